@@ -1,0 +1,21 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/lib -I$(srcdir)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+
+# Each folder's local.mk adds to these.
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+man_MANS =
+dist_man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md docs
+
+include lib/local.mk
+include launcher/local.mk
+include report/local.mk
+include tests/local.mk

@@ -1,0 +1,87 @@
+#include "common/names.h"
+
+#include <string.h>
+
+enum { TAG_DIGITS = 8, MAX_PROGRAM_LENGTH = 100 };
+
+/* A program chooses its own name, which must not lead to another folder or hide the file. */
+static void add_component(struct hl_text *name, const char *value)
+{
+	for (size_t i = 0; value[i] && i < MAX_PROGRAM_LENGTH; i++) {
+		bool unsafe = value[i] == '/' || (unsigned char)value[i] < ' ' || (i == 0 && value[i] == '.');
+		hl_text_add_bytes(name, unsafe ? "_" : &value[i], 1);
+	}
+	if (!*value)
+		hl_text_add(name, "_");
+}
+
+static bool add_value(struct hl_text *name, char letter, const struct hl_name_values *values)
+{
+	if (letter == 'p' || (letter == '2' && values->rank < 0))
+		hl_text_format(name, "%d", values->pid);
+	else if (letter == 'r' || letter == '2')
+		hl_text_format(name, "%d", values->rank);
+	else if (letter == 'h')
+		add_component(name, values->host);
+	else if (letter == 'e' || letter == '1')
+		add_component(name, values->program);
+	else if (letter == '3')
+		hl_text_add(name, "csv");
+	else
+		return false;
+	return true;
+}
+
+void hl_name_expand(struct hl_text *name, const char *pattern, const struct hl_name_values *values)
+{
+	for (const char *at = pattern; *at; at++) {
+		if (*at == '%' && add_value(name, at[1], values))
+			at++;
+		else
+			hl_text_add_bytes(name, at, 1);
+	}
+}
+
+void hl_name_beside(struct hl_text *name, const char *record, const char *suffix)
+{
+	size_t length = strlen(record);
+
+	if (length >= 4 && strcmp(record + length - 4, ".csv") == 0)
+		length -= 4;
+	hl_text_add_bytes(name, record, length);
+	hl_text_add(name, suffix);
+}
+
+void hl_name_add_rank(struct hl_text *folder, int rank, uint32_t tag)
+{
+	hl_text_format(folder, "/rank-%d.%08x.csv", rank, tag);
+}
+
+void hl_name_add_process(struct hl_text *folder, const char *program, int pid, int attempt, uint32_t tag)
+{
+	hl_text_add(folder, "/");
+	add_component(folder, program);
+	hl_text_format(folder, ".%d", pid);
+	if (attempt > 1)
+		hl_text_format(folder, "-%d", attempt);
+	hl_text_format(folder, ".%08x.csv", tag);
+}
+
+bool hl_name_tag(const char *name, uint32_t *tag)
+{
+	const char *extension = strrchr(name, '.');
+	uint64_t value;
+
+	if (!extension || extension - name <= TAG_DIGITS || extension[-TAG_DIGITS - 1] != '.')
+		return false;
+	const char *at = extension - TAG_DIGITS;
+	if (!hl_scan_number(&at, 16, &value) || at != extension)
+		return false;
+	*tag = (uint32_t)value;
+	return true;
+}
+
+uint32_t hl_name_tag_of_root(const char *host, int pid)
+{
+	return (uint32_t)hl_hash_string((uint64_t)pid << 8, host);
+}

@@ -1,0 +1,38 @@
+/* names.h: what the files of a run are called.
+ *
+ *   run.csv, run.hlprof                the first process, or rank 0
+ *   run.procs/rank-3.TAG.csv           the first process of another rank
+ *   run.procs/PROGRAM.PID[-N].TAG.csv  any other process, or an image that exec replaced
+ *
+ * TAG is eight hex digits that all processes of a run share. It keeps runs apart without a lock, which the
+ * ranks of a job on a network file system could not take. */
+#ifndef HL_COMMON_NAMES_H
+#define HL_COMMON_NAMES_H
+
+#include "common/text.h"
+
+#define HL_PROFILE_SUFFIX ".hlprof"
+#define HL_PROCS_SUFFIX ".procs"
+
+struct hl_name_values {
+	const char *program, *host;
+	int pid, rank;
+};
+
+/* Replaces %p, %r, %h and %e, and MALT's %1, %2 and %3. */
+void hl_name_expand(struct hl_text *name, const char *pattern, const struct hl_name_values *values);
+
+/* The record's name with `suffix` in place of ".csv", or after it if it ends otherwise. */
+void hl_name_beside(struct hl_text *name, const char *record, const char *suffix);
+
+/* Both add a record's name to the path of a run.procs folder. `attempt` counts from 1. */
+void hl_name_add_rank(struct hl_text *folder, int rank, uint32_t tag);
+void hl_name_add_process(struct hl_text *folder, const char *program, int pid, int attempt, uint32_t tag);
+
+/* Reads the tag in a name of the form *.TAG.EXTENSION. */
+bool hl_name_tag(const char *name, uint32_t *tag);
+
+/* The tag of a run that is no MPI job, from its first process's record. */
+uint32_t hl_name_tag_of_root(const char *host, int pid);
+
+#endif

@@ -1,0 +1,59 @@
+#include "common/process.h"
+
+#include "common/sys.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+bool hl_process_status(int pid, struct hl_process_status *status)
+{
+	enum { STATE = 3, PARENT = 4, THREADS = 20, START = 22 };
+	char path[32], content[512];
+	struct hl_text text = HL_TEXT(path);
+	uint64_t fields[START + 1] = { 0 };
+
+	*status = (struct hl_process_status){ 0 };
+	if (pid)
+		hl_text_format(&text, "/proc/%d/stat", pid);
+	else
+		hl_text_add(&text, "/proc/self/stat");
+	hl_sys_read_file(path, content, sizeof content);
+
+	const char *at = strrchr(content, ')'); /* the name before it may hold anything */
+	if (!at || !at[1])
+		return false;
+	bool ended = at[2] == 'Z' || at[2] == 'X';
+	for (int field = STATE; field <= START; field++) {
+		at = strchr(at, ' ');
+		if (!at)
+			return false;
+		at++;
+		hl_scan_number(&at, 10, &fields[field]);
+	}
+	status->alive = !ended || fields[THREADS] > 1;
+	status->parent_pid = (int)fields[PARENT];
+	status->start_ticks = fields[START];
+	return true;
+}
+
+void hl_process_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	struct utsname names = { 0 };
+
+	HL_SYS(SYS_uname, &names);
+	hl_record_set_field(host, names.nodename);
+}
+
+void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])
+{
+	hl_sys_read_file("/proc/sys/kernel/random/boot_id", id, HL_BOOT_ID_SIZE);
+}
+
+uint64_t hl_unix_time_ns(void)
+{
+	struct timespec now = { 0 };
+
+	HL_SYS(SYS_clock_gettime, CLOCK_REALTIME, &now);
+	return hl_nanoseconds(now);
+}

@@ -1,0 +1,25 @@
+/* process.h: what the kernel says about a process. No malloc; safe in a signal handler. */
+#ifndef HL_COMMON_PROCESS_H
+#define HL_COMMON_PROCESS_H
+
+#include "common/record.h"
+
+struct hl_process_status {
+	bool alive; /* false for a zombie with no thread left */
+	int parent_pid;
+	uint64_t start_ticks; /* since boot; exec keeps it */
+};
+
+/* A pid of 0 is the caller. False, with all zero, if there is no such process or no /proc. */
+bool hl_process_status(int pid, struct hl_process_status *status);
+
+/* This machine's name, as records spell it. */
+void hl_process_host(char host[HL_RECORD_FIELD_SIZE]);
+
+/* Differs from boot to boot and from machine to machine. Empty if unknown. */
+enum { HL_BOOT_ID_SIZE = 37 };
+void hl_process_boot_id(char id[HL_BOOT_ID_SIZE]);
+
+uint64_t hl_unix_time_ns(void);
+
+#endif

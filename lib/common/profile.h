@@ -1,0 +1,172 @@
+/* profile.h: the layout of a .hlprof file. docs/formats.md says how to read one.
+ *
+ * A header, then chunks. A table is all the chunks of one type. Everything is little-endian. An entry is
+ * written before the count that publishes it, and after whatever it refers to, so the file is valid after
+ * any instruction. Ids start at 1, and 0 means none. */
+#ifndef HL_COMMON_PROFILE_H
+#define HL_COMMON_PROFILE_H
+
+#include <stdint.h>
+
+#define HL_PROFILE_MAGIC "\x89HLPROF\n"
+enum { HL_PROFILE_MAGIC_SIZE = 8, HL_PROFILE_VERSION = 1, HL_CHUNK_ALIGN = 64 };
+
+enum hl_state {
+	HL_STATE_STARTED = 0, /* running, or dead without having exited */
+	HL_STATE_EXITED = 1,
+	HL_STATE_REPLACED = 2, /* by exec */
+};
+
+enum hl_profile_flag {
+	HL_FLAG_ROOT = 1 << 0,     /* the run, or one rank of it, began with this process */
+	HL_FLAG_FORKED = 1 << 1,   /* a child of fork that has not called exec */
+	HL_FLAG_UNMAPPED = 1 << 2, /* written now and then, so stale unless the process ended in order */
+	HL_FLAG_THREADS = 1 << 3,  /* several threads allocated: the peak is within 0.05% */
+	HL_FLAG_ARGUMENTS_CUT = 1 << 4,
+};
+
+/* Why a profile holds less than it should. */
+enum hl_loss {
+	HL_LOSS_FILE = 1 << 0,   /* the file could not grow; loss_errno says why */
+	HL_LOSS_MEMORY = 1 << 1, /* heapline got no memory for its tables */
+	HL_LOSS_BUSY = 1 << 2,   /* a call came while heapline was interrupted, by a signal for example */
+	HL_LOSS_FREES = 1 << 3,  /* some frees were charged inexactly: live and peak bytes are estimates */
+};
+
+struct hl_profile_header {
+	char magic[HL_PROFILE_MAGIC_SIZE];
+	uint32_t version;
+	uint32_t header_size; /* where the first chunk starts */
+	uint64_t used_size;   /* where the last chunk ends */
+	uint64_t run_id;      /* equal in all processes of a run; the low half is the tag in file names */
+	uint64_t start_unix_ns;
+	uint64_t start_ticks; /* field 22 of /proc/PID/stat, or 0: tells a reused pid apart */
+	int32_t pid, parent_pid;
+	int32_t rank, rank_count; /* -1 if unknown */
+
+	uint64_t peak_bytes;
+	uint64_t peak_epoch; /* cells hold its low half */
+	uint64_t peak_time_ns;
+	uint64_t elapsed_ns;                        /* at the end, or when the clock was last read */
+	int64_t vmhwm_bytes, vmrss_bytes;           /* as of elapsed_ns; -1 if unknown */
+	uint64_t inherited_bytes, inherited_blocks; /* live in the parent at fork */
+
+	uint32_t state;  /* enum hl_state */
+	uint32_t flags;  /* enum hl_profile_flag */
+	uint32_t losses; /* enum hl_loss */
+	uint32_t loss_errno;
+	uint32_t machine;                                   /* ELF e_machine */
+	uint32_t stack_depth;                               /* stacks were cut to this many frames */
+	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
+	uint32_t arguments, argument_count;                 /* that many strings in a row */
+	uint32_t reserved[19];
+};
+
+enum hl_chunk_type {
+	HL_CHUNK_PADDING = 0,
+	HL_CHUNK_STRINGS = 1,  /* bytes; a string's id is that of its first byte, and a NUL ends it */
+	HL_CHUNK_MODULES = 2,  /* struct hl_module_entry */
+	HL_CHUNK_FRAMES = 3,   /* struct hl_frame_entry */
+	HL_CHUNK_NODES = 4,    /* struct hl_node_entry */
+	HL_CHUNK_THREADS = 5,  /* struct hl_thread_entry */
+	HL_CHUNK_CELLS = 6,    /* struct hl_cell; ids rise, with gaps */
+	HL_CHUNK_REMOTES = 7,  /* struct hl_cell, to be added to the cell that its subject names */
+	HL_CHUNK_SIZES = 8,    /* uint64_t calls for each size bucket; these chunks add up */
+	HL_CHUNK_TIMELINE = 9, /* struct hl_point */
+};
+
+struct hl_chunk {
+	uint32_t type;
+	uint32_t entry_size; /* a later writer may append fields */
+	uint64_t size;       /* with this header; a multiple of HL_CHUNK_ALIGN */
+	uint32_t first_id;
+	uint32_t count;
+	uint32_t thread; /* of cells: who allocated, or 0 */
+	uint32_t reserved[9];
+};
+
+struct hl_module_entry {
+	uint64_t bias;                     /* run-time address minus ELF address, when first loaded */
+	uint64_t start, end;               /* run-time addresses, when first loaded */
+	uint64_t file_size, file_mtime_ns; /* to tell a changed file that has no build ID; 0 if unknown */
+	uint32_t path, build_id;           /* strings; the build ID is in lower-case hex */
+};
+
+enum hl_frame_kind {
+	HL_FRAME_RETURN = 0,      /* a return address: the call is at address - 1 */
+	HL_FRAME_INTERRUPTED = 1, /* the very instruction that a signal interrupted */
+	/* These have no address, and are the root of their stack. */
+	HL_FRAME_CUT = 2,        /* outer frames were dropped at stack_depth */
+	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
+	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
+	HL_FRAME_INHERITED = 5,  /* allocated by an ancestor, before fork */
+};
+
+struct hl_frame_entry {
+	uint64_t address; /* the module's ELF address; the run-time address if there is no module */
+	uint32_t module;
+	uint32_t kind; /* enum hl_frame_kind */
+};
+
+/* A stack is a node: its innermost frame, and the stack of the caller, which has a lower id. */
+struct hl_node_entry {
+	uint32_t parent, frame;
+};
+
+/* Threads of one name that never ran at the same time share an entry. */
+struct hl_thread_entry {
+	uint64_t start_ns;
+	uint32_t name;
+	int32_t first_tid;
+	uint32_t thread_count;
+	uint32_t reserved;
+};
+
+/* The costs of one stack in one thread. Bytes are usable sizes. Live and peak figures wrap around: they
+ * mean something once the cell's remote part is added. */
+struct hl_cell {
+	uint64_t allocs, allocated_bytes;
+	uint64_t requested_bytes, temporary;
+	uint64_t live_bytes;
+	uint32_t subject; /* a node; in a remote part, a cell */
+	uint32_t live_blocks;
+	uint64_t peak_bytes;
+	uint32_t epoch; /* if not the header's, the cell is as it was at the peak: use the live figures */
+	uint32_t peak_blocks;
+};
+
+/* The interval since the point before. Skip a point whose time is not above all earlier ones. */
+struct hl_point {
+	uint64_t time_ns;
+	uint64_t heap_max_bytes;                                    /* the highest within the interval */
+	uint64_t heap_bytes;                                        /* at time_ns */
+	int64_t mapped_max_bytes, rss_max_bytes, virtual_max_bytes; /* -1 if unknown */
+	uint64_t allocs, frees;                                     /* since the start */
+};
+
+_Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
+_Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
+_Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");
+
+/* Requested sizes up to 4 KiB have a bucket each. Above, each doubling has 16. */
+enum { HL_EXACT_SIZES = 4096, HL_SIZE_BUCKETS = HL_EXACT_SIZES + 1 + 36 * 16 };
+
+static inline uint32_t hl_size_bucket(uint64_t size)
+{
+	if (__builtin_expect(size <= HL_EXACT_SIZES, 1))
+		return (uint32_t)size;
+	uint32_t power = 63 - (uint32_t)__builtin_clzll(size - 1);
+	uint32_t bucket = HL_EXACT_SIZES + 1 + (power - 12) * 16 + (((size - 1) >> (power - 4)) & 15);
+	return bucket < HL_SIZE_BUCKETS ? bucket : HL_SIZE_BUCKETS - 1;
+}
+
+/* The largest size in a bucket. */
+static inline uint64_t hl_size_bucket_limit(uint32_t bucket)
+{
+	if (bucket <= HL_EXACT_SIZES)
+		return bucket;
+	uint32_t step = bucket - HL_EXACT_SIZES - 1;
+	return (uint64_t)(17 + step % 16) << (8 + step / 16);
+}
+
+#endif

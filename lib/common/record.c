@@ -1,0 +1,67 @@
+#include "common/record.h"
+
+#include "common/sys.h"
+#include "common/units.h"
+
+#include <string.h>
+
+static const char heading[] = HL_RECORD_MAGIC "2\n" HL_RECORD_COLUMNS "\n";
+
+void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value)
+{
+	struct hl_text text = hl_text_in(field, HL_RECORD_FIELD_SIZE);
+
+	hl_text_add(&text, value);
+	for (char *at = field; *at; at++)
+		if (strchr(",\"'\r\n", *at) || (at == field && strchr("=+-@", *at)))
+			*at = '_';
+}
+
+void hl_record_format(struct hl_text *text, const struct hl_record *record)
+{
+	hl_text_format(text, "%s%d,%s,%d,%s,", heading, record->rank, record->host, record->pid, record->job);
+	hl_text_add_seconds(text, record->elapsed_ns);
+	hl_text_format(text, ",%lu,%lu,%lu,", record->allocs, record->frees, record->peak_bytes);
+	hl_text_add_seconds(text, record->peak_time_ns);
+	hl_text_format(text, ",%lu,%ld,%ld,%d\n", record->live_bytes, record->vmhwm_bytes,
+	               record->vmrss_bytes, record->complete);
+}
+
+static bool scan_integer(const char **cursor, int *value)
+{
+	bool negative = **cursor == '-';
+	uint64_t magnitude;
+
+	*cursor += negative;
+	if (!hl_scan_number(cursor, 10, &magnitude) || magnitude > INT32_MAX)
+		return false;
+	*value = negative ? -(int)magnitude : (int)magnitude;
+	return *(*cursor)++ == ',';
+}
+
+static bool scan_field(const char **cursor, char field[HL_RECORD_FIELD_SIZE])
+{
+	struct hl_text text = hl_text_in(field, HL_RECORD_FIELD_SIZE);
+	size_t length = strcspn(*cursor, ",");
+
+	hl_text_add_bytes(&text, *cursor, length);
+	*cursor += length;
+	return *(*cursor)++ == ',';
+}
+
+int hl_record_read_owner(const char *path, struct hl_record *record)
+{
+	char content[HL_RECORD_MAX_SIZE];
+	long length = hl_sys_read_file(path, content, sizeof content);
+	const char *at = content + sizeof heading - 1;
+
+	*record = (struct hl_record){ 0 };
+	if (length < 0)
+		return (int)length;
+	if (strncmp(content, heading, sizeof heading - 1) != 0 || !scan_integer(&at, &record->rank) ||
+	    !scan_field(&at, record->host) || !scan_integer(&at, &record->pid) ||
+	    !scan_field(&at, record->job))
+		return -EINVAL;
+	record->complete = content[length - 2] == '1';
+	return 0;
+}

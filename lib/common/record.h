@@ -1,0 +1,32 @@
+/* record.h: the three-line CSV record. Other programs parse it, so its text is fixed to the letter. */
+#ifndef HL_COMMON_RECORD_H
+#define HL_COMMON_RECORD_H
+
+#include "common/text.h"
+
+#define HL_RECORD_MAGIC "# heapline "
+#define HL_RECORD_COLUMNS \
+	"rank,host,pid,job,elapsed_s,allocs,frees,peak_heap_bytes,peak_heap_time_s," \
+	"live_heap_at_exit_bytes,vmhwm_bytes,vmrss_at_exit_bytes,complete"
+
+enum { HL_RECORD_VERSION = 2, HL_RECORD_MAX_SIZE = 640, HL_RECORD_FIELD_SIZE = 72 };
+
+struct hl_record {
+	int rank, pid;
+	char host[HL_RECORD_FIELD_SIZE], job[HL_RECORD_FIELD_SIZE];
+	uint64_t elapsed_ns, peak_time_ns;
+	uint64_t allocs, frees, peak_bytes, live_bytes;
+	int64_t vmhwm_bytes, vmrss_bytes; /* -1 if unknown */
+	bool complete;
+};
+
+/* Copies a host or job name, without what would break the CSV or run as a spreadsheet formula. */
+void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value);
+
+void hl_record_format(struct hl_text *text, const struct hl_record *record);
+
+/* Reads who wrote the record at `path`: rank, host, pid, job and complete. It takes only the exact text of
+ * hl_record_format, since it decides what heapline may replace. Returns 0, -EINVAL or another errno. */
+int hl_record_read_owner(const char *path, struct hl_record *record);
+
+#endif

@@ -1,0 +1,76 @@
+/* sys.h: raw system calls. They leave errno alone, are no cancellation points, and pass by any library that
+ * wraps libc. A failure is a negative errno. Safe in a signal handler. */
+#ifndef HL_COMMON_SYS_H
+#define HL_COMMON_SYS_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
+
+#define HL_SYS_PADDED(number, a, b, c, d, e, f, ...) \
+	hl_sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* HL_SYS(SYS_close, fd) */
+#define HL_SYS(...) HL_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline int hl_sys_open(const char *path, int flags)
+{
+	return (int)HL_SYS(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+}
+
+static inline int hl_sys_close(int fd)
+{
+	return (int)HL_SYS(SYS_close, fd);
+}
+
+static inline int hl_sys_stat(const char *path, struct stat *status)
+{
+	*status = (struct stat){ 0 };
+	return (int)HL_SYS(SYS_newfstatat, AT_FDCWD, path, status, 0);
+}
+
+static inline int hl_sys_fstat(int fd, struct stat *status)
+{
+	*status = (struct stat){ 0 };
+	return (int)HL_SYS(SYS_fstat, fd, status);
+}
+
+static inline bool hl_sys_exists(const char *path)
+{
+	return HL_SYS(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
+}
+
+static inline int hl_sys_unlink(const char *path)
+{
+	return (int)HL_SYS(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+static inline int hl_sys_rename(const char *from, const char *to)
+{
+	return (int)HL_SYS(SYS_renameat, AT_FDCWD, from, AT_FDCWD, to);
+}
+
+static inline int hl_sys_getpid(void)
+{
+	return (int)HL_SYS(SYS_getpid);
+}
+
+static inline uint64_t hl_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* Both end what they read with a NUL, and return its length. A longer file is cut. */
+long hl_sys_read_file(const char *path, char *buffer, size_t capacity);
+long hl_sys_read_link(const char *path, char *buffer, size_t capacity);
+
+/* These two never raise SIGPIPE or SIGXFSZ, which would end the program. */
+int hl_sys_write_all(int fd, const void *bytes, size_t count);
+int hl_sys_reserve(int fd, uint64_t offset, uint64_t count);
+
+#endif

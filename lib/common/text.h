@@ -1,0 +1,38 @@
+/* text.h: builds a string in the caller's buffer, with no malloc, no locale and little stack.
+ * The text always ends in a NUL. What does not fit is dropped, and `cut` says so. Safe in a signal handler.
+ */
+#ifndef HL_COMMON_TEXT_H
+#define HL_COMMON_TEXT_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hl_text {
+	char *data;
+	size_t length, capacity;
+	bool cut;
+};
+
+struct hl_text hl_text_in(char *buffer, size_t capacity);
+#define HL_TEXT(array) hl_text_in(array, sizeof(array))
+
+void hl_text_add(struct hl_text *text, const char *string);
+void hl_text_add_bytes(struct hl_text *text, const char *bytes, size_t count);
+
+/* Knows %s, %c, %%, and %d, %u and %x with an optional zero-padded width and `l`. */
+__attribute__((format(printf, 2, 3))) void hl_text_format(struct hl_text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void hl_text_vformat(struct hl_text *text, const char *format,
+                                                           va_list arguments);
+
+/* Adds one word that a shell reads back as `word`, and that holds no control character. */
+void hl_text_add_shell_word(struct hl_text *text, const char *word);
+
+/* Reads digits at *cursor and moves it past them. False if there are none, or too many. */
+bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value);
+
+/* Folds a string into a hash. Start from any number. File names depend on the result: never change it. */
+uint64_t hl_hash_string(uint64_t hash, const char *string);
+
+#endif

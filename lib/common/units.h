@@ -1,0 +1,27 @@
+/* units.h: sizes, counts, times and booleans as people write them. Independent of the locale. */
+#ifndef HL_COMMON_UNITS_H
+#define HL_COMMON_UNITS_H
+
+#include "common/text.h"
+
+/* "512 B", "288.3 MiB". */
+void hl_text_add_size(struct hl_text *text, uint64_t bytes);
+/* "0.412". */
+void hl_text_add_seconds(struct hl_text *text, uint64_t nanoseconds);
+
+/* "512", "64K", "1.5G", "64MiB", in powers of 1024. */
+bool hl_parse_size(const char *string, uint64_t *bytes);
+/* "512", "1.5M", in powers of 1000. */
+bool hl_parse_count(const char *string, uint64_t *count);
+/* true/false, yes/no, on/off, 1/0, in any case. */
+bool hl_parse_bool(const char *string, bool *value);
+
+/* Compares ASCII letters whatever their case. strcasecmp would follow the program's locale. */
+bool hl_same_word(const char *a, const char *b);
+
+static inline char hl_lower(char letter)
+{
+	return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
+#endif

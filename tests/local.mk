@@ -1,0 +1,28 @@
+# Every test program speaks TAP, so that `make check` counts single tests.
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_EXTENSIONS = .py
+LOG_DRIVER = $(TAP_DRIVER)
+PY_LOG_DRIVER = $(TAP_DRIVER)
+PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/%D%/e2e/tap.py
+AM_TESTS_ENVIRONMENT = export HL_BUILD_DIR='$(abs_builddir)' HL_SOURCE_DIR='$(abs_srcdir)';
+
+# A unit test is one suite, linked with unit/main.c.
+UNIT_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+UNIT_MAIN = %D%/unit/main.c %D%/unit/suite.h
+UNIT_TESTS =
+
+include %D%/unit/lib.mk
+include %D%/unit/launcher.mk
+include %D%/unit/report.mk
+
+E2E_TESTS =
+
+if HAVE_CHECK
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS) $(E2E_TESTS)
+else
+check-local:
+	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
+endif
+
+EXTRA_DIST += $(E2E_TESTS) %D%/e2e/tap.py
