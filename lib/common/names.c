@@ -8,7 +8,8 @@ enum { TAG_DIGITS = 8, MAX_PROGRAM_LENGTH = 100 };
 static void add_component(struct hl_text *name, const char *value)
 {
 	for (size_t i = 0; value[i] && i < MAX_PROGRAM_LENGTH; i++) {
-		bool unsafe = value[i] == '/' || (unsigned char)value[i] < ' ' || (i == 0 && value[i] == '.');
+		bool unsafe = strchr("/%", value[i]) || (unsigned char)value[i] < ' ' ||
+		              (i == 0 && value[i] == '.');
 		hl_text_add_bytes(name, unsafe ? "_" : &value[i], 1);
 	}
 	if (!*value)

@@ -13,6 +13,8 @@
 
 #define HL_PROFILE_SUFFIX ".hlprof"
 #define HL_PROCS_SUFFIX ".procs"
+/* A hidden profile, put aside before exec in case that fails. */
+#define HL_PARKED_SUFFIX ".exec"
 
 struct hl_name_values {
 	const char *program, *host;

@@ -1,0 +1,154 @@
+#include "common/clear.h"
+
+#include "common/files.h"
+#include "common/process.h"
+#include "common/sys.h"
+
+#include <dirent.h>
+#include <string.h>
+
+struct sweep {
+	const struct hl_run *run;
+	const struct hl_identity *self;
+	bool other_tags;   /* remove the files of runs with another tag */
+	bool own_tag;      /* remove those with this run's tag, whatever they hold */
+	bool repeated;     /* this rank ran before under the same tag */
+	uint64_t ended_ns; /* when that run of it exited; 0 if it did not */
+};
+
+static bool ends_with(const char *string, const char *suffix)
+{
+	size_t length = strlen(string);
+
+	return length >= strlen(suffix) && strcmp(string + length - strlen(suffix), suffix) == 0;
+}
+
+static uint64_t modified_ns(const char *path)
+{
+	struct stat status;
+
+	hl_sys_stat(path, &status);
+	return hl_nanoseconds(status.st_mtim);
+}
+
+static void remove_process(const char *record_path, const struct hl_record *record)
+{
+	static char profile[PATH_MAX], draft[PATH_MAX];
+	struct hl_text profile_text = HL_TEXT(profile);
+
+	hl_name_beside(&profile_text, record_path, HL_PROFILE_SUFFIX);
+	hl_profile_remove(profile);
+	if (!record)
+		return;
+	const char *const drafted[] = { record_path, profile };
+	for (int i = 0; i < 2; i++) {
+		struct hl_text draft_text = HL_TEXT(draft);
+		hl_draft_name(&draft_text, drafted[i], record->pid);
+		hl_sys_unlink(draft);
+	}
+	hl_sys_unlink(record_path);
+}
+
+/* Where launches share a tag, a file is the earlier launch's if its process ended before this one began. */
+static bool is_from_earlier_launch(const struct sweep *sweep, const char *path,
+                                   const struct hl_record *record)
+{
+	if (!sweep->repeated)
+		return false;
+	if (record->rank == sweep->self->job.rank)
+		return true;
+	if (sweep->run->flags & HL_RUN_UNIQUE_TAG)
+		return false;
+
+	uint64_t written_ns = modified_ns(path);
+	if (record->complete)
+		return written_ns < sweep->run->start_unix_ns;
+	if (strcmp(record->host, sweep->self->host) == 0)
+		return HL_SYS(SYS_kill, record->pid, 0) == -ESRCH;
+	return written_ns <= sweep->ended_ns;
+}
+
+static void sweep_file(const struct sweep *sweep, char *path)
+{
+	struct hl_record record;
+	uint32_t tag;
+
+	if (!hl_name_tag(path, &tag))
+		return;
+	bool is_draft = ends_with(path, HL_DRAFT_SUFFIX);
+	if (is_draft) {
+		char *end_of_name = path + strlen(path) - strlen(".01234567" HL_DRAFT_SUFFIX);
+		*end_of_name = '\0';
+		bool tagged = hl_name_tag(path, &tag);
+		*end_of_name = '.';
+		if (!tagged)
+			return;
+	}
+	bool stale = tag == (uint32_t)sweep->run->id ? sweep->own_tag : sweep->other_tags;
+	if (ends_with(path, ".csv")) {
+		if ((stale || sweep->repeated) && hl_record_read_owner(path, &record) == 0 &&
+		    (stale || is_from_earlier_launch(sweep, path, &record)))
+			remove_process(path, &record);
+	} else if (stale && is_draft) {
+		hl_sys_unlink(path);
+	} else if (stale && (ends_with(path, HL_PROFILE_SUFFIX) || ends_with(path, HL_PARKED_SUFFIX))) {
+		hl_profile_remove(path);
+	}
+}
+
+static void sweep_procs_folder(const struct sweep *sweep)
+{
+	static _Alignas(struct dirent64) char entries[8192];
+	static char path[PATH_MAX];
+	struct hl_text folder = HL_TEXT(path);
+	long length;
+
+	hl_run_procs_folder(sweep->run, &folder);
+	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
+	if (fd < 0)
+		return;
+	while ((length = HL_SYS(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
+		for (long offset = 0; offset < length;) {
+			const struct dirent64 *entry = (const void *)(entries + offset);
+			struct hl_text file = folder;
+
+			hl_text_format(&file, "/%s", entry->d_name);
+			if (!file.cut)
+				sweep_file(sweep, path);
+			offset += entry->d_reclen;
+		}
+	}
+	hl_sys_close(fd);
+	path[folder.length] = '\0';
+	HL_SYS(SYS_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
+}
+
+void hl_clear_earlier_run(const struct hl_run *run, const struct hl_identity *self)
+{
+	static char own_path[PATH_MAX];
+	struct hl_text own_text = HL_TEXT(own_path);
+	struct hl_record earlier;
+
+	if (!*run->name || run->flags & HL_RUN_STREAM)
+		return;
+	hl_run_root_record(run, &own_text);
+	bool ran_before = hl_record_read_owner(own_path, &earlier) == 0;
+	bool owns_name = !(run->flags & HL_RUN_ROOT_IS_RANK);
+	struct sweep sweep = {
+		.run = run,
+		.self = self,
+		.other_tags = owns_name,
+		.own_tag = owns_name && self->job.rank != 0,
+		.repeated = ran_before && earlier.rank == self->job.rank &&
+		            strcmp(earlier.job, self->job.id) == 0,
+		.ended_ns = ran_before && earlier.complete ? modified_ns(own_path) : 0,
+	};
+
+	remove_process(own_path, ran_before ? &earlier : NULL);
+	/* Rank 0 would take its old record for a sign that it is the first of a new launch. */
+	if (!owns_name && hl_record_read_owner(run->name, &earlier) == 0 &&
+	    is_from_earlier_launch(&sweep, run->name, &earlier))
+		remove_process(run->name, &earlier);
+	if (owns_name || sweep.repeated)
+		sweep_procs_folder(&sweep);
+}

@@ -1,0 +1,113 @@
+#include "common/files.h"
+
+#include "common/names.h"
+#include "common/profile.h"
+#include "common/sys.h"
+
+#include <string.h>
+
+static int make_procs_folder(char *path)
+{
+	size_t suffix = strlen(HL_PROCS_SUFFIX);
+	char *slash = strrchr(path, '/');
+
+	if (!slash || (size_t)(slash - path) < suffix || memcmp(slash - suffix, HL_PROCS_SUFFIX, suffix) != 0)
+		return -ENOENT;
+	*slash = '\0';
+	long result = HL_SYS(SYS_mkdirat, AT_FDCWD, path, 0777);
+	*slash = '/';
+	return result == -EEXIST ? 0 : (int)result;
+}
+
+int hl_file_create(char *path, int access)
+{
+	enum { ATTEMPTS = 3 }; /* rank 0 may remove the folder while it is still empty */
+	int fd = hl_sys_open(path, access | O_CREAT | O_EXCL);
+
+	for (int attempt = 0; fd == -ENOENT && attempt < ATTEMPTS; attempt++) {
+		int made = make_procs_folder(path);
+		fd = made < 0 ? made : hl_sys_open(path, access | O_CREAT | O_EXCL);
+	}
+	/* The program's umask must not lock heapline out of a file that it has to open again. */
+	struct stat status;
+	if (fd >= 0 && hl_sys_fstat(fd, &status) == 0 && (status.st_mode & 0600) != 0600)
+		HL_SYS(SYS_fchmod, fd, (status.st_mode & 0777) | 0600);
+	return fd;
+}
+
+void hl_draft_name(struct hl_text *name, const char *path, int pid)
+{
+	hl_text_format(name, "%s.%08x" HL_DRAFT_SUFFIX, path, (unsigned)pid);
+}
+
+int hl_draft_open(struct hl_draft *draft, const char *path, uint64_t size)
+{
+	struct hl_text name = HL_TEXT(draft->path);
+
+	hl_draft_name(&name, path, hl_sys_getpid());
+	draft->fd = name.cut ? -ENAMETOOLONG : hl_file_create(draft->path, O_WRONLY);
+	if (draft->fd == -EEXIST && hl_sys_unlink(draft->path) == 0)
+		draft->fd = hl_file_create(draft->path, O_WRONLY);
+	if (draft->fd < 0)
+		return draft->fd;
+	/* Otherwise ext4 starts writing to the disk when the rename replaces a file, and that takes long. */
+	hl_sys_reserve(draft->fd, 0, size);
+	return 0;
+}
+
+static int publish(const char *draft, const char *path, enum hl_publish how)
+{
+	if (how == HL_ONLY_IF_NEW) {
+		int result = (int)HL_SYS(SYS_linkat, AT_FDCWD, draft, AT_FDCWD, path, 0);
+		if (result == 0)
+			return hl_sys_unlink(draft);
+		if (result == -EEXIST || hl_sys_exists(path)) /* some file systems have no links */
+			return -EEXIST;
+	}
+	return hl_sys_rename(draft, path);
+}
+
+int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl_publish how)
+{
+	if (draft->fd < 0)
+		return draft->fd;
+	int closed = hl_sys_close(draft->fd); /* on NFS, a full disk shows only here */
+	if (result == 0)
+		result = closed;
+	if (result == 0)
+		result = publish(draft->path, path, how);
+	if (result < 0)
+		hl_sys_unlink(draft->path);
+	return result;
+}
+
+int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
+                    enum hl_publish how)
+{
+	char content[HL_RECORD_MAX_SIZE];
+	struct hl_text text = HL_TEXT(content);
+
+	hl_record_format(&text, record);
+	int result = hl_draft_open(draft, path, text.length);
+	if (result == 0)
+		result = hl_sys_write_all(draft->fd, content, text.length);
+	return hl_draft_close(draft, result, path, how);
+}
+
+int hl_profile_remove(const char *path)
+{
+	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
+	char start[HL_PROFILE_MAGIC_SIZE + 1];
+	long length = hl_sys_read_file(path, start, sizeof start);
+
+	if (length == -ENOENT)
+		return 0;
+	if (length < 0)
+		return (int)length;
+	/* A process that was killed as it began leaves a file with nothing in it yet. */
+	if (memcmp(start, HL_PROFILE_MAGIC, (size_t)length) != 0 &&
+	    memcmp(start, unwritten, (size_t)length) != 0)
+		return -EEXIST;
+	int result = hl_sys_unlink(path);
+	return result == -ENOENT ? 0 : result;
+}

@@ -1,0 +1,18 @@
+/* job.h: this process's place in an MPI or Slurm job, from what the job's launcher put in the environment. */
+#ifndef HL_COMMON_JOB_H
+#define HL_COMMON_JOB_H
+
+#include "common/record.h"
+
+struct hl_job {
+	int rank, rank_count, rank_on_host; /* -1 if unknown */
+	char id[HL_RECORD_FIELD_SIZE];
+};
+
+void hl_job_read(struct hl_job *job, char *const *environment);
+
+/* Gives a number that all ranks of this launch share. Returns whether it also differs between two launches,
+ * which it does under Open MPI, MPICH and srun. */
+bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key);
+
+#endif

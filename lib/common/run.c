@@ -1,0 +1,216 @@
+#include "common/run.h"
+
+#include "common/process.h"
+#include "common/sys.h"
+
+#include <string.h>
+#include <unistd.h>
+
+void hl_identity_refresh(struct hl_identity *self)
+{
+	struct hl_process_status status;
+
+	hl_process_status(0, &status);
+	self->pid = hl_sys_getpid();
+	self->start_ticks = status.start_ticks;
+}
+
+void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment)
+{
+	const char *slash = strrchr(program, '/');
+	struct hl_text name = HL_TEXT(self->program);
+
+	hl_text_add(&name, slash ? slash + 1 : program);
+	hl_process_host(self->host);
+	hl_job_read(&self->job, environment);
+	hl_identity_refresh(self);
+}
+
+struct hl_record hl_identity_record(const struct hl_identity *self)
+{
+	struct hl_record record = {
+		.rank = self->job.rank, .pid = self->pid, .vmhwm_bytes = -1, .vmrss_bytes = -1
+	};
+
+	memcpy(record.host, self->host, sizeof record.host);
+	memcpy(record.job, self->job.id, sizeof record.job);
+	return record;
+}
+
+uint64_t hl_run_process_key(const struct hl_identity *self)
+{
+	return hl_hash_string(self->start_ticks << 24 ^ (uint64_t)self->pid, self->host);
+}
+
+struct hl_file_id hl_file_id_of(int fd)
+{
+	struct stat status;
+
+	hl_sys_fstat(fd, &status);
+	return (struct hl_file_id){ status.st_dev, status.st_ino };
+}
+
+bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b)
+{
+	return a.device == b.device && a.inode == b.inode && (a.device || a.inode);
+}
+
+static int descriptor_named(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	uint64_t fd;
+
+	if (strcmp(path, "/dev/stdout") == 0)
+		return STDOUT_FILENO;
+	if (strcmp(path, "/dev/stderr") == 0)
+		return STDERR_FILENO;
+	for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+		if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+			continue;
+		const char *number = path + strlen(folders[i]);
+		if (hl_scan_number(&number, 10, &fd) && !*number && fd <= INT32_MAX)
+			return (int)fd;
+	}
+	return -1;
+}
+
+int hl_run_stream_descriptor(const struct hl_run *run)
+{
+	return descriptor_named(run->name);
+}
+
+/* Replacing a record by rename would replace the link, and not the file that the user meant. */
+static int follow_links(char path[PATH_MAX])
+{
+	enum { MAX_LINKS = 40 };
+
+	for (int links = 0; descriptor_named(path) < 0 && strncmp(path, "/proc/", 6) != 0; links++) {
+		/* The target is read into the unused end of `path`, to spare the stack of a small thread. */
+		size_t folder = (size_t)(strrchr(path, '/') + 1 - path), used = strlen(path) + 1;
+		if (used + 2 > PATH_MAX)
+			return -ENAMETOOLONG;
+		char *target = path + used;
+		long length = hl_sys_read_link(path, target, PATH_MAX - used);
+		if (length < 0)
+			break;
+		if (links == MAX_LINKS)
+			return -ELOOP;
+		if ((size_t)length == PATH_MAX - used - 1)
+			return -ENAMETOOLONG;
+		memmove(path + (*target == '/' ? 0 : folder), target, (size_t)length + 1);
+	}
+	return 0;
+}
+
+int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, const char *pattern,
+                  char path[PATH_MAX], uint64_t *expansion_hash)
+{
+	enum { ROOM_FOR_PROCS = 192 };
+	struct hl_name_values values = { self->program, self->host, self->pid, self->job.rank };
+	struct hl_text text = hl_text_in(path, PATH_MAX - ROOM_FOR_PROCS);
+
+	if (*pattern != '/') {
+		if (*run->folder != '/')
+			return -ENOENT;
+		hl_text_format(&text, "%s%s", run->folder, run->folder[1] ? "/" : "");
+	}
+	hl_name_expand(&text, pattern, &values);
+	*expansion_hash = hl_hash_string(0, path);
+	return text.cut ? -ENAMETOOLONG : follow_links(path);
+}
+
+static bool differs_from_rank_0(const struct hl_job *job, const char *pattern)
+{
+	/* With %h, only the first rank on a host can be sure that it is not on rank 0's. */
+	return strstr(pattern, "%r") || strstr(pattern, "%p") || strstr(pattern, "%2") ||
+	       (strstr(pattern, "%h") && job->rank_on_host == 0);
+}
+
+static int name_root(struct hl_run *run, const struct hl_identity *self, const char *pattern)
+{
+	struct stat status;
+	int result = hl_run_expand(run, self, pattern, run->name, &run->expansion_hash);
+
+	if (result < 0)
+		return result;
+	bool exists = hl_sys_stat(run->name, &status) == 0;
+	if ((exists && S_ISDIR(status.st_mode)) || !strrchr(run->name, '/')[1])
+		return -EISDIR;
+	if ((exists && !S_ISREG(status.st_mode)) || descriptor_named(run->name) >= 0 ||
+	    strncmp(run->name, "/proc/", 6) == 0)
+		run->flags |= HL_RUN_STREAM;
+	else if (self->job.rank > 0 && !differs_from_rank_0(&self->job, pattern))
+		run->flags |= HL_RUN_ROOT_IS_RANK;
+	return 0;
+}
+
+int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char *pattern,
+                 char *const *environment)
+{
+	memset(run, 0, sizeof *run);
+	run->start_unix_ns = hl_unix_time_ns();
+	run->root_key = hl_run_process_key(self);
+	run->pattern_hash = hl_hash_string(0, pattern);
+	run->root_stderr = hl_file_id_of(STDERR_FILENO);
+	if (self->job.rank < 0) {
+		run->id = run->start_unix_ns << 32 | hl_name_tag_of_root(self->host, self->pid);
+	} else {
+		run->root_rank = (uint64_t)self->job.rank;
+		if (hl_job_launch_key(&self->job, environment, &run->id))
+			run->flags |= HL_RUN_UNIQUE_TAG;
+	}
+	if (!*pattern)
+		return 0;
+	HL_SYS(SYS_getcwd, run->folder, sizeof run->folder);
+	int result = name_root(run, self, pattern);
+	if (result < 0)
+		run->name[0] = '\0';
+	return result;
+}
+
+void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path)
+{
+	hl_name_beside(path, run->name, HL_PROCS_SUFFIX);
+}
+
+void hl_run_root_record(const struct hl_run *run, struct hl_text *path)
+{
+	if (run->flags & HL_RUN_ROOT_IS_RANK) {
+		hl_run_procs_folder(run, path);
+		hl_name_add_rank(path, (int)run->root_rank, (uint32_t)run->id);
+	} else {
+		hl_text_add(path, run->name);
+	}
+}
+
+/* The value is the numbers before `folder`, the folder's length, the folder and the name. */
+enum { NUMBERS = offsetof(struct hl_run, folder) / sizeof(uint64_t) };
+
+void hl_run_export(const struct hl_run *run, struct hl_text *value)
+{
+	uint64_t numbers[NUMBERS];
+
+	memcpy(numbers, run, sizeof numbers);
+	for (int i = 0; i < NUMBERS; i++)
+		hl_text_format(value, "%lx:", numbers[i]);
+	hl_text_format(value, "%lx:%s%s", strlen(run->folder), run->folder, run->name);
+}
+
+bool hl_run_import(struct hl_run *run, const char *value, const char *pattern)
+{
+	uint64_t numbers[NUMBERS + 1];
+
+	for (int i = 0; i <= NUMBERS; i++)
+		if (!hl_scan_number(&value, 16, &numbers[i]) || *value++ != ':')
+			return false;
+	uint64_t folder_length = numbers[NUMBERS];
+	if (folder_length > strlen(value))
+		return false;
+
+	struct hl_text folder = HL_TEXT(run->folder), name = HL_TEXT(run->name);
+	memcpy(run, numbers, NUMBERS * sizeof *numbers);
+	hl_text_add_bytes(&folder, value, folder_length);
+	hl_text_add(&name, value + folder_length);
+	return !folder.cut && !name.cut && (!*run->name || *run->name == '/') &&
+	       run->pattern_hash == hl_hash_string(0, pattern);
+}

@@ -1,0 +1,79 @@
+/* run.h: what all processes of a run share. Its first process, the root, makes it, and descendants get it in
+ * the variable HEAPLINE_RUN. Each rank of `mpirun heapline ...` is a root. No malloc. */
+#ifndef HL_COMMON_RUN_H
+#define HL_COMMON_RUN_H
+
+#include "common/job.h"
+#include "common/names.h"
+
+#include <limits.h>
+
+#define HL_RUN_VARIABLE "HEAPLINE_RUN"
+enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + 256 };
+
+enum hl_run_flag {
+	HL_RUN_LAUNCHED = 1 << 0,     /* by the launcher, so records are written at start */
+	HL_RUN_STREAM = 1 << 1,       /* `name` is no regular file: one record, at exit, and no other file */
+	HL_RUN_ROOT_IS_RANK = 1 << 2, /* `name` is rank 0's, and the root writes under run.procs */
+	HL_RUN_UNIQUE_TAG = 1 << 3,   /* no earlier launch had the same tag */
+};
+
+struct hl_file_id {
+	uint64_t device, inode; /* both 0 for none */
+};
+
+struct hl_run {
+	uint64_t id; /* the low half is the tag of names.h */
+	uint64_t flags;
+	uint64_t start_unix_ns;
+	uint64_t root_key; /* hl_run_process_key of the root */
+	uint64_t root_rank;
+	uint64_t pattern_hash, expansion_hash; /* of output:name, as given and as the root expanded it */
+	struct hl_file_id root_stderr;
+	char folder[PATH_MAX]; /* where relative names start */
+	char name[PATH_MAX];   /* absolute; empty if the run writes no file */
+};
+
+/* The calling process. */
+struct hl_identity {
+	int pid;
+	uint64_t start_ticks;
+	char host[HL_RECORD_FIELD_SIZE];
+	char program[NAME_MAX + 1];
+	struct hl_job job;
+};
+
+/* `program` is a path, of which the last part counts. */
+void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment);
+/* After fork. */
+void hl_identity_refresh(struct hl_identity *self);
+/* A record of this process, with no figures yet. */
+struct hl_record hl_identity_record(const struct hl_identity *self);
+/* Differs between processes, even with one pid, and survives exec. */
+uint64_t hl_run_process_key(const struct hl_identity *self);
+
+struct hl_file_id hl_file_id_of(int fd);
+bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b);
+
+/* Makes the caller the root of a new run, and touches no file. `pattern` is output:name, and may be empty.
+ * Returns 0, or a negative errno if the name is unusable. The run is then one without files. */
+int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char *pattern,
+                 char *const *environment);
+
+/* Sets `path` to `pattern` as this process expands it, absolute and with symbolic links followed. Returns 0
+ * or a negative errno. */
+int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, const char *pattern,
+                  char path[PATH_MAX], uint64_t *expansion_hash);
+
+void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path);
+void hl_run_root_record(const struct hl_run *run, struct hl_text *path);
+
+/* The descriptor that a name such as /dev/stdout stands for, or -1. */
+int hl_run_stream_descriptor(const struct hl_run *run);
+
+/* The value of HEAPLINE_RUN. Import fails if it is malformed, or if `pattern` is no longer the run's: a
+ * script that names another record means to begin another run. */
+void hl_run_export(const struct hl_run *run, struct hl_text *value);
+bool hl_run_import(struct hl_run *run, const char *value, const char *pattern);
+
+#endif
