@@ -1,0 +1,152 @@
+"""What the end-to-end tests share: where things are, running and compiling programs, and reading results.
+
+`make check` sets HL_BUILD_DIR. HL_REPORT names another heapline-report, such as one built with sanitizers.
+"""
+import csv
+import fcntl
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE_DIR = Path(__file__).resolve().parents[2]
+BUILD_DIR = Path(os.environ.get("HL_BUILD_DIR", SOURCE_DIR / "build")).resolve()
+PROGRAMS = SOURCE_DIR / "tests/programs"
+COMPILED = BUILD_DIR / "tests/compiled"
+HEAPLINE = BUILD_DIR / "launcher/heapline"
+LIBRARY = BUILD_DIR / "lib/.libs/libheapline.so"
+REPORT = Path(os.environ.get("HL_REPORT", BUILD_DIR / "report/heapline-report"))
+
+TIME_LIMIT_S = 120  # only to end a hang
+COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
+# The tests may themselves run under heapline, make, MPI or Slurm.
+FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MAKE", "MFLAGS")
+
+
+def environment(changes=None):
+    """The environment of a test's programs. A value of None removes that variable."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)}
+    merged = {**kept, "LC_ALL": "C", **(changes or {})}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(command, *, env=None, status=0, input=None, timeout=TIME_LIMIT_S, **options):
+    """Runs a command to its end and returns a CompletedProcess with text in it.
+
+    Fails unless it ends with `status`, which is -N for signal N, or None for any. `env` holds changes to the
+    environment, and other options go to Popen.
+    """
+    command = [str(word) for word in command]
+    options = {"stdin": subprocess.DEVNULL if input is None else subprocess.PIPE, "stdout": subprocess.PIPE,
+               "stderr": subprocess.PIPE, "encoding": "utf-8", "errors": "surrogateescape", **options}
+    with subprocess.Popen(command, env=environment(env), start_new_session=True, **options) as child:
+        try:
+            stdout, stderr = child.communicate(input, timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise AssertionError(f"{command} still ran after {timeout} s") from None
+    if status is not None and child.returncode != status:
+        raise AssertionError(f"{command} ended with {child.returncode}, not {status}:\n"
+                             f"{(stdout or '')[-2000:]}\n{(stderr or '')[-4000:]}")
+    result = subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+    result.pid = child.pid
+    return result
+
+
+def compile_program(source, *flags, compiler=None, name=None):
+    """Compiles a file of tests/programs, once for each set of flags, and returns the result's path.
+
+    The flags come last, so they may name libraries or override -O2. The result is called `name`, or else as
+    the source is. It is shared with other tests: copy it before you change it.
+    """
+    source = PROGRAMS / source
+    command = [compiler or COMPILERS[source.suffix], "-O2", "-g", "-pthread", "-D_GNU_SOURCE",
+               f"-I{SOURCE_DIR / 'lib'}", f"-I{PROGRAMS}", source, *flags]
+    key = hashlib.sha256(repr([str(word) for word in command]).encode())
+    for path in sorted({source, *source.parent.glob("*.h"), *PROGRAMS.glob("*.h"),
+                        *SOURCE_DIR.glob("lib/*.h")}):
+        key.update(path.read_bytes())
+    folder = COMPILED / key.hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    program = folder / (name or source.stem)
+    with open(folder / ".lock", "w") as lock:  # test files run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            run([*command, "-o", program], cwd=folder)
+    return program
+
+
+def parse_record(text):
+    """A record's columns by name, with numbers as numbers."""
+    first, *rest = text.splitlines()
+    if first != "# heapline 2" or len(rest) != 2:
+        raise AssertionError(f"not a record: {text!r}")
+    (row,) = csv.DictReader(rest)
+    return {column: value if column in ("host", "job") else (float if column.endswith("_s") else int)(value)
+            for column, value in row.items()}
+
+
+def read_record(path):
+    return parse_record(Path(path).read_text())
+
+
+def read_report(*arguments, **options):
+    """heapline-report's JSON. Each site also gets "functions": the names on its stack, innermost first."""
+    report = json.loads(run([REPORT, "--json", "-", *arguments], **options).stdout)
+    for process in report["processes"]:
+        for site in process.get("sites", []):
+            site["functions"] = [report["frames"][index]["function"] for index in site["stack"]]
+    return report
+
+
+def sites_in(process, function):
+    """The sites of a process that have `function` anywhere on their stack."""
+    return [site for site in process.get("sites", []) if function in site["functions"]]
+
+
+def total(sites, cost):
+    return sum(site[cost] for site in sites)
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test an empty folder, `self.folder`, in which its commands run."""
+
+    maxDiff = None
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="heapline-test-")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name).resolve()
+
+    def execute(self, *command, **options):
+        return run(command, **{"cwd": self.folder, **options})
+
+    def heapline(self, *arguments, **options):
+        return self.execute(HEAPLINE, *arguments, **options)
+
+    def record(self, name="run.csv"):
+        return read_record(self.folder / name)
+
+    def report(self, *arguments):
+        return read_report(*(arguments or ["run.csv"]), cwd=self.folder)
+
+    def profile(self, *arguments, **options):
+        """Runs `heapline -o run.csv ARGUMENTS...` and returns the first process of its report."""
+        self.heapline("-o", "run.csv", *arguments, **options)
+        return self.report()["processes"][0]
+
+    def files(self):
+        """The names of all files and folders below the test's folder."""
+        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
+
+    def script(self, name, text):
+        path = self.folder / name
+        path.write_text(text)
+        path.chmod(0o755)
+        return path
