@@ -11,6 +11,8 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
+AC_ARG_VAR([CC_FOR_BUILD], [C compiler for the program that writes the man page while building])
+AS_IF([test "$cross_compiling" = yes], [: "${CC_FOR_BUILD:=cc}"], [: "${CC_FOR_BUILD:=$CC}"])
 AM_PROG_AR
 LT_INIT([disable-static])
 AC_C_BIGENDIAN([AC_MSG_ERROR([heapline needs a little-endian processor])])

@@ -1,0 +1,125 @@
+#include "launcher/binary.h"
+
+#include "common/sys.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The launcher's own header, from the linker. */
+extern const ElfW(Ehdr) __ehdr_start;
+
+struct image {
+	const char *bytes;
+	size_t size;
+};
+
+static bool holds(struct image image, uint64_t offset, uint64_t size)
+{
+	return offset <= image.size && size <= image.size - offset;
+}
+
+/* A copy, since a damaged file's tables need not be aligned. */
+static bool read_entry(struct image image, uint64_t table, uint64_t index, void *entry, size_t size)
+{
+	if (!holds(image, table, (index + 1) * size))
+		return false;
+	memcpy(entry, image.bytes + table + index * size, size);
+	return true;
+}
+
+static bool read_loader(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header)
+{
+	ElfW(Phdr) segment;
+
+	for (unsigned i = 0; i < header->e_phnum; i++) {
+		if (!read_entry(image, header->e_phoff, i, &segment, sizeof segment))
+			return false;
+		if (segment.p_type == PT_INTERP)
+			return segment.p_filesz < sizeof binary->loader &&
+			       read_entry(image, segment.p_offset, 0, binary->loader, segment.p_filesz);
+	}
+	return header->e_phnum > 0;
+}
+
+static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, const char *name)
+{
+	static const char *const sanitizers[] = { "__asan_init", "__hwasan_init", "__lsan_init",
+		                                  "__msan_init", "__tsan_init",   "__interceptor_malloc" };
+	bool defined = symbol->st_shndx != SHN_UNDEF;
+
+	if (defined && strcmp(name, "malloc") == 0)
+		binary->defines_malloc = true;
+	if (defined && strcmp(name, "_rtld_global") == 0)
+		binary->is_loader = true;
+	/* A weak reference only asks whether there is a sanitizer. */
+	if (strncmp(name, "__", 2) != 0 || (!defined && ELF64_ST_BIND(symbol->st_info) == STB_WEAK))
+		return;
+	for (size_t i = 0; i < sizeof sanitizers / sizeof *sanitizers; i++)
+		binary->has_sanitizer |= strcmp(name, sanitizers[i]) == 0;
+}
+
+static void read_symbols(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header,
+                         const ElfW(Shdr) * table)
+{
+	ElfW(Shdr) strings;
+	ElfW(Sym) symbol;
+
+	if (!read_entry(image, header->e_shoff, table->sh_link, &strings, sizeof strings) ||
+	    !holds(image, strings.sh_offset, strings.sh_size) || strings.sh_size == 0)
+		return;
+	const char *names = image.bytes + strings.sh_offset;
+	if (names[strings.sh_size - 1] != '\0')
+		return;
+	for (uint64_t i = 0; i < table->sh_size / sizeof symbol; i++) {
+		if (!read_entry(image, table->sh_offset, i, &symbol, sizeof symbol))
+			return;
+		if (symbol.st_name < strings.sh_size)
+			note_symbol(binary, &symbol, names + symbol.st_name);
+	}
+}
+
+bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
+{
+	struct image image = { bytes, size };
+	ElfW(Ehdr) header;
+	ElfW(Shdr) section;
+
+	memset(binary, 0, sizeof *binary);
+	if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	binary->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
+	binary->is_foreign = header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+	                     header.e_machine != __ehdr_start.e_machine;
+	if (binary->is_foreign)
+		return true;
+	if (!read_loader(binary, image, &header))
+		return false;
+	for (unsigned i = 0; i < header.e_shnum; i++) {
+		if (read_entry(image, header.e_shoff, i, &section, sizeof section) &&
+		    section.sh_type == SHT_DYNSYM) {
+			read_symbols(binary, image, &header, &section);
+			break;
+		}
+	}
+	return true;
+}
+
+bool hl_binary_read(struct hl_binary *binary, const char *path)
+{
+	struct stat status;
+	int fd = hl_sys_open(path, O_RDONLY);
+
+	if (fd < 0)
+		return false;
+	hl_sys_fstat(fd, &status);
+	size_t size = (size_t)status.st_size;
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return false;
+	bool parsed = hl_binary_parse(binary, bytes, size);
+	munmap(bytes, size);
+	return parsed;
+}

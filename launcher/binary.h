@@ -1,0 +1,23 @@
+/* binary.h: what an ELF file says about how it is linked. The bytes may be anything: all reads are checked.
+ */
+#ifndef HL_LAUNCHER_BINARY_H
+#define HL_LAUNCHER_BINARY_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct hl_binary {
+	bool is_32_bit;
+	bool is_foreign; /* not for the launcher's processor; then nothing below is known */
+	bool is_loader;  /* glibc's ld.so, which is no static program though it names no loader */
+	bool defines_malloc;
+	bool has_sanitizer;    /* one that replaces malloc */
+	char loader[PATH_MAX]; /* empty if there is none */
+};
+
+/* False if the bytes are no ELF program. */
+bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size);
+bool hl_binary_read(struct hl_binary *binary, const char *path);
+
+#endif

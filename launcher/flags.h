@@ -1,0 +1,39 @@
+/* flags.h: the launcher's flags, declared once for the parser, --help and the man page. */
+#ifndef HL_LAUNCHER_FLAGS_H
+#define HL_LAUNCHER_FLAGS_H
+
+#include <stddef.h>
+
+#define HL_DEFAULT_OUTPUT "heapline.%e.%p.csv"
+
+enum hl_flag_id {
+	HL_ARG_OUTPUT,
+	HL_ARG_SUMMARY_ONLY,
+	HL_ARG_QUIET,
+	HL_ARG_OPTION,
+	HL_ARG_HELP,
+	HL_ARG_VERSION,
+	HL_ARG_COUNT
+};
+
+struct hl_flag {
+	const char *name;
+	char letter;       /* or 0 */
+	const char *value; /* what its value is called; NULL if it takes none */
+	const char *help;
+};
+
+static const struct hl_flag hl_flags[HL_ARG_COUNT] = {
+	[HL_ARG_OUTPUT] = { "output", 'o', "FILE",
+	                    "Write the record to FILE, and the profile beside it. The default is "
+	                    "heapline.PROGRAM.PID.csv" },
+	[HL_ARG_SUMMARY_ONLY] = { "summary-only", 0, NULL,
+	                          "Counters only: no stacks, no profile, and no file unless -o is given" },
+	[HL_ARG_QUIET] = { "quiet", 'q', NULL, "No summary line and no warnings" },
+	[HL_ARG_OPTION] = { "option", 'O', "GROUP:KEY=VALUE",
+	                    "Change a setting. Repeat the flag, or separate several with ';'" },
+	[HL_ARG_HELP] = { "help", 'h', NULL, "Print the flags and settings" },
+	[HL_ARG_VERSION] = { "version", 0, NULL, "Print the version" },
+};
+
+#endif

@@ -1,0 +1,70 @@
+#include "launcher/help.h"
+
+#include "launcher/flags.h"
+
+#include <string.h>
+
+enum { WIDTH = 79, INDENT = 8 };
+
+static void print_wrapped(FILE *out, const char *words)
+{
+	int column = 0;
+
+	while (*words) {
+		int length = (int)strcspn(words, " ");
+
+		if (column && column + 1 + length > WIDTH) {
+			fputc('\n', out);
+			column = 0;
+		}
+		column += fprintf(out, "%*s%.*s", column ? 1 : INDENT, "", length, words);
+		words += length + (words[length] == ' ');
+	}
+	fputc('\n', out);
+}
+
+void hl_help_add_facts(struct hl_text *text, const struct hl_option *option)
+{
+	hl_option_describe_values(text, option);
+	if (*option->fallback)
+		hl_text_format(text, "; default %s", option->fallback);
+	hl_text_format(text, "; variable %s",
+	               option->short_variable ? option->short_variable : option->variable);
+}
+
+static void print_flag(FILE *out, const struct hl_flag *flag)
+{
+	fputs("  ", out);
+	if (flag->letter)
+		fprintf(out, "-%c, ", flag->letter);
+	fprintf(out, "--%s%s%s\n", flag->name, flag->value ? " " : "", flag->value ? flag->value : "");
+	print_wrapped(out, flag->help);
+}
+
+static void print_option(FILE *out, const struct hl_option *option)
+{
+	char facts[256];
+	struct hl_text text = HL_TEXT(facts);
+
+	hl_text_add(&text, "(");
+	hl_help_add_facts(&text, option);
+	hl_text_add(&text, ")");
+	fprintf(out, "  %s\n", option->key);
+	print_wrapped(out, option->help);
+	print_wrapped(out, facts);
+}
+
+void hl_help_print(FILE *out)
+{
+	fputs("Usage: heapline [OPTION...] [--] PROGRAM [ARG...]\n"
+	      "Runs PROGRAM and profiles its heap. heapline-report shows the result.\n\nOptions:\n",
+	      out);
+	for (int id = 0; id < HL_ARG_COUNT; id++)
+		print_flag(out, &hl_flags[id]);
+	fputs("\nSettings for -O:\n", out);
+	for (int id = 0; id < HL_OPTION_COUNT; id++)
+		print_option(out, &hl_options[id]);
+	fputs("\nThe exit status is the program's; or 125 if heapline itself failed, 126 if the\n"
+	      "program cannot be run, and 127 if it was not found.\n",
+	      out);
+}

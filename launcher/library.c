@@ -1,0 +1,103 @@
+#include "launcher/library.h"
+
+#include "common/sys.h"
+#include "launcher/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* The loader splits LD_PRELOAD at the first two and expands $LIB, and nothing quotes them. */
+#define UNSAFE_IN_PRELOAD " :$"
+
+/* Moves *path to its next component, and returns that one's length. */
+static size_t next_component(const char **path)
+{
+	*path += strspn(*path, "/");
+	return strcspn(*path, "/");
+}
+
+void hl_add_relative_path(struct hl_text *text, const char *from, const char *to)
+{
+	size_t length;
+
+	while ((length = next_component(&from)) && length == next_component(&to) &&
+	       memcmp(from, to, length) == 0) {
+		from += length;
+		to += length;
+	}
+	for (; (length = next_component(&from)); from += length)
+		hl_text_add(text, "../");
+	for (; (length = next_component(&to)); to += length) {
+		hl_text_add_bytes(text, to, length);
+		hl_text_add(text, "/");
+	}
+}
+
+static bool is_in(const char *folder, const char *way, char path[PATH_MAX])
+{
+	char *candidate = hl_format("%s/%s" HL_LIBRARY_NAME, folder, way);
+	bool found = realpath(candidate, path) && access(path, R_OK) == 0;
+
+	free(candidate);
+	return found;
+}
+
+static void locate(char path[PATH_MAX])
+{
+	char folder[PATH_MAX], way[PATH_MAX];
+	struct hl_text way_text = HL_TEXT(way);
+
+	if (!realpath("/proc/self/exe", folder) && !realpath((const char *)getauxval(AT_EXECFN), folder))
+		memcpy(folder, "/", sizeof "/");
+	*strrchr(folder, '/') = '\0';
+	hl_add_relative_path(&way_text, HL_BINDIR, HL_LIBDIR);
+	if (!is_in(folder, "../lib/.libs/", path) && !is_in(folder, way, path) && !is_in(HL_LIBDIR, "", path))
+		hl_die(HL_EXIT_FAILED, "cannot find " HL_LIBRARY_NAME " in %s/%s or in %s", folder, way,
+		       HL_LIBDIR);
+}
+
+/* Whoever can write to the folder chooses the code that gets loaded. Others may read it, since the program
+ * may change its user. */
+static bool claim_folder(const char *folder)
+{
+	struct stat status;
+
+	if (mkdir(folder, 0700) == 0)
+		chmod(folder, 0755);
+	return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+	       !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* The link must outlast every descendant, so it stays. Later runs of this user share it. */
+static bool link_under(const char *parent, const char *library, char link[PATH_MAX])
+{
+	struct hl_text text = hl_text_in(link, PATH_MAX);
+	char target[PATH_MAX];
+
+	if (!parent || *parent != '/' || strpbrk(parent, UNSAFE_IN_PRELOAD))
+		return false;
+	hl_text_format(&text, "%s/heapline-%u-%016lx", parent, geteuid(), hl_hash_string(0, library));
+	if (text.cut || !claim_folder(link))
+		return false;
+	hl_text_add(&text, "/" HL_LIBRARY_NAME);
+	return !text.cut && (symlink(library, link) == 0 || errno == EEXIST) &&
+	       hl_sys_read_link(link, target, sizeof target) > 0 && strcmp(target, library) == 0;
+}
+
+void hl_library_find(char path[PATH_MAX])
+{
+	const char *const parents[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", getenv("XDG_RUNTIME_DIR") };
+	char library[PATH_MAX];
+
+	locate(path);
+	if (!strpbrk(path, UNSAFE_IN_PRELOAD))
+		return;
+	memcpy(library, path, strlen(path) + 1);
+	for (size_t i = 0; i < sizeof parents / sizeof *parents; i++)
+		if (link_under(parents[i], library, path))
+			return;
+	hl_die(HL_EXIT_FAILED, "LD_PRELOAD cannot hold '%s', and no link to it can be made: set TMPDIR",
+	       library);
+}
