@@ -1,0 +1,90 @@
+#include "report/analyse/caveats.h"
+
+#include "report/util/figures.h"
+
+#include <string.h>
+
+static void add_fate(const struct hl_process *process, struct hl_notes *notes)
+{
+	bool current = process->profile.path && !process->profile.stale;
+	const char *snapshot = "The figures are those of its last snapshot.";
+
+	switch (process->fate) {
+	case HL_FATE_EXITED:
+		break;
+	case HL_FATE_RUNNING:
+		hl_notes_add(notes, "The process is still running. %s",
+		             current ? "The figures are those of this moment." : snapshot);
+		break;
+	case HL_FATE_KILLED:
+		hl_notes_add(notes, "The process did not exit: it was killed or it crashed. %s",
+		             current ? "The figures reach to its last allocation." : snapshot);
+		break;
+	case HL_FATE_REPLACED:
+		hl_notes_add(notes, "The process was replaced by exec. The figures end there.");
+		if (process->successor_unseen)
+			hl_notes_add(notes,
+			             "The program after exec was not seen: it may be static or setuid, "
+			             "or have a cleared environment.");
+		break;
+	case HL_FATE_UNKNOWN:
+		hl_notes_add(notes,
+		             "The process has not exited. Whether it is still running on %s or was killed "
+		             "cannot be seen from here.",
+		             process->record.host);
+		break;
+	}
+}
+
+static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *notes)
+{
+	const uint32_t known = HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES;
+
+	if (profile->losses & HL_LOSS_FILE)
+		hl_notes_add(notes, "Some stacks were lost: the profile could not grow (%s).",
+		             profile->loss_errno ? strerror((int)profile->loss_errno) : "cause unknown");
+	if (profile->losses & HL_LOSS_MEMORY)
+		hl_notes_add(notes, "Some stacks were lost: heapline got no memory for its tables.");
+	if (profile->losses & HL_LOSS_BUSY)
+		hl_notes_add(notes, "Some stacks were lost: calls came while heapline was interrupted, "
+		                    "by a signal for example.");
+	if (profile->losses & HL_LOSS_FREES)
+		hl_notes_add(notes,
+		             "Some frees could not be matched with their stacks, so live and peak bytes "
+		             "are estimates.");
+	if (profile->losses & ~known)
+		hl_notes_add(notes,
+		             "Some data was lost, for a reason that this heapline-report does not know.");
+}
+
+static void check_peak(const struct hl_process *process, struct hl_notes *notes)
+{
+	int64_t peak = (int64_t)process->record.peak_bytes;
+	int64_t sites = process->details->total.of[HL_COST_PEAK_BYTES];
+	int64_t tolerance = process->profile.flags & HL_FLAG_THREADS ? peak / 2000 : 0;
+
+	if (process->profile.peak_moved)
+		hl_notes_add(notes,
+		             "The peak rose while the profile was read, so its make-up is approximate.");
+	else if (llabs(hl_sum(sites, -peak)) > tolerance)
+		hl_notes_add(notes, "The sites add up to %s bytes at the peak, but the peak is %s bytes.",
+		             hl_count(sites).text, hl_count(peak).text);
+}
+
+void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
+{
+	add_fate(process, notes);
+	add_losses(&process->profile, notes);
+	if (process->profile.inherited_bytes)
+		hl_notes_add(notes,
+		             "It is a forked child. Peak and live bytes include what it inherited: %s.",
+		             hl_size(process->profile.inherited_bytes).text);
+	if (!process->details)
+		return;
+	if (process->profile.stale)
+		hl_notes_add(notes, "The sites are as of %s s, when the profile was last written.",
+		             hl_seconds(process->profile.time_ns).text);
+	check_peak(process, notes);
+	for (size_t i = 0; i < process->details->notes.count; i++)
+		hl_notes_add(notes, "%s", process->details->notes.items[i]);
+}

@@ -1,0 +1,29 @@
+#include "report/analyse/excess.h"
+
+static void add_sites(struct hl_details *sum, const struct hl_details *details, int sign)
+{
+	for (size_t i = 0; i < details->sites.count; i++) {
+		struct hl_site site = *hl_details_site(details, i);
+		for (int cost = 0; cost < HL_COST_COUNT; cost++)
+			site.costs.of[cost] *= sign;
+		hl_details_add(sum, site.node, &site.costs);
+	}
+}
+
+void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
+                    const struct hl_details *usual, struct hl_excess *excess)
+{
+	struct hl_details *difference = hl_details_new();
+
+	add_sites(difference, heavy, 1);
+	add_sites(difference, usual, -1);
+	struct hl_blame *blame = hl_blame_new(stacks, difference);
+	hl_blame_rank(blame, HL_COST_PEAK_BYTES, &excess->ranking);
+	hl_blame_free(blame);
+	hl_details_free(difference);
+
+	blame = hl_blame_new(stacks, heavy);
+	for (size_t i = 0; i < excess->ranking.count; i++)
+		excess->held[i] = hl_blame_cost(blame, &excess->ranking.rows[i].place, HL_COST_PEAK_BYTES);
+	hl_blame_free(blame);
+}

@@ -1,0 +1,15 @@
+/* excess.h: the places where one process holds more at its peak than another does at its own. */
+#ifndef HL_ANALYSE_EXCESS_H
+#define HL_ANALYSE_EXCESS_H
+
+#include "report/analyse/blame.h"
+
+struct hl_excess {
+	struct hl_ranking ranking;   /* its costs are differences */
+	int64_t held[HL_BLAME_ROWS]; /* by the heavy process, for each row */
+};
+
+void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
+                    const struct hl_details *usual, struct hl_excess *excess);
+
+#endif

@@ -1,0 +1,99 @@
+#include "report/analyse/merge.h"
+
+#include "report/util/figures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Returns the costs that it left out. */
+static struct hl_costs add_details(struct hl_details *sum, const struct hl_details *details,
+                                   struct hl_stacks *stacks)
+{
+	uint32_t inherited = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
+	struct hl_costs left_out = { 0 };
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		if (site->node == inherited)
+			left_out = site->costs;
+		else
+			hl_details_add(sum, site->node, &site->costs);
+	}
+	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
+		sum->sizes[bucket] = hl_sum(sum->sizes[bucket], details->sizes[bucket]);
+	for (size_t i = 0; i < details->notes.count; i++)
+		hl_notes_add_once(&sum->notes, details->notes.items[i]);
+	return left_out;
+}
+
+static void add_totals_as_site(struct hl_details *sum, const struct hl_record *record,
+                               struct hl_stacks *stacks)
+{
+	struct hl_costs costs = { 0 };
+
+	costs.of[HL_COST_ALLOCS] = (int64_t)record->allocs;
+	costs.of[HL_COST_PEAK_BYTES] = (int64_t)record->peak_bytes;
+	costs.of[HL_COST_LEAKED_BYTES] = (int64_t)record->live_bytes;
+	costs.of[HL_COST_LEAKED_BLOCKS] = MAX((int64_t)record->allocs - (int64_t)record->frees, 0);
+	hl_details_add(sum, hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED), &costs);
+	hl_notes_add_once(&sum->notes,
+	                  "Some processes have no profile. They add their calls, peak and live bytes, "
+	                  "with no stack.");
+}
+
+static void add_figure(uint64_t *sum, uint64_t figure, int64_t left_out)
+{
+	int64_t own = hl_sum((int64_t)figure, -left_out);
+
+	*sum = (uint64_t)hl_sum((int64_t)*sum, MAX(own, 0));
+}
+
+static void add_if_known(int64_t *sum, int64_t figure)
+{
+	*sum = *sum < 0 || figure < 0 ? -1 : hl_sum(*sum, figure);
+}
+
+static void keep_if_equal(char *common, const char *own)
+{
+	if (strcmp(common, own) != 0)
+		*common = '\0';
+}
+
+void hl_merge_add(struct hl_process *sum, const struct hl_process *process, struct hl_stacks *stacks)
+{
+	const struct hl_record *own = &process->record;
+	struct hl_record *total = &sum->record;
+	struct hl_costs left_out = { 0 };
+
+	if (!sum->merged++) {
+		*total = (struct hl_record){ .rank = -1, .pid = -1, .complete = true };
+		hl_record_set_field(total->host, own->host);
+		hl_record_set_field(total->job, own->job);
+		sum->details = hl_details_new();
+	}
+	if (process->details)
+		left_out = add_details(sum->details, process->details, stacks);
+	else
+		add_totals_as_site(sum->details, own, stacks);
+
+	keep_if_equal(total->host, own->host);
+	keep_if_equal(total->job, own->job);
+	total->elapsed_ns = MAX(total->elapsed_ns, own->elapsed_ns);
+	add_figure(&total->allocs, own->allocs, 0);
+	add_figure(&total->frees, own->frees, 0);
+	add_figure(&total->peak_bytes, own->peak_bytes, left_out.of[HL_COST_PEAK_BYTES]);
+	add_figure(&total->live_bytes, own->live_bytes, left_out.of[HL_COST_LEAKED_BYTES]);
+	add_if_known(&total->vmhwm_bytes, own->vmhwm_bytes);
+	add_if_known(&total->vmrss_bytes, own->vmrss_bytes);
+	total->complete &= own->complete;
+	if (!own->complete && process->fate != HL_FATE_REPLACED)
+		hl_notes_add_once(&sum->details->notes, "Some of the processes have not exited.");
+	if (process->profile.stale)
+		hl_notes_add_once(&sum->details->notes,
+		                  "The sites of some processes are older than their totals.");
+	sum->profile.flags |= process->profile.flags & HL_FLAG_THREADS;
+	sum->profile.peak_moved |= process->profile.peak_moved;
+	sum->profile.losses |= process->profile.losses;
+	if (process->profile.loss_errno)
+		sum->profile.loss_errno = process->profile.loss_errno;
+}

@@ -1,0 +1,16 @@
+/* ranks.h: which processes make up each rank, and what is wrong with the set of ranks.
+ *
+ * A rank's children and earlier images have its number too. Within one run they are one rank. */
+#ifndef HL_ANALYSE_RANKS_H
+#define HL_ANALYSE_RANKS_H
+
+#include "report/analyse/job.h"
+
+/* Adds the first process of each rank of each run in `all`, and keeps their order. */
+void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
+
+/* Missing, unfinished and doubled ranks, and records of several jobs. Only a `whole` job can miss ranks. */
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job *job, bool whole,
+                   struct hl_notes *warnings);
+
+#endif

@@ -1,0 +1,10 @@
+/* runtime.h: tells the frames that only pass a request on from the code that wanted the memory. */
+#ifndef HL_ANALYSE_RUNTIME_H
+#define HL_ANALYSE_RUNTIME_H
+
+#include "report/model/stacks.h"
+
+/* A language's runtime or standard library, a system header, or a well-known wrapper of malloc. */
+bool hl_frame_is_runtime(const struct hl_frame *frame);
+
+#endif

@@ -1,0 +1,33 @@
+#include "report/model/process.h"
+
+void hl_process_free(struct hl_process *process)
+{
+	free(process->profile.path);
+	free(process->profile.command);
+	free(process->record_path);
+	free(process->program);
+	hl_details_free(process->details);
+	*process = (struct hl_process){ 0 };
+}
+
+const char *hl_process_path(const struct hl_process *process)
+{
+	return process->record_path ? process->record_path : process->profile.path;
+}
+
+const char *hl_process_title(const struct hl_process *process)
+{
+	if (process->profile.command)
+		return process->profile.command;
+	return process->program ? process->program : hl_process_path(process);
+}
+
+const char *hl_fate_name(enum hl_fate fate)
+{
+	static const char *const names[] = {
+		[HL_FATE_EXITED] = "exited",     [HL_FATE_RUNNING] = "running", [HL_FATE_KILLED] = "killed",
+		[HL_FATE_REPLACED] = "replaced", [HL_FATE_UNKNOWN] = "unknown",
+	};
+
+	return names[fate];
+}

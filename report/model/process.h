@@ -1,0 +1,53 @@
+/* process.h: one process, or one image of a process that called exec. It is small: a job has many. */
+#ifndef HL_MODEL_PROCESS_H
+#define HL_MODEL_PROCESS_H
+
+#include "common/record.h"
+#include "report/model/details.h"
+
+enum hl_fate {
+	HL_FATE_EXITED,
+	HL_FATE_RUNNING,
+	HL_FATE_KILLED, /* gone without having exited */
+	HL_FATE_REPLACED,
+	HL_FATE_UNKNOWN, /* had not exited, and cannot be looked for from here */
+};
+
+/* What only a profile tells. All zero without one. */
+struct hl_profile_facts {
+	char *path, *command;
+	uint64_t run_id, start_unix_ns;
+	uint64_t time_ns; /* how far into the run its figures reach */
+	int64_t inherited_bytes;
+	int parent_pid, rank_count;
+	uint32_t flags, losses, loss_errno; /* as in the profile's header */
+	bool stale;                         /* written now and then, and not at the end */
+	bool peak_moved;                    /* while the file was being read */
+};
+
+/* It owns all that it points to. */
+struct hl_process {
+	struct hl_record record; /* the newest figures, from either file; none is above INT64_MAX */
+	struct hl_profile_facts profile;
+	char *record_path; /* NULL without a record */
+	char *program;     /* the executable's name; NULL if unknown */
+	enum hl_fate fate;
+	uint64_t run;               /* equal in the processes of one run */
+	bool first;                 /* a run, or one rank of it, began with this process */
+	bool owns_name;             /* its files are not in run.procs, or are those of a rank */
+	bool bad_profile;           /* it has one that cannot be read */
+	bool successor_unseen;      /* replaced by a program that left no record */
+	size_t merged;              /* if not 0, this is no process but the sum of that many */
+	struct hl_details *details; /* NULL unless loaded */
+};
+
+void hl_process_free(struct hl_process *process);
+
+/* The record's path, or else the profile's. */
+const char *hl_process_path(const struct hl_process *process);
+/* The command, or else the best name that is known. */
+const char *hl_process_title(const struct hl_process *process);
+/* One word, for tables and for programs. */
+const char *hl_fate_name(enum hl_fate fate);
+
+#endif

@@ -1,0 +1,11 @@
+#include "report/model/recording.h"
+
+void hl_recording_free(struct hl_recording *recording)
+{
+	hl_strings_free(&recording->strings);
+	free(recording->modules.items);
+	free(recording->frames.items);
+	free(recording->nodes.items);
+	free(recording->sites.items);
+	*recording = (struct hl_recording){ 0 };
+}

@@ -1,0 +1,24 @@
+/* recording.h: the stacks of one profile while they are still addresses. Every id in it has been checked:
+ * id N is items[N - 1] of its array, and a node's parent has a lower id. */
+#ifndef HL_MODEL_RECORDING_H
+#define HL_MODEL_RECORDING_H
+
+#include "report/model/details.h"
+
+/* A binary as it was when the program ran. */
+struct hl_module {
+	const char *path, *build_id;       /* empty if unknown */
+	uint64_t file_size, file_mtime_ns; /* 0 if unknown */
+};
+
+struct hl_recording {
+	struct hl_strings strings;
+	HL_ARRAY(struct hl_module) modules;
+	HL_ARRAY(struct hl_frame_entry) frames;
+	HL_ARRAY(struct hl_node_entry) nodes;
+	HL_ARRAY(struct hl_site) sites; /* by the nodes above; a node may come once for each thread */
+};
+
+void hl_recording_free(struct hl_recording *recording);
+
+#endif

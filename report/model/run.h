@@ -1,0 +1,21 @@
+/* run.h: all the processes that the command line leads to. All zero is an empty run. */
+#ifndef HL_MODEL_RUN_H
+#define HL_MODEL_RUN_H
+
+#include "report/model/process.h"
+
+struct hl_run {
+	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
+	struct hl_notes failures;              /* one for each file that could not be read */
+	struct hl_notes notes;                 /* about files that are valid but not used */
+	struct hl_strings input_names;
+	struct hl_set inputs;
+};
+
+void hl_run_free(struct hl_run *run);
+
+/* Marks a file as an input, under whatever path it is reached. False if it was one already. */
+bool hl_run_claim_input(struct hl_run *run, const char *path);
+bool hl_run_has_input(struct hl_run *run, const char *path);
+
+#endif

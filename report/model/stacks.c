@@ -1,0 +1,34 @@
+#include "report/model/stacks.h"
+
+_Static_assert(sizeof(struct hl_frame) == 3 * sizeof(char *) + 16, "a key of a set has no padding");
+
+void hl_stacks_init(struct hl_stacks *stacks)
+{
+	*stacks = (struct hl_stacks){
+		.frames = HL_SET(struct hl_frame, struct hl_frame),
+		.nodes = HL_SET(struct hl_node, struct hl_node),
+	};
+}
+
+void hl_stacks_free(struct hl_stacks *stacks)
+{
+	hl_strings_free(&stacks->strings);
+	hl_set_clear(&stacks->frames);
+	hl_set_clear(&stacks->nodes);
+}
+
+uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame)
+{
+	return hl_set_add(&stacks->frames, frame);
+}
+
+uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame)
+{
+	return hl_set_add(&stacks->nodes, &(struct hl_node){ .parent = parent, .frame = frame });
+}
+
+uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker)
+{
+	return hl_stacks_add_node(stacks, 0,
+	                          hl_stacks_add_frame(stacks, &(struct hl_frame){ .marker = marker }));
+}

@@ -1,0 +1,54 @@
+/* stacks.h: the named call stacks of all processes in a report, as one tree. Equal stacks have equal ids,
+ * so processes can be added up and compared, and memory follows the number of distinct stacks. */
+#ifndef HL_MODEL_STACKS_H
+#define HL_MODEL_STACKS_H
+
+#include "report/util/set.h"
+
+/* A marker is no function. It is the root of a stack, and says why the stack goes no further. */
+enum hl_marker {
+	HL_MARKER_NONE,
+	HL_MARKER_CUT,
+	HL_MARKER_BROKEN,
+	HL_MARKER_UNRECORDED,
+	HL_MARKER_INHERITED,
+};
+
+struct hl_frame {
+	const char *function, *file, *module; /* interned in the tree's strings; NULL if unknown */
+	uint64_t address;                     /* in the module; only where no line is known, else 0 */
+	uint32_t line;                        /* 0 if unknown */
+	uint16_t inlined;                     /* into the next frame outwards */
+	uint16_t marker;                      /* enum hl_marker */
+};
+
+/* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */
+struct hl_node {
+	uint32_t parent, frame;
+};
+
+struct hl_stacks {
+	struct hl_strings strings;
+	struct hl_set frames, nodes;
+};
+
+void hl_stacks_init(struct hl_stacks *stacks);
+void hl_stacks_free(struct hl_stacks *stacks);
+
+/* These return ids, and move the frames or nodes. */
+uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame);
+uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame);
+/* The stack that is nothing but this marker. */
+uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker);
+
+static inline const struct hl_frame *hl_stacks_frame(const struct hl_stacks *stacks, uint32_t id)
+{
+	return hl_set_at(&stacks->frames, id);
+}
+
+static inline const struct hl_node *hl_stacks_node(const struct hl_stacks *stacks, uint32_t id)
+{
+	return hl_set_at(&stacks->nodes, id);
+}
+
+#endif

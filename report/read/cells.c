@@ -1,0 +1,120 @@
+#include "report/read/cells.h"
+
+enum { ATTEMPTS = 3 };
+
+static void fill_in_peak(struct hl_cell *cell, uint64_t peak_epoch)
+{
+	if (cell->epoch != (uint32_t)peak_epoch) {
+		cell->peak_bytes = cell->live_bytes;
+		cell->peak_blocks = cell->live_blocks;
+	}
+}
+
+static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
+{
+	struct hl_cell *own = cells->table.entries, *remote = remotes->entries;
+
+	for (size_t i = 0; i < cells->table.count; i++)
+		fill_in_peak(&own[i], cells->header.peak_epoch);
+	for (size_t i = 0; i < remotes->count; i++) {
+		if (!remote[i].subject && !remote[i].live_bytes)
+			continue;
+		const struct hl_span *span = hl_table_span(&cells->table, remote[i].subject);
+		if (!span)
+			return hl_chunks_damaged(file, "frees are charged to a cell that does not exist");
+		struct hl_cell *cell = &own[span->index + (remote[i].subject - span->first_id)];
+		fill_in_peak(&remote[i], cells->header.peak_epoch);
+		cell->allocs += remote[i].allocs;
+		cell->allocated_bytes += remote[i].allocated_bytes;
+		cell->requested_bytes += remote[i].requested_bytes;
+		cell->temporary += remote[i].temporary;
+		cell->live_bytes += remote[i].live_bytes;
+		cell->live_blocks += remote[i].live_blocks;
+		cell->peak_bytes += remote[i].peak_bytes;
+		cell->peak_blocks += remote[i].peak_blocks;
+	}
+	return 0;
+}
+
+/* A running process may set a new peak meanwhile. Then try again, but not for ever: it may keep growing. */
+static int read_steady(struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
+{
+	int result = hl_chunks_refresh(file);
+
+	for (int attempt = 0; result == 0 && attempt < ATTEMPTS; attempt++) {
+		uint64_t epoch = file->header.peak_epoch;
+		result = hl_chunks_read(file, HL_CHUNK_REMOTES, sizeof(struct hl_cell), remotes);
+		if (result == 0)
+			result = hl_chunks_read(file, HL_CHUNK_CELLS, sizeof(struct hl_cell), &cells->table);
+		if (result == 0)
+			result = hl_chunks_refresh(file);
+		cells->peak_moved = file->header.peak_epoch != epoch;
+		if (!cells->peak_moved)
+			break;
+	}
+	cells->header = file->header;
+	return result;
+}
+
+static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
+{
+	const struct hl_cell *cell = cells->table.entries;
+
+	cells->total = (struct hl_costs){ 0 };
+	for (size_t i = 0; i < cells->table.count; i++, cell++) {
+		if ((cell->allocs | cell->allocated_bytes | cell->requested_bytes | cell->temporary) >
+		    INT64_MAX)
+			return hl_chunks_damaged(file, "a cell has an impossible count");
+		struct hl_site site = hl_cells_site(cells, i);
+		hl_costs_add(&cells->total, &site.costs);
+	}
+	int64_t live = cells->total.of[HL_COST_LEAKED_BYTES];
+	cells->at_peak = live > 0 && (uint64_t)live > cells->header.peak_bytes;
+	return 0;
+}
+
+int hl_cells_read(struct hl_chunk_file *file, struct hl_cells *cells)
+{
+	struct hl_table remotes = { 0 };
+	int result = read_steady(file, cells, &remotes);
+
+	cells->at_peak = false;
+	if (result == 0)
+		result = add_remotes(file, cells, &remotes);
+	if (result == 0)
+		result = add_up(file, cells);
+	hl_table_free(&remotes);
+	return result;
+}
+
+static void set_held(const struct hl_cells *cells, uint64_t raw_bytes, uint32_t raw_blocks, int64_t *bytes,
+                     int64_t *blocks)
+{
+	/* Frees that could not be charged to their own cell are a debt, which the totals need. Any other
+	 * negative figure is a call that was half counted. */
+	int64_t lowest = cells->header.losses & HL_LOSS_FREES ? -INT64_MAX : 0;
+
+	*bytes = (int64_t)raw_bytes < lowest ? lowest : (int64_t)raw_bytes;
+	/* The top bit of the count is a sign, unless there are bytes enough for that many blocks. */
+	*blocks = *bytes >= raw_blocks ? (int64_t)raw_blocks : (int64_t)(int32_t)raw_blocks;
+	if (*blocks < lowest)
+		*blocks = lowest;
+}
+
+struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
+{
+	const struct hl_cell *cell = (const struct hl_cell *)cells->table.entries + index;
+	struct hl_site site = { .node = cell->subject };
+	int64_t *of = site.costs.of;
+
+	of[HL_COST_ALLOCS] = (int64_t)cell->allocs;
+	of[HL_COST_ALLOCATED_BYTES] = (int64_t)cell->allocated_bytes;
+	of[HL_COST_REQUESTED_BYTES] = (int64_t)cell->requested_bytes;
+	of[HL_COST_TEMPORARY] = (int64_t)cell->temporary;
+	set_held(cells, cell->live_bytes, cell->live_blocks, &of[HL_COST_LEAKED_BYTES],
+	         &of[HL_COST_LEAKED_BLOCKS]);
+	set_held(cells, cells->at_peak ? cell->live_bytes : cell->peak_bytes,
+	         cells->at_peak ? cell->live_blocks : cell->peak_blocks, &of[HL_COST_PEAK_BYTES],
+	         &of[HL_COST_PEAK_BLOCKS]);
+	return site;
+}

@@ -1,0 +1,22 @@
+/* cells.h: turns the cells of a profile into costs, by the rules in docs/formats.md. */
+#ifndef HL_READ_CELLS_H
+#define HL_READ_CELLS_H
+
+#include "report/model/details.h"
+#include "report/read/chunks.h"
+
+struct hl_cells {
+	struct hl_table table;           /* with the remote parts added, and the peak figures filled in */
+	struct hl_profile_header header; /* the one that goes with these cells */
+	struct hl_costs total;
+	bool at_peak;    /* they hold more than the header's peak, so this moment is the peak */
+	bool peak_moved; /* while they were being read */
+};
+
+/* Call before reading any other table. Free cells->table after a failure too. */
+int hl_cells_read(struct hl_chunk_file *file, struct hl_cells *cells);
+
+/* The site's node is the profile's own, and is not checked. */
+struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index);
+
+#endif

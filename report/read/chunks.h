@@ -1,0 +1,59 @@
+/* chunks.h: the container of a profile: its header, and its chunks gathered into tables. The file is
+ * untrusted, and its process may still be writing to it. */
+#ifndef HL_READ_CHUNKS_H
+#define HL_READ_CHUNKS_H
+
+#include "common/profile.h"
+#include "report/util/error.h"
+
+#include <stdbool.h>
+
+enum { HL_CHUNK_LIMIT = 1 << 22 };
+#define HL_TABLE_SIZE_LIMIT ((size_t)2 << 30)
+
+struct hl_chunk_place {
+	uint64_t offset, size;
+	uint32_t type;
+};
+
+struct hl_chunk_file {
+	int fd; /* not owned */
+	const char *path;
+	struct hl_error *error;
+	struct hl_profile_header header; /* as of the latest call */
+	HL_ARRAY(struct hl_chunk_place) chunks;
+	uint64_t listed_size;
+};
+
+/* The entries of one chunk: their first id, and where they start in the table. */
+struct hl_span {
+	uint32_t first_id, count;
+	size_t index;
+};
+
+struct hl_table {
+	void *entries;
+	size_t count, capacity;
+	HL_ARRAY(struct hl_span) spans; /* by id */
+};
+
+/* Reads the header anew and lists the chunks added since the last call. Set fd, path and error first, and
+ * free chunks.items in the end. */
+int hl_chunks_refresh(struct hl_chunk_file *file);
+
+/* Refreshes, then replaces `table` with all entries of a type. Free the table after a failure too. */
+int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t entry_size,
+                   struct hl_table *table);
+
+static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char *fault)
+{
+	return HL_FAIL(file->error, -EINVAL, "%s is damaged: %s", file->path, fault);
+}
+
+/* The span that holds the id, or NULL. */
+const struct hl_span *hl_table_span(const struct hl_table *table, uint32_t id);
+/* Whether the entries have the ids 1, 2, 3... */
+bool hl_table_is_dense(const struct hl_table *table);
+void hl_table_free(struct hl_table *table);
+
+#endif

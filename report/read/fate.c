@@ -1,0 +1,59 @@
+#include "report/read/fate.h"
+
+#include "common/process.h"
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+struct machine {
+	char host[HL_RECORD_FIELD_SIZE], boot_id[HL_BOOT_ID_SIZE];
+	bool has_proc;
+};
+
+static const struct machine *this_machine(void)
+{
+	static struct machine machine;
+	static bool known;
+
+	if (!known) {
+		struct hl_process_status self;
+		hl_process_host(machine.host);
+		hl_process_boot_id(machine.boot_id);
+		machine.has_proc = hl_process_status(0, &self);
+		known = true;
+	}
+	return &machine;
+}
+
+static bool started_before(uint64_t start_ticks, uint64_t unix_ns)
+{
+	const double slack_s = 2; /* file times are coarse, and may come from a server's clock */
+	struct timespec uptime = { 0 };
+
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	double boot_s = ((double)hl_unix_time_ns() - (double)uptime.tv_nsec) / 1e9 - (double)uptime.tv_sec;
+	return boot_s + (double)start_ticks / (double)sysconf(_SC_CLK_TCK) <= (double)unix_ns / 1e9 + slack_s;
+}
+
+enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting)
+{
+	const struct machine *here = this_machine();
+	bool same_host = strcmp(sighting->host, here->host) == 0;
+	bool boots_known = *sighting->boot_id && *here->boot_id;
+	bool same_boot = boots_known && strcmp(sighting->boot_id, here->boot_id) == 0;
+	struct hl_process_status status;
+
+	if (!here->has_proc || (!same_host && !same_boot))
+		return HL_FATE_UNKNOWN;
+	if (boots_known && !same_boot)
+		return HL_FATE_KILLED;
+	if (sighting->pid > 0 && hl_process_status(sighting->pid, &status) && status.alive) {
+		if (sighting->start_ticks
+		            ? status.start_ticks == sighting->start_ticks
+		            : same_host && started_before(status.start_ticks, sighting->seen_unix_ns))
+			return HL_FATE_RUNNING;
+	}
+	/* The same boot under another name is a container, whose pids are not ours. */
+	return same_host ? HL_FATE_KILLED : HL_FATE_UNKNOWN;
+}

@@ -1,0 +1,18 @@
+/* fate.h: whether a process that has not exited is running or gone, or cannot be told from here. */
+#ifndef HL_READ_FATE_H
+#define HL_READ_FATE_H
+
+#include "report/model/process.h"
+
+/* A pid alone proves nothing, since pids are reused. */
+struct hl_sighting {
+	const char *host;
+	int pid;
+	const char *boot_id;   /* empty if unknown */
+	uint64_t start_ticks;  /* 0 if unknown */
+	uint64_t seen_unix_ns; /* when it was alive for certain */
+};
+
+enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting);
+
+#endif

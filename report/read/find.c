@@ -1,0 +1,280 @@
+#include "report/read/find.h"
+
+#include "common/names.h"
+#include "common/sys.h"
+#include "report/read/input.h"
+#include "report/util/figures.h"
+#include "report/util/path.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define NO_ROOT SIZE_MAX
+
+struct listing {
+	char **items; /* paths */
+	size_t count, capacity;
+};
+
+static bool is_profile_name(const char *path)
+{
+	return hl_ends_with(path, HL_PROFILE_SUFFIX);
+}
+
+/* Records come first, so that they claim their profiles and folders. */
+static int by_kind_and_name(const void *left, const void *right)
+{
+	const char *a = *(char *const *)left, *b = *(char *const *)right;
+	int kind_a = is_profile_name(a) + 2 * hl_ends_with(a, HL_PROCS_SUFFIX);
+	int kind_b = is_profile_name(b) + 2 * hl_ends_with(b, HL_PROCS_SUFFIX);
+
+	return kind_a != kind_b ? kind_a - kind_b : strverscmp(a, b);
+}
+
+static bool is_wanted(const struct dirent *entry, const char *path)
+{
+	struct stat status;
+
+	if (entry->d_name[0] == '.' || hl_ends_with(path, ".tmp"))
+		return false;
+	if (entry->d_type == DT_REG)
+		return true;
+	return stat(path, &status) == 0 &&
+	       (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && hl_ends_with(path, HL_PROCS_SUFFIX)));
+}
+
+static struct listing list_folder(struct hl_run *run, const char *folder)
+{
+	struct listing listing = { 0 };
+	DIR *stream = opendir(folder);
+
+	if (!stream) {
+		hl_notes_add(&run->failures, "cannot read %s: %s", folder, strerror(errno));
+		return listing;
+	}
+	for (const struct dirent *entry; (entry = readdir(stream));) {
+		char *path = hl_path_join(folder, entry->d_name);
+		if (is_wanted(entry, path))
+			HL_PUSH(listing, path);
+		else
+			free(path);
+	}
+	closedir(stream);
+	HL_SORT(listing, by_kind_and_name);
+	return listing;
+}
+
+static void free_listing(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		free(listing->items[i]);
+	free(listing->items);
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* The PROGRAM of PROGRAM.PID.TAG.csv, or NULL. */
+static char *program_in_name(const char *name)
+{
+	const char *end = name + strlen(name);
+
+	for (int dots = 0; end && dots < 3; dots++)
+		end = memrchr(name, '.', (size_t)(end - name));
+	return end ? hl_format("%.*s", (int)(end - name), name) : NULL;
+}
+
+/* A record says nothing of its place in the run. Its file name does. */
+static void place_in_run(const struct hl_run *run, struct hl_process *process)
+{
+	const char *path = hl_process_path(process), *name = hl_path_name(path);
+	char *folder = hl_path_folder(path), *program = program_in_name(name);
+	uint32_t tag;
+	bool in_procs = hl_ends_with(folder, HL_PROCS_SUFFIX "/") && hl_name_tag(name, &tag);
+	bool of_rank = in_procs && !program && hl_starts_with(name, "rank-");
+
+	if (process->profile.path) {
+		process->run = process->profile.run_id;
+		process->first = process->profile.flags & HL_FLAG_ROOT && process->fate != HL_FATE_REPLACED;
+	} else {
+		process->run = in_procs ? tag : UINT64_MAX - run->processes.count;
+		process->first = !in_procs;
+	}
+	process->first |= of_rank;
+	process->owns_name = !in_procs || of_rank;
+	if (in_procs && !process->program)
+		process->program = program;
+	else
+		free(program);
+	free(folder);
+}
+
+/* A folder may hold anything, so only what looks like heapline's is worth a complaint. */
+static bool is_failure_in_folder(enum hl_input_result result, const char *path)
+{
+	return result > HL_INPUT_SEEN &&
+	       (result == HL_INPUT_INVALID || hl_ends_with(path, ".csv") || is_profile_name(path));
+}
+
+static bool newest_tag(const struct listing *listing, uint32_t *tag)
+{
+	uint64_t newest = 0;
+	bool found = false;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		struct stat status;
+		uint32_t candidate;
+		if (hl_name_tag(listing->items[i], &candidate) && stat(listing->items[i], &status) == 0 &&
+		    hl_nanoseconds(status.st_mtim) >= newest) {
+			newest = hl_nanoseconds(status.st_mtim);
+			*tag = candidate;
+			found = true;
+		}
+	}
+	return found;
+}
+
+static bool tag_of_run(const struct hl_process *root, const struct listing *listing, uint32_t *tag)
+{
+	if (root && root->profile.path)
+		*tag = (uint32_t)root->profile.run_id;
+	else if (root && root->record.rank < 0)
+		*tag = hl_name_tag_of_root(root->record.host, root->record.pid);
+	else
+		return newest_tag(listing, tag);
+	return true;
+}
+
+static bool same_image(const struct hl_process *a, const struct hl_process *b)
+{
+	if (a->profile.path && b->profile.path)
+		return a->profile.start_unix_ns == b->profile.start_unix_ns;
+	return a->record.allocs == b->record.allocs && a->record.frees == b->record.frees &&
+	       a->record.peak_bytes == b->record.peak_bytes;
+}
+
+/* Returns false if `process` is the root once more: an image that exec replaced is copied to run.procs, and
+ * also stays under the run's name if the next image is not profiled. */
+static bool join_root(struct hl_process *root, struct hl_process *process)
+{
+	process->run = root->run;
+	if (process->record.pid != root->record.pid || strcmp(process->record.host, root->record.host) != 0)
+		return true;
+	if (same_image(root, process)) {
+		root->fate = HL_FATE_REPLACED;
+		return false;
+	}
+	if (!process->profile.path && !process->first)
+		process->fate = HL_FATE_REPLACED;
+	return true;
+}
+
+/* Returns false for a process of another run. */
+static bool add_descendant(struct hl_run *run, const char *path, size_t root_index)
+{
+	struct hl_process *root = root_index == NO_ROOT ? NULL : &run->processes.items[root_index], process;
+	struct hl_error error;
+	enum hl_input_result result = hl_input_read(run, path, &process, &error);
+
+	if (is_failure_in_folder(result, path))
+		hl_notes_add(&run->failures, "%s", error.message);
+	if (result != HL_INPUT_READ)
+		return true;
+	place_in_run(run, &process);
+	bool ours = !root || !root->profile.path || !process.profile.path ||
+	            process.profile.run_id == root->profile.run_id;
+	if (ours && (!root || join_root(root, &process)))
+		HL_PUSH(run->processes, process);
+	else
+		hl_process_free(&process);
+	return ours;
+}
+
+static void add_procs_folder(struct hl_run *run, const char *folder, size_t root_index)
+{
+	if (!hl_run_claim_input(run, folder))
+		return;
+	struct listing listing = list_folder(run, folder);
+	uint32_t tag = 0;
+	int64_t strangers = 0;
+	bool tagged =
+		tag_of_run(root_index == NO_ROOT ? NULL : &run->processes.items[root_index], &listing, &tag);
+
+	for (size_t i = 0; i < listing.count; i++) {
+		const char *path = listing.items[i];
+		uint32_t own_tag;
+		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
+		if (!ours)
+			hl_run_claim_input(run, path);
+		strangers += !ours || !add_descendant(run, path, root_index);
+	}
+	if (strangers)
+		hl_notes_add(&run->notes, "%s holds %s file%s of other runs, not used here", folder,
+		             hl_count(strangers).text, hl_plural(strangers));
+	free_listing(&listing);
+}
+
+static void add_run(struct hl_run *run, const char *path, bool named)
+{
+	struct hl_process process;
+	struct hl_error error;
+	enum hl_input_result result = hl_input_read(run, path, &process, &error);
+	char *target = hl_path_follow(path), *procs = hl_input_beside(target, HL_PROCS_SUFFIX);
+	size_t before = run->processes.count;
+
+	if (named)
+		hl_run_claim_input(run, target);
+	if (result == HL_INPUT_READ) {
+		place_in_run(run, &process);
+		HL_PUSH(run->processes, process);
+		if (is_folder(procs))
+			add_procs_folder(run, procs, before);
+	} else if (result == HL_INPUT_ABSENT && named && is_folder(procs)) {
+		add_procs_folder(run, procs, NO_ROOT);
+	}
+	if (result == HL_INPUT_ABSENT && run->processes.count > before)
+		hl_notes_add(&run->notes, "%s is missing, so only the processes in %s are shown", path,
+		             procs);
+	else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path))
+		hl_notes_add(&run->failures, "%s", error.message);
+	free(procs);
+	free(target);
+}
+
+static void add_folder(struct hl_run *run, const char *folder)
+{
+	struct listing listing = list_folder(run, folder);
+
+	for (size_t i = 0; i < listing.count; i++) {
+		if (hl_ends_with(listing.items[i], HL_PROCS_SUFFIX) && is_folder(listing.items[i]))
+			add_procs_folder(run, listing.items[i], NO_ROOT);
+		else
+			add_run(run, listing.items[i], false);
+	}
+	free_listing(&listing);
+}
+
+void hl_find_processes(struct hl_run *run, const char *path)
+{
+	size_t before = run->processes.count + run->failures.count;
+
+	if (!is_folder(path)) {
+		add_run(run, path, true);
+		return;
+	}
+	char *folder = hl_copy(path);
+	for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
+		folder[--length] = '\0';
+	if (hl_ends_with(folder, HL_PROCS_SUFFIX))
+		add_procs_folder(run, folder, NO_ROOT);
+	else
+		add_folder(run, folder);
+	if (!before && !run->processes.count && !run->failures.count)
+		hl_notes_add(&run->failures, "%s holds no heapline record or profile", folder);
+	free(folder);
+}

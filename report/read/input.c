@@ -1,0 +1,212 @@
+#include "report/read/input.h"
+
+#include "common/names.h"
+#include "common/sys.h"
+#include "report/read/fate.h"
+#include "report/read/profile.h"
+#include "report/read/record.h"
+#include "report/util/path.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The start of a file, which is all of a record. */
+struct input {
+	const char *path;
+	const char *target; /* where its links lead: the other files are there */
+	struct stat status;
+	size_t size;
+	char content[HL_RECORD_SIZE_LIMIT + 1];
+};
+
+static int read_start(struct input *input, struct hl_error *error)
+{
+	int fd = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	ssize_t count = 1;
+
+	input->size = 0;
+	input->content[0] = '\0';
+	if (fd < 0)
+		return hl_fail_errno(error, "open", input->path);
+	if (fstat(fd, &input->status) != 0)
+		count = -1;
+	while (count > 0 && input->size < HL_RECORD_SIZE_LIMIT) {
+		count = read(fd, input->content + input->size, HL_RECORD_SIZE_LIMIT - input->size);
+		input->size += count > 0 ? (size_t)count : 0;
+	}
+	input->content[input->size] = '\0';
+	int result = count < 0 ? hl_fail_errno(error, "read", input->path) : 0;
+	close(fd);
+	return result;
+}
+
+char *hl_input_beside(const char *path, const char *suffix)
+{
+	size_t length = strlen(path), size = length + strlen(suffix) + 1;
+
+	if (hl_ends_with(path, HL_PROFILE_SUFFIX))
+		return hl_format("%.*s%s", (int)(length - strlen(HL_PROFILE_SUFFIX)), path, suffix);
+	struct hl_text name = hl_text_in(hl_alloc(size, 1), size);
+	hl_name_beside(&name, path, suffix);
+	return name.data;
+}
+
+static bool same_process(const struct hl_process *a, const struct hl_process *b)
+{
+	return a->record.pid == b->record.pid && strcmp(a->record.host, b->record.host) == 0;
+}
+
+static int parse_record(struct input *input, struct hl_process *process, struct hl_error *error)
+{
+	struct hl_record *record = &process->record;
+	int result = hl_record_parse(input->content, input->size, input->path, record, error);
+
+	process->fate = HL_FATE_EXITED;
+	if (result == 0 && !record->complete)
+		process->fate = hl_fate_of_unfinished(&(struct hl_sighting){
+			.host = record->host,
+			.pid = record->pid,
+			.boot_id = "",
+			.seen_unix_ns = hl_nanoseconds(input->status.st_mtim),
+		});
+	return result;
+}
+
+static void add_profile_beside(struct hl_run *run, const struct input *input, struct hl_process *process)
+{
+	char *path = hl_input_beside(input->target, HL_PROFILE_SUFFIX);
+	struct hl_process profiled;
+	struct hl_error error;
+	int result = hl_profile_read(path, &profiled, NULL, &error);
+
+	if (result == -ENOENT || result == -ENAMETOOLONG) {
+		free(path);
+		return;
+	}
+	hl_run_claim_input(run, path);
+	if (result < 0) {
+		hl_notes_add(&run->failures, "%s", error.message);
+		process->bad_profile = true;
+	} else if (same_process(process, &profiled)) {
+		hl_profile_apply(process, &profiled);
+	} else {
+		hl_notes_add(&run->notes, "%s is not used: it is of pid %d on %s, and %s is not", path,
+		             profiled.record.pid, profiled.record.host, input->path);
+		hl_process_free(&profiled);
+	}
+	free(path);
+}
+
+static int read_record(struct hl_run *run, struct input *input, struct hl_process *process,
+                       struct hl_error *error)
+{
+	int result = parse_record(input, process, error);
+
+	/* It may have exited in order between the reading and the look at /proc. */
+	if (result == 0 && process->fate == HL_FATE_KILLED && S_ISREG(input->status.st_mode) &&
+	    read_start(input, error) == 0)
+		result = parse_record(input, process, error);
+	if (result < 0)
+		return result;
+	process->record_path = hl_copy(input->path);
+	if (S_ISREG(input->status.st_mode))
+		add_profile_beside(run, input, process);
+	return 0;
+}
+
+/* The profile was asked for, so a record that is missing or does not fit is no fault. */
+static bool add_record_beside(struct hl_run *run, struct hl_process *profiled, const char *suffix)
+{
+	char *path = hl_input_beside(profiled->profile.path, suffix);
+	struct input input = { .path = path };
+	struct hl_process process = { 0 };
+	struct hl_error ignored;
+
+	if (stat(path, &input.status) != 0 || !S_ISREG(input.status.st_mode) ||
+	    read_start(&input, &ignored) < 0 || parse_record(&input, &process, &ignored) < 0 ||
+	    !same_process(&process, profiled)) {
+		free(path);
+		return false;
+	}
+	hl_run_claim_input(run, path);
+	process.record_path = path;
+	hl_profile_apply(&process, profiled);
+	*profiled = process;
+	return true;
+}
+
+static int read_profile(struct hl_run *run, struct input *input, struct hl_process *process,
+                        struct hl_error *error)
+{
+	if (!S_ISREG(input->status.st_mode))
+		return HL_FAIL(error, -ESPIPE, "%s is a profile, which must be a regular file", input->path);
+	int result = hl_profile_read(input->target, process, NULL, error);
+	if (result == 0 && !add_record_beside(run, process, ".csv"))
+		add_record_beside(run, process, "");
+	return result;
+}
+
+static const struct format {
+	bool (*recognise)(const char *content, size_t size);
+	int (*read)(struct hl_run *, struct input *, struct hl_process *, struct hl_error *);
+} formats[] = {
+	{ hl_record_recognise, read_record },
+	{ hl_profile_recognise, read_profile },
+};
+
+/* A process that was killed early, or that could not write its record, leaves only the profile. */
+static enum hl_input_result read_lone_profile(struct hl_run *run, const char *record,
+                                              struct hl_process *process, struct hl_error *error)
+{
+	char *path = hl_input_beside(record, HL_PROFILE_SUFFIX);
+	enum hl_input_result result;
+
+	if (hl_ends_with(record, HL_PROFILE_SUFFIX) || access(path, F_OK) != 0)
+		result = HL_INPUT_ABSENT;
+	else if (!hl_run_claim_input(run, path))
+		result = HL_INPUT_SEEN;
+	else
+		result = hl_profile_read(path, process, NULL, error) < 0 ? HL_INPUT_INVALID : HL_INPUT_READ;
+	free(path);
+	return result;
+}
+
+static enum hl_input_result read_input(struct hl_run *run, struct input *input, struct hl_process *process,
+                                       struct hl_error *error)
+{
+	int result = read_start(input, error);
+
+	if (result < 0 && result != -ENOENT)
+		return HL_INPUT_INVALID;
+	if (result == 0 && !input->size)
+		hl_error_set(error, "%s is empty", input->path);
+	if (!input->size)
+		return read_lone_profile(run, input->target, process, error);
+	for (const struct format *format = formats; format < formats + HL_COUNT_OF(formats); format++) {
+		if (!format->recognise(input->content, input->size))
+			continue;
+		if (!hl_run_claim_input(run, input->target))
+			return HL_INPUT_SEEN;
+		return format->read(run, input, process, error) < 0 ? HL_INPUT_INVALID : HL_INPUT_READ;
+	}
+	hl_error_set(error, "%s is not a heapline record or profile: a record starts with \"%s%d\"",
+	             input->path, HL_RECORD_MAGIC, HL_RECORD_VERSION);
+	return HL_INPUT_FOREIGN;
+}
+
+enum hl_input_result hl_input_read(struct hl_run *run, const char *path, struct hl_process *process,
+                                   struct hl_error *error)
+{
+	struct input input; /* large, so not cleared for each of many files */
+	char *target = hl_path_follow(path);
+
+	input.path = path;
+	input.target = target;
+	input.status = (struct stat){ 0 };
+	*process = (struct hl_process){ 0 };
+	enum hl_input_result result = read_input(run, &input, process, error);
+	free(target);
+	return result;
+}

@@ -1,0 +1,337 @@
+#include "report/read/profile.h"
+
+#include "common/process.h"
+#include "report/read/cells.h"
+#include "report/read/fate.h"
+#include "report/util/figures.h"
+#include "report/util/path.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { COMMAND_SIZE_LIMIT = 65536, STRING_SIZE_LIMIT = 1 << 18 };
+
+struct reader {
+	struct hl_chunk_file file;
+	struct hl_cells cells;
+	struct hl_table nodes, frames, modules, strings, sizes, timeline;
+	bool bad_string;
+};
+
+bool hl_profile_recognise(const char *content, size_t size)
+{
+	return size > 1 && memcmp(content, HL_PROFILE_MAGIC, MIN(size, (size_t)HL_PROFILE_MAGIC_SIZE)) == 0;
+}
+
+/* Empty for id 0, and for a bad id, which is remembered. */
+static const char *string_at(struct reader *reader, uint32_t id)
+{
+	const struct hl_span *span = id ? hl_table_span(&reader->strings, id) : NULL;
+
+	if (span) {
+		size_t offset = id - span->first_id;
+		const char *string = (const char *)reader->strings.entries + span->index + offset;
+		if (memchr(string, '\0', MIN(span->count - offset, (size_t)STRING_SIZE_LIMIT)))
+			return string;
+	}
+	reader->bad_string |= id != 0;
+	return "";
+}
+
+/* The order matters while the process runs: whatever an entry refers to was written before it. */
+static int read_tables(struct reader *reader, bool with_details)
+{
+	const struct {
+		enum hl_chunk_type type;
+		size_t entry_size;
+		struct hl_table *table;
+	} order[] = {
+		{ HL_CHUNK_SIZES, sizeof(uint64_t), &reader->sizes },
+		{ HL_CHUNK_TIMELINE, sizeof(struct hl_point), &reader->timeline },
+		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
+		{ HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry), &reader->frames },
+		{ HL_CHUNK_MODULES, sizeof(struct hl_module_entry), &reader->modules },
+		{ HL_CHUNK_STRINGS, 1, &reader->strings },
+	};
+	int result = hl_cells_read(&reader->file, &reader->cells);
+
+	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++)
+		if (with_details || order[i].type == HL_CHUNK_STRINGS)
+			result = hl_chunks_read(&reader->file, order[i].type, order[i].entry_size,
+			                        order[i].table);
+	return result;
+}
+
+static enum hl_fate find_fate(struct reader *reader)
+{
+	const struct hl_profile_header *header = &reader->cells.header;
+	char host[HL_RECORD_FIELD_SIZE];
+
+	if (header->state == HL_STATE_EXITED)
+		return HL_FATE_EXITED;
+	if (header->state == HL_STATE_REPLACED)
+		return HL_FATE_REPLACED;
+	hl_record_set_field(host, string_at(reader, header->host));
+	return hl_fate_of_unfinished(&(struct hl_sighting){
+		.host = host,
+		.pid = header->pid,
+		.boot_id = string_at(reader, header->boot_id),
+		.start_ticks = header->start_ticks,
+		.seen_unix_ns = header->start_unix_ns,
+	});
+}
+
+static char *read_command(struct reader *reader)
+{
+	const struct hl_profile_header *header = &reader->cells.header;
+	char buffer[COMMAND_SIZE_LIMIT];
+	struct hl_text text = HL_TEXT(buffer);
+	uint32_t id = header->arguments;
+
+	for (uint32_t i = 0; id && i < header->argument_count && !text.cut && !reader->bad_string; i++) {
+		const char *argument = string_at(reader, id);
+		hl_text_add(&text, i ? " " : "");
+		hl_text_add_shell_word(&text, argument);
+		id += (uint32_t)strlen(argument) + 1;
+	}
+	if (!text.length)
+		return NULL;
+	return hl_format("%s%s", buffer, text.cut || header->flags & HL_FLAG_ARGUMENTS_CUT ? " ..." : "");
+}
+
+static void take_figures(struct reader *reader, struct hl_process *process)
+{
+	const struct hl_profile_header *header = &reader->cells.header;
+	const int64_t *total = reader->cells.total.of;
+	struct hl_record *record = &process->record;
+	int64_t blocks = hl_sum(total[HL_COST_ALLOCS], (int64_t)header->inherited_blocks);
+	int64_t frees = hl_sum(blocks, -MAX(total[HL_COST_LEAKED_BLOCKS], 0));
+
+	*record = (struct hl_record){
+		.rank = MAX(header->rank, -1),
+		.pid = header->pid,
+		.elapsed_ns = MAX(header->elapsed_ns, header->peak_time_ns),
+		.peak_time_ns = header->peak_time_ns,
+		.allocs = (uint64_t)total[HL_COST_ALLOCS],
+		.frees = (uint64_t)MAX(frees, 0),
+		.peak_bytes = header->peak_bytes,
+		.live_bytes = (uint64_t)MAX(total[HL_COST_LEAKED_BYTES], 0),
+		.vmhwm_bytes = MAX(header->vmhwm_bytes, -1),
+		.vmrss_bytes = MAX(header->vmrss_bytes, -1),
+		.complete = header->state == HL_STATE_EXITED,
+	};
+	hl_record_set_field(record->host, string_at(reader, header->host));
+	hl_record_set_field(record->job, string_at(reader, header->job));
+	if (reader->cells.at_peak) {
+		record->peak_bytes = record->live_bytes;
+		record->peak_time_ns = record->elapsed_ns;
+	}
+}
+
+static int take_process(struct reader *reader, struct hl_process *process)
+{
+	const struct hl_profile_header *header = &reader->cells.header;
+	const char *executable = string_at(reader, header->executable);
+
+	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |
+	     header->inherited_blocks) > INT64_MAX ||
+	    header->state > HL_STATE_REPLACED)
+		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
+	take_figures(reader, process);
+	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
+	process->profile = (struct hl_profile_facts){
+		.path = hl_copy(reader->file.path),
+		.command = read_command(reader),
+		.run_id = header->run_id,
+		.start_unix_ns = header->start_unix_ns,
+		.time_ns = process->record.elapsed_ns,
+		.inherited_bytes = (int64_t)header->inherited_bytes,
+		.parent_pid = header->parent_pid,
+		.rank_count = header->rank_count,
+		.flags = header->flags,
+		.losses = header->losses,
+		.loss_errno = header->loss_errno,
+		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
+		.peak_moved = reader->cells.peak_moved,
+	};
+	/* An idle process does not read the clock. */
+	uint64_t now = hl_unix_time_ns();
+	if (process->fate == HL_FATE_RUNNING && !process->profile.stale && now > header->start_unix_ns)
+		process->record.elapsed_ns = MAX(process->record.elapsed_ns, now - header->start_unix_ns);
+	return 0;
+}
+
+static int check_nodes(const struct reader *reader)
+{
+	const struct hl_node_entry *nodes = reader->nodes.entries;
+	uint16_t *depths = hl_alloc(reader->nodes.count + 1, sizeof *depths);
+	int result = 0;
+
+	for (size_t id = 1; result == 0 && id <= reader->nodes.count; id++) {
+		const struct hl_node_entry *node = &nodes[id - 1];
+		if (node->parent >= id || !node->frame || node->frame > reader->frames.count)
+			result = hl_chunks_damaged(&reader->file, "a stack has a frame that does not exist");
+		else if (depths[node->parent] == HL_STACK_DEPTH_LIMIT)
+			result = HL_FAIL(reader->file.error, -EFBIG,
+			                 "%s has a stack of more than %d frames, which is the limit",
+			                 reader->file.path, HL_STACK_DEPTH_LIMIT);
+		else
+			depths[id] = (uint16_t)(depths[node->parent] + 1);
+	}
+	free(depths);
+	return result;
+}
+
+static int check_stacks(const struct reader *reader)
+{
+	const struct hl_frame_entry *frames = reader->frames.entries;
+
+	if (!hl_table_is_dense(&reader->nodes) || !hl_table_is_dense(&reader->frames) ||
+	    !hl_table_is_dense(&reader->modules))
+		return hl_chunks_damaged(&reader->file, "part of a table is missing");
+	for (size_t i = 0; i < reader->frames.count; i++)
+		if (frames[i].kind <= HL_FRAME_INTERRUPTED && frames[i].module > reader->modules.count)
+			return hl_chunks_damaged(&reader->file, "a frame is in a module that does not exist");
+	return check_nodes(reader);
+}
+
+static int take_recording(struct reader *reader, struct hl_recording *recording)
+{
+	const struct hl_module_entry *modules = reader->modules.entries;
+	int result = check_stacks(reader);
+
+	if (result < 0)
+		return result;
+	for (size_t i = 0; i < reader->cells.table.count; i++) {
+		struct hl_site site = hl_cells_site(&reader->cells, i);
+		if (site.node > reader->nodes.count)
+			return hl_chunks_damaged(&reader->file, "a cell has a stack that does not exist");
+		if (!hl_costs_are_zero(&site.costs))
+			HL_PUSH(recording->sites, site);
+	}
+	for (size_t i = 0; i < reader->modules.count; i++) {
+		struct hl_module module = {
+			.path = hl_intern(&recording->strings, string_at(reader, modules[i].path)),
+			.build_id = hl_intern(&recording->strings, string_at(reader, modules[i].build_id)),
+			.file_size = modules[i].file_size,
+			.file_mtime_ns = modules[i].file_mtime_ns,
+		};
+		HL_PUSH(recording->modules, module);
+	}
+	recording->nodes.items = reader->nodes.entries;
+	recording->nodes.count = recording->nodes.capacity = reader->nodes.count;
+	recording->frames.items = reader->frames.entries;
+	recording->frames.count = recording->frames.capacity = reader->frames.count;
+	reader->nodes.entries = reader->frames.entries = NULL;
+	return 0;
+}
+
+static struct hl_details *take_timeline_and_sizes(const struct reader *reader)
+{
+	struct hl_details *details = hl_details_new();
+	const struct hl_point *points = reader->timeline.entries;
+	const int64_t *calls = reader->sizes.entries;
+
+	for (size_t i = 0; i < reader->timeline.count; i++) {
+		size_t kept = details->timeline.count;
+		if (!kept || points[i].time_ns > details->timeline.items[kept - 1].time_ns)
+			HL_PUSH(details->timeline, points[i]);
+	}
+	for (size_t i = 0; i < reader->sizes.spans.count; i++) {
+		const struct hl_span *span = &reader->sizes.spans.items[i];
+		for (size_t bucket = 0; bucket < span->count && bucket < HL_SIZE_BUCKETS; bucket++)
+			details->sizes[bucket] =
+				hl_sum(details->sizes[bucket], MAX(calls[span->index + bucket], 0));
+	}
+	return details;
+}
+
+static int read_all(struct reader *reader, struct hl_process *process, struct hl_recording *recording)
+{
+	int result = read_tables(reader, recording);
+
+	if (result < 0)
+		return result;
+	process->fate = find_fate(reader);
+	/* It may have exited in order between the reading and the look at /proc. */
+	if (process->fate == HL_FATE_KILLED && hl_chunks_refresh(&reader->file) == 0 &&
+	    reader->file.header.state != HL_STATE_STARTED) {
+		result = read_tables(reader, recording);
+		process->fate = find_fate(reader);
+	}
+	if (result == 0)
+		result = take_process(reader, process);
+	if (result == 0 && recording) {
+		process->details = take_timeline_and_sizes(reader);
+		result = take_recording(reader, recording);
+	}
+	if (result == 0 && reader->bad_string)
+		result = hl_chunks_damaged(&reader->file, "a name is missing");
+	return result;
+}
+
+int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
+                    struct hl_error *error)
+{
+	struct reader reader = { .file = { .path = path, .error = error } };
+	struct hl_table *tables[] = { &reader.cells.table, &reader.nodes, &reader.frames,  &reader.modules,
+		                      &reader.strings,     &reader.sizes, &reader.timeline };
+
+	*process = (struct hl_process){ 0 };
+	reader.file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (reader.file.fd < 0)
+		return hl_fail_errno(error, "open", path);
+	int result = read_all(&reader, process, recording);
+	close(reader.file.fd);
+	free(reader.file.chunks.items);
+	for (size_t i = 0; i < HL_COUNT_OF(tables); i++)
+		hl_table_free(tables[i]);
+	if (result < 0) {
+		hl_process_free(process);
+		if (recording)
+			hl_recording_free(recording);
+	}
+	return result;
+}
+
+static struct hl_record newest_figures(const struct hl_record *record, const struct hl_process *profiled)
+{
+	const struct hl_record *profile = &profiled->record;
+	struct hl_record newest = *profile;
+
+	if (profiled->profile.stale) {
+		const struct hl_record *higher = record->peak_bytes > profile->peak_bytes ? record : profile;
+		if (record->complete || record->allocs + record->frees > profile->allocs + profile->frees)
+			newest = *record;
+		newest.peak_bytes = higher->peak_bytes;
+		newest.peak_time_ns = higher->peak_time_ns;
+	}
+	if (profiled->fate != HL_FATE_EXITED) {
+		newest.elapsed_ns = MAX(newest.elapsed_ns, record->elapsed_ns);
+		newest.vmhwm_bytes = MAX(profile->vmhwm_bytes, record->vmhwm_bytes);
+	}
+	if (newest.vmhwm_bytes < 0)
+		newest.vmhwm_bytes = record->vmhwm_bytes;
+	if (newest.vmrss_bytes < 0)
+		newest.vmrss_bytes = record->vmrss_bytes;
+	newest.complete = profile->complete || (record->complete && profiled->fate != HL_FATE_RUNNING);
+	return newest;
+}
+
+void hl_profile_apply(struct hl_process *process, struct hl_process *profiled)
+{
+	struct hl_process old = *process;
+
+	process->record = newest_figures(&old.record, profiled);
+	process->fate = old.fate == HL_FATE_REPLACED ? old.fate : profiled->fate;
+	if (process->record.complete && process->fate != HL_FATE_REPLACED)
+		process->fate = HL_FATE_EXITED;
+	process->profile = profiled->profile;
+	process->program = profiled->program;
+	process->details = profiled->details;
+	*profiled =
+		(struct hl_process){ .profile = old.profile, .program = old.program, .details = old.details };
+	hl_process_free(profiled);
+}

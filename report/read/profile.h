@@ -1,0 +1,20 @@
+/* profile.h: reads a .hlprof file, which is untrusted and may still be growing. */
+#ifndef HL_READ_PROFILE_H
+#define HL_READ_PROFILE_H
+
+#include "report/model/process.h"
+#include "report/model/recording.h"
+
+enum { HL_STACK_DEPTH_LIMIT = 16384 };
+
+bool hl_profile_recognise(const char *content, size_t size);
+
+/* Fills `process` with what the profile alone says. With a `recording`, it also reads the stacks into that,
+ * and the timeline and sizes into process->details. After a failure there is nothing to free. */
+int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
+                    struct hl_error *error);
+
+/* Brings `process` up to date with `profiled`, a result of hl_profile_read, and frees that. */
+void hl_profile_apply(struct hl_process *process, struct hl_process *profiled);
+
+#endif

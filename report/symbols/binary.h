@@ -1,0 +1,24 @@
+/* binary.h: the names in one executable or library, from its DWARF or else its symbol table.
+ *
+ * libdw also looks for separate debug files. It asks a debuginfod server only if DEBUGINFOD_URLS is set. */
+#ifndef HL_SYMBOLS_BINARY_H
+#define HL_SYMBOLS_BINARY_H
+
+#include "report/model/recording.h"
+#include "report/model/stacks.h"
+
+struct hl_frame_list {
+	struct hl_frame *items;
+	size_t count, capacity;
+};
+
+/* NULL, with the reason, unless the file is still the one that was recorded. Names go into `strings`. */
+struct hl_binary *hl_binary_open(const struct hl_module *module, struct hl_strings *strings,
+                                 struct hl_error *error);
+/* Takes NULL too. */
+void hl_binary_close(struct hl_binary *binary);
+
+/* Adds at least one frame for an ELF address, innermost first, with function, file, line and inlined set. */
+void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_frame_list *frames);
+
+#endif

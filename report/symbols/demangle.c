@@ -1,0 +1,141 @@
+#include "report/symbols/demangle.h"
+
+#include "report/util/memory.h"
+#include "report/util/path.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
+char *hl_demangle(const char *symbol)
+{
+	int options = DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO;
+
+	if (!hl_starts_with(symbol, "_Z") && !hl_starts_with(symbol, "_R"))
+		return NULL;
+#ifdef DMGL_NO_RECURSE_LIMIT
+	/* libiberty gives up at 1024 bytes, which templates pass easily. This many still fit on the stack. */
+	if (symbol[1] == 'Z' && strlen(symbol) <= 8192)
+		options |= DMGL_NO_RECURSE_LIMIT;
+#endif
+	return cplus_demangle(symbol, options);
+}
+
+char *hl_symbol_base(const char *symbol)
+{
+	static const char *const suffixes[] = { ".cold",  ".part.",     ".isra.",      ".constprop.",
+		                                ".llvm.", ".lto_priv.", ".localalias", ".__uniq." };
+	char *base = hl_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+
+	/* Rust writes ".." for "::". */
+	for (char *dot = base; (dot = strchr(dot, '.')); dot++) {
+		for (size_t i = 0; dot > base && dot[-1] != '.' && i < HL_COUNT_OF(suffixes); i++) {
+			if (hl_starts_with(dot, suffixes[i])) {
+				*dot = '\0';
+				return base;
+			}
+		}
+	}
+	return base;
+}
+
+/* `at` is an opening bracket. Returns what follows its partner, or NULL. */
+static const char *after_brackets(const char *at)
+{
+	int round = 0, angle = 0;
+
+	do {
+		if (!*at)
+			return NULL;
+		round += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+		if (!round) /* within parentheses they may be comparisons */
+			angle += (*at == '<') - (*at == '>' && at[-1] != '-');
+		at++;
+	} while (round || angle);
+	return at;
+}
+
+static bool is_word_character(char character)
+{
+	return isalnum((unsigned char)character) || character == '_';
+}
+
+/* The length of an operator's whole name at `at`, such as "operator<<" or "operator new[]", or 0. */
+static size_t operator_length(const char *function, const char *at)
+{
+	const size_t keyword = strlen("operator");
+
+	if (!hl_starts_with(at, "operator") || (at > function && is_word_character(at[-1])) ||
+	    is_word_character(at[keyword]))
+		return 0;
+	at += keyword;
+	if (hl_starts_with(at, "()") || hl_starts_with(at, "[]"))
+		return keyword + 2;
+	if (*at == ' ')
+		return keyword + strcspn(at, "(<");
+	if (*at != '<' && !hl_starts_with(at, "->")) /* a '<' that follows opens template arguments */
+		return keyword + strspn(at, "+-*/%^&|~!=>,");
+	return keyword + strspn(at, "<=>-*");
+}
+
+static size_t noise_length(const char *function, const char *at)
+{
+	static const char *const anywhere[] = { "(anonymous namespace)::", "[abi:cxx11]" };
+	static const char *const after_parameters[] = { " const &&", " const &", " const",
+		                                        " volatile", " &&",      " &" };
+
+	for (size_t i = 0; i < HL_COUNT_OF(anywhere); i++)
+		if (hl_starts_with(at, anywhere[i]))
+			return strlen(anywhere[i]);
+	for (size_t i = 0; at > function && at[-1] == ')' && i < HL_COUNT_OF(after_parameters); i++)
+		if (hl_starts_with(at, after_parameters[i]))
+			return strlen(after_parameters[i]);
+	return hl_starts_with(at, " <"); /* as in "operator<< <int>" */
+}
+
+char *hl_short_name(const char *function)
+{
+	char *name = hl_copy(function), *end = name;
+	const char *at = function;
+
+	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
+		return name;
+	while (at && *at) {
+		size_t length = operator_length(function, at), noise = noise_length(function, at);
+		if (length) {
+			end = mempcpy(end, at, length);
+			at += length;
+		} else if (noise) {
+			at += noise;
+		} else if (*at == '<' || *at == '(') {
+			bool angle = *at == '<';
+			at = after_brackets(at);
+			if (at && angle)
+				end = mempcpy(end, "<>", 2);
+		} else if (*at == ' ' && !hl_starts_with(at, " type#")) { /* so far it was the return type */
+			end = name;
+			at++;
+		} else {
+			*end++ = *at++;
+		}
+	}
+	if (at && end > name)
+		*end = '\0';
+	else
+		memcpy(name, function, strlen(function) + 1);
+	return name;
+}
+
+bool hl_is_operator_new(const char *function)
+{
+	if (hl_starts_with(function, "void* ")) /* a template has its return type */
+		function += strlen("void* ");
+	return hl_starts_with(function, "operator new") && !strstr(function, ")::") &&
+	       strchr("([< ", function[strlen("operator new")]);
+}

@@ -1,0 +1,19 @@
+/* demangle.h: function names as people read them. Results are to be freed. */
+#ifndef HL_SYMBOLS_DEMANGLE_H
+#define HL_SYMBOLS_DEMANGLE_H
+
+#include <stdbool.h>
+
+/* A C++ or Rust name in full, or NULL if the symbol is neither. */
+char *hl_demangle(const char *symbol);
+
+/* The symbol without its version, and without what compilers add to a copy or part of a function. */
+char *hl_symbol_base(const char *symbol);
+
+/* Without return type, parameters and template arguments: "std::vector<>::push_back". */
+char *hl_short_name(const char *function);
+
+/* A global operator new or new[] in any form, and not one of a class. */
+bool hl_is_operator_new(const char *function);
+
+#endif

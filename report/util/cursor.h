@@ -1,0 +1,22 @@
+/* cursor.h: reads an untrusted file within bounds. It copies instead of mapping, so a file that shrinks or
+ * changes meanwhile can raise no signal and cannot alter what was checked. */
+#ifndef HL_UTIL_CURSOR_H
+#define HL_UTIL_CURSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hl_cursor {
+	int fd; /* not owned */
+	uint64_t at, end;
+};
+
+/* False if the bytes pass `end` or the end of the file (errno is 0), or cannot be read. */
+bool hl_cursor_read(struct hl_cursor *cursor, void *buffer, size_t size);
+
+/* Reads `count` entries that lie `stride` bytes apart, and keeps the first `size` bytes of each. */
+bool hl_cursor_read_entries(struct hl_cursor *cursor, void *entries, size_t count, size_t size,
+                            size_t stride);
+
+#endif

@@ -1,0 +1,45 @@
+#include "report/util/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void hl_error_set(struct hl_error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(error->message, sizeof error->message, format, arguments);
+	va_end(arguments);
+}
+
+int hl_fail_errno(struct hl_error *error, const char *action, const char *path)
+{
+	int code = errno > 0 ? errno : EIO;
+
+	return HL_FAIL(error, -code, "cannot %s %s: %s", action, path, strerror(code));
+}
+
+void hl_notes_add(struct hl_notes *notes, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	HL_PUSH(*notes, hl_vformat(format, arguments));
+	va_end(arguments);
+}
+
+void hl_notes_add_once(struct hl_notes *notes, const char *note)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		if (strcmp(notes->items[i], note) == 0)
+			return;
+	HL_PUSH(*notes, hl_copy(note));
+}
+
+void hl_notes_free(struct hl_notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		free(notes->items[i]);
+	free(notes->items);
+	*notes = (struct hl_notes){ 0 };
+}

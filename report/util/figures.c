@@ -1,0 +1,51 @@
+#include "report/util/figures.h"
+
+#include "common/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct hl_figure hl_size(int64_t bytes)
+{
+	struct hl_figure figure;
+	struct hl_text text = HL_TEXT(figure.text);
+
+	if (bytes < 0)
+		hl_text_add(&text, "?");
+	else
+		hl_text_add_size(&text, (uint64_t)bytes);
+	return figure;
+}
+
+struct hl_figure hl_count(int64_t count)
+{
+	struct hl_figure figure;
+	struct hl_text text = HL_TEXT(figure.text);
+	char digits[24];
+	int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
+			hl_text_add(&text, ",");
+		hl_text_add_bytes(&text, &digits[i], 1);
+	}
+	return figure;
+}
+
+struct hl_figure hl_seconds(uint64_t nanoseconds)
+{
+	struct hl_figure figure;
+	struct hl_text text = HL_TEXT(figure.text);
+
+	hl_text_add_seconds(&text, nanoseconds);
+	return figure;
+}
+
+struct hl_figure hl_share(int64_t part, int64_t whole)
+{
+	struct hl_figure figure = { "?" };
+
+	if (whole > 0)
+		snprintf(figure.text, sizeof figure.text, "%.1f%%", 100.0 * (double)part / (double)whole);
+	return figure;
+}

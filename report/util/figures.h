@@ -1,0 +1,32 @@
+/* figures.h: numbers for people. A result lives to the end of the statement: hl_size(n).text is an argument
+ * for printf. */
+#ifndef HL_UTIL_FIGURES_H
+#define HL_UTIL_FIGURES_H
+
+#include <stdint.h>
+
+struct hl_figure {
+	char text[32];
+};
+
+struct hl_figure hl_size(int64_t bytes);           /* "288.3 MiB"; "?" if negative, which means unknown */
+struct hl_figure hl_count(int64_t count);          /* "1,234,567" */
+struct hl_figure hl_seconds(uint64_t nanoseconds); /* "0.412" */
+struct hl_figure hl_share(int64_t part, int64_t whole); /* "12.5%"; "?" without a whole */
+
+static inline const char *hl_plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Stops at +-INT64_MAX, since files may hold any number. */
+static inline int64_t hl_sum(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	if (__builtin_add_overflow(a, b, &sum) || sum == INT64_MIN)
+		return b < 0 ? -INT64_MAX : INT64_MAX;
+	return sum;
+}
+
+#endif

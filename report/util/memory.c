@@ -1,0 +1,66 @@
+#include "report/util/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void hl_out_of_memory(void)
+{
+	fputs("heapline-report: out of memory\n", stderr);
+	exit(1);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		hl_out_of_memory();
+	return memory;
+}
+
+void *hl_alloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+char *hl_copy(const char *string)
+{
+	return checked(strdup(string));
+}
+
+char *hl_vformat(const char *format, va_list arguments)
+{
+	char *string;
+
+	if (vasprintf(&string, format, arguments) < 0)
+		hl_out_of_memory();
+	return string;
+}
+
+char *hl_format(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *string = hl_vformat(format, arguments);
+	va_end(arguments);
+	return string;
+}
+
+void *hl_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+	size_t bytes;
+
+	if (items && wanted <= *capacity)
+		return items;
+	*capacity += *capacity / 2 + 4;
+	if (*capacity < wanted)
+		*capacity = wanted;
+	if (__builtin_mul_overflow(*capacity, size, &bytes))
+		hl_out_of_memory();
+	return checked(realloc(items, bytes));
+}
+
+void hl_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	if (count > 1)
+		qsort(items, count, size, compare);
+}

@@ -1,0 +1,71 @@
+#include "report/util/path.h"
+
+#include "report/util/memory.h"
+
+#include <limits.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *hl_path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *hl_path_folder(const char *path)
+{
+	return hl_format("%.*s", (int)(hl_path_name(path) - path), path);
+}
+
+char *hl_path_join(const char *folder, const char *name)
+{
+	if (*name == '/' || !*folder)
+		return hl_copy(name);
+	return hl_format("%s%s%s", folder, hl_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *hl_path_follow(const char *path)
+{
+	enum { MAX_LINKS = 40 };
+	char *current = hl_copy(path), target[PATH_MAX];
+
+	for (int links = 0; links < MAX_LINKS; links++) {
+		ssize_t length = readlink(current, target, sizeof target - 1);
+		if (length < 0)
+			break;
+		target[length] = '\0';
+		char *folder = hl_path_folder(current);
+		free(current);
+		current = hl_path_join(folder, target);
+		free(folder);
+	}
+	return current;
+}
+
+char *hl_path_identity(const char *path)
+{
+	char *folder = hl_path_folder(path);
+	struct stat status;
+	int failed = stat(*folder ? folder : ".", &status);
+
+	free(folder);
+	if (failed)
+		return hl_copy(path);
+	return hl_format("%jx:%jx:%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+	                 hl_path_name(path));
+}
+
+bool hl_starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool hl_ends_with(const char *string, const char *suffix)
+{
+	size_t length = strlen(string), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
+}

@@ -1,0 +1,22 @@
+/* path.h: file names. Results that are not const are to be freed. */
+#ifndef HL_UTIL_PATH_H
+#define HL_UTIL_PATH_H
+
+#include <stdbool.h>
+
+const char *hl_path_name(const char *path);
+/* Up to and with the last slash; empty if there is none. */
+char *hl_path_folder(const char *path);
+char *hl_path_join(const char *folder, const char *name);
+
+/* Where symbolic links in the last component lead, whether or not a file is there. */
+char *hl_path_follow(const char *path);
+
+/* A string that is equal for all paths to one name in one folder. Inodes would not do: a running program
+ * keeps replacing its record. */
+char *hl_path_identity(const char *path);
+
+bool hl_starts_with(const char *string, const char *prefix);
+bool hl_ends_with(const char *string, const char *suffix);
+
+#endif

@@ -1,0 +1,115 @@
+#include "report/util/set.h"
+
+#include "report/util/memory.h"
+
+#include <string.h>
+
+struct hl_set_slot {
+	uint32_t id, hash;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+	return hash ^ (hash >> 32);
+}
+
+static uint64_t hash_bytes(const char *bytes, size_t size)
+{
+	uint64_t hash = size, word;
+
+	for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+		memcpy(&word, bytes, sizeof word);
+		hash = mix(hash, word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | (unsigned char)bytes[size - 1];
+	return mix(mix(hash, word), 0);
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static struct hl_set_slot *slot_for(const struct hl_set *set, const void *key, uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct hl_set_slot *slot = &set->slots[at & (set->slot_count - 1)];
+		if (!slot->id ||
+		    (slot->hash == hash && memcmp(hl_set_at(set, slot->id), key, set->key_size) == 0))
+			return slot;
+	}
+}
+
+static void grow_slots(struct hl_set *set)
+{
+	size_t count = set->slot_count ? set->slot_count * 2 : 16;
+
+	if (count > UINT32_MAX)
+		hl_out_of_memory();
+	struct hl_set_slot *slots = hl_alloc(count, sizeof *slots);
+	for (size_t i = 0; i < set->slot_count; i++) {
+		if (!set->slots[i].id)
+			continue;
+		size_t at = set->slots[i].hash;
+		while (slots[at & (count - 1)].id)
+			at++;
+		slots[at & (count - 1)] = set->slots[i];
+	}
+	free(set->slots);
+	set->slots = slots;
+	set->slot_count = count;
+}
+
+uint32_t hl_set_add(struct hl_set *set, const void *key)
+{
+	uint32_t hash = (uint32_t)hash_bytes(key, set->key_size);
+
+	if (set->count >= set->slot_count / 4 * 3)
+		grow_slots(set);
+	struct hl_set_slot *slot = slot_for(set, key, hash);
+	if (!slot->id) {
+		set->entries = hl_reserve(set->entries, &set->capacity, set->count + 1, set->entry_size);
+		*slot = (struct hl_set_slot){ .id = (uint32_t)++set->count, .hash = hash };
+		char *entry = hl_set_at(set, slot->id);
+		memcpy(entry, key, set->key_size);
+		memset(entry + set->key_size, 0, set->entry_size - set->key_size);
+	}
+	return slot->id;
+}
+
+uint32_t hl_set_find(const struct hl_set *set, const void *key)
+{
+	return set->count ? slot_for(set, key, (uint32_t)hash_bytes(key, set->key_size))->id : 0;
+}
+
+void hl_set_clear(struct hl_set *set)
+{
+	free(set->entries);
+	free(set->slots);
+	*set = (struct hl_set){ .key_size = set->key_size, .entry_size = set->entry_size };
+}
+
+struct copy {
+	uint64_t hash; /* counted up where two strings have the same */
+	char *string;
+};
+
+const char *hl_intern(struct hl_strings *strings, const char *string)
+{
+	if (!string)
+		return NULL;
+	if (!strings->copies.entry_size)
+		strings->copies = HL_SET(uint64_t, struct copy);
+	for (uint64_t hash = hash_bytes(string, strlen(string));; hash++) {
+		struct copy *copy = hl_set_entry(&strings->copies, &hash);
+		if (!copy->string)
+			copy->string = hl_copy(string);
+		if (strcmp(copy->string, string) == 0)
+			return copy->string;
+	}
+}
+
+void hl_strings_free(struct hl_strings *strings)
+{
+	for (size_t id = 1; id <= strings->copies.count; id++)
+		free(((struct copy *)hl_set_at(&strings->copies, id))->string);
+	hl_set_clear(&strings->copies);
+}
