@@ -13,7 +13,7 @@ man_MANS =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md docs
+EXTRA_DIST = LICENSE README.md bootstrap docs
 
 include lib/local.mk
 include launcher/local.mk

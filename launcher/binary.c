@@ -46,7 +46,7 @@ static bool read_loader(struct hl_binary *binary, struct image image, const ElfW
 static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, const char *name)
 {
 	static const char *const sanitizers[] = { "__asan_init", "__hwasan_init", "__lsan_init",
-		                                  "__msan_init", "__tsan_init",   "__interceptor_malloc" };
+		                                  "__msan_init", "__tsan_init" };
 	bool defined = symbol->st_shndx != SHN_UNDEF;
 
 	if (defined && strcmp(name, "malloc") == 0)
@@ -80,11 +80,23 @@ static void read_symbols(struct hl_binary *binary, struct image image, const Elf
 	}
 }
 
+static void read_table(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header, unsigned type)
+{
+	ElfW(Shdr) section;
+
+	for (unsigned i = 0; i < header->e_shnum; i++) {
+		if (read_entry(image, header->e_shoff, i, &section, sizeof section) &&
+		    section.sh_type == type) {
+			read_symbols(binary, image, header, &section);
+			return;
+		}
+	}
+}
+
 bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
 {
 	struct image image = { bytes, size };
 	ElfW(Ehdr) header;
-	ElfW(Shdr) section;
 
 	memset(binary, 0, sizeof *binary);
 	if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
@@ -96,13 +108,10 @@ bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
 		return true;
 	if (!read_loader(binary, image, &header))
 		return false;
-	for (unsigned i = 0; i < header.e_shnum; i++) {
-		if (read_entry(image, header.e_shoff, i, &section, sizeof section) &&
-		    section.sh_type == SHT_DYNSYM) {
-			read_symbols(binary, image, &header, &section);
-			break;
-		}
-	}
+	read_table(binary, image, &header, SHT_DYNSYM);
+	/* gcc's -static-libasan exports malloc, but none of its own names. */
+	if (binary->defines_malloc && !binary->has_sanitizer)
+		read_table(binary, image, &header, SHT_SYMTAB);
 	return true;
 }
 

@@ -11,11 +11,22 @@ UNIT_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 UNIT_MAIN = %D%/unit/main.c %D%/unit/suite.h
 UNIT_TESTS =
 
+# The fragments below add their own to both lists.
+E2E_TESTS = \
+	%D%/e2e/test_bootstrap.py \
+	%D%/e2e/test_cases.py \
+	%D%/e2e/test_exact.py \
+	%D%/e2e/test_install.py \
+	%D%/e2e/test_launcher.py \
+	%D%/e2e/test_options.py \
+	%D%/e2e/test_real_software.py \
+	%D%/e2e/test_record.py \
+	%D%/e2e/test_targets.py \
+	%D%/e2e/test_valgrind.py
+
 include %D%/unit/lib.mk
 include %D%/unit/launcher.mk
 include %D%/unit/report.mk
-
-E2E_TESTS =
 
 if HAVE_CHECK
 check_PROGRAMS += $(UNIT_TESTS)
@@ -25,4 +36,12 @@ check-local:
 	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
 endif
 
-EXTRA_DIST += $(E2E_TESTS) %D%/e2e/tap.py
+EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench
+
+# What the end-to-end tests compile for themselves.
+clean-local:
+	rm -rf %D%/compiled
+
+.PHONY: bench
+bench: all
+	$(PYTHON) -B $(srcdir)/%D%/bench/overhead.py --heapline launcher/heapline $(BENCH_FLAGS)

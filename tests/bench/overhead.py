@@ -1,0 +1,194 @@
+"""Measures what heap profilers cost, side by side, as ratios to the native run.
+
+    make bench                                   heapline in both modes, and heaptrack
+    make bench BENCH_FLAGS='--tools profile churn deep'
+    make bench BENCH_FLAGS="--tool 'mine=env LD_PRELOAD=/tmp/x.so' --tools mine"
+
+Tools take turns within each round, and the best round of each counts: noise only adds time.
+A cell reads: wall time ratio, extra peak RSS of the largest process, size of the files written.
+"""
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+HERE = Path(__file__).resolve().parent
+REAL = ("python", "sqlite", "perl", "cc1plus")
+SLOW_RUN_S = 8  # A run this long is not repeated.
+HEAPTRACK_LIMIT_KIB = 8 << 20  # On some inputs it would take all memory.
+SETTINGS = {"PYTHONMALLOC": "malloc"}  # Every Python object is a malloc.
+TIME_TARGETS = {"churn": (1.3, 2.5), "churn2": (1.3, 2.5), "deep": (1.3, 4.5)}  # summary, profile
+
+Command = list[str]
+
+
+class Run(NamedTuple):
+    seconds: float
+    rss: int
+    written: int
+
+
+class Cost(NamedTuple):
+    ratio: float
+    extra_rss: int
+    native_rss: int
+    written: int
+
+
+class Target(NamedTuple):
+    subject: str
+    measured: float
+    limit: float
+
+
+Results = dict[str, dict[str, Cost]]  # by workload, then by tool
+
+
+def require(*programs: str) -> None:
+    if missing := [program for program in programs if not shutil.which(program)]:
+        sys.exit(f"overhead: not found: {' '.join(missing)}; ./bootstrap --install adds packages")
+
+
+def build_workloads(scratch: Path) -> dict[str, Command]:
+    synthetic, source = str(scratch / "synthetic"), str(scratch / "templates.ii")
+    subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / "synthetic.c", "-o", synthetic], check=True)
+    subprocess.run(["g++", "-E", HERE / "templates.cpp", "-o", source], check=True)
+    cc1plus = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
+    return {
+        "churn": [synthetic, "churn", "1"],
+        "churn2": [synthetic, "churn", "2"],
+        "deep": [synthetic, "deep"],
+        "handoff": [synthetic, "handoff"],
+        "hold": [synthetic, "hold"],
+        "python": [sys.executable, str(HERE / "records.py")],
+        "sqlite": ["sqlite3", ":memory:", f".read '{HERE / 'index.sql'}'"],
+        "perl": ["perl", str(HERE / "words.pl")],
+        "cc1plus": [cc1plus, "-quiet", "-fpreprocessed", "-O0", source, "-o", "/dev/null"],
+    }
+
+
+def run_once(command: Command) -> Run:
+    """Runs a command in an empty folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, env={**os.environ, **SETTINGS},
+                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                                 stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"overhead: wait status {status} from: {shlex.join(command)}")
+        written = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
+    return Run(seconds, usage.ru_maxrss * 1024, written)
+
+
+def measure(command: Command, tools: dict[str, Command], rounds: int) -> dict[str, Cost]:
+    best: dict[str, Run] = {}
+    commands = {"native": command, **{name: prefix + command for name, prefix in tools.items()}}
+    for _ in range(rounds):
+        for name, words in commands.items():
+            if name not in best or best[name].seconds < SLOW_RUN_S:
+                run = run_once(words)
+                best[name] = min(best.get(name, run), run)
+    native = best.pop("native")
+    return {name: Cost(run.seconds / native.seconds, run.rss - native.rss, native.rss, run.written)
+            for name, run in best.items()}
+
+
+def real_means(results: Results) -> dict[str, float]:
+    """By tool. Empty unless all real programs ran."""
+    if not all(workload in results for workload in REAL):
+        return {}
+    return {tool: statistics.geometric_mean(results[workload][tool].ratio for workload in REAL)
+            for tool in results[REAL[0]]}
+
+
+def targets(results: Results) -> Iterator[Target]:
+    """Those for which there are figures."""
+    means = real_means(results)
+    if "summary" in means:
+        yield Target("real programs, summary: time", means["summary"], 1.05)
+    if "profile" in means and "heaptrack" in means:
+        yield Target("real programs, profile: time (a fifth of what heaptrack adds)", means["profile"],
+                     1 + (means["heaptrack"] - 1) / 5)
+    for workload, limits in TIME_TARGETS.items():
+        for tool, limit in zip(("summary", "profile"), limits):
+            if cost := results.get(workload, {}).get(tool):
+                yield Target(f"{workload}, {tool}: time", cost.ratio, limit)
+    for tool in ("summary", "profile"):
+        if cost := results.get("hold", {}).get(tool):
+            yield Target(f"hold, {tool}: RSS", 1 + cost.extra_rss / cost.native_rss, 1.15)
+
+
+def print_row(title: str, cells: list[str]) -> None:
+    print((f"{title:10}" + "".join(f"{cell:>30}" for cell in cells)).rstrip(), flush=True)
+
+
+def print_conclusion(results: Results) -> None:
+    if means := real_means(results):
+        print_row("real, mean", [f"{mean:.2f}x{'':23}" for mean in means.values()])
+    print(f"\n{'Over native':64}measured  at most")
+    for subject, measured, limit in targets(results):
+        print(f"{subject:64}{measured:8.2f} {limit:8.2f}  {'met' if measured <= limit else 'MISSED'}")
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workloads", nargs="*", help="default: all")
+    parser.add_argument("--heapline", required=True, help="the launcher")
+    parser.add_argument("--tool", action="append", default=[], metavar="NAME=PREFIX",
+                        help="define another tool")
+    parser.add_argument("--tools", default="summary,profile,heaptrack",
+                        help="also known: gperftools (very slow)")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--json", action="store_true")
+    return parser.parse_args()
+
+
+def choose(kind: str, names: list[str], known: dict[str, Command]) -> dict[str, Command]:
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"overhead: there is no {kind} {unknown[0]}, only {', '.join(known)}")
+    return {name: known[name] for name in names or known}
+
+
+def main() -> None:
+    arguments = read_arguments()
+    heapline = os.path.abspath(arguments.heapline)
+    tools = choose("tool", arguments.tools.split(","), {
+        "summary": [heapline, "--summary-only"],
+        "profile": [heapline, "-o", "run.csv"],
+        "heaptrack": ["sh", "-c", f'ulimit -v {HEAPTRACK_LIMIT_KIB}; exec "$0" "$@"', "heaptrack"],
+        "gperftools": ["env", "LD_PRELOAD=libtcmalloc.so.4", "HEAPPROFILE=heap"],
+        **{name: shlex.split(prefix) for name, _, prefix in (tool.partition("=") for tool in arguments.tool)},
+    })
+    require("gcc", "g++", *tools.keys() & {"heaptrack"})
+
+    results: Results = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        workloads = choose("workload", arguments.workloads, build_workloads(Path(scratch)))
+        require(*(command[0] for command in workloads.values()))
+        if not arguments.json:
+            print_row("", list(tools))
+        for workload, command in workloads.items():
+            results[workload] = measure(command, tools, max(arguments.rounds, 1))
+            if not arguments.json:
+                print_row(workload, [f"{ratio:.2f}x {extra_rss / 2**20:+6.0f} MiB {written / 1024:7.0f} KiB"
+                                     for ratio, extra_rss, _, written in results[workload].values()])
+    if arguments.json:
+        print(json.dumps({workload: {tool: cost._asdict() for tool, cost in row.items()}
+                          for workload, row in results.items()}, indent=1))
+    else:
+        print_conclusion(results)
+
+
+if __name__ == "__main__":
+    main()

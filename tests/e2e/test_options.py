@@ -1,0 +1,111 @@
+"""Each setting has an effect that shows, and is documented."""
+import os
+import re
+import struct
+
+import harness
+from harness import compile_program, sites_in
+
+SIZES_CHUNK, TIMELINE_CHUNK = 8, 9
+
+
+def tables(path, wanted_type):
+    """The entries of each chunk of one type, read as docs/formats.md says."""
+    content = path.read_bytes()
+    offset, end = struct.unpack_from("<IQ", content, 12)
+    while offset < end:
+        chunk_type, entry_size, size, _, count = struct.unpack_from("<IIQII", content, offset)
+        if chunk_type == wanted_type:
+            yield [content[offset + 64 + i * entry_size:][:entry_size] for i in range(count)]
+        offset += size
+
+
+class Options(harness.TestCase):
+    def entries(self, chunk_type, setting, *command):
+        self.heapline("-o", "run.csv", "-O", setting, *command)
+        return [entry for table in tables(self.folder / "run.hlprof", chunk_type) for entry in table]
+
+    def test_each_is_tested_here_and_documented(self):
+        settings = re.findall(r"^  ([a-z-]+:[a-z-]+)$.*?variable\s+(\w+)", self.heapline("--help").stdout,
+                              re.M | re.S)
+        manual = (harness.SOURCE_DIR / "docs/options.md").read_text()
+        self.assertEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M), settings)
+        for key, _ in settings:
+            self.assertIn("test_" + re.sub("[:-]", "_", key), dir(self))
+
+    def test_output_name(self):
+        host = os.uname().nodename
+        pid = self.heapline("--summary-only", "-O", "output:name=%e-%p-%r-%h-%z.csv", "true",
+                            env={"PMI_RANK": 5}).pid
+        self.assertEqual(self.files(), [f"true-{pid}-5-{host}-%z.csv"])
+        pid = self.heapline("--summary-only", "-O", "output:name=malt-%1-%2.%3", "true").pid
+        self.assertEqual(self.record(f"malt-true-{pid}.csv")["pid"], pid)
+
+    def test_output_snapshot(self):
+        for value, listing in (("true", "run.csv\n"), ("false", "")):
+            result = self.heapline("--summary-only", "-o", "run.csv", "-O", f"output:snapshot={value}", "ls")
+            self.assertEqual(result.stdout, listing)
+
+    def test_output_verbosity(self):
+        stderr = {value: self.heapline("-o", "run.csv", "-O", f"output:verbosity={value}", "sh", "-c",
+                                       '"$0"; true', compile_program("exact/known.c")).stderr
+                  for value in ("silent", "default", "verbose")}
+        self.assertEqual(stderr["silent"], "")
+        self.assertRegex(stderr["default"], harness.SUMMARY_LINE)
+        for detail in ("66 allocs", "libc.so", "run.hlprof"):
+            self.assertNotIn(detail, stderr["default"])
+            self.assertIn(detail, stderr["verbose"])
+
+    def test_output_child_threshold(self):
+        hold = compile_program("exact/hold.c")
+        for threshold, reached in ((100008, True), (100009, False)):
+            flags = ("-o", "run.csv", "-O", f"output:child-threshold={threshold}")
+            stderr = self.heapline(*flags, "sh", "-c", '"$0" 100008; true', hold).stderr
+            self.assertEqual("peak 97.7 KiB" in stderr, reached, stderr)
+            self.heapline(*flags, hold, 100008, 0, "/bin/true")
+            self.assertEqual(len(list(self.folder.glob("run.procs/hold.*.csv"))), reached)
+
+    def test_output_storage(self):
+        for value, mapped in (("mapped", True), ("unmapped", False)):
+            flags = ("-O", f"output:storage={value}")
+            maps = self.heapline("-o", "run.csv", *flags, "cat", "/proc/self/maps").stdout
+            self.assertEqual("run.hlprof" in maps, mapped)
+            (site,) = sites_in(self.profile(*flags, compile_program("exact/known.c")), "hold")
+            self.assertEqual(site["peak_bytes"], 50000)
+
+    def test_stack_enabled(self):
+        self.heapline("-o", "on.csv", "true")
+        self.heapline("-o", "flag.csv", "-O", "stack:enabled=false", "true")
+        self.heapline("-o", "variable.csv", "true", env={"HEAPLINE_STACK_ENABLED": "no"})
+        self.assertEqual(self.files(), ["flag.csv", "on.csv", "on.hlprof", "variable.csv"])
+
+    def test_stack_depth(self):
+        whole = ["hold", "reach_peak", "main"]
+        for depth in (1, 2, 3):
+            process = self.profile("-O", f"stack:depth={depth}", compile_program("exact/known.c"))
+            (site,) = sites_in(process, "hold")
+            self.assertEqual(site["functions"][:depth], whole[:depth])
+            self.assertLessEqual(len(site["functions"]), depth + 1)  # the mark of a cut stack
+            self.assertEqual([name for name in site["functions"] if name in whole], whole[:depth])
+
+    def test_time_enabled(self):
+        command = (compile_program("exact/hold.c"), 100008, 20)
+        self.assertEqual(self.entries(TIMELINE_CHUNK, "time:enabled=false", *command), [])
+        points = self.entries(TIMELINE_CHUNK, "time:enabled=true", *command)
+        self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
+
+    def test_time_points(self):
+        command = (compile_program("exact/hold.c"), 100008, 400)
+        self.assertGreater(len(self.entries(TIMELINE_CHUNK, "time:points=512", *command)), 8)
+        points = self.entries(TIMELINE_CHUNK, "time:points=8", *command)
+        self.assertIn(len(points), range(4, 9))
+        self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
+
+    def test_distr_alloc_size(self):
+        known = compile_program("exact/known.c")
+        self.assertEqual(self.entries(SIZES_CHUNK, "distr:alloc-size=false", known), [])
+        buckets = [int.from_bytes(entry, "little")
+                   for entry in self.entries(SIZES_CHUNK, "distr:alloc-size=true", known)]
+        bucket_of_5000 = 4096 + 4  # above 4 KiB they are 256 bytes wide
+        self.assertEqual({size: calls for size, calls in enumerate(buckets) if calls},
+                         {56: 50, 200: 1, 1000: 3, 2008: 2, bucket_of_5000: 10})
