@@ -53,9 +53,14 @@ static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, cons
 		binary->defines_malloc = true;
 	if (defined && strcmp(name, "_rtld_global") == 0)
 		binary->is_loader = true;
-	/* A weak reference only asks whether there is a sanitizer. */
-	if (strncmp(name, "__", 2) != 0 || (!defined && ELF64_ST_BIND(symbol->st_info) == STB_WEAK))
+	if (strncmp(name, "__", 2) != 0)
 		return;
+	/* A program's weak reference only asks whether there is a sanitizer. But this one is the runtime's
+	 * own, and all that shows of it under gcc's -static-libasan. */
+	if (!defined && ELF64_ST_BIND(symbol->st_info) == STB_WEAK) {
+		binary->has_sanitizer |= strcmp(name, "__sanitizer_malloc_hook") == 0;
+		return;
+	}
 	for (size_t i = 0; i < sizeof sanitizers / sizeof *sanitizers; i++)
 		binary->has_sanitizer |= strcmp(name, sanitizers[i]) == 0;
 }
@@ -80,23 +85,11 @@ static void read_symbols(struct hl_binary *binary, struct image image, const Elf
 	}
 }
 
-static void read_table(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header, unsigned type)
-{
-	ElfW(Shdr) section;
-
-	for (unsigned i = 0; i < header->e_shnum; i++) {
-		if (read_entry(image, header->e_shoff, i, &section, sizeof section) &&
-		    section.sh_type == type) {
-			read_symbols(binary, image, header, &section);
-			return;
-		}
-	}
-}
-
 bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
 {
 	struct image image = { bytes, size };
 	ElfW(Ehdr) header;
+	ElfW(Shdr) section;
 
 	memset(binary, 0, sizeof *binary);
 	if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
@@ -108,10 +101,13 @@ bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
 		return true;
 	if (!read_loader(binary, image, &header))
 		return false;
-	read_table(binary, image, &header, SHT_DYNSYM);
-	/* gcc's -static-libasan exports malloc, but none of its own names. */
-	if (binary->defines_malloc && !binary->has_sanitizer)
-		read_table(binary, image, &header, SHT_SYMTAB);
+	for (unsigned i = 0; i < header.e_shnum; i++) {
+		if (read_entry(image, header.e_shoff, i, &section, sizeof section) &&
+		    section.sh_type == SHT_DYNSYM) {
+			read_symbols(binary, image, &header, &section);
+			break;
+		}
+	}
 	return true;
 }
 
