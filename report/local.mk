@@ -49,3 +49,5 @@ bin_PROGRAMS += %D%/heapline-report
 report_heapline_report_SOURCES = %D%/main.c %D%/options.c %D%/options.h
 report_heapline_report_CFLAGS = $(AM_CFLAGS) $(POPT_CFLAGS)
 report_heapline_report_LDADD = %D%/libreport.la $(POPT_LIBS)
+
+dist_man_MANS += man/heapline-report.1

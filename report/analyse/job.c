@@ -77,7 +77,7 @@ static size_t count_own(const struct hl_process_list *heaviest)
 }
 
 /* Reorders `processes`. */
-static void add_hosts(struct hl_job *job, struct hl_process **processes, size_t count)
+static void add_hosts(struct hl_job_summary *job, struct hl_process **processes, size_t count)
 {
 	hl_sort(processes, count, sizeof(struct hl_process *), by_host_and_pid);
 	for (size_t i = 0; i < count;) {
@@ -89,7 +89,7 @@ static void add_hosts(struct hl_job *job, struct hl_process **processes, size_t 
 	HL_SORT(job->hosts, highest_sum_first);
 }
 
-static void add_statistics(struct hl_job *job)
+static void add_statistics(struct hl_job_summary *job)
 {
 	struct hl_process **members = job->members.items;
 	size_t count = job->counted = count_own(&job->members);
@@ -127,7 +127,8 @@ static bool is_shell(const struct hl_process *process)
 	return false;
 }
 
-static struct hl_process *find_program(const struct hl_job *job, const struct hl_process_list *heaviest)
+static struct hl_process *find_program(const struct hl_job_summary *job,
+                                       const struct hl_process_list *heaviest)
 {
 	for (size_t i = 0; i < heaviest->count; i++) {
 		struct hl_process *process = heaviest->items[i];
@@ -137,11 +138,11 @@ static struct hl_process *find_program(const struct hl_job *job, const struct hl
 	return NULL;
 }
 
-void hl_job_analyse(struct hl_job *job, const struct hl_run *run, bool whole)
+void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole)
 {
 	struct hl_process_list all = { 0 };
 
-	*job = (struct hl_job){ 0 };
+	*job = (struct hl_job_summary){ 0 };
 	for (size_t i = 0; i < run->processes.count; i++)
 		HL_PUSH(all, &run->processes.items[i]);
 	if (!all.count)
@@ -162,7 +163,7 @@ void hl_job_analyse(struct hl_job *job, const struct hl_run *run, bool whole)
 	free(all.items);
 }
 
-void hl_job_free(struct hl_job *job)
+void hl_job_summary_free(struct hl_job_summary *job)
 {
 	free(job->members.items);
 	free(job->hosts.items);

@@ -17,7 +17,7 @@ struct hl_host {
 	int64_t unknown_vmhwm; /* how many of them have none */
 };
 
-struct hl_job {
+struct hl_job_summary {
 	bool by_rank;
 	/* Heaviest first. By rank there is one for each rank: the heaviest of its processes. */
 	struct hl_process_list members;
@@ -34,7 +34,7 @@ struct hl_job {
 };
 
 /* The run has at least one process. `whole` is false if the user chose some of its processes. */
-void hl_job_analyse(struct hl_job *job, const struct hl_run *run, bool whole);
-void hl_job_free(struct hl_job *job);
+void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole);
+void hl_job_summary_free(struct hl_job_summary *job);
 
 #endif

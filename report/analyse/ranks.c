@@ -89,7 +89,7 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_note
 	warn_of(warnings, &missing, "missing, with no record");
 }
 
-static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_job *job,
+static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_job_summary *job,
                                struct hl_notes *warnings)
 {
 	struct number_list lists[HL_FATE_UNKNOWN + 1] = { 0 };
@@ -164,7 +164,7 @@ static void warn_of_jobs(const struct hl_process_list *all, struct hl_notes *war
 	free(sorted.items);
 }
 
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job *job, bool whole,
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
                    struct hl_notes *warnings)
 {
 	struct hl_process_list ranked = { 0 };

@@ -10,7 +10,7 @@
 void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
 
 /* Missing, unfinished and doubled ranks, and records of several jobs. Only a `whole` job can miss ranks. */
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job *job, bool whole,
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
                    struct hl_notes *warnings);
 
 #endif

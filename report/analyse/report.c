@@ -82,14 +82,14 @@ int hl_report_open(struct hl_report *report, const char *const *inputs,
 		if (run->processes.items[0].bad_profile)
 			return -EINVAL;
 	}
-	hl_job_analyse(&report->job, run, options->rank < 0 && options->pid < 0);
+	hl_job_summarise(&report->job, run, options->rank < 0 && options->pid < 0);
 	return 0;
 }
 
 void hl_report_close(struct hl_report *report)
 {
 	hl_process_free(&report->merged);
-	hl_job_free(&report->job);
+	hl_job_summary_free(&report->job);
 	hl_symbolizer_free(report->symbolizer);
 	hl_stacks_free(&report->stacks);
 	hl_run_free(&report->run);

@@ -15,7 +15,7 @@ struct hl_report_options {
 struct hl_report {
 	struct hl_report_options options;
 	struct hl_run run;
-	struct hl_job job;
+	struct hl_job_summary job;
 	struct hl_stacks stacks;
 	struct hl_symbolizer *symbolizer;
 	struct hl_process merged;

@@ -14,6 +14,7 @@ static int read_failed(const struct hl_chunk_file *file)
 
 static int read_header(struct hl_chunk_file *file)
 {
+	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
 	struct hl_profile_header *header = &file->header;
 	struct hl_cursor cursor = { .fd = file->fd, .end = sizeof *header };
 	struct stat status;
@@ -21,6 +22,8 @@ static int read_header(struct hl_chunk_file *file)
 	/* Another version's header may be shorter, so look at its start before calling it cut. */
 	memset(header, 0, sizeof *header);
 	bool whole = hl_cursor_read(&cursor, header, sizeof *header);
+	if ((whole || !errno) && memcmp(header->magic, unwritten, sizeof unwritten) == 0)
+		return HL_FAIL(file->error, -ENODATA, "%s is cut short: it has no header", file->path);
 	if (!whole && cursor.at < offsetof(struct hl_profile_header, header_size))
 		return read_failed(file);
 	if (memcmp(header->magic, HL_PROFILE_MAGIC, HL_PROFILE_MAGIC_SIZE) != 0)

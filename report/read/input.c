@@ -35,6 +35,8 @@ static int read_start(struct input *input, struct hl_error *error)
 	while (count > 0 && input->size < HL_RECORD_SIZE_LIMIT) {
 		count = read(fd, input->content + input->size, HL_RECORD_SIZE_LIMIT - input->size);
 		input->size += count > 0 ? (size_t)count : 0;
+		if (S_ISREG(input->status.st_mode) && input->size == (size_t)input->status.st_size)
+			break; /* spares a system call for each of many records */
 	}
 	input->content[input->size] = '\0';
 	int result = count < 0 ? hl_fail_errno(error, "read", input->path) : 0;
@@ -86,7 +88,9 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 		return;
 	}
 	hl_run_claim_input(run, path);
-	if (result < 0) {
+	if (result == -ENODATA && !process->record.complete) {
+		hl_notes_add(&run->notes, "%s is still empty: the process had only begun", path);
+	} else if (result < 0) {
 		hl_notes_add(&run->failures, "%s", error.message);
 		process->bad_profile = true;
 	} else if (same_process(process, &profiled)) {

@@ -272,22 +272,30 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 	return result;
 }
 
+static void close_reader(struct reader *reader)
+{
+	close(reader->file.fd);
+	free(reader->file.chunks.items);
+	hl_table_free(&reader->cells.table);
+	hl_table_free(&reader->nodes);
+	hl_table_free(&reader->frames);
+	hl_table_free(&reader->modules);
+	hl_table_free(&reader->strings);
+	hl_table_free(&reader->sizes);
+	hl_table_free(&reader->timeline);
+}
+
 int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
                     struct hl_error *error)
 {
 	struct reader reader = { .file = { .path = path, .error = error } };
-	struct hl_table *tables[] = { &reader.cells.table, &reader.nodes, &reader.frames,  &reader.modules,
-		                      &reader.strings,     &reader.sizes, &reader.timeline };
 
 	*process = (struct hl_process){ 0 };
 	reader.file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (reader.file.fd < 0)
 		return hl_fail_errno(error, "open", path);
 	int result = read_all(&reader, process, recording);
-	close(reader.file.fd);
-	free(reader.file.chunks.items);
-	for (size_t i = 0; i < HL_COUNT_OF(tables); i++)
-		hl_table_free(tables[i]);
+	close_reader(&reader);
 	if (result < 0) {
 		hl_process_free(process);
 		if (recording)

@@ -93,10 +93,12 @@ static void split(char *line, char separator, struct row *row)
 	for (bool more = true; more && row->count < MAX_FIELDS; line++) {
 		char *start = line, *end = line;
 		for (bool quoted = false; *line && (quoted || *line != separator); line++) {
-			if (*line == '"' && !(quoted && line[1] == '"'))
-				quoted = !quoted;
+			if (*line != '"')
+				*end++ = *line;
+			else if (quoted && line[1] == '"')
+				*end++ = *line++;
 			else
-				*end++ = *line == '"' ? *line++ : *line;
+				quoted = !quoted;
 		}
 		more = *line;
 		while (end > start && strchr(blanks, end[-1]))
@@ -125,21 +127,21 @@ static bool parse_integer(const char *text, int64_t lowest, int64_t highest, int
 	return !*text && *value >= lowest && *value <= highest;
 }
 
+/* heapline-report never leaves the C locale, so strtod takes a dot. */
 static bool parse_seconds(const char *text, uint64_t *nanoseconds)
 {
-	const uint64_t second = 1000000000;
-	uint64_t whole = 0;
+	char buffer[64], *end;
+	struct hl_text number = HL_TEXT(buffer);
 
-	if (!strpbrk(text, "0123456789"))
+	hl_text_add(&number, text);
+	char *comma = strchr(buffer, ',');
+	if (comma)
+		*comma = '.';
+	double value = strtod(buffer, &end) * 1e9;
+	if (number.cut || *end || strpbrk(text, "xX") || !(value >= 0 && value < (double)INT64_MAX))
 		return false;
-	if (*text != '.' && *text != ',' &&
-	    (!hl_scan_number(&text, 10, &whole) || whole >= INT64_MAX / second))
-		return false;
-	*nanoseconds = whole * second;
-	if (*text == '.' || *text == ',')
-		for (uint64_t unit = second / 10; *++text >= '0' && *text <= '9'; unit /= 10)
-			*nanoseconds += unit * (uint64_t)(*text - '0');
-	return !*text;
+	*nanoseconds = (uint64_t)(value + 0.5);
+	return true;
 }
 
 /* Returns NULL, or what the text should have been. */

@@ -97,6 +97,16 @@ static const char *type_suffix(int tag)
 	}
 }
 
+/* Other typedefs are looked through, as in a mangled name. */
+static bool names_unnamed_type(Dwarf_Die *type)
+{
+	Dwarf_Die inner;
+
+	return dwarf_tag(type) == DW_TAG_typedef && type_of(type, &inner) &&
+	       !type_suffix(dwarf_tag(&inner)) && dwarf_tag(&inner) != DW_TAG_subroutine_type &&
+	       !dwarf_diename(&inner);
+}
+
 static void add_type(struct composer *composer, Dwarf_Die *type)
 {
 	Dwarf_Die inner;
@@ -109,10 +119,7 @@ static void add_type(struct composer *composer, Dwarf_Die *type)
 	}
 	int tag = dwarf_tag(type);
 	const char *suffix = type_suffix(tag);
-	if (tag == DW_TAG_typedef && type_of(type, &inner) && !type_suffix(dwarf_tag(&inner)) &&
-	    dwarf_tag(&inner) != DW_TAG_subroutine_type && !dwarf_diename(&inner)) {
-		add_qualified(composer, type); /* the only name that an unnamed struct has */
-	} else if (suffix) {
+	if (suffix && !names_unnamed_type(type)) {
 		add_type(composer, type_of(type, &inner));
 		hl_text_add(&composer->text, suffix);
 	} else if (tag == DW_TAG_subroutine_type) {

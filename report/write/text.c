@@ -5,7 +5,7 @@
 
 static void write_details(struct hl_report *report, FILE *out)
 {
-	const struct hl_job *job = &report->job;
+	const struct hl_job_summary *job = &report->job;
 
 	if (report->options.merge) {
 		hl_text_write_process(report, hl_report_merged(report), false, out);

@@ -10,21 +10,21 @@
 
 enum { MAX_COMMAND_WIDTH = 60 };
 
-static const char *members_word(const struct hl_job *job, size_t count)
+static const char *members_word(const struct hl_job_summary *job, size_t count)
 {
 	if (job->by_rank)
 		return count == 1 ? "rank" : "ranks";
 	return count == 1 ? "process" : "processes";
 }
 
-static int member_number(const struct hl_job *job, const struct hl_process *process)
+static int member_number(const struct hl_job_summary *job, const struct hl_process *process)
 {
 	return job->by_rank ? process->record.rank : process->record.pid;
 }
 
 static void write_counts(const struct hl_report *report, FILE *out)
 {
-	const struct hl_job *job = &report->job;
+	const struct hl_job_summary *job = &report->job;
 	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 };
 
 	fprintf(out, "%s %s", hl_count((int64_t)job->members.count).text,
@@ -42,7 +42,7 @@ static void write_counts(const struct hl_report *report, FILE *out)
 		        hl_count(fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN]).text);
 }
 
-static void write_statistics(const struct hl_job *job, FILE *out)
+static void write_statistics(const struct hl_job_summary *job, FILE *out)
 {
 	const struct hl_process *heaviest = job->members.items[0];
 	int64_t children = (int64_t)(job->members.count - job->counted);
@@ -67,7 +67,7 @@ static void write_rest(size_t count, size_t shown, FILE *out)
 		fprintf(out, "  and %s more (--top N, --all)\n", hl_count((int64_t)(count - shown)).text);
 }
 
-static void write_hosts(const struct hl_job *job, size_t top, FILE *out)
+static void write_hosts(const struct hl_job_summary *job, size_t top, FILE *out)
 {
 	size_t shown = MIN(top, job->hosts.count), width = 0;
 
@@ -87,7 +87,7 @@ static void write_hosts(const struct hl_job *job, size_t top, FILE *out)
 	write_rest(job->hosts.count, shown, out);
 }
 
-static void write_members(const struct hl_job *job, size_t top, FILE *out)
+static void write_members(const struct hl_job_summary *job, size_t top, FILE *out)
 {
 	size_t shown = MIN(top, job->members.count), width = strlen("host");
 
