@@ -1,5 +1,6 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
 #include "report/options.h"
+#include "report/read/input.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
 #include "report/util/path.h"
@@ -29,6 +30,9 @@ static int check_exports(const struct hl_command *command, struct hl_run *run, s
 		hl_intern(&taken, identity);
 		if (strcmp(path, "-") != 0 && hl_run_has_input(run, target))
 			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
+		else if (strcmp(path, "-") != 0 && hl_input_is_known(target)) /* as in "--csv rank*.csv" */
+			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
+			                 path);
 		else if (taken.copies.count <= i)
 			result = HL_FAIL(error, -EINVAL, "two outputs cannot both go to %s", path);
 		free(identity);

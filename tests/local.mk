@@ -27,6 +27,7 @@ E2E_TESTS = \
 include %D%/unit/lib.mk
 include %D%/unit/launcher.mk
 include %D%/unit/report.mk
+include %D%/e2e/report.mk
 
 if HAVE_CHECK
 check_PROGRAMS += $(UNIT_TESTS)

@@ -85,6 +85,9 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "The sites are as of %s s, when the profile was last written.",
 		             hl_seconds(process->profile.time_ns).text);
 	check_peak(process, notes);
+	if (process->profile.frees_moved)
+		hl_notes_add(notes, "Threads were freeing each other's blocks while the profile was read, so "
+		                    "live figures may be low.");
 	for (size_t i = 0; i < process->details->notes.count; i++)
 		hl_notes_add(notes, "%s", process->details->notes.items[i]);
 }

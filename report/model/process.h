@@ -22,7 +22,7 @@ struct hl_profile_facts {
 	int parent_pid, rank_count;
 	uint32_t flags, losses, loss_errno; /* as in the profile's header */
 	bool stale;                         /* written now and then, and not at the end */
-	bool peak_moved;                    /* while the file was being read */
+	bool peak_moved, frees_moved;       /* while the file was being read */
 };
 
 /* It owns all that it points to. */

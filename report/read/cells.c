@@ -1,5 +1,7 @@
 #include "report/read/cells.h"
 
+#include <string.h>
+
 enum { ATTEMPTS = 3 };
 
 static void fill_in_peak(struct hl_cell *cell, uint64_t peak_epoch)
@@ -20,6 +22,8 @@ static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells,
 		if (!remote[i].subject && !remote[i].live_bytes)
 			continue;
 		const struct hl_span *span = hl_table_span(&cells->table, remote[i].subject);
+		if (!span && cells->frees_moved) /* its cell is newer than those that were read */
+			continue;
 		if (!span)
 			return hl_chunks_damaged(file, "frees are charged to a cell that does not exist");
 		struct hl_cell *cell = &own[span->index + (remote[i].subject - span->first_id)];
@@ -36,23 +40,48 @@ static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells,
 	return 0;
 }
 
-/* A running process may set a new peak meanwhile. Then try again, but not for ever: it may keep growing. */
+/* Frees that are older than the cells would overstate the heap, and could pass for a new peak. So the remote
+ * parts of a running process are read once more, which errs on the low side. */
+static int catch_up_with_frees(struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
+{
+	struct hl_table earlier = *remotes;
+
+	*remotes = (struct hl_table){ 0 };
+	int result = hl_chunks_read(file, HL_CHUNK_REMOTES, sizeof(struct hl_cell), remotes);
+	cells->frees_moved =
+		result == 0 && (remotes->count != earlier.count ||
+	                        (earlier.count && memcmp(remotes->entries, earlier.entries,
+	                                                 earlier.count * sizeof(struct hl_cell)) != 0));
+	hl_table_free(&earlier);
+	return result;
+}
+
+static int read_once(struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
+{
+	int result = hl_chunks_read(file, HL_CHUNK_REMOTES, sizeof(struct hl_cell), remotes);
+
+	cells->frees_moved = false;
+	if (result == 0)
+		result = hl_chunks_read(file, HL_CHUNK_CELLS, sizeof(struct hl_cell), &cells->table);
+	if (result == 0 && file->header.state == HL_STATE_STARTED)
+		result = catch_up_with_frees(file, cells, remotes);
+	return result < 0 ? result : hl_chunks_refresh(file);
+}
+
+/* A running process may change the file meanwhile. Then try again, but not for ever: it may never rest. */
 static int read_steady(struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
 {
 	int result = hl_chunks_refresh(file);
 
 	for (int attempt = 0; result == 0 && attempt < ATTEMPTS; attempt++) {
-		uint64_t epoch = file->header.peak_epoch;
-		result = hl_chunks_read(file, HL_CHUNK_REMOTES, sizeof(struct hl_cell), remotes);
-		if (result == 0)
-			result = hl_chunks_read(file, HL_CHUNK_CELLS, sizeof(struct hl_cell), &cells->table);
-		if (result == 0)
-			result = hl_chunks_refresh(file);
-		cells->peak_moved = file->header.peak_epoch != epoch;
-		if (!cells->peak_moved)
+		struct hl_profile_header before = file->header;
+		result = read_once(file, cells, remotes);
+		cells->header = file->header;
+		cells->header.state = before.state; /* the cells may be from before it exited */
+		cells->peak_moved = file->header.peak_epoch != before.peak_epoch;
+		if (!cells->peak_moved && !cells->frees_moved && file->header.state == before.state)
 			break;
 	}
-	cells->header = file->header;
 	return result;
 }
 

@@ -9,8 +9,8 @@ struct hl_cells {
 	struct hl_table table;           /* with the remote parts added, and the peak figures filled in */
 	struct hl_profile_header header; /* the one that goes with these cells */
 	struct hl_costs total;
-	bool at_peak;    /* they hold more than the header's peak, so this moment is the peak */
-	bool peak_moved; /* while they were being read */
+	bool at_peak;                 /* they hold more than the header's peak, so this moment is the peak */
+	bool peak_moved, frees_moved; /* while they were being read */
 };
 
 /* Call before reading any other table. Free cells->table after a failure too. */

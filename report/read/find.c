@@ -22,6 +22,11 @@ static bool is_profile_name(const char *path)
 	return hl_ends_with(path, HL_PROFILE_SUFFIX);
 }
 
+static bool has_our_suffix(const char *path)
+{
+	return hl_ends_with(path, ".csv") || is_profile_name(path);
+}
+
 /* Records come first, so that they claim their profiles and folders. */
 static int by_kind_and_name(const void *left, const void *right)
 {
@@ -117,8 +122,7 @@ static void place_in_run(const struct hl_run *run, struct hl_process *process)
 /* A folder may hold anything, so only what looks like heapline's is worth a complaint. */
 static bool is_failure_in_folder(enum hl_input_result result, const char *path)
 {
-	return result > HL_INPUT_SEEN &&
-	       (result == HL_INPUT_INVALID || hl_ends_with(path, ".csv") || is_profile_name(path));
+	return result > HL_INPUT_SEEN && (result == HL_INPUT_INVALID || has_our_suffix(path));
 }
 
 static bool newest_tag(const struct listing *listing, uint32_t *tag)
@@ -208,6 +212,8 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	for (size_t i = 0; i < listing.count; i++) {
 		const char *path = listing.items[i];
 		uint32_t own_tag;
+		if (!has_our_suffix(path))
+			continue;
 		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
 		if (!ours)
 			hl_run_claim_input(run, path);

@@ -44,6 +44,13 @@ static int read_start(struct input *input, struct hl_error *error)
 	return result;
 }
 
+/* Opening a pipe could wait for ever. */
+static bool read_if_regular(struct input *input, struct hl_error *error)
+{
+	return stat(input->path, &input->status) == 0 && S_ISREG(input->status.st_mode) &&
+	       read_start(input, error) == 0;
+}
+
 char *hl_input_beside(const char *path, const char *suffix)
 {
 	size_t length = strlen(path), size = length + strlen(suffix) + 1;
@@ -128,8 +135,7 @@ static bool add_record_beside(struct hl_run *run, struct hl_process *profiled, c
 	struct hl_process process = { 0 };
 	struct hl_error ignored;
 
-	if (stat(path, &input.status) != 0 || !S_ISREG(input.status.st_mode) ||
-	    read_start(&input, &ignored) < 0 || parse_record(&input, &process, &ignored) < 0 ||
+	if (!read_if_regular(&input, &ignored) || parse_record(&input, &process, &ignored) < 0 ||
 	    !same_process(&process, profiled)) {
 		free(path);
 		return false;
@@ -160,6 +166,22 @@ static const struct format {
 	{ hl_profile_recognise, read_profile },
 };
 
+static const struct format *format_of(const struct input *input)
+{
+	for (size_t i = 0; i < HL_COUNT_OF(formats); i++)
+		if (formats[i].recognise(input->content, input->size))
+			return &formats[i];
+	return NULL;
+}
+
+bool hl_input_is_known(const char *path)
+{
+	struct input input = { .path = path };
+	struct hl_error ignored;
+
+	return read_if_regular(&input, &ignored) && format_of(&input);
+}
+
 /* A process that was killed early, or that could not write its record, leaves only the profile. */
 static enum hl_input_result read_lone_profile(struct hl_run *run, const char *record,
                                               struct hl_process *process, struct hl_error *error)
@@ -188,9 +210,8 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 		hl_error_set(error, "%s is empty", input->path);
 	if (!input->size)
 		return read_lone_profile(run, input->target, process, error);
-	for (const struct format *format = formats; format < formats + HL_COUNT_OF(formats); format++) {
-		if (!format->recognise(input->content, input->size))
-			continue;
+	const struct format *format = format_of(input);
+	if (format) {
 		if (!hl_run_claim_input(run, input->target))
 			return HL_INPUT_SEEN;
 		return format->read(run, input, process, error) < 0 ? HL_INPUT_INVALID : HL_INPUT_READ;

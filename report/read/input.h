@@ -17,6 +17,9 @@ enum hl_input_result {
 enum hl_input_result hl_input_read(struct hl_run *run, const char *path, struct hl_process *process,
                                    struct hl_error *error);
 
+/* Whether `path` is a regular file of a known format. */
+bool hl_input_is_known(const char *path);
+
 /* The name of a profile or folder that goes with the record or profile at `path`. To be freed. */
 char *hl_input_beside(const char *path, const char *suffix);
 

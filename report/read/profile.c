@@ -155,6 +155,7 @@ static int take_process(struct reader *reader, struct hl_process *process)
 		.loss_errno = header->loss_errno,
 		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
 		.peak_moved = reader->cells.peak_moved,
+		.frees_moved = reader->cells.frees_moved,
 	};
 	/* An idle process does not read the clock. */
 	uint64_t now = hl_unix_time_ns();

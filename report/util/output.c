@@ -80,6 +80,12 @@ static bool is_standard_output(const struct stat *file)
 	return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
 }
 
+static bool names_descriptor(const char *path)
+{
+	return hl_starts_with(path, "/dev/fd/") || hl_starts_with(path, "/proc/") ||
+	       strcmp(path, "/dev/stderr") == 0;
+}
+
 int hl_output_open(struct hl_output *output, const char *path, struct hl_error *error)
 {
 	struct stat status;
@@ -89,8 +95,8 @@ int hl_output_open(struct hl_output *output, const char *path, struct hl_error *
 	if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status))) {
 		output->path = "standard output";
 		output->stream = stdout;
-	} else if (exists && !S_ISREG(status.st_mode)) {
-		output->stream = fopen(path, "we");
+	} else if (exists && (!S_ISREG(status.st_mode) || names_descriptor(path))) {
+		output->stream = fopen(path, "ae");
 	} else {
 		output->stream = open_temporary(output, exists ? status.st_mode & 0777 : default_mode());
 	}

@@ -1,0 +1,11 @@
+E2E_TESTS += \
+	%D%/test_report_files.py \
+	%D%/test_report_jobs.py \
+	%D%/test_report_mpi.py \
+	%D%/test_report_names.py
+
+EXTRA_DIST += %D%/report_files.py tests/data
+
+.PHONY: bench-report
+bench-report: all
+	$(PYTHON) -B $(srcdir)/tests/bench/report-scale --report report/heapline-report
