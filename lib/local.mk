@@ -1,3 +1,4 @@
+# What the launcher and the report tool share with the library.
 noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
 	%D%/common/clear.c %D%/common/clear.h \
@@ -13,3 +14,77 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/text.c %D%/common/text.h \
 	%D%/common/units.c %D%/common/units.h
 lib_libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+
+# Exceptions from operator new, and thread cancellation, pass through the hooks.
+GUEST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fasynchronous-unwind-tables -fno-plt
+
+# All but the hooks, so that unit tests keep the real malloc.
+noinst_LTLIBRARIES += %D%/libcore.la
+lib_libcore_la_SOURCES = \
+	%D%/base/allocator.c %D%/base/allocator.h \
+	%D%/base/clock.c %D%/base/clock.h \
+	%D%/base/compiler.h \
+	%D%/base/lock.c %D%/base/lock.h \
+	%D%/base/map.c %D%/base/map.h \
+	%D%/base/memory.c %D%/base/memory.h \
+	%D%/base/outlet.c %D%/base/outlet.h \
+	%D%/base/probe.c %D%/base/probe.h \
+	%D%/base/program.c %D%/base/program.h \
+	%D%/base/settings.c %D%/base/settings.h \
+	%D%/base/symbols.c %D%/base/symbols.h \
+	%D%/base/tls.c %D%/base/tls.h \
+	%D%/base/usage.c %D%/base/usage.h \
+	%D%/unwind/backtrace.c \
+	%D%/unwind/bounds.c %D%/unwind/bounds.h \
+	%D%/unwind/cfi.c %D%/unwind/cfi.h \
+	%D%/unwind/cpu.h \
+	%D%/unwind/dwarf.h \
+	%D%/unwind/eh_frame.c %D%/unwind/eh_frame.h \
+	%D%/unwind/frames.c %D%/unwind/frames.h \
+	%D%/unwind/object.c %D%/unwind/object.h \
+	%D%/unwind/rules.c %D%/unwind/rules.h \
+	%D%/unwind/stack.c %D%/unwind/stack.h \
+	%D%/unwind/step.c %D%/unwind/step.h \
+	%D%/unwind/x86_64.c \
+	%D%/store/chunks.c %D%/store/chunks.h \
+	%D%/store/place.c %D%/store/place.h \
+	%D%/store/profile_file.c %D%/store/profile_file.h \
+	%D%/store/record_file.c %D%/store/record_file.h \
+	%D%/store/storage.c %D%/store/storage.h \
+	%D%/track/blocks.c %D%/track/blocks.h \
+	%D%/track/cells.c %D%/track/cells.h \
+	%D%/track/count.h \
+	%D%/track/owners.c %D%/track/owners.h \
+	%D%/track/peak.c %D%/track/peak.h \
+	%D%/track/shadow.c %D%/track/shadow.h \
+	%D%/track/thread.c %D%/track/thread.h \
+	%D%/track/timeline.c %D%/track/timeline.h \
+	%D%/track/totals.c %D%/track/totals.h \
+	%D%/track/tree.c %D%/track/tree.h \
+	%D%/control/exec.c %D%/control/exec.h \
+	%D%/control/finish.c %D%/control/finish.h \
+	%D%/control/install.c %D%/control/install.h \
+	%D%/control/messages.c %D%/control/messages.h \
+	%D%/control/mode.h \
+	%D%/control/start.c %D%/control/start.h
+lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)
+lib_libcore_la_LIBADD = %D%/libcommon.la
+
+lib_LTLIBRARIES += %D%/libheapline.la
+lib_libheapline_la_SOURCES = \
+	%D%/hooks/api.c \
+	%D%/hooks/events.c %D%/hooks/events.h \
+	%D%/hooks/exec.c \
+	%D%/hooks/malloc.c \
+	%D%/hooks/new.c \
+	%D%/hooks/operators.c %D%/hooks/operators.h \
+	%D%/hooks/process.c
+lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
+lib_libheapline_la_LIBADD = %D%/libcore.la
+# Lazy binding would enter the loader from inside a hook, and take kilobytes of stack.
+lib_libheapline_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,now -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/%D%/heapline.map
+EXTRA_lib_libheapline_la_DEPENDENCIES = %D%/heapline.map
+EXTRA_DIST += %D%/heapline.map
+
+include_HEADERS = %D%/heapline.h

@@ -5,6 +5,7 @@
 #include "common/sys.h"
 
 #include <string.h>
+#include <time.h>
 
 static int make_procs_folder(char *path)
 {
@@ -71,6 +72,10 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 {
 	if (draft->fd < 0)
 		return draft->fd;
+	/* The kernel's own stamp lags by a tick, and on NFS it is the server's. Runs are told apart by it. */
+	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+	HL_SYS(SYS_clock_gettime, CLOCK_REALTIME, &times[1]);
+	HL_SYS(SYS_utimensat, draft->fd, NULL, times, 0);
 	int closed = hl_sys_close(draft->fd); /* on NFS, a full disk shows only here */
 	if (result == 0)
 		result = closed;

@@ -1,0 +1,78 @@
+#include "base/allocator.h"
+
+#include "base/symbols.h"
+#include "base/tls.h"
+
+/* X(result, name, parameters, arguments), for all but free, which has no result. */
+#define CALLS(X) \
+	X(void *, malloc, (size_t a), (a)) \
+	X(void *, calloc, (size_t a, size_t b), (a, b)) \
+	X(void *, realloc, (void *a, size_t b), (a, b)) \
+	X(int, posix_memalign, (void **a, size_t b, size_t c), (a, b, c)) \
+	X(void *, aligned_alloc, (size_t a, size_t b), (a, b)) \
+	X(void *, memalign, (size_t a, size_t b), (a, b)) \
+	X(void *, valloc, (size_t a), (a)) \
+	X(void *, pvalloc, (size_t a), (a))
+
+struct hl_allocator hl_allocator;
+static struct hl_allocator_calls next;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
+#define DEFINE_FIRST(result, name, parameters, arguments) \
+	static result first_##name parameters \
+	{ \
+		hl_allocator_find(); \
+		return hl_real.name arguments; \
+	}
+
+/* Another allocator may build calloc or realloc on malloc. Those inner calls come back through the hooks,
+ * and must not count a second time. */
+#define DEFINE_UNCOUNTED(result, name, parameters, arguments) \
+	static result uncounted_##name parameters \
+	{ \
+		uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED); \
+		result value = next.name arguments; \
+		hl_latch_restore(latch); \
+		return value; \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+CALLS(DEFINE_FIRST)
+CALLS(DEFINE_UNCOUNTED)
+
+static void first_free(void *block)
+{
+	hl_allocator_find();
+	hl_real.free(block);
+}
+
+static void uncounted_free(void *block)
+{
+	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+
+	next.free(block);
+	hl_latch_restore(latch);
+}
+
+#define AS_FIRST(result, name, ...) .name = first_##name,
+#define AS_UNCOUNTED(result, name, ...) .name = uncounted_##name,
+#define AS_NEXT(result, name, ...) .name = hl_symbol_next(#name).address,
+
+struct hl_allocator_calls hl_real = { .free = first_free, CALLS(AS_FIRST) };
+
+void hl_allocator_find(void)
+{
+	if (hl_allocator.object)
+		return;
+	const struct link_map *object = hl_symbol_next("malloc").object;
+	struct hl_symbol usable_size = hl_symbol_next("malloc_usable_size");
+
+	next = (struct hl_allocator_calls){ .free = hl_symbol_next("free").address, CALLS(AS_NEXT) };
+	hl_allocator.is_glibc = object == hl_symbol_next("gnu_get_libc_version").object;
+	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
+	hl_allocator.usable_size = usable_size.object == object ? usable_size.address : NULL;
+	hl_real = hl_allocator.is_glibc
+	                  ? next
+	                  : (struct hl_allocator_calls){ .free = uncounted_free, CALLS(AS_UNCOUNTED) };
+	hl_allocator.object = object;
+}

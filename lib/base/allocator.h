@@ -1,0 +1,50 @@
+/* allocator.h: the allocator that the program would have used without heapline.
+ * Its functions work from the first call, before anything is set up. */
+#ifndef HL_BASE_ALLOCATOR_H
+#define HL_BASE_ALLOCATOR_H
+
+#include "base/compiler.h"
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct hl_allocator_calls {
+	void *(*malloc)(size_t size);
+	void (*free)(void *block);
+	void *(*calloc)(size_t count, size_t size);
+	void *(*realloc)(void *block, size_t size);
+	int (*posix_memalign)(void **block, size_t alignment, size_t size);
+	void *(*aligned_alloc)(size_t alignment, size_t size);
+	void *(*memalign)(size_t alignment, size_t size);
+	void *(*valloc)(size_t size);
+	void *(*pvalloc)(size_t size);
+};
+
+extern HL_HIDDEN struct hl_allocator_calls hl_real;
+
+extern HL_HIDDEN struct hl_allocator {
+	const struct link_map *object;
+	size_t (*usable_size)(void *block); /* NULL if it cannot tell a block's size */
+	bool is_glibc;                      /* so hl_glibc_usable_size holds */
+	bool is_bypassed;                   /* the program's malloc is not heapline's */
+} hl_allocator;
+
+/* Fills in both. May be called again. */
+void hl_allocator_find(void);
+
+/* glibc keeps a chunk's size and three flags in the word before the block. */
+HL_INLINE size_t hl_glibc_usable_size(const void *block)
+{
+	enum { FLAGS = 7, IS_MAPPED = 2 };
+	size_t word = ((const size_t *)block)[-1];
+
+	return (word & ~(size_t)FLAGS) - sizeof(size_t) - (word & IS_MAPPED) * (sizeof(size_t) / IS_MAPPED);
+}
+
+HL_INLINE size_t hl_usable_size(void *block)
+{
+	return hl_allocator.is_glibc ? hl_glibc_usable_size(block) : hl_allocator.usable_size(block);
+}
+
+#endif

@@ -1,0 +1,14 @@
+/* clock.h: time since this process's recording began. It asks the vDSO directly, since a library that fakes
+ * the time may call malloc. Threads: any. Signals: safe. */
+#ifndef HL_BASE_CLOCK_H
+#define HL_BASE_CLOCK_H
+
+#include <stdint.h>
+
+void hl_clock_start(void);
+uint64_t hl_clock_ns(void);
+
+/* Several times cheaper, and only good for noticing that time has passed: it changes every 1 to 10 ms. */
+uint64_t hl_clock_coarse(void);
+
+#endif

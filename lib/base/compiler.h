@@ -1,0 +1,27 @@
+/* compiler.h: short names for what the library asks of the compiler. */
+#ifndef HL_BASE_COMPILER_H
+#define HL_BASE_COMPILER_H
+
+#define HL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define HL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define HL_INLINE static inline __attribute__((always_inline))
+#define HL_COLD __attribute__((noinline, cold))
+#define HL_EXPORT __attribute__((visibility("default")))
+/* On a variable's declaration, this saves a load from the GOT at each use. */
+#define HL_HIDDEN __attribute__((visibility("hidden")))
+#define HL_CACHE_LINE __attribute__((aligned(64)))
+
+/* For what another thread, or a reader of the file, may look at meanwhile. */
+#define HL_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define HL_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define HL_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define HL_PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define HL_ATOMIC_ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_RELAXED)
+/* Keeps the order that a signal handler, or a kill, can observe. Emits nothing. */
+#define HL_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+#define HL_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HL_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define HL_ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
+
+#endif

@@ -1,0 +1,63 @@
+#include "base/lock.h"
+
+#include "base/clock.h"
+#include "base/tls.h"
+#include "common/sys.h"
+
+#include <linux/futex.h>
+
+enum { FREE, HELD, CONTENDED };
+enum { SPINS = 200, PATIENCE_NS = 2000000000, NAP_NS = 100000000 };
+
+bool hl_try_lock(struct hl_lock *lock)
+{
+	uint32_t expected = FREE;
+
+	if (!__atomic_compare_exchange_n(&lock->state, &expected, HELD, false, __ATOMIC_ACQUIRE,
+	                                 __ATOMIC_RELAXED))
+		return false;
+	HL_STORE(lock->holder, &hl_tls);
+	return true;
+}
+
+static HL_COLD bool wait_for(struct hl_lock *lock)
+{
+	if (HL_LOAD(lock->holder) == &hl_tls || HL_LOAD(lock->stuck))
+		return false;
+	for (int spin = 0; spin < SPINS; spin++) {
+#ifdef __x86_64__
+		__builtin_ia32_pause();
+#endif
+		if (HL_LOAD(lock->state) == FREE && hl_try_lock(lock))
+			return true;
+	}
+	/* No wait counts for more than a nap, so that a suspended job does not give up when it resumes. */
+	int waited_us = 0;
+	while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != FREE) {
+		struct timespec nap = { .tv_nsec = NAP_NS };
+		uint64_t start_ns = hl_clock_ns();
+		long result = HL_SYS(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, &nap);
+
+		waited_us =
+			result == 0 ? 0 : waited_us + (int)HL_MIN(hl_clock_ns() - start_ns, NAP_NS) / 1000;
+		if (waited_us >= PATIENCE_NS / 1000) {
+			HL_STORE(lock->stuck, true);
+			return false;
+		}
+	}
+	HL_STORE(lock->holder, &hl_tls);
+	return true;
+}
+
+bool hl_lock(struct hl_lock *lock)
+{
+	return hl_try_lock(lock) || wait_for(lock);
+}
+
+void hl_unlock(struct hl_lock *lock)
+{
+	HL_STORE(lock->holder, NULL);
+	HL_STORE(lock->stuck, false);
+	if (__atomic_exchange_n(&lock->state, FREE, __ATOMIC_RELEASE) == CONTENDED)
+		HL_SYS(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}

@@ -1,0 +1,28 @@
+/* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
+ * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
+ *
+ * Order: start, peak, timeline, record, profile, unwinder. Threads stands alone.
+ * No lock is held across fork: the child builds its state anew. */
+#ifndef HL_BASE_LOCK_H
+#define HL_BASE_LOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hl_lock {
+	uint32_t state;
+	bool stuck; /* someone gave up on this holder, so others need not wait as well */
+	const void *holder;
+};
+
+/* False if the caller already holds it, or after two seconds. */
+__attribute__((warn_unused_result)) bool hl_lock(struct hl_lock *lock);
+__attribute__((warn_unused_result)) bool hl_try_lock(struct hl_lock *lock);
+void hl_unlock(struct hl_lock *lock);
+
+static inline bool hl_lock_is_held(const struct hl_lock *lock)
+{
+	return lock->state != 0;
+}
+
+#endif

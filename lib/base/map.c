@@ -1,0 +1,56 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+enum { FIRST_SLOTS = 128, FIRST_SHARED_SLOTS = 1024 };
+
+union hl_map_empty hl_map_empty;
+
+static size_t table_size(uint64_t slots)
+{
+	return sizeof(struct hl_map_table) + slots * sizeof(struct hl_map_slot);
+}
+
+static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
+{
+	struct hl_map_slot *slot;
+
+	for (uint64_t position = key;; position++) {
+		slot = &table->slots[position & table->mask];
+		if (slot->key == key || !slot->key)
+			break;
+	}
+	table->count += !slot->key;
+	/* The key goes first: a reader that comes between the two finds nothing, which is true. */
+	HL_PUBLISH(slot->key, key);
+	HL_PUBLISH(slot->value, value);
+}
+
+bool hl_map_reserve(struct hl_map *map)
+{
+	struct hl_map_table *old = map->table;
+	uint64_t slots = old->mask + 1;
+
+	if (old->count < slots / (map->shared ? 4 : 2))
+		return true;
+	uint64_t grown = HL_MAX(2 * slots, map->shared ? FIRST_SHARED_SLOTS : FIRST_SLOTS);
+	struct hl_map_table *table = hl_memory_map_filled(table_size(grown));
+	if (!table)
+		return old->count + 1 < slots - slots / 8;
+	table->mask = grown - 1;
+	for (uint64_t i = 0; i < slots; i++)
+		if (old->slots[i].value)
+			put(table, old->slots[i].key, old->slots[i].value);
+	HL_PUBLISH(map->table, table);
+	if (!map->shared && old != &hl_map_empty.table)
+		hl_memory_unmap(old, table_size(slots));
+	return true;
+}
+
+bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value)
+{
+	if (!hl_map_reserve(map))
+		return false;
+	put(map->table, key, value);
+	return true;
+}

@@ -1,0 +1,61 @@
+/* map.h: a hash table from nonzero 64-bit keys to 64-bit values, where 0 means absent.
+ * A key's low bits are its position, so they must be well spread. A lookup reads one cache line, as a rule.
+ * Threads: one writer at a time. A shared map may be read by any thread meanwhile, without a lock. */
+#ifndef HL_BASE_MAP_H
+#define HL_BASE_MAP_H
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hl_map_slot {
+	uint64_t key, value;
+};
+
+struct hl_map_table {
+	uint64_t mask, count;
+	struct hl_map_slot slots[];
+};
+
+struct hl_map {
+	struct hl_map_table *table;
+	bool shared; /* outgrown tables stay mapped for their readers, and tables are sparser */
+};
+
+extern HL_HIDDEN union hl_map_empty {
+	struct hl_map_table table;
+	uint64_t room_for_one_slot[4];
+} hl_map_empty;
+
+#define HL_MAP_INIT(is_shared) \
+	{ \
+		&hl_map_empty.table, is_shared \
+	}
+
+HL_INLINE uint64_t hl_map_table_get(const struct hl_map_table *table, uint64_t mask, uint64_t key)
+{
+	for (uint64_t position = key;; position++) {
+		const struct hl_map_slot *slot = &table->slots[position & mask];
+		uint64_t found = HL_ACQUIRE(slot->key);
+
+		if (HL_LIKELY(found == key))
+			return HL_ACQUIRE(slot->value);
+		if (!found)
+			return 0;
+	}
+}
+
+HL_INLINE uint64_t hl_map_get(const struct hl_map *map, uint64_t key)
+{
+	const struct hl_map_table *table = HL_ACQUIRE(map->table);
+
+	return hl_map_table_get(table, table->mask, key);
+}
+
+/* Makes sure that the next put of a new key succeeds. False if there is no memory. */
+bool hl_map_reserve(struct hl_map *map);
+bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value);
+
+#endif

@@ -1,0 +1,37 @@
+#include "base/outlet.h"
+
+#include "common/sys.h"
+
+static bool leads_to_file(const struct hl_outlet *outlet, int fd)
+{
+	return hl_file_id_equal(hl_file_id_of(fd), outlet->file);
+}
+
+void hl_outlet_hold(struct hl_outlet *outlet)
+{
+	/* High numbers first, so that exit handlers still get the descriptors that they would have got. */
+	static const int floors[] = { 500, 40, 3 };
+
+	if (outlet->copy || !leads_to_file(outlet, outlet->fd))
+		return;
+	for (size_t i = 0; i < sizeof floors / sizeof *floors && !outlet->copy; i++) {
+		long copy = HL_SYS(SYS_fcntl, outlet->fd, F_DUPFD_CLOEXEC, floors[i]);
+		outlet->copy = copy > 0 ? (int)copy : 0;
+	}
+}
+
+void hl_outlet_release(struct hl_outlet *outlet)
+{
+	if (outlet->copy && leads_to_file(outlet, outlet->copy))
+		hl_sys_close(outlet->copy);
+	outlet->copy = 0;
+}
+
+int hl_outlet_write(const struct hl_outlet *outlet, const struct hl_text *text)
+{
+	if (leads_to_file(outlet, outlet->fd))
+		return hl_sys_write_all(outlet->fd, text->data, text->length);
+	if (outlet->copy && leads_to_file(outlet, outlet->copy))
+		return hl_sys_write_all(outlet->copy, text->data, text->length);
+	return -EBADF;
+}

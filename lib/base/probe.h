@@ -1,0 +1,15 @@
+/* probe.h: reads memory that may not be mapped. Asking costs a system call for each page.
+ * Threads: any. Signals: safe. */
+#ifndef HL_BASE_PROBE_H
+#define HL_BASE_PROBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* No processor has smaller pages. */
+enum { HL_PROBE_STEP = 4096 };
+
+bool hl_probe_readable(uintptr_t address, size_t size);
+
+#endif

@@ -1,0 +1,73 @@
+#include "base/program.h"
+
+#include "common/sys.h"
+#include "common/text.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Points at argc, which argv and the environment follow. */
+extern void *__libc_stack_end;
+
+struct hl_program hl_program;
+
+static void copy_arguments(char *const *arguments)
+{
+	struct hl_program *program = &hl_program;
+
+	for (; *arguments && !program->arguments_cut; arguments++) {
+		size_t room = sizeof program->arguments - program->arguments_size;
+		program->arguments_cut = room == 0;
+		if (program->arguments_cut)
+			break;
+		struct hl_text text = hl_text_in(program->arguments + program->arguments_size, room);
+		hl_text_add(&text, *arguments);
+		program->arguments_size += text.length + 1;
+		program->argument_count++;
+		program->arguments_cut = text.cut;
+	}
+}
+
+static void find_executable(const char *path)
+{
+	/* With no interpreter, the kernel ran the loader itself: `ld.so ./program`. */
+	if (getauxval(AT_BASE) && hl_sys_read_link("/proc/self/exe", hl_program.executable, PATH_MAX) > 0)
+		return;
+	struct hl_text text = HL_TEXT(hl_program.executable);
+	long length = *path == '/' ? 0 : HL_SYS(SYS_getcwd, text.data, text.capacity);
+	if (length > 0) {
+		text.length = (size_t)length - 1;
+		hl_text_add(&text, "/");
+	}
+	hl_text_add(&text, path);
+}
+
+/* The kernel keeps other mappings at least this far below the main stack. */
+static uintptr_t stack_reach(void)
+{
+	const uintptr_t unlimited = (uintptr_t)1 << 36;
+	struct rlimit limit = { 0 };
+
+	HL_SYS(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+	return HL_MIN(limit.rlim_cur, unlimited);
+}
+
+void hl_program_read(void)
+{
+	char **arguments = (char **)__libc_stack_end + 1;
+	const char *first = *arguments ? *arguments : "", *path = (const char *)getauxval(AT_EXECFN);
+	bool is_indirect = !path || !getauxval(AT_BASE) || strncmp(path, "/proc/", 6) == 0 ||
+	                   strncmp(path, "/dev/fd/", 8) == 0;
+
+	hl_program.environment = environ ? environ : arguments + *(long *)__libc_stack_end + 1;
+	hl_program.name = is_indirect ? first : path;
+	hl_program.headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+	hl_program.header_count = getauxval(AT_PHNUM);
+	hl_program.page_size = getauxval(AT_PAGESZ);
+	hl_program.stack_top = (uintptr_t)__libc_stack_end;
+	hl_program.stack_reach = stack_reach();
+	copy_arguments(arguments);
+	find_executable(hl_program.name);
+}

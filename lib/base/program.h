@@ -1,0 +1,27 @@
+/* program.h: what the kernel told this program image when it started. */
+#ifndef HL_BASE_PROGRAM_H
+#define HL_BASE_PROGRAM_H
+
+#include "base/compiler.h"
+
+#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
+
+extern HL_HIDDEN struct hl_program {
+	char **environment; /* valid only at start */
+	const char *name;   /* likewise: the path that exec was given, so a script's own */
+	char executable[PATH_MAX];
+	char arguments[16 << 10]; /* each ends with a NUL */
+	size_t arguments_size, argument_count;
+	bool arguments_cut;
+	const ElfW(Phdr) * headers;
+	size_t header_count;
+	uintptr_t page_size;
+	uintptr_t stack_top, stack_reach; /* of the main thread */
+} hl_program;
+
+/* Works even before libc's own constructor has run. May change errno. */
+void hl_program_read(void);
+
+#endif

@@ -1,0 +1,122 @@
+#include "base/symbols.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct tables {
+	const ElfW(Sym) * symbols;
+	const char *strings;
+	const uint32_t *gnu_hash, *sysv_hash;
+	const uint16_t *versions;
+};
+
+static struct tables tables_of(const struct link_map *object)
+{
+	struct tables tables = { 0 };
+
+	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+		/* The loader relocates these in place, unless they are read-only as in the vDSO. */
+		uintptr_t value = entry->d_un.d_ptr;
+		const void *address = (const void *)(value < object->l_addr ? value + object->l_addr : value);
+
+		if (entry->d_tag == DT_SYMTAB)
+			tables.symbols = address;
+		else if (entry->d_tag == DT_STRTAB)
+			tables.strings = address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			tables.gnu_hash = address;
+		else if (entry->d_tag == DT_HASH)
+			tables.sysv_hash = address;
+		else if (entry->d_tag == DT_VERSYM)
+			tables.versions = address;
+	}
+	return tables;
+}
+
+static bool defines(const struct tables *tables, uint32_t index, const char *name)
+{
+	enum { OLDER_VERSION = 0x8000 };
+	const ElfW(Sym) *symbol = &tables->symbols[index];
+
+	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+	       !(tables->versions && tables->versions[index] & OLDER_VERSION) &&
+	       strcmp(tables->strings + symbol->st_name, name) == 0;
+}
+
+static uint32_t search_gnu(const struct tables *tables, const char *name)
+{
+	uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1], hash = 5381;
+	const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
+	const uint32_t *chain = buckets + bucket_count;
+
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (unsigned char)*at;
+	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+		uint32_t link = chain[index - first_hashed];
+		if ((link | 1) == (hash | 1) && defines(tables, index, name))
+			return index;
+		if (link & 1)
+			break;
+	}
+	return 0;
+}
+
+static uint32_t search_sysv(const struct tables *tables, const char *name)
+{
+	uint32_t bucket_count = tables->sysv_hash[0], hash = 0;
+	const uint32_t *buckets = tables->sysv_hash + 2, *chain = buckets + bucket_count;
+
+	for (const char *at = name; *at; at++) {
+		hash = (hash << 4) + (unsigned char)*at;
+		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+	}
+	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+	while (index && !defines(tables, index, name))
+		index = chain[index];
+	return index;
+}
+
+/* Objects are listed in the order in which the loader searches them. */
+static struct hl_symbol search_from(const struct link_map *object, const char *name)
+{
+	for (; object; object = object->l_next) {
+		struct tables tables = tables_of(object);
+		if (!tables.symbols || !tables.strings || (!tables.gnu_hash && !tables.sysv_hash))
+			continue;
+		uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
+		if (!index)
+			continue;
+		void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+		if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
+			address = ((void *(*)(unsigned long, void *))address)(0, NULL);
+		return (struct hl_symbol){ address, object };
+	}
+	return (struct hl_symbol){ 0 };
+}
+
+const struct link_map *hl_symbol_own_object(void)
+{
+	const struct link_map *object = _r_debug.r_map;
+
+	while (object && object->l_ld != _DYNAMIC)
+		object = object->l_next;
+	return object;
+}
+
+struct hl_symbol hl_symbol_first(const char *name)
+{
+	return search_from(_r_debug.r_map, name);
+}
+
+struct hl_symbol hl_symbol_next(const char *name)
+{
+	const struct link_map *own = hl_symbol_own_object();
+	struct hl_symbol symbol = search_from(own ? own->l_next : _r_debug.r_map, name);
+
+	if (symbol.address)
+		return symbol;
+	/* Loaded by dlopen, the library comes after libc. */
+	symbol = hl_symbol_first(name);
+	return symbol.object == own ? (struct hl_symbol){ 0 } : symbol;
+}

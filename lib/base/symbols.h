@@ -1,0 +1,20 @@
+/* symbols.h: finds symbols in the loader's own tables. dlsym would wait for the loader's lock, call malloc,
+ * and clear the program's dlerror. Safe while no other thread unloads a library. */
+#ifndef HL_BASE_SYMBOLS_H
+#define HL_BASE_SYMBOLS_H
+
+#include <link.h>
+
+struct hl_symbol {
+	void *address; /* NULL if there is none */
+	const struct link_map *object;
+};
+
+/* The definition that the program uses, and the one that it would use after heapline's. */
+struct hl_symbol hl_symbol_first(const char *name);
+struct hl_symbol hl_symbol_next(const char *name);
+
+/* libheapline.so itself. */
+const struct link_map *hl_symbol_own_object(void);
+
+#endif

@@ -1,0 +1,43 @@
+/* tls.h: all of the library's thread-local storage, which comes out of every thread's stack. */
+#ifndef HL_BASE_TLS_H
+#define HL_BASE_TLS_H
+
+#include "base/compiler.h"
+
+#include <stdint.h>
+
+/* An even latch is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
+ * one of these, or the frame address plus 1 of a hook that is at work. */
+enum {
+	HL_LATCH_NEW = 1,       /* the thread has no state yet */
+	HL_LATCH_UNCOUNTED = 3, /* calls are the allocator's or heapline's own */
+	HL_LATCH_FORKING = 5,   /* between the fork handlers, so perhaps already in the child */
+	HL_LATCH_OWN_FREE = 7,  /* the next free is of a block that glibc allocated for heapline */
+	HL_LATCH_LAST = HL_LATCH_OWN_FREE,
+};
+
+struct hl_tls {
+	uintptr_t latch;
+	struct hl_thread *thread;
+	uintptr_t saved_latch; /* what the last two stand in for */
+};
+
+extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));
+
+/* Returns what to give to hl_latch_restore. */
+HL_INLINE uintptr_t hl_latch_set(uintptr_t latch)
+{
+	uintptr_t before = hl_tls.latch;
+
+	hl_tls.latch = latch;
+	HL_KEEP_ORDER();
+	return before;
+}
+
+HL_INLINE void hl_latch_restore(uintptr_t latch)
+{
+	HL_KEEP_ORDER();
+	hl_tls.latch = latch;
+}
+
+#endif

@@ -1,0 +1,51 @@
+#include "base/usage.h"
+
+#include "common/sys.h"
+#include "common/text.h"
+
+#include <string.h>
+
+static void scan_line(const char *line, const char *key, int64_t *bytes)
+{
+	uint64_t kibibytes;
+
+	if (strncmp(line, key, strlen(key)) != 0)
+		return;
+	line += strlen(key);
+	line += strspn(line, " \t");
+	if (hl_scan_number(&line, 10, &kibibytes))
+		*bytes = (int64_t)(kibibytes * 1024);
+}
+
+struct hl_usage hl_usage_read(void)
+{
+	struct hl_usage usage = { -1, -1, -1 };
+	/* /proc/self has no figures once the main thread has ended. */
+	int fd = hl_sys_open("/proc/thread-self/status", O_RDONLY);
+
+	if (fd == -ENOENT)
+		fd = hl_sys_open("/proc/self/status", O_RDONLY);
+	if (fd < 0)
+		return usage;
+
+	/* In pieces, because a list of groups of any length comes first. */
+	char piece[512], line[48];
+	size_t length = 0;
+	long count;
+	while (usage.rss_bytes < 0 && (count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
+		for (long i = 0; i < count; i++) {
+			if (piece[i] != '\n') {
+				line[length] = piece[i];
+				length += length < sizeof line - 1;
+				continue;
+			}
+			line[length] = '\0';
+			length = 0;
+			scan_line(line, "VmSize:", &usage.virtual_bytes);
+			scan_line(line, "VmHWM:", &usage.hwm_bytes);
+			scan_line(line, "VmRSS:", &usage.rss_bytes);
+		}
+	}
+	hl_sys_close(fd);
+	return usage;
+}

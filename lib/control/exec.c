@@ -1,0 +1,93 @@
+#include "control/exec.h"
+
+#include "base/settings.h"
+#include "common/sys.h"
+#include "control/finish.h"
+#include "control/messages.h"
+#include "control/mode.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+#include "store/record_file.h"
+#include "track/timeline.h"
+#include "track/totals.h"
+
+static struct {
+	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
+	char parked[PATH_MAX];                    /* empty if the profile is in its place */
+	struct hl_draft draft;
+} made;
+
+/* The next image will want the name, so this one is kept under another. */
+static void keep_copy(const struct hl_record *record)
+{
+	hl_place_free_name(1, made.record, made.profile);
+	if (hl_record_write(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
+		made.record[0] = '\0';
+	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
+		hl_storage_save_copy(made.profile);
+		hl_unlock(&hl_storage_lock);
+	}
+}
+
+/* An unlinked profile could not be given its name back, so the next image removes it. */
+static void put_away(void)
+{
+	hl_record_file_remove();
+	if (!hl_profile_exists() || hl_storage_check_file() < 0)
+		return;
+	hl_place_parked_profile(made.parked);
+	if (!hl_storage_is_mapped())
+		hl_sys_unlink(hl_place.profile);
+	if (!hl_storage_is_mapped() || hl_sys_rename(hl_place.profile, made.parked) < 0)
+		made.parked[0] = '\0';
+}
+
+static void settle(void)
+{
+	if (hl_profile_exists())
+		hl_timeline_finish();
+	struct hl_record record = hl_totals_record(true);
+	bool is_kept = hl_is_noteworthy(&record), stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
+
+	made.record[0] = made.parked[0] = '\0';
+	if (is_kept || hl_place.is_root)
+		hl_profile_close(HL_STATE_REPLACED);
+	if (is_kept && !stays)
+		keep_copy(&record);
+	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
+	 * exited. */
+	record.complete = stays;
+	if (stays || (hl_place.is_root && HL_SETTING(OUTPUT_SNAPSHOT)))
+		hl_record_file_write(&record);
+	else if (!hl_place.is_root)
+		put_away();
+}
+
+bool hl_exec_prepare(const char *path)
+{
+	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
+	 * exist. */
+	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||
+	    hl_place.kind < HL_PLACE_NAMED || hl_current.has_finished || (path && !hl_sys_exists(path)) ||
+	    !hl_lock(&hl_current.start_lock))
+		return false;
+	settle();
+	return true;
+}
+
+void hl_exec_undo(void)
+{
+	if (*made.record) {
+		hl_sys_unlink(made.record);
+		hl_sys_unlink(made.profile);
+	}
+	if (*made.parked)
+		hl_sys_rename(made.parked, hl_place.profile);
+	hl_profile_close(HL_STATE_STARTED);
+	hl_record_file_reopen();
+
+	struct hl_record record = hl_totals_record(false);
+	if (HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_record_file_write(&record);
+	hl_unlock(&hl_current.start_lock);
+}

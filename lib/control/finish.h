@@ -1,0 +1,18 @@
+/* finish.h: the end of a process: its last record and its summary line. Keeps errno.
+ * Threads: any. Signals: safe, as _exit is. A child of vfork does nothing here. */
+#ifndef HL_CONTROL_FINISH_H
+#define HL_CONTROL_FINISH_H
+
+#include <stdbool.h>
+
+/* exit has begun, and its handlers may close the descriptors that heapline has yet to write to. */
+void hl_finish_expect(void);
+
+/* `may_flush` says that stdio is about to be flushed anyway, so the program's output can come first.
+ * Counting goes on afterwards, since other threads may still be running. */
+void hl_finish(bool may_flush);
+
+/* Whether the caller is the process that this memory records, and does record. */
+bool hl_is_recording_here(void);
+
+#endif

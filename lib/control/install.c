@@ -1,0 +1,129 @@
+#include "control/install.h"
+
+#include "base/memory.h"
+#include "base/symbols.h"
+#include "base/tls.h"
+#include "common/sys.h"
+#include "control/finish.h"
+#include "control/start.h"
+#include "store/place.h"
+#include "unwind/stack.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* With no library's handle, these are not tied to heapline's own destructors. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
+int __cxa_at_quick_exit(void (*handler)(void *), void *library);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
+
+static const struct hl_tls *thread_in_daemon;
+
+void hl_install_end_at_fork(bool ends)
+{
+	thread_in_daemon = ends ? &hl_tls : NULL;
+}
+
+static void before_fork(void)
+{
+	if (hl_tls.latch == HL_LATCH_FORKING)
+		return;
+	hl_tls.saved_latch = hl_tls.latch;
+	hl_latch_set(HL_LATCH_FORKING);
+}
+
+static void stop_forking(void)
+{
+	if (hl_tls.latch == HL_LATCH_FORKING)
+		hl_latch_restore(hl_tls.saved_latch);
+}
+
+static void after_fork_in_parent(void)
+{
+	stop_forking();
+	if (thread_in_daemon == &hl_tls)
+		hl_finish(false);
+}
+
+static void after_fork_in_child(void)
+{
+	hl_start_leave_parent();
+	stop_forking();
+}
+
+static void on_normal_exit(void *unused)
+{
+	(void)unused;
+	hl_finish(true);
+}
+
+static void on_quick_exit(void *unused)
+{
+	(void)unused;
+	hl_finish(false);
+}
+
+static void on_start_of_exit(void *unused)
+{
+	(void)unused;
+	hl_finish_expect();
+	/* glibc now frees its entry for this handler, which was never counted. */
+	hl_tls.saved_latch = hl_latch_set(HL_LATCH_OWN_FREE);
+}
+
+/* exit runs the calling thread's TLS destructors before any handler, whoever calls it. Nothing else comes
+ * that early when main returns, or when glibc's error() exits. */
+static void notice_start_of_exit(void)
+{
+	int (*add_destructor)(void (*)(void *), void *, void *) =
+		hl_symbol_next("__cxa_thread_atexit_impl").address;
+
+	if (add_destructor && HL_SYS(SYS_gettid) == hl_sys_getpid())
+		add_destructor(on_start_of_exit, NULL, &hl_current);
+}
+
+/* setenv would allocate, and a program may have its own. */
+static void tell_descendants(void)
+{
+	static char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
+	struct hl_text text = HL_TEXT(entry);
+	size_t count = 0;
+
+	hl_text_add(&text, HL_RUN_VARIABLE "=");
+	size_t name_length = text.length;
+	hl_run_export(&hl_place.run, &text);
+	for (; environ && environ[count]; count++) {
+		if (strncmp(environ[count], entry, name_length) == 0) {
+			environ[count] = entry;
+			return;
+		}
+	}
+	char **longer = count ? hl_memory_map((count + 2) * sizeof *longer) : NULL;
+	if (!longer)
+		return;
+	memcpy(longer, environ, count * sizeof *longer);
+	longer[count] = entry;
+	environ = longer;
+}
+
+void hl_install(void)
+{
+	int saved_errno = errno;
+	enum hl_mode mode = hl_start();
+	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+
+	if (hl_place.began_run)
+		tell_descendants();
+	if (mode > HL_MODE_OFF) {
+		/* Handlers run in reverse. This one comes before libc registers the destructors of all
+		 * libraries, so it runs after them. */
+		__cxa_atexit(on_normal_exit, NULL, NULL);
+		__cxa_at_quick_exit(on_quick_exit, NULL);
+		__register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+		notice_start_of_exit();
+	}
+	if (mode == HL_MODE_PROFILE)
+		hl_stack_prepare();
+	hl_latch_restore(latch);
+	errno = saved_errno;
+}

@@ -1,0 +1,13 @@
+/* install.h: ties the library to the life of the process: fork, exit and the environment of descendants. */
+#ifndef HL_CONTROL_INSTALL_H
+#define HL_CONTROL_INSTALL_H
+
+#include <stdbool.h>
+
+/* From the constructor. These registrations take glibc's locks, so a hook must not make them. */
+void hl_install(void);
+
+/* daemon() ends its parent with an _exit inside glibc. While this is set, a fork is that parent's end. */
+void hl_install_end_at_fork(bool ends);
+
+#endif

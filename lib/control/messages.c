@@ -1,0 +1,239 @@
+#include "control/messages.h"
+
+#include "base/allocator.h"
+#include "base/settings.h"
+#include "common/sys.h"
+#include "common/units.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct hl_outlet hl_stderr = { .fd = STDERR_FILENO };
+
+static char buffer[2 * PATH_MAX];
+
+/* strerror may allocate, and follows the program's locale. */
+static const struct {
+	int number;
+	const char *text;
+} causes[] = {
+	{ EACCES, "permission denied" },
+	{ EBADF, "the program closed it" },
+	{ EBUSY, "the program ended inside a signal handler" },
+	{ EDQUOT, "disk quota exceeded" },
+	{ EEXIST, "another file has that name" },
+	{ EFBIG, "file size limit reached" },
+	{ EIO, "input/output error" },
+	{ EISDIR, "it is a folder" },
+	{ ELOOP, "too many symbolic links" },
+	{ EMFILE, "no free descriptor" },
+	{ ENAMETOOLONG, "the name is too long" },
+	{ ENFILE, "no free descriptor" },
+	{ ENOENT, "no such file or folder" },
+	{ ENOMEM, "out of memory" },
+	{ ENOSPC, "no space left on device" },
+	{ ENOTDIR, "a part of the path is no folder" },
+	{ ENXIO, "nobody reads the pipe" },
+	{ EPERM, "operation not permitted" },
+	{ EPIPE, "nobody reads the pipe" },
+	{ EROFS, "read-only file system" },
+	{ ESTALE, "another run has taken the name" },
+};
+
+static void add_cause(struct hl_text *text, int error)
+{
+	for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+		if (causes[i].number == -error) {
+			hl_text_format(text, ": %s", causes[i].text);
+			return;
+		}
+	}
+	hl_text_format(text, ": error %d", -error);
+}
+
+/* As the user would type it, in the folder where the run began. */
+static void add_path(struct hl_text *text, const char *path)
+{
+	size_t length = strlen(hl_place.run.folder);
+	bool is_inside = length > 1 && strncmp(path, hl_place.run.folder, length) == 0 &&
+	                 path[length] == '/' && path[length + 1] != '-';
+
+	hl_text_add_shell_word(text, is_inside ? path + length + 1 : path);
+}
+
+static struct hl_text begin_line(void)
+{
+	struct hl_text text = hl_text_in(buffer, sizeof buffer - 1);
+
+	hl_text_add(&text, "heapline: ");
+	if (!hl_place.is_root) {
+		hl_text_add_shell_word(&text, hl_place.self.program);
+		hl_text_format(&text, " (pid %d", hl_place.self.pid);
+		if (hl_place.self.job.rank >= 0)
+			hl_text_format(&text, ", rank %d", hl_place.self.job.rank);
+		hl_text_add(&text, "): ");
+	}
+	return text;
+}
+
+static void end_line(struct hl_text *text)
+{
+	if (text->data[text->length - 1] != '\n')
+		text->data[text->length++] = '\n';
+	if (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT)
+		hl_outlet_write(&hl_stderr, text);
+}
+
+static void say_failure(const char *before, const char *path, int error, const char *after)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, before);
+	add_path(&text, path);
+	add_cause(&text, error);
+	hl_text_add(&text, after);
+	end_line(&text);
+}
+
+static void say(const char *sentence)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, sentence);
+	end_line(&text);
+}
+
+static void say_bad_variables(void)
+{
+	for (int id = 0; id < HL_OPTION_COUNT; id++) {
+		if (!hl_settings.bad_variables[id])
+			continue;
+		struct hl_text text = begin_line();
+		hl_text_format(&text, "%s must be ", hl_settings.bad_variables[id]);
+		hl_option_describe_values(&text, &hl_options[id]);
+		hl_text_format(&text, "; using %s",
+		               *hl_options[id].fallback ? hl_options[id].fallback : "none");
+		end_line(&text);
+	}
+}
+
+void hl_messages_start(void)
+{
+	hl_stderr.file = hl_place.is_root ? hl_file_id_of(STDERR_FILENO) : hl_place.run.root_stderr;
+	if (hl_place.began_run && hl_place.is_root)
+		say_bad_variables();
+}
+
+void hl_say_no_profile(int error)
+{
+	if (error)
+		say_failure("cannot create ", hl_place.profile, error, "; counting without stacks");
+	else if (hl_place.kind == HL_PLACE_STREAM)
+		say("the record is not a regular file, so there is no profile; counting without stacks");
+	else if (!hl_place.name_error)
+		say("a profile needs a name in HEAPLINE_OUTPUT; counting without stacks");
+}
+
+void hl_say_unknown_allocator(void)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, "nothing is recorded: ");
+	hl_text_add_shell_word(&text, hl_allocator.object->l_name);
+	hl_text_add(&text, " has a malloc but no malloc_usable_size");
+	end_line(&text);
+}
+
+bool hl_is_noteworthy(const struct hl_record *record)
+{
+	return record->peak_bytes >= hl_header->inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
+}
+
+static void say_totals(const struct hl_record *record)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_format(&text, "%lu allocs, %lu frees, peak ", record->allocs, record->frees);
+	hl_text_add_size(&text, record->peak_bytes);
+	hl_text_add(&text, ", live at exit ");
+	hl_text_add_size(&text, record->live_bytes);
+	end_line(&text);
+}
+
+static void say_details(void)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, "allocator ");
+	hl_text_add_shell_word(&text, hl_allocator.object->l_name);
+	if (hl_place.kind != HL_PLACE_NONE) {
+		hl_text_add(&text, ", record ");
+		add_path(&text, hl_place.record);
+	}
+	if (hl_profile_exists()) {
+		hl_text_format(&text, ", %s profile ", hl_storage_is_mapped() ? "mapped" : "unmapped");
+		add_path(&text, hl_place.profile);
+	}
+	end_line(&text);
+}
+
+static void say_losses(void)
+{
+	uint32_t losses = hl_header->losses;
+
+	if (losses & HL_LOSS_FILE)
+		say_failure("cannot grow ", hl_place.profile, -(int)hl_header->loss_errno,
+		            "; some stacks are missing");
+	if (losses & HL_LOSS_MEMORY)
+		say("ran out of memory for its own tables; some stacks are missing");
+	if (losses & HL_LOSS_BUSY)
+		say("some calls interrupted heapline, as from a signal handler; their stacks are missing");
+	if (losses & HL_LOSS_FREES)
+		say("some calls could not be charged exactly; live and peak bytes of stacks are estimates");
+}
+
+static void say_lost_record(const struct hl_record *record, int error)
+{
+	struct hl_text text;
+
+	say_failure("cannot write ", hl_place.name_error ? hl_settings.output_name : hl_place.record, error,
+	            "; the record follows");
+	text = hl_text_in(buffer, sizeof buffer);
+	hl_record_format(&text, record);
+	end_line(&text);
+}
+
+static void say_how_to_report(void)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, "for the details, run: heapline-report ");
+	add_path(&text,
+	         hl_place.kind == HL_PLACE_NAMED && !hl_place.is_root ? hl_place.record : hl_place.run.name);
+	end_line(&text);
+}
+
+void hl_say_summary(const struct hl_record *record, int record_error, int profile_error)
+{
+	bool is_verbose = HL_SETTING(OUTPUT_VERBOSITY) == HL_VERBOSE;
+	bool has_line = hl_place.is_root || is_verbose || hl_is_noteworthy(record);
+
+	if (has_line)
+		say_totals(record);
+	if (is_verbose)
+		say_details();
+	if (hl_allocator.is_bypassed && has_line && !record->allocs)
+		say("the program has a malloc of its own, which heapline cannot see");
+	if (profile_error)
+		say_failure("lost the profile ", hl_place.profile, profile_error, "");
+	else if (hl_profile_exists())
+		say_losses();
+	if (record_error || hl_place.name_error)
+		say_lost_record(record, record_error ? record_error : hl_place.name_error);
+	/* One line is enough for all the ranks of a job. */
+	bool speaks_for_run = hl_place.kind == HL_PLACE_NAMED && !(hl_place.run.flags & HL_RUN_ROOT_IS_RANK);
+	if (has_line && speaks_for_run && hl_profile_exists() && !profile_error)
+		say_how_to_report();
+}

@@ -1,0 +1,22 @@
+/* messages.h: all that the library says on stderr. Each line is one write, and goes only to the stderr that
+ * the run began with. Threads: one at a time, at start and at the end. */
+#ifndef HL_CONTROL_MESSAGES_H
+#define HL_CONTROL_MESSAGES_H
+
+#include "base/compiler.h"
+#include "base/outlet.h"
+
+extern HL_HIDDEN struct hl_outlet hl_stderr;
+
+/* Once the place is known. Warns of bad settings. */
+void hl_messages_start(void);
+
+/* Errors are negative errnos, and 0 is none. For this one, 0 means that the record is no regular file. */
+void hl_say_no_profile(int error);
+void hl_say_unknown_allocator(void);
+void hl_say_summary(const struct hl_record *record, int record_error, int profile_error);
+
+/* Whether the process did enough of its own to be worth a line, or a file that outlives exec. */
+bool hl_is_noteworthy(const struct hl_record *record);
+
+#endif

@@ -1,0 +1,25 @@
+/* mode.h: what the hooks do, chosen once for each process. It lies on a page that the kernel wipes in a
+ * child, so that even a fork that runs no handlers cannot go on writing to the parent's profile. */
+#ifndef HL_CONTROL_MODE_H
+#define HL_CONTROL_MODE_H
+
+#include "base/compiler.h"
+#include "base/lock.h"
+
+enum hl_mode { HL_MODE_UNSTARTED, HL_MODE_OFF, HL_MODE_COUNT, HL_MODE_PROFILE };
+
+#ifdef __x86_64__
+#define HL_LARGEST_PAGE 4096
+#else
+#define HL_LARGEST_PAGE 65536
+#endif
+
+extern HL_HIDDEN struct hl_current {
+	enum hl_mode fast_mode; /* `mode` where the allocator is glibc's, else 0 */
+	enum hl_mode mode;
+	int pid; /* whose these are; 0 until that is known */
+	bool has_finished;
+	struct hl_lock start_lock;
+} __attribute__((aligned(HL_LARGEST_PAGE))) hl_current;
+
+#endif

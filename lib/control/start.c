@@ -1,0 +1,229 @@
+#include "control/start.h"
+
+#include "base/allocator.h"
+#include "base/clock.h"
+#include "base/program.h"
+#include "base/settings.h"
+#include "base/tls.h"
+#include "common/sys.h"
+#include "control/messages.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+#include "store/record_file.h"
+#include "track/blocks.h"
+#include "track/owners.h"
+#include "track/totals.h"
+#include "track/tree.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#ifndef MADV_WIPEONFORK
+#define MADV_WIPEONFORK 18
+#endif
+
+struct hl_current hl_current;
+
+/* Unlike hl_current, a forked child sees its parent's. */
+static enum hl_mode image_mode;
+
+static bool start_tables(void)
+{
+	static bool has_rules;
+
+	/* A child keeps the parent's rules, unless the fork caught another thread changing them. */
+	if (!has_rules || hl_lock_is_held(&hl_frames_lock))
+		hl_rules_init(hl_blocks_watch);
+	has_rules = true;
+	hl_tree_reset();
+	hl_owners_reset();
+	if (!hl_cells_reset())
+		return false;
+	hl_timeline_reset();
+	return true;
+}
+
+static int start_profile(void)
+{
+	int result = hl_profile_create();
+
+	if (result < 0)
+		return result;
+	result = start_tables() ? hl_profile_publish() : -ENOMEM;
+	if (result < 0) {
+		if (hl_storage_is_mapped())
+			hl_sys_unlink(hl_place.profile);
+		hl_profile_reset();
+	}
+	return result;
+}
+
+static enum hl_mode start_recording(struct hl_counts inherited)
+{
+	hl_profile_reset();
+	hl_record_file_reset();
+	hl_header->inherited_bytes = (uint64_t)inherited.live;
+	hl_header->inherited_blocks = inherited.allocs - inherited.frees;
+
+	/* A child cannot have a profile where its parent had none: it would not know the blocks that it
+	 * inherits. */
+	bool wants_profile = HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT;
+	if (wants_profile && hl_place.kind >= HL_PLACE_NAMED) {
+		int result = start_profile();
+		if (result < 0)
+			hl_say_no_profile(result);
+	} else if (wants_profile && hl_place.is_root) {
+		hl_say_no_profile(0);
+	}
+
+	hl_threads_reset(hl_profile_exists() ? (uint32_t)HL_SETTING(STACK_DEPTH) : 0);
+	hl_totals_reset();
+	hl_shared_thread.live = inherited.live;
+	hl_peak_recount();
+	if (hl_place.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT)) {
+		struct hl_record record = hl_totals_record(false);
+		hl_record_file_write(&record);
+	}
+	return hl_profile_exists() ? HL_MODE_PROFILE : HL_MODE_COUNT;
+}
+
+static enum hl_mode start_image(void)
+{
+	HL_SYS(SYS_madvise, &hl_current, sizeof hl_current, MADV_WIPEONFORK);
+	hl_clock_start();
+	hl_allocator_find();
+	hl_program_read();
+	hl_settings_read(hl_program.environment);
+	hl_place_start_image();
+	hl_messages_start();
+	if (!hl_allocator.usable_size) {
+		hl_say_unknown_allocator();
+		return HL_MODE_OFF;
+	}
+	return start_recording((struct hl_counts){ 0 });
+}
+
+static enum hl_mode start_child(void)
+{
+	struct hl_counts inherited = hl_threads_sum();
+	static uint64_t inherited_blocks;
+
+	inherited.live = HL_MAX(inherited.live, 0);
+	inherited.allocs += inherited_blocks;
+	inherited_blocks = inherited.allocs - inherited.frees;
+	hl_clock_start();
+	hl_storage_abandon();
+	hl_place_start_child();
+	hl_messages_start();
+	return start_recording(inherited);
+}
+
+static void set_mode(enum hl_mode mode)
+{
+	image_mode = mode;
+	HL_PUBLISH(hl_current.mode, mode);
+	HL_PUBLISH(hl_current.fast_mode, hl_allocator.is_glibc ? mode : HL_MODE_UNSTARTED);
+}
+
+static bool is_in_hook(uintptr_t latch)
+{
+	return latch > HL_LATCH_LAST && latch & 1;
+}
+
+void hl_start_leave_parent(void)
+{
+	uintptr_t latch = hl_tls.latch == HL_LATCH_FORKING ? hl_tls.saved_latch : hl_tls.latch;
+	int pid = hl_sys_getpid();
+
+	if (hl_current.pid == pid)
+		return;
+	memset(&hl_current, 0, offsetof(struct hl_current, start_lock) + sizeof hl_current.start_lock);
+	hl_current.pid = pid;
+	hl_outlet_release(&hl_stderr);
+	hl_outlet_release(&hl_record_outlet);
+	if (is_in_hook(latch)) {
+		/* A signal handler forked, and will return into a hook that is half done with the parent's
+		 * state. */
+		hl_storage_abandon();
+		set_mode(HL_MODE_OFF);
+		return;
+	}
+	hl_tls.thread = NULL;
+	hl_tls.saved_latch = latch == HL_LATCH_UNCOUNTED ? latch : HL_LATCH_NEW;
+	if (hl_tls.latch != HL_LATCH_FORKING)
+		hl_tls.latch = hl_tls.saved_latch;
+}
+
+static HL_COLD enum hl_mode start_now(void)
+{
+	int pid = hl_sys_getpid();
+
+	if (image_mode != HL_MODE_UNSTARTED && !hl_current.pid) {
+		/* No fork handler ran. Only the thread that forked can drop its own state. */
+		if (HL_SYS(SYS_gettid) != pid)
+			return HL_MODE_OFF;
+		hl_start_leave_parent();
+	}
+	/* A child of vfork shares this memory, and must not take it for its own. */
+	if ((hl_current.pid && hl_current.pid != pid) || !hl_lock(&hl_current.start_lock))
+		return HL_MODE_OFF;
+	if (hl_current.mode == HL_MODE_UNSTARTED) {
+		int saved_errno = errno;
+		hl_current.pid = pid;
+		set_mode(image_mode == HL_MODE_UNSTARTED ? start_image()
+		         : image_mode == HL_MODE_OFF     ? HL_MODE_OFF
+		                                         : start_child());
+		errno = saved_errno;
+	}
+	hl_unlock(&hl_current.start_lock);
+	return hl_current.mode;
+}
+
+enum hl_mode hl_start(void)
+{
+	/* Other libraries' fork handlers may run before heapline's, and old kernels do not wipe the page. */
+	if (HL_UNLIKELY(hl_tls.latch == HL_LATCH_FORKING))
+		hl_start_leave_parent();
+	enum hl_mode mode = HL_ACQUIRE(hl_current.mode);
+	return HL_LIKELY(mode != HL_MODE_UNSTARTED) ? mode : start_now();
+}
+
+static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
+{
+	uintptr_t latch = hl_latch_set(frame + 1);
+	struct hl_thread *thread = hl_threads_attach();
+
+	if (thread && mode == HL_MODE_PROFILE && !hl_owners_assign(thread))
+		thread = NULL;
+	if (hl_threads.count > 1)
+		__atomic_fetch_or(&hl_header->flags, HL_FLAG_THREADS, __ATOMIC_RELAXED);
+	hl_tls.thread = thread;
+	if (thread && latch == HL_LATCH_FORKING)
+		hl_tls.saved_latch = (uintptr_t)thread;
+	hl_latch_restore(thread && latch == HL_LATCH_NEW ? (uintptr_t)thread : latch);
+	return thread;
+}
+
+/* A handler runs below the hook that it interrupts. A call from no deeper means that it left by longjmp. */
+static bool was_abandoned(struct hl_thread *thread, uintptr_t latch, uintptr_t frame)
+{
+	return thread && thread->stack.levels && frame + 1 >= latch &&
+	       hl_bounds_contain(&thread->stack.bounds, frame) &&
+	       hl_bounds_contain(&thread->stack.bounds, latch);
+}
+
+struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
+{
+	uintptr_t latch = hl_tls.latch == HL_LATCH_FORKING ? hl_tls.saved_latch : hl_tls.latch;
+	struct hl_thread *thread = hl_tls.thread;
+
+	if (HL_LIKELY(!is_in_hook(latch)))
+		return thread ? thread : attach(mode, frame);
+	if (hl_tls.latch == latch && was_abandoned(thread, latch, frame)) {
+		hl_note_loss(HL_LOSS_FREES);
+		hl_stack_adopt(&thread->stack);
+		hl_latch_restore((uintptr_t)thread);
+		return thread;
+	}
+	return NULL;
+}

@@ -1,0 +1,143 @@
+#include "hooks/events.h"
+
+#include "control/start.h"
+#include "store/chunks.h"
+#include "track/blocks.h"
+
+/* One call on the general path: another allocator, a thread's first call, a forked child's, or a signal's. */
+struct call {
+	enum hl_mode mode;
+	struct hl_thread *thread; /* may be NULL */
+	uintptr_t latch;          /* to restore */
+};
+
+HL_INLINE bool begin_call(struct call *call, const void *frame)
+{
+	uintptr_t latch = hl_tls.latch;
+
+	call->mode = HL_ACQUIRE(hl_current.mode);
+	call->thread = (struct hl_thread *)latch;
+	if (HL_UNLIKELY(latch & 1 || call->mode <= HL_MODE_OFF)) {
+		call->mode = latch == HL_LATCH_UNCOUNTED ? HL_MODE_OFF : hl_start();
+		if (call->mode == HL_MODE_OFF)
+			return false;
+		call->thread = hl_start_thread(call->mode, (uintptr_t)frame);
+	}
+	/* An interrupted hook keeps its latch. */
+	call->latch = call->thread && call->mode == HL_MODE_PROFILE ? hl_latch_set((uintptr_t)frame + 1)
+	                                                            : hl_tls.latch;
+	return true;
+}
+
+HL_INLINE struct hl_block describe(void *block)
+{
+	return hl_block_of(block, hl_usable_size(block), hl_allocator.is_glibc);
+}
+
+static void charge(const struct call *call, void *address, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct hl_block block = describe(address);
+
+	if (call->mode == HL_MODE_PROFILE && call->thread) {
+		hl_blocks_charge(call->thread, block, requested, hook);
+	} else if (call->mode == HL_MODE_PROFILE) {
+		if (call->latch > HL_LATCH_LAST)
+			hl_note_loss(HL_LOSS_BUSY);
+		hl_blocks_charge_unrecorded(NULL, block, requested);
+	} else if (!call->thread) {
+		hl_count_shared_alloc(block.size);
+	} else if (!hl_count_alloc(call->thread, block.size)) {
+		hl_peak_exceeded(call->thread);
+	}
+}
+
+HL_INLINE uint32_t take(const struct call *call, struct hl_block block)
+{
+	return call->mode == HL_MODE_PROFILE ? hl_blocks_take(block) : 0;
+}
+
+HL_INLINE void release(const struct call *call, struct hl_block block, uint32_t entry)
+{
+	if (call->mode == HL_MODE_PROFILE && call->thread)
+		hl_blocks_release(call->thread, block, entry);
+	else if (call->mode == HL_MODE_PROFILE)
+		hl_blocks_release_other(NULL, block.size, entry);
+	else if (call->thread)
+		hl_count_free(call->thread, block.size);
+	else
+		hl_count_shared_free(block.size);
+}
+
+static __attribute__((noinline)) void alloc_in_general(void *block, size_t requested,
+                                                       const struct hl_hook_frame *hook)
+{
+	struct call call;
+
+	if (!begin_call(&call, hook))
+		return;
+	charge(&call, block, requested, hook);
+	hl_latch_restore(call.latch);
+}
+
+static __attribute__((noinline)) void free_in_general(void *address)
+{
+	struct call call;
+
+	if (hl_tls.latch == HL_LATCH_OWN_FREE) {
+		hl_latch_restore(hl_tls.saved_latch);
+	} else if (begin_call(&call, __builtin_frame_address(0))) {
+		struct hl_block block = describe(address);
+		release(&call, block, take(&call, block));
+		hl_latch_restore(call.latch);
+	}
+	hl_real.free(address);
+}
+
+void hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct hl_thread *thread = hl_fast_thread(HL_MODE_PROFILE);
+
+	if (HL_UNLIKELY(!thread)) {
+		alloc_in_general(block, requested, hook);
+		return;
+	}
+	hl_latch_set((uintptr_t)hook + 1);
+	hl_blocks_charge(thread, hl_block_of(block, hl_glibc_usable_size(block), true), requested, hook);
+	hl_latch_restore((uintptr_t)thread);
+}
+
+void hl_event_free(void *address)
+{
+	struct hl_thread *thread = hl_fast_thread(HL_MODE_PROFILE);
+
+	if (HL_UNLIKELY(!thread)) {
+		free_in_general(address);
+		return;
+	}
+	struct hl_block block = hl_block_of(address, hl_glibc_usable_size(address), true);
+	hl_latch_set((uintptr_t)__builtin_frame_address(0) + 1);
+	hl_blocks_release(thread, block, hl_blocks_take(block));
+	hl_latch_restore((uintptr_t)thread);
+	hl_real.free(address);
+}
+
+void *hl_event_realloc(void *address, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct call call;
+
+	if (!begin_call(&call, hook))
+		return hl_real.realloc(address, requested);
+	struct hl_block old = describe(address);
+	uint32_t entry = take(&call, old);
+	void *moved = hl_real.realloc(address, requested);
+
+	/* With a size of 0, NULL is no failure: the block is gone. */
+	if (moved || !requested)
+		release(&call, old, entry);
+	else
+		hl_blocks_put_back(old, entry);
+	if (moved)
+		charge(&call, moved, requested, hook);
+	hl_latch_restore(call.latch);
+	return moved;
+}

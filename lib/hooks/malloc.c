@@ -1,0 +1,81 @@
+/* The C allocation functions. */
+#include "hooks/events.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+/* Older headers lack it. */
+void *reallocarray(void *block, size_t count, size_t size); // NOLINT(readability-redundant-declaration)
+
+HL_EXPORT void *malloc(size_t size)
+{
+	return hl_allocated(hl_real.malloc(size), size, HL_HOOK_FRAME);
+}
+
+HL_EXPORT void free(void *block)
+{
+	hl_release(block);
+}
+
+HL_EXPORT void *calloc(size_t count, size_t size)
+{
+	return hl_allocated(hl_real.calloc(count, size), count * size, HL_HOOK_FRAME);
+}
+
+HL_INLINE void *resize(void *block, size_t size, const struct hl_hook_frame *hook)
+{
+	void *resized = block ? hl_event_realloc(block, size, hook)
+	                      : hl_allocated(hl_real.realloc(NULL, size), size, hook);
+
+	HL_KEEP_ORDER(); /* no tail call */
+	return resized;
+}
+
+HL_EXPORT void *realloc(void *block, size_t size)
+{
+	return resize(block, size, HL_HOOK_FRAME);
+}
+
+HL_EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+	size_t total;
+
+	if (__builtin_mul_overflow(count, size, &total)) {
+		errno = ENOMEM;
+		return NULL;
+	}
+	hl_allocator_find();
+	/* glibc's own calls realloc, which may be the program's. */
+	return hl_allocator.is_bypassed ? realloc(block, total) : resize(block, total, HL_HOOK_FRAME);
+}
+
+HL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+	int result = hl_real.posix_memalign(block, alignment, size);
+
+	if (result == 0)
+		hl_allocated(*block, size, HL_HOOK_FRAME);
+	HL_KEEP_ORDER(); /* no tail call */
+	return result;
+}
+
+HL_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+	return hl_allocated(hl_real.aligned_alloc(alignment, size), size, HL_HOOK_FRAME);
+}
+
+HL_EXPORT void *memalign(size_t alignment, size_t size)
+{
+	return hl_allocated(hl_real.memalign(alignment, size), size, HL_HOOK_FRAME);
+}
+
+HL_EXPORT void *valloc(size_t size)
+{
+	return hl_allocated(hl_real.valloc(size), size, HL_HOOK_FRAME);
+}
+
+HL_EXPORT void *pvalloc(size_t size)
+{
+	return hl_allocated(hl_real.pvalloc(size), size, HL_HOOK_FRAME);
+}

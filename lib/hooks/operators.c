@@ -1,0 +1,54 @@
+#include "hooks/operators.h"
+
+#include "base/allocator.h"
+#include "base/symbols.h"
+
+#include <string.h>
+
+#define AS_NAME(name, ...) #name,
+static const char *const names[] = { HL_NEWS(AS_NAME) HL_DELETES(AS_NAME) };
+
+uint32_t hl_direct_operators;
+
+static bool is_decided;
+static struct hl_symbol next[HL_OPERATOR_COUNT];
+
+static bool is_standard_library(const struct link_map *object)
+{
+	const char *slash = strrchr(object->l_name, '/'), *name = slash ? slash + 1 : object->l_name;
+
+	return strncmp(name, "libstdc++", 9) == 0 || strncmp(name, "libc++", 6) == 0;
+}
+
+bool hl_operators_decide(enum hl_operator form)
+{
+	if (HL_ACQUIRE(is_decided))
+		return HL_LOAD(hl_direct_operators) >> form & 1;
+	hl_allocator_find();
+
+	const struct link_map *own = hl_symbol_own_object();
+	bool is_replaced = hl_allocator.is_bypassed;
+	uint32_t of_allocator = 0;
+	for (int i = 0; i < HL_OPERATOR_COUNT; i++) {
+		next[i] = hl_symbol_next(names[i]);
+		if (next[i].object == hl_allocator.object)
+			of_allocator |= 1U << i;
+		else if (next[i].object && !is_standard_library(next[i].object))
+			is_replaced = true;
+		is_replaced |= hl_symbol_first(names[i]).object != own;
+	}
+	HL_STORE(hl_direct_operators, is_replaced ? of_allocator : UINT32_MAX);
+	HL_PUBLISH(is_decided, true);
+	return hl_direct_operators >> form & 1;
+}
+
+void *hl_operator_next(enum hl_operator form)
+{
+	/* A C program gets its C++ library with a plugin, and may lose it again. */
+	return next[form].address ? next[form].address : hl_symbol_next(names[form]).address;
+}
+
+bool hl_operator_bypasses_malloc(enum hl_operator form)
+{
+	return next[form].object == hl_allocator.object;
+}

@@ -1,0 +1,47 @@
+/* The start and the ends of a process. */
+#include "base/compiler.h"
+#include "base/symbols.h"
+#include "control/finish.h"
+#include "control/install.h"
+#include "hooks/operators.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef __attribute__((noreturn)) void (*ending)(int status);
+
+__attribute__((constructor)) static void on_load(void)
+{
+	/* Now, while only the libraries that every caller can see are loaded. */
+	hl_operators_decide(0);
+	hl_install();
+}
+
+/* For a thread other than the main one, and for glibc 2.17. */
+HL_EXPORT void exit(int status)
+{
+	hl_finish_expect();
+	((ending)hl_symbol_next("exit").address)(status);
+}
+
+HL_EXPORT void _exit(int status)
+{
+	hl_finish(false);
+	((ending)hl_symbol_next("_exit").address)(status);
+}
+
+HL_EXPORT void _Exit(int status)
+{
+	hl_finish(false);
+	((ending)hl_symbol_next("_Exit").address)(status);
+}
+
+HL_EXPORT int daemon(int keeps_folder, int keeps_streams)
+{
+	int (*next)(int, int) = hl_symbol_next("daemon").address;
+
+	hl_install_end_at_fork(true);
+	int result = next(keeps_folder, keeps_streams);
+	hl_install_end_at_fork(false);
+	return result;
+}

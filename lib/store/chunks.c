@@ -1,0 +1,121 @@
+#include "store/chunks.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10 };
+
+static struct hl_profile_header header_in_memory HL_CACHE_LINE;
+struct hl_profile_header *hl_header = &header_in_memory;
+
+static struct hl_extent room;
+static struct hl_table strings;
+
+void hl_chunks_reset(void)
+{
+	header_in_memory = (struct hl_profile_header){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
+	hl_header = &header_in_memory;
+}
+
+void hl_chunks_begin(struct hl_extent first)
+{
+	hl_header = memcpy(first.bytes, hl_header, sizeof *hl_header);
+	hl_header->header_size = sizeof *hl_header;
+	hl_header->used_size = sizeof *hl_header;
+	room = (struct hl_extent){ first.bytes + sizeof *hl_header, first.size - sizeof *hl_header };
+	strings = HL_TABLE(HL_CHUNK_STRINGS, char);
+}
+
+void hl_note_loss(enum hl_loss loss)
+{
+	if (!(HL_LOAD(hl_header->losses) & loss))
+		__atomic_fetch_or(&hl_header->losses, loss, __ATOMIC_RELAXED);
+}
+
+static struct hl_chunk *publish(struct hl_chunk model)
+{
+	struct hl_chunk *chunk = (struct hl_chunk *)room.bytes;
+
+	*chunk = model;
+	room = (struct hl_extent){ room.bytes + model.size, room.size - model.size };
+	HL_PUBLISH(hl_header->used_size, hl_header->used_size + model.size);
+	return chunk;
+}
+
+static bool make_room(size_t size)
+{
+	struct hl_extent added;
+	int result = hl_storage_grow(size, &added);
+
+	if (result < 0) {
+		if (result != -ENOMEM)
+			hl_header->loss_errno = (uint32_t)-result;
+		hl_note_loss(result == -ENOMEM ? HL_LOSS_MEMORY : HL_LOSS_FILE);
+		return false;
+	}
+	if (room.size)
+		publish((struct hl_chunk){ .type = HL_CHUNK_PADDING, .entry_size = 1, .size = room.size });
+	room = added;
+	return true;
+}
+
+static size_t chunk_size(const struct hl_chunk *model, uint32_t entries)
+{
+	return sizeof *model + HL_ROUND_UP((size_t)entries * model->entry_size, HL_CHUNK_ALIGN);
+}
+
+struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted)
+{
+	size_t least_size = chunk_size(&model, least),
+	       wanted_size = chunk_size(&model, HL_MAX(least, wanted));
+
+	if (least_size > room.size && !make_room(least_size))
+		return NULL;
+	model.size = HL_MIN(wanted_size, room.size);
+	return publish(model);
+}
+
+void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, uint32_t *id)
+{
+	*id = 0;
+	if (count > table->room) {
+		if (table->count > INT32_MAX) {
+			hl_header->loss_errno = EFBIG;
+			hl_note_loss(HL_LOSS_FILE);
+			return NULL;
+		}
+		size_t size = HL_MIN(MIN_TABLE_CHUNK + (size_t)table->count * table->entry_size / 2,
+		                     MAX_TABLE_CHUNK);
+		struct hl_chunk model = { .type = table->type,
+			                  .entry_size = table->entry_size,
+			                  .first_id = table->count + 1 };
+		struct hl_chunk *chunk = hl_chunk_add(model, count, (uint32_t)(size / table->entry_size));
+		if (!chunk)
+			return NULL;
+		table->chunk = chunk;
+		table->room = hl_chunk_capacity(chunk);
+	}
+	struct hl_chunk *chunk = table->chunk;
+	void *place = (char *)hl_chunk_entries(chunk) + (size_t)chunk->count * table->entry_size;
+
+	memcpy(place, entries, (size_t)count * table->entry_size);
+	HL_PUBLISH(chunk->count, chunk->count + count);
+	*id = table->count + 1;
+	table->count += count;
+	table->room -= count;
+	return place;
+}
+
+uint32_t hl_strings_add_many(const char *bytes, size_t size)
+{
+	uint32_t id = 0;
+
+	if (size)
+		hl_table_add(&strings, bytes, (uint32_t)size, &id);
+	return id;
+}
+
+uint32_t hl_strings_add(const char *string)
+{
+	return hl_strings_add_many(string, strlen(string) + 1);
+}

@@ -1,0 +1,168 @@
+#include "store/place.h"
+
+#include "base/program.h"
+#include "base/settings.h"
+#include "common/clear.h"
+#include "common/files.h"
+#include "common/sys.h"
+
+#include <string.h>
+#include <sys/file.h>
+
+struct hl_place hl_place;
+
+static void name_profile(char profile[PATH_MAX], const char *record)
+{
+	struct hl_text text = hl_text_in(profile, PATH_MAX);
+
+	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
+}
+
+int hl_place_free_name(int attempt, char record[PATH_MAX], char profile[PATH_MAX])
+{
+	for (;; attempt++) {
+		struct hl_text text = hl_text_in(record, PATH_MAX);
+
+		hl_run_procs_folder(&hl_place.run, &text);
+		hl_name_add_process(&text, hl_place.self.program, hl_place.self.pid, attempt,
+		                    (uint32_t)hl_place.run.id);
+		name_profile(profile, record);
+		if (!hl_sys_exists(record) && !hl_sys_exists(profile))
+			return attempt;
+	}
+}
+
+bool hl_place_try_next_name(void)
+{
+	if (hl_place.kind != HL_PLACE_PROCS)
+		return false;
+	hl_place.attempt = hl_place_free_name(hl_place.attempt + 1, hl_place.record, hl_place.profile);
+	return true;
+}
+
+void hl_place_parked_profile(char path[PATH_MAX])
+{
+	struct hl_text text = hl_text_in(path, PATH_MAX);
+
+	hl_text_add_bytes(&text, hl_place.record, (size_t)(strrchr(hl_place.record, '/') - hl_place.record));
+	hl_text_format(&text, "/.heapline-%lx.%08x" HL_PARKED_SUFFIX, hl_run_process_key(&hl_place.self),
+	               (uint32_t)hl_place.run.id);
+}
+
+bool hl_place_owns(const struct hl_record *record)
+{
+	return record->pid == hl_place.self.pid && strcmp(record->host, hl_place.self.host) == 0;
+}
+
+/* Siblings may expand the name alike, and the first one gets it. A file from before the run is replaced. */
+static bool take_own_name(void)
+{
+	static struct hl_draft draft;
+	struct hl_record record = hl_identity_record(&hl_place.self), found;
+	struct stat status;
+
+	if (hl_sys_stat(hl_place.record, &status) == 0) {
+		bool is_record =
+			S_ISREG(status.st_mode) && hl_record_read_owner(hl_place.record, &found) == 0;
+		if (!is_record ||
+		    (!hl_place_owns(&found) && hl_nanoseconds(status.st_mtim) >= hl_place.run.start_unix_ns))
+			return false;
+		hl_sys_unlink(hl_place.record);
+	}
+	if (hl_record_write(&draft, hl_place.record, &record, HL_ONLY_IF_NEW) < 0)
+		return false;
+	hl_profile_remove(hl_place.profile);
+	return true;
+}
+
+static int lock_folder_of(char *path)
+{
+	enum { ATTEMPTS = 100 };
+	struct timespec pause = { .tv_nsec = 1000000 };
+	char *name = strrchr(path, '/') + 1, first = *name;
+
+	*name = '\0';
+	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
+	*name = first;
+	for (int i = 0; i < ATTEMPTS && HL_SYS(SYS_flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; i++)
+		HL_SYS(SYS_nanosleep, &pause, NULL);
+	return fd;
+}
+
+static bool has_own_name(void)
+{
+	const struct hl_run *run = &hl_place.run;
+	uint64_t expansion_hash;
+
+	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(hl_settings.output_name, '%') ||
+	    hl_run_expand(run, &hl_place.self, hl_settings.output_name, hl_place.record, &expansion_hash) <
+	            0 ||
+	    expansion_hash == run->expansion_hash)
+		return false;
+	name_profile(hl_place.profile, hl_place.record);
+	int folder = lock_folder_of(hl_place.record);
+	bool taken = take_own_name();
+	hl_sys_close(folder);
+	return taken;
+}
+
+static enum hl_place_kind choose(void)
+{
+	if (!*hl_place.run.name)
+		return HL_PLACE_NONE;
+	if (hl_place.is_root) {
+		struct hl_text text = HL_TEXT(hl_place.record);
+		hl_run_root_record(&hl_place.run, &text);
+		if (hl_place.run.flags & HL_RUN_STREAM)
+			return HL_PLACE_STREAM;
+		name_profile(hl_place.profile, hl_place.record);
+		return HL_PLACE_NAMED;
+	}
+	if (hl_place.run.flags & HL_RUN_STREAM)
+		return HL_PLACE_NONE;
+	if (has_own_name())
+		return HL_PLACE_NAMED;
+	hl_place.attempt = hl_place_free_name(1, hl_place.record, hl_place.profile);
+	return HL_PLACE_PROCS;
+}
+
+/* After exec, the new image owns the name, unless a newer run has taken it meanwhile. */
+static void remove_earlier_image(void)
+{
+	static char parked[PATH_MAX];
+	struct hl_record found;
+
+	if (!hl_place.is_root) {
+		hl_place_parked_profile(parked);
+		hl_sys_unlink(parked);
+	} else if (hl_record_read_owner(hl_place.record, &found) < 0 || hl_place_owns(&found)) {
+		hl_profile_remove(hl_place.profile);
+	}
+}
+
+void hl_place_start_image(void)
+{
+	char *const *environment = hl_program.environment;
+	const char *inherited = hl_environment_get(environment, HL_RUN_VARIABLE);
+	struct hl_run *run = &hl_place.run;
+
+	hl_identity_read(&hl_place.self, hl_program.name, environment);
+	hl_place.began_run = !inherited || !hl_run_import(run, inherited, hl_settings.output_name);
+	if (hl_place.began_run) {
+		hl_place.name_error = hl_run_begin(run, &hl_place.self, hl_settings.output_name, environment);
+		hl_clear_earlier_run(run, &hl_place.self);
+	}
+	hl_place.is_root = run->root_key == hl_run_process_key(&hl_place.self);
+	hl_place.kind = choose();
+	if (!hl_place.began_run && hl_place.kind >= HL_PLACE_NAMED)
+		remove_earlier_image();
+}
+
+void hl_place_start_child(void)
+{
+	hl_identity_refresh(&hl_place.self);
+	hl_place.is_root = false;
+	hl_place.is_forked = true;
+	hl_place.name_error = 0;
+	hl_place.kind = choose();
+}

@@ -1,0 +1,133 @@
+#include "store/profile_file.h"
+
+#include "base/allocator.h"
+#include "base/clock.h"
+#include "base/program.h"
+#include "base/settings.h"
+#include "common/process.h"
+#include "common/sys.h"
+#include "store/place.h"
+
+#include <string.h>
+
+/* The linker defines it, in every object. */
+extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
+
+enum { TIME_PER_SAVING_TIME = 64, MIN_SAVE_INTERVAL_NS = 100000000 };
+
+static struct profile {
+	bool exists;
+	uint64_t due_ns, saved_peak_bytes;
+} profile;
+
+void hl_profile_reset(void)
+{
+	profile = (struct profile){ 0 };
+	hl_chunks_reset();
+}
+
+bool hl_profile_exists(void)
+{
+	return profile.exists;
+}
+
+bool hl_profile_needs_saving(void)
+{
+	return profile.exists && !hl_storage_is_mapped();
+}
+
+static void describe_process(struct hl_profile_header *header)
+{
+	const struct hl_identity *self = &hl_place.self;
+	char boot_id[HL_BOOT_ID_SIZE];
+
+	hl_process_boot_id(boot_id);
+	header->version = HL_PROFILE_VERSION;
+	header->run_id = hl_place.run.id;
+	header->start_unix_ns = hl_unix_time_ns() - hl_clock_ns();
+	header->start_ticks = self->start_ticks;
+	header->pid = self->pid;
+	header->parent_pid = (int32_t)HL_SYS(SYS_getppid);
+	header->rank = self->job.rank;
+	header->rank_count = self->job.rank_count;
+	header->flags = (hl_place.is_root ? HL_FLAG_ROOT : 0) | (hl_place.is_forked ? HL_FLAG_FORKED : 0) |
+	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED) |
+	                (hl_program.arguments_cut ? HL_FLAG_ARGUMENTS_CUT : 0);
+	header->machine = __ehdr_start.e_machine;
+	header->stack_depth = (uint32_t)HL_SETTING(STACK_DEPTH);
+	header->host = hl_strings_add(self->host);
+	header->job = hl_strings_add(self->job.id);
+	header->boot_id = hl_strings_add(boot_id);
+	header->executable = hl_strings_add(hl_program.executable);
+	header->allocator = hl_strings_add(hl_allocator.object->l_name);
+	header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
+	header->argument_count = (uint32_t)hl_program.argument_count;
+}
+
+int hl_profile_create(void)
+{
+	struct hl_extent first;
+	int result;
+
+	do
+		result = hl_storage_create(&first);
+	while (result == -EEXIST && hl_place_try_next_name());
+	if (result < 0)
+		return result;
+	hl_chunks_begin(first);
+	describe_process(hl_header);
+	profile.exists = true;
+	return 0;
+}
+
+static int save(void)
+{
+	uint64_t start_ns = hl_clock_ns();
+
+	if (!hl_lock(&hl_storage_lock))
+		return -EBUSY;
+	if (hl_header->state == HL_STATE_STARTED)
+		hl_header->elapsed_ns = start_ns;
+	int result = hl_storage_save();
+	uint64_t end_ns = hl_clock_ns(), pause_ns = (end_ns - start_ns) * TIME_PER_SAVING_TIME;
+	HL_STORE(profile.due_ns, end_ns + HL_MAX(pause_ns, MIN_SAVE_INTERVAL_NS));
+	profile.saved_peak_bytes = hl_header->peak_bytes;
+	hl_unlock(&hl_storage_lock);
+	return result;
+}
+
+int hl_profile_publish(void)
+{
+	uint64_t magic;
+	int result = 0;
+
+	memcpy(&magic, HL_PROFILE_MAGIC, sizeof magic);
+	HL_PUBLISH(*(uint64_t *)hl_header, magic);
+	if (hl_profile_needs_saving()) {
+		do
+			result = save();
+		while (result == -EEXIST && hl_place_try_next_name());
+	}
+	return result;
+}
+
+void hl_profile_save_if_due(uint64_t now_ns)
+{
+	if (hl_profile_needs_saving() && now_ns >= HL_LOAD(profile.due_ns) &&
+	    __atomic_exchange_n(&profile.due_ns, now_ns + MIN_SAVE_INTERVAL_NS, __ATOMIC_RELAXED) <= now_ns)
+		save();
+}
+
+void hl_profile_save_for_growth(uint64_t peak_bytes)
+{
+	if (hl_profile_needs_saving() && peak_bytes - profile.saved_peak_bytes >= hl_storage_size())
+		save();
+}
+
+int hl_profile_close(enum hl_state state)
+{
+	HL_PUBLISH(hl_header->state, state);
+	if (!profile.exists)
+		return 0;
+	return hl_storage_is_mapped() ? hl_storage_check_file() : save();
+}

@@ -1,0 +1,24 @@
+/* profile_file.h: the life of this process's profile: made, saved, closed. Results are 0 or a negative errno.
+ * Threads: any, once it is made. */
+#ifndef HL_STORE_PROFILE_FILE_H
+#define HL_STORE_PROFILE_FILE_H
+
+#include "store/chunks.h"
+
+/* Describes the process in the header. Readers take the file for a profile only after hl_profile_publish. */
+int hl_profile_create(void);
+int hl_profile_publish(void);
+/* Starts over with no profile. */
+void hl_profile_reset(void);
+bool hl_profile_exists(void);
+
+/* Unmapped storage is saved when that has taken less than 2% of the time, and when the peak has grown by
+ * more than there is to write. Both do nothing otherwise. */
+void hl_profile_save_if_due(uint64_t now_ns);
+void hl_profile_save_for_growth(uint64_t peak_bytes);
+bool hl_profile_needs_saving(void);
+
+/* Sets the state, and saves. */
+int hl_profile_close(enum hl_state state);
+
+#endif

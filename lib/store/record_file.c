@@ -1,0 +1,108 @@
+#include "store/record_file.h"
+
+#include "common/sys.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+
+struct hl_outlet hl_record_outlet;
+
+static struct record_file {
+	struct hl_lock lock;
+	bool was_written, is_final;
+} file;
+
+static struct hl_draft draft;
+
+void hl_record_file_reset(void)
+{
+	int fd = hl_place.kind == HL_PLACE_STREAM ? hl_run_stream_descriptor(&hl_place.run) : -1;
+
+	file = (struct record_file){ 0 };
+	hl_record_outlet = (struct hl_outlet){ .fd = fd };
+	if (fd >= 0)
+		hl_record_outlet.file = hl_file_id_of(fd);
+}
+
+static int write_in_place(const struct hl_record *record)
+{
+	static char content[HL_RECORD_MAX_SIZE];
+	struct hl_text text = HL_TEXT(content);
+	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
+
+	hl_record_format(&text, record);
+	if (hl_record_outlet.fd >= 0)
+		return hl_outlet_write(&hl_record_outlet, &text);
+	/* Without O_NONBLOCK, a pipe with no reader would keep the program from ending. */
+	int fd = hl_sys_open(hl_place.record, O_WRONLY | O_NONBLOCK | (is_stream ? O_APPEND : 0));
+	if (fd < 0)
+		return fd;
+	int result = hl_sys_write_all(fd, text.data, text.length);
+	if (result == 0 && !is_stream)
+		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
+	int closed = hl_sys_close(fd);
+	return result < 0 ? result : closed;
+}
+
+/* A profile tells best who has the name, since a run preloaded by hand writes no record at start. */
+static bool was_superseded(void)
+{
+	struct hl_record found;
+	int profile_state = hl_profile_exists() ? hl_storage_check_file() : -ENOENT;
+
+	if (profile_state == 0 || profile_state == -ESTALE)
+		return profile_state != 0;
+	return hl_record_read_owner(hl_place.record, &found) == 0 && !hl_place_owns(&found);
+}
+
+static int write_file(const struct hl_record *record)
+{
+	int result;
+
+	if (hl_place.kind == HL_PLACE_PROCS && !file.was_written && !hl_profile_exists()) {
+		do
+			result = hl_record_write(&draft, hl_place.record, record, HL_ONLY_IF_NEW);
+		while (result == -EEXIST && hl_place_try_next_name());
+		return result;
+	}
+	if (was_superseded())
+		return -ESTALE;
+	result = hl_record_write(&draft, hl_place.record, record, HL_REPLACE);
+	/* A full disk or a read-only folder has no room for a draft, but the old record's block is there. */
+	bool has_no_room = result == -ENOSPC || result == -EDQUOT || result == -EACCES;
+	return has_no_room && record->complete && file.was_written && write_in_place(record) == 0 ? 0
+	                                                                                          : result;
+}
+
+int hl_record_file_write(const struct hl_record *record)
+{
+	int result = 0;
+
+	if (hl_place.kind == HL_PLACE_NONE || (hl_place.kind == HL_PLACE_STREAM && !record->complete))
+		return 0;
+	if (!hl_lock(&file.lock))
+		return -EBUSY;
+	if (!file.is_final) {
+		result = hl_place.kind == HL_PLACE_STREAM ? write_in_place(record) : write_file(record);
+		file.was_written |= result == 0;
+		file.is_final = record->complete;
+	}
+	hl_unlock(&file.lock);
+	return result;
+}
+
+void hl_record_file_remove(void)
+{
+	struct hl_record found;
+
+	if (!hl_lock(&file.lock))
+		return;
+	if (hl_record_read_owner(hl_place.record, &found) == 0 && hl_place_owns(&found))
+		hl_sys_unlink(hl_place.record);
+	file.is_final = true;
+	hl_unlock(&file.lock);
+}
+
+void hl_record_file_reopen(void)
+{
+	HL_STORE(file.is_final, false);
+}

@@ -1,0 +1,21 @@
+/* record_file.h: writes this process's record, and never over another's. Results are 0 or a negative errno:
+ * -ESTALE if the name now belongs to another run. Threads: any. */
+#ifndef HL_STORE_RECORD_FILE_H
+#define HL_STORE_RECORD_FILE_H
+
+#include "base/compiler.h"
+#include "base/outlet.h"
+
+/* The descriptor behind a name such as /dev/stdout. */
+extern HL_HIDDEN struct hl_outlet hl_record_outlet;
+
+void hl_record_file_reset(void);
+
+/* A stream takes only a complete record. After a complete one, snapshots are dropped. */
+int hl_record_file_write(const struct hl_record *record);
+
+/* For an exec: removes the record, and takes snapshots again should the exec fail. */
+void hl_record_file_remove(void);
+void hl_record_file_reopen(void);
+
+#endif

@@ -1,0 +1,188 @@
+#include "store/storage.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "common/sys.h"
+#include "store/place.h"
+
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/statfs.h>
+
+/* Extents are multiples of the largest page size. Each adds a quarter, so there are few. */
+enum { EXTENT_STEP = 64 << 10, MIN_EXTENT = 128 << 10, MAX_EXTENTS = 96 };
+enum { RETRY_NS = 20000000 };
+
+struct hl_lock hl_storage_lock;
+
+static struct storage {
+	struct hl_extent extents[MAX_EXTENTS];
+	unsigned extent_count;
+	uint64_t size;
+	bool is_mapped;
+	struct hl_file_id file; /* none until there is a file */
+	int last_error;
+	uint64_t retry_ns;
+} storage;
+
+static struct hl_draft draft;
+
+/* Whether reserved space stays reserved, so that a store to the mapping cannot raise SIGBUS, and whether
+ * pages are written back locally. */
+static bool is_safe_to_map(int fd)
+{
+	enum { EXT4 = 0xef53, XFS = 0x58465342, TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
+	const uint32_t btrfs = 0x9123683e;
+	struct statfs system = { 0 };
+	int attributes = FS_NOCOW_FL;
+
+	HL_SYS(SYS_fstatfs, fd, &system);
+	if ((uint32_t)system.f_type == btrfs)
+		return HL_SYS(SYS_ioctl, fd, FS_IOC_SETFLAGS, &attributes) == 0;
+	return system.f_type == EXT4 || system.f_type == XFS || system.f_type == TMPFS ||
+	       system.f_type == OVERLAY;
+}
+
+static void add_extent(char *bytes, size_t size, struct hl_extent *added)
+{
+	*added = storage.extents[storage.extent_count] = (struct hl_extent){ bytes, size };
+	HL_PUBLISH(storage.extent_count, storage.extent_count + 1);
+	storage.size += size;
+}
+
+static int add_mapping(int fd, size_t size, struct hl_extent *added)
+{
+	long result = hl_sys_reserve(fd, storage.size, size);
+
+	if (result == 0)
+		result = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, storage.size);
+	if (result < 0) {
+		HL_SYS(SYS_ftruncate, fd, storage.size); /* gives back a part that was reserved */
+		return (int)result;
+	}
+	add_extent((char *)result, size, added);
+	return 0;
+}
+
+static int add_memory(size_t size, struct hl_extent *added)
+{
+	char *bytes = hl_memory_map(size);
+
+	if (!bytes)
+		return -ENOMEM;
+	add_extent(bytes, size, added);
+	return 0;
+}
+
+int hl_storage_create(struct hl_extent *first)
+{
+	hl_storage_lock = (struct hl_lock){ 0 };
+	storage = (struct storage){ 0 };
+	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
+		return add_memory(MIN_EXTENT, first);
+
+	int fd = hl_file_create(hl_place.profile, O_RDWR);
+	if (fd < 0)
+		return fd;
+	bool may_map = is_safe_to_map(fd) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
+	int result = may_map ? add_mapping(fd, MIN_EXTENT, first) : -EOPNOTSUPP;
+	storage.is_mapped = result == 0;
+	if (storage.is_mapped)
+		storage.file = hl_file_id_of(fd);
+	else
+		hl_sys_unlink(hl_place.profile);
+	hl_sys_close(fd);
+	return result == -EOPNOTSUPP || result == -ENODEV ? add_memory(MIN_EXTENT, first) : result;
+}
+
+static int grow_file(size_t size, struct hl_extent *added)
+{
+	int fd = hl_sys_open(hl_place.profile, O_RDWR | O_NONBLOCK);
+
+	if (fd < 0)
+		return fd;
+	int result =
+		hl_file_id_equal(hl_file_id_of(fd), storage.file) ? add_mapping(fd, size, added) : -ESTALE;
+	hl_sys_close(fd);
+	return result;
+}
+
+int hl_storage_grow(size_t at_least, struct hl_extent *added)
+{
+	size_t least = HL_MAX(at_least, MIN_EXTENT),
+	       size = HL_ROUND_UP(HL_MAX(least, storage.size / 4), EXTENT_STEP);
+
+	if (storage.extent_count == MAX_EXTENTS)
+		return -EFBIG;
+	if (!storage.is_mapped)
+		return add_memory(size, added);
+	if (storage.retry_ns && hl_clock_ns() < storage.retry_ns)
+		return storage.last_error;
+	int result = grow_file(size, added);
+	/* Descriptors and memory can come back at any moment, and asking for them is cheap. */
+	bool is_lasting = result < 0 && result != -EMFILE && result != -ENFILE && result != -ENOMEM;
+	storage.retry_ns = is_lasting ? hl_clock_ns() + RETRY_NS : 0;
+	storage.last_error = result;
+	return result;
+}
+
+bool hl_storage_is_mapped(void)
+{
+	return storage.is_mapped;
+}
+
+uint64_t hl_storage_size(void)
+{
+	return storage.size;
+}
+
+int hl_storage_check_file(void)
+{
+	struct stat status;
+	int result = hl_sys_stat(hl_place.profile, &status);
+
+	if (result < 0)
+		return result;
+	return hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, storage.file) ? 0
+	                                                                                           : -ESTALE;
+}
+
+static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
+{
+	int result = hl_draft_open(&draft, path, storage.size);
+
+	for (unsigned i = 0; i < storage.extent_count && result == 0; i++)
+		result = hl_sys_write_all(draft.fd, storage.extents[i].bytes, storage.extents[i].size);
+	struct hl_file_id written = hl_file_id_of(draft.fd);
+	result = hl_draft_close(&draft, result, path, how);
+	if (result == 0)
+		*file = written;
+	return result;
+}
+
+int hl_storage_save(void)
+{
+	if (storage.is_mapped)
+		return 0;
+	if (!storage.file.inode)
+		return write_out(hl_place.profile, HL_ONLY_IF_NEW, &storage.file);
+	return hl_storage_check_file() == -ESTALE ? -ESTALE
+	                                          : write_out(hl_place.profile, HL_REPLACE, &storage.file);
+}
+
+int hl_storage_save_copy(const char *path)
+{
+	struct hl_file_id copy;
+
+	return write_out(path, HL_ONLY_IF_NEW, &copy);
+}
+
+void hl_storage_abandon(void)
+{
+	for (unsigned i = 0; i < storage.extent_count; i++)
+		HL_SYS(SYS_mmap, storage.extents[i].bytes, storage.extents[i].size, PROT_READ | PROT_WRITE,
+		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+	storage.extent_count = 0;
+}

@@ -1,0 +1,73 @@
+#include "track/blocks.h"
+
+#include "store/chunks.h"
+
+/* Live blocks that the shadow table had no room for. */
+static int64_t untracked_blocks;
+
+bool hl_blocks_watch(const struct link_map *map)
+{
+	uint32_t *entry = hl_shadow_make(hl_shadow_key(map, sizeof *map));
+
+	if (entry)
+		*entry |= HL_SHADOW_WATCHED;
+	return entry;
+}
+
+uint32_t hl_blocks_unwatch(const void *address, uint32_t entry)
+{
+	if (!hl_rules_forget(address))
+		hl_note_loss(HL_LOSS_BUSY);
+	return entry & ~HL_SHADOW_WATCHED;
+}
+
+void hl_blocks_attend(struct hl_thread *thread)
+{
+	if (thread->live > HL_LOAD(thread->limit))
+		hl_peak_exceeded(thread);
+	if (thread->countdown < 0)
+		hl_timeline_tick(thread);
+}
+
+void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested)
+{
+	uint32_t *entry = hl_shadow_make(block.key);
+
+	if (entry)
+		*entry = hl_cells.unrecorded;
+	else
+		HL_ATOMIC_ADD(untracked_blocks, 1);
+	/* Whoever failed for another reason has said so. */
+	if (!entry || !HL_LOAD(hl_header->losses))
+		hl_note_loss(HL_LOSS_MEMORY);
+	hl_cells_charge_unrecorded(block.size, requested);
+	if (thread)
+		hl_blocks_count_down(thread, block.size, hl_count_alloc(thread, block.size));
+	else
+		hl_count_shared_alloc(block.size);
+}
+
+/* While there are untracked blocks, one that the table does not know is taken to be one of them. */
+static bool take_untracked(void)
+{
+	int64_t count = HL_LOAD(untracked_blocks);
+
+	while (count > 0)
+		if (__atomic_compare_exchange_n(&untracked_blocks, &count, count - 1, true, __ATOMIC_RELAXED,
+		                                __ATOMIC_RELAXED))
+			return true;
+	return false;
+}
+
+void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry)
+{
+	if (!entry && !take_untracked())
+		return;
+	hl_cells_release_remotely(entry ? entry : hl_cells.unrecorded, size);
+	if (thread) {
+		hl_count_free(thread, size);
+		hl_blocks_count_down(thread, size, true);
+	} else {
+		hl_count_shared_free(size);
+	}
+}

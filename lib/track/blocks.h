@@ -1,0 +1,116 @@
+/* blocks.h: charges a block to its stack, and releases it again. This is the hot path of a full profile.
+ * Sizes are usable sizes. `thread` is the caller's, with its latch held; NULL where that is allowed means
+ * that it has none or was interrupted while it used it. */
+#ifndef HL_TRACK_BLOCKS_H
+#define HL_TRACK_BLOCKS_H
+
+#include "track/cells.h"
+#include "track/count.h"
+#include "track/shadow.h"
+#include "track/timeline.h"
+
+struct hl_block {
+	const void *address;
+	size_t size;
+	uint64_t key; /* in the shadow table */
+};
+
+/* glibc's header keeps even its smallest blocks an ordinary distance apart. */
+HL_INLINE struct hl_block hl_block_of(const void *address, size_t size, bool is_glibc)
+{
+	return (struct hl_block){ address, size,
+		                  hl_shadow_key(address, is_glibc ? size | HL_SHADOW_ORDINARY : size) };
+}
+
+/* Has the freeing of this loader entry drop its library's rules. That catches every way of unloading, also
+ * glibc's own, which no wrapper of dlclose would see. */
+bool hl_blocks_watch(const struct link_map *map);
+
+/* `thread` may be NULL. */
+void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested);
+void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry);
+
+void hl_blocks_attend(struct hl_thread *thread);
+uint32_t hl_blocks_unwatch(const void *address, uint32_t entry);
+
+HL_INLINE void hl_blocks_count_down(struct hl_thread *thread, size_t size, bool is_within_limit)
+{
+	thread->countdown -= (int64_t)size + HL_TICK_BYTES_PER_CALL;
+	if (HL_UNLIKELY(thread->countdown < 0 || !is_within_limit))
+		hl_blocks_attend(thread);
+}
+
+HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook)
+{
+	struct hl_level *top = hl_stack_capture(&thread->stack, hook);
+
+	if (HL_UNLIKELY(!top))
+		return 0;
+	if (!top->cell) {
+		top->cell = (uint32_t)hl_map_get(&thread->owner->cell_by_hash, top->hash);
+		if (HL_UNLIKELY(!top->cell))
+			top->cell = hl_cells_add(thread->owner, &thread->stack);
+	}
+	return top->cell;
+}
+
+HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+                                const struct hl_hook_frame *hook)
+{
+	uint32_t *entry = hl_shadow_find(block.key);
+
+	if (HL_UNLIKELY(!entry))
+		entry = hl_shadow_make(block.key);
+	__builtin_prefetch(entry, 1);
+	thread->last_block = block.address;
+	if (thread->size_counts)
+		thread->size_counts[hl_size_bucket(requested)]++;
+
+	uint32_t id = hl_blocks_cell_of(thread, hook);
+	if (HL_UNLIKELY(!id || !entry)) {
+		hl_blocks_charge_unrecorded(thread, block, requested);
+		return;
+	}
+	*entry = id;
+	hl_cell_charge(&hl_cells_group(id)->cells[id % HL_GROUP_SIZE], block.size, requested);
+	hl_blocks_count_down(thread, block.size, hl_count_alloc(thread, block.size));
+}
+
+/* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
+ * the address at once. */
+HL_INLINE uint32_t hl_blocks_take(struct hl_block block)
+{
+	uint32_t *place = hl_shadow_find(block.key);
+	uint32_t entry = HL_LIKELY(place) ? *place : 0;
+
+	if (HL_UNLIKELY(!entry))
+		return 0;
+	*place = 0;
+	return HL_UNLIKELY(entry & HL_SHADOW_WATCHED) ? hl_blocks_unwatch(block.address, entry) : entry;
+}
+
+/* For a realloc that failed. */
+HL_INLINE void hl_blocks_put_back(struct hl_block block, uint32_t entry)
+{
+	uint32_t *place = hl_shadow_find(block.key);
+
+	if (place && entry)
+		*place = entry;
+}
+
+/* Group 0 has no owner, so an unknown block goes the other way too. */
+HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block, uint32_t entry)
+{
+	const struct hl_group *group = hl_cells_group(entry);
+
+	if (HL_UNLIKELY(group->owner != thread->owner)) {
+		hl_blocks_release_other(thread, block.size, entry);
+		return;
+	}
+	hl_cell_release(&group->cells[entry % HL_GROUP_SIZE], block.size,
+	                block.address == thread->last_block);
+	hl_count_free(thread, block.size);
+	hl_blocks_count_down(thread, block.size, true);
+}
+
+#endif

@@ -1,0 +1,177 @@
+#include "track/cells.h"
+
+#include "base/memory.h"
+#include "store/chunks.h"
+#include "track/tree.h"
+
+#include <string.h>
+
+enum { FIRST_GROUPS = 512, MAX_GROUPS = INT32_MAX / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
+
+struct hl_cells hl_cells HL_CACHE_LINE;
+
+static uint32_t next_group = 1;
+
+static struct store {
+	uint32_t group_capacity;
+	struct hl_table remotes;
+	struct hl_arena arena;
+	struct hl_cell *unrecorded, *inherited;
+	struct hl_lock epoch_lock;
+} store;
+
+/* Threads may still be reading an outgrown directory, so it stays mapped. */
+static bool fit_groups(uint32_t count)
+{
+	uint32_t capacity = store.group_capacity ? store.group_capacity : FIRST_GROUPS;
+
+	if (count <= store.group_capacity)
+		return true;
+	while (capacity < count)
+		capacity *= 2;
+	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_map(capacity * sizeof *groups) : NULL;
+	if (!groups) {
+		hl_note_loss(HL_LOSS_MEMORY);
+		return false;
+	}
+	if (store.group_capacity)
+		memcpy(groups, hl_cells.groups, next_group * sizeof *groups);
+	HL_PUBLISH(hl_cells.groups, groups);
+	store.group_capacity = capacity;
+	return true;
+}
+
+static bool add_chunk(struct hl_owner *owner, const struct hl_owner *sole_writer)
+{
+	uint32_t wanted = HL_MIN(HL_ROUND_UP(owner->cell_count / 2 + 1, HL_GROUP_SIZE), MAX_CHUNK_CELLS);
+	struct hl_chunk model = { .type = HL_CHUNK_CELLS,
+		                  .entry_size = sizeof(struct hl_cell),
+		                  .first_id = next_group * HL_GROUP_SIZE,
+		                  .thread = owner->thread_id };
+
+	if (!fit_groups(next_group + wanted / HL_GROUP_SIZE))
+		return false;
+	struct hl_chunk *chunk = hl_chunk_add(model, HL_GROUP_SIZE, wanted);
+	if (!chunk)
+		return false;
+	struct hl_cell *cells = hl_chunk_entries(chunk);
+	owner->chunk = chunk;
+	owner->room = hl_chunk_capacity(chunk) / HL_GROUP_SIZE * HL_GROUP_SIZE;
+	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
+		hl_cells.groups[next_group++] = (struct hl_group){ .cells = cells + i, .owner = sole_writer };
+	return true;
+}
+
+/* The owner's chunk has room. */
+static struct hl_cell *add_cell(struct hl_owner *owner, struct hl_cell model, uint32_t *id)
+{
+	struct hl_chunk *chunk = owner->chunk;
+	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(chunk) + chunk->count;
+
+	*cell = model;
+	*id = chunk->first_id + chunk->count;
+	HL_PUBLISH(chunk->count, chunk->count + 1);
+	owner->room--;
+	owner->cell_count++;
+	return cell;
+}
+
+bool hl_cells_reset(void)
+{
+	struct hl_owner shared = { 0 };
+	struct hl_cell unrecorded = { .subject = hl_tree_marker_node(HL_FRAME_UNRECORDED) };
+	struct hl_cell inherited = { .subject = hl_tree_marker_node(HL_FRAME_INHERITED),
+		                     .live_bytes = hl_header->inherited_bytes,
+		                     .live_blocks = (uint32_t)hl_header->inherited_blocks };
+	uint32_t inherited_id;
+
+	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell) };
+	if (!unrecorded.subject || !inherited.subject || !add_chunk(&shared, NULL))
+		return false;
+	store.unrecorded = add_cell(&shared, unrecorded, &hl_cells.unrecorded);
+	store.inherited = add_cell(&shared, inherited, &inherited_id);
+	return true;
+}
+
+uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack)
+{
+	uint32_t id = 0;
+
+	if (!hl_map_reserve(&owner->cell_by_hash)) {
+		hl_note_loss(HL_LOSS_MEMORY);
+		return 0;
+	}
+	if (!hl_lock(&hl_storage_lock)) {
+		hl_note_loss(HL_LOSS_BUSY);
+		return 0;
+	}
+	uint32_t node = hl_tree_node_of(stack);
+	if (node && (owner->room || add_chunk(owner, owner)))
+		add_cell(owner, (struct hl_cell){ .subject = node }, &id);
+	hl_unlock(&hl_storage_lock);
+	if (id)
+		hl_map_put(&owner->cell_by_hash, stack->top->hash, id);
+	return id;
+}
+
+static void change_atomically(struct hl_cell *cell, int64_t bytes, int32_t blocks)
+{
+	/* With several threads, new peaks come 1/4096 apart at least, so this lock is rare. */
+	if (HL_ACQUIRE(cell->epoch) != HL_LOAD(hl_peak.epoch) && hl_lock(&store.epoch_lock)) {
+		hl_cell_keep_peak(cell);
+		hl_unlock(&store.epoch_lock);
+	}
+	HL_ATOMIC_ADD(cell->live_bytes, (uint64_t)bytes);
+	HL_ATOMIC_ADD(cell->live_blocks, (uint32_t)blocks);
+}
+
+void hl_cells_charge_unrecorded(size_t size, size_t requested)
+{
+	struct hl_cell *cell = store.unrecorded;
+
+	HL_ATOMIC_ADD(cell->allocs, 1);
+	HL_ATOMIC_ADD(cell->allocated_bytes, size);
+	HL_ATOMIC_ADD(cell->requested_bytes, requested);
+	change_atomically(cell, (int64_t)size, 1);
+}
+
+static HL_COLD struct hl_cell *add_remote(uint32_t id)
+{
+	struct hl_cell *remote = NULL, model = { .subject = id };
+	uint32_t remote_id;
+
+	if (!hl_lock(&hl_storage_lock))
+		return NULL;
+	struct hl_group *group = &hl_cells.groups[id / HL_GROUP_SIZE];
+	if (!group->remotes)
+		HL_PUBLISH(group->remotes, hl_arena_take(&store.arena, HL_GROUP_SIZE * sizeof(void *)));
+	if (group->remotes) {
+		remote = group->remotes[id % HL_GROUP_SIZE];
+		if (!remote)
+			remote = hl_table_add(&store.remotes, &model, 1, &remote_id);
+		HL_PUBLISH(group->remotes[id % HL_GROUP_SIZE], remote);
+	}
+	hl_unlock(&hl_storage_lock);
+	return remote;
+}
+
+static struct hl_cell *remote_part_of(uint32_t id)
+{
+	const struct hl_group *group = hl_cells_group(id);
+
+	if (!group->owner)
+		return group->cells ? &group->cells[id % HL_GROUP_SIZE] : store.inherited;
+	struct hl_cell **remotes = HL_ACQUIRE(group->remotes);
+	struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[id % HL_GROUP_SIZE]) : NULL;
+	if (remote || (remote = add_remote(id)))
+		return remote;
+	/* The cell itself is the next best place. The free is lost only if its owner writes at this instant.
+	 */
+	hl_note_loss(HL_LOSS_FREES);
+	return &group->cells[id % HL_GROUP_SIZE];
+}
+
+void hl_cells_release_remotely(uint32_t id, size_t size)
+{
+	change_atomically(remote_part_of(id), -(int64_t)size, -1);
+}

@@ -1,0 +1,86 @@
+/* cells.h: the counters of each (thread, stack), which live in the profile.
+ *
+ * A cell has an owner, whose thread changes it without atomics. Other threads' frees go to a remote part,
+ * atomically, so they never touch the owner's cache line. Ids come in groups, and a directory gives each
+ * group's place and owner: a free finds its cell in one load. Threads: any. */
+#ifndef HL_TRACK_CELLS_H
+#define HL_TRACK_CELLS_H
+
+#include "track/peak.h"
+
+enum { HL_GROUP_SIZE = 16 };
+
+/* The cells of one thread, or of threads of one name that ran one after another. */
+struct hl_owner {
+	struct hl_map cell_by_hash;
+	struct hl_chunk *chunk; /* that new cells go to */
+	uint32_t room;          /* in it */
+	uint32_t cell_count;
+	uint32_t thread_id;
+	struct hl_thread_entry *entry;
+	struct hl_owner *next_idle;
+	uint64_t name_hash;
+};
+
+struct hl_group {
+	struct hl_cell *cells;        /* NULL for the ids of an ancestor's cells */
+	const struct hl_owner *owner; /* NULL if all threads share them */
+	struct hl_cell **remotes;
+	void *padding;
+};
+
+extern HL_HIDDEN struct hl_cells {
+	struct hl_group *groups;
+	uint32_t unrecorded; /* the shared cell for allocations whose stack could not be stored */
+} hl_cells;
+
+/* For a new profile. Ids go on from the parent's, whose blocks are still in the shadow table. */
+bool hl_cells_reset(void);
+
+/* The owner's new cell for the stack's top level, or 0. */
+uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack);
+
+/* For any cell, from any thread, even inside an interrupted hook. */
+void hl_cells_charge_unrecorded(size_t size, size_t requested);
+void hl_cells_release_remotely(uint32_t id, size_t size);
+
+HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
+{
+	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
+}
+
+/* A cell is four pairs of words. Each pair changes in one store, so a kill cannot part bytes from blocks. */
+typedef uint64_t hl_pair __attribute__((vector_size(16), may_alias));
+enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
+#define HL_ONE_BLOCK ((uint64_t)1 << 32)
+
+/* Before a cell's first change after a new peak, its live figures are those at that peak. */
+HL_INLINE void hl_cell_keep_peak(struct hl_cell *cell)
+{
+	uint32_t epoch = HL_LOAD(hl_peak.epoch);
+
+	if (cell->epoch != epoch) {
+		((hl_pair *)cell)[HL_PAIR_AT_PEAK] =
+			(hl_pair){ cell->live_bytes, cell->live_blocks * HL_ONE_BLOCK | epoch };
+		HL_KEEP_ORDER();
+	}
+}
+
+HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)
+{
+	hl_cell_keep_peak(cell);
+	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ 1, size };
+	cell->requested_bytes += requested;
+	HL_KEEP_ORDER();
+	((hl_pair *)cell)[HL_PAIR_LIVE] += (hl_pair){ size, HL_ONE_BLOCK };
+}
+
+HL_INLINE void hl_cell_release(struct hl_cell *cell, size_t size, bool is_temporary)
+{
+	hl_cell_keep_peak(cell);
+	((hl_pair *)cell)[HL_PAIR_LIVE] -= (hl_pair){ size, HL_ONE_BLOCK };
+	HL_KEEP_ORDER();
+	cell->temporary += is_temporary;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* count.h: the process's totals: all there is to do without a profile. Sizes are usable sizes. */
+#ifndef HL_TRACK_COUNT_H
+#define HL_TRACK_COUNT_H
+
+#include "track/peak.h"
+
+/* False if the caller must now call hl_peak_exceeded. */
+HL_INLINE bool hl_count_alloc(struct hl_thread *thread, size_t size)
+{
+	int64_t live = thread->live + (int64_t)size;
+
+	HL_STORE(thread->live, live);
+	HL_STORE(thread->allocs, thread->allocs + 1);
+	/* A recount that misses these stores has already lowered the limit. */
+	HL_KEEP_ORDER();
+	return live <= HL_LOAD(thread->limit);
+}
+
+HL_INLINE void hl_count_free(struct hl_thread *thread, size_t size)
+{
+	HL_STORE(thread->live, thread->live - (int64_t)size);
+	HL_STORE(thread->frees, thread->frees + 1);
+}
+
+/* For a thread that has no state, or was interrupted while it used it. */
+
+static inline void hl_count_shared_alloc(size_t size)
+{
+	HL_ATOMIC_ADD(hl_shared_thread.allocs, 1);
+	HL_ATOMIC_ADD(hl_shared_thread.live, (int64_t)size);
+	hl_peak_recount();
+}
+
+static inline void hl_count_shared_free(size_t size)
+{
+	HL_ATOMIC_ADD(hl_shared_thread.frees, 1);
+	HL_ATOMIC_ADD(hl_shared_thread.live, -(int64_t)size);
+	hl_peak_recount();
+}
+
+#endif

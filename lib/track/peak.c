@@ -1,0 +1,151 @@
+#include "track/peak.h"
+
+#include "base/clock.h"
+#include "base/symbols.h"
+#include "store/chunks.h"
+
+enum { PEAK_PER_SLACK = 4096, PEAK_PER_STAMP = 256 };
+
+struct hl_peak hl_peak HL_CACHE_LINE;
+
+static struct state {
+	struct hl_lock lock;
+	const char *is_single_threaded; /* glibc clears it before a second thread starts */
+	int64_t (*on_growth)(int64_t peak_bytes);
+	int64_t mark;
+	int64_t stamp_again_bytes;
+	uint64_t stamp_tick;
+} state HL_CACHE_LINE;
+
+static struct pool {
+	int64_t room, share;
+	uint64_t round;
+} pool HL_CACHE_LINE;
+
+void hl_peak_reset(int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark)
+{
+	static const char unknown;
+	const char *flag = state.is_single_threaded;
+
+	if (!flag)
+		flag = hl_symbol_first("__libc_single_threaded").address;
+	state = (struct state){ .is_single_threaded = flag ? flag : &unknown,
+		                .on_growth = on_growth,
+		                .mark = first_mark };
+	pool = (struct pool){ 0 };
+	/* A new cell has epoch 0 and is empty, which is also what it held at any earlier peak. */
+	hl_peak = (struct hl_peak){ 0 };
+}
+
+/* A growing heap has a new peak at every call, so the exact clock is read only when that can matter. */
+static void stamp_time(int64_t bytes)
+{
+	uint64_t tick = hl_clock_coarse();
+
+	if (tick == state.stamp_tick && bytes < state.stamp_again_bytes)
+		return;
+	state.stamp_tick = tick;
+	state.stamp_again_bytes = bytes + bytes / PEAK_PER_STAMP;
+	hl_header->peak_time_ns = hl_clock_ns();
+}
+
+HL_INLINE void raise_to(int64_t bytes)
+{
+	typedef uint64_t pair __attribute__((vector_size(16), may_alias));
+	uint32_t epoch = hl_peak.epoch + 1;
+
+	/* One store, so that a kill cannot part the two. */
+	*(volatile pair *)&hl_header->peak_bytes = (pair){ (uint64_t)bytes, epoch };
+	HL_STORE(hl_peak.epoch, epoch);
+	HL_STORE(hl_peak.bytes, bytes);
+	stamp_time(bytes);
+	if (HL_UNLIKELY(bytes >= state.mark)) {
+		state.mark = INT64_MAX;
+		state.mark = state.on_growth(bytes);
+	}
+}
+
+static bool take_room(struct hl_thread *thread)
+{
+	uint64_t round = HL_ACQUIRE(pool.round);
+	int64_t needed = thread->live - HL_LOAD(thread->limit), room = HL_LOAD(pool.room), taken;
+
+	if (needed <= 0)
+		return true;
+	do {
+		if (room < needed)
+			return false;
+		taken = HL_MIN(room, needed + HL_LOAD(pool.share));
+	} while (!__atomic_compare_exchange_n(&pool.room, &room, room - taken, true, __ATOMIC_SEQ_CST,
+	                                      __ATOMIC_RELAXED));
+	__atomic_add_fetch(&thread->limit, taken, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&pool.round, __ATOMIC_SEQ_CST) == round)
+		return true;
+	/* A recount came in between, and did not know of this room. Below `live`, the limit asks for another.
+	 */
+	HL_STORE(thread->limit, thread->live - needed);
+	return false;
+}
+
+/* Holds the lock. */
+static void recount(void)
+{
+	struct hl_thread *first = HL_ACQUIRE(hl_threads.first);
+	int64_t count = HL_LOAD(hl_threads.count), total = 0, limits = 0;
+
+	HL_STORE(pool.room, 0);
+	__atomic_add_fetch(&pool.round, 1, __ATOMIC_SEQ_CST);
+	for (struct hl_thread *thread = first; thread; thread = thread->next) {
+		thread->counted_live = HL_LOAD(thread->live);
+		if (HL_LOAD(thread->limit) != thread->counted_live)
+			HL_STORE(thread->limit, thread->counted_live);
+	}
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	/* Threads are read one after another. Taking the lower of two readings keeps a block that one thread
+	 * has freed meanwhile from adding to one that another has allocated since. */
+	for (struct hl_thread *thread = first; thread; thread = thread->next) {
+		int64_t live = HL_LOAD(thread->live);
+		total += HL_MIN(live, thread->counted_live);
+		limits += thread->counted_live;
+	}
+	if (total > hl_peak.bytes)
+		raise_to(total);
+
+	int64_t room = hl_peak.bytes + (count > 1 ? hl_peak.bytes / PEAK_PER_SLACK : 0) - limits;
+	HL_STORE(pool.share, count > 1 ? room / (2 * count) : room);
+	HL_PUBLISH(pool.room, room);
+}
+
+void hl_peak_recount(void)
+{
+	if (!hl_lock(&state.lock))
+		return;
+	recount();
+	hl_unlock(&state.lock);
+}
+
+static __attribute__((noinline)) void exceeded_among_threads(struct hl_thread *thread)
+{
+	if (take_room(thread))
+		return;
+	uint64_t round = HL_LOAD(pool.round);
+	if (!hl_lock(&state.lock))
+		return;
+	/* Whoever held the lock may have refilled the pool. */
+	if (round == pool.round || !take_room(thread))
+		recount();
+	hl_unlock(&state.lock);
+}
+
+void hl_peak_exceeded(struct hl_thread *thread)
+{
+	if (!*state.is_single_threaded) {
+		exceeded_among_threads(thread);
+		return;
+	}
+	int64_t others = hl_shared_thread.live;
+	if (thread->live + others > hl_peak.bytes)
+		raise_to(thread->live + others);
+	thread->limit = hl_peak.bytes - others;
+	pool.room = 0;
+}

@@ -1,0 +1,52 @@
+/* thread.h: what the library keeps for each thread. The states form a list that only grows: when a thread
+ * ends, its state goes on counting for a later one. Threads: any may read the list, without a lock. */
+#ifndef HL_TRACK_THREAD_H
+#define HL_TRACK_THREAD_H
+
+#include "unwind/stack.h"
+
+struct hl_thread {
+	/* Only the thread writes these. It may free what others allocated, so `live` can be negative. */
+	int64_t live;
+	uint64_t allocs, frees;
+	int64_t limit; /* how far `live` may rise before peak.c must know; peak.c sets it, from any thread */
+
+	/* With a profile. */
+	int64_t countdown;      /* to the next look at the clock */
+	const void *last_block; /* freeing it next makes it a temporary */
+	struct hl_owner *owner; /* of the cells that it allocates to */
+	uint64_t *size_counts;  /* NULL if there is no histogram */
+	struct hl_stack stack;
+	int64_t tick_budget, sampled_live;
+	uint64_t tick_ns;
+
+	/* Other threads use these, so they are away from the counters. */
+	struct hl_thread *next HL_CACHE_LINE;
+	int64_t counted_live; /* peak.c's */
+	const struct hl_tls *tls;
+	int tid;
+} HL_CACHE_LINE;
+
+extern HL_HIDDEN struct hl_threads {
+	struct hl_thread *first; /* the last one is hl_shared_thread */
+	uint32_t count;          /* without that one */
+} hl_threads;
+
+/* Counts, atomically, what no thread's state can: what a forked child inherited, and calls that interrupt a
+ * hook. */
+extern HL_HIDDEN struct hl_thread hl_shared_thread;
+
+/* Starts with no threads. `stack_depth` is 0 if there is no profile. */
+void hl_threads_reset(uint32_t stack_depth);
+
+/* Finds a state for the calling thread: an ended thread's, or a new one. NULL for lack of memory. */
+struct hl_thread *hl_threads_attach(void);
+
+struct hl_counts {
+	int64_t live;
+	uint64_t allocs, frees;
+};
+
+struct hl_counts hl_threads_sum(void);
+
+#endif

@@ -1,0 +1,166 @@
+#include "track/timeline.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "base/usage.h"
+#include "store/profile_file.h"
+#include "track/peak.h"
+
+enum {
+	FIRST_STEP_NS = 4000000,
+	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
+	LONGEST_PAUSE_NS = 100000000,
+	IDLE_NS = 10000000,
+	PEAK_PER_MOVE = 128,
+};
+
+static struct timeline {
+	struct hl_lock lock;
+	struct hl_chunk *chunk; /* NULL if there is no timeline */
+	uint64_t step_ns, point_end_ns;
+	int64_t last_peak, last_heap;
+	int64_t heap_at_usage; /* when RSS was last read */
+} timeline;
+
+static uint64_t due_ns HL_CACHE_LINE;
+
+void hl_timeline_reset(void)
+{
+	struct hl_chunk model = { .type = HL_CHUNK_TIMELINE,
+		                  .entry_size = sizeof(struct hl_point),
+		                  .first_id = 1 };
+	uint32_t points = (uint32_t)HL_SETTING(TIME_POINTS);
+
+	timeline = (struct timeline){ .step_ns = FIRST_STEP_NS };
+	timeline.chunk = HL_SETTING(TIME_ENABLED) ? hl_chunk_add(model, points, points) : NULL;
+	due_ns = 0;
+}
+
+/* Until its time is stored, a reader skips the point or takes it for the older one that it was. */
+static void store_point(struct hl_point *place, struct hl_point point)
+{
+	uint64_t time_ns = point.time_ns;
+
+	point.time_ns = place->time_ns;
+	*place = point;
+	HL_PUBLISH(place->time_ns, time_ns);
+}
+
+static struct hl_point merge(const struct hl_point *earlier, struct hl_point later)
+{
+	later.heap_max_bytes = HL_MAX(later.heap_max_bytes, earlier->heap_max_bytes);
+	later.mapped_max_bytes = HL_MAX(later.mapped_max_bytes, earlier->mapped_max_bytes);
+	later.rss_max_bytes = HL_MAX(later.rss_max_bytes, earlier->rss_max_bytes);
+	later.virtual_max_bytes = HL_MAX(later.virtual_max_bytes, earlier->virtual_max_bytes);
+	return later;
+}
+
+/* Doubles the step, and merges the points that now fall in one. */
+static void coarsen(struct hl_chunk *chunk)
+{
+	struct hl_point *points = hl_chunk_entries(chunk);
+	uint32_t last = 0;
+
+	timeline.step_ns *= 2;
+	for (uint32_t i = 1; i < chunk->count; i++) {
+		if (points[i].time_ns / timeline.step_ns == points[last].time_ns / timeline.step_ns)
+			store_point(&points[last], merge(&points[last], points[i]));
+		else
+			store_point(&points[++last], points[i]);
+	}
+	HL_PUBLISH(chunk->count, last + 1);
+}
+
+static void add_point(struct hl_chunk *chunk, struct hl_point point)
+{
+	while (chunk->count == hl_chunk_capacity(chunk))
+		coarsen(chunk);
+	store_point((struct hl_point *)hl_chunk_entries(chunk) + chunk->count, point);
+	HL_PUBLISH(chunk->count, chunk->count + 1);
+}
+
+static void read_usage(struct hl_point *point)
+{
+	struct hl_usage usage = hl_usage_read();
+
+	point->rss_max_bytes = usage.rss_bytes;
+	point->virtual_max_bytes = usage.virtual_bytes;
+	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
+	hl_header->vmrss_bytes = usage.rss_bytes;
+	timeline.heap_at_usage = timeline.last_heap;
+}
+
+/* A block is touched after its malloc, and a free is seen before it is done. So RSS is at its highest just as
+ * the heap starts to fall. */
+static bool is_top_of_spike(int64_t heap)
+{
+	return heap < timeline.last_heap &&
+	       timeline.last_heap > timeline.heap_at_usage + timeline.heap_at_usage / 8 + (1 << 20);
+}
+
+/* Holds the lock. */
+static void sample(bool is_last)
+{
+	uint64_t now_ns = hl_clock_ns();
+	struct hl_counts counts = hl_threads_sum();
+	int64_t peak = HL_LOAD(hl_peak.bytes), heap = HL_MAX(HL_MIN(counts.live, peak), 0);
+	int64_t highest = peak != timeline.last_peak ? peak : HL_MAX(heap, timeline.last_heap);
+	struct hl_point point = { now_ns, (uint64_t)highest, (uint64_t)heap, -1, -1,
+		                  -1,     counts.allocs,     counts.frees };
+	struct hl_chunk *chunk = timeline.chunk;
+	bool is_new = now_ns >= timeline.point_end_ns;
+
+	if (chunk && (is_new || is_last || is_top_of_spike(heap)))
+		read_usage(&point);
+	if (chunk && is_new) {
+		add_point(chunk, point);
+	} else if (chunk) {
+		struct hl_point *current = (struct hl_point *)hl_chunk_entries(chunk) + chunk->count - 1;
+		store_point(current, merge(current, point));
+	}
+	if (is_new) {
+		uint64_t step_ns = HL_MIN(timeline.step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
+		timeline.point_end_ns = (now_ns / step_ns + 1) * step_ns;
+	}
+	timeline.last_peak = peak;
+	timeline.last_heap = heap;
+	hl_header->elapsed_ns = now_ns;
+	HL_STORE(due_ns, HL_MIN(timeline.point_end_ns, now_ns + LONGEST_PAUSE_NS));
+}
+
+static bool has_moved(const struct hl_thread *thread)
+{
+	int64_t moved = thread->live - thread->sampled_live;
+	int64_t step = HL_LOAD(hl_peak.bytes) / PEAK_PER_MOVE;
+
+	moved = moved < 0 ? -moved : moved;
+	return moved >= HL_TICK_BYTES / 2 && moved * HL_LOAD(hl_threads.count) >= step;
+}
+
+void hl_timeline_tick(struct hl_thread *thread)
+{
+	uint64_t now_ns = hl_clock_ns();
+
+	/* A thread that seldom allocates looks at the clock every time. */
+	bool is_idle = now_ns - thread->tick_ns > IDLE_NS;
+	thread->tick_budget =
+		is_idle ? 0 : HL_MIN(2 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
+	thread->countdown = thread->tick_budget;
+	thread->tick_ns = now_ns;
+
+	if (has_moved(thread) ? hl_lock(&timeline.lock)
+	                      : now_ns >= HL_LOAD(due_ns) && hl_try_lock(&timeline.lock)) {
+		thread->sampled_live = thread->live;
+		sample(false);
+		hl_unlock(&timeline.lock);
+		hl_profile_save_if_due(now_ns);
+	}
+}
+
+void hl_timeline_finish(void)
+{
+	if (!hl_lock(&timeline.lock))
+		return;
+	sample(true);
+	hl_unlock(&timeline.lock);
+}

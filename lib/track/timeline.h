@@ -1,0 +1,22 @@
+/* timeline.h: the heap over time, in a bounded number of points.
+ *
+ * With no thread or timer of its own, the library sees time pass only in calls. Each call takes its size off
+ * a countdown, and at zero the thread looks at the clock. So a spike larger than HL_TICK_BYTES is always
+ * seen. Threads: any. */
+#ifndef HL_TRACK_TIMELINE_H
+#define HL_TRACK_TIMELINE_H
+
+#include "track/thread.h"
+
+enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64 };
+
+/* For a new profile. */
+void hl_timeline_reset(void);
+
+/* The thread's countdown has run out. */
+void hl_timeline_tick(struct hl_thread *thread);
+
+/* Takes a last point. */
+void hl_timeline_finish(void);
+
+#endif

@@ -1,0 +1,62 @@
+#include "track/totals.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "base/usage.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+#include "store/record_file.h"
+#include "track/peak.h"
+
+enum { FIRST_SNAPSHOT = 16 << 20, PEAK_PER_SNAPSHOT = 64 };
+
+void hl_totals_count(struct hl_record *record)
+{
+	struct hl_counts counts = hl_threads_sum();
+
+	/* Without a profile, a block from before the library was loaded is subtracted but was never added. */
+	record->live_bytes = (uint64_t)HL_MAX(counts.live, 0);
+	record->peak_bytes = HL_MAX((uint64_t)HL_LOAD(hl_peak.bytes), record->live_bytes);
+	record->allocs = counts.allocs;
+	record->frees = counts.frees;
+}
+
+struct hl_record hl_totals_record(bool complete)
+{
+	struct hl_record record = hl_identity_record(&hl_place.self);
+	struct hl_usage usage =
+		hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : (struct hl_usage){ -1, -1, -1 };
+
+	hl_totals_count(&record);
+	record.peak_time_ns = hl_header->peak_time_ns;
+	hl_header->elapsed_ns = record.elapsed_ns = hl_clock_ns();
+	hl_header->vmhwm_bytes = record.vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
+	hl_header->vmrss_bytes = record.vmrss_bytes = usage.rss_bytes;
+	record.complete = complete;
+	return record;
+}
+
+static bool takes_snapshots(void)
+{
+	return hl_place.kind >= HL_PLACE_NAMED && HL_SETTING(OUTPUT_SNAPSHOT);
+}
+
+/* It runs before the allocation returns, so a block that is about to get the process killed is on file. */
+static int64_t on_growth(int64_t peak_bytes)
+{
+	if (peak_bytes >= FIRST_SNAPSHOT && takes_snapshots()) {
+		struct hl_record record = hl_totals_record(false);
+		hl_record_file_write(&record);
+	}
+	hl_profile_save_for_growth((uint64_t)peak_bytes);
+
+	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_SNAPSHOT) / PEAK_PER_SNAPSHOT;
+	return peak_bytes < FIRST_SNAPSHOT ? HL_MIN(next, FIRST_SNAPSHOT) : next;
+}
+
+void hl_totals_reset(void)
+{
+	hl_peak_reset(on_growth, hl_profile_needs_saving() ? 0
+	                         : takes_snapshots()       ? FIRST_SNAPSHOT
+	                                                   : INT64_MAX);
+}

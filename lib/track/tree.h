@@ -1,0 +1,17 @@
+/* tree.h: the profile's tree of stacks, with the frames and modules that it names.
+ * A node's children form a binary tree of their own, by the bits of their frames, so a lookup is logarithmic
+ * in their number and a new node is appended memory. Threads: hold hl_storage_lock. Failure is 0. */
+#ifndef HL_TRACK_TREE_H
+#define HL_TRACK_TREE_H
+
+#include "unwind/stack.h"
+
+void hl_tree_reset(void);
+
+/* The node of the stack's top level. Leaves the node of each level in it, for the next call. */
+uint32_t hl_tree_node_of(struct hl_stack *stack);
+
+/* A stack that is only a marker. */
+uint32_t hl_tree_marker_node(enum hl_frame_kind marker);
+
+#endif

@@ -1,0 +1,30 @@
+/* bounds.h: which stack addresses are safe to read. Wrong unwind rules and junk in the frame pointer can
+ * point anywhere. One for each thread. Signals: safe. */
+#ifndef HL_UNWIND_BOUNDS_H
+#define HL_UNWIND_BOUNDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hl_bounds {
+	uintptr_t low, high; /* the part of the thread's own stack that is known to be mapped */
+	uintptr_t floor;     /* its stack does not go below this */
+	uintptr_t page;      /* of another stack, found readable during this walk */
+	bool is_main;
+};
+
+/* For the calling thread. */
+void hl_bounds_init(struct hl_bounds *bounds);
+
+/* Starts a walk from `sp`, and says whether that is on the thread's own stack. Any other, a coroutine's or a
+ * signal handler's, may be unmapped at any time, so nothing is kept about it. */
+bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp);
+
+bool hl_bounds_read(struct hl_bounds *bounds, uintptr_t address, uintptr_t *word);
+
+static inline bool hl_bounds_contain(const struct hl_bounds *bounds, uintptr_t address)
+{
+	return address - bounds->low < bounds->high - bounds->low;
+}
+
+#endif

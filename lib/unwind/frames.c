@@ -1,0 +1,148 @@
+#include "unwind/frames.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "common/sys.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { MAX_MODULES = 1 << 15, ADDRESS_BITS = 48 };
+
+struct hl_lock hl_frames_lock;
+
+static struct registry {
+	bool (*watch)(const struct link_map *map);
+	struct hl_array modules, frames;
+	uint32_t last_module, last_frame;
+	struct hl_map numbers;
+	struct hl_arena strings;
+} known;
+
+void hl_frames_init(bool (*watch)(const struct link_map *map))
+{
+	hl_object_init();
+	hl_frames_lock = (struct hl_lock){ 0 };
+	known = (struct registry){ .watch = watch,
+		                   .last_frame = HL_FIRST_CODE_FRAME - 1,
+		                   .numbers = HL_MAP_INIT(false) };
+}
+
+static struct hl_module *module_at(uint32_t module)
+{
+	return (struct hl_module *)known.modules.items + module;
+}
+
+const struct hl_module *hl_frames_module(uint32_t module)
+{
+	return module_at(module);
+}
+
+static const char *keep_string(const char *string)
+{
+	size_t size = strlen(string) + 1;
+	char *copy = hl_arena_take(&known.strings, size);
+
+	return copy ? memcpy(copy, string, size) : NULL;
+}
+
+static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
+{
+	return strcmp(a->path, b->path) == 0 && strcmp(a->build_id, b->build_id) == 0 &&
+	       (*a->build_id || (a->entry.file_size == b->entry.file_size &&
+	                         a->entry.file_mtime_ns == b->entry.file_mtime_ns));
+}
+
+static struct hl_module describe(const struct hl_object *object)
+{
+	static char path[PATH_MAX], build_id[129];
+	struct hl_text path_text = HL_TEXT(path), build_id_text = HL_TEXT(build_id);
+	struct stat status;
+
+	hl_object_path(object, &path_text);
+	hl_object_build_id(object, &build_id_text);
+	hl_sys_stat(path, &status);
+	return (struct hl_module){
+		.object = *object,
+		.entry = { .bias = object->map->l_addr,
+		           .start = object->start,
+		           .end = object->end,
+		           .file_size = (uint64_t)status.st_size,
+		           .file_mtime_ns = hl_nanoseconds(status.st_mtim) },
+		.path = path,
+		.build_id = build_id,
+	};
+}
+
+static uint32_t add_module(const struct hl_object *object)
+{
+	struct hl_module fresh = describe(object);
+
+	if (!known.watch(object->map))
+		return 0;
+	for (uint32_t module = 1; module <= known.last_module; module++) {
+		if (!module_at(module)->object.map && is_same_file(module_at(module), &fresh)) {
+			module_at(module)->object = *object;
+			return module;
+		}
+	}
+	if (known.last_module + 1 == MAX_MODULES ||
+	    !hl_array_fit(&known.modules, known.last_module + 2, sizeof fresh))
+		return 0;
+	fresh.path = keep_string(fresh.path);
+	fresh.build_id = keep_string(fresh.build_id);
+	if (!fresh.path || !fresh.build_id)
+		return 0;
+	*module_at(++known.last_module) = fresh;
+	return known.last_module;
+}
+
+bool hl_frames_find_module(uintptr_t address, uint32_t *module)
+{
+	struct hl_object object;
+
+	for (*module = known.last_module; *module; --*module) {
+		const struct hl_object *loaded = &module_at(*module)->object;
+		if (loaded->map && address >= loaded->start && address < loaded->end)
+			return true;
+	}
+	if (!hl_object_find(address, &object))
+		return true;
+	*module = add_module(&object);
+	return *module != 0;
+}
+
+const struct hl_module *hl_frames_unload(const void *map)
+{
+	for (uint32_t module = 1; module <= known.last_module; module++) {
+		if (module_at(module)->object.map == map) {
+			module_at(module)->object.map = NULL;
+			return module_at(module);
+		}
+	}
+	return NULL;
+}
+
+uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind)
+{
+	struct hl_frame_entry entry = { address - (module ? module_at(module)->object.map->l_addr : 0),
+		                        module, kind };
+	uint64_t key = entry.address ^ (uint64_t)module << ADDRESS_BITS ^ (uint64_t)kind << 63;
+	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key);
+
+	if (frame)
+		return frame;
+	frame = known.last_frame + 1;
+	if (!hl_array_fit(&known.frames, frame + 1, sizeof entry) || !hl_map_put(&known.numbers, key, frame))
+		return 0;
+	((struct hl_frame_entry *)known.frames.items)[frame] = entry;
+	known.last_frame = frame;
+	return frame;
+}
+
+struct hl_frame_entry hl_frames_entry(uint32_t frame)
+{
+	if (frame < HL_FIRST_CODE_FRAME)
+		return (struct hl_frame_entry){ .kind = frame };
+	return ((const struct hl_frame_entry *)known.frames.items)[frame];
+}

@@ -1,0 +1,38 @@
+/* frames.h: numbers each code location, and the module that was loaded there at the time. A location keeps
+ * its number when its library is loaded again elsewhere; another library at the same address gets new ones.
+ * Threads: all calls need hl_frames_lock, which also guards the writing of rules. */
+#ifndef HL_UNWIND_FRAMES_H
+#define HL_UNWIND_FRAMES_H
+
+#include "base/compiler.h"
+#include "base/lock.h"
+#include "common/profile.h"
+#include "unwind/object.h"
+
+struct hl_module {
+	struct hl_object object;      /* its map is NULL while it is unloaded */
+	struct hl_module_entry entry; /* without the strings */
+	const char *path, *build_id;
+};
+
+/* A marker's number is its kind. */
+enum { HL_FIRST_CODE_FRAME = HL_FRAME_INHERITED + 1 };
+
+extern HL_HIDDEN struct hl_lock hl_frames_lock;
+
+/* `watch` is told of each loader entry that is now relied on. It must see to it that hl_rules_forget is
+ * called when that entry is freed, or return false. */
+void hl_frames_init(bool (*watch)(const struct link_map *map));
+
+/* Sets *module to the number of the one that holds `address`, or to 0. False for lack of memory. */
+bool hl_frames_find_module(uintptr_t address, uint32_t *module);
+/* Returns the module that has now been unloaded, or NULL if `map` was no module's. */
+const struct hl_module *hl_frames_unload(const void *map);
+
+/* 0 for lack of memory. */
+uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
+
+const struct hl_module *hl_frames_module(uint32_t module);
+struct hl_frame_entry hl_frames_entry(uint32_t frame);
+
+#endif

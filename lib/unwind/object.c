@@ -1,0 +1,159 @@
+#include "unwind/object.h"
+
+#include "base/probe.h"
+#include "base/program.h"
+#include "base/symbols.h"
+#include "common/sys.h"
+
+#include <string.h>
+
+/* glibc's struct dl_find_object, which older headers lack. */
+struct found_object {
+	unsigned long long flags;
+	void *start, *end;
+	struct link_map *map;
+	void *rest[16];
+};
+
+static int (*find_object)(void *address, struct found_object *found);
+
+void hl_object_init(void)
+{
+	find_object = hl_symbol_first("_dl_find_object").address;
+}
+
+static bool find_headers(struct hl_object *object, uintptr_t image)
+{
+	const ElfW(Ehdr) *elf = (const ElfW(Ehdr) *)image;
+
+	if (object->map == _r_debug.r_map) {
+		object->headers = hl_program.headers;
+		object->header_count = hl_program.header_count;
+		return true;
+	}
+	if (!hl_probe_readable(image, sizeof *elf) || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	object->headers = (const ElfW(Phdr) *)(image + elf->e_phoff);
+	object->header_count = elf->e_phnum;
+	return hl_probe_readable((uintptr_t)object->headers, object->header_count * sizeof *object->headers);
+}
+
+/* `image` is where the start of the file is mapped. */
+static bool describe(const struct link_map *map, uintptr_t image, uintptr_t address, struct hl_object *object)
+{
+	bool is_this_file = false;
+
+	*object = (struct hl_object){ .map = map, .start = UINTPTR_MAX };
+	if (!find_headers(object, image))
+		return false;
+	for (size_t i = 0; i < object->header_count; i++) {
+		const ElfW(Phdr) *header = &object->headers[i];
+		uintptr_t start = map->l_addr + header->p_vaddr;
+
+		if (header->p_type == PT_LOAD) {
+			object->start = HL_MIN(object->start, start);
+			object->end = HL_MAX(object->end, start + header->p_memsz);
+		} else if (header->p_type == PT_GNU_EH_FRAME) {
+			object->eh_frame_hdr = (const uint8_t *)start;
+		} else if (header->p_type == PT_DYNAMIC) {
+			is_this_file = start == (uintptr_t)map->l_ld;
+		}
+	}
+	return is_this_file && address >= object->start && address < object->end;
+}
+
+bool hl_object_search_list(uintptr_t address, struct hl_object *object)
+{
+	enum { MAX_OBJECTS = 1 << 14, ATTEMPTS = 3 };
+
+	/* Another thread may unload an object as the search passes it, so no link is trusted. */
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		const struct link_map *map = _r_debug.r_map, *before = NULL, *nearest = NULL;
+
+		for (int count = 0; map && count < MAX_OBJECTS; count++, before = map, map = map->l_next) {
+			if (!hl_probe_readable((uintptr_t)map, sizeof *map) || map->l_prev != before)
+				break;
+			if (map->l_addr <= address && (!nearest || map->l_addr > nearest->l_addr))
+				nearest = map;
+		}
+		if (nearest && describe(nearest, nearest->l_addr, address, object))
+			return true;
+		if (!map)
+			break;
+	}
+	return false;
+}
+
+bool hl_object_find(uintptr_t address, struct hl_object *object)
+{
+	struct found_object found;
+
+	if (!find_object)
+		return hl_object_search_list(address, object);
+	return find_object((void *)address, &found) == 0 &&
+	       (describe(found.map, (uintptr_t)found.start, address, object) ||
+	        describe(found.map, found.map->l_addr, address, object));
+}
+
+/* The program may have changed its folder since it loaded a library by a relative name. */
+static bool ask_kernel_for_path(const struct hl_object *object, struct hl_text *path)
+{
+	const ElfW(Phdr) *first = object->headers;
+	uintptr_t page = hl_program.page_size;
+	char link[64];
+	struct hl_text name = HL_TEXT(link);
+
+	while (first->p_type != PT_LOAD)
+		first++;
+	hl_text_format(&name, "/proc/self/map_files/%lx-%lx", object->start / page * page,
+	               HL_ROUND_UP(object->start + first->p_filesz, page));
+	long length = hl_sys_read_link(link, path->data, path->capacity);
+	path->length = length > 0 ? (size_t)length : 0;
+	return length > 0;
+}
+
+void hl_object_path(const struct hl_object *object, struct hl_text *path)
+{
+	const char *name = object->map == _r_debug.r_map ? hl_program.executable : object->map->l_name;
+	bool is_relative = *name != '/' && strncmp(name, "linux-vdso", 10) != 0;
+
+	if ((is_relative || strncmp(name, "/proc/", 6) == 0) && ask_kernel_for_path(object, path))
+		return;
+	long length = is_relative ? HL_SYS(SYS_getcwd, path->data, path->capacity) : 0;
+	if (length > 0) {
+		path->length = (size_t)length - 1;
+		hl_text_add(path, "/");
+	}
+	hl_text_add(path, name);
+}
+
+static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, struct hl_text *hex)
+{
+	while (at + sizeof(ElfW(Nhdr)) <= end) {
+		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+		uintptr_t content = HL_ROUND_UP(at + sizeof *note + note->n_namesz, alignment);
+
+		if (content + note->n_descsz > end)
+			break;
+		if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+		    memcmp(note + 1, "GNU", 4) == 0) {
+			for (size_t i = 0; i < note->n_descsz; i++)
+				hl_text_format(hex, "%02x", ((const uint8_t *)content)[i]);
+			return true;
+		}
+		at = HL_ROUND_UP(content + note->n_descsz, alignment);
+	}
+	return false;
+}
+
+void hl_object_build_id(const struct hl_object *object, struct hl_text *hex)
+{
+	for (size_t i = 0; i < object->header_count; i++) {
+		const ElfW(Phdr) *header = &object->headers[i];
+		uintptr_t start = object->map->l_addr + header->p_vaddr;
+
+		if (header->p_type == PT_NOTE && hl_probe_readable(start, header->p_filesz) &&
+		    read_build_id(start, start + header->p_filesz, header->p_align == 8 ? 8 : 4, hex))
+			return;
+	}
+}

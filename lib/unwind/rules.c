@@ -1,0 +1,130 @@
+#include "unwind/rules.h"
+
+#include "unwind/cpu.h"
+
+enum { MAX_ROWS = 2048, WORD = sizeof(uintptr_t) };
+
+struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP_INIT(true) };
+
+static struct hl_cfi_row rows[MAX_ROWS];
+static uint16_t last_row;
+
+void hl_rules_init(bool (*watch)(const struct link_map *map))
+{
+	hl_frames_init(watch);
+	hl_rules.by_key = (struct hl_map)HL_MAP_INIT(true);
+	hl_rules.unload_count++;
+	last_row = 0;
+}
+
+/* A return address may lie past the end of its function, when the call never returns. */
+static uintptr_t instruction_of(uintptr_t key)
+{
+	return key & HL_RULE_INTERRUPTED ? key & ~HL_RULE_INTERRUPTED : key - 1;
+}
+
+static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key, struct hl_cfi_row *row)
+{
+	struct hl_fde fde;
+
+	if (!hl_eh_frame_find(object, instruction_of(key), &fde)) {
+		/* makecontext has a coroutine return to the start of a function, where no call was. */
+		return hl_eh_frame_find(object, key, &fde) && fde.start == key ? HL_RULE_OUTERMOST
+		                                                               : HL_RULE_NONE;
+	}
+	if (!hl_cfi_row_at(&fde, instruction_of(key), HL_DWARF_FP, row))
+		return HL_RULE_NONE;
+	if (row->return_address.how == HL_CFI_UNDEFINED)
+		return HL_RULE_OUTERMOST;
+	return fde.is_signal_frame ? HL_RULE_SIGNAL : HL_RULE_ROW;
+}
+
+static bool is_words(int64_t bytes, int64_t least, int64_t most)
+{
+	return bytes % WORD == 0 && bytes >= least * WORD && bytes <= most * WORD;
+}
+
+static bool shorten(const struct hl_cfi_row *row, union hl_rule *rule)
+{
+	const struct hl_cfi_value *cfa = &row->cfa, *fp = &row->frame_pointer;
+	bool saves_fp = fp->how == HL_CFI_AT_OFFSET;
+
+	if (cfa->how != HL_CFI_IS_REGISTER || (cfa->base != HL_DWARF_SP && cfa->base != HL_DWARF_FP) ||
+	    !is_words(cfa->offset, 1, UINT16_MAX) || row->return_address.how != HL_CFI_AT_OFFSET ||
+	    row->return_address.offset != -WORD)
+		return false;
+	if (saves_fp ? !is_words(fp->offset, -HL_MIN(cfa->offset / WORD, UINT8_MAX), -2)
+	             : fp->how != HL_CFI_UNCHANGED)
+		return false;
+	rule->kind = cfa->base == HL_DWARF_SP ? HL_RULE_FROM_SP : HL_RULE_FROM_FP;
+	rule->cfa_words = (uint16_t)(cfa->offset / WORD);
+	rule->fp_words = saves_fp ? (uint8_t)(-fp->offset / WORD) : HL_RULE_FP_NOT_SAVED;
+	return true;
+}
+
+static union hl_rule work_out(uintptr_t key)
+{
+	enum hl_frame_kind kind = key & HL_RULE_INTERRUPTED ? HL_FRAME_INTERRUPTED : HL_FRAME_RETURN;
+	union hl_rule rule = { .bits = 0 };
+	struct hl_cfi_row row;
+	uint32_t module;
+
+	if (!hl_frames_find_module(instruction_of(key), &module))
+		return rule;
+	rule.frame = hl_frames_number(module, key & ~HL_RULE_INTERRUPTED, kind);
+	if (!rule.frame)
+		return rule;
+	rule.kind = module && HL_CPU_UNWINDS ? read_row(&hl_frames_module(module)->object, key, &row)
+	                                     : HL_RULE_NONE;
+	bool needs_row = rule.kind == HL_RULE_SIGNAL || (rule.kind == HL_RULE_ROW && !shorten(&row, &rule));
+	if (needs_row && last_row + 1 < MAX_ROWS) {
+		rows[++last_row] = row;
+		rule.cfa_words = last_row;
+	}
+	return rule;
+}
+
+union hl_rule hl_rules_learn(uintptr_t key)
+{
+	union hl_rule rule = { .bits = 0 };
+
+	if (!hl_lock(&hl_frames_lock))
+		return rule;
+	rule.bits = hl_map_get(&hl_rules.by_key, key);
+	if (!rule.bits) {
+		rule = work_out(key);
+		if (rule.bits)
+			hl_map_put(&hl_rules.by_key, key, rule.bits);
+	}
+	hl_unlock(&hl_frames_lock);
+	return rule;
+}
+
+bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row)
+{
+	struct hl_object object;
+
+	if (!rule.cfa_words)
+		return hl_object_find(instruction_of(key), &object) &&
+		       read_row(&object, key, row) == rule.kind;
+	*row = rows[rule.cfa_words];
+	return true;
+}
+
+bool hl_rules_forget(const void *map)
+{
+	if (!hl_lock(&hl_frames_lock))
+		return false;
+	const struct hl_module *module = hl_frames_unload(map);
+	if (module) {
+		struct hl_map_table *table = hl_rules.by_key.table;
+		for (uint64_t i = 0; i <= table->mask; i++) {
+			uintptr_t address = instruction_of(table->slots[i].key);
+			if (address >= module->object.start && address < module->object.end)
+				HL_STORE(table->slots[i].value, 0);
+		}
+		HL_PUBLISH(hl_rules.unload_count, hl_rules.unload_count + 1);
+	}
+	hl_unlock(&hl_frames_lock);
+	return true;
+}

@@ -1,0 +1,59 @@
+/* rules.h: how to step from a frame to its caller, worked out once for each return address.
+ * All threads read one table, without a lock: a lookup is one load of 16 bytes, as a rule. */
+#ifndef HL_UNWIND_RULES_H
+#define HL_UNWIND_RULES_H
+
+#include "base/map.h"
+#include "unwind/cfi.h"
+#include "unwind/frames.h"
+
+enum hl_rule_kind {
+	HL_RULE_UNKNOWN,   /* not worked out yet, or it could not be for lack of memory */
+	HL_RULE_FROM_SP,   /* the CFA is cfa_words above the stack pointer, and the return address is below it
+	                    */
+	HL_RULE_FROM_FP,   /* the same from the frame pointer */
+	HL_RULE_ROW,       /* anything else, such as a realigned or huge frame: follow a whole row */
+	HL_RULE_SIGNAL,    /* a row too, which leads to an interrupted instruction */
+	HL_RULE_OUTERMOST, /* the stack ends here */
+	HL_RULE_NONE,      /* there is no unwind information */
+};
+
+/* The return address's own slot, so that a load from it is always safe. */
+enum { HL_RULE_FP_NOT_SAVED = 1 };
+
+union hl_rule {
+	struct {
+		uint16_t cfa_words; /* of a row: its number, or 0 if it was not kept */
+		uint8_t fp_words;   /* the caller's frame pointer is this far below the CFA */
+		uint8_t kind;
+		uint32_t frame;
+	};
+	uint64_t bits;
+};
+
+/* A key is a return address, or an interrupted instruction's address with this bit. */
+#define HL_RULE_INTERRUPTED ((uintptr_t)1 << 63)
+
+extern HL_HIDDEN struct hl_rules {
+	struct hl_map by_key;
+	uint64_t unload_count; /* when it changes, an address may mean something else */
+} hl_rules;
+
+void hl_rules_init(bool (*watch)(const struct link_map *map));
+
+union hl_rule hl_rules_learn(uintptr_t key);
+
+HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
+{
+	union hl_rule rule = { .bits = hl_map_get(&hl_rules.by_key, key) };
+
+	return rule.kind == HL_RULE_UNKNOWN ? hl_rules_learn(key) : rule;
+}
+
+bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);
+
+/* The loader is freeing this entry, so its library is gone. False if the rules could not be dropped, after
+ * which no stack can be trusted. */
+bool hl_rules_forget(const void *map);
+
+#endif

@@ -1,0 +1,81 @@
+/* stack.h: takes the call stack of an allocation, and remembers it to make the next one cheap.
+ *
+ * Successive stacks of a thread share most outer frames. So first confirm, from the root inwards, how many
+ * remembered return addresses are still in place. Those loads do not depend on each other. Then walk from the
+ * innermost frame until it meets a confirmed one. Each level holds a hash of all frames from the root.
+ *
+ * Threads: one struct for each. Signals: not safe while a capture of the same struct is interrupted. */
+#ifndef HL_UNWIND_STACK_H
+#define HL_UNWIND_STACK_H
+
+#include "unwind/rules.h"
+#include "unwind/step.h"
+
+struct hl_level {
+	uintptr_t sp, pc; /* pc is read from the word below sp */
+	uint64_t hash;
+	uint32_t frame;
+	uint32_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
+	uint32_t node, cell;    /* for the caller to use; 0 whenever the level is new */
+	uintptr_t needed_fp;    /* what the frame pointer must be for the callers to hold; 0 for anything */
+};
+
+/* A frame that was walked, and is not yet a level. */
+struct hl_walked {
+	uintptr_t sp, pc, fp;
+	union hl_rule rule;
+};
+
+struct hl_stack {
+	struct hl_level
+		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
+	struct hl_level *top;
+	uint64_t unload_count;
+	struct hl_bounds bounds;
+	struct hl_reading *readings; /* saved frame pointers and the like */
+	struct hl_walked *walked;
+	uint32_t depth;
+};
+
+/* What a hook's __builtin_frame_address(0) points at. */
+struct hl_hook_frame {
+	uintptr_t caller_fp, return_address;
+};
+
+/* `memory` has hl_stack_memory_size bytes. */
+size_t hl_stack_memory_size(uint32_t depth);
+void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth);
+
+/* Makes the stack the calling thread's, and forgets what it held. */
+void hl_stack_adopt(struct hl_stack *stack);
+
+/* Returns the innermost level, or NULL for lack of memory. The levels are valid until the next call. */
+struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* Loads what capturing needs. Call it once, outside any hook. */
+void hl_stack_prepare(void);
+
+/* For the file of each processor. */
+
+HL_INLINE uint64_t hl_stack_hash(uint64_t callers, uint32_t frame)
+{
+	uint64_t product = (callers ^ frame) * 0x9e3779b97f4a7c15U;
+
+	return product << 32 | product >> 32;
+}
+
+HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t marker)
+{
+	*stack->levels = (struct hl_level){ .sp = UINTPTR_MAX,
+		                            .hash = hl_stack_hash(0x243f6a8885a308d3U, marker),
+		                            .frame = marker };
+	return stack->levels;
+}
+
+/* No level is confirmed next time, but all can still be read. */
+HL_INLINE void hl_stack_distrust(struct hl_stack *stack)
+{
+	stack->levels[1].sp = 0;
+}
+
+#endif

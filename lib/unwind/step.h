@@ -1,0 +1,31 @@
+/* step.h: follows a whole row of unwind information, expressions included, and checks every address.
+ * This is the slow way, for the few frames that a short rule cannot describe. Signals: safe. */
+#ifndef HL_UNWIND_STEP_H
+#define HL_UNWIND_STEP_H
+
+#include "unwind/bounds.h"
+#include "unwind/cfi.h"
+
+struct hl_registers {
+	uintptr_t pc, sp, fp;
+};
+
+/* A word of the stack, and what it held. */
+struct hl_reading {
+	uintptr_t address, value;
+};
+
+enum { HL_STEP_READINGS = 3 };
+
+struct hl_step {
+	struct hl_registers registers;
+	/* What the result rests on, besides the registers. The count may exceed those that are kept. */
+	struct hl_reading readings[HL_STEP_READINGS];
+	unsigned reading_count;
+	uintptr_t pc_address; /* where the return address was, or 0 */
+};
+
+/* Replaces step->registers with the caller's. False if that needs another register or unreadable memory. */
+bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct hl_bounds *bounds);
+
+#endif

@@ -1,0 +1,261 @@
+/* Walks x86-64 stacks. The quick walk takes short rules on the thread's own stack, which is nearly all there
+ * is. The careful walk takes over for anything else. */
+#include "unwind/cpu.h"
+#include "unwind/stack.h"
+
+#if HL_CPU_UNWINDS
+
+enum { WORD = sizeof(uintptr_t) };
+
+HL_INLINE uintptr_t word_at(uintptr_t address)
+{
+	return *(const uintptr_t *)address;
+}
+
+/* The innermost remembered level whose callers are all still in place, given that it is itself. */
+HL_INLINE struct hl_level *confirm(const struct hl_stack *stack, uintptr_t sp)
+{
+	struct hl_level *level = stack->levels;
+
+	while (level[1].sp >= sp && word_at(level[1].sp - WORD) == level[1].pc)
+		level++;
+	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
+	for (uint32_t i = 0; i < level->reading_count; i++)
+		if (HL_UNLIKELY(word_at(stack->readings[i].address) != stack->readings[i].value))
+			while (level->reading_count > i)
+				level--;
+	return level;
+}
+
+/* Moves *confirmed outwards, past the levels that the walk has passed or that differ from this frame. */
+HL_INLINE bool meets(struct hl_level **confirmed, uintptr_t sp, uintptr_t pc, uintptr_t fp)
+{
+	struct hl_level *level = *confirmed;
+
+	for (; level->sp <= sp; level--) {
+		if (level->sp == sp && level->pc == pc && (!level->needed_fp || level->needed_fp == fp)) {
+			*confirmed = level;
+			return true;
+		}
+	}
+	*confirmed = level;
+	return false;
+}
+
+static void add_reading(struct hl_stack *stack, struct hl_level *level, uintptr_t address, uintptr_t value)
+{
+	stack->readings[level->reading_count++] = (struct hl_reading){ address, value };
+}
+
+/* Takes the step once more, to learn which words it read. */
+static HL_COLD void note_row_readings(struct hl_stack *stack, struct hl_level *level,
+                                      const struct hl_walked *frame)
+{
+	struct hl_step step = { .registers = { frame->pc, frame->sp, frame->fp } };
+	struct hl_cfi_row row;
+
+	level->needed_fp = frame->fp;
+	if (hl_rules_row(frame->rule, frame->pc, &row) && hl_step_by_row(&step, &row, &stack->bounds))
+		for (unsigned i = 0; i < HL_MIN(step.reading_count, HL_STEP_READINGS); i++)
+			add_reading(stack, level, step.readings[i].address, step.readings[i].value);
+}
+
+/* Notes what a new level's link to its caller rests on, besides the return address. */
+HL_INLINE void note_frame_pointer(struct hl_stack *stack, struct hl_level *level,
+                                  const struct hl_walked *frame)
+{
+	const struct hl_level *caller = level - 1;
+	union hl_rule rule = frame->rule;
+
+	if (HL_UNLIKELY(rule.kind > HL_RULE_FROM_FP)) {
+		if (rule.kind == HL_RULE_ROW)
+			note_row_readings(stack, level, frame);
+		return;
+	}
+	bool is_saved = rule.fp_words != HL_RULE_FP_NOT_SAVED;
+	if (caller->needed_fp && is_saved)
+		add_reading(stack, level, caller->sp - rule.fp_words * WORD, caller->needed_fp);
+	if (rule.kind == HL_RULE_FROM_FP || (caller->needed_fp && !is_saved))
+		level->needed_fp = frame->fp;
+}
+
+/* Turns the walked frames before `end` into levels, inside `level`. */
+HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level, const struct hl_walked *end)
+{
+	const struct hl_walked *first = stack->walked;
+	uint64_t hash = level->hash;
+
+	while (end != first) {
+		const struct hl_walked *frame = --end;
+
+		hash = hl_stack_hash(hash, frame->rule.frame);
+		level[1] = (struct hl_level){
+			frame->sp, frame->pc, hash, frame->rule.frame, level->reading_count, 0, 0, 0
+		};
+		level++;
+		if (frame->rule.kind != HL_RULE_FROM_SP || level[-1].needed_fp)
+			note_frame_pointer(stack, level, frame);
+	}
+	level[1].sp = 0;
+	stack->top = level;
+	return level;
+}
+
+struct careful_walk {
+	struct hl_step step;
+	uintptr_t interrupted; /* HL_RULE_INTERRUPTED or 0 */
+	bool is_reusable;
+};
+
+static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, struct hl_bounds *bounds)
+{
+	uintptr_t base = rule.kind == HL_RULE_FROM_SP ? at->sp : at->fp, cfa = base + rule.cfa_words * WORD;
+
+	if (base < at->sp || !hl_bounds_read(bounds, cfa - WORD, &at->pc))
+		return false;
+	at->sp = cfa;
+	return rule.fp_words == HL_RULE_FP_NOT_SAVED ||
+	       hl_bounds_read(bounds, cfa - rule.fp_words * WORD, &at->fp);
+}
+
+/* Confirming expects the return address below the CFA, and all else on the own stack. */
+static bool can_be_confirmed(const struct hl_step *step, const struct hl_bounds *bounds)
+{
+	if (step->reading_count > HL_STEP_READINGS || step->pc_address != step->registers.sp - WORD)
+		return false;
+	for (unsigned i = 0; i < step->reading_count; i++)
+		if (!hl_bounds_contain(bounds, step->readings[i].address))
+			return false;
+	return true;
+}
+
+static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct hl_bounds *bounds)
+{
+	struct hl_registers *at = &walk->step.registers, callee = *at;
+	struct hl_cfi_row row;
+
+	if (rule.kind <= HL_RULE_FROM_FP) {
+		if (!step_by_short_rule(at, rule, bounds))
+			return false;
+	} else {
+		if (!hl_rules_row(rule, at->pc | walk->interrupted, &row) ||
+		    !hl_step_by_row(&walk->step, &row, bounds))
+			return false;
+		walk->is_reusable &=
+			rule.kind == HL_RULE_ROW && callee.fp && can_be_confirmed(&walk->step, bounds);
+	}
+	walk->interrupted = rule.kind == HL_RULE_SIGNAL ? HL_RULE_INTERRUPTED : 0;
+	walk->is_reusable &= hl_bounds_contain(bounds, at->sp - WORD);
+	/* Only a signal may lead to another stack. Anything else that goes down would go round in circles. */
+	return (at->sp > callee.sp || walk->interrupted) && at->sp != UINTPTR_MAX &&
+	       !(at->pc & HL_RULE_INTERRUPTED);
+}
+
+/* Goes on from `at`, with the frames before `next` already walked. */
+static __attribute__((noinline)) struct hl_level *walk_carefully(struct hl_stack *stack,
+                                                                 struct hl_registers at,
+                                                                 struct hl_walked *next,
+                                                                 struct hl_level *confirmed)
+{
+	struct careful_walk walk = { .step.registers = at,
+		                     .is_reusable = hl_bounds_enter(&stack->bounds, at.sp) };
+	const struct hl_registers *now = &walk.step.registers;
+	uint32_t marker = 0;
+
+	for (;;) {
+		ptrdiff_t room = stack->walked + stack->depth - next;
+		if (walk.is_reusable && meets(&confirmed, now->sp, now->pc, now->fp) &&
+		    confirmed - stack->levels <= room)
+			return extend(stack, confirmed, next);
+		if (!now->pc || !room) {
+			marker = now->pc ? HL_FRAME_CUT : HL_FRAME_BROKEN;
+			walk.is_reusable = false;
+			break;
+		}
+		union hl_rule rule = hl_rules_get(now->pc | walk.interrupted);
+		if (rule.kind == HL_RULE_UNKNOWN)
+			return NULL;
+		*next++ = (struct hl_walked){ now->sp, now->pc, now->fp, rule };
+		if (rule.kind >= HL_RULE_OUTERMOST) {
+			marker = rule.kind == HL_RULE_NONE ? HL_FRAME_BROKEN : 0;
+			break;
+		}
+		if (!step_carefully(&walk, rule, &stack->bounds)) {
+			marker = HL_FRAME_BROKEN;
+			walk.is_reusable = false;
+			break;
+		}
+	}
+	/* What cannot be reused needs no readings, and to take them again might not be safe. */
+	for (struct hl_walked *frame = stack->walked; frame < next && !walk.is_reusable; frame++)
+		frame->rule.kind = HL_RULE_FROM_SP;
+	struct hl_level *top = extend(stack, hl_stack_set_root(stack, marker), next);
+	if (!walk.is_reusable)
+		hl_stack_distrust(stack);
+	return top;
+}
+
+HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level *confirmed, uintptr_t sp,
+                                        uintptr_t pc, uintptr_t fp)
+{
+	const struct hl_map_table *rules = HL_ACQUIRE(hl_rules.by_key.table);
+	const uint64_t mask = rules->mask;
+	const uintptr_t high = stack->bounds.high;
+	struct hl_walked *next = stack->walked, *const end = next + stack->depth;
+	uintptr_t meeting_sp = confirmed->sp;
+
+	for (; next != end; next++) {
+		if (sp >= meeting_sp) {
+			if (meets(&confirmed, sp, pc, fp)) {
+				if (HL_UNLIKELY(confirmed - stack->levels > end - next))
+					break;
+				return extend(stack, confirmed, next);
+			}
+			meeting_sp = confirmed->sp;
+		}
+		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, pc) };
+		uintptr_t cfa = sp + rule.cfa_words * WORD;
+		if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP)) {
+			if (rule.kind != HL_RULE_FROM_FP || fp - sp >= high - sp || fp % WORD)
+				break;
+			cfa = fp + rule.cfa_words * WORD;
+		}
+		if (HL_UNLIKELY(cfa > high))
+			break;
+		*next = (struct hl_walked){ sp, pc, fp, rule };
+		uintptr_t saved_fp = word_at(cfa - rule.fp_words * WORD);
+		/* Keeps the load out of a branch, which would be mispredicted. */
+		__asm__("" : "+r"(saved_fp));
+		fp = rule.fp_words == HL_RULE_FP_NOT_SAVED ? fp : saved_fp;
+		pc = word_at(cfa - WORD);
+		sp = cfa;
+	}
+	return walk_carefully(stack, (struct hl_registers){ pc, sp, fp }, next, confirmed);
+}
+
+static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
+{
+	uint64_t unload_count = HL_ACQUIRE(hl_rules.unload_count);
+
+	if (stack->unload_count != unload_count)
+		hl_stack_distrust(stack);
+	stack->unload_count = unload_count;
+	return walk_carefully(stack, at, stack->walked, stack->levels);
+}
+
+struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	uintptr_t sp = (uintptr_t)(hook + 1), pc = hook->return_address, fp = hook->caller_fp;
+
+	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
+	                stack->unload_count != HL_LOAD(hl_rules.unload_count)))
+		return capture_anew(stack, (struct hl_registers){ pc, sp, fp });
+	return walk_quickly(stack, confirm(stack, sp), sp, pc, fp);
+}
+
+void hl_stack_prepare(void)
+{
+	/* This unwinder loads nothing. */
+}
+
+#endif
