@@ -12,15 +12,18 @@ VALGRIND = ("valgrind", "--run-libc-freeres=no", "--run-cxx-freeres=no", "--unde
 
 
 class Valgrind(harness.TestCase):
-    def compare(self, *command, env=None):
+    def compare(self, *command, same_bytes=True):
+        env = {"LD_PRELOAD": compile_program("real/fixed_environment.c", "-shared", "-fPIC", "-ldl"),
+               "FIX_ENVIRONMENT_OF": command[0]}
         reference = self.execute(*VALGRIND, *command, env=env)
         expected = [int(number.replace(",", "")) for number in USAGE.search(reference.stderr).groups()]
         self.assertGreater(expected[0], 100)
 
         self.assertEqual(self.heapline("-o", "run.csv", *command, env=env).stdout, reference.stdout)
         process = self.report()["processes"][0]
-        self.assertEqual([process["allocs"], process["frees"], total(process["sites"], "requested_bytes")],
-                         expected)
+        self.assertEqual([process["allocs"], process["frees"]], expected[:2])
+        if same_bytes:
+            self.assertEqual(total(process["sites"], "requested_bytes"), expected[2])
         self.heapline("--summary-only", "-o", "run.csv", *command, env=env)
         self.assertEqual([self.record()["allocs"], self.record()["frees"]], expected[:2])
 
@@ -34,9 +37,9 @@ class Valgrind(harness.TestCase):
                      "SELECT name, count(*) FROM t GROUP BY name")
 
     def test_perl(self):
-        self.compare("perl", "-e", "my %h; push @{$h{$_ % 97}}, $_ for 1 .. 3000; print scalar keys %h",
-                     env={"PERL_HASH_SEED": 1, "PERL_PERTURB_KEYS": 0})
+        self.compare("perl", "-e", "my %h; push @{$h{$_ % 97}}, $_ for 1 .. 3000; print scalar keys %h")
 
     def test_python(self):
+        # Python keeps some addresses as integers, which are smaller in Valgrind's low heap.
         self.compare(sys.executable, "-S", "-c", "print(len({str(i): [i] * 9 for i in range(3000)}))",
-                     env={"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": 1})
+                     same_bytes=False)
