@@ -5,10 +5,8 @@
 
 enum { PHOTOS = 40, PHOTO_BYTES = 600 * 1000, THUMBNAIL_BYTES = 4000, ROWS = 500 };
 
-static void *allocate(size_t size)
+static void *checked(void *block)
 {
-	void *block = malloc(size);
-
 	if (!block)
 		abort();
 	return block;
@@ -17,13 +15,13 @@ static void *allocate(size_t size)
 /* The peak: all photos are in memory at once. */
 static unsigned char *load_photo(int number)
 {
-	return memset(allocate(PHOTO_BYTES), number, PHOTO_BYTES);
+	return memset(checked(malloc(PHOTO_BYTES)), number, PHOTO_BYTES);
 }
 
 /* The leak: nobody frees a thumbnail. */
 static unsigned char *make_thumbnail(const unsigned char *photo)
 {
-	return memcpy(allocate(THUMBNAIL_BYTES), photo, THUMBNAIL_BYTES);
+	return memcpy(checked(malloc(THUMBNAIL_BYTES)), photo, THUMBNAIL_BYTES);
 }
 
 /* The temporaries: a new buffer for each row, where one would do. */
@@ -33,7 +31,7 @@ static long measure_brightness(const unsigned char *photo)
 	long sum = 0;
 
 	for (size_t row = 0; row < ROWS; row++) {
-		unsigned char *copy = memcpy(allocate(ROW_BYTES), photo + row * ROW_BYTES, ROW_BYTES);
+		unsigned char *copy = memcpy(checked(malloc(ROW_BYTES)), photo + row * ROW_BYTES, ROW_BYTES);
 		sum += copy[0];
 		free(copy);
 	}
