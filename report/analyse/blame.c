@@ -30,6 +30,7 @@ struct walker {
 struct walkers {
 	struct walker *items;
 	size_t count, capacity;
+	bool in_runtime; /* their stacks have nothing else, so it is not skipped */
 };
 
 static struct place *place_at(const struct hl_blame *blame, size_t id)
@@ -109,7 +110,9 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 
 	for (size_t i = 0; i < walkers->count; i++) {
 		struct walker *walker = &walkers->items[i];
-		walker->node = skip_runtime(blame, hl_stacks_node(blame->stacks, walker->node)->parent);
+		walker->node = hl_stacks_node(blame->stacks, walker->node)->parent;
+		if (!walkers->in_runtime)
+			walker->node = skip_runtime(blame, walker->node);
 		uint32_t place = walker->node ? facts_of(blame, walker->node)->place : 0;
 		struct tally *tally = hl_set_entry(&tallies, &place);
 		tally->cost = hl_sum(tally->cost, walker->cost);
@@ -127,7 +130,7 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 
 static void fill_row(struct hl_blame *blame, uint32_t place, enum hl_cost cost, struct hl_blame_row *row)
 {
-	struct walkers walkers = { 0 };
+	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place_at(blame, place)->key) };
 
 	*row = (struct hl_blame_row){ .place = place_at(blame, place)->key,
 		                      .costs = place_at(blame, place)->costs };

@@ -7,9 +7,9 @@
 #include <fnmatch.h>
 
 static const char *const modules[] = {
-	"libc.so*",        "libc-2.*",     "ld-*",       "ld64.so*", "libdl[.-]*",
-	"libpthread*",     "libgcc_s.so*", "libstdc++*", "libc++*",  "libgomp.so*",
-	"libgfortran.so*", "libstd-*.so",  NULL,
+	"libc.so*",        "libc-2.*",        "ld-*",        "ld64.so*", "libdl[.-]*",
+	"libpthread*",     "libgcc_s.so*",    "libstdc++*",  "libc++*",  "libgomp.so*",
+	"libgfortran.so*", "libquadmath.so*", "libstd-*.so", NULL,
 };
 
 static const char *const files[] = {

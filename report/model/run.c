@@ -13,28 +13,38 @@ void hl_run_free(struct hl_run *run)
 	hl_set_clear(&run->inputs);
 }
 
-static const char *input_name(struct hl_run *run, const char *path)
-{
-	char *identity = hl_path_identity(path);
-	const char *name = hl_intern(&run->input_names, identity);
+struct input {
+	const char *folder, *name; /* interned; the folder as its identity */
+};
 
-	free(identity);
-	return name;
+static struct input input_at(struct hl_run *run, const char *path)
+{
+	char *folder = hl_path_folder(path);
+	const char *spelling = hl_intern(&run->input_names, folder);
+
+	if (spelling != run->last_folder) {
+		char *identity = hl_path_identity(folder);
+		run->last_folder = spelling;
+		run->last_folder_identity = hl_intern(&run->input_names, identity);
+		free(identity);
+	}
+	free(folder);
+	return (struct input){ run->last_folder_identity, hl_intern(&run->input_names, hl_path_name(path)) };
 }
 
 bool hl_run_claim_input(struct hl_run *run, const char *path)
 {
-	const char *name = input_name(run, path);
+	struct input input = input_at(run, path);
 	size_t known = run->inputs.count;
 
 	if (!known)
-		run->inputs = HL_SET(const char *, const char *);
-	return hl_set_add(&run->inputs, &name) > known;
+		run->inputs = HL_SET(struct input, struct input);
+	return hl_set_add(&run->inputs, &input) > known;
 }
 
 bool hl_run_has_input(struct hl_run *run, const char *path)
 {
-	const char *name = input_name(run, path);
+	struct input input = input_at(run, path);
 
-	return hl_set_find(&run->inputs, &name);
+	return hl_set_find(&run->inputs, &input);
 }

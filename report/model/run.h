@@ -10,6 +10,7 @@ struct hl_run {
 	struct hl_notes notes;                 /* about files that are valid but not used */
 	struct hl_strings input_names;
 	struct hl_set inputs;
+	const char *last_folder, *last_folder_identity; /* most inputs share a folder */
 };
 
 void hl_run_free(struct hl_run *run);

@@ -9,61 +9,69 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define NO_ROOT SIZE_MAX
 
-struct listing {
-	char **items; /* paths */
-	size_t count, capacity;
+/* In the order of reading: records claim their profiles and folders. */
+enum kind { OTHER_FILE, PROFILE, PROCS_FOLDER };
+
+struct entry {
+	char *path;
+	enum kind kind;
 };
 
-static bool is_profile_name(const char *path)
-{
-	return hl_ends_with(path, HL_PROFILE_SUFFIX);
-}
+struct listing {
+	struct entry *items;
+	size_t count, capacity;
+	bool only_records; /* no link, profile or folder: asking for each record would double the time */
+};
 
 static bool has_our_suffix(const char *path)
 {
-	return hl_ends_with(path, ".csv") || is_profile_name(path);
+	return hl_ends_with(path, ".csv") || hl_ends_with(path, HL_PROFILE_SUFFIX);
 }
 
-/* Records come first, so that they claim their profiles and folders. */
 static int by_kind_and_name(const void *left, const void *right)
 {
-	const char *a = *(char *const *)left, *b = *(char *const *)right;
-	int kind_a = is_profile_name(a) + 2 * hl_ends_with(a, HL_PROCS_SUFFIX);
-	int kind_b = is_profile_name(b) + 2 * hl_ends_with(b, HL_PROCS_SUFFIX);
+	const struct entry *a = left, *b = right;
 
-	return kind_a != kind_b ? kind_a - kind_b : strverscmp(a, b);
+	return a->kind != b->kind ? HL_COMPARE(a->kind, b->kind) : strverscmp(a->path, b->path);
 }
 
-static bool is_wanted(const struct dirent *entry, const char *path)
+/* False for what is passed over. */
+static bool classify(const struct dirent *found, struct entry *entry)
 {
-	struct stat status;
+	struct stat status = { .st_mode = S_IFREG };
 
-	if (entry->d_name[0] == '.' || hl_ends_with(path, ".tmp"))
+	if (found->d_name[0] == '.' || hl_ends_with(found->d_name, ".tmp") ||
+	    (found->d_type != DT_REG && stat(entry->path, &status) != 0))
 		return false;
-	if (entry->d_type == DT_REG)
-		return true;
-	return stat(path, &status) == 0 &&
-	       (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && hl_ends_with(path, HL_PROCS_SUFFIX)));
+	if (S_ISDIR(status.st_mode)) {
+		entry->kind = PROCS_FOLDER;
+		return hl_ends_with(found->d_name, HL_PROCS_SUFFIX);
+	}
+	entry->kind = hl_ends_with(found->d_name, HL_PROFILE_SUFFIX) ? PROFILE : OTHER_FILE;
+	return S_ISREG(status.st_mode);
 }
 
 static struct listing list_folder(struct hl_run *run, const char *folder)
 {
-	struct listing listing = { 0 };
+	struct listing listing = { .only_records = true };
 	DIR *stream = opendir(folder);
 
 	if (!stream) {
 		hl_notes_add(&run->failures, "cannot read %s: %s", folder, strerror(errno));
 		return listing;
 	}
-	for (const struct dirent *entry; (entry = readdir(stream));) {
-		char *path = hl_path_join(folder, entry->d_name);
-		if (is_wanted(entry, path))
-			HL_PUSH(listing, path);
-		else
-			free(path);
+	for (const struct dirent *found; (found = readdir(stream));) {
+		struct entry entry = { .path = hl_path_join(folder, found->d_name) };
+		if (classify(found, &entry)) {
+			listing.only_records &= found->d_type == DT_REG && entry.kind == OTHER_FILE;
+			HL_PUSH(listing, entry);
+		} else {
+			free(entry.path);
+		}
 	}
 	closedir(stream);
 	HL_SORT(listing, by_kind_and_name);
@@ -73,7 +81,7 @@ static struct listing list_folder(struct hl_run *run, const char *folder)
 static void free_listing(struct listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++)
-		free(listing->items[i]);
+		free(listing->items[i].path);
 	free(listing->items);
 }
 
@@ -122,25 +130,42 @@ static void place_in_run(const struct hl_run *run, struct hl_process *process)
 /* A folder may hold anything, so only what looks like heapline's is worth a complaint. */
 static bool is_failure_in_folder(enum hl_input_result result, const char *path)
 {
+	if (result == HL_INPUT_ABSENT && access(path, F_OK) != 0) /* a running job removes small files */
+		return false;
 	return result > HL_INPUT_SEEN && (result == HL_INPUT_INVALID || has_our_suffix(path));
+}
+
+/* Returns 0, 1, or 2 for several, and sets `tag` to one of them. */
+static int count_tags(const struct listing *listing, uint32_t *tag)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < listing->count && count < 2; i++) {
+		uint32_t own;
+		if (hl_name_tag(listing->items[i].path, &own) && (!count || own != *tag)) {
+			*tag = own;
+			count++;
+		}
+	}
+	return count;
 }
 
 static bool newest_tag(const struct listing *listing, uint32_t *tag)
 {
+	int tags = count_tags(listing, tag);
 	uint64_t newest = 0;
-	bool found = false;
 
-	for (size_t i = 0; i < listing->count; i++) {
+	for (size_t i = 0; tags > 1 && i < listing->count; i++) {
+		const char *path = listing->items[i].path;
 		struct stat status;
-		uint32_t candidate;
-		if (hl_name_tag(listing->items[i], &candidate) && stat(listing->items[i], &status) == 0 &&
+		uint32_t own;
+		if (hl_name_tag(path, &own) && stat(path, &status) == 0 &&
 		    hl_nanoseconds(status.st_mtim) >= newest) {
 			newest = hl_nanoseconds(status.st_mtim);
-			*tag = candidate;
-			found = true;
+			*tag = own;
 		}
 	}
-	return found;
+	return tags > 0;
 }
 
 static bool tag_of_run(const struct hl_process *root, const struct listing *listing, uint32_t *tag)
@@ -179,11 +204,11 @@ static bool join_root(struct hl_process *root, struct hl_process *process)
 }
 
 /* Returns false for a process of another run. */
-static bool add_descendant(struct hl_run *run, const char *path, size_t root_index)
+static bool add_descendant(struct hl_run *run, const char *path, bool alone, size_t root_index)
 {
 	struct hl_process *root = root_index == NO_ROOT ? NULL : &run->processes.items[root_index], process;
 	struct hl_error error;
-	enum hl_input_result result = hl_input_read(run, path, &process, &error);
+	enum hl_input_result result = hl_input_read(run, path, alone, &process, &error);
 
 	if (is_failure_in_folder(result, path))
 		hl_notes_add(&run->failures, "%s", error.message);
@@ -210,14 +235,14 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		tag_of_run(root_index == NO_ROOT ? NULL : &run->processes.items[root_index], &listing, &tag);
 
 	for (size_t i = 0; i < listing.count; i++) {
-		const char *path = listing.items[i];
+		const char *path = listing.items[i].path;
 		uint32_t own_tag;
 		if (!has_our_suffix(path))
 			continue;
 		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
 		if (!ours)
 			hl_run_claim_input(run, path);
-		strangers += !ours || !add_descendant(run, path, root_index);
+		strangers += !ours || !add_descendant(run, path, listing.only_records, root_index);
 	}
 	if (strangers)
 		hl_notes_add(&run->notes, "%s holds %s file%s of other runs, not used here", folder,
@@ -225,12 +250,16 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	free_listing(&listing);
 }
 
-static void add_run(struct hl_run *run, const char *path, bool named)
+enum source { NAMED, IN_FOLDER, AMONG_RECORDS };
+
+static void add_run(struct hl_run *run, const char *path, enum source source)
 {
+	bool named = source == NAMED;
 	struct hl_process process;
 	struct hl_error error;
-	enum hl_input_result result = hl_input_read(run, path, &process, &error);
-	char *target = hl_path_follow(path), *procs = hl_input_beside(target, HL_PROCS_SUFFIX);
+	enum hl_input_result result = hl_input_read(run, path, source == AMONG_RECORDS, &process, &error);
+	char *target = source == AMONG_RECORDS ? hl_copy(path) : hl_path_follow(path);
+	char *procs = hl_input_beside(target, HL_PROCS_SUFFIX);
 	size_t before = run->processes.count;
 
 	if (named)
@@ -238,7 +267,7 @@ static void add_run(struct hl_run *run, const char *path, bool named)
 	if (result == HL_INPUT_READ) {
 		place_in_run(run, &process);
 		HL_PUSH(run->processes, process);
-		if (is_folder(procs))
+		if (source != AMONG_RECORDS && is_folder(procs))
 			add_procs_folder(run, procs, before);
 	} else if (result == HL_INPUT_ABSENT && named && is_folder(procs)) {
 		add_procs_folder(run, procs, NO_ROOT);
@@ -257,10 +286,10 @@ static void add_folder(struct hl_run *run, const char *folder)
 	struct listing listing = list_folder(run, folder);
 
 	for (size_t i = 0; i < listing.count; i++) {
-		if (hl_ends_with(listing.items[i], HL_PROCS_SUFFIX) && is_folder(listing.items[i]))
-			add_procs_folder(run, listing.items[i], NO_ROOT);
+		if (listing.items[i].kind == PROCS_FOLDER)
+			add_procs_folder(run, listing.items[i].path, NO_ROOT);
 		else
-			add_run(run, listing.items[i], false);
+			add_run(run, listing.items[i].path, listing.only_records ? AMONG_RECORDS : IN_FOLDER);
 	}
 	free_listing(&listing);
 }
@@ -270,7 +299,7 @@ void hl_find_processes(struct hl_run *run, const char *path)
 	size_t before = run->processes.count + run->failures.count;
 
 	if (!is_folder(path)) {
-		add_run(run, path, true);
+		add_run(run, path, NAMED);
 		return;
 	}
 	char *folder = hl_copy(path);

@@ -16,6 +16,7 @@
 struct input {
 	const char *path;
 	const char *target; /* where its links lead: the other files are there */
+	bool alone;
 	struct stat status;
 	size_t size;
 	char content[HL_RECORD_SIZE_LIMIT + 1];
@@ -122,7 +123,7 @@ static int read_record(struct hl_run *run, struct input *input, struct hl_proces
 	if (result < 0)
 		return result;
 	process->record_path = hl_copy(input->path);
-	if (S_ISREG(input->status.st_mode))
+	if (S_ISREG(input->status.st_mode) && !input->alone)
 		add_profile_beside(run, input, process);
 	return 0;
 }
@@ -221,14 +222,15 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 	return HL_INPUT_FOREIGN;
 }
 
-enum hl_input_result hl_input_read(struct hl_run *run, const char *path, struct hl_process *process,
-                                   struct hl_error *error)
+enum hl_input_result hl_input_read(struct hl_run *run, const char *path, bool alone,
+                                   struct hl_process *process, struct hl_error *error)
 {
 	struct input input; /* large, so not cleared for each of many files */
-	char *target = hl_path_follow(path);
+	char *target = alone ? hl_copy(path) : hl_path_follow(path);
 
 	input.path = path;
 	input.target = target;
+	input.alone = alone;
 	input.status = (struct stat){ 0 };
 	*process = (struct hl_process){ 0 };
 	enum hl_input_result result = read_input(run, &input, process, error);

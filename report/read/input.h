@@ -13,9 +13,10 @@ enum hl_input_result {
 };
 
 /* Fills `process` for HL_INPUT_READ, and `error` for the last three. It claims the files that it recognises,
- * and adds to the run's failures and notes what is wrong with the second file. It adds no process. */
-enum hl_input_result hl_input_read(struct hl_run *run, const char *path, struct hl_process *process,
-                                   struct hl_error *error);
+ * and adds to the run's failures and notes what is wrong with the second file. It adds no process.
+ * `alone` says that `path` is no link and has no profile beside it, which spares looking. */
+enum hl_input_result hl_input_read(struct hl_run *run, const char *path, bool alone,
+                                   struct hl_process *process, struct hl_error *error);
 
 /* Whether `path` is a regular file of a known format. */
 bool hl_input_is_known(const char *path);

@@ -35,6 +35,8 @@ static void write_counts(const struct hl_report *report, FILE *out)
 	        hl_plural((int64_t)job->hosts.count), hl_seconds(job->longest_ns).text);
 	for (size_t i = 0; i < report->run.processes.count; i++)
 		fates[report->run.processes.items[i].fate]++;
+	if (fates[HL_FATE_REPLACED])
+		fprintf(out, "  %-15s %s\n", "Ended by exec", hl_count(fates[HL_FATE_REPLACED]).text);
 	if (fates[HL_FATE_RUNNING])
 		fprintf(out, "  %-15s %s\n", "Still running", hl_count(fates[HL_FATE_RUNNING]).text);
 	if (fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN])

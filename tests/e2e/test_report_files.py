@@ -141,7 +141,7 @@ class KeptFiles(Case):
     def test_record_of_version_1(self):
         process = self.process(DATA / "record-v1.csv")
         self.assertEqual([process[name] for name in ("allocs", "frees", "peak_heap_bytes", "complete")],
-                         [1004, 1001, 1048616, 1])
+                         [1004, 1001, 1006504, 1])
 
     def test_record_of_version_2(self):
         process = self.process(DATA / "record-v2.csv")

@@ -96,6 +96,10 @@ class RealRuns(harness.TestCase):
         self.assertEqual(peak[1].strip(), f"from main (names.cpp:{line_of('main')})")
         self.assertRegex(peak[2], rf"2,000 blocks  shop::index_names \(names.cpp:{line_of('index_names')}\)$")
 
+    def test_what_the_runtime_keeps_for_itself_shows_its_own_callers(self):
+        self.run_copy()
+        self.assertRegex(self.text(), r"1 block  libstdc\+\+.so.6\+0x\w+\n +from (?!\(callers unknown)")
+
     def test_a_symbol_table_gives_functions(self):
         self.run_copy("-g0")
         frame = self.stack_of(5000)[0]
