@@ -71,6 +71,11 @@ void hl_allocator_find(void)
 	hl_allocator.is_glibc = object == hl_symbol_next("gnu_get_libc_version").object;
 	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
 	hl_allocator.usable_size = usable_size.object == object ? usable_size.address : NULL;
+	hl_allocator.has_posix_memalign = hl_symbol_next("posix_memalign").object == object;
+	hl_allocator.has_aligned_alloc = hl_symbol_next("aligned_alloc").object == object;
+	hl_allocator.has_memalign = hl_symbol_next("memalign").object == object;
+	hl_allocator.has_valloc = hl_symbol_next("valloc").object == object;
+	hl_allocator.has_pvalloc = hl_symbol_next("pvalloc").object == object;
 	hl_real = hl_allocator.is_glibc
 	                  ? next
 	                  : (struct hl_allocator_calls){ .free = uncounted_free, CALLS(AS_UNCOUNTED) };

@@ -28,6 +28,8 @@ extern HL_HIDDEN struct hl_allocator {
 	size_t (*usable_size)(void *block); /* NULL if it cannot tell a block's size */
 	bool is_glibc;                      /* so hl_glibc_usable_size holds */
 	bool is_bypassed;                   /* the program's malloc is not heapline's */
+	/* Where it lacks one of these, the block is glibc's, and its size is not the allocator's to tell. */
+	bool has_posix_memalign, has_aligned_alloc, has_memalign, has_valloc, has_pvalloc;
 } hl_allocator;
 
 /* Fills in both. May be called again. */

@@ -1,5 +1,5 @@
-/* sys.h: raw system calls. They leave errno alone, are no cancellation points, and pass by any library that
- * wraps libc. A failure is a negative errno. Safe in a signal handler. */
+/* sys.h: raw system calls. They leave errno alone, are no cancellation points, and pass by libraries that
+ * wrap open or write. A failure is a negative errno. Safe in a signal handler. */
 #ifndef HL_COMMON_SYS_H
 #define HL_COMMON_SYS_H
 

@@ -54,7 +54,7 @@ HL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
 	int result = hl_real.posix_memalign(block, alignment, size);
 
-	if (result == 0)
+	if (result == 0 && hl_allocator.has_posix_memalign)
 		hl_allocated(*block, size, HL_HOOK_FRAME);
 	HL_KEEP_ORDER(); /* no tail call */
 	return result;
@@ -62,20 +62,28 @@ HL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 HL_EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-	return hl_allocated(hl_real.aligned_alloc(alignment, size), size, HL_HOOK_FRAME);
+	void *block = hl_real.aligned_alloc(alignment, size);
+
+	return hl_allocator.has_aligned_alloc ? hl_allocated(block, size, HL_HOOK_FRAME) : block;
 }
 
 HL_EXPORT void *memalign(size_t alignment, size_t size)
 {
-	return hl_allocated(hl_real.memalign(alignment, size), size, HL_HOOK_FRAME);
+	void *block = hl_real.memalign(alignment, size);
+
+	return hl_allocator.has_memalign ? hl_allocated(block, size, HL_HOOK_FRAME) : block;
 }
 
 HL_EXPORT void *valloc(size_t size)
 {
-	return hl_allocated(hl_real.valloc(size), size, HL_HOOK_FRAME);
+	void *block = hl_real.valloc(size);
+
+	return hl_allocator.has_valloc ? hl_allocated(block, size, HL_HOOK_FRAME) : block;
 }
 
 HL_EXPORT void *pvalloc(size_t size)
 {
-	return hl_allocated(hl_real.pvalloc(size), size, HL_HOOK_FRAME);
+	void *block = hl_real.pvalloc(size);
+
+	return hl_allocator.has_pvalloc ? hl_allocated(block, size, HL_HOOK_FRAME) : block;
 }

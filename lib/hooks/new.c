@@ -5,12 +5,14 @@
 
 HL_INLINE void *allocate(size_t size, size_t alignment)
 {
-	void *block = NULL;
-
 	size += !size;
 	if (!alignment)
 		return hl_real.malloc(size);
-	return hl_real.posix_memalign(&block, HL_MAX(alignment, sizeof block), size) == 0 ? block : NULL;
+	/* The same request as the standard library makes, so that the block has the same size. */
+	alignment = HL_MAX(alignment, sizeof(void *));
+	if (__builtin_add_overflow(size, alignment - 1, &size))
+		return NULL;
+	return hl_real.aligned_alloc(alignment, size & -alignment);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */

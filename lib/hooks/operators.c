@@ -27,7 +27,7 @@ bool hl_operators_decide(enum hl_operator form)
 	hl_allocator_find();
 
 	const struct link_map *own = hl_symbol_own_object();
-	bool is_replaced = hl_allocator.is_bypassed;
+	bool is_replaced = hl_allocator.is_bypassed || !hl_allocator.has_aligned_alloc;
 	uint32_t of_allocator = 0;
 	for (int i = 0; i < HL_OPERATOR_COUNT; i++) {
 		next[i] = hl_symbol_next(names[i]);

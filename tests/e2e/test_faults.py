@@ -1,0 +1,128 @@
+"""When heapline is in trouble, the program runs on unchanged, the totals hold, and heapline says what it lost."""
+import itertools
+import resource
+import shutil
+import subprocess
+
+import harness
+
+# faults/trouble.c: its blocks, the large one, and one that glibc makes for the thread.
+ALLOCS, FREES = 8192 + 2, 4096 + 1
+
+
+class Faults(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.program = harness.compile_program("faults/trouble.c", "-fno-builtin")
+
+    def check_totals(self, stdout, stderr):
+        self.assertEqual(stdout, "ok\n")
+        self.assertIn(f"heapline: {ALLOCS} allocs, {FREES} frees, peak 20.3 MiB", stderr)
+
+    def trouble(self, *arguments, fault=None, **options):
+        kernel = harness.compile_program("faults/kernel.c", "-shared", "-fPIC")
+        env = {"LD_PRELOAD": kernel, "FAULT": fault} if fault else {}
+        result = self.heapline("-o", "run.csv", self.program, *arguments, env=env, **options)
+        self.check_totals(result.stdout, result.stderr)
+        return result.stderr
+
+    def check_report(self, is_whole):
+        process = self.report()["processes"][0]
+        self.assertEqual((process["allocs"], process["frees"], process["complete"]), (ALLOCS, FREES, 1))
+        self.assertEqual(harness.total(harness.sites_in(process, "branch"), "allocs") == 8192, is_whole)
+        if not is_whole:
+            self.assertTrue(process["warnings"])
+
+    def check_record_on_stderr(self, stderr, cause):
+        self.assertIn(f"{cause}; the record follows\n", stderr)
+        record = harness.parse_record("\n".join(stderr[stderr.index("# heapline"):].splitlines()[:3]))
+        self.assertEqual((record["allocs"], record["complete"]), (ALLOCS, 1))
+
+    def start_waiting(self, name):
+        child = subprocess.Popen([harness.HEAPLINE, "-o", name, self.program, "wait"], cwd=self.folder, text=True,
+                                 env=harness.environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                 stderr=subprocess.PIPE)
+        self.addCleanup(child.kill)
+        self.assertEqual(child.stdout.readline(), "waiting\n")
+        return child
+
+    def finish(self, child):
+        stdout, stderr = child.communicate("")
+        self.assertEqual(child.returncode, 0)
+        self.check_totals(stdout, stderr)
+        return stderr
+
+    def test_no_trouble(self):
+        self.assertEqual(len(self.trouble().splitlines()), 2)
+        self.check_report(is_whole=True)
+
+    def test_disk_full_at_start(self):
+        self.assertIn("cannot create run.hlprof: no space left on device", self.trouble(fault="disk 0"))
+        self.assertEqual(self.files(), ["run.csv"])
+
+    def test_disk_fills_up(self):
+        self.assertIn("cannot grow run.hlprof: no space left on device", self.trouble(fault="disk 3"))
+        self.check_report(is_whole=False)
+
+    def test_file_size_limit_raises_no_signal(self):
+        stderr = self.trouble("file-size")
+        self.assertIn("cannot grow run.hlprof: file size limit reached", stderr)
+        self.check_record_on_stderr(stderr, "file size limit reached")
+        self.check_report(is_whole=False)
+        self.assertEqual(self.files(), ["run.csv", "run.hlprof"])
+
+    def test_file_size_limit_from_the_start(self):
+        stderr = self.trouble(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+        self.assertIn("cannot create run.hlprof: file size limit reached", stderr)
+        self.assertEqual(self.record()["allocs"], ALLOCS)
+
+    def test_no_free_descriptor(self):
+        self.check_record_on_stderr(self.trouble("no-descriptor"), "no free descriptor")
+        self.check_report(is_whole=False)
+
+    def test_read_only_folder_and_dropped_privilege(self):
+        self.addCleanup(self.folder.chmod, 0o700)
+        stderr = self.trouble("no-permission")
+        self.check_record_on_stderr(stderr, "permission denied")
+        self.assertIn("cannot grow run.hlprof: permission denied", stderr)
+        self.check_report(is_whole=False)
+
+    def test_no_proc(self):
+        self.trouble(fault="no-proc")
+        self.check_report(is_whole=True)
+        self.assertEqual(self.record()["vmhwm_bytes"], -1)
+
+    def test_removed_folder(self):
+        (self.folder / "out").mkdir()
+        child = self.start_waiting("out/run.csv")
+        shutil.rmtree(self.folder / "out")
+        stderr = self.finish(child)
+        self.assertIn("lost the profile out/run.hlprof: no such file or folder", stderr)
+        self.check_record_on_stderr(stderr, "no such file or folder")
+        self.assertEqual(self.files(), [])
+
+    def test_two_runs_with_one_name(self):
+        older = self.start_waiting("run.csv")
+        newer = self.heapline("-o", "run.csv", self.program)
+        files = {name: (self.folder / name).read_bytes() for name in self.files()}
+        self.check_record_on_stderr(self.finish(older), "another run has taken the name")
+        self.assertEqual({name: (self.folder / name).read_bytes() for name in self.files()}, files)
+        self.assertEqual(self.record()["pid"], newer.pid)
+        self.check_report(is_whole=True)
+
+    def fail_each_mapping(self, fault):
+        for number in itertools.count(1):
+            stderr = self.trouble(fault=f"{fault} {number}")
+            if "injected" not in stderr:
+                break
+            process = self.report()["processes"][0]
+            self.assertEqual((process["allocs"], process["frees"]), (ALLOCS, FREES), number)
+            if harness.total(harness.sites_in(process, "branch"), "allocs") != 8192:
+                self.assertIn("out of memory", stderr, number)
+        self.assertGreater(number, 20)
+
+    def test_the_nth_mapping_fails(self):
+        self.fail_each_mapping("mmap")
+
+    def test_all_mappings_fail_from_the_nth_on(self):
+        self.fail_each_mapping("mmap+")

@@ -1,0 +1,118 @@
+"""Further programs of the kinds in test_cases.py. Each behaves as it does natively, and leaks one block."""
+import os
+import re
+import shutil
+
+import harness
+
+REPEAT = int(os.environ.get("HL_REPEAT", "1"))
+
+
+def leaks(process):
+    return [site for site in harness.sites_in(process, "leak_here") if site["leaked_blocks"]]
+
+
+class Hazards(harness.TestCase):
+    def check(self, name, *arguments, flags=(), env=None):
+        """Returns the processes of the last profile."""
+        command = [harness.compile_program(f"hazards/{name}.c", "-fno-builtin", "-ldl", *flags), *arguments]
+        native = self.execute(*command)
+        for _ in range(REPEAT):
+            for mode in (["--summary-only"], ["-o", "run.csv"]):
+                self.last = self.heapline(*mode, *command, env=env)
+                self.assertEqual(self.last.stdout, native.stdout)
+            processes = self.report()["processes"]
+            self.check_leak(processes[0])
+        return processes
+
+    def check_leak(self, process):
+        self.assertEqual([(site["functions"][:2], site["leaked_blocks"]) for site in leaks(process)],
+                         [(["leak_here", "after_hazard"], 1)])
+
+    def profile_size(self):
+        return (self.folder / "run.hlprof").stat().st_size
+
+    def test_loader_lock_held_by_another_thread(self):
+        self.check("loader_lock")
+
+    def test_malloc_under_the_lock_of_libgcc(self):
+        self.check("libgcc_lock", flags=["-shared-libgcc"])
+
+    def test_malloc_under_the_locks_of_atexit_and_fork(self):
+        _, child = self.check("handler_locks")
+        self.assertEqual(harness.total(leaks(child), "leaked_blocks"), 100)
+
+    def test_fork_handlers_on_a_kernel_that_wipes_no_page(self):
+        kernel = harness.compile_program("faults/kernel.c", "-shared", "-fPIC")
+        _, child = self.check("handler_locks", env={"LD_PRELOAD": kernel, "FAULT": "old"})
+        self.assertEqual(harness.total(leaks(child), "leaked_blocks"), 100)
+
+    def test_tls_growth(self):
+        plugin = harness.compile_program("hazards/tls_plugin.c", "-shared", "-fPIC")
+        self.check("tls_growth", *(shutil.copy(plugin, self.folder / f"tls{i}.so") for i in range(40)))
+
+    def test_foreign_blocks_are_passed_on(self):
+        (process,) = self.check("foreign_blocks")
+        self.assertEqual((process["allocs"], process["frees"], process["live_heap_at_exit_bytes"]), (63, 62, 1000))
+
+    def test_foreign_blocks_never_make_the_heap_negative(self):
+        self.heapline("--summary-only", "-o", "run.csv",
+                      harness.compile_program("hazards/foreign_blocks.c", "-fno-builtin", "-ldl"))
+        self.assertEqual(self.record()["live_heap_at_exit_bytes"], 0)
+
+    def test_wrong_unwind_rules(self):
+        (process,) = self.check("wrong_rules")
+        self.assertEqual(harness.total(harness.sites_in(process, "allocate"), "allocs"), 2 * 9 * 3)
+
+    def test_children_that_ran_no_fork_handlers(self):
+        _, *children = self.check("bare_forks")
+        self.assertEqual(len(children), 3)
+        for child in children:
+            self.check_leak(child)
+            self.assertEqual((child["allocs"], child["frees"], child["live_heap_at_exit_bytes"]), (1, 1, 1000))
+
+    def check_count_of_interrupted(self, action):
+        process = self.check("interrupted", action)[0]
+        self.assertEqual(process["allocs"], int(re.search(r"allocated (\d+)", self.last.stderr)[1]))
+        self.assertEqual(process["live_heap_at_exit_bytes"], 1000)
+
+    def test_handler_allocates_inside_a_hook(self):
+        self.check_count_of_interrupted("allocate")
+        self.assertIn("interrupted heapline", self.last.stderr)
+
+    def test_handler_forks_inside_a_hook(self):
+        self.check_count_of_interrupted("fork")
+
+    def test_handler_jumps_out_of_a_hook(self):
+        self.check("interrupted", "jump")
+
+    def test_handler_exits_inside_a_hook(self):
+        self.assertEqual(self.check("interrupted", "exit")[0]["complete"], 1)
+
+    def test_descriptors_stay_the_programs(self):
+        self.check("descriptors")
+        self.assertEqual((self.folder / "mine").read_bytes(), b"")
+
+    def test_reloading_a_plugin_adds_no_sites(self):
+        plugin = harness.compile_program("cases/support/plugin.c", "-shared", "-fPIC", "-DNAME=in_plugin",
+                                         "-DPAD=64", name="plugin.so")
+        (process,) = self.check("reload", plugin.parent, 500)
+        self.assertEqual([site["allocs"] for site in harness.sites_in(process, "in_plugin")], [500])
+        self.assertLessEqual(self.profile_size(), 256 << 10)
+
+    def test_cxx_plugin_in_a_c_program(self):
+        plugin = harness.compile_program("hazards/cxx_plugin.cpp", "-shared", "-fPIC", name="plugin.so")
+        (process,) = self.check("reload", plugin.parent, 3)
+        own = [site for site in process["sites"] if site["functions"][0] == "plugin_entry"]
+        self.assertEqual([(site["requested_bytes"], site["leaked_blocks"]) for site in own], [(1200, 0)])
+
+    def test_short_threads_do_not_grow_the_profile(self):
+        (process,) = self.check("short_threads", 10_000)
+        self.assertEqual(harness.total(harness.sites_in(process, "churn"), "allocs"), 30_000)
+        self.assertLessEqual(self.profile_size(), 384 << 10)
+
+    def test_summary_line_raises_no_sigpipe(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.assertEqual(self.profile("true", stderr=writer)["complete"], 1)

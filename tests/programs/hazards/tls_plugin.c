@@ -1,0 +1,7 @@
+__thread char variable[100];
+
+char *touch(void);
+char *touch(void)
+{
+	return variable;
+}

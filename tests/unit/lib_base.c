@@ -1,0 +1,98 @@
+#include "base/lock.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/probe.h"
+#include "base/symbols.h"
+#include "tests/unit/suite.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+START_TEST(map_keeps_colliding_keys_as_it_grows)
+{
+	struct hl_map map = HL_MAP_INIT(_i);
+
+	ck_assert_uint_eq(hl_map_get(&map, 5), 0);
+	for (uint64_t i = 1; i <= 3000; i++)
+		ck_assert(hl_map_put(&map, i << 6, i));
+	ck_assert(hl_map_put(&map, 64, 9));
+	for (uint64_t i = 2; i <= 3000; i++)
+		ck_assert_uint_eq(hl_map_get(&map, i << 6), i);
+	ck_assert_uint_eq(hl_map_get(&map, 64), 9);
+	ck_assert_uint_eq(hl_map_get(&map, 3001 << 6), 0);
+}
+END_TEST
+
+static struct hl_lock lock;
+static long counter;
+
+static void *count_under_lock(void *unused)
+{
+	for (int i = 0; i < 100000 && hl_lock(&lock); i++) {
+		counter++;
+		hl_unlock(&lock);
+	}
+	return unused;
+}
+
+START_TEST(lock_excludes)
+{
+	pthread_t threads[4];
+
+	for (int i = 0; i < 4; i++)
+		ck_assert_int_eq(pthread_create(&threads[i], NULL, count_under_lock, NULL), 0);
+	for (int i = 0; i < 4; i++)
+		pthread_join(threads[i], NULL);
+	ck_assert_int_eq(counter, 400000);
+}
+END_TEST
+
+START_TEST(lock_gives_up_on_a_holder_that_never_returns)
+{
+	pthread_t thread;
+
+	ck_assert(hl_lock(&lock));
+	ck_assert(!hl_lock(&lock));
+	ck_assert_int_eq(pthread_create(&thread, NULL, count_under_lock, NULL), 0);
+	pthread_join(thread, NULL);
+	ck_assert_int_eq(counter, 0);
+	hl_unlock(&lock);
+	ck_assert(hl_lock(&lock));
+}
+END_TEST
+
+START_TEST(probe_tells_readable_pages_and_keeps_errno)
+{
+	enum { PAGE = 64 << 10 };
+	char *pages = hl_memory_map(2 * PAGE);
+
+	ck_assert_int_eq(mprotect(pages + PAGE, PAGE, PROT_NONE), 0);
+	errno = EDOM;
+	bool whole = hl_probe_readable((uintptr_t)pages, PAGE),
+	     across = hl_probe_readable((uintptr_t)pages + PAGE - 4, 8);
+	ck_assert_int_eq(errno, EDOM);
+	ck_assert(whole && !across);
+	ck_assert(!hl_probe_readable(8, 8) && !hl_probe_readable(UINTPTR_MAX - 3, 8));
+}
+END_TEST
+
+/* One is plain, one has two versions, and one is chosen by a resolver. */
+static const char *const names[] = { "gnu_get_libc_version", "quick_exit", "rawmemchr", "no_such_symbol" };
+
+START_TEST(symbols_are_those_of_dlsym)
+{
+	ck_assert_ptr_eq(hl_symbol_next(names[_i]).address, dlsym(RTLD_NEXT, names[_i]));
+	dlerror();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, 0, 2);
+	tcase_add_test(tests, lock_excludes);
+	tcase_add_test(tests, lock_gives_up_on_a_holder_that_never_returns);
+	tcase_add_test(tests, probe_tells_readable_pages_and_keeps_errno);
+	tcase_add_loop_test(tests, symbols_are_those_of_dlsym, 0, sizeof names / sizeof *names);
+}

@@ -1,0 +1,100 @@
+#include "tests/unit/suite.h"
+#include "track/blocks.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static const size_t extents[] = { 8, 16, 32, 48, 65528, 65536, 1 << 20 };
+
+START_TEST(neighbouring_blocks_have_entries_of_their_own)
+{
+	const char *first = (const char *)0x7f0000fffff8;
+	size_t extent = extents[_i];
+
+	for (uint32_t i = 0; i < 100; i++)
+		*hl_shadow_make(hl_shadow_key(first + i * extent, extent)) = i + 1;
+	for (uint32_t i = 0; i < 100; i++) {
+		struct hl_block block = hl_block_of(first + i * extent, extent, false);
+		ck_assert_uint_eq(hl_blocks_take(block), i + 1);
+		ck_assert_uint_eq(hl_blocks_take(block), 0);
+	}
+	ck_assert_uint_eq(hl_blocks_take(hl_block_of((const void *)0x1000, extent, false)), 0);
+}
+END_TEST
+
+START_TEST(cell_keeps_what_it_held_at_the_peak)
+{
+	struct hl_cell cell HL_CACHE_LINE = { .subject = 77 };
+
+	hl_cell_charge(&cell, 24, 20);
+	hl_cell_charge(&cell, 40, 33);
+	hl_peak.epoch++;
+	hl_cell_release(&cell, 40, true);
+	hl_cell_release(&cell, 24, false);
+	hl_cell_charge(&cell, 56, 50);
+
+	struct hl_cell expected = { .allocs = 3,
+		                    .allocated_bytes = 120,
+		                    .requested_bytes = 103,
+		                    .temporary = 1,
+		                    .live_bytes = 56,
+		                    .subject = 77,
+		                    .live_blocks = 1,
+		                    .peak_bytes = 64,
+		                    .epoch = 1,
+		                    .peak_blocks = 2 };
+	ck_assert_mem_eq(&cell, &expected, sizeof cell);
+}
+END_TEST
+
+static int64_t no_mark(int64_t peak_bytes)
+{
+	(void)peak_bytes;
+	return INT64_MAX;
+}
+
+static void *idle(void *unused)
+{
+	return unused;
+}
+
+/* Plays many threads' calls in turn, beside a plain running maximum. */
+START_TEST(peak_is_never_above_and_at_most_a_4096th_below)
+{
+	static struct hl_thread threads[64];
+	uint32_t count = _i ? 64 : 1;
+	int64_t live = 0, peak = 0;
+	unsigned seed = 1;
+	pthread_t other;
+
+	ck_assert(pthread_create(&other, NULL, idle, NULL) == 0 && pthread_join(other, NULL) == 0);
+	for (uint32_t i = 0; i < count; i++) {
+		threads[i].next = hl_threads.first;
+		hl_threads = (struct hl_threads){ &threads[i], i + 1 };
+	}
+	hl_peak_reset(no_mark, INT64_MAX);
+	for (int step = 0; step < 1000000; step++) {
+		struct hl_thread *thread = &threads[(unsigned)rand_r(&seed) % count];
+		int64_t size = rand_r(&seed) % 1000 ? rand_r(&seed) % 500 : rand_r(&seed) % 100000;
+		bool grows = size > live || rand_r(&seed) % 100 < (step / 50000 % 3 == 2 ? 45 : 55);
+
+		live += grows ? size : -size;
+		peak = HL_MAX(peak, live);
+		if (!grows)
+			hl_count_free(thread, (size_t)size);
+		else if (!hl_count_alloc(thread, (size_t)size))
+			hl_peak_exceeded(thread);
+		if (hl_peak.bytes > peak || hl_peak.bytes < peak - (count > 1 ? peak / 4096 : 0))
+			ck_abort_msg("step %d: %ld, not %ld", step, hl_peak.bytes, peak);
+	}
+	ck_assert_int_gt(peak, 1 << 20);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, neighbouring_blocks_have_entries_of_their_own, 0,
+	                    sizeof extents / sizeof *extents);
+	tcase_add_test(tests, cell_keeps_what_it_held_at_the_peak);
+	tcase_add_loop_test(tests, peak_is_never_above_and_at_most_a_4096th_below, 0, 2);
+}
