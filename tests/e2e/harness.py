@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -23,6 +24,7 @@ LIBRARY = BUILD_DIR / "lib/.libs/libheapline.so"
 REPORT = Path(os.environ.get("HL_REPORT", BUILD_DIR / "report/heapline-report"))
 
 TIME_LIMIT_S = 120  # only to end a hang
+NOBODY = 65534
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
 # The tests may themselves run under heapline, make, MPI or Slurm.
@@ -144,6 +146,15 @@ class TestCase(unittest.TestCase):
     def files(self):
         """The names of all files and folders below the test's folder."""
         return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
+
+    def unprivileged(self):
+        """A launcher, and the options for `execute` that run it as a user other than root."""
+        self.folder.chmod(0o777)
+        for file in (HEAPLINE, LIBRARY):  # the build tree may be closed to that user
+            copy = self.folder / file.relative_to(BUILD_DIR)
+            copy.parent.mkdir(parents=True)
+            shutil.copy(file, copy)
+        return self.folder / "launcher/heapline", {} if os.getuid() else {"user": NOBODY, "group": NOBODY}
 
     def script(self, name, text):
         path = self.folder / name

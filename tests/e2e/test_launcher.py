@@ -235,6 +235,16 @@ class Output(LauncherTest):
                             ("x" * 300, "too long"), ("/dev/fd/9", "Bad file"), ("/dev/fd/0", "Bad file")):
             self.assertIn(cause, self.refusal("-o", name, "touch", "ran", input=""))
 
+    def test_write_protection_is_respected(self):
+        launcher, user = self.unprivileged()
+        self.execute(launcher, "-o", "run.csv", "true", **user)
+        (self.folder / "run.csv").chmod(0o444)
+        (self.folder / "closed").mkdir(0o555)
+        for name in ("run.csv", "closed/run.csv"):
+            result = self.execute(launcher, "-o", name, "true", status=125, **user)
+            self.assertIn(f"{name}: Permission denied", result.stderr)
+        self.assertIn("run.hlprof", self.files())
+
     def test_no_room_for_the_record_keeps_the_old_run(self):
         self.heapline("-o", "run.csv", "true")
         self.assertIn("too large", self.refusal(

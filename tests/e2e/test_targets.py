@@ -5,9 +5,8 @@ import shutil
 import struct
 
 import harness
-from harness import HEAPLINE, LIBRARY, compile_program
+from harness import HEAPLINE, NOBODY, compile_program
 
-NOBODY = 65534
 HELLO = "launcher/hello.c"
 
 
@@ -117,16 +116,9 @@ class Targets(harness.TestCase):
 
     def test_file_capabilities(self):
         program = shutil.copy(compile_program(HELLO), self.folder)
-        user = {}
         if os.getuid() == 0:
             effective_version_2, cap_net_bind_service = 0x02000001, 1 << 10
             os.setxattr(program, "security.capability",
                         struct.pack("<5I", effective_version_2, cap_net_bind_service, 0, 0, 0))
-            user = {"user": NOBODY, "group": NOBODY}
-        self.folder.chmod(0o755)  # the build tree may be closed to that user
-        for file in (HEAPLINE, LIBRARY):
-            copy = self.folder / file.relative_to(harness.BUILD_DIR)
-            copy.parent.mkdir(parents=True)
-            shutil.copy(file, copy)
-        self.expect_warning_if_the_kernel_grants("has file capabilities", program,
-                                                 self.folder / "launcher/heapline", **user)
+        launcher, user = self.unprivileged()
+        self.expect_warning_if_the_kernel_grants("has file capabilities", program, launcher, **user)
