@@ -57,6 +57,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/owners.c %D%/track/owners.h \
 	%D%/track/peak.c %D%/track/peak.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
+	%D%/track/sizes.c %D%/track/sizes.h \
 	%D%/track/thread.c %D%/track/thread.h \
 	%D%/track/timeline.c %D%/track/timeline.h \
 	%D%/track/totals.c %D%/track/totals.h \

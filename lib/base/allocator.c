@@ -54,6 +54,24 @@ static void uncounted_free(void *block)
 	hl_latch_restore(latch);
 }
 
+static size_t (*next_usable_size)(void *block);
+
+/* tcmalloc allocates the first time that it is asked. */
+static size_t uncounted_usable_size(void *block)
+{
+	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+	size_t size = next_usable_size(block);
+
+	hl_latch_restore(latch);
+	return size;
+}
+
+/* A sanitizer ends the program when it is asked about the blocks that it hands out while it starts. */
+static bool is_sanitizer(const struct link_map *object)
+{
+	return hl_symbol_next("__sanitizer_print_stack_trace").object == object;
+}
+
 #define AS_FIRST(result, name, ...) .name = first_##name,
 #define AS_UNCOUNTED(result, name, ...) .name = uncounted_##name,
 #define AS_NEXT(result, name, ...) .name = hl_symbol_next(#name).address,
@@ -65,12 +83,17 @@ void hl_allocator_find(void)
 	if (hl_allocator.object)
 		return;
 	const struct link_map *object = hl_symbol_next("malloc").object;
-	struct hl_symbol usable_size = hl_symbol_next("malloc_usable_size");
+	struct hl_symbol usable_size = hl_symbol_next("malloc_usable_size"),
+			 size_for = hl_symbol_next("nallocx");
 
 	next = (struct hl_allocator_calls){ .free = hl_symbol_next("free").address, CALLS(AS_NEXT) };
 	hl_allocator.is_glibc = object == hl_symbol_next("gnu_get_libc_version").object;
 	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
-	hl_allocator.usable_size = usable_size.object == object ? usable_size.address : NULL;
+	hl_allocator.is_sanitizer = is_sanitizer(object);
+	next_usable_size = usable_size.address;
+	if (usable_size.object == object && !hl_allocator.is_sanitizer)
+		hl_allocator.usable_size = uncounted_usable_size;
+	hl_allocator.size_for = size_for.object == object ? size_for.address : NULL;
 	hl_allocator.has_posix_memalign = hl_symbol_next("posix_memalign").object == object;
 	hl_allocator.has_aligned_alloc = hl_symbol_next("aligned_alloc").object == object;
 	hl_allocator.has_memalign = hl_symbol_next("memalign").object == object;

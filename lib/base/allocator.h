@@ -25,9 +25,11 @@ extern HL_HIDDEN struct hl_allocator_calls hl_real;
 
 extern HL_HIDDEN struct hl_allocator {
 	const struct link_map *object;
-	size_t (*usable_size)(void *block); /* NULL if it cannot tell a block's size */
-	bool is_glibc;                      /* so hl_glibc_usable_size holds */
-	bool is_bypassed;                   /* the program's malloc is not heapline's */
+	size_t (*usable_size)(void *block);              /* NULL if it cannot tell a block's size */
+	size_t (*size_for)(size_t requested, int flags); /* the size that a request gets; may be NULL */
+	bool is_sanitizer;
+	bool is_glibc;    /* so hl_glibc_usable_size holds */
+	bool is_bypassed; /* the program's malloc is not heapline's */
 	/* Where it lacks one of these, the block is glibc's, and its size is not the allocator's to tell. */
 	bool has_posix_memalign, has_aligned_alloc, has_memalign, has_valloc, has_pvalloc;
 } hl_allocator;
@@ -47,6 +49,14 @@ HL_INLINE size_t hl_glibc_usable_size(const void *block)
 HL_INLINE size_t hl_usable_size(void *block)
 {
 	return hl_allocator.is_glibc ? hl_glibc_usable_size(block) : hl_allocator.usable_size(block);
+}
+
+/* Of a new block. Until its constructor has run, tcmalloc says 0 of every block. */
+HL_INLINE size_t hl_new_usable_size(void *block, size_t requested)
+{
+	size_t size = hl_usable_size(block);
+
+	return HL_UNLIKELY(!size) && hl_allocator.size_for ? hl_allocator.size_for(requested, 0) : size;
 }
 
 #endif

@@ -12,7 +12,7 @@ extern HL_HIDDEN struct hl_program {
 	char **environment; /* valid only at start */
 	const char *name;   /* likewise: the path that exec was given, so a script's own */
 	char executable[PATH_MAX];
-	char arguments[16 << 10]; /* each ends with a NUL */
+	char arguments[8 << 10]; /* each ends with a NUL */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
 	const ElfW(Phdr) * headers;

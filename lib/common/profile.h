@@ -71,7 +71,7 @@ enum hl_chunk_type {
 	HL_CHUNK_THREADS = 5,  /* struct hl_thread_entry */
 	HL_CHUNK_CELLS = 6,    /* struct hl_cell; ids rise, with gaps */
 	HL_CHUNK_REMOTES = 7,  /* struct hl_cell, to be added to the cell that its subject names */
-	HL_CHUNK_SIZES = 8,    /* uint64_t calls for each size bucket; these chunks add up */
+	HL_CHUNK_SIZES = 8,    /* uint64_t calls; an id is a size bucket, and these chunks add up */
 	HL_CHUNK_TIMELINE = 9, /* struct hl_point */
 };
 

@@ -142,7 +142,8 @@ void hl_say_unknown_allocator(void)
 
 	hl_text_add(&text, "nothing is recorded: ");
 	hl_text_add_shell_word(&text, hl_allocator.object->l_name);
-	hl_text_add(&text, " has a malloc but no malloc_usable_size");
+	hl_text_add(&text, hl_allocator.is_sanitizer ? " is a sanitizer"
+	                                             : " has a malloc but no malloc_usable_size");
 	end_line(&text);
 }
 

@@ -98,6 +98,9 @@ static enum hl_mode start_image(void)
 	hl_messages_start();
 	if (!hl_allocator.usable_size) {
 		hl_say_unknown_allocator();
+		/* The launcher's record would read as a process that was killed with an empty heap. */
+		if (hl_place.kind == HL_PLACE_NAMED)
+			hl_record_file_remove();
 		return HL_MODE_OFF;
 	}
 	return start_recording((struct hl_counts){ 0 });

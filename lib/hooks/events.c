@@ -36,7 +36,8 @@ HL_INLINE struct hl_block describe(void *block)
 
 static void charge(const struct call *call, void *address, size_t requested, const struct hl_hook_frame *hook)
 {
-	struct hl_block block = describe(address);
+	struct hl_block block =
+		hl_block_of(address, hl_new_usable_size(address, requested), hl_allocator.is_glibc);
 
 	if (call->mode == HL_MODE_PROFILE && call->thread) {
 		hl_blocks_charge(call->thread, block, requested, hook);

@@ -37,7 +37,9 @@ bool hl_operators_decide(enum hl_operator form)
 			is_replaced = true;
 		is_replaced |= hl_symbol_first(names[i]).object != own;
 	}
-	HL_STORE(hl_direct_operators, is_replaced ? of_allocator : UINT32_MAX);
+	/* A sanitizer checks that new and delete match, so it must see them as they are. */
+	if (hl_allocator.usable_size)
+		HL_STORE(hl_direct_operators, is_replaced ? of_allocator : UINT32_MAX);
 	HL_PUBLISH(is_decided, true);
 	return hl_direct_operators >> form & 1;
 }

@@ -129,5 +129,9 @@ int hl_profile_close(enum hl_state state)
 	HL_PUBLISH(hl_header->state, state);
 	if (!profile.exists)
 		return 0;
-	return hl_storage_is_mapped() ? hl_storage_check_file() : save();
+	if (!hl_storage_is_mapped())
+		return save();
+	/* A mapping goes on working when the process may no longer look at its file. */
+	int result = hl_storage_check_file();
+	return result == -ENOENT || result == -ESTALE ? result : 0;
 }

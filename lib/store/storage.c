@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/program.h"
 #include "base/settings.h"
 #include "common/sys.h"
 #include "store/place.h"
@@ -11,8 +12,8 @@
 #include <sys/mman.h>
 #include <sys/statfs.h>
 
-/* Extents are multiples of the largest page size. Each adds a quarter, so there are few. */
-enum { EXTENT_STEP = 64 << 10, MIN_EXTENT = 128 << 10, MAX_EXTENTS = 96 };
+/* A build has thousands of tiny processes, so a profile starts small. Each extent adds a quarter at least. */
+enum { MIN_EXTENT = 32 << 10, MAX_EXTENTS = 96 };
 enum { RETRY_NS = 20000000 };
 
 struct hl_lock hl_storage_lock;
@@ -43,6 +44,13 @@ static bool is_safe_to_map(int fd)
 		return HL_SYS(SYS_ioctl, fd, FS_IOC_SETFLAGS, &attributes) == 0;
 	return system.f_type == EXT4 || system.f_type == XFS || system.f_type == TMPFS ||
 	       system.f_type == OVERLAY;
+}
+
+static size_t next_extent_size(size_t at_least)
+{
+	size_t size = HL_MAX(storage.size / 4, MIN_EXTENT);
+
+	return HL_ROUND_UP(HL_MAX(size, at_least), hl_program.page_size);
 }
 
 static void add_extent(char *bytes, size_t size, struct hl_extent *added)
@@ -81,20 +89,20 @@ int hl_storage_create(struct hl_extent *first)
 	hl_storage_lock = (struct hl_lock){ 0 };
 	storage = (struct storage){ 0 };
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
-		return add_memory(MIN_EXTENT, first);
+		return add_memory(next_extent_size(0), first);
 
 	int fd = hl_file_create(hl_place.profile, O_RDWR);
 	if (fd < 0)
 		return fd;
 	bool may_map = is_safe_to_map(fd) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
-	int result = may_map ? add_mapping(fd, MIN_EXTENT, first) : -EOPNOTSUPP;
+	int result = may_map ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
 	storage.is_mapped = result == 0;
 	if (storage.is_mapped)
 		storage.file = hl_file_id_of(fd);
 	else
 		hl_sys_unlink(hl_place.profile);
 	hl_sys_close(fd);
-	return result == -EOPNOTSUPP || result == -ENODEV ? add_memory(MIN_EXTENT, first) : result;
+	return result == -EOPNOTSUPP || result == -ENODEV ? add_memory(next_extent_size(0), first) : result;
 }
 
 static int grow_file(size_t size, struct hl_extent *added)
@@ -111,8 +119,7 @@ static int grow_file(size_t size, struct hl_extent *added)
 
 int hl_storage_grow(size_t at_least, struct hl_extent *added)
 {
-	size_t least = HL_MAX(at_least, MIN_EXTENT),
-	       size = HL_ROUND_UP(HL_MAX(least, storage.size / 4), EXTENT_STEP);
+	size_t size = next_extent_size(at_least);
 
 	if (storage.extent_count == MAX_EXTENTS)
 		return -EFBIG;

@@ -7,6 +7,7 @@
 #include "track/cells.h"
 #include "track/count.h"
 #include "track/shadow.h"
+#include "track/sizes.h"
 #include "track/timeline.h"
 
 struct hl_block {
@@ -63,8 +64,7 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 		entry = hl_shadow_make(block.key);
 	__builtin_prefetch(entry, 1);
 	thread->last_block = block.address;
-	if (thread->size_counts)
-		thread->size_counts[hl_size_bucket(requested)]++;
+	hl_sizes_count(thread, requested);
 
 	uint32_t id = hl_blocks_cell_of(thread, hook);
 	if (HL_UNLIKELY(!id || !entry)) {

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/settings.h"
 #include "common/sys.h"
 #include "store/chunks.h"
 
@@ -53,16 +52,6 @@ static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 	return owner;
 }
 
-static uint64_t *add_histogram(void)
-{
-	struct hl_chunk model = { .type = HL_CHUNK_SIZES,
-		                  .entry_size = sizeof(uint64_t),
-		                  .count = HL_SIZE_BUCKETS };
-	struct hl_chunk *chunk = hl_chunk_add(model, HL_SIZE_BUCKETS, HL_SIZE_BUCKETS);
-
-	return chunk ? hl_chunk_entries(chunk) : NULL;
-}
-
 bool hl_owners_assign(struct hl_thread *thread)
 {
 	char name[16] = "";
@@ -79,11 +68,8 @@ bool hl_owners_assign(struct hl_thread *thread)
 		thread->owner = take_idle(name_hash);
 	if (!thread->owner)
 		thread->owner = add_owner(name, name_hash, thread->tid);
-	if (thread->owner) {
+	if (thread->owner)
 		thread->owner->entry->thread_count++;
-		if (!thread->size_counts && HL_SETTING(DISTR_ALLOC_SIZE))
-			thread->size_counts = add_histogram();
-	}
 	hl_unlock(&hl_storage_lock);
 	return thread->owner;
 }

@@ -5,6 +5,8 @@
 
 #include "unwind/stack.h"
 
+enum { HL_SIZES_PER_PAGE = 64, HL_SIZE_PAGES = HL_SIZE_BUCKETS / HL_SIZES_PER_PAGE + 1 };
+
 struct hl_thread {
 	/* Only the thread writes these. It may free what others allocated, so `live` can be negative. */
 	int64_t live;
@@ -15,10 +17,10 @@ struct hl_thread {
 	int64_t countdown;      /* to the next look at the clock */
 	const void *last_block; /* freeing it next makes it a temporary */
 	struct hl_owner *owner; /* of the cells that it allocates to */
-	uint64_t *size_counts;  /* NULL if there is no histogram */
 	struct hl_stack stack;
 	int64_t tick_budget, sampled_live;
 	uint64_t tick_ns;
+	uint64_t *size_counts[HL_SIZE_PAGES]; /* sizes.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;

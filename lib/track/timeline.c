@@ -6,7 +6,10 @@
 #include "store/profile_file.h"
 #include "track/peak.h"
 
+#include <string.h>
+
 enum {
+	FIRST_POINTS = 32,
 	FIRST_STEP_NS = 4000000,
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
 	LONGEST_PAUSE_NS = 100000000,
@@ -24,16 +27,39 @@ static struct timeline {
 
 static uint64_t due_ns HL_CACHE_LINE;
 
-void hl_timeline_reset(void)
+static struct hl_chunk *add_chunk(uint32_t capacity)
 {
 	struct hl_chunk model = { .type = HL_CHUNK_TIMELINE,
 		                  .entry_size = sizeof(struct hl_point),
 		                  .first_id = 1 };
-	uint32_t points = (uint32_t)HL_SETTING(TIME_POINTS);
+	uint32_t points = (uint32_t)HL_MIN(capacity, HL_SETTING(TIME_POINTS));
 
+	return hl_chunk_add(model, points, points);
+}
+
+void hl_timeline_reset(void)
+{
 	timeline = (struct timeline){ .step_ns = FIRST_STEP_NS };
-	timeline.chunk = HL_SETTING(TIME_ENABLED) ? hl_chunk_add(model, points, points) : NULL;
+	timeline.chunk = HL_SETTING(TIME_ENABLED) ? add_chunk(FIRST_POINTS) : NULL;
 	due_ns = 0;
+}
+
+/* Moves the points to a larger chunk. While both have them, a reader skips the second copy. */
+static bool enlarge(void)
+{
+	struct hl_chunk *old = timeline.chunk;
+
+	if (old->count == HL_SETTING(TIME_POINTS) || !hl_lock(&hl_storage_lock))
+		return false;
+	struct hl_chunk *chunk = add_chunk(old->count * 4);
+	if (chunk) {
+		memcpy(hl_chunk_entries(chunk), hl_chunk_entries(old), old->count * sizeof(struct hl_point));
+		HL_PUBLISH(chunk->count, old->count);
+		HL_PUBLISH(old->count, 0);
+		timeline.chunk = chunk;
+	}
+	hl_unlock(&hl_storage_lock);
+	return chunk;
 }
 
 /* Until its time is stored, a reader skips the point or takes it for the older one that it was. */
@@ -71,10 +97,12 @@ static void coarsen(struct hl_chunk *chunk)
 	HL_PUBLISH(chunk->count, last + 1);
 }
 
-static void add_point(struct hl_chunk *chunk, struct hl_point point)
+static void add_point(struct hl_point point)
 {
-	while (chunk->count == hl_chunk_capacity(chunk))
-		coarsen(chunk);
+	while (timeline.chunk->count == hl_chunk_capacity(timeline.chunk) && !enlarge())
+		coarsen(timeline.chunk);
+
+	struct hl_chunk *chunk = timeline.chunk;
 	store_point((struct hl_point *)hl_chunk_entries(chunk) + chunk->count, point);
 	HL_PUBLISH(chunk->count, chunk->count + 1);
 }
@@ -113,7 +141,7 @@ static void sample(bool is_last)
 	if (chunk && (is_new || is_last || is_top_of_spike(heap)))
 		read_usage(&point);
 	if (chunk && is_new) {
-		add_point(chunk, point);
+		add_point(point);
 	} else if (chunk) {
 		struct hl_point *current = (struct hl_point *)hl_chunk_entries(chunk) + chunk->count - 1;
 		store_point(current, merge(current, point));

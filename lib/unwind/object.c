@@ -35,6 +35,7 @@ static bool find_headers(struct hl_object *object, uintptr_t image)
 		return false;
 	object->headers = (const ElfW(Phdr) *)(image + elf->e_phoff);
 	object->header_count = elf->e_phnum;
+	object->entry = elf->e_entry ? object->map->l_addr + elf->e_entry : 0;
 	return hl_probe_readable((uintptr_t)object->headers, object->header_count * sizeof *object->headers);
 }
 

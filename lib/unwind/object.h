@@ -13,6 +13,7 @@ struct hl_object {
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t start, end;
+	uintptr_t entry;             /* where it starts when it is run; 0 for the program itself */
 	const uint8_t *eh_frame_hdr; /* NULL if it has none */
 };
 

@@ -23,15 +23,23 @@ static uintptr_t instruction_of(uintptr_t key)
 	return key & HL_RULE_INTERRUPTED ? key & ~HL_RULE_INTERRUPTED : key - 1;
 }
 
+/* Two whole stacks end without unwind information. The loader calls constructors from its entry point, and
+ * makecontext has a coroutine return to the very start of a function. */
+static bool is_known_root(const struct hl_object *object, uintptr_t key)
+{
+	enum { LOADER_ENTRY_SIZE = 128 };
+	struct hl_fde fde;
+
+	return (object->map->l_addr == _r_debug.r_ldbase && key - object->entry < LOADER_ENTRY_SIZE) ||
+	       (hl_eh_frame_find(object, key, &fde) && fde.start == key);
+}
+
 static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key, struct hl_cfi_row *row)
 {
 	struct hl_fde fde;
 
-	if (!hl_eh_frame_find(object, instruction_of(key), &fde)) {
-		/* makecontext has a coroutine return to the start of a function, where no call was. */
-		return hl_eh_frame_find(object, key, &fde) && fde.start == key ? HL_RULE_OUTERMOST
-		                                                               : HL_RULE_NONE;
-	}
+	if (!hl_eh_frame_find(object, instruction_of(key), &fde))
+		return is_known_root(object, key) ? HL_RULE_OUTERMOST : HL_RULE_NONE;
 	if (!hl_cfi_row_at(&fde, instruction_of(key), HL_DWARF_FP, row))
 		return HL_RULE_NONE;
 	if (row->return_address.how == HL_CFI_UNDEFINED)

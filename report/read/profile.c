@@ -242,9 +242,10 @@ static struct hl_details *take_timeline_and_sizes(const struct reader *reader)
 	}
 	for (size_t i = 0; i < reader->sizes.spans.count; i++) {
 		const struct hl_span *span = &reader->sizes.spans.items[i];
-		for (size_t bucket = 0; bucket < span->count && bucket < HL_SIZE_BUCKETS; bucket++)
+		for (size_t n = 0, bucket = span->first_id; n < span->count && bucket < HL_SIZE_BUCKETS;
+		     n++, bucket++)
 			details->sizes[bucket] =
-				hl_sum(details->sizes[bucket], MAX(calls[span->index + bucket], 0));
+				hl_sum(details->sizes[bucket], MAX(calls[span->index + n], 0));
 	}
 	return details;
 }

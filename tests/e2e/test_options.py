@@ -10,20 +10,20 @@ SIZES_CHUNK, TIMELINE_CHUNK = 8, 9
 
 
 def tables(path, wanted_type):
-    """The entries of each chunk of one type, read as docs/formats.md says."""
+    """The ids and entries of each chunk of one type, read as docs/formats.md says."""
     content = path.read_bytes()
     offset, end = struct.unpack_from("<IQ", content, 12)
     while offset < end:
-        chunk_type, entry_size, size, _, count = struct.unpack_from("<IIQII", content, offset)
+        chunk_type, entry_size, size, first_id, count = struct.unpack_from("<IIQII", content, offset)
         if chunk_type == wanted_type:
-            yield [content[offset + 64 + i * entry_size:][:entry_size] for i in range(count)]
+            yield [(first_id + i, content[offset + 64 + i * entry_size:][:entry_size]) for i in range(count)]
         offset += size
 
 
 class Options(harness.TestCase):
     def entries(self, chunk_type, setting, *command):
         self.heapline("-o", "run.csv", "-O", setting, *command)
-        return [entry for table in tables(self.folder / "run.hlprof", chunk_type) for entry in table]
+        return dict(entry for table in tables(self.folder / "run.hlprof", chunk_type) for entry in table)
 
     def test_each_is_tested_here_and_documented(self):
         settings = re.findall(r"^  ([a-z-]+:[a-z-]+)$.*?variable\s+(\w+)", self.heapline("--help").stdout,
@@ -90,22 +90,22 @@ class Options(harness.TestCase):
 
     def test_time_enabled(self):
         command = (compile_program("exact/hold.c"), 100008, 20)
-        self.assertEqual(self.entries(TIMELINE_CHUNK, "time:enabled=false", *command), [])
-        points = self.entries(TIMELINE_CHUNK, "time:enabled=true", *command)
+        self.assertEqual(self.entries(TIMELINE_CHUNK, "time:enabled=false", *command), {})
+        points = self.entries(TIMELINE_CHUNK, "time:enabled=true", *command).values()
         self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
 
     def test_time_points(self):
         command = (compile_program("exact/hold.c"), 100008, 400)
         self.assertGreater(len(self.entries(TIMELINE_CHUNK, "time:points=512", *command)), 8)
-        points = self.entries(TIMELINE_CHUNK, "time:points=8", *command)
+        points = self.entries(TIMELINE_CHUNK, "time:points=8", *command).values()
         self.assertIn(len(points), range(4, 9))
         self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
 
     def test_distr_alloc_size(self):
         known = compile_program("exact/known.c")
-        self.assertEqual(self.entries(SIZES_CHUNK, "distr:alloc-size=false", known), [])
-        buckets = [int.from_bytes(entry, "little")
-                   for entry in self.entries(SIZES_CHUNK, "distr:alloc-size=true", known)]
+        self.assertEqual(self.entries(SIZES_CHUNK, "distr:alloc-size=false", known), {})
+        buckets = {bucket: int.from_bytes(entry, "little")
+                   for bucket, entry in self.entries(SIZES_CHUNK, "distr:alloc-size=true", known).items()}
         bucket_of_5000 = 4096 + 4  # above 4 KiB they are 256 bytes wide
-        self.assertEqual({size: calls for size, calls in enumerate(buckets) if calls},
+        self.assertEqual({size: calls for size, calls in buckets.items() if calls},
                          {56: 50, 200: 1, 1000: 3, 2008: 2, bucket_of_5000: 10})

@@ -41,7 +41,7 @@ class Unwinder(harness.TestCase):
 
     def test_from_every_instruction(self):
         for flags in (["-O0"], ["-O2"]):
-            self.compare(300, harness.compile_program("unwind/every_instruction.c", *flags, "-mno-red-zone"))
+            self.compare(300, harness.compile_program("unwind/every_instruction.c", *flags))
 
 
 def add_build(compiler, *flags):

@@ -69,6 +69,6 @@ int main(int argc, char **argv)
 		after_hazard();
 	if (is_child)
 		_exit(0);
-	dprintf(2, "allocated %ld\n", rounds + 2 + (strcmp(action, "allocate") == 0 ? TIMES : 0));
+	fprintf(stderr, "allocated %ld\n", rounds + 2 + (strcmp(action, "allocate") == 0 ? TIMES : 0));
 	return ok();
 }

@@ -19,20 +19,18 @@ static FRAME int stepped(int size)
 	return getpid() + size;
 }
 
-static FRAME void set_trap_flag(int on)
-{
-	uint64_t flags = __builtin_ia32_readeflags_u64();
-
-	__builtin_ia32_writeeflags_u64(on ? flags | 0x100 : flags & ~(uint64_t)0x100);
-}
+/* By hand, since compilers give no unwind information for their own pushf. */
+void flip_trap_flag(void);
+__asm__(".text\nflip_trap_flag: .cfi_startproc\n pushf\n .cfi_adjust_cfa_offset 8\n xorq $0x100, (%rsp)\n"
+        " popf\n .cfi_adjust_cfa_offset -8\n ret\n .cfi_endproc\n");
 
 int main(void)
 {
 	signal(SIGTRAP, on_trap);
 	stepped(16);
-	set_trap_flag(1);
+	flip_trap_flag();
 	for (int i = 1; i < 20; i++)
 		stepped(16 * i);
-	set_trap_flag(0);
+	flip_trap_flag();
 	return ok();
 }

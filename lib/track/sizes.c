@@ -1,0 +1,38 @@
+#include "track/sizes.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "store/chunks.h"
+
+/* With the histogram off, counting into memory that nobody reads is cheaper than a test in every call. */
+static uint64_t *unread_page(struct hl_thread *thread)
+{
+	static struct hl_arena arena;
+
+	for (int page = 0; page < HL_SIZE_PAGES; page++)
+		if (thread->size_counts[page])
+			return thread->size_counts[page];
+	return hl_arena_take(&arena, HL_SIZES_PER_PAGE * sizeof(uint64_t));
+}
+
+static uint64_t *stored_page(uint32_t page)
+{
+	struct hl_chunk model = { .type = HL_CHUNK_SIZES,
+		                  .entry_size = sizeof(uint64_t),
+		                  .first_id = page * HL_SIZES_PER_PAGE,
+		                  .count = HL_SIZES_PER_PAGE };
+	struct hl_chunk *chunk = hl_chunk_add(model, HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE);
+
+	return chunk ? hl_chunk_entries(chunk) : NULL;
+}
+
+uint64_t *hl_sizes_add_page(struct hl_thread *thread, uint32_t page)
+{
+	if (!hl_lock(&hl_storage_lock)) {
+		hl_note_loss(HL_LOSS_BUSY);
+		return NULL;
+	}
+	thread->size_counts[page] = HL_SETTING(DISTR_ALLOC_SIZE) ? stored_page(page) : unread_page(thread);
+	hl_unlock(&hl_storage_lock);
+	return thread->size_counts[page];
+}
