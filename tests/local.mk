@@ -39,6 +39,10 @@ endif
 
 EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench
 
+# A folder in EXTRA_DIST brings along what was built in it.
+dist-hook:
+	cd $(distdir)/%D%/programs && rm -rf */.deps */.dirstamp */.libs */*.la */*.lo */*.o
+
 # What the end-to-end tests compile for themselves.
 clean-local:
 	rm -rf %D%/compiled
