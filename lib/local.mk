@@ -76,6 +76,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/api.c \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
+	%D%/hooks/fast.c %D%/hooks/fast.h \
 	%D%/hooks/malloc.c \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \

@@ -38,12 +38,25 @@ extern HL_HIDDEN struct hl_allocator {
 void hl_allocator_find(void);
 
 /* glibc keeps a chunk's size and three flags in the word before the block. */
+enum { HL_GLIBC_FLAGS = 7, HL_GLIBC_IS_MAPPED = 2 };
+
+HL_INLINE size_t hl_glibc_header(const void *block)
+{
+	return ((const size_t *)block)[-1];
+}
+
+/* Of a block that is no mapping of its own. */
+HL_INLINE size_t hl_glibc_heap_size(size_t header)
+{
+	return (header & ~(size_t)HL_GLIBC_FLAGS) - sizeof header;
+}
+
 HL_INLINE size_t hl_glibc_usable_size(const void *block)
 {
-	enum { FLAGS = 7, IS_MAPPED = 2 };
-	size_t word = ((const size_t *)block)[-1];
+	size_t header = hl_glibc_header(block);
 
-	return (word & ~(size_t)FLAGS) - sizeof(size_t) - (word & IS_MAPPED) * (sizeof(size_t) / IS_MAPPED);
+	return hl_glibc_heap_size(header) -
+	       (header & HL_GLIBC_IS_MAPPED) * (sizeof header / HL_GLIBC_IS_MAPPED);
 }
 
 HL_INLINE size_t hl_usable_size(void *block)

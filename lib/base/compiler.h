@@ -19,6 +19,8 @@
 #define HL_ATOMIC_ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_RELAXED)
 /* Keeps the order that a signal handler, or a kill, can observe. Emits nothing. */
 #define HL_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* After a call: keeps the caller's frame on the stack during it. */
+#define HL_NO_TAIL_CALL() __asm__ volatile("")
 
 #define HL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HL_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -1,10 +1,11 @@
 #include "hooks/events.h"
 
+#include "base/allocator.h"
+#include "base/tls.h"
 #include "control/start.h"
 #include "store/chunks.h"
 #include "track/blocks.h"
 
-/* One call on the general path: another allocator, a thread's first call, a forked child's, or a signal's. */
 struct call {
 	enum hl_mode mode;
 	struct hl_thread *thread; /* may be NULL */
@@ -34,7 +35,8 @@ HL_INLINE struct hl_block describe(void *block)
 	return hl_block_of(block, hl_usable_size(block), hl_allocator.is_glibc);
 }
 
-static void charge(const struct call *call, void *address, size_t requested, const struct hl_hook_frame *hook)
+HL_INLINE void charge(const struct call *call, void *address, size_t requested,
+                      const struct hl_hook_frame *hook)
 {
 	struct hl_block block =
 		hl_block_of(address, hl_new_usable_size(address, requested), hl_allocator.is_glibc);
@@ -69,56 +71,28 @@ HL_INLINE void release(const struct call *call, struct hl_block block, uint32_t 
 		hl_count_shared_free(block.size);
 }
 
-static __attribute__((noinline)) void alloc_in_general(void *block, size_t requested,
-                                                       const struct hl_hook_frame *hook)
+void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
 	struct call call;
 
-	if (!begin_call(&call, hook))
-		return;
-	charge(&call, block, requested, hook);
-	hl_latch_restore(call.latch);
+	if (begin_call(&call, hook)) {
+		charge(&call, block, requested, hook);
+		hl_latch_restore(call.latch);
+	}
+	return block;
 }
 
-static __attribute__((noinline)) void free_in_general(void *address)
+void hl_event_free(void *address)
 {
 	struct call call;
 
 	if (hl_tls.latch == HL_LATCH_OWN_FREE) {
 		hl_latch_restore(hl_tls.saved_latch);
-	} else if (begin_call(&call, __builtin_frame_address(0))) {
+	} else if (begin_call(&call, __builtin_dwarf_cfa())) {
 		struct hl_block block = describe(address);
 		release(&call, block, take(&call, block));
 		hl_latch_restore(call.latch);
 	}
-	hl_real.free(address);
-}
-
-void hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook)
-{
-	struct hl_thread *thread = hl_fast_thread(HL_MODE_PROFILE);
-
-	if (HL_UNLIKELY(!thread)) {
-		alloc_in_general(block, requested, hook);
-		return;
-	}
-	hl_latch_set((uintptr_t)hook + 1);
-	hl_blocks_charge(thread, hl_block_of(block, hl_glibc_usable_size(block), true), requested, hook);
-	hl_latch_restore((uintptr_t)thread);
-}
-
-void hl_event_free(void *address)
-{
-	struct hl_thread *thread = hl_fast_thread(HL_MODE_PROFILE);
-
-	if (HL_UNLIKELY(!thread)) {
-		free_in_general(address);
-		return;
-	}
-	struct hl_block block = hl_block_of(address, hl_glibc_usable_size(address), true);
-	hl_latch_set((uintptr_t)__builtin_frame_address(0) + 1);
-	hl_blocks_release(thread, block, hl_blocks_take(block));
-	hl_latch_restore((uintptr_t)thread);
 	hl_real.free(address);
 }
 

@@ -1,5 +1,5 @@
 /* The C allocation functions. */
-#include "hooks/events.h"
+#include "hooks/fast.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -28,7 +28,7 @@ HL_INLINE void *resize(void *block, size_t size, const struct hl_hook_frame *hoo
 	void *resized = block ? hl_event_realloc(block, size, hook)
 	                      : hl_allocated(hl_real.realloc(NULL, size), size, hook);
 
-	HL_KEEP_ORDER(); /* no tail call */
+	HL_NO_TAIL_CALL();
 	return resized;
 }
 
@@ -56,7 +56,6 @@ HL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 	if (result == 0 && hl_allocator.has_posix_memalign)
 		hl_allocated(*block, size, HL_HOOK_FRAME);
-	HL_KEEP_ORDER(); /* no tail call */
 	return result;
 }
 

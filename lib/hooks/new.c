@@ -1,6 +1,6 @@
 /* C++'s operators new and delete. When memory runs out, the hidden operator takes over: it knows the new
  * handler, and how to throw. The exception passes through these frames. */
-#include "hooks/events.h"
+#include "hooks/fast.h"
 #include "hooks/operators.h"
 
 HL_INLINE void *allocate(size_t size, size_t alignment)

@@ -41,10 +41,13 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block
 	if (!entry || !HL_LOAD(hl_header->losses))
 		hl_note_loss(HL_LOSS_MEMORY);
 	hl_cells_charge_unrecorded(block.size, requested);
-	if (thread)
-		hl_blocks_count_down(thread, block.size, hl_count_alloc(thread, block.size));
-	else
+	if (thread) {
+		hl_count_alloc(thread, block.size);
+		hl_blocks_count_down(thread, block.size);
+		hl_blocks_attend(thread);
+	} else {
 		hl_count_shared_alloc(block.size);
+	}
 }
 
 /* While there are untracked blocks, one that the table does not know is taken to be one of them. */
@@ -66,7 +69,8 @@ void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t ent
 	hl_cells_release_remotely(entry ? entry : hl_cells.unrecorded, size);
 	if (thread) {
 		hl_count_free(thread, size);
-		hl_blocks_count_down(thread, size, true);
+		if (!hl_blocks_count_down(thread, size))
+			hl_blocks_attend(thread);
 	} else {
 		hl_count_shared_free(size);
 	}

@@ -34,24 +34,44 @@ void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t ent
 void hl_blocks_attend(struct hl_thread *thread);
 uint32_t hl_blocks_unwatch(const void *address, uint32_t entry);
 
-HL_INLINE void hl_blocks_count_down(struct hl_thread *thread, size_t size, bool is_within_limit)
+/* The next three return false if the caller must now call hl_blocks_attend. */
+
+HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 {
 	thread->countdown -= (int64_t)size + HL_TICK_BYTES_PER_CALL;
-	if (HL_UNLIKELY(thread->countdown < 0 || !is_within_limit))
-		hl_blocks_attend(thread);
+	return thread->countdown >= 0;
 }
 
+HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, uint32_t *entry, size_t size,
+                                     size_t requested)
+{
+	*entry = id;
+	hl_cell_charge(&hl_cells_group(id)->cells[id % HL_GROUP_SIZE], size, requested);
+	bool is_within_limit = hl_count_alloc(thread, size);
+	return hl_blocks_count_down(thread, size) && is_within_limit;
+}
+
+/* The group is the thread's own. */
+HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, const struct hl_group *group, uint32_t id,
+                                     const void *address, size_t size)
+{
+	hl_cell_release(&group->cells[id % HL_GROUP_SIZE], size, address == thread->last_block);
+	hl_count_free(thread, size);
+	return hl_blocks_count_down(thread, size);
+}
+
+/* Takes the stack. 0 if it could not be stored. */
 HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook)
 {
+	const struct hl_map_table *cells = thread->owner->cell_by_hash.table;
+	uint64_t mask = cells->mask;
 	struct hl_level *top = hl_stack_capture(&thread->stack, hook);
 
 	if (HL_UNLIKELY(!top))
 		return 0;
-	if (!top->cell) {
-		top->cell = (uint32_t)hl_map_get(&thread->owner->cell_by_hash, top->hash);
-		if (HL_UNLIKELY(!top->cell))
-			top->cell = hl_cells_add(thread->owner, &thread->stack);
-	}
+	top->cell = (uint32_t)hl_map_table_get(cells, mask, top->hash);
+	if (HL_UNLIKELY(!top->cell))
+		top->cell = hl_cells_add(thread->owner, &thread->stack);
 	return top->cell;
 }
 
@@ -67,13 +87,10 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 	hl_sizes_count(thread, requested);
 
 	uint32_t id = hl_blocks_cell_of(thread, hook);
-	if (HL_UNLIKELY(!id || !entry)) {
+	if (HL_UNLIKELY(!id || !entry))
 		hl_blocks_charge_unrecorded(thread, block, requested);
-		return;
-	}
-	*entry = id;
-	hl_cell_charge(&hl_cells_group(id)->cells[id % HL_GROUP_SIZE], block.size, requested);
-	hl_blocks_count_down(thread, block.size, hl_count_alloc(thread, block.size));
+	else if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, block.size, requested)))
+		hl_blocks_attend(thread);
 }
 
 /* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
@@ -103,14 +120,10 @@ HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block
 {
 	const struct hl_group *group = hl_cells_group(entry);
 
-	if (HL_UNLIKELY(group->owner != thread->owner)) {
+	if (HL_UNLIKELY(group->owner != thread->owner))
 		hl_blocks_release_other(thread, block.size, entry);
-		return;
-	}
-	hl_cell_release(&group->cells[entry % HL_GROUP_SIZE], block.size,
-	                block.address == thread->last_block);
-	hl_count_free(thread, block.size);
-	hl_blocks_count_down(thread, block.size, true);
+	else if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, entry, block.address, block.size)))
+		hl_blocks_attend(thread);
 }
 
 #endif

@@ -26,11 +26,13 @@ static uint64_t *stored_page(uint32_t page)
 	return chunk ? hl_chunk_entries(chunk) : NULL;
 }
 
-uint64_t *hl_sizes_add_page(struct hl_thread *thread, uint32_t page)
+bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 {
+	uint32_t page = hl_size_bucket(requested) / HL_SIZES_PER_PAGE;
+
 	if (!hl_lock(&hl_storage_lock)) {
 		hl_note_loss(HL_LOSS_BUSY);
-		return NULL;
+		return false;
 	}
 	thread->size_counts[page] = HL_SETTING(DISTR_ALLOC_SIZE) ? stored_page(page) : unread_page(thread);
 	hl_unlock(&hl_storage_lock);

@@ -147,7 +147,9 @@ static void sample(bool is_last)
 		store_point(current, merge(current, point));
 	}
 	if (is_new) {
-		uint64_t step_ns = HL_MIN(timeline.step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
+		uint64_t step_ns = timeline.step_ns;
+		if (step_ns == FIRST_STEP_NS)
+			step_ns = HL_MIN(step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
 		timeline.point_end_ns = (now_ns / step_ns + 1) * step_ns;
 	}
 	timeline.last_peak = peak;

@@ -35,7 +35,7 @@ static inline uint64_t hl_dwarf_unsigned(struct hl_dwarf *in, size_t size)
 
 static inline int64_t hl_dwarf_signed(struct hl_dwarf *in, size_t size)
 {
-	unsigned unused = 64 - 8 * (unsigned)size;
+	unsigned unused = (64 - 8 * (unsigned)size) % 64;
 
 	return (int64_t)(hl_dwarf_unsigned(in, size) << unused) >> unused;
 }

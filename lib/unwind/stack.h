@@ -55,6 +55,37 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
 
+HL_INLINE uintptr_t hl_word_at(uintptr_t address)
+{
+	return *(const uintptr_t *)address;
+}
+
+/* The innermost remembered level whose callers are all still in place, given that it is itself. */
+HL_INLINE struct hl_level *hl_stack_confirm(const struct hl_stack *stack, uintptr_t sp)
+{
+	struct hl_level *level = stack->levels;
+
+	while (level[1].sp >= sp && hl_word_at(level[1].sp - sizeof sp) == level[1].pc)
+		level++;
+	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
+	for (uint32_t i = 0; i < level->reading_count; i++)
+		if (HL_UNLIKELY(hl_word_at(stack->readings[i].address) != stack->readings[i].value))
+			while (level->reading_count > i)
+				level--;
+	return level;
+}
+
+/* Whether a capture would return the same top level again, as it does in a loop. Cheaper than one. */
+HL_INLINE bool hl_stack_is_unchanged(const struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	const struct hl_level *top = stack->top;
+
+	return top->pc == hook->return_address && top->sp == (uintptr_t)(hook + 1) &&
+	       (!top->needed_fp || top->needed_fp == hook->caller_fp) &&
+	       stack->unload_count == HL_LOAD(hl_rules.unload_count) &&
+	       hl_stack_confirm(stack, top->sp) == top;
+}
+
 /* For the file of each processor. */
 
 HL_INLINE uint64_t hl_stack_hash(uint64_t callers, uint32_t frame)

@@ -7,26 +7,6 @@
 
 enum { WORD = sizeof(uintptr_t) };
 
-HL_INLINE uintptr_t word_at(uintptr_t address)
-{
-	return *(const uintptr_t *)address;
-}
-
-/* The innermost remembered level whose callers are all still in place, given that it is itself. */
-HL_INLINE struct hl_level *confirm(const struct hl_stack *stack, uintptr_t sp)
-{
-	struct hl_level *level = stack->levels;
-
-	while (level[1].sp >= sp && word_at(level[1].sp - WORD) == level[1].pc)
-		level++;
-	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
-	for (uint32_t i = 0; i < level->reading_count; i++)
-		if (HL_UNLIKELY(word_at(stack->readings[i].address) != stack->readings[i].value))
-			while (level->reading_count > i)
-				level--;
-	return level;
-}
-
 /* Moves *confirmed outwards, past the levels that the walk has passed or that differ from this frame. */
 HL_INLINE bool meets(struct hl_level **confirmed, uintptr_t sp, uintptr_t pc, uintptr_t fp)
 {
@@ -223,11 +203,11 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level 
 		if (HL_UNLIKELY(cfa > high))
 			break;
 		*next = (struct hl_walked){ sp, pc, fp, rule };
-		uintptr_t saved_fp = word_at(cfa - rule.fp_words * WORD);
+		uintptr_t saved_fp = hl_word_at(cfa - rule.fp_words * WORD);
 		/* Keeps the load out of a branch, which would be mispredicted. */
 		__asm__("" : "+r"(saved_fp));
 		fp = rule.fp_words == HL_RULE_FP_NOT_SAVED ? fp : saved_fp;
-		pc = word_at(cfa - WORD);
+		pc = hl_word_at(cfa - WORD);
 		sp = cfa;
 	}
 	return walk_carefully(stack, (struct hl_registers){ pc, sp, fp }, next, confirmed);
@@ -250,7 +230,7 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
 	                stack->unload_count != HL_LOAD(hl_rules.unload_count)))
 		return capture_anew(stack, (struct hl_registers){ pc, sp, fp });
-	return walk_quickly(stack, confirm(stack, sp), sp, pc, fp);
+	return walk_quickly(stack, hl_stack_confirm(stack, sp), sp, pc, fp);
 }
 
 void hl_stack_prepare(void)

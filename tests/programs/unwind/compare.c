@@ -59,7 +59,8 @@ static __attribute__((noinline)) void *compare(void *block, const struct hl_hook
 		hl_stack_init(&stack, hl_memory_map(hl_stack_memory_size(DEPTH)), DEPTH);
 		hl_stack_adopt(&stack);
 	}
-	const struct hl_level *top = hl_stack_capture(&stack, hook);
+	const struct hl_level *top =
+		hl_stack_is_unchanged(&stack, hook) ? stack.top : hl_stack_capture(&stack, hook);
 	int count = backtrace(expected, OWN_FRAMES + DEPTH + 1);
 	while (first < count && (uintptr_t)expected[first] != hook->return_address)
 		first++;
@@ -76,7 +77,7 @@ static __attribute__((noinline)) void *compare(void *block, const struct hl_hook
 
 #define COMPARED(call) \
 	void *result = compare(call, __builtin_frame_address(0)); \
-	HL_KEEP_ORDER(); \
+	HL_NO_TAIL_CALL(); \
 	return result
 
 void *malloc(size_t size)

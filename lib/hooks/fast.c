@@ -1,0 +1,91 @@
+/* The short paths of a full profile, for an ordinary block whose places in the tables exist. Each leaves by a
+ * tail call for anything else, and so has next to no registers to save. */
+#include "hooks/fast.h"
+
+#include "track/blocks.h"
+
+#define OUT_OF_LINE static __attribute__((noinline))
+
+void *hl_fast_new_peak(void *block, struct hl_thread *thread)
+{
+	hl_peak_exceeded(thread);
+	return block;
+}
+
+/* NULL unless the block is in the heap, is not large, and has neighbours in the shadow table. */
+HL_INLINE uint32_t *ordinary_entry(const void *block, size_t header)
+{
+	if (HL_UNLIKELY(header & (-(size_t)HL_SHADOW_LARGE | HL_GLIBC_IS_MAPPED)))
+		return NULL;
+	return hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY));
+}
+
+OUT_OF_LINE void *attend(void *block, struct hl_thread *thread)
+{
+	hl_blocks_attend(thread);
+	hl_latch_restore((uintptr_t)thread);
+	return block;
+}
+
+HL_INLINE void *charge(void *block, size_t requested, struct hl_thread *thread, uint32_t *entry, uint32_t id)
+{
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, hl_glibc_heap_size(hl_glibc_header(block)),
+	                                       requested)))
+		return attend(block, thread);
+	hl_latch_restore((uintptr_t)thread);
+	return block;
+}
+
+OUT_OF_LINE void *charge_other_stack(void *block, size_t requested, const struct hl_hook_frame *hook,
+                                     struct hl_thread *thread, uint32_t *entry)
+{
+	__builtin_prefetch(entry, 1);
+	uint32_t id = hl_blocks_cell_of(thread, hook);
+
+	if (HL_LIKELY(id))
+		return charge(block, requested, thread, entry, id);
+	hl_blocks_charge_unrecorded(thread, hl_block_of(block, hl_glibc_usable_size(block), true), requested);
+	hl_latch_restore((uintptr_t)thread);
+	return block;
+}
+
+void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
+                            struct hl_thread *thread)
+{
+	uint32_t *entry = ordinary_entry(block, hl_glibc_header(block));
+	uint64_t *size_count = hl_sizes_find(thread, requested);
+
+	if (HL_UNLIKELY(!entry || !size_count))
+		return hl_event_alloc(block, requested, hook);
+	hl_latch_set((uintptr_t)hook + 1);
+	++*size_count;
+	thread->last_block = block;
+	if (!hl_stack_is_unchanged(&thread->stack, hook) || HL_UNLIKELY(!thread->stack.top->cell))
+		return charge_other_stack(block, requested, hook, thread, entry);
+	return charge(block, requested, thread, entry, thread->stack.top->cell);
+}
+
+OUT_OF_LINE void attend_before_free(void *block, struct hl_thread *thread)
+{
+	hl_real.free(attend(block, thread));
+}
+
+void hl_fast_profile_free(void *block, struct hl_thread *thread)
+{
+	size_t header = hl_glibc_header(block);
+	uint32_t *entry = ordinary_entry(block, header), id = HL_LIKELY(entry) ? *entry : HL_SHADOW_WATCHED;
+	const struct hl_group *group = id & HL_SHADOW_WATCHED ? NULL : hl_cells_group(id);
+
+	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner)) {
+		hl_event_free(block);
+		return;
+	}
+	hl_latch_set((uintptr_t)__builtin_dwarf_cfa() + 1);
+	*entry = 0;
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, id, block, hl_glibc_heap_size(header)))) {
+		attend_before_free(block, thread);
+		return;
+	}
+	hl_latch_restore((uintptr_t)thread);
+	hl_real.free(block);
+}

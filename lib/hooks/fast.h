@@ -1,0 +1,60 @@
+/* fast.h: what every hook does around the real call. Under glibc's allocator, a thread that is ready takes a
+ * short path for its mode. All else goes to events.h. */
+#ifndef HL_HOOKS_FAST_H
+#define HL_HOOKS_FAST_H
+
+#include "base/allocator.h"
+#include "base/tls.h"
+#include "control/mode.h"
+#include "hooks/events.h"
+#include "track/count.h"
+
+/* The walk starts from the exported function's own frame, so that one must still be there: no tail calls. */
+#define HL_HOOK_FRAME ((const struct hl_hook_frame *)__builtin_frame_address(0))
+
+/* They return the block, so that no caller has to keep it. The last makes the real call. */
+void *hl_fast_new_peak(void *block, struct hl_thread *thread);
+void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
+                            struct hl_thread *thread);
+void hl_fast_profile_free(void *block, struct hl_thread *thread);
+
+/* Returns `block`, which may be NULL. */
+HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook_frame *hook)
+{
+	if (HL_UNLIKELY(!block))
+		return NULL;
+	uintptr_t latch = hl_tls.latch;
+	struct hl_thread *thread = (struct hl_thread *)latch;
+	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
+
+	if (mode == HL_MODE_COUNT && HL_LIKELY(!(latch & 1)))
+		return HL_LIKELY(hl_count_alloc(thread, hl_glibc_usable_size(block)))
+		               ? block
+		               : hl_fast_new_peak(block, thread);
+	if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1)))
+		block = hl_fast_profile_alloc(block, requested, hook, thread);
+	else
+		block = hl_event_alloc(block, requested, hook);
+	HL_NO_TAIL_CALL();
+	return block;
+}
+
+HL_INLINE void hl_release(void *block)
+{
+	if (HL_UNLIKELY(!block))
+		return;
+	uintptr_t latch = hl_tls.latch;
+	struct hl_thread *thread = (struct hl_thread *)latch;
+	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
+
+	if (mode == HL_MODE_COUNT && HL_LIKELY(!(latch & 1))) {
+		hl_count_free(thread, hl_glibc_usable_size(block));
+		hl_real.free(block);
+	} else if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1))) {
+		hl_fast_profile_free(block, thread);
+	} else {
+		hl_event_free(block);
+	}
+}
+
+#endif
