@@ -20,9 +20,19 @@ bool hl_try_lock(struct hl_lock *lock)
 	return true;
 }
 
+static bool is_hopeless(const struct hl_lock *lock)
+{
+	return HL_LOAD(lock->holder) == &hl_tls || HL_LOAD(lock->stuck);
+}
+
+bool hl_lock_would_wait(const struct hl_lock *lock)
+{
+	return HL_LOAD(lock->state) != FREE && !is_hopeless(lock);
+}
+
 static HL_COLD bool wait_for(struct hl_lock *lock)
 {
-	if (HL_LOAD(lock->holder) == &hl_tls || HL_LOAD(lock->stuck))
+	if (is_hopeless(lock))
 		return false;
 	for (int spin = 0; spin < SPINS; spin++) {
 #ifdef __x86_64__

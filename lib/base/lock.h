@@ -1,7 +1,7 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
- * Order: start, peak, timeline, record, profile, unwinder. Threads stands alone.
+ * Order: start, finish, peak, timeline, record, profile, unwinder. Threads stands alone.
  * No lock is held across fork: the child builds its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
@@ -19,6 +19,9 @@ struct hl_lock {
 __attribute__((warn_unused_result)) bool hl_lock(struct hl_lock *lock);
 __attribute__((warn_unused_result)) bool hl_try_lock(struct hl_lock *lock);
 void hl_unlock(struct hl_lock *lock);
+
+/* Whether another thread holds it, and nobody has given up on that one. */
+bool hl_lock_would_wait(const struct hl_lock *lock);
 
 static inline bool hl_lock_is_held(const struct hl_lock *lock)
 {

@@ -61,7 +61,8 @@ void hl_program_read(void)
 	bool is_indirect = !path || !getauxval(AT_BASE) || strncmp(path, "/proc/", 6) == 0 ||
 	                   strncmp(path, "/dev/fd/", 8) == 0;
 
-	hl_program.environment = environ ? environ : arguments + *(long *)__libc_stack_end + 1;
+	hl_program.first_environment = arguments + *(long *)__libc_stack_end + 1;
+	hl_program.environment = environ ? environ : hl_program.first_environment;
 	hl_program.name = is_indirect ? first : path;
 	hl_program.headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
 	hl_program.header_count = getauxval(AT_PHNUM);

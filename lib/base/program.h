@@ -9,8 +9,9 @@
 #include <stdbool.h>
 
 extern HL_HIDDEN struct hl_program {
-	char **environment; /* valid only at start */
-	const char *name;   /* likewise: the path that exec was given, so a script's own */
+	char **environment;       /* valid only at start */
+	const char *name;         /* likewise: the path that exec was given, so a script's own */
+	char **first_environment; /* the kernel's array */
 	char executable[PATH_MAX];
 	char arguments[8 << 10]; /* each ends with a NUL */
 	size_t arguments_size, argument_count;
@@ -20,6 +21,9 @@ extern HL_HIDDEN struct hl_program {
 	uintptr_t page_size;
 	uintptr_t stack_top, stack_reach; /* of the main thread */
 } hl_program;
+
+/* The library's own ELF header, which the linker defines. */
+extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
 
 /* Works even before libc's own constructor has run. May change errno. */
 void hl_program_read(void);

@@ -1,8 +1,12 @@
 #include "base/symbols.h"
 
+#include "base/program.h"
+#include "common/sys.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct tables {
 	const ElfW(Sym) * symbols;
@@ -34,19 +38,24 @@ static struct tables tables_of(const struct link_map *object)
 	return tables;
 }
 
-static bool defines(const struct tables *tables, uint32_t index, const char *name)
+/* Updates *best, and says whether the search is over. A version that is not the default one serves for want
+ * of another: libc_malloc_debug.so has only those. */
+static bool consider(const struct tables *tables, uint32_t index, const char *name, uint32_t *best)
 {
-	enum { OLDER_VERSION = 0x8000 };
+	enum { NOT_DEFAULT = 0x8000 };
 	const ElfW(Sym) *symbol = &tables->symbols[index];
 
-	return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
-	       !(tables->versions && tables->versions[index] & OLDER_VERSION) &&
-	       strcmp(tables->strings + symbol->st_name, name) == 0;
+	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+	    strcmp(tables->strings + symbol->st_name, name) != 0)
+		return false;
+	*best = index;
+	return !tables->versions || !(tables->versions[index] & NOT_DEFAULT);
 }
 
 static uint32_t search_gnu(const struct tables *tables, const char *name)
 {
-	uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1], hash = 5381;
+	uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1], hash = 5381,
+		 best = 0;
 	const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (sizeof(ElfW(Addr)) / 4);
 	const uint32_t *chain = buckets + bucket_count;
 
@@ -54,17 +63,15 @@ static uint32_t search_gnu(const struct tables *tables, const char *name)
 		hash = hash * 33 + (unsigned char)*at;
 	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
 		uint32_t link = chain[index - first_hashed];
-		if ((link | 1) == (hash | 1) && defines(tables, index, name))
-			return index;
-		if (link & 1)
+		if (((link | 1) == (hash | 1) && consider(tables, index, name, &best)) || link & 1)
 			break;
 	}
-	return 0;
+	return best;
 }
 
 static uint32_t search_sysv(const struct tables *tables, const char *name)
 {
-	uint32_t bucket_count = tables->sysv_hash[0], hash = 0;
+	uint32_t bucket_count = tables->sysv_hash[0], hash = 0, best = 0;
 	const uint32_t *buckets = tables->sysv_hash + 2, *chain = buckets + bucket_count;
 
 	for (const char *at = name; *at; at++) {
@@ -72,9 +79,18 @@ static uint32_t search_sysv(const struct tables *tables, const char *name)
 		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
 	}
 	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
-	while (index && !defines(tables, index, name))
+	while (index && !consider(tables, index, name, &best))
 		index = chain[index];
-	return index;
+	return best;
+}
+
+static uint32_t search(const struct tables *tables, const char *name)
+{
+	if (!tables->symbols || !tables->strings)
+		return 0;
+	return tables->gnu_hash    ? search_gnu(tables, name)
+	       : tables->sysv_hash ? search_sysv(tables, name)
+	                           : 0;
 }
 
 /* Objects are listed in the order in which the loader searches them. */
@@ -82,9 +98,7 @@ static struct hl_symbol search_from(const struct link_map *object, const char *n
 {
 	for (; object; object = object->l_next) {
 		struct tables tables = tables_of(object);
-		if (!tables.symbols || !tables.strings || (!tables.gnu_hash && !tables.sysv_hash))
-			continue;
-		uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
+		uint32_t index = search(&tables, name);
 		if (!index)
 			continue;
 		void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
@@ -119,4 +133,26 @@ struct hl_symbol hl_symbol_next(const char *name)
 	/* Loaded by dlopen, the library comes after libc. */
 	symbol = hl_symbol_first(name);
 	return symbol.object == own ? (struct hl_symbol){ 0 } : symbol;
+}
+
+void hl_symbols_withdraw(const char *const *names, size_t count)
+{
+	const struct link_map *own = hl_symbol_own_object();
+	struct tables tables = tables_of(own);
+	const ElfW(Phdr) *segment = (const ElfW(Phdr) *)((const char *)&__ehdr_start + __ehdr_start.e_phoff);
+
+	/* The table is in the first segment. */
+	while (segment->p_type != PT_LOAD)
+		segment++;
+	uintptr_t start = (uintptr_t)&__ehdr_start;
+	int access = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+	if (!count || segment->p_flags & PF_W || (uintptr_t)tables.symbols - start >= segment->p_memsz ||
+	    HL_SYS(SYS_mprotect, start, segment->p_memsz, access | PROT_WRITE) < 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		ElfW(Sym) *symbol = (ElfW(Sym) *)&tables.symbols[search(&tables, names[i])];
+		symbol->st_shndx = SHN_UNDEF;
+		symbol->st_value = 0;
+	}
+	HL_SYS(SYS_mprotect, start, segment->p_memsz, access);
 }

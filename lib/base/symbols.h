@@ -17,4 +17,7 @@ struct hl_symbol hl_symbol_next(const char *name);
 /* libheapline.so itself. */
 const struct link_map *hl_symbol_own_object(void);
 
+/* Hides symbols that heapline exports from libraries that are loaded later. Best effort. */
+void hl_symbols_withdraw(const char *const *names, size_t count);
+
 #endif

@@ -7,6 +7,15 @@
 #include <string.h>
 #include <time.h>
 
+/* The program's umask must not lock heapline out of what it has to open again. */
+static void keep_access(const char *path, mode_t needed)
+{
+	struct stat status;
+
+	if (hl_sys_stat(path, &status) == 0 && (status.st_mode & needed) != needed)
+		HL_SYS(SYS_fchmodat, AT_FDCWD, path, (status.st_mode & ALLPERMS) | needed);
+}
+
 static int make_procs_folder(char *path)
 {
 	size_t suffix = strlen(HL_PROCS_SUFFIX);
@@ -16,6 +25,8 @@ static int make_procs_folder(char *path)
 		return -ENOENT;
 	*slash = '\0';
 	long result = HL_SYS(SYS_mkdirat, AT_FDCWD, path, 0777);
+	if (result == 0)
+		keep_access(path, S_IRWXU);
 	*slash = '/';
 	return result == -EEXIST ? 0 : (int)result;
 }
@@ -29,10 +40,8 @@ int hl_file_create(char *path, int access)
 		int made = make_procs_folder(path);
 		fd = made < 0 ? made : hl_sys_open(path, access | O_CREAT | O_EXCL);
 	}
-	/* The program's umask must not lock heapline out of a file that it has to open again. */
-	struct stat status;
-	if (fd >= 0 && hl_sys_fstat(fd, &status) == 0 && (status.st_mode & 0600) != 0600)
-		HL_SYS(SYS_fchmod, fd, (status.st_mode & 0777) | 0600);
+	if (fd >= 0)
+		keep_access(path, S_IRUSR | S_IWUSR);
 	return fd;
 }
 

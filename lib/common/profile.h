@@ -31,6 +31,7 @@ enum hl_loss {
 	HL_LOSS_MEMORY = 1 << 1, /* heapline got no memory for its tables */
 	HL_LOSS_BUSY = 1 << 2,   /* a call came while heapline was interrupted, by a signal for example */
 	HL_LOSS_FREES = 1 << 3,  /* some frees were charged inexactly: live and peak bytes are estimates */
+	HL_LOSS_UNSEEN = 1 << 4, /* the program also allocates or frees by ways that have no hook */
 };
 
 struct hl_profile_header {

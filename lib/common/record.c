@@ -62,6 +62,9 @@ int hl_record_read_owner(const char *path, struct hl_record *record)
 	    !scan_field(&at, record->host) || !scan_integer(&at, &record->pid) ||
 	    !scan_field(&at, record->job))
 		return -EINVAL;
+	uint64_t seconds = 0, milliseconds = 0;
+	if (hl_scan_number(&at, 10, &seconds) && *at++ == '.' && hl_scan_number(&at, 10, &milliseconds))
+		record->elapsed_ns = (seconds * 1000 + milliseconds) * 1000000;
 	record->complete = content[length - 2] == '1';
 	return 0;
 }

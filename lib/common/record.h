@@ -25,8 +25,9 @@ void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value);
 
 void hl_record_format(struct hl_text *text, const struct hl_record *record);
 
-/* Reads who wrote the record at `path`: rank, host, pid, job and complete. It takes only the exact text of
- * hl_record_format, since it decides what heapline may replace. Returns 0, -EINVAL or another errno. */
+/* Reads who wrote the record at `path`: rank, host, pid, job, elapsed and complete. It takes only the exact
+ * text of hl_record_format, since it decides what heapline may replace. Returns 0, -EINVAL or another errno.
+ */
 int hl_record_read_owner(const char *path, struct hl_record *record);
 
 #endif

@@ -133,6 +133,7 @@ static int name_root(struct hl_run *run, const struct hl_identity *self, const c
 
 	if (result < 0)
 		return result;
+	run->stream = hl_file_id_of(descriptor_named(run->name));
 	bool exists = hl_sys_stat(run->name, &status) == 0;
 	if ((exists && S_ISDIR(status.st_mode)) || !strrchr(run->name, '/')[1])
 		return -EISDIR;

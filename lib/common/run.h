@@ -30,8 +30,9 @@ struct hl_run {
 	uint64_t root_rank;
 	uint64_t pattern_hash, expansion_hash; /* of output:name, as given and as the root expanded it */
 	struct hl_file_id root_stderr;
-	char folder[PATH_MAX]; /* where relative names start */
-	char name[PATH_MAX];   /* absolute; empty if the run writes no file */
+	struct hl_file_id stream; /* what a name such as /dev/stdout led to at the start */
+	char folder[PATH_MAX];    /* where relative names start */
+	char name[PATH_MAX];      /* absolute; empty if the run writes no file */
 };
 
 /* The calling process. */

@@ -36,9 +36,7 @@ static void put_away(void)
 	if (!hl_profile_exists() || hl_storage_check_file() < 0)
 		return;
 	hl_place_parked_profile(made.parked);
-	if (!hl_storage_is_mapped())
-		hl_sys_unlink(hl_place.profile);
-	if (!hl_storage_is_mapped() || hl_sys_rename(hl_place.profile, made.parked) < 0)
+	if (hl_sys_rename(hl_place.profile, made.parked) < 0)
 		made.parked[0] = '\0';
 }
 
@@ -84,6 +82,8 @@ void hl_exec_undo(void)
 	if (*made.parked)
 		hl_sys_rename(made.parked, hl_place.profile);
 	hl_profile_close(HL_STATE_STARTED);
+	if (!HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_record_file_remove();
 	hl_record_file_reopen();
 
 	struct hl_record record = hl_totals_record(false);

@@ -1,5 +1,6 @@
 #include "control/finish.h"
 
+#include "base/settings.h"
 #include "common/sys.h"
 #include "control/messages.h"
 #include "control/start.h"
@@ -11,9 +12,7 @@
 #include "track/totals.h"
 
 #include <stdio.h>
-
-/* libc's own, whatever the program has assigned to `stdout`, or closed. */
-extern FILE _IO_2_1_stdout_; // NOLINT(misc-non-copyable-objects): only its address is used
+#include <unistd.h>
 
 bool hl_is_recording_here(void)
 {
@@ -24,40 +23,54 @@ void hl_finish_expect(void)
 {
 	if (!hl_is_recording_here())
 		return;
-	hl_outlet_hold(&hl_stderr);
+	/* A stderr that the run made itself may be a pipe, whose reader an exit handler waits for. */
+	if (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT &&
+	    hl_file_id_equal(hl_stderr.file, hl_place.run.root_stderr))
+		hl_outlet_hold(&hl_stderr);
 	if (hl_record_outlet.fd >= 0)
 		hl_outlet_hold(&hl_record_outlet);
 }
 
-/* Otherwise heapline's text could land in the middle of a line, where stdout and stderr are one file. */
-static void flush_stdout(void)
+/* Otherwise heapline's text could land in the middle of a line, where it goes to the same file as stdout.
+ * glibc's fcloseall closes nothing: it is the very flush that exit does next, in its order and with no lock.
+ */
+static void flush_output_first(void)
 {
-	struct hl_file_id output = hl_file_id_of(1);
+	struct hl_file_id output = hl_file_id_of(STDOUT_FILENO);
 
-	if ((hl_file_id_equal(output, hl_stderr.file) || hl_file_id_equal(output, hl_record_outlet.file)) &&
-	    ftrylockfile(&_IO_2_1_stdout_) == 0) {
-		fflush_unlocked(&_IO_2_1_stdout_);
-		funlockfile(&_IO_2_1_stdout_);
-	}
+	if (hl_file_id_equal(output, hl_record_outlet.file) ||
+	    (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT && hl_file_id_equal(output, hl_stderr.file)))
+		fcloseall();
 }
 
-void hl_finish(bool may_flush)
+static void write_and_say(bool may_flush)
 {
-	if (!hl_is_recording_here() || __atomic_exchange_n(&hl_current.has_finished, true, __ATOMIC_ACQ_REL))
-		return;
 	hl_peak_recount();
 	if (hl_profile_exists())
 		hl_timeline_finish();
 
 	struct hl_record record = hl_totals_record(true);
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
-	int saved_errno = errno, profile_error = hl_profile_close(HL_STATE_EXITED);
+	int profile_error = hl_profile_close(HL_STATE_EXITED);
 	/* The flush may end the process with SIGPIPE, so files come before it. */
 	int record_error = is_stream ? 0 : hl_record_file_write(&record);
 	if (may_flush)
-		flush_stdout();
+		flush_output_first();
 	if (is_stream)
 		record_error = hl_record_file_write(&record);
 	hl_say_summary(&record, record_error, profile_error);
+}
+
+void hl_finish(bool may_flush)
+{
+	int saved_errno = errno;
+
+	if (!hl_is_recording_here() || !hl_lock(&hl_current.finish_lock))
+		return;
+	if (!hl_current.has_finished) {
+		hl_current.has_finished = true;
+		write_and_say(may_flush);
+	}
+	hl_unlock(&hl_current.finish_lock);
 	errno = saved_errno;
 }

@@ -1,6 +1,7 @@
 #include "control/install.h"
 
 #include "base/memory.h"
+#include "base/program.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys.h"
@@ -51,9 +52,14 @@ static void after_fork_in_child(void)
 	stop_forking();
 }
 
+/* Threads that exit together each take a handler, and the first to find none left ends the process. So there
+ * are spare ones, which wait for the last record to be written. */
+enum { EXIT_HANDLERS = 3 };
+
 static void on_normal_exit(void *unused)
 {
-	(void)unused;
+	if (hl_lock_would_wait(&hl_current.finish_lock))
+		__cxa_atexit(on_normal_exit, unused, NULL);
 	hl_finish(true);
 }
 
@@ -98,16 +104,30 @@ static void tell_descendants(void)
 			return;
 		}
 	}
-	char **longer = count ? hl_memory_map((count + 2) * sizeof *longer) : NULL;
+	if (!count)
+		return;
+	/* Some programs find the auxiliary vector by walking past the end of main's environment. */
+	const ElfW(auxv_t) *vector =
+		environ == hl_program.first_environment ? (const void *)(environ + count + 1) : NULL;
+	size_t vector_count = 0;
+	while (vector && vector[vector_count++].a_type != AT_NULL)
+		continue;
+	char **longer = hl_memory_map((count + 2) * sizeof *longer + vector_count * sizeof *vector);
 	if (!longer)
 		return;
 	memcpy(longer, environ, count * sizeof *longer);
 	longer[count] = entry;
+	if (vector)
+		memcpy(longer + count + 2, vector, vector_count * sizeof *vector);
 	environ = longer;
 }
 
 void hl_install(void)
 {
+	static bool is_installed;
+
+	if (__atomic_exchange_n(&is_installed, true, __ATOMIC_RELAXED))
+		return;
 	int saved_errno = errno;
 	enum hl_mode mode = hl_start();
 	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
@@ -117,7 +137,8 @@ void hl_install(void)
 	if (mode > HL_MODE_OFF) {
 		/* Handlers run in reverse. This one comes before libc registers the destructors of all
 		 * libraries, so it runs after them. */
-		__cxa_atexit(on_normal_exit, NULL, NULL);
+		for (int i = 0; i < EXIT_HANDLERS; i++)
+			__cxa_atexit(on_normal_exit, NULL, NULL);
 		__cxa_at_quick_exit(on_quick_exit, NULL);
 		__register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
 		notice_start_of_exit();

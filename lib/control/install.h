@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* From the constructor. These registrations take glibc's locks, so a hook must not make them. */
+/* Acts once. These registrations take glibc's locks, so an allocation must not make them. */
 void hl_install(void);
 
 /* daemon() ends its parent with an _exit inside glibc. While this is set, a fork is that parent's end. */

@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "store/place.h"
 #include "store/profile_file.h"
+#include "track/thread.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -20,8 +21,9 @@ static const struct {
 	const char *text;
 } causes[] = {
 	{ EACCES, "permission denied" },
-	{ EBADF, "the program closed it" },
-	{ EBUSY, "the program ended inside a signal handler" },
+	{ EBADF, "the program closed or redirected it" },
+	{ EBUSY, "the file is a mount point" },
+	{ EDEADLK, "the program ended inside a signal handler" },
 	{ EDQUOT, "disk quota exceeded" },
 	{ EEXIST, "another file has that name" },
 	{ EFBIG, "file size limit reached" },
@@ -227,6 +229,12 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 		say_details();
 	if (hl_allocator.is_bypassed && has_line && !record->allocs)
 		say("the program has a malloc of its own, which heapline cannot see");
+	/* Without a profile, the only sign is that more was freed than allocated. */
+	bool frees_unseen_blocks =
+		record->frees > record->allocs + hl_header->inherited_blocks || hl_threads_sum().live < 0;
+	if (has_line && (hl_profile_exists() ? hl_header->losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
+		say("the program also allocates or frees in ways that heapline cannot see; the figures may "
+		    "be far off");
 	if (profile_error)
 		say_failure("lost the profile ", hl_place.profile, profile_error, "");
 	else if (hl_profile_exists())

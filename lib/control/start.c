@@ -15,6 +15,7 @@
 #include "track/totals.h"
 #include "track/tree.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -193,6 +194,9 @@ enum hl_mode hl_start(void)
 
 static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 {
+	/* A child of vfork has other ids than the thread whose TLS it borrows. */
+	if (hl_sys_getpid() != hl_current.pid)
+		return NULL;
 	uintptr_t latch = hl_latch_set(frame + 1);
 	struct hl_thread *thread = hl_threads_attach();
 
@@ -210,9 +214,12 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 /* A handler runs below the hook that it interrupts. A call from no deeper means that it left by longjmp. */
 static bool was_abandoned(struct hl_thread *thread, uintptr_t latch, uintptr_t frame)
 {
+	stack_t signal_stack = { 0 };
+
 	return thread && thread->stack.levels && frame + 1 >= latch &&
 	       hl_bounds_contain(&thread->stack.bounds, frame) &&
-	       hl_bounds_contain(&thread->stack.bounds, latch);
+	       hl_bounds_contain(&thread->stack.bounds, latch) &&
+	       HL_SYS(SYS_sigaltstack, NULL, &signal_stack) == 0 && !(signal_stack.ss_flags & SS_ONSTACK);
 }
 
 struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
@@ -224,6 +231,7 @@ struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
 		return thread ? thread : attach(mode, frame);
 	if (hl_tls.latch == latch && was_abandoned(thread, latch, frame)) {
 		hl_note_loss(HL_LOSS_FREES);
+		hl_peak_end_update(thread);
 		hl_stack_adopt(&thread->stack);
 		hl_latch_restore((uintptr_t)thread);
 		return thread;

@@ -42,8 +42,10 @@ OUT_OF_LINE void *charge_other_stack(void *block, size_t requested, const struct
 	__builtin_prefetch(entry, 1);
 	uint32_t id = hl_blocks_cell_of(thread, hook);
 
-	if (HL_LIKELY(id))
+	if (HL_LIKELY(id)) {
+		hl_peak_begin_update(thread);
 		return charge(block, requested, thread, entry, id);
+	}
 	hl_blocks_charge_unrecorded(thread, hl_block_of(block, hl_glibc_usable_size(block), true), requested);
 	hl_latch_restore((uintptr_t)thread);
 	return block;
@@ -60,7 +62,8 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 	hl_latch_set((uintptr_t)hook + 1);
 	++*size_count;
 	thread->last_block = block;
-	if (!hl_stack_is_unchanged(&thread->stack, hook) || HL_UNLIKELY(!thread->stack.top->cell))
+	if (!hl_stack_is_unchanged(&thread->stack, hook) ||
+	    HL_UNLIKELY(!thread->stack.top->cell || !hl_peak_try_update(thread)))
 		return charge_other_stack(block, requested, hook, thread, entry);
 	return charge(block, requested, thread, entry, thread->stack.top->cell);
 }
@@ -81,6 +84,11 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 		return;
 	}
 	hl_latch_set((uintptr_t)__builtin_dwarf_cfa() + 1);
+	if (!hl_peak_try_update(thread)) {
+		hl_latch_restore((uintptr_t)thread);
+		hl_event_free(block);
+		return;
+	}
 	*entry = 0;
 	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, id, block, hl_glibc_heap_size(header)))) {
 		attend_before_free(block, thread);

@@ -44,9 +44,21 @@ bool hl_operators_decide(enum hl_operator form)
 	return hl_direct_operators >> form & 1;
 }
 
+void hl_operators_withdraw_unmatched(void)
+{
+	const char *unmatched[HL_OPERATOR_COUNT];
+	size_t count = 0;
+
+	hl_operators_decide(0);
+	for (int i = 0; i < HL_OPERATOR_COUNT; i++)
+		if (!next[i].address)
+			unmatched[count++] = names[i];
+	hl_symbols_withdraw(unmatched, count);
+}
+
 void *hl_operator_next(enum hl_operator form)
 {
-	/* A C program gets its C++ library with a plugin, and may lose it again. */
+	/* A plugin that was loaded before the constructor ran is bound to heapline's all the same. */
 	return next[form].address ? next[form].address : hl_symbol_next(names[form]).address;
 }
 

@@ -40,6 +40,10 @@ extern HL_HIDDEN uint32_t hl_direct_operators;
 
 bool hl_operators_decide(enum hl_operator form);
 
+/* From the constructor. A C program has no operators, so a C++ plugin brings its own or its library's, and
+ * heapline's must not come before those. */
+void hl_operators_withdraw_unmatched(void);
+
 HL_INLINE bool hl_operator_is_direct(enum hl_operator form)
 {
 	return HL_LIKELY(HL_LOAD(hl_direct_operators) >> form & 1) || hl_operators_decide(form);

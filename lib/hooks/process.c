@@ -12,14 +12,14 @@ typedef __attribute__((noreturn)) void (*ending)(int status);
 
 __attribute__((constructor)) static void on_load(void)
 {
-	/* Now, while only the libraries that every caller can see are loaded. */
-	hl_operators_decide(0);
+	hl_operators_withdraw_unmatched();
 	hl_install();
 }
 
-/* For a thread other than the main one, and for glibc 2.17. */
+/* For a thread other than the main one, for glibc 2.17, and for a constructor that runs before heapline's. */
 HL_EXPORT void exit(int status)
 {
+	hl_install();
 	hl_finish_expect();
 	((ending)hl_symbol_next("exit").address)(status);
 }

@@ -54,6 +54,18 @@ bool hl_place_owns(const struct hl_record *record)
 	return record->pid == hl_place.self.pid && strcmp(record->host, hl_place.self.host) == 0;
 }
 
+bool hl_place_is_taken(void)
+{
+	enum { ROUNDING_NS = 1000000 };
+	struct hl_record found;
+	struct stat status;
+
+	if (hl_record_read_owner(hl_place.record, &found) < 0 || hl_place_owns(&found))
+		return false;
+	hl_sys_stat(hl_place.record, &status);
+	return hl_nanoseconds(status.st_mtim) - found.elapsed_ns + ROUNDING_NS >= hl_place.run.start_unix_ns;
+}
+
 /* Siblings may expand the name alike, and the first one gets it. A file from before the run is replaced. */
 static bool take_own_name(void)
 {
@@ -130,12 +142,11 @@ static enum hl_place_kind choose(void)
 static void remove_earlier_image(void)
 {
 	static char parked[PATH_MAX];
-	struct hl_record found;
 
 	if (!hl_place.is_root) {
 		hl_place_parked_profile(parked);
 		hl_sys_unlink(parked);
-	} else if (hl_record_read_owner(hl_place.record, &found) < 0 || hl_place_owns(&found)) {
+	} else if (!hl_place_is_taken()) {
 		hl_profile_remove(hl_place.profile);
 	}
 }

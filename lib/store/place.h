@@ -39,4 +39,7 @@ void hl_place_parked_profile(char path[PATH_MAX]);
 
 bool hl_place_owns(const struct hl_record *record);
 
+/* Whether the record there is that of another process, which is not from an older run. */
+bool hl_place_is_taken(void);
+
 #endif

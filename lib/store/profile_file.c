@@ -10,9 +10,6 @@
 
 #include <string.h>
 
-/* The linker defines it, in every object. */
-extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
-
 enum { TIME_PER_SAVING_TIME = 64, MIN_SAVE_INTERVAL_NS = 100000000 };
 
 static struct profile {
@@ -69,6 +66,8 @@ int hl_profile_create(void)
 	struct hl_extent first;
 	int result;
 
+	if (hl_place.is_root && hl_place_is_taken())
+		return -ESTALE;
 	do
 		result = hl_storage_create(&first);
 	while (result == -EEXIST && hl_place_try_next_name());
@@ -85,7 +84,7 @@ static int save(void)
 	uint64_t start_ns = hl_clock_ns();
 
 	if (!hl_lock(&hl_storage_lock))
-		return -EBUSY;
+		return -EDEADLK;
 	if (hl_header->state == HL_STATE_STARTED)
 		hl_header->elapsed_ns = start_ns;
 	int result = hl_storage_save();

@@ -20,7 +20,7 @@ void hl_record_file_reset(void)
 	file = (struct record_file){ 0 };
 	hl_record_outlet = (struct hl_outlet){ .fd = fd };
 	if (fd >= 0)
-		hl_record_outlet.file = hl_file_id_of(fd);
+		hl_record_outlet.file = hl_place.run.stream;
 }
 
 static int write_in_place(const struct hl_record *record)
@@ -46,12 +46,11 @@ static int write_in_place(const struct hl_record *record)
 /* A profile tells best who has the name, since a run preloaded by hand writes no record at start. */
 static bool was_superseded(void)
 {
-	struct hl_record found;
 	int profile_state = hl_profile_exists() ? hl_storage_check_file() : -ENOENT;
 
 	if (profile_state == 0 || profile_state == -ESTALE)
 		return profile_state != 0;
-	return hl_record_read_owner(hl_place.record, &found) == 0 && !hl_place_owns(&found);
+	return hl_place_is_taken();
 }
 
 static int write_file(const struct hl_record *record)
@@ -80,7 +79,7 @@ int hl_record_file_write(const struct hl_record *record)
 	if (hl_place.kind == HL_PLACE_NONE || (hl_place.kind == HL_PLACE_STREAM && !record->complete))
 		return 0;
 	if (!hl_lock(&file.lock))
-		return -EBUSY;
+		return -EDEADLK;
 	if (!file.is_final) {
 		result = hl_place.kind == HL_PLACE_STREAM ? write_in_place(record) : write_file(record);
 		file.was_written |= result == 0;

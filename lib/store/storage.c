@@ -175,8 +175,9 @@ int hl_storage_save(void)
 		return 0;
 	if (!storage.file.inode)
 		return write_out(hl_place.profile, HL_ONLY_IF_NEW, &storage.file);
-	return hl_storage_check_file() == -ESTALE ? -ESTALE
-	                                          : write_out(hl_place.profile, HL_REPLACE, &storage.file);
+	/* If the file is gone, a newer run may have removed it. */
+	int result = hl_storage_check_file();
+	return result < 0 ? result : write_out(hl_place.profile, HL_REPLACE, &storage.file);
 }
 
 int hl_storage_save_copy(const char *path)

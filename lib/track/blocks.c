@@ -40,14 +40,29 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block
 	/* Whoever failed for another reason has said so. */
 	if (!entry || !HL_LOAD(hl_header->losses))
 		hl_note_loss(HL_LOSS_MEMORY);
-	hl_cells_charge_unrecorded(block.size, requested);
-	if (thread) {
-		hl_count_alloc(thread, block.size);
-		hl_blocks_count_down(thread, block.size);
-		hl_blocks_attend(thread);
-	} else {
+	if (!thread) {
+		hl_cells_charge_unrecorded(block.size, requested);
 		hl_count_shared_alloc(block.size);
+		return;
 	}
+	hl_peak_begin_update(thread);
+	hl_cells_charge_unrecorded(block.size, requested);
+	hl_count_alloc(thread, block.size);
+	hl_peak_end_update(thread);
+	hl_blocks_count_down(thread, block.size);
+	hl_blocks_attend(thread);
+}
+
+/* A few are normal: blocks from before the library was loaded, or that an allocator made for itself. */
+void hl_blocks_note_unseen(void)
+{
+	enum { TOLERATED = 32 };
+	static unsigned count;
+
+	if (HL_LOAD(count) == TOLERATED)
+		hl_note_loss(HL_LOSS_UNSEEN);
+	else
+		HL_STORE(count, HL_MIN(HL_LOAD(count) + 1, TOLERATED));
 }
 
 /* While there are untracked blocks, one that the table does not know is taken to be one of them. */
@@ -64,14 +79,20 @@ static bool take_untracked(void)
 
 void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry)
 {
-	if (!entry && !take_untracked())
+	if (!entry && !take_untracked()) {
+		hl_blocks_note_unseen();
 		return;
-	hl_cells_release_remotely(entry ? entry : hl_cells.unrecorded, size);
-	if (thread) {
-		hl_count_free(thread, size);
-		if (!hl_blocks_count_down(thread, size))
-			hl_blocks_attend(thread);
-	} else {
-		hl_count_shared_free(size);
 	}
+	struct hl_cell *part = hl_cells_remote_part(entry ? entry : hl_cells.unrecorded);
+	if (!thread) {
+		hl_cells_release_remotely(part, size);
+		hl_count_shared_free(size);
+		return;
+	}
+	hl_peak_begin_update(thread);
+	hl_cells_release_remotely(part, size);
+	hl_count_free(thread, size);
+	hl_peak_end_update(thread);
+	if (!hl_blocks_count_down(thread, size))
+		hl_blocks_attend(thread);
 }

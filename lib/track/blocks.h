@@ -31,10 +31,12 @@ bool hl_blocks_watch(const struct link_map *map);
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested);
 void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry);
 
+void hl_blocks_note_unseen(void);
 void hl_blocks_attend(struct hl_thread *thread);
 uint32_t hl_blocks_unwatch(const void *address, uint32_t entry);
 
-/* The next three return false if the caller must now call hl_blocks_attend. */
+/* The next three return false if the caller must now call hl_blocks_attend. The last two end an update that
+ * the caller has begun. */
 
 HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 {
@@ -48,6 +50,7 @@ HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, uint
 	*entry = id;
 	hl_cell_charge(&hl_cells_group(id)->cells[id % HL_GROUP_SIZE], size, requested);
 	bool is_within_limit = hl_count_alloc(thread, size);
+	hl_peak_end_update(thread);
 	return hl_blocks_count_down(thread, size) && is_within_limit;
 }
 
@@ -57,6 +60,7 @@ HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, const struct hl_g
 {
 	hl_cell_release(&group->cells[id % HL_GROUP_SIZE], size, address == thread->last_block);
 	hl_count_free(thread, size);
+	hl_peak_end_update(thread);
 	return hl_blocks_count_down(thread, size);
 }
 
@@ -87,9 +91,15 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 	hl_sizes_count(thread, requested);
 
 	uint32_t id = hl_blocks_cell_of(thread, hook);
-	if (HL_UNLIKELY(!id || !entry))
+	if (HL_UNLIKELY(!id || !entry)) {
 		hl_blocks_charge_unrecorded(thread, block, requested);
-	else if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, block.size, requested)))
+		return;
+	}
+	/* The last block here was freed by a function of the allocator's own, such as sdallocx. */
+	if (HL_UNLIKELY(*entry & ~HL_SHADOW_WATCHED))
+		hl_blocks_note_unseen();
+	hl_peak_begin_update(thread);
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, block.size, requested)))
 		hl_blocks_attend(thread);
 }
 
@@ -120,9 +130,12 @@ HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block
 {
 	const struct hl_group *group = hl_cells_group(entry);
 
-	if (HL_UNLIKELY(group->owner != thread->owner))
+	if (HL_UNLIKELY(group->owner != thread->owner)) {
 		hl_blocks_release_other(thread, block.size, entry);
-	else if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, entry, block.address, block.size)))
+		return;
+	}
+	hl_peak_begin_update(thread);
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, entry, block.address, block.size)))
 		hl_blocks_attend(thread);
 }
 

@@ -155,7 +155,7 @@ static HL_COLD struct hl_cell *add_remote(uint32_t id)
 	return remote;
 }
 
-static struct hl_cell *remote_part_of(uint32_t id)
+struct hl_cell *hl_cells_remote_part(uint32_t id)
 {
 	const struct hl_group *group = hl_cells_group(id);
 
@@ -171,7 +171,7 @@ static struct hl_cell *remote_part_of(uint32_t id)
 	return &group->cells[id % HL_GROUP_SIZE];
 }
 
-void hl_cells_release_remotely(uint32_t id, size_t size)
+void hl_cells_release_remotely(struct hl_cell *part, size_t size)
 {
-	change_atomically(remote_part_of(id), -(int64_t)size, -1);
+	change_atomically(part, -(int64_t)size, -1);
 }

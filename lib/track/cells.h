@@ -42,7 +42,8 @@ uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack);
 
 /* For any cell, from any thread, even inside an interrupted hook. */
 void hl_cells_charge_unrecorded(size_t size, size_t requested);
-void hl_cells_release_remotely(uint32_t id, size_t size);
+struct hl_cell *hl_cells_remote_part(uint32_t id);
+void hl_cells_release_remotely(struct hl_cell *part, size_t size);
 
 HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 {

@@ -1,7 +1,8 @@
 #include "track/peak.h"
 
 #include "base/clock.h"
-#include "base/symbols.h"
+#include "base/tls.h"
+#include "common/sys.h"
 #include "store/chunks.h"
 
 enum { PEAK_PER_SLACK = 4096, PEAK_PER_STAMP = 256 };
@@ -10,7 +11,7 @@ struct hl_peak hl_peak HL_CACHE_LINE;
 
 static struct state {
 	struct hl_lock lock;
-	const char *is_single_threaded; /* glibc clears it before a second thread starts */
+	bool has_cells;
 	int64_t (*on_growth)(int64_t peak_bytes);
 	int64_t mark;
 	int64_t stamp_again_bytes;
@@ -22,16 +23,9 @@ static struct pool {
 	uint64_t round;
 } pool HL_CACHE_LINE;
 
-void hl_peak_reset(int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark)
+void hl_peak_reset(bool has_cells, int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark)
 {
-	static const char unknown;
-	const char *flag = state.is_single_threaded;
-
-	if (!flag)
-		flag = hl_symbol_first("__libc_single_threaded").address;
-	state = (struct state){ .is_single_threaded = flag ? flag : &unknown,
-		                .on_growth = on_growth,
-		                .mark = first_mark };
+	state = (struct state){ .has_cells = has_cells, .on_growth = on_growth, .mark = first_mark };
 	pool = (struct pool){ 0 };
 	/* A new cell has epoch 0 and is empty, which is also what it held at any earlier peak. */
 	hl_peak = (struct hl_peak){ 0 };
@@ -58,6 +52,7 @@ HL_INLINE void raise_to(int64_t bytes)
 	*(volatile pair *)&hl_header->peak_bytes = (pair){ (uint64_t)bytes, epoch };
 	HL_STORE(hl_peak.epoch, epoch);
 	HL_STORE(hl_peak.bytes, bytes);
+	HL_PUBLISH(hl_peak.is_frozen, false);
 	stamp_time(bytes);
 	if (HL_UNLIKELY(bytes >= state.mark)) {
 		state.mark = INT64_MAX;
@@ -87,6 +82,53 @@ static bool take_room(struct hl_thread *thread)
 	return false;
 }
 
+/* A thread is waited for while it may only have lost its processor. One that a signal handler has stopped is
+ * given up on, once for each time that it is stopped. */
+static void await_update(struct hl_thread *thread)
+{
+	enum { SPINS = 2000, PATIENCE_NS = 200000000 };
+	uint64_t deadline_ns = 0;
+
+	for (int turn = 0; HL_ACQUIRE(thread->is_updating) && thread->tls != &hl_tls; turn++) {
+		uint64_t calls = HL_LOAD(thread->allocs) + HL_LOAD(thread->frees) + 1;
+		if (turn < SPINS)
+			continue;
+		if (turn == SPINS)
+			deadline_ns = hl_clock_ns() + PATIENCE_NS;
+		if (calls == thread->stopped_at_calls || hl_clock_ns() > deadline_ns) {
+			thread->stopped_at_calls = calls;
+			return;
+		}
+		HL_SYS(SYS_sched_yield);
+	}
+}
+
+/* Stops all changes to cells, and returns the heap that the cells then add up to. */
+static int64_t freeze(void)
+{
+	int64_t total = 0;
+
+	__atomic_store_n(&hl_peak.is_frozen, true, __ATOMIC_SEQ_CST);
+	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next)
+		await_update(thread);
+	/* A thread sets its mark with no fence. By a second look, that store has arrived. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next) {
+		await_update(thread);
+		total += HL_LOAD(thread->live);
+	}
+	return total;
+}
+
+void hl_peak_wait_to_update(struct hl_thread *thread)
+{
+	bool is_locked = hl_lock(&state.lock);
+
+	HL_STORE(thread->is_updating, true);
+	if (is_locked)
+		hl_unlock(&state.lock);
+}
+
 /* Holds the lock. */
 static void recount(void)
 {
@@ -108,8 +150,12 @@ static void recount(void)
 		total += HL_MIN(live, thread->counted_live);
 		limits += thread->counted_live;
 	}
+	if (total > hl_peak.bytes && state.has_cells && count > 1)
+		total = freeze();
 	if (total > hl_peak.bytes)
 		raise_to(total);
+	else if (hl_peak.is_frozen)
+		HL_PUBLISH(hl_peak.is_frozen, false);
 
 	int64_t room = hl_peak.bytes + (count > 1 ? hl_peak.bytes / PEAK_PER_SLACK : 0) - limits;
 	HL_STORE(pool.share, count > 1 ? room / (2 * count) : room);
@@ -139,7 +185,7 @@ static __attribute__((noinline)) void exceeded_among_threads(struct hl_thread *t
 
 void hl_peak_exceeded(struct hl_thread *thread)
 {
-	if (!*state.is_single_threaded) {
+	if (!hl_is_single_threaded()) {
 		exceeded_among_threads(thread);
 		return;
 	}

@@ -13,16 +13,42 @@
 
 extern HL_HIDDEN struct hl_peak {
 	uint32_t epoch;
+	bool is_frozen;
 	int64_t bytes;
 } hl_peak;
 
 /* `on_growth` is called whenever the peak reaches what it last returned, at first `first_mark`. */
-void hl_peak_reset(int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark);
+void hl_peak_reset(bool has_cells, int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark);
 
 /* The thread's live bytes have passed its limit. */
 void hl_peak_exceeded(struct hl_thread *thread);
 
 /* Adds up all threads now. */
 void hl_peak_recount(void);
+
+/* A change to a cell and to the thread's live bytes goes between a begin and an end, so that a new peak sees
+ * both or neither. While one is being taken, `try` fails, and the thread must wait. */
+HL_INLINE bool hl_peak_try_update(struct hl_thread *thread)
+{
+	HL_STORE(thread->is_updating, true);
+	HL_KEEP_ORDER();
+	if (HL_LIKELY(!HL_ACQUIRE(hl_peak.is_frozen)))
+		return true;
+	HL_STORE(thread->is_updating, false);
+	return false;
+}
+
+void hl_peak_wait_to_update(struct hl_thread *thread);
+
+HL_INLINE void hl_peak_begin_update(struct hl_thread *thread)
+{
+	if (!hl_peak_try_update(thread))
+		hl_peak_wait_to_update(thread);
+}
+
+HL_INLINE void hl_peak_end_update(struct hl_thread *thread)
+{
+	HL_PUBLISH(thread->is_updating, false);
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include "track/thread.h"
 
 #include "base/memory.h"
+#include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys.h"
 
@@ -20,8 +21,10 @@ static struct pool {
 
 void hl_threads_reset(uint32_t stack_depth)
 {
+	const char *flag = hl_symbol_first("__libc_single_threaded").address;
+
 	hl_shared_thread = (struct hl_thread){ 0 };
-	hl_threads = (struct hl_threads){ .first = &hl_shared_thread };
+	hl_threads = (struct hl_threads){ .first = &hl_shared_thread, .single_threaded_flag = flag };
 	pool = (struct pool){ .stack_depth = stack_depth };
 }
 

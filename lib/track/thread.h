@@ -17,6 +17,7 @@ struct hl_thread {
 	int64_t countdown;      /* to the next look at the clock */
 	const void *last_block; /* freeing it next makes it a temporary */
 	struct hl_owner *owner; /* of the cells that it allocates to */
+	bool is_updating;       /* see peak.h */
 	struct hl_stack stack;
 	int64_t tick_budget, sampled_live;
 	uint64_t tick_ns;
@@ -24,19 +25,27 @@ struct hl_thread {
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;
-	int64_t counted_live; /* peak.c's */
+	int64_t counted_live; /* peak.c's, like the next */
+	uint64_t stopped_at_calls;
 	const struct hl_tls *tls;
 	int tid;
 } HL_CACHE_LINE;
 
 extern HL_HIDDEN struct hl_threads {
-	struct hl_thread *first; /* the last one is hl_shared_thread */
-	uint32_t count;          /* without that one */
+	struct hl_thread *first;          /* the last one is hl_shared_thread */
+	uint32_t count;                   /* without that one */
+	const char *single_threaded_flag; /* glibc's; NULL before 2.32 */
 } hl_threads;
 
 /* Counts, atomically, what no thread's state can: what a forked child inherited, and calls that interrupt a
  * hook. */
 extern HL_HIDDEN struct hl_thread hl_shared_thread;
+
+/* glibc clears its flag before a second thread starts. False if that is not known. */
+HL_INLINE bool hl_is_single_threaded(void)
+{
+	return hl_threads.single_threaded_flag && *hl_threads.single_threaded_flag;
+}
 
 /* Starts with no threads. `stack_depth` is 0 if there is no profile. */
 void hl_threads_reset(uint32_t stack_depth);

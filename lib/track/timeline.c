@@ -13,6 +13,7 @@ enum {
 	FIRST_STEP_NS = 4000000,
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
 	LONGEST_PAUSE_NS = 100000000,
+	THREADED_USAGE_NS = 250000000,
 	IDLE_NS = 10000000,
 	PEAK_PER_MOVE = 128,
 };
@@ -20,8 +21,8 @@ enum {
 static struct timeline {
 	struct hl_lock lock;
 	struct hl_chunk *chunk; /* NULL if there is no timeline */
-	uint64_t step_ns, point_end_ns;
-	int64_t last_peak, last_heap;
+	uint64_t step_ns, point_end_ns, usage_due_ns;
+	int64_t last_peak, last_heap, point_highest;
 	int64_t heap_at_usage; /* when RSS was last read */
 } timeline;
 
@@ -115,7 +116,11 @@ static void read_usage(struct hl_point *point)
 	point->virtual_max_bytes = usage.virtual_bytes;
 	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
 	hl_header->vmrss_bytes = usage.rss_bytes;
-	timeline.heap_at_usage = timeline.last_heap;
+	timeline.heap_at_usage =
+		HL_MAX(timeline.last_heap, hl_is_single_threaded() ? 0 : timeline.heap_at_usage);
+	/* The reading takes a descriptor, which another thread could notice. So with threads it is rare. */
+	if (!hl_is_single_threaded())
+		timeline.usage_due_ns = point->time_ns + THREADED_USAGE_NS;
 }
 
 /* A block is touched after its malloc, and a free is seen before it is done. So RSS is at its highest just as
@@ -138,7 +143,7 @@ static void sample(bool is_last)
 	struct hl_chunk *chunk = timeline.chunk;
 	bool is_new = now_ns >= timeline.point_end_ns;
 
-	if (chunk && (is_new || is_last || is_top_of_spike(heap)))
+	if (chunk && ((is_new && now_ns >= timeline.usage_due_ns) || is_last || is_top_of_spike(heap)))
 		read_usage(&point);
 	if (chunk && is_new) {
 		add_point(point);
@@ -152,6 +157,7 @@ static void sample(bool is_last)
 			step_ns = HL_MIN(step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
 		timeline.point_end_ns = (now_ns / step_ns + 1) * step_ns;
 	}
+	HL_STORE(timeline.point_highest, is_new ? highest : HL_MAX(highest, timeline.point_highest));
 	timeline.last_peak = peak;
 	timeline.last_heap = heap;
 	hl_header->elapsed_ns = now_ns;
@@ -167,6 +173,11 @@ static bool has_moved(const struct hl_thread *thread)
 	return moved >= HL_TICK_BYTES / 2 && moved * HL_LOAD(hl_threads.count) >= step;
 }
 
+static bool is_new_high(const struct hl_thread *thread)
+{
+	return thread->live > thread->sampled_live && hl_threads_sum().live > HL_LOAD(timeline.point_highest);
+}
+
 void hl_timeline_tick(struct hl_thread *thread)
 {
 	uint64_t now_ns = hl_clock_ns();
@@ -178,8 +189,9 @@ void hl_timeline_tick(struct hl_thread *thread)
 	thread->countdown = thread->tick_budget;
 	thread->tick_ns = now_ns;
 
-	if (has_moved(thread) ? hl_lock(&timeline.lock)
-	                      : now_ns >= HL_LOAD(due_ns) && hl_try_lock(&timeline.lock)) {
+	bool is_wanted = has_moved(thread) || now_ns >= HL_LOAD(due_ns);
+	/* Only a new high is worth waiting for. */
+	if (is_wanted && (hl_try_lock(&timeline.lock) || (is_new_high(thread) && hl_lock(&timeline.lock)))) {
 		thread->sampled_live = thread->live;
 		sample(false);
 		hl_unlock(&timeline.lock);

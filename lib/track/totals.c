@@ -56,7 +56,8 @@ static int64_t on_growth(int64_t peak_bytes)
 
 void hl_totals_reset(void)
 {
-	hl_peak_reset(on_growth, hl_profile_needs_saving() ? 0
-	                         : takes_snapshots()       ? FIRST_SNAPSHOT
-	                                                   : INT64_MAX);
+	hl_peak_reset(hl_profile_exists(), on_growth,
+	              hl_profile_needs_saving() ? 0
+	              : takes_snapshots()       ? FIRST_SNAPSHOT
+	                                        : INT64_MAX);
 }

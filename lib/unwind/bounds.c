@@ -10,54 +10,51 @@ static uintptr_t page_of(uintptr_t address)
 	return address - address % HL_PROBE_STEP;
 }
 
-/* The main thread's descriptor is not on its stack. This holds for a forked child's first thread too, which
- * goes on with the stack of the thread that forked. */
-static pthread_t main_thread;
+/* pthread_getattr_np would take a lock and call malloc. But glibc puts a thread's descriptor at the top of
+ * its stack, also when the program provides the stack, and there the stack's address is followed by its size.
+ */
+static bool find_thread_stack(struct hl_bounds *bounds)
+{
+	enum { DESCRIPTOR_SIZE = 4096, MIN_STACK = 16 << 10, MAX_ABOVE = 128 << 10 };
+	uintptr_t self = (uintptr_t)pthread_self(), start = 0, size;
+
+	for (uintptr_t at = self; at < self + DESCRIPTOR_SIZE && hl_bounds_read(bounds, at, &size);
+	     at += sizeof size) {
+		/* A small number before a pointer, such as the tid before the list of robust mutexes, adds up
+		 * alike. */
+		bool is_plausible =
+			start > 2 * MAX_ABOVE && size >= MIN_STACK && size - self >= DESCRIPTOR_SIZE;
+		if (is_plausible && start < self && start + size - at <= MAX_ABOVE) {
+			*bounds = (struct hl_bounds){ .low = self, .high = self, .floor = start };
+			return true;
+		}
+		start = size;
+	}
+	return false;
+}
 
 void hl_bounds_init(struct hl_bounds *bounds)
 {
-	enum { MAX_THREAD_STACK = 1 << 30 };
-	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	uintptr_t top = hl_program.stack_top;
 
-	if (hl_program.stack_top - here < hl_program.stack_reach)
-		HL_STORE(main_thread, pthread_self());
-	/* pthread_getattr_np would take a lock and call malloc. But glibc puts a thread's descriptor at the
-	 * top of its stack, also when the program provides the stack. */
-	bool is_main = HL_LOAD(main_thread) == pthread_self();
-	uintptr_t top = is_main ? hl_program.stack_top : (uintptr_t)pthread_self();
-	uintptr_t reach = is_main ? hl_program.stack_reach : MAX_THREAD_STACK;
-
-	*bounds = (struct hl_bounds){
-		.low = top, .high = top, .floor = top > reach ? top - reach : 0, .is_main = is_main
-	};
-}
-
-/* A guard page ends a thread's stack, and so parts it from a coroutine's stack below. */
-static void extend_down(struct hl_bounds *bounds, uintptr_t sp)
-{
-	uintptr_t low = page_of(bounds->low);
-
-	while (!bounds->is_main && low > sp) {
-		if (!hl_probe_readable(low - HL_PROBE_STEP, 1)) {
-			bounds->floor = low;
-			return;
-		}
-		low -= HL_PROBE_STEP;
-	}
-	bounds->low = page_of(sp);
+	*bounds = (struct hl_bounds){ 0 };
+	if (!find_thread_stack(bounds))
+		*bounds = (struct hl_bounds){ .low = top,
+			                      .high = top,
+			                      .floor = top - HL_MIN(top, hl_program.stack_reach) };
 }
 
 bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp)
 {
 	bounds->page = page_of(sp - sizeof sp);
 	if (sp < bounds->low && sp >= bounds->floor)
-		extend_down(bounds, sp);
+		bounds->low = HL_MAX(page_of(sp), bounds->floor);
 	return hl_bounds_contain(bounds, sp);
 }
 
 bool hl_bounds_read(struct hl_bounds *bounds, uintptr_t address, uintptr_t *word)
 {
-	if (address % sizeof *word)
+	if (address % sizeof *word || address < HL_PROBE_STEP)
 		return false;
 	if (!hl_bounds_contain(bounds, address) && page_of(address) != bounds->page) {
 		if (!hl_probe_readable(address, sizeof *word))

@@ -10,7 +10,6 @@ struct hl_bounds {
 	uintptr_t low, high; /* the part of the thread's own stack that is known to be mapped */
 	uintptr_t floor;     /* its stack does not go below this */
 	uintptr_t page;      /* of another stack, found readable during this walk */
-	bool is_main;
 };
 
 /* For the calling thread. */

@@ -38,7 +38,7 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 
 static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *notes)
 {
-	const uint32_t known = HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES;
+	const uint32_t known = HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_UNSEEN;
 
 	if (profile->losses & HL_LOSS_FILE)
 		hl_notes_add(notes, "Some stacks were lost: the profile could not grow (%s).",
@@ -52,6 +52,9 @@ static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *
 		hl_notes_add(notes,
 		             "Some frees could not be matched with their stacks, so live and peak bytes "
 		             "are estimates.");
+	if (profile->losses & HL_LOSS_UNSEEN)
+		hl_notes_add(notes, "The program also allocates or frees in ways that heapline cannot see, "
+		                    "so the figures may be far off.");
 	if (profile->losses & ~known)
 		hl_notes_add(notes,
 		             "Some data was lost, for a reason that this heapline-report does not know.");

@@ -80,8 +80,8 @@ class Death(harness.TestCase):
             self.check_up_to_the_last_call(self.report()["processes"][0])
 
     def die(self, blocks, last, *options, **more):
-        result = self.heapline("-o", "run.csv", *options, harness.compile_program("faults/fatal.c"), blocks, last,
-                               status=-signal.SIGKILL, **more)
+        program = harness.compile_program("faults/fatal.c")
+        result = self.heapline("-o", "run.csv", *options, program, blocks, last, status=-signal.SIGKILL, **more)
         return int(result.stdout), self.report()["processes"][0]
 
     def test_mapped_profile_is_exact(self):
@@ -91,14 +91,16 @@ class Death(harness.TestCase):
     def test_unmapped_profile_holds_the_peak_to_a_64th(self):
         for blocks in (17_000, 50_000, 123_456):
             held, process = self.die(blocks, 0, "-O", "output:storage=unmapped")
-            for peak in (process["peak_heap_bytes"], harness.total(harness.sites_in(process, "hold"), "peak_bytes")):
+            for peak in (process["peak_heap_bytes"],
+                         harness.total(harness.sites_in(process, "hold"), "peak_bytes")):
                 self.assertTrue(held * 63 / 64 <= peak <= held, (held, peak))
 
     def test_network_file_system_keeps_the_fatal_allocation(self):
         kernel = harness.compile_program("faults/kernel.c", "-shared", "-fPIC")
         held, process = self.die(20_000, 500 * MIB, env={"LD_PRELOAD": kernel, "FAULT": "nfs"})
         self.assertEqual(process["peak_heap_bytes"], held)
-        self.assertGreaterEqual(harness.total(harness.sites_in(process, "fatal_allocation"), "peak_bytes"), 500 * MIB)
+        self.assertGreaterEqual(harness.total(harness.sites_in(process, "fatal_allocation"), "peak_bytes"),
+                                500 * MIB)
         stderr = self.heapline("-o", "run.csv", "-O", "output:verbosity=verbose", "true",
                                env={"LD_PRELOAD": kernel, "FAULT": "nfs"}).stderr
         self.assertIn("unmapped profile", stderr)

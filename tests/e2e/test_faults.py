@@ -1,4 +1,4 @@
-"""When heapline is in trouble, the program runs on unchanged, the totals hold, and heapline says what it lost."""
+"""In trouble, heapline lets the program run on unchanged, keeps the totals, and says what it lost."""
 import itertools
 import resource
 import shutil
@@ -39,9 +39,9 @@ class Faults(harness.TestCase):
         self.assertEqual((record["allocs"], record["complete"]), (ALLOCS, 1))
 
     def start_waiting(self, name):
-        child = subprocess.Popen([harness.HEAPLINE, "-o", name, self.program, "wait"], cwd=self.folder, text=True,
-                                 env=harness.environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                 stderr=subprocess.PIPE)
+        child = subprocess.Popen([harness.HEAPLINE, "-o", name, self.program, "wait"], cwd=self.folder,
+                                 text=True, env=harness.environment(), stdin=subprocess.PIPE,
+                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.addCleanup(child.kill)
         self.assertEqual(child.stdout.readline(), "waiting\n")
         return child

@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import subprocess
 
 import harness
 
@@ -53,7 +54,8 @@ class Hazards(harness.TestCase):
 
     def test_foreign_blocks_are_passed_on(self):
         (process,) = self.check("foreign_blocks")
-        self.assertEqual((process["allocs"], process["frees"], process["live_heap_at_exit_bytes"]), (63, 62, 1000))
+        self.assertEqual((process["allocs"], process["frees"], process["live_heap_at_exit_bytes"]),
+                         (63, 62, 1000))
 
     def test_foreign_blocks_never_make_the_heap_negative(self):
         self.heapline("--summary-only", "-o", "run.csv",
@@ -69,7 +71,8 @@ class Hazards(harness.TestCase):
         self.assertEqual(len(children), 3)
         for child in children:
             self.check_leak(child)
-            self.assertEqual((child["allocs"], child["frees"], child["live_heap_at_exit_bytes"]), (1, 1, 1000))
+            self.assertEqual((child["allocs"], child["frees"], child["live_heap_at_exit_bytes"]),
+                             (1, 1, 1000))
 
     def check_count_of_interrupted(self, action):
         process = self.check("interrupted", action)[0]
@@ -116,3 +119,43 @@ class Hazards(harness.TestCase):
         os.close(reader)
         self.addCleanup(os.close, writer)
         self.assertEqual(self.profile("true", stderr=writer)["complete"], 1)
+
+    def test_coroutine_stacks_next_to_the_threads_own(self):
+        (process,) = self.check("adjacent_stacks")
+        self.assertEqual(harness.total(harness.sites_in(process, "allocate"), "allocs"), 6)
+
+    def test_plugin_keeps_its_own_operator_new(self):
+        plugin = harness.compile_program("hazards/own_new_plugin.cpp", "-shared", "-fPIC", name="plugin.so")
+        (process,) = self.check("reload", plugin.parent, 3)
+        self.assertEqual(harness.total(harness.sites_in(process, "plugin_entry"), "requested_bytes"), 1200)
+
+    def test_threads_that_exit_together(self):
+        for arguments in [[], ["at once"]] * 5:
+            self.check("exit_together", *arguments)
+            self.assertEqual(len(harness.SUMMARY_LINE.findall(self.last.stderr)), 1)
+            self.assertEqual(self.record()["complete"], 1)
+
+    def test_first_allocation_in_a_child_of_vfork(self):
+        (process,) = self.check("vfork_first")
+        self.assertEqual((process["frees"], self.record()["frees"]), (2_000_001, 2_000_001))
+
+    def test_exit_handler_waits_for_the_reader_of_its_stderr(self):
+        self.check("own_stderr_pipe")
+
+    def test_auxiliary_vector_and_order_of_flushing(self):
+        program = harness.compile_program("hazards/start_and_end.c")
+        native = self.execute(program, stderr=subprocess.STDOUT).stdout
+        by_hand = self.execute(program, stderr=subprocess.STDOUT, env={"LD_PRELOAD": harness.LIBRARY}).stdout
+        self.assertRegex(by_hand, f"^{native}heapline: 2 allocs")
+
+    def test_exit_in_an_earlier_constructor(self):
+        library = harness.compile_program("hazards/exit_in_constructor.c", "-shared", "-fPIC")
+        program = harness.compile_program("hazards/loader_lock.c", "-Wl,--no-as-needed", library)
+        self.check_leak(self.profile(program))
+        self.assertEqual((self.record()["allocs"], self.record()["complete"]), (1, 1))
+
+    def test_sites_add_up_to_a_peak_amid_busy_threads(self):
+        for threads in [2] * 5 + [64]:
+            (process,) = self.check("large_churn", threads)
+            self.assertAlmostEqual(harness.total(process["sites"], "peak_bytes"), process["peak_heap_bytes"],
+                                   delta=process["peak_heap_bytes"] / 2000)

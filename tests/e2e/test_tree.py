@@ -3,6 +3,8 @@ import os
 import re
 import shutil
 import signal
+import subprocess
+import time
 
 import harness
 
@@ -22,7 +24,7 @@ class Tree(harness.TestCase):
         return self.execute(self.program, *words.split(), env=env)
 
     def held(self, *arguments):
-        """The KiB that each process asked for in hold(), in the order of the report's root and then by size."""
+        """The KiB that each process asked for in hold(), the root first and then by size."""
         root, *rest = (harness.total(harness.sites_in(process, "hold"), "requested_bytes") // KIB
                        for process in self.report(*arguments)["processes"])
         return [root, *sorted(rest)]
@@ -99,7 +101,8 @@ class Tree(harness.TestCase):
 
     def test_which_descendants_print_a_line(self):
         def lines(words, *options):
-            return re.findall(r"^heapline: steps \(pid \d+\): (\d+) allocs", self.steps(words, *options).stderr, re.M)
+            return re.findall(r"^heapline: steps \(pid \d+\): (\d+) allocs",
+                              self.steps(words, *options).stderr, re.M)
 
         self.assertEqual(lines("spawn hold 1000"), [])
         self.assertEqual(lines("spawn hold 1100"), ["1"])
@@ -112,7 +115,8 @@ class Tree(harness.TestCase):
         self.script("shim", f'#!/usr/bin/env bash\nroot=$(dirname "$0")\nexec "{self.program}" "$@"\n')
         self.script("wrapper.sh", "#!/bin/bash\ncd /\n\"$OLDPWD/shim\" hold 3000\necho done\n")
         self.assertIn("steps (pid", self.heapline("-o", "run.csv", "./wrapper.sh").stderr)
-        self.assertRegex(self.execute(harness.REPORT, "run.csv").stdout, r"2\.9 MiB .* hold \(.*steps\.c:\d+\)")
+        self.assertRegex(self.execute(harness.REPORT, "run.csv").stdout,
+                         r"2\.9 MiB .* hold \(.*steps\.c:\d+\)")
         self.heapline("-o", "run.csv", "./shim", "hold", 3)
         self.assertEqual(self.held()[0], 3)
 
@@ -128,7 +132,8 @@ class Tree(harness.TestCase):
         shutil.copy(record, self.folder / "run.procs/saved.csv")
         (self.folder / "run.procs/notes.0123abcd.csv").write_text("mine")
         self.steps("hold 3", "--summary-only")
-        self.assertEqual(self.files(), ["run.csv", "run.procs", "run.procs/notes.0123abcd.csv", "run.procs/saved.csv"])
+        self.assertEqual(self.files(),
+                         ["run.csv", "run.procs", "run.procs/notes.0123abcd.csv", "run.procs/saved.csv"])
 
     def test_names_that_differ_stand_beside_each_other(self):
         self.steps("hold 1 fork hold 2 exec hold 3", name="run.%p.csv")
@@ -151,6 +156,40 @@ class Tree(harness.TestCase):
         self.execute(self.program, "kill", status=-signal.SIGKILL,
                      env={"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"})
         self.assertEqual(self.files(), [])
+
+    def start_waiting(self, *command, **variables):
+        child = subprocess.Popen(command, cwd=self.folder, env=harness.environment(variables), text=True,
+                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.addCleanup(child.kill)
+        self.assertEqual(child.stdout.readline(), "waiting\n")
+        return child
+
+    def test_older_run_never_displaces_a_newer_one(self):
+        for options, rest in ((["-O", "output:storage=unmapped"], ["hold", "20000"]), ([], ["exec"])):
+            older = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", *options, self.program,
+                                       "wait", *rest)
+            newer = self.steps("hold 1", "--summary-only")
+            self.assertIn("another run has taken the name", older.communicate("")[1])
+            self.assertEqual((self.record()["pid"], self.files()), (newer.pid, ["run.csv"]))
+
+    def test_newer_run_by_hand_wins_although_it_ends_later(self):
+        variables = {"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"}
+        older = self.start_waiting(self.program, "wait", **variables)
+        time.sleep(0.01)  # a record's times are in milliseconds
+        newer = self.start_waiting(self.program, "wait", **variables)
+        older.communicate("")
+        newer.communicate("")
+        self.assertEqual(self.record()["pid"], newer.pid)
+
+    def test_umask_does_not_lock_heapline_out(self):
+        self.steps("umask fork hold 1")
+        self.assertEqual({path.stat().st_mode & 0o700 for path in self.folder.rglob("*")}, {0o600, 0o700})
+        self.assertEqual((self.folder / "run.procs").stat().st_mode & 0o700, 0o700)
+
+    def test_stream_that_was_redirected_before_exec_is_left_alone(self):
+        stderr = self.heapline("-o", "/dev/stdout", "sh", "-c", "exec /bin/echo data >out").stderr
+        self.assertEqual((self.folder / "out").read_text(), "data\n")
+        self.assertIn("the record follows", stderr)
 
     def test_stream_gets_one_record(self):
         result = self.steps("hold 20000 fork hold 1", name="/dev/stdout")

@@ -12,7 +12,8 @@ BENCH = harness.SOURCE_DIR / "tests/bench"
 class Unwinder(harness.TestCase):
     def compare(self, least_stacks, *command, **variables):
         stderr = self.execute(*command, env={"LD_PRELOAD": COMPARE, **variables}).stderr
-        stacks, frames, differences = map(int, re.search(r"(\d+) stacks, (\d+) frames, (\d+)", stderr).groups())
+        counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ", stderr)
+        stacks, frames, differences = map(int, counts.groups())
         print(f"# {stacks} stacks, {frames} frames")
         self.assertEqual(differences, 0, stderr)
         self.assertGreaterEqual(stacks, least_stacks)

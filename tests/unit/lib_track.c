@@ -1,7 +1,6 @@
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 static const size_t extents[] = { 8, 16, 32, 48, 65528, 65536, 1 << 20 };
@@ -53,11 +52,6 @@ static int64_t no_mark(int64_t peak_bytes)
 	return INT64_MAX;
 }
 
-static void *idle(void *unused)
-{
-	return unused;
-}
-
 /* Plays many threads' calls in turn, beside a plain running maximum. */
 START_TEST(peak_is_never_above_and_at_most_a_4096th_below)
 {
@@ -65,14 +59,12 @@ START_TEST(peak_is_never_above_and_at_most_a_4096th_below)
 	uint32_t count = _i ? 64 : 1;
 	int64_t live = 0, peak = 0;
 	unsigned seed = 1;
-	pthread_t other;
 
-	ck_assert(pthread_create(&other, NULL, idle, NULL) == 0 && pthread_join(other, NULL) == 0);
 	for (uint32_t i = 0; i < count; i++) {
 		threads[i].next = hl_threads.first;
-		hl_threads = (struct hl_threads){ &threads[i], i + 1 };
+		hl_threads = (struct hl_threads){ .first = &threads[i], .count = i + 1 };
 	}
-	hl_peak_reset(no_mark, INT64_MAX);
+	hl_peak_reset(true, no_mark, INT64_MAX);
 	for (int step = 0; step < 1000000; step++) {
 		struct hl_thread *thread = &threads[(unsigned)rand_r(&seed) % count];
 		int64_t size = rand_r(&seed) % 1000 ? rand_r(&seed) % 500 : rand_r(&seed) % 100000;

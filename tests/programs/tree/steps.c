@@ -4,6 +4,7 @@
  *   fork        goes on in a child          spawn      goes on in a new program, by posix_spawn
  *   exec        goes on in a new image      run PATH   execs PATH, and goes on if that fails
  *   daemon      goes on as a daemon         clearenv   empties the environment
+ *   umask       takes nearly all access away   wait       says so, and waits for stdin
  *   log         sends stderr to the file "log"
  *   _exit, quick_exit, error, kill          ways to end; error closes stderr in an exit handler
  */
@@ -12,6 +13,7 @@
 #include <error.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 
 static void *last;
 
@@ -73,6 +75,10 @@ int main(int argc, char **argv)
 			CHECK(execl(argv[i], argv[i], (char *)NULL) == -1 && errno == EACCES);
 		} else if (strcmp(step, "daemon") == 0) {
 			CHECK(daemon(0, 1) == 0);
+		} else if (strcmp(step, "umask") == 0) {
+			umask(0377);
+		} else if (strcmp(step, "wait") == 0) {
+			CHECK(write(1, "waiting\n", 8) == 8 && read(0, &pid, 1) >= 0);
 		} else if (strcmp(step, "clearenv") == 0) {
 			clearenv();
 		} else {
