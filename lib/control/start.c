@@ -15,7 +15,6 @@
 #include "track/totals.h"
 #include "track/tree.h"
 
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -211,15 +210,12 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	return thread;
 }
 
-/* A handler runs below the hook that it interrupts. A call from no deeper means that it left by longjmp. */
-static bool was_abandoned(struct hl_thread *thread, uintptr_t latch, uintptr_t frame)
+/* The handler that interrupted a hook has left by longjmp. A hook on a coroutine's stack may yet be resumed.
+ */
+static bool was_abandoned(const struct hl_thread *thread, uintptr_t latch)
 {
-	stack_t signal_stack = { 0 };
-
-	return thread && thread->stack.levels && frame + 1 >= latch &&
-	       hl_bounds_contain(&thread->stack.bounds, frame) &&
-	       hl_bounds_contain(&thread->stack.bounds, latch) &&
-	       HL_SYS(SYS_sigaltstack, NULL, &signal_stack) == 0 && !(signal_stack.ss_flags & SS_ONSTACK);
+	return thread && thread->stack.levels && latch >= thread->stack.bounds.floor &&
+	       latch < thread->stack.bounds.high && hl_stack_is_outside_handler(&thread->stack);
 }
 
 struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
@@ -229,7 +225,7 @@ struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
 
 	if (HL_LIKELY(!is_in_hook(latch)))
 		return thread ? thread : attach(mode, frame);
-	if (hl_tls.latch == latch && was_abandoned(thread, latch, frame)) {
+	if (hl_tls.latch == latch && was_abandoned(thread, latch)) {
 		hl_note_loss(HL_LOSS_FREES);
 		hl_peak_end_update(thread);
 		hl_stack_adopt(&thread->stack);

@@ -20,6 +20,13 @@ void hl_stack_prepare(void)
 	HL_PUBLISH(is_prepared, true);
 }
 
+/* backtrace() does not tell signal frames from others. */
+bool hl_stack_is_outside_handler(const struct hl_stack *stack)
+{
+	(void)stack;
+	return false;
+}
+
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	/* The room of the walked frames and the readings holds more addresses than this. */

@@ -52,6 +52,9 @@ void hl_stack_adopt(struct hl_stack *stack);
 /* Returns the innermost level, or NULL for lack of memory. The levels are valid until the next call. */
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
+/* Whether the caller is certainly in no signal handler. Works while a capture is interrupted. */
+bool hl_stack_is_outside_handler(const struct hl_stack *stack);
+
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
 

@@ -233,6 +233,23 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 	return walk_quickly(stack, hl_stack_confirm(stack, sp), sp, pc, fp);
 }
 
+__attribute__((noinline)) bool hl_stack_is_outside_handler(const struct hl_stack *stack)
+{
+	const struct hl_hook_frame *own = __builtin_frame_address(0);
+	struct careful_walk walk = { .step.registers = { own->return_address, (uintptr_t)(own + 1),
+		                                         own->caller_fp } };
+	struct hl_bounds bounds = stack->bounds;
+	union hl_rule rule;
+
+	if (!hl_bounds_enter(&bounds, walk.step.registers.sp))
+		return false;
+	do
+		rule = hl_rules_get(walk.step.registers.pc);
+	while (rule.kind != HL_RULE_UNKNOWN && rule.kind < HL_RULE_SIGNAL &&
+	       step_carefully(&walk, rule, &bounds) && walk.step.registers.pc);
+	return rule.kind == HL_RULE_OUTERMOST;
+}
+
 void hl_stack_prepare(void)
 {
 	/* This unwinder loads nothing. */

@@ -81,7 +81,8 @@ class Death(harness.TestCase):
 
     def die(self, blocks, last, *options, **more):
         program = harness.compile_program("faults/fatal.c")
-        result = self.heapline("-o", "run.csv", *options, program, blocks, last, status=-signal.SIGKILL, **more)
+        result = self.heapline("-o", "run.csv", *options, program, blocks, last,
+                               status=-signal.SIGKILL, **more)
         return int(result.stdout), self.report()["processes"][0]
 
     def test_mapped_profile_is_exact(self):

@@ -87,7 +87,8 @@ class Hazards(harness.TestCase):
         self.check_count_of_interrupted("fork")
 
     def test_handler_jumps_out_of_a_hook(self):
-        self.check("interrupted", "jump")
+        self.check("interrupted", "jump", env={"HEAPLINE_TIME_ENABLED": "false"})
+        self.assertIn("estimates", self.last.stderr)
 
     def test_handler_exits_inside_a_hook(self):
         self.assertEqual(self.check("interrupted", "exit")[0]["complete"], 1)

@@ -6,11 +6,13 @@
 #include <setjmp.h>
 #include <sys/time.h>
 
-enum { TIMES = 200 };
+/* The rounds let heapline store the loop's stack, so that it is not interrupted while it holds a lock. */
+enum { TIMES = 200, SETTLING_ROUNDS = 10 };
 
 static uintptr_t library_start, library_size;
 static const char *action;
 static volatile int times, is_child;
+static volatile long rounds, next_round = SETTLING_ROUNDS;
 static sigjmp_buf loop;
 
 static int find_library(struct dl_phdr_info *object, size_t size, void *unused)
@@ -31,9 +33,10 @@ static void on_timer(int number, siginfo_t *info, void *context)
 	(void)number;
 	(void)info;
 	if ((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] - library_start >= library_size ||
-	    times == TIMES)
+	    times == TIMES || rounds < next_round)
 		return;
 	times++;
+	next_round = rounds + SETTLING_ROUNDS;
 	if (strcmp(action, "allocate") == 0) {
 		churn(1);
 	} else if (strcmp(action, "jump") == 0) {
@@ -52,7 +55,6 @@ int main(int argc, char **argv)
 {
 	struct sigaction handler = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct itimerval often = { { 0, 500 }, { 0, 500 } };
-	static long rounds;
 
 	CHECK(argc == 2);
 	action = argv[1];
