@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* An even latch is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
@@ -38,6 +39,17 @@ HL_INLINE void hl_latch_restore(uintptr_t latch)
 {
 	HL_KEEP_ORDER();
 	hl_tls.latch = latch;
+}
+
+/* Marks the thread's state as in use. False, with nothing held, if it is the thread's no longer: a signal
+ * handler forked since the latch was read, and this is the child. */
+HL_INLINE bool hl_latch_hold(struct hl_thread *thread, const void *frame)
+{
+	hl_latch_set((uintptr_t)frame + 1);
+	if (HL_LIKELY(hl_tls.thread == thread))
+		return true;
+	hl_latch_restore(hl_tls.thread ? (uintptr_t)hl_tls.thread : HL_LATCH_NEW);
+	return false;
 }
 
 #endif

@@ -142,12 +142,13 @@ void hl_start_leave_parent(void)
 		return;
 	memset(&hl_current, 0, offsetof(struct hl_current, start_lock) + sizeof hl_current.start_lock);
 	hl_current.pid = pid;
+	hl_place.kind = HL_PLACE_NONE;
 	hl_outlet_release(&hl_stderr);
 	hl_outlet_release(&hl_record_outlet);
 	if (is_in_hook(latch)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */
-		hl_storage_abandon();
+		hl_storage_detach();
 		set_mode(HL_MODE_OFF);
 		return;
 	}

@@ -24,10 +24,9 @@ HL_INLINE bool begin_call(struct call *call, const void *frame)
 			return false;
 		call->thread = hl_start_thread(call->mode, (uintptr_t)frame);
 	}
-	/* An interrupted hook keeps its latch. */
-	call->latch = call->thread && call->mode == HL_MODE_PROFILE ? hl_latch_set((uintptr_t)frame + 1)
-	                                                            : hl_tls.latch;
-	return true;
+	call->latch = hl_tls.latch;
+	/* An interrupted hook keeps its latch, and counting alone needs none. */
+	return !call->thread || call->mode != HL_MODE_PROFILE || hl_latch_hold(call->thread, frame);
 }
 
 HL_INLINE struct hl_block describe(void *block)

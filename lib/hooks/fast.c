@@ -54,12 +54,15 @@ OUT_OF_LINE void *charge_other_stack(void *block, size_t requested, const struct
 void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                             struct hl_thread *thread)
 {
+	if (!hl_latch_hold(thread, hook))
+		return hl_event_alloc(block, requested, hook);
 	uint32_t *entry = ordinary_entry(block, hl_glibc_header(block));
 	uint64_t *size_count = hl_sizes_find(thread, requested);
 
-	if (HL_UNLIKELY(!entry || !size_count))
+	if (HL_UNLIKELY(!entry || !size_count)) {
+		hl_latch_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
-	hl_latch_set((uintptr_t)hook + 1);
+	}
 	++*size_count;
 	thread->last_block = block;
 	if (!hl_stack_is_unchanged(&thread->stack, hook) ||
@@ -75,16 +78,16 @@ OUT_OF_LINE void attend_before_free(void *block, struct hl_thread *thread)
 
 void hl_fast_profile_free(void *block, struct hl_thread *thread)
 {
+	if (!hl_latch_hold(thread, __builtin_dwarf_cfa())) {
+		hl_event_free(block);
+		return;
+	}
 	size_t header = hl_glibc_header(block);
 	uint32_t *entry = ordinary_entry(block, header), id = HL_LIKELY(entry) ? *entry : HL_SHADOW_WATCHED;
 	const struct hl_group *group = id & HL_SHADOW_WATCHED ? NULL : hl_cells_group(id);
 
-	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner)) {
-		hl_event_free(block);
-		return;
-	}
-	hl_latch_set((uintptr_t)__builtin_dwarf_cfa() + 1);
-	if (!hl_peak_try_update(thread)) {
+	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner ||
+	                !hl_peak_try_update(thread))) {
 		hl_latch_restore((uintptr_t)thread);
 		hl_event_free(block);
 		return;

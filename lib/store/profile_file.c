@@ -30,7 +30,7 @@ bool hl_profile_exists(void)
 
 bool hl_profile_needs_saving(void)
 {
-	return profile.exists && !hl_storage_is_mapped();
+	return profile.exists && !hl_storage_is_mapped() && hl_place.kind != HL_PLACE_NONE;
 }
 
 static void describe_process(struct hl_profile_header *header)

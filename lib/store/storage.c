@@ -8,6 +8,7 @@
 #include "store/place.h"
 
 #include <linux/fs.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/statfs.h>
@@ -193,4 +194,17 @@ void hl_storage_abandon(void)
 		HL_SYS(SYS_mmap, storage.extents[i].bytes, storage.extents[i].size, PROT_READ | PROT_WRITE,
 		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 	storage.extent_count = 0;
+}
+
+void hl_storage_detach(void)
+{
+	for (unsigned i = 0; i < storage.extent_count && storage.is_mapped; i++) {
+		struct hl_extent extent = storage.extents[i];
+		char *copy = hl_memory_map(extent.size);
+
+		if (copy)
+			HL_SYS(SYS_mremap, memcpy(copy, extent.bytes, extent.size), extent.size, extent.size,
+			       MREMAP_MAYMOVE | MREMAP_FIXED, extent.bytes);
+	}
+	storage.is_mapped = false;
 }

@@ -3,7 +3,7 @@
  * On a local file system they are a shared mapping, so the file is current at every instant. Elsewhere they
  * are private memory that is written out now and then. Either way they grow in extents that never move, and
  * no descriptor stays open. Results are 0 or a negative errno.
- * Threads: all but hl_storage_create and hl_storage_abandon need hl_storage_lock. */
+ * Threads: all but hl_storage_create and the last two need hl_storage_lock. */
 #ifndef HL_STORE_STORAGE_H
 #define HL_STORE_STORAGE_H
 
@@ -35,5 +35,8 @@ int hl_storage_check_file(void);
 /* In a forked child: puts private memory in place of the parent's mapping, so that nothing can write to it.
  */
 void hl_storage_abandon(void);
+
+/* The same for a child that will finish an interrupted call: the memory has what the mapping had. */
+void hl_storage_detach(void);
 
 #endif
