@@ -108,9 +108,11 @@ static enum hl_mode start_image(void)
 
 static enum hl_mode start_child(void)
 {
-	struct hl_counts inherited = hl_threads_sum();
-	static uint64_t inherited_blocks;
+	static uint64_t inherited_blocks; /* the parent's own */
 
+	if (image_mode == HL_MODE_OFF)
+		return HL_MODE_OFF;
+	struct hl_counts inherited = hl_threads_sum();
 	inherited.live = HL_MAX(inherited.live, 0);
 	inherited.allocs += inherited_blocks;
 	inherited_blocks = inherited.allocs - inherited.frees;
@@ -174,9 +176,7 @@ static HL_COLD enum hl_mode start_now(void)
 	if (hl_current.mode == HL_MODE_UNSTARTED) {
 		int saved_errno = errno;
 		hl_current.pid = pid;
-		set_mode(image_mode == HL_MODE_UNSTARTED ? start_image()
-		         : image_mode == HL_MODE_OFF     ? HL_MODE_OFF
-		                                         : start_child());
+		set_mode(image_mode == HL_MODE_UNSTARTED ? start_image() : start_child());
 		errno = saved_errno;
 	}
 	hl_unlock(&hl_current.start_lock);
@@ -211,8 +211,7 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	return thread;
 }
 
-/* The handler that interrupted a hook has left by longjmp. A hook on a coroutine's stack may yet be resumed.
- */
+/* The handler that interrupted a hook has left by longjmp. One on a coroutine may yet come back. */
 static bool was_abandoned(const struct hl_thread *thread, uintptr_t latch)
 {
 	return thread && thread->stack.levels && latch >= thread->stack.bounds.floor &&

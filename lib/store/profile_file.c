@@ -117,10 +117,10 @@ void hl_profile_save_if_due(uint64_t now_ns)
 		save();
 }
 
-void hl_profile_save_for_growth(uint64_t peak_bytes)
+bool hl_profile_save_for_growth(uint64_t peak_bytes)
 {
-	if (hl_profile_needs_saving() && peak_bytes - profile.saved_peak_bytes >= hl_storage_size())
-		save();
+	return !hl_profile_needs_saving() ||
+	       (peak_bytes - profile.saved_peak_bytes >= hl_storage_size() && save() == 0);
 }
 
 int hl_profile_close(enum hl_state state)

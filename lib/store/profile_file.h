@@ -13,9 +13,9 @@ void hl_profile_reset(void);
 bool hl_profile_exists(void);
 
 /* Unmapped storage is saved when that has taken less than 2% of the time, and when the peak has grown by
- * more than there is to write. Both do nothing otherwise. */
+ * more than there is to write. Both do nothing otherwise. The second is false if the file is now behind. */
 void hl_profile_save_if_due(uint64_t now_ns);
-void hl_profile_save_for_growth(uint64_t peak_bytes);
+bool hl_profile_save_for_growth(uint64_t peak_bytes);
 bool hl_profile_needs_saving(void);
 
 /* Sets the state, and saves. */

@@ -138,8 +138,16 @@ static void sample(bool is_last)
 	struct hl_counts counts = hl_threads_sum();
 	int64_t peak = HL_LOAD(hl_peak.bytes), heap = HL_MAX(HL_MIN(counts.live, peak), 0);
 	int64_t highest = peak != timeline.last_peak ? peak : HL_MAX(heap, timeline.last_heap);
-	struct hl_point point = { now_ns, (uint64_t)highest, (uint64_t)heap, -1, -1,
-		                  -1,     counts.allocs,     counts.frees };
+	struct hl_point point = {
+		.time_ns = now_ns,
+		.heap_max_bytes = (uint64_t)highest,
+		.heap_bytes = (uint64_t)heap,
+		.mapped_max_bytes = -1,
+		.rss_max_bytes = -1,
+		.virtual_max_bytes = -1,
+		.allocs = counts.allocs,
+		.frees = counts.frees,
+	};
 	struct hl_chunk *chunk = timeline.chunk;
 	bool is_new = now_ns >= timeline.point_end_ns;
 

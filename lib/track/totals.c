@@ -44,11 +44,12 @@ static bool takes_snapshots(void)
 /* It runs before the allocation returns, so a block that is about to get the process killed is on file. */
 static int64_t on_growth(int64_t peak_bytes)
 {
-	if (peak_bytes >= FIRST_SNAPSHOT && takes_snapshots()) {
+	bool is_profile_behind = !hl_profile_save_for_growth((uint64_t)peak_bytes);
+
+	if ((peak_bytes >= FIRST_SNAPSHOT || is_profile_behind) && takes_snapshots()) {
 		struct hl_record record = hl_totals_record(false);
 		hl_record_file_write(&record);
 	}
-	hl_profile_save_for_growth((uint64_t)peak_bytes);
 
 	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_SNAPSHOT) / PEAK_PER_SNAPSHOT;
 	return peak_bytes < FIRST_SNAPSHOT ? HL_MIN(next, FIRST_SNAPSHOT) : next;

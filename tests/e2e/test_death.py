@@ -96,6 +96,11 @@ class Death(harness.TestCase):
                          harness.total(harness.sites_in(process, "hold"), "peak_bytes")):
                 self.assertTrue(held * 63 / 64 <= peak <= held, (held, peak))
 
+    def test_unmapped_profile_that_is_larger_than_the_heap(self):
+        program = harness.compile_program("faults/many_stacks.c")
+        process = self.profile("-O", "output:storage=unmapped", program, status=-signal.SIGKILL)
+        self.assertIn(40 * 65536 - process["peak_heap_bytes"], range(256 * 1024 + 40))
+
     def test_network_file_system_keeps_the_fatal_allocation(self):
         kernel = harness.compile_program("faults/kernel.c", "-shared", "-fPIC")
         held, process = self.die(20_000, 500 * MIB, env={"LD_PRELOAD": kernel, "FAULT": "nfs"})
