@@ -74,7 +74,7 @@ static union hl_rule work_out(uintptr_t key)
 {
 	enum hl_frame_kind kind = key & HL_RULE_INTERRUPTED ? HL_FRAME_INTERRUPTED : HL_FRAME_RETURN;
 	union hl_rule rule = { .bits = 0 };
-	struct hl_cfi_row row;
+	struct hl_cfi_row row = { 0 };
 	uint32_t module;
 
 	if (!hl_frames_find_module(instruction_of(key), &module))
