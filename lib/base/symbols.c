@@ -146,7 +146,8 @@ void hl_symbols_withdraw(const char *const *names, size_t count)
 		segment++;
 	uintptr_t start = (uintptr_t)&__ehdr_start;
 	int access = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-	if (!count || segment->p_flags & PF_W || (uintptr_t)tables.symbols - start >= segment->p_memsz ||
+	if (!count || !tables.symbols || segment->p_flags & PF_W ||
+	    (uintptr_t)tables.symbols - start >= segment->p_memsz ||
 	    HL_SYS(SYS_mprotect, start, segment->p_memsz, access | PROT_WRITE) < 0)
 		return;
 	for (size_t i = 0; i < count; i++) {

@@ -50,6 +50,14 @@ void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])
 	hl_sys_read_file("/proc/sys/kernel/random/boot_id", id, HL_BOOT_ID_SIZE);
 }
 
+uint32_t hl_process_pid_namespace(void)
+{
+	struct stat status;
+
+	hl_sys_stat("/proc/self/ns/pid", &status);
+	return (uint32_t)status.st_ino;
+}
+
 uint64_t hl_unix_time_ns(void)
 {
 	struct timespec now = { 0 };

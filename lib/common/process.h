@@ -20,6 +20,9 @@ void hl_process_host(char host[HL_RECORD_FIELD_SIZE]);
 enum { HL_BOOT_ID_SIZE = 37 };
 void hl_process_boot_id(char id[HL_BOOT_ID_SIZE]);
 
+/* The inode of the caller's pid namespace, or 0. */
+uint32_t hl_process_pid_namespace(void);
+
 uint64_t hl_unix_time_ns(void);
 
 #endif

@@ -60,7 +60,8 @@ struct hl_profile_header {
 	uint32_t stack_depth;                               /* stacks were cut to this many frames */
 	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
 	uint32_t arguments, argument_count;                 /* that many strings in a row */
-	uint32_t reserved[19];
+	uint32_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0: `pid` means something only there */
+	uint32_t reserved[18];
 };
 
 enum hl_chunk_type {

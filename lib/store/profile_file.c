@@ -44,6 +44,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->start_unix_ns = hl_unix_time_ns() - hl_clock_ns();
 	header->start_ticks = self->start_ticks;
 	header->pid = self->pid;
+	header->pid_namespace = hl_process_pid_namespace();
 	header->parent_pid = (int32_t)HL_SYS(SYS_getppid);
 	header->rank = self->job.rank;
 	header->rank_count = self->job.rank_count;
