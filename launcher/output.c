@@ -52,6 +52,12 @@ static void name_run(bool summary_only)
 	const char *given = hl_setting_text(HL_OPT_OUTPUT_NAME);
 
 	if (given && *given) {
+		const char *extension = strrchr(given, '.');
+		if (extension && strcmp(extension, HL_PROFILE_SUFFIX) == 0)
+			hl_die(HL_EXIT_FAILED, "%s is a profile's name: name the record, such as run.csv",
+			       given);
+		if (strcmp(given, "-") == 0)
+			given = "/dev/stdout";
 		require(hl_run_begin(&run, &self, given, environ), given);
 		hl_setting_set(HL_OPT_OUTPUT_NAME, given);
 	} else if (summary_only && !hl_setting_value(HL_OPT_STACK_ENABLED)) {
@@ -125,8 +131,7 @@ static const char *use_by_program(const char *program, char *const *command)
 	return NULL;
 }
 
-/* The last check, since it removes the earlier profile. */
-static void make_way_for_profile(void)
+static void check_profile_name(void)
 {
 	char path[PATH_MAX];
 	struct hl_text text = HL_TEXT(path);
@@ -135,7 +140,7 @@ static void make_way_for_profile(void)
 	hl_name_beside(&text, record_path, HL_PROFILE_SUFFIX);
 	if (stat(path, &status) != 0)
 		return;
-	int result = S_ISREG(status.st_mode) ? hl_profile_remove(path) : -EEXIST;
+	int result = S_ISREG(status.st_mode) ? hl_profile_check(path) : -EEXIST;
 	if (result == -EEXIST)
 		hl_die(HL_EXIT_FAILED, "will not replace %s, which is no profile", path);
 	require(result, path);
@@ -151,7 +156,7 @@ static void replace_earlier_run(const char *program, char *const *command)
 		hl_die(HL_EXIT_FAILED, "will not replace %s, which is %s", record_path, use);
 	require(try_file(), record_path);
 	if (hl_setting_value(HL_OPT_STACK_ENABLED))
-		make_way_for_profile();
+		check_profile_name();
 	hl_clear_earlier_run(&run, &self);
 }
 

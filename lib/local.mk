@@ -67,7 +67,8 @@ lib_libcore_la_SOURCES = \
 	%D%/control/install.c %D%/control/install.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
-	%D%/control/start.c %D%/control/start.h
+	%D%/control/start.c %D%/control/start.h \
+	%D%/control/target.c %D%/control/target.h
 lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)
 lib_libcore_la_LIBADD = %D%/libcommon.la
 

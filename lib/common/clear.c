@@ -37,6 +37,9 @@ static void remove_process(const char *record_path, const struct hl_record *reco
 	struct hl_text profile_text = HL_TEXT(profile);
 
 	hl_name_beside(&profile_text, record_path, HL_PROFILE_SUFFIX);
+	/* In this order, a kill in between leaves a profile, which is whole by itself. */
+	if (record)
+		hl_sys_unlink(record_path);
 	hl_profile_remove(profile);
 	if (!record)
 		return;
@@ -46,7 +49,6 @@ static void remove_process(const char *record_path, const struct hl_record *reco
 		hl_draft_name(&draft_text, drafted[i], record->pid);
 		hl_sys_unlink(draft);
 	}
-	hl_sys_unlink(record_path);
 }
 
 /* Where launches share a tag, a file is the earlier launch's if its process ended before this one began. */

@@ -108,7 +108,7 @@ int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_re
 	return hl_draft_close(draft, result, path, how);
 }
 
-int hl_profile_remove(const char *path)
+int hl_profile_check(const char *path)
 {
 	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
 	char start[HL_PROFILE_MAGIC_SIZE + 1];
@@ -122,6 +122,14 @@ int hl_profile_remove(const char *path)
 	if (memcmp(start, HL_PROFILE_MAGIC, (size_t)length) != 0 &&
 	    memcmp(start, unwritten, (size_t)length) != 0)
 		return -EEXIST;
-	int result = hl_sys_unlink(path);
+	return 0;
+}
+
+int hl_profile_remove(const char *path)
+{
+	int result = hl_profile_check(path);
+
+	if (result == 0)
+		result = hl_sys_unlink(path);
 	return result == -ENOENT ? 0 : result;
 }

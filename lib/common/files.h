@@ -28,7 +28,8 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
                     enum hl_publish how);
 
-/* Removes a profile. -EEXIST if another kind of file has that name; 0 if there is none. */
+/* Both give -EEXIST if a file that is no profile has that name, and 0 if there is none. */
+int hl_profile_check(const char *path);
 int hl_profile_remove(const char *path);
 
 #endif

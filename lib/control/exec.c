@@ -5,6 +5,7 @@
 #include "control/finish.h"
 #include "control/messages.h"
 #include "control/mode.h"
+#include "control/target.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -63,6 +64,8 @@ static void settle(void)
 
 bool hl_exec_prepare(const char *path)
 {
+	if (path)
+		hl_target_warn_if_static(path);
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
 	 * exist. */
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||

@@ -149,6 +149,16 @@ void hl_say_unknown_allocator(void)
 	end_line(&text);
 }
 
+void hl_say_static_program(const char *path)
+{
+	struct hl_text text = hl_text_in(buffer, sizeof buffer - 1);
+
+	hl_text_add(&text, "heapline: warning: ");
+	hl_text_add_shell_word(&text, path);
+	hl_text_add(&text, " is linked statically, so its heap cannot be seen");
+	end_line(&text);
+}
+
 bool hl_is_noteworthy(const struct hl_record *record)
 {
 	return record->peak_bytes >= hl_header->inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
@@ -208,13 +218,32 @@ static void say_lost_record(const struct hl_record *record, int error)
 	end_line(&text);
 }
 
+/* With %r, each rank has a name of its own. The shell finds them all. */
+static bool add_all_ranks(struct hl_text *text)
+{
+	static char part[PATH_MAX];
+	const char *pattern = hl_settings.output_name, *rank = strchr(pattern, '%');
+	struct hl_text before = HL_TEXT(part);
+
+	if (!rank || rank[1] != 'r' || strchr(rank + 1, '%'))
+		return false;
+	hl_text_add(&before, strchr("-%", *pattern) ? "./" : "");
+	hl_text_add_bytes(&before, pattern, (size_t)(rank - pattern));
+	hl_text_add_shell_word(text, part);
+	hl_text_add(text, "*[0-9]");
+	if (rank[2])
+		hl_text_add_shell_word(text, rank + 2);
+	return true;
+}
+
 static void say_how_to_report(void)
 {
 	struct hl_text text = begin_line();
 
 	hl_text_add(&text, "for the details, run: heapline-report ");
-	add_path(&text,
-	         hl_place.kind == HL_PLACE_NAMED && !hl_place.is_root ? hl_place.record : hl_place.run.name);
+	if (!add_all_ranks(&text))
+		add_path(&text, hl_place.kind == HL_PLACE_NAMED && !hl_place.is_root ? hl_place.record
+		                                                                     : hl_place.run.name);
 	end_line(&text);
 }
 

@@ -14,6 +14,7 @@ void hl_messages_start(void);
 /* Errors are negative errnos, and 0 is none. For this one, 0 means that the record is no regular file. */
 void hl_say_no_profile(int error);
 void hl_say_unknown_allocator(void);
+void hl_say_static_program(const char *path);
 void hl_say_summary(const struct hl_record *record, int record_error, int profile_error);
 
 /* Whether the process did enough of its own to be worth a line, or a file that outlives exec. */

@@ -147,7 +147,7 @@ static void remove_earlier_image(void)
 		hl_place_parked_profile(parked);
 		hl_sys_unlink(parked);
 	} else if (!hl_place_is_taken()) {
-		hl_profile_remove(hl_place.profile);
+		hl_place.clear_error = hl_profile_remove(hl_place.profile);
 	}
 }
 
@@ -164,6 +164,7 @@ void hl_place_start_image(void)
 		hl_clear_earlier_run(run, &hl_place.self);
 	}
 	hl_place.is_root = run->root_key == hl_run_process_key(&hl_place.self);
+	hl_place.is_root_image = hl_place.is_root;
 	hl_place.kind = choose();
 	if (!hl_place.began_run && hl_place.kind >= HL_PLACE_NAMED)
 		remove_earlier_image();

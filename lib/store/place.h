@@ -18,9 +18,11 @@ extern HL_HIDDEN struct hl_place {
 	struct hl_identity self;
 	enum hl_place_kind kind;
 	bool is_root, is_forked;
-	bool began_run; /* so descendants have yet to be told of it */
-	int name_error; /* why the run has no files although a name was given; a negative errno */
-	int attempt;    /* of the name in run.procs */
+	bool is_root_image; /* the root, or a fork of it */
+	bool began_run;     /* so descendants have yet to be told of it */
+	int name_error;     /* why the run has no files although a name was given; a negative errno */
+	int clear_error;    /* why the earlier image's profile is still there */
+	int attempt;        /* of the name in run.procs */
 	char record[PATH_MAX], profile[PATH_MAX];
 } hl_place;
 

@@ -67,6 +67,8 @@ int hl_profile_create(void)
 	struct hl_extent first;
 	int result;
 
+	if (hl_place.is_root && hl_place.clear_error)
+		return hl_place.clear_error;
 	if (hl_place.is_root && hl_place_is_taken())
 		return -ESTALE;
 	do

@@ -120,6 +120,23 @@ class Tree(harness.TestCase):
         self.heapline("-o", "run.csv", "./shim", "hold", 3)
         self.assertEqual(self.held()[0], 3)
 
+    def test_wrapper_warns_of_a_static_program(self):
+        static = harness.compile_program("tree/steps.c", "-static")
+        for shell in ("sh", "bash"):
+            result = self.heapline("-o", "run.csv", shell, "-c", '"$0"; "$1"; exit 0', static, self.program)
+            self.assertEqual(re.findall("warning: (.*) is linked statically", result.stderr), [str(static)])
+
+    def test_hint_names_the_files_of_all_ranks(self):
+        result = self.heapline("-o", "my r%r.csv", "sh", "-c",
+                               'PMI_RANK=0 "$0" hold 1; PMI_RANK=1 "$0" hold 2; :', self.program)
+        names = result.stderr.split("run: heapline-report ")[-1]
+        self.assertEqual(self.execute("sh", "-c", f"ls {names}").stdout, "my r-1.csv\nmy r0.csv\nmy r1.csv\n")
+
+    def test_dash_is_stdout_and_a_profiles_name_is_refused(self):
+        self.assertEqual(harness.parse_record(self.steps("hold 1", name="-").stdout)["allocs"], 1)
+        self.assertIn("name the record", self.steps("hold 1", name="run.hlprof", status=125).stderr)
+        self.assertEqual(self.files(), [])
+
     def test_parallel_make(self):
         (self.folder / "Makefile").write_text(f"all: {' '.join(map(str, range(1, 41)))}\n"
                                               f"%:\n\t@'{self.program}' hold $@\nMakefile:;\n")

@@ -1,0 +1,44 @@
+#include "control/target.h"
+
+#include "common/sys.h"
+#include "control/messages.h"
+#include "store/place.h"
+
+#include <link.h>
+#include <string.h>
+
+static bool read_at(int fd, void *into, size_t size, uint64_t offset)
+{
+	return HL_SYS(SYS_pread64, fd, into, size, offset) == (long)size;
+}
+
+static bool lacks_interpreter(int fd)
+{
+	ElfW(Ehdr) elf = { 0 };
+	ElfW(Phdr) header = { 0 };
+
+	if (!read_at(fd, &elf, sizeof elf, 0) || memcmp(elf.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    elf.e_phentsize != sizeof header)
+		return false;
+	for (unsigned i = 0; i < elf.e_phnum; i++)
+		if (!read_at(fd, &header, sizeof header, elf.e_phoff + i * sizeof header) ||
+		    header.p_type == PT_INTERP)
+			return false;
+	return true;
+}
+
+void hl_target_warn_if_static(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	struct stat status;
+
+	/* The loader has no interpreter either, but it does preload. */
+	if (!hl_place.is_root_image || strncmp(slash ? slash + 1 : path, "ld-", 3) == 0 ||
+	    hl_sys_stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	int fd = hl_sys_open(path, O_RDONLY);
+	bool is_static = lacks_interpreter(fd);
+	hl_sys_close(fd);
+	if (is_static)
+		hl_say_static_program(path);
+}
