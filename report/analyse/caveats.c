@@ -9,6 +9,16 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 	bool current = process->profile.path && !process->profile.stale;
 	const char *snapshot = "The figures are those of its last snapshot.";
 
+	if (process->never_seen) {
+		hl_notes_add(notes, "heapline never saw this program, or could not write: there is only the "
+		                    "record from before its start.");
+		hl_notes_add(
+			notes,
+			"It may be static or setuid, have ended as it was loaded, or have met a full disk.");
+		return;
+	}
+	if (hl_process_awaits_snapshot(process))
+		snapshot = "The figures are those of its start.";
 	switch (process->fate) {
 	case HL_FATE_EXITED:
 		break;
@@ -25,7 +35,7 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 		if (process->successor_unseen)
 			hl_notes_add(notes,
 			             "The program after exec was not seen: it may be static or setuid, "
-			             "or have a cleared environment.");
+			             "have a cleared environment, or have lost the permission to write.");
 		break;
 	case HL_FATE_UNKNOWN:
 		hl_notes_add(notes,
@@ -77,6 +87,13 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 {
 	add_fate(process, notes);
+	if (hl_process_awaits_snapshot(process))
+		hl_notes_add(
+			notes,
+			"No snapshot was taken yet: the peak is under 16 MiB, unless none could be written.");
+	if (process->rss_is_old && process->record.vmhwm_bytes >= 0)
+		hl_notes_add(notes,
+		             "VmHWM and VmRSS are from an earlier sample. The true VmHWM may be far higher.");
 	add_losses(&process->profile, notes);
 	if (process->profile.inherited_bytes)
 		hl_notes_add(notes,

@@ -59,6 +59,7 @@ static size_t add_pid(struct hl_host *host, struct hl_process *const *processes,
 		} else {
 			sum = hl_sum(sum, MAX(vmhwm, 0));
 			host->unknown_vmhwm += vmhwm < 0;
+			host->old_vmhwm += vmhwm >= 0 && processes[same]->rss_is_old;
 			lasting++;
 		}
 	}
@@ -158,8 +159,10 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	}
 	job->program = find_program(job, &all);
 	add_statistics(job);
+	for (size_t i = 0; i < run->warnings.count; i++)
+		hl_notes_add(&job->warnings, "%s", run->warnings.items[i]);
 	hl_ranks_warn(&all, job, whole, &job->warnings);
-	add_hosts(job, all.items, count_own(&all));
+	add_hosts(job, all.items, all.count);
 	free(all.items);
 }
 

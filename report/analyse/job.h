@@ -15,6 +15,7 @@ struct hl_host {
 	int64_t processes;
 	int64_t vmhwm_bytes;   /* the sum over its processes */
 	int64_t unknown_vmhwm; /* how many of them have none */
+	int64_t old_vmhwm;     /* how many have only an earlier sample, so that the sum is no bound */
 };
 
 struct hl_job_summary {

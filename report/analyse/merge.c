@@ -5,19 +5,29 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* What was live at exec ended there. */
+static struct hl_costs lasting_costs(const struct hl_process *process, struct hl_costs costs)
+{
+	if (process->fate == HL_FATE_REPLACED)
+		costs.of[HL_COST_LEAKED_BYTES] = costs.of[HL_COST_LEAKED_BLOCKS] = 0;
+	return costs;
+}
+
 /* Returns the costs that it left out. */
-static struct hl_costs add_details(struct hl_details *sum, const struct hl_details *details,
+static struct hl_costs add_details(struct hl_details *sum, const struct hl_process *process,
                                    struct hl_stacks *stacks)
 {
+	const struct hl_details *details = process->details;
 	uint32_t inherited = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
 	struct hl_costs left_out = { 0 };
 
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
+		struct hl_costs costs = lasting_costs(process, site->costs);
 		if (site->node == inherited)
-			left_out = site->costs;
+			left_out = costs;
 		else
-			hl_details_add(sum, site->node, &site->costs);
+			hl_details_add(sum, site->node, &costs);
 	}
 	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
 		sum->sizes[bucket] = hl_sum(sum->sizes[bucket], details->sizes[bucket]);
@@ -26,19 +36,23 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_detai
 	return left_out;
 }
 
-static void add_totals_as_site(struct hl_details *sum, const struct hl_record *record,
+static void add_totals_as_site(struct hl_details *sum, const struct hl_process *process,
                                struct hl_stacks *stacks)
 {
+	const struct hl_record *record = &process->record;
 	struct hl_costs costs = { 0 };
 
 	costs.of[HL_COST_ALLOCS] = (int64_t)record->allocs;
 	costs.of[HL_COST_PEAK_BYTES] = (int64_t)record->peak_bytes;
 	costs.of[HL_COST_LEAKED_BYTES] = (int64_t)record->live_bytes;
 	costs.of[HL_COST_LEAKED_BLOCKS] = MAX((int64_t)record->allocs - (int64_t)record->frees, 0);
+	costs = lasting_costs(process, costs);
 	hl_details_add(sum, hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED), &costs);
 	hl_notes_add_once(&sum->notes,
 	                  "Some processes have no profile. They add their calls, peak and live bytes, "
 	                  "with no stack.");
+	hl_notes_add_once(&sum->notes,
+	                  "Bytes allocated, temporaries and blocks at the peak leave those out.");
 }
 
 static void add_figure(uint64_t *sum, uint64_t figure, int64_t left_out)
@@ -72,9 +86,9 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 		sum->details = hl_details_new();
 	}
 	if (process->details)
-		left_out = add_details(sum->details, process->details, stacks);
+		left_out = add_details(sum->details, process, stacks);
 	else
-		add_totals_as_site(sum->details, own, stacks);
+		add_totals_as_site(sum->details, process, stacks);
 
 	keep_if_equal(total->host, own->host);
 	keep_if_equal(total->job, own->job);
@@ -82,12 +96,20 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 	add_figure(&total->allocs, own->allocs, 0);
 	add_figure(&total->frees, own->frees, 0);
 	add_figure(&total->peak_bytes, own->peak_bytes, left_out.of[HL_COST_PEAK_BYTES]);
-	add_figure(&total->live_bytes, own->live_bytes, left_out.of[HL_COST_LEAKED_BYTES]);
 	add_if_known(&total->vmhwm_bytes, own->vmhwm_bytes);
-	add_if_known(&total->vmrss_bytes, own->vmrss_bytes);
-	total->complete &= own->complete;
-	if (!own->complete && process->fate != HL_FATE_REPLACED)
-		hl_notes_add_once(&sum->details->notes, "Some of the processes have not exited.");
+	if (process->fate != HL_FATE_REPLACED) {
+		add_figure(&total->live_bytes, own->live_bytes, left_out.of[HL_COST_LEAKED_BYTES]);
+		add_if_known(&total->vmrss_bytes, own->vmrss_bytes);
+		total->complete &= own->complete;
+		if (!own->complete && !process->never_seen)
+			hl_notes_add_once(&sum->details->notes, "Some of the processes have not exited.");
+	}
+	if (!hl_process_has_figures(process) || process->successor_unseen)
+		hl_notes_add_once(
+			&sum->details->notes,
+			"Some programs were never seen or have no snapshot, so the sums are too low.");
+	sum->rss_is_old |= process->rss_is_old;
+	sum->lacks_profiles |= !process->details;
 	if (process->profile.stale)
 		hl_notes_add_once(&sum->details->notes,
 		                  "The sites of some processes are older than their totals.");

@@ -86,13 +86,13 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_note
 		expected = MAX(expected, ranked->items[i]->profile.rank_count);
 	}
 	add_numbers(&missing, next, expected - 1);
-	warn_of(warnings, &missing, "missing, with no record");
+	warn_of(warnings, &missing, "missing from the files that were read");
 }
 
 static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_job_summary *job,
                                struct hl_notes *warnings)
 {
-	struct number_list lists[HL_FATE_UNKNOWN + 1] = { 0 };
+	struct number_list lists[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = { 0 };
 	struct hl_process_list telling = { 0 };
 
 	/* A rank may end helpers of its own. Its first and its heaviest process tell how it fared. */
@@ -102,10 +102,13 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 		if (ranked->items[i]->first)
 			HL_PUSH(telling, ranked->items[i]);
 	HL_SORT(telling, by_rank);
-	for (size_t i = 0; i < telling.count; i++)
-		add_numbers(&lists[telling.items[i]->fate], telling.items[i]->record.rank,
-		            telling.items[i]->record.rank);
+	for (size_t i = 0; i < telling.count; i++) {
+		const struct hl_process *process = telling.items[i];
+		add_numbers(process->never_seen ? &unseen : &lists[process->fate], process->record.rank,
+		            process->record.rank);
+	}
 	free(telling.items);
+	warn_of(warnings, &unseen, "never seen by heapline, or could not write");
 	warn_of(warnings, &lists[HL_FATE_KILLED], "killed or crashed, so the peak may have been higher");
 	warn_of(warnings, &lists[HL_FATE_UNKNOWN],
 	        "did not exit, so killed or still running on another host");
@@ -135,13 +138,80 @@ static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_note
 	free(fault);
 }
 
+/* 0 if unknown. A shell in a Slurm step of one task, and an mpirun in it, are no launch of their own. */
+static int launch_size(const struct hl_process *process)
+{
+	return process->profile.rank_count > 1 ? process->profile.rank_count : 0;
+}
+
+static bool of_other_launch(const struct hl_process *process, const struct hl_process *newest)
+{
+	int size = launch_size(newest);
+
+	if (process->profile.path && process->profile.run_id != newest->profile.run_id)
+		return true;
+	return size &&
+	       (process->record.rank >= size || (launch_size(process) && launch_size(process) != size));
+}
+
+static void warn_of_launches(const struct hl_process_list *ranked, struct hl_notes *warnings)
+{
+	const struct hl_process *newest = NULL;
+	struct number_list others = { 0 };
+
+	for (size_t i = 0; i < ranked->count; i++) {
+		const struct hl_process *process = ranked->items[i];
+		if (process->profile.path &&
+		    (!newest || process->profile.start_unix_ns > newest->profile.start_unix_ns))
+			newest = process;
+	}
+	for (size_t i = 0; newest && i < ranked->count; i++)
+		if (of_other_launch(ranked->items[i], newest))
+			add_numbers(&others, ranked->items[i]->record.rank, ranked->items[i]->record.rank);
+	warn_of(warnings, &others, "different launches are mixed, with files from before the newest");
+}
+
+static uint64_t key_of_pid(const struct hl_process *process, int pid)
+{
+	return hl_hash_string(process->run ^ (uint64_t)pid << 8, process->record.host);
+}
+
+/* Launches below one first process share its run. A rank begins where a process without one starts it. */
+static void warn_of_restarts(const struct hl_process_list *all, const struct hl_process_list *ranked,
+                             struct hl_notes *warnings)
+{
+	struct hl_set starters = HL_SET(uint64_t, uint64_t);
+	const struct hl_process *previous = NULL;
+	struct number_list restarted = { 0 };
+
+	for (size_t i = 0; ranked->count && i < all->count; i++) {
+		if (all->items[i]->record.rank < 0 && all->items[i]->fate != HL_FATE_REPLACED) {
+			uint64_t key = key_of_pid(all->items[i], all->items[i]->record.pid);
+			hl_set_add(&starters, &key);
+		}
+	}
+	for (size_t i = 0; starters.count && i < ranked->count; i++) {
+		const struct hl_process *process = ranked->items[i];
+		uint64_t parent = key_of_pid(process, process->profile.parent_pid);
+		if (!process->profile.path || !hl_set_find(&starters, &parent))
+			continue;
+		if (previous && previous->record.rank == process->record.rank &&
+		    previous->run == process->run && previous->record.pid != process->record.pid)
+			add_numbers(&restarted, process->record.rank, process->record.rank);
+		previous = process;
+	}
+	hl_set_clear(&starters);
+	warn_of(warnings, &restarted, "started by more than one launch, and shown as the heaviest");
+}
+
 static int by_job(const void *left, const void *right)
 {
 	return strverscmp((*(struct hl_process *const *)left)->record.job,
 	                  (*(struct hl_process *const *)right)->record.job);
 }
 
-static void warn_of_jobs(const struct hl_process_list *all, struct hl_notes *warnings)
+/* Returns whether there are several. */
+static bool warn_of_jobs(const struct hl_process_list *all, struct hl_notes *warnings)
 {
 	struct hl_process_list sorted = { 0 };
 	char buffer[MAX_LISTED * (HL_RECORD_FIELD_SIZE + 2) + 8];
@@ -162,6 +232,7 @@ static void warn_of_jobs(const struct hl_process_list *all, struct hl_notes *war
 		hl_notes_add(warnings, "records of %s jobs are mixed: %s%s", hl_count(jobs).text, buffer,
 		             jobs > MAX_LISTED ? ", ..." : "");
 	free(sorted.items);
+	return jobs > 1;
 }
 
 void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
@@ -179,6 +250,8 @@ void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summar
 	if (job->by_rank)
 		warn_of_unfinished(&ranked, job, warnings);
 	warn_of_doubles(&ranked, warnings);
-	warn_of_jobs(all, warnings);
+	if (!warn_of_jobs(all, warnings))
+		warn_of_launches(&ranked, warnings);
+	warn_of_restarts(all, &ranked, warnings);
 	free(ranked.items);
 }

@@ -9,7 +9,8 @@
 /* Adds the first process of each rank of each run in `all`, and keeps their order. */
 void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
 
-/* Missing, unfinished and doubled ranks, and records of several jobs. Only a `whole` job can miss ranks. */
+/* Missing, unfinished and doubled ranks, and records of several jobs or launches. Only a `whole` job can
+ * miss ranks. */
 void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
                    struct hl_notes *warnings);
 

@@ -1,6 +1,7 @@
 #include "report/analyse/report.h"
 
 #include "report/analyse/merge.h"
+#include "report/read/fate.h"
 #include "report/read/find.h"
 #include "report/read/profile.h"
 #include "report/symbols/symbolizer.h"
@@ -75,6 +76,8 @@ int hl_report_open(struct hl_report *report, const char *const *inputs,
 	select_processes(run, options);
 	if (!run->processes.count)
 		return -ENOENT;
+	for (size_t i = 0; i < run->processes.count; i++)
+		hl_fate_update_rss(&run->processes.items[i]);
 
 	/* Among many, a bad profile is skipped. Alone, it is what the user came for. */
 	if (run->processes.count == 1) {
@@ -117,6 +120,7 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 	if (read_again(process, &profiled, &recording, &error) == 0) {
 		hl_symbolize(report->symbolizer, &recording, profiled.details);
 		hl_profile_apply(process, &profiled);
+		hl_fate_update_rss(process);
 	} else {
 		hl_notes_add(&report->run.failures, "%s", error.message);
 		process->bad_profile = true;

@@ -47,6 +47,16 @@ static const char *const functions[] = {
 	"g_malloc*",
 	"g_realloc*",
 	"g_strdup",
+	"Perl_safesys*alloc",
+	"PyMem_*alloc",
+	"_PyMem_*alloc",
+	"PyObject_*alloc",
+	"_PyObject_*alloc",
+	"sqlite3*Malloc*",
+	"sqlite3*Realloc*",
+	"sqlite3_*alloc*",
+	"dbMallocRawFinish",
+	"dbReallocFinish",
 	NULL,
 };
 

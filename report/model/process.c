@@ -10,6 +10,17 @@ void hl_process_free(struct hl_process *process)
 	*process = (struct hl_process){ 0 };
 }
 
+bool hl_process_awaits_snapshot(const struct hl_process *process)
+{
+	return process->fate != HL_FATE_EXITED && process->fate != HL_FATE_REPLACED &&
+	       !process->profile.path && !process->never_seen && process->record.peak_bytes < 16 << 20;
+}
+
+bool hl_process_has_figures(const struct hl_process *process)
+{
+	return !process->never_seen && !hl_process_awaits_snapshot(process);
+}
+
 const char *hl_process_path(const struct hl_process *process)
 {
 	return process->record_path ? process->record_path : process->profile.path;

@@ -37,11 +37,19 @@ struct hl_process {
 	bool owns_name;             /* its files are not in run.procs, or are those of a rank */
 	bool bad_profile;           /* it has one that cannot be read */
 	bool successor_unseen;      /* replaced by a program that left no record */
+	bool never_seen;            /* all there is of it is the record that the launcher wrote before exec */
+	bool rss_is_old;            /* VmHWM and VmRSS are a sample from some time before the end */
+	bool lacks_profiles;        /* a sum, and some of its parts have none */
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
 };
 
 void hl_process_free(struct hl_process *process);
+
+/* Whether its only figures are from before the first snapshot, which a peak of 16 MiB brings. */
+bool hl_process_awaits_snapshot(const struct hl_process *process);
+/* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
+bool hl_process_has_figures(const struct hl_process *process);
 
 /* The record's path, or else the profile's. */
 const char *hl_process_path(const struct hl_process *process);

@@ -9,6 +9,7 @@ void hl_run_free(struct hl_run *run)
 	free(run->processes.items);
 	hl_notes_free(&run->failures);
 	hl_notes_free(&run->notes);
+	hl_notes_free(&run->warnings);
 	hl_strings_free(&run->input_names);
 	hl_set_clear(&run->inputs);
 }

@@ -8,6 +8,7 @@ struct hl_run {
 	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
 	struct hl_notes failures;              /* one for each file that could not be read */
 	struct hl_notes notes;                 /* about files that are valid but not used */
+	struct hl_notes warnings;              /* reasons to doubt that this is the run that the user means */
 	struct hl_strings input_names;
 	struct hl_set inputs;
 	const char *last_folder, *last_folder_identity; /* most inputs share a folder */

@@ -1,13 +1,17 @@
 #include "report/read/fate.h"
 
 #include "common/process.h"
+#include "report/util/path.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 struct machine {
 	char host[HL_RECORD_FIELD_SIZE], boot_id[HL_BOOT_ID_SIZE];
+	uint32_t pid_namespace;
 	bool has_proc;
 };
 
@@ -21,6 +25,7 @@ static const struct machine *this_machine(void)
 		hl_process_host(machine.host);
 		hl_process_boot_id(machine.boot_id);
 		machine.has_proc = hl_process_status(0, &self);
+		machine.pid_namespace = hl_process_pid_namespace();
 		known = true;
 	}
 	return &machine;
@@ -48,6 +53,8 @@ enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting)
 		return HL_FATE_UNKNOWN;
 	if (boots_known && !same_boot)
 		return HL_FATE_KILLED;
+	if (sighting->pid_namespace && here->pid_namespace && sighting->pid_namespace != here->pid_namespace)
+		return HL_FATE_UNKNOWN;
 	if (sighting->pid > 0 && hl_process_status(sighting->pid, &status) && status.alive) {
 		if (sighting->start_ticks
 		            ? status.start_ticks == sighting->start_ticks
@@ -56,4 +63,37 @@ enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting)
 	}
 	/* The same boot under another name is a container, whose pids are not ours. */
 	return same_host ? HL_FATE_KILLED : HL_FATE_UNKNOWN;
+}
+
+static bool scan_kib(const char *line, const char *key, int64_t *bytes)
+{
+	if (!hl_starts_with(line, key))
+		return false;
+	*bytes = strtoll(line + strlen(key), NULL, 10) * 1024;
+	return true;
+}
+
+static bool read_rss(struct hl_record *record)
+{
+	char path[32], line[256];
+	int64_t vmhwm = -1;
+
+	snprintf(path, sizeof path, "/proc/%d/status", record->pid);
+	FILE *status = fopen(path, "re");
+	if (!status)
+		return false;
+	while (fgets(line, sizeof line, status))
+		if (!scan_kib(line, "VmHWM:", &vmhwm))
+			scan_kib(line, "VmRSS:", &record->vmrss_bytes);
+	fclose(status);
+	record->vmhwm_bytes = MAX(record->vmhwm_bytes, vmhwm);
+	return vmhwm >= 0;
+}
+
+void hl_fate_update_rss(struct hl_process *process)
+{
+	if (process->fate == HL_FATE_RUNNING)
+		process->rss_is_old = !read_rss(&process->record);
+	else
+		process->rss_is_old = process->fate == HL_FATE_KILLED || process->fate == HL_FATE_UNKNOWN;
 }

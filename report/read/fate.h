@@ -8,11 +8,15 @@
 struct hl_sighting {
 	const char *host;
 	int pid;
-	const char *boot_id;   /* empty if unknown */
-	uint64_t start_ticks;  /* 0 if unknown */
-	uint64_t seen_unix_ns; /* when it was alive for certain */
+	const char *boot_id;    /* empty if unknown */
+	uint64_t start_ticks;   /* 0 if unknown */
+	uint32_t pid_namespace; /* 0 if unknown */
+	uint64_t seen_unix_ns;  /* when it was alive for certain */
 };
 
 enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting);
+
+/* Once the fate is settled: takes VmHWM and VmRSS of a running process from /proc, and sets rss_is_old. */
+void hl_fate_update_rss(struct hl_process *process);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -224,6 +225,26 @@ static bool add_descendant(struct hl_run *run, const char *path, bool alone, siz
 	return ours;
 }
 
+/* 0 for NULL, or for a file that is gone. */
+static uint64_t written_at(const char *path)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 ? hl_nanoseconds(status.st_mtim) : 0;
+}
+
+/* Whether a file of the processes from `index` on is at least that new. */
+static bool written_since(const struct hl_run *run, size_t index, uint64_t unix_ns)
+{
+	for (; index < run->processes.count; index++) {
+		const struct hl_process *process = &run->processes.items[index];
+		if (written_at(process->record_path) >= unix_ns ||
+		    written_at(process->profile.path) >= unix_ns)
+			return true;
+	}
+	return false;
+}
+
 static void add_procs_folder(struct hl_run *run, const char *folder, size_t root_index)
 {
 	if (!hl_run_claim_input(run, folder))
@@ -231,6 +252,7 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	struct listing listing = list_folder(run, folder);
 	uint32_t tag = 0;
 	int64_t strangers = 0;
+	uint64_t newest_stranger = 0;
 	bool tagged =
 		tag_of_run(root_index == NO_ROOT ? NULL : &run->processes.items[root_index], &listing, &tag);
 
@@ -242,8 +264,17 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
 		if (!ours)
 			hl_run_claim_input(run, path);
-		strangers += !ours || !add_descendant(run, path, listing.only_records, root_index);
+		if (!ours || !add_descendant(run, path, listing.only_records, root_index)) {
+			uint64_t written = written_at(path);
+			newest_stranger = MAX(newest_stranger, written);
+			strangers++;
+		}
 	}
+	if (strangers && root_index != NO_ROOT && !written_since(run, root_index, newest_stranger))
+		hl_notes_add(&run->warnings,
+		             "this may not be the latest run: %s holds newer files of another. To see those, "
+		             "name that folder",
+		             folder);
 	if (strangers)
 		hl_notes_add(&run->notes, "%s holds %s file%s of other runs, not used here", folder,
 		             hl_count(strangers).text, hl_plural(strangers));

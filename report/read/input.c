@@ -111,6 +111,13 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 	free(path);
 }
 
+/* The launcher writes it, and the library replaces it as soon as it is loaded. */
+static bool is_start_record(const struct hl_record *record)
+{
+	return !record->complete && !record->allocs && !record->peak_bytes && !record->elapsed_ns &&
+	       record->vmhwm_bytes < 0;
+}
+
 static int read_record(struct hl_run *run, struct input *input, struct hl_process *process,
                        struct hl_error *error)
 {
@@ -125,6 +132,9 @@ static int read_record(struct hl_run *run, struct input *input, struct hl_proces
 	process->record_path = hl_copy(input->path);
 	if (S_ISREG(input->status.st_mode) && !input->alone)
 		add_profile_beside(run, input, process);
+	process->never_seen = !process->profile.path && is_start_record(&process->record);
+	if (process->never_seen && process->fate == HL_FATE_KILLED) /* nothing would have told of its exit */
+		process->fate = HL_FATE_UNKNOWN;
 	return 0;
 }
 
@@ -200,6 +210,25 @@ static enum hl_input_result read_lone_profile(struct hl_run *run, const char *re
 	return result;
 }
 
+/* For a record that cannot be read. If its profile can, that stands in, and `error` becomes a failure. */
+static bool use_profile_instead(struct hl_run *run, const struct input *input, struct hl_process *process,
+                                const struct hl_error *error)
+{
+	if (input->alone || !S_ISREG(input->status.st_mode) || !hl_ends_with(input->target, ".csv"))
+		return false;
+	char *path = hl_input_beside(input->target, HL_PROFILE_SUFFIX);
+	struct hl_error ignored;
+	bool used = !hl_run_has_input(run, path) && hl_profile_read(path, process, NULL, &ignored) == 0;
+
+	if (used) {
+		hl_run_claim_input(run, input->target);
+		hl_run_claim_input(run, path);
+		hl_notes_add(&run->failures, "%s", error->message);
+	}
+	free(path);
+	return used;
+}
+
 static enum hl_input_result read_input(struct hl_run *run, struct input *input, struct hl_process *process,
                                        struct hl_error *error)
 {
@@ -215,11 +244,13 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 	if (format) {
 		if (!hl_run_claim_input(run, input->target))
 			return HL_INPUT_SEEN;
-		return format->read(run, input, process, error) < 0 ? HL_INPUT_INVALID : HL_INPUT_READ;
+		if (format->read(run, input, process, error) == 0)
+			return HL_INPUT_READ;
+		return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_INVALID;
 	}
 	hl_error_set(error, "%s is not a heapline record or profile: a record starts with \"%s%d\"",
 	             input->path, HL_RECORD_MAGIC, HL_RECORD_VERSION);
-	return HL_INPUT_FOREIGN;
+	return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_FOREIGN;
 }
 
 enum hl_input_result hl_input_read(struct hl_run *run, const char *path, bool alone,

@@ -79,6 +79,7 @@ static enum hl_fate find_fate(struct reader *reader)
 		.pid = header->pid,
 		.boot_id = string_at(reader, header->boot_id),
 		.start_ticks = header->start_ticks,
+		.pid_namespace = header->pid_namespace,
 		.seen_unix_ns = header->start_unix_ns,
 	});
 }

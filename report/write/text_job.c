@@ -25,7 +25,7 @@ static int member_number(const struct hl_job_summary *job, const struct hl_proce
 static void write_counts(const struct hl_report *report, FILE *out)
 {
 	const struct hl_job_summary *job = &report->job;
-	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 };
+	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = 0;
 
 	fprintf(out, "%s %s", hl_count((int64_t)job->members.count).text,
 	        members_word(job, job->members.count));
@@ -33,8 +33,14 @@ static void write_counts(const struct hl_report *report, FILE *out)
 		fprintf(out, " (%s processes)", hl_count((int64_t)report->run.processes.count).text);
 	fprintf(out, " on %s node%s, longest run %s s\n", hl_count((int64_t)job->hosts.count).text,
 	        hl_plural((int64_t)job->hosts.count), hl_seconds(job->longest_ns).text);
-	for (size_t i = 0; i < report->run.processes.count; i++)
-		fates[report->run.processes.items[i].fate]++;
+	for (size_t i = 0; i < report->run.processes.count; i++) {
+		if (report->run.processes.items[i].never_seen)
+			unseen++;
+		else
+			fates[report->run.processes.items[i].fate]++;
+	}
+	if (unseen)
+		fprintf(out, "  %-15s %s\n", "Never seen", hl_count(unseen).text);
 	if (fates[HL_FATE_REPLACED])
 		fprintf(out, "  %-15s %s\n", "Ended by exec", hl_count(fates[HL_FATE_REPLACED]).text);
 	if (fates[HL_FATE_RUNNING])
@@ -47,8 +53,10 @@ static void write_counts(const struct hl_report *report, FILE *out)
 static void write_statistics(const struct hl_job_summary *job, FILE *out)
 {
 	const struct hl_process *heaviest = job->members.items[0];
-	int64_t children = (int64_t)(job->members.count - job->counted);
+	int64_t children = (int64_t)(job->members.count - job->counted), blank = 0;
 
+	for (size_t i = 0; i < job->counted; i++)
+		blank += !hl_process_has_figures(job->members.items[i]);
 	hl_print_line(out, "  %-15s %s, %s %d on %s at %s s", "Highest peak",
 	              hl_size((int64_t)heaviest->record.peak_bytes).text, job->by_rank ? "rank" : "pid",
 	              member_number(job, heaviest), heaviest->record.host,
@@ -57,9 +65,12 @@ static void write_statistics(const struct hl_job_summary *job, FILE *out)
 	fprintf(out, "  %-15s %s\n", "Minimum peak", hl_size(job->minimum_bytes).text);
 	if (job->imbalance > 0)
 		fprintf(out, "  %-15s %.2f (max / mean)\n", "Imbalance", job->imbalance);
+	if (blank)
+		fprintf(out, "  These figures may be too low: the peak of %s %s is not known.\n",
+		        hl_count(blank).text, members_word(job, (size_t)blank));
 	if (children)
 		fprintf(out,
-		        "  Left out of the figures: %s forked child%s with little but an inherited heap.\n",
+		        "  Left out of these figures: %s forked child%s with little but an inherited heap.\n",
 		        hl_count(children).text, children == 1 ? "" : "ren");
 }
 
@@ -72,21 +83,38 @@ static void write_rest(size_t count, size_t shown, FILE *out)
 static void write_hosts(const struct hl_job_summary *job, size_t top, FILE *out)
 {
 	size_t shown = MIN(top, job->hosts.count), width = 0;
+	bool bound = true;
 
 	for (size_t i = 0; i < shown; i++)
 		width = MAX(width, strlen(job->hosts.items[i].name));
-	fputs("\nSum of VmHWM per node, an upper bound to compare with Slurm's --mem\n", out);
+	for (size_t i = 0; i < job->hosts.count; i++)
+		bound &= !job->hosts.items[i].unknown_vmhwm && !job->hosts.items[i].old_vmhwm;
+	fprintf(out, "\nSum of VmHWM per node, %sto compare with Slurm's --mem\n",
+	        bound ? "an upper bound " : "");
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_host *host = &job->hosts.items[i];
-		char unknown[96] = "";
+		bool known = host->unknown_vmhwm < host->processes;
+		char unknown[96] = "", sum[48];
+		snprintf(sum, sizeof sum, "%s%s",
+		         known && (host->unknown_vmhwm || host->old_vmhwm) ? "at least " : "",
+		         hl_size(known ? host->vmhwm_bytes : -1).text);
 		if (host->unknown_vmhwm)
 			snprintf(unknown, sizeof unknown, ", but unknown for %s, so no bound",
 			         hl_count(host->unknown_vmhwm).text);
-		hl_print_line(out, "  %-*s %11s  %s process%s%s", (int)width, host->name,
-		              hl_size(host->unknown_vmhwm < host->processes ? host->vmhwm_bytes : -1).text,
+		else if (host->old_vmhwm)
+			snprintf(unknown, sizeof unknown, ", but only an earlier sample for %s, so no bound",
+			         hl_count(host->old_vmhwm).text);
+		hl_print_line(out, "  %-*s %*s  %s process%s%s", (int)width, host->name, bound ? 11 : 20, sum,
 		              hl_count(host->processes).text, host->processes == 1 ? "" : "es", unknown);
 	}
 	write_rest(job->hosts.count, shown, out);
+}
+
+static struct hl_figure peak_cell(const struct hl_process *process)
+{
+	if (hl_process_awaits_snapshot(process))
+		return (struct hl_figure){ "<16 MiB" };
+	return hl_size(process->never_seen ? -1 : (int64_t)process->record.peak_bytes);
 }
 
 static void write_members(const struct hl_job_summary *job, size_t top, FILE *out)
@@ -103,11 +131,17 @@ static void write_members(const struct hl_job_summary *job, size_t top, FILE *ou
 		const struct hl_process *process = job->members.items[i];
 		const struct hl_record *record = &process->record;
 		char *command = hl_escape_unprintable(hl_process_title(process), MAX_COMMAND_WIDTH);
+		bool has_figures = hl_process_has_figures(process);
+		char vmhwm[48];
+		snprintf(vmhwm, sizeof vmhwm, "%s%s",
+		         process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
+		         hl_size(record->vmhwm_bytes).text);
 		hl_print_line(out, "  %7d  %-*s %11s %9s s %11s %10s  %-8s  %s%s",
-		              member_number(job, process), (int)width, record->host,
-		              hl_size((int64_t)record->peak_bytes).text,
-		              hl_seconds(record->peak_time_ns).text, hl_size(record->vmhwm_bytes).text,
-		              hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text,
+		              member_number(job, process), (int)width, record->host, peak_cell(process).text,
+		              has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm,
+		              has_figures && !process->rss_is_old
+		                      ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
+		                      : "?",
 		              hl_fate_name(process->fate), command,
 		              process->profile.flags & HL_FLAG_FORKED ? " (forked)" : "");
 		free(command);

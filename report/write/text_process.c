@@ -41,7 +41,7 @@ static enum hl_fate shown_fate(const struct hl_process *process)
 static void write_title(const struct hl_process *process, FILE *out)
 {
 	const struct hl_record *record = &process->record;
-	char rank[32] = "";
+	char rank[32] = "", state[FIGURES_SIZE] = "never seen";
 
 	if (process->merged) {
 		hl_print_line(out, "Sum of %s process%s, each at its own peak",
@@ -53,9 +53,20 @@ static void write_title(const struct hl_process *process, FILE *out)
 	free(title);
 	if (record->rank >= 0)
 		snprintf(rank, sizeof rank, "rank %d, ", record->rank);
-	hl_print_line(out, "  %spid %d on %s%s%s, %s %s s", rank, record->pid, record->host,
-	              *record->job ? ", job " : "", record->job, wording[process->fate].elapsed,
-	              hl_seconds(record->elapsed_ns).text);
+	if (!process->never_seen)
+		snprintf(state, sizeof state, "%s %s s", wording[process->fate].elapsed,
+		         hl_seconds(record->elapsed_ns).text);
+	hl_print_line(out, "  %spid %d on %s%s%s, %s", rank, record->pid, record->host,
+	              *record->job ? ", job " : "", record->job, state);
+}
+
+static void write_rss(const struct hl_process *process, FILE *out)
+{
+	if (process->record.vmhwm_bytes < 0)
+		fprintf(out, "  %-15s unknown\n", "Peak RSS (HWM)");
+	else
+		fprintf(out, "  %-15s %s%s\n", "Peak RSS (HWM)", process->rss_is_old ? "at least " : "",
+		        hl_size(process->record.vmhwm_bytes).text);
 }
 
 static void write_totals(const struct hl_process *process, FILE *out)
@@ -63,6 +74,10 @@ static void write_totals(const struct hl_process *process, FILE *out)
 	const struct hl_record *record = &process->record;
 	const int64_t *total = process->details ? process->details->total.of : NULL;
 
+	if (!hl_process_has_figures(process)) {
+		fprintf(out, "  %-15s %s\n", "Peak heap", process->never_seen ? "unknown" : "under 16 MiB");
+		return;
+	}
 	fprintf(out, "  %-15s %s", "Peak heap", hl_size((int64_t)record->peak_bytes).text);
 	if (!process->merged)
 		fprintf(out, " at %s s", hl_seconds(record->peak_time_ns).text);
@@ -76,12 +91,12 @@ static void write_totals(const struct hl_process *process, FILE *out)
 	fprintf(out, "\n  %-15s %s allocs, %s frees", "Calls", hl_count((int64_t)record->allocs).text,
 	        hl_count((int64_t)record->frees).text);
 	if (total)
-		fprintf(out, ", %s temporary\n  %-15s %s in all, for %s requested",
+		fprintf(out, ", %s temporary\n  %-15s %s%s in all, for %s requested",
 		        hl_count(total[HL_COST_TEMPORARY]).text, "Allocated",
+		        process->lacks_profiles ? "at least " : "",
 		        hl_size(total[HL_COST_ALLOCATED_BYTES]).text,
 		        hl_size(total[HL_COST_REQUESTED_BYTES]).text);
-	fprintf(out, "\n  %-15s %s\n", "Peak RSS (HWM)",
-	        record->vmhwm_bytes < 0 ? "unknown" : hl_size(record->vmhwm_bytes).text);
+	fputc('\n', out);
 }
 
 static void write_caveats(const struct hl_process *process, FILE *out)
@@ -89,11 +104,14 @@ static void write_caveats(const struct hl_process *process, FILE *out)
 	struct hl_notes notes = { 0 };
 
 	hl_caveats_of(process, &notes);
-	if (!process->details)
-		hl_notes_add(&notes, "There are no call stacks: %s",
-		             process->bad_profile
-		                     ? "its profile cannot be read."
-		                     : "the record has no profile beside it, as after --summary-only.");
+	if (!process->details && process->bad_profile) {
+		hl_notes_add(&notes, "There are no call stacks: its profile cannot be read.");
+	} else if (!process->details && !process->never_seen) {
+		hl_notes_add(&notes, "There are no call stacks: the record has no profile beside it. The run "
+		                     "had --summary-only, or was");
+		hl_notes_add(&notes, "preloaded by hand without HEAPLINE_STACK_ENABLED=true, or could not "
+		                     "write one: see its stderr.");
+	}
 	if (notes.count)
 		fputc('\n', out);
 	for (size_t i = 0; i < notes.count; i++)
@@ -116,6 +134,8 @@ static void write_section(const struct hl_process *process, struct hl_blame *bla
 		const char *unit = section->second_unit;
 		snprintf(second, sizeof second, "%s%s%s%s", section->format_second(of[section->second]).text,
 		         unit ? " " : "", unit ? unit : "", unit ? hl_plural(of[section->second]) : "");
+		if (process->lacks_profiles && !of[section->second]) /* a record does not tell */
+			*second = '\0';
 		snprintf(figures, sizeof figures, "%12s %6s %16s", section->format(of[section->cost]).text,
 		         hl_share(of[section->cost], total).text, second);
 		hl_text_write_row(&ranking.rows[i], figures, out);
@@ -130,6 +150,7 @@ void hl_text_write_process(struct hl_report *report, struct hl_process *process,
 	hl_report_load(report, process);
 	write_title(process, out);
 	write_totals(process, out);
+	write_rss(process, out);
 	write_caveats(process, out);
 	if (!process->details)
 		return;

@@ -20,8 +20,11 @@ RECORD: Dict[str, Any] = {
     "rank": -1, "host": "buildbox", "pid": 7301, "job": "", "elapsed_s": "0.412", "allocs": 950, "frees": 948,
     "peak_heap_bytes": 1310720, "peak_heap_time_s": "0.208", "live_heap_at_exit_bytes": 4104,
     "vmhwm_bytes": 4325376, "vmrss_at_exit_bytes": 2981888, "complete": 1}
+START_RECORD: Dict[str, Any] = {
+    "elapsed_s": "0.000", "allocs": 0, "frees": 0, "peak_heap_bytes": 0, "peak_heap_time_s": "0.000",
+    "live_heap_at_exit_bytes": 0, "vmhwm_bytes": -1, "vmrss_at_exit_bytes": -1, "complete": 0}
 
-HEADER_LAYOUT = "<8sIIQQQQiiiiQQQQqqQQ13I76x"
+HEADER_LAYOUT = "<8sIIQQQQiiiiQQQQqqQQ14I72x"
 HEADER: Dict[str, Any] = {
     "magic": b"\x89HLPROF\n", "version": 1, "header_size": 256, "used_size": 0, "run_id": RUN_ID,
     "start_unix_ns": 10**18, "start_ticks": 1, "pid": 7301, "parent_pid": 1, "rank": -1, "rank_count": -1,
@@ -29,7 +32,7 @@ HEADER: Dict[str, Any] = {
     "vmhwm_bytes": 4325376, "vmrss_bytes": 2981888, "inherited_bytes": 0, "inherited_blocks": 0,
     "state": EXITED, "flags": ROOT, "losses": 0, "loss_errno": 0, "machine": 62, "stack_depth": 256,
     "host": "buildbox", "job": "", "boot_id": "", "executable": "/opt/app", "allocator": "",
-    "arguments": ["./app", "-x"], "argument_count": 0}
+    "arguments": ["./app", "-x"], "argument_count": 0, "pid_namespace": 0}
 
 Frame = Tuple[int, int, int]  # address, module, kind
 

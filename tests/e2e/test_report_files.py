@@ -172,6 +172,38 @@ class States(Case):
         write_process(self.csv, 100, **self.here())
         self.assert_state("running", "The process is still running.")
 
+    def test_the_rss_of_a_running_process_is_that_of_now(self):
+        write_process(self.csv, 100, **self.here())
+        held = b"x" * (64 * MIB)
+        process = self.process()
+        for name in ("vmhwm_bytes", "vmrss_at_exit_bytes"):
+            self.assertTrue(len(held) < process[name] < 4 * len(held), process[name])
+        self.assertNotIn("at least", self.text().stdout)
+
+    def test_the_rss_of_a_killed_process_is_a_lower_limit(self):
+        write_process(self.csv, 100, **self.here(start_ticks=1))
+        self.assert_state("killed", "Peak RSS (HWM)  at least 4.1 MiB")
+        self.assertIn("from an earlier sample", str(self.process()["warnings"]))
+
+    def test_another_pid_namespace_cannot_be_known(self):
+        own = os.stat("/proc/self/ns/pid").st_ino
+        write_process(self.csv, 100, **self.here(start_ticks=1, pid_namespace=own - 1))
+        self.assert_state("unknown", "cannot be seen from here")
+        write_process(self.csv, 100, **self.here(start_ticks=1, pid_namespace=own))
+        self.assert_state("killed", "The process did not exit")
+
+    def test_the_launchers_record_is_no_measurement(self):
+        write_record(self.csv, host=socket.gethostname(), pid=2**30, **files.START_RECORD)
+        self.assert_state("unknown", "heapline never saw this program")
+        self.assertNotRegex(self.text().stdout, "killed|0 B|summary-only")
+
+    def test_a_record_from_before_the_first_snapshot(self):
+        write_record(self.csv, host=socket.gethostname(), pid=2**30,
+                     **{**files.START_RECORD, "vmhwm_bytes": MIB})
+        self.assert_state("killed", "Peak heap       under 16 MiB\n  Peak RSS (HWM)  at least 1.0 MiB")
+        self.assertIn("No snapshot was taken yet", str(self.process()["warnings"]))
+        self.assertRegex(self.text().stdout, "(?s)--summary-only.*HEAPLINE_STACK_ENABLED.*could not write")
+
     def test_a_reused_pid_is_not_running(self):
         write_process(self.csv, 100, **self.here(start_ticks=1))
         self.assert_state("killed", "The process did not exit")
@@ -185,7 +217,8 @@ class States(Case):
         self.assert_state("unknown", "running on far-away or was killed cannot be seen")
 
     def test_a_record_alone_is_judged_by_its_time(self):
-        write_record(self.csv, host=socket.gethostname(), pid=os.getpid(), complete=0)
+        write_record(self.csv, host=socket.gethostname(), pid=os.getpid(), complete=0,
+                     peak_heap_bytes=16 * MIB)
         self.assert_state("running", "last snapshot")
         os.utime(self.csv, (10**9, 10**9))
         self.assert_state("killed", "The process did not exit")
@@ -194,7 +227,7 @@ class States(Case):
         write_process(self.csv, 100, state=files.REPLACED)
         write_process(self.folder / f"run.procs/app.7301.{files.TAG}.csv", 100, state=files.REPLACED)
         self.assertEqual(self.process()["state"], "replaced")
-        self.assertIn("The program after exec was not seen", self.text().stdout)
+        self.assertRegex(self.text().stdout, "The program after exec was not seen.*permission to write")
 
 
 class BadInput(Case):

@@ -8,6 +8,9 @@ import harness
 import report_files as files
 from report_files import MIB, TAG, write_process, write_record
 
+MISSING = "missing from the files that were read"
+MIXED = "different launches are mixed, with files from before the newest"
+
 
 class Case(harness.TestCase):
     def setUp(self):
@@ -63,6 +66,20 @@ class Finding(Case):
         write_record(self.procs / f"child.6.{TAG}.csv.tmp", pid=6)
         self.assertEqual(self.pids(), [7301, 2])
         self.assertRegex(self.run_report().stderr, r"\A.*run.procs holds \d files of other runs.*\n\Z")
+
+    def test_newer_files_of_another_run_are_warned_of(self):
+        self.child(3, 300, tag="11111111", run_id=0x11111111)
+        for seconds, warned in ((10**9, False), (4 * 10**9, True)):
+            for path in self.procs.glob("*.11111111.*"):
+                os.utime(path, (seconds, seconds))
+            self.assertEqual(self.text().startswith("Warning: this may not be the latest run"), warned)
+
+    def test_a_damaged_record_leaves_its_profile(self):
+        for content in ("# heapline 2\nrank,ho", "rubbish"):
+            self.csv.write_text(content)
+            for name in ("run.csv", "."):
+                self.assertEqual(self.pids(name), [7301, 2])
+                self.assertRegex(self.run_report(name).stderr, r"\A.*run.csv is .*\(skipped\)\n\Z")
 
     def test_ranks_without_profiles_take_the_newest_run(self):
         (self.folder / "run.hlprof").unlink()
@@ -131,7 +148,7 @@ class Summary(Case):
         for name, rank, columns in (("a", 0, {}), ("b", 0, {}), ("c", 4, {"complete": 0}),
                                     ("d", 6, {"job": 8})):
             write_record(self.folder / f"{name}.csv", **{"rank": rank, "job": 7, **columns})
-        expected = ["missing, with no record: ranks 1-3, 5",
+        expected = [f"{MISSING}: ranks 1-3, 5",
                     "did not exit, so killed or still running on another host: rank 4",
                     "two files with one rank, such as ./a.csv and ./b.csv: rank 0",
                     "records of 2 jobs are mixed: 7, 8"]
@@ -141,8 +158,36 @@ class Summary(Case):
     def test_the_rank_count_shows_missing_ranks_at_the_end(self):
         self.rank(0, 100, rank_count=4)
         self.rank(1, 100, rank_count=4)
-        self.assertEqual(self.report()["warnings"], ["missing, with no record: ranks 2-3"])
+        self.assertEqual(self.report()["warnings"], [f"{MISSING}: ranks 2-3"])
         self.assertEqual(self.report("--rank", "0", "run.csv")["warnings"], [])
+
+    def test_ranks_of_an_earlier_launch(self):
+        for rank in range(2):
+            write_process(self.folder / f"r{rank}.csv", 100, rank=rank, rank_count=3)
+        for old, warnings in (({}, []), ({"run_id": 5}, [f"{MIXED}: rank 2"]),
+                              ({"rank_count": 4}, [f"{MISSING}: rank 3", f"{MIXED}: rank 2"])):
+            write_process(self.folder / "r2.csv", 100,
+                          **{"rank": 2, "rank_count": 3, "start_unix_ns": 1, **old})
+            self.assertEqual(self.report(".")["warnings"], warnings)
+        write_process(self.folder / "r2.csv", 100, rank=2, rank_count=3)
+        write_record(self.folder / "r3.csv", rank=3)
+        self.assertEqual(self.report(".")["warnings"], [f"{MIXED}: rank 3"])
+
+    def test_a_rank_that_did_not_exit_gives_no_bound(self):
+        self.rank(0, MIB, vmhwm_bytes=2 * MIB)
+        self.rank(1, 40 * MIB, vmhwm_bytes=10 * MIB, state=files.STARTED)
+        text = self.text()
+        for line in ("buildbox at least 12.0 MiB 2 processes, but only an earlier sample for 1, so no bound",
+                     ">=10.0 MiB ? unknown", " 2.0 MiB 50.0% exited"):
+            self.assertIn(line, text)
+        self.assertNotIn("upper bound", text)
+
+    def test_a_rank_that_was_never_seen(self):
+        write_record(self.folder / "r0.csv", rank=0)
+        write_record(self.folder / "r1.csv", rank=1, pid=9, **files.START_RECORD)
+        self.assertEqual(self.report(".")["warnings"], ["never seen by heapline, or could not write: rank 1"])
+        for line in ("Never seen 1", "the peak of 1 rank is not known", "1 buildbox ? ? s ? ? unknown"):
+            self.assertIn(line, self.text("."))
 
     def test_a_ranks_children_are_one_rank(self):
         for rank in range(2):
@@ -170,7 +215,8 @@ class Trees(Case):
         self.child(2, 1000, flags=files.FORKED, inherited_bytes=64 * MIB, inherited_blocks=1,
                    vmhwm_bytes=70 * MIB)
         text = self.text()
-        for line in ("Highest peak 64.0 MiB, pid 7301", "buildbox 70.0 MiB 1 process\n", "\n pid 7301 on"):
+        for line in ("Highest peak 64.0 MiB, pid 7301", "buildbox 140.0 MiB 2 processes\n",
+                     "\n pid 7301 on"):
             self.assertIn(line, text)
 
     def test_a_heavy_shell_leads_on_to_the_program(self):
@@ -186,4 +232,15 @@ class Trees(Case):
         self.assertEqual([(site.get("marker"), site["peak_bytes"]) for site in merged["sites"]],
                          [(None, 3100), (None, 20), ("unrecorded", 7)])
         self.assertEqual((merged["merged"], merged["peak_heap_bytes"], merged["allocs"]), (3, 3127, 953))
-        self.assertIn("Sum of 3 processes", self.text("--merge", "run.csv"))
+        for words in ("Sum of 3 processes", "Allocated at least 3.0 KiB", "Some processes have no profile"):
+            self.assertIn(words, self.text("--merge", "run.csv"))
+        self.assertNotIn(" 0 blocks", self.text("--merge", "run.csv"))
+
+    def test_merge_has_nothing_live_from_before_exec(self):
+        write_process(self.csv, 300)
+        self.child(7301, 2000, state=files.REPLACED, start_unix_ns=1)
+        (merged,) = self.report("--merge", "run.csv")["processes"]
+        self.assertEqual([merged[name] for name in ("peak_heap_bytes", "live_heap_at_exit_bytes", "complete",
+                                                    "vmrss_at_exit_bytes")], [2300, 300, 1, 2981888])
+        self.assertEqual([(site["leaked_bytes"], site["leaked_blocks"]) for site in merged["sites"]],
+                         [(300, 1)])

@@ -51,6 +51,15 @@ class Jobs:
         self.execute(*self.mpirun, harness.HEAPLINE, "-o", "rank%r.csv", self.program)
         self.assert_whole_job(".")
 
+    def test_a_smaller_launch_over_the_files_of_a_larger(self):
+        for count in (RANKS, RANKS - 1):
+            self.execute(*self.launcher, "-n", count, harness.HEAPLINE, "-o", "rank%r.csv", self.program)
+        self.assertRegex(self.text("."), rf"\AWarning: different launches are mixed.*: rank {RANKS - 1}\n")
+
+    def test_two_launches_in_one_run(self):
+        self.heapline("-o", "run.csv", "bash", "-c", '"$@"; "$@"; true', "bash", *self.mpirun, self.program)
+        self.assertRegex(self.text(), rf"\AWarning: started by more than one launch.*: ranks 0-{RANKS - 1}\n")
+
     def test_records_without_profiles(self):
         self.execute(*self.mpirun, harness.HEAPLINE, "--summary-only", "-o", "run.csv", self.program)
         self.assert_summary(self.text())
@@ -83,7 +92,7 @@ class Slurm(harness.TestCase):
         report = self.report()
         self.assertEqual([(p["rank"], p["job"]) for p in report["processes"]],
                          [(0, "41"), (1, "41"), (3, "41")])
-        self.assertEqual(report["warnings"], ["missing, with no record: ranks 2, 4"])
+        self.assertEqual(report["warnings"], ["missing from the files that were read: ranks 2, 4"])
 
     def test_a_new_job_is_not_mixed_with_the_old(self):
         for job, rank in ((41, 0), (41, 1), (41, 2), (42, 1), (42, 0)):

@@ -68,6 +68,12 @@ class RealRuns(harness.TestCase):
     def text(self):
         return self.execute(harness.REPORT, "run.csv").stdout
 
+    def test_the_place_is_the_caller_of_a_wrapper(self):
+        for wrapper in ("Perl_safesysmalloc", "_PyObject_Malloc", "PyMem_RawRealloc", "sqlite3MemMalloc"):
+            program = harness.compile_program("report/wrappers.c", "-O0", f"-DWRAPPER={wrapper}")
+            self.heapline("-o", "run.csv", program)
+            self.assertRegex(self.text(), r"Held at the peak\n.* 1 block  main \(wrappers.c:")
+
     def run_copy(self, *flags):
         program = shutil.copy(harness.compile_program(SOURCE, *flags), self.folder)
         self.heapline("-o", "run.csv", program)
