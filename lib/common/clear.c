@@ -16,13 +16,6 @@ struct sweep {
 	uint64_t ended_ns; /* when that run of it exited; 0 if it did not */
 };
 
-static bool ends_with(const char *string, const char *suffix)
-{
-	size_t length = strlen(string);
-
-	return length >= strlen(suffix) && strcmp(string + length - strlen(suffix), suffix) == 0;
-}
-
 static uint64_t modified_ns(const char *path)
 {
 	struct stat status;
@@ -77,7 +70,7 @@ static void sweep_file(const struct sweep *sweep, char *path)
 
 	if (!hl_name_tag(path, &tag))
 		return;
-	bool is_draft = ends_with(path, HL_DRAFT_SUFFIX);
+	bool is_draft = hl_ends_with(path, HL_DRAFT_SUFFIX);
 	if (is_draft) {
 		char *end_of_name = path + strlen(path) - strlen(".01234567" HL_DRAFT_SUFFIX);
 		*end_of_name = '\0';
@@ -87,13 +80,13 @@ static void sweep_file(const struct sweep *sweep, char *path)
 			return;
 	}
 	bool stale = tag == (uint32_t)sweep->run->id ? sweep->own_tag : sweep->other_tags;
-	if (ends_with(path, ".csv")) {
+	if (hl_ends_with(path, ".csv")) {
 		if ((stale || sweep->repeated) && hl_record_read_owner(path, &record) == 0 &&
 		    (stale || is_from_earlier_launch(sweep, path, &record)))
 			remove_process(path, &record);
 	} else if (stale && is_draft) {
 		hl_sys_unlink(path);
-	} else if (stale && (ends_with(path, HL_PROFILE_SUFFIX) || ends_with(path, HL_PARKED_SUFFIX))) {
+	} else if (stale && (hl_ends_with(path, HL_PROFILE_SUFFIX) || hl_ends_with(path, HL_PARKED_SUFFIX))) {
 		hl_profile_remove(path);
 	}
 }

@@ -101,6 +101,13 @@ void hl_text_add_shell_word(struct hl_text *text, const char *word)
 	hl_text_add(text, "'");
 }
 
+bool hl_ends_with(const char *string, const char *suffix)
+{
+	size_t length = strlen(string);
+
+	return length >= strlen(suffix) && strcmp(string + length - strlen(suffix), suffix) == 0;
+}
+
 bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value)
 {
 	const char *at = *cursor;

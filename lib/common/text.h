@@ -29,6 +29,8 @@ __attribute__((format(printf, 2, 0))) void hl_text_vformat(struct hl_text *text,
 /* Adds one word that a shell reads back as `word`, and that holds no control character. */
 void hl_text_add_shell_word(struct hl_text *text, const char *word);
 
+bool hl_ends_with(const char *string, const char *suffix);
+
 /* Reads digits at *cursor and moves it past them. False if there are none, or too many. */
 bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value);
 

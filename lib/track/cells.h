@@ -51,7 +51,6 @@ HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 }
 
 /* A cell is four pairs of words. Each pair changes in one store, so a kill cannot part bytes from blocks. */
-typedef uint64_t hl_pair __attribute__((vector_size(16), may_alias));
 enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
 #define HL_ONE_BLOCK ((uint64_t)1 << 32)
 

@@ -45,11 +45,10 @@ static void stamp_time(int64_t bytes)
 
 HL_INLINE void raise_to(int64_t bytes)
 {
-	typedef uint64_t pair __attribute__((vector_size(16), may_alias));
 	uint32_t epoch = hl_peak.epoch + 1;
 
 	/* One store, so that a kill cannot part the two. */
-	*(volatile pair *)&hl_header->peak_bytes = (pair){ (uint64_t)bytes, epoch };
+	*(volatile hl_pair *)&hl_header->peak_bytes = (hl_pair){ (uint64_t)bytes, epoch };
 	HL_STORE(hl_peak.epoch, epoch);
 	HL_STORE(hl_peak.bytes, bytes);
 	HL_PUBLISH(hl_peak.is_frozen, false);

@@ -11,6 +11,9 @@
 
 #include "track/thread.h"
 
+/* Two words that change in one store. */
+typedef uint64_t hl_pair __attribute__((vector_size(16), may_alias));
+
 extern HL_HIDDEN struct hl_peak {
 	uint32_t epoch;
 	bool is_frozen;

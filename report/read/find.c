@@ -1,5 +1,6 @@
 #include "report/read/find.h"
 
+#include "common/files.h"
 #include "common/names.h"
 #include "common/sys.h"
 #include "report/read/input.h"
@@ -45,7 +46,7 @@ static bool classify(const struct dirent *found, struct entry *entry)
 {
 	struct stat status = { .st_mode = S_IFREG };
 
-	if (found->d_name[0] == '.' || hl_ends_with(found->d_name, ".tmp") ||
+	if (found->d_name[0] == '.' || hl_ends_with(found->d_name, HL_DRAFT_SUFFIX) ||
 	    (found->d_type != DT_REG && stat(entry->path, &status) != 0))
 		return false;
 	if (S_ISDIR(status.st_mode)) {

@@ -1,5 +1,6 @@
 #include "report/util/path.h"
 
+#include "common/text.h"
 #include "report/util/memory.h"
 
 #include <limits.h>
@@ -61,11 +62,4 @@ char *hl_path_identity(const char *path)
 bool hl_starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-bool hl_ends_with(const char *string, const char *suffix)
-{
-	size_t length = strlen(string), suffix_length = strlen(suffix);
-
-	return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }

@@ -17,6 +17,5 @@ char *hl_path_follow(const char *path);
 char *hl_path_identity(const char *path);
 
 bool hl_starts_with(const char *string, const char *prefix);
-bool hl_ends_with(const char *string, const char *suffix);
 
 #endif
