@@ -8,7 +8,18 @@ enum { DEFAULT_TOP = 10 };
 #define AS_WRITER(name, help) [OPTION_##name] = hl_write_##name,
 #define AS_ROW(name, help) { #name, 0, POPT_ARG_STRING, NULL, OPTION_##name, help, "FILE" },
 
-enum option_id { TOP = 1, ALL, RANK, PID, MERGE, HELP, VERSION_WANTED, HL_EXPORTERS(AS_ID) };
+enum option_id {
+	TOP = 1,
+	ALL,
+	RANK,
+	PID,
+	MERGE,
+	SYSROOT,
+	DEBUG_DIR,
+	HELP,
+	VERSION_WANTED,
+	HL_EXPORTERS(AS_ID)
+};
 
 static hl_writer *const writers[] = { HL_EXPORTERS(AS_WRITER) };
 
@@ -21,12 +32,20 @@ static struct poptOption job_options[] = {
 	POPT_TABLEEND,
 };
 
+static struct poptOption name_options[] = {
+	{ "sysroot", 0, POPT_ARG_STRING, NULL, SYSROOT, "Look for the binaries below this folder", "DIR" },
+	{ "debug-dir", 0, POPT_ARG_STRING, NULL, DEBUG_DIR, "Also look for debug files here (repeatable)",
+	  "DIR" },
+	POPT_TABLEEND,
+};
+
 static struct poptOption export_options[] = { HL_EXPORTERS(AS_ROW) POPT_TABLEEND };
 
 static const struct poptOption all_options[] = {
 	{ "help", 'h', POPT_ARG_NONE, NULL, HELP, "Show this help", NULL },
 	{ "version", 'v', POPT_ARG_NONE, NULL, VERSION_WANTED, "Show the version", NULL },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, job_options, 0, "Several processes:", NULL },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, name_options, 0, "Names:", NULL },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, export_options, 0,
 	  "Output files (- is standard output, and silences the text):", NULL },
 	POPT_TABLEEND,
@@ -64,6 +83,13 @@ static int apply(struct hl_command *command, int id, const char *value, struct h
 		return parse_number("--pid", value, 0, &options->pid, error);
 	case MERGE:
 		options->merge = true;
+		return 0;
+	case SYSROOT:
+		free(options->search.sysroot);
+		options->search.sysroot = hl_copy(value);
+		return 0;
+	case DEBUG_DIR:
+		HL_PUSH(options->search.debug_dirs, hl_copy(value));
 		return 0;
 	default:
 		if (!*value)
@@ -116,5 +142,9 @@ void hl_command_free(struct hl_command *command)
 	for (size_t i = 0; i < command->exports.count; i++)
 		free(command->exports.items[i].path);
 	free(command->exports.items);
+	for (size_t i = 0; i < command->options.search.debug_dirs.count; i++)
+		free(command->options.search.debug_dirs.items[i]);
+	free(command->options.search.debug_dirs.items);
+	free(command->options.search.sysroot);
 	poptFreeContext(command->context);
 }

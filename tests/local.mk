@@ -28,6 +28,8 @@ include %D%/unit/lib.mk
 include %D%/unit/launcher.mk
 include %D%/unit/report.mk
 include %D%/e2e/report.mk
+include %D%/e2e/names.mk
+include %D%/e2e/input.mk
 
 if HAVE_CHECK
 check_PROGRAMS += $(UNIT_TESTS)

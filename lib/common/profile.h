@@ -146,6 +146,14 @@ struct hl_point {
 	uint64_t allocs, frees;                                     /* since the start */
 };
 
+/* What the resident set was made of. The parts add up to rss_bytes. */
+struct hl_residency {
+	uint64_t time_ns; /* 0 if there is no such sample */
+	uint64_t rss_bytes;
+};
+
+enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
+
 _Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");

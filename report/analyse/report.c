@@ -69,7 +69,7 @@ int hl_report_open(struct hl_report *report, const char *const *inputs,
 
 	*report = (struct hl_report){ .options = *options };
 	hl_stacks_init(&report->stacks);
-	report->symbolizer = hl_symbolizer_new(&report->stacks);
+	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
 	for (; *inputs; inputs++)
 		hl_find_processes(run, *inputs);
 	find_unseen_successors(run);

@@ -5,11 +5,13 @@
 
 #include "report/analyse/job.h"
 #include "report/model/stacks.h"
+#include "report/symbols/search.h"
 
 struct hl_report_options {
 	size_t top;    /* rows in the tables of a job */
 	int rank, pid; /* only these; -1 for any */
 	bool merge;
+	struct hl_search search;
 };
 
 struct hl_report {

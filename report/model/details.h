@@ -3,37 +3,24 @@
 #define HL_MODEL_DETAILS_H
 
 #include "common/profile.h"
+#include "report/model/history.h"
 #include "report/util/error.h"
 #include "report/util/set.h"
 
-enum hl_cost {
-	HL_COST_ALLOCS,
-	HL_COST_ALLOCATED_BYTES,
-	HL_COST_REQUESTED_BYTES,
-	HL_COST_TEMPORARY,
-	HL_COST_PEAK_BYTES,
-	HL_COST_PEAK_BLOCKS,
-	HL_COST_LEAKED_BLOCKS,
-	HL_COST_LEAKED_BYTES,
-	HL_COST_COUNT,
-};
-
-/* Within +-INT64_MAX. Negative only in a difference, or where frees could not be charged to their stack. */
-struct hl_costs {
-	int64_t of[HL_COST_COUNT];
-};
-
-void hl_costs_add(struct hl_costs *sum, const struct hl_costs *costs);
-bool hl_costs_are_zero(const struct hl_costs *costs);
-
-struct hl_site {
-	uint32_t node;
-	struct hl_costs costs;
+/* How to get better names for a binary. */
+struct hl_advice {
+	const char *module, *text; /* interned in the strings of the report's hl_stacks */
 };
 
 struct hl_details {
 	struct hl_set sites; /* of struct hl_site, by their node in the report's hl_stacks */
 	struct hl_costs total;
+	/* The program's own mmap calls, as sites whose peak is that of all mappings. NULL if not recorded. */
+	struct hl_details *mappings;
+	struct hl_history history; /* empty unless it was asked for */
+	struct hl_residency residency[HL_RESIDENCY_COUNT];
+	struct hl_notes suppressions; /* texts that the program embeds, each of any number of lines */
+	HL_ARRAY(struct hl_advice) advice;
 	HL_ARRAY(struct hl_point) timeline;
 	int64_t sizes[HL_SIZE_BUCKETS]; /* calls for each bucket of requested sizes */
 	struct hl_notes notes;          /* why names are missing */

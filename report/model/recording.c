@@ -7,5 +7,7 @@ void hl_recording_free(struct hl_recording *recording)
 	free(recording->frames.items);
 	free(recording->nodes.items);
 	free(recording->sites.items);
+	free(recording->mapping_sites.items);
+	hl_history_free(&recording->history);
 	*recording = (struct hl_recording){ 0 };
 }

@@ -16,7 +16,10 @@ struct hl_recording {
 	HL_ARRAY(struct hl_module) modules;
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
-	HL_ARRAY(struct hl_site) sites; /* by the nodes above; a node may come once for each thread */
+	/* By the nodes above. A node may come once for each thread. */
+	HL_ARRAY(struct hl_site) sites, mapping_sites;
+	struct hl_history history;
+	bool wants_history; /* set it before reading: a history can be as large as all the rest */
 };
 
 void hl_recording_free(struct hl_recording *recording);

@@ -108,8 +108,8 @@ static void index_symbols(struct hl_binary *binary)
 	hl_ranges_finish(&binary->symbols);
 }
 
-struct hl_binary *hl_binary_open(const struct hl_module *module, struct hl_strings *strings,
-                                 struct hl_error *error)
+struct hl_binary *hl_binary_open(const struct hl_module *module, const struct hl_search *search,
+                                 struct hl_strings *strings, struct hl_error *error)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_build_id_find_elf,
@@ -119,6 +119,7 @@ struct hl_binary *hl_binary_open(const struct hl_module *module, struct hl_strin
 	struct hl_binary *binary = hl_alloc(1, sizeof *binary);
 	const char *fault;
 
+	(void)search;
 	binary->session = dwfl_begin(&callbacks);
 	binary->strings = strings;
 	binary->names = HL_SET(const void *, struct cached_name);
@@ -274,4 +275,16 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
 	frame.function = in_function ? function_name(binary, &function, false, address)
 	                             : symbol_at(binary, address).name;
 	HL_PUSH(*frames, frame);
+}
+
+const char *hl_binary_advice(struct hl_binary *binary)
+{
+	(void)binary;
+	return NULL;
+}
+
+const char *hl_binary_suppressions(struct hl_binary *binary)
+{
+	(void)binary;
+	return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "report/model/recording.h"
 #include "report/model/stacks.h"
+#include "report/symbols/search.h"
 
 struct hl_frame_list {
 	struct hl_frame *items;
@@ -13,12 +14,19 @@ struct hl_frame_list {
 };
 
 /* NULL, with the reason, unless the file is still the one that was recorded. Names go into `strings`. */
-struct hl_binary *hl_binary_open(const struct hl_module *module, struct hl_strings *strings,
-                                 struct hl_error *error);
+struct hl_binary *hl_binary_open(const struct hl_module *module, const struct hl_search *search,
+                                 struct hl_strings *strings, struct hl_error *error);
 /* Takes NULL too. */
 void hl_binary_close(struct hl_binary *binary);
 
 /* Adds at least one frame for an ELF address, innermost first, with function, file, line and inlined set. */
 void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_frame_list *frames);
+
+/* A sentence on how to get better names, or NULL if those looked up so far were as good as can be. Interned.
+ */
+const char *hl_binary_advice(struct hl_binary *binary);
+
+/* What its __lsan_default_suppressions returns, or NULL. Interned. */
+const char *hl_binary_suppressions(struct hl_binary *binary);
 
 #endif

@@ -27,17 +27,19 @@ struct known_address {
 
 struct hl_symbolizer {
 	struct hl_stacks *stacks;
+	const struct hl_search *search;
 	struct hl_set modules, addresses;
 	HL_ARRAY(uint32_t) chain_frames;
 	struct hl_frame_list found;
 	size_t open_binaries;
 };
 
-struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks)
+struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search)
 {
 	struct hl_symbolizer *symbolizer = hl_alloc(1, sizeof *symbolizer);
 
 	symbolizer->stacks = stacks;
+	symbolizer->search = search;
 	symbolizer->modules = HL_SET(struct hl_module, struct known_module);
 	symbolizer->addresses = HL_SET(struct address, struct known_address);
 	return symbolizer;
@@ -88,7 +90,8 @@ static struct hl_binary *binary_of(struct hl_symbolizer *symbolizer, struct know
 		return module->binary;
 	if (symbolizer->open_binaries == MAX_OPEN_BINARIES)
 		close_binaries(symbolizer);
-	module->binary = hl_binary_open(&module->key, &symbolizer->stacks->strings, &error);
+	module->binary =
+		hl_binary_open(&module->key, symbolizer->search, &symbolizer->stacks->strings, &error);
 	if (module->binary)
 		symbolizer->open_binaries++;
 	else
@@ -211,7 +214,14 @@ static uint32_t without_operator_new(const struct hl_stacks *stacks, uint32_t no
 	return node;
 }
 
-void hl_symbolize(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+static uint32_t site_node(struct hl_stacks *stacks, const uint32_t *named, uint32_t recorded)
+{
+	uint32_t node = without_operator_new(stacks, named[recorded]);
+
+	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
+}
+
+void hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
                   struct hl_details *details)
 {
 	struct hl_stacks *stacks = symbolizer->stacks;
@@ -228,11 +238,17 @@ void hl_symbolize(struct hl_symbolizer *symbolizer, const struct hl_recording *r
 	}
 	for (size_t i = 0; i < recording->sites.count; i++) {
 		const struct hl_site *site = &recording->sites.items[i];
-		uint32_t node = without_operator_new(stacks, named[site->node]);
-		if (!node)
-			node = hl_stacks_add_marker(stacks,
-			                            site->node ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
-		hl_details_add(details, node, &site->costs);
+		hl_details_add(details, site_node(stacks, named, site->node), &site->costs);
+	}
+	for (size_t i = 0; i < recording->mapping_sites.count; i++) {
+		const struct hl_site *site = &recording->mapping_sites.items[i];
+		hl_details_add(details->mappings, site_node(stacks, named, site->node), &site->costs);
+	}
+	details->history = recording->history;
+	recording->history = (struct hl_history){ 0 };
+	for (size_t i = 0; i < details->history.changes.count; i++) {
+		struct hl_site *site = &details->history.changes.items[i].site;
+		site->node = site_node(stacks, named, site->node);
 	}
 	free(named);
 	free(chains);

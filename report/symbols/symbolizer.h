@@ -5,14 +5,16 @@
 
 #include "report/model/recording.h"
 #include "report/model/stacks.h"
+#include "report/symbols/search.h"
 
-/* `stacks` must outlive it. */
-struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks);
+/* Both must outlive it. */
+struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search);
 void hl_symbolizer_free(struct hl_symbolizer *symbolizer);
 
-/* Adds the recording's sites to `details`, and a note for each binary that gave no names. A stack starts at
- * the caller of malloc or operator new, and stacks that have the same frames are one site. */
-void hl_symbolize(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+/* Adds the recording's sites to `details`, moves its history there, and adds a note for each binary that gave
+ * no names. A stack starts at the caller of malloc or operator new, and stacks that have the same frames are
+ * one site. */
+void hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
                   struct hl_details *details);
 
 #endif

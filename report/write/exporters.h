@@ -11,7 +11,8 @@ typedef void hl_writer(struct hl_report *report, FILE *out);
 
 #define HL_EXPORTERS(X) /* name, help */ \
 	X(json, "Write every process and call stack as JSON") \
-	X(csv, "Write all records as one table, sorted by rank")
+	X(csv, "Write all records as one table, sorted by rank") \
+	X(pack, "Write the whole run, with its names, as one compressed file")
 
 #define HL_AS_DECLARATION(name, help) hl_writer hl_write_##name;
 HL_EXPORTERS(HL_AS_DECLARATION)

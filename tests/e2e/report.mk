@@ -1,8 +1,6 @@
 E2E_TESTS += \
-	%D%/test_report_files.py \
 	%D%/test_report_jobs.py \
-	%D%/test_report_mpi.py \
-	%D%/test_report_names.py
+	%D%/test_report_mpi.py
 
 EXTRA_DIST += %D%/report_files.py tests/data
 

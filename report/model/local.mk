@@ -1,0 +1,8 @@
+report_libreport_la_SOURCES += \
+	%D%/costs.c %D%/costs.h \
+	%D%/details.c %D%/details.h \
+	%D%/history.h \
+	%D%/process.c %D%/process.h \
+	%D%/recording.c %D%/recording.h \
+	%D%/run.c %D%/run.h \
+	%D%/stacks.c %D%/stacks.h

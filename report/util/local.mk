@@ -1,0 +1,9 @@
+report_libreport_la_SOURCES += \
+	%D%/cursor.c %D%/cursor.h \
+	%D%/error.c %D%/error.h \
+	%D%/escape.c %D%/escape.h \
+	%D%/figures.c %D%/figures.h \
+	%D%/memory.c %D%/memory.h \
+	%D%/output.c %D%/output.h \
+	%D%/path.c %D%/path.h \
+	%D%/set.c %D%/set.h

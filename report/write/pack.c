@@ -1,0 +1,7 @@
+#include "report/write/exporters.h"
+
+void hl_write_pack(struct hl_report *report, FILE *out)
+{
+	(void)report;
+	(void)out;
+}

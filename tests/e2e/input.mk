@@ -1,0 +1,2 @@
+E2E_TESTS += \
+	%D%/test_report_files.py
