@@ -6,4 +6,5 @@ report_libreport_la_SOURCES += \
 	%D%/memory.c %D%/memory.h \
 	%D%/output.c %D%/output.h \
 	%D%/path.c %D%/path.h \
+	%D%/progress.c %D%/progress.h \
 	%D%/set.c %D%/set.h

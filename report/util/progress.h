@@ -1,0 +1,15 @@
+/* progress.h: one self-erasing line on stderr during long work. Nothing is drawn unless stderr is a terminal
+ * and the work has lasted half a second. Threads: one.
+ */
+#ifndef HL_REPORT_PROGRESS_H
+#define HL_REPORT_PROGRESS_H
+
+#include <stddef.h>
+
+/* Cheap enough for each turn of a loop. `what` is our own ASCII text. A total of 0 is unknown. */
+void hl_progress(const char *what, size_t done, size_t total);
+
+/* Erases the line. Call it before anything else is written to the terminal. */
+void hl_progress_end(void);
+
+#endif
