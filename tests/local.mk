@@ -4,7 +4,8 @@ TEST_EXTENSIONS = .py
 LOG_DRIVER = $(TAP_DRIVER)
 PY_LOG_DRIVER = $(TAP_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/%D%/e2e/tap.py
-AM_TESTS_ENVIRONMENT = export HL_BUILD_DIR='$(abs_builddir)' HL_SOURCE_DIR='$(abs_srcdir)';
+AM_TESTS_ENVIRONMENT = export HL_BUILD_DIR='$(abs_builddir)' HL_SOURCE_DIR='$(abs_srcdir)' \
+	XDG_CACHE_HOME=/dev/null; unset DEBUGINFOD_URLS;
 
 # A unit test is one suite, linked with unit/main.c.
 UNIT_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)

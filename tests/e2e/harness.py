@@ -27,8 +27,11 @@ TIME_LIMIT_S = 120  # only to end a hang
 NOBODY = 65534
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
-# The tests may themselves run under heapline, make, MPI or Slurm.
-FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MAKE", "MFLAGS")
+# The tests may themselves run under heapline, make, MPI or Slurm, and must ask no debuginfod server.
+FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MAKE", "MFLAGS",
+                     "DEBUGINFOD_")
+# No folder can be made there. A TestCase sets its own, so nothing ever touches the user's cache.
+os.environ["XDG_CACHE_HOME"] = os.devnull
 
 
 def environment(changes=None):
@@ -117,14 +120,21 @@ def total(sites, cost):
 
 
 class TestCase(unittest.TestCase):
-    """Gives each test an empty folder, `self.folder`, in which its commands run."""
+    """Gives each test an empty folder, `self.folder`, in which its commands run, and an empty XDG_CACHE_HOME,
+    `self.cache`."""
 
     maxDiff = None
 
     def setUp(self):
+        self.folder = self.scratch_folder()
+        self.cache = self.scratch_folder()
+        self.addCleanup(os.environ.update, XDG_CACHE_HOME=os.environ["XDG_CACHE_HOME"])
+        os.environ["XDG_CACHE_HOME"] = str(self.cache)
+
+    def scratch_folder(self):
         scratch = tempfile.TemporaryDirectory(prefix="heapline-test-")
         self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name).resolve()
+        return Path(scratch.name).resolve()
 
     def execute(self, *command, **options):
         return run(command, **{"cwd": self.folder, **options})
