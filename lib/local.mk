@@ -4,6 +4,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/job.c %D%/common/job.h \
+	%D%/common/moment.h \
 	%D%/common/names.c %D%/common/names.h \
 	%D%/common/options.c %D%/common/options.h \
 	%D%/common/process.c %D%/common/process.h \
@@ -30,6 +31,8 @@ lib_libcore_la_SOURCES = \
 	%D%/base/outlet.c %D%/base/outlet.h \
 	%D%/base/probe.c %D%/base/probe.h \
 	%D%/base/program.c %D%/base/program.h \
+	%D%/base/ranges.c %D%/base/ranges.h \
+	%D%/base/resident.c %D%/base/resident.h \
 	%D%/base/settings.c %D%/base/settings.h \
 	%D%/base/symbols.c %D%/base/symbols.h \
 	%D%/base/tls.c %D%/base/tls.h \
@@ -47,6 +50,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/step.c %D%/unwind/step.h \
 	%D%/unwind/x86_64.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
+	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/profile_file.c %D%/store/profile_file.h \
 	%D%/store/record_file.c %D%/store/record_file.h \
@@ -54,8 +58,12 @@ lib_libcore_la_SOURCES = \
 	%D%/track/blocks.c %D%/track/blocks.h \
 	%D%/track/cells.c %D%/track/cells.h \
 	%D%/track/count.h \
+	%D%/track/mappings.c %D%/track/mappings.h \
+	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
 	%D%/track/peak.c %D%/track/peak.h \
+	%D%/track/regions.c %D%/track/regions.h \
+	%D%/track/residency.c %D%/track/residency.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
 	%D%/track/thread.c %D%/track/thread.h \
@@ -75,10 +83,12 @@ lib_libcore_la_LIBADD = %D%/libcommon.la
 lib_LTLIBRARIES += %D%/libheapline.la
 lib_libheapline_la_SOURCES = \
 	%D%/hooks/api.c \
+	%D%/hooks/call.h \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
 	%D%/hooks/malloc.c \
+	%D%/hooks/mmap.c %D%/hooks/mmap.h \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
 	%D%/hooks/process.c

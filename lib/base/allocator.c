@@ -2,6 +2,7 @@
 
 #include "base/symbols.h"
 #include "base/tls.h"
+#include "common/sys.h"
 
 /* X(result, name, parameters, arguments), for all but free, which has no result. */
 #define CALLS(X) \
@@ -87,6 +88,7 @@ void hl_allocator_find(void)
 			 size_for = hl_symbol_next("nallocx");
 
 	next = (struct hl_allocator_calls){ .free = hl_symbol_next("free").address, CALLS(AS_NEXT) };
+	hl_allocator.first_break = (uintptr_t)HL_SYS(SYS_brk, 0);
 	hl_allocator.is_glibc = object == hl_symbol_next("gnu_get_libc_version").object;
 	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
 	hl_allocator.is_sanitizer = is_sanitizer(object);

@@ -8,6 +8,7 @@
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct hl_allocator_calls {
 	void *(*malloc)(size_t size);
@@ -27,6 +28,7 @@ extern HL_HIDDEN struct hl_allocator {
 	const struct link_map *object;
 	size_t (*usable_size)(void *block);              /* NULL if it cannot tell a block's size */
 	size_t (*size_for)(size_t requested, int flags); /* the size that a request gets; may be NULL */
+	uintptr_t first_break;                           /* the program break before the first allocation */
 	bool is_sanitizer;
 	bool is_glibc;    /* so hl_glibc_usable_size holds */
 	bool is_bypassed; /* the program's malloc is not heapline's */
@@ -38,7 +40,10 @@ extern HL_HIDDEN struct hl_allocator {
 void hl_allocator_find(void);
 
 /* glibc keeps a chunk's size and three flags in the word before the block. */
-enum { HL_GLIBC_FLAGS = 7, HL_GLIBC_IS_MAPPED = 2 };
+enum { HL_GLIBC_FLAGS = 7, HL_GLIBC_IS_MAPPED = 2, HL_GLIBC_IS_IN_ARENA = 4 };
+
+/* Arenas other than the main one grow by heaps of this size and alignment. */
+enum { HL_GLIBC_HEAP_SIZE = 64 << 20 };
 
 HL_INLINE size_t hl_glibc_header(const void *block)
 {

@@ -3,8 +3,18 @@
 #ifndef HL_BASE_MEMORY_H
 #define HL_BASE_MEMORY_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/compiler.h"
+#include "base/lock.h"
+#include "base/ranges.h"
+
+/* Where all of it is, as far as that could be noted. */
+extern HL_HIDDEN struct hl_own_memory {
+	struct hl_lock lock;
+	struct hl_ranges ranges;
+} hl_own_memory;
+
+/* The first thing in a forked child, where the lock's holder may be gone. */
+void hl_memory_inherit(void);
 
 void *hl_memory_map(size_t size);
 /* For memory that will all be touched: one call is cheaper than a fault for each page. */

@@ -9,10 +9,7 @@ static bool leads_to_file(const struct hl_outlet *outlet, int fd)
 
 void hl_outlet_hold(struct hl_outlet *outlet)
 {
-	/* A high number, so that exit handlers still get the descriptors that they would have got. From 64
-	 * on, the kernel would have to grow its table, which takes many milliseconds when there are threads.
-	 */
-	static const int floors[] = { 56, 3 };
+	static const int floors[] = { HL_HIGH_DESCRIPTOR, 3 };
 
 	if (outlet->copy || !leads_to_file(outlet, outlet->fd))
 		return;

@@ -5,6 +5,10 @@
 
 #include "common/run.h"
 
+/* From this number on, the program still gets the descriptors that it would have got. From 64 on, the kernel
+ * would have to grow its table, which takes many milliseconds when there are threads. */
+enum { HL_HIGH_DESCRIPTOR = 56 };
+
 struct hl_outlet {
 	int fd;
 	int copy; /* 0 for none */

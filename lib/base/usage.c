@@ -9,7 +9,7 @@ static void scan_line(const char *line, const char *key, int64_t *bytes)
 {
 	uint64_t kibibytes;
 
-	if (strncmp(line, key, strlen(key)) != 0)
+	if (*line != *key || strncmp(line, key, strlen(key)) != 0)
 		return;
 	line += strlen(key);
 	line += strspn(line, " \t");
@@ -19,7 +19,8 @@ static void scan_line(const char *line, const char *key, int64_t *bytes)
 
 struct hl_usage hl_usage_read(void)
 {
-	struct hl_usage usage = { -1, -1, -1 };
+	struct hl_usage usage = HL_USAGE_UNKNOWN;
+	int64_t seccomp = -1;
 	/* /proc/self has no figures once the main thread has ended. */
 	int fd = hl_sys_open("/proc/thread-self/status", O_RDONLY);
 
@@ -29,10 +30,10 @@ struct hl_usage hl_usage_read(void)
 		return usage;
 
 	/* In pieces, because a list of groups of any length comes first. */
-	char piece[512], line[48];
+	char piece[768], line[48];
 	size_t length = 0;
 	long count;
-	while (usage.rss_bytes < 0 && (count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
+	while (seccomp < 0 && (count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
 		for (long i = 0; i < count; i++) {
 			if (piece[i] != '\n') {
 				line[length] = piece[i];
@@ -44,8 +45,12 @@ struct hl_usage hl_usage_read(void)
 			scan_line(line, "VmSize:", &usage.virtual_bytes);
 			scan_line(line, "VmHWM:", &usage.hwm_bytes);
 			scan_line(line, "VmRSS:", &usage.rss_bytes);
+			scan_line(line, "RssFile:", &usage.file_bytes);
+			scan_line(line, "RssShmem:", &usage.shared_bytes);
+			scan_line(line, "Seccomp:", &seccomp);
 		}
 	}
 	hl_sys_close(fd);
+	usage.is_sandboxed = seccomp != 0;
 	return usage;
 }

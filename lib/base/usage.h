@@ -3,11 +3,16 @@
 #ifndef HL_BASE_USAGE_H
 #define HL_BASE_USAGE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct hl_usage {
-	int64_t virtual_bytes, hwm_bytes, rss_bytes; /* -1 if unknown */
+	int64_t virtual_bytes, hwm_bytes, rss_bytes; /* -1 if unknown, like the next */
+	int64_t file_bytes, shared_bytes;            /* parts of RSS */
+	bool is_sandboxed;                           /* by seccomp, or that is not known */
 };
+
+#define HL_USAGE_UNKNOWN ((struct hl_usage){ -1, -1, -1, -1, -1, true })
 
 struct hl_usage hl_usage_read(void);
 

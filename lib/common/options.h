@@ -37,7 +37,9 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	X(TIME_POINTS, "time:points", HL_TYPE_COUNT, "512", \
 	  "Most points on the timeline, however long the run", .min = 8, .max = 65536) \
 	X(DISTR_ALLOC_SIZE, "distr:alloc-size", HL_TYPE_BOOL, "true", \
-	  "Keep a histogram of requested sizes: exact up to 4 KiB, in fine buckets above")
+	  "Keep a histogram of requested sizes: exact up to 4 KiB, in fine buckets above") \
+	X(C_MMAP, "c:mmap", HL_TYPE_BOOL, "true", \
+	  "Record the program's own mmap, mremap and munmap with their stacks, apart from the heap")
 
 #define HL_OPTION_ID(id, ...) HL_OPT_##id,
 enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };

@@ -23,6 +23,8 @@ enum hl_profile_flag {
 	HL_FLAG_UNMAPPED = 1 << 2, /* written now and then, so stale unless the process ended in order */
 	HL_FLAG_THREADS = 1 << 3,  /* several threads allocated: the peak is within 0.05% */
 	HL_FLAG_ARGUMENTS_CUT = 1 << 4,
+	HL_FLAG_MAPPINGS = 1 << 5,      /* the program's own mappings are recorded */
+	HL_FLAG_MAPPINGS_LOST = 1 << 6, /* but not all of them */
 };
 
 /* Why a profile holds less than it should. */
@@ -61,7 +63,11 @@ struct hl_profile_header {
 	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
 	uint32_t arguments, argument_count;                 /* that many strings in a row */
 	uint32_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0: `pid` means something only there */
-	uint32_t reserved[18];
+	uint64_t mapped_peak_bytes;
+	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
+	uint32_t suppressions;   /* a string: what the program's __lsan_default_suppressions returned */
+	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
+	uint32_t reserved[12];
 };
 
 enum hl_chunk_type {
@@ -75,6 +81,11 @@ enum hl_chunk_type {
 	HL_CHUNK_REMOTES = 7,  /* struct hl_cell, to be added to the cell that its subject names */
 	HL_CHUNK_SIZES = 8,    /* uint64_t calls; an id is a size bucket, and these chunks add up */
 	HL_CHUNK_TIMELINE = 9, /* struct hl_point */
+	HL_CHUNK_MAPPINGS =
+		12,            /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
+	HL_CHUNK_MOMENTS = 14, /* struct hl_moment_entry */
+	HL_CHUNK_PIECES = 15,  /* struct hl_piece */
+	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
 };
 
 struct hl_chunk {
@@ -146,10 +157,39 @@ struct hl_point {
 	uint64_t allocs, frees;                                     /* since the start */
 };
 
-/* What the resident set was made of. The parts add up to rss_bytes. */
+/* The cells that changed between base_ns and time_ns, as they were at time_ns. Entries are in no order. */
+struct hl_moment_entry {
+	uint64_t time_ns;  /* 0 in an entry that is not in use */
+	uint64_t since_ns; /* the heap changed little from then to time_ns */
+	uint64_t base_ns;  /* an earlier moment's time, or 0 */
+	uint64_t checksum;
+	uint32_t first_piece;
+	uint32_t field_count; /* of each record; a later writer may append fields */
+};
+
+/* Holds whole records, as moment.h has them. */
+struct hl_piece {
+	union {
+		struct {
+			uint32_t next, size;
+			uint8_t bytes[248];
+		};
+		uint64_t words[32];
+	};
+};
+
+/* What the resident set was made of. Entries are in no order. */
 struct hl_residency {
-	uint64_t time_ns; /* 0 if there is no such sample */
+	uint64_t time_ns; /* 0 in an entry that is not in use */
 	uint64_t rss_bytes;
+	/* These add up to rss_bytes. */
+	uint64_t in_use_bytes, header_bytes,
+		kept_bytes;    /* live blocks, their headers, and the allocator's rest */
+	uint64_t mapped_bytes; /* the program's own mappings that are of no file */
+	uint64_t file_bytes, own_bytes, other_bytes;
+	uint64_t heap_bytes;    /* live, whether resident or not */
+	uint32_t is_incomplete; /* some regions could not be looked at, and are in other_bytes */
+	uint32_t reserved;
 };
 
 enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };

@@ -8,6 +8,7 @@
 #include "control/finish.h"
 #include "control/start.h"
 #include "store/place.h"
+#include "store/profile_file.h"
 #include "unwind/stack.h"
 
 #include <string.h>
@@ -122,6 +123,16 @@ static void tell_descendants(void)
 	environ = longer;
 }
 
+/* LeakSanitizer also calls it before any constructor, so it can do little but return a constant. */
+static void embed_suppressions(void)
+{
+	const char *(*get)(void) = hl_symbol_first("__lsan_default_suppressions").address;
+	const char *text = get ? get() : NULL;
+
+	if (text && *text)
+		hl_profile_embed_suppressions(text);
+}
+
 void hl_install(void)
 {
 	static bool is_installed;
@@ -143,8 +154,10 @@ void hl_install(void)
 		__register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
 		notice_start_of_exit();
 	}
-	if (mode == HL_MODE_PROFILE)
+	if (mode == HL_MODE_PROFILE) {
 		hl_stack_prepare();
+		embed_suppressions();
+	}
 	hl_latch_restore(latch);
 	errno = saved_errno;
 }

@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
 #include "base/tls.h"
@@ -11,6 +12,7 @@
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/blocks.h"
+#include "track/mappings.h"
 #include "track/owners.h"
 #include "track/totals.h"
 #include "track/tree.h"
@@ -39,6 +41,7 @@ static bool start_tables(void)
 	hl_owners_reset();
 	if (!hl_cells_reset())
 		return false;
+	hl_mappings_reset();
 	hl_timeline_reset();
 	return true;
 }
@@ -112,6 +115,7 @@ static enum hl_mode start_child(void)
 
 	if (image_mode == HL_MODE_OFF)
 		return HL_MODE_OFF;
+	hl_memory_inherit();
 	struct hl_counts inherited = hl_threads_sum();
 	inherited.live = HL_MAX(inherited.live, 0);
 	inherited.allocs += inherited_blocks;

@@ -1,40 +1,16 @@
 #include "hooks/events.h"
 
 #include "base/allocator.h"
-#include "base/tls.h"
-#include "control/start.h"
+#include "hooks/call.h"
 #include "store/chunks.h"
 #include "track/blocks.h"
-
-struct call {
-	enum hl_mode mode;
-	struct hl_thread *thread; /* may be NULL */
-	uintptr_t latch;          /* to restore */
-};
-
-HL_INLINE bool begin_call(struct call *call, const void *frame)
-{
-	uintptr_t latch = hl_tls.latch;
-
-	call->mode = HL_ACQUIRE(hl_current.mode);
-	call->thread = (struct hl_thread *)latch;
-	if (HL_UNLIKELY(latch & 1 || call->mode <= HL_MODE_OFF)) {
-		call->mode = latch == HL_LATCH_UNCOUNTED ? HL_MODE_OFF : hl_start();
-		if (call->mode == HL_MODE_OFF)
-			return false;
-		call->thread = hl_start_thread(call->mode, (uintptr_t)frame);
-	}
-	call->latch = hl_tls.latch;
-	/* An interrupted hook keeps its latch, and counting alone needs none. */
-	return !call->thread || call->mode != HL_MODE_PROFILE || hl_latch_hold(call->thread, frame);
-}
 
 HL_INLINE struct hl_block describe(void *block)
 {
 	return hl_block_of(block, hl_usable_size(block), hl_allocator.is_glibc);
 }
 
-HL_INLINE void charge(const struct call *call, void *address, size_t requested,
+HL_INLINE void charge(const struct hl_call *call, void *address, size_t requested,
                       const struct hl_hook_frame *hook)
 {
 	struct hl_block block =
@@ -53,12 +29,12 @@ HL_INLINE void charge(const struct call *call, void *address, size_t requested,
 	}
 }
 
-HL_INLINE uint32_t take(const struct call *call, struct hl_block block)
+HL_INLINE uint32_t take(const struct hl_call *call, struct hl_block block)
 {
-	return call->mode == HL_MODE_PROFILE ? hl_blocks_take(block) : 0;
+	return call->mode == HL_MODE_PROFILE ? hl_blocks_take(call->thread, block) : 0;
 }
 
-HL_INLINE void release(const struct call *call, struct hl_block block, uint32_t entry)
+HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32_t entry)
 {
 	if (call->mode == HL_MODE_PROFILE && call->thread)
 		hl_blocks_release(call->thread, block, entry);
@@ -72,9 +48,9 @@ HL_INLINE void release(const struct call *call, struct hl_block block, uint32_t 
 
 void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
-	struct call call;
+	struct hl_call call;
 
-	if (begin_call(&call, hook)) {
+	if (hl_call_begin(&call, hook)) {
 		charge(&call, block, requested, hook);
 		hl_latch_restore(call.latch);
 	}
@@ -83,11 +59,11 @@ void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *
 
 void hl_event_free(void *address)
 {
-	struct call call;
+	struct hl_call call;
 
 	if (hl_tls.latch == HL_LATCH_OWN_FREE) {
 		hl_latch_restore(hl_tls.saved_latch);
-	} else if (begin_call(&call, __builtin_dwarf_cfa())) {
+	} else if (hl_call_begin(&call, __builtin_dwarf_cfa())) {
 		struct hl_block block = describe(address);
 		release(&call, block, take(&call, block));
 		hl_latch_restore(call.latch);
@@ -97,9 +73,9 @@ void hl_event_free(void *address)
 
 void *hl_event_realloc(void *address, size_t requested, const struct hl_hook_frame *hook)
 {
-	struct call call;
+	struct hl_call call;
 
-	if (!begin_call(&call, hook))
+	if (!hl_call_begin(&call, hook))
 		return hl_real.realloc(address, requested);
 	struct hl_block old = describe(address);
 	uint32_t entry = take(&call, old);

@@ -3,6 +3,7 @@
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "control/install.h"
+#include "hooks/mmap.h"
 #include "hooks/operators.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ typedef __attribute__((noreturn)) void (*ending)(int status);
 __attribute__((constructor)) static void on_load(void)
 {
 	hl_operators_withdraw_unmatched();
+	hl_mmap_prepare();
 	hl_install();
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
 #include "common/process.h"
@@ -10,12 +11,14 @@
 
 #include <string.h>
 
-enum { TIME_PER_SAVING_TIME = 64, MIN_SAVE_INTERVAL_NS = 100000000 };
+enum { TIME_PER_SAVING_TIME = 64, MIN_SAVE_INTERVAL_NS = 100000000, MAX_SUPPRESSIONS_SIZE = 1 << 18 };
 
 static struct profile {
 	bool exists;
 	uint64_t due_ns, saved_peak_bytes;
 } profile;
+
+static const char *suppressions; /* a forked child has its parent's */
 
 void hl_profile_reset(void)
 {
@@ -60,6 +63,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->allocator = hl_strings_add(hl_allocator.object->l_name);
 	header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
 	header->argument_count = (uint32_t)hl_program.argument_count;
+	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }
 
 int hl_profile_create(void)
@@ -80,6 +84,18 @@ int hl_profile_create(void)
 	describe_process(hl_header);
 	profile.exists = true;
 	return 0;
+}
+
+void hl_profile_embed_suppressions(const char *text)
+{
+	size_t size = strnlen(text, MAX_SUPPRESSIONS_SIZE) + 1;
+	char *copy = size <= MAX_SUPPRESSIONS_SIZE ? hl_memory_map(size) : NULL;
+
+	if (!copy || !hl_lock(&hl_storage_lock))
+		return;
+	suppressions = memcpy(copy, text, size);
+	HL_PUBLISH(hl_header->suppressions, hl_strings_add(suppressions));
+	hl_unlock(&hl_storage_lock);
 }
 
 static int save(void)

@@ -6,6 +6,7 @@
 
 #include "track/cells.h"
 #include "track/count.h"
+#include "track/regions.h"
 #include "track/shadow.h"
 #include "track/sizes.h"
 #include "track/timeline.h"
@@ -84,8 +85,14 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 {
 	uint32_t *entry = hl_shadow_find(block.key);
 
-	if (HL_UNLIKELY(!entry))
+	if (HL_UNLIKELY(!entry)) {
 		entry = hl_shadow_make(block.key);
+		hl_regions_note_arena(block.address);
+	}
+	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
+		hl_timeline_before_change(thread);
+		hl_regions_add_block(block.address, block.size);
+	}
 	__builtin_prefetch(entry, 1);
 	thread->last_block = block.address;
 	hl_sizes_count(thread, requested);
@@ -104,9 +111,15 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 }
 
 /* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
- * the address at once. */
-HL_INLINE uint32_t hl_blocks_take(struct hl_block block)
+ * the address at once. `thread` may be NULL. */
+HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_block block)
 {
+	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
+		if (thread)
+			hl_timeline_before_free(thread, block.size);
+		hl_regions_remove_block(block.address, block.size);
+	}
+
 	uint32_t *place = hl_shadow_find(block.key);
 	uint32_t entry = HL_LIKELY(place) ? *place : 0;
 
@@ -123,6 +136,8 @@ HL_INLINE void hl_blocks_put_back(struct hl_block block, uint32_t entry)
 
 	if (place && entry)
 		*place = entry;
+	if (block.size >= HL_SHADOW_LARGE)
+		hl_regions_add_block(block.address, block.size);
 }
 
 /* Group 0 has no owner, so an unknown block goes the other way too. */

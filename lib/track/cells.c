@@ -71,6 +71,7 @@ static struct hl_cell *add_cell(struct hl_owner *owner, struct hl_cell model, ui
 	*cell = model;
 	*id = chunk->first_id + chunk->count;
 	HL_PUBLISH(chunk->count, chunk->count + 1);
+	hl_cells.groups[*id / HL_GROUP_SIZE].count++;
 	owner->room--;
 	owner->cell_count++;
 	return cell;
@@ -91,6 +92,11 @@ bool hl_cells_reset(void)
 	store.unrecorded = add_cell(&shared, unrecorded, &hl_cells.unrecorded);
 	store.inherited = add_cell(&shared, inherited, &inherited_id);
 	return true;
+}
+
+uint32_t hl_cells_id_limit(void)
+{
+	return next_group * HL_GROUP_SIZE;
 }
 
 uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack)

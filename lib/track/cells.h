@@ -26,7 +26,7 @@ struct hl_group {
 	struct hl_cell *cells;        /* NULL for the ids of an ancestor's cells */
 	const struct hl_owner *owner; /* NULL if all threads share them */
 	struct hl_cell **remotes;
-	void *padding;
+	size_t count; /* of cells in use */
 };
 
 extern HL_HIDDEN struct hl_cells {
@@ -50,20 +50,38 @@ HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
 }
 
+/* These two need hl_storage_lock. The second adds the remote part to a cell's live figures. */
+uint32_t hl_cells_id_limit(void);
+
+HL_INLINE struct hl_cell hl_cells_whole(const struct hl_group *group, uint32_t index)
+{
+	const struct hl_cell *remote = group->remotes ? group->remotes[index] : NULL;
+	struct hl_cell cell = group->cells[index];
+
+	if (remote) {
+		cell.live_bytes += HL_LOAD(remote->live_bytes);
+		cell.live_blocks += HL_LOAD(remote->live_blocks);
+	}
+	return cell;
+}
+
 /* A cell is four pairs of words. Each pair changes in one store, so a kill cannot part bytes from blocks. */
 enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
 #define HL_ONE_BLOCK ((uint64_t)1 << 32)
 
 /* Before a cell's first change after a new peak, its live figures are those at that peak. */
-HL_INLINE void hl_cell_keep_peak(struct hl_cell *cell)
+HL_INLINE void hl_cell_keep_peak_of(struct hl_cell *cell, uint32_t epoch)
 {
-	uint32_t epoch = HL_LOAD(hl_peak.epoch);
-
 	if (cell->epoch != epoch) {
 		((hl_pair *)cell)[HL_PAIR_AT_PEAK] =
 			(hl_pair){ cell->live_bytes, cell->live_blocks * HL_ONE_BLOCK | epoch };
 		HL_KEEP_ORDER();
 	}
+}
+
+HL_INLINE void hl_cell_keep_peak(struct hl_cell *cell)
+{
+	hl_cell_keep_peak_of(cell, HL_LOAD(hl_peak.epoch));
 }
 
 HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)

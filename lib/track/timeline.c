@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
-#include "base/usage.h"
 #include "store/profile_file.h"
+#include "track/mappings.h"
+#include "track/moments.h"
 #include "track/peak.h"
+#include "track/residency.h"
 
 #include <string.h>
 
@@ -16,6 +18,7 @@ enum {
 	THREADED_USAGE_NS = 250000000,
 	IDLE_NS = 10000000,
 	PEAK_PER_MOVE = 128,
+	SMALLEST_SPIKE = 1 << 20,
 };
 
 static struct timeline {
@@ -23,7 +26,8 @@ static struct timeline {
 	struct hl_chunk *chunk; /* NULL if there is no timeline */
 	uint64_t step_ns, point_end_ns, usage_due_ns;
 	int64_t last_peak, last_heap, point_highest;
-	int64_t heap_at_usage; /* when RSS was last read */
+	int64_t heap_at_usage;                  /* when RSS was last read */
+	int64_t heap_at_spike, mapped_at_spike; /* the most that there was before a large release */
 } timeline;
 
 static uint64_t due_ns HL_CACHE_LINE;
@@ -43,6 +47,8 @@ void hl_timeline_reset(void)
 	timeline = (struct timeline){ .step_ns = FIRST_STEP_NS };
 	timeline.chunk = HL_SETTING(TIME_ENABLED) ? add_chunk(FIRST_POINTS) : NULL;
 	due_ns = 0;
+	hl_moments_reset();
+	hl_residency_reset();
 }
 
 /* Moves the points to a larger chunk. While both have them, a reader skips the second copy. */
@@ -108,10 +114,11 @@ static void add_point(struct hl_point point)
 	HL_PUBLISH(chunk->count, chunk->count + 1);
 }
 
-static void read_usage(struct hl_point *point)
+static void read_usage(struct hl_point *point, enum hl_occasion occasion)
 {
 	struct hl_usage usage = hl_usage_read();
 
+	hl_residency_consider(&usage, point->time_ns, occasion);
 	point->rss_max_bytes = usage.rss_bytes;
 	point->virtual_max_bytes = usage.virtual_bytes;
 	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
@@ -128,11 +135,11 @@ static void read_usage(struct hl_point *point)
 static bool is_top_of_spike(int64_t heap)
 {
 	return heap < timeline.last_heap &&
-	       timeline.last_heap > timeline.heap_at_usage + timeline.heap_at_usage / 8 + (1 << 20);
+	       timeline.last_heap > timeline.heap_at_usage + timeline.heap_at_usage / 8 + SMALLEST_SPIKE;
 }
 
 /* Holds the lock. */
-static void sample(bool is_last)
+static void sample(enum hl_occasion occasion)
 {
 	uint64_t now_ns = hl_clock_ns();
 	struct hl_counts counts = hl_threads_sum();
@@ -142,7 +149,7 @@ static void sample(bool is_last)
 		.time_ns = now_ns,
 		.heap_max_bytes = (uint64_t)highest,
 		.heap_bytes = (uint64_t)heap,
-		.mapped_max_bytes = -1,
+		.mapped_max_bytes = hl_mappings_take_highest(),
 		.rss_max_bytes = -1,
 		.virtual_max_bytes = -1,
 		.allocs = counts.allocs,
@@ -151,8 +158,15 @@ static void sample(bool is_last)
 	struct hl_chunk *chunk = timeline.chunk;
 	bool is_new = now_ns >= timeline.point_end_ns;
 
-	if (chunk && ((is_new && now_ns >= timeline.usage_due_ns) || is_last || is_top_of_spike(heap)))
-		read_usage(&point);
+	if (occasion != HL_AT_END) {
+		if (hl_moments_are_due(now_ns))
+			hl_moments_take(hl_header->quiet_since_ns, now_ns);
+		hl_header->quiet_since_ns = now_ns;
+		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
+	}
+	if (occasion == HL_AT_END ||
+	    (chunk && ((is_new && now_ns >= timeline.usage_due_ns) || occasion == HL_AT_SPIKE)))
+		read_usage(&point, occasion);
 	if (chunk && is_new) {
 		add_point(point);
 	} else if (chunk) {
@@ -170,6 +184,19 @@ static void sample(bool is_last)
 	timeline.last_heap = heap;
 	hl_header->elapsed_ns = now_ns;
 	HL_STORE(due_ns, HL_MIN(timeline.point_end_ns, now_ns + LONGEST_PAUSE_NS));
+}
+
+static bool is_due(uint64_t now_ns)
+{
+	return now_ns >= HL_LOAD(due_ns) || hl_moments_are_due(now_ns);
+}
+
+/* Holds the lock, and releases it. */
+static void sample_and_save(enum hl_occasion occasion)
+{
+	sample(occasion);
+	hl_unlock(&timeline.lock);
+	hl_profile_save_if_due(HL_LOAD(hl_header->elapsed_ns));
 }
 
 static bool has_moved(const struct hl_thread *thread)
@@ -193,24 +220,58 @@ void hl_timeline_tick(struct hl_thread *thread)
 	/* A thread that seldom allocates looks at the clock every time. */
 	bool is_idle = now_ns - thread->tick_ns > IDLE_NS;
 	thread->tick_budget =
-		is_idle ? 0 : HL_MIN(2 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
+		is_idle ? 0 : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
 	thread->countdown = thread->tick_budget;
 	thread->tick_ns = now_ns;
 
-	bool is_wanted = has_moved(thread) || now_ns >= HL_LOAD(due_ns);
+	bool is_wanted = has_moved(thread) || is_due(now_ns);
 	/* Only a new high is worth waiting for. */
 	if (is_wanted && (hl_try_lock(&timeline.lock) || (is_new_high(thread) && hl_lock(&timeline.lock)))) {
 		thread->sampled_live = thread->live;
-		sample(false);
-		hl_unlock(&timeline.lock);
-		hl_profile_save_if_due(now_ns);
+		sample_and_save(HL_IN_PASSING);
 	}
+}
+
+void hl_timeline_before_change(struct hl_thread *thread)
+{
+	/* A new phase may be a slow one. */
+	thread->tick_budget = thread->countdown = 0;
+	if (is_due(hl_clock_ns()) && hl_try_lock(&timeline.lock))
+		sample_and_save(HL_IN_PASSING);
+}
+
+/* Each new high gets one look at RSS, before its first large part goes. */
+static void before_release(struct hl_thread *thread, size_t size, int64_t total, int64_t *total_at_spike)
+{
+	int64_t before = HL_LOAD(*total_at_spike);
+
+	if (size >= SMALLEST_SPIKE && size >= (size_t)total / 64 && total > before + before / 16 &&
+	    hl_lock(&timeline.lock)) {
+		HL_STORE(*total_at_spike, total);
+		sample_and_save(HL_AT_SPIKE);
+	} else {
+		hl_timeline_before_change(thread);
+	}
+}
+
+void hl_timeline_before_free(struct hl_thread *thread, size_t size)
+{
+	/* The peak is cheap to read, and the heap cannot be at a new high unless the peak is. */
+	bool may_be_high =
+		size >= SMALLEST_SPIKE && HL_LOAD(hl_peak.bytes) > HL_LOAD(timeline.heap_at_spike) / 16 * 17;
+
+	before_release(thread, size, may_be_high ? hl_threads_sum().live : 0, &timeline.heap_at_spike);
+}
+
+void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size)
+{
+	before_release(thread, size, hl_mappings_bytes(), &timeline.mapped_at_spike);
 }
 
 void hl_timeline_finish(void)
 {
 	if (!hl_lock(&timeline.lock))
 		return;
-	sample(true);
+	sample(HL_AT_END);
 	hl_unlock(&timeline.lock);
 }

@@ -16,6 +16,13 @@ void hl_timeline_reset(void);
 /* The thread's countdown has run out. */
 void hl_timeline_tick(struct hl_thread *thread);
 
+/* Before a large change, which may be the first after a long rest: what was there until now is kept.
+ * The thread's latch is held. */
+void hl_timeline_before_change(struct hl_thread *thread);
+/* The same, where RSS may also be at its highest. */
+void hl_timeline_before_free(struct hl_thread *thread, size_t size);
+void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size);
+
 /* Takes a last point. */
 void hl_timeline_finish(void);
 

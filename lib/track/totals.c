@@ -24,8 +24,7 @@ void hl_totals_count(struct hl_record *record)
 struct hl_record hl_totals_record(bool complete)
 {
 	struct hl_record record = hl_identity_record(&hl_place.self);
-	struct hl_usage usage =
-		hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : (struct hl_usage){ -1, -1, -1 };
+	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
 
 	hl_totals_count(&record);
 	record.peak_time_ns = hl_header->peak_time_ns;

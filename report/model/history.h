@@ -20,6 +20,8 @@ struct hl_moment {
 struct hl_history {
 	HL_ARRAY(struct hl_moment) moments; /* by time */
 	HL_ARRAY(struct hl_change) changes;
+	uint64_t quiet_since_ns; /* as since_ns, for the end */
+	bool is_cut;             /* the last moments could not be read */
 };
 
 static inline void hl_history_free(struct hl_history *history)

@@ -11,13 +11,18 @@ struct hl_module {
 	uint64_t file_size, file_mtime_ns; /* 0 if unknown */
 };
 
+struct hl_site_list {
+	struct hl_site *items;
+	size_t count, capacity;
+};
+
 struct hl_recording {
 	struct hl_strings strings;
 	HL_ARRAY(struct hl_module) modules;
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
 	/* By the nodes above. A node may come once for each thread. */
-	HL_ARRAY(struct hl_site) sites, mapping_sites;
+	struct hl_site_list sites, mapping_sites;
 	struct hl_history history;
 	bool wants_history; /* set it before reading: a history can be as large as all the rest */
 };

@@ -85,14 +85,18 @@ static int read_steady(struct hl_chunk_file *file, struct hl_cells *cells, struc
 	return result;
 }
 
+bool hl_cell_is_possible(const struct hl_cell *cell)
+{
+	return (cell->allocs | cell->allocated_bytes | cell->requested_bytes | cell->temporary) <= INT64_MAX;
+}
+
 static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
 {
 	const struct hl_cell *cell = cells->table.entries;
 
 	cells->total = (struct hl_costs){ 0 };
 	for (size_t i = 0; i < cells->table.count; i++, cell++) {
-		if ((cell->allocs | cell->allocated_bytes | cell->requested_bytes | cell->temporary) >
-		    INT64_MAX)
+		if (!hl_cell_is_possible(cell))
 			return hl_chunks_damaged(file, "a cell has an impossible count");
 		struct hl_site site = hl_cells_site(cells, i);
 		hl_costs_add(&cells->total, &site.costs);
@@ -116,6 +120,28 @@ int hl_cells_read(struct hl_chunk_file *file, struct hl_cells *cells)
 	return result;
 }
 
+int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells)
+{
+	int result = hl_chunks_refresh(file);
+
+	for (int attempt = 0; result == 0 && attempt < ATTEMPTS && (!attempt || cells->peak_moved);
+	     attempt++) {
+		uint32_t epoch = file->header.mapped_epoch;
+		result = hl_chunks_read(file, HL_CHUNK_MAPPINGS, sizeof(struct hl_cell), &cells->table);
+		if (result == 0)
+			result = hl_chunks_refresh(file);
+		cells->peak_moved = file->header.mapped_epoch != epoch;
+	}
+	cells->header = file->header;
+	cells->header.peak_bytes = file->header.mapped_peak_bytes;
+	cells->header.peak_epoch = file->header.mapped_epoch;
+	cells->header.losses = 0;
+	cells->at_peak = false;
+	if (result == 0)
+		result = add_remotes(file, cells, &(struct hl_table){ 0 });
+	return result < 0 ? result : add_up(file, cells);
+}
+
 static void set_held(const struct hl_cells *cells, uint64_t raw_bytes, uint32_t raw_blocks, int64_t *bytes,
                      int64_t *blocks)
 {
@@ -130,11 +156,10 @@ static void set_held(const struct hl_cells *cells, uint64_t raw_bytes, uint32_t 
 		*blocks = lowest;
 }
 
-struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
+struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl_cell *cell)
 {
-	const struct hl_cell *cell = (const struct hl_cell *)cells->table.entries + index;
-	struct hl_site site = { .node = cell->subject };
-	int64_t *of = site.costs.of;
+	struct hl_costs costs = { 0 };
+	int64_t *of = costs.of;
 
 	of[HL_COST_ALLOCS] = (int64_t)cell->allocs;
 	of[HL_COST_ALLOCATED_BYTES] = (int64_t)cell->allocated_bytes;
@@ -142,6 +167,15 @@ struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
 	of[HL_COST_TEMPORARY] = (int64_t)cell->temporary;
 	set_held(cells, cell->live_bytes, cell->live_blocks, &of[HL_COST_LEAKED_BYTES],
 	         &of[HL_COST_LEAKED_BLOCKS]);
+	return costs;
+}
+
+struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
+{
+	const struct hl_cell *cell = (const struct hl_cell *)cells->table.entries + index;
+	struct hl_site site = { cell->subject, hl_cells_costs_now(cells, cell) };
+	int64_t *of = site.costs.of;
+
 	set_held(cells, cells->at_peak ? cell->live_bytes : cell->peak_bytes,
 	         cells->at_peak ? cell->live_blocks : cell->peak_blocks, &of[HL_COST_PEAK_BYTES],
 	         &of[HL_COST_PEAK_BLOCKS]);

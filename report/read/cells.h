@@ -16,6 +16,13 @@ struct hl_cells {
 /* Call before reading any other table. Free cells->table after a failure too. */
 int hl_cells_read(struct hl_chunk_file *file, struct hl_cells *cells);
 
+/* The same for the cells of mappings, whose header then has their peak in place of the heap's. */
+int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells);
+
+bool hl_cell_is_possible(const struct hl_cell *cell);
+/* All but the peak costs, of a cell that is possible. */
+struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl_cell *cell);
+
 /* The site's node is the profile's own, and is not checked. */
 struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index);
 

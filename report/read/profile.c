@@ -1,8 +1,9 @@
 #include "report/read/profile.h"
 
 #include "common/process.h"
-#include "report/read/cells.h"
 #include "report/read/fate.h"
+#include "report/read/moments.h"
+#include "report/read/residency.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -15,8 +16,9 @@ enum { COMMAND_SIZE_LIMIT = 65536, STRING_SIZE_LIMIT = 1 << 18 };
 
 struct reader {
 	struct hl_chunk_file file;
-	struct hl_cells cells;
-	struct hl_table nodes, frames, modules, strings, sizes, timeline;
+	struct hl_cells cells, mappings;
+	struct hl_moments moments;
+	struct hl_table nodes, frames, modules, strings, sizes, timeline, residency;
 	bool bad_string;
 };
 
@@ -41,7 +43,7 @@ static const char *string_at(struct reader *reader, uint32_t id)
 }
 
 /* The order matters while the process runs: whatever an entry refers to was written before it. */
-static int read_tables(struct reader *reader, bool with_details)
+static int read_tables(struct reader *reader, const struct hl_recording *recording)
 {
 	const struct {
 		enum hl_chunk_type type;
@@ -50,15 +52,21 @@ static int read_tables(struct reader *reader, bool with_details)
 	} order[] = {
 		{ HL_CHUNK_SIZES, sizeof(uint64_t), &reader->sizes },
 		{ HL_CHUNK_TIMELINE, sizeof(struct hl_point), &reader->timeline },
+		{ HL_CHUNK_RESIDENCY, sizeof(struct hl_residency), &reader->residency },
 		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
 		{ HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry), &reader->frames },
 		{ HL_CHUNK_MODULES, sizeof(struct hl_module_entry), &reader->modules },
 		{ HL_CHUNK_STRINGS, 1, &reader->strings },
 	};
-	int result = hl_cells_read(&reader->file, &reader->cells);
+	int result =
+		recording && recording->wants_history ? hl_moments_read(&reader->file, &reader->moments) : 0;
 
+	if (result == 0 && recording)
+		result = hl_cells_read_mappings(&reader->file, &reader->mappings);
+	if (result == 0)
+		result = hl_cells_read(&reader->file, &reader->cells);
 	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++)
-		if (with_details || order[i].type == HL_CHUNK_STRINGS)
+		if (recording || order[i].type == HL_CHUNK_STRINGS)
 			result = hl_chunks_read(&reader->file, order[i].type, order[i].entry_size,
 			                        order[i].table);
 	return result;
@@ -199,20 +207,32 @@ static int check_stacks(const struct reader *reader)
 	return check_nodes(reader);
 }
 
+static int take_sites(const struct reader *reader, const struct hl_cells *cells, struct hl_site_list *sites)
+{
+	for (size_t i = 0; i < cells->table.count; i++) {
+		struct hl_site site = hl_cells_site(cells, i);
+		if (site.node > reader->nodes.count)
+			return hl_chunks_damaged(&reader->file, "a cell has a stack that does not exist");
+		if (!hl_costs_are_zero(&site.costs))
+			HL_PUSH(*sites, site);
+	}
+	return 0;
+}
+
 static int take_recording(struct reader *reader, struct hl_recording *recording)
 {
 	const struct hl_module_entry *modules = reader->modules.entries;
 	int result = check_stacks(reader);
 
+	if (result == 0)
+		result = take_sites(reader, &reader->cells, &recording->sites);
+	if (result == 0)
+		result = take_sites(reader, &reader->mappings, &recording->mapping_sites);
+	if (result == 0 && recording->wants_history)
+		result = hl_moments_decode(&reader->file, &reader->moments, &reader->cells, &reader->mappings,
+		                           &recording->history);
 	if (result < 0)
 		return result;
-	for (size_t i = 0; i < reader->cells.table.count; i++) {
-		struct hl_site site = hl_cells_site(&reader->cells, i);
-		if (site.node > reader->nodes.count)
-			return hl_chunks_damaged(&reader->file, "a cell has a stack that does not exist");
-		if (!hl_costs_are_zero(&site.costs))
-			HL_PUSH(recording->sites, site);
-	}
 	for (size_t i = 0; i < reader->modules.count; i++) {
 		struct hl_module module = {
 			.path = hl_intern(&recording->strings, string_at(reader, modules[i].path)),
@@ -251,6 +271,22 @@ static struct hl_details *take_timeline_and_sizes(const struct reader *reader)
 	return details;
 }
 
+static void take_extras(struct reader *reader, struct hl_details *details)
+{
+	const struct hl_profile_header *header = &reader->cells.header;
+
+	hl_residency_pick(&reader->residency, details->residency);
+	if (header->suppressions)
+		hl_notes_add(&details->suppressions, "%s", string_at(reader, header->suppressions));
+	if (header->flags & HL_FLAG_MAPPINGS || reader->mappings.table.count)
+		details->mappings = hl_details_new();
+	if (header->flags & HL_FLAG_MAPPINGS_LOST)
+		hl_notes_add(&details->notes, "Some calls to mmap or munmap could not be recorded.");
+	if (reader->mappings.peak_moved)
+		hl_notes_add(&details->notes,
+		             "The mappings grew while the profile was read, so their peak is approximate.");
+}
+
 static int read_all(struct reader *reader, struct hl_process *process, struct hl_recording *recording)
 {
 	int result = read_tables(reader, recording);
@@ -268,6 +304,7 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 		result = take_process(reader, process);
 	if (result == 0 && recording) {
 		process->details = take_timeline_and_sizes(reader);
+		take_extras(reader, process->details);
 		result = take_recording(reader, recording);
 	}
 	if (result == 0 && reader->bad_string)
@@ -280,6 +317,9 @@ static void close_reader(struct reader *reader)
 	close(reader->file.fd);
 	free(reader->file.chunks.items);
 	hl_table_free(&reader->cells.table);
+	hl_table_free(&reader->mappings.table);
+	hl_moments_free(&reader->moments);
+	hl_table_free(&reader->residency);
 	hl_table_free(&reader->nodes);
 	hl_table_free(&reader->frames);
 	hl_table_free(&reader->modules);

@@ -6,7 +6,7 @@ import struct
 import harness
 from harness import compile_program, sites_in
 
-SIZES_CHUNK, TIMELINE_CHUNK = 8, 9
+SIZES_CHUNK, TIMELINE_CHUNK, MAPPINGS_CHUNK = 8, 9, 12
 
 
 def tables(path, wanted_type):
@@ -109,3 +109,9 @@ class Options(harness.TestCase):
         bucket_of_5000 = 4096 + 4  # above 4 KiB they are 256 bytes wide
         self.assertEqual({size: calls for size, calls in buckets.items() if calls},
                          {56: 50, 200: 1, 1000: 3, 2008: 2, bucket_of_5000: 10})
+
+    def test_c_mmap(self):
+        command = (compile_program("memory/mappings.c"), "whole")
+        self.assertEqual(self.entries(MAPPINGS_CHUNK, "c:mmap=false", *command), {})
+        (cell,) = self.entries(MAPPINGS_CHUNK, "c:mmap=true", *command).values()
+        self.assertEqual(struct.unpack_from("<QQ", cell), (3, 3 << 20))

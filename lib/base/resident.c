@@ -1,0 +1,88 @@
+#include "base/resident.h"
+
+#include "base/outlet.h"
+#include "base/program.h"
+#include "common/sys.h"
+
+#include <string.h>
+
+enum { MAX_PAGES = 1 << 26, CALL_NS = 500, MINCORE_PAGE_NS = 3, PAGEMAP_PAGE_NS = 20, HOLES_PER_PAGE = 8 };
+
+static union {
+	uint64_t words[1024];
+	uint8_t bytes[8192];
+} buffer;
+
+bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
+{
+	*resident = (struct hl_resident){ .pagemap = -1, .pages_left = MAX_PAGES };
+	if (!is_sandboxed)
+		return true;
+	int fd = hl_sys_open("/proc/thread-self/pagemap", O_RDONLY);
+	if (fd == -ENOENT)
+		fd = hl_sys_open("/proc/self/pagemap", O_RDONLY);
+	if (fd < 0)
+		return false;
+	/* It may stay open for milliseconds, so it gets out of the program's way. */
+	resident->pagemap = (int)HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HL_HIGH_DESCRIPTOR);
+	if (resident->pagemap >= 0)
+		hl_sys_close(fd);
+	else
+		resident->pagemap = fd;
+	return true;
+}
+
+void hl_resident_close(struct hl_resident *resident)
+{
+	if (resident->pagemap >= 0)
+		hl_sys_close(resident->pagemap);
+}
+
+/* At a hole it fails, having filled in what came before. */
+static uint64_t count_by_mincore(struct hl_resident *resident, uint64_t first, uint64_t pages)
+{
+	const uint64_t lowest_bits = 0x0101010101010101;
+	uint64_t count = 0, words = (pages + 7) / 8;
+
+	memset(buffer.words, 0, words * 8);
+	long result =
+		HL_SYS(SYS_mincore, first * hl_program.page_size, pages * hl_program.page_size, buffer.bytes);
+	resident->is_incomplete |= result < 0 && result != -ENOMEM;
+	for (uint64_t i = 0; i < words; i++)
+		count += (buffer.words[i] & lowest_bits) * lowest_bits >> 56;
+	return count;
+}
+
+static uint64_t count_by_pagemap(struct hl_resident *resident, uint64_t first, uint64_t pages)
+{
+	long size = HL_SYS(SYS_pread64, resident->pagemap, buffer.words, pages * 8, first * 8);
+	uint64_t count = 0;
+
+	resident->is_incomplete |= size != (long)pages * 8;
+	for (long i = 0; i < size / 8; i++)
+		count += buffer.words[i] >> 63;
+	return count;
+}
+
+uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end)
+{
+	bool has_pagemap = resident->pagemap >= 0;
+	uint64_t page = hl_program.page_size, first = start / page, last = (end + page - 1) / page, total = 0;
+
+	if (start >= end)
+		return 0;
+	if (last - first > resident->pages_left) {
+		resident->is_incomplete = true;
+		return 0;
+	}
+	resident->pages_left -= last - first;
+	while (first < last) {
+		uint64_t pages = HL_MIN(last - first, sizeof buffer / (has_pagemap ? 8 : 1));
+		uint64_t count = (has_pagemap ? count_by_pagemap : count_by_mincore)(resident, first, pages);
+		resident->work_ns += CALL_NS + (count + pages / HOLES_PER_PAGE) *
+		                                       (has_pagemap ? PAGEMAP_PAGE_NS : MINCORE_PAGE_NS);
+		total += count;
+		first += pages;
+	}
+	return total * page;
+}

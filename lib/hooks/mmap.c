@@ -1,0 +1,167 @@
+/* Nothing is held during the real call, which may block for long, and which another library may have hooked
+ * too. */
+#include "hooks/mmap.h"
+
+#include "base/program.h"
+#include "base/settings.h"
+#include "base/symbols.h"
+#include "hooks/call.h"
+#include "hooks/fast.h"
+#include "track/mappings.h"
+#include "track/timeline.h"
+#include "unwind/object.h"
+
+#include <stdarg.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4
+#endif
+
+static struct {
+	void *(*mmap)(void *address, size_t size, int access, int flags, int fd, off_t offset);
+	void *(*mremap)(void *address, size_t size, size_t new_size, int flags, ...);
+	int (*munmap)(void *address, size_t size);
+	uintptr_t page_size; /* set last */
+} real;
+
+void hl_mmap_prepare(void)
+{
+	if (HL_ACQUIRE(real.page_size))
+		return;
+	hl_allocator_find();
+	real.mmap = hl_symbol_next("mmap").address;
+	real.mremap = hl_symbol_next("mremap").address;
+	real.munmap = hl_symbol_next("munmap").address;
+	HL_PUBLISH(real.page_size, getauxval(AT_PAGESZ));
+}
+
+static struct hl_range pages_of(const void *address, size_t size)
+{
+	return (struct hl_range){ .start = (uintptr_t)address,
+		                  .end = (uintptr_t)address + HL_ROUND_UP(size, real.page_size) };
+}
+
+/* glibc's allocator does not come this way. Others do, also from their own threads and constructors. */
+static bool is_from_allocator(const struct hl_hook_frame *hook)
+{
+	struct hl_object object;
+
+	if (hl_tls.latch == HL_LATCH_UNCOUNTED)
+		return true;
+	return !hl_allocator.is_glibc && hl_object_find(hook->return_address, &object) &&
+	       object.map == hl_allocator.object;
+}
+
+enum caller { IGNORED, ALLOCATOR, PROGRAM };
+
+static enum caller caller_of(const struct hl_hook_frame *hook)
+{
+	enum hl_mode mode = HL_ACQUIRE(hl_current.mode);
+
+	hl_mmap_prepare();
+	if (mode == HL_MODE_OFF || mode == HL_MODE_COUNT)
+		return IGNORED;
+	if (is_from_allocator(hook))
+		return ALLOCATOR;
+	return hl_start() == HL_MODE_PROFILE && HL_SETTING(C_MMAP) ? PROGRAM : IGNORED;
+}
+
+/* A signal handler may have forked since the caller was known, and this child may have no profile. */
+static bool begin_recording(enum caller caller, struct hl_call *call, const struct hl_hook_frame *hook)
+{
+	return caller == PROGRAM && hl_call_begin(call, hook) && call->mode == HL_MODE_PROFILE;
+}
+
+/* Returns the range with its stamp. */
+static struct hl_range before_unmapping(enum caller caller, const void *address, size_t size,
+                                        const struct hl_hook_frame *hook)
+{
+	struct hl_range removed = pages_of(address, size);
+	struct hl_call call;
+
+	if (begin_recording(caller, &call, hook)) {
+		if (call.thread)
+			hl_timeline_before_unmapping(call.thread, size);
+		hl_latch_restore(call.latch);
+	}
+	removed.stamp = caller == IGNORED ? 0 : hl_regions_stamp();
+	return removed;
+}
+
+static void record(enum caller caller, struct hl_range removed, struct hl_range added, size_t requested,
+                   const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+
+	if (caller == ALLOCATOR)
+		hl_regions_move_allocator(removed, added, HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE);
+	if (!begin_recording(caller, &call, hook))
+		return;
+	struct hl_stack *stack = call.thread && requested ? &call.thread->stack : NULL;
+	if (stack)
+		hl_timeline_before_change(call.thread);
+	hl_mappings_move(removed, added, requested, stack && hl_stack_capture(stack, hook) ? stack : NULL);
+	hl_latch_restore(call.latch);
+}
+
+static enum hl_mapping_kind kind_of(int flags)
+{
+	if (!(flags & MAP_ANONYMOUS) || flags & MAP_HUGETLB)
+		return HL_MAPPING_FILE;
+	return (flags & MAP_TYPE) == MAP_PRIVATE ? HL_MAPPING_PRIVATE : HL_MAPPING_SHARED;
+}
+
+HL_EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset)
+{
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	void *mapped = real.mmap(address, size, access, flags, fd, offset);
+
+	if (mapped != MAP_FAILED) {
+		struct hl_range added = pages_of(mapped, size);
+		added.kind = kind_of(flags);
+		record(caller, (struct hl_range){ 0 }, added, size, HL_HOOK_FRAME);
+	}
+	HL_NO_TAIL_CALL();
+	return mapped;
+}
+
+HL_EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+HL_EXPORT int munmap(void *address, size_t size)
+{
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	struct hl_range removed = before_unmapping(caller, address, size, HL_HOOK_FRAME);
+	int result = real.munmap(address, size);
+
+	if (result == 0)
+		record(caller, removed, (struct hl_range){ 0 }, 0, HL_HOOK_FRAME);
+	HL_NO_TAIL_CALL();
+	return result;
+}
+
+/* Like realloc, it charges the whole result to its own stack. */
+HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, ...)
+{
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	enum hl_mapping_kind kind =
+		caller == PROGRAM ? hl_mappings_kind_at((uintptr_t)address) : HL_MAPPING_UNKNOWN;
+	struct hl_range removed =
+		before_unmapping(caller, address, flags & MREMAP_DONTUNMAP ? 0 : size, HL_HOOK_FRAME);
+	void *wanted = NULL;
+	va_list rest;
+
+	va_start(rest, flags);
+	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP))
+		wanted = va_arg(rest, void *);
+	va_end(rest);
+	void *moved = real.mremap(address, size, new_size, flags, wanted);
+	if (moved != MAP_FAILED) {
+		struct hl_range added = pages_of(moved, new_size);
+		added.kind = kind;
+		record(caller, removed, added, new_size, HL_HOOK_FRAME);
+	}
+	HL_NO_TAIL_CALL();
+	return moved;
+}

@@ -1,0 +1,44 @@
+/* pieces.h: the records of a moment, as a chain of pieces in the profile. The pieces of a dropped moment are
+ * used again, so the file does not grow with time. Threads: hold hl_storage_lock. */
+#ifndef HL_STORE_PIECES_H
+#define HL_STORE_PIECES_H
+
+#include "common/moment.h"
+
+/* For a new profile. */
+void hl_pieces_reset(void);
+/* In all chains. */
+uint32_t hl_pieces_in_use(void);
+
+struct hl_piece_record {
+	uint64_t key;
+	const uint8_t *fields;
+	size_t size;
+};
+
+/* Start with all zero. */
+struct hl_piece_writer {
+	uint32_t first;
+	struct hl_piece *last;
+	uint64_t key, checksum, size;
+	bool has_failed;
+};
+
+/* Keys must rise. */
+void hl_pieces_write(struct hl_piece_writer *writer, struct hl_piece_record record);
+/* Completes the checksum. False if there was no room, and then there is no chain. */
+bool hl_pieces_finish(struct hl_piece_writer *writer);
+
+/* Start with `next` the first piece, and the rest zero. */
+struct hl_piece_reader {
+	uint32_t next;
+	const uint8_t *at, *end;
+	struct hl_piece_record record;
+};
+
+/* Moves to the next record. Past the last one, the key is UINT64_MAX. */
+void hl_pieces_read(struct hl_piece_reader *reader);
+
+void hl_pieces_release(uint32_t first);
+
+#endif

@@ -1,0 +1,191 @@
+#include "track/moments.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "store/chunks.h"
+#include "store/pieces.h"
+#include "track/cells.h"
+#include "track/mappings.h"
+
+#include <string.h>
+
+/* Between the first two, moments get as much room as half of the cells take, and a little more. */
+enum { FEWEST = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
+enum { SHORTEST_STEP_NS = 2000000, STEPS_PER_RUN = 48, PAUSE_NS_PER_CELL = 1000, PAUSE_NS_PER_BYTE = 1500 };
+
+static struct moments {
+	struct hl_table table;
+	struct hl_moment_entry *kept[MOST + 1], *spare[MOST + 2]; /* the first by time */
+	uint32_t count, spare_count;
+	/* What each cell was like at the latest moment, by id. */
+	struct hl_array heap_prints, mapping_prints;
+	uint64_t printed_ns; /* 0 if they are void */
+} moments;
+
+static uint64_t due_ns HL_CACHE_LINE;
+
+void hl_moments_reset(void)
+{
+	moments = (struct moments){ .table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry) };
+	hl_pieces_reset();
+	due_ns = HL_SETTING(TIME_ENABLED) ? SHORTEST_STEP_NS : UINT64_MAX;
+}
+
+bool hl_moments_are_due(uint64_t now_ns)
+{
+	return now_ns >= HL_LOAD(due_ns);
+}
+
+static void write_if_changed(struct hl_piece_writer *writer, uint64_t key, const struct hl_cell *cell,
+                             uint32_t *print)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15U;
+	uint64_t mixed =
+		((cell->allocs * odd + cell->live_bytes) * odd + cell->live_blocks + cell->temporary) * odd;
+	uint8_t fields[HL_MOMENT_FIELDS * HL_VARINT_MAX], *at = fields;
+
+	if (*print == (uint32_t)(mixed >> 32) && moments.printed_ns)
+		return;
+	*print = (uint32_t)(mixed >> 32);
+	at = hl_varint_put(at, cell->allocs);
+	at = hl_varint_put(at, cell->allocated_bytes);
+	at = hl_varint_put(at, cell->allocated_bytes - cell->requested_bytes);
+	at = hl_varint_put(at, cell->temporary);
+	at = hl_varint_put(at, cell->live_bytes);
+	at = hl_varint_put(at, cell->live_blocks);
+	hl_pieces_write(writer, (struct hl_piece_record){ key, fields, (size_t)(at - fields) });
+}
+
+/* Returns how many cells there are. */
+static uint32_t write_changes(struct hl_piece_writer *writer)
+{
+	uint32_t cells = 0, end = hl_cells_id_limit();
+
+	writer->has_failed = !hl_array_fit(&moments.heap_prints, end, sizeof(uint32_t));
+	for (uint32_t first = HL_GROUP_SIZE; first < end && !writer->has_failed; first += HL_GROUP_SIZE) {
+		const struct hl_group *group = hl_cells_group(first);
+		for (uint32_t i = 0; i < group->count; i++, cells++) {
+			struct hl_cell cell = hl_cells_whole(group, i);
+			write_if_changed(writer, first + i, &cell,
+			                 (uint32_t *)moments.heap_prints.items + first + i);
+		}
+	}
+	for (uint32_t id = 1; hl_mappings_cell(id) && !writer->has_failed; id++, cells++) {
+		writer->has_failed = !hl_array_fit(&moments.mapping_prints, id + 1, sizeof(uint32_t));
+		if (!writer->has_failed)
+			write_if_changed(writer, HL_MOMENT_MAPPING_KEY + id, hl_mappings_cell(id),
+			                 (uint32_t *)moments.mapping_prints.items + id);
+	}
+	return cells;
+}
+
+/* `model` gives the times. NULL if there is no room. */
+static struct hl_moment_entry *publish(struct hl_piece_writer *writer, struct hl_moment_entry model)
+{
+	uint64_t time_ns = model.time_ns;
+	uint32_t id;
+
+	if (!hl_pieces_finish(writer))
+		return NULL;
+	model.time_ns = 0;
+	model.first_piece = writer->first;
+	model.checksum = writer->checksum;
+	model.field_count = HL_MOMENT_FIELDS;
+	struct hl_moment_entry *entry = moments.spare_count ? moments.spare[--moments.spare_count]
+	                                                    : hl_table_add(&moments.table, &model, 1, &id);
+	if (!entry) {
+		hl_pieces_release(writer->first);
+		return NULL;
+	}
+	*entry = model;
+	HL_PUBLISH(entry->time_ns, time_ns);
+	return entry;
+}
+
+static void retire(struct hl_moment_entry *entry)
+{
+	HL_STORE(entry->time_ns, 0);
+	HL_KEEP_ORDER();
+	hl_pieces_release(entry->first_piece);
+	moments.spare[moments.spare_count++] = entry;
+}
+
+/* The one whose loss leaves the shortest time that no moment speaks for. Never the latest. */
+static uint32_t least_missed(void)
+{
+	uint64_t shortest_ns = UINT64_MAX;
+	uint32_t best = 0;
+
+	for (uint32_t i = 0; i + 1 < moments.count; i++) {
+		uint64_t gap_ns = moments.kept[i + 1]->since_ns - (i ? moments.kept[i - 1]->time_ns : 0);
+		if (gap_ns < shortest_ns) {
+			shortest_ns = gap_ns;
+			best = i;
+		}
+	}
+	return best;
+}
+
+/* The merged moment is whole before the two that it stands for go. Returns the bytes written, or -1. */
+static int64_t drop_one(void)
+{
+	uint32_t index = least_missed();
+	struct hl_moment_entry **pair = &moments.kept[index], model = *pair[1];
+	struct hl_piece_reader earlier = { .next = pair[0]->first_piece },
+			       later = { .next = pair[1]->first_piece };
+	struct hl_piece_writer writer = { 0 };
+
+	hl_pieces_read(&earlier);
+	hl_pieces_read(&later);
+	while (earlier.record.key != UINT64_MAX || later.record.key != UINT64_MAX) {
+		struct hl_piece_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
+		hl_pieces_write(&writer, lower->record);
+		if (earlier.record.key == later.record.key)
+			hl_pieces_read(&earlier);
+		hl_pieces_read(lower);
+	}
+	model.base_ns = HL_MIN(model.base_ns, pair[0]->base_ns);
+	struct hl_moment_entry *merged = publish(&writer, model);
+	if (!merged)
+		return -1;
+	retire(pair[0]);
+	retire(pair[1]);
+	pair[1] = merged;
+	memmove(pair, pair + 1, (--moments.count - index) * sizeof(struct hl_moment_entry *));
+	return (int64_t)writer.size;
+}
+
+/* Returns how long to pause for the work that it took. */
+static uint64_t take(uint64_t since_ns, uint64_t now_ns)
+{
+	struct hl_piece_writer writer = { 0 };
+	int64_t merged = 0;
+
+	if (moments.count > MOST && drop_one() < 0)
+		return 0;
+	uint32_t cells = write_changes(&writer);
+	struct hl_moment_entry *entry = publish(
+		&writer, (struct hl_moment_entry){
+				 .time_ns = now_ns, .since_ns = since_ns, .base_ns = moments.printed_ns });
+	moments.printed_ns = entry ? now_ns : 0;
+	if (entry)
+		moments.kept[moments.count++] = entry;
+	while (merged >= 0 &&
+	       (moments.count > MOST ||
+	        (moments.count > FEWEST && hl_pieces_in_use() > FREE_PIECES + cells / CELLS_PER_PIECE))) {
+		merged = drop_one();
+		writer.size += (uint64_t)HL_MAX(merged, 0);
+	}
+	return (uint64_t)cells * PAUSE_NS_PER_CELL + writer.size * PAUSE_NS_PER_BYTE;
+}
+
+void hl_moments_take(uint64_t since_ns, uint64_t now_ns)
+{
+	uint64_t step_ns = HL_MAX(now_ns / STEPS_PER_RUN, SHORTEST_STEP_NS), pause_ns = 0;
+
+	if (hl_lock(&hl_storage_lock)) {
+		pause_ns = take(since_ns, now_ns);
+		hl_unlock(&hl_storage_lock);
+	}
+	HL_STORE(due_ns, now_ns + HL_MAX(step_ns, pause_ns));
+}

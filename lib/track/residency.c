@@ -1,0 +1,209 @@
+#include "track/residency.h"
+
+#include "base/allocator.h"
+#include "base/memory.h"
+#include "base/program.h"
+#include "base/resident.h"
+#include "common/sys.h"
+#include "store/chunks.h"
+#include "track/mappings.h"
+#include "track/thread.h"
+
+/* The third is written while the highest and the latest stay readable. */
+enum { SLOTS = 3 };
+enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 200 };
+
+static struct residency {
+	struct hl_residency *slots;
+	const struct hl_residency *highest, *latest;
+	int64_t latest_heap;
+	uint64_t affordable_ns;
+} state;
+
+/* Resident bytes as they were counted. They may overlap, and other threads went on meanwhile. */
+struct census {
+	uint64_t allocator; /* outside the blocks */
+	uint64_t blocks, blocks_size;
+	uint64_t mappings[HL_MAPPING_FILE];
+	uint64_t own, own_files;
+};
+
+void hl_residency_reset(void)
+{
+	static const struct hl_residency none;
+	struct hl_chunk model = {
+		.type = HL_CHUNK_RESIDENCY, .entry_size = sizeof none, .first_id = 1, .count = SLOTS
+	};
+	struct hl_chunk *chunk = hl_chunk_add(model, SLOTS, SLOTS);
+
+	state = (struct residency){ .slots = chunk ? hl_chunk_entries(chunk) : NULL,
+		                    .highest = &none,
+		                    .latest = &none };
+}
+
+/* The part of a range that is in none of `others`, a list that ends with NULL. */
+static uint64_t count_outside(struct hl_resident *resident, uintptr_t start, uintptr_t end,
+                              const struct hl_ranges *const *others)
+{
+	uint64_t bytes = 0;
+
+	while (start < end) {
+		struct hl_range next = { .start = end, .end = end };
+		for (const struct hl_ranges *const *set = others; *set; set++) {
+			const struct hl_range *range = hl_ranges_after(*set, start);
+			if (range && range->start < next.start)
+				next = *range;
+		}
+		bytes += hl_resident_bytes(resident, start, next.start);
+		start = next.end;
+	}
+	return bytes;
+}
+
+#define EACH_RANGE(range, set) \
+	for (const struct hl_range *(range) = hl_ranges_after(set, 0); range; \
+	     (range) = hl_ranges_after(set, (range)->end))
+
+static void count_library(struct hl_resident *resident, struct census *census)
+{
+	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)((const char *)&__ehdr_start + __ehdr_start.e_phoff);
+
+	for (size_t i = 0; i < __ehdr_start.e_phnum; i++) {
+		uintptr_t start = (uintptr_t)&__ehdr_start + segments[i].p_vaddr;
+		if (segments[i].p_type == PT_LOAD)
+			*(segments[i].p_flags & PF_W ? &census->own : &census->own_files) +=
+				hl_resident_bytes(resident, start, start + segments[i].p_memsz);
+	}
+}
+
+/* Holds the locks of both kinds of ranges. */
+static struct census count_regions(struct hl_resident *resident)
+{
+	const struct hl_ranges *const others[] = { &hl_regions.blocks, &hl_regions.mappings,
+		                                   &hl_own_memory.ranges, NULL };
+	struct census census = {
+		.allocator = count_outside(resident, hl_allocator.first_break, (uintptr_t)HL_SYS(SYS_brk, 0),
+		                           others),
+		.own = hl_ranges_bytes_used(&hl_regions.allocator),
+		.own_files = hl_storage_is_mapped() ? hl_header->used_size : 0,
+	};
+
+	for (const struct hl_ranges *const *set = others; *set; set++)
+		census.own += hl_ranges_bytes_used(*set);
+	count_library(resident, &census);
+	EACH_RANGE (range, &hl_own_memory.ranges)
+		census.own += hl_resident_bytes(resident, range->start, range->end);
+	EACH_RANGE (range, &hl_regions.allocator)
+		census.allocator += count_outside(resident, range->start, range->end, others);
+	EACH_RANGE (range, &hl_regions.blocks) {
+		census.blocks += hl_resident_bytes(resident, range->start, range->end);
+		census.blocks_size += range->end - range->start;
+	}
+	EACH_RANGE (range, &hl_regions.mappings)
+		if (range->kind < HL_MAPPING_FILE)
+			census.mappings[range->kind] += hl_resident_bytes(resident, range->start, range->end);
+	return census;
+}
+
+static bool take_census(struct hl_resident *resident, struct census *census)
+{
+	if (!hl_lock(&hl_regions.lock))
+		return false;
+	bool is_locked = hl_lock(&hl_own_memory.lock);
+	if (is_locked) {
+		*census = count_regions(resident);
+		hl_unlock(&hl_own_memory.lock);
+	}
+	hl_unlock(&hl_regions.lock);
+	return is_locked;
+}
+
+/* Gives as much of `wanted` as the pool has left. */
+static uint64_t draw(uint64_t *pool, uint64_t wanted)
+{
+	uint64_t given = HL_MIN(*pool, wanted);
+
+	*pool -= given;
+	return given;
+}
+
+/* The kernel's totals are the truth, so each part is drawn from them. */
+static struct hl_residency divide(const struct hl_usage *usage, const struct census *census,
+                                  struct hl_counts heap)
+{
+	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
+	uint64_t blocks = hl_header->inherited_blocks + heap.allocs - heap.frees;
+	uint64_t anonymous = rss, files = draw(&anonymous, (uint64_t)usage->file_bytes);
+	uint64_t shared = draw(&anonymous, (uint64_t)usage->shared_bytes);
+	struct hl_residency parts = { .rss_bytes = rss, .heap_bytes = live };
+
+	parts.mapped_bytes = draw(&shared, census->mappings[HL_MAPPING_SHARED]);
+	files += shared;
+	parts.own_bytes = draw(&files, census->own_files) + draw(&anonymous, census->own);
+	parts.file_bytes = files;
+
+	uint64_t allocator = draw(&anonymous, census->allocator);
+	parts.in_use_bytes = draw(&allocator, live - HL_MIN(live, census->blocks_size));
+	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? blocks * sizeof(size_t) : 0);
+	parts.kept_bytes = allocator;
+	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
+	parts.mapped_bytes += draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
+	parts.other_bytes = anonymous;
+	return parts;
+}
+
+static void store(struct hl_residency parts, uint64_t now_ns)
+{
+	struct hl_residency *slot = state.slots;
+
+	while (slot == state.highest || slot == state.latest)
+		slot++;
+	HL_STORE(slot->time_ns, 0);
+	HL_KEEP_ORDER();
+	*slot = parts;
+	HL_PUBLISH(slot->time_ns, now_ns);
+	state.latest = slot;
+	if (parts.rss_bytes >= state.highest->rss_bytes)
+		state.highest = slot;
+}
+
+static bool exceeds(uint64_t value, uint64_t base, unsigned fraction)
+{
+	return value > base + base / fraction + LEAST_CHANGE;
+}
+
+static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_occasion occasion)
+{
+	uint64_t highest = HL_MAX(state.highest->rss_bytes, FIRST_RSS), latest = state.latest->rss_bytes;
+	uint64_t moved = (uint64_t)HL_MAX(heap - state.latest_heap, state.latest_heap - heap);
+
+	/* RSS cannot grow by such steps often. */
+	if (occasion == HL_AT_END || exceeds(rss, highest, occasion == HL_AT_SPIKE ? 32 : 1))
+		return true;
+	if (now_ns < state.affordable_ns)
+		return false;
+	return now_ns >= state.latest->time_ns + PERIOD_NS || exceeds(rss, highest, 32) ||
+	       (latest && exceeds(latest + moved, latest, 32));
+}
+
+void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum hl_occasion occasion)
+{
+	struct hl_counts heap = hl_threads_sum();
+	struct hl_resident resident;
+	struct census census;
+
+	heap.live = HL_MAX(heap.live, 0);
+	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
+	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||
+	    !hl_resident_open(&resident, usage->is_sandboxed))
+		return;
+	bool is_taken = take_census(&resident, &census);
+	hl_resident_close(&resident);
+	if (!is_taken)
+		return;
+	struct hl_residency parts = divide(usage, &census, heap);
+	parts.is_incomplete = resident.is_incomplete;
+	store(parts, now_ns);
+	state.latest_heap = heap.live;
+	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;
+}

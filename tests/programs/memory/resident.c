@@ -1,0 +1,158 @@
+/* resident SCENE...: gives the resident set a known make-up. */
+#include "cases/case.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#define MIB ((size_t)1 << 20)
+
+static void *touched(void *block, size_t size)
+{
+	CHECK(block && block != MAP_FAILED);
+	memset(block, 1, size);
+	KEEP(block);
+	return block;
+}
+
+/* 2,000 blocks of 24 bytes, which is 47 KiB, keep 190 MiB from being given back. */
+static void *fragment(void *unused)
+{
+	enum { COUNT = 2000, SIZE = 99608 };
+	static void *large[COUNT];
+
+	for (int i = 0; i < COUNT; i++) {
+		large[i] = touched(malloc(SIZE), SIZE);
+		touched(malloc(24), 24);
+	}
+	for (int i = 0; i < COUNT; i++)
+		free(large[i]);
+	return unused;
+}
+
+static void fragmented(void)
+{
+	fragment(NULL);
+}
+
+static void in_thread(void)
+{
+	pthread_t thread;
+
+	CHECK(pthread_create(&thread, NULL, fragment, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void trimmed(void)
+{
+	malloc_trim(0);
+}
+
+static FRAME void mapping(void)
+{
+	touched(mmap(NULL, 50 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 50 * MIB);
+}
+
+static void shared(void)
+{
+	touched(mmap(NULL, 100 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 20 * MIB);
+}
+
+static void file(void)
+{
+	int fd = open("data", O_RDWR | O_CREAT, 0600);
+
+	CHECK(ftruncate(fd, 30 * MIB) == 0);
+	touched(mmap(NULL, 30 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), 30 * MIB);
+}
+
+static void untouched(void)
+{
+	touched(malloc(400 * MIB), 40 * MIB);
+}
+
+static void small_blocks(void)
+{
+	for (size_t i = 0; i < MIB; i++)
+		touched(malloc(24), 24);
+}
+
+static void globals(void)
+{
+	static char data[30 * MIB];
+
+	touched(data, sizeof data);
+}
+
+static void spike(void)
+{
+	free(touched(malloc(80 * MIB), 80 * MIB));
+}
+
+static void reservation(void)
+{
+	CHECK(mmap(NULL, MIB * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) !=
+	      MAP_FAILED);
+}
+
+/* As a service manager's filter of system calls does. */
+static void sandbox(void)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, filter }) == 0);
+}
+
+/* Long enough for another sample. */
+static void work(void)
+{
+	for (int i = 0; i < 50; i++) {
+		usleep(20000);
+		free(touched(malloc(8), 8));
+	}
+}
+
+static void die(void)
+{
+	raise(SIGKILL);
+}
+
+static void wait_for_input(void)
+{
+	char byte;
+
+	CHECK(write(1, "waiting\n", 8) == 8 && read(0, &byte, 1) >= 0);
+}
+
+int main(int argc, char **argv)
+{
+#define SCENE(name) \
+	{ \
+#name, name \
+	}
+	static const struct {
+		const char *name;
+		void (*play)(void);
+	} scenes[] = { SCENE(fragmented), SCENE(in_thread), SCENE(trimmed),       SCENE(mapping),
+		       SCENE(shared),     SCENE(file),      SCENE(untouched),     SCENE(small_blocks),
+		       SCENE(globals),    SCENE(spike),     SCENE(reservation),   SCENE(sandbox),
+		       SCENE(work),       SCENE(die),       SCENE(wait_for_input) };
+
+	for (int word = 1; word < argc; word++)
+		for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
+			if (strcmp(argv[word], scenes[i].name) == 0)
+				scenes[i].play();
+	return 0;
+}
