@@ -1,82 +1,107 @@
 #include "report/analyse/runtime.h"
 
-#include "report/symbols/demangle.h"
+#include "report/symbols/patterns.h"
+#include "report/symbols/runtime_names.h"
+#include "report/symbols/wrapper_names.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
-#include <fnmatch.h>
+#include <string.h>
 
+/* As Rust and Python wheels add to a library's name. */
+#define HASH "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]*"
+
+/* clang-format off */
 static const char *const modules[] = {
-	"libc.so*",        "libc-2.*",        "ld-*",        "ld64.so*", "libdl[.-]*",
-	"libpthread*",     "libgcc_s.so*",    "libstdc++*",  "libc++*",  "libgomp.so*",
-	"libgfortran.so*", "libquadmath.so*", "libstd-*.so", NULL,
-};
-
-static const char *const files[] = {
-	"/usr/include/*", "*/include/c++/*", "/usr/lib/gcc/*", "/rustc/*", "/rust/deps/*", NULL,
-};
-
-static const char *const functions[] = {
-	/* C and C++ */
-	"std::*",
-	"__gnu_cxx::*",
-	"__cxa_*",
-	"__libc_*",
-	"_start",
-	"operator new*",
-	"*::operator new*",
-	/* Rust and Fortran */
-	"alloc::*",
-	"core::*",
-	"hashbrown::*",
-	"<alloc::*",
-	"<core::*",
-	"<std::*",
-	"<T as alloc::*",
-	"<T as core::*",
-	"__rust_*",
-	"__rdl_*",
-	"__rustc*",
-	"_gfortran_*",
-	/* Wrappers */
-	"xmalloc",
-	"xcalloc",
-	"xrealloc",
-	"xstrdup",
-	"xstrndup",
-	"g_malloc*",
-	"g_realloc*",
-	"g_strdup",
-	"Perl_safesys*alloc",
-	"PyMem_*alloc",
-	"_PyMem_*alloc",
-	"PyObject_*alloc",
-	"_PyObject_*alloc",
-	"sqlite3*Malloc*",
-	"sqlite3*Realloc*",
-	"sqlite3_*alloc*",
-	"dbMallocRawFinish",
-	"dbReallocFinish",
+	"libc.so*", "libc-2.*.so", "ld-linux*.so.[0-9]", "ld-2.*.so", "ld64.so.[0-9]", "libdl.so*", "libdl-2.*.so",
+	"libpthread.so*", "libpthread-2.*.so", "libm.so*", "librt.so*", "librt-2.*.so", "libresolv.so*",
+	"libnss_files[.-]*", "libnss_dns[.-]*", "libgcc_s.so*", "libunwind.so*",
+	"libstdc++.so*", "libc++.so*", "libc++abi.so*",
+	"libgomp.so*", ("libgomp-" HASH ".so*"), "libomp.so*", "libiomp5.so*",
+	"libgfortran.so*", ("libgfortran-" HASH ".so*"), "libquadmath.so*", ("libstd-" HASH ".so"),
+	"libjemalloc.so*", "libtcmalloc.so*", "libtcmalloc_minimal.so*", "libmimalloc.so*",
 	NULL,
 };
 
-static bool matches(const char *const *patterns, const char *string)
+static const char *const headers[] = {
+	/* Also below a sysroot or a compiler's prefix. */
+	"*/usr/include/*", "/usr/local/include/*", "*/include/c++/[0-9]*", "*/include/c++/v1/*",
+	"*/lib/gcc/*/include/*", "*/lib/gcc/*/include-fixed/*", "*/lib/clang/*/include/*",
+	"*/lib64/gcc/*/include/*", "*/lib64/clang/*/include/*",
+	NULL,
+};
+
+static const char *const conda_folders[] = {
+	"conda", ".conda", "miniconda", "miniconda[0-9]", "anaconda", "anaconda[0-9]", "miniforge", "miniforge[0-9]",
+	"mambaforge", "mamba", "micromamba", ".micromamba", ".pixi",
+	NULL,
+};
+
+/* Of a runtime that was linked statically with its DWARF. */
+static const char *const sources[] = {
+	"*/libstdc++-v3/*", "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/src/*", "*/libgcc/unwind-*",
+	"*/libgfortran/io/*", "*/libgfortran/runtime/*", "*/libgfortran/intrinsics/*", "*/libgfortran/generated/*",
+	"*/libgomp/*.[ch]", "*/openmp/runtime/src/*",
+	"/rustc/*/library/*", "/rust/deps/*", "*/rustlib/src/rust/library/*", "*/rustc-[0-9]*/library/*",
+	"*/rustc-[0-9]*/vendor/*", "*/hashbrown-[0-9]*/src/*", "library/std/src/*.rs", "library/core/src/*.rs",
+	"library/alloc/src/*.rs",
+	NULL,
+};
+/* clang-format on */
+
+/* Clang spells /usr/include as /usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../../../include. */
+static void drop_detours(char *path)
 {
-	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, string, 0) == 0)
-			return true;
-	return false;
+	for (char *dots = path; (dots = strstr(dots, "/../"));) {
+		char *slash = memrchr(path, '/', (size_t)(dots - path));
+		const char *rest = dots + strlen("/..");
+		dots = slash ? memmove(slash, rest, strlen(rest) + 1) : dots + 1;
+	}
+}
+
+/* Removes the path's last component and returns it. */
+static const char *pop(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return "";
+	*slash = '\0';
+	return slash + 1;
+}
+
+/* CONDA/include or CONDA/envs/NAME/include. It cuts the path up. */
+static bool is_conda_header(char *path)
+{
+	char *include = strstr(path, "/include/");
+
+	if (!include)
+		return false;
+	*include = '\0';
+	return hl_matches_any(conda_folders, pop(path)) ||
+	       (strcmp(pop(path), "envs") == 0 && hl_matches_any(conda_folders, pop(path)));
+}
+
+static bool is_system_file(const char *file)
+{
+	char *path = hl_copy(file);
+
+	drop_detours(path);
+	bool system = (strstr(path, "/include") && hl_matches_any(headers, path)) ||
+	              hl_matches_any(sources, path) || is_conda_header(path);
+	free(path);
+	return system;
 }
 
 bool hl_frame_is_runtime(const struct hl_frame *frame)
 {
-	if ((frame->module && matches(modules, hl_path_name(frame->module))) ||
-	    (frame->file && matches(files, frame->file)))
+	if ((frame->module && hl_matches_any(modules, hl_path_name(frame->module))) ||
+	    (frame->file && is_system_file(frame->file)))
 		return true;
 	if (!frame->function)
 		return false;
-	char *name = hl_short_name(frame->function);
-	bool runtime = matches(functions, name);
-	free(name);
-	return runtime;
+	/* A line in the user's file outweighs the name, as of a specialisation in std. rustc places its
+	 * allocator shims there, though. */
+	bool users_line = frame->file && frame->line && !hl_starts_with(frame->function, "__r");
+	return (!users_line && hl_is_runtime_name(frame->function)) || hl_is_wrapper_name(frame->function);
 }

@@ -4,7 +4,7 @@
 
 #include "report/model/stacks.h"
 
-/* A language's runtime or standard library, a system header, or a well-known wrapper of malloc. */
+/* A language's runtime or standard library, a system header, or a wrapper of malloc. */
 bool hl_frame_is_runtime(const struct hl_frame *frame);
 
 #endif

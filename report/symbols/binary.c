@@ -1,27 +1,32 @@
 #include "report/symbols/binary.h"
 
-#include "common/sys.h"
+#include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
+#include "report/symbols/returned_string.h"
+#include "report/symbols/runtime_names.h"
 #include "report/symbols/signature.h"
+#include "report/symbols/split.h"
+#include "report/symbols/table.h"
 #include "report/util/path.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct hl_binary {
-	Dwfl *session;
-	Dwfl_Module *module;
-	Dwarf_Addr elf_bias, dwarf_bias;
-	struct hl_ranges symbols; /* libdw's own search is linear */
+	const char *path;
+	struct hl_debug_files files;
+	struct hl_symbol_table symbols;
 	struct hl_units units;
-	struct hl_set names;
+	struct hl_set names, wholes;
 	struct hl_strings *strings;
+	struct hl_lack lack; /* of the addresses looked up so far */
+};
+
+/* What hl_split_unit gave for a unit. */
+struct whole_unit {
+	Dwarf_CU *key;
+	Dwarf_Die die;
+	bool complete;
 };
 
 /* What was worked out from a symbol, a function's entry or a file name, by its address in libdw's memory. */
@@ -31,116 +36,32 @@ struct cached_name {
 	bool known, demangled;
 };
 
-static bool has_build_id(int fd, const char *expected)
+static void index_symbols(struct hl_symbol_table *symbols, const struct hl_debug_files *files)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	const void *bytes = NULL;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	bool same = size > 0 && strlen(expected) == 2 * (size_t)size;
-
-	for (ssize_t i = 0; same && i < size; i++) {
-		char digits[3];
-		snprintf(digits, sizeof digits, "%02x", ((const unsigned char *)bytes)[i]);
-		same = memcmp(digits, expected + 2 * i, 2) == 0;
-	}
-	elf_end(elf);
-	return same;
-}
-
-/* Returns NULL, or why the file cannot be trusted for names. */
-static const char *difference(int fd, const struct hl_module *module)
-{
-	struct stat status;
-
-	if (*module->build_id)
-		return has_build_id(fd, module->build_id) ? NULL
-		                                          : "it has changed since the run (another build ID)";
-	if (!module->file_size && !module->file_mtime_ns)
-		return "it has no build ID, and its size and time were not recorded";
-	if (fstat(fd, &status) != 0 || (uint64_t)status.st_size != module->file_size ||
-	    hl_nanoseconds(status.st_mtim) != module->file_mtime_ns)
-		return "it has changed since the run (another size or time)";
-	return NULL;
-}
-
-/* Returns a descriptor, or -1 and the reason. The path is untrusted, and opening a device can have effects.
- */
-static int open_unchanged(const struct hl_module *module, const char **fault)
-{
-	struct stat status;
-
-	if (stat(module->path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		*fault = "it is not a regular file";
-		return -1;
-	}
-	int fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	*fault = fd < 0 ? strerror(errno) : difference(fd, module);
-	if (fd >= 0 && *fault)
-		close(fd);
-	return *fault ? -1 : fd;
-}
-
-/* Of several names for one function, prefer the one that callers write: strdup, not __strdup. */
-static uint64_t preference(const char *name, const GElf_Sym *symbol)
-{
-	size_t underscores = hl_starts_with(name, "_Z") ? 0 : strspn(name, "_");
-
-	return (underscores < 3 ? 3 - underscores : 0) * 2 + (GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
-}
-
-static void index_symbols(struct hl_binary *binary)
-{
-	int count = dwfl_module_getsymtab(binary->module);
-
-	for (int i = 1; i < count; i++) {
-		GElf_Sym symbol;
-		GElf_Addr address;
-		GElf_Word section;
-		const char *name =
-			dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
-		if (!name || !*name || section == SHN_UNDEF)
-			continue;
-		int type = GELF_ST_TYPE(symbol.st_info);
-		if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
-			hl_ranges_add(&binary->symbols, address, address + symbol.st_size,
-			              preference(name, &symbol) << 32 | (UINT32_MAX - (uint32_t)i));
-	}
-	hl_ranges_finish(&binary->symbols);
+	if (!hl_symbol_table_add(symbols, files->binary.elf, SHT_SYMTAB) &&
+	    !hl_symbol_table_add(symbols, files->debug.elf, SHT_SYMTAB))
+		hl_symbol_table_add(symbols, files->embedded.elf, SHT_SYMTAB);
+	if (!symbols->names.count || files->embedded.elf || symbols->suppressions)
+		hl_symbol_table_add(symbols, files->binary.elf, SHT_DYNSYM);
+	hl_symbol_table_finish(symbols);
 }
 
 struct hl_binary *hl_binary_open(const struct hl_module *module, const struct hl_search *search,
                                  struct hl_strings *strings, struct hl_error *error)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_build_id_find_elf,
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
+	static const struct hl_search usual_places;
 	struct hl_binary *binary = hl_alloc(1, sizeof *binary);
-	const char *fault;
 
-	(void)search;
-	binary->session = dwfl_begin(&callbacks);
+	binary->path = hl_intern(strings, module->path);
 	binary->strings = strings;
 	binary->names = HL_SET(const void *, struct cached_name);
-	if (!binary->session)
-		hl_out_of_memory();
-	int fd = open_unchanged(module, &fault);
-	if (fd >= 0) {
-		binary->module = dwfl_report_elf(binary->session, module->path, module->path, fd, 0, true);
-		if (!binary->module)
-			close(fd);
-		if (!binary->module || dwfl_report_end(binary->session, NULL, NULL) != 0 ||
-		    !dwfl_module_getelf(binary->module, &binary->elf_bias))
-			fault = dwfl_errmsg(-1);
-	}
-	if (fault) {
-		hl_error_set(error, "No names from %s: %s.", module->path, fault);
+	binary->wholes = HL_SET(Dwarf_CU *, struct whole_unit);
+	if (hl_debug_files_open(&binary->files, module, search ? search : &usual_places, error) < 0) {
 		hl_binary_close(binary);
 		return NULL;
 	}
-	hl_units_init(&binary->units, dwfl_module_getdwarf(binary->module, &binary->dwarf_bias));
-	index_symbols(binary);
+	hl_units_init(&binary->units, binary->files.dwarf);
+	index_symbols(&binary->symbols, &binary->files);
 	return binary;
 }
 
@@ -150,8 +71,10 @@ void hl_binary_close(struct hl_binary *binary)
 		return;
 	hl_units_free(&binary->units);
 	hl_set_clear(&binary->names);
-	free(binary->symbols.items);
-	dwfl_end(binary->session);
+	hl_set_clear(&binary->wholes);
+	hl_symbol_table_free(&binary->symbols);
+	hl_debug_files_close(&binary->files);
+	free(binary->lack.subject);
 	free(binary);
 }
 
@@ -165,14 +88,10 @@ static void remember(struct hl_binary *binary, struct cached_name *cached, char 
 
 static struct cached_name symbol_at(struct hl_binary *binary, uint64_t address)
 {
-	uint64_t found = hl_ranges_find(&binary->symbols, address + binary->elf_bias);
-	GElf_Sym entry;
-	GElf_Addr start;
+	const char *symbol = hl_symbol_table_find(&binary->symbols, address);
 
-	if (!found)
+	if (!symbol)
 		return (struct cached_name){ 0 };
-	int index = (int)(UINT32_MAX - (uint32_t)found);
-	const char *symbol = dwfl_module_getsym_info(binary->module, index, &entry, &start, NULL, NULL, NULL);
 	struct cached_name *cached = hl_set_entry(&binary->names, &symbol);
 	if (!cached->known) {
 		char *base = hl_symbol_base(symbol), *demangled = hl_demangle(base);
@@ -183,11 +102,21 @@ static struct cached_name symbol_at(struct hl_binary *binary, uint64_t address)
 	return *cached;
 }
 
-static bool is_cxx(Dwarf_Die *unit)
+static int language_of(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+/* After LTO only the origin's unit has the right language, and after dwz that unit may have none. */
+static bool is_cxx(Dwarf_Die *function, Dwarf_Die *origin)
 {
 	enum { CXX_17 = 0x2a, CXX_20 = 0x2b }; /* not in older headers */
-	int language = dwarf_srclang(unit);
+	int language = language_of(origin);
 
+	if (language <= 0)
+		language = language_of(function);
 	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
 	       language == CXX_17 || language == CXX_20;
@@ -196,7 +125,7 @@ static bool is_cxx(Dwarf_Die *unit)
 static const char *function_name(struct hl_binary *binary, Dwarf_Die *function, bool inlined,
                                  uint64_t address)
 {
-	Dwarf_Die origin = hl_die_origin(function), unit;
+	Dwarf_Die origin = hl_die_origin(function);
 	struct cached_name symbol = inlined ? (struct cached_name){ 0 } : symbol_at(binary, address);
 	struct cached_name *cached = hl_set_entry(&binary->names, inlined ? &origin.addr : &function->addr);
 
@@ -206,9 +135,8 @@ static const char *function_name(struct hl_binary *binary, Dwarf_Die *function, 
 			name = hl_copy(symbol.name);
 		/* A function of its own whose symbol is not mangled has a plain name in any language. */
 		if (!name)
-			name = hl_signature_composed(
-				&binary->units, function,
-				!symbol.name && dwarf_diecu(&origin, &unit, NULL, NULL) && is_cxx(&unit));
+			name = hl_signature_composed(&binary->units, function,
+			                             !symbol.name && is_cxx(function, &origin));
 		remember(binary, cached, name);
 	}
 	return cached->name ? cached->name : symbol.name;
@@ -254,16 +182,47 @@ static struct hl_frame call_site(struct hl_binary *binary, Dwarf_Die *unit, Dwar
 	return frame;
 }
 
+static struct whole_unit whole_of(struct hl_binary *binary, Dwarf_Die *unit)
+{
+	struct whole_unit *whole = hl_set_entry(&binary->wholes, &unit->cu);
+
+	if (!whole->die.cu)
+		whole->complete = hl_split_unit(unit, binary->files.dwarf_path, &whole->die, &binary->lack);
+	return *whole;
+}
+
+/* For an address outside all DWARF. Start-up code and a static runtime have none, even with -g. */
+static void note_missing_line(struct hl_binary *binary, const char *function)
+{
+	if (binary->lack.kind != HL_LACK_NOTHING)
+		return;
+	if (!binary->files.dwarf) {
+		hl_lack_note(&binary->lack, binary->files.lack.kind, binary->files.lack.subject);
+	} else if (!binary->units.ranges.count) {
+		hl_lack_note(&binary->lack, HL_LACK_SOUND_DWARF, binary->files.dwarf_path);
+	} else if (function && !hl_is_runtime_name(function) && !hl_is_operator_new(function)) {
+		char *name = hl_short_name(function);
+		hl_lack_note(&binary->lack, HL_LACK_SOME_LINES, name);
+		free(name);
+	}
+}
+
 void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_frame_list *frames)
 {
-	uint64_t dwarf_address = address + binary->elf_bias - binary->dwarf_bias;
 	struct hl_frame frame = { 0 };
 	Dwarf_Die unit, function;
 	bool in_function = false;
 
-	if (hl_units_find(&binary->units, dwarf_address, &unit)) {
-		frame = line_at(binary, &unit, dwarf_address);
-		in_function = hl_units_function_at(&binary->units, &unit, dwarf_address, &function);
+	if (hl_units_find(&binary->units, address, &unit)) {
+		struct whole_unit whole = whole_of(binary, &unit);
+		frame = line_at(binary, &unit, address);
+		in_function = hl_units_function_at(&binary->units, &whole.die, address, &function);
+		/* Without the inlined calls, a line of a library's header would pass for the function's own.
+		 */
+		if (!whole.complete && !in_function && frame.file && strstr(frame.file, "/include/"))
+			frame = (struct hl_frame){ 0 };
+	} else {
+		note_missing_line(binary, symbol_at(binary, address).name);
 	}
 	while (in_function && dwarf_tag(&function) == DW_TAG_inlined_subroutine) {
 		frame.function = function_name(binary, &function, true, address);
@@ -277,14 +236,35 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
 	HL_PUSH(*frames, frame);
 }
 
-const char *hl_binary_advice(struct hl_binary *binary)
+/* The library calls the function itself if it is exported. */
+static bool hides_suppressions(const struct hl_binary *binary)
 {
-	(void)binary;
-	return NULL;
+	return binary->symbols.suppressions && !binary->symbols.exports_suppressions;
 }
 
 const char *hl_binary_suppressions(struct hl_binary *binary)
 {
-	(void)binary;
-	return NULL;
+	const struct hl_debug_files *files = &binary->files;
+
+	if (!hides_suppressions(binary))
+		return NULL;
+	return hl_intern(binary->strings,
+	                 hl_returned_string(files->binary.elf ? files->binary.elf : files->debug.elf,
+	                                    binary->symbols.suppressions));
+}
+
+const char *hl_binary_advice(struct hl_binary *binary)
+{
+	char *advice = hl_lack_advice(&binary->lack, binary->path);
+
+	if (hides_suppressions(binary) && !hl_binary_suppressions(binary)) {
+		char *both = hl_format(
+			"%s%sThe __lsan_default_suppressions of %s cannot be read: link with -rdynamic.",
+			advice ? advice : "", advice ? " " : "", hl_path_name(binary->path));
+		free(advice);
+		advice = both;
+	}
+	const char *interned = hl_intern(binary->strings, advice);
+	free(advice);
+	return interned;
 }

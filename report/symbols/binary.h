@@ -1,6 +1,6 @@
 /* binary.h: the names in one executable or library, from its DWARF or else its symbol table.
  *
- * libdw also looks for separate debug files. It asks a debuginfod server only if DEBUGINFOD_URLS is set. */
+ * Either may be in a separate debug file. A debuginfod server is asked only if DEBUGINFOD_URLS is set. */
 #ifndef HL_SYMBOLS_BINARY_H
 #define HL_SYMBOLS_BINARY_H
 
@@ -13,7 +13,7 @@ struct hl_frame_list {
 	size_t count, capacity;
 };
 
-/* NULL, with the reason, unless the file is still the one that was recorded. Names go into `strings`. */
+/* NULL, with the reason, unless a file of the recorded build is found. Names go into `strings`. */
 struct hl_binary *hl_binary_open(const struct hl_module *module, const struct hl_search *search,
                                  struct hl_strings *strings, struct hl_error *error);
 /* Takes NULL too. */
@@ -26,7 +26,7 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
  */
 const char *hl_binary_advice(struct hl_binary *binary);
 
-/* What its __lsan_default_suppressions returns, or NULL. Interned. */
+/* What its __lsan_default_suppressions returns. Interned. NULL if that is exported, and so was recorded. */
 const char *hl_binary_suppressions(struct hl_binary *binary);
 
 #endif

@@ -132,6 +132,21 @@ char *hl_short_name(const char *function)
 	return name;
 }
 
+const char *hl_cxx_parameters(const char *function)
+{
+	const char *at = strrchr(function, ')');
+	int depth = 0;
+
+	if (!at || strpbrk(at, ":>")) /* only qualifiers follow a parameter list */
+		return NULL;
+	for (; at > function; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (depth == 0)
+			return at;
+	}
+	return NULL;
+}
+
 bool hl_is_operator_new(const char *function)
 {
 	if (hl_starts_with(function, "void* ")) /* a template has its return type */

@@ -13,6 +13,10 @@ char *hl_symbol_base(const char *symbol);
 /* Without return type, parameters and template arguments: "std::vector<>::push_back". */
 char *hl_short_name(const char *function);
 
+/* Where a C++ function's parameter list starts within its name. NULL for C, Fortran and Rust, which show
+ * none. */
+const char *hl_cxx_parameters(const char *function);
+
 /* A global operator new or new[] in any form, and not one of a class. */
 bool hl_is_operator_new(const char *function);
 

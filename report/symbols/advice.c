@@ -1,0 +1,82 @@
+#include "report/symbols/advice.h"
+
+#include "report/symbols/debuginfod.h"
+#include "report/util/memory.h"
+#include "report/util/path.h"
+
+void hl_lack_note(struct hl_lack *lack, enum hl_lack_kind kind, const char *subject)
+{
+	if (lack->kind == HL_LACK_NOTHING)
+		*lack = (struct hl_lack){ kind, subject ? hl_copy(subject) : NULL };
+}
+
+static bool is_from_distribution(const char *path)
+{
+	static const char *const folders[] = { "/usr/lib/", "/usr/lib64/", "/usr/libexec/",
+		                               "/usr/bin/", "/usr/sbin/",  "/lib/",
+		                               "/lib64/",   "/bin/",       "/sbin/" };
+
+	for (size_t i = 0; i < HL_COUNT_OF(folders); i++)
+		if (hl_starts_with(path, folders[i]))
+			return true;
+	return false;
+}
+
+char *hl_lack_advice(const struct hl_lack *lack, const char *path)
+{
+	const char *name = hl_path_name(path), *subject = lack->subject;
+	enum hl_lack_kind kind = lack->kind;
+
+	if (kind != HL_LACK_NOTHING && kind <= HL_LACK_DEBUG_FILE && is_from_distribution(path))
+		return hl_format("For names and lines in %s, install its -dbgsym or -debuginfo package%s.",
+		                 name,
+		                 hl_debuginfod_is_configured() ? ": debuginfod did not supply it"
+		                                               : ", or set DEBUGINFOD_URLS");
+	switch (kind) {
+	case HL_LACK_NOTHING:
+		break;
+	case HL_LACK_SYMBOLS:
+		return hl_format(
+			"%s is stripped: build it with -g and do not strip it, or give --debug-dir the "
+			"folder of an unstripped copy.",
+			name);
+	case HL_LACK_LINES:
+		return hl_format("%s has no line numbers: compile it with -g.", name);
+	case HL_LACK_SOME_LINES:
+		return hl_format("Part of %s has no line numbers, such as %s: compile that with -g.", name,
+		                 subject);
+	case HL_LACK_DEBUG_FILE:
+		return hl_format("The debug file of %s, %s, is missing: give its folder with --debug-dir.",
+		                 name, subject);
+	case HL_LACK_FRESH_DEBUG_FILE:
+		return hl_format(
+			"%s is from another build of %s: give the right one's folder with --debug-dir.",
+			subject, name);
+	case HL_LACK_SHARED_FILE:
+		return hl_format(
+			"The dwz file of %s, %s, is missing or from another build: give the right one's "
+			"folder with --debug-dir.",
+			name, subject);
+	case HL_LACK_SPLIT_FILE:
+		return hl_format("%s lacks its split DWARF: restore %s, or build without -gsplit-dwarf.",
+		                 name, subject);
+	case HL_LACK_FRESH_SPLIT_FILE:
+		return hl_format("%s is damaged or from another build of %s: rebuild and run again.", subject,
+		                 name);
+	case HL_LACK_DWP_SUPPORT:
+		return hl_format(
+			"Reading %s needs elfutils 0.191 or later: keep the .dwo files of %s instead.",
+			subject, name);
+	case HL_LACK_ZSTD_SUPPORT:
+		return hl_format(
+			"This libelf cannot unpack the zstd sections of %s: convert them with objcopy "
+			"--compress-debug-sections=zlib.",
+			subject);
+	case HL_LACK_SUP_SUPPORT:
+		return hl_format("The .debug_sup link in %s is not supported: run dwz without --dwarf-5.",
+		                 subject);
+	case HL_LACK_SOUND_DWARF:
+		return hl_format("The DWARF in %s cannot be read: rebuild or reinstall it.", subject);
+	}
+	return NULL;
+}

@@ -1,0 +1,232 @@
+#include "report/symbols/debug_files.h"
+
+#include "common/sys.h"
+#include "report/symbols/debuginfod.h"
+#include "report/util/path.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* What a separate file must match. */
+struct wanted {
+	const char *build_id; /* may be empty */
+	const char *link;     /* NULL if there is no checksum */
+	GElf_Word checksum;
+};
+
+static bool is_wanted(Elf *elf, const struct wanted *wanted)
+{
+	char *build_id = hl_elf_build_id(elf);
+	bool same = *build_id && *wanted->build_id ? strcmp(build_id, wanted->build_id) == 0
+	                                           : wanted->link && hl_elf_checksum(elf) == wanted->checksum;
+
+	free(build_id);
+	return same;
+}
+
+/* Returns NULL, or why the file cannot be trusted for names. */
+static const char *difference(const struct hl_elf_file *file, const struct hl_module *module)
+{
+	struct stat status;
+
+	if (*module->build_id)
+		return is_wanted(file->elf, &(struct wanted){ .build_id = module->build_id })
+		               ? NULL
+		               : "it has changed since the run (another build ID)";
+	if (!module->file_size && !module->file_mtime_ns)
+		return "it has no build ID, and its size and time were not recorded";
+	if (fstat(file->fd, &status) != 0 || (uint64_t)status.st_size != module->file_size ||
+	    hl_nanoseconds(status.st_mtim) != module->file_mtime_ns)
+		return "it has changed since the run (another size or time)";
+	return NULL;
+}
+
+/* If none is found, `error` tells of the first file in a recorded place, or else of its absence. */
+static void open_binary(struct hl_elf_file *binary, const struct hl_module *module,
+                        const struct hl_search *search, struct hl_error *error)
+{
+	struct hl_places places = { 0 };
+	bool told_of_file = false;
+
+	hl_search_recorded(search, module->path, &places);
+	size_t recorded = places.count;
+	hl_search_copies(search, module->path, module->build_id, &places);
+	for (size_t i = 0; i < places.count && !binary->elf; i++) {
+		const char *fault = hl_elf_open(binary, places.items[i]);
+		bool opened = !fault;
+		if (opened && (fault = difference(binary, module)))
+			hl_elf_close(binary);
+		if (!fault || i >= recorded || told_of_file || (i && !opened))
+			continue;
+		hl_error_set(
+			error, "No names from %s: %s. %s", places.items[i], fault,
+			opened ? "Run the program again, or give --debug-dir the folder of the old build."
+			       : "If there is a copy, give --sysroot or --debug-dir.");
+		told_of_file = opened;
+	}
+	hl_places_free(&places);
+}
+
+static Elf_Scn *units_section(Elf *elf)
+{
+	Elf_Scn *section = hl_elf_section(elf, ".debug_info");
+
+	return section ? section : hl_elf_section(elf, ".zdebug_info");
+}
+
+static bool lacks_zstd_support(Elf *elf)
+{
+	enum { COMPRESSED_WITH_ZSTD = 2 }; /* not in older headers */
+	GElf_Chdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_WITH_ZSTD)
+			return elf_compress(section, 0, 0) < 0;
+	return false;
+}
+
+static Dwarf *begin_dwarf(const struct hl_elf_file *file, struct hl_lack *lack)
+{
+	if (lacks_zstd_support(file->elf)) {
+		hl_lack_note(lack, HL_LACK_ZSTD_SUPPORT, file->path);
+		return NULL;
+	}
+	/* libdw may resolve such references in the wrong file, which would give wrong names. */
+	if (hl_elf_section(file->elf, ".debug_sup")) {
+		hl_lack_note(lack, HL_LACK_SUP_SUPPORT, file->path);
+		return NULL;
+	}
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (!dwarf)
+		hl_lack_note(lack, HL_LACK_SOUND_DWARF, file->path);
+	return dwarf;
+}
+
+/* Opens the next wanted file from `*at` on. The places are followed by debuginfod. */
+static bool next_wanted(struct hl_elf_file *file, const struct hl_places *places, size_t *at,
+                        const struct wanted *wanted, const char **stale)
+{
+	while (*at <= places->count) {
+		const char *path = *at < places->count ? places->items[*at] : NULL;
+		int fd = path ? -1 : hl_debuginfod_fetch(wanted->build_id);
+		++*at;
+		if (path)
+			hl_elf_open(file, path);
+		else if (fd >= 0)
+			hl_elf_adopt(file, fd, "the file from debuginfod");
+		if (!file->elf)
+			continue;
+		if (is_wanted(file->elf, wanted))
+			return true;
+		if (path && wanted->link && strcmp(hl_path_name(path), hl_path_name(wanted->link)) == 0)
+			*stale = path;
+		hl_elf_close(file);
+	}
+	return false;
+}
+
+/* Without its dwz file, DWARF has lost names and types at random, and is not used at all. */
+static bool attach_shared(struct hl_debug_files *files, const struct hl_search *search)
+{
+	const char *link, *stale;
+	const void *bytes;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(files->dwarf, &link, &bytes);
+	struct hl_places places = { 0 };
+	size_t at = 0;
+
+	if (size < 0)
+		hl_lack_note(&files->lack, HL_LACK_SOUND_DWARF, files->dwarf_path);
+	if (size <= 0)
+		return size == 0;
+	char *build_id = hl_build_id_text(bytes, (size_t)size);
+	hl_search_shared_file(search, files->dwarf_path, build_id, link, &places);
+	while (!files->shared_dwarf &&
+	       next_wanted(&files->shared, &places, &at, &(struct wanted){ .build_id = build_id }, &stale)) {
+		/* libdw would follow a further link by itself. */
+		if (!hl_elf_section(files->shared.elf, ".gnu_debugaltlink"))
+			files->shared_dwarf = begin_dwarf(&files->shared, &files->lack);
+		if (!files->shared_dwarf)
+			hl_elf_close(&files->shared);
+	}
+	if (files->shared_dwarf)
+		dwarf_setalt(files->dwarf, files->shared_dwarf);
+	else
+		hl_lack_note(&files->lack, HL_LACK_SHARED_FILE, link);
+	hl_places_free(&places);
+	free(build_id);
+	return files->shared_dwarf;
+}
+
+static bool use_dwarf_of(struct hl_debug_files *files, const struct hl_elf_file *file,
+                         const struct hl_search *search)
+{
+	files->dwarf = units_section(file->elf) ? begin_dwarf(file, &files->lack) : NULL;
+	files->dwarf_path = file->path;
+	if (files->dwarf && attach_shared(files, search))
+		return true;
+	dwarf_end(files->dwarf);
+	files->dwarf = NULL;
+	files->dwarf_path = NULL;
+	return false;
+}
+
+/* Takes the first file with DWARF that can be read, or else the first with a symbol table. */
+static void open_debug_file(struct hl_debug_files *files, const struct hl_module *module,
+                            const struct hl_search *search)
+{
+	struct wanted wanted = { .build_id = module->build_id };
+	struct hl_places places = { 0 };
+	struct hl_elf_file file = { 0 };
+	const char *stale = NULL;
+	size_t at = 0;
+
+	if (files->binary.elf)
+		wanted.link = dwelf_elf_gnu_debuglink(files->binary.elf, &wanted.checksum);
+	hl_search_debug_file(search, module->path, module->build_id, wanted.link, &places);
+	while (!files->dwarf && next_wanted(&file, &places, &at, &wanted, &stale)) {
+		if (use_dwarf_of(files, &file, search) ||
+		    (!files->debug.elf && hl_elf_section_of_type(file.elf, SHT_SYMTAB))) {
+			hl_elf_close(&files->debug);
+			files->debug = file;
+			file = (struct hl_elf_file){ 0 };
+		}
+		hl_elf_close(&file);
+	}
+	if (stale && !files->dwarf)
+		hl_lack_note(&files->lack, HL_LACK_FRESH_DEBUG_FILE, stale);
+	/* With a symbol table of its own, the binary may have been taken for its debug file. */
+	if (wanted.link && !files->dwarf &&
+	    (!files->debug.elf || hl_elf_section(files->debug.elf, ".gnu_debuglink")))
+		hl_lack_note(&files->lack, HL_LACK_DEBUG_FILE, wanted.link);
+	hl_places_free(&places);
+}
+
+int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *module,
+                        const struct hl_search *search, struct hl_error *error)
+{
+	*files = (struct hl_debug_files){ 0 };
+	open_binary(&files->binary, module, search, error);
+	if (!use_dwarf_of(files, &files->binary, search))
+		open_debug_file(files, module, search);
+	if (!files->binary.elf && !files->debug.elf)
+		return -ENOENT;
+	if (files->dwarf)
+		return 0;
+	bool has_symbols = files->debug.elf || hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
+	if (!has_symbols)
+		hl_elf_open_embedded(&files->embedded, files->binary.elf);
+	hl_lack_note(&files->lack, has_symbols ? HL_LACK_LINES : HL_LACK_SYMBOLS, NULL);
+	return 0;
+}
+
+void hl_debug_files_close(struct hl_debug_files *files)
+{
+	dwarf_end(files->dwarf);
+	dwarf_end(files->shared_dwarf);
+	hl_elf_close(&files->binary);
+	hl_elf_close(&files->debug);
+	hl_elf_close(&files->shared);
+	hl_elf_close(&files->embedded);
+	free(files->lack.subject);
+}

@@ -1,0 +1,27 @@
+/* debug_files.h: finds and opens the files that describe one recorded binary, and none of another build.
+ *
+ * libdw's own search knows no sysroot, takes a dwz file unchecked, and waits for ever on a FIFO. */
+#ifndef HL_SYMBOLS_DEBUG_FILES_H
+#define HL_SYMBOLS_DEBUG_FILES_H
+
+#include "report/model/recording.h"
+#include "report/symbols/advice.h"
+#include "report/symbols/elf_file.h"
+#include "report/symbols/search.h"
+
+#include <elfutils/libdw.h>
+
+/* Any of them may be absent, but not both of the first two. */
+struct hl_debug_files {
+	struct hl_elf_file binary, debug, shared, embedded;
+	Dwarf *dwarf, *shared_dwarf;
+	const char *dwarf_path;
+	struct hl_lack lack; /* why there is no DWARF */
+};
+
+/* Close the files after a failure too. */
+int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *module,
+                        const struct hl_search *search, struct hl_error *error);
+void hl_debug_files_close(struct hl_debug_files *files);
+
+#endif

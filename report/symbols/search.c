@@ -1,0 +1,213 @@
+#include "report/symbols/search.h"
+
+#include "report/util/path.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
+static int check_folder(const char *option, const char *path, struct hl_error *error)
+{
+	struct stat status;
+	int cause = stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+
+	if (!cause && access(path, X_OK) != 0)
+		cause = errno;
+	return cause ? HL_FAIL(error, -cause, "cannot use %s %s: %s", option, path, strerror(cause)) : 0;
+}
+
+int hl_search_check(const struct hl_search *search, struct hl_error *error)
+{
+	int result = search->sysroot ? check_folder("--sysroot", search->sysroot, error) : 0;
+
+	for (size_t i = 0; result == 0 && i < search->debug_dirs.count; i++)
+		result = check_folder("--debug-dir", search->debug_dirs.items[i], error);
+	return result;
+}
+
+void hl_places_free(struct hl_places *places)
+{
+	for (size_t i = 0; i < places->count; i++)
+		free(places->items[i]);
+	free(places->items);
+	*places = (struct hl_places){ 0 };
+}
+
+/* Takes over `path`, which may be NULL. */
+static void add(struct hl_places *places, char *path)
+{
+	for (size_t i = 0; path && i < places->count; i++) {
+		if (strcmp(places->items[i], path) == 0) {
+			free(path);
+			return;
+		}
+	}
+	if (path)
+		HL_PUSH(*places, path);
+}
+
+static void replace(char **string, char *value)
+{
+	free(*string);
+	*string = value;
+}
+
+/* `root` followed by where `path` leads if `root` is taken for "/". NULL if its links go round. */
+static char *resolve_below(const char *root, const char *path)
+{
+	enum { MAX_LINKS = 40 };
+	size_t root_length = strlen(root);
+	char *done = hl_copy(root), *rest = hl_copy(path), target[PATH_MAX];
+	int links = 0;
+
+	for (const char *at = rest; *(at += strspn(at, "/"));) {
+		size_t length = strcspn(at, "/");
+		const char *name = at;
+		at += length;
+		if (length <= 2 && strncmp(name, "..", length) == 0) {
+			char *slash = strrchr(done + root_length, '/');
+			if (slash && length == 2)
+				*slash = '\0';
+			continue;
+		}
+		char *next = hl_format("%s/%.*s", done, (int)length, name);
+		ssize_t size = readlink(next, target, sizeof target - 1);
+		if (size <= 0 && strlen(next) < PATH_MAX) {
+			replace(&done, next);
+			continue;
+		}
+		free(next);
+		if (size <= 0 || ++links > MAX_LINKS) {
+			replace(&done, NULL);
+			break;
+		}
+		if (*target == '/')
+			done[root_length] = '\0';
+		replace(&rest, hl_format("%.*s%s", (int)size, target, at));
+		at = rest;
+	}
+	free(rest);
+	return done;
+}
+
+/* The part of a path below `folder`, from its slash on, or NULL. */
+static const char *part_below(const char *folder, const char *path)
+{
+	return hl_starts_with(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder) : NULL;
+}
+
+void hl_search_recorded(const struct hl_search *search, const char *path, struct hl_places *places)
+{
+	if (search->sysroot)
+		add(places, resolve_below(search->sysroot, path));
+	add(places, hl_copy(path));
+}
+
+/* These two take over `path`. */
+static void add_recorded(const struct hl_search *search, char *path, struct hl_places *places)
+{
+	hl_search_recorded(search, path, places);
+	free(path);
+}
+
+static void add_in_debug_dirs(const struct hl_search *search, char *path, struct hl_places *places)
+{
+	for (size_t i = 0; i < search->debug_dirs.count; i++)
+		add(places, hl_format("%s/%s", search->debug_dirs.items[i], path + strspn(path, "/")));
+	free(path);
+}
+
+static void add_in_debug_trees(const struct hl_search *search, char *path, struct hl_places *places)
+{
+	char *installed = hl_format(SYSTEM_DEBUG_DIR "/%s", path + strspn(path, "/"));
+
+	/* A debug folder may also be an unpacked debug package. */
+	add_in_debug_dirs(search, path, places);
+	add_in_debug_dirs(search, hl_copy(installed), places);
+	add_recorded(search, installed, places);
+}
+
+static void add_by_build_id(const struct hl_search *search, const char *build_id, const char *suffix,
+                            struct hl_places *places)
+{
+	if (strlen(build_id) > 2)
+		add_in_debug_trees(search, hl_format(".build-id/%.2s/%s%s", build_id, build_id + 2, suffix),
+		                   places);
+}
+
+/* Once a binary is gone, nothing tells whether its debug file is app.dbg, app.sym or app-1.2.debug. */
+static void add_namesakes(const char *folder, const char *name, struct hl_places *places)
+{
+	enum { MAX_NAMESAKES = 1000 };
+	size_t stem = strcspn(name, "."), limit = places->count + MAX_NAMESAKES;
+	DIR *listing = stem ? opendir(folder) : NULL;
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; places->count < limit && (entry = readdir(listing));)
+		if (strncmp(entry->d_name, name, stem) == 0)
+			add(places, hl_format("%s/%s", folder, entry->d_name));
+	closedir(listing);
+}
+
+void hl_search_copies(const struct hl_search *search, const char *path, const char *build_id,
+                      struct hl_places *places)
+{
+	add_by_build_id(search, build_id, "", places);
+	add_in_debug_dirs(search, hl_copy(path), places);
+	add_in_debug_dirs(search, hl_copy(hl_path_name(path)), places);
+}
+
+static void add_by_name(const struct hl_search *search, const char *path, const char *link,
+                        struct hl_places *places)
+{
+	char *folder = hl_path_folder(path), *usual = hl_format("%s.debug", hl_path_name(path));
+	const char *names[] = { link ? hl_path_name(link) : usual, usual, hl_path_name(path) };
+
+	for (size_t i = 0; i < HL_COUNT_OF(names); i++) {
+		add_recorded(search, hl_format("%s%s", folder, names[i]), places);
+		add_recorded(search, hl_format("%s.debug/%s", folder, names[i]), places);
+		add_in_debug_trees(search, hl_format("%s%s", folder, names[i]), places);
+		add_in_debug_dirs(search, hl_copy(names[i]), places);
+	}
+	free(usual);
+	free(folder);
+}
+
+void hl_search_debug_file(const struct hl_search *search, const char *path, const char *build_id,
+                          const char *link, struct hl_places *places)
+{
+	const char *root = search->sysroot ? search->sysroot : "";
+	char *real = resolve_below(root, path);
+
+	add_by_build_id(search, build_id, ".debug", places);
+	add_by_name(search, path, link, places);
+	if (real) /* a library is loaded through links, and packaged under its real name */
+		add_by_name(search, real + strlen(root), link, places);
+	free(real);
+	hl_search_copies(search, path, build_id, places);
+	for (size_t i = 0; *build_id && i < search->debug_dirs.count; i++)
+		add_namesakes(search->debug_dirs.items[i], hl_path_name(path), places);
+}
+
+void hl_search_shared_file(const struct hl_search *search, const char *user, const char *build_id,
+                           const char *link, struct hl_places *places)
+{
+	const char *in_sysroot = search->sysroot ? part_below(search->sysroot, user) : NULL;
+	const char *installed = part_below(SYSTEM_DEBUG_DIR, link), *in_dwz = strstr(link, ".dwz/");
+	char *real = in_sysroot ? hl_copy(in_sysroot) : hl_path_follow(user);
+	char *folder = hl_path_folder(real);
+
+	add_by_build_id(search, build_id, ".debug", places);
+	add_recorded(search, hl_path_join(folder, link), places);
+	add_recorded(search, hl_path_join(folder, hl_path_name(link)), places);
+	add_in_debug_dirs(search, hl_copy(link), places);
+	if (installed || in_dwz)
+		add_in_debug_trees(search, hl_copy(installed ? installed : in_dwz), places);
+	add_in_debug_dirs(search, hl_copy(hl_path_name(link)), places);
+	free(folder);
+	free(real);
+}
