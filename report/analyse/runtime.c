@@ -98,8 +98,9 @@ bool hl_frame_is_runtime(const struct hl_frame *frame)
 	if ((frame->module && hl_matches_any(modules, hl_path_name(frame->module))) ||
 	    (frame->file && is_system_file(frame->file)))
 		return true;
+	/* All that SQLite allocates goes through two static functions, which stripping leaves unnamed. */
 	if (!frame->function)
-		return false;
+		return frame->module && hl_starts_with(hl_path_name(frame->module), "libsqlite3.so");
 	/* A line in the user's file outweighs the name, as of a specialisation in std. rustc places its
 	 * allocator shims there, though. */
 	bool users_line = frame->file && frame->line && !hl_starts_with(frame->function, "__r");

@@ -12,7 +12,7 @@ static const char *const plain_names[] = {
 	"_start", "_init", "_fini", "__libc_*", "__cxa_*", "__cxx_global_array_dtor*", "_Unwind_*", "__gxx_*",
 	"__emutls_*", "execute_native_thread_routine", "_GLOBAL__sub_I_eh_alloc.cc", "_GLOBAL__sub_I_ios_init.cc",
 	"d_growable_string_callback_adapter", "d_demangle_callback", "d_print_comp", "d_print_comp_inner",
-	"GOMP_*", "gomp_*", "__kmp_*", "___kmp_*", "__kmpc_*",
+	"GOMP_*", "omp_*alloc", "gomp_*", "__kmp_*", "___kmp_*", "__kmpc_*",
 	"__rust_*", "__rdl_*", "__rg_*", "rust_begin_unwind", "rust_panic",
 	"_gfortran_*", "_gfortrani_*",
 	/* The static functions of libgfortran on the way to malloc. */

@@ -17,6 +17,7 @@ static const char *const well_known[] = {
 	"x2realloc", "x2nrealloc", "xpalloc", "xcharalloc", "xmemdupz", "do_xmalloc", "_obstack_newchunk",
 	"_obstack_begin", "_obstack_begin_1", "_obstack_begin_worker", "call_chunkfun", "xcallocator<>::data_alloc",
 	"va_heap::reserve<>", "vec<>::reserve", "vec<>::reserve_exact", "strbuf_grow", "xstrfmt", "xstrvfmt",
+	"ggc_internal_alloc", "ggc_internal_cleared_alloc",
 	/* GLib and Qt */
 	"g_strdup_printf", "g_strdup_vprintf", "g_strconcat", "g_slice_alloc", "g_slice_alloc0", "g_aligned_alloc",
 	"QArrayData::allocate", "QArrayData::reallocateUnaligned",
