@@ -11,8 +11,7 @@ report_libreport_la_CFLAGS = $(AM_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS)
 report_libreport_la_LIBADD = lib/libcommon.la $(DW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS)
 
 bin_PROGRAMS += %D%/heapline-report
-report_heapline_report_SOURCES = %D%/main.c %D%/options.c %D%/options.h
-report_heapline_report_CFLAGS = $(AM_CFLAGS) $(POPT_CFLAGS)
-report_heapline_report_LDADD = %D%/libreport.la $(POPT_LIBS)
+report_heapline_report_SOURCES = %D%/main.c %D%/arguments.c %D%/arguments.h %D%/options.c %D%/options.h
+report_heapline_report_LDADD = %D%/libreport.la
 
 dist_man_MANS += man/heapline-report.1

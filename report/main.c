@@ -1,14 +1,19 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
-#include "report/options.h"
+#include "report/arguments.h"
 #include "report/read/input.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
 #include "report/util/path.h"
+#include "report/util/progress.h"
 
 #include <string.h>
+#include <unistd.h>
+
+enum { EXIT_BUDGET = 2 };
 
 static void complain(const char *prefix, const char *message, const char *suffix)
 {
+	hl_progress_end();
 	hl_print_line(stderr, "heapline-report: %s%s%s", prefix, message, suffix);
 }
 
@@ -18,19 +23,30 @@ static void complain_of_all(const char *prefix, const struct hl_notes *notes, co
 		complain(prefix, notes->items[i], suffix);
 }
 
-/* Before anything is written. */
-static int check_exports(const struct hl_command *command, struct hl_run *run, struct hl_error *error)
+static void claim_rule_files(const struct hl_command *command, struct hl_run *run)
+{
+	for (size_t i = 0; i < command->rule_files.count; i++) {
+		char *target = hl_path_follow(command->rule_files.items[i]);
+		hl_run_claim_input(run, target);
+		free(target);
+	}
+}
+
+static int check_paths(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
 	struct hl_strings taken = { 0 };
 	int result = 0;
 
+	claim_rule_files(command, &report->run);
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
 		const char *path = command->exports.items[i].path;
 		char *target = hl_path_follow(path), *identity = hl_path_identity(target);
+		bool is_file = strcmp(path, "-") != 0;
 		hl_intern(&taken, identity);
-		if (strcmp(path, "-") != 0 && hl_run_has_input(run, target))
+		if (is_file &&
+		    (hl_run_has_input(&report->run, target) || hl_run_has_input(&report->baseline, target)))
 			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
-		else if (strcmp(path, "-") != 0 && hl_input_is_known(target)) /* as in "--csv rank*.csv" */
+		else if (is_file && hl_input_is_known(target)) /* as in "--csv rank*.csv" */
 			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
 			                 path);
 		else if (taken.copies.count <= i)
@@ -42,7 +58,24 @@ static int check_exports(const struct hl_command *command, struct hl_run *run, s
 	return result;
 }
 
-static int write_one(struct hl_report *report, hl_writer *write, const char *path, bool *used_stdout,
+/* Before anything is written. */
+static int check_exports(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
+{
+	int result = check_paths(command, report, error);
+	bool has_flames = false;
+
+	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
+		const struct hl_option *option = command->exports.items[i].option;
+		has_flames |= option->write == hl_write_flamegraph;
+		if (option->check)
+			result = option->check(report, error);
+	}
+	if (result == 0 && command->has_flame_cost && !has_flames)
+		hl_notes_add(&report->remarks, "--flamegraph-cost-type has no effect without -F");
+	return result;
+}
+
+static int write_one(struct hl_report *report, hl_writer *writer, const char *path, bool *used_stdout,
                      struct hl_error *error)
 {
 	struct hl_output output;
@@ -51,31 +84,49 @@ static int write_one(struct hl_report *report, hl_writer *write, const char *pat
 	if (result < 0)
 		return result;
 	*used_stdout |= output.stream == stdout;
-	write(report, output.stream);
+	if (writer != hl_write_text && isatty(fileno(output.stream)))
+		hl_progress_disable();
+	writer(report, output.stream);
+	hl_progress_end();
 	return hl_output_close(&output, error);
 }
 
+/* What must not get lost with the text. */
+static void tell_essentials(struct hl_report *report)
+{
+	complain_of_all("warning: ", &report->job.warnings, "");
+	complain_of_all("warning: ", &report->warnings, "");
+	hl_write_verdicts(report, stderr);
+}
+
+/* Returns the exit status, or a failure. */
 static int write_all(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
-	int result = check_exports(command, &report->run, error);
-	bool silenced = false;
+	int result = check_exports(command, report, error);
+	bool silenced = false, kept = result == 0 && hl_verdicts_reach(report);
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
-		result = write_one(report, command->exports.items[i].write, command->exports.items[i].path,
-		                   &silenced, error);
+		result = write_one(report, command->exports.items[i].option->write,
+		                   command->exports.items[i].path, &silenced, error);
 	if (result < 0)
 		return result;
-	if (!silenced)
-		return write_one(report, hl_write_text, "-", &silenced, error);
-	complain_of_all("warning: ", &report->job.warnings, "");
-	return 0;
+	if (silenced) {
+		tell_essentials(report);
+	} else {
+		result = write_one(report, hl_write_text, "-", &silenced, error);
+		if (!kept && !isatty(STDOUT_FILENO))
+			hl_notes_add(&report->remarks,
+			             "a budget is not kept: the end of the report says why");
+	}
+	complain_of_all("", &report->remarks, "");
+	return result < 0 ? result : kept ? EXIT_SUCCESS : EXIT_BUDGET;
 }
 
 static int run_command(const struct hl_command *command)
 {
 	struct hl_report report;
 	struct hl_error error;
-	int result = hl_report_open(&report, command->inputs, &command->options);
+	int result = hl_report_open(&report, &command->inputs, &command->options);
 
 	if (result < 0) {
 		complain_of_all("", &report.run.failures, "");
@@ -98,8 +149,12 @@ int main(int argc, char **argv)
 
 	if (result < 0)
 		complain("", error.message, "");
-	else if (command.inputs)
+	else if (command.wants_help)
+		hl_command_print_help(stdout);
+	else if (command.wants_version)
+		puts("heapline-report " PACKAGE_VERSION);
+	else
 		result = run_command(&command);
 	hl_command_free(&command);
-	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return result < 0 ? EXIT_FAILURE : result;
 }

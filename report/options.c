@@ -1,150 +1,219 @@
 #include "report/options.h"
 
+#include "common/units.h"
+#include "report/analyse/rules.h"
+
 #include <string.h>
 
 enum { DEFAULT_TOP = 10 };
 
-#define AS_ID(name, help) OPTION_##name,
-#define AS_WRITER(name, help) [OPTION_##name] = hl_write_##name,
-#define AS_ROW(name, help) { #name, 0, POPT_ARG_STRING, NULL, OPTION_##name, help, "FILE" },
-
-enum option_id {
-	TOP = 1,
-	ALL,
-	RANK,
-	PID,
-	MERGE,
-	SYSROOT,
-	DEBUG_DIR,
-	HELP,
-	VERSION_WANTED,
-	HL_EXPORTERS(AS_ID)
-};
-
-static hl_writer *const writers[] = { HL_EXPORTERS(AS_WRITER) };
-
-static struct poptOption job_options[] = {
-	{ "top", 0, POPT_ARG_STRING, NULL, TOP, "List the N heaviest ranks and nodes (default: 10)", "N" },
-	{ "all", 0, POPT_ARG_NONE, NULL, ALL, "List all of them", NULL },
-	{ "rank", 0, POPT_ARG_STRING, NULL, RANK, "Report on this rank only", "N" },
-	{ "pid", 0, POPT_ARG_STRING, NULL, PID, "Report on this process only", "N" },
-	{ "merge", 0, POPT_ARG_NONE, NULL, MERGE, "Sum the details over all processes", NULL },
-	POPT_TABLEEND,
-};
-
-static struct poptOption name_options[] = {
-	{ "sysroot", 0, POPT_ARG_STRING, NULL, SYSROOT, "Look for the binaries below this folder", "DIR" },
-	{ "debug-dir", 0, POPT_ARG_STRING, NULL, DEBUG_DIR, "Also look for debug files here (repeatable)",
-	  "DIR" },
-	POPT_TABLEEND,
-};
-
-static struct poptOption export_options[] = { HL_EXPORTERS(AS_ROW) POPT_TABLEEND };
-
-static const struct poptOption all_options[] = {
-	{ "help", 'h', POPT_ARG_NONE, NULL, HELP, "Show this help", NULL },
-	{ "version", 'v', POPT_ARG_NONE, NULL, VERSION_WANTED, "Show the version", NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, job_options, 0, "Several processes:", NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, name_options, 0, "Names:", NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, export_options, 0,
-	  "Output files (- is standard output, and silences the text):", NULL },
-	POPT_TABLEEND,
-};
-
-/* popt's own numbers would take 010 for 8. */
-static int parse_number(const char *option, const char *text, int lowest, int *number, struct hl_error *error)
+static void *field_of(struct hl_command *command, const struct hl_option *option)
 {
-	const char *at = text;
-	uint64_t value;
+	return (char *)command + option->field;
+}
 
-	if (!hl_scan_number(&at, 10, &value) || *at || value > INT_MAX || (int)value < lowest)
-		return HL_FAIL(error, -EINVAL, "%s needs a whole number from %d, not \"%s\"", option, lowest,
-		               text);
-	*number = (int)value;
+static int set_switch(struct hl_command *command, const struct hl_option *option, const char *value,
+                      struct hl_error *error)
+{
+	if (hl_parse_bool(value ? value : "1", field_of(command, option)))
+		return 0;
+	return HL_FAIL(error, -EINVAL, "--%s takes 1/0, on/off, yes/no or true/false, not \"%s\"",
+	               option->name, value);
+}
+
+static int set_number(struct hl_command *command, const struct hl_option *option, const char *value,
+                      struct hl_error *error)
+{
+	const char *at = value;
+	uint64_t number;
+
+	if (!hl_scan_number(&at, 10, &number) || *at || number > INT_MAX || (int)number < option->detail)
+		return HL_FAIL(error, -EINVAL, "--%s needs a whole number from %d, not \"%s\"", option->name,
+		               option->detail, value);
+	*(int *)field_of(command, option) = (int)number;
 	return 0;
 }
 
-static int apply(struct hl_command *command, int id, const char *value, struct hl_error *error)
+static int set_highest(struct hl_command *command, const struct hl_option *option, const char *value,
+                       struct hl_error *error)
 {
-	struct hl_report_options *options = &command->options;
-
-	switch (id) {
-	case TOP: {
-		int top = 0, result = parse_number("--top", value, 1, &top, error);
-		options->top = (size_t)top;
-		return result;
-	}
-	case ALL:
-		options->top = SIZE_MAX;
-		return 0;
-	case RANK:
-		return parse_number("--rank", value, 0, &options->rank, error);
-	case PID:
-		return parse_number("--pid", value, 0, &options->pid, error);
-	case MERGE:
-		options->merge = true;
-		return 0;
-	case SYSROOT:
-		free(options->search.sysroot);
-		options->search.sysroot = hl_copy(value);
-		return 0;
-	case DEBUG_DIR:
-		HL_PUSH(options->search.debug_dirs, hl_copy(value));
-		return 0;
-	default:
-		if (!*value)
-			return HL_FAIL(error, -EINVAL, "an output file needs a name");
-		HL_PUSH(command->exports, { writers[id], hl_copy(value) });
-		return 0;
-	}
+	(void)value, (void)error;
+	*(int *)field_of(command, option) = INT_MAX;
+	return 0;
 }
 
-int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error)
+static int add_word(struct hl_command *command, const struct hl_option *option, const char *value,
+                    struct hl_error *error)
 {
-	poptContext context = poptGetContext("heapline-report", argc, (const char **)argv, all_options, 0);
-	int id;
+	(void)error;
+	hl_notes_add(field_of(command, option), "%s", value);
+	return 0;
+}
 
-	if (!context)
-		hl_out_of_memory();
-	*command = (struct hl_command){ .options = { .top = DEFAULT_TOP, .rank = -1, .pid = -1 },
-		                        .context = context };
-	poptSetOtherOptionHelp(context, "[OPTION...] FILE_OR_DIR...");
-	while ((id = poptGetNextOpt(context)) > 0) {
-		if (id == HELP) {
-			poptPrintHelp(context, stdout, 0);
+static int set_sysroot(struct hl_command *command, const struct hl_option *option, const char *value,
+                       struct hl_error *error)
+{
+	(void)option, (void)error;
+	free(command->options.search.sysroot);
+	command->options.search.sysroot = hl_copy(value);
+	return 0;
+}
+
+static int add_debug_dir(struct hl_command *command, const struct hl_option *option, const char *value,
+                         struct hl_error *error)
+{
+	(void)option, (void)error;
+	HL_PUSH(command->options.search.debug_dirs, hl_copy(value));
+	return 0;
+}
+
+static int add_rules(struct hl_command *command, const struct hl_option *option, const char *value,
+                     struct hl_error *error)
+{
+	add_word(command, option, value, error);
+	return hl_rules_read(value, &command->options.suppress.patterns, error);
+}
+
+static int add_budget(struct hl_command *command, const struct hl_option *option, const char *value,
+                      struct hl_error *error)
+{
+	struct hl_budget budget = { .cost = (enum hl_cost)option->detail,
+		                    .option = option->name,
+		                    .text = value };
+	int result = hl_budget_parse(&budget, error);
+
+	if (result == 0)
+		HL_PUSH(command->options.budgets, budget);
+	return result;
+}
+
+static int set_flame_cost(struct hl_command *command, const struct hl_option *option, const char *value,
+                          struct hl_error *error)
+{
+	static const char *const names[HL_COST_COUNT] = {
+		[HL_COST_ALLOCS] = "allocations",        [HL_COST_TEMPORARY] = "temporary",
+		[HL_COST_LEAKED_BYTES] = "leaked",       [HL_COST_PEAK_BYTES] = "peak",
+		[HL_COST_ALLOCATED_BYTES] = "allocated",
+	};
+
+	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
+		if (names[cost] && hl_same_word(value, names[cost])) {
+			command->options.flame_cost = cost;
+			command->has_flame_cost = true;
 			return 0;
 		}
-		if (id == VERSION_WANTED) {
-			puts("heapline-report " PACKAGE_VERSION);
-			return 0;
-		}
-		char *value = poptGetOptArg(context);
-		int result = apply(command, id, value ? value : "", error);
-		free(value);
-		if (result < 0)
-			return result;
 	}
-	if (id < -1)
-		return HL_FAIL(error, -EINVAL, "%s: %s (see --help)", poptBadOption(context, 0),
-		               poptStrerror(id));
-	command->inputs = poptGetArgs(context);
-	if (command->inputs)
-		return 0;
-	if (command->exports.count) /* as in "--json run.csv" */
-		return HL_FAIL(error, -EINVAL,
-		               "no input is named: \"%s\" is where the output goes (see --help)",
-		               command->exports.items[command->exports.count - 1].path);
-	return HL_FAIL(error, -EINVAL, "name a record, a profile or a folder of them (see --help)");
+	return HL_FAIL(error, -EINVAL,
+	               "--%s takes allocations, temporary, leaked, peak or allocated, not \"%s\"",
+	               option->name, value);
+}
+
+static int add_export(struct hl_command *command, const struct hl_option *option, const char *value,
+                      struct hl_error *error)
+{
+	(void)error;
+	HL_PUSH(command->exports, { option, value });
+	return 0;
+}
+
+/* clang-format off */
+#define AT(member) .field = offsetof(struct hl_command, member)
+#define HEADING(text) { .help = (text) }
+#define FLAG(name, letter, member, help) { name, letter, HL_NO_VALUE, NULL, help, set_switch, AT(member) }
+#define SWITCH(name, letter, member, help) \
+	{ name, letter, HL_BOOLEAN, "[0|1]", help, set_switch, AT(options.text.member) }
+#define NUMBER(name, letter, member, lowest, help) \
+	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .detail = (lowest) }
+#define BUDGET(name, cost, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (cost) }
+#define EXPORT(id, name, letter, checker, help) \
+	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker) },
+
+const struct hl_option hl_report_option_table[] = {
+	FLAG("help", 'h', wants_help, "Show this help"),
+	FLAG("version", 'v', wants_version, "Show the version"),
+	{ "file", 'f', HL_VALUE, "FILE", "An input, as if named without -f", add_word, AT(inputs) },
+	{ "diff", 'd', HL_VALUE, "OLD", "Show what changed since this run", add_word, AT(options.baselines) },
+
+	HEADING("Sections and rows"),
+	SWITCH("print-peaks", 'p', sections[HL_SECTION_PEAK], "What was held at the peak (default: 1)"),
+	SWITCH("print-leaks", 'l', sections[HL_SECTION_LEAKS], "What was live at the end (default: 1)"),
+	SWITCH("print-allocators", 'a', sections[HL_SECTION_CALLS], "Who allocated most often (default: 1)"),
+	SWITCH("print-temporary", 'T', sections[HL_SECTION_TEMPORARY], "Who made the most temporaries (default: 1)"),
+	SWITCH("print-overall-allocated", 'o', sections[HL_SECTION_ALLOCATED],
+	       "Who allocated the most bytes (default: 0)"),
+	NUMBER("peak-limit", 'n', text.rows, 0, "Rows in each section (default: up to 5)"),
+	NUMBER("sub-peak-limit", 's', text.stacks, 0, "Whole stacks for each row"),
+	SWITCH("merge-backtraces", 'm', merge_stacks, "0 gives a row for each stack (default: 1)"),
+	SWITCH("shorten-templates", 't', shorten_templates, "0 gives whole C++ names (default: 1)"),
+
+	HEADING("Filters (repeatable)"),
+	{ "filter-bt-function", 0, HL_VALUE, "TEXT", "Only stacks with this in a function's name", add_word,
+	  AT(options.filter.functions) },
+	{ "filter-module", 0, HL_VALUE, "NAME", "Only stacks with this in a binary's name", add_word,
+	  AT(options.filter.modules) },
+
+	HEADING("Leaks"),
+	{ "suppressions", 0, HL_VALUE, "FILE", "LeakSanitizer's leak:PATTERN lines", add_rules, AT(rule_files) },
+	FLAG("disable-embedded-suppressions", 0, options.suppress.no_embedded, "Ignore the program's own rules"),
+	FLAG("disable-builtin-suppressions", 0, options.suppress.no_built_in, "List the runtime's leftovers too"),
+	SWITCH("print-suppressions", 0, print_suppressions, "What each rule hides (default: 0)"),
+
+	HEADING("Budgets (64M, or with -d a margin such as +5%; exit status 2 unless kept)"),
+	BUDGET("max-peak", HL_COST_PEAK_BYTES, "For the peak heap"),
+	BUDGET("max-leaked", HL_COST_LEAKED_BYTES, "For what is live at exit and not suppressed"),
+	BUDGET("max-allocs", HL_COST_ALLOCS, "For the number of allocations"),
+
+	HEADING("Several processes"),
+	NUMBER("top", 0, top, 1, "The N heaviest ranks and nodes (default: 10)"),
+	{ "all", 0, HL_NO_VALUE, NULL, "All of them", set_highest, AT(options.top) },
+	NUMBER("rank", 0, rank, 0, "Report on this rank only"),
+	NUMBER("pid", 0, pid, 0, "Report on this process only"),
+	FLAG("merge", 0, options.merge, "Sum the details over all processes"),
+
+	HEADING("Names"),
+	{ "sysroot", 0, HL_VALUE, "DIR", "Look for the binaries below this folder", .apply = set_sysroot },
+	{ "debug-dir", 0, HL_VALUE, "DIR", "Also look for debug files here (repeatable)", .apply = add_debug_dir },
+
+	HEADING("Output files (- is standard output, and silences the text)"),
+	HL_EXPORTERS(EXPORT)
+	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
+	  "For -F: allocations (default), temporary, leaked, peak or allocated", .apply = set_flame_cost },
+};
+/* clang-format on */
+
+const size_t hl_report_option_count = HL_COUNT_OF(hl_report_option_table);
+
+struct hl_command hl_command_defaults(void)
+{
+	struct hl_text_options text = {
+		.shorten_templates = true, .merge_stacks = true, .rows = -1, .stacks = -1
+	};
+
+	for (int section = 0; section < HL_SECTION_COUNT; section++)
+		text.sections[section] = section != HL_SECTION_ALLOCATED;
+	return (struct hl_command){
+		.options = { .top = DEFAULT_TOP,
+		             .rank = -1,
+		             .pid = -1,
+		             .text = text,
+		             .flame_cost = HL_COST_ALLOCS },
+	};
 }
 
 void hl_command_free(struct hl_command *command)
 {
-	for (size_t i = 0; i < command->exports.count; i++)
-		free(command->exports.items[i].path);
+	struct hl_report_options *options = &command->options;
+
+	hl_notes_free(&command->inputs);
+	hl_notes_free(&command->rule_files);
 	free(command->exports.items);
-	for (size_t i = 0; i < command->options.search.debug_dirs.count; i++)
-		free(command->options.search.debug_dirs.items[i]);
-	free(command->options.search.debug_dirs.items);
-	free(command->options.search.sysroot);
-	poptFreeContext(command->context);
+	hl_notes_free(&options->baselines);
+	hl_notes_free(&options->filter.functions);
+	hl_notes_free(&options->filter.modules);
+	hl_notes_free(&options->suppress.patterns);
+	free(options->budgets.items);
+	for (size_t i = 0; i < options->search.debug_dirs.count; i++)
+		free(options->search.debug_dirs.items[i]);
+	free(options->search.debug_dirs.items);
+	free(options->search.sysroot);
 }

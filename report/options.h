@@ -1,25 +1,46 @@
-/* options.h: the command line of heapline-report. */
+/* options.h: the options of heapline-report, each declared once, and what they set. */
 #ifndef HL_REPORT_OPTIONS_H
 #define HL_REPORT_OPTIONS_H
 
 #include "report/write/exporters.h"
 
-#include <popt.h>
-
 struct hl_export {
-	hl_writer *write;
-	char *path;
+	const struct hl_option *option;
+	const char *path;
 };
 
+/* It borrows from argv. */
 struct hl_command {
 	struct hl_report_options options;
+	struct hl_notes inputs, rule_files;
 	HL_ARRAY(struct hl_export) exports;
-	const char **inputs; /* NULL after --help and --version, which leave nothing to do */
-	poptContext context;
+	bool wants_help, wants_version, has_flame_cost;
 };
 
-/* Free the command after a failure too. */
-int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error);
+enum hl_value_form {
+	HL_NO_VALUE,
+	HL_VALUE,
+	HL_BOOLEAN, /* the value may be left out */
+};
+
+struct hl_option {
+	const char *name;
+	char letter;
+	enum hl_value_form form;
+	const char *placeholder, *help;
+	/* `value` is NULL if there is none. */
+	int (*apply)(struct hl_command *, const struct hl_option *, const char *value, struct hl_error *);
+	size_t field; /* its offset in the command */
+	int detail;   /* the lowest number, or the cost of a budget */
+	hl_writer *write;
+	hl_checker *check;
+};
+
+/* In the order of --help. A row without a name is a heading. */
+extern const struct hl_option hl_report_option_table[];
+extern const size_t hl_report_option_count;
+
+struct hl_command hl_command_defaults(void);
 void hl_command_free(struct hl_command *command);
 
 #endif

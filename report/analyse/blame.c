@@ -2,10 +2,16 @@
 
 #include "report/analyse/runtime.h"
 #include "report/util/figures.h"
+#include "report/util/progress.h"
 
 struct place {
 	struct hl_frame key;
 	struct hl_costs costs;
+	uint32_t last_site; /* an index + 1, as are all links */
+};
+
+struct blamed_site {
+	uint32_t node, previous_of_place;
 };
 
 struct frame_facts {
@@ -18,7 +24,7 @@ struct hl_blame {
 	const struct hl_details *details;
 	struct hl_set places;
 	struct frame_facts *frames; /* by frame id */
-	uint32_t *blamed;           /* a node for each site */
+	struct blamed_site *sites;
 };
 
 /* A site on its way outwards, in the search for a place's callers. */
@@ -66,7 +72,7 @@ static uint32_t blamed_node(struct hl_blame *blame, uint32_t innermost)
 	uint32_t node = skip_runtime(blame, innermost);
 
 	/* The runtime also allocates for itself. */
-	if (!node || hl_stacks_frame(blame->stacks, hl_stacks_node(blame->stacks, node)->frame)->marker)
+	if (!node || hl_stacks_innermost(blame->stacks, node)->marker)
 		return innermost;
 	return node;
 }
@@ -80,12 +86,17 @@ struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_de
 		.details = details,
 		.places = HL_SET(struct hl_frame, struct place),
 		.frames = hl_alloc(stacks->frames.count + 1, sizeof *blame->frames),
-		.blamed = hl_alloc(details->sites.count, sizeof *blame->blamed),
+		.sites = hl_alloc(details->sites.count, sizeof *blame->sites),
 	};
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
-		blame->blamed[i] = blamed_node(blame, site->node);
-		hl_costs_add(&place_at(blame, facts_of(blame, blame->blamed[i])->place)->costs, &site->costs);
+		struct hl_costs costs = hl_details_net_costs(details, site);
+		uint32_t node = blamed_node(blame, site->node);
+		struct place *place = place_at(blame, facts_of(blame, node)->place);
+		blame->sites[i] = (struct blamed_site){ node, place->last_site };
+		place->last_site = (uint32_t)i + 1;
+		hl_costs_add(&place->costs, &costs);
+		hl_progress("Grouping stacks", i, details->sites.count);
 	}
 	return blame;
 }
@@ -94,7 +105,7 @@ void hl_blame_free(struct hl_blame *blame)
 {
 	hl_set_clear(&blame->places);
 	free(blame->frames);
-	free(blame->blamed);
+	free(blame->sites);
 	free(blame);
 }
 
@@ -128,16 +139,60 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 	return best.place;
 }
 
-static void fill_row(struct hl_blame *blame, uint32_t place, enum hl_cost cost, struct hl_blame_row *row)
-{
-	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place_at(blame, place)->key) };
+struct ranked {
+	uint32_t id;
+	int64_t cost;
+};
 
-	*row = (struct hl_blame_row){ .place = place_at(blame, place)->key,
-		                      .costs = place_at(blame, place)->costs };
-	for (size_t i = 0; i < blame->details->sites.count; i++) {
-		int64_t own = hl_details_site(blame->details, i)->costs.of[cost];
-		if (own > 0 && facts_of(blame, blame->blamed[i])->place == place) {
-			HL_PUSH(walkers, { blame->blamed[i], own });
+/* Keeps the costliest of what is offered, and sums up the rest. */
+struct selection {
+	size_t limit;
+	HL_ARRAY(struct ranked) best;
+	struct hl_rest *rest;
+};
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	return llabs(a->cost) != llabs(b->cost) ? HL_COMPARE(llabs(b->cost), llabs(a->cost))
+	                                        : HL_COMPARE(a->id, b->id);
+}
+
+static void trim(struct selection *selection)
+{
+	HL_SORT(selection->best, costliest_first);
+	while (selection->best.count > selection->limit) {
+		int64_t cost = selection->best.items[--selection->best.count].cost;
+		int64_t *sum = cost > 0 ? &selection->rest->gain : &selection->rest->loss;
+		*sum = hl_sum(*sum, cost);
+		selection->rest->count++;
+	}
+}
+
+static void offer(struct selection *selection, const struct hl_query *query, uint32_t id, int64_t cost)
+{
+	if (cost > 0 || (cost < 0 && query->both_ways))
+		HL_PUSH(selection->best, { id, cost });
+	if (selection->best.count > 2 * selection->limit + 8)
+		trim(selection);
+}
+
+static struct hl_costs costs_of_site(const struct hl_blame *blame, uint32_t link)
+{
+	return hl_details_net_costs(blame->details, hl_details_site(blame->details, link - 1));
+}
+
+static void add_callers(struct hl_blame *blame, const struct place *place, enum hl_cost cost,
+                        struct hl_blame_row *row)
+{
+	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place->key) };
+	int sign = row->costs.of[cost] < 0 ? -1 : 1;
+
+	for (uint32_t link = place->last_site; link; link = blame->sites[link - 1].previous_of_place) {
+		int64_t own = sign * costs_of_site(blame, link).of[cost];
+		if (own > 0) {
+			HL_PUSH(walkers, { blame->sites[link - 1].node, own });
 			row->by_all = hl_sum(row->by_all, own);
 		}
 	}
@@ -153,41 +208,77 @@ static void fill_row(struct hl_blame *blame, uint32_t place, enum hl_cost cost, 
 	free(walkers.items);
 }
 
-struct ranked {
-	uint32_t place;
-	int64_t cost;
-};
-
-static int costliest_first(const void *left, const void *right)
+static void add_stacks(const struct hl_blame *blame, const struct place *place, const struct hl_query *query,
+                       struct hl_blame_row *row)
 {
-	const struct ranked *a = left, *b = right;
+	struct selection selection = { .limit = (size_t)query->stacks, .rest = &row->other_stacks };
 
-	return a->cost != b->cost ? HL_COMPARE(b->cost, a->cost) : HL_COMPARE(a->place, b->place);
-}
-
-void hl_blame_rank(struct hl_blame *blame, enum hl_cost cost, struct hl_ranking *ranking)
-{
-	HL_ARRAY(struct ranked) order = { 0 };
-
-	*ranking = (struct hl_ranking){ 0 };
-	for (uint32_t id = 1; id <= blame->places.count; id++)
-		if (place_at(blame, id)->costs.of[cost] > 0)
-			HL_PUSH(order, { id, place_at(blame, id)->costs.of[cost] });
-	HL_SORT(order, costliest_first);
-	for (size_t i = 0; i < order.count; i++) {
-		if (i < HL_BLAME_ROWS) {
-			fill_row(blame, order.items[i].place, cost, &ranking->rows[ranking->count++]);
-		} else {
-			ranking->other_places++;
-			ranking->other_cost = hl_sum(ranking->other_cost, order.items[i].cost);
-		}
+	for (uint32_t link = place->last_site; link; link = blame->sites[link - 1].previous_of_place)
+		offer(&selection, query, link, costs_of_site(blame, link).of[query->cost]);
+	trim(&selection);
+	for (size_t i = 0; i < selection.best.count; i++) {
+		uint32_t link = selection.best.items[i].id;
+		HL_PUSH(row->stacks,
+		        { hl_details_site(blame->details, link - 1)->node, costs_of_site(blame, link) });
 	}
-	free(order.items);
+	free(selection.best.items);
 }
 
-int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_frame *place, enum hl_cost cost)
+static struct hl_blame_row row_of_place(struct hl_blame *blame, uint32_t id, const struct hl_query *query)
 {
-	uint32_t id = hl_set_find(&blame->places, place);
+	const struct place place = *place_at(blame, id); /* callers add places, which moves them */
+	struct hl_blame_row row = { .place = place.key, .costs = place.costs };
 
-	return id ? place_at(blame, id)->costs.of[cost] : 0;
+	if (query->stacks < 0)
+		add_callers(blame, &place, query->cost, &row);
+	else if (query->stacks > 0)
+		add_stacks(blame, &place, query, &row);
+	return row;
+}
+
+static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link)
+{
+	return (struct hl_blame_row){
+		.place = place_at(blame, facts_of(blame, blame->sites[link - 1].node)->place)->key,
+		.costs = costs_of_site(blame, link),
+		.node = hl_details_site(blame->details, link - 1)->node,
+	};
+}
+
+void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking)
+{
+	struct selection selection = { .limit = query->rows, .rest = &ranking->others };
+	size_t count = query->by_stack ? blame->details->sites.count : blame->places.count;
+
+	*ranking = (struct hl_ranking){ .query = *query };
+	for (uint32_t id = 1; id <= count; id++)
+		offer(&selection, query, id,
+		      (query->by_stack ? costs_of_site(blame, id) : place_at(blame, id)->costs)
+		              .of[query->cost]);
+	trim(&selection);
+	ranking->count = selection.best.count;
+	ranking->rows = hl_alloc(ranking->count, sizeof *ranking->rows);
+	for (size_t i = 0; i < ranking->count; i++) {
+		uint32_t id = selection.best.items[i].id;
+		ranking->rows[i] = query->by_stack ? row_of_site(blame, id) : row_of_place(blame, id, query);
+	}
+	free(selection.best.items);
+}
+
+void hl_ranking_free(struct hl_ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		free(ranking->rows[i].stacks.items);
+	free(ranking->rows);
+	*ranking = (struct hl_ranking){ 0 };
+}
+
+int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost)
+{
+	uint32_t id = row->node ? hl_set_find(&blame->details->sites, &row->node)
+	                        : hl_set_find(&blame->places, &row->place);
+
+	if (!id)
+		return 0;
+	return (row->node ? costs_of_site(blame, id) : place_at(blame, id)->costs).of[cost];
 }

@@ -70,12 +70,20 @@ static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *
 		             "Some data was lost, for a reason that this heapline-report does not know.");
 }
 
+static int64_t peak_of_all_sites(const struct hl_details *details)
+{
+	return (details->filter.applied ? details->filter.whole : details->total).of[HL_COST_PEAK_BYTES];
+}
+
 static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 {
-	int64_t peak = (int64_t)process->record.peak_bytes;
-	int64_t sites = process->details->total.of[HL_COST_PEAK_BYTES];
+	int64_t peak = (int64_t)process->record.peak_bytes, sites = peak_of_all_sites(process->details);
 	int64_t tolerance = process->profile.flags & HL_FLAG_THREADS ? peak / 2000 : 0;
 
+	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES))
+		return;
+	if (process->baseline)
+		sites = hl_sum(sites, peak_of_all_sites(process->baseline->details));
 	if (process->profile.peak_moved)
 		hl_notes_add(notes,
 		             "The peak rose while the profile was read, so its make-up is approximate.");
@@ -84,7 +92,7 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 		             hl_count(sites).text, hl_count(peak).text);
 }
 
-void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
+static void add_own(const struct hl_process *process, struct hl_notes *notes)
 {
 	add_fate(process, notes);
 	if (hl_process_awaits_snapshot(process))
@@ -110,4 +118,20 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 		                    "live figures may be low.");
 	for (size_t i = 0; i < process->details->notes.count; i++)
 		hl_notes_add(notes, "%s", process->details->notes.items[i]);
+}
+
+void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
+{
+	const struct hl_process *old = process->baseline;
+	struct hl_notes of_old = { 0 };
+
+	if (process->absent || (old && old->absent))
+		hl_notes_add(notes, "Only the %s run has this process, so it is compared with nothing.",
+		             process->absent ? "old" : "new");
+	add_own(process, notes);
+	if (old)
+		add_own(old, &of_old);
+	for (size_t i = 0; i < of_old.count; i++)
+		hl_notes_add(notes, "Old run: %s", of_old.items[i]);
+	hl_notes_free(&of_old);
 }

@@ -11,19 +11,26 @@ static void add_sites(struct hl_details *sum, const struct hl_details *details, 
 }
 
 void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
-                    const struct hl_details *usual, struct hl_excess *excess)
+                    const struct hl_details *usual, const struct hl_query *query, struct hl_excess *excess)
 {
 	struct hl_details *difference = hl_details_new();
 
 	add_sites(difference, heavy, 1);
 	add_sites(difference, usual, -1);
 	struct hl_blame *blame = hl_blame_new(stacks, difference);
-	hl_blame_rank(blame, HL_COST_PEAK_BYTES, &excess->ranking);
+	hl_blame_rank(blame, query, &excess->ranking);
 	hl_blame_free(blame);
 	hl_details_free(difference);
 
 	blame = hl_blame_new(stacks, heavy);
+	excess->held = hl_alloc(excess->ranking.count, sizeof *excess->held);
 	for (size_t i = 0; i < excess->ranking.count; i++)
-		excess->held[i] = hl_blame_cost(blame, &excess->ranking.rows[i].place, HL_COST_PEAK_BYTES);
+		excess->held[i] = hl_blame_cost(blame, &excess->ranking.rows[i], query->cost);
 	hl_blame_free(blame);
+}
+
+void hl_excess_free(struct hl_excess *excess)
+{
+	hl_ranking_free(&excess->ranking);
+	free(excess->held);
 }

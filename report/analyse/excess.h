@@ -5,11 +5,12 @@
 #include "report/analyse/blame.h"
 
 struct hl_excess {
-	struct hl_ranking ranking;   /* its costs are differences */
-	int64_t held[HL_BLAME_ROWS]; /* by the heavy process, for each row */
+	struct hl_ranking ranking; /* its costs are differences */
+	int64_t *held;             /* by the heavy process, for each row */
 };
 
 void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
-                    const struct hl_details *usual, struct hl_excess *excess);
+                    const struct hl_details *usual, const struct hl_query *query, struct hl_excess *excess);
+void hl_excess_free(struct hl_excess *excess);
 
 #endif

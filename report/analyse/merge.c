@@ -1,5 +1,6 @@
 #include "report/analyse/merge.h"
 
+#include "report/analyse/suppress.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -13,27 +14,73 @@ static struct hl_costs lasting_costs(const struct hl_process *process, struct hl
 	return costs;
 }
 
+static void add_lasting(struct hl_costs *sum, const struct hl_process *process, struct hl_costs costs)
+{
+	costs = lasting_costs(process, costs);
+	hl_costs_add(sum, &costs);
+}
+
+/* Returns the costs that it left out. */
+static struct hl_costs add_sites(struct hl_details *sum, const struct hl_details *details,
+                                 const struct hl_process *process, struct hl_stacks *stacks)
+{
+	uint32_t inherited = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
+	struct hl_costs left_out = lasting_costs(process, details->inherited);
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		struct hl_costs costs = lasting_costs(process, site->costs);
+		if (site->node != inherited)
+			hl_details_add(sum, site->node, &costs);
+	}
+	sum->unknown |= details->unknown;
+	if (details->filter.applied) {
+		sum->filter.applied = true;
+		add_lasting(&sum->filter.whole, process, details->filter.whole);
+		add_lasting(&sum->filter.untested, process, details->filter.untested);
+		hl_costs_subtract(&sum->filter.whole, &left_out);
+	}
+	return left_out;
+}
+
+static void add_binaries(struct hl_details *sum, const struct hl_details *details)
+{
+	struct hl_set builds = HL_SET(struct hl_build, struct hl_build),
+		      advised = HL_SET(const char *, const char *);
+
+	for (size_t i = 0; i < sum->builds.count; i++)
+		hl_set_add(&builds, &sum->builds.items[i]);
+	for (size_t i = 0; i < details->builds.count; i++)
+		if (!hl_set_find(&builds, &details->builds.items[i]))
+			HL_PUSH(sum->builds, details->builds.items[i]);
+	for (size_t i = 0; i < sum->advice.count; i++)
+		hl_set_add(&advised, &sum->advice.items[i].module);
+	for (size_t i = 0; i < details->advice.count; i++)
+		if (!hl_set_find(&advised, &details->advice.items[i].module))
+			HL_PUSH(sum->advice, details->advice.items[i]);
+	hl_set_clear(&builds);
+	hl_set_clear(&advised);
+}
+
 /* Returns the costs that it left out. */
 static struct hl_costs add_details(struct hl_details *sum, const struct hl_process *process,
                                    struct hl_stacks *stacks)
 {
 	const struct hl_details *details = process->details;
-	uint32_t inherited = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
-	struct hl_costs left_out = { 0 };
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		struct hl_costs costs = lasting_costs(process, site->costs);
-		if (site->node == inherited)
-			left_out = costs;
-		else
-			hl_details_add(sum, site->node, &costs);
-	}
+	if (details->mappings)
+		add_sites(hl_details_part(&sum->mappings), details->mappings, process, stacks);
+	if (details->suppressed && process->fate != HL_FATE_REPLACED)
+		add_sites(hl_details_part(&sum->suppressed), details->suppressed, process, stacks);
+	for (size_t i = 0; process->fate != HL_FATE_REPLACED && i < details->rule_uses.count; i++)
+		hl_rule_use_add(sum, &details->rule_uses.items[i], i);
+	if (details->difference && !sum->difference)
+		sum->difference = hl_copy(details->difference);
 	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
 		sum->sizes[bucket] = hl_sum(sum->sizes[bucket], details->sizes[bucket]);
-	for (size_t i = 0; i < details->notes.count; i++)
-		hl_notes_add_once(&sum->notes, details->notes.items[i]);
-	return left_out;
+	hl_notes_join(&sum->notes, &details->notes);
+	add_binaries(sum, details);
+	return add_sites(sum, details, process, stacks);
 }
 
 static void add_totals_as_site(struct hl_details *sum, const struct hl_process *process,
@@ -47,7 +94,12 @@ static void add_totals_as_site(struct hl_details *sum, const struct hl_process *
 	costs.of[HL_COST_LEAKED_BYTES] = (int64_t)record->live_bytes;
 	costs.of[HL_COST_LEAKED_BLOCKS] = MAX((int64_t)record->allocs - (int64_t)record->frees, 0);
 	costs = lasting_costs(process, costs);
-	hl_details_add(sum, hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED), &costs);
+	if (sum->filter.applied) {
+		hl_costs_add(&sum->filter.whole, &costs);
+		hl_costs_add(&sum->filter.untested, &costs);
+	} else {
+		hl_details_add(sum, hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED), &costs);
+	}
 	hl_notes_add_once(&sum->notes,
 	                  "Some processes have no profile. They add their calls, peak and live bytes, "
 	                  "with no stack.");
@@ -83,7 +135,6 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 		*total = (struct hl_record){ .rank = -1, .pid = -1, .complete = true };
 		hl_record_set_field(total->host, own->host);
 		hl_record_set_field(total->job, own->job);
-		sum->details = hl_details_new();
 	}
 	if (process->details)
 		left_out = add_details(sum->details, process, stacks);

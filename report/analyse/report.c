@@ -1,10 +1,12 @@
 #include "report/analyse/report.h"
 
-#include "report/analyse/merge.h"
+#include "report/analyse/pairs.h"
 #include "report/read/fate.h"
 #include "report/read/find.h"
 #include "report/read/profile.h"
 #include "report/symbols/symbolizer.h"
+
+#include <inttypes.h>
 
 static void find_unseen_successors(struct hl_run *run)
 {
@@ -38,44 +40,69 @@ static void find_unseen_successors(struct hl_run *run)
 	hl_set_clear(&lineages);
 }
 
-static void select_processes(struct hl_run *run, const struct hl_report_options *options)
+static void keep_chosen(struct hl_run *run, const bool *chosen)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < run->processes.count; i++) {
-		struct hl_process *process = &run->processes.items[i];
-		if ((options->rank < 0 || process->record.rank == options->rank) &&
-		    (options->pid < 0 || process->record.pid == options->pid))
-			run->processes.items[kept++] = *process;
+		if (chosen[i])
+			run->processes.items[kept++] = run->processes.items[i];
 		else
-			hl_process_free(process);
-	}
-	if (run->processes.count && !kept) {
-		if (options->rank >= 0 && options->pid >= 0)
-			hl_notes_add(&run->failures, "no process has rank %d and pid %d", options->rank,
-			             options->pid);
-		else
-			hl_notes_add(&run->failures, "no process has %s %d",
-			             options->rank >= 0 ? "rank" : "pid",
-			             options->rank >= 0 ? options->rank : options->pid);
+			hl_process_free(&run->processes.items[i]);
 	}
 	run->processes.count = kept;
 }
 
-int hl_report_open(struct hl_report *report, const char *const *inputs,
-                   const struct hl_report_options *options)
+static bool is_chosen(const struct hl_process *process, const struct hl_report_options *options)
 {
-	struct hl_run *run = &report->run;
+	return (options->rank < 0 || process->record.rank == options->rank) &&
+	       (options->pid < 0 || process->record.pid == options->pid);
+}
 
-	*report = (struct hl_report){ .options = *options };
-	hl_stacks_init(&report->stacks);
-	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
-	for (; *inputs; inputs++)
-		hl_find_processes(run, *inputs);
+static int fail_to_select(struct hl_run *run, const struct hl_report_options *options)
+{
+	if (options->rank >= 0 && options->pid >= 0)
+		hl_notes_add(&run->failures, "no process has rank %d and pid %d", options->rank,
+		             options->pid);
+	else
+		hl_notes_add(&run->failures, "no process has %s %d", options->rank >= 0 ? "rank" : "pid",
+		             options->rank >= 0 ? options->rank : options->pid);
+	return -ENOENT;
+}
+
+/* Pids are those of the new run, so the old one keeps their counterparts. */
+static int select_processes(struct hl_report *report)
+{
+	struct hl_run *run = &report->run, *old = &report->baseline;
+	struct hl_process **counterparts = hl_pairs_find(old, run);
+	bool *chosen = hl_alloc(run->processes.count, sizeof(bool));
+	bool *old_chosen = hl_alloc(old->processes.count, sizeof(bool));
+
+	for (size_t i = 0; report->options.pid < 0 && i < old->processes.count; i++)
+		old_chosen[i] = is_chosen(&old->processes.items[i], &report->options);
+	for (size_t i = 0; i < run->processes.count; i++) {
+		chosen[i] = is_chosen(&run->processes.items[i], &report->options);
+		if (chosen[i] && counterparts[i])
+			old_chosen[counterparts[i] - old->processes.items] = true;
+	}
+	keep_chosen(run, chosen);
+	keep_chosen(old, old_chosen);
+	free(old_chosen);
+	free(chosen);
+	free(counterparts);
+	return run->processes.count ? 0 : fail_to_select(run, &report->options);
+}
+
+static int find_run(struct hl_run *run, const struct hl_notes *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++)
+		hl_find_processes(run, inputs->items[i]);
 	find_unseen_successors(run);
-	select_processes(run, options);
-	if (!run->processes.count)
-		return -ENOENT;
+	return inputs->count && !run->processes.count ? -ENOENT : 0;
+}
+
+static int summarise(struct hl_report *report, struct hl_run *run, struct hl_job_summary *job)
+{
 	for (size_t i = 0; i < run->processes.count; i++)
 		hl_fate_update_rss(&run->processes.items[i]);
 
@@ -85,17 +112,76 @@ int hl_report_open(struct hl_report *report, const char *const *inputs,
 		if (run->processes.items[0].bad_profile)
 			return -EINVAL;
 	}
-	hl_job_summarise(&report->job, run, options->rank < 0 && options->pid < 0);
+	hl_job_summarise(job, run, report->options.rank < 0 && report->options.pid < 0);
+	return 0;
+}
+
+static void add_of_baseline(struct hl_notes *notes, const struct hl_notes *own)
+{
+	for (size_t i = 0; i < own->count; i++)
+		hl_notes_add(notes, "old run: %s", own->items[i]);
+}
+
+static void list_subjects(struct hl_report *report)
+{
+	const struct hl_run *old = &report->baseline;
+	struct hl_process **counterparts = old->processes.count ? hl_pairs_find(old, &report->run) : NULL;
+	bool *paired = hl_alloc(old->processes.count, sizeof(bool));
+
+	for (size_t i = 0; i < report->run.processes.count; i++) {
+		struct hl_subject subject = { &report->run.processes.items[i],
+			                      .old = counterparts ? counterparts[i] : NULL };
+		if (subject.old)
+			paired[subject.old - old->processes.items] = true;
+		HL_PUSH(report->subjects, subject);
+	}
+	for (size_t i = 0; i < old->processes.count; i++)
+		if (!paired[i])
+			HL_PUSH(report->subjects, { .old = &old->processes.items[i] });
+	free(paired);
+	free(counterparts);
+}
+
+int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
+                   const struct hl_report_options *options)
+{
+	*report = (struct hl_report){ .options = *options };
+	hl_stacks_init(&report->stacks);
+	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
+
+	int result = find_run(&report->run, inputs);
+	if (find_run(&report->baseline, &options->baselines) < 0)
+		result = -ENOENT;
+	add_of_baseline(&report->run.failures, &report->baseline.failures);
+	add_of_baseline(&report->run.notes, &report->baseline.notes);
+	if (result == 0 && (options->rank >= 0 || options->pid >= 0))
+		result = select_processes(report);
+	if (result == 0)
+		result = summarise(report, &report->run, &report->job);
+	if (result == 0)
+		result = summarise(report, &report->baseline, &report->baseline_job);
+	if (result < 0)
+		return result;
+	add_of_baseline(&report->job.warnings, &report->baseline_job.warnings);
+	list_subjects(report);
 	return 0;
 }
 
 void hl_report_close(struct hl_report *report)
 {
-	hl_process_free(&report->merged);
+	for (size_t i = 0; i < report->subjects.count; i++)
+		hl_process_delete(report->subjects.items[i].view);
+	free(report->subjects.items);
+	hl_process_delete(report->sum.view);
+	hl_verdicts_free(&report->verdicts);
+	hl_notes_free(&report->warnings);
+	hl_notes_free(&report->remarks);
 	hl_job_summary_free(&report->job);
+	hl_job_summary_free(&report->baseline_job);
 	hl_symbolizer_free(report->symbolizer);
 	hl_stacks_free(&report->stacks);
 	hl_run_free(&report->run);
+	hl_run_free(&report->baseline);
 }
 
 static int read_again(const struct hl_process *process, struct hl_process *profiled,
@@ -109,6 +195,20 @@ static int read_again(const struct hl_process *process, struct hl_process *profi
 	return HL_FAIL(error, -ESTALE, "%s was replaced while it was being read", process->profile.path);
 }
 
+static void note_builds(struct hl_stacks *stacks, const struct hl_recording *recording,
+                        struct hl_details *details)
+{
+	for (size_t i = 0; i < recording->modules.count; i++) {
+		const struct hl_module *module = &recording->modules.items[i];
+		char *identity = *module->build_id ? hl_copy(module->build_id)
+		                                   : hl_format("%" PRIu64 " %" PRIu64, module->file_size,
+		                                               module->file_mtime_ns);
+		HL_PUSH(details->builds,
+		        { hl_intern(&stacks->strings, module->path), hl_intern(&stacks->strings, identity) });
+		free(identity);
+	}
+}
+
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { 0 };
@@ -118,6 +218,7 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 	if (process->details || !process->profile.path || process->bad_profile)
 		return;
 	if (read_again(process, &profiled, &recording, &error) == 0) {
+		note_builds(&report->stacks, &recording, profiled.details);
 		hl_symbolize(report->symbolizer, &recording, profiled.details);
 		hl_profile_apply(process, &profiled);
 		hl_fate_update_rss(process);
@@ -134,15 +235,4 @@ void hl_report_unload(struct hl_report *report, struct hl_process *process)
 		return;
 	hl_details_free(process->details);
 	process->details = NULL;
-}
-
-struct hl_process *hl_report_merged(struct hl_report *report)
-{
-	for (size_t i = report->merged.merged; i < report->run.processes.count; i++) {
-		struct hl_process *process = &report->run.processes.items[i];
-		hl_report_load(report, process);
-		hl_merge_add(&report->merged, process, &report->stacks);
-		hl_report_unload(report, process);
-	}
-	return &report->merged;
 }

@@ -4,37 +4,42 @@
 #define HL_ANALYSE_REPORT_H
 
 #include "report/analyse/job.h"
-#include "report/model/stacks.h"
-#include "report/symbols/search.h"
+#include "report/analyse/settings.h"
+#include "report/analyse/verdict.h"
 
-struct hl_report_options {
-	size_t top;    /* rows in the tables of a job */
-	int rank, pid; /* only these; -1 for any */
-	bool merge;
-	struct hl_search search;
+/* What a view (view.h) is of: a process, a pair of them, or with neither the sum of all. */
+struct hl_subject {
+	struct hl_process *new, *old;
+	struct hl_process *view; /* while it is open */
 };
 
 struct hl_report {
 	struct hl_report_options options;
-	struct hl_run run;
-	struct hl_job_summary job;
+	struct hl_run run, baseline;             /* the first also has the failures and notes of the second */
+	struct hl_job_summary job, baseline_job; /* likewise the warnings */
 	struct hl_stacks stacks;
 	struct hl_symbolizer *symbolizer;
-	struct hl_process merged;
+	HL_ARRAY(struct hl_subject)
+	subjects; /* the run's processes in order, then those only in the baseline */
+	struct hl_subject sum;
+	struct hl_verdicts verdicts;
+	struct hl_notes warnings; /* from the views made so far */
+	struct hl_notes remarks;  /* for stderr: what an output file has no way to say */
 };
 
-/* Reads the inputs, a list that ends in NULL. On failure the causes are in run.failures. Close it either way.
- */
-int hl_report_open(struct hl_report *report, const char *const *inputs,
+/* Reads the inputs. On failure the causes are in run.failures. Close it either way. */
+int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
                    const struct hl_report_options *options);
 void hl_report_close(struct hl_report *report);
 
-/* Sets process->details, and brings its totals to the same moment. They stay NULL without a profile, and
- * for a bad profile, which is added to run.failures. */
+/* Sets process->details to all that was recorded, and brings its totals to the same moment. They stay NULL
+ * without a profile, and for a bad profile, which is added to run.failures. */
 void hl_report_load(struct hl_report *report, struct hl_process *process);
 void hl_report_unload(struct hl_report *report, struct hl_process *process);
 
-/* The sum of all processes, with its details. */
-struct hl_process *hl_report_merged(struct hl_report *report);
+static inline bool hl_report_compares(const struct hl_report *report)
+{
+	return report->options.baselines.count;
+}
 
 #endif

@@ -17,6 +17,8 @@ enum hl_cost {
 	HL_COST_COUNT,
 };
 
+#define HL_COST_BIT(cost) (1U << (cost))
+
 /* Within +-INT64_MAX. Negative only in a difference, or where frees could not be charged to their stack. */
 struct hl_costs {
 	int64_t of[HL_COST_COUNT];

@@ -19,6 +19,10 @@ void hl_details_free(struct hl_details *details)
 	free(details->advice.items);
 	free(details->timeline.items);
 	hl_notes_free(&details->notes);
+	free(details->builds.items);
+	free(details->difference);
+	hl_details_free(details->suppressed);
+	free(details->rule_uses.items);
 	free(details);
 }
 
@@ -28,4 +32,50 @@ void hl_details_add(struct hl_details *details, uint32_t node, const struct hl_c
 
 	hl_costs_add(&site->costs, costs);
 	hl_costs_add(&details->total, costs);
+}
+
+struct hl_details *hl_details_part(struct hl_details **part)
+{
+	if (!*part)
+		*part = hl_details_new();
+	return *part;
+}
+
+void hl_details_drop_sites(struct hl_details *details)
+{
+	if (!details)
+		return;
+	hl_set_clear(&details->sites);
+	hl_details_drop_sites(details->mappings);
+	hl_details_drop_sites(details->suppressed);
+}
+
+struct hl_costs hl_details_suppressed_at(const struct hl_details *details, uint32_t node)
+{
+	uint32_t id = details->suppressed ? hl_set_find(&details->suppressed->sites, &node) : 0;
+
+	return id ? hl_details_site(details->suppressed, id - 1)->costs : (struct hl_costs){ 0 };
+}
+
+struct hl_costs hl_details_suppressed(const struct hl_details *details)
+{
+	return details->suppressed ? details->suppressed->total : (struct hl_costs){ 0 };
+}
+
+static struct hl_costs without(struct hl_costs costs, struct hl_costs part)
+{
+	hl_costs_subtract(&costs, &part);
+	return costs;
+}
+
+struct hl_costs hl_details_net_costs(const struct hl_details *details, const struct hl_site *site)
+{
+	if (!details->suppressed)
+		return site->costs;
+	return without(site->costs, hl_details_suppressed_at(details, site->node));
+}
+
+struct hl_costs hl_details_net_total(const struct hl_details *details)
+{
+	return without(details->total, hl_details_suppressed(details));
 }

@@ -12,6 +12,26 @@ struct hl_advice {
 	const char *module, *text; /* interned in the strings of the report's hl_stacks */
 };
 
+/* Which build of a binary ran. */
+struct hl_build {
+	const char *module, *identity; /* interned likewise */
+};
+
+enum hl_rule_source { HL_RULE_FILE, HL_RULE_EMBEDDED, HL_RULE_BUILT_IN };
+
+/* What one suppression hides. */
+struct hl_rule_use {
+	const char *pattern; /* interned likewise */
+	enum hl_rule_source source;
+	int64_t bytes, blocks;
+};
+
+struct hl_filter_result {
+	bool applied;
+	struct hl_costs whole;    /* of all sites, with those that were dropped */
+	struct hl_costs untested; /* of dropped sites that lack frames or names, and so might have matched */
+};
+
 struct hl_details {
 	struct hl_set sites; /* of struct hl_site, by their node in the report's hl_stacks */
 	struct hl_costs total;
@@ -24,12 +44,38 @@ struct hl_details {
 	HL_ARRAY(struct hl_point) timeline;
 	int64_t sizes[HL_SIZE_BUCKETS]; /* calls for each bucket of requested sizes */
 	struct hl_notes notes;          /* why names are missing */
+	HL_ARRAY(struct hl_build) builds;
+
+	/* The rest is set by the steps of a view. */
+	uint32_t unknown;          /* HL_COST_BIT of each cost that says nothing */
+	char *difference;          /* if not NULL, every cost is a difference, and this says of what. Owned */
+	bool unmatched;            /* a difference in which some rows could not be matched */
+	struct hl_costs inherited; /* of the site of what came with fork, even if a filter drops it */
+	struct hl_filter_result filter;
+	struct hl_details *suppressed; /* the part of the sites' leaked costs that is no leak; or NULL */
+	HL_ARRAY(struct hl_rule_use) rule_uses;
 };
 
 struct hl_details *hl_details_new(void);
 /* Takes NULL too. */
 void hl_details_free(struct hl_details *details);
 void hl_details_add(struct hl_details *details, uint32_t node, const struct hl_costs *costs);
+/* The sites of `mappings` or `suppressed`, made when first needed. */
+struct hl_details *hl_details_part(struct hl_details **part);
+/* Frees the sites and keeps the total. */
+void hl_details_drop_sites(struct hl_details *details);
+
+/* All zero unless a suppression matches the site. */
+struct hl_costs hl_details_suppressed_at(const struct hl_details *details, uint32_t node);
+struct hl_costs hl_details_suppressed(const struct hl_details *details);
+/* A site's costs, with what is suppressed taken from the leaked ones. */
+struct hl_costs hl_details_net_costs(const struct hl_details *details, const struct hl_site *site);
+struct hl_costs hl_details_net_total(const struct hl_details *details);
+
+static inline bool hl_details_know(const struct hl_details *details, enum hl_cost cost)
+{
+	return !(details->unknown & HL_COST_BIT(cost));
+}
 
 /* `index` counts from 0. */
 static inline const struct hl_site *hl_details_site(const struct hl_details *details, size_t index)

@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
 	%D%/details.c %D%/details.h \
+	%D%/fold.c %D%/fold.h \
 	%D%/history.h \
 	%D%/process.c %D%/process.h \
 	%D%/recording.c %D%/recording.h \

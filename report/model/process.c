@@ -7,7 +7,34 @@ void hl_process_free(struct hl_process *process)
 	free(process->record_path);
 	free(process->program);
 	hl_details_free(process->details);
+	hl_process_delete(process->baseline);
 	*process = (struct hl_process){ 0 };
+}
+
+static char *copy_if_any(const char *string)
+{
+	return string ? hl_copy(string) : NULL;
+}
+
+struct hl_process *hl_process_detach(struct hl_process *process)
+{
+	struct hl_process *copy = hl_alloc(1, sizeof *copy);
+
+	*copy = *process;
+	copy->profile.path = copy_if_any(process->profile.path);
+	copy->profile.command = copy_if_any(process->profile.command);
+	copy->record_path = copy_if_any(process->record_path);
+	copy->program = copy_if_any(process->program);
+	process->details = NULL;
+	process->baseline = NULL;
+	return copy;
+}
+
+void hl_process_delete(struct hl_process *process)
+{
+	if (process)
+		hl_process_free(process);
+	free(process);
 }
 
 bool hl_process_awaits_snapshot(const struct hl_process *process)
@@ -19,6 +46,33 @@ bool hl_process_awaits_snapshot(const struct hl_process *process)
 bool hl_process_has_figures(const struct hl_process *process)
 {
 	return !process->never_seen && !hl_process_awaits_snapshot(process);
+}
+
+static int64_t recorded(const struct hl_record *record, enum hl_figure_id figure)
+{
+	const int64_t figures[] = {
+		[HL_FIGURE_ALLOCS] = (int64_t)record->allocs,
+		[HL_FIGURE_FREES] = (int64_t)record->frees,
+		[HL_FIGURE_PEAK] = (int64_t)record->peak_bytes,
+		[HL_FIGURE_LIVE] = (int64_t)record->live_bytes,
+		[HL_FIGURE_VMHWM] = record->vmhwm_bytes,
+		[HL_FIGURE_VMRSS] = record->vmrss_bytes,
+	};
+
+	return figures[figure];
+}
+
+bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value)
+{
+	*value = recorded(&process->record, figure);
+	if (!process->baseline)
+		return true;
+	int64_t old = recorded(&process->baseline->record, figure);
+	if (*value < 0 || old < 0 || !hl_process_has_figures(process) ||
+	    !hl_process_has_figures(process->baseline))
+		return false;
+	*value -= old;
+	return true;
 }
 
 const char *hl_process_path(const struct hl_process *process)
@@ -41,4 +95,9 @@ const char *hl_fate_name(enum hl_fate fate)
 	};
 
 	return names[fate];
+}
+
+const char *hl_process_state(const struct hl_process *process)
+{
+	return process->absent ? "absent" : process->merged ? "merged" : hl_fate_name(process->fate);
 }

@@ -42,14 +42,40 @@ struct hl_process {
 	bool lacks_profiles;        /* a sum, and some of its parts have none */
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
+
+	/* Only in a view that is a difference. */
+	struct hl_process *baseline; /* the old side: its details have totals and no sites */
+	bool absent;                 /* this side has no such process, so its figures are 0 */
 };
 
 void hl_process_free(struct hl_process *process);
+/* A copy on the heap, which takes the details over. */
+struct hl_process *hl_process_detach(struct hl_process *process);
+/* For such a copy. Takes NULL too. */
+void hl_process_delete(struct hl_process *process);
 
 /* Whether its only figures are from before the first snapshot, which a peak of 16 MiB brings. */
 bool hl_process_awaits_snapshot(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
 bool hl_process_has_figures(const struct hl_process *process);
+
+static inline bool hl_process_has_profile(const struct hl_process *process)
+{
+	return process->profile.path && !process->bad_profile;
+}
+
+enum hl_figure_id {
+	HL_FIGURE_ALLOCS,
+	HL_FIGURE_FREES,
+	HL_FIGURE_PEAK,
+	HL_FIGURE_LIVE,
+	HL_FIGURE_VMHWM,
+	HL_FIGURE_VMRSS
+};
+
+/* A column of the record, less that of the baseline if there is one. False for a difference that is unknown.
+ */
+bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value);
 
 /* The record's path, or else the profile's. */
 const char *hl_process_path(const struct hl_process *process);
@@ -57,5 +83,7 @@ const char *hl_process_path(const struct hl_process *process);
 const char *hl_process_title(const struct hl_process *process);
 /* One word, for tables and for programs. */
 const char *hl_fate_name(enum hl_fate fate);
+/* The same, or "merged" or "absent". */
+const char *hl_process_state(const struct hl_process *process);
 
 #endif

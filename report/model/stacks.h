@@ -18,8 +18,9 @@ struct hl_frame {
 	const char *function, *file, *module; /* interned in the tree's strings; NULL if unknown */
 	uint64_t address;                     /* in the module; only where no line is known, else 0 */
 	uint32_t line;                        /* 0 if unknown */
-	uint16_t inlined;                     /* into the next frame outwards */
-	uint16_t marker;                      /* enum hl_marker */
+	uint8_t inlined;                      /* into the next frame outwards */
+	uint8_t old;     /* in a difference: its line or address is that of the old build */
+	uint16_t marker; /* enum hl_marker */
 };
 
 /* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */
@@ -49,6 +50,11 @@ static inline const struct hl_frame *hl_stacks_frame(const struct hl_stacks *sta
 static inline const struct hl_node *hl_stacks_node(const struct hl_stacks *stacks, uint32_t id)
 {
 	return hl_set_at(&stacks->nodes, id);
+}
+
+static inline const struct hl_frame *hl_stacks_innermost(const struct hl_stacks *stacks, uint32_t node)
+{
+	return hl_stacks_frame(stacks, hl_stacks_node(stacks, node)->frame);
 }
 
 #endif

@@ -36,6 +36,12 @@ void hl_notes_add_once(struct hl_notes *notes, const char *note)
 	HL_PUSH(*notes, hl_copy(note));
 }
 
+void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		hl_notes_add_once(notes, others->items[i]);
+}
+
 void hl_notes_free(struct hl_notes *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)

@@ -28,6 +28,8 @@ struct hl_notes {
 __attribute__((format(printf, 2, 3))) void hl_notes_add(struct hl_notes *notes, const char *format, ...);
 /* For short lists: it looks at every note. */
 void hl_notes_add_once(struct hl_notes *notes, const char *note);
+/* Adds each of `others` that is not there yet. */
+void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others);
 void hl_notes_free(struct hl_notes *notes);
 
 #endif

@@ -32,6 +32,27 @@ struct hl_figure hl_count(int64_t count)
 	return figure;
 }
 
+static struct hl_figure with_sign(int64_t value, struct hl_figure magnitude)
+{
+	struct hl_figure figure;
+	struct hl_text text = HL_TEXT(figure.text);
+
+	if (value)
+		hl_text_add(&text, value < 0 ? "-" : "+");
+	hl_text_add(&text, magnitude.text);
+	return figure;
+}
+
+struct hl_figure hl_size_change(int64_t bytes)
+{
+	return with_sign(bytes, hl_size(imaxabs(bytes)));
+}
+
+struct hl_figure hl_count_change(int64_t count)
+{
+	return with_sign(count, hl_count(imaxabs(count)));
+}
+
 struct hl_figure hl_seconds(uint64_t nanoseconds)
 {
 	struct hl_figure figure;

@@ -7,4 +7,5 @@ report_libreport_la_SOURCES += \
 	%D%/output.c %D%/output.h \
 	%D%/path.c %D%/path.h \
 	%D%/progress.c %D%/progress.h \
-	%D%/set.c %D%/set.h
+	%D%/set.c %D%/set.h \
+	%D%/terminal.c %D%/terminal.h

@@ -45,6 +45,18 @@ char *hl_format(const char *format, ...)
 	return string;
 }
 
+void hl_append(char **string, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *tail = hl_vformat(format, arguments), *longer = hl_format("%s%s", *string, tail);
+	va_end(arguments);
+	free(tail);
+	free(*string);
+	*string = longer;
+}
+
 void *hl_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
 {
 	size_t bytes;

@@ -39,7 +39,8 @@ static bool is_due(void)
 static int room_on_line(void)
 {
 	struct winsize size;
-	bool narrow = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_col < MAX_LINE;
+	bool narrow =
+		ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_col < MAX_LINE;
 	return (narrow ? size.ws_col : MAX_LINE) - 1;
 }
 
@@ -62,4 +63,10 @@ void hl_progress_end(void)
 	if (drawn_width)
 		fprintf(stderr, "\r%*s\r", drawn_width, "");
 	drawn_width = 0;
+}
+
+void hl_progress_disable(void)
+{
+	hl_progress_end();
+	target = NO_TERMINAL;
 }

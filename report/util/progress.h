@@ -12,4 +12,7 @@ void hl_progress(const char *what, size_t done, size_t total);
 /* Erases the line. Call it before anything else is written to the terminal. */
 void hl_progress_end(void);
 
+/* For good: the terminal is about to get output that is not in whole lines. */
+void hl_progress_disable(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "report/write/exporters.h"
 
+#include "report/analyse/view.h"
 #include "report/util/escape.h"
 #include "report/util/figures.h"
 
@@ -24,6 +25,16 @@ static void write_field(FILE *out, const char *value, const char *after)
 	free(text);
 }
 
+/* With an old run it is a difference, which may well be -1, so what is unknown is empty. */
+static void write_figure(FILE *out, const struct hl_process *process, enum hl_figure_id figure)
+{
+	int64_t value;
+
+	if (hl_process_figure(process, figure, &value))
+		fprintf(out, "%" PRId64, value);
+	fputc(',', out);
+}
+
 static void write_row(FILE *out, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
@@ -32,32 +43,66 @@ static void write_row(FILE *out, const struct hl_process *process)
 	write_field(out, record->host, ",");
 	fprintf(out, "%d,", record->pid);
 	write_field(out, record->job, ",");
-	fprintf(out, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,%" PRIu64 ",%" PRId64 ",%" PRId64 ",%d,%s,",
-	        hl_seconds(record->elapsed_ns).text, record->allocs, record->frees, record->peak_bytes,
-	        hl_seconds(record->peak_time_ns).text, record->live_bytes, record->vmhwm_bytes,
-	        record->vmrss_bytes, record->complete, hl_fate_name(process->fate));
+	fprintf(out, "%s,", hl_seconds(record->elapsed_ns).text);
+	write_figure(out, process, HL_FIGURE_ALLOCS);
+	write_figure(out, process, HL_FIGURE_FREES);
+	write_figure(out, process, HL_FIGURE_PEAK);
+	fprintf(out, "%s,", hl_seconds(record->peak_time_ns).text);
+	write_figure(out, process, HL_FIGURE_LIVE);
+	write_figure(out, process, HL_FIGURE_VMHWM);
+	write_figure(out, process, HL_FIGURE_VMRSS);
+	fprintf(out, "%d,%s,", record->complete, hl_process_state(process));
 	write_field(out, process->profile.command ? process->profile.command : process->program, ",");
-	write_field(out, process->record_path, "\n");
+	write_field(out, process->record_path, "");
+}
+
+static void write_filtered(FILE *out, const struct hl_details *details)
+{
+	static const enum hl_cost costs[] = { HL_COST_ALLOCS, HL_COST_PEAK_BYTES, HL_COST_LEAKED_BYTES };
+
+	for (size_t i = 0; i < HL_COUNT_OF(costs); i++) {
+		fputc(',', out);
+		if (details && hl_details_know(details, costs[i]))
+			fprintf(out, "%" PRId64, details->total.of[costs[i]]);
+	}
+}
+
+static int rank_of(const struct hl_subject *subject)
+{
+	return (subject->new ? subject->new : subject->old)->record.rank;
 }
 
 static int by_rank(const void *left, const void *right)
 {
-	const struct hl_process *a = *(struct hl_process *const *)left,
-				*b = *(struct hl_process *const *)right;
+	const struct hl_subject *a = *(struct hl_subject *const *)left,
+				*b = *(struct hl_subject *const *)right;
 
-	return a->record.rank != b->record.rank ? HL_COMPARE(a->record.rank, b->record.rank)
-	                                        : HL_COMPARE(a, b);
+	return rank_of(a) != rank_of(b) ? HL_COMPARE(rank_of(a), rank_of(b)) : HL_COMPARE(a, b);
 }
 
 void hl_write_csv(struct hl_report *report, FILE *out)
 {
-	struct hl_process_list sorted = { 0 };
+	bool filtered = hl_filter_is_set(&report->options.filter), compares = hl_report_compares(report);
+	HL_ARRAY(struct hl_subject *) sorted = { 0 };
 
-	for (size_t i = 0; i < report->run.processes.count; i++)
-		HL_PUSH(sorted, &report->run.processes.items[i]);
+	for (size_t i = 0; i < report->subjects.count; i++)
+		HL_PUSH(sorted, &report->subjects.items[i]);
 	HL_SORT(sorted, by_rank);
-	fputs(HL_RECORD_COLUMNS ",state,command,record\n", out);
-	for (size_t i = 0; i < sorted.count; i++)
-		write_row(out, sorted.items[i]);
+	fprintf(out, HL_RECORD_COLUMNS ",state,command,record%s%s\n", compares ? ",old_record" : "",
+	        filtered ? ",filtered_allocs,filtered_peak_bytes,filtered_live_bytes" : "");
+	for (size_t i = 0; i < sorted.count; i++) {
+		/* A plain table needs no profile, and a job may have very many. */
+		const struct hl_process *process =
+			filtered || compares ? hl_view_open(report, sorted.items[i]) : sorted.items[i]->new;
+		write_row(out, process);
+		if (compares) {
+			fputc(',', out);
+			write_field(out, process->baseline->record_path, "");
+		}
+		if (filtered)
+			write_filtered(out, process->details);
+		fputc('\n', out);
+		hl_view_close(report, sorted.items[i]);
+	}
 	free(sorted.items);
 }

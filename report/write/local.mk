@@ -1,9 +1,19 @@
 report_libreport_la_SOURCES += \
 	%D%/csv.c \
 	%D%/exporters.h \
+	%D%/flamegraph.c \
+	%D%/histogram.c \
 	%D%/json.c \
+	%D%/json_objects.c %D%/json_objects.h \
+	%D%/labels.c %D%/labels.h \
 	%D%/pack.c \
+	%D%/page.c %D%/page.h \
 	%D%/text.c %D%/text.h \
+	%D%/text_budgets.c \
 	%D%/text_job.c \
+	%D%/text_pairs.c \
 	%D%/text_process.c \
-	%D%/text_rows.c
+	%D%/text_rows.c \
+	%D%/text_sections.c \
+	%D%/text_timeline.c \
+	%D%/text_totals.c

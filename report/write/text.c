@@ -1,36 +1,57 @@
 #include "report/write/text.h"
 
-#include "report/util/escape.h"
+#include "report/analyse/view.h"
 #include "report/write/exporters.h"
 
-static void write_details(struct hl_report *report, FILE *out)
+static void write_warnings(struct hl_page *page, const struct hl_notes *warnings, enum hl_style style)
 {
-	const struct hl_job_summary *job = &report->job;
-
-	if (report->options.merge) {
-		hl_text_write_process(report, hl_report_merged(report), false, out);
-	} else if (job->program) {
-		hl_print_line(out, "The highest peak is that of a %s. The heaviest %s, pid %d, follows it.",
-		              job->by_rank ? "shell or launcher" : "shell",
-		              job->by_rank ? "rank" : "other program", job->program->record.pid);
-		fputc('\n', out);
-		hl_text_write_process(report, job->highest, true, out);
-		fputc('\n', out);
-		hl_text_write_process(report, job->program, false, out);
-	} else {
-		hl_text_write_process(report, job->highest, false, out);
+	for (size_t i = 0; i < warnings->count; i++) {
+		hl_page_put(page, style, "Warning: ");
+		hl_page_wrap(page, style, "%s", warnings->items[i]);
 	}
+}
+
+static void write_shell(struct hl_page *page)
+{
+	struct hl_report *report = page->report;
+	const struct hl_job_summary *job = &report->job;
+	struct hl_subject *shell = hl_view_subject_of(report, job->highest);
+
+	hl_page_wrap(page, HL_PLAIN, "The highest peak is that of a %s. The heaviest %s, pid %d, follows it.",
+	             job->by_rank ? "shell or launcher" : "shell", job->by_rank ? "rank" : "other program",
+	             job->program->record.pid);
+	hl_page_end(page);
+	hl_text_write_process(page, hl_view_open(report, shell), true);
+	hl_view_close(report, shell);
+	hl_page_end(page);
 }
 
 void hl_write_text(struct hl_report *report, FILE *out)
 {
-	const struct hl_notes *warnings = &report->job.warnings;
+	struct hl_page page = hl_page_open(report, out);
+	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
 
-	for (size_t i = 0; i < warnings->count; i++)
-		hl_print_line(out, "Warning: %s", warnings->items[i]);
-	if (warnings->count)
-		fputc('\n', out);
-	if (report->run.processes.count > 1)
-		hl_text_write_job(report, out);
-	write_details(report, out);
+	write_warnings(&page, &report->job.warnings, HL_WARNING);
+	write_warnings(&page, &report->warnings, HL_BAD);
+	if (page.lines)
+		hl_page_end(&page);
+	if (hl_report_compares(report) && report->subjects.count > 1)
+		hl_text_write_pairs(&page);
+	else if (report->run.processes.count > 1)
+		hl_text_write_job(&page);
+	if (report->job.program && !report->options.merge && !hl_report_compares(report))
+		write_shell(&page);
+	hl_text_write_process(&page, view, false);
+	if (report->verdicts.count)
+		hl_page_end(&page);
+	hl_text_write_verdicts(&page);
+	hl_page_close(&page);
+}
+
+void hl_write_verdicts(struct hl_report *report, FILE *out)
+{
+	struct hl_page page = hl_page_open(report, out);
+
+	hl_text_write_verdicts(&page);
+	hl_page_close(&page);
 }

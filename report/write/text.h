@@ -3,19 +3,58 @@
 #define HL_WRITE_TEXT_H
 
 #include "report/analyse/blame.h"
-#include "report/analyse/report.h"
+#include "report/util/figures.h"
+#include "report/write/page.h"
 
-#include <stdio.h>
+enum {
+	HL_TEXT_LINES = 70,        /* unless -n is given, sections shrink to keep the text within this */
+	HL_TEXT_FIRST_SCREEN = 30, /* the peak's holders are to be within this */
+	HL_TEXT_TIMELINE_LINES = 7,
+};
 
 /* The summary of several processes, and why the heaviest rank is heavy. */
-void hl_text_write_job(struct hl_report *report, FILE *out);
+void hl_text_write_job(struct hl_page *page);
+/* Ends a table of a job that shows only some of its rows. */
+void hl_text_write_more(struct hl_page *page, size_t count, size_t shown);
+/* With an old run: the processes that changed most. */
+void hl_text_write_pairs(struct hl_page *page);
 
-/* The totals of a process and its costliest places. `brief` keeps to the peak. */
-void hl_text_write_process(struct hl_report *report, struct hl_process *process, bool brief, FILE *out);
+/* The totals of a view and its costliest places. `brief` keeps to the peak. */
+void hl_text_write_process(struct hl_page *page, const struct hl_process *view, bool brief);
+void hl_text_write_totals(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view);
+/* "Live at exit", or what fits the way it ended. */
+const char *hl_text_live_label(const struct hl_process *view);
 
-/* `figures` and the place on one line, and its callers below. */
-void hl_text_write_row(const struct hl_blame_row *row, const char *figures, FILE *out);
-/* The line for the places that have no row, if there are any. */
-void hl_text_write_others(const struct hl_ranking *ranking, const char *figures, FILE *out);
+/* `spare` is how many lines it may take, unless -n is given. */
+void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
+                           enum hl_section section, int spare);
+bool hl_text_has_section(const struct hl_page *page, const struct hl_details *details,
+                         enum hl_section section);
+void hl_text_write_mappings(struct hl_page *page, const struct hl_details *details);
+bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details);
+void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
+
+void hl_text_write_verdicts(struct hl_page *page);
+
+/* The figures beside the cost that rows are ranked by. */
+struct hl_columns {
+	bool is_signed;
+	int64_t total; /* if above 0, rows have a share of it */
+	bool has_second, blank_zeros;
+	enum hl_cost second;
+	const int64_t *held;     /* in place of those two: for each row a figure, and that less its cost */
+	const char *headings[3]; /* may be NULL */
+};
+
+/* What the options ask for. `rows` is the number without -n. */
+struct hl_query hl_text_query(const struct hl_page *page, enum hl_cost cost, int rows);
+void hl_text_write_rows(struct hl_page *page, const struct hl_ranking *ranking,
+                        const struct hl_columns *columns);
+/* Finishes the line with the place, or puts that on the next one if it does not fit. */
+void hl_text_write_place(struct hl_page *page, const struct hl_frame *place);
+
+/* A size or a count, as suits the cost. */
+struct hl_figure hl_text_figure(enum hl_cost cost, int64_t value, bool is_signed);
 
 #endif

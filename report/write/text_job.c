@@ -2,13 +2,13 @@
 
 #include "report/analyse/caveats.h"
 #include "report/analyse/excess.h"
+#include "report/analyse/view.h"
 #include "report/util/escape.h"
-#include "report/util/figures.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_COMMAND_WIDTH = 60 };
+enum { MAX_COMMAND_WIDTH = 60, WHY_ROWS = 3 };
 
 static const char *members_word(const struct hl_job_summary *job, size_t count)
 {
@@ -22,65 +22,102 @@ static int member_number(const struct hl_job_summary *job, const struct hl_proce
 	return job->by_rank ? process->record.rank : process->record.pid;
 }
 
-static void write_counts(const struct hl_report *report, FILE *out)
+static void write_count(struct hl_page *page, const char *label, int64_t count)
 {
-	const struct hl_job_summary *job = &report->job;
-	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = 0;
-
-	fprintf(out, "%s %s", hl_count((int64_t)job->members.count).text,
-	        members_word(job, job->members.count));
-	if (report->run.processes.count > job->members.count)
-		fprintf(out, " (%s processes)", hl_count((int64_t)report->run.processes.count).text);
-	fprintf(out, " on %s node%s, longest run %s s\n", hl_count((int64_t)job->hosts.count).text,
-	        hl_plural((int64_t)job->hosts.count), hl_seconds(job->longest_ns).text);
-	for (size_t i = 0; i < report->run.processes.count; i++) {
-		if (report->run.processes.items[i].never_seen)
-			unseen++;
-		else
-			fates[report->run.processes.items[i].fate]++;
-	}
-	if (unseen)
-		fprintf(out, "  %-15s %s\n", "Never seen", hl_count(unseen).text);
-	if (fates[HL_FATE_REPLACED])
-		fprintf(out, "  %-15s %s\n", "Ended by exec", hl_count(fates[HL_FATE_REPLACED]).text);
-	if (fates[HL_FATE_RUNNING])
-		fprintf(out, "  %-15s %s\n", "Still running", hl_count(fates[HL_FATE_RUNNING]).text);
-	if (fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN])
-		fprintf(out, "  %-15s %s\n", "Did not exit",
-		        hl_count(fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN]).text);
+	if (!count)
+		return;
+	hl_page_label(page, label);
+	hl_page_wrap(page, HL_PLAIN, "%s", hl_count(count).text);
 }
 
-static void write_statistics(const struct hl_job_summary *job, FILE *out)
+static void write_counts(struct hl_page *page)
+{
+	const struct hl_run *run = &page->report->run;
+	const struct hl_job_summary *job = &page->report->job;
+	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = 0;
+	char processes[64] = "";
+
+	if (run->processes.count > job->members.count)
+		snprintf(processes, sizeof processes, " (%s processes)",
+		         hl_count((int64_t)run->processes.count).text);
+	hl_page_wrap(page, HL_STRONG, "%s %s%s on %s node%s, longest run %s s",
+	             hl_count((int64_t)job->members.count).text, members_word(job, job->members.count),
+	             processes, hl_count((int64_t)job->hosts.count).text,
+	             hl_plural((int64_t)job->hosts.count), hl_seconds(job->longest_ns).text);
+	for (size_t i = 0; i < run->processes.count; i++) {
+		if (run->processes.items[i].never_seen)
+			unseen++;
+		else
+			fates[run->processes.items[i].fate]++;
+	}
+	write_count(page, "Never seen", unseen);
+	write_count(page, "Ended by exec", fates[HL_FATE_REPLACED]);
+	write_count(page, "Still running", fates[HL_FATE_RUNNING]);
+	write_count(page, "Did not exit", fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN]);
+}
+
+/* The tables may push the details off the first screen. */
+static void write_top_holder(struct hl_page *page, const struct hl_process *heaviest)
+{
+	struct hl_subject *subject = hl_view_subject_of(page->report, heaviest);
+	const struct hl_details *details = hl_view_open(page->report, subject)->details;
+
+	if (details && hl_text_has_section(page, details, HL_SECTION_PEAK)) {
+		struct hl_blame *blame = hl_blame_new(&page->report->stacks, details);
+		struct hl_ranking ranking;
+		hl_blame_rank(blame, &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = 1 }, &ranking);
+		if (ranking.count) {
+			hl_page_label(page, details->filter.applied ? "  top match" : "  top holder");
+			hl_page_put(page, HL_ACCENT, "%s",
+			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text);
+			hl_text_write_place(page, &ranking.rows[0].place);
+		}
+		hl_ranking_free(&ranking);
+		hl_blame_free(blame);
+	}
+	hl_view_close(page->report, subject);
+}
+
+static void write_statistics(struct hl_page *page, const struct hl_job_summary *job)
 {
 	const struct hl_process *heaviest = job->members.items[0];
 	int64_t children = (int64_t)(job->members.count - job->counted), blank = 0;
 
 	for (size_t i = 0; i < job->counted; i++)
 		blank += !hl_process_has_figures(job->members.items[i]);
-	hl_print_line(out, "  %-15s %s, %s %d on %s at %s s", "Highest peak",
-	              hl_size((int64_t)heaviest->record.peak_bytes).text, job->by_rank ? "rank" : "pid",
-	              member_number(job, heaviest), heaviest->record.host,
-	              hl_seconds(heaviest->record.peak_time_ns).text);
-	fprintf(out, "  %-15s %s\n", "Median peak", hl_size(job->median_bytes).text);
-	fprintf(out, "  %-15s %s\n", "Minimum peak", hl_size(job->minimum_bytes).text);
-	if (job->imbalance > 0)
-		fprintf(out, "  %-15s %.2f (max / mean)\n", "Imbalance", job->imbalance);
+	hl_page_label(page, "Highest peak");
+	hl_page_wrap(page, HL_ACCENT, "%s, %s %d on %s at %s s",
+	             hl_size((int64_t)heaviest->record.peak_bytes).text, job->by_rank ? "rank" : "pid",
+	             member_number(job, heaviest), heaviest->record.host,
+	             hl_seconds(heaviest->record.peak_time_ns).text);
+	write_top_holder(page, heaviest);
+	hl_page_label(page, "Median peak");
+	hl_page_wrap(page, HL_PLAIN, "%s", hl_size(job->median_bytes).text);
+	hl_page_label(page, "Minimum peak");
+	hl_page_wrap(page, HL_PLAIN, "%s", hl_size(job->minimum_bytes).text);
+	if (job->imbalance > 0) {
+		hl_page_label(page, "Imbalance");
+		hl_page_wrap(page, HL_PLAIN, "%.2f (max / mean)", job->imbalance);
+	}
 	if (blank)
-		fprintf(out, "  These figures may be too low: the peak of %s %s is not known.\n",
-		        hl_count(blank).text, members_word(job, (size_t)blank));
+		hl_page_wrap(page, HL_WARNING,
+		             "  These figures may be too low: the peak of %s %s is not known.",
+		             hl_count(blank).text, members_word(job, (size_t)blank));
 	if (children)
-		fprintf(out,
-		        "  Left out of these figures: %s forked child%s with little but an inherited heap.\n",
-		        hl_count(children).text, children == 1 ? "" : "ren");
+		hl_page_wrap(
+			page, HL_PLAIN,
+			"  Left out of these figures: %s forked child%s with little but an inherited heap.",
+			hl_count(children).text, children == 1 ? "" : "ren");
 }
 
-static void write_rest(size_t count, size_t shown, FILE *out)
+void hl_text_write_more(struct hl_page *page, size_t count, size_t shown)
 {
 	if (count > shown)
-		fprintf(out, "  and %s more (--top N, --all)\n", hl_count((int64_t)(count - shown)).text);
+		hl_page_wrap(page, HL_FAINT, "  and %s more (--top N, --all)",
+		             hl_count((int64_t)(count - shown)).text);
 }
 
-static void write_hosts(const struct hl_job_summary *job, size_t top, FILE *out)
+static void write_hosts(struct hl_page *page, const struct hl_job_summary *job, size_t top)
 {
 	size_t shown = MIN(top, job->hosts.count), width = 0;
 	bool bound = true;
@@ -89,8 +126,9 @@ static void write_hosts(const struct hl_job_summary *job, size_t top, FILE *out)
 		width = MAX(width, strlen(job->hosts.items[i].name));
 	for (size_t i = 0; i < job->hosts.count; i++)
 		bound &= !job->hosts.items[i].unknown_vmhwm && !job->hosts.items[i].old_vmhwm;
-	fprintf(out, "\nSum of VmHWM per node, %sto compare with Slurm's --mem\n",
-	        bound ? "an upper bound " : "");
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "Sum of VmHWM per node, %sto compare with Slurm's --mem",
+	             bound ? "an upper bound " : "");
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_host *host = &job->hosts.items[i];
 		bool known = host->unknown_vmhwm < host->processes;
@@ -104,10 +142,11 @@ static void write_hosts(const struct hl_job_summary *job, size_t top, FILE *out)
 		else if (host->old_vmhwm)
 			snprintf(unknown, sizeof unknown, ", but only an earlier sample for %s, so no bound",
 			         hl_count(host->old_vmhwm).text);
-		hl_print_line(out, "  %-*s %*s  %s process%s%s", (int)width, host->name, bound ? 11 : 20, sum,
-		              hl_count(host->processes).text, host->processes == 1 ? "" : "es", unknown);
+		hl_page_wrap(page, HL_PLAIN, "  %-*s %*s  %s process%s%s", (int)width, host->name,
+		             bound ? 11 : 20, sum, hl_count(host->processes).text,
+		             host->processes == 1 ? "" : "es", unknown);
 	}
-	write_rest(job->hosts.count, shown, out);
+	hl_text_write_more(page, job->hosts.count, shown);
 }
 
 static struct hl_figure peak_cell(const struct hl_process *process)
@@ -117,16 +156,17 @@ static struct hl_figure peak_cell(const struct hl_process *process)
 	return hl_size(process->never_seen ? -1 : (int64_t)process->record.peak_bytes);
 }
 
-static void write_members(const struct hl_job_summary *job, size_t top, FILE *out)
+static void write_members(struct hl_page *page, const struct hl_job_summary *job, size_t top)
 {
 	size_t shown = MIN(top, job->members.count), width = strlen("host");
 
 	for (size_t i = 0; i < shown; i++)
 		width = MAX(width, strlen(job->members.items[i]->record.host));
-	fprintf(out, "\nTop %s by peak heap (details: --%s N)\n", members_word(job, 2),
-	        job->by_rank ? "rank" : "pid");
-	fprintf(out, "  %7s  %-*s %11s %11s %11s %10s  %-8s  %s\n", job->by_rank ? "rank" : "pid", (int)width,
-	        "host", "peak", "at", "VmHWM", "heap/VmHWM", "state", "command");
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "Top %s by peak heap (details: --%s N)", members_word(job, 2),
+	             job->by_rank ? "rank" : "pid");
+	hl_page_cut(page, HL_FAINT, "  %7s  %-*s %10s %9s %11s %10s  %-8s  %s", job->by_rank ? "rank" : "pid",
+	            (int)width, "host", "peak", "at", "VmHWM", "heap/VmHWM", "state", "command");
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_process *process = job->members.items[i];
 		const struct hl_record *record = &process->record;
@@ -136,74 +176,78 @@ static void write_members(const struct hl_job_summary *job, size_t top, FILE *ou
 		snprintf(vmhwm, sizeof vmhwm, "%s%s",
 		         process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
 		         hl_size(record->vmhwm_bytes).text);
-		hl_print_line(out, "  %7d  %-*s %11s %9s s %11s %10s  %-8s  %s%s",
-		              member_number(job, process), (int)width, record->host, peak_cell(process).text,
-		              has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm,
-		              has_figures && !process->rss_is_old
-		                      ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
-		                      : "?",
-		              hl_fate_name(process->fate), command,
-		              process->profile.flags & HL_FLAG_FORKED ? " (forked)" : "");
+		hl_page_cut(page, HL_PLAIN, "  %7d  %-*s %10s %7s s %11s %10s  %-8s  %s%s",
+		            member_number(job, process), (int)width, record->host, peak_cell(process).text,
+		            has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm,
+		            has_figures && !process->rss_is_old
+		                    ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
+		                    : "?",
+		            hl_fate_name(process->fate), command,
+		            process->profile.flags & HL_FLAG_FORKED ? " (forked)" : "");
 		free(command);
 	}
-	write_rest(job->members.count, shown, out);
+	hl_text_write_more(page, job->members.count, shown);
 }
 
-static void write_excess(const struct hl_excess *excess, FILE *out)
+static void write_excess(struct hl_page *page, const struct hl_process *heavy,
+                         const struct hl_process *median)
 {
-	const struct hl_ranking *ranking = &excess->ranking;
-	char figures[128];
-
-	for (size_t i = 0; i < ranking->count; i++) {
-		int64_t more = ranking->rows[i].costs.of[HL_COST_PEAK_BYTES];
-		snprintf(figures, sizeof figures, "%12s %11s %11s", hl_size(more).text,
-		         hl_size(excess->held[i]).text, hl_size(hl_sum(excess->held[i], -more)).text);
-		hl_text_write_row(&ranking->rows[i], figures, out);
-	}
-	snprintf(figures, sizeof figures, "%12s %11s %11s", hl_size(ranking->other_cost).text, "", "");
-	hl_text_write_others(ranking, figures, out);
-}
-
-static void write_why(struct hl_report *report, FILE *out)
-{
-	struct hl_process *heavy = report->job.members.items[0], *median = report->job.median;
+	struct hl_query query = hl_text_query(page, HL_COST_PEAK_BYTES, WHY_ROWS);
+	char *heavy_name = hl_format("rank %d", heavy->record.rank),
+	     *median_name = hl_format("rank %d", median->record.rank);
+	const char *scope = heavy->details->filter.applied ? " (filtered)" : "";
 	struct hl_notes caveats = { 0 };
 	struct hl_excess excess;
-	char heavy_name[32], median_name[32];
 
-	hl_report_load(report, heavy);
-	if (median)
-		hl_report_load(report, median);
-	if (!heavy->details || !median || !median->details) {
-		fprintf(out, "\nTo see why rank %d is the heaviest, it and another rank need profiles.\n",
-		        heavy->record.rank);
-		return;
+	hl_excess_find(&page->report->stacks, heavy->details, median->details, &query, &excess);
+	if (excess.ranking.count || excess.ranking.others.count) {
+		hl_page_wrap(page, HL_STRONG,
+		             "Why %s is heavy: where it holds more at its peak than the median, %s%s",
+		             heavy_name, median_name, scope);
+		hl_text_write_rows(page, &excess.ranking,
+		                   &(struct hl_columns){ .held = excess.held,
+		                                         .headings = { "more", heavy_name, median_name } });
+		hl_caveats_of(median, &caveats);
+	} else {
+		hl_page_wrap(page, HL_PLAIN, "At its peak, %s holds nowhere more than the median, %s%s.",
+		             heavy_name, median_name, scope);
 	}
-	snprintf(heavy_name, sizeof heavy_name, "rank %d", heavy->record.rank);
-	snprintf(median_name, sizeof median_name, "rank %d", median->record.rank);
-	hl_excess_find(&report->stacks, heavy->details, median->details, &excess);
-	if (!excess.ranking.count) {
-		fprintf(out, "\nAt its peak, %s holds nowhere more than the median, %s.\n", heavy_name,
-		        median_name);
-		return;
-	}
-	fprintf(out, "\nWhy %s is heavy: where it holds more at its peak than the median, %s\n", heavy_name,
-	        median_name);
-	fprintf(out, "%12s %11s %11s\n", "more", heavy_name, median_name);
-	write_excess(&excess, out);
-	hl_caveats_of(median, &caveats);
 	for (size_t i = 0; i < caveats.count; i++)
-		hl_print_line(out, "  Of %s: %s", median_name, caveats.items[i]);
+		hl_page_wrap(page, HL_WARNING, "  Of %s: %s", median_name, caveats.items[i]);
 	hl_notes_free(&caveats);
+	hl_excess_free(&excess);
+	free(median_name);
+	free(heavy_name);
 }
 
-void hl_text_write_job(struct hl_report *report, FILE *out)
+static void write_why(struct hl_page *page)
 {
-	write_counts(report, out);
-	write_statistics(&report->job, out);
-	write_hosts(&report->job, report->options.top, out);
-	write_members(&report->job, report->options.top, out);
+	struct hl_report *report = page->report;
+	struct hl_subject *heavy = hl_view_subject_of(report, report->job.members.items[0]);
+	struct hl_subject *median =
+		report->job.median ? hl_view_subject_of(report, report->job.median) : NULL;
+
+	hl_page_end(page);
+	if (median && hl_view_open(report, heavy)->details && hl_view_open(report, median)->details)
+		write_excess(page, heavy->view, median->view);
+	else
+		hl_page_wrap(page, HL_PLAIN,
+		             "To see why rank %d is the heaviest, it and another rank need profiles.",
+		             heavy->new->record.rank);
+	hl_view_close(report, heavy);
+	if (median)
+		hl_view_close(report, median);
+}
+
+void hl_text_write_job(struct hl_page *page)
+{
+	const struct hl_report *report = page->report;
+
+	write_counts(page);
+	write_statistics(page, &report->job);
+	write_hosts(page, &report->job, (size_t)report->options.top);
+	write_members(page, &report->job, (size_t)report->options.top);
 	if (report->job.by_rank)
-		write_why(report, out);
-	fputc('\n', out);
+		write_why(page);
+	hl_page_end(page);
 }

@@ -1,0 +1,273 @@
+#include "report/analyse/diff.h"
+
+#include "report/analyse/relocate.h"
+#include "report/analyse/suppress.h"
+#include "report/util/figures.h"
+#include "report/util/progress.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* The sites of one side, in lists by route. Links are indexes + 1. */
+struct side {
+	const struct hl_details *details;
+	uint32_t *first, *next;
+	HL_ARRAY(const struct hl_site *) changed; /* of the route at hand */
+};
+
+struct differ {
+	struct hl_stacks *stacks;
+	struct hl_routes *routes;
+	struct hl_relocator *relocator;
+	struct side sides[HL_SIDES];
+	size_t route_count;
+	struct hl_frame_ids frames, other_frames;
+	HL_ARRAY(struct hl_frame) shared;
+};
+
+static void list_by_route(struct differ *differ)
+{
+	differ->route_count = 0;
+	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+		size_t count = side->details->sites.count;
+		side->next = hl_alloc(count, sizeof *side->next);
+		for (size_t i = 0; i < count; i++) {
+			side->next[i] = hl_route_of(differ->routes, hl_details_site(side->details, i)->node);
+			differ->route_count = MAX(differ->route_count, (size_t)side->next[i] + 1);
+			hl_progress("Matching stacks", i, count);
+		}
+	}
+	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+		side->first = hl_alloc(differ->route_count, sizeof *side->first);
+		for (size_t link = side->details->sites.count; link; link--) {
+			uint32_t route = side->next[link - 1];
+			side->next[link - 1] = side->first[route];
+			side->first[route] = (uint32_t)link;
+		}
+	}
+}
+
+/* NULL unless the side has exactly one on the route. */
+static const struct hl_site *only_site(const struct side *side, size_t route)
+{
+	uint32_t link = side->first[route];
+
+	return link && !side->next[link - 1] ? hl_details_site(side->details, link - 1) : NULL;
+}
+
+static void learn_new_lines(struct differ *differ)
+{
+	for (size_t route = 0; route < differ->route_count; route++) {
+		const struct hl_site *old = only_site(&differ->sides[HL_OLD], route);
+		const struct hl_site *new = only_site(&differ->sides[HL_NEW], route);
+		if (old && new)
+			hl_relocator_learn(differ->relocator, old->node, new->node);
+	}
+}
+
+static void gather(struct side *side, size_t route, struct hl_costs *costs, struct hl_costs *suppressed)
+{
+	side->changed.count = 0;
+	for (uint32_t link = side->first[route]; link; link = side->next[link - 1]) {
+		const struct hl_site *site = hl_details_site(side->details, link - 1);
+		struct hl_costs hidden = hl_details_suppressed_at(side->details, site->node);
+		hl_costs_add(costs, &site->costs);
+		hl_costs_add(suppressed, &hidden);
+		HL_PUSH(side->changed, site);
+	}
+}
+
+static int by_costs(const void *left, const void *right)
+{
+	return memcmp(&(*(const struct hl_site *const *)left)->costs,
+	              &(*(const struct hl_site *const *)right)->costs, sizeof(struct hl_costs));
+}
+
+static size_t count_equal(const struct side *side, size_t start, const struct hl_site *site)
+{
+	size_t end = start;
+
+	while (end < side->changed.count && by_costs(&side->changed.items[end], &site) == 0)
+		end++;
+	return end - start;
+}
+
+/* A function may allocate on several lines. Those whose costs the other side has too are not what changed. */
+static void drop_unchanged(struct side *old, struct side *new)
+{
+	struct side *sides[HL_SIDES] = { old, new };
+	size_t at[HL_SIDES] = { 0 }, kept[HL_SIDES] = { 0 };
+
+	HL_SORT(old->changed, by_costs);
+	HL_SORT(new->changed, by_costs);
+	while (at[HL_OLD] < old->changed.count || at[HL_NEW] < new->changed.count) {
+		bool old_is_next =
+			at[HL_NEW] == new->changed.count ||
+			(at[HL_OLD] < old->changed.count &&
+		         by_costs(&old->changed.items[at[HL_OLD]], &new->changed.items[at[HL_NEW]]) < 0);
+		const struct hl_site *next =
+			old_is_next ? old->changed.items[at[HL_OLD]] : new->changed.items[at[HL_NEW]];
+		size_t equal[HL_SIDES] = { count_equal(old, at[HL_OLD], next),
+			                   count_equal(new, at[HL_NEW], next) };
+		for (int side = 0; side < HL_SIDES; side++) {
+			for (size_t i = 0; equal[side] > equal[!side] && i < equal[side]; i++)
+				sides[side]->changed.items[kept[side]++] =
+					sides[side]->changed.items[at[side] + i];
+			at[side] += equal[side];
+		}
+	}
+	if (kept[HL_OLD] || kept[HL_NEW]) { /* or else only what is suppressed has changed */
+		old->changed.count = kept[HL_OLD];
+		new->changed.count = kept[HL_NEW];
+	}
+}
+
+/* Takes from the shared frames whatever the side's stacks disagree on. */
+static void blur(struct differ *differ, const struct side *side)
+{
+	for (size_t i = 0; i < side->changed.count; i++) {
+		hl_route_frames(differ->routes, side->changed.items[i]->node,
+		                i ? &differ->other_frames : &differ->frames);
+		for (size_t level = 0; i && level < differ->shared.count; level++) {
+			const struct hl_frame *a =
+				hl_stacks_frame(differ->stacks, differ->frames.items[level]);
+			const struct hl_frame *b =
+				hl_stacks_frame(differ->stacks, differ->other_frames.items[level]);
+			struct hl_frame *shared = &differ->shared.items[level];
+			if (a->line == b->line && a->address == b->address)
+				continue;
+			shared->line = 0;
+			shared->address = 0;
+			shared->old = false;
+			if (!hl_routes_compare_names(differ->routes, a))
+				*shared = (struct hl_frame){ .module = shared->module };
+		}
+	}
+}
+
+/* The stack that a route's difference is shown at: no more exact than what is known of the change. */
+static uint32_t stack_to_show(struct differ *differ)
+{
+	struct side *old = &differ->sides[HL_OLD], *new = &differ->sides[HL_NEW];
+
+	if (old->changed.count && new->changed.count && old->changed.count + new->changed.count > 2)
+		drop_unchanged(old, new);
+
+	bool is_new = new->changed.count;
+	uint32_t first = (is_new ? new : old)->changed.items[0]->node, node = 0;
+	differ->frames.count = 0;
+	if (old->changed.count > 1 || new->changed.count > 1)
+		hl_route_frames(differ->routes, first, &differ->frames);
+	if (!differ->frames.count)
+		return is_new ? first : hl_relocate_stack(differ->relocator, first);
+
+	differ->shared.count = 0;
+	for (size_t level = 0; level < differ->frames.count; level++) {
+		uint32_t frame = differ->frames.items[level];
+		if (!is_new)
+			frame = hl_relocate_frame(differ->relocator, frame);
+		HL_PUSH(differ->shared, *hl_stacks_frame(differ->stacks, frame));
+	}
+	blur(differ, old);
+	blur(differ, new);
+	for (size_t level = differ->shared.count; level--;)
+		node = hl_stacks_add_node(differ->stacks, node,
+		                          hl_stacks_add_frame(differ->stacks, &differ->shared.items[level]));
+	return node;
+}
+
+static void add_route(struct differ *differ, size_t route, struct hl_details *result)
+{
+	struct hl_costs costs[HL_SIDES] = { 0 }, suppressed[HL_SIDES] = { 0 };
+
+	for (int side = 0; side < HL_SIDES; side++)
+		gather(&differ->sides[side], route, &costs[side], &suppressed[side]);
+	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
+	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
+	bool hides = !hl_costs_are_zero(&suppressed[HL_NEW]);
+	if (!hides && hl_costs_are_zero(&costs[HL_NEW]))
+		return;
+	uint32_t node = stack_to_show(differ);
+	hl_details_add(result, node, &costs[HL_NEW]);
+	if (hides)
+		hl_details_add(hl_details_part(&result->suppressed), node, &suppressed[HL_NEW]);
+}
+
+static void take_sites(struct hl_details *details, struct hl_details *from)
+{
+	struct hl_set sites = details->sites;
+	struct hl_details *suppressed = details->suppressed;
+
+	details->sites = from->sites;
+	details->total = from->total;
+	details->suppressed = from->suppressed;
+	from->sites = sites;
+	from->suppressed = suppressed;
+	hl_details_free(from);
+}
+
+static void subtract_sites(struct differ *differ, struct hl_details *details, const struct hl_details *old)
+{
+	struct hl_details *result = hl_details_new();
+
+	differ->sides[HL_OLD] = (struct side){ .details = old };
+	differ->sides[HL_NEW] = (struct side){ .details = details };
+	list_by_route(differ);
+	learn_new_lines(differ);
+	for (size_t route = 0; route < differ->route_count; route++) {
+		add_route(differ, route, result);
+		hl_progress("Comparing", route, differ->route_count);
+	}
+	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+		free(side->first);
+		free(side->next);
+		free(side->changed.items);
+	}
+	take_sites(details, result);
+	details->unknown |= old->unknown;
+	hl_costs_subtract(&details->filter.whole, &old->filter.whole);
+}
+
+static void subtract_the_rest(struct hl_details *details, const struct hl_details *old)
+{
+	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
+		details->sizes[bucket] = hl_sum(details->sizes[bucket], -old->sizes[bucket]);
+	for (size_t i = 0; i < old->rule_uses.count; i++) {
+		struct hl_rule_use use = old->rule_uses.items[i];
+		use.bytes = -use.bytes;
+		use.blocks = -use.blocks;
+		hl_rule_use_add(details, &use, i);
+	}
+	details->timeline.count = 0;
+	hl_history_free(&details->history);
+	memset(details->residency, 0, sizeof details->residency);
+}
+
+void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, const struct hl_details *old,
+                      struct hl_notes *warnings)
+{
+	struct differ differ = { .stacks = stacks };
+	struct hl_notes unmatched = { 0 };
+
+	if (details->mappings && !old->mappings) {
+		hl_notes_add(&details->notes, "Mappings are not compared: the old run did not record them.");
+		hl_details_free(details->mappings);
+		details->mappings = NULL;
+	} else if (!details->mappings && old->mappings) {
+		hl_notes_add(&details->notes, "Mappings are not compared: the new run did not record them.");
+	}
+	differ.routes = hl_routes_new(stacks, (const struct hl_details *[]){ old, details }, &unmatched);
+	details->unmatched = unmatched.count;
+	hl_notes_join(warnings, &unmatched);
+	hl_notes_free(&unmatched);
+	differ.relocator = hl_relocator_new(stacks, differ.routes);
+	subtract_sites(&differ, details, old);
+	if (details->mappings && old->mappings)
+		subtract_sites(&differ, details->mappings, old->mappings);
+	subtract_the_rest(details, old);
+	hl_relocator_free(differ.relocator);
+	hl_routes_free(differ.routes);
+	free(differ.frames.items);
+	free(differ.other_frames.items);
+	free(differ.shared.items);
+}

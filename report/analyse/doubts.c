@@ -1,0 +1,82 @@
+#include "report/analyse/doubts.h"
+
+#include <string.h>
+
+char *hl_doubts_name(const struct hl_process *process)
+{
+	bool ranked = process->record.rank >= 0;
+
+	if (process->merged)
+		return hl_copy("the sum of all processes");
+	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
+	                 ranked ? process->record.rank : process->record.pid, hl_process_path(process));
+}
+
+/* Calls that lost only their stack are still in the totals. */
+static const char *doubt_of_losses(uint32_t losses, enum hl_cost cost)
+{
+	if (losses & HL_LOSS_UNSEEN)
+		return "also allocates or frees in ways that heapline cannot see";
+	if (losses & HL_LOSS_FREES && cost != HL_COST_ALLOCS)
+		return "has frees that could not be matched, so its bytes are estimates";
+	if (losses & ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES))
+		return "lost data for a reason that this heapline-report does not know";
+	return NULL;
+}
+
+static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
+{
+	static const char *const fates[HL_FATE_UNKNOWN + 1] = {
+		[HL_FATE_RUNNING] = "is still running",
+		[HL_FATE_KILLED] = "did not exit: it was killed or it crashed",
+		[HL_FATE_UNKNOWN] = "did not exit: it was killed, or still runs elsewhere",
+	};
+
+	if (process->never_seen)
+		return "was never seen by heapline, or could not write";
+	if (process->successor_unseen)
+		return "was replaced by a program that heapline did not see";
+	return fates[process->fate] ? fates[process->fate] : doubt_of_losses(process->profile.losses, cost);
+}
+
+static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_cost cost,
+                       struct hl_notes *doubts)
+{
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const char *doubt = doubt_of(&run->processes.items[i], cost);
+		if (doubt) {
+			char *name = hl_doubts_name(&run->processes.items[i]);
+			hl_notes_add(doubts, "%s%s %s", prefix, name, doubt);
+			free(name);
+		}
+	}
+}
+
+/* A helper may rightly be gone. A rank or the heaviest process more likely never ran. */
+static void add_of_vanished(const struct hl_report *report, struct hl_notes *doubts)
+{
+	for (size_t i = report->run.processes.count; i < report->subjects.count; i++) {
+		const struct hl_process *old = report->subjects.items[i].old;
+		if (old == report->baseline_job.highest || (old->first && old->record.rank >= 0)) {
+			char *name = hl_doubts_name(old);
+			hl_notes_add(doubts, "the new run has nothing like %s of the old one", name);
+			free(name);
+		}
+	}
+}
+
+void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budget, struct hl_notes *doubts)
+{
+	const struct hl_notes *notes = &report->run.notes;
+
+	for (size_t i = 0; i < report->run.failures.count; i++)
+		hl_notes_add(doubts, "%s", report->run.failures.items[i]);
+	for (size_t i = 0; i < notes->count; i++)
+		if (strstr(notes->items[i],
+		           " is missing, so ")) /* the first process, while run.procs is there */
+			hl_notes_add(doubts, "%s", notes->items[i]);
+	hl_notes_join(doubts, &report->job.warnings);
+	add_of_run(&report->run, "", budget->cost, doubts);
+	add_of_run(&report->baseline, "old run: ", budget->cost, doubts);
+	add_of_vanished(report, doubts);
+}

@@ -1,0 +1,106 @@
+#include "report/analyse/filter.h"
+
+#include "report/analyse/startup.h"
+#include "report/model/fold.h"
+#include "report/util/path.h"
+#include "report/util/progress.h"
+
+#include <string.h>
+
+/* Of a frame, and of a stack. */
+enum {
+	HAS_FUNCTION = 1 << 0,
+	HAS_MODULE = 1 << 1,
+	PAST_STARTUP = 1 << 2,
+	NAMED = 1 << 3, /* past the start-up */
+	NOT_WHOLE = 1 << 4,
+};
+
+static bool has_function(const struct hl_filter *filter, const char *function)
+{
+	for (size_t i = 0; function && i < filter->functions.count; i++)
+		if (strstr(function, filter->functions.items[i]))
+			return true;
+	return !filter->functions.count;
+}
+
+/* A folder counts only if one is asked for: its name is often that of the project, and so of every module. */
+static bool has_module(const struct hl_filter *filter, const char *module)
+{
+	for (size_t i = 0; module && i < filter->modules.count; i++) {
+		const char *wanted = filter->modules.items[i];
+		if (strstr(strchr(wanted, '/') ? module : hl_path_name(module), wanted))
+			return true;
+	}
+	return !filter->modules.count;
+}
+
+static uint32_t test_frame(void *filter, const struct hl_frame *frame)
+{
+	uint32_t found = (has_function(filter, frame->function) ? HAS_FUNCTION : 0) |
+	                 (has_module(filter, frame->module) ? HAS_MODULE : 0);
+
+	if (frame->marker)
+		return PAST_STARTUP | (frame->marker == HL_MARKER_INHERITED ? NAMED : NOT_WHOLE);
+	if (hl_frame_may_be_startup(frame))
+		return found;
+	return found | PAST_STARTUP | (frame->function ? NAMED : 0);
+}
+
+static uint32_t test_stack(void *filter, uint32_t caller, uint32_t frame)
+{
+	(void)filter;
+	return frame & PAST_STARTUP && !(caller & PAST_STARTUP) ? frame : caller | frame;
+}
+
+static bool might_have_matched(uint32_t found)
+{
+	return found & NOT_WHOLE || (found & HAS_MODULE && found & PAST_STARTUP && !(found & NAMED));
+}
+
+static void keep_matches(struct hl_fold *fold, struct hl_details *details)
+{
+	struct hl_set all = details->sites;
+
+	details->filter = (struct hl_filter_result){ .applied = true, .whole = details->total };
+	details->sites = HL_SET(uint32_t, struct hl_site);
+	details->total = (struct hl_costs){ 0 };
+	for (size_t id = 1; id <= all.count; id++) {
+		const struct hl_site *site = hl_set_at(&all, id);
+		uint32_t found = hl_fold_stack(fold, site->node);
+		if (found & HAS_FUNCTION && found & HAS_MODULE)
+			hl_details_add(details, site->node, &site->costs);
+		else if (might_have_matched(found))
+			hl_costs_add(&details->filter.untested, &site->costs);
+		hl_progress("Filtering", id, all.count);
+	}
+	hl_set_clear(&all);
+}
+
+void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
+                     struct hl_details *details)
+{
+	if (!hl_filter_is_set(filter))
+		return;
+	struct hl_filter context = *filter;
+	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ test_frame, test_stack }, &context);
+	keep_matches(&fold, details);
+	if (details->mappings)
+		keep_matches(&fold, details->mappings);
+	hl_fold_free(&fold);
+}
+
+static void add_choices(char **text, const char *before, const struct hl_notes *choices)
+{
+	for (size_t i = 0; i < choices->count; i++)
+		hl_append(text, "%s \"%s\"", i ? " or" : before, choices->items[i]);
+}
+
+char *hl_filter_describe(const struct hl_filter *filter)
+{
+	char *text = hl_copy("stacks with");
+
+	add_choices(&text, " a function", &filter->functions);
+	add_choices(&text, filter->functions.count ? " and a module" : " a module", &filter->modules);
+	return text;
+}

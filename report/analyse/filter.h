@@ -1,0 +1,25 @@
+/* filter.h: keeps the sites whose stack passes through a function or a module. */
+#ifndef HL_ANALYSE_FILTER_H
+#define HL_ANALYSE_FILTER_H
+
+#include "report/model/details.h"
+#include "report/model/stacks.h"
+
+/* Parts of names. A stack needs one from each list that is not empty. */
+struct hl_filter {
+	struct hl_notes functions, modules;
+};
+
+static inline bool hl_filter_is_set(const struct hl_filter *filter)
+{
+	return filter->functions.count || filter->modules.count;
+}
+
+/* To the mappings too. The frames that only start a program or a thread do not count. */
+void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
+                     struct hl_details *details);
+
+/* As in: stacks with a function "load" or "save". To be freed. */
+char *hl_filter_describe(const struct hl_filter *filter);
+
+#endif

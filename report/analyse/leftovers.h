@@ -1,0 +1,11 @@
+/* leftovers.h: the built-in suppressions: blocks that a runtime keeps for itself until the process ends. */
+#ifndef HL_ANALYSE_LEFTOVERS_H
+#define HL_ANALYSE_LEFTOVERS_H
+
+#include "report/model/stacks.h"
+
+/* What kind of leftover the stack allocates, or NULL. Only the frames between malloc and the first one
+ * outside the system's libraries count, so the program's own code is never hidden by what called it. */
+const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node);
+
+#endif

@@ -1,0 +1,273 @@
+#include "report/analyse/routes.h"
+
+#include "report/analyse/identity.h"
+#include "report/analyse/runtime.h"
+#include "report/model/fold.h"
+#include "report/util/path.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum naming { NOT_SEEN, ADDRESSES, FUNCTIONS, LINES };
+
+/* A library or a program, under whatever path and version each side has it. */
+struct binary {
+	const char *name;
+	bool loaded[HL_SIDES];
+	const char *build[HL_SIDES];
+	bool several_builds; /* on one side */
+	enum naming naming[HL_SIDES];
+};
+
+struct module {
+	const char *path;
+	uint32_t binary;
+};
+
+/* What is compared of a frame. */
+struct step {
+	const char *name; /* of the function, or else of the binary */
+	uint64_t position;
+	uint32_t marker, is_runtime;
+};
+
+struct route {
+	struct hl_node key; /* the route of the caller, and a step */
+	bool has_own_code;
+};
+
+struct hl_routes {
+	struct hl_stacks *stacks;
+	struct hl_set binaries, modules, steps, routes;
+	struct hl_fold fold;
+	enum hl_side surveyed;
+};
+
+static const char program_name[] = "the program";
+
+static const char *unversioned_name(struct hl_routes *routes, const char *path)
+{
+	const char *name = hl_path_name(path), *suffix = strstr(name, ".so");
+	char *plain = hl_format("%.*s",
+	                        (int)(suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name)), name);
+	const char *interned = hl_intern(&routes->stacks->strings, plain);
+
+	free(plain);
+	return interned;
+}
+
+static struct binary *binary_named(struct hl_routes *routes, const char *name)
+{
+	return hl_set_entry(&routes->binaries, &name);
+}
+
+/* A program that only one side has was renamed. */
+static struct binary *binary_of(struct hl_routes *routes, const char *path)
+{
+	struct module *module = hl_set_entry(&routes->modules, &path);
+
+	if (!module->binary) {
+		const struct binary *named = binary_named(routes, unversioned_name(routes, path));
+		bool renamed =
+			!strstr(named->name, ".so") && !(named->loaded[HL_OLD] && named->loaded[HL_NEW]);
+		const char *name = renamed ? program_name : named->name;
+		module->binary = hl_set_add(&routes->binaries, &name);
+	}
+	return hl_set_at(&routes->binaries, module->binary);
+}
+
+static void learn_builds(struct hl_routes *routes, const struct hl_details *const sides[HL_SIDES])
+{
+	for (int side = 0; side < HL_SIDES; side++)
+		for (size_t i = 0; i < sides[side]->builds.count; i++)
+			binary_named(routes, unversioned_name(routes, sides[side]->builds.items[i].module))
+				->loaded[side] = true;
+	for (int side = 0; side < HL_SIDES; side++) {
+		for (size_t i = 0; i < sides[side]->builds.count; i++) {
+			const struct hl_build *build = &sides[side]->builds.items[i];
+			struct binary *binary = binary_of(routes, build->module);
+			binary->several_builds |=
+				binary->build[side] && binary->build[side] != build->identity;
+			binary->build[side] = build->identity;
+		}
+	}
+}
+
+static bool is_one_build(const struct binary *binary)
+{
+	return binary->build[HL_OLD] && binary->build[HL_OLD] == binary->build[HL_NEW] &&
+	       !binary->several_builds;
+}
+
+bool hl_routes_share_build(struct hl_routes *routes, const struct hl_frame *frame)
+{
+	return !frame->module || is_one_build(binary_of(routes, frame->module));
+}
+
+static uint32_t survey_frame(void *context, const struct hl_frame *frame)
+{
+	struct hl_routes *routes = context;
+	enum naming naming = !frame->function ? ADDRESSES : frame->line ? LINES : FUNCTIONS;
+
+	if (frame->module) {
+		enum naming *best = &binary_of(routes, frame->module)->naming[routes->surveyed];
+		if (naming > *best && !hl_frame_is_runtime(frame))
+			*best = naming;
+	}
+	return 0;
+}
+
+static uint32_t no_value(void *context, uint32_t of_caller, uint32_t of_frame)
+{
+	(void)context;
+	return of_caller | of_frame;
+}
+
+/* Finds how good the names of each binary are. */
+static void survey(struct hl_routes *routes, const struct hl_details *details, enum hl_side side)
+{
+	struct hl_fold fold =
+		hl_fold_new(routes->stacks, (struct hl_fold_steps){ survey_frame, no_value }, routes);
+
+	routes->surveyed = side;
+	for (; details; details = details->mappings)
+		for (size_t i = 0; i < details->sites.count; i++)
+			hl_fold_stack(&fold, hl_details_site(details, i)->node);
+	hl_fold_free(&fold);
+}
+
+static bool is_on_both_sides(const struct binary *binary)
+{
+	return binary->naming[HL_OLD] && binary->naming[HL_NEW];
+}
+
+static enum naming common_naming(const struct binary *binary)
+{
+	enum naming old = binary->naming[HL_OLD], new = binary->naming[HL_NEW];
+
+	return is_on_both_sides(binary) ? MIN(old, new) : MAX(old, new);
+}
+
+bool hl_routes_compare_names(struct hl_routes *routes, const struct hl_frame *frame)
+{
+	return frame->function &&
+	       (!frame->module || common_naming(binary_of(routes, frame->module)) > ADDRESSES);
+}
+
+static bool compares_positions(const struct binary *binary)
+{
+	return !is_on_both_sides(binary) ||
+	       (is_one_build(binary) && binary->naming[HL_OLD] == binary->naming[HL_NEW]);
+}
+
+static void warn_of_unmatched(const struct hl_routes *routes, struct hl_notes *warnings)
+{
+	for (size_t id = 1; id <= routes->binaries.count; id++) {
+		const struct binary *binary = hl_set_at(&routes->binaries, id);
+		bool old = binary->naming[HL_OLD] == ADDRESSES, new = binary->naming[HL_NEW] == ADDRESSES;
+		if (compares_positions(binary) || (!old && !new))
+			continue;
+		hl_notes_add(warnings,
+		             "rows cannot be matched in %s: %s. Its functions are compared as one. The "
+		             "totals are right",
+		             binary->name,
+		             old && new ? "the builds differ and have no names"
+		             : old      ? "the old run has no names for it"
+		                        : "the new run has no names for it");
+	}
+}
+
+/* 0 for a frame that the other side cannot have. */
+static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
+{
+	struct hl_routes *routes = context;
+	const struct binary *binary = frame->module ? binary_of(routes, frame->module) : NULL;
+	enum naming naming = binary ? common_naming(binary) : LINES;
+	struct step step = { .name = binary ? binary->name : NULL,
+		             .marker = frame->marker,
+		             .is_runtime = hl_frame_is_runtime(frame) };
+
+	if (frame->inlined && naming < LINES)
+		return 0;
+	if (!step.is_runtime && frame->function && naming > ADDRESSES) {
+		char *identity = hl_function_identity(frame->function);
+		step.name = hl_intern(&routes->stacks->strings, identity);
+		free(identity);
+		if (binary && is_on_both_sides(binary) && compares_positions(binary))
+			step.position = frame->line;
+	} else if (!step.is_runtime && (!binary || compares_positions(binary))) {
+		step.position = frame->address;
+	}
+	return hl_set_add(&routes->steps, &step);
+}
+
+static const struct step *step_at(const struct hl_routes *routes, uint32_t id)
+{
+	return hl_set_at(&routes->steps, id);
+}
+
+/* The runtime's binaries make the route only of a stack that has nothing else. */
+static uint32_t route_of_stack(void *context, uint32_t caller, uint32_t step)
+{
+	struct hl_routes *routes = context;
+	struct route outer =
+		caller ? *(struct route *)hl_set_at(&routes->routes, caller) : (struct route){ 0 };
+
+	if (!step || step == outer.key.frame)
+		return caller;
+	bool own = !step_at(routes, step)->is_runtime;
+	if (!own && outer.has_own_code)
+		return caller;
+	uint32_t id = hl_set_add(&routes->routes,
+	                         &(struct hl_node){ own == outer.has_own_code ? caller : 0, step });
+	((struct route *)hl_set_at(&routes->routes, id))->has_own_code = own;
+	return id;
+}
+
+struct hl_routes *hl_routes_new(struct hl_stacks *stacks, const struct hl_details *const sides[HL_SIDES],
+                                struct hl_notes *warnings)
+{
+	struct hl_routes *routes = hl_alloc(1, sizeof *routes);
+
+	*routes = (struct hl_routes){
+		.stacks = stacks,
+		.binaries = HL_SET(const char *, struct binary),
+		.modules = HL_SET(const char *, struct module),
+		.steps = HL_SET(struct step, struct step),
+		.routes = HL_SET(struct hl_node, struct route),
+		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, route_of_stack }, routes),
+	};
+	learn_builds(routes, sides);
+	survey(routes, sides[HL_OLD], HL_OLD);
+	survey(routes, sides[HL_NEW], HL_NEW);
+	warn_of_unmatched(routes, warnings);
+	return routes;
+}
+
+void hl_routes_free(struct hl_routes *routes)
+{
+	hl_set_clear(&routes->binaries);
+	hl_set_clear(&routes->modules);
+	hl_set_clear(&routes->steps);
+	hl_set_clear(&routes->routes);
+	hl_fold_free(&routes->fold);
+	free(routes);
+}
+
+uint32_t hl_route_of(struct hl_routes *routes, uint32_t node)
+{
+	return hl_fold_stack(&routes->fold, node);
+}
+
+void hl_route_frames(struct hl_routes *routes, uint32_t node, struct hl_frame_ids *frames)
+{
+	frames->count = 0;
+	for (uint32_t last = 0; node; node = hl_stacks_node(routes->stacks, node)->parent) {
+		uint32_t frame = hl_stacks_node(routes->stacks, node)->frame;
+		uint32_t step = hl_fold_frame(&routes->fold, frame);
+		if (step && step != last && !step_at(routes, step)->is_runtime) {
+			HL_PUSH(*frames, frame);
+			last = step;
+		}
+	}
+}

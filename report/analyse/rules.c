@@ -1,0 +1,96 @@
+#include "report/analyse/rules.h"
+
+#include "report/util/path.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define PREFIX "leak:"
+
+enum { MAX_QUOTED = 60 };
+
+/* Returns what is wrong with the line, or NULL. */
+static const char *parse_line(const char *line, size_t length, struct hl_notes *patterns)
+{
+	const size_t prefix = strlen(PREFIX);
+
+	while (length && strchr(BLANKS, line[length - 1]))
+		length--;
+	if (!length || *line == '#')
+		return NULL;
+	if (!hl_starts_with(line, PREFIX))
+		return "is not of the form " PREFIX "PATTERN";
+	if (length == prefix)
+		return "has no pattern";
+	hl_notes_add(patterns, "%.*s", (int)(length - prefix), line + prefix);
+	return NULL;
+}
+
+int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patterns, struct hl_error *error)
+{
+	int result = 0;
+
+	for (size_t number = 1; *text; number++) {
+		if (hl_starts_with(text, BYTE_ORDER_MARK)) /* on any line, as files may have been joined */
+			text += strlen(BYTE_ORDER_MARK);
+		text += strspn(text, BLANKS);
+		size_t length = strcspn(text, "\r\n");
+		const char *fault = parse_line(text, length, patterns);
+		if (fault && result == 0)
+			result = HL_FAIL(error, -EINVAL, "%s, line %zu: \"%.*s%s\" %s", origin, number,
+			                 (int)MIN(length, (size_t)MAX_QUOTED), text,
+			                 length > MAX_QUOTED ? "..." : "", fault);
+		text += length;
+		text += *text == '\r';
+		text += *text == '\n';
+	}
+	return result;
+}
+
+int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_error *error)
+{
+	FILE *file = fopen(path, "re");
+	int result;
+
+	if (!file)
+		return hl_fail_errno(error, "open", path);
+	char *text = hl_alloc(HL_RULES_SIZE_LIMIT + 2, 1);
+	size_t size = fread(text, 1, HL_RULES_SIZE_LIMIT + 1, file);
+	if (ferror(file))
+		result = hl_fail_errno(error, "read", path);
+	else if (strlen(text) < size)
+		result = HL_FAIL(error, -EINVAL, "%s has NUL bytes: if it is UTF-16, save it as UTF-8", path);
+	else if (size > HL_RULES_SIZE_LIMIT)
+		result = HL_FAIL(error, -EFBIG, "%s is over 1 MiB, the limit for suppressions", path);
+	else
+		result = hl_rules_parse(text, path, patterns, error);
+	free(text);
+	fclose(file);
+	return result;
+}
+
+bool hl_rule_matches(const char *pattern, const char *string)
+{
+	if (!string || !*string)
+		return false;
+	bool at_start = *pattern == '^';
+	const char *end = string + strlen(string);
+
+	for (pattern += at_start;; at_start = false) {
+		size_t length = strcspn(pattern, "*"), left = (size_t)(end - string);
+		bool last = !pattern[length];
+		if (last && length && pattern[length - 1] == '$') {
+			length--;
+			return (at_start ? left == length : left >= length) &&
+			       memcmp(end - length, pattern, length) == 0;
+		}
+		const char *found = memmem(string, at_start ? MIN(left, length) : left, pattern, length);
+		if (!found || last)
+			return found;
+		string = found + length;
+		pattern += length + 1;
+	}
+}

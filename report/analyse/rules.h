@@ -1,0 +1,18 @@
+/* rules.h: LeakSanitizer's suppression rules: their text and their patterns. */
+#ifndef HL_ANALYSE_RULES_H
+#define HL_ANALYSE_RULES_H
+
+#include "report/util/error.h"
+
+#include <stdbool.h>
+
+enum { HL_RULES_SIZE_LIMIT = 1 << 20 };
+
+/* Adds the patterns of all good lines. Fails, naming `origin` and the line, if there is a bad one. */
+int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patterns, struct hl_error *error);
+int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_error *error);
+
+/* A part of `string`, which may be NULL. * is any text, and a leading ^ or a trailing $ anchors it. */
+bool hl_rule_matches(const char *pattern, const char *string);
+
+#endif

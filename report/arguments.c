@@ -1,0 +1,176 @@
+/* This uses getopt_long. popt knows no abbreviations, and would take the input of "-l run.csv" for a value.
+ */
+#include "report/arguments.h"
+
+#include "common/units.h"
+#include "report/util/path.h"
+#include "report/write/page.h"
+
+#include <getopt.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { INPUT = 1, FIRST_ROW = 256, HELP_COLUMN = 35, HELP_WIDTH = 80 };
+
+struct syntax {
+	char *letters;
+	struct option *names;
+};
+
+static struct syntax make_syntax(void)
+{
+	static const int arguments[] = {
+		[HL_NO_VALUE] = no_argument, [HL_VALUE] = required_argument, [HL_BOOLEAN] = optional_argument
+	};
+	static const char *const colons[] = { [HL_NO_VALUE] = "", [HL_VALUE] = ":", [HL_BOOLEAN] = "::" };
+	/* Inputs come in their place, and a missing value is told from an unknown option. */
+	struct syntax syntax = { hl_copy("-:"), hl_alloc(hl_report_option_count + 1, sizeof *syntax.names) };
+
+	for (size_t i = 0, named = 0; i < hl_report_option_count; i++) {
+		const struct hl_option *option = &hl_report_option_table[i];
+		if (option->name)
+			syntax.names[named++] = (struct option){ option->name, arguments[option->form], NULL,
+				                                 FIRST_ROW + (int)i };
+		if (option->letter)
+			hl_append(&syntax.letters, "%c%s", option->letter, colons[option->form]);
+	}
+	return syntax;
+}
+
+static const struct hl_option *option_of(int code)
+{
+	for (size_t i = 0; code && i < hl_report_option_count; i++)
+		if (code == FIRST_ROW + (int)i || code == hl_report_option_table[i].letter)
+			return &hl_report_option_table[i];
+	return NULL;
+}
+
+static int fail_on_long_name(const char *word, struct hl_error *error)
+{
+	char *start = hl_format("%.*s", (int)strcspn(word + 2, "="), word + 2), *choices = hl_copy("");
+
+	for (size_t i = 0; *start && i < hl_report_option_count; i++)
+		if (hl_report_option_table[i].name && hl_starts_with(hl_report_option_table[i].name, start))
+			hl_append(&choices, "%s--%s", *choices ? ", " : "", hl_report_option_table[i].name);
+	if (*choices)
+		hl_error_set(error, "--%s could be any of %s", start, choices);
+	else
+		hl_error_set(error, "--%s: unknown option (see --help)", start);
+	free(choices);
+	free(start);
+	return -EINVAL;
+}
+
+static int fail_on_option(const char *word, struct hl_error *error)
+{
+	const struct hl_option *option = option_of(optopt);
+
+	if (option)
+		return HL_FAIL(error, -EINVAL, "--%s %s (see --help)", option->name,
+		               option->form == HL_NO_VALUE ? "takes no value" : "needs a value");
+	if (optopt)
+		return HL_FAIL(error, -EINVAL, "-%c: unknown option (see --help)", optopt);
+	return fail_on_long_name(word, error);
+}
+
+/* "-p 2" is a bad value, and not an input that is missing. */
+static bool is_meant_as_boolean(const char *word)
+{
+	bool ignored;
+
+	return hl_parse_bool(word, &ignored) ||
+	       (*word && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0);
+}
+
+static int take_word(struct hl_command *command, int code, char **argv, struct hl_error *error)
+{
+	const struct hl_option *option = option_of(code);
+	const char *value = optarg;
+
+	if (code == INPUT) {
+		hl_notes_add(&command->inputs, "%s", value);
+		return 0;
+	}
+	if (!option)
+		return fail_on_option(argv[optind - 1], error);
+	if (option->form == HL_BOOLEAN && !value && argv[optind] && is_meant_as_boolean(argv[optind]))
+		value = argv[optind++];
+	if (value && !*value)
+		return HL_FAIL(error, -EINVAL, "--%s needs a value that is not empty", option->name);
+	return option->apply(command, option, value, error);
+}
+
+static int check_whole(const struct hl_command *command, struct hl_error *error)
+{
+	const struct hl_report_options *options = &command->options;
+
+	if (!command->inputs.count && command->exports.count) /* as in "--json run.csv" */
+		return HL_FAIL(error, -EINVAL,
+		               "no input is named: \"%s\" is where the output goes (see --help)",
+		               command->exports.items[command->exports.count - 1].path);
+	if (!command->inputs.count && options->baselines.count)
+		return HL_FAIL(error, -EINVAL, "name the new run too: -d OLD NEW");
+	if (!command->inputs.count)
+		return HL_FAIL(error, -EINVAL, "name a record, a profile or a folder of them (see --help)");
+	for (size_t i = 0; !options->baselines.count && i < options->budgets.count; i++)
+		if (options->budgets.items[i].form != HL_BUDGET_ABSOLUTE)
+			return HL_FAIL(error, -EINVAL,
+			               "--%s %s is a margin over an old run: name that with -d",
+			               options->budgets.items[i].option, options->budgets.items[i].text);
+	return 0;
+}
+
+static bool only_asks(const struct hl_command *command)
+{
+	return command->wants_help || command->wants_version;
+}
+
+int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error)
+{
+	struct syntax syntax = make_syntax();
+	int result = 0, code;
+
+	*command = hl_command_defaults();
+	while (result == 0 && !only_asks(command) &&
+	       (code = getopt_long(argc, argv, syntax.letters, syntax.names, NULL)) != -1)
+		result = take_word(command, code, argv, error);
+	free(syntax.letters);
+	free(syntax.names);
+	if (result < 0 || only_asks(command))
+		return result;
+	while (optind < argc) /* after "--" */
+		hl_notes_add(&command->inputs, "%s", argv[optind++]);
+	return check_whole(command, error);
+}
+
+static void print_option(struct hl_page *page, const struct hl_option *option)
+{
+	if (option->letter)
+		hl_page_put(page, HL_PLAIN, "  -%c, --%s", option->letter, option->name);
+	else
+		hl_page_put(page, HL_PLAIN, "      --%s", option->name);
+	if (option->placeholder)
+		hl_page_put(page, HL_PLAIN, " %s", option->placeholder);
+	if (page->column >= HELP_COLUMN)
+		hl_page_end(page);
+	hl_page_put(page, HL_PLAIN, "%*s", (int)(HELP_COLUMN - page->column), "");
+	hl_page_wrap(page, HL_PLAIN, "%s", option->help);
+}
+
+void hl_command_print_help(FILE *out)
+{
+	struct hl_page page = hl_page_open(NULL, out);
+
+	page.terminal.width = HELP_WIDTH;
+	hl_page_wrap(&page, HL_PLAIN, "Usage: heapline-report [OPTION...] FILE_OR_DIR...");
+	for (size_t i = 0; i < hl_report_option_count; i++) {
+		const struct hl_option *option = &hl_report_option_table[i];
+		if (option->name) {
+			print_option(&page, option);
+		} else {
+			hl_page_end(&page);
+			hl_page_wrap(&page, HL_STRONG, "%s:", option->help);
+		}
+	}
+	hl_page_close(&page);
+}

@@ -1,0 +1,19 @@
+/* terminal.h: what a stream's terminal and the user's locale can show. The process's own locale stays "C". */
+#ifndef HL_UTIL_TERMINAL_H
+#define HL_UTIL_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct hl_terminal {
+	size_t width; /* SIZE_MAX if lines may have any length */
+	bool colour, utf8;
+};
+
+struct hl_terminal hl_terminal_of(FILE *stream);
+
+/* The bytes of the longest start of `text`, valid UTF-8, that fits in `columns`. */
+size_t hl_terminal_fit(const char *text, size_t columns);
+size_t hl_terminal_columns(const char *text);
+
+#endif

@@ -1,0 +1,39 @@
+/* A requested size, a tab and its calls, as heaptrack_print writes them. The format has no room for remarks.
+ */
+#include "report/write/exporters.h"
+
+#include "report/analyse/view.h"
+
+#include <inttypes.h>
+
+int hl_check_histogram(struct hl_report *report, struct hl_error *error)
+{
+	int result = hl_view_check_single(report, "the histogram", error);
+
+	if (result < 0)
+		return result;
+	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	bool has_ranges = false;
+	for (uint32_t bucket = HL_EXACT_SIZES + 1; bucket < HL_SIZE_BUCKETS; bucket++)
+		has_ranges |= view->details->sizes[bucket] != 0;
+	if (has_ranges)
+		hl_notes_add(&report->remarks,
+		             "in the histogram, sizes above %d are rounded up, by less than 1/16",
+		             HL_EXACT_SIZES);
+	if (view->details->filter.applied)
+		hl_notes_add(&report->remarks,
+		             "the histogram is not filtered: sizes are not recorded for each stack");
+	if (view->lacks_profiles)
+		hl_notes_add(&report->remarks, "the histogram leaves out the processes that have no profile");
+	return 0;
+}
+
+void hl_write_histogram(struct hl_report *report, FILE *out)
+{
+	const struct hl_details *details = hl_view_open(report, hl_view_main_subject(report))->details;
+
+	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
+		if (details->sizes[bucket])
+			fprintf(out, "%" PRIu64 "\t%" PRId64 "\n", hl_size_bucket_limit(bucket),
+			        details->sizes[bucket]);
+}

@@ -1,0 +1,251 @@
+#include "report/write/json_objects.h"
+
+#include "report/analyse/caveats.h"
+#include "report/util/escape.h"
+
+#include <inttypes.h>
+
+static json_t *text(const char *string)
+{
+	if (!string)
+		return json_null();
+	char *valid = hl_escape_invalid(string);
+	json_t *value = json_string(valid);
+	free(valid);
+	return value;
+}
+
+static json_t *seconds(uint64_t nanoseconds)
+{
+	uint64_t milliseconds = (nanoseconds + 500000) / 1000000;
+
+	return json_real((double)milliseconds / 1000);
+}
+
+static json_t *number(uint64_t value)
+{
+	return json_integer((json_int_t)value);
+}
+
+static json_t *number_if(bool known, uint64_t value)
+{
+	return known ? number(value) : json_null();
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) != 0)
+		hl_out_of_memory();
+}
+
+void hl_json_dump(FILE *out, json_t *value, size_t flags)
+{
+	if (json_dumpf(value, out,
+	               flags | JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15)) != 0 &&
+	    !ferror(out))
+		hl_out_of_memory();
+	json_decref(value);
+}
+
+static void append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value) != 0)
+		hl_out_of_memory();
+}
+
+static json_t *with_notes(json_t *array, const struct hl_notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		append(array, text(notes->items[i]));
+	return array;
+}
+
+static json_t *caveats(const struct hl_process *process)
+{
+	struct hl_notes notes = { 0 };
+
+	hl_caveats_of(process, &notes);
+	json_t *array = with_notes(json_array(), &notes);
+	hl_notes_free(&notes);
+	return array;
+}
+
+static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
+{
+	int64_t value;
+
+	return hl_process_figure(process, id, &value) ? json_integer(value) : json_null();
+}
+
+const char *hl_json_cost_key(enum hl_cost cost)
+{
+	static const char *const keys[HL_COST_COUNT] = {
+		[HL_COST_ALLOCS] = "allocs",
+		[HL_COST_ALLOCATED_BYTES] = "allocated_bytes",
+		[HL_COST_REQUESTED_BYTES] = "requested_bytes",
+		[HL_COST_TEMPORARY] = "temporary",
+		[HL_COST_PEAK_BYTES] = "peak_bytes",
+		[HL_COST_PEAK_BLOCKS] = "peak_blocks",
+		[HL_COST_LEAKED_BLOCKS] = "leaked_blocks",
+		[HL_COST_LEAKED_BYTES] = "leaked_bytes",
+	};
+
+	return keys[cost];
+}
+
+static json_t *costs_object(const struct hl_details *details, const struct hl_costs *costs)
+{
+	json_t *object = json_object();
+
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		set(object, hl_json_cost_key(cost),
+		    hl_details_know(details, cost) ? json_integer(costs->of[cost]) : json_null());
+	return object;
+}
+
+static json_t *columns_object(const struct hl_process *process)
+{
+	const struct hl_record *record = &process->record;
+	const struct hl_profile_facts *profile = &process->profile;
+	json_t *object = json_object();
+
+	set(object, "command", text(profile->command ? profile->command : process->program));
+	set(object, "record", text(process->record_path));
+	set(object, "profile", text(process->bad_profile ? NULL : profile->path));
+	set(object, "rank", json_integer(record->rank));
+	set(object, "host", text(record->host));
+	set(object, "pid", json_integer(record->pid));
+	set(object, "job", text(record->job));
+	set(object, "elapsed_s", seconds(record->elapsed_ns));
+	set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
+	set(object, "frees", figure(process, HL_FIGURE_FREES));
+	set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
+	set(object, "peak_heap_time_s", process->merged ? json_null() : seconds(record->peak_time_ns));
+	set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
+	set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
+	set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
+	set(object, "complete", number(record->complete));
+	set(object, "state", text(hl_process_state(process)));
+	if (process->merged)
+		set(object, "merged", number(process->merged));
+	set(object, "parent_pid", number_if(profile->parent_pid > 0, (uint64_t)profile->parent_pid));
+	set(object, "inherited_bytes", number_if(profile->path, (uint64_t)profile->inherited_bytes));
+	return object;
+}
+
+static json_t *side_object(struct hl_process side)
+{
+	side.baseline = NULL;
+	return side.absent ? json_null() : columns_object(&side);
+}
+
+static json_t *advice_array(const struct hl_details *details)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < details->advice.count; i++) {
+		json_t *object = json_object();
+		set(object, "module", text(details->advice.items[i].module));
+		set(object, "text", text(details->advice.items[i].text));
+		append(array, object);
+	}
+	return array;
+}
+
+static json_t *suppressions_array(const struct hl_details *details)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < details->rule_uses.count; i++) {
+		const struct hl_rule_use *use = &details->rule_uses.items[i];
+		json_t *object = json_object();
+		set(object, "pattern", text(use->pattern));
+		set(object, "source", text(hl_rule_source_name(use->source)));
+		set(object, "bytes", json_integer(use->bytes));
+		set(object, "blocks", json_integer(use->blocks));
+		append(array, object);
+	}
+	return array;
+}
+
+static json_t *filter_object(const struct hl_filter *filter, const struct hl_details *details)
+{
+	json_t *object = json_object();
+
+	set(object, "functions", with_notes(json_array(), &filter->functions));
+	set(object, "modules", with_notes(json_array(), &filter->modules));
+	set(object, "kept", costs_object(details, &details->total));
+	set(object, "whole", costs_object(details, &details->filter.whole));
+	return object;
+}
+
+json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view)
+{
+	const struct hl_details *details = view->details;
+	json_t *object = columns_object(view);
+
+	set(object, "warnings", caveats(view));
+	if (view->baseline) {
+		set(object, "old", side_object(*view->baseline));
+		set(object, "new", side_object(*view));
+	}
+	if (!details)
+		return object;
+	if (details->difference)
+		set(object, "difference", text(details->difference));
+	if (details->filter.applied)
+		set(object, "filter", filter_object(&report->options.filter, details));
+	struct hl_costs hidden = hl_details_suppressed(details);
+	set(object, "suppressed_bytes", json_integer(hidden.of[HL_COST_LEAKED_BYTES]));
+	set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
+	set(object, "suppressions", suppressions_array(details));
+	set(object, "mmap_recorded", json_boolean(details->mappings));
+	set(object, "advice", advice_array(details));
+	return object;
+}
+
+json_t *hl_json_frame(const struct hl_frame *frame)
+{
+	json_t *object = json_object();
+	char address[24];
+
+	snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
+	set(object, "function", text(frame->function));
+	set(object, "file", text(frame->file));
+	set(object, "line", number_if(frame->line, frame->line));
+	set(object, "module", text(frame->module));
+	set(object, "inlined", json_boolean(frame->inlined));
+	if (frame->address)
+		set(object, "address", text(address));
+	if (frame->old)
+		set(object, "old", json_true());
+	return object;
+}
+
+json_t *hl_json_warnings(const struct hl_report *report)
+{
+	json_t *array = with_notes(json_array(), &report->run.failures);
+
+	with_notes(array, &report->run.notes);
+	with_notes(array, &report->job.warnings);
+	return with_notes(array, &report->warnings);
+}
+
+json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < verdicts->count; i++) {
+		const struct hl_verdict *verdict = &verdicts->items[i];
+		json_t *object = json_object();
+		set(object, "option", text(verdict->budget->option));
+		set(object, "budget", text(verdict->budget->text));
+		set(object, "verdict", text(hl_outcome_name(verdict->outcome)));
+		set(object, "process", text(verdict->process));
+		set(object, "value", number_if(verdict->process, (uint64_t)verdict->figure));
+		set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
+		set(object, "doubts", with_notes(json_array(), &verdict->doubts));
+		append(array, object);
+	}
+	return array;
+}

@@ -1,0 +1,20 @@
+/* json_objects.h: the parts of the JSON that hold text, and so go through Jansson. */
+#ifndef HL_WRITE_JSON_OBJECTS_H
+#define HL_WRITE_JSON_OBJECTS_H
+
+#include "report/analyse/report.h"
+
+#include <jansson.h>
+
+/* All but its lists of sites, points and sizes. */
+json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view);
+json_t *hl_json_frame(const struct hl_frame *frame);
+json_t *hl_json_warnings(const struct hl_report *report);
+json_t *hl_json_budgets(const struct hl_verdicts *verdicts);
+
+/* Takes the value over. */
+void hl_json_dump(FILE *out, json_t *value, size_t flags);
+
+const char *hl_json_cost_key(enum hl_cost cost);
+
+#endif

@@ -1,0 +1,128 @@
+#include "report/write/labels.h"
+
+#include "report/symbols/demangle.h"
+#include "report/util/escape.h"
+#include "report/util/memory.h"
+#include "report/util/path.h"
+#include "report/util/terminal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_SHORT_NAME = 200 };
+
+char *hl_label_of_unnamed(const struct hl_frame *frame)
+{
+	static const char *const markers[] = {
+		[HL_MARKER_CUT] = "(outer frames cut off)",
+		[HL_MARKER_BROKEN] = "(callers unknown)",
+		[HL_MARKER_UNRECORDED] = "(no stack recorded)",
+		[HL_MARKER_INHERITED] = "(inherited at fork)",
+	};
+	const char *module = frame->module ? hl_path_name(frame->module) : NULL;
+
+	if (frame->marker)
+		return hl_copy(markers[frame->marker]);
+	if (frame->address)
+		return hl_format("%s%s0x%" PRIx64, module ? module : "", module ? "+" : "", frame->address);
+	return module ? hl_format("(somewhere in %s)", module) : hl_copy("(unknown)");
+}
+
+static char *where_of(const struct hl_frame *frame)
+{
+	const char *place = frame->file ? frame->file : frame->module;
+
+	if (frame->file && frame->line)
+		return hl_format(" (%s:%u%s)", hl_path_name(frame->file), frame->line,
+		                 frame->old ? ", old build" : "");
+	if (frame->function && place)
+		return hl_format(" (%s)", hl_path_name(place));
+	return hl_copy(frame->old ? " (old build)" : "");
+}
+
+static char *take_escaped(char *raw, size_t limit)
+{
+	char *text = hl_escape_unprintable(raw, limit);
+
+	free(raw);
+	return text;
+}
+
+struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten)
+{
+	char *name = !frame->function ? hl_label_of_unnamed(frame)
+	             : shorten        ? hl_short_name(frame->function)
+	                              : hl_copy(frame->function);
+
+	return (struct hl_label){ take_escaped(name, shorten ? MAX_SHORT_NAME : SIZE_MAX),
+		                  take_escaped(where_of(frame), SIZE_MAX) };
+}
+
+void hl_label_free(struct hl_label *label)
+{
+	free(label->name);
+	free(label->where);
+}
+
+size_t hl_label_columns(const struct hl_label *label)
+{
+	return hl_terminal_columns(label->name) + hl_terminal_columns(label->where);
+}
+
+/* The name of a lambda or an operator says nothing without its scope. */
+static const char *next_scope(const char *name)
+{
+	const char *colons = strstr(name, "::");
+
+	return colons && colons[2] != '{' && !hl_starts_with(colons, "::operator") ? colons + 2 : NULL;
+}
+
+void hl_label_fit(struct hl_label *label, size_t columns)
+{
+	const size_t beside = strlen("...") + hl_terminal_columns(label->where);
+	const char *kept = label->name;
+
+	if (hl_label_columns(label) <= columns)
+		return;
+	while (hl_terminal_columns(kept) + beside > columns && next_scope(kept))
+		kept = next_scope(kept);
+	if (kept > label->name + strlen("...")) {
+		char *shorter = hl_format("...%s", kept);
+		free(label->name);
+		label->name = shorter;
+	}
+}
+
+/* Of "operator<<", "operator->" and the like, or else 0. */
+static size_t angled_operator_length(const char *at)
+{
+	const size_t keyword = strlen("operator");
+
+	if (!hl_starts_with(at, "operator") || !at[keyword] || !strchr("<>-", at[keyword]))
+		return 0;
+	return keyword + strspn(at + keyword, "<>=-");
+}
+
+char *hl_without_template_arguments(const char *function)
+{
+	char *name = hl_copy(function), *end = name;
+	size_t depth = 0;
+
+	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
+		return name;
+	for (const char *at = function; *at;) {
+		size_t length = hl_starts_with(at, "->") ? 2 : angled_operator_length(at);
+		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
+		length += !length;
+		depth -= closes;
+		if (!depth)
+			end = mempcpy(end, at, length);
+		depth += opens;
+		at += length;
+	}
+	if (depth) /* some '<' was a comparison */
+		memcpy(name, function, strlen(function) + 1);
+	else
+		*end = '\0';
+	return name;
+}

@@ -1,0 +1,26 @@
+/* labels.h: frames as people read them. Results are to be freed. */
+#ifndef HL_WRITE_LABELS_H
+#define HL_WRITE_LABELS_H
+
+#include "report/model/stacks.h"
+
+struct hl_label {
+	char *name;  /* the function, or what stands for it */
+	char *where; /* " (file:line)", " (module)", or empty */
+};
+
+/* Escaped. `shorten` leaves out parameters and template arguments. */
+struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten);
+void hl_label_free(struct hl_label *label);
+size_t hl_label_columns(const struct hl_label *label);
+
+/* Drops outer scopes for "...", until it fits or only the function's own name is left. */
+void hl_label_fit(struct hl_label *label, size_t columns);
+
+/* For a frame without a function: its address, or why the stack ends. Not escaped. */
+char *hl_label_of_unnamed(const struct hl_frame *frame);
+
+/* With each outermost <...> as <>. */
+char *hl_without_template_arguments(const char *function);
+
+#endif

@@ -1,0 +1,114 @@
+/* The heap over time, as a few lines of bars. A column shows the highest value within it. */
+#include "report/write/text.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { HEIGHT = 4, MOST_COLUMNS = 60, AXIS_WIDTH = 12 };
+
+struct chart {
+	uint64_t highest[MOST_COLUMNS];
+	uint64_t end_ns, top;
+	size_t columns;
+};
+
+struct glyphs {
+	const char *upright, *corner, *level;
+	unsigned steps;
+	const char *bars[9];
+};
+
+static const struct glyphs blocks = { "│", "└", "─", 8, { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
+static const struct glyphs ascii = { "|", "+", "-", 3, { " ", ".", ":", "#" } };
+
+static size_t column_at(const struct chart *chart, uint64_t time_ns)
+{
+	size_t column = (size_t)((double)time_ns / (double)chart->end_ns * (double)chart->columns);
+
+	return MIN(column, chart->columns - 1);
+}
+
+static void raise_to(struct chart *chart, uint64_t from_ns, uint64_t to_ns, uint64_t bytes)
+{
+	bytes = MIN(bytes, (uint64_t)INT64_MAX);
+	for (size_t column = column_at(chart, from_ns); column <= column_at(chart, to_ns); column++)
+		chart->highest[column] = MAX(chart->highest[column], bytes);
+	chart->top = MAX(chart->top, bytes);
+}
+
+/* Points are made when the heap moves. So it rests from one point until just before the next. */
+static void fill(struct chart *chart, const struct hl_process *view)
+{
+	const struct hl_record *record = &view->record;
+	struct hl_point before = { .heap_bytes = (uint64_t)view->profile.inherited_bytes };
+
+	for (size_t i = 0; i < view->details->timeline.count; i++) {
+		const struct hl_point *point = &view->details->timeline.items[i];
+		bool has_peak = point->heap_max_bytes == record->peak_bytes &&
+		                record->peak_time_ns > before.time_ns &&
+		                record->peak_time_ns <= point->time_ns;
+		raise_to(chart, before.time_ns, point->time_ns, before.heap_bytes);
+		if (!has_peak)
+			raise_to(chart, point->time_ns, point->time_ns, point->heap_max_bytes);
+		before = *point;
+	}
+	raise_to(chart, before.time_ns, chart->end_ns, before.heap_bytes);
+	raise_to(chart, chart->end_ns, chart->end_ns, record->live_bytes);
+	raise_to(chart, record->peak_time_ns, record->peak_time_ns, record->peak_bytes);
+}
+
+static void write_bars(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs,
+                       unsigned line)
+{
+	const unsigned all_steps = HEIGHT * glyphs->steps, below = (HEIGHT - 1 - line) * glyphs->steps;
+	char buffer[MOST_COLUMNS * sizeof "█"];
+	struct hl_text bars = HL_TEXT(buffer);
+
+	for (size_t column = 0; column < chart->columns; column++) {
+		/* Rounded up, so that only an empty heap is blank. */
+		unsigned steps =
+			(unsigned)(((__uint128_t)chart->highest[column] * all_steps + chart->top - 1) /
+		                   chart->top);
+		hl_text_add(&bars, glyphs->bars[steps > below ? MIN(steps - below, glyphs->steps) : 0]);
+	}
+	while (bars.length && buffer[bars.length - 1] == ' ')
+		buffer[--bars.length] = '\0';
+	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, line ? "" : hl_size((int64_t)chart->top).text,
+	            glyphs->upright);
+	hl_page_put(page, HL_ACCENT, "%s", buffer);
+	hl_page_end(page);
+}
+
+static void write_time_axis(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs)
+{
+	char *end = hl_format(" %s s", hl_seconds(chart->end_ns).text);
+
+	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, "0", glyphs->corner);
+	for (size_t column = strlen(end); column < chart->columns; column++)
+		hl_page_put(page, HL_PLAIN, "%s", glyphs->level);
+	hl_page_put(page, HL_PLAIN, "%s", end);
+	hl_page_end(page);
+	free(end);
+}
+
+void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_details *details = view->details;
+	const struct glyphs *glyphs = page->terminal.utf8 ? &blocks : &ascii;
+
+	if (!details->timeline.count || !view->record.peak_bytes)
+		return;
+	struct chart chart = {
+		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),
+		.end_ns = MAX(view->record.elapsed_ns,
+		              details->timeline.items[details->timeline.count - 1].time_ns) |
+		          1,
+	};
+	fill(&chart, view);
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "Heap over time%s",
+	             details->filter.applied ? " (all of it, not filtered)" : "");
+	for (unsigned line = 0; line < HEIGHT; line++)
+		write_bars(page, &chart, glyphs, line);
+	write_time_axis(page, &chart, glyphs);
+}
