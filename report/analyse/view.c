@@ -80,7 +80,7 @@ static struct hl_process *compare(struct hl_report *report, struct hl_process *v
 	if (view->details && old->details) {
 		hl_diff_subtract(&report->stacks, view->details, old->details, &report->warnings);
 		free(view->details->difference);
-		view->details->difference = hl_copy("the new run less the old one");
+		view->details->difference = hl_copy("the change from the old run to the new");
 		hl_details_drop_sites(old->details);
 	} else {
 		hl_details_free(view->details);

@@ -74,7 +74,7 @@ class Figures(Case):
         profile.write(self.hlprof)
         process = self.process()
         self.assertEqual([list(point.values()) for point in process["timeline"]],
-                         [[1.0, 8, 9, 7, None, 2, 1], [2.0, 5, 6, 4, 3, 3, 2]])
+                         [[1.0, 8, 9, None, 7, None, 2, 1], [2.0, 5, 6, None, 4, 3, 3, 2]])
         self.assertEqual(process["sizes"], [{"min_bytes": 24, "max_bytes": 24, "allocs": 4},
                                             {"min_bytes": 4097, "max_bytes": 4352, "allocs": 2}])
 
