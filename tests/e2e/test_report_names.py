@@ -59,6 +59,10 @@ class EveryCall(harness.TestCase):
 
 
 class RealRuns(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        os.environ["XDG_CACHE_HOME"] = os.devnull  # or the name cache would answer
+
     def stack_of(self, size):
         """The frames of the one site that asked for `size` bytes."""
         report = self.report()

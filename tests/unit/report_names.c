@@ -1,6 +1,9 @@
-/* Names and text: demangling, shortening, escaping, and the search among address ranges. */
+/* Names and text: demangling, shortening, escaping, what counts as runtime, and the searches for names. */
+#include "report/analyse/runtime.h"
+#include "report/symbols/advice.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/ranges.h"
+#include "report/symbols/search.h"
 #include "report/util/escape.h"
 #include "report/util/memory.h"
 #include "tests/unit/suite.h"
@@ -109,6 +112,142 @@ START_TEST(the_innermost_range_is_found)
 }
 END_TEST
 
+static const char *const runtime_functions[] = {
+	"xmalloc",
+	"xmallocz",
+	"xreallocarray",
+	"safe_malloc",
+	"my_realloc",
+	"foo_strdup",
+	"g_malloc0_n",
+	"g_try_malloc",
+	"malloc_or_die",
+	"SafeMalloc",
+	"CRYPTO_malloc",
+	"mem_alloc",
+	"ckrealloc",
+	"util::xcalloc(unsigned long, unsigned long)",
+	"Allocator<int>::allocate(unsigned long)",
+	"app::Arena::do_allocate(unsigned long, unsigned long)",
+	"Order::operator new[](unsigned long)",
+	"int* std::__copy<int>(int*)",
+	"std::hash<std::string>::operator()(std::string) const",
+	"core::ptr::drop_in_place::<(u8, app::Tree)>",
+	"alloc::raw_vec::RawVec<T,A>::grow_one",
+	"<alloc::string::String as core::fmt::Write>::write_str",
+	"<&T as core::fmt::Display>::fmt",
+	"<&mut W as core::fmt::Write>::write_str",
+	"<[u8]>::to_vec",
+	"<app::Item as alloc::string::ToString>::to_string",
+	"<app::Counting as core::alloc::global::GlobalAlloc>::alloc",
+	"_gfortran_st_open",
+	"GOMP_parallel",
+};
+
+static const char *const users_functions[] = {
+	"main",
+	"test_malloc",
+	"leak_strdup",
+	"malloc_report",
+	"g_malloc_users",
+	"load_config_malloc",
+	"node_alloc",
+	"allocate",
+	"allocate_array",
+	"dedup",
+	"xmalloc()",
+	"core::load(int)",
+	"alloc::Table::grow() const",
+	"std::hash<Key>::operator()(Key const&) const",
+	"std::vector<int> shop::all<int>()",
+	"stdx::copy(char*)",
+	"SeatAllocator::allocate(Passenger const&)",
+	"Hotel::allocate(unsigned long)",
+	"Physics::operator newton()",
+	"<app::Tree as core::clone::Clone>::clone",
+	"<&app::Tree as core::fmt::Display>::fmt",
+	"<alloc::vec::Vec<T> as app::Store>::fill",
+	"<u8 as app::Store>::fill",
+	"app::core::load",
+};
+
+START_TEST(a_runtime_or_wrapper_is_known_by_name)
+{
+	ck_assert_msg(hl_frame_is_runtime(&(struct hl_frame){ .function = runtime_functions[_i] }), "%s",
+	              runtime_functions[_i]);
+}
+END_TEST
+
+START_TEST(a_similar_name_is_the_users)
+{
+	ck_assert_msg(!hl_frame_is_runtime(&(struct hl_frame){ .function = users_functions[_i] }), "%s",
+	              users_functions[_i]);
+}
+END_TEST
+
+static const struct {
+	struct hl_frame frame;
+	bool runtime;
+} places[] = {
+	{ { .module = "/lib/libc.so.6" }, true },
+	{ { .module = "/lib64/ld-linux-x86-64.so.2" }, true },
+	{ { .module = "/lib/libc++abi.so.1" }, true },
+	{ { .module = "/opt/libstd-0123456789abcdef.so" }, true },
+	{ { .module = "/lib/libsqlite3.so.0" }, true },
+	{ { .module = "/opt/ld-foo.so" }, false },
+	{ { .module = "/lib/libc++utilities.so.5" }, false },
+	{ { .module = "/opt/libstd-extras.so" }, false },
+	{ { .module = "/opt/libpthreadpool.so" }, false },
+	{ { .file = "/usr/include/boost/any.hpp" }, true },
+	{ { .file = "/opt/arm/usr/include/stdlib.h" }, true },
+	{ { .file = "/usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../../../include/zlib.h" }, true },
+	{ { .file = "/opt/gcc/include/c++/13/vector" }, true },
+	{ { .file = "/home/a/miniforge3/envs/b/include/fmt/core.h" }, true },
+	{ { .file = "/opt/conda/include/zlib.h" }, true },
+	{ { .file = "/usr/src/rustc-1.63.0/library/alloc/src/alloc.rs" }, true },
+	{ { .file = "/src/app/include/c++/list.h" }, false },
+	{ { .file = "/usr/include/../src/app/main.c" }, false },
+	{ { .file = "/src/anaconda-game/include/snake.h" }, false },
+	{ { .file = "/src/rl/envs/maze/include/maze.h" }, false },
+	{ { .file = "/src/app/library/core/src/lib.rs" }, false },
+	{ { .function = "void std::swap<Key>(Key&, Key&)", .file = "/src/key.h", .line = 9 }, false },
+	{ { .function = "xmalloc", .file = "/src/util.c", .line = 9 }, true },
+};
+
+START_TEST(module_and_file_decide)
+{
+	ck_assert_int_eq(hl_frame_is_runtime(&places[_i].frame), places[_i].runtime);
+}
+END_TEST
+
+START_TEST(a_distributions_library_needs_its_debug_package)
+{
+	unsetenv("DEBUGINFOD_URLS");
+	assert_and_free(
+		hl_lack_advice(&(struct hl_lack){ HL_LACK_DEBUG_FILE, "1f.debug" }, "/usr/lib/libz.so.1"),
+		"For names and lines in libz.so.1, install its -dbgsym or -debuginfo package, or set "
+		"DEBUGINFOD_URLS.");
+	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_LINES, NULL }, "/usr/local/bin/app"),
+	                "app has no line numbers: compile it with -g.");
+}
+END_TEST
+
+START_TEST(search_folders_must_be_folders)
+{
+	char *folders[] = { "/", "/dev/null" };
+	struct hl_search search = { .sysroot = "/", .debug_dirs = { folders, 1, 2 } };
+	struct hl_error error;
+
+	ck_assert_int_eq(hl_search_check(&search, &error), 0);
+	search.debug_dirs.count = 2;
+	ck_assert_int_eq(hl_search_check(&search, &error), -ENOTDIR);
+	ck_assert_str_eq(error.message, "cannot use --debug-dir /dev/null: Not a directory");
+	search.sysroot = "";
+	ck_assert_int_eq(hl_search_check(&search, &error), -ENOENT);
+	ck_assert_ptr_nonnull(strstr(error.message, "--sysroot"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, cxx_and_rust_are_demangled);
@@ -118,4 +257,9 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, only_global_operators_new_count);
 	tcase_add_test(tests, bad_bytes_become_text);
 	tcase_add_test(tests, the_innermost_range_is_found);
+	tcase_add_loop_test(tests, a_runtime_or_wrapper_is_known_by_name, 0, HL_COUNT_OF(runtime_functions));
+	tcase_add_loop_test(tests, a_similar_name_is_the_users, 0, HL_COUNT_OF(users_functions));
+	tcase_add_loop_test(tests, module_and_file_decide, 0, HL_COUNT_OF(places));
+	tcase_add_test(tests, a_distributions_library_needs_its_debug_package);
+	tcase_add_test(tests, search_folders_must_be_folders);
 }

@@ -19,7 +19,7 @@ contains
     open(newunit=unit, file='/dev/null', form='unformatted') ! blamed: output
   end subroutine
 
-  subroutine automatic(n) ! its array has no statement
+  subroutine automatic(n)
     integer, intent(in) :: n
     real(8) :: work(n)
     call random_number(work)
