@@ -191,7 +191,14 @@ static struct whole_unit whole_of(struct hl_binary *binary, Dwarf_Die *unit)
 	return *whole;
 }
 
-/* For an address outside all DWARF. Start-up code and a static runtime have none, even with -g. */
+/* Start-up code, a static runtime and the main that rustc makes up have no DWARF, even with -g. */
+static bool could_have_lines(const char *function)
+{
+	return strcmp(function, "main") != 0 && !hl_is_runtime_name(function) &&
+	       !hl_is_operator_new(function);
+}
+
+/* For an address outside all DWARF. */
 static void note_missing_line(struct hl_binary *binary, const char *function)
 {
 	if (binary->lack.kind != HL_LACK_NOTHING)
@@ -200,7 +207,7 @@ static void note_missing_line(struct hl_binary *binary, const char *function)
 		hl_lack_note(&binary->lack, binary->files.lack.kind, binary->files.lack.subject);
 	} else if (!binary->units.ranges.count) {
 		hl_lack_note(&binary->lack, HL_LACK_SOUND_DWARF, binary->files.dwarf_path);
-	} else if (function && !hl_is_runtime_name(function) && !hl_is_operator_new(function)) {
+	} else if (function && could_have_lines(function)) {
 		char *name = hl_short_name(function);
 		hl_lack_note(&binary->lack, HL_LACK_SOME_LINES, name);
 		free(name);

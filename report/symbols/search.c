@@ -185,7 +185,8 @@ void hl_search_debug_file(const struct hl_search *search, const char *path, cons
 
 	add_by_build_id(search, build_id, ".debug", places);
 	add_by_name(search, path, link, places);
-	if (real) /* a library is loaded through links, and packaged under its real name */
+	/* A library is loaded through links, and packaged under its real name. */
+	if (real && access(real, F_OK) == 0)
 		add_by_name(search, real + strlen(root), link, places);
 	free(real);
 	hl_search_copies(search, path, build_id, places);

@@ -14,7 +14,13 @@ def line_of(function):
     return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// line of {function}"))
 
 
-class EveryCall(harness.TestCase):
+class Uncached(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        os.environ["XDG_CACHE_HOME"] = os.devnull  # or the name cache would answer
+
+
+class EveryCall(Uncached):
     """Names the address of every call in a binary, through a profile made for the purpose."""
 
     def name_calls(self, program):
@@ -57,12 +63,26 @@ class EveryCall(harness.TestCase):
     def test_clang_which_writes_no_address_index(self):
         self.assert_like_addr2line(harness.compile_program(SOURCE, "-gdwarf-4", compiler="clang++"))
 
+    def test_dwz_and_split_dwarf_change_no_frame(self):
+        def frames(program):
+            return [[{**frame, "module": None} for frame in stack]
+                    for stack in self.name_calls(self.folder / program).values()]
 
-class RealRuns(harness.TestCase):
-    def setUp(self):
-        super().setUp()
-        os.environ["XDG_CACHE_HOME"] = os.devnull  # or the name cache would answer
+        for compiler, version in (("g++", 4), ("g++", 5), ("clang++", 4), ("clang++", 5)):
+            with self.subTest(compiler=compiler, version=version):
+                for name, *flags in (["plain"], ["split", "-gsplit-dwarf"]):
+                    self.execute(compiler, "-O2", "-g", f"-gdwarf-{version}", *flags, "-c",
+                                 harness.PROGRAMS / SOURCE, "-o", f"{name}.o")
+                    self.execute(compiler, f"{name}.o", "-o", name)
+                expected = frames("plain")
+                self.assertEqual(frames("split"), expected)
+                if compiler == "g++":
+                    twin = shutil.copy(self.folder / "plain", self.folder / "twin")
+                    self.execute("dwz", "-m", "shared", "plain", twin)
+                    self.assertEqual(frames("plain"), expected)
 
+
+class RealRuns(Uncached):
     def stack_of(self, size):
         """The frames of the one site that asked for `size` bytes."""
         report = self.report()
