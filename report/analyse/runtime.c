@@ -1,5 +1,6 @@
 #include "report/analyse/runtime.h"
 
+#include "common/text.h"
 #include "report/symbols/patterns.h"
 #include "report/symbols/runtime_names.h"
 #include "report/symbols/wrapper_names.h"
@@ -42,6 +43,10 @@ static const char *const sources[] = {
 	"*/libstdc++-v3/*", "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/src/*", "*/libgcc/unwind-*",
 	"*/libgfortran/io/*", "*/libgfortran/runtime/*", "*/libgfortran/intrinsics/*", "*/libgfortran/generated/*",
 	"*/libgomp/*.[ch]", "*/openmp/runtime/src/*",
+	NULL,
+};
+
+static const char *const rust_sources[] = {
 	"/rustc/*/library/*", "/rust/deps/*", "*/rustlib/src/rust/library/*", "*/rustc-[0-9]*/library/*",
 	"*/rustc-[0-9]*/vendor/*", "*/hashbrown-[0-9]*/src/*", "library/std/src/*.rs", "library/core/src/*.rs",
 	"library/alloc/src/*.rs",
@@ -87,8 +92,10 @@ static bool is_system_file(const char *file)
 	char *path = hl_copy(file);
 
 	drop_detours(path);
-	bool system = (strstr(path, "/include") && hl_matches_any(headers, path)) ||
-	              hl_matches_any(sources, path) || is_conda_header(path);
+	/* The first test of each pair spares most paths the list. */
+	bool system = (hl_ends_with(path, ".rs") && hl_matches_any(rust_sources, path)) ||
+	              ((strstr(path, "/lib") || strstr(path, "/openmp")) && hl_matches_any(sources, path)) ||
+	              (strstr(path, "/include") && (hl_matches_any(headers, path) || is_conda_header(path)));
 	free(path);
 	return system;
 }

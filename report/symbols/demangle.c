@@ -107,6 +107,10 @@ char *hl_short_name(const char *function)
 	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
 		return name;
 	while (at && *at) {
+		if (*at == ':' || (*at != 'o' && is_word_character(*at))) { /* starts nothing of the below */
+			*end++ = *at++;
+			continue;
+		}
 		size_t length = operator_length(function, at), noise = noise_length(function, at);
 		if (length) {
 			end = mempcpy(end, at, length);

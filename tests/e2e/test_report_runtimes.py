@@ -8,7 +8,8 @@ FOLDER = harness.PROGRAMS / "names"
 
 class Blame(harness.TestCase):
     def assert_blamed(self, source, compiler, *flags):
-        marks = [(found[1], number) for number, line in enumerate((FOLDER / source).read_text().splitlines(), 1)
+        lines = (FOLDER / source).read_text().splitlines()
+        marks = [(found[1], number) for number, line in enumerate(lines, 1)
                  if (found := re.search(r"blamed: (.*?)(?: \*/)?$", line))]
         self.assertGreater(len(marks), 2)
         with self.subTest(compiler=compiler, flags=flags):
@@ -22,7 +23,8 @@ class Blame(harness.TestCase):
                 self.assertIn(f"{function} ({source}:{line})" if "-g" in flags else f"{function} (app)", rows)
 
     def test_libstdcxx(self):
-        for flags in (["-g", "-O2"], ["-g", "-O0", "-static-libstdc++"], ["-O0"], ["-O2", "-static-libstdc++"]):
+        for flags in (["-g", "-O2"], ["-g", "-O0", "-static-libstdc++"], ["-O0"],
+                      ["-O2", "-static-libstdc++"]):
             self.assert_blamed("containers.cpp", "g++", *flags)
 
     def test_libcxx(self):
