@@ -16,7 +16,7 @@ class Blame(harness.TestCase):
             self.execute(compiler, FOLDER / source, *flags, "-o", "app")
             self.heapline("-o", "run.csv", "./app")
             text = self.execute(harness.REPORT, "-n", "20", "run.csv", env={"COLUMNS": 200}).stdout
-            rows = re.findall(r" blocks?  (.*)", text)
+            rows = re.findall(r" blocks?  (.*)", text.replace("std::__1::", "std::"))  # as libc++ has it
             for function, line in marks:
                 if "-g" not in flags and compiler == "gfortran":
                     function = f"__store_MOD_{function}"
