@@ -164,7 +164,7 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 	if (process->profile.stale)
 		hl_notes_add_once(&sum->details->notes,
 		                  "The sites of some processes are older than their totals.");
-	sum->profile.flags |= process->profile.flags & (HL_FLAG_THREADS | HL_FLAG_MAPPINGS_LOST);
+	sum->profile.flags |= process->profile.flags & HL_FLAG_THREADS;
 	sum->profile.peak_moved |= process->profile.peak_moved;
 	sum->profile.losses |= process->profile.losses;
 	if (process->profile.loss_errno)

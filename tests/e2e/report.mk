@@ -1,8 +1,13 @@
 E2E_TESTS += \
+	%D%/test_report_budgets.py \
+	%D%/test_report_diff.py \
 	%D%/test_report_jobs.py \
-	%D%/test_report_mpi.py
+	%D%/test_report_leaks.py \
+	%D%/test_report_mpi.py \
+	%D%/test_report_options.py \
+	%D%/test_report_text.py
 
-EXTRA_DIST += %D%/report_files.py tests/data
+EXTRA_DIST += %D%/report_case.py %D%/report_files.py tests/data
 
 .PHONY: bench-report
 bench-report: all

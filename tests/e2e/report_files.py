@@ -99,6 +99,11 @@ class Profile:
                                       node, live, blocks * size, self.header["peak_epoch"], blocks))
         self.peak += blocks * size
 
+    def timeline(self, points: Sequence[Tuple[int, int, int]]) -> None:
+        """Each is a time, the highest heap since the last, and the heap then."""
+        self.extra_chunks += chunk(9, 64, b"".join(struct.pack("<3Q3q2Q", *point, -1, -1, -1, 0, 0)
+                                                   for point in points))
+
     def write(self, path: Path) -> None:
         header = dict(self.header)
         for name in ("host", "job", "boot_id", "executable", "allocator"):

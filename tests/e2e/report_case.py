@@ -1,0 +1,45 @@
+"""What the tests of the report's text and options share."""
+import re
+
+import harness
+
+NO_TERMINAL = {"COLUMNS": None, "NO_COLOR": None}
+
+
+def line_of(source, mark):
+    """The number of the line that ends in the comment `mark`."""
+    lines = (harness.PROGRAMS / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}")]
+    return number
+
+
+def section(text, title):
+    """The lines below the title that starts so."""
+    return re.search(rf"^{re.escape(title)}.*\n((?:.+\n)*)", text, re.M)[1].splitlines()
+
+
+class Case(harness.TestCase):
+    def run_report(self, *arguments, env=None, **options):
+        return self.execute(harness.REPORT, *arguments, env={**NO_TERMINAL, **(env or {})}, **options)
+
+    def text(self, *arguments, **options):
+        """With each run of spaces as one."""
+        return re.sub(" +", " ", self.run_report(*arguments, **options).stdout)
+
+    def refusal(self, *arguments):
+        result = self.run_report(*arguments, status=1)
+        self.assertEqual(result.stdout, "")
+        return result.stderr
+
+    def process(self, *arguments):
+        return self.report(*arguments)["processes"][0]
+
+    def record_run(self, name, *command):
+        self.heapline("-q", "-o", name, *command)
+
+    def record_shop(self):
+        self.record_run("run.csv", harness.compile_program("report/shop.cpp"))
+
+    def assert_has(self, text, *parts):
+        for part in parts:
+            self.assertIn(part, text)
