@@ -1,5 +1,6 @@
 #include "report/analyse/filter.h"
 
+#include "report/analyse/runtime.h"
 #include "report/analyse/startup.h"
 #include "report/model/fold.h"
 #include "report/util/path.h"
@@ -12,8 +13,9 @@ enum {
 	HAS_FUNCTION = 1 << 0,
 	HAS_MODULE = 1 << 1,
 	PAST_STARTUP = 1 << 2,
-	NAMED = 1 << 3, /* past the start-up */
-	NOT_WHOLE = 1 << 4,
+	OWN_CODE = 1 << 3,
+	OWN_NAMES = 1 << 4,
+	NOT_WHOLE = 1 << 5,
 };
 
 static bool has_function(const struct hl_filter *filter, const char *function)
@@ -41,10 +43,12 @@ static uint32_t test_frame(void *filter, const struct hl_frame *frame)
 	                 (has_module(filter, frame->module) ? HAS_MODULE : 0);
 
 	if (frame->marker)
-		return PAST_STARTUP | (frame->marker == HL_MARKER_INHERITED ? NAMED : NOT_WHOLE);
+		return PAST_STARTUP | (frame->marker == HL_MARKER_INHERITED ? 0 : NOT_WHOLE);
 	if (hl_frame_may_be_startup(frame))
 		return found;
-	return found | PAST_STARTUP | (frame->function ? NAMED : 0);
+	if (hl_frame_is_runtime(frame))
+		return found | PAST_STARTUP;
+	return found | PAST_STARTUP | OWN_CODE | (frame->function ? OWN_NAMES : 0);
 }
 
 static uint32_t test_stack(void *filter, uint32_t caller, uint32_t frame)
@@ -55,7 +59,7 @@ static uint32_t test_stack(void *filter, uint32_t caller, uint32_t frame)
 
 static bool might_have_matched(uint32_t found)
 {
-	return found & NOT_WHOLE || (found & HAS_MODULE && found & PAST_STARTUP && !(found & NAMED));
+	return found & NOT_WHOLE || (found & HAS_MODULE && found & OWN_CODE && !(found & OWN_NAMES));
 }
 
 static void keep_matches(struct hl_fold *fold, struct hl_details *details)

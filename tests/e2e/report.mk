@@ -11,4 +11,4 @@ EXTRA_DIST += %D%/report_case.py %D%/report_files.py tests/data
 
 .PHONY: bench-report
 bench-report: all
-	$(PYTHON) -B $(srcdir)/tests/bench/report-scale --report report/heapline-report
+	$(PYTHON) -B $(srcdir)/tests/bench/report-scale --build . $(BENCH_FLAGS)

@@ -27,8 +27,8 @@ class Limits(Budgets):
         for option, figure in (("peak", 1310720), ("leaked", 4104), ("allocs", 950)):
             self.assertIn(" kept: ", self.verdict(f"--max-{option} {figure}", 0))
             self.assertIn("no site can be named", self.verdict(f"--max-{option} {figure - 1}", 2))
-        self.assertIn("1,310,720 bytes at the peak, over the limit of 1,310,719 bytes",
-                      self.verdict("--max-peak 1310719", 2))
+        self.assertIn("4,104 bytes leaked, over the limit of 4,103 bytes",
+                      self.verdict("--max-leaked 4103", 2))
         self.verdict("--max-peak 1.25M --max-leaked 5KiB --max-allocs 0.95k", 0)
         self.verdict("--max-peak 1M --max-allocs 1M", 2)
 

@@ -26,7 +26,7 @@ class FromFiles(Leaks):
     def test_patterns_match_as_in_leak_sanitizer(self):
         sanitized = harness.compile_program("report/leaks.c", "-fsanitize=leak", "-fno-omit-frame-pointer")
         options = {"LSAN_OPTIONS": "suppressions=rules:use_stacks=0:use_registers=0:fast_unwind_on_malloc=0"}
-        for pattern in ("cache_fill", "^cache_fill$", "fill$", "^fill", "c*_again", "^c*l$", "read_config", "main",
+        for pattern in ("cache_fill", "^cache_fill$", "fill$", "^fill", "c*_again", "^c*fill$", "read_config", "main",
                         "Cache", "cache.fill", " cache_fill", "cache_fill # why", "report/leaks.c", "/leaks$",
                         "zzz", "*", "again*cache", "e*e*e", "^*line", "parse*$"):
             arguments = self.rules(f"# a comment\n  leak:{pattern}\t\n")
