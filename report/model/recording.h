@@ -4,6 +4,7 @@
 #define HL_MODEL_RECORDING_H
 
 #include "report/model/details.h"
+#include "report/model/pack.h"
 
 /* A binary as it was when the program ran. */
 struct hl_module {
@@ -24,7 +25,8 @@ struct hl_recording {
 	/* By the nodes above. A node may come once for each thread. */
 	struct hl_site_list sites, mapping_sites;
 	struct hl_history history;
-	bool wants_history; /* set it before reading: a history can be as large as all the rest */
+	const struct hl_pack *pack; /* where its names are, if it is from one */
+	bool wants_history;         /* set it before reading: a history can be as large as all the rest */
 };
 
 void hl_recording_free(struct hl_recording *recording);

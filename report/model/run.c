@@ -1,6 +1,9 @@
 #include "report/model/run.h"
 
+#include "report/util/figures.h"
 #include "report/util/path.h"
+
+#include <unistd.h>
 
 void hl_run_free(struct hl_run *run)
 {
@@ -10,8 +13,90 @@ void hl_run_free(struct hl_run *run)
 	hl_notes_free(&run->failures);
 	hl_notes_free(&run->notes);
 	hl_notes_free(&run->warnings);
+	for (size_t i = 0; i < run->packs.count; i++) {
+		struct hl_pack *pack = run->packs.items[i];
+		if (pack->spool >= 0)
+			close(pack->spool);
+		free(pack->path);
+		free(pack);
+	}
+	free(run->packs.items);
+	hl_set_clear(&run->images);
 	hl_strings_free(&run->input_names);
 	hl_set_clear(&run->inputs);
+}
+
+static void copy_notes(struct hl_notes *notes, const struct hl_notes *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		hl_notes_add(notes, "%s", others->items[i]);
+}
+
+void hl_run_absorb(struct hl_run *run, struct hl_run *other)
+{
+	size_t before = run->processes.count;
+
+	for (size_t i = 0; i < other->processes.count; i++) {
+		struct hl_process *process = &other->processes.items[i];
+		/* A record that is alone is a run numbered by its place, down from the top. */
+		if (process->run > UINT64_MAX - UINT32_MAX)
+			process->run -= before;
+		HL_PUSH(run->processes, *process);
+	}
+	for (size_t i = 0; i < other->packs.count; i++)
+		HL_PUSH(run->packs, other->packs.items[i]);
+	other->processes.count = other->packs.count = 0;
+	copy_notes(&run->failures, &other->failures);
+	copy_notes(&run->notes, &other->notes);
+	copy_notes(&run->warnings, &other->warnings);
+	run->is_selection |= other->is_selection;
+}
+
+struct image {
+	struct image_key {
+		uint64_t host_and_pid, start_unix_ns;
+		uint64_t elapsed_ns, allocs; /* only where the start is unknown */
+	} key;
+	const struct hl_pack *pack;
+};
+
+static bool is_repeated(struct hl_run *run, const struct hl_process *process)
+{
+	const struct hl_record *record = &process->record;
+	struct image_key key = { hl_hash_string((uint64_t)record->pid << 8, record->host),
+		                 process->profile.start_unix_ns, 0, 0 };
+	size_t known = run->images.count;
+
+	if (!key.start_unix_ns) {
+		key.elapsed_ns = record->elapsed_ns;
+		key.allocs = record->allocs;
+	}
+	struct image *image = hl_set_entry(&run->images, &key);
+	if (run->images.count > known)
+		image->pack = process->pack;
+	return image->pack != process->pack;
+}
+
+void hl_run_drop_repeated(struct hl_run *run)
+{
+	size_t kept = run->images_checked;
+
+	if (!run->packs.count)
+		return;
+	if (!run->images.entry_size)
+		run->images = HL_SET(struct image_key, struct image);
+	for (size_t i = kept; i < run->processes.count; i++) {
+		if (is_repeated(run, &run->processes.items[i]))
+			hl_process_free(&run->processes.items[i]);
+		else
+			run->processes.items[kept++] = run->processes.items[i];
+	}
+	int64_t dropped = (int64_t)(run->processes.count - kept);
+	if (dropped)
+		hl_notes_add(&run->notes,
+		             "a pack and another input have %s process%s in common, counted once",
+		             hl_count(dropped).text, dropped == 1 ? "" : "es");
+	run->processes.count = run->images_checked = kept;
 }
 
 struct input {

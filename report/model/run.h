@@ -9,12 +9,21 @@ struct hl_run {
 	struct hl_notes failures;              /* one for each file that could not be read */
 	struct hl_notes notes;                 /* about files that are valid but not used */
 	struct hl_notes warnings;              /* reasons to doubt that this is the run that the user means */
+	HL_ARRAY(struct hl_pack *) packs;
+	bool is_selection;    /* of some processes, so others are not missing */
+	struct hl_set images; /* those of the first `images_checked` processes, once there is a pack */
+	size_t images_checked;
 	struct hl_strings input_names;
 	struct hl_set inputs;
 	const char *last_folder, *last_folder_identity; /* most inputs share a folder */
 };
 
 void hl_run_free(struct hl_run *run);
+
+/* Moves the processes and packs of another run here, and copies its notes. */
+void hl_run_absorb(struct hl_run *run, struct hl_run *other);
+/* Drops the processes added since the last call that are there already, as a pack and its run would be. */
+void hl_run_drop_repeated(struct hl_run *run);
 
 /* Marks a file as an input, under whatever path it is reached. False if it was one already. */
 bool hl_run_claim_input(struct hl_run *run, const char *path);

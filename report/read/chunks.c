@@ -1,9 +1,54 @@
 #include "report/read/chunks.h"
 
+#include "report/read/holes.h"
 #include "report/util/cursor.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+
+int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl_bytes *image,
+                   struct hl_error *error)
+{
+	*file = (struct hl_chunk_file){ .fd = -1, .image = image, .path = path, .error = error };
+	if (!image)
+		file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return image || file->fd >= 0 ? 0 : hl_fail_errno(error, "open", path);
+}
+
+void hl_chunks_close(struct hl_chunk_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->chunks.items);
+}
+
+/* Returns how many bytes it got. If those are too few, errno is 0 or says why. */
+static size_t read_at(const struct hl_chunk_file *file, uint64_t offset, void *buffer, size_t size)
+{
+	struct hl_cursor cursor = { file->fd, offset, offset + size };
+
+	if (!file->image) {
+		hl_cursor_read(&cursor, buffer, size);
+		return cursor.at - offset;
+	}
+	errno = 0;
+	if (offset >= file->image->count)
+		return 0;
+	size = MIN(size, file->image->count - offset);
+	memcpy(buffer, file->image->items + offset, size);
+	return size;
+}
+
+static bool reaches(const struct hl_chunk_file *file, uint64_t size)
+{
+	struct stat status;
+
+	if (file->image)
+		return size <= file->image->count;
+	return fstat(file->fd, &status) == 0 && size <= (uint64_t)status.st_size;
+}
 
 static int read_failed(const struct hl_chunk_file *file)
 {
@@ -12,19 +57,23 @@ static int read_failed(const struct hl_chunk_file *file)
 	return HL_FAIL(file->error, -EINVAL, "%s is cut short", file->path);
 }
 
+int hl_chunks_copy(const struct hl_chunk_file *file, uint64_t offset, void *buffer, size_t size)
+{
+	return read_at(file, offset, buffer, size) == size ? 0 : read_failed(file);
+}
+
 static int read_header(struct hl_chunk_file *file)
 {
 	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
 	struct hl_profile_header *header = &file->header;
-	struct hl_cursor cursor = { .fd = file->fd, .end = sizeof *header };
-	struct stat status;
 
 	/* Another version's header may be shorter, so look at its start before calling it cut. */
 	memset(header, 0, sizeof *header);
-	bool whole = hl_cursor_read(&cursor, header, sizeof *header);
+	size_t size = read_at(file, 0, header, sizeof *header);
+	bool whole = size == sizeof *header;
 	if ((whole || !errno) && memcmp(header->magic, unwritten, sizeof unwritten) == 0)
 		return HL_FAIL(file->error, -ENODATA, "%s is cut short: it has no header", file->path);
-	if (!whole && cursor.at < offsetof(struct hl_profile_header, header_size))
+	if (size < offsetof(struct hl_profile_header, header_size))
 		return read_failed(file);
 	if (memcmp(header->magic, HL_PROFILE_MAGIC, HL_PROFILE_MAGIC_SIZE) != 0)
 		return HL_FAIL(file->error, -EINVAL, "%s is not a heapline profile", file->path);
@@ -32,7 +81,7 @@ static int read_header(struct hl_chunk_file *file)
 		return HL_FAIL(file->error, -EINVAL,
 		               "%s is a profile of version %u, and this heapline-report reads version %d",
 		               file->path, header->version, HL_PROFILE_VERSION);
-	if (!whole || fstat(file->fd, &status) != 0 || header->used_size > (uint64_t)status.st_size)
+	if (!whole || !reaches(file, header->used_size))
 		return read_failed(file);
 	if (header->header_size < sizeof *header || header->header_size > header->used_size)
 		return hl_chunks_damaged(file, "its header has an impossible size");
@@ -48,12 +97,12 @@ int hl_chunks_refresh(struct hl_chunk_file *file)
 	if (!file->listed_size)
 		file->listed_size = file->header.header_size;
 	while (file->listed_size < file->header.used_size) {
-		struct hl_cursor cursor = { file->fd, file->listed_size, file->header.used_size };
 		struct hl_chunk chunk;
-		if (!hl_cursor_read(&cursor, &chunk, sizeof chunk))
-			return read_failed(file);
+		result = hl_chunks_copy(file, file->listed_size, &chunk, sizeof chunk);
+		if (result < 0)
+			return result;
 		if (chunk.size < sizeof chunk || chunk.size % HL_CHUNK_ALIGN ||
-		    chunk.size > cursor.end - file->listed_size)
+		    chunk.size > file->header.used_size - file->listed_size)
 			return hl_chunks_damaged(file, "a chunk has an impossible size");
 		if (file->chunks.count == HL_CHUNK_LIMIT)
 			return HL_FAIL(file->error, -EFBIG, "%s has more than %d chunks, which is the limit",
@@ -64,26 +113,58 @@ int hl_chunks_refresh(struct hl_chunk_file *file)
 	return 0;
 }
 
+int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
+                      struct hl_chunk *chunk)
+{
+	int result = hl_chunks_copy(file, place->offset, chunk, sizeof *chunk);
+
+	if (result < 0)
+		return result;
+	uint64_t size = (uint64_t)chunk->count * chunk->entry_size;
+	if (size > place->size - sizeof *chunk)
+		return hl_chunks_damaged(file, "a chunk's entries do not fit in it");
+	if (!file->image && hl_range_has_hole(file->fd, place->offset + sizeof *chunk, size))
+		return hl_chunks_damaged(file, "a chunk's entries were never written");
+	return 0;
+}
+
+/* Keeps the first `size` bytes of each. */
+static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const struct hl_chunk *chunk,
+                        char *entries, size_t size)
+{
+	char batch[1 << 14];
+	size_t stride = chunk->entry_size, per_batch = 1 + (sizeof batch - size) / stride;
+	int result = 0;
+
+	if (stride == size)
+		return hl_chunks_copy(file, offset, entries, chunk->count * size);
+	for (size_t done = 0; result == 0 && done < chunk->count; done += per_batch) {
+		size_t count = MIN(per_batch, chunk->count - done);
+		result = hl_chunks_copy(file, offset + done * stride, batch, (count - 1) * stride + size);
+		for (size_t i = 0; result == 0 && i < count; i++)
+			memcpy(entries + (done + i) * size, batch + i * stride, size);
+	}
+	return result;
+}
+
 static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place, size_t entry_size,
                       struct hl_table *table)
 {
-	struct hl_cursor cursor = { file->fd, place->offset, place->offset + place->size };
 	struct hl_chunk chunk;
+	int result = hl_chunks_look_at(file, place, &chunk);
 
-	if (!hl_cursor_read(&cursor, &chunk, sizeof chunk))
-		return read_failed(file);
-	if (!chunk.count)
-		return 0;
-	if (chunk.entry_size < entry_size ||
-	    (uint64_t)chunk.count * chunk.entry_size > cursor.end - cursor.at)
-		return hl_chunks_damaged(file, "a chunk's entries do not fit in it");
+	if (result < 0 || !chunk.count)
+		return result;
+	if (chunk.entry_size < entry_size)
+		return hl_chunks_damaged(file, "a chunk's entries are too short");
 	if (table->count + chunk.count > HL_TABLE_SIZE_LIMIT / entry_size)
 		return HL_FAIL(file->error, -EFBIG, "%s has a table of more than 2 GiB, which is the limit",
 		               file->path);
 	table->entries = hl_reserve(table->entries, &table->capacity, table->count + chunk.count, entry_size);
-	if (!hl_cursor_read_entries(&cursor, (char *)table->entries + table->count * entry_size, chunk.count,
-	                            entry_size, chunk.entry_size))
-		return read_failed(file);
+	result = read_entries(file, place->offset + sizeof chunk, &chunk,
+	                      (char *)table->entries + table->count * entry_size, entry_size);
+	if (result < 0)
+		return result;
 	HL_PUSH(table->spans, { chunk.first_id, chunk.count, table->count });
 	table->count += chunk.count;
 	return 0;
@@ -96,6 +177,11 @@ static int by_first_id(const void *left, const void *right)
 	return HL_COMPARE(a->first_id, b->first_id);
 }
 
+void hl_table_sort(struct hl_table *table)
+{
+	HL_SORT(table->spans, by_first_id);
+}
+
 int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t entry_size,
                    struct hl_table *table)
 {
@@ -105,7 +191,7 @@ int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t e
 	for (size_t i = 0; result == 0 && i < file->chunks.count; i++)
 		if (file->chunks.items[i].type == type)
 			result = read_chunk(file, &file->chunks.items[i], entry_size, table);
-	HL_SORT(table->spans, by_first_id);
+	hl_table_sort(table);
 	return result;
 }
 
@@ -122,6 +208,17 @@ const struct hl_span *hl_table_span(const struct hl_table *table, uint32_t id)
 	if (!table->spans.count)
 		return NULL;
 	return bsearch(&id, table->spans.items, table->spans.count, sizeof *table->spans.items, against_span);
+}
+
+const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit)
+{
+	const struct hl_span *span = id ? hl_table_span(strings, id) : NULL;
+
+	if (!span)
+		return id ? NULL : "";
+	size_t offset = id - span->first_id;
+	const char *string = (const char *)strings->entries + span->index + offset;
+	return memchr(string, '\0', MIN(span->count - offset, limit)) ? string : NULL;
 }
 
 bool hl_table_is_dense(const struct hl_table *table)

@@ -4,6 +4,7 @@
 #define HL_READ_CHUNKS_H
 
 #include "common/profile.h"
+#include "report/read/bytes.h"
 #include "report/util/error.h"
 
 #include <stdbool.h>
@@ -17,7 +18,8 @@ struct hl_chunk_place {
 };
 
 struct hl_chunk_file {
-	int fd; /* not owned */
+	int fd;
+	const struct hl_bytes *image; /* if not NULL, read in place of a file */
 	const char *path;
 	struct hl_error *error;
 	struct hl_profile_header header; /* as of the latest call */
@@ -37,21 +39,34 @@ struct hl_table {
 	HL_ARRAY(struct hl_span) spans; /* by id */
 };
 
-/* Reads the header anew and lists the chunks added since the last call. Set fd, path and error first, and
- * free chunks.items in the end. */
+/* With an `image`, the path is only for messages. The arguments must outlive it. Close it either way. */
+int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl_bytes *image,
+                   struct hl_error *error);
+void hl_chunks_close(struct hl_chunk_file *file);
+
+/* Reads the header anew and lists the chunks added since the last call. */
 int hl_chunks_refresh(struct hl_chunk_file *file);
 
 /* Refreshes, then replaces `table` with all entries of a type. Free the table after a failure too. */
 int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t entry_size,
                    struct hl_table *table);
 
+/* Reads the header of one chunk, whose entries then are known to lie within it. */
+int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
+                      struct hl_chunk *chunk);
+int hl_chunks_copy(const struct hl_chunk_file *file, uint64_t offset, void *buffer, size_t size);
+
 static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char *fault)
 {
 	return HL_FAIL(file->error, -EINVAL, "%s is damaged: %s", file->path, fault);
 }
 
+/* Puts the spans in order. */
+void hl_table_sort(struct hl_table *table);
 /* The span that holds the id, or NULL. */
 const struct hl_span *hl_table_span(const struct hl_table *table, uint32_t id);
+/* Empty for id 0. NULL if there is no such string of at most `limit` bytes. */
+const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit);
 /* Whether the entries have the ids 1, 2, 3... */
 bool hl_table_is_dense(const struct hl_table *table);
 void hl_table_free(struct hl_table *table);

@@ -92,6 +92,8 @@ static bool read_rss(struct hl_record *record)
 
 void hl_fate_update_rss(struct hl_process *process)
 {
+	if (process->pack)
+		return;
 	if (process->fate == HL_FATE_RUNNING)
 		process->rss_is_old = !read_rss(&process->record);
 	else

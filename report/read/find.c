@@ -80,6 +80,11 @@ static struct listing list_folder(struct hl_run *run, const char *folder)
 	return listing;
 }
 
+static enum hl_input_source source_in(const struct listing *listing)
+{
+	return listing->only_records ? HL_INPUT_AMONG_RECORDS : HL_INPUT_IN_FOLDER;
+}
+
 static void free_listing(struct listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++)
@@ -206,11 +211,12 @@ static bool join_root(struct hl_process *root, struct hl_process *process)
 }
 
 /* Returns false for a process of another run. */
-static bool add_descendant(struct hl_run *run, const char *path, bool alone, size_t root_index)
+static bool add_descendant(struct hl_run *run, const char *path, enum hl_input_source source,
+                           size_t root_index)
 {
 	struct hl_process *root = root_index == NO_ROOT ? NULL : &run->processes.items[root_index], process;
 	struct hl_error error;
-	enum hl_input_result result = hl_input_read(run, path, alone, &process, &error);
+	enum hl_input_result result = hl_input_read(run, path, source, &process, &error);
 
 	if (is_failure_in_folder(result, path))
 		hl_notes_add(&run->failures, "%s", error.message);
@@ -265,7 +271,7 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
 		if (!ours)
 			hl_run_claim_input(run, path);
-		if (!ours || !add_descendant(run, path, listing.only_records, root_index)) {
+		if (!ours || !add_descendant(run, path, source_in(&listing), root_index)) {
 			uint64_t written = written_at(path);
 			newest_stranger = MAX(newest_stranger, written);
 			strangers++;
@@ -282,15 +288,13 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	free_listing(&listing);
 }
 
-enum source { NAMED, IN_FOLDER, AMONG_RECORDS };
-
-static void add_run(struct hl_run *run, const char *path, enum source source)
+static void add_run(struct hl_run *run, const char *path, enum hl_input_source source)
 {
-	bool named = source == NAMED;
+	bool named = source == HL_INPUT_NAMED;
 	struct hl_process process;
 	struct hl_error error;
-	enum hl_input_result result = hl_input_read(run, path, source == AMONG_RECORDS, &process, &error);
-	char *target = source == AMONG_RECORDS ? hl_copy(path) : hl_path_follow(path);
+	enum hl_input_result result = hl_input_read(run, path, source, &process, &error);
+	char *target = source == HL_INPUT_AMONG_RECORDS ? hl_copy(path) : hl_path_follow(path);
 	char *procs = hl_input_beside(target, HL_PROCS_SUFFIX);
 	size_t before = run->processes.count;
 
@@ -299,7 +303,7 @@ static void add_run(struct hl_run *run, const char *path, enum source source)
 	if (result == HL_INPUT_READ) {
 		place_in_run(run, &process);
 		HL_PUSH(run->processes, process);
-		if (source != AMONG_RECORDS && is_folder(procs))
+		if (source != HL_INPUT_AMONG_RECORDS && is_folder(procs))
 			add_procs_folder(run, procs, before);
 	} else if (result == HL_INPUT_ABSENT && named && is_folder(procs)) {
 		add_procs_folder(run, procs, NO_ROOT);
@@ -321,17 +325,17 @@ static void add_folder(struct hl_run *run, const char *folder)
 		if (listing.items[i].kind == PROCS_FOLDER)
 			add_procs_folder(run, listing.items[i].path, NO_ROOT);
 		else
-			add_run(run, listing.items[i].path, listing.only_records ? AMONG_RECORDS : IN_FOLDER);
+			add_run(run, listing.items[i].path, source_in(&listing));
 	}
 	free_listing(&listing);
 }
 
-void hl_find_processes(struct hl_run *run, const char *path)
+static void add_path(struct hl_run *run, const char *path)
 {
 	size_t before = run->processes.count + run->failures.count;
 
 	if (!is_folder(path)) {
-		add_run(run, path, NAMED);
+		add_run(run, path, HL_INPUT_NAMED);
 		return;
 	}
 	char *folder = hl_copy(path);
@@ -344,4 +348,10 @@ void hl_find_processes(struct hl_run *run, const char *path)
 	if (!before && !run->processes.count && !run->failures.count)
 		hl_notes_add(&run->failures, "%s holds no heapline record or profile", folder);
 	free(folder);
+}
+
+void hl_find_processes(struct hl_run *run, const char *path)
+{
+	add_path(run, path);
+	hl_run_drop_repeated(run);
 }

@@ -3,6 +3,7 @@
 #include "common/names.h"
 #include "common/sys.h"
 #include "report/read/fate.h"
+#include "report/read/pack.h"
 #include "report/read/profile.h"
 #include "report/read/record.h"
 #include "report/util/path.h"
@@ -16,7 +17,8 @@
 struct input {
 	const char *path;
 	const char *target; /* where its links lead: the other files are there */
-	bool alone;
+	bool alone, named;
+	int pack_fd; /* left open for a named pack, since a pipe cannot be opened again */
 	struct stat status;
 	size_t size;
 	char content[HL_RECORD_SIZE_LIMIT + 1];
@@ -41,7 +43,10 @@ static int read_start(struct input *input, struct hl_error *error)
 	}
 	input->content[input->size] = '\0';
 	int result = count < 0 ? hl_fail_errno(error, "read", input->path) : 0;
-	close(fd);
+	if (result == 0 && input->named && hl_pack_recognise(input->content, input->size))
+		input->pack_fd = fd;
+	else
+		close(fd);
 	return result;
 }
 
@@ -190,7 +195,28 @@ bool hl_input_is_known(const char *path)
 	struct input input = { .path = path };
 	struct hl_error ignored;
 
-	return read_if_regular(&input, &ignored) && format_of(&input);
+	return read_if_regular(&input, &ignored) &&
+	       (format_of(&input) || hl_pack_recognise(input.content, input.size));
+}
+
+bool hl_input_is_pack(const char *path)
+{
+	struct input input = { .path = path };
+	struct hl_error ignored;
+
+	return read_if_regular(&input, &ignored) && hl_pack_recognise(input.content, input.size);
+}
+
+static enum hl_input_result read_pack(struct hl_run *run, struct input *input, struct hl_error *error)
+{
+	struct hl_bytes start = { .items = (uint8_t *)input->content, .count = input->size };
+
+	if (!input->named)
+		return HL_INPUT_PACK;
+	if (!hl_run_claim_input(run, input->target))
+		return HL_INPUT_SEEN;
+	return hl_pack_read(run, input->path, input->pack_fd, &start, error) < 0 ? HL_INPUT_INVALID
+	                                                                         : HL_INPUT_PACK;
 }
 
 /* A process that was killed early, or that could not write its record, leaves only the profile. */
@@ -240,6 +266,8 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 		hl_error_set(error, "%s is empty", input->path);
 	if (!input->size)
 		return read_lone_profile(run, input->target, process, error);
+	if (hl_pack_recognise(input->content, input->size))
+		return read_pack(run, input, error);
 	const struct format *format = format_of(input);
 	if (format) {
 		if (!hl_run_claim_input(run, input->target))
@@ -248,23 +276,29 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 			return HL_INPUT_READ;
 		return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_INVALID;
 	}
-	hl_error_set(error, "%s is not a heapline record or profile: a record starts with \"%s%d\"",
+	hl_error_set(error,
+	             "%s is not a heapline record or profile, nor a pack: a record starts with \"%s%d\"",
 	             input->path, HL_RECORD_MAGIC, HL_RECORD_VERSION);
 	return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_FOREIGN;
 }
 
-enum hl_input_result hl_input_read(struct hl_run *run, const char *path, bool alone,
+enum hl_input_result hl_input_read(struct hl_run *run, const char *path, enum hl_input_source source,
                                    struct hl_process *process, struct hl_error *error)
 {
 	struct input input; /* large, so not cleared for each of many files */
+	bool alone = source == HL_INPUT_AMONG_RECORDS;
 	char *target = alone ? hl_copy(path) : hl_path_follow(path);
 
 	input.path = path;
 	input.target = target;
 	input.alone = alone;
+	input.named = source == HL_INPUT_NAMED;
+	input.pack_fd = -1;
 	input.status = (struct stat){ 0 };
 	*process = (struct hl_process){ 0 };
 	enum hl_input_result result = read_input(run, &input, process, error);
+	if (input.pack_fd >= 0)
+		close(input.pack_fd);
 	free(target);
 	return result;
 }

@@ -1,10 +1,18 @@
 report_libreport_la_SOURCES += \
+	%D%/bytes.c %D%/bytes.h \
 	%D%/cells.c %D%/cells.h \
 	%D%/chunks.c %D%/chunks.h \
 	%D%/fate.c %D%/fate.h \
 	%D%/find.c %D%/find.h \
+	%D%/frames.c %D%/frames.h \
+	%D%/holes.h \
 	%D%/input.c %D%/input.h \
 	%D%/moments.c %D%/moments.h \
+	%D%/name_book.c %D%/name_book.h \
+	%D%/pack.c %D%/pack.h \
+	%D%/pack_index.c %D%/pack_index.h \
+	%D%/part.c %D%/part.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/record.c %D%/record.h \
-	%D%/residency.c %D%/residency.h
+	%D%/residency.c %D%/residency.h \
+	%D%/snapshot.c %D%/snapshot.h

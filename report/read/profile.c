@@ -2,15 +2,14 @@
 
 #include "common/process.h"
 #include "report/read/fate.h"
+#include "report/read/frames.h"
 #include "report/read/moments.h"
 #include "report/read/residency.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum { COMMAND_SIZE_LIMIT = 65536, STRING_SIZE_LIMIT = 1 << 18 };
 
@@ -19,6 +18,7 @@ struct reader {
 	struct hl_cells cells, mappings;
 	struct hl_moments moments;
 	struct hl_table nodes, frames, modules, strings, sizes, timeline, residency;
+	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };
 
@@ -30,16 +30,10 @@ bool hl_profile_recognise(const char *content, size_t size)
 /* Empty for id 0, and for a bad id, which is remembered. */
 static const char *string_at(struct reader *reader, uint32_t id)
 {
-	const struct hl_span *span = id ? hl_table_span(&reader->strings, id) : NULL;
+	const char *string = hl_table_string(&reader->strings, id, STRING_SIZE_LIMIT);
 
-	if (span) {
-		size_t offset = id - span->first_id;
-		const char *string = (const char *)reader->strings.entries + span->index + offset;
-		if (memchr(string, '\0', MIN(span->count - offset, (size_t)STRING_SIZE_LIMIT)))
-			return string;
-	}
-	reader->bad_string |= id != 0;
-	return "";
+	reader->bad_string |= !string;
+	return string ? string : "";
 }
 
 /* The order matters while the process runs: whatever an entry refers to was written before it. */
@@ -81,6 +75,8 @@ static enum hl_fate find_fate(struct reader *reader)
 		return HL_FATE_EXITED;
 	if (header->state == HL_STATE_REPLACED)
 		return HL_FATE_REPLACED;
+	if (reader->file.image)
+		return reader->unfinished;
 	hl_record_set_field(host, string_at(reader, header->host));
 	return hl_fate_of_unfinished(&(struct hl_sighting){
 		.host = host,
@@ -176,9 +172,11 @@ static int take_process(struct reader *reader, struct hl_process *process)
 static int check_nodes(const struct reader *reader)
 {
 	const struct hl_node_entry *nodes = reader->nodes.entries;
-	uint16_t *depths = hl_alloc(reader->nodes.count + 1, sizeof *depths);
 	int result = 0;
 
+	if (!hl_table_is_dense(&reader->nodes))
+		return hl_chunks_damaged(&reader->file, "part of a table is missing");
+	uint16_t *depths = hl_alloc(reader->nodes.count + 1, sizeof *depths);
 	for (size_t id = 1; result == 0 && id <= reader->nodes.count; id++) {
 		const struct hl_node_entry *node = &nodes[id - 1];
 		if (node->parent >= id || !node->frame || node->frame > reader->frames.count)
@@ -192,19 +190,6 @@ static int check_nodes(const struct reader *reader)
 	}
 	free(depths);
 	return result;
-}
-
-static int check_stacks(const struct reader *reader)
-{
-	const struct hl_frame_entry *frames = reader->frames.entries;
-
-	if (!hl_table_is_dense(&reader->nodes) || !hl_table_is_dense(&reader->frames) ||
-	    !hl_table_is_dense(&reader->modules))
-		return hl_chunks_damaged(&reader->file, "part of a table is missing");
-	for (size_t i = 0; i < reader->frames.count; i++)
-		if (frames[i].kind <= HL_FRAME_INTERRUPTED && frames[i].module > reader->modules.count)
-			return hl_chunks_damaged(&reader->file, "a frame is in a module that does not exist");
-	return check_nodes(reader);
 }
 
 static int take_sites(const struct reader *reader, const struct hl_cells *cells, struct hl_site_list *sites)
@@ -221,9 +206,11 @@ static int take_sites(const struct reader *reader, const struct hl_cells *cells,
 
 static int take_recording(struct reader *reader, struct hl_recording *recording)
 {
-	const struct hl_module_entry *modules = reader->modules.entries;
-	int result = check_stacks(reader);
+	int result = check_nodes(reader);
 
+	if (result == 0)
+		result = hl_frames_take(&reader->file, &reader->frames, &reader->modules, &reader->strings,
+		                        recording);
 	if (result == 0)
 		result = take_sites(reader, &reader->cells, &recording->sites);
 	if (result == 0)
@@ -233,20 +220,9 @@ static int take_recording(struct reader *reader, struct hl_recording *recording)
 		                           &recording->history);
 	if (result < 0)
 		return result;
-	for (size_t i = 0; i < reader->modules.count; i++) {
-		struct hl_module module = {
-			.path = hl_intern(&recording->strings, string_at(reader, modules[i].path)),
-			.build_id = hl_intern(&recording->strings, string_at(reader, modules[i].build_id)),
-			.file_size = modules[i].file_size,
-			.file_mtime_ns = modules[i].file_mtime_ns,
-		};
-		HL_PUSH(recording->modules, module);
-	}
 	recording->nodes.items = reader->nodes.entries;
 	recording->nodes.count = recording->nodes.capacity = reader->nodes.count;
-	recording->frames.items = reader->frames.entries;
-	recording->frames.count = recording->frames.capacity = reader->frames.count;
-	reader->nodes.entries = reader->frames.entries = NULL;
+	reader->nodes.entries = NULL;
 	return 0;
 }
 
@@ -314,8 +290,7 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 
 static void close_reader(struct reader *reader)
 {
-	close(reader->file.fd);
-	free(reader->file.chunks.items);
+	hl_chunks_close(&reader->file);
 	hl_table_free(&reader->cells.table);
 	hl_table_free(&reader->mappings.table);
 	hl_moments_free(&reader->moments);
@@ -328,16 +303,15 @@ static void close_reader(struct reader *reader)
 	hl_table_free(&reader->timeline);
 }
 
-int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
-                    struct hl_error *error)
+int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum hl_fate unfinished,
+                          struct hl_process *process, struct hl_recording *recording, struct hl_error *error)
 {
-	struct reader reader = { .file = { .path = path, .error = error } };
+	struct reader reader = { .unfinished = unfinished };
+	int result = hl_chunks_open(&reader.file, path, image, error);
 
 	*process = (struct hl_process){ 0 };
-	reader.file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (reader.file.fd < 0)
-		return hl_fail_errno(error, "open", path);
-	int result = read_all(&reader, process, recording);
+	if (result == 0)
+		result = read_all(&reader, process, recording);
 	close_reader(&reader);
 	if (result < 0) {
 		hl_process_free(process);
@@ -345,6 +319,12 @@ int hl_profile_read(const char *path, struct hl_process *process, struct hl_reco
 			hl_recording_free(recording);
 	}
 	return result;
+}
+
+int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
+                    struct hl_error *error)
+{
+	return hl_profile_read_image(path, NULL, HL_FATE_UNKNOWN, process, recording, error);
 }
 
 static struct hl_record newest_figures(const struct hl_record *record, const struct hl_process *profiled)
@@ -375,10 +355,12 @@ void hl_profile_apply(struct hl_process *process, struct hl_process *profiled)
 {
 	struct hl_process old = *process;
 
-	process->record = newest_figures(&old.record, profiled);
-	process->fate = old.fate == HL_FATE_REPLACED ? old.fate : profiled->fate;
-	if (process->record.complete && process->fate != HL_FATE_REPLACED)
-		process->fate = HL_FATE_EXITED;
+	if (!process->pack) { /* else this was done when it was packed */
+		process->record = newest_figures(&old.record, profiled);
+		process->fate = old.fate == HL_FATE_REPLACED ? old.fate : profiled->fate;
+		if (process->record.complete && process->fate != HL_FATE_REPLACED)
+			process->fate = HL_FATE_EXITED;
+	}
 	process->profile = profiled->profile;
 	process->program = profiled->program;
 	process->details = profiled->details;

@@ -4,6 +4,7 @@
 
 #include "report/model/process.h"
 #include "report/model/recording.h"
+#include "report/read/bytes.h"
 
 enum { HL_STACK_DEPTH_LIMIT = 32768 };
 
@@ -14,6 +15,12 @@ bool hl_profile_recognise(const char *content, size_t size);
  * -ENODATA means that nothing is in the file yet. */
 int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
                     struct hl_error *error);
+
+/* The same for a copy in memory. Its process is not looked for: if it had not ended, its fate is
+ * `unfinished`.
+ */
+int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum hl_fate unfinished,
+                          struct hl_process *process, struct hl_recording *recording, struct hl_error *error);
 
 /* Brings `process` up to date with `profiled`, a result of hl_profile_read, and frees that. */
 void hl_profile_apply(struct hl_process *process, struct hl_process *profiled);

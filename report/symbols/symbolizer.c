@@ -1,17 +1,14 @@
 #include "report/symbols/symbolizer.h"
 
-#include "report/symbols/binary.h"
+#include "report/read/frames.h"
 #include "report/symbols/demangle.h"
+#include "report/symbols/namer.h"
+#include "report/util/figures.h"
 #include "report/util/path.h"
+#include "report/util/progress.h"
 
-/* Each may hold two descriptors. */
-enum { MAX_OPEN_BINARIES = 100 };
-
-struct known_module {
-	struct hl_module key; /* with strings of the stacks */
-	struct hl_binary *binary;
-	char *fault;
-};
+/* Inlining may add a million nodes to the tree, and this many for each recorded one. */
+enum { SPARE_NODES = 1 << 20, NODES_PER_NODE = 32 };
 
 /* The frames of one address, innermost first: a part of chain_frames. */
 struct chain {
@@ -23,15 +20,14 @@ struct known_address {
 		uint64_t module, address;
 	} key;
 	struct chain chain;
+	bool is_unnamed; /* another copy of the binary may name it later */
 };
 
 struct hl_symbolizer {
 	struct hl_stacks *stacks;
-	const struct hl_search *search;
-	struct hl_set modules, addresses;
+	struct hl_namer *namer;
+	struct hl_set addresses;
 	HL_ARRAY(uint32_t) chain_frames;
-	struct hl_frame_list found;
-	size_t open_binaries;
 };
 
 struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search)
@@ -39,121 +35,28 @@ struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct h
 	struct hl_symbolizer *symbolizer = hl_alloc(1, sizeof *symbolizer);
 
 	symbolizer->stacks = stacks;
-	symbolizer->search = search;
-	symbolizer->modules = HL_SET(struct hl_module, struct known_module);
+	symbolizer->namer = hl_namer_new(&stacks->strings, search);
 	symbolizer->addresses = HL_SET(struct address, struct known_address);
 	return symbolizer;
 }
 
-static void close_binaries(struct hl_symbolizer *symbolizer)
-{
-	for (size_t id = 1; id <= symbolizer->modules.count; id++) {
-		struct known_module *module = hl_set_at(&symbolizer->modules, id);
-		hl_binary_close(module->binary);
-		module->binary = NULL;
-	}
-	symbolizer->open_binaries = 0;
-}
-
 void hl_symbolizer_free(struct hl_symbolizer *symbolizer)
 {
-	close_binaries(symbolizer);
-	for (size_t id = 1; id <= symbolizer->modules.count; id++)
-		free(((struct known_module *)hl_set_at(&symbolizer->modules, id))->fault);
-	hl_set_clear(&symbolizer->modules);
+	hl_namer_free(symbolizer->namer);
 	hl_set_clear(&symbolizer->addresses);
 	free(symbolizer->chain_frames.items);
-	free(symbolizer->found.items);
 	free(symbolizer);
 }
 
-static uint32_t know_module(struct hl_symbolizer *symbolizer, struct hl_module module)
-{
-	module.path = hl_intern(&symbolizer->stacks->strings, module.path);
-	module.build_id = hl_intern(&symbolizer->stacks->strings, module.build_id);
-	if (*module.build_id) /* each node of a cluster may have its own copy */
-		module.file_size = module.file_mtime_ns = 0;
-	return hl_set_add(&symbolizer->modules, &module);
-}
+/* The addresses that a recording has in one module, in order, and the index of each one's frame. */
+struct batch {
+	uint32_t module; /* the namer's id; 0 for none */
+	const uint64_t *addresses;
+	const size_t *frames;
+	size_t count;
+};
 
-/* The kernel's code is in no file, which is no fault. */
-static bool has_file(const struct hl_module *module)
-{
-	return *module->path && *module->path != '[' && !hl_starts_with(module->path, "linux-vdso");
-}
-
-static struct hl_binary *binary_of(struct hl_symbolizer *symbolizer, struct known_module *module)
-{
-	struct hl_error error;
-
-	if (module->binary || module->fault || !has_file(&module->key))
-		return module->binary;
-	if (symbolizer->open_binaries == MAX_OPEN_BINARIES)
-		close_binaries(symbolizer);
-	module->binary =
-		hl_binary_open(&module->key, symbolizer->search, &symbolizer->stacks->strings, &error);
-	if (module->binary)
-		symbolizer->open_binaries++;
-	else
-		module->fault = hl_copy(error.message);
-	return module->binary;
-}
-
-static struct chain chain_of_found(struct hl_symbolizer *symbolizer)
-{
-	struct chain chain = { (uint32_t)symbolizer->chain_frames.count, (uint32_t)symbolizer->found.count };
-
-	for (size_t i = 0; i < symbolizer->found.count; i++)
-		HL_PUSH(symbolizer->chain_frames,
-		        hl_stacks_add_frame(symbolizer->stacks, &symbolizer->found.items[i]));
-	symbolizer->found.count = 0;
-	return chain;
-}
-
-static struct chain look_up(struct hl_symbolizer *symbolizer, struct address where)
-{
-	struct known_module *module = where.module ? hl_set_at(&symbolizer->modules, where.module) : NULL;
-	const char *path = module && *module->key.path ? module->key.path : NULL;
-
-	if (path && hl_starts_with(hl_path_name(path), "libheapline.so"))
-		return (struct chain){ 0 };
-	struct hl_binary *binary = module ? binary_of(symbolizer, module) : NULL;
-	if (binary)
-		hl_binary_look_up(binary, where.address, &symbolizer->found);
-	else
-		HL_PUSH(symbolizer->found, { 0 });
-	for (size_t i = 0; i < symbolizer->found.count; i++) {
-		struct hl_frame *frame = &symbolizer->found.items[i];
-		frame->module = path;
-		frame->address = frame->file && frame->line ? 0 : where.address;
-	}
-	return chain_of_found(symbolizer);
-}
-
-static struct chain chain_of_address(struct hl_symbolizer *symbolizer, struct address where)
-{
-	size_t known = symbolizer->addresses.count;
-	struct known_address *address = hl_set_entry(&symbolizer->addresses, &where);
-
-	if (symbolizer->addresses.count > known)
-		address->chain = look_up(symbolizer, where);
-	return address->chain;
-}
-
-/* A kind from a later writer is a frame of which nothing is known. */
-static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, uint32_t kind)
-{
-	static const enum hl_marker markers[] = {
-		[HL_FRAME_CUT] = HL_MARKER_CUT,
-		[HL_FRAME_BROKEN] = HL_MARKER_BROKEN,
-		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
-		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
-	};
-
-	HL_PUSH(symbolizer->found,
-	        { .marker = kind < HL_COUNT_OF(markers) ? markers[kind] : HL_MARKER_NONE });
-	return chain_of_found(symbolizer);
-}
+typedef void batch_step(struct hl_symbolizer *symbolizer, const struct batch *batch, void *context);
 
 struct pending {
 	struct address where;
@@ -169,81 +72,268 @@ static int by_module(const void *left, const void *right)
 	return HL_COMPARE(a->where.address, b->where.address);
 }
 
-/* Returns a chain for each frame. It goes binary by binary, so that none is opened twice. */
-static struct chain *name_frames(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
-                                 struct hl_notes *notes)
+/* It goes binary by binary, so that none is opened twice. A module without frames has an empty batch. */
+static int for_each_batch(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+                          batch_step *step, void *context, struct hl_error *error)
 {
-	struct chain *chains = hl_alloc(recording->frames.count, sizeof *chains);
-	uint32_t *modules = hl_alloc(recording->modules.count + 1, sizeof *modules);
+	uint32_t *ids = hl_alloc(recording->modules.count + 1, sizeof *ids);
+	uint64_t *addresses = hl_alloc(recording->frames.count, sizeof *addresses);
+	size_t *frames = hl_alloc(recording->frames.count, sizeof *frames);
 	HL_ARRAY(struct pending) pending = { 0 };
+	int result = hl_namer_add_modules(symbolizer->namer, recording, ids + 1, error);
 
-	for (size_t i = 0; i < recording->modules.count; i++)
-		modules[i + 1] = know_module(symbolizer, recording->modules.items[i]);
 	for (size_t i = 0; i < recording->frames.count; i++) {
 		const struct hl_frame_entry *frame = &recording->frames.items[i];
-		uint64_t address = frame->address - (frame->kind == HL_FRAME_RETURN);
-		if (frame->kind > HL_FRAME_INTERRUPTED)
-			chains[i] = chain_of_kind(symbolizer, frame->kind);
-		else
-			HL_PUSH(pending, { { modules[frame->module], address }, i });
+		if (frame->kind <= HL_FRAME_INTERRUPTED)
+			HL_PUSH(pending,
+			        { { frame->module, frame->address - (frame->kind == HL_FRAME_RETURN) }, i });
 	}
 	HL_SORT(pending, by_module);
-	for (size_t i = 0; i < pending.count; i++) {
-		struct address where = pending.items[i].where;
-		chains[pending.items[i].index] = chain_of_address(symbolizer, where);
-		if (!where.module ||
-		    (i + 1 < pending.count && pending.items[i + 1].where.module == where.module))
-			continue;
-		const struct known_module *module = hl_set_at(&symbolizer->modules, where.module);
-		if (module->fault)
-			hl_notes_add(notes, "%s", module->fault);
+	for (size_t module = 0, next = 0; result == 0 && module <= recording->modules.count; module++) {
+		const char *path = module ? recording->modules.items[module - 1].path : "";
+		struct batch batch = { ids[module], addresses, frames, 0 };
+		for (; next < pending.count && pending.items[next].where.module == module;
+		     next++, batch.count++) {
+			addresses[batch.count] = pending.items[next].where.address;
+			frames[batch.count] = pending.items[next].index;
+		}
+		if (!hl_starts_with(hl_path_name(path), "libheapline.so")) /* its frames are dropped */
+			step(symbolizer, &batch, context);
 	}
 	free(pending.items);
-	free(modules);
-	return chains;
+	free(frames);
+	free(addresses);
+	free(ids);
+	return result;
+}
+
+static void remember_batch(struct hl_symbolizer *symbolizer, const struct batch *batch, void *context)
+{
+	(void)context;
+	if (batch->module)
+		hl_namer_remember(symbolizer->namer, batch->module, batch->addresses, batch->count);
+}
+
+void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_run *run)
+{
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const struct hl_process *process = &run->processes.items[i];
+		struct hl_recording recording = { 0 };
+		struct hl_error ignored; /* whoever shows the process tells of it */
+		if (process->profile.path && !process->pack && hl_namer_can_remember(symbolizer->namer) &&
+		    hl_frames_read(process->profile.path, &recording, &ignored) == 0)
+			for_each_batch(symbolizer, &recording, remember_batch, NULL, &ignored);
+		hl_recording_free(&recording);
+		hl_progress("Keeping names", i, run->processes.count);
+	}
+	hl_namer_save(symbolizer->namer);
+	hl_progress_end();
+}
+
+static void collect_batch(struct hl_symbolizer *symbolizer, const struct batch *batch, void *context)
+{
+	struct hl_name_book *book = context;
+
+	if (!batch->module)
+		return;
+	struct hl_module_names found =
+		hl_namer_look_up(symbolizer->namer, batch->module, batch->addresses, batch->count);
+	struct hl_build_names *build = hl_name_book_build(book, found.build->identity);
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct hl_name *name = hl_names_find(found.build, batch->addresses[i]);
+		if (name)
+			hl_names_offer(build, found.build, name, HL_TIE_TO_KNOWN);
+	}
+	if (found.build->suppressions)
+		build->suppressions = found.build->suppressions;
+	if (found.copy.fault || found.copy.advice)
+		*(struct hl_copy_notes *)hl_set_entry(&book->copies, &found.copy.key) = found.copy;
+}
+
+int hl_symbolizer_collect(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+                          struct hl_name_book *book, struct hl_error *error)
+{
+	int result = for_each_batch(symbolizer, recording, collect_batch, book, error);
+
+	hl_namer_save(symbolizer->namer);
+	return result;
+}
+
+static void add_to_chain(struct hl_symbolizer *symbolizer, struct chain *chain, struct hl_frame frame)
+{
+	if (!chain->length++)
+		chain->start = (uint32_t)symbolizer->chain_frames.count;
+	HL_PUSH(symbolizer->chain_frames, hl_stacks_add_frame(symbolizer->stacks, &frame));
+}
+
+static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct hl_module_names *found,
+                                  const struct hl_name *name, uint64_t address)
+{
+	const char *path = found->build && *found->copy.key.path ? found->copy.key.path : NULL;
+	struct chain chain = { 0 };
+
+	if (!name)
+		add_to_chain(symbolizer, &chain, (struct hl_frame){ .module = path, .address = address });
+	for (size_t i = 0; name && i < name->length; i++) {
+		const struct hl_source_line *line = &hl_name_lines(found->build, name)[i];
+		struct hl_frame frame = { .function = line->function,
+			                  .file = line->file,
+			                  .module = path,
+			                  .address = line->file && line->line ? 0 : address,
+			                  .line = line->line,
+			                  .inlined = i + 1 < name->length };
+		add_to_chain(symbolizer, &chain, frame);
+	}
+	return chain;
+}
+
+/* A kind from a later writer is a frame of which nothing is known. */
+static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, uint32_t kind)
+{
+	static const enum hl_marker markers[] = {
+		[HL_FRAME_CUT] = HL_MARKER_CUT,
+		[HL_FRAME_BROKEN] = HL_MARKER_BROKEN,
+		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
+		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
+	};
+	struct chain chain = { 0 };
+
+	add_to_chain(
+		symbolizer, &chain,
+		(struct hl_frame){ .marker = kind < HL_COUNT_OF(markers) ? markers[kind] : HL_MARKER_NONE });
+	return chain;
+}
+
+struct naming {
+	struct hl_details *details;
+	struct chain *chains; /* for each frame of the recording */
+	struct hl_set said;   /* interned texts */
+};
+
+static bool is_unsaid(struct naming *naming, const char *text)
+{
+	size_t known = naming->said.count;
+
+	return text && hl_set_add(&naming->said, &text) > known;
+}
+
+static void note_unnamed(struct naming *naming, const char *fault, size_t unnamed, size_t count)
+{
+	if (!unnamed || !is_unsaid(naming, fault))
+		return;
+	if (unnamed == count)
+		hl_notes_add(&naming->details->notes, "%s", fault);
+	else
+		hl_notes_add(&naming->details->notes,
+		             "%s Earlier reports named %s of its %s addresses, and the rest are unnamed.",
+		             fault, hl_count((int64_t)(count - unnamed)).text, hl_count((int64_t)count).text);
+}
+
+static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *batch, void *context)
+{
+	struct naming *naming = context;
+	struct hl_module_names found = { 0 };
+	size_t unnamed = 0;
+	bool advised = false;
+
+	if (batch->module)
+		found = hl_namer_look_up(symbolizer->namer, batch->module, batch->addresses, batch->count);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct address where = { batch->module, batch->addresses[i] };
+		const struct hl_name *name = found.build ? hl_names_find(found.build, where.address) : NULL;
+		struct known_address *known = hl_set_entry(&symbolizer->addresses, &where);
+		if (!known->chain.length || known->is_unnamed == (name != NULL))
+			known->chain = chain_of_name(symbolizer, &found, name, where.address);
+		known->is_unnamed = !name;
+		naming->chains[batch->frames[i]] = known->chain;
+		unnamed += !name;
+		advised |= name && name->advised;
+	}
+	note_unnamed(naming, found.copy.fault, unnamed, batch->count);
+	if (advised && is_unsaid(naming, found.copy.advice))
+		HL_PUSH(naming->details->advice, { found.copy.key.path, found.copy.advice });
+	if (found.build && is_unsaid(naming, found.build->suppressions))
+		hl_notes_add(&naming->details->suppressions, "%s", found.build->suppressions);
+}
+
+static uint64_t frames_of_sites(const struct hl_site_list *sites, uint32_t *depths)
+{
+	uint64_t frames = 0;
+
+	for (size_t i = 0; i < sites->count; i++) {
+		frames += depths[sites->items[i].node];
+		depths[sites->items[i].node] = 0; /* another thread's cell is the same site */
+	}
+	return frames;
+}
+
+static int check_size(const struct hl_recording *recording, const struct chain *chains, const char *path,
+                      struct hl_error *error)
+{
+	uint32_t *depths = hl_alloc(recording->nodes.count + 1, sizeof *depths);
+	uint64_t nodes = 0;
+
+	for (size_t i = 0; i < recording->nodes.count; i++) {
+		const struct hl_node_entry *node = &recording->nodes.items[i];
+		depths[i + 1] = depths[node->parent] + chains[node->frame - 1].length;
+		nodes += chains[node->frame - 1].length;
+	}
+	uint64_t frames = frames_of_sites(&recording->sites, depths);
+	frames += frames_of_sites(&recording->mapping_sites, depths);
+	free(depths);
+	if (nodes > SPARE_NODES + (uint64_t)NODES_PER_NODE * recording->nodes.count)
+		return HL_FAIL(error, -EFBIG,
+		               "%s has more than %d inlined functions for each frame, which is the limit",
+		               path, NODES_PER_NODE);
+	if (frames > HL_SITE_FRAME_LIMIT)
+		return HL_FAIL(error, -EFBIG, "%s has more than %s frames in its stacks, which is the limit",
+		               path, hl_count(HL_SITE_FRAME_LIMIT).text);
+	return 0;
 }
 
 /* It shows where libstdc++ is linked statically, or where the program has its own. */
-static uint32_t without_operator_new(const struct hl_stacks *stacks, uint32_t node)
+static bool is_operator_new(const struct hl_stacks *stacks, uint32_t frame)
 {
-	for (; node; node = hl_stacks_node(stacks, node)->parent) {
-		const char *function = hl_stacks_frame(stacks, hl_stacks_node(stacks, node)->frame)->function;
-		if (!function || !hl_is_operator_new(function))
-			break;
-	}
-	return node;
+	const char *function = hl_stacks_frame(stacks, frame)->function;
+
+	return function && hl_is_operator_new(function);
 }
 
 static uint32_t site_node(struct hl_stacks *stacks, const uint32_t *named, uint32_t recorded)
 {
-	uint32_t node = without_operator_new(stacks, named[recorded]);
+	uint32_t node = named[recorded];
 
+	while (node && is_operator_new(stacks, hl_stacks_node(stacks, node)->frame))
+		node = hl_stacks_node(stacks, node)->parent;
 	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
 }
 
-void hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
-                  struct hl_details *details)
+static void add_sites(struct hl_stacks *stacks, const uint32_t *named, const struct hl_site_list *sites,
+                      struct hl_details *details)
+{
+	for (size_t i = 0; i < sites->count; i++)
+		hl_details_add(details, site_node(stacks, named, sites->items[i].node),
+		               &sites->items[i].costs);
+}
+
+static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
+                       const struct naming *naming)
 {
 	struct hl_stacks *stacks = symbolizer->stacks;
-	struct chain *chains = name_frames(symbolizer, recording, &details->notes);
+	struct hl_details *details = naming->details;
 	uint32_t *named = hl_alloc(recording->nodes.count + 1, sizeof *named);
 
 	for (size_t i = 0; i < recording->nodes.count; i++) {
-		struct chain chain = chains[recording->nodes.items[i].frame - 1];
+		struct chain chain = naming->chains[recording->nodes.items[i].frame - 1];
 		uint32_t node = named[recording->nodes.items[i].parent];
 		while (chain.length--)
 			node = hl_stacks_add_node(stacks, node,
 			                          symbolizer->chain_frames.items[chain.start + chain.length]);
 		named[i + 1] = node;
+		hl_progress("Building stacks", i, recording->nodes.count);
 	}
-	for (size_t i = 0; i < recording->sites.count; i++) {
-		const struct hl_site *site = &recording->sites.items[i];
-		hl_details_add(details, site_node(stacks, named, site->node), &site->costs);
-	}
-	for (size_t i = 0; i < recording->mapping_sites.count; i++) {
-		const struct hl_site *site = &recording->mapping_sites.items[i];
-		hl_details_add(details->mappings, site_node(stacks, named, site->node), &site->costs);
-	}
+	add_sites(stacks, named, &recording->sites, details);
+	add_sites(stacks, named, &recording->mapping_sites, details->mappings);
 	details->history = recording->history;
 	recording->history = (struct hl_history){ 0 };
 	for (size_t i = 0; i < details->history.changes.count; i++) {
@@ -251,5 +341,29 @@ void hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordi
 		site->node = site_node(stacks, named, site->node);
 	}
 	free(named);
-	free(chains);
+}
+
+int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
+                 struct hl_process *profiled, struct hl_error *error)
+{
+	struct naming naming = { profiled->details, hl_alloc(recording->frames.count, sizeof(struct chain)),
+		                 HL_SET(const char *, const char *) };
+
+	for (size_t i = 0; i < naming.details->suppressions.count; i++)
+		is_unsaid(&naming,
+		          hl_intern(&symbolizer->stacks->strings, naming.details->suppressions.items[i]));
+	for (size_t i = 0; i < recording->frames.count; i++)
+		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
+			naming.chains[i] = chain_of_kind(symbolizer, recording->frames.items[i].kind);
+	int result = for_each_batch(symbolizer, recording, name_batch, &naming, error);
+	/* Now, since a reader such as head may end the report while it writes. */
+	hl_namer_save(symbolizer->namer);
+	if (result == 0)
+		result = check_size(recording, naming.chains, profiled->profile.path, error);
+	if (result == 0)
+		add_stacks(symbolizer, recording, &naming);
+	hl_progress_end();
+	hl_set_clear(&naming.said);
+	free(naming.chains);
+	return result;
 }

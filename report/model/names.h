@@ -1,0 +1,73 @@
+/* names.h: the names of addresses, by the build of the binary that they are in. The name cache and packs
+ * store such a book. All its strings are interned in one pool, which must outlive it. */
+#ifndef HL_MODEL_NAMES_H
+#define HL_MODEL_NAMES_H
+
+#include "report/model/recording.h"
+
+enum { HL_INLINE_LIMIT = 1024 };
+
+struct hl_source_line {
+	const char *function, *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+/* At least one line, innermost first. All but the last are inlined. */
+struct hl_name {
+	uint64_t address;
+	size_t start; /* in the lines of its build */
+	uint32_t length;
+	bool advised; /* following the advice would give a better one */
+};
+
+struct hl_build_names {
+	const char *identity;              /* as hl_module_identity gives it */
+	const char *advice, *suppressions; /* may be NULL */
+	struct hl_set names;               /* by address */
+	HL_ARRAY(struct hl_source_line) lines;
+	bool changed;
+};
+
+/* What was found at one path. */
+struct hl_copy_notes {
+	struct hl_copy_key {
+		const char *path, *identity;
+	} key;
+	const char *fault, *advice; /* may be NULL */
+};
+
+struct hl_name_book {
+	struct hl_set builds, copies;
+};
+
+void hl_name_book_init(struct hl_name_book *book);
+void hl_name_book_free(struct hl_name_book *book);
+/* Adds the build if it is new, which moves the others. */
+struct hl_build_names *hl_name_book_build(struct hl_name_book *book, const char *identity);
+
+/* NULL if the build has none for the address. */
+const struct hl_name *hl_names_find(const struct hl_build_names *build, uint64_t address);
+
+static inline const struct hl_source_line *hl_name_lines(const struct hl_build_names *build,
+                                                         const struct hl_name *name)
+{
+	return build->lines.items + name->start;
+}
+
+/* Whether it has a function, a file and a line. */
+bool hl_name_is_full(const struct hl_build_names *build, const struct hl_name *name);
+
+/* Between two names that know equally much. In the last two, the one with more inlined functions wins first.
+ */
+enum hl_name_tie { HL_TIE_TO_OFFERED, HL_TIE_TO_LONGER, HL_TIE_TO_KNOWN };
+
+/* Takes a name of another set, unless the known one is better. */
+void hl_names_offer(struct hl_build_names *build, const struct hl_build_names *from,
+                    const struct hl_name *name, enum hl_name_tie tie);
+/* Offers all names, and takes the texts that `build` lacks. */
+void hl_names_merge(struct hl_build_names *build, const struct hl_build_names *from, enum hl_name_tie tie);
+
+/* "id BUILD_ID", or else "file SIZE MTIME_NS PATH". Interned. */
+const char *hl_module_identity(const struct hl_module *module, struct hl_strings *strings);
+
+#endif

@@ -1,0 +1,239 @@
+#include "report/symbols/cache.h"
+
+#include "common/process.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "report/read/name_book.h"
+#include "report/read/part.h"
+#include "report/util/path.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Another format takes another suffix, so that two versions do not replace each other's files. */
+#define SUFFIX ".names1"
+#define HEX_DIGITS "0123456789abcdef"
+enum { MAX_ID_DIGITS = 128, MAX_FILE_SIZE = HL_CACHE_SIZE_LIMIT / 4, LOCK_WAIT_MS = 2000 };
+
+/* NULL if there is no place for it. To be freed. */
+static char *folder_path(void)
+{
+	const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	struct stat status;
+
+	if (base && *base == '/')
+		return hl_path_join(base, "heapline/names");
+	/* Under sudo HOME may be another user's, whom a folder of ours would lock out. */
+	if (!home || *home != '/' || stat(home, &status) != 0 || (status.st_uid != geteuid() && !geteuid()))
+		return NULL;
+	return hl_path_join(home, ".cache/heapline/names");
+}
+
+static void make_folders(char *path)
+{
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+	mkdir(path, 0700);
+}
+
+/* Whoever could write there would choose the names. */
+static bool is_ours_alone(const struct stat *status)
+{
+	return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static bool open_folder(struct hl_cache *cache)
+{
+	char *path = cache->tried ? NULL : folder_path();
+	struct stat status;
+
+	cache->tried = true;
+	if (!path)
+		return cache->is_open;
+	if (access(path, F_OK) != 0)
+		make_folders(path);
+	cache->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	cache->is_open = cache->folder >= 0 && fstat(cache->folder, &status) == 0 && is_ours_alone(&status);
+	cache->is_writable = cache->is_open && access(path, W_OK) == 0;
+	if (cache->folder >= 0 && !cache->is_open)
+		close(cache->folder);
+	free(path);
+	return cache->is_open;
+}
+
+void hl_cache_close(struct hl_cache *cache)
+{
+	if (cache->is_open)
+		close(cache->folder);
+	*cache = (struct hl_cache){ 0 };
+}
+
+bool hl_cache_is_writable(struct hl_cache *cache)
+{
+	return open_folder(cache) && cache->is_writable;
+}
+
+bool hl_cache_takes(const struct hl_module *module)
+{
+	/* A time in whole seconds is often made up, and then equal in all builds. */
+	return *module->build_id || module->file_mtime_ns % 1000000000;
+}
+
+/* Only hex digits of an identity ever reach a file name. The file holds all of it. To be freed. */
+static char *file_name(const char *identity)
+{
+	const char *id = hl_starts_with(identity, "id ") ? identity + strlen("id ") : "";
+	size_t digits = strspn(id, HEX_DIGITS);
+
+	if (digits && digits <= MAX_ID_DIGITS && !id[digits])
+		return hl_format("%s" SUFFIX, id);
+	return hl_format("%016" PRIx64 SUFFIX, hl_hash_string(0, identity));
+}
+
+/* Drafts too, which a killed report leaves. */
+static bool is_our_name(const char *name)
+{
+	size_t digits = strspn(name, HEX_DIGITS);
+
+	if (!digits || !hl_starts_with(name + digits, SUFFIX))
+		return false;
+	const char *rest = name + digits + strlen(SUFFIX);
+	return !*rest || (*rest == '~' && !rest[1 + strspn(rest + 1, HEX_DIGITS)]);
+}
+
+static bool read_book(int fd, struct hl_strings *strings, struct hl_name_book *book)
+{
+	struct hl_bytes content = { 0 };
+	struct stat status;
+	bool valid = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && is_ours_alone(&status) &&
+	             status.st_size <= MAX_FILE_SIZE &&
+	             !hl_part_read(fd, (struct hl_extent){ 0, (uint64_t)status.st_size }, &content) &&
+	             hl_name_book_decode(&content, strings, book);
+
+	free(content.items);
+	return valid;
+}
+
+void hl_cache_load(struct hl_cache *cache, struct hl_build_names *build, struct hl_strings *strings)
+{
+	if (!open_folder(cache))
+		return;
+	char *name = file_name(build->identity);
+	int fd = openat(cache->folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct hl_name_book book;
+	bool changed = build->changed;
+
+	free(name);
+	if (fd < 0)
+		return;
+	hl_name_book_init(&book);
+	if (read_book(fd, strings, &book)) {
+		hl_names_merge(build, hl_name_book_build(&book, build->identity), HL_TIE_TO_KNOWN);
+		futimens(fd, NULL);
+	}
+	build->changed = changed;
+	hl_name_book_free(&book);
+	close(fd);
+}
+
+/* The holder may be stopped. Going on without the lock can lose names, but never spoils a file. */
+static void lock(int folder)
+{
+	for (int waited = 0; waited < LOCK_WAIT_MS; waited++) {
+		if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			return;
+		nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+	}
+}
+
+/* Writing past the limit of the process would end the report with a signal. */
+static bool may_write(size_t size)
+{
+	struct rlimit limit;
+
+	return size <= MAX_FILE_SIZE && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+static void replace_file(int folder, const char *identity, const struct hl_bytes *stored)
+{
+	char *name = file_name(identity);
+	char *draft = hl_format("%s~%x%" PRIx64, name, (unsigned)getpid(), hl_unix_time_ns());
+	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd >= 0) {
+		bool written = write(fd, stored->items, stored->count) == (ssize_t)stored->count;
+		if (close(fd) != 0 || !written || renameat(folder, draft, folder, name) != 0)
+			unlinkat(folder, draft, 0);
+	}
+	free(draft);
+	free(name);
+}
+
+void hl_cache_store(struct hl_cache *cache, struct hl_build_names *build, struct hl_strings *strings)
+{
+	struct hl_bytes content = { 0 }, stored = { 0 };
+
+	if (!hl_cache_is_writable(cache))
+		return;
+	lock(cache->folder);
+	hl_cache_load(cache, build, strings);
+	hl_name_book_encode_build(build, &content);
+	if (hl_part_compress(&content, &stored) && may_write(stored.count))
+		replace_file(cache->folder, build->identity, &stored);
+	flock(cache->folder, LOCK_UN);
+	cache->has_grown = true;
+	free(content.items);
+	free(stored.items);
+}
+
+struct file {
+	char *name;
+	uint64_t size, used_ns;
+};
+
+static int latest_first(const void *left, const void *right)
+{
+	const struct file *a = left, *b = right;
+
+	return HL_COMPARE(b->used_ns, a->used_ns);
+}
+
+void hl_cache_trim(struct hl_cache *cache)
+{
+	int fd = cache->has_grown ? openat(cache->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	HL_ARRAY(struct file) files = { 0 };
+	uint64_t size = 0;
+
+	if (fd < 0)
+		return;
+	cache->has_grown = false;
+	DIR *listing = fdopendir(fd);
+	if (!listing)
+		hl_out_of_memory();
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		struct stat status;
+		if (is_our_name(entry->d_name) &&
+		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
+			HL_PUSH(files, { hl_copy(entry->d_name), (uint64_t)status.st_size,
+			                 hl_nanoseconds(status.st_mtim) });
+	}
+	HL_SORT(files, latest_first);
+	for (size_t i = 0; i < files.count; i++) {
+		size += files.items[i].size;
+		if (size > HL_CACHE_SIZE_LIMIT || i >= HL_CACHE_FILE_LIMIT)
+			unlinkat(fd, files.items[i].name, 0);
+		free(files.items[i].name);
+	}
+	free(files.items);
+	closedir(listing);
+}

@@ -1,0 +1,3 @@
+report_libreport_la_SOURCES += \
+	%D%/cache.c %D%/cache.h \
+	%D%/namer.c %D%/namer.h
