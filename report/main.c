@@ -32,6 +32,13 @@ static void claim_rule_files(const struct hl_command *command, struct hl_run *ru
 	}
 }
 
+/* Only a new pack may replace an old one, and not after a forgotten name, as in "--pack *.hlpack". */
+static bool is_protected(const char *path, hl_writer *writer, const struct hl_run *run)
+{
+	return hl_input_is_known(path) &&
+	       !(writer == hl_write_pack && !run->packs.count && hl_input_is_pack(path));
+}
+
 static int check_paths(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
 	struct hl_strings taken = { 0 };
@@ -46,7 +53,8 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 		if (is_file &&
 		    (hl_run_has_input(&report->run, target) || hl_run_has_input(&report->baseline, target)))
 			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
-		else if (is_file && hl_input_is_known(target)) /* as in "--csv rank*.csv" */
+		else if (is_file && /* as in "--csv rank*.csv" */
+		         is_protected(target, command->exports.items[i].option->write, &report->run))
 			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
 			                 path);
 		else if (taken.copies.count <= i)
@@ -88,7 +96,11 @@ static int write_one(struct hl_report *report, hl_writer *writer, const char *pa
 		hl_progress_disable();
 	writer(report, output.stream);
 	hl_progress_end();
-	return hl_output_close(&output, error);
+	if (report->write_result == 0)
+		return hl_output_close(&output, error);
+	hl_output_discard(&output);
+	*error = report->write_error;
+	return report->write_result;
 }
 
 /* What must not get lost with the text. */

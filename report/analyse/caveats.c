@@ -23,8 +23,12 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 	case HL_FATE_EXITED:
 		break;
 	case HL_FATE_RUNNING:
-		hl_notes_add(notes, "The process is still running. %s",
-		             current ? "The figures are those of this moment." : snapshot);
+		if (process->pack)
+			hl_notes_add(notes, "The process was still running when it was packed. %s",
+			             current ? "The figures are those of that moment." : snapshot);
+		else
+			hl_notes_add(notes, "The process is still running. %s",
+			             current ? "The figures are those of this moment." : snapshot);
 		break;
 	case HL_FATE_KILLED:
 		hl_notes_add(notes, "The process did not exit: it was killed or it crashed. %s",

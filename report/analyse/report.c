@@ -3,6 +3,7 @@
 #include "report/analyse/pairs.h"
 #include "report/read/fate.h"
 #include "report/read/find.h"
+#include "report/read/pack.h"
 #include "report/read/profile.h"
 #include "report/symbols/symbolizer.h"
 
@@ -51,6 +52,7 @@ static void keep_chosen(struct hl_run *run, const bool *chosen)
 			hl_process_free(&run->processes.items[i]);
 	}
 	run->processes.count = kept;
+	run->is_selection = true;
 }
 
 static bool is_chosen(const struct hl_process *process, const struct hl_report_options *options)
@@ -112,7 +114,7 @@ static int summarise(struct hl_report *report, struct hl_run *run, struct hl_job
 		if (run->processes.items[0].bad_profile)
 			return -EINVAL;
 	}
-	hl_job_summarise(job, run, report->options.rank < 0 && report->options.pid < 0);
+	hl_job_summarise(job, run, !run->is_selection);
 	return 0;
 }
 
@@ -154,6 +156,10 @@ int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
 		result = -ENOENT;
 	add_of_baseline(&report->run.failures, &report->baseline.failures);
 	add_of_baseline(&report->run.notes, &report->baseline.notes);
+	if (result == 0 && report->run.processes.count > 1) /* a lone one is always loaded */
+		hl_symbolizer_remember(report->symbolizer, &report->run);
+	if (result == 0 && report->baseline.processes.count > 1)
+		hl_symbolizer_remember(report->symbolizer, &report->baseline);
 	if (result == 0 && (options->rank >= 0 || options->pid >= 0))
 		result = select_processes(report);
 	if (result == 0)
@@ -187,7 +193,8 @@ void hl_report_close(struct hl_report *report)
 static int read_again(const struct hl_process *process, struct hl_process *profiled,
                       struct hl_recording *recording, struct hl_error *error)
 {
-	int result = hl_profile_read(process->profile.path, profiled, recording, error);
+	int result = process->pack ? hl_pack_read_profile(process, profiled, recording, error)
+	                           : hl_profile_read(process->profile.path, profiled, recording, error);
 
 	if (result < 0 || profiled->profile.start_unix_ns == process->profile.start_unix_ns)
 		return result;
@@ -212,19 +219,20 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { 0 };
-	struct hl_process profiled;
+	struct hl_process profiled = { 0 };
 	struct hl_error error;
 
 	if (process->details || !process->profile.path || process->bad_profile)
 		return;
-	if (read_again(process, &profiled, &recording, &error) == 0) {
+	if (read_again(process, &profiled, &recording, &error) == 0 &&
+	    hl_symbolize(report->symbolizer, &recording, &profiled, &error) == 0) {
 		note_builds(&report->stacks, &recording, profiled.details);
-		hl_symbolize(report->symbolizer, &recording, profiled.details);
 		hl_profile_apply(process, &profiled);
 		hl_fate_update_rss(process);
 	} else {
 		hl_notes_add(&report->run.failures, "%s", error.message);
 		process->bad_profile = true;
+		hl_process_free(&profiled);
 	}
 	hl_recording_free(&recording);
 }

@@ -3,6 +3,8 @@ report_libreport_la_SOURCES += \
 	%D%/details.c %D%/details.h \
 	%D%/fold.c %D%/fold.h \
 	%D%/history.h \
+	%D%/names.c %D%/names.h \
+	%D%/pack.h \
 	%D%/process.c %D%/process.h \
 	%D%/recording.c %D%/recording.h \
 	%D%/run.c %D%/run.h \

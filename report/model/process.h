@@ -4,6 +4,7 @@
 
 #include "common/record.h"
 #include "report/model/details.h"
+#include "report/model/pack.h"
 
 enum hl_fate {
 	HL_FATE_EXITED,
@@ -42,6 +43,10 @@ struct hl_process {
 	bool lacks_profiles;        /* a sum, and some of its parts have none */
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
+
+	const struct hl_pack
+		*pack; /* if it is from one, which the run owns. Its paths are then only for show */
+	struct hl_extent packed_profile;
 
 	/* Only in a view that is a difference. */
 	struct hl_process *baseline; /* the old side: its details have totals and no sites */

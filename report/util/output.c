@@ -124,3 +124,10 @@ int hl_output_close(struct hl_output *output, struct hl_error *error)
 	release(output);
 	return result;
 }
+
+void hl_output_discard(struct hl_output *output)
+{
+	if (output->stream != stdout)
+		fclose(output->stream);
+	release(output);
+}
