@@ -265,6 +265,35 @@ class BadInput(Case):
         profile.write(self.hlprof)
         self.assert_refused("more than 32768 frames")
 
+    def test_deep_stacks_times_many_sites(self):
+        profile = Profile()
+        profile.site([A] * 32000, 8)
+        for address in range(17000):
+            frame = profile.frames.setdefault((address, 0, files.RETURN), len(profile.frames) + 1)
+            node = profile.nodes.setdefault((32000, frame), len(profile.nodes) + 1)
+            profile.cells.append(profile.cells[0][:40] + struct.pack("<I", node) + profile.cells[0][44:])
+        profile.write(self.hlprof)
+        self.assert_refused("more than 536,870,912 frames in its stacks")
+
+    def test_too_many_or_too_long_modules(self):
+        profile = Profile()
+        profile.module("/" * 4096)
+        profile.write(self.hlprof)
+        self.assert_refused("a module's name is missing or too long")
+        profile.modules *= 65537
+        profile.write(self.hlprof)
+        self.assert_refused("more than 65536 modules")
+
+    def test_a_sparse_file_that_claims_a_gigabyte(self):
+        size = 1 << 30
+        header = {**files.HEADER, "used_size": 256 + 64 + size, "peak_bytes": 0}
+        with open(self.hlprof, "wb") as file:
+            file.write(struct.pack(files.HEADER_LAYOUT, *(0 if isinstance(value, (str, list)) else value
+                                                          for value in header.values())))
+            file.write(struct.pack("<IIQII40x", 6, 64, 64 + size, 1, size // 64))
+            file.truncate(header["used_size"])
+        self.assert_refused("entries were never written")
+
     def test_a_profile_of_another_process_is_not_used(self):
         write_process(self.csv, 100)
         write_record(self.csv, pid=99)

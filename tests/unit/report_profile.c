@@ -1,4 +1,6 @@
 /* The rules for reading a profile, on one that is built by hand, and on damaged copies of it. */
+#include "report/read/name_book.h"
+#include "report/read/part.h"
 #include "report/read/profile.h"
 #include "report/write/exporters.h"
 #include "tests/unit/suite.h"
@@ -185,21 +187,21 @@ START_TEST(a_bad_reference_is_damage)
 }
 END_TEST
 
-static void damage_image(unsigned *seed)
+static void damage(void *bytes, size_t count, unsigned *seed)
 {
 	static const uint64_t extremes[] = { 0,          1,         64,         INT32_MAX,
 		                             UINT32_MAX, INT64_MAX, 1ULL << 63, UINT64_MAX };
 
 	for (int faults = 1 + rand_r(seed) % 4; faults; faults--) {
 		size_t size = (size_t)1 << rand_r(seed) % 4;
-		size_t offset = (size_t)rand_r(seed) % (sizeof image / size) * size;
+		size_t offset = (size_t)rand_r(seed) % (count / size) * size;
 		uint64_t value =
 			size == 1 ? (uint64_t)rand_r(seed) : extremes[rand_r(seed) % HL_COUNT_OF(extremes)];
-		memcpy((char *)&image + offset, &value, size);
+		memcpy((char *)bytes + offset, &value, size);
 	}
 }
 
-static char *written_by(hl_writer *write, struct hl_report *report)
+static struct hl_bytes written_by(hl_writer *write, struct hl_report *report)
 {
 	char *text;
 	size_t size;
@@ -207,7 +209,38 @@ static char *written_by(hl_writer *write, struct hl_report *report)
 
 	write(report, out);
 	fclose(out);
-	return text;
+	return (struct hl_bytes){ (uint8_t *)text, size, size };
+}
+
+/* Close it either way. */
+static bool open_report(struct hl_report *report, bool merge)
+{
+	struct hl_report_options options = {
+		.top = 10,
+		.rank = -1,
+		.pid = -1,
+		.merge = merge,
+		.text = { .sections = { true, true, true, true, true },
+		          .merge_stacks = true,
+		          .rows = -1,
+		          .stacks = -1 },
+	};
+	struct hl_notes inputs = { .items = (char *[]){ path }, .count = 1 };
+	bool opened = hl_report_open(report, &inputs, &options) == 0;
+
+	ck_assert(opened || report->run.failures.count == 1);
+	return opened;
+}
+
+/* Empty if the file is refused. */
+static struct hl_bytes export_of_file(hl_writer *write)
+{
+	struct hl_report report;
+	struct hl_bytes bytes =
+		open_report(&report, false) ? written_by(write, &report) : (struct hl_bytes){ 0 };
+
+	hl_report_close(&report);
+	return bytes;
 }
 
 START_TEST(random_damage_gives_a_message_or_a_valid_report)
@@ -217,27 +250,128 @@ START_TEST(random_damage_gives_a_message_or_a_valid_report)
 	int refused = 0;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		struct hl_report_options options = { .top = 10, .rank = -1, .pid = -1, .merge = round % 2 };
 		struct hl_report report;
 		build_image();
-		damage_image(&seed);
+		damage(&image, sizeof image, &seed);
 		save_image();
-		if (hl_report_open(&report, (const char *[]){ path, NULL }, &options) < 0) {
-			ck_assert_uint_eq(report.run.failures.count, 1);
+		if (!open_report(&report, round % 2)) {
 			refused++;
 		} else {
-			char *json = written_by(hl_write_json, &report);
-			json_t *parsed = json_loads(json, 0, NULL);
+			struct hl_bytes json = written_by(hl_write_json, &report);
+			json_t *parsed = json_loadb((char *)json.items, json.count, 0, NULL);
 			ck_assert_msg(parsed, "round %d gives invalid JSON", round);
 			json_decref(parsed);
-			free(json);
-			free(written_by(hl_write_text, &report));
-			free(written_by(hl_write_csv, &report));
+			free(json.items);
+			free(written_by(hl_write_text, &report).items);
+			free(written_by(hl_write_csv, &report).items);
 		}
 		hl_report_close(&report);
 	}
 	ck_assert_int_gt(refused, ROUNDS / 10);
 	ck_assert_int_lt(refused, ROUNDS * 9 / 10);
+}
+END_TEST
+
+/* Round 0 is whole, and every eighth after it is cut. */
+static void save_damaged(const struct hl_bytes *whole, int round, unsigned *seed)
+{
+	struct hl_bytes copy = { 0 };
+
+	hl_bytes_add(&copy, whole->items, whole->count);
+	if (round % 8)
+		damage(copy.items, copy.count, seed);
+	else if (round)
+		copy.count = (size_t)rand_r(seed) % copy.count;
+	ck_assert_int_eq(pwrite(fd, copy.items, copy.count, 0), copy.count);
+	ck_assert_int_eq(ftruncate(fd, (off_t)copy.count), 0);
+	free(copy.items);
+}
+
+static void assert_same(const struct hl_bytes *a, const struct hl_bytes *b)
+{
+	ck_assert_uint_eq(a->count, b->count);
+	ck_assert(a->items && b->items && memcmp(a->items, b->items, a->count) == 0);
+}
+
+START_TEST(a_damaged_pack_gives_a_message_or_the_same_report)
+{
+	unsigned seed = 20261225;
+
+	save_image();
+	struct hl_bytes pack = export_of_file(hl_write_pack);
+	save_damaged(&pack, 0, &seed);
+	struct hl_bytes expected = export_of_file(hl_write_json);
+	ck_assert_uint_gt(expected.count, 0);
+	for (int round = 1; round < 3000; round++) {
+		save_damaged(&pack, round, &seed);
+		struct hl_bytes json = export_of_file(hl_write_json);
+		if (json.count)
+			assert_same(&json, &expected);
+		free(json.items);
+	}
+	free(expected.items);
+	free(pack.items);
+}
+END_TEST
+
+static struct hl_bytes encoded_names(void)
+{
+	struct hl_source_line lines[] = { { "inner", "a.h", 3 },
+		                          { "outer", "a.c", 40 },
+		                          { "plain", NULL, 0 } };
+	struct hl_build_names from = { .lines = { lines, 3, 3 } };
+	struct hl_bytes bytes = { 0 };
+	struct hl_name_book book;
+
+	hl_name_book_init(&book);
+	struct hl_build_names *build = hl_name_book_build(&book, "id 0123");
+	hl_names_offer(build, &from, &(struct hl_name){ 0x1000, 0, 2, false }, HL_TIE_TO_OFFERED);
+	hl_names_offer(build, &from, &(struct hl_name){ 0x20, 2, 1, true }, HL_TIE_TO_OFFERED);
+	hl_name_book_encode(&book, &bytes);
+	hl_name_book_free(&book);
+	return bytes;
+}
+
+/* Empty if they are refused. */
+static struct hl_bytes recoded(const struct hl_bytes *content)
+{
+	struct hl_strings strings = { 0 };
+	struct hl_bytes bytes = { 0 };
+	struct hl_name_book book;
+
+	hl_name_book_init(&book);
+	if (hl_name_book_decode(content, &strings, &book))
+		hl_name_book_encode(&book, &bytes);
+	hl_name_book_free(&book);
+	hl_strings_free(&strings);
+	return bytes;
+}
+
+START_TEST(a_damaged_cache_file_gives_no_other_names)
+{
+	struct hl_bytes names = encoded_names(), stored = { 0 }, content = { 0 };
+	unsigned seed = 20261225;
+
+	ck_assert(hl_part_compress(&names, &stored));
+	for (int round = 0; round < 3000; round++) {
+		save_damaged(&stored, round, &seed);
+		const char *fault =
+			hl_part_read(fd, (struct hl_extent){ 0, (uint64_t)lseek(fd, 0, SEEK_END) }, &content);
+		ck_assert(round || !fault);
+		struct hl_bytes again = fault ? (struct hl_bytes){ 0 } : recoded(&content);
+		if (!fault)
+			assert_same(&again, &names);
+		free(again.items);
+
+		/* As if the checksum had been made to fit. */
+		content.count = 0;
+		hl_bytes_add(&content, names.items, names.count);
+		damage(content.items, content.count, &seed);
+		free(recoded(&content).items);
+	}
+	free(content.items);
+	free(stored.items);
+	free(names.items);
 }
 END_TEST
 
@@ -250,4 +384,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, three_billion_blocks_are_not_negative);
 	tcase_add_loop_test(tests, a_bad_reference_is_damage, 0, HL_COUNT_OF(bad_fields));
 	tcase_add_test(tests, random_damage_gives_a_message_or_a_valid_report);
+	tcase_add_test(tests, a_damaged_pack_gives_a_message_or_the_same_report);
+	tcase_add_test(tests, a_damaged_cache_file_gives_no_other_names);
 }
