@@ -31,6 +31,7 @@ include %D%/unit/report.mk
 include %D%/e2e/report.mk
 include %D%/e2e/names.mk
 include %D%/e2e/input.mk
+include %D%/fuzz/local.mk
 
 if HAVE_CHECK
 check_PROGRAMS += $(UNIT_TESTS)
@@ -45,10 +46,11 @@ EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/be
 # A folder in EXTRA_DIST brings along what was built in it.
 dist-hook:
 	cd $(distdir)/%D%/programs && rm -rf */.deps */.dirstamp */.libs */*.la */*.lo */*.o
+	rm -rf $(distdir)/$(FUZZ_DIR)
 
 # What the end-to-end tests compile for themselves.
 clean-local:
-	rm -rf %D%/compiled
+	rm -rf %D%/compiled $(FUZZ_DIR)
 
 .PHONY: bench
 bench: all

@@ -1,0 +1,125 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "report/arguments.h"
+#include "report/read/find.h"
+#include "report/symbols/binary.h"
+
+#include <getopt.h>
+#include <jansson.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The linker puts it in the place of hl_binary_open. */
+__typeof__(hl_binary_open) __wrap_hl_binary_open;
+
+struct hl_binary *__wrap_hl_binary_open(const struct hl_module *module, const struct hl_search *search,
+                                        struct hl_strings *strings, struct hl_error *error)
+{
+	(void)search;
+	(void)strings;
+	hl_error_set(error, "No names from %s: it is not opened.", module->path);
+	return NULL;
+}
+
+static void require(bool holds, const char *what)
+{
+	if (!holds) {
+		fprintf(stderr, "failed: %s\n", what);
+		abort();
+	}
+}
+
+char *fuzz_text(const uint8_t *data, size_t size)
+{
+	return memcpy(hl_alloc(size + 1, 1), data, size);
+}
+
+static const char *save_as(const char *name, const void *data, size_t size)
+{
+	unlink(name); /* some file systems flush a file that is truncated */
+	FILE *file = fopen(name, "wxe");
+	require(file && fwrite(data, 1, size, file) == size && fclose(file) == 0, "writing a file");
+	return name;
+}
+
+const char *fuzz_save(const uint8_t *data, size_t size)
+{
+	return save_as("fuzz-input", data, size);
+}
+
+static void check_output(hl_writer *writer, const char *output, size_t size)
+{
+	if (writer == hl_write_json) {
+		json_t *parsed = json_loadb(output, size, 0, NULL);
+		require(parsed, "the JSON is valid");
+		json_decref(parsed);
+	} else if (writer == hl_write_pack) {
+		struct hl_run run = { 0 };
+		hl_find_processes(&run, save_as("fuzz-pack", output, size));
+		require(run.processes.count, "a pack that was written opens");
+		hl_run_free(&run);
+	}
+}
+
+static void write_with(struct hl_report *report, hl_checker *checker, hl_writer *writer)
+{
+	struct hl_error error;
+	char *output;
+	size_t size;
+
+	if (checker && checker(report, &error) < 0)
+		return;
+	FILE *out = open_memstream(&output, &size);
+	report->write_result = 0;
+	writer(report, out);
+	fclose(out);
+	if (report->write_result == 0)
+		check_output(writer, output, size);
+	free(output);
+}
+
+static void write_all(struct hl_report *report, bool with_exports)
+{
+	hl_verdicts_reach(report);
+	write_with(report, NULL, hl_write_text);
+	write_with(report, NULL, hl_write_json);
+#define WRITE(name, option, letter, checker, help) \
+	if (with_exports) \
+		write_with(report, checker, hl_write_##name);
+	HL_EXPORTERS(WRITE)
+#undef WRITE
+}
+
+/* False if the input is refused. */
+static bool show_view(const char *const *words, bool with_exports)
+{
+	char *argv[16] = { "heapline-report" };
+	struct hl_command command;
+	struct hl_report report;
+	struct hl_error error;
+	int argc = 1;
+
+	while (*words)
+		argv[argc++] = (char *)*words++;
+	optind = 0;
+	require(hl_command_parse(&command, argc, argv, &error) == 0, error.message);
+	bool opened = hl_report_open(&report, &command.inputs, &command.options) == 0;
+	if (opened)
+		write_all(&report, with_exports);
+	hl_report_close(&report);
+	hl_command_free(&command);
+	return opened;
+}
+
+void fuzz_report(const char *path)
+{
+	const char *const views[][8] = {
+		{ path },
+		{ path, "--merge", "-s2", "--filter-module=app", "--max-leaked=1" },
+		{ path, "-d", path, "-m0", "--max-peak=+1%" },
+	};
+
+	for (size_t i = 0; i < HL_COUNT_OF(views); i++)
+		if (!show_view(views[i], i == 0))
+			break;
+}

@@ -1,0 +1,17 @@
+#include "report/analyse/rules.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *text = fuzz_text(data, size);
+	struct hl_notes patterns = { 0 };
+	struct hl_error error;
+
+	hl_rules_read(fuzz_save(data, size), &patterns, &error);
+	hl_rules_parse(text, "a program", &patterns, &error);
+	for (size_t i = 0; i < patterns.count; i++)
+		hl_rule_matches(patterns.items[i], text);
+	hl_notes_free(&patterns);
+	free(text);
+	return 0;
+}
