@@ -18,15 +18,3 @@ bool hl_cursor_read(struct hl_cursor *cursor, void *buffer, size_t size)
 	}
 	return true;
 }
-
-bool hl_cursor_read_entries(struct hl_cursor *cursor, void *entries, size_t count, size_t size, size_t stride)
-{
-	if (size == stride)
-		return hl_cursor_read(cursor, entries, count * size);
-	for (size_t i = 0; i < count; i++) {
-		if (!hl_cursor_read(cursor, (char *)entries + i * size, size))
-			return false;
-		cursor->at += stride - size;
-	}
-	return true;
-}

@@ -15,8 +15,4 @@ struct hl_cursor {
 /* False if the bytes pass `end` or the end of the file (errno is 0), or cannot be read. */
 bool hl_cursor_read(struct hl_cursor *cursor, void *buffer, size_t size);
 
-/* Reads `count` entries that lie `stride` bytes apart, and keeps the first `size` bytes of each. */
-bool hl_cursor_read_entries(struct hl_cursor *cursor, void *entries, size_t count, size_t size,
-                            size_t stride);
-
 #endif
