@@ -65,11 +65,12 @@ static bool is_better(const struct hl_build_names *build, const struct hl_name *
 
 	if (gain)
 		return gain > 0;
-	if (known->length != offered->length && tie != HL_TIE_TO_OFFERED)
-		return offered->length > known->length;
-	return tie != HL_TIE_TO_KNOWN &&
-	       (known->length != offered->length || known->advised != offered->advised ||
-	        !same_lines(hl_name_lines(build, known), hl_name_lines(from, offered), known->length));
+	if (tie == HL_TIE_TO_KNOWN)
+		return known->advised && offered->length > known->length;
+	if (known->length != offered->length)
+		return tie == HL_TIE_TO_OFFERED || offered->length > known->length;
+	return known->advised != offered->advised ||
+	       !same_lines(hl_name_lines(build, known), hl_name_lines(from, offered), known->length);
 }
 
 void hl_names_offer(struct hl_build_names *build, const struct hl_build_names *from,

@@ -57,9 +57,12 @@ static inline const struct hl_source_line *hl_name_lines(const struct hl_build_n
 /* Whether it has a function, a file and a line. */
 bool hl_name_is_full(const struct hl_build_names *build, const struct hl_name *name);
 
-/* Between two names that know equally much. In the last two, the one with more inlined functions wins first.
- */
-enum hl_name_tie { HL_TIE_TO_OFFERED, HL_TIE_TO_LONGER, HL_TIE_TO_KNOWN };
+/* Between two names that know equally much. A longer one has more inlined functions. */
+enum hl_name_tie {
+	HL_TIE_TO_OFFERED,
+	HL_TIE_TO_LONGER, /* and if they are as long, to the offered one */
+	HL_TIE_TO_KNOWN,  /* unless that comes with advice, and is the shorter one */
+};
 
 /* Takes a name of another set, unless the known one is better. */
 void hl_names_offer(struct hl_build_names *build, const struct hl_build_names *from,

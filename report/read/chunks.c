@@ -97,7 +97,7 @@ int hl_chunks_refresh(struct hl_chunk_file *file)
 	if (!file->listed_size)
 		file->listed_size = file->header.header_size;
 	while (file->listed_size < file->header.used_size) {
-		struct hl_chunk chunk;
+		struct hl_chunk chunk = { 0 };
 		result = hl_chunks_copy(file, file->listed_size, &chunk, sizeof chunk);
 		if (result < 0)
 			return result;
@@ -116,6 +116,7 @@ int hl_chunks_refresh(struct hl_chunk_file *file)
 int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
                       struct hl_chunk *chunk)
 {
+	*chunk = (struct hl_chunk){ 0 };
 	int result = hl_chunks_copy(file, place->offset, chunk, sizeof *chunk);
 
 	if (result < 0)

@@ -299,16 +299,18 @@ static bool is_operator_new(const struct hl_stacks *stacks, uint32_t frame)
 	return function && hl_is_operator_new(function);
 }
 
-static uint32_t site_node(struct hl_stacks *stacks, const uint32_t *named, uint32_t recorded)
+/* It keeps the result in `named`, since any number of cells may share one deep stack. */
+static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t recorded)
 {
 	uint32_t node = named[recorded];
 
 	while (node && is_operator_new(stacks, hl_stacks_node(stacks, node)->frame))
 		node = hl_stacks_node(stacks, node)->parent;
+	named[recorded] = node;
 	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
 }
 
-static void add_sites(struct hl_stacks *stacks, const uint32_t *named, const struct hl_site_list *sites,
+static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl_site_list *sites,
                       struct hl_details *details)
 {
 	for (size_t i = 0; i < sites->count; i++)

@@ -7,9 +7,17 @@ import subprocess
 
 import harness
 import report_files as files
-from report_builds import LINE, BuildCase
+from report_builds import LINE, SOURCE, BuildCase
 
 MIB = 1 << 20
+
+
+def number(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+
+def block(content):
+    return number(len(content)) + content
 
 
 class Case(BuildCase):
@@ -20,8 +28,38 @@ class Case(BuildCase):
     def file_of_app(self):
         return self.names / f"{files.build_id(self.app)}.names1"
 
+    def write_names(self, identity, address, depth):
+        """A cache file as docs/pack-format.md describes it: `stale` is inlined into itself at the address."""
+        name = number(address) + number(0) + number(depth) + bytes([2, 2, 1]) * depth
+        content = (number(2) + block(f"id {identity}\0".encode()) + block(b"stale\0")
+                   + number(1) + block(bytes([1, 0, 0, 1]) + name) + number(0))
+        self.names.mkdir(0o700, parents=True, exist_ok=True)
+        file = self.names / f"{identity}.names1"
+        file.write_bytes(subprocess.check_output(["zstd", f"--stream-size={len(content)}"], input=content))
+        file.chmod(0o600)
+
 
 class Keeping(Case):
+    def test_the_binary_corrects_what_an_earlier_report_kept(self):
+        self.run_build()
+        self.app.unlink()
+        report = self.report()
+        address = report["frames"][report["processes"][0]["sites"][0]["stack"][0]]["address"]
+        self.write_names(files.build_id(harness.compile_program(SOURCE)), int(address, 16), 5)
+        self.assertEqual(self.innermost(), ("stale", 1))
+        self.build()
+        self.assertEqual(self.innermost(), ("hold_rows", LINE))
+        self.app.unlink()
+        self.assertEqual(self.innermost(), ("hold_rows", LINE))
+
+    def test_inlining_cannot_multiply_the_stacks_without_limit(self):
+        self.write_names("abcd", 0x10, 1024)
+        profile = files.Profile()
+        profile.site([(0x10, profile.module("/nonexistent/app", "abcd"), files.INTERRUPTED)] * 2000, 8)
+        profile.write(self.folder / "run.hlprof")
+        self.assertIn("more than 32 inlined functions for each frame",
+                      self.execute(harness.REPORT, "run.hlprof", status=1).stderr)
+
     def test_run_report_rebuild_run_diff(self):
         self.run_build(record="old.csv")
         before = self.text("old.csv")
@@ -180,8 +218,8 @@ class Folder(Case):
 
     def test_the_number_of_files_is_bounded(self):
         self.names.mkdir(0o700, parents=True)
-        for number in range(4100):
-            self.filler(f"{number:04x}.names1", 0, number)
+        for used in range(4100):
+            self.filler(f"{used:04x}.names1", 0, used)
         self.run_build()
         self.text("run.csv")
         self.assertEqual(len(list(self.names.iterdir())), 4096)

@@ -106,6 +106,12 @@ class Contents(Case):
         self.assertIn(files.chunk(999, 1, b"from the future"), content)
         self.assertNotIn(b"padding", content)
 
+    def test_mappings_come_along(self):
+        self.heapline("-o", "run.csv", "/usr/bin/python3", "-c", "import mmap; kept = mmap.mmap(-1, 50 << 20)")
+        self.assert_packs_alike()
+        sites = self.report("run.hlpack")["processes"][0]["mmap_sites"]
+        self.assertIn(50 << 20, [site["allocated_bytes"] for site in sites])
+
     def test_what_compresses_past_the_limit_still_opens(self):
         profile = Profile()
         profile.site([(0x10, 0, INTERRUPTED)], 8)

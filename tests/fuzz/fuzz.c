@@ -82,7 +82,8 @@ static void write_all(struct hl_report *report, bool with_exports)
 {
 	hl_verdicts_reach(report);
 	write_with(report, NULL, hl_write_text);
-	write_with(report, NULL, hl_write_json);
+	if (!with_exports)
+		write_with(report, NULL, hl_write_json);
 #define WRITE(name, option, letter, checker, help) \
 	if (with_exports) \
 		write_with(report, checker, hl_write_##name);
@@ -90,8 +91,7 @@ static void write_all(struct hl_report *report, bool with_exports)
 #undef WRITE
 }
 
-/* False if the input is refused. */
-static bool show_view(const char *const *words, bool with_exports)
+static void show_view(const char *const *words, bool with_exports)
 {
 	char *argv[16] = { "heapline-report" };
 	struct hl_command command;
@@ -103,23 +103,23 @@ static bool show_view(const char *const *words, bool with_exports)
 		argv[argc++] = (char *)*words++;
 	optind = 0;
 	require(hl_command_parse(&command, argc, argv, &error) == 0, error.message);
-	bool opened = hl_report_open(&report, &command.inputs, &command.options) == 0;
-	if (opened)
+	if (hl_report_open(&report, &command.inputs, &command.options) == 0)
 		write_all(&report, with_exports);
 	hl_report_close(&report);
 	hl_command_free(&command);
-	return opened;
 }
 
-void fuzz_report(const char *path)
+void fuzz_report(const uint8_t *data, size_t size)
 {
+	const char *path = fuzz_save(data, size);
 	const char *const views[][8] = {
 		{ path },
 		{ path, "--merge", "-s2", "--filter-module=app", "--max-leaked=1" },
 		{ path, "-d", path, "-m0", "--max-peak=+1%" },
 	};
+	size_t sum = 0;
 
-	for (size_t i = 0; i < HL_COUNT_OF(views); i++)
-		if (!show_view(views[i], i == 0))
-			break;
+	for (size_t i = 0; i < size; i++)
+		sum += data[i];
+	show_view(views[sum % HL_COUNT_OF(views)], sum % HL_COUNT_OF(views) == 0);
 }

@@ -13,7 +13,8 @@ char *fuzz_text(const uint8_t *data, size_t size);
 /* Returns the file's name. */
 const char *fuzz_save(const uint8_t *data, size_t size);
 
-/* Reads a file in several views, runs every writer, and aborts if a JSON or a pack of it does not open. */
-void fuzz_report(const char *path);
+/* Writes one of several views of a file, chosen by its bytes. Aborts if a JSON or a pack of it does not open.
+ */
+void fuzz_report(const uint8_t *data, size_t size);
 
 #endif

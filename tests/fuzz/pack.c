@@ -2,6 +2,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	fuzz_report(fuzz_save(data, size));
+	fuzz_report(data, size);
 	return 0;
 }

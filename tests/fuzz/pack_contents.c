@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mark.index.offset = pack.count;
 	mark.index.size = add_part(&pack, index);
 	hl_bytes_add(&pack, &mark, sizeof mark);
-	fuzz_report(fuzz_save(pack.items, pack.count));
+	fuzz_report(pack.items, pack.count);
 	free(entries.items);
 	free(index.items);
 	free(pack.items);

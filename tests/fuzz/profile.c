@@ -23,9 +23,7 @@ static void read_with_history(const char *path)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const char *path = fuzz_save(data, size);
-
-	read_with_history(path);
-	fuzz_report(path);
+	read_with_history(fuzz_save(data, size));
+	fuzz_report(data, size);
 	return 0;
 }

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct hl_error error;
 
 	if (hl_record_recognise(text, size) && hl_record_parse(text, size, "input", &record, &error) == 0)
-		fuzz_report(fuzz_save(data, size));
+		fuzz_report(data, size);
 	free(text);
 	return 0;
 }
