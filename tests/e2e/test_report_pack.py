@@ -107,7 +107,7 @@ class Contents(Case):
         self.assertNotIn(b"padding", content)
 
     def test_mappings_come_along(self):
-        self.heapline("-o", "run.csv", "/usr/bin/python3", "-c", "import mmap; kept = mmap.mmap(-1, 50 << 20)")
+        self.heapline("-o", "run.csv", "/usr/bin/python3", "-c", "import mmap; m = mmap.mmap(-1, 50 << 20)")
         self.assert_packs_alike()
         sites = self.report("run.hlpack")["processes"][0]["mmap_sites"]
         self.assertIn(50 << 20, [site["allocated_bytes"] for site in sites])
