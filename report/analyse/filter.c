@@ -62,23 +62,32 @@ static bool might_have_matched(uint32_t found)
 	return found & NOT_WHOLE || (found & HAS_MODULE && found & OWN_CODE && !(found & OWN_NAMES));
 }
 
+struct sieve {
+	struct hl_fold *fold;
+	struct hl_details *details;
+	size_t done;
+};
+
+static bool is_match(void *context, const void *entry)
+{
+	struct sieve *sieve = context;
+	const struct hl_site *site = entry;
+	uint32_t found = hl_fold_stack(sieve->fold, site->node);
+	bool matches = found & HAS_FUNCTION && found & HAS_MODULE;
+
+	if (matches)
+		hl_costs_add(&sieve->details->total, &site->costs);
+	else if (might_have_matched(found))
+		hl_costs_add(&sieve->details->filter.untested, &site->costs);
+	hl_progress("Filtering", sieve->done++, sieve->details->sites.count);
+	return matches;
+}
+
 static void keep_matches(struct hl_fold *fold, struct hl_details *details)
 {
-	struct hl_set all = details->sites;
-
 	details->filter = (struct hl_filter_result){ .applied = true, .whole = details->total };
-	details->sites = HL_SET(uint32_t, struct hl_site);
 	details->total = (struct hl_costs){ 0 };
-	for (size_t id = 1; id <= all.count; id++) {
-		const struct hl_site *site = hl_set_at(&all, id);
-		uint32_t found = hl_fold_stack(fold, site->node);
-		if (found & HAS_FUNCTION && found & HAS_MODULE)
-			hl_details_add(details, site->node, &site->costs);
-		else if (might_have_matched(found))
-			hl_costs_add(&details->filter.untested, &site->costs);
-		hl_progress("Filtering", id, all.count);
-	}
-	hl_set_clear(&all);
+	hl_set_filter(&details->sites, is_match, &(struct sieve){ .fold = fold, .details = details });
 }
 
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,

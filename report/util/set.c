@@ -3,6 +3,7 @@
 #include "report/util/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 struct hl_set_slot {
 	uint32_t id, hash;
@@ -38,20 +39,32 @@ static struct hl_set_slot *slot_for(const struct hl_set *set, const void *key, u
 	}
 }
 
-static void grow_slots(struct hl_set *set)
+/* In a large table, much of a lookup's time goes to finding the page. */
+static void ask_for_huge_pages(void *memory, size_t size)
 {
-	size_t count = set->slot_count ? set->slot_count * 2 : 16;
+	const size_t huge = 2 << 20, before = -(uintptr_t)memory % huge;
 
+	if (size >= 2 * huge)
+		madvise((char *)memory + before, (size - before) / huge * huge, MADV_HUGEPAGE);
+}
+
+/* `new_ids`, unless NULL, has the id that each entry gets, or 0 if it is gone. */
+static void rebuild_slots(struct hl_set *set, size_t count, const uint32_t *new_ids)
+{
 	if (count > UINT32_MAX)
 		hl_out_of_memory();
 	struct hl_set_slot *slots = hl_alloc(count, sizeof *slots);
+	ask_for_huge_pages(slots, count * sizeof *slots);
 	for (size_t i = 0; i < set->slot_count; i++) {
-		if (!set->slots[i].id)
+		struct hl_set_slot slot = set->slots[i];
+		if (new_ids)
+			slot.id = new_ids[slot.id];
+		if (!slot.id)
 			continue;
-		size_t at = set->slots[i].hash;
+		size_t at = slot.hash;
 		while (slots[at & (count - 1)].id)
 			at++;
-		slots[at & (count - 1)] = set->slots[i];
+		slots[at & (count - 1)] = slot;
 	}
 	free(set->slots);
 	set->slots = slots;
@@ -63,7 +76,7 @@ uint32_t hl_set_add(struct hl_set *set, const void *key)
 	uint32_t hash = (uint32_t)hash_bytes(key, set->key_size);
 
 	if (set->count >= set->slot_count / 4 * 3)
-		grow_slots(set);
+		rebuild_slots(set, set->slot_count ? set->slot_count * 2 : 16, NULL);
 	struct hl_set_slot *slot = slot_for(set, key, hash);
 	if (!slot->id) {
 		set->entries = hl_reserve(set->entries, &set->capacity, set->count + 1, set->entry_size);
@@ -78,6 +91,22 @@ uint32_t hl_set_add(struct hl_set *set, const void *key)
 uint32_t hl_set_find(const struct hl_set *set, const void *key)
 {
 	return set->count ? slot_for(set, key, (uint32_t)hash_bytes(key, set->key_size))->id : 0;
+}
+
+void hl_set_filter(struct hl_set *set, bool (*keep)(void *context, const void *entry), void *context)
+{
+	uint32_t *new_ids = hl_alloc(set->count + 1, sizeof *new_ids), kept = 0;
+
+	for (size_t id = 1; id <= set->count; id++) {
+		if (keep(context, hl_set_at(set, id))) {
+			new_ids[id] = ++kept;
+			memmove(hl_set_at(set, kept), hl_set_at(set, id), set->entry_size);
+		}
+	}
+	if (kept < set->count)
+		rebuild_slots(set, set->slot_count, new_ids);
+	set->count = kept;
+	free(new_ids);
 }
 
 void hl_set_clear(struct hl_set *set)

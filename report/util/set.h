@@ -24,6 +24,8 @@ struct hl_set {
 uint32_t hl_set_add(struct hl_set *set, const void *key);
 /* Returns 0 if the key is not there. */
 uint32_t hl_set_find(const struct hl_set *set, const void *key);
+/* Drops the entries for which `keep` is false. The others get new ids, in their order. */
+void hl_set_filter(struct hl_set *set, bool (*keep)(void *context, const void *entry), void *context);
 /* Leaves the set empty and usable. */
 void hl_set_clear(struct hl_set *set);
 
