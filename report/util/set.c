@@ -28,6 +28,18 @@ static uint64_t hash_bytes(const char *bytes, size_t size)
 	return mix(mix(hash, word), 0);
 }
 
+/* A key of four bytes is an id. Ids mostly come in order, so neighbours share a cache line of slots. */
+static uint32_t hash_key(const struct hl_set *set, const void *key)
+{
+	enum { PER_LINE = 8 };
+	uint32_t id;
+
+	if (set->key_size != sizeof id)
+		return (uint32_t)hash_bytes(key, set->key_size);
+	memcpy(&id, key, sizeof id);
+	return (uint32_t)mix(mix(0, id / PER_LINE), 0) + id % PER_LINE;
+}
+
 /* The key's slot, or the empty one where it belongs. */
 static struct hl_set_slot *slot_for(const struct hl_set *set, const void *key, uint32_t hash)
 {
@@ -73,7 +85,7 @@ static void rebuild_slots(struct hl_set *set, size_t count, const uint32_t *new_
 
 uint32_t hl_set_add(struct hl_set *set, const void *key)
 {
-	uint32_t hash = (uint32_t)hash_bytes(key, set->key_size);
+	uint32_t hash = hash_key(set, key);
 
 	if (set->count >= set->slot_count / 4 * 3)
 		rebuild_slots(set, set->slot_count ? set->slot_count * 2 : 16, NULL);
@@ -90,7 +102,7 @@ uint32_t hl_set_add(struct hl_set *set, const void *key)
 
 uint32_t hl_set_find(const struct hl_set *set, const void *key)
 {
-	return set->count ? slot_for(set, key, (uint32_t)hash_bytes(key, set->key_size))->id : 0;
+	return set->count ? slot_for(set, key, hash_key(set, key))->id : 0;
 }
 
 void hl_set_filter(struct hl_set *set, bool (*keep)(void *context, const void *entry), void *context)

@@ -1,4 +1,5 @@
 """The default text: its first screen, its length, and how it follows the terminal."""
+import contextlib
 import fcntl
 import os
 import pty
@@ -6,6 +7,7 @@ import re
 import struct
 import subprocess
 import termios
+import time
 
 import harness
 import report_files as files
@@ -84,22 +86,35 @@ class Timeline(Case):
 
 
 class Terminal(Case):
-    def on_terminal(self, *arguments, columns=120, stream="stdout", **env):
+    def on_terminal(self, *arguments, columns=120, stream="stdout", meanwhile=lambda child: None, **env):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         output = b""
         with subprocess.Popen([harness.REPORT, *arguments], cwd=self.folder,
                               env=harness.environment({**NO_TERMINAL, "TERM": "xterm", **env}),
-                              **{"stdout": subprocess.DEVNULL, stream: theirs}) as child:
+                              **{"stdout": subprocess.PIPE, stream: theirs}) as child:
             os.close(theirs)
-            try:
+            meanwhile(child)
+            with contextlib.suppress(OSError):  # how a terminal ends
                 while piece := os.read(ours, 65536):
                     output += piece
-            except OSError:  # how a terminal ends
-                pass
         self.assertEqual(child.returncode, 0)
         return output.decode().replace("\r\n", "\n")
+
+    def test_work_that_is_held_up_shows_progress_and_erases_it(self):
+        def hold_up(child):
+            child.stdout.read(8192)
+            time.sleep(0.7)  # any longer wait does too: the output is far more than a pipe holds
+            child.stdout.read()
+
+        profile = Profile()
+        for address in range(1, 20000):
+            profile.site([(address, 0, files.INTERRUPTED)], 8)
+        profile.write(self.folder / "run.hlprof")
+        self.assertRegex(self.on_terminal("--json", "-", "run.hlprof", stream="stderr", meanwhile=hold_up),
+                         r"\rWriting JSON: \d+%[^\n]*\r +\r\Z")
+        self.assertEqual(self.run_report("--json", "-", "run.hlprof").stderr, "")
 
     def test_colour_is_for_terminals_that_want_it(self):
         self.record_shop()
