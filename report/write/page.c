@@ -89,7 +89,7 @@ static size_t first_line_length(const char *text, size_t room)
 
 void hl_page_wrap(struct hl_page *page, enum hl_style style, const char *format, ...)
 {
-	const int indent = (int)page->column;
+	const int indent = (int)(page->column + strspn(format, " "));
 	va_list arguments;
 
 	va_start(arguments, format);

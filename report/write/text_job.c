@@ -156,6 +156,32 @@ static struct hl_figure peak_cell(const struct hl_process *process)
 	return hl_size(process->never_seen ? -1 : (int64_t)process->record.peak_bytes);
 }
 
+/* Where a command does not fit, its folder is the part that says least. */
+static void finish_member(struct hl_page *page, const struct hl_process *process)
+{
+	const struct hl_record *record = &process->record;
+	const char *title = hl_process_title(process);
+	bool has_figures = hl_process_has_figures(process);
+	char *vmhwm = hl_format("%s%s", process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
+	                        hl_size(record->vmhwm_bytes).text);
+	char *figures = hl_format("%7s s %11s %10s  %-8s  ",
+	                          has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm,
+	                          has_figures && !process->rss_is_old
+	                                  ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
+	                                  : "?",
+	                          hl_fate_name(process->fate));
+	const char *slash = memrchr(title, '/', strcspn(title, " "));
+
+	if (slash && strlen(figures) + strlen(title) > hl_page_room(page))
+		title = slash + 1;
+	char *command = hl_escape_unprintable(title, MAX_COMMAND_WIDTH);
+	hl_page_cut(page, HL_PLAIN, "%s%s%s", figures, command,
+	            process->profile.flags & HL_FLAG_FORKED ? " (forked)" : "");
+	free(command);
+	free(figures);
+	free(vmhwm);
+}
+
 static void write_members(struct hl_page *page, const struct hl_job_summary *job, size_t top)
 {
 	size_t shown = MIN(top, job->members.count), width = strlen("host");
@@ -170,21 +196,9 @@ static void write_members(struct hl_page *page, const struct hl_job_summary *job
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_process *process = job->members.items[i];
 		const struct hl_record *record = &process->record;
-		char *command = hl_escape_unprintable(hl_process_title(process), MAX_COMMAND_WIDTH);
-		bool has_figures = hl_process_has_figures(process);
-		char vmhwm[48];
-		snprintf(vmhwm, sizeof vmhwm, "%s%s",
-		         process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
-		         hl_size(record->vmhwm_bytes).text);
-		hl_page_cut(page, HL_PLAIN, "  %7d  %-*s %10s %7s s %11s %10s  %-8s  %s%s",
-		            member_number(job, process), (int)width, record->host, peak_cell(process).text,
-		            has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm,
-		            has_figures && !process->rss_is_old
-		                    ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
-		                    : "?",
-		            hl_fate_name(process->fate), command,
-		            process->profile.flags & HL_FLAG_FORKED ? " (forked)" : "");
-		free(command);
+		hl_page_put(page, HL_PLAIN, "  %7d  %-*s %10s ", member_number(job, process), (int)width,
+		            record->host, peak_cell(process).text);
+		finish_member(page, process);
 	}
 	hl_text_write_more(page, job->members.count, shown);
 }

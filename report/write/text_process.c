@@ -11,7 +11,9 @@ enum {
 	LATE_NOTES = 4,
 	MOST_ADVICE = 2,
 	TOP_HOLDERS_LINES = 8,
-	SHORTEST_SECTION_LINES = 5,
+	LATEST_TIMELINE = 44,
+	SHORT_SECTION_LINES = 5,
+	SHORT_LEAKS_LINES = 8,
 	MAPPINGS_LINES = 7,
 };
 
@@ -65,14 +67,15 @@ static void write_advice(struct hl_page *page, const struct hl_details *details)
 	}
 }
 
-/* The lines that are left for a section, if all that follows is as short as it can be. */
-static int spare_lines(const struct hl_page *page, const struct hl_details *details, enum hl_section section,
-                       size_t notes)
+/* The lines that are left before section `next`, if it and all that follows are as short as they should be.
+ */
+static int spare_lines(const struct hl_page *page, const struct hl_details *details, int next, size_t notes)
 {
 	size_t needed = page->lines;
 
-	for (enum hl_section later = section + 1; later < HL_SECTION_COUNT; later++)
-		needed += hl_text_has_section(page, details, later) ? SHORTEST_SECTION_LINES : 0;
+	for (int later = next; later < HL_SECTION_COUNT; later++)
+		if (hl_text_has_section(page, details, later))
+			needed += later == HL_SECTION_LEAKS ? SHORT_LEAKS_LINES : SHORT_SECTION_LINES;
 	if (hl_text_has_mappings(page, details))
 		needed += MAPPINGS_LINES;
 	if (notes > EARLY_NOTES)
@@ -86,18 +89,21 @@ static void write_details(struct hl_page *page, const struct hl_process *view, s
 {
 	const struct hl_details *details = view->details;
 	struct hl_blame *blame = hl_blame_new(&page->report->stacks, details);
-	bool timeline_first =
-		page->lines + HL_TEXT_TIMELINE_LINES + TOP_HOLDERS_LINES <= HL_TEXT_FIRST_SCREEN;
+	bool timeline_waits = details->timeline.count &&
+	                      page->lines + HL_TEXT_TIMELINE_LINES + TOP_HOLDERS_LINES > HL_TEXT_FIRST_SCREEN;
 
-	if (timeline_first)
+	if (!timeline_waits)
 		hl_text_write_timeline(page, view);
-	for (enum hl_section section = 0; section < HL_SECTION_COUNT; section++) {
+	for (int section = 0; section < HL_SECTION_COUNT; section++) {
+		int spare = spare_lines(page, details, section + 1, notes) -
+		            (timeline_waits ? HL_TEXT_TIMELINE_LINES : 0);
 		if (hl_text_has_section(page, details, section))
-			hl_text_write_section(page, view, blame, section,
-			                      spare_lines(page, details, section, notes));
-		if (section == HL_SECTION_PEAK && !timeline_first &&
-		    page->lines + HL_TEXT_TIMELINE_LINES + 3 * SHORTEST_SECTION_LINES <= HL_TEXT_LINES)
+			hl_text_write_section(page, view, blame, section, spare);
+		/* After a long job summary there is no room, unless the user has chosen the length. */
+		if (timeline_waits &&
+		    (page->report->options.text.rows >= 0 || page->lines <= LATEST_TIMELINE))
 			hl_text_write_timeline(page, view);
+		timeline_waits = false;
 	}
 	hl_blame_free(blame);
 	if (hl_text_has_mappings(page, details))

@@ -196,7 +196,7 @@ static void widen(struct table *table, struct cells cells)
 {
 	/* With room to spare, all sections line up. */
 	static const int usual[CELLS] = { 10, 6, 15 };
-	bool roomy = table->page->terminal.width >= ROOMY_WIDTH;
+	bool roomy = table->page->terminal.width >= ROOMY_WIDTH && !table->columns->held;
 
 	for (int i = 0; i < CELLS; i++)
 		if (*cells.of[i])

@@ -44,7 +44,8 @@ class Limits(Budgets):
         for margin in ("+5%", "+50", "+1K", "+5.01%"):
             self.verdict(f"-d old.csv --max-peak {margin}", 0)
         for margin in ("+4.99%", "+49", "+0", "1049"):
-            self.assertIn("The sites that grew:\n +70 B 0x2000\n$", self.verdict(f"-d old.csv --max-peak {margin}", 2) + "$")
+            self.assertIn("The sites that grew:\n +70 B 0x2000\n$",
+                          self.verdict(f"-d old.csv --max-peak {margin}", 2) + "$")
 
     def test_bad_limits(self):
         write_record(self.csv)
@@ -57,7 +58,8 @@ class Limits(Budgets):
         result = self.run_report("--json", "-", "--max-peak", "1K", "--max-allocs", "1", "run.csv", status=2)
         self.assert_has(result.stderr, "Budget --max-peak 1K broken", "0x1000", "Budget --max-allocs 1 kept")
         self.assertEqual([(budget["verdict"], budget["value"], budget["limit"])
-                          for budget in json.loads(result.stdout)["budgets"]], [("broken", MIB, 1024), ("kept", 1, 1)])
+                          for budget in json.loads(result.stdout)["budgets"]],
+                         [("broken", MIB, 1024), ("kept", 1, 1)])
         self.assertIn("a budget is not kept", self.run_report("--max-peak", "1K", "run.csv", status=2).stderr)
 
     def test_leaks_count_after_suppressions_and_filters(self):
@@ -78,7 +80,8 @@ class Jobs(Budgets):
         write_process(self.csv, 2 * MIB, rank=0)
         self.member("rank-1", 3 * MIB, rank=1, pid=2)
         self.verdict("--max-peak 3M", 0)
-        self.assertIn("1 of 2 processes. These figures are of the worst, rank 1", self.verdict("--max-peak 2M", 2))
+        self.assertIn("1 of 2 processes. These figures are of the worst, rank 1",
+                      self.verdict("--max-peak 2M", 2))
         self.verdict("--rank 0 --max-peak 2M", 0)
         self.assertIn("5.0 MiB at the peak", self.verdict("--merge --max-peak 4M", 2))
 
@@ -107,7 +110,8 @@ class Incomplete(Budgets):
     def assert_neither_side_passes(self, why):
         self.assert_cannot_pass(why)
         write_process(self.folder / "good.csv", 8)
-        self.assert_has(self.text("-d", "run.csv", "--max-peak", "+1G", "good.csv", status=2), "cannot pass", why)
+        self.assert_has(self.text("-d", "run.csv", "--max-peak", "+1G", "good.csv", status=2), "cannot pass",
+                        why)
 
     def test_no_input(self):
         self.refusal("--max-peak", "1G", "run.csv")

@@ -18,7 +18,8 @@ class Rebuilds(Case):
         """The new build has other lines, folders and names."""
         folder = self.folder / f"{side}-tree"
         folder.mkdir(exist_ok=True)
-        (folder / "app.cpp").write_text("\n" * MOVED * (side == "new") + (harness.PROGRAMS / SOURCE).read_text())
+        (folder / "app.cpp").write_text("\n" * MOVED * (side == "new")
+                                        + (harness.PROGRAMS / SOURCE).read_text())
         self.execute("g++", "-O2", "-g", *flags, folder / "app.cpp", "-o", folder / f"app-{side}")
         self.record_run(f"{side}.csv", folder / f"app-{side}")
 
@@ -39,7 +40,8 @@ class Rebuilds(Case):
         text = self.text(*DIFF)
         rows = section(text, "Held at the peak")
         self.assertRegex(rows[0], "^ -3.1 KiB 0 blocks shrinks")
-        self.assertEqual(rows[2], f" +1.6 KiB 0 blocks two_lines (app.cpp:{line_of(SOURCE, 'grows') + MOVED})")
+        self.assertEqual(rows[2],
+                         f" +1.6 KiB 0 blocks two_lines (app.cpp:{line_of(SOURCE, 'grows') + MOVED})")
         self.assertRegex(text, r"old new change\n Peak heap \S+ KiB \S+ KiB -1.6 KiB -1.2%\n")
         self.assertIn("+1.6 KiB in 1 other place", self.text("-n1", *DIFF))
         self.assertIn("-1.6 KiB in 2 other places (+1.6 KiB, -3.1 KiB)", self.text("-n0", *DIFF))
@@ -72,7 +74,8 @@ class Rebuilds(Case):
         self.assertEqual((process["peak_heap_bytes"], harness.total(process["sites"], "peak_bytes"),
                           process["new"]["peak_heap_bytes"] - process["old"]["peak_heap_bytes"]), (-160,) * 3)
         self.assertEqual((process["warnings"], process["timeline"]), ([], []))
-        self.assertEqual(harness.total(self.process("--filter-bt-function=two", *DIFF)["sites"], "peak_bytes"), 160)
+        self.assertEqual(harness.total(self.process("--filter-bt-function=two", *DIFF)["sites"],
+                                       "peak_bytes"), 160)
         self.assertIn("is an input", self.refusal("--json", "old.hlprof", *DIFF))
 
     def test_suppressions_hold_on_both_sides(self):
@@ -129,17 +132,21 @@ class Processes(Case):
         for choice in (["--rank", "1"], ["--pid", "21"]):
             self.assertEqual(self.pairs(*choice), [(11, 21, -20 * MIB, -20 * MIB)])
         self.assertEqual(self.pairs("--merge"), [(-1, -1, 10 * MIB, 10 * MIB)])
-        self.assertIn(" 0 10.0 MiB 40.0 MiB +30.0 MiB ./app -x\n 1 30.0 MiB 10.0 MiB -20.0 MiB", self.text(*DIFF))
+        self.assertIn(" 0 10.0 MiB 40.0 MiB +30.0 MiB ./app -x\n 1 30.0 MiB 10.0 MiB -20.0 MiB",
+                      self.text(*DIFF))
 
     def test_others_pair_by_command_then_program(self):
         write_process(self.folder / "old.csv", 100, pid=1, executable="/bin/make-1", arguments=["make-1"])
         write_process(self.folder / "new.csv", 100, pid=2, executable="/bin/make-2", arguments=["make-2"])
-        for child in (("old", 11, "cc", 500, "a.c"), ("old", 12, "cc", 200, "b.c"), ("old", 13, "ld", 70, "x1"),
+        for child in (("old", 11, "cc", 500, "a.c"), ("old", 12, "cc", 200, "b.c"),
+                      ("old", 13, "ld", 70, "x1"),
                       ("old", 14, "ar", 40), ("old", 15, "as", 30),
-                      ("new", 21, "cc", 100, "a.c"), ("new", 22, "cc", 900, "b.c"), ("new", 23, "ld", 80, "x2"),
+                      ("new", 21, "cc", 100, "a.c"), ("new", 22, "cc", 900, "b.c"),
+                      ("new", 23, "ld", 80, "x2"),
                       ("new", 24, "strip", 50)):
             self.child(*child)
-        self.assertEqual(self.pairs(), [(1, 2, 0, 0), (11, 21, -400, -400), (12, 22, 700, 700), (13, 23, 10, 10),
+        self.assertEqual(self.pairs(),
+                         [(1, 2, 0, 0), (11, 21, -400, -400), (12, 22, 700, 700), (13, 23, 10, 10),
                                         (None, 24, 50, 50), (14, None, -40, -40), (15, None, -30, -30)])
         self.assertIn("Only the new run has this process", self.text("--pid", "24", *DIFF))
 

@@ -14,7 +14,8 @@ class Leaks(Case):
 
     def leaks(self, *arguments):
         """Of what is not suppressed, the bytes by innermost function."""
-        return {site["functions"][0]: site["leaked_bytes"] for site in self.process(*arguments, "run.csv")["sites"]
+        return {site["functions"][0]: site["leaked_bytes"]
+                for site in self.process(*arguments, "run.csv")["sites"]
                 if site["leaked_bytes"] and "suppressed_bytes" not in site}
 
 
@@ -26,7 +27,8 @@ class FromFiles(Leaks):
     def test_patterns_match_as_in_leak_sanitizer(self):
         sanitized = harness.compile_program("report/leaks.c", "-fsanitize=leak", "-fno-omit-frame-pointer")
         options = {"LSAN_OPTIONS": "suppressions=rules:use_stacks=0:use_registers=0:fast_unwind_on_malloc=0"}
-        for pattern in ("cache_fill", "^cache_fill$", "fill$", "^fill", "c*_again", "^c*fill$", "read_config", "main",
+        for pattern in ("cache_fill", "^cache_fill$", "fill$", "^fill", "c*_again", "^c*fill$", "read_config",
+                        "main",
                         "Cache", "cache.fill", " cache_fill", "cache_fill # why", "report/leaks.c", "/leaks$",
                         "zzz", "*", "again*cache", "e*e*e", "^*line", "parse*$"):
             arguments = self.rules(f"# a comment\n  leak:{pattern}\t\n")
@@ -60,7 +62,8 @@ class FromFiles(Leaks):
         self.assertEqual(self.leaks(*self.rules("leak:again"), "--suppressions=more"), {"cache_fill": 1000})
 
     def test_bad_files_are_refused(self):
-        for text, message in (("leak:a\r\n\r\nrace:b\r\n", 'rules, line 3: "race:b" is not of the form leak:'),
+        for text, message in (("leak:a\r\n\r\nrace:b\r\n",
+                               'rules, line 3: "race:b" is not of the form leak:'),
                               ("leak: \n", "line 1: \"leak: \" has no pattern"),
                               ("leak:a".encode("utf-16"), "UTF-16"), ("#" * (2 << 20), "over 1 MiB")):
             self.assertIn(message, self.refusal(*self.rules(text), "run.csv"))
@@ -79,7 +82,8 @@ class Embedded(Leaks):
         self.assertEqual(self.leaks("--disable-embedded-suppressions"), ALL)
 
     def test_in_a_sum_they_hold_for_their_own_program(self):
-        self.record_run("other.csv", harness.compile_program("report/leaks.c", "-rdynamic", '-DEMBEDDED="leak:*"'))
+        self.record_run("other.csv",
+                        harness.compile_program("report/leaks.c", "-rdynamic", '-DEMBEDDED="leak:*"'))
         self.record_run("run.csv", harness.compile_program("report/leaks.c"))
         process = self.process("--merge", "run.csv", "other.csv")
         self.assertEqual((process["live_heap_at_exit_bytes"], process["suppressed_bytes"]), (14032, 7016))
@@ -90,7 +94,8 @@ class BuiltIn(Leaks):
         plugin = harness.compile_program("report/leaks_plugin.c", "-shared", "-fPIC")
         self.record_run("run.csv", harness.compile_program("report/leaks.c"), plugin)
         process = self.process()
-        listed = [site for site in process["sites"] if site["leaked_bytes"] and "suppressed_bytes" not in site]
+        listed = [site
+                  for site in process["sites"] if site["leaked_bytes"] and "suppressed_bytes" not in site]
         self.assertEqual(sorted(site["leaked_bytes"] for site in listed), [24, 24, 504, *ALL.values()])
         self.assertEqual(len(harness.sites_in({"sites": listed}, "plugin_start")), 2)
         self.assertEqual(len(harness.sites_in({"sites": listed}, "on_write")), 1)

@@ -157,15 +157,18 @@ class Exports(Case):
 
     def test_inlined_frames_are_in_their_true_order(self):
         self.record_shop()
-        self.assertRegex(self.text("-F", "-", "run.csv"), r"(?m)^main \(shop.cpp\);sort_scratch\(\) \(shop.cpp\);"
+        self.assertRegex(self.text("-F", "-", "run.csv"),
+                         r"(?m)^main \(shop.cpp\);sort_scratch\(\) \(shop.cpp\);"
                          r"std::vector<>::vector\(unsigned long, std::allocator<> const&\).*allocate[^;]*; 1$")
         self.assertIn(";Cache<int>::put(int const&, double) (", self.text("-t0", "-F", "-", "run.csv"))
 
     def test_odd_names_stay_one_frame(self):
         profile = Profile()
-        profile.site([(0x10, profile.module("/gone/a;b\n\udcff 7"), files.INTERRUPTED), files.marker(files.CUT)], 8)
+        profile.site([(0x10, profile.module("/gone/a;b\n\udcff 7"), files.INTERRUPTED),
+                      files.marker(files.CUT)], 8)
         profile.write(self.folder / "run.hlprof")
-        self.assertEqual(self.text("-F", "-", "run.hlprof"), "(outer frames cut off);a:b\\x0a\\xff 7+0x10; 1\n")
+        self.assertEqual(self.text("-F", "-", "run.hlprof"),
+                         "(outer frames cut off);a:b\\x0a\\xff 7+0x10; 1\n")
 
     def test_the_histogram_and_the_calls_are_heaptracks(self):
         self.record_shop()
@@ -182,7 +185,8 @@ class Exports(Case):
         for shown, true in zip(ours, theirs):
             self.assertTrue(shown == true or 4096 < true < shown < true * 17 / 16, (shown, true))
         for function in ("load_orders", "build_index", "::put", "log_line"):
-            ours, theirs = (sum(int(line.split()[-1]) for line in (self.folder / name).read_text().splitlines()
+            ours, theirs = (sum(int(line.split()[-1])
+                                for line in (self.folder / name).read_text().splitlines()
                                 if function in line) for name in ("ours.folded", "theirs.folded"))
             self.assertEqual(ours, theirs)
 

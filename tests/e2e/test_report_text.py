@@ -158,7 +158,8 @@ class Mappings(Case):
                 for site in report["processes"][0]["mmap_sites"]}
 
     def test_they_have_a_section_and_sites_of_their_own(self):
-        self.assertRegex(self.text("run.csv"), r"mmap, outside the heap: 51.0 MiB at its own peak, 1.0 MiB at "
+        self.assertRegex(self.text("run.csv"),
+                         r"mmap, outside the heap: 51.0 MiB at its own peak, 1.0 MiB at "
                                                r"the end\n 50.0 MiB 98.0% 1 block map_table \(mapper.c:")
         self.assertEqual(self.mapped(), {"map_table": (50 * MIB, 0), "map_log": (MIB, MIB)})
         self.assertEqual(self.process()["peak_heap_bytes"], 1000)
