@@ -5,6 +5,7 @@
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -154,6 +155,7 @@ static uint32_t stack_to_show(struct differ *differ)
 		drop_unchanged(old, new);
 
 	bool is_new = new->changed.count;
+	assert(is_new || old->changed.count);
 	uint32_t first = (is_new ? new : old)->changed.items[0]->node, node = 0;
 	differ->frames.count = 0;
 	if (old->changed.count > 1 || new->changed.count > 1)

@@ -162,6 +162,19 @@ class Incomplete(Budgets):
         self.member("child.2", 8, pid=2, flags=0)
         self.assert_neither_side_passes("run.csv is missing")
 
+    def test_a_pack_keeps_the_doubts_of_its_run(self):
+        def assert_pack_cannot_pass(why):
+            self.run_report("--pack", "run.hlpack", "run.csv")
+            self.assert_has(self.text("--max-peak", "1G", "run.hlpack", status=2), "cannot pass", why)
+
+        self.member("child.2", 8, pid=2, flags=0)
+        assert_pack_cannot_pass("run.csv is missing")
+        write_process(self.csv, 8, state=files.STARTED)
+        assert_pack_cannot_pass("did not exit")
+        write_process(self.csv, 8)
+        (self.folder / f"run.procs/cut.3.{TAG}.csv").write_text("# heapline 2\nrank,ho")
+        assert_pack_cannot_pass("cut.3")
+
     def test_a_rank_that_only_the_old_run_has(self):
         for side in ("old", "run"):
             write_process(self.folder / f"{side}.csv", 80, rank=0)

@@ -66,7 +66,8 @@ class Rebuilds(Case):
         self.build("old")
         self.build("new", "-DGROWTH=160")
         self.assertEqual(self.text("-F-", "--flamegraph-cost-type=leaked", *DIFF),
-                         "main (app.cpp);two_lines() (app.cpp); 160\nmain (app.cpp);shrinks() (app.cpp); -320\n")
+                         "main (app.cpp);two_lines() (app.cpp); 160\n"
+                         "main (app.cpp);shrinks() (app.cpp); -320\n")
         self.assertEqual(self.text("-H-", *DIFF), "2008\t-1\n2168\t1\n")
         (row,) = csv.DictReader(io.StringIO(self.text("--csv", "-", *DIFF)))
         self.assertEqual((row["peak_heap_bytes"], row["allocs"], row["old_record"]), ("-160", "0", "old.csv"))
@@ -97,6 +98,16 @@ class Rebuilds(Case):
         self.assertRegex(section(text, "Held")[0], r"^ -160 B 0 blocks \(somewhere in app-new\)$")
         self.assertIn(warning, self.run_report("--json", "-", *DIFF, **options).stderr)
 
+    def test_a_pack_or_the_cache_stands_in_for_the_old_binary(self):
+        self.build("old")
+        self.run_report("--pack", "old.hlpack", "old.csv")
+        shutil.rmtree(self.folder / "old-tree")
+        self.build("new", "-DGROWTH=160")
+        self.assertEqual(self.changes(), {"two_lines()": 160, "shrinks()": -320})
+        self.assertEqual(self.text("-F-", "--flame=leaked", *DIFF),
+                         self.text("-F-", "--flame=leaked", "-d", "old.hlpack", "new.csv",
+                                   env={"XDG_CACHE_HOME": self.scratch_folder()}))
+
     def test_stripped_builds(self):
         self.build("old", "-s")
         self.build("new", "-s", "-O1")
@@ -125,8 +136,9 @@ class Processes(Case):
     def test_ranks_pair_by_number(self):
         for side, sizes in (("old", [10, 30, 20]), ("new", [40, 10, 20])):
             for rank, size in enumerate(sizes):
-                write_process(self.folder / (f"{side}.procs/rank-{rank}.{TAG}.csv" if rank else f"{side}.csv"),
-                              size * MIB, rank=rank, pid=rank + (10 if side == "old" else 20))
+                name = f"{side}.procs/rank-{rank}.{TAG}.csv" if rank else f"{side}.csv"
+                write_process(self.folder / name, size * MIB, rank=rank,
+                              pid=rank + (10 if side == "old" else 20))
         self.assertEqual(self.pairs(), [(10, 20, 30 * MIB, 30 * MIB), (11, 21, -20 * MIB, -20 * MIB),
                                         (12, 22, 0, 0)])
         for choice in (["--rank", "1"], ["--pid", "21"]):

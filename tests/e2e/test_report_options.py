@@ -98,7 +98,8 @@ class Rows(Case):
     def test_a_whole_stack_has_the_runtime_and_ends_at_main(self):
         self.record_shop()
         self.assertRegex("\n".join(section(self.text("-n1", "-s1", "run.csv"), "Held")),
-                         r"(?s)19.1 MiB from\n \S+allocate .*\n sort_scratch \S+\n main \S+\n [^\n]*other places$")
+                         r"(?s)19.1 MiB from\n \S+allocate .*\n sort_scratch \S+\n"
+                         r" main \S+\n [^\n]*other places$")
 
 
 class Filters(Case):
@@ -159,7 +160,8 @@ class Exports(Case):
         self.record_shop()
         self.assertRegex(self.text("-F", "-", "run.csv"),
                          r"(?m)^main \(shop.cpp\);sort_scratch\(\) \(shop.cpp\);"
-                         r"std::vector<>::vector\(unsigned long, std::allocator<> const&\).*allocate[^;]*; 1$")
+                         r"std::vector<>::vector\(unsigned long, std::allocator<> const&\)"
+                         r".*allocate[^;]*; 1$")
         self.assertIn(";Cache<int>::put(int const&, double) (", self.text("-t0", "-F", "-", "run.csv"))
 
     def test_odd_names_stay_one_frame(self):

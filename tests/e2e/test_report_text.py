@@ -160,7 +160,7 @@ class Mappings(Case):
     def test_they_have_a_section_and_sites_of_their_own(self):
         self.assertRegex(self.text("run.csv"),
                          r"mmap, outside the heap: 51.0 MiB at its own peak, 1.0 MiB at "
-                                               r"the end\n 50.0 MiB 98.0% 1 block map_table \(mapper.c:")
+                         r"the end\n 50.0 MiB 98.0% 1 block map_table \(mapper.c:")
         self.assertEqual(self.mapped(), {"map_table": (50 * MIB, 0), "map_log": (MIB, MIB)})
         self.assertEqual(self.process()["peak_heap_bytes"], 1000)
         self.assertEqual(max(point["mapped_max_bytes"] for point in self.process()["timeline"]), 51 * MIB)
