@@ -28,5 +28,6 @@ E2E_TESTS += \
 	tests/e2e/test_death.py \
 	tests/e2e/test_faults.py \
 	tests/e2e/test_hazards.py \
+	tests/e2e/test_mappings.py \
 	tests/e2e/test_tree.py \
 	tests/e2e/test_unwinder.py

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 START_TEST(map_keeps_colliding_keys_as_it_grows)
@@ -22,6 +23,52 @@ START_TEST(map_keeps_colliding_keys_as_it_grows)
 		ck_assert_uint_eq(hl_map_get(&map, i << 6), i);
 	ck_assert_uint_eq(hl_map_get(&map, 64), 9);
 	ck_assert_uint_eq(hl_map_get(&map, 3001 << 6), 0);
+}
+END_TEST
+
+enum { UNITS = 3000 };
+static size_t bytes_cut;
+static int pieces_made;
+
+static void on_cut(const struct hl_range *range, size_t bytes, int pieces)
+{
+	(void)range;
+	bytes_cut += bytes;
+	pieces_made += pieces;
+}
+
+/* The model is an array that has the stamp of each address's range, or 0. */
+static void check_ranges(const struct hl_ranges *ranges, const uint64_t *model, size_t bytes, int pieces)
+{
+	uint64_t found[UNITS] = { 0 };
+
+	for (const struct hl_range *range = hl_ranges_after(ranges, 0); range;
+	     range = hl_ranges_after(ranges, range->end), pieces--)
+		for (uintptr_t at = range->start; at < range->end; at++, bytes--)
+			found[at] = range->stamp;
+	ck_assert(memcmp(found, model, sizeof found) == 0 && !bytes && !pieces);
+}
+
+START_TEST(ranges_follow_a_plain_array)
+{
+	struct hl_ranges ranges = { 0 };
+	uint64_t model[UNITS] = { 0 };
+	unsigned seed = 1;
+	size_t bytes_added = 0;
+
+	for (uint64_t stamp = 1; stamp <= 5000; stamp++) {
+		bool adds = rand_r(&seed) % 3;
+		struct hl_range range = { .start = rand_r(&seed) % (UNITS - 100),
+			                  .stamp = adds ? stamp : stamp / 2 };
+		range.end = range.start + 1 + rand_r(&seed) % (stamp % 50 ? 6 : 100);
+		ck_assert(hl_ranges_cut(&ranges, range, on_cut) && (!adds || hl_ranges_add(&ranges, range)));
+		for (uintptr_t at = range.start; at < range.end; at++)
+			if (model[at] <= range.stamp)
+				model[at] = adds ? stamp : 0;
+		bytes_added += adds ? range.end - range.start : 0;
+		pieces_made += adds;
+		check_ranges(&ranges, model, bytes_added - bytes_cut, pieces_made);
+	}
 }
 END_TEST
 
@@ -91,6 +138,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, 0, 2);
+	tcase_add_test(tests, ranges_follow_a_plain_array);
 	tcase_add_test(tests, lock_excludes);
 	tcase_add_test(tests, lock_gives_up_on_a_holder_that_never_returns);
 	tcase_add_test(tests, probe_tells_readable_pages_and_keeps_errno);
