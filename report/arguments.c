@@ -100,6 +100,39 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	return option->apply(command, option, value, error);
 }
 
+/* Refuses the options that have no meaning together. */
+static int check_pairs(const struct hl_command *command, struct hl_error *error)
+{
+	enum { WATCH = 1, GROWTH = 2, AT = 4, BETWEEN = 8 };
+	const struct hl_report_options *options = &command->options;
+	const struct {
+		const char *name;
+		bool is_given;
+		unsigned clashes; /* with the first four */
+	} given[] = {
+		{ "--watch", command->wants_watch, 0 },
+		{ "--growth", options->growth, WATCH },
+		{ "--at", options->at.kind, WATCH | GROWTH },
+		{ "--between", options->between[0].kind, WATCH | AT },
+		{ "-d", options->baselines.count, WATCH | GROWTH | BETWEEN },
+		{ "--merge", options->merge, GROWTH },
+		{ "a budget", options->budgets.count, WATCH | AT | BETWEEN },
+		{ "an output file", command->exports.count, WATCH },
+		{ "-s", options->text.stacks >= 0, WATCH },
+		{ "--suppressions", command->rule_files.count, WATCH | AT | BETWEEN },
+		{ "--print-suppressions", options->text.print_suppressions, WATCH | GROWTH | AT | BETWEEN },
+	};
+
+	for (size_t i = 0; i < HL_COUNT_OF(given); i++)
+		for (size_t other = 0; given[i].is_given && other < i; other++)
+			if (given[other].is_given && given[i].clashes >> other & 1)
+				return HL_FAIL(error, -EINVAL, "%s cannot be used with %s", given[i].name,
+				               given[other].name);
+	if (command->interval_ns && !command->wants_watch)
+		return HL_FAIL(error, -EINVAL, "--interval is for --watch");
+	return 0;
+}
+
 static int check_whole(const struct hl_command *command, struct hl_error *error)
 {
 	const struct hl_report_options *options = &command->options;
@@ -117,7 +150,8 @@ static int check_whole(const struct hl_command *command, struct hl_error *error)
 			return HL_FAIL(error, -EINVAL,
 			               "--%s %s is a margin over an old run: name that with -d",
 			               options->budgets.items[i].option, options->budgets.items[i].text);
-	return 0;
+	int result = hl_search_check(&options->search, error);
+	return result < 0 ? result : check_pairs(command, error);
 }
 
 static bool only_asks(const struct hl_command *command)

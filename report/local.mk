@@ -12,7 +12,8 @@ report_libreport_la_CFLAGS = $(AM_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_
 report_libreport_la_LIBADD = lib/libcommon.la $(DW_LIBS) $(JANSSON_LIBS) $(ZSTD_LIBS) $(IBERTY_LIBS)
 
 bin_PROGRAMS += %D%/heapline-report
-report_heapline_report_SOURCES = %D%/main.c %D%/arguments.c %D%/arguments.h %D%/options.c %D%/options.h
+report_heapline_report_SOURCES = %D%/main.c %D%/arguments.c %D%/arguments.h %D%/options.c %D%/options.h \
+	%D%/watch.c %D%/watch.h
 report_heapline_report_LDADD = %D%/libreport.la
 
 dist_man_MANS += man/heapline-report.1

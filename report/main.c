@@ -1,15 +1,17 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
+#include "report/analyse/view.h"
 #include "report/arguments.h"
 #include "report/read/input.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
+#include "report/watch.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_BUDGET = 2 };
+enum { EXIT_BUDGET = 2, USUAL_INTERVAL_NS = 1000000000 };
 
 static void complain(const char *prefix, const char *message, const char *suffix)
 {
@@ -114,7 +116,10 @@ static void tell_essentials(struct hl_report *report)
 /* Returns the exit status, or a failure. */
 static int write_all(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
-	int result = check_exports(command, report, error);
+	int result = hl_view_check_time(report, error);
+
+	if (result == 0)
+		result = check_exports(command, report, error);
 	bool silenced = false, kept = result == 0 && hl_verdicts_reach(report);
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
@@ -140,7 +145,10 @@ static int run_command(const struct hl_command *command)
 	struct hl_error error;
 	int result = hl_report_open(&report, &command->inputs, &command->options);
 
-	if (result < 0) {
+	if (result == 0 && command->wants_watch)
+		result = hl_watch(&report, &command->inputs,
+		                  command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS);
+	if (result < 0 || command->wants_watch) {
 		complain_of_all("", &report.run.failures, "");
 	} else {
 		result = write_all(command, &report, &error);

@@ -1,6 +1,7 @@
 #include "report/options.h"
 
 #include "common/units.h"
+#include "report/analyse/moment.h"
 #include "report/analyse/rules.h"
 
 #include <string.h>
@@ -108,6 +109,47 @@ static int set_flame_cost(struct hl_command *command, const struct hl_option *op
 	               option->name, value);
 }
 
+static int set_moment(struct hl_command *command, const struct hl_option *option, const char *value,
+                      struct hl_error *error)
+{
+	return hl_when_parse(value, option->name, &command->options.at, error);
+}
+
+static int set_stretch(struct hl_command *command, const struct hl_option *option, const char *value,
+                       struct hl_error *error)
+{
+	struct hl_when *ends = command->options.between;
+	const char *comma = strchr(value, ',');
+
+	if (!comma)
+		return HL_FAIL(error, -EINVAL, "--%s takes two moments and a comma, such as 10s,end",
+		               option->name);
+	char *first = hl_format("%.*s", (int)(comma - value), value);
+	int result = hl_when_parse(first, option->name, &ends[0], error);
+	free(first);
+	if (result == 0)
+		result = hl_when_parse(comma + 1 + (comma[1] == ' '), option->name, &ends[1], error);
+	if (result == 0 && (ends[0].kind == HL_WHEN_END ||
+	                    (ends[1].kind == HL_WHEN_TIME && ends[0].time_ns > ends[1].time_ns)))
+		return HL_FAIL(error, -EINVAL, "--%s takes the earlier moment first, not \"%s\"",
+		               option->name, value);
+	return result;
+}
+
+static int set_interval(struct hl_command *command, const struct hl_option *option, const char *value,
+                        struct hl_error *error)
+{
+	char *in_seconds = hl_format("%ss", value);
+	bool is_time = hl_duration_parse(value, &command->interval_ns) ||
+	               hl_duration_parse(in_seconds, &command->interval_ns);
+
+	free(in_seconds);
+	if (is_time && command->interval_ns)
+		return 0;
+	return HL_FAIL(error, -EINVAL, "--%s takes a time such as 2s or 500ms, not \"%s\"", option->name,
+	               value);
+}
+
 static int add_export(struct hl_command *command, const struct hl_option *option, const char *value,
                       struct hl_error *error)
 {
@@ -145,6 +187,13 @@ const struct hl_option hl_report_option_table[] = {
 	NUMBER("sub-peak-limit", 's', text.stacks, 0, "Whole stacks for each row"),
 	SWITCH("merge-backtraces", 'm', merge_stacks, "0 gives a row for each stack (default: 1)"),
 	SWITCH("shorten-templates", 't', shorten_templates, "0 gives whole C++ names (default: 1)"),
+
+	HEADING("Time (WHEN is peak, end, or a time such as 12s)"),
+	FLAG("growth", 0, options.growth, "The places that keep growing, with bytes per second"),
+	{ "at", 0, HL_VALUE, "WHEN", "What was held at that moment", .apply = set_moment },
+	{ "between", 0, HL_VALUE, "WHEN,WHEN", "What changed between two moments", .apply = set_stretch },
+	FLAG("watch", 0, wants_watch, "Follow a running process, as top does"),
+	{ "interval", 0, HL_VALUE, "TIME", "Between the screens of --watch (default: 1s)", .apply = set_interval },
 
 	HEADING("Filters (repeatable)"),
 	{ "filter-bt-function", 0, HL_VALUE, "TEXT", "Only stacks with this in a function's name", add_word,

@@ -14,7 +14,8 @@ struct hl_command {
 	struct hl_report_options options;
 	struct hl_notes inputs, rule_files;
 	HL_ARRAY(struct hl_export) exports;
-	bool wants_help, wants_version, has_flame_cost;
+	uint64_t interval_ns; /* 0 unless it was given */
+	bool wants_watch, wants_help, wants_version, has_flame_cost;
 };
 
 enum hl_value_form {

@@ -11,7 +11,13 @@
 
 /* Between the first two, moments get as much room as half of the cells take, and a little more. */
 enum { FEWEST = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
-enum { SHORTEST_STEP_NS = 2000000, STEPS_PER_RUN = 48, PAUSE_NS_PER_CELL = 1000, PAUSE_NS_PER_BYTE = 1500 };
+enum {
+	FIRST_NS = 2000000,
+	SHORTEST_STEP_NS = 500000,
+	STEPS_PER_RUN = 48,
+	PAUSE_NS_PER_CELL = 1000,
+	PAUSE_NS_PER_BYTE = 1500
+};
 
 static struct moments {
 	struct hl_table table;
@@ -28,7 +34,7 @@ void hl_moments_reset(void)
 {
 	moments = (struct moments){ .table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry) };
 	hl_pieces_reset();
-	due_ns = HL_SETTING(TIME_ENABLED) ? SHORTEST_STEP_NS : UINT64_MAX;
+	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
 }
 
 bool hl_moments_are_due(uint64_t now_ns)

@@ -273,6 +273,16 @@ void hl_ranking_free(struct hl_ranking *ranking)
 	*ranking = (struct hl_ranking){ 0 };
 }
 
+size_t hl_blame_place_of(struct hl_blame *blame, size_t site)
+{
+	return facts_of(blame, blame->sites[site].node)->place - 1;
+}
+
+size_t hl_blame_place_count(const struct hl_blame *blame)
+{
+	return blame->places.count;
+}
+
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost)
 {
 	uint32_t id = row->node ? hl_set_find(&blame->details->sites, &row->node)

@@ -47,6 +47,10 @@ void hl_blame_free(struct hl_blame *blame);
 void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking);
 void hl_ranking_free(struct hl_ranking *ranking);
 
+/* The place of the site with this index, as a number below the count. */
+size_t hl_blame_place_of(struct hl_blame *blame, size_t site);
+size_t hl_blame_place_count(const struct hl_blame *blame);
+
 /* The cost of a row's place or stack. The row may come from another blame over the same stacks. */
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost);
 

@@ -84,7 +84,8 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 	int64_t peak = (int64_t)process->record.peak_bytes, sites = peak_of_all_sites(process->details);
 	int64_t tolerance = process->profile.flags & HL_FLAG_THREADS ? peak / 2000 : 0;
 
-	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES))
+	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES) || process->is_interval ||
+	    (process->at.asked.kind && process->at.asked.kind != HL_WHEN_PEAK))
 		return;
 	if (process->baseline)
 		sites = hl_sum(sites, peak_of_all_sites(process->baseline->details));
@@ -98,7 +99,8 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 
 static void add_own(const struct hl_process *process, struct hl_notes *notes)
 {
-	add_fate(process, notes);
+	if (!process->at.asked.kind || process->at.is_end)
+		add_fate(process, notes);
 	if (hl_process_awaits_snapshot(process))
 		hl_notes_add(
 			notes,
@@ -106,6 +108,9 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 	if (process->rss_is_old && process->record.vmhwm_bytes >= 0)
 		hl_notes_add(notes,
 		             "VmHWM and VmRSS are from an earlier sample. The true VmHWM may be far higher.");
+	if (process->at.is_lost)
+		hl_notes_add(notes,
+		             "Moments near that time were not kept or cannot be read, so others stand in.");
 	add_losses(&process->profile, notes);
 	if (process->profile.inherited_bytes)
 		hl_notes_add(notes,
@@ -133,7 +138,7 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "Only the %s run has this process, so it is compared with nothing.",
 		             process->absent ? "old" : "new");
 	add_own(process, notes);
-	if (old)
+	if (old && !process->is_interval)
 		add_own(old, &of_old);
 	for (size_t i = 0; i < of_old.count; i++)
 		hl_notes_add(notes, "Old run: %s", of_old.items[i]);

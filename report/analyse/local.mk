@@ -6,10 +6,12 @@ report_libreport_la_SOURCES += \
 	%D%/doubts.c %D%/doubts.h \
 	%D%/excess.c %D%/excess.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/growth.c %D%/growth.h \
 	%D%/identity.c %D%/identity.h \
 	%D%/job.c %D%/job.h \
 	%D%/leftovers.c %D%/leftovers.h \
 	%D%/merge.c %D%/merge.h \
+	%D%/moment.c %D%/moment.h \
 	%D%/pairs.c %D%/pairs.h \
 	%D%/ranks.c %D%/ranks.h \
 	%D%/relocate.c %D%/relocate.h \
@@ -20,5 +22,6 @@ report_libreport_la_SOURCES += \
 	%D%/settings.h \
 	%D%/startup.c %D%/startup.h \
 	%D%/suppress.c %D%/suppress.h \
+	%D%/trend.c %D%/trend.h \
 	%D%/verdict.c %D%/verdict.h \
 	%D%/view.c %D%/view.h

@@ -144,13 +144,9 @@ static void list_subjects(struct hl_report *report)
 	free(counterparts);
 }
 
-int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
-                   const struct hl_report_options *options)
+static int read_runs(struct hl_report *report, const struct hl_notes *inputs)
 {
-	*report = (struct hl_report){ .options = *options };
-	hl_stacks_init(&report->stacks);
-	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
-
+	const struct hl_report_options *options = &report->options;
 	int result = find_run(&report->run, inputs);
 	if (find_run(&report->baseline, &options->baselines) < 0)
 		result = -ENOENT;
@@ -173,7 +169,16 @@ int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
 	return 0;
 }
 
-void hl_report_close(struct hl_report *report)
+int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
+                   const struct hl_report_options *options)
+{
+	*report = (struct hl_report){ .options = *options };
+	hl_stacks_init(&report->stacks);
+	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
+	return read_runs(report, inputs);
+}
+
+static void drop_runs(struct hl_report *report)
 {
 	for (size_t i = 0; i < report->subjects.count; i++)
 		hl_process_delete(report->subjects.items[i].view);
@@ -184,10 +189,24 @@ void hl_report_close(struct hl_report *report)
 	hl_notes_free(&report->remarks);
 	hl_job_summary_free(&report->job);
 	hl_job_summary_free(&report->baseline_job);
-	hl_symbolizer_free(report->symbolizer);
-	hl_stacks_free(&report->stacks);
 	hl_run_free(&report->run);
 	hl_run_free(&report->baseline);
+	*report = (struct hl_report){ .options = report->options,
+		                      .stacks = report->stacks,
+		                      .symbolizer = report->symbolizer };
+}
+
+int hl_report_reread(struct hl_report *report, const struct hl_notes *inputs)
+{
+	drop_runs(report);
+	return read_runs(report, inputs);
+}
+
+void hl_report_close(struct hl_report *report)
+{
+	drop_runs(report);
+	hl_symbolizer_free(report->symbolizer);
+	hl_stacks_free(&report->stacks);
 }
 
 static int read_again(const struct hl_process *process, struct hl_process *profiled,
@@ -218,7 +237,7 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
-	struct hl_recording recording = { 0 };
+	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) };
 	struct hl_process profiled = { 0 };
 	struct hl_error error;
 

@@ -32,6 +32,8 @@ struct hl_report {
 /* Reads the inputs. On failure the causes are in run.failures. Close it either way. */
 int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
                    const struct hl_report_options *options);
+/* The same again. Stacks and names stay. */
+int hl_report_reread(struct hl_report *report, const struct hl_notes *inputs);
 void hl_report_close(struct hl_report *report);
 
 /* Sets process->details to all that was recorded, and brings its totals to the same moment. They stay NULL

@@ -5,6 +5,7 @@
 #include "report/analyse/budget.h"
 #include "report/analyse/filter.h"
 #include "report/analyse/suppress.h"
+#include "report/model/instant.h"
 #include "report/symbols/search.h"
 
 enum hl_section {
@@ -29,11 +30,29 @@ struct hl_report_options {
 	bool merge;
 	struct hl_search search;
 	struct hl_notes baselines; /* the inputs of the old run */
+	struct hl_when at, between[2];
+	bool growth; /* `between` is then the stretch to look at */
 	struct hl_filter filter;
 	struct hl_suppress_options suppress;
 	HL_ARRAY(struct hl_budget) budgets;
 	struct hl_text_options text;
 	enum hl_cost flame_cost;
 };
+
+static inline bool hl_options_want_history(const struct hl_report_options *options)
+{
+	return options->growth || options->at.kind == HL_WHEN_TIME ||
+	       options->between[0].kind == HL_WHEN_TIME || options->between[1].kind == HL_WHEN_TIME;
+}
+
+static inline bool hl_options_want_interval(const struct hl_report_options *options)
+{
+	return options->between[0].kind && !options->growth;
+}
+
+static inline bool hl_options_want_moments(const struct hl_report_options *options)
+{
+	return options->at.kind || hl_options_want_interval(options);
+}
 
 #endif

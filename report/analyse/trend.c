@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { FEWEST_STEPS = 4, REMEMBERED = 3 };
+enum { REMEMBERED = 3 };
 
 struct steps {
 	size_t count, first;
@@ -41,7 +41,9 @@ static struct steps find_steps(const int64_t *series, size_t count)
 		if (series[i] <= hl_sum(level, noise))
 			continue;
 		level = series[i];
-		steps = (struct steps){ steps.count + 1, steps.count ? steps.first : i, { i, steps.last[0], steps.last[1] } };
+		steps = (struct steps){ steps.count + 1,
+			                steps.count ? steps.first : i,
+			                { i, steps.last[0], steps.last[1] } };
 	}
 	return steps;
 }
@@ -62,7 +64,7 @@ struct hl_trend hl_trend_of(const int64_t *series, size_t count)
 {
 	struct steps steps = count < HL_TREND_FEWEST_POINTS ? (struct steps){ 0 } : find_steps(series, count);
 
-	if (steps.count < FEWEST_STEPS)
+	if (steps.count < HL_TREND_FEWEST_STEPS)
 		return (struct hl_trend){ 0 };
 	if (is_overdue(&steps, count))
 		return (struct hl_trend){ HL_TREND_LEVELLED, steps.first - 1, steps.last[0] };

@@ -1,8 +1,8 @@
 /* trend.h: whether a series of live bytes keeps growing.
  *
  * A step is a new high that is above the step before by more than the series ever falls in its second half.
- * So a ring buffer has next to none, and a cache has them only until it is full. A series keeps growing if its
- * next step is not overdue. Distances count points, not seconds: an idle program has no points. */
+ * So a ring buffer has next to none, and a cache has them only until it is full. A series keeps growing if
+ * its next step is not overdue. Distances count points, not seconds: an idle program has no points. */
 #ifndef HL_ANALYSE_TREND_H
 #define HL_ANALYSE_TREND_H
 
@@ -10,13 +10,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HL_TREND_FEWEST_POINTS = 6 };
+enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_FEWEST_STEPS = 4 };
 
 enum hl_trend_kind { HL_TREND_NONE, HL_TREND_LEVELLED, HL_TREND_GROWING };
 
 struct hl_trend {
 	enum hl_trend_kind kind;
-	size_t from, to; /* the points between which to take the rate: of the later half, or of all its growth */
+	size_t from,
+		to; /* the points between which to take the rate: of the later half, or of all its growth */
 };
 
 /* How many points are left without those of a program that frees its memory on its way out. */

@@ -1,5 +1,5 @@
-/* view.h: processes as the options show them: filtered, with suppressions marked, merged, and less the old
- * run. A view is a copy, so the run's own processes stay as they were recorded. */
+/* view.h: processes as the options show them: at some moment, filtered, with suppressions marked, merged, and
+ * less the old run. A view is a copy, so the run's own processes stay as they were recorded. */
 #ifndef HL_ANALYSE_VIEW_H
 #define HL_ANALYSE_VIEW_H
 
@@ -15,6 +15,9 @@ struct hl_subject *hl_view_subject_of(struct hl_report *report, const struct hl_
 /* Valid until it is closed. That of the main subject stays, so that all outputs show the same moment. */
 const struct hl_process *hl_view_open(struct hl_report *report, struct hl_subject *subject);
 void hl_view_close(struct hl_report *report, struct hl_subject *subject);
+
+/* Before any view is opened. Fails if the options ask for a time that the main subject cannot give. */
+int hl_view_check_time(struct hl_report *report, struct hl_error *error);
 
 /* For a file of the given kind that holds one view, that of the main subject. Adds a remark on which it is.
  * Fails unless it has details. */

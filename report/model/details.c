@@ -14,6 +14,8 @@ void hl_details_free(struct hl_details *details)
 		return;
 	hl_set_clear(&details->sites);
 	hl_details_free(details->mappings);
+	hl_details_free(details->growth.growing);
+	hl_details_free(details->growth.levelled);
 	hl_history_free(&details->history);
 	hl_notes_free(&details->suppressions);
 	free(details->advice.items);

@@ -3,6 +3,7 @@
 #define HL_MODEL_DETAILS_H
 
 #include "common/profile.h"
+#include "report/model/growth.h"
 #include "report/model/history.h"
 #include "report/util/error.h"
 #include "report/util/set.h"
@@ -54,6 +55,7 @@ struct hl_details {
 	struct hl_filter_result filter;
 	struct hl_details *suppressed; /* the part of the sites' leaked costs that is no leak; or NULL */
 	HL_ARRAY(struct hl_rule_use) rule_uses;
+	struct hl_growth growth; /* all zero unless it was asked for */
 };
 
 struct hl_details *hl_details_new(void);

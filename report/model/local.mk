@@ -2,7 +2,9 @@ report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
 	%D%/details.c %D%/details.h \
 	%D%/fold.c %D%/fold.h \
+	%D%/growth.h \
 	%D%/history.h \
+	%D%/instant.h \
 	%D%/names.c %D%/names.h \
 	%D%/pack.h \
 	%D%/process.c %D%/process.h \

@@ -62,9 +62,18 @@ static int64_t recorded(const struct hl_record *record, enum hl_figure_id figure
 	return figures[figure];
 }
 
+/* The calls up to the peak are not kept. */
+static bool is_known_at(const struct hl_instant *at, enum hl_figure_id figure)
+{
+	return at->asked.kind != HL_WHEN_PEAK || (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
+}
+
 bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value)
 {
 	*value = recorded(&process->record, figure);
+	if (!is_known_at(&process->at, figure) ||
+	    (process->baseline && !is_known_at(&process->baseline->at, figure)))
+		return false;
 	if (!process->baseline)
 		return true;
 	int64_t old = recorded(&process->baseline->record, figure);

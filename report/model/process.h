@@ -4,6 +4,7 @@
 
 #include "common/record.h"
 #include "report/model/details.h"
+#include "report/model/instant.h"
 #include "report/model/pack.h"
 
 enum hl_fate {
@@ -19,7 +20,7 @@ struct hl_profile_facts {
 	char *path, *command;
 	uint64_t run_id, start_unix_ns;
 	uint64_t time_ns; /* how far into the run its figures reach */
-	int64_t inherited_bytes;
+	int64_t inherited_bytes, inherited_blocks;
 	int parent_pid, rank_count;
 	uint32_t flags, losses, loss_errno; /* as in the profile's header */
 	bool stale;                         /* written now and then, and not at the end */
@@ -44,11 +45,14 @@ struct hl_process {
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
 
-	const struct hl_pack
-		*pack; /* if it is from one, which the run owns. Its paths are then only for show */
+	/* If it is from a pack, which the run owns. Its paths are then only for show. */
+	const struct hl_pack *pack;
 	struct hl_extent packed_profile;
 
+	struct hl_instant at; /* in a view of one moment; else all zero */
+
 	/* Only in a view that is a difference. */
+	bool is_interval;            /* of two moments, and not of two runs */
 	struct hl_process *baseline; /* the old side: its details have totals and no sites */
 	bool absent;                 /* this side has no such process, so its figures are 0 */
 };

@@ -153,6 +153,7 @@ static int take_process(struct reader *reader, struct hl_process *process)
 		.start_unix_ns = header->start_unix_ns,
 		.time_ns = process->record.elapsed_ns,
 		.inherited_bytes = (int64_t)header->inherited_bytes,
+		.inherited_blocks = (int64_t)header->inherited_blocks,
 		.parent_pid = header->parent_pid,
 		.rank_count = header->rank_count,
 		.flags = header->flags,
@@ -256,8 +257,6 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 		hl_notes_add(&details->suppressions, "%s", string_at(reader, header->suppressions));
 	if (header->flags & HL_FLAG_MAPPINGS || reader->mappings.table.count)
 		details->mappings = hl_details_new();
-	if (header->flags & HL_FLAG_MAPPINGS_LOST)
-		hl_notes_add(&details->notes, "Some calls to mmap or munmap could not be recorded.");
 	if (reader->mappings.peak_moved)
 		hl_notes_add(&details->notes,
 		             "The mappings grew while the profile was read, so their peak is approximate.");

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 struct hl_figure hl_size(int64_t bytes)
 {
@@ -68,5 +69,17 @@ struct hl_figure hl_share(int64_t part, int64_t whole)
 
 	if (whole > 0)
 		snprintf(figure.text, sizeof figure.text, "%.1f%%", 100.0 * (double)part / (double)whole);
+	return figure;
+}
+
+struct hl_figure hl_size_rate(double bytes_per_second)
+{
+	double rate = MAX(MIN(bytes_per_second, 1e18), -1e18);
+	struct hl_figure figure;
+
+	if (rate > -10 && rate < 10)
+		snprintf(figure.text, sizeof figure.text, "%+.2g B/s", rate);
+	else
+		snprintf(figure.text, sizeof figure.text, "%.24s/s", hl_size_change((int64_t)rate).text);
 	return figure;
 }

@@ -15,6 +15,7 @@ struct hl_figure hl_seconds(uint64_t nanoseconds); /* "0.412" */
 struct hl_figure hl_share(int64_t part, int64_t whole); /* "12.5%"; "?" without a whole */
 struct hl_figure hl_size_change(int64_t bytes);         /* "+1.0 KiB", "-24 B", "0 B" */
 struct hl_figure hl_count_change(int64_t count);
+struct hl_figure hl_size_rate(double bytes_per_second); /* "+1.0 KiB/s", "+0.25 B/s" */
 
 static inline const char *hl_plural(int64_t count)
 {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { NARROWEST = 30, USUAL_WIDTH = 80 };
+enum { NARROWEST = 30, USUAL_WIDTH = 80, USUAL_HEIGHT = 24 };
 
 /* 0 unless the user's locale is installed and is UTF-8. */
 static locale_t utf8_locale(void)
@@ -43,15 +43,23 @@ static size_t width_of(int fd)
 	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
+static size_t height_of(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : USUAL_HEIGHT;
+}
+
 struct hl_terminal hl_terminal_of(FILE *stream)
 {
 	const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
 	size_t width = width_of(fileno(stream));
+	bool has_escapes = isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 
 	return (struct hl_terminal){
 		.width = MAX(width, (size_t)NARROWEST),
-		.colour = isatty(fileno(stream)) && !(no_colour && *no_colour) &&
-		          !(kind && strcmp(kind, "dumb") == 0),
+		.height = has_escapes ? height_of(fileno(stream)) : 0,
+		.colour = has_escapes && !(no_colour && *no_colour),
 		.utf8 = utf8_locale(),
 	};
 }

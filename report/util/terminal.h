@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 struct hl_terminal {
-	size_t width; /* SIZE_MAX if lines may have any length */
+	size_t width;  /* SIZE_MAX if lines may have any length */
+	size_t height; /* 0 unless the cursor can be moved */
 	bool colour, utf8;
 };
 

@@ -93,7 +93,9 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 	for (size_t i = 0; i < sorted.count; i++) {
 		/* A plain table needs no profile, and a job may have very many. */
 		const struct hl_process *process =
-			filtered || compares ? hl_view_open(report, sorted.items[i]) : sorted.items[i]->new;
+			filtered || compares || hl_options_want_moments(&report->options)
+				? hl_view_open(report, sorted.items[i])
+				: sorted.items[i]->new;
 		write_row(out, process);
 		if (compares) {
 			fputc(',', out);

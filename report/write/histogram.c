@@ -12,6 +12,9 @@ int hl_check_histogram(struct hl_report *report, struct hl_error *error)
 
 	if (result < 0)
 		return result;
+	if (hl_options_want_moments(&report->options))
+		return HL_FAIL(error, -EINVAL,
+		               "the histogram is of the whole run: sizes are not kept for moments");
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
 	bool has_ranges = false;
 	for (uint32_t bucket = HL_EXACT_SIZES + 1; bucket < HL_SIZE_BUCKETS; bucket++)

@@ -3,6 +3,7 @@
 #include "report/write/exporters.h"
 
 #include "report/analyse/view.h"
+#include "report/util/figures.h"
 #include "report/util/progress.h"
 #include "report/write/json_objects.h"
 
@@ -38,7 +39,8 @@ static void put_number(FILE *out, const char *before, int64_t value)
 		putc_unlocked(*start, out);
 }
 
-static void write_site(struct writer *writer, const struct hl_details *details, const struct hl_site *site)
+/* Opens a site's object. */
+static void write_stack(struct writer *writer, uint32_t innermost)
 {
 	static const char *const markers[] = {
 		[HL_MARKER_CUT] = "cut",
@@ -49,7 +51,7 @@ static void write_site(struct writer *writer, const struct hl_details *details, 
 	const char *separator = "", *marker = NULL;
 
 	fputs("{\"stack\": [", writer->out);
-	for (uint32_t id = site->node; id;) {
+	for (uint32_t id = innermost; id;) {
 		const struct hl_node *node = hl_stacks_node(writer->stacks, id);
 		id = node->parent;
 		marker = markers[hl_stacks_frame(writer->stacks, node->frame)->marker];
@@ -61,6 +63,11 @@ static void write_site(struct writer *writer, const struct hl_details *details, 
 	fputc(']', writer->out);
 	if (marker)
 		fprintf(writer->out, ", \"marker\": \"%s\"", marker);
+}
+
+static void write_site(struct writer *writer, const struct hl_details *details, const struct hl_site *site)
+{
+	write_stack(writer, site->node);
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		put_text(writer->out, ", \"");
 		put_text(writer->out, hl_json_cost_key(cost));
@@ -84,6 +91,35 @@ static void write_sites(struct writer *writer, const struct hl_details *details)
 		write_site(writer, details, hl_details_site(details, i));
 		hl_progress("Writing JSON", i, details->sites.count);
 	}
+}
+
+static void write_growing(struct writer *writer, const struct hl_details *sites, const char *trend,
+                          const char **separator)
+{
+	for (const struct hl_details *part = sites; part; part = part->mappings) {
+		for (size_t i = 0; i < part->sites.count; i++, *separator = ",") {
+			const struct hl_site *site = hl_details_site(part, i);
+			fprintf(writer->out, "%s\n   ", *separator);
+			write_stack(writer, site->node);
+			fprintf(writer->out,
+			        ", \"trend\": \"%s\", \"mmap\": %s, \"bytes_per_s\": %.3f, \"live_bytes\": "
+			        "%" PRId64 "}",
+			        trend, part == sites ? "false" : "true",
+			        (double)site->costs.of[HL_COST_RATE] / HL_RATE_SECONDS,
+			        site->costs.of[HL_COST_LEAKED_BYTES]);
+		}
+	}
+}
+
+static void write_growth(struct writer *writer, const struct hl_growth *growth)
+{
+	const char *separator = "";
+
+	fprintf(writer->out, ",\n  \"growth\": {\"from_s\": %s, \"to_s\": %s, \"moments\": %zu, \"sites\": [",
+	        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text, growth->points);
+	write_growing(writer, growth->growing, "growing", &separator);
+	write_growing(writer, growth->levelled, "levelled", &separator);
+	fputs("]}", writer->out);
 }
 
 static void write_if_known(FILE *out, const char *key, int64_t value)
@@ -134,6 +170,8 @@ static void write_process(struct writer *writer, const struct hl_report *report,
 
 	fputs("\n {", writer->out);
 	hl_json_dump(writer->out, hl_json_process(report, view), JSON_EMBED);
+	if (details && details->growth.growing)
+		write_growth(writer, &details->growth);
 	fputs(",\n  \"sites\": [", writer->out);
 	write_sites(writer, details);
 	fputs("],\n  \"mmap_sites\": [", writer->out);

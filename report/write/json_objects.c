@@ -179,12 +179,48 @@ static json_t *filter_object(const struct hl_filter *filter, const struct hl_det
 	return object;
 }
 
+static json_t *instant_object(const struct hl_process *view)
+{
+	static const char *const kinds[] = {
+		[HL_WHEN_TIME] = "time", [HL_WHEN_PEAK] = "peak", [HL_WHEN_END] = "end"
+	};
+	json_t *object = json_object();
+
+	set(object, "asked", text(kinds[view->at.asked.kind]));
+	set(object, "time_s", view->merged ? json_null() : seconds(view->at.time_ns));
+	set(object, "since_s", view->merged ? json_null() : seconds(view->at.since_ns));
+	return object;
+}
+
+static json_t *residency_object(const struct hl_residency *sample)
+{
+	if (!sample->time_ns)
+		return json_null();
+	json_t *object = json_object();
+	set(object, "time_s", seconds(sample->time_ns));
+	set(object, "rss_bytes", number(sample->rss_bytes));
+	set(object, "heap_in_use_bytes", number(sample->in_use_bytes));
+	set(object, "allocator_free_bytes", number(sample->kept_bytes));
+	set(object, "mapped_bytes", number(sample->mapped_bytes));
+	set(object, "file_bytes", number(sample->file_bytes));
+	set(object, "other_bytes", number(sample->other_bytes + sample->header_bytes));
+	set(object, "heapline_bytes", number(sample->own_bytes));
+	set(object, "block_header_bytes", number(sample->header_bytes));
+	set(object, "heap_bytes", number(sample->heap_bytes));
+	set(object, "complete", json_boolean(!sample->is_incomplete));
+	return object;
+}
+
 json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view)
 {
 	const struct hl_details *details = view->details;
 	json_t *object = columns_object(view);
 
 	set(object, "warnings", caveats(view));
+	if (hl_options_want_moments(&report->options))
+		set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());
+	if (view->is_interval)
+		set(object, "from", instant_object(view->baseline));
 	if (view->baseline) {
 		set(object, "old", side_object(*view->baseline));
 		set(object, "new", side_object(*view));
@@ -200,6 +236,8 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
 	set(object, "suppressions", suppressions_array(details));
 	set(object, "mmap_recorded", json_boolean(details->mappings));
+	set(object, "rss_highest", residency_object(&details->residency[HL_RESIDENCY_HIGHEST]));
+	set(object, "rss_latest", residency_object(&details->residency[HL_RESIDENCY_LATEST]));
 	set(object, "advice", advice_array(details));
 	return object;
 }

@@ -10,10 +10,14 @@ report_libreport_la_SOURCES += \
 	%D%/page.c %D%/page.h \
 	%D%/text.c %D%/text.h \
 	%D%/text_budgets.c \
+	%D%/text_growth.c \
 	%D%/text_job.c \
+	%D%/text_moment.c \
 	%D%/text_pairs.c \
 	%D%/text_process.c \
+	%D%/text_residency.c \
 	%D%/text_rows.c \
 	%D%/text_sections.c \
 	%D%/text_timeline.c \
+	%D%/text_top.c %D%/text_top.h \
 	%D%/text_totals.c

@@ -30,6 +30,7 @@ void hl_write_text(struct hl_report *report, FILE *out)
 {
 	struct hl_page page = hl_page_open(report, out);
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	bool is_of_whole_run = !report->options.growth && !hl_options_want_moments(&report->options);
 
 	write_warnings(&page, &report->job.warnings, HL_WARNING);
 	write_warnings(&page, &report->warnings, HL_BAD);
@@ -37,9 +38,12 @@ void hl_write_text(struct hl_report *report, FILE *out)
 		hl_page_end(&page);
 	if (hl_report_compares(report) && report->subjects.count > 1)
 		hl_text_write_pairs(&page);
-	else if (report->run.processes.count > 1)
+	else if (report->run.processes.count > 1 && is_of_whole_run)
 		hl_text_write_job(&page);
-	if (report->job.program && !report->options.merge && !hl_report_compares(report))
+	else if (report->run.processes.count > 1 && !report->options.merge)
+		hl_page_wrap(&page, HL_FAINT, "This is one of %s processes: see --pid and --rank.",
+		             hl_count((int64_t)report->run.processes.count).text);
+	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
 		write_shell(&page);
 	hl_text_write_process(&page, view, false);
 	if (report->verdicts.count)

@@ -7,7 +7,7 @@
 #include "report/write/page.h"
 
 enum {
-	HL_TEXT_LINES = 70,        /* unless -n is given, sections shrink to keep the text within this */
+	HL_TEXT_LINES = 79,        /* unless -n is given, sections shrink to keep the text within this */
 	HL_TEXT_FIRST_SCREEN = 30, /* the peak's holders are to be within this */
 	HL_TEXT_TIMELINE_LINES = 7,
 };
@@ -22,6 +22,11 @@ void hl_text_write_pairs(struct hl_page *page);
 /* The totals of a view and its costliest places. `brief` keeps to the peak. */
 void hl_text_write_process(struct hl_page *page, const struct hl_process *view, bool brief);
 void hl_text_write_totals(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix);
+void hl_text_write_filter(struct hl_page *page, const struct hl_details *details);
+void hl_text_write_moments(struct hl_page *page, const struct hl_process *view);
+/* "1.250 s", "the peak". To be freed. */
+char *hl_text_name_moment(const struct hl_process *view);
 void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view);
 /* "Live at exit", or what fits the way it ended. */
 const char *hl_text_live_label(const struct hl_process *view);
@@ -31,8 +36,11 @@ void hl_text_write_section(struct hl_page *page, const struct hl_process *view, 
                            enum hl_section section, int spare);
 bool hl_text_has_section(const struct hl_page *page, const struct hl_details *details,
                          enum hl_section section);
-void hl_text_write_mappings(struct hl_page *page, const struct hl_details *details);
+void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view);
 bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details);
+void hl_text_write_residency(struct hl_page *page, const struct hl_process *view);
+bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details);
+void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
 
 void hl_text_write_verdicts(struct hl_page *page);
@@ -43,8 +51,9 @@ struct hl_columns {
 	int64_t total; /* if above 0, rows have a share of it */
 	bool has_second, blank_zeros;
 	enum hl_cost second;
-	const int64_t *held;     /* in place of those two: for each row a figure, and that less its cost */
-	const char *headings[3]; /* may be NULL */
+	const int64_t *held; /* in place of those two: for each row a figure, and that less its cost */
+	struct hl_figure (*figure)(int64_t cost); /* if not NULL, for the cost that ranks */
+	const char *headings[3];                  /* may be NULL */
 };
 
 /* What the options ask for. `rows` is the number without -n. */

@@ -15,6 +15,7 @@ enum {
 	SHORT_SECTION_LINES = 5,
 	SHORT_LEAKS_LINES = 8,
 	MAPPINGS_LINES = 7,
+	RESIDENCY_LINES = 9,
 };
 
 static void add_why_no_stacks(const struct hl_process *view, struct hl_notes *notes)
@@ -78,6 +79,8 @@ static int spare_lines(const struct hl_page *page, const struct hl_details *deta
 			needed += later == HL_SECTION_LEAKS ? SHORT_LEAKS_LINES : SHORT_SECTION_LINES;
 	if (hl_text_has_mappings(page, details))
 		needed += MAPPINGS_LINES;
+	if (hl_text_has_residency(page, details))
+		needed += RESIDENCY_LINES;
 	if (notes > EARLY_NOTES)
 		needed += 1 + MIN(notes - EARLY_NOTES, (size_t)LATE_NOTES + 1);
 	if (details->advice.count)
@@ -107,10 +110,19 @@ static void write_details(struct hl_page *page, const struct hl_process *view, s
 	}
 	hl_blame_free(blame);
 	if (hl_text_has_mappings(page, details))
-		hl_text_write_mappings(page, details);
+		hl_text_write_mappings(page, view);
+	if (hl_text_has_residency(page, details))
+		hl_text_write_residency(page, view);
 	if (page->report->options.text.print_suppressions)
 		hl_text_write_suppressions(page, details);
 	write_advice(page, details);
+}
+
+static void write_growth(struct hl_page *page, const struct hl_process *view)
+{
+	hl_text_write_timeline(page, view);
+	hl_text_write_growth(page, view->details);
+	write_advice(page, view->details);
 }
 
 static void write_peak_alone(struct hl_page *page, const struct hl_process *view)
@@ -134,7 +146,9 @@ void hl_text_write_process(struct hl_page *page, const struct hl_process *view, 
 	hl_text_write_totals(page, view);
 	write_notes(page, &notes, 0, view->details ? EARLY_NOTES : notes.count);
 	if (view->details) {
-		if (brief)
+		if (page->report->options.growth)
+			write_growth(page, view);
+		else if (brief)
 			write_peak_alone(page, view);
 		else
 			write_details(page, view, notes.count);

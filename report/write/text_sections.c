@@ -21,6 +21,9 @@ static const struct section {
 bool hl_text_has_section(const struct hl_page *page, const struct hl_details *details,
                          enum hl_section section)
 {
+	/* At a moment, the first section has what is live. */
+	if (section == HL_SECTION_LEAKS && hl_options_want_moments(&page->report->options))
+		return false;
 	return page->report->options.text.sections[section] &&
 	       hl_details_know(details, sections[section].cost);
 }
@@ -58,13 +61,21 @@ static void write_suppressed(struct hl_page *page, const struct hl_details *deta
 	             page->report->options.text.print_suppressions ? "" : " (see --print-suppressions)");
 }
 
-static const char *title_of(const struct hl_process *view, const struct section *section)
+/* To be freed. */
+static char *title_of(const struct hl_process *view, enum hl_section id)
 {
-	if (section->title)
-		return section->title;
+	if (id == HL_SECTION_PEAK && view->is_interval)
+		return hl_copy("Live");
+	if (id == HL_SECTION_PEAK && view->at.asked.kind) {
+		char *moment = hl_text_name_moment(view), *title = hl_format("Held at %s", moment);
+		free(moment);
+		return title;
+	}
+	if (sections[id].title)
+		return hl_copy(sections[id].title);
 	if (view->fate == HL_FATE_EXITED && (!view->merged || view->record.complete))
-		return "Leaks (memory live at exit is not always a leak)";
-	return hl_text_live_label(view);
+		return hl_copy("Leaks (memory live at exit is not always a leak)");
+	return hl_copy(hl_text_live_label(view));
 }
 
 void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
@@ -79,22 +90,18 @@ void hl_text_write_section(struct hl_page *page, const struct hl_process *view, 
 
 	rank(page, details, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
 	     &ranking);
+	char *title = title_of(view, id);
 	bool is_empty = !ranking.count && !ranking.others.count;
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s", title_of(view, section),
+	hl_page_wrap(page, HL_STRONG, "%s%s", title,
 	             details->difference ? (is_empty ? ": no change" : ": changes")
 	                                 : (is_empty ? ": none" : ""));
+	free(title);
 	columns.blank_zeros = view->lacks_profiles; /* a record does not tell */
 	hl_text_write_rows(page, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	if (id == HL_SECTION_LEAKS)
 		write_suppressed(page, details);
-}
-
-/* At a moment there is no peak, only what is mapped then. */
-static const struct section *mapping_section(const struct hl_details *mappings)
-{
-	return &sections[hl_details_know(mappings, HL_COST_PEAK_BYTES) ? HL_SECTION_PEAK : HL_SECTION_LEAKS];
 }
 
 bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details)
@@ -103,17 +110,17 @@ bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *d
 
 	if (!mappings || !page->report->options.text.sections[HL_SECTION_PEAK])
 		return false;
-	enum hl_cost cost = mapping_section(mappings)->cost;
+	enum hl_cost cost = HL_COST_PEAK_BYTES;
 	int64_t moved = 0;
 	for (size_t i = 0; i < mappings->sites.count; i++)
 		moved = hl_sum(moved, llabs(hl_details_site(mappings, i)->costs.of[cost]));
 	return moved >= LEAST_MAPPED && moved >= llabs(details->total.of[cost]) / 100;
 }
 
-void hl_text_write_mappings(struct hl_page *page, const struct hl_details *details)
+void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view)
 {
-	const struct hl_details *mappings = details->mappings;
-	const struct section *section = mapping_section(mappings);
+	const struct hl_details *details = view->details, *mappings = details->mappings;
+	const struct section *section = &sections[HL_SECTION_PEAK];
 	bool is_signed = details->difference;
 	struct hl_blame *blame = hl_blame_new(&page->report->stacks, mappings);
 	struct hl_columns columns = columns_of(mappings, section, is_signed);
@@ -122,7 +129,7 @@ void hl_text_write_mappings(struct hl_page *page, const struct hl_details *detai
 		hl_format("Mapped with mmap, outside the heap: %s",
 	                  hl_text_figure(section->cost, mappings->total.of[section->cost], is_signed).text);
 
-	if (section->cost == HL_COST_PEAK_BYTES)
+	if (!view->at.asked.kind)
 		hl_append(&title, " at its own peak, %s at the end",
 		          hl_text_figure(HL_COST_LEAKED_BYTES, mappings->total.of[HL_COST_LEAKED_BYTES],
 		                         is_signed)

@@ -96,7 +96,7 @@ void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
 	const struct hl_details *details = view->details;
 	const struct glyphs *glyphs = page->terminal.utf8 ? &blocks : &ascii;
 
-	if (!details->timeline.count || !view->record.peak_bytes)
+	if (!details->timeline.count || !view->record.peak_bytes || view->at.asked.kind)
 		return;
 	struct chart chart = {
 		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),

@@ -19,10 +19,12 @@ static const struct {
 
 const char *hl_text_live_label(const struct hl_process *view)
 {
+	if (view->at.asked.kind && !view->at.is_end)
+		return "Live then";
 	return wording[view->merged && !view->record.complete ? HL_FATE_UNKNOWN : view->fate].live;
 }
 
-static void write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
+void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
 {
 	const struct hl_record *record = &view->record;
 
@@ -31,8 +33,9 @@ static void write_title(struct hl_page *page, const struct hl_process *view, con
 		return;
 	}
 	if (view->merged) {
-		hl_page_wrap(page, HL_STRONG, "%sSum of %s process%s, each at its own peak", prefix,
-		             hl_count((int64_t)view->merged).text, view->merged == 1 ? "" : "es");
+		hl_page_wrap(page, HL_STRONG, "%sSum of %s process%s%s", prefix,
+		             hl_count((int64_t)view->merged).text, view->merged == 1 ? "" : "es",
+		             view->at.asked.kind ? "" : ", each at its own peak");
 		return;
 	}
 	char *title = hl_escape_unprintable(hl_process_title(view), MAX_TITLE_WIDTH);
@@ -88,14 +91,17 @@ static void write_heap(struct hl_page *page, const struct hl_process *view)
 {
 	const struct hl_record *record = &view->record;
 	bool with_sites = view->details && !view->details->difference;
-	char *text = hl_copy(hl_size((int64_t)record->peak_bytes).text);
 
-	if (!view->merged)
-		hl_append(&text, " at %s s", hl_seconds(record->peak_time_ns).text);
-	write_total(page, "Peak heap", HL_ACCENT, text);
+	if (!view->at.asked.kind)
+		write_total(page, "Peak heap", HL_ACCENT,
+		            view->merged ? hl_copy(hl_size((int64_t)record->peak_bytes).text)
+		                         : hl_format("%s at %s s", hl_size((int64_t)record->peak_bytes).text,
+		                                     hl_seconds(record->peak_time_ns).text));
 	write_live(page, view, with_sites);
-	text = hl_format("%s allocs, %s frees", hl_count((int64_t)record->allocs).text,
-	                 hl_count((int64_t)record->frees).text);
+	if (view->at.asked.kind == HL_WHEN_PEAK)
+		return;
+	char *text = hl_format("%s allocs, %s frees", hl_count((int64_t)record->allocs).text,
+	                       hl_count((int64_t)record->frees).text);
 	if (with_sites && sites_tell(view, HL_COST_TEMPORARY))
 		hl_append(&text, ", %s temporary", hl_count(whole(view->details, HL_COST_TEMPORARY)).text);
 	write_total(page, "Calls", HL_PLAIN, text);
@@ -118,9 +124,11 @@ static void write_own_totals(struct hl_page *page, const struct hl_process *view
 	else
 		write_total(page, "Peak heap", HL_PLAIN,
 		            hl_copy(view->never_seen ? "unknown" : "under 16 MiB"));
-	write_total(page, "Peak RSS (HWM)", HL_PLAIN,
-	            vmhwm < 0 ? hl_copy("unknown")
-	                      : hl_format("%s%s", view->rss_is_old ? "at least " : "", hl_size(vmhwm).text));
+	if (!view->at.asked.kind)
+		write_total(page, "Peak RSS (HWM)", HL_PLAIN,
+		            vmhwm < 0 ? hl_copy("unknown")
+		                      : hl_format("%s%s", view->rss_is_old ? "at least " : "",
+		                                  hl_size(vmhwm).text));
 }
 
 /* A figure below 0 is unknown. `cost` tells sizes from counts. */
@@ -171,11 +179,13 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 
 	if (page->terminal.width >= TABLE_WIDTH) {
 		hl_page_label(page, "");
-		hl_page_cut(page, HL_FAINT, "%12s %12s %12s", "old", "new", "change");
+		hl_page_cut(page, HL_FAINT, "%12s %12s %12s", view->is_interval ? "from" : "old",
+		            view->is_interval ? "to" : "new", "change");
 	}
-	write_change(page, "Peak heap", HL_COST_PEAK_BYTES, recorded(old, old->record.peak_bytes),
-	             recorded(view, view->record.peak_bytes));
-	write_change(page, hl_text_live_label(view), HL_COST_LEAKED_BYTES,
+	if (!view->at.asked.kind)
+		write_change(page, "Peak heap", HL_COST_PEAK_BYTES, recorded(old, old->record.peak_bytes),
+		             recorded(view, view->record.peak_bytes));
+	write_change(page, view->is_interval ? "Live" : hl_text_live_label(view), HL_COST_LEAKED_BYTES,
 	             recorded(old, old->record.live_bytes), recorded(view, view->record.live_bytes));
 	if (view->details && (view->details->suppressed || old->details->suppressed) &&
 	    !view->details->filter.applied) {
@@ -183,14 +193,17 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 		write_change(page, "  suppressed", HL_COST_LEAKED_BYTES, hidden,
 		             hl_sum(hidden, hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES]));
 	}
+	if (view->at.asked.kind == HL_WHEN_PEAK || old->at.asked.kind == HL_WHEN_PEAK)
+		return;
 	write_change(page, "Allocs", HL_COST_ALLOCS, recorded(old, old->record.allocs),
 	             recorded(view, view->record.allocs));
 	write_change_of_sites(page, view, "Temporary", HL_COST_TEMPORARY);
 	write_change_of_sites(page, view, "Allocated", HL_COST_ALLOCATED_BYTES);
-	write_change(page, "Peak RSS (HWM)", HL_COST_PEAK_BYTES, final_vmhwm(old), final_vmhwm(view));
+	if (!view->at.asked.kind)
+		write_change(page, "Peak RSS (HWM)", HL_COST_PEAK_BYTES, final_vmhwm(old), final_vmhwm(view));
 }
 
-static void write_filter(struct hl_page *page, const struct hl_details *details)
+void hl_text_write_filter(struct hl_page *page, const struct hl_details *details)
 {
 	static const struct {
 		enum hl_cost cost;
@@ -207,7 +220,8 @@ static void write_filter(struct hl_page *page, const struct hl_details *details)
 	for (size_t i = 0; i < HL_COUNT_OF(parts); i++) {
 		int64_t kept = details->total.of[parts[i].cost],
 			all = details->filter.whole.of[parts[i].cost];
-		if (!hl_details_know(details, parts[i].cost))
+		if (!hl_details_know(details, parts[i].cost) ||
+		    (parts[i].cost == HL_COST_PEAK_BYTES && hl_options_want_moments(&page->report->options)))
 			continue;
 		hl_append(&text, "%s%s", separator,
 		          hl_text_figure(parts[i].cost, kept, details->difference).text);
@@ -221,16 +235,18 @@ static void write_filter(struct hl_page *page, const struct hl_details *details)
 
 void hl_text_write_totals(struct hl_page *page, const struct hl_process *view)
 {
-	if (view->baseline) {
-		write_title(page, view->baseline, "Old: ");
-		write_title(page, view, "New: ");
+	bool has_old_run = view->baseline && !view->is_interval;
+
+	if (has_old_run)
+		hl_text_write_title(page, view->baseline, "Old: ");
+	hl_text_write_title(page, view, has_old_run ? "New: " : "");
+	hl_text_write_moments(page, view);
+	if (view->baseline)
 		write_changes(page, view);
-	} else {
-		write_title(page, view, "");
+	else
 		write_own_totals(page, view);
-	}
 	if (view->details && view->details->difference)
 		write_total(page, "Rows show", HL_PLAIN, hl_copy(view->details->difference));
 	if (view->details && view->details->filter.applied)
-		write_filter(page, view->details);
+		hl_text_write_filter(page, view->details);
 }

@@ -15,3 +15,8 @@ tests_unit_report_record_LDADD = report/libreport.la $(CHECK_LIBS)
 tests_unit_report_view_SOURCES = %D%/report_view.c $(UNIT_MAIN)
 tests_unit_report_view_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_report_view_LDADD = report/libreport.la $(CHECK_LIBS)
+
+UNIT_TESTS += %D%/report_trend
+tests_unit_report_trend_SOURCES = %D%/report_trend.c $(UNIT_MAIN)
+tests_unit_report_trend_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_report_trend_LDADD = report/libreport.la $(CHECK_LIBS)

@@ -1,0 +1,226 @@
+#include "report/analyse/moment.h"
+
+#include "common/units.h"
+#include "report/util/figures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	COUNTERS = HL_COST_BIT(HL_COST_ALLOCS) | HL_COST_BIT(HL_COST_ALLOCATED_BYTES) |
+	           HL_COST_BIT(HL_COST_REQUESTED_BYTES) | HL_COST_BIT(HL_COST_TEMPORARY),
+};
+
+bool hl_duration_parse(const char *text, uint64_t *nanoseconds)
+{
+	static const struct {
+		const char *name;
+		double nanoseconds;
+	} units[] = { { "ms", 1e6 }, { "s", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 } };
+	char *unit;
+	double number = strtod(text, &unit);
+
+	if (unit == text || unit != text + strspn(text, "0123456789."))
+		return false;
+	for (size_t i = 0; i < HL_COUNT_OF(units); i++) {
+		if (hl_same_word(unit + (*unit == ' '), units[i].name) &&
+		    number * units[i].nanoseconds < 9e18) {
+			*nanoseconds = (uint64_t)(number * units[i].nanoseconds + 0.5);
+			return true;
+		}
+	}
+	return false;
+}
+
+int hl_when_parse(const char *text, const char *option, struct hl_when *when, struct hl_error *error)
+{
+	*when = (struct hl_when){ .kind = HL_WHEN_TIME };
+	if (hl_same_word(text, "peak"))
+		when->kind = HL_WHEN_PEAK;
+	else if (hl_same_word(text, "end"))
+		when->kind = HL_WHEN_END;
+	else if (!hl_duration_parse(text, &when->time_ns))
+		return HL_FAIL(
+			error, -EINVAL,
+			"--%s takes peak, end, or a time with its unit such as 12s or 250ms, not \"%s\"",
+			option, text);
+	return 0;
+}
+
+bool hl_moments_were_kept(const struct hl_process *process)
+{
+	const struct hl_details *details = process->details;
+
+	/* A run can be too short for any. */
+	return details->history.moments.count ||
+	       (details->timeline.count && (details->history.quiet_since_ns || !process->record.allocs));
+}
+
+static struct hl_instant end_of(const struct hl_process *process)
+{
+	uint64_t time_ns = process->profile.stale ? process->profile.time_ns : process->record.elapsed_ns;
+	uint64_t since_ns = process->details->history.quiet_since_ns;
+
+	return (struct hl_instant){ .time_ns = time_ns,
+		                    .since_ns = since_ns && since_ns < time_ns ? since_ns : time_ns,
+		                    .is_end = true };
+}
+
+static uint64_t distance(struct hl_instant instant, uint64_t time_ns)
+{
+	return time_ns < instant.since_ns ? instant.since_ns - time_ns
+	                                  : time_ns - MIN(time_ns, instant.time_ns);
+}
+
+static struct hl_instant nearest(const struct hl_process *process, uint64_t time_ns)
+{
+	const struct hl_history *history = &process->details->history;
+	struct hl_instant best = { 0 }, end = end_of(process), last = { 0 };
+
+	for (size_t i = 0; i < history->moments.count; i++) {
+		last = (struct hl_instant){ .time_ns = history->moments.items[i].time_ns,
+			                    .since_ns = history->moments.items[i].since_ns };
+		if (distance(last, time_ns) < distance(best, time_ns))
+			best = last;
+	}
+	if (distance(end, time_ns) < distance(best, time_ns) || time_ns >= end.time_ns)
+		best = end;
+	best.is_lost = (history->is_cut || !hl_moments_were_kept(process)) && time_ns > last.time_ns &&
+	               time_ns < end.since_ns;
+	return best;
+}
+
+struct hl_instant hl_moment_find(const struct hl_process *process, struct hl_when when)
+{
+	struct hl_instant instant =
+		when.kind == HL_WHEN_TIME ? nearest(process, when.time_ns) : end_of(process);
+
+	if (when.kind == HL_WHEN_PEAK)
+		instant = (struct hl_instant){ .time_ns = process->record.peak_time_ns,
+			                       .since_ns = process->record.peak_time_ns };
+	instant.asked = when;
+	return instant;
+}
+
+static struct hl_set take_sites(struct hl_details *details)
+{
+	struct hl_set sites = details->sites;
+
+	details->sites = HL_SET(uint32_t, struct hl_site);
+	details->total = (struct hl_costs){ 0 };
+	return sites;
+}
+
+static void replay(struct hl_details *details, uint64_t until_ns)
+{
+	const struct hl_history *history = &details->history;
+	size_t end = 0;
+
+	for (size_t i = 0; i < history->moments.count && history->moments.items[i].time_ns <= until_ns; i++)
+		end = history->moments.items[i].change_end;
+	for (struct hl_details *part = details; part; part = part->mappings) {
+		struct hl_set sites = take_sites(part);
+		hl_set_clear(&sites);
+	}
+	for (size_t i = 0; i < end; i++) {
+		const struct hl_change *change = &history->changes.items[i];
+		hl_details_add(change->is_mapping ? details->mappings : details, change->site.node,
+		               &change->site.costs);
+	}
+}
+
+/* Makes the peak's figures and the live ones the same, and drops the sites that are left with nothing. */
+static void keep_held(struct hl_details *details, bool of_peak)
+{
+	struct hl_set sites = take_sites(details);
+
+	for (size_t id = 1; id <= sites.count; id++) {
+		const struct hl_site *site = hl_set_at(&sites, id);
+		struct hl_costs costs = of_peak ? (struct hl_costs){ 0 } : site->costs;
+		costs.of[HL_COST_PEAK_BYTES] = costs.of[HL_COST_LEAKED_BYTES] =
+			site->costs.of[of_peak ? HL_COST_PEAK_BYTES : HL_COST_LEAKED_BYTES];
+		costs.of[HL_COST_PEAK_BLOCKS] = costs.of[HL_COST_LEAKED_BLOCKS] =
+			site->costs.of[of_peak ? HL_COST_PEAK_BLOCKS : HL_COST_LEAKED_BLOCKS];
+		if (!hl_costs_are_zero(&costs))
+			hl_details_add(details, site->node, &costs);
+	}
+	hl_set_clear(&sites);
+}
+
+static void restate_record(struct hl_process *view, int64_t inherited_blocks)
+{
+	const int64_t *total = view->details->total.of;
+	struct hl_record *record = &view->record;
+
+	if (view->at.asked.kind == HL_WHEN_PEAK) {
+		record->live_bytes = record->peak_bytes;
+	} else if (!view->at.is_end || view->profile.stale) {
+		int64_t blocks = hl_sum(total[HL_COST_ALLOCS], inherited_blocks);
+		record->allocs = (uint64_t)MAX(total[HL_COST_ALLOCS], 0);
+		record->frees = (uint64_t)MAX(hl_sum(blocks, -total[HL_COST_LEAKED_BLOCKS]), 0);
+		record->live_bytes = (uint64_t)MAX(total[HL_COST_LEAKED_BYTES], 0);
+	}
+	record->peak_bytes = record->live_bytes;
+	record->peak_time_ns = view->at.time_ns;
+	record->vmhwm_bytes = record->vmrss_bytes = -1;
+}
+
+void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_stacks *stacks)
+{
+	struct hl_details *details = view->details;
+	bool is_peak = when.kind == HL_WHEN_PEAK;
+	struct hl_costs inherited = { .of = { [HL_COST_LEAKED_BYTES] = view->profile.inherited_bytes,
+		                              [HL_COST_LEAKED_BLOCKS] = view->profile.inherited_blocks } };
+
+	view->at = hl_moment_find(view, when);
+	if (!is_peak && !view->at.is_end)
+		replay(details, view->at.time_ns);
+	if (!is_peak && !view->at.is_end && !view->at.time_ns)
+		hl_details_add(details, hl_stacks_add_marker(stacks, HL_MARKER_INHERITED), &inherited);
+	keep_held(details, is_peak);
+	/* The mappings have a peak of their own, and no figures for the heap's. */
+	if (is_peak) {
+		details->unknown |= COUNTERS;
+		hl_details_free(details->mappings);
+		details->mappings = NULL;
+	} else if (details->mappings) {
+		keep_held(details->mappings, false);
+	}
+	restate_record(view, view->profile.inherited_blocks);
+	hl_history_free(&details->history);
+	memset(details->sizes, 0, sizeof details->sizes);
+	memset(details->residency, 0, sizeof details->residency);
+}
+
+static void subtract_sites(struct hl_details *later, const struct hl_details *earlier)
+{
+	later->unknown |= earlier->unknown;
+	hl_costs_subtract(&later->filter.whole, &earlier->filter.whole);
+	hl_costs_subtract(&later->filter.untested, &earlier->filter.untested);
+
+	struct hl_set sites = take_sites(later);
+	for (size_t i = 0; i < earlier->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(earlier, i);
+		hl_costs_subtract(&((struct hl_site *)hl_set_entry(&sites, &site->node))->costs,
+		                  &site->costs);
+	}
+	for (size_t id = 1; id <= sites.count; id++) {
+		struct hl_site *site = hl_set_at(&sites, id);
+		for (int cost = 0; cost < HL_COST_COUNT; cost++)
+			site->costs.of[cost] *= hl_details_know(later, cost);
+		if (!hl_costs_are_zero(&site->costs))
+			hl_details_add(later, site->node, &site->costs);
+	}
+	hl_set_clear(&sites);
+}
+
+void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier)
+{
+	subtract_sites(later, earlier);
+	if (later->mappings && earlier->mappings) {
+		subtract_sites(later->mappings, earlier->mappings);
+	} else {
+		hl_details_free(later->mappings);
+		later->mappings = NULL;
+	}
+}

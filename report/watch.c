@@ -1,0 +1,179 @@
+#include "report/watch.h"
+
+#include "common/sys.h"
+#include "report/analyse/view.h"
+#include "report/util/keyboard.h"
+#include "report/util/progress.h"
+#include "report/write/text_top.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_NS = 100000000 };
+
+struct watch {
+	struct hl_report *report;
+	struct hl_top top;
+	struct hl_process *before, *view; /* owned */
+	uint64_t shown_ns;
+	size_t unfinished;
+	bool has_keys;
+};
+
+static uint64_t now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return hl_nanoseconds(time);
+}
+
+/* One on another host cannot be told from a killed one. */
+static bool may_run(const struct hl_process *process)
+{
+	return process->fate == HL_FATE_RUNNING || (process->fate == HL_FATE_UNKNOWN && !process->never_seen);
+}
+
+static bool is_same(const struct hl_process *a, const struct hl_process *b)
+{
+	return a && a->record.pid == b->record.pid && a->profile.start_unix_ns == b->profile.start_unix_ns;
+}
+
+/* The running one that holds most. In the end, the one that was being shown. */
+static struct hl_subject *choose(struct watch *watch)
+{
+	struct hl_report *report = watch->report;
+	const struct hl_process *best = NULL, *shown = NULL;
+
+	watch->unfinished = 0;
+	for (size_t i = 0; i < report->run.processes.count; i++) {
+		const struct hl_process *process = &report->run.processes.items[i];
+		watch->unfinished += may_run(process);
+		if (may_run(process) && (!best || process->record.live_bytes > best->record.live_bytes))
+			best = process;
+		if (is_same(watch->view, process))
+			shown = process;
+	}
+	if (report->options.merge || (!best && !shown))
+		return hl_view_main_subject(report);
+	return hl_view_subject_of(report, best ? best : shown);
+}
+
+static void take_view(struct watch *watch)
+{
+	struct hl_subject *subject = choose(watch);
+	uint64_t time_ns = now_ns();
+
+	hl_process_delete(watch->before);
+	watch->before = watch->view;
+	hl_view_open(watch->report, subject);
+	watch->view = subject->view;
+	subject->view = NULL;
+	watch->top.view = watch->view;
+	watch->top.before =
+		is_same(watch->before, watch->view) && watch->before->details && watch->view->details
+			? watch->before
+			: NULL;
+	watch->top.seconds = (double)MAX(time_ns - watch->shown_ns, 1U) / 1e9;
+	watch->shown_ns = time_ns;
+}
+
+static void write_screen(struct watch *watch, struct hl_page *page)
+{
+	size_t count = watch->report->run.processes.count;
+
+	if (count > 1)
+		hl_page_cut(page, HL_FAINT, "%zu of %zu processes running%s", watch->unfinished, count,
+		            watch->report->options.merge ? "" : "; see --pid, --rank and --merge");
+	if (watch->has_keys && watch->unfinished)
+		hl_page_cut(page, HL_FAINT, "q quits; l, g and c sort by live bytes, growth and calls");
+	hl_text_write_top(page, &watch->top);
+}
+
+/* Each line is written over the last screen's, so nothing flickers. */
+static void paint(const char *text, size_t lines)
+{
+	fputs("\033[H", stdout);
+	for (size_t length; *text && lines--; text += length + 1) {
+		length = strcspn(text, "\n");
+		printf("\033[K%.*s\n", (int)length, text);
+	}
+	fputs("\033[J", stdout);
+}
+
+static bool show(struct watch *watch)
+{
+	struct hl_page page = hl_page_open(watch->report, stdout);
+	char *text = NULL;
+	size_t size;
+
+	page.out = open_memstream(&text, &size);
+	if (!page.out)
+		hl_out_of_memory();
+	watch->top.lines = page.terminal.height ? page.terminal.height - 1 : LINES_IN_A_PIPE;
+	write_screen(watch, &page);
+	fclose(page.out);
+	hl_progress_disable();
+	if (page.terminal.height)
+		paint(text, watch->top.lines);
+	else
+		printf("%s%s", text, watch->unfinished ? "\n" : "");
+	hl_page_close(&page);
+	free(text);
+	return fflush(stdout) == 0;
+}
+
+/* False if the user quits. */
+static bool wait_for_next(struct watch *watch, uint64_t interval_ns)
+{
+	static const char orders[] = { [HL_BY_LIVE] = 'l', [HL_BY_GROWTH] = 'g', [HL_BY_CALLS] = 'c' };
+	uint64_t due_ns = now_ns() + interval_ns;
+
+	for (uint64_t time_ns; (time_ns = now_ns()) < due_ns;) {
+		int key = hl_keyboard_wait(due_ns - time_ns);
+		const char *order = memchr(orders, key, sizeof orders);
+		if (key == 'q')
+			return false;
+		if (order)
+			watch->top.order = (enum hl_top_order)(order - orders);
+		if (watch->has_keys && now_ns() < due_ns)
+			show(watch);
+	}
+	return true;
+}
+
+/* The files are gone for an instant when the program calls exec. */
+static int read_anew(struct hl_report *report, const struct hl_notes *inputs)
+{
+	int result = hl_report_reread(report, inputs);
+
+	for (int attempt = 1; result < 0 && attempt < READ_ATTEMPTS; attempt++) {
+		nanosleep(&(struct timespec){ .tv_nsec = RETRY_NS }, NULL);
+		result = hl_report_reread(report, inputs);
+	}
+	return result;
+}
+
+int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t interval_ns)
+{
+	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
+	int result = 0;
+
+	while (result == 0) {
+		take_view(&watch);
+		if (!show(&watch)) {
+			hl_notes_add(&report->run.failures, "cannot write to standard output: %s",
+			             strerror(errno));
+			result = -EIO;
+		} else if (!watch.unfinished || !wait_for_next(&watch, interval_ns)) {
+			break;
+		} else {
+			result = read_anew(report, inputs);
+		}
+	}
+	hl_keyboard_close();
+	hl_process_delete(watch.before);
+	hl_process_delete(watch.view);
+	return result;
+}

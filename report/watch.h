@@ -1,0 +1,10 @@
+/* watch.h: --watch: shows a running process again and again, until it ends or the user has seen enough. */
+#ifndef HL_REPORT_WATCH_H
+#define HL_REPORT_WATCH_H
+
+#include "report/analyse/report.h"
+
+/* The report is open. On failure the causes are in its run.failures. */
+int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t interval_ns);
+
+#endif
