@@ -32,6 +32,8 @@ static uint64_t now_ns(void)
 /* One on another host cannot be told from a killed one. */
 static bool may_run(const struct hl_process *process)
 {
+	if (process->pack)
+		return false;
 	return process->fate == HL_FATE_RUNNING || (process->fate == HL_FATE_UNKNOWN && !process->never_seen);
 }
 

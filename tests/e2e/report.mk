@@ -5,7 +5,10 @@ E2E_TESTS += \
 	%D%/test_report_leaks.py \
 	%D%/test_report_mpi.py \
 	%D%/test_report_options.py \
-	%D%/test_report_text.py
+	%D%/test_report_rss.py \
+	%D%/test_report_text.py \
+	%D%/test_report_time.py \
+	%D%/test_report_watch.py
 
 EXTRA_DIST += %D%/report_case.py %D%/report_files.py tests/data
 

@@ -1,0 +1,80 @@
+"""Where the RSS went, for programs whose resident set is known."""
+import signal
+import subprocess
+
+import harness
+from harness import compile_program
+from report_case import Case, section
+
+MIB = 1 << 20
+PARTS = ("heap_in_use", "allocator_free", "mapped", "file", "other", "heapline")
+SLACK_MIB = {"file": 6, "heapline": 12, "other": 4}  # the program's libraries, and what they take
+
+
+class Rss(Case):
+    def sample(self, *scenes, which="rss_latest", flags=(), **options):
+        self.heapline("-q", "-o", "run.csv", *flags, compile_program("memory/resident.c"), *scenes, **options)
+        return self.process("run.csv")[which]
+
+    def check(self, sample, **mebibytes):
+        self.assertEqual(sum(sample[f"{part}_bytes"] for part in PARTS), sample["rss_bytes"])
+        for part in PARTS:
+            expected = mebibytes.get(part, 0)
+            self.assertGreater(sample[f"{part}_bytes"] / MIB, expected - 0.5, part)
+            self.assertLess(sample[f"{part}_bytes"] / MIB, expected + SLACK_MIB.get(part, 0.5), part)
+
+    def test_little_in_use_much_fragmented_and_a_mapping(self):
+        sample = self.sample("fragmented", "mapping")
+        self.check(sample, allocator_free=190, mapped=50)
+        self.assertAlmostEqual(sample["rss_bytes"], self.record()["vmrss_at_exit_bytes"], delta=MIB)
+        rows = section(self.text("run.csv"), "Where the RSS went at exit")
+        self.assertEqual(rows[:3], [" Heap in use 46.9 KiB", " Freed, kept by the allocator 190.0 MiB",
+                                    " Mappings (mmap) 50.0 MiB"])
+
+    def test_the_arenas_of_threads(self):
+        self.check(self.sample("in_thread", "mapping"), allocator_free=190, mapped=50)
+
+    def test_a_sandbox_that_forbids_mincore(self):
+        self.check(self.sample("sandbox", "fragmented", "mapping"), allocator_free=190, mapped=50)
+
+    def test_pages_that_were_given_back_are_not_kept(self):
+        """Each of the 2,000 small blocks still pins a page."""
+        self.check(self.sample("fragmented", "trimmed"), allocator_free=2000 * 4096 / MIB)
+
+    def test_only_touched_pages_count(self):
+        self.check(self.sample("shared", "file", "globals", "untouched"),
+                   heap_in_use=40, mapped=20, file=30, other=30)
+        self.assertIn("Heap in use 40.0 MiB 360.0 MiB more is not resident", self.text("run.csv"))
+
+    def test_headers_of_small_blocks(self):
+        self.check(self.sample("small_blocks"), heap_in_use=24, other=8)
+        self.assertIn("8.0 MiB is the blocks' headers", self.text("run.csv"))
+
+    def test_a_spike_is_kept_beside_the_end(self):
+        self.check(self.sample("spike", which="rss_highest"), heap_in_use=80)
+        self.assertRegex(self.text("run.csv"), r"went at [\d.]+ s at exit\n Heap in use 80.0 MiB 0 B\n")
+
+    def test_a_killed_process_has_its_last_sample(self):
+        self.check(self.sample("fragmented", "mapping", "work", "die", status=-signal.SIGKILL),
+                   allocator_free=190, mapped=50)
+        self.assertIn("it may have grown after that", self.text("run.csv"))
+
+    def test_a_running_process_that_has_moved_on_says_so(self):
+        command = [harness.HEAPLINE, "-q", "-o", "run.csv", compile_program("memory/resident.c"), "spike",
+                   "work", "mapping", "globals", "wait_for_input"]
+        with subprocess.Popen(command, cwd=self.folder, env=harness.environment(), stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE) as child:
+            child.stdout.readline()
+            self.assertRegex(self.text("run.csv"), r"RSS in all .* it is 8\d.\d MiB now")
+
+    def test_other_allocators(self):
+        for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):
+            sample = self.sample("fragmented", "mapping", env={"LD_PRELOAD": library})
+            # How much they keep is their own affair, but all that is left over must be theirs.
+            self.check(sample, allocator_free=sample["allocator_free_bytes"] / MIB, mapped=50)
+
+    def test_what_cannot_be_told_is_marked(self):
+        self.assertFalse(self.sample("reservation", "mapping")["complete"])
+        self.assertIn("regions that were not measured", self.text("run.csv"))
+        self.check(self.sample("mapping", flags=("-O", "c:mmap=false")), other=50)
+        self.assertIn("not recorded, so in Other", self.text("run.csv"))
