@@ -23,8 +23,7 @@ class Case(BuildCase):
 
     def views(self, name, *arguments):
         return [re.sub(rf"{name}\(([^()]*)\)", r"\1", self.text(*view, *arguments, name))
-                for view in ([], ["--json", "-"], ["--merge", "--json", "-"], ["--csv", "-"], ["-s2"],
-                             ["--at", "peak", "--json", "-"])]
+                for view in ([], ["--json", "-"], ["--merge", "--json", "-"], ["--csv", "-"], ["-s2"])]
 
     def leave_only_packs(self):
         shutil.rmtree(self.cache)

@@ -54,7 +54,9 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
     small, large = folder / "app", folder / "names"
     output_of("clang", "-g", "-O2", "-DSUPPRESS", "-o", small, TESTS / "programs/report/builds.c")
     output_of("clang++", "-g", "-O2", "-o", large, TESTS / "programs/report/names.cpp")
-    runs: List[List[object]] = [[small], [large], ["--summary-only", small],
+    server = folder / "server"
+    output_of("clang", "-g", "-O2", f"-I{TESTS}/programs", "-o", server, TESTS / "programs/memory/server.c")
+    runs: List[List[object]] = [[small], [large], [server, "25"], ["--summary-only", small],
                                 ["-O", "output:child-threshold=0", "sh", "-c", '"$0"; exec "$0" x', small]]
     packs = [path.read_bytes() for path in TESTS.glob("data/*.hlpack")]
     for number, words in enumerate(runs):
