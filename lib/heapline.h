@@ -1,5 +1,6 @@
 /* heapline.h: lets a program talk to heapline. C89 and C++, with GCC or Clang.
- * There is nothing to link. When the program does not run under heapline, the calls do nothing. */
+ * There is nothing to link. When the program does not run under heapline, the calls do nothing.
+ * Any thread may make them, and they keep errno. */
 #ifndef HEAPLINE_H
 #define HEAPLINE_H
 
@@ -9,6 +10,12 @@
 extern "C" {
 #endif
 
+#ifdef HEAPLINE_BUILDING
+#define HEAPLINE_API_
+#else
+#define HEAPLINE_API_ __attribute__((weak, visibility("default")))
+#endif
+
 /* Sizes are usable sizes, as malloc_usable_size gives them. */
 struct heapline_stats {
 	uint64_t allocs, frees;
@@ -16,27 +23,81 @@ struct heapline_stats {
 };
 
 /* Fills in the process's figures so far and returns 1. Returns 0, and leaves `stats` alone, when heapline is
- * not recording. Any thread may call it. */
-#ifdef HEAPLINE_BUILDING
-int heapline_get_stats(struct heapline_stats *stats);
-#else
-__attribute__((weak, visibility("default"))) int heapline_get_stats(struct heapline_stats *stats);
+ * not recording. */
+HEAPLINE_API_ int heapline_get_stats(struct heapline_stats *stats);
 
-static __inline__ int heapline_get_stats_if_loaded(struct heapline_stats *stats)
-{
-	int (*function)(struct heapline_stats *);
+/* Opens a tag within the calling thread's current one, and closes it again. A block is charged to the tag
+ * that was innermost when it was allocated. The name is copied. A pop with no open tag does nothing. */
+HEAPLINE_API_ void heapline_tag_push(const char *name);
+HEAPLINE_API_ void heapline_tag_pop(void);
 
-	/* In code that is not position-independent, the linker would settle on a null address for good. */
+/* Saves every site's counters in the profile. Returns the dump's number, or 0 if none was taken. The label is
+ * copied, and may be NULL. */
+HEAPLINE_API_ int heapline_dump(const char *label);
+
+/* Switch the recording of the calling thread's allocations. Frees of recorded blocks always count. */
+HEAPLINE_API_ void heapline_enable(void);
+HEAPLINE_API_ void heapline_disable(void);
+
+#ifndef HEAPLINE_BUILDING
+
+/* In code that is not position-independent, the linker would settle on a null address for good. */
 #if defined(__x86_64__) && !defined(__PIC__)
-	__asm__(".weak heapline_get_stats\n\t{movq heapline_get_stats@GOTPCREL(%%rip), %0|"
-	        "mov %0, QWORD PTR heapline_get_stats@GOTPCREL[rip]}"
-	        : "=r"(function));
+#define HEAPLINE_FIND_(pointer, name) \
+	__asm__(".weak " #name "\n\t{movq " #name "@GOTPCREL(%%rip), %0|mov %0, QWORD PTR " #name \
+	        "@GOTPCREL[rip]}" \
+	        : "=r"(pointer))
 #else
-	function = heapline_get_stats;
+#define HEAPLINE_FIND_(pointer, name) (pointer) = (name)
 #endif
-	return function ? function(stats) : 0;
-}
+
+#define HEAPLINE_INLINE_ static __inline__ __attribute__((always_inline, no_instrument_function, unused))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
+#define HEAPLINE_IF_LOADED_(result, name, parameters, statement) \
+	HEAPLINE_INLINE_ result name##_if_loaded parameters \
+	{ \
+		result(*function) parameters; \
+		HEAPLINE_FIND_(function, name); \
+		statement; \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+HEAPLINE_IF_LOADED_(int, heapline_get_stats, (struct heapline_stats * stats),
+                    return function ? function(stats) : 0)
+HEAPLINE_IF_LOADED_(void, heapline_tag_push, (const char *name), if (function) function(name))
+HEAPLINE_IF_LOADED_(void, heapline_tag_pop, (void), if (function) function())
+HEAPLINE_IF_LOADED_(int, heapline_dump, (const char *label), return function ? function(label) : 0)
+HEAPLINE_IF_LOADED_(void, heapline_enable, (void), if (function) function())
+HEAPLINE_IF_LOADED_(void, heapline_disable, (void), if (function) function())
+
 #define heapline_get_stats(stats) heapline_get_stats_if_loaded(stats)
+#define heapline_tag_push(name) heapline_tag_push_if_loaded(name)
+#define heapline_tag_pop() heapline_tag_pop_if_loaded()
+#define heapline_dump(label) heapline_dump_if_loaded(label)
+#define heapline_enable() heapline_enable_if_loaded()
+#define heapline_disable() heapline_disable_if_loaded()
+
+HEAPLINE_INLINE_ char heapline_scope_begin_(const char *name)
+{
+	heapline_tag_push(name);
+	return 0;
+}
+
+HEAPLINE_INLINE_ void heapline_scope_end_(const char *scope)
+{
+	(void)scope;
+	heapline_tag_pop();
+}
+
+#define HEAPLINE_JOIN_(a, b) a##b
+#define HEAPLINE_SCOPE_NAME_(number) HEAPLINE_JOIN_(heapline_scope_, number)
+
+/* A declaration: opens a tag that closes with the enclosing block, also by return or an exception. */
+#define HEAPLINE_SCOPE(name) \
+	const char HEAPLINE_SCOPE_NAME_(__COUNTER__) __attribute__((cleanup(heapline_scope_end_), unused)) = \
+		heapline_scope_begin_(name)
+
 #endif
 
 #ifdef __cplusplus

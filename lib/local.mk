@@ -39,6 +39,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/usage.c %D%/base/usage.h \
 	%D%/unwind/backtrace.c \
 	%D%/unwind/bounds.c %D%/unwind/bounds.h \
+	%D%/unwind/capture.c %D%/unwind/capture.h \
 	%D%/unwind/cfi.c %D%/unwind/cfi.h \
 	%D%/unwind/cpu.h \
 	%D%/unwind/dwarf.h \
@@ -62,10 +63,13 @@ lib_libcore_la_SOURCES = \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
 	%D%/track/peak.c %D%/track/peak.h \
+	%D%/track/reallocs.c %D%/track/reallocs.h \
 	%D%/track/regions.c %D%/track/regions.h \
 	%D%/track/residency.c %D%/track/residency.h \
+	%D%/track/sampling.c %D%/track/sampling.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
+	%D%/track/tags.c %D%/track/tags.h \
 	%D%/track/thread.c %D%/track/thread.h \
 	%D%/track/timeline.c %D%/track/timeline.h \
 	%D%/track/totals.c %D%/track/totals.h \
@@ -89,9 +93,11 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
 	%D%/hooks/malloc.c \
 	%D%/hooks/mmap.c %D%/hooks/mmap.h \
+	%D%/hooks/names.c %D%/hooks/names.h \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
-	%D%/hooks/process.c
+	%D%/hooks/process.c \
+	%D%/hooks/tags.c
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la
 # Lazy binding would enter the loader from inside a hook, and take kilobytes of stack.

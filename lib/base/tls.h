@@ -20,7 +20,10 @@ enum {
 struct hl_tls {
 	uintptr_t latch;
 	struct hl_thread *thread;
-	uintptr_t saved_latch; /* what the last two stand in for */
+	uintptr_t saved_latch;            /* what the last two stand in for */
+	const struct hl_tag *tag_at_fork; /* until the child's thread has a state */
+	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
+	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 };
 
 extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));

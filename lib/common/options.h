@@ -28,16 +28,85 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	  "maps " \
 	  "it on local file systems", \
 	  .choices = "auto|mapped|unmapped") \
+	X(OUTPUT_JSON, "output:json", HL_TYPE_BOOL, "false", \
+	  "At exit, have heapline-report write JSON beside the record") \
+	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent that JSON") \
+	X(OUTPUT_STACK_TREE, "output:stack-tree", HL_TYPE_BOOL, "false", \
+	  "In that JSON, hold stacks as a tree of nodes, which is smaller") \
+	X(OUTPUT_LOOP_SUPPRESS, "output:loop-suppress", HL_TYPE_BOOL, "false", \
+	  "In reports, fold recursion, direct or in cycles, into one turn") \
+	X(OUTPUT_CONFIG, "output:config", HL_TYPE_BOOL, "false", \
+	  "Write the settings beside the record, as INI") \
 	X(STACK_ENABLED, "stack:enabled", HL_TYPE_BOOL, "false", \
 	  "Record stacks and write the profile. The launcher turns this on") \
+	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
+	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; or not at " \
+	  "all", \
+	  .choices = "backtrace|enter-exit|none") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \
+	X(STACK_SKIP, "stack:skip", HL_TYPE_COUNT, "4", \
+	  "Inner frames dropped, counted as in MALT, where 4 stands for the profiler's own. So 5 hides one " \
+	  "wrapper", \
+	  .max = 1024) \
+	X(STACK_LIBUNWIND, "stack:libunwind", HL_TYPE_BOOL, "false", "Unwind with the system's libunwind") \
+	X(STACK_RESOLVE, "stack:resolve", HL_TYPE_BOOL, "false", \
+	  "At exit, run heapline-report so that names outlive the binaries") \
+	X(STACK_SAMPLING, "stack:sampling", HL_TYPE_BOOL, "false", \
+	  "Take the stacks of random allocations only, and scale them to estimates. Totals stay exact") \
+	X(STACK_SAMPLING_BW, "stack:sampling-bw", HL_TYPE_SIZE, "4093", \
+	  "Mean bytes between samples; 0 for none") \
+	X(STACK_SAMPLING_CNT, "stack:sampling-cnt", HL_TYPE_COUNT, "571", \
+	  "Mean calls between samples; 0 for none", .max = 1000000000) \
+	X(MAX_STACK_ENABLED, "max-stack:enabled", HL_TYPE_BOOL, "true", \
+	  "Keep each thread's deepest stack use, with its frames and their sizes") \
 	X(TIME_ENABLED, "time:enabled", HL_TYPE_BOOL, "true", \
 	  "Keep a timeline of the heap, RSS, virtual size and calls") \
 	X(TIME_POINTS, "time:points", HL_TYPE_COUNT, "512", \
 	  "Most points on the timeline, however long the run", .min = 8, .max = 65536) \
+	X(TIME_LINEAR_INDEX, "time:linear-index", HL_TYPE_BOOL, "false", \
+	  "The timeline's axis counts calls, not seconds") \
 	X(DISTR_ALLOC_SIZE, "distr:alloc-size", HL_TYPE_BOOL, "true", \
 	  "Keep a histogram of requested sizes: exact up to 4 KiB, in fine buckets above") \
+	X(DISTR_REALLOC_JUMP, "distr:realloc-jump", HL_TYPE_BOOL, "true", \
+	  "Keep a histogram of realloc's old and new sizes") \
+	X(TRACE_ENABLED, "trace:enabled", HL_TYPE_BOOL, "false", \
+	  "Also write every event to a file of its own") \
+	X(INFO_HIDDEN, "info:hidden", HL_TYPE_BOOL, "false", \
+	  "Keep the host, command line, user and folders out of everything written") \
+	X(FILTER_EXE, "filter:exe", HL_TYPE_PATH, "", "Record only programs with this name or glob") \
+	X(FILTER_CHILDS, "filter:childs", HL_TYPE_BOOL, "true", "Record descendants") \
+	X(FILTER_ENABLED, "filter:enabled", HL_TYPE_BOOL, "true", \
+	  "Threads start with recording on. See heapline_enable") \
+	X(FILTER_RANKS, "filter:ranks", HL_TYPE_PATH, "", "Record only these MPI ranks, such as 1,2-4,6") \
+	X(DUMP_ON_SIGNAL, "dump:on-signal", HL_TYPE_PATH, "", "Dump on these signals, by name or number") \
+	X(DUMP_AFTER_SECONDS, "dump:after-seconds", HL_TYPE_PATH, "0", \
+	  "Dump once after this time, even if the program is idle") \
+	X(DUMP_TIME_INTERVAL, "dump:time-interval", HL_TYPE_PATH, "0", \
+	  "Dump every so many seconds, even if the program is idle") \
+	X(DUMP_ALLOCATION_INTERVAL, "dump:allocation-interval", HL_TYPE_SIZE, "0", \
+	  "Dump when this much was allocated since the last dump") \
+	X(DUMP_DEALLOCATION_INTERVAL, "dump:deallocation-interval", HL_TYPE_SIZE, "0", \
+	  "Dump when this much was freed since the last dump") \
+	X(DUMP_INUSE_INTERVAL, "dump:inuse-interval", HL_TYPE_SIZE, "0", \
+	  "Dump when the heap is this much above the highest at any earlier dump") \
+	X(DUMP_ON_SYS_FULL_AT, "dump:on-sys-full-at", HL_TYPE_SIZE, "", \
+	  "Dump when the machine's or the cgroup's memory in use, cache aside, reaches this") \
+	X(DUMP_ON_APP_USING_RSS, "dump:on-app-using-rss", HL_TYPE_SIZE, "", "Dump when RSS reaches this") \
+	X(DUMP_ON_APP_USING_VIRT, "dump:on-app-using-virt", HL_TYPE_SIZE, "", \
+	  "Dump when the virtual size reaches this") \
+	X(DUMP_ON_APP_USING_REQ, "dump:on-app-using-req", HL_TYPE_SIZE, "", \
+	  "Dump when the heap in use reaches this") \
+	X(DUMP_ON_THREAD_STACK_USING, "dump:on-thread-stack-using", HL_TYPE_SIZE, "", \
+	  "Dump when one thread's stack reaches this") \
+	X(DUMP_ON_ALLOC_COUNT, "dump:on-alloc-count", HL_TYPE_COUNT, "0", \
+	  "Dump when this many allocations were made", .max = INT64_MAX) \
+	X(DUMP_WATCH_DOG, "dump:watch-dog", HL_TYPE_BOOL, "false", \
+	  "Check the thresholds from a thread as well, not only during allocations") \
+	X(TOOLS_NM, "tools:nm", HL_TYPE_BOOL, "true", \
+	  "Let heapline-report --globals list the largest global and thread-local variables") \
+	X(TOOLS_NM_MAX_SIZE, "tools:nm-max-size", HL_TYPE_SIZE, "50M", "Skip larger binaries for that list") \
+	X(C_MALLOC, "c:malloc", HL_TYPE_BOOL, "true", "Count malloc and its family") \
 	X(C_MMAP, "c:mmap", HL_TYPE_BOOL, "true", \
 	  "Record the program's own mmap, mremap and munmap with their stacks, apart from the heap")
 
@@ -46,6 +115,7 @@ enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };
 
 /* The value of a choice is its position. */
 enum hl_verbosity { HL_SILENT, HL_NORMAL, HL_VERBOSE };
+enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE };
 enum hl_storage { HL_STORAGE_AUTO, HL_STORAGE_MAPPED, HL_STORAGE_UNMAPPED };
 
 struct hl_option {

@@ -25,6 +25,11 @@ enum hl_profile_flag {
 	HL_FLAG_ARGUMENTS_CUT = 1 << 4,
 	HL_FLAG_MAPPINGS = 1 << 5,      /* the program's own mappings are recorded */
 	HL_FLAG_MAPPINGS_LOST = 1 << 6, /* but not all of them */
+	HL_FLAG_SAMPLED =
+		1
+		<< 7, /* cells with a node hold estimates, and those of HL_SUBJECT_TOTALS the exact figures */
+	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
+	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
 };
 
 /* Why a profile holds less than it should. */
@@ -67,7 +72,9 @@ struct hl_profile_header {
 	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
 	uint32_t suppressions;   /* a string: what the program's __lsan_default_suppressions returned */
 	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
-	uint32_t reserved[12];
+	uint32_t settings; /* a string: a line of key=number for each setting that is no text and not at its
+	                      default */
+	uint32_t reserved[11];
 };
 
 enum hl_chunk_type {
@@ -81,11 +88,15 @@ enum hl_chunk_type {
 	HL_CHUNK_REMOTES = 7,  /* struct hl_cell, to be added to the cell that its subject names */
 	HL_CHUNK_SIZES = 8,    /* uint64_t calls; an id is a size bucket, and these chunks add up */
 	HL_CHUNK_TIMELINE = 9, /* struct hl_point */
+	HL_CHUNK_TAGS = 10,    /* struct hl_tag_entry */
 	HL_CHUNK_MAPPINGS =
-		12,            /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
-	HL_CHUNK_MOMENTS = 14, /* struct hl_moment_entry */
-	HL_CHUNK_PIECES = 15,  /* struct hl_piece */
+		12, /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
+	HL_CHUNK_TAGGINGS = 13,  /* struct hl_tagging */
+	HL_CHUNK_MOMENTS = 14,   /* struct hl_moment_entry */
+	HL_CHUNK_PIECES = 15,    /* struct hl_piece */
 	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
+	HL_CHUNK_REALLOCS =
+		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
 };
 
 struct hl_chunk {
@@ -134,6 +145,22 @@ struct hl_thread_entry {
 	uint32_t thread_count;
 	uint32_t reserved;
 };
+
+/* Each thread entry has a tree of its own. */
+struct hl_tag_entry {
+	uint32_t parent; /* has a lower id; 0 at the top */
+	uint32_t name, thread;
+	uint32_t reserved;
+	uint64_t visits; /* how often it was opened */
+};
+
+/* The tag that was innermost for all of a cell's blocks. It is written before the cell. */
+struct hl_tagging {
+	uint32_t cell, tag;
+};
+
+/* In a sampled profile, a cell that counts every call of its thread. Its live figures can be negative. */
+#define HL_SUBJECT_TOTALS UINT32_MAX
 
 /* The costs of one stack in one thread. Bytes are usable sizes. Live and peak figures wrap around: they
  * mean something once the cell's remote part is added. */
@@ -208,6 +235,16 @@ static inline uint32_t hl_size_bucket(uint64_t size)
 	uint32_t power = 63 - (uint32_t)__builtin_clzll(size - 1);
 	uint32_t bucket = HL_EXACT_SIZES + 1 + (power - 12) * 16 + (((size - 1) >> (power - 4)) & 15);
 	return bucket < HL_SIZE_BUCKETS ? bucket : HL_SIZE_BUCKETS - 1;
+}
+
+/* Class N holds the sizes from 2^N up to but not with 2^(N+1). The first and last take what is beyond. */
+enum { HL_SIZE_CLASSES = 40 };
+
+static inline uint32_t hl_size_class(uint64_t size)
+{
+	uint32_t power = 63 - (uint32_t)__builtin_clzll(size | 1);
+
+	return power < HL_SIZE_CLASSES ? power : HL_SIZE_CLASSES - 1;
 }
 
 /* The largest size in a bucket. */

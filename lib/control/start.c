@@ -11,9 +11,9 @@
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
-#include "track/blocks.h"
 #include "track/mappings.h"
 #include "track/owners.h"
+#include "track/sampling.h"
 #include "track/totals.h"
 #include "track/tree.h"
 
@@ -28,6 +28,7 @@ struct hl_current hl_current;
 
 /* Unlike hl_current, a forked child sees its parent's. */
 static enum hl_mode image_mode;
+static bool has_left_plain_path;
 
 static bool start_tables(void)
 {
@@ -39,6 +40,8 @@ static bool start_tables(void)
 	has_rules = true;
 	hl_tree_reset();
 	hl_owners_reset();
+	hl_tags_reset();
+	hl_sampling_reset();
 	if (!hl_cells_reset())
 		return false;
 	hl_mappings_reset();
@@ -79,7 +82,9 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		hl_say_no_profile(0);
 	}
 
-	hl_threads_reset(hl_profile_exists() ? (uint32_t)HL_SETTING(STACK_DEPTH) : 0);
+	if (!HL_SETTING(C_MALLOC))
+		hl_note_flag(HL_FLAG_PARTIAL);
+	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
 	hl_totals_reset();
 	hl_shared_thread.live = inherited.live;
 	hl_peak_recount();
@@ -127,11 +132,30 @@ static enum hl_mode start_child(void)
 	return start_recording(inherited);
 }
 
+static bool is_plain(enum hl_mode mode)
+{
+	if (has_left_plain_path || !HL_SETTING(FILTER_ENABLED) || !HL_SETTING(C_MALLOC))
+		return false;
+	return mode != HL_MODE_PROFILE ||
+	       (hl_capture_is_plain() && !HL_SETTING(STACK_SAMPLING) && !HL_SETTING(TRACE_ENABLED));
+}
+
 static void set_mode(enum hl_mode mode)
 {
 	image_mode = mode;
+	HL_PUBLISH(hl_current.plain_mode, is_plain(mode) ? mode : HL_MODE_UNSTARTED);
+	HL_PUBLISH(hl_current.fast_mode, hl_allocator.is_glibc ? hl_current.plain_mode : HL_MODE_UNSTARTED);
 	HL_PUBLISH(hl_current.mode, mode);
-	HL_PUBLISH(hl_current.fast_mode, hl_allocator.is_glibc ? mode : HL_MODE_UNSTARTED);
+}
+
+void hl_start_leave_plain_path(void)
+{
+	hl_start();
+	if (HL_ACQUIRE(has_left_plain_path))
+		return;
+	HL_PUBLISH(hl_current.fast_mode, HL_MODE_UNSTARTED);
+	HL_PUBLISH(hl_current.plain_mode, HL_MODE_UNSTARTED);
+	HL_PUBLISH(has_left_plain_path, true);
 }
 
 static bool is_in_hook(uintptr_t latch)
@@ -158,6 +182,8 @@ void hl_start_leave_parent(void)
 		set_mode(HL_MODE_OFF);
 		return;
 	}
+	if (hl_tls.thread)
+		hl_tls.tag_at_fork = hl_tls.thread->tag;
 	hl_tls.thread = NULL;
 	hl_tls.saved_latch = latch == HL_LATCH_UNCOUNTED ? latch : HL_LATCH_NEW;
 	if (hl_tls.latch != HL_LATCH_FORKING)
@@ -204,10 +230,10 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	uintptr_t latch = hl_latch_set(frame + 1);
 	struct hl_thread *thread = hl_threads_attach();
 
-	if (thread && mode == HL_MODE_PROFILE && !hl_owners_assign(thread))
+	if (thread && mode == HL_MODE_PROFILE && !hl_owners_assign(thread, hl_tls.tag_at_fork))
 		thread = NULL;
 	if (hl_threads.count > 1)
-		__atomic_fetch_or(&hl_header->flags, HL_FLAG_THREADS, __ATOMIC_RELAXED);
+		hl_note_flag(HL_FLAG_THREADS);
 	hl_tls.thread = thread;
 	if (thread && latch == HL_LATCH_FORKING)
 		hl_tls.saved_latch = (uintptr_t)thread;

@@ -1,8 +1,8 @@
-/* The functions of heapline.h. */
+/* The functions of heapline.h, but for tags and dumps. */
 #define HEAPLINE_BUILDING
 #include "heapline.h"
 
-#include "control/start.h"
+#include "hooks/call.h"
 #include "track/totals.h"
 
 HL_EXPORT int heapline_get_stats(struct heapline_stats *stats)
@@ -15,4 +15,16 @@ HL_EXPORT int heapline_get_stats(struct heapline_stats *stats)
 	*stats = (struct heapline_stats){ record.allocs, record.frees, (int64_t)record.live_bytes,
 		                          (int64_t)record.peak_bytes };
 	return 1;
+}
+
+HL_EXPORT void heapline_enable(void)
+{
+	hl_start();
+	hl_tls.is_switched = !HL_SETTING(FILTER_ENABLED);
+}
+
+HL_EXPORT void heapline_disable(void)
+{
+	hl_start_leave_plain_path();
+	hl_tls.is_switched = HL_SETTING(FILTER_ENABLED);
 }

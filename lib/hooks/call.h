@@ -2,6 +2,7 @@
 #ifndef HL_HOOKS_CALL_H
 #define HL_HOOKS_CALL_H
 
+#include "base/settings.h"
 #include "base/tls.h"
 #include "control/start.h"
 
@@ -10,6 +11,22 @@ struct hl_call {
 	struct hl_thread *thread; /* may be NULL */
 	uintptr_t latch;          /* to restore */
 };
+
+/* False unless the thread is ready and no special feature is on. */
+HL_INLINE bool hl_call_begin_plain(struct hl_call *call, const void *frame)
+{
+	call->latch = hl_tls.latch;
+	call->mode = HL_ACQUIRE(hl_current.plain_mode);
+	call->thread = (struct hl_thread *)call->latch;
+	if (HL_UNLIKELY(call->latch & 1 || call->mode <= HL_MODE_OFF))
+		return false;
+	return call->mode != HL_MODE_PROFILE || hl_latch_hold(call->thread, frame);
+}
+
+static inline bool hl_thread_records(void)
+{
+	return (bool)HL_SETTING(FILTER_ENABLED) != hl_tls.is_switched;
+}
 
 /* False if the call is not to be recorded. */
 HL_INLINE bool hl_call_begin(struct hl_call *call, const void *frame)

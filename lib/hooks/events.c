@@ -1,93 +1,185 @@
+/* Each kind of event is compiled twice. The plain copy is for a thread that is ready, with the usual
+ * settings, and tests for no feature. The general copy can record anything. */
 #include "hooks/events.h"
 
 #include "base/allocator.h"
+#include "base/settings.h"
 #include "hooks/call.h"
 #include "store/chunks.h"
-#include "track/blocks.h"
+#include "track/reallocs.h"
+#include "track/sampling.h"
+
+#define OUT_OF_LINE static __attribute__((noinline))
 
 HL_INLINE struct hl_block describe(void *block)
 {
 	return hl_block_of(block, hl_usable_size(block), hl_allocator.is_glibc);
 }
 
-HL_INLINE void charge(const struct hl_call *call, void *address, size_t requested,
-                      const struct hl_hook_frame *hook)
+/* So that its free is not counted either. */
+static void ignore(struct hl_block block)
 {
-	struct hl_block block =
-		hl_block_of(address, hl_new_usable_size(address, requested), hl_allocator.is_glibc);
+	uint32_t *entry = hl_shadow_make(block.key);
 
-	if (call->mode == HL_MODE_PROFILE && call->thread) {
-		hl_blocks_charge(call->thread, block, requested, hook);
-	} else if (call->mode == HL_MODE_PROFILE) {
+	hl_note_flag(HL_FLAG_PARTIAL);
+	if (entry)
+		*entry = HL_SHADOW_IGNORED;
+	else
+		hl_note_loss(HL_LOSS_FREES);
+}
+
+HL_INLINE void charge(const struct hl_call *call, struct hl_block block, size_t requested,
+                      const struct hl_hook_frame *hook, bool is_general)
+{
+	if (is_general && !hl_thread_records()) {
+		ignore(block);
+	} else if (call->mode != HL_MODE_PROFILE) {
+		if (is_general && !call->thread)
+			hl_count_shared_alloc(block.size);
+		else if (!hl_count_alloc(call->thread, block.size))
+			hl_peak_exceeded(call->thread);
+	} else if (is_general && HL_SETTING(STACK_SAMPLING)) {
+		hl_sampling_charge(call->thread, block, requested, hook);
+	} else if (is_general && !call->thread) {
 		if (call->latch > HL_LATCH_LAST)
 			hl_note_loss(HL_LOSS_BUSY);
 		hl_blocks_charge_unrecorded(NULL, block, requested);
-	} else if (!call->thread) {
-		hl_count_shared_alloc(block.size);
-	} else if (!hl_count_alloc(call->thread, block.size)) {
-		hl_peak_exceeded(call->thread);
+	} else {
+		hl_blocks_charge(call->thread, block, requested, hook, is_general);
 	}
 }
 
-HL_INLINE uint32_t take(const struct hl_call *call, struct hl_block block)
+HL_INLINE struct hl_block describe_new(void *address, size_t requested)
 {
-	return call->mode == HL_MODE_PROFILE ? hl_blocks_take(call->thread, block) : 0;
+	return hl_block_of(address, hl_new_usable_size(address, requested), hl_allocator.is_glibc);
 }
 
-HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32_t entry)
+HL_INLINE uint32_t take(const struct hl_call *call, struct hl_block block, bool is_general)
 {
-	if (call->mode == HL_MODE_PROFILE && call->thread)
-		hl_blocks_release(call->thread, block, entry);
-	else if (call->mode == HL_MODE_PROFILE)
+	if (call->mode == HL_MODE_PROFILE)
+		return hl_blocks_take(call->thread, block);
+	return is_general ? hl_shadow_take(block.key) : 0;
+}
+
+HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32_t entry, bool is_general)
+{
+	if (is_general && entry == HL_SHADOW_IGNORED)
+		return;
+	if (call->mode != HL_MODE_PROFILE) {
+		if (is_general && !call->thread)
+			hl_count_shared_free(block.size);
+		else
+			hl_count_free(call->thread, block.size);
+	} else if (is_general && HL_SETTING(STACK_SAMPLING)) {
+		hl_sampling_release(call->thread, block, entry);
+	} else if (is_general && !call->thread) {
 		hl_blocks_release_other(NULL, block.size, entry);
-	else if (call->thread)
-		hl_count_free(call->thread, block.size);
-	else
-		hl_count_shared_free(block.size);
+	} else {
+		hl_blocks_release(call->thread, block, entry);
+	}
+}
+
+/* Without c:malloc the shadow table still hears of the loader's frees. */
+HL_INLINE bool begin_general(struct hl_call *call, void *freed, const void *frame)
+{
+	if (!hl_call_begin(call, frame))
+		return false;
+	if (HL_LIKELY(HL_SETTING(C_MALLOC)))
+		return true;
+	if (freed && call->mode == HL_MODE_PROFILE)
+		hl_blocks_take(NULL, describe(freed));
+	hl_latch_restore(call->latch);
+	return false;
+}
+
+OUT_OF_LINE void *alloc_in_general(void *block, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+
+	if (begin_general(&call, NULL, hook)) {
+		charge(&call, describe_new(block, requested), requested, hook, true);
+		hl_latch_restore(call.latch);
+	}
+	return block;
 }
 
 void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 
-	if (hl_call_begin(&call, hook)) {
-		charge(&call, block, requested, hook);
-		hl_latch_restore(call.latch);
-	}
+	if (!hl_call_begin_plain(&call, hook))
+		return alloc_in_general(block, requested, hook);
+	charge(&call, describe_new(block, requested), requested, hook, false);
+	hl_latch_restore(call.latch);
 	return block;
+}
+
+HL_INLINE void record_free(const struct hl_call *call, void *address, bool is_general)
+{
+	struct hl_block block = describe(address);
+
+	release(call, block, take(call, block, is_general), is_general);
+	hl_latch_restore(call->latch);
+}
+
+OUT_OF_LINE void free_in_general(void *address)
+{
+	struct hl_call call;
+
+	if (hl_tls.latch == HL_LATCH_OWN_FREE)
+		hl_latch_restore(hl_tls.saved_latch);
+	else if (begin_general(&call, address, __builtin_dwarf_cfa()))
+		record_free(&call, address, true);
+	hl_real.free(address);
 }
 
 void hl_event_free(void *address)
 {
 	struct hl_call call;
 
-	if (hl_tls.latch == HL_LATCH_OWN_FREE) {
-		hl_latch_restore(hl_tls.saved_latch);
-	} else if (hl_call_begin(&call, __builtin_dwarf_cfa())) {
-		struct hl_block block = describe(address);
-		release(&call, block, take(&call, block));
-		hl_latch_restore(call.latch);
+	if (!hl_call_begin_plain(&call, __builtin_dwarf_cfa())) {
+		free_in_general(address);
+		return;
 	}
+	record_free(&call, address, false);
 	hl_real.free(address);
+}
+
+HL_INLINE void *resize(const struct hl_call *call, void *address, size_t requested,
+                       const struct hl_hook_frame *hook, bool is_general)
+{
+	struct hl_block old = describe(address);
+	uint32_t entry = take(call, old, is_general);
+	void *moved = hl_real.realloc(address, requested);
+
+	/* With a size of 0, NULL is no failure: the block is gone. */
+	if (moved || !requested)
+		release(call, old, entry, is_general);
+	else if (call->mode == HL_MODE_PROFILE || entry)
+		hl_blocks_put_back(old, entry);
+	if (moved) {
+		struct hl_block block = describe_new(moved, requested);
+		if (call->mode == HL_MODE_PROFILE && HL_SETTING(DISTR_REALLOC_JUMP) &&
+		    (!is_general || (call->thread && hl_thread_records())))
+			hl_reallocs_count(call->thread, old.size, block.size);
+		charge(call, block, requested, hook, is_general);
+	}
+	hl_latch_restore(call->latch);
+	return moved;
+}
+
+OUT_OF_LINE void *realloc_in_general(void *address, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+
+	return begin_general(&call, address, hook) ? resize(&call, address, requested, hook, true)
+	                                           : hl_real.realloc(address, requested);
 }
 
 void *hl_event_realloc(void *address, size_t requested, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 
-	if (!hl_call_begin(&call, hook))
-		return hl_real.realloc(address, requested);
-	struct hl_block old = describe(address);
-	uint32_t entry = take(&call, old);
-	void *moved = hl_real.realloc(address, requested);
-
-	/* With a size of 0, NULL is no failure: the block is gone. */
-	if (moved || !requested)
-		release(&call, old, entry);
-	else
-		hl_blocks_put_back(old, entry);
-	if (moved)
-		charge(&call, moved, requested, hook);
-	hl_latch_restore(call.latch);
-	return moved;
+	return hl_call_begin_plain(&call, hook) ? resize(&call, address, requested, hook, false)
+	                                        : realloc_in_general(address, requested, hook);
 }

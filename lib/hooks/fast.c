@@ -40,7 +40,7 @@ OUT_OF_LINE void *charge_other_stack(void *block, size_t requested, const struct
                                      struct hl_thread *thread, uint32_t *entry)
 {
 	__builtin_prefetch(entry, 1);
-	uint32_t id = hl_blocks_cell_of(thread, hook);
+	uint32_t id = hl_blocks_cell_of(thread, hook, false);
 
 	if (HL_LIKELY(id)) {
 		hl_peak_begin_update(thread);

@@ -7,8 +7,10 @@
 #include "base/symbols.h"
 #include "hooks/call.h"
 #include "hooks/fast.h"
+#include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/timeline.h"
+#include "unwind/capture.h"
 #include "unwind/object.h"
 
 #include <stdarg.h>
@@ -99,10 +101,19 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 		hl_regions_move_allocator(removed, added, HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE);
 	if (!begin_recording(caller, &call, hook))
 		return;
-	struct hl_stack *stack = call.thread && requested ? &call.thread->stack : NULL;
-	if (stack)
+	struct hl_level *level = NULL;
+	if (!hl_thread_records() && requested) {
+		hl_note_flag(HL_FLAG_PARTIAL);
+		/* What it replaces is gone all the same. */
+		added.stamp = hl_regions_stamp();
+		hl_mappings_move(added, (struct hl_range){ 0 }, 0, NULL, NULL);
+		added.end = added.start;
+	} else if (call.thread && requested) {
 		hl_timeline_before_change(call.thread);
-	hl_mappings_move(removed, added, requested, stack && hl_stack_capture(stack, hook) ? stack : NULL);
+		level = hl_capture(&call.thread->stack, hook);
+		call.thread->stack.top->cell = 0; /* it may be from another tag's time */
+	}
+	hl_mappings_move(removed, added, requested, level ? &call.thread->stack : NULL, level);
 	hl_latch_restore(call.latch);
 }
 

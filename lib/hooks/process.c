@@ -4,6 +4,7 @@
 #include "control/finish.h"
 #include "control/install.h"
 #include "hooks/mmap.h"
+#include "hooks/names.h"
 #include "hooks/operators.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ __attribute__((constructor)) static void on_load(void)
 {
 	hl_operators_withdraw_unmatched();
 	hl_mmap_prepare();
+	hl_names_prepare();
 	hl_install();
 }
 

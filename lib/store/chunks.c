@@ -32,6 +32,12 @@ void hl_note_loss(enum hl_loss loss)
 		__atomic_fetch_or(&hl_header->losses, loss, __ATOMIC_RELAXED);
 }
 
+void hl_note_flag(enum hl_profile_flag flag)
+{
+	if (!(HL_LOAD(hl_header->flags) & flag))
+		__atomic_fetch_or(&hl_header->flags, flag, __ATOMIC_RELAXED);
+}
+
 static struct hl_chunk *publish(struct hl_chunk model)
 {
 	struct hl_chunk *chunk = (struct hl_chunk *)room.bytes;
@@ -73,6 +79,16 @@ struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wa
 		return NULL;
 	model.size = HL_MIN(wanted_size, room.size);
 	return publish(model);
+}
+
+uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count)
+{
+	struct hl_chunk model = {
+		.type = type, .entry_size = sizeof(uint64_t), .first_id = first_id, .count = count
+	};
+	struct hl_chunk *chunk = hl_chunk_add(model, count, count);
+
+	return chunk ? hl_chunk_entries(chunk) : NULL;
 }
 
 void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, uint32_t *id)

@@ -14,8 +14,9 @@ void hl_chunks_reset(void);
 /* Moves the header to the start of new storage. */
 void hl_chunks_begin(struct hl_extent first);
 
-/* Any thread may call it, without the lock. */
+/* Any thread may call these two, without the lock. */
 void hl_note_loss(enum hl_loss loss);
+void hl_note_flag(enum hl_profile_flag flag);
 
 /* Adds a chunk like `model`, with room for `least` entries and, where they fit, for `wanted`. */
 struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted);
@@ -29,6 +30,9 @@ static inline uint32_t hl_chunk_capacity(const struct hl_chunk *chunk)
 {
 	return (uint32_t)((chunk->size - sizeof *chunk) / chunk->entry_size);
 }
+
+/* A chunk of that many counters, all in use. */
+uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count);
 
 /* A table whose ids have no gaps. */
 struct hl_table {

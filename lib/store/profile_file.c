@@ -36,6 +36,21 @@ bool hl_profile_needs_saving(void)
 	return profile.exists && !hl_storage_is_mapped() && hl_place.kind != HL_PLACE_NONE;
 }
 
+static uint32_t store_settings(void)
+{
+	static char lines[HL_OPTION_COUNT * 56];
+	struct hl_text text = HL_TEXT(lines);
+
+	for (int id = 0; id < HL_OPTION_COUNT; id++) {
+		const struct hl_option *option = &hl_options[id];
+		uint64_t usual;
+		if (option->type != HL_TYPE_PATH && hl_option_parse(option, option->fallback, &usual) &&
+		    hl_settings.values[id] != usual)
+			hl_text_format(&text, "%s=%lu\n", option->key, hl_settings.values[id]);
+	}
+	return hl_strings_add(lines);
+}
+
 static void describe_process(struct hl_profile_header *header)
 {
 	const struct hl_identity *self = &hl_place.self;
@@ -63,6 +78,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->allocator = hl_strings_add(hl_allocator.object->l_name);
 	header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
 	header->argument_count = (uint32_t)hl_program.argument_count;
+	header->settings = store_settings();
 	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "track/blocks.h"
 
 #include "store/chunks.h"
+#include "track/owners.h"
 
 /* Live blocks that the shadow table had no room for. */
 static int64_t untracked_blocks;
@@ -25,8 +26,11 @@ void hl_blocks_attend(struct hl_thread *thread)
 {
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
-	if (thread->countdown < 0)
-		hl_timeline_tick(thread);
+	if (thread->countdown >= 0)
+		return;
+	if (HL_LOAD(thread->was_renamed))
+		hl_owners_follow_name(thread);
+	hl_timeline_tick(thread);
 }
 
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested)
@@ -41,12 +45,12 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block
 	if (!entry || !HL_LOAD(hl_header->losses))
 		hl_note_loss(HL_LOSS_MEMORY);
 	if (!thread) {
-		hl_cells_charge_unrecorded(block.size, requested);
+		hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);
 		hl_count_shared_alloc(block.size);
 		return;
 	}
 	hl_peak_begin_update(thread);
-	hl_cells_charge_unrecorded(block.size, requested);
+	hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);
 	hl_count_alloc(thread, block.size);
 	hl_peak_end_update(thread);
 	hl_blocks_count_down(thread, block.size);
@@ -85,12 +89,12 @@ void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t ent
 	}
 	struct hl_cell *part = hl_cells_remote_part(entry ? entry : hl_cells.unrecorded);
 	if (!thread) {
-		hl_cells_release_remotely(part, size);
+		hl_cells_release_remotely(part, size, 1);
 		hl_count_shared_free(size);
 		return;
 	}
 	hl_peak_begin_update(thread);
-	hl_cells_release_remotely(part, size);
+	hl_cells_release_remotely(part, size, 1);
 	hl_count_free(thread, size);
 	hl_peak_end_update(thread);
 	if (!hl_blocks_count_down(thread, size))

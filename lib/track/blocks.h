@@ -10,6 +10,7 @@
 #include "track/shadow.h"
 #include "track/sizes.h"
 #include "track/timeline.h"
+#include "unwind/capture.h"
 
 struct hl_block {
 	const void *address;
@@ -49,7 +50,7 @@ HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, uint
                                      size_t requested)
 {
 	*entry = id;
-	hl_cell_charge(&hl_cells_group(id)->cells[id % HL_GROUP_SIZE], size, requested);
+	hl_cell_charge(hl_cells_at(id), size, requested);
 	bool is_within_limit = hl_count_alloc(thread, size);
 	hl_peak_end_update(thread);
 	return hl_blocks_count_down(thread, size) && is_within_limit;
@@ -65,39 +66,53 @@ HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, const struct hl_g
 	return hl_blocks_count_down(thread, size);
 }
 
-/* Takes the stack. 0 if it could not be stored. */
-HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook)
+/* Takes the stack, in the usual way unless `is_general`. 0 if it could not be stored. */
+HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook,
+                                     bool is_general)
 {
-	const struct hl_map_table *cells = thread->owner->cell_by_hash.table;
+	const struct hl_map_table *cells = thread->cells;
 	uint64_t mask = cells->mask;
-	struct hl_level *top = hl_stack_capture(&thread->stack, hook);
+	struct hl_level *top = (is_general ? hl_capture : hl_stack_capture)(&thread->stack, hook);
 
 	if (HL_UNLIKELY(!top))
 		return 0;
-	top->cell = (uint32_t)hl_map_table_get(cells, mask, top->hash);
+	top->cell = (uint32_t)hl_map_table_get(cells, mask, hl_cells_key(thread, top));
 	if (HL_UNLIKELY(!top->cell))
-		top->cell = hl_cells_add(thread->owner, &thread->stack);
+		top->cell = hl_cells_add(thread, top);
 	return top->cell;
 }
 
-HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
-                                const struct hl_hook_frame *hook)
+/* NULL for lack of memory. */
+HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_block block)
 {
 	uint32_t *entry = hl_shadow_find(block.key);
 
-	if (HL_UNLIKELY(!entry)) {
-		entry = hl_shadow_make(block.key);
-		hl_regions_note_arena(block.address);
-	}
+	if (HL_LIKELY(entry))
+		return entry;
+	hl_regions_note_arena(block.address);
+	return hl_shadow_make(block.key);
+}
+
+/* All that does not depend on the stack. */
+HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_block block, size_t requested)
+{
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		hl_timeline_before_change(thread);
 		hl_regions_add_block(block.address, block.size);
 	}
-	__builtin_prefetch(entry, 1);
 	thread->last_block = block.address;
 	hl_sizes_count(thread, requested);
+}
 
-	uint32_t id = hl_blocks_cell_of(thread, hook);
+HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+                                const struct hl_hook_frame *hook, bool is_general)
+{
+	uint32_t *entry = hl_blocks_make_entry(block);
+
+	__builtin_prefetch(entry, 1);
+	hl_blocks_note_new(thread, block, requested);
+
+	uint32_t id = hl_blocks_cell_of(thread, hook, is_general);
 	if (HL_UNLIKELY(!id || !entry)) {
 		hl_blocks_charge_unrecorded(thread, block, requested);
 		return;
@@ -120,12 +135,7 @@ HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_block bloc
 		hl_regions_remove_block(block.address, block.size);
 	}
 
-	uint32_t *place = hl_shadow_find(block.key);
-	uint32_t entry = HL_LIKELY(place) ? *place : 0;
-
-	if (HL_UNLIKELY(!entry))
-		return 0;
-	*place = 0;
+	uint32_t entry = hl_shadow_take(block.key);
 	return HL_UNLIKELY(entry & HL_SHADOW_WATCHED) ? hl_blocks_unwatch(block.address, entry) : entry;
 }
 

@@ -1,6 +1,7 @@
 #include "track/cells.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
 #include "store/chunks.h"
 #include "track/tree.h"
 
@@ -14,9 +15,9 @@ static uint32_t next_group = 1;
 
 static struct store {
 	uint32_t group_capacity;
-	struct hl_table remotes;
+	struct hl_table remotes, taggings;
 	struct hl_arena arena;
-	struct hl_cell *unrecorded, *inherited;
+	struct hl_cell *inherited;
 	struct hl_lock epoch_lock;
 } store;
 
@@ -86,12 +87,27 @@ bool hl_cells_reset(void)
 		                     .live_blocks = (uint32_t)hl_header->inherited_blocks };
 	uint32_t inherited_id;
 
-	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell) };
+	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell),
+		                .taggings = HL_TABLE(HL_CHUNK_TAGGINGS, struct hl_tagging) };
 	if (!unrecorded.subject || !inherited.subject || !add_chunk(&shared, NULL))
 		return false;
-	store.unrecorded = add_cell(&shared, unrecorded, &hl_cells.unrecorded);
+	add_cell(&shared, unrecorded, &hl_cells.unrecorded);
 	store.inherited = add_cell(&shared, inherited, &inherited_id);
+	hl_cells.totals = NULL;
+	if (HL_SETTING(STACK_SAMPLING)) {
+		inherited.subject = HL_SUBJECT_TOTALS;
+		hl_cells.totals = add_cell(&shared, inherited, &inherited_id);
+	}
 	return true;
+}
+
+struct hl_cell *hl_cells_add_totals(struct hl_owner *owner)
+{
+	uint32_t id;
+
+	return add_chunk(owner, owner)
+	               ? add_cell(owner, (struct hl_cell){ .subject = HL_SUBJECT_TOTALS }, &id)
+	               : NULL;
 }
 
 uint32_t hl_cells_id_limit(void)
@@ -99,11 +115,23 @@ uint32_t hl_cells_id_limit(void)
 	return next_group * HL_GROUP_SIZE;
 }
 
-uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack)
+/* For the cell that the owner adds next. */
+static bool note_tag(const struct hl_owner *owner, const struct hl_tag *tag)
 {
+	struct hl_tagging tagging = { owner->chunk->first_id + owner->chunk->count, tag->id };
+	uint32_t id;
+
+	return !tag->id || hl_table_add(&store.taggings, &tagging, 1, &id);
+}
+
+uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level)
+{
+	struct hl_owner *owner = thread->owner;
+	bool has_room = hl_map_reserve(&owner->cell_by_hash);
 	uint32_t id = 0;
 
-	if (!hl_map_reserve(&owner->cell_by_hash)) {
+	thread->cells = owner->cell_by_hash.table;
+	if (!has_room) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return 0;
 	}
@@ -111,12 +139,13 @@ uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack)
 		hl_note_loss(HL_LOSS_BUSY);
 		return 0;
 	}
-	uint32_t node = hl_tree_node_of(stack);
-	if (node && (owner->room || add_chunk(owner, owner)))
+	uint32_t node = hl_tree_node_of(&thread->stack, level);
+	if (node && (owner->room || add_chunk(owner, owner)) && note_tag(owner, thread->tag))
 		add_cell(owner, (struct hl_cell){ .subject = node }, &id);
 	hl_unlock(&hl_storage_lock);
 	if (id)
-		hl_map_put(&owner->cell_by_hash, stack->top->hash, id);
+		hl_map_put(&owner->cell_by_hash, hl_cells_key(thread, level), id);
+	thread->cells = owner->cell_by_hash.table;
 	return id;
 }
 
@@ -131,10 +160,8 @@ static void change_atomically(struct hl_cell *cell, int64_t bytes, int32_t block
 	HL_ATOMIC_ADD(cell->live_blocks, (uint32_t)blocks);
 }
 
-void hl_cells_charge_unrecorded(size_t size, size_t requested)
+void hl_cells_charge_shared(struct hl_cell *cell, size_t size, size_t requested)
 {
-	struct hl_cell *cell = store.unrecorded;
-
 	HL_ATOMIC_ADD(cell->allocs, 1);
 	HL_ATOMIC_ADD(cell->allocated_bytes, size);
 	HL_ATOMIC_ADD(cell->requested_bytes, requested);
@@ -177,7 +204,7 @@ struct hl_cell *hl_cells_remote_part(uint32_t id)
 	return &group->cells[id % HL_GROUP_SIZE];
 }
 
-void hl_cells_release_remotely(struct hl_cell *part, size_t size)
+void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t blocks)
 {
-	change_atomically(part, -(int64_t)size, -1);
+	change_atomically(part, -(int64_t)size, -(int32_t)blocks);
 }

@@ -1,4 +1,4 @@
-/* cells.h: the counters of each (thread, stack), which live in the profile.
+/* cells.h: the counters of each (thread, tag, stack), which live in the profile.
  *
  * A cell has an owner, whose thread changes it without atomics. Other threads' frees go to a remote part,
  * atomically, so they never touch the owner's cache line. Ids come in groups, and a directory gives each
@@ -7,12 +7,15 @@
 #define HL_TRACK_CELLS_H
 
 #include "track/peak.h"
+#include "track/tags.h"
 
 enum { HL_GROUP_SIZE = 16 };
 
 /* The cells of one thread, or of threads of one name that ran one after another. */
 struct hl_owner {
-	struct hl_map cell_by_hash;
+	struct hl_map cell_by_hash, tag_by_hash;
+	struct hl_tag root_tag;
+	struct hl_cell *totals; /* only with sampling */
 	struct hl_chunk *chunk; /* that new cells go to */
 	uint32_t room;          /* in it */
 	uint32_t cell_count;
@@ -20,6 +23,7 @@ struct hl_owner {
 	struct hl_thread_entry *entry;
 	struct hl_owner *next_idle;
 	uint64_t name_hash;
+	bool was_left; /* by a thread, whose costs it still has */
 };
 
 struct hl_group {
@@ -31,23 +35,37 @@ struct hl_group {
 
 extern HL_HIDDEN struct hl_cells {
 	struct hl_group *groups;
-	uint32_t unrecorded; /* the shared cell for allocations whose stack could not be stored */
+	uint32_t unrecorded;    /* the shared cell for allocations whose stack could not be stored */
+	struct hl_cell *totals; /* as an owner's, for calls that have none */
 } hl_cells;
 
 /* For a new profile. Ids go on from the parent's, whose blocks are still in the shadow table. */
 bool hl_cells_reset(void);
 
-/* The owner's new cell for the stack's top level, or 0. */
-uint32_t hl_cells_add(struct hl_owner *owner, struct hl_stack *stack);
+/* The key of a level of the thread's stack, in its current tag. */
+HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, const struct hl_level *level)
+{
+	return level->hash ^ (uintptr_t)thread->tag;
+}
 
-/* For any cell, from any thread, even inside an interrupted hook. */
-void hl_cells_charge_unrecorded(size_t size, size_t requested);
+/* The new cell for that key, or 0. */
+uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level);
+/* Needs hl_storage_lock. NULL if there is no room. */
+struct hl_cell *hl_cells_add_totals(struct hl_owner *owner);
+
+/* From any thread, even inside an interrupted hook. The first is for cells that have no owner. */
+void hl_cells_charge_shared(struct hl_cell *cell, size_t size, size_t requested);
 struct hl_cell *hl_cells_remote_part(uint32_t id);
-void hl_cells_release_remotely(struct hl_cell *part, size_t size);
+void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t blocks);
 
 HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 {
 	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
+}
+
+HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
+{
+	return &hl_cells_group(id)->cells[id % HL_GROUP_SIZE];
 }
 
 /* These two need hl_storage_lock. The second adds the remote part to a cell's live figures. */

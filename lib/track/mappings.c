@@ -16,7 +16,7 @@ static struct mappings {
 
 static void note_loss(void)
 {
-	__atomic_fetch_or(&hl_header->flags, HL_FLAG_MAPPINGS_LOST, __ATOMIC_RELAXED);
+	hl_note_flag(HL_FLAG_MAPPINGS_LOST);
 }
 
 /* Holds hl_storage_lock. */
@@ -37,17 +37,17 @@ const struct hl_cell *hl_mappings_cell(uint32_t id)
 	return id <= mappings.table.count ? ((struct hl_cell **)mappings.cells.items)[id - 1] : NULL;
 }
 
-static struct hl_cell *cell_of(struct hl_stack *stack)
+static struct hl_cell *cell_of(struct hl_stack *stack, struct hl_level *level)
 {
-	struct hl_cell *cell = stack ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, stack->top->hash)
+	struct hl_cell *cell = stack ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash)
 	                             : mappings.unrecorded;
 
 	if (cell || !hl_lock(&hl_storage_lock))
 		return cell;
 	if (stack && hl_map_reserve(&mappings.cell_by_hash))
-		cell = add_cell(hl_tree_node_of(stack));
+		cell = add_cell(hl_tree_node_of(stack, level));
 	if (cell)
-		hl_map_put(&mappings.cell_by_hash, stack->top->hash, (uintptr_t)cell);
+		hl_map_put(&mappings.cell_by_hash, level->hash, (uintptr_t)cell);
 	else if (!mappings.unrecorded)
 		mappings.unrecorded = add_cell(hl_tree_marker_node(HL_FRAME_UNRECORDED));
 	hl_unlock(&hl_storage_lock);
@@ -73,9 +73,9 @@ static void on_cut(const struct hl_range *range, size_t bytes, int pieces)
 	change(range->owner, -(int64_t)bytes, pieces);
 }
 
-static void charge(struct hl_range range, size_t requested, struct hl_stack *stack)
+static void charge(struct hl_range range, size_t requested, struct hl_stack *stack, struct hl_level *level)
 {
-	struct hl_cell *cell = range.owner = cell_of(stack);
+	struct hl_cell *cell = range.owner = cell_of(stack, level);
 
 	/* A fixed mapping replaces what was there. */
 	range.stamp = hl_regions_stamp();
@@ -91,7 +91,7 @@ static void charge(struct hl_range range, size_t requested, struct hl_stack *sta
 }
 
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
-                      struct hl_stack *stack)
+                      struct hl_stack *stack, struct hl_level *level)
 {
 	if (!hl_lock(&hl_regions.lock)) {
 		note_loss();
@@ -100,7 +100,7 @@ void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t req
 	if (!hl_ranges_cut(&hl_regions.mappings, removed, on_cut))
 		note_loss();
 	if (added.start < added.end)
-		charge(added, requested, stack);
+		charge(added, requested, stack, level);
 	hl_unlock(&hl_regions.lock);
 }
 

@@ -12,10 +12,10 @@ enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, H
 /* For a new profile. */
 void hl_mappings_reset(void);
 
-/* One call's effect. Either range may be empty; `removed` has the stamp from before the call. `stack` is the
- * caller's, just captured, or NULL. */
+/* One call's effect. Either range may be empty; `removed` has the stamp from before the call. `level` is the
+ * caller's, just captured in `stack`. Both may be NULL. */
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
-                      struct hl_stack *stack);
+                      struct hl_stack *stack, struct hl_level *level);
 
 enum hl_mapping_kind hl_mappings_kind_at(uintptr_t address);
 

@@ -2,25 +2,33 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/settings.h"
+#include "base/tls.h"
 #include "common/sys.h"
 #include "store/chunks.h"
 
+#include <string.h>
 #include <sys/prctl.h>
+
+enum { NAME_SIZE = 16 };
 
 static struct owners {
 	struct hl_table entries;
 	struct hl_map idle_by_name; /* the first of a list */
+	struct hl_map stored_names; /* string ids by hash: some threads take a name for each task */
 	struct hl_arena arena;
 } owners;
 
 void hl_owners_reset(void)
 {
 	owners = (struct owners){ .entries = HL_TABLE(HL_CHUNK_THREADS, struct hl_thread_entry),
-		                  .idle_by_name = HL_MAP_INIT(false) };
+		                  .idle_by_name = HL_MAP_INIT(false),
+		                  .stored_names = HL_MAP_INIT(false) };
 }
 
 static void put_aside(struct hl_owner *owner)
 {
+	owner->was_left = true;
 	owner->next_idle = (struct hl_owner *)hl_map_get(&owners.idle_by_name, owner->name_hash);
 	hl_map_put(&owners.idle_by_name, owner->name_hash, (uintptr_t)owner);
 }
@@ -33,43 +41,114 @@ static struct hl_owner *take_idle(uint64_t name_hash)
 	                                                                                         : NULL;
 }
 
+static uint32_t store_name(const char *name, uint64_t name_hash)
+{
+	uint32_t id = (uint32_t)hl_map_get(&owners.stored_names, name_hash);
+
+	if (!id && (id = hl_strings_add(name)))
+		hl_map_put(&owners.stored_names, name_hash, id);
+	return id;
+}
+
 static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 {
 	struct hl_thread_entry entry = { .start_ns = hl_clock_ns(),
-		                         .name = hl_strings_add(name),
+		                         .name = store_name(name, name_hash),
 		                         .first_tid = tid };
-	struct hl_owner model = { .cell_by_hash = HL_MAP_INIT(false), .name_hash = name_hash };
+	struct hl_owner model = { .cell_by_hash = HL_MAP_INIT(false),
+		                  .tag_by_hash = HL_MAP_INIT(false),
+		                  .name_hash = name_hash };
 
 	if (entry.name)
 		model.entry = hl_table_add(&owners.entries, &entry, 1, &model.thread_id);
 	if (!model.entry)
 		return NULL;
 	struct hl_owner *owner = hl_arena_take(&owners.arena, sizeof *owner);
-	if (owner)
-		*owner = model;
-	else
+	if (!owner) {
 		hl_note_loss(HL_LOSS_MEMORY);
-	return owner;
+		return NULL;
+	}
+	*owner = model;
+	owner->root_tag.parent = &owner->root_tag;
+	return !HL_SETTING(STACK_SAMPLING) || (owner->totals = hl_cells_add_totals(owner)) ? owner : NULL;
 }
 
-bool hl_owners_assign(struct hl_thread *thread)
+/* Holds hl_storage_lock, so that a renaming by another thread comes either before or after. */
+static bool take_owner(struct hl_thread *thread)
 {
-	char name[16] = "";
+	char name[NAME_SIZE] = "";
+	struct hl_owner *owner = thread->owner;
 
 	HL_SYS(SYS_prctl, PR_GET_NAME, name);
 	uint64_t name_hash = hl_hash_string(0, name);
+	if (!owner || owner->name_hash != name_hash)
+		owner = take_idle(name_hash);
+	if (!owner)
+		owner = add_owner(name, name_hash, thread->tid);
+	HL_STORE(thread->was_renamed, false);
+	if (!owner)
+		return false;
+	if (thread->owner && thread->owner != owner)
+		put_aside(thread->owner);
+	thread->owner = owner;
+	thread->owned_tid = thread->tid;
+	thread->handle = pthread_self();
+	thread->cells = owner->cell_by_hash.table;
+	owner->entry->thread_count++;
+	return true;
+}
+
+bool hl_owners_assign(struct hl_thread *thread, const struct hl_tag *open)
+{
 	if (!hl_lock(&hl_storage_lock))
 		return false;
-	if (thread->owner && thread->owner->name_hash != name_hash) {
-		put_aside(thread->owner);
-		thread->owner = NULL;
-	}
-	if (!thread->owner)
-		thread->owner = take_idle(name_hash);
-	if (!thread->owner)
-		thread->owner = add_owner(name, name_hash, thread->tid);
-	if (thread->owner)
-		thread->owner->entry->thread_count++;
+	bool is_taken = take_owner(thread);
 	hl_unlock(&hl_storage_lock);
-	return thread->owner;
+	if (is_taken)
+		hl_tls.unstored_tags += hl_tags_start(thread, open);
+	return is_taken;
+}
+
+void hl_owners_follow_name(struct hl_thread *thread)
+{
+	struct hl_owner *before = thread->owner;
+
+	if (!HL_LOAD(thread->was_renamed) || !hl_lock(&hl_storage_lock))
+		return;
+	if (take_owner(thread))
+		before->entry->thread_count--;
+	hl_unlock(&hl_storage_lock);
+	if (thread->owner != before)
+		hl_tls.unstored_tags += hl_tags_start(thread, thread->tag);
+}
+
+static void rename_thread(struct hl_thread *thread, const char *name)
+{
+	struct hl_owner *owner = thread->owner;
+	uint64_t name_hash = hl_hash_string(0, name);
+	bool is_alone = owner->entry->thread_count == 1 && !owner->was_left;
+	uint32_t id =
+		is_alone && !hl_map_get(&owners.idle_by_name, name_hash) ? store_name(name, name_hash) : 0;
+
+	if (id) {
+		HL_PUBLISH(owner->entry->name, id);
+		owner->name_hash = name_hash;
+	}
+	HL_STORE(thread->was_renamed, owner->name_hash != name_hash);
+}
+
+void hl_owners_rename(pthread_t named, const char *name)
+{
+	char cut[NAME_SIZE] = "";
+
+	memcpy(cut, name, strnlen(name, sizeof cut - 1));
+	if (!hl_lock(&hl_storage_lock))
+		return;
+	/* glibc reuses handles, so an ended thread may have had this one, and its state may be changing
+	 * hands. */
+	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next)
+		if (thread->owner && thread->handle == named && !hl_thread_has_ended(thread) &&
+		    HL_LOAD(thread->tid) == thread->owned_tid)
+			rename_thread(thread, cut);
+	hl_unlock(&hl_storage_lock);
 }

@@ -7,7 +7,13 @@
 
 void hl_owners_reset(void);
 
-/* Sets the calling thread's owner. False if there is no room for it in the profile. */
-bool hl_owners_assign(struct hl_thread *thread);
+/* Sets the calling thread's owner, and opens the tags that lead to `open`, which may be NULL. False if there
+ * is no room for it in the profile. */
+bool hl_owners_assign(struct hl_thread *thread, const struct hl_tag *open);
+
+/* Any thread has been given a name. Its entry takes the name, unless that would misname other threads or undo
+ * the sharing. Then it moves to another owner when it next calls hl_owners_follow_name. */
+void hl_owners_rename(pthread_t named, const char *name);
+void hl_owners_follow_name(struct hl_thread *thread);
 
 #endif

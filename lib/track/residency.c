@@ -145,10 +145,12 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 	uint64_t allocator = draw(&anonymous, census->allocator);
 	parts.in_use_bytes = draw(&allocator, live - HL_MIN(live, census->blocks_size));
 	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? blocks * sizeof(size_t) : 0);
-	parts.kept_bytes = allocator;
+	/* Blocks that were left out cannot be told from free ones. */
+	parts.is_incomplete = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL ? 1 : 0;
+	parts.kept_bytes = parts.is_incomplete ? 0 : allocator;
 	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
 	parts.mapped_bytes += draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
-	parts.other_bytes = anonymous;
+	parts.other_bytes = anonymous + allocator - parts.kept_bytes;
 	return parts;
 }
 
@@ -202,7 +204,7 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 	if (!is_taken)
 		return;
 	struct hl_residency parts = divide(usage, &census, heap);
-	parts.is_incomplete = resident.is_incomplete;
+	parts.is_incomplete |= resident.is_incomplete;
 	store(parts, now_ns);
 	state.latest_heap = heap.live;
 	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;

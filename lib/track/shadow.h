@@ -24,6 +24,9 @@ enum {
 /* An entry is a cell's id, or 0. With this bit, the block is a loader's entry whose end must be noticed. */
 #define HL_SHADOW_WATCHED ((uint32_t)1 << 31)
 
+/* No cell has this id. The block's allocation was not counted. */
+enum { HL_SHADOW_IGNORED = 1 };
+
 extern HL_HIDDEN uint32_t **hl_shadow_roots[HL_SHADOW_ROOTS];
 
 /* `extent` is the least distance to the next block. */
@@ -50,6 +53,17 @@ HL_INLINE uint32_t *hl_shadow_find(uint64_t key)
 	uint32_t *entry = &leaf[key % (1 << HL_SHADOW_LEAF_BITS)];
 	if (!entry)
 		__builtin_unreachable();
+	return entry;
+}
+
+/* Returns the entry, and leaves 0. */
+HL_INLINE uint32_t hl_shadow_take(uint64_t key)
+{
+	uint32_t *place = hl_shadow_find(key);
+	uint32_t entry = HL_LIKELY(place) ? *place : 0;
+
+	if (HL_LIKELY(entry))
+		*place = 0;
 	return entry;
 }
 

@@ -15,17 +15,6 @@ static uint64_t *unread_page(struct hl_thread *thread)
 	return hl_arena_take(&arena, HL_SIZES_PER_PAGE * sizeof(uint64_t));
 }
 
-static uint64_t *stored_page(uint32_t page)
-{
-	struct hl_chunk model = { .type = HL_CHUNK_SIZES,
-		                  .entry_size = sizeof(uint64_t),
-		                  .first_id = page * HL_SIZES_PER_PAGE,
-		                  .count = HL_SIZES_PER_PAGE };
-	struct hl_chunk *chunk = hl_chunk_add(model, HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE);
-
-	return chunk ? hl_chunk_entries(chunk) : NULL;
-}
-
 bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 {
 	uint32_t page = hl_size_bucket(requested) / HL_SIZES_PER_PAGE;
@@ -34,7 +23,10 @@ bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 		hl_note_loss(HL_LOSS_BUSY);
 		return false;
 	}
-	thread->size_counts[page] = HL_SETTING(DISTR_ALLOC_SIZE) ? stored_page(page) : unread_page(thread);
+	thread->size_counts[page] =
+		HL_SETTING(DISTR_ALLOC_SIZE)
+			? hl_counters_add(HL_CHUNK_SIZES, page * HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE)
+			: unread_page(thread);
 	hl_unlock(&hl_storage_lock);
 	return thread->size_counts[page];
 }

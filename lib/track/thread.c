@@ -17,6 +17,7 @@ static struct pool {
 	struct hl_thread *probe_next;
 	struct hl_arena arena;
 	uint32_t stack_depth;
+	int pid;
 } pool;
 
 void hl_threads_reset(uint32_t stack_depth)
@@ -25,12 +26,12 @@ void hl_threads_reset(uint32_t stack_depth)
 
 	hl_shared_thread = (struct hl_thread){ 0 };
 	hl_threads = (struct hl_threads){ .first = &hl_shared_thread, .single_threaded_flag = flag };
-	pool = (struct pool){ .stack_depth = stack_depth };
+	pool = (struct pool){ .stack_depth = stack_depth, .pid = hl_sys_getpid() };
 }
 
-static bool has_ended(const struct hl_thread *thread, int pid)
+bool hl_thread_has_ended(const struct hl_thread *thread)
 {
-	return HL_SYS(SYS_tgkill, pid, thread->tid, 0) == -ESRCH;
+	return HL_SYS(SYS_tgkill, pool.pid, thread->tid, 0) == -ESRCH;
 }
 
 static struct hl_thread *find_ended(void)
@@ -40,12 +41,11 @@ static struct hl_thread *find_ended(void)
 		if (thread->tls == &hl_tls)
 			return thread;
 
-	int pid = hl_threads.count ? hl_sys_getpid() : 0;
 	for (uint32_t i = 0; i < HL_MIN(hl_threads.count, PROBES); i++) {
 		struct hl_thread *thread =
 			pool.probe_next && pool.probe_next->next ? pool.probe_next : hl_threads.first;
 		pool.probe_next = thread->next;
-		if (has_ended(thread, pid))
+		if (hl_thread_has_ended(thread))
 			return thread;
 	}
 	return NULL;

@@ -5,7 +5,10 @@
 
 #include "unwind/stack.h"
 
+#include <pthread.h>
+
 enum { HL_SIZES_PER_PAGE = 64, HL_SIZE_PAGES = HL_SIZE_BUCKETS / HL_SIZES_PER_PAGE + 1 };
+enum { HL_RECENT_TAG_BITS = 6 };
 
 struct hl_thread {
 	/* Only the thread writes these. It may free what others allocated, so `live` can be negative. */
@@ -14,14 +17,19 @@ struct hl_thread {
 	int64_t limit; /* how far `live` may rise before peak.c must know; peak.c sets it, from any thread */
 
 	/* With a profile. */
-	int64_t countdown;      /* to the next look at the clock */
-	const void *last_block; /* freeing it next makes it a temporary */
-	struct hl_owner *owner; /* of the cells that it allocates to */
-	bool is_updating;       /* see peak.h */
+	int64_t countdown;                /* to the next look at the clock */
+	const void *last_block;           /* freeing it next makes it a temporary */
+	struct hl_owner *owner;           /* of the cells that it allocates to */
+	const struct hl_map_table *cells; /* the owner's, as of its last new cell */
+	const struct hl_tag *tag;
+	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
 	int64_t tick_budget, sampled_live;
 	uint64_t tick_ns;
-	uint64_t *size_counts[HL_SIZE_PAGES]; /* sizes.h's */
+	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */
+	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* reallocs.h's */
+	const struct hl_tag *recent_tags[1 << HL_RECENT_TAG_BITS];
+	uint64_t random, last_weight; /* sampling.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;
@@ -29,6 +37,9 @@ struct hl_thread {
 	uint64_t stopped_at_calls;
 	const struct hl_tls *tls;
 	int tid;
+	int owned_tid; /* these three are owners.c's */
+	pthread_t handle;
+	bool was_renamed; /* and its owner could not take the name */
 } HL_CACHE_LINE;
 
 extern HL_HIDDEN struct hl_threads {
@@ -52,6 +63,9 @@ void hl_threads_reset(uint32_t stack_depth);
 
 /* Finds a state for the calling thread: an ended thread's, or a new one. NULL for lack of memory. */
 struct hl_thread *hl_threads_attach(void);
+
+/* Asks the kernel. */
+bool hl_thread_has_ended(const struct hl_thread *thread);
 
 struct hl_counts {
 	int64_t live;

@@ -88,9 +88,9 @@ uint32_t hl_tree_marker_node(enum hl_frame_kind marker)
 	return child_of(0, marker);
 }
 
-uint32_t hl_tree_node_of(struct hl_stack *stack)
+uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top)
 {
-	struct hl_level *level = stack->top;
+	struct hl_level *level = top;
 
 	while (level > stack->levels && !level->node)
 		level--;
@@ -99,7 +99,7 @@ uint32_t hl_tree_node_of(struct hl_stack *stack)
 		if (!level->node)
 			return 0;
 	}
-	for (; level < stack->top; level++) {
+	for (; level < top; level++) {
 		level[1].node = child_of(level->node, level[1].frame);
 		if (!level[1].node)
 			return 0;

@@ -12,6 +12,18 @@ static void fill_in_peak(struct hl_cell *cell, uint64_t peak_epoch)
 	}
 }
 
+static void add_cell(struct hl_cell *sum, const struct hl_cell *cell)
+{
+	sum->allocs += cell->allocs;
+	sum->allocated_bytes += cell->allocated_bytes;
+	sum->requested_bytes += cell->requested_bytes;
+	sum->temporary += cell->temporary;
+	sum->live_bytes += cell->live_bytes;
+	sum->live_blocks += cell->live_blocks;
+	sum->peak_bytes += cell->peak_bytes;
+	sum->peak_blocks += cell->peak_blocks;
+}
+
 static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells, struct hl_table *remotes)
 {
 	struct hl_cell *own = cells->table.entries, *remote = remotes->entries;
@@ -28,14 +40,7 @@ static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells,
 			return hl_chunks_damaged(file, "frees are charged to a cell that does not exist");
 		struct hl_cell *cell = &own[span->index + (remote[i].subject - span->first_id)];
 		fill_in_peak(&remote[i], cells->header.peak_epoch);
-		cell->allocs += remote[i].allocs;
-		cell->allocated_bytes += remote[i].allocated_bytes;
-		cell->requested_bytes += remote[i].requested_bytes;
-		cell->temporary += remote[i].temporary;
-		cell->live_bytes += remote[i].live_bytes;
-		cell->live_blocks += remote[i].live_blocks;
-		cell->peak_bytes += remote[i].peak_bytes;
-		cell->peak_blocks += remote[i].peak_blocks;
+		add_cell(cell, &remote[i]);
 	}
 	return 0;
 }
@@ -93,13 +98,21 @@ bool hl_cell_is_possible(const struct hl_cell *cell)
 static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
 {
 	const struct hl_cell *cell = cells->table.entries;
+	struct hl_cell exact = { 0 };
 
 	cells->total = (struct hl_costs){ 0 };
 	for (size_t i = 0; i < cells->table.count; i++, cell++) {
 		if (!hl_cell_is_possible(cell))
 			return hl_chunks_damaged(file, "a cell has an impossible count");
+		if (hl_cell_is_totals(cells, cell))
+			add_cell(&exact, cell);
 		struct hl_site site = hl_cells_site(cells, i);
 		hl_costs_add(&cells->total, &site.costs);
+	}
+	if (cells->header.flags & HL_FLAG_SAMPLED) {
+		if (!hl_cell_is_possible(&exact))
+			return hl_chunks_damaged(file, "a cell has an impossible count");
+		cells->total = hl_cells_costs_now(cells, &exact);
 	}
 	int64_t live = cells->total.of[HL_COST_LEAKED_BYTES];
 	cells->at_peak = live > 0 && (uint64_t)live > cells->header.peak_bytes;
@@ -136,6 +149,7 @@ int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells)
 	cells->header.peak_bytes = file->header.mapped_peak_bytes;
 	cells->header.peak_epoch = file->header.mapped_epoch;
 	cells->header.losses = 0;
+	cells->header.flags &= ~(uint32_t)HL_FLAG_SAMPLED;
 	cells->at_peak = false;
 	if (result == 0)
 		result = add_remotes(file, cells, &(struct hl_table){ 0 });
@@ -176,6 +190,8 @@ struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
 	struct hl_site site = { cell->subject, hl_cells_costs_now(cells, cell) };
 	int64_t *of = site.costs.of;
 
+	if (hl_cell_is_totals(cells, cell))
+		return (struct hl_site){ 0 };
 	set_held(cells, cells->at_peak ? cell->live_bytes : cell->peak_bytes,
 	         cells->at_peak ? cell->live_blocks : cell->peak_blocks, &of[HL_COST_PEAK_BYTES],
 	         &of[HL_COST_PEAK_BLOCKS]);

@@ -19,6 +19,12 @@ int hl_cells_read(struct hl_chunk_file *file, struct hl_cells *cells);
 /* The same for the cells of mappings, whose header then has their peak in place of the heap's. */
 int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells);
 
+/* Such a cell gives the exact total of a sampled profile, and is a site without costs. */
+static inline bool hl_cell_is_totals(const struct hl_cells *cells, const struct hl_cell *cell)
+{
+	return cell->subject == HL_SUBJECT_TOTALS && cells->header.flags & HL_FLAG_SAMPLED;
+}
+
 bool hl_cell_is_possible(const struct hl_cell *cell);
 /* All but the peak costs, of a cell that is possible. */
 struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl_cell *cell);

@@ -113,6 +113,8 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 		               decoder->file->path, hl_count(HL_CHANGE_LIMIT).text);
 
 	size_t index = span->index + ((uint32_t)decoder->key - span->first_id);
+	if (hl_cell_is_totals(cells, (const struct hl_cell *)cells->table.entries + index))
+		return 0;
 	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[is_mapping][index];
 	struct hl_change change = { { hl_cells_site(cells, index).node, now }, is_mapping };
 	hl_costs_subtract(&change.site.costs, before);

@@ -1,0 +1,83 @@
+/* The tag functions of heapline.h. */
+#define HEAPLINE_BUILDING
+#include "heapline.h"
+
+#include "hooks/call.h"
+#include "store/chunks.h"
+#include "track/tags.h"
+
+#include <string.h>
+
+/* The thread's state, if it may be changed here and now. */
+HL_INLINE struct hl_thread *ready_thread(void)
+{
+	uintptr_t latch = hl_tls.latch;
+
+	if (HL_UNLIKELY(HL_LOAD(hl_current.mode) != HL_MODE_PROFILE || latch & 1 || hl_tls.unstored_tags))
+		return NULL;
+	if (!latch)
+		__builtin_unreachable();
+	return (struct hl_thread *)latch;
+}
+
+static __attribute__((noinline)) void push_in_general(const char *name)
+{
+	struct hl_call call;
+	bool is_stored = false;
+
+	if (HL_LOAD(hl_current.mode) != HL_MODE_COUNT && hl_call_begin(&call, __builtin_dwarf_cfa())) {
+		if (call.mode == HL_MODE_PROFILE && !call.thread)
+			hl_note_flag(HL_FLAG_TAGS_LOST);
+		else if (call.mode == HL_MODE_PROFILE && !hl_tls.unstored_tags)
+			is_stored = hl_tags_push(call.thread, name ? name : "(null)");
+		hl_latch_restore(call.latch);
+	}
+	hl_tls.unstored_tags += !is_stored;
+}
+
+static __attribute__((noinline)) void push_if_named(struct hl_thread *thread, const struct hl_tag *tag,
+                                                    const char *name)
+{
+	if (name && strcmp(tag->name, name) == 0)
+		hl_tags_visit(thread, tag);
+	else
+		push_in_general(name);
+}
+
+HL_EXPORT void heapline_tag_push(const char *name)
+{
+	struct hl_thread *thread = ready_thread();
+	const struct hl_tag *tag = thread ? *hl_tags_cache_slot(thread, name) : NULL;
+
+	if (HL_UNLIKELY(!thread || tag->parent != thread->tag))
+		push_in_general(name);
+	else if (tag->constant == name)
+		hl_tags_visit(thread, tag);
+	else
+		push_if_named(thread, tag, name);
+}
+
+static __attribute__((noinline)) void pop_in_general(void)
+{
+	struct hl_call call;
+
+	if (hl_tls.unstored_tags) {
+		hl_tls.unstored_tags--;
+	} else if (hl_call_begin(&call, __builtin_dwarf_cfa())) {
+		if (call.mode == HL_MODE_PROFILE && call.thread && !hl_tls.unstored_tags)
+			hl_tags_pop(call.thread);
+		else if (hl_tls.unstored_tags) /* a forked child could not open its parent's again */
+			hl_tls.unstored_tags--;
+		hl_latch_restore(call.latch);
+	}
+}
+
+HL_EXPORT void heapline_tag_pop(void)
+{
+	struct hl_thread *thread = ready_thread();
+
+	if (HL_LIKELY(thread))
+		hl_tags_pop(thread);
+	else
+		pop_in_general();
+}

@@ -1,0 +1,106 @@
+#include "track/tags.h"
+
+#include "base/memory.h"
+#include "base/program.h"
+#include "common/text.h"
+#include "store/chunks.h"
+#include "track/cells.h"
+
+#include <string.h>
+
+static struct tags {
+	struct hl_table table;
+	struct hl_arena arena;
+} tags;
+
+void hl_tags_reset(void)
+{
+	tags = (struct tags){ .table = HL_TABLE(HL_CHUNK_TAGS, struct hl_tag_entry) };
+}
+
+/* A library's constants do not count: another may be loaded in its place. */
+static bool is_constant(const char *name)
+{
+	uintptr_t address = (uintptr_t)name - _r_debug.r_map->l_addr;
+
+	for (size_t i = 0; i < hl_program.header_count; i++) {
+		const ElfW(Phdr) *segment = &hl_program.headers[i];
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+			return !(segment->p_flags & PF_W);
+	}
+	return false;
+}
+
+/* Holds hl_storage_lock. */
+static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag *parent, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct hl_tag *tag =
+		tags.table.count < HL_TAG_LIMIT ? hl_arena_take(&tags.arena, sizeof *tag + size) : NULL;
+	struct hl_tag_entry entry = { .parent = parent->id, .thread = owner->thread_id };
+
+	if (!tag || !(entry.name = hl_strings_add(name)))
+		return NULL;
+	*tag = (struct hl_tag){ .parent = parent,
+		                .name = memcpy(tag + 1, name, size),
+		                .depth = parent->depth + 1 };
+	tag->constant = tag->name;
+	tag->entry = hl_table_add(&tags.table, &entry, 1, &tag->id);
+	return tag->entry ? tag : NULL;
+}
+
+static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *parent, const char *name)
+{
+	char cut[HL_TAG_NAME_SIZE];
+
+	if (strnlen(name, sizeof cut) == sizeof cut) {
+		memcpy(cut, name, sizeof cut - sizeof "...");
+		memcpy(cut + sizeof cut - sizeof "...", "...", sizeof "...");
+		name = cut;
+	}
+	uint64_t key = hl_stack_hash(hl_hash_string(0, name), parent->id);
+	struct hl_tag *tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
+	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !hl_map_reserve(&owner->tag_by_hash) ||
+	    !hl_lock(&hl_storage_lock))
+		return tag;
+	tag = add_tag(owner, parent, name);
+	hl_unlock(&hl_storage_lock);
+	if (tag)
+		hl_map_put(&owner->tag_by_hash, key, (uintptr_t)tag);
+	return tag;
+}
+
+bool hl_tags_push(struct hl_thread *thread, const char *name)
+{
+	struct hl_tag *tag = child_named(thread->owner, thread->tag, name);
+
+	if (!tag) {
+		hl_note_flag(HL_FLAG_TAGS_LOST);
+		return false;
+	}
+	if (is_constant(name))
+		tag->constant = name;
+	*hl_tags_cache_slot(thread, name) = tag;
+	hl_tags_visit(thread, tag);
+	return true;
+}
+
+static const struct hl_tag *ancestor_at(const struct hl_tag *tag, uint32_t depth)
+{
+	while (tag->depth > depth)
+		tag = tag->parent;
+	return tag;
+}
+
+uint32_t hl_tags_start(struct hl_thread *thread, const struct hl_tag *open)
+{
+	static const struct hl_tag none;
+
+	for (size_t i = 0; i < sizeof thread->recent_tags / sizeof(struct hl_tag *); i++)
+		thread->recent_tags[i] = &none;
+	hl_tags_move_to(thread, &thread->owner->root_tag);
+	for (uint32_t depth = 1; open && depth <= open->depth; depth++)
+		if (!hl_tags_push(thread, ancestor_at(open, depth)->name))
+			return open->depth - depth + 1;
+	return 0;
+}

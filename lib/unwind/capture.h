@@ -1,0 +1,16 @@
+/* capture.h: takes a stack in the way that the settings ask for. Threads and signals: as in stack.h. */
+#ifndef HL_UNWIND_CAPTURE_H
+#define HL_UNWIND_CAPTURE_H
+
+#include "unwind/stack.h"
+
+/* Whether hl_stack_capture does just the same. */
+bool hl_capture_is_plain(void);
+
+/* The frames that a thread's stack needs room for. */
+uint32_t hl_capture_depth(void);
+
+/* As hl_stack_capture, but the level need not be the top one. */
+struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+#endif
