@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
 	%D%/common/clear.c %D%/common/clear.h \
+	%D%/common/dump.h \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/moment.h \
@@ -59,6 +60,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/blocks.c %D%/track/blocks.h \
 	%D%/track/cells.c %D%/track/cells.h \
 	%D%/track/count.h \
+	%D%/track/depths.c %D%/track/depths.h \
 	%D%/track/mappings.c %D%/track/mappings.h \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
@@ -73,12 +75,15 @@ lib_libcore_la_SOURCES = \
 	%D%/track/thread.c %D%/track/thread.h \
 	%D%/track/timeline.c %D%/track/timeline.h \
 	%D%/track/totals.c %D%/track/totals.h \
+	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
 	%D%/control/exec.c %D%/control/exec.h \
+	%D%/control/filter.c %D%/control/filter.h \
 	%D%/control/finish.c %D%/control/finish.h \
 	%D%/control/install.c %D%/control/install.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
+	%D%/control/outputs.c %D%/control/outputs.h \
 	%D%/control/start.c %D%/control/start.h \
 	%D%/control/target.c %D%/control/target.h
 lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)

@@ -31,6 +31,9 @@ include %D%/unit/report.mk
 include %D%/e2e/report.mk
 include %D%/e2e/names.mk
 include %D%/e2e/input.mk
+include %D%/e2e/dumps.mk
+include %D%/e2e/stacks.mk
+include %D%/e2e/settings.mk
 include %D%/fuzz/local.mk
 
 if HAVE_CHECK

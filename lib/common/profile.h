@@ -97,6 +97,9 @@ enum hl_chunk_type {
 	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
 	HL_CHUNK_REALLOCS =
 		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
+	HL_CHUNK_DUMPS = 18,  /* struct hl_dump_entry; an id is a dump's number */
+	HL_CHUNK_DEPTHS = 19, /* see depth.h, like the next */
+	HL_CHUNK_DEPTH_FRAMES = 20,
 };
 
 struct hl_chunk {

@@ -11,6 +11,7 @@
 #include "store/record_file.h"
 #include "track/timeline.h"
 #include "track/totals.h"
+#include "track/trace.h"
 
 static struct {
 	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
@@ -43,8 +44,10 @@ static void put_away(void)
 
 static void settle(void)
 {
-	if (hl_profile_exists())
+	if (hl_profile_exists()) {
 		hl_timeline_finish();
+		hl_trace_flush();
+	}
 	struct hl_record record = hl_totals_record(true);
 	bool is_kept = hl_is_noteworthy(&record), stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
 

@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "common/sys.h"
 #include "control/messages.h"
+#include "control/outputs.h"
 #include "control/start.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -10,6 +11,7 @@
 #include "track/peak.h"
 #include "track/timeline.h"
 #include "track/totals.h"
+#include "track/trace.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -46,8 +48,10 @@ static void flush_output_first(void)
 static void write_and_say(bool may_flush)
 {
 	hl_peak_recount();
-	if (hl_profile_exists())
+	if (hl_profile_exists()) {
 		hl_timeline_finish();
+		hl_trace_flush();
+	}
 
 	struct hl_record record = hl_totals_record(true);
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
@@ -59,6 +63,7 @@ static void write_and_say(bool may_flush)
 	if (is_stream)
 		record_error = hl_record_file_write(&record);
 	hl_say_summary(&record, record_error, profile_error);
+	hl_outputs_finish();
 }
 
 void hl_finish(bool may_flush)

@@ -9,7 +9,8 @@
 #include "control/start.h"
 #include "store/place.h"
 #include "store/profile_file.h"
-#include "unwind/stack.h"
+#include "track/tree.h"
+#include "unwind/capture.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -155,7 +156,8 @@ void hl_install(void)
 		notice_start_of_exit();
 	}
 	if (mode == HL_MODE_PROFILE) {
-		hl_stack_prepare();
+		hl_capture_prepare();
+		hl_tree_add_loaded_modules();
 		embed_suppressions();
 	}
 	hl_latch_restore(latch);

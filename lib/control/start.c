@@ -7,14 +7,18 @@
 #include "base/settings.h"
 #include "base/tls.h"
 #include "common/sys.h"
+#include "control/filter.h"
 #include "control/messages.h"
+#include "control/outputs.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
+#include "track/depths.h"
 #include "track/mappings.h"
 #include "track/owners.h"
 #include "track/sampling.h"
 #include "track/totals.h"
+#include "track/trace.h"
 #include "track/tree.h"
 
 #include <string.h>
@@ -46,6 +50,8 @@ static bool start_tables(void)
 		return false;
 	hl_mappings_reset();
 	hl_timeline_reset();
+	hl_depths_reset();
+	hl_trace_reset();
 	return true;
 }
 
@@ -92,6 +98,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		struct hl_record record = hl_totals_record(false);
 		hl_record_file_write(&record);
 	}
+	hl_outputs_start();
 	return hl_profile_exists() ? HL_MODE_PROFILE : HL_MODE_COUNT;
 }
 
@@ -104,6 +111,8 @@ static enum hl_mode start_image(void)
 	hl_settings_read(hl_program.environment);
 	hl_place_start_image();
 	hl_messages_start();
+	if (!hl_filter_admits())
+		return HL_MODE_OFF;
 	if (!hl_allocator.usable_size) {
 		hl_say_unknown_allocator();
 		/* The launcher's record would read as a process that was killed with an empty heap. */
@@ -129,7 +138,7 @@ static enum hl_mode start_child(void)
 	hl_storage_abandon();
 	hl_place_start_child();
 	hl_messages_start();
-	return start_recording(inherited);
+	return hl_filter_admits() ? start_recording(inherited) : HL_MODE_OFF;
 }
 
 static bool is_plain(enum hl_mode mode)

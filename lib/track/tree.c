@@ -106,3 +106,7 @@ uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top)
 	}
 	return level->node;
 }
+
+void hl_tree_add_loaded_modules(void)
+{
+}

@@ -11,6 +11,9 @@ void hl_tree_reset(void);
 /* The node of a level of the stack. Leaves the node of each level in it, for the next call. */
 uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top);
 
+/* Lists the binaries that have no frame yet, for their variables. Takes the lock itself. */
+void hl_tree_add_loaded_modules(void);
+
 /* A stack that is only a marker. */
 uint32_t hl_tree_marker_node(enum hl_frame_kind marker);
 

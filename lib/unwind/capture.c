@@ -35,3 +35,8 @@ struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *
 		top--;
 	return top;
 }
+
+void hl_capture_prepare(void)
+{
+	hl_stack_prepare();
+}

@@ -7,6 +7,9 @@
 /* Whether hl_stack_capture does just the same. */
 bool hl_capture_is_plain(void);
 
+/* Loads what capturing needs. Call it once, outside any hook. */
+void hl_capture_prepare(void);
+
 /* The frames that a thread's stack needs room for. */
 uint32_t hl_capture_depth(void);
 
