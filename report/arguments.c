@@ -27,7 +27,7 @@ static struct syntax make_syntax(void)
 	struct syntax syntax = { hl_copy("-:"), hl_alloc(hl_report_option_count + 1, sizeof *syntax.names) };
 
 	for (size_t i = 0, named = 0; i < hl_report_option_count; i++) {
-		const struct hl_option *option = &hl_report_option_table[i];
+		const struct hl_flag *option = &hl_report_option_table[i];
 		if (option->name)
 			syntax.names[named++] = (struct option){ option->name, arguments[option->form], NULL,
 				                                 FIRST_ROW + (int)i };
@@ -37,7 +37,7 @@ static struct syntax make_syntax(void)
 	return syntax;
 }
 
-static const struct hl_option *option_of(int code)
+static const struct hl_flag *option_of(int code)
 {
 	for (size_t i = 0; code && i < hl_report_option_count; i++)
 		if (code == FIRST_ROW + (int)i || code == hl_report_option_table[i].letter)
@@ -63,7 +63,7 @@ static int fail_on_long_name(const char *word, struct hl_error *error)
 
 static int fail_on_option(const char *word, struct hl_error *error)
 {
-	const struct hl_option *option = option_of(optopt);
+	const struct hl_flag *option = option_of(optopt);
 
 	if (option)
 		return HL_FAIL(error, -EINVAL, "--%s %s (see --help)", option->name,
@@ -84,7 +84,7 @@ static bool is_meant_as_boolean(const char *word)
 
 static int take_word(struct hl_command *command, int code, char **argv, struct hl_error *error)
 {
-	const struct hl_option *option = option_of(code);
+	const struct hl_flag *option = option_of(code);
 	const char *value = optarg;
 
 	if (code == INPUT) {
@@ -177,7 +177,7 @@ int hl_command_parse(struct hl_command *command, int argc, char **argv, struct h
 	return check_whole(command, error);
 }
 
-static void print_option(struct hl_page *page, const struct hl_option *option)
+static void print_option(struct hl_page *page, const struct hl_flag *option)
 {
 	if (option->letter)
 		hl_page_put(page, HL_PLAIN, "  -%c, --%s", option->letter, option->name);
@@ -198,7 +198,7 @@ void hl_command_print_help(FILE *out)
 	page.terminal.width = HELP_WIDTH;
 	hl_page_wrap(&page, HL_PLAIN, "Usage: heapline-report [OPTION...] FILE_OR_DIR...");
 	for (size_t i = 0; i < hl_report_option_count; i++) {
-		const struct hl_option *option = &hl_report_option_table[i];
+		const struct hl_flag *option = &hl_report_option_table[i];
 		if (option->name) {
 			print_option(&page, option);
 		} else {

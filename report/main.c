@@ -75,7 +75,7 @@ static int check_exports(const struct hl_command *command, struct hl_report *rep
 	bool has_flames = false;
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
-		const struct hl_option *option = command->exports.items[i].option;
+		const struct hl_flag *option = command->exports.items[i].option;
 		has_flames |= option->write == hl_write_flamegraph;
 		if (option->check)
 			result = option->check(report, error);

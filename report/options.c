@@ -8,12 +8,12 @@
 
 enum { DEFAULT_TOP = 10 };
 
-static void *field_of(struct hl_command *command, const struct hl_option *option)
+static void *field_of(struct hl_command *command, const struct hl_flag *option)
 {
 	return (char *)command + option->field;
 }
 
-static int set_switch(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_switch(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
 	if (hl_parse_bool(value ? value : "1", field_of(command, option)))
@@ -22,7 +22,7 @@ static int set_switch(struct hl_command *command, const struct hl_option *option
 	               option->name, value);
 }
 
-static int set_number(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_number(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
 	const char *at = value;
@@ -35,7 +35,7 @@ static int set_number(struct hl_command *command, const struct hl_option *option
 	return 0;
 }
 
-static int set_highest(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_highest(struct hl_command *command, const struct hl_flag *option, const char *value,
                        struct hl_error *error)
 {
 	(void)value, (void)error;
@@ -43,7 +43,7 @@ static int set_highest(struct hl_command *command, const struct hl_option *optio
 	return 0;
 }
 
-static int add_word(struct hl_command *command, const struct hl_option *option, const char *value,
+static int add_word(struct hl_command *command, const struct hl_flag *option, const char *value,
                     struct hl_error *error)
 {
 	(void)error;
@@ -51,7 +51,7 @@ static int add_word(struct hl_command *command, const struct hl_option *option, 
 	return 0;
 }
 
-static int set_sysroot(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_sysroot(struct hl_command *command, const struct hl_flag *option, const char *value,
                        struct hl_error *error)
 {
 	(void)option, (void)error;
@@ -60,7 +60,7 @@ static int set_sysroot(struct hl_command *command, const struct hl_option *optio
 	return 0;
 }
 
-static int add_debug_dir(struct hl_command *command, const struct hl_option *option, const char *value,
+static int add_debug_dir(struct hl_command *command, const struct hl_flag *option, const char *value,
                          struct hl_error *error)
 {
 	(void)option, (void)error;
@@ -68,14 +68,14 @@ static int add_debug_dir(struct hl_command *command, const struct hl_option *opt
 	return 0;
 }
 
-static int add_rules(struct hl_command *command, const struct hl_option *option, const char *value,
+static int add_rules(struct hl_command *command, const struct hl_flag *option, const char *value,
                      struct hl_error *error)
 {
 	add_word(command, option, value, error);
 	return hl_rules_read(value, &command->options.suppress.patterns, error);
 }
 
-static int add_budget(struct hl_command *command, const struct hl_option *option, const char *value,
+static int add_budget(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
 	struct hl_budget budget = { .cost = (enum hl_cost)option->detail,
@@ -88,7 +88,7 @@ static int add_budget(struct hl_command *command, const struct hl_option *option
 	return result;
 }
 
-static int set_flame_cost(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_flame_cost(struct hl_command *command, const struct hl_flag *option, const char *value,
                           struct hl_error *error)
 {
 	static const char *const names[HL_COST_COUNT] = {
@@ -109,13 +109,13 @@ static int set_flame_cost(struct hl_command *command, const struct hl_option *op
 	               option->name, value);
 }
 
-static int set_moment(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_moment(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
 	return hl_when_parse(value, option->name, &command->options.at, error);
 }
 
-static int set_stretch(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_stretch(struct hl_command *command, const struct hl_flag *option, const char *value,
                        struct hl_error *error)
 {
 	struct hl_when *ends = command->options.between;
@@ -136,7 +136,7 @@ static int set_stretch(struct hl_command *command, const struct hl_option *optio
 	return result;
 }
 
-static int set_interval(struct hl_command *command, const struct hl_option *option, const char *value,
+static int set_interval(struct hl_command *command, const struct hl_flag *option, const char *value,
                         struct hl_error *error)
 {
 	char *in_seconds = hl_format("%ss", value);
@@ -150,7 +150,7 @@ static int set_interval(struct hl_command *command, const struct hl_option *opti
 	               value);
 }
 
-static int add_export(struct hl_command *command, const struct hl_option *option, const char *value,
+static int add_export(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
 	(void)error;
@@ -170,7 +170,7 @@ static int add_export(struct hl_command *command, const struct hl_option *option
 #define EXPORT(id, name, letter, checker, help) \
 	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker) },
 
-const struct hl_option hl_report_option_table[] = {
+const struct hl_flag hl_report_option_table[] = {
 	FLAG("help", 'h', wants_help, "Show this help"),
 	FLAG("version", 'v', wants_version, "Show the version"),
 	{ "file", 'f', HL_VALUE, "FILE", "An input, as if named without -f", add_word, AT(inputs) },

@@ -5,7 +5,7 @@
 #include "report/write/exporters.h"
 
 struct hl_export {
-	const struct hl_option *option;
+	const struct hl_flag *option;
 	const char *path;
 };
 
@@ -24,13 +24,13 @@ enum hl_value_form {
 	HL_BOOLEAN, /* the value may be left out */
 };
 
-struct hl_option {
+struct hl_flag {
 	const char *name;
 	char letter;
 	enum hl_value_form form;
 	const char *placeholder, *help;
 	/* `value` is NULL if there is none. */
-	int (*apply)(struct hl_command *, const struct hl_option *, const char *value, struct hl_error *);
+	int (*apply)(struct hl_command *, const struct hl_flag *, const char *value, struct hl_error *);
 	size_t field; /* its offset in the command */
 	int detail;   /* the lowest number, or the cost of a budget */
 	hl_writer *write;
@@ -38,7 +38,7 @@ struct hl_option {
 };
 
 /* In the order of --help. A row without a name is a heading. */
-extern const struct hl_option hl_report_option_table[];
+extern const struct hl_flag hl_report_option_table[];
 extern const size_t hl_report_option_count;
 
 struct hl_command hl_command_defaults(void);

@@ -79,6 +79,7 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
 		sum->sizes[bucket] = hl_sum(sum->sizes[bucket], details->sizes[bucket]);
 	hl_notes_join(&sum->notes, &details->notes);
+	hl_recorded_join(&sum->settings, &details->settings);
 	add_binaries(sum, details);
 	return add_sites(sum, details, process, stacks);
 }

@@ -5,6 +5,7 @@
 #include "common/profile.h"
 #include "report/model/growth.h"
 #include "report/model/history.h"
+#include "report/model/recorded.h"
 #include "report/util/error.h"
 #include "report/util/set.h"
 
@@ -46,6 +47,7 @@ struct hl_details {
 	int64_t sizes[HL_SIZE_BUCKETS]; /* calls for each bucket of requested sizes */
 	struct hl_notes notes;          /* why names are missing */
 	HL_ARRAY(struct hl_build) builds;
+	struct hl_recorded_settings settings;
 
 	/* The rest is set by the steps of a view. */
 	uint32_t unknown;          /* HL_COST_BIT of each cost that says nothing */

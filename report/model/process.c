@@ -48,6 +48,13 @@ bool hl_process_has_figures(const struct hl_process *process)
 	return !process->never_seen && !hl_process_awaits_snapshot(process);
 }
 
+uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id)
+{
+	static const struct hl_recorded_settings defaults;
+
+	return hl_recorded_value(process->details ? &process->details->settings : &defaults, id);
+}
+
 static int64_t recorded(const struct hl_record *record, enum hl_figure_id figure)
 {
 	const int64_t figures[] = {

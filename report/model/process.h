@@ -73,6 +73,9 @@ static inline bool hl_process_has_profile(const struct hl_process *process)
 	return process->profile.path && !process->bad_profile;
 }
 
+/* What it was recorded with. Only the details tell: without them, this is the default. */
+uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id);
+
 enum hl_figure_id {
 	HL_FIGURE_ALLOCS,
 	HL_FIGURE_FREES,

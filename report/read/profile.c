@@ -252,6 +252,7 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 {
 	const struct hl_profile_header *header = &reader->cells.header;
 
+	hl_recorded_parse(&details->settings, string_at(reader, header->settings));
 	hl_residency_pick(&reader->residency, details->residency);
 	if (header->suppressions)
 		hl_notes_add(&details->suppressions, "%s", string_at(reader, header->suppressions));

@@ -1,0 +1,21 @@
+/* recorded.h: the settings that a process was recorded with. All zero stands for the defaults. */
+#ifndef HL_MODEL_RECORDED_H
+#define HL_MODEL_RECORDED_H
+
+#include "common/options.h"
+
+struct hl_recorded_settings {
+	uint64_t values[HL_OPTION_COUNT];
+	bool is_given[HL_OPTION_COUNT];
+};
+
+/* Reads lines of key=number, and skips all others. */
+void hl_recorded_parse(struct hl_recorded_settings *settings, const char *lines);
+
+/* As the library had it. The value of a text is not recorded. */
+uint64_t hl_recorded_value(const struct hl_recorded_settings *settings, enum hl_option_id id);
+
+/* For a sum of processes: each setting is that of the first one that did not have the default. */
+void hl_recorded_join(struct hl_recorded_settings *sum, const struct hl_recorded_settings *part);
+
+#endif
