@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
 	%D%/common/clear.c %D%/common/clear.h \
+	%D%/common/depth.h \
 	%D%/common/dump.h \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/job.c %D%/common/job.h \
@@ -14,6 +15,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/run.c %D%/common/run.h \
 	%D%/common/sys.c %D%/common/sys.h \
 	%D%/common/text.c %D%/common/text.h \
+	%D%/common/trace.h \
 	%D%/common/units.c %D%/common/units.h
 lib_libcommon_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
