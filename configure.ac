@@ -22,9 +22,11 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [HL_MISSING([pkg-config], [pkg-config], [pkgconf])])
 
 HL_REQUIRE_MODULE([POPT], [popt], [libpopt-dev], [popt-devel])
+HL_REQUIRE_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
 HL_REQUIRE_MODULE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 HL_REQUIRE_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 HL_REQUIRE_MODULE([ZSTD], [libzstd >= 1.4.0], [libzstd-dev], [libzstd-devel])
+HL_REQUIRE_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 
 # Debian keeps the header in a folder of its own, Fedora does not.
 AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [hl_demangle_h=yes; break])

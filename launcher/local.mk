@@ -11,9 +11,9 @@ launcher_liblauncher_la_SOURCES = \
 	%D%/program.c %D%/program.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/target.c %D%/target.h
-launcher_liblauncher_la_CPPFLAGS = $(AM_CPPFLAGS) $(POPT_CFLAGS) \
+launcher_liblauncher_la_CPPFLAGS = $(AM_CPPFLAGS) $(POPT_CFLAGS) $(INIH_CFLAGS) \
 	-DHL_BINDIR='"$(bindir)"' -DHL_LIBDIR='"$(libdir)"'
-launcher_liblauncher_la_LIBADD = lib/libcommon.la $(POPT_LIBS)
+launcher_liblauncher_la_LIBADD = lib/libcommon.la $(POPT_LIBS) $(INIH_LIBS)
 
 bin_PROGRAMS += %D%/heapline
 launcher_heapline_SOURCES = %D%/main.c
@@ -21,7 +21,8 @@ launcher_heapline_LDADD = %D%/liblauncher.la
 
 # The man page's generator runs on the machine that builds, which need not be the one built for.
 MANUAL_C_FILES = $(srcdir)/%D%/manual.c $(srcdir)/%D%/help.c \
-	$(srcdir)/lib/common/options.c $(srcdir)/lib/common/text.c $(srcdir)/lib/common/units.c
+	$(srcdir)/lib/common/options.c $(srcdir)/lib/common/text.c $(srcdir)/lib/common/units.c \
+	$(srcdir)/lib/common/lists.c $(srcdir)/lib/common/sys.c $(srcdir)/lib/common/system_memory.c
 
 man/heapline.1: man/heapline.1.in $(MANUAL_C_FILES) %D%/flags.h lib/common/options.h config.h
 	$(AM_V_GEN)$(MKDIR_P) man %D% && \

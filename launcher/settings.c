@@ -40,6 +40,8 @@ void hl_setting_set(enum hl_option_id id, const char *value)
 	hl_variable_set(option->short_variable ? option->short_variable : option->variable, value);
 	if (option->short_variable)
 		hl_variable_set(option->variable, NULL);
+	if (option->other_variable)
+		hl_variable_set(option->other_variable, NULL);
 }
 
 const char *hl_setting_text(enum hl_option_id id)

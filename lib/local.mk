@@ -6,6 +6,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/dump.h \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/job.c %D%/common/job.h \
+	%D%/common/lists.c %D%/common/lists.h \
 	%D%/common/moment.h \
 	%D%/common/names.c %D%/common/names.h \
 	%D%/common/options.c %D%/common/options.h \
@@ -14,6 +15,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/record.c %D%/common/record.h \
 	%D%/common/run.c %D%/common/run.h \
 	%D%/common/sys.c %D%/common/sys.h \
+	%D%/common/system_memory.c %D%/common/system_memory.h \
 	%D%/common/text.c %D%/common/text.h \
 	%D%/common/trace.h \
 	%D%/common/units.c %D%/common/units.h

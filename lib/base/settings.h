@@ -10,10 +10,16 @@
 extern HL_HIDDEN struct hl_settings {
 	uint64_t values[HL_OPTION_COUNT];
 	const char *bad_variables[HL_OPTION_COUNT]; /* where the default stands in for a bad value */
-	char output_name[PATH_MAX];
+	const char *texts[HL_OPTION_COUNT];         /* as given, or NULL */
 } hl_settings;
 
 #define HL_SETTING(id) (hl_settings.values[HL_OPT_##id])
+#define HL_SETTING_TEXT(id) hl_settings_text(HL_OPT_##id)
+
+static inline const char *hl_settings_text(enum hl_option_id id)
+{
+	return hl_settings.texts[id] ? hl_settings.texts[id] : hl_options[id].fallback;
+}
 
 void hl_settings_read(char *const *environment);
 

@@ -1,12 +1,10 @@
 #include "common/options.h"
 
+#include "common/lists.h"
+#include "common/system_memory.h"
 #include "common/units.h"
 
-#include <limits.h>
 #include <string.h>
-
-/* Leaves room for the names of the files in run.procs. */
-enum { MAX_PATH_LENGTH = PATH_MAX - 256 };
 
 #define AS_ROW(id, key_, type_, fallback_, ...) \
 	[HL_OPT_##id] = { .variable = "HEAPLINE_" #id, \
@@ -16,7 +14,7 @@ enum { MAX_PATH_LENGTH = PATH_MAX - 256 };
 		          .help = __VA_ARGS__ },
 const struct hl_option hl_options[HL_OPTION_COUNT] = { HL_OPTIONS(AS_ROW) };
 
-static bool same_key(const char *a, const char *b)
+bool hl_same_key(const char *a, const char *b)
 {
 	for (;; a++, b++) {
 		a += strspn(a, "-_");
@@ -31,7 +29,8 @@ static bool same_key(const char *a, const char *b)
 const struct hl_option *hl_option_find(const char *key)
 {
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
-		if (same_key(key, hl_options[id].key))
+		if (hl_same_key(key, hl_options[id].key) ||
+		    (hl_options[id].other_key && hl_same_key(key, hl_options[id].other_key)))
 			return &hl_options[id];
 	return NULL;
 }
@@ -50,28 +49,81 @@ static bool parse_choice(const char *choices, const char *string, uint64_t *posi
 	return false;
 }
 
+static bool parse_size(const char *string, uint64_t *bytes)
+{
+	uint64_t share;
+
+	if (!hl_parse_share(string, &share))
+		return hl_parse_size(string, bytes);
+	*bytes = (uint64_t)((__uint128_t)hl_system_memory_limit() * share / HL_WHOLE_SHARE);
+	return true;
+}
+
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value)
 {
+	size_t length = strlen(string);
 	bool on = false;
+	int lowest;
 
-	*value = 0;
+	*value = hl_option_is_text(option) ? length : 0;
+	if (length == 0)
+		return option->type != HL_TYPE_CHOICE && option->min == 0;
+	if (length > (hl_option_is_text(option) ? HL_MAX_TEXT_VALUE : HL_MAX_OTHER_VALUE))
+		return false;
 	switch (option->type) {
 	case HL_TYPE_BOOL:
-		if (*string && !hl_parse_bool(string, &on))
+		if (!hl_parse_bool(string, &on))
 			return false;
 		*value = on;
 		return true;
 	case HL_TYPE_COUNT:
 		return hl_parse_count(string, value) && *value >= option->min && *value <= option->max;
 	case HL_TYPE_SIZE:
-		return !*string || hl_parse_size(string, value);
+		return parse_size(string, value);
+	case HL_TYPE_TIME:
+		return hl_parse_seconds(string, value);
+	case HL_TYPE_SIGNALS:
+		return hl_parse_signals(string, value);
 	case HL_TYPE_CHOICE:
 		return parse_choice(option->choices, string, value);
 	case HL_TYPE_PATH:
-		*value = strlen(string);
-		return *value <= MAX_PATH_LENGTH;
+		return true;
+	case HL_TYPE_GLOB:
+		return !strchr(string, '\n');
+	case HL_TYPE_RANKS:
+		return hl_parse_ranks(string, &lowest);
 	}
 	return false;
+}
+
+bool hl_option_is_unmet(const struct hl_option *option, const char *string)
+{
+	bool on;
+
+	if (!option->is_pending)
+		return option->pending_choice && hl_same_word(string, option->pending_choice);
+	/* To leave off what is off anyway is to ask for nothing. */
+	return strcmp(option->fallback, "false") != 0 || (hl_parse_bool(string, &on) && on);
+}
+
+bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
+{
+	bool found = false;
+
+	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
+		if (!option->is_pending && !option->pending_choice)
+			continue;
+		const char *variable, *string = hl_option_lookup(option, environment, &variable);
+		uint64_t value;
+		if (!string || !hl_option_parse(option, string, &value) ||
+		    !hl_option_is_unmet(option, string))
+			continue;
+		hl_text_format(text, "%s %s", found ? "," : "this version does not act on", option->key);
+		if (option->pending_choice)
+			hl_text_format(text, "=%s", option->pending_choice);
+		found = true;
+	}
+	return found;
 }
 
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option)
@@ -81,16 +133,31 @@ void hl_option_describe_values(struct hl_text *text, const struct hl_option *opt
 		hl_text_add(text, "true or false");
 		break;
 	case HL_TYPE_COUNT:
-		hl_text_format(text, "a number from %lu to %lu", option->min, option->max);
+		if (option->max == INT64_MAX)
+			hl_text_add(text, "a number such as 500 or 2M");
+		else
+			hl_text_format(text, "a number from %lu to %lu", option->min, option->max);
 		break;
 	case HL_TYPE_SIZE:
-		hl_text_add(text, "a size such as 512, 64K or 1.5G");
+		hl_text_add(text, "a size such as 512, 64K, 1.5G or 80%");
+		break;
+	case HL_TYPE_TIME:
+		hl_text_add(text, "seconds, such as 30 or 0.5");
+		break;
+	case HL_TYPE_SIGNALS:
+		hl_text_add(text, "signals that are safe to catch, such as SIGUSR1,SIGUSR2");
 		break;
 	case HL_TYPE_CHOICE:
 		hl_text_format(text, "one of %s", option->choices);
 		break;
 	case HL_TYPE_PATH:
-		hl_text_format(text, "a file name of at most %d bytes", MAX_PATH_LENGTH);
+		hl_text_format(text, "a file name of at most %d bytes", HL_MAX_TEXT_VALUE);
+		break;
+	case HL_TYPE_GLOB:
+		hl_text_add(text, "a name, or a glob such as cc1*");
+		break;
+	case HL_TYPE_RANKS:
+		hl_text_add(text, "ranks such as 1,2-4,6");
 		break;
 	}
 }
@@ -107,8 +174,15 @@ const char *hl_environment_get(char *const *environment, const char *name)
 
 const char *hl_option_lookup(const struct hl_option *option, char *const *environment, const char **variable)
 {
-	bool use_short = option->short_variable && hl_environment_get(environment, option->short_variable);
+	const char *const names[] = { option->short_variable, option->variable, option->other_variable };
 
-	*variable = use_short ? option->short_variable : option->variable;
-	return hl_environment_get(environment, *variable);
+	for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+		const char *string = names[i] ? hl_environment_get(environment, names[i]) : NULL;
+		if (string) {
+			*variable = names[i];
+			return string;
+		}
+	}
+	*variable = option->variable;
+	return NULL;
 }

@@ -5,14 +5,24 @@
 
 #include "common/text.h"
 
-enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE, HL_TYPE_PATH };
+enum hl_option_type {
+	HL_TYPE_BOOL,
+	HL_TYPE_COUNT,
+	HL_TYPE_SIZE,    /* bytes, also when given as a percentage */
+	HL_TYPE_TIME,    /* nanoseconds */
+	HL_TYPE_SIGNALS, /* bit N-1 for signal N */
+	HL_TYPE_CHOICE,  /* the position */
+	/* The value of these is the length of their text. */
+	HL_TYPE_PATH,
+	HL_TYPE_GLOB,
+	HL_TYPE_RANKS,
+};
 
 /* X(id, which gives the variable; key; type; default; help; further fields of struct hl_option) */
 #define HL_OPTIONS(X) \
 	X(OUTPUT_NAME, "output:name", HL_TYPE_PATH, "", \
-	  "The record's file. %p is the pid, %r the rank, %h the host and %e the program. As in MALT, %1 " \
-	  "is " \
-	  "the program, %2 the rank or else the pid, and %3 the extension", \
+	  "The record's file. %p is the pid, %r the rank, %h the host and %e the program. As in MALT, " \
+	  "%1 is the program, %2 the rank or else the pid, and %3 the extension", \
 	  .short_variable = "HEAPLINE_OUTPUT") \
 	X(OUTPUT_SNAPSHOT, "output:snapshot", HL_TYPE_BOOL, "true", \
 	  "Write the record at start and as the peak grows, not only at exit", \
@@ -24,12 +34,15 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	X(OUTPUT_CHILD_THRESHOLD, "output:child-threshold", HL_TYPE_SIZE, "1M", \
 	  "Peak from which a descendant prints a summary line, and an image replaced by exec is kept") \
 	X(OUTPUT_STORAGE, "output:storage", HL_TYPE_CHOICE, "auto", \
-	  "Keep the profile in a mapping of its file, or in memory and write it out now and then. auto " \
-	  "maps " \
-	  "it on local file systems", \
+	  "Keep the profile in a mapping of its file, or in memory and write it out now and then. " \
+	  "auto maps it on local file systems", \
 	  .choices = "auto|mapped|unmapped") \
 	X(OUTPUT_JSON, "output:json", HL_TYPE_BOOL, "false", \
 	  "At exit, have heapline-report write JSON beside the record") \
+	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "Likewise, as Lua", .is_pending = true) \
+	X(OUTPUT_CALLGRIND, "output:callgrind", HL_TYPE_BOOL, "false", "Likewise, for KCachegrind", \
+	  .is_pending = true) \
+	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "Likewise, as a web page", .is_pending = true) \
 	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent that JSON") \
 	X(OUTPUT_STACK_TREE, "output:stack-tree", HL_TYPE_BOOL, "false", \
 	  "In that JSON, hold stacks as a tree of nodes, which is smaller") \
@@ -42,7 +55,7 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
 	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; or not at " \
 	  "all", \
-	  .choices = "backtrace|enter-exit|none") \
+	  .choices = "backtrace|enter-exit|none|python", .pending_choice = "python") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \
 	X(STACK_SKIP, "stack:skip", HL_TYPE_COUNT, "4", \
@@ -65,24 +78,29 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	X(TIME_POINTS, "time:points", HL_TYPE_COUNT, "512", \
 	  "Most points on the timeline, however long the run", .min = 8, .max = 65536) \
 	X(TIME_LINEAR_INDEX, "time:linear-index", HL_TYPE_BOOL, "false", \
-	  "The timeline's axis counts calls, not seconds") \
+	  "The timeline's axis counts calls, not seconds", .other_key = "time:linar-index", \
+	  .other_variable = "HEAPLINE_TIME_LINAR_INDEX") \
 	X(DISTR_ALLOC_SIZE, "distr:alloc-size", HL_TYPE_BOOL, "true", \
 	  "Keep a histogram of requested sizes: exact up to 4 KiB, in fine buckets above") \
 	X(DISTR_REALLOC_JUMP, "distr:realloc-jump", HL_TYPE_BOOL, "true", \
 	  "Keep a histogram of realloc's old and new sizes") \
 	X(TRACE_ENABLED, "trace:enabled", HL_TYPE_BOOL, "false", \
-	  "Also write every event to a file of its own") \
+	  "Also write every event to a file of its own", .other_key = "trace:enable", \
+	  .other_variable = "HEAPLINE_TRACE_ENABLE") \
 	X(INFO_HIDDEN, "info:hidden", HL_TYPE_BOOL, "false", \
-	  "Keep the host, command line, user and folders out of everything written") \
-	X(FILTER_EXE, "filter:exe", HL_TYPE_PATH, "", "Record only programs with this name or glob") \
-	X(FILTER_CHILDS, "filter:childs", HL_TYPE_BOOL, "true", "Record descendants") \
+	  "Keep the host, command line, user and folders out of everything written", \
+	  .other_key = "info:enabled", .other_variable = "HEAPLINE_INFO_ENABLED") \
+	X(FILTER_EXE, "filter:exe", HL_TYPE_GLOB, "", "Record only programs with this name or glob") \
+	X(FILTER_CHILDS, "filter:childs", HL_TYPE_BOOL, "true", "Record descendants", \
+	  .other_key = "filter:children", .other_variable = "HEAPLINE_FILTER_CHILDREN") \
 	X(FILTER_ENABLED, "filter:enabled", HL_TYPE_BOOL, "true", \
 	  "Threads start with recording on. See heapline_enable") \
-	X(FILTER_RANKS, "filter:ranks", HL_TYPE_PATH, "", "Record only these MPI ranks, such as 1,2-4,6") \
-	X(DUMP_ON_SIGNAL, "dump:on-signal", HL_TYPE_PATH, "", "Dump on these signals, by name or number") \
-	X(DUMP_AFTER_SECONDS, "dump:after-seconds", HL_TYPE_PATH, "0", \
+	X(FILTER_RANKS, "filter:ranks", HL_TYPE_RANKS, "", "Record only these MPI ranks") \
+	X(DUMP_ON_SIGNAL, "dump:on-signal", HL_TYPE_SIGNALS, "", \
+	  "Dump on these signals, by name or number. The value help lists them") \
+	X(DUMP_AFTER_SECONDS, "dump:after-seconds", HL_TYPE_TIME, "0", \
 	  "Dump once after this time, even if the program is idle") \
-	X(DUMP_TIME_INTERVAL, "dump:time-interval", HL_TYPE_PATH, "0", \
+	X(DUMP_TIME_INTERVAL, "dump:time-interval", HL_TYPE_TIME, "0", \
 	  "Dump every so many seconds, even if the program is idle") \
 	X(DUMP_ALLOCATION_INTERVAL, "dump:allocation-interval", HL_TYPE_SIZE, "0", \
 	  "Dump when this much was allocated since the last dump") \
@@ -99,10 +117,23 @@ enum hl_option_type { HL_TYPE_BOOL, HL_TYPE_COUNT, HL_TYPE_SIZE, HL_TYPE_CHOICE,
 	  "Dump when the heap in use reaches this") \
 	X(DUMP_ON_THREAD_STACK_USING, "dump:on-thread-stack-using", HL_TYPE_SIZE, "", \
 	  "Dump when one thread's stack reaches this") \
-	X(DUMP_ON_ALLOC_COUNT, "dump:on-alloc-count", HL_TYPE_COUNT, "0", \
+	X(DUMP_ON_ALLOC_COUNT, "dump:on-alloc-count", HL_TYPE_COUNT, "", \
 	  "Dump when this many allocations were made", .max = INT64_MAX) \
 	X(DUMP_WATCH_DOG, "dump:watch-dog", HL_TYPE_BOOL, "false", \
 	  "Check the thresholds from a thread as well, not only during allocations") \
+	X(PYTHON_INSTRU, "python:instru", HL_TYPE_BOOL, "true", \
+	  "Show Python frames when the program is, or embeds, CPython", .is_pending = true) \
+	X(PYTHON_STACK, "python:stack", HL_TYPE_CHOICE, "backtrace", \
+	  "Read the interpreter's frames, which enter-exit also means, or not", \
+	  .choices = "backtrace|enter-exit|none", .is_pending = true) \
+	X(PYTHON_MIX, "python:mix", HL_TYPE_BOOL, "false", "Interleave native and Python frames", \
+	  .is_pending = true) \
+	X(PYTHON_OBJ, "python:obj", HL_TYPE_BOOL, "true", "Count Python's object allocator", \
+	  .is_pending = true) \
+	X(PYTHON_MEM, "python:mem", HL_TYPE_BOOL, "true", "Count Python's mem allocator", \
+	  .is_pending = true) \
+	X(PYTHON_RAW, "python:raw", HL_TYPE_BOOL, "true", "Count Python's raw allocator", \
+	  .is_pending = true) \
 	X(TOOLS_NM, "tools:nm", HL_TYPE_BOOL, "true", \
 	  "Let heapline-report --globals list the largest global and thread-local variables") \
 	X(TOOLS_NM_MAX_SIZE, "tools:nm-max-size", HL_TYPE_SIZE, "50M", "Skip larger binaries for that list") \
@@ -115,7 +146,7 @@ enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };
 
 /* The value of a choice is its position. */
 enum hl_verbosity { HL_SILENT, HL_NORMAL, HL_VERBOSE };
-enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE };
+enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE, HL_STACK_PYTHON };
 enum hl_storage { HL_STORAGE_AUTO, HL_STORAGE_MAPPED, HL_STORAGE_UNMAPPED };
 
 struct hl_option {
@@ -124,18 +155,36 @@ struct hl_option {
 	enum hl_option_type type;
 	const char *fallback;
 	const char *help;
-	const char *short_variable; /* wins over `variable` */
-	const char *choices;        /* separated by | */
-	uint64_t min, max;          /* of a count */
+	const char *short_variable;             /* wins over `variable` */
+	const char *other_key, *other_variable; /* a second spelling; `variable` wins over it */
+	const char *choices;                    /* separated by | */
+	uint64_t min, max;                      /* of a count */
+	/* Checked, but not acted on by this version, which says so. The default stands in. */
+	bool is_pending;
+	const char *pending_choice;
 };
 
 extern const struct hl_option hl_options[HL_OPTION_COUNT];
 
-/* Ignores case, - and _. NULL if there is no such key. */
+/* Both ignore case, - and _. NULL if there is no such key. */
+bool hl_same_key(const char *a, const char *b);
 const struct hl_option *hl_option_find(const char *key);
 
-/* A path's value is its length. An empty boolean or size is 0. */
+static inline bool hl_option_is_text(const struct hl_option *option)
+{
+	return option->type >= HL_TYPE_PATH;
+}
+
+/* The longest good values. A path leaves room for the names of the files in run.procs. */
+enum { HL_MAX_TEXT_VALUE = 4096 - 256, HL_MAX_OTHER_VALUE = 255 };
+
+/* An empty value is 0, where 0 is allowed. */
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value);
+
+/* Whether this good value asks for something that this version does not do. */
+bool hl_option_is_unmet(const struct hl_option *option, const char *string);
+/* Adds a sentence that names all such settings in `environment`. False if there is none. */
+bool hl_options_describe_unmet(struct hl_text *text, char *const *environment);
 
 /* What a good value looks like: "true or false". */
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option);

@@ -33,35 +33,52 @@ bool hl_same_word(const char *a, const char *b)
 	return false;
 }
 
+struct decimal {
+	uint64_t whole, fraction, divisor;
+};
+
+/* Reads "1.5" or ".5", and a blank after it. */
+static bool scan_decimal(const char **cursor, struct decimal *number)
+{
+	*number = (struct decimal){ .divisor = 1 };
+	if (**cursor != '.' && !hl_scan_number(cursor, 10, &number->whole))
+		return false;
+	if (**cursor == '.') {
+		const char *digits = ++*cursor;
+		if (!hl_scan_number(cursor, 10, &number->fraction) || *cursor - digits > 18)
+			return false;
+		for (; digits < *cursor; digits++)
+			number->divisor *= 10;
+	}
+	*cursor += **cursor == ' ';
+	return true;
+}
+
+static bool multiply(struct decimal number, uint64_t scale, uint64_t *value)
+{
+	__uint128_t total =
+		(__uint128_t)number.whole * scale + (__uint128_t)number.fraction * scale / number.divisor;
+
+	*value = (uint64_t)total;
+	return total <= INT64_MAX;
+}
+
 /* Reads "1.5G" and leaves *cursor at whatever follows. */
 static bool scan_scaled(const char **cursor, uint64_t step, uint64_t *value)
 {
 	static const char prefixes[] = "kmgt";
-	const char *at = *cursor;
-	uint64_t whole, fraction = 0, divisor = 1, scale = 1;
+	struct decimal number;
+	uint64_t scale = 1;
 
-	if (!hl_scan_number(&at, 10, &whole))
+	if (!scan_decimal(cursor, &number))
 		return false;
-	if (*at == '.') {
-		const char *digits = ++at;
-		if (!hl_scan_number(&at, 10, &fraction) || at - digits > 18)
-			return false;
-		for (; digits < at; digits++)
-			divisor *= 10;
-	}
-	at += *at == ' ';
-	const char *prefix = *at ? strchr(prefixes, hl_lower(*at)) : NULL;
+	const char *prefix = **cursor ? strchr(prefixes, hl_lower(**cursor)) : NULL;
 	if (prefix) {
-		at++;
+		++*cursor;
 		for (const char *p = prefixes; p <= prefix; p++)
 			scale *= step;
-	} else if (fraction) {
-		return false;
 	}
-	__uint128_t total = (__uint128_t)whole * scale + (__uint128_t)fraction * scale / divisor;
-	*value = (uint64_t)total;
-	*cursor = at;
-	return total <= INT64_MAX;
+	return (prefix || !number.fraction) && multiply(number, scale, value);
 }
 
 bool hl_parse_size(const char *string, uint64_t *bytes)
@@ -73,6 +90,32 @@ bool hl_parse_size(const char *string, uint64_t *bytes)
 bool hl_parse_count(const char *string, uint64_t *count)
 {
 	return scan_scaled(&string, 1000, count) && !*string;
+}
+
+bool hl_parse_seconds(const char *string, uint64_t *nanoseconds)
+{
+	static const struct {
+		char name[4];
+		uint32_t milliseconds;
+	} units[] = { { "", 1000 },   { "s", 1000 },    { "ms", 1 },
+		      { "m", 60000 }, { "min", 60000 }, { "h", 3600000 } };
+	struct decimal number;
+
+	if (!scan_decimal(&string, &number))
+		return false;
+	for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+		if (strcmp(string, units[i].name) == 0)
+			return multiply(number, units[i].milliseconds * 1000000ULL, nanoseconds) &&
+			       (*nanoseconds || !number.fraction);
+	return false;
+}
+
+bool hl_parse_share(const char *string, uint64_t *share)
+{
+	struct decimal number;
+
+	return scan_decimal(&string, &number) && strcmp(string, "%") == 0 &&
+	       multiply(number, HL_WHOLE_SHARE / 100, share) && *share <= HL_WHOLE_SHARE;
 }
 
 bool hl_parse_bool(const char *string, bool *value)

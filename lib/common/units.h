@@ -13,6 +13,11 @@ void hl_text_add_seconds(struct hl_text *text, uint64_t nanoseconds);
 bool hl_parse_size(const char *string, uint64_t *bytes);
 /* "512", "1.5M", in powers of 1000. */
 bool hl_parse_count(const char *string, uint64_t *count);
+/* "5", "0.25", "1.5s", "200ms", "2m", "1h". */
+bool hl_parse_seconds(const char *string, uint64_t *nanoseconds);
+/* "80%", "12.5%", up to 100%. */
+enum { HL_WHOLE_SHARE = 100000000 };
+bool hl_parse_share(const char *string, uint64_t *share);
 /* true/false, yes/no, on/off, 1/0, in any case. */
 bool hl_parse_bool(const char *string, bool *value);
 

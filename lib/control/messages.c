@@ -211,8 +211,8 @@ static void say_lost_record(const struct hl_record *record, int error)
 {
 	struct hl_text text;
 
-	say_failure("cannot write ", hl_place.name_error ? hl_settings.output_name : hl_place.record, error,
-	            "; the record follows");
+	say_failure("cannot write ", hl_place.name_error ? HL_SETTING_TEXT(OUTPUT_NAME) : hl_place.record,
+	            error, "; the record follows");
 	text = hl_text_in(buffer, sizeof buffer);
 	hl_record_format(&text, record);
 	end_line(&text);
@@ -222,7 +222,7 @@ static void say_lost_record(const struct hl_record *record, int error)
 static bool add_all_ranks(struct hl_text *text)
 {
 	static char part[PATH_MAX];
-	const char *pattern = hl_settings.output_name, *rank = strchr(pattern, '%');
+	const char *pattern = HL_SETTING_TEXT(OUTPUT_NAME), *rank = strchr(pattern, '%');
 	struct hl_text before = HL_TEXT(part);
 
 	if (!rank || rank[1] != 'r' || strchr(rank + 1, '%'))

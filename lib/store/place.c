@@ -106,9 +106,9 @@ static bool has_own_name(void)
 	const struct hl_run *run = &hl_place.run;
 	uint64_t expansion_hash;
 
-	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(hl_settings.output_name, '%') ||
-	    hl_run_expand(run, &hl_place.self, hl_settings.output_name, hl_place.record, &expansion_hash) <
-	            0 ||
+	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') ||
+	    hl_run_expand(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), hl_place.record,
+	                  &expansion_hash) < 0 ||
 	    expansion_hash == run->expansion_hash)
 		return false;
 	name_profile(hl_place.profile, hl_place.record);
@@ -158,9 +158,10 @@ void hl_place_start_image(void)
 	struct hl_run *run = &hl_place.run;
 
 	hl_identity_read(&hl_place.self, hl_program.name, environment);
-	hl_place.began_run = !inherited || !hl_run_import(run, inherited, hl_settings.output_name);
+	hl_place.began_run = !inherited || !hl_run_import(run, inherited, HL_SETTING_TEXT(OUTPUT_NAME));
 	if (hl_place.began_run) {
-		hl_place.name_error = hl_run_begin(run, &hl_place.self, hl_settings.output_name, environment);
+		hl_place.name_error =
+			hl_run_begin(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), environment);
 		hl_clear_earlier_run(run, &hl_place.self);
 	}
 	hl_place.is_root = run->root_key == hl_run_process_key(&hl_place.self);

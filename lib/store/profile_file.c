@@ -44,7 +44,7 @@ static uint32_t store_settings(void)
 	for (int id = 0; id < HL_OPTION_COUNT; id++) {
 		const struct hl_option *option = &hl_options[id];
 		uint64_t usual;
-		if (option->type != HL_TYPE_PATH && hl_option_parse(option, option->fallback, &usual) &&
+		if (!hl_option_is_text(option) && hl_option_parse(option, option->fallback, &usual) &&
 		    hl_settings.values[id] != usual)
 			hl_text_format(&text, "%s=%lu\n", option->key, hl_settings.values[id]);
 	}

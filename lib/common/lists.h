@@ -1,0 +1,18 @@
+/* lists.h: lists of signals and of ranks, as people write them. Commas or blanks part the items. */
+#ifndef HL_COMMON_LISTS_H
+#define HL_COMMON_LISTS_H
+
+#include "common/text.h"
+
+/* "SIGUSR1,usr2,15,RTMIN+1". Bit N-1 of the mask stands for signal N. It takes only signals that a handler
+ * can catch without harm. Empty, or 0, is none. */
+bool hl_parse_signals(const char *string, uint64_t *mask);
+
+/* "USR1". NULL for a real-time signal, and for one that hl_parse_signals refuses. */
+const char *hl_signal_name(int number);
+
+/* "1,2-4,6". *lowest is the lowest rank in it, or -1 if it is empty. */
+bool hl_parse_ranks(const char *string, int *lowest);
+bool hl_ranks_include(const char *string, int rank);
+
+#endif
