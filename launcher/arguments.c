@@ -1,11 +1,11 @@
 #include "launcher/arguments.h"
 
+#include "launcher/config_file.h"
 #include "launcher/flags.h"
 #include "launcher/help.h"
 #include "launcher/message.h"
 #include "launcher/settings.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <popt.h>
 #include <stdlib.h>
@@ -50,13 +50,6 @@ static void set_output(const char *name)
 	hl_setting_set(HL_OPT_OUTPUT_NAME, name);
 }
 
-__attribute__((noreturn)) static void exit_after_printing(void)
-{
-	if (fflush(stdout) != 0 || ferror(stdout))
-		hl_die(HL_EXIT_FAILED, "cannot write to stdout: %s", strerror(errno));
-	exit(0);
-}
-
 static void apply(struct hl_request *request, enum hl_flag_id flag, const char *value)
 {
 	switch (flag) {
@@ -71,29 +64,39 @@ static void apply(struct hl_request *request, enum hl_flag_id flag, const char *
 	case HL_ARG_QUIET:
 		hl_setting_set(HL_OPT_OUTPUT_VERBOSITY, "silent");
 		break;
+	case HL_ARG_STACK:
+		hl_setting_set(HL_OPT_STACK_MODE, value);
+		break;
+	case HL_ARG_CONFIG:
+		hl_config_load(value);
+		break;
+	case HL_ARG_PRINT_CONFIG:
+		request->prints_config = true;
+		break;
 	case HL_ARG_OPTION:
 		hl_settings_assign(value);
 		break;
 	case HL_ARG_HELP:
 		hl_help_print(stdout);
-		exit_after_printing();
+		hl_exit_after_printing();
 	case HL_ARG_VERSION:
 		puts(PACKAGE_STRING);
-		exit_after_printing();
+		hl_exit_after_printing();
 	case HL_ARG_COUNT:
 		break;
 	}
 }
 
-/* Returns how many words are left for the command. */
-static int read_flags(struct hl_request *request, poptContext context)
+/* Applies either the files of -c or all other flags. Returns how many words are left for the command. */
+static int read_flags(struct hl_request *request, poptContext context, bool takes_files)
 {
 	int result, left = 0;
 
 	while ((result = poptGetNextOpt(context)) > 0) {
 		char *value = poptGetOptArg(context);
 
-		apply(request, result - 1, value ? unmask(value) : "");
+		if ((result - 1 == HL_ARG_CONFIG) == takes_files)
+			apply(request, result - 1, value ? unmask(value) : "");
 		free(value);
 	}
 	if (result != -1)
@@ -120,13 +123,15 @@ struct hl_request hl_arguments_read(int argc, char **argv)
 		masked[i] = mask(argv[i]);
 	poptContext context = hl_allocated(poptGetContext("heapline", argc, (const char **)masked, table,
 	                                                  POPT_CONTEXT_POSIXMEHARDER | POPT_CONTEXT_NO_EXEC));
-	int left = read_flags(&request, context);
+	read_flags(&request, context, true);
+	poptResetContext(context);
+	int left = read_flags(&request, context, false);
 	poptFreeContext(context);
 	for (int i = 0; i < argc; i++)
 		free(masked[i]);
 	free(masked);
 
-	if (left == 0)
+	if (left == 0 && !request.prints_config)
 		hl_die(HL_EXIT_FAILED,
 		       "no program to run; usage: heapline [OPTION...] [--] PROGRAM [ARG...]");
 	request.command = argv + argc - left;

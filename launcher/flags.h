@@ -10,7 +10,10 @@ enum hl_flag_id {
 	HL_ARG_OUTPUT,
 	HL_ARG_SUMMARY_ONLY,
 	HL_ARG_QUIET,
+	HL_ARG_STACK,
+	HL_ARG_CONFIG,
 	HL_ARG_OPTION,
+	HL_ARG_PRINT_CONFIG,
 	HL_ARG_HELP,
 	HL_ARG_VERSION,
 	HL_ARG_COUNT
@@ -30,8 +33,14 @@ static const struct hl_flag hl_flags[HL_ARG_COUNT] = {
 	[HL_ARG_SUMMARY_ONLY] = { "summary-only", 0, NULL,
 	                          "Counters only: no stacks, no profile, and no file unless -o is given" },
 	[HL_ARG_QUIET] = { "quiet", 'q', NULL, "No summary line and no warnings" },
+	[HL_ARG_STACK] = { "stack", 's', "MODE", "Short for -O stack:mode=MODE" },
+	[HL_ARG_CONFIG] = { "config", 'c', "FILE",
+	                    "Read settings from an INI file. They override the variables, and the other "
+	                    "flags override them" },
 	[HL_ARG_OPTION] = { "option", 'O', "GROUP:KEY=VALUE",
 	                    "Change a setting. Repeat the flag, or separate several with ';'" },
+	[HL_ARG_PRINT_CONFIG] = { "print-config", 0, NULL,
+	                          "Print the settings in force as an INI file for -c, and run nothing" },
 	[HL_ARG_HELP] = { "help", 'h', NULL, "Print the flags and settings" },
 	[HL_ARG_VERSION] = { "version", 0, NULL, "Print the version" },
 };

@@ -1,7 +1,9 @@
 #include "launcher/help.h"
 
+#include "common/lists.h"
 #include "launcher/flags.h"
 
+#include <signal.h>
 #include <string.h>
 
 enum { WIDTH = 79, INDENT = 8 };
@@ -43,15 +45,25 @@ static void print_flag(FILE *out, const struct hl_flag *flag)
 
 static void print_option(FILE *out, const struct hl_option *option)
 {
-	char facts[256];
-	struct hl_text text = HL_TEXT(facts);
+	char help[512], facts[256];
+	struct hl_text help_text = HL_TEXT(help), text = HL_TEXT(facts);
 
+	hl_option_describe(&help_text, option);
 	hl_text_add(&text, "(");
 	hl_help_add_facts(&text, option);
 	hl_text_add(&text, ")");
 	fprintf(out, "  %s\n", option->key);
-	print_wrapped(out, option->help);
+	print_wrapped(out, help);
 	print_wrapped(out, facts);
+}
+
+void hl_help_print_signals(FILE *out)
+{
+	fputs("dump:on-signal takes these signals, by name or number:\n", out);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (hl_signal_name(number))
+			fprintf(out, "%4d SIG%s\n", number, hl_signal_name(number));
+	fprintf(out, "%4d SIGRTMIN, then SIGRTMIN+1 and so on, up to\n%4d SIGRTMAX\n", SIGRTMIN, SIGRTMAX);
 }
 
 void hl_help_print(FILE *out)
@@ -61,7 +73,7 @@ void hl_help_print(FILE *out)
 	      out);
 	for (int id = 0; id < HL_ARG_COUNT; id++)
 		print_flag(out, &hl_flags[id]);
-	fputs("\nSettings for -O:\n", out);
+	fputs("\nSettings for -O and -c:\n", out);
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		print_option(out, &hl_options[id]);
 	fputs("\nThe exit status is the program's; or 125 if heapline itself failed, 126 if the\n"

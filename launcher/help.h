@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 void hl_help_print(FILE *out);
+void hl_help_print_signals(FILE *out);
 
 /* "true or false; default true; variable HEAPLINE_SNAPSHOT". The man page has this too. */
 void hl_help_add_facts(struct hl_text *text, const struct hl_option *option);

@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += %D%/liblauncher.la
 launcher_liblauncher_la_SOURCES = \
 	%D%/arguments.c %D%/arguments.h \
 	%D%/binary.c %D%/binary.h \
+	%D%/config_file.c %D%/config_file.h \
 	%D%/flags.h \
 	%D%/help.c %D%/help.h \
 	%D%/library.c %D%/library.h \

@@ -1,5 +1,6 @@
 /* heapline: prepares the environment and the record, and then becomes the program. */
 #include "launcher/arguments.h"
+#include "launcher/config_file.h"
 #include "launcher/library.h"
 #include "launcher/message.h"
 #include "launcher/output.h"
@@ -35,6 +36,10 @@ int main(int argc, char **argv)
 	if (!request.summary_only && !hl_setting_text(HL_OPT_STACK_ENABLED))
 		hl_setting_set(HL_OPT_STACK_ENABLED, "true");
 	hl_settings_check();
+	if (request.prints_config) {
+		hl_config_print(stdout);
+		hl_exit_after_printing();
+	}
 
 	/* Whatever can fail comes before the earlier run is removed. */
 	find_program(request.command[0], program, &target);
@@ -42,6 +47,7 @@ int main(int argc, char **argv)
 	hl_preload_set(target.rejects_library ? NULL : library);
 	hl_output_begin(&request, program, !target.rejects_library);
 
+	hl_settings_warn_of_unmet();
 	if (target.obstacle && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT)
 		hl_say("warning: %s %s, so %s", target.path, target.obstacle,
 		       target.rejects_library ? "it runs without heapline" : "its heap cannot be seen");

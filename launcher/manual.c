@@ -39,15 +39,16 @@ static void print_flag(const struct hl_flag *flag)
 
 static void print_option(const struct hl_option *option)
 {
-	char facts[256];
-	struct hl_text text = HL_TEXT(facts);
+	char help[512], facts[256];
+	struct hl_text help_text = HL_TEXT(help), text = HL_TEXT(facts);
 
+	hl_option_describe(&help_text, option);
 	hl_text_add(&text, "Takes ");
 	hl_help_add_facts(&text, option);
 	printf(".TP\n.B ");
 	print_roff(option->key);
 	putchar('\n');
-	print_roff(option->help);
+	print_roff(help);
 	puts(".");
 	print_roff(facts);
 	puts(".");

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MAX_MESSAGE = 2 * PATH_MAX };
@@ -45,6 +46,13 @@ void hl_die(int status, const char *format, ...)
 	say(format, arguments);
 	va_end(arguments);
 	exit(status);
+}
+
+void hl_exit_after_printing(void)
+{
+	if (fflush(stdout) != 0 || ferror(stdout))
+		hl_die(HL_EXIT_FAILED, "cannot write to stdout: %s", strerror(errno));
+	exit(0);
 }
 
 void *hl_allocated(void *pointer)

@@ -9,6 +9,9 @@ enum { HL_EXIT_FAILED = 125, HL_EXIT_CANNOT_RUN = 126, HL_EXIT_NOT_FOUND = 127 }
 __attribute__((format(printf, 1, 2))) void hl_say(const char *format, ...);
 __attribute__((format(printf, 2, 3), noreturn)) void hl_die(int status, const char *format, ...);
 
+/* Ends the launcher once it has printed what was asked for. */
+__attribute__((noreturn)) void hl_exit_after_printing(void);
+
 /* Returns `pointer`, or exits if it is NULL for lack of memory. */
 __attribute__((returns_nonnull)) void *hl_allocated(void *pointer);
 /* asprintf that exits for lack of memory. The caller frees the result. */

@@ -1,6 +1,8 @@
 #include "launcher/settings.h"
 
+#include "common/job.h"
 #include "common/units.h"
+#include "launcher/help.h"
 #include "launcher/message.h"
 
 #include <errno.h>
@@ -19,29 +21,39 @@ void hl_variable_set(const char *name, const char *value)
 		hl_die(HL_EXIT_FAILED, "cannot set %s: %s", name, strerror(errno));
 }
 
-static uint64_t parse_or_refuse(const struct hl_option *option, const char *source, const char *string)
+static uint64_t parse_or_refuse(const struct hl_option *option, const char *place, const char *name,
+                                const char *string)
 {
 	char expected[128];
 	struct hl_text text = HL_TEXT(expected);
+	bool is_signals = option->type == HL_TYPE_SIGNALS;
 	uint64_t value;
 
 	if (hl_option_parse(option, string, &value))
 		return value;
+	if (is_signals && (hl_same_word(string, "help") || hl_same_word(string, "avail"))) {
+		hl_help_print_signals(stdout);
+		hl_exit_after_printing();
+	}
 	hl_option_describe_values(&text, option);
-	hl_die(HL_EXIT_FAILED, "%s must be %s, not '%s'", source, expected, string);
+	hl_die(HL_EXIT_FAILED, "%s%s must be %s, not '%s'%s", place, name, expected, string,
+	       is_signals ? "; the value help lists them" : "");
 }
 
-void hl_setting_set(enum hl_option_id id, const char *value)
+void hl_setting_set_from(const char *place, const struct hl_option *option, const char *value)
 {
-	const struct hl_option *option = &hl_options[id];
-
 	if (value)
-		parse_or_refuse(option, option->key, value);
+		parse_or_refuse(option, place, option->key, value);
 	hl_variable_set(option->short_variable ? option->short_variable : option->variable, value);
 	if (option->short_variable)
 		hl_variable_set(option->variable, NULL);
 	if (option->other_variable)
 		hl_variable_set(option->other_variable, NULL);
+}
+
+void hl_setting_set(enum hl_option_id id, const char *value)
+{
+	hl_setting_set_from("", &hl_options[id], value);
 }
 
 const char *hl_setting_text(enum hl_option_id id)
@@ -56,13 +68,25 @@ uint64_t hl_setting_value(enum hl_option_id id)
 	const char *variable;
 	const char *string = hl_option_lookup(&hl_options[id], environ, &variable);
 
-	return parse_or_refuse(&hl_options[id], variable, string ? string : hl_options[id].fallback);
+	return parse_or_refuse(&hl_options[id], "", variable, string ? string : hl_options[id].fallback);
 }
 
 void hl_settings_check(void)
 {
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		hl_setting_value(id);
+}
+
+void hl_settings_warn_of_unmet(void)
+{
+	char sentence[512];
+	struct hl_text text = HL_TEXT(sentence);
+	struct hl_job job;
+
+	hl_job_read(&job, environ);
+	if (job.rank <= 0 && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT &&
+	    hl_options_describe_unmet(&text, environ))
+		hl_say("%s", sentence);
 }
 
 /* Levenshtein's, of the first MAX_KEY letters. */
@@ -100,6 +124,29 @@ const struct hl_option *hl_setting_nearest(const char *key)
 	return nearest;
 }
 
+const struct hl_option *hl_setting_find(const char *place, const char *key)
+{
+	const struct hl_option *option = hl_option_find(key);
+
+	if (!option)
+		hl_die(HL_EXIT_FAILED, "%sthere is no setting '%s'; the nearest is %s", place, key,
+		       hl_setting_nearest(key)->key);
+	return option;
+}
+
+bool hl_is_group(const char *word)
+{
+	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
+		char group[MAX_KEY];
+		struct hl_text text = HL_TEXT(group);
+
+		hl_text_add_bytes(&text, option->key, strcspn(option->key, ":"));
+		if (hl_same_key(word, group))
+			return true;
+	}
+	return false;
+}
+
 bool hl_is_assignment(const char *word)
 {
 	size_t group = strspn(word, KEY_LETTERS);
@@ -122,14 +169,11 @@ static void assign(char *assignment)
 {
 	char *value = assignment;
 	const char *key = trim(strsep(&value, "="));
-	const struct hl_option *option = hl_option_find(key);
+	const struct hl_option *option = hl_setting_find("", key);
 
-	if (!option)
-		hl_die(HL_EXIT_FAILED, "there is no setting '%s'; the nearest is %s", key,
-		       hl_setting_nearest(key)->key);
 	if (!value)
 		hl_die(HL_EXIT_FAILED, "%s needs a value: -O %s=VALUE", option->key, option->key);
-	hl_setting_set((enum hl_option_id)(option - hl_options), trim(value));
+	hl_setting_set_from("", option, trim(value));
 }
 
 void hl_settings_assign(const char *list)

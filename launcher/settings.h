@@ -10,10 +10,15 @@ void hl_variable_set(const char *name, const char *value);
 
 /* A value of NULL brings back the default. */
 void hl_setting_set(enum hl_option_id id, const char *value);
+/* `place` starts the message of a refusal: "" or "FILE:LINE: ". */
+void hl_setting_set_from(const char *place, const struct hl_option *option, const char *value);
+const struct hl_option *hl_setting_find(const char *place, const char *key);
 /* Takes "GROUP:KEY=VALUE;GROUP:KEY=VALUE...". */
 void hl_settings_assign(const char *list);
 /* Refuses a variable with a bad value. */
 void hl_settings_check(void);
+/* Names the settings that this version does not act on, in one line for a whole job. */
+void hl_settings_warn_of_unmet(void);
 
 /* NULL if it is not set. Valid until it is set again. */
 const char *hl_setting_text(enum hl_option_id id);
@@ -21,6 +26,7 @@ uint64_t hl_setting_value(enum hl_option_id id);
 
 /* The option that a mistyped key most likely means. */
 const struct hl_option *hl_setting_nearest(const char *key);
+bool hl_is_group(const char *word);
 /* Whether `word` has the form GROUP:KEY=..., with a known key or not. */
 bool hl_is_assignment(const char *word);
 

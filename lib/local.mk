@@ -14,6 +14,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/profile.h \
 	%D%/common/record.c %D%/common/record.h \
 	%D%/common/run.c %D%/common/run.h \
+	%D%/common/settings_text.c %D%/common/settings_text.h \
 	%D%/common/sys.c %D%/common/sys.h \
 	%D%/common/system_memory.c %D%/common/system_memory.h \
 	%D%/common/text.c %D%/common/text.h \

@@ -17,8 +17,8 @@ const struct hl_option hl_options[HL_OPTION_COUNT] = { HL_OPTIONS(AS_ROW) };
 bool hl_same_key(const char *a, const char *b)
 {
 	for (;; a++, b++) {
-		a += strspn(a, "-_");
-		b += strspn(b, "-_");
+		a += strspn(a, "-_ ");
+		b += strspn(b, "-_ ");
 		if (hl_lower(*a) != hl_lower(*b))
 			return false;
 		if (!*a)
@@ -124,6 +124,16 @@ bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
 		found = true;
 	}
 	return found;
+}
+
+void hl_option_describe(struct hl_text *text, const struct hl_option *option)
+{
+	hl_text_add(text, option->help);
+	if (option->other_key)
+		hl_text_format(text, ". Also spelled %s", option->other_key);
+	if (option->is_pending || option->pending_choice)
+		hl_text_format(text, ". This version does not act on %s",
+		               option->is_pending ? "it" : option->pending_choice);
 }
 
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option)

@@ -39,17 +39,19 @@ enum hl_option_type {
 	  .choices = "auto|mapped|unmapped") \
 	X(OUTPUT_JSON, "output:json", HL_TYPE_BOOL, "false", \
 	  "At exit, have heapline-report write JSON beside the record") \
-	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "Likewise, as Lua", .is_pending = true) \
-	X(OUTPUT_CALLGRIND, "output:callgrind", HL_TYPE_BOOL, "false", "Likewise, for KCachegrind", \
+	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "At exit, write Lua beside the record", \
 	  .is_pending = true) \
-	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "Likewise, as a web page", .is_pending = true) \
-	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent that JSON") \
+	X(OUTPUT_CALLGRIND, "output:callgrind", HL_TYPE_BOOL, "false", \
+	  "At exit, write a file for KCachegrind beside the record", .is_pending = true) \
+	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "At exit, write a web page beside the record", \
+	  .is_pending = true) \
+	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent the JSON") \
 	X(OUTPUT_STACK_TREE, "output:stack-tree", HL_TYPE_BOOL, "false", \
-	  "In that JSON, hold stacks as a tree of nodes, which is smaller") \
+	  "In the JSON, hold stacks as a tree of nodes, which is smaller") \
 	X(OUTPUT_LOOP_SUPPRESS, "output:loop-suppress", HL_TYPE_BOOL, "false", \
 	  "In reports, fold recursion, direct or in cycles, into one turn") \
 	X(OUTPUT_CONFIG, "output:config", HL_TYPE_BOOL, "false", \
-	  "Write the settings beside the record, as INI") \
+	  "At exit, write the settings beside the record, as INI") \
 	X(STACK_ENABLED, "stack:enabled", HL_TYPE_BOOL, "false", \
 	  "Record stacks and write the profile. The launcher turns this on") \
 	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
@@ -64,7 +66,7 @@ enum hl_option_type {
 	  .max = 1024) \
 	X(STACK_LIBUNWIND, "stack:libunwind", HL_TYPE_BOOL, "false", "Unwind with the system's libunwind") \
 	X(STACK_RESOLVE, "stack:resolve", HL_TYPE_BOOL, "false", \
-	  "At exit, run heapline-report so that names outlive the binaries") \
+	  "At exit, have heapline-report write a pack, so that names outlive the binaries") \
 	X(STACK_SAMPLING, "stack:sampling", HL_TYPE_BOOL, "false", \
 	  "Take the stacks of random allocations only, and scale them to estimates. Totals stay exact") \
 	X(STACK_SAMPLING_BW, "stack:sampling-bw", HL_TYPE_SIZE, "4093", \
@@ -166,7 +168,7 @@ struct hl_option {
 
 extern const struct hl_option hl_options[HL_OPTION_COUNT];
 
-/* Both ignore case, - and _. NULL if there is no such key. */
+/* Both ignore case, blanks, - and _. NULL if there is no such key. */
 bool hl_same_key(const char *a, const char *b);
 const struct hl_option *hl_option_find(const char *key);
 
@@ -186,6 +188,8 @@ bool hl_option_is_unmet(const struct hl_option *option, const char *string);
 /* Adds a sentence that names all such settings in `environment`. False if there is none. */
 bool hl_options_describe_unmet(struct hl_text *text, char *const *environment);
 
+/* The help, and whether this version acts on it. No full stop follows. */
+void hl_option_describe(struct hl_text *text, const struct hl_option *option);
 /* What a good value looks like: "true or false". */
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option);
 
