@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/lib -I$(srcdir)
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/lib -I$(srcdir) \
+	-DHL_BINDIR='"$(bindir)"' -DHL_LIBDIR='"$(libdir)"'
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
 # Each folder's local.mk adds to these.

@@ -1,5 +1,6 @@
 #include "launcher/library.h"
 
+#include "common/names.h"
 #include "common/sys.h"
 #include "launcher/message.h"
 
@@ -10,30 +11,6 @@
 
 /* The loader splits LD_PRELOAD at the first two and expands $LIB, and nothing quotes them. */
 #define UNSAFE_IN_PRELOAD " :$"
-
-/* Moves *path to its next component, and returns that one's length. */
-static size_t next_component(const char **path)
-{
-	*path += strspn(*path, "/");
-	return strcspn(*path, "/");
-}
-
-void hl_add_relative_path(struct hl_text *text, const char *from, const char *to)
-{
-	size_t length;
-
-	while ((length = next_component(&from)) && length == next_component(&to) &&
-	       memcmp(from, to, length) == 0) {
-		from += length;
-		to += length;
-	}
-	for (; (length = next_component(&from)); from += length)
-		hl_text_add(text, "../");
-	for (; (length = next_component(&to)); to += length) {
-		hl_text_add_bytes(text, to, length);
-		hl_text_add(text, "/");
-	}
-}
 
 static bool is_in(const char *folder, const char *way, char path[PATH_MAX])
 {

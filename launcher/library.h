@@ -3,16 +3,11 @@
 #ifndef HL_LAUNCHER_LIBRARY_H
 #define HL_LAUNCHER_LIBRARY_H
 
-#include "common/text.h"
-
 #include <limits.h>
 
 #define HL_LIBRARY_NAME "libheapline.so"
 
 /* Gives an absolute path that LD_PRELOAD can hold, or ends the launcher with a message. */
 void hl_library_find(char path[PATH_MAX]);
-
-/* Adds the way from one absolute folder to another, with a slash after each step: "../lib/". */
-void hl_add_relative_path(struct hl_text *text, const char *from, const char *to);
 
 #endif

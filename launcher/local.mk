@@ -12,8 +12,7 @@ launcher_liblauncher_la_SOURCES = \
 	%D%/program.c %D%/program.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/target.c %D%/target.h
-launcher_liblauncher_la_CPPFLAGS = $(AM_CPPFLAGS) $(POPT_CFLAGS) $(INIH_CFLAGS) \
-	-DHL_BINDIR='"$(bindir)"' -DHL_LIBDIR='"$(libdir)"'
+launcher_liblauncher_la_CPPFLAGS = $(AM_CPPFLAGS) $(POPT_CFLAGS) $(INIH_CFLAGS)
 launcher_liblauncher_la_LIBADD = lib/libcommon.la $(POPT_LIBS) $(INIH_LIBS)
 
 bin_PROGRAMS += %D%/heapline

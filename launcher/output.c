@@ -180,7 +180,10 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 		require(try_stream(), run.name);
 	} else if (*run.name) {
 		replace_earlier_run(program, request->command);
-		if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT))
+		/* Only the library can tell whether a filter leaves the program out. */
+		if (hl_setting_value(HL_OPT_FILTER_EXE) || hl_setting_value(HL_OPT_FILTER_RANKS))
+			hl_output_abandon();
+		else if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT))
 			write_start_record();
 	}
 	run.flags |= HL_RUN_LAUNCHED;
@@ -193,7 +196,10 @@ void hl_output_abandon(void)
 	if (record_begun)
 		unlink(record_path);
 	if (run.flags & HL_RUN_ROOT_IS_RANK) {
-		*strrchr(record_path, '/') = '\0';
-		rmdir(record_path); /* unless another rank uses it */
+		char folder[PATH_MAX];
+		struct hl_text text = HL_TEXT(folder);
+
+		hl_run_procs_folder(&run, &text);
+		rmdir(folder); /* unless another rank uses it */
 	}
 }

@@ -4,6 +4,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/depth.h \
 	%D%/common/dump.h \
+	%D%/common/exports.c %D%/common/exports.h \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/lists.c %D%/common/lists.h \
@@ -31,6 +32,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/allocator.c %D%/base/allocator.h \
 	%D%/base/clock.c %D%/base/clock.h \
 	%D%/base/compiler.h \
+	%D%/base/hidden.c %D%/base/hidden.h \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
 	%D%/base/memory.c %D%/base/memory.h \
@@ -39,6 +41,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/program.c %D%/base/program.h \
 	%D%/base/ranges.c %D%/base/ranges.h \
 	%D%/base/resident.c %D%/base/resident.h \
+	%D%/base/selection.c %D%/base/selection.h \
 	%D%/base/settings.c %D%/base/settings.h \
 	%D%/base/symbols.c %D%/base/symbols.h \
 	%D%/base/tls.c %D%/base/tls.h \
@@ -82,6 +85,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/totals.c %D%/track/totals.h \
 	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
+	%D%/control/child.c %D%/control/child.h \
 	%D%/control/exec.c %D%/control/exec.h \
 	%D%/control/filter.c %D%/control/filter.h \
 	%D%/control/finish.c %D%/control/finish.h \
@@ -89,6 +93,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
 	%D%/control/outputs.c %D%/control/outputs.h \
+	%D%/control/reporter.c %D%/control/reporter.h \
 	%D%/control/start.c %D%/control/start.h \
 	%D%/control/target.c %D%/control/target.h
 lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)

@@ -1,8 +1,10 @@
 #include "common/clear.h"
 
+#include "common/exports.h"
 #include "common/files.h"
 #include "common/process.h"
 #include "common/sys.h"
+#include "common/trace.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -24,12 +26,23 @@ static uint64_t modified_ns(const char *path)
 	return hl_nanoseconds(status.st_mtim);
 }
 
+void hl_clear_companions(const char *record)
+{
+	static char trace[PATH_MAX];
+	struct hl_text text = HL_TEXT(trace);
+
+	hl_name_beside(&text, record, HL_TRACE_SUFFIX);
+	hl_trace_file_remove(trace);
+	hl_exports_remove(record);
+}
+
 static void remove_process(const char *record_path, const struct hl_record *record)
 {
 	static char profile[PATH_MAX], draft[PATH_MAX];
 	struct hl_text profile_text = HL_TEXT(profile);
 
 	hl_name_beside(&profile_text, record_path, HL_PROFILE_SUFFIX);
+	hl_clear_companions(record_path);
 	/* In this order, a kill in between leaves a profile, which is whole by itself. */
 	if (record)
 		hl_sys_unlink(record_path);
@@ -88,6 +101,8 @@ static void sweep_file(const struct sweep *sweep, char *path)
 		hl_sys_unlink(path);
 	} else if (stale && (hl_ends_with(path, HL_PROFILE_SUFFIX) || hl_ends_with(path, HL_PARKED_SUFFIX))) {
 		hl_profile_remove(path);
+	} else if (stale && hl_ends_with(path, HL_TRACE_SUFFIX)) {
+		hl_trace_file_remove(path);
 	}
 }
 

@@ -9,4 +9,7 @@
 /* For the root, before it writes anything. */
 void hl_clear_earlier_run(const struct hl_run *run, const struct hl_identity *self);
 
+/* The trace and the files written at exit that lie beside a record which is being replaced. */
+void hl_clear_companions(const char *record);
+
 #endif

@@ -3,6 +3,7 @@
 #include "common/names.h"
 #include "common/profile.h"
 #include "common/sys.h"
+#include "common/trace.h"
 
 #include <string.h>
 #include <time.h>
@@ -95,6 +96,16 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 	return result;
 }
 
+int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_text *content,
+                  enum hl_publish how)
+{
+	int result = hl_draft_open(draft, path, content->length);
+
+	if (result == 0)
+		result = hl_sys_write_all(draft->fd, content->data, content->length);
+	return hl_draft_close(draft, result, path, how);
+}
+
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
                     enum hl_publish how)
 {
@@ -102,27 +113,34 @@ int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_re
 	struct hl_text text = HL_TEXT(content);
 
 	hl_record_format(&text, record);
-	int result = hl_draft_open(draft, path, text.length);
-	if (result == 0)
-		result = hl_sys_write_all(draft->fd, content, text.length);
-	return hl_draft_close(draft, result, path, how);
+	return hl_file_write(draft, path, &text, how);
 }
 
-int hl_profile_check(const char *path)
+static int check_magic(const char *path, const char *magic)
 {
 	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
 	char start[HL_PROFILE_MAGIC_SIZE + 1];
 	long length = hl_sys_read_file(path, start, sizeof start);
 
-	if (length == -ENOENT)
-		return 0;
 	if (length < 0)
 		return (int)length;
 	/* A process that was killed as it began leaves a file with nothing in it yet. */
-	if (memcmp(start, HL_PROFILE_MAGIC, (size_t)length) != 0 &&
-	    memcmp(start, unwritten, (size_t)length) != 0)
+	if (memcmp(start, magic, (size_t)length) != 0 && memcmp(start, unwritten, (size_t)length) != 0)
 		return -EEXIST;
 	return 0;
+}
+
+int hl_profile_check(const char *path)
+{
+	int result = check_magic(path, HL_PROFILE_MAGIC);
+
+	return result == -ENOENT ? 0 : result;
+}
+
+void hl_trace_file_remove(const char *path)
+{
+	if (check_magic(path, HL_TRACE_MAGIC) == 0)
+		hl_sys_unlink(path);
 }
 
 int hl_profile_remove(const char *path)

@@ -25,11 +25,15 @@ int hl_draft_open(struct hl_draft *draft, const char *path, uint64_t size);
 /* Gives the draft its name if `result` is 0, and otherwise removes it. -EEXIST if the name had to be new. */
 int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl_publish how);
 
+int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_text *content,
+                  enum hl_publish how);
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
                     enum hl_publish how);
 
 /* Both give -EEXIST if a file that is no profile has that name, and 0 if there is none. */
 int hl_profile_check(const char *path);
 int hl_profile_remove(const char *path);
+/* Removes the file if it is a trace. */
+void hl_trace_file_remove(const char *path);
 
 #endif

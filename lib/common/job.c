@@ -78,9 +78,11 @@ static bool add_variable(uint64_t *key, char *const *environment, const char *na
 	return value;
 }
 
-bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key)
+bool hl_job_launch_key(char *const *environment, uint64_t *key)
 {
-	*key = hl_hash_string(0, job->id);
+	const char *id = hl_environment_get(environment, "SLURM_JOB_ID");
+
+	*key = hl_hash_string(0, id ? id : "");
 	add_variable(key, environment, "SLURM_RESTART_COUNT");
 	/* Slurm's step comes last: under mpirun, the ranks on mpirun's own node are in no step. */
 	return add_variable(key, environment, "OMPI_MCA_orte_precondition_transports") ||

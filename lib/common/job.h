@@ -13,6 +13,6 @@ void hl_job_read(struct hl_job *job, char *const *environment);
 
 /* Gives a number that all ranks of this launch share. Returns whether it also differs between two launches,
  * which it does under Open MPI, MPICH and srun. */
-bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key);
+bool hl_job_launch_key(char *const *environment, uint64_t *key);
 
 #endif

@@ -86,3 +86,27 @@ uint32_t hl_name_tag_of_root(const char *host, int pid)
 {
 	return (uint32_t)hl_hash_string((uint64_t)pid << 8, host);
 }
+
+/* Moves *path to its next component, and returns that one's length. */
+static size_t next_component(const char **path)
+{
+	*path += strspn(*path, "/");
+	return strcspn(*path, "/");
+}
+
+void hl_add_relative_path(struct hl_text *text, const char *from, const char *to)
+{
+	size_t length;
+
+	while ((length = next_component(&from)) && length == next_component(&to) &&
+	       memcmp(from, to, length) == 0) {
+		from += length;
+		to += length;
+	}
+	for (; (length = next_component(&from)); from += length)
+		hl_text_add(text, "../");
+	for (; (length = next_component(&to)); to += length) {
+		hl_text_add_bytes(text, to, length);
+		hl_text_add(text, "/");
+	}
+}

@@ -37,4 +37,7 @@ bool hl_name_tag(const char *name, uint32_t *tag);
 /* The tag of a run that is no MPI job, from its first process's record. */
 uint32_t hl_name_tag_of_root(const char *host, int pid);
 
+/* Adds the way from one absolute folder to another, with a slash after each step: "../lib/". */
+void hl_add_relative_path(struct hl_text *text, const char *from, const char *to);
+
 #endif

@@ -50,6 +50,18 @@ void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])
 	hl_sys_read_file("/proc/sys/kernel/random/boot_id", id, HL_BOOT_ID_SIZE);
 }
 
+void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	char secret[HL_BOOT_ID_SIZE];
+
+	hl_process_boot_id(secret);
+	hl_process_host(host);
+	/* A hash of the name alone could be found by trying names. */
+	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
+	struct hl_text text = hl_text_in(host, HL_RECORD_FIELD_SIZE);
+	hl_text_format(&text, "hidden-%012lx", alias);
+}
+
 uint32_t hl_process_pid_namespace(void)
 {
 	struct stat status;

@@ -16,6 +16,10 @@ bool hl_process_status(int pid, struct hl_process_status *status);
 /* This machine's name, as records spell it. */
 void hl_process_host(char host[HL_RECORD_FIELD_SIZE]);
 
+/* What stands for that name under info:hidden. It differs between machines, and between boots. Only on the
+ * machine itself can it be matched with the name. */
+void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE]);
+
 /* Differs from boot to boot and from machine to machine. Empty if unknown. */
 enum { HL_BOOT_ID_SIZE = 37 };
 void hl_process_boot_id(char id[HL_BOOT_ID_SIZE]);

@@ -1,5 +1,6 @@
 #include "common/run.h"
 
+#include "common/options.h"
 #include "common/process.h"
 #include "common/sys.h"
 
@@ -15,14 +16,29 @@ void hl_identity_refresh(struct hl_identity *self)
 	self->start_ticks = status.start_ticks;
 }
 
+static bool is_hidden(char *const *environment)
+{
+	const struct hl_option *option = &hl_options[HL_OPT_INFO_HIDDEN];
+	const char *variable, *text = hl_option_lookup(option, environment, &variable);
+	uint64_t value;
+
+	return text && hl_option_parse(option, text, &value) && value;
+}
+
 void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment)
 {
 	const char *slash = strrchr(program, '/');
 	struct hl_text name = HL_TEXT(self->program);
 
-	hl_text_add(&name, slash ? slash + 1 : program);
-	hl_process_host(self->host);
 	hl_job_read(&self->job, environment);
+	if (is_hidden(environment)) {
+		hl_text_add(&name, "program");
+		hl_process_hidden_host(self->host);
+		self->job.id[0] = '\0';
+	} else {
+		hl_text_add(&name, slash ? slash + 1 : program);
+		hl_process_host(self->host);
+	}
 	hl_identity_refresh(self);
 }
 
@@ -119,11 +135,20 @@ int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, cons
 	return text.cut ? -ENAMETOOLONG : follow_links(path);
 }
 
+static bool has_rank_or_pid(const char *pattern)
+{
+	return strstr(pattern, "%r") || strstr(pattern, "%p") || strstr(pattern, "%2");
+}
+
+bool hl_run_ranks_share_name(const char *pattern)
+{
+	return !has_rank_or_pid(pattern) && !strstr(pattern, "%h");
+}
+
 static bool differs_from_rank_0(const struct hl_job *job, const char *pattern)
 {
 	/* With %h, only the first rank on a host can be sure that it is not on rank 0's. */
-	return strstr(pattern, "%r") || strstr(pattern, "%p") || strstr(pattern, "%2") ||
-	       (strstr(pattern, "%h") && job->rank_on_host == 0);
+	return has_rank_or_pid(pattern) || (strstr(pattern, "%h") && job->rank_on_host == 0);
 }
 
 static int name_root(struct hl_run *run, const struct hl_identity *self, const char *pattern)
@@ -157,7 +182,7 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
 		run->id = run->start_unix_ns << 32 | hl_name_tag_of_root(self->host, self->pid);
 	} else {
 		run->root_rank = (uint64_t)self->job.rank;
-		if (hl_job_launch_key(&self->job, environment, &run->id))
+		if (hl_job_launch_key(environment, &run->id))
 			run->flags |= HL_RUN_UNIQUE_TAG;
 	}
 	if (!*pattern)

@@ -44,7 +44,8 @@ struct hl_identity {
 	struct hl_job job;
 };
 
-/* `program` is a path, of which the last part counts. */
+/* `program` is a path, of which the last part counts. Under info:hidden, the program, the host and the job
+ * get stand-ins. */
 void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment);
 /* After fork. */
 void hl_identity_refresh(struct hl_identity *self);
@@ -65,6 +66,9 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
  * or a negative errno. */
 int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, const char *pattern,
                   char path[PATH_MAX], uint64_t *expansion_hash);
+
+/* Whether all ranks above 0 write under run.procs. */
+bool hl_run_ranks_share_name(const char *pattern);
 
 void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path);
 void hl_run_root_record(const struct hl_run *run, struct hl_text *path);

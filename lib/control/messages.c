@@ -3,6 +3,7 @@
 #include "base/allocator.h"
 #include "base/program.h"
 #include "base/settings.h"
+#include "common/exports.h"
 #include "common/sys.h"
 #include "common/units.h"
 #include "store/place.h"
@@ -10,6 +11,7 @@
 #include "track/thread.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct hl_outlet hl_stderr = { .fd = STDERR_FILENO };
@@ -22,6 +24,7 @@ static const struct {
 	const char *text;
 } causes[] = {
 	{ EACCES, "permission denied" },
+	{ EAGAIN, "too many processes" },
 	{ EBADF, "the program closed or redirected it" },
 	{ EBUSY, "the file is a mount point" },
 	{ EDEADLK, "the program ended inside a signal handler" },
@@ -167,6 +170,46 @@ void hl_say_static_program(const char *path)
 	hl_text_add(&text, "heapline: warning: ");
 	hl_text_add_shell_word(&text, path);
 	hl_text_add(&text, " is linked statically, so its heap cannot be seen");
+	end_line(&text);
+}
+
+void hl_say_no_exports(unsigned exports)
+{
+	struct hl_text text = begin_line();
+	const char *before = "the record has no regular file, so nothing is written for";
+
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		if (exports & 1U << i) {
+			hl_text_format(&text, "%s %s", before, hl_options[hl_exports[i].option].key);
+			before = ",";
+		}
+	}
+	end_line(&text);
+}
+
+void hl_say_not_written(const char *path, int error)
+{
+	say_failure("cannot write ", path, error, "");
+}
+
+void hl_say_reporter_failed(const char *path, const struct hl_child *child)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, "cannot write ");
+	add_path(&text, path);
+	if (!child->program) {
+		hl_text_add(&text, ": heapline-report is neither with the library nor on PATH");
+	} else if (child->error) {
+		hl_text_add(&text, ": cannot run ");
+		hl_text_add_shell_word(&text, child->program);
+		add_cause(&text, child->error);
+	} else if (WIFSIGNALED(child->status)) {
+		hl_text_format(&text, ": heapline-report was ended by signal %d", WTERMSIG(child->status));
+	} else {
+		hl_text_format(&text, ": %s",
+		               *child->last_line ? child->last_line : "heapline-report failed");
+	}
 	end_line(&text);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/outlet.h"
+#include "control/child.h"
 
 extern HL_HIDDEN struct hl_outlet hl_stderr;
 
@@ -15,6 +16,10 @@ void hl_messages_start(void);
 void hl_say_no_profile(int error);
 void hl_say_unknown_allocator(void);
 void hl_say_static_program(const char *path);
+/* Bit N of `exports` stands for hl_exports[N]. */
+void hl_say_no_exports(unsigned exports);
+void hl_say_not_written(const char *path, int error);
+void hl_say_reporter_failed(const char *path, const struct hl_child *child);
 void hl_say_summary(const struct hl_record *record, int record_error, int profile_error);
 
 /* Whether the process did enough of its own to be worth a line, or a file that outlives exec. */

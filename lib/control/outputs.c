@@ -1,9 +1,192 @@
 #include "control/outputs.h"
 
+#include "base/hidden.h"
+#include "base/settings.h"
+#include "common/exports.h"
+#include "common/files.h"
+#include "common/lists.h"
+#include "common/settings_text.h"
+#include "common/sys.h"
+#include "control/messages.h"
+#include "control/reporter.h"
+#include "store/chunks.h"
+#include "store/place.h"
+
+#include <signal.h>
+#include <time.h>
+
+/* Sets of exports: bit N stands for hl_exports[N]. */
+static unsigned wanted, by_reporter;
+static char path[PATH_MAX];
+
 void hl_outputs_start(void)
 {
+	if (hl_place.is_forked) /* it has its parent's */
+		return;
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		if (!hl_settings.values[hl_exports[i].option])
+			continue;
+		wanted |= 1U << i;
+		by_reporter |= hl_exports[i].flag ? 1U << i : 0;
+	}
+	bool has_files = *hl_place.run.name && !(hl_place.run.flags & HL_RUN_STREAM);
+	if (has_files && by_reporter)
+		hl_reporter_prepare();
+	if (!has_files && wanted && hl_place.is_root && hl_place.self.job.rank <= 0)
+		hl_say_no_exports(wanted);
+}
+
+static const char *path_of(int export)
+{
+	struct hl_text text = HL_TEXT(path);
+
+	hl_name_beside(&text, hl_place.record, hl_exports[export].suffix);
+	return path;
+}
+
+static int write_config(const char *name)
+{
+	static char content[HL_SETTINGS_TEXT_MAX];
+	static const char *values[HL_OPTION_COUNT];
+	static struct hl_draft draft;
+	struct hl_text text = HL_TEXT(content);
+
+	for (int id = 0; id < HL_OPTION_COUNT; id++)
+		values[id] = hl_settings.texts[id] ? hl_hidden_path(hl_settings.texts[id]) : NULL;
+	hl_text_add(&text, HL_CONFIG_HEADING);
+	hl_settings_format(&text, values);
+	return hl_file_write(&draft, name, &text, HL_REPLACE);
+}
+
+static bool has_ended(int rank)
+{
+	struct hl_text text = HL_TEXT(path);
+	struct hl_record record;
+
+	hl_run_procs_folder(&hl_place.run, &text);
+	hl_name_add_rank(&text, rank, (uint32_t)hl_place.run.id);
+	return hl_record_read_owner(path, &record) == 0 && record.complete;
+}
+
+/* Rank 0 reports for the whole job, whose ranks end at about the same time. */
+static void await_other_ranks(void)
+{
+	enum { PAUSE_NS = 20000000, MOST_PAUSES = 250 };
+	const struct timespec pause = { .tv_nsec = PAUSE_NS };
+	int pauses = 0;
+
+	if (!hl_place.is_root || hl_place.self.job.rank != 0 ||
+	    !hl_run_ranks_share_name(HL_SETTING_TEXT(OUTPUT_NAME)))
+		return;
+	for (int rank = 1; rank < hl_place.self.job.rank_count && pauses < MOST_PAUSES; rank++) {
+		if (HL_SETTING(FILTER_RANKS) && !hl_ranks_include(HL_SETTING_TEXT(FILTER_RANKS), rank))
+			continue;
+		while (!has_ended(rank) && pauses++ < MOST_PAUSES)
+			HL_SYS(SYS_nanosleep, &pause, NULL);
+	}
+}
+
+static bool has_something_to_report(void)
+{
+	struct hl_text text = HL_TEXT(path);
+
+	hl_run_procs_folder(&hl_place.run, &text);
+	return !hl_place.is_left_out || hl_sys_exists(path);
+}
+
+static uint64_t inode_of(int export)
+{
+	struct stat status;
+
+	hl_sys_stat(path_of(export), &status);
+	return status.st_ino;
+}
+
+/* Returns those that it wrote, which may be some even if it failed. */
+static unsigned run_reporter(unsigned exports)
+{
+	uint64_t before[HL_EXPORT_COUNT];
+	unsigned written = 0;
+
+	for (int i = 0; i < HL_EXPORT_COUNT; i++)
+		before[i] = inode_of(i);
+	const struct hl_child *child = hl_reporter_run(hl_place.record, exports);
+	bool succeeded = child->program && !child->error && !child->status;
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		uint64_t after = exports & 1U << i ? inode_of(i) : 0;
+		written |= after && (succeeded || after != before[i]) ? 1U << i : 0;
+	}
+	if (written != exports)
+		hl_say_reporter_failed(path_of(__builtin_ctz(exports & ~written)), child);
+	return written;
+}
+
+static void write_all(void)
+{
+	unsigned written = 0, delegated = 0;
+
+	if (by_reporter || hl_place.is_left_out)
+		await_other_ranks();
+	if (!has_something_to_report())
+		return;
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		if (!(wanted & 1U << i))
+			continue;
+		int result = hl_export_may_replace(&hl_exports[i], path_of(i)) ? 0 : -EEXIST;
+		if (result == 0 && !hl_exports[i].flag)
+			result = write_config(path);
+		if (result < 0)
+			hl_say_not_written(path, result);
+		else
+			*(hl_exports[i].flag ? &delegated : &written) |= 1U << i;
+	}
+	if (delegated)
+		written |= run_reporter(delegated);
+	if (written)
+		hl_exports_list(hl_place.record, written);
+}
+
+/* Without heapline the process would be gone by now. So a signal that comes meanwhile, such as that of an
+ * alarm, is dropped: it would change the exit status. */
+static void write_undisturbed(void)
+{
+	const struct timespec no_wait = { 0 };
+	uint64_t all = ~0ULL, blocked = 0;
+	int saved_errno = errno;
+
+	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
+	write_all();
+	uint64_t held_back = ~blocked;
+	while (HL_SYS(SYS_rt_sigtimedwait, &held_back, NULL, &no_wait, sizeof all) > 0)
+		continue;
+	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
+	errno = saved_errno;
+}
+
+/* Processes in run.procs are in the files of the run's name. */
+static bool has_name_of_its_own(void)
+{
+	return wanted && hl_place.kind == HL_PLACE_NAMED && !(hl_place.run.flags & HL_RUN_ROOT_IS_RANK);
 }
 
 void hl_outputs_finish(void)
 {
+	struct hl_record record;
+
+	if (!has_name_of_its_own() || hl_record_read_owner(hl_place.record, &record) < 0 ||
+	    !hl_place_owns(&record))
+		return;
+	record.peak_bytes = hl_header->peak_bytes;
+	if (hl_place.is_root || hl_is_noteworthy(&record))
+		write_undisturbed();
+}
+
+/* Such a process has no exit handlers. */
+__attribute__((destructor)) void hl_outputs_finish_left_out(void)
+{
+	static bool has_finished;
+
+	if (hl_place.is_left_out && has_name_of_its_own() && hl_place.self.pid == hl_sys_getpid() &&
+	    !__atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED) && !hl_place_is_taken())
+		write_undisturbed();
 }

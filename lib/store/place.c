@@ -1,6 +1,7 @@
 #include "store/place.h"
 
 #include "base/program.h"
+#include "base/selection.h"
 #include "base/settings.h"
 #include "common/clear.h"
 #include "common/files.h"
@@ -84,6 +85,7 @@ static bool take_own_name(void)
 	if (hl_record_write(&draft, hl_place.record, &record, HL_ONLY_IF_NEW) < 0)
 		return false;
 	hl_profile_remove(hl_place.profile);
+	hl_clear_companions(hl_place.record);
 	return true;
 }
 
@@ -130,7 +132,7 @@ static enum hl_place_kind choose(void)
 		name_profile(hl_place.profile, hl_place.record);
 		return HL_PLACE_NAMED;
 	}
-	if (hl_place.run.flags & HL_RUN_STREAM)
+	if (hl_place.run.flags & HL_RUN_STREAM || hl_place.is_left_out)
 		return HL_PLACE_NONE;
 	if (has_own_name())
 		return HL_PLACE_NAMED;
@@ -138,16 +140,41 @@ static enum hl_place_kind choose(void)
 	return HL_PLACE_PROCS;
 }
 
-/* After exec, the new image owns the name, unless a newer run has taken it meanwhile. */
-static void remove_earlier_image(void)
+static void remove_parked_profile(void)
 {
 	static char parked[PATH_MAX];
 
+	hl_place_parked_profile(parked);
+	hl_sys_unlink(parked);
+}
+
+/* What an earlier image left would read as a process that was killed, or that ran a program unseen. */
+static void withdraw(void)
+{
+	struct hl_record found;
+	uint64_t expansion_hash;
+
+	if (hl_place.is_root) {
+		if (hl_record_read_owner(hl_place.record, &found) == 0 && hl_place_owns(&found))
+			hl_sys_unlink(hl_place.record);
+		return;
+	}
+	hl_place_free_name(1, hl_place.record, hl_place.profile);
+	remove_parked_profile();
+	if (strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') &&
+	    hl_run_expand(&hl_place.run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), hl_place.record,
+	                  &expansion_hash) == 0)
+		remove_parked_profile();
+}
+
+/* After exec, the new image owns the name, unless a newer run has taken it meanwhile. */
+static void remove_earlier_image(void)
+{
 	if (!hl_place.is_root) {
-		hl_place_parked_profile(parked);
-		hl_sys_unlink(parked);
+		remove_parked_profile();
 	} else if (!hl_place_is_taken()) {
 		hl_place.clear_error = hl_profile_remove(hl_place.profile);
+		hl_clear_companions(hl_place.record);
 	}
 }
 
@@ -166,9 +193,13 @@ void hl_place_start_image(void)
 	}
 	hl_place.is_root = run->root_key == hl_run_process_key(&hl_place.self);
 	hl_place.is_root_image = hl_place.is_root;
+	hl_place.is_left_out = (!hl_place.is_root && !HL_SETTING(FILTER_CHILDS)) ||
+	                       !hl_selection_includes(hl_place.self.job.rank);
 	hl_place.kind = choose();
 	if (!hl_place.began_run && hl_place.kind >= HL_PLACE_NAMED)
 		remove_earlier_image();
+	if (hl_place.is_left_out && *run->name && !(run->flags & HL_RUN_STREAM))
+		withdraw();
 }
 
 void hl_place_start_child(void)
@@ -176,6 +207,7 @@ void hl_place_start_child(void)
 	hl_identity_refresh(&hl_place.self);
 	hl_place.is_root = false;
 	hl_place.is_forked = true;
+	hl_place.is_left_out = !HL_SETTING(FILTER_CHILDS);
 	hl_place.name_error = 0;
 	hl_place.kind = choose();
 }

@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/clock.h"
+#include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
@@ -38,7 +39,7 @@ bool hl_profile_needs_saving(void)
 
 static uint32_t store_settings(void)
 {
-	static char lines[HL_OPTION_COUNT * 56];
+	static char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];
 	struct hl_text text = HL_TEXT(lines);
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++) {
@@ -48,15 +49,20 @@ static uint32_t store_settings(void)
 		    hl_settings.values[id] != usual)
 			hl_text_format(&text, "%s=%lu\n", option->key, hl_settings.values[id]);
 	}
+	if (HL_SETTING(FILTER_RANKS))
+		hl_text_format(&text, "filter:ranks=%s\n", HL_SETTING_TEXT(FILTER_RANKS));
+	if (HL_SETTING(FILTER_EXE) && !HL_SETTING(INFO_HIDDEN))
+		hl_text_format(&text, "filter:exe=%s\n", HL_SETTING_TEXT(FILTER_EXE));
 	return hl_strings_add(lines);
 }
 
 static void describe_process(struct hl_profile_header *header)
 {
 	const struct hl_identity *self = &hl_place.self;
-	char boot_id[HL_BOOT_ID_SIZE];
+	char boot_id[HL_BOOT_ID_SIZE] = "";
 
-	hl_process_boot_id(boot_id);
+	if (!HL_SETTING(INFO_HIDDEN))
+		hl_process_boot_id(boot_id);
 	header->version = HL_PROFILE_VERSION;
 	header->run_id = hl_place.run.id;
 	header->start_unix_ns = hl_unix_time_ns() - hl_clock_ns();
@@ -68,16 +74,18 @@ static void describe_process(struct hl_profile_header *header)
 	header->rank_count = self->job.rank_count;
 	header->flags = (hl_place.is_root ? HL_FLAG_ROOT : 0) | (hl_place.is_forked ? HL_FLAG_FORKED : 0) |
 	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED) |
-	                (hl_program.arguments_cut ? HL_FLAG_ARGUMENTS_CUT : 0);
+	                (hl_program.arguments_cut && !HL_SETTING(INFO_HIDDEN) ? HL_FLAG_ARGUMENTS_CUT : 0);
 	header->machine = __ehdr_start.e_machine;
 	header->stack_depth = (uint32_t)HL_SETTING(STACK_DEPTH);
 	header->host = hl_strings_add(self->host);
 	header->job = hl_strings_add(self->job.id);
 	header->boot_id = hl_strings_add(boot_id);
-	header->executable = hl_strings_add(hl_program.executable);
-	header->allocator = hl_strings_add(hl_allocator.object->l_name);
-	header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
-	header->argument_count = (uint32_t)hl_program.argument_count;
+	header->executable = hl_strings_add(hl_hidden_path(hl_program.executable));
+	header->allocator = hl_strings_add(hl_hidden_path(hl_allocator.object->l_name));
+	if (!HL_SETTING(INFO_HIDDEN)) {
+		header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
+		header->argument_count = (uint32_t)hl_program.argument_count;
+	}
 	header->settings = store_settings();
 	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }

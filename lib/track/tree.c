@@ -1,5 +1,6 @@
 #include "track/tree.h"
 
+#include "base/hidden.h"
 #include "base/memory.h"
 #include "store/chunks.h"
 
@@ -39,7 +40,7 @@ static uint32_t store_module(uint32_t number)
 		return id ? *id : 0;
 	const struct hl_module *module = hl_frames_module(number);
 	struct hl_module_entry entry = module->entry;
-	entry.path = hl_strings_add(module->path);
+	entry.path = hl_strings_add(hl_hidden_module_path(module->path));
 	entry.build_id = entry.path && *module->build_id ? hl_strings_add(module->build_id) : 0;
 	if (entry.path && (entry.build_id || !*module->build_id))
 		hl_table_add(&tree.modules, &entry, 1, id);

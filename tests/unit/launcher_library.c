@@ -1,3 +1,4 @@
+#include "common/names.h"
 #include "launcher/library.h"
 #include "launcher/preload.h"
 #include "tests/unit/suite.h"

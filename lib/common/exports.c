@@ -1,0 +1,82 @@
+#include "common/exports.h"
+
+#include "common/files.h"
+#include "common/names.h"
+#include "common/sys.h"
+
+#include <string.h>
+
+#define LIST_SUFFIX ".hlfiles"
+#define LIST_HEADING "# heapline wrote these at exit. A new run removes them, unless they have changed.\n"
+
+const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
+	{ HL_OPT_OUTPUT_CONFIG, ".ini", NULL, { HL_CONFIG_HEADING } },
+	{ HL_OPT_STACK_RESOLVE, ".hlpack", "--pack", { "HLPACK\r\n" } },
+	{ HL_OPT_OUTPUT_JSON, ".json", "--json", { "\"format\": ", "\"processes\": [" } },
+	{ HL_OPT_OUTPUT_LUA, ".lua", "--lua", { "heapline" } },
+	{ HL_OPT_OUTPUT_CALLGRIND, ".callgrind", "--callgrind", { "creator: heapline" } },
+	{ HL_OPT_OUTPUT_HTML, ".html", "--html", { "heapline" } },
+};
+
+static char content[512];
+
+static const char *beside(const char *record, const char *suffix)
+{
+	static char path[PATH_MAX];
+	struct hl_text text = HL_TEXT(path);
+
+	hl_name_beside(&text, record, suffix);
+	return path;
+}
+
+bool hl_export_may_replace(const struct hl_export *export, const char *path)
+{
+	struct stat status;
+
+	if (hl_sys_stat(path, &status) < 0)
+		return true;
+	long length = S_ISREG(status.st_mode) ? hl_sys_read_file(path, content, sizeof content) : 0;
+	for (size_t i = 0; length > 0 && i < sizeof export->marks / sizeof *export->marks; i++)
+		if (export->marks[i] &&
+		    !memmem(content, (size_t)length, export->marks[i], strlen(export->marks[i])))
+			return false;
+	return length > 0;
+}
+
+static bool add_line(struct hl_text *list, const char *record, const struct hl_export *export)
+{
+	struct stat status;
+
+	if (hl_sys_stat(beside(record, export->suffix), &status) < 0)
+		return false;
+	hl_text_format(list, "%s %lu %lu\n", export->suffix, (uint64_t)status.st_size,
+	               hl_nanoseconds(status.st_mtim));
+	return true;
+}
+
+int hl_exports_list(const char *record, unsigned written)
+{
+	static struct hl_draft draft;
+	struct hl_text list = HL_TEXT(content);
+
+	hl_text_add(&list, LIST_HEADING);
+	for (int i = 0; i < HL_EXPORT_COUNT; i++)
+		if (written & 1U << i)
+			add_line(&list, record, &hl_exports[i]);
+	return hl_file_write(&draft, beside(record, LIST_SUFFIX), &list, HL_ONLY_IF_NEW);
+}
+
+void hl_exports_remove(const char *record)
+{
+	hl_sys_read_file(beside(record, LIST_SUFFIX), content, sizeof content);
+	if (strncmp(content, LIST_HEADING, strlen(LIST_HEADING)) != 0)
+		return;
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		char line[64];
+		struct hl_text text = HL_TEXT(line);
+
+		if (add_line(&text, record, &hl_exports[i]) && strstr(content, line))
+			hl_sys_unlink(beside(record, hl_exports[i].suffix));
+	}
+	hl_sys_unlink(beside(record, LIST_SUFFIX));
+}

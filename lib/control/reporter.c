@@ -1,0 +1,141 @@
+#include "control/reporter.h"
+
+#include "base/hidden.h"
+#include "base/memory.h"
+#include "base/program.h"
+#include "common/exports.h"
+#include "common/names.h"
+#include "common/sys.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define REPORTER "heapline-report"
+enum { MAX_FOLDERS = 128 };
+
+static char library_folder[PATH_MAX];
+static const char **environment;
+
+/* LD_PRELOAD may name a link to the library. */
+static void find_library_folder(void)
+{
+	const struct link_map *map = _r_debug.r_map;
+	struct hl_text folder = HL_TEXT(library_folder);
+	char link[32];
+	struct hl_text text = HL_TEXT(link);
+
+	while (map && map->l_ld != _DYNAMIC)
+		map = map->l_next;
+	if (!map)
+		return;
+	int fd = hl_sys_open(map->l_name, O_PATH);
+	hl_text_format(&text, "/proc/self/fd/%d", fd);
+	if (hl_sys_read_link(link, library_folder, sizeof library_folder) <= 0)
+		hl_text_add(&folder, map->l_name);
+	hl_sys_close(fd);
+	*(*library_folder == '/' ? strrchr(library_folder, '/') : library_folder) = '\0';
+}
+
+/* Without what would have heapline-report profiled. */
+static void copy_environment(char *const *entries)
+{
+	size_t count = 0, size = 0;
+
+	for (; entries[count]; count++)
+		size += strlen(entries[count]) + 1;
+	environment = hl_memory_map((count + 1) * sizeof *environment + size);
+	if (!environment)
+		return;
+	const char **next = environment;
+	for (char *copy = (char *)(environment + count + 1); *entries; entries++) {
+		if (strncmp(*entries, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 ||
+		    strncmp(*entries, "HEAPLINE_", strlen("HEAPLINE_")) == 0 ||
+		    strncmp(*entries, "HEAPPROFILE", strlen("HEAPPROFILE")) == 0)
+			continue;
+		*next++ = copy;
+		copy = mempcpy(copy, *entries, strlen(*entries) + 1);
+	}
+}
+
+void hl_reporter_prepare(void)
+{
+	find_library_folder();
+	copy_environment(hl_program.environment);
+}
+
+/* `path` holds a folder, and gets the program's name added. */
+static bool is_in(struct hl_text *path)
+{
+	hl_text_add(path, hl_ends_with(path->data, "/") ? REPORTER : "/" REPORTER);
+	return *path->data == '/' && !path->cut && HL_SYS(SYS_faccessat, AT_FDCWD, path->data, X_OK) == 0;
+}
+
+static const char *find_reporter(void)
+{
+	static char path[PATH_MAX];
+	struct hl_text text = HL_TEXT(path);
+
+	hl_text_format(&text, "%s/", library_folder);
+	if (hl_ends_with(library_folder, "/lib/.libs"))
+		hl_text_add(&text, "../../report");
+	else
+		hl_add_relative_path(&text, HL_LIBDIR, HL_BINDIR);
+	if (*library_folder && is_in(&text))
+		return path;
+	for (const char *list = hl_environment_get((char *const *)environment, "PATH"); list && *list;) {
+		size_t length = strcspn(list, ":");
+
+		text = HL_TEXT(path);
+		hl_text_add_bytes(&text, list, length);
+		if (length && is_in(&text))
+			return path;
+		list += length + (list[length] == ':');
+	}
+	text = HL_TEXT(path);
+	hl_text_add(&text, HL_BINDIR);
+	return is_in(&text) ? path : NULL;
+}
+
+static void list_arguments(const char **next, const char *record, unsigned wanted)
+{
+	static char names[HL_EXPORT_COUNT][NAME_MAX + 32];
+	const char *folder = NULL;
+
+	*next++ = REPORTER;
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		struct hl_text name = HL_TEXT(names[i]);
+
+		if (!(wanted & 1U << i))
+			continue;
+		hl_text_format(&name, "%s=", hl_exports[i].flag);
+		hl_name_beside(&name, record, hl_exports[i].suffix);
+		*next++ = names[i];
+	}
+	for (int i = 0; i < MAX_FOLDERS && (folder = hl_hidden_next_folder(folder)); i++) {
+		*next++ = "--debug-dir";
+		*next++ = folder;
+	}
+	*next++ = "--";
+	*next++ = record;
+	*next = NULL;
+}
+
+const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
+{
+	static const char *arguments[HL_EXPORT_COUNT + 2 * MAX_FOLDERS + 4];
+	static char folder[PATH_MAX];
+	static struct hl_child child;
+	struct hl_text text = HL_TEXT(folder);
+	const char *name = strrchr(record, '/') + 1;
+
+	/* It runs in the record's folder, so that the files it writes do not name that folder. */
+	hl_text_add_bytes(&text, record, (size_t)(name - record));
+	list_arguments(arguments, name, wanted);
+	child.program = find_reporter();
+	child.folder = folder;
+	child.arguments = arguments;
+	child.environment = environment;
+	if (child.program)
+		hl_child_run(&child);
+	return &child;
+}
