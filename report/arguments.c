@@ -100,27 +100,40 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	return option->apply(command, option, value, error);
 }
 
+static bool writes_json(const struct hl_command *command)
+{
+	for (size_t i = 0; i < command->exports.count; i++)
+		if (command->exports.items[i].option->write == hl_write_json)
+			return true;
+	return false;
+}
+
 /* Refuses the options that have no meaning together. */
 static int check_pairs(const struct hl_command *command, struct hl_error *error)
 {
-	enum { WATCH = 1, GROWTH = 2, AT = 4, BETWEEN = 8 };
+	enum { WATCH = 1, GROWTH = 2, AT = 4, BETWEEN = 8, THREADS = 16, TAGS = 32, SIZES = 64 };
+	enum { TABLES = THREADS | TAGS | SIZES };
 	const struct hl_report_options *options = &command->options;
 	const struct {
 		const char *name;
 		bool is_given;
-		unsigned clashes; /* with the first four */
+		unsigned clashes; /* with the first seven */
 	} given[] = {
 		{ "--watch", command->wants_watch, 0 },
 		{ "--growth", options->growth, WATCH },
 		{ "--at", options->at.kind, WATCH | GROWTH },
 		{ "--between", options->between[0].kind, WATCH | AT },
+		{ "--threads", options->text.threads, WATCH | GROWTH },
+		{ "--tags", options->text.tags, WATCH | GROWTH },
+		{ "--sizes", options->text.sizes, WATCH | GROWTH | AT | BETWEEN },
 		{ "-d", options->baselines.count, WATCH | GROWTH | BETWEEN },
 		{ "--merge", options->merge, GROWTH },
 		{ "a budget", options->budgets.count, WATCH | AT | BETWEEN },
 		{ "an output file", command->exports.count, WATCH },
-		{ "-s", options->text.stacks >= 0, WATCH },
+		{ "-s", options->text.stacks >= 0, WATCH | TABLES },
 		{ "--suppressions", command->rule_files.count, WATCH | AT | BETWEEN },
-		{ "--print-suppressions", options->text.print_suppressions, WATCH | GROWTH | AT | BETWEEN },
+		{ "--print-suppressions", options->text.print_suppressions,
+		  WATCH | GROWTH | AT | BETWEEN | TABLES },
 	};
 
 	for (size_t i = 0; i < HL_COUNT_OF(given); i++)
@@ -130,6 +143,9 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 				               given[other].name);
 	if (command->interval_ns && !command->wants_watch)
 		return HL_FAIL(error, -EINVAL, "--interval is for --watch");
+	if ((options->indent >= 0 || options->stack_tree >= 0) && !writes_json(command))
+		return HL_FAIL(error, -EINVAL, "--%s is for --json",
+		               options->indent >= 0 ? "indent" : "stack-tree");
 	return 0;
 }
 
@@ -154,6 +170,16 @@ static int check_whole(const struct hl_command *command, struct hl_error *error)
 	return result < 0 ? result : check_pairs(command, error);
 }
 
+/* Rules with no other use for them ask for the list of threads. */
+static void settle_threads(struct hl_command *command)
+{
+	struct hl_report_options *options = &command->options;
+
+	options->wants_threads = options->text.threads || options->text.tags || writes_json(command);
+	if (!options->wants_threads && (options->aggregation.rules.count || command->thread_rule_files.count))
+		options->wants_threads = options->text.threads = true;
+}
+
 static bool only_asks(const struct hl_command *command)
 {
 	return command->wants_help || command->wants_version;
@@ -174,6 +200,7 @@ int hl_command_parse(struct hl_command *command, int argc, char **argv, struct h
 		return result;
 	while (optind < argc) /* after "--" */
 		hl_notes_add(&command->inputs, "%s", argv[optind++]);
+	settle_threads(command);
 	return check_whole(command, error);
 }
 

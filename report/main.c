@@ -25,10 +25,10 @@ static void complain_of_all(const char *prefix, const struct hl_notes *notes, co
 		complain(prefix, notes->items[i], suffix);
 }
 
-static void claim_rule_files(const struct hl_command *command, struct hl_run *run)
+static void claim_rule_files(const struct hl_notes *files, struct hl_run *run)
 {
-	for (size_t i = 0; i < command->rule_files.count; i++) {
-		char *target = hl_path_follow(command->rule_files.items[i]);
+	for (size_t i = 0; i < files->count; i++) {
+		char *target = hl_path_follow(files->items[i]);
 		hl_run_claim_input(run, target);
 		free(target);
 	}
@@ -46,7 +46,8 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 	struct hl_strings taken = { 0 };
 	int result = 0;
 
-	claim_rule_files(command, &report->run);
+	claim_rule_files(&command->rule_files, &report->run);
+	claim_rule_files(&command->thread_rule_files, &report->run);
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
 		const char *path = command->exports.items[i].path;
 		char *target = hl_path_follow(path), *identity = hl_path_identity(target);
@@ -118,6 +119,12 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 {
 	int result = hl_view_check_time(report, error);
 
+	if (result == 0 && hl_options_want_tables(&report->options))
+		result = hl_view_check_details(report,
+		                               report->options.text.threads ? "--threads"
+		                               : report->options.text.tags  ? "--tags"
+		                                                            : "--sizes",
+		                               error);
 	if (result == 0)
 		result = check_exports(command, report, error);
 	bool silenced = false, kept = result == 0 && hl_verdicts_reach(report);
@@ -145,6 +152,7 @@ static int run_command(const struct hl_command *command)
 	struct hl_error error;
 	int result = hl_report_open(&report, &command->inputs, &command->options);
 
+	complain_of_all("warning: ", &command->options.aggregation.warnings, "");
 	if (result == 0 && command->wants_watch)
 		result = hl_watch(&report, &command->inputs,
 		                  command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS);

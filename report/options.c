@@ -1,6 +1,7 @@
 #include "report/options.h"
 
 #include "common/units.h"
+#include "report/analyse/aggregate_file.h"
 #include "report/analyse/moment.h"
 #include "report/analyse/rules.h"
 
@@ -13,13 +14,29 @@ static void *field_of(struct hl_command *command, const struct hl_flag *option)
 	return (char *)command + option->field;
 }
 
-static int set_switch(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int parse_switch(const struct hl_flag *option, const char *value, bool *is_on, struct hl_error *error)
 {
-	if (hl_parse_bool(value ? value : "1", field_of(command, option)))
+	if (hl_parse_bool(value ? value : "1", is_on))
 		return 0;
 	return HL_FAIL(error, -EINVAL, "--%s takes 1/0, on/off, yes/no or true/false, not \"%s\"",
 	               option->name, value);
+}
+
+static int set_switch(struct hl_command *command, const struct hl_flag *option, const char *value,
+                      struct hl_error *error)
+{
+	return parse_switch(option, value, field_of(command, option), error);
+}
+
+/* For a switch that has no default of its own. */
+static int set_choice(struct hl_command *command, const struct hl_flag *option, const char *value,
+                      struct hl_error *error)
+{
+	bool is_on = false;
+	int result = parse_switch(option, value, &is_on, error);
+
+	*(int *)field_of(command, option) = is_on;
+	return result;
 }
 
 static int set_number(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -73,6 +90,20 @@ static int add_rules(struct hl_command *command, const struct hl_flag *option, c
 {
 	add_word(command, option, value, error);
 	return hl_rules_read(value, &command->options.suppress.patterns, error);
+}
+
+static int add_thread_pattern(struct hl_command *command, const struct hl_flag *option, const char *value,
+                              struct hl_error *error)
+{
+	(void)option;
+	return hl_aggregation_add(&command->options.aggregation, value, "--aggregate-threads", error);
+}
+
+static int add_thread_rules(struct hl_command *command, const struct hl_flag *option, const char *value,
+                            struct hl_error *error)
+{
+	add_word(command, option, value, error);
+	return hl_aggregation_read(&command->options.aggregation, value, error);
 }
 
 static int add_budget(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -195,6 +226,15 @@ const struct hl_flag hl_report_option_table[] = {
 	FLAG("watch", 0, wants_watch, "Follow a running process, as top does"),
 	{ "interval", 0, HL_VALUE, "TIME", "Between the screens of --watch (default: 1s)", .apply = set_interval },
 
+	HEADING("Threads, tags and sizes"),
+	FLAG("threads", 0, options.text.threads, "What each thread allocated and holds"),
+	FLAG("tags", 0, options.text.tags, "The same for each thread's tree of tags"),
+	{ "aggregate-threads", 0, HL_VALUE, "REGEX", "Merge the threads whose names start so (repeatable)",
+	  .apply = add_thread_pattern },
+	{ "rules", 0, HL_VALUE, "FILE", "The same, from mtag-postprocess's rules", add_thread_rules,
+	  AT(thread_rule_files) },
+	FLAG("sizes", 0, options.text.sizes, "Histograms of sizes and of reallocs"),
+
 	HEADING("Filters (repeatable)"),
 	{ "filter-bt-function", 0, HL_VALUE, "TEXT", "Only stacks with this in a function's name", add_word,
 	  AT(options.filter.functions) },
@@ -227,6 +267,9 @@ const struct hl_flag hl_report_option_table[] = {
 	HL_EXPORTERS(EXPORT)
 	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
 	  "For -F: allocations (default), temporary, leaked, peak or allocated", .apply = set_flame_cost },
+	{ "indent", 0, HL_BOOLEAN, "[0|1]", "Indent the JSON (default: output:indent)", set_choice, AT(options.indent) },
+	{ "stack-tree", 0, HL_BOOLEAN, "[0|1]", "The JSON's stacks as a tree of nodes (default: output:stack-tree)",
+	  set_choice, AT(options.stack_tree) },
 };
 /* clang-format on */
 
@@ -245,7 +288,9 @@ struct hl_command hl_command_defaults(void)
 		             .rank = -1,
 		             .pid = -1,
 		             .text = text,
-		             .flame_cost = HL_COST_ALLOCS },
+		             .flame_cost = HL_COST_ALLOCS,
+		             .indent = -1,
+		             .stack_tree = -1 },
 	};
 }
 
@@ -255,6 +300,8 @@ void hl_command_free(struct hl_command *command)
 
 	hl_notes_free(&command->inputs);
 	hl_notes_free(&command->rule_files);
+	hl_notes_free(&command->thread_rule_files);
+	hl_aggregation_free(&options->aggregation);
 	free(command->exports.items);
 	hl_notes_free(&options->baselines);
 	hl_notes_free(&options->filter.functions);

@@ -12,7 +12,7 @@ struct hl_export {
 /* It borrows from argv. */
 struct hl_command {
 	struct hl_report_options options;
-	struct hl_notes inputs, rule_files;
+	struct hl_notes inputs, rule_files, thread_rule_files;
 	HL_ARRAY(struct hl_export) exports;
 	uint64_t interval_ns; /* 0 unless it was given */
 	bool wants_watch, wants_help, wants_version, has_flame_cost;

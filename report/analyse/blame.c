@@ -278,6 +278,11 @@ size_t hl_blame_place_of(struct hl_blame *blame, size_t site)
 	return facts_of(blame, blame->sites[site].node)->place - 1;
 }
 
+const struct hl_frame *hl_blame_place(const struct hl_blame *blame, size_t place)
+{
+	return &place_at(blame, place + 1)->key;
+}
+
 size_t hl_blame_place_count(const struct hl_blame *blame)
 {
 	return blame->places.count;

@@ -49,6 +49,7 @@ void hl_ranking_free(struct hl_ranking *ranking);
 
 /* The place of the site with this index, as a number below the count. */
 size_t hl_blame_place_of(struct hl_blame *blame, size_t site);
+const struct hl_frame *hl_blame_place(const struct hl_blame *blame, size_t place);
 size_t hl_blame_place_count(const struct hl_blame *blame);
 
 /* The cost of a row's place or stack. The row may come from another blame over the same stacks. */

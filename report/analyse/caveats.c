@@ -74,6 +74,32 @@ static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *
 		             "Some data was lost, for a reason that this heapline-report does not know.");
 }
 
+static void add_choices(const struct hl_process *process, struct hl_notes *notes)
+{
+	const char *scope = process->merged ? " in some processes" : "";
+	uint32_t flags = process->profile.flags;
+
+	if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
+		hl_notes_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
+	else if (flags & HL_FLAG_PARTIAL)
+		hl_notes_add(notes,
+		             "Recording was off for some threads (heapline_disable or filter:enabled). What "
+		             "they allocated meanwhile is in no figure.");
+	if (flags & HL_FLAG_SAMPLED && process->details)
+		hl_notes_add(notes,
+		             "Stacks were sampled: the figures of places, threads and tags are estimated. %s",
+		             process->sum_is_estimate ? "So are the sums of peak and live bytes, as they "
+		                                        "leave out what children inherited."
+		                                      : "The totals are exact.");
+	if (hl_process_setting(process, HL_OPT_STACK_MODE) == HL_STACK_NONE)
+		hl_notes_add(notes, "Call stacks were off%s (stack:mode=none).", scope);
+	if (flags & HL_FLAG_TAGS_LOST)
+		hl_notes_add(
+			notes,
+			"Some tags were not stored, so the enclosing ones have their costs. They were too "
+			"deep or too many, or came while heapline was interrupted.");
+}
+
 static int64_t peak_of_all_sites(const struct hl_details *details)
 {
 	return (details->filter.applied ? details->filter.whole : details->total).of[HL_COST_PEAK_BYTES];
@@ -92,7 +118,7 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 	if (process->profile.peak_moved)
 		hl_notes_add(notes,
 		             "The peak rose while the profile was read, so its make-up is approximate.");
-	else if (llabs(hl_sum(sites, -peak)) > tolerance)
+	else if (!process->details->is_sampled && llabs(hl_sum(sites, -peak)) > tolerance)
 		hl_notes_add(notes, "The sites add up to %s bytes at the peak, but the peak is %s bytes.",
 		             hl_count(sites).text, hl_count(peak).text);
 }
@@ -112,6 +138,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes,
 		             "Moments near that time were not kept or cannot be read, so others stand in.");
 	add_losses(&process->profile, notes);
+	add_choices(process, notes);
 	if (process->profile.inherited_bytes)
 		hl_notes_add(notes,
 		             "It is a forked child. Peak and live bytes include what it inherited: %s.",

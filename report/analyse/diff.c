@@ -24,6 +24,7 @@ struct differ {
 	size_t route_count;
 	struct hl_frame_ids frames, other_frames;
 	HL_ARRAY(struct hl_frame) shared;
+	uint32_t *shown; /* by route: the stack that stands for it */
 };
 
 static void list_by_route(struct differ *differ)
@@ -187,9 +188,12 @@ static void add_route(struct differ *differ, size_t route, struct hl_details *re
 	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
 	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
 	bool hides = !hl_costs_are_zero(&suppressed[HL_NEW]);
-	if (!hides && hl_costs_are_zero(&costs[HL_NEW]))
+	if (!hides && hl_costs_are_zero(&costs[HL_NEW])) {
+		const struct side *new = &differ->sides[HL_NEW];
+		differ->shown[route] = new->changed.count ? new->changed.items[0]->node : 0;
 		return;
-	uint32_t node = stack_to_show(differ);
+	}
+	uint32_t node = differ->shown[route] = stack_to_show(differ);
 	hl_details_add(result, node, &costs[HL_NEW]);
 	if (hides)
 		hl_details_add(hl_details_part(&result->suppressed), node, &suppressed[HL_NEW]);
@@ -208,6 +212,28 @@ static void take_sites(struct hl_details *details, struct hl_details *from)
 	hl_details_free(from);
 }
 
+static void move_to_shown(void *context, struct hl_site *charge)
+{
+	struct differ *differ = context;
+	uint32_t route = hl_route_of(differ->routes, charge->node);
+
+	if (route < differ->route_count && differ->shown[route])
+		charge->node = differ->shown[route];
+}
+
+/* Between two runs, only its name tells a thread. */
+static void subtract_threads(struct differ *differ, struct hl_details *details, const struct hl_details *old)
+{
+	struct hl_threading *result = hl_threading_new();
+	struct hl_threading_join join = { .step = move_to_shown, .context = differ };
+
+	hl_threading_add(result, details->threading, join);
+	join.subtracts = true;
+	hl_threading_add(result, old->threading, join);
+	hl_threading_free(details->threading);
+	details->threading = result;
+}
+
 static void subtract_sites(struct differ *differ, struct hl_details *details, const struct hl_details *old)
 {
 	struct hl_details *result = hl_details_new();
@@ -216,10 +242,14 @@ static void subtract_sites(struct differ *differ, struct hl_details *details, co
 	differ->sides[HL_NEW] = (struct side){ .details = details };
 	list_by_route(differ);
 	learn_new_lines(differ);
+	differ->shown = hl_alloc(differ->route_count, sizeof *differ->shown);
 	for (size_t route = 0; route < differ->route_count; route++) {
 		add_route(differ, route, result);
 		hl_progress("Comparing", route, differ->route_count);
 	}
+	if (details->threading)
+		subtract_threads(differ, details, old);
+	free(differ->shown);
 	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
 		free(side->first);
 		free(side->next);
@@ -232,8 +262,7 @@ static void subtract_sites(struct differ *differ, struct hl_details *details, co
 
 static void subtract_the_rest(struct hl_details *details, const struct hl_details *old)
 {
-	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
-		details->sizes[bucket] = hl_sum(details->sizes[bucket], -old->sizes[bucket]);
+	hl_histograms_subtract(&details->histograms, &old->histograms);
 	for (size_t i = 0; i < old->rule_uses.count; i++) {
 		struct hl_rule_use use = old->rule_uses.items[i];
 		use.bytes = -use.bytes;
@@ -250,7 +279,11 @@ void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, cons
 {
 	struct differ differ = { .stacks = stacks };
 	struct hl_notes unmatched = { 0 };
+	struct hl_costs old_whole = hl_details_whole(old);
 
+	details->exact = hl_details_whole(details);
+	hl_costs_subtract(&details->exact, &old_whole);
+	details->is_sampled |= old->is_sampled;
 	if (details->mappings && !old->mappings) {
 		hl_notes_add(&details->notes, "Mappings are not compared: the old run did not record them.");
 		hl_details_free(details->mappings);

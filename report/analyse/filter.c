@@ -90,6 +90,12 @@ static void keep_matches(struct hl_fold *fold, struct hl_details *details)
 	hl_set_filter(&details->sites, is_match, &(struct sieve){ .fold = fold, .details = details });
 }
 
+static void drop_if_filtered(void *details, struct hl_site *charge)
+{
+	if (!hl_set_find(&((const struct hl_details *)details)->sites, &charge->node))
+		charge->costs = (struct hl_costs){ 0 };
+}
+
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
                      struct hl_details *details)
 {
@@ -98,6 +104,7 @@ void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *sta
 	struct hl_filter context = *filter;
 	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ test_frame, test_stack }, &context);
 	keep_matches(&fold, details);
+	hl_threading_restate(details->threading, drop_if_filtered, details);
 	if (details->mappings)
 		keep_matches(&fold, details->mappings);
 	hl_fold_free(&fold);

@@ -204,6 +204,7 @@ void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, con
 		                      .points = finder.points.count,
 		                      .growing = hl_details_new(),
 		                      .levelled = hl_details_new() };
+	growth->growing->is_sampled = growth->levelled->is_sampled = details->is_sampled;
 	link_up(&finder, stacks, false, by_stack);
 	find(&finder, growth->growing, growth->levelled);
 	if (!details->mappings)

@@ -1,4 +1,6 @@
 report_libreport_la_SOURCES += \
+	%D%/aggregate.c %D%/aggregate.h \
+	%D%/aggregate_file.c %D%/aggregate_file.h \
 	%D%/blame.c %D%/blame.h \
 	%D%/budget.c %D%/budget.h \
 	%D%/caveats.c %D%/caveats.h \
@@ -12,6 +14,7 @@ report_libreport_la_SOURCES += \
 	%D%/leftovers.c %D%/leftovers.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/moment.c %D%/moment.h \
+	%D%/outline.c %D%/outline.h \
 	%D%/pairs.c %D%/pairs.h \
 	%D%/ranks.c %D%/ranks.h \
 	%D%/relocate.c %D%/relocate.h \

@@ -62,6 +62,36 @@ static void add_binaries(struct hl_details *sum, const struct hl_details *detail
 	hl_set_clear(&advised);
 }
 
+struct charge_source {
+	const struct hl_process *process;
+	uint32_t inherited;
+};
+
+static void keep_own_and_lasting(void *context, struct hl_site *charge)
+{
+	const struct charge_source *source = context;
+
+	charge->costs = charge->node == source->inherited ? (struct hl_costs){ 0 }
+	                                                  : lasting_costs(source->process, charge->costs);
+}
+
+static void add_threads(struct hl_threading *sum, const struct hl_process *process, struct hl_stacks *stacks)
+{
+	struct charge_source source = { process, hl_stacks_add_marker(stacks, HL_MARKER_INHERITED) };
+
+	hl_threading_add(sum, process->details->threading,
+	                 (struct hl_threading_join){
+				 .drops_ids = true, .step = keep_own_and_lasting, .context = &source });
+}
+
+static void add_exact(struct hl_details *sum, const struct hl_process *process,
+                      const struct hl_costs *left_out)
+{
+	add_lasting(&sum->exact, process, hl_details_whole(process->details));
+	hl_costs_subtract(&sum->exact, left_out);
+	sum->is_sampled |= process->details->is_sampled;
+}
+
 /* Returns the costs that it left out. */
 static struct hl_costs add_details(struct hl_details *sum, const struct hl_process *process,
                                    struct hl_stacks *stacks)
@@ -76,12 +106,16 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 		hl_rule_use_add(sum, &details->rule_uses.items[i], i);
 	if (details->difference && !sum->difference)
 		sum->difference = hl_copy(details->difference);
-	for (size_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
-		sum->sizes[bucket] = hl_sum(sum->sizes[bucket], details->sizes[bucket]);
+	hl_histograms_add(&sum->histograms, &details->histograms);
+	if (sum->threading)
+		add_threads(sum->threading, process, stacks);
 	hl_notes_join(&sum->notes, &details->notes);
 	hl_recorded_join(&sum->settings, &details->settings);
 	add_binaries(sum, details);
-	return add_sites(sum, details, process, stacks);
+
+	struct hl_costs left_out = add_sites(sum, details, process, stacks);
+	add_exact(sum, process, &left_out);
+	return left_out;
 }
 
 static void add_totals_as_site(struct hl_details *sum, const struct hl_process *process,
@@ -95,11 +129,17 @@ static void add_totals_as_site(struct hl_details *sum, const struct hl_process *
 	costs.of[HL_COST_LEAKED_BYTES] = (int64_t)record->live_bytes;
 	costs.of[HL_COST_LEAKED_BLOCKS] = MAX((int64_t)record->allocs - (int64_t)record->frees, 0);
 	costs = lasting_costs(process, costs);
+	hl_costs_add(&sum->exact, &costs);
 	if (sum->filter.applied) {
 		hl_costs_add(&sum->filter.whole, &costs);
 		hl_costs_add(&sum->filter.untested, &costs);
 	} else {
-		hl_details_add(sum, hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED), &costs);
+		uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
+		hl_details_add(sum, node, &costs);
+		if (sum->threading)
+			hl_threading_charge(
+				sum->threading,
+				&(struct hl_site){ node, hl_threading_threadless(sum->threading), costs });
 	}
 	hl_notes_add_once(&sum->notes,
 	                  "Some processes have no profile. They add their calls, peak and live bytes, "
@@ -160,12 +200,14 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 		hl_notes_add_once(
 			&sum->details->notes,
 			"Some programs were never seen or have no snapshot, so the sums are too low.");
+	sum->sum_is_estimate |= process->profile.flags & HL_FLAG_SAMPLED && process->profile.inherited_bytes;
 	sum->rss_is_old |= process->rss_is_old;
 	sum->lacks_profiles |= !process->details;
 	if (process->profile.stale)
 		hl_notes_add_once(&sum->details->notes,
 		                  "The sites of some processes are older than their totals.");
-	sum->profile.flags |= process->profile.flags & HL_FLAG_THREADS;
+	sum->profile.flags |= process->profile.flags &
+	                      (HL_FLAG_THREADS | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL | HL_FLAG_TAGS_LOST);
 	sum->profile.peak_moved |= process->profile.peak_moved;
 	sum->profile.losses |= process->profile.losses;
 	if (process->profile.loss_errno)

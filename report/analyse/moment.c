@@ -111,13 +111,23 @@ static struct hl_set take_sites(struct hl_details *details)
 	return sites;
 }
 
+static void drop_charge(void *context, struct hl_site *charge)
+{
+	(void)context;
+	charge->costs = (struct hl_costs){ 0 };
+}
+
 static void replay(struct hl_details *details, uint64_t until_ns)
 {
 	const struct hl_history *history = &details->history;
 	size_t end = 0;
 
-	for (size_t i = 0; i < history->moments.count && history->moments.items[i].time_ns <= until_ns; i++)
+	details->exact = (struct hl_costs){ 0 };
+	for (size_t i = 0; i < history->moments.count && history->moments.items[i].time_ns <= until_ns; i++) {
 		end = history->moments.items[i].change_end;
+		details->exact = history->moments.items[i].exact;
+	}
+	hl_threading_restate(details->threading, drop_charge, NULL);
 	for (struct hl_details *part = details; part; part = part->mappings) {
 		struct hl_set sites = take_sites(part);
 		hl_set_clear(&sites);
@@ -126,7 +136,41 @@ static void replay(struct hl_details *details, uint64_t until_ns)
 		const struct hl_change *change = &history->changes.items[i];
 		hl_details_add(change->is_mapping ? details->mappings : details, change->site.node,
 		               &change->site.costs);
+		if (details->threading && !change->is_mapping)
+			hl_threading_charge(details->threading, &change->site);
 	}
+}
+
+/* All that a forked child has at its start. */
+static void add_inherited(struct hl_process *view, struct hl_stacks *stacks)
+{
+	struct hl_details *details = view->details;
+	struct hl_site site = { .node = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED) };
+
+	site.costs.of[HL_COST_LEAKED_BYTES] = view->profile.inherited_bytes;
+	site.costs.of[HL_COST_LEAKED_BLOCKS] = view->profile.inherited_blocks;
+	hl_details_add(details, site.node, &site.costs);
+	details->exact = site.costs;
+	if (details->threading) {
+		site.scope = hl_threading_threadless(details->threading);
+		hl_threading_charge(details->threading, &site);
+	}
+}
+
+static struct hl_costs held_costs(const struct hl_costs *all, bool of_peak)
+{
+	struct hl_costs costs = of_peak ? (struct hl_costs){ 0 } : *all;
+
+	costs.of[HL_COST_PEAK_BYTES] = costs.of[HL_COST_LEAKED_BYTES] =
+		all->of[of_peak ? HL_COST_PEAK_BYTES : HL_COST_LEAKED_BYTES];
+	costs.of[HL_COST_PEAK_BLOCKS] = costs.of[HL_COST_LEAKED_BLOCKS] =
+		all->of[of_peak ? HL_COST_PEAK_BLOCKS : HL_COST_LEAKED_BLOCKS];
+	return costs;
+}
+
+static void keep_held_of_charge(void *of_peak, struct hl_site *charge)
+{
+	charge->costs = held_costs(&charge->costs, *(const bool *)of_peak);
 }
 
 /* Makes the peak's figures and the live ones the same, and drops the sites that are left with nothing. */
@@ -136,20 +180,19 @@ static void keep_held(struct hl_details *details, bool of_peak)
 
 	for (size_t id = 1; id <= sites.count; id++) {
 		const struct hl_site *site = hl_set_at(&sites, id);
-		struct hl_costs costs = of_peak ? (struct hl_costs){ 0 } : site->costs;
-		costs.of[HL_COST_PEAK_BYTES] = costs.of[HL_COST_LEAKED_BYTES] =
-			site->costs.of[of_peak ? HL_COST_PEAK_BYTES : HL_COST_LEAKED_BYTES];
-		costs.of[HL_COST_PEAK_BLOCKS] = costs.of[HL_COST_LEAKED_BLOCKS] =
-			site->costs.of[of_peak ? HL_COST_PEAK_BLOCKS : HL_COST_LEAKED_BLOCKS];
+		struct hl_costs costs = held_costs(&site->costs, of_peak);
 		if (!hl_costs_are_zero(&costs))
 			hl_details_add(details, site->node, &costs);
 	}
 	hl_set_clear(&sites);
+	details->exact = held_costs(&details->exact, of_peak);
+	hl_threading_restate(details->threading, keep_held_of_charge, &of_peak);
 }
 
 static void restate_record(struct hl_process *view, int64_t inherited_blocks)
 {
-	const int64_t *total = view->details->total.of;
+	const struct hl_costs whole = hl_details_whole(view->details);
+	const int64_t *total = whole.of;
 	struct hl_record *record = &view->record;
 
 	if (view->at.asked.kind == HL_WHEN_PEAK) {
@@ -169,14 +212,14 @@ void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_sta
 {
 	struct hl_details *details = view->details;
 	bool is_peak = when.kind == HL_WHEN_PEAK;
-	struct hl_costs inherited = { .of = { [HL_COST_LEAKED_BYTES] = view->profile.inherited_bytes,
-		                              [HL_COST_LEAKED_BLOCKS] = view->profile.inherited_blocks } };
 
 	view->at = hl_moment_find(view, when);
 	if (!is_peak && !view->at.is_end)
 		replay(details, view->at.time_ns);
 	if (!is_peak && !view->at.is_end && !view->at.time_ns)
-		hl_details_add(details, hl_stacks_add_marker(stacks, HL_MARKER_INHERITED), &inherited);
+		add_inherited(view, stacks);
+	if (details->threading && !view->at.is_end)
+		details->threading->lacks_visits = true;
 	keep_held(details, is_peak);
 	/* The mappings have a peak of their own, and no figures for the heap's. */
 	if (is_peak) {
@@ -188,7 +231,7 @@ void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_sta
 	}
 	restate_record(view, view->profile.inherited_blocks);
 	hl_history_free(&details->history);
-	memset(details->sizes, 0, sizeof details->sizes);
+	hl_histograms_clear(&details->histograms);
 	memset(details->residency, 0, sizeof details->residency);
 }
 
@@ -214,9 +257,32 @@ static void subtract_sites(struct hl_details *later, const struct hl_details *ea
 	hl_set_clear(&sites);
 }
 
-void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier)
+static void keep_known(void *details, struct hl_site *charge)
+{
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		charge->costs.of[cost] *= hl_details_know(details, cost);
+}
+
+/* One process has its threads in the same places at both moments, and may have several of one name. */
+static void subtract_threads(struct hl_details *later, const struct hl_threading *earlier, bool is_sum)
+{
+	uint32_t *places = hl_alloc(earlier->threads.count, sizeof *places);
+	bool by_name = is_sum || earlier->threads.count > later->threading->threads.count;
+
+	for (uint32_t i = 0; i < earlier->threads.count; i++)
+		places[i] = i;
+	hl_threading_add(later->threading, earlier,
+	                 (struct hl_threading_join){ .targets = by_name ? NULL : places, .subtracts = true });
+	hl_threading_restate(later->threading, keep_known, later);
+	free(places);
+}
+
+void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier, bool is_sum)
 {
 	subtract_sites(later, earlier);
+	hl_costs_subtract(&later->exact, &earlier->exact);
+	if (later->threading)
+		subtract_threads(later, earlier->threading, is_sum);
 	if (later->mappings && earlier->mappings) {
 		subtract_sites(later->mappings, earlier->mappings);
 	} else {

@@ -18,6 +18,6 @@ struct hl_instant hl_moment_find(const struct hl_process *process, struct hl_whe
 void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_stacks *stacks);
 
 /* Of one process, or one sum, at two moments. */
-void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier);
+void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier, bool is_sum);
 
 #endif

@@ -237,7 +237,8 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
-	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) };
+	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options),
+		                          .wants_threads = report->options.wants_threads };
 	struct hl_process profiled = { 0 };
 	struct hl_error error;
 

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PREFIX "leak:"
 
 enum { MAX_QUOTED = 60 };
@@ -34,8 +33,8 @@ int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patter
 	int result = 0;
 
 	for (size_t number = 1; *text; number++) {
-		if (hl_starts_with(text, BYTE_ORDER_MARK)) /* on any line, as files may have been joined */
-			text += strlen(BYTE_ORDER_MARK);
+		if (hl_starts_with(text, HL_BYTE_ORDER_MARK)) /* on any line, as files may have been joined */
+			text += strlen(HL_BYTE_ORDER_MARK);
 		text += strspn(text, BLANKS);
 		size_t length = strcspn(text, "\r\n");
 		const char *fault = parse_line(text, length, patterns);
@@ -50,25 +49,38 @@ int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patter
 	return result;
 }
 
-int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_error *error)
+int hl_rules_read_text(const char *path, const char *kind, char **text, struct hl_error *error)
 {
 	FILE *file = fopen(path, "re");
-	int result;
+	int result = 0;
 
+	*text = NULL;
 	if (!file)
 		return hl_fail_errno(error, "open", path);
-	char *text = hl_alloc(HL_RULES_SIZE_LIMIT + 2, 1);
-	size_t size = fread(text, 1, HL_RULES_SIZE_LIMIT + 1, file);
+	char *content = hl_alloc(HL_RULES_SIZE_LIMIT + 2, 1);
+	size_t size = fread(content, 1, HL_RULES_SIZE_LIMIT + 1, file);
 	if (ferror(file))
 		result = hl_fail_errno(error, "read", path);
-	else if (strlen(text) < size)
+	else if (strlen(content) < size)
 		result = HL_FAIL(error, -EINVAL, "%s has NUL bytes: if it is UTF-16, save it as UTF-8", path);
 	else if (size > HL_RULES_SIZE_LIMIT)
-		result = HL_FAIL(error, -EFBIG, "%s is over 1 MiB, the limit for suppressions", path);
+		result = HL_FAIL(error, -EFBIG, "%s is over 1 MiB, the limit for %s", path, kind);
+	fclose(file);
+	if (result < 0)
+		free(content);
 	else
+		*text = content;
+	return result;
+}
+
+int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_error *error)
+{
+	char *text;
+	int result = hl_rules_read_text(path, "suppressions", &text, error);
+
+	if (text)
 		result = hl_rules_parse(text, path, patterns, error);
 	free(text);
-	fclose(file);
 	return result;
 }
 

@@ -2,6 +2,7 @@
 #ifndef HL_ANALYSE_SETTINGS_H
 #define HL_ANALYSE_SETTINGS_H
 
+#include "report/analyse/aggregate.h"
 #include "report/analyse/budget.h"
 #include "report/analyse/filter.h"
 #include "report/analyse/suppress.h"
@@ -20,8 +21,9 @@ enum hl_section {
 struct hl_text_options {
 	bool sections[HL_SECTION_COUNT];
 	bool shorten_templates, merge_stacks, print_suppressions;
-	int rows;   /* of each section; -1 for as many as keep the report short */
-	int stacks; /* whole ones for each row; -1 for its callers in brief */
+	bool threads, tags, sizes; /* any of these takes the place of the sections */
+	int rows;                  /* of each section; -1 for as many as keep the report short */
+	int stacks;                /* whole ones for each row; -1 for its callers in brief */
 };
 
 struct hl_report_options {
@@ -37,7 +39,15 @@ struct hl_report_options {
 	HL_ARRAY(struct hl_budget) budgets;
 	struct hl_text_options text;
 	enum hl_cost flame_cost;
+	bool wants_threads; /* some output needs details->threading */
+	struct hl_aggregation aggregation;
+	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */
 };
+
+static inline bool hl_options_want_tables(const struct hl_report_options *options)
+{
+	return options->text.threads || options->text.tags || options->text.sizes;
+}
 
 static inline bool hl_options_want_history(const struct hl_report_options *options)
 {

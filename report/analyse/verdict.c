@@ -98,6 +98,15 @@ static void name_sites(struct hl_report *report, const struct hl_process *view, 
 	hl_blame_free(blame);
 }
 
+/* Sites tell what a filter keeps, what is suppressed, and what a child has of its parent's. */
+static bool rests_on_samples(const struct hl_process *view, enum hl_cost cost)
+{
+	return view->details && view->details->is_sampled &&
+	       (view->details->filter.applied || cost == HL_COST_LEAKED_BYTES ||
+	        (cost == HL_COST_PEAK_BYTES &&
+	         (view->sum_is_estimate || (view->baseline && view->baseline->sum_is_estimate))));
+}
+
 static void judge(struct hl_report *report, const struct hl_process *view, struct hl_verdict *verdict)
 {
 	const struct hl_budget *budget = verdict->budget;
@@ -117,6 +126,7 @@ static void judge(struct hl_report *report, const struct hl_process *view, struc
 		free(name);
 		return;
 	}
+	verdict->is_estimate |= rests_on_samples(view, budget->cost);
 	verdict->judged++;
 	verdict->over += room < 0;
 	if (verdict->process && room >= hl_sum(verdict->limit, -verdict->figure)) {
@@ -130,6 +140,7 @@ static void judge(struct hl_report *report, const struct hl_process *view, struc
 	verdict->old = before;
 	verdict->limit = limit;
 	verdict->has_stacks = view->details;
+	verdict->is_sampled = view->details && view->details->is_sampled;
 	verdict->is_new = old && old->absent;
 	name_sites(report, view, verdict);
 }

@@ -14,11 +14,12 @@ struct hl_verdict {
 	enum hl_outcome outcome;
 	struct hl_notes doubts; /* with any, the budget is not kept */
 	int64_t judged, over;   /* processes */
+	bool is_estimate;       /* it rests on sampled sites, for some process */
 
 	/* Of the one that is furthest over its limit, or nearest to it. */
 	char *process; /* NULL if none has figures */
 	int64_t figure, old, limit, suppressed;
-	bool has_stacks, is_new;
+	bool has_stacks, is_sampled, is_new;
 	struct hl_ranking sites; /* if it is over: those that grew, or without an old run the largest */
 };
 

@@ -51,6 +51,7 @@ static struct hl_process *view_of_sum(struct hl_report *report, struct hl_run *r
 	struct hl_process *sum = hl_alloc(1, sizeof *sum);
 	sum->at.asked = when;
 	sum->details = hl_details_new();
+	sum->details->threading = report->options.wants_threads ? hl_threading_new() : NULL;
 	sum->details->filter.applied = hl_filter_is_set(&report->options.filter);
 	for (size_t i = 0; i < run->processes.count; i++) {
 		struct hl_process *part = view_of_process(report, &run->processes.items[i], when);
@@ -76,6 +77,7 @@ static struct hl_process *absent_like(const struct hl_process *present)
 	};
 	if (present->details) {
 		absent->details = hl_details_new();
+		absent->details->threading = present->details->threading ? hl_threading_new() : NULL;
 		absent->details->filter.applied = present->details->filter.applied;
 		if (present->details->mappings)
 			hl_details_part(&absent->details->mappings)->filter.applied =
@@ -124,7 +126,7 @@ static struct hl_process *view_of_interval(struct hl_report *report, const struc
 		view->at = (struct hl_instant){ 0 };
 		return view;
 	}
-	hl_moment_subtract(view->details, earlier->details);
+	hl_moment_subtract(view->details, earlier->details, view->merged);
 	hl_details_drop_sites(earlier->details);
 	view->details->difference = hl_copy("the second moment less the first");
 	view->baseline = earlier;
@@ -136,14 +138,20 @@ const struct hl_process *hl_view_open(struct hl_report *report, struct hl_subjec
 {
 	struct hl_when at = report->options.at;
 
-	if (!subject->view && hl_options_want_interval(&report->options)) {
+	if (subject->view)
+		return subject->view;
+	if (hl_options_want_interval(&report->options)) {
 		subject->view = view_of_interval(report, subject);
-	} else if (!subject->view) {
+	} else {
 		subject->view = view_of_side(report, subject, false, at);
 		if (hl_report_compares(report))
 			subject->view =
 				compare(report, subject->view, view_of_side(report, subject, true, at));
 	}
+
+	struct hl_details *details = subject->view->details;
+	if (details && details->threading)
+		hl_aggregate(&report->options.aggregation, &details->threading, &details->notes);
 	return subject->view;
 }
 
@@ -204,7 +212,7 @@ struct hl_subject *hl_view_main_subject(struct hl_report *report)
 	return hl_view_subject_of(report, report->job.program ? report->job.program : report->job.highest);
 }
 
-int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_error *error)
+int hl_view_check_details(struct hl_report *report, const char *kind, struct hl_error *error)
 {
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
 
@@ -214,8 +222,30 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 		return HL_FAIL(error, -ENODATA, "%s needs a profile, and %s has none that can be read", kind,
 		               hl_process_path(lacking));
 	}
+	return 0;
+}
+
+int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_error *error)
+{
+	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	int result = hl_view_check_details(report, kind, error);
+
+	if (result < 0)
+		return result;
+	if (hl_process_is_partial(view))
+		hl_notes_add(&report->remarks, "%s leaves out what was allocated while recording was off",
+		             kind);
 	if (!view->merged && report->subjects.count > 1)
 		hl_notes_add(&report->remarks, "%s is of pid %d alone: see --pid, --rank and --merge", kind,
 		             view->record.pid);
 	return 0;
+}
+
+int hl_view_check_sites(struct hl_report *report, const char *kind, struct hl_error *error)
+{
+	int result = hl_view_check_single(report, kind, error);
+
+	if (result == 0 && hl_view_open(report, hl_view_main_subject(report))->details->is_sampled)
+		hl_notes_add(&report->remarks, "the figures in %s are estimated from samples", kind);
+	return result;
 }

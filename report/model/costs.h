@@ -30,6 +30,7 @@ bool hl_costs_are_zero(const struct hl_costs *costs);
 
 struct hl_site {
 	uint32_t node;
+	uint32_t scope; /* see threading.h; 0 in a site that is a sum over threads and tags */
 	struct hl_costs costs;
 };
 

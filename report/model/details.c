@@ -16,6 +16,8 @@ void hl_details_free(struct hl_details *details)
 	hl_details_free(details->mappings);
 	hl_details_free(details->growth.growing);
 	hl_details_free(details->growth.levelled);
+	hl_threading_free(details->threading);
+	free(details->histograms.reallocs);
 	hl_history_free(&details->history);
 	hl_notes_free(&details->suppressions);
 	free(details->advice.items);
@@ -48,8 +50,17 @@ void hl_details_drop_sites(struct hl_details *details)
 	if (!details)
 		return;
 	hl_set_clear(&details->sites);
+	hl_threading_free(details->threading);
+	details->threading = NULL;
 	hl_details_drop_sites(details->mappings);
 	hl_details_drop_sites(details->suppressed);
+}
+
+struct hl_costs hl_details_whole(const struct hl_details *details)
+{
+	if (details->is_sampled)
+		return details->exact;
+	return details->filter.applied ? details->filter.whole : details->total;
 }
 
 struct hl_costs hl_details_suppressed_at(const struct hl_details *details, uint32_t node)

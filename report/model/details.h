@@ -4,8 +4,10 @@
 
 #include "common/profile.h"
 #include "report/model/growth.h"
+#include "report/model/histograms.h"
 #include "report/model/history.h"
 #include "report/model/recorded.h"
+#include "report/model/threading.h"
 #include "report/util/error.h"
 #include "report/util/set.h"
 
@@ -37,6 +39,9 @@ struct hl_filter_result {
 struct hl_details {
 	struct hl_set sites; /* of struct hl_site, by their node in the report's hl_stacks */
 	struct hl_costs total;
+	bool is_sampled;                /* all costs of sites, threads and tags are estimates */
+	struct hl_costs exact;          /* then the true totals, which no filter changes */
+	struct hl_threading *threading; /* the heap's sites by thread and tag; NULL unless it was asked for */
 	/* The program's own mmap calls, as sites whose peak is that of all mappings. NULL if not recorded. */
 	struct hl_details *mappings;
 	struct hl_history history; /* empty unless it was asked for */
@@ -44,8 +49,8 @@ struct hl_details {
 	struct hl_notes suppressions; /* texts that the program embeds, each of any number of lines */
 	HL_ARRAY(struct hl_advice) advice;
 	HL_ARRAY(struct hl_point) timeline;
-	int64_t sizes[HL_SIZE_BUCKETS]; /* calls for each bucket of requested sizes */
-	struct hl_notes notes;          /* why names are missing */
+	struct hl_histograms histograms;
+	struct hl_notes notes; /* why names are missing */
 	HL_ARRAY(struct hl_build) builds;
 	struct hl_recorded_settings settings;
 
@@ -68,6 +73,9 @@ void hl_details_add(struct hl_details *details, uint32_t node, const struct hl_c
 struct hl_details *hl_details_part(struct hl_details **part);
 /* Frees the sites and keeps the total. */
 void hl_details_drop_sites(struct hl_details *details);
+
+/* Of the whole process: before any filter, and no estimate. */
+struct hl_costs hl_details_whole(const struct hl_details *details);
 
 /* All zero unless a suppression matches the site. */
 struct hl_costs hl_details_suppressed_at(const struct hl_details *details, uint32_t node);

@@ -3,6 +3,7 @@ report_libreport_la_SOURCES += \
 	%D%/details.c %D%/details.h \
 	%D%/fold.c %D%/fold.h \
 	%D%/growth.h \
+	%D%/histograms.c %D%/histograms.h \
 	%D%/history.h \
 	%D%/instant.h \
 	%D%/names.c %D%/names.h \
@@ -11,4 +12,5 @@ report_libreport_la_SOURCES += \
 	%D%/recorded.c %D%/recorded.h \
 	%D%/recording.c %D%/recording.h \
 	%D%/run.c %D%/run.h \
-	%D%/stacks.c %D%/stacks.h
+	%D%/stacks.c %D%/stacks.h \
+	%D%/threading.c %D%/threading.h

@@ -42,6 +42,7 @@ struct hl_process {
 	bool never_seen;            /* all there is of it is the record that the launcher wrote before exec */
 	bool rss_is_old;            /* VmHWM and VmRSS are a sample from some time before the end */
 	bool lacks_profiles;        /* a sum, and some of its parts have none */
+	bool sum_is_estimate;       /* a sum, less what sampled children inherited */
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
 
@@ -75,6 +76,13 @@ static inline bool hl_process_has_profile(const struct hl_process *process)
 
 /* What it was recorded with. Only the details tell: without them, this is the default. */
 uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id);
+
+/* Whether recording was off for some allocations, on either side of a difference. */
+static inline bool hl_process_is_partial(const struct hl_process *process)
+{
+	return (process->profile.flags | (process->baseline ? process->baseline->profile.flags : 0)) &
+	       HL_FLAG_PARTIAL;
+}
 
 enum hl_figure_id {
 	HL_FIGURE_ALLOCS,

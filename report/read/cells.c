@@ -12,7 +12,7 @@ static void fill_in_peak(struct hl_cell *cell, uint64_t peak_epoch)
 	}
 }
 
-static void add_cell(struct hl_cell *sum, const struct hl_cell *cell)
+void hl_cell_add(struct hl_cell *sum, const struct hl_cell *cell)
 {
 	sum->allocs += cell->allocs;
 	sum->allocated_bytes += cell->allocated_bytes;
@@ -40,7 +40,7 @@ static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells,
 			return hl_chunks_damaged(file, "frees are charged to a cell that does not exist");
 		struct hl_cell *cell = &own[span->index + (remote[i].subject - span->first_id)];
 		fill_in_peak(&remote[i], cells->header.peak_epoch);
-		add_cell(cell, &remote[i]);
+		hl_cell_add(cell, &remote[i]);
 	}
 	return 0;
 }
@@ -105,7 +105,7 @@ static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
 		if (!hl_cell_is_possible(cell))
 			return hl_chunks_damaged(file, "a cell has an impossible count");
 		if (hl_cell_is_totals(cells, cell))
-			add_cell(&exact, cell);
+			hl_cell_add(&exact, cell);
 		struct hl_site site = hl_cells_site(cells, i);
 		hl_costs_add(&cells->total, &site.costs);
 	}
@@ -187,7 +187,8 @@ struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl
 struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
 {
 	const struct hl_cell *cell = (const struct hl_cell *)cells->table.entries + index;
-	struct hl_site site = { cell->subject, hl_cells_costs_now(cells, cell) };
+	struct hl_site site = { cell->subject, cells->scopes ? cells->scopes[index] : 0,
+		                hl_cells_costs_now(cells, cell) };
 	int64_t *of = site.costs.of;
 
 	if (hl_cell_is_totals(cells, cell))

@@ -9,6 +9,7 @@ struct hl_cells {
 	struct hl_table table;           /* with the remote parts added, and the peak figures filled in */
 	struct hl_profile_header header; /* the one that goes with these cells */
 	struct hl_costs total;
+	uint32_t *scopes;             /* by index, once someone has set them; or NULL */
 	bool at_peak;                 /* they hold more than the header's peak, so this moment is the peak */
 	bool peak_moved, frees_moved; /* while they were being read */
 };
@@ -25,6 +26,8 @@ static inline bool hl_cell_is_totals(const struct hl_cells *cells, const struct 
 	return cell->subject == HL_SUBJECT_TOTALS && cells->header.flags & HL_FLAG_SAMPLED;
 }
 
+/* The figures wrap around. */
+void hl_cell_add(struct hl_cell *sum, const struct hl_cell *cell);
 bool hl_cell_is_possible(const struct hl_cell *cell);
 /* All but the peak costs, of a cell that is possible. */
 struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl_cell *cell);

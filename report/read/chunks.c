@@ -166,7 +166,7 @@ static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_pl
 	                      (char *)table->entries + table->count * entry_size, entry_size);
 	if (result < 0)
 		return result;
-	HL_PUSH(table->spans, { chunk.first_id, chunk.count, table->count });
+	HL_PUSH(table->spans, { chunk.first_id, chunk.count, table->count, chunk.thread });
 	table->count += chunk.count;
 	return 0;
 }

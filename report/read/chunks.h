@@ -31,6 +31,7 @@ struct hl_chunk_file {
 struct hl_span {
 	uint32_t first_id, count;
 	size_t index;
+	uint32_t thread; /* of cells */
 };
 
 struct hl_table {

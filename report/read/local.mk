@@ -15,4 +15,5 @@ report_libreport_la_SOURCES += \
 	%D%/profile.c %D%/profile.h \
 	%D%/record.c %D%/record.h \
 	%D%/residency.c %D%/residency.h \
-	%D%/snapshot.c %D%/snapshot.h
+	%D%/snapshot.c %D%/snapshot.h \
+	%D%/threads.c %D%/threads.h

@@ -87,9 +87,36 @@ struct decoder {
 	const struct hl_chunk_file *file;
 	const struct hl_cells *cells[2]; /* by whether they are of mappings, like the next */
 	struct hl_costs *costs[2];       /* of each cell, at the moment before */
+	struct hl_set totals;            /* of struct totals_cell */
+	struct hl_cell exact;            /* their sum */
 	struct hl_history *history;
 	uint64_t key;
 };
+
+/* As it was at the moment before. Only the sum of such cells has a meaning. */
+struct totals_cell {
+	size_t index;
+	struct hl_cell cell;
+};
+
+static int change_totals(struct decoder *decoder, size_t index, const struct hl_cell *now)
+{
+	struct hl_cell *before = &((struct totals_cell *)hl_set_entry(&decoder->totals, &index))->cell;
+
+	hl_cell_add(&decoder->exact,
+	            &(struct hl_cell){
+			    .allocs = now->allocs - before->allocs,
+			    .allocated_bytes = now->allocated_bytes - before->allocated_bytes,
+			    .requested_bytes = now->requested_bytes - before->requested_bytes,
+			    .temporary = now->temporary - before->temporary,
+			    .live_bytes = now->live_bytes - before->live_bytes,
+			    .live_blocks = now->live_blocks - before->live_blocks,
+		    });
+	*before = *now;
+	return hl_cell_is_possible(&decoder->exact)
+	               ? 0
+	               : hl_chunks_damaged(decoder->file, "a moment has an impossible cell");
+}
 
 static int add_change(struct decoder *decoder, const uint64_t *fields)
 {
@@ -114,9 +141,10 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 
 	size_t index = span->index + ((uint32_t)decoder->key - span->first_id);
 	if (hl_cell_is_totals(cells, (const struct hl_cell *)cells->table.entries + index))
-		return 0;
+		return change_totals(decoder, index, &cell);
 	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[is_mapping][index];
-	struct hl_change change = { { hl_cells_site(cells, index).node, now }, is_mapping };
+	struct hl_change change = { hl_cells_site(cells, index), is_mapping };
+	change.site.costs = now;
 	hl_costs_subtract(&change.site.costs, before);
 	*before = now;
 	if (!hl_costs_are_zero(&change.site.costs))
@@ -152,6 +180,7 @@ int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments 
 		.cells = { heap, mappings },
 		.costs = { hl_alloc(heap->table.count, sizeof(struct hl_costs)),
 		           hl_alloc(mappings->table.count, sizeof(struct hl_costs)) },
+		.totals = HL_SET(size_t, struct totals_cell),
 		.history = history,
 	};
 	int result = 0;
@@ -160,10 +189,12 @@ int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments 
 		decoder.key = 0;
 		for (uint32_t id = entry->first_piece; result == 0 && id; id = piece_of(moments, id)->next)
 			result = decode_piece(&decoder, piece_of(moments, id), entry->field_count);
-		HL_PUSH(history->moments, { entry->time_ns, entry->since_ns, history->changes.count });
+		HL_PUSH(history->moments, { entry->time_ns, entry->since_ns, history->changes.count,
+		                            hl_cells_costs_now(heap, &decoder.exact) });
 	}
 	history->is_cut = moments->is_cut;
 	history->quiet_since_ns = heap->header.quiet_since_ns;
+	hl_set_clear(&decoder.totals);
 	free(decoder.costs[0]);
 	free(decoder.costs[1]);
 	return result;

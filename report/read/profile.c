@@ -5,6 +5,7 @@
 #include "report/read/frames.h"
 #include "report/read/moments.h"
 #include "report/read/residency.h"
+#include "report/read/threads.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -17,7 +18,8 @@ struct reader {
 	struct hl_chunk_file file;
 	struct hl_cells cells, mappings;
 	struct hl_moments moments;
-	struct hl_table nodes, frames, modules, strings, sizes, timeline, residency;
+	struct hl_thread_tables threads;
+	struct hl_table nodes, frames, modules, strings, sizes, reallocs, timeline, residency;
 	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };
@@ -45,6 +47,7 @@ static int read_tables(struct reader *reader, const struct hl_recording *recordi
 		struct hl_table *table;
 	} order[] = {
 		{ HL_CHUNK_SIZES, sizeof(uint64_t), &reader->sizes },
+		{ HL_CHUNK_REALLOCS, sizeof(uint64_t), &reader->reallocs },
 		{ HL_CHUNK_TIMELINE, sizeof(struct hl_point), &reader->timeline },
 		{ HL_CHUNK_RESIDENCY, sizeof(struct hl_residency), &reader->residency },
 		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
@@ -59,6 +62,8 @@ static int read_tables(struct reader *reader, const struct hl_recording *recordi
 		result = hl_cells_read_mappings(&reader->file, &reader->mappings);
 	if (result == 0)
 		result = hl_cells_read(&reader->file, &reader->cells);
+	if (result == 0 && recording && recording->wants_threads)
+		result = hl_threads_read(&reader->file, &reader->threads);
 	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++)
 		if (recording || order[i].type == HL_CHUNK_STRINGS)
 			result = hl_chunks_read(&reader->file, order[i].type, order[i].entry_size,
@@ -227,25 +232,52 @@ static int take_recording(struct reader *reader, struct hl_recording *recording)
 	return 0;
 }
 
-static struct hl_details *take_timeline_and_sizes(const struct reader *reader)
+static void take_timeline(const struct reader *reader, struct hl_details *details)
 {
-	struct hl_details *details = hl_details_new();
 	const struct hl_point *points = reader->timeline.entries;
-	const int64_t *calls = reader->sizes.entries;
 
 	for (size_t i = 0; i < reader->timeline.count; i++) {
 		size_t kept = details->timeline.count;
 		if (!kept || points[i].time_ns > details->timeline.items[kept - 1].time_ns)
 			HL_PUSH(details->timeline, points[i]);
 	}
-	for (size_t i = 0; i < reader->sizes.spans.count; i++) {
-		const struct hl_span *span = &reader->sizes.spans.items[i];
-		for (size_t n = 0, bucket = span->first_id; n < span->count && bucket < HL_SIZE_BUCKETS;
-		     n++, bucket++)
-			details->sizes[bucket] =
-				hl_sum(details->sizes[bucket], MAX(calls[span->index + n], 0));
+}
+
+static void add_counters(int64_t *sums, size_t count, const struct hl_table *table)
+{
+	const int64_t *calls = table->entries;
+
+	for (size_t i = 0; i < table->spans.count; i++) {
+		const struct hl_span *span = &table->spans.items[i];
+		for (size_t n = 0, id = span->first_id; n < span->count && id < count; n++, id++)
+			sums[id] = hl_sum(sums[id], MAX(calls[span->index + n], 0));
 	}
-	return details;
+}
+
+static void take_histograms(const struct reader *reader, struct hl_details *details)
+{
+	struct hl_histograms *histograms = &details->histograms;
+
+	add_counters(histograms->sizes, HL_SIZE_BUCKETS, &reader->sizes);
+	if (reader->reallocs.count)
+		add_counters(hl_histograms_reallocs(histograms), HL_REALLOC_JUMPS, &reader->reallocs);
+	/* A profile without settings is from before they, and reallocs, were recorded. */
+	if (reader->cells.header.settings) {
+		histograms->lacks_sizes = !hl_recorded_value(&details->settings, HL_OPT_DISTR_ALLOC_SIZE);
+		histograms->lacks_reallocs =
+			!hl_recorded_value(&details->settings, HL_OPT_DISTR_REALLOC_JUMP);
+	} else {
+		histograms->lacks_sizes = !reader->sizes.count && reader->cells.total.of[HL_COST_ALLOCS];
+		histograms->lacks_reallocs = !reader->reallocs.count;
+	}
+}
+
+static int take_threads(struct reader *reader, struct hl_details *details)
+{
+	details->threading = hl_threading_new();
+	reader->cells.scopes = hl_alloc(reader->cells.table.count, sizeof *reader->cells.scopes);
+	return hl_threads_take(&reader->file, &reader->threads, &reader->strings, &reader->cells.table,
+	                       details->threading, reader->cells.scopes);
 }
 
 static void take_extras(struct reader *reader, struct hl_details *details)
@@ -253,6 +285,11 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 	const struct hl_profile_header *header = &reader->cells.header;
 
 	hl_recorded_parse(&details->settings, string_at(reader, header->settings));
+	details->is_sampled = header->flags & HL_FLAG_SAMPLED;
+	details->exact = reader->cells.total;
+	details->exact.of[HL_COST_PEAK_BYTES] = (int64_t)header->peak_bytes;
+	take_timeline(reader, details);
+	take_histograms(reader, details);
 	hl_residency_pick(&reader->residency, details->residency);
 	if (header->suppressions)
 		hl_notes_add(&details->suppressions, "%s", string_at(reader, header->suppressions));
@@ -279,10 +316,12 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 	if (result == 0)
 		result = take_process(reader, process);
 	if (result == 0 && recording) {
-		process->details = take_timeline_and_sizes(reader);
+		process->details = hl_details_new();
 		take_extras(reader, process->details);
-		result = take_recording(reader, recording);
+		result = recording->wants_threads ? take_threads(reader, process->details) : 0;
 	}
+	if (result == 0 && recording)
+		result = take_recording(reader, recording);
 	if (result == 0 && reader->bad_string)
 		result = hl_chunks_damaged(&reader->file, "a name is missing");
 	return result;
@@ -300,6 +339,9 @@ static void close_reader(struct reader *reader)
 	hl_table_free(&reader->modules);
 	hl_table_free(&reader->strings);
 	hl_table_free(&reader->sizes);
+	hl_table_free(&reader->reallocs);
+	hl_threads_free(&reader->threads);
+	free(reader->cells.scopes);
 	hl_table_free(&reader->timeline);
 }
 

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-enum { ATTEMPTS = 3, TAGS = 10, PYTHON_FUNCTIONS = 11 };
+enum { ATTEMPTS = 3, PYTHON_FUNCTIONS = 11 };
 
 /* Each may refer to those after it. Unknown tables come before them all. */
 static const uint32_t order[] = {
-	HL_CHUNK_MOMENTS, HL_CHUNK_PIECES,  HL_CHUNK_MAPPINGS, HL_CHUNK_CELLS,
-	HL_CHUNK_REMOTES, HL_CHUNK_SIZES,   HL_CHUNK_TIMELINE, HL_CHUNK_RESIDENCY,
-	HL_CHUNK_THREADS, HL_CHUNK_NODES,   HL_CHUNK_FRAMES,   TAGS,
-	PYTHON_FUNCTIONS, HL_CHUNK_MODULES, HL_CHUNK_STRINGS,
+	HL_CHUNK_MOMENTS, HL_CHUNK_PIECES,   HL_CHUNK_MAPPINGS,  HL_CHUNK_CELLS,    HL_CHUNK_REMOTES,
+	HL_CHUNK_SIZES,   HL_CHUNK_TIMELINE, HL_CHUNK_RESIDENCY, HL_CHUNK_REALLOCS, HL_CHUNK_TAGGINGS,
+	HL_CHUNK_TAGS,    HL_CHUNK_THREADS,  HL_CHUNK_NODES,     HL_CHUNK_FRAMES,   PYTHON_FUNCTIONS,
+	HL_CHUNK_MODULES, HL_CHUNK_STRINGS,
 };
 /* Padding is never copied, so its number is free to mean this. */
 enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
@@ -76,7 +76,7 @@ static void note_cells(struct copier *copier, size_t start)
 	copier->cells.spans.count = 0;
 	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size)
 		HL_PUSH(copier->cells.spans,
-		        { chunk_at(image, at)->first_id, chunk_at(image, at)->count, 0 });
+		        { .first_id = chunk_at(image, at)->first_id, .count = chunk_at(image, at)->count });
 	hl_table_sort(&copier->cells);
 }
 

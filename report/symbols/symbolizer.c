@@ -313,9 +313,13 @@ static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t re
 static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl_site_list *sites,
                       struct hl_details *details)
 {
-	for (size_t i = 0; i < sites->count; i++)
-		hl_details_add(details, site_node(stacks, named, sites->items[i].node),
-		               &sites->items[i].costs);
+	for (size_t i = 0; i < sites->count; i++) {
+		struct hl_site site = sites->items[i];
+		site.node = site_node(stacks, named, site.node);
+		hl_details_add(details, site.node, &site.costs);
+		if (details->threading)
+			hl_threading_charge(details->threading, &site);
+	}
 }
 
 static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *recording,

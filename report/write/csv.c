@@ -67,6 +67,14 @@ static void write_filtered(FILE *out, const struct hl_details *details)
 	}
 }
 
+static void remark_on(const struct hl_process *process, bool filtered, struct hl_notes *remarks)
+{
+	if (filtered && process->details && process->details->is_sampled)
+		hl_notes_add_once(remarks, "the table's filtered figures are estimated from samples");
+	if (hl_process_is_partial(process))
+		hl_notes_add_once(remarks, "the table leaves out what was allocated while recording was off");
+}
+
 static int rank_of(const struct hl_subject *subject)
 {
 	return (subject->new ? subject->new : subject->old)->record.rank;
@@ -103,6 +111,7 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 		}
 		if (filtered)
 			write_filtered(out, process->details);
+		remark_on(process, filtered, &report->remarks);
 		fputc('\n', out);
 		hl_view_close(report, sorted.items[i]);
 	}

@@ -100,7 +100,7 @@ static void write_lines(const struct folder *folder, FILE *out)
 
 int hl_check_flamegraph(struct hl_report *report, struct hl_error *error)
 {
-	int result = hl_view_check_single(report, "the flame graph", error);
+	int result = hl_view_check_sites(report, "the flame graph", error);
 
 	if (result < 0)
 		return result;

@@ -18,7 +18,11 @@ int hl_check_histogram(struct hl_report *report, struct hl_error *error)
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
 	bool has_ranges = false;
 	for (uint32_t bucket = HL_EXACT_SIZES + 1; bucket < HL_SIZE_BUCKETS; bucket++)
-		has_ranges |= view->details->sizes[bucket] != 0;
+		has_ranges |= view->details->histograms.sizes[bucket] != 0;
+	if (view->details->histograms.lacks_sizes)
+		hl_notes_add(&report->remarks,
+		             "the histogram is %s: sizes were not recorded (distr:alloc-size=false)",
+		             view->merged && !view->baseline ? "not whole" : "empty");
 	if (has_ranges)
 		hl_notes_add(&report->remarks,
 		             "in the histogram, sizes above %d are rounded up, by less than 1/16",
@@ -36,7 +40,7 @@ void hl_write_histogram(struct hl_report *report, FILE *out)
 	const struct hl_details *details = hl_view_open(report, hl_view_main_subject(report))->details;
 
 	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
-		if (details->sizes[bucket])
+		if (details->histograms.sizes[bucket])
 			fprintf(out, "%" PRIu64 "\t%" PRId64 "\n", hl_size_bucket_limit(bucket),
-			        details->sizes[bucket]);
+			        details->histograms.sizes[bucket]);
 }

@@ -5,6 +5,7 @@
 #include "report/analyse/view.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
+#include "report/write/json_indent.h"
 #include "report/write/json_objects.h"
 
 #include <inttypes.h>
@@ -15,6 +16,15 @@ struct writer {
 	FILE *out;
 	const struct hl_stacks *stacks;
 	struct hl_set frames; /* the ids of those in use, in the order of the document */
+	bool has_tree;
+	struct hl_set nodes; /* of struct tree_node, likewise */
+	HL_ARRAY(uint32_t) path;
+};
+
+struct tree_node {
+	uint32_t node;
+	uint32_t parent, frame; /* in the document: an index + 1, or 0 */
+	enum hl_marker marker;  /* of its stack */
 };
 
 /* fprintf would take most of the time of a large export. */
@@ -39,6 +49,53 @@ static void put_number(FILE *out, const char *before, int64_t value)
 		putc_unlocked(*start, out);
 }
 
+/* These two return the stack's marker. */
+static enum hl_marker put_frames(struct writer *writer, uint32_t innermost)
+{
+	enum hl_marker marker = HL_MARKER_NONE;
+	const char *separator = "";
+
+	fputs("\"stack\": [", writer->out);
+	for (uint32_t id = innermost; id;) {
+		const struct hl_node *node = hl_stacks_node(writer->stacks, id);
+		id = node->parent;
+		marker = hl_stacks_frame(writer->stacks, node->frame)->marker;
+		if (marker)
+			break;
+		put_number(writer->out, separator, hl_set_add(&writer->frames, &node->frame) - 1);
+		separator = ",";
+	}
+	fputc(']', writer->out);
+	return marker;
+}
+
+static enum hl_marker put_node(struct writer *writer, uint32_t innermost)
+{
+	enum hl_marker marker = HL_MARKER_NONE;
+	uint32_t known = 0;
+
+	for (uint32_t id = innermost; id && !known && !marker;
+	     id = hl_stacks_node(writer->stacks, id)->parent) {
+		known = hl_set_find(&writer->nodes, &id);
+		marker = known ? ((const struct tree_node *)hl_set_at(&writer->nodes, known))->marker
+		               : hl_stacks_innermost(writer->stacks, id)->marker;
+		if (!known && !marker)
+			HL_PUSH(writer->path, id);
+	}
+	while (writer->path.count) {
+		uint32_t id = writer->path.items[--writer->path.count];
+		uint32_t frame = hl_set_add(&writer->frames, &hl_stacks_node(writer->stacks, id)->frame);
+		struct tree_node *node = hl_set_entry(&writer->nodes, &id);
+		*node = (struct tree_node){ id, known, frame, marker };
+		known = (uint32_t)writer->nodes.count;
+	}
+	if (known)
+		put_number(writer->out, "\"node\": ", known - 1);
+	else
+		put_text(writer->out, "\"node\": null");
+	return marker;
+}
+
 /* Opens a site's object. */
 static void write_stack(struct writer *writer, uint32_t innermost)
 {
@@ -48,21 +105,12 @@ static void write_stack(struct writer *writer, uint32_t innermost)
 		[HL_MARKER_UNRECORDED] = "unrecorded",
 		[HL_MARKER_INHERITED] = "inherited",
 	};
-	const char *separator = "", *marker = NULL;
 
-	fputs("{\"stack\": [", writer->out);
-	for (uint32_t id = innermost; id;) {
-		const struct hl_node *node = hl_stacks_node(writer->stacks, id);
-		id = node->parent;
-		marker = markers[hl_stacks_frame(writer->stacks, node->frame)->marker];
-		if (marker)
-			break;
-		put_number(writer->out, separator, hl_set_add(&writer->frames, &node->frame) - 1);
-		separator = ",";
-	}
-	fputc(']', writer->out);
+	fputc('{', writer->out);
+	enum hl_marker marker =
+		writer->has_tree ? put_node(writer, innermost) : put_frames(writer, innermost);
 	if (marker)
-		fprintf(writer->out, ", \"marker\": \"%s\"", marker);
+		fprintf(writer->out, ", \"marker\": \"%s\"", markers[marker]);
 }
 
 static void write_site(struct writer *writer, const struct hl_details *details, const struct hl_site *site)
@@ -152,13 +200,31 @@ static void write_sizes(FILE *out, const struct hl_details *details)
 	const char *separator = "";
 
 	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++) {
-		if (!details->sizes[bucket])
+		if (!details->histograms.sizes[bucket])
 			continue;
 		fprintf(out,
 		        "%s\n   {\"min_bytes\": %" PRIu64 ", \"max_bytes\": %" PRIu64 ", \"allocs\": %" PRId64
 		        "}",
 		        separator, bucket ? hl_size_bucket_limit(bucket - 1) + 1 : 0,
-		        hl_size_bucket_limit(bucket), details->sizes[bucket]);
+		        hl_size_bucket_limit(bucket), details->histograms.sizes[bucket]);
+		separator = ",";
+	}
+}
+
+static void write_reallocs(FILE *out, const int64_t *calls)
+{
+	const char *separator = "";
+
+	for (uint32_t jump = 0; calls && jump < HL_REALLOC_JUMPS; jump++) {
+		if (!calls[jump])
+			continue;
+		put_text(out, separator);
+		put_number(out, "\n   {\"old_min_bytes\": ", hl_size_class_first(jump / HL_SIZE_CLASSES));
+		put_number(out, ", \"old_max_bytes\": ", hl_size_class_last(jump / HL_SIZE_CLASSES));
+		put_number(out, ", \"new_min_bytes\": ", hl_size_class_first(jump % HL_SIZE_CLASSES));
+		put_number(out, ", \"new_max_bytes\": ", hl_size_class_last(jump % HL_SIZE_CLASSES));
+		put_number(out, ", \"reallocs\": ", calls[jump]);
+		fputc('}', out);
 		separator = ",";
 	}
 }
@@ -182,7 +248,26 @@ static void write_process(struct writer *writer, const struct hl_report *report,
 	fputs("],\n  \"sizes\": [", writer->out);
 	if (details)
 		write_sizes(writer->out, details);
+	fputs("],\n  \"reallocs\": [", writer->out);
+	if (details)
+		write_reallocs(writer->out, details->histograms.reallocs);
+	fputs("],\n  \"threads\": [", writer->out);
+	if (details && details->threading)
+		hl_json_write_threads(writer->out, writer->stacks, details);
 	fputs("]}", writer->out);
+}
+
+static void write_nodes(const struct writer *writer)
+{
+	for (size_t id = 1; id <= writer->nodes.count; id++) {
+		const struct tree_node *node = hl_set_at(&writer->nodes, id);
+		put_number(writer->out, id > 1 ? ",\n [" : "\n [", node->frame - 1);
+		if (node->parent)
+			put_number(writer->out, ",", node->parent - 1);
+		else
+			put_text(writer->out, ",null");
+		fputc(']', writer->out);
+	}
 }
 
 static void write_frames(const struct writer *writer)
@@ -194,11 +279,13 @@ static void write_frames(const struct writer *writer)
 	}
 }
 
-void hl_write_json(struct hl_report *report, FILE *out)
+static void write_document(struct hl_report *report, FILE *out, bool has_tree)
 {
 	struct writer writer = { .out = out,
 		                 .stacks = &report->stacks,
-		                 .frames = HL_SET(uint32_t, uint32_t) };
+		                 .frames = HL_SET(uint32_t, uint32_t),
+		                 .has_tree = has_tree,
+		                 .nodes = HL_SET(uint32_t, struct tree_node) };
 	size_t count;
 	struct hl_subject *subjects = hl_view_subjects(report, &count);
 
@@ -207,6 +294,10 @@ void hl_write_json(struct hl_report *report, FILE *out)
 		fputs(i ? "," : "", out);
 		write_process(&writer, report, hl_view_open(report, &subjects[i]));
 		hl_view_close(report, &subjects[i]);
+	}
+	if (has_tree) {
+		fputs("],\n\"nodes\": [", out);
+		write_nodes(&writer);
 	}
 	fputs("],\n\"frames\": [", out);
 	write_frames(&writer);
@@ -218,4 +309,24 @@ void hl_write_json(struct hl_report *report, FILE *out)
 	}
 	fputs("}\n", out);
 	hl_set_clear(&writer.frames);
+	hl_set_clear(&writer.nodes);
+	free(writer.path.items);
+}
+
+static bool is_on(struct hl_report *report, int flag, enum hl_option_id recorded)
+{
+	if (flag >= 0)
+		return flag;
+	return hl_process_setting(hl_view_open(report, hl_view_main_subject(report)), recorded);
+}
+
+void hl_write_json(struct hl_report *report, FILE *out)
+{
+	FILE *indented =
+		is_on(report, report->options.indent, HL_OPT_OUTPUT_INDENT) ? hl_json_indent_open(out) : NULL;
+
+	write_document(report, indented ? indented : out,
+	               is_on(report, report->options.stack_tree, HL_OPT_OUTPUT_STACK_TREE));
+	if (indented)
+		fclose(indented);
 }

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static json_t *text(const char *string)
+json_t *hl_json_text(const char *string)
 {
 	if (!string)
 		return json_null();
@@ -32,7 +32,7 @@ static json_t *number_if(bool known, uint64_t value)
 	return known ? number(value) : json_null();
 }
 
-static void set(json_t *object, const char *key, json_t *value)
+void hl_json_set(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value) != 0)
 		hl_out_of_memory();
@@ -56,7 +56,7 @@ static void append(json_t *array, json_t *value)
 static json_t *with_notes(json_t *array, const struct hl_notes *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
-		append(array, text(notes->items[i]));
+		append(array, hl_json_text(notes->items[i]));
 	return array;
 }
 
@@ -93,13 +93,23 @@ const char *hl_json_cost_key(enum hl_cost cost)
 	return keys[cost];
 }
 
-static json_t *costs_object(const struct hl_details *details, const struct hl_costs *costs)
+json_t *hl_json_costs(const struct hl_details *details, const struct hl_costs *costs)
 {
 	json_t *object = json_object();
 
 	for (int cost = 0; cost < HL_COST_COUNT; cost++)
-		set(object, hl_json_cost_key(cost),
-		    hl_details_know(details, cost) ? json_integer(costs->of[cost]) : json_null());
+		hl_json_set(object, hl_json_cost_key(cost),
+		            hl_details_know(details, cost) ? json_integer(costs->of[cost]) : json_null());
+	return object;
+}
+
+/* The peak is among the columns, and its blocks are not counted. */
+static json_t *exact_object(const struct hl_details *details)
+{
+	json_t *object = hl_json_costs(details, &details->exact);
+
+	json_object_del(object, hl_json_cost_key(HL_COST_PEAK_BYTES));
+	json_object_del(object, hl_json_cost_key(HL_COST_PEAK_BLOCKS));
 	return object;
 }
 
@@ -109,27 +119,28 @@ static json_t *columns_object(const struct hl_process *process)
 	const struct hl_profile_facts *profile = &process->profile;
 	json_t *object = json_object();
 
-	set(object, "command", text(profile->command ? profile->command : process->program));
-	set(object, "record", text(process->record_path));
-	set(object, "profile", text(process->bad_profile ? NULL : profile->path));
-	set(object, "rank", json_integer(record->rank));
-	set(object, "host", text(record->host));
-	set(object, "pid", json_integer(record->pid));
-	set(object, "job", text(record->job));
-	set(object, "elapsed_s", seconds(record->elapsed_ns));
-	set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
-	set(object, "frees", figure(process, HL_FIGURE_FREES));
-	set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
-	set(object, "peak_heap_time_s", process->merged ? json_null() : seconds(record->peak_time_ns));
-	set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
-	set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
-	set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
-	set(object, "complete", number(record->complete));
-	set(object, "state", text(hl_process_state(process)));
+	hl_json_set(object, "command", hl_json_text(profile->command ? profile->command : process->program));
+	hl_json_set(object, "record", hl_json_text(process->record_path));
+	hl_json_set(object, "profile", hl_json_text(process->bad_profile ? NULL : profile->path));
+	hl_json_set(object, "rank", json_integer(record->rank));
+	hl_json_set(object, "host", hl_json_text(record->host));
+	hl_json_set(object, "pid", json_integer(record->pid));
+	hl_json_set(object, "job", hl_json_text(record->job));
+	hl_json_set(object, "elapsed_s", seconds(record->elapsed_ns));
+	hl_json_set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
+	hl_json_set(object, "frees", figure(process, HL_FIGURE_FREES));
+	hl_json_set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
+	hl_json_set(object, "peak_heap_time_s",
+	            process->merged ? json_null() : seconds(record->peak_time_ns));
+	hl_json_set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
+	hl_json_set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
+	hl_json_set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
+	hl_json_set(object, "complete", number(record->complete));
+	hl_json_set(object, "state", hl_json_text(hl_process_state(process)));
 	if (process->merged)
-		set(object, "merged", number(process->merged));
-	set(object, "parent_pid", number_if(profile->parent_pid > 0, (uint64_t)profile->parent_pid));
-	set(object, "inherited_bytes", number_if(profile->path, (uint64_t)profile->inherited_bytes));
+		hl_json_set(object, "merged", number(process->merged));
+	hl_json_set(object, "parent_pid", number_if(profile->parent_pid > 0, (uint64_t)profile->parent_pid));
+	hl_json_set(object, "inherited_bytes", number_if(profile->path, (uint64_t)profile->inherited_bytes));
 	return object;
 }
 
@@ -145,8 +156,8 @@ static json_t *advice_array(const struct hl_details *details)
 
 	for (size_t i = 0; i < details->advice.count; i++) {
 		json_t *object = json_object();
-		set(object, "module", text(details->advice.items[i].module));
-		set(object, "text", text(details->advice.items[i].text));
+		hl_json_set(object, "module", hl_json_text(details->advice.items[i].module));
+		hl_json_set(object, "text", hl_json_text(details->advice.items[i].text));
 		append(array, object);
 	}
 	return array;
@@ -159,10 +170,10 @@ static json_t *suppressions_array(const struct hl_details *details)
 	for (size_t i = 0; i < details->rule_uses.count; i++) {
 		const struct hl_rule_use *use = &details->rule_uses.items[i];
 		json_t *object = json_object();
-		set(object, "pattern", text(use->pattern));
-		set(object, "source", text(hl_rule_source_name(use->source)));
-		set(object, "bytes", json_integer(use->bytes));
-		set(object, "blocks", json_integer(use->blocks));
+		hl_json_set(object, "pattern", hl_json_text(use->pattern));
+		hl_json_set(object, "source", hl_json_text(hl_rule_source_name(use->source)));
+		hl_json_set(object, "bytes", json_integer(use->bytes));
+		hl_json_set(object, "blocks", json_integer(use->blocks));
 		append(array, object);
 	}
 	return array;
@@ -172,10 +183,10 @@ static json_t *filter_object(const struct hl_filter *filter, const struct hl_det
 {
 	json_t *object = json_object();
 
-	set(object, "functions", with_notes(json_array(), &filter->functions));
-	set(object, "modules", with_notes(json_array(), &filter->modules));
-	set(object, "kept", costs_object(details, &details->total));
-	set(object, "whole", costs_object(details, &details->filter.whole));
+	hl_json_set(object, "functions", with_notes(json_array(), &filter->functions));
+	hl_json_set(object, "modules", with_notes(json_array(), &filter->modules));
+	hl_json_set(object, "kept", hl_json_costs(details, &details->total));
+	hl_json_set(object, "whole", hl_json_costs(details, &details->filter.whole));
 	return object;
 }
 
@@ -186,9 +197,9 @@ static json_t *instant_object(const struct hl_process *view)
 	};
 	json_t *object = json_object();
 
-	set(object, "asked", text(kinds[view->at.asked.kind]));
-	set(object, "time_s", view->merged ? json_null() : seconds(view->at.time_ns));
-	set(object, "since_s", view->merged ? json_null() : seconds(view->at.since_ns));
+	hl_json_set(object, "asked", hl_json_text(kinds[view->at.asked.kind]));
+	hl_json_set(object, "time_s", view->merged ? json_null() : seconds(view->at.time_ns));
+	hl_json_set(object, "since_s", view->merged ? json_null() : seconds(view->at.since_ns));
 	return object;
 }
 
@@ -197,17 +208,17 @@ static json_t *residency_object(const struct hl_residency *sample)
 	if (!sample->time_ns)
 		return json_null();
 	json_t *object = json_object();
-	set(object, "time_s", seconds(sample->time_ns));
-	set(object, "rss_bytes", number(sample->rss_bytes));
-	set(object, "heap_in_use_bytes", number(sample->in_use_bytes));
-	set(object, "allocator_free_bytes", number(sample->kept_bytes));
-	set(object, "mapped_bytes", number(sample->mapped_bytes));
-	set(object, "file_bytes", number(sample->file_bytes));
-	set(object, "other_bytes", number(sample->other_bytes + sample->header_bytes));
-	set(object, "heapline_bytes", number(sample->own_bytes));
-	set(object, "block_header_bytes", number(sample->header_bytes));
-	set(object, "heap_bytes", number(sample->heap_bytes));
-	set(object, "complete", json_boolean(!sample->is_incomplete));
+	hl_json_set(object, "time_s", seconds(sample->time_ns));
+	hl_json_set(object, "rss_bytes", number(sample->rss_bytes));
+	hl_json_set(object, "heap_in_use_bytes", number(sample->in_use_bytes));
+	hl_json_set(object, "allocator_free_bytes", number(sample->kept_bytes));
+	hl_json_set(object, "mapped_bytes", number(sample->mapped_bytes));
+	hl_json_set(object, "file_bytes", number(sample->file_bytes));
+	hl_json_set(object, "other_bytes", number(sample->other_bytes + sample->header_bytes));
+	hl_json_set(object, "heapline_bytes", number(sample->own_bytes));
+	hl_json_set(object, "block_header_bytes", number(sample->header_bytes));
+	hl_json_set(object, "heap_bytes", number(sample->heap_bytes));
+	hl_json_set(object, "complete", json_boolean(!sample->is_incomplete));
 	return object;
 }
 
@@ -216,29 +227,35 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	const struct hl_details *details = view->details;
 	json_t *object = columns_object(view);
 
-	set(object, "warnings", caveats(view));
+	hl_json_set(object, "warnings", caveats(view));
 	if (hl_options_want_moments(&report->options))
-		set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());
+		hl_json_set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());
 	if (view->is_interval)
-		set(object, "from", instant_object(view->baseline));
+		hl_json_set(object, "from", instant_object(view->baseline));
 	if (view->baseline) {
-		set(object, "old", side_object(*view->baseline));
-		set(object, "new", side_object(*view));
+		hl_json_set(object, "old", side_object(*view->baseline));
+		hl_json_set(object, "new", side_object(*view));
 	}
 	if (!details)
 		return object;
+	hl_json_set(object, "partial", json_boolean(hl_process_is_partial(view)));
 	if (details->difference)
-		set(object, "difference", text(details->difference));
+		hl_json_set(object, "difference", hl_json_text(details->difference));
 	if (details->filter.applied)
-		set(object, "filter", filter_object(&report->options.filter, details));
+		hl_json_set(object, "filter", filter_object(&report->options.filter, details));
 	struct hl_costs hidden = hl_details_suppressed(details);
-	set(object, "suppressed_bytes", json_integer(hidden.of[HL_COST_LEAKED_BYTES]));
-	set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
-	set(object, "suppressions", suppressions_array(details));
-	set(object, "mmap_recorded", json_boolean(details->mappings));
-	set(object, "rss_highest", residency_object(&details->residency[HL_RESIDENCY_HIGHEST]));
-	set(object, "rss_latest", residency_object(&details->residency[HL_RESIDENCY_LATEST]));
-	set(object, "advice", advice_array(details));
+	hl_json_set(object, "suppressed_bytes", json_integer(hidden.of[HL_COST_LEAKED_BYTES]));
+	hl_json_set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
+	hl_json_set(object, "suppressions", suppressions_array(details));
+	hl_json_set(object, "estimated", json_boolean(details->is_sampled));
+	if (details->is_sampled)
+		hl_json_set(object, "exact", exact_object(details));
+	hl_json_set(object, "sizes_recorded", json_boolean(!details->histograms.lacks_sizes));
+	hl_json_set(object, "reallocs_recorded", json_boolean(!details->histograms.lacks_reallocs));
+	hl_json_set(object, "mmap_recorded", json_boolean(details->mappings));
+	hl_json_set(object, "rss_highest", residency_object(&details->residency[HL_RESIDENCY_HIGHEST]));
+	hl_json_set(object, "rss_latest", residency_object(&details->residency[HL_RESIDENCY_LATEST]));
+	hl_json_set(object, "advice", advice_array(details));
 	return object;
 }
 
@@ -248,15 +265,15 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 	char address[24];
 
 	snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
-	set(object, "function", text(frame->function));
-	set(object, "file", text(frame->file));
-	set(object, "line", number_if(frame->line, frame->line));
-	set(object, "module", text(frame->module));
-	set(object, "inlined", json_boolean(frame->inlined));
+	hl_json_set(object, "function", hl_json_text(frame->function));
+	hl_json_set(object, "file", hl_json_text(frame->file));
+	hl_json_set(object, "line", number_if(frame->line, frame->line));
+	hl_json_set(object, "module", hl_json_text(frame->module));
+	hl_json_set(object, "inlined", json_boolean(frame->inlined));
 	if (frame->address)
-		set(object, "address", text(address));
+		hl_json_set(object, "address", hl_json_text(address));
 	if (frame->old)
-		set(object, "old", json_true());
+		hl_json_set(object, "old", json_true());
 	return object;
 }
 
@@ -276,13 +293,14 @@ json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
 	for (size_t i = 0; i < verdicts->count; i++) {
 		const struct hl_verdict *verdict = &verdicts->items[i];
 		json_t *object = json_object();
-		set(object, "option", text(verdict->budget->option));
-		set(object, "budget", text(verdict->budget->text));
-		set(object, "verdict", text(hl_outcome_name(verdict->outcome)));
-		set(object, "process", text(verdict->process));
-		set(object, "value", number_if(verdict->process, (uint64_t)verdict->figure));
-		set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
-		set(object, "doubts", with_notes(json_array(), &verdict->doubts));
+		hl_json_set(object, "option", hl_json_text(verdict->budget->option));
+		hl_json_set(object, "budget", hl_json_text(verdict->budget->text));
+		hl_json_set(object, "verdict", hl_json_text(hl_outcome_name(verdict->outcome)));
+		hl_json_set(object, "process", hl_json_text(verdict->process));
+		hl_json_set(object, "value", number_if(verdict->process, (uint64_t)verdict->figure));
+		hl_json_set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
+		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
+		hl_json_set(object, "doubts", with_notes(json_array(), &verdict->doubts));
 		append(array, object);
 	}
 	return array;

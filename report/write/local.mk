@@ -4,7 +4,9 @@ report_libreport_la_SOURCES += \
 	%D%/flamegraph.c \
 	%D%/histogram.c \
 	%D%/json.c \
+	%D%/json_indent.c %D%/json_indent.h \
 	%D%/json_objects.c %D%/json_objects.h \
+	%D%/json_threads.c \
 	%D%/labels.c %D%/labels.h \
 	%D%/pack.c \
 	%D%/page.c %D%/page.h \
@@ -18,6 +20,8 @@ report_libreport_la_SOURCES += \
 	%D%/text_residency.c \
 	%D%/text_rows.c \
 	%D%/text_sections.c \
+	%D%/text_sizes.c \
+	%D%/text_threads.c \
 	%D%/text_timeline.c \
 	%D%/text_top.c %D%/text_top.h \
 	%D%/text_totals.c

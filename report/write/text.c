@@ -30,7 +30,8 @@ void hl_write_text(struct hl_report *report, FILE *out)
 {
 	struct hl_page page = hl_page_open(report, out);
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
-	bool is_of_whole_run = !report->options.growth && !hl_options_want_moments(&report->options);
+	bool is_of_whole_run = !report->options.growth && !hl_options_want_tables(&report->options) &&
+	                       !hl_options_want_moments(&report->options);
 
 	write_warnings(&page, &report->job.warnings, HL_WARNING);
 	write_warnings(&page, &report->warnings, HL_BAD);

@@ -43,6 +43,22 @@ bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *
 void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
 
+void hl_text_write_threads(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_tags(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_sizes(struct hl_page *page, const struct hl_process *view);
+/* Only if there is room, and many reallocs changed little. */
+void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *view);
+
+/* Starts a section of figures that come from sites. */
+void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
+                           bool is_empty);
+
+/* What follows the title of such figures. */
+static inline const char *hl_text_estimated(bool is_sampled)
+{
+	return is_sampled ? " (estimated)" : "";
+}
+
 void hl_text_write_verdicts(struct hl_page *page);
 
 /* The figures beside the cost that rows are ranked by. */

@@ -33,6 +33,7 @@ static char *describe_figures(const struct hl_verdict *verdict)
 		                          : hl_text_figure(cost, verdict->old, false).text);
 	if (verdict->suppressed)
 		hl_append(&text, ", with %s more suppressed", hl_size(verdict->suppressed).text);
+	hl_append(&text, "%s", verdict->is_estimate ? " (estimated from samples)" : "");
 	free(limit);
 	free(figure);
 	return text;
@@ -77,7 +78,8 @@ static void write_sites(struct hl_page *page, const struct hl_verdict *verdict)
 		                       is_leak ? " and nothing is suppressed" : ""));
 	} else if (verdict->sites.count || verdict->sites.others.count) {
 		write_remark(page, HL_PLAIN,
-		             hl_copy(compares ? "The sites that grew:" : "The largest sites:"));
+		             hl_format("%s%s:", compares ? "The sites that grew" : "The largest sites",
+		                       hl_text_estimated(verdict->is_sampled)));
 		hl_text_write_rows(page, &verdict->sites, &(struct hl_columns){ .is_signed = compares });
 	} else if (compares) {
 		write_remark(page, HL_PLAIN, hl_copy("No site grew."));

@@ -68,8 +68,9 @@ static void write_top_holder(struct hl_page *page, const struct hl_process *heav
 		hl_blame_rank(blame, &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = 1 }, &ranking);
 		if (ranking.count) {
 			hl_page_label(page, details->filter.applied ? "  top match" : "  top holder");
-			hl_page_put(page, HL_ACCENT, "%s",
-			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text);
+			hl_page_put(page, HL_ACCENT, "%s%s",
+			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text,
+			            hl_text_estimated(details->is_sampled));
 			hl_text_write_place(page, &ranking.rows[0].place);
 		}
 		hl_ranking_free(&ranking);
@@ -210,21 +211,22 @@ static void write_excess(struct hl_page *page, const struct hl_process *heavy,
 	char *heavy_name = hl_format("rank %d", heavy->record.rank),
 	     *median_name = hl_format("rank %d", median->record.rank);
 	const char *scope = heavy->details->filter.applied ? " (filtered)" : "";
+	const char *estimated = hl_text_estimated(heavy->details->is_sampled || median->details->is_sampled);
 	struct hl_notes caveats = { 0 };
 	struct hl_excess excess;
 
 	hl_excess_find(&page->report->stacks, heavy->details, median->details, &query, &excess);
 	if (excess.ranking.count || excess.ranking.others.count) {
 		hl_page_wrap(page, HL_STRONG,
-		             "Why %s is heavy: where it holds more at its peak than the median, %s%s",
-		             heavy_name, median_name, scope);
+		             "Why %s is heavy: where it holds more at its peak than the median, %s%s%s",
+		             heavy_name, median_name, scope, estimated);
 		hl_text_write_rows(page, &excess.ranking,
 		                   &(struct hl_columns){ .held = excess.held,
 		                                         .headings = { "more", heavy_name, median_name } });
 		hl_caveats_of(median, &caveats);
 	} else {
-		hl_page_wrap(page, HL_PLAIN, "At its peak, %s holds nowhere more than the median, %s%s.",
-		             heavy_name, median_name, scope);
+		hl_page_wrap(page, HL_PLAIN, "At its peak, %s holds nowhere more than the median, %s%s%s.",
+		             heavy_name, median_name, scope, estimated);
 	}
 	for (size_t i = 0; i < caveats.count; i++)
 		hl_page_wrap(page, HL_WARNING, "  Of %s: %s", median_name, caveats.items[i]);

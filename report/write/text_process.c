@@ -116,12 +116,27 @@ static void write_details(struct hl_page *page, const struct hl_process *view, s
 	if (page->report->options.text.print_suppressions)
 		hl_text_write_suppressions(page, details);
 	write_advice(page, details);
+	if (notes <= EARLY_NOTES)
+		hl_text_write_realloc_hint(page, view);
 }
 
 static void write_growth(struct hl_page *page, const struct hl_process *view)
 {
 	hl_text_write_timeline(page, view);
 	hl_text_write_growth(page, view->details);
+	write_advice(page, view->details);
+}
+
+static void write_tables(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_text_options *options = &page->report->options.text;
+
+	if (options->threads)
+		hl_text_write_threads(page, view);
+	if (options->tags)
+		hl_text_write_tags(page, view);
+	if (options->sizes)
+		hl_text_write_sizes(page, view);
 	write_advice(page, view->details);
 }
 
@@ -148,6 +163,8 @@ void hl_text_write_process(struct hl_page *page, const struct hl_process *view, 
 	if (view->details) {
 		if (page->report->options.growth)
 			write_growth(page, view);
+		else if (hl_options_want_tables(&page->report->options))
+			write_tables(page, view);
 		else if (brief)
 			write_peak_alone(page, view);
 		else

@@ -78,6 +78,16 @@ static char *title_of(const struct hl_process *view, enum hl_section id)
 	return hl_copy(hl_text_live_label(view));
 }
 
+void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
+                           bool is_empty)
+{
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "%s%s%s", title,
+	             details->difference ? (is_empty ? ": no change" : ": changes")
+	                                 : (is_empty ? ": none" : ""),
+	             hl_text_estimated(details->is_sampled));
+}
+
 void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
                            enum hl_section id, int spare)
 {
@@ -91,11 +101,7 @@ void hl_text_write_section(struct hl_page *page, const struct hl_process *view, 
 	rank(page, details, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
 	     &ranking);
 	char *title = title_of(view, id);
-	bool is_empty = !ranking.count && !ranking.others.count;
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s", title,
-	             details->difference ? (is_empty ? ": no change" : ": changes")
-	                                 : (is_empty ? ": none" : ""));
+	hl_text_write_heading(page, details, title, !ranking.count && !ranking.others.count);
 	free(title);
 	columns.blank_zeros = view->lacks_profiles; /* a record does not tell */
 	hl_text_write_rows(page, &ranking, &columns);
@@ -148,7 +154,8 @@ void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *d
 	bool is_signed = details->difference;
 
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Suppressions%s", details->rule_uses.count ? "" : ": none match");
+	hl_page_wrap(page, HL_STRONG, "Suppressions%s%s", details->rule_uses.count ? "" : ": none match",
+	             hl_text_estimated(details->is_sampled));
 	for (size_t i = 0; i < details->rule_uses.count; i++) {
 		const struct hl_rule_use *use = &details->rule_uses.items[i];
 		hl_page_put(page, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",

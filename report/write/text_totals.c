@@ -69,7 +69,7 @@ static bool sites_tell(const struct hl_process *view, enum hl_cost cost)
 
 static int64_t whole(const struct hl_details *details, enum hl_cost cost)
 {
-	return (details->filter.applied ? details->filter.whole : details->total).of[cost];
+	return hl_details_whole(details).of[cost];
 }
 
 static void write_live(struct hl_page *page, const struct hl_process *view, bool with_sites)
@@ -82,7 +82,8 @@ static void write_live(struct hl_page *page, const struct hl_process *view, bool
 		if (blocks > 0)
 			hl_append(&text, " in %s block%s", hl_count(blocks).text, hl_plural(blocks));
 		if (hidden && !view->details->filter.applied)
-			hl_append(&text, ", of which %s suppressed", hl_size(hidden).text);
+			hl_append(&text, ", of which %s suppressed%s", hl_size(hidden).text,
+			          hl_text_estimated(view->details->is_sampled));
 	}
 	write_total(page, hl_text_live_label(view), HL_PLAIN, text);
 }
@@ -190,7 +191,8 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 	if (view->details && (view->details->suppressed || old->details->suppressed) &&
 	    !view->details->filter.applied) {
 		int64_t hidden = hl_details_suppressed(old->details).of[HL_COST_LEAKED_BYTES];
-		write_change(page, "  suppressed", HL_COST_LEAKED_BYTES, hidden,
+		write_change(page, view->details->is_sampled ? "  suppr. (est.)" : "  suppressed",
+		             HL_COST_LEAKED_BYTES, hidden,
 		             hl_sum(hidden, hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES]));
 	}
 	if (view->at.asked.kind == HL_WHEN_PEAK || old->at.asked.kind == HL_WHEN_PEAK)
@@ -230,6 +232,7 @@ void hl_text_write_filter(struct hl_page *page, const struct hl_details *details
 		hl_append(&text, " %s", parts[i].words);
 		separator = ", ";
 	}
+	hl_append(&text, "%s", hl_text_estimated(details->is_sampled));
 	write_total(page, "Their part", HL_WARNING, text);
 }
 

@@ -1,0 +1,159 @@
+#include "report/model/threading.h"
+
+#include "report/util/figures.h"
+
+struct first_of_name {
+	const char *name;
+	uint32_t index;
+};
+
+static struct hl_set no_charges(void)
+{
+	return HL_SET(uint32_t[2], struct hl_site);
+}
+
+struct hl_threading *hl_threading_new(void)
+{
+	struct hl_threading *threading = hl_alloc(1, sizeof *threading);
+
+	threading->scopes = HL_SET(struct hl_scope_key, struct hl_scope);
+	threading->charges = no_charges();
+	threading->first_by_name = HL_SET(const char *, struct first_of_name);
+	return threading;
+}
+
+void hl_threading_free(struct hl_threading *threading)
+{
+	if (!threading)
+		return;
+	for (size_t i = 0; i < threading->threads.count; i++)
+		free(threading->threads.items[i].ids.items);
+	free(threading->threads.items);
+	hl_set_clear(&threading->scopes);
+	hl_set_clear(&threading->charges);
+	hl_set_clear(&threading->first_by_name);
+	hl_strings_free(&threading->names);
+	free(threading);
+}
+
+uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *name)
+{
+	uint32_t index = (uint32_t)threading->threads.count;
+
+	name = hl_intern(&threading->names, name);
+	HL_PUSH(threading->threads,
+	        { .name = name,
+	          .root = hl_set_add(&threading->scopes, &(struct hl_scope_key){ .thread = index }) });
+	if (!hl_set_find(&threading->first_by_name, &name))
+		((struct first_of_name *)hl_set_entry(&threading->first_by_name, &name))->index = index;
+	return index;
+}
+
+uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *name)
+{
+	name = hl_intern(&threading->names, name);
+
+	uint32_t id = hl_set_find(&threading->first_by_name, &name);
+	return id ? ((const struct first_of_name *)hl_set_at(&threading->first_by_name, id))->index
+	          : hl_threading_add_thread(threading, name);
+}
+
+uint32_t hl_threading_threadless(struct hl_threading *threading)
+{
+	uint32_t index = hl_threading_thread_named(threading, NULL);
+
+	return threading->threads.items[index].root;
+}
+
+uint32_t hl_threading_add_scope(struct hl_threading *threading, uint32_t parent, const char *name)
+{
+	struct hl_scope_key key = { parent, hl_threading_scope(threading, parent)->key.thread,
+		                    hl_intern(&threading->names, name) };
+
+	return hl_set_add(&threading->scopes, &key);
+}
+
+void hl_threading_charge(struct hl_threading *threading, const struct hl_site *charge)
+{
+	if (!hl_costs_are_zero(&charge->costs))
+		hl_costs_add(&((struct hl_site *)hl_set_entry(&threading->charges, charge))->costs,
+		             &charge->costs);
+}
+
+void hl_threading_restate(struct hl_threading *threading, hl_charge_step *step, void *context)
+{
+	if (!threading)
+		return;
+	struct hl_set charges = threading->charges;
+	threading->charges = no_charges();
+	for (size_t id = 1; id <= charges.count; id++) {
+		struct hl_site *charge = hl_set_at(&charges, id);
+		step(context, charge);
+		hl_threading_charge(threading, charge);
+	}
+	hl_set_clear(&charges);
+}
+
+static void join_thread(struct hl_thread_group *sum, const struct hl_thread_group *part,
+                        const struct hl_threading_join *join)
+{
+	if (join->subtracts)
+		return;
+	if (!join->drops_ids && !sum->ids.count) {
+		sum->tid = part->tid;
+		sum->start_ns = part->start_ns;
+	}
+	sum->count = hl_sum(sum->count, part->count);
+	for (size_t i = 0; !join->drops_ids && i < part->ids.count; i++)
+		HL_PUSH(sum->ids, part->ids.items[i]);
+}
+
+void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
+                      struct hl_threading_join join)
+{
+	uint32_t *scopes = hl_alloc(part->scopes.count + 1, sizeof *scopes);
+
+	for (size_t i = 0; i < part->threads.count; i++) {
+		const struct hl_thread_group *thread = &part->threads.items[i];
+		uint32_t target =
+			join.targets ? join.targets[i] : hl_threading_thread_named(sum, thread->name);
+		join_thread(&sum->threads.items[target], thread, &join);
+		scopes[thread->root] = sum->threads.items[target].root;
+	}
+	for (size_t id = 1; id <= part->scopes.count; id++) {
+		const struct hl_scope *scope = hl_threading_scope(part, id);
+		if (scope->key.parent)
+			scopes[id] = hl_threading_add_scope(sum, scopes[scope->key.parent], scope->key.name);
+		int64_t *visits = &hl_threading_scope(sum, scopes[id])->visits;
+		*visits = hl_sum(*visits, join.subtracts ? -scope->visits : scope->visits);
+	}
+	for (size_t id = 1; id <= part->charges.count; id++) {
+		struct hl_site charge = *(const struct hl_site *)hl_set_at(&part->charges, id);
+		charge.scope = scopes[charge.scope];
+		if (join.step)
+			join.step(join.context, &charge);
+		for (int cost = 0; join.subtracts && cost < HL_COST_COUNT; cost++)
+			charge.costs.of[cost] *= -1;
+		hl_threading_charge(sum, &charge);
+	}
+	sum->lacks_visits |= part->lacks_visits;
+	free(scopes);
+}
+
+struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading)
+{
+	struct hl_scope_costs *tally = hl_alloc(threading->scopes.count + 1, sizeof *tally);
+
+	for (size_t id = 1; id <= threading->charges.count; id++) {
+		const struct hl_site *charge = hl_set_at(&threading->charges, id);
+		hl_costs_add(&tally[charge->scope].self, &charge->costs);
+	}
+	for (uint32_t id = (uint32_t)threading->scopes.count; id; id--) {
+		struct hl_scope_costs *parent = &tally[hl_threading_scope(threading, id)->key.parent];
+		hl_costs_add(&tally[id].total, &tally[id].self);
+		hl_costs_add(&parent->total, &tally[id].total);
+		tally[id].next_sibling = parent->first_child;
+		parent->first_child = id;
+	}
+	return tally;
+}

@@ -1,0 +1,91 @@
+/* threading.h: the threads of a process, the tree of tags of each, and what was allocated within each tag.
+ * It knows no file format. Data without stacks has charges whose node is 0. */
+#ifndef HL_MODEL_THREADING_H
+#define HL_MODEL_THREADING_H
+
+#include "report/model/costs.h"
+#include "report/util/memory.h"
+#include "report/util/set.h"
+
+/* Readers refuse deeper tags, so a tree may be walked by recursion. */
+enum { HL_SCOPE_DEPTH_LIMIT = 1024 };
+
+/* One thread, or several that count as one. */
+struct hl_thread_group {
+	const char *name; /* NULL for what no thread allocated, such as what came with fork */
+	uint32_t root;    /* its outermost scope, which has what is outside all tags */
+	int tid;          /* of the first thread; 0 if unknown */
+	int64_t count;    /* of threads */
+	uint64_t start_ns;
+	HL_ARRAY(uint32_t) ids; /* its entries in the profile; none in a sum of processes */
+	const char *pattern;    /* of the last rule that made it from others; or NULL */
+	size_t rule;            /* that rule's number, from 0 */
+};
+
+/* A tag within its parent, which has a lower id. A root has neither parent nor name. */
+struct hl_scope {
+	struct hl_scope_key {
+		uint32_t parent, thread; /* the second is an index */
+		const char *name;
+	} key;
+	int64_t visits;
+};
+
+struct hl_threading {
+	struct hl_strings names; /* all those above */
+	HL_ARRAY(struct hl_thread_group) threads;
+	struct hl_set scopes;
+	struct hl_set charges; /* of struct hl_site, by node and innermost scope */
+	struct hl_set first_by_name;
+	bool lacks_visits;
+};
+
+struct hl_threading *hl_threading_new(void);
+/* Takes NULL too. */
+void hl_threading_free(struct hl_threading *threading);
+
+/* These two return an index. The second adds a thread only if none has the name. Names are copied. */
+uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *name);
+uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *name);
+/* The scope of what no thread allocated. */
+uint32_t hl_threading_threadless(struct hl_threading *threading);
+/* Returns the id of the parent's child of that name, which is added if it is new. */
+uint32_t hl_threading_add_scope(struct hl_threading *threading, uint32_t parent, const char *name);
+void hl_threading_charge(struct hl_threading *threading, const struct hl_site *charge);
+
+/* Changes a copy of a charge: its node or its costs. One that is left without costs is dropped. */
+typedef void hl_charge_step(void *context, struct hl_site *charge);
+/* Takes NULL too. */
+void hl_threading_restate(struct hl_threading *threading, hl_charge_step *step, void *context);
+
+struct hl_threading_join {
+	const uint32_t *targets; /* for each thread of the part, one of the sum; NULL to go by name */
+	bool subtracts;          /* costs and visits. The threads are then not counted */
+	bool drops_ids;          /* the part is another process */
+	hl_charge_step *step;    /* may be NULL */
+	void *context;
+};
+
+/* Roots join each other, and other scopes join those of their name under the same parent. */
+void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
+                      struct hl_threading_join join);
+
+struct hl_scope_costs {
+	struct hl_costs self, total;
+	uint32_t first_child, next_sibling; /* in the order of their ids */
+};
+
+/* By scope id. The children of entry 0 are the roots, and its total is that of all. To be freed. */
+struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading);
+
+static inline struct hl_scope *hl_threading_scope(const struct hl_threading *threading, size_t id)
+{
+	return hl_set_at(&threading->scopes, id);
+}
+
+static inline bool hl_threading_has_tags(const struct hl_threading *threading)
+{
+	return threading->scopes.count > threading->threads.count;
+}
+
+#endif
