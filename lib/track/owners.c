@@ -117,6 +117,9 @@ void hl_owners_follow_name(struct hl_thread *thread)
 		return;
 	if (take_owner(thread))
 		before->entry->thread_count--;
+	/* The open tags go along, and their visits with them. */
+	for (const struct hl_tag *tag = thread->tag; thread->owner != before && tag->entry; tag = tag->parent)
+		tag->entry->visits--;
 	hl_unlock(&hl_storage_lock);
 	if (thread->owner != before)
 		hl_tls.unstored_tags += hl_tags_start(thread, thread->tag);
@@ -135,6 +138,9 @@ static void rename_thread(struct hl_thread *thread, const char *name)
 		owner->name_hash = name_hash;
 	}
 	HL_STORE(thread->was_renamed, owner->name_hash != name_hash);
+	/* Makes its next call look. If its own count overwrites this, it looks when that runs out. */
+	if (owner->name_hash != name_hash && thread->handle != pthread_self())
+		HL_STORE(thread->countdown, -1);
 }
 
 void hl_owners_rename(pthread_t named, const char *name)

@@ -218,8 +218,8 @@ static void add_stacks(const struct hl_blame *blame, const struct place *place, 
 	trim(&selection);
 	for (size_t i = 0; i < selection.best.count; i++) {
 		uint32_t link = selection.best.items[i].id;
-		HL_PUSH(row->stacks,
-		        { hl_details_site(blame->details, link - 1)->node, costs_of_site(blame, link) });
+		HL_PUSH(row->stacks, { hl_details_site(blame->details, link - 1)->node,
+		                       .costs = costs_of_site(blame, link) });
 	}
 	free(selection.best.items);
 }

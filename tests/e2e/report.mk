@@ -1,4 +1,5 @@
 E2E_TESTS += \
+	%D%/test_api.py \
 	%D%/test_report_budgets.py \
 	%D%/test_report_diff.py \
 	%D%/test_report_jobs.py \
@@ -7,6 +8,7 @@ E2E_TESTS += \
 	%D%/test_report_options.py \
 	%D%/test_report_rss.py \
 	%D%/test_report_text.py \
+	%D%/test_report_threads.py \
 	%D%/test_report_time.py \
 	%D%/test_report_watch.py
 

@@ -43,3 +43,19 @@ class Case(harness.TestCase):
     def assert_has(self, text, *parts):
         for part in parts:
             self.assertIn(part, text)
+
+
+def tags_of(thread):
+    """A thread's tags in the JSON, by their path."""
+    paths = []
+    for tag in thread["tags"]:
+        paths.append(tag["name"] if tag["parent"] is None else f"{paths[tag['parent']]}/{tag['name']}")
+    return dict(zip(paths, thread["tags"]))
+
+
+def by_name(process, cost="leaked_bytes"):
+    """For each name of a thread, the sum of a cost or of its count."""
+    sums = {}
+    for thread in process["threads"]:
+        sums[thread["name"]] = sums.get(thread["name"], 0) + {**thread["total"], **thread}[cost]
+    return sums

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 STARTED, EXITED, REPLACED = range(3)
-ROOT, FORKED, UNMAPPED, THREADS = 1, 2, 4, 8
+ROOT, FORKED, UNMAPPED, THREADS, SAMPLED = 1, 2, 4, 8, 128
 LOSS_FILE, LOSS_MEMORY, LOSS_BUSY, LOSS_FREES = 1, 2, 4, 8
 RETURN, INTERRUPTED, CUT, BROKEN, UNRECORDED, INHERITED = range(6)
 MIB = 1 << 20
@@ -24,7 +24,7 @@ START_RECORD: Dict[str, Any] = {
     "elapsed_s": "0.000", "allocs": 0, "frees": 0, "peak_heap_bytes": 0, "peak_heap_time_s": "0.000",
     "live_heap_at_exit_bytes": 0, "vmhwm_bytes": -1, "vmrss_at_exit_bytes": -1, "complete": 0}
 
-HEADER_LAYOUT = "<8sIIQQQQiiiiQQQQqqQQ14I72x"
+HEADER_LAYOUT = "<8sIIQQQQiiiiQQQQqqQQ14I24xI44x"
 HEADER: Dict[str, Any] = {
     "magic": b"\x89HLPROF\n", "version": 1, "header_size": 256, "used_size": 0, "run_id": RUN_ID,
     "start_unix_ns": 10**18, "start_ticks": 1, "pid": 7301, "parent_pid": 1, "rank": -1, "rank_count": -1,
@@ -32,7 +32,7 @@ HEADER: Dict[str, Any] = {
     "vmhwm_bytes": 4325376, "vmrss_bytes": 2981888, "inherited_bytes": 0, "inherited_blocks": 0,
     "state": EXITED, "flags": ROOT, "losses": 0, "loss_errno": 0, "machine": 62, "stack_depth": 256,
     "host": "buildbox", "job": "", "boot_id": "", "executable": "/opt/app", "allocator": "",
-    "arguments": ["./app", "-x"], "argument_count": 0, "pid_namespace": 0}
+    "arguments": ["./app", "-x"], "argument_count": 0, "pid_namespace": 0, "settings": ""}
 
 Frame = Tuple[int, int, int]  # address, module, kind
 
@@ -52,10 +52,15 @@ def build_id(binary: Path) -> str:
     return found[1] if found else ""
 
 
-def chunk(kind: int, entry_size: int, entries: bytes, first_id: int = 1) -> bytes:
+def chunk(kind: int, entry_size: int, entries: bytes, first_id: int = 1, thread: int = 0) -> bytes:
     padding = -len(entries) % 64
-    return struct.pack("<IIQII40x", kind, entry_size, 64 + len(entries) + padding, first_id,
-                       len(entries) // entry_size) + entries + bytes(padding)
+    return struct.pack("<IIQIII36x", kind, entry_size, 64 + len(entries) + padding, first_id,
+                       len(entries) // entry_size, thread) + entries + bytes(padding)
+
+
+def varint(number: int) -> bytes:
+    number %= 2**64
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 class Profile:
@@ -68,6 +73,10 @@ class Profile:
         self.frames: Dict[Frame, int] = {}
         self.nodes: Dict[Tuple[int, int], int] = {}
         self.cells: List[bytes] = []
+        self.cell_threads: List[int] = []
+        self.threads: List[bytes] = []
+        self.tags: List[bytes] = []
+        self.taggings = b""
         self.extra_chunks = b""
         self.peak = 0
 
@@ -85,11 +94,22 @@ class Profile:
         status = path.stat()
         return self.module(path, build_id(path), status.st_size, status.st_mtime_ns)
 
-    def site(self, stack: Sequence[Frame], size: int, blocks: int = 1, live: Optional[int] = None,
-             allocs: Optional[int] = None, temporary: int = 0) -> None:
-        """`blocks` of `size` bytes at the peak, and `live` of them at the end. Innermost frame first."""
-        node = 0
-        for frame in reversed(stack):
+    def thread(self, name: str) -> int:
+        self.threads.append(struct.pack("<QIiI4x", 0, self.string(name), 101 + len(self.threads), 1))
+        return len(self.threads)
+
+    def tag(self, thread: int, name: str, parent: int = 0, visits: int = 1) -> int:
+        self.tags.append(struct.pack("<3I4xQ", parent, self.string(name), thread, visits))
+        return len(self.tags)
+
+    def site(self, stack: Optional[Sequence[Frame]], size: int, blocks: int = 1, live: Optional[int] = None,
+             allocs: Optional[int] = None, temporary: int = 0, thread: int = 0, tag: int = 0) -> None:
+        """`blocks` of `size` bytes at the peak, and `live` of them at the end. Innermost frame first.
+
+        With None for a stack, it is a cell of a sampled profile's totals.
+        """
+        node = 2**32 - 1 if stack is None else 0
+        for frame in reversed(stack or []):
             frame_id = self.frames.setdefault(frame, len(self.frames) + 1)
             node = self.nodes.setdefault((node, frame_id), len(self.nodes) + 1)
         live = blocks if live is None else live
@@ -97,7 +117,31 @@ class Profile:
         self.cells.append(struct.pack("<4QqIiqIi", allocs, allocs * size, allocs * size, temporary,
                                       live * size,
                                       node, live, blocks * size, self.header["peak_epoch"], blocks))
+        self.cell_threads.append(thread)
+        self.taggings += struct.pack("<II", len(self.cells), tag) if tag else b""
         self.peak += blocks * size
+
+    def moments(self, *moments: Dict[int, Tuple[int, int]]) -> None:
+        """A second apart. Each has the calls, of 8 bytes, and the live bytes of the cells that changed."""
+        entries = pieces = b""
+        for second, cells in enumerate(moments, 1):
+            records = b"".join(varint(field) for before, (cell, (calls, live)) in zip([0, *cells], cells.items())
+                               for field in (cell - before, calls, 8 * calls, 0, 0, live, 1))
+            piece = struct.pack("<II248s", 0, len(records), records)
+            checksum = 0
+            for (word,) in struct.iter_unpack("<Q", piece):
+                checksum = (checksum + word) * 0x9e3779b97f4a7c15 % 2**64
+            pieces += piece
+            entries += struct.pack("<4Q2I", *[second * 10**9] * 2, (second - 1) * 10**9, checksum, second, 6)
+        self.extra_chunks += chunk(14, 40, entries) + chunk(15, 256, pieces)
+
+    def cells_and_threads(self) -> bytes:
+        if not self.threads:
+            return chunk(6, 64, b"".join(self.cells))
+        cells = [chunk(6, 64, cell, number, self.cell_threads[number - 1])
+                 for number, cell in enumerate(self.cells, 1)]
+        return b"".join([*cells, chunk(5, 24, b"".join(self.threads)), chunk(10, 24, b"".join(self.tags)),
+                         chunk(13, 8, self.taggings)])
 
     def timeline(self, points: Sequence[Tuple[int, int, int]]) -> None:
         """Each is a time, the highest heap since the last, and the heap then."""
@@ -108,11 +152,12 @@ class Profile:
         header = dict(self.header)
         for name in ("host", "job", "boot_id", "executable", "allocator"):
             header[name] = self.string(header[name])
+        header["settings"] = self.string(header["settings"]) if header["settings"] else 0
         arguments = [self.string(argument) for argument in header["arguments"]]
         body = (chunk(1, 1, bytes(self.strings)) + chunk(2, 48, b"".join(self.modules))
                 + chunk(3, 16, b"".join(struct.pack("<QII", *frame) for frame in self.frames))
                 + chunk(4, 8, b"".join(struct.pack("<II", *node) for node in self.nodes))
-                + chunk(6, 64, b"".join(self.cells)) + self.extra_chunks)
+                + self.cells_and_threads() + self.extra_chunks)
         header.update(arguments=arguments[0], argument_count=len(arguments), used_size=256 + len(body))
         if header["peak_bytes"] is None:
             header["peak_bytes"] = self.peak

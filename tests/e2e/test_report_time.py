@@ -8,13 +8,10 @@ import harness
 import report_files as files
 from harness import compile_program, sites_in, total
 from report_case import Case, section
+from report_files import varint
 
 SECOND = 10**9
 MOMENTS, PIECES = 14, 15
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def with_moments(series, *, damaged=None, **header):

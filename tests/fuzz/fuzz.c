@@ -120,6 +120,9 @@ void fuzz_report(const uint8_t *data, size_t size)
 		{ path, "--growth", "-m0", "--between=1ms,peak" },
 		{ path, "--at=5ms", "-d", path },
 		{ path, "--between=3ms,10ms", "--merge" },
+		{ path, "--threads", "--tags", "--sizes", "--aggregate-threads=t" },
+		{ path, "--threads", "--tags", "--sizes", "-d", path, "--merge" },
+		{ path, "--tags", "--between=1ms,end", "--json=-", "--indent", "--stack-tree" },
 	};
 	size_t sum = 0;
 

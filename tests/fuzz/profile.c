@@ -4,7 +4,7 @@
 
 static void read_with_history(const char *path)
 {
-	struct hl_recording recording = { .wants_history = true };
+	struct hl_recording recording = { .wants_history = true, .wants_threads = true };
 	struct hl_search search = { 0 };
 	struct hl_process process;
 	struct hl_stacks stacks;

@@ -15,6 +15,8 @@ TESTS = Path(__file__).resolve().parents[1]
 MARK_SIZE = 40
 SEPARATOR = b"<field>"
 RULES = b"# a comment\r\nleak:^shop::*stock$\n  leak:libapp.so\nrace:other\n"
+THREAD_RULES = [b'{"comment": "", "rule0": {"aggregate_trees": {"matching_regex": "worker/[0-9]+"}}}',
+                b'{"rule": {"aggregate_trees": {"matching_prefix": "(a|w)*"}}}', rb"(?i)[^]w]{,3}\w+\Z"]
 
 
 def output_of(*command: object, data: bytes = b"") -> bytes:
@@ -56,7 +58,11 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
     output_of("clang++", "-g", "-O2", "-o", large, TESTS / "programs/report/names.cpp")
     server = folder / "server"
     output_of("clang", "-g", "-O2", f"-I{TESTS}/programs", "-o", server, TESTS / "programs/memory/server.c")
+    tags = folder / "tags"
+    output_of("clang", "-w", "-O2", "-pthread", f"-I{TESTS.parent}/lib", "-o", tags,
+              TESTS / "programs/api/tags.c")
     runs: List[List[object]] = [[small], [large], [server, "25"], ["--summary-only", small],
+                                [tags, "phases"], ["-O", "stack:sampling=true", tags, "unbalanced"],
                                 ["-O", "output:child-threshold=0", "sh", "-c", '"$0"; exec "$0" x', small]]
     packs = [path.read_bytes() for path in TESTS.glob("data/*.hlpack")]
     for number, words in enumerate(runs):
@@ -74,6 +80,7 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
         "cached_names": cached + [fields[0] for fields in contents],
         "function_name": output_of("nm", "-C", "-j", large).splitlines(),
         "suppressions": [RULES],
+        "thread_rules": THREAD_RULES,
     }
 
 

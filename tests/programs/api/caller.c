@@ -1,0 +1,6 @@
+int use_header(void);
+
+int main(void)
+{
+	return use_header();
+}
