@@ -96,7 +96,7 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 		free(label);
 	}
 	if (shown < bars->count)
-		hl_page_wrap(page, HL_FAINT, "  and %s calls in %zu more row%s: see -n",
+		hl_page_wrap(page, HL_FAINT, "  and %s in %zu more row%s: see -n",
 		             hl_text_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
 		             bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
 }
@@ -123,7 +123,7 @@ static char *label_of_range(uint32_t range)
 {
 	if (range <= 2)
 		return hl_format("%u B", range);
-	return hl_format("over %7s, to %7s", power_of_two(range - 2).text, power_of_two(range - 1).text);
+	return hl_format("over %s, to %s", power_of_two(range - 2).text, power_of_two(range - 1).text);
 }
 
 static char *label_of_jump(uint32_t jump)
