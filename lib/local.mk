@@ -69,6 +69,8 @@ lib_libcore_la_SOURCES = \
 	%D%/track/cells.c %D%/track/cells.h \
 	%D%/track/count.h \
 	%D%/track/depths.c %D%/track/depths.h \
+	%D%/track/dumps.c %D%/track/dumps.h \
+	%D%/track/flow.c %D%/track/flow.h \
 	%D%/track/mappings.c %D%/track/mappings.h \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
@@ -86,16 +88,24 @@ lib_libcore_la_SOURCES = \
 	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
 	%D%/control/child.c %D%/control/child.h \
+	%D%/control/dump_messages.c %D%/control/dump_messages.h \
+	%D%/control/dumper.c %D%/control/dumper.h \
 	%D%/control/exec.c %D%/control/exec.h \
 	%D%/control/filter.c %D%/control/filter.h \
 	%D%/control/finish.c %D%/control/finish.h \
+	%D%/control/gperftools.c %D%/control/gperftools.h \
+	%D%/control/heap_file.c %D%/control/heap_file.h \
 	%D%/control/install.c %D%/control/install.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
 	%D%/control/outputs.c %D%/control/outputs.h \
 	%D%/control/reporter.c %D%/control/reporter.h \
+	%D%/control/signals.c %D%/control/signals.h \
 	%D%/control/start.c %D%/control/start.h \
-	%D%/control/target.c %D%/control/target.h
+	%D%/control/target.c %D%/control/target.h \
+	%D%/control/threshold.h \
+	%D%/control/triggers.c %D%/control/triggers.h \
+	%D%/control/watchdog.c %D%/control/watchdog.h
 lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)
 lib_libcore_la_LIBADD = %D%/libcommon.la
 
@@ -103,6 +113,7 @@ lib_LTLIBRARIES += %D%/libheapline.la
 lib_libheapline_la_SOURCES = \
 	%D%/hooks/api.c \
 	%D%/hooks/call.h \
+	%D%/hooks/dump.c \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
@@ -112,6 +123,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
 	%D%/hooks/process.c \
+	%D%/hooks/signals.c %D%/hooks/signals.h \
 	%D%/hooks/tags.c
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la

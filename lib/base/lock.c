@@ -9,7 +9,53 @@
 enum { FREE, HELD, CONTENDED };
 enum { SPINS = 200, PATIENCE_NS = 2000000000, NAP_NS = 100000000 };
 
-bool hl_try_lock(struct hl_lock *lock)
+static __thread struct {
+	void (*deferred)(void);
+	unsigned in_use;
+} own __attribute__((tls_model("initial-exec")));
+
+bool hl_locks_are_in_use(void)
+{
+	return own.in_use;
+}
+
+void hl_locks_defer(void (*work)(void))
+{
+	HL_STORE(own.deferred, work);
+}
+
+void hl_locks_run_deferred(void)
+{
+	void (*work)(void) = HL_LOAD(own.deferred);
+
+	if (HL_UNLIKELY(work)) {
+		HL_STORE(own.deferred, NULL);
+		HL_KEEP_ORDER();
+		work();
+	}
+}
+
+void hl_locks_forget(void)
+{
+	own.in_use = 0;
+}
+
+static void begin_use(void)
+{
+	own.in_use++;
+	HL_KEEP_ORDER();
+}
+
+static void end_use(void)
+{
+	HL_KEEP_ORDER();
+	own.in_use -= own.in_use > 0;
+	HL_KEEP_ORDER();
+	if (!own.in_use)
+		hl_locks_run_deferred();
+}
+
+static bool take_if_free(struct hl_lock *lock)
 {
 	uint32_t expected = FREE;
 
@@ -38,7 +84,7 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 #ifdef __x86_64__
 		__builtin_ia32_pause();
 #endif
-		if (HL_LOAD(lock->state) == FREE && hl_try_lock(lock))
+		if (HL_LOAD(lock->state) == FREE && take_if_free(lock))
 			return true;
 	}
 	/* No wait counts for more than a nap, so that a suspended job does not give up when it resumes. */
@@ -59,9 +105,22 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 	return true;
 }
 
+bool hl_try_lock(struct hl_lock *lock)
+{
+	begin_use();
+	if (take_if_free(lock))
+		return true;
+	end_use();
+	return false;
+}
+
 bool hl_lock(struct hl_lock *lock)
 {
-	return hl_try_lock(lock) || wait_for(lock);
+	begin_use();
+	if (take_if_free(lock) || wait_for(lock))
+		return true;
+	end_use();
+	return false;
 }
 
 void hl_unlock(struct hl_lock *lock)
@@ -70,4 +129,5 @@ void hl_unlock(struct hl_lock *lock)
 	HL_STORE(lock->stuck, false);
 	if (__atomic_exchange_n(&lock->state, FREE, __ATOMIC_RELEASE) == CONTENDED)
 		HL_SYS(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+	end_use();
 }

@@ -1,7 +1,8 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
- * Order: start, finish, peak, timeline, record, regions, profile, unwinder, own memory. Threads stands alone.
+ * Order: start, finish, triggers, dumps, peak, timeline, record, regions, profile, unwinder, own memory.
+ * Threads stands alone.
  * No lock is held across fork: the child builds its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
@@ -22,6 +23,14 @@ void hl_unlock(struct hl_lock *lock);
 
 /* Whether another thread holds it, and nobody has given up on that one. */
 bool hl_lock_would_wait(const struct hl_lock *lock);
+
+/* For a signal handler: whether the code that it interrupted holds a lock, or is taking one. */
+bool hl_locks_are_in_use(void);
+/* The calling thread runs `work` when it next gives up its last lock, or calls hl_locks_run_deferred. */
+void hl_locks_defer(void (*work)(void));
+void hl_locks_run_deferred(void);
+/* The calling thread was carried off by longjmp, and will not give back what it held. */
+void hl_locks_forget(void);
 
 static inline bool hl_lock_is_held(const struct hl_lock *lock)
 {

@@ -1,10 +1,13 @@
 #include "control/exec.h"
 
 #include "base/settings.h"
+#include "base/tls.h"
 #include "common/sys.h"
+#include "control/dumper.h"
 #include "control/finish.h"
 #include "control/messages.h"
 #include "control/mode.h"
+#include "control/signals.h"
 #include "control/target.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -17,6 +20,7 @@ static struct {
 	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
 	char parked[PATH_MAX];                    /* empty if the profile is in its place */
 	struct hl_draft draft;
+	const struct hl_tls *settler; /* the thread that holds the start lock for this */
 } made;
 
 /* The next image will want the name, so this one is kept under another. */
@@ -45,6 +49,7 @@ static void put_away(void)
 static void settle(void)
 {
 	if (hl_profile_exists()) {
+		hl_dumper_close(false);
 		hl_timeline_finish();
 		hl_trace_flush();
 	}
@@ -69,18 +74,25 @@ bool hl_exec_prepare(const char *path)
 {
 	if (path)
 		hl_target_warn_if_static(path);
+	bool has_changed_signals = hl_signals_before_exec();
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
 	 * exist. */
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||
 	    hl_place.kind < HL_PLACE_NAMED || hl_current.has_finished || (path && !hl_sys_exists(path)) ||
 	    !hl_lock(&hl_current.start_lock))
-		return false;
+		return has_changed_signals;
+	made.settler = &hl_tls;
 	settle();
 	return true;
 }
 
 void hl_exec_undo(void)
 {
+	hl_signals_after_exec();
+	if (HL_LOAD(made.settler) != &hl_tls)
+		return;
+	made.settler = NULL;
+	hl_dumper_reopen();
 	if (*made.record) {
 		hl_sys_unlink(made.record);
 		hl_sys_unlink(made.profile);

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "common/sys.h"
+#include "control/dumper.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/start.h"
@@ -49,13 +50,14 @@ static void write_and_say(bool may_flush)
 {
 	hl_peak_recount();
 	if (hl_profile_exists()) {
+		hl_dumper_close(true);
 		hl_timeline_finish();
 		hl_trace_flush();
 	}
 
 	struct hl_record record = hl_totals_record(true);
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
-	int profile_error = hl_profile_close(HL_STATE_EXITED);
+	int profile_error = hl_place.kind >= HL_PLACE_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;
 	/* The flush may end the process with SIGPIPE, so files come before it. */
 	int record_error = is_stream ? 0 : hl_record_file_write(&record);
 	if (may_flush)

@@ -6,7 +6,9 @@
 #include "base/tls.h"
 #include "common/sys.h"
 #include "control/finish.h"
+#include "control/signals.h"
 #include "control/start.h"
+#include "control/watchdog.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "track/tree.h"
@@ -52,6 +54,7 @@ static void after_fork_in_child(void)
 {
 	hl_start_leave_parent();
 	stop_forking();
+	hl_watchdog_start();
 }
 
 /* Threads that exit together each take a handler, and the first to find none left ends the process. So there
@@ -146,6 +149,9 @@ void hl_install(void)
 
 	if (hl_place.began_run)
 		tell_descendants();
+	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
+	 * out. */
+	hl_signals_install();
 	if (mode > HL_MODE_OFF) {
 		/* Handlers run in reverse. This one comes before libc registers the destructors of all
 		 * libraries, so it runs after them. */
@@ -159,6 +165,7 @@ void hl_install(void)
 		hl_capture_prepare();
 		hl_tree_add_loaded_modules();
 		embed_suppressions();
+		hl_watchdog_start();
 	}
 	hl_latch_restore(latch);
 	errno = saved_errno;

@@ -7,9 +7,13 @@
 #include "base/settings.h"
 #include "base/tls.h"
 #include "common/sys.h"
+#include "control/dump_messages.h"
+#include "control/dumper.h"
 #include "control/filter.h"
+#include "control/gperftools.h"
 #include "control/messages.h"
 #include "control/outputs.h"
+#include "control/triggers.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -70,6 +74,26 @@ static int start_profile(void)
 	return result;
 }
 
+/* gperftools' files need no record, so the profile may have no file. */
+static bool can_have_profile(void)
+{
+	if (hl_place.kind != HL_PLACE_NONE || !hl_gperftools_is_on())
+		return hl_place.kind >= HL_PLACE_NAMED;
+	HL_SETTING(OUTPUT_STORAGE) = HL_STORAGE_UNMAPPED;
+	return true;
+}
+
+static void start_dumps(void)
+{
+	if (hl_profile_exists()) {
+		hl_dumper_start();
+		hl_triggers_start();
+	} else if (hl_place.is_root && hl_triggers_first_key()) {
+		hl_dump_say("heapline: %s needs stacks, so there will be no dumps",
+		            hl_gperftools_is_on() ? "HEAPPROFILE" : hl_triggers_first_key());
+	}
+}
+
 static enum hl_mode start_recording(struct hl_counts inherited)
 {
 	hl_profile_reset();
@@ -80,7 +104,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	/* A child cannot have a profile where its parent had none: it would not know the blocks that it
 	 * inherits. */
 	bool wants_profile = HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT;
-	if (wants_profile && hl_place.kind >= HL_PLACE_NAMED) {
+	if (wants_profile && can_have_profile()) {
 		int result = start_profile();
 		if (result < 0)
 			hl_say_no_profile(result);
@@ -98,6 +122,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		struct hl_record record = hl_totals_record(false);
 		hl_record_file_write(&record);
 	}
+	start_dumps();
 	hl_outputs_start();
 	return hl_profile_exists() ? HL_MODE_PROFILE : HL_MODE_COUNT;
 }
@@ -109,8 +134,11 @@ static enum hl_mode start_image(void)
 	hl_allocator_find();
 	hl_program_read();
 	hl_settings_read(hl_program.environment);
+	hl_gperftools_read(hl_program.environment);
 	hl_place_start_image();
 	hl_messages_start();
+	if (hl_place.began_run)
+		hl_gperftools_say_bad_variables();
 	if (!hl_filter_admits())
 		return HL_MODE_OFF;
 	if (!hl_allocator.usable_size) {
@@ -267,6 +295,7 @@ struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
 	if (hl_tls.latch == latch && was_abandoned(thread, latch)) {
 		hl_note_loss(HL_LOSS_FREES);
 		hl_peak_end_update(thread);
+		hl_locks_forget();
 		hl_stack_adopt(&thread->stack);
 		hl_latch_restore((uintptr_t)thread);
 		return thread;

@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10 };
+enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10, MAX_EXTENTS = 96 };
 
 static struct hl_profile_header header_in_memory HL_CACHE_LINE;
 struct hl_profile_header *hl_header = &header_in_memory;
 
 static struct hl_extent room;
 static struct hl_table strings;
+/* Where chunks lie. All but the last are full. */
+static struct hl_extent extents[MAX_EXTENTS];
+static unsigned extent_count;
 
 void hl_chunks_reset(void)
 {
@@ -23,6 +26,8 @@ void hl_chunks_begin(struct hl_extent first)
 	hl_header->header_size = sizeof *hl_header;
 	hl_header->used_size = sizeof *hl_header;
 	room = (struct hl_extent){ first.bytes + sizeof *hl_header, first.size - sizeof *hl_header };
+	extents[0] = room;
+	extent_count = 1;
 	strings = HL_TABLE(HL_CHUNK_STRINGS, char);
 }
 
@@ -51,7 +56,7 @@ static struct hl_chunk *publish(struct hl_chunk model)
 static bool make_room(size_t size)
 {
 	struct hl_extent added;
-	int result = hl_storage_grow(size, &added);
+	int result = extent_count < MAX_EXTENTS ? hl_storage_grow(size, &added) : -EFBIG;
 
 	if (result < 0) {
 		if (result != -ENOMEM)
@@ -61,7 +66,7 @@ static bool make_room(size_t size)
 	}
 	if (room.size)
 		publish((struct hl_chunk){ .type = HL_CHUNK_PADDING, .entry_size = 1, .size = room.size });
-	room = added;
+	room = extents[extent_count++] = added;
 	return true;
 }
 
@@ -79,6 +84,19 @@ struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wa
 		return NULL;
 	model.size = HL_MIN(wanted_size, room.size);
 	return publish(model);
+}
+
+struct hl_chunk *hl_chunk_after(const struct hl_chunk *chunk)
+{
+	char *next = chunk ? (char *)chunk + chunk->size : extents[0].bytes;
+
+	for (unsigned i = 0; chunk && i + 1 < extent_count; i++) {
+		if (next == extents[i].bytes + extents[i].size) {
+			next = extents[i + 1].bytes;
+			break;
+		}
+	}
+	return next == room.bytes ? NULL : (struct hl_chunk *)next;
 }
 
 uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count)

@@ -31,6 +31,9 @@ static inline uint32_t hl_chunk_capacity(const struct hl_chunk *chunk)
 	return (uint32_t)((chunk->size - sizeof *chunk) / chunk->entry_size);
 }
 
+/* The chunks in the order of the file: the first for NULL, and NULL after the last. */
+struct hl_chunk *hl_chunk_after(const struct hl_chunk *chunk);
+
 /* A chunk of that many counters, all in use. */
 uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count);
 

@@ -19,10 +19,18 @@ enum {
 	PAUSE_NS_PER_BYTE = 1500
 };
 
+struct timed {
+	struct hl_moment_entry *entry;
+	struct hl_moment_entry *lasting; /* the next moment, if that is a lasting one */
+};
+
 static struct moments {
 	struct hl_table table;
-	struct hl_moment_entry *kept[MOST + 1], *spare[MOST + 2]; /* the first by time */
+	struct timed kept[MOST + 1]; /* by time */
+	struct hl_moment_entry *spare[MOST + 2];
 	uint32_t count, spare_count;
+	uint32_t lasting_pieces;
+	uint64_t latest_ns;
 	/* What each cell was like at the latest moment, by id. */
 	struct hl_array heap_prints, mapping_prints;
 	uint64_t printed_ns; /* 0 if they are void */
@@ -108,12 +116,16 @@ static struct hl_moment_entry *publish(struct hl_piece_writer *writer, struct hl
 	return entry;
 }
 
-static void retire(struct hl_moment_entry *entry)
+/* Returns how many pieces it had. */
+static uint32_t retire(struct hl_moment_entry *entry)
 {
+	uint32_t pieces_before = hl_pieces_in_use();
+
 	HL_STORE(entry->time_ns, 0);
 	HL_KEEP_ORDER();
 	hl_pieces_release(entry->first_piece);
 	moments.spare[moments.spare_count++] = entry;
+	return pieces_before - hl_pieces_in_use();
 }
 
 /* The one whose loss leaves the shortest time that no moment speaks for. Never the latest. */
@@ -123,7 +135,8 @@ static uint32_t least_missed(void)
 	uint32_t best = 0;
 
 	for (uint32_t i = 0; i + 1 < moments.count; i++) {
-		uint64_t gap_ns = moments.kept[i + 1]->since_ns - (i ? moments.kept[i - 1]->time_ns : 0);
+		uint64_t gap_ns =
+			moments.kept[i + 1].entry->since_ns - (i ? moments.kept[i - 1].entry->time_ns : 0);
 		if (gap_ns < shortest_ns) {
 			shortest_ns = gap_ns;
 			best = i;
@@ -136,10 +149,14 @@ static uint32_t least_missed(void)
 static int64_t drop_one(void)
 {
 	uint32_t index = least_missed();
-	struct hl_moment_entry **pair = &moments.kept[index], model = *pair[1];
+	struct timed *dropped = &moments.kept[index];
+	struct hl_moment_entry *pair[2] = { dropped->entry,
+		                            dropped->lasting ? dropped->lasting : dropped[1].entry };
+	struct hl_moment_entry model = *pair[1];
 	struct hl_piece_reader earlier = { .next = pair[0]->first_piece },
 			       later = { .next = pair[1]->first_piece };
 	struct hl_piece_writer writer = { 0 };
+	uint32_t pieces_before = hl_pieces_in_use();
 
 	hl_pieces_read(&earlier);
 	hl_pieces_read(&later);
@@ -154,11 +171,30 @@ static int64_t drop_one(void)
 	struct hl_moment_entry *merged = publish(&writer, model);
 	if (!merged)
 		return -1;
+	uint32_t added_pieces = hl_pieces_in_use() - pieces_before;
 	retire(pair[0]);
-	retire(pair[1]);
-	pair[1] = merged;
-	memmove(pair, pair + 1, (--moments.count - index) * sizeof(struct hl_moment_entry *));
+	added_pieces -= retire(pair[1]);
+	if (!dropped->lasting) {
+		dropped[1].entry = merged;
+	} else {
+		moments.lasting_pieces += added_pieces;
+		if (index && !dropped[-1].lasting)
+			dropped[-1].lasting = merged;
+	}
+	memmove(dropped, dropped + 1, (--moments.count - index) * sizeof *dropped);
 	return (int64_t)writer.size;
+}
+
+/* The changes are written. Two moments never have one time, however coarse the clock. */
+static struct hl_moment_entry *append(struct hl_piece_writer *writer, uint64_t since_ns, uint64_t now_ns)
+{
+	moments.latest_ns = HL_MAX(now_ns, moments.latest_ns + 1);
+	struct hl_moment_entry *entry =
+		publish(writer, (struct hl_moment_entry){ .time_ns = moments.latest_ns,
+	                                                  .since_ns = since_ns,
+	                                                  .base_ns = moments.printed_ns });
+	moments.printed_ns = entry ? entry->time_ns : 0;
+	return entry;
 }
 
 /* Returns how long to pause for the work that it took. */
@@ -170,19 +206,31 @@ static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 	if (moments.count > MOST && drop_one() < 0)
 		return 0;
 	uint32_t cells = write_changes(&writer);
-	struct hl_moment_entry *entry = publish(
-		&writer, (struct hl_moment_entry){
-				 .time_ns = now_ns, .since_ns = since_ns, .base_ns = moments.printed_ns });
-	moments.printed_ns = entry ? now_ns : 0;
+	struct hl_moment_entry *entry = append(&writer, since_ns, now_ns);
 	if (entry)
-		moments.kept[moments.count++] = entry;
-	while (merged >= 0 &&
-	       (moments.count > MOST ||
-	        (moments.count > FEWEST && hl_pieces_in_use() > FREE_PIECES + cells / CELLS_PER_PIECE))) {
+		moments.kept[moments.count++] = (struct timed){ .entry = entry };
+	while (merged >= 0 && (moments.count > MOST ||
+	                       (moments.count > FEWEST && hl_pieces_in_use() - moments.lasting_pieces >
+	                                                          FREE_PIECES + cells / CELLS_PER_PIECE))) {
 		merged = drop_one();
 		writer.size += (uint64_t)HL_MAX(merged, 0);
 	}
 	return (uint64_t)cells * PAUSE_NS_PER_CELL + writer.size * PAUSE_NS_PER_BYTE;
+}
+
+uint64_t hl_moments_take_lasting(uint64_t now_ns)
+{
+	struct hl_piece_writer writer = { 0 };
+	uint32_t pieces_before = hl_pieces_in_use();
+
+	write_changes(&writer);
+	struct hl_moment_entry *entry = append(&writer, now_ns, now_ns);
+	if (!entry)
+		return 0;
+	moments.lasting_pieces += hl_pieces_in_use() - pieces_before;
+	if (moments.count && !moments.kept[moments.count - 1].lasting)
+		moments.kept[moments.count - 1].lasting = entry;
+	return entry->time_ns;
 }
 
 void hl_moments_take(uint64_t since_ns, uint64_t now_ns)

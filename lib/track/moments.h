@@ -18,4 +18,8 @@ bool hl_moments_are_due(uint64_t now_ns);
 /* The heap has changed little since `since_ns`. */
 void hl_moments_take(uint64_t since_ns, uint64_t now_ns);
 
+/* Takes one that is never merged away, and is outside the bounds. Returns its time, or 0 if there is no room.
+ * Hold hl_storage_lock as well. */
+uint64_t hl_moments_take_lasting(uint64_t now_ns);
+
 #endif

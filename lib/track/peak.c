@@ -119,6 +119,20 @@ static int64_t freeze(void)
 	return total;
 }
 
+bool hl_peak_freeze(void)
+{
+	if (!hl_lock(&state.lock))
+		return false;
+	freeze();
+	return true;
+}
+
+void hl_peak_thaw(void)
+{
+	HL_PUBLISH(hl_peak.is_frozen, false);
+	hl_unlock(&state.lock);
+}
+
 void hl_peak_wait_to_update(struct hl_thread *thread)
 {
 	bool is_locked = hl_lock(&state.lock);

@@ -29,6 +29,10 @@ void hl_peak_exceeded(struct hl_thread *thread);
 /* Adds up all threads now. */
 void hl_peak_recount(void);
 
+/* Stops all changes to cells until hl_peak_thaw, so that they add up to the threads' live bytes. */
+__attribute__((warn_unused_result)) bool hl_peak_freeze(void);
+void hl_peak_thaw(void);
+
 /* A change to a cell and to the thread's live bytes goes between a begin and an end, so that a new peak sees
  * both or neither. While one is being taken, `try` fails, and the thread must wait. */
 HL_INLINE bool hl_peak_try_update(struct hl_thread *thread)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "store/profile_file.h"
+#include "track/flow.h"
 #include "track/mappings.h"
 #include "track/moments.h"
 #include "track/peak.h"
@@ -13,6 +14,7 @@
 enum {
 	FIRST_POINTS = 32,
 	FIRST_STEP_NS = 4000000,
+	FIRST_STEP_CALLS = 4,
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
 	LONGEST_PAUSE_NS = 100000000,
 	THREADED_USAGE_NS = 250000000,
@@ -23,14 +25,28 @@ enum {
 
 static struct timeline {
 	struct hl_lock lock;
-	struct hl_chunk *chunk; /* NULL if there is no timeline */
-	uint64_t step_ns, point_end_ns, usage_due_ns;
+	struct hl_chunk *chunk;   /* NULL if there is no timeline */
+	uint64_t step, point_end; /* on the axis, which has nanoseconds or calls */
+	uint64_t period_end_ns;   /* of the step in time, whatever the axis */
+	uint64_t usage_due_ns;
+	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
 	int64_t heap_at_usage;                  /* when RSS was last read */
 	int64_t heap_at_spike, mapped_at_spike; /* the most that there was before a large release */
 } timeline;
 
 static uint64_t due_ns HL_CACHE_LINE;
+static hl_timeline_watcher *watch;
+
+static bool counts_calls(void)
+{
+	return HL_SETTING(TIME_LINEAR_INDEX) && HL_SETTING(TIME_ENABLED);
+}
+
+static uint64_t position_of(const struct hl_point *point)
+{
+	return counts_calls() ? point->allocs + point->frees : point->time_ns;
+}
 
 static struct hl_chunk *add_chunk(uint32_t capacity)
 {
@@ -44,11 +60,28 @@ static struct hl_chunk *add_chunk(uint32_t capacity)
 
 void hl_timeline_reset(void)
 {
-	timeline = (struct timeline){ .step_ns = FIRST_STEP_NS };
+	timeline = (struct timeline){ .step = counts_calls() ? FIRST_STEP_CALLS : FIRST_STEP_NS };
 	timeline.chunk = HL_SETTING(TIME_ENABLED) ? add_chunk(FIRST_POINTS) : NULL;
 	due_ns = 0;
+	watch = NULL;
 	hl_moments_reset();
 	hl_residency_reset();
+}
+
+void hl_timeline_watch(hl_timeline_watcher *watcher)
+{
+	hl_flow_reset();
+	watch = watcher;
+}
+
+bool hl_timeline_lock(void)
+{
+	return hl_lock(&timeline.lock);
+}
+
+void hl_timeline_unlock(void)
+{
+	hl_unlock(&timeline.lock);
 }
 
 /* Moves the points to a larger chunk. While both have them, a reader skips the second copy. */
@@ -94,9 +127,9 @@ static void coarsen(struct hl_chunk *chunk)
 	struct hl_point *points = hl_chunk_entries(chunk);
 	uint32_t last = 0;
 
-	timeline.step_ns *= 2;
+	timeline.step *= 2;
 	for (uint32_t i = 1; i < chunk->count; i++) {
-		if (points[i].time_ns / timeline.step_ns == points[last].time_ns / timeline.step_ns)
+		if (position_of(&points[i]) / timeline.step == position_of(&points[last]) / timeline.step)
 			store_point(&points[last], merge(&points[last], points[i]));
 		else
 			store_point(&points[++last], points[i]);
@@ -138,6 +171,21 @@ static bool is_top_of_spike(int64_t heap)
 	       timeline.last_heap > timeline.heap_at_usage + timeline.heap_at_usage / 8 + SMALLEST_SPIKE;
 }
 
+static uint64_t next_multiple(uint64_t value, uint64_t step)
+{
+	return (value / step + 1) * step;
+}
+
+static uint64_t end_of_period(uint64_t now_ns)
+{
+	uint64_t step_ns =
+		counts_calls() ? HL_MAX(now_ns / HL_SETTING(TIME_POINTS), FIRST_STEP_NS) : timeline.step;
+
+	if (step_ns == FIRST_STEP_NS)
+		step_ns = HL_MIN(step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
+	return next_multiple(now_ns, step_ns);
+}
+
 /* Holds the lock. */
 static void sample(enum hl_occasion occasion)
 {
@@ -156,7 +204,8 @@ static void sample(enum hl_occasion occasion)
 		.frees = counts.frees,
 	};
 	struct hl_chunk *chunk = timeline.chunk;
-	bool is_new = now_ns >= timeline.point_end_ns;
+	bool is_new = position_of(&point) >= timeline.point_end,
+	     is_new_period = now_ns >= timeline.period_end_ns;
 
 	if (occasion != HL_AT_END) {
 		if (hl_moments_are_due(now_ns))
@@ -165,7 +214,8 @@ static void sample(enum hl_occasion occasion)
 		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
 	}
 	if (occasion == HL_AT_END ||
-	    (chunk && ((is_new && now_ns >= timeline.usage_due_ns) || occasion == HL_AT_SPIKE)))
+	    (chunk &&
+	     (((is_new || is_new_period) && now_ns >= timeline.usage_due_ns) || occasion == HL_AT_SPIKE)))
 		read_usage(&point, occasion);
 	if (chunk && is_new) {
 		add_point(point);
@@ -173,17 +223,17 @@ static void sample(enum hl_occasion occasion)
 		struct hl_point *current = (struct hl_point *)hl_chunk_entries(chunk) + chunk->count - 1;
 		store_point(current, merge(current, point));
 	}
-	if (is_new) {
-		uint64_t step_ns = timeline.step_ns;
-		if (step_ns == FIRST_STEP_NS)
-			step_ns = HL_MIN(step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
-		timeline.point_end_ns = (now_ns / step_ns + 1) * step_ns;
-	}
+	if (is_new_period)
+		timeline.period_end_ns = end_of_period(now_ns);
+	if (is_new)
+		HL_STORE(timeline.point_end, counts_calls()
+		                                     ? next_multiple(position_of(&point), timeline.step)
+		                                     : timeline.period_end_ns);
 	HL_STORE(timeline.point_highest, is_new ? highest : HL_MAX(highest, timeline.point_highest));
 	timeline.last_peak = peak;
 	timeline.last_heap = heap;
 	hl_header->elapsed_ns = now_ns;
-	HL_STORE(due_ns, HL_MIN(timeline.point_end_ns, now_ns + LONGEST_PAUSE_NS));
+	HL_STORE(due_ns, HL_MIN(timeline.period_end_ns, now_ns + LONGEST_PAUSE_NS));
 }
 
 static bool is_due(uint64_t now_ns)
@@ -213,31 +263,76 @@ static bool is_new_high(const struct hl_thread *thread)
 	return thread->live > thread->sampled_live && hl_threads_sum().live > HL_LOAD(timeline.point_highest);
 }
 
+static void restart_countdown(struct hl_thread *thread, int64_t budget)
+{
+	if (watch)
+		hl_flow_add(thread, thread->tick_budget - thread->countdown);
+	thread->tick_budget = thread->countdown = budget;
+}
+
+static void shorten_countdown(struct hl_thread *thread, int64_t most)
+{
+	if (thread->countdown > most) {
+		thread->tick_budget -= thread->countdown - most;
+		thread->countdown = most;
+	}
+}
+
+void hl_timeline_hurry(struct hl_thread *thread)
+{
+	shorten_countdown(thread, 0);
+}
+
+/* Whether the calls have reached the next point. If not, the countdown ends there at the latest. */
+static bool reaches_point(struct hl_thread *thread)
+{
+	struct hl_counts counts = hl_threads_sum();
+	int64_t left = (int64_t)(HL_LOAD(timeline.point_end) - counts.allocs - counts.frees);
+
+	if (left > 0)
+		shorten_countdown(thread, left * HL_TICK_BYTES_PER_CALL / HL_LOAD(hl_threads.count));
+	return left <= 0;
+}
+
 void hl_timeline_tick(struct hl_thread *thread)
 {
 	uint64_t now_ns = hl_clock_ns();
 
 	/* A thread that seldom allocates looks at the clock every time. */
 	bool is_idle = now_ns - thread->tick_ns > IDLE_NS;
-	thread->tick_budget =
-		is_idle ? 0 : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
-	thread->countdown = thread->tick_budget;
+	restart_countdown(thread,
+	                  is_idle ? 0
+	                          : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES));
 	thread->tick_ns = now_ns;
 
-	bool is_wanted = has_moved(thread) || is_due(now_ns);
+	bool is_wanted = has_moved(thread) || is_due(now_ns) || (counts_calls() && reaches_point(thread));
 	/* Only a new high is worth waiting for. */
 	if (is_wanted && (hl_try_lock(&timeline.lock) || (is_new_high(thread) && hl_lock(&timeline.lock)))) {
 		thread->sampled_live = thread->live;
 		sample_and_save(HL_IN_PASSING);
+		if (counts_calls())
+			reaches_point(thread);
 	}
+	if (watch)
+		shorten_countdown(thread, watch(thread, now_ns, 0));
+	hl_locks_run_deferred();
+}
+
+static void sample_before_change(struct hl_thread *thread)
+{
+	/* A new phase may be a slow one. */
+	restart_countdown(thread, 0);
+	if (is_due(hl_clock_ns()) && hl_try_lock(&timeline.lock))
+		sample_and_save(HL_IN_PASSING);
 }
 
 void hl_timeline_before_change(struct hl_thread *thread)
 {
-	/* A new phase may be a slow one. */
-	thread->tick_budget = thread->countdown = 0;
-	if (is_due(hl_clock_ns()) && hl_try_lock(&timeline.lock))
-		sample_and_save(HL_IN_PASSING);
+	sample_before_change(thread);
+	/* No tick follows a mapping, and the program may make nothing else. */
+	if (watch && __atomic_exchange_n(&timeline.mapped_at_watch, hl_mappings_bytes(), __ATOMIC_RELAXED) <
+	                     hl_mappings_bytes())
+		watch(thread, hl_clock_ns(), HL_IS_GROWING);
 }
 
 /* Each new high gets one look at RSS, before its first large part goes. */
@@ -245,12 +340,16 @@ static void before_release(struct hl_thread *thread, size_t size, int64_t total,
 {
 	int64_t before = HL_LOAD(*total_at_spike);
 
+	if (watch) {
+		restart_countdown(thread, 0);
+		watch(thread, hl_clock_ns(), (int64_t)size);
+	}
 	if (size >= SMALLEST_SPIKE && size >= (size_t)total / 64 && total > before + before / 16 &&
 	    hl_lock(&timeline.lock)) {
 		HL_STORE(*total_at_spike, total);
 		sample_and_save(HL_AT_SPIKE);
 	} else {
-		hl_timeline_before_change(thread);
+		sample_before_change(thread);
 	}
 }
 

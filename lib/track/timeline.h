@@ -10,8 +10,22 @@
 
 enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64 };
 
-/* For a new profile. */
+/* Looks at the process from inside a call, and returns how far the countdown may run until the next look.
+ * `released` is the size of a block or mapping that is about to go, or 0, or HL_IS_GROWING where one has been
+ * made and is not counted yet. */
+enum { HL_IS_GROWING = -1 };
+typedef int64_t hl_timeline_watcher(struct hl_thread *thread, uint64_t now_ns, int64_t released);
+
+/* For a new profile, which has no watcher. */
 void hl_timeline_reset(void);
+void hl_timeline_watch(hl_timeline_watcher *watcher);
+
+/* Keeps points and moments from being taken meanwhile. */
+__attribute__((warn_unused_result)) bool hl_timeline_lock(void);
+void hl_timeline_unlock(void);
+
+/* For a signal handler that interrupted the thread's update: the same call then ends with a tick. */
+void hl_timeline_hurry(struct hl_thread *thread);
 
 /* The thread's countdown has run out. */
 void hl_timeline_tick(struct hl_thread *thread);

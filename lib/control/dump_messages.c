@@ -1,0 +1,22 @@
+#include "control/dump_messages.h"
+
+#include "base/settings.h"
+#include "control/messages.h"
+
+void hl_dump_say(const char *format, ...)
+{
+	static char line[PATH_MAX + 256];
+	struct hl_text text = hl_text_in(line, sizeof line - 1);
+	va_list arguments;
+
+	if (HL_SETTING(OUTPUT_VERBOSITY) == HL_SILENT)
+		return;
+	va_start(arguments, format);
+	hl_text_vformat(&text, format, arguments);
+	va_end(arguments);
+	for (char *at = line; *at; at++)
+		if ((unsigned char)*at < ' ' || *at == 0x7f)
+			*at = '?';
+	line[text.length++] = '\n';
+	hl_outlet_write(&hl_stderr, &text);
+}

@@ -1,0 +1,167 @@
+#include "control/dumper.h"
+
+#include "base/tls.h"
+#include "common/lists.h"
+#include "common/sys.h"
+#include "control/finish.h"
+#include "control/gperftools.h"
+#include "control/heap_file.h"
+#include "control/mode.h"
+#include "control/signals.h"
+#include "track/dumps.h"
+#include "track/timeline.h"
+
+#include <signal.h>
+
+static struct dumper {
+	struct hl_lock lock;
+	bool is_closed;
+} dumper;
+
+/* Requests that had to wait. `owner` is a pid, negative while the request is written or served. Any other
+ * process's, which came with a fork, is void. */
+enum { WAITING = 16 };
+static struct request {
+	int owner, signal_number;
+	char label[248];
+} waiting[WAITING];
+
+void hl_dumper_start(void)
+{
+	dumper = (struct dumper){ 0 };
+	hl_dumps_reset();
+	if (hl_gperftools_is_on())
+		hl_gperftools_start();
+}
+
+/* With signals blocked, no handler can stop the thread or carry it off while all others wait for it. */
+static uint32_t take(const char *reason, const char *label, const char *announced)
+{
+	uint64_t mask = hl_signals_block();
+	uint32_t number = 0;
+
+	if (hl_lock(&dumper.lock)) {
+		if (!dumper.is_closed)
+			number = hl_dumps_add(reason, label,
+			                      hl_gperftools_is_on() ? hl_heap_file_collect : NULL);
+		if (number && hl_gperftools_is_on())
+			hl_gperftools_write(number, announced);
+		hl_unlock(&dumper.lock);
+	}
+	hl_signals_restore(mask);
+	return number;
+}
+
+uint32_t hl_dumper_take(const char *reason, const char *announced)
+{
+	return take(reason, NULL, announced);
+}
+
+static uint32_t serve(int signal_number, const char *label)
+{
+	char reason[24];
+	struct hl_text text = HL_TEXT(reason);
+
+	if (!signal_number)
+		return take("heapline_dump", label, label && *label ? label : "heapline_dump");
+	if (hl_signal_name(signal_number))
+		hl_text_format(&text, "SIG%s", hl_signal_name(signal_number));
+	else
+		hl_text_format(&text, "SIGRTMIN+%d", signal_number - SIGRTMIN);
+	return take(reason, NULL, "signal");
+}
+
+static bool claim(struct request *request, int owner, int pid)
+{
+	return __atomic_compare_exchange_n(&request->owner, &owner, -pid, false, __ATOMIC_ACQUIRE,
+	                                   __ATOMIC_RELAXED);
+}
+
+/* When all places are taken, the dumps that wait there stand for this one too. */
+static void add_waiting(int signal_number, const char *label)
+{
+	int pid = hl_sys_getpid();
+
+	for (struct request *request = waiting; request < waiting + WAITING; request++) {
+		int owner = HL_LOAD(request->owner);
+		if (owner == pid || owner == -pid || !claim(request, owner, pid))
+			continue;
+		struct hl_text text = HL_TEXT(request->label);
+		hl_text_add(&text, label ? label : "");
+		request->signal_number = signal_number;
+		HL_PUBLISH(request->owner, pid);
+		return;
+	}
+}
+
+static void serve_waiting(void)
+{
+	for (struct request *request = waiting; request < waiting + WAITING; request++) {
+		if (claim(request, hl_current.pid, hl_current.pid)) {
+			serve(request->signal_number, request->label);
+			HL_PUBLISH(request->owner, 0);
+		}
+	}
+}
+
+static bool has_profile(void)
+{
+	return hl_is_recording_here() && hl_current.mode == HL_MODE_PROFILE;
+}
+
+static bool is_at_bad_point(void)
+{
+	return hl_locks_are_in_use() || (hl_tls.thread && HL_LOAD(hl_tls.thread->is_updating));
+}
+
+/* A thread that has a lock will give it up, and an update is followed by the countdown. */
+static void serve_when_possible(void)
+{
+	if (is_at_bad_point()) {
+		hl_locks_defer(serve_when_possible);
+		if (hl_tls.thread && HL_LOAD(hl_tls.thread->is_updating))
+			hl_timeline_hurry(hl_tls.thread);
+	} else if (has_profile()) {
+		serve_waiting();
+	}
+}
+
+uint32_t hl_dumper_request(int signal_number, const char *label)
+{
+	if (!is_at_bad_point())
+		return has_profile() ? serve(signal_number, label) : 0;
+	add_waiting(signal_number, label);
+	serve_when_possible();
+	return 0;
+}
+
+static void take_last(void)
+{
+	char announced[48];
+	struct hl_text text = HL_TEXT(announced);
+	int64_t heap = HL_MAX(hl_threads_sum().live, 0);
+	int shift = heap >> 20 ? 20 : heap >> 10 ? 10 : 0;
+
+	hl_text_format(&text, "Exiting, %ld %s in use", heap >> shift,
+	               shift == 20 ? "MB"
+	               : shift     ? "kB"
+	                           : "bytes");
+	hl_dumper_take("exit", announced);
+}
+
+void hl_dumper_close(bool is_exit)
+{
+	serve_waiting();
+	if (is_exit && hl_gperftools_is_on())
+		take_last();
+
+	bool is_locked = hl_lock(&dumper.lock);
+	HL_STORE(dumper.is_closed, true);
+	if (is_locked)
+		hl_unlock(&dumper.lock);
+}
+
+void hl_dumper_reopen(void)
+{
+	HL_STORE(dumper.is_closed, false);
+}

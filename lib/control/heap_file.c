@@ -1,0 +1,251 @@
+#include "control/heap_file.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "common/sys.h"
+#include "store/chunks.h"
+#include "track/cells.h"
+#include "unwind/frames.h"
+
+#include <string.h>
+
+/* No code is there, so a reader shows a bare address, and not the name of what was loaded in its place. */
+#define UNLOADED ((uint64_t)1 << 62)
+/* A reader skips a line that has no address. */
+enum { NO_STACK = 1 };
+
+struct costs {
+	uint64_t allocs, allocated_bytes, live_bytes;
+	uint32_t live_blocks;
+};
+
+/* Each is by id. */
+static struct copies {
+	struct hl_array costs, nodes, frames, modules;
+	bool is_short_of_memory;
+} copies;
+
+static struct {
+	struct hl_draft draft;
+	int result;
+	struct hl_text text;
+	char buffer[16 << 10];
+} out;
+
+void hl_heap_file_reset(void)
+{
+	copies = (struct copies){ 0 };
+}
+
+static bool fit(struct hl_array *array, size_t count, size_t item_size)
+{
+	copies.is_short_of_memory |= !hl_array_fit(array, count, item_size);
+	return !copies.is_short_of_memory;
+}
+
+static void add_costs(struct costs *sum, struct costs costs)
+{
+	sum->allocs += costs.allocs;
+	sum->allocated_bytes += costs.allocated_bytes;
+	sum->live_bytes += costs.live_bytes;
+	sum->live_blocks += costs.live_blocks;
+}
+
+static void add_cell(struct hl_cell cell)
+{
+	if (cell.subject != HL_SUBJECT_TOTALS &&
+	    fit(&copies.costs, (size_t)cell.subject + 1, sizeof(struct costs)))
+		add_costs((struct costs *)copies.costs.items + cell.subject,
+		          (struct costs){ cell.allocs, cell.allocated_bytes, cell.live_bytes,
+		                          cell.live_blocks });
+}
+
+void hl_heap_file_collect(void)
+{
+	copies.is_short_of_memory = false;
+	if (copies.costs.items)
+		memset(copies.costs.items, 0, copies.costs.size);
+	for (uint32_t first = HL_GROUP_SIZE; first < hl_cells_id_limit(); first += HL_GROUP_SIZE) {
+		const struct hl_group *group = hl_cells_group(first);
+		for (uint32_t i = 0; i < group->count; i++)
+			add_cell(hl_cells_whole(group, i));
+	}
+}
+
+/* Returns the highest id. */
+static uint32_t copy_table(struct hl_array *copy, enum hl_chunk_type type)
+{
+	uint32_t last = 0;
+
+	for (struct hl_chunk *chunk = hl_chunk_after(NULL); chunk; chunk = hl_chunk_after(chunk)) {
+		size_t size = chunk->entry_size;
+		if (chunk->type != type || !fit(copy, (size_t)chunk->first_id + chunk->count, size))
+			continue;
+		memcpy((char *)copy->items + chunk->first_id * size, hl_chunk_entries(chunk),
+		       chunk->count * size);
+		last = chunk->first_id + chunk->count - 1;
+	}
+	return last;
+}
+
+/* The profile has the place where a module was first loaded. A module with frames is one that the unwinder
+ * knows, so the search ends. Holds hl_frames_lock. */
+static uint64_t bias_now(const struct hl_module_entry *entry)
+{
+	for (uint32_t number = 1;; number++) {
+		const struct hl_module *module = hl_frames_module(number);
+		if (!module->path ||
+		    memcmp(&module->entry, entry, offsetof(struct hl_module_entry, path)) == 0)
+			return module->object.map ? module->object.map->l_addr : entry->bias | UNLOADED;
+	}
+}
+
+/* Gives the frames their run-time addresses. */
+static void place_frames(uint32_t last_frame)
+{
+	struct hl_frame_entry *frames = copies.frames.items;
+	struct hl_module_entry *modules = copies.modules.items;
+
+	for (uint32_t id = 1; id <= last_frame; id++) {
+		if (frames[id].kind > HL_FRAME_INTERRUPTED || !frames[id].module)
+			continue;
+		struct hl_module_entry *module = &modules[frames[id].module];
+		if (module->end) {
+			module->bias = bias_now(module);
+			module->end = 0; /* says that this is done */
+		}
+		frames[id].address += module->bias;
+	}
+}
+
+static int copy_tree(void)
+{
+	if (!hl_lock(&hl_storage_lock))
+		return -EDEADLK;
+	uint32_t last_frame = copy_table(&copies.frames, HL_CHUNK_FRAMES);
+	copy_table(&copies.nodes, HL_CHUNK_NODES);
+	copy_table(&copies.modules, HL_CHUNK_MODULES);
+	hl_unlock(&hl_storage_lock);
+	if (copies.is_short_of_memory)
+		return -ENOMEM;
+	if (!hl_lock(&hl_frames_lock))
+		return -EDEADLK;
+	place_frames(last_frame);
+	hl_unlock(&hl_frames_lock);
+	return 0;
+}
+
+static void flush(void)
+{
+	if (out.result == 0)
+		out.result = hl_sys_write_all(out.draft.fd, out.text.data, out.text.length);
+	out.text = HL_TEXT(out.buffer);
+}
+
+static struct hl_text *room_for(size_t size)
+{
+	if (out.text.length + size >= out.text.capacity)
+		flush();
+	return &out.text;
+}
+
+static void write_costs(struct costs costs)
+{
+	hl_text_format(room_for(128), "%u: %lu [%lu: %lu] @", costs.live_blocks, costs.live_bytes,
+	               costs.allocs, costs.allocated_bytes);
+}
+
+static void write_stack(uint32_t node)
+{
+	const struct hl_node_entry *nodes = copies.nodes.items;
+	bool is_first = true;
+
+	for (; node; node = nodes[node].parent) {
+		const struct hl_frame_entry *frame =
+			(struct hl_frame_entry *)copies.frames.items + nodes[node].frame;
+		if (frame->kind > HL_FRAME_INTERRUPTED)
+			continue;
+		/* A reader takes 1 off each address but the first. */
+		hl_text_format(room_for(32), " 0x%lx",
+		               frame->address + (frame->kind == HL_FRAME_INTERRUPTED && !is_first));
+		is_first = false;
+	}
+	if (is_first)
+		hl_text_format(room_for(32), " 0x%x", NO_STACK);
+	hl_text_add(room_for(1), "\n");
+}
+
+static void write_stacks(void)
+{
+	struct costs *costs = copies.costs.items, total = { 0 };
+	size_t count = copies.costs.size / sizeof *costs;
+
+	for (size_t node = 0; node < count; node++) {
+		if ((int64_t)costs[node].live_bytes < 0 || (int32_t)costs[node].live_blocks < 0)
+			costs[node].live_bytes = costs[node].live_blocks = 0;
+		add_costs(&total, costs[node]);
+	}
+	hl_text_add(&out.text, "heap profile: ");
+	write_costs(total);
+	hl_text_add(&out.text, " heapprofile\n");
+	for (size_t node = 0; node < count; node++) {
+		if (costs[node].allocs || costs[node].live_bytes) {
+			write_costs(costs[node]);
+			write_stack((uint32_t)node);
+		}
+	}
+}
+
+/* Under info:hidden: only code, since a data file's name may be an argument, and with no folders. */
+static void write_mapping(const struct hl_text *line)
+{
+	const char *access = strchr(line->data, ' '), *path = strchr(line->data, '/');
+	struct hl_text *text = room_for(line->length + 1);
+
+	if (line->cut)
+		return;
+	if (!HL_SETTING(INFO_HIDDEN)) {
+		hl_text_format(text, "%s\n", line->data);
+	} else if (path && access && access[3] == 'x') {
+		hl_text_add_bytes(text, line->data, (size_t)(path - line->data));
+		hl_text_format(text, "%s\n", strrchr(path, '/') + 1);
+	}
+}
+
+static void write_mappings(void)
+{
+	static char piece[4096], line_buffer[PATH_MAX + 256];
+	struct hl_text line = HL_TEXT(line_buffer);
+	/* /proc/self has none once the main thread has ended. */
+	int fd = hl_sys_open("/proc/thread-self/maps", O_RDONLY);
+	long count;
+
+	if (fd == -ENOENT)
+		fd = hl_sys_open("/proc/self/maps", O_RDONLY);
+	hl_text_add(room_for(32), "\nMAPPED_LIBRARIES:\n");
+	while ((count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
+		for (long i = 0; i < count; i++) {
+			if (piece[i] != '\n') {
+				hl_text_add_bytes(&line, piece + i, 1);
+				continue;
+			}
+			write_mapping(&line);
+			line = HL_TEXT(line_buffer);
+		}
+	}
+	hl_sys_close(fd);
+}
+
+int hl_heap_file_write(const char *path)
+{
+	out.result = copy_tree();
+	if (out.result == 0)
+		out.result = hl_draft_open(&out.draft, path, 0);
+	if (out.result < 0)
+		return out.result;
+	out.text = HL_TEXT(out.buffer);
+	write_stacks();
+	write_mappings();
+	flush();
+	return hl_draft_close(&out.draft, out.result, path, HL_REPLACE);
+}

@@ -1,0 +1,113 @@
+/* glibc's forms call each other directly, so each needs a hook. Any signal that does not dump is passed on.
+ */
+#include "hooks/signals.h"
+
+#include "base/compiler.h"
+#include "base/symbols.h"
+#include "control/signals.h"
+
+#include <errno.h>
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+typedef sighandler_t (*setter)(int number, sighandler_t handler);
+
+static struct {
+	int (*sigaction)(int number, const struct sigaction *action, struct sigaction *old);
+	setter signal, sysv_signal, sigset;
+	int (*sigignore)(int number);
+	int (*siginterrupt)(int number, int interrupts);
+} real;
+
+/* As siginterrupt has set it, for signal. */
+static bool interrupts_calls[NSIG];
+
+#define FIND(name) HL_STORE(real.name, hl_symbol_next(#name).address)
+#define REAL(name) (HL_LOAD(real.name) ? (void)0 : hl_signal_hooks_prepare(), HL_LOAD(real.name))
+
+void hl_signal_hooks_prepare(void)
+{
+	FIND(sigaction);
+	FIND(signal);
+	FIND(sysv_signal);
+	FIND(sigset);
+	FIND(sigignore);
+	FIND(siginterrupt);
+}
+
+HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+	return hl_signal_dumps(number) ? hl_signal_action(number, action, old)
+	                               : REAL(sigaction)(number, action, old);
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, int flags, bool masks_itself)
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
+
+	if (masks_itself)
+		sigaddset(&action.sa_mask, number);
+	return hl_signal_action(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+}
+
+HL_EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+	if (!hl_signal_dumps(number) || handler == SIG_ERR)
+		return REAL(signal)(number, handler);
+	return set_handler(number, handler, interrupts_calls[number] ? 0 : SA_RESTART, true);
+}
+
+HL_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+	if (!hl_signal_dumps(number) || handler == SIG_ERR)
+		return REAL(sysv_signal)(number, handler);
+	return set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER), false);
+}
+
+#define ALIAS(name, target) \
+	HL_EXPORT sighandler_t name(int number, sighandler_t handler) __THROW __attribute__((alias(#target)))
+
+/* NOLINTBEGIN(readability-redundant-declaration) */
+ALIAS(bsd_signal, signal);
+ALIAS(ssignal, signal);
+ALIAS(__sysv_signal, sysv_signal);
+/* NOLINTEND(readability-redundant-declaration) */
+
+HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
+{
+	struct sigaction action;
+	sigset_t only, before;
+	sighandler_t old;
+
+	if (!hl_signal_dumps(number))
+		return REAL(sigset)(number, handler);
+	if (handler == SIG_HOLD)
+		old = hl_signal_action(number, NULL, &action) == 0 ? action.sa_handler : SIG_ERR;
+	else
+		old = set_handler(number, handler, 0, false);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	if (old == SIG_ERR || sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &only, &before) < 0)
+		return SIG_ERR;
+	return sigismember(&before, number) ? SIG_HOLD : old;
+}
+
+HL_EXPORT int sigignore(int number)
+{
+	if (!hl_signal_dumps(number))
+		return REAL(sigignore)(number);
+	return set_handler(number, SIG_IGN, 0, false) == SIG_ERR ? -1 : 0;
+}
+
+HL_EXPORT int siginterrupt(int number, int interrupts)
+{
+	struct sigaction action;
+
+	if (!hl_signal_dumps(number))
+		return REAL(siginterrupt)(number, interrupts);
+	if (hl_signal_action(number, NULL, &action) < 0)
+		return -1;
+	interrupts_calls[number] = interrupts;
+	action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
+	return hl_signal_action(number, &action, NULL);
+}
