@@ -94,18 +94,15 @@ static bool scan_range(const char **cursor, uint64_t *first, uint64_t *last)
 	return hl_scan_number(cursor, 10, last);
 }
 
-bool hl_parse_ranks(const char *string, int *lowest)
+bool hl_is_rank_list(const char *string)
 {
 	uint64_t first, last;
 
-	*lowest = -1;
-	while (string[strspn(string, SEPARATORS)]) {
+	do {
 		if (!scan_range(&string, &first, &last) || first > last || last > INT32_MAX)
 			return false;
-		if (*lowest < 0 || (int)first < *lowest)
-			*lowest = (int)first;
-	}
-	return *lowest >= 0 || !*string;
+	} while (string[strspn(string, SEPARATORS)]);
+	return true;
 }
 
 bool hl_ranks_include(const char *string, int rank)

@@ -11,8 +11,8 @@ bool hl_parse_signals(const char *string, uint64_t *mask);
 /* "USR1". NULL for a real-time signal, and for one that hl_parse_signals refuses. */
 const char *hl_signal_name(int number);
 
-/* "1,2-4,6". *lowest is the lowest rank in it, or -1 if it is empty. */
-bool hl_parse_ranks(const char *string, int *lowest);
+/* "1,2-4,6", with at least one rank. */
+bool hl_is_rank_list(const char *string);
 bool hl_ranks_include(const char *string, int rank);
 
 #endif

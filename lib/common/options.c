@@ -63,7 +63,6 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 {
 	size_t length = strlen(string);
 	bool on = false;
-	int lowest;
 
 	*value = hl_option_is_text(option) ? length : 0;
 	if (length == 0)
@@ -91,7 +90,7 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 	case HL_TYPE_GLOB:
 		return !strchr(string, '\n');
 	case HL_TYPE_RANKS:
-		return hl_parse_ranks(string, &lowest);
+		return hl_is_rank_list(string);
 	}
 	return false;
 }

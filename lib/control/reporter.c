@@ -70,17 +70,34 @@ static bool is_in(struct hl_text *path)
 	return *path->data == '/' && !path->cut && HL_SYS(SYS_faccessat, AT_FDCWD, path->data, X_OK) == 0;
 }
 
+/* Only if the library lies as it was built or installed: from a lone copy, ../bin could be anybody's. */
+static bool is_with_library(struct hl_text *path)
+{
+	char way[NAME_MAX];
+	struct hl_text text = HL_TEXT(way);
+
+	hl_text_format(path, "%s/", library_folder);
+	if (hl_ends_with(path->data, "/lib/.libs/")) {
+		hl_text_add(path, "../../report");
+		return is_in(path);
+	}
+	hl_text_add(&text, "/");
+	hl_add_relative_path(&text, HL_BINDIR, HL_LIBDIR);
+	const char *descent = way;
+	while (strncmp(descent, "/../", 4) == 0)
+		descent += 3;
+	if (!*library_folder || !hl_ends_with(path->data, descent))
+		return false;
+	hl_add_relative_path(path, HL_LIBDIR, HL_BINDIR);
+	return is_in(path);
+}
+
 static const char *find_reporter(void)
 {
 	static char path[PATH_MAX];
 	struct hl_text text = HL_TEXT(path);
 
-	hl_text_format(&text, "%s/", library_folder);
-	if (hl_ends_with(library_folder, "/lib/.libs"))
-		hl_text_add(&text, "../../report");
-	else
-		hl_add_relative_path(&text, HL_LIBDIR, HL_BINDIR);
-	if (*library_folder && is_in(&text))
+	if (is_with_library(&text))
 		return path;
 	for (const char *list = hl_environment_get((char *const *)environment, "PATH"); list && *list;) {
 		size_t length = strcspn(list, ":");

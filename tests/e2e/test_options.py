@@ -7,6 +7,7 @@ import harness
 from harness import compile_program, sites_in
 
 SIZES_CHUNK, TIMELINE_CHUNK, MAPPINGS_CHUNK = 8, 9, 12
+NOT_ACTED_ON = "This version does not act on it"
 
 
 def tables(path, wanted_type):
@@ -25,13 +26,40 @@ class Options(harness.TestCase):
         self.heapline("-o", "run.csv", "-O", setting, *command)
         return dict(entry for table in tables(self.folder / "run.hlprof", chunk_type) for entry in table)
 
-    def test_each_is_tested_here_and_documented(self):
-        settings = re.findall(r"^  ([a-z-]+:[a-z-]+)$.*?variable\s+(\w+)", self.heapline("--help").stdout,
-                              re.M | re.S)
+    def described(self):
+        """Each setting's key, help and variable."""
+        found = re.findall(r"^  ([a-z-]+:[a-z-]+)$(.*?)variable\s+(HEAPLINE_\w+)",
+                           self.heapline("--help").stdout, re.M | re.S)
+        return [(key, " ".join(text.split()), variable) for key, text, variable in found]
+
+    def test_each_is_documented(self):
         manual = (harness.SOURCE_DIR / "docs/options.md").read_text()
-        self.assertEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M), settings)
-        for key, _ in settings:
-            self.assertIn("test_" + re.sub("[:-]", "_", key), dir(self))
+        self.assertEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M),
+                         [(key, variable) for key, _, variable in self.described()])
+
+    def test_each_is_tested(self):
+        tests = "".join(path.read_text() for path in harness.SOURCE_DIR.glob("tests/e2e/test_*.py"))
+        self.assertEqual([key for key, text, _ in self.described() if NOT_ACTED_ON not in text
+                          and f"def test_{re.sub('[:-]', '_', key)}(" not in tests], [])
+
+    def test_those_not_acted_on_say_so(self):
+        keys = [key for key, text, _ in self.described() if NOT_ACTED_ON in text]
+        self.assertEqual(keys, ["output:lua", "output:callgrind", "output:html", "python:instru",
+                                "python:stack", "python:mix", "python:obj", "python:mem", "python:raw"])
+        for key in keys:
+            value = "enter-exit" if key == "python:stack" else "true"
+            line = f"heapline: this version does not act on {key}\n"
+            launched = self.heapline("--summary-only", "-O", f"{key}={value}", "env", "true")
+            by_hand = self.execute("env", "true", env={"LD_PRELOAD": harness.LIBRARY,
+                                                       "HEAPLINE_" + key.upper().replace(":", "_"): value})
+            self.assertEqual((launched.stderr.count(line), by_hand.stderr.count(line)), (1, 1))
+            self.heapline("-O", f"{key}=maybe", "true", status=125)
+        self.assertNotIn("act on", self.heapline("--summary-only", "-O", "output:lua=false", "true").stderr)
+
+    def test_python_stacks_say_so_and_native_ones_stand_in(self):
+        stderr = self.heapline("-o", "run.csv", "-s", "python", compile_program("exact/known.c")).stderr
+        self.assertIn("heapline: this version does not act on stack:mode=python\n", stderr)
+        self.assertEqual(len(sites_in(self.report()["processes"][0], "hold")), 1)
 
     def test_output_name(self):
         host = os.uname().nodename

@@ -68,7 +68,7 @@ START_TEST(each_option_has_a_good_default_and_the_variable_of_its_key)
 	ck_assert(hl_option_parse(option, option->fallback, &value));
 	struct hl_text key = HL_TEXT(buffer);
 	hl_text_add(&key, option->variable + strlen("HEAPLINE_"));
-	*strchr(buffer, '_') = ':';
+	buffer[strcspn(option->key, ":")] = ':';
 	ck_assert_ptr_eq(hl_option_find(buffer), option);
 }
 END_TEST

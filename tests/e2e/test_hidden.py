@@ -1,0 +1,64 @@
+"""info:hidden: every byte that was written is searched."""
+import shutil
+from pathlib import Path
+
+import harness
+from harness import compile_program, sites_in
+
+EVERYTHING = "output:json=true;output:config=true;stack:resolve=true;trace:enabled=true"
+
+
+class Hidden(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.home = self.scratch_folder() / "home-of-mallory"
+        self.home.mkdir()
+        self.steps = shutil.copy(compile_program("tree/steps.c"), self.home)
+        self.secrets = ["classified-node", "mallory", "private-word", "8675309", self.folder.name,
+                        self.home.parent.name, str(harness.LIBRARY.parent), "/lib/",
+                        Path("/proc/sys/kernel/random/boot_id").read_text().strip()]
+
+    def written(self):
+        for name in self.files():
+            path = self.folder / name
+            yield name.encode()
+            if path.suffix == ".hlpack":
+                yield self.execute("zstd", "-dcf", path).stdout.encode(errors="surrogateescape")
+            elif path.is_file():
+                yield path.read_bytes()
+
+    def found(self, hidden):
+        host = compile_program("settings/host_name.c", "-shared", "-fPIC", "-ldl")
+        self.heapline("-o", self.folder / "%h.csv", "-O", f"info:hidden={hidden};{EVERYTHING}", self.steps,
+                      "hold", 2000, "exec", "hold", 3, "fork", "hold", 4, "spawn", "hold", 5, "_exit",
+                      "--user=mallory", "private-word", env={"SLURM_JOB_ID": "8675309", "LD_PRELOAD": host})
+        content = b"\0".join(self.written())
+        return [secret for secret in self.secrets if secret.encode() in content]
+
+    def test_info_hidden(self):
+        self.assertEqual(self.found(True), [])
+        self.assertLessEqual({".csv", ".hlprof", ".json", ".ini", ".hlpack"},
+                             {Path(name).suffix for name in self.files()})
+        (pack,) = self.folder.glob("*.hlpack")
+        self.assertEqual(sorted(site["requested_bytes"] >> 10 for process in self.report(pack)["processes"]
+                                for site in sites_in(process, "hold")), [3, 4, 5, 2000])
+
+    def test_the_search_finds_what_is_not_hidden(self):
+        self.assertLessEqual(set(self.secrets) - {str(harness.LIBRARY.parent)}, set(self.found(False)))
+
+    def test_a_debug_dir_names_the_frames(self):
+        self.heapline("-o", "run.csv", "-O", "info:hidden=true", self.steps, "hold", 3)
+        self.assertEqual(sites_in(self.report()["processes"][0], "hold"), [])
+        (site,) = sites_in(self.report("--debug-dir", self.home, "run.csv")["processes"][0], "hold")
+        self.assertEqual(site["requested_bytes"], 3072)
+
+    def test_ranks_and_forks_are_told_apart(self):
+        for rank in range(2):
+            self.execute(self.steps, "hold", 1, "fork", "hold", 1, env={
+                "LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv", "HEAPLINE_INFO_ENABLED": 1,
+                "PMI_RANK": rank})
+        processes = self.report()["processes"]
+        self.assertEqual(sorted(process["rank"] for process in processes), [0, 0, 1, 1])
+        self.assertEqual(len({process["pid"] for process in processes}), 4)
+        (host,) = {process["host"] for process in processes}
+        self.assertRegex(host, r"\Ahidden-[0-9a-f]{12}\Z")
