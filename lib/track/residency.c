@@ -11,7 +11,7 @@
 
 /* The third is written while the highest and the latest stay readable. */
 enum { SLOTS = 3 };
-enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 200 };
+enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 400 };
 
 static struct residency {
 	struct hl_residency *slots;
