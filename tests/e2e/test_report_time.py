@@ -157,6 +157,14 @@ class RealMoments(Case):
         self.assertEqual([total(sites_in(process, "solve"), cost) for cost in ("leaked_blocks", "allocs")],
                          [-10, 0])
 
+    def test_kept_profile(self):
+        path = harness.SOURCE_DIR / "tests/data/profile-v1-moments.hlprof"
+        for when, held, mapped in (("0.08s", 1000080, 0), ("0.24s", 1200080, 1 << 20)):
+            process = self.process("--at", when, path)
+            self.assertEqual([total(process[sites], "leaked_bytes") for sites in ("sites", "mmap_sites")],
+                             [held, mapped])
+        self.assertEqual(self.process(path)["rss_latest"]["heap_bytes"], 700080 + 296)  # and the thread's TLS
+
     def test_without_a_timeline_there_are_none(self):
         self.record_run("run.csv", "-O", "time:enabled=false", compile_program("memory/server.c"), 50)
         self.assertIn("time:enabled=false", self.refusal("--growth", "run.csv"))
