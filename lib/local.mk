@@ -50,6 +50,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/step.c %D%/unwind/step.h \
 	%D%/unwind/x86_64.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
+	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/profile_file.c %D%/store/profile_file.h \

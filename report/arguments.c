@@ -19,10 +19,13 @@ struct syntax {
 
 static struct syntax make_syntax(void)
 {
-	static const int arguments[] = {
-		[HL_NO_VALUE] = no_argument, [HL_VALUE] = required_argument, [HL_BOOLEAN] = optional_argument
+	static const int arguments[] = { [HL_NO_VALUE] = no_argument,
+		                         [HL_VALUE] = required_argument,
+		                         [HL_BOOLEAN] = optional_argument,
+		                         [HL_LIMIT] = optional_argument };
+	static const char *const colons[] = {
+		[HL_NO_VALUE] = "", [HL_VALUE] = ":", [HL_BOOLEAN] = "::", [HL_LIMIT] = "::"
 	};
-	static const char *const colons[] = { [HL_NO_VALUE] = "", [HL_VALUE] = ":", [HL_BOOLEAN] = "::" };
 	/* Inputs come in their place, and a missing value is told from an unknown option. */
 	struct syntax syntax = { hl_copy("-:"), hl_alloc(hl_report_option_count + 1, sizeof *syntax.names) };
 
@@ -82,19 +85,29 @@ static bool is_meant_as_boolean(const char *word)
 	       (*word && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0);
 }
 
+static bool is_meant_as_number(const char *word)
+{
+	const char *digits = word + (*word == '-');
+
+	return *digits >= '0' && *digits <= '9' &&
+	       (!digits[strspn(digits, "0123456789")] || access(word, F_OK) != 0);
+}
+
 static int take_word(struct hl_command *command, int code, char **argv, struct hl_error *error)
 {
 	const struct hl_option *option = option_of(code);
 	const char *value = optarg;
 
 	if (code == INPUT) {
-		hl_notes_add(&command->inputs, "%s", value);
+		hl_notes_add(&command->inputs, "%s", strcmp(value, "-") == 0 ? "/dev/stdin" : value);
 		return 0;
 	}
 	if (!option)
 		return fail_on_option(argv[optind - 1], error);
 	if (option->form == HL_BOOLEAN && !value && argv[optind] && is_meant_as_boolean(argv[optind]))
 		value = argv[optind++];
+	if (option->form == HL_LIMIT && !value)
+		value = argv[optind] && is_meant_as_number(argv[optind]) ? argv[optind++] : option->implied;
 	if (value && !*value)
 		return HL_FAIL(error, -EINVAL, "--%s needs a value that is not empty", option->name);
 	return option->apply(command, option, value, error);

@@ -166,6 +166,8 @@ static int add_export(struct hl_command *command, const struct hl_option *option
 	{ name, letter, HL_BOOLEAN, "[0|1]", help, set_switch, AT(options.text.member) }
 #define NUMBER(name, letter, member, lowest, help) \
 	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .detail = (lowest) }
+#define LIMIT(name, letter, member, bare, help) \
+	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
 #define BUDGET(name, cost, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (cost) }
 #define EXPORT(id, name, letter, checker, help) \
 	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker) },
@@ -183,8 +185,8 @@ const struct hl_option hl_report_option_table[] = {
 	SWITCH("print-temporary", 'T', sections[HL_SECTION_TEMPORARY], "Who made the most temporaries (default: 1)"),
 	SWITCH("print-overall-allocated", 'o', sections[HL_SECTION_ALLOCATED],
 	       "Who allocated the most bytes (default: 0)"),
-	NUMBER("peak-limit", 'n', text.rows, 0, "Rows in each section (default: up to 5)"),
-	NUMBER("sub-peak-limit", 's', text.stacks, 0, "Whole stacks for each row"),
+	LIMIT("peak-limit", 'n', rows, "10", "Rows in each section (default: up to 5; alone: 10)"),
+	LIMIT("sub-peak-limit", 's', stacks, "5", "Whole stacks for each row (alone: 5)"),
 	SWITCH("merge-backtraces", 'm', merge_stacks, "0 gives a row for each stack (default: 1)"),
 	SWITCH("shorten-templates", 't', shorten_templates, "0 gives whole C++ names (default: 1)"),
 

@@ -21,7 +21,8 @@ struct hl_command {
 enum hl_value_form {
 	HL_NO_VALUE,
 	HL_VALUE,
-	HL_BOOLEAN, /* the value may be left out */
+	HL_BOOLEAN, /* the value may be left out, as may the next */
+	HL_LIMIT,
 };
 
 struct hl_option {
@@ -31,8 +32,9 @@ struct hl_option {
 	const char *placeholder, *help;
 	/* `value` is NULL if there is none. */
 	int (*apply)(struct hl_command *, const struct hl_option *, const char *value, struct hl_error *);
-	size_t field; /* its offset in the command */
-	int detail;   /* the lowest number, or the cost of a budget */
+	size_t field;        /* its offset in the command */
+	int detail;          /* the lowest number, or the cost of a budget */
+	const char *implied; /* a limit that is left out */
 	hl_writer *write;
 	hl_checker *check;
 };

@@ -29,14 +29,6 @@ static uint64_t now_ns(void)
 	return hl_nanoseconds(time);
 }
 
-/* One on another host cannot be told from a killed one. */
-static bool may_run(const struct hl_process *process)
-{
-	if (process->pack)
-		return false;
-	return process->fate == HL_FATE_RUNNING || (process->fate == HL_FATE_UNKNOWN && !process->never_seen);
-}
-
 static bool is_same(const struct hl_process *a, const struct hl_process *b)
 {
 	return a && a->record.pid == b->record.pid && a->profile.start_unix_ns == b->profile.start_unix_ns;
@@ -51,12 +43,14 @@ static struct hl_subject *choose(struct watch *watch)
 	watch->unfinished = 0;
 	for (size_t i = 0; i < report->run.processes.count; i++) {
 		const struct hl_process *process = &report->run.processes.items[i];
-		watch->unfinished += may_run(process);
-		if (may_run(process) && (!best || process->record.live_bytes > best->record.live_bytes))
+		watch->unfinished += hl_process_may_run(process);
+		if (hl_process_may_run(process) &&
+		    (!best || process->record.live_bytes > best->record.live_bytes))
 			best = process;
 		if (is_same(watch->view, process))
 			shown = process;
 	}
+	report->options.merges_running = watch->unfinished;
 	if (report->options.merge || (!best && !shown))
 		return hl_view_main_subject(report);
 	return hl_view_subject_of(report, best ? best : shown);

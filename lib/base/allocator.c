@@ -2,7 +2,10 @@
 
 #include "base/symbols.h"
 #include "base/tls.h"
+#include "common/options.h"
 #include "common/sys.h"
+
+#include <string.h>
 
 /* X(result, name, parameters, arguments), for all but free, which has no result. */
 #define CALLS(X) \
@@ -105,4 +108,11 @@ void hl_allocator_find(void)
 	                  ? next
 	                  : (struct hl_allocator_calls){ .free = uncounted_free, CALLS(AS_UNCOUNTED) };
 	hl_allocator.object = object;
+}
+
+void hl_allocator_read_tunables(char *const *environment)
+{
+	const char *tunables = hl_environment_get(environment, "GLIBC_TUNABLES");
+
+	hl_allocator.has_odd_heaps = tunables && strstr(tunables, "hugetlb=");
 }

@@ -29,6 +29,7 @@ extern HL_HIDDEN struct hl_allocator {
 	size_t (*usable_size)(void *block);              /* NULL if it cannot tell a block's size */
 	size_t (*size_for)(size_t requested, int flags); /* the size that a request gets; may be NULL */
 	uintptr_t first_break;                           /* the program break before the first allocation */
+	bool has_odd_heaps;                              /* glibc may have been told to use huge pages */
 	bool is_sanitizer;
 	bool is_glibc;    /* so hl_glibc_usable_size holds */
 	bool is_bypassed; /* the program's malloc is not heapline's */
@@ -38,6 +39,8 @@ extern HL_HIDDEN struct hl_allocator {
 
 /* Fills in both. May be called again. */
 void hl_allocator_find(void);
+
+void hl_allocator_read_tunables(char *const *environment);
 
 /* glibc keeps a chunk's size and three flags in the word before the block. */
 enum { HL_GLIBC_FLAGS = 7, HL_GLIBC_IS_MAPPED = 2, HL_GLIBC_IS_IN_ARENA = 4 };

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_PAGES = 1 << 26, CALL_NS = 500, MINCORE_PAGE_NS = 3, PAGEMAP_PAGE_NS = 20, HOLES_PER_PAGE = 8 };
+enum { MAX_WORK_NS = 20000000, CALL_NS = 500, MINCORE_PAGE_NS = 3, PAGEMAP_PAGE_NS = 20, HOLES_PER_PAGE = 8 };
 
 static union {
 	uint64_t words[1024];
@@ -15,7 +15,7 @@ static union {
 
 bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
 {
-	*resident = (struct hl_resident){ .pagemap = -1, .pages_left = MAX_PAGES };
+	*resident = (struct hl_resident){ .pagemap = -1 };
 	if (!is_sandboxed)
 		return true;
 	int fd = hl_sys_open("/proc/thread-self/pagemap", O_RDONLY);
@@ -71,18 +71,16 @@ uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintpt
 
 	if (start >= end)
 		return 0;
-	if (last - first > resident->pages_left) {
-		resident->is_incomplete = true;
-		return 0;
-	}
-	resident->pages_left -= last - first;
-	while (first < last) {
+	while (first < last && resident->idle_work_ns <= MAX_WORK_NS) {
 		uint64_t pages = HL_MIN(last - first, sizeof buffer / (has_pagemap ? 8 : 1));
 		uint64_t count = (has_pagemap ? count_by_pagemap : count_by_mincore)(resident, first, pages);
-		resident->work_ns += CALL_NS + (count + pages / HOLES_PER_PAGE) *
-		                                       (has_pagemap ? PAGEMAP_PAGE_NS : MINCORE_PAGE_NS);
+		uint64_t work_ns = CALL_NS + (count + pages / HOLES_PER_PAGE) *
+		                                     (has_pagemap ? PAGEMAP_PAGE_NS : MINCORE_PAGE_NS);
+		resident->work_ns += work_ns;
+		resident->idle_work_ns += !count && pages > HOLES_PER_PAGE ? work_ns : 0;
 		total += count;
 		first += pages;
 	}
+	resident->is_incomplete |= first < last;
 	return total * page;
 }

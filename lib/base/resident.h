@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 struct hl_resident {
-	int pagemap;         /* a descriptor; negative where mincore is used */
-	uint64_t work_ns;    /* what the counts took, by a rule of thumb that no busy machine distorts */
-	uint64_t pages_left; /* reserved address space can be far too large to look through */
+	int pagemap;           /* a descriptor; negative where mincore is used */
+	uint64_t work_ns;      /* what the counts took, by a rule of thumb that no busy machine distorts */
+	uint64_t idle_work_ns; /* the part that found nothing. It is bounded: reserved space can be vast */
 	bool is_incomplete;
 };
 

@@ -67,7 +67,8 @@ struct hl_profile_header {
 	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
 	uint32_t suppressions;   /* a string: what the program's __lsan_default_suppressions returned */
 	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
-	uint32_t reserved[12];
+	uint32_t reserved[11];
+	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
 };
 
 enum hl_chunk_type {
@@ -178,6 +179,12 @@ struct hl_piece {
 	};
 };
 
+enum hl_residency_doubt {
+	HL_RESIDENCY_GAPS =
+		1 << 0, /* some regions are unknown or could not be looked at, and are in other_bytes */
+	HL_RESIDENCY_EXCESS = 1 << 1, /* more looked resident than was, as pages do that were only read */
+};
+
 /* What the resident set was made of. Entries are in no order. */
 struct hl_residency {
 	uint64_t time_ns; /* 0 in an entry that is not in use */
@@ -187,8 +194,8 @@ struct hl_residency {
 		kept_bytes;    /* live blocks, their headers, and the allocator's rest */
 	uint64_t mapped_bytes; /* the program's own mappings that are of no file */
 	uint64_t file_bytes, own_bytes, other_bytes;
-	uint64_t heap_bytes;    /* live, whether resident or not */
-	uint32_t is_incomplete; /* some regions could not be looked at, and are in other_bytes */
+	uint64_t heap_bytes; /* live, whether resident or not */
+	uint32_t doubts;     /* enum hl_residency_doubt */
 	uint32_t reserved;
 };
 

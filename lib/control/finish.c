@@ -4,6 +4,7 @@
 #include "common/sys.h"
 #include "control/messages.h"
 #include "control/start.h"
+#include "store/descendants.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -51,6 +52,8 @@ static void write_and_say(bool may_flush)
 
 	struct hl_record record = hl_totals_record(true);
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
+	if (hl_profile_exists())
+		hl_descendants_note();
 	int profile_error = hl_profile_close(HL_STATE_EXITED);
 	/* The flush may end the process with SIGPIPE, so files come before it. */
 	int record_error = is_stream ? 0 : hl_record_file_write(&record);

@@ -97,6 +97,7 @@ static enum hl_mode start_image(void)
 	hl_allocator_find();
 	hl_program_read();
 	hl_settings_read(hl_program.environment);
+	hl_allocator_read_tunables(hl_program.environment);
 	hl_place_start_image();
 	hl_messages_start();
 	if (!hl_allocator.usable_size) {

@@ -19,8 +19,10 @@
 #define MREMAP_DONTUNMAP 4
 #endif
 
+typedef void *mapper(void *address, size_t size, int access, int flags, int fd, off_t offset);
+
 static struct {
-	void *(*mmap)(void *address, size_t size, int access, int flags, int fd, off_t offset);
+	mapper *mmap, *mmap64;
 	void *(*mremap)(void *address, size_t size, size_t new_size, int flags, ...);
 	int (*munmap)(void *address, size_t size);
 	uintptr_t page_size; /* set last */
@@ -32,6 +34,7 @@ void hl_mmap_prepare(void)
 		return;
 	hl_allocator_find();
 	real.mmap = hl_symbol_next("mmap").address;
+	real.mmap64 = hl_symbol_next("mmap64").address;
 	real.mremap = hl_symbol_next("mremap").address;
 	real.munmap = hl_symbol_next("munmap").address;
 	HL_PUBLISH(real.page_size, getauxval(AT_PAGESZ));
@@ -96,7 +99,8 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 	struct hl_call call;
 
 	if (caller == ALLOCATOR)
-		hl_regions_move_allocator(removed, added, HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE);
+		hl_regions_move_allocator(removed,
+		                          (struct hl_range){ .start = added.start, .end = added.end });
 	if (!begin_recording(caller, &call, hook))
 		return;
 	struct hl_stack *stack = call.thread && requested ? &call.thread->stack : NULL;
@@ -113,21 +117,30 @@ static enum hl_mapping_kind kind_of(int flags)
 	return (flags & MAP_TYPE) == MAP_PRIVATE ? HL_MAPPING_PRIVATE : HL_MAPPING_SHARED;
 }
 
-HL_EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset)
+HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void *address, size_t size,
+                    int access, int flags, int fd, off_t offset)
 {
-	enum caller caller = caller_of(HL_HOOK_FRAME);
-	void *mapped = real.mmap(address, size, access, flags, fd, offset);
+	enum caller caller = caller_of(hook);
+	void *mapped = (*next)(address, size, access, flags, fd, offset);
 
 	if (mapped != MAP_FAILED) {
 		struct hl_range added = pages_of(mapped, size);
 		added.kind = kind_of(flags);
-		record(caller, (struct hl_range){ 0 }, added, size, HL_HOOK_FRAME);
+		record(caller, (struct hl_range){ 0 }, added, size, hook);
 	}
 	HL_NO_TAIL_CALL();
 	return mapped;
 }
 
-HL_EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+HL_EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset)
+{
+	return map(&real.mmap, HL_HOOK_FRAME, address, size, access, flags, fd, offset);
+}
+
+HL_EXPORT void *mmap64(void *address, size_t size, int access, int flags, int fd, off64_t offset)
+{
+	return map(&real.mmap64, HL_HOOK_FRAME, address, size, access, flags, fd, offset);
+}
 
 HL_EXPORT int munmap(void *address, size_t size)
 {
@@ -145,8 +158,6 @@ HL_EXPORT int munmap(void *address, size_t size)
 HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, ...)
 {
 	enum caller caller = caller_of(HL_HOOK_FRAME);
-	enum hl_mapping_kind kind =
-		caller == PROGRAM ? hl_mappings_kind_at((uintptr_t)address) : HL_MAPPING_UNKNOWN;
 	struct hl_range removed =
 		before_unmapping(caller, address, flags & MREMAP_DONTUNMAP ? 0 : size, HL_HOOK_FRAME);
 	void *wanted = NULL;
@@ -159,7 +170,7 @@ HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, .
 	void *moved = real.mremap(address, size, new_size, flags, wanted);
 	if (moved != MAP_FAILED) {
 		struct hl_range added = pages_of(moved, new_size);
-		added.kind = kind;
+		added.kind = HL_MAPPING_AS_BEFORE;
 		record(caller, removed, added, new_size, HL_HOOK_FRAME);
 	}
 	HL_NO_TAIL_CALL();

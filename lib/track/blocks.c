@@ -25,7 +25,8 @@ void hl_blocks_attend(struct hl_thread *thread)
 {
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
-	if (thread->countdown < 0)
+	/* A new peak has read the clock, so a slow leak is seen at once. */
+	if (thread->countdown < 0 || HL_LOAD(hl_header->peak_time_ns) > thread->tick_ns + HL_TICK_IDLE_NS)
 		hl_timeline_tick(thread);
 }
 

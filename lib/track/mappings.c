@@ -39,18 +39,16 @@ const struct hl_cell *hl_mappings_cell(uint32_t id)
 
 static struct hl_cell *cell_of(struct hl_stack *stack)
 {
-	struct hl_cell *cell = stack ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, stack->top->hash)
-	                             : mappings.unrecorded;
+	struct hl_cell *cell =
+		stack ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, stack->top->hash) : NULL;
 
-	if (cell || !hl_lock(&hl_storage_lock))
-		return cell;
-	if (stack && hl_map_reserve(&mappings.cell_by_hash))
-		cell = add_cell(hl_tree_node_of(stack));
-	if (cell)
-		hl_map_put(&mappings.cell_by_hash, stack->top->hash, (uintptr_t)cell);
-	else if (!mappings.unrecorded)
-		mappings.unrecorded = add_cell(hl_tree_marker_node(HL_FRAME_UNRECORDED));
-	hl_unlock(&hl_storage_lock);
+	if (stack && !cell && hl_lock(&hl_storage_lock)) {
+		cell = (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, stack->top->hash);
+		if (!cell && hl_map_reserve(&mappings.cell_by_hash) &&
+		    (cell = add_cell(hl_tree_node_of(stack))))
+			hl_map_put(&mappings.cell_by_hash, stack->top->hash, (uintptr_t)cell);
+		hl_unlock(&hl_storage_lock);
+	}
 	return cell ? cell : mappings.unrecorded;
 }
 
@@ -73,13 +71,13 @@ static void on_cut(const struct hl_range *range, size_t bytes, int pieces)
 	change(range->owner, -(int64_t)bytes, pieces);
 }
 
-static void charge(struct hl_range range, size_t requested, struct hl_stack *stack)
+static void charge(struct hl_range range, size_t requested)
 {
-	struct hl_cell *cell = range.owner = cell_of(stack);
+	struct hl_cell *cell = range.owner;
 
 	/* A fixed mapping replaces what was there. */
-	range.stamp = hl_regions_stamp();
-	if (!hl_ranges_cut(&hl_regions.mappings, range, on_cut))
+	if (!hl_ranges_cut(&hl_regions.mappings,
+	                   (struct hl_range){ range.start, range.end, .stamp = UINT64_MAX }, on_cut))
 		note_loss();
 	if (!cell || !hl_ranges_add(&hl_regions.mappings, range)) {
 		note_loss();
@@ -90,28 +88,28 @@ static void charge(struct hl_range range, size_t requested, struct hl_stack *sta
 	change(cell, (int64_t)(range.end - range.start), 1);
 }
 
+static void apply(const struct hl_region_change *move)
+{
+	struct hl_range added = move->added;
+
+	if (added.kind == HL_MAPPING_AS_BEFORE) {
+		const struct hl_range *before = hl_ranges_after(&hl_regions.mappings, move->removed.start);
+		added.kind = before && before->start <= move->removed.start ? before->kind : HL_MAPPING_FILE;
+	}
+	if (!hl_ranges_cut(&hl_regions.mappings, move->removed, on_cut))
+		note_loss();
+	if (added.start < added.end)
+		charge(added, move->requested);
+}
+
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
                       struct hl_stack *stack)
 {
-	if (!hl_lock(&hl_regions.lock)) {
-		note_loss();
-		return;
-	}
-	if (!hl_ranges_cut(&hl_regions.mappings, removed, on_cut))
-		note_loss();
-	if (added.start < added.end)
-		charge(added, requested, stack);
-	hl_unlock(&hl_regions.lock);
-}
+	struct hl_region_change move = { apply, removed, added, requested };
 
-enum hl_mapping_kind hl_mappings_kind_at(uintptr_t address)
-{
-	if (!hl_lock(&hl_regions.lock))
-		return HL_MAPPING_UNKNOWN;
-	const struct hl_range *range = hl_ranges_after(&hl_regions.mappings, address);
-	enum hl_mapping_kind kind = range && range->start <= address ? range->kind : HL_MAPPING_UNKNOWN;
-	hl_unlock(&hl_regions.lock);
-	return kind;
+	move.added.owner = cell_of(stack);
+	if (!hl_regions_submit(&move))
+		note_loss();
 }
 
 static void inherit(void)
@@ -135,10 +133,11 @@ void hl_mappings_reset(void)
 	bool is_whole = hl_regions_inherit();
 
 	mappings = (struct mappings){ .table = HL_TABLE(HL_CHUNK_MAPPINGS, struct hl_cell),
-		                      .cell_by_hash = HL_MAP_INIT(false) };
+		                      .cell_by_hash = HL_MAP_INIT(true) };
 	if (!HL_SETTING(C_MMAP))
 		return;
 	hl_header->flags |= HL_FLAG_MAPPINGS | (is_whole ? 0 : HL_FLAG_MAPPINGS_LOST);
+	mappings.unrecorded = add_cell(hl_tree_marker_node(HL_FRAME_UNRECORDED));
 	inherit();
 }
 

@@ -6,8 +6,9 @@
 #include "track/regions.h"
 #include "unwind/stack.h"
 
-/* Of a range. The last is also for pages that RSS leaves out. */
-enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, HL_MAPPING_UNKNOWN };
+/* Of a range. A file's kind is also for pages that RSS leaves out. The last asks for that of the removed
+ * range. */
+enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, HL_MAPPING_AS_BEFORE };
 
 /* For a new profile. */
 void hl_mappings_reset(void);
@@ -16,8 +17,6 @@ void hl_mappings_reset(void);
  * caller's, just captured, or NULL. */
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
                       struct hl_stack *stack);
-
-enum hl_mapping_kind hl_mappings_kind_at(uintptr_t address);
 
 /* Bytes now, and the most since the last such call. Both are -1 if mappings are not recorded. */
 int64_t hl_mappings_bytes(void);

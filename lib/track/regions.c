@@ -2,51 +2,172 @@
 
 #include "base/allocator.h"
 #include "base/program.h"
+#include "common/sys.h"
+
+#include <linux/futex.h>
+#include <string.h>
 
 /* Smaller blocks in the heap are taken to be in memory, which spares them a lock. */
 enum { HUGE_BLOCK = 1 << 20 };
 
+enum { QUEUE_SLOTS = 1024, LOOKS = 4, ARENA_SLOTS = 64 };
+
+/* Any other state is the stamp of the slot's change. */
+#define EMPTY 0
+#define FILLING UINT64_MAX
+
 struct hl_regions hl_regions HL_CACHE_LINE;
+
+static struct queue {
+	uint32_t count, reach; /* of slots that are not empty; past the highest that was ever used */
+	uint64_t states[QUEUE_SLOTS];
+	struct hl_region_change changes[QUEUE_SLOTS];
+} queue;
+
+/* The heaps that were noted, with their marks, so that large blocks seldom submit anything. */
+static uint64_t noted_arenas[ARENA_SLOTS];
 
 bool hl_regions_inherit(void)
 {
-	if (!hl_lock_is_held(&hl_regions.lock))
+	if (!hl_lock_is_held(&hl_regions.lock) && !queue.count)
 		return true;
-	hl_regions = (struct hl_regions){ 0 };
+	hl_regions = (struct hl_regions){ .has_gaps = true };
+	memset(&queue, 0, offsetof(struct queue, changes));
+	memset(noted_arenas, 0, sizeof noted_arenas);
 	return false;
 }
 
-static void replace(struct hl_ranges *ranges, struct hl_range range)
+/* Oldest first. A change that led to another was in its slot before that one took its stamp, so a search
+ * that ignores stamps from after its own start cannot pass it over. */
+static void drain(void)
 {
-	range.stamp = hl_regions_stamp();
-	hl_ranges_cut(ranges, range, NULL);
-	if (range.start < range.end)
-		hl_ranges_add(ranges, range);
+	while (HL_ACQUIRE(queue.count)) {
+		uint64_t oldest = __atomic_load_n(&hl_regions.clock, __ATOMIC_SEQ_CST) + 1;
+		uint32_t found = QUEUE_SLOTS;
+		for (uint32_t i = 0, reach = HL_ACQUIRE(queue.reach); i < reach; i++) {
+			uint64_t state = HL_ACQUIRE(queue.states[i]);
+			if (state != EMPTY && state < oldest) {
+				oldest = state;
+				found = i;
+			}
+		}
+		if (found == QUEUE_SLOTS)
+			return;
+		queue.changes[found].apply(&queue.changes[found]);
+		HL_PUBLISH(queue.states[found], EMPTY);
+		HL_ATOMIC_ADD(queue.count, -1);
+	}
 }
 
-void hl_regions_move_allocator(struct hl_range removed, struct hl_range added, bool may_wait)
+bool hl_regions_try_lock(void)
 {
-	if (!(may_wait ? hl_lock : hl_try_lock)(&hl_regions.lock))
-		return;
-	hl_ranges_cut(&hl_regions.allocator, removed, NULL);
-	replace(&hl_regions.allocator, added);
+	if (!hl_try_lock(&hl_regions.lock))
+		return false;
+	drain();
+	return true;
+}
+
+/* A change may have come in since the last drain. One that is still being written is not waited for. */
+void hl_regions_unlock(void)
+{
 	hl_unlock(&hl_regions.lock);
+	for (int look = 0;
+	     look < LOOKS && __atomic_load_n(&queue.count, __ATOMIC_SEQ_CST) && hl_regions_try_lock(); look++)
+		hl_unlock(&hl_regions.lock);
+}
+
+static bool enqueue(const struct hl_region_change *change)
+{
+	for (uint32_t i = 0; i < QUEUE_SLOTS; i++) {
+		uint64_t state = EMPTY;
+		uint32_t reach = HL_LOAD(queue.reach);
+		if (HL_LOAD(queue.states[i]) != EMPTY ||
+		    !__atomic_compare_exchange_n(&queue.states[i], &state, FILLING, false, __ATOMIC_ACQUIRE,
+		                                 __ATOMIC_RELAXED))
+			continue;
+		while (reach <= i && !__atomic_compare_exchange_n(&queue.reach, &reach, i + 1, true,
+		                                                  __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+			continue;
+		__atomic_add_fetch(&queue.count, 1, __ATOMIC_SEQ_CST);
+		queue.changes[i] = *change;
+		__atomic_store_n(&queue.states[i], change->added.stamp, __ATOMIC_SEQ_CST);
+		return true;
+	}
+	return false;
+}
+
+bool hl_regions_submit(struct hl_region_change *change)
+{
+	change->added.stamp = hl_regions_stamp();
+	if (hl_regions_try_lock()) {
+		change->apply(change);
+	} else if (enqueue(change)) {
+		if (!hl_regions_try_lock())
+			return true;
+	} else if (hl_lock(&hl_regions.lock)) { /* its holder may only have lost its processor */
+		drain();
+		change->apply(change);
+	} else {
+		HL_STORE(hl_regions.has_gaps, true);
+		return false;
+	}
+	hl_regions_unlock();
+	return true;
+}
+
+static void move_in(struct hl_ranges *ranges, const struct hl_region_change *change)
+{
+	bool is_exact = hl_ranges_cut(ranges, change->removed, NULL);
+	struct hl_range replaced = change->added;
+
+	replaced.stamp = UINT64_MAX;
+	is_exact &= hl_ranges_cut(ranges, replaced, NULL);
+	if (!is_exact || (replaced.start < replaced.end && !hl_ranges_add(ranges, change->added)))
+		HL_STORE(hl_regions.has_gaps, true);
+}
+
+static void move_allocator(const struct hl_region_change *change)
+{
+	move_in(&hl_regions.allocator, change);
+}
+
+static void move_block(const struct hl_region_change *change)
+{
+	move_in(&hl_regions.blocks, change);
+}
+
+void hl_regions_move_allocator(struct hl_range removed, struct hl_range added)
+{
+	hl_regions_submit(&(struct hl_region_change){ move_allocator, removed, added, 0 });
+}
+
+/* A heap starts with the address of its arena. The upper half of that is its mark, and its range's kind. */
+static const uint32_t *mark_of(uintptr_t heap)
+{
+	return (const uint32_t *)heap + 1;
 }
 
 void hl_regions_note_arena(const void *block)
 {
-	/* A cache of the arenas' heaps that were noted, so that large blocks seldom take the lock. */
-	static uintptr_t noted[64];
 	uintptr_t number = (uintptr_t)block / HL_GLIBC_HEAP_SIZE, start = number * HL_GLIBC_HEAP_SIZE;
-	uintptr_t *slot = &noted[number % (sizeof noted / sizeof *noted)];
 
+	/* With huge pages, heaps are smaller, and may not start there. */
 	if (!hl_allocator.is_glibc || !(hl_glibc_header(block) & HL_GLIBC_IS_IN_ARENA) ||
-	    HL_LOAD(*slot) == start)
+	    hl_allocator.has_odd_heaps)
 		return;
-	HL_STORE(*slot, start);
-	hl_regions_move_allocator((struct hl_range){ 0 },
-	                          (struct hl_range){ .start = start, .end = start + HL_GLIBC_HEAP_SIZE },
-	                          true);
+	struct hl_range heap = { .start = start, .end = start + HL_GLIBC_HEAP_SIZE, .kind = *mark_of(start) };
+	uint64_t note = (uint64_t)number << 32 | heap.kind;
+	if (HL_LOAD(noted_arenas[number % ARENA_SLOTS]) == note)
+		return;
+	HL_STORE(noted_arenas[number % ARENA_SLOTS], note);
+	hl_regions_move_allocator((struct hl_range){ 0 }, heap);
+}
+
+/* The heap may go at any instant. This request compares the word in the kernel, and wakes nobody. */
+bool hl_regions_is_current(const struct hl_range *range)
+{
+	return !range->kind || HL_SYS(SYS_futex, mark_of(range->start), FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
+	                              mark_of(range->start) + 1, range->kind) == 0;
 }
 
 /* The pages that are the block's alone; none if it is not worth following. */
@@ -64,21 +185,17 @@ static struct hl_range pages_of(const void *block, size_t size)
 
 void hl_regions_add_block(const void *block, size_t size)
 {
-	struct hl_range pages = pages_of(block, size);
+	struct hl_region_change change = { move_block, .added = pages_of(block, size) };
 
 	hl_regions_note_arena(block);
-	if (pages.start < pages.end && hl_lock(&hl_regions.lock)) {
-		replace(&hl_regions.blocks, pages);
-		hl_unlock(&hl_regions.lock);
-	}
+	if (change.added.start < change.added.end)
+		hl_regions_submit(&change);
 }
 
 void hl_regions_remove_block(const void *block, size_t size)
 {
-	struct hl_range pages = pages_of(block, size);
+	struct hl_region_change change = { move_block, .removed = pages_of(block, size) };
 
-	if (pages.start < pages.end && hl_lock(&hl_regions.lock)) {
-		hl_ranges_cut(&hl_regions.blocks, pages, NULL);
-		hl_unlock(&hl_regions.lock);
-	}
+	if (change.removed.start < change.removed.end)
+		hl_regions_submit(&change);
 }

@@ -1,5 +1,8 @@
 /* regions.h: whose addresses are whose: the allocator's, the largest live blocks', and the program's own
- * mappings'. residency.h asks the kernel about them. Threads: any. */
+ * mappings'. residency.h asks the kernel about them.
+ *
+ * No change waits for the lock, whose holder a collector may have stopped or a signal handler interrupted. It
+ * is left in a queue, for whoever has the lock next. Threads: any. Signals: safe. */
 #ifndef HL_TRACK_REGIONS_H
 #define HL_TRACK_REGIONS_H
 
@@ -15,6 +18,7 @@ extern HL_HIDDEN struct hl_regions {
 	struct hl_ranges blocks;
 	struct hl_ranges mappings; /* mappings.h's */
 	uint64_t clock;
+	bool has_gaps; /* some change was lost */
 } hl_regions;
 
 /* For a new profile. A forked child keeps its parent's, unless the fork caught them changing: then false. */
@@ -24,15 +28,30 @@ bool hl_regions_inherit(void);
  * again. So it takes a stamp before, and spares the ranges that have a later one. */
 static inline uint64_t hl_regions_stamp(void)
 {
-	return HL_ATOMIC_ADD(hl_regions.clock, 1);
+	return __atomic_add_fetch(&hl_regions.clock, 1, __ATOMIC_SEQ_CST);
 }
 
-/* The allocator has mapped `added` and unmapped `removed`, either of which may be empty. Without `may_wait`
- * it can be called before the library has started. */
-void hl_regions_move_allocator(struct hl_range removed, struct hl_range added, bool may_wait);
+/* Either range may be empty. `added` gets its stamp when the change is submitted. */
+struct hl_region_change {
+	void (*apply)(const struct hl_region_change *change); /* with the lock */
+	struct hl_range removed, added;
+	size_t requested;
+};
+
+/* False if it is lost, because the queue is full. */
+bool hl_regions_submit(struct hl_region_change *change);
+
+/* To read the sets, with all changes so far. It does not wait. */
+bool hl_regions_try_lock(void);
+void hl_regions_unlock(void);
+
+/* It may be called before the library has started. */
+void hl_regions_move_allocator(struct hl_range removed, struct hl_range added);
 
 /* For the first block in some neighbourhood, and for each large one. */
 void hl_regions_note_arena(const void *block);
+/* False for a range of the allocator that was a heap of glibc's, and is gone. */
+bool hl_regions_is_current(const struct hl_range *range);
 
 /* For each large block. Remove it before the real free. */
 void hl_regions_add_block(const void *block, size_t size);

@@ -11,6 +11,7 @@
 
 /* The third is written while the highest and the latest stay readable. */
 enum { SLOTS = 3 };
+enum { VAST = 256 << 20 };
 enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 400 };
 
 static struct residency {
@@ -22,7 +23,7 @@ static struct residency {
 
 /* Resident bytes as they were counted. They may overlap, and other threads went on meanwhile. */
 struct census {
-	uint64_t allocator; /* outside the blocks */
+	uint64_t allocator, allocator_size; /* outside the blocks */
 	uint64_t blocks, blocks_size;
 	uint64_t mappings[HL_MAPPING_FILE];
 	uint64_t own, own_files;
@@ -76,46 +77,97 @@ static void count_library(struct hl_resident *resident, struct census *census)
 	}
 }
 
-/* Holds the locks of both kinds of ranges. */
-static struct census count_regions(struct hl_resident *resident)
+static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks, &hl_regions.mappings,
+	                                                      &hl_own_memory.ranges, NULL };
+
+static uint64_t anonymous_bytes(const struct census *census)
 {
-	const struct hl_ranges *const others[] = { &hl_regions.blocks, &hl_regions.mappings,
-		                                   &hl_own_memory.ranges, NULL };
+	return census->allocator + census->blocks + census->mappings[HL_MAPPING_PRIVATE] + census->own;
+}
+
+static bool is_explained(const struct census *census, const struct hl_usage *usage)
+{
+	uint64_t left = (uint64_t)(usage->rss_bytes - usage->file_bytes);
+
+	return anonymous_bytes(census) + census->mappings[HL_MAPPING_SHARED] + left / 32 + FIRST_RSS >= left;
+}
+
+/* A range that is far larger than RSS is mostly reserved space. Those come second, a part at a time, and only
+ * while something is left to find. */
+static void count_range(struct hl_resident *resident, struct census *census, const struct hl_usage *usage,
+                        bool is_second, struct hl_range range, uint64_t *sum)
+{
+	static const struct hl_ranges *const none[] = { NULL };
+
+	if (is_second != (range.end - range.start > 4 * (uint64_t)usage->rss_bytes + VAST))
+		return;
+	while (range.start < range.end &&
+	       !(is_second && (resident->is_incomplete || is_explained(census, usage)))) {
+		uintptr_t end = is_second ? HL_MIN(range.end, range.start + VAST) : range.end;
+		*sum += count_outside(resident, range.start, end,
+		                      sum == &census->allocator ? not_the_allocators : none);
+		range.start = end;
+	}
+}
+
+/* Holds the locks of both kinds of ranges. */
+static struct census count_regions(struct hl_resident *resident, const struct hl_usage *usage)
+{
+	struct hl_range program_break = { .start = hl_allocator.first_break,
+		                          .end = (uintptr_t)HL_SYS(SYS_brk, 0) };
 	struct census census = {
-		.allocator = count_outside(resident, hl_allocator.first_break, (uintptr_t)HL_SYS(SYS_brk, 0),
-		                           others),
 		.own = hl_ranges_bytes_used(&hl_regions.allocator),
 		.own_files = hl_storage_is_mapped() ? hl_header->used_size : 0,
 	};
 
-	for (const struct hl_ranges *const *set = others; *set; set++)
+	program_break.end = HL_MAX(program_break.end, program_break.start);
+	census.allocator_size = program_break.end - program_break.start;
+	for (const struct hl_ranges *const *set = not_the_allocators; *set; set++)
 		census.own += hl_ranges_bytes_used(*set);
 	count_library(resident, &census);
 	EACH_RANGE (range, &hl_own_memory.ranges)
 		census.own += hl_resident_bytes(resident, range->start, range->end);
-	EACH_RANGE (range, &hl_regions.allocator)
-		census.allocator += count_outside(resident, range->start, range->end, others);
-	EACH_RANGE (range, &hl_regions.blocks) {
-		census.blocks += hl_resident_bytes(resident, range->start, range->end);
-		census.blocks_size += range->end - range->start;
+	for (int is_second = 0; is_second < 2; is_second++) {
+		count_range(resident, &census, usage, is_second, program_break, &census.allocator);
+		EACH_RANGE (range, &hl_regions.allocator) {
+			if (!hl_regions_is_current(range))
+				continue;
+			count_range(resident, &census, usage, is_second, *range, &census.allocator);
+			census.allocator_size += is_second ? 0 : range->end - range->start;
+		}
+		EACH_RANGE (range, &hl_regions.blocks) {
+			count_range(resident, &census, usage, is_second, *range, &census.blocks);
+			census.blocks_size += is_second ? 0 : range->end - range->start;
+		}
+		EACH_RANGE (range, &hl_regions.mappings)
+			if (range->kind < HL_MAPPING_FILE)
+				count_range(resident, &census, usage, is_second, *range,
+				            &census.mappings[range->kind]);
 	}
-	EACH_RANGE (range, &hl_regions.mappings)
-		if (range->kind < HL_MAPPING_FILE)
-			census.mappings[range->kind] += hl_resident_bytes(resident, range->start, range->end);
 	return census;
 }
 
-static bool take_census(struct hl_resident *resident, struct census *census)
+static bool take_census(struct hl_resident *resident, const struct hl_usage *usage, struct census *census)
 {
-	if (!hl_lock(&hl_regions.lock))
+	if (!hl_regions_try_lock())
 		return false;
 	bool is_locked = hl_lock(&hl_own_memory.lock);
 	if (is_locked) {
-		*census = count_regions(resident);
+		*census = count_regions(resident, usage);
 		hl_unlock(&hl_own_memory.lock);
 	}
-	hl_unlock(&hl_regions.lock);
+	hl_regions_unlock();
 	return is_locked;
+}
+
+static uint32_t doubts_of(const struct census *census, const struct hl_usage *usage, uint64_t live)
+{
+	uint64_t known = census->allocator_size + census->blocks_size;
+	uint64_t anonymous = (uint64_t)(usage->rss_bytes - usage->file_bytes - usage->shared_bytes);
+	bool has_gaps = HL_LOAD(hl_regions.has_gaps) || live > known + known / 16 + LEAST_CHANGE;
+
+	return (has_gaps ? HL_RESIDENCY_GAPS : 0) |
+	       (anonymous_bytes(census) > anonymous + anonymous / 8 + FIRST_RSS ? HL_RESIDENCY_EXCESS : 0);
 }
 
 /* Gives as much of `wanted` as the pool has left. */
@@ -197,12 +249,13 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||
 	    !hl_resident_open(&resident, usage->is_sandboxed))
 		return;
-	bool is_taken = take_census(&resident, &census);
+	bool is_taken = take_census(&resident, usage, &census);
 	hl_resident_close(&resident);
 	if (!is_taken)
 		return;
 	struct hl_residency parts = divide(usage, &census, heap);
-	parts.is_incomplete = resident.is_incomplete;
+	parts.doubts |= doubts_of(&census, usage, (uint64_t)heap.live) |
+	                (resident.is_incomplete ? HL_RESIDENCY_GAPS : 0);
 	store(parts, now_ns);
 	state.latest_heap = heap.live;
 	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;

@@ -19,7 +19,7 @@ struct hl_thread {
 	struct hl_owner *owner; /* of the cells that it allocates to */
 	bool is_updating;       /* see peak.h */
 	struct hl_stack stack;
-	int64_t tick_budget, sampled_live;
+	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES]; /* sizes.h's */
 

@@ -16,8 +16,8 @@ enum {
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
 	LONGEST_PAUSE_NS = 100000000,
 	THREADED_USAGE_NS = 250000000,
-	IDLE_NS = 10000000,
 	PEAK_PER_MOVE = 128,
+	SETTLING_BYTES = 8 << 10,
 	SMALLEST_SPIKE = 1 << 20,
 };
 
@@ -216,11 +216,16 @@ static bool is_new_high(const struct hl_thread *thread)
 void hl_timeline_tick(struct hl_thread *thread)
 {
 	uint64_t now_ns = hl_clock_ns();
+	int64_t spent = thread->tick_budget - thread->countdown, moved = thread->live - thread->tick_live;
 
 	/* A thread that seldom allocates looks at the clock every time. */
-	bool is_idle = now_ns - thread->tick_ns > IDLE_NS;
+	bool is_idle = now_ns - thread->tick_ns > HL_TICK_IDLE_NS;
 	thread->tick_budget =
 		is_idle ? 0 : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
+	/* A heap that is being built up or torn down often goes quiet next, and that should be seen soon. */
+	if (moved > spent / 4 || -moved > spent / 4)
+		thread->tick_budget = HL_MIN(thread->tick_budget, SETTLING_BYTES);
+	thread->tick_live = thread->live;
 	thread->countdown = thread->tick_budget;
 	thread->tick_ns = now_ns;
 

@@ -8,7 +8,7 @@
 
 #include "track/thread.h"
 
-enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64 };
+enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 10000000 };
 
 /* For a new profile. */
 void hl_timeline_reset(void);

@@ -122,6 +122,9 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "The sites are as of %s s, when the profile was last written.",
 		             hl_seconds(process->profile.time_ns).text);
 	check_peak(process, notes);
+	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
+		hl_notes_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
+		                    "mappings may be off.");
 	if (process->profile.frees_moved)
 		hl_notes_add(notes, "Threads were freeing each other's blocks while the profile was read, so "
 		                    "live figures may be low.");

@@ -33,11 +33,15 @@ struct finder {
 	uint32_t *change_before; /* of the same site */
 	struct group *groups;
 	size_t group_count;
+	struct hl_details *found[HL_TREND_NONE];
 };
 
-static void add_point(struct points *points, uint64_t time_ns, size_t change_end)
+/* A point is dated by when the heap came to be so: a rest before it would water the rates down. */
+static void add_point(struct points *points, uint64_t since_ns, size_t change_end)
 {
-	points->time_ns[points->count] = time_ns;
+	uint64_t before_ns = points->count ? points->time_ns[points->count - 1] : since_ns;
+
+	points->time_ns[points->count] = MAX(since_ns, before_ns);
 	points->change_end[points->count++] = change_end;
 }
 
@@ -57,11 +61,9 @@ static struct points choose_points(const struct hl_process *view, const struct h
 	if (!from.time_ns && !view->profile.inherited_bytes)
 		add_point(&points, 0, 0);
 	for (size_t i = first; i < end; i += (end - first) / (MOST_POINTS - 2) + 1)
-		add_point(&points, history->moments.items[i].time_ns, history->moments.items[i].change_end);
-	/* An idle end would water the rates down. */
+		add_point(&points, history->moments.items[i].since_ns, history->moments.items[i].change_end);
 	if (to.is_end && !history->is_cut)
-		add_point(&points, MAX(to.since_ns, points.count ? points.time_ns[points.count - 1] : 0),
-		          SIZE_MAX);
+		add_point(&points, to.since_ns, SIZE_MAX);
 	points.has_teardown = to.is_end && view->fate == HL_FATE_EXITED;
 	return points;
 }
@@ -130,39 +132,52 @@ static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool 
 	hl_blame_free(blame);
 }
 
-static void add_sites(const struct finder *finder, const struct group *group, struct hl_trend trend,
-                      size_t last, struct hl_details *found)
+static void add_site(const struct finder *finder, size_t site, struct hl_trend trend, size_t count)
 {
 	double seconds =
 		(double)(finder->points.time_ns[trend.to] - finder->points.time_ns[trend.from]) / 1e9;
+	int64_t series[MOST_POINTS] = { 0 };
+	struct hl_costs costs = { 0 };
 
-	for (uint32_t link = group->last_site; link && seconds > 0; link = finder->site_before[link - 1]) {
-		int64_t series[MOST_POINTS] = { 0 };
-		struct hl_costs costs = { 0 };
-		add_series(finder, link - 1, series);
-		double rate =
-			(double)hl_sum(series[trend.to], -series[trend.from]) * HL_RATE_SECONDS / seconds;
-		costs.of[HL_COST_RATE] = (int64_t)MAX(MIN(rate, 1e18), -1e18);
-		costs.of[HL_COST_LEAKED_BYTES] = series[last];
-		if (!hl_costs_are_zero(&costs))
-			hl_details_add(found, hl_details_site(finder->details, link - 1)->node, &costs);
-	}
+	add_series(finder, site, series);
+	double rate = seconds > 0 ? (double)hl_sum(series[trend.to], -series[trend.from]) * HL_RATE_SECONDS /
+	                                    seconds
+	                          : 0;
+	costs.of[HL_COST_RATE] = (int64_t)MAX(MIN(rate, 1e18), -1e18);
+	costs.of[HL_COST_LEAKED_BYTES] = series[count - 1];
+	if (!hl_costs_are_zero(&costs))
+		hl_details_add(finder->found[trend.kind], hl_details_site(finder->details, site)->node,
+		               &costs);
 }
 
-static void judge(const struct finder *finder, const struct group *group, size_t count,
-                  struct hl_details *growing, struct hl_details *levelled)
+/* Of the sites from `link` on, or of that one alone. It lowers *count by their own teardown. */
+static struct hl_trend trend_of(const struct finder *finder, uint32_t link, bool is_alone, size_t *count)
 {
 	int64_t series[MOST_POINTS] = { 0 };
 
-	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1])
+	for (; link; link = is_alone ? 0 : finder->site_before[link - 1])
 		add_series(finder, link - 1, series);
 	if (finder->points.has_teardown)
-		count = MIN(count, hl_trend_before_teardown(series, finder->points.count));
+		*count = MIN(*count, hl_trend_before_teardown(series, finder->points.count));
+	return *count && series[*count - 1] > 0 ? hl_trend_of(series, *count)
+	                                        : (struct hl_trend){ .kind = HL_TREND_NONE };
+}
 
-	struct hl_trend trend = hl_trend_of(series, count);
-	if (trend.kind != HL_TREND_NONE && series[count - 1] > 0)
-		add_sites(finder, group, trend, count - 1,
-		          trend.kind == HL_TREND_GROWING ? growing : levelled);
+/* A stack that leaks may share its place with a restless buffer, so it gets a look of its own. */
+static void judge(const struct finder *finder, const struct group *group, size_t all_points)
+{
+	size_t count = all_points;
+	struct hl_trend trend = trend_of(finder, group->last_site, false, &count);
+
+	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1]) {
+		size_t own_count = all_points;
+		struct hl_trend own =
+			trend.kind == HL_TREND_GROWING ? trend : trend_of(finder, link, true, &own_count);
+		if (trend.kind != HL_TREND_GROWING && own.kind == HL_TREND_GROWING)
+			add_site(finder, link - 1, own, own_count);
+		else if (trend.kind != HL_TREND_NONE)
+			add_site(finder, link - 1, trend, count);
+	}
 }
 
 /* While the program frees everything else, a leak rests. */
@@ -177,13 +192,13 @@ static size_t points_before_teardown(const struct finder *finder)
 	return hl_trend_before_teardown(series, finder->points.count);
 }
 
-static void find(struct finder *finder, struct hl_details *growing, struct hl_details *levelled)
+static void find(struct finder *finder)
 {
 	size_t count = points_before_teardown(finder);
 
 	for (size_t i = 0; i < finder->group_count; i++) {
-		if (finder->groups[i].change_count + 1 >= HL_TREND_FEWEST_STEPS)
-			judge(finder, &finder->groups[i], count, growing, levelled);
+		if (finder->groups[i].change_count)
+			judge(finder, &finder->groups[i], count);
 		hl_progress("Looking for growth", i, finder->group_count);
 	}
 	free(finder->groups);
@@ -201,15 +216,16 @@ void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, con
 
 	*growth = (struct hl_growth){ .from_ns = finder.points.time_ns[0],
 		                      .to_ns = finder.points.time_ns[MAX(finder.points.count, 1U) - 1],
-		                      .points = finder.points.count,
-		                      .growing = hl_details_new(),
-		                      .levelled = hl_details_new() };
+		                      .points = finder.points.count };
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		finder.found[kind] = growth->sites[kind] = hl_details_new();
 	link_up(&finder, stacks, false, by_stack);
-	find(&finder, growth->growing, growth->levelled);
+	find(&finder);
 	if (!details->mappings)
 		return;
 	finder.details = details->mappings;
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		finder.found[kind] = hl_details_part(&growth->sites[kind]->mappings);
 	link_up(&finder, stacks, true, by_stack);
-	find(&finder, hl_details_part(&growth->growing->mappings),
-	     hl_details_part(&growth->levelled->mappings));
+	find(&finder);
 }

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#define INITIALISERS "_GLOBAL__sub_I_"
 #define DIGITS "0123456789"
 
 /* Each may be followed by a number. No replacement is longer than what it replaces. */
@@ -33,6 +34,9 @@ char *hl_function_identity(const char *function)
 {
 	char *name = plain_name(function), *end = name;
 
+	/* A file's static initialisers are named after whichever global comes first. */
+	if (hl_starts_with(name, INITIALISERS))
+		name[strlen(INITIALISERS)] = '\0';
 	for (const char *at = name; *at;) {
 		size_t i = 0;
 		while (i < HL_COUNT_OF(spellings) && !hl_starts_with(at, spellings[i].text))

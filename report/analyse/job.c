@@ -139,6 +139,28 @@ static struct hl_process *find_program(const struct hl_job_summary *job,
 	return NULL;
 }
 
+static void warn_of_missing_descendants(const struct hl_run *run, struct hl_notes *warnings)
+{
+	struct tally {
+		uint64_t run;
+		size_t processes;
+	};
+	struct hl_set tallies = HL_SET(uint64_t, struct tally);
+
+	for (size_t i = 0; i < run->processes.count; i++)
+		((struct tally *)hl_set_entry(&tallies, &run->processes.items[i].run))->processes++;
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const struct hl_process *first = &run->processes.items[i];
+		size_t others = ((struct tally *)hl_set_entry(&tallies, &first->run))->processes - 1;
+		if (others < first->profile.descendants)
+			hl_notes_add(warnings,
+			             "%s had %u other process%s in its .procs folder, and %zu could be read.",
+			             hl_process_path(first), first->profile.descendants,
+			             first->profile.descendants == 1 ? "" : "es", others);
+	}
+	hl_set_clear(&tallies);
+}
+
 void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole)
 {
 	struct hl_process_list all = { 0 };
@@ -162,6 +184,8 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	for (size_t i = 0; i < run->warnings.count; i++)
 		hl_notes_add(&job->warnings, "%s", run->warnings.items[i]);
 	hl_ranks_warn(&all, job, whole, &job->warnings);
+	if (whole)
+		warn_of_missing_descendants(run, &job->warnings);
 	add_hosts(job, all.items, all.count);
 	free(all.items);
 }

@@ -24,6 +24,7 @@ static const struct {
 	{ "time zone data",
 	  { "^tzset", "^tz_convert$", "^tzfile_read$", "^localtime", "^gmtime", "^mktime$", "^timelocal$",
 	    "^ctime" } },
+	{ "printf extensions", { "^register_printf_" } },
 	{ "exit handlers", { "^new_exitfn$", "^cxa_atexit$", "^on_exit$" } },
 };
 
@@ -62,10 +63,26 @@ static bool is_emergency_pool(const struct hl_stacks *stacks, uint32_t node)
 	return is_in_libstdcxx(frame) && caller && hl_frame_is_in_loader(hl_stacks_innermost(stacks, caller));
 }
 
+/* These call none of the program's code. */
+static bool is_rust_start_up(const struct hl_stacks *stacks, uint32_t node)
+{
+	for (size_t depth = 0; node && depth < MAX_DEPTH;
+	     depth++, node = hl_stacks_node(stacks, node)->parent) {
+		const char *function = hl_stacks_innermost(stacks, node)->function;
+		if (function &&
+		    (strcmp(function, "std::rt::init") == 0 ||
+		     (hl_starts_with(function, "std::sys::") && strstr(function, "::stack_overflow::"))))
+			return true;
+	}
+	return false;
+}
+
 const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node)
 {
 	if (is_emergency_pool(stacks, node))
 		return "libstdc++'s emergency pool";
+	if (is_rust_start_up(stacks, node))
+		return "Rust's start-up";
 	for (size_t depth = 0; node && depth < MAX_DEPTH;
 	     depth++, node = hl_stacks_node(stacks, node)->parent) {
 		const struct hl_frame *frame = hl_stacks_innermost(stacks, node);

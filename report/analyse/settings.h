@@ -28,6 +28,7 @@ struct hl_report_options {
 	int top;       /* rows in the tables of a job */
 	int rank, pid; /* only these; -1 for any */
 	bool merge;
+	bool merges_running; /* only those processes that have not ended */
 	struct hl_search search;
 	struct hl_notes baselines; /* the inputs of the old run */
 	struct hl_when at, between[2];

@@ -4,9 +4,10 @@
 
 #include <sys/param.h>
 
-enum { REMEMBERED = 3 };
+enum { FEWEST_STEPS = 4, REMEMBERED = 3 };
 
 struct steps {
+	int64_t noise;
 	size_t count, first;
 	size_t last[REMEMBERED]; /* the latest first */
 };
@@ -15,7 +16,7 @@ size_t hl_trend_before_teardown(const int64_t *series, size_t count)
 {
 	size_t kept = count;
 
-	for (size_t end = count; end > count - count / 4 && series[end - 1] <= series[end - 2]; end--)
+	for (size_t end = count; end > count - count / 2 && series[end - 1] <= series[end - 2]; end--)
 		if (series[end - 1] < series[end - 2])
 			kept = end - 1;
 	return kept;
@@ -35,13 +36,14 @@ static int64_t deepest_late_fall(const int64_t *series, size_t count)
 static struct steps find_steps(const int64_t *series, size_t count)
 {
 	int64_t noise = deepest_late_fall(series, count), level = series[0];
-	struct steps steps = { 0 };
+	struct steps steps = { .noise = noise };
 
 	for (size_t i = 1; i < count; i++) {
 		if (series[i] <= hl_sum(level, noise))
 			continue;
 		level = series[i];
-		steps = (struct steps){ steps.count + 1,
+		steps = (struct steps){ noise,
+			                steps.count + 1,
 			                steps.count ? steps.first : i,
 			                { i, steps.last[0], steps.last[1] } };
 	}
@@ -64,12 +66,14 @@ struct hl_trend hl_trend_of(const int64_t *series, size_t count)
 {
 	struct steps steps = count < HL_TREND_FEWEST_POINTS ? (struct steps){ 0 } : find_steps(series, count);
 
-	if (steps.count < HL_TREND_FEWEST_STEPS)
-		return (struct hl_trend){ 0 };
-	if (is_overdue(&steps, count))
-		return (struct hl_trend){ HL_TREND_LEVELLED, steps.first - 1, steps.last[0] };
+	const struct hl_trend none = { .kind = HL_TREND_NONE };
+	if (steps.count < FEWEST_STEPS)
+		return steps.count > 1 && steps.last[0] > count / 2 && !steps.noise
+		               ? (struct hl_trend){ HL_TREND_UNCLEAR, steps.first - 1, steps.last[0] }
+		               : none;
+
 	size_t from = MAX(MIN(count / 2, steps.last[1]), steps.first - 1);
-	if (series[count - 1] <= series[from])
-		return (struct hl_trend){ 0 };
+	if (is_overdue(&steps, count) || hl_sum(series[count - 1], -series[from]) / 3 < steps.noise)
+		return (struct hl_trend){ HL_TREND_LEVELLED, steps.first - 1, steps.last[0] };
 	return (struct hl_trend){ HL_TREND_GROWING, from, count - 1 };
 }

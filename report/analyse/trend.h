@@ -6,13 +6,9 @@
 #ifndef HL_ANALYSE_TREND_H
 #define HL_ANALYSE_TREND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "report/model/growth.h"
 
-enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_FEWEST_STEPS = 4 };
-
-enum hl_trend_kind { HL_TREND_NONE, HL_TREND_LEVELLED, HL_TREND_GROWING };
+enum { HL_TREND_FEWEST_POINTS = 6 };
 
 struct hl_trend {
 	enum hl_trend_kind kind;

@@ -118,6 +118,7 @@ static void judge(struct hl_report *report, const struct hl_process *view, struc
 		return;
 	}
 	verdict->judged++;
+	verdict->has_sites |= view->details && own_costs(view, false).of[HL_COST_ALLOCS];
 	verdict->over += room < 0;
 	if (verdict->process && room >= hl_sum(verdict->limit, -verdict->figure)) {
 		free(name);
@@ -164,6 +165,11 @@ bool hl_verdicts_reach(struct hl_report *report)
 	for (size_t i = 0; i < verdicts->count; i++) {
 		struct hl_verdict *verdict = &verdicts->items[i];
 		hl_doubts_find(report, verdict->budget, &verdict->doubts);
+		/* That a function makes no allocation is worth a budget. For bytes, its name is more likely
+		 * wrong. */
+		if (hl_filter_is_set(&report->options.filter) && verdict->judged && !verdict->has_sites &&
+		    verdict->budget->cost != HL_COST_ALLOCS)
+			hl_notes_add(&verdict->doubts, "no stack matches the filter");
 		verdict->outcome = outcome_of(verdict);
 		kept &= verdict->outcome == HL_OUTCOME_KEPT;
 	}

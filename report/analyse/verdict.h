@@ -13,6 +13,7 @@ struct hl_verdict {
 	const struct hl_budget *budget;
 	enum hl_outcome outcome;
 	struct hl_notes doubts; /* with any, the budget is not kept */
+	bool has_sites;         /* some stack was counted */
 	int64_t judged, over;   /* processes */
 
 	/* Of the one that is furthest over its limit, or nearest to it. */

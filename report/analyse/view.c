@@ -53,6 +53,8 @@ static struct hl_process *view_of_sum(struct hl_report *report, struct hl_run *r
 	sum->details = hl_details_new();
 	sum->details->filter.applied = hl_filter_is_set(&report->options.filter);
 	for (size_t i = 0; i < run->processes.count; i++) {
+		if (report->options.merges_running && !hl_process_may_run(&run->processes.items[i]))
+			continue;
 		struct hl_process *part = view_of_process(report, &run->processes.items[i], when);
 		sum->at.is_lost |= part->at.is_lost || (when.kind && !part->details);
 		hl_merge_add(sum, part, &report->stacks);

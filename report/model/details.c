@@ -14,8 +14,8 @@ void hl_details_free(struct hl_details *details)
 		return;
 	hl_set_clear(&details->sites);
 	hl_details_free(details->mappings);
-	hl_details_free(details->growth.growing);
-	hl_details_free(details->growth.levelled);
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		hl_details_free(details->growth.sites[kind]);
 	hl_history_free(&details->history);
 	hl_notes_free(&details->suppressions);
 	free(details->advice.items);

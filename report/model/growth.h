@@ -11,11 +11,18 @@
 #define HL_COST_RATE HL_COST_REQUESTED_BYTES
 enum { HL_RATE_SECONDS = 1000 };
 
+enum hl_trend_kind {
+	HL_TREND_GROWING,
+	HL_TREND_UNCLEAR, /* it rose late, but in too few steps to tell */
+	HL_TREND_LEVELLED,
+	HL_TREND_NONE,
+};
+
 struct hl_growth {
 	uint64_t from_ns, to_ns;
 	size_t points; /* too few tell nothing */
-	/* Each has its mappings. The rate of the second is that of the time when they grew. */
-	struct hl_details *growing, *levelled;
+	/* Each has its mappings. But for the first, the rate is that of the time when they grew. */
+	struct hl_details *sites[HL_TREND_NONE];
 };
 
 #endif

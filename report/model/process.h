@@ -22,6 +22,7 @@ struct hl_profile_facts {
 	uint64_t time_ns; /* how far into the run its figures reach */
 	int64_t inherited_bytes, inherited_blocks;
 	int parent_pid, rank_count;
+	uint32_t descendants;
 	uint32_t flags, losses, loss_errno; /* as in the profile's header */
 	bool stale;                         /* written now and then, and not at the end */
 	bool peak_moved, frees_moved;       /* while the file was being read */
@@ -67,6 +68,13 @@ void hl_process_delete(struct hl_process *process);
 bool hl_process_awaits_snapshot(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
 bool hl_process_has_figures(const struct hl_process *process);
+
+/* One on another host cannot be told from a killed one. One in a pack will never change. */
+static inline bool hl_process_may_run(const struct hl_process *process)
+{
+	return !process->pack && (process->fate == HL_FATE_RUNNING ||
+	                          (process->fate == HL_FATE_UNKNOWN && !process->never_seen));
+}
 
 static inline bool hl_process_has_profile(const struct hl_process *process)
 {

@@ -154,6 +154,7 @@ static int take_process(struct reader *reader, struct hl_process *process)
 		.time_ns = process->record.elapsed_ns,
 		.inherited_bytes = (int64_t)header->inherited_bytes,
 		.inherited_blocks = (int64_t)header->inherited_blocks,
+		.descendants = header->descendants,
 		.parent_pid = header->parent_pid,
 		.rank_count = header->rank_count,
 		.flags = header->flags,

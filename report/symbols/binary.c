@@ -224,9 +224,8 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
 		struct whole_unit whole = whole_of(binary, &unit);
 		frame = line_at(binary, &unit, address);
 		in_function = hl_units_function_at(&binary->units, &whole.die, address, &function);
-		/* Without the inlined calls, a line of a library's header would pass for the function's own.
-		 */
-		if (!whole.complete && !in_function && frame.file && strstr(frame.file, "/include/"))
+		/* Without the inlined calls, the line of one of them would pass for the function's own. */
+		if (!whole.complete && !in_function)
 			frame = (struct hl_frame){ 0 };
 	} else {
 		note_missing_line(binary, symbol_at(binary, address).name);

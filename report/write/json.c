@@ -117,8 +117,9 @@ static void write_growth(struct writer *writer, const struct hl_growth *growth)
 
 	fprintf(writer->out, ",\n  \"growth\": {\"from_s\": %s, \"to_s\": %s, \"moments\": %zu, \"sites\": [",
 	        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text, growth->points);
-	write_growing(writer, growth->growing, "growing", &separator);
-	write_growing(writer, growth->levelled, "levelled", &separator);
+	write_growing(writer, growth->sites[HL_TREND_GROWING], "growing", &separator);
+	write_growing(writer, growth->sites[HL_TREND_UNCLEAR], "unclear", &separator);
+	write_growing(writer, growth->sites[HL_TREND_LEVELLED], "levelled", &separator);
 	fputs("]}", writer->out);
 }
 
@@ -170,7 +171,7 @@ static void write_process(struct writer *writer, const struct hl_report *report,
 
 	fputs("\n {", writer->out);
 	hl_json_dump(writer->out, hl_json_process(report, view), JSON_EMBED);
-	if (details && details->growth.growing)
+	if (details && details->growth.sites[HL_TREND_GROWING])
 		write_growth(writer, &details->growth);
 	fputs(",\n  \"sites\": [", writer->out);
 	write_sites(writer, details);

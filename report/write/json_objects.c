@@ -207,7 +207,7 @@ static json_t *residency_object(const struct hl_residency *sample)
 	set(object, "heapline_bytes", number(sample->own_bytes));
 	set(object, "block_header_bytes", number(sample->header_bytes));
 	set(object, "heap_bytes", number(sample->heap_bytes));
-	set(object, "complete", json_boolean(!sample->is_incomplete));
+	set(object, "complete", json_boolean(!sample->doubts));
 	return object;
 }
 

@@ -40,8 +40,11 @@ void hl_write_text(struct hl_report *report, FILE *out)
 		hl_text_write_pairs(&page);
 	else if (report->run.processes.count > 1 && is_of_whole_run)
 		hl_text_write_job(&page);
+	else if (report->run.processes.count > 1 && report->options.growth)
+		view = hl_view_open(report, hl_text_write_growers(&page));
 	else if (report->run.processes.count > 1 && !report->options.merge)
-		hl_page_wrap(&page, HL_FAINT, "This is one of %s processes: see --pid and --rank.",
+		hl_page_wrap(&page, HL_FAINT,
+		             "This is the heaviest of %s processes: see --pid, --rank and --merge.",
 		             hl_count((int64_t)report->run.processes.count).text);
 	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
 		write_shell(&page);

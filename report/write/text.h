@@ -40,6 +40,8 @@ void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view)
 bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details);
 void hl_text_write_residency(struct hl_page *page, const struct hl_process *view);
 bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details);
+/* Lists the processes that grow. Returns the fastest, or else the main one. */
+struct hl_subject *hl_text_write_growers(struct hl_page *page);
 void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
 

@@ -60,7 +60,9 @@ static void write_scope(struct hl_page *page, const struct hl_verdict *verdict)
 		                       verdict->process));
 	if (hl_filter_is_set(filter)) {
 		char *description = hl_filter_describe(filter);
-		write_remark(page, HL_PLAIN, hl_format("Only %s count.", description));
+		write_remark(page, HL_PLAIN,
+		             hl_format("Only %s count%s.", description,
+		                       verdict->has_sites ? "" : ", and there is none"));
 		free(description);
 	}
 }

@@ -29,7 +29,8 @@ static void add_why_no_stacks(const struct hl_process *view, struct hl_notes *no
 		hl_notes_add(notes, "There are no call stacks: its profile cannot be read.");
 	else if (!view->never_seen)
 		hl_notes_add(notes,
-		             "There are no call stacks: the record has no profile beside it. The run had "
+		             "There are no call stacks: the record has no profile of its own beside it. That "
+		             "was not copied, or the run had "
 		             "--summary-only, or was preloaded by hand without HEAPLINE_STACK_ENABLED=true, "
 		             "or could not write one: see its stderr.");
 }

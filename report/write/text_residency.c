@@ -35,13 +35,15 @@ static char *remark_on(const struct hl_details *details, const struct hl_residen
 	uint64_t absent =
 		sample->heap_bytes > sample->in_use_bytes ? sample->heap_bytes - sample->in_use_bytes : 0;
 
-	if (part == IN_USE && is_noteworthy(absent, sample->heap_bytes))
+	if (part == IN_USE && sample->doubts & HL_RESIDENCY_EXCESS)
+		return hl_copy("doubtful: pages that were only read look resident too");
+	if (part == IN_USE && !sample->doubts && is_noteworthy(absent, sample->heap_bytes))
 		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
 	if (part == MAPPED && !details->mappings)
 		return hl_copy("not recorded, so in Other");
 	if (part != OTHER)
 		return hl_copy("");
-	if (sample->is_incomplete)
+	if (sample->doubts & HL_RESIDENCY_GAPS)
 		return hl_copy("with regions that were not measured");
 	if (is_noteworthy(sample->header_bytes, (uint64_t)bytes_of(sample, OTHER)))
 		return hl_format("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);
@@ -50,7 +52,10 @@ static char *remark_on(const struct hl_details *details, const struct hl_residen
 
 static void put_time(struct hl_page *page, const struct hl_process *view, const struct hl_residency *sample)
 {
-	bool is_last = sample == &view->details->residency[HL_RESIDENCY_LATEST];
+	const struct hl_details *details = view->details;
+	size_t points = details->timeline.count;
+	bool is_last = sample == &details->residency[HL_RESIDENCY_LATEST] &&
+	               (!points || sample->time_ns >= details->timeline.items[points - 1].time_ns);
 	char *text = is_last && view->fate == HL_FATE_EXITED
 	                     ? hl_copy("at exit")
 	                     : hl_format("at %s s", hl_seconds(sample->time_ns).text);

@@ -5,7 +5,12 @@
 
 #include <sys/param.h>
 
-enum { MOST_NOTES = 3, FEWEST_ROWS_WITH_TIMELINE = 10, WIDE_ENOUGH_FOR_BLOCKS = 90 };
+enum {
+	MOST_NOTES = 3,
+	FEWEST_LINES_FOR_TOTALS = 14,
+	FEWEST_ROWS_WITH_TIMELINE = 10,
+	WIDE_ENOUGH_FOR_BLOCKS = 90
+};
 
 /* The rows have the live costs as they are, and these two as changes since the last screen. */
 #define GROWTH HL_COST_ALLOCATED_BYTES
@@ -51,6 +56,8 @@ static void write_totals(struct hl_page *page, const struct hl_top *top)
 	hl_page_label(page, hl_text_live_label(top->view));
 	hl_page_cut(page, HL_ACCENT, "%s%s%s", hl_size((int64_t)record->live_bytes).text,
 	            *growth.text ? ", " : "", growth.text);
+	if (top->lines < FEWEST_LINES_FOR_TOTALS)
+		return;
 	hl_page_label(page, "Peak heap");
 	hl_page_cut(page, HL_PLAIN, "%s", hl_size((int64_t)record->peak_bytes).text);
 	hl_page_label(page, "Calls");
@@ -60,8 +67,6 @@ static void write_totals(struct hl_page *page, const struct hl_top *top)
 		hl_page_label(page, "RSS");
 		hl_page_cut(page, HL_PLAIN, "%s", hl_size(record->vmrss_bytes).text);
 	}
-	if (top->view->details && top->view->details->filter.applied)
-		hl_text_write_filter(page, top->view->details);
 }
 
 static void write_notes(struct hl_page *page, const struct hl_process *view)
@@ -127,6 +132,8 @@ static void write_rows(struct hl_page *page, const struct hl_top *top)
 void hl_text_write_top(struct hl_page *page, const struct hl_top *top)
 {
 	write_totals(page, top);
+	if (top->view->details && top->view->details->filter.applied)
+		hl_text_write_filter(page, top->view->details);
 	write_notes(page, top->view);
 	if (!top->view->details)
 		return;

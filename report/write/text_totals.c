@@ -4,6 +4,7 @@
 #include "report/util/escape.h"
 
 #include <string.h>
+#include <time.h>
 
 enum { MAX_TITLE_WIDTH = 200, TABLE_WIDTH = 68 };
 
@@ -22,6 +23,17 @@ const char *hl_text_live_label(const struct hl_process *view)
 	if (view->at.asked.kind && !view->at.is_end)
 		return "Live then";
 	return wording[view->merged && !view->record.complete ? HL_FATE_UNKNOWN : view->fate].live;
+}
+
+/* It shows a record that an earlier run left behind for what it is. */
+static void append_start(char **line, uint64_t unix_ns)
+{
+	time_t start = (time_t)(unix_ns / 1000000000);
+	struct tm parts;
+	char date[32];
+
+	if (start && localtime_r(&start, &parts) && strftime(date, sizeof date, "%F %R", &parts))
+		hl_append(line, " (began %s)", date);
 }
 
 void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
@@ -47,6 +59,7 @@ void hl_text_write_title(struct hl_page *page, const struct hl_process *view, co
 		hl_append(&line, "never seen");
 	else
 		hl_append(&line, "%s %s s", wording[view->fate].elapsed, hl_seconds(record->elapsed_ns).text);
+	append_start(&line, view->profile.start_unix_ns);
 	hl_page_put(page, HL_PLAIN, "  ");
 	hl_page_wrap(page, HL_PLAIN, "%s", line);
 	free(line);

@@ -2,6 +2,7 @@
 import signal
 
 import harness
+import report_files
 from harness import compile_program
 
 MIB = 1 << 20
@@ -60,6 +61,24 @@ class Mappings(harness.TestCase):
         allocs, _, _, leaked, _ = costs.pop("map_first")
         self.assertEqual((allocs, leaked), (40000, 400 * MIB))
         self.assertEqual({leaked for _, _, _, leaked, _ in costs.values()}, {0})
+
+    def test_mapping_while_another_thread_is_stopped_in_a_hook(self):
+        (costs,) = self.run_scene("collector")
+        self.assertEqual((costs["map_second"][0], costs["map_second"][3], costs["map_first"][3]),
+                         (300, 300 * MIB, 0))
+        self.assertEqual(self.document["processes"][0]["warnings"], [])
+
+    def test_another_librarys_hooks_still_run(self):
+        library = compile_program("memory/interposer.c", "-shared", "-fPIC")
+        for scene, calls in (("file", 1), ("whole", 3)):
+            result = self.execute(compile_program("memory/mappings.c"), scene,
+                                  env={"LD_PRELOAD": f"{harness.LIBRARY} {library}", "HEAPLINE_OUTPUT": "run.csv",
+                                       "HEAPLINE_STACK_ENABLED": 1})
+            self.assertEqual(result.stdout, "mmap64\n" * calls)
+
+    def test_a_loss_is_told(self):
+        report_files.Profile(flags=1 | 32 | 64).write(self.folder / "run.hlprof")
+        self.assertIn("mappings may be off", str(self.report("run.hlprof")["processes"][0]["warnings"]))
 
     def test_an_allocators_mappings_are_not_the_programs(self):
         for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):

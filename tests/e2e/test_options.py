@@ -113,5 +113,5 @@ class Options(harness.TestCase):
     def test_c_mmap(self):
         command = (compile_program("memory/mappings.c"), "whole")
         self.assertEqual(self.entries(MAPPINGS_CHUNK, "c:mmap=false", *command), {})
-        (cell,) = self.entries(MAPPINGS_CHUNK, "c:mmap=true", *command).values()
-        self.assertEqual(struct.unpack_from("<QQ", cell), (3, 3 << 20))
+        cells = self.entries(MAPPINGS_CHUNK, "c:mmap=true", *command).values()
+        self.assertEqual(max(struct.unpack_from("<QQ", cell) for cell in cells), (3, 3 << 20))

@@ -1,5 +1,6 @@
 """--max-peak, --max-leaked and --max-allocs."""
 import json
+import shutil
 import subprocess
 
 import harness
@@ -46,6 +47,17 @@ class Limits(Budgets):
         for margin in ("+4.99%", "+49", "+0", "1049"):
             self.assertIn("The sites that grew:\n +70 B 0x2000\n$",
                           self.verdict(f"-d old.csv --max-peak {margin}", 2) + "$")
+
+    def test_a_filter_that_matches_nothing_passes_for_calls_only(self):
+        self.heapline("-q", "-o", "run.csv", harness.compile_program("report/shop.cpp"))
+        self.assertIn("no stack matches", self.verdict("--filter-bt-function renamed --max-leaked 0", 2))
+        self.assertIn("and there is none", self.verdict("--filter-bt-function renamed --max-allocs 0", 0))
+
+    def test_a_run_without_its_childrens_files_cannot_pass(self):
+        self.heapline("-q", "-o", "run.csv", harness.compile_program("memory/mappings.c"), "forks")
+        self.verdict("--max-peak 1G", 0)
+        shutil.rmtree(self.folder / "run.procs")
+        self.assertIn("had 1 other process in its .procs folder, and 0", self.verdict("--max-peak 1G", 2))
 
     def test_bad_limits(self):
         write_record(self.csv)

@@ -104,6 +104,14 @@ class BuiltIn(Leaks):
                           "the loader's tables"})
         self.assertEqual(self.process("--disable-builtin-suppressions", "run.csv")["suppressed_bytes"], 0)
 
+    def test_a_greeting_in_fortran_or_rust_leaks_nothing(self):
+        for name, compiler, source in (("hi.f90", "gfortran", 'print *, "hi"\nend\n'),
+                                       ("hi.rs", "rustc", "fn main() {}\n")):
+            (self.folder / name).write_text(source)
+            self.execute(compiler, "-g", name, "-o", "hi")
+            self.record_run("run.csv", "./hi")
+            self.run_report("--max-leaked", "0", "run.csv")
+
     def test_the_emergency_pool(self):
         for flags in ([], ["-static-libstdc++"]):
             self.record_run("run.csv", harness.compile_program("report/shop.cpp", *flags))

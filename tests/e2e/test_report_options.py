@@ -80,6 +80,9 @@ class Rows(Case):
         self.assertEqual(self.peak("-n", "1"),
                          "750 B 75.0% 3 blocks 0xa|66.7% from 0x1 < 0xf|250 B 25.0% in 1 other place")
 
+    def test_limits_without_a_number_are_heaptracks(self):
+        self.assertEqual(self.peak("-n", "-s"), self.peak("-n10", "--sub-peak-limit=5"))
+
     def test_whole_stacks(self):
         self.assertEqual(self.peak("-s", "2"),
                          "750 B 75.0% 3 blocks 0xa|500 B from|0xa|0x1|0xf|200 B from|0xa|0x2|0xf|"

@@ -73,8 +73,21 @@ class Rss(Case):
             # How much they keep is their own affair, but all that is left over must be theirs.
             self.check(sample, allocator_free=sample["allocator_free_bytes"] / MIB, mapped=50)
 
+    def test_a_vast_reservation_is_not_searched_for_nothing(self):
+        self.assertTrue(self.sample("sandbox", "reservation", "mapping")["complete"])
+
+    def test_stacks_where_an_arena_was_are_not_the_allocators(self):
+        sample = self.sample("stacks_after_arena")
+        self.assertLess(sample["allocator_free_bytes"], 8 * MIB)
+        self.assertGreater(sample["other_bytes"], 96 * MIB)
+
     def test_what_cannot_be_told_is_marked(self):
-        self.assertFalse(self.sample("reservation", "mapping")["complete"])
+        self.assertFalse(self.sample("only_read", "mapping")["complete"])
+        self.assertIn("pages that were only read", self.text("run.csv"))
+        unknown_arena = self.sample("small_blocks_in_thread", env={"LD_PRELOAD": "libc_malloc_debug.so.0"})
+        self.assertFalse(unknown_arena["complete"])
+        self.assertNotIn("not resident", self.text("run.csv"))
+        self.assertFalse(self.sample("reservation", "globals")["complete"])
         self.assertIn("regions that were not measured", self.text("run.csv"))
         self.check(self.sample("mapping", flags=("-O", "c:mmap=false")), other=50)
         self.assertIn("not recorded, so in Other", self.text("run.csv"))

@@ -66,6 +66,10 @@ class KnownMoments(Case):
         self.assertEqual([(site["trend"], site["bytes_per_s"]) for site in growth["sites"]],
                          [("growing", 100), ("growing", 2048), ("levelled", files.MIB)])
 
+    def test_a_few_late_steps_are_listed_as_unclear(self):
+        with_moments([[second // 13 * files.MIB for second in range(1, 41)]]).write(self.folder / "run.hlprof")
+        self.assertEqual(section(self.text("--growth", "run.hlprof"), "Grew in two or three"), [" 3.0 MiB 0x1000"])
+
     def test_growth_within_a_stretch(self):
         self.write()
         rows = section(self.text("--growth", "--between", "2s,20s", "run.hlprof"), "Keeps growing")
@@ -144,6 +148,13 @@ class RealMoments(Case):
         self.assertRegex(section(text, "Keeps growing, mapped")[1], "leak_mapping")
         self.assertNotRegex(text.split("Grew, then")[0], "fill_cache|remember_in_ring")
         self.assertNotIn("leak_session", self.text("--growth", "--filter-bt-function", "ring", "run.csv"))
+
+    def test_a_slow_leak_after_a_busy_start_in_a_light_worker(self):
+        self.record_run("run.csv", compile_program("memory/slow_leak.c"))
+        text = self.text("--growth", "run.csv")
+        self.assertRegex(text, r"^Of 2 processes, these have .*\n \+.*/s pid (\d+) .*\n\n.*\n pid \1 ")
+        _, row, callers = section(text, "Keeps growing (")
+        self.assertRegex(row + callers, "obtain .* from leak_session")
 
     def test_what_was_held_during_a_rest(self):
         rests = self.heapline("-o", "run.csv", compile_program("memory/phases.c")).stdout.split()

@@ -57,6 +57,15 @@ class Watch(Case):
         self.assertEqual(text.count("Peak heap"), 1)
         self.assertIn(" 1.0 KiB 10 leak_session", text)
 
+    def test_a_sum_leaves_out_what_has_ended(self):
+        self.start(harness.HEAPLINE, "-q", "-o", "run.csv", "sh", "-c", '"$0" 30; echo; read line',
+                   harness.compile_program("memory/server.c"), stdin=subprocess.PIPE,
+                   stdout=subprocess.PIPE).stdout.readline()
+        watch = self.start(harness.REPORT, "--watch", "--merge", "run.csv", stdout=subprocess.PIPE)
+        screen = self.read_until(watch.stdout.fileno(), r"allocs/s(?s:.*)\n\n")
+        self.assertIn("Sum of 1 process", screen)
+        self.assertNotIn("leak_session", screen)
+
     def test_a_pack_of_a_running_process_gets_one_screen(self):
         self.start_server(10)
         self.run_report("--pack", "run.pack", "run.csv")

@@ -14,10 +14,10 @@ START_TEST(neighbouring_blocks_have_entries_of_their_own)
 		*hl_shadow_make(hl_shadow_key(first + i * extent, extent)) = i + 1;
 	for (uint32_t i = 0; i < 100; i++) {
 		struct hl_block block = hl_block_of(first + i * extent, extent, false);
-		ck_assert_uint_eq(hl_blocks_take(block), i + 1);
-		ck_assert_uint_eq(hl_blocks_take(block), 0);
+		ck_assert_uint_eq(hl_blocks_take(NULL, block), i + 1);
+		ck_assert_uint_eq(hl_blocks_take(NULL, block), 0);
 	}
-	ck_assert_uint_eq(hl_blocks_take(hl_block_of((const void *)0x1000, extent, false)), 0);
+	ck_assert_uint_eq(hl_blocks_take(NULL, hl_block_of((const void *)0x1000, extent, false)), 0);
 }
 END_TEST
 

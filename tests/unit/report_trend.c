@@ -77,12 +77,18 @@ static const struct {
 	int64_t (*at)(int64_t i);
 	enum hl_trend_kind kind;
 } shapes[] = {
-	{ leak, HL_TREND_GROWING },           { late_leak, HL_TREND_GROWING },
-	{ rare_leak, HL_TREND_GROWING },      { noisy_leak, HL_TREND_GROWING },
-	{ leak_beside_cache, HL_TREND_GROWING }, { doubling_array, HL_TREND_GROWING },
-	{ slow_cache, HL_TREND_LEVELLED },    { busy_cache, HL_TREND_LEVELLED },
-	{ table, HL_TREND_NONE },             { ring, HL_TREND_NONE },
-	{ sawtooth, HL_TREND_NONE },          { three_phases, HL_TREND_NONE },
+	{ leak, HL_TREND_GROWING },
+	{ late_leak, HL_TREND_GROWING },
+	{ rare_leak, HL_TREND_GROWING },
+	{ noisy_leak, HL_TREND_GROWING },
+	{ leak_beside_cache, HL_TREND_GROWING },
+	{ doubling_array, HL_TREND_GROWING },
+	{ slow_cache, HL_TREND_LEVELLED },
+	{ busy_cache, HL_TREND_LEVELLED },
+	{ table, HL_TREND_NONE },
+	{ ring, HL_TREND_NONE },
+	{ sawtooth, HL_TREND_NONE },
+	{ three_phases, HL_TREND_UNCLEAR },
 };
 
 static struct hl_trend trend_of(int64_t (*at)(int64_t), int64_t *series)

@@ -126,6 +126,42 @@ static void signals(void)
 	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 }
 
+static volatile int is_stopped, is_done;
+
+static void stay_stopped(int number)
+{
+	(void)number;
+	for (is_stopped = 1; is_stopped;)
+		usleep(50);
+}
+
+static void *remap_until_done(void *unused)
+{
+	while (!is_done)
+		CHECK(munmap(map_first(NULL, MIB), MIB) == 0);
+	return unused;
+}
+
+/* As a garbage collector does, it maps while another thread is stopped at any instruction. */
+static void collector(void)
+{
+	pthread_t thread;
+
+	signal(SIGUSR1, stay_stopped);
+	CHECK(pthread_create(&thread, NULL, remap_until_done, NULL) == 0);
+	for (int round = 0; round < 300; round++) {
+		usleep(100);
+		if (round)
+			pthread_kill(thread, SIGUSR1);
+		while (round && !is_stopped)
+			usleep(50);
+		CHECK(munmap(map_second(NULL, 2 * MIB), MIB) == 0);
+		is_stopped = 0;
+	}
+	is_done = 1;
+	pthread_join(thread, NULL);
+}
+
 static void killed(void)
 {
 	parts();
@@ -137,9 +173,10 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { { "whole", whole },       { "parts", parts },     { "remap", remap },
-		       { "failures", failures }, { "file", file },       { "forks", forks },
-		       { "threads", threads },   { "signals", signals }, { "killed", killed } };
+	} scenes[] = { { "whole", whole },        { "parts", parts },     { "remap", remap },
+		       { "failures", failures },  { "file", file },       { "forks", forks },
+		       { "threads", threads },    { "signals", signals }, { "killed", killed },
+		       { "collector", collector } };
 
 	for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)

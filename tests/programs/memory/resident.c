@@ -42,11 +42,58 @@ static void fragmented(void)
 	fragment(NULL);
 }
 
-static void in_thread(void)
+static void run_in_thread(void *(*work)(void *))
 {
 	pthread_t thread;
 
-	CHECK(pthread_create(&thread, NULL, fragment, NULL) == 0 && pthread_join(thread, NULL) == 0);
+	CHECK(pthread_create(&thread, NULL, work, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void in_thread(void)
+{
+	run_in_thread(fragment);
+}
+
+static void *grow_and_shrink(void *unused)
+{
+	static void *blocks[4000];
+
+	for (int i = 0; i < 4000; i++)
+		blocks[i] = malloc(60000);
+	for (int i = 4000; i--;)
+		free(blocks[i]);
+	return unused;
+}
+
+static void *use_stack(void *barrier)
+{
+	char array[6 * MIB];
+
+	touched(array, sizeof array);
+	pthread_barrier_wait(barrier);
+	pause();
+	return NULL;
+}
+
+/* The threads' stacks land where an arena's heaps were. */
+static void stacks_after_arena(void)
+{
+	static pthread_barrier_t barrier;
+	pthread_t thread;
+
+	run_in_thread(grow_and_shrink);
+	pthread_barrier_init(&barrier, NULL, 17);
+	for (int i = 0; i < 16; i++)
+		CHECK(pthread_create(&thread, NULL, use_stack, &barrier) == 0);
+	pthread_barrier_wait(&barrier);
+}
+
+static void only_read(void)
+{
+	volatile char *block = calloc(200, MIB);
+
+	for (size_t i = 0; i < 200 * MIB; i += 4096)
+		CHECK(!block[i]);
 }
 
 static void trimmed(void)
@@ -81,6 +128,17 @@ static void small_blocks(void)
 {
 	for (size_t i = 0; i < MIB; i++)
 		touched(malloc(24), 24);
+}
+
+static void *allocate_small_blocks(void *unused)
+{
+	small_blocks();
+	return unused;
+}
+
+static void small_blocks_in_thread(void)
+{
+	run_in_thread(allocate_small_blocks);
 }
 
 static void globals(void)
@@ -145,10 +203,24 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(fragmented), SCENE(in_thread), SCENE(trimmed),       SCENE(mapping),
-		       SCENE(shared),     SCENE(file),      SCENE(untouched),     SCENE(small_blocks),
-		       SCENE(globals),    SCENE(spike),     SCENE(reservation),   SCENE(sandbox),
-		       SCENE(work),       SCENE(die),       SCENE(wait_for_input) };
+	} scenes[] = { SCENE(fragmented),
+		       SCENE(in_thread),
+		       SCENE(trimmed),
+		       SCENE(small_blocks_in_thread),
+		       SCENE(stacks_after_arena),
+		       SCENE(only_read),
+		       SCENE(mapping),
+		       SCENE(shared),
+		       SCENE(file),
+		       SCENE(untouched),
+		       SCENE(small_blocks),
+		       SCENE(globals),
+		       SCENE(spike),
+		       SCENE(reservation),
+		       SCENE(sandbox),
+		       SCENE(work),
+		       SCENE(die),
+		       SCENE(wait_for_input) };
 
 	for (int word = 1; word < argc; word++)
 		for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
