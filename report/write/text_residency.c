@@ -1,6 +1,8 @@
 /* Where the RSS went: at its highest, and at the end. */
 #include "report/write/text.h"
 
+#include <sys/param.h>
+
 enum { LABEL_WIDTH = 28, FIGURE_WIDTH = 12, NOTEWORTHY_BYTES = 1 << 20 };
 
 enum part { IN_USE, KEPT, MAPPED, FILES, OTHER, OWN, PARTS };
@@ -48,6 +50,19 @@ static char *remark_on(const struct hl_details *details, const struct hl_residen
 	if (is_noteworthy(sample->header_bytes, (uint64_t)bytes_of(sample, OTHER)))
 		return hl_format("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);
 	return hl_copy("stacks, globals");
+}
+
+/* In a narrow terminal, a long label has a line to itself. */
+static void put_label(struct hl_page *page, enum hl_style style, int indent, const char *label,
+                      size_t figures)
+{
+	size_t beside = figures * (FIGURE_WIDTH + 1);
+	size_t width = MIN((size_t)LABEL_WIDTH + 2, page->terminal.width - MIN(page->terminal.width, beside));
+
+	hl_page_put(page, style, "%*s%s", indent, "", label);
+	if (page->column > width)
+		hl_page_end(page);
+	hl_page_put(page, HL_PLAIN, "%*s", (int)(width - page->column), "");
 }
 
 static void put_time(struct hl_page *page, const struct hl_process *view, const struct hl_residency *sample)
@@ -104,15 +119,15 @@ void hl_text_write_residency(struct hl_page *page, const struct hl_process *view
 	const struct hl_residency *latest = &view->details->residency[HL_RESIDENCY_LATEST];
 	const struct hl_residency *first =
 		is_noteworthy(highest->rss_bytes - latest->rss_bytes, highest->rss_bytes) ? highest : latest;
+	size_t figures = (size_t)(latest - first) + 1;
 
 	hl_page_end(page);
-	hl_page_put(page, HL_STRONG, "%-*s", LABEL_WIDTH + 2, "Where the RSS went");
+	put_label(page, HL_STRONG, 0, "Where the RSS went", figures);
 	for (const struct hl_residency *sample = first; sample <= latest; sample++)
 		put_time(page, view, sample);
 	hl_page_end(page);
 	for (enum part part = 0; part <= PARTS; part++) {
-		hl_page_put(page, HL_PLAIN, "  %-*s", LABEL_WIDTH,
-		            part < PARTS ? labels[part] : "RSS in all");
+		put_label(page, HL_PLAIN, 2, part < PARTS ? labels[part] : "RSS in all", figures);
 		for (const struct hl_residency *sample = first; sample <= latest; sample++)
 			hl_page_put(
 				page, part < PARTS ? HL_ACCENT : HL_PLAIN, " %*s", FIGURE_WIDTH,

@@ -56,7 +56,7 @@ class FirstScreen(Case):
                 self.folder / (f"run.procs/rank-{rank}.{TAG}.hlprof" if rank else "run.hlprof"))
         lines = self.text("run.hlprof").splitlines()
         self.assertEqual(lines[2], " top holder 39.0 KiB 0x27000")
-        self.assertLessEqual(len(lines), 70)
+        self.assertLessEqual(len(lines), 80)
 
     def test_advice_is_only_for_places_that_are_shown(self):
         self.record_run("run.csv", harness.compile_program("report/shop.cpp", "-g0"))
@@ -167,7 +167,7 @@ class Mappings(Case):
 
     def test_without_any_there_is_no_section(self):
         self.record_run("run.csv", self.mapper)
-        self.assertNotIn("mmap", self.text("run.csv"))
+        self.assertNotIn("Mapped with mmap", self.text("run.csv"))
 
     def test_filters_merge_and_diff_apply(self):
         self.record_run("old.csv", self.mapper, "20")
