@@ -85,12 +85,13 @@ static bool is_meant_as_boolean(const char *word)
 	       (*word && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0);
 }
 
+/* Any word but an option, or a file whose name is no number. */
 static bool is_meant_as_number(const char *word)
 {
 	const char *digits = word + (*word == '-');
 
-	return *digits >= '0' && *digits <= '9' &&
-	       (!digits[strspn(digits, "0123456789")] || access(word, F_OK) != 0);
+	return (*digits && !digits[strspn(digits, "0123456789")]) ||
+	       (*word != '-' && access(word, F_OK) != 0);
 }
 
 static int take_word(struct hl_command *command, int code, char **argv, struct hl_error *error)

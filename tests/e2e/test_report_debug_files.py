@@ -266,7 +266,7 @@ class Dwz(Case):
 
 
 class SplitDwarf(Case):
-    WITHOUT = ("plain_c", line_of("hidden"))
+    WITHOUT = ("plain_c", None)  # the line is that of a function inlined into it
 
     def compile(self, compiler="g++", *flags):
         self.execute(compiler, "-O2", "-g", "-gsplit-dwarf", *flags, "-c", SOURCE, "-o", "app.o")

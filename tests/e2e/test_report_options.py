@@ -55,7 +55,7 @@ class Syntax(Case):
     def test_mistakes_are_named(self):
         for words, message in (("-p 2", '--print-peaks takes 1/0, on/off, yes/no or true/false, not "2"'),
                                ("-p=0", 'not "=0"'), ("-lp", 'not "p"'), ("--print-peaks=", "not empty"),
-                               ("-n x", "--peak-limit needs a whole number"), ("-s", "needs a value"),
+                               ("-n x", "--peak-limit needs a whole number"), ("--top", "needs a value"),
                                ("--merge=1", "--merge takes no value"), ("-Z", "-Z: unknown option"),
                                ("--filter=x", "any of --filter-bt-function, --filter-module"),
                                ("--flamegraph-cost-type size", "takes allocations, temporary")):

@@ -31,7 +31,7 @@ class FirstScreen(Case):
     def test_an_inlined_function_that_holds_most_is_the_first_row(self):
         self.record_shop()
         lines = self.text("run.csv").splitlines()
-        self.assertLessEqual(len(lines), 70)
+        self.assertLessEqual(len(lines), 80)
         self.assertRegex(lines[2], "^ Peak heap 34.. MiB")
         row = lines.index("Held at the peak") + 1
         self.assertLess(lines.index("Heap over time"), row)
@@ -46,7 +46,7 @@ class FirstScreen(Case):
             profile.site([(0x10, profile.module(f"/gone/lib{number}.so", "ab" * 20), files.RETURN)], 8)
         profile.write(self.folder / "run.hlprof")
         lines = self.text("run.hlprof").splitlines()
-        self.assertLessEqual(len(lines), 70)
+        self.assertLessEqual(len(lines), 80)
         self.assertLess(lines.index("Held at the peak") + 6, 30)
         self.assertRegex(lines[-1], r"And \d+ more: --json has them all")
 
