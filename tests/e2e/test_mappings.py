@@ -50,7 +50,8 @@ class Mappings(harness.TestCase):
     def test_child_inherits_one_figure(self):
         self.assertEqual(self.run_scene("forks"),
                          [{"map_first": (1, 4 * MIB, 4 * MIB, 4 * MIB, 1)},
-                          {"inherited": (0, 0, 3 * MIB, 3 * MIB, 1), "map_second": (1, 2 * MIB, 2 * MIB, 2 * MIB, 1)}])
+                          {"inherited": (0, 0, 3 * MIB, 3 * MIB, 1),
+                           "map_second": (1, 2 * MIB, 2 * MIB, 2 * MIB, 1)}])
 
     def test_threads_that_reuse_each_others_addresses(self):
         allocs, _, _, leaked, pieces = self.run_scene("threads")[0]["map_first"]
@@ -72,7 +73,8 @@ class Mappings(harness.TestCase):
         library = compile_program("memory/interposer.c", "-shared", "-fPIC")
         for scene, calls in (("file", 1), ("whole", 3)):
             result = self.execute(compile_program("memory/mappings.c"), scene,
-                                  env={"LD_PRELOAD": f"{harness.LIBRARY} {library}", "HEAPLINE_OUTPUT": "run.csv",
+                                  env={"LD_PRELOAD": f"{harness.LIBRARY} {library}",
+                                       "HEAPLINE_OUTPUT": "run.csv",
                                        "HEAPLINE_STACK_ENABLED": 1})
             self.assertEqual(result.stdout, "mmap64\n" * calls)
 

@@ -23,7 +23,8 @@ class Watch(Case):
         return child
 
     def start_server(self, requests):
-        server = self.start(harness.HEAPLINE, "-q", "-o", "run.csv", harness.compile_program("memory/server.c"),
+        server = self.start(harness.HEAPLINE, "-q", "-o", "run.csv",
+                            harness.compile_program("memory/server.c"),
                             requests, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         while not (self.folder / "run.hlprof").exists() or not self.process("run.csv")["allocs"]:
             self.assertIsNone(server.poll())
@@ -77,7 +78,8 @@ class Watch(Case):
             self.addCleanup(os.close, end)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 16, 80, 0, 0))
         settings = termios.tcgetattr(theirs)
-        watch = self.start(harness.REPORT, "--watch", "--interval", "0.2", "run.csv", stdin=theirs, stdout=theirs,
+        watch = self.start(harness.REPORT, "--watch", "--interval", "0.2", "run.csv", stdin=theirs,
+                           stdout=theirs,
                            start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         return watch, ours, lambda: termios.tcgetattr(theirs) == settings
 
