@@ -24,7 +24,7 @@ struct hl_thread {
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
-	int64_t tick_budget, sampled_live;
+	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */
 	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* reallocs.h's */

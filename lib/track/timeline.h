@@ -8,7 +8,7 @@
 
 #include "track/thread.h"
 
-enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64 };
+enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 10000000 };
 
 /* Looks at the process from inside a call, and returns how far the countdown may run until the next look.
  * `released` is the size of a block or mapping that is about to go, or 0, or HL_IS_GROWING where one has been

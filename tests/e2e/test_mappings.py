@@ -2,6 +2,7 @@
 import signal
 
 import harness
+import report_files
 from harness import compile_program
 
 MIB = 1 << 20
@@ -49,7 +50,8 @@ class Mappings(harness.TestCase):
     def test_child_inherits_one_figure(self):
         self.assertEqual(self.run_scene("forks"),
                          [{"map_first": (1, 4 * MIB, 4 * MIB, 4 * MIB, 1)},
-                          {"inherited": (0, 0, 3 * MIB, 3 * MIB, 1), "map_second": (1, 2 * MIB, 2 * MIB, 2 * MIB, 1)}])
+                          {"inherited": (0, 0, 3 * MIB, 3 * MIB, 1),
+                           "map_second": (1, 2 * MIB, 2 * MIB, 2 * MIB, 1)}])
 
     def test_threads_that_reuse_each_others_addresses(self):
         allocs, _, _, leaked, pieces = self.run_scene("threads")[0]["map_first"]
@@ -60,6 +62,25 @@ class Mappings(harness.TestCase):
         allocs, _, _, leaked, _ = costs.pop("map_first")
         self.assertEqual((allocs, leaked), (40000, 400 * MIB))
         self.assertEqual({leaked for _, _, _, leaked, _ in costs.values()}, {0})
+
+    def test_mapping_while_another_thread_is_stopped_in_a_hook(self):
+        (costs,) = self.run_scene("collector")
+        self.assertEqual((costs["map_second"][0], costs["map_second"][3], costs["map_first"][3]),
+                         (300, 300 * MIB, 0))
+        self.assertEqual(self.document["processes"][0]["warnings"], [])
+
+    def test_another_librarys_hooks_still_run(self):
+        library = compile_program("memory/interposer.c", "-shared", "-fPIC")
+        for scene, calls in (("file", 1), ("whole", 3)):
+            result = self.execute(compile_program("memory/mappings.c"), scene,
+                                  env={"LD_PRELOAD": f"{harness.LIBRARY} {library}",
+                                       "HEAPLINE_OUTPUT": "run.csv",
+                                       "HEAPLINE_STACK_ENABLED": 1})
+            self.assertEqual(result.stdout, "mmap64\n" * calls)
+
+    def test_a_loss_is_told(self):
+        report_files.Profile(flags=1 | 32 | 64).write(self.folder / "run.hlprof")
+        self.assertIn("mappings may be off", str(self.report("run.hlprof")["processes"][0]["warnings"]))
 
     def test_an_allocators_mappings_are_not_the_programs(self):
         for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):

@@ -55,7 +55,7 @@ class Syntax(Case):
     def test_mistakes_are_named(self):
         for words, message in (("-p 2", '--print-peaks takes 1/0, on/off, yes/no or true/false, not "2"'),
                                ("-p=0", 'not "=0"'), ("-lp", 'not "p"'), ("--print-peaks=", "not empty"),
-                               ("-n x", "--peak-limit needs a whole number"), ("-s", "needs a value"),
+                               ("-n x", "--peak-limit needs a whole number"), ("--top", "needs a value"),
                                ("--merge=1", "--merge takes no value"), ("-Z", "-Z: unknown option"),
                                ("--filter=x", "any of --filter-bt-function, --filter-module"),
                                ("--flamegraph-cost-type size", "takes allocations, temporary")):
@@ -79,6 +79,9 @@ class Rows(Case):
     def test_peak_limit(self):
         self.assertEqual(self.peak("-n", "1"),
                          "750 B 75.0% 3 blocks 0xa|66.7% from 0x1 < 0xf|250 B 25.0% in 1 other place")
+
+    def test_limits_without_a_number_are_heaptracks(self):
+        self.assertEqual(self.peak("-n", "-s"), self.peak("-n10", "--sub-peak-limit=5"))
 
     def test_whole_stacks(self):
         self.assertEqual(self.peak("-s", "2"),

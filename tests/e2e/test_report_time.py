@@ -15,7 +15,7 @@ MOMENTS, PIECES = 14, 15
 
 
 def with_moments(series, *, damaged=None, **header):
-    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments, a second apart.
+    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments, 1 s apart.
 
     Each site has allocated one block of 8 bytes for each second so far.
     """
@@ -63,6 +63,12 @@ class KnownMoments(Case):
         self.assertEqual([(site["trend"], site["bytes_per_s"]) for site in growth["sites"]],
                          [("growing", 100), ("growing", 2048), ("levelled", files.MIB)])
 
+    def test_a_few_late_steps_are_listed_as_unclear(self):
+        with_moments([[second // 13 * files.MIB for second in range(1,
+                                                                    41)]]).write(self.folder / "run.hlprof")
+        self.assertEqual(section(self.text("--growth", "run.hlprof"), "Grew in two or three"),
+                         [" 3.0 MiB 0x1000"])
+
     def test_growth_within_a_stretch(self):
         self.write()
         rows = section(self.text("--growth", "--between", "2s,20s", "run.hlprof"), "Keeps growing")
@@ -90,7 +96,8 @@ class KnownMoments(Case):
         process = self.process("--between", "6s,8s", "run.hlprof")
         self.assertEqual((process["allocs"], process["live_heap_at_exit_bytes"]), (8, 2 * files.MIB - 499800))
         self.assertEqual(section(self.text("--between", "6s,8s", "run.hlprof"), "Live: changes"),
-                         [" +2.0 MiB 0 blocks 0x2000", " -488.3 KiB 0 blocks 0x3000", " +200 B 0 blocks 0x1000"])
+                         [" +2.0 MiB 0 blocks 0x2000", " -488.3 KiB 0 blocks 0x3000",
+                          " +200 B 0 blocks 0x1000"])
 
     def test_calls_up_to_the_peak_are_unknown(self):
         self.write()
@@ -137,22 +144,39 @@ class RealMoments(Case):
     def test_a_leak_per_request_ranks_first(self):
         self.record_run("run.csv", compile_program("memory/server.c"), 2000)
         text = self.text("--growth", "run.csv")
-        self.assertRegex(section(text, "Keeps growing (")[1], r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
+        self.assertRegex(section(text, "Keeps growing (")[1],
+                         r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
         self.assertRegex(section(text, "Keeps growing, mapped")[1], "leak_mapping")
         self.assertNotRegex(text.split("Grew, then")[0], "fill_cache|remember_in_ring")
         self.assertNotIn("leak_session", self.text("--growth", "--filter-bt-function", "ring", "run.csv"))
+
+    def test_a_slow_leak_after_a_busy_start_in_a_light_worker(self):
+        self.record_run("run.csv", compile_program("memory/slow_leak.c"))
+        text = self.text("--growth", "run.csv")
+        self.assertRegex(text, r"^Of 2 processes, these have .*\n \+.*/s pid (\d+) .*\n\n.*\n pid \1 ")
+        _, row, callers = section(text, "Keeps growing (")
+        self.assertRegex(row + callers, "obtain .* from leak_session")
 
     def test_what_was_held_during_a_rest(self):
         rests = self.heapline("-o", "run.csv", compile_program("memory/phases.c")).stdout.split()
         expected = ({"load": 1000080}, {"solve": 1200080}, {"save": 700080})
         for when, held, mapped in zip(rests, expected, (0, 1 << 20, 0)):
             process = self.process("--at", when, "run.csv")
-            live = {name: total(sites_in(process, name), "leaked_bytes") for name in ("load", "solve", "save")}
+            live = {name: total(sites_in(process, name), "leaked_bytes") for name in ("load", "solve",
+                                                                                      "save")}
             self.assertEqual({name: size for name, size in live.items() if size}, held)
             self.assertEqual(total(process["mmap_sites"], "leaked_bytes"), mapped)
         process = self.process("--between", f"{rests[1]},{rests[2]}", "run.csv")
         self.assertEqual([total(sites_in(process, "solve"), cost) for cost in ("leaked_blocks", "allocs")],
                          [-10, 0])
+
+    def test_kept_profile(self):
+        path = harness.SOURCE_DIR / "tests/data/profile-v1-moments.hlprof"
+        for when, held, mapped in (("0.08s", 1000080, 0), ("0.24s", 1200080, 1 << 20)):
+            process = self.process("--at", when, path)
+            self.assertEqual([total(process[sites], "leaked_bytes") for sites in ("sites", "mmap_sites")],
+                             [held, mapped])
+        self.assertEqual(self.process(path)["rss_latest"]["heap_bytes"], 700080 + 296)  # and the thread's TLS
 
     def test_without_a_timeline_there_are_none(self):
         self.record_run("run.csv", "-O", "time:enabled=false", compile_program("memory/server.c"), 50)
@@ -165,7 +189,8 @@ class RealMoments(Case):
         leak, ring = (sites_in(process, name) for name in ("leak_session", "remember_in_ring"))
         requests = total(leak, "allocs")
         if process["at"]["time_s"] < process["elapsed_s"]:
-            self.assertEqual([total(leak, cost) for cost in ("requested_bytes", "leaked_blocks", "leaked_bytes")],
+            self.assertEqual([total(leak, cost) for cost in ("requested_bytes", "leaked_blocks",
+                                                             "leaked_bytes")],
                              [100 * requests, requests, total(leak, "allocated_bytes")])
             self.assertIn(total(ring, "allocs") - requests, (0, 1))
             self.assertIn(total(process["mmap_sites"], "allocs") - requests // 20, (0, 1))

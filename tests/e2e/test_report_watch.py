@@ -23,7 +23,8 @@ class Watch(Case):
         return child
 
     def start_server(self, requests):
-        server = self.start(harness.HEAPLINE, "-q", "-o", "run.csv", harness.compile_program("memory/server.c"),
+        server = self.start(harness.HEAPLINE, "-q", "-o", "run.csv",
+                            harness.compile_program("memory/server.c"),
                             requests, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         while not (self.folder / "run.hlprof").exists() or not self.process("run.csv")["allocs"]:
             self.assertIsNone(server.poll())
@@ -57,6 +58,15 @@ class Watch(Case):
         self.assertEqual(text.count("Peak heap"), 1)
         self.assertIn(" 1.0 KiB 10 leak_session", text)
 
+    def test_a_sum_leaves_out_what_has_ended(self):
+        self.start(harness.HEAPLINE, "-q", "-o", "run.csv", "sh", "-c", '"$0" 30; echo; read line',
+                   harness.compile_program("memory/server.c"), stdin=subprocess.PIPE,
+                   stdout=subprocess.PIPE).stdout.readline()
+        watch = self.start(harness.REPORT, "--watch", "--merge", "run.csv", stdout=subprocess.PIPE)
+        screen = self.read_until(watch.stdout.fileno(), r"allocs/s(?s:.*)\n\n")
+        self.assertIn("Sum of 1 process", screen)
+        self.assertNotIn("leak_session", screen)
+
     def test_a_pack_of_a_running_process_gets_one_screen(self):
         self.start_server(10)
         self.run_report("--pack", "run.pack", "run.csv")
@@ -68,7 +78,8 @@ class Watch(Case):
             self.addCleanup(os.close, end)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 16, 80, 0, 0))
         settings = termios.tcgetattr(theirs)
-        watch = self.start(harness.REPORT, "--watch", "--interval", "0.2", "run.csv", stdin=theirs, stdout=theirs,
+        watch = self.start(harness.REPORT, "--watch", "--interval", "0.2", "run.csv", stdin=theirs,
+                           stdout=theirs,
                            start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         return watch, ours, lambda: termios.tcgetattr(theirs) == settings
 
