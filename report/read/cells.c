@@ -95,6 +95,27 @@ bool hl_cell_is_possible(const struct hl_cell *cell)
 	return (cell->allocs | cell->allocated_bytes | cell->requested_bytes | cell->temporary) <= INT64_MAX;
 }
 
+static void set_held(const struct hl_cells *cells, uint64_t raw_bytes, uint32_t raw_blocks, int64_t *bytes,
+                     int64_t *blocks)
+{
+	/* Frees that could not be charged to their own cell are a debt, which the totals need. Any other
+	 * negative figure is a call that was half counted. */
+	int64_t lowest = cells->header.losses & HL_LOSS_FREES ? -INT64_MAX : 0;
+
+	*bytes = (int64_t)raw_bytes < lowest ? lowest : (int64_t)raw_bytes;
+	/* The top bit of the count is a sign, unless there are bytes enough for that many blocks. */
+	*blocks = *bytes >= raw_blocks ? (int64_t)raw_blocks : (int64_t)(int32_t)raw_blocks;
+	if (*blocks < lowest)
+		*blocks = lowest;
+}
+
+static void set_peak(const struct hl_cells *cells, const struct hl_cell *cell, struct hl_costs *costs)
+{
+	set_held(cells, cells->at_peak ? cell->live_bytes : cell->peak_bytes,
+	         cells->at_peak ? cell->live_blocks : cell->peak_blocks, &costs->of[HL_COST_PEAK_BYTES],
+	         &costs->of[HL_COST_PEAK_BLOCKS]);
+}
+
 static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
 {
 	const struct hl_cell *cell = cells->table.entries;
@@ -116,6 +137,8 @@ static int add_up(const struct hl_chunk_file *file, struct hl_cells *cells)
 	}
 	int64_t live = cells->total.of[HL_COST_LEAKED_BYTES];
 	cells->at_peak = live > 0 && (uint64_t)live > cells->header.peak_bytes;
+	if (cells->header.flags & HL_FLAG_SAMPLED)
+		set_peak(cells, &exact, &cells->total);
 	return 0;
 }
 
@@ -156,20 +179,6 @@ int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells)
 	return result < 0 ? result : add_up(file, cells);
 }
 
-static void set_held(const struct hl_cells *cells, uint64_t raw_bytes, uint32_t raw_blocks, int64_t *bytes,
-                     int64_t *blocks)
-{
-	/* Frees that could not be charged to their own cell are a debt, which the totals need. Any other
-	 * negative figure is a call that was half counted. */
-	int64_t lowest = cells->header.losses & HL_LOSS_FREES ? -INT64_MAX : 0;
-
-	*bytes = (int64_t)raw_bytes < lowest ? lowest : (int64_t)raw_bytes;
-	/* The top bit of the count is a sign, unless there are bytes enough for that many blocks. */
-	*blocks = *bytes >= raw_blocks ? (int64_t)raw_blocks : (int64_t)(int32_t)raw_blocks;
-	if (*blocks < lowest)
-		*blocks = lowest;
-}
-
 struct hl_costs hl_cells_costs_now(const struct hl_cells *cells, const struct hl_cell *cell)
 {
 	struct hl_costs costs = { 0 };
@@ -189,12 +198,9 @@ struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
 	const struct hl_cell *cell = (const struct hl_cell *)cells->table.entries + index;
 	struct hl_site site = { cell->subject, cells->scopes ? cells->scopes[index] : 0,
 		                hl_cells_costs_now(cells, cell) };
-	int64_t *of = site.costs.of;
 
 	if (hl_cell_is_totals(cells, cell))
 		return (struct hl_site){ 0 };
-	set_held(cells, cells->at_peak ? cell->live_bytes : cell->peak_bytes,
-	         cells->at_peak ? cell->live_blocks : cell->peak_blocks, &of[HL_COST_PEAK_BYTES],
-	         &of[HL_COST_PEAK_BLOCKS]);
+	set_peak(cells, cell, &site.costs);
 	return site;
 }

@@ -287,7 +287,6 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 	hl_recorded_parse(&details->settings, string_at(reader, header->settings));
 	details->is_sampled = header->flags & HL_FLAG_SAMPLED;
 	details->exact = reader->cells.total;
-	details->exact.of[HL_COST_PEAK_BYTES] = (int64_t)header->peak_bytes;
 	take_timeline(reader, details);
 	take_histograms(reader, details);
 	hl_residency_pick(&reader->residency, details->residency);

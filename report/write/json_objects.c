@@ -103,16 +103,6 @@ json_t *hl_json_costs(const struct hl_details *details, const struct hl_costs *c
 	return object;
 }
 
-/* The peak is among the columns, and its blocks are not counted. */
-static json_t *exact_object(const struct hl_details *details)
-{
-	json_t *object = hl_json_costs(details, &details->exact);
-
-	json_object_del(object, hl_json_cost_key(HL_COST_PEAK_BYTES));
-	json_object_del(object, hl_json_cost_key(HL_COST_PEAK_BLOCKS));
-	return object;
-}
-
 static json_t *columns_object(const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
@@ -249,7 +239,7 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	hl_json_set(object, "suppressions", suppressions_array(details));
 	hl_json_set(object, "estimated", json_boolean(details->is_sampled));
 	if (details->is_sampled)
-		hl_json_set(object, "exact", exact_object(details));
+		hl_json_set(object, "exact", hl_json_costs(details, &details->exact));
 	hl_json_set(object, "sizes_recorded", json_boolean(!details->histograms.lacks_sizes));
 	hl_json_set(object, "reallocs_recorded", json_boolean(!details->histograms.lacks_reallocs));
 	hl_json_set(object, "mmap_recorded", json_boolean(details->mappings));

@@ -125,7 +125,8 @@ class Profile:
         """A second apart. Each has the calls, of 8 bytes, and the live bytes of the cells that changed."""
         entries = pieces = b""
         for second, cells in enumerate(moments, 1):
-            records = b"".join(varint(field) for before, (cell, (calls, live)) in zip([0, *cells], cells.items())
+            records = b"".join(varint(field) for before,
+                               (cell, (calls, live)) in zip([0, *cells], cells.items())
                                for field in (cell - before, calls, 8 * calls, 0, 0, live, 1))
             piece = struct.pack("<II248s", 0, len(records), records)
             checksum = 0

@@ -22,7 +22,8 @@ class Header(Case):
         for compiler in ("gcc", "clang"):
             for flags in (("-fPIE", "-pie", "-O0"), ("-fno-pie", "-no-pie")):
                 with self.subTest(compiler=compiler, flags=flags):
-                    self.check(compile_program("api/header.c", "-std=c89", *STRICT, *flags, compiler=compiler))
+                    self.check(compile_program("api/header.c", "-std=c89", *STRICT, *flags,
+                                               compiler=compiler))
 
     def test_cxx(self):
         source = self.folder / "header.cpp"
@@ -60,7 +61,8 @@ class Tags(Case):
 
     def test_live_and_peak_stay_with_the_tag_that_allocated(self):
         tags = self.tags("phases")
-        self.assertEqual({path: (tag["self"]["peak_bytes"], tag["self"]["leaked_bytes"], tag["self"]["allocs"],
+        self.assertEqual({path: (tag["self"]["peak_bytes"], tag["self"]["leaked_bytes"],
+                                 tag["self"]["allocs"],
                                  tag["visits"]) for path, tag in tags.items()},
                          {"load": (1000, 1000, 1, 1), "load/parse": (50008, 0, 1, 1),
                           "load/send": (20008, 0, 1, 1), "load/cache": (3000, 3000, 1, 1),
@@ -77,7 +79,8 @@ class Tags(Case):
         self.assertIn("\\x1b[2J\\xff\\x0a\n", self.text("--tags", "run.csv"))
 
     def test_one_stack_in_changing_tags(self):
-        for options in ((), ("-O", "stack:mode=none"), ("-O", "stack:depth=2"), ("-O", "output:storage=unmapped")):
+        for options in ((), ("-O", "stack:mode=none"), ("-O", "stack:depth=2"),
+                        ("-O", "output:storage=unmapped")):
             with self.subTest(options=options):
                 calls = own(self.tags("shuffle", *options), "allocs")
                 self.assertEqual({path: count for path, count in calls.items() if count},
@@ -85,7 +88,8 @@ class Tags(Case):
 
     def test_past_the_depth_limit_the_enclosing_tag_pays(self):
         live = own(self.tags("deep"))
-        self.assertEqual({path.count("level"): size for path, size in live.items() if size}, {1: 104, 256: 1000})
+        self.assertEqual({path.count("level"): size for path, size in live.items() if size},
+                         {1: 104, 256: 1000})
         self.assertTrue(self.lost_tags())
         text = self.text("--tags", "run.csv", env={"COLUMNS": 80})
         self.assertLessEqual(len(text.splitlines()), 80)
@@ -117,7 +121,8 @@ class Tags(Case):
         self.assertEqual((tags["first"]["visits"], tags["second"]["visits"]), (turns, turns))
 
     def test_tags_survive_sigkill(self):
-        self.assertEqual(own(self.tags("killed", status=-signal.SIGKILL)), {"doomed": 2008, "doomed/inner": 1000})
+        self.assertEqual(own(self.tags("killed", status=-signal.SIGKILL)),
+                         {"doomed": 2008, "doomed/inner": 1000})
 
     def test_without_a_profile_tags_do_nothing(self):
         result = self.heapline("--summary-only", compile_program("api/tags.c"), "deep")
@@ -177,7 +182,8 @@ class Switches(Case):
     def test_a_partial_run_says_so_and_passes_no_budget(self):
         self.assertTrue(self.run_scenario("crossing")["partial"])
         self.assertIn("Recording was off for some threads", self.text("run.csv"))
-        self.assert_has(self.text("--max-peak", "1G", "run.csv", status=2), "cannot pass", "recorded only in part")
+        self.assert_has(self.text("--max-peak", "1G", "run.csv", status=2), "cannot pass",
+                        "recorded only in part")
         for option in ("-F", "-H", "--csv"):
             self.assertIn("while recording was off", self.run_report(option, "-", "run.csv").stderr)
 

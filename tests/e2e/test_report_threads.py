@@ -22,7 +22,8 @@ def pool(names=POOL, **header):
     for number, name in enumerate(names, 1):
         thread = profile.thread(name)
         profile.site(at(0x1000), 100 * number, thread=thread)
-        profile.site(at(0x2000), 500 * number, 2, live=1, thread=thread, tag=profile.tag(thread, "job", visits=3))
+        profile.site(at(0x2000), 500 * number, 2, live=1, thread=thread,
+                     tag=profile.tag(thread, "job", visits=3))
     return profile
 
 
@@ -58,7 +59,8 @@ class Threads(Case):
             self.assertIn(f"{option} needs a profile", self.refusal(option, "bare.csv"))
 
     def test_options_without_a_meaning_together(self):
-        for words in (("--threads", "--growth"), ("--tags", "--watch"), ("--sizes", "--at=peak"), ("--tags", "-s1")):
+        for words in (("--threads", "--growth"), ("--tags", "--watch"), ("--sizes", "--at=peak"),
+                      ("--tags", "-s1")):
             self.assertIn("cannot be used with", self.refusal(*words, "run.hlprof"))
 
     def test_narrow_terminals(self):
@@ -67,7 +69,8 @@ class Threads(Case):
         profile.extra_chunks += files.chunk(17, 8, struct.pack("<2Q", 5, 10**6), 410)
         profile.write(self.folder / "run.hlprof")
         for width in (40, 60, 80):
-            text = self.run_report("--threads", "--tags", "--sizes", "run.hlprof", env={"COLUMNS": width}).stdout
+            text = self.run_report("--threads", "--tags", "--sizes", "run.hlprof",
+                                   env={"COLUMNS": width}).stdout
             self.assertLessEqual(max(map(len, text.splitlines())), width)
             self.assertEqual("No room for:" in " ".join(text.split()), width < 80)
 
@@ -96,12 +99,19 @@ class Threads(Case):
         self.assertEqual(jobs("--between=1s,end", "--merge"), [(1380, None)])
         self.assertIn(" +830 B +8 B +1 job\n", self.text("--tags", "--between=1s,2s", "run.hlprof"))
 
+    def test_a_real_moment_has_its_tag(self):
+        self.record_run("run.csv", compile_program("api/tags.c"), "grows")
+        moment = self.process(f"--at={self.process()['elapsed_s'] / 2:.3f}s", "run.csv")
+        self.assertTrue(0 < moment["allocs"] < 40000)
+        self.assertEqual(moment["threads"][0]["tags"][0]["self"]["leaked_bytes"], moment["allocs"] * 104)
+
     def test_merge_and_diff_go_by_name(self):
         pool(["writer", "extra"], pid=2).write(self.folder / "other.hlprof")
         merged = self.process("--merge", "run.hlprof", "other.hlprof")
         self.assertEqual(by_name(merged), {"pool": 600, "worker/0": 1200, "worker/1": 1800, "worker/2": 2400,
                                            "writer": 3600, "extra": 1200})
-        self.assertEqual((by_name(merged, "count")["writer"], merged["threads"][4]["tags"][0]["visits"]), (2, 6))
+        self.assertEqual((by_name(merged, "count")["writer"], merged["threads"][4]["tags"][0]["visits"]),
+                         (2, 6))
         changed = self.process("-d", "other.hlprof", "run.hlprof")
         self.assertEqual((by_name(changed)["writer"], by_name(changed)["extra"]), (2400, -1200))
         self.assertEqual(changed["threads"][4]["top_place"]["value"], 4000)
@@ -115,8 +125,10 @@ class Threads(Case):
         for damage, words in ((lambda profile: profile.tag(9, "x"), "parent or thread that does not exist"),
                               (lambda profile: profile.tag(1, "x", parent=6), "parent or thread"),
                               (lambda profile: profile.site(at(1), 8, thread=9), "a thread that does not"),
-                              (lambda profile: profile.site(at(1), 8, thread=1, tag=9), "a tag that does not"),
-                              (lambda profile: [profile.tag(5, "x", parent=5 + n) for n in range(1024)], "limit")):
+                              (lambda profile: profile.site(at(1), 8, thread=1, tag=9),
+                               "a tag that does not"),
+                              (lambda profile: [profile.tag(5, "x", parent=5 + n) for n in range(1024)],
+                               "limit")):
             profile = pool()
             damage(profile)
             profile.write(self.folder / "bad.hlprof")
@@ -129,8 +141,10 @@ class Threads(Case):
             profile.write(self.folder / f"{name}.hlprof")
         self.assertEqual(self.process("--merge", "a.hlprof", "b.hlprof")["reallocs"][0]["reallocs"], 8)
         self.assertIn(" 16 B+ to 32 B+ -2 ---", self.text("--sizes", "-d", "a.hlprof", "b.hlprof"))
-        self.assertIn("usable size: not recorded in both runs", self.text("--sizes", "-d", "run.hlprof", "b.hlprof"))
-        self.assertIn("Some processes are left out", self.text("--sizes", "--merge", "run.hlprof", "b.hlprof"))
+        self.assertIn("usable size: not recorded in both runs",
+                      self.text("--sizes", "-d", "run.hlprof", "b.hlprof"))
+        self.assertIn("Some processes are left out",
+                      self.text("--sizes", "--merge", "run.hlprof", "b.hlprof"))
 
 
 class Aggregation(Case):
@@ -141,7 +155,8 @@ class Aggregation(Case):
     def test_matches_merge_into_the_first(self):
         for key in ("matching_regex", "matching_prefix"):
             self.script("rules.json", "\ufeff" + rules("nothing", "worker/[0-9]+", key=key))
-            self.assertEqual(self.names("--rules", "rules.json"), ["pool", "worker/0,worker/1,worker/2", "writer"])
+            self.assertEqual(self.names("--rules", "rules.json"),
+                             ["pool", "worker/0,worker/1,worker/2", "writer"])
         merged = self.process("--rules", "rules.json", "run.hlprof")["threads"][1]
         self.assertEqual((merged["rule"], merged["pattern"], merged["count"], merged["self"]["leaked_bytes"]),
                          (1, "worker/[0-9]+", 3, 900))
@@ -150,7 +165,8 @@ class Aggregation(Case):
 
     def test_patterns_match_as_in_python(self):
         threads = ["w", "writer", "worker/0", "worker/10", "Worker/2", "io w", "wörker", "a{,2}", "aa", "aab"]
-        for pattern in ("w/*", "orker", r"worker/\d$", "(?i)worker", r"w\w+r\Z", "io|wr", r"a{,2}b?\Z", r"w\u00f6|io",
+        for pattern in ("w/*", "orker", r"worker/\d$", "(?i)worker", r"w\w+r\Z", "io|wr", r"a{,2}b?\Z",
+                        r"w\u00f6|io",
                         "(?P<letter>a)(?P=letter)", r"[]{,2}a]+\Z"):
             with self.subTest(pattern=pattern):
                 matches = [name for name in threads if re.match(pattern, name)]
@@ -164,7 +180,8 @@ class Aggregation(Case):
 
     def test_bad_rules_name_the_file_and_the_cause(self):
         self.names()
-        for text, words in (("{", "line 1: not valid JSON"), ("[]", "a JSON object"), ('{"rule": 1}', "one member"),
+        for text, words in (("{", "line 1: not valid JSON"), ("[]", "a JSON object"),
+                            ('{"rule": 1}', "one member"),
                             ('{"rule": {"aggregate_trees": {}}}', "needs a string"),
                             (rules("a("), "not a regular expression: missing closing"),
                             (rules(*["a"] * 1001), "the limit")):
@@ -173,7 +190,8 @@ class Aggregation(Case):
         self.script("rules.json", '{"comment": 1, "comment": 2}')
         self.assert_has(self.run_report("--rules", "rules.json", "run.hlprof").stderr, '"comment" is ignored',
                         "duplicate", "has no rules")
-        self.assertIn("is an input", self.refusal("--rules", "rules.json", "--json", "rules.json", "run.hlprof"))
+        self.assertIn("is an input",
+                      self.refusal("--rules", "rules.json", "--json", "rules.json", "run.hlprof"))
 
     def test_matching_is_bounded(self):
         self.assertEqual(len(self.names("--aggregate-threads=(a|aa|a?)+$", threads=["a" * 90 + "!"] * 2)), 2)
@@ -183,7 +201,8 @@ class Aggregation(Case):
 class Sampled(Case):
     def write(self, name, **header):
         """A site that is said to hold 5000 bytes. In truth one thread made 3000, and another freed 1000."""
-        profile = files.Profile(flags=files.ROOT | files.SAMPLED, peak_bytes=3000, elapsed_ns=3 * SECOND, **header)
+        profile = files.Profile(flags=files.ROOT | files.SAMPLED, peak_bytes=3000, elapsed_ns=3 * SECOND,
+                                **header)
         profile.site(at(0x1000), 1000, 5, allocs=50, temporary=20)
         profile.site(None, 100, 30, temporary=4)
         profile.site(None, 100, -10, allocs=0)
@@ -197,7 +216,8 @@ class Sampled(Case):
     def test_totals_are_exact_and_the_rest_is_marked(self):
         text = self.text("run.hlprof")
         self.assert_has(text, "2.0 KiB in 20 blocks", "30 allocs, 10 frees, 4 temporary", "2.9 KiB in all",
-                        "Held at the peak (estimated)\n 4.9 KiB", "Most calls (estimated)", "Stacks were sampled")
+                        "Held at the peak (estimated)\n 4.9 KiB", "Most calls (estimated)",
+                        "Stacks were sampled")
         self.assertNotIn("add up", text)
         self.assertIn("Threads (estimated)", self.text("--threads", "run.hlprof"))
         process = self.process("run.hlprof")
@@ -207,9 +227,11 @@ class Sampled(Case):
         self.assertEqual(self.run_report("--csv", "-", "run.hlprof").stderr, "")
 
     def test_moments_have_exact_totals(self):
-        for option, allocs, live in (("--at=1s", 7, 700), ("--at=2s", 7, 500), ("--between=1s,end", 23, 1300)):
+        for option, allocs, live in (("--at=1s", 7, 700), ("--at=2s", 7, 500),
+                                     ("--between=1s,end", 23, 1300)):
             process = self.process(option, "run.hlprof")
-            self.assertEqual((process["allocs"], process["live_heap_at_exit_bytes"], process["exact"]["allocs"]),
+            self.assertEqual((process["allocs"], process["live_heap_at_exit_bytes"],
+                              process["exact"]["allocs"]),
                              (allocs, live, allocs))
 
     def test_sums_and_differences_with_a_run_that_is_not_sampled(self):
@@ -225,15 +247,26 @@ class Sampled(Case):
         report = self.report("--max-peak=3000", "--max-allocs=30", "--max-leaked=2000", "run.hlprof")
         self.assertEqual([(budget["value"], budget["estimated"]) for budget in report["budgets"]],
                          [(3000, False), (30, False), (2000, True)])
-        self.assertIn("(estimated from samples)", self.text("--max-peak=1G", "--filter-module=x", "run.hlprof"))
+        self.assertIn("(estimated from samples)",
+                      self.text("--max-peak=1G", "--filter-module=x", "run.hlprof"))
         self.assertIn("The largest sites (estimated):", self.text("--max-peak=1", "run.hlprof", status=2))
 
     def test_a_real_run_has_the_totals_of_one_that_is_not_sampled(self):
         totals = []
         for sampling in ("false", "true"):
-            self.record_run("run.csv", "-O", f"stack:sampling={sampling}", compile_program("api/tags.c"), "shuffle")
+            self.record_run("run.csv", "-O", f"stack:sampling={sampling}", compile_program("api/tags.c"),
+                            "shuffle")
             totals.append(re.findall(r"^ (?:Calls|Allocated) .*", self.text("run.csv"), re.M))
         self.assertEqual((totals[0], len(totals[0])), (totals[1], 2))
+
+    def test_a_real_run_is_exact_at_its_peak_and_at_its_moments(self):
+        self.record_run("run.csv", "-O", "stack:sampling=true", compile_program("api/tags.c"), "grows")
+        exact = self.process("--at=peak", "run.csv")["exact"]
+        self.assertEqual((exact["leaked_blocks"], exact["leaked_bytes"]), (40000, 40000 * 104))
+        moment = self.process(f"--at={self.process()['elapsed_s'] / 2:.3f}s", "run.csv")
+        self.assertTrue(0 < moment["allocs"] < 40000)
+        self.assertEqual(moment["live_heap_at_exit_bytes"], moment["allocs"] * 104)
+        self.assertRegex(self.text("--growth", "run.csv"), r"Keeps growing .* \(estimated\)\n")
 
     def test_stacks_that_were_off_are_not_called_lost(self):
         process = self.profile("-O", "stack:mode=none", compile_program("api/tags.c"), "phases")
@@ -245,7 +278,8 @@ class Layout(Case):
         return self.run_report("--json", "-", *options, "run.csv").stdout
 
     def test_output_indent(self):
-        self.record_run("run.csv", "-O", "output:indent=true", compile_program("api/tags.c"), '{"a\\": [', "buffer")
+        self.record_run("run.csv", "-O", "output:indent=true", compile_program("api/tags.c"), '{"a\\": [',
+                        "buffer")
         plain = self.json_text("--indent=0")
         self.assertEqual(json.loads(self.json_text()), json.loads(plain))
 
@@ -282,5 +316,6 @@ class Layout(Case):
         self.assertLess(len(self.json_text("--stack-tree")), len(self.json_text()) * 0.6)
 
     def test_unknown_settings_are_skipped(self):
-        files.write_process(self.folder / "run.csv", 8, settings="new:key=5\nnonsense\noutput:indent=1\nc:mmap=x")
+        files.write_process(self.folder / "run.csv", 8,
+                            settings="new:key=5\nnonsense\noutput:indent=1\nc:mmap=x")
         self.assertTrue(self.json_text().startswith('{\n  "format": 1,\n'))

@@ -15,9 +15,9 @@ MOMENTS, PIECES = 14, 15
 
 
 def with_moments(series, *, damaged=None, **header):
-    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments, a second apart.
+    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments.
 
-    Each site has allocated one block of 8 bytes for each second so far.
+    They are a second apart. Each site has allocated one block of 8 bytes for each second so far.
     """
     seconds = len(series[0])
     profile = files.Profile(elapsed_ns=seconds * SECOND, **header)
@@ -90,7 +90,8 @@ class KnownMoments(Case):
         process = self.process("--between", "6s,8s", "run.hlprof")
         self.assertEqual((process["allocs"], process["live_heap_at_exit_bytes"]), (8, 2 * files.MIB - 499800))
         self.assertEqual(section(self.text("--between", "6s,8s", "run.hlprof"), "Live: changes"),
-                         [" +2.0 MiB 0 blocks 0x2000", " -488.3 KiB 0 blocks 0x3000", " +200 B 0 blocks 0x1000"])
+                         [" +2.0 MiB 0 blocks 0x2000", " -488.3 KiB 0 blocks 0x3000",
+                          " +200 B 0 blocks 0x1000"])
 
     def test_calls_up_to_the_peak_are_unknown(self):
         self.write()
@@ -137,7 +138,8 @@ class RealMoments(Case):
     def test_a_leak_per_request_ranks_first(self):
         self.record_run("run.csv", compile_program("memory/server.c"), 2000)
         text = self.text("--growth", "run.csv")
-        self.assertRegex(section(text, "Keeps growing (")[1], r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
+        self.assertRegex(section(text, "Keeps growing (")[1],
+                         r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
         self.assertRegex(section(text, "Keeps growing, mapped")[1], "leak_mapping")
         self.assertNotRegex(text.split("Grew, then")[0], "fill_cache|remember_in_ring")
         self.assertNotIn("leak_session", self.text("--growth", "--filter-bt-function", "ring", "run.csv"))
@@ -147,7 +149,8 @@ class RealMoments(Case):
         expected = ({"load": 1000080}, {"solve": 1200080}, {"save": 700080})
         for when, held, mapped in zip(rests, expected, (0, 1 << 20, 0)):
             process = self.process("--at", when, "run.csv")
-            live = {name: total(sites_in(process, name), "leaked_bytes") for name in ("load", "solve", "save")}
+            live = {name: total(sites_in(process, name), "leaked_bytes")
+                    for name in ("load", "solve", "save")}
             self.assertEqual({name: size for name, size in live.items() if size}, held)
             self.assertEqual(total(process["mmap_sites"], "leaked_bytes"), mapped)
         process = self.process("--between", f"{rests[1]},{rests[2]}", "run.csv")
@@ -165,7 +168,8 @@ class RealMoments(Case):
         leak, ring = (sites_in(process, name) for name in ("leak_session", "remember_in_ring"))
         requests = total(leak, "allocs")
         if process["at"]["time_s"] < process["elapsed_s"]:
-            self.assertEqual([total(leak, cost) for cost in ("requested_bytes", "leaked_blocks", "leaked_bytes")],
+            self.assertEqual([total(leak, cost)
+                              for cost in ("requested_bytes", "leaked_blocks", "leaked_bytes")],
                              [100 * requests, requests, total(leak, "allocated_bytes")])
             self.assertIn(total(ring, "allocs") - requests, (0, 1))
             self.assertIn(total(process["mmap_sites"], "allocs") - requests // 20, (0, 1))
@@ -179,7 +183,7 @@ class RealMoments(Case):
             (self.folder / "run.hlprof").unlink(missing_ok=True)
             with subprocess.Popen(command, cwd=self.folder, env=harness.environment()) as child:
                 try:
-                    while not (self.folder / "run.hlprof").exists() or self.process("run.csv")["allocs"] < 1000:
+                    while not (self.folder / "run.hlprof").exists() or self.process()["allocs"] < 1000:
                         time.sleep(0.05)
                     for _ in range(5):
                         self.check_moment(chance.random() / 4)

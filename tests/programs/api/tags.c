@@ -165,6 +165,15 @@ static void signals(void)
 	printf("%ld\n", turns);
 }
 
+static void grows(void)
+{
+	for (int i = 0; i < 40000; i++) {
+		take_in("hoard", 104);
+		if (i % 100 == 0)
+			usleep(2000);
+	}
+}
+
 static void killed(void)
 {
 	HEAPLINE_SCOPE("doomed");
@@ -176,11 +185,17 @@ static void killed(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{ "phases", phases },   { "buffer", buffer },
-		{ "shuffle", shuffle }, { "deep", deep },
-		{ "many", many },       { "unbalanced", unbalanced },
-		{ "forks", forks },     { "signals", signals },
-		{ "killed", killed },   { 0 },
+		{ "phases", phases },
+		{ "buffer", buffer },
+		{ "shuffle", shuffle },
+		{ "deep", deep },
+		{ "many", many },
+		{ "unbalanced", unbalanced },
+		{ "forks", forks },
+		{ "signals", signals },
+		{ "killed", killed },
+		{ "grows", grows },
+		{ 0 },
 	};
 
 	return run_named(scenarios, argv[argc - 1]);
