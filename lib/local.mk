@@ -36,6 +36,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
 	%D%/base/memory.c %D%/base/memory.h \
+	%D%/base/notice.c %D%/base/notice.h \
 	%D%/base/outlet.c %D%/base/outlet.h \
 	%D%/base/probe.c %D%/base/probe.h \
 	%D%/base/program.c %D%/base/program.h \
@@ -46,14 +47,17 @@ lib_libcore_la_SOURCES = \
 	%D%/base/symbols.c %D%/base/symbols.h \
 	%D%/base/tls.c %D%/base/tls.h \
 	%D%/base/usage.c %D%/base/usage.h \
+	%D%/unwind/addresses.c %D%/unwind/addresses.h \
 	%D%/unwind/backtrace.c \
 	%D%/unwind/bounds.c %D%/unwind/bounds.h \
+	%D%/unwind/calls.c %D%/unwind/calls.h \
 	%D%/unwind/capture.c %D%/unwind/capture.h \
 	%D%/unwind/cfi.c %D%/unwind/cfi.h \
 	%D%/unwind/cpu.h \
 	%D%/unwind/dwarf.h \
 	%D%/unwind/eh_frame.c %D%/unwind/eh_frame.h \
 	%D%/unwind/frames.c %D%/unwind/frames.h \
+	%D%/unwind/libunwind.c %D%/unwind/libunwind.h \
 	%D%/unwind/object.c %D%/unwind/object.h \
 	%D%/unwind/rules.c %D%/unwind/rules.h \
 	%D%/unwind/stack.c %D%/unwind/stack.h \
@@ -65,6 +69,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/profile_file.c %D%/store/profile_file.h \
 	%D%/store/record_file.c %D%/store/record_file.h \
 	%D%/store/storage.c %D%/store/storage.h \
+	%D%/store/trace_file.c %D%/store/trace_file.h \
 	%D%/track/blocks.c %D%/track/blocks.h \
 	%D%/track/cells.c %D%/track/cells.h \
 	%D%/track/count.h \
@@ -98,6 +103,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/install.c %D%/control/install.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
+	%D%/control/notices.c %D%/control/notices.h \
 	%D%/control/outputs.c %D%/control/outputs.h \
 	%D%/control/reporter.c %D%/control/reporter.h \
 	%D%/control/signals.c %D%/control/signals.h \
@@ -117,12 +123,15 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
+	%D%/hooks/instrument.c \
 	%D%/hooks/malloc.c \
 	%D%/hooks/mmap.c %D%/hooks/mmap.h \
+	%D%/hooks/modules.c \
 	%D%/hooks/names.c %D%/hooks/names.h \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
 	%D%/hooks/process.c \
+	%D%/hooks/sampled.c %D%/hooks/sampled.h \
 	%D%/hooks/signals.c %D%/hooks/signals.h \
 	%D%/hooks/tags.c
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin

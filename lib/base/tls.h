@@ -24,6 +24,8 @@ struct hl_tls {
 	const struct hl_tag *tag_at_fork; /* until the child's thread has a state */
 	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
+	bool is_in_libunwind;
+	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
 };
 
 extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));

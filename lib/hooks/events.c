@@ -4,10 +4,13 @@
 
 #include "base/allocator.h"
 #include "base/settings.h"
+#include "control/notices.h"
 #include "hooks/call.h"
+#include "hooks/sampled.h"
 #include "store/chunks.h"
 #include "track/reallocs.h"
 #include "track/sampling.h"
+#include "track/trace.h"
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
@@ -21,7 +24,6 @@ static void ignore(struct hl_block block)
 {
 	uint32_t *entry = hl_shadow_make(block.key);
 
-	hl_note_flag(HL_FLAG_PARTIAL);
 	if (entry)
 		*entry = HL_SHADOW_IGNORED;
 	else
@@ -32,6 +34,7 @@ HL_INLINE void charge(const struct hl_call *call, struct hl_block block, size_t 
                       const struct hl_hook_frame *hook, bool is_general)
 {
 	if (is_general && !hl_thread_records()) {
+		hl_note_flag(HL_FLAG_PARTIAL);
 		ignore(block);
 	} else if (call->mode != HL_MODE_PROFILE) {
 		if (is_general && !call->thread)
@@ -39,6 +42,7 @@ HL_INLINE void charge(const struct hl_call *call, struct hl_block block, size_t 
 		else if (!hl_count_alloc(call->thread, block.size))
 			hl_peak_exceeded(call->thread);
 	} else if (is_general && HL_SETTING(STACK_SAMPLING)) {
+		hl_sampled_install();
 		hl_sampling_charge(call->thread, block, requested, hook);
 	} else if (is_general && !call->thread) {
 		if (call->latch > HL_LATCH_LAST)
@@ -79,11 +83,76 @@ HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32
 	}
 }
 
+HL_INLINE bool is_traced(const struct hl_call *call)
+{
+	return HL_UNLIKELY(HL_SETTING(TRACE_ENABLED)) && call->mode == HL_MODE_PROFILE;
+}
+
+/* Whether the profile counts the free of a block that had this entry. */
+static bool is_counted(uint32_t entry)
+{
+	return entry != HL_SHADOW_IGNORED && (entry || HL_SETTING(STACK_SAMPLING));
+}
+
+/* A block that has no address did not come or go, or is not counted. */
+static struct hl_trace_event trace_event(struct hl_block old, struct hl_block fresh, size_t requested,
+                                         uint32_t node)
+{
+	if (!fresh.address)
+		return (struct hl_trace_event){ .call = old.address ? HL_TRACE_FREE : 0,
+			                        .address = (uintptr_t)old.address,
+			                        .usable_size = old.size };
+	return (struct hl_trace_event){ .call = old.address ? HL_TRACE_REALLOC : HL_TRACE_MALLOC,
+		                        .address = (uintptr_t)fresh.address,
+		                        .size = requested,
+		                        .usable_size = fresh.size,
+		                        .old_address = (uintptr_t)old.address,
+		                        .old_size = old.size,
+		                        .node = node };
+}
+
+#define NO_BLOCK ((struct hl_block){ 0 })
+
+OUT_OF_LINE void trace_alloc(struct hl_thread *thread, struct hl_block block, size_t requested,
+                             const struct hl_hook_frame *hook)
+{
+	struct hl_trace_event event = trace_event(NO_BLOCK, block, requested, hl_trace_node(thread, hook));
+
+	hl_trace_add(thread, &event);
+}
+
+OUT_OF_LINE void trace_free(const struct hl_thread *thread, struct hl_block block)
+{
+	struct hl_trace_event event = trace_event(block, NO_BLOCK, 0, 0);
+
+	hl_trace_add(thread, &event);
+}
+
+OUT_OF_LINE void *realloc_traced(struct hl_thread *thread, struct hl_block old, uint32_t entry,
+                                 size_t requested, const struct hl_hook_frame *hook)
+{
+	uint32_t node = hl_thread_records() ? hl_trace_node(thread, hook) : 0;
+	bool has_begun = hl_trace_begin();
+	void *moved = hl_real.realloc((void *)old.address, requested);
+
+	if (has_begun) {
+		struct hl_trace_event event =
+			trace_event((moved || !requested) && is_counted(entry) ? old : NO_BLOCK,
+		                    moved && hl_thread_records() ? describe_new(moved, requested) : NO_BLOCK,
+		                    requested, node);
+		hl_trace_end(thread, &event);
+	}
+	return moved;
+}
+
 /* Without c:malloc the shadow table still hears of the loader's frees. */
 HL_INLINE bool begin_general(struct hl_call *call, void *freed, const void *frame)
 {
-	if (!hl_call_begin(call, frame))
+	if (!hl_call_begin(call, frame)) {
+		if (freed && hl_tls.is_in_libunwind)
+			hl_blocks_take(NULL, describe(freed));
 		return false;
+	}
 	if (HL_LIKELY(HL_SETTING(C_MALLOC)))
 		return true;
 	if (freed && call->mode == HL_MODE_PROFILE)
@@ -97,8 +166,15 @@ OUT_OF_LINE void *alloc_in_general(void *block, size_t requested, const struct h
 	struct hl_call call;
 
 	if (begin_general(&call, NULL, hook)) {
-		charge(&call, describe_new(block, requested), requested, hook, true);
+		struct hl_block fresh = describe_new(block, requested);
+		if (is_traced(&call) && hl_thread_records())
+			trace_alloc(call.thread, fresh, requested, hook);
+		charge(&call, fresh, requested, hook, true);
 		hl_latch_restore(call.latch);
+		hl_say_any_notice();
+	} else if (hl_tls.is_in_libunwind) {
+		/* glibc frees libunwind's thread-local variables later, like any of the program's. */
+		ignore(describe_new(block, requested));
 	}
 	return block;
 }
@@ -117,8 +193,11 @@ void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *
 HL_INLINE void record_free(const struct hl_call *call, void *address, bool is_general)
 {
 	struct hl_block block = describe(address);
+	uint32_t entry = take(call, block, is_general);
 
-	release(call, block, take(call, block, is_general), is_general);
+	if (is_general && is_traced(call) && is_counted(entry))
+		trace_free(call->thread, block);
+	release(call, block, entry, is_general);
 	hl_latch_restore(call->latch);
 }
 
@@ -150,7 +229,9 @@ HL_INLINE void *resize(const struct hl_call *call, void *address, size_t request
 {
 	struct hl_block old = describe(address);
 	uint32_t entry = take(call, old, is_general);
-	void *moved = hl_real.realloc(address, requested);
+	void *moved = is_general && is_traced(call)
+	                      ? realloc_traced(call->thread, old, entry, requested, hook)
+	                      : hl_real.realloc(address, requested);
 
 	/* With a size of 0, NULL is no failure: the block is gone. */
 	if (moved || !requested)

@@ -15,12 +15,12 @@ void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 /* NULL unless the block is in the heap, is not large, and has neighbours in the shadow table. */
 HL_INLINE uint32_t *ordinary_entry(const void *block, size_t header)
 {
-	if (HL_UNLIKELY(header & (-(size_t)HL_SHADOW_LARGE | HL_GLIBC_IS_MAPPED)))
+	if (HL_UNLIKELY(!hl_is_ordinary(header)))
 		return NULL;
 	return hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY));
 }
 
-OUT_OF_LINE void *attend(void *block, struct hl_thread *thread)
+__attribute__((noinline)) void *hl_fast_attend(void *block, struct hl_thread *thread)
 {
 	hl_blocks_attend(thread);
 	hl_latch_restore((uintptr_t)thread);
@@ -31,7 +31,7 @@ HL_INLINE void *charge(void *block, size_t requested, struct hl_thread *thread, 
 {
 	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, hl_glibc_heap_size(hl_glibc_header(block)),
 	                                       requested)))
-		return attend(block, thread);
+		return hl_fast_attend(block, thread);
 	hl_latch_restore((uintptr_t)thread);
 	return block;
 }
@@ -71,9 +71,9 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 	return charge(block, requested, thread, entry, thread->stack.top->cell);
 }
 
-OUT_OF_LINE void attend_before_free(void *block, struct hl_thread *thread)
+__attribute__((noinline)) void hl_fast_attend_before_free(void *block, struct hl_thread *thread)
 {
-	hl_real.free(attend(block, thread));
+	hl_real.free(hl_fast_attend(block, thread));
 }
 
 void hl_fast_profile_free(void *block, struct hl_thread *thread)
@@ -94,7 +94,7 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 	}
 	*entry = 0;
 	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, id, block, hl_glibc_heap_size(header)))) {
-		attend_before_free(block, thread);
+		hl_fast_attend_before_free(block, thread);
 		return;
 	}
 	hl_latch_restore((uintptr_t)thread);

@@ -6,8 +6,9 @@
 #include "base/allocator.h"
 #include "base/tls.h"
 #include "control/mode.h"
-#include "hooks/events.h"
+#include "hooks/sampled.h"
 #include "track/count.h"
+#include "track/shadow.h"
 
 /* The walk starts from the exported function's own frame, so that one must still be there: no tail calls. */
 #define HL_HOOK_FRAME ((const struct hl_hook_frame *)__builtin_frame_address(0))
@@ -17,6 +18,16 @@ void *hl_fast_new_peak(void *block, struct hl_thread *thread);
 void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                             struct hl_thread *thread);
 void hl_fast_profile_free(void *block, struct hl_thread *thread);
+
+/* These end a short path that must call hl_blocks_attend, and release the latch. */
+void *hl_fast_attend(void *block, struct hl_thread *thread);
+void hl_fast_attend_before_free(void *block, struct hl_thread *thread);
+
+/* Whether glibc's header is that of a block in the heap that is not large. */
+HL_INLINE bool hl_is_ordinary(size_t header)
+{
+	return !(header & (-(size_t)HL_SHADOW_LARGE | HL_GLIBC_IS_MAPPED));
+}
 
 /* Returns `block`, which may be NULL. */
 HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook_frame *hook)
@@ -34,7 +45,7 @@ HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook
 	if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1)))
 		block = hl_fast_profile_alloc(block, requested, hook, thread);
 	else
-		block = hl_event_alloc(block, requested, hook);
+		block = hl_other_paths.alloc(block, requested, hook);
 	HL_NO_TAIL_CALL();
 	return block;
 }
@@ -53,7 +64,7 @@ HL_INLINE void hl_release(void *block)
 	} else if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1))) {
 		hl_fast_profile_free(block, thread);
 	} else {
-		hl_event_free(block);
+		hl_other_paths.free(block);
 	}
 }
 

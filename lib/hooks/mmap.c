@@ -1,16 +1,19 @@
 /* Nothing is held during the real call, which may block for long, and which another library may have hooked
- * too. */
+ * too. Only the trace needs its lock, to keep its order. */
 #include "hooks/mmap.h"
 
 #include "base/program.h"
 #include "base/settings.h"
 #include "base/symbols.h"
+#include "control/notices.h"
 #include "hooks/call.h"
 #include "hooks/fast.h"
 #include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/timeline.h"
+#include "track/trace.h"
 #include "unwind/capture.h"
+#include "unwind/libunwind.h"
 #include "unwind/object.h"
 
 #include <stdarg.h>
@@ -50,7 +53,7 @@ static bool is_from_allocator(const struct hl_hook_frame *hook)
 {
 	struct hl_object object;
 
-	if (hl_tls.latch == HL_LATCH_UNCOUNTED)
+	if (hl_tls.latch == HL_LATCH_UNCOUNTED || hl_libunwind_holds(hook->return_address))
 		return true;
 	return !hl_allocator.is_glibc && hl_object_find(hook->return_address, &object) &&
 	       object.map == hl_allocator.object;
@@ -115,6 +118,48 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 	}
 	hl_mappings_move(removed, added, requested, level ? &call.thread->stack : NULL, level);
 	hl_latch_restore(call.latch);
+	hl_say_any_notice();
+}
+
+struct traced_call {
+	struct hl_thread *thread;
+	uint32_t node;
+	bool has_begun;
+};
+
+static struct traced_call begin_trace(enum caller caller, bool maps, const struct hl_hook_frame *hook)
+{
+	struct traced_call traced = { 0 };
+	struct hl_call call;
+
+	if (!HL_SETTING(TRACE_ENABLED) || !begin_recording(caller, &call, hook))
+		return traced;
+	traced.thread = call.thread;
+	traced.node = maps && hl_thread_records() ? hl_trace_node(call.thread, hook) : 0;
+	hl_latch_restore(call.latch);
+	traced.has_begun = hl_trace_begin();
+	return traced;
+}
+
+/* `call` is 0 if it failed. */
+static void end_trace(struct traced_call traced, enum hl_trace_call call, struct hl_range removed,
+                      struct hl_range added, size_t requested)
+{
+	if (!traced.has_begun)
+		return;
+	if (call && call != HL_TRACE_MUNMAP && !hl_thread_records())
+		call = removed.start < removed.end ? HL_TRACE_MUNMAP : 0;
+	struct hl_range subject = call == HL_TRACE_MUNMAP ? removed : added;
+	struct hl_trace_event event = { .call = call,
+		                        .address = subject.start,
+		                        .size = requested,
+		                        .usable_size = subject.end - subject.start,
+		                        .node = traced.node };
+	if (call == HL_TRACE_MREMAP) {
+		event.old_address = removed.start;
+		event.old_size = removed.end - removed.start;
+	}
+	hl_trace_end(traced.thread, &event);
 }
 
 static enum hl_mapping_kind kind_of(int flags)
@@ -132,6 +177,8 @@ HL_EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, 
 	if (mapped != MAP_FAILED) {
 		struct hl_range added = pages_of(mapped, size);
 		added.kind = kind_of(flags);
+		end_trace(begin_trace(caller, true, HL_HOOK_FRAME), HL_TRACE_MMAP, (struct hl_range){ 0 },
+		          added, size);
 		record(caller, (struct hl_range){ 0 }, added, size, HL_HOOK_FRAME);
 	}
 	HL_NO_TAIL_CALL();
@@ -144,8 +191,10 @@ HL_EXPORT int munmap(void *address, size_t size)
 {
 	enum caller caller = caller_of(HL_HOOK_FRAME);
 	struct hl_range removed = before_unmapping(caller, address, size, HL_HOOK_FRAME);
+	struct traced_call traced = begin_trace(caller, false, HL_HOOK_FRAME);
 	int result = real.munmap(address, size);
 
+	end_trace(traced, result == 0 ? HL_TRACE_MUNMAP : 0, removed, (struct hl_range){ 0 }, size);
 	if (result == 0)
 		record(caller, removed, (struct hl_range){ 0 }, 0, HL_HOOK_FRAME);
 	HL_NO_TAIL_CALL();
@@ -167,12 +216,13 @@ HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, .
 	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP))
 		wanted = va_arg(rest, void *);
 	va_end(rest);
+	struct traced_call traced = begin_trace(caller, true, HL_HOOK_FRAME);
 	void *moved = real.mremap(address, size, new_size, flags, wanted);
-	if (moved != MAP_FAILED) {
-		struct hl_range added = pages_of(moved, new_size);
-		added.kind = kind;
+	struct hl_range added = pages_of(moved, new_size);
+	added.kind = kind;
+	end_trace(traced, moved != MAP_FAILED ? HL_TRACE_MREMAP : 0, removed, added, new_size);
+	if (moved != MAP_FAILED)
 		record(caller, removed, added, new_size, HL_HOOK_FRAME);
-	}
 	HL_NO_TAIL_CALL();
 	return moved;
 }

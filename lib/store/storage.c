@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "common/sys.h"
 #include "store/place.h"
+#include "store/trace_file.h"
 
 #include <linux/fs.h>
 #include <string.h>
@@ -45,6 +46,11 @@ static bool is_safe_to_map(int fd)
 		return HL_SYS(SYS_ioctl, fd, FS_IOC_SETFLAGS, &attributes) == 0;
 	return system.f_type == EXT4 || system.f_type == XFS || system.f_type == TMPFS ||
 	       system.f_type == OVERLAY;
+}
+
+bool hl_storage_may_map(int fd)
+{
+	return is_safe_to_map(fd) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
 }
 
 static size_t next_extent_size(size_t at_least)
@@ -95,8 +101,7 @@ int hl_storage_create(struct hl_extent *first)
 	int fd = hl_file_create(hl_place.profile, O_RDWR);
 	if (fd < 0)
 		return fd;
-	bool may_map = is_safe_to_map(fd) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
-	int result = may_map ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
+	int result = hl_storage_may_map(fd) ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
 	storage.is_mapped = result == 0;
 	if (storage.is_mapped)
 		storage.file = hl_file_id_of(fd);
@@ -188,16 +193,23 @@ int hl_storage_save_copy(const char *path)
 	return write_out(path, HL_ONLY_IF_NEW, &copy);
 }
 
+void hl_storage_blank(struct hl_extent extent)
+{
+	HL_SYS(SYS_mmap, extent.bytes, extent.size, PROT_READ | PROT_WRITE,
+	       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
 void hl_storage_abandon(void)
 {
+	hl_trace_file_abandon();
 	for (unsigned i = 0; i < storage.extent_count; i++)
-		HL_SYS(SYS_mmap, storage.extents[i].bytes, storage.extents[i].size, PROT_READ | PROT_WRITE,
-		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+		hl_storage_blank(storage.extents[i]);
 	storage.extent_count = 0;
 }
 
 void hl_storage_detach(void)
 {
+	hl_trace_file_abandon();
 	for (unsigned i = 0; i < storage.extent_count && storage.is_mapped; i++) {
 		struct hl_extent extent = storage.extents[i];
 		char *copy = hl_memory_map(extent.size);

@@ -30,6 +30,7 @@ void hl_blocks_attend(struct hl_thread *thread)
 		return;
 	if (HL_LOAD(thread->was_renamed))
 		hl_owners_follow_name(thread);
+	hl_depths_follow_owner(thread);
 	hl_timeline_tick(thread);
 }
 

@@ -146,6 +146,7 @@ uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level)
 	if (id)
 		hl_map_put(&owner->cell_by_hash, hl_cells_key(thread, level), id);
 	thread->cells = owner->cell_by_hash.table;
+	hl_depths_follow_owner(thread);
 	return id;
 }
 

@@ -6,6 +6,7 @@
 #ifndef HL_TRACK_CELLS_H
 #define HL_TRACK_CELLS_H
 
+#include "track/depths.h"
 #include "track/peak.h"
 #include "track/tags.h"
 
@@ -21,6 +22,7 @@ struct hl_owner {
 	uint32_t cell_count;
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;
+	struct hl_depths depths;
 	struct hl_owner *next_idle;
 	uint64_t name_hash;
 	bool was_left; /* by a thread, whose costs it still has */

@@ -1,13 +1,29 @@
-/* depths.h: each thread's deepest stack use. */
+/* depths.h: each thread's deepest stack use. The unwinder tells of each new depth, which it notices anyway.
+ * Threads: each for itself, with its latch held. */
 #ifndef HL_TRACK_DEPTHS_H
 #define HL_TRACK_DEPTHS_H
 
+#include "common/depth.h"
 #include "track/thread.h"
+
+/* An owner's part of the profile. */
+struct hl_depths {
+	uint64_t bytes;
+	struct hl_depth_place {
+		struct hl_depth_entry *entry;
+		struct hl_depth_frame *frames;
+		uint32_t first_frame, capacity;
+	} places[2];
+	unsigned next_place;
+};
 
 /* For a new profile. */
 void hl_depths_reset(void);
 
-/* The most that this thread has used, in bytes; 0 if that is not kept. */
+/* The most that this thread has used, in bytes; 0 if that is not kept. Any thread may ask. */
 uint64_t hl_depths_bytes(const struct hl_thread *thread);
+
+/* A thread that has taken another name starts to measure anew, for that name's entry. */
+void hl_depths_follow_owner(struct hl_thread *thread);
 
 #endif

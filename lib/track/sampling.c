@@ -3,15 +3,11 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 
-/* Chances and weights are fixed-point numbers with these many bits after the point. */
-enum { CHANCE_BITS = 44, WEIGHT_BITS = 63 - CHANCE_BITS };
-#define CERTAIN ((uint64_t)1 << CHANCE_BITS)
+/* A weight is a fixed-point number too. */
+enum { WEIGHT_BITS = 63 - HL_CHANCE_BITS };
+#define CERTAIN ((uint64_t)1 << HL_CHANCE_BITS)
 
-static struct sampling {
-	uint64_t per_byte, per_call;
-	uint64_t certain_size;
-	uint64_t seed;
-} sampling;
+struct hl_sampling hl_sampling;
 
 static uint64_t mix(uint64_t value)
 {
@@ -28,7 +24,8 @@ void hl_sampling_reset(void)
 {
 	uint64_t per_byte = chance_per(HL_SETTING(STACK_SAMPLING_BW));
 
-	sampling = (struct sampling){ .per_byte = per_byte,
+	hl_sampling =
+		(struct hl_sampling){ .per_byte = per_byte,
 		                      .per_call = chance_per(HL_SETTING(STACK_SAMPLING_CNT)),
 		                      .certain_size = per_byte ? CERTAIN / per_byte + 1 : 0,
 		                      .seed = mix(hl_header->start_unix_ns + (uint64_t)hl_header->pid) };
@@ -36,17 +33,16 @@ void hl_sampling_reset(void)
 		hl_note_flag(HL_FLAG_SAMPLED);
 }
 
-/* Only the high bits are good. */
 HL_INLINE uint64_t draw(struct hl_thread *thread)
 {
 	if (HL_UNLIKELY(!thread->random))
-		thread->random = mix(sampling.seed + (uintptr_t)thread);
-	return thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
+		thread->random = mix(hl_sampling.seed + (uintptr_t)thread) | 1;
+	return thread->random = hl_sampling_next(thread->random);
 }
 
 HL_INLINE uint64_t chance_of(size_t size)
 {
-	return HL_MIN(size, sampling.certain_size) * sampling.per_byte + sampling.per_call;
+	return HL_MIN(size, hl_sampling.certain_size) * hl_sampling.per_byte + hl_sampling.per_call;
 }
 
 /* Rounds up or down by `random`, so that the mean is exact. */
@@ -91,18 +87,20 @@ static __attribute__((noinline)) uint32_t pick(struct hl_thread *thread, struct 
 	return id;
 }
 
-uint32_t hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
-                            const struct hl_hook_frame *hook)
+void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+                        const struct hl_hook_frame *hook)
 {
 	if (HL_UNLIKELY(!thread)) {
 		hl_cells_charge_shared(hl_cells.totals, block.size, requested);
 		hl_count_shared_alloc(block.size);
-		return 0;
+		return;
 	}
 	hl_blocks_note_new(thread, block, requested);
 
 	uint32_t id =
-		draw(thread) >> (64 - CHANCE_BITS) < chance_of(block.size) ? pick(thread, block, hook) : 0;
+		draw(thread) >> (64 - HL_CHANCE_BITS) < chance_of(block.size) ? pick(thread, block, hook) : 0;
+	if (!id && hl_bounds_is_deeper(&thread->stack.bounds, (uintptr_t)(hook + 1)))
+		hl_capture(&thread->stack, hook);
 	hl_peak_begin_update(thread);
 	hl_cell_charge(thread->owner->totals, block.size, requested);
 	if (id)
@@ -111,7 +109,6 @@ uint32_t hl_sampling_charge(struct hl_thread *thread, struct hl_block block, siz
 	hl_peak_end_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_count_down(thread, block.size) || !is_within_limit))
 		hl_blocks_attend(thread);
-	return id;
 }
 
 /* `remote` is NULL if the cell is the thread's own. */

@@ -9,12 +9,33 @@
 
 #include "track/blocks.h"
 
+/* A chance is a fixed-point number with this many bits after the point. */
+enum { HL_CHANCE_BITS = 44 };
+
+extern HL_HIDDEN struct hl_sampling {
+	uint64_t per_byte, per_call;
+	uint64_t certain_size;
+	uint64_t seed;
+} hl_sampling;
+
+/* A thread's next random number, of which only the high bits are good. It stays 0 until it has a seed. */
+HL_INLINE uint64_t hl_sampling_next(uint64_t random)
+{
+	return random * 0xf1357aea2e62a9c5U;
+}
+
+/* For a block that is not large. Also true if the thread has no seed yet. */
+HL_INLINE bool hl_sampling_may_pick(uint64_t random, size_t size)
+{
+	return random >> (64 - HL_CHANCE_BITS) <= size * hl_sampling.per_byte + hl_sampling.per_call;
+}
+
 /* For a new profile. */
 void hl_sampling_reset(void);
 
-/* Returns the cell, or 0 if the block was not picked. `thread` may be NULL in both. */
-uint32_t hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
-                            const struct hl_hook_frame *hook);
+/* `thread` may be NULL in both. */
+void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+                        const struct hl_hook_frame *hook);
 void hl_sampling_release(struct hl_thread *thread, struct hl_block block, uint32_t entry);
 
 #endif

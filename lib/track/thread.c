@@ -78,6 +78,7 @@ struct hl_thread *hl_threads_attach(void)
 		thread->tls = &hl_tls;
 		thread->tid = (int)HL_SYS(SYS_gettid);
 		thread->last_block = NULL;
+		thread->measured_for = NULL;
 	}
 	hl_unlock(&pool.lock);
 	if (thread && pool.stack_depth)

@@ -29,7 +29,8 @@ struct hl_thread {
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */
 	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* reallocs.h's */
 	const struct hl_tag *recent_tags[1 << HL_RECENT_TAG_BITS];
-	uint64_t random, last_weight; /* sampling.h's */
+	uint64_t random, last_weight;        /* sampling.h's */
+	const struct hl_owner *measured_for; /* depths.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;

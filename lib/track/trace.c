@@ -1,9 +1,64 @@
 #include "track/trace.h"
 
+#include "base/clock.h"
+#include "common/sys.h"
+#include "store/storage.h"
+#include "store/trace_file.h"
+#include "track/cells.h"
+#include "track/tree.h"
+#include "unwind/capture.h"
+
+/* It comes after the start and finish locks, and before all others. */
+static struct hl_lock lock;
+
 void hl_trace_reset(void)
 {
+	lock = (struct hl_lock){ 0 };
+	hl_trace_file_reset();
 }
 
 void hl_trace_flush(void)
 {
+	if (!hl_trace_begin())
+		return;
+	hl_trace_file_flush();
+	hl_unlock(&lock);
+}
+
+void hl_trace_follow(const char *profile)
+{
+	if (!hl_lock(&lock))
+		return;
+	hl_trace_file_move(profile);
+	hl_unlock(&lock);
+}
+
+uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hook)
+{
+	struct hl_level *level = thread ? hl_capture(&thread->stack, hook) : NULL;
+
+	if (!level || level->node || !hl_lock(&hl_storage_lock))
+		return level ? level->node : 0;
+	uint32_t node = hl_tree_node_of(&thread->stack, level);
+	hl_unlock(&hl_storage_lock);
+	return node;
+}
+
+bool hl_trace_begin(void)
+{
+	if (hl_lock(&lock))
+		return true;
+	hl_trace_file_note_loss();
+	return false;
+}
+
+void hl_trace_end(const struct hl_thread *thread, struct hl_trace_event *event)
+{
+	if (event->call) {
+		event->time_ns = hl_clock_ns();
+		event->tid = thread ? thread->tid : (int32_t)HL_SYS(SYS_gettid);
+		event->thread = thread ? thread->owner->thread_id : 0;
+		hl_trace_file_add(event);
+	}
+	hl_unlock(&lock);
 }

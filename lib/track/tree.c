@@ -2,16 +2,25 @@
 
 #include "base/hidden.h"
 #include "base/memory.h"
+#include "base/settings.h"
+#include "base/symbols.h"
 #include "store/chunks.h"
+
+#include <string.h>
 
 struct links {
 	uint32_t frame; /* as the unwinder numbers it */
 	uint32_t first_child, siblings[2];
 };
 
+struct stored_module {
+	uint64_t place, file; /* hashes */
+};
+
 static struct tree {
 	struct hl_table modules, frames, nodes;
 	struct hl_array module_ids, frame_ids; /* from the unwinder's numbers to the profile's */
+	struct hl_array stored_modules;        /* by id */
 	struct hl_array links;                 /* for each node; those of node 0 lead to the roots */
 } tree;
 
@@ -32,22 +41,53 @@ static void *item_in(struct hl_array *array, uint32_t index, size_t item_size)
 	return NULL;
 }
 
+/* Tells what is loaded now apart, with no system call. */
+static uint64_t place_of(const struct link_map *map)
+{
+	return map ? hl_hash_string((uintptr_t)map->l_ld, map->l_name) : 0;
+}
+
+/* `file` is 0 for any. */
+static uint32_t find_module(uint64_t place, uint64_t file)
+{
+	const struct stored_module *stored = tree.stored_modules.items;
+
+	for (uint32_t id = tree.modules.count; id; id--)
+		if (stored[id].place == place && (!file || stored[id].file == file))
+			return id;
+	return 0;
+}
+
+static uint32_t add_module(const struct hl_module *module)
+{
+	struct hl_module_entry entry = module->entry;
+	uint64_t place = place_of(module->object.map),
+		 content = *module->build_id ? 0 : entry.file_mtime_ns + entry.file_size;
+	uint64_t file = hl_hash_string(hl_hash_string(content, module->build_id), module->path) | 1;
+	uint32_t id = find_module(place, file);
+	struct stored_module *stored =
+		id ? NULL : item_in(&tree.stored_modules, tree.modules.count + 1, sizeof *stored);
+
+	if (!stored)
+		return id;
+	*stored = (struct stored_module){ place, file };
+	entry.path = hl_strings_add(hl_hidden_module_path(module->path));
+	entry.build_id = entry.path && *module->build_id ? hl_strings_add(module->build_id) : 0;
+	if (entry.path && (entry.build_id || !*module->build_id))
+		hl_table_add(&tree.modules, &entry, 1, &id);
+	return id;
+}
+
 static uint32_t store_module(uint32_t number)
 {
 	uint32_t *id = item_in(&tree.module_ids, number, sizeof *id);
 
-	if (!id || *id)
-		return id ? *id : 0;
-	const struct hl_module *module = hl_frames_module(number);
-	struct hl_module_entry entry = module->entry;
-	entry.path = hl_strings_add(hl_hidden_module_path(module->path));
-	entry.build_id = entry.path && *module->build_id ? hl_strings_add(module->build_id) : 0;
-	if (entry.path && (entry.build_id || !*module->build_id))
-		hl_table_add(&tree.modules, &entry, 1, id);
-	return *id;
+	if (id && !*id)
+		*id = add_module(hl_frames_module(number));
+	return id ? *id : 0;
 }
 
-static uint32_t store_frame(uint32_t number)
+uint32_t hl_tree_frame_id(uint32_t number)
 {
 	uint32_t *id = item_in(&tree.frame_ids, number, sizeof *id);
 
@@ -77,7 +117,7 @@ static uint32_t child_of(uint32_t parent, uint32_t frame)
 			return *link;
 		link = &links[*link].siblings[path & 1];
 	}
-	struct hl_node_entry entry = { parent, store_frame(frame) };
+	struct hl_node_entry entry = { parent, hl_tree_frame_id(frame) };
 	if (!entry.frame || !hl_table_add(&tree.nodes, &entry, 1, link))
 		return 0;
 	fresh->frame = frame;
@@ -108,6 +148,24 @@ uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top)
 	return level->node;
 }
 
+static void add_loaded_module(const struct link_map *map)
+{
+	struct hl_object object;
+
+	if (map == hl_symbol_own_object() || strncmp(map->l_name, "linux-vdso", strlen("linux-vdso")) == 0 ||
+	    find_module(place_of(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
+	    !hl_lock(&hl_frames_lock))
+		return;
+	struct hl_module module = hl_frames_describe(&object);
+	add_module(&module);
+	hl_unlock(&hl_frames_lock);
+}
+
 void hl_tree_add_loaded_modules(void)
 {
+	if (!HL_SETTING(TOOLS_NM) || !hl_lock(&hl_storage_lock))
+		return;
+	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+		add_loaded_module(map);
+	hl_unlock(&hl_storage_lock);
 }

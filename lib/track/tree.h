@@ -11,7 +11,11 @@ void hl_tree_reset(void);
 /* The node of a level of the stack. Leaves the node of each level in it, for the next call. */
 uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top);
 
-/* Lists the binaries that have no frame yet, for their variables. Takes the lock itself. */
+/* The profile's id for a frame as the unwinder numbers it. */
+uint32_t hl_tree_frame_id(uint32_t number);
+
+/* Lists the binaries that have no frame yet, for their variables. Takes the lock itself. No other thread may
+ * unload a library meanwhile. */
 void hl_tree_add_loaded_modules(void);
 
 /* A stack that is only a marker. */

@@ -2,8 +2,12 @@
 
 #include "base/probe.h"
 #include "base/program.h"
+#include "common/sys.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
+
+#define UNLIMITED ((uintptr_t)1 << 36)
 
 static uintptr_t page_of(uintptr_t address)
 {
@@ -11,7 +15,8 @@ static uintptr_t page_of(uintptr_t address)
 }
 
 /* pthread_getattr_np would take a lock and call malloc. But glibc puts a thread's descriptor at the top of
- * its stack, also when the program provides the stack, and there the stack's address is followed by its size.
+ * its stack, also when the program provides the stack, and there the stack's address is followed by its size
+ * and its guard's.
  */
 static bool find_thread_stack(struct hl_bounds *bounds)
 {
@@ -25,7 +30,12 @@ static bool find_thread_stack(struct hl_bounds *bounds)
 		bool is_plausible =
 			start > 2 * MAX_ABOVE && size >= MIN_STACK && size - self >= DESCRIPTOR_SIZE;
 		if (is_plausible && start < self && start + size - at <= MAX_ABOVE) {
-			*bounds = (struct hl_bounds){ .low = self, .high = self, .floor = start };
+			uintptr_t guard = 0;
+			hl_bounds_read(bounds, at + sizeof size, &guard);
+			*bounds = (struct hl_bounds){ .low = self,
+				                      .high = self,
+				                      .floor = start,
+				                      .size = size - (guard < size ? guard : 0) };
 			return true;
 		}
 		start = size;
@@ -41,14 +51,40 @@ void hl_bounds_init(struct hl_bounds *bounds)
 	if (!find_thread_stack(bounds))
 		*bounds = (struct hl_bounds){ .low = top,
 			                      .high = top,
-			                      .floor = top - HL_MIN(top, hl_program.stack_reach) };
+			                      .floor = top - HL_MIN(top, hl_program.stack_reach),
+			                      .size = hl_program.stack_reach < UNLIMITED
+			                                      ? hl_program.stack_reach
+			                                      : 0 };
+}
+
+/* Compilers raise their limit as they start. Whatever it was, the kernel has left them this much room. */
+static void follow_limit(struct hl_bounds *bounds, uintptr_t sp)
+{
+	enum { LEAST_GAP = 127 << 20 };
+	struct rlimit limit = { 0 };
+
+	if (sp >= bounds->floor || bounds->high != hl_program.stack_top || bounds->high - sp > LEAST_GAP)
+		return;
+	HL_SYS(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+	if (limit.rlim_cur > bounds->high - bounds->floor) {
+		bounds->floor = bounds->high - HL_MIN(limit.rlim_cur, LEAST_GAP);
+		bounds->size = limit.rlim_cur < UNLIMITED ? limit.rlim_cur : 0;
+	}
+}
+
+bool hl_bounds_deepen(struct hl_bounds *bounds, uintptr_t sp)
+{
+	follow_limit(bounds, sp);
+	if (!hl_bounds_is_deeper(bounds, sp))
+		return false;
+	HL_STORE(bounds->low, sp);
+	return true;
 }
 
 bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp)
 {
 	bounds->page = page_of(sp - sizeof sp);
-	if (sp < bounds->low && sp >= bounds->floor)
-		bounds->low = HL_MAX(page_of(sp), bounds->floor);
+	hl_bounds_deepen(bounds, sp);
 	return hl_bounds_contain(bounds, sp);
 }
 

@@ -7,8 +7,9 @@
 #include <stdint.h>
 
 struct hl_bounds {
-	uintptr_t low, high; /* the part of the thread's own stack that is known to be mapped */
+	uintptr_t low, high; /* the part of the thread's own stack that it was seen to use */
 	uintptr_t floor;     /* its stack does not go below this */
+	uintptr_t size;      /* 0 if it has no limit */
 	uintptr_t page;      /* of another stack, found readable during this walk */
 };
 
@@ -19,11 +20,19 @@ void hl_bounds_init(struct hl_bounds *bounds);
  * signal handler's, may be unmapped at any time, so nothing is kept about it. */
 bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp);
 
+/* Notes `sp`, and says whether it is the deepest yet on the thread's own stack. */
+bool hl_bounds_deepen(struct hl_bounds *bounds, uintptr_t sp);
+
 bool hl_bounds_read(struct hl_bounds *bounds, uintptr_t address, uintptr_t *word);
 
 static inline bool hl_bounds_contain(const struct hl_bounds *bounds, uintptr_t address)
 {
 	return address - bounds->low < bounds->high - bounds->low;
+}
+
+static inline bool hl_bounds_is_deeper(const struct hl_bounds *bounds, uintptr_t sp)
+{
+	return sp < bounds->low && sp >= bounds->floor;
 }
 
 #endif

@@ -7,6 +7,9 @@
 /* Whether hl_stack_capture does just the same. */
 bool hl_capture_is_plain(void);
 
+/* Whether stacks come from the calls that -finstrument-functions adds. */
+bool hl_capture_uses_calls(void);
+
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_capture_prepare(void);
 

@@ -53,7 +53,7 @@ static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
 	                         a->entry.file_mtime_ns == b->entry.file_mtime_ns));
 }
 
-static struct hl_module describe(const struct hl_object *object)
+struct hl_module hl_frames_describe(const struct hl_object *object)
 {
 	static char path[PATH_MAX], build_id[129];
 	struct hl_text path_text = HL_TEXT(path), build_id_text = HL_TEXT(build_id);
@@ -76,7 +76,7 @@ static struct hl_module describe(const struct hl_object *object)
 
 static uint32_t add_module(const struct hl_object *object)
 {
-	struct hl_module fresh = describe(object);
+	struct hl_module fresh = hl_frames_describe(object);
 
 	if (!known.watch(object->map))
 		return 0;

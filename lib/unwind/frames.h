@@ -24,6 +24,9 @@ extern HL_HIDDEN struct hl_lock hl_frames_lock;
  * called when that entry is freed, or return false. */
 void hl_frames_init(bool (*watch)(const struct link_map *map));
 
+/* Its strings last until the next call. */
+struct hl_module hl_frames_describe(const struct hl_object *object);
+
 /* Sets *module to the number of the one that holds `address`, or to 0. False for lack of memory. */
 bool hl_frames_find_module(uintptr_t address, uint32_t *module);
 /* Returns the module that has now been unloaded, or NULL if `map` was no module's. */

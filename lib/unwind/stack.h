@@ -35,7 +35,16 @@ struct hl_stack {
 	struct hl_reading *readings; /* saved frame pointers and the like */
 	struct hl_walked *walked;
 	uint32_t depth;
+	uintptr_t distrusted_sp; /* what hl_stack_distrust took from the outermost frame */
+	struct hl_calls *calls;  /* NULL unless they are kept */
 };
+
+/* The most frames that a list of return addresses has before the hook's caller. */
+enum { HL_MAX_OWN_FRAMES = 16 };
+
+/* If set, it is called after a capture that is the deepest yet on the thread's own stack. `top` may be NULL.
+ */
+extern HL_HIDDEN void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
 /* What a hook's __builtin_frame_address(0) points at. */
 struct hl_hook_frame {
@@ -49,11 +58,18 @@ void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth);
 /* Makes the stack the calling thread's, and forgets what it held. */
 void hl_stack_adopt(struct hl_stack *stack);
 
+/* Forgets how deep the stack has been. The levels can still be read. */
+void hl_stack_measure_anew(struct hl_stack *stack);
+
 /* Returns the innermost level, or NULL for lack of memory. The levels are valid until the next call. */
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
 /* Whether the caller is certainly in no signal handler. Works while a capture is interrupted. */
 bool hl_stack_is_outside_handler(const struct hl_stack *stack);
+
+/* Replaces the registers with the caller's. The pc is a key of rules.h. False if no unwind table tells how.
+ */
+bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds);
 
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
@@ -89,7 +105,22 @@ HL_INLINE bool hl_stack_is_unchanged(const struct hl_stack *stack, const struct 
 	       hl_stack_confirm(stack, top->sp) == top;
 }
 
-/* For the file of each processor. */
+/* 0 if it is not known. */
+HL_INLINE uintptr_t hl_stack_sp_of(const struct hl_stack *stack, const struct hl_level *level)
+{
+	return level == stack->levels + 1 && !level->sp ? stack->distrusted_sp : level->sp;
+}
+
+/* For the files that take stacks. */
+
+/* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_distrust must follow the last. */
+struct hl_level *hl_stack_put(struct hl_stack *stack, struct hl_level *caller, uintptr_t key, uintptr_t sp);
+
+HL_INLINE void hl_stack_tell_deeper(struct hl_stack *stack, const struct hl_level *top)
+{
+	if (hl_stack_on_deeper)
+		hl_stack_on_deeper(stack, top);
+}
 
 HL_INLINE uint64_t hl_stack_hash(uint64_t callers, uint32_t frame)
 {
@@ -109,6 +140,7 @@ HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t ma
 /* No level is confirmed next time, but all can still be read. */
 HL_INLINE void hl_stack_distrust(struct hl_stack *stack)
 {
+	stack->distrusted_sp = stack->levels[1].sp;
 	stack->levels[1].sp = 0;
 }
 

@@ -220,7 +220,13 @@ static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_r
 	if (stack->unload_count != unload_count)
 		hl_stack_distrust(stack);
 	stack->unload_count = unload_count;
-	return walk_carefully(stack, at, stack->walked, stack->levels);
+
+	bool is_deeper = hl_bounds_deepen(&stack->bounds, at.sp);
+	struct hl_level *top = walk_carefully(stack, at, stack->walked,
+	                                      is_deeper ? hl_stack_confirm(stack, at.sp) : stack->levels);
+	if (is_deeper)
+		hl_stack_tell_deeper(stack, top);
+	return top;
 }
 
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
@@ -248,6 +254,21 @@ __attribute__((noinline)) bool hl_stack_is_outside_handler(const struct hl_stack
 	while (rule.kind != HL_RULE_UNKNOWN && rule.kind < HL_RULE_SIGNAL &&
 	       step_carefully(&walk, rule, &bounds) && walk.step.registers.pc);
 	return rule.kind == HL_RULE_OUTERMOST;
+}
+
+bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds)
+{
+	struct careful_walk walk = { .step.registers = { at->pc & ~HL_RULE_INTERRUPTED, at->sp, at->fp },
+		                     .interrupted = at->pc & HL_RULE_INTERRUPTED };
+	union hl_rule rule = hl_rules_get(at->pc);
+
+	if (rule.kind == HL_RULE_UNKNOWN || rule.kind >= HL_RULE_OUTERMOST ||
+	    !step_carefully(&walk, rule, bounds) || !walk.step.registers.pc ||
+	    !hl_bounds_contain(bounds, walk.step.registers.sp - WORD))
+		return false;
+	*at = walk.step.registers;
+	at->pc |= walk.interrupted;
+	return true;
 }
 
 void hl_stack_prepare(void)

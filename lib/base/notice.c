@@ -1,0 +1,3 @@
+#include "base/notice.h"
+
+const char *hl_notice;

@@ -1,0 +1,112 @@
+/* The functions that -finstrument-functions calls. They always pass on, for a tracer of the program's own. */
+#include "base/symbols.h"
+#include "hooks/call.h"
+#include "hooks/fast.h"
+#include "track/blocks.h"
+#include "unwind/calls.h"
+
+typedef void hook_function(void *function, void *call_site);
+
+hook_function __cyg_profile_func_enter, __cyg_profile_func_exit;
+
+static struct {
+	hook_function *enter, *exit;
+} next, passed_to; /* the latter are set once it is known that there is nothing else to do */
+
+static bool is_tracking;
+
+/* Whether calls are to be kept. */
+static HL_COLD bool decide(void)
+{
+	HL_STORE(next.exit, (hook_function *)hl_symbol_next("__cyg_profile_func_exit").address);
+	HL_STORE(next.enter, (hook_function *)hl_symbol_next("__cyg_profile_func_enter").address);
+	/* A resolver of an indirect function runs before thread-local storage has its values. */
+	if (!hl_tls.latch)
+		return false;
+	hl_start();
+
+	enum hl_mode mode = HL_ACQUIRE(hl_current.mode);
+	if (mode == HL_MODE_PROFILE && hl_capture_uses_calls()) {
+		HL_PUBLISH(is_tracking, true);
+	} else if (mode != HL_MODE_UNSTARTED) {
+		HL_STORE(passed_to.enter, next.enter);
+		HL_STORE(passed_to.exit, next.exit);
+	}
+	return HL_LOAD(is_tracking);
+}
+
+/* Below a hook that is at work, this is a signal handler or an instrumented allocator. */
+static struct hl_thread *begin(struct hl_call *call, const struct hl_hook_frame *hook)
+{
+	if ((!HL_ACQUIRE(is_tracking) && !decide()) || (hl_tls.latch & 1 && hl_tls.latch > (uintptr_t)hook) ||
+	    !hl_call_begin(call, hook))
+		return NULL;
+	if (call->mode == HL_MODE_PROFILE && call->thread)
+		return call->thread;
+	hl_latch_restore(call->latch);
+	return NULL;
+}
+
+HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const struct hl_hook_frame *hook)
+{
+	return (struct hl_crossing){ (uintptr_t)function, (uintptr_t)call_site, hook->return_address,
+		                     (uintptr_t)(hook + 1) };
+}
+
+static __attribute__((noinline)) void enter_in_general(void *function, void *call_site,
+                                                       const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+	struct hl_thread *thread = begin(&call, hook);
+
+	if (!thread)
+		return;
+	hl_calls_enter(&thread->stack, crossing_at(function, call_site, hook), hook->caller_fp);
+	/* A new depth may be due for a dump. */
+	if (thread->countdown < 0)
+		hl_blocks_attend(thread);
+	hl_latch_restore(call.latch);
+}
+
+static __attribute__((noinline)) void exit_in_general(void *function, void *call_site,
+                                                      const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+	struct hl_thread *thread = begin(&call, hook);
+
+	if (!thread)
+		return;
+	hl_calls_exit(&thread->stack, crossing_at(function, call_site, hook));
+	hl_latch_restore(call.latch);
+}
+
+HL_INLINE struct hl_calls *ready_calls(void)
+{
+	return hl_tls.latch & 1 ? NULL : hl_tls.calls;
+}
+
+HL_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
+{
+	hook_function *onward = HL_LOAD(passed_to.enter);
+
+	if (!onward) {
+		struct hl_calls *calls = ready_calls();
+		if (!calls || !hl_calls_enter_quickly(calls, crossing_at(function, call_site, HL_HOOK_FRAME)))
+			enter_in_general(function, call_site, HL_HOOK_FRAME);
+		onward = HL_LOAD(next.enter);
+	}
+	onward(function, call_site);
+}
+
+HL_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
+{
+	hook_function *onward = HL_LOAD(passed_to.exit);
+
+	if (!onward) {
+		struct hl_calls *calls = ready_calls();
+		if (!calls || !hl_calls_exit_quickly(calls, crossing_at(function, call_site, HL_HOOK_FRAME)))
+			exit_in_general(function, call_site, HL_HOOK_FRAME);
+		onward = HL_LOAD(next.exit);
+	}
+	onward(function, call_site);
+}

@@ -1,0 +1,262 @@
+#include "store/trace_file.h"
+
+#include "base/memory.h"
+#include "base/notice.h"
+#include "base/program.h"
+#include "base/settings.h"
+#include "common/names.h"
+#include "common/sys.h"
+#include "store/chunks.h"
+#include "store/place.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { EVENT = sizeof(struct hl_trace_event), LARGEST_WINDOW = 1 << 20, BATCH = 256 << 10 };
+enum { BATCH_NS = 100000000 };
+
+static struct trace_file {
+	struct hl_trace_header *header, header_in_memory;
+	struct hl_file_id file;
+	struct hl_extent window;           /* of the file, or the batch */
+	struct hl_trace_event *next, *end; /* in it */
+	uint64_t batch_due_ns;
+	bool is_on, is_mapped;
+} trace = { .header = &trace.header_in_memory };
+
+static char path[PATH_MAX], other_path[PATH_MAX];
+
+static void name_beside(char name[PATH_MAX], const char *profile)
+{
+	struct hl_text text = hl_text_in(name, PATH_MAX);
+	size_t suffix = hl_ends_with(profile, HL_PROFILE_SUFFIX) ? strlen(HL_PROFILE_SUFFIX) : 0;
+
+	hl_text_add_bytes(&text, profile, strlen(profile) - suffix);
+	hl_text_add(&text, HL_TRACE_SUFFIX);
+}
+
+/* Only what heapline wrote. An empty file is that of a process that was killed as it began. */
+static void remove_trace(const char *name)
+{
+	char start[HL_TRACE_MAGIC_SIZE + 1];
+	struct stat status;
+
+	if (hl_sys_stat(name, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	long length = hl_sys_read_file(name, start, sizeof start);
+	if (length >= 0 && memcmp(start, HL_TRACE_MAGIC, (size_t)length) == 0)
+		hl_sys_unlink(name);
+}
+
+void hl_trace_file_reset(void)
+{
+	trace = (struct trace_file){ .header = &trace.header_in_memory,
+		                     .is_on = HL_SETTING(TRACE_ENABLED),
+		                     .is_mapped = hl_storage_is_mapped() };
+	if (trace.is_on && !hl_place.is_root && !hl_place.is_forked) {
+		hl_place_parked_profile(other_path);
+		name_beside(path, other_path);
+		remove_trace(path);
+	}
+}
+
+static uint64_t used_size(void)
+{
+	return sizeof *trace.header + trace.header->event_count * EVENT;
+}
+
+static long map(int fd, uint64_t offset, size_t size)
+{
+	return HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+}
+
+static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+	long result = HL_SYS(SYS_lseek, fd, offset, SEEK_SET);
+
+	return result < 0 ? (int)result : hl_sys_write_all(fd, bytes, size);
+}
+
+static int create(void)
+{
+	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
+		                                           .header_size = sizeof *trace.header,
+		                                           .run_id = hl_header->run_id,
+		                                           .start_unix_ns = hl_header->start_unix_ns,
+		                                           .pid = hl_header->pid,
+		                                           .event_size = EVENT,
+		                                           .lost_count = trace.header->lost_count,
+		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
+	memcpy(trace.header->magic, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE);
+	name_beside(path, hl_place.profile);
+	remove_trace(path);
+	int fd = hl_file_create(path, O_RDWR);
+	if (fd < 0)
+		return fd;
+	trace.is_mapped = trace.is_mapped && hl_storage_may_map(fd);
+	long result = write_at(fd, 0, trace.header, sizeof *trace.header);
+	if (result == 0 && trace.is_mapped)
+		result = map(fd, 0, sizeof *trace.header);
+	if (result < 0) {
+		hl_sys_unlink(path);
+		hl_sys_close(fd);
+		return (int)result;
+	}
+	if (trace.is_mapped)
+		HL_PUBLISH(trace.header, (struct hl_trace_header *)result);
+	else
+		trace.header->flags = HL_TRACE_BUFFERED;
+	trace.file = hl_file_id_of(fd);
+	return fd;
+}
+
+static int open_file(void)
+{
+	if (!trace.file.inode)
+		return create();
+	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
+	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), trace.file))
+		return fd;
+	hl_sys_close(fd);
+	return -ESTALE;
+}
+
+static void drop_window(void)
+{
+	struct hl_extent window = trace.window;
+
+	trace.window = (struct hl_extent){ 0 };
+	trace.next = trace.end = NULL;
+	HL_KEEP_ORDER();
+	if (window.size)
+		HL_SYS(SYS_munmap, window.bytes, window.size);
+}
+
+/* Near a limit, it takes what room is left. */
+static int move_window(int fd)
+{
+	size_t page = hl_program.page_size,
+	       size = HL_MIN(HL_MAX(4 * trace.window.size, 4 * page), LARGEST_WINDOW);
+	uint64_t used = used_size(), offset = used - used % page;
+	long result;
+
+	drop_window();
+	while ((result = hl_sys_reserve(fd, offset, size)) < 0 && size > page)
+		size /= 2;
+	if (result == 0)
+		result = map(fd, offset, size);
+	if (result < 0) {
+		HL_SYS(SYS_ftruncate, fd, used);
+		return (int)result;
+	}
+	trace.window = (struct hl_extent){ (char *)result, size };
+	trace.next = (struct hl_trace_event *)(trace.window.bytes + used % page);
+	trace.end = (struct hl_trace_event *)(trace.window.bytes + size);
+	return 0;
+}
+
+static int write_batch(int fd)
+{
+	if (!trace.window.size) {
+		char *batch = hl_memory_map(BATCH);
+		if (!batch)
+			return -ENOMEM;
+		trace.window = (struct hl_extent){ batch, BATCH };
+		trace.next = (struct hl_trace_event *)batch;
+		trace.end = trace.next + BATCH / EVENT;
+	}
+	uint64_t used = used_size(), size = (uint64_t)((char *)trace.next - trace.window.bytes);
+	int result = write_at(fd, used, trace.window.bytes, size);
+	struct stat status;
+
+	if (result < 0) {
+		hl_sys_fstat(fd, &status);
+		size = HL_MIN(size, HL_MAX((uint64_t)status.st_size, used) - used);
+		trace.header->stop_errno = (uint32_t)-result;
+	}
+	trace.header->event_count += size / EVENT;
+	trace.next = (struct hl_trace_event *)trace.window.bytes;
+	int header_result = write_at(fd, 0, trace.header, sizeof *trace.header);
+	return result < 0 ? result : header_result;
+}
+
+static int trim(int fd)
+{
+	drop_window();
+	HL_SYS(SYS_ftruncate, fd, used_size());
+	return 0;
+}
+
+static void update_file(bool needs_room)
+{
+	int fd = open_file(), result = fd;
+
+	/* A signal handler may have forked, and this may be the child. */
+	if (fd >= 0 && HL_LOAD(trace.is_on))
+		result = !trace.is_mapped ? write_batch(fd) : needs_room ? move_window(fd) : trim(fd);
+	if (fd >= 0)
+		hl_sys_close(fd);
+	/* Descriptors and memory can come back at any moment. */
+	if (result >= 0 || result == -EMFILE || result == -ENFILE || result == -ENOMEM)
+		return;
+	trace.is_on = false;
+	HL_STORE(trace.header->stop_errno, (uint32_t)-result);
+	bool is_full = result == -ENOSPC || result == -EDQUOT || result == -EFBIG;
+	hl_notice_post(is_full ? "the trace stops here: the disk is full, or a limit on its size is reached"
+	               : result == -EEXIST ? "there is no trace: another file has its name"
+	                                   : "the trace stops here: its file cannot be written");
+}
+
+void hl_trace_file_add(const struct hl_trace_event *event)
+{
+	if (trace.is_on && trace.next == trace.end)
+		update_file(true);
+	if (!trace.is_on)
+		return;
+	if (trace.next == trace.end) {
+		hl_trace_file_note_loss();
+		return;
+	}
+	*trace.next++ = *event;
+	if (trace.is_mapped) {
+		HL_PUBLISH(trace.header->event_count, trace.header->event_count + 1);
+	} else if (event->time_ns >= trace.batch_due_ns || HL_LOAD(hl_header->state) == HL_STATE_EXITED) {
+		trace.batch_due_ns = event->time_ns + BATCH_NS;
+		update_file(false);
+	}
+}
+
+void hl_trace_file_note_loss(void)
+{
+	HL_ATOMIC_ADD(HL_ACQUIRE(trace.header)->lost_count, 1);
+}
+
+void hl_trace_file_flush(void)
+{
+	if (trace.is_on)
+		update_file(false);
+}
+
+void hl_trace_file_move(const char *profile)
+{
+	struct stat status;
+
+	hl_sys_stat(path, &status);
+	if (!trace.file.inode ||
+	    !hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, trace.file))
+		return;
+	name_beside(other_path, profile);
+	remove_trace(other_path);
+	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
+		memcpy(path, other_path, sizeof path);
+}
+
+void hl_trace_file_abandon(void)
+{
+	trace.is_on = false;
+	if (trace.header != &trace.header_in_memory)
+		hl_storage_blank((struct hl_extent){ (char *)trace.header, sizeof *trace.header });
+	if (trace.window.size)
+		hl_storage_blank(trace.window);
+}

@@ -1,0 +1,271 @@
+#include "unwind/calls.h"
+
+#include "base/memory.h"
+#include "base/probe.h"
+#include "base/tls.h"
+
+#include <string.h>
+
+enum { WORD = sizeof(uintptr_t), FIRST_CAPACITY = 120, CONFIRMED_AT_ONCE = 256, LARGEST_FUNCTION = 64 << 10 };
+
+void hl_calls_adopt(struct hl_stack *stack)
+{
+	if (hl_tls.calls)
+		stack->calls = hl_tls.calls;
+	else if (stack->calls)
+		*stack->calls = (struct hl_calls){ .entries = stack->calls->entries,
+			                           .capacity = stack->calls->capacity };
+	if (stack->calls)
+		stack->calls->low = stack->bounds.low;
+	hl_tls.calls = stack->calls;
+}
+
+static struct hl_calls *add_calls(struct hl_stack *stack)
+{
+	struct hl_calls *calls = hl_memory_map(sizeof *calls + (FIRST_CAPACITY + 1) * sizeof *calls->entries);
+
+	if (!calls)
+		return NULL;
+	*calls = (struct hl_calls){ .entries = (struct hl_open_call *)(calls + 1),
+		                    .capacity = FIRST_CAPACITY,
+		                    .low = UINTPTR_MAX };
+	calls->entries->slot = UINTPTR_MAX;
+	HL_KEEP_ORDER();
+	return hl_tls.calls = stack->calls = calls;
+}
+
+/* An interrupted hook may still write to the old entries, so they stay mapped. */
+static bool make_room(struct hl_calls *calls)
+{
+	if (calls->count < calls->capacity)
+		return true;
+	struct hl_open_call *entries = hl_memory_map((4 * calls->capacity + 1) * sizeof *entries);
+	if (!entries)
+		return false;
+	calls->entries = memcpy(entries, calls->entries, (calls->count + 1) * sizeof *entries);
+	calls->capacity *= 4;
+	return true;
+}
+
+static struct hl_open_call *innermost(const struct hl_calls *calls)
+{
+	return calls->entries + calls->count;
+}
+
+/* 0 if no word from `from` up to `end` is that. */
+static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
+{
+	for (; from < end; from += WORD)
+		if (hl_word_at(from) == word)
+			return from;
+	return 0;
+}
+
+static bool is_intact(struct hl_open_call *call, const struct hl_bounds *bounds)
+{
+	uintptr_t end = call->is_guessed ? HL_MIN(call[-1].slot, bounds->high) : call->slot + WORD;
+	uintptr_t slot = scan(call->slot, end, call->entered.call_site);
+
+	if (slot)
+		call->slot = slot;
+	return slot;
+}
+
+/* From the root inwards, since a dead frame's callees can lie intact. Deep recursion must not make each call
+ * slow, so the outer ones are looked at only if none of the inner ones holds. */
+static void drop_overwritten(struct hl_calls *calls, const struct hl_bounds *bounds)
+{
+	for (size_t believed = calls->count; believed && calls->count == believed;) {
+		size_t end = believed;
+
+		believed -= HL_MIN(believed, CONFIRMED_AT_ONCE);
+		size_t count = believed;
+		while (count < end && is_intact(&calls->entries[count + 1], bounds))
+			count++;
+		calls->count = count;
+	}
+}
+
+/* Drops the entries below a slot that is in use. False if the slot is in the midst of an open call's frame:
+ * that holds the stack of a coroutine or of signal handlers. */
+static bool drop_below(struct hl_calls *calls, uintptr_t slot)
+{
+	const struct hl_open_call *call = innermost(calls);
+
+	while (call->slot < slot)
+		call--;
+	if (call != calls->entries && call->entered.sp <= slot && slot < call->slot)
+		return false;
+	calls->count = (size_t)(call - calls->entries);
+	return true;
+}
+
+/* Whether the instruction before `return_address` calls a function that starts between it and `pc`. */
+static bool calls_function_before(uintptr_t return_address, uintptr_t pc)
+{
+	enum { CALL = 0xe8, CALL_SIZE = 5 };
+	const uint8_t *call = (const uint8_t *)return_address - CALL_SIZE;
+	int32_t distance;
+
+	if (return_address >= pc || !hl_probe_readable((uintptr_t)call, CALL_SIZE) || *call != CALL)
+		return false;
+	memcpy(&distance, call + 1, sizeof distance);
+	return distance > 0 && (uintptr_t)distance < pc - return_address;
+}
+
+/* Without unwind tables. A frame below the call's is either its own, grown by alloca or by arguments, or that
+ * of a callee, whose return address is then just below the call's frame. */
+static struct hl_registers guess_place(const struct hl_open_call *call, struct hl_registers at)
+{
+	uintptr_t start = call->entered.pc, below = hl_word_at(call->entered.sp - WORD);
+	uintptr_t pc = at.pc & ~HL_RULE_INTERRUPTED;
+	bool is_return_address = below - start < LARGEST_FUNCTION;
+
+	if (pc - start < LARGEST_FUNCTION &&
+	    (hl_rules_get(at.pc).kind == HL_RULE_NONE) == (hl_rules_get(start).kind == HL_RULE_NONE) &&
+	    !(is_return_address && calls_function_before(below, pc)))
+		return at;
+	return (struct hl_registers){ .pc = is_return_address ? below : start, .sp = call->entered.sp };
+}
+
+/* Where the innermost open call is waiting, given a frame that is its own or an uninstrumented callee's. */
+static struct hl_registers find_place(struct hl_calls *calls, struct hl_bounds *bounds,
+                                      struct hl_registers at)
+{
+	while (calls->count && at.sp != innermost(calls)->entered.sp) {
+		const struct hl_open_call *call = innermost(calls);
+		struct hl_registers caller = at;
+
+		if (!hl_stack_step(&caller, bounds) || caller.sp <= at.sp)
+			return guess_place(call, at);
+		if (caller.sp - WORD == call->slot)
+			break;
+		if (caller.sp - WORD < call->slot)
+			at = caller;
+		else /* it was left, and lies intact in what alloca has taken since */
+			calls->count--;
+	}
+	return at;
+}
+
+/* The slot of a function that has no unwind table. 0 if there is none. */
+static uintptr_t guess_slot(const struct hl_calls *calls, const struct hl_bounds *bounds,
+                            struct hl_crossing crossing, uintptr_t fp)
+{
+	const struct hl_open_call *top = innermost(calls);
+
+	while (top->slot < crossing.sp)
+		top--;
+	uintptr_t end = top->slot < bounds->high ? top->slot + WORD : bounds->high;
+	const uintptr_t likely[] = { top->entered.sp - WORD, fp + WORD };
+	for (size_t i = 0; i < sizeof likely / sizeof *likely; i++)
+		if (likely[i] >= crossing.sp && likely[i] < end && likely[i] % WORD == 0 &&
+		    hl_word_at(likely[i]) == crossing.call_site)
+			return likely[i];
+	return scan(crossing.sp, bounds->high, crossing.call_site);
+}
+
+/* `place` is that of the innermost open call, and `at` is the innermost frame. */
+static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_calls *calls,
+                                    struct hl_registers place, struct hl_registers at)
+{
+	size_t count = calls->count, total = count + (!count || place.sp != at.sp);
+	size_t first = total > stack->depth ? total - stack->depth + 1 : 1;
+	uint32_t marker = first > 1 ? HL_FRAME_CUT : !count || calls->has_lost_calls ? HL_FRAME_BROKEN : 0;
+	struct hl_level *level = hl_stack_set_root(stack, marker);
+
+	for (size_t i = first; level && i <= total; i++) {
+		if (i < count)
+			level = hl_stack_put(stack, level, calls->entries[i + 1].caller_pc,
+			                     calls->entries[i + 1].caller_sp);
+		else
+			level = i == total ? hl_stack_put(stack, level, at.pc, at.sp)
+			                   : hl_stack_put(stack, level, place.pc, place.sp);
+	}
+	if (hl_bounds_deepen(&stack->bounds, at.sp)) {
+		if (first <= count)
+			stack->levels->sp = calls->entries[first].slot + WORD;
+		hl_stack_tell_deeper(stack, level);
+		stack->levels->sp = UINTPTR_MAX;
+	}
+	hl_stack_distrust(stack);
+	return level;
+}
+
+/* The bounds as they will be once `sp` is noted. False if it is not on the thread's own stack. */
+static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_bounds *bounds)
+{
+	*bounds = stack->bounds;
+	return hl_bounds_enter(bounds, sp);
+}
+
+static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct hl_crossing crossing,
+                      uintptr_t fp)
+{
+	struct hl_registers caller = { crossing.pc, crossing.sp, fp };
+	bool is_guessed = !hl_stack_step(&caller, bounds) || caller.pc != crossing.call_site ||
+	                  hl_word_at(caller.sp - WORD) != crossing.call_site;
+	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, crossing, fp) : caller.sp - WORD;
+
+	if (!slot || !drop_below(calls, slot))
+		return false;
+	if (innermost(calls)->slot == slot) {
+		if (hl_calls_note_inlined(innermost(calls), crossing))
+			return true;
+		calls->count--;
+	}
+	if (is_guessed)
+		caller = (struct hl_registers){ crossing.call_site, slot + WORD,
+			                        fp + WORD == slot && fp >= crossing.sp ? hl_word_at(fp) : 0 };
+	caller = find_place(calls, bounds, caller);
+	if (!make_room(calls)) {
+		calls->has_lost_calls = true;
+		return false;
+	}
+	innermost(calls)[1] = (struct hl_open_call){ slot, crossing, caller.pc, caller.sp, 0, is_guessed };
+	HL_KEEP_ORDER();
+	calls->count++;
+	return true;
+}
+
+void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr_t fp)
+{
+	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);
+	struct hl_registers at = { crossing.pc, crossing.sp, fp };
+	struct hl_bounds bounds;
+
+	if (!calls || !reach(stack, crossing.sp, &bounds))
+		return;
+	drop_overwritten(calls, &bounds);
+	if (open_call(calls, &bounds, crossing, fp) && crossing.sp < stack->bounds.low)
+		make_levels(stack, calls, at, at);
+	calls->low = stack->bounds.low;
+}
+
+void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing)
+{
+	struct hl_calls *calls = stack->calls;
+	struct hl_bounds bounds;
+
+	if (!calls || !reach(stack, crossing.sp, &bounds))
+		return;
+	drop_overwritten(calls, &bounds);
+	if (drop_below(calls, crossing.sp - WORD))
+		hl_calls_close(calls, crossing);
+}
+
+struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	struct hl_registers at = { hook->return_address, (uintptr_t)(hook + 1), hook->caller_fp };
+	struct hl_calls none = { 0 }, *calls = stack->calls;
+	struct hl_bounds bounds;
+
+	if (!reach(stack, at.sp, &bounds))
+		return hl_stack_capture(stack, hook);
+	if (!calls)
+		return make_levels(stack, &none, at, at);
+	drop_overwritten(calls, &bounds);
+	if (!drop_below(calls, at.sp - WORD))
+		return hl_stack_capture(stack, hook);
+	return make_levels(stack, calls, find_place(calls, &bounds, at), at);
+}

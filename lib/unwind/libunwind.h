@@ -1,0 +1,17 @@
+/* libunwind.h: takes stacks with the system's libunwind. Unlike heapline's own unwinder, it takes the
+ * loader's lock, and keeps a pipe open. Threads and signals: as in stack.h. */
+#ifndef HL_UNWIND_LIBUNWIND_H
+#define HL_UNWIND_LIBUNWIND_H
+
+#include "unwind/stack.h"
+
+/* Call it once, outside any hook, with calls uncounted. Posts a notice if it fails. */
+void hl_libunwind_load(void);
+
+/* As hl_stack_capture, to which it leaves what libunwind cannot do. */
+struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* Whether that is an address of libunwind's code. */
+bool hl_libunwind_holds(uintptr_t address);
+
+#endif
