@@ -5,6 +5,8 @@
 #include "track/blocks.h"
 #include "unwind/calls.h"
 
+#define OUT_OF_LINE static __attribute__((noinline))
+
 typedef void hook_function(void *function, void *call_site);
 
 hook_function __cyg_profile_func_enter, __cyg_profile_func_exit;
@@ -53,31 +55,31 @@ HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const 
 		                     (uintptr_t)(hook + 1) };
 }
 
-static __attribute__((noinline)) void enter_in_general(void *function, void *call_site,
-                                                       const struct hl_hook_frame *hook)
+OUT_OF_LINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 	struct hl_thread *thread = begin(&call, hook);
 
-	if (!thread)
-		return;
-	hl_calls_enter(&thread->stack, crossing_at(function, call_site, hook), hook->caller_fp);
-	/* A new depth may be due for a dump. */
-	if (thread->countdown < 0)
-		hl_blocks_attend(thread);
-	hl_latch_restore(call.latch);
+	if (thread) {
+		hl_calls_enter(&thread->stack, crossing_at(function, call_site, hook), hook->caller_fp);
+		/* A new depth may be due for a dump. */
+		if (thread->countdown < 0)
+			hl_blocks_attend(thread);
+		hl_latch_restore(call.latch);
+	}
+	HL_LOAD(next.enter)(function, call_site);
 }
 
-static __attribute__((noinline)) void exit_in_general(void *function, void *call_site,
-                                                      const struct hl_hook_frame *hook)
+OUT_OF_LINE void exit_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 	struct hl_thread *thread = begin(&call, hook);
 
-	if (!thread)
-		return;
-	hl_calls_exit(&thread->stack, crossing_at(function, call_site, hook));
-	hl_latch_restore(call.latch);
+	if (thread) {
+		hl_calls_exit(&thread->stack, crossing_at(function, call_site, hook));
+		hl_latch_restore(call.latch);
+	}
+	HL_LOAD(next.exit)(function, call_site);
 }
 
 HL_INLINE struct hl_calls *ready_calls(void)
@@ -85,28 +87,47 @@ HL_INLINE struct hl_calls *ready_calls(void)
 	return hl_tls.latch & 1 ? NULL : hl_tls.calls;
 }
 
+/* Out of line, so that passing on has no registers to save. */
+OUT_OF_LINE void track_enter(void *function, void *call_site, const struct hl_hook_frame *hook)
+{
+	struct hl_calls *calls = ready_calls();
+
+	if (calls && hl_calls_enter_quickly(calls, crossing_at(function, call_site, hook)))
+		HL_LOAD(next.enter)(function, call_site);
+	else
+		enter_in_general(function, call_site, hook);
+}
+
+OUT_OF_LINE void track_exit(void *function, void *call_site, const struct hl_hook_frame *hook)
+{
+	struct hl_calls *calls = ready_calls();
+
+	if (calls && hl_calls_exit_quickly(calls, crossing_at(function, call_site, hook)))
+		HL_LOAD(next.exit)(function, call_site);
+	else
+		exit_in_general(function, call_site, hook);
+}
+
 HL_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)
 {
 	hook_function *onward = HL_LOAD(passed_to.enter);
 
-	if (!onward) {
-		struct hl_calls *calls = ready_calls();
-		if (!calls || !hl_calls_enter_quickly(calls, crossing_at(function, call_site, HL_HOOK_FRAME)))
-			enter_in_general(function, call_site, HL_HOOK_FRAME);
-		onward = HL_LOAD(next.enter);
+	if (HL_LIKELY(onward)) {
+		onward(function, call_site);
+		return;
 	}
-	onward(function, call_site);
+	track_enter(function, call_site, HL_HOOK_FRAME);
+	HL_NO_TAIL_CALL();
 }
 
 HL_EXPORT void __cyg_profile_func_exit(void *function, void *call_site)
 {
 	hook_function *onward = HL_LOAD(passed_to.exit);
 
-	if (!onward) {
-		struct hl_calls *calls = ready_calls();
-		if (!calls || !hl_calls_exit_quickly(calls, crossing_at(function, call_site, HL_HOOK_FRAME)))
-			exit_in_general(function, call_site, HL_HOOK_FRAME);
-		onward = HL_LOAD(next.exit);
+	if (HL_LIKELY(onward)) {
+		onward(function, call_site);
+		return;
 	}
-	onward(function, call_site);
+	track_exit(function, call_site, HL_HOOK_FRAME);
+	HL_NO_TAIL_CALL();
 }
