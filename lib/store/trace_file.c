@@ -36,19 +36,6 @@ static void name_beside(char name[PATH_MAX], const char *profile)
 	hl_text_add(&text, HL_TRACE_SUFFIX);
 }
 
-/* Only what heapline wrote. An empty file is that of a process that was killed as it began. */
-static void remove_trace(const char *name)
-{
-	char start[HL_TRACE_MAGIC_SIZE + 1];
-	struct stat status;
-
-	if (hl_sys_stat(name, &status) < 0 || !S_ISREG(status.st_mode))
-		return;
-	long length = hl_sys_read_file(name, start, sizeof start);
-	if (length >= 0 && memcmp(start, HL_TRACE_MAGIC, (size_t)length) == 0)
-		hl_sys_unlink(name);
-}
-
 void hl_trace_file_reset(void)
 {
 	trace = (struct trace_file){ .header = &trace.header_in_memory,
@@ -57,7 +44,7 @@ void hl_trace_file_reset(void)
 	if (trace.is_on && !hl_place.is_root && !hl_place.is_forked) {
 		hl_place_parked_profile(other_path);
 		name_beside(path, other_path);
-		remove_trace(path);
+		hl_trace_file_remove(path);
 	}
 }
 
@@ -90,7 +77,7 @@ static int create(void)
 		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
 	memcpy(trace.header->magic, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE);
 	name_beside(path, hl_place.profile);
-	remove_trace(path);
+	hl_trace_file_remove(path);
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return fd;
@@ -247,7 +234,7 @@ void hl_trace_file_move(const char *profile)
 	    !hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, trace.file))
 		return;
 	name_beside(other_path, profile);
-	remove_trace(other_path);
+	hl_trace_file_remove(other_path);
 	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
 		memcpy(path, other_path, sizeof path);
 }

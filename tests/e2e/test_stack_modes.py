@@ -19,22 +19,29 @@ TOO_DEEP = 1071
 
 
 def is_marker(frame):
-    return not frame["module"]
+    return "marker" in frame
+
+
+def frames_of(report, site):
+    """With its marker, if it has one, as a last frame."""
+    marker = [{"function": site["marker"], "line": None, "marker": True}] if "marker" in site else []
+    return [report["frames"][index] for index in site["stack"]] + marker
 
 
 class Case(harness.TestCase):
     def stacks(self, *arguments, **options):
         """The frames of each leak of 1001 to 1199 bytes, by size. A loop's sizes follow each other."""
         self.result = self.heapline("-o", "run.csv", *arguments, **options)
-        report = self.report("--all", "run.csv")
         found = {}
-        for process in report["processes"]:
+        for record in ("run.csv", *self.folder.glob("run.procs/*.csv")):
+            report = self.report(record)
+            process = report["processes"][0]
             for site in process["sites"]:
                 if site["allocs"] and site["leaked_blocks"] == site["allocs"]:
                     mean, spread = divmod(site["requested_bytes"], site["allocs"])
                     if 1000 < mean < 1200 and not spread:
                         for size in range(mean - site["allocs"] // 2, mean + site["allocs"] // 2 + 1):
-                            found[size] = [report["frames"][index] for index in site["stack"]]
+                            found[size] = frames_of(report, site)
         return found
 
     def own_lines(self, stacks, source):
@@ -53,7 +60,7 @@ class EnterExit(Case):
         expected = self.own_lines(self.stacks(reference), "calls.c")
         stacks = self.stacks(*ENTER_EXIT, program)
         found = self.own_lines(stacks, "calls.c")
-        self.assertLessEqual(CHAINS, set(expected))
+        self.assertEqual(CHAINS - set(expected), set())
         for size in sorted(CHAINS):
             with self.subTest(size=size):
                 if not has_tables and size in ON_OTHER_STACKS:
@@ -156,14 +163,13 @@ class Libunwind(Case):
 
 class Trimming(Case):
     def names(self, settings, *flags):
-        """The stacks of the block and of the mapping, with None for a marker."""
+        """The stack that the block and the mapping share."""
         self.heapline("-o", "run.csv", "-O", settings, harness.compile_program("stacks/wrapped.c", *flags))
         report = self.report()
         process = report["processes"][0]
         (block,) = [site for site in process["sites"] if site["requested_bytes"] == 1001]
         (mapping,) = process["mmap_sites"]
-        names = [[None if is_marker(report["frames"][index]) else report["frames"][index]["function"]
-                  for index in site["stack"]] for site in (block, mapping)]
+        names = [[frame["function"] for frame in frames_of(report, site)] for site in (block, mapping)]
         self.assertEqual(names[0], names[1])
         return names[0]
 
@@ -178,11 +184,11 @@ class Trimming(Case):
 
     def test_stack_depth(self):
         for mode in ("stack:mode=backtrace", "stack:mode=enter-exit", "stack:libunwind=true"):
-            self.assertEqual(self.names(f"{mode};stack:depth=2", INSTRUMENT), ["wrapper", "user", None])
-            self.assertEqual(self.names(f"{mode};stack:depth=1;stack:skip=5", INSTRUMENT), ["user", None])
+            self.assertEqual(self.names(f"{mode};stack:depth=2", INSTRUMENT), ["wrapper", "user", "cut"])
+            self.assertEqual(self.names(f"{mode};stack:depth=1;stack:skip=5", INSTRUMENT), ["user", "cut"])
 
     def test_mode_none(self):
-        self.assertEqual(self.names("stack:mode=none"), [None])
+        self.assertEqual(self.names("stack:mode=none"), ["unrecorded"])
         command = (harness.compile_program("stacks/periodic.c"), 5, 40, 1000)
         (site,) = [site for site in self.profile("-O", "stack:mode=none", *command)["sites"] if site["allocs"]]
         self.assertEqual([site[cost] for cost in ("allocs", "temporary", "leaked_blocks", "requested_bytes")],
