@@ -63,7 +63,10 @@ static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
 
 static bool is_intact(struct hl_open_call *call, const struct hl_bounds *bounds)
 {
-	uintptr_t end = call->is_guessed ? HL_MIN(call[-1].slot, bounds->high) : call->slot + WORD;
+	uintptr_t end = call->slot + WORD, caller_sp = call[-1].entered.sp;
+
+	if (call->is_guessed)
+		end = caller_sp ? HL_MAX(end, caller_sp) : bounds->high;
 	uintptr_t slot = scan(call->slot, end, call->entered.call_site);
 
 	if (slot)
@@ -71,32 +74,33 @@ static bool is_intact(struct hl_open_call *call, const struct hl_bounds *bounds)
 	return slot;
 }
 
-/* From the root inwards, since a dead frame's callees can lie intact. Deep recursion must not make each call
- * slow, so the outer ones are looked at only if none of the inner ones holds. */
-static void drop_overwritten(struct hl_calls *calls, const struct hl_bounds *bounds)
+/* How many of the first `count` entries are still open. It confirms inwards, since a dead frame's callees can
+ * lie intact. Deep recursion must not make each call slow, so outer ones are looked at only while none holds.
+ */
+static size_t count_open(struct hl_calls *calls, const struct hl_bounds *bounds, size_t count)
 {
-	for (size_t believed = calls->count; believed && calls->count == believed;) {
-		size_t end = believed;
+	for (size_t believed = count; believed && count == believed;) {
+		size_t end = count;
 
-		believed -= HL_MIN(believed, CONFIRMED_AT_ONCE);
-		size_t count = believed;
+		count = believed -= HL_MIN(believed, CONFIRMED_AT_ONCE);
 		while (count < end && is_intact(&calls->entries[count + 1], bounds))
 			count++;
-		calls->count = count;
 	}
+	return count;
 }
 
-/* Drops the entries below a slot that is in use. False if the slot is in the midst of an open call's frame:
- * that holds the stack of a coroutine or of signal handlers. */
-static bool drop_below(struct hl_calls *calls, uintptr_t slot)
+/* Drops the entries that were left, given a slot that is in use. False if that is in the midst of an open
+ * call's frame, which then holds the stack of a coroutine or of signal handlers. */
+static bool drop_left(struct hl_calls *calls, const struct hl_bounds *bounds, uintptr_t slot)
 {
-	const struct hl_open_call *call = innermost(calls);
+	size_t count = calls->count;
 
-	while (call->slot < slot)
-		call--;
-	if (call != calls->entries && call->entered.sp <= slot && slot < call->slot)
+	while (calls->entries[count].slot < slot)
+		count--;
+	count = count_open(calls, bounds, count);
+	if (count && calls->entries[count].entered.sp <= slot && slot < calls->entries[count].slot)
 		return false;
-	calls->count = (size_t)(call - calls->entries);
+	calls->count = count;
 	return true;
 }
 
@@ -207,7 +211,7 @@ static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct h
 	                  hl_word_at(caller.sp - WORD) != crossing.call_site;
 	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, crossing, fp) : caller.sp - WORD;
 
-	if (!slot || !drop_below(calls, slot))
+	if (!slot || !drop_left(calls, bounds, slot))
 		return false;
 	if (innermost(calls)->slot == slot) {
 		if (hl_calls_note_inlined(innermost(calls), crossing))
@@ -236,7 +240,6 @@ void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr
 
 	if (!calls || !reach(stack, crossing.sp, &bounds))
 		return;
-	drop_overwritten(calls, &bounds);
 	if (open_call(calls, &bounds, crossing, fp) && crossing.sp < stack->bounds.low)
 		make_levels(stack, calls, at, at);
 	calls->low = stack->bounds.low;
@@ -249,8 +252,7 @@ void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing)
 
 	if (!calls || !reach(stack, crossing.sp, &bounds))
 		return;
-	drop_overwritten(calls, &bounds);
-	if (drop_below(calls, crossing.sp - WORD))
+	if (drop_left(calls, &bounds, crossing.sp - WORD))
 		hl_calls_close(calls, crossing);
 }
 
@@ -264,8 +266,7 @@ struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_f
 		return hl_stack_capture(stack, hook);
 	if (!calls)
 		return make_levels(stack, &none, at, at);
-	drop_overwritten(calls, &bounds);
-	if (!drop_below(calls, at.sp - WORD))
+	if (!drop_left(calls, &bounds, at.sp - WORD))
 		return hl_stack_capture(stack, hook);
 	return make_levels(stack, calls, find_place(calls, &bounds, at), at);
 }

@@ -61,15 +61,15 @@ class EnterExit(Case):
         stacks = self.stacks(*ENTER_EXIT, program)
         found = self.own_lines(stacks, "calls.c")
         self.assertEqual(CHAINS - set(expected), set())
-        for size in sorted(CHAINS):
+        for size in sorted(CHAINS if has_tables else CHAINS - ON_OTHER_STACKS):
             with self.subTest(size=size):
-                if not has_tables and size in ON_OTHER_STACKS:
-                    self.assertTrue(is_marker(stacks[size][-1]))
-                elif not has_tables and size in AFTER_JUMP_AND_ALLOCA:
+                if not has_tables and size in AFTER_JUMP_AND_ALLOCA:
                     self.assertEqual(found[size][-1], expected[size][-1])
                 else:
                     self.assertEqual(found[size], expected[size])
         self.assertEqual(len(stacks[TOO_DEEP]), 257)
+        broken = [site for site in self.report()["processes"][0]["sites"] if site.get("marker") == "broken"]
+        self.assertEqual(harness.total(broken, "requested_bytes"), 0 if has_tables else sum(ON_OTHER_STACKS))
 
     def check_throws(self, compiler, level):
         program = harness.compile_program("stacks/throws.cpp", INSTRUMENT, level, compiler=compiler)

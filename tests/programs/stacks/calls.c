@@ -150,12 +150,18 @@ FRAME void in_coroutine(int size)
 	NO_TAIL();
 }
 
-FRAME void with_coroutine(char *stack, size_t stack_size, int size)
+FRAME void in_other_coroutine(int size)
+{
+	in_coroutine(size);
+	NO_TAIL();
+}
+
+FRAME void with_coroutine(void (*body)(int), char *stack, size_t stack_size, int size)
 {
 	getcontext(&inside);
 	inside.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = stack_size };
 	inside.uc_link = &outside;
-	makecontext(&inside, (void (*)(void))in_coroutine, 1, size);
+	makecontext(&inside, (void (*)(void))body, 1, size);
 	swapcontext(&outside, &inside);
 	leak((size_t)size + 2);
 	swapcontext(&outside, &inside);
@@ -198,8 +204,8 @@ int main(void)
 	sigaltstack(&(stack_t){ .ss_sp = guarded_stack(STACK), .ss_size = STACK }, NULL);
 	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK }, NULL);
 	with_signal(SIGUSR2, 1093);
-	with_coroutine(guarded_stack(STACK), STACK, 1100);
-	with_coroutine(own_stack, STACK, 1110);
+	with_coroutine(in_coroutine, guarded_stack(STACK), STACK, 1100);
+	with_coroutine(in_other_coroutine, own_stack, STACK, 1110);
 	with_child();
 	leak(1130);
 	return ok();
