@@ -15,9 +15,9 @@ MOMENTS, PIECES = 14, 15
 
 
 def with_moments(series, *, damaged=None, **header):
-    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments, 1 s apart.
+    """A site for each list of live bytes, at address N * 0x1000. All but the last are moments.
 
-    Each site has allocated one block of 8 bytes for each second so far.
+    They are a second apart. Each site has allocated one block of 8 bytes for each second so far.
     """
     seconds = len(series[0])
     profile = files.Profile(elapsed_ns=seconds * SECOND, **header)
@@ -162,8 +162,8 @@ class RealMoments(Case):
         expected = ({"load": 1000080}, {"solve": 1200080}, {"save": 700080})
         for when, held, mapped in zip(rests, expected, (0, 1 << 20, 0)):
             process = self.process("--at", when, "run.csv")
-            live = {name: total(sites_in(process, name), "leaked_bytes") for name in ("load", "solve",
-                                                                                      "save")}
+            live = {name: total(sites_in(process, name), "leaked_bytes")
+                    for name in ("load", "solve", "save")}
             self.assertEqual({name: size for name, size in live.items() if size}, held)
             self.assertEqual(total(process["mmap_sites"], "leaked_bytes"), mapped)
         process = self.process("--between", f"{rests[1]},{rests[2]}", "run.csv")
@@ -189,8 +189,8 @@ class RealMoments(Case):
         leak, ring = (sites_in(process, name) for name in ("leak_session", "remember_in_ring"))
         requests = total(leak, "allocs")
         if process["at"]["time_s"] < process["elapsed_s"]:
-            self.assertEqual([total(leak, cost) for cost in ("requested_bytes", "leaked_blocks",
-                                                             "leaked_bytes")],
+            self.assertEqual([total(leak, cost)
+                              for cost in ("requested_bytes", "leaked_blocks", "leaked_bytes")],
                              [100 * requests, requests, total(leak, "allocated_bytes")])
             self.assertIn(total(ring, "allocs") - requests, (0, 1))
             self.assertIn(total(process["mmap_sites"], "allocs") - requests // 20, (0, 1))
@@ -204,7 +204,7 @@ class RealMoments(Case):
             (self.folder / "run.hlprof").unlink(missing_ok=True)
             with subprocess.Popen(command, cwd=self.folder, env=harness.environment()) as child:
                 try:
-                    while not (self.folder / "run.hlprof").exists() or self.process("run.csv")["allocs"] < 1000:
+                    while not (self.folder / "run.hlprof").exists() or self.process()["allocs"] < 1000:
                         time.sleep(0.05)
                     for _ in range(5):
                         self.check_moment(chance.random() / 4)
