@@ -155,15 +155,14 @@ struct hl_option {
 	const char *variable;
 	const char *key;
 	enum hl_option_type type;
+	bool is_pending; /* checked, but not acted on by this version, which says so. The default stands in */
+	const char *pending_choice; /* likewise, for one choice */
 	const char *fallback;
 	const char *help;
 	const char *short_variable;             /* wins over `variable` */
 	const char *other_key, *other_variable; /* a second spelling; `variable` wins over it */
 	const char *choices;                    /* separated by | */
 	uint64_t min, max;                      /* of a count */
-	/* Checked, but not acted on by this version, which says so. The default stands in. */
-	bool is_pending;
-	const char *pending_choice;
 };
 
 extern const struct hl_option hl_options[HL_OPTION_COUNT];
