@@ -31,13 +31,14 @@ class Hidden(harness.TestCase):
         host = compile_program("settings/host_name.c", "-shared", "-fPIC", "-ldl")
         self.heapline("-o", self.folder / "%h.csv", "-O", f"info:hidden={hidden};{EVERYTHING}", self.steps,
                       "hold", 2000, "exec", "hold", 3, "fork", "hold", 4, "spawn", "hold", 5, "_exit",
-                      "--user=mallory", "private-word", env={"SLURM_JOB_ID": "8675309", "LD_PRELOAD": host})
+                      "--user=mallory", "private-word",
+                      env={"SLURM_JOB_ID": "8675309", "LD_PRELOAD": host, "HEAPPROFILE": self.folder / "p"})
         content = b"\0".join(self.written())
         return [secret for secret in self.secrets if secret.encode() in content]
 
     def test_info_hidden(self):
         self.assertEqual(self.found(True), [])
-        self.assertLessEqual({".csv", ".hlprof", ".json", ".ini", ".hlpack"},
+        self.assertLessEqual({".csv", ".hlprof", ".json", ".ini", ".hlpack", ".heap"},
                              {Path(name).suffix for name in self.files()})
         (pack,) = self.folder.glob("*.hlpack")
         self.assertEqual(sorted(site["requested_bytes"] >> 10 for process in self.report(pack)["processes"]
