@@ -4,6 +4,7 @@
 #include "report/analyse/growth.h"
 #include "report/analyse/merge.h"
 #include "report/analyse/moment.h"
+#include "report/analyse/routes.h"
 #include "report/util/progress.h"
 
 static void note_inherited(struct hl_stacks *stacks, struct hl_details *details)
@@ -170,11 +171,10 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 {
 	const struct hl_report_options *options = &report->options;
 	struct hl_subject *subject = hl_view_main_subject(report);
-	struct hl_process *const sides[] = { subject->new, subject->old };
+	struct hl_process *const sides[HL_SIDES] = { subject->new, subject->old };
 	int result = 0;
 
-	for (size_t i = 0; i < HL_COUNT_OF(sides) && (options->growth || hl_options_want_moments(options));
-	     i++) {
+	for (size_t i = 0; i < HL_SIDES && (options->growth || hl_options_want_moments(options)); i++) {
 		if (result < 0 || !sides[i])
 			continue;
 		hl_report_load(report, sides[i]);
@@ -243,9 +243,10 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 
 int hl_view_check_sites(struct hl_report *report, const char *kind, struct hl_error *error)
 {
+	const struct hl_details *details = hl_view_open(report, hl_view_main_subject(report))->details;
 	int result = hl_view_check_single(report, kind, error);
 
-	if (result == 0 && hl_view_open(report, hl_view_main_subject(report))->details->is_sampled)
+	if (result == 0 && details && details->is_sampled)
 		hl_notes_add(&report->remarks, "the figures in %s are estimated from samples", kind);
 	return result;
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define APART static __attribute__((noinline, noclone))
+#define APART static __attribute__((noinline))
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())
 
 static void *volatile kept;
