@@ -12,8 +12,8 @@ FALSE_ALARM = 1e-9
 
 
 def tolerance(calls, chance):
-    """How far an estimate of so many calls may be off, by Bernstein's inequality. A call adds 0, or 1 / chance
-    rounded up or down."""
+    """How far an estimate of so many calls may be off, by Bernstein's inequality. A call adds 0, or
+    1 / chance rounded up or down."""
     largest = 1 / chance + 1
     variance = calls * ((1 - chance) / chance + chance / 4)
     log = math.log(2 / FALSE_ALARM)

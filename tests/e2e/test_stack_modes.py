@@ -190,7 +190,8 @@ class Trimming(Case):
     def test_mode_none(self):
         self.assertEqual(self.names("stack:mode=none"), ["unrecorded"])
         command = (harness.compile_program("stacks/periodic.c"), 5, 40, 1000)
-        (site,) = [site for site in self.profile("-O", "stack:mode=none", *command)["sites"] if site["allocs"]]
+        process = self.profile("-O", "stack:mode=none", *command)
+        (site,) = [site for site in process["sites"] if site["allocs"]]
         self.assertEqual([site[cost] for cost in ("allocs", "temporary", "leaked_blocks", "requested_bytes")],
                          [5000, 3000, 1000, 200000])
 

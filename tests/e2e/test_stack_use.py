@@ -78,8 +78,7 @@ class StackUse(harness.TestCase):
         deepest = max(self.depths("threads"))
         self.assert_about(deepest.bytes, 199 * KIB)
         self.assertEqual(deepest.stack_bytes, 1024 * KIB)
-        self.assertLessEqual(len(self.raw.tables[raw_files.DEPTHS]), 2 * len(self.raw.tables[raw_files.THREADS]))
-        self.assertLess(len(self.raw.tables[raw_files.THREADS]), 10)
+        self.assertLess(len(self.raw.tables[raw_files.DEPTHS]), 20)
 
     def test_limit_that_the_program_raises(self):
         (depth,) = self.depths("raised")

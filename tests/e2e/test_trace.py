@@ -95,7 +95,8 @@ class Trace(harness.TestCase):
             (child,) = self.others()
             self.assertEqual((len(parent.events), parent.sizes()[-1]), (2002, 1003))
             self.assertEqual((len(child.events), child.sizes()[-1]), (4002, 1002))
-            self.assertEqual((child.events[0].call, child.events[0].address), (FREE, parent.events[0].address))
+            self.assertEqual((child.events[0].call, child.events[0].address),
+                             (FREE, parent.events[0].address))
 
     def test_image_after_exec_has_its_own(self):
         program = harness.compile_program("stacks/events.c")
