@@ -234,6 +234,8 @@ void hl_trace_file_move(const char *profile)
 	    !hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, trace.file))
 		return;
 	name_beside(other_path, profile);
+	if (strcmp(path, other_path) == 0)
+		return;
 	hl_trace_file_remove(other_path);
 	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
 		memcpy(path, other_path, sizeof path);
