@@ -288,8 +288,10 @@ static int64_t stack_use(const struct hl_thread *thread, struct hl_flow_mark *ma
 static void check_stack(const struct hl_thread *thread, uint64_t now_ns)
 {
 	struct hl_flow_mark *mark = hl_flow_mark_of(thread);
-	int64_t use = mark ? stack_use(thread, mark) : -1;
 
+	if (!mark)
+		return;
+	int64_t use = stack_use(thread, mark);
 	if (use >= 0 && use < hl_threshold_floor(&state.stack))
 		mark->deep_tid = 0;
 	if (use < state.stack.limit || mark->deep_tid == thread->tid ||

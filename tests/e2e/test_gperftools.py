@@ -89,7 +89,8 @@ class Gperftools(DumpCase):
                 self.preload("keep=20 drop=20", **{variable: value})
                 self.assertEqual([self.totals(name)[0] for name in self.files()], expected)
         result = self.preload("keep=2 raise=12 drop=2", HEAPPROFILESIGNAL=signal.SIGUSR2.value)
-        self.assertEqual([reason for _, reason in self.reasons(result)], ["signal", "Exiting, 0 bytes in use"])
+        self.assertEqual([reason for _, reason in self.reasons(result)],
+                         ["signal", "Exiting, 0 bytes in use"])
 
     def test_the_variables_need_heapprofile(self):
         self.assertEqual(self.run_steps("", "keep=20", env={"HEAP_PROFILE_INUSE_INTERVAL": 1000}), [])
