@@ -1,6 +1,7 @@
 #include "control/heap_file.h"
 
 #include "base/memory.h"
+#include "base/probe.h"
 #include "base/settings.h"
 #include "common/sys.h"
 #include "store/chunks.h"
@@ -88,16 +89,29 @@ static uint32_t copy_table(struct hl_array *copy, enum hl_chunk_type type)
 	return last;
 }
 
-/* The profile has the place where a module was first loaded. A module with frames is one that the unwinder
- * knows, so the search ends. Holds hl_frames_lock. */
+/* The unwinder's modules end with an empty one, or with their memory. */
+static bool is_module(const struct hl_module *module)
+{
+	bool enters_page = (uintptr_t)(module + 1) % HL_PROBE_STEP <= sizeof *module;
+
+	return (!enters_page || hl_probe_readable((uintptr_t)module, sizeof *module)) && module->path;
+}
+
+/* The profile has the place where a module was first loaded, or where it was listed before it had frames.
+ * Holds hl_frames_lock. */
 static uint64_t bias_now(const struct hl_module_entry *entry)
 {
-	for (uint32_t number = 1;; number++) {
-		const struct hl_module *module = hl_frames_module(number);
-		if (!module->path ||
-		    memcmp(&module->entry, entry, offsetof(struct hl_module_entry, path)) == 0)
-			return module->object.map ? module->object.map->l_addr : entry->bias | UNLOADED;
+	uint64_t bias = entry->bias | UNLOADED;
+
+	for (const struct hl_module *module = hl_frames_module(1); is_module(module); module++) {
+		const struct hl_object *object = &module->object;
+		if (memcmp(&module->entry, entry, offsetof(struct hl_module_entry, path)) == 0)
+			return object->map ? object->map->l_addr : entry->bias | UNLOADED;
+		if (object->map && object->start == entry->start &&
+		    module->entry.file_size == entry->file_size)
+			bias = entry->bias;
 	}
+	return bias;
 }
 
 /* Gives the frames their run-time addresses. */

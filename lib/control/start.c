@@ -79,6 +79,9 @@ static bool can_have_profile(void)
 {
 	if (hl_place.kind != HL_PLACE_NONE || !hl_gperftools_is_on())
 		return hl_place.kind >= HL_PLACE_NAMED;
+	if (HL_SETTING(TRACE_ENABLED) && hl_place.is_root)
+		hl_dump_say("heapline: a trace needs a name in HEAPLINE_OUTPUT, so there is none");
+	HL_SETTING(TRACE_ENABLED) = false;
 	HL_SETTING(OUTPUT_STORAGE) = HL_STORAGE_UNMAPPED;
 	return true;
 }

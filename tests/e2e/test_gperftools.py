@@ -100,6 +100,10 @@ class Gperftools(DumpCase):
         self.assertRegex(result.stderr, "HEAP_PROFILE_INUSE_INTERVAL must be .*; using 104857600\n")
         self.assertIn("heapline: cannot write missing/prof.0001.heap: no such file", result.stderr)
 
+    def test_there_is_no_trace_without_a_record(self):
+        self.assertIn("a trace needs a name", self.preload("keep=1", HEAPLINE_TRACE_ENABLED=1).stderr)
+        self.assertEqual(self.files(), ["prof.0001.heap"])
+
     def test_under_the_launcher_the_numbers_are_the_same(self):
         dumps = self.run_steps("dump:allocation-interval=9000", "keep=10 dump=x cd=/",
                                env={"HEAPPROFILE": "prof", "HEAP_PROFILE_ALLOCATION_INTERVAL": 1000})
