@@ -126,12 +126,12 @@ static bool writes_json(const struct hl_command *command)
 static int check_pairs(const struct hl_command *command, struct hl_error *error)
 {
 	enum { WATCH = 1, GROWTH = 2, AT = 4, BETWEEN = 8, THREADS = 16, TAGS = 32, SIZES = 64 };
-	enum { TABLES = THREADS | TAGS | SIZES };
+	enum { DUMPS = 128, GLOBALS = 256, TABLES = THREADS | TAGS | SIZES | DUMPS | GLOBALS };
 	const struct hl_report_options *options = &command->options;
 	const struct {
 		const char *name;
 		bool is_given;
-		unsigned clashes; /* with the first seven */
+		unsigned clashes; /* with the first nine */
 	} given[] = {
 		{ "--watch", command->wants_watch, 0 },
 		{ "--growth", options->growth, WATCH },
@@ -140,8 +140,11 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 		{ "--threads", options->text.threads, WATCH | GROWTH },
 		{ "--tags", options->text.tags, WATCH | GROWTH },
 		{ "--sizes", options->text.sizes, WATCH | GROWTH | AT | BETWEEN },
-		{ "-d", options->baselines.count, WATCH | GROWTH | BETWEEN },
-		{ "--merge", options->merge, GROWTH },
+		{ "--list-dumps", options->text.dumps, WATCH | GROWTH },
+		{ "--globals", options->text.globals, WATCH | GROWTH | AT | BETWEEN },
+		{ "-d", options->baselines.count, WATCH | GROWTH | BETWEEN | DUMPS | GLOBALS },
+		{ "--merge", options->merge, GROWTH | DUMPS | GLOBALS },
+		{ "--filter-bt-function", options->filter.functions.count, GLOBALS },
 		{ "a budget", options->budgets.count, WATCH | AT | BETWEEN },
 		{ "an output file", command->exports.count, WATCH },
 		{ "-s", options->text.stacks >= 0, WATCH | TABLES },
@@ -192,6 +195,9 @@ static void settle_threads(struct hl_command *command)
 	options->wants_threads = options->text.threads || options->text.tags || writes_json(command);
 	if (!options->wants_threads && (options->aggregation.rules.count || command->thread_rule_files.count))
 		options->wants_threads = options->text.threads = true;
+	for (size_t i = 0; i < command->exports.count; i++)
+		options->wants_trace |= command->exports.items[i].option->write == hl_write_trace;
+	options->wants_threads |= options->wants_trace;
 }
 
 static bool only_asks(const struct hl_command *command)

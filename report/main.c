@@ -123,7 +123,9 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 		result = hl_view_check_details(report,
 		                               report->options.text.threads ? "--threads"
 		                               : report->options.text.tags  ? "--tags"
-		                                                            : "--sizes",
+		                               : report->options.text.sizes ? "--sizes"
+		                               : report->options.text.dumps ? "--list-dumps"
+		                                                            : "--globals",
 		                               error);
 	if (result == 0)
 		result = check_exports(command, report, error);

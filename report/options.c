@@ -143,7 +143,9 @@ static int set_flame_cost(struct hl_command *command, const struct hl_flag *opti
 static int set_moment(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
-	return hl_when_parse(value, option->name, &command->options.at, error);
+	(void)option, (void)error;
+	command->options.at = hl_when_parse(value, strlen(value));
+	return 0;
 }
 
 static int set_stretch(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -155,16 +157,14 @@ static int set_stretch(struct hl_command *command, const struct hl_flag *option,
 	if (!comma)
 		return HL_FAIL(error, -EINVAL, "--%s takes two moments and a comma, such as 10s,end",
 		               option->name);
-	char *first = hl_format("%.*s", (int)(comma - value), value);
-	int result = hl_when_parse(first, option->name, &ends[0], error);
-	free(first);
-	if (result == 0)
-		result = hl_when_parse(comma + 1 + (comma[1] == ' '), option->name, &ends[1], error);
-	if (result == 0 && (ends[0].kind == HL_WHEN_END ||
-	                    (ends[1].kind == HL_WHEN_TIME && ends[0].time_ns > ends[1].time_ns)))
+	const char *second = comma + 1 + (comma[1] == ' ');
+	ends[0] = hl_when_parse(value, (size_t)(comma - value));
+	ends[1] = hl_when_parse(second, strlen(second));
+	if (ends[0].kind == HL_WHEN_END ||
+	    (ends[1].kind == HL_WHEN_TIME && ends[0].time_ns > ends[1].time_ns))
 		return HL_FAIL(error, -EINVAL, "--%s takes the earlier moment first, not \"%s\"",
 		               option->name, value);
-	return result;
+	return 0;
 }
 
 static int set_interval(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -221,14 +221,15 @@ const struct hl_flag hl_report_option_table[] = {
 	SWITCH("merge-backtraces", 'm', merge_stacks, "0 gives a row for each stack (default: 1)"),
 	SWITCH("shorten-templates", 't', shorten_templates, "0 gives whole C++ names (default: 1)"),
 
-	HEADING("Time (WHEN is peak, end, or a time such as 12s)"),
+	HEADING("Time (WHEN is peak, end, a time such as 12s, or a dump's number or label)"),
 	FLAG("growth", 0, options.growth, "The places that keep growing, with bytes per second"),
+	FLAG("list-dumps", 0, options.text.dumps, "The dumps, with their numbers, reasons and labels"),
 	{ "at", 0, HL_VALUE, "WHEN", "What was held at that moment", .apply = set_moment },
 	{ "between", 0, HL_VALUE, "WHEN,WHEN", "What changed between two moments", .apply = set_stretch },
 	FLAG("watch", 0, wants_watch, "Follow a running process, as top does"),
 	{ "interval", 0, HL_VALUE, "TIME", "Between the screens of --watch (default: 1s)", .apply = set_interval },
 
-	HEADING("Threads, tags and sizes"),
+	HEADING("Threads, tags, sizes and variables"),
 	FLAG("threads", 0, options.text.threads, "What each thread allocated and holds"),
 	FLAG("tags", 0, options.text.tags, "The same for each thread's tree of tags"),
 	{ "aggregate-threads", 0, HL_VALUE, "REGEX", "Merge the threads whose names start so (repeatable)",
@@ -236,6 +237,7 @@ const struct hl_flag hl_report_option_table[] = {
 	{ "rules", 0, HL_VALUE, "FILE", "The same, from mtag-postprocess's rules", add_thread_rules,
 	  AT(thread_rule_files) },
 	FLAG("sizes", 0, options.text.sizes, "Histograms of sizes and of reallocs"),
+	FLAG("globals", 0, options.text.globals, "The largest global and thread-local variables"),
 
 	HEADING("Filters (repeatable)"),
 	{ "filter-bt-function", 0, HL_VALUE, "TEXT", "Only stacks with this in a function's name", add_word,

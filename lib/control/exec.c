@@ -32,6 +32,7 @@ static void keep_copy(const struct hl_record *record)
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
 		hl_storage_save_copy(made.profile);
 		hl_unlock(&hl_storage_lock);
+		hl_trace_follow(made.profile);
 	}
 }
 
@@ -44,6 +45,8 @@ static void put_away(void)
 	hl_place_parked_profile(made.parked);
 	if (hl_sys_rename(hl_place.profile, made.parked) < 0)
 		made.parked[0] = '\0';
+	else
+		hl_trace_follow(made.parked);
 }
 
 static void settle(void)
@@ -99,6 +102,7 @@ void hl_exec_undo(void)
 	}
 	if (*made.parked)
 		hl_sys_rename(made.parked, hl_place.profile);
+	hl_trace_follow(hl_place.profile);
 	hl_profile_close(HL_STATE_STARTED);
 	if (!HL_SETTING(OUTPUT_SNAPSHOT))
 		hl_record_file_remove();

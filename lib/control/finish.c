@@ -75,6 +75,8 @@ void hl_finish(bool may_flush)
 {
 	int saved_errno = errno;
 
+	hl_outputs_finish_left_out();
+	errno = saved_errno;
 	if (!hl_is_recording_here() || !hl_lock(&hl_current.finish_lock))
 		return;
 	if (!hl_current.has_finished) {

@@ -135,8 +135,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes,
 		             "VmHWM and VmRSS are from an earlier sample. The true VmHWM may be far higher.");
 	if (process->at.is_lost)
-		hl_notes_add(notes,
-		             "Moments near that time were not kept or cannot be read, so others stand in.");
+		hl_notes_add(notes, "That moment was not kept or cannot be read, so another stands in.");
 	add_losses(&process->profile, notes);
 	add_choices(process, notes);
 	if (process->profile.inherited_bytes)
@@ -152,6 +151,8 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
 		hl_notes_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
 		                    "mappings may be off.");
+	if (hl_process_setting(process, HL_OPT_OUTPUT_LOOP_SUPPRESS))
+		hl_notes_add(notes, "Recursion is folded into one turn (output:loop-suppress).");
 	if (process->profile.frees_moved)
 		hl_notes_add(notes, "Threads were freeing each other's blocks while the profile was read, so "
 		                    "live figures may be low.");

@@ -270,6 +270,8 @@ static void subtract_the_rest(struct hl_details *details, const struct hl_detail
 		hl_rule_use_add(details, &use, i);
 	}
 	details->timeline.count = 0;
+	hl_dumps_free(&details->dumps);
+	hl_depths_free(&details->depths);
 	hl_history_free(&details->history);
 	memset(details->residency, 0, sizeof details->residency);
 }

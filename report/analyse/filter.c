@@ -27,7 +27,7 @@ static bool has_function(const struct hl_filter *filter, const char *function)
 }
 
 /* A folder counts only if one is asked for: its name is often that of the project, and so of every module. */
-static bool has_module(const struct hl_filter *filter, const char *module)
+bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 {
 	for (size_t i = 0; module && i < filter->modules.count; i++) {
 		const char *wanted = filter->modules.items[i];
@@ -40,7 +40,7 @@ static bool has_module(const struct hl_filter *filter, const char *module)
 static uint32_t test_frame(void *filter, const struct hl_frame *frame)
 {
 	uint32_t found = (has_function(filter, frame->function) ? HAS_FUNCTION : 0) |
-	                 (has_module(filter, frame->module) ? HAS_MODULE : 0);
+	                 (hl_filter_has_module(filter, frame->module) ? HAS_MODULE : 0);
 
 	if (frame->marker)
 		return PAST_STARTUP | (frame->marker == HL_MARKER_INHERITED ? 0 : NOT_WHOLE);

@@ -15,6 +15,8 @@ static inline bool hl_filter_is_set(const struct hl_filter *filter)
 	return filter->functions.count || filter->modules.count;
 }
 
+bool hl_filter_has_module(const struct hl_filter *filter, const char *module);
+
 /* To the mappings too. The frames that only start a program or a thread do not count. */
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
                      struct hl_details *details);

@@ -32,19 +32,19 @@ bool hl_duration_parse(const char *text, uint64_t *nanoseconds)
 	return false;
 }
 
-int hl_when_parse(const char *text, const char *option, struct hl_when *when, struct hl_error *error)
+struct hl_when hl_when_parse(const char *text, size_t length)
 {
-	*when = (struct hl_when){ .kind = HL_WHEN_TIME };
-	if (hl_same_word(text, "peak"))
-		when->kind = HL_WHEN_PEAK;
-	else if (hl_same_word(text, "end"))
-		when->kind = HL_WHEN_END;
-	else if (!hl_duration_parse(text, &when->time_ns))
-		return HL_FAIL(
-			error, -EINVAL,
-			"--%s takes peak, end, or a time with its unit such as 12s or 250ms, not \"%s\"",
-			option, text);
-	return 0;
+	struct hl_when when = { HL_WHEN_DUMP, (int)length, text, 0 };
+	char *word = hl_format("%.*s", (int)length, text);
+
+	if (hl_same_word(word, "peak"))
+		when.kind = HL_WHEN_PEAK;
+	else if (hl_same_word(word, "end"))
+		when.kind = HL_WHEN_END;
+	else if (hl_duration_parse(word, &when.time_ns))
+		when.kind = HL_WHEN_TIME;
+	free(word);
+	return when;
 }
 
 bool hl_moments_were_kept(const struct hl_process *process)
@@ -90,10 +90,45 @@ static struct hl_instant nearest(const struct hl_process *process, uint64_t time
 	return best;
 }
 
+static size_t number_of_dump(const struct hl_dumps *dumps, struct hl_when when)
+{
+	const char *end = when.dump;
+	uint64_t number;
+
+	if (hl_scan_number(&end, 10, &number) && end == when.dump + when.length && number &&
+	    number <= dumps->count)
+		return number;
+	for (number = dumps->count; number; number--) {
+		const char *label = dumps->items[number - 1].label;
+		if (label && strlen(label) == (size_t)when.length &&
+		    memcmp(label, when.dump, strlen(label)) == 0)
+			break;
+	}
+	return number;
+}
+
+/* The end stands in for one that the process lacks. */
+static struct hl_instant at_dump(const struct hl_process *process, struct hl_when when)
+{
+	const struct hl_details *details = process->details;
+	size_t number = number_of_dump(&details->dumps, when);
+	uint64_t time_ns = number ? details->dumps.items[number - 1].entry.time_ns : 0;
+	struct hl_instant lost = end_of(process);
+
+	for (size_t i = 0; number && i < details->history.moments.count; i++)
+		if (details->history.moments.items[i].time_ns == time_ns)
+			return (struct hl_instant){ .time_ns = time_ns,
+				                    .since_ns = time_ns,
+				                    .dump = (uint32_t)number };
+	lost.is_lost = true;
+	return lost;
+}
+
 struct hl_instant hl_moment_find(const struct hl_process *process, struct hl_when when)
 {
-	struct hl_instant instant =
-		when.kind == HL_WHEN_TIME ? nearest(process, when.time_ns) : end_of(process);
+	struct hl_instant instant = when.kind == HL_WHEN_TIME   ? nearest(process, when.time_ns)
+	                            : when.kind == HL_WHEN_DUMP ? at_dump(process, when)
+	                                                        : end_of(process);
 
 	if (when.kind == HL_WHEN_PEAK)
 		instant = (struct hl_instant){ .time_ns = process->record.peak_time_ns,
@@ -231,6 +266,7 @@ void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_sta
 	}
 	restate_record(view, view->profile.inherited_blocks);
 	hl_history_free(&details->history);
+	hl_depths_free(&details->depths);
 	hl_histograms_clear(&details->histograms);
 	memset(details->residency, 0, sizeof details->residency);
 }

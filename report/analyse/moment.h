@@ -8,12 +8,12 @@
 
 /* "12s", "250ms", "1.5m", "2h". */
 bool hl_duration_parse(const char *text, uint64_t *nanoseconds);
-/* `option` is for the message. */
-int hl_when_parse(const char *text, const char *option, struct hl_when *when, struct hl_error *error);
+/* Takes `length` bytes of `text`, which must outlive the result. What is nothing else names a dump. */
+struct hl_when hl_when_parse(const char *text, size_t length);
 
 /* These need details, and for a time their history. */
 bool hl_moments_were_kept(const struct hl_process *process);
-/* A time gives the nearest moment that was kept. */
+/* A time gives the nearest moment that was kept, and a label the last dump that has it. */
 struct hl_instant hl_moment_find(const struct hl_process *process, struct hl_when when);
 void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_stacks *stacks);
 

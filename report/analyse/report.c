@@ -231,6 +231,8 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 		                                               module->file_mtime_ns);
 		HL_PUSH(details->builds,
 		        { hl_intern(&stacks->strings, module->path), hl_intern(&stacks->strings, identity) });
+		HL_PUSH(details->build_files, { hl_intern(&stacks->strings, module->build_id),
+		                                module->file_size, module->file_mtime_ns });
 		free(identity);
 	}
 }
@@ -238,7 +240,8 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options),
-		                          .wants_threads = report->options.wants_threads };
+		                          .wants_threads = report->options.wants_threads,
+		                          .wants_named_nodes = report->options.wants_trace };
 	struct hl_process profiled = { 0 };
 	struct hl_error error;
 

@@ -21,9 +21,9 @@ enum hl_section {
 struct hl_text_options {
 	bool sections[HL_SECTION_COUNT];
 	bool shorten_templates, merge_stacks, print_suppressions;
-	bool threads, tags, sizes; /* any of these takes the place of the sections */
-	int rows;                  /* of each section; -1 for as many as keep the report short */
-	int stacks;                /* whole ones for each row; -1 for its callers in brief */
+	bool threads, tags, sizes, dumps, globals; /* any of these takes the place of the sections */
+	int rows;   /* of each section; -1 for as many as keep the report short */
+	int stacks; /* whole ones for each row; -1 for its callers in brief */
 };
 
 struct hl_report_options {
@@ -41,19 +41,21 @@ struct hl_report_options {
 	struct hl_text_options text;
 	enum hl_cost flame_cost;
 	bool wants_threads; /* some output needs details->threading */
+	bool wants_trace;
 	struct hl_aggregation aggregation;
 	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */
 };
 
 static inline bool hl_options_want_tables(const struct hl_report_options *options)
 {
-	return options->text.threads || options->text.tags || options->text.sizes;
+	return options->text.threads || options->text.tags || options->text.sizes || options->text.dumps ||
+	       options->text.globals;
 }
 
 static inline bool hl_options_want_history(const struct hl_report_options *options)
 {
-	return options->growth || options->at.kind == HL_WHEN_TIME ||
-	       options->between[0].kind == HL_WHEN_TIME || options->between[1].kind == HL_WHEN_TIME;
+	return options->growth || hl_when_needs_history(options->at) ||
+	       hl_when_needs_history(options->between[0]) || hl_when_needs_history(options->between[1]);
 }
 
 static inline bool hl_options_want_interval(const struct hl_report_options *options)

@@ -1,6 +1,7 @@
 #include "report/analyse/view.h"
 
 #include "report/analyse/diff.h"
+#include "report/analyse/globals.h"
 #include "report/analyse/growth.h"
 #include "report/analyse/merge.h"
 #include "report/analyse/moment.h"
@@ -27,6 +28,8 @@ static void apply_steps(struct hl_report *report, struct hl_process *view, struc
 		hl_moment_apply(view, when, &report->stacks);
 	note_inherited(&report->stacks, view->details);
 	hl_filter_apply(&report->options.filter, &report->stacks, view->details);
+	if (options->text.globals)
+		hl_globals_find(report, view);
 	if (options->growth)
 		hl_growth_find(&report->stacks, view, options->between, !options->text.merge_stacks);
 	if (!when.kind) /* what is live at some moment is no leak to begin with */
@@ -158,34 +161,36 @@ const struct hl_process *hl_view_open(struct hl_report *report, struct hl_subjec
 	return subject->view;
 }
 
-static int check_moments(const struct hl_process *view, bool was_kept, struct hl_error *error)
+static int check_moments(struct hl_report *report, struct hl_process *process, struct hl_error *error)
 {
-	if (!view->details)
+	const struct hl_report_options *options = &report->options;
+	const struct hl_when asked[] = { options->at, options->between[0], options->between[1] };
+	const char *path = hl_process_path(process);
+
+	hl_report_load(report, process);
+	if (!process->details)
 		return HL_FAIL(error, -ENODATA, "%s has no profile that can be read, and so no moments",
-		               hl_process_path(view));
-	if (!was_kept)
+		               path);
+	for (size_t i = 0; i < HL_COUNT_OF(asked); i++)
+		if (asked[i].kind == HL_WHEN_DUMP && !hl_moment_find(process, asked[i]).dump)
+			return HL_FAIL(error, -ENOENT,
+			               "%s has no dump \"%.*s\" that can be read: see --list-dumps, or give "
+			               "peak, end, or a time with its unit",
+			               path, asked[i].length, asked[i].dump);
+	if (hl_options_want_history(options) && !hl_moments_were_kept(process))
 		return HL_FAIL(error, -ENODATA, "%s has no moments: it was recorded with time:enabled=false",
-		               hl_process_path(view));
+		               path);
 	return 0;
 }
 
 int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 {
-	const struct hl_report_options *options = &report->options;
 	struct hl_subject *subject = hl_view_main_subject(report);
-	struct hl_process *const sides[HL_SIDES] = { subject->new, subject->old };
-	int result = 0;
 
-	for (size_t i = 0; i < HL_SIDES && (options->growth || hl_options_want_moments(options)); i++) {
-		if (result < 0 || !sides[i])
-			continue;
-		hl_report_load(report, sides[i]);
-		result = check_moments(sides[i],
-		                       sides[i]->details && (!hl_options_want_history(options) ||
-		                                             hl_moments_were_kept(sides[i])),
-		                       error);
-	}
-	return result;
+	if (!report->options.growth && !hl_options_want_moments(&report->options))
+		return 0;
+	int result = subject->new ? check_moments(report, subject->new, error) : 0;
+	return result == 0 && subject->old ? check_moments(report, subject->old, error) : result;
 }
 
 void hl_view_close(struct hl_report *report, struct hl_subject *subject)

@@ -16,6 +16,11 @@ void hl_details_free(struct hl_details *details)
 	hl_details_free(details->mappings);
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
 		hl_details_free(details->growth.sites[kind]);
+	free(details->build_files.items);
+	free(details->named_nodes.items);
+	hl_dumps_free(&details->dumps);
+	hl_depths_free(&details->depths);
+	hl_globals_free(&details->globals);
 	hl_threading_free(details->threading);
 	free(details->histograms.reallocs);
 	hl_history_free(&details->history);

@@ -3,6 +3,9 @@
 #define HL_MODEL_DETAILS_H
 
 #include "common/profile.h"
+#include "report/model/depths.h"
+#include "report/model/dumps.h"
+#include "report/model/globals.h"
 #include "report/model/growth.h"
 #include "report/model/histograms.h"
 #include "report/model/history.h"
@@ -19,6 +22,11 @@ struct hl_advice {
 /* Which build of a binary ran. */
 struct hl_build {
 	const char *module, *identity; /* interned likewise */
+};
+
+struct hl_build_file {
+	const char *build_id; /* interned likewise */
+	uint64_t size, mtime_ns;
 };
 
 enum hl_rule_source { HL_RULE_FILE, HL_RULE_EMBEDDED, HL_RULE_BUILT_IN };
@@ -52,7 +60,11 @@ struct hl_details {
 	struct hl_histograms histograms;
 	struct hl_notes notes; /* why names are missing */
 	HL_ARRAY(struct hl_build) builds;
+	HL_ARRAY(struct hl_build_file) build_files; /* for each build of one process, to find it again */
 	struct hl_recorded_settings settings;
+	struct hl_dumps dumps;
+	struct hl_depths depths;        /* with the threading */
+	HL_ARRAY(uint32_t) named_nodes; /* for a trace: the stack of each recorded node, by its id */
 
 	/* The rest is set by the steps of a view. */
 	uint32_t unknown;          /* HL_COST_BIT of each cost that says nothing */
@@ -62,7 +74,8 @@ struct hl_details {
 	struct hl_filter_result filter;
 	struct hl_details *suppressed; /* the part of the sites' leaked costs that is no leak; or NULL */
 	HL_ARRAY(struct hl_rule_use) rule_uses;
-	struct hl_growth growth; /* all zero unless it was asked for */
+	struct hl_globals globals; /* like the next */
+	struct hl_growth growth;   /* all zero unless it was asked for */
 };
 
 struct hl_details *hl_details_new(void);

@@ -5,17 +5,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum hl_when_kind { HL_WHEN_NONE, HL_WHEN_TIME, HL_WHEN_PEAK, HL_WHEN_END };
+enum hl_when_kind { HL_WHEN_NONE, HL_WHEN_TIME, HL_WHEN_PEAK, HL_WHEN_END, HL_WHEN_DUMP };
 
 struct hl_when {
 	enum hl_when_kind kind;
+	int length;       /* of the next */
+	const char *dump; /* its number or label, within an argument */
 	uint64_t time_ns;
 };
+
+static inline bool hl_when_needs_history(struct hl_when when)
+{
+	return when.kind == HL_WHEN_TIME || when.kind == HL_WHEN_DUMP;
+}
 
 struct hl_instant {
 	struct hl_when asked;
 	uint64_t time_ns;  /* the figures are exactly those of this time */
 	uint64_t since_ns; /* and changed little from this one on */
+	uint32_t dump;     /* its number, or 0 */
 	bool is_end;
 	bool is_lost; /* the moments that would be nearer were not kept or cannot be read */
 };

@@ -1,11 +1,15 @@
 report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
+	%D%/depths.h \
 	%D%/details.c %D%/details.h \
+	%D%/dumps.h \
 	%D%/fold.c %D%/fold.h \
+	%D%/globals.h \
 	%D%/growth.h \
 	%D%/histograms.c %D%/histograms.h \
 	%D%/history.h \
 	%D%/instant.h \
+	%D%/loops.c %D%/loops.h \
 	%D%/names.c %D%/names.h \
 	%D%/pack.h \
 	%D%/process.c %D%/process.h \

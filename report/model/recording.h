@@ -28,6 +28,7 @@ struct hl_recording {
 	const struct hl_pack *pack; /* where its names are, if it is from one */
 	bool wants_history;         /* set it before reading: a history can be as large as all the rest */
 	bool wants_threads;         /* likewise. Sites and changes then have a scope */
+	bool wants_named_nodes;     /* likewise */
 };
 
 void hl_recording_free(struct hl_recording *recording);

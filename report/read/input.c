@@ -2,6 +2,7 @@
 
 #include "common/names.h"
 #include "common/sys.h"
+#include "common/trace.h"
 #include "report/read/fate.h"
 #include "report/read/pack.h"
 #include "report/read/profile.h"
@@ -190,13 +191,19 @@ static const struct format *format_of(const struct input *input)
 	return NULL;
 }
 
+static bool is_trace(const struct input *input)
+{
+	return input->size >= HL_TRACE_MAGIC_SIZE &&
+	       memcmp(input->content, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE) == 0;
+}
+
 bool hl_input_is_known(const char *path)
 {
 	struct input input = { .path = path };
 	struct hl_error ignored;
 
 	return read_if_regular(&input, &ignored) &&
-	       (format_of(&input) || hl_pack_recognise(input.content, input.size));
+	       (format_of(&input) || is_trace(&input) || hl_pack_recognise(input.content, input.size));
 }
 
 bool hl_input_is_pack(const char *path)

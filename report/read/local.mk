@@ -2,6 +2,8 @@ report_libreport_la_SOURCES += \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/cells.c %D%/cells.h \
 	%D%/chunks.c %D%/chunks.h \
+	%D%/depths.c %D%/depths.h \
+	%D%/dumps.c %D%/dumps.h \
 	%D%/fate.c %D%/fate.h \
 	%D%/find.c %D%/find.h \
 	%D%/frames.c %D%/frames.h \
@@ -16,4 +18,5 @@ report_libreport_la_SOURCES += \
 	%D%/record.c %D%/record.h \
 	%D%/residency.c %D%/residency.h \
 	%D%/snapshot.c %D%/snapshot.h \
-	%D%/threads.c %D%/threads.h
+	%D%/threads.c %D%/threads.h \
+	%D%/trace.c %D%/trace.h

@@ -1,6 +1,9 @@
 #include "report/read/profile.h"
 
 #include "common/process.h"
+#include "report/model/loops.h"
+#include "report/read/depths.h"
+#include "report/read/dumps.h"
 #include "report/read/fate.h"
 #include "report/read/frames.h"
 #include "report/read/moments.h"
@@ -20,6 +23,7 @@ struct reader {
 	struct hl_moments moments;
 	struct hl_thread_tables threads;
 	struct hl_table nodes, frames, modules, strings, sizes, reallocs, timeline, residency;
+	struct hl_table dumps, depths, depth_frames;
 	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };
@@ -50,14 +54,19 @@ static int read_tables(struct reader *reader, const struct hl_recording *recordi
 		{ HL_CHUNK_REALLOCS, sizeof(uint64_t), &reader->reallocs },
 		{ HL_CHUNK_TIMELINE, sizeof(struct hl_point), &reader->timeline },
 		{ HL_CHUNK_RESIDENCY, sizeof(struct hl_residency), &reader->residency },
+		{ HL_CHUNK_DEPTHS, sizeof(struct hl_depth_entry), &reader->depths },
+		{ HL_CHUNK_DEPTH_FRAMES, sizeof(struct hl_depth_frame), &reader->depth_frames },
 		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
 		{ HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry), &reader->frames },
 		{ HL_CHUNK_MODULES, sizeof(struct hl_module_entry), &reader->modules },
 		{ HL_CHUNK_STRINGS, 1, &reader->strings },
 	};
-	int result =
-		recording && recording->wants_history ? hl_moments_read(&reader->file, &reader->moments) : 0;
+	int result = recording ? hl_chunks_read(&reader->file, HL_CHUNK_DUMPS, sizeof(struct hl_dump_entry),
+	                                        &reader->dumps)
+	                       : 0;
 
+	if (result == 0 && recording && recording->wants_history)
+		result = hl_moments_read(&reader->file, &reader->moments);
 	if (result == 0 && recording)
 		result = hl_cells_read_mappings(&reader->file, &reader->mappings);
 	if (result == 0)
@@ -300,6 +309,17 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 		             "The mappings grew while the profile was read, so their peak is approximate.");
 }
 
+static int finish_details(const struct reader *reader, struct hl_recording *recording,
+                          struct hl_details *details)
+{
+	if (hl_recorded_value(&details->settings, HL_OPT_OUTPUT_LOOP_SUPPRESS))
+		hl_loops_fold(recording);
+	if (details->threading)
+		hl_depths_take(&reader->depths, &reader->depth_frames, recording->frames.count,
+		               details->threading, &details->depths);
+	return hl_dumps_take(&reader->file, &reader->dumps, &reader->strings, &details->dumps);
+}
+
 static int read_all(struct reader *reader, struct hl_process *process, struct hl_recording *recording)
 {
 	int result = read_tables(reader, recording);
@@ -322,6 +342,8 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 	}
 	if (result == 0 && recording)
 		result = take_recording(reader, recording);
+	if (result == 0 && recording)
+		result = finish_details(reader, recording, process->details);
 	if (result == 0 && reader->bad_string)
 		result = hl_chunks_damaged(&reader->file, "a name is missing");
 	return result;
@@ -340,6 +362,9 @@ static void close_reader(struct reader *reader)
 	hl_table_free(&reader->strings);
 	hl_table_free(&reader->sizes);
 	hl_table_free(&reader->reallocs);
+	hl_table_free(&reader->dumps);
+	hl_table_free(&reader->depths);
+	hl_table_free(&reader->depth_frames);
 	hl_threads_free(&reader->threads);
 	free(reader->cells.scopes);
 	hl_table_free(&reader->timeline);

@@ -15,4 +15,5 @@ report_libreport_la_SOURCES += \
 	%D%/symbolizer.c %D%/symbolizer.h \
 	%D%/table.c %D%/table.h \
 	%D%/units.c %D%/units.h \
+	%D%/variables.c %D%/variables.h \
 	%D%/wrapper_names.c %D%/wrapper_names.h

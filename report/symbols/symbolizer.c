@@ -322,6 +322,23 @@ static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl
 	}
 }
 
+/* A frame's size is that of the function that the others are inlined into. heapline's own frames have no
+ * name. */
+static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming, struct hl_depth *depth)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < depth->entry.frame_count; i++) {
+		struct chain chain = naming->chains[depth->frames[i].frame - 1];
+		if (chain.length)
+			depth->frames[kept++] = (struct hl_depth_frame){
+				symbolizer->chain_frames.items[chain.start + chain.length - 1],
+				depth->frames[i].bytes
+			};
+	}
+	depth->entry.frame_count = kept;
+}
+
 static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
                        const struct naming *naming)
 {
@@ -346,6 +363,10 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		struct hl_site *site = &details->history.changes.items[i].site;
 		site->node = site_node(stacks, named, site->node);
 	}
+	for (size_t i = 0; i < details->depths.count; i++)
+		name_depth(symbolizer, naming, &details->depths.items[i]);
+	for (uint32_t id = 0; recording->wants_named_nodes && id <= recording->nodes.count; id++)
+		HL_PUSH(details->named_nodes, site_node(stacks, named, id));
 	free(named);
 }
 

@@ -1,28 +1,18 @@
 #include "report/write/exporters.h"
 
 #include "report/analyse/view.h"
-#include "report/util/escape.h"
 #include "report/util/figures.h"
+#include "report/write/csv_field.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 static void write_field(FILE *out, const char *value, const char *after)
 {
-	char *text = hl_escape_unprintable(value ? value : "", SIZE_MAX);
-	bool quoted = strpbrk(text, ",\";");
+	char *field = hl_csv_field(value);
 
-	if (quoted)
-		fputc('"', out);
-	if (*text && strchr("=+-@", *text)) /* a spreadsheet would run it as a formula */
-		fputc('\'', out);
-	for (const char *at = text; *at; at++) {
-		if (*at == '"')
-			fputc('"', out);
-		fputc(*at, out);
-	}
-	fprintf(out, "%s%s", quoted ? "\"" : "", after);
-	free(text);
+	fprintf(out, "%s%s", field, after);
+	free(field);
 }
 
 /* With an old run it is a difference, which may well be -1, so what is unknown is empty. */

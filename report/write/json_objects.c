@@ -47,7 +47,7 @@ void hl_json_dump(FILE *out, json_t *value, size_t flags)
 	json_decref(value);
 }
 
-static void append(json_t *array, json_t *value)
+void hl_json_append(json_t *array, json_t *value)
 {
 	if (json_array_append_new(array, value) != 0)
 		hl_out_of_memory();
@@ -56,7 +56,7 @@ static void append(json_t *array, json_t *value)
 static json_t *with_notes(json_t *array, const struct hl_notes *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
-		append(array, hl_json_text(notes->items[i]));
+		hl_json_append(array, hl_json_text(notes->items[i]));
 	return array;
 }
 
@@ -148,7 +148,7 @@ static json_t *advice_array(const struct hl_details *details)
 		json_t *object = json_object();
 		hl_json_set(object, "module", hl_json_text(details->advice.items[i].module));
 		hl_json_set(object, "text", hl_json_text(details->advice.items[i].text));
-		append(array, object);
+		hl_json_append(array, object);
 	}
 	return array;
 }
@@ -164,7 +164,7 @@ static json_t *suppressions_array(const struct hl_details *details)
 		hl_json_set(object, "source", hl_json_text(hl_rule_source_name(use->source)));
 		hl_json_set(object, "bytes", json_integer(use->bytes));
 		hl_json_set(object, "blocks", json_integer(use->blocks));
-		append(array, object);
+		hl_json_append(array, object);
 	}
 	return array;
 }
@@ -182,13 +182,16 @@ static json_t *filter_object(const struct hl_filter *filter, const struct hl_det
 
 static json_t *instant_object(const struct hl_process *view)
 {
-	static const char *const kinds[] = {
-		[HL_WHEN_TIME] = "time", [HL_WHEN_PEAK] = "peak", [HL_WHEN_END] = "end"
-	};
+	static const char *const kinds[] = { [HL_WHEN_TIME] = "time",
+		                             [HL_WHEN_PEAK] = "peak",
+		                             [HL_WHEN_END] = "end",
+		                             [HL_WHEN_DUMP] = "dump" };
 	json_t *object = json_object();
 
 	hl_json_set(object, "asked", hl_json_text(kinds[view->at.asked.kind]));
 	hl_json_set(object, "time_s", view->merged ? json_null() : seconds(view->at.time_ns));
+	if (view->at.dump)
+		hl_json_set(object, "dump", number(view->at.dump));
 	hl_json_set(object, "since_s", view->merged ? json_null() : seconds(view->at.since_ns));
 	return object;
 }
@@ -245,6 +248,7 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	hl_json_set(object, "mmap_recorded", json_boolean(details->mappings));
 	hl_json_set(object, "rss_highest", residency_object(&details->residency[HL_RESIDENCY_HIGHEST]));
 	hl_json_set(object, "rss_latest", residency_object(&details->residency[HL_RESIDENCY_LATEST]));
+	hl_json_add_lists(object, &report->stacks, details);
 	hl_json_set(object, "advice", advice_array(details));
 	return object;
 }
@@ -291,7 +295,7 @@ json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
 		hl_json_set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
 		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
 		hl_json_set(object, "doubts", with_notes(json_array(), &verdict->doubts));
-		append(array, object);
+		hl_json_append(array, object);
 	}
 	return array;
 }

@@ -1,10 +1,12 @@
 report_libreport_la_SOURCES += \
 	%D%/csv.c \
+	%D%/csv_field.c %D%/csv_field.h \
 	%D%/exporters.h \
 	%D%/flamegraph.c \
 	%D%/histogram.c \
 	%D%/json.c \
 	%D%/json_indent.c %D%/json_indent.h \
+	%D%/json_lists.c \
 	%D%/json_objects.c %D%/json_objects.h \
 	%D%/json_threads.c \
 	%D%/labels.c %D%/labels.h \
@@ -12,6 +14,9 @@ report_libreport_la_SOURCES += \
 	%D%/page.c %D%/page.h \
 	%D%/text.c %D%/text.h \
 	%D%/text_budgets.c \
+	%D%/text_depths.c \
+	%D%/text_dumps.c \
+	%D%/text_globals.c \
 	%D%/text_growth.c \
 	%D%/text_job.c \
 	%D%/text_moment.c \
@@ -24,4 +29,5 @@ report_libreport_la_SOURCES += \
 	%D%/text_threads.c \
 	%D%/text_timeline.c \
 	%D%/text_top.c %D%/text_top.h \
-	%D%/text_totals.c
+	%D%/text_totals.c \
+	%D%/trace.c

@@ -42,6 +42,9 @@ void hl_text_write_residency(struct hl_page *page, const struct hl_process *view
 bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details);
 /* Lists the processes that grow. Returns the fastest, or else the main one. */
 struct hl_subject *hl_text_write_growers(struct hl_page *page);
+void hl_text_write_depths(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_dumps(struct hl_page *page, const struct hl_dumps *dumps);
+void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals);
 void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
 

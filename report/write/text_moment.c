@@ -7,6 +7,10 @@ char *hl_text_name_moment(const struct hl_process *view)
 
 	if (at->asked.kind == HL_WHEN_PEAK)
 		return hl_copy("the peak");
+	if (at->dump)
+		return hl_format("dump %u", at->dump);
+	if (at->asked.kind == HL_WHEN_DUMP && view->merged)
+		return hl_format("dump %.*s", at->asked.length, at->asked.dump);
 	if (at->asked.kind == HL_WHEN_END || (at->is_end && !view->merged))
 		return hl_copy("the end");
 	return hl_format("%s%s s", view->merged ? "about " : "",
@@ -21,7 +25,7 @@ static void write_moment(struct hl_page *page, const char *label, const struct h
 
 	if (view->merged)
 		hl_append(&text, " of each process");
-	else if (at->is_end || at->asked.kind == HL_WHEN_PEAK)
+	else if (at->is_end || at->dump || at->asked.kind == HL_WHEN_PEAK)
 		hl_append(&text, ", at %s s", hl_seconds(at->time_ns).text);
 	if (!view->merged && at->asked.kind == HL_WHEN_TIME && asked_ns != at->time_ns) {
 		if (at->is_end && asked_ns > at->time_ns)

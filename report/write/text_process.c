@@ -132,12 +132,18 @@ static void write_tables(struct hl_page *page, const struct hl_process *view)
 {
 	const struct hl_text_options *options = &page->report->options.text;
 
-	if (options->threads)
+	if (options->dumps)
+		hl_text_write_dumps(page, &view->details->dumps);
+	if (options->threads) {
 		hl_text_write_threads(page, view);
+		hl_text_write_depths(page, view);
+	}
 	if (options->tags)
 		hl_text_write_tags(page, view);
 	if (options->sizes)
 		hl_text_write_sizes(page, view);
+	if (options->globals)
+		hl_text_write_globals(page, &view->details->globals);
 	write_advice(page, view->details);
 }
 

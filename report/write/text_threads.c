@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { FEWEST_LINES = 12, CLOSING_LINES = 4, LEAST_NAME_WIDTH = 18, DEEPEST_INDENT = 12 };
+enum { FEWEST_LINES = 12, CLOSING_LINES = 4, DEPTHS_LINES = 18, LEAST_NAME_WIDTH = 18, DEEPEST_INDENT = 12 };
 enum column { LIVE, PEAK, ALLOCATED, CALLS, COUNT, COLUMNS }; /* the last is of threads, or of visits */
 
 static const enum hl_cost column_costs[] = { HL_COST_LEAKED_BYTES, HL_COST_PEAK_BYTES,
@@ -178,8 +178,10 @@ static struct hl_outline_query query_for(const struct table *table)
 	const struct hl_details *details = table->view->details;
 	size_t left = HL_TEXT_LINES - MIN(page->lines + 3 + CLOSING_LINES, (size_t)HL_TEXT_LINES);
 
-	if (!table->has_tags) /* each has a second line, and the tags may follow */
-		left /= options->tags ? 4 : 2;
+	/* Each thread has a second line. Their stack use follows, and the tags may. */
+	if (!table->has_tags)
+		left = (left - MIN(left, details->depths.count ? DEPTHS_LINES : 0U)) /
+		       (options->tags ? 4 : 2);
 	return (struct hl_outline_query){
 		.has_tags = table->has_tags,
 		.hides_idle = details->difference || details->filter.applied || table->view->at.asked.kind,

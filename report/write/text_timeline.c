@@ -8,8 +8,9 @@ enum { HEIGHT = 4, MOST_COLUMNS = 60, AXIS_WIDTH = 12 };
 
 struct chart {
 	uint64_t highest[MOST_COLUMNS];
-	uint64_t end_ns, top;
+	uint64_t end, top;
 	size_t columns;
+	bool counts_calls; /* in place of nanoseconds */
 };
 
 struct glyphs {
@@ -23,7 +24,8 @@ static const struct glyphs ascii = { "|", "+", "-", 3, { " ", ".", ":", "#" } };
 
 static size_t column_at(const struct chart *chart, uint64_t time_ns)
 {
-	size_t column = (size_t)((double)time_ns / (double)chart->end_ns * (double)chart->columns);
+	size_t column =
+		(size_t)((double)MIN(time_ns, chart->end) / (double)chart->end * (double)chart->columns);
 
 	return MIN(column, chart->columns - 1);
 }
@@ -52,9 +54,21 @@ static void fill(struct chart *chart, const struct hl_process *view)
 			raise_to(chart, point->time_ns, point->time_ns, point->heap_max_bytes);
 		before = *point;
 	}
-	raise_to(chart, before.time_ns, chart->end_ns, before.heap_bytes);
-	raise_to(chart, chart->end_ns, chart->end_ns, record->live_bytes);
+	raise_to(chart, before.time_ns, chart->end, before.heap_bytes);
+	raise_to(chart, chart->end, chart->end, record->live_bytes);
 	raise_to(chart, record->peak_time_ns, record->peak_time_ns, record->peak_bytes);
+}
+
+/* The heap moves all the way from one point to the next. */
+static void fill_by_calls(struct chart *chart, const struct hl_details *details)
+{
+	uint64_t before = 0;
+
+	for (size_t i = 0; i < details->timeline.count; i++) {
+		const struct hl_point *point = &details->timeline.items[i];
+		raise_to(chart, before, point->allocs + point->frees, point->heap_max_bytes);
+		before = point->allocs + point->frees;
+	}
 }
 
 static void write_bars(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs,
@@ -81,7 +95,8 @@ static void write_bars(struct hl_page *page, const struct chart *chart, const st
 
 static void write_time_axis(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs)
 {
-	char *end = hl_format(" %s s", hl_seconds(chart->end_ns).text);
+	char *end = chart->counts_calls ? hl_format(" %s calls", hl_count((int64_t)chart->end).text)
+	                                : hl_format(" %s s", hl_seconds(chart->end).text);
 
 	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, "0", glyphs->corner);
 	for (size_t column = strlen(end); column < chart->columns; column++)
@@ -100,13 +115,22 @@ void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
 		return;
 	struct chart chart = {
 		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),
-		.end_ns = MAX(view->record.elapsed_ns,
-		              details->timeline.items[details->timeline.count - 1].time_ns) |
-		          1,
+		.end = MAX(view->record.elapsed_ns,
+		           details->timeline.items[details->timeline.count - 1].time_ns) |
+		       1,
 	};
-	fill(&chart, view);
+	chart.counts_calls = hl_process_setting(view, HL_OPT_TIME_LINEAR_INDEX);
+	if (chart.counts_calls) {
+		chart.end =
+			MAX((uint64_t)hl_sum((int64_t)view->record.allocs, (int64_t)view->record.frees), 1U);
+		fill_by_calls(&chart, details);
+	} else {
+		fill(&chart, view);
+	}
+	if (!chart.top)
+		return;
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Heap over time%s",
+	hl_page_wrap(page, HL_STRONG, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
 	             details->filter.applied ? " (all of it, not filtered)" : "");
 	for (unsigned line = 0; line < HEIGHT; line++)
 		write_bars(page, &chart, glyphs, line);

@@ -4,6 +4,7 @@ E2E_TESTS += \
 	%D%/test_report_diff.py \
 	%D%/test_report_jobs.py \
 	%D%/test_report_leaks.py \
+	%D%/test_report_lists.py \
 	%D%/test_report_mpi.py \
 	%D%/test_report_options.py \
 	%D%/test_report_rss.py \

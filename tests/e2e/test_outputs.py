@@ -99,8 +99,9 @@ class Outputs(harness.TestCase):
             self.assertEqual([name for name in self.files() if name.endswith(".json")], ["run.json"])
 
     def test_a_wrapper_that_is_left_out_writes_for_the_run(self):
-        self.run_with("output:json=true;filter:exe=steps", "bash", "-c", '"$0"; "$0"; true', self.steps)
-        self.assertEqual([process["command"] for process in self.processes()], [str(self.steps)] * 2)
+        for shell in ("bash", "sh"):  # the second ends with _exit
+            self.run_with("output:json=true;filter:exe=steps", shell, "-c", '"$0"; "$0"; true', self.steps)
+            self.assertEqual([process["command"] for process in self.processes()], [str(self.steps)] * 2)
 
     def test_a_new_run_removes_them(self):
         self.run_with(ALL)

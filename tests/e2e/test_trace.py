@@ -102,6 +102,18 @@ class Trace(harness.TestCase):
         program = harness.compile_program("stacks/events.c")
         self.assertEqual(self.trace("exec", 1001, program, "leak", 1002).sizes(), [1002])
 
+    def test_image_that_is_kept_keeps_its_trace(self):
+        program = harness.compile_program("stacks/events.c")
+        self.assertEqual(self.trace("exec", 2 << 20, program, "leak", 1002).sizes(), [1002])
+        self.assertEqual([trace.sizes() for trace in self.others()], [[2 << 20]])
+
+    def test_image_that_is_dropped_leaves_no_trace(self):
+        program = harness.compile_program("stacks/events.c")
+        self.heapline("-o", "run.csv", "-O", "trace:enabled=true", "sh", "-c", '"$@"; true', "sh",
+                      program, "exec", 1001, program, "leak", 1002)
+        self.assertEqual([trace.sizes() for trace in self.others()], [[1002]])
+        self.assertEqual(len(list(self.folder.glob("run.procs/*"))), 3)
+
     def test_exec_that_fails(self):
         for storage in STORAGES:
             for size in (1001, 2 << 20):

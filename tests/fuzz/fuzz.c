@@ -117,6 +117,7 @@ void fuzz_report(const uint8_t *data, size_t size)
 		{ path, "--merge", "-s2", "--filter-module=app", "--max-leaked=1" },
 		{ path, "-d", path, "-m0", "--max-peak=+1%" },
 		{ path, "--growth" },
+		{ path, "--list-dumps", "--between=1,end" },
 		{ path, "--growth", "-m0", "--between=1ms,peak" },
 		{ path, "--at=5ms", "-d", path },
 		{ path, "--between=3ms,10ms", "--merge" },

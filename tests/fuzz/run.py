@@ -61,7 +61,9 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
     tags = folder / "tags"
     output_of("clang", "-w", "-O2", "-pthread", f"-I{TESTS.parent}/lib", "-o", tags,
               TESTS / "programs/api/tags.c")
-    runs: List[List[object]] = [[small], [large], [server, "25"], ["--summary-only", small],
+    runs: List[List[object]] = [[small], [large], [server, "25"],
+                                ["-O", "trace:enabled=true;dump:on-alloc-count=2", small],
+                                ["--summary-only", small],
                                 [tags, "phases"], ["-O", "stack:sampling=true", tags, "unbalanced"],
                                 ["-O", "output:child-threshold=0", "sh", "-c", '"$0"; exec "$0" x', small]]
     packs = [path.read_bytes() for path in TESTS.glob("data/*.hlpack")]
@@ -80,6 +82,7 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
         "cached_names": cached + [fields[0] for fields in contents],
         "function_name": output_of("nm", "-C", "-j", large).splitlines(),
         "suppressions": [RULES],
+        "trace": [path.read_bytes()[:4096] for path in folder.glob("*.hltrace")],
         "thread_rules": THREAD_RULES,
     }
 

@@ -1,0 +1,49 @@
+#include "report/analyse/globals.h"
+
+#include "report/symbols/variables.h"
+#include "report/util/path.h"
+#include "report/util/progress.h"
+
+#include <sys/param.h>
+
+enum { USUALLY_KEPT = 100 };
+
+static bool is_wanted(const struct hl_filter *filter, const char *path)
+{
+	const char *name = hl_path_name(path);
+
+	return *name && *name != '[' && !hl_starts_with(name, "linux-vdso") &&
+	       !hl_starts_with(name, "libheapline.so") && hl_filter_has_module(filter, path);
+}
+
+void hl_globals_find(struct hl_report *report, struct hl_process *view)
+{
+	const struct hl_report_options *options = &report->options;
+	struct hl_details *details = view->details;
+	struct hl_globals *globals = &details->globals;
+	struct hl_variable_query query = { &options->search, &report->stacks.strings,
+		                           hl_process_setting(view, HL_OPT_TOOLS_NM_MAX_SIZE),
+		                           (size_t)MAX(options->text.rows, (int)USUALLY_KEPT) };
+	char *stripped = hl_copy("");
+
+	globals->is_listed = true;
+	if (!hl_process_setting(view, HL_OPT_TOOLS_NM))
+		hl_notes_add(&globals->notes, "The run had tools:nm=false.");
+	else if (view->pack && !options->search.sysroot && !options->search.debug_dirs.count)
+		hl_notes_add(
+			&globals->notes,
+			"A pack holds no variables. With --sysroot /, this machine's binaries are used.");
+	for (size_t i = 0, count = globals->notes.count ? 0 : details->builds.count; i < count; i++) {
+		const struct hl_build_file *file = &details->build_files.items[i];
+		struct hl_module module = { details->builds.items[i].module, file->build_id, file->size,
+			                    file->mtime_ns };
+		if (is_wanted(&options->filter, module.path) && !hl_variables_add(&module, &query, globals))
+			hl_append(&stripped, "%s%s", *stripped ? ", " : "", hl_path_name(module.path));
+		hl_variables_trim(globals, query.most);
+		hl_progress("Listing variables", i, count);
+	}
+	if (*stripped)
+		hl_notes_add(&globals->notes, "Only exported variables are known of what is stripped: %s.",
+		             stripped);
+	free(stripped);
+}
