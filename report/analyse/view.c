@@ -164,11 +164,10 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 {
 	const struct hl_report_options *options = &report->options;
 	struct hl_subject *subject = hl_view_main_subject(report);
-	struct hl_process *const sides[] = { subject->new, subject->old };
+	struct hl_process *const sides[2] = { subject->new, subject->old };
 	int result = 0;
 
-	for (size_t i = 0; i < HL_COUNT_OF(sides) && (options->growth || hl_options_want_moments(options));
-	     i++) {
+	for (size_t i = 0; i < 2 && (options->growth || hl_options_want_moments(options)); i++) {
 		if (result < 0 || !sides[i])
 			continue;
 		hl_report_load(report, sides[i]);

@@ -207,7 +207,8 @@ class RealMoments(Case):
             (self.folder / "run.hlprof").unlink(missing_ok=True)
             with subprocess.Popen(command, cwd=self.folder, env=harness.environment()) as child:
                 try:
-                    while not (self.folder / "run.hlprof").exists() or self.process("run.csv")["allocs"] < 1000:
+                    profile = self.folder / "run.hlprof"
+                    while not profile.exists() or self.process("run.csv")["allocs"] < 1000:
                         time.sleep(0.05)
                     for _ in range(5):
                         self.check_moment(chance.random() / 4)
