@@ -114,3 +114,19 @@ bool hl_ranks_include(const char *string, int rank)
 			return true;
 	return false;
 }
+
+bool hl_ranks_next(const char *string, int64_t from, int64_t *first, int64_t *last)
+{
+	uint64_t low, high;
+	bool found = false;
+
+	while (scan_range(&string, &low, &high) && low <= high && high <= INT32_MAX) {
+		int64_t start = (int64_t)low > from ? (int64_t)low : from;
+		if (start <= (int64_t)high && (!found || start < *first)) {
+			*first = start;
+			*last = (int64_t)high;
+			found = true;
+		}
+	}
+	return found;
+}

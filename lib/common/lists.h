@@ -14,5 +14,7 @@ const char *hl_signal_name(int number);
 /* "1,2-4,6", with at least one rank. */
 bool hl_is_rank_list(const char *string);
 bool hl_ranks_include(const char *string, int rank);
+/* Of the ranges that reach `from`, the part from there on of the one that starts first. */
+bool hl_ranks_next(const char *string, int64_t from, int64_t *first, int64_t *last);
 
 #endif

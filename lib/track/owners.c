@@ -19,8 +19,13 @@ static struct owners {
 	struct hl_arena arena;
 } owners;
 
+/* What exec named the process, which is a script's name if it ran one. */
+static char first_name[NAME_SIZE];
+
 void hl_owners_reset(void)
 {
+	if (HL_SETTING(INFO_HIDDEN) && !*first_name)
+		HL_SYS(SYS_prctl, PR_GET_NAME, first_name);
 	owners = (struct owners){ .entries = HL_TABLE(HL_CHUNK_THREADS, struct hl_thread_entry),
 		                  .idle_by_name = HL_MAP_INIT(false),
 		                  .stored_names = HL_MAP_INIT(false) };
@@ -45,7 +50,7 @@ static uint32_t store_name(const char *name, uint64_t name_hash)
 {
 	uint32_t id = (uint32_t)hl_map_get(&owners.stored_names, name_hash);
 
-	if (!id && (id = hl_strings_add(name)))
+	if (!id && (id = hl_strings_add(*first_name && strcmp(name, first_name) == 0 ? "program" : name)))
 		hl_map_put(&owners.stored_names, name_hash, id);
 	return id;
 }

@@ -153,6 +153,11 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		                    "mappings may be off.");
 	if (hl_process_setting(process, HL_OPT_OUTPUT_LOOP_SUPPRESS))
 		hl_notes_add(notes, "Recursion is folded into one turn (output:loop-suppress).");
+	if (process->profile.rank_filter)
+		hl_notes_add(notes, "Only these ranks were recorded: %s (filter:ranks).",
+		             process->profile.rank_filter);
+	if (hl_process_setting(process, HL_OPT_INFO_HIDDEN))
+		hl_notes_add(notes, "The host, the command line and folders are left out (info:hidden).");
 	if (process->profile.frees_moved)
 		hl_notes_add(notes, "Threads were freeing each other's blocks while the profile was read, so "
 		                    "live figures may be low.");

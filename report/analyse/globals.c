@@ -1,5 +1,6 @@
 #include "report/analyse/globals.h"
 
+#include "report/symbols/conceal.h"
 #include "report/symbols/variables.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
@@ -14,6 +15,21 @@ static bool is_wanted(const struct hl_filter *filter, const char *path)
 
 	return *name && *name != '[' && !hl_starts_with(name, "linux-vdso") &&
 	       !hl_starts_with(name, "libheapline.so") && hl_filter_has_module(filter, path);
+}
+
+static void conceal(struct hl_report *report, struct hl_globals *globals)
+{
+	struct hl_strings *strings = &report->stacks.strings;
+
+	for (size_t i = 0; i < globals->largest.count; i++)
+		globals->largest.items[i].place.file =
+			hl_conceal_source(strings, globals->largest.items[i].place.file);
+	for (size_t i = 0; i < globals->notes.count; i++) {
+		char *note =
+			hl_copy(hl_conceal_note(strings, &report->options.search, globals->notes.items[i]));
+		free(globals->notes.items[i]);
+		globals->notes.items[i] = note;
+	}
 }
 
 void hl_globals_find(struct hl_report *report, struct hl_process *view)
@@ -46,4 +62,6 @@ void hl_globals_find(struct hl_report *report, struct hl_process *view)
 		hl_notes_add(&globals->notes, "Only exported variables are known of what is stripped: %s.",
 		             stripped);
 	free(stripped);
+	if (hl_process_setting(view, HL_OPT_INFO_HIDDEN))
+		conceal(report, globals);
 }

@@ -1,5 +1,6 @@
 #include "report/analyse/ranks.h"
 
+#include "common/lists.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -75,17 +76,30 @@ static int by_rank(const void *left, const void *right)
 	                                        : HL_COMPARE(a, b);
 }
 
+static void add_unless_filtered(struct number_list *list, const char *filter, int64_t from, int64_t to)
+{
+	int64_t first, last;
+
+	if (!filter || strnlen(filter, HL_MAX_TEXT_VALUE + 1) > HL_MAX_TEXT_VALUE) {
+		add_numbers(list, from, to);
+		return;
+	}
+	for (; from <= to && hl_ranks_next(filter, from, &first, &last); from = last + 1)
+		add_numbers(list, first, MIN(last, to));
+}
+
 static void warn_of_missing(const struct hl_process_list *ranked, struct hl_notes *warnings)
 {
 	struct number_list missing = { 0 };
+	const char *filter = ranked->items[0]->profile.rank_filter;
 	int64_t next = 0, expected = 0;
 
 	for (size_t i = 0; i < ranked->count; i++) {
-		add_numbers(&missing, next, (int64_t)ranked->items[i]->record.rank - 1);
+		add_unless_filtered(&missing, filter, next, (int64_t)ranked->items[i]->record.rank - 1);
 		next = (int64_t)ranked->items[i]->record.rank + 1;
 		expected = MAX(expected, ranked->items[i]->profile.rank_count);
 	}
-	add_numbers(&missing, next, expected - 1);
+	add_unless_filtered(&missing, filter, next, expected - 1);
 	warn_of(warnings, &missing, "missing from the files that were read");
 }
 

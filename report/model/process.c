@@ -4,6 +4,7 @@ void hl_process_free(struct hl_process *process)
 {
 	free(process->profile.path);
 	free(process->profile.command);
+	free(process->profile.rank_filter);
 	free(process->record_path);
 	free(process->program);
 	hl_details_free(process->details);
@@ -23,6 +24,7 @@ struct hl_process *hl_process_detach(struct hl_process *process)
 	*copy = *process;
 	copy->profile.path = copy_if_any(process->profile.path);
 	copy->profile.command = copy_if_any(process->profile.command);
+	copy->profile.rank_filter = copy_if_any(process->profile.rank_filter);
 	copy->record_path = copy_if_any(process->record_path);
 	copy->program = copy_if_any(process->program);
 	process->details = NULL;

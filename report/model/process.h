@@ -18,6 +18,7 @@ enum hl_fate {
 /* What only a profile tells. All zero without one. */
 struct hl_profile_facts {
 	char *path, *command;
+	char *rank_filter; /* the value of filter:ranks, or NULL */
 	uint64_t run_id, start_unix_ns;
 	uint64_t time_ns; /* how far into the run its figures reach */
 	int64_t inherited_bytes, inherited_blocks;

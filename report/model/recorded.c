@@ -1,5 +1,7 @@
 #include "report/model/recorded.h"
 
+#include "report/util/memory.h"
+
 #include <string.h>
 
 static void parse_line(struct hl_recorded_settings *settings, const char *line, size_t length)
@@ -15,7 +17,8 @@ static void parse_line(struct hl_recorded_settings *settings, const char *line, 
 
 	const struct hl_option *option = text.cut ? NULL : hl_option_find(key);
 	const char *at = equals + 1;
-	if (option && hl_scan_number(&at, 10, &value) && at == line + length) {
+	if (option && option != &hl_options[HL_OPT_FILTER_RANKS] && !hl_option_is_text(option) &&
+	    hl_scan_number(&at, 10, &value) && at == line + length) {
 		settings->values[option - hl_options] = value;
 		settings->is_given[option - hl_options] = true;
 	}
@@ -28,6 +31,19 @@ void hl_recorded_parse(struct hl_recorded_settings *settings, const char *lines)
 		parse_line(settings, lines, length);
 		lines += length + (lines[length] == '\n');
 	}
+}
+
+char *hl_recorded_text(const char *lines, enum hl_option_id id)
+{
+	size_t key_length = strlen(hl_options[id].key);
+
+	while (*lines) {
+		size_t length = strcspn(lines, "\n");
+		if (strncmp(lines, hl_options[id].key, key_length) == 0 && lines[key_length] == '=')
+			return hl_format("%.*s", (int)(length - key_length - 1), lines + key_length + 1);
+		lines += length + (lines[length] == '\n');
+	}
+	return NULL;
 }
 
 uint64_t hl_recorded_value(const struct hl_recorded_settings *settings, enum hl_option_id id)

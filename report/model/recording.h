@@ -29,6 +29,7 @@ struct hl_recording {
 	bool wants_history;         /* set it before reading: a history can be as large as all the rest */
 	bool wants_threads;         /* likewise. Sites and changes then have a scope */
 	bool wants_named_nodes;     /* likewise */
+	bool is_hidden;             /* it was recorded with info:hidden */
 };
 
 void hl_recording_free(struct hl_recording *recording);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 struct machine {
-	char host[HL_RECORD_FIELD_SIZE], boot_id[HL_BOOT_ID_SIZE];
+	char host[HL_RECORD_FIELD_SIZE], hidden_host[HL_RECORD_FIELD_SIZE], boot_id[HL_BOOT_ID_SIZE];
 	uint32_t pid_namespace;
 	bool has_proc;
 };
@@ -23,6 +23,7 @@ static const struct machine *this_machine(void)
 	if (!known) {
 		struct hl_process_status self;
 		hl_process_host(machine.host);
+		hl_process_hidden_host(machine.hidden_host);
 		hl_process_boot_id(machine.boot_id);
 		machine.has_proc = hl_process_status(0, &self);
 		machine.pid_namespace = hl_process_pid_namespace();
@@ -44,7 +45,8 @@ static bool started_before(uint64_t start_ticks, uint64_t unix_ns)
 enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting)
 {
 	const struct machine *here = this_machine();
-	bool same_host = strcmp(sighting->host, here->host) == 0;
+	bool same_host =
+		strcmp(sighting->host, here->host) == 0 || strcmp(sighting->host, here->hidden_host) == 0;
 	bool boots_known = *sighting->boot_id && *here->boot_id;
 	bool same_boot = boots_known && strcmp(sighting->boot_id, here->boot_id) == 0;
 	struct hl_process_status status;

@@ -1,6 +1,7 @@
 #include "report/read/find.h"
 
 #include "common/files.h"
+#include "common/lists.h"
 #include "common/names.h"
 #include "common/sys.h"
 #include "report/read/input.h"
@@ -308,11 +309,14 @@ static void add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	} else if (result == HL_INPUT_ABSENT && named && is_folder(procs)) {
 		add_procs_folder(run, procs, NO_ROOT);
 	}
-	if (result == HL_INPUT_ABSENT && run->processes.count > before)
-		hl_notes_add(&run->notes, "%s is missing, so only the processes in %s are shown", path,
-		             procs);
-	else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path))
+	if (result == HL_INPUT_ABSENT && run->processes.count > before) {
+		const char *ranks = run->processes.items[before].profile.rank_filter;
+		if (!ranks || hl_ranks_include(ranks, 0))
+			hl_notes_add(&run->notes, "%s is missing, so only the processes in %s are shown",
+			             path, procs);
+	} else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path)) {
 		hl_notes_add(&run->failures, "%s", error.message);
+	}
 	free(procs);
 	free(target);
 }

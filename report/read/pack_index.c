@@ -54,8 +54,13 @@ static const struct field {
 	{ NUMBER, AT(profile.stale), 1 },
 	{ NUMBER, AT(profile.peak_moved), 1 },
 	{ NUMBER, AT(profile.frees_moved), 1 },
+	/* The OPTIONAL_FIELDS: a block may end before any of them. */
+	{ NUMBER, AT(profile.descendants), UINT32_MAX },
+	{ TEXT, AT(profile.rank_filter), 0 },
 #undef AT
 };
+
+enum { OPTIONAL_FIELDS = 2 };
 
 _Static_assert(HL_FATE_EXITED == 0 && HL_FATE_RUNNING == 1 && HL_FATE_KILLED == 2 && HL_FATE_REPLACED == 3 &&
                        HL_FATE_UNKNOWN == 4,
@@ -168,7 +173,9 @@ static bool take_process(struct hl_scanner block, struct hl_pack *pack, struct h
 {
 	struct hl_process process = { .pack = pack, .packed_profile = take_extent(&block, left) };
 
-	for (size_t i = 0; i < HL_COUNT_OF(fields); i++)
+	for (size_t i = 0;
+	     i < HL_COUNT_OF(fields) && (i < HL_COUNT_OF(fields) - OPTIONAL_FIELDS || block.at < block.end);
+	     i++)
 		take_field(&block, &fields[i], &process);
 	HL_PUSH(run->processes, process);
 	return !block.failed && hl_process_path(&process) &&

@@ -163,6 +163,7 @@ static int take_process(struct reader *reader, struct hl_process *process)
 	process->profile = (struct hl_profile_facts){
 		.path = hl_copy(reader->file.path),
 		.command = read_command(reader),
+		.rank_filter = hl_recorded_text(string_at(reader, header->settings), HL_OPT_FILTER_RANKS),
 		.run_id = header->run_id,
 		.start_unix_ns = header->start_unix_ns,
 		.time_ns = process->record.elapsed_ns,
@@ -312,6 +313,7 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 static int finish_details(const struct reader *reader, struct hl_recording *recording,
                           struct hl_details *details)
 {
+	recording->is_hidden = hl_recorded_value(&details->settings, HL_OPT_INFO_HIDDEN);
 	if (hl_recorded_value(&details->settings, HL_OPT_OUTPUT_LOOP_SUPPRESS))
 		hl_loops_fold(recording);
 	if (details->threading)

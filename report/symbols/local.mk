@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/advice.c %D%/advice.h \
 	%D%/binary.c %D%/binary.h \
+	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
 	%D%/debuginfod.c %D%/debuginfod.h \
 	%D%/demangle.c %D%/demangle.h \

@@ -1,6 +1,7 @@
 #include "report/symbols/symbolizer.h"
 
 #include "report/read/frames.h"
+#include "report/symbols/conceal.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/namer.h"
 #include "report/util/figures.h"
@@ -25,6 +26,7 @@ struct known_address {
 
 struct hl_symbolizer {
 	struct hl_stacks *stacks;
+	const struct hl_search *search;
 	struct hl_namer *namer;
 	struct hl_set addresses;
 	HL_ARRAY(uint32_t) chain_frames;
@@ -35,6 +37,7 @@ struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct h
 	struct hl_symbolizer *symbolizer = hl_alloc(1, sizeof *symbolizer);
 
 	symbolizer->stacks = stacks;
+	symbolizer->search = search;
 	symbolizer->namer = hl_namer_new(&stacks->strings, search);
 	symbolizer->addresses = HL_SET(struct address, struct known_address);
 	return symbolizer;
@@ -167,7 +170,7 @@ static void add_to_chain(struct hl_symbolizer *symbolizer, struct chain *chain, 
 }
 
 static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct hl_module_names *found,
-                                  const struct hl_name *name, uint64_t address)
+                                  const struct hl_name *name, uint64_t address, bool is_hidden)
 {
 	const char *path = found->build && *found->copy.key.path ? found->copy.key.path : NULL;
 	struct chain chain = { 0 };
@@ -177,7 +180,9 @@ static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct
 	for (size_t i = 0; name && i < name->length; i++) {
 		const struct hl_source_line *line = &hl_name_lines(found->build, name)[i];
 		struct hl_frame frame = { .function = line->function,
-			                  .file = line->file,
+			                  .file = is_hidden ? hl_conceal_source(&symbolizer->stacks->strings,
+			                                                        line->file)
+			                                    : line->file,
 			                  .module = path,
 			                  .address = line->file && line->line ? 0 : address,
 			                  .line = line->line,
@@ -208,6 +213,7 @@ struct naming {
 	struct hl_details *details;
 	struct chain *chains; /* for each frame of the recording */
 	struct hl_set said;   /* interned texts */
+	bool is_hidden;
 };
 
 static bool is_unsaid(struct naming *naming, const char *text)
@@ -243,11 +249,17 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 		const struct hl_name *name = found.build ? hl_names_find(found.build, where.address) : NULL;
 		struct known_address *known = hl_set_entry(&symbolizer->addresses, &where);
 		if (!known->chain.length || known->is_unnamed == (name != NULL))
-			known->chain = chain_of_name(symbolizer, &found, name, where.address);
+			known->chain =
+				chain_of_name(symbolizer, &found, name, where.address, naming->is_hidden);
 		known->is_unnamed = !name;
 		naming->chains[batch->frames[i]] = known->chain;
 		unnamed += !name;
 		advised |= name && name->advised;
+	}
+	if (naming->is_hidden) {
+		struct hl_strings *strings = &symbolizer->stacks->strings;
+		found.copy.fault = hl_conceal_note(strings, symbolizer->search, found.copy.fault);
+		found.copy.advice = hl_conceal_note(strings, symbolizer->search, found.copy.advice);
 	}
 	note_unnamed(naming, found.copy.fault, unnamed, batch->count);
 	if (advised && is_unsaid(naming, found.copy.advice))
@@ -374,7 +386,7 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
                  struct hl_process *profiled, struct hl_error *error)
 {
 	struct naming naming = { profiled->details, hl_alloc(recording->frames.count, sizeof(struct chain)),
-		                 HL_SET(const char *, const char *) };
+		                 HL_SET(const char *, const char *), recording->is_hidden };
 
 	for (size_t i = 0; i < naming.details->suppressions.count; i++)
 		is_unsaid(&naming,

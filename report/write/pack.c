@@ -5,6 +5,7 @@
 #include "report/read/pack_index.h"
 #include "report/read/profile.h"
 #include "report/read/snapshot.h"
+#include "report/symbols/conceal.h"
 #include "report/symbols/symbolizer.h"
 #include "report/util/progress.h"
 #include "report/write/exporters.h"
@@ -18,6 +19,7 @@ struct packer {
 	struct hl_snapshot snapshot;
 	struct hl_name_book names;
 	struct hl_bytes entries; /* of the index */
+	bool is_hidden;          /* one of its processes is */
 };
 
 static void write_mark(struct packer *packer, struct hl_extent index)
@@ -62,6 +64,7 @@ static int copy_profile(struct packer *packer, const struct hl_process *process,
 		result = hl_symbolizer_collect(packer->report->symbolizer, &recording, &packer->names, error);
 	profiled->profile.peak_moved = process->pack ? process->profile.peak_moved : snapshot->peak_moved;
 	profiled->profile.frees_moved = process->pack ? process->profile.frees_moved : snapshot->frees_moved;
+	packer->is_hidden |= recording.is_hidden;
 	hl_recording_free(&recording);
 	return result;
 }
@@ -111,6 +114,9 @@ static int finish(struct packer *packer, struct hl_error *error)
 	struct hl_bytes content = { 0 };
 	struct hl_extent names = { 0 }, index = { 0 };
 
+	if (packer->is_hidden)
+		hl_conceal_book(&packer->report->stacks.strings, &packer->report->options.search,
+		                &packer->names);
 	hl_name_book_encode(&packer->names, &content);
 	int result = write_part(packer, &content, &names, error);
 	content.count = 0;

@@ -75,6 +75,17 @@ class Filters(harness.TestCase):
             self.assertEqual(bool(result.stderr), rank in (1, 3, 4, 6))
         self.assertEqual(self.ranks(), [(rank, "exited") for rank in (1, 3, 4, 6)])
         self.assertEqual(len(self.files()), 1 + 2 * 4)
+        self.execute(harness.REPORT, "--pack", "run.hlpack", "run.csv")
+        for name in ("run.csv", "run.hlpack"):
+            result = self.execute(harness.REPORT, "--max-peak", "1G", name)
+            self.assertIn("Only these ranks were recorded: 1,3-4, 6", result.stdout)
+            self.assertNotIn("missing", result.stdout + result.stderr)
+
+    def test_a_chosen_rank_can_be_missing(self):
+        for rank in (1, 2, 6):
+            self.heapline("-o", "run.csv", "-O", "filter:ranks=6-20,1,3-4", self.hold, 1,
+                          env={"PMI_RANK": rank, "PMI_SIZE": 8})
+        self.assertRegex(self.execute(harness.REPORT, "run.csv").stdout, r"were read: ranks 3-4, 7\b")
 
     def test_ranks_below_a_launcher(self):
         self.heapline("-o", "run.csv", "-O", "filter:ranks=0,2", "mpirun.mpich", "-n", 4, self.hold, 1)

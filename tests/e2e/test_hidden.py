@@ -16,6 +16,7 @@ class Hidden(harness.TestCase):
         self.steps = shutil.copy(compile_program("tree/steps.c"), self.home)
         self.secrets = ["classified-node", "mallory", "private-word", "8675309", self.folder.name,
                         self.home.parent.name, str(harness.LIBRARY.parent), "/lib/",
+                        str(harness.SOURCE_DIR),
                         Path("/proc/sys/kernel/random/boot_id").read_text().strip()]
 
     def written(self):
@@ -52,6 +53,26 @@ class Hidden(harness.TestCase):
         self.assertEqual(sites_in(self.report()["processes"][0], "hold"), [])
         (site,) = sites_in(self.report("--debug-dir", self.home, "run.csv")["processes"][0], "hold")
         self.assertEqual(site["requested_bytes"], 3072)
+
+    def test_reports_name_no_folder(self):
+        self.heapline("-o", "run.csv", "-O", "info:hidden=true", self.steps, "hold", 3)
+        self.execute("strip", "-g", "-o", self.folder / "steps", self.steps)
+        for folder in (self.home, self.folder):
+            for options in ([], ["--json", "-", "--globals"], ["-s", "3"]):
+                text = self.execute(harness.REPORT, "--debug-dir", folder, *options, "run.csv").stdout
+                self.assertIn("info:hidden", text)
+                self.assertEqual([secret for secret in self.secrets if secret in text], [])
+
+    def test_a_script_lends_its_name_to_no_thread(self):
+        script = self.home / "private-word"
+        script.write_text("#!/bin/sh\nexit 0\n")
+        script.chmod(0o755)
+        self.heapline("-o", "run.csv", "-O", "info:hidden=true", script)
+        self.assertNotIn(b"private-word", b"\0".join(self.written()))
+
+    def test_a_kill_is_known(self):
+        self.heapline("-o", "run.csv", "-O", "info:hidden=true", self.steps, "hold", 3, "kill", status=-9)
+        self.assertEqual(self.report()["processes"][0]["state"], "killed")
 
     def test_ranks_and_forks_are_told_apart(self):
         for rank in range(2):
