@@ -239,7 +239,7 @@ static void say_details(void)
 		hl_text_add(&text, ", record ");
 		add_path(&text, hl_place.record);
 	}
-	if (hl_profile_exists()) {
+	if (hl_profile_exists() && *hl_place.profile) {
 		hl_text_format(&text, ", %s profile ", hl_storage_is_mapped() ? "mapped" : "unmapped");
 		add_path(&text, hl_place.profile);
 	}

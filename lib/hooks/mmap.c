@@ -182,8 +182,8 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
 	if (mapped != MAP_FAILED) {
 		struct hl_range added = pages_of(mapped, size);
 		added.kind = kind_of(flags);
-		end_trace(begin_trace(caller, true, hook), HL_TRACE_MMAP, (struct hl_range){ 0 },
-		          added, size);
+		end_trace(begin_trace(caller, true, hook), HL_TRACE_MMAP, (struct hl_range){ 0 }, added,
+		          size);
 		record(caller, (struct hl_range){ 0 }, added, size, hook);
 	}
 	HL_NO_TAIL_CALL();

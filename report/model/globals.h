@@ -5,7 +5,12 @@
 #include "report/model/stacks.h"
 #include "report/util/error.h"
 
-enum hl_variable_kind { HL_VARIABLE_WRITABLE, HL_VARIABLE_CONSTANT, HL_VARIABLE_THREAD_LOCAL, HL_VARIABLE_KINDS };
+enum hl_variable_kind {
+	HL_VARIABLE_WRITABLE,
+	HL_VARIABLE_CONSTANT,
+	HL_VARIABLE_THREAD_LOCAL,
+	HL_VARIABLE_KINDS
+};
 
 struct hl_variable {
 	struct hl_frame place; /* with its name for a function */
@@ -16,7 +21,7 @@ struct hl_variable {
 
 struct hl_globals {
 	bool is_listed;
-	HL_ARRAY(struct hl_variable) largest; /* first */
+	HL_ARRAY(struct hl_variable) largest;    /* first */
 	int64_t bytes[HL_VARIABLE_KINDS], count; /* of all, listed or not */
 	struct hl_notes notes;                   /* on binaries that are left out, wholly or in part */
 };

@@ -9,8 +9,8 @@ static bool repeats(const struct hl_node_entry *const *path, size_t turn)
 	return true;
 }
 
-/* A parent is folded before its children, so only a turn that ends at this very node can be new. The node then
- * becomes a copy of the one that ended the turn before. */
+/* A parent is folded before its children, so only a turn that ends at this very node can be new. The node
+ * then becomes a copy of the one that ended the turn before. */
 void hl_loops_fold(struct hl_recording *recording)
 {
 	struct hl_node_entry *nodes = recording->nodes.items;

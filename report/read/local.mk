@@ -15,6 +15,7 @@ report_libreport_la_SOURCES += \
 	%D%/pack_index.c %D%/pack_index.h \
 	%D%/part.c %D%/part.h \
 	%D%/profile.c %D%/profile.h \
+	%D%/profile_facts.c %D%/profile_facts.h \
 	%D%/record.c %D%/record.h \
 	%D%/residency.c %D%/residency.h \
 	%D%/snapshot.c %D%/snapshot.h \

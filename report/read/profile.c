@@ -1,49 +1,26 @@
 #include "report/read/profile.h"
 
-#include "common/process.h"
 #include "report/model/loops.h"
 #include "report/read/depths.h"
 #include "report/read/dumps.h"
 #include "report/read/fate.h"
 #include "report/read/frames.h"
 #include "report/read/moments.h"
+#include "report/read/profile_facts.h"
 #include "report/read/residency.h"
 #include "report/read/threads.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-enum { COMMAND_SIZE_LIMIT = 65536, STRING_SIZE_LIMIT = 1 << 18 };
-
-struct reader {
-	struct hl_chunk_file file;
-	struct hl_cells cells, mappings;
-	struct hl_moments moments;
-	struct hl_thread_tables threads;
-	struct hl_table nodes, frames, modules, strings, sizes, reallocs, timeline, residency;
-	struct hl_table dumps, depths, depth_frames;
-	enum hl_fate unfinished; /* of an image whose process had not ended */
-	bool bad_string;
-};
 
 bool hl_profile_recognise(const char *content, size_t size)
 {
 	return size > 1 && memcmp(content, HL_PROFILE_MAGIC, MIN(size, (size_t)HL_PROFILE_MAGIC_SIZE)) == 0;
 }
 
-/* Empty for id 0, and for a bad id, which is remembered. */
-static const char *string_at(struct reader *reader, uint32_t id)
-{
-	const char *string = hl_table_string(&reader->strings, id, STRING_SIZE_LIMIT);
-
-	reader->bad_string |= !string;
-	return string ? string : "";
-}
-
 /* The order matters while the process runs: whatever an entry refers to was written before it. */
-static int read_tables(struct reader *reader, const struct hl_recording *recording)
+static int read_tables(struct hl_profile_reader *reader, const struct hl_recording *recording)
 {
 	const struct {
 		enum hl_chunk_type type;
@@ -80,113 +57,7 @@ static int read_tables(struct reader *reader, const struct hl_recording *recordi
 	return result;
 }
 
-static enum hl_fate find_fate(struct reader *reader)
-{
-	const struct hl_profile_header *header = &reader->cells.header;
-	char host[HL_RECORD_FIELD_SIZE];
-
-	if (header->state == HL_STATE_EXITED)
-		return HL_FATE_EXITED;
-	if (header->state == HL_STATE_REPLACED)
-		return HL_FATE_REPLACED;
-	if (reader->file.image)
-		return reader->unfinished;
-	hl_record_set_field(host, string_at(reader, header->host));
-	return hl_fate_of_unfinished(&(struct hl_sighting){
-		.host = host,
-		.pid = header->pid,
-		.boot_id = string_at(reader, header->boot_id),
-		.start_ticks = header->start_ticks,
-		.pid_namespace = header->pid_namespace,
-		.seen_unix_ns = header->start_unix_ns,
-	});
-}
-
-static char *read_command(struct reader *reader)
-{
-	const struct hl_profile_header *header = &reader->cells.header;
-	char buffer[COMMAND_SIZE_LIMIT];
-	struct hl_text text = HL_TEXT(buffer);
-	uint32_t id = header->arguments;
-
-	for (uint32_t i = 0; id && i < header->argument_count && !text.cut && !reader->bad_string; i++) {
-		const char *argument = string_at(reader, id);
-		hl_text_add(&text, i ? " " : "");
-		hl_text_add_shell_word(&text, argument);
-		id += (uint32_t)strlen(argument) + 1;
-	}
-	if (!text.length)
-		return NULL;
-	return hl_format("%s%s", buffer, text.cut || header->flags & HL_FLAG_ARGUMENTS_CUT ? " ..." : "");
-}
-
-static void take_figures(struct reader *reader, struct hl_process *process)
-{
-	const struct hl_profile_header *header = &reader->cells.header;
-	const int64_t *total = reader->cells.total.of;
-	struct hl_record *record = &process->record;
-	int64_t blocks = hl_sum(total[HL_COST_ALLOCS], (int64_t)header->inherited_blocks);
-	int64_t frees = hl_sum(blocks, -MAX(total[HL_COST_LEAKED_BLOCKS], 0));
-
-	*record = (struct hl_record){
-		.rank = MAX(header->rank, -1),
-		.pid = header->pid,
-		.elapsed_ns = MAX(header->elapsed_ns, header->peak_time_ns),
-		.peak_time_ns = header->peak_time_ns,
-		.allocs = (uint64_t)total[HL_COST_ALLOCS],
-		.frees = (uint64_t)MAX(frees, 0),
-		.peak_bytes = header->peak_bytes,
-		.live_bytes = (uint64_t)MAX(total[HL_COST_LEAKED_BYTES], 0),
-		.vmhwm_bytes = MAX(header->vmhwm_bytes, -1),
-		.vmrss_bytes = MAX(header->vmrss_bytes, -1),
-		.complete = header->state == HL_STATE_EXITED,
-	};
-	hl_record_set_field(record->host, string_at(reader, header->host));
-	hl_record_set_field(record->job, string_at(reader, header->job));
-	if (reader->cells.at_peak) {
-		record->peak_bytes = record->live_bytes;
-		record->peak_time_ns = record->elapsed_ns;
-	}
-}
-
-static int take_process(struct reader *reader, struct hl_process *process)
-{
-	const struct hl_profile_header *header = &reader->cells.header;
-	const char *executable = string_at(reader, header->executable);
-
-	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |
-	     header->inherited_blocks) > INT64_MAX ||
-	    header->state > HL_STATE_REPLACED)
-		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
-	take_figures(reader, process);
-	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
-	process->profile = (struct hl_profile_facts){
-		.path = hl_copy(reader->file.path),
-		.command = read_command(reader),
-		.rank_filter = hl_recorded_text(string_at(reader, header->settings), HL_OPT_FILTER_RANKS),
-		.run_id = header->run_id,
-		.start_unix_ns = header->start_unix_ns,
-		.time_ns = process->record.elapsed_ns,
-		.inherited_bytes = (int64_t)header->inherited_bytes,
-		.inherited_blocks = (int64_t)header->inherited_blocks,
-		.descendants = header->descendants,
-		.parent_pid = header->parent_pid,
-		.rank_count = header->rank_count,
-		.flags = header->flags,
-		.losses = header->losses,
-		.loss_errno = header->loss_errno,
-		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
-		.peak_moved = reader->cells.peak_moved,
-		.frees_moved = reader->cells.frees_moved,
-	};
-	/* An idle process does not read the clock. */
-	uint64_t now = hl_unix_time_ns();
-	if (process->fate == HL_FATE_RUNNING && !process->profile.stale && now > header->start_unix_ns)
-		process->record.elapsed_ns = MAX(process->record.elapsed_ns, now - header->start_unix_ns);
-	return 0;
-}
-
-static int check_nodes(const struct reader *reader)
+static int check_nodes(const struct hl_profile_reader *reader)
 {
 	const struct hl_node_entry *nodes = reader->nodes.entries;
 	int result = 0;
@@ -209,7 +80,8 @@ static int check_nodes(const struct reader *reader)
 	return result;
 }
 
-static int take_sites(const struct reader *reader, const struct hl_cells *cells, struct hl_site_list *sites)
+static int take_sites(const struct hl_profile_reader *reader, const struct hl_cells *cells,
+                      struct hl_site_list *sites)
 {
 	for (size_t i = 0; i < cells->table.count; i++) {
 		struct hl_site site = hl_cells_site(cells, i);
@@ -221,7 +93,7 @@ static int take_sites(const struct reader *reader, const struct hl_cells *cells,
 	return 0;
 }
 
-static int take_recording(struct reader *reader, struct hl_recording *recording)
+static int take_recording(struct hl_profile_reader *reader, struct hl_recording *recording)
 {
 	int result = check_nodes(reader);
 
@@ -243,7 +115,7 @@ static int take_recording(struct reader *reader, struct hl_recording *recording)
 	return 0;
 }
 
-static void take_timeline(const struct reader *reader, struct hl_details *details)
+static void take_timeline(const struct hl_profile_reader *reader, struct hl_details *details)
 {
 	const struct hl_point *points = reader->timeline.entries;
 
@@ -265,7 +137,7 @@ static void add_counters(int64_t *sums, size_t count, const struct hl_table *tab
 	}
 }
 
-static void take_histograms(const struct reader *reader, struct hl_details *details)
+static void take_histograms(const struct hl_profile_reader *reader, struct hl_details *details)
 {
 	struct hl_histograms *histograms = &details->histograms;
 
@@ -283,7 +155,7 @@ static void take_histograms(const struct reader *reader, struct hl_details *deta
 	}
 }
 
-static int take_threads(struct reader *reader, struct hl_details *details)
+static int take_threads(struct hl_profile_reader *reader, struct hl_details *details)
 {
 	details->threading = hl_threading_new();
 	reader->cells.scopes = hl_alloc(reader->cells.table.count, sizeof *reader->cells.scopes);
@@ -291,18 +163,18 @@ static int take_threads(struct reader *reader, struct hl_details *details)
 	                       details->threading, reader->cells.scopes);
 }
 
-static void take_extras(struct reader *reader, struct hl_details *details)
+static void take_extras(struct hl_profile_reader *reader, struct hl_details *details)
 {
 	const struct hl_profile_header *header = &reader->cells.header;
 
-	hl_recorded_parse(&details->settings, string_at(reader, header->settings));
+	hl_recorded_parse(&details->settings, hl_profile_string(reader, header->settings));
 	details->is_sampled = header->flags & HL_FLAG_SAMPLED;
 	details->exact = reader->cells.total;
 	take_timeline(reader, details);
 	take_histograms(reader, details);
 	hl_residency_pick(&reader->residency, details->residency);
 	if (header->suppressions)
-		hl_notes_add(&details->suppressions, "%s", string_at(reader, header->suppressions));
+		hl_notes_add(&details->suppressions, "%s", hl_profile_string(reader, header->suppressions));
 	if (header->flags & HL_FLAG_MAPPINGS || reader->mappings.table.count)
 		details->mappings = hl_details_new();
 	if (reader->mappings.peak_moved)
@@ -310,7 +182,7 @@ static void take_extras(struct reader *reader, struct hl_details *details)
 		             "The mappings grew while the profile was read, so their peak is approximate.");
 }
 
-static int finish_details(const struct reader *reader, struct hl_recording *recording,
+static int finish_details(const struct hl_profile_reader *reader, struct hl_recording *recording,
                           struct hl_details *details)
 {
 	recording->is_hidden = hl_recorded_value(&details->settings, HL_OPT_INFO_HIDDEN);
@@ -322,21 +194,22 @@ static int finish_details(const struct reader *reader, struct hl_recording *reco
 	return hl_dumps_take(&reader->file, &reader->dumps, &reader->strings, &details->dumps);
 }
 
-static int read_all(struct reader *reader, struct hl_process *process, struct hl_recording *recording)
+static int read_all(struct hl_profile_reader *reader, struct hl_process *process,
+                    struct hl_recording *recording)
 {
 	int result = read_tables(reader, recording);
 
 	if (result < 0)
 		return result;
-	process->fate = find_fate(reader);
+	process->fate = hl_profile_find_fate(reader);
 	/* It may have exited in order between the reading and the look at /proc. */
 	if (process->fate == HL_FATE_KILLED && hl_chunks_refresh(&reader->file) == 0 &&
 	    reader->file.header.state != HL_STATE_STARTED) {
 		result = read_tables(reader, recording);
-		process->fate = find_fate(reader);
+		process->fate = hl_profile_find_fate(reader);
 	}
 	if (result == 0)
-		result = take_process(reader, process);
+		result = hl_profile_take_facts(reader, process);
 	if (result == 0 && recording) {
 		process->details = hl_details_new();
 		take_extras(reader, process->details);
@@ -351,7 +224,7 @@ static int read_all(struct reader *reader, struct hl_process *process, struct hl
 	return result;
 }
 
-static void close_reader(struct reader *reader)
+static void close_reader(struct hl_profile_reader *reader)
 {
 	hl_chunks_close(&reader->file);
 	hl_table_free(&reader->cells.table);
@@ -375,7 +248,7 @@ static void close_reader(struct reader *reader)
 int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum hl_fate unfinished,
                           struct hl_process *process, struct hl_recording *recording, struct hl_error *error)
 {
-	struct reader reader = { .unfinished = unfinished };
+	struct hl_profile_reader reader = { .unfinished = unfinished };
 	int result = hl_chunks_open(&reader.file, path, image, error);
 
 	*process = (struct hl_process){ 0 };

@@ -31,9 +31,11 @@ static enum hl_variable_kind kind_of(Elf *elf, const GElf_Sym *symbol)
 		return HL_VARIABLE_THREAD_LOCAL;
 	if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) || !(section.sh_flags & SHF_ALLOC))
 		return HL_VARIABLE_KINDS;
-	const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section.sh_name) : NULL;
-	return section.sh_flags & SHF_WRITE && !(name && hl_starts_with(name, ".data.rel.ro")) ? HL_VARIABLE_WRITABLE
-	                                                                                       : HL_VARIABLE_CONSTANT;
+	const char *name =
+		elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section.sh_name) : NULL;
+	return section.sh_flags & SHF_WRITE && !(name && hl_starts_with(name, ".data.rel.ro"))
+	               ? HL_VARIABLE_WRITABLE
+	               : HL_VARIABLE_CONSTANT;
 }
 
 static struct location location_of(const struct hl_variable *variable)
@@ -56,7 +58,8 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		int symbol_type = GELF_ST_TYPE(symbol.st_info);
 		if ((symbol_type != STT_OBJECT && symbol_type != STT_TLS) || symbol.st_shndx == SHN_UNDEF)
 			continue;
-		struct hl_variable variable = { { .function = elf_strptr(elf, header.sh_link, symbol.st_name) },
+		struct hl_variable variable = { { .function =
+			                                  elf_strptr(elf, header.sh_link, symbol.st_name) },
 			                        symbol.st_value,
 			                        (int64_t)symbol.st_size,
 			                        kind_of(elf, &symbol) };
@@ -66,7 +69,8 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		uint32_t id = hl_set_add(&seen, &location);
 		if (id > found->largest.count)
 			HL_PUSH(found->largest, variable);
-		else if (strspn(variable.place.function, "_") < strspn(found->largest.items[id - 1].place.function, "_"))
+		else if (strspn(variable.place.function, "_") <
+		         strspn(found->largest.items[id - 1].place.function, "_"))
 			found->largest.items[id - 1] = variable;
 	}
 	hl_set_clear(&seen);
@@ -79,11 +83,12 @@ static bool location_in(Dwarf_Die *die, struct location *location)
 	Dwarf_Op *steps;
 	size_t count;
 
-	if (!dwarf_attr(die, DW_AT_location, &attribute) || dwarf_getlocation(&attribute, &steps, &count) != 0 ||
-	    !count || count > 2)
+	if (!dwarf_attr(die, DW_AT_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &steps, &count) != 0 || !count || count > 2)
 		return false;
 	*location = (struct location){ steps->number, count == 2 };
-	if (count == 2 && steps[1].atom != DW_OP_form_tls_address && steps[1].atom != DW_OP_GNU_push_tls_address)
+	if (count == 2 && steps[1].atom != DW_OP_form_tls_address &&
+	    steps[1].atom != DW_OP_GNU_push_tls_address)
 		return false;
 	if (steps->atom == DW_OP_addrx || steps->atom == DW_OP_GNU_addr_index)
 		return dwarf_getlocation_attr(&attribute, steps, &indexed) == 0 &&
@@ -111,8 +116,8 @@ static const char *declared_in(Dwarf_Die *die)
 	Dwarf_Die unit;
 
 	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) || (!index && version < 5) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
 		return NULL;
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
@@ -126,7 +131,8 @@ static void take_line(struct walk *walk, Dwarf_Die *die)
 
 	if (!file || dwarf_decl_line(die, &line) != 0)
 		return;
-	struct hl_frame *place = &walk->found->largest.items[((struct located *)hl_set_at(&walk->wanted, id))->index].place;
+	struct hl_frame *place =
+		&walk->found->largest.items[((struct located *)hl_set_at(&walk->wanted, id))->index].place;
 	char *path = hl_path_join(walk->folder && *walk->folder == '/' ? walk->folder : "", file);
 	place->file = hl_intern(walk->strings, path);
 	place->line = (uint32_t)line;
@@ -149,7 +155,8 @@ static void walk_below(struct walk *walk, Dwarf_Die *outer, int nesting)
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static void find_lines(const struct hl_debug_files *files, struct hl_globals *found, struct hl_strings *strings)
+static void find_lines(const struct hl_debug_files *files, struct hl_globals *found,
+                       struct hl_strings *strings)
 {
 	struct walk walk = { HL_SET(struct location, struct located), found, strings, NULL };
 	struct hl_lack lack = { 0 };
@@ -162,7 +169,8 @@ static void find_lines(const struct hl_debug_files *files, struct hl_globals *fo
 		struct location location = location_of(&found->largest.items[i]);
 		((struct located *)hl_set_entry(&walk.wanted, &location))->index = i;
 	}
-	for (; dwarf_nextcu(files->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0; offset = next) {
+	for (; dwarf_nextcu(files->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
+	     offset = next) {
 		if (!dwarf_offdie(files->dwarf, offset + header_size, &unit) ||
 		    !hl_split_unit(&unit, files->dwarf_path, &whole, &lack))
 			continue;
@@ -177,7 +185,8 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct hl_variable *a = left, *b = right;
 
-	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes) : strcmp(a->place.function, b->place.function);
+	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes)
+	                            : strcmp(a->place.function, b->place.function);
 }
 
 void hl_variables_trim(struct hl_globals *globals, size_t most)
@@ -200,8 +209,8 @@ static bool add_from(const struct hl_debug_files *files, const struct hl_module 
                      const struct hl_variable_query *query, struct hl_globals *globals)
 {
 	struct hl_globals found = { 0 };
-	bool is_whole =
-		read_symbols(files->binary.elf, SHT_SYMTAB, &found) || read_symbols(files->debug.elf, SHT_SYMTAB, &found);
+	bool is_whole = read_symbols(files->binary.elf, SHT_SYMTAB, &found) ||
+	                read_symbols(files->debug.elf, SHT_SYMTAB, &found);
 
 	if (!is_whole)
 		read_symbols(files->binary.elf, SHT_DYNSYM, &found);
@@ -231,7 +240,8 @@ bool hl_variables_add(const struct hl_module *module, const struct hl_variable_q
 	bool is_whole = true;
 
 	if (query->largest_file && module->file_size > query->largest_file)
-		hl_notes_add(&globals->notes, "%s is left out: its %s is above tools:nm-max-size.", module->path,
+		hl_notes_add(&globals->notes, "%s is left out: its %s is above tools:nm-max-size.",
+		             module->path,
 		             hl_size((int64_t)MIN(module->file_size, (uint64_t)INT64_MAX)).text);
 	else if (hl_debug_files_open(&files, module, query->search, &error) < 0)
 		hl_notes_add(&globals->notes, "%s", error.message);

@@ -13,7 +13,8 @@ struct hl_variable_query {
 	size_t most;
 };
 
-/* Adds to the totals, and adds its largest ones in no order. Returns false if it has only its exported ones. */
+/* Adds to the totals, and adds its largest ones in no order. Returns false if it has only its exported ones.
+ */
 bool hl_variables_add(const struct hl_module *module, const struct hl_variable_query *query,
                       struct hl_globals *globals);
 

@@ -7,6 +7,8 @@ import signal
 import harness
 from dump_case import DumpCase, steps
 
+PPROF = shutil.which("google-pprof") or "pprof"  # Fedora's name
+
 
 def plugin(name="libplugin.so"):
     return harness.compile_program("dumps/plugin.c", "-shared", "-fPIC",
@@ -20,7 +22,7 @@ class Gperftools(DumpCase):
 
     def pprof(self, name, *flags, program=None):
         """The own and the cumulative figure of each function."""
-        text = self.execute("google-pprof", "--text", "--show_bytes", *flags, program or steps(), name).stdout
+        text = self.execute(PPROF, "--text", "--show_bytes", *flags, program or steps(), name).stdout
         return {function: (int(own), int(cumulative)) for own, cumulative, function in
                 re.findall(r"^ *(\d+) +\S+% +\S+% +(\d+) +\S+% (\S+)", text, re.M)}
 

@@ -3,7 +3,7 @@ import csv
 import io
 import re
 
-from harness import compile_program, sites_in, total
+from harness import SOURCE_DIR, compile_program, sites_in, total
 from report_case import Case, line_of, section
 
 SOURCE = "report/inventory.c"
@@ -90,6 +90,14 @@ class Lists(Case):
         self.assertEqual([first[key] for key in ("thread", "call", "size")], ["inventory", "malloc", "1000"])
         self.assertRegex(first["stack"], r"^even \(inventory.c:\d+\) < odd \S+ < even \S+ < main ")
         self.assertEqual([last[key] for key in ("thread", "usable_size")], ["'=worker,1", "24"])
+
+    def test_the_kept_files_open(self):
+        path = SOURCE_DIR / "tests/data/profile-v1-dumps.hlprof"
+        process = self.process("--at", "second, of five", path)
+        self.assertEqual(total(process["sites"], "leaked_bytes"), 2000)
+        self.assertRegex(self.text("--threads", path), r"1\.0 MiB of 8\.0 MiB =worker,1")
+        rows = csv.DictReader(io.StringIO(self.run_report("--trace", "-", path).stdout))
+        self.assertEqual([int(row["size"]) for row in rows], [1000] * 5 + [304, 24])
 
     def test_a_bad_trace_is_refused(self):
         self.record_inventory()

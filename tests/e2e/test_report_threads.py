@@ -247,9 +247,10 @@ class Sampled(Case):
         report = self.report("--max-peak=3000", "--max-allocs=30", "--max-leaked=2000", "run.hlprof")
         self.assertEqual([(budget["value"], budget["estimated"]) for budget in report["budgets"]],
                          [(3000, False), (30, False), (2000, True)])
-        self.assertIn("(estimated from samples)",
-                      self.text("--max-peak=1G", "--filter-module=x", "run.hlprof"))
         self.assertIn("The largest sites (estimated):", self.text("--max-peak=1", "run.hlprof", status=2))
+        self.record_run("real.csv", "-O", "stack:sampling=true", compile_program("api/tags.c"), "grows")
+        self.assertIn("(estimated from samples)",
+                      self.text("--max-peak=1G", "--filter-module=tags", "real.csv"))
 
     def test_a_real_run_has_the_totals_of_one_that_is_not_sampled(self):
         totals = []

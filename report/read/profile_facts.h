@@ -1,0 +1,27 @@
+/* profile_facts.h: what a profile's header tells of its process. Only for profile.c. */
+#ifndef HL_READ_PROFILE_FACTS_H
+#define HL_READ_PROFILE_FACTS_H
+
+#include "report/model/process.h"
+#include "report/read/moments.h"
+#include "report/read/threads.h"
+
+struct hl_profile_reader {
+	struct hl_chunk_file file;
+	struct hl_cells cells, mappings;
+	struct hl_moments moments;
+	struct hl_thread_tables threads;
+	struct hl_table nodes, frames, modules, strings, sizes, reallocs, timeline, residency;
+	struct hl_table dumps, depths, depth_frames;
+	enum hl_fate unfinished; /* of an image whose process had not ended */
+	bool bad_string;
+};
+
+/* Empty for id 0, and for a bad id, which is remembered. */
+const char *hl_profile_string(struct hl_profile_reader *reader, uint32_t id);
+
+enum hl_fate hl_profile_find_fate(struct hl_profile_reader *reader);
+/* The process must have its fate. */
+int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *process);
+
+#endif
