@@ -1,7 +1,9 @@
+#include "base/program.h"
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static const size_t extents[] = { 8, 16, 32, 48, 65528, 65536, 1 << 20 };
 
@@ -10,6 +12,7 @@ START_TEST(neighbouring_blocks_have_entries_of_their_own)
 	const char *first = (const char *)0x7f0000fffff8;
 	size_t extent = extents[_i];
 
+	hl_program.page_size = (size_t)getpagesize();
 	for (uint32_t i = 0; i < 100; i++)
 		*hl_shadow_make(hl_shadow_key(first + i * extent, extent)) = i + 1;
 	for (uint32_t i = 0; i < 100; i++) {
