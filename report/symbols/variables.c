@@ -67,7 +67,7 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		if (!variable.place.function || variable.bytes <= 0 || variable.kind == HL_VARIABLE_KINDS)
 			continue;
 		uint32_t id = hl_set_add(&seen, &location);
-		if (id > found->largest.count)
+		if (!found->largest.count || id > found->largest.count)
 			HL_PUSH(found->largest, variable);
 		else if (strspn(variable.place.function, "_") <
 		         strspn(found->largest.items[id - 1].place.function, "_"))

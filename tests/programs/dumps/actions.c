@@ -85,13 +85,13 @@ static void try_read(const char *step)
 
 static void try_exec(const char *program, int borrows_memory)
 {
-	pid_t child =
-		borrows_memory ? vfork() : fork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTBEGIN(clang-analyzer-*): Python's subprocess does the same */
+	pid_t child = borrows_memory ? vfork() : fork();
 
 	if (child == 0) {
 		if (borrows_memory > 1)
-			signal(SIGUSR1,
-			       SIG_DFL); /* NOLINT(clang-analyzer-unix.Vfork): as Python's subprocess does */
+			signal(SIGUSR1, SIG_DFL);
+		/* NOLINTEND(clang-analyzer-*) */
 		execl(program, program, "after exec", NULL);
 		_exit(1);
 	}
