@@ -177,6 +177,12 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 			               "%s has no dump \"%.*s\" that can be read: see --list-dumps, or give "
 			               "peak, end, or a time with its unit",
 			               path, asked[i].length, asked[i].dump);
+	if (hl_options_want_interval(options) &&
+	    (asked[1].kind == HL_WHEN_DUMP || asked[2].kind == HL_WHEN_DUMP) &&
+	    hl_moment_find(process, asked[1]).time_ns > hl_moment_find(process, asked[2]).time_ns)
+		return HL_FAIL(error, -EINVAL,
+		               "--between takes the earlier moment first, and in %s that is the second one",
+		               path);
 	if (hl_options_want_history(options) && !hl_moments_were_kept(process))
 		return HL_FAIL(error, -ENODATA, "%s has no moments: it was recorded with time:enabled=false",
 		               path);
@@ -243,8 +249,8 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 		hl_notes_add(&report->remarks, "%s leaves out what was allocated while recording was off",
 		             kind);
 	if (!view->merged && report->subjects.count > 1)
-		hl_notes_add(&report->remarks, "%s is of pid %d alone: see --pid, --rank and --merge", kind,
-		             view->record.pid);
+		hl_notes_add(&report->remarks, "%s is of pid %d alone: see --pid%s", kind, view->record.pid,
+		             report->options.wants_trace ? " and --rank" : ", --rank and --merge");
 	return 0;
 }
 
