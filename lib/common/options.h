@@ -120,7 +120,7 @@ enum hl_option_type {
 	X(DUMP_ON_THREAD_STACK_USING, "dump:on-thread-stack-using", HL_TYPE_SIZE, "", \
 	  "Dump when one thread's stack reaches this") \
 	X(DUMP_ON_ALLOC_COUNT, "dump:on-alloc-count", HL_TYPE_COUNT, "", \
-	  "Dump when this many allocations were made", .max = INT64_MAX) \
+	  "Dump each time that this many more allocations were made", .max = INT64_MAX) \
 	X(DUMP_WATCH_DOG, "dump:watch-dog", HL_TYPE_BOOL, "false", \
 	  "Check the thresholds from a thread as well, not only during allocations") \
 	X(PYTHON_INSTRU, "python:instru", HL_TYPE_BOOL, "true", \

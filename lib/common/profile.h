@@ -30,6 +30,7 @@ enum hl_profile_flag {
 		<< 7, /* cells with a node hold estimates, and those of HL_SUBJECT_TOTALS the exact figures */
 	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
 	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
+	HL_FLAG_ROOT_LEFT_OUT = 1 << 10, /* a filter left out the first process of its run */
 };
 
 /* Why a profile holds less than it should. */

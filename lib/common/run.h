@@ -12,10 +12,11 @@
 enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + 256 };
 
 enum hl_run_flag {
-	HL_RUN_LAUNCHED = 1 << 0,     /* by the launcher, so records are written at start */
-	HL_RUN_STREAM = 1 << 1,       /* `name` is no regular file: one record, at exit, and no other file */
-	HL_RUN_ROOT_IS_RANK = 1 << 2, /* `name` is rank 0's, and the root writes under run.procs */
-	HL_RUN_UNIQUE_TAG = 1 << 3,   /* no earlier launch had the same tag */
+	HL_RUN_LAUNCHED = 1 << 0,      /* by the launcher, so records are written at start */
+	HL_RUN_STREAM = 1 << 1,        /* `name` is no regular file: one record, at exit, and no other file */
+	HL_RUN_ROOT_IS_RANK = 1 << 2,  /* `name` is rank 0's, and the root writes under run.procs */
+	HL_RUN_UNIQUE_TAG = 1 << 3,    /* no earlier launch had the same tag */
+	HL_RUN_ROOT_LEFT_OUT = 1 << 4, /* by a filter, so it has no record */
 };
 
 struct hl_file_id {

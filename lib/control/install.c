@@ -147,7 +147,7 @@ void hl_install(void)
 	enum hl_mode mode = hl_start();
 	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
 
-	if (hl_place.began_run)
+	if (hl_place.began_run || hl_place.changed_run)
 		tell_descendants();
 	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
 	 * out. */

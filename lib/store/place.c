@@ -195,6 +195,10 @@ void hl_place_start_image(void)
 	hl_place.is_root_image = hl_place.is_root;
 	hl_place.is_left_out = (!hl_place.is_root && !HL_SETTING(FILTER_CHILDS)) ||
 	                       !hl_selection_includes(hl_place.self.job.rank);
+	if (hl_place.is_root && hl_place.is_left_out != !!(run->flags & HL_RUN_ROOT_LEFT_OUT)) {
+		run->flags ^= HL_RUN_ROOT_LEFT_OUT;
+		hl_place.changed_run = true;
+	}
 	hl_place.kind = choose();
 	if (!hl_place.began_run && hl_place.kind >= HL_PLACE_NAMED)
 		remove_earlier_image();

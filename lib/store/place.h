@@ -18,6 +18,7 @@ extern HL_HIDDEN struct hl_place {
 	struct hl_identity self;
 	enum hl_place_kind kind;
 	bool is_root, is_forked;
+	bool changed_run;   /* so descendants must be told, as when it began the run */
 	bool is_left_out;   /* by a filter. Only a root then has a name, and writes no record there */
 	bool is_root_image; /* the root, or a fork of it */
 	bool began_run;     /* so descendants have yet to be told of it */

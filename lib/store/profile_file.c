@@ -73,6 +73,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->rank = self->job.rank;
 	header->rank_count = self->job.rank_count;
 	header->flags = (hl_place.is_root ? HL_FLAG_ROOT : 0) | (hl_place.is_forked ? HL_FLAG_FORKED : 0) |
+	                (hl_place.run.flags & HL_RUN_ROOT_LEFT_OUT ? HL_FLAG_ROOT_LEFT_OUT : 0) |
 	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED) |
 	                (hl_program.arguments_cut && !HL_SETTING(INFO_HIDDEN) ? HL_FLAG_ARGUMENTS_CUT : 0);
 	header->machine = __ehdr_start.e_machine;

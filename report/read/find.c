@@ -289,6 +289,18 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	free_listing(&listing);
 }
 
+/* Whether the processes from `start` on show that a filter kept the run's first one from writing. */
+static bool first_was_left_out(const struct hl_run *run, size_t start)
+{
+	for (size_t i = start; i < run->processes.count; i++) {
+		const struct hl_profile_facts *facts = &run->processes.items[i].profile;
+		bool lacks_rank_0 = facts->rank_filter && !hl_ranks_include(facts->rank_filter, 0);
+		if (!lacks_rank_0 && !(facts->flags & HL_FLAG_ROOT_LEFT_OUT))
+			return false;
+	}
+	return true;
+}
+
 static void add_run(struct hl_run *run, const char *path, enum hl_input_source source)
 {
 	bool named = source == HL_INPUT_NAMED;
@@ -310,8 +322,7 @@ static void add_run(struct hl_run *run, const char *path, enum hl_input_source s
 		add_procs_folder(run, procs, NO_ROOT);
 	}
 	if (result == HL_INPUT_ABSENT && run->processes.count > before) {
-		const char *ranks = run->processes.items[before].profile.rank_filter;
-		if (!ranks || hl_ranks_include(ranks, 0))
+		if (!first_was_left_out(run, before))
 			hl_notes_add(&run->notes, "%s is missing, so only the processes in %s are shown",
 			             path, procs);
 	} else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path)) {

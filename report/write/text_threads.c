@@ -24,7 +24,7 @@ struct table {
 
 static const char *heading_of(const struct table *table, enum column column)
 {
-	static const char *const headings[] = { "live", "peak", "allocated", "calls", "threads" };
+	static const char *const headings[] = { "live", "at peak", "allocated", "calls", "threads" };
 
 	return column == COUNT && table->has_tags ? "visits" : headings[column];
 }
@@ -159,7 +159,7 @@ static void write_legend(const struct table *table)
 	for (size_t i = 0; i < table->outline.count; i++)
 		is_cut |= table->outline.items[i].kind == HL_OUTLINE_REST;
 	if (table->widths[PEAK])
-		hl_append(&text, "Peak is what it held at %s peak. ",
+		hl_append(&text, "At peak is what it held at %s peak. ",
 		          table->view->merged ? "each process's" : "the process's");
 	hl_append(&text, "A block counts where it was allocated, whoever frees it.");
 	if (is_cut)

@@ -29,6 +29,13 @@ class Filters(harness.TestCase):
         self.assertEqual(self.recorded("filter:exe=hol", *command), [])
         self.assertEqual((self.files(), self.stderr), ([], ""))
 
+    def test_a_budget_misses_the_first_process_only_if_it_was_recorded(self):
+        for glob, status in (("hold", 0), ("*", 2)):
+            self.heapline("-o", "run.csv", "-O", f"filter:exe={glob}", "sh", "-c", '"$0" 1; true', self.hold)
+            for name in ("run.csv", "run.hlprof"):
+                (self.folder / name).unlink(missing_ok=True)
+            self.execute(harness.REPORT, "--max-peak", "1G", "run.csv", status=status)
+
     def test_a_script_is_known_by_its_name(self):
         for first_line in ("#!/bin/bash", "#!/usr/bin/env bash", "#!/usr/bin/env -S bash -e"):
             script = self.script("job.sh", f'{first_line}\n/bin/cat "$0" </dev/null; exit\n')

@@ -38,7 +38,7 @@ class Threads(Case):
 
     def test_threads_by_their_peak_with_their_top_place(self):
         self.assertEqual(section(self.text("--threads", "-n2", "run.hlprof"), "Threads")[:6], [
-            " live peak allocated calls threads name",
+            " live at peak allocated calls threads name",
             " 2.9 KiB 5.4 KiB 5.4 KiB 3 1 writer (tid 105)", " top: 4.9 KiB at the peak 0x2000",
             " 2.3 KiB 4.3 KiB 4.3 KiB 3 1 worker/2 (tid 104)", " top: 3.9 KiB at the peak 0x2000",
             " 3.5 KiB 6.4 KiB 6.4 KiB 9 (3 more)"])
@@ -47,9 +47,9 @@ class Threads(Case):
         pool(["one"]).write(self.folder / "run.hlprof")
         text = self.text("--tags", "run.hlprof")
         self.assertEqual(section(text, "Tags")[:4], [
-            " live peak allocated calls visits thread and tag", " 600 B 1.1 KiB 1.1 KiB 3 one (tid 101)",
+            " live at peak allocated calls visits thread and tag", " 600 B 1.1 KiB 1.1 KiB 3 one (tid 101)",
             " 100 B 100 B 100 B 1 (self)", " 500 B 1000 B 1000 B 2 3 job"])
-        self.assertIn("Peak is what it held at the process's peak", text)
+        self.assertIn("At peak is what it held at the process's peak", text)
 
     def test_no_tags_and_no_profile(self):
         files.write_process(self.folder / "old.csv", 100)
