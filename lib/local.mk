@@ -32,6 +32,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/allocator.c %D%/base/allocator.h \
 	%D%/base/clock.c %D%/base/clock.h \
 	%D%/base/compiler.h \
+	%D%/base/descriptors.c %D%/base/descriptors.h \
 	%D%/base/hidden.c %D%/base/hidden.h \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
@@ -93,6 +94,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/totals.c %D%/track/totals.h \
 	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
+	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \
 	%D%/control/dump_messages.c %D%/control/dump_messages.h \
 	%D%/control/dumper.c %D%/control/dumper.h \

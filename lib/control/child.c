@@ -2,6 +2,7 @@
  * exec. Both borrow the program's memory while the calling thread sleeps. */
 #include "control/child.h"
 
+#include "base/descriptors.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -28,26 +29,12 @@ static void drop_handlers(void)
 	}
 }
 
-static void close_all(void)
-{
-	enum { MOST_TRIED = 1 << 16 };
-	struct rlimit limit = { 0 };
-
-#ifdef SYS_close_range
-	if (HL_SYS(SYS_close_range, 0, ~0U, 0) == 0)
-		return;
-#endif
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-	for (rlim_t fd = 0; fd < limit.rlim_cur && fd < MOST_TRIED; fd++)
-		hl_sys_close((int)fd);
-}
-
 /* Leaves /dev/null as stdin and stdout, and a pipe as stderr. Returns the pipe's other end. */
 static int set_up_streams(void)
 {
 	int ends[2] = { 0 };
 
-	close_all();
+	hl_descriptors_close_all();
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		long result = HL_SYS(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
 		if (result < 0)

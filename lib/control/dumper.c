@@ -126,8 +126,24 @@ static void serve_when_possible(void)
 	}
 }
 
+static bool is_short_of_stack(void)
+{
+	enum { NEEDED_BYTES = 4096 };
+	stack_t alternate = { 0 };
+
+	HL_SYS(SYS_sigaltstack, NULL, &alternate);
+	return alternate.ss_flags & SS_ONSTACK && (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp < NEEDED_BYTES;
+}
+
 uint32_t hl_dumper_request(int signal_number, const char *label)
 {
+	if (is_short_of_stack()) {
+		add_waiting(signal_number, label);
+		hl_locks_defer(serve_when_possible);
+		if (hl_tls.thread)
+			hl_timeline_hurry(hl_tls.thread);
+		return 0;
+	}
 	if (!is_at_bad_point())
 		return has_profile() ? serve(signal_number, label) : 0;
 	add_waiting(signal_number, label);

@@ -12,6 +12,7 @@
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
+#include "track/dumps.h"
 #include "track/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
@@ -57,7 +58,8 @@ static void settle(void)
 		hl_trace_flush();
 	}
 	struct hl_record record = hl_totals_record(true);
-	bool is_kept = hl_is_noteworthy(&record), stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
+	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist());
+	bool stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
 
 	made.record[0] = made.parked[0] = '\0';
 	if (is_kept || hl_place.is_root)

@@ -152,6 +152,11 @@ void hl_say_no_profile(int error)
 		say("a profile needs a name in HEAPLINE_OUTPUT; counting without stacks");
 }
 
+void hl_say_nothing_matched(void)
+{
+	say("no process has matched the filter, so nothing was recorded");
+}
+
 void hl_say_unknown_allocator(void)
 {
 	struct hl_text text = begin_line();

@@ -14,6 +14,7 @@ void hl_messages_start(void);
 
 /* Errors are negative errnos, and 0 is none. For this one, 0 means that the record is no regular file. */
 void hl_say_no_profile(int error);
+void hl_say_nothing_matched(void);
 void hl_say_unknown_allocator(void);
 void hl_say_static_program(const char *path);
 /* Bit N of `exports` stands for hl_exports[N]. */

@@ -7,12 +7,14 @@
 #include "common/lists.h"
 #include "common/settings_text.h"
 #include "common/sys.h"
+#include "control/bystanders.h"
 #include "control/messages.h"
 #include "control/reporter.h"
 #include "store/chunks.h"
 #include "store/place.h"
 
 #include <signal.h>
+#include <string.h>
 #include <time.h>
 
 /* Sets of exports: bit N stands for hl_exports[N]. */
@@ -155,7 +157,9 @@ static void write_undisturbed(void)
 	int saved_errno = errno;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
+	hl_bystanders_guard();
 	write_all();
+	hl_bystanders_release();
 	uint64_t held_back = ~blocked;
 	while (HL_SYS(SYS_rt_sigtimedwait, &held_back, NULL, &no_wait, sizeof all) > 0)
 		continue;
@@ -181,12 +185,22 @@ void hl_outputs_finish(void)
 		write_undisturbed();
 }
 
+/* A rank cannot know of the others, and with a pattern for a name the files could be anywhere. */
+static bool has_matched_nothing(void)
+{
+	return hl_place.is_root && hl_place.kind == HL_PLACE_NAMED && hl_place.self.job.rank < 0 &&
+	       !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') && !has_something_to_report() && !hl_sys_exists(hl_place.record);
+}
+
 /* Such a process has no exit handlers. */
 __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 {
 	static bool has_finished;
 
-	if (hl_place.is_left_out && has_name_of_its_own() && hl_place.self.pid == hl_sys_getpid() &&
-	    !__atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED) && !hl_place_is_taken())
+	if (!hl_place.is_left_out || hl_place.self.pid != hl_sys_getpid() || __atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED))
+		return;
+	if (has_matched_nothing())
+		hl_say_nothing_matched();
+	else if (has_name_of_its_own() && !hl_place_is_taken())
 		write_undisturbed();
 }

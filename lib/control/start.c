@@ -24,6 +24,7 @@
 #include "track/totals.h"
 #include "track/trace.h"
 #include "track/tree.h"
+#include "unwind/libunwind.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -97,6 +98,18 @@ static void start_dumps(void)
 	}
 }
 
+static void say_idle_settings(void)
+{
+	static const enum hl_option_id need_stacks[] = { HL_OPT_TRACE_ENABLED, HL_OPT_STACK_SAMPLING, HL_OPT_STACK_LIBUNWIND };
+	bool has_polled_limit = HL_SETTING(DUMP_ON_APP_USING_RSS) || HL_SETTING(DUMP_ON_APP_USING_VIRT) || HL_SETTING(DUMP_ON_SYS_FULL_AT);
+
+	for (size_t i = 0; !hl_profile_exists() && i < sizeof need_stacks / sizeof *need_stacks; i++)
+		if (hl_settings.values[need_stacks[i]])
+			hl_dump_say("heapline: %s needs stacks, so it has no effect", hl_options[need_stacks[i]].key);
+	if (hl_profile_exists() && has_polled_limit && !HL_SETTING(DUMP_WATCH_DOG) && !(HL_SETTING(C_MALLOC) && HL_SETTING(FILTER_ENABLED)))
+		hl_dump_say("heapline: thresholds are checked only in calls that are recorded: add dump:watch-dog=true");
+}
+
 static enum hl_mode start_recording(struct hl_counts inherited)
 {
 	hl_profile_reset();
@@ -118,6 +131,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	if (!HL_SETTING(C_MALLOC))
 		hl_note_flag(HL_FLAG_PARTIAL);
 	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
+	if (hl_place.is_forked && !hl_is_single_threaded())
+		hl_libunwind_abandon();
 	hl_totals_reset();
 	hl_shared_thread.live = inherited.live;
 	hl_peak_recount();
@@ -126,6 +141,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		hl_record_file_write(&record);
 	}
 	start_dumps();
+	if (hl_place.is_root && hl_place.self.job.rank <= 0)
+		say_idle_settings();
 	hl_outputs_start();
 	return hl_profile_exists() ? HL_MODE_PROFILE : HL_MODE_COUNT;
 }

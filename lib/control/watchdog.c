@@ -3,12 +3,12 @@
 #include "control/watchdog.h"
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/settings.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys.h"
 #include "control/dump_messages.h"
-#include "control/gperftools.h"
 #include "control/signals.h"
 #include "control/start.h"
 #include "control/triggers.h"
@@ -16,11 +16,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-
-enum { STACK_SIZE = 128 << 10, SHORTEST_SLEEP_NS = 100000, LONGEST_SLEEP_NS = 200000000, UNSHARE_FIRST = 2 };
+enum { STACK_SIZE = 128 << 10, SHORTEST_SLEEP_NS = 100000, LONGEST_SLEEP_NS = 200000000 };
 
 /* Before glibc 2.34 they are in libpthread, which the program may not have. */
 static struct {
@@ -47,10 +43,9 @@ static void *run(void *unused)
 {
 	hl_latch_set(HL_LATCH_UNCOUNTED);
 	HL_SYS(SYS_prctl, PR_SET_NAME, "heapline");
-	/* With a table of its own, it never takes a descriptor that the program is about to get. gperftools'
-	 * lines need the program's stderr, and so does a thread that may have to run exit. */
-	if (glibc.thread_count && !hl_gperftools_is_on())
-		HL_SYS(SYS_close_range, 0, ~0U, UNSHARE_FIRST);
+	/* With a table of its own, it never takes a descriptor that the program is about to get. A thread that may have to run exit needs the program's. */
+	if (glibc.thread_count && hl_descriptors_detach())
+		hl_dump_messages_detach();
 	for (uint64_t look_ns = 0;;) {
 		uint64_t due_ns = hl_triggers_look(), now_ns = hl_clock_ns();
 		if (now_ns >= look_ns) {

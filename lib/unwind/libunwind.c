@@ -82,6 +82,12 @@ void hl_libunwind_load(void)
 	hl_tls.is_in_libunwind = false;
 }
 
+void hl_libunwind_abandon(void)
+{
+	if (__atomic_exchange_n(&unwinder.list, NULL, __ATOMIC_RELAXED))
+		hl_notice_post("libunwind is not safe after a fork among threads" INSTEAD);
+}
+
 static bool holds(const struct hl_object *object, uintptr_t address)
 {
 	return address - object->start < object->end - object->start;

@@ -123,6 +123,18 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 		             hl_count(sites).text, hl_count(peak).text);
 }
 
+/* The setting that keeps from a stack the frames by which the runtime's own blocks are known, or NULL. */
+static const char *hides_leftovers(const struct hl_process *process)
+{
+	enum { OWN_FRAMES = 4, DEPTH_NEEDED = 8 };
+
+	if (hl_process_setting(process, HL_OPT_STACK_MODE) != HL_STACK_BACKTRACE)
+		return "stack:mode";
+	if (hl_process_setting(process, HL_OPT_STACK_SKIP) > OWN_FRAMES)
+		return "stack:skip";
+	return hl_process_setting(process, HL_OPT_STACK_DEPTH) < DEPTH_NEEDED ? "stack:depth" : NULL;
+}
+
 static void add_own(const struct hl_process *process, struct hl_notes *notes)
 {
 	if (!process->at.asked.kind || process->at.is_end)
@@ -148,6 +160,8 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "The sites are as of %s s, when the profile was last written.",
 		             hl_seconds(process->profile.time_ns).text);
 	check_peak(process, notes);
+	if (hides_leftovers(process) && process->record.live_bytes && !process->at.asked.kind)
+		hl_notes_add(notes, "Suppressions miss frames that %s dropped, so the runtime's own blocks may pass for leaks.", hides_leftovers(process));
 	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
 		hl_notes_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
 		                    "mappings may be off.");

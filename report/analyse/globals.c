@@ -26,7 +26,7 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 			hl_conceal_source(strings, globals->largest.items[i].place.file);
 	for (size_t i = 0; i < globals->notes.count; i++) {
 		char *note =
-			hl_copy(hl_conceal_note(strings, &report->options.search, globals->notes.items[i]));
+			hl_copy(hl_conceal_note(strings, globals->notes.items[i]));
 		free(globals->notes.items[i]);
 		globals->notes.items[i] = note;
 	}

@@ -2,6 +2,7 @@
 
 #include "report/util/path.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define LEFT_OUT "..."
@@ -28,50 +29,72 @@ const char *hl_conceal_source(struct hl_strings *strings, const char *file)
 	return file ? hl_intern(strings, hl_path_name(file)) : NULL;
 }
 
-/* Each path that begins with `folder` is cut down to its last part. It takes over `note`. */
-static char *without_folder(char *note, const char *folder)
+/* The length of the text before the next mark that can end a path. */
+static size_t clause_length(const char *text)
 {
-	size_t length = strlen(folder);
-	char *rest = note, *result = hl_copy("");
+	size_t length = 0;
 
-	while (length && folder[length - 1] == '/')
-		length--;
-	for (char *at; length > 1 && (at = memmem(rest, strlen(rest), folder, length));) {
-		char *end = at + length, *slash = memrchr(end, '/', strcspn(end, " "));
-		hl_append(&result, "%.*s" LEFT_OUT, (int)(at - rest), rest);
-		rest = slash ? slash : end;
-	}
-	hl_append(&result, "%s", rest);
-	free(note);
-	return result;
+	while (text[length] && !(strchr(",.:;)", text[length]) && text[length + 1] == ' '))
+		length++;
+	return length;
 }
 
-const char *hl_conceal_note(struct hl_strings *strings, const struct hl_search *search, const char *note)
+/* A folder may have blanks, so all goes from the word with a clause's first slash to its last slash. */
+const char *hl_conceal_note(struct hl_strings *strings, const char *note)
 {
 	if (!note)
 		return NULL;
-	char *text = hl_copy(note);
+	char *result = hl_copy("");
 
-	/* A folder without a slash could be any word, and tells nothing of where it is. */
-	for (size_t i = 0; i < search->debug_dirs.count; i++)
-		if (strchr(search->debug_dirs.items[i], '/'))
-			text = without_folder(text, search->debug_dirs.items[i]);
-	if (search->sysroot && strchr(search->sysroot, '/'))
-		text = without_folder(text, search->sysroot);
-	return intern_and_free(strings, text);
+	while (*note) {
+		size_t length = clause_length(note);
+		const char *first = memchr(note, '/', length), *last = memrchr(note, '/', length);
+		const char *end = note + length + (note[length] != '\0');
+		while (first && first > note && first[-1] != ' ')
+			first--;
+		if (first != last) {
+			hl_append(&result, "%.*s" LEFT_OUT, (int)(first - note), note);
+			note = last;
+		}
+		hl_append(&result, "%.*s", (int)(end - note), note);
+		note = end;
+	}
+	return intern_and_free(strings, result);
 }
 
-void hl_conceal_book(struct hl_strings *strings, const struct hl_search *search, struct hl_name_book *book)
+/* Clang writes "(lambda at /src/a.cc:8:18)", and the like for unnamed types. */
+const char *hl_conceal_function(struct hl_strings *strings, const char *function)
+{
+	if (!function || !strstr(function, " at "))
+		return function;
+	char *result = hl_copy("");
+
+	for (const char *at; (at = strstr(function, " at "));) {
+		const char *path = at + strlen(" at "), *end = path;
+		while (*end && !(*end == ':' && isdigit((unsigned char)end[1])))
+			end++;
+		const char *slash = memrchr(path, '/', (size_t)(end - path));
+		hl_append(&result, "%.*s", (int)(path - function), function);
+		function = slash ? slash + 1 : path;
+	}
+	hl_append(&result, "%s", function);
+	return intern_and_free(strings, result);
+}
+
+void hl_conceal_book(struct hl_strings *strings, struct hl_name_book *book)
 {
 	for (size_t id = 1; id <= book->builds.count; id++) {
 		struct hl_build_names *build = hl_set_at(&book->builds, id);
-		build->advice = hl_conceal_note(strings, search, build->advice);
-		for (size_t i = 0; i < build->lines.count; i++)
-			build->lines.items[i].file = hl_conceal_source(strings, build->lines.items[i].file);
+		build->advice = hl_conceal_note(strings, build->advice);
+		for (size_t i = 0; i < build->lines.count; i++) {
+			struct hl_source_line *line = &build->lines.items[i];
+			line->function = hl_conceal_function(strings, line->function);
+			line->file = hl_conceal_source(strings, line->file);
+		}
 	}
 	for (size_t id = 1; id <= book->copies.count; id++) {
 		struct hl_copy_notes *copy = hl_set_at(&book->copies, id);
-		copy->fault = hl_conceal_note(strings, search, copy->fault);
-		copy->advice = hl_conceal_note(strings, search, copy->advice);
+		copy->fault = hl_conceal_note(strings, copy->fault);
+		copy->advice = hl_conceal_note(strings, copy->advice);
 	}
 }

@@ -26,7 +26,6 @@ struct known_address {
 
 struct hl_symbolizer {
 	struct hl_stacks *stacks;
-	const struct hl_search *search;
 	struct hl_namer *namer;
 	struct hl_set addresses;
 	HL_ARRAY(uint32_t) chain_frames;
@@ -37,7 +36,6 @@ struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct h
 	struct hl_symbolizer *symbolizer = hl_alloc(1, sizeof *symbolizer);
 
 	symbolizer->stacks = stacks;
-	symbolizer->search = search;
 	symbolizer->namer = hl_namer_new(&stacks->strings, search);
 	symbolizer->addresses = HL_SET(struct address, struct known_address);
 	return symbolizer;
@@ -180,13 +178,15 @@ static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct
 	for (size_t i = 0; name && i < name->length; i++) {
 		const struct hl_source_line *line = &hl_name_lines(found->build, name)[i];
 		struct hl_frame frame = { .function = line->function,
-			                  .file = is_hidden ? hl_conceal_source(&symbolizer->stacks->strings,
-			                                                        line->file)
-			                                    : line->file,
+			                  .file = line->file,
 			                  .module = path,
 			                  .address = line->file && line->line ? 0 : address,
 			                  .line = line->line,
 			                  .inlined = i + 1 < name->length };
+		if (is_hidden) {
+			frame.function = hl_conceal_function(&symbolizer->stacks->strings, frame.function);
+			frame.file = hl_conceal_source(&symbolizer->stacks->strings, frame.file);
+		}
 		add_to_chain(symbolizer, &chain, frame);
 	}
 	return chain;
@@ -258,8 +258,8 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 	}
 	if (naming->is_hidden) {
 		struct hl_strings *strings = &symbolizer->stacks->strings;
-		found.copy.fault = hl_conceal_note(strings, symbolizer->search, found.copy.fault);
-		found.copy.advice = hl_conceal_note(strings, symbolizer->search, found.copy.advice);
+		found.copy.fault = hl_conceal_note(strings, found.copy.fault);
+		found.copy.advice = hl_conceal_note(strings, found.copy.advice);
 	}
 	note_unnamed(naming, found.copy.fault, unnamed, batch->count);
 	if (advised && is_unsaid(naming, found.copy.advice))

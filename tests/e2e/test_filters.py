@@ -27,7 +27,8 @@ class Filters(harness.TestCase):
             self.assertRegex(self.stderr, r"\Aheapline: hold \(pid \d+\): 1 allocs.*\n\Z")
         self.assertEqual(self.recorded("filter:exe=steps", *command), [("steps", "exited")] * 2)
         self.assertEqual(self.recorded("filter:exe=hol", *command), [])
-        self.assertEqual((self.files(), self.stderr), ([], ""))
+        self.assertEqual(self.files(), [])
+        self.assertRegex(self.stderr, r"\Aheapline: no process has matched the filter.*\n\Z")
 
     def test_a_budget_misses_the_first_process_only_if_it_was_recorded(self):
         for glob, status in (("hold", 0), ("*", 2)):

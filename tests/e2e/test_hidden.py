@@ -63,6 +63,21 @@ class Hidden(harness.TestCase):
                 self.assertIn("info:hidden", text)
                 self.assertEqual([secret for secret in self.secrets if secret in text], [])
 
+    def test_names_and_advice_from_debug_information(self):
+        source = self.home / "with private-word" / "main.cc"
+        source.parent.mkdir()
+        source.write_text("template <class F> __attribute__((always_inline)) int *run(F f) { return f(); }\n"
+                          "int *volatile kept;\nint main() { kept = run([] { return new int[99]; }); }\n")
+        for command, shown in ((["g++", "-g", "-gsplit-dwarf"], b"main.dwo"),
+                               (["clang++", "-O2", "-gline-tables-only"], b"lambda at main.cc:")):
+            self.execute(*command, "-c", source, "-o", source.with_suffix(".o"))
+            self.execute("g++", source.with_suffix(".o"), "-o", self.home / "app")
+            source.with_suffix(".dwo").unlink(missing_ok=True)
+            self.heapline("-o", "run.csv", "-O", f"info:hidden=true;{EVERYTHING}", self.home / "app")
+            content = b"\0".join(self.written())
+            self.assertIn(shown, content)
+            self.assertNotRegex(content, b"mallory|private-word")
+
     def test_a_script_lends_its_name_to_no_thread(self):
         script = self.home / "private-word"
         script.write_text("#!/bin/sh\nexit 0\n")

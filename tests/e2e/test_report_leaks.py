@@ -112,6 +112,14 @@ class BuiltIn(Leaks):
             self.record_run("run.csv", "./hi")
             self.run_report("--max-leaked", "0", "run.csv")
 
+    def test_the_report_says_when_they_lack_their_frames(self):
+        program = harness.compile_program("report/shop.cpp")
+        for setting in ("stack:skip=5", "stack:depth=1", "stack:mode=none", "stack:mode=enter-exit"):
+            self.record_run("run.csv", "-O", setting, program)
+            self.assertIn(f"frames that {setting.split('=')[0]} dropped", self.text("run.csv"))
+        self.record_run("run.csv", program)
+        self.assertNotIn("dropped", self.text("run.csv"))
+
     def test_the_emergency_pool(self):
         for flags in ([], ["-static-libstdc++"]):
             self.record_run("run.csv", harness.compile_program("report/shop.cpp", *flags))
