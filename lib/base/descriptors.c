@@ -1,5 +1,6 @@
 #include "base/descriptors.h"
 
+#include "base/compiler.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -8,6 +9,8 @@
 
 /* Older headers lack these. The numbers are the same on all machines. */
 enum { PIDFD_OPEN = 434, CLOSE_RANGE = 436, PIDFD_GETFD = 438, UNSHARE_FIRST = 2 };
+
+static long detached_tid;
 
 void hl_descriptors_close_all(void)
 {
@@ -21,7 +24,7 @@ void hl_descriptors_close_all(void)
 		hl_sys_close((int)fd);
 }
 
-bool hl_descriptors_detach(void)
+static bool leave_table(void)
 {
 	if (HL_SYS(CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) == 0)
 		return true;
@@ -29,6 +32,17 @@ bool hl_descriptors_detach(void)
 		return false;
 	hl_descriptors_close_all();
 	return true;
+}
+
+void hl_descriptors_detach(void)
+{
+	if (leave_table())
+		HL_STORE(detached_tid, HL_SYS(SYS_gettid));
+}
+
+bool hl_descriptors_are_detached(void)
+{
+	return HL_LOAD(detached_tid) && HL_LOAD(detached_tid) == HL_SYS(SYS_gettid);
 }
 
 int hl_descriptors_borrow(int fd)

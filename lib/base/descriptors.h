@@ -6,8 +6,9 @@
 
 void hl_descriptors_close_all(void);
 
-/* Gives the calling thread an empty table of its own. False if the kernel refuses. */
-bool hl_descriptors_detach(void);
+/* Gives the calling thread an empty table of its own, if the kernel allows. Only one thread may. */
+void hl_descriptors_detach(void);
+bool hl_descriptors_are_detached(void);
 
 /* For such a thread: its own copy of one of the program's, or a negative number. */
 int hl_descriptors_borrow(int fd);

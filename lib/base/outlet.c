@@ -1,5 +1,6 @@
 #include "base/outlet.h"
 
+#include "base/descriptors.h"
 #include "common/sys.h"
 
 static bool leads_to_file(const struct hl_outlet *outlet, int fd)
@@ -26,8 +27,20 @@ void hl_outlet_release(struct hl_outlet *outlet)
 	outlet->copy = 0;
 }
 
+/* Only for the one text: a copy that stayed would keep a pipe open. */
+static int write_to_borrowed(const struct hl_outlet *outlet, const struct hl_text *text)
+{
+	int fd = hl_descriptors_borrow(outlet->fd);
+	int result = leads_to_file(outlet, fd) ? hl_sys_write_all(fd, text->data, text->length) : -EBADF;
+
+	hl_sys_close(fd);
+	return result;
+}
+
 int hl_outlet_write(const struct hl_outlet *outlet, const struct hl_text *text)
 {
+	if (hl_descriptors_are_detached())
+		return write_to_borrowed(outlet, text);
 	if (leads_to_file(outlet, outlet->fd))
 		return hl_sys_write_all(outlet->fd, text->data, text->length);
 	if (outlet->copy && leads_to_file(outlet, outlet->copy))

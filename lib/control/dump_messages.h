@@ -3,9 +3,6 @@
 #ifndef HL_CONTROL_DUMP_MESSAGES_H
 #define HL_CONTROL_DUMP_MESSAGES_H
 
-/* The calling thread has left the program's descriptors. */
-void hl_dump_messages_detach(void);
-
 /* One line, in hl_text_format's format, with no control characters. */
 __attribute__((format(printf, 1, 2))) void hl_dump_say(const char *format, ...);
 

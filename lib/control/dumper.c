@@ -132,7 +132,8 @@ static bool is_short_of_stack(void)
 	stack_t alternate = { 0 };
 
 	HL_SYS(SYS_sigaltstack, NULL, &alternate);
-	return alternate.ss_flags & SS_ONSTACK && (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp < NEEDED_BYTES;
+	return alternate.ss_flags & SS_ONSTACK &&
+	       (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp < NEEDED_BYTES;
 }
 
 uint32_t hl_dumper_request(int signal_number, const char *label)

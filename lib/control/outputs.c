@@ -189,7 +189,8 @@ void hl_outputs_finish(void)
 static bool has_matched_nothing(void)
 {
 	return hl_place.is_root && hl_place.kind == HL_PLACE_NAMED && hl_place.self.job.rank < 0 &&
-	       !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') && !has_something_to_report() && !hl_sys_exists(hl_place.record);
+	       !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') && !has_something_to_report() &&
+	       !hl_sys_exists(hl_place.record);
 }
 
 /* Such a process has no exit handlers. */
@@ -197,7 +198,8 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 {
 	static bool has_finished;
 
-	if (!hl_place.is_left_out || hl_place.self.pid != hl_sys_getpid() || __atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED))
+	if (!hl_place.is_left_out || hl_place.self.pid != hl_sys_getpid() ||
+	    __atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED))
 		return;
 	if (has_matched_nothing())
 		hl_say_nothing_matched();

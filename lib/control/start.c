@@ -100,14 +100,19 @@ static void start_dumps(void)
 
 static void say_idle_settings(void)
 {
-	static const enum hl_option_id need_stacks[] = { HL_OPT_TRACE_ENABLED, HL_OPT_STACK_SAMPLING, HL_OPT_STACK_LIBUNWIND };
-	bool has_polled_limit = HL_SETTING(DUMP_ON_APP_USING_RSS) || HL_SETTING(DUMP_ON_APP_USING_VIRT) || HL_SETTING(DUMP_ON_SYS_FULL_AT);
+	static const enum hl_option_id need_stacks[] = { HL_OPT_TRACE_ENABLED, HL_OPT_STACK_SAMPLING,
+		                                         HL_OPT_STACK_LIBUNWIND };
+	bool has_polled_limit = HL_SETTING(DUMP_ON_APP_USING_RSS) || HL_SETTING(DUMP_ON_APP_USING_VIRT) ||
+	                        HL_SETTING(DUMP_ON_SYS_FULL_AT);
 
 	for (size_t i = 0; !hl_profile_exists() && i < sizeof need_stacks / sizeof *need_stacks; i++)
 		if (hl_settings.values[need_stacks[i]])
-			hl_dump_say("heapline: %s needs stacks, so it has no effect", hl_options[need_stacks[i]].key);
-	if (hl_profile_exists() && has_polled_limit && !HL_SETTING(DUMP_WATCH_DOG) && !(HL_SETTING(C_MALLOC) && HL_SETTING(FILTER_ENABLED)))
-		hl_dump_say("heapline: thresholds are checked only in calls that are recorded: add dump:watch-dog=true");
+			hl_dump_say("heapline: %s needs stacks, so it has no effect",
+			            hl_options[need_stacks[i]].key);
+	if (hl_profile_exists() && has_polled_limit && !HL_SETTING(DUMP_WATCH_DOG) &&
+	    !(HL_SETTING(C_MALLOC) && HL_SETTING(FILTER_ENABLED)))
+		hl_dump_say("heapline: thresholds are checked only in calls that are recorded: add "
+		            "dump:watch-dog=true");
 }
 
 static enum hl_mode start_recording(struct hl_counts inherited)

@@ -43,9 +43,10 @@ static void *run(void *unused)
 {
 	hl_latch_set(HL_LATCH_UNCOUNTED);
 	HL_SYS(SYS_prctl, PR_SET_NAME, "heapline");
-	/* With a table of its own, it never takes a descriptor that the program is about to get. A thread that may have to run exit needs the program's. */
-	if (glibc.thread_count && hl_descriptors_detach())
-		hl_dump_messages_detach();
+	/* With a table of its own, it never takes a descriptor that the program is about to get. A thread
+	 * that may have to run exit needs the program's. */
+	if (glibc.thread_count)
+		hl_descriptors_detach();
 	for (uint64_t look_ns = 0;;) {
 		uint64_t due_ns = hl_triggers_look(), now_ns = hl_clock_ns();
 		if (now_ns >= look_ns) {

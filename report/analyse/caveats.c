@@ -161,7 +161,10 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		             hl_seconds(process->profile.time_ns).text);
 	check_peak(process, notes);
 	if (hides_leftovers(process) && process->record.live_bytes && !process->at.asked.kind)
-		hl_notes_add(notes, "Suppressions miss frames that %s dropped, so the runtime's own blocks may pass for leaks.", hides_leftovers(process));
+		hl_notes_add(notes,
+		             "Suppressions miss frames that %s dropped, so the runtime's own blocks may pass "
+		             "for leaks.",
+		             hides_leftovers(process));
 	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
 		hl_notes_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
 		                    "mappings may be off.");

@@ -25,8 +25,7 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 		globals->largest.items[i].place.file =
 			hl_conceal_source(strings, globals->largest.items[i].place.file);
 	for (size_t i = 0; i < globals->notes.count; i++) {
-		char *note =
-			hl_copy(hl_conceal_note(strings, globals->notes.items[i]));
+		char *note = hl_copy(hl_conceal_note(strings, globals->notes.items[i]));
 		free(globals->notes.items[i]);
 		globals->notes.items[i] = note;
 	}

@@ -115,8 +115,7 @@ static int finish(struct packer *packer, struct hl_error *error)
 	struct hl_extent names = { 0 }, index = { 0 };
 
 	if (packer->is_hidden)
-		hl_conceal_book(&packer->report->stacks.strings, 
-		                &packer->names);
+		hl_conceal_book(&packer->report->stacks.strings, &packer->names);
 	hl_name_book_encode(&packer->names, &content);
 	int result = write_part(packer, &content, &names, error);
 	content.count = 0;

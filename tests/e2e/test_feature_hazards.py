@@ -16,6 +16,11 @@ class Hazards(DumpCase):
         self.assertEqual((self.folder / "mine").read_bytes(), b"")
         self.assertGreaterEqual(len(re.findall(r"^Dumping heap profile", result.stderr, re.M)), 100)
 
+    def test_the_timer_says_what_it_cannot_write(self):
+        result = self.heapline("-o", "run.csv", "-O", "dump:after-seconds=0.01", "sleep", 1,
+                               env={"HEAPPROFILE": "absent/prof"})
+        self.assertIn("cannot write absent/prof.0001.heap", result.stderr)
+
     def test_a_small_signal_stack(self):
         least = int(re.search(r"AT_MINSIGSTKSZ: *(\d+)|$",
                               self.execute("true", env={"LD_SHOW_AUXV": 1}).stdout)[1] or 2048)
@@ -29,7 +34,6 @@ class Hazards(DumpCase):
                           "sh", "-c", script, script, 20) as process:
             while process.poll() is None:
                 process.send_signal(signal.SIGURG)
-                process.stdin.flush()
                 self.execute("true")
             self.assertEqual(process.returncode, 0)
 

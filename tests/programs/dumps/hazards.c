@@ -46,15 +46,25 @@ static void *fault_after_exit(void *unused)
 	return read_global(unused);
 }
 
-static void *allocate_once(void *unused)
+static FRAME void allocate_and_free(void)
 {
-	LEAK(24);
+	void *volatile block = malloc(24);
+
+	free(block);
+}
+
+#define FOUR_TIMES(call) call, call, call, call
+
+/* For each place that is new to a thread, libunwind takes its lock. */
+static void *allocate_widely(void *unused)
+{
+	FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(allocate_and_free()))));
 	return unused;
 }
 
 static void *start_threads(void *unused)
 {
-	for (pthread_t thread; pthread_create(&thread, NULL, allocate_once, NULL) == 0;)
+	for (pthread_t thread; pthread_create(&thread, NULL, allocate_widely, NULL) == 0;)
 		pthread_join(thread, NULL);
 	return unused;
 }
@@ -73,7 +83,7 @@ static void fork_among_threads(void)
 	for (int i = 0; i < ROUNDS; i++) {
 		pid_t child = fork();
 		if (child == 0) {
-			LEAK(77);
+			allocate_widely(NULL);
 			_exit(0);
 		}
 		expect_exit(child, 0);
