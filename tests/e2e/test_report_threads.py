@@ -271,7 +271,10 @@ class Sampled(Case):
 
     def test_stacks_that_were_off_are_not_called_lost(self):
         process = self.profile("-O", "stack:mode=none", compile_program("api/tags.c"), "phases")
-        self.assertEqual(process["warnings"], ["Call stacks were off (stack:mode=none)."])
+        self.assertEqual(process["warnings"], [
+            "Call stacks were off (stack:mode=none).",
+            "Suppressions miss frames that stack:mode dropped, so the runtime's own blocks may pass for "
+            "leaks."])
 
 
 class Layout(Case):
