@@ -80,9 +80,9 @@ class Options(harness.TestCase):
                   for value in ("silent", "default", "verbose")}
         self.assertEqual(stderr["silent"], "")
         self.assertRegex(stderr["default"], harness.SUMMARY_LINE)
-        for detail in ("66 allocs", "libc.so", "run.hlprof"):
-            self.assertNotIn(detail, stderr["default"])
-            self.assertIn(detail, stderr["verbose"])
+        for detail in (r"known \(pid \d+\): 66 allocs", r"libc\.so", r"run\.hlprof"):
+            self.assertNotRegex(stderr["default"], detail)
+            self.assertRegex(stderr["verbose"], detail)
 
     def test_output_child_threshold(self):
         hold = compile_program("exact/hold.c")
