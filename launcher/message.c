@@ -23,7 +23,7 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
 		if (is_c1_control)
 			hl_text_format(&text, "\\xc2\\x%02x", *++at);
 		else
-			hl_text_format(&text, *at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+			hl_text_format(&text, hl_is_control(*at) ? "\\x%02x" : "%c", *at);
 	}
 	hl_text_add(&text, "\n");
 	hl_sys_write_all(STDERR_FILENO, line, text.length);

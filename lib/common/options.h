@@ -146,6 +146,9 @@ enum hl_option_type {
 #define HL_OPTION_ID(id, ...) HL_OPT_##id,
 enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };
 
+/* What stack:skip counts before it drops a frame of the program. */
+enum { HL_OWN_FRAMES = 4 };
+
 /* The value of a choice is its position. */
 enum hl_verbosity { HL_SILENT, HL_NORMAL, HL_VERBOSE };
 enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE, HL_STACK_PYTHON };

@@ -20,24 +20,19 @@ static void add_comment(struct hl_text *text, const struct hl_option *option)
 	}
 }
 
-static bool is_control(char byte)
-{
-	return (unsigned char)byte < ' ' || byte == 0x7f;
-}
-
 static void add_value(struct hl_text *text, const char *value)
 {
 	bool is_plain = true;
 
 	for (const char *at = value; *at; at++)
-		is_plain &= !is_control(*at) && !strchr(" ;#\"'", *at);
+		is_plain &= !hl_is_control(*at) && !strchr(" ;#\"'", *at);
 	if (is_plain) {
 		hl_text_format(text, "%s%s", *value ? " " : "", value);
 		return;
 	}
 	hl_text_add(text, " \"");
 	for (const char *at = value; *at; at++) {
-		if (is_control(*at))
+		if (hl_is_control(*at))
 			hl_text_format(text, "\\x%02x", (unsigned)*at);
 		else
 			hl_text_format(text, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);

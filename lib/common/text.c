@@ -75,11 +75,6 @@ void hl_text_format(struct hl_text *text, const char *format, ...)
 	va_end(arguments);
 }
 
-static bool is_control(unsigned char byte)
-{
-	return byte < ' ' || byte == 0x7f;
-}
-
 void hl_text_add_shell_word(struct hl_text *text, const char *word)
 {
 	static const char plain[] =
@@ -93,7 +88,7 @@ void hl_text_add_shell_word(struct hl_text *text, const char *word)
 	for (const char *at = word; *at; at++) {
 		if (*at == '\'')
 			hl_text_add(text, "'\\''");
-		else if (is_control((unsigned char)*at))
+		else if (hl_is_control((unsigned char)*at))
 			hl_text_format(text, "'$'\\x%02x''", (unsigned)*at);
 		else
 			hl_text_add_bytes(text, at, 1);
@@ -138,4 +133,13 @@ uint64_t hl_hash_string(uint64_t hash, const char *string)
 		hash ^= hash >> 29;
 	} while (*string++);
 	return hash;
+}
+
+const char *hl_abridge(const char *string, char *buffer, size_t size)
+{
+	if (strnlen(string, size) < size)
+		return string;
+	memcpy(buffer, string, size - sizeof "...");
+	memcpy(buffer + size - sizeof "...", "...", sizeof "...");
+	return buffer;
 }

@@ -37,4 +37,12 @@ bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value);
 /* Folds a string into a hash. Start from any number. File names depend on the result: never change it. */
 uint64_t hl_hash_string(uint64_t hash, const char *string);
 
+static inline bool hl_is_control(unsigned char byte)
+{
+	return byte < ' ' || byte == 0x7f;
+}
+
+/* `string` itself if it fits in `size` bytes, and else `buffer`, with its start and "...". */
+const char *hl_abridge(const char *string, char *buffer, size_t size);
+
 #endif

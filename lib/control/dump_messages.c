@@ -15,7 +15,7 @@ void hl_dump_say(const char *format, ...)
 	hl_text_vformat(&text, format, arguments);
 	va_end(arguments);
 	for (char *at = line; *at; at++)
-		if ((unsigned char)*at < ' ' || *at == 0x7f)
+		if (hl_is_control(*at))
 			*at = '?';
 	line[text.length++] = '\n';
 	hl_outlet_write(&hl_stderr, &text);

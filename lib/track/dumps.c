@@ -7,32 +7,17 @@
 #include "track/peak.h"
 #include "track/timeline.h"
 
-#include <string.h>
-
 static struct hl_table table;
-static bool has_any;
 
 void hl_dumps_reset(void)
 {
-	has_any = false;
 	table = HL_TABLE(HL_CHUNK_DUMPS, struct hl_dump_entry);
-}
-
-/* The caller holds hl_storage_lock. */
-static uint32_t store_label(const char *label)
-{
-	static char kept[256];
-	struct hl_text text = HL_TEXT(kept);
-
-	hl_text_add(&text, label);
-	if (text.cut)
-		memcpy(kept + sizeof kept - sizeof "...", "...", sizeof "...");
-	return hl_strings_add(kept);
 }
 
 /* Holds all three locks. */
 static uint32_t store(const char *reason, const char *label, const struct hl_usage *usage)
 {
+	static char cut_label[256];
 	struct hl_counts counts = hl_threads_sum();
 	int64_t heap = HL_MAX(counts.live, 0);
 	struct hl_dump_entry entry = {
@@ -53,17 +38,15 @@ static uint32_t store(const char *reason, const char *label, const struct hl_usa
 	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage->hwm_bytes);
 	hl_header->vmrss_bytes = usage->rss_bytes;
 	entry.reason = hl_strings_add(reason);
-	entry.label = label && *label ? store_label(label) : 0;
+	entry.label = label && *label ? hl_strings_add(hl_abridge(label, cut_label, sizeof cut_label)) : 0;
 	if (entry.reason)
 		hl_table_add(&table, &entry, 1, &number);
-	if (number)
-		HL_STORE(has_any, true);
 	return number;
 }
 
 bool hl_dumps_exist(void)
 {
-	return HL_LOAD(has_any);
+	return HL_LOAD(table.count) != 0;
 }
 
 uint32_t hl_dumps_add(const char *reason, const char *label, void (*visit)(void))

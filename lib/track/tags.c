@@ -53,11 +53,7 @@ static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *p
 {
 	char cut[HL_TAG_NAME_SIZE];
 
-	if (strnlen(name, sizeof cut) == sizeof cut) {
-		memcpy(cut, name, sizeof cut - sizeof "...");
-		memcpy(cut + sizeof cut - sizeof "...", "...", sizeof "...");
-		name = cut;
-	}
+	name = hl_abridge(name, cut, sizeof cut);
 	uint64_t key = hl_stack_hash(hl_hash_string(0, name), parent->id);
 	struct hl_tag *tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
 	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !hl_map_reserve(&owner->tag_by_hash) ||

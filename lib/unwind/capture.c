@@ -6,11 +6,9 @@
 #include "unwind/libunwind.h"
 
 /* MALT counts four frames of its own. */
-enum { OWN_FRAMES = 4 };
-
 static uint32_t frames_skipped(void)
 {
-	return (uint32_t)HL_MAX(HL_SETTING(STACK_SKIP), OWN_FRAMES) - OWN_FRAMES;
+	return (uint32_t)HL_MAX(HL_SETTING(STACK_SKIP), HL_OWN_FRAMES) - HL_OWN_FRAMES;
 }
 
 bool hl_capture_is_plain(void)

@@ -82,10 +82,15 @@ void hl_libunwind_load(void)
 	hl_tls.is_in_libunwind = false;
 }
 
-void hl_libunwind_abandon(void)
+static void give_up(const char *notice)
 {
 	if (__atomic_exchange_n(&unwinder.list, NULL, __ATOMIC_RELAXED))
-		hl_notice_post("libunwind is not safe after a fork among threads" INSTEAD);
+		hl_notice_post(notice);
+}
+
+void hl_libunwind_abandon(void)
+{
+	give_up("libunwind is not safe after a fork among threads" INSTEAD);
 }
 
 static bool holds(const struct hl_object *object, uintptr_t address)
@@ -116,8 +121,7 @@ static int list_uncounted(void **addresses, int capacity)
 	if (!list)
 		return 0;
 	if (!has_its_pipe()) {
-		if (__atomic_exchange_n(&unwinder.list, NULL, __ATOMIC_RELAXED))
-			hl_notice_post("the program closed libunwind's pipe" INSTEAD);
+		give_up("the program closed libunwind's pipe" INSTEAD);
 		return 0;
 	}
 	/* It calls read and write, which are cancellation points, and no handler may run uncounted. */

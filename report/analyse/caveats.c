@@ -126,11 +126,11 @@ static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 /* The setting that keeps from a stack the frames by which the runtime's own blocks are known, or NULL. */
 static const char *hides_leftovers(const struct hl_process *process)
 {
-	enum { OWN_FRAMES = 4, DEPTH_NEEDED = 8 };
+	enum { DEPTH_NEEDED = 8 };
 
 	if (hl_process_setting(process, HL_OPT_STACK_MODE) != HL_STACK_BACKTRACE)
 		return "stack:mode";
-	if (hl_process_setting(process, HL_OPT_STACK_SKIP) > OWN_FRAMES)
+	if (hl_process_setting(process, HL_OPT_STACK_SKIP) > HL_OWN_FRAMES)
 		return "stack:skip";
 	return hl_process_setting(process, HL_OPT_STACK_DEPTH) < DEPTH_NEEDED ? "stack:depth" : NULL;
 }

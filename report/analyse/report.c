@@ -259,11 +259,3 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 	}
 	hl_recording_free(&recording);
 }
-
-void hl_report_unload(struct hl_report *report, struct hl_process *process)
-{
-	if (report->run.processes.count == 1) /* the next writer would only load it again */
-		return;
-	hl_details_free(process->details);
-	process->details = NULL;
-}

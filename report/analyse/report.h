@@ -39,7 +39,6 @@ void hl_report_close(struct hl_report *report);
 /* Sets process->details to all that was recorded, and brings its totals to the same moment. They stay NULL
  * without a profile, and for a bad profile, which is added to run.failures. */
 void hl_report_load(struct hl_report *report, struct hl_process *process);
-void hl_report_unload(struct hl_report *report, struct hl_process *process);
 
 static inline bool hl_report_compares(const struct hl_report *report)
 {

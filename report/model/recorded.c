@@ -17,8 +17,7 @@ static void parse_line(struct hl_recorded_settings *settings, const char *line, 
 
 	const struct hl_option *option = text.cut ? NULL : hl_option_find(key);
 	const char *at = equals + 1;
-	if (option && option != &hl_options[HL_OPT_FILTER_RANKS] && !hl_option_is_text(option) &&
-	    hl_scan_number(&at, 10, &value) && at == line + length) {
+	if (option && !hl_option_is_text(option) && hl_scan_number(&at, 10, &value) && at == line + length) {
 		settings->values[option - hl_options] = value;
 		settings->is_given[option - hl_options] = true;
 	}
