@@ -13,6 +13,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/options.c %D%/common/options.h \
 	%D%/common/process.c %D%/common/process.h \
 	%D%/common/profile.h \
+	%D%/common/python.c %D%/common/python.h \
 	%D%/common/record.c %D%/common/record.h \
 	%D%/common/run.c %D%/common/run.h \
 	%D%/common/settings_text.c %D%/common/settings_text.h \
@@ -46,6 +47,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/selection.c %D%/base/selection.h \
 	%D%/base/settings.c %D%/base/settings.h \
 	%D%/base/symbols.c %D%/base/symbols.h \
+	%D%/base/symtab.c %D%/base/symtab.h \
 	%D%/base/tls.c %D%/base/tls.h \
 	%D%/base/usage.c %D%/base/usage.h \
 	%D%/unwind/addresses.c %D%/unwind/addresses.h \
@@ -60,6 +62,15 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/frames.c %D%/unwind/frames.h \
 	%D%/unwind/libunwind.c %D%/unwind/libunwind.h \
 	%D%/unwind/object.c %D%/unwind/object.h \
+	%D%/unwind/passage.c %D%/unwind/passage.h \
+	%D%/unwind/python/functions.c %D%/unwind/python/functions.h \
+	%D%/unwind/python/interpreter.c %D%/unwind/python/interpreter.h \
+	%D%/unwind/python/layout.c %D%/unwind/python/layout.h \
+	%D%/unwind/python/lines.c %D%/unwind/python/lines.h \
+	%D%/unwind/python/places.c %D%/unwind/python/places.h \
+	%D%/unwind/python/roles.c %D%/unwind/python/roles.h \
+	%D%/unwind/python/script.c %D%/unwind/python/script.h \
+	%D%/unwind/python/weave.c %D%/unwind/python/weave.h \
 	%D%/unwind/rules.c %D%/unwind/rules.h \
 	%D%/unwind/stack.c %D%/unwind/stack.h \
 	%D%/unwind/step.c %D%/unwind/step.h \
@@ -82,6 +93,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
 	%D%/track/peak.c %D%/track/peak.h \
+	%D%/track/pooled.h \
 	%D%/track/reallocs.c %D%/track/reallocs.h \
 	%D%/track/regions.c %D%/track/regions.h \
 	%D%/track/residency.c %D%/track/residency.h \
@@ -108,6 +120,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/mode.h \
 	%D%/control/notices.c %D%/control/notices.h \
 	%D%/control/outputs.c %D%/control/outputs.h \
+	%D%/control/python.c %D%/control/python.h \
 	%D%/control/reporter.c %D%/control/reporter.h \
 	%D%/control/signals.c %D%/control/signals.h \
 	%D%/control/start.c %D%/control/start.h \
@@ -133,7 +146,9 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/names.c %D%/hooks/names.h \
 	%D%/hooks/new.c \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
+	%D%/hooks/pooled.c %D%/hooks/pooled.h \
 	%D%/hooks/process.c \
+	%D%/hooks/python.c %D%/hooks/python.h \
 	%D%/hooks/sampled.c %D%/hooks/sampled.h \
 	%D%/hooks/signals.c %D%/hooks/signals.h \
 	%D%/hooks/tags.c

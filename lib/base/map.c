@@ -54,3 +54,9 @@ bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value)
 	put(map->table, key, value);
 	return true;
 }
+
+void hl_map_drop(struct hl_map *map, uint64_t key)
+{
+	if (hl_map_get(map, key))
+		put(map->table, key, 0);
+}

@@ -54,6 +54,17 @@ HL_INLINE uint64_t hl_map_get(const struct hl_map *map, uint64_t key)
 	return hl_map_table_get(table, table->mask, key);
 }
 
+/* Spreads any number. Different numbers stay different, and only 0 gives 0. */
+HL_INLINE uint64_t hl_map_key(uint64_t number)
+{
+	uint64_t product = number * 0x9e3779b97f4a7c15U;
+
+	return product << 32 | product >> 32;
+}
+
+/* Its slot stays taken until the table grows. */
+void hl_map_drop(struct hl_map *map, uint64_t key);
+
 /* Makes sure that the next put of a new key succeeds. False if there is no memory. */
 bool hl_map_reserve(struct hl_map *map);
 bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value);

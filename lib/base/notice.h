@@ -7,7 +7,7 @@
 
 extern HL_HIDDEN const char *hl_notice;
 
-/* `sentence` is a constant. */
+/* `sentence` stays as it is. */
 static inline void hl_notice_post(const char *sentence)
 {
 	HL_STORE(hl_notice, sentence);

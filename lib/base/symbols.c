@@ -3,7 +3,6 @@
 #include "base/program.h"
 #include "common/sys.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -93,18 +92,39 @@ static uint32_t search(const struct tables *tables, const char *name)
 	                           : 0;
 }
 
+struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name)
+{
+	struct tables tables = tables_of(object);
+	uint32_t index = search(&tables, name);
+
+	if (!index)
+		return (struct hl_symbol){ 0 };
+	void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+	if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
+		address = ((void *(*)(unsigned long, void *))address)(0, NULL);
+	return (struct hl_symbol){ address, object, tables.symbols[index].st_size };
+}
+
+/* A GNU table hashes none of those, and has them first. */
+bool hl_symbol_is_imported(const struct link_map *object, const char *name)
+{
+	struct tables tables = tables_of(object);
+	const uint32_t *hash = tables.gnu_hash ? tables.gnu_hash : tables.sysv_hash;
+
+	for (uint32_t index = 1; tables.symbols && tables.strings && hash && index < hash[1]; index++)
+		if (tables.symbols[index].st_shndx == SHN_UNDEF &&
+		    strcmp(tables.strings + tables.symbols[index].st_name, name) == 0)
+			return true;
+	return false;
+}
+
 /* Objects are listed in the order in which the loader searches them. */
 static struct hl_symbol search_from(const struct link_map *object, const char *name)
 {
 	for (; object; object = object->l_next) {
-		struct tables tables = tables_of(object);
-		uint32_t index = search(&tables, name);
-		if (!index)
-			continue;
-		void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
-		if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
-			address = ((void *(*)(unsigned long, void *))address)(0, NULL);
-		return (struct hl_symbol){ address, object };
+		struct hl_symbol symbol = hl_symbol_in(object, name);
+		if (symbol.object)
+			return symbol;
 	}
 	return (struct hl_symbol){ 0 };
 }

@@ -4,11 +4,17 @@
 #define HL_BASE_SYMBOLS_H
 
 #include <link.h>
+#include <stdbool.h>
 
 struct hl_symbol {
 	void *address; /* NULL if there is none */
 	const struct link_map *object;
+	size_t size;
 };
+
+/* One binary's own definition, and whether it leaves the name to another. */
+struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name);
+bool hl_symbol_is_imported(const struct link_map *object, const char *name);
 
 /* The definition that the program uses, and the one that it would use after heapline's. */
 struct hl_symbol hl_symbol_first(const char *name);

@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* An even latch is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
@@ -17,6 +18,15 @@ enum {
 	HL_LATCH_LAST = HL_LATCH_OWN_FREE,
 };
 
+/* The call of one of Python's allocators that the thread is in. */
+struct hl_python_call {
+	const struct hl_hook_frame *hook; /* NULL outside one */
+	size_t size;
+	uint8_t domain;
+	enum __attribute__((packed)) { HL_BLOCK_AWAITED, HL_BLOCK_MALLOCED, HL_BLOCK_POOLED } source;
+	bool has_variables; /* the thread has used Python's thread-local ones */
+};
+
 struct hl_tls {
 	uintptr_t latch;
 	struct hl_thread *thread;
@@ -26,6 +36,7 @@ struct hl_tls {
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
 	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
+	struct hl_python_call python;
 };
 
 extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));

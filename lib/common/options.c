@@ -99,10 +99,8 @@ bool hl_option_is_unmet(const struct hl_option *option, const char *string)
 {
 	bool on;
 
-	if (!option->is_pending)
-		return option->pending_choice && hl_same_word(string, option->pending_choice);
-	/* To leave off what is off anyway is to ask for nothing. */
-	return strcmp(option->fallback, "false") != 0 || (hl_parse_bool(string, &on) && on);
+	/* To leave it off is to ask for nothing. */
+	return option->is_pending && hl_parse_bool(string, &on) && on;
 }
 
 bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
@@ -110,7 +108,7 @@ bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
 	bool found = false;
 
 	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
-		if (!option->is_pending && !option->pending_choice)
+		if (!option->is_pending)
 			continue;
 		const char *variable, *string = hl_option_lookup(option, environment, &variable);
 		uint64_t value;
@@ -118,8 +116,6 @@ bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
 		    !hl_option_is_unmet(option, string))
 			continue;
 		hl_text_format(text, "%s %s", found ? "," : "this version does not act on", option->key);
-		if (option->pending_choice)
-			hl_text_format(text, "=%s", option->pending_choice);
 		found = true;
 	}
 	return found;
@@ -130,9 +126,8 @@ void hl_option_describe(struct hl_text *text, const struct hl_option *option)
 	hl_text_add(text, option->help);
 	if (option->other_key)
 		hl_text_format(text, ". Also spelled %s", option->other_key);
-	if (option->is_pending || option->pending_choice)
-		hl_text_format(text, ". This version does not act on %s",
-		               option->is_pending ? "it" : option->pending_choice);
+	if (option->is_pending)
+		hl_text_add(text, ". This version does not act on it");
 }
 
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option)

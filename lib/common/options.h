@@ -57,7 +57,7 @@ enum hl_option_type {
 	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
 	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; or not at " \
 	  "all", \
-	  .choices = "backtrace|enter-exit|none|python", .pending_choice = "python") \
+	  .choices = "backtrace|enter-exit|none|python") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \
 	X(STACK_SKIP, "stack:skip", HL_TYPE_COUNT, "4", \
@@ -124,18 +124,18 @@ enum hl_option_type {
 	X(DUMP_WATCH_DOG, "dump:watch-dog", HL_TYPE_BOOL, "false", \
 	  "Check the thresholds from a thread as well, not only during allocations") \
 	X(PYTHON_INSTRU, "python:instru", HL_TYPE_BOOL, "true", \
-	  "Show Python frames when the program is, or embeds, CPython", .is_pending = true) \
+	  "Show Python frames when the program is, or embeds, CPython") \
 	X(PYTHON_STACK, "python:stack", HL_TYPE_CHOICE, "backtrace", \
 	  "Read the interpreter's frames, which enter-exit also means, or not", \
-	  .choices = "backtrace|enter-exit|none", .is_pending = true) \
-	X(PYTHON_MIX, "python:mix", HL_TYPE_BOOL, "false", "Interleave native and Python frames", \
-	  .is_pending = true) \
-	X(PYTHON_OBJ, "python:obj", HL_TYPE_BOOL, "true", "Count Python's object allocator", \
-	  .is_pending = true) \
-	X(PYTHON_MEM, "python:mem", HL_TYPE_BOOL, "true", "Count Python's mem allocator", \
-	  .is_pending = true) \
-	X(PYTHON_RAW, "python:raw", HL_TYPE_BOOL, "true", "Count Python's raw allocator", \
-	  .is_pending = true) \
+	  .choices = "backtrace|enter-exit|none") \
+	X(PYTHON_MIX, "python:mix", HL_TYPE_BOOL, "false", \
+	  "Interleave native and Python frames. Otherwise only the extension function that allocated is " \
+	  "native") \
+	X(PYTHON_OBJ, "python:obj", HL_TYPE_BOOL, "true", \
+	  "Count the small blocks of Python's object allocator") \
+	X(PYTHON_MEM, "python:mem", HL_TYPE_BOOL, "true", \
+	  "Count the small blocks of Python's mem allocator") \
+	X(PYTHON_RAW, "python:raw", HL_TYPE_BOOL, "true", "Count the blocks of Python's raw allocator") \
 	X(TOOLS_NM, "tools:nm", HL_TYPE_BOOL, "true", \
 	  "Let heapline-report --globals list the largest global and thread-local variables") \
 	X(TOOLS_NM_MAX_SIZE, "tools:nm-max-size", HL_TYPE_SIZE, "50M", "Skip larger binaries for that list") \
@@ -152,6 +152,7 @@ enum { HL_OWN_FRAMES = 4 };
 /* The value of a choice is its position. */
 enum hl_verbosity { HL_SILENT, HL_NORMAL, HL_VERBOSE };
 enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE, HL_STACK_PYTHON };
+enum hl_python_stack { HL_PYTHON_STACK_BACKTRACE, HL_PYTHON_STACK_ENTER_EXIT, HL_PYTHON_STACK_NONE };
 enum hl_storage { HL_STORAGE_AUTO, HL_STORAGE_MAPPED, HL_STORAGE_UNMAPPED };
 
 struct hl_option {
@@ -159,7 +160,6 @@ struct hl_option {
 	const char *key;
 	enum hl_option_type type;
 	bool is_pending; /* checked, but not acted on by this version, which says so. The default stands in */
-	const char *pending_choice; /* likewise, for one choice */
 	const char *fallback;
 	const char *help;
 	const char *short_variable;             /* wins over `variable` */

@@ -75,22 +75,25 @@ struct hl_profile_header {
 	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
 	uint32_t settings; /* a string: a line of key=number for each setting that is no text and not at its
 	                      default */
-	uint32_t reserved[10];
+	uint32_t python_version; /* as sys.hexversion; 0 if none was found, or it is unknown */
+	uint32_t python_trouble; /* enum hl_python_trouble */
+	uint32_t reserved[8];
 	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
 };
 
 enum hl_chunk_type {
 	HL_CHUNK_PADDING = 0,
-	HL_CHUNK_STRINGS = 1,  /* bytes; a string's id is that of its first byte, and a NUL ends it */
-	HL_CHUNK_MODULES = 2,  /* struct hl_module_entry */
-	HL_CHUNK_FRAMES = 3,   /* struct hl_frame_entry */
-	HL_CHUNK_NODES = 4,    /* struct hl_node_entry */
-	HL_CHUNK_THREADS = 5,  /* struct hl_thread_entry */
-	HL_CHUNK_CELLS = 6,    /* struct hl_cell; ids rise, with gaps */
-	HL_CHUNK_REMOTES = 7,  /* struct hl_cell, to be added to the cell that its subject names */
-	HL_CHUNK_SIZES = 8,    /* uint64_t calls; an id is a size bucket, and these chunks add up */
-	HL_CHUNK_TIMELINE = 9, /* struct hl_point */
-	HL_CHUNK_TAGS = 10,    /* struct hl_tag_entry */
+	HL_CHUNK_STRINGS = 1,    /* bytes; a string's id is that of its first byte, and a NUL ends it */
+	HL_CHUNK_MODULES = 2,    /* struct hl_module_entry */
+	HL_CHUNK_FRAMES = 3,     /* struct hl_frame_entry */
+	HL_CHUNK_NODES = 4,      /* struct hl_node_entry */
+	HL_CHUNK_THREADS = 5,    /* struct hl_thread_entry */
+	HL_CHUNK_CELLS = 6,      /* struct hl_cell; ids rise, with gaps */
+	HL_CHUNK_REMOTES = 7,    /* struct hl_cell, to be added to the cell that its subject names */
+	HL_CHUNK_SIZES = 8,      /* uint64_t calls; an id is a size bucket, and these chunks add up */
+	HL_CHUNK_TIMELINE = 9,   /* struct hl_point */
+	HL_CHUNK_TAGS = 10,      /* struct hl_tag_entry */
+	HL_CHUNK_FUNCTIONS = 11, /* struct hl_function_entry, of python.h */
 	HL_CHUNK_MAPPINGS =
 		12, /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
 	HL_CHUNK_TAGGINGS = 13,  /* struct hl_tagging */
@@ -129,6 +132,11 @@ enum hl_frame_kind {
 	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
 	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
 	HL_FRAME_INHERITED = 5,  /* allocated by an ancestor, before fork */
+	HL_FRAME_NO_SCRIPT = 6,  /* only Python frames were wanted, and there were none */
+	/* `module` is a function, and `address` its line or 0. Function 0 stands for the interpreter's own
+	   code. */
+	HL_FRAME_PYTHON = 7,
+	HL_FRAME_DOMAIN = 8, /* `address` is an enum hl_domain. It is the innermost frame of its stack */
 };
 
 struct hl_frame_entry {

@@ -81,6 +81,9 @@ void hl_gperftools_read(char *const *environment)
 
 	state.is_on = true;
 	HL_SETTING(STACK_ENABLED) = true;
+	/* Its files hold only addresses. */
+	if (!hl_settings.texts[HL_OPT_PYTHON_INSTRU])
+		HL_SETTING(PYTHON_INSTRU) = false;
 	/* A value that is not understood deletes nothing. */
 	if (!cleanup || !hl_parse_bool(cleanup, &state.cleans_up))
 		state.cleans_up = !cleanup;

@@ -13,6 +13,7 @@
 #include "control/gperftools.h"
 #include "control/messages.h"
 #include "control/outputs.h"
+#include "control/python.h"
 #include "control/triggers.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -25,6 +26,7 @@
 #include "track/trace.h"
 #include "track/tree.h"
 #include "unwind/libunwind.h"
+#include "unwind/python/interpreter.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -39,14 +41,27 @@ struct hl_current hl_current;
 static enum hl_mode image_mode;
 static bool has_left_plain_path;
 
+static bool on_new_module(const struct hl_module *module)
+{
+	if (!hl_blocks_watch(module->object.map))
+		return false;
+	if (hl_capture_find_python(module)) {
+		hl_python_tell(hl_python.trouble);
+		if (hl_python_is_present())
+			hl_start_leave_plain_path();
+	}
+	return true;
+}
+
 static bool start_tables(void)
 {
 	static bool has_rules;
 
 	/* A child keeps the parent's rules, unless the fork caught another thread changing them. */
 	if (!has_rules || hl_lock_is_held(&hl_frames_lock))
-		hl_rules_init(hl_blocks_watch);
+		hl_capture_reset(on_new_module);
 	has_rules = true;
+	hl_python_note_in_profile();
 	hl_tree_reset();
 	hl_owners_reset();
 	hl_tags_reset();
@@ -140,6 +155,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		hl_libunwind_abandon();
 	hl_totals_reset();
 	hl_shared_thread.live = inherited.live;
+	hl_shared_thread.pooled_blocks = inherited.pooled_blocks;
 	hl_peak_recount();
 	if (hl_place.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT)) {
 		struct hl_record record = hl_totals_record(false);

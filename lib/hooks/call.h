@@ -23,6 +23,19 @@ HL_INLINE bool hl_call_begin_plain(struct hl_call *call, const void *frame)
 	return call->mode != HL_MODE_PROFILE || hl_latch_hold(call->thread, frame);
 }
 
+/* For a short path of a profile. NULL unless the thread is ready. Then its latch is held. */
+HL_INLINE struct hl_thread *hl_call_begin_short(const void *frame)
+{
+	uintptr_t latch = hl_tls.latch;
+
+	if (HL_UNLIKELY(latch & 1 || HL_LOAD(hl_current.mode) != HL_MODE_PROFILE ||
+	                !hl_latch_hold((struct hl_thread *)latch, frame)))
+		return NULL;
+	if (!latch)
+		__builtin_unreachable();
+	return (struct hl_thread *)latch;
+}
+
 static inline bool hl_thread_records(void)
 {
 	return (bool)HL_SETTING(FILTER_ENABLED) != hl_tls.is_switched;

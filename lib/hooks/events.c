@@ -6,8 +6,10 @@
 #include "base/settings.h"
 #include "control/notices.h"
 #include "hooks/call.h"
+#include "hooks/python.h"
 #include "hooks/sampled.h"
 #include "store/chunks.h"
+#include "track/pooled.h"
 #include "track/reallocs.h"
 #include "track/sampling.h"
 #include "track/trace.h"
@@ -42,8 +44,8 @@ HL_INLINE void charge(const struct hl_call *call, struct hl_block block, size_t 
 		else if (!hl_count_alloc(call->thread, block.size))
 			hl_peak_exceeded(call->thread);
 	} else if (is_general && HL_SETTING(STACK_SAMPLING)) {
-		hl_sampled_install();
 		hl_sampling_charge(call->thread, block, requested, hook);
+		hl_sampled_install();
 	} else if (is_general && !call->thread) {
 		if (call->latch > HL_LATCH_LAST)
 			hl_note_loss(HL_LOSS_BUSY);
@@ -165,6 +167,8 @@ OUT_OF_LINE void *alloc_in_general(void *block, size_t requested, const struct h
 {
 	struct hl_call call;
 
+	hl_python_attend(hook);
+	hl_python_note_malloc(requested);
 	if (begin_general(&call, NULL, hook)) {
 		struct hl_block fresh = describe_new(block, requested);
 		if (is_traced(&call) && hl_thread_records())
@@ -253,6 +257,7 @@ OUT_OF_LINE void *realloc_in_general(void *address, size_t requested, const stru
 {
 	struct hl_call call;
 
+	hl_python_note_malloc(requested);
 	return begin_general(&call, address, hook) ? resize(&call, address, requested, hook, true)
 	                                           : hl_real.realloc(address, requested);
 }
@@ -263,4 +268,83 @@ void *hl_event_realloc(void *address, size_t requested, const struct hl_hook_fra
 
 	return hl_call_begin_plain(&call, hook) ? resize(&call, address, requested, hook, false)
 	                                        : realloc_in_general(address, requested, hook);
+}
+
+/* A pooled block, and its cell. */
+struct taken {
+	struct hl_block block;
+	uint32_t cell;
+};
+
+static void count_pooled(const struct hl_call *call, uint32_t cell, int64_t change)
+{
+	if (cell != HL_SHADOW_IGNORED)
+		HL_ATOMIC_ADD((call->thread ? call->thread : &hl_shared_thread)->pooled_blocks, change);
+}
+
+/* The block has no address if there was no entry. */
+static struct taken take_pooled(const struct hl_call *call, const void *address, uint32_t *entry)
+{
+	if (!entry || !*entry)
+		return (struct taken){ NO_BLOCK, HL_SHADOW_IGNORED };
+	struct taken taken = { { .address = address, .size = hl_pooled_size_in(*entry) },
+		               hl_pooled_cell_in(*entry) };
+	*entry = 0;
+	count_pooled(call, taken.cell, -1);
+	return taken;
+}
+
+static void charge_pooled(const struct hl_call *call, struct hl_block block, size_t requested,
+                          const struct hl_hook_frame *hook)
+{
+	uint32_t *entry = hl_shadow_find(block.key);
+	/* It was freed while Python, starting anew, had dropped the hooks. */
+	struct taken stale = take_pooled(call, block.address, entry);
+
+	release(call, stale.block, stale.cell, true);
+	charge(call, block, requested, hook, true);
+	count_pooled(call, *entry, 1);
+	*entry = hl_pooled_entry(*entry, block.size);
+}
+
+/* Python shrinks a block in place, unless that saves much. */
+static struct hl_block describe_pooled(void *address, size_t requested, struct hl_block old)
+{
+	size_t size = hl_pooled_size(requested);
+
+	if (address == old.address)
+		size = HL_MAX(size, old.size);
+	struct hl_block block = { address, size, hl_pooled_key(address, size) };
+	if (!address || hl_shadow_find(block.key) || hl_shadow_make(block.key))
+		return address ? block : NO_BLOCK;
+	hl_note_loss(HL_LOSS_MEMORY);
+	hl_note_loss(HL_LOSS_UNSEEN);
+	return NO_BLOCK;
+}
+
+void hl_event_pooled(void *old, void *address, size_t requested, const struct hl_hook_frame *hook)
+{
+	struct hl_call call;
+
+	if (!hl_call_begin(&call, hook))
+		return;
+	if (call.mode == HL_MODE_PROFILE) {
+		struct taken taken = take_pooled(&call, old, old ? hl_pooled_find(old) : NULL);
+		struct hl_block fresh = describe_pooled(address, requested, taken.block);
+		if (is_traced(&call)) {
+			bool is_new = fresh.address && hl_thread_records();
+			struct hl_trace_event event = trace_event(
+				is_counted(taken.cell) ? taken.block : NO_BLOCK, is_new ? fresh : NO_BLOCK,
+				requested, is_new ? hl_trace_node(call.thread, hook) : 0);
+			hl_trace_add(call.thread, &event);
+		}
+		release(&call, taken.block, taken.cell, true);
+		if (taken.block.address && requested && HL_SETTING(DISTR_REALLOC_JUMP) && call.thread &&
+		    hl_thread_records())
+			hl_reallocs_count(call.thread, taken.block.size,
+			                  fresh.address ? fresh.size : requested);
+		if (fresh.address)
+			charge_pooled(&call, fresh, requested, hook);
+	}
+	hl_latch_restore(call.latch);
 }

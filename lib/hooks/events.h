@@ -12,4 +12,8 @@ void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *
 void hl_event_free(void *block);
 void *hl_event_realloc(void *block, size_t requested, const struct hl_hook_frame *hook);
 
+/* For the blocks of Python's pools, after the real call. Either block may be NULL, and the old one need not
+ * be pooled. */
+void hl_event_pooled(void *old, void *block, size_t requested, const struct hl_hook_frame *hook);
+
 #endif

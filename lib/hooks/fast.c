@@ -12,14 +12,6 @@ void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 	return block;
 }
 
-/* NULL unless the block is in the heap, is not large, and has neighbours in the shadow table. */
-HL_INLINE uint32_t *ordinary_entry(const void *block, size_t header)
-{
-	if (HL_UNLIKELY(!hl_is_ordinary(header)))
-		return NULL;
-	return hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY));
-}
-
 __attribute__((noinline)) void *hl_fast_attend(void *block, struct hl_thread *thread)
 {
 	hl_blocks_attend(thread);
@@ -29,7 +21,8 @@ __attribute__((noinline)) void *hl_fast_attend(void *block, struct hl_thread *th
 
 HL_INLINE void *charge(void *block, size_t requested, struct hl_thread *thread, uint32_t *entry, uint32_t id)
 {
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, hl_glibc_heap_size(hl_glibc_header(block)),
+	*entry = id;
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, hl_glibc_heap_size(hl_glibc_header(block)),
 	                                       requested)))
 		return hl_fast_attend(block, thread);
 	hl_latch_restore((uintptr_t)thread);
@@ -56,7 +49,7 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 {
 	if (!hl_latch_hold(thread, hook))
 		return hl_event_alloc(block, requested, hook);
-	uint32_t *entry = ordinary_entry(block, hl_glibc_header(block));
+	uint32_t *entry = hl_ordinary_entry(block, hl_glibc_header(block));
 	uint64_t *size_count = hl_sizes_find(thread, requested);
 
 	if (HL_UNLIKELY(!entry || !size_count)) {
@@ -83,7 +76,8 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 		return;
 	}
 	size_t header = hl_glibc_header(block);
-	uint32_t *entry = ordinary_entry(block, header), id = HL_LIKELY(entry) ? *entry : HL_SHADOW_WATCHED;
+	uint32_t *entry = hl_ordinary_entry(block, header),
+		 id = HL_LIKELY(entry) ? *entry : HL_SHADOW_WATCHED;
 	const struct hl_group *group = id & HL_SHADOW_WATCHED ? NULL : hl_cells_group(id);
 
 	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner ||

@@ -29,6 +29,14 @@ HL_INLINE bool hl_is_ordinary(size_t header)
 	return !(header & (-(size_t)HL_SHADOW_LARGE | HL_GLIBC_IS_MAPPED));
 }
 
+/* NULL unless the block is in the heap, is not large, and has neighbours in the shadow table. */
+HL_INLINE uint32_t *hl_ordinary_entry(const void *block, size_t header)
+{
+	if (HL_UNLIKELY(!hl_is_ordinary(header)))
+		return NULL;
+	return hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY));
+}
+
 /* Returns `block`, which may be NULL. */
 HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook_frame *hook)
 {

@@ -8,6 +8,7 @@
 #include "control/notices.h"
 #include "hooks/call.h"
 #include "hooks/fast.h"
+#include "hooks/python.h"
 #include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/timeline.h"
@@ -113,14 +114,14 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 		hl_note_flag(HL_FLAG_PARTIAL);
 		/* What it replaces is gone all the same. */
 		added.stamp = hl_regions_stamp();
-		hl_mappings_move(added, (struct hl_range){ 0 }, 0, NULL, NULL);
+		hl_mappings_move(added, (struct hl_range){ 0 }, 0, NULL);
 		added.end = added.start;
 	} else if (call.thread && requested) {
 		hl_timeline_before_change(call.thread);
 		level = hl_capture(&call.thread->stack, hook);
 		call.thread->stack.top->cell = 0; /* it may be from another tag's time */
 	}
-	hl_mappings_move(removed, added, requested, level ? &call.thread->stack : NULL, level);
+	hl_mappings_move(removed, added, requested, level);
 	hl_latch_restore(call.latch);
 	hl_say_any_notice();
 }
@@ -177,6 +178,9 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
                     int access, int flags, int fd, off_t offset)
 {
 	enum caller caller = caller_of(hook);
+
+	if (caller == PROGRAM)
+		hl_python_attend(hook);
 	void *mapped = (*next)(address, size, access, flags, fd, offset);
 
 	if (mapped != MAP_FAILED) {

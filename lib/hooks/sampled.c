@@ -1,27 +1,16 @@
 #include "hooks/sampled.h"
 
 #include "base/settings.h"
+#include "hooks/call.h"
 #include "hooks/fast.h"
+#include "hooks/python.h"
 #include "track/sampling.h"
 
 struct hl_other_paths hl_other_paths = { hl_event_alloc, hl_event_free };
 
-/* NULL unless the thread is ready. Then its latch is held. */
-HL_INLINE struct hl_thread *begin(const void *frame)
-{
-	uintptr_t latch = hl_tls.latch;
-
-	if (HL_UNLIKELY(latch & 1 || HL_LOAD(hl_current.mode) != HL_MODE_PROFILE ||
-	                !hl_latch_hold((struct hl_thread *)latch, frame)))
-		return NULL;
-	if (!latch)
-		__builtin_unreachable();
-	return (struct hl_thread *)latch;
-}
-
 static void *alloc_sampled(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
-	struct hl_thread *thread = begin(hook);
+	struct hl_thread *thread = hl_call_begin_short(hook);
 
 	if (HL_UNLIKELY(!thread))
 		return hl_event_alloc(block, requested, hook);
@@ -50,7 +39,7 @@ static void *alloc_sampled(void *block, size_t requested, const struct hl_hook_f
 
 static void free_sampled(void *block)
 {
-	struct hl_thread *thread = begin(__builtin_dwarf_cfa());
+	struct hl_thread *thread = hl_call_begin_short(__builtin_dwarf_cfa());
 
 	if (HL_UNLIKELY(!thread)) {
 		hl_event_free(block);
@@ -75,11 +64,14 @@ static void free_sampled(void *block)
 	hl_real.free(block);
 }
 
+/* Only the general path knows Python's allocators. */
 void hl_sampled_install(void)
 {
-	if (HL_LOAD(hl_other_paths.free) == free_sampled || !hl_allocator.is_glibc ||
-	    !HL_SETTING(FILTER_ENABLED) || HL_SETTING(TRACE_ENABLED))
+	bool is_wanted = hl_allocator.is_glibc && HL_SETTING(FILTER_ENABLED) && !HL_SETTING(TRACE_ENABLED) &&
+	                 !hl_python_is_present();
+
+	if (is_wanted == (HL_LOAD(hl_other_paths.free) == free_sampled))
 		return;
-	HL_STORE(hl_other_paths.alloc, alloc_sampled);
-	HL_STORE(hl_other_paths.free, free_sampled);
+	HL_STORE(hl_other_paths.alloc, is_wanted ? alloc_sampled : hl_event_alloc);
+	HL_STORE(hl_other_paths.free, is_wanted ? free_sampled : hl_event_free);
 }

@@ -11,7 +11,7 @@ extern HL_HIDDEN struct hl_other_paths {
 	void (*free)(void *block);
 } hl_other_paths;
 
-/* For a sampled profile. Takes the short paths from now on, unless a setting rules them out. */
+/* For a sampled profile. Takes the short paths from now on, unless a setting or Python rules them out. */
 void hl_sampled_install(void);
 
 #endif

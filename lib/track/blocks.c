@@ -2,6 +2,7 @@
 
 #include "store/chunks.h"
 #include "track/owners.h"
+#include "unwind/python/interpreter.h"
 
 /* Live blocks that the shadow table had no room for. */
 static int64_t untracked_blocks;
@@ -17,6 +18,7 @@ bool hl_blocks_watch(const struct link_map *map)
 
 uint32_t hl_blocks_unwatch(const void *address, uint32_t entry)
 {
+	hl_python_forget(address);
 	if (!hl_rules_forget(address))
 		hl_note_loss(HL_LOSS_BUSY);
 	return entry & ~HL_SHADOW_WATCHED;

@@ -46,10 +46,8 @@ HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 	return thread->countdown >= 0;
 }
 
-HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, uint32_t *entry, size_t size,
-                                     size_t requested)
+HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, size_t size, size_t requested)
 {
-	*entry = id;
 	hl_cell_charge(hl_cells_at(id), size, requested);
 	bool is_within_limit = hl_count_alloc(thread, size);
 	hl_peak_end_update(thread);
@@ -76,7 +74,7 @@ HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_h
 
 	if (HL_UNLIKELY(!top))
 		return 0;
-	top->cell = (uint32_t)hl_map_table_get(cells, mask, hl_cells_key(thread, top));
+	top->cell = (uint32_t)hl_map_table_get(cells, mask, hl_cells_key(thread, top->hash));
 	if (HL_UNLIKELY(!top->cell))
 		top->cell = hl_cells_add(thread, top);
 	return top->cell;
@@ -121,7 +119,8 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 	if (HL_UNLIKELY(*entry & ~HL_SHADOW_WATCHED))
 		hl_blocks_note_unseen();
 	hl_peak_begin_update(thread);
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, entry, block.size, requested)))
+	*entry = id;
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, block.size, requested)))
 		hl_blocks_attend(thread);
 }
 

@@ -3,11 +3,12 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "store/chunks.h"
+#include "track/shadow.h"
 #include "track/tree.h"
 
 #include <string.h>
 
-enum { FIRST_GROUPS = 512, MAX_GROUPS = INT32_MAX / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
+enum { FIRST_GROUPS = 512, MAX_GROUPS = (1 << HL_SHADOW_CELL_BITS) / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
 
 struct hl_cells hl_cells HL_CACHE_LINE;
 
@@ -139,12 +140,12 @@ uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level)
 		hl_note_loss(HL_LOSS_BUSY);
 		return 0;
 	}
-	uint32_t node = hl_tree_node_of(&thread->stack, level);
+	uint32_t node = hl_tree_node_of(level);
 	if (node && (owner->room || add_chunk(owner, owner)) && note_tag(owner, thread->tag))
 		add_cell(owner, (struct hl_cell){ .subject = node }, &id);
 	hl_unlock(&hl_storage_lock);
 	if (id)
-		hl_map_put(&owner->cell_by_hash, hl_cells_key(thread, level), id);
+		hl_map_put(&owner->cell_by_hash, hl_cells_key(thread, level->hash), id);
 	thread->cells = owner->cell_by_hash.table;
 	hl_depths_follow_owner(thread);
 	return id;

@@ -44,10 +44,10 @@ extern HL_HIDDEN struct hl_cells {
 /* For a new profile. Ids go on from the parent's, whose blocks are still in the shadow table. */
 bool hl_cells_reset(void);
 
-/* The key of a level of the thread's stack, in its current tag. */
-HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, const struct hl_level *level)
+/* The key for the hash of a level of the thread's stack, in its current tag. */
+HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, uint64_t hash)
 {
-	return level->hash ^ (uintptr_t)thread->tag;
+	return hash ^ (uintptr_t)thread->tag;
 }
 
 /* The new cell for that key, or 0. */

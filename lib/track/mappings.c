@@ -37,15 +37,15 @@ const struct hl_cell *hl_mappings_cell(uint32_t id)
 	return id <= mappings.table.count ? ((struct hl_cell **)mappings.cells.items)[id - 1] : NULL;
 }
 
-static struct hl_cell *cell_of(struct hl_stack *stack, struct hl_level *level)
+static struct hl_cell *cell_of(struct hl_level *level)
 {
 	struct hl_cell *cell =
-		stack ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash) : NULL;
+		level ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash) : NULL;
 
-	if (stack && !cell && hl_lock(&hl_storage_lock)) {
+	if (level && !cell && hl_lock(&hl_storage_lock)) {
 		cell = (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash);
 		if (!cell && hl_map_reserve(&mappings.cell_by_hash) &&
-		    (cell = add_cell(hl_tree_node_of(stack, level))))
+		    (cell = add_cell(hl_tree_node_of(level))))
 			hl_map_put(&mappings.cell_by_hash, level->hash, (uintptr_t)cell);
 		hl_unlock(&hl_storage_lock);
 	}
@@ -103,11 +103,11 @@ static void apply(const struct hl_region_change *move)
 }
 
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
-                      struct hl_stack *stack, struct hl_level *level)
+                      struct hl_level *level)
 {
 	struct hl_region_change move = { apply, removed, added, requested };
 
-	move.added.owner = cell_of(stack, level);
+	move.added.owner = cell_of(level);
 	if (!hl_regions_submit(&move))
 		note_loss();
 }

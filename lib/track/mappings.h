@@ -14,9 +14,9 @@ enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, H
 void hl_mappings_reset(void);
 
 /* One call's effect. Either range may be empty; `removed` has the stamp from before the call. `level` is the
- * caller's, just captured in `stack`. Both may be NULL. */
+ * caller's, just captured, or NULL. */
 void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t requested,
-                      struct hl_stack *stack, struct hl_level *level);
+                      struct hl_level *level);
 
 /* Bytes now, and the most since the last such call. Both are -1 if mappings are not recorded. */
 int64_t hl_mappings_bytes(void);

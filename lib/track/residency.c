@@ -8,6 +8,7 @@
 #include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/thread.h"
+#include "unwind/python/interpreter.h"
 
 /* The third is written while the highest and the latest stay readable. */
 enum { SLOTS = 3 };
@@ -185,6 +186,7 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 {
 	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
 	uint64_t blocks = hl_header->inherited_blocks + heap.allocs - heap.frees;
+	uint64_t headers = blocks - HL_MIN(blocks, (uint64_t)HL_MAX(heap.pooled_blocks, 0));
 	uint64_t anonymous = rss, files = draw(&anonymous, (uint64_t)usage->file_bytes);
 	uint64_t shared = draw(&anonymous, (uint64_t)usage->shared_bytes);
 	struct hl_residency parts = { .rss_bytes = rss, .heap_bytes = live };
@@ -196,9 +198,11 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 
 	uint64_t allocator = draw(&anonymous, census->allocator);
 	parts.in_use_bytes = draw(&allocator, live - HL_MIN(live, census->blocks_size));
-	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? blocks * sizeof(size_t) : 0);
+	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? headers * sizeof(size_t) : 0);
 	/* Blocks that were left out cannot be told from free ones. */
-	parts.doubts = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL ? HL_RESIDENCY_GAPS : 0;
+	parts.doubts = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL || hl_python.has_uncounted_blocks
+	                       ? HL_RESIDENCY_GAPS
+	                       : 0;
 	parts.kept_bytes = parts.doubts ? 0 : allocator;
 	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
 	parts.mapped_bytes += draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);

@@ -19,7 +19,14 @@ enum {
 	HL_SHADOW_ROOTS = 1 << (HL_SHADOW_KEY_BITS - HL_SHADOW_BRANCH_BITS - HL_SHADOW_LEAF_BITS),
 	HL_SHADOW_LARGE = 64 << 10,
 	HL_SHADOW_ORDINARY = 32,
+	HL_SHADOW_CELL_BITS = 26,
 };
+
+/* Each index has keys of its own. The last two are pooled.h's. */
+#define HL_SHADOW_LARGES ((uint64_t)1 << 43)
+#define HL_SHADOW_TINIES ((uint64_t)4 << 43)
+#define HL_SHADOW_POOLED ((uint64_t)2 << 43)
+#define HL_SHADOW_POOLED_HALVES ((uint64_t)3 << 43)
 
 /* An entry is a cell's id, or 0. With this bit, the block is a loader's entry whose end must be noticed. */
 #define HL_SHADOW_WATCHED ((uint32_t)1 << 31)
@@ -35,9 +42,9 @@ HL_INLINE uint64_t hl_shadow_key(const void *block, size_t extent)
 	uint64_t address = (uintptr_t)block << 16 >> 16;
 
 	if (HL_UNLIKELY(extent >= HL_SHADOW_LARGE))
-		return (uint64_t)1 << 43 | address / HL_SHADOW_LARGE;
+		return HL_SHADOW_LARGES | address / HL_SHADOW_LARGE;
 	if (extent < HL_SHADOW_ORDINARY)
-		return (uint64_t)1 << 45 | address / 8;
+		return HL_SHADOW_TINIES | address / 8;
 	return address / HL_SHADOW_ORDINARY;
 }
 

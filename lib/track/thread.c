@@ -94,6 +94,7 @@ struct hl_counts hl_threads_sum(void)
 		sum.live += HL_LOAD(thread->live);
 		sum.allocs += HL_LOAD(thread->allocs);
 		sum.frees += HL_LOAD(thread->frees);
+		sum.pooled_blocks += HL_LOAD(thread->pooled_blocks);
 	}
 	return sum;
 }

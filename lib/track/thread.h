@@ -24,6 +24,7 @@ struct hl_thread {
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
+	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
 	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */
@@ -71,6 +72,7 @@ bool hl_thread_has_ended(const struct hl_thread *thread);
 struct hl_counts {
 	int64_t live;
 	uint64_t allocs, frees;
+	int64_t pooled_blocks;
 };
 
 struct hl_counts hl_threads_sum(void);

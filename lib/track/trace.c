@@ -39,7 +39,7 @@ uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hoo
 
 	if (!level || level->node || !hl_lock(&hl_storage_lock))
 		return level ? level->node : 0;
-	uint32_t node = hl_tree_node_of(&thread->stack, level);
+	uint32_t node = hl_tree_node_of(level);
 	hl_unlock(&hl_storage_lock);
 	return node;
 }

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/symbols.h"
 #include "store/chunks.h"
+#include "unwind/python/functions.h"
 
 #include <string.h>
 
@@ -18,16 +19,18 @@ struct stored_module {
 };
 
 static struct tree {
-	struct hl_table modules, frames, nodes;
-	struct hl_array module_ids, frame_ids; /* from the unwinder's numbers to the profile's */
-	struct hl_array stored_modules;        /* by id */
-	struct hl_array links;                 /* for each node; those of node 0 lead to the roots */
+	struct hl_table modules, functions, frames, nodes;
+	struct hl_array module_ids, function_ids, string_ids,
+		frame_ids;              /* from the unwinder's numbers to the profile's */
+	struct hl_array stored_modules; /* by id */
+	struct hl_array links;          /* for each node; those of node 0 lead to the roots */
 } tree;
 
 void hl_tree_reset(void)
 {
 	tree = (struct tree){
 		.modules = HL_TABLE(HL_CHUNK_MODULES, struct hl_module_entry),
+		.functions = HL_TABLE(HL_CHUNK_FUNCTIONS, struct hl_function_entry),
 		.frames = HL_TABLE(HL_CHUNK_FRAMES, struct hl_frame_entry),
 		.nodes = HL_TABLE(HL_CHUNK_NODES, struct hl_node_entry),
 	};
@@ -87,6 +90,27 @@ static uint32_t store_module(uint32_t number)
 	return id ? *id : 0;
 }
 
+static uint32_t store_string(uint32_t number)
+{
+	uint32_t *id = item_in(&tree.string_ids, number, sizeof *id);
+
+	if (id && !*id)
+		*id = hl_strings_add(hl_functions_string(number));
+	return id ? *id : 0;
+}
+
+static uint32_t store_function(uint32_t number)
+{
+	uint32_t *id = item_in(&tree.function_ids, number, sizeof *id);
+
+	if (id && !*id) {
+		struct hl_function_entry entry = hl_functions_entry(number);
+		if ((entry.name = store_string(entry.name)) && (entry.file = store_string(entry.file)))
+			hl_table_add(&tree.functions, &entry, 1, id);
+	}
+	return id ? *id : 0;
+}
+
 uint32_t hl_tree_frame_id(uint32_t number)
 {
 	uint32_t *id = item_in(&tree.frame_ids, number, sizeof *id);
@@ -98,7 +122,8 @@ uint32_t hl_tree_frame_id(uint32_t number)
 		return 0;
 	}
 	struct hl_frame_entry entry = hl_frames_entry(number);
-	if (!entry.module || (entry.module = store_module(entry.module)))
+	if (!entry.module ||
+	    (entry.module = (entry.kind == HL_FRAME_PYTHON ? store_function : store_module)(entry.module)))
 		hl_table_add(&tree.frames, &entry, 1, id);
 	hl_unlock(&hl_frames_lock);
 	return *id;
@@ -129,11 +154,11 @@ uint32_t hl_tree_marker_node(enum hl_frame_kind marker)
 	return child_of(0, marker);
 }
 
-uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top)
+uint32_t hl_tree_node_of(struct hl_level *top)
 {
 	struct hl_level *level = top;
 
-	while (level > stack->levels && !level->node)
+	while (!hl_level_is_root(level) && !level->node)
 		level--;
 	if (!level->node && level->frame) {
 		level->node = child_of(0, level->frame);
@@ -141,8 +166,8 @@ uint32_t hl_tree_node_of(struct hl_stack *stack, struct hl_level *top)
 			return 0;
 	}
 	for (; level < top; level++) {
-		level[1].node = child_of(level->node, level[1].frame);
-		if (!level[1].node)
+		level[1].node = level[1].frame ? child_of(level->node, level[1].frame) : level->node;
+		if (!level[1].node && level[1].frame)
 			return 0;
 	}
 	return level->node;

@@ -4,6 +4,10 @@
 #include "base/settings.h"
 #include "unwind/calls.h"
 #include "unwind/libunwind.h"
+#include "unwind/python/functions.h"
+#include "unwind/python/places.h"
+#include "unwind/python/roles.h"
+#include "unwind/python/script.h"
 
 /* MALT counts four frames of its own. */
 static uint32_t frames_skipped(void)
@@ -36,23 +40,80 @@ uint32_t hl_capture_depth(void)
 	return (uint32_t)HL_SETTING(STACK_DEPTH) + frames_skipped();
 }
 
-struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+static struct hl_level *skip_frames(struct hl_level *top)
 {
-	if (HL_SETTING(STACK_MODE) == HL_STACK_NONE) {
-		stack->top = hl_stack_set_root(stack, HL_FRAME_UNRECORDED);
-		hl_stack_distrust(stack);
-		if (hl_bounds_deepen(&stack->bounds, (uintptr_t)(hook + 1)))
-			hl_stack_tell_deeper(stack, stack->top);
-		return stack->top;
-	}
-	struct hl_level *top = hl_capture_uses_calls() ? hl_calls_capture(stack, hook)
-	                       : uses_libunwind()      ? hl_libunwind_capture(stack, hook)
-	                                               : hl_stack_capture(stack, hook);
-
 	/* A stack that is too short keeps its outermost frame. */
-	for (uint32_t i = frames_skipped(); i && top && top > stack->levels + 1; i--)
+	for (uint32_t i = frames_skipped(); i && top && !hl_level_is_root(top) && !hl_level_is_root(top - 1);
+	     i--)
 		top--;
 	return top;
+}
+
+static struct hl_level *unwind(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	return skip_frames(uses_libunwind() ? hl_libunwind_capture(stack, hook)
+	                                    : hl_stack_capture(stack, hook));
+}
+
+static struct hl_level *capture_marker(struct hl_stack *stack, const struct hl_hook_frame *hook,
+                                       uint32_t marker)
+{
+	stack->top = hl_stack_set_root(stack, marker);
+	hl_stack_distrust(stack);
+	if (hl_bounds_deepen(&stack->bounds, (uintptr_t)(hook + 1)))
+		hl_stack_tell_deeper(stack, stack->top);
+	return stack->top;
+}
+
+static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	/* A Python that heapline cannot read gets native stacks. */
+	bool wants_script =
+		HL_SETTING(STACK_MODE) == HL_STACK_PYTHON && (hl_python_is_present() || !hl_python.trouble);
+
+	if (HL_SETTING(STACK_MODE) != HL_STACK_NONE && !wants_script)
+		return hl_capture_uses_calls() ? skip_frames(hl_calls_capture(stack, hook))
+		                               : unwind(stack, hook);
+	/* That examines the caller's binary. */
+	if (HL_SETTING(PYTHON_INSTRU))
+		hl_rules_get(hook->return_address);
+	return capture_marker(stack, hook, wants_script ? HL_FRAME_NO_SCRIPT : HL_FRAME_UNRECORDED);
+}
+
+struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	return hl_python_is_present() ? hl_script_capture(stack, hook) : capture_natively(stack, hook);
+}
+
+void hl_capture_reset(hl_module_watcher *watch)
+{
+	bool reads_script =
+		HL_SETTING(STACK_MODE) != HL_STACK_NONE && HL_SETTING(PYTHON_STACK) != HL_PYTHON_STACK_NONE;
+
+	hl_rules_init(watch);
+	hl_functions_reset();
+	hl_places_reset();
+	hl_roles_reset();
+	hl_script_plan = (struct hl_script_plan){
+		.frames = !reads_script                               ? HL_SCRIPT_NONE
+		          : HL_SETTING(STACK_MODE) == HL_STACK_PYTHON ? HL_SCRIPT_ONLY
+		          : HL_SETTING(PYTHON_MIX)                    ? HL_SCRIPT_MIXED
+		                                                      : HL_SCRIPT_WITH_EXTENSION,
+		.depth = (uint32_t)HL_SETTING(STACK_DEPTH),
+		.capture = capture_natively,
+		.unwind = unwind,
+	};
+	hl_script_plan.follows_trails =
+		hl_script_plan.frames == HL_SCRIPT_ONLY ||
+		(hl_script_plan.frames == HL_SCRIPT_WITH_EXTENSION && !uses_libunwind() && !frames_skipped());
+}
+
+bool hl_capture_find_python(const struct hl_module *module)
+{
+	if (!HL_SETTING(PYTHON_INSTRU) || !hl_python_examine(module))
+		return false;
+	hl_places_reset();
+	return true;
 }
 
 void hl_capture_prepare(void)

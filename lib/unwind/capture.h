@@ -10,6 +10,12 @@ bool hl_capture_is_plain(void);
 /* Whether stacks come from the calls that -finstrument-functions adds. */
 bool hl_capture_uses_calls(void);
 
+/* Starts with no frames known. */
+void hl_capture_reset(hl_module_watcher *watch);
+
+/* For the watcher. True if the module holds a Python, which interpreter.h then describes. */
+bool hl_capture_find_python(const struct hl_module *module);
+
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_capture_prepare(void);
 

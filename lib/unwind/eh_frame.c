@@ -120,11 +120,11 @@ static bool read_if_covers(const struct hl_object *object, struct hl_dwarf in, u
 	if (!distance || !read_common_entry(entry_at(object, here - distance), fde, &is_augmented))
 		return false;
 	fde->start = hl_eh_frame_address(&in, fde->address_encoding);
-	uintptr_t size = hl_eh_frame_address(&in, fde->address_encoding & PE_FORMAT);
+	fde->size = hl_eh_frame_address(&in, fde->address_encoding & PE_FORMAT);
 	if (is_augmented)
 		hl_dwarf_skip(&in, hl_dwarf_uleb(&in));
 	fde->instructions = in;
-	return !in.failed && address - fde->start < size;
+	return !in.failed && address - fde->start < fde->size;
 }
 
 /* Linkers leave the table out when they cannot parse one of their inputs. */

@@ -8,7 +8,7 @@
 
 /* A frame description entry, together with its common information entry. */
 struct hl_fde {
-	uintptr_t start;
+	uintptr_t start, size;
 	struct hl_dwarf common_instructions, instructions;
 	uint64_t code_factor;
 	int64_t data_factor;

@@ -12,14 +12,14 @@ enum { MAX_MODULES = 1 << 15, ADDRESS_BITS = 48 };
 struct hl_lock hl_frames_lock;
 
 static struct registry {
-	bool (*watch)(const struct link_map *map);
+	hl_module_watcher *watch;
 	struct hl_array modules, frames;
 	uint32_t last_module, last_frame;
 	struct hl_map numbers;
 	struct hl_arena strings;
 } known;
 
-void hl_frames_init(bool (*watch)(const struct link_map *map))
+void hl_frames_init(hl_module_watcher *watch)
 {
 	hl_object_init();
 	hl_frames_lock = (struct hl_lock){ 0 };
@@ -78,7 +78,7 @@ static uint32_t add_module(const struct hl_object *object)
 {
 	struct hl_module fresh = hl_frames_describe(object);
 
-	if (!known.watch(object->map))
+	if (!known.watch(&fresh))
 		return 0;
 	for (uint32_t module = 1; module <= known.last_module; module++) {
 		if (!module_at(module)->object.map && is_same_file(module_at(module), &fresh)) {
@@ -130,19 +130,28 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 	uint64_t key = entry.address ^ (uint64_t)module << ADDRESS_BITS ^ (uint64_t)kind << 63;
 	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key);
 
-	if (frame)
+	if (frame || !hl_map_reserve(&known.numbers))
 		return frame;
-	frame = known.last_frame + 1;
-	if (!hl_array_fit(&known.frames, frame + 1, sizeof entry) || !hl_map_put(&known.numbers, key, frame))
-		return 0;
-	((struct hl_frame_entry *)known.frames.items)[frame] = entry;
-	known.last_frame = frame;
+	frame = hl_frames_add(entry);
+	hl_map_put(&known.numbers, key, frame);
 	return frame;
+}
+
+uint32_t hl_frames_add(struct hl_frame_entry entry)
+{
+	if (!hl_array_fit(&known.frames, known.last_frame + 2, sizeof entry))
+		return 0;
+	((struct hl_frame_entry *)known.frames.items)[++known.last_frame] = entry;
+	return known.last_frame;
 }
 
 struct hl_frame_entry hl_frames_entry(uint32_t frame)
 {
-	if (frame < HL_FIRST_CODE_FRAME)
+	if (frame < HL_INTERPRETER_FRAME)
 		return (struct hl_frame_entry){ .kind = frame };
+	if (frame < HL_FIRST_CODE_FRAME)
+		return (struct hl_frame_entry){ .address = frame - HL_INTERPRETER_FRAME,
+			                        .kind = frame == HL_INTERPRETER_FRAME ? HL_FRAME_PYTHON
+			                                                              : HL_FRAME_DOMAIN };
 	return ((const struct hl_frame_entry *)known.frames.items)[frame];
 }

@@ -7,6 +7,7 @@
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "common/profile.h"
+#include "common/python.h"
 #include "unwind/object.h"
 
 struct hl_module {
@@ -15,14 +16,19 @@ struct hl_module {
 	const char *path, *build_id;
 };
 
-/* A marker's number is its kind. */
-enum { HL_FIRST_CODE_FRAME = HL_FRAME_INHERITED + 1 };
+/* A marker's number is its kind. The numbers of Python's domains follow the interpreter's. */
+enum {
+	HL_INTERPRETER_FRAME = HL_FRAME_NO_SCRIPT + 1,
+	HL_FIRST_CODE_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT
+};
+
+/* It is told of each module whose loader entry is now relied on. It must see to it that hl_rules_forget is
+ * called when that entry is freed, or return false. */
+typedef bool hl_module_watcher(const struct hl_module *module);
 
 extern HL_HIDDEN struct hl_lock hl_frames_lock;
 
-/* `watch` is told of each loader entry that is now relied on. It must see to it that hl_rules_forget is
- * called when that entry is freed, or return false. */
-void hl_frames_init(bool (*watch)(const struct link_map *map));
+void hl_frames_init(hl_module_watcher *watch);
 
 /* Its strings last until the next call. */
 struct hl_module hl_frames_describe(const struct hl_object *object);
@@ -34,6 +40,8 @@ const struct hl_module *hl_frames_unload(const void *map);
 
 /* 0 for lack of memory. */
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
+/* For a frame that the caller knows to be new. */
+uint32_t hl_frames_add(struct hl_frame_entry entry);
 
 const struct hl_module *hl_frames_module(uint32_t module);
 struct hl_frame_entry hl_frames_entry(uint32_t frame);

@@ -9,7 +9,7 @@ struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP_INIT(true) };
 static struct hl_cfi_row rows[MAX_ROWS];
 static uint16_t last_row;
 
-void hl_rules_init(bool (*watch)(const struct link_map *map))
+void hl_rules_init(hl_module_watcher *watch)
 {
 	hl_frames_init(watch);
 	hl_rules.by_key = (struct hl_map)HL_MAP_INIT(true);

@@ -39,7 +39,7 @@ extern HL_HIDDEN struct hl_rules {
 	uint64_t unload_count; /* when it changes, an address may mean something else */
 } hl_rules;
 
-void hl_rules_init(bool (*watch)(const struct link_map *map));
+void hl_rules_init(hl_module_watcher *watch);
 
 union hl_rule hl_rules_learn(uintptr_t key);
 

@@ -35,8 +35,9 @@ struct hl_stack {
 	struct hl_reading *readings; /* saved frame pointers and the like */
 	struct hl_walked *walked;
 	uint32_t depth;
-	uintptr_t distrusted_sp; /* what hl_stack_distrust took from the outermost frame */
-	struct hl_calls *calls;  /* NULL unless they are kept */
+	uintptr_t distrusted_sp;  /* what hl_stack_distrust took from the outermost frame */
+	struct hl_calls *calls;   /* NULL unless they are kept */
+	struct hl_script *script; /* NULL until there is Python */
 };
 
 /* The most frames that a list of return addresses has before the hook's caller. */
@@ -113,6 +114,28 @@ HL_INLINE uintptr_t hl_stack_sp_of(const struct hl_stack *stack, const struct hl
 
 /* For the files that take stacks. */
 
+/* False unless the rule is a short one that stays below `high`. */
+HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, uintptr_t high,
+                                uintptr_t *cfa)
+{
+	*cfa = sp + rule.cfa_words * sizeof(uintptr_t);
+	if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP)) {
+		if (rule.kind != HL_RULE_FROM_FP || fp - sp >= high - sp || fp % sizeof(uintptr_t))
+			return false;
+		*cfa = fp + rule.cfa_words * sizeof(uintptr_t);
+	}
+	return HL_LIKELY(*cfa <= high);
+}
+
+HL_INLINE uintptr_t hl_rule_callers_fp(union hl_rule rule, uintptr_t cfa, uintptr_t fp)
+{
+	uintptr_t saved_fp = hl_word_at(cfa - rule.fp_words * sizeof(uintptr_t));
+
+	/* Keeps the load out of a branch, which would be mispredicted. */
+	__asm__("" : "+r"(saved_fp));
+	return rule.fp_words == HL_RULE_FP_NOT_SAVED ? fp : saved_fp;
+}
+
 /* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_distrust must follow the last. */
 struct hl_level *hl_stack_put(struct hl_stack *stack, struct hl_level *caller, uintptr_t key, uintptr_t sp);
 
@@ -124,16 +147,24 @@ HL_INLINE void hl_stack_tell_deeper(struct hl_stack *stack, const struct hl_leve
 
 HL_INLINE uint64_t hl_stack_hash(uint64_t callers, uint32_t frame)
 {
-	uint64_t product = (callers ^ frame) * 0x9e3779b97f4a7c15U;
+	return hl_map_key(callers ^ frame);
+}
 
-	return product << 32 | product >> 32;
+HL_INLINE struct hl_level hl_level_root(uint32_t marker)
+{
+	return (struct hl_level){ .sp = UINTPTR_MAX,
+		                  .hash = hl_stack_hash(0x243f6a8885a308d3U, marker),
+		                  .frame = marker };
+}
+
+HL_INLINE bool hl_level_is_root(const struct hl_level *level)
+{
+	return level->sp == UINTPTR_MAX;
 }
 
 HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t marker)
 {
-	*stack->levels = (struct hl_level){ .sp = UINTPTR_MAX,
-		                            .hash = hl_stack_hash(0x243f6a8885a308d3U, marker),
-		                            .frame = marker };
+	*stack->levels = hl_level_root(marker);
 	return stack->levels;
 }
 

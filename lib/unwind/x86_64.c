@@ -194,19 +194,11 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level 
 			meeting_sp = confirmed->sp;
 		}
 		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, pc) };
-		uintptr_t cfa = sp + rule.cfa_words * WORD;
-		if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP)) {
-			if (rule.kind != HL_RULE_FROM_FP || fp - sp >= high - sp || fp % WORD)
-				break;
-			cfa = fp + rule.cfa_words * WORD;
-		}
-		if (HL_UNLIKELY(cfa > high))
+		uintptr_t cfa;
+		if (!hl_rule_find_cfa(rule, sp, fp, high, &cfa))
 			break;
 		*next = (struct hl_walked){ sp, pc, fp, rule };
-		uintptr_t saved_fp = hl_word_at(cfa - rule.fp_words * WORD);
-		/* Keeps the load out of a branch, which would be mispredicted. */
-		__asm__("" : "+r"(saved_fp));
-		fp = rule.fp_words == HL_RULE_FP_NOT_SAVED ? fp : saved_fp;
+		fp = hl_rule_callers_fp(rule, cfa, fp);
 		pc = hl_word_at(cfa - WORD);
 		sp = cfa;
 	}

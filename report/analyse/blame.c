@@ -1,6 +1,7 @@
 #include "report/analyse/blame.h"
 
 #include "report/analyse/runtime.h"
+#include "report/model/fold.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
@@ -36,7 +37,8 @@ struct walker {
 struct walkers {
 	struct walker *items;
 	size_t count, capacity;
-	bool in_runtime; /* their stacks have nothing else, so it is not skipped */
+	bool in_runtime;           /* their stacks have nothing else, so it is not skipped */
+	enum hl_standing standing; /* of their place */
 };
 
 static struct place *place_at(const struct hl_blame *blame, size_t id)
@@ -67,13 +69,36 @@ static uint32_t skip_runtime(struct hl_blame *blame, uint32_t node)
 	return node;
 }
 
-static uint32_t blamed_node(struct hl_blame *blame, uint32_t innermost)
+static uint32_t skip_below(const struct hl_blame *blame, uint32_t node, enum hl_standing standing)
 {
+	while (node && hl_stacks_innermost(blame->stacks, node)->standing < standing)
+		node = hl_stacks_node(blame->stacks, node)->parent;
+	return node;
+}
+
+static uint32_t standing_of(void *context, const struct hl_frame *frame)
+{
+	(void)context;
+	return frame->standing;
+}
+
+static uint32_t higher(void *context, uint32_t of_caller, uint32_t of_frame)
+{
+	(void)context;
+	return of_caller > of_frame ? of_caller : of_frame;
+}
+
+/* `standing` is the stack's highest. */
+static uint32_t blamed_node(struct hl_blame *blame, uint32_t innermost, enum hl_standing standing)
+{
+	if (standing > HL_STANDING_INTERPRETER)
+		return skip_below(blame, innermost, standing);
+
 	uint32_t node = skip_runtime(blame, innermost);
 
 	/* The runtime also allocates for itself. */
 	if (!node || hl_stacks_innermost(blame->stacks, node)->marker)
-		return innermost;
+		return skip_below(blame, innermost, standing);
 	return node;
 }
 
@@ -88,16 +113,19 @@ struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_de
 		.frames = hl_alloc(stacks->frames.count + 1, sizeof *blame->frames),
 		.sites = hl_alloc(details->sites.count, sizeof *blame->sites),
 	};
+	struct hl_fold standings = hl_fold_new(stacks, (struct hl_fold_steps){ standing_of, higher }, NULL);
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
 		struct hl_costs costs = hl_details_net_costs(details, site);
-		uint32_t node = blamed_node(blame, site->node);
+		uint32_t node = blamed_node(blame, site->node,
+		                            stacks->has_python ? hl_fold_stack(&standings, site->node) : 0);
 		struct place *place = place_at(blame, facts_of(blame, node)->place);
 		blame->sites[i] = (struct blamed_site){ node, place->last_site };
 		place->last_site = (uint32_t)i + 1;
 		hl_costs_add(&place->costs, &costs);
 		hl_progress("Grouping stacks", i, details->sites.count);
 	}
+	hl_fold_free(&standings);
 	return blame;
 }
 
@@ -122,7 +150,9 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 	for (size_t i = 0; i < walkers->count; i++) {
 		struct walker *walker = &walkers->items[i];
 		walker->node = hl_stacks_node(blame->stacks, walker->node)->parent;
-		if (!walkers->in_runtime)
+		if (walkers->standing > HL_STANDING_INTERPRETER)
+			walker->node = skip_below(blame, walker->node, walkers->standing);
+		else if (!walkers->in_runtime || walkers->standing == HL_STANDING_INTERPRETER)
 			walker->node = skip_runtime(blame, walker->node);
 		uint32_t place = walker->node ? facts_of(blame, walker->node)->place : 0;
 		struct tally *tally = hl_set_entry(&tallies, &place);
@@ -186,7 +216,8 @@ static struct hl_costs costs_of_site(const struct hl_blame *blame, uint32_t link
 static void add_callers(struct hl_blame *blame, const struct place *place, enum hl_cost cost,
                         struct hl_blame_row *row)
 {
-	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place->key) };
+	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place->key),
+		                   .standing = place->key.standing };
 	int sign = row->costs.of[cost] < 0 ? -1 : 1;
 
 	for (uint32_t link = place->last_site; link; link = blame->sites[link - 1].previous_of_place) {

@@ -1,5 +1,6 @@
-/* blame.h: groups sites by their place: the innermost frame that is not runtime code. A place is a source
- * line, or a whole function where no line is known. Leaked costs are without what is suppressed. */
+/* blame.h: groups sites by their place: the innermost frame that is not runtime code, or in a stack with
+ * Python code, the innermost of the highest standing. A place is a source line, or a whole function where no
+ * line is known. Leaked costs are without what is suppressed. */
 #ifndef HL_ANALYSE_BLAME_H
 #define HL_ANALYSE_BLAME_H
 

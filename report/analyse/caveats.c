@@ -81,6 +81,11 @@ static void add_choices(const struct hl_process *process, struct hl_notes *notes
 
 	if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
 		hl_notes_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
+	else if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_PYTHON_RAW))
+		hl_notes_add(notes,
+		             "What Python's raw allocator gave is in no figure%s (python:raw=false), nor is "
+		             "what a thread allocated with recording off.",
+		             scope);
 	else if (flags & HL_FLAG_PARTIAL)
 		hl_notes_add(notes,
 		             "Recording was off for some threads (heapline_disable or filter:enabled). What "
@@ -98,6 +103,20 @@ static void add_choices(const struct hl_process *process, struct hl_notes *notes
 			notes,
 			"Some tags were not stored, so the enclosing ones have their costs. They were too "
 			"deep or too many, or came while heapline was interrupted.");
+}
+
+static void add_python(const struct hl_process *process, struct hl_notes *notes)
+{
+	bool has_objects = hl_process_setting(process, HL_OPT_PYTHON_OBJ);
+	bool has_mem = hl_process_setting(process, HL_OPT_PYTHON_MEM);
+
+	if (process->details->python.is_read && !(has_objects && has_mem))
+		hl_notes_add(notes, "Python's small blocks are %s (%s).",
+		             has_objects || has_mem ? "counted only in part"
+		                                    : "not counted, and their arenas are mappings",
+		             has_objects ? "python:mem=false"
+		             : has_mem   ? "python:obj=false"
+		                         : "python:obj=false, python:mem=false");
 }
 
 static int64_t peak_of_all_sites(const struct hl_details *details)
@@ -160,6 +179,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "The sites are as of %s s, when the profile was last written.",
 		             hl_seconds(process->profile.time_ns).text);
 	check_peak(process, notes);
+	add_python(process, notes);
 	if (hides_leftovers(process) && process->record.live_bytes && !process->at.asked.kind)
 		hl_notes_add(notes,
 		             "Suppressions miss frames that %s dropped, so the runtime's own blocks may pass "

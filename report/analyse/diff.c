@@ -262,6 +262,7 @@ static void subtract_sites(struct differ *differ, struct hl_details *details, co
 
 static void subtract_the_rest(struct hl_details *details, const struct hl_details *old)
 {
+	hl_python_subtract(&details->python, &old->python);
 	hl_histograms_subtract(&details->histograms, &old->histograms);
 	for (size_t i = 0; i < old->rule_uses.count; i++) {
 		struct hl_rule_use use = old->rule_uses.items[i];

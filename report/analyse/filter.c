@@ -37,10 +37,24 @@ bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 	return !filter->modules.count;
 }
 
+/* A Python file is a module, and so is the package that it is in. */
+static bool has_script(const struct hl_filter *filter, const char *file)
+{
+	const char *packages = strstr(file, "-packages/");
+
+	for (size_t i = 0; packages && i < filter->modules.count; i++)
+		if (strstr(packages + strlen("-packages/"), filter->modules.items[i]))
+			return true;
+	return hl_filter_has_module(filter, file);
+}
+
 static uint32_t test_frame(void *filter, const struct hl_frame *frame)
 {
-	uint32_t found = (has_function(filter, frame->function) ? HAS_FUNCTION : 0) |
-	                 (hl_filter_has_module(filter, frame->module) ? HAS_MODULE : 0);
+	bool has_module = frame->standing != HL_STANDING_NATIVE && frame->file
+	                          ? has_script(filter, frame->file)
+	                          : hl_filter_has_module(filter, frame->module);
+	uint32_t found =
+		(has_function(filter, frame->function) ? HAS_FUNCTION : 0) | (has_module ? HAS_MODULE : 0);
 
 	if (frame->marker)
 		return PAST_STARTUP | (frame->marker == HL_MARKER_INHERITED ? 0 : NOT_WHOLE);

@@ -106,6 +106,9 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 		hl_rule_use_add(sum, &details->rule_uses.items[i], i);
 	if (details->difference && !sum->difference)
 		sum->difference = hl_copy(details->difference);
+	hl_python_join(&sum->python, &details->python);
+	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
+		add_lasting(&sum->python.by_domain[domain], process, details->python.by_domain[domain]);
 	hl_histograms_add(&sum->histograms, &details->histograms);
 	if (sum->threading)
 		add_threads(sum->threading, process, stacks);
@@ -130,6 +133,7 @@ static void add_totals_as_site(struct hl_details *sum, const struct hl_process *
 	costs.of[HL_COST_LEAKED_BLOCKS] = MAX((int64_t)record->allocs - (int64_t)record->frees, 0);
 	costs = lasting_costs(process, costs);
 	hl_costs_add(&sum->exact, &costs);
+	hl_costs_add(&sum->python.by_domain[HL_DOMAIN_NONE], &costs);
 	if (sum->filter.applied) {
 		hl_costs_add(&sum->filter.whole, &costs);
 		hl_costs_add(&sum->filter.untested, &costs);

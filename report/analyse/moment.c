@@ -158,6 +158,7 @@ static void replay(struct hl_details *details, uint64_t until_ns)
 	size_t end = 0;
 
 	details->exact = (struct hl_costs){ 0 };
+	memset(details->python.by_domain, 0, sizeof details->python.by_domain);
 	for (size_t i = 0; i < history->moments.count && history->moments.items[i].time_ns <= until_ns; i++) {
 		end = history->moments.items[i].change_end;
 		details->exact = history->moments.items[i].exact;
@@ -171,6 +172,8 @@ static void replay(struct hl_details *details, uint64_t until_ns)
 		const struct hl_change *change = &history->changes.items[i];
 		hl_details_add(change->is_mapping ? details->mappings : details, change->site.node,
 		               &change->site.costs);
+		if (!change->is_mapping && change->domain < HL_DOMAIN_COUNT)
+			hl_costs_add(&details->python.by_domain[change->domain], &change->site.costs);
 		if (details->threading && !change->is_mapping)
 			hl_threading_charge(details->threading, &change->site);
 	}
@@ -221,6 +224,8 @@ static void keep_held(struct hl_details *details, bool of_peak)
 	}
 	hl_set_clear(&sites);
 	details->exact = held_costs(&details->exact, of_peak);
+	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
+		details->python.by_domain[domain] = held_costs(&details->python.by_domain[domain], of_peak);
 	hl_threading_restate(details->threading, keep_held_of_charge, &of_peak);
 }
 
@@ -317,6 +322,7 @@ void hl_moment_subtract(struct hl_details *later, const struct hl_details *earli
 {
 	subtract_sites(later, earlier);
 	hl_costs_subtract(&later->exact, &earlier->exact);
+	hl_python_subtract(&later->python, &earlier->python);
 	if (later->threading)
 		subtract_threads(later, earlier->threading, is_sum);
 	if (later->mappings && earlier->mappings) {

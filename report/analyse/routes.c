@@ -101,7 +101,9 @@ static bool is_one_build(const struct binary *binary)
 
 bool hl_routes_share_build(struct hl_routes *routes, const struct hl_frame *frame)
 {
-	return !frame->module || is_one_build(binary_of(routes, frame->module));
+	/* Nothing tells whether a script has changed. */
+	return frame->module ? is_one_build(binary_of(routes, frame->module))
+	                     : frame->standing == HL_STANDING_NATIVE;
 }
 
 static uint32_t survey_frame(void *context, const struct hl_frame *frame)
@@ -189,7 +191,10 @@ static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 
 	if (frame->inlined && naming < LINES)
 		return 0;
-	if (!step.is_runtime && frame->function && naming > ADDRESSES) {
+	if (frame->standing != HL_STANDING_NATIVE) {
+		step.name = frame->function;
+		step.position = frame->file ? hl_hash_string(0, hl_path_name(frame->file)) : 0;
+	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
 		char *identity = hl_function_identity(frame->function);
 		step.name = hl_intern(&routes->stacks->strings, identity);
 		free(identity);

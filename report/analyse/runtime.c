@@ -102,6 +102,8 @@ static bool is_system_file(const char *file)
 
 bool hl_frame_is_runtime(const struct hl_frame *frame)
 {
+	if (frame->standing != HL_STANDING_NATIVE)
+		return frame->standing <= HL_STANDING_STANDARD;
 	if ((frame->module && hl_matches_any(modules, hl_path_name(frame->module))) ||
 	    (frame->file && is_system_file(frame->file)))
 		return true;

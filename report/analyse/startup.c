@@ -30,7 +30,8 @@ bool hl_frame_is_in_libc(const struct hl_frame *frame)
 
 bool hl_frame_may_be_startup(const struct hl_frame *frame)
 {
-	const char *function = frame->function ? frame->function : "";
+	const char *function =
+		frame->function && frame->standing == HL_STANDING_NATIVE ? frame->function : "";
 
 	return hl_frame_is_in_libc(frame) || hl_frame_is_in_loader(frame) ||
 	       strcmp(function, "_start") == 0 || strcmp(function, "__libc_csu_init") == 0;

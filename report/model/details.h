@@ -9,6 +9,7 @@
 #include "report/model/growth.h"
 #include "report/model/histograms.h"
 #include "report/model/history.h"
+#include "report/model/python.h"
 #include "report/model/recorded.h"
 #include "report/model/threading.h"
 #include "report/util/error.h"
@@ -62,6 +63,7 @@ struct hl_details {
 	HL_ARRAY(struct hl_build) builds;
 	HL_ARRAY(struct hl_build_file) build_files; /* for each build of one process, to find it again */
 	struct hl_recorded_settings settings;
+	struct hl_python_facts python;
 	struct hl_dumps dumps;
 	struct hl_depths depths;        /* with the threading */
 	HL_ARRAY(uint32_t) named_nodes; /* for a trace: the stack of each recorded node, by its id */

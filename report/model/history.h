@@ -9,6 +9,7 @@
 struct hl_change {
 	struct hl_site site;
 	bool is_mapping;
+	uint8_t domain; /* enum hl_domain, or HL_DOMAIN_COUNT if it has none; set when it is named */
 };
 
 struct hl_moment {

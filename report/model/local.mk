@@ -13,6 +13,7 @@ report_libreport_la_SOURCES += \
 	%D%/names.c %D%/names.h \
 	%D%/pack.h \
 	%D%/process.c %D%/process.h \
+	%D%/python.h \
 	%D%/recorded.c %D%/recorded.h \
 	%D%/recording.c %D%/recording.h \
 	%D%/run.c %D%/run.h \

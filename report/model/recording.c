@@ -4,6 +4,7 @@ void hl_recording_free(struct hl_recording *recording)
 {
 	hl_strings_free(&recording->strings);
 	free(recording->modules.items);
+	free(recording->functions.items);
 	free(recording->frames.items);
 	free(recording->nodes.items);
 	free(recording->sites.items);

@@ -12,6 +12,11 @@ struct hl_module {
 	uint64_t file_size, file_mtime_ns; /* 0 if unknown */
 };
 
+struct hl_function {
+	const char *name, *file; /* empty if unknown */
+	uint32_t origin;         /* enum hl_origin, or one of a later writer's */
+};
+
 struct hl_site_list {
 	struct hl_site *items;
 	size_t count, capacity;
@@ -20,6 +25,7 @@ struct hl_site_list {
 struct hl_recording {
 	struct hl_strings strings;
 	HL_ARRAY(struct hl_module) modules;
+	HL_ARRAY(struct hl_function) functions;
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
 	/* By the nodes above. A node may come once for each thread. */

@@ -19,6 +19,7 @@ void hl_stacks_free(struct hl_stacks *stacks)
 
 uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame)
 {
+	stacks->has_python |= frame->standing != HL_STANDING_NATIVE;
 	return hl_set_add(&stacks->frames, frame);
 }
 

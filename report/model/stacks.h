@@ -12,6 +12,18 @@ enum hl_marker {
 	HL_MARKER_BROKEN,
 	HL_MARKER_UNRECORDED,
 	HL_MARKER_INHERITED,
+	HL_MARKER_NO_SCRIPT,
+};
+
+/* Of Python's frames, those of higher standing take the blame. */
+enum hl_standing {
+	HL_STANDING_NATIVE,
+	HL_STANDING_INTERPRETER, /* stands for the interpreter's own code */
+	HL_STANDING_LAUNCHER,
+	HL_STANDING_STANDARD,
+	HL_STANDING_PACKAGE,
+	HL_STANDING_STRING,
+	HL_STANDING_OWN,
 };
 
 struct hl_frame {
@@ -19,8 +31,9 @@ struct hl_frame {
 	uint64_t address;                     /* in the module; only where no line is known, else 0 */
 	uint32_t line;                        /* 0 if unknown */
 	uint8_t inlined;                      /* into the next frame outwards */
-	uint8_t old;     /* in a difference: its line or address is that of the old build */
-	uint16_t marker; /* enum hl_marker */
+	uint8_t old;      /* in a difference: its line or address is that of the old build */
+	uint8_t marker;   /* enum hl_marker */
+	uint8_t standing; /* enum hl_standing. Only a native frame has a module */
 };
 
 /* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */
@@ -31,6 +44,7 @@ struct hl_node {
 struct hl_stacks {
 	struct hl_strings strings;
 	struct hl_set frames, nodes;
+	bool has_python;
 };
 
 void hl_stacks_init(struct hl_stacks *stacks);

@@ -1,5 +1,7 @@
 #include "report/read/frames.h"
 
+#include <string.h>
+
 static int take_modules(const struct hl_chunk_file *file, const struct hl_table *modules,
                         const struct hl_table *strings, struct hl_recording *recording)
 {
@@ -38,6 +40,36 @@ int hl_frames_take(const struct hl_chunk_file *file, struct hl_table *frames, co
 	recording->frames.count = recording->frames.capacity = frames->count;
 	frames->entries = NULL;
 	return take_modules(file, modules, strings, recording);
+}
+
+int hl_functions_take(const struct hl_chunk_file *file, const struct hl_table *functions,
+                      const struct hl_table *strings, struct hl_recording *recording)
+{
+	const struct hl_function_entry *entry = functions->entries;
+	uint64_t bytes = 0;
+
+	if (!hl_table_is_dense(functions))
+		return hl_chunks_damaged(file, "part of a table is missing");
+	for (size_t i = 0; i < recording->frames.count; i++) {
+		const struct hl_frame_entry *frame = &recording->frames.items[i];
+		if (frame->kind == HL_FRAME_PYTHON &&
+		    (frame->module > functions->count || frame->address > UINT32_MAX))
+			return hl_chunks_damaged(file, "a frame is at a line of Python that does not exist");
+	}
+	for (size_t i = 0; i < functions->count; i++, entry++) {
+		const char *name = hl_table_string(strings, entry->name, HL_PYTHON_NAME_SIZE);
+		const char *path = hl_table_string(strings, entry->file, HL_PYTHON_NAME_SIZE);
+		if (!name || !path)
+			return hl_chunks_damaged(file, "a Python function's name is missing or too long");
+		bytes += strlen(name) + strlen(path);
+		if (bytes > HL_FUNCTION_BYTES_LIMIT)
+			return HL_FAIL(file->error, -EFBIG,
+			               "%s has more than 1 GiB of Python's names, which is the limit",
+			               file->path);
+		HL_PUSH(recording->functions, { hl_intern(&recording->strings, name),
+		                                hl_intern(&recording->strings, path), entry->origin });
+	}
+	return 0;
 }
 
 int hl_frames_read(const char *path, struct hl_recording *recording, struct hl_error *error)

@@ -143,7 +143,7 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 	if (hl_cell_is_totals(cells, (const struct hl_cell *)cells->table.entries + index))
 		return change_totals(decoder, index, &cell);
 	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[is_mapping][index];
-	struct hl_change change = { hl_cells_site(cells, index), is_mapping };
+	struct hl_change change = { hl_cells_site(cells, index), .is_mapping = is_mapping };
 	change.site.costs = now;
 	hl_costs_subtract(&change.site.costs, before);
 	*before = now;

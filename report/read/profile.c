@@ -35,6 +35,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		{ HL_CHUNK_DEPTH_FRAMES, sizeof(struct hl_depth_frame), &reader->depth_frames },
 		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
 		{ HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry), &reader->frames },
+		{ HL_CHUNK_FUNCTIONS, sizeof(struct hl_function_entry), &reader->functions },
 		{ HL_CHUNK_MODULES, sizeof(struct hl_module_entry), &reader->modules },
 		{ HL_CHUNK_STRINGS, 1, &reader->strings },
 	};
@@ -101,6 +102,8 @@ static int take_recording(struct hl_profile_reader *reader, struct hl_recording 
 		result = hl_frames_take(&reader->file, &reader->frames, &reader->modules, &reader->strings,
 		                        recording);
 	if (result == 0)
+		result = hl_functions_take(&reader->file, &reader->functions, &reader->strings, recording);
+	if (result == 0)
 		result = take_sites(reader, &reader->cells, &recording->sites);
 	if (result == 0)
 		result = take_sites(reader, &reader->mappings, &recording->mapping_sites);
@@ -163,6 +166,20 @@ static int take_threads(struct hl_profile_reader *reader, struct hl_details *det
 	                       details->threading, reader->cells.scopes);
 }
 
+static void take_python(const struct hl_profile_header *header, struct hl_details *details)
+{
+	char sentence[200];
+	struct hl_text text = HL_TEXT(sentence);
+
+	details->python.version = header->python_version;
+	details->python.is_read = header->python_version && (header->python_trouble == HL_PYTHON_FINE ||
+	                                                     header->python_trouble > HL_PYTHON_NO_SYMBOLS);
+	if (header->python_trouble == HL_PYTHON_FINE)
+		return;
+	hl_python_describe(&text, header->python_version, header->python_trouble);
+	hl_notes_add(&details->notes, "%s.", sentence);
+}
+
 static void take_extras(struct hl_profile_reader *reader, struct hl_details *details)
 {
 	const struct hl_profile_header *header = &reader->cells.header;
@@ -170,6 +187,7 @@ static void take_extras(struct hl_profile_reader *reader, struct hl_details *det
 	hl_recorded_parse(&details->settings, hl_profile_string(reader, header->settings));
 	details->is_sampled = header->flags & HL_FLAG_SAMPLED;
 	details->exact = reader->cells.total;
+	take_python(header, details);
 	take_timeline(reader, details);
 	take_histograms(reader, details);
 	hl_residency_pick(&reader->residency, details->residency);
@@ -233,6 +251,7 @@ static void close_reader(struct hl_profile_reader *reader)
 	hl_table_free(&reader->residency);
 	hl_table_free(&reader->nodes);
 	hl_table_free(&reader->frames);
+	hl_table_free(&reader->functions);
 	hl_table_free(&reader->modules);
 	hl_table_free(&reader->strings);
 	hl_table_free(&reader->sizes);

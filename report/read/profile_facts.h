@@ -11,7 +11,7 @@ struct hl_profile_reader {
 	struct hl_cells cells, mappings;
 	struct hl_moments moments;
 	struct hl_thread_tables threads;
-	struct hl_table nodes, frames, modules, strings, sizes, reallocs, timeline, residency;
+	struct hl_table nodes, frames, functions, modules, strings, sizes, reallocs, timeline, residency;
 	struct hl_table dumps, depths, depth_frames;
 	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;

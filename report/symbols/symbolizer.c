@@ -8,6 +8,8 @@
 #include "report/util/path.h"
 #include "report/util/progress.h"
 
+#include <sys/param.h>
+
 /* Inlining may add a million nodes to the tree, and this many for each recorded one. */
 enum { SPARE_NODES = 1 << 20, NODES_PER_NODE = 32 };
 
@@ -192,20 +194,51 @@ static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct
 	return chain;
 }
 
-/* A kind from a later writer is a frame of which nothing is known. */
-static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, uint32_t kind)
+static const char *name_or_null(struct hl_symbolizer *symbolizer, const char *name)
+{
+	return *name ? hl_intern(&symbolizer->stacks->strings, name) : NULL;
+}
+
+static struct hl_frame python_frame(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+                                    const struct hl_frame_entry *entry)
+{
+	static const enum hl_standing standings[HL_ORIGIN_COUNT] = {
+		[HL_ORIGIN_OWN] = HL_STANDING_OWN,           [HL_ORIGIN_STRING] = HL_STANDING_STRING,
+		[HL_ORIGIN_PACKAGE] = HL_STANDING_PACKAGE,   [HL_ORIGIN_STANDARD] = HL_STANDING_STANDARD,
+		[HL_ORIGIN_LAUNCHER] = HL_STANDING_LAUNCHER,
+	};
+
+	if (!entry->module)
+		return (struct hl_frame){ .function = name_or_null(symbolizer, "(Python interpreter)"),
+			                  .standing = HL_STANDING_INTERPRETER };
+	const struct hl_function *function = &recording->functions.items[entry->module - 1];
+	return (struct hl_frame){ .function = name_or_null(symbolizer, function->name),
+		                  .file = name_or_null(symbolizer, function->file),
+		                  .line = (uint32_t)entry->address,
+		                  .standing = function->origin < HL_ORIGIN_COUNT ? standings[function->origin]
+		                                                                 : HL_STANDING_PACKAGE };
+}
+
+/* For a frame that is no address. A kind from a later writer is a frame of which nothing is known. */
+static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+                                  const struct hl_frame_entry *entry)
 {
 	static const enum hl_marker markers[] = {
 		[HL_FRAME_CUT] = HL_MARKER_CUT,
 		[HL_FRAME_BROKEN] = HL_MARKER_BROKEN,
 		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
 		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
+		[HL_FRAME_NO_SCRIPT] = HL_MARKER_NO_SCRIPT,
 	};
 	struct chain chain = { 0 };
 
-	add_to_chain(
-		symbolizer, &chain,
-		(struct hl_frame){ .marker = kind < HL_COUNT_OF(markers) ? markers[kind] : HL_MARKER_NONE });
+	if (entry->kind == HL_FRAME_PYTHON)
+		add_to_chain(symbolizer, &chain, python_frame(symbolizer, recording, entry));
+	else if (entry->kind != HL_FRAME_DOMAIN)
+		add_to_chain(symbolizer, &chain,
+		             (struct hl_frame){ .marker = entry->kind < HL_COUNT_OF(markers)
+		                                                  ? markers[entry->kind]
+		                                                  : HL_MARKER_NONE });
 	return chain;
 }
 
@@ -334,6 +367,26 @@ static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl
 	}
 }
 
+/* HL_DOMAIN_COUNT where it is not known. */
+static enum hl_domain domain_of(const struct hl_recording *recording, uint32_t node)
+{
+	const struct hl_frame_entry *frame =
+		node ? &recording->frames.items[recording->nodes.items[node - 1].frame - 1] : NULL;
+
+	if (!frame || frame->kind == HL_FRAME_INHERITED)
+		return HL_DOMAIN_COUNT;
+	return frame->kind == HL_FRAME_DOMAIN ? MIN(frame->address, HL_DOMAIN_COUNT) : HL_DOMAIN_NONE;
+}
+
+static void divide_by_domain(const struct hl_recording *recording, struct hl_python_facts *python)
+{
+	for (size_t i = 0; i < recording->sites.count; i++) {
+		enum hl_domain domain = domain_of(recording, recording->sites.items[i].node);
+		if (domain < HL_DOMAIN_COUNT)
+			hl_costs_add(&python->by_domain[domain], &recording->sites.items[i].costs);
+	}
+}
+
 /* A frame's size is that of the function that the others are inlined into. heapline's own frames have no
  * name. */
 static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming, struct hl_depth *depth)
@@ -367,13 +420,15 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		named[i + 1] = node;
 		hl_progress("Building stacks", i, recording->nodes.count);
 	}
+	divide_by_domain(recording, &details->python);
 	add_sites(stacks, named, &recording->sites, details);
 	add_sites(stacks, named, &recording->mapping_sites, details->mappings);
 	details->history = recording->history;
 	recording->history = (struct hl_history){ 0 };
 	for (size_t i = 0; i < details->history.changes.count; i++) {
-		struct hl_site *site = &details->history.changes.items[i].site;
-		site->node = site_node(stacks, named, site->node);
+		struct hl_change *change = &details->history.changes.items[i];
+		change->domain = domain_of(recording, change->site.node);
+		change->site.node = site_node(stacks, named, change->site.node);
 	}
 	for (size_t i = 0; i < details->depths.count; i++)
 		name_depth(symbolizer, naming, &details->depths.items[i]);
@@ -393,7 +448,7 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
 		          hl_intern(&symbolizer->stacks->strings, naming.details->suppressions.items[i]));
 	for (size_t i = 0; i < recording->frames.count; i++)
 		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
-			naming.chains[i] = chain_of_kind(symbolizer, recording->frames.items[i].kind);
+			naming.chains[i] = chain_of_kind(symbolizer, recording, &recording->frames.items[i]);
 	int result = for_each_batch(symbolizer, recording, name_batch, &naming, error);
 	/* Now, since a reader such as head may end the report while it writes. */
 	hl_namer_save(symbolizer->namer);

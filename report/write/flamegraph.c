@@ -34,8 +34,9 @@ struct folder {
 static char *text_of(const struct hl_frame *frame, bool shorten)
 {
 	char *raw = !frame->function ? hl_label_of_unnamed(frame)
-	            : shorten        ? hl_without_template_arguments(frame->function)
-	                             : hl_copy(frame->function);
+	            : shorten && frame->standing == HL_STANDING_NATIVE
+	                    ? hl_without_template_arguments(frame->function)
+	                    : hl_copy(frame->function);
 
 	if (frame->file)
 		hl_append(&raw, " (%s)", hl_path_name(frame->file));

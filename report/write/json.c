@@ -104,6 +104,7 @@ static void write_stack(struct writer *writer, uint32_t innermost)
 		[HL_MARKER_BROKEN] = "broken",
 		[HL_MARKER_UNRECORDED] = "unrecorded",
 		[HL_MARKER_INHERITED] = "inherited",
+		[HL_MARKER_NO_SCRIPT] = "outside_python",
 	};
 
 	fputc('{', writer->out);

@@ -215,6 +215,25 @@ static json_t *residency_object(const struct hl_residency *sample)
 	return object;
 }
 
+static json_t *python_object(const struct hl_details *details)
+{
+	static const char *const keys[HL_DOMAIN_COUNT] = { [HL_DOMAIN_NONE] = "native",
+		                                           [HL_DOMAIN_RAW] = "raw",
+		                                           [HL_DOMAIN_MEM] = "mem",
+		                                           [HL_DOMAIN_OBJ] = "obj" };
+	char version[16];
+	struct hl_text text = HL_TEXT(version);
+
+	if (!details->python.is_read)
+		return json_null();
+	json_t *object = json_object();
+	hl_python_add_version(&text, details->python.version);
+	hl_json_set(object, "version", hl_json_text(details->python.version ? version : NULL));
+	for (int domain = HL_DOMAIN_COUNT - 1; domain >= 0; domain--)
+		hl_json_set(object, keys[domain], hl_json_costs(details, &details->python.by_domain[domain]));
+	return object;
+}
+
 json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view)
 {
 	const struct hl_details *details = view->details;
@@ -243,6 +262,7 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	hl_json_set(object, "estimated", json_boolean(details->is_sampled));
 	if (details->is_sampled)
 		hl_json_set(object, "exact", hl_json_costs(details, &details->exact));
+	hl_json_set(object, "python", python_object(details));
 	hl_json_set(object, "sizes_recorded", json_boolean(!details->histograms.lacks_sizes));
 	hl_json_set(object, "reallocs_recorded", json_boolean(!details->histograms.lacks_reallocs));
 	hl_json_set(object, "mmap_recorded", json_boolean(details->mappings));
@@ -264,6 +284,8 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 	hl_json_set(object, "line", number_if(frame->line, frame->line));
 	hl_json_set(object, "module", hl_json_text(frame->module));
 	hl_json_set(object, "inlined", json_boolean(frame->inlined));
+	if (frame->standing != HL_STANDING_NATIVE)
+		hl_json_set(object, "python", json_true());
 	if (frame->address)
 		hl_json_set(object, "address", hl_json_text(address));
 	if (frame->old)

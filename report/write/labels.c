@@ -18,6 +18,7 @@ char *hl_label_of_unnamed(const struct hl_frame *frame)
 		[HL_MARKER_BROKEN] = "(callers unknown)",
 		[HL_MARKER_UNRECORDED] = "(no stack recorded)",
 		[HL_MARKER_INHERITED] = "(inherited at fork)",
+		[HL_MARKER_NO_SCRIPT] = "(outside Python code)",
 	};
 	const char *module = frame->module ? hl_path_name(frame->module) : NULL;
 
@@ -50,9 +51,9 @@ static char *take_escaped(char *raw, size_t limit)
 
 struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten)
 {
-	char *name = !frame->function ? hl_label_of_unnamed(frame)
-	             : shorten        ? hl_short_name(frame->function)
-	                              : hl_copy(frame->function);
+	char *name = !frame->function                                   ? hl_label_of_unnamed(frame)
+	             : shorten && frame->standing == HL_STANDING_NATIVE ? hl_short_name(frame->function)
+	                                                                : hl_copy(frame->function);
 
 	return (struct hl_label){ take_escaped(name, shorten ? MAX_SHORT_NAME : SIZE_MAX),
 		                  take_escaped(where_of(frame), SIZE_MAX) };

@@ -22,6 +22,7 @@ report_libreport_la_SOURCES += \
 	%D%/text_moment.c \
 	%D%/text_pairs.c \
 	%D%/text_process.c \
+	%D%/text_python.c \
 	%D%/text_residency.c \
 	%D%/text_rows.c \
 	%D%/text_sections.c \

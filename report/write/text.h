@@ -23,6 +23,7 @@ void hl_text_write_pairs(struct hl_page *page);
 void hl_text_write_process(struct hl_page *page, const struct hl_process *view, bool brief);
 void hl_text_write_totals(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix);
+void hl_text_write_python(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_filter(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_moments(struct hl_page *page, const struct hl_process *view);
 /* "1.250 s", "the peak". To be freed. */

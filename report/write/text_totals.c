@@ -261,6 +261,7 @@ void hl_text_write_totals(struct hl_page *page, const struct hl_process *view)
 		write_changes(page, view);
 	else
 		write_own_totals(page, view);
+	hl_text_write_python(page, view);
 	if (view->details && view->details->difference)
 		write_total(page, "Rows show", HL_PLAIN, hl_copy(view->details->difference));
 	if (view->details && view->details->filter.applied)

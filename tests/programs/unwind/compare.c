@@ -25,9 +25,9 @@ static struct {
 	unsigned count;
 } watched;
 
-static bool watch(const struct link_map *map)
+static bool watch(const struct hl_module *module)
 {
-	watched.maps[watched.count++ % 1024] = map;
+	watched.maps[watched.count++ % 1024] = module->object.map;
 	return true;
 }
 

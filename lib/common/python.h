@@ -1,0 +1,52 @@
+/* python.h: what a profile says of the CPython in its process. */
+#ifndef HL_COMMON_PYTHON_H
+#define HL_COMMON_PYTHON_H
+
+#include "common/text.h"
+
+/* Of 3.x. */
+enum { HL_PYTHON_OLDEST = 9, HL_PYTHON_NEWEST = 15 };
+
+/* Which of Python's allocators was asked for a block. */
+enum hl_domain { HL_DOMAIN_NONE, HL_DOMAIN_RAW, HL_DOMAIN_MEM, HL_DOMAIN_OBJ, HL_DOMAIN_COUNT };
+
+/* Whose code a function is. */
+enum hl_origin {
+	HL_ORIGIN_OWN,
+	HL_ORIGIN_STRING, /* it has no file: `python -c`, exec and the prompt */
+	HL_ORIGIN_PACKAGE,
+	HL_ORIGIN_STANDARD,
+	HL_ORIGIN_LAUNCHER, /* the few lines that start an installed program */
+	HL_ORIGIN_COUNT,
+};
+
+struct hl_function_entry {
+	uint32_t name, file; /* strings */
+	uint32_t origin;     /* enum hl_origin */
+};
+
+/* Longer names and paths are cut, and end with "...". */
+enum { HL_PYTHON_NAME_SIZE = 4096 };
+
+enum hl_python_trouble {
+	HL_PYTHON_FINE,
+	/* Stacks are native. */
+	HL_PYTHON_OTHER_VERSION,
+	HL_PYTHON_PRERELEASE,
+	HL_PYTHON_FREE_THREADED,
+	HL_PYTHON_OTHER_BUILD,
+	HL_PYTHON_NO_SYMBOLS,
+	/* Small objects are not counted. */
+	HL_PYTHON_OTHER_ALLOCATOR,
+	HL_PYTHON_PRINTS_STATISTICS,
+};
+
+/* A version is laid out as in sys.hexversion. */
+void hl_python_add_version(struct hl_text *text, uint32_t version);
+
+/* A sentence without its full stop. */
+void hl_python_describe(struct hl_text *text, uint32_t version, uint32_t trouble);
+
+enum hl_origin hl_python_origin(const char *function, const char *file);
+
+#endif

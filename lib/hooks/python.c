@@ -1,0 +1,285 @@
+/* A block that Python's allocator takes from malloc is recorded there, with the domain that these hooks leave
+ * in TLS. They record only the blocks from its pools themselves. */
+#include "hooks/python.h"
+
+#include "base/settings.h"
+#include "control/python.h"
+#include "control/start.h"
+#include "hooks/fast.h"
+#include "hooks/pooled.h"
+#include "store/chunks.h"
+#include "unwind/python/places.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* What was there before. The hooks keep its context, so a call that races their setting gets a pair that
+ * fits.
+ */
+static struct {
+	struct hl_python_allocator allocators[HL_DOMAIN_COUNT];
+	struct hl_python_arenas arenas;
+	void (*destroy_code)(char *code);
+	size_t largest_pooled; /* 0 if it has no pools */
+} inner;
+
+HL_INLINE void begin(enum hl_domain domain, size_t size, const struct hl_hook_frame *hook)
+{
+	if (HL_UNLIKELY(!hl_tls.python.has_variables)) {
+		hl_python.calls.own_state();
+		hl_tls.python.has_variables = true;
+	}
+	hl_tls.python.size = size;
+	hl_tls.python.domain = domain;
+	hl_tls.python.source = HL_BLOCK_AWAITED;
+	HL_KEEP_ORDER();
+	hl_tls.python.hook = hook;
+}
+
+HL_INLINE void *end(void *block)
+{
+	HL_KEEP_ORDER();
+	hl_tls.python.hook = NULL;
+	return block;
+}
+
+/* The size also rules out the blocks of a malloc that heapline cannot see. */
+HL_INLINE bool is_pooled(const void *block, size_t size)
+{
+	return block && hl_tls.python.source == HL_BLOCK_AWAITED && size - 1 < inner.largest_pooled;
+}
+
+static __attribute__((noinline)) void *allocated(void *block, size_t size, const struct hl_hook_frame *hook,
+                                                 enum hl_domain domain)
+{
+	if (HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain))) {
+		hl_tls.python.source = HL_BLOCK_POOLED;
+		hl_event_pooled(NULL, block, size, hook);
+	}
+	return block;
+}
+
+HL_INLINE void *end_alloc(void *block, size_t size, const struct hl_hook_frame *hook, enum hl_domain domain)
+{
+	return end(HL_LIKELY(is_pooled(block, size)) ? allocated(block, size, hook, domain) : block);
+}
+
+/* Under the GIL, no other thread can get the old block's address before it is released here. */
+HL_INLINE void *end_realloc(void *old, void *block, size_t size, const struct hl_hook_frame *hook,
+                            enum hl_domain domain)
+{
+	if (!old)
+		return end_alloc(block, size, hook, domain);
+	if (is_pooled(block, size)) {
+		hl_tls.python.source = HL_BLOCK_POOLED;
+		hl_event_pooled(old, block, size, hook);
+	} else if (block && hl_pooled_find(old)) {
+		hl_event_pooled(old, NULL, size, hook);
+	}
+	return end(block);
+}
+
+#define POOL_HOOKS(name, domain) \
+	static void *name##_malloc(void *context, size_t size) \
+	{ \
+		begin(domain, size, HL_HOOK_FRAME); \
+		return end_alloc(inner.allocators[domain].malloc(context, size), size, HL_HOOK_FRAME, \
+		                 domain); \
+	} \
+	static void *name##_calloc(void *context, size_t count, size_t size) \
+	{ \
+		begin(domain, (count) * (size), HL_HOOK_FRAME); \
+		return end_alloc(inner.allocators[domain].calloc(context, count, size), (count) * (size), \
+		                 HL_HOOK_FRAME, domain); \
+	} \
+	static void *name##_realloc(void *context, void *block, size_t size) \
+	{ \
+		begin(domain, size, HL_HOOK_FRAME); \
+		return end_realloc(block, inner.allocators[domain].realloc(context, block, size), size, \
+		                   HL_HOOK_FRAME, domain); \
+	} \
+	static void name##_free(void *context, void *block) \
+	{ \
+		hl_pooled_free(context, block, inner.allocators[domain].free); \
+	}
+
+POOL_HOOKS(mem, HL_DOMAIN_MEM)
+POOL_HOOKS(obj, HL_DOMAIN_OBJ)
+
+struct raw_call {
+	bool is_outermost, was_switched;
+};
+
+/* The other domains pass their large blocks on to this one. */
+HL_INLINE struct raw_call begin_raw(size_t size, const struct hl_hook_frame *hook)
+{
+	struct raw_call call = { !hl_tls.python.hook, hl_tls.is_switched };
+
+	if (call.is_outermost) {
+		begin(HL_DOMAIN_RAW, size, hook);
+		if (!HL_SETTING(PYTHON_RAW))
+			hl_tls.is_switched = HL_SETTING(FILTER_ENABLED);
+	}
+	return call;
+}
+
+HL_INLINE void *end_raw(struct raw_call call, void *block)
+{
+	hl_tls.is_switched = call.was_switched;
+	return call.is_outermost ? end(block) : block;
+}
+
+static void *raw_malloc(void *context, size_t size)
+{
+	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
+
+	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].malloc(context, size));
+}
+
+static void *raw_calloc(void *context, size_t count, size_t size)
+{
+	struct raw_call call = begin_raw(count * size, HL_HOOK_FRAME);
+
+	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].calloc(context, count, size));
+}
+
+static void *raw_realloc(void *context, void *block, size_t size)
+{
+	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
+
+	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].realloc(context, block, size));
+}
+
+/* The stacks of Python's frames come this way too, in smaller pieces. They stay the program's mappings. */
+static uintptr_t begin_arena(size_t size)
+{
+	enum { SMALLEST_ARENA = 256 << 10 };
+
+	return size >= SMALLEST_ARENA && hl_tls.latch != HL_LATCH_FORKING ? hl_latch_set(HL_LATCH_UNCOUNTED)
+	                                                                  : 0;
+}
+
+static void *map_arena(void *context, size_t size)
+{
+	uintptr_t latch = begin_arena(size);
+	void *arena = inner.arenas.map(context, size);
+
+	if (latch)
+		hl_latch_restore(latch);
+	return arena;
+}
+
+static void unmap_arena(void *context, void *arena, size_t size)
+{
+	uintptr_t latch = begin_arena(size);
+
+	inner.arenas.unmap(context, arena, size);
+	if (latch)
+		hl_latch_restore(latch);
+}
+
+/* Python frees many code objects as it ends, so that is noticed here too. */
+static void destroy_code(char *code)
+{
+	/* In a forked child, this frees the lock that a thread of the parent held. */
+	if (hl_start() == HL_MODE_PROFILE && !hl_places_forget(code))
+		hl_note_loss(HL_LOSS_BUSY);
+	if (hl_python.calls.is_finalizing())
+		HL_PUBLISH(hl_python.state, HL_PYTHON_IDLE);
+	inner.destroy_code(code);
+}
+
+static void hook_code_type(void)
+{
+	void (**destructor)(char *code) = (void *)(hl_python.code_type + HL_TYPE_DESTRUCTOR);
+
+	/* From its first start on: a hook that the program has put in front since then leads here. */
+	if (hl_python.is_hooked)
+		return;
+	inner.destroy_code = *destructor;
+	HL_PUBLISH(*destructor, destroy_code);
+}
+
+/* `hooks` has NULL for a function that stays. CPython numbers its domains from 0. */
+static void hook_domain(enum hl_domain domain, struct hl_python_allocator hooks)
+{
+	hl_python.calls.get_allocator((int)domain - HL_DOMAIN_RAW, &inner.allocators[domain]);
+	hooks.context = inner.allocators[domain].context;
+	if (!hooks.free)
+		hooks.free = inner.allocators[domain].free;
+	hl_python.calls.set_allocator((int)domain - HL_DOMAIN_RAW, &hooks);
+}
+
+static void hook_arenas(void)
+{
+	struct hl_python_arenas arenas;
+
+	hl_python.calls.get_arenas(&arenas);
+	if (arenas.map == map_arena)
+		return;
+	inner.arenas = arenas;
+	hl_python.calls.set_arenas(&(struct hl_python_arenas){ arenas.context, map_arena, unmap_arena });
+}
+
+static void hook_pools(bool has_pools)
+{
+	inner.largest_pooled = has_pools ? HL_POOLED_LARGEST : 0;
+	if (HL_SETTING(PYTHON_MEM))
+		hook_domain(HL_DOMAIN_MEM,
+		            (struct hl_python_allocator){ NULL, mem_malloc, mem_calloc, mem_realloc,
+		                                          has_pools ? mem_free : NULL });
+	if (HL_SETTING(PYTHON_OBJ))
+		hook_domain(HL_DOMAIN_OBJ,
+		            (struct hl_python_allocator){ NULL, obj_malloc, obj_calloc, obj_realloc,
+		                                          has_pools ? obj_free : NULL });
+	if (has_pools)
+		hook_arenas();
+	hl_python.has_uncounted_blocks = has_pools && !(HL_SETTING(PYTHON_MEM) && HL_SETTING(PYTHON_OBJ));
+}
+
+static bool starts_with(const char *name, const char *prefix)
+{
+	return name && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static void hook_allocators(void)
+{
+	/* Python has a name only for its own allocators, so none while these hooks are among them. */
+	const char *name = hl_python.calls.allocator_name();
+	const char *statistics = hl_environment_get(environ, "PYTHONMALLOCSTATS");
+	bool has_pools = starts_with(name, "pymalloc");
+
+	if (!name && hl_python.is_hooked)
+		return;
+	if (name)
+		hook_domain(HL_DOMAIN_RAW,
+		            (struct hl_python_allocator){ NULL, raw_malloc, raw_calloc, raw_realloc, NULL });
+	if (!HL_SETTING(PYTHON_MEM) && !HL_SETTING(PYTHON_OBJ))
+		return;
+	if (!has_pools && !starts_with(name, "malloc"))
+		hl_python_tell(HL_PYTHON_OTHER_ALLOCATOR);
+	else if (has_pools && statistics && *statistics)
+		hl_python_tell(HL_PYTHON_PRINTS_STATISTICS);
+	else
+		hook_pools(has_pools);
+}
+
+/* Python has chosen its allocators by the time that it has an interpreter, and has made no object yet. */
+void hl_python_hook_if_started(const struct hl_hook_frame *hook)
+{
+	static struct hl_lock lock;
+
+	if (!hl_code_has_call(hl_python.code.whole, hook->return_address) ||
+	    !hl_python.calls.first_interpreter() || hl_python.calls.is_finalizing() ||
+	    hl_start() != HL_MODE_PROFILE || !hl_try_lock(&lock))
+		return;
+	if (HL_ACQUIRE(hl_python.state) == HL_PYTHON_IDLE) {
+		hook_code_type();
+		if (HL_SETTING(C_MALLOC))
+			hook_allocators();
+		hl_python.is_hooked = true;
+		hl_pooled_install();
+		HL_PUBLISH(hl_python.state, HL_PYTHON_RUNNING);
+	}
+	hl_unlock(&lock);
+}

@@ -1,0 +1,61 @@
+/* passage.h: walks a few frames, through code that is of no interest, and finds what called it.
+ * A walk leaves a trail, which tells with a few independent loads that a later one would go the same way.
+ * Threads and signals: as in stack.h. */
+#ifndef HL_UNWIND_PASSAGE_H
+#define HL_UNWIND_PASSAGE_H
+
+#include "unwind/stack.h"
+
+struct hl_code {
+	uintptr_t start, size;
+};
+
+HL_INLINE bool hl_code_has_call(struct hl_code code, uintptr_t return_address)
+{
+	return return_address - 1 - code.start < code.size;
+}
+
+/* Code whose frames are of no interest, and the parts of it past which nothing is. */
+struct hl_passage {
+	struct hl_code whole, ends[2];
+};
+
+HL_INLINE bool hl_passage_ends_at(const struct hl_passage *passage, uintptr_t return_address)
+{
+	return hl_code_has_call(passage->ends[0], return_address) ||
+	       hl_code_has_call(passage->ends[1], return_address);
+}
+
+enum { HL_TRAIL_WORDS = 10, HL_TRAIL_USUAL_WORDS = 4 };
+
+/* The stack's words that a walk went by. The first is the hook's return address, and it fills what is left.
+ */
+struct hl_trail {
+	uintptr_t values[HL_TRAIL_WORDS];
+	uint16_t offsets[HL_TRAIL_WORDS]; /* from the hook's frame */
+	uint16_t count, last_offset;
+	uint32_t frame; /* the innermost one outside the passage; 0 if an end came first */
+} HL_CACHE_LINE;
+
+/* False if only a capture can tell the frame. In both, the hook is within the stack's bounds. */
+bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *stack,
+                     const struct hl_hook_frame *hook, struct hl_trail *trail);
+
+HL_INLINE bool hl_trail_holds(const struct hl_trail *trail, const struct hl_stack *stack,
+                              const struct hl_hook_frame *hook)
+{
+	uintptr_t base = (uintptr_t)hook, differences = trail->values[0] ^ hook->return_address;
+
+	if (HL_UNLIKELY(base + trail->last_offset >= stack->bounds.high))
+		return false;
+	_Pragma("GCC unroll 4") for (int i = 1; i < HL_TRAIL_USUAL_WORDS; i++) differences |=
+		trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
+	for (int i = HL_TRAIL_USUAL_WORDS; i < trail->count; i++)
+		differences |= trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
+	return !differences;
+}
+
+/* The part of a function that its compiler has moved away, because it seldom runs. Empty if there is none. */
+struct hl_code hl_passage_cold_part(const struct hl_object *object, struct hl_code function);
+
+#endif

@@ -1,0 +1,39 @@
+#include "unwind/python/roles.h"
+
+#include "unwind/frames.h"
+
+#include <string.h>
+
+struct hl_map hl_role_by_frame = HL_MAP_INIT(true);
+
+void hl_roles_reset(void)
+{
+	hl_role_by_frame = (struct hl_map)HL_MAP_INIT(true);
+}
+
+static bool is_runtime(const char *path)
+{
+	static const char *const prefixes[] = { "libc.so",   "libc-2.",     "ld-linux",   "ld-2.",
+		                                "libdl.so",  "libdl-2.",    "libpthread", "libnss_",
+		                                "libresolv", "libstdc++",   "libc++",     "libgcc_s",
+		                                "libgomp",   "libgfortran", "libheapline" };
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return false;
+}
+
+enum hl_role hl_roles_learn(uint32_t frame)
+{
+	if (!hl_lock(&hl_frames_lock))
+		return HL_ROLE_EXTENSION;
+	uint32_t module = hl_frames_entry(frame).module;
+	enum hl_role role = !module                                      ? HL_ROLE_GENERATED
+	                    : is_runtime(hl_frames_module(module)->path) ? HL_ROLE_RUNTIME
+	                                                                 : HL_ROLE_EXTENSION;
+	hl_map_put(&hl_role_by_frame, frame, role);
+	hl_unlock(&hl_frames_lock);
+	return role;
+}

@@ -1,0 +1,104 @@
+/* script.h: takes the stack of a thread in a process that has Python.
+ *
+ * The thread remembers its last Python frames as levels, and hashes only those from the first that is at
+ * another place. The native frames are walked only as far as the evaluation loop, and as a rule a trail
+ * stands in for that. Threads and signals: as in stack.h. */
+#ifndef HL_UNWIND_PYTHON_SCRIPT_H
+#define HL_UNWIND_PYTHON_SCRIPT_H
+
+#include "unwind/python/places.h"
+
+struct hl_script_plan {
+	enum { HL_SCRIPT_NONE, HL_SCRIPT_ONLY, HL_SCRIPT_WITH_EXTENSION, HL_SCRIPT_MIXED } frames;
+	uint32_t depth;
+	/* The first is for a thread that runs no Python code. The second must unwind. */
+	struct hl_level *(*capture)(struct hl_stack *stack, const struct hl_hook_frame *hook);
+	struct hl_level *(*unwind)(struct hl_stack *stack, const struct hl_hook_frame *hook);
+	bool follows_trails; /* no setting asks for more of the native frames than a trail tells */
+};
+
+extern HL_HIDDEN struct hl_script_plan hl_script_plan;
+
+/* A stack's innermost Python frame, and an extension's. */
+enum { HL_INNER_FRAMES = 2 };
+
+enum { HL_TRAIL_BITS = 8 };
+
+struct hl_script {
+	uint64_t changes;     /* of hl_script_changes, those that its levels and trails have seen; or 0 */
+	struct hl_level *top; /* up to here, a level's `pc` is a Python frame's place */
+	const char **frames;
+	uint32_t *numbers;
+	uint64_t unload_count;
+	struct hl_trail trails[1 << HL_TRAIL_BITS]; /* by where they start */
+	struct hl_level levels[];                   /* with `frame` 0 for a frame that is not shown */
+};
+
+/* As hl_stack_capture. The innermost level names the allocator, if the call came through one of Python's. */
+struct hl_level *hl_script_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* The level of a frame, which may be NULL. Returns NULL if the stack is too deep, or for lack of memory. */
+struct hl_level *hl_script_follow(struct hl_script *script, const char *frame);
+
+/* For a trail that does not hold: its neighbour, or a new one. NULL if only a capture can tell the extension.
+ */
+const struct hl_trail *hl_script_other_trail(const struct hl_stack *stack, const struct hl_hook_frame *hook,
+                                             size_t index);
+
+/* The hook is within the stack's bounds, and the script has caught up. */
+HL_INLINE const struct hl_trail *hl_script_trail(const struct hl_stack *stack,
+                                                 const struct hl_hook_frame *hook)
+{
+	size_t index =
+		(uint32_t)(hook->return_address + (uintptr_t)hook) * 0x9e3779b1U >> (32 - HL_TRAIL_BITS);
+	const struct hl_trail *trail = &stack->script->trails[index];
+
+	return HL_LIKELY(hl_trail_holds(trail, stack, hook)) ? trail
+	                                                     : hl_script_other_trail(stack, hook, index);
+}
+
+HL_INLINE uint64_t hl_script_changes(void)
+{
+	return HL_LOAD(hl_places.forget_count) + HL_LOAD(hl_rules.unload_count);
+}
+
+HL_INLINE uint64_t hl_script_hash_with(uint64_t callers, uint32_t frame)
+{
+	return frame ? hl_stack_hash(callers, frame) : callers;
+}
+
+/* The hash of the level that hl_script_capture would return, where that is quick to tell, and else 0. `frame`
+ * is the thread's innermost, and `is_object` the layout's. The plan must follow trails. */
+HL_INLINE uint64_t hl_script_hash(struct hl_stack *stack, const struct hl_hook_frame *hook, const char *frame,
+                                  enum hl_domain domain, bool is_object)
+{
+	const struct hl_python_layout *layout = &hl_python.layout;
+	struct hl_script *script = stack->script;
+
+	if (HL_UNLIKELY(!frame || !script || script->changes != hl_script_changes() ||
+	                !hl_bounds_contain(&stack->bounds, (uintptr_t)(hook + 1))))
+		return 0;
+	/* The innermost frame has nearly always moved on, and its callers often have not. */
+	const char *caller = hl_pointer_at(frame, layout->frame.caller);
+	const struct hl_level *callers = script->top, *level = callers;
+	for (; caller && level->pc == hl_place_of(caller, layout, is_object); level--)
+		caller = hl_pointer_at(caller, layout->frame.caller);
+	if (caller || level != script->levels) {
+		callers = hl_script_follow(script, hl_pointer_at(frame, layout->frame.caller));
+		if (HL_UNLIKELY(!callers))
+			return 0;
+	}
+	uint32_t number = hl_places_known(hl_place_of(frame, layout, is_object));
+	const struct hl_trail *trail = hl_script_trail(stack, hook);
+	if (HL_UNLIKELY(!number || !trail))
+		return 0;
+	uint64_t hash = callers->hash;
+	if (HL_LIKELY(number != HL_PLACE_UNSEEN))
+		hash = hl_stack_hash(hash, number);
+	else if (hash == script->levels->hash)
+		return 0;
+	hash = hl_script_hash_with(hash, trail->frame);
+	return domain ? hl_stack_hash(hash, HL_INTERPRETER_FRAME + domain) : hash;
+}
+
+#endif
