@@ -70,6 +70,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/python/places.c %D%/unwind/python/places.h \
 	%D%/unwind/python/roles.c %D%/unwind/python/roles.h \
 	%D%/unwind/python/script.c %D%/unwind/python/script.h \
+	%D%/unwind/python/states.c %D%/unwind/python/states.h \
 	%D%/unwind/python/weave.c %D%/unwind/python/weave.h \
 	%D%/unwind/rules.c %D%/unwind/rules.h \
 	%D%/unwind/stack.c %D%/unwind/stack.h \

@@ -34,6 +34,7 @@ include %D%/e2e/input.mk
 include %D%/e2e/dumps.mk
 include %D%/e2e/stacks.mk
 include %D%/e2e/settings.mk
+include %D%/e2e/python.mk
 include %D%/fuzz/local.mk
 
 if HAVE_CHECK

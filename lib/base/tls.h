@@ -22,6 +22,7 @@ enum {
 struct hl_python_call {
 	const struct hl_hook_frame *hook; /* NULL outside one */
 	size_t size;
+	const char *state; /* of Python's thread states, the last that this thread was seen to run */
 	uint8_t domain;
 	enum __attribute__((packed)) { HL_BLOCK_AWAITED, HL_BLOCK_MALLOCED, HL_BLOCK_POOLED } source;
 	bool has_variables; /* the thread has used Python's thread-local ones */

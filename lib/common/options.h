@@ -55,8 +55,9 @@ enum hl_option_type {
 	X(STACK_ENABLED, "stack:enabled", HL_TYPE_BOOL, "false", \
 	  "Record stacks and write the profile. The launcher turns this on") \
 	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
-	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; or not at " \
-	  "all", \
+	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; not at " \
+	  "all; " \
+	  "or from Python's frames alone", \
 	  .choices = "backtrace|enter-exit|none|python") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \

@@ -31,6 +31,8 @@ enum hl_profile_flag {
 	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
 	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
 	HL_FLAG_ROOT_LEFT_OUT = 1 << 10, /* a filter left out the first process of its run */
+	HL_FLAG_PYTHON_JIT = 1 << 11,    /* generated code called Python's allocator */
+	HL_FLAG_SECOND_PYTHON = 1 << 12, /* another CPython ran beside the one that was read */
 };
 
 /* Why a profile holds less than it should. */

@@ -60,14 +60,21 @@ static bool is_launcher(const char *function, const char *file)
 	       strcmp(function, "<module>") == 0;
 }
 
+/* By dataclasses, namedtuple or attrs. */
+static bool is_generated(const char *function, const char *file)
+{
+	if (strcmp(file, "<string>") == 0)
+		return strncmp(function, "__", 2) == 0 || strcmp(function, "<lambda>") == 0;
+	return strncmp(file, "<attrs ", strlen("<attrs ")) == 0;
+}
+
 enum hl_origin hl_python_origin(const char *function, const char *file)
 {
 	if (strstr(file, "site-packages/") || strstr(file, "dist-packages/"))
 		return HL_ORIGIN_PACKAGE;
 	if (is_standard(file))
 		return HL_ORIGIN_STANDARD;
-	/* dataclasses and attrs generate such methods. */
 	if (*file == '<' && hl_ends_with(file, ">"))
-		return strncmp(function, "__", 2) == 0 ? HL_ORIGIN_STANDARD : HL_ORIGIN_STRING;
+		return is_generated(function, file) ? HL_ORIGIN_STANDARD : HL_ORIGIN_STRING;
 	return is_launcher(function, file) ? HL_ORIGIN_LAUNCHER : HL_ORIGIN_OWN;
 }

@@ -41,6 +41,8 @@ enum hl_python_trouble {
 	HL_PYTHON_PRINTS_STATISTICS,
 };
 
+#define HL_SECOND_PYTHON "Python was loaded twice. The second gets native stacks, and its arenas are mappings"
+
 /* A version is laid out as in sys.hexversion. */
 void hl_python_add_version(struct hl_text *text, uint32_t version);
 

@@ -23,3 +23,10 @@ void hl_python_tell(enum hl_python_trouble trouble)
 	hl_notice_post(sentence);
 	hl_say_notice();
 }
+
+void hl_python_tell_of_second(void)
+{
+	hl_note_flag(HL_FLAG_SECOND_PYTHON);
+	hl_notice_post(HL_SECOND_PYTHON);
+	hl_say_notice();
+}

@@ -10,4 +10,6 @@ void hl_python_note_in_profile(void);
 /* That, and one line if there is a trouble. */
 void hl_python_tell(enum hl_python_trouble trouble);
 
+void hl_python_tell_of_second(void);
+
 #endif

@@ -45,11 +45,13 @@ static bool on_new_module(const struct hl_module *module)
 {
 	if (!hl_blocks_watch(module->object.map))
 		return false;
-	if (hl_capture_find_python(module)) {
+	enum hl_python_find find = hl_capture_find_python(module);
+	if (find == HL_FOUND_PYTHON)
 		hl_python_tell(hl_python.trouble);
-		if (hl_python_is_present())
-			hl_start_leave_plain_path();
-	}
+	else if (find == HL_FOUND_SECOND_PYTHON)
+		hl_python_tell_of_second();
+	if (hl_python_is_present())
+		hl_start_leave_plain_path();
 	return true;
 }
 

@@ -345,6 +345,8 @@ void hl_event_pooled(void *old, void *address, size_t requested, const struct hl
 			                  fresh.address ? fresh.size : requested);
 		if (fresh.address)
 			charge_pooled(&call, fresh, requested, hook);
+		if (HL_LOAD(hl_python.has_met_jit))
+			hl_note_flag(HL_FLAG_PYTHON_JIT);
 	}
 	hl_latch_restore(call.latch);
 }

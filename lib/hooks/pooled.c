@@ -62,7 +62,7 @@ HL_INLINE uint32_t known_cell(struct hl_thread *thread, size_t requested, const 
 		hook = call->hook;
 		domain = call->domain;
 	}
-	return hl_pooled_known_cell(thread, hook, hl_python_own_frame(hook->return_address), domain);
+	return hl_pooled_known_cell(thread, hook, hl_states_own_frame(&thread->stack, hook), domain);
 }
 
 static void *alloc_with_python(void *block, size_t requested, const struct hl_hook_frame *hook)

@@ -8,6 +8,7 @@
 #include "track/blocks.h"
 #include "track/pooled.h"
 #include "unwind/python/script.h"
+#include "unwind/python/states.h"
 
 extern HL_HIDDEN bool hl_has_pooled_paths;
 
@@ -39,7 +40,7 @@ HL_INLINE uint32_t hl_pooled_known_cell(struct hl_thread *thread, const struct h
 HL_INLINE bool hl_pooled_try_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                                    enum hl_domain domain)
 {
-	const char *frame = hl_python_running_frame();
+	const char *frame = hl_states_running_frame();
 	struct hl_thread *thread = hl_pooled_begin(hook);
 
 	if (HL_UNLIKELY(!thread))

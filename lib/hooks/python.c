@@ -26,7 +26,7 @@ static struct {
 HL_INLINE void begin(enum hl_domain domain, size_t size, const struct hl_hook_frame *hook)
 {
 	if (HL_UNLIKELY(!hl_tls.python.has_variables)) {
-		hl_python.calls.own_state();
+		hl_python.calls.running_state();
 		hl_tls.python.has_variables = true;
 	}
 	hl_tls.python.size = size;
@@ -223,6 +223,7 @@ static void hook_arenas(void)
 
 static void hook_pools(bool has_pools)
 {
+	hl_python.has_hooked_objects = HL_SETTING(PYTHON_OBJ);
 	inner.largest_pooled = has_pools ? HL_POOLED_LARGEST : 0;
 	if (HL_SETTING(PYTHON_MEM))
 		hook_domain(HL_DOMAIN_MEM,

@@ -18,7 +18,7 @@ HL_INLINE void hl_python_attend(const struct hl_hook_frame *hook)
  */
 HL_INLINE void hl_python_note_malloc(size_t requested)
 {
-	enum { MOST_GUARD_BYTES = 32 }; /* of Python's debug hooks */
+	enum { MOST_GUARD_BYTES = 64 }; /* of Python's debug hooks, in two domains */
 
 	if (hl_tls.python.hook && requested - hl_tls.python.size <= MOST_GUARD_BYTES)
 		hl_tls.python.source = HL_BLOCK_MALLOCED;

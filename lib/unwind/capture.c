@@ -67,17 +67,17 @@ static struct hl_level *capture_marker(struct hl_stack *stack, const struct hl_h
 
 static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	/* A Python that heapline cannot read gets native stacks. */
-	bool wants_script =
-		HL_SETTING(STACK_MODE) == HL_STACK_PYTHON && (hl_python_is_present() || !hl_python.trouble);
+	enum hl_stack_mode mode = HL_SETTING(STACK_MODE);
 
-	if (HL_SETTING(STACK_MODE) != HL_STACK_NONE && !wants_script)
-		return hl_capture_uses_calls() ? skip_frames(hl_calls_capture(stack, hook))
-		                               : unwind(stack, hook);
-	/* That examines the caller's binary. */
-	if (HL_SETTING(PYTHON_INSTRU))
+	/* Learning a rule has the caller's binary examined for Python. */
+	if ((mode == HL_STACK_NONE || mode == HL_STACK_PYTHON) && HL_SETTING(PYTHON_INSTRU))
 		hl_rules_get(hook->return_address);
-	return capture_marker(stack, hook, wants_script ? HL_FRAME_NO_SCRIPT : HL_FRAME_UNRECORDED);
+	if (mode == HL_STACK_NONE)
+		return capture_marker(stack, hook, HL_FRAME_UNRECORDED);
+	/* A Python that heapline cannot read gets native stacks. */
+	if (mode == HL_STACK_PYTHON && (hl_python_is_present() || !hl_python.trouble))
+		return capture_marker(stack, hook, HL_FRAME_NO_SCRIPT);
+	return hl_capture_uses_calls() ? skip_frames(hl_calls_capture(stack, hook)) : unwind(stack, hook);
 }
 
 struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
@@ -108,12 +108,13 @@ void hl_capture_reset(hl_module_watcher *watch)
 		(hl_script_plan.frames == HL_SCRIPT_WITH_EXTENSION && !uses_libunwind() && !frames_skipped());
 }
 
-bool hl_capture_find_python(const struct hl_module *module)
+enum hl_python_find hl_capture_find_python(const struct hl_module *module)
 {
-	if (!HL_SETTING(PYTHON_INSTRU) || !hl_python_examine(module))
-		return false;
-	hl_places_reset();
-	return true;
+	enum hl_python_find find = HL_SETTING(PYTHON_INSTRU) ? hl_python_examine(module) : HL_FOUND_NO_PYTHON;
+
+	if (find == HL_FOUND_PYTHON)
+		hl_places_reset();
+	return find;
 }
 
 void hl_capture_prepare(void)

@@ -110,6 +110,12 @@ static void add_python(const struct hl_process *process, struct hl_notes *notes)
 	bool has_objects = hl_process_setting(process, HL_OPT_PYTHON_OBJ);
 	bool has_mem = hl_process_setting(process, HL_OPT_PYTHON_MEM);
 
+	if (process->profile.flags & HL_FLAG_PYTHON_JIT)
+		hl_notes_add(notes,
+		             "Some code ran under a JIT. If it is Python's own, lines within loops may be "
+		             "wrong: run with PYTHON_JIT=0.");
+	if (process->profile.flags & HL_FLAG_SECOND_PYTHON)
+		hl_notes_add(notes, HL_SECOND_PYTHON ".");
 	if (process->details->python.is_read && !(has_objects && has_mem))
 		hl_notes_add(notes, "Python's small blocks are %s (%s).",
 		             has_objects || has_mem ? "counted only in part"

@@ -81,6 +81,9 @@ const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node)
 {
 	if (is_emergency_pool(stacks, node))
 		return "libstdc++'s emergency pool";
+	if (hl_stacks_innermost(stacks, node)->standing == HL_STANDING_INTERPRETER &&
+	    !hl_stacks_node(stacks, node)->parent)
+		return "the tables of Python's allocator";
 	if (is_rust_start_up(stacks, node))
 		return "Rust's start-up";
 	for (size_t depth = 0; node && depth < MAX_DEPTH;

@@ -23,6 +23,7 @@ report_libreport_la_SOURCES += \
 	%D%/routes.c %D%/routes.h \
 	%D%/rules.c %D%/rules.h \
 	%D%/runtime.c %D%/runtime.h \
+	%D%/script_lines.c %D%/script_lines.h \
 	%D%/settings.h \
 	%D%/startup.c %D%/startup.h \
 	%D%/suppress.c %D%/suppress.h \

@@ -210,8 +210,9 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 	if (process->profile.stale)
 		hl_notes_add_once(&sum->details->notes,
 		                  "The sites of some processes are older than their totals.");
-	sum->profile.flags |= process->profile.flags &
-	                      (HL_FLAG_THREADS | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL | HL_FLAG_TAGS_LOST);
+	sum->profile.flags |=
+		process->profile.flags & (HL_FLAG_THREADS | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL |
+	                                  HL_FLAG_TAGS_LOST | HL_FLAG_PYTHON_JIT | HL_FLAG_SECOND_PYTHON);
 	sum->profile.peak_moved |= process->profile.peak_moved;
 	sum->profile.losses |= process->profile.losses;
 	if (process->profile.loss_errno)

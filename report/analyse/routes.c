@@ -2,6 +2,7 @@
 
 #include "report/analyse/identity.h"
 #include "report/analyse/runtime.h"
+#include "report/analyse/script_lines.h"
 #include "report/model/fold.h"
 #include "report/util/path.h"
 
@@ -39,6 +40,7 @@ struct route {
 struct hl_routes {
 	struct hl_stacks *stacks;
 	struct hl_set binaries, modules, steps, routes;
+	struct hl_script_lines script_lines;
 	struct hl_fold fold;
 	enum hl_side surveyed;
 };
@@ -101,9 +103,9 @@ static bool is_one_build(const struct binary *binary)
 
 bool hl_routes_share_build(struct hl_routes *routes, const struct hl_frame *frame)
 {
-	/* Nothing tells whether a script has changed. */
-	return frame->module ? is_one_build(binary_of(routes, frame->module))
-	                     : frame->standing == HL_STANDING_NATIVE;
+	if (frame->standing != HL_STANDING_NATIVE)
+		return hl_script_lines_agree(&routes->script_lines, frame);
+	return !frame->module || is_one_build(binary_of(routes, frame->module));
 }
 
 static uint32_t survey_frame(void *context, const struct hl_frame *frame)
@@ -111,6 +113,8 @@ static uint32_t survey_frame(void *context, const struct hl_frame *frame)
 	struct hl_routes *routes = context;
 	enum naming naming = !frame->function ? ADDRESSES : frame->line ? LINES : FUNCTIONS;
 
+	if (frame->standing != HL_STANDING_NATIVE)
+		hl_script_lines_add(&routes->script_lines, frame, routes->surveyed);
 	if (frame->module) {
 		enum naming *best = &binary_of(routes, frame->module)->naming[routes->surveyed];
 		if (naming > *best && !hl_frame_is_runtime(frame))
@@ -193,7 +197,8 @@ static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 		return 0;
 	if (frame->standing != HL_STANDING_NATIVE) {
 		step.name = frame->function;
-		step.position = frame->file ? hl_hash_string(0, hl_path_name(frame->file)) : 0;
+		step.position = hl_script_file_hash(frame) +
+		                (hl_script_lines_agree(&routes->script_lines, frame) ? frame->line : 0);
 	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
 		char *identity = hl_function_identity(frame->function);
 		step.name = hl_intern(&routes->stacks->strings, identity);
@@ -240,6 +245,7 @@ struct hl_routes *hl_routes_new(struct hl_stacks *stacks, const struct hl_detail
 		.modules = HL_SET(const char *, struct module),
 		.steps = HL_SET(struct step, struct step),
 		.routes = HL_SET(struct hl_node, struct route),
+		.script_lines = hl_script_lines_new(),
 		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, route_of_stack }, routes),
 	};
 	learn_builds(routes, sides);
@@ -255,6 +261,7 @@ void hl_routes_free(struct hl_routes *routes)
 	hl_set_clear(&routes->modules);
 	hl_set_clear(&routes->steps);
 	hl_set_clear(&routes->routes);
+	hl_script_lines_free(&routes->script_lines);
 	hl_fold_free(&routes->fold);
 	free(routes);
 }

@@ -2,6 +2,7 @@
 
     make bench                                   heapline in both modes, and heaptrack
     make bench BENCH_FLAGS='--tools profile churn deep'
+    make bench BENCH_FLAGS=objects               with memray too, if that is on PATH
     make bench BENCH_FLAGS="--tool 'mine=env LD_PRELOAD=/tmp/x.so' --tools mine"
 
 Tools take turns within each round, and the best round of each counts: noise only adds time.
@@ -24,7 +25,7 @@ HERE = Path(__file__).resolve().parent
 REAL = ("python", "sqlite", "perl", "cc1plus")
 SLOW_RUN_S = 8  # A run this long is not repeated.
 HEAPTRACK_LIMIT_KIB = 8 << 20  # On some inputs it would take all memory.
-SETTINGS = {"PYTHONMALLOC": "malloc"}  # Every Python object is a malloc.
+SETTINGS = {"python": {"PYTHONMALLOC": "malloc"}}  # There every object is a malloc, and in "objects" none is.
 TIME_TARGETS = {"churn": (1.3, 2.5), "churn2": (1.3, 2.5), "deep": (1.3, 4.5)}  # summary, profile
 
 Command = list[str]
@@ -57,6 +58,22 @@ def require(*programs: str) -> None:
         sys.exit(f"overhead: not found: {' '.join(missing)}; ./bootstrap --install adds packages")
 
 
+def memrays_python() -> str:
+    """The interpreter of an installed memray, which all tools then measure; or empty."""
+    memray = shutil.which("memray")
+    python = memray and shutil.which("python3", path=os.path.dirname(os.path.realpath(memray)))
+    has_it = python and subprocess.run([python, "-c", "import memray"], stderr=subprocess.DEVNULL).returncode == 0
+    return python if python and has_it else ""
+
+
+def commands_for(workload: str, command: Command, tools: dict[str, Command]) -> dict[str, Command]:
+    commands = {"native": command, **{name: prefix + command for name, prefix in tools.items()}}
+    if workload == "objects" and memrays_python():
+        commands["memray"] = [command[0], "-m", "memray", "run", "--trace-python-allocators", "-o", "run.bin",
+                              *command[1:]]
+    return commands
+
+
 def build_workloads(scratch: Path) -> dict[str, Command]:
     synthetic, source = str(scratch / "synthetic"), str(scratch / "templates.ii")
     subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / "synthetic.c", "-o", synthetic], check=True)
@@ -69,17 +86,18 @@ def build_workloads(scratch: Path) -> dict[str, Command]:
         "handoff": [synthetic, "handoff"],
         "hold": [synthetic, "hold"],
         "python": [sys.executable, str(HERE / "records.py")],
+        "objects": [memrays_python() or sys.executable, str(HERE / "records.py")],
         "sqlite": ["sqlite3", ":memory:", f".read '{HERE / 'index.sql'}'"],
         "perl": ["perl", str(HERE / "words.pl")],
         "cc1plus": [cc1plus, "-quiet", "-fpreprocessed", "-O0", source, "-o", "/dev/null"],
     }
 
 
-def run_once(command: Command) -> Run:
+def run_once(command: Command, settings: dict[str, str]) -> Run:
     """Runs a command in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, env={**os.environ, **SETTINGS},
+        child = subprocess.Popen(command, cwd=folder, env={**os.environ, **settings},
                                  stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                                  stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
@@ -90,13 +108,12 @@ def run_once(command: Command) -> Run:
     return Run(seconds, usage.ru_maxrss * 1024, written)
 
 
-def measure(command: Command, tools: dict[str, Command], rounds: int) -> dict[str, Cost]:
+def measure(commands: dict[str, Command], settings: dict[str, str], rounds: int) -> dict[str, Cost]:
     best: dict[str, Run] = {}
-    commands = {"native": command, **{name: prefix + command for name, prefix in tools.items()}}
     for _ in range(rounds):
         for name, words in commands.items():
             if name not in best or best[name].seconds < SLOW_RUN_S:
-                run = run_once(words)
+                run = run_once(words, settings)
                 best[name] = min(best.get(name, run), run)
     native = best.pop("native")
     return {name: Cost(run.seconds / native.seconds, run.rss - native.rss, native.rss, run.written)
@@ -123,6 +140,9 @@ def targets(results: Results) -> Iterator[Target]:
         for tool, limit in zip(("summary", "profile"), limits):
             if cost := results.get(workload, {}).get(tool):
                 yield Target(f"{workload}, {tool}: time", cost.ratio, limit)
+    if cost := results.get("objects", {}).get("profile"):
+        yield Target("objects, profile: time", cost.ratio, 1.8)
+        yield Target("objects, profile: MB written", cost.written / 1e6, 5)
     for tool in ("summary", "profile"):
         if cost := results.get("hold", {}).get(tool):
             yield Target(f"hold, {tool}: RSS", 1 + cost.extra_rss / cost.native_rss, 1.15)
@@ -130,6 +150,14 @@ def targets(results: Results) -> Iterator[Target]:
 
 def print_row(title: str, cells: list[str]) -> None:
     print((f"{title:10}" + "".join(f"{cell:>30}" for cell in cells)).rstrip(), flush=True)
+
+
+def print_costs(workload: str, costs: dict[str, Cost], columns: list[str]) -> None:
+    cells = {tool: f"{ratio:.2f}x {extra_rss / 2**20:+6.0f} MiB {written / 1024:7.0f} KiB"
+             for tool, (ratio, extra_rss, _, written) in costs.items()}
+    print_row(workload, [cells.pop(tool) for tool in columns])
+    for tool, cell in cells.items():
+        print_row(f"  {tool}", [cell])
 
 
 def print_conclusion(results: Results) -> None:
@@ -179,10 +207,10 @@ def main() -> None:
         if not arguments.json:
             print_row("", list(tools))
         for workload, command in workloads.items():
-            results[workload] = measure(command, tools, max(arguments.rounds, 1))
+            results[workload] = measure(commands_for(workload, command, tools), SETTINGS.get(workload, {}),
+                                        max(arguments.rounds, 1))
             if not arguments.json:
-                print_row(workload, [f"{ratio:.2f}x {extra_rss / 2**20:+6.0f} MiB {written / 1024:7.0f} KiB"
-                                     for ratio, extra_rss, _, written in results[workload].values()])
+                print_costs(workload, results[workload], list(tools))
     if arguments.json:
         print(json.dumps({workload: {tool: cost._asdict() for tool, cost in row.items()}
                           for workload, row in results.items()}, indent=1))

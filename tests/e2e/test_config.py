@@ -26,7 +26,7 @@ class Config(harness.TestCase):
                                         ("csv", "hlfiles", "hlpack", "hlprof", "ini", "json")])
         (site,) = sites_in(self.report(f"{name}.csv")["processes"][0], "hold")
         self.assertEqual(site["peak_bytes"], 50000)
-        self.assertIn("heapline: this version does not act on output:lua, output:callgrind, python:",
+        self.assertIn("heapline: this version does not act on output:lua, output:callgrind\n",
                       result.stderr)
 
     def test_files_as_people_save_them(self):

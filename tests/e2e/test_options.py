@@ -44,22 +44,15 @@ class Options(harness.TestCase):
 
     def test_those_not_acted_on_say_so(self):
         keys = [key for key, text, _ in self.described() if NOT_ACTED_ON in text]
-        self.assertEqual(keys, ["output:lua", "output:callgrind", "output:html", "python:instru",
-                                "python:stack", "python:mix", "python:obj", "python:mem", "python:raw"])
+        self.assertEqual(keys, ["output:lua", "output:callgrind", "output:html"])
         for key in keys:
-            value = "enter-exit" if key == "python:stack" else "true"
             line = f"heapline: this version does not act on {key}\n"
-            launched = self.heapline("--summary-only", "-O", f"{key}={value}", "env", "true")
+            launched = self.heapline("--summary-only", "-O", f"{key}=true", "env", "true")
             by_hand = self.execute("env", "true", env={"LD_PRELOAD": harness.LIBRARY,
-                                                       "HEAPLINE_" + key.upper().replace(":", "_"): value})
+                                                       "HEAPLINE_" + key.upper().replace(":", "_"): "true"})
             self.assertEqual((launched.stderr.count(line), by_hand.stderr.count(line)), (1, 1))
             self.heapline("-O", f"{key}=maybe", "true", status=125)
         self.assertNotIn("act on", self.heapline("--summary-only", "-O", "output:lua=false", "true").stderr)
-
-    def test_python_stacks_say_so_and_native_ones_stand_in(self):
-        stderr = self.heapline("-o", "run.csv", "-s", "python", compile_program("exact/known.c")).stderr
-        self.assertIn("heapline: this version does not act on stack:mode=python\n", stderr)
-        self.assertEqual(len(sites_in(self.report()["processes"][0], "hold")), 1)
 
     def test_output_name(self):
         host = os.uname().nodename

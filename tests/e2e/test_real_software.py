@@ -90,7 +90,7 @@ for pool in (futures.ThreadPoolExecutor, futures.ProcessPoolExecutor):
         print(sum(map(len, workers.map(json.dumps, [list(range(1000))] * 8))))
 print(subprocess.run(["sh", "-c", "exit 4"]).returncode)""")
         self.assertEqual(output, "39120\n39120\n4\n")
-        self.assert_allocates(processes, "_PyEval_EvalFrameDefault")
+        self.assert_allocates(processes, "<module>")
 
     def test_sqlite(self):
         output, processes = self.compare("sqlite3", "-init", "/dev/null", "-batch", "data.db",

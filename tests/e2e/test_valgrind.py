@@ -12,14 +12,14 @@ VALGRIND = ("valgrind", "--run-libc-freeres=no", "--run-cxx-freeres=no", "--unde
 
 
 class Valgrind(harness.TestCase):
-    def compare(self, *command, same_bytes=True):
+    def compare(self, *command, same_bytes=True, flags=()):
         env = {"LD_PRELOAD": compile_program("real/fixed_environment.c", "-shared", "-fPIC", "-ldl"),
                "FIX_ENVIRONMENT_OF": command[0]}
         reference = self.execute(*VALGRIND, *command, env=env)
         expected = [int(number.replace(",", "")) for number in USAGE.search(reference.stderr).groups()]
         self.assertGreater(expected[0], 100)
 
-        self.assertEqual(self.heapline("-o", "run.csv", *command, env=env).stdout, reference.stdout)
+        self.assertEqual(self.heapline("-o", "run.csv", *flags, *command, env=env).stdout, reference.stdout)
         process = self.report()["processes"][0]
         self.assertEqual([process["allocs"], process["frees"]], expected[:2])
         if same_bytes:
@@ -42,4 +42,4 @@ class Valgrind(harness.TestCase):
     def test_python(self):
         # Python keeps some addresses as integers, which are smaller in Valgrind's low heap.
         self.compare(sys.executable, "-S", "-c", "print(len({str(i): [i] * 9 for i in range(3000)}))",
-                     same_bytes=False)
+                     same_bytes=False, flags=("-O", "python:obj=false;python:mem=false"))

@@ -64,6 +64,7 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
     runs: List[List[object]] = [[small], [large], [server, "25"],
                                 ["-O", "trace:enabled=true;dump:on-alloc-count=2", small],
                                 ["--summary-only", small],
+                                ["-O", "stack:depth=2", sys.executable, "-S", "-c", "[[1] * 99]"],
                                 [tags, "phases"], ["-O", "stack:sampling=true", tags, "unbalanced"],
                                 ["-O", "output:child-threshold=0", "sh", "-c", '"$0"; exec "$0" x', small]]
     packs = [path.read_bytes() for path in TESTS.glob("data/*.hlpack")]

@@ -1,5 +1,6 @@
 #include "common/options.h"
 #include "common/profile.h"
+#include "common/python.h"
 #include "common/run.h"
 #include "common/units.h"
 #include "tests/unit/suite.h"
@@ -124,6 +125,32 @@ START_TEST(each_size_bucket_ends_where_the_next_begins)
 }
 END_TEST
 
+static const struct {
+	const char *function, *file;
+	enum hl_origin origin;
+} origins[] = {
+	{ "f", "/home/a/python3.12/job.py", HL_ORIGIN_OWN },
+	{ "f", "/src/lib/python3/job.py", HL_ORIGIN_OWN },
+	{ "f", "/usr/bin/tool", HL_ORIGIN_OWN },
+	{ "<module>", "/src/bin/job.py", HL_ORIGIN_OWN },
+	{ "<module>", "", HL_ORIGIN_OWN },
+	{ "<module>", "/env/bin/tool", HL_ORIGIN_LAUNCHER },
+	{ "f", "/env/lib/python3.12/site-packages/a/b.py", HL_ORIGIN_PACKAGE },
+	{ "f", "/usr/lib/python3/dist-packages/a.py", HL_ORIGIN_PACKAGE },
+	{ "f", "/usr/lib64/python3.9/json/decoder.py", HL_ORIGIN_STANDARD },
+	{ "f", "/opt/lib/python312.zip/os.py", HL_ORIGIN_STANDARD },
+	{ "f", "<frozen os>", HL_ORIGIN_STANDARD },
+	{ "__init__", "<string>", HL_ORIGIN_STANDARD },
+	{ "__init__", "<stdin>", HL_ORIGIN_STRING },
+	{ "<module>", "<string>", HL_ORIGIN_STRING },
+};
+
+START_TEST(a_python_function_has_the_origin_of_its_file)
+{
+	ck_assert_int_eq(hl_python_origin(origins[_i].function, origins[_i].file), origins[_i].origin);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, text_formats_numbers_and_marks_a_cut);
@@ -132,6 +159,8 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, sizes_and_counts_are_parsed);
 	tcase_add_loop_test(tests, each_option_has_a_good_default_and_the_variable_of_its_key, 0,
 	                    HL_OPTION_COUNT);
+	tcase_add_loop_test(tests, a_python_function_has_the_origin_of_its_file, 0,
+	                    sizeof origins / sizeof *origins);
 	tcase_add_test(tests, names_are_expanded);
 	tcase_add_test(tests, a_name_gives_back_its_tag);
 	tcase_add_test(tests, a_run_survives_the_environment);

@@ -1,6 +1,7 @@
 #include "base/program.h"
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
+#include "track/pooled.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +22,25 @@ START_TEST(neighbouring_blocks_have_entries_of_their_own)
 		ck_assert_uint_eq(hl_blocks_take(NULL, block), 0);
 	}
 	ck_assert_uint_eq(hl_blocks_take(NULL, hl_block_of((const void *)0x1000, extent, false)), 0);
+}
+END_TEST
+
+START_TEST(pooled_blocks_are_found_without_their_size)
+{
+	size_t size = (size_t)_i * HL_POOLED_STEP;
+	const char *first = (const char *)0x7f1000000030 + size * 0x1000;
+	uint32_t last_cell = (1 << HL_SHADOW_CELL_BITS) - 1;
+
+	hl_program.page_size = (size_t)getpagesize();
+	for (uint32_t i = 0; i < 100; i++)
+		if (i % 3)
+			*hl_shadow_make(hl_pooled_key(first + i * size, size)) =
+				hl_pooled_entry(last_cell - i, size);
+	for (uint32_t i = 0; i < 100; i++) {
+		const uint32_t *entry = hl_pooled_find(first + i * size);
+		ck_assert_uint_eq(entry ? hl_pooled_cell_in(*entry) : 0, i % 3 ? last_cell - i : 0);
+		ck_assert_uint_eq(entry ? hl_pooled_size_in(*entry) : size, size);
+	}
 }
 END_TEST
 
@@ -90,6 +110,8 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, neighbouring_blocks_have_entries_of_their_own, 0,
 	                    sizeof extents / sizeof *extents);
+	tcase_add_loop_test(tests, pooled_blocks_are_found_without_their_size, 1,
+	                    HL_POOLED_LARGEST / HL_POOLED_STEP + 1);
 	tcase_add_test(tests, cell_keeps_what_it_held_at_the_peak);
 	tcase_add_loop_test(tests, peak_is_never_above_and_at_most_a_4096th_below, 0, 2);
 }

@@ -90,7 +90,7 @@ static enum hl_origin origin_of(const char *name, const char *file)
 
 	return origin == HL_ORIGIN_STRING && memmem(hl_program.arguments, hl_program.arguments_size, command,
 	                                            sizeof command - 1)
-	               ? HL_ORIGIN_LAUNCHER
+	               ? HL_ORIGIN_STANDARD
 	               : origin;
 }
 

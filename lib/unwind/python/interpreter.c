@@ -1,7 +1,6 @@
 #include "unwind/python/interpreter.h"
 
 #include "base/symtab.h"
-#include "base/tls.h"
 
 #include <string.h>
 
@@ -115,16 +114,21 @@ static enum hl_python_trouble describe(struct source source, const struct hl_mod
 	hl_python.code.whole = code_of(&module->object);
 	hl_python.code.ends[0] = (struct hl_code){ (uintptr_t)loop.address, loop.size };
 	hl_python.code.ends[1] = hl_passage_cold_part(&module->object, hl_python.code.ends[0]);
-	if (layout->has_local_state && source.binary != _r_debug.r_map &&
+	if (layout->has_local_running_state && source.binary != _r_debug.r_map &&
 	    hl_object_find(_r_debug.r_brk, &loader))
 		hl_python.loader = code_of(&loader);
 	return HL_PYTHON_FINE;
 }
 
+/* Other implementations of Python, and libraries that load one, have only part of its interface. */
+static bool is_cpython(struct source source)
+{
+	return find(source, "PyEval_EvalCode").address && find(source, "PyCode_Type").address;
+}
+
 static bool adopt(struct source source, const struct hl_module *module)
 {
-	/* Other implementations of Python, and libraries that load one, have only part of its interface. */
-	if (!find(source, "PyEval_EvalCode").address || !find(source, "PyCode_Type").address)
+	if (!is_cpython(source))
 		return false;
 	hl_python = (struct hl_python){ .binary = source.binary, .version = read_version(source) };
 	hl_python.trouble = describe(source, module);
@@ -150,12 +154,17 @@ static bool adopt_unexported(const struct hl_module *program)
 	return is_python;
 }
 
-bool hl_python_examine(const struct hl_module *module)
+enum hl_python_find hl_python_examine(const struct hl_module *module)
 {
-	const struct link_map *binary = module->object.map;
+	struct source source = { module->object.map, NULL };
+	const struct link_map *known = HL_LOAD(hl_python.binary);
 
-	return !HL_LOAD(hl_python.binary) && (adopt((struct source){ binary, NULL }, module) ||
-	                                      (binary == _r_debug.r_map && adopt_unexported(module)));
+	if (known)
+		return source.binary != known && is_cpython(source) ? HL_FOUND_SECOND_PYTHON
+		                                                    : HL_FOUND_NO_PYTHON;
+	return adopt(source, module) || (source.binary == _r_debug.r_map && adopt_unexported(module))
+	               ? HL_FOUND_PYTHON
+	               : HL_FOUND_NO_PYTHON;
 }
 
 void hl_python_forget(const void *map)
@@ -164,23 +173,4 @@ void hl_python_forget(const void *map)
 		return;
 	HL_PUBLISH(hl_python.state, HL_PYTHON_ABSENT);
 	HL_PUBLISH(hl_python.binary, NULL);
-}
-
-const char *hl_python_own_frame(uintptr_t caller)
-{
-	/* A library's thread-local variables are made on first use, by the loader and with malloc. */
-	if (HL_UNLIKELY(hl_python.loader.size) &&
-	    (!hl_tls.python.has_variables || hl_code_has_call(hl_python.loader, caller)))
-		return NULL;
-	/* As Python ends, it frees the states of daemon threads, which may go on in native code. */
-	if (HL_ACQUIRE(hl_python.state) != HL_PYTHON_RUNNING || hl_python.calls.is_finalizing())
-		return NULL;
-	const char *state = hl_python.calls.own_state();
-	const char *link =
-		state ? HL_ACQUIRE(*(const char *const *)(state + hl_python.layout.thread.frame)) : NULL;
-	if (!link || hl_python.calls.is_finalizing())
-		return NULL;
-	return hl_python.layout.thread.is_indirect
-	               ? hl_pointer_at(link, hl_python.layout.thread.indirect_frame)
-	               : link;
 }

@@ -1,4 +1,4 @@
-/* interpreter.h: finds CPython in the process, and the frame that a thread is running.
+/* interpreter.h: finds CPython in the process.
  *
  * A binary is examined when its code is first on a stack. So it is relocated and cannot go away meanwhile,
  * however it was loaded, and a program that links Python without running it pays nothing. Threads: any. */
@@ -53,14 +53,21 @@ extern HL_HIDDEN struct hl_python {
 	const struct link_map *binary;
 	bool is_alone;         /* the binary holds no other program's code */
 	struct hl_code loader; /* only where asking for a thread's state may enter it */
-	bool is_hooked;
+	bool is_hooked, has_hooked_objects;
+	bool has_met_jit;
 	bool has_uncounted_blocks; /* in arenas that count as the allocator's */
 	uint32_t version;
 	enum hl_python_trouble trouble;
 } hl_python;
 
-/* True if the binary holds a Python, which has now become idle or has a trouble. Needs hl_frames_lock. */
-bool hl_python_examine(const struct hl_module *module);
+enum hl_python_find {
+	HL_FOUND_NO_PYTHON,
+	HL_FOUND_PYTHON, /* which is now idle, or has a trouble */
+	HL_FOUND_SECOND_PYTHON,
+};
+
+/* Needs hl_frames_lock. */
+enum hl_python_find hl_python_examine(const struct hl_module *module);
 
 /* The loader is freeing this entry. */
 void hl_python_forget(const void *map);
@@ -69,19 +76,5 @@ HL_INLINE bool hl_python_is_present(void)
 {
 	return HL_ACQUIRE(hl_python.state) != HL_PYTHON_ABSENT;
 }
-
-/* The innermost frame of a caller that holds the GIL, or NULL. */
-HL_INLINE const char *hl_python_running_frame(void)
-{
-	const char *state = hl_python.calls.running_state();
-	const char *link = state ? hl_pointer_at(state, hl_python.layout.thread.frame) : NULL;
-
-	return link && hl_python.layout.thread.is_indirect
-	               ? hl_pointer_at(link, hl_python.layout.thread.indirect_frame)
-	               : link;
-}
-
-/* The calling thread's innermost frame, with or without the GIL; or NULL. `caller` called the allocator. */
-const char *hl_python_own_frame(uintptr_t caller);
 
 #endif

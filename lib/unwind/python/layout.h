@@ -42,7 +42,9 @@ struct hl_python_layout {
 	} code;
 	uint8_t ascii_content, wide_content; /* of a string */
 	enum hl_line_format line_format;
-	bool has_local_state; /* PyGILState_GetThisThreadState reads a thread-local variable */
+	/* The running state is a thread-local variable, and not that of whoever holds the GIL. */
+	bool has_local_running_state;
+	bool has_local_own_state;
 };
 
 /* NULL for a version that is not known. */

@@ -1,18 +1,17 @@
 #include "unwind/python/script.h"
 
 #include "base/memory.h"
-#include "base/tls.h"
 #include "unwind/python/roles.h"
+#include "unwind/python/states.h"
 #include "unwind/python/weave.h"
 
 struct hl_script_plan hl_script_plan;
 
-/* The root is at no place. It has no marker while there are levels of places. */
+/* The root has no marker while there are levels of places. */
 static void forget_levels(struct hl_script *script, uint32_t marker)
 {
 	script->top = script->levels;
 	script->levels[0] = hl_level_root(marker);
-	script->levels[0].pc = UINTPTR_MAX;
 	script->changes = 0;
 }
 
@@ -70,7 +69,7 @@ HL_INLINE struct hl_level *follow(struct hl_script *script, const char *frame, b
 	}
 	const char **const last_known = next - HL_MIN(next - first, script->top - level);
 	for (; next != last_known && level[1].pc == hl_place_of(next[-1], layout, is_object); next--)
-		level++;
+		(++level)->sp = (uintptr_t)next[-1];
 	for (; next != first; next--) {
 		uintptr_t place = hl_place_of(next[-1], layout, is_object);
 		uint32_t number = hl_places_number(next[-1], place);
@@ -79,6 +78,7 @@ HL_INLINE struct hl_level *follow(struct hl_script *script, const char *frame, b
 			return NULL;
 		}
 		level = put(level, number == HL_PLACE_UNSEEN ? 0 : number);
+		level->sp = (uintptr_t)next[-1];
 		level->pc = place;
 	}
 	return script->top = level;
@@ -220,6 +220,19 @@ static struct hl_level *with_domain(struct hl_level *level, enum hl_domain domai
 	return level ? put(level, HL_INTERPRETER_FRAME + domain) : NULL;
 }
 
+/* Python's JIT, from 3.13 on, does not keep a frame's place up to date. Its code ends the last native
+ * capture.
+ */
+static void look_for_jit(const struct hl_stack *stack)
+{
+	const struct hl_level *outermost = stack->levels + 1;
+
+	if (hl_python.version >= 0x030d0000 && stack->levels->frame == HL_FRAME_BROKEN &&
+	    stack->top >= outermost && hl_role_of(outermost->frame) == HL_ROLE_GENERATED &&
+	    (stack->top == outermost || hl_code_has_call(hl_python.code.whole, outermost[1].pc)))
+		HL_STORE(hl_python.has_met_jit, true);
+}
+
 struct hl_level *hl_script_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	const struct hl_python_call *call = &hl_tls.python;
@@ -227,10 +240,13 @@ struct hl_level *hl_script_capture(struct hl_stack *stack, const struct hl_hook_
 	if (!stack->script && !make_script(stack))
 		return NULL;
 	if (!call->hook)
-		return capture(stack, hook, hl_python_own_frame(hook->return_address));
+		return capture(stack, hook, hl_states_own_frame(stack, hook));
 	if (call->source == HL_BLOCK_AWAITED)
 		return with_domain(capture_tables(stack, call->hook), HL_DOMAIN_RAW);
-	const char *frame = call->source == HL_BLOCK_POOLED ? hl_python_running_frame()
-	                                                    : hl_python_own_frame(call->hook->return_address);
-	return with_domain(capture(stack, call->hook, frame), call->domain);
+	const char *frame = call->source == HL_BLOCK_POOLED ? hl_states_running_frame()
+	                                                    : hl_states_own_frame(stack, call->hook);
+	struct hl_level *level = with_domain(capture(stack, call->hook, frame), call->domain);
+	if (call->source == HL_BLOCK_POOLED)
+		look_for_jit(stack);
+	return level;
 }

@@ -25,8 +25,9 @@ enum { HL_INNER_FRAMES = 2 };
 enum { HL_TRAIL_BITS = 8 };
 
 struct hl_script {
-	uint64_t changes;     /* of hl_script_changes, those that its levels and trails have seen; or 0 */
-	struct hl_level *top; /* up to here, a level's `pc` is a Python frame's place */
+	uint64_t changes; /* of hl_script_changes, those that its levels and trails have seen; or 0 */
+	struct hl_level
+		*top; /* up to here, a level's `sp` is a Python frame, and its `pc` that one's place */
 	const char **frames;
 	uint32_t *numbers;
 	uint64_t unload_count;
@@ -81,8 +82,14 @@ HL_INLINE uint64_t hl_script_hash(struct hl_stack *stack, const struct hl_hook_f
 	/* The innermost frame has nearly always moved on, and its callers often have not. */
 	const char *caller = hl_pointer_at(frame, layout->frame.caller);
 	const struct hl_level *callers = script->top, *level = callers;
-	for (; caller && level->pc == hl_place_of(caller, layout, is_object); level--)
-		caller = hl_pointer_at(caller, layout->frame.caller);
+	for (; (uintptr_t)caller == level->sp; level--) {
+		/* The same address by another way, so that the loads of one frame do not wait for the last.
+		 */
+		const char *same = (const char *)HL_LOAD(level->sp);
+		if (level->pc != hl_place_of(same, layout, is_object))
+			break;
+		caller = hl_pointer_at(same, layout->frame.caller);
+	}
 	if (caller || level != script->levels) {
 		callers = hl_script_follow(script, hl_pointer_at(frame, layout->frame.caller));
 		if (HL_UNLIKELY(!callers))

@@ -1,0 +1,80 @@
+"""What the tests of Python programs share.
+
+They run with the Python that runs the tests, and with each one in HL_PYTHONS, a list like PATH.
+"""
+import functools
+import os
+import sys
+
+import harness
+import report_case
+
+SCRIPTS = harness.PROGRAMS / "python"
+PYTHONS = [sys.executable, *filter(None, os.environ.get("HL_PYTHONS", "").split(":"))]
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+
+
+@functools.lru_cache(maxsize=None)
+def ask(python, expression):
+    return harness.run([python, "-c", f"import sys, sysconfig; print({expression})"]).stdout.strip()
+
+
+def version_of(python):
+    return ask(python, "'%d.%d.%d' % sys.version_info[:3]")
+
+
+def is_supported(python):
+    return ask(python, "(3, 9) <= sys.version_info < (3, 16)"
+                       " and not sysconfig.get_config_var('Py_GIL_DISABLED')") == "True"
+
+
+def with_each_python(test):
+    """For a test that takes the interpreter as its argument."""
+    @functools.wraps(test)
+    def each(self):
+        for python in filter(is_supported, PYTHONS):
+            with self.subTest(python=python):
+                self.folder = self.scratch_folder()
+                test(self, python)
+    return each
+
+
+def line_of(script, mark):
+    """The number of the line that ends in the comment `mark`."""
+    lines = (SCRIPTS / script).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}")]
+    return number
+
+
+def extension():
+    return harness.compile_program("python/extension.c", "-shared", "-fPIC", name="libextension.so")
+
+
+class Case(report_case.Case):
+    def processes(self, *arguments):
+        """Each site also gets "frames", and "script": [function, file, line] of those that are Python's."""
+        report = self.report(*arguments)
+        for process in report["processes"]:
+            for site in process["sites"] + process["mmap_sites"]:
+                site["frames"] = [report["frames"][index] for index in site["stack"]]
+                site["functions"] = [frame["function"] for frame in site["frames"]]
+                site["script"] = [[frame["function"], frame["file"], frame["line"]]
+                                  for frame in site["frames"] if frame.get("python") and frame["file"]]
+        return report["processes"]
+
+    def run_script(self, python, script, *arguments, options="", **more):
+        """Returns the first process. self.result has the output."""
+        flags = ("-O", options) if options else ()
+        self.result = self.heapline("-o", "run.csv", *flags, python, SCRIPTS / script, *arguments, **more)
+        return self.processes()[0]
+
+    def site_of(self, process, size, allocs=1):
+        """The one site whose blocks all have that size."""
+        (site,) = [site for site in process["sites"] + process["mmap_sites"]
+                   if site["allocs"] == allocs and site["requested_bytes"] == allocs * size]
+        return site
+
+    def top_rows(self, *arguments):
+        """The places that held most at the peak."""
+        lines = report_case.section(self.text(*arguments, "run.csv"), "Held at the peak")
+        return [line.split(" block", 1)[1].lstrip("s ") for line in lines if " block" in line]

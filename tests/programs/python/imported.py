@@ -1,0 +1,3 @@
+import stacks
+
+stacks.held.append(bytes(stacks.here()))
