@@ -100,6 +100,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/residency.c %D%/track/residency.h \
 	%D%/track/sampling.c %D%/track/sampling.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
+	%D%/track/shortcuts.c %D%/track/shortcuts.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
 	%D%/track/tags.c %D%/track/tags.h \
 	%D%/track/thread.c %D%/track/thread.h \

@@ -7,7 +7,7 @@
 #include "hooks/events.h"
 #include "track/blocks.h"
 #include "track/pooled.h"
-#include "unwind/python/script.h"
+#include "track/shortcuts.h"
 #include "unwind/python/states.h"
 
 extern HL_HIDDEN bool hl_has_pooled_paths;
@@ -27,13 +27,9 @@ HL_INLINE struct hl_thread *hl_pooled_begin(const void *frame)
 HL_INLINE uint32_t hl_pooled_known_cell(struct hl_thread *thread, const struct hl_hook_frame *hook,
                                         const char *frame, enum hl_domain domain)
 {
-	uint64_t hash = HL_UNLIKELY(hl_python.layout.frame.is_object)
-	                        ? hl_script_hash(&thread->stack, hook, frame, domain, true)
-	                        : hl_script_hash(&thread->stack, hook, frame, domain, false);
-
-	return HL_LIKELY(hash) ? (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
-	                                                    hl_cells_key(thread, hash))
-	                       : 0;
+	return HL_UNLIKELY(hl_python.layout.frame.is_object)
+	               ? hl_shortcuts_cell(thread, hook, frame, domain, true)
+	               : hl_shortcuts_cell(thread, hook, frame, domain, false);
 }
 
 /* False if it has done nothing. */

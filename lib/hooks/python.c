@@ -49,8 +49,7 @@ HL_INLINE bool is_pooled(const void *block, size_t size)
 	return block && hl_tls.python.source == HL_BLOCK_AWAITED && size - 1 < inner.largest_pooled;
 }
 
-static __attribute__((noinline)) void *allocated(void *block, size_t size, const struct hl_hook_frame *hook,
-                                                 enum hl_domain domain)
+HL_INLINE void *allocated(void *block, size_t size, const struct hl_hook_frame *hook, enum hl_domain domain)
 {
 	if (HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain))) {
 		hl_tls.python.source = HL_BLOCK_POOLED;

@@ -24,7 +24,8 @@ struct hl_thread {
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
-	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
+	struct hl_shortcut *shortcuts; /* shortcuts.h's */
+	int64_t pooled_blocks;         /* those of its live ones that are in Python's pools */
 	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */

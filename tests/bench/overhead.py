@@ -62,7 +62,8 @@ def memrays_python() -> str:
     """The interpreter of an installed memray, which all tools then measure; or empty."""
     memray = shutil.which("memray")
     python = memray and shutil.which("python3", path=os.path.dirname(os.path.realpath(memray)))
-    has_it = python and subprocess.run([python, "-c", "import memray"], stderr=subprocess.DEVNULL).returncode == 0
+    has_it = python and subprocess.run([python, "-c", "import memray"],
+                                       stderr=subprocess.DEVNULL).returncode == 0
     return python if python and has_it else ""
 
 

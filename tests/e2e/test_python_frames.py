@@ -45,7 +45,8 @@ class Lines(Case):
     def test_code_that_is_compiled_again_adds_nothing(self):
         sizes = []
         for count in (100, 20_000):
-            self.heapline("-o", "run.csv", PYTHON, "-c", f"for _ in range({count}): exec('x = [str(_)] * 99')")
+            self.heapline("-o", "run.csv", PYTHON, "-c",
+                          f"for _ in range({count}): exec('x = [str(_)] * 99')")
             sizes.append(len(self.processes()[0]["sites"]))
         self.assertLess(sizes[1], sizes[0] + 10)
 
@@ -72,7 +73,8 @@ held = [type(hold)(hold.__code__.replace(co_name=name, co_filename=file), {"byte
     def test_a_cut_stack_keeps_the_innermost_frames(self):
         for depth in (1, 2, 3, 62, 63):
             process = self.run_script(PYTHON, "stacks.py", options=f"stack:depth={depth}")
-            (size,) = [int(size) for size, stack in json.loads(self.result.stdout).items() if len(stack) == 63]
+            (size,) = [int(size) for size, stack in json.loads(self.result.stdout).items()
+                       if len(stack) == 63]
             site = next(site for site in process["sites"] if site["requested_bytes"] >= size
                         and site["functions"] == ["plain", *["recurse"] * 61, "<module>"][:depth])
             self.assertEqual(site.get("marker"), "cut" if depth < 63 else None)
@@ -104,7 +106,8 @@ class Native(Case):
 
     def test_without_python_instru_it_is_any_program(self):
         process = self.run_native(PYTHON, "python:instru=false")
-        self.assertEqual((process["python"], [site for site in process["sites"] if site["script"]]), (None, []))
+        self.assertEqual((process["python"], [site for site in process["sites"] if site["script"]]),
+                         (None, []))
         self.assertIn("_PyEval_EvalFrameDefault", self.site_of(process, 200_001)["functions"])
 
     @with_each_python
@@ -131,7 +134,8 @@ class Native(Case):
 
     def test_python_frames_only(self):
         process = self.run_native(PYTHON, "stack:mode=python")
-        self.assertEqual([site["functions"] for site in sites_in(process, "inner") if site["leaked_bytes"] > 200_000],
+        self.assertEqual([site["functions"] for site in sites_in(process, "inner")
+                          if site["leaked_bytes"] > 200_000],
                          [["inner", "outer", "<module>"]])
         self.assertTrue(all(frame.get("python") for site in process["sites"] for frame in site["frames"]))
         outside = [site for site in process["sites"] if site.get("marker") == "outside_python"]

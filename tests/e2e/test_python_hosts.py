@@ -39,7 +39,8 @@ class Embedded(Case):
 
     def test_with_allocators_that_are_set_anew(self):
         for allocator in ("malloc", "pymalloc"):
-            self.check(compile_program("python/embedder.c", f"-l:{self.SHARED}"), env={"PYTHONMALLOC": allocator})
+            self.check(compile_program("python/embedder.c", f"-l:{self.SHARED}"),
+                       env={"PYTHONMALLOC": allocator})
 
     def test_static(self):
         self.check(compile_program("python/embedder.c", "-rdynamic", *self.STATIC))
@@ -48,7 +49,8 @@ class Embedded(Case):
         self.check(compile_program("python/embedder.c", *self.STATIC))
 
     def test_static_and_stripped_says_so(self):
-        stderr = self.heapline("-o", "run.csv", compile_program("python/embedder.c", "-s", *self.STATIC)).stderr
+        stderr = self.heapline("-o", "run.csv",
+                               compile_program("python/embedder.c", "-s", *self.STATIC)).stderr
         self.assertIn("heapline: Python is linked into a program that has no symbols for it", stderr)
 
     def test_loaded_and_unloaded(self):
@@ -56,20 +58,23 @@ class Embedded(Case):
 
     def test_loaded_while_no_native_stacks_are_taken(self):
         for mode in ("python", "none"):
-            self.heapline("-o", "run.csv", "-s", mode, compile_program("python/embedder.c", "-DLOADS"), self.SHARED)
+            self.heapline("-o", "run.csv", "-s", mode, compile_program("python/embedder.c", "-DLOADS"),
+                          self.SHARED)
             self.assertGreater(self.processes()[0]["python"]["obj"]["allocs"], 100_000)
 
     def test_a_state_that_another_thread_runs_or_frees_is_not_read(self):
         for options in ("python:obj=true", "python:obj=false"):
             program = compile_program("python/lent_states.c", f"-l:{self.SHARED}")
             self.assertEqual(self.heapline("-o", "run.csv", "-O", options, program).stdout, "ok\n")
-            sites = [site for site in self.processes()[0]["sites"] if site["requested_bytes"] == 7777 * site["allocs"]]
+            sites = [site for site in self.processes()[0]["sites"]
+                     if site["requested_bytes"] == 7777 * site["allocs"]]
             self.assertEqual([(site["functions"][0], site["script"]) for site in sites], [("lend", [])])
 
     def test_a_second_python_is_named(self):
         source = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).PyEval_EvalCode()"
         library = compile_program("python/pretender.c", "-DVERSION=0x030b00f0", "-shared", "-fPIC")
-        self.assertIn("Python was loaded twice", self.heapline("-o", "run.csv", PYTHON, "-c", source, library).stderr)
+        self.assertIn("Python was loaded twice",
+                      self.heapline("-o", "run.csv", PYTHON, "-c", source, library).stderr)
         self.assertIn("Python was loaded twice", self.text("run.csv"))
 
 
@@ -116,7 +121,8 @@ class Launched(Case):
 class Unharmed(Case):
     @with_each_python
     def test_hazards(self, python):
-        for case in ("daemons", "forks", "other_hooks", "recursion", "signals", "no_memory", "subinterpreter"):
+        for case in ("daemons", "forks", "other_hooks", "recursion", "signals", "no_memory",
+                     "subinterpreter"):
             for flags in ((), ("-X", "dev")):
                 command = (python, "-W", "ignore", *flags, SCRIPTS / "hazards.py", case, extension())
                 with self.subTest(case=case, flags=flags):
@@ -129,7 +135,8 @@ class Unharmed(Case):
         command = (PYTHON, "-m", "test", "-v", "test_gc", "test_generators", "test_threading_local",
                    "test_asyncio.test_locks")
         native, profiled = [re.findall(r"^(Ran \d+ tests|OK.*)", result.stdout, re.M)
-                            for result in (self.execute(*command), self.heapline("-q", "-o", "run.csv", *command))]
+                            for result in (self.execute(*command),
+                                           self.heapline("-q", "-o", "run.csv", *command))]
         self.assertEqual((len(native), profiled), (8, native))
 
 
@@ -137,7 +144,8 @@ class Unreadable(Case):
     def check(self, command, sentence, function):
         for mode in ("backtrace", "python"):
             stderr = self.heapline("-o", "run.csv", "-s", mode, *command).stderr
-            self.assertEqual(re.findall(r"heapline: (Python.*)", stderr), [f"{sentence}, so the stacks are native"])
+            self.assertEqual(re.findall(r"heapline: (Python.*)", stderr),
+                             [f"{sentence}, so the stacks are native"])
             process = self.processes()[0]
             self.assertIn(f"{sentence}, so the stacks are native.", process["warnings"])
             self.assertIsNone(process["python"])
@@ -148,7 +156,8 @@ class Unreadable(Case):
         for flags, sentence in ((["-DVERSION=0x031000f0"], f"3.16.0 {versions}"),
                                 (["-DVERSION=0x040b01f0"], f"4.11.1 {versions}"),
                                 (["-DVERSION=0x030f00b1"], "3.15.0 is an alpha or beta release"),
-                                (["-DVERSION=0x030c02f0"], "3.12.2 is built in a way that heapline does not know"),
+                                (["-DVERSION=0x030c02f0"],
+                                 "3.12.2 is built in a way that heapline does not know"),
                                 (["-DVERSION=0x030d00f0", "-DFREE_THREADED"],
                                  "3.13.0 is a free-threaded build, which heapline cannot read")):
             self.check([compile_program("python/pretender.c", "-rdynamic", *flags)], f"Python {sentence}",
@@ -157,14 +166,16 @@ class Unreadable(Case):
             if not is_supported(python):
                 cause = versions if ask(python, "sys.version_info < (3, 9)") == "True" else \
                     "is a free-threaded build, which heapline cannot read"
-                self.check([python, "-c", "held = bytearray(10 ** 6)"], f"Python {version_of(python)} {cause}",
+                self.check([python, "-c", "held = bytearray(10 ** 6)"],
+                           f"Python {version_of(python)} {cause}",
                            "_PyEval_EvalFrameDefault")
 
     @with_each_python
     def test_the_jit_is_named(self, python):
         has_it = ask(python, "'experimental-jit' in sysconfig.get_config_var('CONFIG_ARGS')") == "True"
         for value in (0, 1):
-            self.heapline("-o", "run.csv", python, "-c", "def loop(held):\n for n in range(300_000): held.append((n, n))\n"
+            self.heapline("-o", "run.csv", python, "-c",
+                          "def loop(held):\n for n in range(300_000): held.append((n, n))\n"
                           "loop([])", env={"PYTHON_JIT": value})
             self.assertEqual("PYTHON_JIT=0" in self.text("run.csv"), has_it and value)
 

@@ -11,7 +11,8 @@ from python_case import SCRIPTS, Case, line_of, with_each_python
 PYTHON = sys.executable
 MIB = 1 << 20
 NOISE = 40_000  # what ctypes keeps for the functions, in bytes
-REQUESTED = {"obj": 490_000 + 4 * MIB, "mem": 390_000 + 2 * MIB, "raw": 296_000 + MIB, "native": 200_000 + 8 * MIB}
+REQUESTED = {"obj": 490_000 + 4 * MIB, "mem": 390_000 + 2 * MIB, "raw": 296_000 + MIB,
+             "native": 200_000 + 8 * MIB}
 
 
 def held_by(process, function):
@@ -30,7 +31,8 @@ class Tracemalloc(Case):
             if site["script"] and site["script"][0][1] == str(SCRIPTS / "holders.py"):
                 lines.setdefault(site["script"][0][2], []).append(site)
         self.assertEqual(len(expected), 9)
-        self.assertCountEqual([line for line in lines if total(lines[line], "leaked_bytes") > 200_000], expected)
+        self.assertCountEqual([line for line in lines if total(lines[line], "leaked_bytes") > 200_000],
+                              expected)
         for line, sizes in expected.items():
             # A few objects go round through Python's free lists.
             self.assertAlmostEqual(total(lines[line], "leaked_blocks"), len(sizes), delta=4, msg=line)
@@ -61,7 +63,8 @@ class Domains(Case):
 
     def assert_holds(self, process, **bytes_by_function):
         for function, least in bytes_by_function.items():
-            self.assertAlmostEqual(held_by(process, function), least + NOISE / 2, delta=NOISE / 2, msg=function)
+            self.assertAlmostEqual(held_by(process, function), least + NOISE / 2, delta=NOISE / 2,
+                                   msg=function)
 
     @with_each_python
     def test_each_block_counts_once_in_its_domain(self, python):
@@ -73,9 +76,11 @@ class Domains(Case):
                             ("leaked_bytes", "live_heap_at_exit_bytes")):
             self.assertEqual(sum(split[domain][cost] for domain in REQUESTED), process[whole])
         for domain, size in REQUESTED.items():
-            self.assertAlmostEqual(split[domain]["leaked_bytes"], size + 1.5 * MIB, delta=1.5 * MIB, msg=domain)
+            self.assertAlmostEqual(split[domain]["leaked_bytes"], size + 1.5 * MIB, delta=1.5 * MIB,
+                                   msg=domain)
         self.assertRegex(self.text("run.csv"),
-                         r"Python, at peak [5-7]\.\d MiB objects, [23]\.\d MiB mem, 1\.\d MiB raw, 8\.\d MiB native")
+                         r"Python, at peak [5-7]\.\d MiB objects, [23]\.\d MiB mem, "
+                         r"1\.\d MiB raw, 8\.\d MiB native")
 
     @with_each_python
     def test_debug_hooks_count_no_size_twice(self, python):

@@ -40,7 +40,8 @@ class Report(Case):
         for flags in ((), ("-O", "python:mix=true"), ("-O", "info:hidden=true")):
             self.record_job(flags=flags)
             self.assertEqual(self.top_rows()[:2], ["build (job.py:7)", "parse (job.py:5)"])
-            self.assertEqual(section(self.text("run.csv"), "Held at the peak")[1], " from <module> (job.py:8)")
+            self.assertEqual(section(self.text("run.csv"), "Held at the peak")[1],
+                             " from <module> (job.py:8)")
         self.assertNotIn(str(self.folder).encode(), (self.folder / "run.hlprof").read_bytes())
         self.assertNotIn(b"site-packages", (self.folder / "run.hlprof").read_bytes())
 
@@ -87,7 +88,8 @@ class Report(Case):
     def test_suppressions(self):
         self.record_job(after="import os; os._exit(0)")
         (self.folder / "rules").write_text("leak:tool/core.py\n")
-        self.assertIn("parse (job.py:5)", section(self.text("--suppressions", "rules", "run.csv"), "Leaks")[0])
+        self.assertIn("parse (job.py:5)",
+                      section(self.text("--suppressions", "rules", "run.csv"), "Leaks")[0])
         self.assertAlmostEqual(self.process("--suppressions", "rules", "run.csv")["suppressions"][0]["bytes"],
                                5_050_000, delta=50_000)
 
@@ -98,19 +100,22 @@ class Report(Case):
         rows = section(self.text("-d", "old.csv", "run.csv"), "Leaks")
         self.assertRegex(rows[0], r"\+97\d\.\d KiB .*build \(job.py:10\)")
         self.assertNotIn("parse", "".join(rows))
-        self.assertAlmostEqual(self.process("-d", "old.csv", "run.csv")["python"]["obj"]["leaked_bytes"], 1_000_000,
+        self.assertAlmostEqual(self.process("-d", "old.csv", "run.csv")["python"]["obj"]["leaked_bytes"],
+                               1_000_000,
                                delta=8192)
 
     def test_a_diff_keeps_lines_that_stayed(self):
         (self.folder / "job.py").write_text("import os, sys\ndef work(size):\n first = b'x' * size\n"
-                                            " second = b'x' * (2 * size)\n os._exit(0)\nwork(int(sys.argv[1]))")
+                                            " second = b'x' * (2 * size)\n os._exit(0)\n"
+                                            "work(int(sys.argv[1]))")
         for name, size in (("old.csv", 1 << 20), ("run.csv", 2 << 20)):
             self.heapline("-o", name, PYTHON, "job.py", size)
         self.assertRegex("\n".join(section(self.text("-d", "old.csv", "run.csv"), "Leaks")),
                          r"(?s)\+2\.0 MiB[^\n]* work \(job.py:4\).*\+1\.0 MiB[^\n]* work \(job.py:3\)")
 
     def test_damaged_functions_are_refused(self):
-        for frame, function, fault in (((1, 2, PYTHON_FRAME), (1, 1, 0), "a line of Python that does not exist"),
+        for frame, function, fault in (((1, 2, PYTHON_FRAME), (1, 1, 0),
+                                        "a line of Python that does not exist"),
                                        ((1 << 32, 1, PYTHON_FRAME), (1, 1, 0), "a line of Python that"),
                                        ((1, 1, PYTHON_FRAME), (1, 99999, 0), "function's name is missing")):
             profile = Profile()
@@ -140,5 +145,6 @@ class Report(Case):
         self.assertEqual(process["python"]["version"], "3.11.2")
         (site,) = [site for site in sites_in(process, "<listcomp>") if site["leaked_blocks"] > 1]
         self.assertEqual((site["script"], site["leaked_blocks"], site["leaked_bytes"]),
-                         ([["<listcomp>", "<string>", 2], ["load", "<string>", 2], ["<module>", "<string>", 3]],
+                         ([["<listcomp>", "<string>", 2], ["load", "<string>", 2],
+                           ["<module>", "<string>", 3]],
                           1001, 1000 * 144 + 8808))

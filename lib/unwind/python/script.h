@@ -68,44 +68,43 @@ HL_INLINE uint64_t hl_script_hash_with(uint64_t callers, uint32_t frame)
 	return frame ? hl_stack_hash(callers, frame) : callers;
 }
 
-/* The hash of the level that hl_script_capture would return, where that is quick to tell, and else 0. `frame`
- * is the thread's innermost, and `is_object` the layout's. The plan must follow trails. */
-HL_INLINE uint64_t hl_script_hash(struct hl_stack *stack, const struct hl_hook_frame *hook, const char *frame,
-                                  enum hl_domain domain, bool is_object)
+/* The level of the callers of `frame`, the thread's innermost, where that is quick to tell, and else NULL.
+ * The script and the frame may be NULL. `is_object` is the layout's. */
+HL_INLINE const struct hl_level *hl_script_callers(struct hl_script *script, const char *frame,
+                                                   bool is_object)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
-	struct hl_script *script = stack->script;
 
-	if (HL_UNLIKELY(!frame || !script || script->changes != hl_script_changes() ||
-	                !hl_bounds_contain(&stack->bounds, (uintptr_t)(hook + 1))))
-		return 0;
-	/* The innermost frame has nearly always moved on, and its callers often have not. */
+	if (HL_UNLIKELY(!frame))
+		return NULL;
+	if (HL_UNLIKELY(!script || script->changes != hl_script_changes()))
+		return NULL;
 	const char *caller = hl_pointer_at(frame, layout->frame.caller);
-	const struct hl_level *callers = script->top, *level = callers;
+	const struct hl_level *level = script->top;
 	for (; (uintptr_t)caller == level->sp; level--) {
-		/* The same address by another way, so that the loads of one frame do not wait for the last.
-		 */
+		/* The same address by another way, so that one frame's loads need not wait for the last. */
 		const char *same = (const char *)HL_LOAD(level->sp);
 		if (level->pc != hl_place_of(same, layout, is_object))
 			break;
 		caller = hl_pointer_at(same, layout->frame.caller);
 	}
-	if (caller || level != script->levels) {
-		callers = hl_script_follow(script, hl_pointer_at(frame, layout->frame.caller));
-		if (HL_UNLIKELY(!callers))
-			return 0;
-	}
-	uint32_t number = hl_places_known(hl_place_of(frame, layout, is_object));
-	const struct hl_trail *trail = hl_script_trail(stack, hook);
-	if (HL_UNLIKELY(!number || !trail))
+	if (HL_LIKELY(!caller && level == script->levels))
+		return script->top;
+	return hl_script_follow(script, hl_pointer_at(frame, layout->frame.caller));
+}
+
+/* The hash of the level that hl_script_capture would return, or 0 if only that can tell. The plan must follow
+ * trails. */
+HL_INLINE uint64_t hl_script_hash(const struct hl_script *script, const struct hl_level *callers,
+                                  uintptr_t place, uint32_t extension, enum hl_domain domain)
+{
+	uint32_t number = hl_places_known(place);
+	uint64_t hash = hl_script_hash_with(callers->hash, number == HL_PLACE_UNSEEN ? 0 : number);
+
+	if (!number || hash == script->levels->hash)
 		return 0;
-	uint64_t hash = callers->hash;
-	if (HL_LIKELY(number != HL_PLACE_UNSEEN))
-		hash = hl_stack_hash(hash, number);
-	else if (hash == script->levels->hash)
-		return 0;
-	hash = hl_script_hash_with(hash, trail->frame);
-	return domain ? hl_stack_hash(hash, HL_INTERPRETER_FRAME + domain) : hash;
+	return hl_script_hash_with(hl_script_hash_with(hash, extension),
+	                           domain ? HL_INTERPRETER_FRAME + domain : 0);
 }
 
 #endif

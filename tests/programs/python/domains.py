@@ -1,4 +1,4 @@
-"""Calls each of Python's allocators and malloc by itself, 1,000 times for a small block and once for a large."""
+"""Calls each of Python's allocators and malloc, 1,000 times for a small block and once for a large."""
 import ctypes
 import os
 

@@ -1,4 +1,4 @@
-"""At each line that the standard library runs, allocates as many bytes as the line's number, and 1,000 more."""
+"""At each line that the standard library runs, allocates 1,000 bytes more than the line's number."""
 import sys
 
 EMPTY = sys.getsizeof(b"")

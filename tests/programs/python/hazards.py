@@ -1,4 +1,4 @@
-"""What a profiler inside the interpreter could trip over. The arguments are a case and extension.c's library."""
+"""What a profiler inside the interpreter could trip over. Arguments: a case, extension.c's library."""
 import ctypes
 import os
 import signal
