@@ -25,6 +25,7 @@ HL_REQUIRE_MODULE([POPT], [popt], [libpopt-dev], [popt-devel])
 HL_REQUIRE_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
 HL_REQUIRE_MODULE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 HL_REQUIRE_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
+HL_REQUIRE_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 HL_REQUIRE_MODULE([ZSTD], [libzstd >= 1.4.0], [libzstd-dev], [libzstd-devel])
 HL_REQUIRE_MODULE([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 

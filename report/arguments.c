@@ -114,14 +114,6 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	return option->apply(command, option, value, error);
 }
 
-static bool writes_json(const struct hl_command *command)
-{
-	for (size_t i = 0; i < command->exports.count; i++)
-		if (command->exports.items[i].option->write == hl_write_json)
-			return true;
-	return false;
-}
-
 /* Refuses the options that have no meaning together. */
 static int check_pairs(const struct hl_command *command, struct hl_error *error)
 {
@@ -160,7 +152,7 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 				               given[other].name);
 	if (command->interval_ns && !command->wants_watch)
 		return HL_FAIL(error, -EINVAL, "--interval is for --watch");
-	if ((options->indent >= 0 || options->stack_tree >= 0) && !writes_json(command))
+	if ((options->indent >= 0 || options->stack_tree >= 0) && !(command->needs & HL_TAKES_LAYOUT))
 		return HL_FAIL(error, -EINVAL, "--%s is for --json",
 		               options->indent >= 0 ? "indent" : "stack-tree");
 	return 0;
@@ -192,12 +184,12 @@ static void settle_threads(struct hl_command *command)
 {
 	struct hl_report_options *options = &command->options;
 
-	options->wants_threads = options->text.threads || options->text.tags || writes_json(command);
+	options->wants_threads =
+		options->text.threads || options->text.tags || command->needs & HL_NEEDS_THREADS;
 	if (!options->wants_threads && (options->aggregation.rules.count || command->thread_rule_files.count))
 		options->wants_threads = options->text.threads = true;
-	for (size_t i = 0; i < command->exports.count; i++)
-		options->wants_trace |= command->exports.items[i].option->write == hl_write_trace;
-	options->wants_threads |= options->wants_trace;
+	options->wants_trace = command->needs & HL_NEEDS_TRACE;
+	options->exports_history = command->needs & HL_NEEDS_HISTORY;
 }
 
 static bool only_asks(const struct hl_command *command)

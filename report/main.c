@@ -73,15 +73,14 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 static int check_exports(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
 	int result = check_paths(command, report, error);
-	bool has_flames = false;
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
 		const struct hl_flag *option = command->exports.items[i].option;
-		has_flames |= option->write == hl_write_flamegraph;
+		report->output_path = command->exports.items[i].path;
 		if (option->check)
 			result = option->check(report, error);
 	}
-	if (result == 0 && command->has_flame_cost && !has_flames)
+	if (result == 0 && command->has_flame_cost && !(command->needs & HL_TAKES_COST))
 		hl_notes_add(&report->remarks, "--flamegraph-cost-type has no effect without -F");
 	return result;
 }
@@ -97,6 +96,7 @@ static int write_one(struct hl_report *report, hl_writer *writer, const char *pa
 	*used_stdout |= output.stream == stdout;
 	if (writer != hl_write_text && isatty(fileno(output.stream)))
 		hl_progress_disable();
+	report->output_path = path;
 	writer(report, output.stream);
 	hl_progress_end();
 	if (report->write_result == 0)

@@ -186,6 +186,7 @@ static int add_export(struct hl_command *command, const struct hl_flag *option, 
 {
 	(void)error;
 	HL_PUSH(command->exports, { option, value });
+	command->needs |= option->needs;
 	return 0;
 }
 
@@ -200,8 +201,8 @@ static int add_export(struct hl_command *command, const struct hl_flag *option, 
 #define LIMIT(name, letter, member, bare, help) \
 	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
 #define BUDGET(name, cost, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (cost) }
-#define EXPORT(id, name, letter, checker, help) \
-	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker) },
+#define EXPORT(id, name, letter, checker, what, help) \
+	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker), .needs = (what) },
 
 const struct hl_flag hl_report_option_table[] = {
 	FLAG("help", 'h', wants_help, "Show this help"),

@@ -14,6 +14,7 @@ struct hl_command {
 	struct hl_report_options options;
 	struct hl_notes inputs, rule_files, thread_rule_files;
 	HL_ARRAY(struct hl_export) exports;
+	unsigned needs;       /* of all of them */
 	uint64_t interval_ns; /* 0 unless it was given */
 	bool wants_watch, wants_help, wants_version, has_flame_cost;
 };
@@ -37,6 +38,7 @@ struct hl_flag {
 	const char *implied; /* a limit that is left out */
 	hl_writer *write;
 	hl_checker *check;
+	unsigned needs; /* enum hl_need */
 };
 
 /* In the order of --help. A row without a name is a heading. */

@@ -239,7 +239,8 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
-	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options),
+	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) ||
+		                                           report->options.exports_history,
 		                          .wants_threads = report->options.wants_threads,
 		                          .wants_named_nodes = report->options.wants_trace };
 	struct hl_process profiled = { 0 };

@@ -25,6 +25,7 @@ struct hl_report {
 	struct hl_verdicts verdicts;
 	struct hl_notes warnings; /* from the views made so far */
 	struct hl_notes remarks;  /* for stderr: what an output file has no way to say */
+	const char *output_path;  /* of the file that is being checked or written */
 	int write_result;         /* a writer that fails sets both, and its file is not kept */
 	struct hl_error write_error;
 };

@@ -41,7 +41,7 @@ struct hl_report_options {
 	struct hl_text_options text;
 	enum hl_cost flame_cost;
 	bool wants_threads; /* some output needs details->threading */
-	bool wants_trace;
+	bool wants_trace, exports_history;
 	struct hl_aggregation aggregation;
 	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */
 };

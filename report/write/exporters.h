@@ -11,13 +11,27 @@ typedef void hl_writer(struct hl_report *report, FILE *out);
 /* Runs before any file is written. It refuses what the format cannot hold, and may add remarks. */
 typedef int hl_checker(struct hl_report *report, struct hl_error *error);
 
-#define HL_EXPORTERS(X) /* name, option, letter, checker, help */ \
-	X(json, "json", 0, NULL, "Every process and call stack, as JSON") \
-	X(csv, "csv", 0, NULL, "All records as one table, sorted by rank") \
-	X(flamegraph, "print-flamegraph", 'F', hl_check_flamegraph, "Folded stacks, for flamegraph.pl") \
-	X(histogram, "print-histogram", 'H', hl_check_histogram, "The calls for each requested size") \
-	X(trace, "trace", 0, hl_check_trace, "Every event of a run with trace:enabled, as CSV") \
-	X(pack, "pack", 0, NULL, "The whole run with its names, as one compressed file")
+enum hl_need {
+	HL_NEEDS_THREADS = 1 << 0, /* details->threading, with the threads aggregated */
+	HL_NEEDS_TRACE = 1 << 1,
+	HL_NEEDS_HISTORY = 1 << 2,
+	HL_TAKES_LAYOUT = 1 << 3, /* --indent and --stack-tree */
+	HL_TAKES_COST = 1 << 4,   /* --flamegraph-cost-type */
+};
+
+#include "report/write/tag_exporters.h"
+
+#define HL_EXPORTERS(X) /* name, option, letter, checker, needs, help */ \
+	X(json, "json", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, \
+	  "Every process and call stack, as JSON") \
+	X(csv, "csv", 0, NULL, 0, "All records as one table, sorted by rank") \
+	X(flamegraph, "print-flamegraph", 'F', hl_check_flamegraph, HL_TAKES_COST, \
+	  "Folded stacks, for flamegraph.pl") \
+	HL_TAG_EXPORTERS(X) \
+	X(histogram, "print-histogram", 'H', hl_check_histogram, 0, "The calls for each requested size") \
+	X(trace, "trace", 0, hl_check_trace, HL_NEEDS_THREADS | HL_NEEDS_TRACE, \
+	  "Every event of a run with trace:enabled, as CSV") \
+	X(pack, "pack", 0, NULL, 0, "The whole run with its names, as one compressed file")
 
 #define HL_AS_DECLARATION(name, ...) hl_writer hl_write_##name;
 HL_EXPORTERS(HL_AS_DECLARATION)

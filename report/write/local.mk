@@ -3,6 +3,7 @@ report_libreport_la_SOURCES += \
 	%D%/csv_field.c %D%/csv_field.h \
 	%D%/exporters.h \
 	%D%/flamegraph.c \
+	%D%/graphviz.c %D%/graphviz.h \
 	%D%/histogram.c \
 	%D%/json.c \
 	%D%/json_indent.c %D%/json_indent.h \

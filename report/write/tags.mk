@@ -1,0 +1,1 @@
+report_libreport_la_SOURCES += %D%/tag_exporters.h
