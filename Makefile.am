@@ -13,6 +13,7 @@ noinst_LTLIBRARIES =
 man_MANS =
 dist_man_MANS =
 TESTS =
+BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap docs
 

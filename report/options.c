@@ -131,13 +131,33 @@ static int set_flame_cost(struct hl_command *command, const struct hl_flag *opti
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		if (names[cost] && hl_same_word(value, names[cost])) {
 			command->options.flame_cost = cost;
-			command->has_flame_cost = true;
 			return 0;
 		}
 	}
 	return HL_FAIL(error, -EINVAL,
 	               "--%s takes allocations, temporary, leaked, peak or allocated, not \"%s\"",
 	               option->name, value);
+}
+
+static int set_threshold(struct hl_command *command, const struct hl_flag *option, const char *value,
+                         struct hl_error *error)
+{
+	char *end;
+	double percent = strtod(value, &end);
+
+	if (end == value || end != value + strspn(value, "0123456789.") || end[*end == '%'] || percent > 100)
+		return HL_FAIL(error, -EINVAL, "--%s takes a percentage from 0 to 100, not \"%s\"",
+		               option->name, value);
+	command->options.massif_threshold = percent;
+	command->massif_option = option->name;
+	return 0;
+}
+
+static int set_frequency(struct hl_command *command, const struct hl_flag *option, const char *value,
+                         struct hl_error *error)
+{
+	command->massif_option = option->name;
+	return set_number(command, option, value, error);
 }
 
 static int set_moment(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -271,7 +291,11 @@ const struct hl_flag hl_report_option_table[] = {
 	HEADING("Output files (- is standard output, and silences the text)"),
 	HL_EXPORTERS(EXPORT)
 	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
-	  "For -F: allocations (default), temporary, leaked, peak or allocated", .apply = set_flame_cost },
+	  "allocations (default for -F), peak (for --svg and --graph), temporary, leaked or allocated",
+	  .apply = set_flame_cost },
+	{ "massif-threshold", 0, HL_VALUE, "PERCENT", "-M joins smaller branches (default: 1)", .apply = set_threshold },
+	{ "massif-detailed-freq", 0, HL_VALUE, "N", "Each Nth snapshot of -M has a tree; 0 for only the peak (default: 2)",
+	  set_frequency, AT(options.massif_frequency) },
 	{ "indent", 0, HL_BOOLEAN, "[0|1]", "Indent the JSON (default: output:indent)", set_choice, AT(options.indent) },
 	{ "stack-tree", 0, HL_BOOLEAN, "[0|1]", "The JSON's stacks as a tree of nodes (default: output:stack-tree)",
 	  set_choice, AT(options.stack_tree) },
@@ -293,7 +317,9 @@ struct hl_command hl_command_defaults(void)
 		             .rank = -1,
 		             .pid = -1,
 		             .text = text,
-		             .flame_cost = HL_COST_ALLOCS,
+		             .flame_cost = HL_COST_COUNT,
+		             .massif_threshold = 1,
+		             .massif_frequency = 2,
 		             .indent = -1,
 		             .stack_tree = -1 },
 	};

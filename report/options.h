@@ -16,7 +16,8 @@ struct hl_command {
 	HL_ARRAY(struct hl_export) exports;
 	unsigned needs;       /* of all of them */
 	uint64_t interval_ns; /* 0 unless it was given */
-	bool wants_watch, wants_help, wants_version, has_flame_cost;
+	bool wants_watch, wants_help, wants_version;
+	const char *massif_option; /* the name of one that was given, or NULL */
 };
 
 enum hl_value_form {

@@ -35,6 +35,7 @@ include %D%/e2e/dumps.mk
 include %D%/e2e/stacks.mk
 include %D%/e2e/settings.mk
 include %D%/e2e/python.mk
+include %D%/e2e/exports.mk
 include %D%/e2e/imports.mk
 include %D%/e2e/tags.mk
 include %D%/fuzz/local.mk

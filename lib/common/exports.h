@@ -13,6 +13,7 @@ struct hl_export {
 	const char *suffix;
 	const char *flag;     /* of heapline-report; NULL if the library writes the file */
 	const char *marks[2]; /* such a file has them near its start */
+	bool needs_stacks;
 };
 
 enum { HL_EXPORT_COUNT = 6 };

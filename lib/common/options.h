@@ -39,10 +39,9 @@ enum hl_option_type {
 	  .choices = "auto|mapped|unmapped") \
 	X(OUTPUT_JSON, "output:json", HL_TYPE_BOOL, "false", \
 	  "At exit, have heapline-report write JSON beside the record") \
-	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "At exit, write Lua beside the record", \
-	  .is_pending = true) \
+	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "At exit, write Lua beside the record") \
 	X(OUTPUT_CALLGRIND, "output:callgrind", HL_TYPE_BOOL, "false", \
-	  "At exit, write a file for KCachegrind beside the record", .is_pending = true) \
+	  "At exit, write a file for KCachegrind beside the record") \
 	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "At exit, write a web page beside the record", \
 	  .is_pending = true) \
 	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent the JSON") \

@@ -8,6 +8,7 @@
 #include "common/settings_text.h"
 #include "common/sys.h"
 #include "control/bystanders.h"
+#include "control/dump_messages.h"
 #include "control/messages.h"
 #include "control/reporter.h"
 #include "store/chunks.h"
@@ -28,6 +29,13 @@ void hl_outputs_start(void)
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!hl_settings.values[hl_exports[i].option])
 			continue;
+		/* heapline-report would refuse it, and then write none of the others. */
+		if (hl_exports[i].needs_stacks && !HL_SETTING(STACK_ENABLED)) {
+			if (hl_place.is_root && hl_place.self.job.rank <= 0)
+				hl_dump_say("heapline: %s needs stacks, so it has no effect",
+				            hl_options[hl_exports[i].option].key);
+			continue;
+		}
 		wanted |= 1U << i;
 		by_reporter |= hl_exports[i].flag ? 1U << i : 0;
 	}

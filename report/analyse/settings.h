@@ -39,7 +39,9 @@ struct hl_report_options {
 	struct hl_suppress_options suppress;
 	HL_ARRAY(struct hl_budget) budgets;
 	struct hl_text_options text;
-	enum hl_cost flame_cost;
+	enum hl_cost flame_cost; /* HL_COST_COUNT unless it was given */
+	double massif_threshold; /* in percent */
+	int massif_frequency;
 	bool wants_threads; /* some output needs details->threading */
 	bool wants_trace, exports_history;
 	struct hl_aggregation aggregation;

@@ -24,9 +24,16 @@ enum hl_need {
 #define HL_EXPORTERS(X) /* name, option, letter, checker, needs, help */ \
 	X(json, "json", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, \
 	  "Every process and call stack, as JSON") \
+	X(lua, "lua", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, "The same as a Lua table") \
 	X(csv, "csv", 0, NULL, 0, "All records as one table, sorted by rank") \
 	X(flamegraph, "print-flamegraph", 'F', hl_check_flamegraph, HL_TAKES_COST, \
 	  "Folded stacks, for flamegraph.pl") \
+	X(svg, "svg", 0, hl_check_svg, HL_TAKES_COST, "A flame graph") \
+	X(graph, "graph", 0, hl_check_graph, HL_TAKES_COST, \
+	  "The call graph: .dot, .svg, .png, .pdf and others") \
+	X(massif, "print-massif", 'M', hl_check_massif, HL_NEEDS_HISTORY, "Snapshots, for ms_print") \
+	X(callgrind, "callgrind", 0, hl_check_callgrind, 0, "For KCachegrind and callgrind_annotate") \
+	X(pprof, "pprof", 0, hl_check_pprof, HL_NEEDS_THREADS, "For go tool pprof") \
 	HL_TAG_EXPORTERS(X) \
 	X(histogram, "print-histogram", 'H', hl_check_histogram, 0, "The calls for each requested size") \
 	X(trace, "trace", 0, hl_check_trace, HL_NEEDS_THREADS | HL_NEEDS_TRACE, \
@@ -37,7 +44,8 @@ enum hl_need {
 HL_EXPORTERS(HL_AS_DECLARATION)
 #undef HL_AS_DECLARATION
 
-hl_checker hl_check_flamegraph, hl_check_histogram, hl_check_trace;
+hl_checker hl_check_flamegraph, hl_check_svg, hl_check_graph, hl_check_massif, hl_check_callgrind,
+	hl_check_pprof, hl_check_histogram, hl_check_trace;
 
 /* The text ends with the verdicts. They are also written alone, where it is silenced. */
 hl_writer hl_write_text, hl_write_verdicts;

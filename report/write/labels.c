@@ -127,3 +127,12 @@ char *hl_without_template_arguments(const char *function)
 		*end = '\0';
 	return name;
 }
+
+char *hl_function_name(const struct hl_frame *frame, bool shorten)
+{
+	if (!frame->function)
+		return hl_label_of_unnamed(frame);
+	return shorten && frame->standing == HL_STANDING_NATIVE
+	               ? hl_without_template_arguments(frame->function)
+	               : hl_copy(frame->function);
+}

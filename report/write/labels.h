@@ -20,6 +20,9 @@ void hl_label_fit(struct hl_label *label, size_t columns);
 /* For a frame without a function: its address, or why the stack ends. Not escaped. */
 char *hl_label_of_unnamed(const struct hl_frame *frame);
 
+/* For a file that tells overloads apart: `shorten` leaves out only template arguments. Not escaped. */
+char *hl_function_name(const struct hl_frame *frame, bool shorten);
+
 /* With each outermost <...> as <>. */
 char *hl_without_template_arguments(const char *function);
 

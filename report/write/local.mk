@@ -1,8 +1,12 @@
 report_libreport_la_SOURCES += \
+	%D%/call_graph.c %D%/call_graph.h \
+	%D%/call_tree.c %D%/call_tree.h \
+	%D%/callgrind.c \
 	%D%/csv.c \
 	%D%/csv_field.c %D%/csv_field.h \
 	%D%/exporters.h \
 	%D%/flamegraph.c \
+	%D%/graph.c \
 	%D%/graphviz.c %D%/graphviz.h \
 	%D%/histogram.c \
 	%D%/json.c \
@@ -11,8 +15,15 @@ report_libreport_la_SOURCES += \
 	%D%/json_objects.c %D%/json_objects.h \
 	%D%/json_threads.c \
 	%D%/labels.c %D%/labels.h \
+	%D%/lua.c \
+	%D%/massif.c \
+	%D%/massif_tree.c %D%/massif_tree.h \
 	%D%/pack.c \
 	%D%/page.c %D%/page.h \
+	%D%/pprof.c \
+	%D%/protobuf.c %D%/protobuf.h \
+	%D%/single.c %D%/single.h \
+	%D%/svg.c \
 	%D%/text.c %D%/text.h \
 	%D%/text_budgets.c \
 	%D%/text_depths.c \
@@ -33,3 +44,10 @@ report_libreport_la_SOURCES += \
 	%D%/text_top.c %D%/text_top.h \
 	%D%/text_totals.c \
 	%D%/trace.c
+
+# A file that is built in becomes a list of its bytes.
+BUILT_SOURCES += %D%/svg.js.inc
+CLEANFILES += %D%/svg.js.inc
+EXTRA_DIST += %D%/svg.js
+%D%/svg.js.inc: %D%/svg.js
+	$(AM_V_GEN)$(MKDIR_P) %D% && od -An -v -tu1 $(srcdir)/%D%/svg.js | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

@@ -23,11 +23,10 @@ class Config(harness.TestCase):
         result = self.heapline("-c", MALT, compile_program("exact/known.c"))
         name = f"malt-known-{result.pid}"
         self.assertEqual(self.files(), [f"{name}.{suffix}" for suffix in
-                                        ("csv", "hlfiles", "hlpack", "hlprof", "ini", "json")])
+                                        ("callgrind", "csv", "hlfiles", "hlpack", "hlprof", "ini", "json",
+                                         "lua")])
         (site,) = sites_in(self.report(f"{name}.csv")["processes"][0], "hold")
         self.assertEqual(site["peak_bytes"], 50000)
-        self.assertIn("heapline: this version does not act on output:lua, output:callgrind\n",
-                      result.stderr)
 
     def test_files_as_people_save_them(self):
         plain = "[stack]\ndepth=7\nsampling-bw=1K\n[output]\nname=a b.csv\n"

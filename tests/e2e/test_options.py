@@ -44,7 +44,7 @@ class Options(harness.TestCase):
 
     def test_those_not_acted_on_say_so(self):
         keys = [key for key, text, _ in self.described() if NOT_ACTED_ON in text]
-        self.assertEqual(keys, ["output:lua", "output:callgrind", "output:html"])
+        self.assertEqual(keys, ["output:html"])
         for key in keys:
             line = f"heapline: this version does not act on {key}\n"
             launched = self.heapline("--summary-only", "-O", f"{key}=true", "env", "true")
@@ -52,7 +52,7 @@ class Options(harness.TestCase):
                                                        "HEAPLINE_" + key.upper().replace(":", "_"): "true"})
             self.assertEqual((launched.stderr.count(line), by_hand.stderr.count(line)), (1, 1))
             self.heapline("-O", f"{key}=maybe", "true", status=125)
-        self.assertNotIn("act on", self.heapline("--summary-only", "-O", "output:lua=false", "true").stderr)
+        self.assertNotIn("act on", self.heapline("--summary-only", "-O", "output:html=false", "true").stderr)
 
     def test_output_name(self):
         host = os.uname().nodename

@@ -1,0 +1,138 @@
+#include "report/write/call_graph.h"
+
+#include "report/util/escape.h"
+#include "report/util/progress.h"
+#include "report/write/labels.h"
+#include "report/write/single.h"
+
+/* One stack, outermost first. */
+struct path {
+	HL_ARRAY(uint32_t) frames;
+	HL_ARRAY(uint32_t) functions;
+};
+
+struct hl_call_graph hl_call_graph_new(bool shorten, bool has_lines)
+{
+	return (struct hl_call_graph){ .shorten = shorten,
+		                       .has_lines = has_lines,
+		                       .functions = HL_SET(struct hl_graph_name, struct hl_graph_function),
+		                       .calls = HL_SET(struct hl_graph_ends, struct hl_graph_call) };
+}
+
+void hl_call_graph_free(struct hl_call_graph *graph)
+{
+	hl_set_clear(&graph->calls);
+	hl_set_clear(&graph->functions);
+	hl_strings_free(&graph->strings);
+	free(graph->function_ids);
+}
+
+static const char *printable(struct hl_call_graph *graph, const char *raw)
+{
+	char *text = raw ? hl_escape_unprintable(raw, SIZE_MAX) : NULL;
+	const char *kept = hl_intern(&graph->strings, text);
+
+	free(text);
+	return kept;
+}
+
+static uint32_t function_of(struct hl_call_graph *graph, const struct hl_stacks *stacks, uint32_t frame_id)
+{
+	uint32_t *id = &graph->function_ids[frame_id];
+
+	if (!*id) {
+		const struct hl_frame *frame = hl_stacks_frame(stacks, frame_id);
+		char *name = hl_function_name(frame, graph->shorten);
+		*id = hl_set_add(&graph->functions, &(struct hl_graph_name){ printable(graph, name),
+		                                                             printable(graph, frame->file) });
+		hl_graph_function(graph, *id)->frame = *frame;
+		free(name);
+	}
+	return *id;
+}
+
+static void list_path(struct hl_call_graph *graph, struct hl_fold *past_startup, uint32_t node,
+                      struct path *path)
+{
+	const struct hl_stacks *stacks = past_startup->stacks;
+	bool has_more = hl_fold_stack(past_startup, node);
+
+	path->frames.count = path->functions.count = 0;
+	for (; node && (!has_more || hl_fold_stack(past_startup, node));
+	     node = hl_stacks_node(stacks, node)->parent)
+		HL_PUSH(path->frames, hl_stacks_node(stacks, node)->frame);
+	for (size_t i = 0, count = path->frames.count; i < count; i++) {
+		if (i < count / 2) {
+			uint32_t inner = path->frames.items[i];
+			path->frames.items[i] = path->frames.items[count - 1 - i];
+			path->frames.items[count - 1 - i] = inner;
+		}
+		HL_PUSH(path->functions, function_of(graph, stacks, path->frames.items[i]));
+	}
+}
+
+/* Each stack has a number of its own, from 1. */
+static struct hl_graph_call *add_call(struct hl_call_graph *graph, struct hl_graph_ends ends,
+                                      const struct hl_costs *costs, size_t stack)
+{
+	struct hl_graph_call *call = hl_set_entry(&graph->calls, &ends);
+
+	if (call->last_stack != stack)
+		hl_costs_add(&call->costs, costs);
+	call->last_stack = stack;
+	return call;
+}
+
+static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks, const struct path *path,
+                     const struct hl_costs *costs, size_t stack)
+{
+	struct hl_graph_ends ends = { 0 };
+
+	for (size_t i = 0; i < path->functions.count; i++) {
+		ends.callee = path->functions.items[i];
+		if (!ends.callee)
+			continue;
+		struct hl_graph_call *call = add_call(graph, ends, costs, stack);
+		struct hl_graph_function *function = hl_graph_function(graph, ends.callee);
+		call->is_direct |= !i || path->functions.items[i - 1];
+		if (function->last_stack != stack) {
+			hl_costs_add(&call->entering, costs);
+			hl_costs_add(&function->total, costs);
+		}
+		function->last_stack = stack;
+		ends = (struct hl_graph_ends){ .caller = ends.callee };
+		if (graph->has_lines)
+			ends.line = hl_stacks_frame(stacks, path->frames.items[i])->line;
+	}
+	if (!ends.caller)
+		return;
+	add_call(graph, ends, costs, stack);
+	hl_costs_add(&hl_graph_function(graph, ends.caller)->self, costs);
+}
+
+void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *stacks,
+                        const struct hl_details *details, hl_graph_choice *choose, void *context)
+{
+	struct hl_fold past_startup = hl_single_past_startup(stacks);
+	struct path path = { 0 };
+
+	if (!graph->function_ids)
+		graph->function_ids = hl_alloc(stacks->frames.count + 1, sizeof *graph->function_ids);
+	hl_set_clear(&graph->calls);
+	for (size_t id = 1; id <= graph->functions.count; id++) {
+		struct hl_graph_function *function = hl_graph_function(graph, id);
+		*function = (struct hl_graph_function){ function->key, .frame = function->frame };
+	}
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		struct hl_costs costs = hl_details_net_costs(details, site);
+		list_path(graph, &past_startup, site->node, &path);
+		if (choose)
+			choose(context, graph, path.functions.items, path.functions.count);
+		add_path(graph, stacks, &path, &costs, i + 1);
+		hl_progress("Finding calls", i, details->sites.count);
+	}
+	free(path.functions.items);
+	free(path.frames.items);
+	hl_fold_free(&past_startup);
+}

@@ -1,0 +1,76 @@
+#include "report/write/call_tree.h"
+
+#include "report/analyse/runtime.h"
+#include "report/analyse/startup.h"
+#include "report/model/fold.h"
+#include "report/util/escape.h"
+#include "report/util/figures.h"
+#include "report/util/path.h"
+#include "report/write/labels.h"
+
+static enum hl_code_kind kind_of(const struct hl_frame *frame)
+{
+	if (hl_frame_is_runtime(frame))
+		return HL_CODE_RUNTIME;
+	if (frame->standing != HL_STANDING_NATIVE)
+		return HL_CODE_PYTHON;
+	return frame->function ? HL_CODE_OWN : HL_CODE_UNKNOWN;
+}
+
+/* Frames of one text are one label, whatever else they differ in. */
+static uint32_t label_of_frame(void *context, const struct hl_frame *frame)
+{
+	struct hl_call_tree *tree = context;
+	char *raw = hl_function_name(frame, tree->shorten);
+
+	if (frame->file)
+		hl_append(&raw, " (%s)", hl_path_name(frame->file));
+	char *text = hl_escape_unprintable(raw, SIZE_MAX);
+	struct hl_call_label label = { hl_intern(&tree->strings, text), kind_of(frame),
+		                       hl_frame_may_be_startup(frame) };
+	uint32_t id = hl_set_add(&tree->labels, &label.text);
+	*(struct hl_call_label *)hl_set_at(&tree->labels, id) = label;
+	free(text);
+	free(raw);
+	return id;
+}
+
+static uint32_t call_of_stack(void *context, uint32_t caller, uint32_t label)
+{
+	struct hl_call_tree *tree = context;
+	bool was_past = caller && hl_call_at(tree, caller)->past_startup;
+	bool is_past =
+		was_past || !((const struct hl_call_label *)hl_set_at(&tree->labels, label))->may_be_startup;
+	uint32_t id = hl_set_add(&tree->calls, &(struct hl_node){ is_past == was_past ? caller : 0, label });
+
+	hl_call_at(tree, id)->past_startup = is_past;
+	return id;
+}
+
+struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_details *details,
+                                     enum hl_cost cost, bool shorten)
+{
+	struct hl_call_tree tree = { .shorten = shorten,
+		                     .labels = HL_SET(const char *, struct hl_call_label),
+		                     .calls = HL_SET(struct hl_node, struct hl_call) };
+	struct hl_fold fold =
+		hl_fold_new(stacks, (struct hl_fold_steps){ label_of_frame, call_of_stack }, &tree);
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		int64_t own = hl_details_net_costs(details, site).of[cost];
+		if (own) {
+			struct hl_call *call = hl_call_at(&tree, hl_fold_stack(&fold, site->node));
+			call->cost = hl_sum(call->cost, own);
+		}
+	}
+	hl_fold_free(&fold);
+	return tree;
+}
+
+void hl_call_tree_free(struct hl_call_tree *tree)
+{
+	hl_set_clear(&tree->calls);
+	hl_set_clear(&tree->labels);
+	hl_strings_free(&tree->strings);
+}

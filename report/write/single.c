@@ -1,0 +1,105 @@
+#include "report/write/single.h"
+
+#include "report/analyse/caveats.h"
+#include "report/analyse/startup.h"
+#include "report/write/text.h"
+
+enum hl_cost hl_single_cost(const struct hl_report *report, enum hl_cost usual)
+{
+	return report->options.flame_cost == HL_COST_COUNT ? usual : report->options.flame_cost;
+}
+
+void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind)
+{
+	const struct hl_process *view = hl_single_view(report);
+	int64_t hidden = hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES];
+
+	if (hidden)
+		hl_notes_add(&report->remarks, "%s leaves out %s of suppressed blocks", kind,
+		             hl_single_figure(view, HL_COST_LEAKED_BYTES, hidden).text);
+}
+
+int hl_single_check(struct hl_report *report, const char *kind, enum hl_cost cost, struct hl_error *error)
+{
+	int result = hl_view_check_sites(report, kind, error);
+
+	if (result < 0)
+		return result;
+	if (!hl_details_know(hl_single_view(report)->details, cost))
+		return HL_FAIL(error, -ENODATA,
+		               "%s's cost is not known here: choose another with --flamegraph-cost-type",
+		               kind);
+	if (cost == HL_COST_LEAKED_BYTES)
+		hl_single_remark_on_suppressed(report, kind);
+	return 0;
+}
+
+struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost cost, int64_t value)
+{
+	return hl_text_figure(cost, value, view->details->difference);
+}
+
+static char *title_of(const struct hl_process *view, enum hl_cost cost)
+{
+	if (cost == HL_COST_ALLOCS || cost == HL_COST_TEMPORARY || cost == HL_COST_ALLOCATED_BYTES)
+		return hl_copy(cost == HL_COST_ALLOCS      ? "Allocations"
+		               : cost == HL_COST_TEMPORARY ? "Temporary allocations"
+		                                           : "Allocated in all");
+	if (view->is_interval)
+		return hl_copy("Live");
+	if (!view->at.asked.kind)
+		return hl_copy(cost == HL_COST_PEAK_BYTES ? "Held at the peak" : hl_text_live_label(view));
+	char *moment = hl_text_name_moment(view), *title = hl_format("Held at %s", moment);
+	free(moment);
+	return title;
+}
+
+char *hl_single_heading(const struct hl_process *view, enum hl_cost cost)
+{
+	char *heading = title_of(view, cost);
+
+	hl_append(&heading, ": %s%s",
+	          hl_single_figure(view, cost, hl_details_net_total(view->details).of[cost]).text,
+	          hl_text_estimated(view->details->is_sampled));
+	return heading;
+}
+
+void hl_single_notes(struct hl_report *report, struct hl_notes *notes)
+{
+	const struct hl_process *view = hl_single_view(report);
+
+	if (view->merged)
+		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
+		             view->merged == 1 ? "" : "es",
+		             view->at.asked.kind ? "" : ", each at its own peak");
+	if (view->details->difference)
+		hl_notes_add(notes, "The figures are %s.", view->details->difference);
+	if (view->at.asked.kind && !view->is_interval) {
+		char *moment = hl_text_name_moment(view);
+		hl_notes_add(notes, "The figures are those at %s.", moment);
+		free(moment);
+	}
+	if (view->details->filter.applied) {
+		char *filter = hl_filter_describe(&report->options.filter);
+		hl_notes_add(notes, "Only %s.", filter);
+		free(filter);
+	}
+	hl_caveats_of(view, notes);
+}
+
+static uint32_t is_past(void *context, const struct hl_frame *frame)
+{
+	(void)context;
+	return !hl_frame_may_be_startup(frame);
+}
+
+static uint32_t either(void *context, uint32_t of_caller, uint32_t of_frame)
+{
+	(void)context;
+	return of_caller | of_frame;
+}
+
+struct hl_fold hl_single_past_startup(const struct hl_stacks *stacks)
+{
+	return hl_fold_new(stacks, (struct hl_fold_steps){ is_past, either }, NULL);
+}

@@ -1,0 +1,31 @@
+/* single.h: what the formats share that hold the stacks of one view, that of the main subject. */
+#ifndef HL_WRITE_SINGLE_H
+#define HL_WRITE_SINGLE_H
+
+#include "report/analyse/view.h"
+#include "report/model/fold.h"
+#include "report/util/figures.h"
+
+static inline const struct hl_process *hl_single_view(struct hl_report *report)
+{
+	return hl_view_open(report, hl_view_main_subject(report));
+}
+
+/* That of --flamegraph-cost-type, or else `usual`. */
+enum hl_cost hl_single_cost(const struct hl_report *report, enum hl_cost usual);
+
+/* The checker of a file with one cost. `kind` names the file in messages. */
+int hl_single_check(struct hl_report *report, const char *kind, enum hl_cost cost, struct hl_error *error);
+void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind);
+
+/* "Held at the peak: 1.2 MiB". To be freed. */
+char *hl_single_heading(const struct hl_process *view, enum hl_cost cost);
+struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost cost, int64_t value);
+
+/* The sentences that a reader of its figures needs: what they are of, and the view's caveats. */
+void hl_single_notes(struct hl_report *report, struct hl_notes *notes);
+
+/* Gives 0 for a stack that has only the frames which lead to main, or to a thread's function. */
+struct hl_fold hl_single_past_startup(const struct hl_stacks *stacks);
+
+#endif
