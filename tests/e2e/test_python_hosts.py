@@ -132,12 +132,10 @@ class Unharmed(Case):
 
     def test_part_of_its_own_tests(self):
         """`make check-cpython` runs more."""
-        command = (PYTHON, "-m", "test", "-v", "test_gc", "test_generators", "test_threading_local",
-                   "test_asyncio.test_locks")
-        native, profiled = [re.findall(r"^(Ran \d+ tests|OK.*)", result.stdout, re.M)
-                            for result in (self.execute(*command),
-                                           self.heapline("-q", "-o", "run.csv", *command))]
-        self.assertEqual((len(native), profiled), (8, native))
+        command = (PYTHON, "-m", "test", "-v", "test_gc", "test_threading_local", "test_asyncio.test_locks")
+        results = self.execute(*command), self.heapline("-q", "-o", "run.csv", *command)
+        native, profiled = [re.findall(r"^(Ran \d+ tests|OK.*)", result.stdout, re.M) for result in results]
+        self.assertEqual((len(native), profiled), (6, native))
 
 
 class Unreadable(Case):

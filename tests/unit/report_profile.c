@@ -70,7 +70,7 @@ static void build_image(void)
 		.modules = { { .path = LIBRARY } },
 		.frames_chunk = CHUNK(HL_CHUNK_FRAMES, image.frames, 1, 4),
 		.frames = { { .kind = HL_FRAME_CUT }, { 0x11, 1, HL_FRAME_RETURN }, { 0x20, 0, HL_FRAME_INTERRUPTED },
-			{ .module = 99, .kind = 7 } },
+			{ .module = 99, .kind = 77 } },
 		.nodes_chunk = CHUNK(HL_CHUNK_NODES, image.nodes, 1, 4),
 		.nodes = { { { 0, 1 }, 9 }, { { 1, 2 }, 9 }, { { 2, 3 }, 9 }, { { 2, 4 }, 9 } },
 		.first_chunk = CHUNK(HL_CHUNK_CELLS, image.first, FIRST_CELL, 2),
