@@ -72,7 +72,7 @@ class Embedded(Case):
 
     def test_a_second_python_is_named(self):
         source = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).PyEval_EvalCode()"
-        library = compile_program("python/pretender.c", "-DVERSION=0x030b00f0", "-shared", "-fPIC")
+        library = compile_program("python/pretender.c", "-shared", "-fPIC")
         self.assertIn("Python was loaded twice",
                       self.heapline("-o", "run.csv", PYTHON, "-c", source, library).stderr)
         self.assertIn("Python was loaded twice", self.text("run.csv"))
@@ -151,12 +151,12 @@ class Unreadable(Case):
 
     def test_pretenders(self):
         versions = "is not among the versions that heapline reads (3.9 to 3.15)"
-        for flags, sentence in ((["-DVERSION=0x031000f0"], f"3.16.0 {versions}"),
-                                (["-DVERSION=0x040b01f0"], f"4.11.1 {versions}"),
-                                (["-DVERSION=0x030f00b1"], "3.15.0 is an alpha or beta release"),
-                                (["-DVERSION=0x030c02f0"],
+        for flags, sentence in ((["-DHEXVERSION=0x031000f0"], f"3.16.0 {versions}"),
+                                (["-DHEXVERSION=0x040b01f0"], f"4.11.1 {versions}"),
+                                (["-DHEXVERSION=0x030f00b1"], "3.15.0 is an alpha or beta release"),
+                                (["-DHEXVERSION=0x030c02f0"],
                                  "3.12.2 is built in a way that heapline does not know"),
-                                (["-DVERSION=0x030d00f0", "-DFREE_THREADED"],
+                                (["-DHEXVERSION=0x030d00f0", "-DFREE_THREADED"],
                                  "3.13.0 is a free-threaded build, which heapline cannot read")):
             self.check([compile_program("python/pretender.c", "-rdynamic", *flags)], f"Python {sentence}",
                        "PyEval_EvalCode")

@@ -23,6 +23,7 @@ enum {
 enum hl_line_format { HL_LINES_3_9, HL_LINES_3_10, HL_LINES_3_11 };
 
 struct hl_python_layout {
+	enum hl_line_format line_format;
 	struct {
 		uint8_t frame; /* of a thread state */
 		bool is_indirect;
@@ -41,7 +42,6 @@ struct hl_python_layout {
 		uint8_t first_traceable; /* earlier instructions set the frame up */
 	} code;
 	uint8_t ascii_content, wide_content; /* of a string */
-	enum hl_line_format line_format;
 	/* The running state is a thread-local variable, and not that of whoever holds the GIL. */
 	bool has_local_running_state;
 	bool has_local_own_state;

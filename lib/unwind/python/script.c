@@ -241,11 +241,12 @@ struct hl_level *hl_script_capture(struct hl_stack *stack, const struct hl_hook_
 		return NULL;
 	if (!call->hook)
 		return capture(stack, hook, hl_states_own_frame(stack, hook));
+	hook = call->hook;
 	if (call->source == HL_BLOCK_AWAITED)
-		return with_domain(capture_tables(stack, call->hook), HL_DOMAIN_RAW);
+		return with_domain(capture_tables(stack, hook), HL_DOMAIN_RAW);
 	const char *frame = call->source == HL_BLOCK_POOLED ? hl_states_running_frame()
-	                                                    : hl_states_own_frame(stack, call->hook);
-	struct hl_level *level = with_domain(capture(stack, call->hook, frame), call->domain);
+	                                                    : hl_states_own_frame(stack, hook);
+	struct hl_level *level = with_domain(capture(stack, hook, frame), call->domain);
 	if (call->source == HL_BLOCK_POOLED)
 		look_for_jit(stack);
 	return level;

@@ -49,7 +49,7 @@ int main(void)
 	PyThreadState_Clear(lent);
 	PyThreadState_Delete(lent);
 	for (size_t size = 16; size < 2000; size += 8)
-		memset(lent = malloc(size), 0xab, size);
+		lent = memset(malloc(size), 0xab, size);
 	PyRun_SimpleString("import time; time.sleep(0.05)");
 	is_over = true;
 	pthread_join(thread, NULL);

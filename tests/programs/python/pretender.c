@@ -1,7 +1,11 @@
-/* Has the symbols by which CPython is known, with the version VERSION, and nothing of its insides. */
+/* Has the symbols by which CPython is known, with the version HEXVERSION, and nothing of its insides. */
 #include <stdlib.h>
 
-const unsigned long Py_Version = VERSION;
+#ifndef HEXVERSION
+#define HEXVERSION 0x030b00f0
+#endif
+
+const unsigned long Py_Version = HEXVERSION;
 void *PyCode_Type[60];
 void *volatile held;
 
