@@ -36,10 +36,10 @@ struct hl_flag {
 	int (*apply)(struct hl_command *, const struct hl_flag *, const char *value, struct hl_error *);
 	size_t field;        /* its offset in the command */
 	int detail;          /* the lowest number, or the cost of a budget */
+	unsigned needs;      /* of an output: enum hl_need */
 	const char *implied; /* a limit that is left out */
 	hl_writer *write;
 	hl_checker *check;
-	unsigned needs; /* enum hl_need */
 };
 
 /* In the order of --help. A row without a name is a heading. */
