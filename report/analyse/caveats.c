@@ -162,7 +162,9 @@ static const char *hides_leftovers(const struct hl_process *process)
 
 static void add_own(const struct hl_process *process, struct hl_notes *notes)
 {
-	if (!process->at.asked.kind || process->at.is_end)
+	if (process->importer)
+		hl_notes_add(notes, "%s", process->importer->lacks);
+	else if (!process->at.asked.kind || process->at.is_end)
 		add_fate(process, notes);
 	if (hl_process_awaits_snapshot(process))
 		hl_notes_add(

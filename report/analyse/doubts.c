@@ -8,6 +8,8 @@ char *hl_doubts_name(const struct hl_process *process)
 
 	if (process->merged)
 		return hl_copy("the sum of all processes");
+	if (!ranked && process->record.pid < 0)
+		return hl_copy(hl_process_path(process));
 	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
 	                 ranked ? process->record.rank : process->record.pid, hl_process_path(process));
 }
@@ -32,6 +34,10 @@ static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
 		[HL_FATE_UNKNOWN] = "did not exit: it was killed, or still runs elsewhere",
 	};
 
+	if (!hl_process_knows(process, cost))
+		return "is from a file that lacks this figure";
+	if (process->importer) /* a cut file has its warning */
+		return NULL;
 	if (process->never_seen)
 		return "was never seen by heapline, or could not write";
 	if (process->successor_unseen)

@@ -205,6 +205,9 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 			&sum->details->notes,
 			"Some programs were never seen or have no snapshot, so the sums are too low.");
 	sum->sum_is_estimate |= process->profile.flags & HL_FLAG_SAMPLED && process->profile.inherited_bytes;
+	sum->unknown |= process->unknown;
+	if (process->importer)
+		hl_notes_add_once(&sum->details->notes, process->importer->lacks);
 	sum->rss_is_old |= process->rss_is_old;
 	sum->lacks_profiles |= !process->details;
 	if (process->profile.stale)

@@ -3,6 +3,7 @@
 #include "report/analyse/pairs.h"
 #include "report/read/fate.h"
 #include "report/read/find.h"
+#include "report/read/import.h"
 #include "report/read/pack.h"
 #include "report/read/profile.h"
 #include "report/symbols/symbolizer.h"
@@ -248,6 +249,12 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 
 	if (process->details || !process->profile.path || process->bad_profile)
 		return;
+	if (process->importer) {
+		hl_import_load(process,
+		               (struct hl_import_wishes){ recording.wants_history, recording.wants_threads },
+		               &report->stacks);
+		return;
+	}
 	if (read_again(process, &profiled, &recording, &error) == 0 &&
 	    hl_symbolize(report->symbolizer, &recording, &profiled, &error) == 0) {
 		note_builds(&report->stacks, &recording, profiled.details);

@@ -245,6 +245,9 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 
 	if (result < 0)
 		return result;
+	if (view->importer)
+		hl_notes_add(&report->remarks, "%s is of %s. %s", kind, view->importer->name,
+		             view->importer->lacks);
 	if (hl_process_is_partial(view))
 		hl_notes_add(&report->remarks, "%s leaves out what was allocated while recording was off",
 		             kind);

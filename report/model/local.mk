@@ -8,6 +8,7 @@ report_libreport_la_SOURCES += \
 	%D%/growth.h \
 	%D%/histograms.c %D%/histograms.h \
 	%D%/history.h \
+	%D%/importer.h \
 	%D%/instant.h \
 	%D%/loops.c %D%/loops.h \
 	%D%/names.c %D%/names.h \

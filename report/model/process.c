@@ -7,6 +7,8 @@ void hl_process_free(struct hl_process *process)
 	free(process->profile.rank_filter);
 	free(process->record_path);
 	free(process->program);
+	if (process->imported)
+		process->importer->free(process->imported);
 	hl_details_free(process->details);
 	hl_process_delete(process->baseline);
 	*process = (struct hl_process){ 0 };
@@ -27,6 +29,7 @@ struct hl_process *hl_process_detach(struct hl_process *process)
 	copy->profile.rank_filter = copy_if_any(process->profile.rank_filter);
 	copy->record_path = copy_if_any(process->record_path);
 	copy->program = copy_if_any(process->program);
+	copy->imported = NULL;
 	process->details = NULL;
 	process->baseline = NULL;
 	return copy;
@@ -71,17 +74,20 @@ static int64_t recorded(const struct hl_record *record, enum hl_figure_id figure
 	return figures[figure];
 }
 
-/* The calls up to the peak are not kept. */
-static bool is_known_at(const struct hl_instant *at, enum hl_figure_id figure)
+static bool is_known(const struct hl_process *process, enum hl_figure_id figure)
 {
-	return at->asked.kind != HL_WHEN_PEAK || (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
+	if (figure == HL_FIGURE_PEAK || figure == HL_FIGURE_LIVE)
+		return hl_process_knows(process,
+		                        figure == HL_FIGURE_PEAK ? HL_COST_PEAK_BYTES : HL_COST_LEAKED_BYTES);
+	/* The calls up to the peak are not kept. */
+	return process->at.asked.kind != HL_WHEN_PEAK ||
+	       (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
 }
 
 bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value)
 {
 	*value = recorded(&process->record, figure);
-	if (!is_known_at(&process->at, figure) ||
-	    (process->baseline && !is_known_at(&process->baseline->at, figure)))
+	if (!is_known(process, figure) || (process->baseline && !is_known(process->baseline, figure)))
 		return false;
 	if (!process->baseline)
 		return true;

@@ -4,6 +4,7 @@
 
 #include "common/record.h"
 #include "report/model/details.h"
+#include "report/model/importer.h"
 #include "report/model/instant.h"
 #include "report/model/pack.h"
 
@@ -52,6 +53,11 @@ struct hl_process {
 	const struct hl_pack *pack;
 	struct hl_extent packed_profile;
 
+	/* If it is from another tool's file, which profile.path names. */
+	const struct hl_importer *importer;
+	void *imported;   /* the importer's; NULL in a view */
+	uint32_t unknown; /* HL_COST_BIT of each cost that the file lacks, or in a sum one of the files */
+
 	struct hl_instant at; /* in a view of one moment; else all zero */
 
 	/* Only in a view that is a difference. */
@@ -71,16 +77,22 @@ bool hl_process_awaits_snapshot(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
 bool hl_process_has_figures(const struct hl_process *process);
 
-/* One on another host cannot be told from a killed one. One in a pack will never change. */
+/* One on another host cannot be told from a killed one. One in a pack or an import will never change. */
 static inline bool hl_process_may_run(const struct hl_process *process)
 {
-	return !process->pack && (process->fate == HL_FATE_RUNNING ||
-	                          (process->fate == HL_FATE_UNKNOWN && !process->never_seen));
+	return !process->pack && !process->importer &&
+	       (process->fate == HL_FATE_RUNNING ||
+	        (process->fate == HL_FATE_UNKNOWN && !process->never_seen));
 }
 
 static inline bool hl_process_has_profile(const struct hl_process *process)
 {
 	return process->profile.path && !process->bad_profile;
+}
+
+static inline bool hl_process_knows(const struct hl_process *process, enum hl_cost cost)
+{
+	return !(process->unknown & HL_COST_BIT(cost));
 }
 
 /* What it was recorded with. Only the details tell: without them, this is the default. */
@@ -102,8 +114,7 @@ enum hl_figure_id {
 	HL_FIGURE_VMRSS
 };
 
-/* A column of the record, less that of the baseline if there is one. False for a difference that is unknown.
- */
+/* A column of the record, less that of the baseline if there is one. False if it is unknown. */
 bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value);
 
 /* The record's path, or else the profile's. */

@@ -4,6 +4,7 @@
 #include "common/sys.h"
 #include "common/trace.h"
 #include "report/read/fate.h"
+#include "report/read/import.h"
 #include "report/read/pack.h"
 #include "report/read/profile.h"
 #include "report/read/record.h"
@@ -19,7 +20,7 @@ struct input {
 	const char *path;
 	const char *target; /* where its links lead: the other files are there */
 	bool alone, named;
-	int pack_fd; /* left open for a named pack, since a pipe cannot be opened again */
+	int fd; /* left open if it is named, since a pipe cannot be opened again */
 	struct stat status;
 	size_t size;
 	char content[HL_RECORD_SIZE_LIMIT + 1];
@@ -44,8 +45,8 @@ static int read_start(struct input *input, struct hl_error *error)
 	}
 	input->content[input->size] = '\0';
 	int result = count < 0 ? hl_fail_errno(error, "read", input->path) : 0;
-	if (result == 0 && input->named && hl_pack_recognise(input->content, input->size))
-		input->pack_fd = fd;
+	if (result == 0 && input->named && input->fd < 0)
+		input->fd = fd;
 	else
 		close(fd);
 	return result;
@@ -197,13 +198,28 @@ static bool is_trace(const struct input *input)
 	       memcmp(input->content, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE) == 0;
 }
 
-bool hl_input_is_known(const char *path)
+static bool is_recording_of_another_tool(const struct input *input)
 {
-	struct input input = { .path = path };
+	struct hl_stream stream = hl_stream_open(input->path, input->fd, input->content, input->size);
+	const struct hl_importer *importer;
 	struct hl_error ignored;
 
-	return read_if_regular(&input, &ignored) &&
-	       (format_of(&input) || is_trace(&input) || hl_pack_recognise(input.content, input.size));
+	hl_import_recognise(&stream, &importer, &ignored);
+	hl_stream_close(&stream);
+	return importer && !importer->is_also_written;
+}
+
+bool hl_input_is_known(const char *path)
+{
+	struct input input = { .path = path, .named = true, .fd = -1 };
+	struct hl_error ignored;
+	bool is_known = read_if_regular(&input, &ignored) && (format_of(&input) || is_trace(&input) ||
+	                                                      hl_pack_recognise(input.content, input.size) ||
+	                                                      is_recording_of_another_tool(&input));
+
+	if (input.fd >= 0)
+		close(input.fd);
+	return is_known;
 }
 
 bool hl_input_is_pack(const char *path)
@@ -222,8 +238,29 @@ static enum hl_input_result read_pack(struct hl_run *run, struct input *input, s
 		return HL_INPUT_PACK;
 	if (!hl_run_claim_input(run, input->target))
 		return HL_INPUT_SEEN;
-	return hl_pack_read(run, input->path, input->pack_fd, &start, error) < 0 ? HL_INPUT_INVALID
-	                                                                         : HL_INPUT_PACK;
+	return hl_pack_read(run, input->path, input->fd, &start, error) < 0 ? HL_INPUT_INVALID
+	                                                                    : HL_INPUT_PACK;
+}
+
+static enum hl_input_result read_import(struct hl_run *run, const struct input *input,
+                                        struct hl_process *process, struct hl_error *error)
+{
+	struct hl_stream stream = hl_stream_open(input->path, input->fd, input->content, input->size);
+	const struct hl_importer *importer;
+	enum hl_input_result result = HL_INPUT_INVALID;
+
+	if (hl_import_recognise(&stream, &importer, error) == 0) {
+		if (!importer && stream.is_cut && !stream.size)
+			hl_error_set(error, "%s is cut before any of it can be decompressed", input->path);
+		else if (!importer)
+			result = HL_INPUT_FOREIGN;
+		else if (!hl_run_claim_input(run, input->target))
+			result = HL_INPUT_SEEN;
+		else if (hl_import_read(run, importer, &stream, process, error) == 0)
+			result = HL_INPUT_READ;
+	}
+	hl_stream_close(&stream);
+	return result;
 }
 
 /* A process that was killed early, or that could not write its record, leaves only the profile. */
@@ -283,6 +320,10 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 			return HL_INPUT_READ;
 		return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_INVALID;
 	}
+	enum hl_input_result imported =
+		input->named ? read_import(run, input, process, error) : HL_INPUT_FOREIGN;
+	if (imported != HL_INPUT_FOREIGN)
+		return imported;
 	hl_error_set(error,
 	             "%s is not a heapline record or profile, nor a pack: a record starts with \"%s%d\"",
 	             input->path, HL_RECORD_MAGIC, HL_RECORD_VERSION);
@@ -300,12 +341,12 @@ enum hl_input_result hl_input_read(struct hl_run *run, const char *path, enum hl
 	input.target = target;
 	input.alone = alone;
 	input.named = source == HL_INPUT_NAMED;
-	input.pack_fd = -1;
+	input.fd = -1;
 	input.status = (struct stat){ 0 };
 	*process = (struct hl_process){ 0 };
 	enum hl_input_result result = read_input(run, &input, process, error);
-	if (input.pack_fd >= 0)
-		close(input.pack_fd);
+	if (input.fd >= 0)
+		close(input.fd);
 	free(target);
 	return result;
 }

@@ -15,7 +15,8 @@ enum hl_input_result {
 
 enum hl_input_source {
 	HL_INPUT_NAMED,
-	HL_INPUT_IN_FOLDER,     /* where a pack is passed over: it is likely to be of the files beside it */
+	HL_INPUT_IN_FOLDER, /* where packs and imports are passed over: they may be of the files beside them
+	                     */
 	HL_INPUT_AMONG_RECORDS, /* in a folder without links and profiles, which spares looking for them */
 };
 

@@ -8,6 +8,8 @@ report_libreport_la_SOURCES += \
 	%D%/find.c %D%/find.h \
 	%D%/frames.c %D%/frames.h \
 	%D%/holes.h \
+	%D%/import.c %D%/import.h \
+	%D%/importers.c \
 	%D%/input.c %D%/input.h \
 	%D%/moments.c %D%/moments.h \
 	%D%/name_book.c %D%/name_book.h \
@@ -19,5 +21,6 @@ report_libreport_la_SOURCES += \
 	%D%/record.c %D%/record.h \
 	%D%/residency.c %D%/residency.h \
 	%D%/snapshot.c %D%/snapshot.h \
+	%D%/stream.c %D%/stream.h \
 	%D%/threads.c %D%/threads.h \
 	%D%/trace.c %D%/trace.h

@@ -123,7 +123,8 @@ void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_ru
 		const struct hl_process *process = &run->processes.items[i];
 		struct hl_recording recording = { 0 };
 		struct hl_error ignored; /* whoever shows the process tells of it */
-		if (process->profile.path && !process->pack && hl_namer_can_remember(symbolizer->namer) &&
+		if (process->profile.path && !process->pack && !process->importer &&
+		    hl_namer_can_remember(symbolizer->namer) &&
 		    hl_frames_read(process->profile.path, &recording, &ignored) == 0)
 			for_each_batch(symbolizer, &recording, remember_batch, NULL, &ignored);
 		hl_recording_free(&recording);

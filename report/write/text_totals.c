@@ -36,6 +36,30 @@ static void append_start(char **line, uint64_t unix_ns)
 		hl_append(line, " (began %s)", date);
 }
 
+static void append_origin(char **line, const struct hl_process *view)
+{
+	const struct hl_record *record = &view->record;
+
+	hl_append(line, "%s from %s", view->importer->name, hl_process_path(view));
+	if (record->pid >= 0)
+		hl_append(line, ", pid %d", record->pid);
+	if (record->elapsed_ns)
+		hl_append(line, ", %s %s s", record->complete ? "ended after" : "read up to",
+		          hl_seconds(record->elapsed_ns).text);
+}
+
+static void append_fate(char **line, const struct hl_process *view)
+{
+	const struct hl_record *record = &view->record;
+
+	hl_append(line, "pid %d on %s%s%s, ", record->pid, record->host, *record->job ? ", job " : "",
+	          record->job);
+	if (view->never_seen)
+		hl_append(line, "never seen");
+	else
+		hl_append(line, "%s %s s", wording[view->fate].elapsed, hl_seconds(record->elapsed_ns).text);
+}
+
 void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
 {
 	const struct hl_record *record = &view->record;
@@ -53,12 +77,10 @@ void hl_text_write_title(struct hl_page *page, const struct hl_process *view, co
 	char *title = hl_escape_unprintable(hl_process_title(view), MAX_TITLE_WIDTH);
 	char *line = record->rank >= 0 ? hl_format("rank %d, ", record->rank) : hl_copy("");
 	hl_page_cut(page, HL_STRONG, "%s%s", prefix, title);
-	hl_append(&line, "pid %d on %s%s%s, ", record->pid, record->host, *record->job ? ", job " : "",
-	          record->job);
-	if (view->never_seen)
-		hl_append(&line, "never seen");
+	if (view->importer)
+		append_origin(&line, view);
 	else
-		hl_append(&line, "%s %s s", wording[view->fate].elapsed, hl_seconds(record->elapsed_ns).text);
+		append_fate(&line, view);
 	append_start(&line, view->profile.start_unix_ns);
 	hl_page_put(page, HL_PLAIN, "  ");
 	hl_page_wrap(page, HL_PLAIN, "%s", line);
@@ -87,7 +109,9 @@ static int64_t whole(const struct hl_details *details, enum hl_cost cost)
 
 static void write_live(struct hl_page *page, const struct hl_process *view, bool with_sites)
 {
-	char *text = hl_copy(hl_size((int64_t)view->record.live_bytes).text);
+	char *text = hl_copy(hl_process_knows(view, HL_COST_LEAKED_BYTES)
+	                             ? hl_size((int64_t)view->record.live_bytes).text
+	                             : "unknown");
 
 	if (with_sites && sites_tell(view, HL_COST_LEAKED_BLOCKS)) {
 		int64_t blocks = whole(view->details, HL_COST_LEAKED_BLOCKS);
@@ -106,7 +130,9 @@ static void write_heap(struct hl_page *page, const struct hl_process *view)
 	const struct hl_record *record = &view->record;
 	bool with_sites = view->details && !view->details->difference;
 
-	if (!view->at.asked.kind)
+	if (!hl_process_knows(view, HL_COST_PEAK_BYTES))
+		write_total(page, "Peak heap", HL_PLAIN, hl_copy("unknown"));
+	else if (!view->at.asked.kind)
 		write_total(page, "Peak heap", HL_ACCENT,
 		            view->merged ? hl_copy(hl_size((int64_t)record->peak_bytes).text)
 		                         : hl_format("%s at %s s", hl_size((int64_t)record->peak_bytes).text,
@@ -167,9 +193,9 @@ static void write_change(struct hl_page *page, const char *label, enum hl_cost c
 	hl_page_end(page);
 }
 
-static int64_t recorded(const struct hl_process *side, uint64_t figure)
+static int64_t recorded(const struct hl_process *side, enum hl_cost cost, uint64_t figure)
 {
-	return hl_process_has_figures(side) ? (int64_t)figure : -1;
+	return hl_process_has_figures(side) && hl_process_knows(side, cost) ? (int64_t)figure : -1;
 }
 
 static int64_t final_vmhwm(const struct hl_process *side)
@@ -197,10 +223,12 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 		            view->is_interval ? "to" : "new", "change");
 	}
 	if (!view->at.asked.kind)
-		write_change(page, "Peak heap", HL_COST_PEAK_BYTES, recorded(old, old->record.peak_bytes),
-		             recorded(view, view->record.peak_bytes));
+		write_change(page, "Peak heap", HL_COST_PEAK_BYTES,
+		             recorded(old, HL_COST_PEAK_BYTES, old->record.peak_bytes),
+		             recorded(view, HL_COST_PEAK_BYTES, view->record.peak_bytes));
 	write_change(page, view->is_interval ? "Live" : hl_text_live_label(view), HL_COST_LEAKED_BYTES,
-	             recorded(old, old->record.live_bytes), recorded(view, view->record.live_bytes));
+	             recorded(old, HL_COST_LEAKED_BYTES, old->record.live_bytes),
+	             recorded(view, HL_COST_LEAKED_BYTES, view->record.live_bytes));
 	if (view->details && (view->details->suppressed || old->details->suppressed) &&
 	    !view->details->filter.applied) {
 		int64_t hidden = hl_details_suppressed(old->details).of[HL_COST_LEAKED_BYTES];
@@ -210,8 +238,8 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 	}
 	if (view->at.asked.kind == HL_WHEN_PEAK || old->at.asked.kind == HL_WHEN_PEAK)
 		return;
-	write_change(page, "Allocs", HL_COST_ALLOCS, recorded(old, old->record.allocs),
-	             recorded(view, view->record.allocs));
+	write_change(page, "Allocs", HL_COST_ALLOCS, recorded(old, HL_COST_ALLOCS, old->record.allocs),
+	             recorded(view, HL_COST_ALLOCS, view->record.allocs));
 	write_change_of_sites(page, view, "Temporary", HL_COST_TEMPORARY);
 	write_change_of_sites(page, view, "Allocated", HL_COST_ALLOCATED_BYTES);
 	if (!view->at.asked.kind)

@@ -4,6 +4,8 @@ FUZZ_SECONDS = 60
 FUZZ_JOBS = 1
 FUZZ_TARGETS = record profile pack pack_contents cached_names function_name suppressions thread_rules trace
 
+include %D%/mtag.mk
+
 FUZZ_DIR = %D%/work
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_INPUTS = $(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES) \
