@@ -136,6 +136,8 @@ static struct hl_threading *merged(const struct hl_threading *threading, const b
 		struct hl_thread_group *target = &result->threads.items[targets[i]];
 		target->pattern = hl_intern(&result->names, matches[i] ? pattern : thread->pattern);
 		target->rule = matches[i] ? number : thread->rule;
+		target->mtag.has_number = !matches[i] && thread->mtag.has_number;
+		target->mtag.number = thread->mtag.number;
 		first = matches[i] ? &targets[i] : first;
 	}
 	hl_threading_add(result, threading, (struct hl_threading_join){ .targets = targets });

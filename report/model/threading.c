@@ -2,6 +2,8 @@
 
 #include "report/util/figures.h"
 
+#include <sys/param.h>
+
 struct first_of_name {
 	const char *name;
 	uint32_t index;
@@ -94,6 +96,41 @@ void hl_threading_restate(struct hl_threading *threading, hl_charge_step *step, 
 	hl_set_clear(&charges);
 }
 
+static void join_figure(int64_t *sum, int64_t part, const struct hl_threading_join *join)
+{
+	*sum = hl_sum(*sum, join->subtracts ? -part : part);
+}
+
+static void join_scope(struct hl_scope *sum, const struct hl_scope *part,
+                       const struct hl_threading_join *join)
+{
+	join_figure(&sum->visits, part->visits, join);
+	join_figure(&sum->mtag.freed_bytes, part->mtag.freed_bytes, join);
+	for (int call = 0; call < HL_MTAG_CALLS; call++)
+		join_figure(&sum->mtag.calls[call], part->mtag.calls[call], join);
+}
+
+static void join_snapshot(struct hl_threading *sum, const struct hl_threading *part,
+                          const struct hl_threading_join *join)
+{
+	sum->has_other_sources |= part->has_other_sources || (!part->mtag.is_there && part->threads.count);
+	if (!sum->mtag.is_there) {
+		sum->mtag.is_there = part->mtag.is_there;
+		sum->mtag.started = hl_intern(&sum->names, part->mtag.started);
+		sum->mtag.taken = hl_intern(&sum->names, part->mtag.taken);
+	}
+	for (int size = 0; size < HL_MTAG_SIZES; size++)
+		join_figure(&sum->mtag.sizes[size], part->mtag.sizes[size], join);
+}
+
+static void join_tree(struct hl_mtag_tree *sum, const struct hl_mtag_tree *part)
+{
+	sum->node_limit = MAX(sum->node_limit, part->node_limit);
+	sum->vm_size = MAX(sum->vm_size, part->vm_size);
+	sum->refused_scopes = hl_sum(sum->refused_scopes, part->refused_scopes);
+	sum->lost_frees = hl_sum(sum->lost_frees, part->lost_frees);
+}
+
 static void join_thread(struct hl_thread_group *sum, const struct hl_thread_group *part,
                         const struct hl_threading_join *join)
 {
@@ -104,6 +141,7 @@ static void join_thread(struct hl_thread_group *sum, const struct hl_thread_grou
 		sum->start_ns = part->start_ns;
 	}
 	sum->count = hl_sum(sum->count, part->count);
+	join_tree(&sum->mtag, &part->mtag);
 	for (size_t i = 0; !join->drops_ids && i < part->ids.count; i++)
 		HL_PUSH(sum->ids, part->ids.items[i]);
 }
@@ -124,8 +162,7 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 		const struct hl_scope *scope = hl_threading_scope(part, id);
 		if (scope->key.parent)
 			scopes[id] = hl_threading_add_scope(sum, scopes[scope->key.parent], scope->key.name);
-		int64_t *visits = &hl_threading_scope(sum, scopes[id])->visits;
-		*visits = hl_sum(*visits, join.subtracts ? -scope->visits : scope->visits);
+		join_scope(hl_threading_scope(sum, scopes[id]), scope, &join);
 	}
 	for (size_t id = 1; id <= part->charges.count; id++) {
 		struct hl_site charge = *(const struct hl_site *)hl_set_at(&part->charges, id);
@@ -137,6 +174,7 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 		hl_threading_charge(sum, &charge);
 	}
 	sum->lacks_visits |= part->lacks_visits;
+	join_snapshot(sum, part, &join);
 	free(scopes);
 }
 
@@ -149,7 +187,10 @@ struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading)
 		hl_costs_add(&tally[charge->scope].self, &charge->costs);
 	}
 	for (uint32_t id = (uint32_t)threading->scopes.count; id; id--) {
-		struct hl_scope_costs *parent = &tally[hl_threading_scope(threading, id)->key.parent];
+		const struct hl_scope *scope = hl_threading_scope(threading, id);
+		struct hl_scope_costs *parent = &tally[scope->key.parent];
+		tally[id].freed_bytes = hl_sum(tally[id].freed_bytes, scope->mtag.freed_bytes);
+		parent->freed_bytes = hl_sum(parent->freed_bytes, tally[id].freed_bytes);
 		hl_costs_add(&tally[id].total, &tally[id].self);
 		hl_costs_add(&parent->total, &tally[id].total);
 		tally[id].next_sibling = parent->first_child;

@@ -1,9 +1,10 @@
 /* threading.h: the threads of a process, the tree of tags of each, and what was allocated within each tag.
- * It knows no file format. Data without stacks has charges whose node is 0. */
+ * Data without stacks has charges whose node is 0. */
 #ifndef HL_MODEL_THREADING_H
 #define HL_MODEL_THREADING_H
 
 #include "report/model/costs.h"
+#include "report/model/mtag.h"
 #include "report/util/memory.h"
 #include "report/util/set.h"
 
@@ -20,6 +21,7 @@ struct hl_thread_group {
 	HL_ARRAY(uint32_t) ids; /* its entries in the profile; none in a sum of processes */
 	const char *pattern;    /* of the last rule that made it from others; or NULL */
 	size_t rule;            /* that rule's number, from 0 */
+	struct hl_mtag_tree mtag;
 };
 
 /* A tag within its parent, which has a lower id. A root has neither parent nor name. */
@@ -29,6 +31,7 @@ struct hl_scope {
 		const char *name;
 	} key;
 	int64_t visits;
+	struct hl_mtag_scope mtag;
 };
 
 struct hl_threading {
@@ -38,6 +41,8 @@ struct hl_threading {
 	struct hl_set charges; /* of struct hl_site, by node and innermost scope */
 	struct hl_set first_by_name;
 	bool lacks_visits;
+	struct hl_mtag_snapshot mtag;
+	bool has_other_sources; /* something that is no such snapshot was added */
 };
 
 struct hl_threading *hl_threading_new(void);
@@ -72,6 +77,7 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 
 struct hl_scope_costs {
 	struct hl_costs self, total;
+	int64_t freed_bytes;                /* the total of a malloc-tag snapshot */
 	uint32_t first_child, next_sibling; /* in the order of their ids */
 };
 
@@ -86,6 +92,12 @@ static inline struct hl_scope *hl_threading_scope(const struct hl_threading *thr
 static inline bool hl_threading_has_tags(const struct hl_threading *threading)
 {
 	return threading->scopes.count > threading->threads.count;
+}
+
+/* Whether its `mtag` figures cover all of it. */
+static inline bool hl_threading_is_mtag(const struct hl_threading *threading)
+{
+	return threading->mtag.is_there && !threading->has_other_sources;
 }
 
 #endif

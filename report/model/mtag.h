@@ -1,0 +1,41 @@
+/* mtag.h: the figures of a malloc-tag snapshot that a profile has no place for, with their keys in its JSON.
+ */
+#ifndef HL_MODEL_MTAG_H
+#define HL_MODEL_MTAG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HL_MTAG_TREE "tree_for_TID"
+#define HL_MTAG_SCOPE "scope_"
+#define HL_MTAG_RULE "Rule#"
+
+enum hl_mtag_call { HL_MTAG_MALLOC, HL_MTAG_REALLOC, HL_MTAG_CALLOC, HL_MTAG_FREE, HL_MTAG_CALLS };
+
+static const char *const hl_mtag_call_keys[HL_MTAG_CALLS] = { "nCallsTo_malloc", "nCallsTo_realloc",
+	                                                      "nCallsTo_calloc", "nCallsTo_free" };
+
+/* Outside inner scopes. A free counts where it is called, so this tells nothing about what is live. */
+struct hl_mtag_scope {
+	int64_t freed_bytes, calls[HL_MTAG_CALLS];
+};
+
+struct hl_mtag_tree {
+	int64_t node_limit, refused_scopes, lost_frees, vm_size;
+	bool has_number; /* an earlier run merged it, and gave it the next as its TID */
+	int number;
+};
+
+enum hl_mtag_size { HL_MTAG_UNTRACKED, HL_MTAG_OWN, HL_MTAG_VM, HL_MTAG_RSS, HL_MTAG_SIZES };
+
+static const char *const hl_mtag_size_keys[HL_MTAG_SIZES] = { "nBytesAllocBeforeInit",
+	                                                      "nBytesMallocTagSelfUsage", "vmSizeNowBytes",
+	                                                      "vmRSSNowBytes" };
+
+struct hl_mtag_snapshot {
+	bool is_there;
+	const char *started, *taken; /* local times, as in the file */
+	int64_t sizes[HL_MTAG_SIZES];
+};
+
+#endif
