@@ -124,20 +124,14 @@ static struct hl_threading *merged(const struct hl_threading *threading, const b
 	struct hl_threading *result = hl_threading_new();
 	uint32_t *targets = hl_alloc(threading->threads.count, sizeof *targets);
 	char *joined = join_names(threading, matches);
+	const struct hl_thread_group group = { .name = joined, .pattern = pattern, .rule = number };
 	const uint32_t *first = NULL;
 
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &threading->threads.items[i];
-		if (matches[i] && first) {
-			targets[i] = *first;
-			continue;
-		}
-		targets[i] = hl_threading_add_thread(result, matches[i] ? joined : thread->name);
-		struct hl_thread_group *target = &result->threads.items[targets[i]];
-		target->pattern = hl_intern(&result->names, matches[i] ? pattern : thread->pattern);
-		target->rule = matches[i] ? number : thread->rule;
-		target->mtag.has_number = !matches[i] && thread->mtag.has_number;
-		target->mtag.number = thread->mtag.number;
+		targets[i] = matches[i] && first
+		                     ? *first
+		                     : hl_threading_add_like(result, matches[i] ? &group : thread);
 		first = matches[i] ? &targets[i] : first;
 	}
 	hl_threading_add(result, threading, (struct hl_threading_join){ .targets = targets });

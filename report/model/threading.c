@@ -60,6 +60,18 @@ uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *n
 	          : hl_threading_add_thread(threading, name);
 }
 
+uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_thread_group *model)
+{
+	uint32_t index = hl_threading_add_thread(threading, model->name);
+	struct hl_thread_group *thread = &threading->threads.items[index];
+
+	thread->pattern = hl_intern(&threading->names, model->pattern);
+	thread->rule = model->rule;
+	thread->mtag.has_number = model->mtag.has_number;
+	thread->mtag.number = model->mtag.number;
+	return index;
+}
+
 uint32_t hl_threading_threadless(struct hl_threading *threading)
 {
 	uint32_t index = hl_threading_thread_named(threading, NULL);
@@ -146,15 +158,25 @@ static void join_thread(struct hl_thread_group *sum, const struct hl_thread_grou
 		HL_PUSH(sum->ids, part->ids.items[i]);
 }
 
+static uint32_t namesake(struct hl_threading *sum, const struct hl_thread_group *thread)
+{
+	const char *name = hl_intern(&sum->names, thread->name);
+
+	return hl_set_find(&sum->first_by_name, &name) ? hl_threading_thread_named(sum, name)
+	                                               : hl_threading_add_like(sum, thread);
+}
+
 void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
                       struct hl_threading_join join)
 {
+	if (!part) {
+		sum->has_other_sources = true;
+		return;
+	}
 	uint32_t *scopes = hl_alloc(part->scopes.count + 1, sizeof *scopes);
-
 	for (size_t i = 0; i < part->threads.count; i++) {
 		const struct hl_thread_group *thread = &part->threads.items[i];
-		uint32_t target =
-			join.targets ? join.targets[i] : hl_threading_thread_named(sum, thread->name);
+		uint32_t target = join.targets ? join.targets[i] : namesake(sum, thread);
 		join_thread(&sum->threads.items[target], thread, &join);
 		scopes[thread->root] = sum->threads.items[target].root;
 	}
@@ -176,6 +198,18 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 	sum->lacks_visits |= part->lacks_visits;
 	join_snapshot(sum, part, &join);
 	free(scopes);
+}
+
+struct hl_threading *hl_threading_copy(const struct hl_threading *threading)
+{
+	struct hl_threading *copy = hl_threading_new();
+	uint32_t *targets = hl_alloc(threading->threads.count, sizeof *targets);
+
+	for (size_t i = 0; i < threading->threads.count; i++)
+		targets[i] = hl_threading_add_like(copy, &threading->threads.items[i]);
+	hl_threading_add(copy, threading, (struct hl_threading_join){ .targets = targets });
+	free(targets);
+	return copy;
 }
 
 struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading)

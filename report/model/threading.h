@@ -46,12 +46,15 @@ struct hl_threading {
 };
 
 struct hl_threading *hl_threading_new(void);
+struct hl_threading *hl_threading_copy(const struct hl_threading *threading);
 /* Takes NULL too. */
 void hl_threading_free(struct hl_threading *threading);
 
 /* These two return an index. The second adds a thread only if none has the name. Names are copied. */
 uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *name);
 uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *name);
+/* Adds one with the name and rule of another, and none of its figures. */
+uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_thread_group *model);
 /* The scope of what no thread allocated. */
 uint32_t hl_threading_threadless(struct hl_threading *threading);
 /* Returns the id of the parent's child of that name, which is added if it is new. */
@@ -71,7 +74,8 @@ struct hl_threading_join {
 	void *context;
 };
 
-/* Roots join each other, and other scopes join those of their name under the same parent. */
+/* Roots join each other, and other scopes join those of their name under the same parent. A part that is NULL
+ * counts as another source. */
 void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
                       struct hl_threading_join join);
 

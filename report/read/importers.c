@@ -1,5 +1,7 @@
 #include "report/read/import.h"
+#include "report/read/mtag.h"
 
 const struct hl_importer *const hl_importers[] = {
+	&hl_mtag_importer,
 	NULL,
 };

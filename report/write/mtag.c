@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#define KIND "the malloc-tag file"
+#define KIND "the --mtag file"
 
 enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
 
@@ -282,8 +282,6 @@ int hl_check_mtag(struct hl_report *report, struct hl_error *error)
 	if (result < 0)
 		return result;
 	const struct hl_details *details = hl_single_view(report)->details;
-	if (!details->threading)
-		return HL_FAIL(error, -ENODATA, KIND " needs threads, and the input has none");
 	if (details->threading->mtag.is_there && details->threading->has_other_sources)
 		return HL_FAIL(
 			error, -EINVAL,

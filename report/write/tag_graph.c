@@ -171,8 +171,9 @@ static void write_process(const struct drawing *drawing)
 {
 	const struct hl_mtag_snapshot *snapshot = &drawing->threading->mtag;
 
-	if (drawing->view->merged)
-		fputs("s0 [label=\"all processes\\n", drawing->out);
+	if (drawing->view->record.pid < 0)
+		fprintf(drawing->out, "s0 [label=\"%s\\n",
+		        drawing->view->merged ? "all processes" : "process");
 	else
 		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->record.pid);
 	put_figures(drawing, 0);
@@ -276,8 +277,6 @@ int hl_check_tag_graph(struct hl_report *report, struct hl_error *error)
 	if (result < 0)
 		return result;
 	const struct hl_details *details = hl_single_view(report)->details;
-	if (!details->threading)
-		return HL_FAIL(error, -ENODATA, KIND " needs threads, and the input has none");
 	if (details->threading->mtag.is_there && details->filter.applied)
 		return HL_FAIL(error, -EINVAL, "a filter needs call stacks, and malloc-tag records none");
 	return 0;

@@ -51,6 +51,8 @@ void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *d
 
 void hl_text_write_threads(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_tags(struct hl_page *page, const struct hl_process *view);
+/* What stands for the sections of a malloc-tag snapshot. */
+void hl_text_write_snapshot(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_sizes(struct hl_page *page, const struct hl_process *view);
 /* Only if there is room, and many reallocs changed little. */
 void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *view);

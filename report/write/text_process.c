@@ -172,6 +172,8 @@ void hl_text_write_process(struct hl_page *page, const struct hl_process *view, 
 			write_growth(page, view);
 		else if (hl_options_want_tables(&page->report->options))
 			write_tables(page, view);
+		else if (view->details->threading && hl_threading_is_mtag(view->details->threading))
+			hl_text_write_snapshot(page, view);
 		else if (brief)
 			write_peak_alone(page, view);
 		else

@@ -7,10 +7,11 @@
 #include <sys/param.h>
 
 enum { FEWEST_LINES = 12, CLOSING_LINES = 4, DEPTHS_LINES = 18, LEAST_NAME_WIDTH = 18, DEEPEST_INDENT = 12 };
-enum column { LIVE, PEAK, ALLOCATED, CALLS, COUNT, COLUMNS }; /* the last is of threads, or of visits */
+enum column { LIVE, PEAK, ALLOCATED, FREED, CALLS, COUNT, COLUMNS }; /* COUNT is of threads or visits */
 
 static const enum hl_cost column_costs[] = { HL_COST_LEAKED_BYTES, HL_COST_PEAK_BYTES,
-	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCS };
+	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCATED_BYTES,
+	                                     HL_COST_ALLOCS };
 
 struct table {
 	struct hl_page *page;
@@ -18,13 +19,14 @@ struct table {
 	const struct hl_threading *threading;
 	bool has_tags;
 	struct hl_outline outline;
+	int64_t *freed;      /* for each line, if it is of a malloc-tag snapshot; else NULL */
 	int widths[COLUMNS]; /* 0 for a column that is not shown */
 	char *dropped;       /* the headings of those that do not fit */
 };
 
 static const char *heading_of(const struct table *table, enum column column)
 {
-	static const char *const headings[] = { "live", "at peak", "allocated", "calls", "threads" };
+	static const char *const headings[] = { "live", "at peak", "allocated", "freed", "calls", "threads" };
 
 	return column == COUNT && table->has_tags ? "visits" : headings[column];
 }
@@ -38,6 +40,8 @@ static bool is_known(const struct table *table, enum column column)
 {
 	if (column == COUNT)
 		return !table->has_tags || !table->threading->lacks_visits;
+	if (column == FREED)
+		return table->freed;
 	/* At a moment, the peak's figures are the live ones again. */
 	return hl_details_know(table->view->details, column_costs[column]) &&
 	       (column != PEAK || !table->view->at.asked.kind);
@@ -48,6 +52,9 @@ static struct hl_figure cell_of(const struct table *table, const struct hl_outli
 {
 	bool is_signed = table->view->details->difference;
 
+	if (column == FREED)
+		return hl_text_figure(column_costs[column], table->freed[line - table->outline.items],
+		                      is_signed);
 	if (column != COUNT)
 		return hl_text_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
 	if (line->kind != HL_OUTLINE_SCOPE ||
@@ -70,8 +77,9 @@ static void lay_out(struct table *table)
 			continue;
 		for (size_t i = 0; i < table->outline.count; i++)
 			width = MAX(width, strlen(cell_of(table, &table->outline.items[i], column).text));
+		bool is_first = used == LEAST_NAME_WIDTH;
 		used += 2 + width;
-		if (column == LIVE || used <= table->page->terminal.width)
+		if (is_first || used <= table->page->terminal.width)
 			table->widths[column] = (int)width;
 		else
 			hl_append(&table->dropped, "%s%s", *table->dropped ? ", " : "",
@@ -161,7 +169,9 @@ static void write_legend(const struct table *table)
 	if (table->widths[PEAK])
 		hl_append(&text, "At peak is what it held at %s peak. ",
 		          table->view->merged ? "each process's" : "the process's");
-	hl_append(&text, "A block counts where it was allocated, whoever frees it.");
+	hl_append(&text, "%s",
+	          table->freed ? "Freed counts where free was called, so it may exceed allocated."
+	                       : "A block counts where it was allocated, whoever frees it.");
 	if (is_cut)
 		hl_append(&text, " -n N shows more.");
 	if (*table->dropped)
@@ -193,12 +203,37 @@ static struct hl_outline_query query_for(const struct table *table)
 	};
 }
 
+/* To be freed. A rest comes after its siblings, and has what they leave. */
+static int64_t *freed_by_line(const struct table *table)
+{
+	struct hl_scope_costs *tally = hl_threading_tally(table->threading);
+	int64_t *freed = hl_alloc(table->outline.count, sizeof *freed);
+
+	for (size_t i = 0; i < table->outline.count; i++) {
+		const struct hl_outline_line *line = &table->outline.items[i];
+		const struct hl_scope *scope =
+			line->scope ? hl_threading_scope(table->threading, line->scope) : NULL;
+		int64_t self = scope ? scope->mtag.freed_bytes : 0, total = tally[line->scope].freed_bytes;
+		freed[i] = line->kind == HL_OUTLINE_SELF   ? self
+		           : line->kind == HL_OUTLINE_REST ? hl_sum(total, -self)
+		                                           : total;
+		if (scope && line->kind == HL_OUTLINE_SCOPE)
+			tally[scope->key.parent].freed_bytes =
+				hl_sum(tally[scope->key.parent].freed_bytes, -total);
+	}
+	free(tally);
+	return freed;
+}
+
 static void write_rows(struct table *table)
 {
 	struct hl_top_place *tops =
-		table->has_tags ? NULL
-				: hl_outline_top_places(&table->page->report->stacks, table->threading);
+		table->has_tags || hl_threading_is_mtag(table->threading)
+			? NULL
+			: hl_outline_top_places(&table->page->report->stacks, table->threading);
 
+	if (hl_threading_is_mtag(table->threading) && !table->view->details->filter.applied)
+		table->freed = freed_by_line(table);
 	lay_out(table);
 	put_cells(table, NULL);
 	hl_page_cut(table->page, HL_FAINT, "%s", table->has_tags ? "thread and tag" : "name");
@@ -211,6 +246,7 @@ static void write_rows(struct table *table)
 	}
 	write_legend(table);
 	free(table->dropped);
+	free(table->freed);
 	free(tops);
 }
 
@@ -239,6 +275,27 @@ void hl_text_write_tags(struct hl_page *page, const struct hl_process *view)
 	}
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "Tags: none");
-	hl_page_wrap(page, HL_PLAIN,
-	             "  A program opens them with HEAPLINE_SCOPE or heapline_tag_push, from heapline.h.");
+	if (!view->importer)
+		hl_page_wrap(
+			page, HL_PLAIN,
+			"  A program opens them with HEAPLINE_SCOPE or heapline_tag_push, from heapline.h.");
+}
+
+void hl_text_write_snapshot(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_threading *threading = view->details->threading;
+	const int64_t *sizes = threading->mtag.sizes;
+
+	write_table(page, view, hl_threading_has_tags(threading));
+	if (view->baseline || view->merged || !*threading->mtag.taken)
+		return;
+	char *text = hl_format("The snapshot is of %s.", threading->mtag.taken);
+	if (sizes[HL_MTAG_RSS])
+		hl_append(&text, " VmRSS was %s.", hl_size(sizes[HL_MTAG_RSS]).text);
+	if (sizes[HL_MTAG_UNTRACKED])
+		hl_append(&text, " Another %s were allocated outside the trees.",
+		          hl_size(sizes[HL_MTAG_UNTRACKED]).text);
+	hl_page_end(page);
+	hl_page_wrap(page, HL_PLAIN, "%s", text);
+	free(text);
 }
