@@ -2,6 +2,7 @@
 #include "report/write/exporters.h"
 
 #include "report/util/escape.h"
+#include "report/write/mtag_check.h"
 #include "report/write/mtag_numbers.h"
 #include "report/write/single.h"
 
@@ -277,7 +278,7 @@ static void remark_on_view(const struct hl_details *details, struct hl_notes *re
 
 int hl_check_mtag(struct hl_report *report, struct hl_error *error)
 {
-	int result = hl_view_check_sites(report, KIND, error);
+	int result = hl_mtag_check_view(report, KIND, error);
 
 	if (result < 0)
 		return result;
@@ -286,8 +287,6 @@ int hl_check_mtag(struct hl_report *report, struct hl_error *error)
 		return HL_FAIL(
 			error, -EINVAL,
 			"--mtag cannot mix malloc-tag's files with others: they count frees differently");
-	if (details->threading->mtag.is_there && details->filter.applied)
-		return HL_FAIL(error, -EINVAL, "a filter needs call stacks, and malloc-tag records none");
 	remark_on_view(details, &report->remarks);
 	return 0;
 }

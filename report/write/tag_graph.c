@@ -3,6 +3,7 @@
 
 #include "report/analyse/outline.h"
 #include "report/util/escape.h"
+#include "report/write/mtag_check.h"
 #include "report/write/single.h"
 #include "report/write/text.h"
 
@@ -74,24 +75,34 @@ static void put_count(const struct drawing *drawing, const char *before, int64_t
 	        hl_single_figure(drawing->view, HL_COST_ALLOCS, count).text, noun, hl_plural(count));
 }
 
-/* `self` is given where it is not all. */
-static void put_bytes(const struct drawing *drawing, const char *word, int64_t total, int64_t self)
+static struct hl_figure size_of(const struct drawing *drawing, int64_t bytes)
 {
-	fprintf(drawing->out, "%s %s", word,
-	        hl_single_figure(drawing->view, HL_COST_ALLOCATED_BYTES, total).text);
+	return hl_single_figure(drawing->view, HL_COST_ALLOCATED_BYTES, bytes);
+}
+
+static void put_bytes(const struct drawing *drawing, const char *word, int64_t total, int64_t self,
+                      bool with_share)
+{
+	fprintf(drawing->out, "%s %s", word, size_of(drawing, total).text);
+	if (with_share && total && !drawing->view->details->difference)
+		fprintf(drawing->out, " (%s)", hl_share(total, drawing->whole).text);
 	if (self && self != total)
-		fprintf(drawing->out, ", itself %s",
-		        hl_single_figure(drawing->view, HL_COST_ALLOCATED_BYTES, self).text);
+		fprintf(drawing->out, ", itself %s", size_of(drawing, self).text);
 	fputs("\\l", drawing->out);
 }
 
+/* Of those that are not 0, at most `lines`. */
 static void put_sizes(const struct drawing *drawing, const struct hl_costs *total,
-                      const struct hl_costs *self)
+                      const struct hl_costs *self, size_t lines)
 {
-	for (const struct measure *measure = measures; measure < measures + HL_COUNT_OF(measures); measure++)
-		if (is_shown(drawing->view, measure->cost) &&
-		    (total->of[measure->cost] || measure->cost == drawing->cost))
-			put_bytes(drawing, measure->word, total->of[measure->cost], self->of[measure->cost]);
+	for (const struct measure *measure = measures; lines && measure < measures + HL_COUNT_OF(measures);
+	     measure++) {
+		enum hl_cost cost = measure->cost;
+		if (!is_shown(drawing->view, cost) || !total->of[cost])
+			continue;
+		put_bytes(drawing, measure->word, total->of[cost], self->of[cost], cost == drawing->cost);
+		lines--;
+	}
 }
 
 /* Scope 0 is the process. */
@@ -102,9 +113,9 @@ static void put_figures(const struct drawing *drawing, uint32_t id)
 	bool has_calls = is_shown(drawing->view, HL_COST_ALLOCS),
 	     has_visits = scope && scope->key.parent && !drawing->threading->lacks_visits;
 
-	put_sizes(drawing, &costs->total, &costs->self);
+	put_sizes(drawing, &costs->total, &costs->self, SIZE_MAX);
 	if (hl_threading_is_mtag(drawing->threading) && costs->freed_bytes)
-		put_bytes(drawing, "freed", costs->freed_bytes, scope ? scope->mtag.freed_bytes : 0);
+		put_bytes(drawing, "freed", costs->freed_bytes, scope ? scope->mtag.freed_bytes : 0, false);
 	if (has_calls)
 		put_count(drawing, "", costs->total.of[HL_COST_ALLOCS], "call");
 	if (has_visits)
@@ -127,12 +138,7 @@ static void put_thread(const struct drawing *drawing, const struct hl_thread_gro
 static void write_edge(const struct drawing *drawing, uint32_t parent, char kind, uint32_t id,
                        const struct hl_costs *costs)
 {
-	int64_t cost = costs->of[drawing->cost];
-
-	fprintf(drawing->out, "s%u:e -> %c%u:w [label=\" %s \", penwidth=%.1f", parent, kind, id,
-	        drawing->view->details->difference ? hl_size_change(cost).text
-	        : cost                             ? hl_share(cost, drawing->whole).text
-	                                           : "",
+	fprintf(drawing->out, "s%u%s -> %c%u:w [penwidth=%.1f", parent, parent ? ":e" : "", kind, id,
 	        1 + 6 * share_of(drawing, costs));
 	put_colour(drawing, "color", costs, false);
 	fputs("];\n", drawing->out);
@@ -162,7 +168,7 @@ static void write_rest(const struct drawing *drawing, const struct hl_outline_li
 {
 	fprintf(drawing->out, "r%u [label=\"%s more %s%s\\n", line->scope, hl_count(line->count).text,
 	        line->depth ? "tag" : "thread", hl_plural(line->count));
-	put_sizes(drawing, &line->costs, &line->costs);
+	put_sizes(drawing, &line->costs, &line->costs, line->depth ? 1 : SIZE_MAX);
 	fputs("\", style=\"dashed,rounded\", color=gray45, fontcolor=gray30];\n", drawing->out);
 	write_edge(drawing, line->scope, 'r', line->scope, &line->costs);
 }
@@ -178,10 +184,10 @@ static void write_process(const struct drawing *drawing)
 		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->record.pid);
 	put_figures(drawing, 0);
 	if (hl_threading_is_mtag(drawing->threading)) {
-		put_bytes(drawing, "outside the trees", snapshot->sizes[HL_MTAG_UNTRACKED], 0);
-		put_bytes(drawing, "malloc-tag's own", snapshot->sizes[HL_MTAG_OWN], 0);
-		put_bytes(drawing, "VmSize", snapshot->sizes[HL_MTAG_VM], 0);
-		put_bytes(drawing, "VmRSS", snapshot->sizes[HL_MTAG_RSS], 0);
+		put_bytes(drawing, "outside the trees", snapshot->sizes[HL_MTAG_UNTRACKED], 0, false);
+		put_bytes(drawing, "malloc-tag's own", snapshot->sizes[HL_MTAG_OWN], 0, false);
+		put_bytes(drawing, "VmSize", snapshot->sizes[HL_MTAG_VM], 0, false);
+		put_bytes(drawing, "VmRSS", snapshot->sizes[HL_MTAG_RSS], 0, false);
 	}
 	fputs("\", style=\"filled,bold\", fillcolor=gray94, color=gray45];\n", drawing->out);
 }
@@ -248,10 +254,10 @@ static void write_dot(struct hl_report *report, FILE *out)
 		drawing.whole = hl_sum(drawing.whole, llabs(drawing.tally[id].self.of[drawing.cost]));
 	fputs("digraph heapline {\n"
 	      "graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, pad=0.2, rankdir=LR, "
-	      "ranksep=0.3, nodesep=0.14];\n"
+	      "ranksep=0.6, nodesep=0.14];\n"
 	      "node [fontname=Helvetica, fontsize=11, shape=box, style=\"filled,rounded\", "
 	      "margin=\"0.14,0.07\"];\n"
-	      "edge [fontname=Helvetica, fontsize=10, arrowhead=none];\n",
+	      "edge [arrowhead=none];\n",
 	      out);
 	write_process(&drawing);
 	for (size_t i = 0; i < outline.count; i++) {
@@ -272,14 +278,7 @@ int hl_check_tag_graph(struct hl_report *report, struct hl_error *error)
 {
 	int result = hl_graphviz_check(report, error);
 
-	if (result == 0)
-		result = hl_view_check_sites(report, KIND, error);
-	if (result < 0)
-		return result;
-	const struct hl_details *details = hl_single_view(report)->details;
-	if (details->threading->mtag.is_there && details->filter.applied)
-		return HL_FAIL(error, -EINVAL, "a filter needs call stacks, and malloc-tag records none");
-	return 0;
+	return result < 0 ? result : hl_mtag_check_view(report, KIND, error);
 }
 
 void hl_write_tag_graph(struct hl_report *report, FILE *out)
