@@ -18,7 +18,7 @@ struct text {
 /* A tool may have sorted the keys, so the start need not have the first. */
 static bool recognise(const char *start, size_t size)
 {
-	static const char *const keys[] = { "\"tmStartProfiling\"", "\"" HL_MTAG_TREE,
+	static const char *const keys[] = { "\"tmStartProfiling\"", ("\"" HL_MTAG_TREE),
 		                            "\"nTotalNetTrackedBytes\"" };
 
 	if (start[strspn(start, " \t\r\n")] != '{')
@@ -171,7 +171,7 @@ static void free_file(void *imported)
 const struct hl_importer hl_mtag_importer = {
 	.name = "malloc-tag JSON",
 	.lacks = "malloc-tag records no call stacks, no peak and nothing about what is live: it counts a "
-	         "free where it "
+		 "free where it "
 		 "is called, and none for realloc.",
 	.is_also_written = true,
 	.recognise = recognise,

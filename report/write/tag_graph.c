@@ -234,7 +234,8 @@ static struct hl_outline outline_of(const struct hl_process *view, int rows)
 		details->threading,
 		&(struct hl_outline_query){
 			.has_tags = true,
-			.hides_idle = details->difference || details->filter.applied || view->at.asked.kind,
+			.hides_idle = (details->difference && !hl_threading_is_mtag(details->threading)) ||
+	                              details->filter.applied || view->at.asked.kind,
 			.shows_visits = !details->threading->lacks_visits && !details->filter.applied,
 			.scopes = rows < 0 ? USUAL_SCOPES : (size_t)rows,
 			.lines = SIZE_MAX });

@@ -192,9 +192,12 @@ static struct hl_outline_query query_for(const struct table *table)
 	if (!table->has_tags)
 		left = (left - MIN(left, details->depths.count ? DEPTHS_LINES : 0U)) /
 		       (options->tags ? 4 : 2);
+	/* What is freed in a snapshot is no cost, so a line whose costs did not change may still have news.
+	 */
 	return (struct hl_outline_query){
 		.has_tags = table->has_tags,
-		.hides_idle = details->difference || details->filter.applied || table->view->at.asked.kind,
+		.hides_idle = (details->difference && !hl_threading_is_mtag(table->threading)) ||
+		              details->filter.applied || table->view->at.asked.kind,
 		.shows_visits =
 			table->has_tags && !table->threading->lacks_visits && !details->filter.applied,
 		.scopes = options->rows < 0 ? SIZE_MAX : (size_t)options->rows,

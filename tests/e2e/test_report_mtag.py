@@ -151,6 +151,8 @@ class Reading(MtagCase):
     def test_two_snapshots_compare_and_add_up(self):
         later = self.save(POOL.read_bytes().replace(b"50008", b"51008").replace(b"50464", b"51464"))
         self.assertIn(" +1000 B 0 B 0 0 config", self.text("-d", POOL, later))
+        freed = self.save(POOL.read_bytes().replace(b": 24,", b": 124,").replace(b"10032", b"10132"), "more")
+        self.assertIn(" 0 B +100 B 0 writer", self.text("-d", POOL, freed))
         self.assertEqual(own_figures(self.mtag("--merge", POOL, later))["writer/flush"],
                          (4016, 20016, 2, 2, 2))
 
@@ -191,7 +193,7 @@ class Reading(MtagCase):
         for content, cause in (
                 (clean[:clean.index(b'"scope_parse"')], "the file is cut"), (clean + clean, "not valid JSON"),
                 (clean + b"\0", "a NUL byte"),
-                               (clean.replace(b"TID20754", b"TID20753"), "duplicate object key"),
+                (clean.replace(b"TID20754", b"TID20753"), "duplicate object key"),
                 (clean.replace(b": 456", b': "456"'),
                  '"nBytesSelfAllocated" in "scope_pool" in "tree_for_TID20752" is not a whole number'),
                 (clean.replace(b"nBytesSelfFreed", b"x"), "is missing"),

@@ -67,6 +67,7 @@ static void write_with(struct hl_report *report, hl_checker *checker, hl_writer 
 	char *output;
 	size_t size;
 
+	report->output_path = "-";
 	if (checker && checker(report, &error) < 0)
 		return;
 	FILE *out = open_memstream(&output, &size);
@@ -84,7 +85,7 @@ static void write_all(struct hl_report *report, bool with_exports)
 	write_with(report, NULL, hl_write_text);
 	if (!with_exports)
 		write_with(report, NULL, hl_write_json);
-#define WRITE(name, option, letter, checker, help) \
+#define WRITE(name, option, letter, checker, ...) \
 	if (with_exports) \
 		write_with(report, checker, hl_write_##name);
 	HL_EXPORTERS(WRITE)

@@ -82,6 +82,7 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
         "pack_contents": [SEPARATOR.join(fields) for fields in contents],
         "cached_names": cached + [fields[0] for fields in contents],
         "function_name": output_of("nm", "-C", "-j", large).splitlines(),
+        "mtag": [path.read_bytes() for path in TESTS.glob("data/mtag/*.json")],
         "suppressions": [RULES],
         "trace": [path.read_bytes()[:4096] for path in folder.glob("*.hltrace")],
         "thread_rules": THREAD_RULES,
