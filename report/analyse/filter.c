@@ -38,12 +38,15 @@ bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 }
 
 /* A Python file is a module, and so is the package that it is in. */
-static bool has_script(const struct hl_filter *filter, const char *file)
+static bool has_script(const struct hl_filter *filter, const char *file, bool is_standard)
 {
-	const char *packages = strstr(file, "-packages/");
+	const char *root = strstr(file, "-packages/");
 
-	for (size_t i = 0; packages && i < filter->modules.count; i++)
-		if (strstr(packages + strlen("-packages/"), filter->modules.items[i]))
+	if (!root && is_standard)
+		root = strstr(file, "/python3");
+	root = root ? strchr(root + 1, '/') : NULL;
+	for (size_t i = 0; root && i < filter->modules.count; i++)
+		if (strstr(root + 1, filter->modules.items[i]))
 			return true;
 	return hl_filter_has_module(filter, file);
 }
@@ -51,7 +54,7 @@ static bool has_script(const struct hl_filter *filter, const char *file)
 static uint32_t test_frame(void *filter, const struct hl_frame *frame)
 {
 	bool has_module = frame->standing != HL_STANDING_NATIVE && frame->file
-	                          ? has_script(filter, frame->file)
+	                          ? has_script(filter, frame->file, frame->standing == HL_STANDING_STANDARD)
 	                          : hl_filter_has_module(filter, frame->module);
 	uint32_t found =
 		(has_function(filter, frame->function) ? HAS_FUNCTION : 0) | (has_module ? HAS_MODULE : 0);

@@ -13,9 +13,9 @@
 static const struct {
 	const char *text, *replacement;
 } spellings[] = {
-	{ "{lambda", "{}" },          { "'lambda", "{}" },    { "$_", "{}" },       { "{unnamed type", "{}" },
-	{ "{unnamed", "{}" },         { "{{closure}", "{}" }, { "{closure", "{}" }, { "._omp_fn.", ".omp" },
-	{ ".omp_outlined.", ".omp" }, { "<>", "" },
+	{ "{lambda_", "{}" },      { "{lambda", "{}" },          { "'lambda", "{}" },    { "$_", "{}" },
+	{ "{unnamed type", "{}" }, { "{unnamed", "{}" },         { "{{closure}", "{}" }, { "{closure", "{}" },
+	{ "._omp_fn.", ".omp" },   { ".omp_outlined.", ".omp" }, { "<>", "" },
 };
 
 static char *plain_name(const char *function)

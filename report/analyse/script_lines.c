@@ -34,7 +34,7 @@ void hl_script_lines_free(struct hl_script_lines *known)
 
 uint64_t hl_script_file_hash(const struct hl_frame *frame)
 {
-	return frame->file ? hl_hash_string(0, hl_path_name(frame->file)) : 0;
+	return frame->file ? hl_hash_string(0, hl_path_source_name(frame->file)) : 0;
 }
 
 static struct function_key key_of(const struct hl_frame *frame)

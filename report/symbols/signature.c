@@ -188,6 +188,40 @@ static const char *own_name(Dwarf_Die *die)
 	return has_call_operator(die) ? "{lambda}" : "{unnamed}";
 }
 
+/* Those in a function, up to and with the one at `last`. */
+static unsigned count_lambdas(Dwarf_Die *scope, Dwarf_Off last, int depth)
+{
+	enum { DEEPEST_BLOCK = 64 };
+	unsigned count = 0;
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(scope, &child); !end && dwarf_dieoffset(&child) <= last;
+	     end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_lexical_block && depth < DEEPEST_BLOCK)
+			count += count_lambdas(&child, last, depth + 1);
+		else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
+			count += !dwarf_diename(&child) && has_call_operator(&child);
+	}
+	return count;
+}
+
+/* An inlined lambda has neither the compiler's number nor a line. Its place in the DWARF tells it from the
+ * others. */
+static void add_own_name(struct composer *composer, Dwarf_Die *die, Dwarf_Die *parent)
+{
+	const char *name = own_name(die);
+	bool is_among_others = strcmp(name, "{lambda}") == 0 && parent &&
+	                       dwarf_tag(parent) == DW_TAG_subprogram &&
+	                       count_lambdas(parent, UINT64_MAX, 0) > 1;
+
+	if (is_among_others)
+		hl_text_format(&composer->text, "{lambda_%u}",
+		               count_lambdas(parent, dwarf_dieoffset(die), 0));
+	else
+		hl_text_add(&composer->text, name);
+}
+
 static void add_qualified(struct composer *composer, Dwarf_Die *die)
 {
 	if (++composer->steps > MAX_STEPS)
@@ -205,7 +239,7 @@ static void add_qualified(struct composer *composer, Dwarf_Die *die)
 		add_qualified(composer, &parent);
 		hl_text_add(&composer->text, "::");
 	}
-	hl_text_add(&composer->text, own_name(&declaration));
+	add_own_name(composer, &declaration, nested ? &parent : NULL);
 	/* What is visible outside its file and is not mangled is extern "C". */
 	if (function && (nested || !dwarf_hasattr_integrate(die, DW_AT_external)))
 		add_parameters(composer, &declaration);

@@ -63,3 +63,13 @@ bool hl_starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
+
+const char *hl_path_source_name(const char *path)
+{
+	const char *name = hl_path_name(path);
+
+	if (name == path || strcmp(name, "__init__.py") != 0)
+		return name;
+	const char *slash = memrchr(path, '/', (size_t)(name - 1 - path));
+	return slash ? slash + 1 : path;
+}

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 
 const char *hl_path_name(const char *path);
+/* The same, but a Python package's __init__.py keeps its folder. */
+const char *hl_path_source_name(const char *path);
 /* Up to and with the last slash; empty if there is none. */
 char *hl_path_folder(const char *path);
 char *hl_path_join(const char *folder, const char *name);

@@ -24,7 +24,7 @@ static uint32_t label_of_frame(void *context, const struct hl_frame *frame)
 	char *raw = hl_function_name(frame, tree->shorten);
 
 	if (frame->file)
-		hl_append(&raw, " (%s)", hl_path_name(frame->file));
+		hl_append(&raw, " (%s)", hl_path_source_name(frame->file));
 	char *text = hl_escape_unprintable(raw, SIZE_MAX);
 	struct hl_call_label label = { hl_intern(&tree->strings, text), kind_of(frame),
 		                       hl_frame_may_be_startup(frame) };

@@ -13,23 +13,31 @@
 
 static const struct event {
 	enum hl_cost cost;
+	enum { ALWAYS, IN_WHOLE_RUN, AT_MOMENT } when;
 	const char *name, *meaning;
 } events[] = {
-	{ HL_COST_PEAK_BYTES, "Peak", "Bytes held at the peak" },
-	{ HL_COST_LEAKED_BYTES, "Leaked", "Bytes live at the end" },
-	{ HL_COST_ALLOCATED_BYTES, "Allocated", "Bytes allocated in all" },
-	{ HL_COST_ALLOCS, "Calls", "Allocations" },
-	{ HL_COST_TEMPORARY, "Temporary", "Temporary allocations" },
+	{ HL_COST_PEAK_BYTES, AT_MOMENT, "Live", "Bytes live" },
+	{ HL_COST_PEAK_BYTES, IN_WHOLE_RUN, "Peak", "Bytes held at the peak" },
+	{ HL_COST_LEAKED_BYTES, IN_WHOLE_RUN, "Leaked", "Bytes live at the end" },
+	{ HL_COST_ALLOCATED_BYTES, ALWAYS, "Allocated", "Bytes allocated in all" },
+	{ HL_COST_ALLOCS, ALWAYS, "Calls", "Allocations" },
+	{ HL_COST_TEMPORARY, ALWAYS, "Temporary", "Temporary allocations" },
 };
 
 enum name_kind { BINARY, SOURCE, FUNCTION, NAME_KINDS };
 
 struct writer {
 	FILE *out;
-	const struct hl_details *details;
+	const struct hl_process *view;
 	struct hl_call_graph graph;
 	struct hl_set numbered[NAME_KINDS];
 };
+
+static bool has_event(const struct hl_process *view, const struct event *event)
+{
+	return event->when != (view->at.asked.kind ? IN_WHOLE_RUN : AT_MOMENT) &&
+	       hl_details_know(view->details, event->cost);
+}
 
 /* With a number, a name may start with anything. The first use defines it. */
 static void write_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
@@ -37,8 +45,11 @@ static void write_name(struct writer *writer, const char *key, enum name_kind ki
 	size_t known = writer->numbered[kind].count;
 	uint32_t number = hl_set_add(&writer->numbered[kind], &name);
 
+	/* callgrind_annotate takes its own folder off the start of fl=, but not of cfl=, and so would see two
+	 * files. */
 	if (number > known)
-		hl_print_line(writer->out, "%s=(%u) %s", key, number,
+		hl_print_line(writer->out, "%s=(%u) %s%s", key, number,
+		              kind == SOURCE && name && *name == '/' ? "/." : "",
 		              name && name[strspn(name, " ")] ? name : "???");
 	else
 		fprintf(writer->out, "%s=(%u)\n", key, number);
@@ -57,7 +68,7 @@ static void write_function(struct writer *writer, uint32_t id, bool is_callee)
 static void write_costs(const struct writer *writer, const struct hl_costs *costs)
 {
 	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
-		if (hl_details_know(writer->details, events[i].cost))
+		if (has_event(writer->view, &events[i]))
 			fprintf(writer->out, " %" PRId64, costs->of[events[i].cost]);
 	fputc('\n', writer->out);
 }
@@ -79,11 +90,11 @@ static void write_head(struct hl_report *report, const struct writer *writer)
 	hl_notes_free(&notes);
 	fputs("positions: line\n", out);
 	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
-		if (hl_details_know(view->details, events[i].cost))
+		if (has_event(view, &events[i]))
 			fprintf(out, "event: %s : %s\n", events[i].name, events[i].meaning);
 	fputs("events:", out);
 	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
-		if (hl_details_know(view->details, events[i].cost))
+		if (has_event(view, &events[i]))
 			fprintf(out, " %s", events[i].name);
 	fputs("\nsummary:", out);
 	write_costs(writer, &total);
@@ -103,6 +114,8 @@ static int by_ends(const void *left, const void *right)
 static void write_call(struct writer *writer, const struct hl_graph_call *call)
 {
 	if (call->key.callee) {
+		/* Without a cost of its own, a file gets no listing. */
+		fprintf(writer->out, "%u 0\n", call->key.line);
 		write_function(writer, call->key.callee, true);
 		fprintf(writer->out, "calls=%" PRId64 " %u\n", MAX(call->costs.of[HL_COST_ALLOCS], 1),
 		        hl_graph_function(&writer->graph, call->key.callee)->frame.line);
@@ -113,7 +126,7 @@ static void write_call(struct writer *writer, const struct hl_graph_call *call)
 
 int hl_check_callgrind(struct hl_report *report, struct hl_error *error)
 {
-	int result = hl_view_check_sites(report, "the callgrind file", error);
+	int result = hl_single_check(report, "the callgrind file", error);
 
 	if (result == 0)
 		hl_single_remark_on_suppressed(report, "the callgrind file");
@@ -122,13 +135,13 @@ int hl_check_callgrind(struct hl_report *report, struct hl_error *error)
 
 void hl_write_callgrind(struct hl_report *report, FILE *out)
 {
-	struct writer writer = { out, hl_single_view(report)->details,
+	struct writer writer = { out, hl_single_view(report),
 		                 .graph = hl_call_graph_new(report->options.text.shorten_templates, true) };
 	HL_ARRAY(const struct hl_graph_call *) calls = { 0 };
 
 	for (int kind = 0; kind < NAME_KINDS; kind++)
 		writer.numbered[kind] = HL_SET(const char *, const char *);
-	hl_call_graph_fill(&writer.graph, &report->stacks, writer.details, NULL, NULL);
+	hl_call_graph_fill(&writer.graph, &report->stacks, writer.view->details, NULL, NULL);
 	write_head(report, &writer);
 	for (size_t id = 1; id <= writer.graph.calls.count; id++)
 		HL_PUSH(calls, hl_graph_call(&writer.graph, id));

@@ -16,7 +16,7 @@ static void put_label(FILE *out, const char *text)
 
 int hl_check_flamegraph(struct hl_report *report, struct hl_error *error)
 {
-	return hl_single_check(report, "the flame graph", hl_single_cost(report, HL_COST_ALLOCS), error);
+	return hl_single_check_cost(report, "the flame graph", HL_COST_ALLOCS, error);
 }
 
 void hl_write_flamegraph(struct hl_report *report, FILE *out)

@@ -58,12 +58,31 @@ static int heaviest_first(const void *left, const void *right)
 	return a->weight != b->weight ? HL_COMPARE(b->weight, a->weight) : HL_COMPARE(a->id, b->id);
 }
 
-/* In a difference, a function whose callees cancel out still leads to them. A function that allocates itself
- * comes before one that only passes costs on. */
+/* Keeps the heaviest of those that are not kept yet, until there are `most`. Returns how many are kept. */
+static size_t keep_by(struct drawing *drawing, bool own_cost, size_t kept, size_t most)
+{
+	HL_ARRAY(struct ranked) ranking = { 0 };
+
+	for (uint32_t id = 1; id <= drawing->graph.functions.count; id++) {
+		int64_t weight =
+			own_cost ? llabs(hl_graph_function(&drawing->graph, id)->self.of[drawing->cost])
+				 : drawing->facts[id].weight;
+		if (!drawing->facts[id].is_kept && weight &&
+		    (double)weight * 1000 >= (double)drawing->whole * LEAST_PER_MILLE)
+			HL_PUSH(ranking, { id, weight });
+	}
+	HL_SORT(ranking, heaviest_first);
+	for (size_t i = 0; i < ranking.count && kept < most; i++, kept++)
+		drawing->facts[ranking.items[i].id].is_kept = true;
+	free(ranking.items);
+	return kept;
+}
+
+/* Those that allocate come before those that only pass costs on. In a difference, a function whose callees
+ * cancel out still leads to them. */
 static void keep_costliest(struct drawing *drawing)
 {
 	const struct hl_call_graph *graph = &drawing->graph;
-	HL_ARRAY(struct ranked) ranking = { 0 };
 
 	for (size_t id = 1; id <= graph->calls.count; id++) {
 		const struct hl_graph_call *call = hl_graph_call(graph, id);
@@ -71,21 +90,16 @@ static void keep_costliest(struct drawing *drawing)
 		*weight = hl_sum(*weight,
 		                 llabs((call->key.callee ? call->entering : call->costs).of[drawing->cost]));
 	}
-	for (uint32_t id = 1; id <= graph->functions.count; id++)
-		drawing->whole =
-			hl_sum(drawing->whole, llabs(hl_graph_function(graph, id)->self.of[drawing->cost]));
 	for (uint32_t id = 1; id <= graph->functions.count; id++) {
 		const struct hl_graph_function *function = hl_graph_function(graph, id);
-		int64_t weight = MAX(llabs(function->total.of[drawing->cost]), drawing->facts[id].weight);
-		drawing->dropped_functions += weight > 0;
-		if (weight && (double)weight * 1000 >= (double)drawing->whole * LEAST_PER_MILLE)
-			HL_PUSH(ranking, { id, hl_sum(weight / 8, llabs(function->self.of[drawing->cost])) });
+		int64_t *weight = &drawing->facts[id].weight;
+		*weight = MAX(*weight, llabs(function->total.of[drawing->cost]));
+		drawing->whole = hl_sum(drawing->whole, llabs(function->self.of[drawing->cost]));
+		drawing->dropped_functions += *weight > 0;
 	}
-	HL_SORT(ranking, heaviest_first);
-	for (size_t i = 0; i < MIN(ranking.count, (size_t)MOST_FUNCTIONS); i++, drawing->dropped_functions--)
-		drawing->facts[ranking.items[i].id].is_kept = true;
+	drawing->dropped_functions -=
+		keep_by(drawing, false, keep_by(drawing, true, 0, MOST_FUNCTIONS / 2), MOST_FUNCTIONS);
 	drawing->has_chosen = true;
-	free(ranking.items);
 }
 
 static double share_of(const struct drawing *drawing, int64_t cost)
@@ -204,10 +218,10 @@ static void write_title(struct hl_report *report, const struct drawing *drawing)
 		hl_notes_add(&notes, "%s", hl_process_title(drawing->view));
 	hl_single_notes(report, &notes);
 	if (drawing->dropped_functions)
-		hl_notes_add(&notes, "Left out as small: %zu function%s.", drawing->dropped_functions,
+		hl_notes_add(&notes, "Left out for room: %zu function%s.", drawing->dropped_functions,
 		             hl_plural((int64_t)drawing->dropped_functions));
 	if (drawing->dropped_calls)
-		hl_notes_add(&notes, "Left out as small: %zu call%s between those shown.",
+		hl_notes_add(&notes, "Left out for room: %zu call%s between those shown.",
 		             drawing->dropped_calls, hl_plural((int64_t)drawing->dropped_calls));
 	hl_notes_add(&notes,
 	             "Functions of the runtime, and those left out, count for their callers. A dashed call "
@@ -250,8 +264,7 @@ int hl_check_graph(struct hl_report *report, struct hl_error *error)
 	int result = hl_graphviz_check(report, error);
 
 	return result < 0 ? result
-	                  : hl_single_check(report, "the call graph",
-	                                    hl_single_cost(report, HL_COST_PEAK_BYTES), error);
+	                  : hl_single_check_cost(report, "the call graph", HL_COST_PEAK_BYTES, error);
 }
 
 void hl_write_graph(struct hl_report *report, FILE *out)

@@ -29,6 +29,13 @@ static const struct format *format_of(const char *path)
 	return dot ? NULL : formats;
 }
 
+bool hl_graphviz_names_other_picture(const char *path)
+{
+	const struct format *format = format_of(path);
+
+	return format && format->flag && strcmp(format->extension, "svg") != 0;
+}
+
 /* Returns its wait status, or a negative errno. The descriptors become its standard ones. */
 static int run_dot(const char *flag, const int descriptors[3])
 {
@@ -62,7 +69,8 @@ int hl_graphviz_check(const struct hl_report *report, struct hl_error *error)
 
 	if (!format)
 		return HL_FAIL(error, -EINVAL,
-		               "%s: a graph's name must end in .dot, .svg, .svgz, .png, .jpeg, .gif or .pdf",
+		               "%s: a graph's name must end in .dot, .gv, .svg, .svgz, .png, .jpeg, .jpg, "
+		               ".gif, .bmp or .pdf",
 		               report->output_path);
 	if (!format->flag)
 		return 0;

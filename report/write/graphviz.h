@@ -8,6 +8,9 @@
 /* For a checker. Refuses an extension that it does not know, and a picture if there is no dot. */
 int hl_graphviz_check(const struct hl_report *report, struct hl_error *error);
 
+/* Whether the name is that of a picture, but not of a plain SVG. */
+bool hl_graphviz_names_other_picture(const char *path);
+
 /* For a writer. `write_dot` writes the text. */
 void hl_graphviz_write(struct hl_report *report, FILE *out, hl_writer *write_dot);
 

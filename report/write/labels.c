@@ -34,10 +34,10 @@ static char *where_of(const struct hl_frame *frame)
 	const char *place = frame->file ? frame->file : frame->module;
 
 	if (frame->file && frame->line)
-		return hl_format(" (%s:%u%s)", hl_path_name(frame->file), frame->line,
+		return hl_format(" (%s:%u%s)", hl_path_source_name(frame->file), frame->line,
 		                 frame->old ? ", old build" : "");
 	if (frame->function && place)
-		return hl_format(" (%s)", hl_path_name(place));
+		return hl_format(" (%s)", hl_path_source_name(place));
 	return hl_copy(frame->old ? " (old build)" : "");
 }
 

@@ -1,9 +1,9 @@
 #include "report/write/massif_tree.h"
 
 #include "report/util/escape.h"
-#include "report/util/figures.h"
 #include "report/util/path.h"
 #include "report/write/labels.h"
+#include "report/write/single.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -15,17 +15,36 @@ struct branch {
 	struct hl_holder *holders;
 	size_t count;
 	int64_t bytes;
-	uint32_t frame, depth;
+	uint32_t label, depth;
 	size_t small_places; /* if not 0, it stands for that many */
 };
 
-struct writer {
-	FILE *out;
-	struct hl_fold *past_startup;
-	const struct hl_report_options *options;
-	double least_bytes;
-	HL_ARRAY(struct branch) waiting; /* the next one last; stacks are too deep for recursion */
+/* The next one is last. Stacks are too deep for recursion. */
+struct waiting {
+	struct branch *items;
+	size_t count, capacity;
 };
+
+struct label {
+	const char *text;
+	uint64_t address; /* of the first frame that had it */
+};
+
+struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report)
+{
+	return (struct hl_massif_trees){ &report->options, hl_single_past_startup(&report->stacks),
+		                         .labels = HL_SET(const char *, struct label),
+		                         .label_ids = hl_alloc(report->stacks.frames.count + 1,
+		                                               sizeof(uint32_t)) };
+}
+
+void hl_massif_trees_free(struct hl_massif_trees *trees)
+{
+	hl_fold_free(&trees->past_startup);
+	hl_strings_free(&trees->texts);
+	hl_set_clear(&trees->labels);
+	free(trees->label_ids);
+}
 
 void hl_massif_end_line(FILE *out, const char *text)
 {
@@ -41,101 +60,112 @@ void hl_massif_end_line(FILE *out, const char *text)
 	free(printable);
 }
 
-static uint32_t frame_of(const struct hl_stacks *stacks, const struct hl_holder *holder)
+static uint32_t label_of(struct hl_massif_trees *trees, uint32_t node)
 {
-	return holder->node ? hl_stacks_node(stacks, holder->node)->frame : 0;
+	const struct hl_frame *frame = hl_stacks_innermost(trees->past_startup.stacks, node);
+	uint32_t *id = &trees->label_ids[hl_stacks_node(trees->past_startup.stacks, node)->frame];
+
+	if (*id)
+		return *id;
+	char *text = hl_function_name(frame, trees->options->text.shorten_templates);
+	if (frame->file && frame->line)
+		hl_append(&text, " (%s:%u)", hl_path_source_name(frame->file), frame->line);
+	else if (frame->file || frame->module)
+		hl_append(&text, " (in %s)", frame->file ? frame->file : frame->module);
+	const char *kept = hl_intern(&trees->texts, text);
+	size_t known = trees->labels.count;
+	*id = hl_set_add(&trees->labels, &kept);
+	if (*id > known)
+		((struct label *)hl_set_at(&trees->labels, *id))->address = frame->address;
+	free(text);
+	return *id;
 }
 
-static int by_frame(const void *left, const void *right, void *stacks)
+/* Notes the label of the holder's frame, and moves it to the caller. */
+static void step_outwards(struct hl_massif_trees *trees, struct hl_holder *holder)
 {
-	return HL_COMPARE(frame_of(stacks, left), frame_of(stacks, right));
+	holder->label = holder->node ? label_of(trees, holder->node) : 0;
+	if (!holder->node)
+		return;
+	uint32_t caller = hl_stacks_node(trees->past_startup.stacks, holder->node)->parent;
+	bool leaves_main = hl_fold_stack(&trees->past_startup, holder->node) &&
+	                   !hl_fold_stack(&trees->past_startup, caller);
+	holder->node = leaves_main ? 0 : caller;
+}
+
+static int by_label(const void *left, const void *right)
+{
+	const struct hl_holder *a = left, *b = right;
+
+	return HL_COMPARE(a->label, b->label);
 }
 
 static int smallest_first(const void *left, const void *right)
 {
 	const struct branch *a = left, *b = right;
 
-	return a->bytes != b->bytes ? HL_COMPARE(a->bytes, b->bytes) : HL_COMPARE(b->frame, a->frame);
-}
-
-static void step_outwards(const struct writer *writer, struct hl_holder *holder)
-{
-	uint32_t caller = hl_stacks_node(writer->past_startup->stacks, holder->node)->parent;
-	bool leaves_main = hl_fold_stack(writer->past_startup, holder->node) &&
-	                   !hl_fold_stack(writer->past_startup, caller);
-
-	holder->node = leaves_main ? 0 : caller;
+	return a->bytes != b->bytes ? HL_COMPARE(a->bytes, b->bytes) : HL_COMPARE(b->label, a->label);
 }
 
 /* Returns their number. */
-static size_t add_children(struct writer *writer, const struct branch *parent)
+static size_t add_children(struct hl_massif_trees *trees, const struct branch *parent, double least_bytes,
+                           struct waiting *waiting)
 {
-	const struct hl_stacks *stacks = writer->past_startup->stacks;
 	struct hl_holder *next = parent->holders, *end = next + parent->count;
 	struct branch small = { .depth = parent->depth + 1 };
-	size_t first = writer->waiting.count;
+	size_t first = waiting->count;
 
-	qsort_r(next, parent->count, sizeof *next, by_frame, (void *)stacks);
+	for (size_t i = 0; i < parent->count; i++)
+		step_outwards(trees, &next[i]);
+	hl_sort(next, parent->count, sizeof *next, by_label);
 	while (next < end) {
-		struct branch child = { next, .frame = frame_of(stacks, next), .depth = parent->depth + 1 };
-		for (; next < end && frame_of(stacks, next) == child.frame; next++, child.count++) {
+		struct branch child = { next, .label = next->label, .depth = parent->depth + 1 };
+		for (; next < end && next->label == child.label; next++, child.count++)
 			child.bytes = hl_sum(child.bytes, next->bytes);
-			if (child.frame)
-				step_outwards(writer, next);
-		}
-		if (child.frame && (double)child.bytes >= writer->least_bytes) {
-			HL_PUSH(writer->waiting, child);
-		} else if (child.frame) {
+		if (child.label && (double)child.bytes >= least_bytes) {
+			HL_PUSH(*waiting, child);
+		} else if (child.label) {
 			small.bytes = hl_sum(small.bytes, child.bytes);
 			small.small_places++;
 		}
 	}
 	if (small.small_places)
-		HL_PUSH(writer->waiting, small);
-	if (writer->waiting.count > first)
-		hl_sort(writer->waiting.items + first, writer->waiting.count - first, sizeof small,
-		        smallest_first);
-	return writer->waiting.count - first;
+		HL_PUSH(*waiting, small);
+	hl_sort(waiting->items + first, waiting->count - first, sizeof small, smallest_first);
+	return waiting->count - first;
 }
 
-static char *label_of(const struct writer *writer, const struct branch *branch)
+static void write_branch(FILE *out, const struct hl_massif_trees *trees, const struct branch *branch,
+                         size_t children)
 {
-	if (branch->small_places)
-		return hl_format("in %zu place%s below massif's threshold (%.2f%%)", branch->small_places,
-		                 branch->small_places == 1 ? "," : "s, all",
-		                 writer->options->massif_threshold);
-	if (!branch->frame)
-		return hl_copy("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.");
+	const struct label *label = branch->label ? hl_set_at(&trees->labels, branch->label) : NULL;
 
-	const struct hl_frame *frame = hl_stacks_frame(writer->past_startup->stacks, branch->frame);
-	char *name = hl_function_name(frame, writer->options->text.shorten_templates);
-	char *label = hl_format("0x%" PRIX64 ": %s", frame->address, name);
-	if (frame->file && frame->line)
-		hl_append(&label, " (%s:%u)", hl_path_name(frame->file), frame->line);
-	else if (frame->file || frame->module)
-		hl_append(&label, " (in %s)", frame->file ? frame->file : frame->module);
-	free(name);
-	return label;
+	fprintf(out, "%*sn%zu: %" PRId64 " ", (int)MIN(branch->depth, DEEPEST_INDENT), "", children,
+	        branch->bytes);
+	if (label) {
+		fprintf(out, "0x%" PRIX64 ": ", label->address);
+		hl_massif_end_line(out, label->text);
+	} else if (branch->small_places) {
+		fprintf(out, "in %zu place%s below massif's threshold (%.2f%%)\n", branch->small_places,
+		        branch->small_places == 1 ? "," : "s, all", trees->options->massif_threshold);
+	} else {
+		fputs("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n", out);
+	}
 }
 
-void hl_massif_write_tree(FILE *out, struct hl_fold *past_startup, const struct hl_report_options *options,
-                          struct hl_holder *holders, size_t count)
+void hl_massif_write_tree(FILE *out, struct hl_massif_trees *trees, struct hl_holder *holders, size_t count)
 {
-	struct writer writer = { out, past_startup, .options = options };
 	struct branch root = { holders, .count = count };
+	struct waiting waiting = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		root.bytes = hl_sum(root.bytes, holders[i].bytes);
-	writer.least_bytes = (double)root.bytes * options->massif_threshold / 100;
-	HL_PUSH(writer.waiting, root);
-	while (writer.waiting.count) {
-		struct branch branch = writer.waiting.items[--writer.waiting.count];
-		size_t children = branch.count ? add_children(&writer, &branch) : 0;
-		char *label = label_of(&writer, &branch);
-		fprintf(out, "%*sn%zu: %" PRId64 " ", (int)MIN(branch.depth, DEEPEST_INDENT), "", children,
-		        branch.bytes);
-		hl_massif_end_line(out, label);
-		free(label);
+	double least_bytes = (double)root.bytes * trees->options->massif_threshold / 100;
+	HL_PUSH(waiting, root);
+	while (waiting.count) {
+		struct branch branch = waiting.items[--waiting.count];
+		write_branch(out, trees, &branch,
+		             branch.count ? add_children(trees, &branch, least_bytes, &waiting) : 0);
 	}
-	free(writer.waiting.items);
+	free(waiting.items);
 }

@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_MASSIF_TREE_H
 #define HL_WRITE_MASSIF_TREE_H
 
-#include "report/analyse/settings.h"
+#include "report/analyse/report.h"
 #include "report/model/fold.h"
 
 #include <stdio.h>
@@ -10,12 +10,24 @@
 /* A stack that holds more than 0 bytes. */
 struct hl_holder {
 	uint32_t node;
+	uint32_t label; /* for the writer's use */
 	int64_t bytes;
 };
 
-/* It uses the holders up. `past_startup` is as hl_single_past_startup gives it. */
-void hl_massif_write_tree(FILE *out, struct hl_fold *past_startup, const struct hl_report_options *options,
-                          struct hl_holder *holders, size_t count);
+/* What all trees of a file share. Frames that read the same, as those of a template do, have one label. */
+struct hl_massif_trees {
+	const struct hl_report_options *options;
+	struct hl_fold past_startup;
+	struct hl_strings texts;
+	struct hl_set labels;
+	uint32_t *label_ids; /* by frame */
+};
+
+struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report);
+void hl_massif_trees_free(struct hl_massif_trees *trees);
+
+/* It uses the holders up. */
+void hl_massif_write_tree(FILE *out, struct hl_massif_trees *trees, struct hl_holder *holders, size_t count);
 
 /* The rest of a line. To ms_print, a '#' anywhere starts a comment, so it becomes a sharp sign. */
 void hl_massif_end_line(FILE *out, const char *text);

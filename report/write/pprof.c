@@ -3,6 +3,7 @@
 #include "report/write/exporters.h"
 
 #include "report/util/escape.h"
+#include "report/util/path.h"
 #include "report/util/progress.h"
 #include "report/write/labels.h"
 #include "report/write/protobuf.h"
@@ -52,7 +53,7 @@ struct writer {
 	struct hl_gzip gzip;
 	struct hl_message profile, part, inner;
 	const struct hl_stacks *stacks;
-	const struct hl_details *details;
+	const struct hl_process *view;
 	struct hl_fold past_startup;
 	bool shorten;
 	struct hl_strings texts;
@@ -60,6 +61,13 @@ struct writer {
 	uint32_t *function_ids; /* by frame */
 	uint32_t *tag_paths;    /* by scope: a string */
 };
+
+/* At a moment, what is in use says it all. */
+static bool has_type(const struct hl_process *view, const struct sample_type *type)
+{
+	return hl_details_know(view->details, type->cost) &&
+	       !(view->at.asked.kind && type->cost == HL_COST_PEAK_BYTES);
+}
 
 /* The empty one is string 0. */
 static uint32_t string_of(struct writer *writer, const char *raw)
@@ -120,6 +128,9 @@ static uint32_t function_of(struct writer *writer, uint32_t frame_id)
 		return *id;
 	const struct hl_frame *frame = hl_stacks_frame(writer->stacks, frame_id);
 	char *name = hl_function_name(frame, writer->shorten);
+	/* pprof takes all of one name for one function. */
+	if (frame->standing != HL_STANDING_NATIVE && *name == '<' && frame->file)
+		hl_append(&name, " %s", hl_path_source_name(frame->file));
 	struct function_key key = { .name = string_of(writer, name) };
 	key.file = string_of(writer, frame->file);
 	free(name);
@@ -182,7 +193,7 @@ static char *path_of(const struct hl_threading *threading, uint32_t id)
 
 static void add_labels(struct writer *writer, struct hl_message *sample, uint32_t scope)
 {
-	const struct hl_threading *threading = writer->details->threading;
+	const struct hl_threading *threading = writer->view->details->threading;
 	const struct hl_scope_key *key = &hl_threading_scope(threading, scope)->key;
 	const char *thread = threading->threads.items[key->thread].name;
 
@@ -205,7 +216,7 @@ static void write_sample(struct writer *writer, const struct hl_site *site, stru
 		hl_message_add_varint(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (hl_details_know(writer->details, sample_types[i].cost))
+		if (has_type(writer->view, &sample_types[i]))
 			hl_message_add_varint(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
 	hl_message_add_message(sample, SAMPLE_VALUES, &writer->part);
 	if (site->scope)
@@ -223,7 +234,7 @@ static void write_head(struct writer *writer, struct hl_report *report)
 	/* pprof takes the first mapping for the program. */
 	mapping_of(writer, view->program);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (hl_details_know(view->details, sample_types[i].cost))
+		if (has_type(view, &sample_types[i]))
 			add_strings(writer, &writer->profile, SAMPLE_TYPE, sample_types[i].name,
 			            sample_types[i].unit);
 	add_strings(writer, &writer->profile, PERIOD_TYPE, "space", "bytes");
@@ -237,7 +248,7 @@ static void write_head(struct writer *writer, struct hl_report *report)
 
 int hl_check_pprof(struct hl_report *report, struct hl_error *error)
 {
-	return hl_view_check_sites(report, "the pprof file", error);
+	return hl_single_check(report, "the pprof file", error);
 }
 
 void hl_write_pprof(struct hl_report *report, FILE *out)
@@ -248,7 +259,7 @@ void hl_write_pprof(struct hl_report *report, FILE *out)
 		threading && threading->charges.count ? &threading->charges : &details->sites;
 	struct writer writer = {
 		.stacks = &report->stacks,
-		.details = details,
+		.view = hl_single_view(report),
 		.past_startup = hl_single_past_startup(&report->stacks),
 		.shorten = report->options.text.shorten_templates,
 		.strings = HL_SET(const char *, const char *),

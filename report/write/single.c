@@ -4,9 +4,15 @@
 #include "report/analyse/startup.h"
 #include "report/write/text.h"
 
-enum hl_cost hl_single_cost(const struct hl_report *report, enum hl_cost usual)
+#include <sys/param.h>
+
+enum { LEAST_MAPPED = 1 << 20 };
+
+enum hl_cost hl_single_cost(struct hl_report *report, enum hl_cost usual)
 {
-	return report->options.flame_cost == HL_COST_COUNT ? usual : report->options.flame_cost;
+	if (report->options.flame_cost != HL_COST_COUNT)
+		return report->options.flame_cost;
+	return hl_details_know(hl_single_view(report)->details, usual) ? usual : HL_COST_PEAK_BYTES;
 }
 
 void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind)
@@ -19,12 +25,35 @@ void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind)
 		             hl_single_figure(view, HL_COST_LEAKED_BYTES, hidden).text);
 }
 
-int hl_single_check(struct hl_report *report, const char *kind, enum hl_cost cost, struct hl_error *error)
+int hl_single_check(struct hl_report *report, const char *kind, struct hl_error *error)
 {
 	int result = hl_view_check_sites(report, kind, error);
 
 	if (result < 0)
 		return result;
+	const struct hl_process *view = hl_single_view(report);
+	const struct hl_details *details = view->details;
+	int64_t mapped = details->mappings ? details->mappings->total.of[HL_COST_PEAK_BYTES] : 0;
+	if (view->fate == HL_FATE_KILLED && !view->merged)
+		hl_notes_add(&report->remarks, "%s is of a process that did not exit", kind);
+	if (details->filter.applied && !details->sites.count)
+		hl_notes_add(&report->remarks, "%s is empty: no stack is left by the filter", kind);
+	if (llabs(mapped) > MAX(llabs(details->total.of[HL_COST_PEAK_BYTES]), LEAST_MAPPED))
+		hl_notes_add(&report->remarks, "%s has only the heap, and not %s of mappings", kind,
+		             hl_single_figure(view, HL_COST_PEAK_BYTES, mapped).text);
+	if (report->options.growth)
+		hl_notes_add(&report->remarks, "--growth has no effect on %s", kind);
+	return 0;
+}
+
+int hl_single_check_cost(struct hl_report *report, const char *kind, enum hl_cost usual,
+                         struct hl_error *error)
+{
+	int result = hl_single_check(report, kind, error);
+
+	if (result < 0)
+		return result;
+	enum hl_cost cost = hl_single_cost(report, usual);
 	if (!hl_details_know(hl_single_view(report)->details, cost))
 		return HL_FAIL(error, -ENODATA,
 		               "%s's cost is not known here: choose another with --flamegraph-cost-type",
@@ -72,8 +101,14 @@ void hl_single_notes(struct hl_report *report, struct hl_notes *notes)
 		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
 		             view->merged == 1 ? "" : "es",
 		             view->at.asked.kind ? "" : ", each at its own peak");
-	if (view->details->difference)
+	if (view->is_interval) {
+		char *from = hl_text_name_moment(view->baseline), *to = hl_text_name_moment(view);
+		hl_notes_add(notes, "The figures are the change from %s to %s.", from, to);
+		free(from);
+		free(to);
+	} else if (view->details->difference) {
 		hl_notes_add(notes, "The figures are %s.", view->details->difference);
+	}
 	if (view->at.asked.kind && !view->is_interval) {
 		char *moment = hl_text_name_moment(view);
 		hl_notes_add(notes, "The figures are those at %s.", moment);

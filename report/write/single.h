@@ -11,11 +11,13 @@ static inline const struct hl_process *hl_single_view(struct hl_report *report)
 	return hl_view_open(report, hl_view_main_subject(report));
 }
 
-/* That of --flamegraph-cost-type, or else `usual`. */
-enum hl_cost hl_single_cost(const struct hl_report *report, enum hl_cost usual);
+/* That of --flamegraph-cost-type, or else `usual`, or the peak if that is not known. */
+enum hl_cost hl_single_cost(struct hl_report *report, enum hl_cost usual);
 
-/* The checker of a file with one cost. `kind` names the file in messages. */
-int hl_single_check(struct hl_report *report, const char *kind, enum hl_cost cost, struct hl_error *error);
+/* The checker of such a file, and of one with a single cost. `kind` names the file in messages. */
+int hl_single_check(struct hl_report *report, const char *kind, struct hl_error *error);
+int hl_single_check_cost(struct hl_report *report, const char *kind, enum hl_cost usual,
+                         struct hl_error *error);
 void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind);
 
 /* "Held at the peak: 1.2 MiB". To be freed. */

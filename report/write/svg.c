@@ -6,6 +6,7 @@
 #include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/write/call_tree.h"
+#include "report/write/graphviz.h"
 #include "report/write/single.h"
 
 #include <string.h>
@@ -246,7 +247,9 @@ static void write_head(const struct drawing *drawing, size_t height)
 
 int hl_check_svg(struct hl_report *report, struct hl_error *error)
 {
-	return hl_single_check(report, "the flame graph", hl_single_cost(report, HL_COST_PEAK_BYTES), error);
+	if (hl_graphviz_names_other_picture(report->output_path))
+		return HL_FAIL(error, -EINVAL, "%s: --svg writes only SVG", report->output_path);
+	return hl_single_check_cost(report, "the SVG", HL_COST_PEAK_BYTES, error);
 }
 
 void hl_write_svg(struct hl_report *report, FILE *out)

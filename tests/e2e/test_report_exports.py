@@ -1,10 +1,13 @@
 """The files for other tools, as those tools read them."""
 import json
 import re
+import sys
 
 from export_case import KNOWN, LAMBDA, ODD_SIZES, SOURCE, Case, python_profile
 from harness import compile_program
 from report_case import line_of
+
+ALIKE = "report/alike.cpp"
 
 
 class Massif(Case):
@@ -37,6 +40,19 @@ class Massif(Case):
         self.assertEqual([size for _, size, label in tree if "{lambda(unsigned long)♯1}" in label], [LAMBDA])
         self.assertEqual(sum(size for depth, size, _ in tree if depth == 0), self.peak[1])
 
+    def test_spikes_between_moments(self):
+        self.record_run("run.csv", compile_program(ALIKE), "spikes")
+        high = "".join("^" if size > 40 << 20 else "_" for _, size, _ in self.snapshots("run.csv"))
+        self.assertEqual(len(re.findall(r"\^+", high)), 3, high)
+
+    def test_inlined_lambdas_stay_apart_and_instances_are_joined(self):
+        self.record_run("run.csv", compile_program(ALIKE))
+        self.snapshots("--massif-threshold=0", "run.csv")
+        self.assertEqual([[size for depth, size, label in self.peak[2] if depth == 0 and name in label]
+                          for name in ("lambda", "make<>")], [[5000, 3000], [2000]])
+        stacks = self.text("-F", "-", "--flamegraph-cost-type=peak", "run.csv")
+        self.assertEqual(len(set(re.findall(r"{lambda.*?}", stacks))), 2)
+
     def test_threshold(self):
         self.snapshots("--massif-threshold=10%", self.record_odd_names())
         self.assertEqual([(size, label) for depth, size, label in self.peak[2] if depth == 0][0],
@@ -48,7 +64,7 @@ class Massif(Case):
     def test_frequency(self):
         self.record_shop()
         for every in (0, 1, 3):
-            count = len(self.snapshots("--massif-detailed-freq", every, "run.csv"))
+            count = len(self.snapshots("--massif-detailed-freq", every, "--filter-module=shop", "run.csv"))
             kinds = re.findall(r"^heap_tree=(.*)", (self.folder / "massif.out").read_text(), re.M)
             self.assertEqual((kinds.count("peak"), count > 8), (1, True))
             for number, kind in enumerate(kinds):
@@ -112,6 +128,17 @@ class Callgrind(Case):
         source = self.execute("callgrind_annotate", "--show=Peak", "--show-percs=no", "callgrind.out").stdout
         self.assertRegex(source, r"20,008 .*// inlined\n")
         self.assertRegex(source, r"4,000 .*// recursive\n")
+
+    def test_in_the_folder_of_the_source(self):
+        self.run_report("--callgrind", "callgrind.out", self.record_known())
+        source = re.search(r"=\(\d+\) (.*)/exports.cpp", (self.folder / "callgrind.out").read_text())[1]
+        result = self.execute("env", "-C", source, "callgrind_annotate", "--inclusive=yes", "--auto=no",
+                              self.folder / "callgrind.out")
+        self.assertEqual((result.stderr, result.stdout.count(":outer(")), ("", 1))
+
+    def test_a_moment_has_live_bytes_and_no_leaks(self):
+        self.assertRegex(self.text("--callgrind", "-", "--at", "before", self.record_known()),
+                         r"(?m)^events: Live Allocated Calls")
 
     def test_a_function_that_is_outermost_and_also_called(self):
         path = python_profile(self.folder / "a.hlprof", {("a",): 8, ("a", "b"): 16, ("b", "a", "b", "a"): 32})
@@ -182,7 +209,7 @@ class Pprof(Case):
         self.export(self.record_odd_names())
         self.assertEqual(self.top(), {**ODD_SIZES, "root": 55_000})
         self.export(self.record_script())
-        self.assertEqual([self.top()[name] // 10_000 for name in ("load", "main")], [500, 500])
+        self.assertEqual([self.top()[name] // 10_000 for name in ("load", "main", "<module> job.py")], [500] * 3)
 
     def test_views(self):
         for arguments, *sizes in self.views():
@@ -262,5 +289,25 @@ class Files(Case):
     def test_estimates_and_deaths_are_marked_in_the_file(self):
         self.heapline("-o", "run.csv", "-O", "stack:sampling=true", "sh", "-c", "kill -9 $$", status=-9)
         for flag in ("-M", "--callgrind", "--svg", "--graph"):
-            self.assert_has(self.run_report(flag, "-", "run.csv").stdout, "Stacks were sampled",
-                            "did not exit")
+            result = self.run_report(flag, "-", "run.csv")
+            self.assert_has(result.stdout, "Stacks were sampled", "did not exit")
+            self.assertIn("is of a process that did not exit", result.stderr)
+
+    def test_an_empty_file_is_explained(self):
+        self.record_known()
+        for flag in self.FLAGS[:-1]:
+            self.assertIn("is empty: no stack is left by the filter",
+                          self.run_report(flag, "out", "--filter-bt-function=absent", "run.csv").stderr)
+
+    def test_python_packages(self):
+        for name, size in (("one", 3), ("two", 5)):
+            (self.folder / name).mkdir()
+            (self.folder / name / "__init__.py").write_text(f"held = bytes({size}_000_000)\n")
+        (self.folder / "job.py").write_text("import one, two, json\nheld = json.dumps('x' * 900_000)\n")
+        self.record_run("run.csv", sys.executable, "-S", "job.py")
+        folded = ("-F", "-", "--flamegraph-cost-type=peak", "run.csv")
+        self.assertEqual(sorted(re.findall(r"\((\w+)/__init__.py\); (\d)\d{6}$", self.text(*folded), re.M)),
+                         [("one", "3"), ("two", "5")])
+        filtered = self.text("--filter-module=json/", *folded)
+        self.assertEqual((bool(re.search(r"encoder.py.* 90\d{4}\n", filtered)), "one/" in filtered),
+                         (True, False))

@@ -90,6 +90,9 @@ class Flames(Case):
         self.assertIn("are left out", "".join(self.picture.itertext()))
         self.assertEqual(len(self.boxes("--filter-bt-function", "absent", "a.hlprof")), 1)
 
+    def test_it_is_not_named_like_another_picture(self):
+        self.assertIn("a.png: --svg writes only SVG", self.refusal("--svg", "a.png", self.record_known()))
+
     def test_zoom_and_search_in_a_browser(self):
         self.boxes(self.record_known())
         steps = """<script>window.prompt = () => "PONG";
@@ -149,11 +152,12 @@ class Graph(Case):
         self.assertCountEqual(boxes, ["main", "sort_scratch", "load_orders", "build_index", "Cache<>::put"])
 
     def test_a_large_graph_is_pruned_and_says_so(self):
-        stacks = {(f"leaf{n}", f"middle{n}", "root"): 1000 + 8 * n for n in range(100)}
+        stacks = {(*(f"step{n}" for n in range(60)), "root"): 1_000_000, ("other", "root"): 10_000,
+                  ("tiny", "root"): 8}
         boxes, arrows = self.graph(python_profile(self.folder / "a.hlprof", stacks))
-        self.assertCountEqual(boxes, ["root", *(f"leaf{n}" for n in range(61, 100))])
-        self.assertEqual(arrows["root", "leaf99"], ("1.8 KiB", "dashed"))
-        self.assertIn("Left out as small: 161 functions.", self.title)
+        self.assertEqual((len(boxes), {"root", "step0", "other"} - set(boxes)), (40, set()))
+        self.assertIn(("976.6 KiB", "dashed"), arrows.values())
+        self.assertIn("Left out for room: 23 functions.", self.title)
 
     def test_odd_names_and_python(self):
         boxes, _ = self.graph(self.record_odd_names())

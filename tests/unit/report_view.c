@@ -10,6 +10,7 @@
 
 static const char *const one_function[][2] = {
 	{ "main::{lambda(int)#1}::operator()(int) const", "main::{lambda}::operator()(int)" },
+	{ "main::{lambda(int)#1}::operator()(int) const", "main::{lambda_2}::operator()(int)" },
 	{ "_GLOBAL__sub_I_table", "_GLOBAL__sub_I_verbose" },
 	{ "main::$_0::operator()() const", "main::{lambda()#12}::operator()() const" },
 	{ "f()::'lambda0'(int)::operator()(int) const", "f()::'lambda'(int)::operator()(int) const" },
