@@ -8,7 +8,6 @@ include %D%/symbols/local.mk
 include %D%/symbols/cache.mk
 include %D%/analyse/local.mk
 include %D%/write/local.mk
-include %D%/write/tags.mk
 report_libreport_la_CFLAGS = $(AM_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS)
 report_libreport_la_LIBADD = lib/libcommon.la $(DW_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) $(IBERTY_LIBS)
 

@@ -13,6 +13,7 @@ report_libreport_la_SOURCES += \
 	%D%/loops.c %D%/loops.h \
 	%D%/names.c %D%/names.h \
 	%D%/pack.h \
+	%D%/mtag.h \
 	%D%/process.c %D%/process.h \
 	%D%/python.h \
 	%D%/recorded.c %D%/recorded.h \

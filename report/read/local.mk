@@ -12,6 +12,8 @@ report_libreport_la_SOURCES += \
 	%D%/importers.c \
 	%D%/input.c %D%/input.h \
 	%D%/moments.c %D%/moments.h \
+	%D%/mtag.c %D%/mtag.h \
+	%D%/mtag_trees.c %D%/mtag_trees.h \
 	%D%/name_book.c %D%/name_book.h \
 	%D%/pack.c %D%/pack.h \
 	%D%/pack_index.c %D%/pack_index.h \

@@ -19,8 +19,6 @@ enum hl_need {
 	HL_TAKES_COST = 1 << 4,   /* --flamegraph-cost-type */
 };
 
-#include "report/write/tag_exporters.h"
-
 #define HL_EXPORTERS(X) /* name, option, letter, checker, needs, help */ \
 	X(json, "json", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, \
 	  "Every process and call stack, as JSON") \
@@ -34,7 +32,9 @@ enum hl_need {
 	X(massif, "print-massif", 'M', hl_check_massif, HL_NEEDS_HISTORY, "Snapshots, for ms_print") \
 	X(callgrind, "callgrind", 0, hl_check_callgrind, 0, "For KCachegrind and callgrind_annotate") \
 	X(pprof, "pprof", 0, hl_check_pprof, HL_NEEDS_THREADS, "For go tool pprof") \
-	HL_TAG_EXPORTERS(X) \
+	X(tag_graph, "tag-graph", 0, hl_check_tag_graph, HL_NEEDS_THREADS, \
+	  "The trees of threads and tags, as a graph") \
+	X(mtag, "mtag", 0, hl_check_mtag, HL_NEEDS_THREADS, "The same trees as malloc-tag's JSON") \
 	X(histogram, "print-histogram", 'H', hl_check_histogram, 0, "The calls for each requested size") \
 	X(trace, "trace", 0, hl_check_trace, HL_NEEDS_THREADS | HL_NEEDS_TRACE, \
 	  "Every event of a run with trace:enabled, as CSV") \
@@ -45,7 +45,7 @@ HL_EXPORTERS(HL_AS_DECLARATION)
 #undef HL_AS_DECLARATION
 
 hl_checker hl_check_flamegraph, hl_check_svg, hl_check_graph, hl_check_massif, hl_check_callgrind,
-	hl_check_pprof, hl_check_histogram, hl_check_trace;
+	hl_check_pprof, hl_check_tag_graph, hl_check_mtag, hl_check_histogram, hl_check_trace;
 
 /* The text ends with the verdicts. They are also written alone, where it is silenced. */
 hl_writer hl_write_text, hl_write_verdicts;

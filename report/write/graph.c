@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_FUNCTIONS = 40, MOST_CALLS = 80, LEAST_PER_MILLE = 5, NAME_COLUMNS = 48, NOTE_LETTERS = 110 };
+enum { MOST_FUNCTIONS = 40, MOST_CALLS = 80, LEAST_PER_MILLE = 5, NAME_COLUMNS = 48 };
 
 struct function_facts {
 	bool is_known, is_runtime, is_kept, has_caller;
@@ -107,15 +107,9 @@ static double share_of(const struct drawing *drawing, int64_t cost)
 	return drawing->whole ? MIN((double)llabs(cost) / (double)drawing->whole, 1) : 0;
 }
 
-/* As DOT's hue, saturation and value. Small shares get more than their part, to be told apart. */
 static void put_colour(const struct drawing *drawing, const char *key, int64_t cost, bool is_fill)
 {
-	double share = share_of(drawing, cost),
-	       strength = share * (3 - 2 * share) * (share < 0.5) + (share >= 0.5);
-
-	fprintf(drawing->out, ", %s=\"%.3f %.3f %.3f\"", key, cost < 0 ? 0.59 : 0.03,
-	        is_fill ? 0.03 + 0.5 * strength : 0.15 + 0.75 * strength,
-	        is_fill ? 1 : 0.55 + 0.2 * strength);
+	hl_dot_put_colour(drawing->out, key, share_of(drawing, cost), cost < 0, is_fill);
 }
 
 static void put_cost(const struct drawing *drawing, int64_t cost)
@@ -194,20 +188,6 @@ static void write_calls(struct drawing *drawing)
 	free(ranking.items);
 }
 
-static void put_line(FILE *out, const char *raw)
-{
-	char *text = hl_escape_unprintable(raw, 4 * NOTE_LETTERS);
-
-	for (char *line = text, *end; line; line = end) {
-		end = strlen(line) > NOTE_LETTERS ? memrchr(line, ' ', NOTE_LETTERS) : NULL;
-		if (end)
-			*end++ = '\0';
-		hl_dot_put(out, line);
-		fputs("\\l", out);
-	}
-	free(text);
-}
-
 static void write_title(struct hl_report *report, const struct drawing *drawing)
 {
 	char *heading = hl_single_heading(drawing->view, drawing->cost);
@@ -228,7 +208,7 @@ static void write_title(struct hl_report *report, const struct drawing *drawing)
 	             "passes through some.");
 	fputs("label=\"", drawing->out);
 	for (size_t i = 0; i < notes.count; i++)
-		put_line(drawing->out, notes.items[i]);
+		hl_dot_put_note(drawing->out, notes.items[i]);
 	fputs(" \";\n", drawing->out);
 	hl_notes_free(&notes);
 	free(heading);

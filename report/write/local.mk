@@ -18,12 +18,16 @@ report_libreport_la_SOURCES += \
 	%D%/lua.c \
 	%D%/massif.c \
 	%D%/massif_tree.c %D%/massif_tree.h \
+	%D%/mtag.c \
+	%D%/mtag_check.c %D%/mtag_check.h \
+	%D%/mtag_numbers.c %D%/mtag_numbers.h \
 	%D%/pack.c \
 	%D%/page.c %D%/page.h \
 	%D%/pprof.c \
 	%D%/protobuf.c %D%/protobuf.h \
 	%D%/single.c %D%/single.h \
 	%D%/svg.c \
+	%D%/tag_graph.c \
 	%D%/text.c %D%/text.h \
 	%D%/text_budgets.c \
 	%D%/text_depths.c \

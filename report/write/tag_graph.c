@@ -7,12 +7,11 @@
 #include "report/write/single.h"
 #include "report/write/text.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #define KIND "the tag graph"
 
-enum { USUAL_SCOPES = 30, NAME_LETTERS = 40, NOTE_LETTERS = 100 };
+enum { USUAL_SCOPES = 30, NAME_LETTERS = 40 };
 
 struct drawing {
 	FILE *out;
@@ -50,15 +49,10 @@ static double share_of(const struct drawing *drawing, const struct hl_costs *cos
 	return MIN((double)llabs(costs->of[drawing->cost]) / (double)MAX(drawing->whole, 1), 1);
 }
 
-/* As DOT's hue, saturation and value. Small shares get more than their part, to be told apart. */
 static void put_colour(const struct drawing *drawing, const char *key, const struct hl_costs *costs,
                        bool is_fill)
 {
-	double share = share_of(drawing, costs), strength = share < 0.5 ? share * (3 - 2 * share) : 1;
-
-	fprintf(drawing->out, ", %s=\"%.3f %.3f %.3f\"", key, costs->of[drawing->cost] < 0 ? 0.59 : 0.03,
-	        is_fill ? 0.03 + 0.5 * strength : 0.15 + 0.75 * strength,
-	        is_fill ? 1 : 0.55 + 0.2 * strength);
+	hl_dot_put_colour(drawing->out, key, share_of(drawing, costs), costs->of[drawing->cost] < 0, is_fill);
 }
 
 static void put_name(FILE *out, const char *name)
@@ -192,20 +186,6 @@ static void write_process(const struct drawing *drawing)
 	fputs("\", style=\"filled,bold\", fillcolor=gray94, color=gray45];\n", drawing->out);
 }
 
-static void put_note(FILE *out, const char *raw)
-{
-	char *text = hl_escape_unprintable(raw, (size_t)4 * NOTE_LETTERS);
-
-	for (char *line = text, *end; line; line = end) {
-		end = strlen(line) > NOTE_LETTERS ? memrchr(line, ' ', NOTE_LETTERS) : NULL;
-		if (end)
-			*end++ = '\0';
-		hl_dot_put(out, line);
-		fputs("\\l", out);
-	}
-	free(text);
-}
-
 static void write_title(struct hl_report *report, const struct drawing *drawing, bool is_cut)
 {
 	const struct hl_process *view = drawing->view;
@@ -221,7 +201,7 @@ static void write_title(struct hl_report *report, const struct drawing *drawing,
 	             is_cut ? " A dashed box sums up lighter ones: -n N shows more." : "");
 	fputs("label=\"", drawing->out);
 	for (size_t i = 0; i < notes.count; i++)
-		put_note(drawing->out, notes.items[i]);
+		hl_dot_put_note(drawing->out, notes.items[i]);
 	fputs(" \";\n", drawing->out);
 	hl_notes_free(&notes);
 }

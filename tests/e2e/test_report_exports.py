@@ -209,7 +209,8 @@ class Pprof(Case):
         self.export(self.record_odd_names())
         self.assertEqual(self.top(), {**ODD_SIZES, "root": 55_000})
         self.export(self.record_script())
-        self.assertEqual([self.top()[name] // 10_000 for name in ("load", "main", "<module> job.py")], [500] * 3)
+        self.assertEqual([self.top()[name] // 10_000 for name in ("load", "main", "<module> job.py")],
+                         [500] * 3)
 
     def test_views(self):
         for arguments, *sizes in self.views():

@@ -104,8 +104,8 @@ class KnownMoments(Case):
         self.assertEqual(self.costs("allocs", "--at", "peak"), [None] * 4)
         self.assertIsNone(self.process("--between", "5s,peak", "run.hlprof")["allocs"])
         self.assertNotRegex(self.text("--at", "peak", "run.hlprof"), "(?i)calls|allocs")
-        self.assertIn("not known", self.refusal("--at", "peak", "-F", "-", "--flamegraph-cost-type=allocations",
-                                                "run.hlprof"))
+        calls = "--flamegraph-cost-type=allocations"
+        self.assertIn("not known", self.refusal("--at", "peak", "-F", "-", calls, "run.hlprof"))
         self.assertEqual(self.text("--at", "peak", "-F", "-", "run.hlprof"),
                          self.text("-F", "-", "--flamegraph-cost-type=peak", "run.hlprof"))
 
