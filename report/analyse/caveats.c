@@ -170,7 +170,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(
 			notes,
 			"No snapshot was taken yet: the peak is under 16 MiB, unless none could be written.");
-	if (process->rss_is_old && process->record.vmhwm_bytes >= 0)
+	if (process->rss_is_old && process->record.vmhwm_bytes >= 0 && !process->importer)
 		hl_notes_add(notes,
 		             "VmHWM and VmRSS are from an earlier sample. The true VmHWM may be far higher.");
 	if (process->at.is_lost)

@@ -42,7 +42,9 @@ void hl_globals_find(struct hl_report *report, struct hl_process *view)
 	char *stripped = hl_copy("");
 
 	globals->is_listed = true;
-	if (!hl_process_setting(view, HL_OPT_TOOLS_NM))
+	if (view->importer)
+		hl_notes_add(&globals->notes, "Variables are not known from %s.", view->importer->name);
+	else if (!hl_process_setting(view, HL_OPT_TOOLS_NM))
 		hl_notes_add(&globals->notes, "The run had tools:nm=false.");
 	else if (view->pack && !options->search.sysroot && !options->search.debug_dirs.count)
 		hl_notes_add(

@@ -133,7 +133,7 @@ static struct hl_process *find_program(const struct hl_job_summary *job,
 {
 	for (size_t i = 0; i < heaviest->count; i++) {
 		struct hl_process *process = heaviest->items[i];
-		if (!is_shell(process) && (!job->by_rank || process->record.rank >= 0))
+		if ((!is_shell(process) || process->importer) && (!job->by_rank || process->record.rank >= 0))
 			return i ? process : NULL;
 	}
 	return NULL;

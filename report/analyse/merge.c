@@ -206,6 +206,7 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 			"Some programs were never seen or have no snapshot, so the sums are too low.");
 	sum->sum_is_estimate |= process->profile.flags & HL_FLAG_SAMPLED && process->profile.inherited_bytes;
 	sum->unknown |= process->unknown;
+	sum->has_requested_sizes |= process->has_requested_sizes;
 	if (process->importer)
 		hl_notes_add_once(&sum->details->notes, process->importer->lacks);
 	sum->rss_is_old |= process->rss_is_old;

@@ -67,6 +67,9 @@ static const char *doubt_of_view(const struct hl_report *report, const struct hl
 	const struct hl_details *details = view->details;
 	bool filtered = hl_filter_is_set(&report->options.filter);
 
+	if (hl_process_mixes_sizes(view) && budget->form != HL_BUDGET_ABSOLUTE &&
+	    budget->cost != HL_COST_ALLOCS)
+		return "has requested bytes in one run, and usable ones in the other";
 	if (!details)
 		return filtered ? "has no call stacks to filter" : NULL;
 	if (!hl_details_know(details, budget->cost))

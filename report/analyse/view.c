@@ -97,6 +97,10 @@ static struct hl_process *compare(struct hl_report *report, struct hl_process *v
 	if (!view)
 		view = absent_like(old);
 	view->baseline = old = old ? old : absent_like(view);
+	if (hl_process_mixes_sizes(view))
+		hl_notes_add_once(&report->warnings,
+		                  "one run has requested bytes and the other usable ones, which are more. So "
+		                  "bytes differ even where nothing changed");
 	if (view->details && old->details) {
 		hl_diff_subtract(&report->stacks, view->details, old->details, &report->warnings);
 		free(view->details->difference);
@@ -251,7 +255,9 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 	if (hl_process_is_partial(view))
 		hl_notes_add(&report->remarks, "%s leaves out what was allocated while recording was off",
 		             kind);
-	if (!view->merged && report->subjects.count > 1)
+	if (!view->merged && report->subjects.count > 1 && view->importer)
+		hl_notes_add(&report->remarks, "%s is of %s alone: see --merge", kind, hl_process_path(view));
+	else if (!view->merged && report->subjects.count > 1)
 		hl_notes_add(&report->remarks, "%s is of pid %d alone: see --pid%s", kind, view->record.pid,
 		             report->options.wants_trace ? " and --rank" : ", --rank and --merge");
 	return 0;

@@ -22,7 +22,7 @@ struct hl_advice {
 
 /* Which build of a binary ran. */
 struct hl_build {
-	const char *module, *identity; /* interned likewise */
+	const char *module, *identity; /* interned likewise. An import has no identity, nor build_files */
 };
 
 struct hl_build_file {

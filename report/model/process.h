@@ -57,6 +57,7 @@ struct hl_process {
 	const struct hl_importer *importer;
 	void *imported;   /* the importer's; NULL in a view */
 	uint32_t unknown; /* HL_COST_BIT of each cost that the file lacks, or in a sum one of the files */
+	bool has_requested_sizes; /* in place of usable ones; likewise */
 
 	struct hl_instant at; /* in a view of one moment; else all zero */
 
@@ -93,6 +94,13 @@ static inline bool hl_process_has_profile(const struct hl_process *process)
 static inline bool hl_process_knows(const struct hl_process *process, enum hl_cost cost)
 {
 	return !(process->unknown & HL_COST_BIT(cost));
+}
+
+/* Whether it is a difference in which only one side counts what the allocator adds to each request. */
+static inline bool hl_process_mixes_sizes(const struct hl_process *view)
+{
+	return view->baseline && !view->absent && !view->baseline->absent &&
+	       view->has_requested_sizes != view->baseline->has_requested_sizes;
 }
 
 /* What it was recorded with. Only the details tell: without them, this is the default. */

@@ -1,5 +1,9 @@
 #include "report/model/stacks.h"
 
+#include "report/util/path.h"
+
+#include <string.h>
+
 _Static_assert(sizeof(struct hl_frame) == 3 * sizeof(char *) + 16, "a key of a set has no padding");
 
 void hl_stacks_init(struct hl_stacks *stacks)
@@ -32,4 +36,12 @@ uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker)
 {
 	return hl_stacks_add_node(stacks, 0,
 	                          hl_stacks_add_frame(stacks, &(struct hl_frame){ .marker = marker }));
+}
+
+bool hl_is_operator_new(const char *function)
+{
+	if (hl_starts_with(function, "void* ")) /* a template has its return type */
+		function += strlen("void* ");
+	return hl_starts_with(function, "operator new") && !strstr(function, ")::") &&
+	       strchr("([< ", function[strlen("operator new")]);
 }

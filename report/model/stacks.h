@@ -56,6 +56,9 @@ uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t 
 /* The stack that is nothing but this marker. */
 uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker);
 
+/* A global operator new or new[] in any form, and not one of a class. */
+bool hl_is_operator_new(const char *function);
+
 static inline const struct hl_frame *hl_stacks_frame(const struct hl_stacks *stacks, uint32_t id)
 {
 	return hl_set_at(&stacks->frames, id);

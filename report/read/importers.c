@@ -1,7 +1,9 @@
+#include "report/read/heaptrack.h"
 #include "report/read/import.h"
 #include "report/read/mtag.h"
 
 const struct hl_importer *const hl_importers[] = {
 	&hl_mtag_importer,
+	&hl_heaptrack_importer,
 	NULL,
 };

@@ -325,7 +325,8 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 	if (imported != HL_INPUT_FOREIGN)
 		return imported;
 	hl_error_set(error,
-	             "%s is not a heapline record or profile, nor a pack: a record starts with \"%s%d\"",
+	             "%s is not a heapline record or profile, nor a pack, nor the data of heaptrack or "
+	             "malloc-tag: a record starts with \"%s%d\"",
 	             input->path, HL_RECORD_MAGIC, HL_RECORD_VERSION);
 	return use_profile_instead(run, input, process, error) ? HL_INPUT_READ : HL_INPUT_FOREIGN;
 }

@@ -7,6 +7,7 @@ report_libreport_la_SOURCES += \
 	%D%/fate.c %D%/fate.h \
 	%D%/find.c %D%/find.h \
 	%D%/frames.c %D%/frames.h \
+	%D%/heaptrack.c %D%/heaptrack.h %D%/heaptrack_lines.c \
 	%D%/holes.h \
 	%D%/import.c %D%/import.h \
 	%D%/importers.c \
@@ -24,5 +25,6 @@ report_libreport_la_SOURCES += \
 	%D%/residency.c %D%/residency.h \
 	%D%/snapshot.c %D%/snapshot.h \
 	%D%/stream.c %D%/stream.h \
+	%D%/tally.c %D%/tally.h \
 	%D%/threads.c %D%/threads.h \
 	%D%/trace.c %D%/trace.h

@@ -150,11 +150,3 @@ const char *hl_cxx_parameters(const char *function)
 	}
 	return NULL;
 }
-
-bool hl_is_operator_new(const char *function)
-{
-	if (hl_starts_with(function, "void* ")) /* a template has its return type */
-		function += strlen("void* ");
-	return hl_starts_with(function, "operator new") && !strstr(function, ")::") &&
-	       strchr("([< ", function[strlen("operator new")]);
-}

@@ -17,7 +17,4 @@ char *hl_short_name(const char *function);
  * none. */
 const char *hl_cxx_parameters(const char *function);
 
-/* A global operator new or new[] in any form, and not one of a class. */
-bool hl_is_operator_new(const char *function);
-
 #endif

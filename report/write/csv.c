@@ -25,6 +25,11 @@ static void write_figure(FILE *out, const struct hl_process *process, enum hl_fi
 	fputc(',', out);
 }
 
+static const char *source_of(const struct hl_process *process)
+{
+	return process->importer ? hl_process_path(process) : process->record_path;
+}
+
 static void write_row(FILE *out, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
@@ -43,7 +48,7 @@ static void write_row(FILE *out, const struct hl_process *process)
 	write_figure(out, process, HL_FIGURE_VMRSS);
 	fprintf(out, "%d,%s,", record->complete, hl_process_state(process));
 	write_field(out, process->profile.command ? process->profile.command : process->program, ",");
-	write_field(out, process->record_path, "");
+	write_field(out, source_of(process), "");
 }
 
 static void write_filtered(FILE *out, const struct hl_details *details)
@@ -61,6 +66,8 @@ static void remark_on(const struct hl_process *process, bool filtered, struct hl
 {
 	if (filtered && process->details && process->details->is_sampled)
 		hl_notes_add_once(remarks, "the table's filtered figures are estimated from samples");
+	if (process->importer)
+		hl_notes_add_once(remarks, process->importer->lacks);
 	if (hl_process_is_partial(process))
 		hl_notes_add_once(remarks, "the table leaves out what was allocated while recording was off");
 }
@@ -97,7 +104,7 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 		write_row(out, process);
 		if (compares) {
 			fputc(',', out);
-			write_field(out, process->baseline->record_path, "");
+			write_field(out, source_of(process->baseline), "");
 		}
 		if (filtered)
 			write_filtered(out, process->details);

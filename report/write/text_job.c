@@ -22,6 +22,15 @@ static int member_number(const struct hl_job_summary *job, const struct hl_proce
 	return job->by_rank ? process->record.rank : process->record.pid;
 }
 
+/* Their hosts are not known. */
+static bool has_imports(const struct hl_run *run)
+{
+	for (size_t i = 0; i < run->processes.count; i++)
+		if (run->processes.items[i].importer)
+			return true;
+	return false;
+}
+
 static void write_count(struct hl_page *page, const char *label, int64_t count)
 {
 	if (!count)
@@ -35,15 +44,17 @@ static void write_counts(struct hl_page *page)
 	const struct hl_run *run = &page->report->run;
 	const struct hl_job_summary *job = &page->report->job;
 	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = 0;
-	char processes[64] = "";
+	char processes[64] = "", nodes[64] = "";
 
 	if (run->processes.count > job->members.count)
 		snprintf(processes, sizeof processes, " (%s processes)",
 		         hl_count((int64_t)run->processes.count).text);
-	hl_page_wrap(page, HL_STRONG, "%s %s%s on %s node%s, longest run %s s",
+	if (!has_imports(run))
+		snprintf(nodes, sizeof nodes, " on %s node%s", hl_count((int64_t)job->hosts.count).text,
+		         hl_plural((int64_t)job->hosts.count));
+	hl_page_wrap(page, HL_STRONG, "%s %s%s%s, longest run %s s",
 	             hl_count((int64_t)job->members.count).text, members_word(job, job->members.count),
-	             processes, hl_count((int64_t)job->hosts.count).text,
-	             hl_plural((int64_t)job->hosts.count), hl_seconds(job->longest_ns).text);
+	             processes, nodes, hl_seconds(job->longest_ns).text);
 	for (size_t i = 0; i < run->processes.count; i++) {
 		if (run->processes.items[i].never_seen)
 			unseen++;
@@ -85,12 +96,15 @@ static void write_statistics(struct hl_page *page, const struct hl_job_summary *
 	int64_t children = (int64_t)(job->members.count - job->counted), blank = 0;
 
 	for (size_t i = 0; i < job->counted; i++)
-		blank += !hl_process_has_figures(job->members.items[i]);
+		blank += !hl_process_has_figures(job->members.items[i]) ||
+		         !hl_process_knows(job->members.items[i], HL_COST_PEAK_BYTES);
 	hl_page_label(page, "Highest peak");
-	hl_page_wrap(page, HL_ACCENT, "%s, %s %d on %s at %s s",
-	             hl_size((int64_t)heaviest->record.peak_bytes).text, job->by_rank ? "rank" : "pid",
-	             member_number(job, heaviest), heaviest->record.host,
-	             hl_seconds(heaviest->record.peak_time_ns).text);
+	char *name = heaviest->importer ? hl_copy(hl_process_path(heaviest))
+	                                : hl_format("%s %d on %s", job->by_rank ? "rank" : "pid",
+	                                            member_number(job, heaviest), heaviest->record.host);
+	hl_page_wrap(page, HL_ACCENT, "%s, %s at %s s", hl_size((int64_t)heaviest->record.peak_bytes).text,
+	             name, hl_seconds(heaviest->record.peak_time_ns).text);
+	free(name);
 	write_top_holder(page, heaviest);
 	hl_page_label(page, "Median peak");
 	hl_page_wrap(page, HL_PLAIN, "%s", hl_size(job->median_bytes).text);
@@ -154,14 +168,16 @@ static struct hl_figure peak_cell(const struct hl_process *process)
 {
 	if (hl_process_awaits_snapshot(process))
 		return (struct hl_figure){ "<16 MiB" };
-	return hl_size(process->never_seen ? -1 : (int64_t)process->record.peak_bytes);
+	return hl_size(process->never_seen || !hl_process_knows(process, HL_COST_PEAK_BYTES)
+	                       ? -1
+	                       : (int64_t)process->record.peak_bytes);
 }
 
 /* Where a command does not fit, its folder is the part that says least. */
 static void finish_member(struct hl_page *page, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
-	const char *title = hl_process_title(process);
+	const char *title = process->importer ? hl_process_path(process) : hl_process_title(process);
 	bool has_figures = hl_process_has_figures(process);
 	char *vmhwm = hl_format("%s%s", process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
 	                        hl_size(record->vmhwm_bytes).text);
@@ -197,8 +213,11 @@ static void write_members(struct hl_page *page, const struct hl_job_summary *job
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_process *process = job->members.items[i];
 		const struct hl_record *record = &process->record;
-		hl_page_put(page, HL_PLAIN, "  %7d  %-*s %10s ", member_number(job, process), (int)width,
-		            record->host, peak_cell(process).text);
+		char number[16] = "-";
+		if (member_number(job, process) >= 0)
+			snprintf(number, sizeof number, "%d", member_number(job, process));
+		hl_page_put(page, HL_PLAIN, "  %7s  %-*s %10s ", number, (int)width, record->host,
+		            peak_cell(process).text);
 		finish_member(page, process);
 	}
 	hl_text_write_more(page, job->members.count, shown);
@@ -261,7 +280,8 @@ void hl_text_write_job(struct hl_page *page)
 
 	write_counts(page);
 	write_statistics(page, &report->job);
-	write_hosts(page, &report->job, (size_t)report->options.top);
+	if (!has_imports(&report->run))
+		write_hosts(page, &report->job, (size_t)report->options.top);
 	write_members(page, &report->job, (size_t)report->options.top);
 	if (report->job.by_rank)
 		write_why(page);

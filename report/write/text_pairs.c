@@ -37,7 +37,7 @@ static void write_pair(struct hl_page *page, const struct hl_subject *pair, bool
 	const struct hl_process *shown = pair->new ? pair->new : pair->old;
 	char number[16] = "-";
 
-	if (by_rank ? shown->record.rank >= 0 : pair->new != NULL)
+	if (by_rank ? shown->record.rank >= 0 : pair->new && shown->record.pid >= 0)
 		snprintf(number, sizeof number, "%d", by_rank ? shown->record.rank : shown->record.pid);
 	hl_page_cut(page, HL_PLAIN, "  %7s %11s %11s %11s  %s", number, peak_cell(pair->old).text,
 	            peak_cell(pair->new).text,

@@ -161,7 +161,9 @@ static void write_heading(struct hl_page *page, const struct hl_process *view, c
 		state = details->difference ? ": not recorded in both runs" : ": not recorded";
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s%s", title, state);
-	if (option)
+	if (option && view->importer)
+		hl_page_wrap(page, HL_WARNING, "  They are not in %s.", view->importer->name);
+	else if (option)
 		hl_page_wrap(page, HL_WARNING, "  %s %s=false, or an older heapline.",
 		             is_empty ? "The run had" : "Some processes are left out. They had", option);
 	if (!is_empty && details->filter.applied)

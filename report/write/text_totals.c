@@ -149,7 +149,7 @@ static void write_heap(struct hl_page *page, const struct hl_process *view)
 		return;
 	text = hl_format("%s%s in all", view->lacks_profiles ? "at least " : "",
 	                 hl_size(whole(view->details, HL_COST_ALLOCATED_BYTES)).text);
-	if (sites_tell(view, HL_COST_REQUESTED_BYTES))
+	if (sites_tell(view, HL_COST_REQUESTED_BYTES) && !view->has_requested_sizes)
 		hl_append(&text, ", for %s requested",
 		          hl_size(whole(view->details, HL_COST_REQUESTED_BYTES)).text);
 	write_total(page, "Allocated", HL_PLAIN, text);

@@ -34,6 +34,9 @@ static int open_trace(const struct hl_process *view, struct hl_trace *trace, cha
 	*path = NULL;
 	if (view->pack)
 		return HL_FAIL(error, -EINVAL, "%s has no trace: a pack holds none", hl_process_path(view));
+	if (view->importer)
+		return HL_FAIL(error, -EINVAL, "%s has no trace: it is %s", hl_process_path(view),
+		               view->importer->name);
 	if (!hl_process_setting(view, HL_OPT_TRACE_ENABLED))
 		return HL_FAIL(error, -ENOENT, "%s has no trace: record it with -O trace:enabled=true",
 		               hl_process_path(view));

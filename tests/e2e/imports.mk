@@ -1,1 +1,1 @@
-E2E_TESTS +=
+E2E_TESTS += tests/e2e/test_report_heaptrack.py

@@ -75,6 +75,8 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
     contents = [fields_of(pack) for pack in packs]
     records = [path.read_bytes() for path in (*folder.glob("*.csv"), *TESTS.glob("data/*.csv"))]
     cached = [path.read_bytes() for path in folder.glob("heapline/names/*")]
+    tracked = [path.read_bytes() for path in sorted(TESTS.glob("data/*.heaptrack.*"))]
+    lines = unzstd(tracked[-1]).splitlines(keepends=True)
     return {
         "record": records + [record.replace(b",", b'";"').replace(b"\n", b'"\r\n"') for record in records],
         "profile": [profile for fields in contents for profile in fields[2::2] if profile],
@@ -85,6 +87,7 @@ def make_seeds(folder: Path) -> Dict[str, List[bytes]]:
         "mtag": [path.read_bytes() for path in TESTS.glob("data/mtag/*.json")],
         "suppressions": [RULES],
         "trace": [path.read_bytes()[:4096] for path in folder.glob("*.hltrace")],
+        "heaptrack": [*tracked, b"".join(lines[:300]), b"".join(lines[:150] + lines[-8:])],
         "thread_rules": THREAD_RULES,
     }
 

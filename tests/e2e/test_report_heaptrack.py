@@ -1,0 +1,107 @@
+"""heaptrack's data files as input."""
+import gzip
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+
+import harness
+from report_case import Case
+
+SHOP = harness.SOURCE_DIR / "tests/data/shop.heaptrack"
+END = "# strings: 6\n# ips: 3\n"
+DEMO = "\n".join([
+    "v 10400 3", "X ./demo 7", "I 1000 100000", "S leak:cache_fill", "s 4 demo", "s 4 main", "s 6 demo.c",
+    "s 4 grow", "s 4 load", "s a cache_fill", "i 1010 1 2 3 14", "i 1020 1 4 3 5 5 3 a", "i 1030 1 6",
+    "t 1 0", "t 2 1", "t 3 1", "a 10 3", "a 400 2", "+ 0", "+ 1", "+ 1", "c a", "R 200", "- 1", "- 1", "c 14",
+    END])
+
+
+def totals(process):
+    return process["allocs"], process["peak_heap_bytes"], process["live_heap_at_exit_bytes"]
+
+
+class Heaptrack(Case):
+    def save(self, content=DEMO, name="demo"):
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def test_samples_by_content_and_from_a_pipe(self):
+        for suffix in ("gz", "zst"):
+            process = self.process(self.save(SHOP.with_name(f"{SHOP.name}.{suffix}").read_bytes()))
+            self.assertEqual(totals(process), (81533, 35475608, 14096))
+            scratch = [site for site in process["sites"] if "sort_scratch" in str(site["functions"])]
+            self.assertEqual(harness.total(scratch, "peak_bytes"), 20000000)
+            text = self.execute("sh", "-c", 'cat demo | "$0" -', harness.REPORT).stdout
+            self.assert_has(text, "81,533 allocs", "sort_scratch", "requested")
+
+    def test_versions_and_spellings(self):
+        old = re.sub(r"(?m)^s \w+ ", "s ", DEMO)
+        halves = gzip.compress(DEMO[:99].encode()) + gzip.compress(DEMO[99:].encode())
+        for content in (DEMO, old.replace("10400 3", "10100 2"), old.replace("10400 3", "10200"), halves,
+                        "\ufeff\r\n" + DEMO.replace("\n", "\r\n\r\n"), DEMO[:-1],
+                        DEMO.replace("demo 7", "demo import os\na = 1")):
+            self.assertEqual(totals(self.process(self.save(content))), (3, 2064, 16))
+            self.assertNotIn("Warning", self.text("demo"))
+
+    def test_analyses(self):
+        site, = harness.sites_in(self.process(self.save()), "grow")
+        self.assertEqual(site["functions"], ["grow", "load", "main"])
+        self.assertEqual((site["peak_bytes"], site["temporary"]), (2048, 1))
+        self.assertEqual(self.text("-H", "-", "demo"), "16\t1\n1024\t2\n")
+        self.assertEqual(self.process("--at=10ms", "demo")["live_heap_at_exit_bytes"], 2064)
+        self.assertEqual(self.process("--between=10ms,end", "demo")["live_heap_at_exit_bytes"], -2048)
+        self.assertIn(",3,2,2064,0.010,16,2097152,", self.text("--csv", "-", "demo"))
+        self.text("--max-leaked=0", "demo")
+        self.text("--max-leaked=0", "--disable-embedded-suppressions", "demo", status=2)
+        self.save(DEMO.replace("a 400", "a 800"), "more")
+        self.assertEqual(totals(self.process("-d", "demo", "more")), (0, 2048, 0))
+        self.assertEqual(totals(self.process("--merge", "demo", "more")), (6, 6176, 32))
+
+    def test_long_run_keeps_exact_moments(self):
+        steps = "".join(f"+ 1\nc {10 * step:x}\n" for step in range(1, 5001))
+        self.save(DEMO[:DEMO.index("+ 0")] + steps + END)
+        process = self.process("--at=25s", "demo")
+        self.assertAlmostEqual(process["allocs"], 2500, delta=100)
+        self.assertEqual(process["allocs"], round(process["peak_heap_time_s"] * 100))
+        self.assertIn("grow", self.text("--growth", "demo"))
+
+    def test_cut_file(self):
+        self.save(DEMO[:DEMO.index("- 1") + 2])
+        self.assertEqual(totals(self.process("demo")), (3, 2064, 2064))
+        self.assertIn("demo is cut short", self.text("--max-peak=1G", "demo", status=2))
+        self.assertIn("is cut short", self.text(self.save(gzip.compress(DEMO.encode())[:-4])))
+
+    def test_refusals(self):
+        for old, new, cause in (("10400 3", "10400 4", "version 4"), ("v 10400 3\n", "", "version 0"),
+                                ("X ./", "x 4 demo\nX ./", "raw data"), ("+ 0", "+ 2", "line 19"),
+                                ("+ 0", "- 0", "not allocated"), ("t 2 1", "t 2 2", "line 15"),
+                                ("s 4 main", "s 5 main", "length"), (END, END + DEMO, "second recording"),
+                                ("a 400", "a " + "7" * 16, "8 EiB"), ("c a", "#" * 2**20, "the limit")):
+            self.assert_has(self.refusal(self.save(DEMO.replace(old, new))), "demo ", cause)
+        self.assertIn("decompressed", self.refusal(self.save(gzip.compress(DEMO.encode())[:-8] + bytes(8))))
+        self.assertIn("a pack cannot hold", self.refusal("--pack", "out", self.save()))
+        for target in ("demo", self.save(name="other")):
+            self.assertIn("not overwritten", self.refusal("--csv", target, "demo"))
+
+    def test_against_a_heapline_run(self):
+        self.record_shop()
+        self.assertIn("one run has requested bytes",
+                      self.text("-d", self.save(), "--max-peak=+1G", "run.csv", status=2))
+
+    @unittest.skipUnless(shutil.which("heaptrack_print"), "needs heaptrack")
+    def test_fresh_recordings_agree_with_heaptrack_print(self):
+        limited = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"]
+        for name, *command in (("shop", harness.compile_program("report/shop.cpp")),
+                               ("python", sys.executable, "-c", "[bytes(n) for n in range(5000)]")):
+            self.execute(*limited, "heaptrack", "-o", name, *command)
+            path, = self.folder.glob(f"{name}.*")
+            expected = []
+            for cost in ("allocations", "peak", "leaked"):
+                subprocess.run([*limited, "heaptrack_print", "-f", path, "-F", self.folder / "folded", "-m0",
+                                "--flamegraph-cost-type", cost, "--disable-builtin-suppressions",
+                                "--disable-embedded-suppressions"], check=True, capture_output=True)
+                lines = (self.folder / "folded").read_bytes().splitlines()
+                expected.append(sum(int(line.split()[-1]) for line in lines))
+            self.assertEqual(totals(self.process(path)), tuple(expected))
