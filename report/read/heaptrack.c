@@ -72,7 +72,6 @@ static int read_process(struct hl_stream *stream, struct hl_process *process, st
 	if (tally->peak_rss_bytes) {
 		record->vmhwm_bytes = tally->peak_rss_bytes;
 		record->vmrss_bytes = tally->rss_bytes;
-		process->rss_is_old = true;
 	}
 	return 0;
 }

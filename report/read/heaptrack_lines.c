@@ -110,15 +110,11 @@ static const char *take_text(struct parser *parser)
 	return NULL;
 }
 
-static int read_event(struct parser *parser, bool allocates)
+static inline int count_event(struct parser *parser, uint64_t index, bool allocates)
 {
 	struct hl_heaptrack *data = parser->data;
-	uint64_t index = take_number(parser, UINT32_MAX);
-
-	parser->is_bad |= index >= data->kinds.count;
-	if (parser->is_bad || has_more(parser))
-		return end_fields(parser);
 	struct hl_heaptrack_kind *kind = &data->kinds.items[index];
+
 	if (allocates) {
 		if (__builtin_add_overflow(parser->allocated_bytes, kind->size, &parser->allocated_bytes))
 			return damaged(parser, "brings the bytes allocated to 8 EiB");
@@ -132,6 +128,14 @@ static int read_event(struct parser *parser, bool allocates)
 	}
 	parser->newest_kind = allocates ? index : NO_KIND;
 	return 0;
+}
+
+static int read_event(struct parser *parser, bool allocates)
+{
+	uint64_t index = take_number(parser, UINT32_MAX);
+
+	parser->is_bad |= index >= parser->data->kinds.count;
+	return end_fields(parser) < 0 ? -EINVAL : count_event(parser, index, allocates);
 }
 
 static int read_string(struct parser *parser)
@@ -324,8 +328,6 @@ static int read_line(struct parser *parser, char *line, char *end)
 	parser->line++;
 	parser->at = line + 1;
 	parser->end = end;
-	if ((*line == '+' || *line == '-') && parser->data->kinds.count)
-		return read_event(parser, *line == '+');
 	if (line + strspn(line, " \t") == end)
 		return 0;
 	parser->is_in_command = parser->is_in_command && continues_command(parser, line);
@@ -343,6 +345,18 @@ static int read_line(struct parser *parser, char *line, char *end)
 	return *line == '+' || *line == '-' ? read_event(parser, *line == '+') : read_fields(parser, *line);
 }
 
+/* Nearly every line is an event, spelled as heaptrack does. Returns the end of such a line, or else NULL. */
+static char *end_of_plain_event(const struct parser *parser, char *line, uint64_t *index)
+{
+	if ((line[0] != '+' && line[0] != '-') || line[1] != ' ')
+		return NULL;
+	char *first = line + 2, *end = first;
+	for (*index = 0; digit_of(*end) < 16; end++)
+		*index = *index << 4 | digit_of(*end);
+	return *end == '\n' && end > first && end - first <= 16 && *index < parser->data->kinds.count ? end
+	                                                                                              : NULL;
+}
+
 /* Leaves a last line that has no end. */
 static int read_window(struct parser *parser, struct hl_stream *stream)
 {
@@ -350,10 +364,15 @@ static int read_window(struct parser *parser, struct hl_stream *stream)
 	int result = 0;
 
 	while (result == 0 && last_end && line <= last_end) {
-		char *end = line;
-		while (*end != '\n') /* most lines are too short for memchr to pay */
-			end++;
-		result = read_line(parser, line, end);
+		uint64_t index;
+		char *end = end_of_plain_event(parser, line, &index);
+		if (end) {
+			parser->line++;
+			result = count_event(parser, index, *line == '+');
+		} else {
+			end = rawmemchr(line, '\n');
+			result = read_line(parser, line, end);
+		}
 		line = end + 1;
 	}
 	hl_stream_take(stream, (size_t)(line - stream->data));
