@@ -104,6 +104,7 @@ static void show_view(const char *const *words, bool with_exports)
 		argv[argc++] = (char *)*words++;
 	optind = 0;
 	require(hl_command_parse(&command, argc, argv, &error) == 0, error.message);
+	command.options.wants_threads |= with_exports; /* as the options of some exports do */
 	if (hl_report_open(&report, &command.inputs, &command.options) == 0)
 		write_all(&report, with_exports);
 	hl_report_close(&report);
