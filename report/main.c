@@ -122,6 +122,8 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 {
 	int result = hl_view_check_time(report, error);
 
+	if (result == 0)
+		result = hl_view_check_filter(report, error);
 	if (result == 0 && hl_options_want_tables(&report->options))
 		result = hl_view_check_details(report,
 		                               report->options.text.threads ? "--threads"

@@ -156,6 +156,11 @@ int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t i
 	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
 	int result = 0;
 
+	if (report->job.highest->importer) {
+		hl_notes_add(&report->run.failures, "--watch needs heapline's own files, and %s is %s",
+		             hl_process_path(report->job.highest), report->job.highest->importer->name);
+		result = -ENOTSUP;
+	}
 	while (result == 0) {
 		take_view(&watch);
 		if (!show(&watch)) {

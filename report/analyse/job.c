@@ -24,6 +24,8 @@ static int heaviest_first(const void *left, const void *right)
 		return only_inherited(a) - only_inherited(b);
 	if (a->record.peak_bytes != b->record.peak_bytes)
 		return HL_COMPARE(b->record.peak_bytes, a->record.peak_bytes);
+	if (a->allocated_bytes != b->allocated_bytes)
+		return HL_COMPARE(b->allocated_bytes, a->allocated_bytes);
 	return a->record.rank != b->record.rank ? HL_COMPARE(a->record.rank, b->record.rank)
 	                                        : HL_COMPARE(a, b);
 }

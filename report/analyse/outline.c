@@ -38,11 +38,13 @@ static void weigh(struct outliner *outliner)
 {
 	const struct hl_outline_query *query = outliner->query;
 	size_t count = outliner->threading->scopes.count;
-	double whole[HL_COUNT_OF(ranking_costs)] = { 0 };
+	double whole[HL_COUNT_OF(ranking_costs)] = { 0 }, freed = 0;
 
-	for (size_t id = 1; id <= count; id++)
+	for (size_t id = 1; id <= count; id++) {
+		freed += (double)llabs(hl_threading_scope(outliner->threading, id)->mtag.freed_bytes);
 		for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++)
 			whole[i] += magnitude(&outliner->tally[id].self, ranking_costs[i]);
+	}
 	for (size_t id = count; id; id--) {
 		const struct hl_scope *scope = hl_threading_scope(outliner->threading, id);
 		const struct hl_thread_group *thread = &outliner->threading->threads.items[scope->key.thread];
@@ -52,8 +54,9 @@ static void weigh(struct outliner *outliner)
 		for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++)
 			facts->weight = MAX(facts->weight, magnitude(&facts->costs->total, ranking_costs[i]) /
 			                                           MAX(whole[i], 1));
+		facts->weight = MAX(facts->weight, (double)llabs(facts->costs->freed_bytes) / MAX(freed, 1));
 		facts->size += facts->size || !hl_costs_are_zero(&facts->costs->self) ||
-		               (query->shows_visits && scope->visits) ||
+		               scope->mtag.freed_bytes || (query->shows_visits && scope->visits) ||
 		               (!query->hides_idle && (scope->key.parent || thread->count));
 		parent->weight = MAX(parent->weight, facts->weight);
 		parent->size += facts->size;
@@ -103,6 +106,7 @@ static void add_children(struct outliner *outliner, uint32_t parent, uint32_t de
 	const struct hl_scope_costs *tally = outliner->tally;
 	struct hl_outline_line rest = { .kind = HL_OUTLINE_REST, .scope = parent, .depth = depth };
 	struct facts_list children = { 0 };
+	int64_t freed = parent ? hl_threading_scope(outliner->threading, parent)->mtag.freed_bytes : 0;
 
 	for (uint32_t id = tally[parent].first_child; id; id = tally[id].next_sibling) {
 		struct scope_facts *facts = &outliner->facts[id];
@@ -111,14 +115,16 @@ static void add_children(struct outliner *outliner, uint32_t parent, uint32_t de
 		} else if (facts->size) {
 			rest.count += parent ? facts->size : 1;
 			hl_costs_add(&rest.costs, &tally[id].total);
+			rest.freed_bytes = hl_sum(rest.freed_bytes, tally[id].freed_bytes);
 		}
 	}
-	if ((children.count || rest.count) && !hl_costs_are_zero(&tally[parent].self))
-		HL_PUSH(outliner->outline, { HL_OUTLINE_SELF, parent, depth, tally[parent].self, 0 });
+	if ((children.count || rest.count) && (freed || !hl_costs_are_zero(&tally[parent].self)))
+		HL_PUSH(outliner->outline, { HL_OUTLINE_SELF, parent, depth, tally[parent].self, 0, freed });
 	HL_SORT(children, by_costs);
 	for (size_t i = 0; i < children.count; i++) {
 		uint32_t id = (uint32_t)(children.items[i] - outliner->facts);
-		HL_PUSH(outliner->outline, { HL_OUTLINE_SCOPE, id, depth, tally[id].total, 0 });
+		HL_PUSH(outliner->outline,
+		        { HL_OUTLINE_SCOPE, id, depth, tally[id].total, 0, tally[id].freed_bytes });
 		if (outliner->query->has_tags)
 			add_children(outliner, id, depth + 1);
 	}

@@ -16,7 +16,8 @@ struct hl_outline_line {
 	enum hl_outline_kind kind;
 	uint32_t scope, depth; /* a thread has depth 0 */
 	struct hl_costs costs;
-	int64_t count; /* of the threads, or the tags at any depth, that a rest stands for */
+	int64_t count;       /* of the threads, or the tags at any depth, that a rest stands for */
+	int64_t freed_bytes; /* only in a malloc-tag snapshot */
 };
 
 struct hl_outline {
@@ -31,8 +32,8 @@ struct hl_outline_query {
 	size_t scopes, lines; /* at most. One scope may take more lines */
 };
 
-/* A scope weighs as its greatest share of the peak, of what is live or of what was allocated, and no less
- * than its children. Siblings are in the order of their peak. Free its items. */
+/* A scope weighs as its greatest share of the peak, of what is live, allocated or freed in a snapshot, and no
+ * less than its children. Siblings are in the order of their peak. Free its items. */
 struct hl_outline hl_outline_of(const struct hl_threading *threading, const struct hl_outline_query *query);
 
 struct hl_top_place {

@@ -55,7 +55,9 @@ static struct hl_process *view_of_sum(struct hl_report *report, struct hl_run *r
 	struct hl_process *sum = hl_alloc(1, sizeof *sum);
 	sum->at.asked = when;
 	sum->details = hl_details_new();
-	sum->details->threading = report->options.wants_threads ? hl_threading_new() : NULL;
+	sum->details->threading = report->options.wants_threads || hl_process_is_snapshot(report->job.highest)
+	                                  ? hl_threading_new()
+	                                  : NULL;
 	sum->details->filter.applied = hl_filter_is_set(&report->options.filter);
 	for (size_t i = 0; i < run->processes.count; i++) {
 		if (report->options.merges_running && !hl_process_may_run(&run->processes.items[i]))
@@ -171,6 +173,9 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 	const struct hl_when asked[] = { options->at, options->between[0], options->between[1] };
 	const char *path = hl_process_path(process);
 
+	if (hl_process_is_snapshot(process))
+		return HL_FAIL(error, -ENODATA, "%s is one snapshot, and has no peak and no other moments",
+		               path);
 	hl_report_load(report, process);
 	if (!process->details)
 		return HL_FAIL(error, -ENODATA, "%s has no profile that can be read, and so no moments",
@@ -201,6 +206,18 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 		return 0;
 	int result = subject->new ? check_moments(report, subject->new, error) : 0;
 	return result == 0 && subject->old ? check_moments(report, subject->old, error) : result;
+}
+
+int hl_view_check_filter(struct hl_report *report, struct hl_error *error)
+{
+	const struct hl_process *snapshot = hl_run_find_snapshot(&report->run);
+
+	if (!snapshot)
+		snapshot = hl_run_find_snapshot(&report->baseline);
+	if (snapshot && hl_filter_is_set(&report->options.filter))
+		return HL_FAIL(error, -ENODATA, "a filter needs call stacks, and %s has none",
+		               hl_process_path(snapshot));
+	return 0;
 }
 
 void hl_view_close(struct hl_report *report, struct hl_subject *subject)

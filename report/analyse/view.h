@@ -18,6 +18,8 @@ void hl_view_close(struct hl_report *report, struct hl_subject *subject);
 
 /* Before any view is opened. Fails if the options ask for a time that the main subject cannot give. */
 int hl_view_check_time(struct hl_report *report, struct hl_error *error);
+/* Refuses a filter for an input that has no stacks. */
+int hl_view_check_filter(struct hl_report *report, struct hl_error *error);
 
 /* Fails, naming the kind of output, unless the main subject has details. */
 int hl_view_check_details(struct hl_report *report, const char *kind, struct hl_error *error);

@@ -17,6 +17,7 @@ struct hl_importer {
 	const char *name;     /* of the format, as in "heaptrack data" */
 	const char *lacks;    /* whole sentences, shown with every report and export of such a file */
 	bool is_also_written; /* by an export, which may then replace a file that is no input */
+	bool is_snapshot;     /* of threads and tags: it has no clock, no peak and no stacks */
 
 	/* `start` is decompressed, is past any BOM, and has a NUL after it. */
 	bool (*recognise)(const char *start, size_t size);

@@ -123,5 +123,7 @@ const char *hl_fate_name(enum hl_fate fate)
 
 const char *hl_process_state(const struct hl_process *process)
 {
-	return process->absent ? "absent" : process->merged ? "merged" : hl_fate_name(process->fate);
+	if (process->absent || process->merged)
+		return process->absent ? "absent" : "merged";
+	return hl_process_is_snapshot(process) ? "snapshot" : hl_fate_name(process->fate);
 }

@@ -58,6 +58,7 @@ struct hl_process {
 	void *imported;   /* the importer's; NULL in a view */
 	uint32_t unknown; /* HL_COST_BIT of each cost that the file lacks, or in a sum one of the files */
 	bool has_requested_sizes; /* in place of usable ones; likewise */
+	int64_t allocated_bytes;  /* only of a snapshot, which has no peak to be ranked by */
 
 	struct hl_instant at; /* in a view of one moment; else all zero */
 
@@ -103,6 +104,11 @@ static inline bool hl_process_mixes_sizes(const struct hl_process *view)
 	       view->has_requested_sizes != view->baseline->has_requested_sizes;
 }
 
+static inline bool hl_process_is_snapshot(const struct hl_process *process)
+{
+	return process && process->importer && process->importer->is_snapshot;
+}
+
 /* What it was recorded with. Only the details tell: without them, this is the default. */
 uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id);
 
@@ -131,7 +137,7 @@ const char *hl_process_path(const struct hl_process *process);
 const char *hl_process_title(const struct hl_process *process);
 /* One word, for tables and for programs. */
 const char *hl_fate_name(enum hl_fate fate);
-/* The same, or "merged" or "absent". */
+/* The same, or "merged", "absent" or "snapshot". */
 const char *hl_process_state(const struct hl_process *process);
 
 #endif

@@ -101,6 +101,7 @@ static void describe(const struct hl_mtag_file *file, struct hl_process *process
 			process->program = hl_copy(threading->threads.items[i].name);
 	process->record.pid = file->pid ? file->pid : -1;
 	process->record.allocs = (uint64_t)tally->total.of[HL_COST_ALLOCS];
+	process->allocated_bytes = tally->total.of[HL_COST_ALLOCATED_BYTES];
 	process->record.frees = (uint64_t)frees;
 	process->unknown = (HL_COST_BIT(HL_COST_COUNT) - 1) & ~HL_COST_BIT(HL_COST_ALLOCS) &
 	                   ~HL_COST_BIT(HL_COST_ALLOCATED_BYTES);
@@ -171,9 +172,9 @@ static void free_file(void *imported)
 const struct hl_importer hl_mtag_importer = {
 	.name = "malloc-tag JSON",
 	.lacks = "malloc-tag records no call stacks, no peak and nothing about what is live: it counts a "
-		 "free where it "
-		 "is called, and none for realloc.",
+		 "free where it is called, and none for realloc.",
 	.is_also_written = true,
+	.is_snapshot = true,
 	.recognise = recognise,
 	.read = read_snapshot,
 	.load = load,

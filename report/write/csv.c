@@ -33,16 +33,17 @@ static const char *source_of(const struct hl_process *process)
 static void write_row(FILE *out, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
+	bool has_clock = !hl_process_is_snapshot(process);
 
 	fprintf(out, "%d,", record->rank);
 	write_field(out, record->host, ",");
 	fprintf(out, "%d,", record->pid);
 	write_field(out, record->job, ",");
-	fprintf(out, "%s,", hl_seconds(record->elapsed_ns).text);
+	fprintf(out, "%s,", has_clock ? hl_seconds(record->elapsed_ns).text : "");
 	write_figure(out, process, HL_FIGURE_ALLOCS);
 	write_figure(out, process, HL_FIGURE_FREES);
 	write_figure(out, process, HL_FIGURE_PEAK);
-	fprintf(out, "%s,", hl_seconds(record->peak_time_ns).text);
+	fprintf(out, "%s,", has_clock ? hl_seconds(record->peak_time_ns).text : "");
 	write_figure(out, process, HL_FIGURE_LIVE);
 	write_figure(out, process, HL_FIGURE_VMHWM);
 	write_figure(out, process, HL_FIGURE_VMRSS);

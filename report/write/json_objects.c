@@ -116,12 +116,14 @@ static json_t *columns_object(const struct hl_process *process)
 	hl_json_set(object, "host", hl_json_text(record->host));
 	hl_json_set(object, "pid", json_integer(record->pid));
 	hl_json_set(object, "job", hl_json_text(record->job));
-	hl_json_set(object, "elapsed_s", seconds(record->elapsed_ns));
+	hl_json_set(object, "elapsed_s",
+	            hl_process_is_snapshot(process) ? json_null() : seconds(record->elapsed_ns));
 	hl_json_set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
 	hl_json_set(object, "frees", figure(process, HL_FIGURE_FREES));
 	hl_json_set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
 	hl_json_set(object, "peak_heap_time_s",
-	            process->merged ? json_null() : seconds(record->peak_time_ns));
+	            process->merged || hl_process_is_snapshot(process) ? json_null()
+	                                                               : seconds(record->peak_time_ns));
 	hl_json_set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
 	hl_json_set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
 	hl_json_set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));

@@ -21,6 +21,21 @@ static json_t *top_place_object(const struct hl_top_place *top)
 	return object;
 }
 
+static void set_costs(const struct thread_writer *writer, json_t *object, uint32_t id)
+{
+	const struct hl_threading *threading = writer->details->threading;
+	json_t *self = hl_json_costs(writer->details, &writer->tally[id].self),
+	       *total = hl_json_costs(writer->details, &writer->tally[id].total);
+
+	if (hl_threading_is_mtag(threading)) {
+		hl_json_set(self, "freed_bytes",
+		            json_integer(hl_threading_scope(threading, id)->mtag.freed_bytes));
+		hl_json_set(total, "freed_bytes", json_integer(writer->tally[id].freed_bytes));
+	}
+	hl_json_set(object, "self", self);
+	hl_json_set(object, "total", total);
+}
+
 static json_t *thread_object(const struct thread_writer *writer, const struct hl_thread_group *thread,
                              const struct hl_top_place *top)
 {
@@ -33,8 +48,7 @@ static json_t *thread_object(const struct thread_writer *writer, const struct hl
 		hl_json_set(object, "rule", json_integer((json_int_t)thread->rule));
 		hl_json_set(object, "pattern", hl_json_text(thread->pattern));
 	}
-	hl_json_set(object, "self", hl_json_costs(writer->details, &writer->tally[thread->root].self));
-	hl_json_set(object, "total", hl_json_costs(writer->details, &writer->tally[thread->root].total));
+	set_costs(writer, object, thread->root);
 	hl_json_set(object, "top_place", top_place_object(top));
 	return object;
 }
@@ -51,8 +65,7 @@ static void write_tags_within(struct thread_writer *writer, uint32_t parent, jso
 		hl_json_set(object, "parent", index < 0 ? json_null() : json_integer(index));
 		hl_json_set(object, "visits",
 		            threading->lacks_visits ? json_null() : json_integer(scope->visits));
-		hl_json_set(object, "self", hl_json_costs(writer->details, &writer->tally[id].self));
-		hl_json_set(object, "total", hl_json_costs(writer->details, &writer->tally[id].total));
+		set_costs(writer, object, id);
 		fputs(writer->written ? ",\n    " : "\n    ", writer->out);
 		hl_json_dump(writer->out, object, 0);
 		write_tags_within(writer, id, writer->written++);

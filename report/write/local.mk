@@ -19,7 +19,6 @@ report_libreport_la_SOURCES += \
 	%D%/massif.c \
 	%D%/massif_tree.c %D%/massif_tree.h \
 	%D%/mtag.c \
-	%D%/mtag_check.c %D%/mtag_check.h \
 	%D%/mtag_numbers.c %D%/mtag_numbers.h \
 	%D%/pack.c \
 	%D%/page.c %D%/page.h \

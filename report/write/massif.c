@@ -174,6 +174,8 @@ int hl_check_massif(struct hl_report *report, struct hl_error *error)
 
 	if (result < 0)
 		return result;
+	if (!hl_process_knows(hl_single_view(report), HL_COST_PEAK_BYTES))
+		return HL_FAIL(error, -ENODATA, "the massif file needs live bytes, which the input lacks");
 	const struct hl_details *details = hl_single_view(report)->details;
 	if (details->difference && bytes_shrunk(details))
 		HL_PUSH(report->remarks, note_on_shrinking(details));

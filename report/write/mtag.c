@@ -1,8 +1,8 @@
 /* malloc-tag's JSON, laid out as mtag-postprocess does it. */
 #include "report/write/exporters.h"
 
+#include "report/analyse/view.h"
 #include "report/util/escape.h"
-#include "report/write/mtag_check.h"
 #include "report/write/mtag_numbers.h"
 #include "report/write/single.h"
 
@@ -278,7 +278,7 @@ static void remark_on_view(const struct hl_details *details, struct hl_notes *re
 
 int hl_check_mtag(struct hl_report *report, struct hl_error *error)
 {
-	int result = hl_mtag_check_view(report, KIND, error);
+	int result = hl_view_check_sites(report, KIND, error);
 
 	if (result < 0)
 		return result;

@@ -2,16 +2,17 @@
 #include "report/write/graphviz.h"
 
 #include "report/analyse/outline.h"
+#include "report/analyse/view.h"
 #include "report/util/escape.h"
-#include "report/write/mtag_check.h"
 #include "report/write/single.h"
 #include "report/write/text.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #define KIND "the tag graph"
 
-enum { USUAL_SCOPES = 30, NAME_LETTERS = 40 };
+enum { USUAL_SCOPES = 30, NAME_LETTERS = 40, NAME_LINES = 4 };
 
 struct drawing {
 	FILE *out;
@@ -55,12 +56,22 @@ static void put_colour(const struct drawing *drawing, const char *key, const str
 	hl_dot_put_colour(drawing->out, key, share_of(drawing, costs), costs->of[drawing->cost] < 0, is_fill);
 }
 
-static void put_name(FILE *out, const char *name)
+/* Long names often differ only at their ends, so they get more lines. */
+static void put_name(FILE *out, const char *raw)
 {
-	char *short_name = hl_escape_unprintable(*name ? name : "(no name)", NAME_LETTERS);
+	char *name = hl_escape_unprintable(*raw ? raw : "(no name)", (size_t)NAME_LINES * NAME_LETTERS);
 
-	hl_dot_put(out, short_name);
-	free(short_name);
+	for (const char *line = name; *line;) {
+		size_t size = strnlen(line, NAME_LETTERS);
+		while ((line[size] & 0xc0) == 0x80) /* within a character */
+			size++;
+		char *part = hl_format("%.*s", (int)size, line);
+		hl_dot_put(out, part);
+		free(part);
+		line += size;
+		fputs(*line ? "\\n" : "", out);
+	}
+	free(name);
 }
 
 static void put_count(const struct drawing *drawing, const char *before, int64_t count, const char *noun)
@@ -80,9 +91,14 @@ static void put_bytes(const struct drawing *drawing, const char *word, int64_t t
 	fprintf(drawing->out, "%s %s", word, size_of(drawing, total).text);
 	if (with_share && total && !drawing->view->details->difference)
 		fprintf(drawing->out, " (%s)", hl_share(total, drawing->whole).text);
-	if (self && self != total)
+	if (self != total)
 		fprintf(drawing->out, ", itself %s", size_of(drawing, self).text);
 	fputs("\\l", drawing->out);
+}
+
+static void put_size(const struct drawing *drawing, const char *word, int64_t bytes)
+{
+	put_bytes(drawing, word, bytes, bytes, false);
 }
 
 /* Of those that are not 0, at most `lines`. */
@@ -107,9 +123,10 @@ static void put_figures(const struct drawing *drawing, uint32_t id)
 	bool has_calls = is_shown(drawing->view, HL_COST_ALLOCS),
 	     has_visits = scope && scope->key.parent && !drawing->threading->lacks_visits;
 
-	put_sizes(drawing, &costs->total, &costs->self, SIZE_MAX);
+	put_sizes(drawing, &costs->total, scope ? &costs->self : &costs->total, SIZE_MAX);
 	if (hl_threading_is_mtag(drawing->threading) && costs->freed_bytes)
-		put_bytes(drawing, "freed", costs->freed_bytes, scope ? scope->mtag.freed_bytes : 0, false);
+		put_bytes(drawing, "freed", costs->freed_bytes,
+		          scope ? scope->mtag.freed_bytes : costs->freed_bytes, false);
 	if (has_calls)
 		put_count(drawing, "", costs->total.of[HL_COST_ALLOCS], "call");
 	if (has_visits)
@@ -163,6 +180,8 @@ static void write_rest(const struct drawing *drawing, const struct hl_outline_li
 	fprintf(drawing->out, "r%u [label=\"%s more %s%s\\n", line->scope, hl_count(line->count).text,
 	        line->depth ? "tag" : "thread", hl_plural(line->count));
 	put_sizes(drawing, &line->costs, &line->costs, line->depth ? 1 : SIZE_MAX);
+	if (line->freed_bytes)
+		put_size(drawing, "freed", line->freed_bytes);
 	fputs("\", style=\"dashed,rounded\", color=gray45, fontcolor=gray30];\n", drawing->out);
 	write_edge(drawing, line->scope, 'r', line->scope, &line->costs);
 }
@@ -178,10 +197,10 @@ static void write_process(const struct drawing *drawing)
 		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->record.pid);
 	put_figures(drawing, 0);
 	if (hl_threading_is_mtag(drawing->threading)) {
-		put_bytes(drawing, "outside the trees", snapshot->sizes[HL_MTAG_UNTRACKED], 0, false);
-		put_bytes(drawing, "malloc-tag's own", snapshot->sizes[HL_MTAG_OWN], 0, false);
-		put_bytes(drawing, "VmSize", snapshot->sizes[HL_MTAG_VM], 0, false);
-		put_bytes(drawing, "VmRSS", snapshot->sizes[HL_MTAG_RSS], 0, false);
+		put_size(drawing, "outside the trees", snapshot->sizes[HL_MTAG_UNTRACKED]);
+		put_size(drawing, "malloc-tag's own", snapshot->sizes[HL_MTAG_OWN]);
+		put_size(drawing, "VmSize", snapshot->sizes[HL_MTAG_VM]);
+		put_size(drawing, "VmRSS", snapshot->sizes[HL_MTAG_RSS]);
 	}
 	fputs("\", style=\"filled,bold\", fillcolor=gray94, color=gray45];\n", drawing->out);
 }
@@ -214,8 +233,7 @@ static struct hl_outline outline_of(const struct hl_process *view, int rows)
 		details->threading,
 		&(struct hl_outline_query){
 			.has_tags = true,
-			.hides_idle = (details->difference && !hl_threading_is_mtag(details->threading)) ||
-	                              details->filter.applied || view->at.asked.kind,
+			.hides_idle = details->difference || details->filter.applied || view->at.asked.kind,
 			.shows_visits = !details->threading->lacks_visits && !details->filter.applied,
 			.scopes = rows < 0 ? USUAL_SCOPES : (size_t)rows,
 			.lines = SIZE_MAX });
@@ -259,7 +277,7 @@ int hl_check_tag_graph(struct hl_report *report, struct hl_error *error)
 {
 	int result = hl_graphviz_check(report, error);
 
-	return result < 0 ? result : hl_mtag_check_view(report, KIND, error);
+	return result < 0 ? result : hl_view_check_sites(report, KIND, error);
 }
 
 void hl_write_tag_graph(struct hl_report *report, FILE *out)

@@ -19,7 +19,6 @@ struct table {
 	const struct hl_threading *threading;
 	bool has_tags;
 	struct hl_outline outline;
-	int64_t *freed;      /* for each line, if it is of a malloc-tag snapshot; else NULL */
 	int widths[COLUMNS]; /* 0 for a column that is not shown */
 	char *dropped;       /* the headings of those that do not fit */
 };
@@ -41,7 +40,7 @@ static bool is_known(const struct table *table, enum column column)
 	if (column == COUNT)
 		return !table->has_tags || !table->threading->lacks_visits;
 	if (column == FREED)
-		return table->freed;
+		return hl_threading_is_mtag(table->threading);
 	/* At a moment, the peak's figures are the live ones again. */
 	return hl_details_know(table->view->details, column_costs[column]) &&
 	       (column != PEAK || !table->view->at.asked.kind);
@@ -53,8 +52,7 @@ static struct hl_figure cell_of(const struct table *table, const struct hl_outli
 	bool is_signed = table->view->details->difference;
 
 	if (column == FREED)
-		return hl_text_figure(column_costs[column], table->freed[line - table->outline.items],
-		                      is_signed);
+		return hl_text_figure(column_costs[column], line->freed_bytes, is_signed);
 	if (column != COUNT)
 		return hl_text_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
 	if (line->kind != HL_OUTLINE_SCOPE ||
@@ -170,8 +168,8 @@ static void write_legend(const struct table *table)
 		hl_append(&text, "At peak is what it held at %s peak. ",
 		          table->view->merged ? "each process's" : "the process's");
 	hl_append(&text, "%s",
-	          table->freed ? "Freed counts where free was called, so it may exceed allocated."
-	                       : "A block counts where it was allocated, whoever frees it.");
+	          is_known(table, FREED) ? "Freed counts where free was called, so it may exceed allocated."
+	                                 : "A block counts where it was allocated, whoever frees it.");
 	if (is_cut)
 		hl_append(&text, " -n N shows more.");
 	if (*table->dropped)
@@ -192,40 +190,15 @@ static struct hl_outline_query query_for(const struct table *table)
 	if (!table->has_tags)
 		left = (left - MIN(left, details->depths.count ? DEPTHS_LINES : 0U)) /
 		       (options->tags ? 4 : 2);
-	/* What is freed in a snapshot is no cost, so a line whose costs did not change may still have news.
-	 */
 	return (struct hl_outline_query){
 		.has_tags = table->has_tags,
-		.hides_idle = (details->difference && !hl_threading_is_mtag(table->threading)) ||
-		              details->filter.applied || table->view->at.asked.kind,
+		.hides_idle = details->difference || details->filter.applied || table->view->at.asked.kind,
 		.shows_visits =
 			table->has_tags && !table->threading->lacks_visits && !details->filter.applied,
 		.scopes = options->rows < 0 ? SIZE_MAX : (size_t)options->rows,
 		.lines = options->rows < 0 ? MAX(left, (size_t)FEWEST_LINES / (table->has_tags ? 1 : 2))
 		                           : SIZE_MAX,
 	};
-}
-
-/* To be freed. A rest comes after its siblings, and has what they leave. */
-static int64_t *freed_by_line(const struct table *table)
-{
-	struct hl_scope_costs *tally = hl_threading_tally(table->threading);
-	int64_t *freed = hl_alloc(table->outline.count, sizeof *freed);
-
-	for (size_t i = 0; i < table->outline.count; i++) {
-		const struct hl_outline_line *line = &table->outline.items[i];
-		const struct hl_scope *scope =
-			line->scope ? hl_threading_scope(table->threading, line->scope) : NULL;
-		int64_t self = scope ? scope->mtag.freed_bytes : 0, total = tally[line->scope].freed_bytes;
-		freed[i] = line->kind == HL_OUTLINE_SELF   ? self
-		           : line->kind == HL_OUTLINE_REST ? hl_sum(total, -self)
-		                                           : total;
-		if (scope && line->kind == HL_OUTLINE_SCOPE)
-			tally[scope->key.parent].freed_bytes =
-				hl_sum(tally[scope->key.parent].freed_bytes, -total);
-	}
-	free(tally);
-	return freed;
 }
 
 static void write_rows(struct table *table)
@@ -235,8 +208,6 @@ static void write_rows(struct table *table)
 			? NULL
 			: hl_outline_top_places(&table->page->report->stacks, table->threading);
 
-	if (hl_threading_is_mtag(table->threading) && !table->view->details->filter.applied)
-		table->freed = freed_by_line(table);
 	lay_out(table);
 	put_cells(table, NULL);
 	hl_page_cut(table->page, HL_FAINT, "%s", table->has_tags ? "thread and tag" : "name");
@@ -249,7 +220,6 @@ static void write_rows(struct table *table)
 	}
 	write_legend(table);
 	free(table->dropped);
-	free(table->freed);
 	free(tops);
 }
 

@@ -230,7 +230,7 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 	             recorded(old, HL_COST_LEAKED_BYTES, old->record.live_bytes),
 	             recorded(view, HL_COST_LEAKED_BYTES, view->record.live_bytes));
 	if (view->details && (view->details->suppressed || old->details->suppressed) &&
-	    !view->details->filter.applied) {
+	    hl_details_know(view->details, HL_COST_LEAKED_BYTES) && !view->details->filter.applied) {
 		int64_t hidden = hl_details_suppressed(old->details).of[HL_COST_LEAKED_BYTES];
 		write_change(page, view->details->is_sampled ? "  suppr. (est.)" : "  suppressed",
 		             HL_COST_LEAKED_BYTES, hidden,

@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -348,6 +349,6 @@ class Output(Case):
 
     def test_the_man_page_has_every_option(self):
         page = (harness.SOURCE_DIR / "man/heapline-report.1").read_text().replace("\\-", "-")
-        options = {word.split("=")[0] for word in self.text("--help").stdout.split() if word.startswith("--")}
+        options = set(re.findall(r"--[\w-]+", self.text("--help").stdout))
         self.assertIn("--merge", options)
         self.assertEqual([option for option in options if option not in page], [])

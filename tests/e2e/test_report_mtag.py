@@ -145,25 +145,46 @@ class Reading(MtagCase):
             " allocated freed calls visits thread and tag", " 49.3 KiB 0 B 6 pool (tid 20752)",
             " 456 B 0 B 5 (self)", " 48.8 KiB 0 B 1 1 config"])
         self.assertEqual(section(self.text("--threads", "-n2", POOL), "Threads")[1:4], [
-            " 49.3 KiB 0 B 6 1 pool (tid 20752)", " 42.5 KiB 1.5 KiB 6 1 worker/2 (tid 20755)",
-            " 34.2 KiB 12.8 KiB 9 (3 more)"])
+            " 49.3 KiB 0 B 6 1 pool (tid 20752)", " 2.0 KiB 9.8 KiB 1 1 writer (tid 20756)",
+            " 74.8 KiB 4.5 KiB 14 (3 more)"])
 
     def test_two_snapshots_compare_and_add_up(self):
         later = self.save(POOL.read_bytes().replace(b"50008", b"51008").replace(b"50464", b"51464"))
         self.assertIn(" +1000 B 0 B 0 0 config", self.text("-d", POOL, later))
         freed = self.save(POOL.read_bytes().replace(b": 24,", b": 124,").replace(b"10032", b"10132"), "more")
-        self.assertIn(" 0 B +100 B 0 writer", self.text("-d", POOL, freed))
+        self.assertEqual(section(self.text("-d", POOL, freed, "-n1"), "Tags: changes")[1:-1],
+                         [" 0 B +100 B 0 writer"])
+        self.assertIn("Tags: no change", self.text("-d", POOL, POOL))
+        self.assertIn(" 3.9 KiB 19.5 KiB 2 2 flush", self.text("--merge", POOL, later))
         self.assertEqual(own_figures(self.mtag("--merge", POOL, later))["writer/flush"],
                          (4016, 20016, 2, 2, 2))
+
+    def test_of_two_snapshots_the_one_that_allocated_more_is_shown(self):
+        later = self.save(POOL.read_bytes().replace(b"50008", b"51008").replace(b"50464", b"51464"))
+        text = self.text(POOL, later)
+        self.assert_has(text, "the heaviest of 2 processes", "from in.json")
+        self.assertNotIn("Highest peak", text)
+        self.assertIn("is of in.json alone", self.run_report("--mtag", "-", POOL, later).stderr)
+
+    def test_the_json_has_what_was_freed_and_no_times(self):
+        process = self.process(POOL)
+        self.assertEqual([process[key] for key in ("state", "elapsed_s", "peak_heap_time_s")],
+                         ["snapshot", None, None])
+        (writer,) = [thread for thread in process["threads"] if thread["name"] == "writer"]
+        self.assertEqual([costs["freed_bytes"] for costs in (writer["self"], writer["total"])], [24, 10032])
 
     def test_what_its_data_cannot_give_is_refused(self):
         profile = workers(self.folder / "run.hlprof")
         self.assertIn("count frees differently", self.refusal("--mtag", "-", "-d", profile, POOL))
         self.assertNotIn("freed", self.text("--tags", "-d", profile, POOL))
         self.assertIn("Allocs 6 21 +15", self.text("-d", profile, POOL))
-        for option in ("--mtag", "--tag-graph"):
-            self.assertIn("needs call stacks", self.refusal(option, "-", "--filter-bt-function", "f", POOL))
-            self.assertIn("peak", self.refusal(option, "-", "--at=peak", POOL))
+        self.assertNotIn("suppr", self.text("-d", profile, POOL))
+        for output in ("--mtag=-", "--tag-graph=-", "--tags"):
+            self.assertIn("needs call stacks", self.refusal(output, "--filter-bt-function", "f", POOL))
+            for moment in ("--at=peak", "--at=1s", "--between=peak,end"):
+                self.assertIn("is one snapshot", self.refusal(output, moment, POOL))
+        self.assertIn("needs live bytes", self.refusal("-M", "-", POOL))
+        self.assertIn("needs heapline's own files", self.refusal("--watch", POOL))
 
     def test_an_earlier_output_is_replaced_and_an_input_is_not(self):
         self.save(POOL.read_bytes())
@@ -234,7 +255,7 @@ class Graph(MtagCase):
                           "4 calls, 6 visits"])
         self.assertEqual(boxes["w (2 threads)"][0], "at peak 3.2 KiB (100.0%), itself 300 B")
         old = workers(self.folder / "old.hlprof", ("w1",), scale=2)
-        self.assertEqual(self.boxes("-d", old, "run.hlprof")["w1"][0], "at peak -1000 B")
+        self.assertEqual(self.boxes("-d", old, "run.hlprof")["w1"][0], "at peak -1000 B, itself 0 B")
 
     def test_a_snapshot_keeps_like_tags_of_other_threads_apart(self):
         boxes = self.boxes(POOL)
@@ -247,6 +268,13 @@ class Graph(MtagCase):
         for number, text in enumerate(ODD_NAMES.values(), 1):
             self.assertEqual(boxes[text][1], f"live {10 * number} B")
             self.assertIn(f"{text} (tid {100 + number})", boxes)
+
+    def test_long_names_stay_apart(self):
+        names = ["a" * 39 + "é" + "b" * 10 + end for end in "12"]
+        self.run_report("--tag-graph", "tags.dot", self.save(
+            POOL.read_bytes().replace(b"config", names[0].encode()).replace(b"flush", names[1].encode())))
+        for end in "12":
+            self.assertIn(f"aé\\n{'b' * 10}{end}\\n", (self.folder / "tags.dot").read_text())
 
     def test_what_is_pruned_is_summed_up(self):
         path = workers(self.folder / "run.hlprof", [f"t{number}" for number in range(1, 201)])
