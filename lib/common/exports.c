@@ -10,13 +10,13 @@
 #define LIST_HEADING "# heapline wrote these at exit. A new run removes them, unless they have changed.\n"
 
 const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
-	{ HL_OPT_OUTPUT_CONFIG, ".ini", NULL, .marks = { HL_CONFIG_HEADING } },
-	{ HL_OPT_STACK_RESOLVE, ".hlpack", "--pack", .marks = { "HLPACK\r\n" } },
-	{ HL_OPT_OUTPUT_JSON, ".json", "--json", .marks = { "\"format\": ", "\"processes\": [" } },
-	{ HL_OPT_OUTPUT_LUA, ".lua", "--lua", .marks = { "-- heapline's JSON" } },
-	{ HL_OPT_OUTPUT_CALLGRIND, ".callgrind", "--callgrind", .marks = { "creator: heapline" },
+	{ ".ini", NULL, .option = HL_OPT_OUTPUT_CONFIG, .marks = { HL_CONFIG_HEADING } },
+	{ ".hlpack", "--pack", .option = HL_OPT_STACK_RESOLVE, .marks = { "HLPACK\r\n" } },
+	{ ".json", "--json", .option = HL_OPT_OUTPUT_JSON, .marks = { "\"format\": ", "\"processes\": [" } },
+	{ ".lua", "--lua", .option = HL_OPT_OUTPUT_LUA, .marks = { "-- heapline's JSON" } },
+	{ ".callgrind", "--callgrind", .option = HL_OPT_OUTPUT_CALLGRIND, .marks = { "creator: heapline" },
 	  .needs_stacks = true },
-	{ HL_OPT_OUTPUT_HTML, ".html", "--html", .marks = { "heapline" } },
+	{ ".html", "--html", .option = HL_OPT_OUTPUT_HTML, .marks = { "heapline" } },
 };
 
 static char content[512];

@@ -9,10 +9,10 @@
 #include "common/options.h"
 
 struct hl_export {
-	enum hl_option_id option;
 	const char *suffix;
 	const char *flag;     /* of heapline-report; NULL if the library writes the file */
 	const char *marks[2]; /* such a file has them near its start */
+	enum hl_option_id option;
 	bool needs_stacks;
 };
 

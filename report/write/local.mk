@@ -52,5 +52,6 @@ report_libreport_la_SOURCES += \
 BUILT_SOURCES += %D%/svg.js.inc
 CLEANFILES += %D%/svg.js.inc
 EXTRA_DIST += %D%/svg.js
+$(report_libreport_la_OBJECTS): | %D%/svg.js.inc
 %D%/svg.js.inc: %D%/svg.js
 	$(AM_V_GEN)$(MKDIR_P) %D% && od -An -v -tu1 $(srcdir)/%D%/svg.js | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

@@ -3,10 +3,7 @@ FUZZ_CC = clang
 FUZZ_SECONDS = 60
 FUZZ_JOBS = 1
 FUZZ_TARGETS = record profile pack pack_contents cached_names function_name suppressions thread_rules trace \
-	heaptrack
-FUZZ_TARGETS += mtag
-
-include %D%/mtag.mk
+	heaptrack mtag
 
 FUZZ_DIR = %D%/work
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

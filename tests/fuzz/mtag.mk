@@ -1,1 +1,0 @@
-FUZZ_TARGETS +=
