@@ -154,11 +154,12 @@ static int read_anew(struct hl_report *report, const struct hl_notes *inputs)
 int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t interval_ns)
 {
 	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
+	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
 	int result = 0;
 
-	if (report->job.highest->importer) {
+	if (import) {
 		hl_notes_add(&report->run.failures, "--watch needs heapline's own files, and %s is %s",
-		             hl_process_path(report->job.highest), report->job.highest->importer->name);
+		             hl_process_path(import), import->importer->name);
 		result = -ENOTSUP;
 	}
 	while (result == 0) {

@@ -36,7 +36,6 @@ include %D%/e2e/stacks.mk
 include %D%/e2e/settings.mk
 include %D%/e2e/python.mk
 include %D%/e2e/exports.mk
-include %D%/e2e/imports.mk
 include %D%/fuzz/local.mk
 
 if HAVE_CHECK

@@ -210,10 +210,10 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 
 int hl_view_check_filter(struct hl_report *report, struct hl_error *error)
 {
-	const struct hl_process *snapshot = hl_run_find_snapshot(&report->run);
+	const struct hl_process *snapshot = hl_run_find(&report->run, hl_process_is_snapshot);
 
 	if (!snapshot)
-		snapshot = hl_run_find_snapshot(&report->baseline);
+		snapshot = hl_run_find(&report->baseline, hl_process_is_snapshot);
 	if (snapshot && hl_filter_is_set(&report->options.filter))
 		return HL_FAIL(error, -ENODATA, "a filter needs call stacks, and %s has none",
 		               hl_process_path(snapshot));

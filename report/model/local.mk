@@ -11,9 +11,9 @@ report_libreport_la_SOURCES += \
 	%D%/importer.h \
 	%D%/instant.h \
 	%D%/loops.c %D%/loops.h \
+	%D%/mtag.h \
 	%D%/names.c %D%/names.h \
 	%D%/pack.h \
-	%D%/mtag.h \
 	%D%/process.c %D%/process.h \
 	%D%/python.h \
 	%D%/recorded.c %D%/recorded.h \

@@ -97,11 +97,23 @@ static inline bool hl_process_knows(const struct hl_process *process, enum hl_co
 	return !(process->unknown & HL_COST_BIT(cost));
 }
 
+/* Whether a view with details has a figure of its own for the cost. At a moment, the peak's are the live
+ * ones. */
+static inline bool hl_process_shows(const struct hl_process *view, enum hl_cost cost)
+{
+	return hl_details_know(view->details, cost) && (cost != HL_COST_PEAK_BYTES || !view->at.asked.kind);
+}
+
 /* Whether it is a difference in which only one side counts what the allocator adds to each request. */
 static inline bool hl_process_mixes_sizes(const struct hl_process *view)
 {
 	return view->baseline && !view->absent && !view->baseline->absent &&
 	       view->has_requested_sizes != view->baseline->has_requested_sizes;
+}
+
+static inline bool hl_process_is_import(const struct hl_process *process)
+{
+	return process->importer;
 }
 
 static inline bool hl_process_is_snapshot(const struct hl_process *process)

@@ -135,10 +135,10 @@ bool hl_run_has_input(struct hl_run *run, const char *path)
 	return hl_set_find(&run->inputs, &input);
 }
 
-const struct hl_process *hl_run_find_snapshot(const struct hl_run *run)
+const struct hl_process *hl_run_find(const struct hl_run *run, bool test(const struct hl_process *))
 {
 	for (size_t i = 0; i < run->processes.count; i++)
-		if (hl_process_is_snapshot(&run->processes.items[i]))
+		if (test(&run->processes.items[i]))
 			return &run->processes.items[i];
 	return NULL;
 }

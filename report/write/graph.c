@@ -206,10 +206,7 @@ static void write_title(struct hl_report *report, const struct drawing *drawing)
 	hl_notes_add(&notes,
 	             "Functions of the runtime, and those left out, count for their callers. A dashed call "
 	             "passes through some.");
-	fputs("label=\"", drawing->out);
-	for (size_t i = 0; i < notes.count; i++)
-		hl_dot_put_note(drawing->out, notes.items[i]);
-	fputs(" \";\n", drawing->out);
+	hl_dot_put_title(drawing->out, &notes);
 	hl_notes_free(&notes);
 	free(heading);
 }

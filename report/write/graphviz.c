@@ -141,7 +141,7 @@ void hl_dot_put(FILE *out, const char *text)
 	free(printable);
 }
 
-void hl_dot_put_note(FILE *out, const char *raw)
+static void put_note(FILE *out, const char *raw)
 {
 	enum { LINE_LETTERS = 100, NOTE_LETTERS = 4 * LINE_LETTERS };
 	char *text = hl_escape_unprintable(raw, NOTE_LETTERS);
@@ -154,6 +154,14 @@ void hl_dot_put_note(FILE *out, const char *raw)
 		fputs("\\l", out);
 	}
 	free(text);
+}
+
+void hl_dot_put_title(FILE *out, const struct hl_notes *notes)
+{
+	fputs("label=\"", out);
+	for (size_t i = 0; i < notes->count; i++)
+		put_note(out, notes->items[i]);
+	fputs(" \";\n", out);
 }
 
 /* As hue, saturation and value. Small shares get more than their part, to be told apart. */

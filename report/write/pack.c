@@ -132,18 +132,16 @@ static int finish(struct packer *packer, struct hl_error *error)
 static int write_pack(struct packer *packer, struct hl_error *error)
 {
 	struct hl_run *run = &packer->report->run;
+	const struct hl_process *import = hl_run_find(run, hl_process_is_import);
 	int result = 0;
 
 	if (isatty(fileno(packer->out)))
 		return HL_FAIL(error, -EINVAL,
 		               "a pack is not written to a terminal: name a file, or use a pipe");
-	for (size_t i = 0; i < run->processes.count; i++)
-		if (run->processes.items[i].importer)
-			return HL_FAIL(
-				error, -EINVAL,
-				"%s is %s, which a pack cannot hold: the file itself can be read anywhere",
-				hl_process_path(&run->processes.items[i]),
-				run->processes.items[i].importer->name);
+	if (import)
+		return HL_FAIL(error, -EINVAL,
+		               "%s is %s, which a pack cannot hold: the file itself can be read anywhere",
+		               hl_process_path(import), import->importer->name);
 	if (run->processes.count > HL_PACK_PROCESS_LIMIT)
 		return HL_FAIL(error, -EFBIG,
 		               "the run has more than %d processes, which is the limit for a pack",

@@ -62,13 +62,6 @@ struct writer {
 	uint32_t *tag_paths;    /* by scope: a string */
 };
 
-/* At a moment, what is in use says it all. */
-static bool has_type(const struct hl_process *view, const struct sample_type *type)
-{
-	return hl_details_know(view->details, type->cost) &&
-	       !(view->at.asked.kind && type->cost == HL_COST_PEAK_BYTES);
-}
-
 /* The empty one is string 0. */
 static uint32_t string_of(struct writer *writer, const char *raw)
 {
@@ -216,7 +209,7 @@ static void write_sample(struct writer *writer, const struct hl_site *site, stru
 		hl_message_add_varint(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (has_type(writer->view, &sample_types[i]))
+		if (hl_process_shows(writer->view, sample_types[i].cost))
 			hl_message_add_varint(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
 	hl_message_add_message(sample, SAMPLE_VALUES, &writer->part);
 	if (site->scope)
@@ -234,7 +227,7 @@ static void write_head(struct writer *writer, struct hl_report *report)
 	/* pprof takes the first mapping for the program. */
 	mapping_of(writer, view->program);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (has_type(view, &sample_types[i]))
+		if (hl_process_shows(view, sample_types[i].cost))
 			add_strings(writer, &writer->profile, SAMPLE_TYPE, sample_types[i].name,
 			            sample_types[i].unit);
 	add_strings(writer, &writer->profile, PERIOD_TYPE, "space", "bytes");

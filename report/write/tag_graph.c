@@ -23,12 +23,6 @@ struct drawing {
 	int64_t whole;     /* in a difference, all changes whichever way they go */
 };
 
-/* At a moment, the peak's figures are the live ones again. */
-static bool is_shown(const struct hl_process *view, enum hl_cost cost)
-{
-	return hl_details_know(view->details, cost) && (cost != HL_COST_PEAK_BYTES || !view->at.asked.kind);
-}
-
 static const struct measure {
 	enum hl_cost cost;
 	const char *word, *phrase;
@@ -40,7 +34,7 @@ static const struct measure *leading_measure(const struct hl_process *view)
 {
 	const struct measure *measure = measures;
 
-	while (measure < &measures[HL_COUNT_OF(measures) - 1] && !is_shown(view, measure->cost))
+	while (measure < &measures[HL_COUNT_OF(measures) - 1] && !hl_process_shows(view, measure->cost))
 		measure++;
 	return measure;
 }
@@ -108,7 +102,7 @@ static void put_sizes(const struct drawing *drawing, const struct hl_costs *tota
 	for (const struct measure *measure = measures; lines && measure < measures + HL_COUNT_OF(measures);
 	     measure++) {
 		enum hl_cost cost = measure->cost;
-		if (!is_shown(drawing->view, cost) || !total->of[cost])
+		if (!hl_process_shows(drawing->view, cost) || !total->of[cost])
 			continue;
 		put_bytes(drawing, measure->word, total->of[cost], self->of[cost], cost == drawing->cost);
 		lines--;
@@ -120,7 +114,7 @@ static void put_figures(const struct drawing *drawing, uint32_t id)
 {
 	const struct hl_scope_costs *costs = &drawing->tally[id];
 	const struct hl_scope *scope = id ? hl_threading_scope(drawing->threading, id) : NULL;
-	bool has_calls = is_shown(drawing->view, HL_COST_ALLOCS),
+	bool has_calls = hl_process_shows(drawing->view, HL_COST_ALLOCS),
 	     has_visits = scope && scope->key.parent && !drawing->threading->lacks_visits;
 
 	put_sizes(drawing, &costs->total, scope ? &costs->self : &costs->total, SIZE_MAX);
@@ -218,10 +212,7 @@ static void write_title(struct hl_report *report, const struct drawing *drawing,
 	             "is %s.%s",
 	             leading_measure(view)->phrase,
 	             is_cut ? " A dashed box sums up lighter ones: -n N shows more." : "");
-	fputs("label=\"", drawing->out);
-	for (size_t i = 0; i < notes.count; i++)
-		hl_dot_put_note(drawing->out, notes.items[i]);
-	fputs(" \";\n", drawing->out);
+	hl_dot_put_title(drawing->out, &notes);
 	hl_notes_free(&notes);
 }
 

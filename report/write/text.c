@@ -39,7 +39,8 @@ void hl_write_text(struct hl_report *report, FILE *out)
 		hl_page_end(&page);
 	if (hl_report_compares(report) && report->subjects.count > 1)
 		hl_text_write_pairs(&page);
-	else if (report->run.processes.count > 1 && is_of_whole_run && !hl_run_find_snapshot(&report->run))
+	else if (report->run.processes.count > 1 && is_of_whole_run &&
+	         !hl_run_find(&report->run, hl_process_is_snapshot))
 		hl_text_write_job(&page);
 	else if (report->run.processes.count > 1 && report->options.growth)
 		view = hl_view_open(report, hl_text_write_growers(&page));

@@ -22,15 +22,6 @@ static int member_number(const struct hl_job_summary *job, const struct hl_proce
 	return job->by_rank ? process->record.rank : process->record.pid;
 }
 
-/* Their hosts are not known. */
-static bool has_imports(const struct hl_run *run)
-{
-	for (size_t i = 0; i < run->processes.count; i++)
-		if (run->processes.items[i].importer)
-			return true;
-	return false;
-}
-
 static void write_count(struct hl_page *page, const char *label, int64_t count)
 {
 	if (!count)
@@ -49,7 +40,7 @@ static void write_counts(struct hl_page *page)
 	if (run->processes.count > job->members.count)
 		snprintf(processes, sizeof processes, " (%s processes)",
 		         hl_count((int64_t)run->processes.count).text);
-	if (!has_imports(run))
+	if (!hl_run_find(run, hl_process_is_import)) /* whose host is not known */
 		snprintf(nodes, sizeof nodes, " on %s node%s", hl_count((int64_t)job->hosts.count).text,
 		         hl_plural((int64_t)job->hosts.count));
 	hl_page_wrap(page, HL_STRONG, "%s %s%s%s, longest run %s s",
@@ -280,7 +271,7 @@ void hl_text_write_job(struct hl_page *page)
 
 	write_counts(page);
 	write_statistics(page, &report->job);
-	if (!has_imports(&report->run))
+	if (!hl_run_find(&report->run, hl_process_is_import))
 		write_hosts(page, &report->job, (size_t)report->options.top);
 	write_members(page, &report->job, (size_t)report->options.top);
 	if (report->job.by_rank)

@@ -41,9 +41,7 @@ static bool is_known(const struct table *table, enum column column)
 		return !table->has_tags || !table->threading->lacks_visits;
 	if (column == FREED)
 		return hl_threading_is_mtag(table->threading);
-	/* At a moment, the peak's figures are the live ones again. */
-	return hl_details_know(table->view->details, column_costs[column]) &&
-	       (column != PEAK || !table->view->at.asked.kind);
+	return hl_process_shows(table->view, column_costs[column]);
 }
 
 static struct hl_figure cell_of(const struct table *table, const struct hl_outline_line *line,

@@ -87,6 +87,7 @@ class Heaptrack(Case):
 
     def test_against_a_heapline_run(self):
         self.record_shop()
+        self.assertIn("demo is heaptrack data", self.refusal("--watch", "run.csv", self.save()))
         self.assertIn("one run has requested bytes",
                       self.text("-d", self.save(), "--max-peak=+1G", "run.csv", status=2))
 
