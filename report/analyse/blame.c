@@ -56,7 +56,7 @@ static const struct frame_facts *facts_of(struct hl_blame *blame, uint32_t node)
 		facts->runtime = hl_frame_is_runtime(&key);
 		key.inlined = false;
 		if (key.function)
-			key.address = 0;
+			key.address = key.absolute = 0;
 		facts->place = hl_set_add(&blame->places, &key);
 	}
 	return facts;

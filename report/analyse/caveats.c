@@ -1,5 +1,6 @@
 #include "report/analyse/caveats.h"
 
+#include "report/read/import.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -210,6 +211,15 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "%s", process->details->notes.items[i]);
 }
 
+/* What a format lacks names its tool, so it need not be said of both runs. */
+static bool repeats_what_is_lacking(const struct hl_notes *notes, const char *note)
+{
+	for (size_t i = 0; hl_importers[i]; i++)
+		if (strcmp(note, hl_importers[i]->lacks) == 0)
+			return hl_notes_have(notes, note);
+	return false;
+}
+
 void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 {
 	const struct hl_process *old = process->baseline;
@@ -222,6 +232,7 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 	if (old && !process->is_interval)
 		add_own(old, &of_old);
 	for (size_t i = 0; i < of_old.count; i++)
-		hl_notes_add(notes, "Old run: %s", of_old.items[i]);
+		if (!repeats_what_is_lacking(notes, of_old.items[i]))
+			hl_notes_add(notes, "Old run: %s", of_old.items[i]);
 	hl_notes_free(&of_old);
 }

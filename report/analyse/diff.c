@@ -139,7 +139,7 @@ static void blur(struct differ *differ, const struct side *side)
 			if (a->line == b->line && a->address == b->address)
 				continue;
 			shared->line = 0;
-			shared->address = 0;
+			shared->address = shared->absolute = 0;
 			shared->old = false;
 			if (!hl_routes_compare_names(differ->routes, a))
 				*shared = (struct hl_frame){ .module = shared->module };

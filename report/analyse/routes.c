@@ -173,13 +173,15 @@ static void warn_of_unmatched(const struct hl_routes *routes, struct hl_notes *w
 		bool old = binary->naming[HL_OLD] == ADDRESSES, new = binary->naming[HL_NEW] == ADDRESSES;
 		if (compares_positions(binary) || (!old && !new))
 			continue;
+		bool knows_builds = binary->build[HL_OLD] && binary->build[HL_NEW];
 		hl_notes_add(warnings,
 		             "rows cannot be matched in %s: %s. Its functions are compared as one. The "
 		             "totals are right",
 		             binary->name,
-		             old && new ? "the builds differ and have no names"
-		             : old      ? "the old run has no names for it"
-		                        : "the new run has no names for it");
+		             !new           ? "the old run has no names for it"
+		             : !old         ? "the new run has no names for it"
+		             : knows_builds ? "the builds differ and have no names"
+		                            : "it has no names, and imported addresses cannot be compared");
 	}
 }
 

@@ -72,6 +72,9 @@ static const char *doubt_of_view(const struct hl_report *report, const struct hl
 		return "has requested bytes in one run, and usable ones in the other";
 	if (!details)
 		return filtered ? "has no call stacks to filter" : NULL;
+	if (!hl_process_knows(view, budget->cost) ||
+	    (view->baseline && !hl_process_knows(view->baseline, budget->cost)))
+		return NULL; /* hl_doubts_find names the file that lacks it */
 	if (!hl_details_know(details, budget->cost))
 		return "has no such figure in this view";
 	if (filtered && view->profile.stale)

@@ -183,9 +183,10 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 	for (size_t i = 0; i < HL_COUNT_OF(asked); i++)
 		if (asked[i].kind == HL_WHEN_DUMP && !hl_moment_find(process, asked[i]).dump)
 			return HL_FAIL(error, -ENOENT,
-			               "%s has no dump \"%.*s\" that can be read: see --list-dumps, or give "
-			               "peak, end, or a time with its unit",
-			               path, asked[i].length, asked[i].dump);
+			               "%s has no dump \"%.*s\" that can be read: %sgive peak, end, or a "
+			               "time with its unit",
+			               path, asked[i].length, asked[i].dump,
+			               process->importer ? "" : "see --list-dumps, or ");
 	if (hl_options_want_interval(options) &&
 	    (asked[1].kind == HL_WHEN_DUMP || asked[2].kind == HL_WHEN_DUMP) &&
 	    hl_moment_find(process, asked[1]).time_ns > hl_moment_find(process, asked[2]).time_ns)
@@ -259,6 +260,20 @@ int hl_view_check_details(struct hl_report *report, const char *kind, struct hl_
 	return 0;
 }
 
+static void remark_on_imports(struct hl_report *report, const struct hl_process *view)
+{
+	size_t count = view->merged ? report->subjects.count : 1;
+	const struct hl_subject *subjects =
+		view->merged ? report->subjects.items : hl_view_main_subject(report);
+
+	for (const struct hl_subject *subject = subjects; subject < subjects + count; subject++) {
+		if (subject->new && subject->new->importer)
+			hl_notes_add_once(&report->remarks, subject->new->importer->lacks);
+		if (subject->old && subject->old->importer)
+			hl_notes_add_once(&report->remarks, subject->old->importer->lacks);
+	}
+}
+
 int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_error *error)
 {
 	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
@@ -266,9 +281,7 @@ int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_e
 
 	if (result < 0)
 		return result;
-	if (view->importer)
-		hl_notes_add(&report->remarks, "%s is of %s. %s", kind, view->importer->name,
-		             view->importer->lacks);
+	remark_on_imports(report, view);
 	if (hl_process_is_partial(view))
 		hl_notes_add(&report->remarks, "%s leaves out what was allocated while recording was off",
 		             kind);

@@ -10,6 +10,9 @@
 #define HL_MTAG_SCOPE "scope_"
 #define HL_MTAG_RULE "Rule#"
 
+/* Linux gives no thread an id from here on. A tree whose thread's id is unknown or taken gets such a one. */
+enum { HL_MTAG_FIRST_MADE_UP_TID = 1 << 22 };
+
 enum hl_mtag_call { HL_MTAG_MALLOC, HL_MTAG_REALLOC, HL_MTAG_CALLOC, HL_MTAG_FREE, HL_MTAG_CALLS };
 
 static const char *const hl_mtag_call_keys[HL_MTAG_CALLS] = { "nCallsTo_malloc", "nCallsTo_realloc",
@@ -22,7 +25,7 @@ struct hl_mtag_scope {
 
 struct hl_mtag_tree {
 	int64_t node_limit, refused_scopes, lost_frees, vm_size;
-	bool has_number; /* an earlier run merged it, and gave it the next as its TID */
+	bool has_number; /* an earlier run gave it the next as its TID, which is no thread's */
 	int number;
 };
 

@@ -31,9 +31,10 @@ struct hl_frame {
 	uint64_t address;                     /* in the module; only where no line is known, else 0 */
 	uint32_t line;                        /* 0 if unknown */
 	uint8_t inlined;                      /* into the next frame outwards */
-	uint8_t old;      /* in a difference: its line or address is that of the old build */
-	uint8_t marker;   /* enum hl_marker */
-	uint8_t standing; /* enum hl_standing. Only a native frame has a module */
+	uint8_t old;          /* in a difference: its line or address is that of the old build */
+	uint8_t absolute;     /* its address is that in the process, as the module's own is not known */
+	uint8_t marker : 4;   /* enum hl_marker */
+	uint8_t standing : 4; /* enum hl_standing. Only a native frame has a module */
 };
 
 /* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */

@@ -6,15 +6,13 @@
 
 #include <string.h>
 
-#define HEX "0123456789abcdef"
-
 static bool recognise(const char *start, size_t size)
 {
 	(void)size;
 	for (start += strspn(start, " \t\r\n"); *start == '#'; start += strspn(start, " \t\r\n"))
-		start += strcspn(start, "\n");
+		start += strcspn(start, "\r\n");
 	if (hl_starts_with(start, "v ")) {
-		size_t digits = strspn(start + 2, HEX);
+		size_t digits = strspn(start + 2, HL_HEAPTRACK_DIGITS);
 		return digits >= strlen("10000") && strchr(" \r\n", start[2 + digits]);
 	}
 	/* Version 0, which is to be refused by its name. */
@@ -100,6 +98,7 @@ static uint32_t *name_places(const struct hl_heaptrack *data, struct hl_stacks *
 								    .module = module,
 								    .address = line ? 0 : address->address,
 								    .line = line,
+								    .absolute = !line && address->address,
 								    .inlined = i + 1 < address->place_count,
 							    });
 		}
@@ -185,8 +184,8 @@ static void load(struct hl_process *process, struct hl_import_wishes wishes, str
 const struct hl_importer hl_heaptrack_importer = {
 	.name = "heaptrack data",
 	.lacks = "heaptrack's bytes are those requested, not the usable ones. Its RSS is sampled, its "
-		 "addresses are "
-		 "not offsets in a binary, and it has no pid, host, threads, tags, reallocs or mappings.",
+		 "addresses are not offsets in a binary, and it has no pid, host, threads, tags, reallocs or "
+		 "mappings.",
 	.recognise = recognise,
 	.read = read_process,
 	.load = load,

@@ -5,6 +5,8 @@
 #include "report/model/importer.h"
 #include "report/read/tally.h"
 
+#define HL_HEAPTRACK_DIGITS "0123456789abcdef"
+
 extern const struct hl_importer hl_heaptrack_importer;
 
 /* Strings are given by their number. */

@@ -24,6 +24,7 @@ enum {
 };
 
 #define NO_KIND UINT64_MAX
+#define LAST_COMMENT "# strings:"
 
 struct parser {
 	struct hl_heaptrack *data;
@@ -31,7 +32,9 @@ struct parser {
 	struct hl_error *error;
 	const char *at, *end; /* the rest of the line, which ends with a NUL */
 	bool is_bad;          /* a field was. Later ones are 0 */
-	bool is_in_command;
+	bool is_in_command, has_last_comment;
+	bool has_clock;
+	uint64_t events_at_clock;
 	uint64_t line, version, page_size;
 	uint64_t newest_kind; /* of the last event, if that was an allocation */
 	int64_t allocated_bytes;
@@ -229,16 +232,21 @@ static int read_command(struct parser *parser)
 	return 0;
 }
 
-/* heaptrack does not escape the line ends within an argument. */
+/* heaptrack does not escape the line ends within an argument, which may be a script. So the command goes on
+ * up to a line that is shaped like data. */
 static bool continues_command(const struct parser *parser, const char *line)
 {
-	if (line[0] == '#' || strcmp(line, "A") == 0)
+	if (strcmp(line, "A") == 0 || hl_starts_with(line, "S leak:") || hl_starts_with(line, LAST_COMMENT))
 		return false;
 	if (line[1] != ' ')
 		return true;
-	if (line[0] == 'S' || line[0] == 'X' || (line[0] == 's' && parser->version < 3))
+	if (line[0] == 's' && parser->version < 3)
 		return false;
-	return !strchr("IRacimst+-", line[0]) || digit_of(line[2]) >= 16;
+	if (digit_of(line[2]) >= 16)
+		return true;
+	if (line[0] == 's' || line[0] == 'm')
+		return line[2 + strspn(line + 2, HL_HEAPTRACK_DIGITS)] != ' ';
+	return !strchr("IRacit+-", line[0]) || line[2 + strspn(line + 2, HL_HEAPTRACK_DIGITS " \t")];
 }
 
 static int read_suppression(struct parser *parser)
@@ -289,6 +297,8 @@ static int read_fields(struct parser *parser, char type)
 		return read_suppression(parser);
 	case 'c':
 		hl_tally_tick(tally, take_number(parser, INT64_MAX / NS_PER_MS - 1) * NS_PER_MS);
+		parser->has_clock = true;
+		parser->events_at_clock = tally->allocs + tally->frees;
 		break;
 	case 'R':
 		hl_tally_sample_rss(tally,
@@ -337,7 +347,7 @@ static int read_line(struct parser *parser, char *line, char *end)
 		return 0;
 	}
 	if (*line == '#') {
-		parser->data->is_whole |= hl_starts_with(line, "# strings:");
+		parser->has_last_comment |= hl_starts_with(line, LAST_COMMENT);
 		return 0;
 	}
 	if (!parser->version)
@@ -379,11 +389,22 @@ static int read_window(struct parser *parser, struct hl_stream *stream)
 	return result;
 }
 
+static void mend_line_ends(struct hl_stream *stream)
+{
+	for (size_t i = 0; i < stream->size; i++)
+		if (stream->data[i] == '\r')
+			stream->data[i] = '\n';
+}
+
 static int read_lines(struct parser *parser, struct hl_stream *stream)
 {
+	bool has_cr_alone =
+		!memchr(stream->data, '\n', stream->size) && memchr(stream->data, '\r', stream->size);
 	int result;
 
 	do {
+		if (has_cr_alone)
+			mend_line_ends(stream);
 		result = read_window(parser, stream);
 		if (result == 0 && stream->size == HL_STREAM_WINDOW)
 			return too_many(parser, HL_STREAM_WINDOW - 1, "bytes in a line");
@@ -392,6 +413,16 @@ static int read_lines(struct parser *parser, struct hl_stream *stream)
 		hl_progress("Reading lines", parser->line, 0);
 	} while (result > 0);
 	return result;
+}
+
+/* The last comment is there whatever became of the program, but only at exit does the time follow the last
+ * event. Versions before 3 are not held to that. */
+static bool has_seen_exit(const struct parser *parser)
+{
+	const struct hl_tally *tally = &parser->data->tally;
+
+	return parser->version < 3 ||
+	       (parser->has_clock && parser->events_at_clock == tally->allocs + tally->frees);
 }
 
 int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_notes *warnings,
@@ -410,12 +441,18 @@ int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, stru
 	if (!parser.version)
 		return HL_FAIL(error, -EINVAL, "%s is cut within its first line", stream->path);
 	hl_tally_finish(&data->tally, data->tally.time_ns + NS_PER_MS);
-	data->is_whole &= !stream->is_cut;
-	if (!data->is_whole)
+	bool is_cut = stream->is_cut || !parser.has_last_comment;
+	data->is_whole = !is_cut && has_seen_exit(&parser);
+	if (is_cut)
 		hl_notes_add(warnings,
 		             "%s is cut short, or is still being written: it is read up to line %" PRIu64
 		             ", and the figures end there",
 		             stream->path, parser.line);
+	else if (!data->is_whole)
+		hl_notes_add(warnings,
+		             "%s ends before the program's exit, so its last calls are missing: the program "
+		             "was killed or called _exit or exec, or heaptrack failed",
+		             stream->path);
 	if (parser.unknown_lines)
 		hl_notes_add(warnings,
 		             "%s has %s line%s of an unknown kind, from line %" PRIu64 " on: skipped",

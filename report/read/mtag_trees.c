@@ -199,6 +199,11 @@ static void take_tree(struct taker *taker, const char *key, json_t *tree)
 	HL_PUSH(thread->ids, index + 1);
 	if (json_object_get(tree, "manipulatedByRule"))
 		mark_merged(taker, thread, take_text(taker, tree, "manipulatedByRule"), root_key);
+	if (thread->tid >= HL_MTAG_FIRST_MADE_UP_TID) {
+		thread->mtag.number = thread->pattern ? thread->mtag.number : thread->tid;
+		thread->mtag.has_number = true;
+		thread->tid = 0;
+	}
 	take_scope(taker, root_key, json_object_get(tree, root_key), thread->root, 0);
 	taker->tree = NULL;
 }

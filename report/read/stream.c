@@ -41,6 +41,8 @@ static const char *decode_gzip(struct hl_stream_source *source, ZSTD_outBuffer *
 {
 	z_stream *gzip = &source->gzip;
 
+	while (!gzip->total_in && source->in.pos < source->in.size && !source->input[source->in.pos])
+		source->in.pos++; /* padding after a member, which gzip allows */
 	gzip->next_in = source->input + source->in.pos;
 	gzip->avail_in = (uInt)(source->in.size - source->in.pos);
 	gzip->next_out = out->dst;

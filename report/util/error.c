@@ -28,12 +28,18 @@ void hl_notes_add(struct hl_notes *notes, const char *format, ...)
 	va_end(arguments);
 }
 
-void hl_notes_add_once(struct hl_notes *notes, const char *note)
+bool hl_notes_have(const struct hl_notes *notes, const char *note)
 {
 	for (size_t i = 0; i < notes->count; i++)
 		if (strcmp(notes->items[i], note) == 0)
-			return;
-	HL_PUSH(*notes, hl_copy(note));
+			return true;
+	return false;
+}
+
+void hl_notes_add_once(struct hl_notes *notes, const char *note)
+{
+	if (!hl_notes_have(notes, note))
+		HL_PUSH(*notes, hl_copy(note));
 }
 
 void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others)

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdbool.h>
 
 struct hl_error {
 	char message[PATH_MAX + 512];
@@ -30,6 +31,7 @@ __attribute__((format(printf, 2, 3))) void hl_notes_add(struct hl_notes *notes, 
 void hl_notes_add_once(struct hl_notes *notes, const char *note);
 /* Adds each of `others` that is not there yet. */
 void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others);
+bool hl_notes_have(const struct hl_notes *notes, const char *note);
 void hl_notes_free(struct hl_notes *notes);
 
 #endif

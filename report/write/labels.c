@@ -25,7 +25,11 @@ char *hl_label_of_unnamed(const struct hl_frame *frame)
 	if (frame->marker)
 		return hl_copy(markers[frame->marker]);
 	if (frame->address)
-		return hl_format("%s%s0x%" PRIx64, module ? module : "", module ? "+" : "", frame->address);
+		return hl_format("%s%s0x%" PRIx64, module ? module : "",
+		                 !module           ? ""
+		                 : frame->absolute ? "@"
+		                                   : "+",
+		                 frame->address);
 	return module ? hl_format("(somewhere in %s)", module) : hl_copy("(unknown)");
 }
 

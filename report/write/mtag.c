@@ -27,8 +27,9 @@ struct writer {
 	const struct hl_process *view;
 	const struct hl_threading *threading;
 	struct hl_scope_costs *tally;
-	struct node *nodes; /* by scope id */
-	int64_t whole;      /* in a difference, all changes whichever way they go */
+	struct node *nodes;     /* by scope id */
+	int64_t whole;          /* in a difference, all changes whichever way they go */
+	struct hl_strings keys; /* of the scopes so far, each after the id of its parent */
 	int depth;
 	bool has_members;
 };
@@ -139,11 +140,27 @@ static void put_weight(struct writer *writer, int64_t allocated)
 	fprintf(writer->out, "%.*s", length - (text[length - 1] == '0'), text);
 }
 
+/* A byte that is not UTF-8 is written as text, which may be a sibling's very name. To be freed. */
+static char *unique_key(struct writer *writer, uint32_t id, const char *name)
+{
+	char *valid = hl_escape_invalid(name), *key = hl_format(HL_MTAG_SCOPE "%s", valid);
+
+	free(valid);
+	for (size_t known = writer->keys.copies.count;; hl_append(&key, " (%u)", id)) {
+		char *entry = hl_format("%u %s", hl_threading_scope(writer->threading, id)->key.parent, key);
+		hl_intern(&writer->keys, entry);
+		free(entry);
+		if (writer->keys.copies.count > known)
+			return key;
+	}
+}
+
 static void write_scope(struct writer *writer, uint32_t id, const char *name)
 {
 	const struct hl_threading *threading = writer->threading;
 	const struct node *node = &writer->nodes[id];
-	char *key = hl_format(HL_MTAG_SCOPE "%s", name);
+	char *key = hl_threading_scope(threading, id)->key.parent ? unique_key(writer, id, name)
+	                                                          : hl_format(HL_MTAG_SCOPE "%s", name);
 
 	put_key(writer, key);
 	free(key);
@@ -259,6 +276,7 @@ void hl_write_mtag(struct hl_report *report, FILE *out)
 	put_number(&writer, "nTotalNetTrackedBytes", net);
 	close_object(&writer);
 	fputc('\n', out);
+	hl_strings_free(&writer.keys);
 	free(writer.nodes);
 	free(writer.tally);
 }

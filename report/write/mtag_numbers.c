@@ -2,7 +2,7 @@
 
 struct pool {
 	struct hl_set taken;
-	int64_t lowest_free;
+	int64_t next_low, next_made_up; /* no lower ones of each kind are free */
 };
 
 /* Returns -1 if it is taken. */
@@ -14,10 +14,10 @@ static int64_t claim(struct pool *pool, int64_t wanted)
 	return wanted;
 }
 
-static int64_t claim_or_replace(struct pool *pool, int64_t wanted)
+static int64_t claim_or_replace(struct pool *pool, int64_t wanted, int64_t *next)
 {
 	while (claim(pool, wanted) < 0)
-		wanted = pool->lowest_free++;
+		wanted = (*next)++;
 	return wanted;
 }
 
@@ -29,7 +29,7 @@ static int64_t known_tid(const struct hl_thread_group *thread)
 struct hl_mtag_numbers *hl_mtag_number_trees(const struct hl_threading *threading, const bool *written)
 {
 	struct hl_mtag_numbers *numbers = hl_alloc(threading->threads.count, sizeof *numbers);
-	struct pool keys = { HL_SET(int64_t, int64_t), 0 }, tids = keys;
+	struct pool keys = { HL_SET(int64_t, int64_t), 0, HL_MTAG_FIRST_MADE_UP_TID }, tids = keys;
 
 	/* Those that have a number already choose first. */
 	for (size_t i = 0; i < threading->threads.count; i++) {
@@ -43,13 +43,15 @@ struct hl_mtag_numbers *hl_mtag_number_trees(const struct hl_threading *threadin
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &threading->threads.items[i];
 		if (written[i] && numbers[i].tid < 0 && thread->pattern)
-			numbers[i].tid = claim_or_replace(&tids, (int64_t)thread->rule);
+			numbers[i].tid = claim_or_replace(&tids, (int64_t)thread->rule, &tids.next_low);
 	}
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		if (written[i] && numbers[i].tid < 0)
-			numbers[i].tid = claim_or_replace(&tids, -1);
+			numbers[i].tid = claim_or_replace(&tids, -1, &tids.next_made_up);
 		if (written[i] && numbers[i].key < 0)
-			numbers[i].key = claim_or_replace(&keys, numbers[i].tid);
+			numbers[i].key = claim_or_replace(
+				&keys, threading->threads.items[i].pattern ? -1 : numbers[i].tid,
+				&keys.next_made_up);
 	}
 	hl_set_clear(&keys.taken);
 	hl_set_clear(&tids.taken);

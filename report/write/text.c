@@ -16,10 +16,12 @@ static void write_shell(struct hl_page *page)
 	struct hl_report *report = page->report;
 	const struct hl_job_summary *job = &report->job;
 	struct hl_subject *shell = hl_view_subject_of(report, job->highest);
+	char *name = hl_text_name_process(job->program);
 
-	hl_page_wrap(page, HL_PLAIN, "The highest peak is that of a %s. The heaviest %s, pid %d, follows it.",
+	hl_page_wrap(page, HL_PLAIN, "The highest peak is that of a %s. The heaviest %s, %s, follows it.",
 	             job->by_rank ? "shell or launcher" : "shell", job->by_rank ? "rank" : "other program",
-	             job->program->record.pid);
+	             name);
+	free(name);
 	hl_page_end(page);
 	hl_text_write_process(page, hl_view_open(report, shell), true);
 	hl_view_close(report, shell);
@@ -45,9 +47,10 @@ void hl_write_text(struct hl_report *report, FILE *out)
 	else if (report->run.processes.count > 1 && report->options.growth)
 		view = hl_view_open(report, hl_text_write_growers(&page));
 	else if (report->run.processes.count > 1 && !report->options.merge)
-		hl_page_wrap(&page, HL_FAINT,
-		             "This is the heaviest of %s processes: see --pid, --rank and --merge.",
-		             hl_count((int64_t)report->run.processes.count).text);
+		hl_page_wrap(&page, HL_FAINT, "This is the heaviest of %s processes: %s --merge.",
+		             hl_count((int64_t)report->run.processes.count).text,
+		             hl_run_find(&report->run, hl_process_is_import) ? "name one file, or see"
+		                                                             : "see --pid, --rank and");
 	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
 		write_shell(&page);
 	hl_text_write_process(&page, view, false);

@@ -16,6 +16,10 @@ enum {
 void hl_text_write_job(struct hl_page *page);
 /* Ends a table of a job that shows only some of its rows. */
 void hl_text_write_more(struct hl_page *page, size_t count, size_t shown);
+/* "pid 7", or the path of an import. To be freed. */
+char *hl_text_name_process(const struct hl_process *process);
+/* How to get the details of one row of such a table. */
+const char *hl_text_way_to_select(const struct hl_report *report);
 /* With an old run: the processes that changed most. */
 void hl_text_write_pairs(struct hl_page *page);
 
@@ -44,7 +48,7 @@ bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *
 /* Lists the processes that grow. Returns the fastest, or else the main one. */
 struct hl_subject *hl_text_write_growers(struct hl_page *page);
 void hl_text_write_depths(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_dumps(struct hl_page *page, const struct hl_dumps *dumps);
+void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals);
 void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);

@@ -13,16 +13,20 @@ static void put_cells(struct hl_page *page, enum hl_style style, const char *con
 	hl_page_put(page, style, "  ");
 }
 
-void hl_text_write_dumps(struct hl_page *page, const struct hl_dumps *dumps)
+void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view)
 {
+	const struct hl_dumps *dumps = &view->details->dumps;
 	int rows = page->report->options.text.rows;
 	size_t first = rows < 0 ? 0 : dumps->count - MIN(dumps->count, (size_t)rows);
 
 	hl_page_end(page);
 	if (!dumps->count) {
 		hl_page_wrap(page, HL_STRONG, "Dumps: none");
-		hl_page_wrap(page, HL_PLAIN,
-		             "  The dump: options of heapline take them, and so does heapline_dump.");
+		if (view->importer)
+			hl_page_wrap(page, HL_PLAIN, "  They are not in %s.", view->importer->name);
+		else
+			hl_page_wrap(page, HL_PLAIN,
+			             "  The dump: options of heapline take them, and so does heapline_dump.");
 		return;
 	}
 	hl_page_wrap(page, HL_STRONG, "Dumps (--at and --between take a number or a label)");

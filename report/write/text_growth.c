@@ -126,8 +126,7 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 		hl_page_put(page, HL_BAD, "%14s", rate_figure(growers.items[i].rate).text);
 		if (process->record.rank >= 0)
 			hl_page_put(page, HL_PLAIN, "  rank %d,", process->record.rank);
-		char *name = process->importer ? hl_copy(hl_process_path(process))
-		                               : hl_format("pid %d", process->record.pid);
+		char *name = hl_text_name_process(process);
 		hl_page_cut(page, HL_PLAIN, "  %s  %.100s", name, hl_process_title(process));
 		free(name);
 	}

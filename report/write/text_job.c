@@ -123,6 +123,20 @@ void hl_text_write_more(struct hl_page *page, size_t count, size_t shown)
 		             hl_count((int64_t)(count - shown)).text);
 }
 
+char *hl_text_name_process(const struct hl_process *process)
+{
+	return process->importer ? hl_copy(hl_process_path(process))
+	                         : hl_format("pid %d", process->record.pid);
+}
+
+/* Imports have no pid, or several have the same. */
+const char *hl_text_way_to_select(const struct hl_report *report)
+{
+	if (report->job.by_rank)
+		return "--rank N";
+	return hl_run_find(&report->run, hl_process_is_import) ? "name one file" : "--pid N";
+}
+
 static void write_hosts(struct hl_page *page, const struct hl_job_summary *job, size_t top)
 {
 	size_t shown = MIN(top, job->hosts.count), width = 0;
@@ -197,8 +211,8 @@ static void write_members(struct hl_page *page, const struct hl_job_summary *job
 	for (size_t i = 0; i < shown; i++)
 		width = MAX(width, strlen(job->members.items[i]->record.host));
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Top %s by peak heap (details: --%s N)", members_word(job, 2),
-	             job->by_rank ? "rank" : "pid");
+	hl_page_wrap(page, HL_STRONG, "Top %s by peak heap (details: %s)", members_word(job, 2),
+	             hl_text_way_to_select(page->report));
 	hl_page_cut(page, HL_FAINT, "  %7s  %-*s %10s %9s %11s %10s  %-8s  %s", job->by_rank ? "rank" : "pid",
 	            (int)width, "host", "peak", "at", "VmHWM", "heap/VmHWM", "state", "command");
 	for (size_t i = 0; i < shown; i++) {

@@ -24,7 +24,7 @@ static int most_changed_first(const void *left, const void *right)
 
 static bool is_unknown(const struct hl_process *side)
 {
-	return side && !hl_process_has_figures(side);
+	return side && (!hl_process_has_figures(side) || !hl_process_knows(side, HL_COST_PEAK_BYTES));
 }
 
 static struct hl_figure peak_cell(const struct hl_process *side)
@@ -43,7 +43,7 @@ static void write_pair(struct hl_page *page, const struct hl_subject *pair, bool
 	            peak_cell(pair->new).text,
 	            is_unknown(pair->old) || is_unknown(pair->new) ? "?"
 	                                                           : hl_size_change(change_of(pair)).text,
-	            hl_process_title(shown));
+	            shown->importer ? hl_process_path(shown) : hl_process_title(shown));
 }
 
 void hl_text_write_pairs(struct hl_page *page)
@@ -56,10 +56,9 @@ void hl_text_write_pairs(struct hl_page *page)
 	for (size_t i = 0; i < count; i++)
 		HL_PUSH(pairs, &report->subjects.items[i]);
 	HL_SORT(pairs, most_changed_first);
-	hl_page_wrap(page, HL_STRONG,
-	             "Peak heap of each process, %s old and %s new (details: --%s N, --merge)",
+	hl_page_wrap(page, HL_STRONG, "Peak heap of each process, %s old and %s new (details: %s, --merge)",
 	             hl_count((int64_t)report->baseline.processes.count).text,
-	             hl_count((int64_t)report->run.processes.count).text, number);
+	             hl_count((int64_t)report->run.processes.count).text, hl_text_way_to_select(report));
 	hl_page_cut(page, HL_FAINT, "  %7s %11s %11s %11s  %s", number, "old", "new", "change", "command");
 	for (size_t i = 0; i < shown; i++)
 		write_pair(page, pairs.items[i], report->job.by_rank);

@@ -133,7 +133,7 @@ static void write_tables(struct hl_page *page, const struct hl_process *view)
 	const struct hl_text_options *options = &page->report->options.text;
 
 	if (options->dumps)
-		hl_text_write_dumps(page, &view->details->dumps);
+		hl_text_write_dumps(page, view);
 	if (options->threads) {
 		hl_text_write_threads(page, view);
 		hl_text_write_depths(page, view);

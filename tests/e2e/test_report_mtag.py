@@ -96,10 +96,28 @@ class Writing(MtagCase):
         self.assertIn("a difference cannot be read", self.refusal("diff.json"))
         snapshot = self.mtag("--merge", old, new)
         self.assertEqual(own_figures(snapshot)["b/job"], (8000, 4000, 6, 4, 2))
-        self.assertEqual([tree["TID"] for tree in trees_of(snapshot)], [0, 1])
+        self.assertEqual([tree["TID"] for tree in trees_of(snapshot)], [2**22, 2**22 + 1])
         result = self.run_report("--mtag", "-", "--at=peak", new)
         self.assertEqual(own_figures(json.loads(result.stdout))["b/job"], (2000, 0, 0, 2, 0))
         self.assert_has(result.stderr, "what is held as allocated", "0 for the visits")
+
+    def test_a_made_up_tid_is_not_read_back_as_a_thread_s(self):
+        both = [workers(self.folder / f"{name}.hlprof", "abc") for name in ("old", "new")]
+        for words in ((), ("--aggregate-threads", "x", "--aggregate-threads", "a|b")):
+            snapshot = self.mtag("--merge", *words, *both)
+            threads = self.process(self.save(snapshot))["threads"]
+            self.assertEqual({thread["tid"] for thread in threads}, {None})
+            self.assertEqual(self.mtag("in.json"), snapshot)
+
+    def test_a_byte_and_its_spelling_stay_apart(self):
+        profile = files.Profile()
+        thread = profile.thread("t")
+        for size, name in ((10, "\udcff"), (20, "\\xff")):
+            profile.site(STACK, size, thread=thread, tag=profile.tag(thread, name))
+        profile.write(self.folder / "run.hlprof")
+        figures = own_figures(self.mtag("run.hlprof"))
+        self.assertEqual(sorted(own[0] for path, own in figures.items() if path.startswith("t/\\xff")),
+                         [10, 20])
 
     def test_a_real_run_agrees_with_the_json_in_every_view(self):
         self.record_run("run.csv", compile_program("report/exports.cpp"))
@@ -164,6 +182,7 @@ class Reading(MtagCase):
         text = self.text(POOL, later)
         self.assert_has(text, "the heaviest of 2 processes", "from in.json")
         self.assertNotIn("Highest peak", text)
+        self.assertIn(" 20752 ? ? ? ", self.text("-d", POOL, POOL, later))
         self.assertIn("is of in.json alone", self.run_report("--mtag", "-", POOL, later).stderr)
 
     def test_the_json_has_what_was_freed_and_no_times(self):
@@ -183,6 +202,9 @@ class Reading(MtagCase):
             self.assertIn("needs call stacks", self.refusal(output, "--filter-bt-function", "f", POOL))
             for moment in ("--at=peak", "--at=1s", "--between=peak,end"):
                 self.assertIn("is one snapshot", self.refusal(output, moment, POOL))
+        for words in ((POOL,), ("--merge", POOL), ("-d", POOL, profile)):
+            doubt, = section(self.text("--max-peak=1G", *words, status=2), "Budget")
+            self.assertIn("is from a file that lacks this figure", doubt)
         self.assertIn("needs live bytes", self.refusal("-M", "-", POOL))
         self.assertIn("needs heapline's own files", self.refusal("--watch", POOL))
 
