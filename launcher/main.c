@@ -47,7 +47,6 @@ int main(int argc, char **argv)
 	hl_preload_set(target.rejects_library ? NULL : library);
 	hl_output_begin(&request, program, !target.rejects_library);
 
-	hl_settings_warn_of_unmet();
 	if (target.obstacle && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT)
 		hl_say("warning: %s %s, so %s", target.path, target.obstacle,
 		       target.rejects_library ? "it runs without heapline" : "its heap cannot be seen");

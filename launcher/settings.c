@@ -1,6 +1,5 @@
 #include "launcher/settings.h"
 
-#include "common/job.h"
 #include "common/units.h"
 #include "launcher/help.h"
 #include "launcher/message.h"
@@ -75,18 +74,6 @@ void hl_settings_check(void)
 {
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		hl_setting_value(id);
-}
-
-void hl_settings_warn_of_unmet(void)
-{
-	char sentence[512];
-	struct hl_text text = HL_TEXT(sentence);
-	struct hl_job job;
-
-	hl_job_read(&job, environ);
-	if (job.rank <= 0 && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT &&
-	    hl_options_describe_unmet(&text, environ))
-		hl_say("%s", sentence);
 }
 
 /* Levenshtein's, of the first MAX_KEY letters. */

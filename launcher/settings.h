@@ -17,8 +17,6 @@ const struct hl_option *hl_setting_find(const char *place, const char *key);
 void hl_settings_assign(const char *list);
 /* Refuses a variable with a bad value. */
 void hl_settings_check(void);
-/* Names the settings that this version does not act on, in one line for a whole job. */
-void hl_settings_warn_of_unmet(void);
 
 /* NULL if it is not set. Valid until it is set again. */
 const char *hl_setting_text(enum hl_option_id id);

@@ -152,6 +152,8 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 				               given[other].name);
 	if (command->interval_ns && !command->wants_watch)
 		return HL_FAIL(error, -EINVAL, "--interval is for --watch");
+	if (options->omits_sources && !(command->needs & HL_TAKES_SOURCES))
+		return HL_FAIL(error, -EINVAL, "--no-source is for --html");
 	if ((options->indent >= 0 || options->stack_tree >= 0) && !(command->needs & HL_TAKES_LAYOUT))
 		return HL_FAIL(error, -EINVAL, "--%s is for --json and --lua",
 		               options->indent >= 0 ? "indent" : "stack-tree");

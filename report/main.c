@@ -82,8 +82,8 @@ static int check_exports(const struct hl_command *command, struct hl_report *rep
 	}
 	if (result == 0 && command->options.flame_cost != HL_COST_COUNT && !(command->needs & HL_TAKES_COST))
 		hl_notes_add(&report->remarks,
-		             "--flamegraph-cost-type has no effect without -F, --svg or --graph");
-	if (result == 0 && command->massif_option && !(command->needs & HL_NEEDS_HISTORY))
+		             "--flamegraph-cost-type has no effect without -F, --svg, --graph or --html");
+	if (result == 0 && command->massif_option && !(command->needs & HL_TAKES_MASSIF))
 		hl_notes_add(&report->remarks, "--%s has no effect without -M", command->massif_option);
 	return result;
 }

@@ -290,8 +290,9 @@ const struct hl_flag hl_report_option_table[] = {
 
 	HEADING("Output files (- is standard output, and silences the text)"),
 	HL_EXPORTERS(EXPORT)
+	FLAG("no-source", 0, options.omits_sources, "Leave the lines of source files out of --html"),
 	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
-	  "allocations (default for -F), peak (for --svg and --graph), temporary, leaked or allocated",
+	  "allocations (default for -F), peak (for the others), temporary, leaked or allocated",
 	  .apply = set_flame_cost },
 	{ "massif-threshold", 0, HL_VALUE, "PERCENT", "-M joins smaller branches (default: 1)", .apply = set_threshold },
 	{ "massif-detailed-freq", 0, HL_VALUE, "N", "Each Nth snapshot of -M has a tree; 0 for only the peak (default: 2)",

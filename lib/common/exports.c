@@ -16,7 +16,8 @@ const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
 	{ ".lua", "--lua", .option = HL_OPT_OUTPUT_LUA, .marks = { "-- heapline's JSON" } },
 	{ ".callgrind", "--callgrind", .option = HL_OPT_OUTPUT_CALLGRIND, .marks = { "creator: heapline" },
 	  .needs_stacks = true },
-	{ ".html", "--html", .option = HL_OPT_OUTPUT_HTML, .marks = { "heapline" } },
+	{ ".html", "--html", .option = HL_OPT_OUTPUT_HTML,
+	  .marks = { "<meta name=\"generator\" content=\"heapline-report" } },
 };
 
 static char content[512];

@@ -95,39 +95,11 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 	return false;
 }
 
-bool hl_option_is_unmet(const struct hl_option *option, const char *string)
-{
-	bool on;
-
-	/* To leave it off is to ask for nothing. */
-	return option->is_pending && hl_parse_bool(string, &on) && on;
-}
-
-bool hl_options_describe_unmet(struct hl_text *text, char *const *environment)
-{
-	bool found = false;
-
-	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
-		if (!option->is_pending)
-			continue;
-		const char *variable, *string = hl_option_lookup(option, environment, &variable);
-		uint64_t value;
-		if (!string || !hl_option_parse(option, string, &value) ||
-		    !hl_option_is_unmet(option, string))
-			continue;
-		hl_text_format(text, "%s %s", found ? "," : "this version does not act on", option->key);
-		found = true;
-	}
-	return found;
-}
-
 void hl_option_describe(struct hl_text *text, const struct hl_option *option)
 {
 	hl_text_add(text, option->help);
 	if (option->other_key)
 		hl_text_format(text, ". Also spelled %s", option->other_key);
-	if (option->is_pending)
-		hl_text_add(text, ". This version does not act on it");
 }
 
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option)

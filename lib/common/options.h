@@ -42,8 +42,7 @@ enum hl_option_type {
 	X(OUTPUT_LUA, "output:lua", HL_TYPE_BOOL, "false", "At exit, write Lua beside the record") \
 	X(OUTPUT_CALLGRIND, "output:callgrind", HL_TYPE_BOOL, "false", \
 	  "At exit, write a file for KCachegrind beside the record") \
-	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "At exit, write a web page beside the record", \
-	  .is_pending = true) \
+	X(OUTPUT_HTML, "output:html", HL_TYPE_BOOL, "false", "At exit, write a web page beside the record") \
 	X(OUTPUT_INDENT, "output:indent", HL_TYPE_BOOL, "false", "Indent the JSON") \
 	X(OUTPUT_STACK_TREE, "output:stack-tree", HL_TYPE_BOOL, "false", \
 	  "In the JSON, hold stacks as a tree of nodes, which is smaller") \
@@ -159,7 +158,6 @@ struct hl_option {
 	const char *variable;
 	const char *key;
 	enum hl_option_type type;
-	bool is_pending; /* checked, but not acted on by this version, which says so. The default stands in */
 	const char *fallback;
 	const char *help;
 	const char *short_variable;             /* wins over `variable` */
@@ -185,12 +183,7 @@ enum { HL_MAX_TEXT_VALUE = 4096 - 256, HL_MAX_OTHER_VALUE = 255 };
 /* An empty value is 0, where 0 is allowed. */
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value);
 
-/* Whether this good value asks for something that this version does not do. */
-bool hl_option_is_unmet(const struct hl_option *option, const char *string);
-/* Adds a sentence that names all such settings in `environment`. False if there is none. */
-bool hl_options_describe_unmet(struct hl_text *text, char *const *environment);
-
-/* The help, and whether this version acts on it. No full stop follows. */
+/* The help, and its other spelling. No full stop follows. */
 void hl_option_describe(struct hl_text *text, const struct hl_option *option);
 /* What a good value looks like: "true or false". */
 void hl_option_describe_values(struct hl_text *text, const struct hl_option *option);

@@ -56,9 +56,6 @@ void hl_settings_format(struct hl_text *text, const char *const values[HL_OPTION
 			hl_text_add(text, "]\n");
 		}
 		add_comment(text, option);
-		/* Read back, it would count as asked for. */
-		if (!values[id] && hl_option_is_unmet(option, option->fallback))
-			hl_text_add(text, "; ");
 		hl_text_format(text, "%s =", option->key + group_length(id) + 1);
 		add_value(text, values[id] ? values[id] : option->fallback);
 		hl_text_add(text, "\n");

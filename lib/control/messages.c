@@ -125,21 +125,11 @@ static void say_bad_variables(void)
 	}
 }
 
-static void say_unmet_settings(void)
-{
-	struct hl_text text = begin_line();
-
-	if (hl_place.self.job.rank <= 0 && hl_options_describe_unmet(&text, hl_program.environment))
-		end_line(&text);
-}
-
 void hl_messages_start(void)
 {
 	hl_stderr.file = hl_place.is_root ? hl_file_id_of(STDERR_FILENO) : hl_place.run.root_stderr;
-	if (hl_place.began_run && hl_place.is_root) {
+	if (hl_place.began_run && hl_place.is_root)
 		say_bad_variables();
-		say_unmet_settings();
-	}
 }
 
 void hl_say_no_profile(int error)

@@ -304,6 +304,11 @@ void hl_ranking_free(struct hl_ranking *ranking)
 	*ranking = (struct hl_ranking){ 0 };
 }
 
+uint32_t hl_blame_node_of(const struct hl_blame *blame, size_t site)
+{
+	return blame->sites[site].node;
+}
+
 size_t hl_blame_place_of(struct hl_blame *blame, size_t site)
 {
 	return facts_of(blame, blame->sites[site].node)->place - 1;

@@ -48,6 +48,8 @@ void hl_blame_free(struct hl_blame *blame);
 void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking);
 void hl_ranking_free(struct hl_ranking *ranking);
 
+/* Of the site with this index: the node of its stack whose frame is blamed. */
+uint32_t hl_blame_node_of(const struct hl_blame *blame, size_t site);
 /* The place of the site with this index, as a number below the count. */
 size_t hl_blame_place_of(struct hl_blame *blame, size_t site);
 const struct hl_frame *hl_blame_place(const struct hl_blame *blame, size_t place);

@@ -236,3 +236,20 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 			hl_notes_add(notes, "Old run: %s", of_old.items[i]);
 	hl_notes_free(&of_old);
 }
+
+void hl_caveats_of_no_stacks(const struct hl_process *view, struct hl_notes *notes)
+{
+	const struct hl_process *old = view->baseline;
+
+	if (old)
+		hl_notes_add(notes, "Only totals are compared: the %s run has no profile that can be read.",
+		             hl_process_has_profile(view) || view->absent ? "old" : "new");
+	else if (view->bad_profile)
+		hl_notes_add(notes, "There are no call stacks: its profile cannot be read.");
+	else if (!view->never_seen)
+		hl_notes_add(notes,
+		             "There are no call stacks: the record has no profile of its own beside it. That "
+		             "was not copied, or the run had "
+		             "--summary-only, or was preloaded by hand without HEAPLINE_STACK_ENABLED=true, "
+		             "or could not write one: see its stderr.");
+}

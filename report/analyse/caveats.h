@@ -6,5 +6,7 @@
 
 /* Adds whole sentences. There are none for a process that exited and lost nothing. */
 void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes);
+/* For a view without details: why it has none. */
+void hl_caveats_of_no_stacks(const struct hl_process *view, struct hl_notes *notes);
 
 #endif

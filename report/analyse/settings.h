@@ -43,7 +43,7 @@ struct hl_report_options {
 	double massif_threshold; /* in percent */
 	int massif_frequency;
 	bool wants_threads; /* some output needs details->threading */
-	bool wants_trace, exports_history;
+	bool wants_trace, exports_history, omits_sources;
 	struct hl_aggregation aggregation;
 	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */
 };

@@ -8,7 +8,7 @@
 #include "report/util/path.h"
 #include "report/write/labels.h"
 
-static enum hl_code_kind kind_of(const struct hl_frame *frame)
+enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)
 {
 	if (hl_frame_is_runtime(frame))
 		return HL_CODE_RUNTIME;
@@ -26,7 +26,7 @@ static uint32_t label_of_frame(void *context, const struct hl_frame *frame)
 	if (frame->file)
 		hl_append(&raw, " (%s)", hl_path_source_name(frame->file));
 	char *text = hl_escape_unprintable(raw, SIZE_MAX);
-	struct hl_call_label label = { hl_intern(&tree->strings, text), kind_of(frame),
+	struct hl_call_label label = { hl_intern(&tree->strings, text), hl_code_kind_of(frame),
 		                       hl_frame_may_be_startup(frame) };
 	uint32_t id = hl_set_add(&tree->labels, &label.text);
 	*(struct hl_call_label *)hl_set_at(&tree->labels, id) = label;

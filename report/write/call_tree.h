@@ -7,6 +7,8 @@
 
 enum hl_code_kind { HL_CODE_OWN, HL_CODE_PYTHON, HL_CODE_RUNTIME, HL_CODE_UNKNOWN };
 
+enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame);
+
 struct hl_call_label {
 	const char *text; /* "name (file)", printable */
 	uint32_t kind;    /* enum hl_code_kind */

@@ -15,11 +15,15 @@ enum hl_need {
 	HL_NEEDS_THREADS = 1 << 0, /* details->threading, with the threads aggregated */
 	HL_NEEDS_TRACE = 1 << 1,
 	HL_NEEDS_HISTORY = 1 << 2,
-	HL_TAKES_LAYOUT = 1 << 3, /* --indent and --stack-tree */
-	HL_TAKES_COST = 1 << 4,   /* --flamegraph-cost-type */
+	HL_TAKES_LAYOUT = 1 << 3,  /* --indent and --stack-tree */
+	HL_TAKES_COST = 1 << 4,    /* --flamegraph-cost-type */
+	HL_TAKES_MASSIF = 1 << 5,  /* --massif-threshold and --massif-detailed-freq */
+	HL_TAKES_SOURCES = 1 << 6, /* --no-source */
 };
 
 #define HL_EXPORTERS(X) /* name, option, letter, checker, needs, help */ \
+	X(html, "html", 0, NULL, HL_NEEDS_THREADS | HL_NEEDS_HISTORY | HL_TAKES_COST | HL_TAKES_SOURCES, \
+	  "Everything, as one web page") \
 	X(json, "json", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, \
 	  "Every process and call stack, as JSON") \
 	X(lua, "lua", 0, NULL, HL_NEEDS_THREADS | HL_TAKES_LAYOUT, "The same as a Lua table") \
@@ -29,7 +33,8 @@ enum hl_need {
 	X(svg, "svg", 0, hl_check_svg, HL_TAKES_COST, "A flame graph") \
 	X(graph, "graph", 0, hl_check_graph, HL_TAKES_COST, \
 	  "The call graph: .dot, .svg, .png, .pdf and others") \
-	X(massif, "print-massif", 'M', hl_check_massif, HL_NEEDS_HISTORY, "Snapshots, for ms_print") \
+	X(massif, "print-massif", 'M', hl_check_massif, HL_NEEDS_HISTORY | HL_TAKES_MASSIF, \
+	  "Snapshots, for ms_print") \
 	X(callgrind, "callgrind", 0, hl_check_callgrind, 0, "For KCachegrind and callgrind_annotate") \
 	X(pprof, "pprof", 0, hl_check_pprof, HL_NEEDS_THREADS, "For go tool pprof") \
 	X(tag_graph, "tag-graph", 0, hl_check_tag_graph, HL_NEEDS_THREADS, \

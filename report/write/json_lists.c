@@ -59,8 +59,7 @@ static json_t *depth_object(const struct hl_stacks *stacks, const struct hl_dept
 static json_t *globals_object(const struct hl_globals *globals)
 {
 	static const char *const kinds[] = { "writable", "constant", "thread_local" };
-	json_t *object = json_object(), *bytes = json_object(), *largest = json_array(),
-	       *notes = json_array();
+	json_t *object = json_object(), *bytes = json_object(), *largest = json_array();
 
 	for (int kind = 0; kind < HL_VARIABLE_KINDS; kind++)
 		hl_json_set(bytes, kinds[kind], json_integer(globals->bytes[kind]));
@@ -76,12 +75,10 @@ static json_t *globals_object(const struct hl_globals *globals)
 		hl_json_set(entry, "module", hl_json_text(variable->place.module));
 		hl_json_append(largest, entry);
 	}
-	for (size_t i = 0; i < globals->notes.count; i++)
-		hl_json_append(notes, hl_json_text(globals->notes.items[i]));
 	hl_json_set(object, "count", json_integer(globals->count));
 	hl_json_set(object, "bytes", bytes);
 	hl_json_set(object, "largest", largest);
-	hl_json_set(object, "warnings", notes);
+	hl_json_set(object, "warnings", hl_json_notes(&globals->notes));
 	return object;
 }
 

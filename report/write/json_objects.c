@@ -60,12 +60,17 @@ static json_t *with_notes(json_t *array, const struct hl_notes *notes)
 	return array;
 }
 
+json_t *hl_json_notes(const struct hl_notes *notes)
+{
+	return with_notes(json_array(), notes);
+}
+
 static json_t *caveats(const struct hl_process *process)
 {
 	struct hl_notes notes = { 0 };
 
 	hl_caveats_of(process, &notes);
-	json_t *array = with_notes(json_array(), &notes);
+	json_t *array = hl_json_notes(&notes);
 	hl_notes_free(&notes);
 	return array;
 }
@@ -175,8 +180,8 @@ static json_t *filter_object(const struct hl_filter *filter, const struct hl_det
 {
 	json_t *object = json_object();
 
-	hl_json_set(object, "functions", with_notes(json_array(), &filter->functions));
-	hl_json_set(object, "modules", with_notes(json_array(), &filter->modules));
+	hl_json_set(object, "functions", hl_json_notes(&filter->functions));
+	hl_json_set(object, "modules", hl_json_notes(&filter->modules));
 	hl_json_set(object, "kept", hl_json_costs(details, &details->total));
 	hl_json_set(object, "whole", hl_json_costs(details, &details->filter.whole));
 	return object;
@@ -297,7 +302,7 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 
 json_t *hl_json_warnings(const struct hl_report *report)
 {
-	json_t *array = with_notes(json_array(), &report->run.failures);
+	json_t *array = hl_json_notes(&report->run.failures);
 
 	with_notes(array, &report->run.notes);
 	with_notes(array, &report->job.warnings);
@@ -318,7 +323,7 @@ json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
 		hl_json_set(object, "value", number_if(verdict->process, (uint64_t)verdict->figure));
 		hl_json_set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
 		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
-		hl_json_set(object, "doubts", with_notes(json_array(), &verdict->doubts));
+		hl_json_set(object, "doubts", hl_json_notes(&verdict->doubts));
 		hl_json_append(array, object);
 	}
 	return array;

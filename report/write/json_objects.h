@@ -20,6 +20,7 @@ void hl_json_write_threads(FILE *out, const struct hl_stacks *stacks, const stru
 
 /* NULL gives null, like a cost that the details do not know. */
 json_t *hl_json_text(const char *string);
+json_t *hl_json_notes(const struct hl_notes *notes);
 json_t *hl_json_costs(const struct hl_details *details, const struct hl_costs *costs);
 
 /* These take the value over. */

@@ -9,6 +9,14 @@ report_libreport_la_SOURCES += \
 	%D%/graph.c \
 	%D%/graphviz.c %D%/graphviz.h \
 	%D%/histogram.c \
+	%D%/html.c \
+	%D%/html_block.c %D%/html_block.h \
+	%D%/html_job.c %D%/html_job.h \
+	%D%/html_ledger.c %D%/html_ledger.h \
+	%D%/html_names.c %D%/html_names.h \
+	%D%/html_process.c %D%/html_process.h \
+	%D%/html_sources.c %D%/html_sources.h \
+	%D%/html_stacks.c %D%/html_stacks.h \
 	%D%/json.c \
 	%D%/json_indent.c %D%/json_indent.h \
 	%D%/json_lists.c \
@@ -24,6 +32,7 @@ report_libreport_la_SOURCES += \
 	%D%/page.c %D%/page.h \
 	%D%/pprof.c \
 	%D%/protobuf.c %D%/protobuf.h \
+	%D%/residency_rows.c %D%/residency_rows.h \
 	%D%/single.c %D%/single.h \
 	%D%/svg.c \
 	%D%/tag_graph.c \
@@ -48,10 +57,49 @@ report_libreport_la_SOURCES += \
 	%D%/text_totals.c \
 	%D%/trace.c
 
-# A file that is built in becomes a list of its bytes.
-BUILT_SOURCES += %D%/svg.js.inc
-CLEANFILES += %D%/svg.js.inc
-EXTRA_DIST += %D%/svg.js
-$(report_libreport_la_OBJECTS): | %D%/svg.js.inc
+# The page's sources are joined in this order. Each uses only those before it.
+PAGE_CSS = %D%/html/theme.css %D%/html/layout.css %D%/html/tables.css %D%/html/charts.css
+PAGE_JS = \
+	%D%/html/format.js \
+	%D%/html/dom.js \
+	%D%/html/state.js \
+	%D%/html/blocks.js \
+	%D%/html/names.js \
+	%D%/html/ledger.js \
+	%D%/html/tree.js \
+	%D%/html/branches.js \
+	%D%/html/layer.js \
+	%D%/html/profile.js \
+	%D%/html/tooltip.js \
+	%D%/html/table.js \
+	%D%/html/controls.js \
+	%D%/html/places.js \
+	%D%/html/timeline.js \
+	%D%/html/flame.js \
+	%D%/html/view_job.js \
+	%D%/html/view_overview.js \
+	%D%/html/view_timeline.js \
+	%D%/html/view_flame.js \
+	%D%/html/view_calls.js \
+	%D%/html/view_source.js \
+	%D%/html/view_leaks.js \
+	%D%/html/view_growth.js \
+	%D%/html/view_sizes.js \
+	%D%/html/view_mappings.js \
+	%D%/html/view_threads.js \
+	%D%/html/view_stack_use.js \
+	%D%/html/view_globals.js \
+	%D%/html/frame.js \
+	%D%/html/app.js
+EXTRA_DIST += %D%/svg.js $(PAGE_CSS) $(PAGE_JS) %D%/html/types.js
+
+# What is built in becomes a list of its bytes.
+BUILT_IN = %D%/svg.js.inc %D%/html/page.css.inc %D%/html/page.js.inc
+BUILT_SOURCES += $(BUILT_IN)
+CLEANFILES += $(BUILT_IN)
+$(report_libreport_la_OBJECTS): | $(BUILT_IN)
 %D%/svg.js.inc: %D%/svg.js
-	$(AM_V_GEN)$(MKDIR_P) %D% && od -An -v -tu1 $(srcdir)/%D%/svg.js | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@
+%D%/html/page.css.inc: $(PAGE_CSS)
+%D%/html/page.js.inc: $(PAGE_JS)
+$(BUILT_IN):
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

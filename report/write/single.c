@@ -68,7 +68,7 @@ struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost co
 	return hl_text_figure(cost, value, view->details->difference);
 }
 
-static char *title_of(const struct hl_process *view, enum hl_cost cost)
+char *hl_single_title(const struct hl_process *view, enum hl_cost cost)
 {
 	if (cost == HL_COST_ALLOCS || cost == HL_COST_TEMPORARY || cost == HL_COST_ALLOCATED_BYTES)
 		return hl_copy(cost == HL_COST_ALLOCS      ? "Allocations"
@@ -85,7 +85,7 @@ static char *title_of(const struct hl_process *view, enum hl_cost cost)
 
 char *hl_single_heading(const struct hl_process *view, enum hl_cost cost)
 {
-	char *heading = title_of(view, cost);
+	char *heading = hl_single_title(view, cost);
 
 	hl_append(&heading, ": %s%s",
 	          hl_single_figure(view, cost, hl_details_net_total(view->details).of[cost]).text,
@@ -93,10 +93,8 @@ char *hl_single_heading(const struct hl_process *view, enum hl_cost cost)
 	return heading;
 }
 
-void hl_single_notes(struct hl_report *report, struct hl_notes *notes)
+void hl_single_notes_on(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes)
 {
-	const struct hl_process *view = hl_single_view(report);
-
 	if (view->merged)
 		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
 		             view->merged == 1 ? "" : "es",

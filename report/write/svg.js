@@ -1,7 +1,9 @@
 // Zoom and search in the flame graph of svg.c. Without scripts, the picture is whole but still.
 "use strict";
 (() => {
-	const MARGIN = 12, WIDTH = 1176, LETTER = 7.25;
+	const MARGIN = 12,
+		WIDTH = 1176,
+		LETTER = 7.25;
 
 	/** @param {string} id */
 	const byId = (id) => /** @type {Element} */ (document.getElementById(id));
@@ -22,7 +24,8 @@
 	 * @param {number} pixels
 	 */
 	function fitted(name, pixels) {
-		const room = Math.floor((pixels - 6) / LETTER), letters = [...name];
+		const room = Math.floor((pixels - 6) / LETTER),
+			letters = [...name];
 		return room < 3 ? "" : letters.length <= room ? name : letters.slice(0, room - 1).join("") + "…";
 	}
 
@@ -42,7 +45,8 @@
 
 	/** @param {string} text */
 	function search(text) {
-		let share = 0, counted = 0;
+		let share = 0,
+			counted = 0;
 		for (const box of boxes) {
 			const matches = text !== "" && box.name.toLowerCase().includes(text.toLowerCase());
 			box.group.classList.toggle("found", matches);
@@ -59,7 +63,9 @@
 
 	for (const box of boxes) {
 		box.group.addEventListener("click", () => zoom(box));
-		box.group.addEventListener("mouseover", () => { byId("status").textContent = fitted(box.details, WIDTH); });
+		box.group.addEventListener("mouseover", () => {
+			byId("status").textContent = fitted(box.details, WIDTH);
+		});
 	}
 	byId("status").textContent = "Click a box to zoom in, and the top one to zoom out. The / key searches.";
 	byId("search").textContent = "Search";

@@ -18,23 +18,6 @@ enum {
 	RESIDENCY_LINES = 9,
 };
 
-static void add_why_no_stacks(const struct hl_process *view, struct hl_notes *notes)
-{
-	const struct hl_process *old = view->baseline;
-
-	if (old)
-		hl_notes_add(notes, "Only totals are compared: the %s run has no profile that can be read.",
-		             hl_process_has_profile(view) || view->absent ? "old" : "new");
-	else if (view->bad_profile)
-		hl_notes_add(notes, "There are no call stacks: its profile cannot be read.");
-	else if (!view->never_seen)
-		hl_notes_add(notes,
-		             "There are no call stacks: the record has no profile of its own beside it. That "
-		             "was not copied, or the run had "
-		             "--summary-only, or was preloaded by hand without HEAPLINE_STACK_ENABLED=true, "
-		             "or could not write one: see its stderr.");
-}
-
 static void write_notes(struct hl_page *page, const struct hl_notes *notes, size_t start, size_t end)
 {
 	for (size_t i = start; i < MIN(end, notes->count); i++) {
@@ -162,7 +145,7 @@ void hl_text_write_process(struct hl_page *page, const struct hl_process *view, 
 
 	hl_caveats_of(view, &notes);
 	if (!view->details)
-		add_why_no_stacks(view, &notes);
+		hl_caveats_of_no_stacks(view, &notes);
 	if (!view->details && hl_filter_is_set(&page->report->options.filter))
 		hl_notes_add(&notes, "Without call stacks, the filter cannot be applied.");
 	hl_text_write_totals(page, view);

@@ -2,6 +2,8 @@ E2E_TESTS += \
 	%D%/test_api.py \
 	%D%/test_report_budgets.py \
 	%D%/test_report_diff.py \
+	%D%/test_report_html.py \
+	%D%/test_report_html_use.py \
 	%D%/test_report_jobs.py \
 	%D%/test_report_leaks.py \
 	%D%/test_report_lists.py \
@@ -13,7 +15,7 @@ E2E_TESTS += \
 	%D%/test_report_time.py \
 	%D%/test_report_watch.py
 
-EXTRA_DIST += %D%/report_case.py %D%/report_files.py tests/data
+EXTRA_DIST += %D%/browser.js %D%/browser.py %D%/html_case.py %D%/report_case.py %D%/report_files.py tests/data
 
 .PHONY: bench-report
 bench-report: all

@@ -7,7 +7,6 @@ import harness
 from harness import compile_program, sites_in
 
 SIZES_CHUNK, TIMELINE_CHUNK, MAPPINGS_CHUNK = 8, 9, 12
-NOT_ACTED_ON = "This version does not act on it"
 
 
 def tables(path, wanted_type):
@@ -39,20 +38,8 @@ class Options(harness.TestCase):
 
     def test_each_is_tested(self):
         tests = "".join(path.read_text() for path in harness.SOURCE_DIR.glob("tests/e2e/test_*.py"))
-        self.assertEqual([key for key, text, _ in self.described() if NOT_ACTED_ON not in text
-                          and f"def test_{re.sub('[:-]', '_', key)}(" not in tests], [])
-
-    def test_those_not_acted_on_say_so(self):
-        keys = [key for key, text, _ in self.described() if NOT_ACTED_ON in text]
-        self.assertEqual(keys, ["output:html"])
-        for key in keys:
-            line = f"heapline: this version does not act on {key}\n"
-            launched = self.heapline("--summary-only", "-O", f"{key}=true", "env", "true")
-            by_hand = self.execute("env", "true", env={"LD_PRELOAD": harness.LIBRARY,
-                                                       "HEAPLINE_" + key.upper().replace(":", "_"): "true"})
-            self.assertEqual((launched.stderr.count(line), by_hand.stderr.count(line)), (1, 1))
-            self.heapline("-O", f"{key}=maybe", "true", status=125)
-        self.assertNotIn("act on", self.heapline("--summary-only", "-O", "output:html=false", "true").stderr)
+        self.assertEqual([key for key, _, _ in self.described()
+                          if f"def test_{re.sub('[:-]', '_', key)}(" not in tests], [])
 
     def test_output_name(self):
         host = os.uname().nodename

@@ -1,0 +1,142 @@
+// Starts the page, and draws it again whenever the state changes.
+
+const VIEWS = [
+	jobView,
+	overviewView,
+	timelineView,
+	flameView,
+	callsView,
+	sourceView,
+	leaksView,
+	growthView,
+	sizesView,
+	mappingsView,
+	threadsView,
+	tagsView,
+	stackUseView,
+	globalsView,
+];
+
+class App {
+	/** @param {IndexData} index */
+	constructor(index) {
+		this.index = index;
+		this.names = new Names(index);
+		this.root = div("page");
+		this.body = div("body");
+		/** @type {Profile | null} Only the one in sight is kept. */
+		this.profile = null;
+		/** @type {View[]} */
+		this.views = [];
+		this.view = overviewView;
+	}
+
+	wantedProcess() {
+		const id = parseInt(state.get("process"));
+		return blockOf(id) ? id : this.index.main;
+	}
+
+	/** @param {boolean} isTyping */
+	async update(isTyping) {
+		document.body.setAttribute("aria-busy", "true");
+		for (let id = this.wantedProcess(); this.profile?.id !== id; id = this.wantedProcess())
+			this.profile = new Profile(id, await readBlock(id), this.index, this.names);
+		const { profile } = this;
+		tooltip.hide();
+		if (isTyping) this.drawBody(profile);
+		else keepingFocus(() => this.draw(profile));
+		document.body.setAttribute("aria-busy", "false");
+	}
+
+	/** @param {Profile} profile */
+	drawBody(profile) {
+		this.body.replaceChildren();
+		fill(this.body, {}, this.view.body(profile));
+	}
+
+	/** @param {Profile} profile */
+	draw(profile) {
+		const { job, main } = this.index;
+		const startsWithJob = job?.by_rank && main >= 0 && !state.get("process");
+		const before = this.view;
+		const scrolled = scrollY;
+		this.views = VIEWS.filter((view) => view.hasData(profile));
+		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
+		const { view } = this;
+		const controls = view.controls?.(profile) ?? [];
+		const hasStrip = view.followsTime && profile.stops.length > 0;
+		document.documentElement.dataset.theme = state.get("theme");
+		document.title = printable(`${view.title} · ${commandOf(profile.facts).slice(0, 80)} · heapline`);
+		this.drawBody(profile);
+		this.root.replaceChildren(
+			pageHeader(profile, view === jobView),
+			viewList(profile, this.views, view),
+			html(
+				"main",
+				{ "data-view": view.id },
+				warnings([...this.index.warnings, ...(view === jobView ? [] : profile.data.notes)]),
+				hasStrip && div("card compact", periodLine(profile), new Timeline(profile, "strip").element()),
+				controls.length > 0 && div("controls", controls),
+				this.body,
+			),
+		);
+		scrollTo(0, view === before ? scrolled : 0);
+		const current = this.root.querySelector("nav [aria-current]");
+		if (current instanceof HTMLElement) current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
+	}
+
+	/** @param {number} step */
+	stepView(step) {
+		const { views } = this;
+		state.set({ view: views[(views.indexOf(this.view) + step + views.length) % views.length].id });
+	}
+
+	/** @param {KeyboardEvent} event */
+	onKey(event) {
+		const field = this.root.querySelector("input[type=search]");
+		const undo = () =>
+			state.set(state.get("find") ? { find: null } : state.get("zoom") ? { zoom: null } : WHOLE_RUN);
+		if (keysDialog.open) return;
+		if (event.target === field)
+			return onKeys({ Escape: () => (state.get("find") ? undo() : /** @type {HTMLElement} */ (field).blur()) })(
+				event,
+			);
+		// Many layouts need AltGr or Option for the brackets.
+		if ((event.key === "[" || event.key === "]") && !event.metaKey && (!event.ctrlKey || event.altKey))
+			return this.stepView(event.key === "[" ? -1 : 1);
+		onKeys({
+			"/": () => field instanceof HTMLInputElement && field.focus(),
+			"?": () => keysDialog.showModal(),
+			t: switchTheme,
+			Escape: undo,
+		})(event);
+	}
+}
+
+/** @param {unknown} error */
+function showFailure(error) {
+	const cause =
+		typeof DecompressionStream === "undefined" ? "this browser is too old" : `it may be damaged (${error})`;
+	document.body.prepend(
+		html("p", { class: "failure", role: "alert" }, `This heap profile cannot be shown: ${cause}.`),
+	);
+	document.body.setAttribute("aria-busy", "false");
+}
+
+async function start() {
+	document.getElementById("waiting")?.remove();
+	const app = new App(await readBlock("index"));
+	let width = innerWidth;
+	let resizing = 0;
+	document.body.append(app.root, tooltip.element, keysDialog);
+	state.onChange = (isTyping) => app.update(isTyping).catch(showFailure);
+	addEventListener("hashchange", () => state.reread());
+	addEventListener("keydown", (event) => app.onKey(event));
+	addEventListener("resize", () => {
+		clearTimeout(resizing);
+		resizing = setTimeout(() => width !== (width = innerWidth) && state.onChange(false), 150);
+	});
+	await app.update(false);
+}
+
+start().catch(showFailure);

@@ -1,0 +1,21 @@
+// Unpacks the blocks of data that the page carries.
+
+/** @param {string | number} id */
+function blockOf(id) {
+	return document.getElementById(`data-${id}`);
+}
+
+/** @param {string | number} id @returns {Promise<any>} */
+async function readBlock(id) {
+	const letters = atob(blockOf(id)?.textContent ?? "");
+	const bytes = new Uint8Array(letters.length);
+	for (let i = 0; i < letters.length; i++) bytes[i] = letters.charCodeAt(i);
+	const inflater = new DecompressionStream("deflate");
+	const writer = inflater.writable.getWriter();
+	// A fault shows on the reading side too.
+	writer
+		.write(bytes)
+		.then(() => writer.close())
+		.catch(() => {});
+	return new Response(inflater.readable).json();
+}

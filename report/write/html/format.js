@@ -1,0 +1,87 @@
+// Figures for people, as the text report has them.
+
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/** @param {number} value @param {boolean} isSigned */
+function signOf(value, isSigned) {
+	return value < 0 ? "-" : value > 0 && isSigned ? "+" : "";
+}
+
+/** @param {number} bytes */
+function formatSize(bytes, isSigned = false) {
+	const size = Math.abs(bytes);
+	if (size < 1024) return `${signOf(bytes, isSigned)}${Math.round(size)} B`;
+	let unit = 1;
+	while (Math.round((size * 10) / 1024 ** unit) >= 10240 && unit < UNITS.length - 1) unit++;
+	const tenths = Math.round((size * 10) / 1024 ** unit);
+	return `${signOf(bytes, isSigned)}${(tenths / 10).toFixed(1)} ${UNITS[unit]}`;
+}
+
+/** A size that needs no fraction, as on an axis. @param {number} bytes */
+function formatRoundSize(bytes) {
+	return formatSize(bytes).replace(".0 ", " ");
+}
+
+/** @param {number} count */
+function formatCount(count, isSigned = false) {
+	return signOf(count, isSigned) + GROUPED.format(Math.abs(count));
+}
+
+/** @param {number} seconds */
+function formatSeconds(seconds) {
+	return `${seconds.toFixed(3)} s`;
+}
+
+/** @param {number} part @param {number} whole */
+function formatShare(part, whole) {
+	return whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "";
+}
+
+/** @param {number} bytesPerSecond */
+function formatRate(bytesPerSecond) {
+	if (Math.abs(bytesPerSecond) >= 10) return `${formatSize(Math.trunc(bytesPerSecond), true)}/s`;
+	return `${signOf(bytesPerSecond, true)}${Number(Math.abs(bytesPerSecond).toPrecision(2))} B/s`;
+}
+
+/** A size or a count, as suits the cost. @param {CostKey} cost @param {number} value */
+function formatCost(cost, value, isSigned = false) {
+	return (cost.endsWith("_bytes") ? formatSize : formatCount)(value, isSigned);
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun, plural = `${noun}s`) {
+	return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** A Python package's __init__.py keeps its folder. @param {string} path */
+function baseName(path) {
+	return path
+		.split("/")
+		.slice(path.endsWith("/__init__.py") ? -2 : -1)
+		.join("/");
+}
+
+/**
+ * Shows control characters, and those that turn the direction of text, as their bytes.
+ * @param {string} text
+ */
+function printable(text) {
+	return text.replace(/[^\P{Cc}\t]|[\u2028-\u202e\u2066-\u2069]/gu, (character) =>
+		encodeURIComponent(character).toLowerCase().replace(/%/g, "\\x"),
+	);
+}
+
+/** @param {Iterable<number>} numbers */
+function sumOf(numbers) {
+	let sum = 0;
+	for (const number of numbers) sum += number;
+	return sum;
+}
+
+/** At least 0. Math.max takes only so many arguments. @param {Iterable<number>} numbers */
+function greatestOf(numbers) {
+	let greatest = 0;
+	for (const number of numbers) if (number > greatest) greatest = number;
+	return greatest;
+}

@@ -1,0 +1,118 @@
+// What surrounds every view: which process it is, how that ended, the list of views, and the keys.
+
+/** @type {Record<string, [string, string]>} A badge, and the words before the time. */
+const FATES = {
+	exited: ["Exited", "after"],
+	running: ["Still running", "for"],
+	killed: ["Killed or crashed", "last seen at"],
+	replaced: ["Replaced by exec", "after"],
+	unknown: ["Has not exited", "last seen at"],
+};
+
+const KEYS = [
+	["[ and ]", "The view before, and the next"],
+	["/", "Search or filter"],
+	["Escape", "Clear the search, then the zoom, then the moment"],
+	["Arrows", "Move in the timeline, the flame graph or a table. Left and right close and open a row"],
+	["Shift + arrows", "Widen an interval in the timeline"],
+	["Enter", "Zoom in on a box, select a row, or go to its source"],
+	["t", "Light or dark"],
+	["?", "This list"],
+];
+
+const keysDialog = html(
+	"dialog",
+	{ "aria-label": "Keys", click: () => keysDialog.close() },
+	html("h2", {}, "Keys"),
+	html(
+		"dl",
+		{},
+		KEYS.flatMap(([key, meaning]) => [html("dt", {}, html("kbd", {}, key)), html("dd", {}, meaning)]),
+	),
+	html("button", {}, "Close"),
+);
+
+function switchTheme() {
+	const isDark = getComputedStyle(document.documentElement).colorScheme === "dark";
+	state.set({ theme: isDark ? "light" : "dark" }, "step");
+}
+
+/** @param {Columns} side */
+function commandOf({ merged, command }) {
+	return merged ? `Sum of ${counted(merged, "process", "processes")}` : (command ?? "Unknown program");
+}
+
+/** @param {Columns} side @param {Standing} standing */
+function originLine(side, { origin, file, start_unix_s }) {
+	const [badge, words] = origin ? [side.complete ? "Ended" : "Cut short", "after"] : (FATES[side.state] ?? []);
+	const began = new Date(start_unix_s * 1000);
+	const parts = [
+		origin && `${origin} from ${file}`,
+		side.rank >= 0 && `rank ${side.rank}`,
+		side.pid >= 0 && `pid ${side.pid}${side.host && ` on ${side.host}`}`,
+		side.job && `job ${side.job}`,
+		began.getTime() > 0 && `began ${began.toISOString().slice(0, 16).replace("T", " ")} UTC`,
+	];
+	const fate =
+		badge &&
+		side.elapsed_s !== null &&
+		`${badge}${words === "last seen at" ? "," : ""} ${words} ${formatSeconds(side.elapsed_s)}`;
+	return div(
+		"origin",
+		fate && span(`state ${origin && !side.complete ? "unknown" : side.state}`, fate),
+		parts.filter(Boolean).join(" · "),
+	);
+}
+
+/** @param {Profile} profile @param {boolean} isJob */
+function pageHeader({ facts, data, index }, isJob) {
+	const old = !isJob && !facts.from && facts.old;
+	const command = commandOf(facts);
+	const tools = div(
+		"tools",
+		html("button", { click: switchTheme, "data-focus": "theme", title: "Light or dark (t)" }, "Theme"),
+		html("button", { click: () => keysDialog.showModal(), "data-focus": "keys", title: "Keys (?)" }, "Keys"),
+	);
+	const count = index.job && counted(index.job.processes.length, "process", "processes");
+	return html(
+		"header",
+		{},
+		div(
+			"brand",
+			svg(
+				"svg",
+				{ viewBox: "0 0 24 24", "aria-hidden": "true" },
+				svg("path", { d: "M2 21V17L8 11L12 14L17 3L22 15V21Z" }),
+			),
+			"heapline",
+		),
+		div(
+			"subject",
+			html("h1", { title: command }, old && span("side", "New"), command),
+			isJob ? div("origin", `A run of ${count}`) : originLine(facts, data.standing),
+			old &&
+				data.old_standing &&
+				div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_standing)),
+		),
+		tools,
+	);
+}
+
+/** @param {Profile} profile @param {View[]} views @param {View} current */
+function viewList({ id, index: { job, main } }, views, current) {
+	const item = (/** @type {View} */ view) =>
+		fill(
+			link({ view: view.id }, view.title),
+			{ "aria-current": view === current && "page", "data-focus": `view ${view.id}` },
+			[],
+		);
+	const whose = job && (id < 0 ? "All processes" : processName(job.processes[id]));
+	return html(
+		"nav",
+		{ "aria-label": "Views" },
+		job && item(jobView),
+		main < 0 && id >= 0 && link(toProcess(main), "Their sum"),
+		whose && div("whose", whose),
+		views.filter((view) => view !== jobView).map(item),
+	);
+}

@@ -1,0 +1,106 @@
+// The costs of rows, such as stacks or tags: over the whole run, at a moment, or between two. The rules are those
+// of --at and --between. At a moment, what is live takes the place of the peak.
+
+/**
+ * A time at which the costs of every row are known.
+ * @typedef {object} Stop
+ * @property {"start" | "moment" | "peak" | "end"} kind
+ * @property {string} id As --at takes it.
+ * @property {string} label
+ * @property {number} time
+ * @property {number} since The heap changed little from then on.
+ * @property {number} moment Its index, or -1.
+ * @typedef {{from?: Stop, to: Stop} | null} Period Null is the whole run.
+ * @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known.
+ */
+
+/** @type {CostKey[]} */
+const COUNTERS = ["allocs", "allocated_bytes", "temporary"];
+
+/** @param {Float64Array} a @param {Float64Array} b */
+function subtractColumns(a, b) {
+	return a.map((value, row) => value - b[row]);
+}
+
+/** @param {Costs} costs @returns {[CostKey, Float64Array][]} */
+function columnsOf(costs) {
+	return /** @type {[CostKey, Float64Array][]} */ (Object.entries(costs).filter(([, column]) => column));
+}
+
+class Ledger {
+	/** @param {LedgerData} data */
+	constructor(data) {
+		this.changes = data.changes;
+		/** @type {Costs} */
+		this.recorded = Object.fromEntries(
+			Object.entries(data.costs).flatMap(([key, column]) => (key ? [[key, Float64Array.from(column)]] : [])),
+		);
+		this.rowCount = data.costs.suppressed_bytes?.length ?? 0;
+		/** @type {{key: string, costs: Costs} | null} */
+		this.last = null;
+	}
+
+	/** The same columns are returned until another period is asked for. @param {Period} period */
+	during(period) {
+		const key = `${period?.from?.id} ${period?.to.id}`;
+		if (this.last?.key !== key) this.last = { key, costs: this.compute(period) };
+		return this.last.costs;
+	}
+
+	/** @param {Period} period @returns {Costs} */
+	compute(period) {
+		if (!period) {
+			const { leaked_bytes, leaked_blocks, suppressed_bytes, suppressed_blocks } = this.recorded;
+			return {
+				...this.recorded,
+				leaked_bytes: leaked_bytes && suppressed_bytes && subtractColumns(leaked_bytes, suppressed_bytes),
+				leaked_blocks: leaked_blocks && suppressed_blocks && subtractColumns(leaked_blocks, suppressed_blocks),
+			};
+		}
+		const later = this.at(period.to);
+		if (!period.from) return later;
+		const earlier = this.at(period.from);
+		return Object.fromEntries(
+			columnsOf(later).map(([key, column]) => [key, earlier[key] && subtractColumns(column, earlier[key])]),
+		);
+	}
+
+	/** @param {Stop} stop @returns {Costs} */
+	at(stop) {
+		if (stop.kind === "peak")
+			return { peak_bytes: this.recorded.peak_bytes, peak_blocks: this.recorded.peak_blocks };
+		const column = (/** @type {CostKey} */ key) =>
+			this.recorded[key] && (stop.kind === "end" ? this.recorded[key] : this.replay(key, stop.moment));
+		return {
+			peak_bytes: column("leaked_bytes"),
+			peak_blocks: column("leaked_blocks"),
+			...Object.fromEntries(COUNTERS.map((key) => [key, column(key)])),
+		};
+	}
+
+	/** @param {CostKey} key @param {number} lastMoment */
+	replay(key, lastMoment) {
+		const column = new Float64Array(this.rowCount);
+		const { moment = [], row = [], [key]: amounts = [] } = this.changes ?? {};
+		for (let i = 0; i < amounts.length && moment[i] <= lastMoment; i++) column[row[i]] += amounts[i];
+		return column;
+	}
+
+	/**
+	 * What each group of rows held at each stop, in one pass over the changes.
+	 * @param {Stop[]} stops @param {Int32Array} groupOfRow @param {number} groupCount
+	 */
+	heldByGroup(stops, groupOfRow, groupCount) {
+		const { moment = [], row = [], leaked_bytes: amounts = [] } = this.changes ?? {};
+		const running = new Float64Array(groupCount);
+		let next = 0;
+		return stops.map((stop) => {
+			for (; next < amounts.length && moment[next] <= stop.moment; next++)
+				running[groupOfRow[row[next]]] += amounts[next];
+			if (stop.kind === "moment") return running.slice();
+			const held = new Float64Array(groupCount);
+			this.at(stop).peak_bytes?.forEach((bytes, i) => (held[groupOfRow[i]] += bytes));
+			return held;
+		});
+	}
+}

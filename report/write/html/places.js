@@ -1,0 +1,127 @@
+// How functions, lines and their costs look in tables, and the table of the places that are blamed.
+
+/** @param {Names} names @param {number} func */
+function functionName(names, func) {
+	const { name, wholeName, kind } = names.functions[func];
+	return html("span", { class: `name ${kind}`, title: wholeName }, name);
+}
+
+/** @param {Names} names @param {number} func */
+function functionLabel(names, func) {
+	const where = html("span", { class: "where", title: names.functions[func].path }, names.whereIs(func));
+	return [functionName(names, func), where];
+}
+
+/** It leads to the source, where there is any. @param {Names} names @param {number} line @param {Changes} also */
+function lineLabel(names, line, also = {}) {
+	const text = names.whereIsLine(line);
+	const where = names.hasSource(line) ? link({ view: "source", line, ...also }, text) : html("span", {}, text);
+	fill(where, { class: "where", title: names.functionAt(line).path, tabindex: names.hasSource(line) && -1 }, []);
+	return [functionName(names, names.lines[line].func), where];
+}
+
+/**
+ * @template Row
+ * @param {Names} names @param {(row: Row) => number} lineOf @param {Changes} also
+ * @returns {Column<Row>}
+ */
+function lineColumn(names, lineOf, also = {}) {
+	const value = (/** @type {Row} */ row) => `${names.functionAt(lineOf(row)).name} ${names.whereIsLine(lineOf(row))}`;
+	const show = (/** @type {Row} */ row) => lineLabel(names, lineOf(row), also);
+	return { key: "name", title: "Place", isText: true, isMain: true, value, show };
+}
+
+/**
+ * The first cost has bars and shares.
+ * @template Row
+ * @param {Profile} profile @param {Costs} costs @param {CostKey[]} keys
+ * @param {(row: Row, column: Float64Array) => number} costOf @param {Period} period
+ * @returns {Column<Row>[]}
+ */
+function costColumns(profile, costs, keys, costOf, period = profile.period) {
+	return keys.flatMap((key, position) => {
+		const column = costs[key];
+		if (!column) return [];
+		const isSigned = profile.isSigned(key, period);
+		const value = (/** @type {Row} */ row) => costOf(row, column);
+		const format = (/** @type {number} */ figure) => formatCost(key, figure, isSigned);
+		const title = profile.shortTitle(key, period);
+		const help = profile.title(key, period) || undefined;
+		if (position > 0) return [figureColumn(key, title, format, value, { isSigned, isMinor: true, help })];
+		const first = figureColumn(key, title, format, value, { isSigned, help, scale: sumOf(column.map(Math.abs)) });
+		return isSigned ? [first] : [first, shareColumn(value, sumOf(column))];
+	});
+}
+
+/** Remembers what a function of a column gave. @template T @param {(column: Float64Array) => T} compute */
+function perColumn(compute) {
+	/** @type {Map<Float64Array, T>} */
+	const known = new Map();
+	return (/** @type {Float64Array} */ column) => {
+		const value = known.get(column) ?? compute(column);
+		known.set(column, value);
+		return value;
+	};
+}
+
+/** "Held at the peak: 1.2 MiB" @param {Profile} profile @param {CostKey} cost */
+function costHeading(profile, cost, period = profile.period) {
+	const total = sumOf(profile.heap?.ledger.during(period)[cost] ?? []);
+	const isSigned = profile.isSigned(cost, period);
+	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${formatCost(cost, total, isSigned)}`;
+}
+
+/**
+ * The places with some of the first cost. Each opens into the ways that lead to it.
+ * @param {Profile} profile @param {Layer} layer @param {CostKey[]} keys
+ * @param {{id: string, limit?: number, period?: Period, colours?: Map<number, number>}} options
+ */
+function placesTable(profile, layer, keys, { id, limit, period = profile.period, colours }) {
+	/** @typedef {{line: number, place: number, branch?: Branch}} PlaceRow */
+	const { names } = profile;
+	const costs = layer.ledger.during(period);
+	const ranking = costs[keys[0]] ?? new Float64Array();
+	const byPlace = perColumn((column) => layer.byPlace(column));
+	/** @type {(row: PlaceRow, column: Float64Array) => number} */
+	const costOf = ({ place, branch }, column) => (branch ? branch.total(column) : byPlace(column)[place]);
+	const named = lineColumn(
+		names,
+		(/** @type {PlaceRow} */ row) => row.line,
+		layer === profile.heap ? { cost: keys[0] } : {},
+	);
+	const show = (/** @type {PlaceRow} */ row) => [
+		row.branch ? span("faint from", "from") : colours && span(`swatch series-${colours.get(row.place) ?? "rest"}`),
+		...[named.show?.(row, null)].flat(),
+	];
+	/** @type {PlaceRow[]} */
+	const rows = layer.places.flatMap((line, place) =>
+		byPlace(ranking)[place] && isFound(names.functionAt(line).name, names.whereIsLine(line))
+			? [{ line, place }]
+			: [],
+	);
+	return table({
+		id,
+		rows,
+		limit,
+		sort: keys[0],
+		scope: String(profile.isFolded),
+		empty: state.get("find") ? "No place matches." : profile.isSigned(keys[0], period) ? "No change." : "Nothing.",
+		columns: [{ ...named, show }, ...costColumns(profile, costs, keys, costOf, period)],
+		keyOf: (row) => row.line,
+		mayHaveChildren: ({ line, branch }) =>
+			branch instanceof BottomUp ? branch.callers.some(Boolean) : names.functionAt(line).kind !== "marker",
+		childrenOf: ({ place, branch }) =>
+			(branch ?? layer.callersOf(place, profile.isFolded))
+				.children()
+				.flatMap((caller) => (caller.moved(ranking) ? [{ line: caller.key, place, branch: caller }] : [])),
+		// A caller without rivals opens too, so one click shows a whole stack.
+		startsOpen: (row, path) => path.length > 0 && costOf(row, ranking) === costOf(path[path.length - 1], ranking),
+	});
+}
+
+/** The cost, then its blocks if it has any, then the others. @param {Profile} profile @param {CostKey} cost */
+function costsFrom(profile, cost) {
+	/** @type {Partial<Record<CostKey, CostKey[]>>} */
+	const blocks = { peak_bytes: ["peak_blocks"], leaked_bytes: ["leaked_blocks"] };
+	return [cost, ...(blocks[cost] ?? []), ...profile.offeredCosts().filter((key) => key !== cost)];
+}

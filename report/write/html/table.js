@@ -1,0 +1,269 @@
+// A table that sorts, shows more on demand, and may be a tree. Only the rows in sight are made.
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} key
+ * @property {string} title
+ * @property {(row: Row) => number | string | null} value What it sorts by. Null is unknown.
+ * @property {(row: Row, value: any) => Child | Child[]} [show]
+ * @property {string} [help]
+ * @property {boolean} [isText] Otherwise it holds figures, and sorts the largest first, whatever their sign.
+ * @property {boolean} [isMain] It takes the spare width, and shows the tree.
+ * @property {boolean} [isMinor] A narrow window does without it.
+ */
+
+/**
+ * @template Row
+ * @typedef {object} TableSpec
+ * @property {string} id
+ * @property {Column<Row>[]} columns
+ * @property {Row[]} rows
+ * @property {(row: Row) => string | number} keyOf Unique among siblings.
+ * @property {string} [sort] The key of the column that it starts with.
+ * @property {number} [limit] Of the rows at the top.
+ * @property {string} [empty]
+ * @property {(row: Row) => Row[]} [childrenOf]
+ * @property {(row: Row) => boolean} [mayHaveChildren] Spares the making of them.
+ * @property {(row: Row, path: Row[]) => boolean} [startsOpen] The path has its ancestors.
+ * @property {string} [scope] Which rows are open is remembered for as long as this is the same.
+ * @property {(row: Row) => void} [onSelect]
+ * @property {(row: Row) => boolean} [isSelected]
+ */
+
+const USUAL_ROWS = 30;
+const CHILD_ROWS = 12;
+const ROWS_OPENED_UNASKED = 80;
+
+/** @type {Map<string, {open: Map<string, boolean>, limits: Map<string, number>}>} */
+const tableMemories = new Map();
+
+/** @template Row */
+class Table {
+	/** @param {TableSpec<Row>} spec */
+	constructor(spec) {
+		const memoryKey = `${spec.id} ${state.get("process")} ${spec.scope}`;
+		const asked = state.get(`sort-${spec.id}`);
+		const chosen = spec.columns.find(({ key }) => key === asked.replace(/^-/, ""));
+		this.spec = spec;
+		this.sorted = chosen ?? spec.columns.find(({ key }) => key === spec.sort);
+		this.isReversed = Boolean(chosen) && asked.startsWith("-");
+		this.memory = tableMemories.get(memoryKey) ?? { open: new Map(), limits: new Map() };
+		tableMemories.set(memoryKey, this.memory);
+		this.body = html("tbody");
+	}
+
+	/** @param {Row[]} rows */
+	sort(rows) {
+		const { sorted } = this;
+		if (!sorted) return rows;
+		const ranked = rows.map((row) => {
+			const value = sorted.value(row) ?? (sorted.isText ? "" : NaN);
+			if (typeof value === "string") return { row, rank: value.toLowerCase() };
+			return { row, rank: sorted.isText ? value : Number.isNaN(value) ? Infinity : -Math.abs(value) };
+		});
+		const sign = this.isReversed ? -1 : 1;
+		return ranked.sort((a, b) => (a.rank < b.rank ? -sign : a.rank > b.rank ? sign : 0)).map(({ row }) => row);
+	}
+
+	/** @param {Column<Row>} column */
+	classOf(column) {
+		return `${column.isText ? "text" : "number"}${column.isMain ? " main" : ""}${column.isMinor ? " minor" : ""}`;
+	}
+
+	/** @param {Column<Row>} column */
+	heading(column) {
+		const isSorted = column === this.sorted;
+		const key = `sort-${this.spec.id}`;
+		const order = Boolean(column.isText) === this.isReversed ? "descending" : "ascending";
+		const click = () => state.set({ [key]: isSorted && !this.isReversed ? `-${column.key}` : column.key }, "step");
+		return html(
+			"th",
+			{ class: this.classOf(column), scope: "col", "aria-sort": isSorted && order, "data-column": column.key },
+			html("button", { click, title: column.help, "data-focus": `${key} ${column.key}` }, column.title),
+		);
+	}
+
+	/** @param {Row} row @param {Column<Row>} column @param {Child} twig */
+	cell(row, column, twig) {
+		const value = column.value(row);
+		const content = value === null ? span("faint", "?") : (column.show?.(row, value) ?? String(value));
+		return html(
+			"td",
+			{
+				class: this.classOf(column),
+				"data-column": column.key,
+				"data-value": typeof value === "number" && value,
+				title: typeof value === "number" && !column.isText && Number.isInteger(value) && formatCount(value),
+			},
+			column.isMain ? div("named", twig, content) : content,
+		);
+	}
+
+	/** @param {string} path @param {boolean} isOpen */
+	setOpen(path, isOpen) {
+		this.memory.open.set(path, isOpen);
+		this.draw();
+	}
+
+	/** @param {HTMLElement} line @param {Row} row @param {string} path @param {boolean | null} isOpen */
+	keysOf(line, row, path, isOpen) {
+		const focus = (/** @type {Element | null | undefined} */ other) =>
+			other instanceof HTMLElement && other.focus();
+		const parentKey = `${this.spec.id} ${path.slice(0, path.lastIndexOf("/"))}`;
+		return onKeys({
+			ArrowDown: () => focus(line.nextElementSibling),
+			ArrowUp: () => focus(line.previousElementSibling),
+			Home: () => focus(this.body.firstElementChild),
+			End: () => focus(this.body.lastElementChild),
+			ArrowRight: () => (isOpen === false ? this.setOpen(path, true) : isOpen && focus(line.nextElementSibling)),
+			ArrowLeft: () =>
+				isOpen
+					? this.setOpen(path, false)
+					: focus(this.body.querySelector(`[data-focus="${CSS.escape(parentKey)}"]`)),
+			Enter: () => (this.spec.onSelect ? this.spec.onSelect(row) : (line.querySelector("a") ?? line).click()),
+		});
+	}
+
+	/** @param {Row} row @param {string} path @param {number} depth @param {boolean | null} isOpen Null for a leaf. */
+	line(row, path, depth, isOpen) {
+		const { spec } = this;
+		const twig =
+			spec.childrenOf &&
+			html("span", {
+				class: isOpen === null ? "twig" : "twig opens",
+				style: `--depth:${depth}`,
+				"aria-hidden": "true",
+			});
+		const line = html(
+			"tr",
+			{
+				tabindex: -1,
+				class: (spec.onSelect || isOpen !== null) && "active",
+				"data-focus": `${spec.id} ${path}`,
+				"aria-level": spec.childrenOf && depth + 1,
+				"aria-expanded": isOpen !== null && String(isOpen),
+				"aria-selected": spec.isSelected?.(row) && "true",
+			},
+			spec.columns.map((column) => this.cell(row, column, twig)),
+		);
+		const keys = this.keysOf(line, row, path, isOpen);
+		line.addEventListener("keydown", (event) => event.target === line && keys(event));
+		line.addEventListener("click", ({ target }) => {
+			if (target instanceof Element && target.closest("a")) return;
+			if (isOpen !== null && (target === twig || !spec.onSelect)) this.setOpen(path, !isOpen);
+			else spec.onSelect?.(row);
+		});
+		return line;
+	}
+
+	/** @param {Row[]} rest @param {string} path @param {number} depth @param {number} limit */
+	moreLine(rest, path, depth, limit) {
+		const { sorted, spec } = this;
+		const more = () => {
+			this.memory.limits.set(path, limit * 2 + USUAL_ROWS);
+			this.draw();
+		};
+		const line = html(
+			"tr",
+			// It has the key of the row that will take its place.
+			{
+				class: "rest active",
+				tabindex: -1,
+				"data-focus": `${spec.id} ${path}/${spec.keyOf(rest[0])}`,
+				click: more,
+			},
+			html(
+				"td",
+				{ colspan: spec.columns.length },
+				div(
+					"named",
+					spec.childrenOf && html("span", { class: "twig", style: `--depth:${depth}` }),
+					`Show more: ${counted(rest.length, "row")} ${sorted ? "further down" : "left"}`,
+				),
+			),
+		);
+		line.addEventListener("keydown", onKeys({ Enter: more }));
+		line.addEventListener("keydown", this.keysOf(line, rest[0], `${path}/`, null));
+		return line;
+	}
+
+	/** @param {Row[]} rows @param {Row[]} ancestors @param {string} parentPath @param {HTMLElement[]} lines */
+	addLines(rows, ancestors, parentPath, lines) {
+		const { spec, memory } = this;
+		const limit = memory.limits.get(parentPath) ?? (parentPath ? CHILD_ROWS : (spec.limit ?? USUAL_ROWS));
+		const sorted = this.sort(rows);
+		const shown = sorted.length > limit + 1 ? limit : sorted.length;
+		for (const row of sorted.slice(0, shown)) {
+			const path = `${parentPath}/${spec.keyOf(row)}`;
+			if (!memory.open.has(path))
+				memory.open.set(path, lines.length < ROWS_OPENED_UNASKED && Boolean(spec.startsOpen?.(row, ancestors)));
+			const isOpen = memory.open.get(path) ?? false;
+			const children = isOpen || !spec.mayHaveChildren ? (spec.childrenOf?.(row) ?? []) : null;
+			const isLeaf = children ? !children.length : !spec.mayHaveChildren?.(row);
+			lines.push(this.line(row, path, ancestors.length, isLeaf ? null : isOpen));
+			if (isOpen && children) this.addLines(children, [...ancestors, row], path, lines);
+		}
+		if (shown < sorted.length) lines.push(this.moreLine(sorted.slice(shown), parentPath, ancestors.length, limit));
+	}
+
+	draw() {
+		/** @type {HTMLElement[]} */
+		const lines = [];
+		this.addLines(this.spec.rows, [], "", lines);
+		(lines.find((line) => line.hasAttribute("aria-selected")) ?? lines[0]).tabIndex = 0;
+		keepingFocus(() => this.body.replaceChildren(...lines));
+	}
+
+	element() {
+		const { id, columns, childrenOf } = this.spec;
+		const head = html(
+			"thead",
+			{},
+			html(
+				"tr",
+				{},
+				columns.map((column) => this.heading(column)),
+			),
+		);
+		this.draw();
+		return div(
+			"scrolls",
+			html("table", { "data-table": id, role: childrenOf ? "treegrid" : "grid" }, head, this.body),
+		);
+	}
+}
+
+/** @template Row @param {TableSpec<Row>} spec */
+function table(spec) {
+	return spec.rows.length ? new Table(spec).element() : html("p", { class: "empty" }, spec.empty ?? "Nothing.");
+}
+
+/** A figure before a bar of its share. @param {string} text @param {number} value @param {number} scale */
+function meter(text, value, scale, isSigned = false) {
+	const tone = isSigned ? toneOf(value) : "";
+	const width = percent(scale > 0 ? Math.min(Math.abs(value) / scale, 1) : 0);
+	return html("span", { class: `meter ${tone}`, style: `--share:${width}` }, text);
+}
+
+/**
+ * A column of sizes or counts.
+ * @template Row
+ * @param {string} key @param {string} title @param {(value: number, isSigned: boolean) => string} format
+ * @param {(row: Row) => number | null} value
+ * @param {{scale?: number, isSigned?: boolean, isMinor?: boolean, help?: string}} options With a scale it has bars.
+ * @returns {Column<Row>}
+ */
+function figureColumn(key, title, format, value, { scale, isSigned = false, isMinor, help } = {}) {
+	const show = (/** @type {Row} */ _, /** @type {number} */ figure) =>
+		scale === undefined
+			? span(figure ? (isSigned ? toneOf(figure) : "") : "faint", format(figure, isSigned))
+			: meter(format(figure, isSigned), figure, scale, isSigned);
+	return { key, title, value, show, isMinor, help };
+}
+
+/** @template Row @param {(row: Row) => number} value @param {number} whole @returns {Column<Row>} */
+function shareColumn(value, whole) {
+	const show = (/** @type {Row} */ row) => span("faint", formatShare(value(row), whole));
+	return { key: "share", title: "Share", value: (row) => value(row) / (whole || 1), show, isMinor: true };
+}

@@ -1,0 +1,283 @@
+// The heap over time, stacked by its heaviest places. A click chooses a moment, and a drag an interval.
+
+const SERIES_COUNT = 7;
+const PLOT = 1000; // the drawing's width and height, which are stretched to fit
+const DRAG_PIXELS = 5;
+const PEAK_PIXELS = 8; // the peak attracts a click from this far
+
+/** The colour of each place that has its own: those that ever held most. @param {Profile} profile */
+function seriesOf(profile) {
+	const held = profile.heldAtStops();
+	const most = held.length ? held[0].map((_, place) => greatestOf(held.map((places) => places[place]))) : [];
+	const ranked = [...most.keys()].filter((place) => most[place] > 0).sort((a, b) => most[b] - most[a]);
+	return new Map(ranked.slice(0, SERIES_COUNT).map((place, colour) => [place, colour]));
+}
+
+/** Round steps from 0 that stay within `end`. @param {number} end @param {number[]} steps In rising order. */
+function ticksTo(end, steps, most = 5) {
+	const step = steps.find((candidate) => end / candidate <= most) ?? end;
+	return Array.from({ length: Math.floor(end / step) + 1 }, (_, i) => i * step);
+}
+
+const SIZE_STEPS = Array.from({ length: 64 }, (_, power) => 2 ** power);
+const TIME_STEPS = Array.from({ length: 48 }, (_, i) => [1, 2, 5][i % 3] * 10 ** (Math.floor(i / 3) - 6));
+
+class Timeline {
+	/** @param {Profile} profile @param {"strip" | "medium" | "tall"} size */
+	constructor(profile, size) {
+		const { stops, data, facts } = profile;
+		this.profile = profile;
+		this.size = size;
+		this.series = seriesOf(profile);
+		this.points = data.time?.points ?? [];
+		this.end = stops[stops.length - 1].time;
+		this.totals = profile.heldAtStops().map(sumOf);
+		this.hasRss = this.points.some(([, , , rss]) => rss > 0);
+		this.showsRss = this.hasRss && size !== "strip" && state.get("rss") !== "hidden";
+		// A filter does not apply to the points.
+		this.showsHighest = !facts.filter || size !== "strip";
+		const highs = this.points.map(([, , high, rss]) =>
+			Math.max(this.showsHighest ? high : 0, this.showsRss ? rss : 0),
+		);
+		this.top = Math.max(greatestOf(highs), greatestOf(this.totals), 1) * 1.06;
+		this.band = div("band");
+		this.cursor = div("cursor");
+	}
+
+	/** @param {[number, number][]} points Times, with bytes. */
+	coordinates(points) {
+		const x = (/** @type {number} */ time) => ((PLOT * Math.min(time, this.end)) / this.end).toFixed(2);
+		const y = (/** @type {number} */ bytes) => (PLOT * (1 - Math.max(bytes, 0) / this.top)).toFixed(2);
+		return points.map(([time, bytes]) => `${x(time)},${y(bytes)}`).join(" ");
+	}
+
+	/** Filled down to the axis, so the higher ones are drawn first. @param {string} className @param {number[]} heights */
+	area(className, heights) {
+		const { stops } = this.profile;
+		/** @type {[number, number][]} */
+		const outline = [[stops[0].time, 0]];
+		stops.forEach(({ since, time }, i) => {
+			if (i > 0) outline.push([Math.min(Math.max(since, stops[i - 1].time), time), heights[i]]);
+			outline.push([time, heights[i]]);
+		});
+		return svg("polygon", { class: className, points: this.coordinates([...outline, [this.end, 0]]) });
+	}
+
+	areas() {
+		const held = this.profile.heldAtStops();
+		let heights = held.map(() => 0);
+		const stacked = [...this.series].map(([place, colour]) => {
+			heights = heights.map((height, stop) => height + Math.max(held[stop][place], 0));
+			return this.area(`series-${colour}`, heights);
+		});
+		return [this.area("series-rest", this.totals), ...stacked.reverse()];
+	}
+
+	/** Points are made when the heap moves, so it rests from one until shortly before the next. */
+	lines() {
+		const shortly = this.end / 200;
+		/** @type {[number, number][][]} */
+		const [highest, resident] = [[[0, 0]], []];
+		let [before, heap, lastRss] = [0, this.profile.facts.inherited_bytes ?? 0, 0];
+		for (const [time, live, high, rss] of this.points) {
+			const start = Math.max(before, time - shortly);
+			highest.push([before, heap], [start, heap], [start, high], [time, high]);
+			if (rss > 0 && lastRss) resident.push([start, lastRss]);
+			if (rss > 0) resident.push([time, (lastRss = rss)]);
+			[before, heap] = [time, live];
+		}
+		highest.push([before, heap], [this.end, heap], [this.end, 0]);
+		return {
+			highest: this.showsHighest && svg("polygon", { class: "highest", points: this.coordinates(highest) }),
+			resident: this.showsRss && svg("polyline", { class: "rss", points: this.coordinates(resident) }),
+		};
+	}
+
+	/** @param {number} time */
+	left(time) {
+		return `left:${percent(time / this.end)}`;
+	}
+
+	marks() {
+		const { stops, facts } = this.profile;
+		const dumps = facts.dumps ?? [];
+		const peak = stops.find(({ kind }) => kind === "peak")?.time ?? 0;
+		const side = (/** @type {number} */ time) => (time > 0.8 * this.end ? "before" : "after");
+		let lastLabelled = -Infinity;
+		const dumpMarks = dumps.map(({ time_s, number, label }) => {
+			const hasRoom = time_s - lastLabelled > this.end / 8;
+			if (hasRoom) lastLabelled = time_s;
+			const text = hasRoom && span(side(time_s), label ?? `dump ${number}`);
+			return html("div", { class: "mark dump", style: this.left(time_s) }, text);
+		});
+		return [
+			...stops.map(({ time }) => html("div", { class: "notch", style: this.left(time) })),
+			...dumpMarks,
+			html("div", { class: "mark peak", style: this.left(peak) }, span(side(peak), "peak")),
+		];
+	}
+
+	axes() {
+		const sizes = ticksTo(this.top, SIZE_STEPS, this.size === "strip" ? 1.9 : 5).map((bytes) =>
+			html(
+				"div",
+				{ class: "level", style: `bottom:${percent(bytes / this.top)}` },
+				span("", formatRoundSize(bytes)),
+			),
+		);
+		const times = ticksTo(this.end, TIME_STEPS, innerWidth < 700 ? 4 : 9).map((time) =>
+			html("div", { class: "tick", style: this.left(time) }, `${Number(time.toFixed(6))} s`),
+		);
+		return [...sizes, ...times];
+	}
+
+	/** @param {Period} period */
+	mark(period) {
+		this.band.hidden = !period;
+		if (!period) return;
+		const from = (period.from ?? period.to).time;
+		this.band.setAttribute("style", `${this.left(from)};width:${percent((period.to.time - from) / this.end)}`);
+	}
+
+	/** @param {Stop} a @param {Stop} b @returns {Period} */
+	between(a, b) {
+		const { stops } = this.profile;
+		return a === b ? { to: a } : stops.indexOf(a) < stops.indexOf(b) ? { from: a, to: b } : { from: b, to: a };
+	}
+
+	/** @param {Period} period @param {"step"} [kind] */
+	choose(period, kind) {
+		const ends = period?.from ? { from: period.from.id, to: period.to.id } : { at: period?.to.id ?? null };
+		state.set({ ...WHOLE_RUN, .../** @type {Changes} */ (/** @type {object} */ (ends)) }, kind);
+	}
+
+	/** @param {HTMLElement} plot @param {PointerEvent} event @param {boolean} isDrag */
+	stopUnder(plot, event, isDrag) {
+		const { left, width } = plot.getBoundingClientRect();
+		const time = ((event.clientX - left) / width) * this.end;
+		const { stops } = this.profile;
+		const distance = (/** @type {Stop} */ stop) =>
+			(Math.abs(stop.time - Math.min(time, this.end)) / this.end) * width;
+		const peak = stops.find(({ kind }) => kind === "peak");
+		if (!isDrag && peak && distance(peak) < PEAK_PIXELS) return peak;
+		// The calls up to the peak are not known, so it makes a poor end of an interval.
+		const candidates = isDrag && stops.length > 3 ? stops.filter((stop) => stop !== peak) : stops;
+		return candidates.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best));
+	}
+
+	/** @param {Stop} stop */
+	describe(stop) {
+		const { profile } = this;
+		const index = profile.stops.indexOf(stop);
+		const held = profile.heldAtStops()[index];
+		const row = (/** @type {Child[]} */ label, /** @type {number} */ bytes) =>
+			div("row", span("", label), span("", formatSize(bytes)));
+		const places = [...this.series].filter(([place]) => held[place] > 0).reverse();
+		const rest = this.totals[index] - sumOf(places.map(([place]) => held[place]));
+		const when =
+			stop.label === formatSeconds(stop.time) ? stop.label : `${stop.label}, ${formatSeconds(stop.time)}`;
+		return [
+			row([html("b", {}, `Held at ${when}${profile.estimateMark}`)], this.totals[index]),
+			rest > 0 && row([span("swatch series-rest"), "other places"], rest),
+			...places.map(([place, colour]) =>
+				row([span(`swatch series-${colour}`), ...this.labelOf(place)], held[place]),
+			),
+		];
+	}
+
+	/** @param {number} place */
+	labelOf(place) {
+		return lineLabel(this.profile.names, this.profile.heap?.places[place] ?? 0, { cost: "peak_bytes" });
+	}
+
+	/** @param {HTMLElement} plot */
+	followPointer(plot) {
+		/** @type {PointerEvent | null} */
+		let down = null;
+		const periodTo = (/** @type {PointerEvent} */ event) =>
+			down && Math.abs(event.clientX - down.clientX) > DRAG_PIXELS
+				? this.between(this.stopUnder(plot, down, true), this.stopUnder(plot, event, true))
+				: { to: this.stopUnder(plot, event, false) };
+		plot.addEventListener("pointerdown", (event) => {
+			if (event.button !== 0) return;
+			down = event;
+			plot.setPointerCapture(event.pointerId);
+		});
+		plot.addEventListener("pointermove", (event) => {
+			const stop = this.stopUnder(plot, event, Boolean(down));
+			if (down) this.mark(periodTo(event));
+			this.cursor.setAttribute("style", this.left(stop.time));
+			tooltip.show(event, this.describe(stop));
+		});
+		plot.addEventListener("pointerup", (event) => down && this.choose(periodTo(event)));
+		plot.addEventListener("pointercancel", () => {
+			down = null;
+			this.mark(this.profile.period);
+		});
+		plot.addEventListener("pointerleave", () => tooltip.hide());
+	}
+
+	/** With Shift, the interval grows on that side. @param {number} steps @param {boolean} isExtending */
+	step(steps, isExtending) {
+		const { stops, period } = this.profile;
+		const peak = stops.find(({ kind }) => kind === "peak") ?? stops[0];
+		if (!period)
+			return this.choose({ to: Math.abs(steps) > 1 ? stops[steps < 0 ? 0 : stops.length - 1] : peak }, "step");
+		const ends = [period.from ?? period.to, period.to];
+		const [moving, fixed] = steps < 0 ? ends : ends.reverse();
+		const next = stops[Math.min(Math.max(stops.indexOf(moving) + steps, 0), stops.length - 1)];
+		this.choose(this.between(isExtending ? fixed : next, next), "step");
+	}
+
+	legend() {
+		const key = (/** @type {string} */ swatch, /** @type {Child[]} */ ...label) =>
+			span("key", span(`swatch ${swatch}`), label);
+		return div(
+			"legend",
+			[...this.series].map(([place, colour]) => key(`series-${colour}`, ...this.labelOf(place))),
+			key("series-rest", "other places"),
+			key("highest", this.profile.facts.filter ? "whole heap, not filtered" : "highest between moments"),
+			this.hasRss &&
+				span("key", span("swatch rss"), toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : null })),
+		);
+	}
+
+	element() {
+		const { highest, resident } = this.lines();
+		const { period, stops } = this.profile;
+		const plot = html(
+			"div",
+			{
+				class: "plot",
+				tabindex: 0,
+				role: "slider",
+				"aria-label": "Timeline. The arrow keys choose a moment, and with Shift an interval",
+				"aria-valuemin": 0,
+				"aria-valuemax": this.end,
+				"aria-valuenow": period?.to.time ?? this.end,
+				"aria-valuetext": this.profile.title("peak_bytes"),
+				"data-focus": "timeline",
+				keydown: onKeys({
+					ArrowLeft: ({ shiftKey }) => this.step(-1, shiftKey),
+					ArrowRight: ({ shiftKey }) => this.step(1, shiftKey),
+					Home: ({ shiftKey }) => this.step(-stops.length, shiftKey),
+					End: ({ shiftKey }) => this.step(stops.length, shiftKey),
+				}),
+			},
+			this.axes(),
+			svg(
+				"svg",
+				{ viewBox: `0 0 ${PLOT} ${PLOT}`, preserveAspectRatio: "none" },
+				highest,
+				this.areas(),
+				resident,
+			),
+			this.marks(),
+			this.band,
+			this.cursor,
+		);
+		this.mark(period);
+		this.followPointer(plot);
+		return div(`timeline ${this.size}`, plot, this.size !== "strip" && this.legend());
+	}
+}

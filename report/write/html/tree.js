@@ -1,0 +1,118 @@
+// Call stacks as a tree, and the sums over it. Node 0 is the root, and a parent comes before its children.
+
+/**
+ * By node. What moved is the sum of the sizes of the changes, so those that cancel out still count.
+ * @typedef {{self: Float64Array, total: Float64Array, moved: Float64Array}} Sums
+ */
+
+class CallTree {
+	/** @param {number} keyCount A node's key is its function or its line. @param {number} siteCount */
+	constructor(keyCount, siteCount) {
+		this.keyCount = keyCount;
+		this.parents = [0];
+		this.keys = [-1];
+		this.firstChildren = [0];
+		this.nextSiblings = [0];
+		this.siteNodes = new Int32Array(siteCount);
+		/** @type {Map<number, number>} Children other than the first: most nodes have no more. */
+		this.laterChildren = new Map();
+		/** @type {WeakMap<Float64Array, Sums>} */
+		this.knownSums = new WeakMap();
+		/** @type {{order: Int32Array, sizes: Int32Array} | null} */
+		this.walk = null;
+	}
+
+	/** Adds it if it is new. @param {number} parent @param {number} key */
+	child(parent, key) {
+		const first = this.firstChildren[parent];
+		const known =
+			first && (this.keys[first] === key ? first : this.laterChildren.get(parent * this.keyCount + key));
+		if (known) return known;
+		const node = this.parents.push(parent) - 1;
+		this.keys.push(key);
+		this.firstChildren.push(0);
+		this.nextSiblings.push(first && this.nextSiblings[first]);
+		if (first) {
+			this.nextSiblings[first] = node;
+			this.laterChildren.set(parent * this.keyCount + key, node);
+		} else {
+			this.firstChildren[parent] = node;
+		}
+		return node;
+	}
+
+	/** @param {number} parent */
+	childrenOf(parent) {
+		const children = [];
+		for (let node = this.firstChildren[parent]; node; node = this.nextSiblings[node]) children.push(node);
+		return children;
+	}
+
+	/** @param {Float64Array} column A cost of each site. */
+	sums(column) {
+		const known = this.knownSums.get(column);
+		if (known) return known;
+		const self = new Float64Array(this.parents.length);
+		for (let site = 0; site < column.length; site++) self[this.siteNodes[site]] += column[site];
+		const total = self.slice();
+		const moved = self.map(Math.abs);
+		for (let node = this.parents.length - 1; node > 0; node--) {
+			total[this.parents[node]] += total[node];
+			moved[this.parents[node]] += moved[node];
+		}
+		const sums = { self, total, moved };
+		this.knownSums.set(column, sums);
+		return sums;
+	}
+
+	/** The nodes in an order in which each is followed by all below it, and how many that makes. */
+	preorder() {
+		if (this.walk) return this.walk;
+		const count = this.parents.length;
+		const sizes = new Int32Array(count).fill(1);
+		const order = new Int32Array(count);
+		const nextPlaces = new Int32Array(count).fill(1);
+		for (let node = count - 1; node > 0; node--) sizes[this.parents[node]] += sizes[node];
+		for (let node = 1; node < count; node++) {
+			const place = nextPlaces[this.parents[node]];
+			nextPlaces[this.parents[node]] += sizes[node];
+			nextPlaces[node] = place + 1;
+			order[place] = node;
+		}
+		return (this.walk = { order, sizes });
+	}
+
+	/**
+	 * The cost that passes through each group of nodes. A stack counts once, however often it recurses.
+	 * @param {Float64Array} column @param {number} groupCount @param {(node: number) => number} groupOf Or -1.
+	 */
+	inclusive(column, groupCount, groupOf) {
+		const { order, sizes } = this.preorder();
+		const { total } = this.sums(column);
+		const costs = new Float64Array(groupCount);
+		const countedUntil = new Int32Array(groupCount);
+		for (let place = 1; place < order.length; place++) {
+			const node = order[place];
+			const group = groupOf(node);
+			if (group < 0 || place < countedUntil[group]) continue;
+			costs[group] += total[node];
+			countedUntil[group] = place + sizes[node];
+		}
+		return costs;
+	}
+
+	/** Zeroes the sites whose stack has no key that matches. @param {Costs} costs @param {boolean[]} matches */
+	through(costs, matches) {
+		const passes = new Uint8Array(this.parents.length);
+		for (let node = 1; node < passes.length; node++)
+			passes[node] = passes[this.parents[node]] || Number(matches[this.keys[node]]);
+		return /** @type {Costs} */ (
+			Object.fromEntries(
+				columnsOf(costs).map(([key, column]) => [
+					key,
+					column.map((cost, site) => cost * passes[this.siteNodes[site]]),
+				]),
+			)
+		);
+	}
+}

@@ -1,0 +1,150 @@
+// What the blocks of data hold, as report/write/html*.c write them. Only the type checker reads this file.
+
+/**
+ * @typedef {"peak_bytes" | "peak_blocks" | "leaked_bytes" | "leaked_blocks" | "allocs" | "allocated_bytes"
+ *   | "temporary" | "suppressed_bytes" | "suppressed_blocks"} CostKey
+ * @typedef {Partial<Record<CostKey, number | null>>} Totals
+ * @typedef {"native" | "python" | "runtime" | "unnamed" | "marker"} CodeKind
+ */
+
+/**
+ * The block that all processes share.
+ * @typedef {object} IndexData
+ * @property {number} main The process that is shown first, or -1 for the sum of all.
+ * @property {CostKey} cost Likewise.
+ * @property {JobData} [job] Only with several processes.
+ * @property {string[]} files
+ * @property {[string, string | null, CodeKind, number, string | null][]} functions
+ *   The short name, the whole one if it differs, the kind, the file or -1, and without a file the module.
+ * @property {number[]} lines In threes: the function, the line's number or 0, and whether it is the old build's.
+ * @property {SourceData[]} [sources] Hottest first.
+ * @property {string} [no_sources] Or why there are none.
+ * @property {string[]} warnings
+ * @property {{option: string, budget: string, verdict: string, process: string | null, value: number | null,
+ *   limit: number | null, estimated: boolean, doubts: string[]}[]} budgets
+ */
+
+/**
+ * @typedef {object} SourceData
+ * @property {number} file
+ * @property {[number, string][]} [lines] By their numbers.
+ * @property {string} [problem] Or why there are none.
+ * @property {string | null} [doubt]
+ * @property {boolean} [is_cut]
+ */
+
+/**
+ * @typedef {object} JobData
+ * @property {JobProcess[]} processes
+ * @property {number[]} members Those that stand for a rank, or all; heaviest first.
+ * @property {number} counted How many members the next three are of.
+ * @property {number} median
+ * @property {number} minimum
+ * @property {number} imbalance
+ * @property {boolean} by_rank
+ * @property {boolean} compares
+ * @property {{name: string, processes: number, vmhwm: number | null, is_bound: boolean}[]} hosts
+ * @property {{heavy_rank: number, median_rank: number, rows: [number, number, number][], more: number,
+ *   estimated: boolean, filtered: boolean, notes: string[]}} [why]
+ *   A row has a line, what the heaviest rank holds more there, and what it holds.
+ */
+
+/**
+ * @typedef {{rank: number, pid: number, host: string, command: string, state: string, forked: boolean,
+ *   rss_is_old: boolean, peak: number | null, live: number | null, allocs: number | null, vmhwm: number | null,
+ *   old_peak?: number | null}} JobProcess
+ */
+
+/**
+ * The block of one process. Without a profile, it ends with the standings.
+ * @typedef {object} ProcessData
+ * @property {Facts} facts
+ * @property {string[]} notes
+ * @property {string} held_title
+ * @property {string} live_title
+ * @property {Standing} standing
+ * @property {Standing} [old_standing]
+ * @property {LayerData} [heap]
+ * @property {LayerData} [mappings]
+ * @property {LedgerData & {scopes: ScopeData[]}} [threads] Its rows are what each scope allocated itself.
+ * @property {{when: string, rows: [string, number, string][]}[]} [residency] The last row is the sum.
+ * @property {TimeData} [time]
+ * @property {[number, number][]} [sizes] The largest size of a bucket, and its calls.
+ * @property {[number, number, number][]} [reallocs] The old and new size as powers of two, and the calls.
+ * @property {GrowthData} [growth]
+ * @property {{thread: string | null, tid: number, bytes: number, stack_bytes: number,
+ *   frames: [number, number][]}[]} [stack_use] A frame has its line and its bytes.
+ * @property {boolean} [sees_every_call]
+ */
+
+/**
+ * A process as --json has it: see docs/exports.md.
+ * @typedef {{command: string | null, rank: number, host: string, pid: number, job: string, state: string,
+ *   complete: number, elapsed_s: number | null, allocs: number | null, frees: number | null,
+ *   peak_heap_bytes: number | null, peak_heap_time_s: number | null, live_heap_at_exit_bytes: number | null,
+ *   vmhwm_bytes: number | null, merged?: number, inherited_bytes: number | null}} Columns
+ * @typedef {Columns & {old?: Columns | null, new?: Columns | null, at?: object | null, from?: object,
+ *   difference?: string, filter?: object, estimated?: boolean, suppressed_bytes?: number,
+ *   sizes_recorded?: boolean, reallocs_recorded?: boolean, advice?: {text: string}[],
+ *   suppressions?: {pattern: string, source: string, bytes: number, blocks: number}[],
+ *   python?: {version: string | null} & Record<"obj" | "mem" | "raw" | "native", Totals> | null,
+ *   dumps?: {number: number, time_s: number, reason: string, label: string | null, heap_bytes: number,
+ *     rss_bytes: number | null}[],
+ *   globals?: {count: number, bytes: Record<"writable" | "constant" | "thread_local", number>, warnings: string[],
+ *     largest: {name: string | null, bytes: number, kind: string, file: string | null, line: number | null,
+ *       module: string | null}[]}}} Facts
+ */
+
+/**
+ * @typedef {object} Standing
+ * @property {string | null} file
+ * @property {string | null} origin The format, if the file is another tool's.
+ * @property {number} start_unix_s
+ * @property {boolean} has_figures
+ * @property {boolean} rss_is_old
+ * @property {Totals | null} whole Unfiltered and exact. In a difference, the new side's is the change.
+ */
+
+/**
+ * A cost that is not known has no column.
+ * @typedef {object} LedgerData
+ * @property {Partial<Record<CostKey, number[]>>} costs By row.
+ * @property {{moment: number[], row: number[]} & Partial<Record<CostKey, number[]>>} [changes] By moment.
+ */
+
+/**
+ * Nodes count from 1, and 0 is the empty stack. The ledger's rows are the sites.
+ * @typedef {object} StacksData
+ * @property {number[]} node_steps_up A node's number less that of its caller.
+ * @property {number[]} node_lines
+ * @property {number[]} site_steps A site's node less that of the site before.
+ * @property {number[]} site_places The line that is blamed.
+ * @property {number} stacks How many the profile has.
+ * @property {number} shortened How many of them lost frames, for room.
+ * @property {number} cut The share that those are under.
+ * @typedef {StacksData & LedgerData} LayerData
+ */
+
+/**
+ * A thread, whose parent is -1, or a tag.
+ * @typedef {{name: string | null, parent: number, visits?: number | null, tid?: number, count?: number,
+ *   top_place?: number}} ScopeData
+ */
+
+/**
+ * All in seconds.
+ * @typedef {object} TimeData
+ * @property {[number, number][]} moments Since when the heap had rested, and the moment's time.
+ * @property {[number, number, number, number][]} points The time, the heap then, and the highest heap and RSS since
+ *   the point before.
+ * @property {number} peak_s
+ * @property {number} quiet_s
+ * @property {number} end_s
+ * @property {boolean} is_cut
+ */
+
+/**
+ * A row has a line, its bytes per second, and what it holds. A trend is an enum hl_trend_kind.
+ * @typedef {{from_s: number, to_s: number, moments: number,
+ *   tables: {trend: number, mmap: boolean, rows: [number, number, number][], more: number}[]}} GrowthData
+ */

@@ -1,0 +1,212 @@
+// Functions as a list or a call tree, and the callers, callees and lines of the selected one.
+
+const OPENS_ABOVE = 0.2; // of the whole cost
+
+/** @template Row @param {Names} names @param {(row: Row) => number} funcOf @returns {Column<Row>} */
+function functionColumn(names, funcOf, title = "Function") {
+	const show = (/** @type {Row} */ row) => functionLabel(names, funcOf(row));
+	return { key: "name", title, isText: true, isMain: true, value: (row) => names.functions[funcOf(row)].name, show };
+}
+
+/** @template Row @param {Profile} profile @param {(row: Row) => number} value @returns {Column<Row>} */
+function selfColumn(profile, value) {
+	const { cost } = profile;
+	const isSigned = profile.isSigned(cost);
+	const help = `What the function allocates itself${profile.isFolded ? ", or through the runtime" : ""}`;
+	return figureColumn("self", "Self", (figure) => formatCost(cost, figure, isSigned), value, { isSigned, help });
+}
+
+/** @template Row @param {(row: Row) => number} funcOf */
+function selecting(funcOf) {
+	return {
+		keyOf: funcOf,
+		onSelect: (/** @type {Row} */ row) => state.set({ function: funcOf(row) }),
+		isSelected: (/** @type {Row} */ row) => String(funcOf(row)) === state.get("function"),
+	};
+}
+
+/** The chosen cost, and then the others. @param {Profile} profile */
+function chosenCostFirst(profile) {
+	return [profile.cost, ...profile.offeredCosts().filter((key) => key !== profile.cost)];
+}
+
+/** @param {Profile} profile @param {CallTree} tree @param {Float64Array} ranking */
+function functionsTable(profile, tree, ranking) {
+	const { names, costs } = profile;
+	const count = names.functions.length;
+	const inclusive = perColumn((column) => tree.inclusive(column, count, (node) => tree.keys[node]));
+	const own = new Float64Array(count);
+	tree.sums(ranking).self.forEach((cost, node) => node > 0 && (own[tree.keys[node]] += cost));
+	const matches = names.matching(state.get("find"));
+	const identity = (/** @type {number} */ func) => func;
+	const columns = costColumns(
+		profile,
+		costs,
+		chosenCostFirst(profile),
+		(/** @type {number} */ func, column) => inclusive(column)[func],
+	);
+	const moves = columnsOf(costs).flatMap(([key, column]) => (MAIN_COSTS.includes(key) ? [inclusive(column)] : []));
+	return table({
+		id: "calls",
+		scope: "functions",
+		sort: "self",
+		empty: "No function matches.",
+		columns: [functionColumn(names, identity), selfColumn(profile, (func) => own[func]), ...columns],
+		// Equal own costs keep this order.
+		rows: [...own.keys()]
+			.filter((func) => matches[func] && (own[func] || moves.some((column) => column[func])))
+			.sort((a, b) => Math.abs(inclusive(ranking)[b]) - Math.abs(inclusive(ranking)[a])),
+		...selecting(identity),
+	});
+}
+
+/** @param {Profile} profile @param {CallTree} tree @param {boolean} isBottomUp */
+function treeTable(profile, tree, isBottomUp) {
+	const { names, cost } = profile;
+	const wanted = state.get("find").trim();
+	const matches = wanted ? names.matching(wanted) : null;
+	const costs = matches ? tree.through(profile.costs, matches) : profile.costs;
+	const shown = chosenCostFirst(profile).flatMap((key) => costs[key] ?? []);
+	const [ranking] = shown;
+	const root = isBottomUp ? BottomUp.root(tree, shown) : new TopDown(tree);
+	const whole = root.moved(ranking);
+	const childrenOf = (/** @type {Branch} */ branch) =>
+		branch.children().filter((child) => shown.some((column) => child.moved(column)));
+	const keyOf = (/** @type {Branch} */ branch) => branch.key;
+	const named = functionColumn(names, keyOf);
+	const own = selfColumn(profile, (/** @type {Branch} */ branch) =>
+		branch instanceof TopDown ? tree.sums(ranking).self[branch.node] : 0,
+	);
+	return table({
+		id: "calls",
+		scope: [isBottomUp, profile.isFolded, cost, wanted].join(),
+		sort: cost,
+		empty: matches ? "No stack matches." : "Nothing.",
+		columns: [
+			{
+				...named,
+				show: (branch) =>
+					span(matches?.[branch.key] ? "named found" : "named", functionLabel(names, branch.key)),
+			},
+			...(isBottomUp ? [] : [own]),
+			...costColumns(profile, costs, chosenCostFirst(profile), (/** @type {Branch} */ branch, column) =>
+				branch.total(column),
+			),
+		],
+		rows: childrenOf(root),
+		childrenOf,
+		mayHaveChildren: isBottomUp
+			? (branch) => branch instanceof BottomUp && branch.callers.some(Boolean)
+			: undefined,
+		startsOpen: (branch, path) =>
+			matches
+				? ![branch, ...path].some(({ key }) => matches[key])
+				: !isBottomUp && branch.moved(ranking) > OPENS_ABOVE * whole,
+		...selecting(keyOf),
+	});
+}
+
+/** @param {Profile} profile @param {Layer} heap @param {number} func @param {Float64Array} column */
+function neighboursCard(profile, heap, func, column) {
+	const { names, cost } = profile;
+	const tree = heap.tree("functions", profile.isFolded);
+	const lineTree = heap.tree("lines", profile.isFolded);
+	const { keys, parents } = tree;
+	const count = names.functions.length;
+	const isSigned = profile.isSigned(cost);
+	const [total] = tree.inclusive(column, 1, (node) => (keys[node] === func ? 0 : -1));
+	const identity = (/** @type {number} */ id) => id;
+	/** @type {(id: string, named: Column<number>, costs: Float64Array, extra: object) => Child} */
+	const list = (id, named, costs, extra) => {
+		const format = (/** @type {number} */ figure) => formatCost(cost, figure, isSigned);
+		const scale = Math.max(Math.abs(total), greatestOf(costs.map(Math.abs)));
+		const figures = figureColumn(
+			cost,
+			profile.shortTitle(cost),
+			format,
+			(/** @type {number} */ row) => costs[row],
+			{ scale, isSigned },
+		);
+		const rows = [...costs.keys()].filter((row) => costs[row]);
+		return table({
+			id,
+			rows,
+			columns: [named, figures],
+			sort: cost,
+			limit: 6,
+			keyOf: identity,
+			empty: `No ${id} with this cost.`,
+			...extra,
+		});
+	};
+	const callers = tree.inclusive(column, count, (node) => (keys[node] === func ? keys[parents[node]] : -1));
+	const callees = tree.inclusive(column, count, (node) => (keys[parents[node]] === func ? keys[node] : -1));
+	const lines = lineTree.inclusive(column, names.lines.length, (node) =>
+		names.lines[lineTree.keys[node]].func === func ? lineTree.keys[node] : -1,
+	);
+	const { name, wholeName, path } = names.functions[func];
+	return card(
+		"selected",
+		name,
+		div("signature", wholeName !== name && div("name", wholeName), div("faint", path)),
+		html(
+			"p",
+			{},
+			html("b", {}, formatCost(cost, total, isSigned)),
+			" with all that it calls. ",
+			link({ function: null }, "Close"),
+		),
+		list("callers", functionColumn(names, identity, "Called by"), callers, selecting(identity)),
+		list("callees", functionColumn(names, identity, "Calls"), callees, selecting(identity)),
+		list("lines", { ...lineColumn(names, identity), title: "Its lines" }, lines, {}),
+	);
+}
+
+/** @type {View} */
+const callsView = {
+	id: "calls",
+	title: "Call trees",
+	hasData: hasStacks,
+	followsTime: true,
+	controls: (profile) => [
+		costChoice(profile),
+		choice(
+			"direction",
+			"Table",
+			[
+				["", "Functions"],
+				["down", "Top-down"],
+				["up", "Bottom-up"],
+			],
+			state.get("direction"),
+			{ "sort-calls": null },
+		),
+		runtimeToggle(profile),
+		searchField("Filter"),
+	],
+	body(profile) {
+		const { heap, cost, names } = profile;
+		const column = profile.costs[cost];
+		if (!heap || !column) return [];
+		const tree = heap.tree("functions", profile.isFolded);
+		const direction = state.get("direction");
+		const isTree = direction === "down" || direction === "up";
+		const func = parseInt(state.get("function"));
+		const calls = card(
+			"calls",
+			costHeading(profile, cost),
+			hint(
+				isTree && state.get("find").trim() !== "" && "Only the stacks that pass through a match are counted. ",
+				direction === "up"
+					? "A function opens into its callers. "
+					: "Costs include all that a function calls, except Self. ",
+				"Select one for its callers, callees and lines.",
+			),
+			warnings([heap.pruningNote()]),
+			isTree ? treeTable(profile, tree, direction === "up") : functionsTable(profile, tree, column),
+		);
+		return [
+			names.functions[func] ? div("pair with-panel", calls, neighboursCard(profile, heap, func, column)) : calls,
+		];
+	},
+};

@@ -1,0 +1,60 @@
+// The largest global and thread-local variables.
+
+/** @type {View} */
+const globalsView = {
+	id: "globals",
+	title: "Globals",
+	hasData: ({ facts }) => Boolean(facts.globals?.count),
+	controls: () => [searchField("Filter")],
+	body({ facts: { globals } }) {
+		if (!globals) return [];
+		const { bytes, largest, count } = globals;
+		const where = (/** @type {typeof largest[0]} */ { file, line }) =>
+			file ? baseName(file) + (line ? `:${line}` : "") : "";
+		const variables = table({
+			id: "globals",
+			sort: "bytes",
+			empty: "No variable matches.",
+			rows: largest.filter((variable) =>
+				isFound(variable.name, where(variable), baseName(variable.module ?? "")),
+			),
+			keyOf: (variable) => largest.indexOf(variable),
+			columns: [
+				{
+					key: "name",
+					title: "Variable",
+					isText: true,
+					isMain: true,
+					value: ({ name }) => name,
+					show: (variable, name) => [
+						html("span", { class: "name", title: name }, name),
+						html("span", { class: "where", title: variable.file }, where(variable)),
+					],
+				},
+				{
+					key: "module",
+					title: "Binary",
+					isText: true,
+					isMinor: true,
+					value: ({ module }) => baseName(module ?? ""),
+				},
+				{ key: "kind", title: "Kind", isText: true, value: ({ kind }) => kind.replace("_", "-") },
+				figureColumn("bytes", "Size", formatSize, (variable) => variable.bytes, { scale: largest[0]?.bytes }),
+			],
+		});
+		return [
+			div(
+				"tiles",
+				tile("Writable", formatSize(bytes.writable)),
+				tile("Constant", formatSize(bytes.constant)),
+				tile("For each thread", formatSize(bytes.thread_local)),
+			),
+			card(
+				"globals",
+				`The ${formatCount(largest.length)} largest of ${counted(count, "variable")}`,
+				variables,
+				globals.warnings.map((note) => hint(note)),
+			),
+		];
+	},
+};

@@ -1,0 +1,80 @@
+// The deepest stack of each thread, and the lines whose frames fill it.
+
+/** @typedef {{key: string | number, bytes: number, label: Child[], frames?: number, limit?: number, parts?: StackRow[]}} StackRow */
+
+/** @param {Names} names @param {[number, number][]} frames @param {number} bytes Of the whole stack. @returns {StackRow[]} */
+function stackParts(names, frames, bytes) {
+	/** @type {Map<number, Required<Pick<StackRow, "bytes" | "frames">>>} */
+	const byLine = new Map();
+	for (const [line, size] of frames) {
+		const part = byLine.get(line) ?? { bytes: 0, frames: 0 };
+		byLine.set(line, { bytes: part.bytes + size, frames: part.frames + 1 });
+	}
+	const rest = bytes - sumOf(frames.map(([, size]) => size));
+	const label = [span("faint", "other frames, those past stack:depth, and thread-local variables")];
+	const parts = [...byLine].map(([line, part]) => ({ key: line, label: lineLabel(names, line), ...part }));
+	return rest > 0 ? [...parts, { key: "rest", bytes: rest, label }] : parts;
+}
+
+/** @type {View} */
+const stackUseView = {
+	id: "stack",
+	title: "Stack use",
+	hasData: ({ data }) => Boolean(data.stack_use?.length),
+	body({ data: { stack_use: threads = [], sees_every_call }, names }) {
+		/** @type {StackRow[]} */
+		const rows = threads.map(({ thread, tid, bytes, stack_bytes, frames }, key) => ({
+			key,
+			bytes,
+			limit: stack_bytes,
+			label: [span("name", thread ?? "?"), span("where", `tid ${tid}`)],
+			parts: stackParts(names, frames, bytes),
+		}));
+		const scale = greatestOf(rows.map(({ bytes }) => bytes));
+		const textOf = (/** @type {StackRow} */ { label }) =>
+			label.map((part) => (part instanceof Node ? part.textContent : "")).join(" ");
+		return [
+			card(
+				"stack",
+				"Deepest stack use",
+				hint(
+					sees_every_call
+						? "Seen at every call."
+						: "Seen at allocations: a deeper call that allocates nothing is missed.",
+				),
+				table({
+					id: "stack",
+					rows,
+					sort: "bytes",
+					keyOf: ({ key }) => key,
+					childrenOf: ({ parts }) => parts ?? [],
+					startsOpen: ({ key }, path) => key === 0 && !path.length,
+					columns: [
+						{
+							key: "name",
+							title: "Thread and line",
+							isText: true,
+							isMain: true,
+							value: textOf,
+							show: ({ label }) => label,
+						},
+						figureColumn("bytes", "Stack use", formatSize, ({ bytes }) => bytes, { scale }),
+						{
+							key: "frames",
+							title: "Frames",
+							value: ({ frames }) => frames ?? 0,
+							show: (_, count) => count > 0 && formatCount(count),
+						},
+						{
+							key: "limit",
+							title: "Stack size",
+							isMinor: true,
+							value: ({ limit }) => limit ?? 0,
+							show: (_, bytes) => bytes > 0 && formatSize(bytes),
+						},
+					],
+				}),
+			),
+		];
+	},
+};

@@ -1,0 +1,134 @@
+#include "report/write/html_job.h"
+
+#include "report/analyse/caveats.h"
+#include "report/analyse/excess.h"
+#include "report/analyse/view.h"
+#include "report/util/escape.h"
+#include "report/util/path.h"
+#include "report/write/html_block.h"
+
+enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
+
+static json_int_t index_of(struct hl_report *report, const struct hl_process *process)
+{
+	return hl_view_subject_of(report, process) - report->subjects.items;
+}
+
+static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
+{
+	int64_t value;
+	bool is_known = process && (id == HL_FIGURE_VMHWM || hl_process_has_figures(process)) &&
+	                hl_process_figure(process, id, &value) && value >= 0;
+
+	return is_known ? json_integer(value) : json_null();
+}
+
+static json_t *process_object(const struct hl_subject *subject)
+{
+	const struct hl_process *new = subject->new, *any = new ? new : subject->old;
+	char *command = hl_escape_unprintable(
+		any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any), LONGEST_COMMAND);
+	json_t *object = json_pack("{si si so ss ss sb sb}", "rank", any->record.rank, "pid", any->record.pid,
+	                           "host", hl_json_text(any->record.host), "command", command, "state",
+	                           !new              ? "absent"
+	                           : new->never_seen ? "never seen"
+	                                             : hl_process_state(new),
+	                           "forked", (any->profile.flags & HL_FLAG_FORKED) != 0, "rss_is_old",
+	                           any->rss_is_old);
+
+	hl_json_set(object, "peak", figure(new, HL_FIGURE_PEAK));
+	hl_json_set(object, "live", figure(new, HL_FIGURE_LIVE));
+	hl_json_set(object, "allocs", figure(new, HL_FIGURE_ALLOCS));
+	hl_json_set(object, "vmhwm", figure(new, HL_FIGURE_VMHWM));
+	if (subject->old)
+		hl_json_set(object, "old_peak", figure(subject->old, HL_FIGURE_PEAK));
+	free(command);
+	return object;
+}
+
+/* One by one: a job may have a million. */
+static void write_processes(const struct hl_report *report, FILE *out)
+{
+	fputs(",\"processes\":[", out);
+	for (size_t i = 0; i < report->subjects.count; i++) {
+		fputs(i ? "," : "", out);
+		hl_json_dump(out, process_object(&report->subjects.items[i]), JSON_COMPACT);
+	}
+	fputc(']', out);
+}
+
+static json_t *hosts_array(const struct hl_job_summary *job)
+{
+	json_t *array = json_array();
+
+	for (const struct hl_host *host = job->hosts.items; host < job->hosts.items + job->hosts.count;
+	     host++)
+		hl_json_append(array, json_pack("{so sI so sb}", "name", hl_json_text(host->name),
+		                                "processes", (json_int_t)host->processes, "vmhwm",
+		                                host->unknown_vmhwm < host->processes
+		                                        ? json_integer(host->vmhwm_bytes)
+		                                        : json_null(),
+		                                "is_bound", !host->unknown_vmhwm && !host->old_vmhwm));
+	return array;
+}
+
+static json_t *excess_object(struct hl_report *report, const struct hl_process *heavy,
+                             const struct hl_process *median, struct hl_html_names *names)
+{
+	struct hl_notes caveats = { 0 };
+	struct hl_excess excess;
+	json_t *rows = json_array();
+
+	hl_excess_find(&report->stacks, heavy->details, median->details,
+	               &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = WHY_ROWS }, &excess);
+	for (size_t i = 0; i < excess.ranking.count; i++) {
+		const struct hl_blame_row *row = &excess.ranking.rows[i];
+		hl_json_append(rows, json_pack("[iII]", (int)hl_html_line_of(names, &row->place, 0),
+		                               (json_int_t)row->costs.of[HL_COST_PEAK_BYTES],
+		                               (json_int_t)excess.held[i]));
+	}
+	hl_caveats_of(median, &caveats);
+
+	json_t *object =
+		json_pack("{si si so sI sb sb so}", "heavy_rank", heavy->record.rank, "median_rank",
+	                  median->record.rank, "rows", rows, "more", (json_int_t)excess.ranking.others.count,
+	                  "estimated", heavy->details->is_sampled || median->details->is_sampled, "filtered",
+	                  heavy->details->filter.applied, "notes", hl_json_notes(&caveats));
+	hl_notes_free(&caveats);
+	hl_excess_free(&excess);
+	return object;
+}
+
+static void write_why(struct hl_report *report, struct hl_html_names *names, FILE *out)
+{
+	struct hl_subject *heavy = hl_view_subject_of(report, report->job.members.items[0]);
+	struct hl_subject *median = hl_view_subject_of(report, report->job.median);
+
+	if (hl_view_open(report, heavy)->details && hl_view_open(report, median)->details)
+		hl_block_add(out, "why", excess_object(report, heavy->view, median->view, names));
+	hl_view_close(report, heavy);
+	hl_view_close(report, median);
+}
+
+void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, FILE *out)
+{
+	const struct hl_job_summary *job = &report->job;
+	int64_t *members = hl_alloc(job->members.count, sizeof *members);
+
+	for (size_t i = 0; i < job->members.count; i++)
+		members[i] = index_of(report, job->members.items[i]);
+	hl_block_begin_object(out, "job");
+	write_processes(report, out);
+	hl_block_add_numbers(out, "members", members, job->members.count);
+	hl_block_add(out, "counted", json_integer((json_int_t)job->counted));
+	hl_block_add(out, "by_rank", json_boolean(job->by_rank));
+	hl_block_add(out, "compares", json_boolean(hl_report_compares(report)));
+	hl_block_add(out, "median", json_integer(job->median_bytes));
+	hl_block_add(out, "minimum", json_integer(job->minimum_bytes));
+	hl_block_add(out, "imbalance", json_real(job->imbalance));
+	hl_block_add(out, "hosts", hosts_array(job));
+	if (job->median && !hl_report_compares(report) && !hl_options_want_moments(&report->options))
+		write_why(report, names, out);
+	hl_block_end_object(out);
+	free(members);
+}

@@ -1,0 +1,98 @@
+#include "report/write/residency_rows.h"
+
+#include "report/util/figures.h"
+
+enum { NOTEWORTHY_BYTES = 1 << 20 };
+
+static bool is_noteworthy(uint64_t bytes, uint64_t whole)
+{
+	return bytes >= NOTEWORTHY_BYTES && bytes >= whole / 10;
+}
+
+const struct hl_residency *hl_residency_first_shown(const struct hl_details *details)
+{
+	const struct hl_residency *highest = &details->residency[HL_RESIDENCY_HIGHEST];
+	const struct hl_residency *latest = &details->residency[HL_RESIDENCY_LATEST];
+
+	return is_noteworthy(highest->rss_bytes - latest->rss_bytes, highest->rss_bytes) ? highest : latest;
+}
+
+char *hl_residency_when(const struct hl_process *view, const struct hl_residency *sample)
+{
+	const struct hl_details *details = view->details;
+	size_t points = details->timeline.count;
+	bool is_last = sample == &details->residency[HL_RESIDENCY_LATEST] &&
+	               (!points || sample->time_ns >= details->timeline.items[points - 1].time_ns);
+
+	return is_last && view->fate == HL_FATE_EXITED
+	               ? hl_copy("at exit")
+	               : hl_format("at %s s", hl_seconds(sample->time_ns).text);
+}
+
+const char *hl_residency_label(enum hl_residency_row row)
+{
+	static const char *const labels[HL_RESIDENCY_ROWS] = {
+		[HL_ROW_IN_USE] = "Heap in use",
+		[HL_ROW_KEPT] = "Freed, kept by the allocator",
+		[HL_ROW_MAPPED] = "Mappings (mmap)",
+		[HL_ROW_FILES] = "Files and code",
+		[HL_ROW_OTHER] = "Other",
+		[HL_ROW_OWN] = "heapline's own",
+		[HL_ROW_ALL] = "RSS in all",
+	};
+
+	return labels[row];
+}
+
+int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row)
+{
+	const uint64_t bytes[HL_RESIDENCY_ROWS] = {
+		[HL_ROW_IN_USE] = sample->in_use_bytes,
+		[HL_ROW_KEPT] = sample->kept_bytes,
+		[HL_ROW_MAPPED] = sample->mapped_bytes,
+		[HL_ROW_FILES] = sample->file_bytes,
+		[HL_ROW_OTHER] = sample->other_bytes + sample->header_bytes,
+		[HL_ROW_OWN] = sample->own_bytes,
+		[HL_ROW_ALL] = sample->rss_bytes,
+	};
+
+	return (int64_t)bytes[row];
+}
+
+/* An unfinished process may have touched much since the library last had a look. */
+static char *remark_on_total(const struct hl_process *view)
+{
+	const struct hl_residency *samples = view->details->residency;
+	int64_t latest = (int64_t)samples[HL_RESIDENCY_LATEST].rss_bytes, now = view->record.vmrss_bytes;
+	int64_t highest = (int64_t)samples[HL_RESIDENCY_HIGHEST].rss_bytes, peak = view->record.vmhwm_bytes;
+
+	if (view->fate == HL_FATE_RUNNING && !view->rss_is_old && now >= 0 &&
+	    is_noteworthy((uint64_t)llabs(now - latest), (uint64_t)latest))
+		return hl_format("it is %s now", hl_size(now).text);
+	if (peak > highest && is_noteworthy((uint64_t)(peak - highest), (uint64_t)peak))
+		return hl_format("no sample was near its peak, %s", hl_size(peak).text);
+	return hl_copy(view->fate == HL_FATE_KILLED ? "it may have grown after that" : "");
+}
+
+char *hl_residency_remark(const struct hl_process *view, const struct hl_residency *sample,
+                          enum hl_residency_row row)
+{
+	uint64_t absent =
+		sample->heap_bytes > sample->in_use_bytes ? sample->heap_bytes - sample->in_use_bytes : 0;
+
+	if (row == HL_ROW_ALL)
+		return remark_on_total(view);
+	if (row == HL_ROW_IN_USE && sample->doubts & HL_RESIDENCY_EXCESS)
+		return hl_copy("doubtful: pages that were only read look resident too");
+	if (row == HL_ROW_IN_USE && !sample->doubts && is_noteworthy(absent, sample->heap_bytes))
+		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
+	if (row == HL_ROW_MAPPED && !view->details->mappings)
+		return hl_copy("not recorded, so in Other");
+	if (row != HL_ROW_OTHER)
+		return hl_copy("");
+	if (sample->doubts & HL_RESIDENCY_GAPS)
+		return hl_copy("with regions that were not measured");
+	if (is_noteworthy(sample->header_bytes, (uint64_t)hl_residency_bytes(sample, HL_ROW_OTHER)))
+		return hl_format("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);
+	return hl_copy("stacks, globals");
+}

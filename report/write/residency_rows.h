@@ -1,0 +1,29 @@
+/* residency_rows.h: where the RSS went, as the rows of a table. Text that is not const is to be freed. */
+#ifndef HL_WRITE_RESIDENCY_ROWS_H
+#define HL_WRITE_RESIDENCY_ROWS_H
+
+#include "report/model/process.h"
+
+enum hl_residency_row {
+	HL_ROW_IN_USE,
+	HL_ROW_KEPT,
+	HL_ROW_MAPPED,
+	HL_ROW_FILES,
+	HL_ROW_OTHER,
+	HL_ROW_OWN,
+	HL_ROW_ALL,
+	HL_RESIDENCY_ROWS
+};
+
+/* The highest sample if it is well above the latest, else the latest. */
+const struct hl_residency *hl_residency_first_shown(const struct hl_details *details);
+/* "at exit", "at 1.250 s". */
+char *hl_residency_when(const struct hl_process *view, const struct hl_residency *sample);
+
+const char *hl_residency_label(enum hl_residency_row row);
+int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row);
+/* May be empty. */
+char *hl_residency_remark(const struct hl_process *view, const struct hl_residency *sample,
+                          enum hl_residency_row row);
+
+#endif

@@ -1,0 +1,124 @@
+"""A page of heapline-report in Chromium, as a user sees it. Any console message, error or request fails."""
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+# A link takes effect in a later task.
+SETTLE = """new Promise((done) => {
+    const isDrawn = () => document.body.ariaBusy === "false"
+        && String(state.values) === String(new URLSearchParams(location.hash.slice(1)));
+    const look = () => (isDrawn() ? done() : setTimeout(look, 2));
+    look();
+})"""
+ROWS = """[...document.querySelectorAll('[data-table="%s"] tbody tr:not(.rest)')].map((row) => ({
+    level: Number(row.ariaLevel ?? 1),
+    ...Object.fromEntries([...row.cells].map(({ dataset, innerText, classList }) =>
+        [dataset.column, classList.contains("number") && dataset.value ? Number(dataset.value)
+                                                                       : innerText.trim().replace(/\\s+/g, " ")])),
+}))"""
+BOXES = """[...document.querySelectorAll(".box")].map((box) => ({
+    name: box.ariaLabel.replace(/, [^,]*(,\\d{3})*[^,]*$/, ""), value: Number(box.dataset.value),
+    level: Number(box.ariaLevel), classes: [...box.classList],
+    width: box.getBoundingClientRect().width / box.parentNode.getBoundingClientRect().width,
+}))"""
+
+
+def find(build_dir):
+    """The command and the environment that start it, or None. HL_CHROMIUM names another Chromium."""
+    names = [os.environ.get("HL_CHROMIUM", ""), "chromium", "chromium-browser"]
+    chromium, node = next(filter(None, map(shutil.which, names)), None), shutil.which("node")
+    modules = os.pathsep.join([str(build_dir / "node/node_modules"), os.environ.get("NODE_PATH", "")])
+    if chromium and node and any(Path(folder, "playwright-core").is_dir() for folder in modules.split(os.pathsep)):
+        return [node, HERE / "browser.js", chromium], {**os.environ, "NODE_PATH": modules}
+    return None
+
+
+class Browser:
+    def __init__(self, command, env):
+        self.home = tempfile.TemporaryDirectory(prefix="heapline-browser-")
+        self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
+                                       env={**env, "HOME": self.home.name, "XDG_CACHE_HOME": self.home.name})
+
+    def close(self):
+        self.driver.communicate()
+        self.home.cleanup()
+
+    def call(self, method, *arguments):
+        print(json.dumps([method, *arguments]), file=self.driver.stdin, flush=True)
+        answer = json.loads(self.driver.stdout.readline())
+        if answer["incidents"] or "error" in answer:
+            raise AssertionError(f"{method} {arguments}: {answer}")
+        return answer.get("value")
+
+    def evaluate(self, expression):
+        return self.call("evaluate", expression)
+
+    def do(self, method, *arguments):
+        self.call(method, *arguments)
+        self.evaluate(SETTLE)
+        if failures := self.texts(".failure"):
+            raise AssertionError(failures)
+
+    def open(self, path, fragment="", width=1280):
+        self.call("goto", "about:blank")
+        self.call("setViewportSize", {"width": width, "height": 900})
+        self.do("goto", f"{path.as_uri()}#{fragment}")
+
+    def click(self, selector):
+        self.do("click", selector)
+
+    def press(self, *keys):
+        for key in keys:
+            self.do("keyboard.press", key)
+
+    def button(self, title):
+        self.click(f'.controls button:text-is("{title}")')
+
+    def search(self, text):
+        self.do("fill", "input[type=search]", text)
+
+    def view(self, title):
+        self.click(f'nav a:text-is("{title}")')
+
+    def each_view(self):
+        for _ in self.texts("nav a"):
+            self.press("]")
+            yield self.text("nav [aria-current]")
+
+    def texts(self, selector):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
+                             ".map((element) => (element.innerText ?? '').trim().replace(/\\s+/g, ' '))")
+
+    def text(self, selector="main"):
+        return " ".join(self.texts(selector))
+
+    def tile(self, label):
+        return self.text(f'[data-tile="{label}"] :is(.figure, .detail)').strip()
+
+    def rows(self, table):
+        """Each has the exact figure or the text of every column, by its key."""
+        return self.evaluate(ROWS % table)
+
+    def column(self, table, key):
+        """By the first word of each row's name."""
+        return {row["name"].split()[0]: row[key] for row in self.rows(table)}
+
+    def select(self, table, name):
+        self.click(f'[data-table="{table}"] tr:has(.name:text-is({json.dumps(name)})) .name')
+
+    def boxes(self):
+        return self.evaluate(BOXES)
+
+    def drag(self, start, end):
+        """Between two fractions of the timeline."""
+        box = self.evaluate("document.querySelector('.plot').getBoundingClientRect().toJSON()")
+        for fraction, button in ((start, "mouse.down"), (end, "mouse.up")):
+            self.call("mouse.move", box["x"] + fraction * box["width"], box["y"] + box["height"] / 2)
+            self.do(button)
+
+    def state(self):
+        return self.evaluate("Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
