@@ -43,14 +43,14 @@ enum hl_need {
 	X(histogram, "print-histogram", 'H', hl_check_histogram, 0, "The calls for each requested size") \
 	X(trace, "trace", 0, hl_check_trace, HL_NEEDS_THREADS | HL_NEEDS_TRACE, \
 	  "Every event of a run with trace:enabled, as CSV") \
-	X(pack, "pack", 0, NULL, 0, "The whole run with its names, as one compressed file")
+	X(pack, "pack", 0, hl_check_pack, 0, "The whole run with its names, as one compressed file")
 
 #define HL_AS_DECLARATION(name, ...) hl_writer hl_write_##name;
 HL_EXPORTERS(HL_AS_DECLARATION)
 #undef HL_AS_DECLARATION
 
 hl_checker hl_check_flamegraph, hl_check_svg, hl_check_graph, hl_check_massif, hl_check_callgrind,
-	hl_check_pprof, hl_check_tag_graph, hl_check_mtag, hl_check_histogram, hl_check_trace;
+	hl_check_pprof, hl_check_tag_graph, hl_check_mtag, hl_check_histogram, hl_check_trace, hl_check_pack;
 
 /* The text ends with the verdicts. They are also written alone, where it is silenced. */
 hl_writer hl_write_text, hl_write_verdicts;

@@ -295,6 +295,8 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 		hl_json_set(object, "python", json_true());
 	if (frame->address)
 		hl_json_set(object, "address", hl_json_text(address));
+	if (frame->absolute)
+		hl_json_set(object, "absolute", json_true());
 	if (frame->old)
 		hl_json_set(object, "old", json_true());
 	return object;

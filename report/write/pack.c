@@ -129,23 +129,29 @@ static int finish(struct packer *packer, struct hl_error *error)
 	return result;
 }
 
+int hl_check_pack(struct hl_report *report, struct hl_error *error)
+{
+	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
+
+	if (import)
+		return HL_FAIL(error, -EINVAL,
+		               "%s is %s, which a pack cannot hold: the file itself can be read anywhere",
+		               hl_process_path(import), import->importer->name);
+	if (report->run.processes.count > HL_PACK_PROCESS_LIMIT)
+		return HL_FAIL(error, -EFBIG,
+		               "the run has more than %d processes, which is the limit for a pack",
+		               HL_PACK_PROCESS_LIMIT);
+	return 0;
+}
+
 static int write_pack(struct packer *packer, struct hl_error *error)
 {
 	struct hl_run *run = &packer->report->run;
-	const struct hl_process *import = hl_run_find(run, hl_process_is_import);
 	int result = 0;
 
 	if (isatty(fileno(packer->out)))
 		return HL_FAIL(error, -EINVAL,
 		               "a pack is not written to a terminal: name a file, or use a pipe");
-	if (import)
-		return HL_FAIL(error, -EINVAL,
-		               "%s is %s, which a pack cannot hold: the file itself can be read anywhere",
-		               hl_process_path(import), import->importer->name);
-	if (run->processes.count > HL_PACK_PROCESS_LIMIT)
-		return HL_FAIL(error, -EFBIG,
-		               "the run has more than %d processes, which is the limit for a pack",
-		               HL_PACK_PROCESS_LIMIT);
 	write_mark(packer, (struct hl_extent){ 0 });
 	for (size_t i = 0; result == 0 && i < run->processes.count && !ferror(packer->out); i++) {
 		hl_progress("Packing", i, run->processes.count);

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any, Dict, List, Optional, Tuple
 
 HERE = Path(__file__).resolve().parent
 # A link takes effect in a later task.
@@ -16,9 +17,8 @@ SETTLE = """new Promise((done) => {
 })"""
 ROWS = """[...document.querySelectorAll('[data-table="%s"] tbody tr:not(.rest)')].map((row) => ({
     level: Number(row.ariaLevel ?? 1),
-    ...Object.fromEntries([...row.cells].map(({ dataset, innerText, classList }) =>
-        [dataset.column, classList.contains("number") && dataset.value ? Number(dataset.value)
-                                                                       : innerText.trim().replace(/\\s+/g, " ")])),
+    ...Object.fromEntries([...row.cells].map(({ dataset: { column, value }, innerText, classList }) =>
+        [column, classList.contains("number") && value ? +value : innerText.trim().replace(/\\s+/g, " ")])),
 }))"""
 BOXES = """[...document.querySelectorAll(".box")].map((box) => ({
     name: box.ariaLabel.replace(/, [^,]*(,\\d{3})*[^,]*$/, ""), value: Number(box.dataset.value),
@@ -27,23 +27,25 @@ BOXES = """[...document.querySelectorAll(".box")].map((box) => ({
 }))"""
 
 
-def find(build_dir):
+def find(build_dir: Path) -> Optional[Tuple[List[Any], Dict[str, str]]]:
     """The command and the environment that start it, or None. HL_CHROMIUM names another Chromium."""
     names = [os.environ.get("HL_CHROMIUM", ""), "chromium", "chromium-browser"]
     chromium, node = next(filter(None, map(shutil.which, names)), None), shutil.which("node")
     modules = os.pathsep.join([str(build_dir / "node/node_modules"), os.environ.get("NODE_PATH", "")])
-    if chromium and node and any(Path(folder, "playwright-core").is_dir() for folder in modules.split(os.pathsep)):
+    has_driver = any(Path(folder, "playwright-core").is_dir() for folder in modules.split(os.pathsep))
+    if chromium and node and has_driver:
         return [node, HERE / "browser.js", chromium], {**os.environ, "NODE_PATH": modules}
     return None
 
 
 class Browser:
-    def __init__(self, command, env):
+    def __init__(self, command: List[Any], env: Dict[str, str]) -> None:
         self.home = tempfile.TemporaryDirectory(prefix="heapline-browser-")
-        self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
+        self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                       encoding="utf-8",
                                        env={**env, "HOME": self.home.name, "XDG_CACHE_HOME": self.home.name})
 
-    def close(self):
+    def close(self) -> None:
         self.driver.communicate()
         self.home.cleanup()
 
@@ -63,7 +65,7 @@ class Browser:
         if failures := self.texts(".failure"):
             raise AssertionError(failures)
 
-    def open(self, path, fragment="", width=1280):
+    def open(self, path: Path, fragment: str = "", width: int = 1280) -> None:
         self.call("goto", "about:blank")
         self.call("setViewportSize", {"width": width, "height": 900})
         self.do("goto", f"{path.as_uri()}#{fragment}")
@@ -93,7 +95,7 @@ class Browser:
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                              ".map((element) => (element.innerText ?? '').trim().replace(/\\s+/g, ' '))")
 
-    def text(self, selector="main"):
+    def text(self, selector: str = "main") -> str:
         return " ".join(self.texts(selector))
 
     def tile(self, label):

@@ -12,7 +12,8 @@ COSTS = {"Peak": "peak_bytes", "Leaked": "leaked_bytes", "Allocated": "allocated
 def through(process, function, cost):
     """From the JSON: the cost of the stacks that have a function whose name starts so."""
     return sum(site[cost] for site in process["sites"]
-               if any((name or "").startswith(f"{function}(") or name == function for name in site["functions"]))
+               if any((name or "").startswith(f"{function}(") or name == function
+                      for name in site["functions"]))
 
 
 class Case(export_case.Case):

@@ -127,7 +127,8 @@ class Heaptrack(HeaptrackCase):
                                 ("a 400", "a " + "7" * 16, "8 EiB")):
             self.assert_has(self.refusal(self.save(DEMO.replace(old, new))), "demo ", cause)
         self.assertIn("decompressed", self.refusal(self.save(gzip.compress(DEMO.encode())[:-8] + bytes(8))))
-        self.assertIn("a pack cannot hold", self.refusal("--pack", "out", self.save()))
+        self.assertIn("a pack cannot hold", self.refusal("--csv", "first", "--pack", "out", self.save()))
+        self.assertNotIn("first", self.files())
         for target in ("demo", self.save(name="other")):
             self.assertIn("not overwritten", self.refusal("--csv", target, "demo"))
 

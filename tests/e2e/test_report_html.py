@@ -31,7 +31,8 @@ class Views(html_case.Case):
                          [rss[f"{part}_bytes"] for part in ("heap_in_use", "allocator_free", "mapped", "file",
                                                             "other", "heapline", "rss")])
         page.select("holders", "inlined")
-        self.assertEqual([(row["level"], row["name"].split()[1], row["peak_bytes"]) for row in page.rows("holders")
+        self.assertEqual([(row["level"], row["name"].split()[1], row["peak_bytes"])
+                          for row in page.rows("holders")
                           if row["level"] > 1], [(2, "outer", 20008), (3, "main", 20008)])
 
     def test_flame_graph(self):
@@ -49,7 +50,8 @@ class Views(html_case.Case):
         self.assertEqual(page.boxes()[0]["value"], self.record()["peak_heap_bytes"])
         page.click('.box[aria-label^="ping,"]')
         self.assertEqual([(box["name"], round(3 * box["width"])) for box in page.boxes()],
-                         [("all", 3), ("main", 3), ("ping", 3), ("pong", 3), ("ping", 2), ("pong", 2), ("ping", 1),
+                         [("all", 3), ("main", 3), ("ping", 3), ("pong", 3), ("ping", 2), ("pong", 2),
+                          ("ping", 1),
                           ("pong", 1)])
         page.search("PONG")
         self.assertEqual({box["name"] for box in page.boxes() if "found" in box["classes"]}, {"pong"})
@@ -88,7 +90,8 @@ class Views(html_case.Case):
         page.search("inlined")
         for title, names in (("Top-down", ["main", "outer", "inlined"]), ("Bottom-up", ["inlined"])):
             page.button(title)
-            self.assertEqual([(row["level"], row["name"].split()[0], row["peak_bytes"]) for row in page.rows("calls")],
+            self.assertEqual([(row["level"], row["name"].split()[0], row["peak_bytes"])
+                              for row in page.rows("calls")],
                              [(level, name, 20008) for level, name in enumerate(names, 1)])
         page.click('[data-table="calls"] .twig')
         self.assertEqual(list(page.column("calls", "peak_bytes")), ["inlined", "outer"])
@@ -96,10 +99,10 @@ class Views(html_case.Case):
     def test_source(self):
         page = self.show(self.record_known())
         page.click(f'a:text-is("exports.cpp:{line_of(SOURCE, "recursive")}")')
-        margins = page.evaluate("""Object.fromEntries([...document.querySelectorAll("[data-line]")].map((row) =>
-            [row.dataset.line, [...row.cells].map((cell) => cell.dataset.value ?? cell.textContent)]))""")
-        self.assertEqual([margins[str(line_of(SOURCE, mark))][:2] for mark in ("recursive", "recurses", "inlined",
-                                                                               "calls inlined")],
+        margins = page.evaluate("""Object.fromEntries([...document.querySelectorAll("[data-line]")].map(
+            (row) => [row.dataset.line, [...row.cells].map((td) => td.dataset.value ?? td.textContent)]))""")
+        self.assertEqual([margins[str(line_of(SOURCE, mark))][:2]
+                          for mark in ("recursive", "recurses", "inlined", "calls inlined")],
                          [["4000", "4000"], ["0", "3000"], ["20008", "20008"], ["0", "20008"]])
         lines = (harness.PROGRAMS / SOURCE).read_text().splitlines()
         self.assertEqual({number: cells[3] for number, cells in margins.items()},
@@ -116,7 +119,8 @@ class Views(html_case.Case):
             page.view("Timeline")
             page.drag(start, end)
             state = page.state()
-            process = self.process(option, ",".join(state[key] for key in ("at", "from", "to") if key in state),
+            process = self.process(option,
+                                   ",".join(state[key] for key in ("at", "from", "to") if key in state),
                                    "run.csv")
             expected = {cost: {name: through(process, name, cost) for name in ("fill_cache", "leak_session")}
                         for cost in ("peak_bytes", "allocs", "allocated_bytes")}
@@ -124,7 +128,8 @@ class Views(html_case.Case):
             for title, table in (("Timeline", "holders"), ("Call trees", "calls")):
                 page.view(title)
                 for cost, figures in expected.items():
-                    self.assertEqual({name: page.column(table, cost).get(name, 0) for name in figures}, figures)
+                    self.assertEqual({name: page.column(table, cost).get(name, 0) for name in figures},
+                                     figures)
             page.view("Flame graph")
             self.assertEqual(page.boxes()[0]["value"], process["peak_heap_bytes"])
             page.view("Threads")
@@ -158,10 +163,12 @@ class Views(html_case.Case):
         self.assertEqual(page.column("threads", "peak_bytes")["worker"], 7000)
         page.view("Tags")
         page.search('"b"')
-        self.assertEqual([(row["name"][:6], row["self"], row["peak_bytes"], row["visits"]) for row in page.rows("tags")],
+        self.assertEqual([(row["name"][:6], row["self"], row["peak_bytes"], row["visits"])
+                          for row in page.rows("tags")],
                          [("worker", 0, 7000, 0), ("job", 0, 7000, 1), ('a "b"', 7000, 7000, 1)])
         page.view("Sizes")
-        self.assertEqual({row["name"]: row["calls"] for row in page.rows("sizes")}["over 64 B, to 128 B"], 100)
+        self.assertEqual({row["name"]: row["calls"] for row in page.rows("sizes")}["over 64 B, to 128 B"],
+                         100)
         self.assertEqual([(row["name"], row["calls"]) for row in page.rows("commonest")[:3]],
                          [("104 B", 100), ("1,000 B", 4), ("2,008 B", 3)])
         page.view("Stack use")
@@ -198,7 +205,8 @@ class Views(html_case.Case):
         page = self.show("-d", "old.csv", self.record_known())
         self.assertRegex(page.tile("Peak heap"), r"^-1.6 KiB [\d.]+ KiB to [\d.]+ KiB, -0.\d%")
         self.assertEqual(page.column("holders", "peak_bytes"), {"inlined": -1600})
-        for arguments, figure, leading in ((("old.csv", "run.csv"), -1600, 2), (("run.csv", "old.csv"), 1600, 0)):
+        for arguments, figure, leading in ((("old.csv", "run.csv"), -1600, 2),
+                                           (("run.csv", "old.csv"), 1600, 0)):
             self.show("-d", *arguments, fragment="view=flame")
             self.assertEqual([(box["name"], box["value"]) for box in page.boxes()],
                              [(name, figure) for name in ("all", "main", "outer", "inlined")])
@@ -215,7 +223,8 @@ class Views(html_case.Case):
             page = self.show(*arguments, fragment="view=calls")
             figures = page.column("calls", "peak_bytes")
             self.assertEqual((figures["outer"], figures.get("spike", 0)), (outer, spike), arguments)
-            self.assertRegex(page.text("main > .warnings"), "Only stacks|the change|those at dump 1|The sum of")
+            self.assertRegex(page.text("main > .warnings"),
+                             "Only stacks|the change|those at dump 1|The sum of")
             self.assertIn("Overview", list(page.each_view()))
 
     def test_a_killed_run_and_a_broken_budget(self):
@@ -240,7 +249,8 @@ class Views(html_case.Case):
         data = harness.SOURCE_DIR / "tests/data"
         for path, wanted in (("brief.csv", "There are no call stacks"), ("flat.csv", "(no stack recorded)"),
                              ("empty.hlprof", "Nothing."), (data / "shop.heaptrack.zst", "sort_scratch"),
-                             (data / "mtag/pool.mtag.json", "Allocated"), (data / "pack-v1.hlpack", "Held at the peak")):
+                             (data / "mtag/pool.mtag.json", "Allocated"),
+                             (data / "pack-v1.hlpack", "Held at the peak")):
             page = self.show(path)
             self.assertIn(wanted, " ".join(page.text() for _ in page.each_view()), path)
 
@@ -263,7 +273,8 @@ class Jobs(html_case.Case):
         for rank in range(4):
             self.write_rank(rank, {(0x101,): 8 * MIB + rank, (0x201,): 64 * MIB * (rank == 2)}, 4)
         page = self.show("job")
-        self.assertEqual([page.tile(label) for label in ("Ranks", "Highest peak", "Median peak", "Imbalance")],
+        self.assertEqual([page.tile(label)
+                          for label in ("Ranks", "Highest peak", "Median peak", "Imbalance")],
                          ["4 on 2 nodes", "72.0 MiB rank 2 on node1", "8.0 MiB", "3.00 max / mean"])
         self.assertEqual(page.rows("why")[0]["more"], 64 * MIB)
         self.assertEqual(page.column("nodes", "peak"), {"node1": 72 * MIB + 2, "node0": 8 * MIB + 1})
@@ -284,7 +295,8 @@ class Jobs(html_case.Case):
 
     def test_what_is_left_out_for_room_is_marked(self):
         """Rank 1 has one large stack, and 3,000 small ones of 12 frames that end in three places."""
-        small = {(0x11 + 0x10 * (n % 3), *range(0x1000 + 16 * n, 0x100a + 16 * n), 0x901): 8 for n in range(3000)}
+        small = {(0x11 + 0x10 * (n % 3), *range(0x1000 + 16 * n, 0x100a + 16 * n), 0x901): 8
+                 for n in range(3000)}
         for rank in range(70):
             self.write_rank(rank, {(0x101, 0x901): MIB - 24000, **small} if rank == 1
                             else {(0x101,): 2 * MIB if rank == 0 else 1000 - rank}, 70)

@@ -15,10 +15,10 @@ PROGRAM = """#include <heapline.h>
 void *volatile kept;
 int main(void)
 {
-	pthread_setname_np(pthread_self(), "<b>t</b>");
-	HEAPLINE_SCOPE("%s");
-	kept = malloc(5000); /* %s secret */
-	heapline_dump("%s");
+    pthread_setname_np(pthread_self(), "<b>t</b>");
+    HEAPLINE_SCOPE("%s");
+    kept = malloc(5000); /* %s secret */
+    heapline_dump("%s");
 }
 """ % ((MARKUP,) * 3)
 
@@ -45,7 +45,7 @@ class Contents(Case):
         shown = {}
         for title in page.each_view():
             shown[title] = page.text("body")
-            self.assertEqual(page.evaluate("document.querySelectorAll('img, .page :is(script, i), b b').length"), 0)
+            self.assertEqual(page.texts("img, .page script, .page i, b b"), [])
         for title in ("Timeline", "Source", "Tags"):
             self.assertIn(MARKUP, shown[title].split("Globals")[1], title)
         self.assertIn(MARKUP, page.text("h1"))
@@ -122,8 +122,9 @@ class Use(Case):
         page.do("goBack")
         self.assertIn("recursive", [box["name"] for box in page.boxes()])
         for view in ("flame", "calls", "source", "nothing"):
-            page.open(self.folder / "page.html", f"view={view}&process=9&cost=x&at=y&zoom=7.z&function=1e9&line=-1"
-                                                 "&sort-calls=%&direction=constructor")
+            page.open(self.folder / "page.html",
+                      f"view={view}&process=9&cost=x&at=y&zoom=7.z&function=1e9&line=-1"
+                      "&sort-calls=%&direction=constructor")
             self.assertIn("Held at the peak", page.text())
 
     def test_keys(self):
@@ -154,7 +155,8 @@ class Use(Case):
 
     def test_themes(self):
         def is_dark():
-            return int(re.findall(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
+            return int(re.findall(r"\d+",
+                                  page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
 
         page = self.show(self.record_known())
         self.addCleanup(page.call, "emulateMedia", {"colorScheme": "light"})

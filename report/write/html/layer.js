@@ -9,7 +9,7 @@ class Layer {
 		/** The lines that are blamed for something. */
 		this.places = [...new Set(data.site_places)];
 		const indexes = new Map(this.places.map((line, index) => [line, index]));
-		this.placeOfSite = Int32Array.from(data.site_places, (line) => indexes.get(line) ?? 0);
+		this.placeOfSite = new Int32Array(data.site_places.map((line) => indexes.get(line) ?? 0));
 		/** @type {Map<string, CallTree>} */
 		this.trees = new Map();
 	}

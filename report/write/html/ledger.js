@@ -33,7 +33,7 @@ class Ledger {
 		this.changes = data.changes;
 		/** @type {Costs} */
 		this.recorded = Object.fromEntries(
-			Object.entries(data.costs).flatMap(([key, column]) => (key ? [[key, Float64Array.from(column)]] : [])),
+			Object.entries(data.costs).flatMap(([key, column]) => (key ? [[key, new Float64Array(column)]] : [])),
 		);
 		this.rowCount = data.costs.suppressed_bytes?.length ?? 0;
 		/** @type {{key: string, costs: Costs} | null} */

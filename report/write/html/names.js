@@ -37,7 +37,7 @@ class Names {
 	/** "db.c", unless the name says as much. @param {number} func */
 	whereIs(func) {
 		const { name, path, file } = this.functions[func];
-		return file < 0 && name.includes(`${baseName(path)}+0x`) ? "" : baseName(path);
+		return file < 0 && /[+@]0x/.test(name) ? "" : baseName(path);
 	}
 
 	/** "db.c:41" @param {number} line */

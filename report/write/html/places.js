@@ -66,9 +66,12 @@ function perColumn(compute) {
 
 /** "Held at the peak: 1.2 MiB" @param {Profile} profile @param {CostKey} cost */
 function costHeading(profile, cost, period = profile.period) {
-	const total = sumOf(profile.heap?.ledger.during(period)[cost] ?? []);
+	const costs = profile.heap?.ledger.during(period) ?? {};
 	const isSigned = profile.isSigned(cost, period);
-	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${formatCost(cost, total, isSigned)}`;
+	const figure = formatCost(cost, sumOf(costs[cost] ?? []), isSigned);
+	const hidden = cost === "leaked_bytes" ? sumOf(costs.suppressed_bytes ?? []) : 0;
+	const rest = hidden ? `, besides ${formatSize(hidden, isSigned)} that is suppressed` : "";
+	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${figure}${rest}`;
 }
 
 /**

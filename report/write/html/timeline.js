@@ -40,8 +40,21 @@ class Timeline {
 			Math.max(this.showsHighest ? high : 0, this.showsRss ? rss : 0),
 		);
 		this.top = Math.max(greatestOf(highs), greatestOf(this.totals), 1) * 1.06;
+		this.shortly = this.end / 200;
+		this.restEnds = stops.slice(1).map((_, stop) => this.endOfRest(stop));
 		this.band = div("band");
 		this.cursor = div("cursor");
+	}
+
+	/** Until when the heap stayed about as it was at a stop. The points are finer, and tell. @param {number} stop */
+	endOfRest(stop) {
+		const { time } = this.profile.stops[stop];
+		const total = this.totals[stop];
+		const slack = Math.abs(this.totals[stop + 1] - total) / 20;
+		const moved = this.points.find(
+			([at, live, high]) => at > time && (high - total > slack || total - live > slack),
+		);
+		return Math.max(time, moved ? moved[0] - this.shortly : time);
 	}
 
 	/** @param {[number, number][]} points Times, with bytes. */
@@ -57,7 +70,10 @@ class Timeline {
 		/** @type {[number, number][]} */
 		const outline = [[stops[0].time, 0]];
 		stops.forEach(({ since, time }, i) => {
-			if (i > 0) outline.push([Math.min(Math.max(since, stops[i - 1].time), time), heights[i]]);
+			if (i > 0) {
+				const arrival = Math.min(Math.max(since, stops[i - 1].time), time);
+				outline.push([Math.min(this.restEnds[i - 1], arrival), heights[i - 1]], [arrival, heights[i]]);
+			}
 			outline.push([time, heights[i]]);
 		});
 		return svg("polygon", { class: className, points: this.coordinates([...outline, [this.end, 0]]) });
@@ -75,12 +91,11 @@ class Timeline {
 
 	/** Points are made when the heap moves, so it rests from one until shortly before the next. */
 	lines() {
-		const shortly = this.end / 200;
 		/** @type {[number, number][][]} */
 		const [highest, resident] = [[[0, 0]], []];
 		let [before, heap, lastRss] = [0, this.profile.facts.inherited_bytes ?? 0, 0];
 		for (const [time, live, high, rss] of this.points) {
-			const start = Math.max(before, time - shortly);
+			const start = Math.max(before, time - this.shortly);
 			highest.push([before, heap], [start, heap], [start, high], [time, high]);
 			if (rss > 0 && lastRss) resident.push([start, lastRss]);
 			if (rss > 0) resident.push([time, (lastRss = rss)]);
@@ -135,6 +150,7 @@ class Timeline {
 	mark(period) {
 		this.band.hidden = !period;
 		if (!period) return;
+		this.band.classList.toggle("interval", Boolean(period.from));
 		const from = (period.from ?? period.to).time;
 		this.band.setAttribute("style", `${this.left(from)};width:${percent((period.to.time - from) / this.end)}`);
 	}
@@ -273,7 +289,7 @@ class Timeline {
 				resident,
 			),
 			this.marks(),
-			this.band,
+			div("veil", this.band),
 			this.cursor,
 		);
 		this.mark(period);

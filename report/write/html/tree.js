@@ -48,19 +48,25 @@ class CallTree {
 		return children;
 	}
 
+	/** Adds to each node's figure those below it. @param {Float64Array} figures */
+	sumUpwards(figures) {
+		const { parents } = this;
+		for (let node = parents.length - 1; node > 0; node--) figures[parents[node]] += figures[node];
+		return figures;
+	}
+
 	/** @param {Float64Array} column A cost of each site. */
 	sums(column) {
 		const known = this.knownSums.get(column);
 		if (known) return known;
 		const self = new Float64Array(this.parents.length);
-		for (let site = 0; site < column.length; site++) self[this.siteNodes[site]] += column[site];
-		const total = self.slice();
-		const moved = self.map(Math.abs);
-		for (let node = this.parents.length - 1; node > 0; node--) {
-			total[this.parents[node]] += total[node];
-			moved[this.parents[node]] += moved[node];
+		let hasNegative = false;
+		for (let site = 0; site < column.length; site++) {
+			self[this.siteNodes[site]] += column[site];
+			if (column[site] < 0) hasNegative = true;
 		}
-		const sums = { self, total, moved };
+		const total = this.sumUpwards(self.slice());
+		const sums = { self, total, moved: hasNegative ? this.sumUpwards(self.map((cost) => Math.abs(cost))) : total };
 		this.knownSums.set(column, sums);
 		return sums;
 	}

@@ -109,8 +109,9 @@ function treeTable(profile, tree, isBottomUp) {
 /** @param {Profile} profile @param {Layer} heap @param {number} func @param {Float64Array} column */
 function neighboursCard(profile, heap, func, column) {
 	const { names, cost } = profile;
-	const tree = heap.tree("functions", profile.isFolded);
-	const lineTree = heap.tree("lines", profile.isFolded);
+	const isFolded = profile.isFolded && names.functions[func].kind !== "runtime";
+	const tree = heap.tree("functions", isFolded);
+	const lineTree = heap.tree("lines", isFolded);
 	const { keys, parents } = tree;
 	const count = names.functions.length;
 	const isSigned = profile.isSigned(cost);
@@ -156,6 +157,8 @@ function neighboursCard(profile, heap, func, column) {
 			" with all that it calls. ",
 			link({ function: null }, "Close"),
 		),
+		isFolded !== profile.isFolded &&
+			hint("It is the runtime's, so this counts the stacks in which it is folded too."),
 		list("callers", functionColumn(names, identity, "Called by"), callers, selecting(identity)),
 		list("callees", functionColumn(names, identity, "Calls"), callees, selecting(identity)),
 		list("lines", { ...lineColumn(names, identity), title: "Its lines" }, lines, {}),

@@ -153,7 +153,9 @@ function nodesCard(job) {
 			columns: [
 				{ key: "name", title: "Node", isText: true, isMain: true, value: ({ name }) => name },
 				figureColumn("processes", "Processes", formatCount, (host) => host.processes, { isMinor: true }),
-				figureColumn("peak", "Highest peak", formatSize, ({ name }) => peaks.get(name) ?? null),
+				figureColumn("peak", "Highest peak", formatSize, ({ name }) => peaks.get(name) ?? null, {
+					isMinor: true,
+				}),
 				{
 					key: "vmhwm",
 					title: "Sum of VmHWM",

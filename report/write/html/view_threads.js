@@ -51,7 +51,7 @@ function scopesCard(profile, showsTags) {
 			return [
 				html("span", { class: "name", title: name }, name),
 				span("where", which),
-				top && span("named aside minor", span("faint", "mostly"), lineLabel(names, top_place)),
+				top && span("named aside minor", span("faint", "top place"), lineLabel(names, top_place)),
 			];
 		},
 	};

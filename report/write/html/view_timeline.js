@@ -49,7 +49,7 @@ const timelineView = {
 				periodLine(profile),
 				new Timeline(profile, "tall").element(),
 				hint(
-					`Each place is known at ${counted(stops.length, "moment")}, the notches on the axis. Straight lines join them.`,
+					`Each place is known at ${counted(stops.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
 				),
 				warnings([data.time?.is_cut && "The last moments cannot be read."]),
 			),
