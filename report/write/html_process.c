@@ -37,16 +37,21 @@ static json_t *seconds(uint64_t nanoseconds)
 	return json_real((double)nanoseconds / 1e9);
 }
 
-/* What the JSON has, so that the two agree. A page is sent around, so it does without the files' folders. */
+/* A page is sent around, so it does without the files' folders. */
+static void drop_paths(json_t *side)
+{
+	json_object_del(side, "record");
+	json_object_del(side, "profile");
+}
+
+/* What the JSON has, so that the two agree. */
 static void write_facts(const struct writer *writer)
 {
 	json_t *facts = hl_json_process(writer->report, writer->view);
-	json_t *sides[] = { facts, json_object_get(facts, "old"), json_object_get(facts, "new") };
 
-	for (size_t i = 0; i < HL_COUNT_OF(sides); i++) {
-		json_object_del(sides[i], "record");
-		json_object_del(sides[i], "profile");
-	}
+	drop_paths(facts);
+	drop_paths(json_object_get(facts, "old"));
+	drop_paths(json_object_get(facts, "new"));
 	json_object_del(facts, "warnings");
 	json_object_del(facts, "stack_use");
 	hl_block_add(writer->out, "facts", facts);

@@ -69,6 +69,7 @@ PAGE_JS = \
 	%D%/html/tree.js \
 	%D%/html/branches.js \
 	%D%/html/layer.js \
+	%D%/html/stops.js \
 	%D%/html/profile.js \
 	%D%/html/tooltip.js \
 	%D%/html/table.js \

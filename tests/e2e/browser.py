@@ -1,4 +1,5 @@
 """A page of heapline-report in Chromium, as a user sees it. Any console message, error or request fails."""
+import itertools
 import json
 import os
 import shutil
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple
 
 HERE = Path(__file__).resolve().parent
-# A link takes effect in a later task.
+# A link takes effect in a later task. Gives what the page says of a failure.
 SETTLE = """new Promise((done) => {
     const isDrawn = () => document.body.ariaBusy === "false"
         && String(state.values) === String(new URLSearchParams(location.hash.slice(1)));
-    const look = () => (isDrawn() ? done() : setTimeout(look, 2));
+    const failure = () => document.querySelector(".failure")?.textContent;
+    const look = () => (isDrawn() ? done(failure()) : setTimeout(look, 2));
     look();
 })"""
 ROWS = """[...document.querySelectorAll('[data-table="%s"] tbody tr:not(.rest)')].map((row) => ({
@@ -40,6 +42,7 @@ def find(build_dir: Path) -> Optional[Tuple[List[Any], Dict[str, str]]]:
 
 class Browser:
     def __init__(self, command: List[Any], env: Dict[str, str]) -> None:
+        self.width, self.visits = 0, itertools.count()
         self.home = tempfile.TemporaryDirectory(prefix="heapline-browser-")
         self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                        encoding="utf-8",
@@ -61,14 +64,15 @@ class Browser:
 
     def do(self, method, *arguments):
         self.call(method, *arguments)
-        self.evaluate(SETTLE)
-        if failures := self.texts(".failure"):
-            raise AssertionError(failures)
+        if failure := self.evaluate(SETTLE):
+            raise AssertionError(failure)
 
     def open(self, path: Path, fragment: str = "", width: int = 1280) -> None:
-        self.call("goto", "about:blank")
-        self.call("setViewportSize", {"width": width, "height": 900})
-        self.do("goto", f"{path.as_uri()}#{fragment}")
+        if width != self.width:
+            self.call("setViewportSize", {"width": width, "height": 900})
+        self.width = width
+        # With a new query, the same path is read again.
+        self.do("goto", f"{path.as_uri()}?{next(self.visits)}#{fragment}")
 
     def click(self, selector):
         self.do("click", selector)

@@ -145,6 +145,22 @@ class Views(html_case.Case):
                    if report["frames"][site["stack"][0]]["function"] == "leak_session"]
         self.assertAlmostEqual(page.column("growth-0", "rate")["leak_session"], leak["bytes_per_s"], 2)
 
+    def test_times_suit_the_run_and_mean_what_they_do_for_at(self):
+        for seconds, tick, end in ((9000, "20 min", "2 h 30 min 0.000 s"), (0.004, "0.5 ms", "4.000 ms")):
+            profile = Profile(elapsed_ns=round(seconds * 10**9), peak_time_ns=round(seconds * 10**8))
+            profile.site([(0x101, 0, RETURN)], 8000)
+            if seconds > 3:
+                profile.moments({1: (1, 1000)}, {1: (2, 2000)}, {1: (3, 3000)})
+            profile.timeline([(10**6, 8000, 8000)])
+            profile.write(self.folder / f"{seconds}.hlprof")
+            page = self.show(f"{seconds}.hlprof", fragment="at=end")
+            self.assertEqual((page.texts(".tick")[1], page.text(".chosen")), (tick, f"At the end ({end})"))
+        self.show("9000.hlprof")
+        for when, held in (("1900ms", 2000), ("0.02m", 1000), ("15min", 3000), ("2h", 8000)):
+            page.do("evaluate", f"location.hash = 'at={when}'")
+            self.assertEqual((page.rows("holders")[0]["peak_bytes"],
+                              self.process("--at", when, "9000.hlprof")["peak_heap_bytes"]), (held, held))
+
     def test_dumps_and_the_peak_are_marked(self):
         page = self.show(self.record_known(), fragment="view=timeline")
         self.assertEqual(page.texts(".mark"), ["before", "peak"])
@@ -152,6 +168,15 @@ class Views(html_case.Case):
         self.assertRegex(page.text("#holders h2"), "^Held at dump 1:")
         self.assertEqual([page.column("holders", "peak_bytes").get(name) for name in ("inlined", "spike")],
                          [20008, None])
+        for when in ("before", "1"):
+            page.do("evaluate", f"location.hash = 'view=timeline&at={when}'")
+            self.assertRegex(page.text("#holders h2"), "^Held at dump 1:")
+        self.assertEqual(page.texts(".plot .rss"), [], "it would flatten so small a heap")
+        page.click(".legend .toggle")
+        self.assertEqual(len(page.texts(".plot .rss")), 1)
+        page.view("Leaks")
+        page.click("#leaks a.where")
+        self.assertRegex(page.text("#hot h2"), "^Live at exit:")
 
     def test_leaks_threads_tags_sizes_and_stack_use(self):
         (self.folder / "rules").write_text("leak:recursive\n")
@@ -225,7 +250,8 @@ class Views(html_case.Case):
             self.assertEqual((figures["outer"], figures.get("spike", 0)), (outer, spike), arguments)
             self.assertRegex(page.text("main > .warnings"),
                              "Only stacks|the change|those at dump 1|The sum of")
-            self.assertIn("Overview", list(page.each_view()))
+            shown = {title: page.text() for title in page.each_view()}
+            self.assertEqual("totals are not filtered" in shown["Overview"], "outer" in arguments)
 
     def test_a_killed_run_and_a_broken_budget(self):
         self.heapline("-o", "run.csv", "sh", "-c", "kill -9 $$", status=-9)
@@ -252,6 +278,8 @@ class Views(html_case.Case):
                              (data / "mtag/pool.mtag.json", "Allocated"),
                              (data / "pack-v1.hlpack", "Held at the peak")):
             page = self.show(path)
+            if "heaptrack" in str(path):
+                self.assertEqual(page.tile("Peak RSS"), "36.5 MiB", "it is a sample, and no VmHWM")
             self.assertIn(wanted, " ".join(page.text() for _ in page.each_view()), path)
 
     def test_output_html(self):
@@ -284,6 +312,9 @@ class Jobs(html_case.Case):
         page.click('.bar[aria-label^="rank 3 "]')
         self.assertIn("rank 3 · pid 103 on node1", page.text("header"))
         self.assertEqual([row["peak_bytes"] for row in page.rows("holders")], [8 * MIB + 3])
+        self.show("--at", "end", "job", fragment="find=pid 102")
+        self.assertIn("The figures of the job are of the whole run", page.text())
+        self.assertEqual([row["rank"] for row in page.rows("processes")], ["2"])
 
         for rank in range(3):
             self.write_rank(rank, {(0x101,): 9 * MIB}, 3, "new")
@@ -303,6 +334,8 @@ class Jobs(html_case.Case):
         page = self.show("job")
         self.assert_has(self.remarks, "3,000 small stacks cut short", "details of 64 of 70 processes")
         self.assertIn("only 64 of 70 processes have their details", page.text("#processes"))
+        page.click('[data-table="processes"] th[data-column="host"] button')
+        self.assertEqual([row["host"] for row in page.rows("processes")[:6:2]], ["node0", "node1", "node2"])
         page.click('.bar[aria-label^="rank 1 "]')
         self.assertEqual([row["peak_bytes"] for row in page.rows("holders")], [MIB - 24000, 8000, 8000, 8000])
         page.view("Flame graph")

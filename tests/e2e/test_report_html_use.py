@@ -119,6 +119,10 @@ class Use(Case):
         page.do("reload")
         self.assertEqual((page.boxes(), page.text()), before)
         self.assertEqual([box["name"] for box in before[0]], ["all", "main", "outer", "inlined"])
+        page.search("inli")
+        page.click('a:text-is("Back to the whole run")')
+        self.assertEqual(page.state()["find"], "inli")
+        page.do("goBack")
         page.do("goBack")
         self.assertIn("recursive", [box["name"] for box in page.boxes()])
         for view in ("flame", "calls", "source", "nothing"):
@@ -139,7 +143,7 @@ class Use(Case):
         self.assertEqual(page.state(), {"view": "flame", "find": "t]"})
         page.press("Escape", "Tab", "Tab")
         page.do("focus", ".box")
-        page.press("ArrowDown", "ArrowDown", "Enter")
+        page.press("ArrowDown", "ArrowDown", "End", "Home", "Enter")
         self.assertEqual([box["name"] for box in page.boxes()], ["all", "main", "spike"])
         page.press("ArrowUp", "Enter")
         self.assertIn("outer", [box["name"] for box in page.boxes()])
@@ -150,6 +154,8 @@ class Use(Case):
         self.assertEqual(page.text("#selected h2"), "main")
         page.press("ArrowLeft", "ArrowLeft")
         self.assertEqual({row["level"] for row in page.rows("calls")}, {1})
+        page.press("]")
+        self.assertEqual(page.evaluate("document.activeElement.dataset.view"), "source")
         page.press("?")
         self.assertIn("Search or filter", page.text("dialog[open]"))
 

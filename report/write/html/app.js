@@ -60,6 +60,7 @@ class App {
 		const startsWithJob = job?.by_rank && main >= 0 && !state.get("process");
 		const before = this.view;
 		const scrolled = scrollY;
+		const hadFocus = Boolean(document.activeElement?.closest("main :focus-visible"));
 		this.views = VIEWS.filter((view) => view.hasData(profile));
 		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
 		const { view } = this;
@@ -73,7 +74,7 @@ class App {
 			viewList(profile, this.views, view),
 			html(
 				"main",
-				{ "data-view": view.id },
+				{ "data-view": view.id, tabindex: -1 },
 				warnings([...this.index.warnings, ...(view === jobView ? [] : profile.data.notes)]),
 				hasStrip && div("card compact", periodLine(profile), new Timeline(profile, "strip").element()),
 				controls.length > 0 && div("controls", controls),
@@ -82,7 +83,10 @@ class App {
 		);
 		scrollTo(0, view === before ? scrolled : 0);
 		const current = this.root.querySelector("nav [aria-current]");
-		if (current instanceof HTMLElement) current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
+		if (!(current instanceof HTMLElement)) return;
+		current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
+		// Otherwise a user of the keyboard would start again from the top.
+		if (hadFocus && view !== before) this.root.querySelector("main")?.focus({ preventScroll: true });
 	}
 
 	/** @param {number} step */

@@ -83,12 +83,13 @@ function hasStacks({ heap, facts }) {
 
 /** Says what is chosen in the timeline, and undoes it. @param {Profile} profile */
 function periodLine({ period }) {
-	const name = (/** @type {Stop} */ { label, time }) =>
-		label === formatSeconds(time) ? label : `${label} (${formatSeconds(time)})`;
 	if (!period) return div("period", span("faint", "The whole run. Click a moment, or drag an interval."));
 	return div(
 		"period",
-		span("chosen", period.from ? `From ${name(period.from)} to ${name(period.to)}` : `At ${name(period.to)}`),
+		span(
+			"chosen",
+			period.from ? `From ${stopInFull(period.from)} to ${stopInFull(period.to)}` : `At ${stopInFull(period.to)}`,
+		),
 		link(WHOLE_RUN, "Back to the whole run"),
 	);
 }

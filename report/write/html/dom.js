@@ -66,8 +66,12 @@ function tile(label, figure, detail, tone = "") {
 		"div",
 		{ class: "tile", "data-tile": label },
 		div("label", label),
-		div(`figure ${tone}`, figure),
-		div("detail", detail),
+		html("div", { class: `figure ${tone}`, style: `--letters:${figure.length}` }, figure),
+		// A line does not end between a figure and its unit.
+		div(
+			"detail",
+			typeof detail === "string" ? detail.replace(/(\d) (?=([KMGTPE]i)?B\b|s\b)/g, "$1\u00a0") : detail,
+		),
 	);
 }
 

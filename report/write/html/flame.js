@@ -166,6 +166,8 @@ class Flames {
 						ArrowDown: () => focus(box.children[0]),
 						ArrowLeft: () => focus(this.neighbour(box, -1)),
 						ArrowRight: () => focus(this.neighbour(box, 1)),
+						Home: () => focus(this.boxes.find(({ depth }) => depth === box.depth)),
+						End: () => focus(this.boxes.filter(({ depth }) => depth === box.depth).pop()),
 						Enter: () => this.zoomTo(box),
 					})(event),
 				),

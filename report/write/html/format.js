@@ -33,6 +33,22 @@ function formatSeconds(seconds) {
 	return `${seconds.toFixed(3)} s`;
 }
 
+/** The unit of a run's axis, with its seconds. @param {number} length Of the run. @returns {[string, number]} */
+function timeUnitOf(length) {
+	return length < 0.1 ? ["ms", 1e-3] : length < 600 ? ["s", 1] : length < 5 * 3600 ? ["min", 60] : ["h", 3600];
+}
+
+/** A moment, in a form that suits the axis. @param {number} seconds @param {number} length Of the run. */
+function formatMoment(seconds, length) {
+	const [unit] = timeUnitOf(length);
+	if (unit === "ms") return `${(seconds * 1000).toFixed(3)} ms`;
+	if (unit === "s") return formatSeconds(seconds);
+	const milliseconds = Math.round(seconds * 1000);
+	const minutes = Math.floor(milliseconds / 60000);
+	const hours = minutes >= 60 ? `${Math.floor(minutes / 60)} h ` : "";
+	return `${hours}${minutes % 60} min ${formatSeconds((milliseconds % 60000) / 1000)}`;
+}
+
 /** @param {number} part @param {number} whole */
 function formatShare(part, whole) {
 	return whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "";

@@ -75,7 +75,7 @@ class Layer {
 			shortened > 0 &&
 			`For room, ${formatCount(shortened)} of ${counted(stacks, "stack")} have lost inner frames, which ` +
 				`"(small calls, joined)" stands for. Each is under ${Number((100 * Math.min(cut, 1)).toPrecision(2))}% of ` +
-				"every cost. The totals and the own costs of lines are exact. Other costs of functions may be too low."
+				"every cost. The totals and the own costs of lines are exact. A function's Self may be too high, and its other costs too low."
 		);
 	}
 }

@@ -7,9 +7,11 @@
  * @property {"start" | "moment" | "peak" | "end"} kind
  * @property {string} id As --at takes it.
  * @property {string} label
+ * @property {string} clock Its time, for people.
  * @property {number} time
  * @property {number} since The heap changed little from then on.
  * @property {number} moment Its index, or -1.
+ * @property {{number: number, label: string | null}} [dump]
  * @typedef {{from?: Stop, to: Stop} | null} Period Null is the whole run.
  * @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known.
  */

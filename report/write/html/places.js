@@ -90,7 +90,7 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 	const named = lineColumn(
 		names,
 		(/** @type {PlaceRow} */ row) => row.line,
-		layer === profile.heap ? { cost: keys[0] } : {},
+		layer === profile.heap ? { cost: keys[0], ...(period ? {} : WHOLE_RUN) } : {},
 	);
 	const show = (/** @type {PlaceRow} */ row) => [
 		row.branch ? span("faint from", "from") : colours && span(`swatch series-${colours.get(row.place) ?? "rest"}`),
@@ -102,6 +102,10 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 			? [{ line, place }]
 			: [],
 	);
+	// The help speaks of the heap: of its peak, and of its samples.
+	const figures = costColumns(profile, costs, keys, costOf, period).map((column) =>
+		layer === profile.heap ? column : { ...column, help: undefined },
+	);
 	return table({
 		id,
 		rows,
@@ -109,7 +113,7 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 		sort: keys[0],
 		scope: String(profile.isFolded),
 		empty: state.get("find") ? "No place matches." : profile.isSigned(keys[0], period) ? "No change." : "Nothing.",
-		columns: [{ ...named, show }, ...costColumns(profile, costs, keys, costOf, period)],
+		columns: [{ ...named, show }, ...figures],
 		keyOf: (row) => row.line,
 		mayHaveChildren: ({ line, branch }) =>
 			branch instanceof BottomUp ? branch.callers.some(Boolean) : names.functionAt(line).kind !== "marker",

@@ -3,24 +3,6 @@
 /** @type {CostKey[]} In the order in which they are offered. */
 const MAIN_COSTS = ["peak_bytes", "leaked_bytes", "allocs", "allocated_bytes", "temporary"];
 
-/** @param {ProcessData} data @returns {Stop[]} By time. There are none in a sum, a difference or one moment. */
-function stopsOf({ time, facts, heap }) {
-	if (!time || !heap || !time.points.length || facts.at || !time.end_s) return [];
-	/** @type {Stop[]} */
-	const stops = time.moments.map(([since, at], moment) => {
-		const dump = facts.dumps?.find(({ time_s }) => time_s === at);
-		const label = dump ? `dump ${dump.number}` : formatSeconds(at);
-		return { kind: "moment", id: `${at.toFixed(9)}s`, label, time: at, since, moment };
-	});
-	const end = Math.max(time.end_s, time.peak_s, ...stops.map((stop) => stop.time));
-	// A forked child does not start with nothing.
-	if (!facts.inherited_bytes)
-		stops.unshift({ kind: "start", id: "0s", label: "the start", time: 0, since: 0, moment: -1 });
-	stops.push({ kind: "peak", id: "peak", label: "the peak", time: time.peak_s, since: time.peak_s, moment: -1 });
-	stops.push({ kind: "end", id: "end", label: "the end", time: end, since: time.quiet_s || end, moment: -1 });
-	return stops.sort((a, b) => a.time - b.time);
-}
-
 class Profile {
 	/** @param {number} id @param {ProcessData} data @param {IndexData} index @param {Names} names */
 	constructor(id, data, index, names) {
@@ -43,22 +25,9 @@ class Profile {
 		return (this.held ??= heap ? heap.ledger.heldByGroup(this.stops, heap.placeOfSite, heap.places.length) : []);
 	}
 
-	/** @param {number} time */
-	nearestStop(time) {
-		const distance = (/** @type {Stop} */ stop) => Math.abs(stop.time - time);
-		return this.stops.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best));
-	}
-
-	/** @param {string} id Also any time in seconds. */
-	stopNamed(id) {
-		const time = parseFloat(id);
-		const exact = this.stops.find((stop) => stop.id === id);
-		return exact ?? (this.stops.length && Number.isFinite(time) ? this.nearestStop(time) : undefined);
-	}
-
 	/** @returns {Period} */
 	get period() {
-		const [at, from, to] = ["at", "from", "to"].map((key) => this.stopNamed(state.get(key)));
+		const [at, from, to] = ["at", "from", "to"].map((key) => stopNamed(this.stops, state.get(key)));
 		if (from && to && this.stops.indexOf(from) < this.stops.indexOf(to)) return { from, to };
 		return at ? { to: at } : null;
 	}

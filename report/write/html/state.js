@@ -48,5 +48,8 @@ const state = {
 
 /** @param {Changes} changes @param {...Child} children */
 function link(changes, ...children) {
-	return html("a", { href: state.fragmentWith(changes) }, children);
+	// Typing changes the state without drawing every link again.
+	const click = () => element.setAttribute("href", state.fragmentWith(changes));
+	const element = html("a", { href: state.fragmentWith(changes), click }, children);
+	return element;
 }

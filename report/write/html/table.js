@@ -59,7 +59,9 @@ class Table {
 		if (!sorted) return rows;
 		const ranked = rows.map((row) => {
 			const value = sorted.value(row) ?? (sorted.isText ? "" : NaN);
-			if (typeof value === "string") return { row, rank: value.toLowerCase() };
+			// So that node2 comes before node10, and line 9 before line 80.
+			if (typeof value === "string")
+				return { row, rank: value.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(10, "0")) };
 			return { row, rank: sorted.isText ? value : Number.isNaN(value) ? Infinity : -Math.abs(value) };
 		});
 		const sign = this.isReversed ? -1 : 1;

@@ -3,6 +3,7 @@
 const SERIES_COUNT = 7;
 const PLOT = 1000; // the drawing's width and height, which are stretched to fit
 const DRAG_PIXELS = 5;
+const RSS_DWARFS = 8; // times the heap, which would be a flat line below it
 const PEAK_PIXELS = 8; // the peak attracts a click from this far
 
 /** The colour of each place that has its own: those that ever held most. @param {Profile} profile */
@@ -32,8 +33,10 @@ class Timeline {
 		this.points = data.time?.points ?? [];
 		this.end = stops[stops.length - 1].time;
 		this.totals = profile.heldAtStops().map(sumOf);
-		this.hasRss = this.points.some(([, , , rss]) => rss > 0);
-		this.showsRss = this.hasRss && size !== "strip" && state.get("rss") !== "hidden";
+		const mostRss = greatestOf(this.points.map(([, , , rss]) => rss));
+		const fitsRss = mostRss <= RSS_DWARFS * (facts.peak_heap_bytes || Infinity);
+		this.hasRss = mostRss > 0;
+		this.showsRss = this.hasRss && size !== "strip" && (state.get("rss") ? state.get("rss") === "shown" : fitsRss);
 		// A filter does not apply to the points.
 		this.showsHighest = !facts.filter || size !== "strip";
 		const highs = this.points.map(([, , high, rss]) =>
@@ -140,8 +143,9 @@ class Timeline {
 				span("", formatRoundSize(bytes)),
 			),
 		);
-		const times = ticksTo(this.end, TIME_STEPS, innerWidth < 700 ? 4 : 9).map((time) =>
-			html("div", { class: "tick", style: this.left(time) }, `${Number(time.toFixed(6))} s`),
+		const [unit, seconds] = timeUnitOf(this.end);
+		const times = ticksTo(this.end / seconds, TIME_STEPS, innerWidth < 700 ? 4 : 9).map((time) =>
+			html("div", { class: "tick", style: this.left(time * seconds) }, `${Number(time.toFixed(6))} ${unit}`),
 		);
 		return [...sizes, ...times];
 	}
@@ -190,10 +194,8 @@ class Timeline {
 			div("row", span("", label), span("", formatSize(bytes)));
 		const places = [...this.series].filter(([place]) => held[place] > 0).reverse();
 		const rest = this.totals[index] - sumOf(places.map(([place]) => held[place]));
-		const when =
-			stop.label === formatSeconds(stop.time) ? stop.label : `${stop.label}, ${formatSeconds(stop.time)}`;
 		return [
-			row([html("b", {}, `Held at ${when}${profile.estimateMark}`)], this.totals[index]),
+			row([html("b", {}, `Held at ${stopInFull(stop)}${profile.estimateMark}`)], this.totals[index]),
 			rest > 0 && row([span("swatch series-rest"), "other places"], rest),
 			...places.map(([place, colour]) =>
 				row([span(`swatch series-${colour}`), ...this.labelOf(place)], held[place]),
@@ -245,16 +247,30 @@ class Timeline {
 		this.choose(this.between(isExtending ? fixed : next, next), "step");
 	}
 
-	legend() {
+	/** Pointing at a key picks out its area, for those who cannot tell two colours apart. @param {HTMLElement} plot */
+	legend(plot) {
+		const pick = (/** @type {string} */ swatch) => {
+			for (const area of plot.querySelectorAll("polygon"))
+				area.classList.toggle("paled", swatch !== "" && !area.classList.contains(swatch));
+		};
 		const key = (/** @type {string} */ swatch, /** @type {Child[]} */ ...label) =>
-			span("key", span(`swatch ${swatch}`), label);
+			html(
+				"span",
+				{ class: "key", pointerenter: () => pick(swatch), pointerleave: () => pick("") },
+				span(`swatch ${swatch}`),
+				label,
+			);
 		return div(
 			"legend",
 			[...this.series].map(([place, colour]) => key(`series-${colour}`, ...this.labelOf(place))),
 			key("series-rest", "other places"),
 			key("highest", this.profile.facts.filter ? "whole heap, not filtered" : "highest between moments"),
 			this.hasRss &&
-				span("key", span("swatch rss"), toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : null })),
+				span(
+					"key",
+					span("swatch rss"),
+					toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : "shown" }),
+				),
 		);
 	}
 
@@ -294,6 +310,6 @@ class Timeline {
 		);
 		this.mark(period);
 		this.followPointer(plot);
-		return div(`timeline ${this.size}`, plot, this.size !== "strip" && this.legend());
+		return div(`timeline ${this.size}`, plot, this.size !== "strip" && this.legend(plot));
 	}
 }

@@ -56,13 +56,15 @@ function peaksChart(job) {
 	const shown = Array.from({ length: Math.ceil(ordered.length / perBar) }, (_, bar) =>
 		ordered.slice(bar * perBar, (bar + 1) * perBar).reduce((a, b) => (peakOf(b) > peakOf(a) ? b : a)),
 	);
-	const top = Math.max(peakOf(job.members[0]), 1) * 1.06;
+	const top = Math.max(greatestOf(shown.map(peakOf)), 1) * 1.06;
 	const labelEvery = Math.ceil(shown.length / (innerWidth / 90));
+	// Where a bar spans nodes, each would have another colour than the last.
+	const showsNodes = job.hosts.length > 1 && (perBar === 1 || 2 * job.hosts.length <= shown.length);
 	let shade = 0;
 	const bars = shown.map((id, bar) => {
 		const { host, state: fate, rank, pid, peak } = processes[id];
 		const text = `${processName(processes[id])}${host && ` on ${host}`}: ${peak === null ? "unknown" : formatSize(peak)}, ${fate}`;
-		if (bar > 0 && processes[shown[bar - 1]].host !== host) shade = 1 - shade;
+		if (showsNodes && bar > 0 && processes[shown[bar - 1]].host !== host) shade = 1 - shade;
 		return html(
 			"a",
 			{
@@ -87,7 +89,7 @@ function peaksChart(job) {
 		div("bars", levels, bars, median),
 		hint(
 			"Click a bar for its details.",
-			job.hosts.length > 1 && " The colour changes with the node.",
+			showsNodes && " The colour changes with the node.",
 			bars.some((bar) => bar.classList.contains("unfinished")) && " Striped ones did not exit.",
 			perBar > 1 && ` Each bar is the heaviest of ${formatCount(perBar)}.`,
 		),
@@ -138,7 +140,7 @@ function nodesCard(job) {
 		"nodes",
 		"Nodes",
 		hint(
-			"The sum of VmHWM is an upper bound, to compare with Slurm's --mem.",
+			"To compare with Slurm's --mem: the sum of VmHWM is an upper bound.",
 			hosts.some(({ is_bound }) => !is_bound) &&
 				" One with ≥ has parts that are unknown or old, and is no bound.",
 		),
@@ -223,8 +225,11 @@ function processesCard(job) {
 	const ids = [...job.processes.keys()];
 	const detailed = document.querySelectorAll("script[id^=data-]:not(#data-index, #data--1)").length;
 	const rows = ids.filter((id) => {
-		const { host, command, state: fate } = job.processes[id];
-		return (!node || host === node) && isFound(processName(job.processes[id]), host, command, fate);
+		const { host, command, pid, state: fate } = job.processes[id];
+		return (
+			(!node || host === node) &&
+			isFound(processName(job.processes[id]), pid >= 0 ? `pid ${pid}` : "", host, command, fate)
+		);
 	});
 	return card(
 		"processes",
@@ -253,11 +258,16 @@ const jobView = {
 	title: "Job",
 	hasData: ({ index }) => Boolean(index.job),
 	controls: () => [searchField("Find a rank, node or command")],
-	body({ index: { job }, names }) {
+	body({ index: { job }, names, facts }) {
 		if (!job) return [];
-		if (state.get("find")) return [processesCard(job)];
+		const scope = warnings([
+			facts.at && "The figures of the job are of the whole run. Only those of a process are of the chosen time.",
+			facts.filter && "The totals of the job and its processes are not filtered.",
+		]);
+		if (state.get("find")) return [scope, processesCard(job)];
 		const children = job.members.length - job.counted;
 		return [
+			scope,
 			jobTiles(job),
 			job.compares && hint("These are the figures of the new run."),
 			children > 0 &&

@@ -14,13 +14,13 @@ function totalsTiles({ facts, data: { standing, live_title }, estimateMark }) {
 			"Peak RSS",
 			(standing.rss_is_old && (facts.vmhwm_bytes ?? -1) >= 0 ? "≥ " : "") +
 				ifKnown(facts.vmhwm_bytes, formatSize),
-			"VmHWM",
+			facts.merged ? "the sum of their peaks" : !standing.origin && "VmHWM",
 		);
 	if (!has_figures) return div("tiles", tile("Peak heap", "unknown"), rss);
 	const blocks = whole?.leaked_blocks ? `in ${counted(whole.leaked_blocks, "block")}` : "";
 	const hidden =
 		facts.suppressed_bytes && !facts.filter
-			? `, ${formatSize(facts.suppressed_bytes)} suppressed${estimateMark}`
+			? `, of which ${formatSize(facts.suppressed_bytes)} suppressed${estimateMark}`
 			: "";
 	const when =
 		facts.peak_heap_time_s === null
@@ -92,11 +92,15 @@ function residencyCard({ data: { residency } }) {
 			isMain: true,
 			value: (row) => row,
 			show: (row) => {
-				const remark = rows[row][2] || residency[residency.length - 1].rows[row][2];
+				const remarks = residency.map((sample) => sample.rows[row][2]);
+				const notes =
+					new Set(remarks).size > 1
+						? remarks.map((text, i) => text && `${text} ${residency[i].when}`)
+						: [remarks[0]];
 				return div(
 					"stacked",
 					row === last ? html("b", {}, rows[row][0]) : rows[row][0],
-					remark && div("faint", remark),
+					notes.map((text) => text && div("faint", text)),
 				);
 			},
 		},
@@ -114,7 +118,7 @@ function residencyCard({ data: { residency } }) {
 }
 
 /** @param {Profile} profile */
-function pythonCard({ facts: { python, difference, inherited_bytes }, data, estimateMark }) {
+function pythonCard({ facts: { python, difference, inherited_bytes, filter }, data, estimateMark }) {
 	if (!python) return null;
 	/** @type {[string, Totals][]} */
 	const rows = [
@@ -128,6 +132,7 @@ function pythonCard({ facts: { python, difference, inherited_bytes }, data, esti
 	return card(
 		"python",
 		`Python ${python.version ?? ""} by allocator${estimateMark}`,
+		filter && hint("Not filtered."),
 		Boolean(inherited_bytes) && hint("Without what the process inherited."),
 		table({
 			id: "python",
@@ -185,6 +190,7 @@ const overviewView = {
 	hasData: () => true,
 	body: (profile) => [
 		profile.data.old_standing ? changeTiles(profile, profile.data.old_standing) : totalsTiles(profile),
+		profile.facts.filter && hint("These totals are not filtered."),
 		budgetTiles(profile.index),
 		profile.stops.length > 0 &&
 			card("heap", "The heap over time", periodLine(profile), new Timeline(profile, "medium").element()),

@@ -20,10 +20,10 @@ function scopesCard(profile, showsTags) {
 		return sums;
 	});
 	const children = scopes.map(() => /** @type {number[]} */ ([]));
+	scopes.forEach(({ parent }, id) => children[parent]?.push(id));
 	const leadsToMatch = scopes.map((scope) => isFound(scopeName(scope)));
 	for (let id = scopes.length - 1; showsTags && id >= 0; id--) {
 		const { parent } = scopes[id];
-		children[parent]?.unshift(id);
 		if (parent >= 0 && leadsToMatch[id]) leadsToMatch[parent] = true;
 	}
 	/** @type {(id: number) => boolean} */

@@ -27,7 +27,12 @@ function dumpsCard({ facts: { dumps }, stops, period }) {
 						span("where", dump.reason + (stopOf(dump) ? "" : ", but its stacks cannot be read")),
 					],
 				},
-				figureColumn("time", "Time", formatSeconds, (dump) => dump.time_s),
+				figureColumn(
+					"time",
+					"Time",
+					(time) => formatMoment(time, stops[stops.length - 1].time),
+					(dump) => dump.time_s,
+				),
 				figureColumn("heap", "Heap", formatSize, (dump) => dump.heap_bytes),
 				figureColumn("rss", "RSS", formatSize, (dump) => dump.rss_bytes, { isMinor: true }),
 			],
