@@ -75,7 +75,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/rules.c %D%/unwind/rules.h \
 	%D%/unwind/stack.c %D%/unwind/stack.h \
 	%D%/unwind/step.c %D%/unwind/step.h \
-	%D%/unwind/x86_64.c \
+	%D%/unwind/walk.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
