@@ -50,6 +50,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/symtab.c %D%/base/symtab.h \
 	%D%/base/tls.c %D%/base/tls.h \
 	%D%/base/usage.c %D%/base/usage.h \
+	%D%/unwind/aarch64.c %D%/unwind/aarch64.h \
 	%D%/unwind/addresses.c %D%/unwind/addresses.h \
 	%D%/unwind/backtrace.c \
 	%D%/unwind/bounds.c %D%/unwind/bounds.h \

@@ -46,7 +46,7 @@ check-local:
 	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
 endif
 
-EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench
+EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench %D%/cross
 
 # A folder in EXTRA_DIST brings along what was built in it.
 dist-hook:

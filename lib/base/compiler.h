@@ -19,6 +19,18 @@
 #define HL_ATOMIC_ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_RELAXED)
 /* Keeps the order that a signal handler, or a kill, can observe. Emits nothing. */
 #define HL_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* A store and a later load on a fast path, where the other side has the fence. x86 holds a store back only
+ * for an instant, and would need a fence for more. Other processors reorder more freely, and can keep this
+ * order cheaply. */
+#ifdef __x86_64__
+#define HL_STORE_FIRST(place, value) (HL_STORE(place, value), HL_KEEP_ORDER())
+#define HL_LOAD_AFTER(place) HL_ACQUIRE(place)
+#else
+#define HL_STORE_FIRST(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define HL_LOAD_AFTER(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#endif
+/* A reader of the file sees the stores before it first. Emits nothing on x86. */
+#define HL_ORDER_STORES() __atomic_thread_fence(__ATOMIC_RELEASE)
 /* After a call: keeps the caller's frame on the stack during it. */
 #define HL_NO_TAIL_CALL() __asm__ volatile("")
 

@@ -83,6 +83,8 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 	for (int spin = 0; spin < SPINS; spin++) {
 #ifdef __x86_64__
 		__builtin_ia32_pause();
+#elif defined(__aarch64__)
+		__asm__ volatile("isb"); /* yield takes no time on most */
 #endif
 		if (HL_LOAD(lock->state) == FREE && take_if_free(lock))
 			return true;

@@ -16,8 +16,8 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 	*status = (struct hl_process_status){ 0 };
 	if (pid)
 		hl_text_format(&text, "/proc/%d/stat", pid);
-	else
-		hl_text_add(&text, "/proc/self/stat");
+	else /* without the dot, qemu-user makes the file up, with a new start after each exec */
+		hl_text_add(&text, "/proc/self/./stat");
 	hl_sys_read_file(path, content, sizeof content);
 
 	const char *at = strrchr(content, ')'); /* the name before it may hold anything */

@@ -10,8 +10,7 @@
 #include "track/count.h"
 #include "track/shadow.h"
 
-/* The walk starts from the exported function's own frame, so that one must still be there: no tail calls. */
-#define HL_HOOK_FRAME ((const struct hl_hook_frame *)__builtin_frame_address(0))
+/* A walk starts from HL_HOOK_FRAME, so the exported function's frame must still be there: no tail calls. */
 
 /* They return the block, so that no caller has to keep it. The last makes the real call. */
 void *hl_fast_new_peak(void *block, struct hl_thread *thread);

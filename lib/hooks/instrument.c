@@ -52,7 +52,7 @@ static struct hl_thread *begin(struct hl_call *call, const struct hl_hook_frame 
 HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	return (struct hl_crossing){ (uintptr_t)function, (uintptr_t)call_site, hook->return_address,
-		                     (uintptr_t)(hook + 1) };
+		                     hl_hook_sp(hook) };
 }
 
 OUT_OF_LINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)

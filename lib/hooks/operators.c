@@ -39,7 +39,7 @@ bool hl_operators_decide(enum hl_operator form)
 	}
 	/* A sanitizer checks that new and delete match, so it must see them as they are. */
 	if (hl_allocator.usable_size)
-		HL_STORE(hl_direct_operators, is_replaced ? of_allocator : UINT32_MAX);
+		HL_PUBLISH(hl_direct_operators, is_replaced ? of_allocator : UINT32_MAX);
 	HL_PUBLISH(is_decided, true);
 	return hl_direct_operators >> form & 1;
 }

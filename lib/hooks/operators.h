@@ -46,7 +46,7 @@ void hl_operators_withdraw_unmatched(void);
 
 HL_INLINE bool hl_operator_is_direct(enum hl_operator form)
 {
-	return HL_LIKELY(HL_LOAD(hl_direct_operators) >> form & 1) || hl_operators_decide(form);
+	return HL_LIKELY(HL_ACQUIRE(hl_direct_operators) >> form & 1) || hl_operators_decide(form);
 }
 
 /* The definition that heapline's hides, or NULL; and whether that is the allocator's own. */

@@ -20,7 +20,7 @@ static void *alloc_sampled(void *block, size_t requested, const struct hl_hook_f
 	/* The general path draws the same number again. */
 	if (HL_UNLIKELY(!hl_is_ordinary(header) || !size_count || hl_tls.is_switched ||
 	                hl_sampling_may_pick(random, size) ||
-	                hl_bounds_is_deeper(&thread->stack.bounds, (uintptr_t)(hook + 1)) ||
+	                hl_bounds_is_deeper(&thread->stack.bounds, hl_hook_sp(hook)) ||
 	                !hl_peak_try_update(thread))) {
 		hl_latch_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);

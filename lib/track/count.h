@@ -9,11 +9,10 @@ HL_INLINE bool hl_count_alloc(struct hl_thread *thread, size_t size)
 {
 	int64_t live = thread->live + (int64_t)size;
 
-	HL_STORE(thread->live, live);
 	HL_STORE(thread->allocs, thread->allocs + 1);
-	/* A recount that misses these stores has already lowered the limit. */
-	HL_KEEP_ORDER();
-	return live <= HL_LOAD(thread->limit);
+	/* A recount that misses this store has already lowered the limit. */
+	HL_STORE_FIRST(thread->live, live);
+	return live <= HL_LOAD_AFTER(thread->limit);
 }
 
 HL_INLINE void hl_count_free(struct hl_thread *thread, size_t size)

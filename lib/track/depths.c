@@ -88,7 +88,7 @@ static void store(struct hl_thread *thread, const struct hl_level *top, uint64_t
 	entry.checksum = hl_depth_checksum(&entry, depths.draft.items);
 	entry.bytes = 0;
 	HL_STORE(place->entry->bytes, 0);
-	HL_KEEP_ORDER();
+	HL_ORDER_STORES();
 	memcpy(place->frames, depths.draft.items, count * sizeof *place->frames);
 	*place->entry = entry;
 	HL_PUBLISH(place->entry->bytes, bytes);

@@ -122,7 +122,7 @@ static uint32_t retire(struct hl_moment_entry *entry)
 	uint32_t pieces_before = hl_pieces_in_use();
 
 	HL_STORE(entry->time_ns, 0);
-	HL_KEEP_ORDER();
+	HL_ORDER_STORES();
 	hl_pieces_release(entry->first_piece);
 	moments.spare[moments.spare_count++] = entry;
 	return pieces_before - hl_pieces_in_use();

@@ -37,9 +37,8 @@ void hl_peak_thaw(void);
  * both or neither. While one is being taken, `try` fails, and the thread must wait. */
 HL_INLINE bool hl_peak_try_update(struct hl_thread *thread)
 {
-	HL_STORE(thread->is_updating, true);
-	HL_KEEP_ORDER();
-	if (HL_LIKELY(!HL_ACQUIRE(hl_peak.is_frozen)))
+	HL_STORE_FIRST(thread->is_updating, true);
+	if (HL_LIKELY(!HL_LOAD_AFTER(hl_peak.is_frozen)))
 		return true;
 	HL_STORE(thread->is_updating, false);
 	return false;

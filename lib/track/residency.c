@@ -217,7 +217,7 @@ static void store(struct hl_residency parts, uint64_t now_ns)
 	while (slot == state.highest || slot == state.latest)
 		slot++;
 	HL_STORE(slot->time_ns, 0);
-	HL_KEEP_ORDER();
+	HL_ORDER_STORES();
 	*slot = parts;
 	HL_PUBLISH(slot->time_ns, now_ns);
 	state.latest = slot;

@@ -99,7 +99,7 @@ void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t 
 
 	uint32_t id =
 		draw(thread) >> (64 - HL_CHANCE_BITS) < chance_of(block.size) ? pick(thread, block, hook) : 0;
-	if (!id && hl_bounds_is_deeper(&thread->stack.bounds, (uintptr_t)(hook + 1)))
+	if (!id && hl_bounds_is_deeper(&thread->stack.bounds, hl_hook_sp(hook)))
 		hl_capture(&thread->stack, hook);
 	hl_peak_begin_update(thread);
 	hl_cell_charge(thread->owner->totals, block.size, requested);

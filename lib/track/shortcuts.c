@@ -24,9 +24,8 @@ uint32_t hl_shortcuts_make(struct hl_thread *thread, const struct hl_hook_frame 
                            uint64_t key)
 {
 	struct hl_stack *stack = &thread->stack;
-	const struct hl_trail *trail = hl_bounds_contain(&stack->bounds, (uintptr_t)(hook + 1))
-	                                       ? hl_script_trail(stack, hook)
-	                                       : NULL;
+	const struct hl_trail *trail =
+		hl_bounds_contain(&stack->bounds, hl_hook_sp(hook)) ? hl_script_trail(stack, hook) : NULL;
 	uint64_t hash = trail ? hl_script_hash(stack->script, callers, place, trail->frame, domain) : 0;
 	uint32_t cell = hash ? (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
 	                                                  hl_cells_key(thread, hash))

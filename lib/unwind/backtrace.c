@@ -37,7 +37,7 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 
 	if (!top)
 		top = hl_stack_put(stack, hl_stack_set_root(stack, HL_FRAME_BROKEN), hook->return_address, 0);
-	if (hl_bounds_deepen(&stack->bounds, (uintptr_t)(hook + 1)))
+	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)))
 		hl_stack_tell_deeper(stack, top);
 	return top;
 }

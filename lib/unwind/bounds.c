@@ -20,7 +20,12 @@ static uintptr_t page_of(uintptr_t address)
  */
 static bool find_thread_stack(struct hl_bounds *bounds)
 {
-	enum { DESCRIPTOR_SIZE = 4096, MIN_STACK = 16 << 10, MAX_ABOVE = 128 << 10 };
+	enum { DESCRIPTOR_SIZE = 4096, MIN_STACK = 16 << 10, LOWEST_STACK = 256 << 10 };
+#ifdef __x86_64__
+	enum { MAX_ABOVE = 128 << 10 };
+#else
+	enum { MAX_ABOVE = 1 << 30 }; /* the thread-local variables lie above the descriptor */
+#endif
 	uintptr_t self = (uintptr_t)pthread_self(), start = 0, size;
 
 	for (uintptr_t at = self; at < self + DESCRIPTOR_SIZE && hl_bounds_read(bounds, at, &size);
@@ -28,7 +33,7 @@ static bool find_thread_stack(struct hl_bounds *bounds)
 		/* A small number before a pointer, such as the tid before the list of robust mutexes, adds up
 		 * alike. */
 		bool is_plausible =
-			start > 2 * MAX_ABOVE && size >= MIN_STACK && size - self >= DESCRIPTOR_SIZE;
+			start > LOWEST_STACK && size >= MIN_STACK && size - self >= DESCRIPTOR_SIZE;
 		if (is_plausible && start < self && start + size - at <= MAX_ABOVE) {
 			uintptr_t guard = 0;
 			hl_bounds_read(bounds, at + sizeof size, &guard);

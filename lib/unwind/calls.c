@@ -206,7 +206,7 @@ static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_bounds *bounds
 static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct hl_crossing crossing,
                       uintptr_t fp)
 {
-	struct hl_registers caller = { crossing.pc, crossing.sp, fp };
+	struct hl_registers caller = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
 	bool is_guessed = !hl_stack_step(&caller, bounds) || caller.pc != crossing.call_site ||
 	                  hl_word_at(caller.sp - WORD) != crossing.call_site;
 	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, crossing, fp) : caller.sp - WORD;
@@ -219,8 +219,10 @@ static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct h
 		calls->count--;
 	}
 	if (is_guessed)
-		caller = (struct hl_registers){ crossing.call_site, slot + WORD,
-			                        fp + WORD == slot && fp >= crossing.sp ? hl_word_at(fp) : 0 };
+		caller = (struct hl_registers){ .pc = crossing.call_site,
+			                        .sp = slot + WORD,
+			                        .fp = fp + WORD == slot && fp >= crossing.sp ? hl_word_at(fp)
+			                                                                     : 0 };
 	caller = find_place(calls, bounds, caller);
 	if (!make_room(calls)) {
 		calls->has_lost_calls = true;
@@ -235,7 +237,7 @@ static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct h
 void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr_t fp)
 {
 	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);
-	struct hl_registers at = { crossing.pc, crossing.sp, fp };
+	struct hl_registers at = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
 	struct hl_bounds bounds;
 
 	if (!calls || !reach(stack, crossing.sp, &bounds))
@@ -258,7 +260,7 @@ void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing)
 
 struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	struct hl_registers at = { hook->return_address, (uintptr_t)(hook + 1), hook->caller_fp };
+	struct hl_registers at = hl_hook_registers(hook);
 	struct hl_calls none = { 0 }, *calls = stack->calls;
 	struct hl_bounds bounds;
 

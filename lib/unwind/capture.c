@@ -60,7 +60,7 @@ static struct hl_level *capture_marker(struct hl_stack *stack, const struct hl_h
 {
 	stack->top = hl_stack_set_root(stack, marker);
 	hl_stack_distrust(stack);
-	if (hl_bounds_deepen(&stack->bounds, (uintptr_t)(hook + 1)))
+	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)))
 		hl_stack_tell_deeper(stack, stack->top);
 	return stack->top;
 }

@@ -24,6 +24,8 @@ enum {
 	CFA_VAL_OFFSET = 0x14,
 	CFA_VAL_OFFSET_SF = 0x15,
 	CFA_VAL_EXPRESSION = 0x16,
+	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
 	CFA_GNU_ARGS_SIZE = 0x2e,
 	/* These three hold an operand in their low six bits. */
 	CFA_ADVANCE_LOC = 0x40,
@@ -131,6 +133,9 @@ static void define_cfa(struct machine *machine, struct hl_dwarf *in, unsigned co
 static void execute(struct machine *machine, struct hl_dwarf *in, unsigned code)
 {
 	switch (code) {
+	/* Whether a return address is signed does not matter: any signature is taken off. */
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
+	case CFA_AARCH64_NEGATE_RA_STATE:
 	case CFA_NOP:
 		break;
 	case CFA_GNU_ARGS_SIZE:

@@ -4,6 +4,7 @@
 #ifndef HL_UNWIND_CFI_H
 #define HL_UNWIND_CFI_H
 
+#include "unwind/cpu.h"
 #include "unwind/eh_frame.h"
 
 enum hl_cfi_how {
@@ -27,6 +28,9 @@ struct hl_cfi_value {
 
 struct hl_cfi_row {
 	struct hl_cfi_value cfa, frame_pointer, return_address;
+#if HL_CPU_LINKS
+	struct hl_cfi_value link; /* only a signal's frame has one besides its return address */
+#endif
 };
 
 /* False if the instructions make no sense. */

@@ -145,7 +145,7 @@ struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_ho
 	if (holds(&unwinder.loader, hook->return_address))
 		return hl_stack_capture(stack, hook);
 	/* Its list has no sizes of frames. */
-	if (hl_bounds_is_deeper(&stack->bounds, (uintptr_t)(hook + 1)))
+	if (hl_bounds_is_deeper(&stack->bounds, hl_hook_sp(hook)))
 		hl_stack_capture(stack, hook);
 	struct hl_level *top = hl_addresses_capture(stack, hook, list_uncounted);
 	return top ? top : hl_stack_capture(stack, hook);

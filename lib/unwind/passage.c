@@ -22,7 +22,7 @@ static void note(struct hl_trail *trail, const struct hl_hook_frame *hook, uintp
 bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *stack,
                      const struct hl_hook_frame *hook, struct hl_trail *trail)
 {
-	uintptr_t sp = (uintptr_t)(hook + 1), pc = hook->return_address, fp = hook->caller_fp;
+	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, fp = hook->caller_fp;
 	uintptr_t fp_address = (uintptr_t)&hook->caller_fp;
 
 	for (int i = 0; i < HL_TRAIL_USUAL_WORDS; i++) {
@@ -31,6 +31,9 @@ bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *st
 	}
 	trail->count = 1;
 	trail->last_offset = trail->frame = 0;
+#if HL_CPU_LINKS
+	note(trail, hook, (uintptr_t)&hook->caller_sp); /* which is not equally far from every hook's frame */
+#endif
 	while (!hl_passage_ends_at(passage, pc)) {
 		union hl_rule rule = hl_rules_get(pc);
 		if (rule.frame && !hl_code_has_call(passage->whole, pc)) {
@@ -44,10 +47,10 @@ bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *st
 		if (rule.kind == HL_RULE_FROM_FP)
 			note(trail, hook, fp_address);
 		if (rule.fp_words != HL_RULE_FP_NOT_SAVED)
-			fp_address = sp - rule.fp_words * sizeof sp;
+			fp_address = hl_rule_fp_slot(rule, sp);
 		fp = hl_word_at(fp_address);
-		note(trail, hook, sp - sizeof sp);
-		pc = hl_word_at(sp - sizeof sp);
+		note(trail, hook, hl_rule_return_slot(rule, sp));
+		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, sp)));
 	}
 	return true;
 }

@@ -1,8 +1,10 @@
 #include "unwind/rules.h"
 
-#include "unwind/cpu.h"
+#include "unwind/aarch64.h"
 
 enum { MAX_ROWS = 2048, WORD = sizeof(uintptr_t) };
+
+_Static_assert((int)MAX_ROWS <= (int)HL_RULE_MOST_WORDS, "a rule holds the number of its row");
 
 struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP_INIT(true) };
 
@@ -27,21 +29,26 @@ static uintptr_t instruction_of(uintptr_t key)
  * makecontext has a coroutine return to the very start of a function. */
 static bool is_known_root(const struct hl_object *object, uintptr_t key)
 {
-	enum { LOADER_ENTRY_SIZE = 128 };
+	enum { LOADER_ENTRY_SIZE = HL_CPU_LINKS ? 256 : 128 };
 	struct hl_fde fde;
 
 	return (object->map->l_addr == _r_debug.r_ldbase && key - object->entry < LOADER_ENTRY_SIZE) ||
 	       (hl_eh_frame_find(object, key, &fde) && fde.start == key);
 }
 
+/* `object` is NULL for code that is in none. */
 static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key, struct hl_cfi_row *row)
 {
 	struct hl_fde fde;
+	bool has_entry = object && hl_eh_frame_find(object, instruction_of(key), &fde);
 
-	if (!hl_eh_frame_find(object, instruction_of(key), &fde))
-		return is_known_root(object, key) ? HL_RULE_OUTERMOST : HL_RULE_NONE;
-	if (!hl_cfi_row_at(&fde, instruction_of(key), HL_DWARF_FP, row))
+	if ((!has_entry || fde.is_signal_frame) && hl_aarch64_signal_row(key & ~HL_RULE_INTERRUPTED, row))
+		return HL_RULE_SIGNAL;
+	if (has_entry && !hl_cfi_row_at(&fde, instruction_of(key), HL_DWARF_FP, row))
 		return HL_RULE_NONE;
+	/* Whatever made a call has saved its return address, so that would be the row of another function. */
+	if (!has_entry || (row->return_address.how == HL_CFI_UNCHANGED && !(key & HL_RULE_INTERRUPTED)))
+		return object && is_known_root(object, key) ? HL_RULE_OUTERMOST : HL_RULE_NONE;
 	if (row->return_address.how == HL_CFI_UNDEFINED)
 		return HL_RULE_OUTERMOST;
 	return fde.is_signal_frame ? HL_RULE_SIGNAL : HL_RULE_ROW;
@@ -54,19 +61,25 @@ static bool is_words(int64_t bytes, int64_t least, int64_t most)
 
 static bool shorten(const struct hl_cfi_row *row, union hl_rule *rule)
 {
-	const struct hl_cfi_value *cfa = &row->cfa, *fp = &row->frame_pointer;
+	const struct hl_cfi_value *cfa = &row->cfa, *fp = &row->frame_pointer, *pc = &row->return_address;
+	int64_t lowest = -(cfa->offset / WORD);
 	bool saves_fp = fp->how == HL_CFI_AT_OFFSET;
 
 	if (cfa->how != HL_CFI_IS_REGISTER || (cfa->base != HL_DWARF_SP && cfa->base != HL_DWARF_FP) ||
-	    !is_words(cfa->offset, 1, UINT16_MAX) || row->return_address.how != HL_CFI_AT_OFFSET ||
-	    row->return_address.offset != -WORD)
+	    !is_words(cfa->offset, 1, HL_RULE_MOST_WORDS) || pc->how != HL_CFI_AT_OFFSET ||
+	    !is_words(pc->offset, HL_CPU_LINKS ? lowest : -1, -1))
 		return false;
-	if (saves_fp ? !is_words(fp->offset, -HL_MIN(cfa->offset / WORD, UINT8_MAX), -2)
-	             : fp->how != HL_CFI_UNCHANGED)
+	if (saves_fp ? !is_words(fp->offset, lowest, pc->offset / WORD - 1) : fp->how != HL_CFI_UNCHANGED)
+		return false;
+	int64_t fp_words = HL_RULE_FP_NOT_SAVED + (saves_fp ? (pc->offset - fp->offset) / WORD : 0);
+	if (fp_words > HL_RULE_MOST_FP_WORDS)
 		return false;
 	rule->kind = cfa->base == HL_DWARF_SP ? HL_RULE_FROM_SP : HL_RULE_FROM_FP;
 	rule->cfa_words = (uint16_t)(cfa->offset / WORD);
-	rule->fp_words = saves_fp ? (uint8_t)(-fp->offset / WORD) : HL_RULE_FP_NOT_SAVED;
+	rule->fp_words = (uint8_t)fp_words;
+#if HL_CPU_LINKS
+	rule->return_words = (uint16_t)(-pc->offset / WORD);
+#endif
 	return true;
 }
 
@@ -82,8 +95,8 @@ static union hl_rule work_out(uintptr_t key)
 	rule.frame = hl_frames_number(module, key & ~HL_RULE_INTERRUPTED, kind);
 	if (!rule.frame)
 		return rule;
-	rule.kind = module && HL_CPU_UNWINDS ? read_row(&hl_frames_module(module)->object, key, &row)
-	                                     : HL_RULE_NONE;
+	rule.kind = HL_CPU_UNWINDS ? read_row(module ? &hl_frames_module(module)->object : NULL, key, &row)
+	                           : HL_RULE_NONE;
 	bool needs_row = rule.kind == HL_RULE_SIGNAL || (rule.kind == HL_RULE_ROW && !shorten(&row, &rule));
 	if (needs_row && last_row + 1 < MAX_ROWS) {
 		rows[++last_row] = row;
@@ -98,11 +111,11 @@ union hl_rule hl_rules_learn(uintptr_t key)
 
 	if (!hl_lock(&hl_frames_lock))
 		return rule;
-	rule.bits = hl_map_get(&hl_rules.by_key, key);
+	rule.bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key));
 	if (!rule.bits) {
 		rule = work_out(key);
 		if (rule.bits)
-			hl_map_put(&hl_rules.by_key, key, rule.bits);
+			hl_map_put(&hl_rules.by_key, hl_cpu_spread(key), rule.bits);
 	}
 	hl_unlock(&hl_frames_lock);
 	return rule;
@@ -113,8 +126,8 @@ bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row)
 	struct hl_object object;
 
 	if (!rule.cfa_words)
-		return hl_object_find(instruction_of(key), &object) &&
-		       read_row(&object, key, row) == rule.kind;
+		return read_row(hl_object_find(instruction_of(key), &object) ? &object : NULL, key, row) ==
+		       rule.kind;
 	*row = rows[rule.cfa_words];
 	return true;
 }
@@ -127,7 +140,7 @@ bool hl_rules_forget(const void *map)
 	if (module) {
 		struct hl_map_table *table = hl_rules.by_key.table;
 		for (uint64_t i = 0; i <= table->mask; i++) {
-			uintptr_t address = instruction_of(table->slots[i].key);
+			uintptr_t address = instruction_of(hl_cpu_spread(table->slots[i].key));
 			if (address >= module->object.start && address < module->object.end)
 				HL_STORE(table->slots[i].value, 0);
 		}

@@ -8,18 +8,44 @@
 #include "unwind/frames.h"
 
 enum hl_rule_kind {
-	HL_RULE_UNKNOWN,   /* not worked out yet, or it could not be for lack of memory */
-	HL_RULE_FROM_SP,   /* the CFA is cfa_words above the stack pointer, and the return address is below it
-	                    */
-	HL_RULE_FROM_FP,   /* the same from the frame pointer */
-	HL_RULE_ROW,       /* anything else, such as a realigned or huge frame: follow a whole row */
-	HL_RULE_SIGNAL,    /* a row too, which leads to an interrupted instruction */
+	HL_RULE_UNKNOWN, /* not worked out yet, or it could not be for lack of memory */
+	HL_RULE_FROM_SP, /* the CFA is cfa_words above the stack pointer, with the return address below it */
+	HL_RULE_FROM_FP, /* the same from the frame pointer */
+	HL_RULE_ROW,     /* anything else, such as a realigned or huge frame: follow a whole row */
+	HL_RULE_SIGNAL,  /* a row too, which leads to an interrupted instruction */
 	HL_RULE_OUTERMOST, /* the stack ends here */
 	HL_RULE_NONE,      /* there is no unwind information */
 };
 
-/* The return address's own slot, so that a load from it is always safe. */
-enum { HL_RULE_FP_NOT_SAVED = 1 };
+/* A frame pointer that is not saved has the return address's slot, so that a load from it is always safe. */
+#if HL_CPU_LINKS
+
+enum { HL_RULE_FP_NOT_SAVED = 0, HL_RULE_MOST_WORDS = 4095, HL_RULE_MOST_FP_WORDS = 31 };
+
+union hl_rule {
+	struct {
+		uint32_t kind : 3;
+		uint32_t fp_words : 5; /* the caller's frame pointer is this far below the return address */
+		uint32_t return_words : 12; /* which is this far below the CFA */
+		uint32_t cfa_words : 12;    /* of a row: its number, or 0 if it was not kept */
+		uint32_t frame;
+	};
+	uint64_t bits;
+};
+
+HL_INLINE uintptr_t hl_rule_return_slot(union hl_rule rule, uintptr_t cfa)
+{
+	return cfa - rule.return_words * sizeof cfa;
+}
+
+HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
+{
+	return hl_rule_return_slot(rule, cfa) - rule.fp_words * sizeof cfa;
+}
+
+#else
+
+enum { HL_RULE_FP_NOT_SAVED = 1, HL_RULE_MOST_WORDS = UINT16_MAX, HL_RULE_MOST_FP_WORDS = UINT8_MAX };
 
 union hl_rule {
 	struct {
@@ -31,11 +57,24 @@ union hl_rule {
 	uint64_t bits;
 };
 
+HL_INLINE uintptr_t hl_rule_return_slot(union hl_rule rule, uintptr_t cfa)
+{
+	(void)rule;
+	return cfa - sizeof cfa;
+}
+
+HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
+{
+	return cfa - rule.fp_words * sizeof cfa;
+}
+
+#endif
+
 /* A key is a return address, or an interrupted instruction's address with this bit. */
 #define HL_RULE_INTERRUPTED ((uintptr_t)1 << 63)
 
 extern HL_HIDDEN struct hl_rules {
-	struct hl_map by_key;
+	struct hl_map by_key;  /* after hl_cpu_spread */
 	uint64_t unload_count; /* when it changes, an address may mean something else */
 } hl_rules;
 
@@ -45,7 +84,7 @@ union hl_rule hl_rules_learn(uintptr_t key);
 
 HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
 {
-	union hl_rule rule = { .bits = hl_map_get(&hl_rules.by_key, key) };
+	union hl_rule rule = { .bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key)) };
 
 	return rule.kind == HL_RULE_UNKNOWN ? hl_rules_learn(key) : rule;
 }

@@ -12,12 +12,15 @@
 #include "unwind/step.h"
 
 struct hl_level {
-	uintptr_t sp, pc; /* pc is read from the word below sp */
+	uintptr_t sp, pc;
 	uint64_t hash;
 	uint32_t frame;
 	uint32_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
 	uint32_t node, cell;    /* for the caller to use; 0 whenever the level is new */
 	uintptr_t needed_fp;    /* what the frame pointer must be for the callers to hold; 0 for anything */
+#if HL_CPU_LINKS
+	uintptr_t return_slot; /* of a word that holds the caller's pc while the level is in place */
+#endif
 };
 
 /* A frame that was walked, and is not yet a level. */
@@ -47,11 +50,6 @@ enum { HL_MAX_OWN_FRAMES = 16 };
  */
 extern HL_HIDDEN void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
-/* What a hook's __builtin_frame_address(0) points at. */
-struct hl_hook_frame {
-	uintptr_t caller_fp, return_address;
-};
-
 /* `memory` has hl_stack_memory_size bytes. */
 size_t hl_stack_memory_size(uint32_t depth);
 void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth);
@@ -80,12 +78,21 @@ HL_INLINE uintptr_t hl_word_at(uintptr_t address)
 	return *(const uintptr_t *)address;
 }
 
+HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
+{
+#if HL_CPU_LINKS
+	return hl_cpu_unsigned(hl_word_at(level->return_slot)) == level[-1].pc;
+#else
+	return hl_word_at(level->sp - sizeof level->sp) == level->pc;
+#endif
+}
+
 /* The innermost remembered level whose callers are all still in place, given that it is itself. */
 HL_INLINE struct hl_level *hl_stack_confirm(const struct hl_stack *stack, uintptr_t sp)
 {
 	struct hl_level *level = stack->levels;
 
-	while (level[1].sp >= sp && hl_word_at(level[1].sp - sizeof sp) == level[1].pc)
+	while (level[1].sp >= sp && hl_level_is_in_place(level + 1))
 		level++;
 	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
 	for (uint32_t i = 0; i < level->reading_count; i++)
@@ -100,7 +107,7 @@ HL_INLINE bool hl_stack_is_unchanged(const struct hl_stack *stack, const struct 
 {
 	const struct hl_level *top = stack->top;
 
-	return top->pc == hook->return_address && top->sp == (uintptr_t)(hook + 1) &&
+	return top->pc == hook->return_address && top->sp == hl_hook_sp(hook) &&
 	       (!top->needed_fp || top->needed_fp == hook->caller_fp) &&
 	       stack->unload_count == HL_LOAD(hl_rules.unload_count) &&
 	       hl_stack_confirm(stack, top->sp) == top;
@@ -129,7 +136,7 @@ HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, 
 
 HL_INLINE uintptr_t hl_rule_callers_fp(union hl_rule rule, uintptr_t cfa, uintptr_t fp)
 {
-	uintptr_t saved_fp = hl_word_at(cfa - rule.fp_words * sizeof(uintptr_t));
+	uintptr_t saved_fp = hl_word_at(hl_rule_fp_slot(rule, cfa));
 
 	/* Keeps the load out of a branch, which would be mispredicted. */
 	__asm__("" : "+r"(saved_fp));

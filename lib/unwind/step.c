@@ -1,6 +1,6 @@
 #include "unwind/step.h"
 
-#include "unwind/cpu.h"
+#include "unwind/aarch64.h"
 
 /* The operations that compilers, linkers and glibc put in unwind information. */
 enum {
@@ -21,6 +21,7 @@ enum {
 	OP_LIT31 = 0x4f,
 	OP_BREG0 = 0x70,
 	OP_BREG31 = 0x8f,
+	OP_BREGX = 0x92,
 };
 
 enum { MAX_OPERANDS = 8 };
@@ -46,12 +47,22 @@ static uintptr_t load(struct evaluation *e, uintptr_t address)
 	return value;
 }
 
-static uintptr_t register_value(struct evaluation *e, unsigned number)
+static uintptr_t register_value(struct evaluation *e, uint64_t number)
 {
 	const struct hl_registers *registers = &e->step->registers;
 
-	e->failed |= number != HL_DWARF_SP && number != HL_DWARF_FP && number != HL_DWARF_PC;
-	return number == HL_DWARF_SP ? registers->sp : number == HL_DWARF_FP ? registers->fp : registers->pc;
+	if (number == HL_DWARF_SP || number == HL_DWARF_FP)
+		return number == HL_DWARF_SP ? registers->sp : registers->fp;
+#if HL_CPU_LINKS
+	enum { DWARF_VECTOR_WORDS = 46 };
+	uintptr_t value = number == HL_DWARF_RETURN      ? registers->link
+	                  : number == DWARF_VECTOR_WORDS ? hl_aarch64_vector_words()
+	                                                 : 0;
+#else
+	uintptr_t value = number == HL_DWARF_RETURN ? registers->pc : 0;
+#endif
+	e->failed |= !value;
+	return value;
 }
 
 static void push(struct evaluation *e, uintptr_t value)
@@ -94,6 +105,9 @@ static void operate(struct evaluation *e, struct hl_dwarf *in, unsigned code)
 {
 	if (code >= OP_BREG0 && code <= OP_BREG31) {
 		push(e, register_value(e, code - OP_BREG0) + (uintptr_t)hl_dwarf_sleb(in));
+	} else if (code == OP_BREGX) {
+		uintptr_t base = register_value(e, hl_dwarf_uleb(in));
+		push(e, base + (uintptr_t)hl_dwarf_sleb(in));
 	} else if (code >= OP_LIT0 && code <= OP_LIT31) {
 		push(e, code - OP_LIT0);
 	} else if (code >= OP_CONST1U && code <= OP_CONST8S) {
@@ -151,8 +165,13 @@ bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct h
 	step->reading_count = 0;
 	caller.sp = e.cfa = evaluate(&e, &row->cfa);
 	e.last_address = 0;
-	caller.pc = evaluate(&e, &row->return_address);
+	caller.pc = hl_cpu_unsigned(HL_CPU_LINKS && row->return_address.how == HL_CFI_UNCHANGED
+	                                    ? register_value(&e, HL_DWARF_RETURN)
+	                                    : evaluate(&e, &row->return_address));
 	step->pc_address = e.last_address;
+#if HL_CPU_LINKS
+	caller.link = row->link.how == HL_CFI_UNCHANGED ? 0 : evaluate(&e, &row->link);
+#endif
 	if (e.failed)
 		return false;
 	/* A frame pointer that cannot be recovered matters only if some caller uses it. 0 stops the walk

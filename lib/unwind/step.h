@@ -6,10 +6,6 @@
 #include "unwind/bounds.h"
 #include "unwind/cfi.h"
 
-struct hl_registers {
-	uintptr_t pc, sp, fp;
-};
-
 /* A word of the stack, and what it held. */
 struct hl_reading {
 	uintptr_t address, value;

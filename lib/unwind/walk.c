@@ -1,4 +1,4 @@
-/* Walks x86-64 stacks. The quick walk takes short rules on the thread's own stack, which is nearly all there
+/* Walks stacks. The quick walk takes short rules on the thread's own stack, which is nearly all there
  * is. The careful walk takes over for anything else. */
 #include "unwind/cpu.h"
 #include "unwind/stack.h"
@@ -31,7 +31,7 @@ static void add_reading(struct hl_stack *stack, struct hl_level *level, uintptr_
 static HL_COLD void note_row_readings(struct hl_stack *stack, struct hl_level *level,
                                       const struct hl_walked *frame)
 {
-	struct hl_step step = { .registers = { frame->pc, frame->sp, frame->fp } };
+	struct hl_step step = { .registers = { .pc = frame->pc, .sp = frame->sp, .fp = frame->fp } };
 	struct hl_cfi_row row;
 
 	level->needed_fp = frame->fp;
@@ -54,7 +54,7 @@ HL_INLINE void note_frame_pointer(struct hl_stack *stack, struct hl_level *level
 	}
 	bool is_saved = rule.fp_words != HL_RULE_FP_NOT_SAVED;
 	if (caller->needed_fp && is_saved)
-		add_reading(stack, level, caller->sp - rule.fp_words * WORD, caller->needed_fp);
+		add_reading(stack, level, hl_rule_fp_slot(rule, caller->sp), caller->needed_fp);
 	if (rule.kind == HL_RULE_FROM_FP || (caller->needed_fp && !is_saved))
 		level->needed_fp = frame->fp;
 }
@@ -69,9 +69,17 @@ HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level
 		const struct hl_walked *frame = --end;
 
 		hash = hl_stack_hash(hash, frame->rule.frame);
-		level[1] = (struct hl_level){
-			frame->sp, frame->pc, hash, frame->rule.frame, level->reading_count, 0, 0, 0
-		};
+		level[1] = (struct hl_level){ .sp = frame->sp,
+			                      .pc = frame->pc,
+			                      .hash = hash,
+			                      .frame = frame->rule.frame,
+			                      .reading_count = level->reading_count };
+#if HL_CPU_LINKS
+		/* A row's return address is among its readings, and the outermost frame has none. */
+		level[1].return_slot = frame->rule.kind > HL_RULE_FROM_FP
+		                               ? (uintptr_t)&level->pc
+		                               : hl_rule_return_slot(frame->rule, level->sp);
+#endif
 		level++;
 		if (frame->rule.kind != HL_RULE_FROM_SP || level[-1].needed_fp)
 			note_frame_pointer(stack, level, frame);
@@ -90,18 +98,21 @@ struct careful_walk {
 static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, struct hl_bounds *bounds)
 {
 	uintptr_t base = rule.kind == HL_RULE_FROM_SP ? at->sp : at->fp, cfa = base + rule.cfa_words * WORD;
+	uintptr_t pc, fp = at->fp;
 
-	if (base < at->sp || !hl_bounds_read(bounds, cfa - WORD, &at->pc))
+	if (base < at->sp || !hl_bounds_read(bounds, hl_rule_return_slot(rule, cfa), &pc) ||
+	    (rule.fp_words != HL_RULE_FP_NOT_SAVED &&
+	     !hl_bounds_read(bounds, hl_rule_fp_slot(rule, cfa), &fp)))
 		return false;
-	at->sp = cfa;
-	return rule.fp_words == HL_RULE_FP_NOT_SAVED ||
-	       hl_bounds_read(bounds, cfa - rule.fp_words * WORD, &at->fp);
+	*at = (struct hl_registers){ .pc = hl_cpu_unsigned(pc), .sp = cfa, .fp = fp };
+	return true;
 }
 
-/* Confirming expects the return address below the CFA, and all else on the own stack. */
+/* Confirming expects all on the own stack, and a pushed return address just below the CFA. */
 static bool can_be_confirmed(const struct hl_step *step, const struct hl_bounds *bounds)
 {
-	if (step->reading_count > HL_STEP_READINGS || step->pc_address != step->registers.sp - WORD)
+	if (step->reading_count > HL_STEP_READINGS ||
+	    (!HL_CPU_LINKS && step->pc_address != step->registers.sp - WORD))
 		return false;
 	for (unsigned i = 0; i < step->reading_count; i++)
 		if (!hl_bounds_contain(bounds, step->readings[i].address))
@@ -113,6 +124,7 @@ static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct
 {
 	struct hl_registers *at = &walk->step.registers, callee = *at;
 	struct hl_cfi_row row;
+	bool may_lack_frame = HL_CPU_LINKS && walk->interrupted;
 
 	if (rule.kind <= HL_RULE_FROM_FP) {
 		if (!step_by_short_rule(at, rule, bounds))
@@ -127,8 +139,8 @@ static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct
 	walk->interrupted = rule.kind == HL_RULE_SIGNAL ? HL_RULE_INTERRUPTED : 0;
 	walk->is_reusable &= hl_bounds_contain(bounds, at->sp - WORD);
 	/* Only a signal may lead to another stack. Anything else that goes down would go round in circles. */
-	return (at->sp > callee.sp || walk->interrupted) && at->sp != UINTPTR_MAX &&
-	       !(at->pc & HL_RULE_INTERRUPTED);
+	return (at->sp > callee.sp || (may_lack_frame && at->sp == callee.sp) || walk->interrupted) &&
+	       at->sp != UINTPTR_MAX && !(at->pc & HL_RULE_INTERRUPTED);
 }
 
 /* Goes on from `at`, with the frames before `next` already walked. */
@@ -193,16 +205,16 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level 
 			}
 			meeting_sp = confirmed->sp;
 		}
-		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, pc) };
+		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, hl_cpu_spread(pc)) };
 		uintptr_t cfa;
 		if (!hl_rule_find_cfa(rule, sp, fp, high, &cfa))
 			break;
 		*next = (struct hl_walked){ sp, pc, fp, rule };
 		fp = hl_rule_callers_fp(rule, cfa, fp);
-		pc = hl_word_at(cfa - WORD);
+		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, cfa)));
 		sp = cfa;
 	}
-	return walk_carefully(stack, (struct hl_registers){ pc, sp, fp }, next, confirmed);
+	return walk_carefully(stack, (struct hl_registers){ .pc = pc, .sp = sp, .fp = fp }, next, confirmed);
 }
 
 static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
@@ -223,19 +235,17 @@ static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_r
 
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	uintptr_t sp = (uintptr_t)(hook + 1), pc = hook->return_address, fp = hook->caller_fp;
+	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, fp = hook->caller_fp;
 
 	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
 	                stack->unload_count != HL_LOAD(hl_rules.unload_count)))
-		return capture_anew(stack, (struct hl_registers){ pc, sp, fp });
+		return capture_anew(stack, hl_hook_registers(hook));
 	return walk_quickly(stack, hl_stack_confirm(stack, sp), sp, pc, fp);
 }
 
 __attribute__((noinline)) bool hl_stack_is_outside_handler(const struct hl_stack *stack)
 {
-	const struct hl_hook_frame *own = __builtin_frame_address(0);
-	struct careful_walk walk = { .step.registers = { own->return_address, (uintptr_t)(own + 1),
-		                                         own->caller_fp } };
+	struct careful_walk walk = { .step.registers = hl_hook_registers(HL_HOOK_FRAME) };
 	struct hl_bounds bounds = stack->bounds;
 	union hl_rule rule;
 
@@ -250,10 +260,10 @@ __attribute__((noinline)) bool hl_stack_is_outside_handler(const struct hl_stack
 
 bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds)
 {
-	struct careful_walk walk = { .step.registers = { at->pc & ~HL_RULE_INTERRUPTED, at->sp, at->fp },
-		                     .interrupted = at->pc & HL_RULE_INTERRUPTED };
+	struct careful_walk walk = { .step.registers = *at, .interrupted = at->pc & HL_RULE_INTERRUPTED };
 	union hl_rule rule = hl_rules_get(at->pc);
 
+	walk.step.registers.pc &= ~HL_RULE_INTERRUPTED;
 	if (rule.kind == HL_RULE_UNKNOWN || rule.kind >= HL_RULE_OUTERMOST ||
 	    !step_carefully(&walk, rule, bounds) || !walk.step.registers.pc ||
 	    !hl_bounds_contain(bounds, walk.step.registers.sp - WORD))

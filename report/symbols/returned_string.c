@@ -48,6 +48,44 @@ static uint64_t take_load(struct code *code, bool position_independent)
 	return 0;
 }
 
+/* These two return the address that the function returns, or 0. */
+static uint64_t follow_x86_64(struct code code, bool position_independent)
+{
+	take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+	take(&code, "\x55");             /* push %rbp */
+	take(&code, "\x48\x89\xe5");     /* mov %rsp, %rbp */
+	uint64_t address = take_load(&code, position_independent);
+	take(&code, "\x48\x89\xe5"); /* GCC may schedule it after the load */
+	take(&code, "\x5d");         /* pop %rbp */
+	return take(&code, "\xc3") /* ret */ ? address : 0;
+}
+
+static uint64_t follow_aarch64(struct code code)
+{
+	static const uint32_t ret = 0xd65f03c0, adr_x0 = 0x10000000, add_to_x0 = 0x91000000,
+			      hint = 0xd503201f;
+	static const uint32_t push_frame = 0xa9bf7bfd, set_frame = 0x910003fd, pop_frame = 0xa8c17bfd;
+	enum { MOST_INSTRUCTIONS = 10 };
+	uint64_t address = 0;
+	uint32_t word;
+
+	for (int i = 0; i < MOST_INSTRUCTIONS && take_with(&code, "", &word, sizeof word); i++) {
+		uint64_t here = code.address - sizeof word, page_bits = word >> 31 ? 12 : 0;
+		int64_t offset = (int64_t)((word >> 5 & 0x3ffff) << 2 | (word >> 29 & 3)) -
+		                 (word >> 23 & 1 ? 1 << 20 : 0);
+		if (word == ret)
+			return address;
+		if ((word & 0x1f00001f) == adr_x0) /* or adrp */
+			address = ((here >> page_bits) + (uint64_t)offset) << page_bits;
+		else if ((word & 0xffc003ff) == add_to_x0 && address)
+			address += word >> 10 & 0xfff;
+		else if ((word & 0xfffff01f) != hint && word != push_frame && word != set_frame &&
+		         word != pop_frame)
+			break;
+	}
+	return 0;
+}
+
 const char *hl_returned_string(Elf *elf, uint64_t function)
 {
 	struct code code = { .address = function };
@@ -55,16 +93,11 @@ const char *hl_returned_string(Elf *elf, uint64_t function)
 	size_t size;
 
 	code.bytes = hl_elf_constant_bytes(elf, function, &code.size);
-	if (!code.bytes || !gelf_getehdr(elf, &header) || header.e_machine != EM_X86_64)
+	if (!code.bytes || !gelf_getehdr(elf, &header))
 		return NULL;
-	take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-	take(&code, "\x55");             /* push %rbp */
-	take(&code, "\x48\x89\xe5");     /* mov %rsp, %rbp */
-	uint64_t address = take_load(&code, header.e_type != ET_EXEC);
-	take(&code, "\x48\x89\xe5"); /* GCC may schedule it after the load */
-	take(&code, "\x5d");         /* pop %rbp */
-	if (!address || !take(&code, "\xc3") /* ret */)
-		return NULL;
-	const unsigned char *string = hl_elf_constant_bytes(elf, address, &size);
+	uint64_t address = header.e_machine == EM_X86_64    ? follow_x86_64(code, header.e_type != ET_EXEC)
+	                   : header.e_machine == EM_AARCH64 ? follow_aarch64(code)
+	                                                    : 0;
+	const unsigned char *string = address ? hl_elf_constant_bytes(elf, address, &size) : NULL;
 	return string && memchr(string, '\0', size) ? (const char *)string : NULL;
 }

@@ -1,5 +1,5 @@
 /* returned_string.h: what a function returns, if all it does is return a constant string. Nothing is run:
- * it knows the few instructions that GCC and Clang emit for that on x86-64. */
+ * it knows the few instructions that GCC and Clang emit for that on x86-64 and aarch64. */
 #ifndef HL_SYMBOLS_RETURNED_STRING_H
 #define HL_SYMBOLS_RETURNED_STRING_H
 

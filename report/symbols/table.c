@@ -34,7 +34,8 @@ bool hl_symbol_table_add(struct hl_symbol_table *table, Elf *elf, uint32_t type)
 	uint64_t thumb_bit = file.e_machine == EM_ARM;
 	for (int i = 1; i < INT_MAX && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = is_code(&symbol) ? elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
-		if (!name || !*name)
+		/* Arm's $x and $d only tell code from data. */
+		if (!name || !*name || (*name == '$' && !symbol.st_size))
 			continue;
 		uint64_t start = symbol.st_value & ~thumb_bit;
 		hl_ranges_add(&table->ranges, start, start + symbol.st_size,

@@ -14,9 +14,11 @@ REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 
 
 class Cases(harness.TestCase):
+    variables = []  # for make
+
     @classmethod
     def setUpClass(cls):
-        harness.run(["make", "-s", "-j2", "-C", SOURCES, f"O={BUILT}"], timeout=600)
+        harness.run(["make", "-s", "-j2", "-C", SOURCES, f"O={BUILT}", *cls.variables], timeout=600)
 
     def check_leak(self, case):
         processes = self.report()["processes"]

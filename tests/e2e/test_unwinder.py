@@ -9,7 +9,7 @@ COMPARE = harness.BUILD_DIR / "tests/programs/unwind/.libs/compare.so"
 BENCH = harness.SOURCE_DIR / "tests/bench"
 
 
-class Unwinder(harness.TestCase):
+class Comparison(harness.TestCase):
     def compare(self, least_stacks, *command, **variables):
         stderr = self.execute(*command, env={"LD_PRELOAD": COMPARE, **variables}).stderr
         counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ", stderr)
@@ -19,6 +19,8 @@ class Unwinder(harness.TestCase):
         self.assertGreaterEqual(stacks, least_stacks)
         self.assertGreater(frames, 4 * stacks)
 
+
+class Unwinder(Comparison):
     def test_perl(self):
         self.compare(1_000_000, "perl", BENCH / "words.pl")
 
@@ -45,13 +47,13 @@ class Unwinder(harness.TestCase):
             self.compare(300, harness.compile_program("unwind/every_instruction.c", *flags))
 
 
-def add_build(compiler, *flags):
+def add_build(tests, compiler, *flags):
     def test(self):
         self.compare(20_000, harness.compile_program("unwind/shapes.c", *flags, compiler=compiler))
 
-    setattr(Unwinder, "_".join(["test", compiler, *flags]), test)
+    setattr(tests, "_".join(["test", compiler, *flags]), test)
 
 
 for build in itertools.product(["gcc", "clang"], ["-O0", "-O2"],
                                ["-fomit-frame-pointer", "-fno-omit-frame-pointer"], ["-pie", "-no-pie"]):
-    add_build(*build, "-fPIE" if build[-1] == "-pie" else "-fno-pie")
+    add_build(Unwinder, *build, "-fPIE" if build[-1] == "-pie" else "-fno-pie")

@@ -7,8 +7,10 @@
 
 enum { START = 0x1000 };
 
-/* What every x86-64 function starts with: CFA = rsp + 8, return address at CFA - 8. */
-static const uint8_t common[] = { 0x0c, 7, 8, 0x90, 1 };
+enum { FP = HL_DWARF_FP, SP = HL_DWARF_SP, SAVED = 0x80, RESTORED = 0xc0, PLUS_FP = 0x70 + FP };
+
+/* A function starts as on x86-64: CFA = sp + 8, return address at CFA - 8. */
+static const uint8_t common[] = { 0x0c, SP, 8, SAVED | HL_DWARF_RETURN, 1 };
 
 static bool row_at(const uint8_t *instructions, size_t size, uintptr_t offset, struct hl_cfi_row *row)
 {
@@ -17,7 +19,7 @@ static bool row_at(const uint8_t *instructions, size_t size, uintptr_t offset, s
 		              .instructions = { instructions, instructions + size, false },
 		              .code_factor = 1,
 		              .data_factor = -8,
-		              .return_register = HL_DWARF_PC };
+		              .return_register = HL_DWARF_RETURN };
 
 	return hl_cfi_row_at(&fde, START + offset, HL_DWARF_FP, row);
 }
@@ -34,8 +36,8 @@ static const struct {
 START_TEST(rows_follow_prologue_and_early_return)
 {
 	/* push rbp at 0; mov rbp, rsp at 1; an epilogue ends at 20; the body goes on at 21. */
-	static const uint8_t code[] = { 0x41, 0x0e, 16,   0x86, 2, 0x43, 0x0d, 6,
-		                        0x50, 0x0a, 0x0c, 7,    8, 0xc6, 0x41, 0x0b };
+	static const uint8_t code[] = { 0x41, 0x0e, 16,   SAVED | FP, 2, 0x43,          0x0d, FP,
+		                        0x50, 0x0a, 0x0c, SP,         8, RESTORED | FP, 0x41, 0x0b };
 	struct hl_cfi_row row;
 
 	ck_assert(row_at(code, sizeof code, rows[_i].offset, &row));
@@ -59,9 +61,10 @@ END_TEST
 START_TEST(realigned_frame_is_stepped_through_its_expressions)
 {
 	/* GCC's DRAP: CFA = *(rbp - 8), and the caller's rbp is at *rbp. */
-	static const uint8_t code[] = { 0x0f, 3, 0x76, 0x78, 0x06, 0x10, 6, 2, 0x76, 0 };
+	static const uint8_t code[] = { 0x0f, 3, PLUS_FP, 0x78, 0x06, 0x10, FP, 2, PLUS_FP, 0 };
 	uintptr_t words[8] = { [1] = (uintptr_t)&words[7], [2] = 0xf00, [6] = 0xca11 };
-	struct hl_step step = { .registers = { START, (uintptr_t)words, (uintptr_t)&words[2] } };
+	struct hl_step step = { .registers = {
+					.pc = START, .sp = (uintptr_t)words, .fp = (uintptr_t)&words[2] } };
 	struct hl_bounds nothing_known = { 0 };
 	struct hl_cfi_row row;
 

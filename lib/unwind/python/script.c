@@ -159,7 +159,7 @@ static struct hl_level *capture_mixed(struct hl_stack *stack, const struct hl_ho
 static bool weave_extension(struct hl_weave *weave, struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	bool has_trail = hl_script_plan.follows_trails && (hl_tls.python.hook || hl_python.is_alone) &&
-	                 hl_bounds_contain(&stack->bounds, (uintptr_t)(hook + 1));
+	                 hl_bounds_contain(&stack->bounds, hl_hook_sp(hook));
 	const struct hl_trail *trail = has_trail ? hl_script_trail(stack, hook) : NULL;
 
 	if (trail) {

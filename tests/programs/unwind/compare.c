@@ -76,7 +76,7 @@ static __attribute__((noinline)) void *compare(void *block, const struct hl_hook
 }
 
 #define COMPARED(call) \
-	void *result = compare(call, __builtin_frame_address(0)); \
+	void *result = compare(call, HL_HOOK_FRAME); \
 	HL_NO_TAIL_CALL(); \
 	return result
 

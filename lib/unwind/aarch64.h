@@ -1,0 +1,26 @@
+/* aarch64.h: what the unwind tables of that processor leave out. Threads: any. Signals: safe. */
+#ifndef HL_UNWIND_AARCH64_H
+#define HL_UNWIND_AARCH64_H
+
+#include "unwind/cfi.h"
+
+#ifdef __aarch64__
+
+/* Whether this is where signal handlers return to. No table describes that code rightly, so this does. */
+bool hl_aarch64_signal_row(uintptr_t return_address, struct hl_cfi_row *row);
+
+/* The size of an SVE vector in words, which the frames that hold such vectors depend on. 0 without SVE. */
+uintptr_t hl_aarch64_vector_words(void);
+
+#else
+
+static inline bool hl_aarch64_signal_row(uintptr_t return_address, struct hl_cfi_row *row)
+{
+	(void)return_address;
+	(void)row;
+	return false;
+}
+
+#endif
+
+#endif

@@ -1,0 +1,110 @@
+"""The aarch64 build under qemu-user, with its profiles read on this machine. tests/cross/aarch64 runs it."""
+import itertools
+import os
+from pathlib import Path
+
+import harness
+import test_cases
+import test_unwinder
+from report_case import line_of
+
+ROOT = Path(os.environ["QEMU_LD_PREFIX"])
+GCC, CLANG = ["aarch64-linux-gnu-gcc"], ["clang", "--target=aarch64-linux-gnu"]
+SIGNED = "-mbranch-protection=pac-ret+leaf+b-key"
+# What qemu-user gets wrong even without heapline.
+CANNOT_RUN = {"address_space_limit": "qemu-user ignores RLIMIT_AS", "single_threaded": "qemu-user has a thread"}
+
+
+def compile_program(source, *flags, compiler=GCC):
+    return harness.compile_program(source, *compiler[1:], *flags, compiler=compiler[0])
+
+
+class WithPages:
+    page_size = 4096
+
+    def execute(self, *command, env=None, **options):
+        return super().execute(*command, env={"QEMU_PAGESIZE": self.page_size, **(env or {})}, **options)
+
+    def report(self, *arguments):
+        return super().report("--sysroot", ROOT, *arguments, "run.csv")
+
+
+class Cases(WithPages, test_cases.Cases):
+    variables = [f"CC={GCC[0]} {SIGNED}", f"CXX=aarch64-linux-gnu-g++ {SIGNED}"]
+
+    def check(self, case):
+        if case["name"] in CANNOT_RUN:
+            self.skipTest(CANNOT_RUN[case["name"]])
+        super().check(case)
+
+
+class CasesWith16KiBPages(Cases):
+    page_size = 16 << 10
+
+
+class CasesWith64KiBPages(Cases):
+    page_size = 64 << 10
+
+
+class Unwinder(test_unwinder.Comparison):
+    def test_perl(self):
+        self.compare(20_000, ROOT / "usr/bin/perl", "-e", 'my %h; $h{"key $_"} = [split //] for 1..3000')
+
+    def test_sqlite(self):
+        self.compare(20_000, ROOT / "usr/bin/sqlite3", ":memory:",
+                     "create table t as select hex(value) a from generate_series(1, 20000); create index i on t(a)")
+
+    def test_python(self):
+        self.compare(20_000, ROOT / "usr/bin/python3.11", "-S", "-c", "[str(n) for n in range(9999)]",
+                     PYTHONMALLOC="malloc", PYTHONHOME=ROOT / "usr")
+
+    def test_frames_that_hold_sve_vectors(self):
+        program = compile_program("unwind/vectors.c", "-march=armv8.2-a+sve", "-fomit-frame-pointer")
+        for bits in (128, 512):
+            self.compare(100, program, QEMU_CPU=f"max,sve-default-vector-length={bits // 8}")
+
+    def test_from_any_instruction(self):
+        for flags in (["-O0"], ["-O2"], [SIGNED]):
+            self.compare(1000, compile_program("unwind/any_instruction.c", *flags))
+
+    def test_a_processor_without_pointer_authentication(self):
+        self.compare(20_000, compile_program("unwind/shapes.c", SIGNED), QEMU_CPU="cortex-a72")
+
+
+for compiler, level, frames in itertools.product([GCC, CLANG], ["-O0", "-O2"],
+                                                 ["-fomit-frame-pointer", "-fno-omit-frame-pointer"]):
+    for signing in ([], [SIGNED]) if level == "-O2" else ([],):
+        test_unwinder.add_build(Unwinder, compiler[0], *compiler[1:], level, frames, *signing)
+
+
+class Profiles(WithPages, harness.TestCase):
+    page_size = 64 << 10
+
+    def frames_of(self, report, function):
+        (site,) = harness.sites_in(report["processes"][0], function)
+        return site, [report["frames"][index] for index in site["stack"]]
+
+    def test_names_and_lines_are_found_below_the_sysroot(self):
+        self.profile(compile_program("report/exports.cpp", SIGNED, compiler=["aarch64-linux-gnu-g++"]))
+        site, frames = self.frames_of(self.report(), "inlined(unsigned long)")
+        self.assertEqual((site["leaked_bytes"], site.get("marker")), (20008, None))
+        self.assertEqual([frame["line"] for frame in frames[:2]],
+                         [line_of("report/exports.cpp", mark) for mark in ("inlined", "calls inlined")])
+        self.assertIn("__libc_start_main", site["functions"])
+        unrooted = harness.read_report("run.csv", cwd=self.folder, env={"XDG_CACHE_HOME": os.devnull})
+        self.assertNotIn("__libc_start_main", self.frames_of(unrooted, "inlined(unsigned long)")[0]["functions"])
+
+    def test_embedded_suppressions(self):
+        for compiler, flags in itertools.product([GCC, CLANG], [["-O0"], ["-O2", SIGNED], ["-fno-pie", "-no-pie"]]):
+            process = self.profile(compile_program("report/builds.c", "-DSUPPRESS", *flags, compiler=compiler))
+            self.assertIn("embedded", [rule["source"] for rule in process["suppressions"]], (compiler, flags))
+
+    def test_mappings_count_whole_pages(self):
+        process = self.profile(compile_program("memory/server.c"), 1)
+        self.assertEqual([site["leaked_bytes"] for site in process["mmap_sites"]], [self.page_size])
+
+    def test_python_lines(self):
+        (self.folder / "job.py").write_text("def load():\n    return [b'x' * 99 + b'%d' % n for n in range(5000)]\n"
+                                            "kept = load()\nimport os; os._exit(0)\n")
+        process = self.profile(ROOT / "usr/bin/python3.11", "-S", "job.py", env={"PYTHONHOME": ROOT / "usr"})
+        self.assertIn(5000, [site["leaked_blocks"] for site in harness.sites_in(process, "load")])
