@@ -67,6 +67,7 @@ static uint64_t follow_aarch64(struct code code)
 	static const uint32_t push_frame = 0xa9bf7bfd, set_frame = 0x910003fd, pop_frame = 0xa8c17bfd;
 	enum { MOST_INSTRUCTIONS = 10 };
 	uint64_t address = 0;
+	bool is_loaded = false;
 	uint32_t word;
 
 	for (int i = 0; i < MOST_INSTRUCTIONS && take_with(&code, "", &word, sizeof word); i++) {
@@ -75,9 +76,11 @@ static uint64_t follow_aarch64(struct code code)
 		                 (word >> 23 & 1 ? 1 << 20 : 0);
 		if (word == ret)
 			return address;
-		if ((word & 0x1f00001f) == adr_x0) /* or adrp */
+		bool loads = (word & 0x1f00001f) == adr_x0; /* or adrp */
+		is_loaded |= loads;
+		if (loads)
 			address = ((here >> page_bits) + (uint64_t)offset) << page_bits;
-		else if ((word & 0xffc003ff) == add_to_x0 && address)
+		else if ((word & 0xffc003ff) == add_to_x0 && is_loaded)
 			address += word >> 10 & 0xfff;
 		else if ((word & 0xfffff01f) != hint && word != push_frame && word != set_frame &&
 		         word != pop_frame)

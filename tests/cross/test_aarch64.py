@@ -11,8 +11,6 @@ from report_case import line_of
 ROOT = Path(os.environ["QEMU_LD_PREFIX"])
 GCC, CLANG = ["aarch64-linux-gnu-gcc"], ["clang", "--target=aarch64-linux-gnu"]
 SIGNED = "-mbranch-protection=pac-ret+leaf+b-key"
-# What qemu-user gets wrong even without heapline.
-CANNOT_RUN = {"address_space_limit": "qemu-user ignores RLIMIT_AS", "single_threaded": "qemu-user has a thread"}
 
 
 def compile_program(source, *flags, compiler=GCC):
@@ -31,18 +29,22 @@ class WithPages:
 
 class Cases(WithPages, test_cases.Cases):
     variables = [f"CC={GCC[0]} {SIGNED}", f"CXX=aarch64-linux-gnu-g++ {SIGNED}"]
+    # These fail even without heapline.
+    cannot_run = {"address_space_limit": "qemu-user ignores RLIMIT_AS",
+                  "single_threaded": "qemu-user has a thread of its own"}
 
     def check(self, case):
-        if case["name"] in CANNOT_RUN:
-            self.skipTest(CANNOT_RUN[case["name"]])
+        if case["name"] in self.cannot_run:
+            self.skipTest(self.cannot_run[case["name"]])
         super().check(case)
 
 
 class CasesWith16KiBPages(Cases):
     page_size = 16 << 10
+    cannot_run = {**Cases.cannot_run, "errno_preserved": "with such pages, qemu-user makes malloc set errno"}
 
 
-class CasesWith64KiBPages(Cases):
+class CasesWith64KiBPages(CasesWith16KiBPages):
     page_size = 64 << 10
 
 
@@ -52,7 +54,8 @@ class Unwinder(test_unwinder.Comparison):
 
     def test_sqlite(self):
         self.compare(20_000, ROOT / "usr/bin/sqlite3", ":memory:",
-                     "create table t as select hex(value) a from generate_series(1, 20000); create index i on t(a)")
+                     "create table t as select hex(value) a from generate_series(1, 20000);"
+                     "create index i on t(a)")
 
     def test_python(self):
         self.compare(20_000, ROOT / "usr/bin/python3.11", "-S", "-c", "[str(n) for n in range(9999)]",
@@ -92,11 +95,14 @@ class Profiles(WithPages, harness.TestCase):
                          [line_of("report/exports.cpp", mark) for mark in ("inlined", "calls inlined")])
         self.assertIn("__libc_start_main", site["functions"])
         unrooted = harness.read_report("run.csv", cwd=self.folder, env={"XDG_CACHE_HOME": os.devnull})
-        self.assertNotIn("__libc_start_main", self.frames_of(unrooted, "inlined(unsigned long)")[0]["functions"])
+        self.assertNotIn("__libc_start_main",
+                         self.frames_of(unrooted, "inlined(unsigned long)")[0]["functions"])
 
     def test_embedded_suppressions(self):
-        for compiler, flags in itertools.product([GCC, CLANG], [["-O0"], ["-O2", SIGNED], ["-fno-pie", "-no-pie"]]):
-            process = self.profile(compile_program("report/builds.c", "-DSUPPRESS", *flags, compiler=compiler))
+        for compiler, flags in itertools.product([GCC, CLANG],
+                                                 [["-O0"], ["-O2", SIGNED], ["-fno-pie", "-no-pie"]]):
+            process = self.profile(compile_program("report/builds.c", "-DSUPPRESS", *flags,
+                                                   compiler=compiler))
             self.assertIn("embedded", [rule["source"] for rule in process["suppressions"]], (compiler, flags))
 
     def test_mappings_count_whole_pages(self):
@@ -104,7 +110,8 @@ class Profiles(WithPages, harness.TestCase):
         self.assertEqual([site["leaked_bytes"] for site in process["mmap_sites"]], [self.page_size])
 
     def test_python_lines(self):
-        (self.folder / "job.py").write_text("def load():\n    return [b'x' * 99 + b'%d' % n for n in range(5000)]\n"
+        (self.folder / "job.py").write_text("def load():\n    return [b'%99d' % n for n in range(5000)]\n"
                                             "kept = load()\nimport os; os._exit(0)\n")
         process = self.profile(ROOT / "usr/bin/python3.11", "-S", "job.py", env={"PYTHONHOME": ROOT / "usr"})
-        self.assertIn(5000, [site["leaked_blocks"] for site in harness.sites_in(process, "load")])
+        # The objects, and the list's array.
+        self.assertEqual(max(site["leaked_blocks"] for site in harness.sites_in(process, "load")), 5001)

@@ -4,6 +4,7 @@
 """
 import csv
 import fcntl
+import functools
 import hashlib
 import json
 import os
@@ -87,6 +88,22 @@ def compile_program(source, *flags, compiler=None, name=None):
     return program
 
 
+@functools.cache
+def unpacked_glibc():
+    """A folder with glibc's debug files, if they are installed. Unpacking them takes most of a report."""
+    folder = COMPILED / "glibc-debug"
+    folder.mkdir(parents=True, exist_ok=True)
+    libraries = re.findall(r"(/\S+) \(", run(["ldd", "/bin/true"]).stdout)
+    with open(folder / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for start, rest in re.findall(r"Build ID: (..)(\w+)", run(["readelf", "-n", *libraries]).stdout):
+            name = f".build-id/{start}/{rest}.debug"
+            if Path("/usr/lib/debug", name).exists() and not (folder / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                run(["objcopy", "--decompress-debug-sections", Path("/usr/lib/debug", name), folder / name])
+    return folder
+
+
 def parse_record(text):
     """A record's columns by name, with numbers as numbers."""
     first, *rest = text.splitlines()
@@ -146,7 +163,7 @@ class TestCase(unittest.TestCase):
         return read_record(self.folder / name)
 
     def report(self, *arguments):
-        return read_report(*(arguments or ["run.csv"]), cwd=self.folder)
+        return read_report(*(arguments or ["--debug-dir", unpacked_glibc(), "run.csv"]), cwd=self.folder)
 
     def profile(self, *arguments, **options):
         """Runs `heapline -o run.csv ARGUMENTS...` and returns the first process of its report."""

@@ -9,7 +9,10 @@ FUZZ_DIR = %D%/work
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_INPUTS = $(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES) \
 	$(filter-out report/main.c,$(report_heapline_report_SOURCES)) %D%/fuzz.c %D%/fuzz.h
-FUZZ_COMMON = $(patsubst %.c,$(FUZZ_DIR)/%.o,$(filter %.c,$(FUZZ_INPUTS)))
+# A libreport.a that has those sanitizers spares a second build, if only the seeds are to run.
+FUZZ_LIBRARY =
+FUZZ_SOURCES = $(filter-out $(if $(FUZZ_LIBRARY),$(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES)),$(FUZZ_INPUTS))
+FUZZ_COMMON = $(patsubst %.c,$(FUZZ_DIR)/%.o,$(filter %.c,$(FUZZ_SOURCES))) $(FUZZ_LIBRARY)
 FUZZERS = $(FUZZ_TARGETS:%=$(FUZZ_DIR)/fuzz-%)
 
 $(FUZZ_DIR)/%.o: %.c $(filter %.h,$(FUZZ_INPUTS))
