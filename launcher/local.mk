@@ -19,6 +19,9 @@ bin_PROGRAMS += %D%/heapline
 launcher_heapline_SOURCES = %D%/main.c
 launcher_heapline_LDADD = %D%/liblauncher.la
 
+dist_bashcompletion_DATA = %D%/completion/heapline
+dist_zshcompletion_DATA = %D%/completion/_heapline
+
 # The man page's generator runs on the machine that builds, which need not be the one built for.
 MANUAL_C_FILES = $(srcdir)/%D%/manual.c $(srcdir)/%D%/help.c \
 	$(srcdir)/lib/common/options.c $(srcdir)/lib/common/text.c $(srcdir)/lib/common/units.c \

@@ -164,3 +164,12 @@ EXTRA_lib_libheapline_la_DEPENDENCIES = %D%/heapline.map
 EXTRA_DIST += %D%/heapline.map
 
 include_HEADERS = %D%/heapline.h
+dist_man_MANS += man/heapline.3 man/heapline-formats.5
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = %D%/heapline.pc
+
+# Nothing links the library, so its .la file is of no use. But without it, libtool cannot uninstall.
+install-exec-hook:
+	rm -f '$(DESTDIR)$(libdir)/libheapline.la'
+uninstall-hook:
+	rm -f '$(DESTDIR)$(libdir)/libheapline.so'

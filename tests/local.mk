@@ -16,6 +16,7 @@ UNIT_TESTS =
 E2E_TESTS = \
 	%D%/e2e/test_bootstrap.py \
 	%D%/e2e/test_cases.py \
+	%D%/e2e/test_completion.py \
 	%D%/e2e/test_exact.py \
 	%D%/e2e/test_install.py \
 	%D%/e2e/test_launcher.py \
@@ -40,13 +41,17 @@ include %D%/fuzz/local.mk
 
 if HAVE_CHECK
 check_PROGRAMS += $(UNIT_TESTS)
-TESTS += $(UNIT_TESTS) $(E2E_TESTS)
+TESTS += $(UNIT_TESTS)
+# These read their results with heapline-report.
+if BUILD_REPORT
+TESTS += $(E2E_TESTS)
+endif
 else
 check-local:
 	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
 endif
 
-EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench %D%/cross
+EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench %D%/cross %D%/packaging
 
 # A folder in EXTRA_DIST brings along what was built in it.
 dist-hook:

@@ -96,7 +96,9 @@ EXTRA_DIST += %D%/svg.js $(PAGE_CSS) $(PAGE_JS) %D%/html/types.js
 
 # What is built in becomes a list of its bytes.
 BUILT_IN = %D%/svg.js.inc %D%/html/page.css.inc %D%/html/page.js.inc
+if BUILD_REPORT
 BUILT_SOURCES += $(BUILT_IN)
+endif
 CLEANFILES += $(BUILT_IN)
 $(report_libreport_la_OBJECTS): | $(BUILT_IN)
 %D%/svg.js.inc: %D%/svg.js

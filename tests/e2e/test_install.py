@@ -27,7 +27,8 @@ class Installed(harness.TestCase):
         return self.installed("heapline")
 
     def installed(self, name):
-        (path,) = (path for path in self.root.rglob(name) if path.is_file())
+        (path,) = (path for path in self.root.rglob(name)
+                   if path.is_file() and path.parent.name != "completions")
         return path
 
     def check_profiles(self, launcher, **options):
@@ -41,9 +42,24 @@ class Installed(harness.TestCase):
         self.assertEqual(harness.read_record(record)["allocs"], 66)
 
     def test_files(self):
-        names = {path.name for path in self.stage.rglob("*") if path.is_file()} - {"libheapline.la"}
+        names = {path.name for path in self.stage.rglob("*") if path.is_file()}
         self.assertEqual(names, {"heapline", "heapline-report", "libheapline.so", "heapline.h", "heapline.1",
-                                 "heapline-report.1"})
+                                 "heapline-report.1", "heapline.3", "heapline-formats.5", "heapline.pc",
+                                 "_heapline", "_heapline-report"})
+
+    def test_uninstall_leaves_nothing(self):
+        self.move_to("moved")
+        run(["make", "-C", BUILD_DIR, "uninstall", f"DESTDIR={self.root}"])
+        self.assertEqual([path for path in self.root.rglob("*") if not path.is_dir()], [])
+
+    def test_man_pages_have_the_whole_api_and_record(self):
+        self.execute(self.move_to("moved"), "-o", "run.csv", "true")
+        calls = re.findall(r"^HEAPLINE_API_ \w+ (.*;)", self.installed("heapline.h").read_text(), re.M)
+        self.assertGreater(len(calls), 5)
+        for page, words in (("heapline.3", [call.split("(")[0] for call in calls]),
+                            ("heapline-formats.5", self.record())):
+            text = self.installed(page).read_text()
+            self.assertEqual([word for word in words if word not in text], [])
 
     def test_moved(self):
         self.check_profiles(self.move_to("moved"))

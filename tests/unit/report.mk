@@ -1,4 +1,6 @@
-UNIT_TESTS += %D%/report_names %D%/report_profile %D%/report_record %D%/report_view
+if BUILD_REPORT
+UNIT_TESTS += %D%/report_names %D%/report_profile %D%/report_record %D%/report_trend %D%/report_view
+endif
 
 tests_unit_report_names_SOURCES = %D%/report_names.c $(UNIT_MAIN)
 tests_unit_report_names_CFLAGS = $(UNIT_CFLAGS)
@@ -16,7 +18,6 @@ tests_unit_report_view_SOURCES = %D%/report_view.c $(UNIT_MAIN)
 tests_unit_report_view_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_report_view_LDADD = report/libreport.la $(CHECK_LIBS)
 
-UNIT_TESTS += %D%/report_trend
 tests_unit_report_trend_SOURCES = %D%/report_trend.c $(UNIT_MAIN)
 tests_unit_report_trend_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_report_trend_LDADD = report/libreport.la $(CHECK_LIBS)
