@@ -78,7 +78,7 @@ static int by_rank(const void *left, const void *right)
 
 static void add_unless_filtered(struct number_list *list, const char *filter, int64_t from, int64_t to)
 {
-	int64_t first, last;
+	int64_t first = 0, last = 0;
 
 	if (!filter || strnlen(filter, HL_MAX_TEXT_VALUE + 1) > HL_MAX_TEXT_VALUE) {
 		add_numbers(list, from, to);

@@ -37,7 +37,7 @@ expect() {
 
 # Shows a command's output only if it fails. It stays in $SCRATCH/log.
 quietly() {
-	"$@" >"$SCRATCH/log" 2>&1 || { tail -n 60 "$SCRATCH/log" >&2 && fail "$*"; }
+	"$@" >"$SCRATCH/log" 2>&1 || { tail -n 40 "$SCRATCH/log" | cut -c-200 >&2 && fail "$*"; }
 }
 
 # -Werror does not reach the linker, or libtool.
