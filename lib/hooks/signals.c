@@ -7,6 +7,7 @@
 #include "control/signals.h"
 
 #include <errno.h>
+#include <stddef.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 

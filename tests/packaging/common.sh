@@ -40,10 +40,11 @@ quietly() {
 	"$@" >"$SCRATCH/log" 2>&1 || { tail -n 40 "$SCRATCH/log" | cut -c-200 >&2 && fail "$*"; }
 }
 
-# -Werror does not reach the linker, or libtool.
+# -Werror does not reach the linker, or libtool. That reminds of ldconfig after any install to DESTDIR.
 without_warnings() {
 	quietly "$@"
-	! grep -E '(\.[cho]|ld|lto1|clang|libtool)[-:.0-9a-z]*: warning:' "$SCRATCH/log" || fail "warnings from $*"
+	! grep -E '(\.[cho]|ld|lto1|clang|libtool)[-:.0-9a-z]*: warning:' "$SCRATCH/log" |
+		grep -v 'remember to run' || fail "warnings from $*"
 }
 
 need_build() {
