@@ -19,7 +19,6 @@ BuildRequires:  pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(libzstd) >= 1.4.0
 BuildRequires:  pkgconfig(popt)
 BuildRequires:  pkgconfig(zlib)
-Provides:       bundled(libiberty)
 Suggests:       graphviz
 
 %description

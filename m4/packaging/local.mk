@@ -27,5 +27,5 @@ clean-packaging:
 EXTRA_DIST += %D%/common.sh %D%/make-archive %D%/make-deb %D%/make-rpm %D%/notices %D%/old_glibc.c \
 	%D%/sysroot-cc \
 	debian/changelog debian/control debian/copyright debian/heapline.docs debian/heapline.lintian-overrides \
-	debian/rules debian/source/format \
+	debian/heapline.triggers debian/rules debian/source/format \
 	rpm/heapline.rpmlintrc rpm/heapline.spec
