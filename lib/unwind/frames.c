@@ -103,7 +103,7 @@ bool hl_frames_find_module(uintptr_t address, uint32_t *module)
 
 	for (*module = known.last_module; *module; --*module) {
 		const struct hl_object *loaded = &module_at(*module)->object;
-		if (loaded->map && address >= loaded->start && address < loaded->end)
+		if (loaded->map && hl_object_holds(loaded, address))
 			return true;
 	}
 	if (!hl_object_find(address, &object))

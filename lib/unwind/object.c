@@ -39,12 +39,35 @@ static bool find_headers(struct hl_object *object, uintptr_t image)
 	return hl_probe_readable((uintptr_t)object->headers, object->header_count * sizeof *object->headers);
 }
 
+bool hl_object_holds(const struct hl_object *object, uintptr_t address)
+{
+	if (address < object->start || address >= object->end)
+		return false;
+	if (!object->has_holes)
+		return true;
+	for (size_t i = 0; i < object->header_count; i++) {
+		const ElfW(Phdr) *header = &object->headers[i];
+
+		if (header->p_type == PT_LOAD &&
+		    address - object->map->l_addr - header->p_vaddr < header->p_memsz)
+			return true;
+	}
+	return false;
+}
+
+static bool is_loader(const struct link_map *map)
+{
+	return map->l_addr && map->l_addr == _r_debug.r_ldbase;
+}
+
 /* `image` is where the start of the file is mapped. */
 static bool describe(const struct link_map *map, uintptr_t image, uintptr_t address, struct hl_object *object)
 {
 	bool is_this_file = false;
 
-	*object = (struct hl_object){ .map = map, .start = UINTPTR_MAX };
+	*object = (struct hl_object){ .map = map,
+		                      .start = UINTPTR_MAX,
+		                      .has_holes = map == _r_debug.r_map || is_loader(map) };
 	if (!find_headers(object, image))
 		return false;
 	for (size_t i = 0; i < object->header_count; i++) {
@@ -60,7 +83,7 @@ static bool describe(const struct link_map *map, uintptr_t image, uintptr_t addr
 			is_this_file = start == (uintptr_t)map->l_ld;
 		}
 	}
-	return is_this_file && address >= object->start && address < object->end;
+	return is_this_file && hl_object_holds(object, address);
 }
 
 bool hl_object_search_list(uintptr_t address, struct hl_object *object)
@@ -74,6 +97,9 @@ bool hl_object_search_list(uintptr_t address, struct hl_object *object)
 		for (int count = 0; map && count < MAX_OBJECTS; count++, before = map, map = map->l_next) {
 			if (!hl_probe_readable((uintptr_t)map, sizeof *map) || map->l_prev != before)
 				break;
+			/* Something may be nearer, in its hole. */
+			if (is_loader(map) && describe(map, map->l_addr, address, object))
+				return true;
 			if (map->l_addr <= address && (!nearest || map->l_addr > nearest->l_addr))
 				nearest = map;
 		}

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
+enum { START_SIZE = 48 };
+
 /* Of several names for one function, prefer the one that callers write: strdup, not __strdup. */
 static uint64_t preference(const char *name, const GElf_Sym *symbol)
 {
@@ -38,6 +40,9 @@ bool hl_symbol_table_add(struct hl_symbol_table *table, Elf *elf, uint32_t type)
 		if (!name || !*name || (*name == '$' && !symbol.st_size))
 			continue;
 		uint64_t start = symbol.st_value & ~thumb_bit;
+		/* Old versions of glibc give _start no size. */
+		if (!symbol.st_size && start == file.e_entry && strcmp(name, "_start") == 0)
+			symbol.st_size = START_SIZE;
 		hl_ranges_add(&table->ranges, start, start + symbol.st_size,
 		              preference(name, &symbol) << 32 | (UINT32_MAX - (uint32_t)table->names.count));
 		HL_PUSH(table->names, name);

@@ -10,6 +10,7 @@ tests_unit_lib_base_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 
 tests_unit_lib_unwind_SOURCES = %D%/lib_unwind.c $(UNIT_MAIN)
 tests_unit_lib_unwind_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_unwind_LDFLAGS = -Wl,-z,max-page-size=0x200000
 tests_unit_lib_unwind_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 
 tests_unit_lib_track_SOURCES = %D%/lib_track.c $(UNIT_MAIN)

@@ -96,6 +96,8 @@ START_TEST(both_ways_find_the_object_that_dladdr_finds)
 		ck_assert_uint_eq(fde.start, (uintptr_t)addresses[i]);
 	}
 	ck_assert(!find((uintptr_t)__builtin_frame_address(0), &object));
+	/* lib.mk leaves a hole before this program's data, where a library could be loaded. */
+	ck_assert(!find((uintptr_t)_DYNAMIC - (128 << 10), &object));
 }
 END_TEST
 
