@@ -62,6 +62,12 @@ dist-hook:
 clean-local:
 	rm -rf %D%/compiled $(FUZZ_DIR)
 
-.PHONY: bench
+.PHONY: bench bench-scaling bench-sharing
 bench: all
 	$(PYTHON) -B $(srcdir)/%D%/bench/overhead.py --heapline launcher/heapline $(BENCH_FLAGS)
+
+bench-scaling: all dist
+	$(PYTHON) -B $(srcdir)/%D%/bench/scaling.py launcher/heapline $(distdir).tar.gz $(BENCH_FLAGS)
+
+bench-sharing: all
+	$(PYTHON) -B $(srcdir)/%D%/bench/sharing.py lib/.libs/libheapline.so

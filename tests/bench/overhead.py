@@ -1,6 +1,6 @@
 """Measures what heap profilers cost, side by side, as ratios to the native run.
 
-    make bench                                   heapline in both modes, and heaptrack
+    make bench                                   heapline in three modes, and heaptrack
     make bench BENCH_FLAGS='--tools profile churn deep'
     make bench BENCH_FLAGS=objects               with memray too, if that is on PATH
     make bench BENCH_FLAGS="--tool 'mine=env LD_PRELOAD=/tmp/x.so' --tools mine"
@@ -19,14 +19,17 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 HERE = Path(__file__).resolve().parent
 REAL = ("python", "sqlite", "perl", "cc1plus")
 SLOW_RUN_S = 8  # A run this long is not repeated.
 HEAPTRACK_LIMIT_KIB = 8 << 20  # On some inputs it would take all memory.
 SETTINGS = {"python": {"PYTHONMALLOC": "malloc"}}  # There every object is a malloc, and in "objects" none is.
-TIME_TARGETS = {"churn": (1.3, 2.5), "churn2": (1.3, 2.5), "deep": (1.3, 4.5)}  # summary, profile
+SAMPLING = "stack:sampling=true;stack:sampling-bw=512K;stack:sampling-cnt=0"
+REAL_TARGETS = {"summary": 1.03, "sampled": 1.08}
+TIME_TARGETS = {"churn": {"summary": 1.2, "profile": 2.0}, "churn2": {"summary": 1.2, "profile": 2.0},
+                "deep": {"profile": 3.0}, "handoff": {"profile": 1.4}, "objects": {"profile": 1.8}}
 
 Command = list[str]
 
@@ -75,9 +78,13 @@ def commands_for(workload: str, command: Command, tools: dict[str, Command]) -> 
     return commands
 
 
+def build(name: str, scratch: Path) -> str:
+    subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / f"{name}.c", "-o", scratch / name], check=True)
+    return str(scratch / name)
+
+
 def build_workloads(scratch: Path) -> dict[str, Command]:
-    synthetic, source = str(scratch / "synthetic"), str(scratch / "templates.ii")
-    subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / "synthetic.c", "-o", synthetic], check=True)
+    synthetic, source = build("synthetic", scratch), str(scratch / "templates.ii")
     subprocess.run(["g++", "-E", HERE / "templates.cpp", "-o", source], check=True)
     cc1plus = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
     return {
@@ -132,17 +139,17 @@ def real_means(results: Results) -> dict[str, float]:
 def targets(results: Results) -> Iterator[Target]:
     """Those for which there are figures."""
     means = real_means(results)
-    if "summary" in means:
-        yield Target("real programs, summary: time", means["summary"], 1.05)
+    for tool, limit in REAL_TARGETS.items():
+        if tool in means:
+            yield Target(f"real programs, {tool}: time", means[tool], limit)
     if "profile" in means and "heaptrack" in means:
-        yield Target("real programs, profile: time (a fifth of what heaptrack adds)", means["profile"],
-                     1 + (means["heaptrack"] - 1) / 5)
+        yield Target("real programs, profile: time (a tenth of what heaptrack adds)", means["profile"],
+                     1 + (means["heaptrack"] - 1) / 10)
     for workload, limits in TIME_TARGETS.items():
-        for tool, limit in zip(("summary", "profile"), limits):
+        for tool, limit in limits.items():
             if cost := results.get(workload, {}).get(tool):
                 yield Target(f"{workload}, {tool}: time", cost.ratio, limit)
     if cost := results.get("objects", {}).get("profile"):
-        yield Target("objects, profile: time", cost.ratio, 1.8)
         yield Target("objects, profile: MB written", cost.written / 1e6, 5)
     for tool in ("summary", "profile"):
         if cost := results.get("hold", {}).get(tool):
@@ -161,12 +168,17 @@ def print_costs(workload: str, costs: dict[str, Cost], columns: list[str]) -> No
         print_row(f"  {tool}", [cell])
 
 
+def print_targets(heading: str, found: Iterable[Target]) -> None:
+    print(f"\n{heading:64}measured  at most")
+    for subject, measured, limit in found:
+        print(f"{subject:64}{measured:8.2f} {limit:8.2f}  {'met' if measured <= limit else 'MISSED'}",
+              flush=True)
+
+
 def print_conclusion(results: Results) -> None:
     if means := real_means(results):
         print_row("real, mean", [f"{mean:.2f}x{'':23}" for mean in means.values()])
-    print(f"\n{'Over native':64}measured  at most")
-    for subject, measured, limit in targets(results):
-        print(f"{subject:64}{measured:8.2f} {limit:8.2f}  {'met' if measured <= limit else 'MISSED'}")
+    print_targets("Over native", targets(results))
 
 
 def read_arguments() -> argparse.Namespace:
@@ -176,7 +188,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--heapline", required=True, help="the launcher")
     parser.add_argument("--tool", action="append", default=[], metavar="NAME=PREFIX",
                         help="define another tool")
-    parser.add_argument("--tools", default="summary,profile,heaptrack",
+    parser.add_argument("--tools", default="summary,sampled,profile,heaptrack",
                         help="also known: gperftools (very slow)")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--json", action="store_true")
@@ -194,6 +206,7 @@ def main() -> None:
     heapline = os.path.abspath(arguments.heapline)
     tools = choose("tool", arguments.tools.split(","), {
         "summary": [heapline, "--summary-only"],
+        "sampled": [heapline, "-o", "run.csv", "-O", SAMPLING],
         "profile": [heapline, "-o", "run.csv"],
         "heaptrack": ["sh", "-c", f'ulimit -v {HEAPTRACK_LIMIT_KIB}; exec "$0" "$@"', "heaptrack"],
         "gperftools": ["env", "LD_PRELOAD=libtcmalloc.so.4", "HEAPPROFILE=heap"],
