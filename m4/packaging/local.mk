@@ -12,9 +12,9 @@ rpm: dist
 
 if BUILD_REPORT
 ARCHIVE_REPORT = $(report_heapline_report_OBJECTS) report/.libs/libreport.a
-archive: $(report_heapline_report_OBJECTS) report/libreport.la
+ARCHIVE_NEEDS = $(report_heapline_report_OBJECTS) report/libreport.la
 endif
-archive: dist
+archive: dist $(ARCHIVE_NEEDS)
 	+CC='$(CC)' CFLAGS='$(CFLAGS)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' \
 		CC_FOR_BUILD='$(CC_FOR_BUILD)' BUILD='$(build)' HOST='$(host)' SYSROOT='$(SYSROOT)' \
 		WARNING_CFLAGS='$(WARNING_CFLAGS)' AR='$(AR)' STRIP='$(STRIP)' MAKE='$(MAKE)' \

@@ -11,8 +11,8 @@ FUZZ_INPUTS = $(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES) \
 	$(filter-out report/main.c,$(report_heapline_report_SOURCES)) %D%/fuzz.c %D%/fuzz.h
 # A libreport.a that has those sanitizers spares a second build, if only the seeds are to run.
 FUZZ_LIBRARY =
-FUZZ_SOURCES = $(filter-out $(if $(FUZZ_LIBRARY),$(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES)),$(FUZZ_INPUTS))
-FUZZ_COMMON = $(patsubst %.c,$(FUZZ_DIR)/%.o,$(filter %.c,$(FUZZ_SOURCES))) $(FUZZ_LIBRARY)
+FUZZ_COMPILED = $(filter-out $(if $(FUZZ_LIBRARY),$(lib_libcommon_la_SOURCES) $(report_libreport_la_SOURCES)),$(FUZZ_INPUTS))
+FUZZ_COMMON = $(patsubst %.c,$(FUZZ_DIR)/%.o,$(filter %.c,$(FUZZ_COMPILED))) $(FUZZ_LIBRARY)
 FUZZERS = $(FUZZ_TARGETS:%=$(FUZZ_DIR)/fuzz-%)
 
 $(FUZZ_DIR)/%.o: %.c $(filter %.h,$(FUZZ_INPUTS))

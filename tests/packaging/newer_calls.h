@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static inline int memfd_create(const char *name, unsigned flags)
+static __inline__ int memfd_create(const char *name, unsigned flags)
 {
 	enum { NUMBER_ON_X86_64 = 319 };
 
 	return (int)syscall(NUMBER_ON_X86_64, name, flags);
 }
 
-static inline void *reallocarray(void *block, size_t count, size_t size)
+static __inline__ void *reallocarray(void *block, size_t count, size_t size)
 {
 	size_t total;
 
