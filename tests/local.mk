@@ -70,4 +70,4 @@ bench-scaling: all dist
 	$(PYTHON) -B $(srcdir)/%D%/bench/scaling.py launcher/heapline $(distdir).tar.gz $(BENCH_FLAGS)
 
 bench-sharing: all
-	$(PYTHON) -B $(srcdir)/%D%/bench/sharing.py lib/.libs/libheapline.so
+	$(PYTHON) -B $(srcdir)/%D%/bench/sharing.py launcher/heapline

@@ -31,7 +31,7 @@ static bool find_headers(struct hl_object *object, uintptr_t image)
 		object->header_count = hl_program.header_count;
 		return true;
 	}
-	if (!hl_probe_readable(image, sizeof *elf) || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
+	if (!elf || !hl_probe_readable(image, sizeof *elf) || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	object->headers = (const ElfW(Phdr) *)(image + elf->e_phoff);
 	object->header_count = elf->e_phnum;

@@ -176,9 +176,11 @@ static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct
 	const char *path = found->build && *found->copy.key.path ? found->copy.key.path : NULL;
 	struct chain chain = { 0 };
 
-	if (!name)
+	if (!name || !found->build) {
 		add_to_chain(symbolizer, &chain, (struct hl_frame){ .module = path, .address = address });
-	for (size_t i = 0; name && i < name->length; i++) {
+		return chain;
+	}
+	for (size_t i = 0; i < name->length; i++) {
 		const struct hl_source_line *line = &hl_name_lines(found->build, name)[i];
 		struct hl_frame frame = { .function = line->function,
 			                  .file = line->file,

@@ -27,6 +27,10 @@ class Bench:
     def best(self, rounds: int, *commands: Command) -> list[Run]:
         return [min(runs) for runs in self.in_turns(rounds, *commands)]
 
+    def profile_size(self, command: Command) -> int:
+        subprocess.run(command, cwd=self.scratch, stderr=subprocess.DEVNULL, check=True)
+        return max(self.scratch.glob("*.hlprof"), key=os.path.getmtime).stat().st_size
+
     def tiny(self) -> Iterator[Target]:
         native, profiled = (statistics.median(run.seconds for run in runs)
                             for runs in self.in_turns(300, ["/bin/true"], [*self.profiled, "/bin/true"]))
@@ -49,7 +53,8 @@ class Bench:
             run_once([*make, "clean"], {})
             return run_once([*prefix, *make, "-j2"], {}).seconds
 
-        native, profiled = map(min, zip(*((from_clean([]), from_clean(self.profiled)) for _ in range(2))))
+        rounds = [(from_clean([]), from_clean(self.profiled)) for _ in range(2)]
+        native, profiled = (min(times[i] for times in rounds) for i in (0, 1))
         yield Target("make -j2 of heapline: time over native", profiled / native, 1.3)
 
     def length(self) -> Iterator[Target]:
@@ -62,11 +67,11 @@ class Bench:
         program, calls = build("threads", self.scratch), 32_000_000
         # The timeline grows with the time, up to its limit.
         brief = [*self.profiled, "-O", "time:enabled=false", program, "brief"]
-        few, many = self.best(1, [*brief, "10", "1000"], [*brief, "10000", "1000"])
-        yield Target("10,000 short threads: size over that with 10", many.written / few.written, 1)
+        few, many = (self.profile_size([*brief, count, "1000"]) for count in ("10", "10000"))
+        yield Target("10,000 short threads: size over that with 10", many / few, 1)
         for work, total in (("steady", calls), ("growing", calls // 8)):
-            commands = [[*prefix, program, work, str(count), str(total // count)]
-                        for count in (2, 64) for prefix in ([], self.profiled)]
+            commands = [self.profiled * is_profiled + [program, work, str(count), str(total // count)]
+                        for count in (2, 64) for is_profiled in (False, True)]
             two, two_profiled, many, many_profiled = self.best(7, *commands)
             yield Target(f"64 threads, {work}: time over that with 2 (natively "
                          f"{many.seconds / two.seconds:.2f})", many_profiled.seconds / two_profiled.seconds,

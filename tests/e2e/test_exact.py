@@ -107,7 +107,8 @@ class Operators(ExactTest):
                              [4, sum(sizes), 4 * 320, 0, 1, sizes[3]], function)
             for names in (site["functions"] for site in sites):
                 # An operator inside the program is a caller of malloc like any other.
-                callers = [name for name in names if not (own_operators and name.startswith("operator new"))]
+                operators = ("operator new", "__gnu_cxx::aligned_alloc") if own_operators else ()
+                callers = [name for name in names if not name.startswith(operators)]
                 self.assertEqual(callers[:2], [function, "main"])
 
     def test_every_form(self):

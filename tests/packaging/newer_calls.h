@@ -10,12 +10,10 @@ static __inline__ int memfd_create(const char *name, unsigned flags)
 	return (int)syscall(NUMBER_ON_X86_64, name, flags);
 }
 
-static __inline__ void *reallocarray(void *block, size_t count, size_t size)
-{
-	size_t total;
-
-	if (!__builtin_mul_overflow(count, size, &total))
-		return realloc(block, total);
-	errno = ENOMEM;
-	return NULL;
-}
+/* A macro, so that stacks have no frame for it. */
+#define reallocarray(block, count, size) \
+	__extension__({ \
+		size_t total_; \
+		__builtin_mul_overflow(count, size, &total_) ? (errno = ENOMEM, NULL) \
+							     : realloc(block, total_); \
+	})
