@@ -67,8 +67,8 @@ class Bench:
         program, calls = build("threads", self.scratch), 32_000_000
         # The timeline grows with the time, up to its limit.
         brief = [*self.profiled, "-O", "time:enabled=false", program, "brief"]
-        few, many = (self.profile_size([*brief, count, "1000"]) for count in ("10", "10000"))
-        yield Target("10,000 short threads: size over that with 10", many / few, 1)
+        of_ten, of_many = (self.profile_size([*brief, count, "1000"]) for count in ("10", "10000"))
+        yield Target("10,000 short threads: size over that with 10", of_many / of_ten, 1)
         for work, total in (("steady", calls), ("growing", calls // 8)):
             commands = [self.profiled * is_profiled + [program, work, str(count), str(total // count)]
                         for count in (2, 64) for is_profiled in (False, True)]
