@@ -73,6 +73,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/python/script.c %D%/unwind/python/script.h \
 	%D%/unwind/python/states.c %D%/unwind/python/states.h \
 	%D%/unwind/python/weave.c %D%/unwind/python/weave.h \
+	%D%/unwind/routes.c %D%/unwind/routes.h \
 	%D%/unwind/rules.c %D%/unwind/rules.h \
 	%D%/unwind/stack.c %D%/unwind/stack.h \
 	%D%/unwind/step.c %D%/unwind/step.h \
@@ -102,6 +103,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/sampling.c %D%/track/sampling.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
 	%D%/track/shortcuts.c %D%/track/shortcuts.h \
+	%D%/track/sieve.c %D%/track/sieve.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
 	%D%/track/tags.c %D%/track/tags.h \
 	%D%/track/thread.c %D%/track/thread.h \

@@ -5,6 +5,7 @@
 #define HL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HL_INLINE static inline __attribute__((always_inline))
+#define HL_NOINLINE __attribute__((noinline))
 #define HL_COLD __attribute__((noinline, cold))
 #define HL_EXPORT __attribute__((visibility("default")))
 /* On a variable's declaration, this saves a load from the GOT at each use. */

@@ -49,7 +49,7 @@ static void restart_calls(int number)
 	}
 }
 
-static __attribute__((noinline)) handler dump_and_choose(int number)
+static HL_NOINLINE handler dump_and_choose(int number)
 {
 	struct own_action *own = &actions[number];
 	handler function = HL_ACQUIRE(own->function);

@@ -12,9 +12,10 @@
 #include "track/pooled.h"
 #include "track/reallocs.h"
 #include "track/sampling.h"
+#include "track/sieve.h"
 #include "track/trace.h"
 
-#define OUT_OF_LINE static __attribute__((noinline))
+struct hl_other_paths hl_other_paths = { hl_event_alloc, hl_event_free, hl_event_realloc };
 
 HL_INLINE struct hl_block describe(void *block)
 {
@@ -26,6 +27,8 @@ static void ignore(struct hl_block block)
 {
 	uint32_t *entry = hl_shadow_make(block.key);
 
+	if (HL_SETTING(STACK_SAMPLING))
+		hl_sieve_add(block.address);
 	if (entry)
 		*entry = HL_SHADOW_IGNORED;
 	else
@@ -115,23 +118,23 @@ static struct hl_trace_event trace_event(struct hl_block old, struct hl_block fr
 
 #define NO_BLOCK ((struct hl_block){ 0 })
 
-OUT_OF_LINE void trace_alloc(struct hl_thread *thread, struct hl_block block, size_t requested,
-                             const struct hl_hook_frame *hook)
+static HL_NOINLINE void trace_alloc(struct hl_thread *thread, struct hl_block block, size_t requested,
+                                    const struct hl_hook_frame *hook)
 {
 	struct hl_trace_event event = trace_event(NO_BLOCK, block, requested, hl_trace_node(thread, hook));
 
 	hl_trace_add(thread, &event);
 }
 
-OUT_OF_LINE void trace_free(const struct hl_thread *thread, struct hl_block block)
+static HL_NOINLINE void trace_free(const struct hl_thread *thread, struct hl_block block)
 {
 	struct hl_trace_event event = trace_event(block, NO_BLOCK, 0, 0);
 
 	hl_trace_add(thread, &event);
 }
 
-OUT_OF_LINE void *realloc_traced(struct hl_thread *thread, struct hl_block old, uint32_t entry,
-                                 size_t requested, const struct hl_hook_frame *hook)
+static HL_NOINLINE void *realloc_traced(struct hl_thread *thread, struct hl_block old, uint32_t entry,
+                                        size_t requested, const struct hl_hook_frame *hook)
 {
 	uint32_t node = hl_thread_records() ? hl_trace_node(thread, hook) : 0;
 	bool has_begun = hl_trace_begin();
@@ -163,7 +166,7 @@ HL_INLINE bool begin_general(struct hl_call *call, void *freed, const void *fram
 	return false;
 }
 
-OUT_OF_LINE void *alloc_in_general(void *block, size_t requested, const struct hl_hook_frame *hook)
+static HL_NOINLINE void *alloc_in_general(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 
@@ -205,7 +208,7 @@ HL_INLINE void record_free(const struct hl_call *call, void *address, bool is_ge
 	hl_latch_restore(call->latch);
 }
 
-OUT_OF_LINE void free_in_general(void *address)
+static HL_NOINLINE void free_in_general(void *address)
 {
 	struct hl_call call;
 
@@ -253,7 +256,7 @@ HL_INLINE void *resize(const struct hl_call *call, void *address, size_t request
 	return moved;
 }
 
-OUT_OF_LINE void *realloc_in_general(void *address, size_t requested, const struct hl_hook_frame *hook)
+static HL_NOINLINE void *realloc_in_general(void *address, size_t requested, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 

@@ -16,4 +16,13 @@ void *hl_event_realloc(void *block, size_t requested, const struct hl_hook_frame
  * be pooled. */
 void hl_event_pooled(void *old, void *block, size_t requested, const struct hl_hook_frame *hook);
 
+/* Where the calls go that fast.h has no path for: at first to the functions above. A call through a pointer
+ * takes no more instructions than a direct one, so the other modes pay nothing for the paths that are put
+ * here. */
+extern HL_HIDDEN struct hl_other_paths {
+	void *(*alloc)(void *block, size_t requested, const struct hl_hook_frame *hook);
+	void (*free)(void *block);
+	void *(*realloc)(void *block, size_t requested, const struct hl_hook_frame *hook);
+} hl_other_paths;
+
 #endif

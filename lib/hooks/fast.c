@@ -4,15 +4,13 @@
 
 #include "track/blocks.h"
 
-#define OUT_OF_LINE static __attribute__((noinline))
-
 void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 {
 	hl_peak_exceeded(thread);
 	return block;
 }
 
-__attribute__((noinline)) void *hl_fast_attend(void *block, struct hl_thread *thread)
+HL_NOINLINE void *hl_fast_attend(void *block, struct hl_thread *thread)
 {
 	hl_blocks_attend(thread);
 	hl_latch_restore((uintptr_t)thread);
@@ -22,18 +20,18 @@ __attribute__((noinline)) void *hl_fast_attend(void *block, struct hl_thread *th
 HL_INLINE void *charge(void *block, size_t requested, struct hl_thread *thread, uint32_t *entry, uint32_t id)
 {
 	*entry = id;
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, hl_glibc_heap_size(hl_glibc_header(block)),
-	                                       requested)))
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id),
+	                                       hl_glibc_heap_size(hl_glibc_header(block)), requested)))
 		return hl_fast_attend(block, thread);
 	hl_latch_restore((uintptr_t)thread);
 	return block;
 }
 
-OUT_OF_LINE void *charge_other_stack(void *block, size_t requested, const struct hl_hook_frame *hook,
-                                     struct hl_thread *thread, uint32_t *entry)
+static HL_NOINLINE void *charge_other_stack(void *block, size_t requested, const struct hl_hook_frame *hook,
+                                            struct hl_thread *thread, uint32_t *entry)
 {
 	__builtin_prefetch(entry, 1);
-	uint32_t id = hl_blocks_cell_of(thread, hook, false);
+	uint32_t id = hl_blocks_walk_to_cell(thread, hook, false);
 
 	if (HL_LIKELY(id)) {
 		hl_peak_begin_update(thread);
@@ -58,13 +56,13 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 	}
 	++*size_count;
 	thread->last_block = block;
-	if (!hl_stack_is_unchanged(&thread->stack, hook) ||
-	    HL_UNLIKELY(!thread->stack.top->cell || !hl_peak_try_update(thread)))
+	uint32_t id = hl_routes_find(&thread->stack.routes, hook, thread->tag);
+	if (HL_UNLIKELY(!id || !hl_peak_try_update(thread)))
 		return charge_other_stack(block, requested, hook, thread, entry);
-	return charge(block, requested, thread, entry, thread->stack.top->cell);
+	return charge(block, requested, thread, entry, id);
 }
 
-__attribute__((noinline)) void hl_fast_attend_before_free(void *block, struct hl_thread *thread)
+HL_NOINLINE void hl_fast_attend_before_free(void *block, struct hl_thread *thread)
 {
 	hl_real.free(hl_fast_attend(block, thread));
 }
@@ -87,7 +85,8 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 		return;
 	}
 	*entry = 0;
-	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, id, block, hl_glibc_heap_size(header)))) {
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_in(group, id), block,
+	                                       hl_glibc_heap_size(header)))) {
 		hl_fast_attend_before_free(block, thread);
 		return;
 	}

@@ -6,7 +6,7 @@
 #include "base/allocator.h"
 #include "base/tls.h"
 #include "control/mode.h"
-#include "hooks/sampled.h"
+#include "hooks/events.h"
 #include "track/count.h"
 #include "track/shadow.h"
 

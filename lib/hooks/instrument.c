@@ -5,7 +5,7 @@
 #include "track/blocks.h"
 #include "unwind/calls.h"
 
-#define OUT_OF_LINE static __attribute__((noinline))
+#define OUT_OF_LINE static HL_NOINLINE
 
 typedef void hook_function(void *function, void *call_site);
 

@@ -25,7 +25,7 @@ HL_EXPORT void *calloc(size_t count, size_t size)
 
 HL_INLINE void *resize(void *block, size_t size, const struct hl_hook_frame *hook)
 {
-	void *resized = block ? hl_event_realloc(block, size, hook)
+	void *resized = block ? hl_other_paths.realloc(block, size, hook)
 	                      : hl_allocated(hl_real.realloc(NULL, size), size, hook);
 
 	HL_NO_TAIL_CALL();

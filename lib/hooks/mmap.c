@@ -119,7 +119,6 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 	} else if (call.thread && requested) {
 		hl_timeline_before_change(call.thread);
 		level = hl_capture(&call.thread->stack, hook);
-		call.thread->stack.top->cell = 0; /* it may be from another tag's time */
 	}
 	hl_mappings_move(removed, added, requested, level);
 	hl_latch_restore(call.latch);

@@ -2,20 +2,21 @@
 
 #include "hooks/fast.h"
 #include "hooks/python.h"
-
-#define OUT_OF_LINE static __attribute__((noinline))
+#include "hooks/sampled.h"
 
 typedef void freer(void *context, void *block);
 
 bool hl_has_pooled_paths;
 
-OUT_OF_LINE void free_in_general(void *context, void *block, freer *pythons_free)
+static HL_NOINLINE void free_otherwise(void *context, void *block, freer *pythons_free, uint32_t *entry)
 {
-	hl_event_pooled(block, NULL, 0, __builtin_dwarf_cfa());
+	if (!hl_sampled_try_pooled_free(block, entry))
+		hl_event_pooled(block, NULL, 0, __builtin_dwarf_cfa());
 	pythons_free(context, block);
 }
 
-OUT_OF_LINE void attend_before_free(void *context, void *block, freer *pythons_free, struct hl_thread *thread)
+static HL_NOINLINE void attend_before_free(void *context, void *block, freer *pythons_free,
+                                           struct hl_thread *thread)
 {
 	pythons_free(context, hl_fast_attend(block, thread));
 }
@@ -35,13 +36,12 @@ void hl_pooled_free(void *context, void *block, freer *pythons_free)
 	                !hl_peak_try_update(thread))) {
 		if (thread)
 			hl_latch_restore((uintptr_t)thread);
-		free_in_general(context, block, pythons_free);
+		free_otherwise(context, block, pythons_free, place);
 		return;
 	}
 	*place = 0;
 	thread->pooled_blocks--;
-	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_group(id), id, block,
-	                                       hl_pooled_size_in(entry)))) {
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_at(id), block, hl_pooled_size_in(entry)))) {
 		attend_before_free(context, block, pythons_free, thread);
 		return;
 	}
@@ -82,7 +82,8 @@ static void *alloc_with_python(void *block, size_t requested, const struct hl_ho
 	++*size_count;
 	thread->last_block = block;
 	*entry = id;
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, hl_glibc_heap_size(header), requested)))
+	if (HL_UNLIKELY(
+		    !hl_blocks_charge_cell(thread, hl_cells_at(id), hl_glibc_heap_size(header), requested)))
 		return hl_fast_attend(block, thread);
 	hl_latch_restore((uintptr_t)thread);
 	return block;
@@ -103,9 +104,7 @@ void hl_pooled_install(void)
 	hl_has_pooled_paths = HL_SETTING(FILTER_ENABLED) && HL_SETTING(C_MALLOC) &&
 	                      !HL_SETTING(STACK_SAMPLING) && !HL_SETTING(TRACE_ENABLED) &&
 	                      hl_script_plan.follows_trails && hl_script_plan.depth >= HL_INNER_FRAMES;
-	if (HL_SETTING(STACK_SAMPLING)) {
-		hl_sampled_install();
-	} else if (hl_has_pooled_paths && hl_allocator.is_glibc) {
+	if (hl_has_pooled_paths && hl_allocator.is_glibc) {
 		HL_STORE(hl_other_paths.alloc, alloc_with_python);
 		HL_STORE(hl_other_paths.free, free_with_python);
 	}

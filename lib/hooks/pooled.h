@@ -55,7 +55,7 @@ HL_INLINE bool hl_pooled_try_alloc(void *block, size_t requested, const struct h
 	thread->last_block = block;
 	thread->pooled_blocks++;
 	*entry = hl_pooled_entry(id, size);
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, size, requested)))
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id), size, requested)))
 		hl_blocks_attend(thread);
 	hl_latch_restore((uintptr_t)thread);
 	return true;

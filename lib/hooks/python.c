@@ -7,6 +7,7 @@
 #include "control/start.h"
 #include "hooks/fast.h"
 #include "hooks/pooled.h"
+#include "hooks/sampled.h"
 #include "store/chunks.h"
 #include "unwind/python/places.h"
 
@@ -53,7 +54,8 @@ HL_INLINE void *allocated(void *block, size_t size, const struct hl_hook_frame *
 {
 	if (HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain))) {
 		hl_tls.python.source = HL_BLOCK_POOLED;
-		hl_event_pooled(NULL, block, size, hook);
+		if (!hl_sampled_try_pooled_alloc(block, size, hook))
+			hl_event_pooled(NULL, block, size, hook);
 	}
 	return block;
 }

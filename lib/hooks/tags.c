@@ -20,7 +20,7 @@ HL_INLINE struct hl_thread *ready_thread(void)
 	return (struct hl_thread *)latch;
 }
 
-static __attribute__((noinline)) void push_in_general(const char *name)
+static HL_NOINLINE void push_in_general(const char *name)
 {
 	struct hl_call call;
 	bool is_stored = false;
@@ -35,8 +35,7 @@ static __attribute__((noinline)) void push_in_general(const char *name)
 	hl_tls.unstored_tags += !is_stored;
 }
 
-static __attribute__((noinline)) void push_if_named(struct hl_thread *thread, const struct hl_tag *tag,
-                                                    const char *name)
+static HL_NOINLINE void push_if_named(struct hl_thread *thread, const struct hl_tag *tag, const char *name)
 {
 	if (name && strcmp(tag->name, name) == 0)
 		hl_tags_visit(thread, tag);
@@ -57,7 +56,7 @@ HL_EXPORT void heapline_tag_push(const char *name)
 		push_if_named(thread, tag, name);
 }
 
-static __attribute__((noinline)) void pop_in_general(void)
+static HL_NOINLINE void pop_in_general(void)
 {
 	struct hl_call call;
 

@@ -2,6 +2,7 @@
 
 #include "store/chunks.h"
 #include "track/owners.h"
+#include "track/sieve.h"
 #include "unwind/python/interpreter.h"
 
 /* Live blocks that the shadow table had no room for. */
@@ -11,6 +12,7 @@ bool hl_blocks_watch(const struct link_map *map)
 {
 	uint32_t *entry = hl_shadow_make(hl_shadow_key(map, sizeof *map));
 
+	hl_sieve_add(map);
 	if (entry)
 		*entry |= HL_SHADOW_WATCHED;
 	return entry;

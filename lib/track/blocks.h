@@ -11,6 +11,7 @@
 #include "track/sizes.h"
 #include "track/timeline.h"
 #include "unwind/capture.h"
+#include "unwind/routes.h"
 
 struct hl_block {
 	const void *address;
@@ -46,38 +47,49 @@ HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 	return thread->countdown >= 0;
 }
 
-HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, uint32_t id, size_t size, size_t requested)
+HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, struct hl_cell *cell, size_t size,
+                                     size_t requested)
 {
-	hl_cell_charge(hl_cells_at(id), size, requested);
+	hl_cell_charge(cell, size, requested);
 	bool is_within_limit = hl_count_alloc(thread, size);
 	hl_peak_end_update(thread);
 	return hl_blocks_count_down(thread, size) && is_within_limit;
 }
 
-/* The group is the thread's own. */
-HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, const struct hl_group *group, uint32_t id,
-                                     const void *address, size_t size)
+/* The cell is the thread's own. */
+HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, struct hl_cell *cell, const void *address,
+                                     size_t size)
 {
-	hl_cell_release(&group->cells[id % HL_GROUP_SIZE], size, address == thread->last_block);
+	hl_cell_release(cell, size, address == thread->last_block);
 	hl_count_free(thread, size);
 	hl_peak_end_update(thread);
 	return hl_blocks_count_down(thread, size);
 }
 
-/* Takes the stack, in the usual way unless `is_general`. 0 if it could not be stored. */
-HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook,
-                                     bool is_general)
+/* Walks the stack, in the usual way unless `is_general`. 0 if it could not be stored. */
+HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, const struct hl_hook_frame *hook,
+                                          bool is_general)
 {
-	const struct hl_map_table *cells = thread->cells;
-	uint64_t mask = cells->mask;
 	struct hl_level *top = (is_general ? hl_capture : hl_stack_capture)(&thread->stack, hook);
 
 	if (HL_UNLIKELY(!top))
 		return 0;
-	top->cell = (uint32_t)hl_map_table_get(cells, mask, hl_cells_key(thread, top->hash));
-	if (HL_UNLIKELY(!top->cell))
-		top->cell = hl_cells_add(thread, top);
-	return top->cell;
+	uint32_t id = (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
+	                                         hl_cells_key(thread, top->hash));
+	if (HL_UNLIKELY(!id))
+		return hl_cells_add(thread, top);
+	if (!is_general)
+		hl_routes_offer(&thread->stack, hook, thread->tag, id);
+	return id;
+}
+
+/* The same, but by a route if there is one. */
+HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook,
+                                     bool is_general)
+{
+	uint32_t id = is_general ? 0 : hl_routes_find(&thread->stack.routes, hook, thread->tag);
+
+	return id ? id : hl_blocks_walk_to_cell(thread, hook, is_general);
 }
 
 /* NULL for lack of memory. */
@@ -120,7 +132,7 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 		hl_blocks_note_unseen();
 	hl_peak_begin_update(thread);
 	*entry = id;
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, id, block.size, requested)))
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id), block.size, requested)))
 		hl_blocks_attend(thread);
 }
 
@@ -159,7 +171,7 @@ HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block
 		return;
 	}
 	hl_peak_begin_update(thread);
-	if (HL_UNLIKELY(!hl_blocks_release_own(thread, group, entry, block.address, block.size)))
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_in(group, entry), block.address, block.size)))
 		hl_blocks_attend(thread);
 }
 

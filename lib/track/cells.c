@@ -195,7 +195,7 @@ struct hl_cell *hl_cells_remote_part(uint32_t id)
 	const struct hl_group *group = hl_cells_group(id);
 
 	if (!group->owner)
-		return group->cells ? &group->cells[id % HL_GROUP_SIZE] : store.inherited;
+		return group->cells ? hl_cells_in(group, id) : store.inherited;
 	struct hl_cell **remotes = HL_ACQUIRE(group->remotes);
 	struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[id % HL_GROUP_SIZE]) : NULL;
 	if (remote || (remote = add_remote(id)))
@@ -203,7 +203,7 @@ struct hl_cell *hl_cells_remote_part(uint32_t id)
 	/* The cell itself is the next best place. The free is lost only if its owner writes at this instant.
 	 */
 	hl_note_loss(HL_LOSS_FREES);
-	return &group->cells[id % HL_GROUP_SIZE];
+	return hl_cells_in(group, id);
 }
 
 void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t blocks)

@@ -65,9 +65,14 @@ HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
 }
 
+HL_INLINE struct hl_cell *hl_cells_in(const struct hl_group *group, uint32_t id)
+{
+	return &group->cells[id % HL_GROUP_SIZE];
+}
+
 HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
 {
-	return &hl_cells_group(id)->cells[id % HL_GROUP_SIZE];
+	return hl_cells_in(hl_cells_group(id), id);
 }
 
 /* These two need hl_storage_lock. The second adds the remote part to a cell's live figures. */

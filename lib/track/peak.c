@@ -183,7 +183,7 @@ void hl_peak_recount(void)
 	hl_unlock(&state.lock);
 }
 
-static __attribute__((noinline)) void exceeded_among_threads(struct hl_thread *thread)
+static HL_NOINLINE void exceeded_among_threads(struct hl_thread *thread)
 {
 	if (take_room(thread))
 		return;

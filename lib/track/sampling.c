@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "store/chunks.h"
+#include "track/sieve.h"
 
 /* A weight is a fixed-point number too. */
 enum { WEIGHT_BITS = 63 - HL_CHANCE_BITS };
@@ -75,15 +76,17 @@ static void charge_estimate(struct hl_thread *thread, struct hl_cell *cell, stru
 	thread->last_weight = scale(1, block.size, random);
 }
 
-static __attribute__((noinline)) uint32_t pick(struct hl_thread *thread, struct hl_block block,
-                                               const struct hl_hook_frame *hook)
+static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_block block,
+                                 const struct hl_hook_frame *hook)
 {
 	uint32_t *entry = hl_blocks_make_entry(block), id = entry ? hl_blocks_cell_of(thread, hook, true) : 0;
 
-	if (id)
+	if (id) {
+		hl_sieve_add(block.address);
 		*entry = id;
-	else if (!entry || !HL_LOAD(hl_header->losses))
+	} else if (!entry || !HL_LOAD(hl_header->losses)) {
 		hl_note_loss(HL_LOSS_MEMORY);
+	}
 	return id;
 }
 
@@ -117,6 +120,7 @@ static void release_estimate(const struct hl_thread *thread, struct hl_cell *rem
 {
 	hl_pair live = live_estimate(block);
 
+	hl_sieve_remove(block.address);
 	if (remote) {
 		hl_cells_release_remotely(remote, live[0], (uint32_t)(live[1] / HL_ONE_BLOCK));
 		return;

@@ -94,7 +94,7 @@ uint32_t hl_tags_start(struct hl_thread *thread, const struct hl_tag *open)
 
 	for (size_t i = 0; i < sizeof thread->recent_tags / sizeof(struct hl_tag *); i++)
 		thread->recent_tags[i] = &none;
-	hl_tags_move_to(thread, &thread->owner->root_tag);
+	thread->tag = &thread->owner->root_tag;
 	for (uint32_t depth = 1; open && depth <= open->depth; depth++)
 		if (!hl_tags_push(thread, ancestor_at(open, depth)->name))
 			return open->depth - depth + 1;

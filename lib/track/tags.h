@@ -36,22 +36,15 @@ HL_INLINE const struct hl_tag **hl_tags_cache_slot(struct hl_thread *thread, con
 	return &thread->recent_tags[mixed >> (64 - HL_RECENT_TAG_BITS)];
 }
 
-HL_INLINE void hl_tags_move_to(struct hl_thread *thread, const struct hl_tag *tag)
-{
-	thread->tag = tag;
-	HL_KEEP_ORDER();
-	thread->stack.top->cell = 0;
-}
-
 HL_INLINE void hl_tags_visit(struct hl_thread *thread, const struct hl_tag *tag)
 {
 	tag->entry->visits++;
-	hl_tags_move_to(thread, tag);
+	thread->tag = tag;
 }
 
 HL_INLINE void hl_tags_pop(struct hl_thread *thread)
 {
-	hl_tags_move_to(thread, thread->tag->parent);
+	thread->tag = thread->tag->parent;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "unwind/stack.h"
 
 #include "unwind/calls.h"
+#include "unwind/routes.h"
 
 void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
@@ -23,6 +24,11 @@ size_t hl_stack_memory_size(uint32_t depth)
 
 void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth)
 {
+	/* A thread that allocates little is better off without a table of routes. */
+	enum { CAPTURES_WITHOUT_ROUTES = 4096 };
+	static struct hl_route no_routes[2];
+
+	stack->routes = (struct hl_routes){ .entries = no_routes, .countdown = CAPTURES_WITHOUT_ROUTES };
 	stack->depth = depth;
 	stack->levels = memory;
 	stack->walked = (struct hl_walked *)((char *)memory + levels_size(depth));
@@ -34,6 +40,7 @@ void hl_stack_adopt(struct hl_stack *stack)
 	hl_bounds_init(&stack->bounds);
 	stack->top = hl_stack_set_root(stack, 0);
 	hl_stack_distrust(stack);
+	hl_routes_forget(&stack->routes);
 	hl_calls_adopt(stack);
 }
 
@@ -41,6 +48,7 @@ void hl_stack_measure_anew(struct hl_stack *stack)
 {
 	HL_STORE(stack->bounds.low, stack->bounds.high);
 	hl_stack_distrust(stack);
+	hl_routes_forget(&stack->routes);
 	if (stack->calls)
 		stack->calls->low = stack->bounds.high;
 }

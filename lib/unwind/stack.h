@@ -16,7 +16,7 @@ struct hl_level {
 	uint64_t hash;
 	uint32_t frame;
 	uint32_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
-	uint32_t node, cell;    /* for the caller to use; 0 whenever the level is new */
+	uint32_t node;          /* for the caller to use; 0 whenever the level is new */
 	uintptr_t needed_fp;    /* what the frame pointer must be for the callers to hold; 0 for anything */
 #if HL_CPU_LINKS
 	uintptr_t return_slot; /* of a word that holds the caller's pc while the level is in place */
@@ -29,7 +29,18 @@ struct hl_walked {
 	union hl_rule rule;
 };
 
+/* See routes.h. */
+struct hl_routes {
+	struct hl_route *entries;
+	uint64_t mask;         /* 0 until it has a table */
+	uint64_t era;          /* part of every key */
+	uint64_t hits, offers; /* since the table was last emptied */
+	int64_t countdown;     /* of offers, to the next that is taken */
+	uint32_t free_legs;
+};
+
 struct hl_stack {
+	struct hl_routes routes;
 	struct hl_level
 		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
 	struct hl_level *top;
@@ -78,13 +89,19 @@ HL_INLINE uintptr_t hl_word_at(uintptr_t address)
 	return *(const uintptr_t *)address;
 }
 
-HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
+/* The word on the stack that shows the level to be in place. */
+HL_INLINE uintptr_t hl_level_slot(const struct hl_level *level)
 {
 #if HL_CPU_LINKS
-	return hl_cpu_unsigned(hl_word_at(level->return_slot)) == level[-1].pc;
+	return level->return_slot;
 #else
-	return hl_word_at(level->sp - sizeof level->sp) == level->pc;
+	return level->sp - sizeof level->sp;
 #endif
+}
+
+HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
+{
+	return hl_cpu_unsigned(hl_word_at(hl_level_slot(level))) == level[-HL_CPU_LINKS].pc;
 }
 
 /* The innermost remembered level whose callers are all still in place, given that it is itself. */
@@ -100,17 +117,6 @@ HL_INLINE struct hl_level *hl_stack_confirm(const struct hl_stack *stack, uintpt
 			while (level->reading_count > i)
 				level--;
 	return level;
-}
-
-/* Whether a capture would return the same top level again, as it does in a loop. Cheaper than one. */
-HL_INLINE bool hl_stack_is_unchanged(const struct hl_stack *stack, const struct hl_hook_frame *hook)
-{
-	const struct hl_level *top = stack->top;
-
-	return top->pc == hook->return_address && top->sp == hl_hook_sp(hook) &&
-	       (!top->needed_fp || top->needed_fp == hook->caller_fp) &&
-	       stack->unload_count == HL_LOAD(hl_rules.unload_count) &&
-	       hl_stack_confirm(stack, top->sp) == top;
 }
 
 /* 0 if it is not known. */
@@ -173,6 +179,12 @@ HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t ma
 {
 	*stack->levels = hl_level_root(marker);
 	return stack->levels;
+}
+
+HL_INLINE void hl_routes_forget(struct hl_routes *routes)
+{
+	routes->era++;
+	routes->offers = routes->free_legs = 0;
 }
 
 /* No level is confirmed next time, but all can still be read. */

@@ -144,10 +144,8 @@ static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct
 }
 
 /* Goes on from `at`, with the frames before `next` already walked. */
-static __attribute__((noinline)) struct hl_level *walk_carefully(struct hl_stack *stack,
-                                                                 struct hl_registers at,
-                                                                 struct hl_walked *next,
-                                                                 struct hl_level *confirmed)
+static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struct hl_registers at,
+                                                   struct hl_walked *next, struct hl_level *confirmed)
 {
 	struct careful_walk walk = { .step.registers = at,
 		                     .is_reusable = hl_bounds_enter(&stack->bounds, at.sp) };
@@ -243,7 +241,7 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 	return walk_quickly(stack, hl_stack_confirm(stack, sp), sp, pc, fp);
 }
 
-__attribute__((noinline)) bool hl_stack_is_outside_handler(const struct hl_stack *stack)
+HL_NOINLINE bool hl_stack_is_outside_handler(const struct hl_stack *stack)
 {
 	struct careful_walk walk = { .step.registers = hl_hook_registers(HL_HOOK_FRAME) };
 	struct hl_bounds bounds = stack->bounds;

@@ -12,17 +12,18 @@ BENCH = harness.SOURCE_DIR / "tests/bench"
 class Comparison(harness.TestCase):
     def compare(self, least_stacks, *command, **variables):
         stderr = self.execute(*command, env={"LD_PRELOAD": COMPARE, **variables}).stderr
-        counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ", stderr)
-        stacks, frames, differences = map(int, counts.groups())
-        print(f"# {stacks} stacks, {frames} frames")
+        counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ, (\d+) by a route", stderr)
+        stacks, frames, differences, routes = map(int, counts.groups())
+        print(f"# {stacks} stacks, {frames} frames, {routes} by a route")
         self.assertEqual(differences, 0, stderr)
         self.assertGreaterEqual(stacks, least_stacks)
         self.assertGreater(frames, 4 * stacks)
+        return routes / stacks
 
 
 class Unwinder(Comparison):
     def test_perl(self):
-        self.compare(1_000_000, "perl", BENCH / "words.pl")
+        self.assertGreater(self.compare(1_000_000, "perl", BENCH / "words.pl"), 0.99)
 
     def test_sqlite(self):
         self.compare(1_000_000, "sqlite3", ":memory:", f".read '{BENCH / 'index.sql'}'")

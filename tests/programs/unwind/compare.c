@@ -1,8 +1,9 @@
 /* Preloaded in place of libheapline.so. At every allocation it compares heapline's stack with that of glibc's
- * backtrace(), which libgcc unwinds. At exit it prints the counts. */
+ * backtrace(), which libgcc unwinds. A route's number is a hash of the stack that it was made for. At exit it
+ * prints the counts. */
 #include "base/memory.h"
 #include "base/program.h"
-#include "unwind/stack.h"
+#include "unwind/routes.h"
 
 #include <execinfo.h>
 #include <stdio.h>
@@ -18,7 +19,7 @@ void __libc_free(void *block);
 static __thread struct hl_stack stack __attribute__((tls_model("initial-exec")));
 static __thread bool is_busy __attribute__((tls_model("initial-exec")));
 static bool is_ready;
-static unsigned long stacks, frames, differences;
+static unsigned long stacks, frames, routes, differences;
 
 static struct {
 	const void *maps[1024];
@@ -47,6 +48,15 @@ static bool agrees(const struct hl_level *top, void *const *expected, long count
 	return true;
 }
 
+static uint32_t number_of(void *const *addresses, long count)
+{
+	uint64_t hash = 0;
+
+	for (long i = 0; i < count; i++)
+		hash = hl_map_key(hash ^ (uintptr_t)addresses[i]);
+	return (uint32_t)hash | 1;
+}
+
 static __attribute__((noinline)) void *compare(void *block, const struct hl_hook_frame *hook)
 {
 	void *expected[OWN_FRAMES + DEPTH + 1];
@@ -58,15 +68,21 @@ static __attribute__((noinline)) void *compare(void *block, const struct hl_hook
 	if (!stack.levels) {
 		hl_stack_init(&stack, hl_memory_map(hl_stack_memory_size(DEPTH)), DEPTH);
 		hl_stack_adopt(&stack);
+		stack.routes.countdown = 0;
 	}
-	const struct hl_level *top =
-		hl_stack_is_unchanged(&stack, hook) ? stack.top : hl_stack_capture(&stack, hook);
+	uint32_t route = hl_routes_find(&stack.routes, hook, NULL);
+	const struct hl_level *top = hl_stack_capture(&stack, hook);
 	int count = backtrace(expected, OWN_FRAMES + DEPTH + 1);
 	while (first < count && (uintptr_t)expected[first] != hook->return_address)
 		first++;
 	HL_ATOMIC_ADD(stacks, 1);
 	HL_ATOMIC_ADD(frames, (unsigned long)(count - first));
-	if (!agrees(top, expected + first, count - first) && HL_ATOMIC_ADD(differences, 1) == 1) {
+	HL_ATOMIC_ADD(routes, route != 0);
+	uint32_t number = number_of(expected + first, count - first);
+	if (top && !route)
+		hl_routes_offer(&stack, hook, NULL, number);
+	if ((!agrees(top, expected + first, count - first) || (route && route != number)) &&
+	    HL_ATOMIC_ADD(differences, 1) == 1) {
 		backtrace_symbols_fd(expected + first, count - first, 2);
 		for (; top && top > stack.levels; top--)
 			dprintf(2, "heapline has %#lx\n", top->pc);
@@ -117,5 +133,6 @@ __attribute__((constructor)) static void start(void)
 __attribute__((destructor)) static void finish(void)
 {
 	is_ready = false;
-	dprintf(2, "compared %lu stacks, %lu frames, %lu differ\n", stacks, frames, differences);
+	dprintf(2, "compared %lu stacks, %lu frames, %lu differ, %lu by a route\n", stacks, frames,
+	        differences, routes);
 }

@@ -1,0 +1,31 @@
+/* sieve.h: in a sampled profile, tells for nearly every block that it has no shadow entry, without a look at
+ * that large table. It counts the entries in each page, and pages share counters. Threads: any. Signals:
+ * safe. */
+#ifndef HL_TRACK_SIEVE_H
+#define HL_TRACK_SIEVE_H
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { HL_SIEVE_SIZE = 1 << 14 };
+
+extern HL_HIDDEN uint8_t hl_sieve[HL_SIEVE_SIZE];
+
+/* glibc's arenas are alike in their low 26 bits, so higher ones are mixed in. */
+HL_INLINE uint8_t *hl_sieve_counter(const void *block)
+{
+	return &hl_sieve[((uintptr_t)block >> 12 ^ (uintptr_t)block >> 20) % HL_SIEVE_SIZE];
+}
+
+HL_INLINE bool hl_sieve_may_hold(const void *block)
+{
+	return HL_LOAD(*hl_sieve_counter(block));
+}
+
+/* Before the block gets its entry, and after it has lost it. To leave out the second only costs time. */
+void hl_sieve_add(const void *block);
+void hl_sieve_remove(const void *block);
+
+#endif
