@@ -63,8 +63,10 @@ HL_INLINE size_t hl_glibc_usable_size(const void *block)
 {
 	size_t header = hl_glibc_header(block);
 
-	return hl_glibc_heap_size(header) -
-	       (header & HL_GLIBC_IS_MAPPED) * (sizeof header / HL_GLIBC_IS_MAPPED);
+	if (HL_LIKELY(!(header & HL_GLIBC_IS_MAPPED)))
+		return hl_glibc_heap_size(header);
+	HL_KEEP_BRANCH();
+	return hl_glibc_heap_size(header) - sizeof header;
 }
 
 HL_INLINE size_t hl_usable_size(void *block)

@@ -2,6 +2,8 @@
 #ifndef HL_BASE_COMPILER_H
 #define HL_BASE_COMPILER_H
 
+#include <stdint.h>
+
 #define HL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HL_INLINE static inline __attribute__((always_inline))
@@ -30,10 +32,20 @@
 #define HL_STORE_FIRST(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
 #define HL_LOAD_AFTER(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
 #endif
+/* Adds to a 64-bit word that only this thread writes. Compilers take three instructions for it. */
+#ifdef __x86_64__
+#define HL_ADD_OWN(place, value) __asm__("addq %1, %0" : "+m"(place) : "er"((int64_t)(value)) : "cc")
+#else
+#define HL_ADD_OWN(place, value) HL_STORE(place, (place) + (value))
+#endif
 /* A reader of the file sees the stores before it first. Emits nothing on x86. */
 #define HL_ORDER_STORES() __atomic_thread_fence(__ATOMIC_RELEASE)
 /* After a call: keeps the caller's frame on the stack during it. */
 #define HL_NO_TAIL_CALL() __asm__ volatile("")
+/* In a rare branch: keeps it one, where a conditional move would cost the usual case more. */
+#define HL_KEEP_BRANCH() __asm__ volatile("")
+/* The compiler forgets what it knew of a variable. */
+#define HL_OPAQUE(variable) __asm__("" : "+r"(variable))
 
 #define HL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HL_MAX(a, b) ((a) > (b) ? (a) : (b))

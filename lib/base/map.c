@@ -15,8 +15,8 @@ static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 {
 	struct hl_map_slot *slot;
 
-	for (uint64_t position = key;; position++) {
-		slot = &table->slots[position & table->mask];
+	for (uint64_t position = key;; position += 2) {
+		slot = hl_map_slot_at(table, table->mask, position);
 		if (slot->key == key || !slot->key)
 			break;
 	}
@@ -29,7 +29,7 @@ static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 bool hl_map_reserve(struct hl_map *map)
 {
 	struct hl_map_table *old = map->table;
-	uint64_t slots = old->mask + 1;
+	uint64_t slots = hl_map_slot_count(old);
 
 	if (old->count < slots / (map->shared ? 4 : 2))
 		return true;
@@ -37,7 +37,7 @@ bool hl_map_reserve(struct hl_map *map)
 	struct hl_map_table *table = hl_memory_map_filled(table_size(grown));
 	if (!table)
 		return old->count + 1 < slots - slots / 8;
-	table->mask = grown - 1;
+	table->mask = 2 * (grown - 1);
 	for (uint64_t i = 0; i < slots; i++)
 		if (old->slots[i].value)
 			put(table, old->slots[i].key, old->slots[i].value);

@@ -15,7 +15,8 @@ struct hl_map_slot {
 };
 
 struct hl_map_table {
-	uint64_t mask, count;
+	uint64_t mask; /* twice the index of the last slot */
+	uint64_t count;
 	struct hl_map_slot slots[];
 };
 
@@ -34,10 +35,22 @@ extern HL_HIDDEN union hl_map_empty {
 		&hl_map_empty.table, is_shared \
 	}
 
+HL_INLINE uint64_t hl_map_slot_count(const struct hl_map_table *table)
+{
+	return table->mask / 2 + 1;
+}
+
+/* `position` counts words, of which a slot has two. So finding a slot takes one instruction. */
+HL_INLINE struct hl_map_slot *hl_map_slot_at(const struct hl_map_table *table, uint64_t mask,
+                                             uint64_t position)
+{
+	return (struct hl_map_slot *)((const uint64_t *)table->slots + (position & mask));
+}
+
 HL_INLINE uint64_t hl_map_table_get(const struct hl_map_table *table, uint64_t mask, uint64_t key)
 {
-	for (uint64_t position = key;; position++) {
-		const struct hl_map_slot *slot = &table->slots[position & mask];
+	for (uint64_t position = key;; position += 2) {
+		const struct hl_map_slot *slot = hl_map_slot_at(table, mask, position);
 		uint64_t found = HL_ACQUIRE(slot->key);
 
 		if (HL_LIKELY(found == key))

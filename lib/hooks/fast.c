@@ -2,8 +2,6 @@
  * tail call for anything else, and so has next to no registers to save. */
 #include "hooks/fast.h"
 
-#include "track/blocks.h"
-
 void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 {
 	hl_peak_exceeded(thread);
@@ -17,29 +15,21 @@ HL_NOINLINE void *hl_fast_attend(void *block, struct hl_thread *thread)
 	return block;
 }
 
-HL_INLINE void *charge(void *block, size_t requested, struct hl_thread *thread, uint32_t *entry, uint32_t id)
+static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const struct hl_hook_frame *hook,
+                                           struct hl_thread *thread, struct hl_fast_places places)
 {
-	*entry = id;
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id),
-	                                       hl_glibc_heap_size(hl_glibc_header(block)), requested)))
-		return hl_fast_attend(block, thread);
-	hl_latch_restore((uintptr_t)thread);
-	return block;
-}
-
-static HL_NOINLINE void *charge_other_stack(void *block, size_t requested, const struct hl_hook_frame *hook,
-                                            struct hl_thread *thread, uint32_t *entry)
-{
-	__builtin_prefetch(entry, 1);
+	__builtin_prefetch(places.entry, 1);
 	uint32_t id = hl_blocks_walk_to_cell(thread, hook, false);
 
-	if (HL_LIKELY(id)) {
-		hl_peak_begin_update(thread);
-		return charge(block, requested, thread, entry, id);
+	if (HL_UNLIKELY(!id)) {
+		struct hl_block unrecorded = hl_block_of(block, hl_glibc_usable_size(block), true);
+		hl_blocks_note_new(thread, unrecorded, requested);
+		hl_blocks_charge_unrecorded(thread, unrecorded, requested);
+		hl_latch_restore((uintptr_t)thread);
+		return block;
 	}
-	hl_blocks_charge_unrecorded(thread, hl_block_of(block, hl_glibc_usable_size(block), true), requested);
-	hl_latch_restore((uintptr_t)thread);
-	return block;
+	hl_peak_begin_update(thread);
+	return hl_fast_charge(block, requested, thread, places, id);
 }
 
 void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
@@ -47,19 +37,16 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 {
 	if (!hl_latch_hold(thread, hook))
 		return hl_event_alloc(block, requested, hook);
-	uint32_t *entry = hl_ordinary_entry(block, hl_glibc_header(block));
-	uint64_t *size_count = hl_sizes_find(thread, requested);
+	struct hl_fast_places places;
 
-	if (HL_UNLIKELY(!entry || !size_count)) {
+	if (!hl_fast_find_places(thread, block, requested, &places)) {
 		hl_latch_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
 	}
-	++*size_count;
-	thread->last_block = block;
 	uint32_t id = hl_routes_find(&thread->stack.routes, hook, thread->tag);
 	if (HL_UNLIKELY(!id || !hl_peak_try_update(thread)))
-		return charge_other_stack(block, requested, hook, thread, entry);
-	return charge(block, requested, thread, entry, id);
+		return charge_by_walking(block, requested, hook, thread, places);
+	return hl_fast_charge(block, requested, thread, places, id);
 }
 
 HL_NOINLINE void hl_fast_attend_before_free(void *block, struct hl_thread *thread)

@@ -7,8 +7,7 @@
 #include "base/tls.h"
 #include "control/mode.h"
 #include "hooks/events.h"
-#include "track/count.h"
-#include "track/shadow.h"
+#include "track/blocks.h"
 
 /* A walk starts from HL_HOOK_FRAME, so the exported function's frame must still be there: no tail calls. */
 
@@ -33,7 +32,35 @@ HL_INLINE uint32_t *hl_ordinary_entry(const void *block, size_t header)
 {
 	if (HL_UNLIKELY(!hl_is_ordinary(header)))
 		return NULL;
-	return hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY));
+	return hl_shadow_find(hl_shadow_glibc_key(block));
+}
+
+struct hl_fast_places {
+	uint32_t *entry;
+	uint64_t *size_count;
+};
+
+HL_INLINE bool hl_fast_find_places(struct hl_thread *thread, const void *block, size_t requested,
+                                   struct hl_fast_places *places)
+{
+	return HL_LIKELY(places->entry = hl_ordinary_entry(block, hl_glibc_header(block))) &&
+	       HL_LIKELY(places->size_count = hl_sizes_find(thread, requested));
+}
+
+/* Ends a short path that has begun an update, and releases the latch. */
+HL_INLINE void *hl_fast_charge(void *block, size_t requested, struct hl_thread *thread,
+                               struct hl_fast_places places, uint32_t id)
+{
+	size_t size = hl_glibc_heap_size(hl_glibc_header(block));
+	struct hl_cell *cell = hl_cells_at(id);
+
+	++*places.size_count;
+	*places.entry = id;
+	thread->last_block = block;
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, cell, size, requested)))
+		return hl_fast_attend(block, thread);
+	hl_latch_restore((uintptr_t)thread);
+	return block;
 }
 
 /* Returns `block`, which may be NULL. */
@@ -45,7 +72,7 @@ HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook
 	struct hl_thread *thread = (struct hl_thread *)latch;
 	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
 
-	if (mode == HL_MODE_COUNT && HL_LIKELY(!(latch & 1)))
+	if (HL_LIKELY(mode == HL_MODE_COUNT && !(latch & 1)))
 		return HL_LIKELY(hl_count_alloc(thread, hl_glibc_usable_size(block)))
 		               ? block
 		               : hl_fast_new_peak(block, thread);
@@ -65,7 +92,7 @@ HL_INLINE void hl_release(void *block)
 	struct hl_thread *thread = (struct hl_thread *)latch;
 	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
 
-	if (mode == HL_MODE_COUNT && HL_LIKELY(!(latch & 1))) {
+	if (HL_LIKELY(mode == HL_MODE_COUNT && !(latch & 1))) {
 		hl_count_free(thread, hl_glibc_usable_size(block));
 		hl_real.free(block);
 	} else if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1))) {

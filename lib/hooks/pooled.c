@@ -72,21 +72,13 @@ static void *alloc_with_python(void *block, size_t requested, const struct hl_ho
 	if (HL_UNLIKELY(!thread))
 		return hl_event_alloc(block, requested, hook);
 	uint32_t id = known_cell(thread, requested, hook);
-	size_t header = hl_glibc_header(block);
-	uint32_t *entry = hl_ordinary_entry(block, header);
-	uint64_t *size_count = hl_sizes_find(thread, requested);
-	if (HL_UNLIKELY(!id || !entry || !size_count || !hl_peak_try_update(thread))) {
+	struct hl_fast_places places;
+	if (HL_UNLIKELY(!id || !hl_fast_find_places(thread, block, requested, &places) ||
+	                !hl_peak_try_update(thread))) {
 		hl_latch_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
 	}
-	++*size_count;
-	thread->last_block = block;
-	*entry = id;
-	if (HL_UNLIKELY(
-		    !hl_blocks_charge_cell(thread, hl_cells_at(id), hl_glibc_heap_size(header), requested)))
-		return hl_fast_attend(block, thread);
-	hl_latch_restore((uintptr_t)thread);
-	return block;
+	return hl_fast_charge(block, requested, thread, places, id);
 }
 
 static void free_with_python(void *block)

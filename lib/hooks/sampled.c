@@ -33,9 +33,8 @@ HL_INLINE bool is_unpicked(const void *block, size_t header)
 {
 	if (HL_UNLIKELY(!hl_is_ordinary(header)))
 		return false;
-	const uint32_t *entry = HL_UNLIKELY(hl_sieve_may_hold(block))
-	                                ? hl_shadow_find(hl_shadow_key(block, HL_SHADOW_ORDINARY))
-	                                : NULL;
+	const uint32_t *entry =
+		HL_UNLIKELY(hl_sieve_may_hold(block)) ? hl_shadow_find(hl_shadow_glibc_key(block)) : NULL;
 	return !entry || !*entry;
 }
 

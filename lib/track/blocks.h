@@ -53,7 +53,7 @@ HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, struct hl_cell *c
 	hl_cell_charge(cell, size, requested);
 	bool is_within_limit = hl_count_alloc(thread, size);
 	hl_peak_end_update(thread);
-	return hl_blocks_count_down(thread, size) && is_within_limit;
+	return HL_LIKELY(hl_blocks_count_down(thread, size)) && HL_LIKELY(is_within_limit);
 }
 
 /* The cell is the thread's own. */

@@ -97,7 +97,7 @@ enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
 /* Before a cell's first change after a new peak, its live figures are those at that peak. */
 HL_INLINE void hl_cell_keep_peak_of(struct hl_cell *cell, uint32_t epoch)
 {
-	if (cell->epoch != epoch) {
+	if (HL_UNLIKELY(cell->epoch != epoch)) {
 		((hl_pair *)cell)[HL_PAIR_AT_PEAK] =
 			(hl_pair){ cell->live_bytes, cell->live_blocks * HL_ONE_BLOCK | epoch };
 		HL_KEEP_ORDER();
@@ -109,19 +109,32 @@ HL_INLINE void hl_cell_keep_peak(struct hl_cell *cell)
 	hl_cell_keep_peak_of(cell, HL_LOAD(hl_peak.epoch));
 }
 
+/* Adding constants to this takes fewer instructions than putting each pair together. */
+HL_INLINE hl_pair hl_pair_of_first(uint64_t first)
+{
+	hl_pair pair = { first, 0 };
+
+#ifdef __x86_64__
+	__asm__("" : "+x"(pair));
+#endif
+	return pair;
+}
+
 HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)
 {
+	hl_pair bytes = hl_pair_of_first(size);
+
 	hl_cell_keep_peak(cell);
-	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ 1, size };
+	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ bytes[1], bytes[0] } + (hl_pair){ 1, 0 };
 	cell->requested_bytes += requested;
 	HL_KEEP_ORDER();
-	((hl_pair *)cell)[HL_PAIR_LIVE] += (hl_pair){ size, HL_ONE_BLOCK };
+	((hl_pair *)cell)[HL_PAIR_LIVE] += bytes + (hl_pair){ 0, HL_ONE_BLOCK };
 }
 
 HL_INLINE void hl_cell_release(struct hl_cell *cell, size_t size, bool is_temporary)
 {
 	hl_cell_keep_peak(cell);
-	((hl_pair *)cell)[HL_PAIR_LIVE] -= (hl_pair){ size, HL_ONE_BLOCK };
+	((hl_pair *)cell)[HL_PAIR_LIVE] -= hl_pair_of_first(size) + (hl_pair){ 0, HL_ONE_BLOCK };
 	HL_KEEP_ORDER();
 	cell->temporary += is_temporary;
 }

@@ -9,7 +9,7 @@ HL_INLINE bool hl_count_alloc(struct hl_thread *thread, size_t size)
 {
 	int64_t live = thread->live + (int64_t)size;
 
-	HL_STORE(thread->allocs, thread->allocs + 1);
+	HL_ADD_OWN(thread->allocs, 1);
 	/* A recount that misses this store has already lowered the limit. */
 	HL_STORE_FIRST(thread->live, live);
 	return live <= HL_LOAD_AFTER(thread->limit);
@@ -17,8 +17,8 @@ HL_INLINE bool hl_count_alloc(struct hl_thread *thread, size_t size)
 
 HL_INLINE void hl_count_free(struct hl_thread *thread, size_t size)
 {
-	HL_STORE(thread->live, thread->live - (int64_t)size);
-	HL_STORE(thread->frees, thread->frees + 1);
+	HL_ADD_OWN(thread->live, -(int64_t)size);
+	HL_ADD_OWN(thread->frees, 1);
 }
 
 /* For a thread that has no state, or was interrupted while it used it. */

@@ -20,7 +20,7 @@ void hl_flow_reset(void)
 
 struct hl_flow_mark *hl_flow_mark_of(const struct hl_thread *thread)
 {
-	uint64_t key = (uintptr_t)thread / _Alignof(struct hl_thread);
+	uint64_t key = hl_map_key((uintptr_t)thread);
 
 	key ^= key >> 12;
 	struct hl_flow_mark *mark = (struct hl_flow_mark *)hl_map_get(&marks.by_thread, key);

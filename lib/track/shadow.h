@@ -48,6 +48,16 @@ HL_INLINE uint64_t hl_shadow_key(const void *block, size_t extent)
 	return address / HL_SHADOW_ORDINARY;
 }
 
+/* For an ordinary block of glibc's, which on x86 has neither a tag nor an address above 48 bits. */
+HL_INLINE uint64_t hl_shadow_glibc_key(const void *block)
+{
+#ifdef __x86_64__
+	return (uintptr_t)block / HL_SHADOW_ORDINARY;
+#else
+	return hl_shadow_key(block, HL_SHADOW_ORDINARY);
+#endif
+}
+
 /* NULL if no block near there was ever entered. */
 HL_INLINE uint32_t *hl_shadow_find(uint64_t key)
 {

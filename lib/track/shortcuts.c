@@ -6,10 +6,14 @@
 static void leave(struct hl_thread *thread, const struct hl_trail *trail, uint64_t key, uint32_t cell)
 {
 	if (!thread->shortcuts)
-		thread->shortcuts = hl_memory_map(sizeof(struct hl_shortcut) << HL_SHORTCUT_BITS);
+		thread->shortcuts = hl_memory_map(sizeof(struct hl_shortcut[(1 << HL_SHORTCUT_BITS) + 1]));
 	if (!thread->shortcuts || !trail->values[0] || trail->count > 1 + HL_SHORTCUT_WORDS)
 		return;
-	struct hl_shortcut *shortcut = &thread->shortcuts[key % (1 << HL_SHORTCUT_BITS)];
+	struct hl_shortcut *shortcut = &thread->shortcuts[hl_shortcuts_index(key)];
+	if (shortcut->key != key && shortcut[1].key == key)
+		shortcut++;
+	else if (shortcut->key != key && shortcut->key)
+		shortcut[1] = *shortcut;
 	for (int i = 0; i < HL_SHORTCUT_WORDS; i++) {
 		int word = i + 1 < trail->count ? i + 1 : 0;
 		shortcut->values[i] = trail->values[word];

@@ -5,6 +5,7 @@
 
 #include "track/thread.h"
 #include "unwind/python/script.h"
+#include "unwind/routes.h"
 
 enum { HL_SHORTCUT_BITS = 9, HL_SHORTCUT_WORDS = 5 };
 
@@ -20,6 +21,32 @@ uint32_t hl_shortcuts_make(struct hl_thread *thread, const struct hl_hook_frame 
                            const struct hl_level *callers, uintptr_t place, enum hl_domain domain,
                            uint64_t key);
 
+/* With the stack's lowest address in it, the hook is known to be within the bounds. Each part has a factor of
+ * its own, so that no product waits for another. */
+HL_INLINE uint64_t hl_shortcuts_key(const struct hl_thread *thread, const struct hl_hook_frame *hook,
+                                    uint64_t callers, uintptr_t place, enum hl_domain domain)
+{
+	uint64_t state = thread->stack.bounds.low ^ thread->stack.script->changes << 47;
+
+	return hl_routes_key(hook, NULL, state) + (callers ^ place) * 0xbf58476d1ce4e5b9U +
+	       ((uintptr_t)thread->tag + domain) * 0x94d049bb133111ebU;
+}
+
+/* A key has this place or the next. */
+HL_INLINE size_t hl_shortcuts_index(uint64_t key)
+{
+	return key >> (64 - HL_SHORTCUT_BITS);
+}
+
+HL_INLINE bool hl_shortcut_holds(const struct hl_shortcut *shortcut, const struct hl_hook_frame *hook)
+{
+#pragma GCC unroll 5
+	for (int i = 0; i < HL_SHORTCUT_WORDS; i++)
+		if (HL_UNLIKELY(shortcut->values[i] != hl_word_at((uintptr_t)hook + shortcut->offsets[i])))
+			return false;
+	return true;
+}
+
 /* The cell for a call from `frame`, the thread's innermost. 0 unless the thread has had this stack before,
  * and that is quick to tell. `is_object` is the layout's. */
 HL_INLINE uint32_t hl_shortcuts_cell(struct hl_thread *thread, const struct hl_hook_frame *hook,
@@ -29,18 +56,12 @@ HL_INLINE uint32_t hl_shortcuts_cell(struct hl_thread *thread, const struct hl_h
 
 	if (HL_UNLIKELY(!callers))
 		return 0;
-	/* With the stack's lowest address in the key, the hook is known to be within the bounds. */
 	uintptr_t place = hl_place_of(frame, &hl_python.layout, is_object);
-	uint64_t state = hl_map_key(thread->stack.bounds.low ^ thread->stack.script->changes << 47);
-	uint64_t call = hl_map_key(hl_map_key(state ^ hook->return_address) ^ ((uintptr_t)hook + domain));
-	uint64_t key = hl_map_key(callers->hash ^ place) ^ call ^ (uintptr_t)thread->tag;
-	size_t index = key % (1 << HL_SHORTCUT_BITS);
-	if (HL_LIKELY(thread->shortcuts) && HL_LIKELY(thread->shortcuts[index].key == key)) {
-		const struct hl_shortcut *shortcut = &thread->shortcuts[index];
-		uintptr_t differences = 0;
-		_Pragma("GCC unroll 5") for (int i = 0; i < HL_SHORTCUT_WORDS; i++) differences |=
-			shortcut->values[i] ^ hl_word_at((uintptr_t)hook + shortcut->offsets[i]);
-		if (HL_LIKELY(!differences))
+	uint64_t key = hl_shortcuts_key(thread, hook, callers->hash, place, domain);
+	if (HL_LIKELY(thread->shortcuts)) {
+		const struct hl_shortcut *shortcut = &thread->shortcuts[hl_shortcuts_index(key)];
+		if ((HL_LIKELY(shortcut->key == key) || (++shortcut)->key == key) &&
+		    HL_LIKELY(hl_shortcut_holds(shortcut, hook)))
 			return shortcut->cell;
 	}
 	return hl_shortcuts_make(thread, hook, callers, place, domain, key);

@@ -127,7 +127,7 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 {
 	struct hl_frame_entry entry = { address - (module ? module_at(module)->object.map->l_addr : 0),
 		                        module, kind };
-	uint64_t key = entry.address ^ (uint64_t)module << ADDRESS_BITS ^ (uint64_t)kind << 63;
+	uint64_t key = hl_map_key(entry.address ^ (uint64_t)module << ADDRESS_BITS ^ (uint64_t)kind << 63);
 	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key);
 
 	if (frame || !hl_map_reserve(&known.numbers))

@@ -48,8 +48,9 @@ HL_INLINE bool hl_trail_holds(const struct hl_trail *trail, const struct hl_stac
 
 	if (HL_UNLIKELY(base + trail->last_offset >= stack->bounds.high))
 		return false;
-	_Pragma("GCC unroll 4") for (int i = 1; i < HL_TRAIL_USUAL_WORDS; i++) differences |=
-		trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
+#pragma GCC unroll 4
+	for (int i = 1; i < HL_TRAIL_USUAL_WORDS; i++)
+		differences |= trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
 	for (int i = HL_TRAIL_USUAL_WORDS; i < trail->count; i++)
 		differences |= trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
 	return !differences;

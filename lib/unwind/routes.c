@@ -69,22 +69,22 @@ static struct hl_route *entry_for(const struct hl_routes *routes, uint64_t key)
 	return entry + (entry[0].key && (!entry[1].key || routes->offers % 2));
 }
 
-/* Moves a route that the caller is not on behind a fork, at the innermost word that differs. */
-static void fork_off(struct hl_routes *routes, struct hl_route *entry, const uintptr_t *words)
+/* Moves a route behind a fork, at the innermost word that differs. False if none does. */
+static bool fork_off(struct hl_routes *routes, struct hl_route *entry, const uintptr_t *words)
 {
-	const struct hl_leg *legs = (const void *)((const char *)routes->entries + entry->place);
 	struct hl_route moved = *entry;
 
-	for (uint32_t i = 0;; i++) {
-		const struct hl_leg *leg = &legs[i / HL_LEG_WORDS];
-		uint32_t word = i % HL_LEG_WORDS;
-		if (words[leg->offsets[word]] != leg->words[word] ||
-		    (leg->is_last && word == HL_LEG_WORDS - 1)) {
-			*entry = (struct hl_route){ .key = moved.key, .place = leg->offsets[word] };
-			moved.key = hl_routes_key_after(moved.key, leg->words[word]);
+	for (const struct hl_leg *leg = hl_routes_legs(routes, entry);; leg++) {
+		for (int i = 0; i < HL_LEG_WORDS; i++) {
+			if (words[leg->offsets[i]] == leg->words[i])
+				continue;
+			*entry = (struct hl_route){ .key = moved.key, .place = leg->offsets[i] };
+			moved.key = hl_routes_key_after(moved.key, leg->words[i]);
 			*entry_for(routes, moved.key) = moved;
-			return;
+			return true;
 		}
+		if (leg->is_last)
+			return false;
 	}
 }
 
@@ -93,9 +93,7 @@ static void enter(struct hl_routes *routes, struct hl_route route, const uintptr
 	struct hl_route *entry = entry_for(routes, route.key);
 
 	for (int forks = 0; entry->key == route.key && forks < MOST_FORKS; forks++) {
-		if (entry->number)
-			fork_off(routes, entry, words);
-		if (entry->key != route.key)
+		if (entry->number && (!fork_off(routes, entry, words) || entry->key != route.key))
 			break;
 		route.key = hl_routes_key_after(route.key, words[entry->place]);
 		entry = entry_for(routes, route.key);

@@ -53,6 +53,11 @@ HL_INLINE struct hl_route *hl_routes_entry(const struct hl_routes *routes, uint6
 	return &routes->entries[(key >> (64 - HL_ROUTE_BITS)) & routes->mask];
 }
 
+HL_INLINE const struct hl_leg *hl_routes_legs(const struct hl_routes *routes, const struct hl_route *route)
+{
+	return (const struct hl_leg *)((const char *)routes->entries + route->place);
+}
+
 /* The number of the route that the caller is on, or 0. */
 HL_INLINE uint32_t hl_routes_find(struct hl_routes *routes, const struct hl_hook_frame *hook,
                                   const void *context)
@@ -68,13 +73,11 @@ HL_INLINE uint32_t hl_routes_find(struct hl_routes *routes, const struct hl_hook
 		if (HL_LIKELY(route->number))
 			break;
 	}
-	for (const struct hl_leg *leg = (const void *)((const char *)routes->entries + route->place);;
-	     leg++) {
-		_Pragma("GCC unroll 6") for (int i = 0; i < HL_LEG_WORDS; i++)
-		{
+	for (const struct hl_leg *leg = hl_routes_legs(routes, route);; leg++) {
+#pragma GCC unroll 6
+		for (int i = 0; i < HL_LEG_WORDS; i++)
 			if (HL_UNLIKELY(words[leg->offsets[i]] != leg->words[i]))
 				return 0;
-		}
 		if (leg->is_last)
 			break;
 	}

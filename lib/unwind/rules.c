@@ -139,7 +139,7 @@ bool hl_rules_forget(const void *map)
 	const struct hl_module *module = hl_frames_unload(map);
 	if (module) {
 		struct hl_map_table *table = hl_rules.by_key.table;
-		for (uint64_t i = 0; i <= table->mask; i++) {
+		for (uint64_t i = 0; i < hl_map_slot_count(table); i++) {
 			uintptr_t address = instruction_of(hl_cpu_spread(table->slots[i].key));
 			if (address >= module->object.start && address < module->object.end)
 				HL_STORE(table->slots[i].value, 0);

@@ -11,10 +11,10 @@ static size_t levels_size(uint32_t depth)
 	return (depth + 2) * sizeof(struct hl_level);
 }
 
-/* It also has room for a list of return addresses. */
+/* A walk also notes where it stops. There is room for a list of return addresses too. */
 static size_t walked_size(uint32_t depth)
 {
-	return depth * sizeof(struct hl_walked) + HL_MAX_OWN_FRAMES * sizeof(void *);
+	return (depth + 1) * sizeof(struct hl_walked) + HL_MAX_OWN_FRAMES * sizeof(void *);
 }
 
 size_t hl_stack_memory_size(uint32_t depth)

@@ -25,8 +25,9 @@ struct hl_level {
 
 /* A frame that was walked, and is not yet a level. */
 struct hl_walked {
-	uintptr_t sp, pc, fp;
+	uintptr_t sp, pc;
 	union hl_rule rule;
+	uintptr_t fp; /* not kept where the rule is HL_RULE_FROM_SP */
 };
 
 /* See routes.h. */
@@ -138,15 +139,6 @@ HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, 
 		*cfa = fp + rule.cfa_words * sizeof(uintptr_t);
 	}
 	return HL_LIKELY(*cfa <= high);
-}
-
-HL_INLINE uintptr_t hl_rule_callers_fp(union hl_rule rule, uintptr_t cfa, uintptr_t fp)
-{
-	uintptr_t saved_fp = hl_word_at(hl_rule_fp_slot(rule, cfa));
-
-	/* Keeps the load out of a branch, which would be mispredicted. */
-	__asm__("" : "+r"(saved_fp));
-	return rule.fp_words == HL_RULE_FP_NOT_SAVED ? fp : saved_fp;
 }
 
 /* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_distrust must follow the last. */

@@ -55,25 +55,31 @@ HL_INLINE void note_frame_pointer(struct hl_stack *stack, struct hl_level *level
 	bool is_saved = rule.fp_words != HL_RULE_FP_NOT_SAVED;
 	if (caller->needed_fp && is_saved)
 		add_reading(stack, level, hl_rule_fp_slot(rule, caller->sp), caller->needed_fp);
-	if (rule.kind == HL_RULE_FROM_FP || (caller->needed_fp && !is_saved))
+	if (rule.kind == HL_RULE_FROM_FP)
 		level->needed_fp = frame->fp;
+	else if (!is_saved)
+		level->needed_fp = caller->needed_fp;
 }
 
-/* Turns the walked frames before `end` into levels, inside `level`. */
-HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level, const struct hl_walked *end)
+/* Turns the walked frames before `end` into levels, inside `level`. Without `needs_fp`, none of them rests on
+ * the frame pointer. */
+HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level, const struct hl_walked *end,
+                                  bool needs_fp)
 {
 	const struct hl_walked *first = stack->walked;
+	const uint32_t reading_count = level->reading_count;
 	uint64_t hash = level->hash;
 
 	while (end != first) {
 		const struct hl_walked *frame = --end;
 
 		hash = hl_stack_hash(hash, frame->rule.frame);
-		level[1] = (struct hl_level){ .sp = frame->sp,
-			                      .pc = frame->pc,
-			                      .hash = hash,
-			                      .frame = frame->rule.frame,
-			                      .reading_count = level->reading_count };
+		level[1] =
+			(struct hl_level){ .sp = frame->sp,
+			                   .pc = frame->pc,
+			                   .hash = hash,
+			                   .frame = frame->rule.frame,
+			                   .reading_count = needs_fp ? level->reading_count : reading_count };
 #if HL_CPU_LINKS
 		/* A row's return address is among its readings, and the outermost frame has none. */
 		level[1].return_slot = frame->rule.kind > HL_RULE_FROM_FP
@@ -81,7 +87,7 @@ HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level
 		                               : hl_rule_return_slot(frame->rule, level->sp);
 #endif
 		level++;
-		if (frame->rule.kind != HL_RULE_FROM_SP || level[-1].needed_fp)
+		if (needs_fp && (frame->rule.kind != HL_RULE_FROM_SP || level[-1].needed_fp))
 			note_frame_pointer(stack, level, frame);
 	}
 	level[1].sp = 0;
@@ -156,7 +162,7 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 		ptrdiff_t room = stack->walked + stack->depth - next;
 		if (walk.is_reusable && meets(&confirmed, now->sp, now->pc, now->fp) &&
 		    confirmed - stack->levels <= room)
-			return extend(stack, confirmed, next);
+			return extend(stack, confirmed, next, true);
 		if (!now->pc || !room) {
 			marker = now->pc ? HL_FRAME_CUT : HL_FRAME_BROKEN;
 			walk.is_reusable = false;
@@ -165,7 +171,7 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 		union hl_rule rule = hl_rules_get(now->pc | walk.interrupted);
 		if (rule.kind == HL_RULE_UNKNOWN)
 			return NULL;
-		*next++ = (struct hl_walked){ now->sp, now->pc, now->fp, rule };
+		*next++ = (struct hl_walked){ now->sp, now->pc, rule, now->fp };
 		if (rule.kind >= HL_RULE_OUTERMOST) {
 			marker = rule.kind == HL_RULE_NONE ? HL_FRAME_BROKEN : 0;
 			break;
@@ -177,42 +183,64 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 		}
 	}
 	/* What cannot be reused needs no readings, and to take them again might not be safe. */
-	for (struct hl_walked *frame = stack->walked; frame < next && !walk.is_reusable; frame++)
-		frame->rule.kind = HL_RULE_FROM_SP;
-	struct hl_level *top = extend(stack, hl_stack_set_root(stack, marker), next);
+	struct hl_level *top = extend(stack, hl_stack_set_root(stack, marker), next, walk.is_reusable);
 	if (!walk.is_reusable)
 		hl_stack_distrust(stack);
 	return top;
 }
 
-HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level *confirmed, uintptr_t sp,
-                                        uintptr_t pc, uintptr_t fp)
+/* The frame pointer at the stack pointer of `next`, given the last frame before it that saved one. */
+HL_INLINE uintptr_t fp_saved_by(const struct hl_walked *saver, const struct hl_hook_frame *hook)
+{
+	return saver ? hl_word_at(hl_rule_fp_slot(saver->rule, saver[1].sp)) : hook->caller_fp;
+}
+
+HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level *confirmed,
+                                        const struct hl_hook_frame *hook)
 {
 	const struct hl_map_table *rules = HL_ACQUIRE(hl_rules.by_key.table);
 	const uint64_t mask = rules->mask;
 	const uintptr_t high = stack->bounds.high;
 	struct hl_walked *next = stack->walked, *const end = next + stack->depth;
-	uintptr_t meeting_sp = confirmed->sp;
+	const struct hl_walked *saver = NULL;
+	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, meeting_sp = confirmed->sp;
+	bool needs_fp = false;
 
-	for (; next != end; next++) {
-		if (sp >= meeting_sp) {
-			if (meets(&confirmed, sp, pc, fp)) {
+	for (;; next++) {
+		next->sp = sp;
+		if (HL_UNLIKELY(next == end))
+			break;
+		if (HL_UNLIKELY(sp >= meeting_sp)) {
+			if (meets(&confirmed, sp, pc, fp_saved_by(saver, hook))) {
 				if (HL_UNLIKELY(confirmed - stack->levels > end - next))
 					break;
-				return extend(stack, confirmed, next);
+				return needs_fp || confirmed->needed_fp
+				               ? extend(stack, confirmed, next, true)
+				               : extend(stack, confirmed, next, false);
 			}
 			meeting_sp = confirmed->sp;
 		}
 		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, hl_cpu_spread(pc)) };
-		uintptr_t cfa;
-		if (!hl_rule_find_cfa(rule, sp, fp, high, &cfa))
+		uintptr_t base = sp, words = rule.cfa_words, cfa = sp + words * WORD;
+		if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP)) {
+			base = next->fp = fp_saved_by(saver, hook);
+			needs_fp = true;
+			if (!hl_rule_find_cfa(rule, sp, next->fp, high, &cfa))
+				break;
+		} else if (HL_UNLIKELY(cfa > high)) {
 			break;
-		*next = (struct hl_walked){ sp, pc, fp, rule };
-		fp = hl_rule_callers_fp(rule, cfa, fp);
-		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, cfa)));
+		}
+		/* Each frame waits for this load, which need not wait for the CFA. */
+		HL_OPAQUE(words);
+		next->pc = pc;
+		next->rule = rule;
+		saver = rule.fp_words == HL_RULE_FP_NOT_SAVED ? saver : next;
+		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, base + words * WORD)));
 		sp = cfa;
 	}
-	return walk_carefully(stack, (struct hl_registers){ .pc = pc, .sp = sp, .fp = fp }, next, confirmed);
+	return walk_carefully(stack,
+	                      (struct hl_registers){ .pc = pc, .sp = sp, .fp = fp_saved_by(saver, hook) },
+	                      next, confirmed);
 }
 
 static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
@@ -233,12 +261,12 @@ static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_r
 
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, fp = hook->caller_fp;
+	uintptr_t sp = hl_hook_sp(hook);
 
 	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
 	                stack->unload_count != HL_LOAD(hl_rules.unload_count)))
 		return capture_anew(stack, hl_hook_registers(hook));
-	return walk_quickly(stack, hl_stack_confirm(stack, sp), sp, pc, fp);
+	return walk_quickly(stack, hl_stack_confirm(stack, sp), hook);
 }
 
 HL_NOINLINE bool hl_stack_is_outside_handler(const struct hl_stack *stack)

@@ -134,6 +134,15 @@ class Domains(Case):
                 live[event["address"]] = int(event["usable_size"])
         self.assertEqual(sum(live.values()), process["live_heap_at_exit_bytes"])
 
+    def test_sampling_counts_every_block(self):
+        """A trace keeps all calls off the short paths."""
+        for allocator in ("pymalloc", "malloc"):
+            short, general = [self.run_domains(f"stack:sampling=true;trace:enabled={is_traced}",
+                                               env={"PYTHONHASHSEED": 0, "PYTHONMALLOC": allocator})
+                              for is_traced in ("false", "true")]
+            for key in ("allocs", "frees"):
+                self.assertAlmostEqual(short[key], general[key], delta=10, msg=f"{key} with {allocator}")
+
     def test_sampling_estimates_them(self):
         exact, sampled = [self.run_script(PYTHON, "holders.py", options=options, status=-signal.SIGKILL)
                           for options in ("stack:sampling=false", "stack:sampling=true;stack:sampling-bw=4K")]

@@ -88,6 +88,25 @@ class Sampling(harness.TestCase):
         self.assertAlmostEqual(harness.total(sites, "allocs"), 160_000, delta=tolerance(160_000, 1 / 4))
         self.assertAlmostEqual(harness.total(sites, "leaked_blocks"), 64, delta=tolerance(64, 1 / 4))
 
+    def test_realloc_that_moves_fails_or_frees(self):
+        program = harness.compile_program("stacks/habits.c")
+        exact, *estimates = (self.profile(*options, program, "resizes")
+                             for options in ((), sampled("512K", 0), sampled(0, 3)))
+        self.assertEqual([exact[key] for key in TOTALS], [90_000, 90_000, 0])
+        for estimate in estimates:
+            for key in (*TOTALS, "peak_heap_bytes", "sizes", "reallocs"):
+                self.assertEqual(estimate[key], exact[key], key)
+            self.assertEqual(harness.total(estimate["sites"], "leaked_blocks"), 0)
+
+    def test_library_that_is_unloaded_loses_its_names(self):
+        one, two = (harness.compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME=in_{name}",
+                                            "-DPAD=64", name=f"{name}.so") for name in ("one", "two"))
+        process = self.profile(*sampled(0, 30), harness.compile_program("stacks/habits.c", "-ldl"),
+                               "libraries", one, two)
+        for function in ("in_one", "in_two"):
+            self.assertAlmostEqual(harness.total(harness.sites_in(process, function), "allocs"), 30_000,
+                                   delta=tolerance(30_000, 1 / 30))
+
     def test_totals_of_a_child(self):
         totals = []
         for options in ((), sampled("512K", 0), sampled(0, 2)):

@@ -2,6 +2,7 @@
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
 #include "track/pooled.h"
+#include "track/sieve.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -106,8 +107,23 @@ START_TEST(peak_is_never_above_and_at_most_a_4096th_below)
 }
 END_TEST
 
+START_TEST(sieve_never_denies_a_block_that_it_has)
+{
+	const char *block = (const char *)0x7f0000001000;
+
+	for (int i = 0; i < _i; i++)
+		hl_sieve_add(block);
+	for (int i = 0; i < _i; i++) {
+		ck_assert(hl_sieve_may_hold(block));
+		hl_sieve_remove(block);
+	}
+	ck_assert_int_eq(hl_sieve_may_hold(block), _i >= UINT8_MAX);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, sieve_never_denies_a_block_that_it_has, UINT8_MAX - 1, UINT8_MAX + 3);
 	tcase_add_loop_test(tests, neighbouring_blocks_have_entries_of_their_own, 0,
 	                    sizeof extents / sizeof *extents);
 	tcase_add_loop_test(tests, pooled_blocks_are_found_without_their_size, 1,

@@ -33,7 +33,7 @@ enum hl_role hl_roles_learn(uint32_t frame)
 	enum hl_role role = !module                                      ? HL_ROLE_GENERATED
 	                    : is_runtime(hl_frames_module(module)->path) ? HL_ROLE_RUNTIME
 	                                                                 : HL_ROLE_EXTENSION;
-	hl_map_put(&hl_role_by_frame, frame, role);
+	hl_map_put(&hl_role_by_frame, hl_map_key(frame), role);
 	hl_unlock(&hl_frames_lock);
 	return role;
 }

@@ -19,7 +19,7 @@ enum hl_role hl_roles_learn(uint32_t frame);
 
 HL_INLINE enum hl_role hl_role_of(uint32_t frame)
 {
-	uint64_t role = hl_map_get(&hl_role_by_frame, frame);
+	uint64_t role = hl_map_get(&hl_role_by_frame, hl_map_key(frame));
 
 	return HL_LIKELY(role) ? (enum hl_role)role : hl_roles_learn(frame);
 }

@@ -29,7 +29,7 @@ static const char *frame_without_gil(const char *state)
 	return hl_python.calls.is_finalizing() ? NULL : hl_states_frame_at(link);
 }
 
-const char *hl_states_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook)
+const char *hl_states_search_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	struct hl_python_call *call = &hl_tls.python;
 

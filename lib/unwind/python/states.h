@@ -28,6 +28,18 @@ HL_INLINE const char *hl_states_running_frame(void)
 }
 
 /* For any other call. It may capture the native stack. */
-const char *hl_states_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook);
+const char *hl_states_search_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* The same, and quick where a call through the allocators of objects finds the state that it had before. */
+HL_INLINE const char *hl_states_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	const struct hl_python_call *call = &hl_tls.python;
+
+	if (HL_LIKELY(hook == call->hook && call->domain != HL_DOMAIN_RAW && call->state &&
+	              !hl_code_has_call(hl_python.loader, hook->return_address) &&
+	              hl_python.calls.running_state() == call->state))
+		return hl_states_frame_of(call->state);
+	return hl_states_search_own_frame(stack, hook);
+}
 
 #endif
