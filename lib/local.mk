@@ -96,6 +96,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
 	%D%/track/peak.c %D%/track/peak.h \
+	%D%/track/points.c %D%/track/points.h \
 	%D%/track/pooled.h \
 	%D%/track/reallocs.c %D%/track/reallocs.h \
 	%D%/track/regions.c %D%/track/regions.h \

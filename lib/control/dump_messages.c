@@ -20,3 +20,8 @@ void hl_dump_say(const char *format, ...)
 	line[text.length++] = '\n';
 	hl_outlet_write(&hl_stderr, &text);
 }
+
+void hl_dump_say_needs_stacks(const char *key)
+{
+	hl_dump_say("heapline: %s needs stacks, so it has no effect", key);
+}

@@ -6,4 +6,6 @@
 /* One line, in hl_text_format's format, with no control characters. */
 __attribute__((format(printf, 1, 2))) void hl_dump_say(const char *format, ...);
 
+void hl_dump_say_needs_stacks(const char *key);
+
 #endif

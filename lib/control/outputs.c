@@ -32,8 +32,7 @@ void hl_outputs_start(void)
 		/* heapline-report would refuse it, and then write none of the others. */
 		if (hl_exports[i].needs_stacks && !HL_SETTING(STACK_ENABLED)) {
 			if (hl_place.is_root && hl_place.self.job.rank <= 0)
-				hl_dump_say("heapline: %s needs stacks, so it has no effect",
-				            hl_options[hl_exports[i].option].key);
+				hl_dump_say_needs_stacks(hl_options[hl_exports[i].option].key);
 			continue;
 		}
 		wanted |= 1U << i;

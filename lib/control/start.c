@@ -124,8 +124,7 @@ static void say_idle_settings(void)
 
 	for (size_t i = 0; !hl_profile_exists() && i < sizeof need_stacks / sizeof *need_stacks; i++)
 		if (hl_settings.values[need_stacks[i]])
-			hl_dump_say("heapline: %s needs stacks, so it has no effect",
-			            hl_options[need_stacks[i]].key);
+			hl_dump_say_needs_stacks(hl_options[need_stacks[i]].key);
 	if (hl_profile_exists() && has_polled_limit && !HL_SETTING(DUMP_WATCH_DOG) &&
 	    !(HL_SETTING(C_MALLOC) && HL_SETTING(FILTER_ENABLED)))
 		hl_dump_say("heapline: thresholds are checked only in calls that are recorded: add "

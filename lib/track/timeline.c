@@ -7,12 +7,10 @@
 #include "track/mappings.h"
 #include "track/moments.h"
 #include "track/peak.h"
+#include "track/points.h"
 #include "track/residency.h"
 
-#include <string.h>
-
 enum {
-	FIRST_POINTS = 32,
 	FIRST_STEP_NS = 4000000,
 	FIRST_STEP_CALLS = 4,
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
@@ -25,9 +23,8 @@ enum {
 
 static struct timeline {
 	struct hl_lock lock;
-	struct hl_chunk *chunk;   /* NULL if there is no timeline */
-	uint64_t step, point_end; /* on the axis, which has nanoseconds or calls */
-	uint64_t period_end_ns;   /* of the step in time, whatever the axis */
+	uint64_t point_end;     /* on the axis of points.h */
+	uint64_t period_end_ns; /* of the step in time, whatever the axis */
 	uint64_t usage_due_ns;
 	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
@@ -38,30 +35,10 @@ static struct timeline {
 static uint64_t due_ns HL_CACHE_LINE;
 static hl_timeline_watcher *watch;
 
-static bool counts_calls(void)
-{
-	return HL_SETTING(TIME_LINEAR_INDEX) && HL_SETTING(TIME_ENABLED);
-}
-
-static uint64_t position_of(const struct hl_point *point)
-{
-	return counts_calls() ? point->allocs + point->frees : point->time_ns;
-}
-
-static struct hl_chunk *add_chunk(uint32_t capacity)
-{
-	struct hl_chunk model = { .type = HL_CHUNK_TIMELINE,
-		                  .entry_size = sizeof(struct hl_point),
-		                  .first_id = 1 };
-	uint32_t points = (uint32_t)HL_MIN(capacity, HL_SETTING(TIME_POINTS));
-
-	return hl_chunk_add(model, points, points);
-}
-
 void hl_timeline_reset(void)
 {
-	timeline = (struct timeline){ .step = counts_calls() ? FIRST_STEP_CALLS : FIRST_STEP_NS };
-	timeline.chunk = HL_SETTING(TIME_ENABLED) ? add_chunk(FIRST_POINTS) : NULL;
+	timeline = (struct timeline){ 0 };
+	hl_points_reset(hl_points_count_calls() ? FIRST_STEP_CALLS : FIRST_STEP_NS);
 	due_ns = 0;
 	watch = NULL;
 	hl_moments_reset();
@@ -82,69 +59,6 @@ bool hl_timeline_lock(void)
 void hl_timeline_unlock(void)
 {
 	hl_unlock(&timeline.lock);
-}
-
-/* Moves the points to a larger chunk. While both have them, a reader skips the second copy. */
-static bool enlarge(void)
-{
-	struct hl_chunk *old = timeline.chunk;
-
-	if (old->count == HL_SETTING(TIME_POINTS) || !hl_lock(&hl_storage_lock))
-		return false;
-	struct hl_chunk *chunk = add_chunk(old->count * 4);
-	if (chunk) {
-		memcpy(hl_chunk_entries(chunk), hl_chunk_entries(old), old->count * sizeof(struct hl_point));
-		HL_PUBLISH(chunk->count, old->count);
-		HL_PUBLISH(old->count, 0);
-		timeline.chunk = chunk;
-	}
-	hl_unlock(&hl_storage_lock);
-	return chunk;
-}
-
-/* Until its time is stored, a reader skips the point or takes it for the older one that it was. */
-static void store_point(struct hl_point *place, struct hl_point point)
-{
-	uint64_t time_ns = point.time_ns;
-
-	point.time_ns = place->time_ns;
-	*place = point;
-	HL_PUBLISH(place->time_ns, time_ns);
-}
-
-static struct hl_point merge(const struct hl_point *earlier, struct hl_point later)
-{
-	later.heap_max_bytes = HL_MAX(later.heap_max_bytes, earlier->heap_max_bytes);
-	later.mapped_max_bytes = HL_MAX(later.mapped_max_bytes, earlier->mapped_max_bytes);
-	later.rss_max_bytes = HL_MAX(later.rss_max_bytes, earlier->rss_max_bytes);
-	later.virtual_max_bytes = HL_MAX(later.virtual_max_bytes, earlier->virtual_max_bytes);
-	return later;
-}
-
-/* Doubles the step, and merges the points that now fall in one. */
-static void coarsen(struct hl_chunk *chunk)
-{
-	struct hl_point *points = hl_chunk_entries(chunk);
-	uint32_t last = 0;
-
-	timeline.step *= 2;
-	for (uint32_t i = 1; i < chunk->count; i++) {
-		if (position_of(&points[i]) / timeline.step == position_of(&points[last]) / timeline.step)
-			store_point(&points[last], merge(&points[last], points[i]));
-		else
-			store_point(&points[++last], points[i]);
-	}
-	HL_PUBLISH(chunk->count, last + 1);
-}
-
-static void add_point(struct hl_point point)
-{
-	while (timeline.chunk->count == hl_chunk_capacity(timeline.chunk) && !enlarge())
-		coarsen(timeline.chunk);
-
-	struct hl_chunk *chunk = timeline.chunk;
-	store_point((struct hl_point *)hl_chunk_entries(chunk) + chunk->count, point);
-	HL_PUBLISH(chunk->count, chunk->count + 1);
 }
 
 static void read_usage(struct hl_point *point, enum hl_occasion occasion)
@@ -178,8 +92,8 @@ static uint64_t next_multiple(uint64_t value, uint64_t step)
 
 static uint64_t end_of_period(uint64_t now_ns)
 {
-	uint64_t step_ns =
-		counts_calls() ? HL_MAX(now_ns / HL_SETTING(TIME_POINTS), FIRST_STEP_NS) : timeline.step;
+	uint64_t step_ns = hl_points_count_calls() ? HL_MAX(now_ns / HL_SETTING(TIME_POINTS), FIRST_STEP_NS)
+	                                           : hl_points_step();
 
 	if (step_ns == FIRST_STEP_NS)
 		step_ns = HL_MIN(step_ns, HL_MAX(now_ns / 16, SHORTEST_STEP_NS));
@@ -203,8 +117,7 @@ static void sample(enum hl_occasion occasion)
 		.allocs = counts.allocs,
 		.frees = counts.frees,
 	};
-	struct hl_chunk *chunk = timeline.chunk;
-	bool is_new = position_of(&point) >= timeline.point_end,
+	bool is_new = hl_points_position(&point) >= timeline.point_end,
 	     is_new_period = now_ns >= timeline.period_end_ns;
 
 	if (occasion != HL_AT_END) {
@@ -214,21 +127,17 @@ static void sample(enum hl_occasion occasion)
 		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
 	}
 	if (occasion == HL_AT_END ||
-	    (chunk &&
+	    (hl_points_are_kept() &&
 	     (((is_new || is_new_period) && now_ns >= timeline.usage_due_ns) || occasion == HL_AT_SPIKE)))
 		read_usage(&point, occasion);
-	if (chunk && is_new) {
-		add_point(point);
-	} else if (chunk) {
-		struct hl_point *current = (struct hl_point *)hl_chunk_entries(chunk) + chunk->count - 1;
-		store_point(current, merge(current, point));
-	}
+	if (hl_points_are_kept())
+		(is_new ? hl_points_add : hl_points_merge_into_last)(point);
 	if (is_new_period)
 		timeline.period_end_ns = end_of_period(now_ns);
 	if (is_new)
-		HL_STORE(timeline.point_end, counts_calls()
-		                                     ? next_multiple(position_of(&point), timeline.step)
-		                                     : timeline.period_end_ns);
+		HL_STORE(timeline.point_end,
+		         hl_points_count_calls() ? next_multiple(hl_points_position(&point), hl_points_step())
+		                                 : timeline.period_end_ns);
 	HL_STORE(timeline.point_highest, is_new ? highest : HL_MAX(highest, timeline.point_highest));
 	timeline.last_peak = peak;
 	timeline.last_heap = heap;
@@ -309,12 +218,13 @@ void hl_timeline_tick(struct hl_thread *thread)
 	thread->tick_live = thread->live;
 	thread->tick_ns = now_ns;
 
-	bool is_wanted = has_moved(thread) || is_due(now_ns) || (counts_calls() && reaches_point(thread));
+	bool is_wanted =
+		has_moved(thread) || is_due(now_ns) || (hl_points_count_calls() && reaches_point(thread));
 	/* Only a new high is worth waiting for. */
 	if (is_wanted && (hl_try_lock(&timeline.lock) || (is_new_high(thread) && hl_lock(&timeline.lock)))) {
 		thread->sampled_live = thread->live;
 		sample_and_save(HL_IN_PASSING);
-		if (counts_calls())
+		if (hl_points_count_calls())
 			reaches_point(thread);
 	}
 	if (watch)
