@@ -1,4 +1,5 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
+#include "report/analyse/verdict.h"
 #include "report/analyse/view.h"
 #include "report/arguments.h"
 #include "report/read/input.h"

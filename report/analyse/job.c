@@ -185,7 +185,7 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	add_statistics(job);
 	for (size_t i = 0; i < run->warnings.count; i++)
 		hl_notes_add(&job->warnings, "%s", run->warnings.items[i]);
-	hl_ranks_warn(&all, job, whole, &job->warnings);
+	hl_ranks_warn(&all, job->by_rank ? &job->members : NULL, whole, &job->warnings);
 	if (whole)
 		warn_of_missing_descendants(run, &job->warnings);
 	add_hosts(job, all.items, all.count);

@@ -5,11 +5,6 @@
 
 #include "report/model/run.h"
 
-struct hl_process_list {
-	struct hl_process **items;
-	size_t count, capacity;
-};
-
 struct hl_host {
 	const char *name;
 	int64_t processes;

@@ -15,6 +15,7 @@ report_libreport_la_SOURCES += \
 	%D%/leftovers.c %D%/leftovers.h \
 	%D%/merge.c %D%/merge.h \
 	%D%/moment.c %D%/moment.h \
+	%D%/outcome.c %D%/outcome.h \
 	%D%/outline.c %D%/outline.h \
 	%D%/pairs.c %D%/pairs.h \
 	%D%/ranks.c %D%/ranks.h \

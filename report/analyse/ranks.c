@@ -103,15 +103,15 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_note
 	warn_of(warnings, &missing, "missing from the files that were read");
 }
 
-static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_job_summary *job,
+static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_process_list *members,
                                struct hl_notes *warnings)
 {
 	struct number_list lists[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = { 0 };
 	struct hl_process_list telling = { 0 };
 
 	/* A rank may end helpers of its own. Its first and its heaviest process tell how it fared. */
-	for (size_t i = 0; i < job->members.count; i++)
-		HL_PUSH(telling, job->members.items[i]);
+	for (size_t i = 0; i < members->count; i++)
+		HL_PUSH(telling, members->items[i]);
 	for (size_t i = 0; i < ranked->count; i++)
 		if (ranked->items[i]->first)
 			HL_PUSH(telling, ranked->items[i]);
@@ -249,7 +249,7 @@ static bool warn_of_jobs(const struct hl_process_list *all, struct hl_notes *war
 	return jobs > 1;
 }
 
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
                    struct hl_notes *warnings)
 {
 	struct hl_process_list ranked = { 0 };
@@ -259,10 +259,10 @@ void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summar
 			HL_PUSH(ranked, all->items[i]);
 	HL_SORT(ranked, by_rank);
 	/* Rank 0 stands for the job. Another rank alone was picked by hand. */
-	if (whole && ranked.count && (job->by_rank || ranked.items[0]->record.rank == 0))
+	if (whole && ranked.count && (members || ranked.items[0]->record.rank == 0))
 		warn_of_missing(&ranked, warnings);
-	if (job->by_rank)
-		warn_of_unfinished(&ranked, job, warnings);
+	if (members)
+		warn_of_unfinished(&ranked, members, warnings);
 	warn_of_doubles(&ranked, warnings);
 	if (!warn_of_jobs(all, warnings))
 		warn_of_launches(&ranked, warnings);

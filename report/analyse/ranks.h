@@ -4,14 +4,14 @@
 #ifndef HL_ANALYSE_RANKS_H
 #define HL_ANALYSE_RANKS_H
 
-#include "report/analyse/job.h"
+#include "report/model/process.h"
 
 /* Adds the first process of each rank of each run in `all`, and keeps their order. */
 void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
 
 /* Missing, unfinished and doubled ranks, and records of several jobs or launches. Only a `whole` job can
- * miss ranks. */
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_job_summary *job, bool whole,
+ * miss ranks. `members` has the heaviest process of each rank, and is NULL unless there are several ranks. */
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
                    struct hl_notes *warnings);
 
 #endif

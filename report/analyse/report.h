@@ -4,8 +4,8 @@
 #define HL_ANALYSE_REPORT_H
 
 #include "report/analyse/job.h"
+#include "report/analyse/outcome.h"
 #include "report/analyse/settings.h"
-#include "report/analyse/verdict.h"
 
 /* What a view (view.h) is of: a process, a pair of them, or with neither the sum of all. */
 struct hl_subject {

@@ -4,38 +4,9 @@
 #ifndef HL_ANALYSE_VERDICT_H
 #define HL_ANALYSE_VERDICT_H
 
-#include "report/analyse/blame.h"
-#include "report/analyse/budget.h"
-
-enum hl_outcome { HL_OUTCOME_KEPT, HL_OUTCOME_BROKEN, HL_OUTCOME_UNKNOWN };
-
-struct hl_verdict {
-	const struct hl_budget *budget;
-	enum hl_outcome outcome;
-	struct hl_notes doubts; /* with any, the budget is not kept */
-	bool has_sites;         /* some stack was counted */
-	int64_t judged, over;   /* processes */
-	bool is_estimate;       /* it rests on sampled sites, for some process */
-
-	/* Of the one that is furthest over its limit, or nearest to it. */
-	char *process; /* NULL if none has figures */
-	int64_t figure, old, limit, suppressed;
-	bool has_stacks, is_sampled, is_new;
-	struct hl_ranking sites; /* if it is over: those that grew, or without an old run the largest */
-};
-
-struct hl_verdicts {
-	struct hl_verdict *items;
-	size_t count;
-};
-
-struct hl_report;
+#include "report/analyse/report.h"
 
 /* Fills report->verdicts. Returns whether every budget is kept. */
 bool hl_verdicts_reach(struct hl_report *report);
-void hl_verdicts_free(struct hl_verdicts *verdicts);
-
-/* One word, for programs. */
-const char *hl_outcome_name(enum hl_outcome outcome);
 
 #endif

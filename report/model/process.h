@@ -68,6 +68,12 @@ struct hl_process {
 	bool absent;                 /* this side has no such process, so its figures are 0 */
 };
 
+/* It borrows the processes. */
+struct hl_process_list {
+	struct hl_process **items;
+	size_t count, capacity;
+};
+
 void hl_process_free(struct hl_process *process);
 /* A copy on the heap, which takes the details over. */
 struct hl_process *hl_process_detach(struct hl_process *process);
