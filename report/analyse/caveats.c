@@ -207,8 +207,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 	if (process->profile.frees_moved)
 		hl_notes_add(notes, "Threads were freeing each other's blocks while the profile was read, so "
 		                    "live figures may be low.");
-	for (size_t i = 0; i < process->details->notes.count; i++)
-		hl_notes_add(notes, "%s", process->details->notes.items[i]);
+	hl_notes_add_all(notes, &process->details->notes);
 }
 
 /* What a format lacks names its tool, so it need not be said of both runs. */

@@ -77,8 +77,7 @@ void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budg
 {
 	const struct hl_notes *notes = &report->run.notes;
 
-	for (size_t i = 0; i < report->run.failures.count; i++)
-		hl_notes_add(doubts, "%s", report->run.failures.items[i]);
+	hl_notes_add_all(doubts, &report->run.failures);
 	for (size_t i = 0; i < notes->count; i++)
 		if (strstr(notes->items[i],
 		           " is missing, so ")) /* the first process, while run.procs is there */

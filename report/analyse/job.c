@@ -183,8 +183,7 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	}
 	job->program = find_program(job, &all);
 	add_statistics(job);
-	for (size_t i = 0; i < run->warnings.count; i++)
-		hl_notes_add(&job->warnings, "%s", run->warnings.items[i]);
+	hl_notes_add_all(&job->warnings, &run->warnings);
 	hl_ranks_warn(&all, job->by_rank ? &job->members : NULL, whole, &job->warnings);
 	if (whole)
 		warn_of_missing_descendants(run, &job->warnings);

@@ -1,5 +1,7 @@
 #include "report/model/process.h"
 
+#include <string.h>
+
 void hl_process_free(struct hl_process *process)
 {
 	free(process->profile.path);
@@ -40,6 +42,11 @@ void hl_process_delete(struct hl_process *process)
 	if (process)
 		hl_process_free(process);
 	free(process);
+}
+
+bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b)
+{
+	return a->record.pid == b->record.pid && strcmp(a->record.host, b->record.host) == 0;
 }
 
 bool hl_process_awaits_snapshot(const struct hl_process *process)

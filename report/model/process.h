@@ -80,6 +80,9 @@ struct hl_process *hl_process_detach(struct hl_process *process);
 /* For such a copy. Takes NULL too. */
 void hl_process_delete(struct hl_process *process);
 
+/* Whether both have one pid on one host, as the images of a process do. */
+bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b);
+
 /* Whether its only figures are from before the first snapshot, which a peak of 16 MiB brings. */
 bool hl_process_awaits_snapshot(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */

@@ -26,12 +26,6 @@ void hl_run_free(struct hl_run *run)
 	hl_set_clear(&run->inputs);
 }
 
-static void copy_notes(struct hl_notes *notes, const struct hl_notes *others)
-{
-	for (size_t i = 0; i < others->count; i++)
-		hl_notes_add(notes, "%s", others->items[i]);
-}
-
 void hl_run_absorb(struct hl_run *run, struct hl_run *other)
 {
 	size_t before = run->processes.count;
@@ -46,9 +40,9 @@ void hl_run_absorb(struct hl_run *run, struct hl_run *other)
 	for (size_t i = 0; i < other->packs.count; i++)
 		HL_PUSH(run->packs, other->packs.items[i]);
 	other->processes.count = other->packs.count = 0;
-	copy_notes(&run->failures, &other->failures);
-	copy_notes(&run->notes, &other->notes);
-	copy_notes(&run->warnings, &other->warnings);
+	hl_notes_add_all(&run->failures, &other->failures);
+	hl_notes_add_all(&run->notes, &other->notes);
+	hl_notes_add_all(&run->warnings, &other->warnings);
 	run->is_selection |= other->is_selection;
 }
 

@@ -200,7 +200,7 @@ static bool same_image(const struct hl_process *a, const struct hl_process *b)
 static bool join_root(struct hl_process *root, struct hl_process *process)
 {
 	process->run = root->run;
-	if (process->record.pid != root->record.pid || strcmp(process->record.host, root->record.host) != 0)
+	if (!hl_process_same_pid(process, root))
 		return true;
 	if (same_image(root, process)) {
 		root->fate = HL_FATE_REPLACED;

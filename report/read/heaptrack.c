@@ -173,8 +173,7 @@ static void load(struct hl_process *process, struct hl_import_wishes wishes, str
 	for (size_t i = 0; i < data->kinds.count; i++)
 		details->histograms.sizes[hl_size_bucket((uint64_t)data->kinds.items[i].size)] +=
 			data->kinds.items[i].allocs;
-	for (size_t i = 0; i < data->suppressions.count; i++)
-		hl_notes_add(&details->suppressions, "%s", data->suppressions.items[i]);
+	hl_notes_add_all(&details->suppressions, &data->suppressions);
 	if (data->was_attached)
 		hl_notes_add(&details->notes, "heaptrack attached to a running process. What was allocated "
 		                              "before is in no figure.");

@@ -20,7 +20,6 @@ enum {
 	COMMAND_LIMIT = 4096,
 	SUPPRESSION_LIMIT = 4096,
 	NAMED_NODE_LIMIT = 1 << 26,
-	SITE_FRAME_LIMIT = 1 << 29,
 };
 
 #define NO_KIND UINT64_MAX
@@ -213,8 +212,8 @@ static int read_kind(struct parser *parser)
 		node->site = hl_tally_add_site(&data->tally);
 		parser->site_frames += node->depth;
 	}
-	if (parser->site_frames > SITE_FRAME_LIMIT)
-		return too_many(parser, SITE_FRAME_LIMIT, "frames in its stacks");
+	if (parser->site_frames > HL_SITE_FRAME_LIMIT)
+		return too_many(parser, HL_SITE_FRAME_LIMIT, "frames in its stacks");
 	HL_PUSH(data->kinds, { .size = size, .site = node->site });
 	return end_fields(parser);
 }

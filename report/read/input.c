@@ -70,11 +70,6 @@ char *hl_input_beside(const char *path, const char *suffix)
 	return name.data;
 }
 
-static bool same_process(const struct hl_process *a, const struct hl_process *b)
-{
-	return a->record.pid == b->record.pid && strcmp(a->record.host, b->record.host) == 0;
-}
-
 static int parse_record(struct input *input, struct hl_process *process, struct hl_error *error)
 {
 	struct hl_record *record = &process->record;
@@ -108,7 +103,7 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 	} else if (result < 0) {
 		hl_notes_add(&run->failures, "%s", error.message);
 		process->bad_profile = true;
-	} else if (same_process(process, &profiled)) {
+	} else if (hl_process_same_pid(process, &profiled)) {
 		hl_profile_apply(process, &profiled);
 	} else {
 		hl_notes_add(&run->notes, "%s is not used: it is of pid %d on %s, and %s is not", path,
@@ -154,7 +149,7 @@ static bool add_record_beside(struct hl_run *run, struct hl_process *profiled, c
 	struct hl_error ignored;
 
 	if (!read_if_regular(&input, &ignored) || parse_record(&input, &process, &ignored) < 0 ||
-	    !same_process(&process, profiled)) {
+	    !hl_process_same_pid(&process, profiled)) {
 		free(path);
 		return false;
 	}

@@ -1,6 +1,7 @@
 #include "report/symbols/symbolizer.h"
 
 #include "report/read/frames.h"
+#include "report/read/profile.h"
 #include "report/symbols/conceal.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/namer.h"

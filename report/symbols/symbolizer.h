@@ -8,9 +8,6 @@
 #include "report/model/stacks.h"
 #include "report/symbols/search.h"
 
-/* The frames of all sites together, inlined ones included. An export writes each of them. */
-enum { HL_SITE_FRAME_LIMIT = 1 << 29 };
-
 /* Both must outlive it. */
 struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search);
 void hl_symbolizer_free(struct hl_symbolizer *symbolizer);

@@ -28,6 +28,12 @@ void hl_notes_add(struct hl_notes *notes, const char *format, ...)
 	va_end(arguments);
 }
 
+void hl_notes_add_all(struct hl_notes *notes, const struct hl_notes *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		HL_PUSH(*notes, hl_copy(others->items[i]));
+}
+
 bool hl_notes_have(const struct hl_notes *notes, const char *note)
 {
 	for (size_t i = 0; i < notes->count; i++)

@@ -27,6 +27,7 @@ struct hl_notes {
 };
 
 __attribute__((format(printf, 2, 3))) void hl_notes_add(struct hl_notes *notes, const char *format, ...);
+void hl_notes_add_all(struct hl_notes *notes, const struct hl_notes *others);
 /* For short lists: it looks at every note. */
 void hl_notes_add_once(struct hl_notes *notes, const char *note);
 /* Adds each of `others` that is not there yet. */

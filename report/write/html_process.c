@@ -32,11 +32,6 @@ static json_t *take_text(char *text)
 	return value;
 }
 
-static json_t *seconds(uint64_t nanoseconds)
-{
-	return json_real((double)nanoseconds / 1e9);
-}
-
 /* A page is sent around, so it does without the files' folders. */
 static void drop_paths(json_t *side)
 {
@@ -67,7 +62,7 @@ static json_t *standing_of(const struct hl_process *side)
 
 	hl_json_set(object, "file", hl_json_text(path ? hl_path_name(path) : NULL));
 	hl_json_set(object, "origin", hl_json_text(side->importer ? side->importer->name : NULL));
-	hl_json_set(object, "start_unix_s", seconds(side->profile.start_unix_ns));
+	hl_json_set(object, "start_unix_s", hl_json_exact_seconds(side->profile.start_unix_ns));
 	hl_json_set(object, "has_figures", json_boolean(hl_process_has_figures(side)));
 	hl_json_set(object, "rss_is_old", json_boolean(side->rss_is_old));
 	hl_json_set(object, "whole", has_sums ? hl_json_costs(side->details, &whole) : json_null());
@@ -120,20 +115,22 @@ static void write_time(const struct writer *writer)
 	json_t *moments = json_array(), *points = json_array();
 
 	for (size_t i = 0; i < history->moments.count; i++)
-		hl_json_append(moments, json_pack("[oo]", seconds(history->moments.items[i].since_ns),
-		                                  seconds(history->moments.items[i].time_ns)));
+		hl_json_append(moments,
+		               json_pack("[oo]", hl_json_exact_seconds(history->moments.items[i].since_ns),
+		                         hl_json_exact_seconds(history->moments.items[i].time_ns)));
 	for (size_t i = 0; i < view->details->timeline.count; i++) {
 		const struct hl_point *point = &view->details->timeline.items[i];
 		hl_json_append(points,
-		               json_pack("[oIII]", seconds(point->time_ns), (json_int_t)point->heap_bytes,
-		                         (json_int_t)point->heap_max_bytes,
+		               json_pack("[oIII]", hl_json_exact_seconds(point->time_ns),
+		                         (json_int_t)point->heap_bytes, (json_int_t)point->heap_max_bytes,
 		                         (json_int_t)point->rss_max_bytes));
 	}
 	hl_block_add(writer->out, "time",
 	             json_pack("{so so so so so sb}", "moments", moments, "points", points, "peak_s",
-	                       seconds(view->record.peak_time_ns), "quiet_s",
-	                       seconds(history->quiet_since_ns), "end_s",
-	                       seconds(view->profile.stale ? view->profile.time_ns : view->record.elapsed_ns),
+	                       hl_json_exact_seconds(view->record.peak_time_ns), "quiet_s",
+	                       hl_json_exact_seconds(history->quiet_since_ns), "end_s",
+	                       hl_json_exact_seconds(view->profile.stale ? view->profile.time_ns
+	                                                                 : view->record.elapsed_ns),
 	                       "is_cut", history->is_cut));
 }
 
@@ -189,9 +186,9 @@ static void write_growth(const struct writer *writer)
 		}
 	}
 	hl_block_add(writer->out, "growth",
-	             json_pack("{so so sI so}", "from_s", seconds(growth->from_ns), "to_s",
-	                       seconds(growth->to_ns), "moments", (json_int_t)growth->points, "tables",
-	                       tables));
+	             json_pack("{so so sI so}", "from_s", hl_json_exact_seconds(growth->from_ns), "to_s",
+	                       hl_json_exact_seconds(growth->to_ns), "moments", (json_int_t)growth->points,
+	                       "tables", tables));
 }
 
 static void write_depths(const struct writer *writer)

@@ -6,11 +6,6 @@ static json_t *known_size(int64_t bytes)
 	return bytes < 0 ? json_null() : json_integer(bytes);
 }
 
-static json_t *exact_seconds(uint64_t nanoseconds)
-{
-	return json_real((double)nanoseconds / 1e9);
-}
-
 static json_t *dumps_array(const struct hl_dumps *dumps)
 {
 	json_t *array = json_array();
@@ -19,7 +14,7 @@ static json_t *dumps_array(const struct hl_dumps *dumps)
 		const struct hl_dump *dump = &dumps->items[i];
 		json_t *object = json_object();
 		hl_json_set(object, "number", json_integer((json_int_t)i + 1));
-		hl_json_set(object, "time_s", exact_seconds(dump->entry.time_ns));
+		hl_json_set(object, "time_s", hl_json_exact_seconds(dump->entry.time_ns));
 		hl_json_set(object, "reason", hl_json_text(dump->reason));
 		hl_json_set(object, "label", hl_json_text(dump->label));
 		hl_json_set(object, "heap_bytes", json_integer((json_int_t)dump->entry.heap_bytes));
@@ -51,7 +46,7 @@ static json_t *depth_object(const struct hl_stacks *stacks, const struct hl_dept
 	hl_json_set(object, "bytes", json_integer((json_int_t)depth->entry.bytes));
 	hl_json_set(object, "stack_bytes",
 	            known_size(depth->entry.stack_bytes ? (int64_t)depth->entry.stack_bytes : -1));
-	hl_json_set(object, "time_s", exact_seconds(depth->entry.time_ns));
+	hl_json_set(object, "time_s", hl_json_exact_seconds(depth->entry.time_ns));
 	hl_json_set(object, "frames", frames);
 	return object;
 }

@@ -15,7 +15,12 @@ json_t *hl_json_text(const char *string)
 	return value;
 }
 
-static json_t *seconds(uint64_t nanoseconds)
+json_t *hl_json_exact_seconds(uint64_t nanoseconds)
+{
+	return json_real((double)nanoseconds / 1e9);
+}
+
+static json_t *rounded_seconds(uint64_t nanoseconds)
 {
 	uint64_t milliseconds = (nanoseconds + 500000) / 1000000;
 
@@ -122,13 +127,14 @@ static json_t *columns_object(const struct hl_process *process)
 	hl_json_set(object, "pid", json_integer(record->pid));
 	hl_json_set(object, "job", hl_json_text(record->job));
 	hl_json_set(object, "elapsed_s",
-	            hl_process_is_snapshot(process) ? json_null() : seconds(record->elapsed_ns));
+	            hl_process_is_snapshot(process) ? json_null() : rounded_seconds(record->elapsed_ns));
 	hl_json_set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
 	hl_json_set(object, "frees", figure(process, HL_FIGURE_FREES));
 	hl_json_set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
 	hl_json_set(object, "peak_heap_time_s",
-	            process->merged || hl_process_is_snapshot(process) ? json_null()
-	                                                               : seconds(record->peak_time_ns));
+	            process->merged || hl_process_is_snapshot(process)
+	                    ? json_null()
+	                    : rounded_seconds(record->peak_time_ns));
 	hl_json_set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
 	hl_json_set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
 	hl_json_set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
@@ -196,10 +202,10 @@ static json_t *instant_object(const struct hl_process *view)
 	json_t *object = json_object();
 
 	hl_json_set(object, "asked", hl_json_text(kinds[view->at.asked.kind]));
-	hl_json_set(object, "time_s", view->merged ? json_null() : seconds(view->at.time_ns));
+	hl_json_set(object, "time_s", view->merged ? json_null() : rounded_seconds(view->at.time_ns));
 	if (view->at.dump)
 		hl_json_set(object, "dump", number(view->at.dump));
-	hl_json_set(object, "since_s", view->merged ? json_null() : seconds(view->at.since_ns));
+	hl_json_set(object, "since_s", view->merged ? json_null() : rounded_seconds(view->at.since_ns));
 	return object;
 }
 
@@ -208,7 +214,7 @@ static json_t *residency_object(const struct hl_residency *sample)
 	if (!sample->time_ns)
 		return json_null();
 	json_t *object = json_object();
-	hl_json_set(object, "time_s", seconds(sample->time_ns));
+	hl_json_set(object, "time_s", rounded_seconds(sample->time_ns));
 	hl_json_set(object, "rss_bytes", number(sample->rss_bytes));
 	hl_json_set(object, "heap_in_use_bytes", number(sample->in_use_bytes));
 	hl_json_set(object, "allocator_free_bytes", number(sample->kept_bytes));

@@ -23,6 +23,8 @@ json_t *hl_json_text(const char *string);
 json_t *hl_json_notes(const struct hl_notes *notes);
 json_t *hl_json_costs(const struct hl_details *details, const struct hl_costs *costs);
 
+json_t *hl_json_exact_seconds(uint64_t nanoseconds);
+
 /* These take the value over. */
 void hl_json_set(json_t *object, const char *key, json_t *value);
 void hl_json_append(json_t *array, json_t *value);
