@@ -51,7 +51,7 @@ struct location {
 
 struct writer {
 	struct hl_gzip gzip;
-	struct hl_message profile, part, inner;
+	struct hl_bytes profile, part, inner;
 	const struct hl_stacks *stacks;
 	const struct hl_process *view;
 	struct hl_fold past_startup;
@@ -77,9 +77,9 @@ static uint32_t string_of(struct writer *writer, const char *raw)
 }
 
 /* A value type, a label and a line each have fields 1 and 2. */
-static void add_pair(struct hl_message *message, unsigned field, uint64_t first, uint64_t second)
+static void add_pair(struct hl_bytes *message, unsigned field, uint64_t first, uint64_t second)
 {
-	struct hl_message pair = { 0 };
+	struct hl_bytes pair = { 0 };
 
 	hl_message_add_number(&pair, 1, first);
 	hl_message_add_number(&pair, 2, second);
@@ -87,7 +87,7 @@ static void add_pair(struct hl_message *message, unsigned field, uint64_t first,
 	free(pair.items);
 }
 
-static void add_strings(struct writer *writer, struct hl_message *message, unsigned field, const char *first,
+static void add_strings(struct writer *writer, struct hl_bytes *message, unsigned field, const char *first,
                         const char *second)
 {
 	uint32_t first_id = string_of(writer, first);
@@ -140,7 +140,7 @@ static uint32_t function_of(struct writer *writer, uint32_t frame_id)
 /* It has the frames from `node` out to before `end`. */
 static void write_location(struct writer *writer, uint32_t id, uint32_t node, uint32_t end)
 {
-	struct hl_message location = { 0 };
+	struct hl_bytes location = { 0 };
 
 	hl_message_add_number(&location, ID, id);
 	hl_message_add_number(&location, LOCATION_MAPPING,
@@ -184,7 +184,7 @@ static char *path_of(const struct hl_threading *threading, uint32_t id)
 	return path;
 }
 
-static void add_labels(struct writer *writer, struct hl_message *sample, uint32_t scope)
+static void add_labels(struct writer *writer, struct hl_bytes *sample, uint32_t scope)
 {
 	const struct hl_threading *threading = writer->view->details->threading;
 	const struct hl_scope_key *key = &hl_threading_scope(threading, scope)->key;
@@ -201,16 +201,16 @@ static void add_labels(struct writer *writer, struct hl_message *sample, uint32_
 		add_pair(sample, SAMPLE_LABEL, string_of(writer, "tag"), writer->tag_paths[scope]);
 }
 
-static void write_sample(struct writer *writer, const struct hl_site *site, struct hl_message *sample)
+static void write_sample(struct writer *writer, const struct hl_site *site, struct hl_bytes *sample)
 {
 	bool has_more = hl_fold_stack(&writer->past_startup, site->node);
 
 	for (uint32_t node = site->node; node && (!has_more || hl_fold_stack(&writer->past_startup, node));)
-		hl_message_add_varint(&writer->part, take_location(writer, &node));
+		hl_bytes_add_number(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
 		if (hl_process_shows(writer->view, sample_types[i].cost))
-			hl_message_add_varint(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
+			hl_bytes_add_number(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
 	hl_message_add_message(sample, SAMPLE_VALUES, &writer->part);
 	if (site->scope)
 		add_labels(writer, sample, site->scope);
@@ -262,7 +262,7 @@ void hl_write_pprof(struct hl_report *report, FILE *out)
 		.function_ids = hl_alloc(report->stacks.frames.count + 1, sizeof(uint32_t)),
 		.tag_paths = hl_alloc(threading ? threading->scopes.count + 1 : 0, sizeof(uint32_t)),
 	};
-	struct hl_message sample = { 0 };
+	struct hl_bytes sample = { 0 };
 
 	hl_gzip_begin(&writer.gzip, out);
 	write_head(&writer, report);

@@ -6,39 +6,25 @@
 
 enum { NUMBER = 0, BYTES = 2, BATCH = 1 << 16 };
 
-void hl_message_add_varint(struct hl_message *message, uint64_t value)
+void hl_message_add_number(struct hl_bytes *message, unsigned field, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		HL_PUSH(*message, (unsigned char)(value | 0x80));
-	HL_PUSH(*message, (unsigned char)value);
+	hl_bytes_add_number(message, field << 3 | NUMBER);
+	hl_bytes_add_number(message, value);
 }
 
-void hl_message_add_number(struct hl_message *message, unsigned field, uint64_t value)
+void hl_message_add_string(struct hl_bytes *message, unsigned field, const char *string)
 {
-	hl_message_add_varint(message, field << 3 | NUMBER);
-	hl_message_add_varint(message, value);
+	size_t length = strlen(string);
+
+	hl_bytes_add_number(message, field << 3 | BYTES);
+	hl_bytes_add_number(message, length);
+	hl_bytes_add(message, string, length);
 }
 
-static void add_bytes(struct hl_message *message, unsigned field, const void *bytes, size_t count)
+void hl_message_add_message(struct hl_bytes *message, unsigned field, struct hl_bytes *inner)
 {
-	hl_message_add_varint(message, field << 3 | BYTES);
-	hl_message_add_varint(message, count);
-	if (!count)
-		return;
-	message->items = hl_reserve(message->items, &message->capacity, message->count + count, 1);
-	memcpy(message->items + message->count, bytes, count);
-	message->count += count;
-}
-
-void hl_message_add_string(struct hl_message *message, unsigned field, const char *string)
-{
-	add_bytes(message, field, string, strlen(string));
-}
-
-void hl_message_add_message(struct hl_message *message, unsigned field, struct hl_message *inner)
-{
-	add_bytes(message, field, inner->items, inner->count);
-	inner->count = 0;
+	hl_bytes_add_number(message, field << 3 | BYTES);
+	hl_bytes_add_block(message, inner);
 }
 
 void hl_gzip_begin(struct hl_gzip *gzip, FILE *out)
@@ -51,7 +37,7 @@ void hl_gzip_begin(struct hl_gzip *gzip, FILE *out)
 		hl_out_of_memory();
 }
 
-static void compress_message(struct hl_gzip *gzip, struct hl_message *message, int flush)
+static void compress_message(struct hl_gzip *gzip, struct hl_bytes *message, int flush)
 {
 	unsigned char packed[BATCH];
 
@@ -67,13 +53,13 @@ static void compress_message(struct hl_gzip *gzip, struct hl_message *message, i
 	message->count = 0;
 }
 
-void hl_gzip_drain(struct hl_gzip *gzip, struct hl_message *message)
+void hl_gzip_drain(struct hl_gzip *gzip, struct hl_bytes *message)
 {
 	if (message->count >= BATCH)
 		compress_message(gzip, message, Z_NO_FLUSH);
 }
 
-void hl_gzip_end(struct hl_gzip *gzip, struct hl_message *message)
+void hl_gzip_end(struct hl_gzip *gzip, struct hl_bytes *message)
 {
 	compress_message(gzip, message, Z_FINISH);
 	deflateEnd(&gzip->stream);
