@@ -12,7 +12,6 @@ include %D%/util/local.mk
 include %D%/model/local.mk
 include %D%/read/local.mk
 include %D%/symbols/local.mk
-include %D%/symbols/cache.mk
 include %D%/analyse/local.mk
 include %D%/write/local.mk
 report_libreport_la_CFLAGS = $(AM_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS)

@@ -2,7 +2,6 @@
 
 #include "report/analyse/relocate.h"
 #include "report/analyse/suppress.h"
-#include "report/util/figures.h"
 #include "report/util/progress.h"
 
 #include <assert.h>

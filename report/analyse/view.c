@@ -5,7 +5,6 @@
 #include "report/analyse/growth.h"
 #include "report/analyse/merge.h"
 #include "report/analyse/moment.h"
-#include "report/analyse/routes.h"
 #include "report/util/progress.h"
 
 static void note_inherited(struct hl_stacks *stacks, struct hl_details *details)

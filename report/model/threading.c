@@ -51,7 +51,8 @@ uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *nam
 	return index;
 }
 
-uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *name)
+/* Adds a thread only if none has the name. */
+static uint32_t thread_named(struct hl_threading *threading, const char *name)
 {
 	name = hl_intern(&threading->names, name);
 
@@ -74,7 +75,7 @@ uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_t
 
 uint32_t hl_threading_threadless(struct hl_threading *threading)
 {
-	uint32_t index = hl_threading_thread_named(threading, NULL);
+	uint32_t index = thread_named(threading, NULL);
 
 	return threading->threads.items[index].root;
 }
@@ -162,7 +163,7 @@ static uint32_t namesake(struct hl_threading *sum, const struct hl_thread_group 
 {
 	const char *name = hl_intern(&sum->names, thread->name);
 
-	return hl_set_find(&sum->first_by_name, &name) ? hl_threading_thread_named(sum, name)
+	return hl_set_find(&sum->first_by_name, &name) ? thread_named(sum, name)
 	                                               : hl_threading_add_like(sum, thread);
 }
 

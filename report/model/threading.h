@@ -50,9 +50,8 @@ struct hl_threading *hl_threading_copy(const struct hl_threading *threading);
 /* Takes NULL too. */
 void hl_threading_free(struct hl_threading *threading);
 
-/* These two return an index. The second adds a thread only if none has the name. Names are copied. */
+/* Returns its index. The name is copied. */
 uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *name);
-uint32_t hl_threading_thread_named(struct hl_threading *threading, const char *name);
 /* Adds one with the name and rule of another, and none of its figures. */
 uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_thread_group *model);
 /* The scope of what no thread allocated. */

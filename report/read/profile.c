@@ -3,7 +3,6 @@
 #include "report/model/loops.h"
 #include "report/read/depths.h"
 #include "report/read/dumps.h"
-#include "report/read/fate.h"
 #include "report/read/frames.h"
 #include "report/read/moments.h"
 #include "report/read/profile_facts.h"

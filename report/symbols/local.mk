@@ -1,11 +1,13 @@
 report_libreport_la_SOURCES += \
 	%D%/advice.c %D%/advice.h \
 	%D%/binary.c %D%/binary.h \
+	%D%/cache.c %D%/cache.h \
 	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
 	%D%/debuginfod.c %D%/debuginfod.h \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/elf_file.c %D%/elf_file.h \
+	%D%/namer.c %D%/namer.h \
 	%D%/patterns.c %D%/patterns.h \
 	%D%/ranges.c %D%/ranges.h \
 	%D%/returned_string.c %D%/returned_string.h \

@@ -3,7 +3,6 @@
 #include "report/read/frames.h"
 #include "report/read/profile.h"
 #include "report/symbols/conceal.h"
-#include "report/symbols/demangle.h"
 #include "report/symbols/namer.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"

@@ -2,7 +2,6 @@
 #include "report/write/graphviz.h"
 
 #include "report/analyse/runtime.h"
-#include "report/util/escape.h"
 #include "report/write/call_graph.h"
 #include "report/write/labels.h"
 #include "report/write/single.h"

@@ -6,7 +6,6 @@
 #include "report/analyse/growth.h"
 #include "report/analyse/outline.h"
 #include "report/analyse/trend.h"
-#include "report/util/figures.h"
 #include "report/util/path.h"
 #include "report/write/html_block.h"
 #include "report/write/html_ledger.h"

@@ -1,6 +1,5 @@
 #include "report/write/html_sources.h"
 
-#include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/write/html_block.h"
 

@@ -11,7 +11,8 @@
 
 enum { MAX_SHORT_NAME = 200 };
 
-char *hl_label_of_unnamed(const struct hl_frame *frame)
+/* For a frame without a function: its address, or why the stack ends. Not escaped. */
+static char *name_of_unnamed(const struct hl_frame *frame)
 {
 	static const char *const markers[] = {
 		[HL_MARKER_CUT] = "(outer frames cut off)",
@@ -55,7 +56,7 @@ static char *take_escaped(char *raw, size_t limit)
 
 struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten)
 {
-	char *name = !frame->function                                   ? hl_label_of_unnamed(frame)
+	char *name = !frame->function                                   ? name_of_unnamed(frame)
 	             : shorten && frame->standing == HL_STANDING_NATIVE ? hl_short_name(frame->function)
 	                                                                : hl_copy(frame->function);
 
@@ -135,7 +136,7 @@ char *hl_without_template_arguments(const char *function)
 char *hl_function_name(const struct hl_frame *frame, bool shorten)
 {
 	if (!frame->function)
-		return hl_label_of_unnamed(frame);
+		return name_of_unnamed(frame);
 	return shorten && frame->standing == HL_STANDING_NATIVE
 	               ? hl_without_template_arguments(frame->function)
 	               : hl_copy(frame->function);

@@ -17,9 +17,6 @@ size_t hl_label_columns(const struct hl_label *label);
 /* Drops outer scopes for "...", until it fits or only the function's own name is left. */
 void hl_label_fit(struct hl_label *label, size_t columns);
 
-/* For a frame without a function: its address, or why the stack ends. Not escaped. */
-char *hl_label_of_unnamed(const struct hl_frame *frame);
-
 /* For a file that tells overloads apart: `shorten` leaves out only template arguments. Not escaped. */
 char *hl_function_name(const struct hl_frame *frame, bool shorten);
 

@@ -4,7 +4,6 @@
 #include "report/analyse/view.h"
 #include "report/read/input.h"
 #include "report/read/trace.h"
-#include "report/util/figures.h"
 #include "report/util/progress.h"
 #include "report/write/csv_field.h"
 #include "report/write/labels.h"
