@@ -104,11 +104,11 @@ enum hl_option_type {
 	X(DUMP_TIME_INTERVAL, "dump:time-interval", HL_TYPE_TIME, "0", \
 	  "Dump every so many seconds, even if the program is idle") \
 	X(DUMP_ALLOCATION_INTERVAL, "dump:allocation-interval", HL_TYPE_SIZE, "0", \
-	  "Dump when this much was allocated since the last dump") \
+	  "Dump when this much was allocated since the last interval's dump") \
 	X(DUMP_DEALLOCATION_INTERVAL, "dump:deallocation-interval", HL_TYPE_SIZE, "0", \
-	  "Dump when this much was freed since the last dump") \
+	  "Dump when this much was freed since the last interval's dump") \
 	X(DUMP_INUSE_INTERVAL, "dump:inuse-interval", HL_TYPE_SIZE, "0", \
-	  "Dump when the heap is this much above the highest at any earlier dump") \
+	  "Dump when the heap is this much above the highest at any interval's dump") \
 	X(DUMP_ON_SYS_FULL_AT, "dump:on-sys-full-at", HL_TYPE_SIZE, "", \
 	  "Dump when the machine's or the cgroup's memory in use, cache aside, reaches this") \
 	X(DUMP_ON_APP_USING_RSS, "dump:on-app-using-rss", HL_TYPE_SIZE, "", "Dump when RSS reaches this") \

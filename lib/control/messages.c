@@ -293,6 +293,8 @@ static void say_how_to_report(void)
 	if (!add_all_ranks(&text))
 		add_path(&text, hl_place.kind == HL_PLACE_NAMED && !hl_place.is_root ? hl_place.record
 		                                                                     : hl_place.run.name);
+	else if (hl_place.self.job.rank > 0)
+		return;
 	end_line(&text);
 }
 

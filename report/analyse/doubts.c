@@ -79,8 +79,7 @@ void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budg
 
 	hl_notes_add_all(doubts, &report->run.failures);
 	for (size_t i = 0; i < notes->count; i++)
-		if (strstr(notes->items[i],
-		           " is missing, so ")) /* the first process, while run.procs is there */
+		if (strstr(notes->items[i], HL_NOTE_LACKS_FIRST))
 			hl_notes_add(doubts, "%s", notes->items[i]);
 	hl_notes_join(doubts, &report->job.warnings);
 	add_of_run(&report->run, "", budget->cost, doubts);

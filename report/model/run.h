@@ -4,6 +4,9 @@
 
 #include "report/model/process.h"
 
+/* Part of the note that the first process is missing while run.procs is there. Budgets look for it. */
+#define HL_NOTE_LACKS_FIRST " is missing, so only the processes in "
+
 struct hl_run {
 	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
 	struct hl_notes failures;              /* one for each file that could not be read */

@@ -323,8 +323,7 @@ static void add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	}
 	if (result == HL_INPUT_ABSENT && run->processes.count > before) {
 		if (!first_was_left_out(run, before))
-			hl_notes_add(&run->notes, "%s is missing, so only the processes in %s are shown",
-			             path, procs);
+			hl_notes_add(&run->notes, "%s" HL_NOTE_LACKS_FIRST "%s are shown", path, procs);
 	} else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path)) {
 		hl_notes_add(&run->failures, "%s", error.message);
 	}

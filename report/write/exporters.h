@@ -3,7 +3,6 @@
 #define HL_WRITE_EXPORTERS_H
 
 #include "report/analyse/report.h"
-#include "report/analyse/verdict.h"
 
 #include <stdio.h>
 

@@ -48,7 +48,8 @@ class Jobs:
         self.assert_whole_job()
 
     def test_a_file_for_each_rank(self):
-        self.execute(*self.mpirun, harness.HEAPLINE, "-o", "rank%r.csv", self.program)
+        result = self.execute(*self.mpirun, harness.HEAPLINE, "-o", "rank%r.csv", self.program)
+        self.assertEqual(result.stderr.count("for the details, run: heapline-report rank*[0-9].csv"), 1)
         self.assert_whole_job(".")
 
     def test_a_smaller_launch_over_the_files_of_a_larger(self):

@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "report/analyse/verdict.h"
 #include "report/arguments.h"
 #include "report/read/find.h"
 #include "report/symbols/binary.h"
