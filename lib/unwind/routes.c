@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LEGS = 2048, MOST_FORKS = 4, OFFERS_PER_ROUTE = 16, OFFERS_PER_HIT = 8, REST_PER_OFFER = 16 };
+enum { LEGS = 2048, MOST_TRIES = 5, OFFERS_PER_ROUTE = 16, OFFERS_PER_HIT = 8, REST_PER_OFFER = 16 };
 
 struct table {
 	struct hl_route entries[(1 << HL_ROUTE_BITS) + 1];
@@ -69,33 +69,15 @@ static struct hl_route *entry_for(const struct hl_routes *routes, uint64_t key)
 	return entry + (entry[0].key && (!entry[1].key || routes->offers % 2));
 }
 
-/* Moves a route behind a fork, at the innermost word that differs. False if none does. */
-static bool fork_off(struct hl_routes *routes, struct hl_route *entry, const uintptr_t *words)
-{
-	struct hl_route moved = *entry;
-
-	for (const struct hl_leg *leg = hl_routes_legs(routes, entry);; leg++) {
-		for (int i = 0; i < HL_LEG_WORDS; i++) {
-			if (words[leg->offsets[i]] == leg->words[i])
-				continue;
-			*entry = (struct hl_route){ .key = moved.key, .place = leg->offsets[i] };
-			moved.key = hl_routes_key_after(moved.key, leg->words[i]);
-			*entry_for(routes, moved.key) = moved;
-			return true;
-		}
-		if (leg->is_last)
-			return false;
-	}
-}
-
-static void enter(struct hl_routes *routes, struct hl_route route, const uintptr_t *words)
+static void enter(struct hl_routes *routes, struct hl_route route, const struct hl_hook_frame *hook)
 {
 	struct hl_route *entry = entry_for(routes, route.key);
+	uintptr_t word;
 
-	for (int forks = 0; entry->key == route.key && forks < MOST_FORKS; forks++) {
-		if (entry->number && (!fork_off(routes, entry, words) || entry->key != route.key))
-			break;
-		route.key = hl_routes_key_after(route.key, words[entry->place]);
+	for (int tries = 1;
+	     tries < MOST_TRIES && entry->key == route.key && !hl_route_holds(routes, entry, hook, &word);
+	     tries++) {
+		route.key = hl_routes_key_after(route.key, word);
 		entry = entry_for(routes, route.key);
 	}
 	*entry = route;
@@ -147,5 +129,5 @@ void hl_routes_add(struct hl_stack *stack, const struct hl_hook_frame *hook, con
 	routes->free_legs -= count;
 	if (count)
 		enter(routes, (struct hl_route){ key, number, (uint32_t)((char *)legs - (char *)table) },
-		      (const uintptr_t *)hook);
+		      hook);
 }

@@ -2,8 +2,9 @@
  *
  * A route lists the words on the stack that an earlier walk rested on. If they all hold, a walk would find
  * the same frames again. Those loads do not depend on each other, unlike a walk's. A route is found by where
- * it starts. Where two start alike, their entry is a fork, which names a word that tells them apart. Threads
- * and signals: as in stack.h. */
+ * it starts. If a word differs, its value leads to another route that starts alike. No word is read unless
+ * those before it hold, since a frame may have pages that cannot be read. Threads and signals: as in stack.h.
+ */
 #ifndef HL_UNWIND_ROUTES_H
 #define HL_UNWIND_ROUTES_H
 
@@ -20,8 +21,8 @@ struct hl_leg {
 
 struct hl_route {
 	uint64_t key;
-	uint32_t number; /* 0 for a fork */
-	uint32_t place;  /* of its first leg, in bytes from the first entry; or a fork's offset */
+	uint32_t number;
+	uint32_t place; /* of its first leg, in bytes from the first entry */
 };
 
 void hl_routes_add(struct hl_stack *stack, const struct hl_hook_frame *hook, const void *context,
@@ -42,9 +43,9 @@ HL_INLINE uint64_t hl_routes_key(const struct hl_hook_frame *hook, const void *c
 	       (uintptr_t)hook * 0xd6e8feb86659fd93U + era * 0xf1357aea2e62a9c5U;
 }
 
-HL_INLINE uint64_t hl_routes_key_after(uint64_t fork, uintptr_t word)
+HL_INLINE uint64_t hl_routes_key_after(uint64_t key, uintptr_t other_word)
 {
-	return (fork ^ word) * 0x9e3779b97f4a7c15U;
+	return (key ^ other_word) * 0x9e3779b97f4a7c15U;
 }
 
 /* A key has this entry or the next. */
@@ -53,36 +54,39 @@ HL_INLINE struct hl_route *hl_routes_entry(const struct hl_routes *routes, uint6
 	return &routes->entries[(key >> (64 - HL_ROUTE_BITS)) & routes->mask];
 }
 
-HL_INLINE const struct hl_leg *hl_routes_legs(const struct hl_routes *routes, const struct hl_route *route)
+/* If not, *word is the first on the stack that differs. */
+HL_INLINE bool hl_route_holds(const struct hl_routes *routes, const struct hl_route *route,
+                              const struct hl_hook_frame *hook, uintptr_t *word)
 {
-	return (const struct hl_leg *)((const char *)routes->entries + route->place);
+	for (const struct hl_leg *leg = (const void *)((const char *)routes->entries + route->place);;
+	     leg++) {
+#pragma GCC unroll 6
+		for (int i = 0; i < HL_LEG_WORDS; i++) {
+			*word = ((const uintptr_t *)hook)[leg->offsets[i]];
+			if (HL_UNLIKELY(*word != leg->words[i]))
+				return false;
+		}
+		if (leg->is_last)
+			return true;
+	}
 }
 
 /* The number of the route that the caller is on, or 0. */
 HL_INLINE uint32_t hl_routes_find(struct hl_routes *routes, const struct hl_hook_frame *hook,
                                   const void *context)
 {
-	const uintptr_t *words = (const uintptr_t *)hook;
-	uint64_t key = hl_routes_key(hook, context, routes->era + HL_LOAD(hl_rules.unload_count));
-	const struct hl_route *route;
+	uintptr_t word;
 
-	for (;; key = hl_routes_key_after(key, words[route->place])) {
-		route = hl_routes_entry(routes, key);
+	for (uint64_t key = hl_routes_key(hook, context, routes->era + HL_LOAD(hl_rules.unload_count));;
+	     key = hl_routes_key_after(key, word)) {
+		const struct hl_route *route = hl_routes_entry(routes, key);
 		if (HL_UNLIKELY(route->key != key) && (++route)->key != key)
 			return 0;
-		if (HL_LIKELY(route->number))
-			break;
+		if (HL_LIKELY(hl_route_holds(routes, route, hook, &word))) {
+			routes->hits++;
+			return route->number;
+		}
 	}
-	for (const struct hl_leg *leg = hl_routes_legs(routes, route);; leg++) {
-#pragma GCC unroll 6
-		for (int i = 0; i < HL_LEG_WORDS; i++)
-			if (HL_UNLIKELY(words[leg->offsets[i]] != leg->words[i]))
-				return 0;
-		if (leg->is_last)
-			break;
-	}
-	routes->hits++;
-	return route->number;
 }
 
 #endif

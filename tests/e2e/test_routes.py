@@ -21,6 +21,11 @@ class Routes(Case):
         process = self.run_habits("growing_frames")
         self.assertEqual(self.calls(process, "reach_down_to", "through_another"), [3, 2])
 
+    def test_pages_in_a_frame_that_cannot_be_read(self):
+        process = self.run_habits("guard_pages")
+        self.assertEqual(self.calls(process, "large_frame"), [14])
+        self.assertEqual(total(sites_in(process, "below_guard_pages"), "allocs"), 8191)
+
     def test_one_stack_in_two_tags(self):
         tags = tags_of(self.run_habits("tags")["threads"][0])
         self.assertEqual([tags[name]["self"]["allocs"] for name in ("seldom", "often")], [ROUNDS, 2 * ROUNDS])

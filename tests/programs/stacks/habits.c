@@ -3,6 +3,8 @@
 
 #include <alloca.h>
 #include <dlfcn.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #define STAY() __asm__ volatile("" ::: "memory")
@@ -57,6 +59,52 @@ static void growing_frames(void)
 
 	for (int i = 0; i < 3 * rounds; i++)
 		(i % 3 ? through_another : reach_down_to)(floor);
+	STAY();
+}
+
+APART void below(size_t distance)
+{
+	kept = alloca(distance);
+	churn(24);
+	STAY();
+}
+
+APART void below_guard_pages(void)
+{
+	enum { PAGE = 64 << 10 };
+	char buffer[2 * PAGE], *guard = buffer + -(uintptr_t)buffer % PAGE;
+
+	REQUIRE(mprotect(guard, PAGE, PROT_NONE) == 0);
+	for (size_t distance = 16; distance < 2 * (size_t)PAGE; distance += 16)
+		below(distance);
+	REQUIRE(mprotect(guard, PAGE, PROT_READ | PROT_WRITE) == 0);
+}
+
+APART void large_frame(void)
+{
+	char buffer[128 << 10];
+
+	kept = buffer;
+	churn(24);
+	kept = NULL;
+}
+
+APART void from_many_depths(void)
+{
+	for (int depth = 0; depth < 7; depth++) {
+		kept = alloca(16 << 10);
+		for (int i = 0; i < rounds; i++) {
+			large_frame();
+			large_frame();
+		}
+	}
+}
+
+/* Two routes differ in a distant word, and later a stack starts like them while that word cannot be read. */
+static void guard_pages(void)
+{
+	from_many_depths();
+	below_guard_pages();
 	STAY();
 }
 
@@ -115,13 +163,12 @@ static void resizes(void)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = { { "callers", callers },
-		                                     { "growing_frames", growing_frames },
-		                                     { "tags", tags },
-		                                     { "successors", successors },
-		                                     { "libraries", libraries },
-		                                     { "resizes", resizes },
-		                                     { 0 } };
+	static const struct scenario scenarios[] = {
+		{ "callers", callers },         { "growing_frames", growing_frames },
+		{ "guard_pages", guard_pages }, { "tags", tags },
+		{ "successors", successors },   { "libraries", libraries },
+		{ "resizes", resizes },         { 0 }
+	};
 
 	REQUIRE(argc >= 2);
 	plugins = argv + 2;
