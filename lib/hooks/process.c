@@ -6,6 +6,7 @@
 #include "hooks/mmap.h"
 #include "hooks/names.h"
 #include "hooks/operators.h"
+#include "hooks/protect.h"
 #include "hooks/signals.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ __attribute__((constructor)) static void on_load(void)
 	hl_operators_withdraw_unmatched();
 	hl_mmap_prepare();
 	hl_names_prepare();
+	hl_protect_prepare();
 	hl_signal_hooks_prepare();
 	hl_install();
 }

@@ -113,7 +113,7 @@ void hl_routes_add(struct hl_stack *stack, const struct hl_hook_frame *hook, con
                    uint32_t number)
 {
 	struct hl_routes *routes = &stack->routes;
-	uint64_t key = hl_routes_key(hook, context, routes->era + stack->unload_count);
+	uint64_t key = hl_routes_key(hook, context, routes->era + stack->rules_era);
 
 	/* An uneven pace cannot fall in step with a loop. */
 	routes->countdown = (int64_t)(hl_map_key(key + routes->offers) % OFFERS_PER_ROUTE * 2);

@@ -77,7 +77,7 @@ HL_INLINE uint32_t hl_routes_find(struct hl_routes *routes, const struct hl_hook
 {
 	uintptr_t word;
 
-	for (uint64_t key = hl_routes_key(hook, context, routes->era + HL_LOAD(hl_rules.unload_count));;
+	for (uint64_t key = hl_routes_key(hook, context, routes->era + HL_LOAD(hl_rules.era));;
 	     key = hl_routes_key_after(key, word)) {
 		const struct hl_route *route = hl_routes_entry(routes, key);
 		if (HL_UNLIKELY(route->key != key) && (++route)->key != key)

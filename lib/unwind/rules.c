@@ -15,7 +15,7 @@ void hl_rules_init(hl_module_watcher *watch)
 {
 	hl_frames_init(watch);
 	hl_rules.by_key = (struct hl_map)HL_MAP_INIT(true);
-	hl_rules.unload_count++;
+	hl_rules.era++;
 	last_row = 0;
 }
 
@@ -144,7 +144,7 @@ bool hl_rules_forget(const void *map)
 			if (address >= module->object.start && address < module->object.end)
 				HL_STORE(table->slots[i].value, 0);
 		}
-		HL_PUBLISH(hl_rules.unload_count, hl_rules.unload_count + 1);
+		hl_rules_outdate_stacks();
 	}
 	hl_unlock(&hl_frames_lock);
 	return true;

@@ -74,8 +74,8 @@ HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
 #define HL_RULE_INTERRUPTED ((uintptr_t)1 << 63)
 
 extern HL_HIDDEN struct hl_rules {
-	struct hl_map by_key;  /* after hl_cpu_spread */
-	uint64_t unload_count; /* when it changes, an address may mean something else */
+	struct hl_map by_key; /* after hl_cpu_spread */
+	uint64_t era;         /* when it changes, what threads remember of their stacks is void */
 } hl_rules;
 
 void hl_rules_init(hl_module_watcher *watch);
@@ -90,6 +90,12 @@ HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
 }
 
 bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);
+
+/* For when an address may mean something else, or a part of a stack may no longer be read. */
+HL_INLINE void hl_rules_outdate_stacks(void)
+{
+	__atomic_add_fetch(&hl_rules.era, 1, __ATOMIC_RELEASE);
+}
 
 /* The loader is freeing this entry, so its library is gone. False if the rules could not be dropped, after
  * which no stack can be trusted. */

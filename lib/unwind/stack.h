@@ -45,7 +45,7 @@ struct hl_stack {
 	struct hl_level
 		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
 	struct hl_level *top;
-	uint64_t unload_count;
+	uint64_t rules_era;
 	struct hl_bounds bounds;
 	struct hl_reading *readings; /* saved frame pointers and the like */
 	struct hl_walked *walked;

@@ -245,11 +245,11 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level 
 
 static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
 {
-	uint64_t unload_count = HL_ACQUIRE(hl_rules.unload_count);
+	uint64_t rules_era = HL_ACQUIRE(hl_rules.era);
 
-	if (stack->unload_count != unload_count)
+	if (stack->rules_era != rules_era)
 		hl_stack_distrust(stack);
-	stack->unload_count = unload_count;
+	stack->rules_era = rules_era;
 
 	bool is_deeper = hl_bounds_deepen(&stack->bounds, at.sp);
 	struct hl_level *top = walk_carefully(stack, at, stack->walked,
@@ -263,8 +263,7 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 {
 	uintptr_t sp = hl_hook_sp(hook);
 
-	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
-	                stack->unload_count != HL_LOAD(hl_rules.unload_count)))
+	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) || stack->rules_era != HL_LOAD(hl_rules.era)))
 		return capture_anew(stack, hl_hook_registers(hook));
 	return walk_quickly(stack, hl_stack_confirm(stack, sp), hook);
 }

@@ -26,6 +26,10 @@ class Routes(Case):
         self.assertEqual(self.calls(process, "large_frame"), [14])
         self.assertEqual(total(sites_in(process, "below_guard_pages"), "allocs"), 8191)
 
+    def test_guard_pages_where_the_last_stack_was(self):
+        process = self.run_habits("guarded_successor")
+        self.assertEqual(total(sites_in(process, "in_guarded_frame"), "allocs"), 150)
+
     def test_one_stack_in_two_tags(self):
         tags = tags_of(self.run_habits("tags")["threads"][0])
         self.assertEqual([tags[name]["self"]["allocs"] for name in ("seldom", "often")], [ROUNDS, 2 * ROUNDS])

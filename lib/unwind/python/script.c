@@ -26,20 +26,20 @@ static HL_COLD struct hl_script *make_script(struct hl_stack *stack)
 		return NULL;
 	script->frames = (const char **)((char *)script->levels + levels);
 	script->numbers = (uint32_t *)(script->frames + depth);
-	script->unload_count = HL_ACQUIRE(hl_rules.unload_count);
+	script->rules_era = HL_ACQUIRE(hl_rules.era);
 	forget_levels(script, 0);
 	return stack->script = script;
 }
 
 static void catch_up(struct hl_script *script)
 {
-	uint64_t changes = hl_script_changes(), unload_count = HL_ACQUIRE(hl_rules.unload_count);
+	uint64_t changes = hl_script_changes(), rules_era = HL_ACQUIRE(hl_rules.era);
 
 	if (script->changes == changes)
 		return;
-	for (int i = 0; script->unload_count != unload_count && i < 1 << HL_TRAIL_BITS; i++)
+	for (int i = 0; script->rules_era != rules_era && i < 1 << HL_TRAIL_BITS; i++)
 		script->trails[i].values[0] = 0;
-	script->unload_count = unload_count;
+	script->rules_era = rules_era;
 	forget_levels(script, 0);
 	script->changes = changes;
 }

@@ -30,7 +30,7 @@ struct hl_script {
 		*top; /* up to here, a level's `sp` is a Python frame, and its `pc` that one's place */
 	const char **frames;
 	uint32_t *numbers;
-	uint64_t unload_count;
+	uint64_t rules_era;
 	struct hl_trail trails[1 << HL_TRAIL_BITS]; /* by where they start */
 	struct hl_level levels[];                   /* with `frame` 0 for a frame that is not shown */
 };
@@ -60,7 +60,7 @@ HL_INLINE const struct hl_trail *hl_script_trail(const struct hl_stack *stack,
 
 HL_INLINE uint64_t hl_script_changes(void)
 {
-	return HL_LOAD(hl_places.forget_count) + HL_LOAD(hl_rules.unload_count);
+	return HL_LOAD(hl_places.forget_count) + HL_LOAD(hl_rules.era);
 }
 
 HL_INLINE uint64_t hl_script_hash_with(uint64_t callers, uint32_t frame)

@@ -108,6 +108,26 @@ static void guard_pages(void)
 	STAY();
 }
 
+APART void in_guarded_frame(void)
+{
+	enum { PAGE = 64 << 10 };
+	char buffer[4 * PAGE], *guard = buffer + -(uintptr_t)buffer % PAGE;
+
+	REQUIRE(mprotect(guard, 3 * (size_t)PAGE, PROT_NONE) == 0);
+	churn(24);
+	REQUIRE(mprotect(guard, 3 * (size_t)PAGE, PROT_READ | PROT_WRITE) == 0);
+}
+
+/* From one call site, so the second's guard pages lie where the first's callees had their return addresses.
+ */
+static void guarded_successor(void)
+{
+	static void (*volatile const callees[])(void) = { large_frame, in_guarded_frame };
+
+	for (int i = 0; i < rounds / 100; i++)
+		callees[i % 2]();
+}
+
 static void tags(void)
 {
 	for (int i = 0; i < 3 * rounds; i++) {
@@ -163,12 +183,15 @@ static void resizes(void)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {
-		{ "callers", callers },         { "growing_frames", growing_frames },
-		{ "guard_pages", guard_pages }, { "tags", tags },
-		{ "successors", successors },   { "libraries", libraries },
-		{ "resizes", resizes },         { 0 }
-	};
+	static const struct scenario scenarios[] = { { "callers", callers },
+		                                     { "growing_frames", growing_frames },
+		                                     { "guard_pages", guard_pages },
+		                                     { "guarded_successor", guarded_successor },
+		                                     { "tags", tags },
+		                                     { "successors", successors },
+		                                     { "libraries", libraries },
+		                                     { "resizes", resizes },
+		                                     { 0 } };
 
 	REQUIRE(argc >= 2);
 	plugins = argv + 2;
