@@ -41,7 +41,8 @@ class Cases(WithPages, test_cases.Cases):
 
 class CasesWith16KiBPages(Cases):
     page_size = 16 << 10
-    cannot_run = {**Cases.cannot_run, "errno_preserved": "with such pages, qemu-user makes malloc set errno"}
+    cannot_run = {**Cases.cannot_run, "errno_preserved": "with such pages, qemu-user makes malloc set errno",
+                  "main_pthread_exit": "with such pages, a join of the main thread never returns"}
 
 
 class CasesWith64KiBPages(CasesWith16KiBPages):
