@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10, MAX_EXTENTS = 96 };
+enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10 };
 
 static struct hl_profile_header header_in_memory HL_CACHE_LINE;
 struct hl_profile_header *hl_header = &header_in_memory;
@@ -11,7 +11,7 @@ struct hl_profile_header *hl_header = &header_in_memory;
 static struct hl_extent room;
 static struct hl_table strings;
 /* Where chunks lie. All but the last are full. */
-static struct hl_extent extents[MAX_EXTENTS];
+static struct hl_extent extents[HL_MAX_EXTENTS];
 static unsigned extent_count;
 
 void hl_chunks_reset(void)
@@ -56,7 +56,7 @@ static struct hl_chunk *publish(struct hl_chunk model)
 static bool make_room(size_t size)
 {
 	struct hl_extent added;
-	int result = extent_count < MAX_EXTENTS ? hl_storage_grow(size, &added) : -EFBIG;
+	int result = extent_count < HL_MAX_EXTENTS ? hl_storage_grow(size, &added) : -EFBIG;
 
 	if (result < 0) {
 		if (result != -ENOMEM)

@@ -14,14 +14,14 @@
 #include <sys/mman.h>
 #include <sys/statfs.h>
 
-/* A build has thousands of tiny processes, so a profile starts small. Each extent adds a quarter at least. */
-enum { MIN_EXTENT = 32 << 10, MAX_EXTENTS = 96 };
+/* A build has thousands of tiny processes, so a profile starts small. Each extent adds an eighth at least. */
+enum { MIN_EXTENT = 32 << 10 };
 enum { RETRY_NS = 20000000 };
 
 struct hl_lock hl_storage_lock;
 
 static struct storage {
-	struct hl_extent extents[MAX_EXTENTS];
+	struct hl_extent extents[HL_MAX_EXTENTS];
 	unsigned extent_count;
 	uint64_t size;
 	bool is_mapped;
@@ -55,7 +55,7 @@ bool hl_storage_may_map(int fd)
 
 static size_t next_extent_size(size_t at_least)
 {
-	size_t size = HL_MAX(storage.size / 4, MIN_EXTENT);
+	size_t size = HL_MAX(storage.size / 8, MIN_EXTENT);
 
 	return HL_ROUND_UP(HL_MAX(size, at_least), hl_program.page_size);
 }
@@ -127,7 +127,7 @@ int hl_storage_grow(size_t at_least, struct hl_extent *added)
 {
 	size_t size = next_extent_size(at_least);
 
-	if (storage.extent_count == MAX_EXTENTS)
+	if (storage.extent_count == HL_MAX_EXTENTS)
 		return -EFBIG;
 	if (!storage.is_mapped)
 		return add_memory(size, added);

@@ -11,6 +11,8 @@
 #include "base/lock.h"
 #include "common/files.h"
 
+enum { HL_MAX_EXTENTS = 160 };
+
 struct hl_extent {
 	char *bytes;
 	size_t size;

@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-/* Between the first two, moments get as much room as half of the cells take, and a little more. */
-enum { FEWEST = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
+/* Beyond the fewest, moments get as much room as half of the cells take, and a little more. */
+enum { FEWEST_AT_FIRST = 4, FEWEST_IN_THE_END = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
 enum {
 	FIRST_NS = 2000000,
 	SHORTEST_STEP_NS = 500000,
@@ -197,6 +197,18 @@ static struct hl_moment_entry *append(struct hl_piece_writer *writer, uint64_t s
 	return entry;
 }
 
+/* Two more each time that the run's length doubles, so a run ten times as long has a file only a little
+ * larger. */
+static uint32_t fewest(uint64_t now_ns)
+{
+	uint32_t count = FEWEST_AT_FIRST;
+
+	for (uint64_t length_ns = 4000000000; length_ns <= now_ns && count < FEWEST_IN_THE_END;
+	     length_ns *= 2)
+		count += 2;
+	return count;
+}
+
 /* Returns how long to pause for the work that it took. */
 static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 {
@@ -209,9 +221,9 @@ static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 	struct hl_moment_entry *entry = append(&writer, since_ns, now_ns);
 	if (entry)
 		moments.kept[moments.count++] = (struct timed){ .entry = entry };
-	while (merged >= 0 && (moments.count > MOST ||
-	                       (moments.count > FEWEST && hl_pieces_in_use() - moments.lasting_pieces >
-	                                                          FREE_PIECES + cells / CELLS_PER_PIECE))) {
+	while (merged >= 0 && (moments.count > MOST || (moments.count > fewest(now_ns) &&
+	                                                hl_pieces_in_use() - moments.lasting_pieces >
+	                                                        FREE_PIECES + cells / CELLS_PER_PIECE))) {
 		merged = drop_one();
 		writer.size += (uint64_t)HL_MAX(merged, 0);
 	}

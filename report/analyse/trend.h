@@ -8,7 +8,10 @@
 
 #include "report/model/growth.h"
 
-enum { HL_TREND_FEWEST_POINTS = 6 };
+/* Random noise passes for growth once in 27 times with six points, and once in 180 with ten. */
+enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_SURE_POINTS = 10 };
+
+#define HL_TREND_DOUBT "With so few moments, noise can pass for growth. Let the program work for longer."
 
 struct hl_trend {
 	enum hl_trend_kind kind;

@@ -185,7 +185,9 @@ static void write_growth(const struct writer *writer)
 		}
 	}
 	hl_block_add(writer->out, "growth",
-	             json_pack("{so so sI so}", "from_s", hl_json_exact_seconds(growth->from_ns), "to_s",
+	             json_pack("{ss so so sI so}", "doubt",
+	                       growth->points < HL_TREND_SURE_POINTS ? HL_TREND_DOUBT : "", "from_s",
+	                       hl_json_exact_seconds(growth->from_ns), "to_s",
 	                       hl_json_exact_seconds(growth->to_ns), "moments", (json_int_t)growth->points,
 	                       "tables", tables));
 }

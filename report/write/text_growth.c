@@ -69,6 +69,10 @@ void hl_text_write_growth(struct hl_page *page, const struct hl_details *details
 		             HL_TREND_FEWEST_POINTS, growth->points);
 		return;
 	}
+	if (growth->points < HL_TREND_SURE_POINTS) {
+		hl_page_end(page);
+		hl_page_wrap(page, HL_WARNING, HL_TREND_DOUBT);
+	}
 	char *title = hl_format("Keeps growing (seen at %zu moments from %s s to %s s)", growth->points,
 	                        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text);
 	write_part(page, growth->sites[HL_TREND_GROWING], title, true, GROWING_ROWS);

@@ -75,6 +75,11 @@ class KnownMoments(Case):
         self.assertEqual(rows[1:], [" +1.0 MiB/s 20.0 MiB 0x2000", " +100 B/s 2.0 KiB 0x1000"])
         self.assertIn("Growth cannot be told", self.text("--growth", "--between", "2s,4s", "run.hlprof"))
 
+    def test_growth_from_few_moments_is_in_doubt(self):
+        self.write()
+        self.assertEqual(["noise can pass" in self.text("--growth", "--between", f"2s,{end}s", "run.hlprof")
+                          for end in (10, 11)], [True, False])
+
     def test_a_time_gives_the_nearest_moment_and_says_so(self):
         self.write()
         for when in ("10s", "10.4s", "9600ms", "0.1667m"):

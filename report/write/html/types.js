@@ -145,6 +145,6 @@
 
 /**
  * A row has a line, its bytes per second, and what it holds. A trend is an enum hl_trend_kind.
- * @typedef {{from_s: number, to_s: number, moments: number,
+ * @typedef {{doubt: string, from_s: number, to_s: number, moments: number,
  *   tables: {trend: number, mmap: boolean, rows: [number, number, number][], more: number}[]}} GrowthData
  */

@@ -70,7 +70,7 @@ const growthView = {
 				`Seen at ${growth.moments} moments from ${formatSeconds(growth.from_s)} to ${formatSeconds(growth.to_s)}. `,
 				"A cache that is still filling keeps growing too. A fall just before exit is left out.",
 			),
-			warnings([time?.is_cut && "The later moments cannot be read."]),
+			warnings([time?.is_cut && "The later moments cannot be read.", growth.doubt]),
 			growth.tables.map(
 				(found, position) => (position === 0 || found.rows.length > 0) && trendCard(profile, found, position),
 			),
