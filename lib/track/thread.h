@@ -10,7 +10,7 @@
 enum { HL_SIZES_PER_PAGE = 64, HL_SIZE_PAGES = HL_SIZE_BUCKETS / HL_SIZES_PER_PAGE + 1 };
 enum { HL_RECENT_TAG_BITS = 6 };
 
-struct hl_thread {
+struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps writers apart
 	/* Only the thread writes these. It may free what others allocated, so `live` can be negative. */
 	int64_t live;
 	uint64_t allocs, frees;

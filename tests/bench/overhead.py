@@ -23,7 +23,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 HERE = Path(__file__).resolve().parent
 REAL = ("python", "sqlite", "perl", "cc1plus")
-SLOW_RUN_S = 8  # A run this long is not repeated.
+ENOUGH_S = 40  # A tool that has taken this long on a workload sits out the later rounds.
 HEAPTRACK_LIMIT_KIB = 8 << 20  # On some inputs it would take all memory.
 SETTINGS = {"python": {"PYTHONMALLOC": "malloc"}}  # There every object is a malloc, and in "objects" none is.
 SAMPLING = "stack:sampling=true;stack:sampling-bw=512K;stack:sampling-cnt=0"
@@ -117,12 +117,12 @@ def run_once(command: Command, settings: dict[str, str]) -> Run:
 
 
 def measure(commands: dict[str, Command], settings: dict[str, str], rounds: int) -> dict[str, Cost]:
-    best: dict[str, Run] = {}
+    runs: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, words in commands.items():
-            if name not in best or best[name].seconds < SLOW_RUN_S:
-                run = run_once(words, settings)
-                best[name] = min(best.get(name, run), run)
+            if sum(run.seconds for run in runs[name]) < ENOUGH_S:
+                runs[name].append(run_once(words, settings))
+    best = {name: min(runs[name]) for name in commands}
     native = best.pop("native")
     return {name: Cost(run.seconds / native.seconds, run.rss - native.rss, native.rss, run.written)
             for name, run in best.items()}

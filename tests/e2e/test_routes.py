@@ -39,7 +39,7 @@ class Routes(Case):
         self.assertEqual([calls["first"], calls["second"]], [2 * ROUNDS, ROUNDS])
 
     def test_libraries_that_follow_each_other_at_one_address(self):
-        one, two = (compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME=in_{name}", "-DPAD=64",
-                                    name=f"{name}.so") for name in ("one", "two"))
+        one, two = (compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME=in_{name}",
+                                    "-DPAD=64", name=f"{name}.so") for name in ("one", "two"))
         process = self.run_habits("libraries", one, two, one, flags=("-ldl",))
         self.assertEqual(self.calls(process, "in_one", "in_two"), [2, 1])

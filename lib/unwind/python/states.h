@@ -35,7 +35,7 @@ HL_INLINE const char *hl_states_own_frame(struct hl_stack *stack, const struct h
 {
 	const struct hl_python_call *call = &hl_tls.python;
 
-	if (HL_LIKELY(hook == call->hook && call->domain != HL_DOMAIN_RAW && call->state &&
+	if (HL_LIKELY(call->hook && hook == call->hook && call->domain != HL_DOMAIN_RAW && call->state &&
 	              !hl_code_has_call(hl_python.loader, hook->return_address) &&
 	              hl_python.calls.running_state() == call->state))
 		return hl_states_frame_of(call->state);
