@@ -78,8 +78,9 @@ def commands_for(workload: str, command: Command, tools: dict[str, Command]) -> 
     return commands
 
 
-def build(name: str, scratch: Path) -> str:
-    subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / f"{name}.c", "-o", scratch / name], check=True)
+def build(name: str, scratch: Path, *flags: str) -> str:
+    subprocess.run(["gcc", "-O2", "-g", "-pthread", *flags, HERE / f"{name}.c", "-o", scratch / name],
+                   check=True)
     return str(scratch / name)
 
 
