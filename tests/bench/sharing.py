@@ -2,10 +2,10 @@
 
     make bench-sharing
 
-Callgrind counts the atomic operations, less those without heapline. A write of heapline's is shared if another
-thread has touched its cache line since the writer last wrote to it, which Lackey's trace of all accesses tells.
-Threads take turns after each allocation, as if each had a core. A figure is the difference between two lengths
-of run.
+Callgrind counts the atomic operations, less those without heapline. A write of heapline's is shared if
+another thread has touched its cache line since the writer last wrote to it, which Lackey's trace of all
+accesses tells. Threads take turns after each allocation, as if each had a core. A figure is the difference
+between two lengths of run.
 """
 import argparse
 import os
