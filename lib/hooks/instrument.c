@@ -5,8 +5,6 @@
 #include "track/blocks.h"
 #include "unwind/calls.h"
 
-#define OUT_OF_LINE static HL_NOINLINE
-
 typedef void hook_function(void *function, void *call_site);
 
 hook_function __cyg_profile_func_enter, __cyg_profile_func_exit;
@@ -55,7 +53,7 @@ HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const 
 		                     hl_hook_sp(hook) };
 }
 
-OUT_OF_LINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
+static HL_NOINLINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 	struct hl_thread *thread = begin(&call, hook);
@@ -70,7 +68,7 @@ OUT_OF_LINE void enter_in_general(void *function, void *call_site, const struct 
 	HL_LOAD(next.enter)(function, call_site);
 }
 
-OUT_OF_LINE void exit_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
+static HL_NOINLINE void exit_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_call call;
 	struct hl_thread *thread = begin(&call, hook);
@@ -88,7 +86,7 @@ HL_INLINE struct hl_calls *ready_calls(void)
 }
 
 /* Out of line, so that passing on has no registers to save. */
-OUT_OF_LINE void track_enter(void *function, void *call_site, const struct hl_hook_frame *hook)
+static HL_NOINLINE void track_enter(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_calls *calls = ready_calls();
 
@@ -98,7 +96,7 @@ OUT_OF_LINE void track_enter(void *function, void *call_site, const struct hl_ho
 		enter_in_general(function, call_site, hook);
 }
 
-OUT_OF_LINE void track_exit(void *function, void *call_site, const struct hl_hook_frame *hook)
+static HL_NOINLINE void track_exit(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	struct hl_calls *calls = ready_calls();
 

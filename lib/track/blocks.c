@@ -1,5 +1,6 @@
 #include "track/blocks.h"
 
+#include "base/settings.h"
 #include "store/chunks.h"
 #include "track/owners.h"
 #include "track/sieve.h"
@@ -12,7 +13,8 @@ bool hl_blocks_watch(const struct link_map *map)
 {
 	uint32_t *entry = hl_shadow_make(hl_shadow_key(map, sizeof *map));
 
-	hl_sieve_add(map);
+	if (HL_SETTING(STACK_SAMPLING))
+		hl_sieve_add(map);
 	if (entry)
 		*entry |= HL_SHADOW_WATCHED;
 	return entry;

@@ -15,7 +15,7 @@ void hl_rules_init(hl_module_watcher *watch)
 {
 	hl_frames_init(watch);
 	hl_rules.by_key = (struct hl_map)HL_MAP_INIT(true);
-	hl_rules.era++;
+	hl_rules_outdate_stacks();
 	last_row = 0;
 }
 
