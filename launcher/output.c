@@ -92,7 +92,7 @@ static int try_file(void)
 	/* Renaming would get past the mode of a file that its owner has protected. */
 	if (access(record_path, W_OK) != 0 && errno != ENOENT)
 		return -errno;
-	int result = hl_draft_open(&draft, record_path, sizeof filler);
+	int result = hl_draft_open(&draft, record_path);
 	if (result == 0)
 		result = hl_sys_write_all(draft.fd, filler, sizeof filler);
 	hl_draft_close(&draft, -ECANCELED, record_path, HL_REPLACE);

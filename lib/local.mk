@@ -1,6 +1,7 @@
 # What the launcher and the report tool share with the library.
 noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
+	%D%/common/bulky.h \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/depth.h \
 	%D%/common/dump.h \
@@ -162,8 +163,9 @@ lib_libheapline_la_SOURCES = \
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la
 # Lazy binding would enter the loader from inside a hook, and take kilobytes of stack.
+# Sections are sorted for common/bulky.h.
 lib_libheapline_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,now -Wl,-z,nodelete \
-	-Wl,--version-script=$(srcdir)/%D%/heapline.map
+	-Wl,--sort-section=name -Wl,--version-script=$(srcdir)/%D%/heapline.map
 EXTRA_lib_libheapline_la_DEPENDENCIES = %D%/heapline.map
 EXTRA_DIST += %D%/heapline.map
 

@@ -1,10 +1,11 @@
 #include "base/hidden.h"
 
 #include "base/settings.h"
+#include "common/bulky.h"
 
 #include <string.h>
 
-static char folders[16 << 10]; /* each ends with a slash and a NUL */
+static HL_BULKY char folders[16 << 10]; /* each ends with a slash and a NUL */
 static size_t folders_size;
 
 const char *hl_hidden_path(const char *path)

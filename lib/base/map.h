@@ -20,9 +20,15 @@ struct hl_map_table {
 	struct hl_map_slot slots[];
 };
 
+enum hl_map_kind {
+	HL_MAP_PLAIN,
+	HL_MAP_SHARED,   /* outgrown tables stay mapped for their readers, and tables are sparser */
+	HL_MAP_WITHHELD, /* from forked children: see memory.h */
+};
+
 struct hl_map {
 	struct hl_map_table *table;
-	bool shared; /* outgrown tables stay mapped for their readers, and tables are sparser */
+	enum hl_map_kind kind;
 };
 
 extern HL_HIDDEN union hl_map_empty {
@@ -30,9 +36,9 @@ extern HL_HIDDEN union hl_map_empty {
 	uint64_t room_for_one_slot[4];
 } hl_map_empty;
 
-#define HL_MAP_INIT(is_shared) \
+#define HL_MAP(kind) \
 	{ \
-		&hl_map_empty.table, is_shared \
+		&hl_map_empty.table, kind \
 	}
 
 HL_INLINE uint64_t hl_map_slot_count(const struct hl_map_table *table)

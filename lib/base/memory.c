@@ -2,79 +2,159 @@
 
 #include "common/sys.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
-enum { ARENA_STEP = 64 << 10, FIRST_ARRAY_SIZE = 16 << 10 };
+enum { PIECES_PER_MAPPING = 256 << 10, LARGEST_PIECE = PIECES_PER_MAPPING / 4, FIRST_ARRAY_SIZE = 512 };
 
 struct hl_own_memory hl_own_memory;
 
-void hl_memory_inherit(void)
+/* Under the lock. */
+static struct {
+	char *next, *end;
+} room;
+
+static int withholding_pid;
+
+/* Holds the lock. */
+static void note_own(const void *memory, size_t size, enum hl_memory_use use)
 {
-	if (hl_lock_is_held(&hl_own_memory.lock))
-		hl_own_memory = (struct hl_own_memory){ 0 };
+	struct hl_range range = { .start = (uintptr_t)memory, .end = (uintptr_t)memory + size, .kind = use };
+
+	hl_ranges_cut(&hl_own_memory.ranges, range, NULL);
+	hl_ranges_add(&hl_own_memory.ranges, range);
 }
 
-/* Forget a range before it is unmapped: another thread may get its addresses at once. */
-static void note(const void *memory, size_t size, bool is_own)
+static void note(const void *memory, size_t size, enum hl_memory_use use)
+{
+	if (!hl_lock(&hl_own_memory.lock))
+		return;
+	note_own(memory, size, use);
+	hl_unlock(&hl_own_memory.lock);
+}
+
+/* Comes before the unmapping: another thread may get the addresses at once. */
+static void forget(const void *memory, size_t size)
 {
 	struct hl_range range = { .start = (uintptr_t)memory, .end = (uintptr_t)memory + size };
 
 	if (!hl_lock(&hl_own_memory.lock))
 		return;
 	hl_ranges_cut(&hl_own_memory.ranges, range, NULL);
-	if (is_own)
-		hl_ranges_add(&hl_own_memory.ranges, range);
 	hl_unlock(&hl_own_memory.lock);
 }
 
 static void *map(size_t size, int flags)
 {
 	long address = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-	                      MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+	                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
 
-	if (address < 0)
-		return NULL;
-	note((void *)address, size, true);
-	return (void *)address;
+	return address < 0 ? NULL : (void *)address;
+}
+
+void *hl_memory_map_for(size_t size, enum hl_memory_use use)
+{
+	void *memory = map(size, use & HL_MEMORY_FILLED ? MAP_POPULATE : 0);
+
+	if (memory)
+		note(memory, size, use);
+	return memory;
 }
 
 void *hl_memory_map(size_t size)
 {
-	return map(size, MAP_NORESERVE);
-}
-
-void *hl_memory_map_filled(size_t size)
-{
-	return map(size, MAP_NORESERVE | MAP_POPULATE);
+	return hl_memory_map_for(size, HL_MEMORY_PLAIN);
 }
 
 void hl_memory_unmap(void *memory, size_t size)
 {
-	note(memory, size, false);
+	forget(memory, size);
 	HL_SYS(SYS_munmap, memory, size);
 }
 
-void *hl_arena_take(struct hl_arena *arena, size_t size)
+/* Holds the lock. */
+static void *take_piece(size_t size)
 {
-	size = HL_ROUND_UP(size, 64);
-	if (size > ARENA_STEP / 4)
-		return hl_memory_map(size);
-	if (size > (size_t)(arena->end - arena->next)) {
-		char *fresh = hl_memory_map(ARENA_STEP);
+	if (size > (size_t)(room.end - room.next)) {
+		char *fresh = map(PIECES_PER_MAPPING, 0);
 		if (!fresh)
 			return NULL;
-		*arena = (struct hl_arena){ fresh, fresh + ARENA_STEP };
+		note_own(fresh, PIECES_PER_MAPPING, HL_MEMORY_PLAIN);
+		room.next = fresh;
+		room.end = fresh + PIECES_PER_MAPPING;
 	}
-	arena->next += size;
-	return arena->next - size;
+	room.next += size;
+	return room.next - size;
 }
 
-static void *remap(void *memory, size_t size, size_t new_size)
+void *hl_memory_take(size_t size)
 {
-	note(memory, size, false);
-	long address = HL_SYS(SYS_mremap, memory, size, new_size, MREMAP_MAYMOVE);
-	note(address < 0 ? memory : (void *)address, address < 0 ? size : new_size, true);
+	void *piece = NULL;
+
+	if (size <= LARGEST_PIECE && hl_lock(&hl_own_memory.lock)) {
+		piece = take_piece(HL_ROUND_UP(size, 64));
+		hl_unlock(&hl_own_memory.lock);
+	}
+	return piece ? piece : hl_memory_map(size);
+}
+
+static struct hl_range *withheld_after(uintptr_t address)
+{
+	struct hl_range *range = hl_ranges_after(&hl_own_memory.ranges, address);
+
+	while (range && !(range->kind & HL_MEMORY_WITHHELD))
+		range = hl_ranges_after(&hl_own_memory.ranges, range->end);
+	return range;
+}
+
+static void advise_withheld(int advice)
+{
+	if (!hl_lock(&hl_own_memory.lock))
+		return;
+	for (const struct hl_range *range = withheld_after(0); range; range = withheld_after(range->end))
+		HL_SYS(SYS_madvise, range->start, range->end - range->start, advice);
+	hl_unlock(&hl_own_memory.lock);
+}
+
+void hl_memory_withhold(void)
+{
+	withholding_pid = hl_sys_getpid();
+	advise_withheld(MADV_DONTFORK);
+}
+
+void hl_memory_stop_withholding(void)
+{
+	if (!withholding_pid || withholding_pid != hl_sys_getpid())
+		return;
+	advise_withheld(MADV_DOFORK);
+	withholding_pid = 0;
+}
+
+void hl_memory_inherit(void)
+{
+	if (hl_lock_is_held(&hl_own_memory.lock)) {
+		hl_own_memory = (struct hl_own_memory){ 0 };
+		room.next = room.end = NULL;
+	}
+	/* They are gone, and the program may have other mappings there by now. */
+	for (const struct hl_range *range; withholding_pid && (range = withheld_after(0));)
+		hl_ranges_cut(&hl_own_memory.ranges, *range, NULL);
+	withholding_pid = 0;
+}
+
+static void *remap(const struct hl_array *array, size_t size)
+{
+	forget(array->items, array->size);
+	long address = HL_SYS(SYS_mremap, array->items, array->size, size, MREMAP_MAYMOVE);
+	note(address < 0 ? array->items : (void *)address, address < 0 ? array->size : size, array->use);
 	return address < 0 ? NULL : (void *)address;
+}
+
+static void *copy_small(const struct hl_array *array, size_t size)
+{
+	void *items = size <= HL_SMALL_TABLE ? hl_memory_take(size) : hl_memory_map_for(size, array->use);
+
+	return items && array->size ? memcpy(items, array->items, array->size) : items;
 }
 
 bool hl_array_grow(struct hl_array *array, size_t size)
@@ -83,8 +163,10 @@ bool hl_array_grow(struct hl_array *array, size_t size)
 
 	while (grown < size)
 		grown *= 2;
-	void *items = array->items ? remap(array->items, array->size, grown) : hl_memory_map(grown);
-	if (items)
-		*array = (struct hl_array){ items, grown };
-	return items;
+	void *items = array->size > HL_SMALL_TABLE ? remap(array, grown) : copy_small(array, grown);
+	if (!items)
+		return false;
+	array->items = items;
+	array->size = grown;
+	return true;
 }

@@ -13,24 +13,35 @@ extern HL_HIDDEN struct hl_own_memory {
 	struct hl_ranges ranges;
 } hl_own_memory;
 
-/* The first thing in a forked child, where the lock's holder may be gone. */
-void hl_memory_inherit(void);
+enum hl_memory_use {
+	HL_MEMORY_PLAIN = 0,
+	HL_MEMORY_FILLED = 1, /* it will all be touched, and one call is cheaper than a fault for each page */
+	HL_MEMORY_WITHHELD = 2, /* a forked child has no use for it: see hl_memory_withhold */
+};
 
+/* Whole pages. */
 void *hl_memory_map(size_t size);
-/* For memory that will all be touched: one call is cheaper than a fault for each page. */
-void *hl_memory_map_filled(size_t size);
+void *hl_memory_map_for(size_t size, enum hl_memory_use use);
 void hl_memory_unmap(void *memory, size_t size);
 
-/* Small pieces that are never given back, aligned to a cache line. The owner serialises its calls. */
-struct hl_arena {
-	char *next, *end;
-};
-void *hl_arena_take(struct hl_arena *arena, size_t size);
+/* A piece that is never given back, aligned to a cache line. Small ones share pages, which saves a short
+ * process most of its system calls and faults. A growing table takes these up to HL_SMALL_TABLE. */
+enum { HL_SMALL_TABLE = 8 << 10 };
+void *hl_memory_take(size_t size);
+
+/* Between these two, fork leaves out what is HL_MEMORY_WITHHELD. Otherwise each page that the parent writes
+ * afterwards would cost it a fault and a copy. Only for a process with one thread, outside the library. */
+void hl_memory_withhold(void);
+void hl_memory_stop_withholding(void);
+
+/* The first thing in a forked child, where the lock's holder may be gone. */
+void hl_memory_inherit(void);
 
 /* An array that moves as it grows. The owner serialises all use of it. */
 struct hl_array {
 	void *items;
 	size_t size;
+	enum hl_memory_use use;
 };
 bool hl_array_grow(struct hl_array *array, size_t size);
 

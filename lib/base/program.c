@@ -1,5 +1,6 @@
 #include "base/program.h"
 
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -11,7 +12,7 @@
 /* Points at argc, which argv and the environment follow. */
 extern void *__libc_stack_end;
 
-struct hl_program hl_program;
+struct hl_program hl_program HL_BULKY;
 
 static void copy_arguments(char *const *arguments)
 {

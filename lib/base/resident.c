@@ -2,6 +2,7 @@
 
 #include "base/outlet.h"
 #include "base/program.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ enum { MAX_WORK_NS = 20000000, CALL_NS = 500, MINCORE_PAGE_NS = 3, PAGEMAP_PAGE_
 static union {
 	uint64_t words[1024];
 	uint8_t bytes[8192];
-} buffer;
+} buffer HL_BULKY;
 
 bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
 {

@@ -1,5 +1,7 @@
 #include "base/settings.h"
 
+#include "common/bulky.h"
+
 #include <string.h>
 
 #define PREFIX "HEAPLINE_"
@@ -27,7 +29,7 @@ static char *const *own_variables(char *const *environment)
 
 void hl_settings_read(char *const *environment)
 {
-	static char copies[0 HL_OPTIONS(ROOM_FOR)];
+	static HL_BULKY char copies[0 HL_OPTIONS(ROOM_FOR)];
 	char *unused = copies;
 
 	environment = own_variables(environment);

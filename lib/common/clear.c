@@ -1,5 +1,6 @@
 #include "common/clear.h"
 
+#include "common/bulky.h"
 #include "common/exports.h"
 #include "common/files.h"
 #include "common/process.h"
@@ -28,7 +29,7 @@ static uint64_t modified_ns(const char *path)
 
 void hl_clear_companions(const char *record)
 {
-	static char trace[PATH_MAX];
+	static HL_BULKY char trace[PATH_MAX];
 	struct hl_text text = HL_TEXT(trace);
 
 	hl_name_beside(&text, record, HL_TRACE_SUFFIX);
@@ -38,7 +39,7 @@ void hl_clear_companions(const char *record)
 
 static void remove_process(const char *record_path, const struct hl_record *record)
 {
-	static char profile[PATH_MAX], draft[PATH_MAX];
+	static HL_BULKY char profile[PATH_MAX], draft[PATH_MAX];
 	struct hl_text profile_text = HL_TEXT(profile);
 
 	hl_name_beside(&profile_text, record_path, HL_PROFILE_SUFFIX);
@@ -108,8 +109,8 @@ static void sweep_file(const struct sweep *sweep, char *path)
 
 static void sweep_procs_folder(const struct sweep *sweep)
 {
-	static _Alignas(struct dirent64) char entries[8192];
-	static char path[PATH_MAX];
+	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
+	static HL_BULKY char path[PATH_MAX];
 	struct hl_text folder = HL_TEXT(path);
 	long length;
 
@@ -135,7 +136,7 @@ static void sweep_procs_folder(const struct sweep *sweep)
 
 void hl_clear_earlier_run(const struct hl_run *run, const struct hl_identity *self)
 {
-	static char own_path[PATH_MAX];
+	static HL_BULKY char own_path[PATH_MAX];
 	struct hl_text own_text = HL_TEXT(own_path);
 	struct hl_record earlier;
 

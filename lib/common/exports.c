@@ -1,5 +1,6 @@
 #include "common/exports.h"
 
+#include "common/bulky.h"
 #include "common/files.h"
 #include "common/names.h"
 #include "common/sys.h"
@@ -24,7 +25,7 @@ static char content[512];
 
 static const char *beside(const char *record, const char *suffix)
 {
-	static char path[PATH_MAX];
+	static HL_BULKY char path[PATH_MAX];
 	struct hl_text text = HL_TEXT(path);
 
 	hl_name_beside(&text, record, suffix);
@@ -58,7 +59,7 @@ static bool add_line(struct hl_text *list, const char *record, const struct hl_e
 
 int hl_exports_list(const char *record, unsigned written)
 {
-	static struct hl_draft draft;
+	static HL_BULKY struct hl_draft draft;
 	struct hl_text list = HL_TEXT(content);
 
 	hl_text_add(&list, LIST_HEADING);

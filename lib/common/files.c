@@ -51,7 +51,7 @@ void hl_draft_name(struct hl_text *name, const char *path, int pid)
 	hl_text_format(name, "%s.%08x" HL_DRAFT_SUFFIX, path, (unsigned)pid);
 }
 
-int hl_draft_open(struct hl_draft *draft, const char *path, uint64_t size)
+int hl_draft_open(struct hl_draft *draft, const char *path)
 {
 	struct hl_text name = HL_TEXT(draft->path);
 
@@ -59,11 +59,14 @@ int hl_draft_open(struct hl_draft *draft, const char *path, uint64_t size)
 	draft->fd = name.cut ? -ENAMETOOLONG : hl_file_create(draft->path, O_WRONLY);
 	if (draft->fd == -EEXIST && hl_sys_unlink(draft->path) == 0)
 		draft->fd = hl_file_create(draft->path, O_WRONLY);
-	if (draft->fd < 0)
-		return draft->fd;
-	/* Otherwise ext4 starts writing to the disk when the rename replaces a file, and that takes long. */
-	hl_sys_reserve(draft->fd, 0, size);
-	return 0;
+	return draft->fd < 0 ? draft->fd : 0;
+}
+
+static int exchange(const char *one, const char *other)
+{
+	enum { EXCHANGE = 2 }; /* older headers lack the name */
+
+	return (int)HL_SYS(SYS_renameat2, AT_FDCWD, one, AT_FDCWD, other, EXCHANGE);
 }
 
 static int publish(const char *draft, const char *path, enum hl_publish how)
@@ -74,6 +77,11 @@ static int publish(const char *draft, const char *path, enum hl_publish how)
 			return hl_sys_unlink(draft);
 		if (result == -EEXIST || hl_sys_exists(path)) /* some file systems have no links */
 			return -EEXIST;
+	} else if (exchange(draft, path) == 0) {
+		/* When a rename replaces a file, ext4 starts writing to the disk, and that takes long. */
+		if (hl_sys_unlink(draft) != -EISDIR)
+			return 0;
+		exchange(draft, path);
 	}
 	return hl_sys_rename(draft, path);
 }
@@ -99,7 +107,7 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_text *content,
                   enum hl_publish how)
 {
-	int result = hl_draft_open(draft, path, content->length);
+	int result = hl_draft_open(draft, path);
 
 	if (result == 0)
 		result = hl_sys_write_all(draft->fd, content->data, content->length);

@@ -21,7 +21,7 @@ enum hl_publish { HL_REPLACE, HL_ONLY_IF_NEW };
 int hl_file_create(char *path, int access);
 
 void hl_draft_name(struct hl_text *name, const char *path, int pid);
-int hl_draft_open(struct hl_draft *draft, const char *path, uint64_t size);
+int hl_draft_open(struct hl_draft *draft, const char *path);
 /* Gives the draft its name if `result` is 0, and otherwise removes it. -EEXIST if the name had to be new. */
 int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl_publish how);
 

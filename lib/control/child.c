@@ -3,6 +3,7 @@
 #include "control/child.h"
 
 #include "base/descriptors.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -14,7 +15,7 @@
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
 enum { STACK_SIZE = 8 << 10 };
 
-static _Alignas(64) char go_between_stack[STACK_SIZE], helper_stack[STACK_SIZE];
+static HL_BULKY _Alignas(64) char go_between_stack[STACK_SIZE], helper_stack[STACK_SIZE];
 
 /* The program's handlers must not run here, and an ignored SIGCHLD would lose the helper's status. */
 static void drop_handlers(void)

@@ -1,11 +1,12 @@
 #include "control/dump_messages.h"
 
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "control/messages.h"
 
 void hl_dump_say(const char *format, ...)
 {
-	static char line[PATH_MAX + 256];
+	static HL_BULKY char line[PATH_MAX + 256];
 	struct hl_text text = hl_text_in(line, sizeof line - 1);
 	va_list arguments;
 

@@ -1,6 +1,7 @@
 #include "control/dumper.h"
 
 #include "base/tls.h"
+#include "common/bulky.h"
 #include "common/lists.h"
 #include "common/sys.h"
 #include "control/finish.h"
@@ -24,7 +25,8 @@ enum { WAITING = 16 };
 static struct request {
 	int owner, signal_number;
 	char label[248];
-} waiting[WAITING];
+} waiting[WAITING] HL_BULKY;
+static bool has_any_waited;
 
 void hl_dumper_start(void)
 {
@@ -82,6 +84,7 @@ static void add_waiting(int signal_number, const char *label)
 {
 	int pid = hl_sys_getpid();
 
+	HL_STORE(has_any_waited, true);
 	for (struct request *request = waiting; request < waiting + WAITING; request++) {
 		int owner = HL_LOAD(request->owner);
 		if (owner == pid || owner == -pid || !claim(request, owner, pid))
@@ -96,6 +99,8 @@ static void add_waiting(int signal_number, const char *label)
 
 static void serve_waiting(void)
 {
+	if (!HL_LOAD(has_any_waited))
+		return;
 	for (struct request *request = waiting; request < waiting + WAITING; request++) {
 		if (claim(request, hl_current.pid, hl_current.pid)) {
 			serve(request->signal_number, request->label);

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "base/tls.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "control/dumper.h"
 #include "control/finish.h"
@@ -13,7 +14,6 @@
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/dumps.h"
-#include "track/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
 
@@ -22,7 +22,7 @@ static struct {
 	char parked[PATH_MAX];                    /* empty if the profile is in its place */
 	struct hl_draft draft;
 	const struct hl_tls *settler; /* the thread that holds the start lock for this */
-} made;
+} made HL_BULKY;
 
 /* The next image will want the name, so this one is kept under another. */
 static void keep_copy(const struct hl_record *record)
@@ -52,18 +52,19 @@ static void put_away(void)
 
 static void settle(void)
 {
-	if (hl_profile_exists()) {
+	if (hl_profile_exists())
 		hl_dumper_close(false);
-		hl_timeline_finish();
-		hl_trace_flush();
-	}
 	struct hl_record record = hl_totals_record(true);
 	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist());
 	bool stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
 
 	made.record[0] = made.parked[0] = '\0';
-	if (is_kept || hl_place.is_root)
-		hl_profile_close(HL_STATE_REPLACED);
+	if (!is_kept && !hl_place.is_root) {
+		put_away();
+		return;
+	}
+	record = hl_finish_measure();
+	hl_profile_close(HL_STATE_REPLACED);
 	if (is_kept && !stays)
 		keep_copy(&record);
 	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
@@ -109,9 +110,7 @@ void hl_exec_undo(void)
 	if (!HL_SETTING(OUTPUT_SNAPSHOT))
 		hl_record_file_remove();
 	hl_record_file_reopen();
-
-	struct hl_record record = hl_totals_record(false);
 	if (HL_SETTING(OUTPUT_SNAPSHOT))
-		hl_record_file_write(&record);
+		hl_totals_write_snapshot();
 	hl_unlock(&hl_current.start_lock);
 }

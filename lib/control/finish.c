@@ -47,16 +47,22 @@ static void flush_output_first(void)
 		fcloseall();
 }
 
+struct hl_record hl_finish_measure(void)
+{
+	if (!hl_profile_exists() || !hl_timeline_finish())
+		hl_totals_read_usage();
+	if (hl_profile_exists())
+		hl_trace_flush();
+	return hl_totals_record(true);
+}
+
 static void write_and_say(bool may_flush)
 {
 	hl_peak_recount();
-	if (hl_profile_exists()) {
+	if (hl_profile_exists())
 		hl_dumper_close(true);
-		hl_timeline_finish();
-		hl_trace_flush();
-	}
 
-	struct hl_record record = hl_totals_record(true);
+	struct hl_record record = hl_finish_measure();
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
 	if (hl_profile_exists())
 		hl_descendants_note();

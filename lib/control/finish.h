@@ -3,7 +3,7 @@
 #ifndef HL_CONTROL_FINISH_H
 #define HL_CONTROL_FINISH_H
 
-#include <stdbool.h>
+#include "common/record.h"
 
 /* exit has begun, and its handlers may close the descriptors that heapline has yet to write to. */
 void hl_finish_expect(void);
@@ -11,6 +11,9 @@ void hl_finish_expect(void);
 /* `may_flush` says that stdio is about to be flushed anyway, so the program's output can come first.
  * Counting goes on afterwards, since other threads may still be running. */
 void hl_finish(bool may_flush);
+
+/* Brings the profile and the trace up to date, and returns the last record. For exec too. */
+struct hl_record hl_finish_measure(void);
 
 /* Whether the caller is the process that this memory records, and does record. */
 bool hl_is_recording_here(void);

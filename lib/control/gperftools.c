@@ -2,6 +2,7 @@
 
 #include "base/hidden.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "common/units.h"
 #include "control/dump_messages.h"
@@ -30,13 +31,13 @@ enum { VARIABLES = sizeof variables / sizeof *variables };
 
 static struct {
 	bool is_on, cleans_up, is_bad[VARIABLES];
-	char prefix[PATH_MAX]; /* absolute, with this process's rank and pid */
-	size_t folder_length;  /* of the part that the user did not give */
-	size_t shared_length;  /* of all but the pid */
+	size_t folder_length; /* of the part of the prefix that the user did not give */
+	size_t shared_length; /* of all but the pid */
 	bool is_too_long;
 } state;
 
-static char path[PATH_MAX];
+static HL_BULKY char full_prefix[PATH_MAX]; /* absolute, with this process's rank and pid */
+static HL_BULKY char path[PATH_MAX];
 
 /* heapline's own option wins. */
 static bool read_variable(const struct variable *variable, char *const *environment)
@@ -77,7 +78,7 @@ void hl_gperftools_read(char *const *environment)
 	if (!given || !*given)
 		return;
 	const char *cleanup = hl_environment_get(environment, "HEAP_PROFILE_CLEANUP");
-	struct hl_text prefix = HL_TEXT(state.prefix);
+	struct hl_text prefix = HL_TEXT(full_prefix);
 
 	state.is_on = true;
 	HL_SETTING(STACK_ENABLED) = true;
@@ -97,7 +98,7 @@ void hl_gperftools_read(char *const *environment)
 	hl_text_add(&prefix, given);
 	add_rank(&prefix, environment);
 	state.shared_length = prefix.length;
-	state.is_too_long = prefix.length + 32 > sizeof state.prefix;
+	state.is_too_long = prefix.length + 32 > sizeof full_prefix;
 }
 
 void hl_gperftools_say_bad_variables(void)
@@ -145,12 +146,12 @@ static bool holds_dump(int folder, const char *name)
 
 static void remove_old_dumps(void)
 {
-	static _Alignas(struct dirent64) char entries[8192];
-	const char *stem = strrchr(state.prefix, '/') + 1;
+	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
+	const char *stem = strrchr(full_prefix, '/') + 1;
 	struct hl_text folder = HL_TEXT(path);
 	long length;
 
-	hl_text_add_bytes(&folder, state.prefix, (size_t)(stem - state.prefix));
+	hl_text_add_bytes(&folder, full_prefix, (size_t)(stem - full_prefix));
 	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
 	while ((length = HL_SYS(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
 		for (long offset = 0; offset < length;) {
@@ -166,7 +167,7 @@ static void remove_old_dumps(void)
 void hl_gperftools_start(void)
 {
 	struct hl_text pid =
-		hl_text_in(state.prefix + state.shared_length, sizeof state.prefix - state.shared_length);
+		hl_text_in(full_prefix + state.shared_length, sizeof full_prefix - state.shared_length);
 
 	hl_heap_file_reset();
 	if (!hl_place.is_root)
@@ -179,7 +180,7 @@ void hl_gperftools_write(uint32_t number, const char *reason)
 {
 	struct hl_text name = HL_TEXT(path);
 
-	hl_text_format(&name, "%s.%04u" SUFFIX, state.prefix, number);
+	hl_text_format(&name, "%s.%04u" SUFFIX, full_prefix, number);
 	const char *shown = hl_hidden_path(path + state.folder_length);
 	int result = state.is_too_long ? -ENAMETOOLONG : hl_heap_file_write(path);
 	if (result < 0)

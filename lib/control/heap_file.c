@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/probe.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "store/chunks.h"
 #include "track/cells.h"
@@ -31,7 +32,7 @@ static struct {
 	int result;
 	struct hl_text text;
 	char buffer[16 << 10];
-} out;
+} out HL_BULKY;
 
 void hl_heap_file_reset(void)
 {
@@ -228,7 +229,7 @@ static void write_mapping(const struct hl_text *line)
 
 static void write_mappings(void)
 {
-	static char piece[4096], line_buffer[PATH_MAX + 256];
+	static HL_BULKY char piece[4096], line_buffer[PATH_MAX + 256];
 	struct hl_text line = HL_TEXT(line_buffer);
 	/* /proc/self has none once the main thread has ended. */
 	int fd = hl_sys_open("/proc/thread-self/maps", O_RDONLY);
@@ -254,7 +255,7 @@ int hl_heap_file_write(const char *path)
 {
 	out.result = copy_tree();
 	if (out.result == 0)
-		out.result = hl_draft_open(&out.draft, path, 0);
+		out.result = hl_draft_open(&out.draft, path);
 	if (out.result < 0)
 		return out.result;
 	out.text = HL_TEXT(out.buffer);

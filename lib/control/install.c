@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/symbols.h"
 #include "base/tls.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "control/finish.h"
 #include "control/signals.h"
@@ -11,6 +12,7 @@
 #include "control/watchdog.h"
 #include "store/place.h"
 #include "store/profile_file.h"
+#include "track/thread.h"
 #include "track/tree.h"
 #include "unwind/capture.h"
 
@@ -29,12 +31,25 @@ void hl_install_end_at_fork(bool ends)
 	thread_in_daemon = ends ? &hl_tls : NULL;
 }
 
+/* A signal handler that forks may return into the library in the child, which then needs all tables. */
+static bool is_outside_library(void)
+{
+	return hl_tls.latch == (uintptr_t)hl_tls.thread && !hl_locks_are_in_use();
+}
+
 static void before_fork(void)
 {
 	if (hl_tls.latch == HL_LATCH_FORKING)
 		return;
+	bool may_withhold =
+		hl_current.mode == HL_MODE_PROFILE && hl_is_single_threaded() && is_outside_library();
+
 	hl_tls.saved_latch = hl_tls.latch;
 	hl_latch_set(HL_LATCH_FORKING);
+	if (may_withhold)
+		hl_memory_withhold();
+	else
+		hl_memory_stop_withholding();
 }
 
 static void stop_forking(void)
@@ -45,6 +60,7 @@ static void stop_forking(void)
 
 static void after_fork_in_parent(void)
 {
+	hl_memory_stop_withholding();
 	stop_forking();
 	if (thread_in_daemon == &hl_tls)
 		hl_finish(false);
@@ -96,7 +112,7 @@ static void notice_start_of_exit(void)
 /* setenv would allocate, and a program may have its own. */
 static void tell_descendants(void)
 {
-	static char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
+	static HL_BULKY char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
 	struct hl_text text = HL_TEXT(entry);
 	size_t count = 0;
 

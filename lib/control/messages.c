@@ -3,6 +3,7 @@
 #include "base/allocator.h"
 #include "base/program.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/exports.h"
 #include "common/sys.h"
 #include "common/units.h"
@@ -16,7 +17,7 @@
 
 struct hl_outlet hl_stderr = { .fd = STDERR_FILENO };
 
-static char buffer[2 * PATH_MAX];
+static HL_BULKY char buffer[2 * PATH_MAX];
 
 /* strerror may allocate, and follows the program's locale. */
 static const struct {
@@ -270,7 +271,7 @@ static void say_lost_record(const struct hl_record *record, int error)
 /* With %r, each rank has a name of its own. The shell finds them all. */
 static bool add_all_ranks(struct hl_text *text)
 {
-	static char part[PATH_MAX];
+	static HL_BULKY char part[PATH_MAX];
 	const char *pattern = HL_SETTING_TEXT(OUTPUT_NAME), *rank = strchr(pattern, '%');
 	struct hl_text before = HL_TEXT(part);
 

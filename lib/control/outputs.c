@@ -2,6 +2,7 @@
 
 #include "base/hidden.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/exports.h"
 #include "common/files.h"
 #include "common/lists.h"
@@ -20,7 +21,7 @@
 
 /* Sets of exports: bit N stands for hl_exports[N]. */
 static unsigned wanted, by_reporter;
-static char path[PATH_MAX];
+static HL_BULKY char path[PATH_MAX];
 
 void hl_outputs_start(void)
 {
@@ -55,9 +56,9 @@ static const char *path_of(int export)
 
 static int write_config(const char *name)
 {
-	static char content[HL_SETTINGS_TEXT_MAX];
+	static HL_BULKY char content[HL_SETTINGS_TEXT_MAX];
 	static const char *values[HL_OPTION_COUNT];
-	static struct hl_draft draft;
+	static HL_BULKY struct hl_draft draft;
 	struct hl_text text = HL_TEXT(content);
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++)

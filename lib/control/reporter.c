@@ -3,6 +3,7 @@
 #include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "common/bulky.h"
 #include "common/exports.h"
 #include "common/names.h"
 #include "common/sys.h"
@@ -13,7 +14,7 @@
 #define REPORTER "heapline-report"
 enum { MAX_FOLDERS = 128 };
 
-static char library_folder[PATH_MAX];
+static HL_BULKY char library_folder[PATH_MAX];
 static const char **environment;
 
 /* LD_PRELOAD may name a link to the library. */
@@ -94,7 +95,7 @@ static bool is_with_library(struct hl_text *path)
 
 static const char *find_reporter(void)
 {
-	static char path[PATH_MAX];
+	static HL_BULKY char path[PATH_MAX];
 	struct hl_text text = HL_TEXT(path);
 
 	if (is_with_library(&text))
@@ -115,7 +116,7 @@ static const char *find_reporter(void)
 
 static void list_arguments(const char **next, const char *record, unsigned wanted)
 {
-	static char names[HL_EXPORT_COUNT][NAME_MAX + 32];
+	static HL_BULKY char names[HL_EXPORT_COUNT][NAME_MAX + 32];
 	const char *folder = NULL;
 
 	*next++ = REPORTER;
@@ -140,7 +141,7 @@ static void list_arguments(const char **next, const char *record, unsigned wante
 const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
 {
 	static const char *arguments[HL_EXPORT_COUNT + 2 * MAX_FOLDERS + 4];
-	static char folder[PATH_MAX];
+	static HL_BULKY char folder[PATH_MAX];
 	static struct hl_child child;
 	struct hl_text text = HL_TEXT(folder);
 	const char *name = strrchr(record, '/') + 1;

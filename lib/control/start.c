@@ -158,10 +158,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	hl_shared_thread.live = inherited.live;
 	hl_shared_thread.pooled_blocks = inherited.pooled_blocks;
 	hl_peak_recount();
-	if (hl_place.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT)) {
-		struct hl_record record = hl_totals_record(false);
-		hl_record_file_write(&record);
-	}
+	if (hl_place.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_totals_write_snapshot();
 	start_dumps();
 	if (hl_place.is_root && hl_place.self.job.rank <= 0)
 		say_idle_settings();

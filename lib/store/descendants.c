@@ -1,5 +1,6 @@
 #include "store/descendants.h"
 
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "store/chunks.h"
 #include "store/place.h"
@@ -8,12 +9,12 @@
 
 void hl_descendants_note(void)
 {
-	static _Alignas(struct dirent64) char entries[8192];
-	struct hl_text folder = HL_TEXT(entries);
+	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
 	uint32_t count = 0, tag;
 
 	if (!hl_place.is_root || hl_place.kind != HL_PLACE_NAMED || hl_place.self.job.rank >= 0)
 		return;
+	struct hl_text folder = HL_TEXT(entries);
 	hl_run_procs_folder(&hl_place.run, &folder);
 	int fd = hl_sys_open(entries, O_RDONLY | O_DIRECTORY);
 	if (fd < 0)

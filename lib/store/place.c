@@ -3,6 +3,7 @@
 #include "base/program.h"
 #include "base/selection.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/clear.h"
 #include "common/files.h"
 #include "common/sys.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <sys/file.h>
 
-struct hl_place hl_place;
+struct hl_place hl_place HL_BULKY;
 
 static void name_profile(char profile[PATH_MAX], const char *record)
 {
@@ -70,7 +71,7 @@ bool hl_place_is_taken(void)
 /* Siblings may expand the name alike, and the first one gets it. A file from before the run is replaced. */
 static bool take_own_name(void)
 {
-	static struct hl_draft draft;
+	static HL_BULKY struct hl_draft draft;
 	struct hl_record record = hl_identity_record(&hl_place.self), found;
 	struct stat status;
 
@@ -142,7 +143,7 @@ static enum hl_place_kind choose(void)
 
 static void remove_parked_profile(void)
 {
-	static char parked[PATH_MAX];
+	static HL_BULKY char parked[PATH_MAX];
 
 	hl_place_parked_profile(parked);
 	hl_sys_unlink(parked);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/process.h"
 #include "common/sys.h"
 #include "store/place.h"
@@ -39,7 +40,7 @@ bool hl_profile_needs_saving(void)
 
 static uint32_t store_settings(void)
 {
-	static char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];
+	static HL_BULKY char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];
 	struct hl_text text = HL_TEXT(lines);
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++) {
@@ -59,9 +60,9 @@ static uint32_t store_settings(void)
 static void describe_process(struct hl_profile_header *header)
 {
 	const struct hl_identity *self = &hl_place.self;
-	char boot_id[HL_BOOT_ID_SIZE] = "";
+	static char boot_id[HL_BOOT_ID_SIZE]; /* a forked child has its parent's */
 
-	if (!HL_SETTING(INFO_HIDDEN))
+	if (!*boot_id && !HL_SETTING(INFO_HIDDEN))
 		hl_process_boot_id(boot_id);
 	header->version = HL_PROFILE_VERSION;
 	header->run_id = hl_place.run.id;

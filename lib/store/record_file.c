@@ -1,5 +1,6 @@
 #include "store/record_file.h"
 
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -11,7 +12,7 @@ static struct record_file {
 	bool was_written, is_final;
 } file;
 
-static struct hl_draft draft;
+static HL_BULKY struct hl_draft draft;
 
 void hl_record_file_reset(void)
 {

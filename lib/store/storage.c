@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 #include "store/place.h"
 #include "store/trace_file.h"
@@ -16,6 +17,8 @@
 
 /* A build has thousands of tiny processes, so a profile starts small. Each extent adds an eighth at least. */
 enum { MIN_EXTENT = 32 << 10 };
+/* fork copies each mapping, and the child must replace each. So one is made for many extents. */
+enum { LEAST_AHEAD = 256 << 10, MOST_AHEAD = 8 << 20 };
 enum { RETRY_NS = 20000000 };
 
 struct hl_lock hl_storage_lock;
@@ -23,6 +26,7 @@ struct hl_lock hl_storage_lock;
 static struct storage {
 	struct hl_extent extents[HL_MAX_EXTENTS];
 	unsigned extent_count;
+	struct hl_extent ahead; /* mapped past the end of the file, without access */
 	uint64_t size;
 	bool is_mapped;
 	struct hl_file_id file; /* none until there is a file */
@@ -30,7 +34,7 @@ static struct storage {
 	uint64_t retry_ns;
 } storage;
 
-static struct hl_draft draft;
+static HL_BULKY struct hl_draft draft;
 
 /* Whether reserved space stays reserved, so that a store to the mapping cannot raise SIGBUS, and whether
  * pages are written back locally. */
@@ -67,17 +71,33 @@ static void add_extent(char *bytes, size_t size, struct hl_extent *added)
 	storage.size += size;
 }
 
+static int map_ahead(int fd, size_t size)
+{
+	long address = HL_SYS(SYS_mmap, NULL, size, PROT_NONE, MAP_SHARED, fd, storage.size);
+
+	if (address < 0)
+		return (int)address;
+	if (storage.ahead.size)
+		HL_SYS(SYS_munmap, storage.ahead.bytes, storage.ahead.size);
+	storage.ahead = (struct hl_extent){ (char *)address, size };
+	return 0;
+}
+
 static int add_mapping(int fd, size_t size, struct hl_extent *added)
 {
-	long result = hl_sys_reserve(fd, storage.size, size);
+	size_t spare = HL_MIN(HL_MAX(2 * storage.size, LEAST_AHEAD), MOST_AHEAD);
+	int result = hl_sys_reserve(fd, storage.size, size);
 
+	if (result == 0 && size > storage.ahead.size && map_ahead(fd, size + spare) < 0)
+		result = map_ahead(fd, size);
 	if (result == 0)
-		result = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, storage.size);
+		result = (int)HL_SYS(SYS_mprotect, storage.ahead.bytes, size, PROT_READ | PROT_WRITE);
 	if (result < 0) {
 		HL_SYS(SYS_ftruncate, fd, storage.size); /* gives back a part that was reserved */
-		return (int)result;
+		return result;
 	}
-	add_extent((char *)result, size, added);
+	add_extent(storage.ahead.bytes, size, added);
+	storage.ahead = (struct hl_extent){ storage.ahead.bytes + size, storage.ahead.size - size };
 	return 0;
 }
 
@@ -164,7 +184,7 @@ int hl_storage_check_file(void)
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
 {
-	int result = hl_draft_open(&draft, path, storage.size);
+	int result = hl_draft_open(&draft, path);
 
 	for (unsigned i = 0; i < storage.extent_count && result == 0; i++)
 		result = hl_sys_write_all(draft.fd, storage.extents[i].bytes, storage.extents[i].size);
@@ -201,10 +221,21 @@ void hl_storage_blank(struct hl_extent extent)
 
 void hl_storage_abandon(void)
 {
+	struct hl_extent run = { 0 };
+
 	hl_trace_file_abandon();
-	for (unsigned i = 0; i < storage.extent_count; i++)
-		hl_storage_blank(storage.extents[i]);
+	for (unsigned i = 0; i <= storage.extent_count; i++) {
+		struct hl_extent next = i < storage.extent_count ? storage.extents[i] : storage.ahead;
+		if (run.size && run.bytes + run.size != next.bytes) {
+			hl_storage_blank(run);
+			run.size = 0;
+		}
+		run = run.size ? (struct hl_extent){ run.bytes, run.size + next.size } : next;
+	}
+	if (run.size)
+		hl_storage_blank(run);
 	storage.extent_count = 0;
+	storage.ahead.size = 0;
 }
 
 void hl_storage_detach(void)

@@ -4,6 +4,7 @@
 #include "base/notice.h"
 #include "base/program.h"
 #include "base/settings.h"
+#include "common/bulky.h"
 #include "common/names.h"
 #include "common/sys.h"
 #include "store/chunks.h"
@@ -25,7 +26,7 @@ static struct trace_file {
 	bool is_on, is_mapped;
 } trace = { .header = &trace.header_in_memory };
 
-static char path[PATH_MAX], other_path[PATH_MAX];
+static HL_BULKY char path[PATH_MAX], other_path[PATH_MAX];
 
 static void name_beside(char name[PATH_MAX], const char *profile)
 {

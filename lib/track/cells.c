@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { FIRST_GROUPS = 512, MAX_GROUPS = (1 << HL_SHADOW_CELL_BITS) / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
+enum { FIRST_GROUPS = 32, MAX_GROUPS = (1 << HL_SHADOW_CELL_BITS) / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
 
 struct hl_cells hl_cells HL_CACHE_LINE;
 
@@ -17,12 +17,11 @@ static uint32_t next_group = 1;
 static struct store {
 	uint32_t group_capacity;
 	struct hl_table remotes, taggings;
-	struct hl_arena arena;
 	struct hl_cell *inherited;
 	struct hl_lock epoch_lock;
 } store;
 
-/* Threads may still be reading an outgrown directory, so it stays mapped. */
+/* Threads may still be reading an outgrown directory, so it stays. */
 static bool fit_groups(uint32_t count)
 {
 	uint32_t capacity = store.group_capacity ? store.group_capacity : FIRST_GROUPS;
@@ -31,7 +30,7 @@ static bool fit_groups(uint32_t count)
 		return true;
 	while (capacity < count)
 		capacity *= 2;
-	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_map(capacity * sizeof *groups) : NULL;
+	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_take(capacity * sizeof *groups) : NULL;
 	if (!groups) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return false;
@@ -179,7 +178,7 @@ static HL_COLD struct hl_cell *add_remote(uint32_t id)
 		return NULL;
 	struct hl_group *group = &hl_cells.groups[id / HL_GROUP_SIZE];
 	if (!group->remotes)
-		HL_PUBLISH(group->remotes, hl_arena_take(&store.arena, HL_GROUP_SIZE * sizeof(void *)));
+		HL_PUBLISH(group->remotes, hl_memory_take(HL_GROUP_SIZE * sizeof(void *)));
 	if (group->remotes) {
 		remote = group->remotes[id % HL_GROUP_SIZE];
 		if (!remote)

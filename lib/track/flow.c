@@ -6,7 +6,6 @@
 
 static struct marks {
 	struct hl_map by_thread;
-	struct hl_arena arena;
 	struct hl_lock lock;
 } marks;
 
@@ -14,7 +13,7 @@ static struct hl_flow flow HL_CACHE_LINE;
 
 void hl_flow_reset(void)
 {
-	marks = (struct marks){ .by_thread = HL_MAP_INIT(true) };
+	marks = (struct marks){ .by_thread = HL_MAP(HL_MAP_SHARED) };
 	flow = (struct hl_flow){ 0 };
 }
 
@@ -26,7 +25,7 @@ struct hl_flow_mark *hl_flow_mark_of(const struct hl_thread *thread)
 	struct hl_flow_mark *mark = (struct hl_flow_mark *)hl_map_get(&marks.by_thread, key);
 	if (mark || !hl_lock(&marks.lock))
 		return mark;
-	mark = hl_map_reserve(&marks.by_thread) ? hl_arena_take(&marks.arena, sizeof *mark) : NULL;
+	mark = hl_map_reserve(&marks.by_thread) ? hl_memory_take(sizeof *mark) : NULL;
 	if (mark)
 		hl_map_put(&marks.by_thread, key, (uintptr_t)mark);
 	hl_unlock(&marks.lock);

@@ -133,7 +133,7 @@ void hl_mappings_reset(void)
 	bool is_whole = hl_regions_inherit();
 
 	mappings = (struct mappings){ .table = HL_TABLE(HL_CHUNK_MAPPINGS, struct hl_cell),
-		                      .cell_by_hash = HL_MAP_INIT(true) };
+		                      .cell_by_hash = HL_MAP(HL_MAP_SHARED) };
 	if (!HL_SETTING(C_MMAP))
 		return;
 	hl_header->flags |= HL_FLAG_MAPPINGS | (is_whole ? 0 : HL_FLAG_MAPPINGS_LOST);

@@ -40,7 +40,8 @@ static uint64_t due_ns HL_CACHE_LINE;
 
 void hl_moments_reset(void)
 {
-	moments = (struct moments){ .table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry) };
+	moments = (struct moments){ .table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry),
+		                    .heap_prints.use = HL_MEMORY_WITHHELD };
 	hl_pieces_reset();
 	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
 }

@@ -16,7 +16,6 @@ static struct owners {
 	struct hl_table entries;
 	struct hl_map idle_by_name; /* the first of a list */
 	struct hl_map stored_names; /* string ids by hash: some threads take a name for each task */
-	struct hl_arena arena;
 } owners;
 
 /* What exec named the process, which is a script's name if it ran one. */
@@ -27,8 +26,8 @@ void hl_owners_reset(void)
 	if (HL_SETTING(INFO_HIDDEN) && !*first_name)
 		HL_SYS(SYS_prctl, PR_GET_NAME, first_name);
 	owners = (struct owners){ .entries = HL_TABLE(HL_CHUNK_THREADS, struct hl_thread_entry),
-		                  .idle_by_name = HL_MAP_INIT(false),
-		                  .stored_names = HL_MAP_INIT(false) };
+		                  .idle_by_name = HL_MAP(HL_MAP_PLAIN),
+		                  .stored_names = HL_MAP(HL_MAP_PLAIN) };
 }
 
 static void put_aside(struct hl_owner *owner)
@@ -60,15 +59,15 @@ static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 	struct hl_thread_entry entry = { .start_ns = hl_clock_ns(),
 		                         .name = store_name(name, name_hash),
 		                         .first_tid = tid };
-	struct hl_owner model = { .cell_by_hash = HL_MAP_INIT(false),
-		                  .tag_by_hash = HL_MAP_INIT(false),
+	struct hl_owner model = { .cell_by_hash = HL_MAP(HL_MAP_WITHHELD),
+		                  .tag_by_hash = HL_MAP(HL_MAP_PLAIN),
 		                  .name_hash = name_hash };
 
 	if (entry.name)
 		model.entry = hl_table_add(&owners.entries, &entry, 1, &model.thread_id);
 	if (!model.entry)
 		return NULL;
-	struct hl_owner *owner = hl_arena_take(&owners.arena, sizeof *owner);
+	struct hl_owner *owner = hl_memory_take(sizeof *owner);
 	if (!owner) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/program.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 
 #include <linux/futex.h>
@@ -22,7 +23,7 @@ static struct queue {
 	uint32_t count, reach; /* of slots that are not empty; past the highest that was ever used */
 	uint64_t states[QUEUE_SLOTS];
 	struct hl_region_change changes[QUEUE_SLOTS];
-} queue;
+} queue HL_BULKY;
 
 /* The heaps that were noted, with their marks, so that large blocks seldom submit anything. */
 static uint64_t noted_arenas[ARENA_SLOTS];

@@ -78,6 +78,22 @@ static void count_library(struct hl_resident *resident, struct census *census)
 	}
 }
 
+/* Many ranges are neighbours, and need only one question. */
+static uint64_t count_own_memory(struct hl_resident *resident)
+{
+	uintptr_t start = 0, end = 0;
+	uint64_t bytes = 0;
+
+	EACH_RANGE (range, &hl_own_memory.ranges) {
+		if (range->start != HL_ROUND_UP(end, hl_program.page_size)) {
+			bytes += hl_resident_bytes(resident, start, end);
+			start = range->start;
+		}
+		end = range->end;
+	}
+	return bytes + hl_resident_bytes(resident, start, end);
+}
+
 static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks, &hl_regions.mappings,
 	                                                      &hl_own_memory.ranges, NULL };
 
@@ -126,8 +142,7 @@ static struct census count_regions(struct hl_resident *resident, const struct hl
 	for (const struct hl_ranges *const *set = not_the_allocators; *set; set++)
 		census.own += hl_ranges_bytes_used(*set);
 	count_library(resident, &census);
-	EACH_RANGE (range, &hl_own_memory.ranges)
-		census.own += hl_resident_bytes(resident, range->start, range->end);
+	census.own += count_own_memory(resident);
 	for (int is_second = 0; is_second < 2; is_second++) {
 		count_range(resident, &census, usage, is_second, program_break, &census.allocator);
 		EACH_RANGE (range, &hl_regions.allocator) {

@@ -1,8 +1,9 @@
 #include "track/shadow.h"
 
 #include "base/memory.h"
+#include "common/bulky.h"
 
-uint32_t **hl_shadow_roots[HL_SHADOW_ROOTS];
+uint32_t **hl_shadow_roots[HL_SHADOW_ROOTS] HL_BULKY;
 
 static void *get_or_map(void **link, size_t size)
 {

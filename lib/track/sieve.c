@@ -1,6 +1,8 @@
 #include "track/sieve.h"
 
-uint8_t hl_sieve[HL_SIEVE_SIZE];
+#include "common/bulky.h"
+
+uint8_t hl_sieve[HL_SIEVE_SIZE] HL_BULKY;
 
 /* A counter that was once full stays so. */
 static void change(const void *block, int step)

@@ -7,12 +7,10 @@
 /* With the histogram off, counting into memory that nobody reads is cheaper than a test in every call. */
 static uint64_t *unread_page(struct hl_thread *thread)
 {
-	static struct hl_arena arena;
-
 	for (int page = 0; page < HL_SIZE_PAGES; page++)
 		if (thread->size_counts[page])
 			return thread->size_counts[page];
-	return hl_arena_take(&arena, HL_SIZES_PER_PAGE * sizeof(uint64_t));
+	return hl_memory_take(HL_SIZES_PER_PAGE * sizeof(uint64_t));
 }
 
 bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)

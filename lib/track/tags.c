@@ -10,7 +10,6 @@
 
 static struct tags {
 	struct hl_table table;
-	struct hl_arena arena;
 } tags;
 
 void hl_tags_reset(void)
@@ -35,8 +34,7 @@ static bool is_constant(const char *name)
 static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag *parent, const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct hl_tag *tag =
-		tags.table.count < HL_TAG_LIMIT ? hl_arena_take(&tags.arena, sizeof *tag + size) : NULL;
+	struct hl_tag *tag = tags.table.count < HL_TAG_LIMIT ? hl_memory_take(sizeof *tag + size) : NULL;
 	struct hl_tag_entry entry = { .parent = parent->id, .thread = owner->thread_id };
 
 	if (!tag || !(entry.name = hl_strings_add(name)))

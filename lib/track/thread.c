@@ -15,15 +15,16 @@ struct hl_threads hl_threads HL_CACHE_LINE = { .first = &hl_shared_thread };
 static struct pool {
 	struct hl_lock lock;
 	struct hl_thread *probe_next;
-	struct hl_arena arena;
 	uint32_t stack_depth;
 	int pid;
 } pool;
 
 void hl_threads_reset(uint32_t stack_depth)
 {
-	const char *flag = hl_symbol_first("__libc_single_threaded").address;
+	const char *flag = hl_threads.single_threaded_flag;
 
+	if (!flag)
+		flag = hl_symbol_first("__libc_single_threaded").address;
 	hl_shared_thread = (struct hl_thread){ 0 };
 	hl_threads = (struct hl_threads){ .first = &hl_shared_thread, .single_threaded_flag = flag };
 	pool = (struct pool){ .stack_depth = stack_depth, .pid = hl_sys_getpid() };
@@ -55,7 +56,7 @@ static struct hl_thread *add_thread(void)
 {
 	size_t stack_size = pool.stack_depth ? hl_stack_memory_size(pool.stack_depth) : 0;
 	/* The spare line keeps the processor from prefetching another thread's counters along with these. */
-	struct hl_thread *thread = hl_arena_take(&pool.arena, sizeof *thread + stack_size + 64);
+	struct hl_thread *thread = hl_memory_take(sizeof *thread + stack_size + 64);
 
 	if (!thread)
 		return NULL;

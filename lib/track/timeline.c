@@ -15,6 +15,7 @@ enum {
 	FIRST_STEP_CALLS = 4,
 	SHORTEST_STEP_NS = 500000, /* so that a short run has points too */
 	LONGEST_PAUSE_NS = 100000000,
+	USAGE_NS = FIRST_STEP_NS / 2,
 	THREADED_USAGE_NS = 250000000,
 	PEAK_PER_MOVE = 128,
 	SETTLING_BYTES = 8 << 10,
@@ -61,6 +62,11 @@ void hl_timeline_unlock(void)
 	hl_unlock(&timeline.lock);
 }
 
+static uint64_t next_multiple(uint64_t value, uint64_t step)
+{
+	return (value / step + 1) * step;
+}
+
 static void read_usage(struct hl_point *point, enum hl_occasion occasion)
 {
 	struct hl_usage usage = hl_usage_read();
@@ -73,8 +79,8 @@ static void read_usage(struct hl_point *point, enum hl_occasion occasion)
 	timeline.heap_at_usage =
 		HL_MAX(timeline.last_heap, hl_is_single_threaded() ? 0 : timeline.heap_at_usage);
 	/* The reading takes a descriptor, which another thread could notice. So with threads it is rare. */
-	if (!hl_is_single_threaded())
-		timeline.usage_due_ns = point->time_ns + THREADED_USAGE_NS;
+	timeline.usage_due_ns = hl_is_single_threaded() ? next_multiple(point->time_ns, USAGE_NS)
+	                                                : point->time_ns + THREADED_USAGE_NS;
 }
 
 /* A block is touched after its malloc, and a free is seen before it is done. So RSS is at its highest just as
@@ -83,11 +89,6 @@ static bool is_top_of_spike(int64_t heap)
 {
 	return heap < timeline.last_heap &&
 	       timeline.last_heap > timeline.heap_at_usage + timeline.heap_at_usage / 8 + SMALLEST_SPIKE;
-}
-
-static uint64_t next_multiple(uint64_t value, uint64_t step)
-{
-	return (value / step + 1) * step;
 }
 
 static uint64_t end_of_period(uint64_t now_ns)
@@ -281,10 +282,11 @@ void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size)
 	before_release(thread, size, hl_mappings_bytes(), &timeline.mapped_at_spike);
 }
 
-void hl_timeline_finish(void)
+bool hl_timeline_finish(void)
 {
 	if (!hl_lock(&timeline.lock))
-		return;
+		return false;
 	sample(HL_AT_END);
 	hl_unlock(&timeline.lock);
+	return true;
 }

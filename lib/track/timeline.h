@@ -37,7 +37,7 @@ void hl_timeline_before_change(struct hl_thread *thread);
 void hl_timeline_before_free(struct hl_thread *thread, size_t size);
 void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size);
 
-/* Takes a last point. */
-void hl_timeline_finish(void);
+/* Takes a last point, and notes the usage in the header. False if it could not. */
+bool hl_timeline_finish(void);
 
 #endif

@@ -21,18 +21,32 @@ void hl_totals_count(struct hl_record *record)
 	record->frees = counts.frees;
 }
 
+void hl_totals_read_usage(void)
+{
+	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
+
+	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
+	hl_header->vmrss_bytes = usage.rss_bytes;
+}
+
 struct hl_record hl_totals_record(bool complete)
 {
 	struct hl_record record = hl_identity_record(&hl_place.self);
-	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
 
 	hl_totals_count(&record);
 	record.peak_time_ns = hl_header->peak_time_ns;
 	hl_header->elapsed_ns = record.elapsed_ns = hl_clock_ns();
-	hl_header->vmhwm_bytes = record.vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
-	hl_header->vmrss_bytes = record.vmrss_bytes = usage.rss_bytes;
+	record.vmhwm_bytes = hl_header->vmhwm_bytes;
+	record.vmrss_bytes = hl_header->vmrss_bytes;
 	record.complete = complete;
 	return record;
+}
+
+void hl_totals_write_snapshot(void)
+{
+	hl_totals_read_usage();
+	struct hl_record record = hl_totals_record(false);
+	hl_record_file_write(&record);
 }
 
 static bool takes_snapshots(void)
@@ -45,10 +59,8 @@ static int64_t on_growth(int64_t peak_bytes)
 {
 	bool is_profile_behind = !hl_profile_save_for_growth((uint64_t)peak_bytes);
 
-	if ((peak_bytes >= FIRST_SNAPSHOT || is_profile_behind) && takes_snapshots()) {
-		struct hl_record record = hl_totals_record(false);
-		hl_record_file_write(&record);
-	}
+	if ((peak_bytes >= FIRST_SNAPSHOT || is_profile_behind) && takes_snapshots())
+		hl_totals_write_snapshot();
 
 	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_SNAPSHOT) / PEAK_PER_SNAPSHOT;
 	return peak_bytes < FIRST_SNAPSHOT ? HL_MIN(next, FIRST_SNAPSHOT) : next;

@@ -11,7 +11,12 @@ void hl_totals_reset(void);
 /* Only the counts and the heap's sizes. Makes no system call. */
 void hl_totals_count(struct hl_record *record);
 
-/* All of it. Also brings the profile's header up to date. */
+/* Asks the kernel for VmHWM and VmRSS, and notes them in the profile's header. */
+void hl_totals_read_usage(void);
+
+/* All of it, with the usage as it was last noted. */
 struct hl_record hl_totals_record(bool complete);
+
+void hl_totals_write_snapshot(void);
 
 #endif

@@ -33,6 +33,7 @@ void hl_tree_reset(void)
 		.functions = HL_TABLE(HL_CHUNK_FUNCTIONS, struct hl_function_entry),
 		.frames = HL_TABLE(HL_CHUNK_FRAMES, struct hl_frame_entry),
 		.nodes = HL_TABLE(HL_CHUNK_NODES, struct hl_node_entry),
+		.links.use = HL_MEMORY_WITHHELD,
 	};
 }
 

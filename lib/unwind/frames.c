@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "common/bulky.h"
 #include "common/sys.h"
 
 #include <limits.h>
@@ -15,8 +16,7 @@ static struct registry {
 	hl_module_watcher *watch;
 	struct hl_array modules, frames;
 	uint32_t last_module, last_frame;
-	struct hl_map numbers;
-	struct hl_arena strings;
+	struct hl_map numbers; /* of the frames whose module has been unloaded, and so has lost its rules */
 } known;
 
 void hl_frames_init(hl_module_watcher *watch)
@@ -25,7 +25,7 @@ void hl_frames_init(hl_module_watcher *watch)
 	hl_frames_lock = (struct hl_lock){ 0 };
 	known = (struct registry){ .watch = watch,
 		                   .last_frame = HL_FIRST_CODE_FRAME - 1,
-		                   .numbers = HL_MAP_INIT(false) };
+		                   .numbers = HL_MAP(HL_MAP_PLAIN) };
 }
 
 static struct hl_module *module_at(uint32_t module)
@@ -41,7 +41,7 @@ const struct hl_module *hl_frames_module(uint32_t module)
 static const char *keep_string(const char *string)
 {
 	size_t size = strlen(string) + 1;
-	char *copy = hl_arena_take(&known.strings, size);
+	char *copy = hl_memory_take(size);
 
 	return copy ? memcpy(copy, string, size) : NULL;
 }
@@ -55,7 +55,7 @@ static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
 
 struct hl_module hl_frames_describe(const struct hl_object *object)
 {
-	static char path[PATH_MAX], build_id[129];
+	static HL_BULKY char path[PATH_MAX], build_id[129];
 	struct hl_text path_text = HL_TEXT(path), build_id_text = HL_TEXT(build_id);
 	struct stat status;
 
@@ -112,11 +112,29 @@ bool hl_frames_find_module(uintptr_t address, uint32_t *module)
 	return *module != 0;
 }
 
+static uint64_t key_of(struct hl_frame_entry entry)
+{
+	return hl_map_key(entry.address ^ (uint64_t)entry.module << ADDRESS_BITS ^
+	                  (uint64_t)entry.kind << 63);
+}
+
+/* For lack of memory, a location may get a second number. */
+static void keep_numbers(uint32_t module)
+{
+	for (uint32_t frame = HL_FIRST_CODE_FRAME; frame <= known.last_frame; frame++) {
+		struct hl_frame_entry entry = hl_frames_entry(frame);
+		if (entry.module == module &&
+		    (entry.kind == HL_FRAME_RETURN || entry.kind == HL_FRAME_INTERRUPTED))
+			hl_map_put(&known.numbers, key_of(entry), frame);
+	}
+}
+
 const struct hl_module *hl_frames_unload(const void *map)
 {
 	for (uint32_t module = 1; module <= known.last_module; module++) {
 		if (module_at(module)->object.map == map) {
 			module_at(module)->object.map = NULL;
+			keep_numbers(module);
 			return module_at(module);
 		}
 	}
@@ -127,14 +145,9 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 {
 	struct hl_frame_entry entry = { address - (module ? module_at(module)->object.map->l_addr : 0),
 		                        module, kind };
-	uint64_t key = hl_map_key(entry.address ^ (uint64_t)module << ADDRESS_BITS ^ (uint64_t)kind << 63);
-	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key);
+	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key_of(entry));
 
-	if (frame || !hl_map_reserve(&known.numbers))
-		return frame;
-	frame = hl_frames_add(entry);
-	hl_map_put(&known.numbers, key, frame);
-	return frame;
+	return frame ? frame : hl_frames_add(entry);
 }
 
 uint32_t hl_frames_add(struct hl_frame_entry entry)

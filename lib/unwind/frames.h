@@ -38,7 +38,7 @@ bool hl_frames_find_module(uintptr_t address, uint32_t *module);
 /* Returns the module that has now been unloaded, or NULL if `map` was no module's. */
 const struct hl_module *hl_frames_unload(const void *map);
 
-/* 0 for lack of memory. */
+/* For a location that has no rule. 0 for lack of memory. */
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
 /* For a frame that the caller knows to be new. */
 uint32_t hl_frames_add(struct hl_frame_entry entry);

@@ -98,7 +98,7 @@ static bool start_over(struct hl_routes *routes)
 
 static bool map_table(struct hl_routes *routes)
 {
-	struct table *table = hl_memory_map(sizeof *table);
+	struct table *table = hl_memory_map_for(sizeof *table, HL_MEMORY_WITHHELD);
 
 	if (!table) {
 		routes->countdown = INT64_MAX;

@@ -1,20 +1,21 @@
 #include "unwind/rules.h"
 
+#include "common/bulky.h"
 #include "unwind/aarch64.h"
 
 enum { MAX_ROWS = 2048, WORD = sizeof(uintptr_t) };
 
 _Static_assert((int)MAX_ROWS <= (int)HL_RULE_MOST_WORDS, "a rule holds the number of its row");
 
-struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP_INIT(true) };
+struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP(HL_MAP_SHARED) };
 
-static struct hl_cfi_row rows[MAX_ROWS];
+static HL_BULKY struct hl_cfi_row rows[MAX_ROWS];
 static uint16_t last_row;
 
 void hl_rules_init(hl_module_watcher *watch)
 {
 	hl_frames_init(watch);
-	hl_rules.by_key = (struct hl_map)HL_MAP_INIT(true);
+	hl_rules.by_key = (struct hl_map)HL_MAP(HL_MAP_SHARED);
 	hl_rules_outdate_stacks();
 	last_row = 0;
 }
@@ -112,7 +113,7 @@ union hl_rule hl_rules_learn(uintptr_t key)
 	if (!hl_lock(&hl_frames_lock))
 		return rule;
 	rule.bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key));
-	if (!rule.bits) {
+	if (!rule.bits && hl_map_reserve(&hl_rules.by_key)) {
 		rule = work_out(key);
 		if (rule.bits)
 			hl_map_put(&hl_rules.by_key, hl_cpu_spread(key), rule.bits);

@@ -74,6 +74,12 @@ class Hazards(harness.TestCase):
             self.assertEqual((child["allocs"], child["frees"], child["live_heap_at_exit_bytes"]),
                              (1, 1, 1000))
 
+    def test_forks_of_a_process_with_large_tables(self):
+        processes = self.check("generations")
+        self.assertEqual([process["allocs"] for process in processes], [2 * (4096 + 10000) + 1] * 3)
+        for process in processes:
+            self.check_leak(process)
+
     def check_count_of_interrupted(self, action):
         process = self.check("interrupted", action)[0]
         self.assertEqual(process["allocs"], int(re.search(r"allocated (\d+)", self.last.stderr)[1]))

@@ -10,10 +10,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 START_TEST(map_keeps_colliding_keys_as_it_grows)
 {
-	struct hl_map map = HL_MAP_INIT(_i);
+	struct hl_map map = HL_MAP(_i);
 
 	ck_assert_uint_eq(hl_map_get(&map, 5), 0);
 	for (uint64_t i = 1; i <= 3000; i++)
@@ -23,6 +25,48 @@ START_TEST(map_keeps_colliding_keys_as_it_grows)
 		ck_assert_uint_eq(hl_map_get(&map, i << 6), i);
 	ck_assert_uint_eq(hl_map_get(&map, 64), 9);
 	ck_assert_uint_eq(hl_map_get(&map, 3001 << 6), 0);
+}
+END_TEST
+
+START_TEST(array_keeps_its_items_as_it_grows)
+{
+	enum { COUNT = 50000 };
+	struct hl_array arrays[2] = { 0 };
+
+	for (uint32_t i = 0; i < 2 * COUNT; i++) {
+		ck_assert(hl_array_fit(&arrays[i % 2], i / 2 + 1, sizeof i));
+		((uint32_t *)arrays[i % 2].items)[i / 2] += i;
+	}
+	for (uint32_t i = 0; i < 2 * COUNT; i++)
+		ck_assert_uint_eq(((uint32_t *)arrays[i % 2].items)[i / 2], i);
+}
+END_TEST
+
+static bool child_knows(const void *memory)
+{
+	int status;
+
+	if (fork() == 0) {
+		hl_memory_inherit();
+		const struct hl_range *range = hl_ranges_after(&hl_own_memory.ranges, (uintptr_t)memory);
+		_exit(range && range->start == (uintptr_t)memory && hl_probe_readable(range->start, 1));
+	}
+	wait(&status);
+	ck_assert(WIFEXITED(status));
+	return WEXITSTATUS(status);
+}
+
+START_TEST(withheld_memory_is_missing_from_that_child_alone)
+{
+	char *plain = hl_memory_map(1 << 16), *withheld = hl_memory_map_for(1 << 16, HL_MEMORY_WITHHELD);
+
+	*withheld = 'x';
+	hl_memory_withhold();
+	ck_assert(child_knows(plain));
+	ck_assert(!child_knows(withheld));
+	hl_memory_stop_withholding();
+	ck_assert(child_knows(withheld));
+	ck_assert_int_eq(*withheld, 'x');
 }
 END_TEST
 
@@ -137,7 +181,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, 0, 2);
+	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, HL_MAP_PLAIN, HL_MAP_WITHHELD + 1);
+	tcase_add_test(tests, array_keeps_its_items_as_it_grows);
+	tcase_add_test(tests, withheld_memory_is_missing_from_that_child_alone);
 	tcase_add_test(tests, ranges_follow_a_plain_array);
 	tcase_add_test(tests, lock_excludes);
 	tcase_add_test(tests, lock_gives_up_on_a_holder_that_never_returns);

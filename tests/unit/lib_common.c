@@ -1,11 +1,15 @@
+#include "common/files.h"
 #include "common/options.h"
 #include "common/profile.h"
 #include "common/python.h"
 #include "common/run.h"
+#include "common/sys.h"
 #include "common/units.h"
 #include "tests/unit/suite.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char buffer[HL_RUN_MAX_TEXT];
 
@@ -151,8 +155,33 @@ START_TEST(a_python_function_has_the_origin_of_its_file)
 }
 END_TEST
 
+static int write_text(const char *path, const char *content)
+{
+	static struct hl_draft draft;
+	struct hl_text text = HL_TEXT(buffer);
+
+	hl_text_add(&text, content);
+	return hl_file_write(&draft, path, &text, HL_REPLACE);
+}
+
+START_TEST(a_draft_replaces_a_file_but_no_folder)
+{
+	char folder[] = "/tmp/heapline-files-XXXXXX", content[16];
+
+	ck_assert(mkdtemp(folder) && chdir(folder) == 0 && mkdir("folder", 0700) == 0);
+	ck_assert_int_eq(write_text("file", "the first"), 0);
+	ck_assert_int_eq(write_text("file", "second"), 0);
+	ck_assert_int_eq(write_text("folder", "third"), -EISDIR);
+	hl_sys_read_file("file", content, sizeof content);
+	ck_assert_str_eq(content, "second");
+	/* The last fails if a draft is left. */
+	ck_assert(unlink("file") == 0 && rmdir("folder") == 0 && rmdir(folder) == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_draft_replaces_a_file_but_no_folder);
 	tcase_add_test(tests, text_formats_numbers_and_marks_a_cut);
 	tcase_add_test(tests, shell_words_stay_text);
 	tcase_add_loop_test(tests, sizes_are_rounded, 0, sizeof sizes / sizeof *sizes);

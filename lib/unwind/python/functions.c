@@ -3,6 +3,7 @@
 #include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "common/bulky.h"
 #include "unwind/python/interpreter.h"
 
 #include <string.h>
@@ -11,14 +12,13 @@ static struct functions {
 	struct hl_map string_by_hash, function_by_hash, frame_by_line;
 	struct hl_array strings, entries;
 	uint32_t last_string, last_function;
-	struct hl_arena arena;
 } known;
 
 void hl_functions_reset(void)
 {
-	known = (struct functions){ .string_by_hash = HL_MAP_INIT(false),
-		                    .function_by_hash = HL_MAP_INIT(false),
-		                    .frame_by_line = HL_MAP_INIT(false) };
+	known = (struct functions){ .string_by_hash = HL_MAP(HL_MAP_PLAIN),
+		                    .function_by_hash = HL_MAP(HL_MAP_PLAIN),
+		                    .frame_by_line = HL_MAP(HL_MAP_PLAIN) };
 }
 
 /* UTF-8, but for the bytes of a path that Python could not decode, which it keeps as lone surrogates. A NUL
@@ -74,7 +74,7 @@ static uint32_t string_number(const char *string)
 	if (number)
 		return number;
 	number = known.last_string + 1;
-	char *copy = hl_arena_take(&known.arena, size);
+	char *copy = hl_memory_take(size);
 	if (!copy || !hl_array_fit(&known.strings, number + 1, sizeof copy) ||
 	    !hl_map_put(&known.string_by_hash, key, number))
 		return 0;
@@ -96,7 +96,7 @@ static enum hl_origin origin_of(const char *name, const char *file)
 
 uint32_t hl_functions_number(const char *code)
 {
-	static char name[HL_PYTHON_NAME_SIZE], file[HL_PYTHON_NAME_SIZE];
+	static HL_BULKY char name[HL_PYTHON_NAME_SIZE], file[HL_PYTHON_NAME_SIZE];
 
 	read_string(hl_pointer_at(code, hl_python.layout.code.name), name);
 	read_string(hl_pointer_at(code, hl_python.layout.code.file), file);

@@ -5,7 +5,7 @@
 
 enum { READERS = 64, FIRST_LOOP_OWNER = 3, REFERENCE_TAGS = 3 };
 
-struct hl_places hl_places HL_CACHE_LINE = { .frame_by_place = HL_MAP_INIT(true) };
+struct hl_places hl_places HL_CACHE_LINE = { .frame_by_place = HL_MAP(HL_MAP_SHARED) };
 
 union code_facts {
 	struct {
@@ -22,13 +22,13 @@ static struct codes {
 		const char *code;
 		struct hl_line_reader reader;
 	} recent[READERS];
-} codes = { .facts = HL_MAP_INIT(true) };
+} codes = { .facts = HL_MAP(HL_MAP_SHARED) };
 
 void hl_places_reset(void)
 {
-	hl_places = (struct hl_places){ .frame_by_place = HL_MAP_INIT(true),
+	hl_places = (struct hl_places){ .frame_by_place = HL_MAP(HL_MAP_SHARED),
 		                        .forget_count = hl_places.forget_count + 1 };
-	codes = (struct codes){ .facts = HL_MAP_INIT(true) };
+	codes = (struct codes){ .facts = HL_MAP(HL_MAP_SHARED) };
 }
 
 /* A frame that has not begun is one instruction before its code. */

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-struct hl_map hl_role_by_frame = HL_MAP_INIT(true);
+struct hl_map hl_role_by_frame = HL_MAP(HL_MAP_SHARED);
 
 void hl_roles_reset(void)
 {
-	hl_role_by_frame = (struct hl_map)HL_MAP_INIT(true);
+	hl_role_by_frame = (struct hl_map)HL_MAP(HL_MAP_SHARED);
 }
 
 static bool is_runtime(const char *path)
