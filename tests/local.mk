@@ -12,31 +12,10 @@ UNIT_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 UNIT_MAIN = %D%/unit/main.c %D%/unit/suite.h
 UNIT_TESTS =
 
-# The fragments below add their own to both lists.
-E2E_TESTS = \
-	%D%/e2e/test_bootstrap.py \
-	%D%/e2e/test_cases.py \
-	%D%/e2e/test_completion.py \
-	%D%/e2e/test_exact.py \
-	%D%/e2e/test_install.py \
-	%D%/e2e/test_launcher.py \
-	%D%/e2e/test_options.py \
-	%D%/e2e/test_real_software.py \
-	%D%/e2e/test_record.py \
-	%D%/e2e/test_targets.py \
-	%D%/e2e/test_valgrind.py
-
 include %D%/unit/lib.mk
 include %D%/unit/launcher.mk
 include %D%/unit/report.mk
-include %D%/e2e/report.mk
-include %D%/e2e/names.mk
-include %D%/e2e/input.mk
-include %D%/e2e/dumps.mk
-include %D%/e2e/stacks.mk
-include %D%/e2e/settings.mk
-include %D%/e2e/python.mk
-include %D%/e2e/exports.mk
+include %D%/e2e/local.mk
 include %D%/fuzz/local.mk
 
 if HAVE_CHECK
@@ -51,7 +30,7 @@ check-local:
 	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
 endif
 
-EXTRA_DIST += $(E2E_TESTS) %D%/e2e/harness.py %D%/e2e/tap.py %D%/programs %D%/bench %D%/cross %D%/packaging
+EXTRA_DIST += %D%/bench %D%/cross %D%/data %D%/packaging %D%/programs
 
 # A folder in EXTRA_DIST brings along what was built in it.
 dist-hook:
@@ -62,9 +41,12 @@ dist-hook:
 clean-local:
 	rm -rf %D%/compiled $(FUZZ_DIR)
 
-.PHONY: bench bench-scaling bench-sharing
+.PHONY: bench bench-report bench-scaling bench-sharing
 bench: all
 	$(PYTHON) -B $(srcdir)/%D%/bench/overhead.py --heapline launcher/heapline $(BENCH_FLAGS)
+
+bench-report: all
+	$(PYTHON) -B $(srcdir)/%D%/bench/report-scale --build . $(BENCH_FLAGS)
 
 bench-scaling: all dist
 	$(PYTHON) -B $(srcdir)/%D%/bench/scaling.py launcher/heapline $(distdir).tar.gz $(BENCH_FLAGS)

@@ -16,19 +16,3 @@ tests_unit_lib_unwind_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 tests_unit_lib_track_SOURCES = %D%/lib_track.c $(UNIT_MAIN)
 tests_unit_lib_track_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_track_LDADD = lib/libcore.la $(CHECK_LIBS)
-
-# -rpath makes libtool build a shared object, although it is never installed.
-check_LTLIBRARIES = tests/programs/unwind/compare.la
-tests_programs_unwind_compare_la_SOURCES = tests/programs/unwind/compare.c
-tests_programs_unwind_compare_la_CFLAGS = $(AM_CFLAGS) -fno-builtin
-tests_programs_unwind_compare_la_LIBADD = lib/libcore.la
-tests_programs_unwind_compare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
-
-E2E_TESTS += \
-	tests/e2e/test_allocators.py \
-	tests/e2e/test_death.py \
-	tests/e2e/test_faults.py \
-	tests/e2e/test_hazards.py \
-	tests/e2e/test_mappings.py \
-	tests/e2e/test_tree.py \
-	tests/e2e/test_unwinder.py
