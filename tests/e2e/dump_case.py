@@ -1,43 +1,16 @@
-"""Reads a profile's dumps as docs/formats.md describes them, and runs the programs that take some."""
-import collections
+"""What the tests of dumps share: a program that takes some, and what each dump holds."""
 import contextlib
-import struct
 import subprocess
 import time
 
 import harness
+import raw_files
 
-STRINGS, TIMELINE, MOMENTS, DUMPS = 1, 9, 14, 18
 MIB = 1 << 20
-Dump = collections.namedtuple("Dump", "time_ns heap peak allocs frees rss virtual reason label")
-
-
-def chunks(content, wanted_type):
-    """The first id, the entry size and the bytes of each chunk of one type."""
-    offset, end = struct.unpack_from("<IQ", content, 12)
-    while offset < min(end, len(content)):
-        chunk_type, entry_size, size, first_id, count = struct.unpack_from("<IIQII", content, offset)
-        if chunk_type == wanted_type:
-            yield first_id, entry_size, content[offset + 64:offset + 64 + count * entry_size]
-        offset += size
-
-
-def entries(content, chunk_type, layout):
-    return [struct.unpack_from(layout, data, at) for _, size, data in chunks(content, chunk_type)
-            for at in range(0, len(data), size)]
 
 
 def read_dumps(path):
-    content = path.read_bytes()
-    strings = list(chunks(content, STRINGS))
-
-    def string(wanted):
-        for first, _, data in strings:
-            if first <= wanted < first + len(data):
-                return data[wanted - first:data.index(0, wanted - first)].decode()
-        return None
-
-    return [Dump(*entry[:7], *map(string, entry[7:])) for entry in entries(content, DUMPS, "<5Q2q2I")]
+    return raw_files.Profile(path).dumps()
 
 
 def steps(*flags):
@@ -49,8 +22,11 @@ def options(settings):
 
 
 class DumpCase(harness.TestCase):
-    def dumps(self, name="run.hlprof"):
-        return read_dumps(self.folder / name)
+    def dumps(self):
+        return read_dumps(self.folder / "run.hlprof")
+
+    def rows(self, kind, layout):
+        return raw_files.Profile(self.folder / "run.hlprof").rows(kind, layout)
 
     def run_steps(self, settings, words, **keywords):
         """Both are separated by blanks. Returns the dumps."""
@@ -84,8 +60,8 @@ class DumpCase(harness.TestCase):
             self.assertLess(time.monotonic(), deadline, "it never happened")
             time.sleep(0.01)
 
-    def at(self, dump, name="run.csv"):
-        return self.report("--at", f"{dump.time_ns / 1e9:.9f}s", name)["processes"][0]
+    def at(self, dump):
+        return self.report("--at", f"{dump.time_ns / 1e9:.9f}s", "run.csv")["processes"][0]
 
     def held(self, dump, *functions):
         process = self.at(dump)

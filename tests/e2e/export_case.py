@@ -4,7 +4,7 @@ import sys
 
 import report_case
 from harness import compile_program
-from report_files import Profile, chunk
+from report_files import PYTHON_FRAME, Profile, chunk
 
 SOURCE = "report/exports.cpp"
 # With what they call: the peak, leaked, allocated, calls, temporaries.
@@ -20,7 +20,7 @@ ODD_NAMES = {"with space": "with space", 'a "quoted" \'one\'': 'a "quoted" \'one
              "two\nfn=lines": "two\\x0afn=lines", "größe \U0001f40d": "größe \U0001f40d"}
 ODD_SIZES = {text: 1000 * number for number, text in enumerate(ODD_NAMES.values(), 1)}
 SCRIPT = "def load(size):\n    return b'x' * size\ndef main():\n    return load(5_000_000)\nmain()\n"
-PYTHON_FRAME, FUNCTIONS = 7, 11
+FUNCTIONS = 11
 
 
 def python_profile(path, stacks):

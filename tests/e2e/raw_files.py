@@ -1,65 +1,73 @@
-"""Reads parts of a profile, and a trace, by the rules in lib/common and without heapline-report."""
+"""Reads parts of a profile, and a trace, as docs/formats.md describes them and without heapline-report."""
 import collections
 import struct
 from pathlib import Path
 
 import harness
+from report_files import checksum
 
-STRINGS, MODULES, FRAMES, NODES, THREADS, DEPTHS, DEPTH_FRAMES = 1, 2, 3, 4, 5, 19, 20
+STRINGS, MODULES, FRAMES, NODES, THREADS = 1, 2, 3, 4, 5
+SIZES, TIMELINE, MAPPINGS, MOMENTS, DUMPS, DEPTHS, DEPTH_FRAMES = 8, 9, 12, 14, 18, 19, 20
 CUT, BROKEN, UNRECORDED = 2, 3, 4
 MALLOC, REALLOC, FREE, MMAP, MREMAP, MUNMAP = range(1, 7)
 
 Module = collections.namedtuple("Module", "path build_id")
 Frame = collections.namedtuple("Frame", "address module kind")
 Depth = collections.namedtuple("Depth", "bytes stack_bytes frames")
+Dump = collections.namedtuple("Dump", "time_ns heap peak allocs frees rss virtual reason label")
 Event = collections.namedtuple("Event",
                                "time_ns address size usable_size old_address old_size tid thread node call")
 
 
 class Profile:
+    """Its process may still be writing it."""
+
     def __init__(self, path):
         data = Path(path).read_bytes()
         at, end, run_id, start_ns, _, pid = struct.unpack_from("<IQQQQi", data, 12)
         self.identity = (run_id, start_ns, pid)
-        self.tables = collections.defaultdict(dict)
-        while at < end:
+        self.chunks = collections.defaultdict(list)
+        while at < min(end, len(data)):
             kind, entry_size, size, first_id, count = struct.unpack_from("<IIQII", data, at)
-            for i in range(count):
-                start = at + 64 + i * entry_size
-                self.tables[kind][first_id + i] = data[start:start + entry_size]
+            self.chunks[kind].append((first_id, entry_size, data[at + 64:at + 64 + count * entry_size]))
             at += size
 
+    def table(self, kind, layout):
+        """The first fields of each entry, by its id."""
+        return {first_id + at // entry_size: struct.unpack_from(layout, data, at)
+                for first_id, entry_size, data in self.chunks[kind] for at in range(0, len(data), entry_size)}
+
+    def rows(self, kind, layout):
+        return list(self.table(kind, layout).values())
+
     def string(self, number):
-        text = b""
-        while number and self.tables[STRINGS][number + len(text)] != b"\0":
-            text += self.tables[STRINGS][number + len(text)]
-        return text.decode()
+        for first_id, _, data in self.chunks[STRINGS]:
+            if first_id <= number < first_id + len(data):
+                return data[number - first_id:data.index(0, number - first_id)].decode()
+        return None
 
     def modules(self):
-        return {number: Module(*map(self.string, struct.unpack_from("<II", entry, 40)))
-                for number, entry in self.tables[MODULES].items()}
+        return [Module(*map(self.string, row)) for row in self.rows(MODULES, "<40xII")]
 
-    def frame(self, number):
-        return Frame(*struct.unpack("<QII", self.tables[FRAMES][number]))
+    def dumps(self):
+        return [Dump(*row[:7], *map(self.string, row[7:])) for row in self.rows(DUMPS, "<5Q2q2I")]
 
     def stack(self, node):
-        frames = []
+        nodes, frames, stack = self.table(NODES, "<II"), self.table(FRAMES, "<QII"), []
         while node:
-            node, frame = struct.unpack("<II", self.tables[NODES][node])
-            frames.append(self.frame(frame))
-        return frames
+            node, frame = nodes[node]
+            stack.append(Frame(*frames[frame]))
+        return stack
 
     def depths(self):
         """By thread entry. A depth's frames are pairs of a Frame and its size."""
-        found = {}
-        for entry in self.tables[DEPTHS].values():
-            used, size, _, checksum, thread, _, first, count = struct.unpack("<QQQQIiII", entry)
-            words = [int.from_bytes(self.tables[DEPTH_FRAMES][first + i], "little") for i in range(count)]
-            total = 0
-            for word in (used, count, *words):
-                total = (total + word) * 0x9e3779b97f4a7c15 % 2**64
-            if used and total == checksum and (thread not in found or used > found[thread].bytes):
-                found[thread] = Depth(used, size, [(self.frame(word % 2**32), word >> 32) for word in words])
+        frames, all_words, found = self.table(FRAMES, "<QII"), self.table(DEPTH_FRAMES, "<Q"), {}
+        for used, size, _, stored_sum, thread, _, first, count in self.rows(DEPTHS, "<QQQQIiII"):
+            words = [all_words[first + i][0] for i in range(count)]
+            is_whole = used and checksum([used, count, *words]) == stored_sum
+            if is_whole and (thread not in found or used > found[thread].bytes):
+                sized = [(Frame(*frames[word % 2**32]), word >> 32) for word in words]
+                found[thread] = Depth(used, size, sized)
         return found
 
 

@@ -6,13 +6,15 @@ import re
 import struct
 import subprocess
 from pathlib import Path
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, Iterable, List, Optional, Sequence, Tuple
 
 STARTED, EXITED, REPLACED = range(3)
-ROOT, FORKED, UNMAPPED, THREADS, SAMPLED = 1, 2, 4, 8, 128
-LOSS_FILE, LOSS_MEMORY, LOSS_BUSY, LOSS_FREES = 1, 2, 4, 8
+ROOT, FORKED, UNMAPPED, THREADS, MAPPINGS, MAPPINGS_LOST, SAMPLED = 1, 2, 4, 8, 32, 64, 128
+LOSS_FILE, LOSS_MEMORY, LOSS_BUSY, LOSS_FREES, LOSS_UNSEEN = 1, 2, 4, 8, 16
 RETURN, INTERRUPTED, CUT, BROKEN, UNRECORDED, INHERITED = range(6)
+PYTHON_FRAME = 7
 MIB = 1 << 20
+SECOND = 10**9
 RUN_ID = 0x1234567800ABCDEF
 TAG = "00abcdef"
 
@@ -43,6 +45,11 @@ def write_record(path: Path, **columns: Any) -> None:
     path.write_text(f"# heapline 2\n{','.join(row)}\n{','.join(map(str, row.values()))}\n")
 
 
+def at(*addresses: int) -> List[Frame]:
+    """A stack whose frames are in no module, so that each is shown as its address."""
+    return [(address, 0, INTERRUPTED) for address in addresses]
+
+
 def marker(kind: int) -> Frame:
     return 0, 0, kind
 
@@ -61,6 +68,13 @@ def chunk(kind: int, entry_size: int, entries: bytes, first_id: int = 1, thread:
 def varint(number: int) -> bytes:
     number %= 2**64
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def checksum(words: Iterable[int]) -> int:
+    total = 0
+    for word in words:
+        total = (total + word) * 0x9e3779b97f4a7c15 % 2**64
+    return total
 
 
 class Profile:
@@ -121,19 +135,21 @@ class Profile:
         self.taggings += struct.pack("<II", len(self.cells), tag) if tag else b""
         self.peak += blocks * size
 
-    def moments(self, *moments: Dict[int, Tuple[int, int]]) -> None:
-        """A second apart. Each has the calls, of 8 bytes, and the live bytes of the cells that changed."""
+    def moments(self, *moments: Dict[int, Tuple[int, int]], damaged: int = 0) -> None:
+        """A second apart. Each has the calls, of 8 bytes, and the live bytes of the cells that changed.
+
+        The one at the second `damaged` fails its checksum.
+        """
         entries = pieces = b""
         for second, cells in enumerate(moments, 1):
-            records = b"".join(varint(field) for before,
-                               (cell, (calls, live)) in zip([0, *cells], cells.items())
+            records = b"".join(varint(field)
+                               for before, (cell, (calls, live)) in zip([0, *cells], cells.items())
                                for field in (cell - before, calls, 8 * calls, 0, 0, live, 1))
             piece = struct.pack("<II248s", 0, len(records), records)
-            checksum = 0
-            for (word,) in struct.iter_unpack("<Q", piece):
-                checksum = (checksum + word) * 0x9e3779b97f4a7c15 % 2**64
             pieces += piece
-            entries += struct.pack("<4Q2I", *[second * 10**9] * 2, (second - 1) * 10**9, checksum, second, 6)
+            entry = struct.pack("<4Q2I", second * SECOND, second * SECOND, (second - 1) * SECOND,
+                                checksum(struct.unpack("<32Q", piece)) + (second == damaged), second, 6)
+            entries = entry + entries  # a reader may expect no order
         self.extra_chunks += chunk(14, 40, entries) + chunk(15, 256, pieces)
 
     def cells_and_threads(self) -> bytes:
@@ -170,7 +186,7 @@ def write_process(record: Path, *held: int, **header: Any) -> None:
     """A profile whose Nth site, at address N * 0x1000, holds the Nth number of bytes, and its record."""
     profile = Profile(**header)
     for index, size in enumerate(held, 1):
-        profile.site([(index * 0x1000, 0, INTERRUPTED)], size)
+        profile.site(at(index * 0x1000), size)
     if profile.header["inherited_bytes"]:
         profile.site([marker(INHERITED)], profile.header["inherited_bytes"], allocs=0)
     profile.write(record.with_suffix(".hlprof"))

@@ -5,7 +5,8 @@ import signal
 from pathlib import Path
 
 import harness
-from dump_case import MIB, MOMENTS, TIMELINE, DumpCase, entries, read_dumps, steps
+from dump_case import MIB, DumpCase, read_dumps, steps
+from raw_files import MOMENTS, THREADS, TIMELINE
 
 
 class Api(DumpCase):
@@ -38,7 +39,7 @@ class Api(DumpCase):
         rounds = 150
         dumps = self.run_steps("", "keep=1 dump other=1 nap=11 cycle=1 drop=1 " * rounds)
         self.assertEqual([dump.heap for dump in dumps], [1000 * n for n in range(1, rounds + 1)])
-        times = {time for time, in entries((self.folder / "run.hlprof").read_bytes(), MOMENTS, "<Q") if time}
+        times = {time for time, in self.rows(MOMENTS, "<Q") if time}
         self.assertLessEqual({dump.time_ns for dump in dumps}, times)
         self.assertIn(len(times) - rounds, range(16, 65))
         for dump in dumps[::7]:
@@ -135,7 +136,7 @@ class Counts(DumpCase):
         def calls(value):
             self.run_steps(f"time:linear-index={value} time:points=64",
                            "cycle=1 nap=12 " * 40 + "cycle=100000")
-            points = entries((self.folder / "run.hlprof").read_bytes(), TIMELINE, "<Q40x2Q")
+            points = self.rows(TIMELINE, "<Q40x2Q")
             self.assertEqual([point[0] for point in points], sorted({point[0] for point in points}))
             return [allocs + frees for _, allocs, frees in points]
 
@@ -218,7 +219,7 @@ class Idle(DumpCase):
         record = self.record()
         self.assertEqual((record["allocs"], record["frees"], record["peak_heap_bytes"]),
                          (5007, 4007, 5000000))
-        self.assertEqual(len(entries((self.folder / "run.hlprof").read_bytes(), 5, "<Q")), 1)
+        self.assertEqual(len(self.rows(THREADS, "<Q")), 1)
 
     def test_the_thread_does_not_keep_the_process_alive(self):
         for is_bare in (0, 1):

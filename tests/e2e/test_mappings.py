@@ -2,7 +2,7 @@
 import signal
 
 import harness
-import report_files
+import report_files as files
 from harness import compile_program
 
 MIB = 1 << 20
@@ -79,7 +79,8 @@ class Mappings(harness.TestCase):
             self.assertEqual(result.stdout, "mmap64\n" * calls)
 
     def test_a_loss_is_told(self):
-        report_files.Profile(flags=1 | 32 | 64).write(self.folder / "run.hlprof")
+        flags = files.ROOT | files.MAPPINGS | files.MAPPINGS_LOST
+        files.Profile(flags=flags).write(self.folder / "run.hlprof")
         self.assertIn("mappings may be off", str(self.report("run.hlprof")["processes"][0]["warnings"]))
 
     def test_an_allocators_mappings_are_not_the_programs(self):

@@ -1,29 +1,16 @@
 """Each setting has an effect that shows, and is documented."""
 import os
 import re
-import struct
 
 import harness
 from harness import compile_program, sites_in
-
-SIZES_CHUNK, TIMELINE_CHUNK, MAPPINGS_CHUNK = 8, 9, 12
-
-
-def tables(path, wanted_type):
-    """The ids and entries of each chunk of one type, read as docs/formats.md says."""
-    content = path.read_bytes()
-    offset, end = struct.unpack_from("<IQ", content, 12)
-    while offset < end:
-        chunk_type, entry_size, size, first_id, count = struct.unpack_from("<IIQII", content, offset)
-        if chunk_type == wanted_type:
-            yield [(first_id + i, content[offset + 64 + i * entry_size:][:entry_size]) for i in range(count)]
-        offset += size
+from raw_files import MAPPINGS, SIZES, TIMELINE, Profile
 
 
 class Options(harness.TestCase):
-    def entries(self, chunk_type, setting, *command):
+    def table(self, kind, layout, setting, *command):
         self.heapline("-o", "run.csv", "-O", setting, *command)
-        return dict(entry for table in tables(self.folder / "run.hlprof", chunk_type) for entry in table)
+        return Profile(self.folder / "run.hlprof").table(kind, layout)
 
     def described(self):
         """Each setting's key, help and variable."""
@@ -98,28 +85,27 @@ class Options(harness.TestCase):
 
     def test_time_enabled(self):
         command = (compile_program("exact/hold.c"), 100008, 20)
-        self.assertEqual(self.entries(TIMELINE_CHUNK, "time:enabled=false", *command), {})
-        points = self.entries(TIMELINE_CHUNK, "time:enabled=true", *command).values()
-        self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
+        self.assertEqual(self.table(TIMELINE, "<8xQ", "time:enabled=false", *command), {})
+        points = self.table(TIMELINE, "<8xQ", "time:enabled=true", *command).values()
+        self.assertEqual(max(points), (100008,))
 
     def test_time_points(self):
         command = (compile_program("exact/hold.c"), 100008, 400)
-        self.assertGreater(len(self.entries(TIMELINE_CHUNK, "time:points=512", *command)), 8)
-        points = self.entries(TIMELINE_CHUNK, "time:points=8", *command).values()
+        self.assertGreater(len(self.table(TIMELINE, "<8xQ", "time:points=512", *command)), 8)
+        points = self.table(TIMELINE, "<8xQ", "time:points=8", *command).values()
         self.assertIn(len(points), range(4, 9))
-        self.assertEqual(max(struct.unpack_from("<QQ", point)[1] for point in points), 100008)
+        self.assertEqual(max(points), (100008,))
 
     def test_distr_alloc_size(self):
         known = compile_program("exact/known.c")
-        self.assertEqual(self.entries(SIZES_CHUNK, "distr:alloc-size=false", known), {})
-        buckets = {bucket: int.from_bytes(entry, "little")
-                   for bucket, entry in self.entries(SIZES_CHUNK, "distr:alloc-size=true", known).items()}
+        self.assertEqual(self.table(SIZES, "<Q", "distr:alloc-size=false", known), {})
+        buckets = self.table(SIZES, "<Q", "distr:alloc-size=true", known)
         bucket_of_5000 = 4096 + 4  # above 4 KiB they are 256 bytes wide
-        self.assertEqual({size: calls for size, calls in buckets.items() if calls},
+        self.assertEqual({size: calls for size, (calls,) in buckets.items() if calls},
                          {56: 50, 200: 1, 1000: 3, 2008: 2, bucket_of_5000: 10})
 
     def test_c_mmap(self):
         command = (compile_program("memory/mappings.c"), "whole")
-        self.assertEqual(self.entries(MAPPINGS_CHUNK, "c:mmap=false", *command), {})
-        cells = self.entries(MAPPINGS_CHUNK, "c:mmap=true", *command).values()
-        self.assertEqual(max(struct.unpack_from("<QQ", cell) for cell in cells), (3, 3 << 20))
+        self.assertEqual(self.table(MAPPINGS, "<QQ", "c:mmap=false", *command), {})
+        cells = self.table(MAPPINGS, "<QQ", "c:mmap=true", *command).values()
+        self.assertEqual(max(cells), (3, 3 << 20))

@@ -153,7 +153,7 @@ class Incomplete(Budgets):
         self.assert_neither_side_passes("replaced by a program that heapline did not see")
 
     def test_losses_that_touch_the_figure(self):
-        write_process(self.csv, 8, losses=16)
+        write_process(self.csv, 8, losses=files.LOSS_UNSEEN)
         self.assert_neither_side_passes("cannot see")
         write_process(self.csv, 8, losses=files.LOSS_FREES)
         self.assert_neither_side_passes("estimates")

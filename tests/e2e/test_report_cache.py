@@ -8,16 +8,11 @@ import subprocess
 import harness
 import report_files as files
 from report_builds import LINE, SOURCE, BuildCase
-
-MIB = 1 << 20
-
-
-def number(value):
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+from report_files import MIB, varint
 
 
 def block(content):
-    return number(len(content)) + content
+    return varint(len(content)) + content
 
 
 class Case(BuildCase):
@@ -30,9 +25,9 @@ class Case(BuildCase):
 
     def write_names(self, identity, address, depth):
         """A cache file as docs/pack-format.md describes it: `stale` is inlined into itself at the address."""
-        name = number(address) + number(0) + number(depth) + bytes([2, 2, 1]) * depth
-        content = (number(2) + block(f"id {identity}\0".encode()) + block(b"stale\0")
-                   + number(1) + block(bytes([1, 0, 0, 1]) + name) + number(0))
+        name = varint(address) + varint(0) + varint(depth) + bytes([2, 2, 1]) * depth
+        content = (varint(2) + block(f"id {identity}\0".encode()) + block(b"stale\0")
+                   + varint(1) + block(bytes([1, 0, 0, 1]) + name) + varint(0))
         self.names.mkdir(0o700, parents=True, exist_ok=True)
         file = self.names / f"{identity}.names1"
         file.write_bytes(subprocess.check_output(["zstd", f"--stream-size={len(content)}"], input=content))

@@ -13,7 +13,7 @@ from report_case import Case, section
 
 DATA = Path(__file__).resolve().parents[1] / "data/mtag"
 POOL, RULES, AGGREGATED = (DATA / f"pool.{name}.json" for name in ("mtag", "rules", "aggregated"))
-STACK, OTHER_STACK = [(0x1000, 0, files.INTERRUPTED)], [(0x2000, 0, files.INTERRUPTED)]
+STACK, OTHER_STACK = files.at(0x1000), files.at(0x2000)
 SELF = ("nBytesSelfAllocated", "nBytesSelfFreed", "nTimesEnteredAndExited", "nCallsTo_malloc",
         "nCallsTo_free")
 SVG = "{http://www.w3.org/2000/svg}"

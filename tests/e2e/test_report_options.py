@@ -7,14 +7,10 @@ import shutil
 import harness
 import report_files as files
 from report_case import Case, section
-from report_files import TAG, Profile, write_process, write_record
+from report_files import TAG, Profile, at, write_process, write_record
 
 TITLES = {"p": "Held at the peak", "l": "Leaks", "a": "Most calls", "T": "Most temporaries",
           "o": "Most bytes allocated"}
-
-
-def at(*addresses):
-    return [(address, 0, files.INTERRUPTED) for address in addresses]
 
 
 def folded(text):

@@ -5,10 +5,9 @@ import sys
 from harness import SOURCE_DIR, sites_in, total
 from python_case import Case
 from report_case import section
-from report_files import Profile, chunk
+from report_files import PYTHON_FRAME, Profile, chunk
 
 PYTHON = sys.executable
-PYTHON_FRAME = 7
 LIBRARY = """import copy
 def make(size):
     return copy.copy(bytearray(size))

@@ -41,7 +41,8 @@ class FirstScreen(Case):
         self.assertNotIn("std::", "".join(lines))
 
     def test_many_caveats_push_neither_the_peak_down_nor_the_end(self):
-        profile = crowded_profile(state=files.STARTED, losses=15)
+        losses = files.LOSS_FILE | files.LOSS_MEMORY | files.LOSS_BUSY | files.LOSS_FREES
+        profile = crowded_profile(state=files.STARTED, losses=losses)
         for number in range(20):
             profile.site([(0x10, profile.module(f"/gone/lib{number}.so", "ab" * 20), files.RETURN)], 8)
         profile.write(self.folder / "run.hlprof")

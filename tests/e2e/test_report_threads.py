@@ -7,13 +7,9 @@ import harness
 import report_files as files
 from harness import compile_program
 from report_case import Case, by_name, line_of, section, tags_of
+from report_files import SECOND, at
 
-SECOND = 10**9
 POOL = ["pool", "worker/0", "worker/1", "worker/2", "writer"]
-
-
-def at(address):
-    return [(address, 0, files.INTERRUPTED)]
 
 
 def pool(names=POOL, **header):

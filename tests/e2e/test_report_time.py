@@ -1,6 +1,5 @@
 """--growth, --at and --between."""
 import random
-import struct
 import subprocess
 import time
 
@@ -8,13 +7,10 @@ import harness
 import report_files as files
 from harness import compile_program, sites_in, total
 from report_case import Case, section
-from report_files import varint
-
-SECOND = 10**9
-MOMENTS, PIECES = 14, 15
+from report_files import SECOND
 
 
-def with_moments(series, *, damaged=None, **header):
+def with_moments(series, *, damaged=0, **header):
     """A site for each list of live bytes, at address N * 0x1000. All but the last are moments.
 
     They are a second apart. Each site has allocated one block of 8 bytes for each second so far.
@@ -22,20 +18,9 @@ def with_moments(series, *, damaged=None, **header):
     seconds = len(series[0])
     profile = files.Profile(elapsed_ns=seconds * SECOND, **header)
     for number, live in enumerate(series, 1):
-        profile.site([(number * 0x1000, 0, files.INTERRUPTED)], live[-1], allocs=seconds)
-    entries = pieces = b""
-    for second in range(1, seconds):
-        records = b"".join(b"".join(map(varint, (1, second, 8 * second, 0, 0, live[second - 1], 1)))
-                           for live in series)
-        piece = struct.pack("<II248s", 0, len(records), records)
-        checksum = 0
-        for (word,) in struct.iter_unpack("<Q", piece):
-            checksum = (checksum + word) * 0x9e3779b97f4a7c15 % 2**64
-        pieces += piece
-        entry = struct.pack("<4Q2I", second * SECOND, second * SECOND, (second - 1) * SECOND,
-                            checksum + (second == damaged), second, 6)
-        entries = entry + entries  # they are in no order
-    profile.extra_chunks += files.chunk(MOMENTS, 40, entries) + files.chunk(PIECES, 256, pieces)
+        profile.site(files.at(number * 0x1000), live[-1], allocs=seconds)
+    profile.moments(*({cell: (second, live[second - 1]) for cell, live in enumerate(series, 1)}
+                      for second in range(1, seconds)), damaged=damaged)
     return profile
 
 
@@ -64,8 +49,8 @@ class KnownMoments(Case):
                          [("growing", 100), ("growing", 2048), ("levelled", files.MIB)])
 
     def test_a_few_late_steps_are_listed_as_unclear(self):
-        with_moments([[second // 13 * files.MIB for second in range(1,
-                                                                    41)]]).write(self.folder / "run.hlprof")
+        steps = [second // 13 * files.MIB for second in range(1, 41)]
+        with_moments([steps]).write(self.folder / "run.hlprof")
         self.assertEqual(section(self.text("--growth", "run.hlprof"), "Grew in two or three"),
                          [" 3.0 MiB 0x1000"])
 

@@ -199,7 +199,7 @@ class Trimming(Case):
 class Modules(harness.TestCase):
     def modules(self, *arguments):
         self.heapline("-o", "run.csv", *arguments)
-        return list(raw_files.Profile(self.folder / "run.hlprof").modules().values())
+        return raw_files.Profile(self.folder / "run.hlprof").modules()
 
     def test_loaded_binaries_are_listed_once(self):
         program = harness.compile_program("stacks/loads.c", "-Wl,--no-as-needed", "-lm")

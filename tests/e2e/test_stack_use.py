@@ -68,7 +68,7 @@ class StackUse(harness.TestCase):
             (size,) = {size for _, size in depth.frames[1:255]}
             self.assert_about(size, KIB, 64)
             self.assert_about(depth.bytes, 3001 * size)
-            self.assertLess(len(self.raw.tables[raw_files.DEPTH_FRAMES]), 6 * 257)
+            self.assertLess(len(self.raw.rows(raw_files.DEPTH_FRAMES, "<Q")), 6 * 257)
 
     def test_stacks_of_coroutines_and_handlers_do_not_count(self):
         for options, flags in (((), ()), (ENTER_EXIT, [INSTRUMENT])):
@@ -78,7 +78,7 @@ class StackUse(harness.TestCase):
         deepest = max(self.depths("threads"))
         self.assert_about(deepest.bytes, 199 * KIB)
         self.assertEqual(deepest.stack_bytes, 1024 * KIB)
-        self.assertLess(len(self.raw.tables[raw_files.DEPTHS]), 20)
+        self.assertLess(len(self.raw.rows(raw_files.DEPTHS, "<Q")), 20)
 
     def test_limit_that_the_program_raises(self):
         (depth,) = self.depths("raised")
