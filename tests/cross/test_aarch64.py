@@ -6,7 +6,7 @@ from pathlib import Path
 import harness
 import test_cases
 import test_unwinder
-from report_case import line_of
+from harness import line_of
 
 ROOT = Path(os.environ["QEMU_LD_PREFIX"])
 GCC, CLANG = ["aarch64-linux-gnu-gcc"], ["clang", "--target=aarch64-linux-gnu"]

@@ -1,7 +1,6 @@
 """What the tests of dumps share: a program that takes some, and what each dump holds."""
 import contextlib
 import subprocess
-import time
 
 import harness
 import raw_files
@@ -36,16 +35,11 @@ class DumpCase(harness.TestCase):
     @contextlib.contextmanager
     def running(self, *command, env=None):
         """The process, with pipes. It must end well once its input is closed, unless it was waited for."""
-        with subprocess.Popen([str(word) for word in command], cwd=self.folder, env=harness.environment(env),
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                              bufsize=0) as process:
-            try:
-                yield process
-                if process.returncode is None:
-                    process.stdin.close()
-                    self.assertEqual(process.wait(harness.TIME_LIMIT_S), 0)
-            finally:
-                process.kill()
+        process = self.start(*command, env=env, stderr=subprocess.DEVNULL, bufsize=0)
+        yield process
+        if process.returncode is None:
+            process.stdin.close()
+            self.assertEqual(process.wait(), 0)
 
     @contextlib.contextmanager
     def idling(self, settings, words):
@@ -53,12 +47,6 @@ class DumpCase(harness.TestCase):
         with self.running(harness.HEAPLINE, "-o", "run.csv", *options(settings), steps(), *words.split(),
                           "idle") as process:
             yield int(process.stdout.readline())
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + harness.TIME_LIMIT_S
-        while not condition():
-            self.assertLess(time.monotonic(), deadline, "it never happened")
-            time.sleep(0.01)
 
     def at(self, dump):
         return self.report("--at", f"{dump.time_ns / 1e9:.9f}s", "run.csv")["processes"][0]

@@ -13,6 +13,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -25,6 +27,7 @@ LIBRARY = BUILD_DIR / "lib/.libs/libheapline.so"
 REPORT = Path(os.environ.get("HL_REPORT", BUILD_DIR / "report/heapline-report"))
 
 TIME_LIMIT_S = 120  # only to end a hang
+REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 NOBODY = 65534
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
@@ -88,6 +91,12 @@ def compile_program(source, *flags, compiler=None, name=None):
     return program
 
 
+def named_plugin(function, name):
+    """A library in which `function` allocates. All have one layout, so their addresses coincide."""
+    return compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME={function}", "-DPAD=64",
+                           name=name)
+
+
 @functools.cache
 def unpacked_glibc():
     """A folder with glibc's debug files, if they are installed. Unpacking them takes most of a report."""
@@ -102,6 +111,13 @@ def unpacked_glibc():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 run(["objcopy", "--decompress-debug-sections", Path("/usr/lib/debug", name), folder / name])
     return folder
+
+
+def line_of(source, mark):
+    """The number of the line that ends in the comment `mark`, in a file of tests/programs."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith((f"// {mark}", f"# {mark}"))]
+    return number
 
 
 def parse_record(text):
@@ -155,6 +171,38 @@ class TestCase(unittest.TestCase):
 
     def execute(self, *command, **options):
         return run(command, **{"cwd": self.folder, **options})
+
+    def start(self, *command, env=None, **options):
+        """A Popen with pipes for its input and output. It is killed when the test ends, or at the time limit,
+        so that no read from it and no wait for it hangs."""
+        options = {"cwd": self.folder, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
+        child = subprocess.Popen([str(word) for word in command], env=environment(env), **options)
+        limit = threading.Timer(TIME_LIMIT_S, child.kill)
+        limit.daemon = True
+        limit.start()
+        self.addCleanup(child.__exit__, None, None, None)
+        self.addCleanup(child.kill)
+        self.addCleanup(limit.cancel)
+        return child
+
+    def start_waiting(self, *command, env=None):
+        """For a program that says when it has begun to wait for its input. Its pipes have text."""
+        child = self.start(*command, env=env, text=True, stderr=subprocess.PIPE)
+        self.assertEqual(child.stdout.readline(), "waiting\n")
+        return child
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + TIME_LIMIT_S
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            time.sleep(0.01)
+
+    def broken_pipe(self):
+        """A descriptor that nobody reads."""
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        return writer
 
     def heapline(self, *arguments, **options):
         return self.execute(HEAPLINE, *arguments, **options)

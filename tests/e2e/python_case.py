@@ -40,10 +40,7 @@ def with_each_python(test):
 
 
 def line_of(script, mark):
-    """The number of the line that ends in the comment `mark`."""
-    lines = (SCRIPTS / script).read_text().splitlines()
-    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}")]
-    return number
+    return harness.line_of(SCRIPTS / script, mark)
 
 
 def extension():

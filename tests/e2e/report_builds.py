@@ -2,13 +2,13 @@
 import shutil
 
 import harness
+import report_case
 
 SOURCE = "report/builds.c"
-LINE = next(number for number, line in enumerate((harness.PROGRAMS / SOURCE).read_text().splitlines(), 1)
-            if line.endswith("// line of hold_rows"))
+LINE = harness.line_of(SOURCE, "line of hold_rows")
 
 
-class BuildCase(harness.TestCase):
+class BuildCase(report_case.Case):
     def setUp(self):
         super().setUp()
         self.app = self.folder / "app"
@@ -22,7 +22,8 @@ class BuildCase(harness.TestCase):
         self.heapline("-o", record, "./app")
 
     def text(self, *arguments, **options):
-        return self.execute(harness.REPORT, *arguments, **options).stdout
+        """With its spaces as they are."""
+        return self.run_report(*arguments, **options).stdout
 
     def innermost(self, size=5000, *arguments):
         """The function and line of the one site that asked for `size` bytes."""

@@ -1,16 +1,9 @@
-"""What the tests of the report's text and options share."""
+"""What the tests of heapline-report share."""
 import re
 
 import harness
 
 NO_TERMINAL = {"COLUMNS": None, "NO_COLOR": None}
-
-
-def line_of(source, mark):
-    """The number of the line that ends in the comment `mark`."""
-    lines = (harness.PROGRAMS / source).read_text().splitlines()
-    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}")]
-    return number
 
 
 def section(text, title):
@@ -20,7 +13,8 @@ def section(text, title):
 
 class Case(harness.TestCase):
     def run_report(self, *arguments, env=None, **options):
-        return self.execute(harness.REPORT, *arguments, env={**NO_TERMINAL, **(env or {})}, **options)
+        return self.execute(harness.REPORT, *(arguments or ["run.csv"]), env={**NO_TERMINAL, **(env or {})},
+                            **options)
 
     def text(self, *arguments, **options):
         """With each run of spaces as one."""
@@ -30,6 +24,12 @@ class Case(harness.TestCase):
         result = self.run_report(*arguments, status=1)
         self.assertEqual(result.stdout, "")
         return result.stderr
+
+    def assert_refused(self, pattern, *arguments, **options):
+        """In one line, and with no output."""
+        result = self.run_report(*arguments, status=1, **options)
+        self.assertFalse(result.stdout)
+        self.assertRegex(result.stderr, rf"\Aheapline-report: [^\n]*{pattern}[^\n]*\n\Z")
 
     def process(self, *arguments):
         return self.report(*arguments)["processes"][0]

@@ -4,13 +4,11 @@ A case must behave as it does natively, in both modes, and its profile must show
 `make check HL_REPEAT=20` runs each that many times.
 """
 import csv
-import os
 
 import harness
 
 SOURCES = harness.PROGRAMS / "cases"
 BUILT = harness.COMPILED / "cases"
-REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 
 
 class Cases(harness.TestCase):
@@ -33,7 +31,7 @@ class Cases(harness.TestCase):
         program, status = BUILT / case["name"], int(case["exit_status"])
         status = 128 - status if status > 128 else status
         native = self.execute(program, status=status)
-        for _ in range(REPEAT):
+        for _ in range(harness.REPEAT):
             for mode in (["--summary-only"], ["-o", "run.csv"]):
                 self.assertEqual(self.heapline(*mode, program, status=status).stdout, native.stdout)
             self.check_leak(case)

@@ -14,11 +14,9 @@ MIB = 1 << 20
 class Death(harness.TestCase):
     def start_busy(self, *options):
         program = harness.compile_program("faults/busy.c")
-        child = subprocess.Popen([harness.HEAPLINE, "-o", "run.csv", *options, program, "progress"],
-                                 cwd=self.folder, env=harness.environment(), stdout=subprocess.PIPE,
-                                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        self.addCleanup(child.wait)
-        self.addCleanup(child.kill)
+        child = self.start(harness.HEAPLINE, "-o", "run.csv", *options, program, "progress",
+                           stdin=subprocess.DEVNULL,
+                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         with child.stdout:
             self.assertEqual(child.stdout.readline(), b"ok\n")
         return child

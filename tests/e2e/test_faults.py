@@ -2,7 +2,6 @@
 import itertools
 import resource
 import shutil
-import subprocess
 
 import harness
 
@@ -37,14 +36,6 @@ class Faults(harness.TestCase):
         self.assertIn(f"{cause}; the record follows\n", stderr)
         record = harness.parse_record("\n".join(stderr[stderr.index("# heapline"):].splitlines()[:3]))
         self.assertEqual((record["allocs"], record["complete"]), (ALLOCS, 1))
-
-    def start_waiting(self, name):
-        child = subprocess.Popen([harness.HEAPLINE, "-o", name, self.program, "wait"], cwd=self.folder,
-                                 text=True, env=harness.environment(), stdin=subprocess.PIPE,
-                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.addCleanup(child.kill)
-        self.assertEqual(child.stdout.readline(), "waiting\n")
-        return child
 
     def finish(self, child):
         stdout, stderr = child.communicate("")
@@ -94,7 +85,7 @@ class Faults(harness.TestCase):
 
     def test_removed_folder(self):
         (self.folder / "out").mkdir()
-        child = self.start_waiting("out/run.csv")
+        child = self.start_waiting(harness.HEAPLINE, "-o", "out/run.csv", self.program, "wait")
         shutil.rmtree(self.folder / "out")
         stderr = self.finish(child)
         self.assertIn("lost the profile out/run.hlprof: no such file or folder", stderr)
@@ -102,7 +93,7 @@ class Faults(harness.TestCase):
         self.assertEqual(self.files(), [])
 
     def test_two_runs_with_one_name(self):
-        older = self.start_waiting("run.csv")
+        older = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", self.program, "wait")
         newer = self.heapline("-o", "run.csv", self.program)
         files = {name: (self.folder / name).read_bytes() for name in self.files()}
         self.check_record_on_stderr(self.finish(older), "another run has taken the name")

@@ -1,12 +1,9 @@
 """Further programs of the kinds in test_cases.py. Each behaves as it does natively, and leaks one block."""
-import os
 import re
 import shutil
 import subprocess
 
 import harness
-
-REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 
 
 def leaks(process):
@@ -18,7 +15,7 @@ class Hazards(harness.TestCase):
         """Returns the processes of the last profile."""
         command = [harness.compile_program(f"hazards/{name}.c", "-fno-builtin", "-ldl", *flags), *arguments]
         native = self.execute(*command)
-        for _ in range(REPEAT):
+        for _ in range(harness.REPEAT):
             for mode in (["--summary-only"], ["-o", "run.csv"]):
                 self.last = self.heapline(*mode, *command, env=env)
                 self.assertEqual(self.last.stdout, native.stdout)
@@ -104,8 +101,7 @@ class Hazards(harness.TestCase):
         self.assertEqual((self.folder / "mine").read_bytes(), b"")
 
     def test_reloading_a_plugin_adds_no_sites(self):
-        plugin = harness.compile_program("cases/support/plugin.c", "-shared", "-fPIC", "-DNAME=in_plugin",
-                                         "-DPAD=64", name="plugin.so")
+        plugin = harness.named_plugin("in_plugin", "plugin.so")
         (process,) = self.check("reload", plugin.parent, 500)
         self.assertEqual([site["allocs"] for site in harness.sites_in(process, "in_plugin")], [500])
         self.assertLessEqual(self.profile_size(), 256 << 10)
@@ -122,10 +118,7 @@ class Hazards(harness.TestCase):
         self.assertLessEqual(self.profile_size(), 384 << 10)
 
     def test_summary_line_raises_no_sigpipe(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.addCleanup(os.close, writer)
-        self.assertEqual(self.profile("true", stderr=writer)["complete"], 1)
+        self.assertEqual(self.profile("true", stderr=self.broken_pipe())["complete"], 1)
 
     def test_coroutine_stacks_next_to_the_threads_own(self):
         (process,) = self.check("adjacent_stacks")

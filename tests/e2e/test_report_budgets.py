@@ -1,7 +1,6 @@
 """--max-peak, --max-leaked and --max-allocs."""
 import json
 import shutil
-import subprocess
 
 import harness
 import report_files as files
@@ -136,11 +135,10 @@ class Incomplete(Budgets):
         self.assertIn("broken", self.verdict("--max-peak 1", 2))
 
     def test_running(self):
-        with subprocess.Popen([harness.HEAPLINE, "-q", "-o", self.csv, "cat"], env=harness.environment(),
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
-            child.stdin.write(b"x")
-            child.stdout.read(1)
-            self.assert_neither_side_passes("is still running")
+        child = self.start(harness.HEAPLINE, "-q", "-o", self.csv, "cat", bufsize=0)
+        child.stdin.write(b"x")
+        child.stdout.read(1)
+        self.assert_neither_side_passes("is still running")
 
     def test_never_seen_and_snapshots(self):
         write_record(self.csv, **files.START_RECORD)

@@ -77,10 +77,7 @@ class Keeping(Case):
 
     def test_a_reader_that_leaves_early_costs_no_names(self):
         self.run_build()
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.execute(harness.REPORT, "run.csv", stdout=writer, status=None)
-        os.close(writer)
+        self.execute(harness.REPORT, "run.csv", stdout=self.broken_pipe(), status=None)
         self.app.unlink()
         self.assertEqual(self.innermost(), ("hold_rows", LINE))
 
@@ -130,8 +127,8 @@ class Keeping(Case):
     def test_reports_at_once_lose_nothing(self):
         self.run_build(record="old.csv")
         self.heapline("-o", "run.csv", "./app", "x")
-        reports = [subprocess.Popen([harness.REPORT, name], cwd=self.folder, env=harness.environment(),
-                                    stdout=subprocess.DEVNULL) for name in ("run.csv", "old.csv") * 3]
+        reports = [self.start(harness.REPORT, name, stdout=subprocess.DEVNULL)
+                   for name in ("run.csv", "old.csv") * 3]
         self.assertEqual([report.wait() for report in reports], [0] * 6)
         self.app.unlink()
         self.assertEqual(self.innermost(7000), ("hold_on_demand", LINE + 5))

@@ -15,8 +15,7 @@ ASK_BINARY = harness.BUILD_DIR / "tests/ask_binary"
 
 
 def line_of(function):
-    lines = SOURCE.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// line of {function}"))
+    return harness.line_of(SOURCE, f"line of {function}")
 
 
 WITH_LINES = [("shop::(anonymous namespace)::hidden(shop::Order const*, unsigned long)", line_of("hidden")),

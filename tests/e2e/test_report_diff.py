@@ -5,7 +5,8 @@ import shutil
 
 import harness
 import report_files as files
-from report_case import Case, line_of, section
+from harness import line_of
+from report_case import Case, section
 from report_files import MIB, TAG, write_process, write_record
 
 SOURCE = "report/rebuilt.cpp"

@@ -4,8 +4,7 @@ import re
 import sys
 
 from export_case import KNOWN, LAMBDA, ODD_SIZES, SOURCE, Case, python_profile
-from harness import compile_program
-from report_case import line_of
+from harness import compile_program, line_of
 
 ALIKE = "report/alike.cpp"
 

@@ -11,6 +11,7 @@ import struct
 from pathlib import Path
 
 import harness
+import report_case
 import report_files as files
 from report_files import INTERRUPTED, MIB, Profile, marker, write_process, write_record
 
@@ -18,22 +19,14 @@ DATA = harness.SOURCE_DIR / "tests/data"
 A, B = (0x1000, 0, INTERRUPTED), (0x2000, 0, INTERRUPTED)
 
 
-class Case(harness.TestCase):
+class Case(report_case.Case):
     def setUp(self):
         super().setUp()
         self.csv, self.hlprof = self.folder / "run.csv", self.folder / "run.hlprof"
 
-    def text(self, *arguments, **options):
-        return self.execute(harness.REPORT, *(arguments or ["run.csv"]), **options)
-
     def process(self, *arguments):
         (process,) = self.report(*arguments)["processes"]
         return process
-
-    def assert_refused(self, message, *arguments, **options):
-        result = self.text(*arguments, status=1, **options)
-        self.assertEqual(result.stdout, "")
-        self.assertRegex(result.stderr, rf"\Aheapline-report: [^\n]*{message}[^\n]*\n\Z")
 
 
 class Figures(Case):
@@ -42,11 +35,11 @@ class Figures(Case):
         process = self.process()
         self.assertEqual({name: process[name] for name in files.RECORD}, self.record())
         self.assertEqual((process["record"], process["profile"], process["sites"]), ("run.csv", None, []))
-        self.assertIn("Peak heap       1.3 MiB at 0.208 s", self.text().stdout)
+        self.assertIn("Peak heap       1.3 MiB at 0.208 s", self.run_report().stdout)
 
     def test_a_record_may_come_through_a_pipe(self):
         write_record(self.csv)
-        self.assertIn("950 allocs, 948 frees", self.text("/dev/stdin", input=self.csv.read_text()).stdout)
+        self.assertIn("950 allocs, 948 frees", self.text("/dev/stdin", input=self.csv.read_text()))
 
     def test_the_profile_wins_and_threads_are_one_site(self):
         write_record(self.csv)
@@ -89,7 +82,7 @@ class Figures(Case):
         self.assertEqual([(site["stack"], site["marker"]) for site in self.process()["sites"]],
                          [([0], "cut"), ([0], "broken"), ([], "unrecorded"), ([], "inherited")])
         for words in ("57.1% from (outer frames cut off)", "(no stack recorded)", "(inherited at fork)"):
-            self.assertIn(words, self.text().stdout)
+            self.assertIn(words, self.run_report().stdout)
 
     def test_frames_of_the_library_are_dropped(self):
         profile = Profile()
@@ -108,13 +101,13 @@ class Figures(Case):
         process = self.process()
         self.assertEqual((process["live_heap_at_exit_bytes"], process["frees"]), (300, 2))
         self.assertEqual([site["leaked_bytes"] for site in process["sites"]], [500, -200])
-        self.assertRegex(self.text().stdout, r"could not grow \(No space left on device\)\.\n.*are estimates")
+        self.assertRegex(self.text(), r"could not grow \(No space left on device\)\.\n.*are estimates")
 
     def test_sites_that_miss_the_peak_are_reported(self):
         for flags, peak, warned in ((0, 1000001, True), (files.THREADS, 1000400, False),
                                     (files.THREADS, 1000600, True)):
             write_process(self.csv, 1000000, flags=flags, peak_bytes=peak)
-            self.assertEqual("sites add up to 1,000,000 bytes" in self.text().stdout, warned)
+            self.assertEqual("sites add up to 1,000,000 bytes" in self.run_report().stdout, warned)
 
     def test_an_unmapped_profile_may_be_older_than_its_record(self):
         write_process(self.csv, 1000, state=files.STARTED, flags=files.UNMAPPED, elapsed_ns=10**8,
@@ -129,7 +122,7 @@ class Figures(Case):
         profile.site([(0x10, profile.module("/no/\x1b]0;x\x07\udcfe.so"), INTERRUPTED)], 8)
         profile.write(self.hlprof)
         for arguments in (["run.csv"], ["--json", "-", "run.csv"], ["--csv", "-", "run.csv"]):
-            output = self.text(*arguments, errors="strict").stdout
+            output = self.run_report(*arguments, errors="strict").stdout
             self.assertTrue(output.replace("\n", "").isprintable(), output)
         self.assertEqual(self.report()["frames"][0]["module"], "/no/\x1b]0;x\x07\\xfe.so")
         (row,) = csv.DictReader(io.StringIO(output))
@@ -167,7 +160,7 @@ class States(Case):
     def assert_state(self, state, words):
         process = self.process()
         self.assertEqual((process["state"], process["complete"]), (state, 0))
-        self.assertIn(words, self.text().stdout)
+        self.assertIn(words, self.run_report().stdout)
 
     def test_running(self):
         write_process(self.csv, 100, **self.here())
@@ -179,7 +172,7 @@ class States(Case):
         process = self.process()
         for name in ("vmhwm_bytes", "vmrss_at_exit_bytes"):
             self.assertTrue(len(held) < process[name] < 4 * len(held), process[name])
-        self.assertNotIn("at least", self.text().stdout)
+        self.assertNotIn("at least", self.run_report().stdout)
 
     def test_the_rss_of_a_killed_process_is_a_lower_limit(self):
         write_process(self.csv, 100, **self.here(start_ticks=1))
@@ -196,14 +189,14 @@ class States(Case):
     def test_the_launchers_record_is_no_measurement(self):
         write_record(self.csv, host=socket.gethostname(), pid=2**30, **files.START_RECORD)
         self.assert_state("unknown", "heapline never saw this program")
-        self.assertNotRegex(self.text().stdout, "killed|0 B|summary-only")
+        self.assertNotRegex(self.run_report().stdout, "killed|0 B|summary-only")
 
     def test_a_record_from_before_the_first_snapshot(self):
         write_record(self.csv, host=socket.gethostname(), pid=2**30,
                      **{**files.START_RECORD, "vmhwm_bytes": MIB})
         self.assert_state("killed", "Peak heap       under 16 MiB\n  Peak RSS (HWM)  at least 1.0 MiB")
         self.assertIn("No snapshot was taken yet", str(self.process()["warnings"]))
-        self.assertRegex(self.text().stdout, "(?s)--summary-only.*HEAPLINE_STACK_ENABLED.*could not write")
+        self.assertRegex(self.text(), "(?s)--summary-only.*HEAPLINE_STACK_ENABLED.*could not write")
 
     def test_a_reused_pid_is_not_running(self):
         write_process(self.csv, 100, **self.here(start_ticks=1))
@@ -228,7 +221,7 @@ class States(Case):
         write_process(self.csv, 100, state=files.REPLACED)
         write_process(self.folder / f"run.procs/app.7301.{files.TAG}.csv", 100, state=files.REPLACED)
         self.assertEqual(self.process()["state"], "replaced")
-        self.assertRegex(self.text().stdout, "The program after exec was not seen.*permission to write")
+        self.assertRegex(self.run_report().stdout, "The program after exec was not seen.*permission to write")
 
 
 class BadInput(Case):
@@ -299,7 +292,7 @@ class BadInput(Case):
         write_process(self.csv, 100)
         write_record(self.csv, pid=99)
         self.assertEqual(self.process()["peak_heap_bytes"], 1310720)
-        self.assertIn("run.hlprof is not used", self.text().stderr)
+        self.assertIn("run.hlprof is not used", self.run_report().stderr)
 
     def test_bad_options(self):
         write_record(self.csv)
@@ -313,7 +306,7 @@ class BadInput(Case):
 class Output(Case):
     def test_a_file_leaves_the_text_on(self):
         write_process(self.csv, MIB)
-        self.assertIn("Held at the peak", self.text("--json", "out.json", "run.csv").stdout)
+        self.assertIn("Held at the peak", self.run_report("--json", "out.json", "run.csv").stdout)
         self.assertEqual(json.loads((self.folder / "out.json").read_text())["format"], 1)
 
     def test_an_input_is_never_overwritten(self):
@@ -345,10 +338,10 @@ class Output(Case):
     def test_a_full_standard_output_is_an_error(self):
         write_record(self.csv)
         with open("/dev/full", "w") as full:
-            self.assertIn("cannot write standard output", self.text(stdout=full, status=1).stderr)
+            self.assertIn("cannot write standard output", self.run_report(stdout=full, status=1).stderr)
 
     def test_the_man_page_has_every_option(self):
         page = (harness.SOURCE_DIR / "man/heapline-report.1").read_text().replace("\\-", "-")
-        options = set(re.findall(r"--[\w-]+", self.text("--help").stdout))
+        options = set(re.findall(r"--[\w-]+", self.run_report("--help").stdout))
         self.assertIn("--merge", options)
         self.assertEqual([option for option in options if option not in page], [])

@@ -6,9 +6,8 @@ import shutil
 import harness
 import html_case
 from export_case import KNOWN, LAMBDA, SOURCE
-from harness import compile_program
+from harness import compile_program, line_of
 from html_case import COSTS, through
-from report_case import line_of
 from report_files import MIB, RETURN, Profile
 
 NAMED = {name.split("(")[0]: dict(zip(COSTS.values(), costs)) for name, costs in KNOWN.items()}

@@ -4,7 +4,7 @@ import io
 import os
 import re
 
-import harness
+import report_case
 import report_files as files
 from report_files import MIB, TAG, write_process, write_record
 
@@ -12,17 +12,10 @@ MISSING = "missing from the files that were read"
 MIXED = "different launches are mixed, with files from before the newest"
 
 
-class Case(harness.TestCase):
+class Case(report_case.Case):
     def setUp(self):
         super().setUp()
         self.csv, self.procs = self.folder / "run.csv", self.folder / "run.procs"
-
-    def run_report(self, *arguments):
-        return self.execute(harness.REPORT, *(arguments or ["run.csv"]))
-
-    def text(self, *arguments):
-        """With each run of spaces as one."""
-        return re.sub(" +", " ", self.run_report(*arguments).stdout)
 
     def pids(self, *arguments):
         return [process["pid"] for process in self.report(*arguments)["processes"]]

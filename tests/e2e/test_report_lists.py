@@ -3,8 +3,8 @@ import csv
 import io
 import re
 
-from harness import SOURCE_DIR, compile_program, sites_in, total
-from report_case import Case, line_of, section
+from harness import SOURCE_DIR, compile_program, line_of, sites_in, total
+from report_case import Case, section
 
 SOURCE = "report/inventory.c"
 

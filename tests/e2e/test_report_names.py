@@ -10,8 +10,7 @@ SOURCE = "report/names.cpp"
 
 
 def line_of(function):
-    lines = (harness.PROGRAMS / SOURCE).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// line of {function}"))
+    return harness.line_of(SOURCE, f"line of {function}")
 
 
 class Uncached(harness.TestCase):

@@ -40,11 +40,6 @@ class Case(BuildCase):
         self.assertEqual(self.views("again.hlpack"), expected)
         self.assertFalse(self.cache.exists())
 
-    def assert_refused(self, message, *arguments, **options):
-        result = self.execute(harness.REPORT, *arguments, status=1, **options)
-        self.assertFalse(result.stdout)
-        self.assertRegex(result.stderr, rf"\Aheapline-report: [^\n]*{message}[^\n]*\n\Z")
-
     def write_job(self, ranks):
         for rank in range(ranks):
             write_process(self.folder / f"job/rank{rank}.csv", 1000 + rank, rank=rank, pid=100 + rank,
@@ -121,15 +116,13 @@ class Contents(Case):
         self.assertEqual(self.report("run.hlpack")["processes"][0]["allocs"], 100000)
 
     def test_a_busy_process_and_then_a_killed_one(self):
-        command = [harness.HEAPLINE, "-q", "-o", "run.csv", harness.compile_program("report/handoffs.c")]
-        with subprocess.Popen(command, cwd=self.folder, env=harness.environment(),
-                              stdout=subprocess.PIPE) as child:
-            try:
-                child.stdout.readline()
-                for number in range(8):
-                    self.pack(name=f"{number}.hlpack")
-            finally:
-                child.kill()
+        child = self.start(harness.HEAPLINE, "-q", "-o", "run.csv",
+                           harness.compile_program("report/handoffs.c"))
+        child.stdout.readline()
+        for number in range(8):
+            self.pack(name=f"{number}.hlpack")
+        child.kill()
+        child.wait()
         for number in range(8):
             (process,) = self.report(f"{number}.hlpack")["processes"]
             self.assertIn("was still running when it was packed", process["warnings"][0])

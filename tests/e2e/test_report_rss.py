@@ -1,6 +1,5 @@
 """Where the RSS went, for programs whose resident set is known."""
 import signal
-import subprocess
 
 import harness
 from harness import compile_program
@@ -60,12 +59,9 @@ class Rss(Case):
         self.assertIn("it may have grown after that", self.text("run.csv"))
 
     def test_a_running_process_that_has_moved_on_says_so(self):
-        command = [harness.HEAPLINE, "-q", "-o", "run.csv", compile_program("memory/resident.c"), "spike",
-                   "work", "mapping", "globals", "wait_for_input"]
-        with subprocess.Popen(command, cwd=self.folder, env=harness.environment(), stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE) as child:
-            child.stdout.readline()
-            self.assertRegex(self.text("run.csv"), r"RSS in all .* it is 8\d.\d MiB now")
+        self.start_waiting(harness.HEAPLINE, "-q", "-o", "run.csv", compile_program("memory/resident.c"),
+                           "spike", "work", "mapping", "globals", "wait_for_input")
+        self.assertRegex(self.text("run.csv"), r"RSS in all .* it is 8\d.\d MiB now")
 
     def test_other_allocators(self):
         for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):

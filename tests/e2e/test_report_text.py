@@ -5,13 +5,13 @@ import os
 import pty
 import re
 import struct
-import subprocess
 import termios
 import time
 
 import harness
 import report_files as files
-from report_case import NO_TERMINAL, Case, line_of, section
+from harness import line_of
+from report_case import NO_TERMINAL, Case, section
 from report_files import MIB, TAG, Profile
 
 SCRATCH = f"sort_scratch (shop.cpp:{line_of('report/shop.cpp', 'sort_scratch')})"
@@ -92,9 +92,8 @@ class Terminal(Case):
         self.addCleanup(os.close, ours)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         output = b""
-        with subprocess.Popen([harness.REPORT, *arguments], cwd=self.folder,
-                              env=harness.environment({**NO_TERMINAL, "TERM": "xterm", **env}),
-                              **{"stdout": subprocess.PIPE, stream: theirs}) as child:
+        with self.start(harness.REPORT, *arguments, env={**NO_TERMINAL, "TERM": "xterm", **env},
+                        **{stream: theirs}) as child:
             os.close(theirs)
             meanwhile(child)
             with contextlib.suppress(OSError):  # how a terminal ends

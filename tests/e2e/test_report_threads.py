@@ -5,8 +5,8 @@ import struct
 
 import harness
 import report_files as files
-from harness import compile_program
-from report_case import Case, by_name, line_of, section, tags_of
+from harness import compile_program, line_of
+from report_case import Case, by_name, section, tags_of
 from report_files import SECOND, at
 
 POOL = ["pool", "worker/0", "worker/1", "worker/2", "writer"]

@@ -1,7 +1,5 @@
 """--growth, --at and --between."""
 import random
-import subprocess
-import time
 
 import harness
 import report_files as files
@@ -192,17 +190,15 @@ class RealMoments(Case):
     def test_moments_are_true_while_it_runs_and_after_a_kill(self):
         chance = random.Random(4)
         for storage in ("mapped", "unmapped") * 2:
-            command = [harness.HEAPLINE, "-o", "run.csv", "-O", f"output:storage={storage}",
-                       compile_program("memory/server.c"), "1000000"]
-            (self.folder / "run.hlprof").unlink(missing_ok=True)
-            with subprocess.Popen(command, cwd=self.folder, env=harness.environment()) as child:
-                try:
-                    while not (self.folder / "run.hlprof").exists() or self.process()["allocs"] < 1000:
-                        time.sleep(0.05)
-                    for _ in range(5):
-                        self.check_moment(chance.random() / 4)
-                finally:
-                    child.kill()
+            profile = self.folder / "run.hlprof"
+            profile.unlink(missing_ok=True)
+            child = self.start(harness.HEAPLINE, "-o", "run.csv", "-O", f"output:storage={storage}",
+                               compile_program("memory/server.c"), 1000000)
+            self.wait_for(lambda: profile.exists() and self.process()["allocs"] >= 1000)
+            for _ in range(5):
+                self.check_moment(chance.random() / 4)
+            child.kill()
+            child.wait()
             end = self.process("run.csv")["elapsed_s"]
             counts = [self.check_moment(end * step / 12) for step in range(12)]
             self.assertEqual(counts, sorted(counts))

@@ -6,7 +6,6 @@ import re
 import select
 import signal
 import struct
-import subprocess
 import termios
 import time
 
@@ -15,19 +14,14 @@ from report_case import NO_TERMINAL, Case
 
 
 class Watch(Case):
-    def start(self, *command, **options):
-        child = subprocess.Popen([str(word) for word in command], cwd=self.folder,
-                                 env=harness.environment({**NO_TERMINAL, "TERM": "xterm"}), **options)
-        self.addCleanup(child.__exit__, None, None, None)
-        self.addCleanup(child.kill)
-        return child
+    def start_watch(self, *arguments, **options):
+        return self.start(harness.REPORT, "--watch", *arguments, "run.csv",
+                          env={**NO_TERMINAL, "TERM": "xterm"}, **options)
 
     def start_server(self, requests):
         server = self.start(harness.HEAPLINE, "-q", "-o", "run.csv",
-                            harness.compile_program("memory/server.c"),
-                            requests, "wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        while not (self.folder / "run.hlprof").exists() or not self.process("run.csv")["allocs"]:
-            self.assertIsNone(server.poll())
+                            harness.compile_program("memory/server.c"), requests, "wait")
+        self.wait_for(lambda: (self.folder / "run.hlprof").exists() and self.process("run.csv")["allocs"])
         return server
 
     def read_until(self, fd, pattern):
@@ -42,7 +36,7 @@ class Watch(Case):
 
     def test_a_pipe_gets_screen_after_screen_until_the_exit(self):
         server = self.start_server(1500)
-        watch = self.start(harness.REPORT, "--watch", "--interval", "50ms", "run.csv", stdout=subprocess.PIPE)
+        watch = self.start_watch("--interval", "50ms")
         output = self.read_until(watch.stdout.fileno(), r" KiB +1,500 +leak_session")
         server.communicate()
         output += watch.communicate()[0].decode()
@@ -60,9 +54,8 @@ class Watch(Case):
 
     def test_a_sum_leaves_out_what_has_ended(self):
         self.start(harness.HEAPLINE, "-q", "-o", "run.csv", "sh", "-c", '"$0" 30; echo; read line',
-                   harness.compile_program("memory/server.c"), stdin=subprocess.PIPE,
-                   stdout=subprocess.PIPE).stdout.readline()
-        watch = self.start(harness.REPORT, "--watch", "--merge", "run.csv", stdout=subprocess.PIPE)
+                   harness.compile_program("memory/server.c")).stdout.readline()
+        watch = self.start_watch("--merge")
         screen = self.read_until(watch.stdout.fileno(), r"allocs/s(?s:.*)\n\n")
         self.assertIn("Sum of 1 process", screen)
         self.assertNotIn("leak_session", screen)
@@ -78,9 +71,8 @@ class Watch(Case):
             self.addCleanup(os.close, end)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 16, 80, 0, 0))
         settings = termios.tcgetattr(theirs)
-        watch = self.start(harness.REPORT, "--watch", "--interval", "0.2", "run.csv", stdin=theirs,
-                           stdout=theirs,
-                           start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        watch = self.start_watch("--interval", "0.2", stdin=theirs, stdout=theirs, start_new_session=True,
+                                 preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         return watch, ours, lambda: termios.tcgetattr(theirs) == settings
 
     def test_a_terminal_is_painted_sorted_by_keys_and_given_back(self):
@@ -96,7 +88,7 @@ class Watch(Case):
         os.write(terminal, b"c")
         self.read_until(terminal, r"allocs/s.*\n.*(leak_session|remember_in_ring)")
         os.write(terminal, b"q")
-        self.assertEqual(watch.wait(harness.TIME_LIMIT_S), 0)
+        self.assertEqual(watch.wait(), 0)
         self.assertTrue(is_as_found())
 
     def test_an_interrupt_gives_the_terminal_back_too(self):
@@ -104,5 +96,5 @@ class Watch(Case):
         watch, terminal, is_as_found = self.on_terminal()
         self.read_until(terminal, "q quits")
         watch.send_signal(signal.SIGTERM)
-        self.assertEqual(watch.wait(harness.TIME_LIMIT_S), -signal.SIGTERM)
+        self.assertEqual(watch.wait(), -signal.SIGTERM)
         self.assertTrue(is_as_found())

@@ -1,5 +1,5 @@
 """A stack that is recognised without a walk is charged like any other."""
-from harness import compile_program, sites_in, total
+from harness import compile_program, named_plugin, sites_in, total
 from report_case import Case, by_name, tags_of
 
 ROUNDS = 30_000
@@ -39,7 +39,6 @@ class Routes(Case):
         self.assertEqual([calls["first"], calls["second"]], [2 * ROUNDS, ROUNDS])
 
     def test_libraries_that_follow_each_other_at_one_address(self):
-        one, two = (compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME=in_{name}",
-                                    "-DPAD=64", name=f"{name}.so") for name in ("one", "two"))
+        one, two = named_plugin("in_one", "one.so"), named_plugin("in_two", "two.so")
         process = self.run_habits("libraries", one, two, one, flags=("-ldl",))
         self.assertEqual(self.calls(process, "in_one", "in_two"), [2, 1])

@@ -99,8 +99,7 @@ class Sampling(harness.TestCase):
             self.assertEqual(harness.total(estimate["sites"], "leaked_blocks"), 0)
 
     def test_library_that_is_unloaded_loses_its_names(self):
-        one, two = (harness.compile_program("cases/support/plugin.c", "-shared", "-fPIC", f"-DNAME=in_{name}",
-                                            "-DPAD=64", name=f"{name}.so") for name in ("one", "two"))
+        one, two = harness.named_plugin("in_one", "one.so"), harness.named_plugin("in_two", "two.so")
         process = self.profile(*sampled(0, 30), harness.compile_program("stacks/habits.c", "-ldl"),
                                "libraries", one, two)
         for function in ("in_one", "in_two"):

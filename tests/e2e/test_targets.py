@@ -45,10 +45,7 @@ class Targets(harness.TestCase):
         self.assertEqual(self.heapline("-q", compile_program(HELLO, "-static"), status=3).stderr, "")
 
     def test_warning_into_a_broken_pipe_does_no_harm(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.addCleanup(os.close, writer)
-        result = self.heapline(compile_program(HELLO, "-static"), stderr=writer, status=3)
+        result = self.heapline(compile_program(HELLO, "-static"), stderr=self.broken_pipe(), status=3)
         self.assertEqual(result.stdout, "hello, secure=0\n")
 
     def test_interpreters_are_followed(self):

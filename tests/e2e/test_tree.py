@@ -3,7 +3,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import time
 
 import harness
@@ -174,13 +173,6 @@ class Tree(harness.TestCase):
                      env={"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"})
         self.assertEqual(self.files(), [])
 
-    def start_waiting(self, *command, **variables):
-        child = subprocess.Popen(command, cwd=self.folder, env=harness.environment(variables), text=True,
-                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.addCleanup(child.kill)
-        self.assertEqual(child.stdout.readline(), "waiting\n")
-        return child
-
     def test_older_run_never_displaces_a_newer_one(self):
         for options, rest in ((["-O", "output:storage=unmapped"], ["hold", "20000"]), ([], ["exec"])):
             older = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", *options, self.program,
@@ -191,9 +183,9 @@ class Tree(harness.TestCase):
 
     def test_newer_run_by_hand_wins_although_it_ends_later(self):
         variables = {"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"}
-        older = self.start_waiting(self.program, "wait", **variables)
+        older = self.start_waiting(self.program, "wait", env=variables)
         time.sleep(0.01)  # a record's times are in milliseconds
-        newer = self.start_waiting(self.program, "wait", **variables)
+        newer = self.start_waiting(self.program, "wait", env=variables)
         older.communicate("")
         newer.communicate("")
         self.assertEqual(self.record()["pid"], newer.pid)
