@@ -175,7 +175,13 @@ class Idle(DumpCase):
         (dump,) = self.dumps()
         self.assertEqual(dump.reason, "after 0.300 s")
         self.assertGreaterEqual(dump.time_ns, 0.3e9)
-        self.assertEqual(len(self.run_steps("dump:after-seconds=0.01", "nap=50 keep=1 nap=50 keep=1")), 1)
+
+    def test_the_dump_after_seconds_comes_once(self):
+        with self.running(harness.HEAPLINE, "-o", "run.csv", "-O", "dump:after-seconds=0.01", steps(),
+                          *"idle keep=1 nap=50 keep=1".split()) as process:
+            process.stdout.readline()
+            self.wait_for(self.dumps)
+        self.assertEqual(len(self.dumps()), 1)
 
     def test_dump_time_interval(self):
         with self.idling("dump:time-interval=0.05", "keep=3"):

@@ -44,7 +44,9 @@ class Watch(Case):
         self.assertNotIn("\033", output)
         screens = output.split(" wait\n")[1:]
         self.assertIn("running for", screens[0])
-        self.assertRegex(screens[-1], r"exited after(?s:.*)-[\d.]+ [MG]iB/s(?s:.*)KiB +1,500 +leak_session")
+        self.assertRegex(screens[-1], r"exited after(?s:.*)KiB +1,500 +leak_session")
+        # The cache is freed just before the exit, and a screen may come between the two.
+        self.assertRegex(output, r"-[\d.]+ [MG]iB/s")
 
     def test_a_finished_run_gets_one_screen(self):
         self.record_run("run.csv", harness.compile_program("memory/server.c"), 10)
