@@ -71,7 +71,7 @@ class Case(report_case.Case):
                    if site["allocs"] == allocs and site["requested_bytes"] == allocs * size]
         return site
 
-    def top_rows(self, *arguments):
+    def top_rows(self, *arguments, name="run.csv"):
         """The places that held most at the peak."""
-        lines = report_case.section(self.text(*arguments, "run.csv"), "Held at the peak")
+        lines = report_case.section(self.text(*arguments, name), "Held at the peak")
         return [line.split(" block", 1)[1].lstrip("s ") for line in lines if " block" in line]

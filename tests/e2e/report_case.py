@@ -40,6 +40,11 @@ class Case(harness.TestCase):
     def record_shop(self):
         self.record_run("run.csv", harness.compile_program("report/shop.cpp"))
 
+    def run_heaptrack(self, *command):
+        """On some inputs its tools take all memory. With a display, it would open its viewer and wait."""
+        self.execute("sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *command,
+                     env={"DISPLAY": None, "WAYLAND_DISPLAY": None})
+
     def assert_has(self, text, *parts):
         for part in parts:
             self.assertIn(part, text)

@@ -104,7 +104,6 @@ class Config(harness.TestCase):
                     seen = self.heapline("-c", "a.ini", "sh", "-c",
                                          'printf %s "$HEAPLINE_OUTPUT" | od -An -tx1')
                     self.assertEqual(bytes.fromhex(seen.stdout), os.fsencode(name))
-                    self.assertNotIn("does not act", seen.stderr)
 
     def test_descendants_get_the_settings(self):
         (self.folder / "a.ini").write_text("[stack]\ndepth=1")

@@ -141,11 +141,11 @@ class SeparateFiles(Case):
     def test_a_fifo_is_never_opened(self):
         self.build()
         debug = self.separate()
-        for path, expected in ((debug, ""), (self.app, "it is not a regular file")):
+        for path in (debug, self.app):
             path.unlink()
             os.mkfifo(path)
             self.assertEqual(self.names(), NO_NAMES)
-            self.assertIn(expected, self.warnings())
+        self.assertIn("it is not a regular file", self.warnings())
 
     def test_a_damaged_debug_file_does_not_stop_the_report(self):
         self.build()

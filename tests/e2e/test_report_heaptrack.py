@@ -1,10 +1,7 @@
 """heaptrack's data files as input."""
 import gzip
 import re
-import shutil
-import subprocess
 import sys
-import unittest
 
 import harness
 from report_case import Case
@@ -138,18 +135,16 @@ class Heaptrack(HeaptrackCase):
         self.assertIn("one run has requested bytes",
                       self.text("-d", self.save(), "--max-peak=+1G", "run.csv", status=2))
 
-    @unittest.skipUnless(shutil.which("heaptrack_print"), "needs heaptrack")
     def test_fresh_recordings_agree_with_heaptrack_print(self):
-        limited = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"]
         for name, *command in (("shop", harness.compile_program("report/shop.cpp")),
                                ("python", sys.executable, "-c", "[bytes(n) for n in range(5000)]")):
-            self.execute(*limited, "heaptrack", "-o", name, *command)
+            self.run_heaptrack("heaptrack", "-o", name, *command)
             path, = self.folder.glob(f"{name}.*")
             expected = []
             for cost in ("allocations", "peak", "leaked"):
-                subprocess.run([*limited, "heaptrack_print", "-f", path, "-F", self.folder / "folded", "-m0",
-                                "--flamegraph-cost-type", cost, "--disable-builtin-suppressions",
-                                "--disable-embedded-suppressions"], check=True, capture_output=True)
+                self.run_heaptrack("heaptrack_print", "-f", path, "-F", "folded", "-m0",
+                                   "--flamegraph-cost-type", cost, "--disable-builtin-suppressions",
+                                   "--disable-embedded-suppressions")
                 lines = (self.folder / "folded").read_bytes().splitlines()
                 expected.append(sum(int(line.split()[-1]) for line in lines))
             self.assertEqual(totals(self.process(path)), tuple(expected))

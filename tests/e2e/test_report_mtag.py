@@ -2,16 +2,14 @@
 import gzip
 import json
 import re
-import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import report_files as files
 from export_case import ODD_NAMES
-from harness import compile_program
+from harness import SOURCE_DIR, compile_program
 from report_case import Case, section
 
-DATA = Path(__file__).resolve().parents[1] / "data/mtag"
+DATA = SOURCE_DIR / "tests/data/mtag"
 POOL, RULES, AGGREGATED = (DATA / f"pool.{name}.json" for name in ("mtag", "rules", "aggregated"))
 STACK, OTHER_STACK = files.at(0x1000), files.at(0x2000)
 SELF = ("nBytesSelfAllocated", "nBytesSelfFreed", "nTimesEnteredAndExited", "nCallsTo_malloc",
@@ -66,10 +64,6 @@ class MtagCase(Case):
         (self.folder / name).write_bytes(content if isinstance(content, bytes)
                                          else json.dumps(content).encode())
         return name
-
-    def need(self, tool):
-        if not shutil.which(tool):
-            self.skipTest(f"{tool} is not installed")
 
 
 class Writing(MtagCase):
@@ -129,7 +123,6 @@ class Writing(MtagCase):
         self.assertEqual(snapshot["nTotalNetTrackedBytes"], 20008)
 
     def test_odd_names_through_jq_and_back(self):
-        self.need("jq")
         self.run_report("--mtag", "odd.json", odd_names(self.folder / "odd.hlprof"))
         query = '[.[] | objects | [.ThreadName, (.["scope_" + .ThreadName] | .nestedScopes | keys[0])]]'
         names = [name.replace("\udce9", "\\xe9") for name in ODD_NAMES]
@@ -262,7 +255,6 @@ class Reading(MtagCase):
 class Graph(MtagCase):
     def boxes(self, *arguments):
         """The lines that dot draws in each, by the first."""
-        self.need("dot")
         self.run_report("--tag-graph", "tags.svg", *arguments)
         groups = ElementTree.parse(self.folder / "tags.svg").iter(f"{SVG}g")
         labels = [[text.text for text in group.iter(f"{SVG}text")] for group in groups

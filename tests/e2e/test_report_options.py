@@ -135,7 +135,6 @@ class Filters(Case):
         self.assertIn("histogram is not filtered", self.run_report("-H", "-", *words).stderr)
 
     def test_merged(self):
-        self.record_shop()
         self.record_run("other.csv", harness.compile_program("report/shop.cpp"))
         write_record(self.folder / "bare.csv")
         process = self.process("--merge", "--filter-bt-function=log_line", ".")
@@ -173,10 +172,9 @@ class Exports(Case):
 
     def test_the_histogram_and_the_calls_are_heaptracks(self):
         self.record_shop()
-        shop = harness.compile_program("report/shop.cpp")
-        self.execute("sh", "-c", 'ulimit -v 4000000 && heaptrack -o theirs "$0" && '
-                     "heaptrack_print -H theirs.txt -F theirs.folded theirs.[gz]*", shop,
-                     env={"DISPLAY": None, "WAYLAND_DISPLAY": None})
+        self.run_heaptrack("heaptrack", "-o", "theirs", harness.compile_program("report/shop.cpp"))
+        (recording,) = self.folder.glob("theirs.*")
+        self.run_heaptrack("heaptrack_print", "-H", "theirs.txt", "-F", "theirs.folded", recording)
         result = self.run_report("-H", "ours.txt", "-F", "ours.folded", "run.csv")
         self.assertIn("sizes above 4096 are rounded up", result.stderr)
         ours, theirs = ([size for line in (self.folder / name).read_text().splitlines()

@@ -7,6 +7,7 @@ import shutil
 import socket
 import struct
 import subprocess
+import sys
 
 import harness
 import report_files as files
@@ -102,7 +103,7 @@ class Contents(Case):
         self.assertNotIn(b"padding", content)
 
     def test_mappings_come_along(self):
-        self.heapline("-o", "run.csv", "/usr/bin/python3", "-c", "import mmap; m = mmap.mmap(-1, 50 << 20)")
+        self.heapline("-o", "run.csv", sys.executable, "-c", "import mmap; m = mmap.mmap(-1, 50 << 20)")
         self.assert_packs_alike()
         sites = self.report("run.hlpack")["processes"][0]["mmap_sites"]
         self.assertIn(50 << 20, [site["allocated_bytes"] for site in sites])

@@ -136,7 +136,7 @@ class Report(Case):
     def test_a_pack_and_folded_stacks_have_the_names(self):
         self.record_job()
         self.run_report("--pack", "run.hlpack", "run.csv")
-        self.assertEqual(self.top_rows(), self.top_rows("-f", "run.hlpack")[:5])
+        self.assertEqual(self.top_rows(name="run.hlpack"), self.top_rows())
         self.assertIn("\n<module> (job.py);build (job.py);make (core.py)", self.text("-F", "-", "run.csv"))
 
     def test_the_kept_profile(self):

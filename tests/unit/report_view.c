@@ -4,7 +4,7 @@
 #include "report/analyse/view.h"
 #include "report/write/exporters.h"
 #include "report/write/labels.h"
-#include "suite.h"
+#include "tests/unit/suite.h"
 
 #include <string.h>
 
@@ -176,5 +176,4 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_constructors_tail_call_is_no_leftover);
 	tcase_add_test(tests, unknown_costs_are_left_out);
 	tcase_add_test(tests, a_difference_needs_no_old_run);
-	tcase_set_timeout(tests, 60);
 }
