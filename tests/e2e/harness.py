@@ -211,7 +211,10 @@ class TestCase(unittest.TestCase):
         return read_record(self.folder / name)
 
     def report(self, *arguments):
-        return read_report(*(arguments or ["--debug-dir", unpacked_glibc(), "run.csv"]), cwd=self.folder)
+        """--debug-dir is only for speed, so a pack does not get it: it would make that use the binaries."""
+        has_pack = any(str(word).endswith("pack") for word in arguments)
+        faster = [] if has_pack else ["--debug-dir", unpacked_glibc()]
+        return read_report(*faster, *(arguments or ["run.csv"]), cwd=self.folder)
 
     def profile(self, *arguments, **options):
         """Runs `heapline -o run.csv ARGUMENTS...` and returns the first process of its report."""

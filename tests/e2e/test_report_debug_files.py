@@ -44,6 +44,10 @@ class Case(harness.TestCase):
         self.app = self.folder / "bin/app"
         self.app.parent.mkdir()
 
+    def report(self, *arguments):
+        """With no --debug-dir but the test's own."""
+        return harness.read_report(*arguments, cwd=self.folder)
+
     def build(self, *flags, compiler="g++"):
         shutil.copy(harness.compile_program(SOURCE, *flags, compiler=compiler), self.app)
 
