@@ -81,9 +81,8 @@ void hl_binary_close(struct hl_binary *binary)
 /* Frees `name`. */
 static void remember(struct hl_binary *binary, struct cached_name *cached, char *name)
 {
-	cached->name = hl_intern(binary->strings, name);
+	cached->name = hl_intern_and_free(binary->strings, name);
 	cached->known = true;
-	free(name);
 }
 
 static struct cached_name symbol_at(struct hl_binary *binary, uint64_t address)
@@ -144,15 +143,11 @@ static const char *function_name(struct hl_binary *binary, Dwarf_Die *function, 
 
 static const char *source_path(struct hl_binary *binary, Dwarf_Die *unit, const char *file)
 {
-	Dwarf_Attribute attribute;
-
 	if (!file)
 		return NULL;
 	struct cached_name *cached = hl_set_entry(&binary->names, &file);
-	if (!cached->known) {
-		const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-		remember(binary, cached, hl_path_join(folder && *folder == '/' ? folder : "", file));
-	}
+	if (!cached->known)
+		remember(binary, cached, hl_unit_source_path(unit, file));
 	return cached->name;
 }
 
@@ -270,7 +265,5 @@ const char *hl_binary_advice(struct hl_binary *binary)
 		free(advice);
 		advice = both;
 	}
-	const char *interned = hl_intern(binary->strings, advice);
-	free(advice);
-	return interned;
+	return hl_intern_and_free(binary->strings, advice);
 }

@@ -7,14 +7,6 @@
 
 #define LEFT_OUT "..."
 
-static const char *intern_and_free(struct hl_strings *strings, char *text)
-{
-	const char *interned = hl_intern(strings, text);
-
-	free(text);
-	return interned;
-}
-
 const char *hl_conceal_source(struct hl_strings *strings, const char *file)
 {
 	static const char *const marks[] = { "/include/c++/",  "/usr/include/", "/lib/gcc/", "/lib/clang/",
@@ -23,8 +15,8 @@ const char *hl_conceal_source(struct hl_strings *strings, const char *file)
 	for (size_t i = 0; file && i < HL_COUNT_OF(marks); i++) {
 		const char *mark = strstr(file, marks[i]);
 		if (mark)
-			return intern_and_free(strings,
-			                       hl_format("%s%s", mark == file ? "" : LEFT_OUT, mark));
+			return hl_intern_and_free(strings,
+			                          hl_format("%s%s", mark == file ? "" : LEFT_OUT, mark));
 	}
 	return file ? hl_intern(strings, hl_path_name(file)) : NULL;
 }
@@ -59,7 +51,7 @@ const char *hl_conceal_note(struct hl_strings *strings, const char *note)
 		hl_append(&result, "%.*s", (int)(end - note), note);
 		note = end;
 	}
-	return intern_and_free(strings, result);
+	return hl_intern_and_free(strings, result);
 }
 
 /* Clang writes "(lambda at /src/a.cc:8:18)", and the like for unnamed types. */
@@ -78,7 +70,7 @@ const char *hl_conceal_function(struct hl_strings *strings, const char *function
 		function = slash ? slash + 1 : path;
 	}
 	hl_append(&result, "%s", function);
-	return intern_and_free(strings, result);
+	return hl_intern_and_free(strings, result);
 }
 
 void hl_conceal_book(struct hl_strings *strings, struct hl_name_book *book)

@@ -5,11 +5,14 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static const char not_elf[] = "it is not an ELF file";
 
@@ -97,19 +100,13 @@ char *hl_elf_build_id(Elf *elf)
 
 uint32_t hl_elf_checksum(Elf *elf)
 {
-	const uint32_t polynomial = 0xedb88320;
-	uint32_t table[256], sum = UINT32_MAX;
 	size_t size = 0;
-	const unsigned char *bytes = (const unsigned char *)elf_rawfile(elf, &size);
+	const Bytef *bytes = (const Bytef *)elf_rawfile(elf, &size);
+	uLong sum = 0;
 
-	for (uint32_t i = 0; i < HL_COUNT_OF(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1 ? polynomial : 0);
-	}
-	for (size_t i = 0; bytes && i < size; i++)
-		sum = table[(sum ^ bytes[i]) & 0xff] ^ sum >> 8;
-	return ~sum;
+	for (size_t done = 0; bytes && done < size; done += UINT_MAX)
+		sum = crc32(sum, bytes + done, (uInt)MIN(size - done, UINT_MAX));
+	return (uint32_t)sum;
 }
 
 /* A debug file keeps the headers of the sections whose contents it lacks. */

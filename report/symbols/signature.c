@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "report/symbols/demangle.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -171,7 +172,7 @@ static bool has_call_operator(Dwarf_Die *type)
 
 	for (int end = dwarf_child(type, &member); !end; end = dwarf_siblingof(&member, &member)) {
 		const char *name = dwarf_diename(&member);
-		if (name && strncmp(name, "operator()", strlen("operator()")) == 0)
+		if (name && hl_starts_with(name, "operator()"))
 			return true;
 	}
 	return false;

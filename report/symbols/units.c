@@ -1,6 +1,7 @@
 #include "report/symbols/units.h"
 
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <dwarf.h>
 
@@ -20,6 +21,26 @@ struct unit {
 	struct hl_ranges functions;
 };
 
+bool hl_unit_next(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit)
+{
+	size_t header_size;
+
+	for (Dwarf_Off start = *offset;
+	     dwarf && dwarf_nextcu(dwarf, start, offset, &header_size, NULL, NULL, NULL) == 0;
+	     start = *offset)
+		if (dwarf_offdie(dwarf, start + header_size, unit))
+			return true;
+	return false;
+}
+
+char *hl_unit_source_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	return hl_path_join(folder && *folder == '/' ? folder : "", file);
+}
+
 static void add_ranges(struct hl_ranges *ranges, Dwarf_Die *die, uint64_t value)
 {
 	Dwarf_Addr base, start, end;
@@ -31,15 +52,10 @@ static void add_ranges(struct hl_ranges *ranges, Dwarf_Die *die, uint64_t value)
 
 void hl_units_init(struct hl_units *units, Dwarf *dwarf)
 {
-	Dwarf_Off offset = 0, next;
-	size_t header_size;
 	Dwarf_Die die;
 
 	*units = (struct hl_units){ .units = HL_SET(Dwarf_CU *, struct unit) };
-	for (; dwarf && dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
-	     offset = next) {
-		if (!dwarf_offdie(dwarf, offset + header_size, &die))
-			continue;
+	for (Dwarf_Off offset = 0; hl_unit_next(dwarf, &offset, &die);) {
 		uint32_t id = hl_set_add(&units->units, &die.cu);
 		((struct unit *)hl_set_at(&units->units, id))->die = die;
 		add_ranges(&units->ranges, &die, id);

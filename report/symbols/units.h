@@ -15,6 +15,11 @@ struct hl_units {
 	struct hl_ranges ranges; /* of their code */
 };
 
+/* Gives the next unit from `*offset` on, which starts at 0. False after the last, and for NULL. */
+bool hl_unit_next(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit);
+/* A file that the unit names, in the folder where it was compiled if that is known. To be freed. */
+char *hl_unit_source_path(Dwarf_Die *unit, const char *file);
+
 void hl_units_init(struct hl_units *units, Dwarf *dwarf);
 void hl_units_free(struct hl_units *units);
 

@@ -3,6 +3,7 @@
 #include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/split.h"
+#include "report/symbols/units.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -103,7 +104,7 @@ struct walk {
 	struct hl_set wanted;
 	struct hl_globals *found;
 	struct hl_strings *strings;
-	const char *folder; /* of the unit */
+	Dwarf_Die unit; /* of split DWARF, the skeleton */
 };
 
 /* dwarf_decl_file takes file 0 for none, although DWARF 5 has one. */
@@ -133,10 +134,8 @@ static void take_line(struct walk *walk, Dwarf_Die *die)
 		return;
 	struct hl_frame *place =
 		&walk->found->largest.items[((struct located *)hl_set_at(&walk->wanted, id))->index].place;
-	char *path = hl_path_join(walk->folder && *walk->folder == '/' ? walk->folder : "", file);
-	place->file = hl_intern(walk->strings, path);
+	place->file = hl_intern_and_free(walk->strings, hl_unit_source_path(&walk->unit, file));
 	place->line = (uint32_t)line;
-	free(path);
 }
 
 static void walk_below(struct walk *walk, Dwarf_Die *outer, int nesting)
@@ -158,25 +157,19 @@ static void walk_below(struct walk *walk, Dwarf_Die *outer, int nesting)
 static void find_lines(const struct hl_debug_files *files, struct hl_globals *found,
                        struct hl_strings *strings)
 {
-	struct walk walk = { HL_SET(struct location, struct located), found, strings, NULL };
+	struct walk walk = { .wanted = HL_SET(struct location, struct located),
+		             .found = found,
+		             .strings = strings };
 	struct hl_lack lack = { 0 };
-	Dwarf_Attribute attribute;
-	Dwarf_Off offset = 0, next;
-	size_t header_size;
-	Dwarf_Die unit, whole;
+	Dwarf_Die whole;
 
 	for (size_t i = 0; i < found->largest.count; i++) {
 		struct location location = location_of(&found->largest.items[i]);
 		((struct located *)hl_set_entry(&walk.wanted, &location))->index = i;
 	}
-	for (; dwarf_nextcu(files->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
-	     offset = next) {
-		if (!dwarf_offdie(files->dwarf, offset + header_size, &unit) ||
-		    !hl_split_unit(&unit, files->dwarf_path, &whole, &lack))
-			continue;
-		walk.folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-		walk_below(&walk, &whole, 0);
-	}
+	for (Dwarf_Off offset = 0; hl_unit_next(files->dwarf, &offset, &walk.unit);)
+		if (hl_split_unit(&walk.unit, files->dwarf_path, &whole, &lack))
+			walk_below(&walk, &whole, 0);
 	free(lack.subject);
 	hl_set_clear(&walk.wanted);
 }

@@ -148,6 +148,14 @@ const char *hl_intern(struct hl_strings *strings, const char *string)
 	}
 }
 
+const char *hl_intern_and_free(struct hl_strings *strings, char *string)
+{
+	const char *interned = hl_intern(strings, string);
+
+	free(string);
+	return interned;
+}
+
 void hl_strings_free(struct hl_strings *strings)
 {
 	for (size_t id = 1; id <= strings->copies.count; id++)

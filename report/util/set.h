@@ -47,6 +47,7 @@ struct hl_strings {
 
 /* NULL gives NULL. The copy lives as long as the pool. */
 const char *hl_intern(struct hl_strings *strings, const char *string);
+const char *hl_intern_and_free(struct hl_strings *strings, char *string);
 void hl_strings_free(struct hl_strings *strings);
 
 #endif
