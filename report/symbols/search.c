@@ -39,14 +39,16 @@ void hl_places_free(struct hl_places *places)
 /* Takes over `path`, which may be NULL. */
 static void add(struct hl_places *places, char *path)
 {
-	for (size_t i = 0; path && i < places->count; i++) {
+	if (!path)
+		return;
+	hl_path_tidy(path);
+	for (size_t i = 0; i < places->count; i++) {
 		if (strcmp(places->items[i], path) == 0) {
 			free(path);
 			return;
 		}
 	}
-	if (path)
-		HL_PUSH(*places, path);
+	HL_PUSH(*places, path);
 }
 
 static void replace(char **string, char *value)
@@ -93,10 +95,14 @@ static char *resolve_below(const char *root, const char *path)
 	return done;
 }
 
-/* The part of a path below `folder`, from its slash on, or NULL. */
+/* The part of a tidy path below `folder`, from its slash on, or NULL. */
 static const char *part_below(const char *folder, const char *path)
 {
-	return hl_starts_with(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder) : NULL;
+	char *prefix = hl_path_tidy(hl_format("%s/", folder));
+	const char *part = hl_starts_with(path, prefix) ? path + strlen(prefix) - 1 : NULL;
+
+	free(prefix);
+	return part;
 }
 
 void hl_search_recorded(const struct hl_search *search, const char *path, struct hl_places *places)
@@ -116,13 +122,13 @@ static void add_recorded(const struct hl_search *search, char *path, struct hl_p
 static void add_in_debug_dirs(const struct hl_search *search, char *path, struct hl_places *places)
 {
 	for (size_t i = 0; i < search->debug_dirs.count; i++)
-		add(places, hl_format("%s/%s", search->debug_dirs.items[i], path + strspn(path, "/")));
+		add(places, hl_format("%s/%s", search->debug_dirs.items[i], path));
 	free(path);
 }
 
 static void add_in_debug_trees(const struct hl_search *search, char *path, struct hl_places *places)
 {
-	char *installed = hl_format(SYSTEM_DEBUG_DIR "/%s", path + strspn(path, "/"));
+	char *installed = hl_format(SYSTEM_DEBUG_DIR "/%s", path);
 
 	/* A debug folder may also be an unpacked debug package. */
 	add_in_debug_dirs(search, path, places);
@@ -197,10 +203,10 @@ void hl_search_debug_file(const struct hl_search *search, const char *path, cons
 void hl_search_shared_file(const struct hl_search *search, const char *user, const char *build_id,
                            const char *link, struct hl_places *places)
 {
-	const char *in_sysroot = search->sysroot ? part_below(search->sysroot, user) : NULL;
+	char *real = hl_path_follow(user);
+	const char *in_sysroot = search->sysroot ? part_below(search->sysroot, real) : NULL;
 	const char *installed = part_below(SYSTEM_DEBUG_DIR, link), *in_dwz = strstr(link, ".dwz/");
-	char *real = in_sysroot ? hl_copy(in_sysroot) : hl_path_follow(user);
-	char *folder = hl_path_folder(real);
+	char *folder = hl_path_folder(in_sysroot ? in_sysroot : real);
 
 	add_by_build_id(search, build_id, ".debug", places);
 	add_recorded(search, hl_path_join(folder, link), places);

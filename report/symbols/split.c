@@ -25,8 +25,8 @@ static void list_places(Dwarf_Die *unit, const char *path, const char *name, cha
 	char *compiled = hl_path_join(compiled_in ? compiled_in : "", name);
 
 	places[DWP_FILE] = hl_format("%s.dwp", real ? real : path);
-	places[BESIDE_BINARY] = hl_path_join(folder, name);
-	places[AS_COMPILED] = hl_path_join(folder, compiled);
+	places[BESIDE_BINARY] = hl_path_tidy(hl_path_join(folder, name));
+	places[AS_COMPILED] = hl_path_tidy(hl_path_join(folder, compiled));
 	free(compiled);
 	free(folder);
 	free(real);

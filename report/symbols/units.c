@@ -38,7 +38,7 @@ char *hl_unit_source_path(Dwarf_Die *unit, const char *file)
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 
-	return hl_path_join(folder && *folder == '/' ? folder : "", file);
+	return hl_path_tidy(hl_path_join(folder && *folder == '/' ? folder : "", file));
 }
 
 static void add_ranges(struct hl_ranges *ranges, Dwarf_Die *die, uint64_t value)

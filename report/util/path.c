@@ -28,6 +28,19 @@ char *hl_path_join(const char *folder, const char *name)
 	return hl_format("%s%s%s", folder, hl_ends_with(folder, "/") ? "" : "/", name);
 }
 
+char *hl_path_tidy(char *path)
+{
+	char *end = path;
+
+	for (const char *at = path; *at; at++) {
+		bool after_slash = end > path && end[-1] == '/';
+		if (!after_slash || (*at != '/' && !hl_starts_with(at, "./")))
+			*end++ = *at;
+	}
+	*end = '\0';
+	return path;
+}
+
 char *hl_path_follow(const char *path)
 {
 	enum { MAX_LINKS = 40 };

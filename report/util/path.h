@@ -10,6 +10,8 @@ const char *hl_path_source_name(const char *path);
 /* Up to and with the last slash; empty if there is none. */
 char *hl_path_folder(const char *path);
 char *hl_path_join(const char *folder, const char *name);
+/* Makes one slash of each "//" and "/./", in place, and returns `path`. ".." stays: it may follow a link. */
+char *hl_path_tidy(char *path);
 
 /* Where symbolic links in the last component lead, whether or not a file is there. */
 char *hl_path_follow(const char *path);

@@ -186,8 +186,10 @@ class Sysroot(Case):
         self.record_app()
         self.build("-O0")
         other = move(self.app, self.below("root", self.app))
-        self.assertIn(f"No names from {other}: it has changed",
-                      self.warnings("--sysroot", self.folder / "root"))
+        for root in ("root", "root/", "./root/."):
+            self.assertIn(f"No names from {other}: it has changed",
+                          self.warnings("--sysroot", f"{self.folder}/{root}"))
+        self.assertIn(f"No names from {self.app}: No such file", self.warnings("--sysroot", "/"))
 
     def test_foreign_processors(self):
         library = self.folder / "root/lib/libforeign.so"
@@ -238,6 +240,13 @@ class Dwz(Case):
     def test_a_relative_link(self):
         move(self.share("../.dwz/shop"), self.folder / ".dwz/shop")
         self.assertEqual(self.names(), WITH_LINES)
+
+    def test_a_relative_link_stays_inside_the_sysroot(self):
+        stored = self.folder / "store/shop"
+        move(self.share("shop.dwz"), self.below("root", stored))
+        move(self.app, self.below("root", self.app)).with_name("shop.dwz").symlink_to(stored)
+        for root in ("root", "root/", ".//root/."):
+            self.assertEqual(self.names("--sysroot", root), WITH_LINES)
 
     def test_as_installed_below_a_sysroot_or_debug_folder(self):
         link = Path("/usr/lib/debug/.dwz/x86_64-linux-gnu/shop.debug")
@@ -308,6 +317,12 @@ class SplitDwarf(Case):
         self.compile("g++", "-Dhidden=renamed")
         self.assertEqual(self.names()[0], self.WITHOUT)
         self.assertIn(f"{split} is damaged or from another build of app", self.advice())
+
+    def test_the_missing_file_has_a_tidy_path(self):
+        self.execute("g++", "-O2", "-g", "-gsplit-dwarf", "-c", SOURCE, "-o", "./app.o")
+        self.link()
+        (self.folder / "app.dwo").unlink()
+        self.assertIn(f"restore {self.folder}/app.dwo,", self.advice())
 
     def test_a_package_is_read_or_said_to_be_the_cause(self):
         split = self.compile("g++", "-gdwarf-4")

@@ -102,6 +102,13 @@ class RealRuns(Uncached):
         self.heapline("-o", "run.csv", program)
         return program
 
+    def test_a_source_has_one_path_however_it_was_spelled(self):
+        shutil.copy(harness.PROGRAMS / SOURCE, self.folder / "app.cpp")
+        for spelling in ("./app.cpp", f"{self.folder}/.//app.cpp"):
+            self.execute("g++", "-O2", "-g", spelling, "-o", "app")
+            self.heapline("-o", "run.csv", "./app")
+            self.assertEqual(self.stack_of(5000)[0]["file"], f"{self.folder}/app.cpp")
+
     def test_inlined_frames_and_plain_names(self):
         for compiler in ("g++", "clang++"):
             program = harness.compile_program(SOURCE, compiler=compiler)

@@ -6,6 +6,7 @@
 #include "report/symbols/search.h"
 #include "report/util/escape.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>
@@ -248,6 +249,15 @@ START_TEST(search_folders_must_be_folders)
 }
 END_TEST
 
+START_TEST(a_tidy_path_leads_to_the_same_file)
+{
+	assert_and_free(hl_path_tidy(hl_copy("//usr/././/lib/./a.so")), "/usr/lib/a.so");
+	assert_and_free(hl_path_tidy(hl_copy("././a/")), "./a/");
+	assert_and_free(hl_path_tidy(hl_copy("/a./../.debug/.")), "/a./../.debug/.");
+	assert_and_free(hl_path_tidy(hl_copy("")), "");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, cxx_and_rust_are_demangled);
@@ -262,4 +272,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, module_and_file_decide, 0, HL_COUNT_OF(places));
 	tcase_add_test(tests, a_distributions_library_needs_its_debug_package);
 	tcase_add_test(tests, search_folders_must_be_folders);
+	tcase_add_test(tests, a_tidy_path_leads_to_the_same_file);
 }
