@@ -27,19 +27,26 @@ char *hl_demangle(const char *symbol)
 	return cplus_demangle(symbol, options);
 }
 
+static bool is_clone_suffix(const char *dot)
+{
+	static const char *const numbered[] = { ".cold.", ".part.",     ".isra.",       ".constprop.",
+		                                ".llvm.", ".lto_priv.", ".localalias.", ".__uniq." };
+
+	for (size_t i = 0; i < HL_COUNT_OF(numbered); i++)
+		if (hl_starts_with(dot, numbered[i]))
+			return true;
+	/* Only the whole word: Clang calls a function's static variable FUNCTION.NAME. */
+	return strcmp(dot, ".cold") == 0 || strcmp(dot, ".localalias") == 0;
+}
+
 char *hl_symbol_base(const char *symbol)
 {
-	static const char *const suffixes[] = { ".cold",  ".part.",     ".isra.",      ".constprop.",
-		                                ".llvm.", ".lto_priv.", ".localalias", ".__uniq." };
 	char *base = hl_format("%.*s", (int)strcspn(symbol, "@"), symbol);
 
-	/* Rust writes ".." for "::". */
 	for (char *dot = base; (dot = strchr(dot, '.')); dot++) {
-		for (size_t i = 0; dot > base && dot[-1] != '.' && i < HL_COUNT_OF(suffixes); i++) {
-			if (hl_starts_with(dot, suffixes[i])) {
-				*dot = '\0';
-				return base;
-			}
+		if (dot > base && dot[-1] != '.' && is_clone_suffix(dot)) { /* Rust writes ".." for "::" */
+			*dot = '\0';
+			break;
 		}
 	}
 	return base;

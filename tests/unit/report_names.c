@@ -44,6 +44,9 @@ START_TEST(versions_and_clone_suffixes_go)
 	assert_and_free(hl_symbol_base("fopen@@GLIBC_2.2.5"), "fopen");
 	assert_and_free(hl_symbol_base("load.constprop.0.isra.0"), "load");
 	assert_and_free(hl_symbol_base("_Z4loadv.cold"), "_Z4loadv");
+	assert_and_free(hl_symbol_base("load.cold.1"), "load");
+	assert_and_free(hl_symbol_base("load.localalias"), "load");
+	assert_and_free(hl_symbol_base("load.cold_pages"), "load.cold_pages");
 	assert_and_free(hl_symbol_base("solver._omp_fn.0"), "solver._omp_fn.0");
 	assert_and_free(hl_symbol_base("_ZN9app..cold4loadE"), "_ZN9app..cold4loadE");
 }
