@@ -89,7 +89,7 @@ static bool names_descriptor(const char *path)
 int hl_output_open(struct hl_output *output, const char *path, struct hl_error *error)
 {
 	struct stat status;
-	bool exists = stat(path, &status) == 0;
+	bool exists = stat(path, &status) == 0, links_go_round = !exists && errno == ELOOP;
 
 	*output = (struct hl_output){ .path = path };
 	if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status))) {
@@ -97,7 +97,7 @@ int hl_output_open(struct hl_output *output, const char *path, struct hl_error *
 		output->stream = stdout;
 	} else if (exists && (!S_ISREG(status.st_mode) || names_descriptor(path))) {
 		output->stream = fopen(path, "ae");
-	} else {
+	} else if (!links_go_round) {
 		output->stream = open_temporary(output, exists ? status.st_mode & 0777 : default_mode());
 	}
 	if (output->stream)

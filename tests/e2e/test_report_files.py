@@ -335,6 +335,12 @@ class Output(Case):
         self.assertEqual((self.folder / "out.json").read_text(), "old")
         self.assertEqual(self.files(), ["out.json", "run.csv"])
 
+    def test_links_that_go_round_are_not_replaced(self):
+        write_record(self.csv)
+        (self.folder / "out.json").symlink_to("out.json")
+        self.assert_refused("cannot write out.json: Too many levels", "--json", "out.json", "run.csv")
+        self.assertTrue((self.folder / "out.json").is_symlink())
+
     def test_a_full_standard_output_is_an_error(self):
         write_record(self.csv)
         with open("/dev/full", "w") as full:
