@@ -56,11 +56,10 @@ static int copy_rest(const struct hl_pack *pack, int fd, const struct hl_bytes *
 		if (size > HL_PACK_PIPE_LIMIT)
 			return HL_FAIL(error, -EFBIG,
 			               "%s is larger than 16 GiB, which is the limit for a pipe", pack->path);
-		for (ssize_t written; count > 0; count -= written, bytes += written) {
-			written = write(pack->spool, bytes, (size_t)count);
-			if (written <= 0)
-				return hl_fail_errno(error, "keep a temporary copy of", pack->path);
-		}
+		int result = hl_sys_write_all(pack->spool, bytes, (size_t)count);
+		if (result < 0)
+			return HL_FAIL(error, result, "cannot keep a temporary copy of %s: %s", pack->path,
+			               strerror(-result));
 		hl_progress("Reading the pack, MiB", size >> 20, 0);
 	}
 	return count < 0 ? hl_fail_errno(error, "read", pack->path) : 0;

@@ -166,6 +166,12 @@ class Files(Case):
         self.assertIn("pid 299", text)
         self.assertEqual([path.name for path in self.cache.iterdir()], ["heapline"])
 
+    def test_a_piped_pack_that_is_too_large_to_keep(self):
+        self.pack()
+        result = self.execute("sh", "-c", 'cat run.hlpack | "$0" /dev/stdin', harness.REPORT, status=1,
+                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+        self.assertIn("cannot keep a temporary copy of /dev/stdin: File too large", result.stderr)
+
     def test_it_is_not_counted_beside_its_run(self):
         self.pack()
         for inputs in (["."], ["run.hlpack", "run.csv"], ["run.csv", "run.hlpack", "run.hlpack"]):
