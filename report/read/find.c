@@ -140,7 +140,15 @@ static bool is_failure_in_folder(enum hl_input_result result, const char *path)
 {
 	if (result == HL_INPUT_ABSENT && access(path, F_OK) != 0) /* a running job removes small files */
 		return false;
-	return result > HL_INPUT_SEEN && (result == HL_INPUT_INVALID || has_our_suffix(path));
+	return hl_input_failed(result) && (result == HL_INPUT_INVALID || has_our_suffix(path));
+}
+
+/* 0 for NULL, or for a file that is gone. */
+static uint64_t written_at(const char *path)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 ? hl_nanoseconds(status.st_mtim) : 0;
 }
 
 /* Returns 0, 1, or 2 for several, and sets `tag` to one of them. */
@@ -165,11 +173,10 @@ static bool newest_tag(const struct listing *listing, uint32_t *tag)
 
 	for (size_t i = 0; tags > 1 && i < listing->count; i++) {
 		const char *path = listing->items[i].path;
-		struct stat status;
 		uint32_t own;
-		if (hl_name_tag(path, &own) && stat(path, &status) == 0 &&
-		    hl_nanoseconds(status.st_mtim) >= newest) {
-			newest = hl_nanoseconds(status.st_mtim);
+		uint64_t written = written_at(path);
+		if (hl_name_tag(path, &own) && written >= newest) {
+			newest = written;
 			*tag = own;
 		}
 	}
@@ -233,14 +240,6 @@ static bool add_descendant(struct hl_run *run, const char *path, enum hl_input_s
 	return ours;
 }
 
-/* 0 for NULL, or for a file that is gone. */
-static uint64_t written_at(const char *path)
-{
-	struct stat status;
-
-	return path && stat(path, &status) == 0 ? hl_nanoseconds(status.st_mtim) : 0;
-}
-
 /* Whether a file of the processes from `index` on is at least that new. */
 static bool written_since(const struct hl_run *run, size_t index, uint64_t unix_ns)
 {
@@ -253,14 +252,28 @@ static bool written_since(const struct hl_run *run, size_t index, uint64_t unix_
 	return false;
 }
 
-static void add_procs_folder(struct hl_run *run, const char *folder, size_t root_index)
+/* Whether the processes from `start` on show that a filter kept the run's first one from writing. */
+static bool first_was_left_out(const struct hl_run *run, size_t start)
+{
+	for (size_t i = start; i < run->processes.count; i++) {
+		const struct hl_profile_facts *facts = &run->processes.items[i].profile;
+		bool lacks_rank_0 = facts->rank_filter && !hl_ranks_include(facts->rank_filter, 0);
+		if (!lacks_rank_0 && !(facts->flags & HL_FLAG_ROOT_LEFT_OUT))
+			return false;
+	}
+	return true;
+}
+
+/* This and the next two return false if nothing there is heapline's. What is in the run already counts. */
+static bool add_procs_folder(struct hl_run *run, const char *folder, size_t root_index)
 {
 	if (!hl_run_claim_input(run, folder))
-		return;
+		return true;
 	struct listing listing = list_folder(run, folder);
 	uint32_t tag = 0;
 	int64_t strangers = 0;
 	uint64_t newest_stranger = 0;
+	bool found = false;
 	bool tagged =
 		tag_of_run(root_index == NO_ROOT ? NULL : &run->processes.items[root_index], &listing, &tag);
 
@@ -269,6 +282,7 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		uint32_t own_tag;
 		if (!has_our_suffix(path))
 			continue;
+		found = true;
 		bool ours = !tagged || (hl_name_tag(path, &own_tag) && own_tag == tag);
 		if (!ours)
 			hl_run_claim_input(run, path);
@@ -287,21 +301,10 @@ static void add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		hl_notes_add(&run->notes, "%s holds %s file%s of other runs, not used here", folder,
 		             hl_count(strangers).text, hl_plural(strangers));
 	free_listing(&listing);
+	return found;
 }
 
-/* Whether the processes from `start` on show that a filter kept the run's first one from writing. */
-static bool first_was_left_out(const struct hl_run *run, size_t start)
-{
-	for (size_t i = start; i < run->processes.count; i++) {
-		const struct hl_profile_facts *facts = &run->processes.items[i].profile;
-		bool lacks_rank_0 = facts->rank_filter && !hl_ranks_include(facts->rank_filter, 0);
-		if (!lacks_rank_0 && !(facts->flags & HL_FLAG_ROOT_LEFT_OUT))
-			return false;
-	}
-	return true;
-}
-
-static void add_run(struct hl_run *run, const char *path, enum hl_input_source source)
+static bool add_run(struct hl_run *run, const char *path, enum hl_input_source source)
 {
 	bool named = source == HL_INPUT_NAMED;
 	struct hl_process process;
@@ -324,48 +327,48 @@ static void add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	if (result == HL_INPUT_ABSENT && run->processes.count > before) {
 		if (!first_was_left_out(run, before))
 			hl_notes_add(&run->notes, "%s" HL_NOTE_LACKS_FIRST "%s are shown", path, procs);
-	} else if (named ? result > HL_INPUT_SEEN : is_failure_in_folder(result, path)) {
+	} else if (named ? hl_input_failed(result) : is_failure_in_folder(result, path)) {
 		hl_notes_add(&run->failures, "%s", error.message);
 	}
 	free(procs);
 	free(target);
+	return result == HL_INPUT_SEEN || run->processes.count > before;
 }
 
-static void add_folder(struct hl_run *run, const char *folder)
+static bool add_folder(struct hl_run *run, const char *folder)
 {
 	struct listing listing = list_folder(run, folder);
+	bool found = false;
 
 	for (size_t i = 0; i < listing.count; i++) {
 		if (listing.items[i].kind == PROCS_FOLDER)
-			add_procs_folder(run, listing.items[i].path, NO_ROOT);
+			found |= add_procs_folder(run, listing.items[i].path, NO_ROOT);
 		else
-			add_run(run, listing.items[i].path, source_in(&listing));
+			found |= add_run(run, listing.items[i].path, source_in(&listing));
 	}
 	free_listing(&listing);
+	return found;
 }
 
-static void add_path(struct hl_run *run, const char *path)
+static void add_named_folder(struct hl_run *run, const char *path)
 {
-	size_t before = run->processes.count + run->failures.count;
-
-	if (!is_folder(path)) {
-		add_run(run, path, HL_INPUT_NAMED);
-		return;
-	}
+	size_t failures = run->failures.count;
 	char *folder = hl_copy(path);
+
 	for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
 		folder[--length] = '\0';
-	if (hl_ends_with(folder, HL_PROCS_SUFFIX))
-		add_procs_folder(run, folder, NO_ROOT);
-	else
-		add_folder(run, folder);
-	if (!before && !run->processes.count && !run->failures.count)
+	bool found = hl_ends_with(folder, HL_PROCS_SUFFIX) ? add_procs_folder(run, folder, NO_ROOT)
+	                                                   : add_folder(run, folder);
+	if (!found && run->failures.count == failures)
 		hl_notes_add(&run->failures, "%s holds no heapline record or profile", folder);
 	free(folder);
 }
 
 void hl_find_processes(struct hl_run *run, const char *path)
 {
-	add_path(run, path);
+	if (is_folder(path))
+		add_named_folder(run, path);
+	else
+		add_run(run, path, HL_INPUT_NAMED);
 	hl_run_drop_repeated(run);
 }

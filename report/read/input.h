@@ -13,14 +13,18 @@ enum hl_input_result {
 	HL_INPUT_INVALID,
 };
 
+static inline bool hl_input_failed(enum hl_input_result result)
+{
+	return result == HL_INPUT_ABSENT || result == HL_INPUT_FOREIGN || result == HL_INPUT_INVALID;
+}
+
 enum hl_input_source {
 	HL_INPUT_NAMED,
-	HL_INPUT_IN_FOLDER, /* where packs and imports are passed over: they may be of the files beside them
-	                     */
+	HL_INPUT_IN_FOLDER,     /* packs and imports are passed over: they may be of the files beside them */
 	HL_INPUT_AMONG_RECORDS, /* in a folder without links and profiles, which spares looking for them */
 };
 
-/* Fills `process` for HL_INPUT_READ, and `error` for the last three. It claims the files that it recognises,
+/* Fills `process` for HL_INPUT_READ, and `error` if it failed. It claims the files that it recognises,
  * and adds to the run's failures and notes what is wrong with the second file. */
 enum hl_input_result hl_input_read(struct hl_run *run, const char *path, enum hl_input_source source,
                                    struct hl_process *process, struct hl_error *error);

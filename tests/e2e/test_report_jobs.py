@@ -39,6 +39,13 @@ class Finding(Case):
             self.assertEqual(self.pids(*arguments), [7301, 2])
         self.assertEqual(self.pids("run.procs/"), [2])
 
+    def test_an_empty_folder_is_told_of_wherever_it_is_named(self):
+        for empty in ("node2", "node2.procs"):
+            (self.folder / empty).mkdir()
+            for arguments in ([empty, "run.csv"], ["run.csv", empty]):
+                self.assertEqual(self.run_report(*arguments).stderr.count(f"{empty} holds no heapline"), 1)
+        self.assertEqual(self.run_report("run.csv", ".", "run.procs").stderr, "")
+
     def test_profiles_are_found_without_records(self):
         self.csv.unlink()
         (self.procs / f"child.2.{TAG}.csv").unlink()
