@@ -4,11 +4,16 @@
 
 enum { ATTEMPTS = 3 };
 
-static void fill_in_peak(struct hl_cell *cell, uint64_t peak_epoch)
+/* A cell with an older epoch has not changed since the peak. */
+static void fill_in_peaks(struct hl_table *table, uint64_t peak_epoch)
 {
-	if (cell->epoch != (uint32_t)peak_epoch) {
-		cell->peak_bytes = cell->live_bytes;
-		cell->peak_blocks = cell->live_blocks;
+	struct hl_cell *cell = table->entries;
+
+	for (size_t i = 0; i < table->count; i++, cell++) {
+		if (cell->epoch != (uint32_t)peak_epoch) {
+			cell->peak_bytes = cell->live_bytes;
+			cell->peak_blocks = cell->live_blocks;
+		}
 	}
 }
 
@@ -28,19 +33,16 @@ static int add_remotes(const struct hl_chunk_file *file, struct hl_cells *cells,
 {
 	struct hl_cell *own = cells->table.entries, *remote = remotes->entries;
 
-	for (size_t i = 0; i < cells->table.count; i++)
-		fill_in_peak(&own[i], cells->header.peak_epoch);
+	fill_in_peaks(&cells->table, cells->header.peak_epoch);
+	fill_in_peaks(remotes, cells->header.peak_epoch);
 	for (size_t i = 0; i < remotes->count; i++) {
 		if (!remote[i].subject && !remote[i].live_bytes)
 			continue;
-		const struct hl_span *span = hl_table_span(&cells->table, remote[i].subject);
-		if (!span && cells->frees_moved) /* its cell is newer than those that were read */
-			continue;
-		if (!span)
+		size_t index;
+		if (hl_table_find(&cells->table, remote[i].subject, &index))
+			hl_cell_add(&own[index], &remote[i]);
+		else if (!cells->frees_moved) /* or else its cell is newer than those that were read */
 			return hl_chunks_damaged(file, "frees are charged to a cell that does not exist");
-		struct hl_cell *cell = &own[span->index + (remote[i].subject - span->first_id)];
-		fill_in_peak(&remote[i], cells->header.peak_epoch);
-		hl_cell_add(cell, &remote[i]);
 	}
 	return 0;
 }
@@ -174,8 +176,7 @@ int hl_cells_read_mappings(struct hl_chunk_file *file, struct hl_cells *cells)
 	cells->header.losses = 0;
 	cells->header.flags &= ~(uint32_t)HL_FLAG_SAMPLED;
 	cells->at_peak = false;
-	if (result == 0)
-		result = add_remotes(file, cells, &(struct hl_table){ 0 });
+	fill_in_peaks(&cells->table, cells->header.peak_epoch);
 	return result < 0 ? result : add_up(file, cells);
 }
 

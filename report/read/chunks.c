@@ -204,16 +204,24 @@ static int against_span(const void *key, const void *item)
 	return id < span->first_id ? -1 : id - span->first_id >= span->count;
 }
 
-const struct hl_span *hl_table_span(const struct hl_table *table, uint32_t id)
+static const struct hl_span *span_of(const struct hl_table *table, uint32_t id)
 {
 	if (!table->spans.count)
 		return NULL;
 	return bsearch(&id, table->spans.items, table->spans.count, sizeof *table->spans.items, against_span);
 }
 
+bool hl_table_find(const struct hl_table *table, uint32_t id, size_t *index)
+{
+	const struct hl_span *span = span_of(table, id);
+
+	*index = span ? span->index + (id - span->first_id) : 0;
+	return span;
+}
+
 const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit)
 {
-	const struct hl_span *span = id ? hl_table_span(strings, id) : NULL;
+	const struct hl_span *span = id ? span_of(strings, id) : NULL;
 
 	if (!span)
 		return id ? NULL : "";

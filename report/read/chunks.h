@@ -64,8 +64,8 @@ static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char
 
 /* Puts the spans in order. */
 void hl_table_sort(struct hl_table *table);
-/* The span that holds the id, or NULL. */
-const struct hl_span *hl_table_span(const struct hl_table *table, uint32_t id);
+/* Where the entry with the id is among the entries. False if there is none. */
+bool hl_table_find(const struct hl_table *table, uint32_t id, size_t *index);
 /* Empty for id 0. NULL if there is no such string of at most `limit` bytes. */
 const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit);
 /* Whether the entries have the ids 1, 2, 3... */

@@ -122,7 +122,8 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 {
 	bool is_mapping = decoder->key >= HL_MOMENT_MAPPING_KEY;
 	const struct hl_cells *cells = decoder->cells[is_mapping];
-	const struct hl_span *span = hl_table_span(&cells->table, (uint32_t)decoder->key);
+	size_t index;
+	bool exists = hl_table_find(&cells->table, (uint32_t)decoder->key, &index);
 	struct hl_cell cell = {
 		.allocs = fields[HL_MOMENT_ALLOCS],
 		.allocated_bytes = fields[HL_MOMENT_ALLOCATED_BYTES],
@@ -132,14 +133,12 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 		.live_blocks = (uint32_t)fields[HL_MOMENT_LIVE_BLOCKS],
 	};
 
-	if (!span || decoder->key >= 2 * HL_MOMENT_MAPPING_KEY || !hl_cell_is_possible(&cell))
+	if (!exists || decoder->key >= 2 * HL_MOMENT_MAPPING_KEY || !hl_cell_is_possible(&cell))
 		return hl_chunks_damaged(decoder->file, "a moment has an impossible cell");
 	if (decoder->history->changes.count == HL_CHANGE_LIMIT)
 		return HL_FAIL(decoder->file->error, -EFBIG,
 		               "%s has more than %s changes in its moments, which is the limit",
 		               decoder->file->path, hl_count(HL_CHANGE_LIMIT).text);
-
-	size_t index = span->index + ((uint32_t)decoder->key - span->first_id);
 	if (hl_cell_is_totals(cells, (const struct hl_cell *)cells->table.entries + index))
 		return change_totals(decoder, index, &cell);
 	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[is_mapping][index];
@@ -158,8 +157,8 @@ static int decode_piece(struct decoder *decoder, const struct hl_piece *piece, u
 	int result = 0;
 
 	while (result == 0 && at < end) {
-		uint64_t step,
-			fields[HL_MOMENT_FIELDS + 1] = { 0 }; /* the last takes those of a later writer */
+		uint64_t fields[HL_MOMENT_FIELDS + 1] = { 0 }; /* the last takes those of a later writer */
+		uint64_t step;
 		bool is_read = hl_varint_get(&at, end, &step);
 		for (uint32_t i = 0; is_read && i < field_count; i++)
 			is_read = hl_varint_get(&at, end, &fields[MIN(i, (uint32_t)HL_MOMENT_FIELDS)]);

@@ -199,9 +199,15 @@ static void take_extras(struct hl_profile_reader *reader, struct hl_details *det
 		             "The mappings grew while the profile was read, so their peak is approximate.");
 }
 
-static int finish_details(const struct hl_profile_reader *reader, struct hl_recording *recording,
-                          struct hl_details *details)
+static int take_details(struct hl_profile_reader *reader, struct hl_recording *recording,
+                        struct hl_details *details)
 {
+	take_extras(reader, details);
+	int result = recording->wants_threads ? take_threads(reader, details) : 0;
+	if (result == 0)
+		result = take_recording(reader, recording);
+	if (result < 0)
+		return result;
 	recording->is_hidden = hl_recorded_value(&details->settings, HL_OPT_INFO_HIDDEN);
 	if (hl_recorded_value(&details->settings, HL_OPT_OUTPUT_LOOP_SUPPRESS))
 		hl_loops_fold(recording);
@@ -229,13 +235,8 @@ static int read_all(struct hl_profile_reader *reader, struct hl_process *process
 		result = hl_profile_take_facts(reader, process);
 	if (result == 0 && recording) {
 		process->details = hl_details_new();
-		take_extras(reader, process->details);
-		result = recording->wants_threads ? take_threads(reader, process->details) : 0;
+		result = take_details(reader, recording, process->details);
 	}
-	if (result == 0 && recording)
-		result = take_recording(reader, recording);
-	if (result == 0 && recording)
-		result = finish_details(reader, recording, process->details);
 	if (result == 0 && reader->bad_string)
 		result = hl_chunks_damaged(&reader->file, "a name is missing");
 	return result;

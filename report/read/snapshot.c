@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-enum { ATTEMPTS = 3, PYTHON_FUNCTIONS = 11 };
+enum { ATTEMPTS = 3 };
 
 /* Each may refer to those after it. Unknown tables come before them all. */
 static const uint32_t order[] = {
-	HL_CHUNK_MOMENTS, HL_CHUNK_PIECES,   HL_CHUNK_MAPPINGS,  HL_CHUNK_CELLS,    HL_CHUNK_REMOTES,
-	HL_CHUNK_SIZES,   HL_CHUNK_TIMELINE, HL_CHUNK_RESIDENCY, HL_CHUNK_REALLOCS, HL_CHUNK_TAGGINGS,
-	HL_CHUNK_TAGS,    HL_CHUNK_THREADS,  HL_CHUNK_NODES,     HL_CHUNK_FRAMES,   PYTHON_FUNCTIONS,
-	HL_CHUNK_MODULES, HL_CHUNK_STRINGS,
+	HL_CHUNK_DUMPS,     HL_CHUNK_DEPTHS,   HL_CHUNK_DEPTH_FRAMES, HL_CHUNK_MOMENTS, HL_CHUNK_PIECES,
+	HL_CHUNK_MAPPINGS,  HL_CHUNK_CELLS,    HL_CHUNK_REMOTES,      HL_CHUNK_SIZES,   HL_CHUNK_TIMELINE,
+	HL_CHUNK_RESIDENCY, HL_CHUNK_REALLOCS, HL_CHUNK_TAGGINGS,     HL_CHUNK_TAGS,    HL_CHUNK_THREADS,
+	HL_CHUNK_NODES,     HL_CHUNK_FRAMES,   HL_CHUNK_FUNCTIONS,    HL_CHUNK_MODULES, HL_CHUNK_STRINGS,
 };
 /* Padding is never copied, so its number is free to mean this. */
 enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
@@ -90,8 +90,9 @@ static void drop_early_frees(const struct copier *copier, size_t start)
 		uint8_t *entry = image->items + at + sizeof *chunk;
 		for (size_t i = 0; i < chunk->count && chunk->entry_size >= sizeof(struct hl_cell); i++) {
 			struct hl_cell remote;
+			size_t index;
 			memcpy(&remote, entry, sizeof remote);
-			if (!hl_table_span(&copier->cells, remote.subject))
+			if (!hl_table_find(&copier->cells, remote.subject, &index))
 				memset(entry, 0, chunk->entry_size);
 			entry += chunk->entry_size;
 		}

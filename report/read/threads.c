@@ -4,14 +4,16 @@
 
 enum { NAME_SIZE_LIMIT = 4096 };
 
+struct taken_tag {
+	uint32_t scope, depth;
+};
+
 struct taker {
 	const struct hl_chunk_file *file;
 	const struct hl_thread_tables *tables;
 	const struct hl_table *strings;
 	struct hl_threading *threading;
-	struct taken_tag {
-		uint32_t scope, depth;
-	} * tags; /* by id */
+	struct taken_tag *tags; /* by id */
 };
 
 int hl_threads_read(struct hl_chunk_file *file, struct hl_thread_tables *tables)
@@ -94,12 +96,12 @@ static int place_cells(const struct taker *taker, const struct hl_table *cells, 
 			scopes[span->index + n] = taker->threading->threads.items[span->thread].root;
 	}
 	for (size_t i = 0; i < taker->tables->taggings.count; i++, tagging++) {
-		const struct hl_span *span = hl_table_span(cells, tagging->cell);
+		size_t index;
 		if (!tagging->tag || tagging->tag > taker->tables->tags.count)
 			return hl_chunks_damaged(taker->file, "a cell has a tag that does not exist");
-		if (span) /* or else the cell is newer than those that were read */
-			scopes[span->index + (tagging->cell - span->first_id)] =
-				taker->tags[tagging->tag].scope;
+		/* A cell that is not there is newer than those that were read. */
+		if (hl_table_find(cells, tagging->cell, &index))
+			scopes[index] = taker->tags[tagging->tag].scope;
 	}
 	return 0;
 }
