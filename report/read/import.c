@@ -1,10 +1,9 @@
 #include "report/read/import.h"
 
+#include "report/util/escape.h"
 #include "report/util/path.h"
 
 #include <string.h>
-
-#define BOM "\xef\xbb\xbf"
 
 enum { START_SIZE = 16 << 10 };
 
@@ -17,8 +16,8 @@ int hl_import_recognise(struct hl_stream *stream, const struct hl_importer **imp
 		result = hl_stream_fill(stream, error);
 	if (result < 0)
 		return result;
-	if (hl_starts_with(stream->data, BOM))
-		hl_stream_take(stream, strlen(BOM));
+	if (hl_starts_with(stream->data, HL_UTF8_BOM))
+		hl_stream_take(stream, strlen(HL_UTF8_BOM));
 	for (size_t i = 0; !*importer && hl_importers[i]; i++)
 		if (hl_importers[i]->recognise(stream->data, stream->size))
 			*importer = hl_importers[i];

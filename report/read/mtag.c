@@ -1,6 +1,7 @@
 #include "report/read/mtag.h"
 
 #include "report/model/process.h"
+#include "report/read/bytes.h"
 #include "report/read/mtag_trees.h"
 #include "report/read/stream.h"
 #include "report/util/escape.h"
@@ -9,11 +10,6 @@
 #include <string.h>
 
 enum { SIZE_LIMIT_MIB = 128, ESCAPE_SIZE = sizeof "\\xNN" - 1 };
-
-struct text {
-	char *items;
-	size_t count, capacity;
-};
 
 /* A tool may have sorted the keys, so the start need not have the first. */
 static bool recognise(const char *start, size_t size)
@@ -29,7 +25,8 @@ static bool recognise(const char *start, size_t size)
 	return false;
 }
 
-static int read_whole(struct hl_stream *stream, struct text *text, struct hl_error *error)
+/* Ends the text with a NUL. */
+static int read_whole(struct hl_stream *stream, struct hl_bytes *text, struct hl_error *error)
 {
 	int result;
 
@@ -40,11 +37,10 @@ static int read_whole(struct hl_stream *stream, struct text *text, struct hl_err
 			               stream->path, SIZE_LIMIT_MIB);
 		if (memchr(stream->data, '\0', stream->size))
 			return HL_FAIL(error, -EINVAL, "%s: not valid JSON: it has a NUL byte", stream->path);
-		text->items = hl_reserve(text->items, &text->capacity, text->count + stream->size + 1, 1);
-		memcpy(text->items + text->count, stream->data, stream->size + 1);
-		text->count += stream->size;
+		hl_bytes_add(text, stream->data, stream->size);
 		hl_stream_take(stream, stream->size);
 	} while ((result = hl_stream_fill(stream, error)) > 0);
+	hl_bytes_add(text, "", 1);
 	return result;
 }
 
@@ -112,11 +108,11 @@ static int read_snapshot(struct hl_stream *stream, struct hl_process *process, s
                          struct hl_error *error)
 {
 	struct hl_mtag_file *file = process->imported = hl_alloc(1, sizeof *file);
-	struct text text = { 0 };
+	struct hl_bytes text = { 0 };
 	int result = read_whole(stream, &text, error);
 
 	if (result == 0)
-		result = parse(text.items, stream->path, file, error);
+		result = parse((const char *)text.items, stream->path, file, error);
 	free(text.items);
 	if (result < 0)
 		return result;

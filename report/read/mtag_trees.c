@@ -36,7 +36,7 @@ static void fail(struct taker *taker, const char *key, const char *fault)
 }
 
 /* Tools that keep all numbers as doubles may write 12.0 or 1e+17. */
-static bool is_whole(const json_t *number)
+static bool is_whole_number(const json_t *number)
 {
 	double value = json_number_value(number);
 
@@ -48,7 +48,7 @@ static int64_t take_number(struct taker *taker, const json_t *object, const char
 {
 	const json_t *number = json_object_get(object, key);
 
-	if (!is_whole(number))
+	if (!is_whole_number(number))
 		fail(taker, key, number ? "is not a whole number" : "is missing");
 	else if (json_number_value(number) < 0)
 		fail(taker, key, "is negative: a difference cannot be read");

@@ -28,7 +28,7 @@ int hl_pack_read(struct hl_run *run, const char *path, int fd, const struct hl_b
 
 /* For a process from a pack. Replaces `image`. */
 int hl_pack_read_image(const struct hl_process *process, struct hl_bytes *image, struct hl_error *error);
-/* As hl_profile_read, for a process from a pack. */
+/* As hl_profile_read with a recording, for a process from a pack. */
 int hl_pack_read_profile(const struct hl_process *process, struct hl_process *profiled,
                          struct hl_recording *recording, struct hl_error *error);
 

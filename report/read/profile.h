@@ -19,8 +19,7 @@ int hl_profile_read(const char *path, struct hl_process *process, struct hl_reco
                     struct hl_error *error);
 
 /* The same for a copy in memory. Its process is not looked for: if it had not ended, its fate is
- * `unfinished`.
- */
+ * `unfinished`. */
 int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum hl_fate unfinished,
                           struct hl_process *process, struct hl_recording *recording, struct hl_error *error);
 

@@ -1,13 +1,14 @@
 #include "report/read/record.h"
 
 #include "common/units.h"
+#include "report/util/escape.h"
+#include "report/util/path.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { MAX_FIELDS = 64 };
 #define SEPARATORS ",;\t|"
-#define UTF8_BOM "\xef\xbb\xbf"
 
 enum type { RANK, PID, NAME, SECONDS, COUNT, BYTES_OR_UNKNOWN, FLAG };
 
@@ -45,18 +46,21 @@ struct row {
 /* Spreadsheets fill empty rows with separators. */
 static const char filler[] = SEPARATORS " \"\r\n";
 
+static bool skip(const char **text, const char *prefix)
+{
+	bool is_there = hl_starts_with(*text, prefix);
+
+	*text += is_there ? strlen(prefix) : 0;
+	return is_there;
+}
+
 /* The text after "# heapline ", or NULL. */
 static const char *after_magic(const char *content)
 {
-	if (strncmp(content, UTF8_BOM, strlen(UTF8_BOM)) == 0)
-		content += strlen(UTF8_BOM);
-	if (strncmp(content, "sep=", strlen("sep=")) == 0)
-		content += strlen("sep=");
+	skip(&content, HL_UTF8_BOM);
+	skip(&content, "sep=");
 	content += strspn(content, filler);
-	if (strncmp(content, HL_RECORD_MAGIC, strlen(HL_RECORD_MAGIC)) != 0)
-		return NULL;
-	content += strlen(HL_RECORD_MAGIC);
-	return *content >= '0' && *content <= '9' ? content : NULL;
+	return skip(&content, HL_RECORD_MAGIC) && *content >= '0' && *content <= '9' ? content : NULL;
 }
 
 static bool is_utf16(const char *content, size_t size)

@@ -19,14 +19,15 @@ struct hl_tally_site {
 	bool has_changed; /* since the last moment */
 };
 
+struct hl_tally_state {
+	uint32_t site;
+	struct hl_tally_counts counts;
+};
+
 /* The sites that changed since the moment before, as they were then, in their order. */
 struct hl_tally_moment {
 	uint64_t time_ns, since_ns;
-	HL_ARRAY(struct hl_tally_state {
-		uint32_t site;
-		struct hl_tally_counts counts;
-	})
-	states;
+	HL_ARRAY(struct hl_tally_state) states;
 };
 
 /* All zero is a tally of nothing. Site N is sites.items[N - 1]. */
@@ -63,8 +64,7 @@ static inline struct hl_tally_counts *hl_tally_open_site(struct hl_tally *tally,
 	return &site->now;
 }
 
-/* The caller sees to it that all sizes together are at most INT64_MAX, and that only live blocks are freed.
- */
+/* All sizes together must be at most INT64_MAX, and only live blocks may be freed. */
 static inline void hl_tally_allocate(struct hl_tally *tally, uint32_t site, int64_t size)
 {
 	struct hl_tally_counts *counts = hl_tally_open_site(tally, site);

@@ -48,7 +48,8 @@ static void on_leaving(int number)
 	handle(number, on_leaving);
 }
 
-static void on_new_window(int number)
+/* Being caught, either signal also ends hl_keyboard_wait. */
+static void on_continue_or_resize(int number)
 {
 	(void)number;
 	take_terminal();
@@ -64,8 +65,8 @@ bool hl_keyboard_open(void)
 		if (sigaction(leaving_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
 			handle(leaving_signals[i], on_leaving);
 	}
-	handle(SIGCONT, on_new_window);
-	handle(SIGWINCH, on_new_window);
+	handle(SIGCONT, on_continue_or_resize);
+	handle(SIGWINCH, on_continue_or_resize);
 	atexit(hl_keyboard_close);
 	take_terminal();
 	return true;

@@ -1,8 +1,8 @@
 /* progress.h: one self-erasing line on stderr during long work. Nothing is drawn unless stderr is a terminal
  * and the work has lasted half a second. Threads: one.
  */
-#ifndef HL_REPORT_PROGRESS_H
-#define HL_REPORT_PROGRESS_H
+#ifndef HL_UTIL_PROGRESS_H
+#define HL_UTIL_PROGRESS_H
 
 #include <stddef.h>
 
