@@ -25,7 +25,7 @@ void hl_output_leave_enclosing_run(void)
 		return;
 	/* If a script set the name for this very command, the library in the launcher began a run with it. */
 	hl_identity_read(&self, "", environ);
-	if (enclosing.flags & HL_RUN_LAUNCHED || enclosing.root_key != hl_run_process_key(&self))
+	if (enclosing.flags & HL_RUN_LAUNCHED || enclosing.root_key != hl_identity_key(&self))
 		hl_setting_set(HL_OPT_OUTPUT_NAME, NULL);
 }
 
@@ -99,30 +99,22 @@ static int try_file(void)
 	return result;
 }
 
-static struct hl_file_id id_of(const char *path)
-{
-	struct stat status;
-
-	hl_sys_stat(path, &status);
-	return (struct hl_file_id){ status.st_dev, status.st_ino };
-}
-
 /* What the file that the record would replace is to the program, or NULL. */
 static const char *use_by_program(const char *program, char *const *command)
 {
-	struct hl_file_id replaced = id_of(record_path);
+	struct hl_file_id replaced = hl_file_id_at(record_path);
 	struct hl_record earlier;
 
 	if (!hl_sys_exists(record_path))
 		return NULL;
-	if (hl_file_id_equal(replaced, id_of(program)))
+	if (hl_file_id_equal(replaced, hl_file_id_at(program)))
 		return "the program";
 	if (hl_record_read_owner(record_path, &earlier) == 0)
 		return NULL;
 	for (char *const *word = command + 1; *word; word++) {
 		const char *equals = strchr(*word, '=');
-		if (hl_file_id_equal(replaced, id_of(*word)) ||
-		    (equals && hl_file_id_equal(replaced, id_of(equals + 1))))
+		if (hl_file_id_equal(replaced, hl_file_id_at(*word)) ||
+		    (equals && hl_file_id_equal(replaced, hl_file_id_at(equals + 1))))
 			return "an argument of the program";
 	}
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -6,7 +6,10 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/depth.h \
 	%D%/common/dump.h \
 	%D%/common/exports.c %D%/common/exports.h \
+	%D%/common/file_id.h \
 	%D%/common/files.c %D%/common/files.h \
+	%D%/common/folder.c %D%/common/folder.h \
+	%D%/common/identity.c %D%/common/identity.h \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/lists.c %D%/common/lists.h \
 	%D%/common/moment.h \
@@ -115,7 +118,6 @@ lib_libcore_la_SOURCES = \
 	%D%/track/tree.c %D%/track/tree.h \
 	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \
-	%D%/control/dump_messages.c %D%/control/dump_messages.h \
 	%D%/control/dumper.c %D%/control/dumper.h \
 	%D%/control/exec.c %D%/control/exec.h \
 	%D%/control/filter.c %D%/control/filter.h \
@@ -129,6 +131,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/outputs.c %D%/control/outputs.h \
 	%D%/control/python.c %D%/control/python.h \
 	%D%/control/reporter.c %D%/control/reporter.h \
+	%D%/control/say.c %D%/control/say.h \
 	%D%/control/signals.c %D%/control/signals.h \
 	%D%/control/start.c %D%/control/start.h \
 	%D%/control/target.c %D%/control/target.h \

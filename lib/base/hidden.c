@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "common/bulky.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -10,9 +11,7 @@ static size_t folders_size;
 
 const char *hl_hidden_path(const char *path)
 {
-	const char *slash = HL_SETTING(INFO_HIDDEN) ? strrchr(path, '/') : NULL;
-
-	return slash ? slash + 1 : path;
+	return HL_SETTING(INFO_HIDDEN) ? hl_path_name(path) : path;
 }
 
 const char *hl_hidden_next_folder(const char *previous)

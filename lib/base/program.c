@@ -59,8 +59,8 @@ void hl_program_read(void)
 {
 	char **arguments = (char **)__libc_stack_end + 1;
 	const char *first = *arguments ? *arguments : "", *path = (const char *)getauxval(AT_EXECFN);
-	bool is_indirect = !path || !getauxval(AT_BASE) || strncmp(path, "/proc/", 6) == 0 ||
-	                   strncmp(path, "/dev/fd/", 8) == 0;
+	bool is_indirect = !path || !getauxval(AT_BASE) || hl_starts_with(path, "/proc/") ||
+	                   hl_starts_with(path, "/dev/fd/");
 
 	hl_program.first_environment = arguments + *(long *)__libc_stack_end + 1;
 	hl_program.environment = environ ? environ : hl_program.first_environment;

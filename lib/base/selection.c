@@ -4,21 +4,15 @@
 #include "base/settings.h"
 #include "common/lists.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* Before main, the locale is "C", in which fnmatch does not allocate. */
 static bool matches(const char *path)
 {
-	const char *glob = HL_SETTING_TEXT(FILTER_EXE), *name = strchr(glob, '/') ? path : last_part(path);
+	const char *glob = HL_SETTING_TEXT(FILTER_EXE), *name = strchr(glob, '/') ? path : hl_path_name(path);
 
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
@@ -30,11 +24,11 @@ static bool is_script_for(const char *path, const char *interpreter)
 
 	/* Reading a pipe would take the program's input. */
 	if (hl_sys_stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    hl_sys_read_file(path, line, sizeof line) < 2 || strncmp(line, "#!", 2) != 0)
+	    hl_sys_read_file(path, line, sizeof line) < 2 || !hl_starts_with(line, "#!"))
 		return false;
 	line[strcspn(line, "\r\n")] = '\0';
 	for (char *rest = line + 2; rest;)
-		if (strcmp(last_part(strsep(&rest, " \t")), interpreter) == 0)
+		if (strcmp(hl_path_name(strsep(&rest, " \t")), interpreter) == 0)
 			return true;
 	return false;
 }
@@ -48,7 +42,7 @@ static bool runs_matching_script(void)
 	for (size_t i = 1; i < hl_program.argument_count && i <= MAX_OPTIONS + 1; i++) {
 		argument += strlen(argument) + 1;
 		if (*argument != '-')
-			return matches(argument) && is_script_for(argument, last_part(hl_program.name));
+			return matches(argument) && is_script_for(argument, hl_path_name(hl_program.name));
 	}
 	return false;
 }

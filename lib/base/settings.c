@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include "common/bulky.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static char *const *own_variables(char *const *environment)
 	size_t count = 0;
 
 	for (char *const *entry = environment; entry && *entry; entry++) {
-		if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0)
+		if (!hl_starts_with(*entry, PREFIX))
 			continue;
 		if (count + 1 == sizeof own / sizeof *own)
 			return environment;

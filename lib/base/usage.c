@@ -9,7 +9,7 @@ static void scan_line(const char *line, const char *key, int64_t *bytes)
 {
 	uint64_t kibibytes;
 
-	if (*line != *key || strncmp(line, key, strlen(key)) != 0)
+	if (*line != *key || !hl_starts_with(line, key))
 		return;
 	line += strlen(key);
 	line += strspn(line, " \t");

@@ -3,11 +3,11 @@
 #include "common/bulky.h"
 #include "common/exports.h"
 #include "common/files.h"
+#include "common/folder.h"
 #include "common/process.h"
 #include "common/sys.h"
 #include "common/trace.h"
 
-#include <dirent.h>
 #include <string.h>
 
 struct sweep {
@@ -107,31 +107,26 @@ static void sweep_file(const struct sweep *sweep, char *path)
 	}
 }
 
-static void sweep_procs_folder(const struct sweep *sweep)
+static void sweep_entry(int folder, const char *name, void *sweep)
 {
-	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
+	static HL_BULKY char path[PATH_MAX];
+	struct hl_text file = HL_TEXT(path);
+
+	(void)folder;
+	hl_run_procs_folder(((const struct sweep *)sweep)->run, &file);
+	hl_text_format(&file, "/%s", name);
+	if (!file.cut)
+		sweep_file(sweep, path);
+}
+
+static void sweep_procs_folder(struct sweep *sweep)
+{
 	static HL_BULKY char path[PATH_MAX];
 	struct hl_text folder = HL_TEXT(path);
-	long length;
 
 	hl_run_procs_folder(sweep->run, &folder);
-	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
-	if (fd < 0)
-		return;
-	while ((length = HL_SYS(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
-		for (long offset = 0; offset < length;) {
-			const struct dirent64 *entry = (const void *)(entries + offset);
-			struct hl_text file = folder;
-
-			hl_text_format(&file, "/%s", entry->d_name);
-			if (!file.cut)
-				sweep_file(sweep, path);
-			offset += entry->d_reclen;
-		}
-	}
-	hl_sys_close(fd);
-	path[folder.length] = '\0';
-	HL_SYS(SYS_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
+	if (hl_folder_list(path, sweep_entry, sweep) == 0)
+		HL_SYS(SYS_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
 }
 
 void hl_clear_earlier_run(const struct hl_run *run, const struct hl_identity *self)

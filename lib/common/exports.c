@@ -4,6 +4,7 @@
 #include "common/files.h"
 #include "common/names.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -72,7 +73,7 @@ int hl_exports_list(const char *record, unsigned written)
 void hl_exports_remove(const char *record)
 {
 	hl_sys_read_file(beside(record, LIST_SUFFIX), content, sizeof content);
-	if (strncmp(content, LIST_HEADING, strlen(LIST_HEADING)) != 0)
+	if (!hl_starts_with(content, LIST_HEADING))
 		return;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		char line[64];

@@ -1,5 +1,6 @@
 #include "common/lists.h"
 
+#include "common/sys.h"
 #include "common/units.h"
 
 #include <signal.h>
@@ -75,7 +76,7 @@ bool hl_parse_signals(const char *string, uint64_t *mask)
 		if (number < 0 || number > 64)
 			return false;
 		if (number)
-			*mask |= 1ULL << (number - 1);
+			*mask |= HL_SIGNAL_BIT(number);
 		string += text.length;
 	}
 	return true;

@@ -1,5 +1,7 @@
 #include "common/python.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 void hl_python_add_version(struct hl_text *text, uint32_t version)
@@ -49,7 +51,7 @@ static bool is_standard(const char *file)
 		if (is_in_lib && digits && (rest[digits] == '/' || strncmp(rest + digits, "zip/", 4) == 0))
 			return true;
 	}
-	return strncmp(file, "<frozen ", strlen("<frozen ")) == 0;
+	return hl_starts_with(file, "<frozen ");
 }
 
 static bool is_launcher(const char *function, const char *file)
@@ -64,8 +66,8 @@ static bool is_launcher(const char *function, const char *file)
 static bool is_generated(const char *function, const char *file)
 {
 	if (strcmp(file, "<string>") == 0)
-		return strncmp(function, "__", 2) == 0 || strcmp(function, "<lambda>") == 0;
-	return strncmp(file, "<attrs ", strlen("<attrs ")) == 0;
+		return hl_starts_with(function, "__") || strcmp(function, "<lambda>") == 0;
+	return hl_starts_with(file, "<attrs ");
 }
 
 enum hl_origin hl_python_origin(const char *function, const char *file)

@@ -1,75 +1,11 @@
 #include "common/run.h"
 
-#include "common/options.h"
 #include "common/process.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <string.h>
 #include <unistd.h>
-
-void hl_identity_refresh(struct hl_identity *self)
-{
-	struct hl_process_status status;
-
-	hl_process_status(0, &status);
-	self->pid = hl_sys_getpid();
-	self->start_ticks = status.start_ticks;
-}
-
-static bool is_hidden(char *const *environment)
-{
-	const struct hl_option *option = &hl_options[HL_OPT_INFO_HIDDEN];
-	const char *variable, *text = hl_option_lookup(option, environment, &variable);
-	uint64_t value;
-
-	return text && hl_option_parse(option, text, &value) && value;
-}
-
-void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment)
-{
-	const char *slash = strrchr(program, '/');
-	struct hl_text name = HL_TEXT(self->program);
-
-	hl_job_read(&self->job, environment);
-	if (is_hidden(environment)) {
-		hl_text_add(&name, "program");
-		hl_process_hidden_host(self->host);
-		self->job.id[0] = '\0';
-	} else {
-		hl_text_add(&name, slash ? slash + 1 : program);
-		hl_process_host(self->host);
-	}
-	hl_identity_refresh(self);
-}
-
-struct hl_record hl_identity_record(const struct hl_identity *self)
-{
-	struct hl_record record = {
-		.rank = self->job.rank, .pid = self->pid, .vmhwm_bytes = -1, .vmrss_bytes = -1
-	};
-
-	memcpy(record.host, self->host, sizeof record.host);
-	memcpy(record.job, self->job.id, sizeof record.job);
-	return record;
-}
-
-uint64_t hl_run_process_key(const struct hl_identity *self)
-{
-	return hl_hash_string(self->start_ticks << 24 ^ (uint64_t)self->pid, self->host);
-}
-
-struct hl_file_id hl_file_id_of(int fd)
-{
-	struct stat status;
-
-	hl_sys_fstat(fd, &status);
-	return (struct hl_file_id){ status.st_dev, status.st_ino };
-}
-
-bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b)
-{
-	return a.device == b.device && a.inode == b.inode && (a.device || a.inode);
-}
 
 static int descriptor_named(const char *path)
 {
@@ -81,7 +17,7 @@ static int descriptor_named(const char *path)
 	if (strcmp(path, "/dev/stderr") == 0)
 		return STDERR_FILENO;
 	for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
-		if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+		if (!hl_starts_with(path, folders[i]))
 			continue;
 		const char *number = path + strlen(folders[i]);
 		if (hl_scan_number(&number, 10, &fd) && !*number && fd <= INT32_MAX)
@@ -100,7 +36,7 @@ static int follow_links(char path[PATH_MAX])
 {
 	enum { MAX_LINKS = 40 };
 
-	for (int links = 0; descriptor_named(path) < 0 && strncmp(path, "/proc/", 6) != 0; links++) {
+	for (int links = 0; descriptor_named(path) < 0 && !hl_starts_with(path, "/proc/"); links++) {
 		/* The target is read into the unused end of `path`, to spare the stack of a small thread. */
 		size_t folder = (size_t)(strrchr(path, '/') + 1 - path), used = strlen(path) + 1;
 		if (used + 2 > PATH_MAX)
@@ -163,7 +99,7 @@ static int name_root(struct hl_run *run, const struct hl_identity *self, const c
 	if ((exists && S_ISDIR(status.st_mode)) || !strrchr(run->name, '/')[1])
 		return -EISDIR;
 	if ((exists && !S_ISREG(status.st_mode)) || descriptor_named(run->name) >= 0 ||
-	    strncmp(run->name, "/proc/", 6) == 0)
+	    hl_starts_with(run->name, "/proc/"))
 		run->flags |= HL_RUN_STREAM;
 	else if (self->job.rank > 0 && !differs_from_rank_0(&self->job, pattern))
 		run->flags |= HL_RUN_ROOT_IS_RANK;
@@ -175,7 +111,7 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
 {
 	memset(run, 0, sizeof *run);
 	run->start_unix_ns = hl_unix_time_ns();
-	run->root_key = hl_run_process_key(self);
+	run->root_key = hl_identity_key(self);
 	run->pattern_hash = hl_hash_string(0, pattern);
 	run->root_stderr = hl_file_id_of(STDERR_FILENO);
 	if (self->job.rank < 0) {

@@ -3,7 +3,8 @@
 #ifndef HL_COMMON_RUN_H
 #define HL_COMMON_RUN_H
 
-#include "common/job.h"
+#include "common/file_id.h"
+#include "common/identity.h"
 #include "common/names.h"
 
 #include <limits.h>
@@ -19,15 +20,11 @@ enum hl_run_flag {
 	HL_RUN_ROOT_LEFT_OUT = 1 << 4, /* by a filter, so it has no record */
 };
 
-struct hl_file_id {
-	uint64_t device, inode; /* both 0 for none */
-};
-
 struct hl_run {
 	uint64_t id; /* the low half is the tag of names.h */
 	uint64_t flags;
 	uint64_t start_unix_ns;
-	uint64_t root_key; /* hl_run_process_key of the root */
+	uint64_t root_key; /* hl_identity_key of the root */
 	uint64_t root_rank;
 	uint64_t pattern_hash, expansion_hash; /* of output:name, as given and as the root expanded it */
 	struct hl_file_id root_stderr;
@@ -35,28 +32,6 @@ struct hl_run {
 	char folder[PATH_MAX];    /* where relative names start */
 	char name[PATH_MAX];      /* absolute; empty if the run writes no file */
 };
-
-/* The calling process. */
-struct hl_identity {
-	int pid;
-	uint64_t start_ticks;
-	char host[HL_RECORD_FIELD_SIZE];
-	char program[NAME_MAX + 1];
-	struct hl_job job;
-};
-
-/* `program` is a path, of which the last part counts. Under info:hidden, the program, the host and the job
- * get stand-ins. */
-void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment);
-/* After fork. */
-void hl_identity_refresh(struct hl_identity *self);
-/* A record of this process, with no figures yet. */
-struct hl_record hl_identity_record(const struct hl_identity *self);
-/* Differs between processes, even with one pid, and survives exec. */
-uint64_t hl_run_process_key(const struct hl_identity *self);
-
-struct hl_file_id hl_file_id_of(int fd);
-bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b);
 
 /* Makes the caller the root of a new run, and touches no file. `pattern` is output:name, and may be empty.
  * Returns 0, or a negative errno if the name is unusable. The run is then one without files. */

@@ -38,16 +38,13 @@ long hl_sys_read_link(const char *path, char *buffer, size_t capacity)
 	return length;
 }
 
-/* Signal sets as the kernel has them: one bit for each. */
-#define SIGNAL_BIT(number) (1ULL << ((number)-1))
-
 struct held_signals {
 	uint64_t old_mask, already_pending;
 };
 
 static struct held_signals hold_write_signals(void)
 {
-	uint64_t raised_by_writes = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ) | SIGNAL_BIT(SIGTTOU);
+	uint64_t raised_by_writes = HL_SIGNAL_BIT(SIGPIPE) | HL_SIGNAL_BIT(SIGXFSZ) | HL_SIGNAL_BIT(SIGTTOU);
 	struct held_signals held = { 0 };
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &raised_by_writes, &held.old_mask, sizeof(uint64_t));
@@ -59,7 +56,9 @@ static struct held_signals hold_write_signals(void)
 /* Takes back the signal that came with `result`, unless the program had one waiting itself. */
 static int release_write_signals(const struct held_signals *held, long result)
 {
-	uint64_t raised = result == -EPIPE ? SIGNAL_BIT(SIGPIPE) : result == -EFBIG ? SIGNAL_BIT(SIGXFSZ) : 0;
+	uint64_t raised = result == -EPIPE   ? HL_SIGNAL_BIT(SIGPIPE)
+	                  : result == -EFBIG ? HL_SIGNAL_BIT(SIGXFSZ)
+	                                     : 0;
 	struct timespec no_wait = { 0 };
 
 	if (raised & ~held->already_pending)

@@ -18,6 +18,9 @@ long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
 /* HL_SYS(SYS_close, fd) */
 #define HL_SYS(...) HL_SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
+/* Signal sets as the kernel has them: one bit for each. */
+#define HL_SIGNAL_BIT(number) (1ULL << ((number)-1))
+
 static inline int hl_sys_open(const char *path, int flags)
 {
 	return (int)HL_SYS(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);

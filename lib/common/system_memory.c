@@ -70,7 +70,7 @@ static bool read_number(struct hl_text folder, const char *name, const char *lab
 		struct hl_text text = HL_TEXT(line);
 
 		end = read_until(&reader, "\n", &text);
-		if (strncmp(line, label, strlen(label)) == 0) {
+		if (hl_starts_with(line, label)) {
 			const char *at = line + strlen(label);
 			at += strspn(at, " ");
 			found = hl_scan_number(&at, 10, number);

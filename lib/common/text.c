@@ -96,6 +96,18 @@ void hl_text_add_shell_word(struct hl_text *text, const char *word)
 	hl_text_add(text, "'");
 }
 
+const char *hl_path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool hl_starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 bool hl_ends_with(const char *string, const char *suffix)
 {
 	size_t length = strlen(string);

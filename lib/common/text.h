@@ -29,6 +29,9 @@ __attribute__((format(printf, 2, 0))) void hl_text_vformat(struct hl_text *text,
 /* Adds one word that a shell reads back as `word`, and that holds no control character. */
 void hl_text_add_shell_word(struct hl_text *text, const char *word);
 
+/* What follows the last slash. */
+const char *hl_path_name(const char *path);
+bool hl_starts_with(const char *string, const char *prefix);
 bool hl_ends_with(const char *string, const char *suffix);
 
 /* Reads digits at *cursor and moves it past them. False if there are none, or too many. */

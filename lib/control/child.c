@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SIGNAL_BIT(number) (1ULL << ((number)-1))
 enum { STACK_SIZE = 8 << 10 };
 
 static HL_BULKY _Alignas(64) char go_between_stack[STACK_SIZE], helper_stack[STACK_SIZE];
@@ -51,7 +50,7 @@ static int set_up_streams(void)
 static int become_helper(void *argument)
 {
 	/* Stopped by Ctrl-Z, it would keep the program from stopping or ending. */
-	uint64_t blocked = SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
+	uint64_t blocked = HL_SIGNAL_BIT(SIGTSTP) | HL_SIGNAL_BIT(SIGTTIN) | HL_SIGNAL_BIT(SIGTTOU);
 	struct hl_child *child = argument;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);

@@ -5,6 +5,7 @@
 #include "control/dumper.h"
 #include "control/messages.h"
 #include "control/outputs.h"
+#include "control/say.h"
 #include "control/start.h"
 #include "store/descendants.h"
 #include "store/place.h"

@@ -3,14 +3,14 @@
 #include "base/hidden.h"
 #include "base/settings.h"
 #include "common/bulky.h"
+#include "common/folder.h"
 #include "common/sys.h"
 #include "common/units.h"
-#include "control/dump_messages.h"
 #include "control/heap_file.h"
 #include "control/messages.h"
+#include "control/say.h"
 #include "store/place.h"
 
-#include <dirent.h>
 #include <string.h>
 
 #define SUFFIX ".heap"
@@ -109,8 +109,7 @@ void hl_gperftools_say_bad_variables(void)
 		char values[256];
 		struct hl_text text = HL_TEXT(values);
 		hl_option_describe_values(&text, &hl_options[variables[i].option]);
-		hl_dump_say("heapline: %s must be %s; using %lu", variables[i].name, values,
-		            variables[i].usual);
+		hl_say("heapline: %s must be %s; using %lu", variables[i].name, values, variables[i].usual);
 	}
 }
 
@@ -144,24 +143,19 @@ static bool holds_dump(int folder, const char *name)
 	return strcmp(start, FIRST_WORDS) == 0;
 }
 
+static void remove_if_dump(int folder, const char *name, void *unused)
+{
+	(void)unused;
+	if (has_name_of_dump(name, hl_path_name(full_prefix)) && holds_dump(folder, name))
+		HL_SYS(SYS_unlinkat, folder, name, 0);
+}
+
 static void remove_old_dumps(void)
 {
-	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
-	const char *stem = strrchr(full_prefix, '/') + 1;
 	struct hl_text folder = HL_TEXT(path);
-	long length;
 
-	hl_text_add_bytes(&folder, full_prefix, (size_t)(stem - full_prefix));
-	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
-	while ((length = HL_SYS(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
-		for (long offset = 0; offset < length;) {
-			const struct dirent64 *entry = (const void *)(entries + offset);
-			if (has_name_of_dump(entry->d_name, stem) && holds_dump(fd, entry->d_name))
-				HL_SYS(SYS_unlinkat, fd, entry->d_name, 0);
-			offset += entry->d_reclen;
-		}
-	}
-	hl_sys_close(fd);
+	hl_text_add_bytes(&folder, full_prefix, (size_t)(hl_path_name(full_prefix) - full_prefix));
+	hl_folder_list(path, remove_if_dump, NULL);
 }
 
 void hl_gperftools_start(void)
@@ -186,5 +180,5 @@ void hl_gperftools_write(uint32_t number, const char *reason)
 	if (result < 0)
 		hl_say_not_written(shown, result);
 	else
-		hl_dump_say("Dumping heap profile to %s (%s)", shown, reason);
+		hl_say("Dumping heap profile to %s (%s)", shown, reason);
 }

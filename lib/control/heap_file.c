@@ -223,7 +223,7 @@ static void write_mapping(const struct hl_text *line)
 		hl_text_format(text, "%s\n", line->data);
 	} else if (path && access && access[3] == 'x') {
 		hl_text_add_bytes(text, line->data, (size_t)(path - line->data));
-		hl_text_format(text, "%s\n", strrchr(path, '/') + 1);
+		hl_text_format(text, "%s\n", hl_path_name(path));
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "common/exports.h"
 #include "common/sys.h"
 #include "common/units.h"
+#include "control/say.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "track/thread.h"
@@ -14,8 +15,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-struct hl_outlet hl_stderr = { .fd = STDERR_FILENO };
 
 static HL_BULKY char buffer[2 * PATH_MAX];
 

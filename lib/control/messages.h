@@ -1,13 +1,10 @@
-/* messages.h: all that the library says on stderr. Each line is one write, and goes only to the stderr that
- * the run began with. Threads: one at a time, at start and at the end. */
+/* messages.h: what the library says at start and at the end. Each line is one write.
+ * Threads: one at a time. */
 #ifndef HL_CONTROL_MESSAGES_H
 #define HL_CONTROL_MESSAGES_H
 
-#include "base/compiler.h"
-#include "base/outlet.h"
+#include "common/record.h"
 #include "control/child.h"
-
-extern HL_HIDDEN struct hl_outlet hl_stderr;
 
 /* Once the place is known. Warns of bad settings. */
 void hl_messages_start(void);

@@ -1,7 +1,7 @@
 #include "control/notices.h"
 
 #include "base/settings.h"
-#include "control/messages.h"
+#include "control/say.h"
 #include "store/place.h"
 
 void hl_say_notice(void)

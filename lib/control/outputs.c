@@ -9,9 +9,9 @@
 #include "common/settings_text.h"
 #include "common/sys.h"
 #include "control/bystanders.h"
-#include "control/dump_messages.h"
 #include "control/messages.h"
 #include "control/reporter.h"
+#include "control/say.h"
 #include "store/chunks.h"
 #include "store/place.h"
 
@@ -33,7 +33,7 @@ void hl_outputs_start(void)
 		/* heapline-report would refuse it, and then write none of the others. */
 		if (hl_exports[i].needs_stacks && !HL_SETTING(STACK_ENABLED)) {
 			if (hl_place.is_root && hl_place.self.job.rank <= 0)
-				hl_dump_say_needs_stacks(hl_options[hl_exports[i].option].key);
+				hl_say_needs_stacks(hl_options[hl_exports[i].option].key);
 			continue;
 		}
 		wanted |= 1U << i;
@@ -106,10 +106,7 @@ static bool has_something_to_report(void)
 
 static uint64_t inode_of(int export)
 {
-	struct stat status;
-
-	hl_sys_stat(path_of(export), &status);
-	return status.st_ino;
+	return hl_file_id_at(path_of(export)).inode;
 }
 
 /* Returns those that it wrote, which may be some even if it failed. */

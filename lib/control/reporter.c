@@ -7,6 +7,7 @@
 #include "common/exports.h"
 #include "common/names.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -49,9 +50,8 @@ static void copy_environment(char *const *entries)
 		return;
 	const char **next = environment;
 	for (char *copy = (char *)(environment + count + 1); *entries; entries++) {
-		if (strncmp(*entries, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 ||
-		    strncmp(*entries, "HEAPLINE_", strlen("HEAPLINE_")) == 0 ||
-		    strncmp(*entries, "HEAPPROFILE", strlen("HEAPPROFILE")) == 0)
+		if (hl_starts_with(*entries, "LD_PRELOAD=") || hl_starts_with(*entries, "HEAPLINE_") ||
+		    hl_starts_with(*entries, "HEAPPROFILE"))
 			continue;
 		*next++ = copy;
 		copy = mempcpy(copy, *entries, strlen(*entries) + 1);
@@ -85,7 +85,7 @@ static bool is_with_library(struct hl_text *path)
 	hl_text_add(&text, "/");
 	hl_add_relative_path(&text, HL_BINDIR, HL_LIBDIR);
 	const char *descent = way;
-	while (strncmp(descent, "/../", 4) == 0)
+	while (hl_starts_with(descent, "/../"))
 		descent += 3;
 	if (!*library_folder || !hl_ends_with(path->data, descent))
 		return false;
@@ -144,7 +144,7 @@ const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
 	static HL_BULKY char folder[PATH_MAX];
 	static struct hl_child child;
 	struct hl_text text = HL_TEXT(folder);
-	const char *name = strrchr(record, '/') + 1;
+	const char *name = hl_path_name(record);
 
 	/* It runs in the record's folder, so that the files it writes do not name that folder. */
 	hl_text_add_bytes(&text, record, (size_t)(name - record));

@@ -25,7 +25,7 @@ static struct own_action {
 
 bool hl_signal_dumps(int number)
 {
-	return number >= 1 && number <= LAST_SIGNAL && HL_ACQUIRE(installed) >> (number - 1) & 1;
+	return number >= 1 && number <= LAST_SIGNAL && HL_ACQUIRE(installed) & HL_SIGNAL_BIT(number);
 }
 
 static bool is_function(handler function)
@@ -100,7 +100,7 @@ void hl_signals_install(void)
 		return;
 	real_sigaction = hl_symbol_next("sigaction").address;
 	for (int number = 1; real_sigaction && number <= LAST_SIGNAL; number++) {
-		uint64_t bit = (uint64_t)1 << (number - 1);
+		uint64_t bit = HL_SIGNAL_BIT(number);
 		if (HL_SETTING(DUMP_ON_SIGNAL) & bit && real_sigaction(number, NULL, &action) == 0 &&
 		    set_action(number, &action) == 0)
 			HL_PUBLISH(installed, installed | bit);

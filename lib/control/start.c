@@ -7,13 +7,13 @@
 #include "base/settings.h"
 #include "base/tls.h"
 #include "common/sys.h"
-#include "control/dump_messages.h"
 #include "control/dumper.h"
 #include "control/filter.h"
 #include "control/gperftools.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/python.h"
+#include "control/say.h"
 #include "control/triggers.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -98,7 +98,7 @@ static bool can_have_profile(void)
 	if (hl_place.kind != HL_PLACE_NONE || !hl_gperftools_is_on())
 		return hl_place.kind >= HL_PLACE_NAMED;
 	if (HL_SETTING(TRACE_ENABLED) && hl_place.is_root)
-		hl_dump_say("heapline: a trace needs a name in HEAPLINE_OUTPUT, so there is none");
+		hl_say("heapline: a trace needs a name in HEAPLINE_OUTPUT, so there is none");
 	HL_SETTING(TRACE_ENABLED) = false;
 	HL_SETTING(OUTPUT_STORAGE) = HL_STORAGE_UNMAPPED;
 	return true;
@@ -110,8 +110,8 @@ static void start_dumps(void)
 		hl_dumper_start();
 		hl_triggers_start();
 	} else if (hl_place.is_root && hl_triggers_first_key()) {
-		hl_dump_say("heapline: %s needs stacks, so there will be no dumps",
-		            hl_gperftools_is_on() ? "HEAPPROFILE" : hl_triggers_first_key());
+		hl_say("heapline: %s needs stacks, so there will be no dumps",
+		       hl_gperftools_is_on() ? "HEAPPROFILE" : hl_triggers_first_key());
 	}
 }
 
@@ -124,11 +124,11 @@ static void say_idle_settings(void)
 
 	for (size_t i = 0; !hl_profile_exists() && i < sizeof need_stacks / sizeof *need_stacks; i++)
 		if (hl_settings.values[need_stacks[i]])
-			hl_dump_say_needs_stacks(hl_options[need_stacks[i]].key);
+			hl_say_needs_stacks(hl_options[need_stacks[i]].key);
 	if (hl_profile_exists() && has_polled_limit && !HL_SETTING(DUMP_WATCH_DOG) &&
 	    !(HL_SETTING(C_MALLOC) && HL_SETTING(FILTER_ENABLED)))
-		hl_dump_say("heapline: thresholds are checked only in calls that are recorded: add "
-		            "dump:watch-dog=true");
+		hl_say("heapline: thresholds are checked only in calls that are recorded: add "
+		       "dump:watch-dog=true");
 }
 
 static enum hl_mode start_recording(struct hl_counts inherited)

@@ -29,13 +29,11 @@ static bool lacks_interpreter(int fd)
 
 void hl_target_warn_if_static(const char *path)
 {
-	const char *slash = strrchr(path, '/');
 	struct stat status;
 
 	/* The loader has no interpreter either, but it does preload. */
-	if (!hl_place.is_root_image || hl_place.is_left_out ||
-	    strncmp(slash ? slash + 1 : path, "ld-", 3) == 0 || hl_sys_stat(path, &status) < 0 ||
-	    !S_ISREG(status.st_mode))
+	if (!hl_place.is_root_image || hl_place.is_left_out || hl_starts_with(hl_path_name(path), "ld-") ||
+	    hl_sys_stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return;
 	int fd = hl_sys_open(path, O_RDONLY);
 	bool is_static = lacks_interpreter(fd);

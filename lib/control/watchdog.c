@@ -8,7 +8,7 @@
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys.h"
-#include "control/dump_messages.h"
+#include "control/say.h"
 #include "control/signals.h"
 #include "control/start.h"
 #include "control/triggers.h"
@@ -100,8 +100,8 @@ void hl_watchdog_start(void)
 	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
 
 	if (!create())
-		hl_dump_say("heapline: cannot start a thread, so dumps come only when the program allocates "
-		            "or frees");
+		hl_say("heapline: cannot start a thread, so dumps come only when the program allocates "
+		       "or frees");
 	hl_latch_restore(latch);
 	hl_signals_restore(mask);
 	errno = saved_errno;

@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/symbols.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -15,9 +16,9 @@ static struct hl_symbol next[HL_OPERATOR_COUNT];
 
 static bool is_standard_library(const struct link_map *object)
 {
-	const char *slash = strrchr(object->l_name, '/'), *name = slash ? slash + 1 : object->l_name;
+	const char *name = hl_path_name(object->l_name);
 
-	return strncmp(name, "libstdc++", 9) == 0 || strncmp(name, "libc++", 6) == 0;
+	return hl_starts_with(name, "libstdc++") || hl_starts_with(name, "libc++");
 }
 
 bool hl_operators_decide(enum hl_operator form)

@@ -241,7 +241,7 @@ static void hook_pools(bool has_pools)
 
 static bool starts_with(const char *name, const char *prefix)
 {
-	return name && strncmp(name, prefix, strlen(prefix)) == 0;
+	return name && hl_starts_with(name, prefix);
 }
 
 static void hook_allocators(void)

@@ -31,6 +31,12 @@ void hl_chunks_begin(struct hl_extent first)
 	strings = HL_TABLE(HL_CHUNK_STRINGS, char);
 }
 
+void hl_note_usage(const struct hl_usage *usage)
+{
+	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage->hwm_bytes);
+	hl_header->vmrss_bytes = usage->rss_bytes;
+}
+
 void hl_note_loss(enum hl_loss loss)
 {
 	if (!(HL_LOAD(hl_header->losses) & loss))

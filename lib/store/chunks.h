@@ -3,6 +3,7 @@
 #ifndef HL_STORE_CHUNKS_H
 #define HL_STORE_CHUNKS_H
 
+#include "base/usage.h"
 #include "common/profile.h"
 #include "store/storage.h"
 
@@ -14,7 +15,8 @@ void hl_chunks_reset(void);
 /* Moves the header to the start of new storage. */
 void hl_chunks_begin(struct hl_extent first);
 
-/* Any thread may call these two, without the lock. */
+/* Any thread may call these three, without the lock. */
+void hl_note_usage(const struct hl_usage *usage);
 void hl_note_loss(enum hl_loss loss);
 void hl_note_flag(enum hl_profile_flag flag);
 

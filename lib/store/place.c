@@ -47,7 +47,7 @@ void hl_place_parked_profile(char path[PATH_MAX])
 	struct hl_text text = hl_text_in(path, PATH_MAX);
 
 	hl_text_add_bytes(&text, hl_place.record, (size_t)(strrchr(hl_place.record, '/') - hl_place.record));
-	hl_text_format(&text, "/.heapline-%lx.%08x" HL_PARKED_SUFFIX, hl_run_process_key(&hl_place.self),
+	hl_text_format(&text, "/.heapline-%lx.%08x" HL_PARKED_SUFFIX, hl_identity_key(&hl_place.self),
 	               (uint32_t)hl_place.run.id);
 }
 
@@ -192,7 +192,7 @@ void hl_place_start_image(void)
 			hl_run_begin(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), environment);
 		hl_clear_earlier_run(run, &hl_place.self);
 	}
-	hl_place.is_root = run->root_key == hl_run_process_key(&hl_place.self);
+	hl_place.is_root = run->root_key == hl_identity_key(&hl_place.self);
 	hl_place.is_root_image = hl_place.is_root;
 	hl_place.is_left_out = (!hl_place.is_root && !HL_SETTING(FILTER_CHILDS)) ||
 	                       !hl_selection_includes(hl_place.self.job.rank);

@@ -178,8 +178,7 @@ int hl_storage_check_file(void)
 
 	if (result < 0)
 		return result;
-	return hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, storage.file) ? 0
-	                                                                                           : -ESTALE;
+	return hl_file_id_equal(hl_file_id_in(&status), storage.file) ? 0 : -ESTALE;
 }
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)

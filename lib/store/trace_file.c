@@ -228,11 +228,7 @@ void hl_trace_file_flush(void)
 
 void hl_trace_file_move(const char *profile)
 {
-	struct stat status;
-
-	hl_sys_stat(path, &status);
-	if (!trace.file.inode ||
-	    !hl_file_id_equal((struct hl_file_id){ status.st_dev, status.st_ino }, trace.file))
+	if (!hl_file_id_equal(hl_file_id_at(path), trace.file))
 		return;
 	name_beside(other_path, profile);
 	if (strcmp(path, other_path) == 0)

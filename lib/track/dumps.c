@@ -35,8 +35,7 @@ static uint32_t store(const char *reason, const char *label, const struct hl_usa
 		return 0;
 	/* The end of a process that is killed now is not the dump. */
 	hl_header->elapsed_ns = HL_MAX(hl_header->elapsed_ns, entry.time_ns + 1);
-	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage->hwm_bytes);
-	hl_header->vmrss_bytes = usage->rss_bytes;
+	hl_note_usage(usage);
 	entry.reason = hl_strings_add(reason);
 	entry.label = label && *label ? hl_strings_add(hl_abridge(label, cut_label, sizeof cut_label)) : 0;
 	if (entry.reason)

@@ -74,8 +74,7 @@ static void read_usage(struct hl_point *point, enum hl_occasion occasion)
 	hl_residency_consider(&usage, point->time_ns, occasion);
 	point->rss_max_bytes = usage.rss_bytes;
 	point->virtual_max_bytes = usage.virtual_bytes;
-	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
-	hl_header->vmrss_bytes = usage.rss_bytes;
+	hl_note_usage(&usage);
 	timeline.heap_at_usage =
 		HL_MAX(timeline.last_heap, hl_is_single_threaded() ? 0 : timeline.heap_at_usage);
 	/* The reading takes a descriptor, which another thread could notice. So with threads it is rare. */

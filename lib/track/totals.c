@@ -25,8 +25,7 @@ void hl_totals_read_usage(void)
 {
 	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
 
-	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage.hwm_bytes);
-	hl_header->vmrss_bytes = usage.rss_bytes;
+	hl_note_usage(&usage);
 }
 
 struct hl_record hl_totals_record(bool complete)

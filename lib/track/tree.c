@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/symbols.h"
+#include "common/text.h"
 #include "store/chunks.h"
 #include "unwind/python/functions.h"
 
@@ -178,7 +179,7 @@ static void add_loaded_module(const struct link_map *map)
 {
 	struct hl_object object;
 
-	if (map == hl_symbol_own_object() || strncmp(map->l_name, "linux-vdso", strlen("linux-vdso")) == 0 ||
+	if (map == hl_symbol_own_object() || hl_starts_with(map->l_name, "linux-vdso") ||
 	    find_module(place_of(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
 	    !hl_lock(&hl_frames_lock))
 		return;

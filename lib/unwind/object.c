@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/symbols.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -142,9 +143,9 @@ static bool ask_kernel_for_path(const struct hl_object *object, struct hl_text *
 void hl_object_path(const struct hl_object *object, struct hl_text *path)
 {
 	const char *name = object->map == _r_debug.r_map ? hl_program.executable : object->map->l_name;
-	bool is_relative = *name != '/' && strncmp(name, "linux-vdso", 10) != 0;
+	bool is_relative = *name != '/' && !hl_starts_with(name, "linux-vdso");
 
-	if ((is_relative || strncmp(name, "/proc/", 6) == 0) && ask_kernel_for_path(object, path))
+	if ((is_relative || hl_starts_with(name, "/proc/")) && ask_kernel_for_path(object, path))
 		return;
 	long length = is_relative ? HL_SYS(SYS_getcwd, path->data, path->capacity) : 0;
 	if (length > 0) {

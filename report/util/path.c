@@ -9,13 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *hl_path_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 char *hl_path_folder(const char *path)
 {
 	return hl_format("%.*s", (int)(hl_path_name(path) - path), path);
@@ -70,11 +63,6 @@ char *hl_path_identity(const char *path)
 		return hl_copy(path);
 	return hl_format("%jx:%jx:%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
 	                 hl_path_name(path));
-}
-
-bool hl_starts_with(const char *string, const char *prefix)
-{
-	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 const char *hl_path_source_name(const char *path)

@@ -2,10 +2,9 @@
 #ifndef HL_UTIL_PATH_H
 #define HL_UTIL_PATH_H
 
-#include <stdbool.h>
+#include "common/text.h"
 
-const char *hl_path_name(const char *path);
-/* The same, but a Python package's __init__.py keeps its folder. */
+/* Like hl_path_name, but a Python package's __init__.py keeps its folder. */
 const char *hl_path_source_name(const char *path);
 /* Up to and with the last slash; empty if there is none. */
 char *hl_path_folder(const char *path);
@@ -19,7 +18,5 @@ char *hl_path_follow(const char *path);
 /* A string that is equal for all paths to one name in one folder. Inodes would not do: a running program
  * keeps replacing its record. */
 char *hl_path_identity(const char *path);
-
-bool hl_starts_with(const char *string, const char *prefix);
 
 #endif

@@ -88,9 +88,7 @@ static struct hl_code code_of(const struct hl_object *object)
 
 static bool has_pythons_name(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return strstr(slash ? slash : path, "python");
+	return strstr(hl_path_name(path), "python");
 }
 
 static enum hl_python_trouble describe(struct source source, const struct hl_module *module)

@@ -1,5 +1,6 @@
 #include "unwind/python/roles.h"
 
+#include "common/text.h"
 #include "unwind/frames.h"
 
 #include <string.h>
@@ -17,10 +18,10 @@ static bool is_runtime(const char *path)
 		                                "libdl.so",  "libdl-2.",    "libpthread", "libnss_",
 		                                "libresolv", "libstdc++",   "libc++",     "libgcc_s",
 		                                "libgomp",   "libgfortran", "libheapline" };
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *name = hl_path_name(path);
 
 	for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+		if (hl_starts_with(name, prefixes[i]))
 			return true;
 	return false;
 }

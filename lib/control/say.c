@@ -1,10 +1,14 @@
-#include "control/dump_messages.h"
+#include "control/say.h"
 
 #include "base/settings.h"
 #include "common/bulky.h"
-#include "control/messages.h"
 
-void hl_dump_say(const char *format, ...)
+#include <limits.h>
+#include <unistd.h>
+
+struct hl_outlet hl_stderr = { .fd = STDERR_FILENO };
+
+void hl_say(const char *format, ...)
 {
 	static HL_BULKY char line[PATH_MAX + 256];
 	struct hl_text text = hl_text_in(line, sizeof line - 1);
@@ -22,7 +26,7 @@ void hl_dump_say(const char *format, ...)
 	hl_outlet_write(&hl_stderr, &text);
 }
 
-void hl_dump_say_needs_stacks(const char *key)
+void hl_say_needs_stacks(const char *key)
 {
-	hl_dump_say("heapline: %s needs stacks, so it has no effect", key);
+	hl_say("heapline: %s needs stacks, so it has no effect", key);
 }

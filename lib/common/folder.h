@@ -1,0 +1,11 @@
+/* folder.h: lists a folder without malloc. Threads: one at a time, and not from within a visit. */
+#ifndef HL_COMMON_FOLDER_H
+#define HL_COMMON_FOLDER_H
+
+/* `folder` is an open descriptor of it. */
+typedef void hl_entry_visit(int folder, const char *name, void *context);
+
+/* Returns 0, or a negative errno if the folder cannot be opened. `path` is not used after that. */
+int hl_folder_list(const char *path, hl_entry_visit *visit, void *context);
+
+#endif

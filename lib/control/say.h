@@ -1,0 +1,16 @@
+/* say.h: the library's way to stderr, which is only ever the one that the run began with. Unlike messages.h,
+ * it may speak in the middle of a run. Threads: one at a time. */
+#ifndef HL_CONTROL_SAY_H
+#define HL_CONTROL_SAY_H
+
+#include "base/compiler.h"
+#include "base/outlet.h"
+
+extern HL_HIDDEN struct hl_outlet hl_stderr;
+
+/* One line, in hl_text_format's format, with no control characters. */
+__attribute__((format(printf, 1, 2))) void hl_say(const char *format, ...);
+
+void hl_say_needs_stacks(const char *key);
+
+#endif
