@@ -185,28 +185,30 @@ static void warn_of_launches(const struct hl_process_list *ranked, struct hl_not
 	warn_of(warnings, &others, "different launches are mixed, with files from before the newest");
 }
 
-static uint64_t key_of_pid(const struct hl_process *process, int pid)
-{
-	return hl_hash_string(process->run ^ (uint64_t)pid << 8, process->record.host);
-}
+struct starter {
+	uint64_t run, host_and_pid;
+};
 
 /* Launches below one first process share its run. A rank begins where a process without one starts it. */
 static void warn_of_restarts(const struct hl_process_list *all, const struct hl_process_list *ranked,
                              struct hl_notes *warnings)
 {
-	struct hl_set starters = HL_SET(uint64_t, uint64_t);
+	struct hl_set starters = HL_SET(struct starter, struct starter);
 	const struct hl_process *previous = NULL;
 	struct number_list restarted = { 0 };
 
 	for (size_t i = 0; ranked->count && i < all->count; i++) {
-		if (all->items[i]->record.rank < 0 && all->items[i]->fate != HL_FATE_REPLACED) {
-			uint64_t key = key_of_pid(all->items[i], all->items[i]->record.pid);
-			hl_set_add(&starters, &key);
+		const struct hl_process *process = all->items[i];
+		if (process->record.rank < 0 && process->fate != HL_FATE_REPLACED) {
+			struct starter starter = { process->run,
+				                   hl_process_pid_key(process, process->record.pid) };
+			hl_set_add(&starters, &starter);
 		}
 	}
 	for (size_t i = 0; starters.count && i < ranked->count; i++) {
 		const struct hl_process *process = ranked->items[i];
-		uint64_t parent = key_of_pid(process, process->profile.parent_pid);
+		struct starter parent = { process->run,
+			                  hl_process_pid_key(process, process->profile.parent_pid) };
 		if (!process->profile.path || !hl_set_find(&starters, &parent))
 			continue;
 		if (previous && previous->record.rank == process->record.rank &&

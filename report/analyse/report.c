@@ -23,8 +23,7 @@ static void find_unseen_successors(struct hl_run *run)
 
 	for (size_t i = 0; i < run->processes.count; i++) {
 		struct hl_process *process = &run->processes.items[i];
-		struct lineage_key key = { process->run, hl_hash_string((uint64_t)process->record.pid << 8,
-			                                                process->record.host) };
+		struct lineage_key key = { process->run, hl_process_pid_key(process, process->record.pid) };
 		struct lineage *lineage = hl_set_entry(&lineages, &key);
 		if (process->fate != HL_FATE_REPLACED)
 			lineage->goes_on = true;

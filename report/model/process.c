@@ -49,6 +49,11 @@ bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b)
 	return a->record.pid == b->record.pid && strcmp(a->record.host, b->record.host) == 0;
 }
 
+uint64_t hl_process_pid_key(const struct hl_process *process, int pid)
+{
+	return hl_hash_string((uint64_t)pid << 8, process->record.host);
+}
+
 bool hl_process_awaits_snapshot(const struct hl_process *process)
 {
 	return process->fate != HL_FATE_EXITED && process->fate != HL_FATE_REPLACED &&

@@ -82,6 +82,8 @@ void hl_process_delete(struct hl_process *process);
 
 /* Whether both have one pid on one host, as the images of a process do. */
 bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b);
+/* Stands for a pid on that process's host, in the key of a set. */
+uint64_t hl_process_pid_key(const struct hl_process *process, int pid);
 
 /* Whether its only figures are from before the first snapshot, which a peak of 16 MiB brings. */
 bool hl_process_awaits_snapshot(const struct hl_process *process);

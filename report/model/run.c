@@ -57,8 +57,8 @@ struct image {
 static bool is_repeated(struct hl_run *run, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
-	struct image_key key = { hl_hash_string((uint64_t)record->pid << 8, record->host),
-		                 process->profile.start_unix_ns, 0, 0 };
+	struct image_key key = { hl_process_pid_key(process, record->pid), process->profile.start_unix_ns, 0,
+		                 0 };
 	size_t known = run->images.count;
 
 	if (!key.start_unix_ns) {
