@@ -128,7 +128,7 @@ static void add_python(const struct hl_process *process, struct hl_notes *notes)
 
 static int64_t peak_of_all_sites(const struct hl_details *details)
 {
-	return (details->filter.applied ? details->filter.whole : details->total).of[HL_COST_PEAK_BYTES];
+	return hl_details_unfiltered(details).of[HL_COST_PEAK_BYTES];
 }
 
 static void check_peak(const struct hl_process *process, struct hl_notes *notes)

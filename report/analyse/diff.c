@@ -1,7 +1,6 @@
 #include "report/analyse/diff.h"
 
 #include "report/analyse/relocate.h"
-#include "report/analyse/suppress.h"
 #include "report/util/progress.h"
 
 #include <assert.h>
@@ -198,7 +197,7 @@ static void add_route(struct differ *differ, size_t route, struct hl_details *re
 		hl_details_add(hl_details_part(&result->suppressed), node, &suppressed[HL_NEW]);
 }
 
-static void take_sites(struct hl_details *details, struct hl_details *from)
+static void replace_sites(struct hl_details *details, struct hl_details *from)
 {
 	struct hl_set sites = details->sites;
 	struct hl_details *suppressed = details->suppressed;
@@ -254,7 +253,7 @@ static void subtract_sites(struct differ *differ, struct hl_details *details, co
 		free(side->next);
 		free(side->changed.items);
 	}
-	take_sites(details, result);
+	replace_sites(details, result);
 	details->unknown |= old->unknown;
 	hl_costs_subtract(&details->filter.whole, &old->filter.whole);
 }
@@ -267,7 +266,7 @@ static void subtract_the_rest(struct hl_details *details, const struct hl_detail
 		struct hl_rule_use use = old->rule_uses.items[i];
 		use.bytes = -use.bytes;
 		use.blocks = -use.blocks;
-		hl_rule_use_add(details, &use, i);
+		hl_details_add_rule_use(details, &use, i);
 	}
 	details->timeline.count = 0;
 	hl_dumps_free(&details->dumps);

@@ -1,11 +1,11 @@
 #include "report/analyse/excess.h"
 
-static void add_sites(struct hl_details *sum, const struct hl_details *details, int sign)
+static void add_sites(struct hl_details *sum, const struct hl_details *details, bool subtracts)
 {
 	for (size_t i = 0; i < details->sites.count; i++) {
 		struct hl_site site = *hl_details_site(details, i);
-		for (int cost = 0; cost < HL_COST_COUNT; cost++)
-			site.costs.of[cost] *= sign;
+		if (subtracts)
+			hl_costs_negate(&site.costs);
 		hl_details_add(sum, site.node, &site.costs);
 	}
 }
@@ -15,8 +15,8 @@ void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *hea
 {
 	struct hl_details *difference = hl_details_new();
 
-	add_sites(difference, heavy, 1);
-	add_sites(difference, usual, -1);
+	add_sites(difference, heavy, false);
+	add_sites(difference, usual, true);
 	struct hl_blame *blame = hl_blame_new(stacks, difference);
 	hl_blame_rank(blame, query, &excess->ranking);
 	hl_blame_free(blame);

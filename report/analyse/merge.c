@@ -1,6 +1,5 @@
 #include "report/analyse/merge.h"
 
-#include "report/analyse/suppress.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -103,7 +102,7 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 	if (details->suppressed && process->fate != HL_FATE_REPLACED)
 		add_sites(hl_details_part(&sum->suppressed), details->suppressed, process, stacks);
 	for (size_t i = 0; process->fate != HL_FATE_REPLACED && i < details->rule_uses.count; i++)
-		hl_rule_use_add(sum, &details->rule_uses.items[i], i);
+		hl_details_add_rule_use(sum, &details->rule_uses.items[i], i);
 	if (details->difference && !sum->difference)
 		sum->difference = hl_copy(details->difference);
 	hl_python_join(&sum->python, &details->python);

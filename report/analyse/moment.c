@@ -229,7 +229,7 @@ static void keep_held(struct hl_details *details, bool of_peak)
 	hl_threading_restate(details->threading, keep_held_of_charge, &of_peak);
 }
 
-static void restate_record(struct hl_process *view, int64_t inherited_blocks)
+static void restate_record(struct hl_process *view)
 {
 	const struct hl_costs whole = hl_details_whole(view->details);
 	const int64_t *total = whole.of;
@@ -238,7 +238,7 @@ static void restate_record(struct hl_process *view, int64_t inherited_blocks)
 	if (view->at.asked.kind == HL_WHEN_PEAK) {
 		record->live_bytes = record->peak_bytes;
 	} else if (!view->at.is_end || view->profile.stale) {
-		int64_t blocks = hl_sum(total[HL_COST_ALLOCS], inherited_blocks);
+		int64_t blocks = hl_sum(total[HL_COST_ALLOCS], view->profile.inherited_blocks);
 		record->allocs = (uint64_t)MAX(total[HL_COST_ALLOCS], 0);
 		record->frees = (uint64_t)MAX(hl_sum(blocks, -total[HL_COST_LEAKED_BLOCKS]), 0);
 		record->live_bytes = (uint64_t)MAX(total[HL_COST_LEAKED_BYTES], 0);
@@ -269,11 +269,17 @@ void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_sta
 	} else if (details->mappings) {
 		keep_held(details->mappings, false);
 	}
-	restate_record(view, view->profile.inherited_blocks);
+	restate_record(view);
 	hl_history_free(&details->history);
 	hl_depths_free(&details->depths);
 	hl_histograms_clear(&details->histograms);
 	memset(details->residency, 0, sizeof details->residency);
+}
+
+static void keep_known(void *details, struct hl_site *site)
+{
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		site->costs.of[cost] *= hl_details_know(details, cost);
 }
 
 static void subtract_sites(struct hl_details *later, const struct hl_details *earlier)
@@ -290,18 +296,11 @@ static void subtract_sites(struct hl_details *later, const struct hl_details *ea
 	}
 	for (size_t id = 1; id <= sites.count; id++) {
 		struct hl_site *site = hl_set_at(&sites, id);
-		for (int cost = 0; cost < HL_COST_COUNT; cost++)
-			site->costs.of[cost] *= hl_details_know(later, cost);
+		keep_known(later, site);
 		if (!hl_costs_are_zero(&site->costs))
 			hl_details_add(later, site->node, &site->costs);
 	}
 	hl_set_clear(&sites);
-}
-
-static void keep_known(void *details, struct hl_site *charge)
-{
-	for (int cost = 0; cost < HL_COST_COUNT; cost++)
-		charge->costs.of[cost] *= hl_details_know(details, cost);
 }
 
 /* One process has its threads in the same places at both moments, and may have several of one name. */

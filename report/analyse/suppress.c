@@ -3,26 +3,12 @@
 #include "report/analyse/leftovers.h"
 #include "report/analyse/rules.h"
 #include "report/model/fold.h"
-#include "report/util/figures.h"
 #include "report/util/progress.h"
 
 struct matcher {
 	const struct hl_details *details;
 	size_t rule_count; /* the first of its rule_uses: those that are patterns */
 };
-
-void hl_rule_use_add(struct hl_details *details, const struct hl_rule_use *use, size_t hint)
-{
-	for (size_t i = 0; i < details->rule_uses.count; i++) {
-		struct hl_rule_use *known = &details->rule_uses.items[(hint + i) % details->rule_uses.count];
-		if (known->pattern == use->pattern && known->source == use->source) {
-			known->bytes = hl_sum(known->bytes, use->bytes);
-			known->blocks = hl_sum(known->blocks, use->blocks);
-			return;
-		}
-	}
-	HL_PUSH(details->rule_uses, *use);
-}
 
 static void add_rules(struct hl_details *details, struct hl_stacks *stacks, const struct hl_notes *patterns,
                       enum hl_rule_source source)
@@ -79,7 +65,7 @@ static void hide(struct hl_details *details, const struct hl_site *site, struct 
 	use.bytes = hidden.of[HL_COST_LEAKED_BYTES] = site->costs.of[HL_COST_LEAKED_BYTES];
 	use.blocks = hidden.of[HL_COST_LEAKED_BLOCKS] = site->costs.of[HL_COST_LEAKED_BLOCKS];
 	hl_details_add(hl_details_part(&details->suppressed), site->node, &hidden);
-	hl_rule_use_add(details, &use, hint);
+	hl_details_add_rule_use(details, &use, hint);
 }
 
 void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks,

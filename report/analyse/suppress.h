@@ -14,9 +14,6 @@ struct hl_suppress_options {
 void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks,
                  struct hl_details *details);
 
-/* Adds to the use of the same rule, if there is one. `hint` is the index where that is likely to be. */
-void hl_rule_use_add(struct hl_details *details, const struct hl_rule_use *use, size_t hint);
-
 const char *hl_rule_source_name(enum hl_rule_source source);
 
 #endif

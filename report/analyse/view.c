@@ -11,11 +11,8 @@ static void note_inherited(struct hl_stacks *stacks, struct hl_details *details)
 {
 	uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
 
-	for (; details; details = details->mappings) {
-		uint32_t id = hl_set_find(&details->sites, &node);
-		if (id)
-			details->inherited = hl_details_site(details, id - 1)->costs;
-	}
+	for (; details; details = details->mappings)
+		details->inherited = hl_details_costs_at(details, node);
 }
 
 /* The steps that each loaded process goes through, of either run. Merging and the diff come after. */

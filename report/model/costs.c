@@ -14,6 +14,12 @@ void hl_costs_subtract(struct hl_costs *difference, const struct hl_costs *costs
 		difference->of[cost] = hl_sum(difference->of[cost], -costs->of[cost]);
 }
 
+void hl_costs_negate(struct hl_costs *costs)
+{
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		costs->of[cost] = -costs->of[cost];
+}
+
 bool hl_costs_are_zero(const struct hl_costs *costs)
 {
 	for (int cost = 0; cost < HL_COST_COUNT; cost++)

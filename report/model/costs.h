@@ -26,6 +26,7 @@ struct hl_costs {
 
 void hl_costs_add(struct hl_costs *sum, const struct hl_costs *costs);
 void hl_costs_subtract(struct hl_costs *difference, const struct hl_costs *costs);
+void hl_costs_negate(struct hl_costs *costs);
 bool hl_costs_are_zero(const struct hl_costs *costs);
 
 struct hl_site {

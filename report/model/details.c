@@ -1,5 +1,7 @@
 #include "report/model/details.h"
 
+#include "report/util/figures.h"
+
 struct hl_details *hl_details_new(void)
 {
 	struct hl_details *details = hl_alloc(1, sizeof *details);
@@ -43,6 +45,19 @@ void hl_details_add(struct hl_details *details, uint32_t node, const struct hl_c
 	hl_costs_add(&details->total, costs);
 }
 
+void hl_details_add_rule_use(struct hl_details *details, const struct hl_rule_use *use, size_t hint)
+{
+	for (size_t i = 0; i < details->rule_uses.count; i++) {
+		struct hl_rule_use *known = &details->rule_uses.items[(hint + i) % details->rule_uses.count];
+		if (known->pattern == use->pattern && known->source == use->source) {
+			known->bytes = hl_sum(known->bytes, use->bytes);
+			known->blocks = hl_sum(known->blocks, use->blocks);
+			return;
+		}
+	}
+	HL_PUSH(details->rule_uses, *use);
+}
+
 struct hl_details *hl_details_part(struct hl_details **part)
 {
 	if (!*part)
@@ -61,18 +76,26 @@ void hl_details_drop_sites(struct hl_details *details)
 	hl_details_drop_sites(details->suppressed);
 }
 
+struct hl_costs hl_details_costs_at(const struct hl_details *details, uint32_t node)
+{
+	uint32_t id = hl_set_find(&details->sites, &node);
+
+	return id ? hl_details_site(details, id - 1)->costs : (struct hl_costs){ 0 };
+}
+
+struct hl_costs hl_details_unfiltered(const struct hl_details *details)
+{
+	return details->filter.applied ? details->filter.whole : details->total;
+}
+
 struct hl_costs hl_details_whole(const struct hl_details *details)
 {
-	if (details->is_sampled)
-		return details->exact;
-	return details->filter.applied ? details->filter.whole : details->total;
+	return details->is_sampled ? details->exact : hl_details_unfiltered(details);
 }
 
 struct hl_costs hl_details_suppressed_at(const struct hl_details *details, uint32_t node)
 {
-	uint32_t id = details->suppressed ? hl_set_find(&details->suppressed->sites, &node) : 0;
-
-	return id ? hl_details_site(details->suppressed, id - 1)->costs : (struct hl_costs){ 0 };
+	return details->suppressed ? hl_details_costs_at(details->suppressed, node) : (struct hl_costs){ 0 };
 }
 
 struct hl_costs hl_details_suppressed(const struct hl_details *details)

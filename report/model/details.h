@@ -84,11 +84,17 @@ struct hl_details *hl_details_new(void);
 /* Takes NULL too. */
 void hl_details_free(struct hl_details *details);
 void hl_details_add(struct hl_details *details, uint32_t node, const struct hl_costs *costs);
+/* Adds to the use of the same rule, if there is one. `hint` is the index where that is likely to be. */
+void hl_details_add_rule_use(struct hl_details *details, const struct hl_rule_use *use, size_t hint);
 /* The sites of `mappings` or `suppressed`, made when first needed. */
 struct hl_details *hl_details_part(struct hl_details **part);
 /* Frees the sites and keeps the total. */
 void hl_details_drop_sites(struct hl_details *details);
 
+/* All zero if there is no such site. */
+struct hl_costs hl_details_costs_at(const struct hl_details *details, uint32_t node);
+/* The sum of the sites, with those that a filter dropped. */
+struct hl_costs hl_details_unfiltered(const struct hl_details *details);
 /* Of the whole process: before any filter, and no estimate. */
 struct hl_costs hl_details_whole(const struct hl_details *details);
 

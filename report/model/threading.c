@@ -192,8 +192,8 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 		charge.scope = scopes[charge.scope];
 		if (join.step)
 			join.step(join.context, &charge);
-		for (int cost = 0; join.subtracts && cost < HL_COST_COUNT; cost++)
-			charge.costs.of[cost] *= -1;
+		if (join.subtracts)
+			hl_costs_negate(&charge.costs);
 		hl_threading_charge(sum, &charge);
 	}
 	sum->lacks_visits |= part->lacks_visits;
