@@ -103,8 +103,6 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 		add_sites(hl_details_part(&sum->suppressed), details->suppressed, process, stacks);
 	for (size_t i = 0; process->fate != HL_FATE_REPLACED && i < details->rule_uses.count; i++)
 		hl_details_add_rule_use(sum, &details->rule_uses.items[i], i);
-	if (details->difference && !sum->difference)
-		sum->difference = hl_copy(details->difference);
 	hl_python_join(&sum->python, &details->python);
 	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
 		add_lasting(&sum->python.by_domain[domain], process, details->python.by_domain[domain]);

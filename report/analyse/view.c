@@ -101,8 +101,7 @@ static struct hl_process *compare(struct hl_report *report, struct hl_process *v
 		                  "bytes differ even where nothing changed");
 	if (view->details && old->details) {
 		hl_diff_subtract(&report->stacks, view->details, old->details, &report->warnings);
-		free(view->details->difference);
-		view->details->difference = hl_copy("the change from the old run to the new");
+		view->details->difference = "the change from the old run to the new";
 		hl_details_drop_sites(old->details);
 	} else {
 		hl_details_free(view->details);
@@ -136,7 +135,7 @@ static struct hl_process *view_of_interval(struct hl_report *report, const struc
 	}
 	hl_moment_subtract(view->details, earlier->details, view->merged);
 	hl_details_drop_sites(earlier->details);
-	view->details->difference = hl_copy("the second moment less the first");
+	view->details->difference = "the second moment less the first";
 	view->baseline = earlier;
 	view->is_interval = true;
 	return view;

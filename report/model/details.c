@@ -31,7 +31,6 @@ void hl_details_free(struct hl_details *details)
 	free(details->timeline.items);
 	hl_notes_free(&details->notes);
 	free(details->builds.items);
-	free(details->difference);
 	hl_details_free(details->suppressed);
 	free(details->rule_uses.items);
 	free(details);

@@ -70,7 +70,7 @@ struct hl_details {
 
 	/* The rest is set by the steps of a view. */
 	uint32_t unknown;          /* HL_COST_BIT of each cost that says nothing */
-	char *difference;          /* if not NULL, every cost is a difference, and this says of what. Owned */
+	const char *difference;    /* if not NULL, every cost is a difference, and this says of what */
 	bool unmatched;            /* a difference in which some rows could not be matched */
 	struct hl_costs inherited; /* of the site of what came with fork, even if a filter drops it */
 	struct hl_filter_result filter;

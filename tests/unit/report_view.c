@@ -158,7 +158,7 @@ START_TEST(a_difference_needs_no_old_run)
 {
 	struct hl_report report;
 
-	open_sample(&report)->difference = hl_copy("from 1 s to 2 s");
+	open_sample(&report)->difference = "from 1 s to 2 s";
 	ck_assert(writes(hl_write_text, &report, "from 1 s to 2 s"));
 	ck_assert(writes(hl_write_text, &report, "Most calls: changes\n") &&
 	          writes(hl_write_text, &report, " +"));
