@@ -1,6 +1,6 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
 #include "report/analyse/verdict.h"
-#include "report/analyse/view.h"
+#include "report/analyse/view_checks.h"
 #include "report/arguments.h"
 #include "report/read/input.h"
 #include "report/util/escape.h"

@@ -2,7 +2,6 @@
 
 #include "common/units.h"
 #include "report/analyse/aggregate_file.h"
-#include "report/analyse/moment.h"
 #include "report/analyse/rules.h"
 
 #include <string.h>

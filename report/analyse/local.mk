@@ -30,4 +30,5 @@ report_libreport_la_SOURCES += \
 	%D%/suppress.c %D%/suppress.h \
 	%D%/trend.c %D%/trend.h \
 	%D%/verdict.c %D%/verdict.h \
-	%D%/view.c %D%/view.h
+	%D%/view.c %D%/view.h \
+	%D%/view_checks.c %D%/view_checks.h

@@ -6,11 +6,6 @@
 #include "report/model/process.h"
 #include "report/model/stacks.h"
 
-/* "12s", "250ms", "1.5m", "2h". */
-bool hl_duration_parse(const char *text, uint64_t *nanoseconds);
-/* Takes `length` bytes of `text`, which must outlive the result. What is nothing else names a dump. */
-struct hl_when hl_when_parse(const char *text, size_t length);
-
 /* These need details, and for a time their history. */
 bool hl_moments_were_kept(const struct hl_process *process);
 /* A time gives the nearest moment that was kept, and a label the last dump that has it. */

@@ -3,6 +3,7 @@
 #define HL_MODEL_INSTANT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum hl_when_kind { HL_WHEN_NONE, HL_WHEN_TIME, HL_WHEN_PEAK, HL_WHEN_END, HL_WHEN_DUMP };
@@ -13,6 +14,11 @@ struct hl_when {
 	const char *dump; /* its number or label, within an argument */
 	uint64_t time_ns;
 };
+
+/* "12s", "250ms", "1.5m", "2h". */
+bool hl_duration_parse(const char *text, uint64_t *nanoseconds);
+/* Takes `length` bytes of `text`, which must outlive the result. What is nothing else names a dump. */
+struct hl_when hl_when_parse(const char *text, size_t length);
 
 static inline bool hl_when_needs_history(struct hl_when when)
 {

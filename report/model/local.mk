@@ -9,7 +9,7 @@ report_libreport_la_SOURCES += \
 	%D%/histograms.c %D%/histograms.h \
 	%D%/history.h \
 	%D%/importer.h \
-	%D%/instant.h \
+	%D%/instant.c %D%/instant.h \
 	%D%/loops.c %D%/loops.h \
 	%D%/mtag.h \
 	%D%/names.c %D%/names.h \

@@ -2,7 +2,7 @@
  */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view.h"
+#include "report/analyse/view_checks.h"
 
 #include <inttypes.h>
 

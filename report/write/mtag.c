@@ -1,7 +1,7 @@
 /* malloc-tag's JSON, laid out as mtag-postprocess does it. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view.h"
+#include "report/analyse/view_checks.h"
 #include "report/util/escape.h"
 #include "report/write/mtag_numbers.h"
 #include "report/write/single.h"

@@ -2,6 +2,7 @@
 
 #include "report/analyse/caveats.h"
 #include "report/analyse/startup.h"
+#include "report/analyse/view_checks.h"
 #include "report/write/text.h"
 
 #include <sys/param.h>
