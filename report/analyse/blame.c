@@ -230,7 +230,7 @@ static void add_callers(struct hl_blame *blame, const struct place *place, enum 
 	while (row->caller_count < HL_BLAME_CALLERS) {
 		int64_t share;
 		uint32_t caller = step_outwards(blame, &walkers, &share);
-		/* Where the ways fan out, a longer chain would speak for little of the cost. */
+		/* Where the ways fan out, more callers would speak for little of the cost. */
 		if (!caller || (row->caller_count && share < row->by_callers / 2))
 			break;
 		row->callers[row->caller_count++] = place_at(blame, caller)->key;

@@ -7,68 +7,69 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The sites of one side, in lists by route. Links are indexes + 1. */
+/* The sites of one side, in lists by skeleton. Links are indexes + 1. */
 struct side {
 	const struct hl_details *details;
 	uint32_t *first, *next;
-	HL_ARRAY(const struct hl_site *) changed; /* of the route at hand */
+	HL_ARRAY(const struct hl_site *) changed; /* of the skeleton at hand */
 };
 
 struct differ {
 	struct hl_stacks *stacks;
-	struct hl_routes *routes;
+	struct hl_skeletons *skeletons;
 	struct hl_relocator *relocator;
 	struct side sides[HL_SIDES];
-	size_t route_count;
+	size_t skeleton_count;
 	struct hl_frame_ids frames, other_frames;
 	HL_ARRAY(struct hl_frame) shared;
-	uint32_t *shown; /* by route: the stack that stands for it */
+	uint32_t *shown; /* by skeleton: the stack that stands for it */
 };
 
-static void list_by_route(struct differ *differ)
+static void list_by_skeleton(struct differ *differ)
 {
-	differ->route_count = 0;
+	differ->skeleton_count = 0;
 	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
 		size_t count = side->details->sites.count;
 		side->next = hl_alloc(count, sizeof *side->next);
 		for (size_t i = 0; i < count; i++) {
-			side->next[i] = hl_route_of(differ->routes, hl_details_site(side->details, i)->node);
-			differ->route_count = MAX(differ->route_count, (size_t)side->next[i] + 1);
+			side->next[i] =
+				hl_skeleton_of(differ->skeletons, hl_details_site(side->details, i)->node);
+			differ->skeleton_count = MAX(differ->skeleton_count, (size_t)side->next[i] + 1);
 			hl_progress("Matching stacks", i, count);
 		}
 	}
 	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
-		side->first = hl_alloc(differ->route_count, sizeof *side->first);
+		side->first = hl_alloc(differ->skeleton_count, sizeof *side->first);
 		for (size_t link = side->details->sites.count; link; link--) {
-			uint32_t route = side->next[link - 1];
-			side->next[link - 1] = side->first[route];
-			side->first[route] = (uint32_t)link;
+			uint32_t skeleton = side->next[link - 1];
+			side->next[link - 1] = side->first[skeleton];
+			side->first[skeleton] = (uint32_t)link;
 		}
 	}
 }
 
-/* NULL unless the side has exactly one on the route. */
-static const struct hl_site *only_site(const struct side *side, size_t route)
+/* NULL unless the side has exactly one with that skeleton. */
+static const struct hl_site *only_site(const struct side *side, size_t skeleton)
 {
-	uint32_t link = side->first[route];
+	uint32_t link = side->first[skeleton];
 
 	return link && !side->next[link - 1] ? hl_details_site(side->details, link - 1) : NULL;
 }
 
 static void learn_new_lines(struct differ *differ)
 {
-	for (size_t route = 0; route < differ->route_count; route++) {
-		const struct hl_site *old = only_site(&differ->sides[HL_OLD], route);
-		const struct hl_site *new = only_site(&differ->sides[HL_NEW], route);
+	for (size_t skeleton = 0; skeleton < differ->skeleton_count; skeleton++) {
+		const struct hl_site *old = only_site(&differ->sides[HL_OLD], skeleton);
+		const struct hl_site *new = only_site(&differ->sides[HL_NEW], skeleton);
 		if (old && new)
 			hl_relocator_learn(differ->relocator, old->node, new->node);
 	}
 }
 
-static void gather(struct side *side, size_t route, struct hl_costs *costs, struct hl_costs *suppressed)
+static void gather(struct side *side, size_t skeleton, struct hl_costs *costs, struct hl_costs *suppressed)
 {
 	side->changed.count = 0;
-	for (uint32_t link = side->first[route]; link; link = side->next[link - 1]) {
+	for (uint32_t link = side->first[skeleton]; link; link = side->next[link - 1]) {
 		const struct hl_site *site = hl_details_site(side->details, link - 1);
 		struct hl_costs hidden = hl_details_suppressed_at(side->details, site->node);
 		hl_costs_add(costs, &site->costs);
@@ -126,8 +127,8 @@ static void drop_unchanged(struct side *old, struct side *new)
 static void blur(struct differ *differ, const struct side *side)
 {
 	for (size_t i = 0; i < side->changed.count; i++) {
-		hl_route_frames(differ->routes, side->changed.items[i]->node,
-		                i ? &differ->other_frames : &differ->frames);
+		hl_skeleton_frames(differ->skeletons, side->changed.items[i]->node,
+		                   i ? &differ->other_frames : &differ->frames);
 		for (size_t level = 0; i && level < differ->shared.count; level++) {
 			const struct hl_frame *a =
 				hl_stacks_frame(differ->stacks, differ->frames.items[level]);
@@ -139,13 +140,13 @@ static void blur(struct differ *differ, const struct side *side)
 			shared->line = 0;
 			shared->address = shared->absolute = 0;
 			shared->old = false;
-			if (!hl_routes_compare_names(differ->routes, a))
+			if (!hl_skeletons_compare_names(differ->skeletons, a))
 				*shared = (struct hl_frame){ .module = shared->module };
 		}
 	}
 }
 
-/* The stack that a route's difference is shown at: no more exact than what is known of the change. */
+/* The stack that a skeleton's difference is shown at: no more exact than what is known of the change. */
 static uint32_t stack_to_show(struct differ *differ)
 {
 	struct side *old = &differ->sides[HL_OLD], *new = &differ->sides[HL_NEW];
@@ -158,7 +159,7 @@ static uint32_t stack_to_show(struct differ *differ)
 	uint32_t first = (is_new ? new : old)->changed.items[0]->node, node = 0;
 	differ->frames.count = 0;
 	if (old->changed.count > 1 || new->changed.count > 1)
-		hl_route_frames(differ->routes, first, &differ->frames);
+		hl_skeleton_frames(differ->skeletons, first, &differ->frames);
 	if (!differ->frames.count)
 		return is_new ? first : hl_relocate_stack(differ->relocator, first);
 
@@ -177,21 +178,21 @@ static uint32_t stack_to_show(struct differ *differ)
 	return node;
 }
 
-static void add_route(struct differ *differ, size_t route, struct hl_details *result)
+static void add_skeleton(struct differ *differ, size_t skeleton, struct hl_details *result)
 {
 	struct hl_costs costs[HL_SIDES] = { 0 }, suppressed[HL_SIDES] = { 0 };
 
 	for (int side = 0; side < HL_SIDES; side++)
-		gather(&differ->sides[side], route, &costs[side], &suppressed[side]);
+		gather(&differ->sides[side], skeleton, &costs[side], &suppressed[side]);
 	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
 	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
 	bool hides = !hl_costs_are_zero(&suppressed[HL_NEW]);
 	if (!hides && hl_costs_are_zero(&costs[HL_NEW])) {
 		const struct side *new = &differ->sides[HL_NEW];
-		differ->shown[route] = new->changed.count ? new->changed.items[0]->node : 0;
+		differ->shown[skeleton] = new->changed.count ? new->changed.items[0]->node : 0;
 		return;
 	}
-	uint32_t node = differ->shown[route] = stack_to_show(differ);
+	uint32_t node = differ->shown[skeleton] = stack_to_show(differ);
 	hl_details_add(result, node, &costs[HL_NEW]);
 	if (hides)
 		hl_details_add(hl_details_part(&result->suppressed), node, &suppressed[HL_NEW]);
@@ -213,10 +214,10 @@ static void replace_sites(struct hl_details *details, struct hl_details *from)
 static void move_to_shown(void *context, struct hl_site *charge)
 {
 	struct differ *differ = context;
-	uint32_t route = hl_route_of(differ->routes, charge->node);
+	uint32_t skeleton = hl_skeleton_of(differ->skeletons, charge->node);
 
-	if (route < differ->route_count && differ->shown[route])
-		charge->node = differ->shown[route];
+	if (skeleton < differ->skeleton_count && differ->shown[skeleton])
+		charge->node = differ->shown[skeleton];
 }
 
 /* Between two runs, only its name tells a thread. */
@@ -238,12 +239,12 @@ static void subtract_sites(struct differ *differ, struct hl_details *details, co
 
 	differ->sides[HL_OLD] = (struct side){ .details = old };
 	differ->sides[HL_NEW] = (struct side){ .details = details };
-	list_by_route(differ);
+	list_by_skeleton(differ);
 	learn_new_lines(differ);
-	differ->shown = hl_alloc(differ->route_count, sizeof *differ->shown);
-	for (size_t route = 0; route < differ->route_count; route++) {
-		add_route(differ, route, result);
-		hl_progress("Comparing", route, differ->route_count);
+	differ->shown = hl_alloc(differ->skeleton_count, sizeof *differ->shown);
+	for (size_t skeleton = 0; skeleton < differ->skeleton_count; skeleton++) {
+		add_skeleton(differ, skeleton, result);
+		hl_progress("Comparing", skeleton, differ->skeleton_count);
 	}
 	if (details->threading)
 		subtract_threads(differ, details, old);
@@ -292,17 +293,18 @@ void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, cons
 	} else if (!details->mappings && old->mappings) {
 		hl_notes_add(&details->notes, "Mappings are not compared: the new run did not record them.");
 	}
-	differ.routes = hl_routes_new(stacks, (const struct hl_details *[]){ old, details }, &unmatched);
+	differ.skeletons =
+		hl_skeletons_new(stacks, (const struct hl_details *[]){ old, details }, &unmatched);
 	details->unmatched = unmatched.count;
 	hl_notes_join(warnings, &unmatched);
 	hl_notes_free(&unmatched);
-	differ.relocator = hl_relocator_new(stacks, differ.routes);
+	differ.relocator = hl_relocator_new(stacks, differ.skeletons);
 	subtract_sites(&differ, details, old);
 	if (details->mappings && old->mappings)
 		subtract_sites(&differ, details->mappings, old->mappings);
 	subtract_the_rest(details, old);
 	hl_relocator_free(differ.relocator);
-	hl_routes_free(differ.routes);
+	hl_skeletons_free(differ.skeletons);
 	free(differ.frames.items);
 	free(differ.other_frames.items);
 	free(differ.shared.items);

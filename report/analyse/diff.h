@@ -5,7 +5,7 @@
 #include "report/model/details.h"
 #include "report/model/stacks.h"
 
-/* Makes `details` what it has more than `old`: one site for each route (routes.h) whose costs changed.
+/* Makes `details` what it has more than `old`: one site for each skeleton (skeletons.h) whose costs changed.
  * Mappings, suppressed costs and sizes follow. What has no difference, such as the timeline, is dropped.
  * The caller sets details->difference. */
 void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, const struct hl_details *old,

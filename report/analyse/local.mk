@@ -21,11 +21,11 @@ report_libreport_la_SOURCES += \
 	%D%/ranks.c %D%/ranks.h \
 	%D%/relocate.c %D%/relocate.h \
 	%D%/report.c %D%/report.h \
-	%D%/routes.c %D%/routes.h \
 	%D%/rules.c %D%/rules.h \
 	%D%/runtime.c %D%/runtime.h \
 	%D%/script_lines.c %D%/script_lines.h \
 	%D%/settings.h \
+	%D%/skeletons.c %D%/skeletons.h \
 	%D%/startup.c %D%/startup.h \
 	%D%/suppress.c %D%/suppress.h \
 	%D%/trend.c %D%/trend.h \

@@ -3,13 +3,13 @@
 #ifndef HL_ANALYSE_RELOCATE_H
 #define HL_ANALYSE_RELOCATE_H
 
-#include "report/analyse/routes.h"
+#include "report/analyse/skeletons.h"
 
 /* For the stacks that exist now. */
-struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_routes *routes);
+struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_skeletons *skeletons);
 void hl_relocator_free(struct hl_relocator *relocator);
 
-/* Two stacks that are each the only one of their side on a route. */
+/* Two stacks that are each the only one of their side with their skeleton. */
 void hl_relocator_learn(struct hl_relocator *relocator, uint32_t old_node, uint32_t new_node);
 
 /* Both take the old run's ids, and return those to show. */

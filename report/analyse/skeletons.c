@@ -1,4 +1,4 @@
-#include "report/analyse/routes.h"
+#include "report/analyse/skeletons.h"
 
 #include "report/analyse/identity.h"
 #include "report/analyse/runtime.h"
@@ -32,14 +32,14 @@ struct step {
 	uint32_t marker, is_runtime;
 };
 
-struct route {
-	struct hl_node key; /* the route of the caller, and a step */
+struct skeleton {
+	struct hl_node key; /* the skeleton of the caller, and a step */
 	bool has_own_code;
 };
 
-struct hl_routes {
+struct hl_skeletons {
 	struct hl_stacks *stacks;
-	struct hl_set binaries, modules, steps, routes;
+	struct hl_set binaries, modules, steps, skeletons;
 	struct hl_script_lines script_lines;
 	struct hl_fold fold;
 	enum hl_side surveyed;
@@ -47,47 +47,48 @@ struct hl_routes {
 
 static const char program_name[] = "the program";
 
-static const char *unversioned_name(struct hl_routes *routes, const char *path)
+static const char *unversioned_name(struct hl_skeletons *skeletons, const char *path)
 {
 	const char *name = hl_path_name(path), *suffix = strstr(name, ".so");
 	char *plain = hl_format("%.*s",
 	                        (int)(suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name)), name);
-	const char *interned = hl_intern(&routes->stacks->strings, plain);
+	const char *interned = hl_intern(&skeletons->stacks->strings, plain);
 
 	free(plain);
 	return interned;
 }
 
-static struct binary *binary_named(struct hl_routes *routes, const char *name)
+static struct binary *binary_named(struct hl_skeletons *skeletons, const char *name)
 {
-	return hl_set_entry(&routes->binaries, &name);
+	return hl_set_entry(&skeletons->binaries, &name);
 }
 
 /* A program that only one side has was renamed. */
-static struct binary *binary_of(struct hl_routes *routes, const char *path)
+static struct binary *binary_of(struct hl_skeletons *skeletons, const char *path)
 {
-	struct module *module = hl_set_entry(&routes->modules, &path);
+	struct module *module = hl_set_entry(&skeletons->modules, &path);
 
 	if (!module->binary) {
-		const struct binary *named = binary_named(routes, unversioned_name(routes, path));
+		const struct binary *named = binary_named(skeletons, unversioned_name(skeletons, path));
 		bool renamed =
 			!strstr(named->name, ".so") && !(named->loaded[HL_OLD] && named->loaded[HL_NEW]);
 		const char *name = renamed ? program_name : named->name;
-		module->binary = hl_set_add(&routes->binaries, &name);
+		module->binary = hl_set_add(&skeletons->binaries, &name);
 	}
-	return hl_set_at(&routes->binaries, module->binary);
+	return hl_set_at(&skeletons->binaries, module->binary);
 }
 
-static void learn_builds(struct hl_routes *routes, const struct hl_details *const sides[HL_SIDES])
+static void learn_builds(struct hl_skeletons *skeletons, const struct hl_details *const sides[HL_SIDES])
 {
 	for (int side = 0; side < HL_SIDES; side++)
 		for (size_t i = 0; i < sides[side]->builds.count; i++)
-			binary_named(routes, unversioned_name(routes, sides[side]->builds.items[i].module))
+			binary_named(skeletons,
+			             unversioned_name(skeletons, sides[side]->builds.items[i].module))
 				->loaded[side] = true;
 	for (int side = 0; side < HL_SIDES; side++) {
 		for (size_t i = 0; i < sides[side]->builds.count; i++) {
 			const struct hl_build *build = &sides[side]->builds.items[i];
-			struct binary *binary = binary_of(routes, build->module);
+			struct binary *binary = binary_of(skeletons, build->module);
 			binary->several_builds |=
 				binary->build[side] && binary->build[side] != build->identity;
 			binary->build[side] = build->identity;
@@ -101,22 +102,22 @@ static bool is_one_build(const struct binary *binary)
 	       !binary->several_builds;
 }
 
-bool hl_routes_share_build(struct hl_routes *routes, const struct hl_frame *frame)
+bool hl_skeletons_share_build(struct hl_skeletons *skeletons, const struct hl_frame *frame)
 {
 	if (frame->standing != HL_STANDING_NATIVE)
-		return hl_script_lines_agree(&routes->script_lines, frame);
-	return !frame->module || is_one_build(binary_of(routes, frame->module));
+		return hl_script_lines_agree(&skeletons->script_lines, frame);
+	return !frame->module || is_one_build(binary_of(skeletons, frame->module));
 }
 
 static uint32_t survey_frame(void *context, const struct hl_frame *frame)
 {
-	struct hl_routes *routes = context;
+	struct hl_skeletons *skeletons = context;
 	enum naming naming = !frame->function ? ADDRESSES : frame->line ? LINES : FUNCTIONS;
 
 	if (frame->standing != HL_STANDING_NATIVE)
-		hl_script_lines_add(&routes->script_lines, frame, routes->surveyed);
+		hl_script_lines_add(&skeletons->script_lines, frame, skeletons->surveyed);
 	if (frame->module) {
-		enum naming *best = &binary_of(routes, frame->module)->naming[routes->surveyed];
+		enum naming *best = &binary_of(skeletons, frame->module)->naming[skeletons->surveyed];
 		if (naming > *best && !hl_frame_is_runtime(frame))
 			*best = naming;
 	}
@@ -130,12 +131,12 @@ static uint32_t no_value(void *context, uint32_t of_caller, uint32_t of_frame)
 }
 
 /* Finds how good the names of each binary are. */
-static void survey(struct hl_routes *routes, const struct hl_details *details, enum hl_side side)
+static void survey(struct hl_skeletons *skeletons, const struct hl_details *details, enum hl_side side)
 {
 	struct hl_fold fold =
-		hl_fold_new(routes->stacks, (struct hl_fold_steps){ survey_frame, no_value }, routes);
+		hl_fold_new(skeletons->stacks, (struct hl_fold_steps){ survey_frame, no_value }, skeletons);
 
-	routes->surveyed = side;
+	skeletons->surveyed = side;
 	for (; details; details = details->mappings)
 		for (size_t i = 0; i < details->sites.count; i++)
 			hl_fold_stack(&fold, hl_details_site(details, i)->node);
@@ -154,10 +155,10 @@ static enum naming common_naming(const struct binary *binary)
 	return is_on_both_sides(binary) ? MIN(old, new) : MAX(old, new);
 }
 
-bool hl_routes_compare_names(struct hl_routes *routes, const struct hl_frame *frame)
+bool hl_skeletons_compare_names(struct hl_skeletons *skeletons, const struct hl_frame *frame)
 {
 	return frame->function &&
-	       (!frame->module || common_naming(binary_of(routes, frame->module)) > ADDRESSES);
+	       (!frame->module || common_naming(binary_of(skeletons, frame->module)) > ADDRESSES);
 }
 
 static bool compares_positions(const struct binary *binary)
@@ -166,10 +167,10 @@ static bool compares_positions(const struct binary *binary)
 	       (is_one_build(binary) && binary->naming[HL_OLD] == binary->naming[HL_NEW]);
 }
 
-static void warn_of_unmatched(const struct hl_routes *routes, struct hl_notes *warnings)
+static void warn_of_unmatched(const struct hl_skeletons *skeletons, struct hl_notes *warnings)
 {
-	for (size_t id = 1; id <= routes->binaries.count; id++) {
-		const struct binary *binary = hl_set_at(&routes->binaries, id);
+	for (size_t id = 1; id <= skeletons->binaries.count; id++) {
+		const struct binary *binary = hl_set_at(&skeletons->binaries, id);
 		bool old = binary->naming[HL_OLD] == ADDRESSES, new = binary->naming[HL_NEW] == ADDRESSES;
 		if (compares_positions(binary) || (!old && !new))
 			continue;
@@ -188,8 +189,8 @@ static void warn_of_unmatched(const struct hl_routes *routes, struct hl_notes *w
 /* 0 for a frame that the other side cannot have. */
 static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 {
-	struct hl_routes *routes = context;
-	const struct binary *binary = frame->module ? binary_of(routes, frame->module) : NULL;
+	struct hl_skeletons *skeletons = context;
+	const struct binary *binary = frame->module ? binary_of(skeletons, frame->module) : NULL;
 	enum naming naming = binary ? common_naming(binary) : LINES;
 	struct step step = { .name = binary ? binary->name : NULL,
 		             .marker = frame->marker,
@@ -200,86 +201,88 @@ static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 	if (frame->standing != HL_STANDING_NATIVE) {
 		step.name = frame->function;
 		step.position = hl_script_file_hash(frame) +
-		                (hl_script_lines_agree(&routes->script_lines, frame) ? frame->line : 0);
+		                (hl_script_lines_agree(&skeletons->script_lines, frame) ? frame->line : 0);
 	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
 		char *identity = hl_function_identity(frame->function);
-		step.name = hl_intern(&routes->stacks->strings, identity);
+		step.name = hl_intern(&skeletons->stacks->strings, identity);
 		free(identity);
 		if (binary && is_on_both_sides(binary) && compares_positions(binary))
 			step.position = frame->line;
 	} else if (!step.is_runtime && (!binary || compares_positions(binary))) {
 		step.position = frame->address;
 	}
-	return hl_set_add(&routes->steps, &step);
+	return hl_set_add(&skeletons->steps, &step);
 }
 
-static const struct step *step_at(const struct hl_routes *routes, uint32_t id)
+static const struct step *step_at(const struct hl_skeletons *skeletons, uint32_t id)
 {
-	return hl_set_at(&routes->steps, id);
+	return hl_set_at(&skeletons->steps, id);
 }
 
-/* The runtime's binaries make the route only of a stack that has nothing else. */
-static uint32_t route_of_stack(void *context, uint32_t caller, uint32_t step)
+/* The runtime's binaries make the skeleton only of a stack that has nothing else. */
+static uint32_t skeleton_of_stack(void *context, uint32_t caller, uint32_t step)
 {
-	struct hl_routes *routes = context;
-	struct route outer =
-		caller ? *(struct route *)hl_set_at(&routes->routes, caller) : (struct route){ 0 };
+	struct hl_skeletons *skeletons = context;
+	struct skeleton outer = caller ? *(struct skeleton *)hl_set_at(&skeletons->skeletons, caller)
+	                               : (struct skeleton){ 0 };
 
 	if (!step || step == outer.key.frame)
 		return caller;
-	bool own = !step_at(routes, step)->is_runtime;
+	bool own = !step_at(skeletons, step)->is_runtime;
 	if (!own && outer.has_own_code)
 		return caller;
-	uint32_t id = hl_set_add(&routes->routes,
+	uint32_t id = hl_set_add(&skeletons->skeletons,
 	                         &(struct hl_node){ own == outer.has_own_code ? caller : 0, step });
-	((struct route *)hl_set_at(&routes->routes, id))->has_own_code = own;
+	((struct skeleton *)hl_set_at(&skeletons->skeletons, id))->has_own_code = own;
 	return id;
 }
 
-struct hl_routes *hl_routes_new(struct hl_stacks *stacks, const struct hl_details *const sides[HL_SIDES],
-                                struct hl_notes *warnings)
+struct hl_skeletons *hl_skeletons_new(struct hl_stacks *stacks,
+                                      const struct hl_details *const sides[HL_SIDES],
+                                      struct hl_notes *warnings)
 {
-	struct hl_routes *routes = hl_alloc(1, sizeof *routes);
+	struct hl_skeletons *skeletons = hl_alloc(1, sizeof *skeletons);
 
-	*routes = (struct hl_routes){
+	*skeletons = (struct hl_skeletons){
 		.stacks = stacks,
 		.binaries = HL_SET(const char *, struct binary),
 		.modules = HL_SET(const char *, struct module),
 		.steps = HL_SET(struct step, struct step),
-		.routes = HL_SET(struct hl_node, struct route),
+		.skeletons = HL_SET(struct hl_node, struct skeleton),
 		.script_lines = hl_script_lines_new(),
-		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, route_of_stack }, routes),
+		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, skeleton_of_stack },
+		                    skeletons),
 	};
-	learn_builds(routes, sides);
-	survey(routes, sides[HL_OLD], HL_OLD);
-	survey(routes, sides[HL_NEW], HL_NEW);
-	warn_of_unmatched(routes, warnings);
-	return routes;
+	learn_builds(skeletons, sides);
+	survey(skeletons, sides[HL_OLD], HL_OLD);
+	survey(skeletons, sides[HL_NEW], HL_NEW);
+	warn_of_unmatched(skeletons, warnings);
+	return skeletons;
 }
 
-void hl_routes_free(struct hl_routes *routes)
+void hl_skeletons_free(struct hl_skeletons *skeletons)
 {
-	hl_set_clear(&routes->binaries);
-	hl_set_clear(&routes->modules);
-	hl_set_clear(&routes->steps);
-	hl_set_clear(&routes->routes);
-	hl_script_lines_free(&routes->script_lines);
-	hl_fold_free(&routes->fold);
-	free(routes);
+	hl_set_clear(&skeletons->binaries);
+	hl_set_clear(&skeletons->modules);
+	hl_set_clear(&skeletons->steps);
+	hl_set_clear(&skeletons->skeletons);
+	hl_script_lines_free(&skeletons->script_lines);
+	hl_fold_free(&skeletons->fold);
+	free(skeletons);
 }
 
-uint32_t hl_route_of(struct hl_routes *routes, uint32_t node)
+uint32_t hl_skeleton_of(struct hl_skeletons *skeletons, uint32_t node)
 {
-	return hl_fold_stack(&routes->fold, node);
+	return hl_fold_stack(&skeletons->fold, node);
 }
 
-void hl_route_frames(struct hl_routes *routes, uint32_t node, struct hl_frame_ids *frames)
+void hl_skeleton_frames(struct hl_skeletons *skeletons, uint32_t node, struct hl_frame_ids *frames)
 {
 	frames->count = 0;
-	for (uint32_t last = 0; node; node = hl_stacks_node(routes->stacks, node)->parent) {
-		uint32_t frame = hl_stacks_node(routes->stacks, node)->frame;
-		uint32_t step = hl_fold_frame(&routes->fold, frame);
-		if (step && step != last && !step_at(routes, step)->is_runtime) {
+	for (uint32_t last = 0; node; node = hl_stacks_node(skeletons->stacks, node)->parent) {
+		uint32_t frame = hl_stacks_node(skeletons->stacks, node)->frame;
+		uint32_t step = hl_fold_frame(&skeletons->fold, frame);
+		if (step && step != last && !step_at(skeletons, step)->is_runtime) {
 			HL_PUSH(*frames, frame);
 			last = step;
 		}
