@@ -161,6 +161,17 @@ static void write_start_record(void)
 	record_begun = true;
 }
 
+static void remove_unused_procs_folder(void)
+{
+	char folder[PATH_MAX];
+	struct hl_text text = HL_TEXT(folder);
+
+	if (!(run.flags & HL_RUN_ROOT_IS_RANK))
+		return;
+	hl_run_procs_folder(&run, &text);
+	rmdir(folder); /* unless another rank uses it */
+}
+
 void hl_output_begin(const struct hl_request *request, const char *program, bool with_library)
 {
 	char shared[HL_RUN_MAX_TEXT];
@@ -174,7 +185,7 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 		replace_earlier_run(program, request->command);
 		/* Only the library can tell whether a filter leaves the program out. */
 		if (hl_setting_value(HL_OPT_FILTER_EXE) || hl_setting_value(HL_OPT_FILTER_RANKS))
-			hl_output_abandon();
+			remove_unused_procs_folder();
 		else if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT))
 			write_start_record();
 	}
@@ -187,11 +198,5 @@ void hl_output_abandon(void)
 {
 	if (record_begun)
 		unlink(record_path);
-	if (run.flags & HL_RUN_ROOT_IS_RANK) {
-		char folder[PATH_MAX];
-		struct hl_text text = HL_TEXT(folder);
-
-		hl_run_procs_folder(&run, &text);
-		rmdir(folder); /* unless another rank uses it */
-	}
+	remove_unused_procs_folder();
 }

@@ -123,7 +123,7 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 	const struct {
 		const char *name;
 		bool is_given;
-		unsigned clashes; /* with the first nine */
+		unsigned clashes; /* bit N for row N, as the enums name them */
 	} given[] = {
 		{ "--watch", command->wants_watch, 0 },
 		{ "--growth", options->growth, WATCH },

@@ -19,8 +19,8 @@ struct hl_report {
 	struct hl_job_summary job, baseline_job; /* likewise the warnings */
 	struct hl_stacks stacks;
 	struct hl_symbolizer *symbolizer;
-	HL_ARRAY(struct hl_subject)
-	subjects; /* the run's processes in order, then those only in the baseline */
+	/* The run's processes in order, then those only in the baseline. */
+	HL_ARRAY(struct hl_subject) subjects;
 	struct hl_subject sum;
 	struct hl_verdicts verdicts;
 	struct hl_notes warnings; /* from the views made so far */

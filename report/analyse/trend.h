@@ -15,8 +15,8 @@ enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_SURE_POINTS = 10 };
 
 struct hl_trend {
 	enum hl_trend_kind kind;
-	size_t from,
-		to; /* the points between which to take the rate: of the later half, or of all its growth */
+	/* The points between which to take the rate: of the later half, or of all its growth. */
+	size_t from, to;
 };
 
 /* How many points are left without those of a program that frees its memory on its way out. */

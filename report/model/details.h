@@ -76,8 +76,8 @@ struct hl_details {
 	struct hl_filter_result filter;
 	struct hl_details *suppressed; /* the part of the sites' leaked costs that is no leak; or NULL */
 	HL_ARRAY(struct hl_rule_use) rule_uses;
-	struct hl_globals globals; /* like the next */
-	struct hl_growth growth;   /* all zero unless it was asked for */
+	struct hl_globals globals; /* all zero unless it was asked for */
+	struct hl_growth growth;   /* likewise */
 };
 
 struct hl_details *hl_details_new(void);

@@ -30,7 +30,7 @@ struct hl_profile_facts {
 	bool peak_moved, frees_moved;       /* while the file was being read */
 };
 
-/* It owns all that it points to. */
+/* It owns all that it points to, but for its pack and its importer. */
 struct hl_process {
 	struct hl_record record; /* the newest figures, from either file; none is above INT64_MAX */
 	struct hl_profile_facts profile;
