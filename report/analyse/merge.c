@@ -167,6 +167,21 @@ static void keep_if_equal(char *common, const char *own)
 		*common = '\0';
 }
 
+/* What caveats.c tells of a process holds for a sum that it is in. */
+static void add_caveats(struct hl_profile_facts *sum, const struct hl_profile_facts *part)
+{
+	sum->flags |=
+		part->flags & (HL_FLAG_THREADS | HL_FLAG_MAPPINGS_LOST | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL |
+	                       HL_FLAG_TAGS_LOST | HL_FLAG_PYTHON_JIT | HL_FLAG_SECOND_PYTHON);
+	sum->peak_moved |= part->peak_moved;
+	sum->frees_moved |= part->frees_moved;
+	sum->losses |= part->losses;
+	if (part->loss_errno)
+		sum->loss_errno = part->loss_errno;
+	if (part->rank_filter && !sum->rank_filter)
+		sum->rank_filter = hl_copy(part->rank_filter);
+}
+
 void hl_merge_add(struct hl_process *sum, const struct hl_process *process, struct hl_stacks *stacks)
 {
 	const struct hl_record *own = &process->record;
@@ -211,11 +226,5 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 	if (process->profile.stale)
 		hl_notes_add_once(&sum->details->notes,
 		                  "The sites of some processes are older than their totals.");
-	sum->profile.flags |=
-		process->profile.flags & (HL_FLAG_THREADS | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL |
-	                                  HL_FLAG_TAGS_LOST | HL_FLAG_PYTHON_JIT | HL_FLAG_SECOND_PYTHON);
-	sum->profile.peak_moved |= process->profile.peak_moved;
-	sum->profile.losses |= process->profile.losses;
-	if (process->profile.loss_errno)
-		sum->profile.loss_errno = process->profile.loss_errno;
+	add_caveats(&sum->profile, &process->profile);
 }

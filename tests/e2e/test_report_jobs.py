@@ -236,6 +236,14 @@ class Trees(Case):
             self.assertIn(words, self.text("--merge", "run.csv"))
         self.assertNotIn(" 0 blocks", self.text("--merge", "run.csv"))
 
+    def test_merge_keeps_the_caveats_of_its_parts(self):
+        mappings, mappings_lost = 32, 64
+        write_process(self.csv, 100, settings="filter:ranks=0-1\n")
+        self.child(2, 200, flags=mappings | mappings_lost)
+        text = self.text("--merge", "run.csv")
+        self.assertIn("Some calls of mmap or munmap were not recorded", text)
+        self.assertIn("Only these ranks were recorded: 0-1", text)
+
     def test_merge_has_nothing_live_from_before_exec(self):
         write_process(self.csv, 300)
         self.child(7301, 2000, state=files.REPLACED, start_unix_ns=1)
