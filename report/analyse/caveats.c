@@ -227,6 +227,8 @@ void hl_caveats_of(const struct hl_process *process, struct hl_notes *notes)
 	if (process->absent || (old && old->absent))
 		hl_notes_add(notes, "Only the %s run has this process, so it is compared with nothing.",
 		             process->absent ? "old" : "new");
+	if (old && process->is_interval && old->at.is_lost)
+		hl_notes_add(notes, "The first moment was not kept or cannot be read, so another stands in.");
 	add_own(process, notes);
 	if (old && !process->is_interval)
 		add_own(old, &of_old);

@@ -116,6 +116,13 @@ class KnownMoments(Case):
         self.assert_has(self.text("--at", "25s", "run.hlprof"), "19.000 s", "cannot be read")
         self.assertIn("The moments after 19.000 s cannot be read", self.text("--growth", "run.hlprof"))
 
+    def test_an_interval_says_that_its_first_moment_is_lost(self):
+        self.write(damaged=20)
+        lost = "The first moment was not kept or cannot be read"
+        self.assertIn(lost, self.text("--between", "25s,end", "run.hlprof"))
+        self.assertIn(lost, self.text("--merge", "--between", "no-such-dump,end", "run.hlprof"))
+        self.assertNotIn(lost, self.text("--between", "19s,end", "run.hlprof"))
+
     def test_refusals(self):
         self.write()
         for arguments, cause in ((("--at", "12"), "with its unit"), (("--at", "-1s"), "with its unit"),
