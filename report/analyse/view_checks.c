@@ -22,8 +22,7 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 			               "time with its unit",
 			               path, asked[i].length, asked[i].dump,
 			               process->importer ? "" : "see --list-dumps, or ");
-	if (hl_options_want_interval(options) &&
-	    (asked[1].kind == HL_WHEN_DUMP || asked[2].kind == HL_WHEN_DUMP) &&
+	if ((asked[1].kind == HL_WHEN_DUMP || asked[2].kind == HL_WHEN_DUMP) &&
 	    hl_moment_find(process, asked[1]).time_ns > hl_moment_find(process, asked[2]).time_ns)
 		return HL_FAIL(error, -EINVAL,
 		               "--between takes the earlier moment first, and in %s that is the second one",
