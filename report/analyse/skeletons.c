@@ -6,6 +6,7 @@
 #include "report/model/fold.h"
 #include "report/util/path.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -47,9 +48,19 @@ struct hl_skeletons {
 
 static const char program_name[] = "the program";
 
+/* The ".so" of libz.so.1, and not that of fluid.solver. NULL if there is none. */
+static const char *library_suffix(const char *name)
+{
+	const char *suffix = strstr(name, ".so");
+
+	while (suffix && isalpha((unsigned char)suffix[strlen(".so")]))
+		suffix = strstr(suffix + 1, ".so");
+	return suffix;
+}
+
 static const char *unversioned_name(struct hl_skeletons *skeletons, const char *path)
 {
-	const char *name = hl_path_name(path), *suffix = strstr(name, ".so");
+	const char *name = hl_path_name(path), *suffix = library_suffix(name);
 	char *plain = hl_format("%.*s",
 	                        (int)(suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name)), name);
 	const char *interned = hl_intern(&skeletons->stacks->strings, plain);
@@ -71,7 +82,7 @@ static struct binary *binary_of(struct hl_skeletons *skeletons, const char *path
 	if (!module->binary) {
 		const struct binary *named = binary_named(skeletons, unversioned_name(skeletons, path));
 		bool renamed =
-			!strstr(named->name, ".so") && !(named->loaded[HL_OLD] && named->loaded[HL_NEW]);
+			!library_suffix(named->name) && !(named->loaded[HL_OLD] && named->loaded[HL_NEW]);
 		const char *name = renamed ? program_name : named->name;
 		module->binary = hl_set_add(&skeletons->binaries, &name);
 	}

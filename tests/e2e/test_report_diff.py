@@ -123,6 +123,12 @@ class Rebuilds(Case):
         self.assertIn("+2.0 MiB 0 blocks renamed+0x", text)
         self.assertNotIn("Warning", text)
 
+    def test_a_program_with_so_in_its_name_is_no_library(self):
+        mapper = harness.compile_program("report/mapper.c", "-s")
+        self.record_run("old.csv", shutil.copy(mapper, self.folder / "old.solver"), "1")
+        self.record_run("new.csv", shutil.copy(mapper, self.folder / "new.solver"), "3")
+        self.assertIn("+2.0 MiB 0 blocks new.solver+0x", self.text(*DIFF))
+
 
 class Processes(Case):
     def child(self, side, pid, program, size, *arguments):
