@@ -100,7 +100,7 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	const char *value = optarg;
 
 	if (code == INPUT) {
-		hl_notes_add(&command->inputs, "%s", strcmp(value, "-") == 0 ? "/dev/stdin" : value);
+		hl_notes_add(&command->inputs, "%s", hl_path_of_input(value));
 		return 0;
 	}
 	if (!option)
@@ -213,7 +213,7 @@ int hl_command_parse(struct hl_command *command, int argc, char **argv, struct h
 	if (result < 0 || only_asks(command))
 		return result;
 	while (optind < argc) /* after "--" */
-		hl_notes_add(&command->inputs, "%s", argv[optind++]);
+		hl_notes_add(&command->inputs, "%s", hl_path_of_input(argv[optind++]));
 	settle_threads(command);
 	return check_whole(command, error);
 }

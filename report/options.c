@@ -8,6 +8,11 @@
 
 enum { DEFAULT_TOP = 10 };
 
+const char *hl_path_of_input(const char *word)
+{
+	return strcmp(word, "-") == 0 ? "/dev/stdin" : word;
+}
+
 static void *field_of(struct hl_command *command, const struct hl_flag *option)
 {
 	return (char *)command + option->field;
@@ -65,6 +70,12 @@ static int add_word(struct hl_command *command, const struct hl_flag *option, co
 	(void)error;
 	hl_notes_add(field_of(command, option), "%s", value);
 	return 0;
+}
+
+static int add_input(struct hl_command *command, const struct hl_flag *option, const char *value,
+                     struct hl_error *error)
+{
+	return add_word(command, option, hl_path_of_input(value), error);
 }
 
 static int set_sysroot(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -226,8 +237,8 @@ static int add_export(struct hl_command *command, const struct hl_flag *option, 
 const struct hl_flag hl_report_option_table[] = {
 	FLAG("help", 'h', wants_help, "Show this help"),
 	FLAG("version", 'v', wants_version, "Show the version"),
-	{ "file", 'f', HL_VALUE, "FILE", "An input, as if named without -f", add_word, AT(inputs) },
-	{ "diff", 'd', HL_VALUE, "OLD", "Show what changed since this run", add_word, AT(options.baselines) },
+	{ "file", 'f', HL_VALUE, "FILE", "An input, as if named without -f", add_input, AT(inputs) },
+	{ "diff", 'd', HL_VALUE, "OLD", "Show what changed since this run", add_input, AT(options.baselines) },
 
 	HEADING("Sections and rows"),
 	SWITCH("print-peaks", 'p', sections[HL_SECTION_PEAK], "What was held at the peak (default: 1)"),

@@ -46,6 +46,9 @@ struct hl_flag {
 extern const struct hl_flag hl_report_option_table[];
 extern const size_t hl_report_option_count;
 
+/* The word itself, unless it is "-". */
+const char *hl_path_of_input(const char *word);
+
 struct hl_command hl_command_defaults(void);
 void hl_command_free(struct hl_command *command);
 

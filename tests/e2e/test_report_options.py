@@ -48,6 +48,12 @@ class Syntax(Case):
             self.assertIn("Peak heap", self.text(*words))
         self.assertIn("Most bytes", self.text("run.csv", "-o", env={"POSIXLY_CORRECT": 1}))
 
+    def test_a_dash_is_standard_input_wherever_an_input_is_named(self):
+        write_record(self.folder / "piped.csv", allocs=7000)
+        record = (self.folder / "piped.csv").read_text()
+        for words in (["-"], ["-f", "-"], ["--", "-"], ["-d", "-", "run.csv"]):
+            self.assertIn("7,000", self.text(*words, input=record), words)
+
     def test_mistakes_are_named(self):
         for words, message in (("-p 2", '--print-peaks takes 1/0, on/off, yes/no or true/false, not "2"'),
                                ("-p=0", 'not "=0"'), ("-lp", 'not "p"'), ("--print-peaks=", "not empty"),
