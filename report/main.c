@@ -177,6 +177,24 @@ static int run_command(const struct hl_command *command)
 	return result;
 }
 
+static int print_help_or_version(const struct hl_command *command)
+{
+	struct hl_output output;
+	struct hl_error error;
+	int result = hl_output_open(&output, "-", &error);
+
+	if (result == 0) {
+		if (command->wants_help)
+			hl_command_print_help(output.stream);
+		else
+			fputs("heapline-report " PACKAGE_VERSION "\n", output.stream);
+		result = hl_output_close(&output, &error);
+	}
+	if (result < 0)
+		complain("", error.message, "");
+	return result;
+}
+
 int main(int argc, char **argv)
 {
 	struct hl_command command;
@@ -185,10 +203,8 @@ int main(int argc, char **argv)
 
 	if (result < 0)
 		complain("", error.message, "");
-	else if (command.wants_help)
-		hl_command_print_help(stdout);
-	else if (command.wants_version)
-		puts("heapline-report " PACKAGE_VERSION);
+	else if (command.wants_help || command.wants_version)
+		result = print_help_or_version(&command);
 	else
 		result = run_command(&command);
 	hl_command_free(&command);

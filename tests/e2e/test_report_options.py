@@ -54,6 +54,12 @@ class Syntax(Case):
         for words in (["-"], ["-f", "-"], ["--", "-"], ["-d", "-", "run.csv"]):
             self.assertIn("7,000", self.text(*words, input=record), words)
 
+    def test_help_that_cannot_be_written_is_a_failure(self):
+        for option in ("--help", "--version"):
+            with open("/dev/full", "w") as full:
+                result = self.run_report(option, stdout=full, status=1)
+            self.assertIn("cannot write standard output: No space left", result.stderr)
+
     def test_mistakes_are_named(self):
         for words, message in (("-p 2", '--print-peaks takes 1/0, on/off, yes/no or true/false, not "2"'),
                                ("-p=0", 'not "=0"'), ("-lp", 'not "p"'), ("--print-peaks=", "not empty"),
