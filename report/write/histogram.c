@@ -2,7 +2,7 @@
  */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view_checks.h"
+#include "report/write/single.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ int hl_check_histogram(struct hl_report *report, struct hl_error *error)
 	if (hl_options_want_moments(&report->options))
 		return HL_FAIL(error, -EINVAL,
 		               "the histogram is of the whole run: sizes are not kept for moments");
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	const struct hl_process *view = hl_single_view(report);
 	bool has_ranges = false;
 	for (uint32_t bucket = HL_EXACT_SIZES + 1; bucket < HL_SIZE_BUCKETS; bucket++)
 		has_ranges |= view->details->histograms.sizes[bucket] != 0;
@@ -37,7 +37,7 @@ int hl_check_histogram(struct hl_report *report, struct hl_error *error)
 
 void hl_write_histogram(struct hl_report *report, FILE *out)
 {
-	const struct hl_details *details = hl_view_open(report, hl_view_main_subject(report))->details;
+	const struct hl_details *details = hl_single_view(report)->details;
 
 	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++)
 		if (details->histograms.sizes[bucket])

@@ -11,8 +11,7 @@
 #include "report/write/html_ledger.h"
 #include "report/write/html_stacks.h"
 #include "report/write/residency_rows.h"
-#include "report/write/single.h"
-#include "report/write/text.h"
+#include "report/write/words.h"
 
 enum { GROWTH_ROWS = 200, ROOM_FOR_A_MAPPING = 8 };
 
@@ -74,14 +73,14 @@ static void write_words(const struct writer *writer)
 	struct hl_notes notes = { 0 };
 
 	if (view->details) {
-		hl_single_notes_on(writer->report, view, &notes);
+		hl_words_notes(writer->report, view, &notes);
 	} else {
 		hl_caveats_of(view, &notes);
 		hl_caveats_of_no_stacks(view, &notes);
 	}
 	hl_block_add(writer->out, "notes", hl_json_notes(&notes));
-	hl_block_add(writer->out, "held_title", take_text(hl_single_title(view, HL_COST_PEAK_BYTES)));
-	hl_block_add(writer->out, "live_title", hl_json_text(hl_text_live_label(view)));
+	hl_block_add(writer->out, "held_title", take_text(hl_words_title(view, HL_COST_PEAK_BYTES)));
+	hl_block_add(writer->out, "live_title", hl_json_text(hl_words_live(view)));
 	hl_block_add(writer->out, "standing", standing_of(view));
 	if (view->baseline)
 		hl_block_add(writer->out, "old_standing", standing_of(view->baseline));

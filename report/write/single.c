@@ -1,9 +1,6 @@
 #include "report/write/single.h"
 
-#include "report/analyse/caveats.h"
 #include "report/analyse/startup.h"
-#include "report/analyse/view_checks.h"
-#include "report/write/text.h"
 
 #include <sys/param.h>
 
@@ -66,59 +63,17 @@ int hl_single_check_cost(struct hl_report *report, const char *kind, enum hl_cos
 
 struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost cost, int64_t value)
 {
-	return hl_text_figure(cost, value, view->details->difference);
-}
-
-char *hl_single_title(const struct hl_process *view, enum hl_cost cost)
-{
-	if (cost == HL_COST_ALLOCS || cost == HL_COST_TEMPORARY || cost == HL_COST_ALLOCATED_BYTES)
-		return hl_copy(cost == HL_COST_ALLOCS      ? "Allocations"
-		               : cost == HL_COST_TEMPORARY ? "Temporary allocations"
-		                                           : "Allocated in all");
-	if (view->is_interval)
-		return hl_copy("Live");
-	if (!view->at.asked.kind)
-		return hl_copy(cost == HL_COST_PEAK_BYTES ? "Held at the peak" : hl_text_live_label(view));
-	char *moment = hl_text_name_moment(view), *title = hl_format("Held at %s", moment);
-	free(moment);
-	return title;
+	return hl_words_figure(cost, value, view->details->difference);
 }
 
 char *hl_single_heading(const struct hl_process *view, enum hl_cost cost)
 {
-	char *heading = hl_single_title(view, cost);
+	char *heading = hl_words_title(view, cost);
 
 	hl_append(&heading, ": %s%s",
 	          hl_single_figure(view, cost, hl_details_net_total(view->details).of[cost]).text,
-	          hl_text_estimated(view->details->is_sampled));
+	          hl_words_estimated(view->details->is_sampled));
 	return heading;
-}
-
-void hl_single_notes_on(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes)
-{
-	if (view->merged)
-		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
-		             view->merged == 1 ? "" : "es",
-		             view->at.asked.kind ? "" : ", each at its own peak");
-	if (view->is_interval) {
-		char *from = hl_text_name_moment(view->baseline), *to = hl_text_name_moment(view);
-		hl_notes_add(notes, "The figures are the change from %s to %s.", from, to);
-		free(from);
-		free(to);
-	} else if (view->details->difference) {
-		hl_notes_add(notes, "The figures are %s.", view->details->difference);
-	}
-	if (view->at.asked.kind && !view->is_interval) {
-		char *moment = hl_text_name_moment(view);
-		hl_notes_add(notes, "The figures are those at %s.", moment);
-		free(moment);
-	}
-	if (view->details->filter.applied) {
-		char *filter = hl_filter_describe(&report->options.filter);
-		hl_notes_add(notes, "Only %s.", filter);
-		free(filter);
-	}
-	hl_caveats_of(view, notes);
 }
 
 static uint32_t is_past(void *context, const struct hl_frame *frame)

@@ -4,7 +4,7 @@
 
 #include "report/analyse/view.h"
 #include "report/model/fold.h"
-#include "report/util/figures.h"
+#include "report/write/words.h"
 
 static inline const struct hl_process *hl_single_view(struct hl_report *report)
 {
@@ -20,18 +20,13 @@ int hl_single_check_cost(struct hl_report *report, const char *kind, enum hl_cos
                          struct hl_error *error);
 void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind);
 
-/* "Held at the peak", and "Held at the peak: 1.2 MiB". To be freed. */
-char *hl_single_title(const struct hl_process *view, enum hl_cost cost);
+/* "Held at the peak: 1.2 MiB". To be freed. */
 char *hl_single_heading(const struct hl_process *view, enum hl_cost cost);
 struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost cost, int64_t value);
 
-/* The sentences that a reader of its figures needs: what they are of, and the view's caveats. */
-void hl_single_notes_on(const struct hl_report *report, const struct hl_process *view,
-                        struct hl_notes *notes);
-
 static inline void hl_single_notes(struct hl_report *report, struct hl_notes *notes)
 {
-	hl_single_notes_on(report, hl_single_view(report), notes);
+	hl_words_notes(report, hl_single_view(report), notes);
 }
 
 /* Gives 0 for a stack that has only the frames which lead to main, or to a thread's function. */

@@ -2,10 +2,8 @@
 #include "report/write/graphviz.h"
 
 #include "report/analyse/outline.h"
-#include "report/analyse/view_checks.h"
 #include "report/util/escape.h"
 #include "report/write/single.h"
-#include "report/write/text.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -131,9 +129,7 @@ static void put_figures(const struct drawing *drawing, uint32_t id)
 
 static void put_thread(const struct drawing *drawing, const struct hl_thread_group *thread)
 {
-	put_name(drawing->out, thread->pattern ? thread->pattern
-	                       : thread->name  ? thread->name
-	                                       : "(no thread)");
+	put_name(drawing->out, hl_words_thread(thread));
 	if (thread->count > 1)
 		fprintf(drawing->out, " (%s threads)", hl_count(thread->count).text);
 	else if (thread->tid && !thread->pattern && !drawing->view->details->difference)
@@ -204,7 +200,7 @@ static void write_title(struct hl_report *report, const struct drawing *drawing,
 	const struct hl_process *view = drawing->view;
 	struct hl_notes notes = { 0 };
 
-	hl_notes_add(&notes, "Threads and tags%s%s%s", hl_text_estimated(view->details->is_sampled),
+	hl_notes_add(&notes, "Threads and tags%s%s%s", hl_words_estimated(view->details->is_sampled),
 	             view->merged ? "" : " of ", view->merged ? "" : hl_process_title(view));
 	hl_single_notes(report, &notes);
 	hl_notes_add(&notes,

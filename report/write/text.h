@@ -3,8 +3,8 @@
 #define HL_WRITE_TEXT_H
 
 #include "report/analyse/blame.h"
-#include "report/util/figures.h"
 #include "report/write/page.h"
+#include "report/write/words.h"
 
 enum {
 	HL_TEXT_LINES = 79,        /* unless -n is given, sections shrink to keep the text within this */
@@ -30,11 +30,7 @@ void hl_text_write_title(struct hl_page *page, const struct hl_process *view, co
 void hl_text_write_python(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_filter(struct hl_page *page, const struct hl_details *details);
 void hl_text_write_moments(struct hl_page *page, const struct hl_process *view);
-/* "1.250 s", "the peak". To be freed. */
-char *hl_text_name_moment(const struct hl_process *view);
 void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view);
-/* "Live at exit", or what fits the way it ended. */
-const char *hl_text_live_label(const struct hl_process *view);
 
 /* `spare` is how many lines it may take, unless -n is given. */
 void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
@@ -65,12 +61,6 @@ void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *v
 void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
                            bool is_empty);
 
-/* What follows the title of such figures. */
-static inline const char *hl_text_estimated(bool is_sampled)
-{
-	return is_sampled ? " (estimated)" : "";
-}
-
 void hl_text_write_verdicts(struct hl_page *page);
 
 /* The figures beside the cost that rows are ranked by. */
@@ -90,8 +80,5 @@ void hl_text_write_rows(struct hl_page *page, const struct hl_ranking *ranking,
                         const struct hl_columns *columns);
 /* Finishes the line with the place, or puts that on the next one if it does not fit. */
 void hl_text_write_place(struct hl_page *page, const struct hl_frame *place);
-
-/* A size or a count, as suits the cost. */
-struct hl_figure hl_text_figure(enum hl_cost cost, int64_t value, bool is_signed);
 
 #endif

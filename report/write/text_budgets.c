@@ -10,11 +10,11 @@ static char *amount(const struct hl_verdict *verdict, int64_t value)
 {
 	enum hl_cost cost = verdict->budget->cost;
 	bool look_alike = verdict->figure != verdict->limit &&
-	                  strcmp(hl_text_figure(cost, verdict->figure, false).text,
-	                         hl_text_figure(cost, verdict->limit, false).text) == 0;
+	                  strcmp(hl_words_figure(cost, verdict->figure, false).text,
+	                         hl_words_figure(cost, verdict->limit, false).text) == 0;
 
 	return look_alike ? hl_format("%s bytes", hl_count(value).text)
-	                  : hl_copy(hl_text_figure(cost, value, false).text);
+	                  : hl_copy(hl_words_figure(cost, value, false).text);
 }
 
 static char *describe_figures(const struct hl_verdict *verdict)
@@ -30,7 +30,7 @@ static char *describe_figures(const struct hl_verdict *verdict)
 	if (verdict->budget->form != HL_BUDGET_ABSOLUTE)
 		hl_append(&text, " (old: %s)",
 		          verdict->is_new ? "no such process"
-		                          : hl_text_figure(cost, verdict->old, false).text);
+		                          : hl_words_figure(cost, verdict->old, false).text);
 	if (verdict->suppressed)
 		hl_append(&text, ", with %s more suppressed", hl_size(verdict->suppressed).text);
 	hl_append(&text, "%s", verdict->is_estimate ? " (estimated from samples)" : "");
@@ -81,7 +81,7 @@ static void write_sites(struct hl_page *page, const struct hl_verdict *verdict)
 	} else if (verdict->sites.count || verdict->sites.others.count) {
 		write_remark(page, HL_PLAIN,
 		             hl_format("%s%s:", compares ? "The sites that grew" : "The largest sites",
-		                       hl_text_estimated(verdict->is_sampled)));
+		                       hl_words_estimated(verdict->is_sampled)));
 		hl_text_write_rows(page, &verdict->sites, &(struct hl_columns){ .is_signed = compares });
 	} else if (compares) {
 		write_remark(page, HL_PLAIN, hl_copy("No site grew."));

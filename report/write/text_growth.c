@@ -28,7 +28,7 @@ static void write_part(struct hl_page *page, const struct hl_details *sites, con
 	hl_blame_rank(blame, &query, &ranking);
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s%s%s", title, sites->sites.count ? "" : ": nothing",
-	             hl_text_estimated(sites->is_sampled));
+	             hl_words_estimated(sites->is_sampled));
 	if (sites->sites.count)
 		hl_text_write_rows(page, &ranking, is_growing ? &growing : &(struct hl_columns){ 0 });
 	hl_ranking_free(&ranking);

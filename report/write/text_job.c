@@ -72,7 +72,7 @@ static void write_top_holder(struct hl_page *page, const struct hl_process *heav
 			hl_page_label(page, details->filter.applied ? "  top match" : "  top holder");
 			hl_page_put(page, HL_ACCENT, "%s%s",
 			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text,
-			            hl_text_estimated(details->is_sampled));
+			            hl_words_estimated(details->is_sampled));
 			hl_text_write_place(page, &ranking.rows[0].place);
 		}
 		hl_ranking_free(&ranking);
@@ -235,7 +235,7 @@ static void write_excess(struct hl_page *page, const struct hl_process *heavy,
 	char *heavy_name = hl_format("rank %d", heavy->record.rank),
 	     *median_name = hl_format("rank %d", median->record.rank);
 	const char *scope = heavy->details->filter.applied ? " (filtered)" : "";
-	const char *estimated = hl_text_estimated(heavy->details->is_sampled || median->details->is_sampled);
+	const char *estimated = hl_words_estimated(heavy->details->is_sampled || median->details->is_sampled);
 	struct hl_notes caveats = { 0 };
 	struct hl_excess excess;
 

@@ -1,27 +1,11 @@
 /* The totals of a view of one moment, or of the stretch between two. */
 #include "report/write/text.h"
 
-char *hl_text_name_moment(const struct hl_process *view)
-{
-	const struct hl_instant *at = &view->at;
-
-	if (at->asked.kind == HL_WHEN_PEAK)
-		return hl_copy("the peak");
-	if (at->dump)
-		return hl_format("dump %u", at->dump);
-	if (at->asked.kind == HL_WHEN_DUMP && view->merged)
-		return hl_format("dump %.*s", at->asked.length, at->asked.dump);
-	if (at->asked.kind == HL_WHEN_END || (at->is_end && !view->merged))
-		return hl_copy("the end");
-	return hl_format("%s%s s", view->merged ? "about " : "",
-	                 hl_seconds(view->merged ? at->asked.time_ns : at->time_ns).text);
-}
-
 static void write_moment(struct hl_page *page, const char *label, const struct hl_process *view)
 {
 	const struct hl_instant *at = &view->at;
 	uint64_t asked_ns = at->asked.time_ns;
-	char *text = hl_text_name_moment(view);
+	char *text = hl_words_moment(view);
 
 	if (view->merged)
 		hl_append(&text, " of each process");

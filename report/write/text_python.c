@@ -18,14 +18,15 @@ void hl_text_write_python(struct hl_page *page, const struct hl_process *view)
 		if (!bytes)
 			continue;
 		hl_append(&text, "%s%s %s", separator,
-		          hl_text_figure(HL_COST_PEAK_BYTES, bytes, details->difference).text, names[domain]);
+		          hl_words_figure(HL_COST_PEAK_BYTES, bytes, details->difference).text,
+		          names[domain]);
 		separator = ", ";
 	}
 	if (*text) {
 		hl_page_label(page, view->at.asked.kind ? "Python, live" : "Python, at peak");
 		hl_page_wrap(page, HL_PLAIN, "%s%s%s", text,
 		             view->profile.inherited_bytes ? ", besides what it inherited" : "",
-		             hl_text_estimated(details->is_sampled));
+		             hl_words_estimated(details->is_sampled));
 	}
 	free(text);
 }

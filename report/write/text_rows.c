@@ -20,19 +20,6 @@ struct table {
 	int indent; /* of the lines below a row */
 };
 
-static bool is_size(enum hl_cost cost)
-{
-	return cost == HL_COST_ALLOCATED_BYTES || cost == HL_COST_REQUESTED_BYTES ||
-	       cost == HL_COST_PEAK_BYTES || cost == HL_COST_LEAKED_BYTES;
-}
-
-struct hl_figure hl_text_figure(enum hl_cost cost, int64_t value, bool is_signed)
-{
-	if (is_signed)
-		return is_size(cost) ? hl_size_change(value) : hl_count_change(value);
-	return is_size(cost) ? hl_size(value) : hl_count(value);
-}
-
 struct hl_query hl_text_query(const struct hl_page *page, enum hl_cost cost, int rows)
 {
 	const struct hl_text_options *options = &page->report->options.text;
@@ -134,7 +121,7 @@ static struct hl_figure main_figure(const struct table *table, int64_t cost)
 {
 	if (table->columns->figure)
 		return table->columns->figure(cost);
-	return hl_text_figure(table->ranking->query.cost, cost, table->columns->is_signed);
+	return hl_words_figure(table->ranking->query.cost, cost, table->columns->is_signed);
 }
 
 /* Finishes a line that has the rest's net cost. */
@@ -188,10 +175,10 @@ static struct cells cells_of_row(const struct table *table, size_t index)
 		snprintf(cells.of[1], CELL_SIZE, "%s", hl_size(columns->held[index]).text);
 		snprintf(cells.of[2], CELL_SIZE, "%s", hl_size(hl_sum(columns->held[index], -cost)).text);
 	} else if (columns->has_second && (second || !columns->blank_zeros)) {
-		bool is_bytes = is_size(columns->second);
+		bool is_bytes = hl_words_is_size(columns->second);
 		const char *unit = columns->second == HL_COST_ALLOCS ? " call" : " block";
 		snprintf(cells.of[2], CELL_SIZE, "%s%s%s",
-		         hl_text_figure(columns->second, second, columns->is_signed).text,
+		         hl_words_figure(columns->second, second, columns->is_signed).text,
 		         is_bytes ? "" : unit, is_bytes ? "" : hl_plural(second));
 	}
 	return cells;

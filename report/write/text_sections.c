@@ -5,11 +5,11 @@
 enum { MAPPING_ROWS = 2, LEAST_MAPPED = 64 << 10 };
 
 static const struct section {
-	const char *title; /* NULL where it depends on how the process ended */
+	const char *title; /* NULL where it depends on the view */
 	enum hl_cost cost, second;
 	int fewest_rows, most_rows;
 } sections[] = {
-	[HL_SECTION_PEAK] = { "Held at the peak", HL_COST_PEAK_BYTES, HL_COST_PEAK_BLOCKS, 3, 5 },
+	[HL_SECTION_PEAK] = { NULL, HL_COST_PEAK_BYTES, HL_COST_PEAK_BLOCKS, 3, 5 },
 	[HL_SECTION_LEAKS] = { NULL, HL_COST_LEAKED_BYTES, HL_COST_LEAKED_BLOCKS, 1, 5 },
 	[HL_SECTION_CALLS] = { "Most calls", HL_COST_ALLOCS, HL_COST_ALLOCATED_BYTES, 1, 3 },
 	[HL_SECTION_TEMPORARY] = { "Most temporaries (freed before the thread's next allocation)",
@@ -56,26 +56,21 @@ static void write_suppressed(struct hl_page *page, const struct hl_details *deta
 		return;
 	hl_page_put(page, HL_PLAIN, "  ");
 	hl_page_wrap(page, HL_FAINT, "Not listed: %s in %s suppressed block%s%s",
-	             hl_text_figure(HL_COST_LEAKED_BYTES, hidden.of[HL_COST_LEAKED_BYTES], is_signed).text,
-	             hl_text_figure(HL_COST_LEAKED_BLOCKS, blocks, is_signed).text, hl_plural(blocks),
+	             hl_words_figure(HL_COST_LEAKED_BYTES, hidden.of[HL_COST_LEAKED_BYTES], is_signed).text,
+	             hl_words_figure(HL_COST_LEAKED_BLOCKS, blocks, is_signed).text, hl_plural(blocks),
 	             page->report->options.text.print_suppressions ? "" : " (see --print-suppressions)");
 }
 
 /* To be freed. */
 static char *title_of(const struct hl_process *view, enum hl_section id)
 {
-	if (id == HL_SECTION_PEAK && view->is_interval)
-		return hl_copy("Live");
-	if (id == HL_SECTION_PEAK && view->at.asked.kind) {
-		char *moment = hl_text_name_moment(view), *title = hl_format("Held at %s", moment);
-		free(moment);
-		return title;
-	}
+	if (id == HL_SECTION_PEAK)
+		return hl_words_title(view, HL_COST_PEAK_BYTES);
 	if (sections[id].title)
 		return hl_copy(sections[id].title);
 	if (view->fate == HL_FATE_EXITED && (!view->merged || view->record.complete))
 		return hl_copy("Leaks (memory live at exit is not always a leak)");
-	return hl_copy(hl_text_live_label(view));
+	return hl_copy(hl_words_live(view));
 }
 
 void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
@@ -85,7 +80,7 @@ void hl_text_write_heading(struct hl_page *page, const struct hl_details *detail
 	hl_page_wrap(page, HL_STRONG, "%s%s%s", title,
 	             details->difference ? (is_empty ? ": no change" : ": changes")
 	                                 : (is_empty ? ": none" : ""),
-	             hl_text_estimated(details->is_sampled));
+	             hl_words_estimated(details->is_sampled));
 }
 
 void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
@@ -133,12 +128,12 @@ void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view)
 	struct hl_ranking ranking;
 	char *title =
 		hl_format("Mapped with mmap, outside the heap: %s",
-	                  hl_text_figure(section->cost, mappings->total.of[section->cost], is_signed).text);
+	                  hl_words_figure(section->cost, mappings->total.of[section->cost], is_signed).text);
 
 	if (!view->at.asked.kind)
 		hl_append(&title, " at its own peak, %s at the end",
-		          hl_text_figure(HL_COST_LEAKED_BYTES, mappings->total.of[HL_COST_LEAKED_BYTES],
-		                         is_signed)
+		          hl_words_figure(HL_COST_LEAKED_BYTES, mappings->total.of[HL_COST_LEAKED_BYTES],
+		                          is_signed)
 		                  .text);
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s", title);
@@ -155,12 +150,12 @@ void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *d
 
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "Suppressions%s%s", details->rule_uses.count ? "" : ": none match",
-	             hl_text_estimated(details->is_sampled));
+	             hl_words_estimated(details->is_sampled));
 	for (size_t i = 0; i < details->rule_uses.count; i++) {
 		const struct hl_rule_use *use = &details->rule_uses.items[i];
 		hl_page_put(page, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",
-		            hl_text_figure(HL_COST_LEAKED_BYTES, use->bytes, is_signed).text,
-		            hl_text_figure(HL_COST_LEAKED_BLOCKS, use->blocks, is_signed).text,
+		            hl_words_figure(HL_COST_LEAKED_BYTES, use->bytes, is_signed).text,
+		            hl_words_figure(HL_COST_LEAKED_BLOCKS, use->blocks, is_signed).text,
 		            hl_plural(use->blocks), hl_rule_source_name(use->source),
 		            use->source == HL_RULE_BUILT_IN ? "" : "leak:", use->pattern);
 		hl_page_end(page);

@@ -82,13 +82,13 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 		label_width = MAX(label_width, strlen(label));
 		count_width =
 			MAX(count_width,
-		            strlen(hl_text_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
+		            strlen(hl_words_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
 		free(label);
 	}
 	for (const struct bar *bar = bars->items; shown && bar < bars->items + shown; bar++) {
 		char *label = label_of(bar->id);
 		hl_page_put(page, HL_PLAIN, "  %*s  %*s", (int)label_width, label, (int)count_width,
-		            hl_text_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
+		            hl_words_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
 		if (!is_signed && hl_page_room(page) >= strlen(" 100.0%"))
 			hl_page_put(page, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
 		put_bar(page, bar->calls, most, is_signed);
@@ -97,7 +97,7 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 	}
 	if (shown < bars->count)
 		hl_page_wrap(page, HL_FAINT, "  and %s in %zu more row%s: see -n",
-		             hl_text_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
+		             hl_words_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
 		             bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
 }
 
@@ -140,7 +140,7 @@ static void write_commonest(struct hl_page *page, const struct hl_details *detai
 	HL_SORT(sizes, most_first);
 	for (size_t i = 0; i < MIN(sizes.count, (size_t)COMMONEST_SIZES); i++)
 		hl_append(&text, "%s%u B (%s)", i ? ", " : "", sizes.items[i].id,
-		          hl_text_figure(HL_COST_ALLOCS, sizes.items[i].calls, details->difference).text);
+		          hl_words_figure(HL_COST_ALLOCS, sizes.items[i].calls, details->difference).text);
 	if (sizes.count)
 		hl_page_wrap(page, HL_PLAIN, "  %s up to 4 KiB: %s",
 		             details->difference ? "Most changed" : "Commonest", text);
@@ -223,9 +223,9 @@ static void write_reallocs(struct hl_page *page, const struct hl_process *view)
 		hl_page_wrap(page, HL_PLAIN,
 		             "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
 		             "%s, a smaller: %s.",
-		             hl_text_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
-		             hl_text_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
-		             hl_text_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
+		             hl_words_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
+		             hl_words_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
+		             hl_words_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
 	free(bars.items);
 }
 

@@ -50,16 +50,16 @@ static struct hl_figure cell_of(const struct table *table, const struct hl_outli
 	bool is_signed = table->view->details->difference;
 
 	if (column == FREED)
-		return hl_text_figure(column_costs[column], line->freed_bytes, is_signed);
+		return hl_words_figure(column_costs[column], line->freed_bytes, is_signed);
 	if (column != COUNT)
-		return hl_text_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
+		return hl_words_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
 	if (line->kind != HL_OUTLINE_SCOPE ||
 	    (table->has_tags ? !line->depth : !thread_of(table, line->scope)->name))
 		return (struct hl_figure){ "" };
 	if (!table->has_tags)
 		return hl_count(thread_of(table, line->scope)->count);
-	return hl_text_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
-	                      is_signed);
+	return hl_words_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
+	                       is_signed);
 }
 
 static void lay_out(struct table *table)
@@ -107,10 +107,7 @@ static void put_indent(struct hl_page *page, uint32_t depth)
 
 static void write_thread_name(const struct table *table, const struct hl_thread_group *thread)
 {
-	char *text = hl_copy(thread->pattern ? thread->pattern
-	                     : !thread->name ? "(no thread)"
-	                     : *thread->name ? thread->name
-	                                     : "(no name)");
+	char *text = hl_copy(hl_words_thread(thread));
 
 	if (table->has_tags && thread->count > 1)
 		hl_append(&text, " (%s threads)", hl_count(thread->count).text);
@@ -149,7 +146,7 @@ static void write_top_place(const struct table *table, const struct hl_top_place
 	if (!top->value)
 		return;
 	hl_page_put(table->page, HL_FAINT, "      top: %s %s",
-	            hl_text_figure(top->cost, top->value, table->view->details->difference).text, words);
+	            hl_words_figure(top->cost, top->value, table->view->details->difference).text, words);
 	hl_text_write_place(table->page, &top->place);
 }
 

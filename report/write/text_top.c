@@ -53,7 +53,7 @@ static void write_totals(struct hl_page *page, const struct hl_top *top)
 		growth_figure(top, (int64_t)record->live_bytes - (int64_t)before->live_bytes);
 
 	hl_text_write_title(page, top->view, "");
-	hl_page_label(page, hl_text_live_label(top->view));
+	hl_page_label(page, hl_words_live(top->view));
 	hl_page_cut(page, HL_ACCENT, "%s%s%s", hl_size((int64_t)record->live_bytes).text,
 	            *growth.text ? ", " : "", growth.text);
 	if (top->lines < FEWEST_LINES_FOR_TOTALS)

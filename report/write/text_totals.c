@@ -8,23 +8,6 @@
 
 enum { MAX_TITLE_WIDTH = 200, TABLE_WIDTH = 68 };
 
-static const struct {
-	const char *live, *elapsed;
-} wording[] = {
-	[HL_FATE_EXITED] = { "Live at exit", "exited after" },
-	[HL_FATE_RUNNING] = { "Live now", "running for" },
-	[HL_FATE_KILLED] = { "Live at death", "did not exit, last seen at" },
-	[HL_FATE_REPLACED] = { "Live at exec", "replaced by exec after" },
-	[HL_FATE_UNKNOWN] = { "Last seen live", "has not exited, last seen at" },
-};
-
-const char *hl_text_live_label(const struct hl_process *view)
-{
-	if (view->at.asked.kind && !view->at.is_end)
-		return "Live then";
-	return wording[view->merged && !view->record.complete ? HL_FATE_UNKNOWN : view->fate].live;
-}
-
 /* It shows a record that an earlier run left behind for what it is. */
 static void append_start(char **line, uint64_t unix_ns)
 {
@@ -50,6 +33,13 @@ static void append_origin(char **line, const struct hl_process *view)
 
 static void append_fate(char **line, const struct hl_process *view)
 {
+	static const char *const before_time[] = {
+		[HL_FATE_EXITED] = "exited after",
+		[HL_FATE_RUNNING] = "running for",
+		[HL_FATE_KILLED] = "did not exit, last seen at",
+		[HL_FATE_REPLACED] = "replaced by exec after",
+		[HL_FATE_UNKNOWN] = "has not exited, last seen at",
+	};
 	const struct hl_record *record = &view->record;
 
 	hl_append(line, "pid %d on %s%s%s, ", record->pid, record->host, *record->job ? ", job " : "",
@@ -57,7 +47,7 @@ static void append_fate(char **line, const struct hl_process *view)
 	if (view->never_seen)
 		hl_append(line, "never seen");
 	else
-		hl_append(line, "%s %s s", wording[view->fate].elapsed, hl_seconds(record->elapsed_ns).text);
+		hl_append(line, "%s %s s", before_time[view->fate], hl_seconds(record->elapsed_ns).text);
 }
 
 void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
@@ -120,9 +110,9 @@ static void write_live(struct hl_page *page, const struct hl_process *view, bool
 			hl_append(&text, " in %s block%s", hl_count(blocks).text, hl_plural(blocks));
 		if (hidden && !view->details->filter.applied)
 			hl_append(&text, ", of which %s suppressed%s", hl_size(hidden).text,
-			          hl_text_estimated(view->details->is_sampled));
+			          hl_words_estimated(view->details->is_sampled));
 	}
-	write_total(page, hl_text_live_label(view), HL_PLAIN, text);
+	write_total(page, hl_words_live(view), HL_PLAIN, text);
 }
 
 static void write_heap(struct hl_page *page, const struct hl_process *view)
@@ -175,11 +165,11 @@ static void write_own_totals(struct hl_page *page, const struct hl_process *view
 static void write_change(struct hl_page *page, const char *label, enum hl_cost cost, int64_t old, int64_t new)
 {
 	struct hl_figure unknown = { "?" };
-	struct hl_figure before = old < 0 ? unknown : hl_text_figure(cost, old, false);
-	struct hl_figure after = new < 0 ? unknown : hl_text_figure(cost, new, false);
+	struct hl_figure before = old < 0 ? unknown : hl_words_figure(cost, old, false);
+	struct hl_figure after = new < 0 ? unknown : hl_words_figure(cost, new, false);
 	int64_t change = old < 0 || new < 0 ? 0 : new - old;
 	enum hl_style style = change > 0 ? HL_BAD : change < 0 ? HL_GOOD : HL_PLAIN;
-	struct hl_figure signed_change = old < 0 || new < 0 ? unknown : hl_text_figure(cost, change, true);
+	struct hl_figure signed_change = old < 0 || new < 0 ? unknown : hl_words_figure(cost, change, true);
 
 	hl_page_label(page, label);
 	if (page->terminal.width < TABLE_WIDTH) {
@@ -226,7 +216,7 @@ static void write_changes(struct hl_page *page, const struct hl_process *view)
 		write_change(page, "Peak heap", HL_COST_PEAK_BYTES,
 		             recorded(old, HL_COST_PEAK_BYTES, old->record.peak_bytes),
 		             recorded(view, HL_COST_PEAK_BYTES, view->record.peak_bytes));
-	write_change(page, view->is_interval ? "Live" : hl_text_live_label(view), HL_COST_LEAKED_BYTES,
+	write_change(page, view->is_interval ? "Live" : hl_words_live(view), HL_COST_LEAKED_BYTES,
 	             recorded(old, HL_COST_LEAKED_BYTES, old->record.live_bytes),
 	             recorded(view, HL_COST_LEAKED_BYTES, view->record.live_bytes));
 	if (view->details && (view->details->suppressed || old->details->suppressed) &&
@@ -267,13 +257,13 @@ void hl_text_write_filter(struct hl_page *page, const struct hl_details *details
 		    (parts[i].cost == HL_COST_PEAK_BYTES && hl_options_want_moments(&page->report->options)))
 			continue;
 		hl_append(&text, "%s%s", separator,
-		          hl_text_figure(parts[i].cost, kept, details->difference).text);
+		          hl_words_figure(parts[i].cost, kept, details->difference).text);
 		if (!details->difference && all > 0)
 			hl_append(&text, " (%s)", hl_share(kept, all).text);
 		hl_append(&text, " %s", parts[i].words);
 		separator = ", ";
 	}
-	hl_append(&text, "%s", hl_text_estimated(details->is_sampled));
+	hl_append(&text, "%s", hl_words_estimated(details->is_sampled));
 	write_total(page, "Their part", HL_WARNING, text);
 }
 

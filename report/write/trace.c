@@ -1,12 +1,12 @@
 /* The events of trace:enabled, as CSV. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view_checks.h"
 #include "report/read/input.h"
 #include "report/read/trace.h"
 #include "report/util/progress.h"
 #include "report/write/csv_field.h"
 #include "report/write/labels.h"
+#include "report/write/single.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -75,7 +75,7 @@ int hl_check_trace(struct hl_report *report, struct hl_error *error)
 	int result = hl_view_check_single(report, "the trace", error);
 	if (result < 0)
 		return result;
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	const struct hl_process *view = hl_single_view(report);
 	result = open_trace(view, &trace, &path, error);
 	if (result == 0)
 		remark_on(report, view, &trace);
@@ -165,7 +165,7 @@ static void write_event(struct writer *writer, const struct hl_trace_event *even
 
 void hl_write_trace(struct hl_report *report, FILE *out)
 {
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	const struct hl_process *view = hl_single_view(report);
 	struct writer writer = { report, view->details, HL_SET(uint32_t, struct field),
 		                 HL_SET(uint32_t, struct field), 0 };
 	bool has_outrun = view->fate == HL_FATE_RUNNING && !view->profile.stale;

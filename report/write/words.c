@@ -1,0 +1,94 @@
+#include "report/write/words.h"
+
+#include "report/analyse/caveats.h"
+
+bool hl_words_is_size(enum hl_cost cost)
+{
+	return cost == HL_COST_ALLOCATED_BYTES || cost == HL_COST_REQUESTED_BYTES ||
+	       cost == HL_COST_PEAK_BYTES || cost == HL_COST_LEAKED_BYTES;
+}
+
+struct hl_figure hl_words_figure(enum hl_cost cost, int64_t value, bool is_signed)
+{
+	if (is_signed)
+		return hl_words_is_size(cost) ? hl_size_change(value) : hl_count_change(value);
+	return hl_words_is_size(cost) ? hl_size(value) : hl_count(value);
+}
+
+char *hl_words_moment(const struct hl_process *view)
+{
+	const struct hl_instant *at = &view->at;
+
+	if (at->asked.kind == HL_WHEN_PEAK)
+		return hl_copy("the peak");
+	if (at->dump)
+		return hl_format("dump %u", at->dump);
+	if (at->asked.kind == HL_WHEN_DUMP && view->merged)
+		return hl_format("dump %.*s", at->asked.length, at->asked.dump);
+	if (at->asked.kind == HL_WHEN_END || (at->is_end && !view->merged))
+		return hl_copy("the end");
+	return hl_format("%s%s s", view->merged ? "about " : "",
+	                 hl_seconds(view->merged ? at->asked.time_ns : at->time_ns).text);
+}
+
+const char *hl_words_live(const struct hl_process *view)
+{
+	static const char *const labels[] = {
+		[HL_FATE_EXITED] = "Live at exit",    [HL_FATE_RUNNING] = "Live now",
+		[HL_FATE_KILLED] = "Live at death",   [HL_FATE_REPLACED] = "Live at exec",
+		[HL_FATE_UNKNOWN] = "Last seen live",
+	};
+
+	if (view->at.asked.kind && !view->at.is_end)
+		return "Live then";
+	return labels[view->merged && !view->record.complete ? HL_FATE_UNKNOWN : view->fate];
+}
+
+char *hl_words_title(const struct hl_process *view, enum hl_cost cost)
+{
+	if (cost == HL_COST_ALLOCS || cost == HL_COST_TEMPORARY || cost == HL_COST_ALLOCATED_BYTES)
+		return hl_copy(cost == HL_COST_ALLOCS      ? "Allocations"
+		               : cost == HL_COST_TEMPORARY ? "Temporary allocations"
+		                                           : "Allocated in all");
+	if (view->is_interval)
+		return hl_copy("Live");
+	if (!view->at.asked.kind)
+		return hl_copy(cost == HL_COST_PEAK_BYTES ? "Held at the peak" : hl_words_live(view));
+	char *moment = hl_words_moment(view), *title = hl_format("Held at %s", moment);
+	free(moment);
+	return title;
+}
+
+const char *hl_words_thread(const struct hl_thread_group *thread)
+{
+	if (thread->pattern)
+		return thread->pattern;
+	return !thread->name ? "(no thread)" : *thread->name ? thread->name : "(no name)";
+}
+
+void hl_words_notes(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes)
+{
+	if (view->merged)
+		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
+		             view->merged == 1 ? "" : "es",
+		             view->at.asked.kind ? "" : ", each at its own peak");
+	if (view->is_interval) {
+		char *from = hl_words_moment(view->baseline), *to = hl_words_moment(view);
+		hl_notes_add(notes, "The figures are the change from %s to %s.", from, to);
+		free(from);
+		free(to);
+	} else if (view->details->difference) {
+		hl_notes_add(notes, "The figures are %s.", view->details->difference);
+	}
+	if (view->at.asked.kind && !view->is_interval) {
+		char *moment = hl_words_moment(view);
+		hl_notes_add(notes, "The figures are those at %s.", moment);
+		free(moment);
+	}
+	if (view->details->filter.applied) {
+		char *filter = hl_filter_describe(&report->options.filter);
+		hl_notes_add(notes, "Only %s.", filter);
+		free(filter);
+	}
+	hl_caveats_of(view, notes);
+}
