@@ -2,8 +2,8 @@
 
 #include "report/util/escape.h"
 #include "report/util/progress.h"
+#include "report/write/callers.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
 
 /* One stack, outermost first. */
 struct path {
@@ -51,15 +51,11 @@ static uint32_t function_of(struct hl_call_graph *graph, const struct hl_stacks 
 	return *id;
 }
 
-static void list_path(struct hl_call_graph *graph, struct hl_fold *past_startup, uint32_t node,
-                      struct path *path)
+static void list_path(struct hl_call_graph *graph, const struct hl_stacks *stacks, struct hl_callers *callers,
+                      uint32_t node, struct path *path)
 {
-	const struct hl_stacks *stacks = past_startup->stacks;
-	bool has_more = hl_fold_stack(past_startup, node);
-
 	path->frames.count = path->functions.count = 0;
-	for (; node && (!has_more || hl_fold_stack(past_startup, node));
-	     node = hl_stacks_node(stacks, node)->parent)
+	for (; node; node = hl_callers_next(callers, node))
 		HL_PUSH(path->frames, hl_stacks_node(stacks, node)->frame);
 	for (size_t i = 0, count = path->frames.count; i < count; i++) {
 		if (i < count / 2) {
@@ -113,7 +109,7 @@ static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks
 void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *stacks,
                         const struct hl_details *details, hl_graph_choice *choose, void *context)
 {
-	struct hl_fold past_startup = hl_single_past_startup(stacks);
+	struct hl_callers callers = hl_callers_new(stacks);
 	struct path path = { 0 };
 
 	if (!graph->function_ids)
@@ -126,7 +122,7 @@ void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *sta
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
 		struct hl_costs costs = hl_details_net_costs(details, site);
-		list_path(graph, &past_startup, site->node, &path);
+		list_path(graph, stacks, &callers, site->node, &path);
 		if (choose)
 			choose(context, graph, path.functions.items, path.functions.count);
 		add_path(graph, stacks, &path, &costs, i + 1);
@@ -134,5 +130,5 @@ void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *sta
 	}
 	free(path.functions.items);
 	free(path.frames.items);
-	hl_fold_free(&past_startup);
+	hl_callers_free(&callers);
 }

@@ -1,21 +1,10 @@
 #include "report/write/call_tree.h"
 
-#include "report/analyse/runtime.h"
 #include "report/analyse/startup.h"
 #include "report/model/fold.h"
 #include "report/util/escape.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
-#include "report/write/labels.h"
-
-enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)
-{
-	if (hl_frame_is_runtime(frame))
-		return HL_CODE_RUNTIME;
-	if (frame->standing != HL_STANDING_NATIVE)
-		return HL_CODE_PYTHON;
-	return frame->function ? HL_CODE_OWN : HL_CODE_UNKNOWN;
-}
 
 /* Frames of one text are one label, whatever else they differ in. */
 static uint32_t label_of_frame(void *context, const struct hl_frame *frame)

@@ -3,11 +3,7 @@
 #define HL_WRITE_CALL_TREE_H
 
 #include "report/model/details.h"
-#include "report/model/stacks.h"
-
-enum hl_code_kind { HL_CODE_OWN, HL_CODE_PYTHON, HL_CODE_RUNTIME, HL_CODE_UNKNOWN };
-
-enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame);
+#include "report/write/labels.h"
 
 struct hl_call_label {
 	const char *text; /* "name (file)", printable */

@@ -2,7 +2,6 @@
 
 #include "report/analyse/startup.h"
 #include "report/write/html_block.h"
-#include "report/write/labels.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 #ifndef HL_WRITE_HTML_NAMES_H
 #define HL_WRITE_HTML_NAMES_H
 
-#include "report/write/call_tree.h"
+#include "report/write/labels.h"
 
 #include <stdio.h>
 

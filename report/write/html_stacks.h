@@ -2,6 +2,7 @@
 #ifndef HL_WRITE_HTML_STACKS_H
 #define HL_WRITE_HTML_STACKS_H
 
+#include "report/model/details.h"
 #include "report/write/html_names.h"
 
 struct hl_html_sites {

@@ -1,5 +1,6 @@
 #include "report/write/labels.h"
 
+#include "report/analyse/runtime.h"
 #include "report/symbols/demangle.h"
 #include "report/util/escape.h"
 #include "report/util/memory.h"
@@ -140,4 +141,13 @@ char *hl_function_name(const struct hl_frame *frame, bool shorten)
 	return shorten && frame->standing == HL_STANDING_NATIVE
 	               ? hl_without_template_arguments(frame->function)
 	               : hl_copy(frame->function);
+}
+
+enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)
+{
+	if (hl_frame_is_runtime(frame))
+		return HL_CODE_RUNTIME;
+	if (frame->standing != HL_STANDING_NATIVE)
+		return HL_CODE_PYTHON;
+	return frame->function ? HL_CODE_OWN : HL_CODE_UNKNOWN;
 }

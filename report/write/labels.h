@@ -23,4 +23,9 @@ char *hl_function_name(const struct hl_frame *frame, bool shorten);
 /* With each outermost <...> as <>. */
 char *hl_without_template_arguments(const char *function);
 
+/* What a frame is coloured by. */
+enum hl_code_kind { HL_CODE_OWN, HL_CODE_PYTHON, HL_CODE_RUNTIME, HL_CODE_UNKNOWN };
+
+enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame);
+
 #endif

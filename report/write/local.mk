@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/call_graph.c %D%/call_graph.h \
 	%D%/call_tree.c %D%/call_tree.h \
+	%D%/callers.c %D%/callers.h \
 	%D%/callgrind.c \
 	%D%/csv.c \
 	%D%/csv_field.c %D%/csv_field.h \

@@ -1,9 +1,9 @@
 #include "report/write/massif_tree.h"
 
 #include "report/util/escape.h"
+#include "report/util/figures.h"
 #include "report/util/path.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -32,7 +32,7 @@ struct label {
 
 struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report)
 {
-	return (struct hl_massif_trees){ &report->options, hl_single_past_startup(&report->stacks),
+	return (struct hl_massif_trees){ &report->options, &report->stacks, hl_callers_new(&report->stacks),
 		                         .labels = HL_SET(const char *, struct label),
 		                         .label_ids = hl_alloc(report->stacks.frames.count + 1,
 		                                               sizeof(uint32_t)) };
@@ -40,7 +40,7 @@ struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report)
 
 void hl_massif_trees_free(struct hl_massif_trees *trees)
 {
-	hl_fold_free(&trees->past_startup);
+	hl_callers_free(&trees->callers);
 	hl_strings_free(&trees->texts);
 	hl_set_clear(&trees->labels);
 	free(trees->label_ids);
@@ -62,8 +62,8 @@ void hl_massif_end_line(FILE *out, const char *text)
 
 static uint32_t label_of(struct hl_massif_trees *trees, uint32_t node)
 {
-	const struct hl_frame *frame = hl_stacks_innermost(trees->past_startup.stacks, node);
-	uint32_t *id = &trees->label_ids[hl_stacks_node(trees->past_startup.stacks, node)->frame];
+	const struct hl_frame *frame = hl_stacks_innermost(trees->stacks, node);
+	uint32_t *id = &trees->label_ids[hl_stacks_node(trees->stacks, node)->frame];
 
 	if (*id)
 		return *id;
@@ -85,12 +85,8 @@ static uint32_t label_of(struct hl_massif_trees *trees, uint32_t node)
 static void step_outwards(struct hl_massif_trees *trees, struct hl_holder *holder)
 {
 	holder->label = holder->node ? label_of(trees, holder->node) : 0;
-	if (!holder->node)
-		return;
-	uint32_t caller = hl_stacks_node(trees->past_startup.stacks, holder->node)->parent;
-	bool leaves_main = hl_fold_stack(&trees->past_startup, holder->node) &&
-	                   !hl_fold_stack(&trees->past_startup, caller);
-	holder->node = leaves_main ? 0 : caller;
+	if (holder->node)
+		holder->node = hl_callers_next(&trees->callers, holder->node);
 }
 
 static int by_label(const void *left, const void *right)

@@ -3,7 +3,7 @@
 #define HL_WRITE_MASSIF_TREE_H
 
 #include "report/analyse/report.h"
-#include "report/model/fold.h"
+#include "report/write/callers.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,8 @@ struct hl_holder {
 /* What all trees of a file share. Frames that read the same, as those of a template do, have one label. */
 struct hl_massif_trees {
 	const struct hl_report_options *options;
-	struct hl_fold past_startup;
+	const struct hl_stacks *stacks;
+	struct hl_callers callers;
 	struct hl_strings texts;
 	struct hl_set labels;
 	uint32_t *label_ids; /* by frame */

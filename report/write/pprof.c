@@ -5,6 +5,7 @@
 #include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
+#include "report/write/callers.h"
 #include "report/write/labels.h"
 #include "report/write/protobuf.h"
 #include "report/write/single.h"
@@ -54,7 +55,7 @@ struct writer {
 	struct hl_bytes profile, part, inner;
 	const struct hl_stacks *stacks;
 	const struct hl_process *view;
-	struct hl_fold past_startup;
+	struct hl_callers callers;
 	bool shorten;
 	struct hl_strings texts;
 	struct hl_set strings, mappings, functions, locations;
@@ -145,7 +146,7 @@ static void write_location(struct writer *writer, uint32_t id, uint32_t node, ui
 	hl_message_add_number(&location, ID, id);
 	hl_message_add_number(&location, LOCATION_MAPPING,
 	                      mapping_of(writer, hl_stacks_innermost(writer->stacks, node)->module));
-	for (; node != end; node = hl_stacks_node(writer->stacks, node)->parent)
+	for (; node != end; node = hl_callers_next(&writer->callers, node))
 		add_pair(&location, LOCATION_LINE,
 		         function_of(writer, hl_stacks_node(writer->stacks, node)->frame),
 		         hl_stacks_innermost(writer->stacks, node)->line);
@@ -158,8 +159,7 @@ static uint32_t take_location(struct writer *writer, uint32_t *node)
 {
 	uint32_t first = *node, id = 0;
 
-	for (bool is_inlined = true; is_inlined && *node;
-	     *node = hl_stacks_node(writer->stacks, *node)->parent) {
+	for (bool is_inlined = true; is_inlined && *node; *node = hl_callers_next(&writer->callers, *node)) {
 		is_inlined = hl_stacks_innermost(writer->stacks, *node)->inlined;
 		id = hl_set_add(&writer->locations,
 		                &(struct hl_node){ id, hl_stacks_node(writer->stacks, *node)->frame });
@@ -203,9 +203,7 @@ static void add_labels(struct writer *writer, struct hl_bytes *sample, uint32_t 
 
 static void write_sample(struct writer *writer, const struct hl_site *site, struct hl_bytes *sample)
 {
-	bool has_more = hl_fold_stack(&writer->past_startup, site->node);
-
-	for (uint32_t node = site->node; node && (!has_more || hl_fold_stack(&writer->past_startup, node));)
+	for (uint32_t node = site->node; node;)
 		hl_bytes_add_number(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
@@ -253,7 +251,7 @@ void hl_write_pprof(struct hl_report *report, FILE *out)
 	struct writer writer = {
 		.stacks = &report->stacks,
 		.view = hl_single_view(report),
-		.past_startup = hl_single_past_startup(&report->stacks),
+		.callers = hl_callers_new(&report->stacks),
 		.shorten = report->options.text.shorten_templates,
 		.strings = HL_SET(const char *, const char *),
 		.mappings = HL_SET(const char *, const char *),
@@ -282,5 +280,5 @@ void hl_write_pprof(struct hl_report *report, FILE *out)
 	hl_set_clear(&writer.functions);
 	hl_set_clear(&writer.locations);
 	hl_strings_free(&writer.texts);
-	hl_fold_free(&writer.past_startup);
+	hl_callers_free(&writer.callers);
 }

@@ -1,7 +1,5 @@
 #include "report/write/single.h"
 
-#include "report/analyse/startup.h"
-
 #include <sys/param.h>
 
 enum { LEAST_MAPPED = 1 << 20 };
@@ -74,21 +72,4 @@ char *hl_single_heading(const struct hl_process *view, enum hl_cost cost)
 	          hl_single_figure(view, cost, hl_details_net_total(view->details).of[cost]).text,
 	          hl_words_estimated(view->details->is_sampled));
 	return heading;
-}
-
-static uint32_t is_past(void *context, const struct hl_frame *frame)
-{
-	(void)context;
-	return !hl_frame_may_be_startup(frame);
-}
-
-static uint32_t either(void *context, uint32_t of_caller, uint32_t of_frame)
-{
-	(void)context;
-	return of_caller | of_frame;
-}
-
-struct hl_fold hl_single_past_startup(const struct hl_stacks *stacks)
-{
-	return hl_fold_new(stacks, (struct hl_fold_steps){ is_past, either }, NULL);
 }

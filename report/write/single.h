@@ -3,7 +3,6 @@
 #define HL_WRITE_SINGLE_H
 
 #include "report/analyse/view.h"
-#include "report/model/fold.h"
 #include "report/write/words.h"
 
 static inline const struct hl_process *hl_single_view(struct hl_report *report)
@@ -28,8 +27,5 @@ static inline void hl_single_notes(struct hl_report *report, struct hl_notes *no
 {
 	hl_words_notes(report, hl_single_view(report), notes);
 }
-
-/* Gives 0 for a stack that has only the frames which lead to main, or to a thread's function. */
-struct hl_fold hl_single_past_startup(const struct hl_stacks *stacks);
 
 #endif
