@@ -8,6 +8,7 @@
 #include "report/write/html_job.h"
 #include "report/write/html_process.h"
 #include "report/write/html_sources.h"
+#include "report/write/json_objects.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 #ifndef HL_WRITE_HTML_BLOCK_H
 #define HL_WRITE_HTML_BLOCK_H
 
-#include "report/write/json_objects.h"
+#include "report/write/json_values.h"
 
 /* It must not be moved while it is open. */
 struct hl_block {

@@ -65,9 +65,8 @@ static json_t *hosts_array(const struct hl_job_summary *job)
 	     host++)
 		hl_json_append(array, json_pack("{so sI so sb}", "name", hl_json_text(host->name),
 		                                "processes", (json_int_t)host->processes, "vmhwm",
-		                                host->unknown_vmhwm < host->processes
-		                                        ? json_integer(host->vmhwm_bytes)
-		                                        : json_null(),
+		                                hl_json_number_if(host->unknown_vmhwm < host->processes,
+		                                                  host->vmhwm_bytes),
 		                                "is_bound", !host->unknown_vmhwm && !host->old_vmhwm));
 	return array;
 }

@@ -10,6 +10,7 @@
 #include "report/write/html_block.h"
 #include "report/write/html_ledger.h"
 #include "report/write/html_stacks.h"
+#include "report/write/json_objects.h"
 #include "report/write/residency_rows.h"
 #include "report/write/words.h"
 
@@ -238,7 +239,7 @@ static json_t *scope_object(const struct writer *writer, uint32_t id, const stru
 	if (scope->key.parent)
 		return json_pack("{so sI so}", "name", hl_json_text(scope->key.name), "parent",
 		                 (json_int_t)scope->key.parent - 1, "visits",
-		                 threading->lacks_visits ? json_null() : json_integer(scope->visits));
+		                 hl_json_number_if(!threading->lacks_visits, scope->visits));
 	return json_pack("{so si si sI si}", "name", hl_json_text(thread->name), "parent", -1, "tid",
 	                 thread->tid, "count", (json_int_t)thread->count, "top_place",
 	                 top->value ? (int)hl_html_line_of(writer->names, &top->place, 0) : -1);

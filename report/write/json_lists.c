@@ -1,11 +1,6 @@
 /* A process's dumps, stack use and variables. */
 #include "report/write/json_objects.h"
 
-static json_t *known_size(int64_t bytes)
-{
-	return bytes < 0 ? json_null() : json_integer(bytes);
-}
-
 static json_t *dumps_array(const struct hl_dumps *dumps)
 {
 	json_t *array = json_array();
@@ -21,8 +16,10 @@ static json_t *dumps_array(const struct hl_dumps *dumps)
 		hl_json_set(object, "peak_bytes", json_integer((json_int_t)dump->entry.peak_bytes));
 		hl_json_set(object, "allocs", json_integer((json_int_t)dump->entry.allocs));
 		hl_json_set(object, "frees", json_integer((json_int_t)dump->entry.frees));
-		hl_json_set(object, "rss_bytes", known_size(dump->entry.rss_bytes));
-		hl_json_set(object, "virtual_bytes", known_size(dump->entry.virtual_bytes));
+		hl_json_set(object, "rss_bytes",
+		            hl_json_number_if(dump->entry.rss_bytes >= 0, dump->entry.rss_bytes));
+		hl_json_set(object, "virtual_bytes",
+		            hl_json_number_if(dump->entry.virtual_bytes >= 0, dump->entry.virtual_bytes));
 		hl_json_append(array, object);
 	}
 	return array;
@@ -38,14 +35,14 @@ static json_t *depth_object(const struct hl_stacks *stacks, const struct hl_dept
 			continue;
 		json_t *sized = hl_json_frame(frame);
 		hl_json_set(sized, "bytes",
-		            known_size(depth->frames[i].bytes ? (int64_t)depth->frames[i].bytes : -1));
+		            hl_json_number_if(depth->frames[i].bytes, (int64_t)depth->frames[i].bytes));
 		hl_json_append(frames, sized);
 	}
 	hl_json_set(object, "thread", hl_json_text(depth->thread_name));
 	hl_json_set(object, "tid", json_integer(depth->entry.tid));
 	hl_json_set(object, "bytes", json_integer((json_int_t)depth->entry.bytes));
 	hl_json_set(object, "stack_bytes",
-	            known_size(depth->entry.stack_bytes ? (int64_t)depth->entry.stack_bytes : -1));
+	            hl_json_number_if(depth->entry.stack_bytes, (int64_t)depth->entry.stack_bytes));
 	hl_json_set(object, "time_s", hl_json_exact_seconds(depth->entry.time_ns));
 	hl_json_set(object, "frames", frames);
 	return object;
@@ -66,7 +63,7 @@ static json_t *globals_object(const struct hl_globals *globals)
 		hl_json_set(entry, "kind", hl_json_text(kinds[variable->kind]));
 		hl_json_set(entry, "file", hl_json_text(variable->place.file));
 		hl_json_set(entry, "line",
-		            known_size(variable->place.line ? (int64_t)variable->place.line : -1));
+		            hl_json_number_if(variable->place.line, (int64_t)variable->place.line));
 		hl_json_set(entry, "module", hl_json_text(variable->place.module));
 		hl_json_append(largest, entry);
 	}

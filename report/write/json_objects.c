@@ -1,24 +1,8 @@
 #include "report/write/json_objects.h"
 
 #include "report/analyse/caveats.h"
-#include "report/util/escape.h"
 
 #include <inttypes.h>
-
-json_t *hl_json_text(const char *string)
-{
-	if (!string)
-		return json_null();
-	char *valid = hl_escape_invalid(string);
-	json_t *value = json_string(valid);
-	free(valid);
-	return value;
-}
-
-json_t *hl_json_exact_seconds(uint64_t nanoseconds)
-{
-	return json_real((double)nanoseconds / 1e9);
-}
 
 static json_t *rounded_seconds(uint64_t nanoseconds)
 {
@@ -30,44 +14,6 @@ static json_t *rounded_seconds(uint64_t nanoseconds)
 static json_t *number(uint64_t value)
 {
 	return json_integer((json_int_t)value);
-}
-
-static json_t *number_if(bool known, uint64_t value)
-{
-	return known ? number(value) : json_null();
-}
-
-void hl_json_set(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) != 0)
-		hl_out_of_memory();
-}
-
-void hl_json_dump(FILE *out, json_t *value, size_t flags)
-{
-	if (json_dumpf(value, out,
-	               flags | JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15)) != 0 &&
-	    !ferror(out))
-		hl_out_of_memory();
-	json_decref(value);
-}
-
-void hl_json_append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value) != 0)
-		hl_out_of_memory();
-}
-
-static json_t *with_notes(json_t *array, const struct hl_notes *notes)
-{
-	for (size_t i = 0; i < notes->count; i++)
-		hl_json_append(array, hl_json_text(notes->items[i]));
-	return array;
-}
-
-json_t *hl_json_notes(const struct hl_notes *notes)
-{
-	return with_notes(json_array(), notes);
 }
 
 static json_t *caveats(const struct hl_process *process)
@@ -85,32 +31,6 @@ static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
 	int64_t value;
 
 	return hl_process_figure(process, id, &value) ? json_integer(value) : json_null();
-}
-
-const char *hl_json_cost_key(enum hl_cost cost)
-{
-	static const char *const keys[HL_COST_COUNT] = {
-		[HL_COST_ALLOCS] = "allocs",
-		[HL_COST_ALLOCATED_BYTES] = "allocated_bytes",
-		[HL_COST_REQUESTED_BYTES] = "requested_bytes",
-		[HL_COST_TEMPORARY] = "temporary",
-		[HL_COST_PEAK_BYTES] = "peak_bytes",
-		[HL_COST_PEAK_BLOCKS] = "peak_blocks",
-		[HL_COST_LEAKED_BLOCKS] = "leaked_blocks",
-		[HL_COST_LEAKED_BYTES] = "leaked_bytes",
-	};
-
-	return keys[cost];
-}
-
-json_t *hl_json_costs(const struct hl_details *details, const struct hl_costs *costs)
-{
-	json_t *object = json_object();
-
-	for (int cost = 0; cost < HL_COST_COUNT; cost++)
-		hl_json_set(object, hl_json_cost_key(cost),
-		            hl_details_know(details, cost) ? json_integer(costs->of[cost]) : json_null());
-	return object;
 }
 
 static json_t *columns_object(const struct hl_process *process)
@@ -142,8 +62,8 @@ static json_t *columns_object(const struct hl_process *process)
 	hl_json_set(object, "state", hl_json_text(hl_process_state(process)));
 	if (process->merged)
 		hl_json_set(object, "merged", number(process->merged));
-	hl_json_set(object, "parent_pid", number_if(profile->parent_pid > 0, (uint64_t)profile->parent_pid));
-	hl_json_set(object, "inherited_bytes", number_if(profile->path, (uint64_t)profile->inherited_bytes));
+	hl_json_set(object, "parent_pid", hl_json_number_if(profile->parent_pid > 0, profile->parent_pid));
+	hl_json_set(object, "inherited_bytes", hl_json_number_if(profile->path, profile->inherited_bytes));
 	return object;
 }
 
@@ -294,7 +214,7 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 	snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
 	hl_json_set(object, "function", hl_json_text(frame->function));
 	hl_json_set(object, "file", hl_json_text(frame->file));
-	hl_json_set(object, "line", number_if(frame->line, frame->line));
+	hl_json_set(object, "line", hl_json_number_if(frame->line, frame->line));
 	hl_json_set(object, "module", hl_json_text(frame->module));
 	hl_json_set(object, "inlined", json_boolean(frame->inlined));
 	if (frame->standing != HL_STANDING_NATIVE)
@@ -312,9 +232,10 @@ json_t *hl_json_warnings(const struct hl_report *report)
 {
 	json_t *array = hl_json_notes(&report->run.failures);
 
-	with_notes(array, &report->run.notes);
-	with_notes(array, &report->job.warnings);
-	return with_notes(array, &report->warnings);
+	hl_json_append_notes(array, &report->run.notes);
+	hl_json_append_notes(array, &report->job.warnings);
+	hl_json_append_notes(array, &report->warnings);
+	return array;
 }
 
 json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
@@ -328,8 +249,8 @@ json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
 		hl_json_set(object, "budget", hl_json_text(verdict->budget->text));
 		hl_json_set(object, "verdict", hl_json_text(hl_outcome_name(verdict->outcome)));
 		hl_json_set(object, "process", hl_json_text(verdict->process));
-		hl_json_set(object, "value", number_if(verdict->process, (uint64_t)verdict->figure));
-		hl_json_set(object, "limit", number_if(verdict->process, (uint64_t)verdict->limit));
+		hl_json_set(object, "value", hl_json_number_if(verdict->process, verdict->figure));
+		hl_json_set(object, "limit", hl_json_number_if(verdict->process, verdict->limit));
 		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
 		hl_json_set(object, "doubts", hl_json_notes(&verdict->doubts));
 		hl_json_append(array, object);

@@ -42,7 +42,7 @@ static json_t *thread_object(const struct thread_writer *writer, const struct hl
 	json_t *object = json_object();
 
 	hl_json_set(object, "name", hl_json_text(thread->name));
-	hl_json_set(object, "tid", thread->tid ? json_integer(thread->tid) : json_null());
+	hl_json_set(object, "tid", hl_json_number_if(thread->tid, thread->tid));
 	hl_json_set(object, "count", json_integer(thread->count));
 	if (thread->pattern) {
 		hl_json_set(object, "rule", json_integer((json_int_t)thread->rule));
@@ -62,9 +62,8 @@ static void write_tags_within(struct thread_writer *writer, uint32_t parent, jso
 		const struct hl_scope *scope = hl_threading_scope(threading, id);
 		json_t *object = json_object();
 		hl_json_set(object, "name", hl_json_text(scope->key.name));
-		hl_json_set(object, "parent", index < 0 ? json_null() : json_integer(index));
-		hl_json_set(object, "visits",
-		            threading->lacks_visits ? json_null() : json_integer(scope->visits));
+		hl_json_set(object, "parent", hl_json_number_if(index >= 0, index));
+		hl_json_set(object, "visits", hl_json_number_if(!threading->lacks_visits, scope->visits));
 		set_costs(writer, object, id);
 		fputs(writer->written ? ",\n    " : "\n    ", writer->out);
 		hl_json_dump(writer->out, object, 0);

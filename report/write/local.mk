@@ -23,6 +23,7 @@ report_libreport_la_SOURCES += \
 	%D%/json_lists.c \
 	%D%/json_objects.c %D%/json_objects.h \
 	%D%/json_threads.c \
+	%D%/json_values.c %D%/json_values.h \
 	%D%/labels.c %D%/labels.h \
 	%D%/lua.c \
 	%D%/massif.c \

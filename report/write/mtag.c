@@ -1,13 +1,12 @@
 /* malloc-tag's JSON, laid out as mtag-postprocess does it. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view_checks.h"
 #include "report/util/escape.h"
+#include "report/write/json_values.h"
 #include "report/write/mtag_numbers.h"
 #include "report/write/single.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -81,16 +80,15 @@ static void fill_nodes(struct writer *writer)
 	}
 }
 
+/* Unlike hl_json_dump, it leaves UTF-8 as it is. */
 static void put_string(FILE *out, const char *raw)
 {
-	char *valid = hl_escape_invalid(raw);
-	json_t *string = json_string(valid);
+	json_t *string = hl_json_text(raw);
 
 	if (!string)
 		hl_out_of_memory();
 	json_dumpf(string, out, JSON_ENCODE_ANY);
 	json_decref(string);
-	free(valid);
 }
 
 static void put_key(struct writer *writer, const char *key)
