@@ -3,6 +3,7 @@
 
 #include "report/analyse/runtime.h"
 #include "report/write/call_graph.h"
+#include "report/write/dot.h"
 #include "report/write/labels.h"
 #include "report/write/single.h"
 

@@ -14,11 +14,4 @@ bool hl_graphviz_names_other_picture(const char *path);
 /* For a writer. `write_dot` writes the text. */
 void hl_graphviz_write(struct hl_report *report, FILE *out, hl_writer *write_dot);
 
-/* Writes text for the inside of a quoted label, so that dot draws just that. */
-void hl_dot_put(FILE *out, const char *text);
-/* The graph's label: remarks from anywhere, as lines that are flush left. */
-void hl_dot_put_title(FILE *out, const struct hl_notes *notes);
-/* An attribute, after a comma: red by `share`, from 0 to 1, or blue. */
-void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill);
-
 #endif

@@ -5,10 +5,12 @@ report_libreport_la_SOURCES += \
 	%D%/callgrind.c \
 	%D%/csv.c \
 	%D%/csv_field.c %D%/csv_field.h \
+	%D%/dot.c %D%/dot.h \
 	%D%/exporters.h \
 	%D%/flamegraph.c \
 	%D%/graph.c \
 	%D%/graphviz.c %D%/graphviz.h \
+	%D%/gzip.c %D%/gzip.h \
 	%D%/histogram.c \
 	%D%/html.c \
 	%D%/html_block.c %D%/html_block.h \

@@ -94,7 +94,7 @@ static int add_process(struct packer *packer, struct hl_process *process, struct
 	struct hl_run *run = &packer->report->run;
 	struct hl_process profiled = { 0 };
 
-	if (process->profile.path && !process->bad_profile) {
+	if (hl_process_has_profile(process)) {
 		int result = copy_profile(packer, process, &profiled, error);
 		if (result == 0)
 			return add_with_profile(packer, process, &profiled, error);

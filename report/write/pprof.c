@@ -6,6 +6,7 @@
 #include "report/util/path.h"
 #include "report/util/progress.h"
 #include "report/write/callers.h"
+#include "report/write/gzip.h"
 #include "report/write/labels.h"
 #include "report/write/protobuf.h"
 #include "report/write/single.h"

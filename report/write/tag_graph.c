@@ -3,6 +3,7 @@
 
 #include "report/analyse/outline.h"
 #include "report/util/escape.h"
+#include "report/write/dot.h"
 #include "report/write/single.h"
 
 #include <string.h>

@@ -168,7 +168,8 @@ void hl_write_trace(struct hl_report *report, FILE *out)
 	const struct hl_process *view = hl_single_view(report);
 	struct writer writer = { report, view->details, HL_SET(uint32_t, struct field),
 		                 HL_SET(uint32_t, struct field), 0 };
-	bool has_outrun = view->fate == HL_FATE_RUNNING && !view->profile.stale;
+	/* A running process adds events whose stacks are newer than the profile that was read. */
+	bool may_outrun_profile = view->fate == HL_FATE_RUNNING && !view->profile.stale;
 	struct hl_trace_event event;
 	struct hl_trace trace;
 	char *path;
@@ -178,8 +179,7 @@ void hl_write_trace(struct hl_report *report, FILE *out)
 	fputs("time_s,tid,thread,call,address,size,usable_size,old_address,old_size,stack\n", out);
 	while (result >= 0 && !ferror(out) &&
 	       (result = hl_trace_next(&trace, &event, &report->write_error)) > 0) {
-		if (has_outrun &&
-		    event.node >= view->details->named_nodes.count) /* newer than the profile that was read */
+		if (may_outrun_profile && event.node >= view->details->named_nodes.count)
 			break;
 		write_event(&writer, &event, out);
 		hl_progress("Writing the trace", trace.events_read, trace.header.event_count);
