@@ -1,22 +1,42 @@
 #include "report/write/dot.h"
 
 #include "report/util/escape.h"
+#include "report/write/xml.h"
 
 #include <string.h>
 
-void hl_dot_put(FILE *out, const char *text)
-{
-	char *printable = hl_escape_unprintable(text, SIZE_MAX);
+/* dot refuses a line of over 16 KiB in a string. */
+enum { SOURCE_LINE_LETTERS = 2000 };
 
-	for (const char *at = printable; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			fputc('\\', out);
-		if (*at == '&') /* dot knows HTML's entities in every label */
+static void put_quoted(FILE *out, const char *raw, const char *backslash)
+{
+	char *text = hl_xml_printable(raw);
+	size_t letters = 0;
+
+	for (const char *at = text; *at; at++) {
+		if ((*at & 0xc0) != 0x80 && ++letters % SOURCE_LINE_LETTERS == 0)
+			fputs("\\\n", out);
+		if (*at == '\\')
+			fputs(backslash, out);
+		else if (*at == '"')
+			fputs("\\\"", out);
+		else if (*at == '&') /* dot knows HTML's entities in every label */
 			fputs("&amp;", out);
 		else
 			fputc(*at, out);
 	}
-	free(printable);
+	free(text);
+}
+
+void hl_dot_put(FILE *out, const char *text)
+{
+	put_quoted(out, text, "\\\\");
+}
+
+/* dot resolves the escapes of a tooltip twice. */
+void hl_dot_put_tooltip(FILE *out, const char *text)
+{
+	put_quoted(out, text, "\\\\\\\\");
 }
 
 static void put_note(FILE *out, const char *raw)

@@ -8,6 +8,8 @@
 
 /* Writes text for the inside of a quoted label, so that dot draws just that. */
 void hl_dot_put(FILE *out, const char *text);
+/* The same for a tooltip. */
+void hl_dot_put_tooltip(FILE *out, const char *text);
 /* The graph's label: remarks from anywhere, as lines that are flush left. */
 void hl_dot_put_title(FILE *out, const struct hl_notes *notes);
 /* An attribute, after a comma: red by `share`, from 0 to 1, or blue. */

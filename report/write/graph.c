@@ -142,7 +142,7 @@ static void write_function(const struct drawing *drawing, uint32_t id)
 	if (self && self != total)
 		fprintf(out, "\\nitself %s", hl_single_figure(drawing->view, drawing->cost, self).text);
 	fputs("\", tooltip=\"", out);
-	hl_dot_put(out, function->key.name);
+	hl_dot_put_tooltip(out, function->key.name);
 	fprintf(out, "\", fontsize=%.0f", 11 + 13 * share_of(drawing, self));
 	put_colour(drawing, "fillcolor", self, true);
 	put_colour(drawing, "color", total, false);

@@ -3,11 +3,10 @@
 #include "report/write/exporters.h"
 
 #include "common/text.h"
-#include "report/util/escape.h"
-#include "report/util/path.h"
 #include "report/write/call_tree.h"
 #include "report/write/graphviz.h"
 #include "report/write/single.h"
+#include "report/write/xml.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -56,35 +55,25 @@ struct drawing {
 	bool is_pruned;
 };
 
-/* At most `letters` of a printable text. */
-static void put_text(FILE *out, const char *text, size_t letters)
+/* At most `letters` of it. */
+static void put_text(FILE *out, const char *raw, size_t letters)
 {
+	char *text = hl_xml_printable(raw);
 	size_t count = 0;
 
 	for (const char *at = text; *at; at++)
 		count += (*at & 0xc0) != 0x80;
-	for (size_t left = count <= letters ? count : letters - 1; *text; text++) {
-		if ((*text & 0xc0) != 0x80 && !left--) {
+	size_t left = count <= letters ? count : letters - 1;
+	for (const char *at = text; *at; at++) {
+		if ((*at & 0xc0) != 0x80 && !left--) {
 			fputs("…", out);
-			return;
+			break;
 		}
-		if (hl_starts_with(text, "\xef\xbf\xbe") ||
-		    hl_starts_with(text, "\xef\xbf\xbf")) { /* not XML */
-			fprintf(out, "\\xef\\xbf\\x%02x", (unsigned char)text[2]);
-			text += 2;
-		} else if (strchr("<>&\"", *text)) {
-			fprintf(out, "&#%d;", *text);
-		} else {
-			putc_unlocked(*text, out);
-		}
+		if (strchr("<>&\"", *at))
+			fprintf(out, "&#%d;", *at);
+		else
+			putc_unlocked(*at, out);
 	}
-}
-
-static void put_raw_text(FILE *out, const char *raw, size_t letters)
-{
-	char *text = hl_escape_unprintable(raw, SIZE_MAX);
-
-	put_text(out, text, letters);
 	free(text);
 }
 
@@ -237,9 +226,9 @@ static void write_head(const struct drawing *drawing, size_t height)
 	        "<text id=\"search\" x=\"%d\" y=\"27\"></text>\n"
 	        "<text id=\"heading\" x=\"%d\" y=\"29\">",
 	        WIDTH + 2 * MARGIN, height, WIDTH + 2 * MARGIN, height, MARGIN + WIDTH, MARGIN);
-	put_raw_text(out, heading, TITLE_LETTERS);
+	put_text(out, heading, TITLE_LETTERS);
 	fprintf(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"%d\">", MARGIN, HEAD);
-	put_raw_text(out, drawing->view->merged ? "" : hl_process_title(drawing->view), NOTE_LETTERS);
+	put_text(out, drawing->view->merged ? "" : hl_process_title(drawing->view), NOTE_LETTERS);
 	fputs("</text>\n", out);
 	write_legend(drawing);
 	free(heading);
@@ -273,9 +262,9 @@ void hl_write_svg(struct hl_report *report, FILE *out)
 	write_head(&drawing, drawing.top + (size_t)drawing.rows * ROW + MARGIN);
 	for (size_t i = 0; i < notes.count; i++) {
 		fprintf(out, "<text class=\"note\" x=\"%d\" y=\"%u\"><title>", MARGIN, y += NOTE_ROW);
-		put_raw_text(out, notes.items[i], SIZE_MAX);
+		put_text(out, notes.items[i], SIZE_MAX);
 		fputs("</title>", out);
-		put_raw_text(out, notes.items[i], NOTE_LETTERS);
+		put_text(out, notes.items[i], NOTE_LETTERS);
 		fputs("</text>\n", out);
 	}
 	fprintf(out, "<text id=\"status\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, drawing.top - 8);

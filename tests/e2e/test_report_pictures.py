@@ -165,6 +165,23 @@ class Graph(Case):
                          {name: f"{size / 550:.1f}%)" for name, size in ODD_SIZES.items()})
         self.assertEqual(self.graph(self.record_script())[1]["main", "load"], ("4.8 MiB", None))
 
+    def tooltips(self, *arguments):
+        self.run_report("--graph", "g.svg", *arguments)
+        return {link.get("{http://www.w3.org/1999/xlink}title")
+                for link in ElementTree.parse(self.folder / "g.svg").iter(f"{SVG}a")}
+
+    def test_a_picture_has_each_whole_name_as_its_tooltip(self):
+        self.assertEqual(self.tooltips(self.record_odd_names()), {*ODD_SIZES, "root"})
+        self.assertEqual(self.tooltips(python_profile(self.folder / "a.hlprof", {("a\uffff",): 8})),
+                         {"a\\xef\\xbf\\xbf"})
+        name = "f" * 20_000
+        (self.folder / "long.c").write_text(f"#include <stdlib.h>\nvoid *{name}(void) {{ return malloc(8); }}"
+                                            f"int main(void) {{ return !{name}(); }}")
+        self.execute("gcc", "-g", "long.c", "-o", "long")
+        self.record_run("long.csv", "./long")
+        for shortens in (0, 1):
+            self.assertEqual(self.tooltips("-t", shortens, "long.csv"), {name, "main"})
+
     def test_views(self):
         for (arguments, *sizes), figure in zip(self.views(),
                                                ("19.5 KiB", "+1.6 KiB", "19.5 KiB", "39.1 KiB")):
