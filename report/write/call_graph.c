@@ -98,7 +98,7 @@ static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks
 		function->last_stack = stack;
 		ends = (struct hl_graph_ends){ .caller = ends.callee };
 		if (graph->has_lines)
-			ends.line = hl_stacks_frame(stacks, path->frames.items[i])->line;
+			ends.line = hl_line_to_export(hl_stacks_frame(stacks, path->frames.items[i]));
 	}
 	if (!ends.caller)
 		return;

@@ -5,6 +5,7 @@
 
 #include "report/util/escape.h"
 #include "report/write/call_graph.h"
+#include "report/write/labels.h"
 #include "report/write/single.h"
 
 #include <inttypes.h>
@@ -118,7 +119,7 @@ static void write_call(struct writer *writer, const struct hl_graph_call *call)
 		fprintf(writer->out, "%u 0\n", call->key.line);
 		write_function(writer, call->key.callee, true);
 		fprintf(writer->out, "calls=%" PRId64 " %u\n", MAX(call->costs.of[HL_COST_ALLOCS], 1),
-		        hl_graph_function(&writer->graph, call->key.callee)->frame.line);
+		        hl_line_to_export(&hl_graph_function(&writer->graph, call->key.callee)->frame));
 	}
 	fprintf(writer->out, "%u", call->key.line);
 	write_costs(writer, call->key.callee ? &call->entering : &call->costs);

@@ -151,3 +151,8 @@ enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)
 		return HL_CODE_PYTHON;
 	return frame->function ? HL_CODE_OWN : HL_CODE_UNKNOWN;
 }
+
+uint32_t hl_line_to_export(const struct hl_frame *frame)
+{
+	return frame->old ? 0 : frame->line;
+}

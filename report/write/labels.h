@@ -20,6 +20,10 @@ void hl_label_fit(struct hl_label *label, size_t columns);
 /* For a file that tells overloads apart: `shorten` leaves out only template arguments. Not escaped. */
 char *hl_function_name(const struct hl_frame *frame, bool shorten);
 
+/* For a file that cannot mark a line as the old build's, which is then 0. A tool would show its costs beside
+ * whatever the new source has there. */
+uint32_t hl_line_to_export(const struct hl_frame *frame);
+
 /* With each outermost <...> as <>. */
 char *hl_without_template_arguments(const char *function);
 

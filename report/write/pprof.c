@@ -150,7 +150,7 @@ static void write_location(struct writer *writer, uint32_t id, uint32_t node, ui
 	for (; node != end; node = hl_callers_next(&writer->callers, node))
 		add_pair(&location, LOCATION_LINE,
 		         function_of(writer, hl_stacks_node(writer->stacks, node)->frame),
-		         hl_stacks_innermost(writer->stacks, node)->line);
+		         hl_line_to_export(hl_stacks_innermost(writer->stacks, node)));
 	hl_message_add_message(&writer->profile, LOCATION, &location);
 	free(location.items);
 }

@@ -55,6 +55,18 @@ class Rebuilds(Case):
         self.assertIn(f"+24 B +1 block by_version (app.cpp:{line_of(SOURCE, 'extra')})",
                       self.text("-d", "new.csv", "old.csv"))
 
+    def test_other_tools_get_no_line_of_the_old_build(self):
+        self.build("old", "-DEXTRA")
+        self.build("new")
+        reverse = ("-d", "new.csv", "old.csv")
+        for runs, line, size in ((DIFF, 0, -24), (reverse, line_of(SOURCE, "extra"), 24)):
+            self.run_report("--callgrind", "calls", "--pprof", "heap.pb.gz", *runs)
+            self.assertRegex((self.folder / "calls").read_text(),
+                             rf"strdup\ncalls=.*\n{line} {size} {size} ")
+            samples = self.execute("go", "tool", "pprof", "-raw", "heap.pb.gz",
+                                   env={"HOME": self.cache, "GOTOOLCHAIN": "local"}).stdout
+            self.assertRegex(samples, rf"by_version.*/app.cpp:{line}\b")
+
     def test_where_several_lines_changed_none_is_blamed(self):
         self.build("old")
         source = self.folder / "old-tree/app.cpp"
