@@ -81,6 +81,7 @@ PAGE_JS = \
 	%D%/html/table.js \
 	%D%/html/controls.js \
 	%D%/html/places.js \
+	%D%/html/axes.js \
 	%D%/html/timeline.js \
 	%D%/html/flame.js \
 	%D%/html/view_job.js \

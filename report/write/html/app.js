@@ -1,5 +1,16 @@
 // Starts the page, and draws it again whenever the state changes.
 
+/**
+ * Each file view_*.js defines one or two.
+ * @typedef {object} View
+ * @property {string} id
+ * @property {string} title
+ * @property {(profile: Profile) => boolean} hasData
+ * @property {(profile: Profile) => (Child | Child[])[]} body
+ * @property {(profile: Profile) => Child[]} [controls] They stay while the user types in one.
+ * @property {boolean} [followsTime] It gets a small timeline.
+ */
+
 const VIEWS = [
 	jobView,
 	overviewView,

@@ -66,21 +66,6 @@ function isFound(...texts) {
 	return !wanted || texts.some((text) => text?.toLowerCase().includes(wanted));
 }
 
-/**
- * @typedef {object} View
- * @property {string} id
- * @property {string} title
- * @property {(profile: Profile) => boolean} hasData
- * @property {(profile: Profile) => (Child | Child[])[]} body
- * @property {(profile: Profile) => Child[]} [controls] They stay while the user types in one.
- * @property {boolean} [followsTime] It gets a small timeline.
- */
-
-/** @param {Profile} profile */
-function hasStacks({ heap, facts }) {
-	return Boolean(heap?.ledger.recorded.peak_bytes) && facts.state !== "snapshot";
-}
-
 /** Says what is chosen in the timeline, and undoes it. @param {Profile} profile */
 function periodLine({ period }) {
 	if (!period) return div("period", span("faint", "The whole run. Click a moment, or drag an interval."));

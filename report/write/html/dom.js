@@ -49,6 +49,11 @@ function hint(...children) {
 	return html("p", { class: "hint" }, children);
 }
 
+/** Stands where a table or a picture would be. @param {string} text */
+function emptyNote(text) {
+	return html("p", { class: "empty" }, text);
+}
+
 /** What the reader must know to read the figures rightly. @param {(string | false | null | undefined)[]} sentences */
 function warnings(sentences) {
 	const items = [...new Set(sentences)].flatMap((sentence) => (sentence ? [html("li", {}, sentence)] : []));

@@ -12,6 +12,11 @@ function functionLabel(names, func) {
 	return [functionName(names, func), where];
 }
 
+/** Whether what is shown of it holds what is searched for. @param {Names} names @param {number} line */
+function isLineFound(names, line) {
+	return isFound(names.functionAt(line).name, names.whereIsLine(line));
+}
+
 /** It leads to the source, where there is any. @param {Names} names @param {number} line @param {Changes} also */
 function lineLabel(names, line, also = {}) {
 	const text = names.whereIsLine(line);
@@ -98,9 +103,7 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 	];
 	/** @type {PlaceRow[]} */
 	const rows = layer.places.flatMap((line, place) =>
-		byPlace(ranking)[place] && isFound(names.functionAt(line).name, names.whereIsLine(line))
-			? [{ line, place }]
-			: [],
+		byPlace(ranking)[place] && isLineFound(names, line) ? [{ line, place }] : [],
 	);
 	// The help speaks of the heap: of its peak, and of its samples.
 	const figures = costColumns(profile, costs, keys, costOf, period).map((column) =>
@@ -124,11 +127,4 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 		// A caller without rivals opens too, so one click shows a whole stack.
 		startsOpen: (row, path) => path.length > 0 && costOf(row, ranking) === costOf(path[path.length - 1], ranking),
 	});
-}
-
-/** The cost, then its blocks if it has any, then the others. @param {Profile} profile @param {CostKey} cost */
-function costsFrom(profile, cost) {
-	/** @type {Partial<Record<CostKey, CostKey[]>>} */
-	const blocks = { peak_bytes: ["peak_blocks"], leaked_bytes: ["leaked_blocks"] };
-	return [cost, ...(blocks[cost] ?? []), ...profile.offeredCosts().filter((key) => key !== cost)];
 }

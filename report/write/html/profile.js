@@ -43,6 +43,11 @@ class Profile {
 		return MAIN_COSTS.filter((key) => costs[key] && !(key === "leaked_bytes" && this.facts.at));
 	}
 
+	/** That one, and then the others on offer. @param {CostKey} first */
+	costsLedBy(first) {
+		return [first, ...this.offeredCosts().filter((key) => key !== first)];
+	}
+
 	get cost() {
 		const offered = this.offeredCosts();
 		return offered.find((key) => key === (state.get("cost") || this.index.cost)) ?? offered[0];
@@ -93,4 +98,9 @@ class Profile {
 	get estimateMark() {
 		return this.facts.estimated ? " (estimated)" : "";
 	}
+}
+
+/** @param {Profile} profile */
+function hasStacks({ heap, facts }) {
+	return Boolean(heap?.ledger.recorded.peak_bytes) && facts.state !== "snapshot";
 }

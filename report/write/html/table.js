@@ -238,7 +238,7 @@ class Table {
 
 /** @template Row @param {TableSpec<Row>} spec */
 function table(spec) {
-	return spec.rows.length ? new Table(spec).element() : html("p", { class: "empty" }, spec.empty ?? "Nothing.");
+	return spec.rows.length ? new Table(spec).element() : emptyNote(spec.empty ?? "Nothing.");
 }
 
 /** A figure before a bar of its share. @param {string} text @param {number} value @param {number} scale */

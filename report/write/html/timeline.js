@@ -14,15 +14,6 @@ function seriesOf(profile) {
 	return new Map(ranked.slice(0, SERIES_COUNT).map((place, colour) => [place, colour]));
 }
 
-/** Round steps from 0 that stay within `end`. @param {number} end @param {number[]} steps In rising order. */
-function ticksTo(end, steps, most = 5) {
-	const step = steps.find((candidate) => end / candidate <= most) ?? end;
-	return Array.from({ length: Math.floor(end / step) + 1 }, (_, i) => i * step);
-}
-
-const SIZE_STEPS = Array.from({ length: 64 }, (_, power) => 2 ** power);
-const TIME_STEPS = Array.from({ length: 48 }, (_, i) => [1, 2, 5][i % 3] * 10 ** (Math.floor(i / 3) - 6));
-
 class Timeline {
 	/** @param {Profile} profile @param {"strip" | "medium" | "tall"} size */
 	constructor(profile, size) {
@@ -136,13 +127,7 @@ class Timeline {
 	}
 
 	axes() {
-		const sizes = ticksTo(this.top, SIZE_STEPS, this.size === "strip" ? 1.9 : 5).map((bytes) =>
-			html(
-				"div",
-				{ class: "level", style: `bottom:${percent(bytes / this.top)}` },
-				span("", formatRoundSize(bytes)),
-			),
-		);
+		const sizes = sizeLevels(this.top, this.size === "strip" ? 1.9 : 5);
 		const [unit, seconds] = timeUnitOf(this.end);
 		const times = ticksTo(this.end / seconds, TIME_STEPS, innerWidth < 700 ? 4 : 9).map((time) =>
 			html("div", { class: "tick", style: this.left(time * seconds) }, `${Number(time.toFixed(6))} ${unit}`),

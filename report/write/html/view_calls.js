@@ -25,11 +25,6 @@ function selecting(funcOf) {
 	};
 }
 
-/** The chosen cost, and then the others. @param {Profile} profile */
-function chosenCostFirst(profile) {
-	return [profile.cost, ...profile.offeredCosts().filter((key) => key !== profile.cost)];
-}
-
 /** @param {Profile} profile @param {CallTree} tree @param {Float64Array} ranking */
 function functionsTable(profile, tree, ranking) {
 	const { names, costs } = profile;
@@ -42,7 +37,7 @@ function functionsTable(profile, tree, ranking) {
 	const columns = costColumns(
 		profile,
 		costs,
-		chosenCostFirst(profile),
+		profile.costsLedBy(profile.cost),
 		(/** @type {number} */ func, column) => inclusive(column)[func],
 	);
 	const moves = columnsOf(costs).flatMap(([key, column]) => (MAIN_COSTS.includes(key) ? [inclusive(column)] : []));
@@ -66,7 +61,7 @@ function treeTable(profile, tree, isBottomUp) {
 	const wanted = state.get("find").trim();
 	const matches = wanted ? names.matching(wanted) : null;
 	const costs = matches ? tree.through(profile.costs, matches) : profile.costs;
-	const shown = chosenCostFirst(profile).flatMap((key) => costs[key] ?? []);
+	const shown = profile.costsLedBy(profile.cost).flatMap((key) => costs[key] ?? []);
 	const [ranking] = shown;
 	const root = isBottomUp ? BottomUp.root(tree, shown) : new TopDown(tree);
 	const whole = root.moved(ranking);
@@ -89,7 +84,7 @@ function treeTable(profile, tree, isBottomUp) {
 					span(matches?.[branch.key] ? "named found" : "named", functionLabel(names, branch.key)),
 			},
 			...(isBottomUp ? [] : [own]),
-			...costColumns(profile, costs, chosenCostFirst(profile), (/** @type {Branch} */ branch, column) =>
+			...costColumns(profile, costs, profile.costsLedBy(profile.cost), (/** @type {Branch} */ branch, column) =>
 				branch.total(column),
 			),
 		],

@@ -61,13 +61,7 @@ const flameView = {
 		const root = state.get("direction") === "up" ? BottomUp.root(tree, [column]) : new TopDown(tree);
 		const isSigned = profile.isSigned(cost);
 		if (!root.moved(column))
-			return [
-				card(
-					"flame",
-					costHeading(profile, cost),
-					html("p", { class: "empty" }, isSigned ? "No change." : "Nothing."),
-				),
-			];
+			return [card("flame", costHeading(profile, cost), emptyNote(isSigned ? "No change." : "Nothing."))];
 
 		const matches = state.get("find").trim() ? names.matching(state.get("find")) : null;
 		const flames = new Flames(profile, root, column, matches);

@@ -7,6 +7,11 @@ function processName({ rank, pid, command }) {
 	return rank >= 0 ? `rank ${rank}` : pid >= 0 ? `pid ${pid}` : command;
 }
 
+/** "rank 3 on node1" @param {JobProcess} process */
+function processOnHost(process) {
+	return processName(process) + (process.host && ` on ${process.host}`);
+}
+
 /** @param {number} id @returns {Changes} */
 function toProcess(id) {
 	return { view: "overview", process: id, ...WHOLE_RUN };
@@ -21,7 +26,7 @@ function jobTiles(job) {
 	);
 	const isLow = job.members.slice(0, job.counted).some((id) => job.processes[id].peak === null);
 	const doubt = isLow ? "may be too low: some peaks are not known" : "";
-	const name = processName(heaviest) + (heaviest.host && ` on ${heaviest.host}`);
+	const name = processOnHost(heaviest);
 	return div(
 		"tiles",
 		tile(
@@ -63,12 +68,12 @@ function peaksChart(job) {
 	let shade = 0;
 	const bars = shown.map((id, bar) => {
 		const { host, state: fate, rank, pid, peak } = processes[id];
-		const text = `${processName(processes[id])}${host && ` on ${host}`}: ${peak === null ? "unknown" : formatSize(peak)}, ${fate}`;
+		const text = `${processOnHost(processes[id])}: ${peak === null ? "unknown" : formatSize(peak)}, ${fate}`;
 		if (showsNodes && bar > 0 && processes[shown[bar - 1]].host !== host) shade = 1 - shade;
 		return html(
 			"a",
 			{
-				class: `bar shade-${shade}${fate === "killed" || fate === "unknown" ? " unfinished" : ""}`,
+				class: `bar series-${shade}${fate === "killed" || fate === "unknown" ? " unfinished" : ""}`,
 				href: blockOf(id) && state.fragmentWith(toProcess(id)),
 				tabindex: -1,
 				"aria-label": text,
@@ -79,14 +84,11 @@ function peaksChart(job) {
 			bar % labelEvery === 0 && Math.max(rank, pid) >= 0 && span("tick", String(job.by_rank ? rank : pid)),
 		);
 	});
-	const levels = ticksTo(top, SIZE_STEPS).map((bytes) =>
-		html("div", { class: "level", style: `bottom:${percent(bytes / top)}` }, span("", formatRoundSize(bytes))),
-	);
 	const median = html("div", { class: "median", style: `bottom:${percent(job.median / top)}` }, span("", "median"));
 	return card(
 		"peaks",
 		`Peak heap by ${job.by_rank ? "rank" : "process"}`,
-		div("bars", levels, bars, median),
+		div("bars", sizeLevels(top), bars, median),
 		hint(
 			"Click a bar for its details.",
 			showsNodes && " The colour changes with the node.",

@@ -19,7 +19,7 @@ function histogram(id, title, rows, labelOf, { isSigned, total, sort, limit }) {
 	/** @type {Column<[number, number]>[]} */
 	const columns = [
 		{ key: "name", title, isText: true, value: ([number]) => number, show: ([number]) => labelOf(number) },
-		{ ...figureColumn("calls", "Calls", formatCount, calls, { isSigned }) },
+		figureColumn("calls", "Calls", formatCount, calls, { isSigned }),
 		...(isSigned ? [] : [shareColumn(calls, total)]),
 		{ key: "bar", title: "", isMain: true, value: calls, show: (_, value) => meter("", value, scale, isSigned) },
 	];

@@ -100,7 +100,7 @@ function fileCard(profile, heap, line, column) {
 			"file",
 			path ? baseName(path) : name,
 			hint(path),
-			html("p", { class: "empty" }, `No source is shown: ${why ?? "it is not in this page"}.`),
+			emptyNote(`No source is shown: ${why ?? "it is not in this page"}.`),
 		);
 	}
 	return card(
@@ -127,13 +127,7 @@ const sourceView = {
 		const { heap, cost, names, index } = profile;
 		const column = profile.costs[cost];
 		if (index.no_sources)
-			return [
-				card(
-					"file",
-					"Source",
-					html("p", { class: "empty" }, `No source is in this page: ${index.no_sources}.`),
-				),
-			];
+			return [card("file", "Source", emptyNote(`No source is in this page: ${index.no_sources}.`))];
 		if (!heap || !column) return [];
 		const costs = heap.byPlace(column);
 		const ranked = [...costs.keys()]
@@ -150,9 +144,7 @@ const sourceView = {
 			sort: cost,
 			limit: 18,
 			columns: [lineColumn(names, lineOf), figures],
-			rows: ranked.filter((place) =>
-				isFound(names.functionAt(lineOf(place)).name, names.whereIsLine(lineOf(place))),
-			),
+			rows: ranked.filter((place) => isLineFound(names, lineOf(place))),
 			keyOf: lineOf,
 			isSelected: (place) => lineOf(place) === chosen,
 			onSelect: (place) => state.set({ line: lineOf(place) }),

@@ -47,6 +47,7 @@ const timelineView = {
 	hasData: ({ stops }) => stops.length > 0,
 	body(profile) {
 		const { heap, stops, data } = profile;
+		const [held, ...others] = profile.costsLedBy("peak_bytes");
 		return [
 			card(
 				"heap",
@@ -62,7 +63,7 @@ const timelineView = {
 				card(
 					"holders",
 					costHeading(profile, "peak_bytes"),
-					placesTable(profile, heap, costsFrom(profile, "peak_bytes"), {
+					placesTable(profile, heap, [held, "peak_blocks", ...others], {
 						id: "holders",
 						limit: 12,
 						colours: seriesOf(profile),
