@@ -30,7 +30,7 @@ int hl_check_histogram(struct hl_report *report, struct hl_error *error)
 	if (view->details->filter.applied)
 		hl_notes_add(&report->remarks,
 		             "the histogram is not filtered: sizes are not recorded for each stack");
-	if (view->lacks_profiles)
+	if (view->lacks_profiles || (view->baseline && view->baseline->lacks_profiles))
 		hl_notes_add(&report->remarks, "the histogram leaves out the processes that have no profile");
 	return 0;
 }

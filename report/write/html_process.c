@@ -64,6 +64,7 @@ static json_t *standing_of(const struct hl_process *side)
 	hl_json_set(object, "start_unix_s", hl_json_exact_seconds(side->profile.start_unix_ns));
 	hl_json_set(object, "has_figures", json_boolean(hl_process_has_figures(side)));
 	hl_json_set(object, "rss_is_old", json_boolean(side->rss_is_old));
+	hl_json_set(object, "lacks_profiles", json_boolean(side->lacks_profiles));
 	hl_json_set(object, "whole", has_sums ? hl_json_costs(side->details, &whole) : json_null());
 	return object;
 }

@@ -168,7 +168,7 @@ static void write_heading(struct hl_page *page, const struct hl_process *view, c
 		             is_empty ? "The run had" : "Some processes are left out. They had", option);
 	if (!is_empty && details->filter.applied)
 		hl_page_wrap(page, HL_WARNING, "  Not filtered: sizes are not recorded for each stack.");
-	if (!is_empty && view->lacks_profiles)
+	if (!is_empty && (view->lacks_profiles || (view->baseline && view->baseline->lacks_profiles)))
 		hl_page_wrap(page, HL_WARNING, "  The processes that have no profile are left out.");
 }
 

@@ -8,7 +8,7 @@ import html_case
 from export_case import KNOWN, LAMBDA, SOURCE
 from harness import compile_program, line_of
 from html_case import COSTS, through
-from report_files import MIB, RETURN, Profile
+from report_files import MIB, RETURN, Profile, write_record
 
 NAMED = {name.split("(")[0]: dict(zip(COSTS.values(), costs)) for name, costs in KNOWN.items()}
 
@@ -251,6 +251,21 @@ class Views(html_case.Case):
                              "Only stacks|the change|those at dump 1|The sum of")
             shown = {title: page.text() for title in page.each_view()}
             self.assertEqual("totals are not filtered" in shown["Overview"], "outer" in arguments)
+
+    def test_a_sum_says_whose_sizes_it_lacks(self):
+        for run, more in (("whole", 1600), ("part", 0)):
+            (self.folder / run).mkdir()
+            self.record_known(f"{run}/a.csv", more)
+        write_record(self.folder / "part/b.csv")
+        for runs, lacks in ((["whole"], False), (["part"], True), (["-d", "part", "whole"], True)):
+            page = self.show("--merge", "-H", "sizes", *runs, fragment="view=sizes")
+            self.assertEqual(["have no profile are left out" in page.text(".body"),
+                              "have no profile are left out" in self.text("--merge", "--sizes", *runs),
+                              "leaves out the processes that have no profile" in self.remarks],
+                             [lacks] * 3, runs)
+        (self.folder / "rules").write_text("leak:recursive\n")
+        page = self.show("--merge", "--suppressions", "rules", "part")
+        self.assertRegex(page.text('[data-tile^="Live"] .detail'), r"^of which [\d.]+ KiB suppressed$")
 
     def test_a_killed_run_and_a_broken_budget(self):
         self.heapline("-o", "run.csv", "sh", "-c", "kill -9 $$", status=-9)

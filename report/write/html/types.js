@@ -102,6 +102,7 @@
  * @property {number} start_unix_s
  * @property {boolean} has_figures
  * @property {boolean} rss_is_old
+ * @property {boolean} lacks_profiles It is a sum, and some of its parts have none.
  * @property {Totals | null} whole Unfiltered and exact. In a difference, the new side's is the change.
  */
 

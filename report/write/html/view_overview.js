@@ -20,7 +20,7 @@ function totalsTiles({ facts, data: { standing, live_title }, estimateMark }) {
 	const blocks = whole?.leaked_blocks ? `in ${counted(whole.leaked_blocks, "block")}` : "";
 	const hidden =
 		facts.suppressed_bytes && !facts.filter
-			? `, of which ${formatSize(facts.suppressed_bytes)} suppressed${estimateMark}`
+			? `of which ${formatSize(facts.suppressed_bytes)} suppressed${estimateMark}`
 			: "";
 	const when =
 		facts.peak_heap_time_s === null
@@ -29,7 +29,11 @@ function totalsTiles({ facts, data: { standing, live_title }, estimateMark }) {
 	return div(
 		"tiles",
 		!facts.at && tile("Peak heap", ifKnown(facts.peak_heap_bytes, formatSize), when || ""),
-		tile(live_title, ifKnown(facts.live_heap_at_exit_bytes, formatSize), blocks + hidden),
+		tile(
+			live_title,
+			ifKnown(facts.live_heap_at_exit_bytes, formatSize),
+			[blocks, hidden].filter(Boolean).join(", "),
+		),
 		facts.allocs !== null &&
 			tile("Allocations", formatCount(facts.allocs), `${ifKnown(facts.frees, formatCount)} frees`),
 		typeof whole?.temporary === "number" &&
