@@ -3,11 +3,12 @@
 
 #include "report/analyse/trend.h"
 #include "report/analyse/view.h"
+#include "report/util/escape.h"
 #include "report/util/progress.h"
 
 #include <sys/param.h>
 
-enum { GROWING_ROWS = 8, MAPPING_ROWS = 3, LEVELLED_ROWS = 3 };
+enum { GROWING_ROWS = 8, MAPPING_ROWS = 3, LEVELLED_ROWS = 3, MAX_COMMAND_WIDTH = 100 };
 
 static struct hl_figure rate_figure(int64_t rate)
 {
@@ -64,8 +65,7 @@ void hl_text_write_growth(struct hl_page *page, const struct hl_details *details
 		hl_page_end(page);
 		hl_page_wrap(page, HL_WARNING,
 		             "Growth cannot be told: it takes %d moments, and this stretch has %zu. Let the "
-		             "program "
-		             "work for longer.",
+		             "program work for longer.",
 		             HL_TREND_FEWEST_POINTS, growth->points);
 		return;
 	}
@@ -131,7 +131,9 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 		if (process->record.rank >= 0)
 			hl_page_put(page, HL_PLAIN, "  rank %d,", process->record.rank);
 		char *name = hl_text_name_process(process);
-		hl_page_cut(page, HL_PLAIN, "  %s  %.100s", name, hl_process_title(process));
+		char *command = hl_escape_unprintable(hl_process_title(process), MAX_COMMAND_WIDTH);
+		hl_page_cut(page, HL_PLAIN, "  %s  %s", name, command);
+		free(command);
 		free(name);
 	}
 	hl_text_write_more(page, growers.count, shown);

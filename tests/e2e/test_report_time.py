@@ -137,6 +137,11 @@ class KnownMoments(Case):
         files.write_record(self.folder / "bare.csv")
         self.assertIn("bare.csv has no profile", self.refusal("--growth", "bare.csv"))
 
+    def test_a_long_command_of_a_grower_is_cut_between_letters(self):
+        for pid in (1, 2):
+            self.write(f"job/{pid}.hlprof", pid=pid, arguments=["app", "é" * 200])
+        self.assertIn(f"/s pid 1 app '{'é' * 95}...\n", self.text("--growth", "job"))
+
 
 class RealMoments(Case):
     def test_a_leak_per_request_ranks_first(self):
