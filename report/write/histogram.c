@@ -2,6 +2,7 @@
  */
 #include "report/write/exporters.h"
 
+#include "report/analyse/view_checks.h"
 #include "report/write/single.h"
 
 #include <inttypes.h>

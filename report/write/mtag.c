@@ -1,6 +1,7 @@
 /* malloc-tag's JSON, laid out as mtag-postprocess does it. */
 #include "report/write/exporters.h"
 
+#include "report/analyse/view_checks.h"
 #include "report/util/escape.h"
 #include "report/write/json_values.h"
 #include "report/write/mtag_numbers.h"

@@ -1,5 +1,7 @@
 #include "report/write/single.h"
 
+#include "report/analyse/view_checks.h"
+
 #include <sys/param.h>
 
 enum { LEAST_MAPPED = 1 << 20 };

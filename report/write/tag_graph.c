@@ -2,6 +2,7 @@
 #include "report/write/graphviz.h"
 
 #include "report/analyse/outline.h"
+#include "report/analyse/view_checks.h"
 #include "report/util/escape.h"
 #include "report/write/dot.h"
 #include "report/write/single.h"

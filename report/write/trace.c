@@ -1,6 +1,7 @@
 /* The events of trace:enabled, as CSV. */
 #include "report/write/exporters.h"
 
+#include "report/analyse/view_checks.h"
 #include "report/read/input.h"
 #include "report/read/trace.h"
 #include "report/util/progress.h"
