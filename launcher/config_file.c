@@ -15,7 +15,6 @@
 
 #define BLANKS " \t"
 #define COMMENT_SIGNS ";#"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source {
 	const char *path;
@@ -195,8 +194,7 @@ void hl_config_load(const char *path)
 	char *content = read_text(path);
 	struct source source = { .path = path, .rest = content };
 
-	if (strncmp(content, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		source.rest += strlen(BYTE_ORDER_MARK);
+	source.rest += hl_bom_size(content);
 	if (ini_parse_stream(feed, &source, take, &source) != 0)
 		refuse(&source, "cannot be parsed");
 	free(content);

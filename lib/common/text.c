@@ -108,6 +108,13 @@ bool hl_starts_with(const char *string, const char *prefix)
 	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+size_t hl_bom_size(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return hl_starts_with(text, mark) ? strlen(mark) : 0;
+}
+
 bool hl_ends_with(const char *string, const char *suffix)
 {
 	size_t length = strlen(string);

@@ -34,6 +34,9 @@ const char *hl_path_name(const char *path);
 bool hl_starts_with(const char *string, const char *prefix);
 bool hl_ends_with(const char *string, const char *suffix);
 
+/* Of the byte order mark that an editor may have put first; 0 if there is none. */
+size_t hl_bom_size(const char *text);
+
 /* Reads digits at *cursor and moves it past them. False if there are none, or too many. */
 bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value);
 

@@ -55,8 +55,7 @@ int hl_aggregation_read(struct hl_aggregation *aggregation, const char *path, st
 
 	if (!text)
 		return result;
-	const char *start =
-		text + (hl_starts_with(text, HL_BYTE_ORDER_MARK) ? strlen(HL_BYTE_ORDER_MARK) : 0);
+	const char *start = text + hl_bom_size(text);
 	json_t *rules = json_loads(start, JSON_REJECT_DUPLICATES, &repeat);
 	if (!rules && (rules = json_loads(start, 0, &fault)))
 		hl_notes_add(&aggregation->warnings, "%s, line %d: %s, and only the last one counts", path,

@@ -33,8 +33,7 @@ int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patter
 	int result = 0;
 
 	for (size_t number = 1; *text; number++) {
-		if (hl_starts_with(text, HL_BYTE_ORDER_MARK)) /* on any line, as files may have been joined */
-			text += strlen(HL_BYTE_ORDER_MARK);
+		text += hl_bom_size(text); /* on any line, as files may have been joined */
 		text += strspn(text, BLANKS);
 		size_t length = strcspn(text, "\r\n");
 		const char *fault = parse_line(text, length, patterns);

@@ -7,7 +7,6 @@
 #include <stdbool.h>
 
 enum { HL_RULES_SIZE_LIMIT = 1 << 20 };
-#define HL_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The text of a file of rules of any kind, to be freed. NULL after a failure. */
 int hl_rules_read_text(const char *path, const char *kind, char **text, struct hl_error *error);

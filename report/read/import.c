@@ -16,8 +16,7 @@ int hl_import_recognise(struct hl_stream *stream, const struct hl_importer **imp
 		result = hl_stream_fill(stream, error);
 	if (result < 0)
 		return result;
-	if (hl_starts_with(stream->data, HL_UTF8_BOM))
-		hl_stream_take(stream, strlen(HL_UTF8_BOM));
+	hl_stream_take(stream, hl_bom_size(stream->data));
 	for (size_t i = 0; !*importer && hl_importers[i]; i++)
 		if (hl_importers[i]->recognise(stream->data, stream->size))
 			*importer = hl_importers[i];

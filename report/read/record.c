@@ -57,7 +57,7 @@ static bool skip(const char **text, const char *prefix)
 /* The text after "# heapline ", or NULL. */
 static const char *after_magic(const char *content)
 {
-	skip(&content, HL_UTF8_BOM);
+	content += hl_bom_size(content);
 	skip(&content, "sep=");
 	content += strspn(content, filler);
 	return skip(&content, HL_RECORD_MAGIC) && *content >= '0' && *content <= '9' ? content : NULL;

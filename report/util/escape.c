@@ -26,10 +26,12 @@ static size_t decode(const unsigned char *bytes, uint32_t *character)
 	return *character < lowest[length] || *character > 0x10ffff || surrogate ? 0 : length;
 }
 
+/* XML forbids the last two. */
 static bool is_unprintable(uint32_t character)
 {
 	return character < ' ' || (character >= 0x7f && character <= 0x9f) ||
-	       (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+	       (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069) ||
+	       character == 0xfffe || character == 0xffff;
 }
 
 static char *escape(const char *string, bool keep_controls, size_t limit)

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define HL_UTF8_BOM "\xef\xbb\xbf"
-
 /* Both return valid UTF-8, to be freed, with \xNN for each byte that is not. The second also does that to
  * control characters and to those that turn the direction of text, and ends in "..." past `limit`
  * characters. */

@@ -1,7 +1,6 @@
 #include "report/write/dot.h"
 
 #include "report/util/escape.h"
-#include "report/write/xml.h"
 
 #include <string.h>
 
@@ -10,7 +9,7 @@ enum { SOURCE_LINE_LETTERS = 2000 };
 
 static void put_quoted(FILE *out, const char *raw, const char *backslash)
 {
-	char *text = hl_xml_printable(raw);
+	char *text = hl_escape_unprintable(raw, SIZE_MAX);
 	size_t letters = 0;
 
 	for (const char *at = text; *at; at++) {

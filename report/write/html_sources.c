@@ -13,8 +13,6 @@
 
 enum { CONTEXT = 12, LONGEST_LINE = 400, LARGEST_FILE = 16 << 20, MOST_FILES = 1000, ROOM = 3 << 20 };
 
-#define BOM "\xef\xbb\xbf"
-
 struct build {
 	const char *module;
 	uint64_t mtime_ns;
@@ -143,7 +141,7 @@ static struct text_lines split(char *text)
 {
 	struct text_lines lines = { 0 };
 
-	for (char *at = text + (hl_starts_with(text, BOM) ? strlen(BOM) : 0); *at;) {
+	for (char *at = text + hl_bom_size(text); *at;) {
 		char *end = at + strcspn(at, "\r\n"),
 		     *next = end + (hl_starts_with(end, "\r\n") ? 2 : *end != '\0');
 		*end = '\0';

@@ -60,8 +60,7 @@ report_libreport_la_SOURCES += \
 	%D%/text_top.c %D%/text_top.h \
 	%D%/text_totals.c \
 	%D%/trace.c \
-	%D%/words.c %D%/words.h \
-	%D%/xml.c %D%/xml.h
+	%D%/words.c %D%/words.h
 
 # The page's sources are joined in this order. Each uses only those before it.
 PAGE_CSS = %D%/html/theme.css %D%/html/layout.css %D%/html/tables.css %D%/html/charts.css

@@ -1,12 +1,12 @@
 /* A flame graph. It hangs from the top, so that a few deep stacks do not push the rest off the screen. In a
  * difference, a box is as wide as all the changes within it, whichever way they go. */
+#include "report/util/escape.h"
 #include "report/write/exporters.h"
 
 #include "common/text.h"
 #include "report/write/call_tree.h"
 #include "report/write/graphviz.h"
 #include "report/write/single.h"
-#include "report/write/xml.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -58,7 +58,7 @@ struct drawing {
 /* At most `letters` of it. */
 static void put_text(FILE *out, const char *raw, size_t letters)
 {
-	char *text = hl_xml_printable(raw);
+	char *text = hl_escape_unprintable(raw, SIZE_MAX);
 	size_t count = 0;
 
 	for (const char *at = text; *at; at++)

@@ -1,4 +1,5 @@
 #include "common/files.h"
+#include "common/lists.h"
 #include "common/options.h"
 #include "common/profile.h"
 #include "common/python.h"
@@ -155,6 +156,44 @@ START_TEST(a_python_function_has_the_origin_of_its_file)
 }
 END_TEST
 
+START_TEST(times_and_shares_are_parsed)
+{
+	static const char *const bad[] = { "-1", "1,5",          "1e3",         "5 x",
+		                           ".",  "0.0000000001", "99999999999", "101%" };
+	uint64_t value;
+
+	ck_assert(hl_parse_seconds("2", &value) && value == 2000000000);
+	ck_assert(hl_parse_seconds(".05s", &value) && value == 50000000);
+	ck_assert(hl_parse_seconds("1.5 ms", &value) && value == 1500000);
+	ck_assert(hl_parse_seconds("2m", &value) && value == 120000000000);
+	ck_assert(hl_parse_share("12.5%", &value) && value == HL_WHOLE_SHARE / 8);
+	for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+		ck_assert_msg(!hl_parse_seconds(bad[i], &value) && !hl_parse_share(bad[i], &value), "took %s",
+		              bad[i]);
+}
+END_TEST
+
+START_TEST(signals_become_a_mask)
+{
+	uint64_t mask;
+
+	ck_assert(hl_parse_signals("hup,SIGINT 15,RTMAX", &mask) && mask == 0x8000000000004003);
+	ck_assert(hl_parse_signals("0", &mask) && mask == 0);
+	ck_assert(!hl_parse_signals("SIG", &mask) && !hl_parse_signals("RTMAX+1", &mask) &&
+	          !hl_parse_signals("RTMIN+99", &mask));
+}
+END_TEST
+
+START_TEST(empty_is_off_where_there_is_an_off)
+{
+	uint64_t value;
+
+	ck_assert(hl_option_parse(&hl_options[HL_OPT_STACK_SAMPLING_CNT], "", &value) && value == 0);
+	ck_assert(hl_option_parse(&hl_options[HL_OPT_DUMP_TIME_INTERVAL], "", &value) && value == 0);
+	ck_assert(!hl_option_parse(&hl_options[HL_OPT_STACK_DEPTH], "", &value));
+}
+END_TEST
+
 static int write_text(const char *path, const char *content)
 {
 	static struct hl_draft draft;
@@ -190,6 +229,9 @@ void add_tests(TCase *tests)
 	                    HL_OPTION_COUNT);
 	tcase_add_loop_test(tests, a_python_function_has_the_origin_of_its_file, 0,
 	                    sizeof origins / sizeof *origins);
+	tcase_add_test(tests, times_and_shares_are_parsed);
+	tcase_add_test(tests, signals_become_a_mask);
+	tcase_add_test(tests, empty_is_off_where_there_is_an_off);
 	tcase_add_test(tests, names_are_expanded);
 	tcase_add_test(tests, a_name_gives_back_its_tag);
 	tcase_add_test(tests, a_run_survives_the_environment);

@@ -1,7 +1,4 @@
-#include "common/lists.h"
-#include "common/options.h"
 #include "common/system_memory.h"
-#include "common/units.h"
 #include "tests/unit/suite.h"
 
 #include <ftw.h>
@@ -87,51 +84,10 @@ START_TEST(a_container_sees_its_cgroup_v1_at_the_mount)
 }
 END_TEST
 
-START_TEST(times_and_shares_are_parsed)
-{
-	static const char *const bad[] = { "-1", "1,5",          "1e3",         "5 x",
-		                           ".",  "0.0000000001", "99999999999", "101%" };
-	uint64_t value;
-
-	ck_assert(hl_parse_seconds("2", &value) && value == 2000000000);
-	ck_assert(hl_parse_seconds(".05s", &value) && value == 50000000);
-	ck_assert(hl_parse_seconds("1.5 ms", &value) && value == 1500000);
-	ck_assert(hl_parse_seconds("2m", &value) && value == 120000000000);
-	ck_assert(hl_parse_share("12.5%", &value) && value == HL_WHOLE_SHARE / 8);
-	for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
-		ck_assert_msg(!hl_parse_seconds(bad[i], &value) && !hl_parse_share(bad[i], &value), "took %s",
-		              bad[i]);
-}
-END_TEST
-
-START_TEST(signals_become_a_mask)
-{
-	uint64_t mask;
-
-	ck_assert(hl_parse_signals("hup,SIGINT 15,RTMAX", &mask) && mask == 0x8000000000004003);
-	ck_assert(hl_parse_signals("0", &mask) && mask == 0);
-	ck_assert(!hl_parse_signals("SIG", &mask) && !hl_parse_signals("RTMAX+1", &mask) &&
-	          !hl_parse_signals("RTMIN+99", &mask));
-}
-END_TEST
-
-START_TEST(empty_is_off_where_there_is_an_off)
-{
-	uint64_t value;
-
-	ck_assert(hl_option_parse(&hl_options[HL_OPT_STACK_SAMPLING_CNT], "", &value) && value == 0);
-	ck_assert(hl_option_parse(&hl_options[HL_OPT_DUMP_TIME_INTERVAL], "", &value) && value == 0);
-	ck_assert(!hl_option_parse(&hl_options[HL_OPT_STACK_DEPTH], "", &value));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, make_machine, remove_machine);
 	tcase_add_test(tests, without_a_lower_limit_the_machine_counts);
 	tcase_add_test(tests, the_tightest_cgroup_v2_counts);
 	tcase_add_test(tests, a_container_sees_its_cgroup_v1_at_the_mount);
-	tcase_add_test(tests, times_and_shares_are_parsed);
-	tcase_add_test(tests, signals_become_a_mask);
-	tcase_add_test(tests, empty_is_off_where_there_is_an_off);
 }
