@@ -13,14 +13,10 @@ static size_t table_size(uint64_t slots)
 
 static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 {
-	struct hl_map_slot *slot;
+	uint64_t position;
 
-	for (uint64_t position = key;; position += 2) {
-		slot = hl_map_slot_at(table, table->mask, position);
-		if (slot->key == key || !slot->key)
-			break;
-	}
-	table->count += !slot->key;
+	table->count += !hl_map_table_find(table, table->mask, key, &position);
+	struct hl_map_slot *slot = hl_map_slot_at(table, position);
 	/* The key goes first: a reader that comes between the two finds nothing, which is true. */
 	HL_PUBLISH(slot->key, key);
 	HL_PUBLISH(slot->value, value);

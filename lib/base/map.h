@@ -47,23 +47,32 @@ HL_INLINE uint64_t hl_map_slot_count(const struct hl_map_table *table)
 }
 
 /* `position` counts words, of which a slot has two. So finding a slot takes one instruction. */
-HL_INLINE struct hl_map_slot *hl_map_slot_at(const struct hl_map_table *table, uint64_t mask,
-                                             uint64_t position)
+HL_INLINE struct hl_map_slot *hl_map_slot_at(const struct hl_map_table *table, uint64_t position)
 {
-	return (struct hl_map_slot *)((const uint64_t *)table->slots + (position & mask));
+	return (struct hl_map_slot *)((const uint64_t *)table->slots + position);
+}
+
+/* If the key is absent, *position is that of a slot that was free. */
+HL_INLINE bool hl_map_table_find(const struct hl_map_table *table, uint64_t mask, uint64_t key,
+                                 uint64_t *position)
+{
+	uint64_t found;
+
+	for (*position = key & mask;
+	     HL_UNLIKELY((found = HL_ACQUIRE(hl_map_slot_at(table, *position)->key)) != key);
+	     *position = (*position + 2) & mask)
+		if (!found)
+			return false;
+	return true;
 }
 
 HL_INLINE uint64_t hl_map_table_get(const struct hl_map_table *table, uint64_t mask, uint64_t key)
 {
-	for (uint64_t position = key;; position += 2) {
-		const struct hl_map_slot *slot = hl_map_slot_at(table, mask, position);
-		uint64_t found = HL_ACQUIRE(slot->key);
+	uint64_t position;
 
-		if (HL_LIKELY(found == key))
-			return HL_ACQUIRE(slot->value);
-		if (!found)
-			return 0;
-	}
+	return hl_map_table_find(table, mask, key, &position)
+	               ? HL_ACQUIRE(hl_map_slot_at(table, position)->value)
+	               : 0;
 }
 
 HL_INLINE uint64_t hl_map_get(const struct hl_map *map, uint64_t key)

@@ -32,7 +32,9 @@ static void put_word(struct writer *writer, uintptr_t address)
 /* The return address, the frame pointer and the stack pointer come on top. */
 static uint32_t most_legs(const struct hl_stack *stack)
 {
-	return ((uint32_t)(stack->top - stack->levels) + stack->top->reading_count + 3) / HL_LEG_WORDS + 1;
+	return (uint32_t)((size_t)(stack->top - stack->levels) + stack->top->reading_count + 3) /
+	               HL_LEG_WORDS +
+	       1;
 }
 
 /* Returns how many legs it took, or 0 if a word is out of reach. */
@@ -50,7 +52,7 @@ static uint32_t write_route(const struct hl_stack *stack, const struct hl_hook_f
 	for (const struct hl_level *level = stack->top; level != stack->levels; level--) {
 		if (!HL_CPU_LINKS || hl_bounds_contain(&stack->bounds, hl_level_slot(level)))
 			put_word(&writer, hl_level_slot(level));
-		for (uint32_t i = level[-1].reading_count; i < level->reading_count; i++)
+		for (size_t i = level[-1].reading_count; i < level->reading_count; i++)
 			put_word(&writer, stack->readings[i].address);
 	}
 	while (writer.count % HL_LEG_WORDS)

@@ -49,9 +49,9 @@ enum { HL_RULE_FP_NOT_SAVED = 1, HL_RULE_MOST_WORDS = UINT16_MAX, HL_RULE_MOST_F
 
 union hl_rule {
 	struct {
-		uint16_t cfa_words; /* of a row: its number, or 0 if it was not kept */
-		uint8_t fp_words;   /* the caller's frame pointer is this far below the CFA */
 		uint8_t kind;
+		uint8_t fp_words;   /* the caller's frame pointer is this far below the CFA */
+		uint16_t cfa_words; /* of a row: its number, or 0 if it was not kept */
 		uint32_t frame;
 	};
 	uint64_t bits;
@@ -70,6 +70,20 @@ HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
 
 #endif
 
+/* The usual one with a frame pointer: that points at the caller's, and the return address and the CFA follow.
+ */
+HL_INLINE bool hl_rule_is_frame_record(union hl_rule rule)
+{
+	union hl_rule usual = { .kind = HL_RULE_FROM_FP,
+		                .cfa_words = 2,
+		                .fp_words = HL_RULE_FP_NOT_SAVED + 1 };
+
+#if HL_CPU_LINKS
+	usual.return_words = 1;
+#endif
+	return (uint32_t)rule.bits == (uint32_t)usual.bits;
+}
+
 /* A key is a return address, or an interrupted instruction's address with this bit. */
 #define HL_RULE_INTERRUPTED ((uintptr_t)1 << 63)
 
@@ -87,6 +101,26 @@ HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
 	union hl_rule rule = { .bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key)) };
 
 	return rule.kind == HL_RULE_UNKNOWN ? hl_rules_learn(key) : rule;
+}
+
+/* Without learning. The walk's next load waits for *words, so on x86 that has a short load of its own. */
+HL_INLINE union hl_rule hl_rules_find(const struct hl_map_table *table, uint64_t mask, uintptr_t key,
+                                      uintptr_t *words)
+{
+	union hl_rule rule = { .bits = 0 };
+	uint64_t position;
+
+	*words = 0;
+	if (!hl_map_table_find(table, mask, hl_cpu_spread(key), &position))
+		return rule;
+	rule.bits = HL_ACQUIRE(hl_map_slot_at(table, position)->value);
+#if HL_CPU_LINKS
+	*words = rule.cfa_words;
+#else
+	HL_OPAQUE(position);
+	*words = ((const union hl_rule *)&hl_map_slot_at(table, position)->value)->cfa_words;
+#endif
+	return rule;
 }
 
 bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);

@@ -15,9 +15,9 @@ struct hl_level {
 	uintptr_t sp, pc;
 	uint64_t hash;
 	uint32_t frame;
-	uint32_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
-	uint32_t node;          /* for the caller to use; 0 whenever the level is new */
-	uintptr_t needed_fp;    /* what the frame pointer must be for the callers to hold; 0 for anything */
+	uint32_t node;        /* for the caller to use; 0 whenever the level is new */
+	uintptr_t needed_fp;  /* what the frame pointer must be for the callers to hold; 0 for anything */
+	size_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
 #if HL_CPU_LINKS
 	uintptr_t return_slot; /* of a word that holds the caller's pc while the level is in place */
 #endif
@@ -113,7 +113,7 @@ HL_INLINE struct hl_level *hl_stack_confirm(const struct hl_stack *stack, uintpt
 	while (level[1].sp >= sp && hl_level_is_in_place(level + 1))
 		level++;
 	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
-	for (uint32_t i = 0; i < level->reading_count; i++)
+	for (size_t i = 0; i < level->reading_count; i++)
 		if (HL_UNLIKELY(hl_word_at(stack->readings[i].address) != stack->readings[i].value))
 			while (level->reading_count > i)
 				level--;

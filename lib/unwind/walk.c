@@ -3,62 +3,61 @@
 #include "unwind/cpu.h"
 #include "unwind/stack.h"
 
+#include <string.h>
+
 #if HL_CPU_UNWINDS
 
 enum { WORD = sizeof(uintptr_t) };
 
-/* Moves *confirmed outwards, past the levels that the walk has passed or that differ from this frame. */
-HL_INLINE bool meets(struct hl_level **confirmed, uintptr_t sp, uintptr_t pc, uintptr_t fp)
+/* Moves *confirmed outwards, past the levels that the walk has passed. Whether this frame is then its own,
+ * but for the frame pointer. */
+HL_INLINE bool meets(struct hl_level **confirmed, uintptr_t sp, uintptr_t pc)
 {
-	struct hl_level *level = *confirmed;
-
-	for (; level->sp <= sp; level--) {
-		if (level->sp == sp && level->pc == pc && (!level->needed_fp || level->needed_fp == fp)) {
-			*confirmed = level;
-			return true;
-		}
-	}
-	*confirmed = level;
-	return false;
+	while ((*confirmed)->sp < sp)
+		--*confirmed;
+	return (*confirmed)->sp == sp && (*confirmed)->pc == pc;
 }
 
-static void add_reading(struct hl_stack *stack, struct hl_level *level, uintptr_t address, uintptr_t value)
-{
-	stack->readings[level->reading_count++] = (struct hl_reading){ address, value };
-}
-
-/* Takes the step once more, to learn which words it read. */
-static HL_COLD void note_row_readings(struct hl_stack *stack, struct hl_level *level,
-                                      const struct hl_walked *frame)
+/* Takes the step once more, to learn which words it read. Returns how many. */
+static HL_COLD size_t note_row_readings(struct hl_stack *stack, struct hl_reading *readings,
+                                        const struct hl_walked *frame)
 {
 	struct hl_step step = { .registers = { .pc = frame->pc, .sp = frame->sp, .fp = frame->fp } };
 	struct hl_cfi_row row;
 
-	level->needed_fp = frame->fp;
-	if (hl_rules_row(frame->rule, frame->pc, &row) && hl_step_by_row(&step, &row, &stack->bounds))
-		for (unsigned i = 0; i < HL_MIN(step.reading_count, HL_STEP_READINGS); i++)
-			add_reading(stack, level, step.readings[i].address, step.readings[i].value);
+	if (!hl_rules_row(frame->rule, frame->pc, &row) || !hl_step_by_row(&step, &row, &stack->bounds))
+		return 0;
+	size_t count = HL_MIN(step.reading_count, HL_STEP_READINGS);
+	memcpy(readings, step.readings, count * sizeof *readings);
+	return count;
 }
 
-/* Notes what a new level's link to its caller rests on, besides the return address. */
-HL_INLINE void note_frame_pointer(struct hl_stack *stack, struct hl_level *level,
-                                  const struct hl_walked *frame)
+/* What a level and its callers rest on, besides return addresses. */
+struct support {
+	uintptr_t needed_fp;
+	size_t reading_count;
+};
+
+/* From the caller's to that of the frame. */
+HL_INLINE void add_support(struct support *support, struct hl_stack *stack, const struct hl_level *caller,
+                           const struct hl_walked *frame)
 {
-	const struct hl_level *caller = level - 1;
 	union hl_rule rule = frame->rule;
 
 	if (HL_UNLIKELY(rule.kind > HL_RULE_FROM_FP)) {
+		support->needed_fp = rule.kind == HL_RULE_ROW ? frame->fp : 0;
 		if (rule.kind == HL_RULE_ROW)
-			note_row_readings(stack, level, frame);
+			support->reading_count +=
+				note_row_readings(stack, stack->readings + support->reading_count, frame);
 		return;
 	}
-	bool is_saved = rule.fp_words != HL_RULE_FP_NOT_SAVED;
-	if (caller->needed_fp && is_saved)
-		add_reading(stack, level, hl_rule_fp_slot(rule, caller->sp), caller->needed_fp);
+	if (support->needed_fp && rule.fp_words != HL_RULE_FP_NOT_SAVED) {
+		stack->readings[support->reading_count++] =
+			(struct hl_reading){ hl_rule_fp_slot(rule, caller->sp), support->needed_fp };
+		support->needed_fp = 0;
+	}
 	if (rule.kind == HL_RULE_FROM_FP)
-		level->needed_fp = frame->fp;
-	else if (!is_saved)
-		level->needed_fp = caller->needed_fp;
+		support->needed_fp = frame->fp;
 }
 
 /* Turns the walked frames before `end` into levels, inside `level`. Without `needs_fp`, none of them rests on
@@ -67,32 +66,39 @@ HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level
                                   bool needs_fp)
 {
 	const struct hl_walked *first = stack->walked;
-	const uint32_t reading_count = level->reading_count;
+	struct support support = { needs_fp ? level->needed_fp : 0, level->reading_count };
 	uint64_t hash = level->hash;
 
 	while (end != first) {
 		const struct hl_walked *frame = --end;
+		uint64_t number = frame->rule.frame;
 
-		hash = hl_stack_hash(hash, frame->rule.frame);
-		level[1] =
-			(struct hl_level){ .sp = frame->sp,
-			                   .pc = frame->pc,
-			                   .hash = hash,
-			                   .frame = frame->rule.frame,
-			                   .reading_count = needs_fp ? level->reading_count : reading_count };
+		if (needs_fp)
+			add_support(&support, stack, level, frame);
+		level++;
+		HL_OPAQUE(level);
+		level->hash = hash = hl_stack_hash(hash, (uint32_t)number);
+		level->sp = frame->sp;
+		level->pc = frame->pc;
+		memcpy(&level->frame, &number, sizeof number); /* and the node */
+		level->needed_fp = support.needed_fp;
+		level->reading_count = support.reading_count;
 #if HL_CPU_LINKS
 		/* A row's return address is among its readings, and the outermost frame has none. */
-		level[1].return_slot = frame->rule.kind > HL_RULE_FROM_FP
-		                               ? (uintptr_t)&level->pc
-		                               : hl_rule_return_slot(frame->rule, level->sp);
+		level->return_slot = frame->rule.kind > HL_RULE_FROM_FP
+		                             ? (uintptr_t)&level[-1].pc
+		                             : hl_rule_return_slot(frame->rule, level[-1].sp);
 #endif
-		level++;
-		if (needs_fp && (frame->rule.kind != HL_RULE_FROM_SP || level[-1].needed_fp))
-			note_frame_pointer(stack, level, frame);
 	}
 	level[1].sp = 0;
 	stack->top = level;
 	return level;
+}
+
+static HL_NOINLINE struct hl_level *extend_with_fp(struct hl_stack *stack, struct hl_level *level,
+                                                   const struct hl_walked *end)
+{
+	return extend(stack, level, end, true);
 }
 
 struct careful_walk {
@@ -160,9 +166,10 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 
 	for (;;) {
 		ptrdiff_t room = stack->walked + stack->depth - next;
-		if (walk.is_reusable && meets(&confirmed, now->sp, now->pc, now->fp) &&
+		if (walk.is_reusable && meets(&confirmed, now->sp, now->pc) &&
+		    (!confirmed->needed_fp || confirmed->needed_fp == now->fp) &&
 		    confirmed - stack->levels <= room)
-			return extend(stack, confirmed, next, true);
+			return extend_with_fp(stack, confirmed, next);
 		if (!now->pc || !room) {
 			marker = now->pc ? HL_FRAME_CUT : HL_FRAME_BROKEN;
 			walk.is_reusable = false;
@@ -183,64 +190,112 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 		}
 	}
 	/* What cannot be reused needs no readings, and to take them again might not be safe. */
-	struct hl_level *top = extend(stack, hl_stack_set_root(stack, marker), next, walk.is_reusable);
+	struct hl_level *root = hl_stack_set_root(stack, marker);
+	struct hl_level *top =
+		walk.is_reusable ? extend_with_fp(stack, root, next) : extend(stack, root, next, false);
 	if (!walk.is_reusable)
 		hl_stack_distrust(stack);
 	return top;
 }
 
-/* The frame pointer at the stack pointer of `next`, given the last frame before it that saved one. */
-HL_INLINE uintptr_t fp_saved_by(const struct hl_walked *saver, const struct hl_hook_frame *hook)
+struct quick_walk {
+	const struct hl_map_table *rules;
+	uint64_t mask;
+	struct hl_walked *next, *last; /* the frame that the walk is at, and the last that has room */
+	uintptr_t sp, pc;
+	uintptr_t limit; /* below it, a frame is on the stack and meets no level */
+};
+
+/* The frame pointer at the stack pointer of `next`. Most walks never need it. */
+HL_INLINE uintptr_t fp_at(const struct hl_stack *stack, const struct hl_walked *next,
+                          const struct hl_hook_frame *hook)
 {
-	return saver ? hl_word_at(hl_rule_fp_slot(saver->rule, saver[1].sp)) : hook->caller_fp;
+	for (; next != stack->walked; next--)
+		if (next[-1].rule.fp_words != HL_RULE_FP_NOT_SAVED)
+			return hl_word_at(hl_rule_fp_slot(next[-1].rule, next->sp));
+	return hook->caller_fp;
+}
+
+/* Notes the frame, and goes on to its caller. The CFA is `words` above `base`. */
+HL_INLINE void pass(struct quick_walk *walk, union hl_rule rule, uintptr_t base, uintptr_t words)
+{
+	walk->next->pc = walk->pc;
+	walk->next->rule = rule;
+	(++walk->next)->sp = walk->sp = base + words * WORD;
+	/* Each frame waits for this load, which need not wait for the CFA. */
+	HL_OPAQUE(words);
+	walk->pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, base + words * WORD)));
+}
+
+/* These two pass a run of alike frames below the limit. They return the rule of the frame that they stop at.
+ */
+HL_INLINE union hl_rule pass_frames_from_sp(struct quick_walk *walk)
+{
+	for (;;) {
+		uintptr_t words;
+		union hl_rule rule = hl_rules_find(walk->rules, walk->mask, walk->pc, &words);
+
+		if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP) ||
+		    HL_UNLIKELY(walk->sp + words * WORD >= walk->limit) ||
+		    HL_UNLIKELY(walk->next == walk->last))
+			return rule;
+		pass(walk, rule, walk->sp, words);
+	}
+}
+
+/* `next` has its frame pointer, before and after. */
+HL_INLINE union hl_rule pass_frames_from_fp(struct quick_walk *walk, union hl_rule rule)
+{
+	uintptr_t fp = walk->next->fp, words;
+
+	while (HL_LIKELY(hl_rule_is_frame_record(rule)) && HL_LIKELY(fp >= walk->sp) &&
+	       HL_LIKELY(fp < walk->limit - 2 * WORD)) {
+		HL_KEEP_BRANCH();
+		if (HL_UNLIKELY(fp % WORD) || HL_UNLIKELY(walk->next == walk->last))
+			break;
+		pass(walk, rule, fp, 2);
+		walk->next->fp = fp = hl_word_at(fp);
+		rule = hl_rules_find(walk->rules, walk->mask, walk->pc, &words);
+	}
+	return rule;
 }
 
 HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, struct hl_level *confirmed,
                                         const struct hl_hook_frame *hook)
 {
-	const struct hl_map_table *rules = HL_ACQUIRE(hl_rules.by_key.table);
-	const uint64_t mask = rules->mask;
-	const uintptr_t high = stack->bounds.high;
-	struct hl_walked *next = stack->walked, *const end = next + stack->depth;
-	const struct hl_walked *saver = NULL;
-	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, meeting_sp = confirmed->sp;
+	struct quick_walk walk = { .rules = HL_ACQUIRE(hl_rules.by_key.table),
+		                   .next = stack->walked,
+		                   .last = stack->walked + stack->depth - 1,
+		                   .sp = hl_hook_sp(hook),
+		                   .pc = hook->return_address };
 	bool needs_fp = false;
 
-	for (;; next++) {
-		next->sp = sp;
-		if (HL_UNLIKELY(next == end))
-			break;
-		if (HL_UNLIKELY(sp >= meeting_sp)) {
-			if (meets(&confirmed, sp, pc, fp_saved_by(saver, hook))) {
-				if (HL_UNLIKELY(confirmed - stack->levels > end - next))
-					break;
-				return needs_fp || confirmed->needed_fp
-				               ? extend(stack, confirmed, next, true)
-				               : extend(stack, confirmed, next, false);
-			}
-			meeting_sp = confirmed->sp;
-		}
-		union hl_rule rule = { .bits = hl_map_table_get(rules, mask, hl_cpu_spread(pc)) };
-		uintptr_t base = sp, words = rule.cfa_words, cfa = sp + words * WORD;
-		if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP)) {
-			base = next->fp = fp_saved_by(saver, hook);
-			needs_fp = true;
-			if (!hl_rule_find_cfa(rule, sp, next->fp, high, &cfa))
+	walk.mask = walk.rules->mask;
+	for (walk.next->sp = walk.sp; walk.next <= walk.last;) {
+		if (meets(&confirmed, walk.sp, walk.pc) &&
+		    (!confirmed->needed_fp || confirmed->needed_fp == fp_at(stack, walk.next, hook))) {
+			if (HL_UNLIKELY(confirmed - stack->levels > walk.last + 1 - walk.next))
 				break;
-		} else if (HL_UNLIKELY(cfa > high)) {
-			break;
+			return needs_fp || confirmed->needed_fp ? extend_with_fp(stack, confirmed, walk.next)
+			                                        : extend(stack, confirmed, walk.next, false);
 		}
-		/* Each frame waits for this load, which need not wait for the CFA. */
-		HL_OPAQUE(words);
-		next->pc = pc;
-		next->rule = rule;
-		saver = rule.fp_words == HL_RULE_FP_NOT_SAVED ? saver : next;
-		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, base + words * WORD)));
-		sp = cfa;
+		walk.limit = HL_MIN(confirmed->sp, stack->bounds.high);
+		union hl_rule rule = pass_frames_from_sp(&walk);
+		uintptr_t base = walk.sp, cfa;
+		if (rule.kind != HL_RULE_FROM_SP) {
+			needs_fp = true;
+			walk.next->fp = fp_at(stack, walk.next, hook);
+			rule = pass_frames_from_fp(&walk, rule);
+			base = rule.kind == HL_RULE_FROM_SP ? walk.sp : walk.next->fp;
+		}
+		if (HL_UNLIKELY(!hl_rule_find_cfa(rule, walk.sp, base, stack->bounds.high, &cfa)))
+			break;
+		pass(&walk, rule, base, rule.cfa_words);
 	}
-	return walk_carefully(stack,
-	                      (struct hl_registers){ .pc = pc, .sp = sp, .fp = fp_saved_by(saver, hook) },
-	                      next, confirmed);
+	return walk_carefully(
+		stack,
+		(struct hl_registers){ .pc = walk.pc, .sp = walk.sp, .fp = fp_at(stack, walk.next, hook) },
+		walk.next, confirmed);
 }
 
 static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
