@@ -52,12 +52,13 @@ HL_INLINE void *hl_fast_charge(void *block, size_t requested, struct hl_thread *
                                struct hl_fast_places places, uint32_t id)
 {
 	size_t size = hl_glibc_heap_size(hl_glibc_header(block));
-	struct hl_cell *cell = hl_cells_at(id);
+	bool is_done = hl_blocks_charge_cell(thread, hl_cells_at(id), size, requested);
 
-	++*places.size_count;
+	/* After the update, since a page fault here would hold up all threads at a new peak. */
 	*places.entry = id;
+	++*places.size_count;
 	thread->last_block = block;
-	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, cell, size, requested)))
+	if (HL_UNLIKELY(!is_done))
 		return hl_fast_attend(block, thread);
 	hl_latch_restore((uintptr_t)thread);
 	return block;

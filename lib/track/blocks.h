@@ -130,8 +130,8 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 	/* The last block here was freed by a function of the allocator's own, such as sdallocx. */
 	if (HL_UNLIKELY(*entry & ~HL_SHADOW_WATCHED))
 		hl_blocks_note_unseen();
-	hl_peak_begin_update(thread);
 	*entry = id;
+	hl_peak_begin_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id), block.size, requested)))
 		hl_blocks_attend(thread);
 }
