@@ -3,6 +3,7 @@
 #include "base/outlet.h"
 #include "base/program.h"
 #include "common/bulky.h"
+#include "common/process.h"
 #include "common/sys.h"
 
 #include <string.h>
@@ -19,9 +20,7 @@ bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
 	*resident = (struct hl_resident){ .pagemap = -1 };
 	if (!is_sandboxed)
 		return true;
-	int fd = hl_sys_open("/proc/thread-self/pagemap", O_RDONLY);
-	if (fd == -ENOENT)
-		fd = hl_sys_open("/proc/self/pagemap", O_RDONLY);
+	int fd = hl_process_open_own("pagemap");
 	if (fd < 0)
 		return false;
 	/* It may stay open for milliseconds, so it gets out of the program's way. */

@@ -1,5 +1,6 @@
 #include "base/usage.h"
 
+#include "common/process.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -21,11 +22,8 @@ struct hl_usage hl_usage_read(void)
 {
 	struct hl_usage usage = HL_USAGE_UNKNOWN;
 	int64_t seccomp = -1;
-	/* /proc/self has no figures once the main thread has ended. */
-	int fd = hl_sys_open("/proc/thread-self/status", O_RDONLY);
+	int fd = hl_process_open_own("status");
 
-	if (fd == -ENOENT)
-		fd = hl_sys_open("/proc/self/status", O_RDONLY);
 	if (fd < 0)
 		return usage;
 

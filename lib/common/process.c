@@ -37,6 +37,21 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 	return true;
 }
 
+int hl_process_open_own(const char *name)
+{
+	char path[32];
+	struct hl_text text = HL_TEXT(path);
+
+	/* /proc/self is empty once the main thread has ended, but old kernels have nothing else. */
+	hl_text_format(&text, "/proc/thread-self/%s", name);
+	int fd = hl_sys_open(path, O_RDONLY);
+	if (fd != -ENOENT)
+		return fd;
+	text = HL_TEXT(path);
+	hl_text_format(&text, "/proc/self/%s", name);
+	return hl_sys_open(path, O_RDONLY);
+}
+
 void hl_process_host(char host[HL_RECORD_FIELD_SIZE])
 {
 	struct utsname names = { 0 };

@@ -29,4 +29,7 @@ uint32_t hl_process_pid_namespace(void);
 
 uint64_t hl_unix_time_ns(void);
 
+/* Opens a file such as "status" of the caller's in /proc. A descriptor, or a negative errno. */
+int hl_process_open_own(const char *name);
+
 #endif

@@ -1,9 +1,9 @@
 #include "control/heap_file.h"
 
 #include "base/memory.h"
-#include "base/probe.h"
 #include "base/settings.h"
 #include "common/bulky.h"
+#include "common/process.h"
 #include "common/sys.h"
 #include "store/chunks.h"
 #include "track/cells.h"
@@ -90,21 +90,14 @@ static uint32_t copy_table(struct hl_array *copy, enum hl_chunk_type type)
 	return last;
 }
 
-/* The unwinder's modules end with an empty one, or with their memory. */
-static bool is_module(const struct hl_module *module)
-{
-	bool enters_page = (uintptr_t)(module + 1) % HL_PROBE_STEP <= sizeof *module;
-
-	return (!enters_page || hl_probe_readable((uintptr_t)module, sizeof *module)) && module->path;
-}
-
 /* The profile has the place where a module was first loaded, or where it was listed before it had frames.
  * Holds hl_frames_lock. */
 static uint64_t bias_now(const struct hl_module_entry *entry)
 {
 	uint64_t bias = entry->bias | UNLOADED;
 
-	for (const struct hl_module *module = hl_frames_module(1); is_module(module); module++) {
+	for (uint32_t number = 1; number <= hl_frames_module_count(); number++) {
+		const struct hl_module *module = hl_frames_module(number);
 		const struct hl_object *object = &module->object;
 		if (memcmp(&module->entry, entry, offsetof(struct hl_module_entry, path)) == 0)
 			return object->map ? object->map->l_addr : entry->bias | UNLOADED;
@@ -231,12 +224,9 @@ static void write_mappings(void)
 {
 	static HL_BULKY char piece[4096], line_buffer[PATH_MAX + 256];
 	struct hl_text line = HL_TEXT(line_buffer);
-	/* /proc/self has none once the main thread has ended. */
-	int fd = hl_sys_open("/proc/thread-self/maps", O_RDONLY);
+	int fd = hl_process_open_own("maps");
 	long count;
 
-	if (fd == -ENOENT)
-		fd = hl_sys_open("/proc/self/maps", O_RDONLY);
 	hl_text_add(room_for(32), "\nMAPPED_LIBRARIES:\n");
 	while ((count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
 		for (long i = 0; i < count; i++) {

@@ -6,7 +6,8 @@
 static void leave(struct hl_thread *thread, const struct hl_trail *trail, uint64_t key, uint32_t cell)
 {
 	if (!thread->shortcuts)
-		thread->shortcuts = hl_memory_map(sizeof(struct hl_shortcut[(1 << HL_SHORTCUT_BITS) + 1]));
+		thread->shortcuts = hl_memory_map_for(sizeof(struct hl_shortcut[(1 << HL_SHORTCUT_BITS) + 1]),
+		                                      HL_MEMORY_WITHHELD);
 	if (!thread->shortcuts || !trail->values[0] || trail->count > 1 + HL_SHORTCUT_WORDS)
 		return;
 	struct hl_shortcut *shortcut = &thread->shortcuts[hl_shortcuts_index(key)];

@@ -33,6 +33,11 @@ static struct hl_module *module_at(uint32_t module)
 	return (struct hl_module *)known.modules.items + module;
 }
 
+uint32_t hl_frames_module_count(void)
+{
+	return known.last_module;
+}
+
 const struct hl_module *hl_frames_module(uint32_t module)
 {
 	return module_at(module);

@@ -43,6 +43,8 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 /* For a frame that the caller knows to be new. */
 uint32_t hl_frames_add(struct hl_frame_entry entry);
 
+/* Modules are numbered from 1. */
+uint32_t hl_frames_module_count(void);
 const struct hl_module *hl_frames_module(uint32_t module);
 struct hl_frame_entry hl_frames_entry(uint32_t frame);
 
