@@ -37,6 +37,13 @@ static bool is_outside_library(void)
 	return hl_tls.latch == (uintptr_t)hl_tls.thread && !hl_locks_are_in_use();
 }
 
+/* Not in a child that has yet to forget what was withheld from it: it may have its parent's pid. */
+static void stop_withholding(void)
+{
+	if (hl_current.mode == HL_MODE_PROFILE)
+		hl_memory_stop_withholding();
+}
+
 static void before_fork(void)
 {
 	if (hl_tls.latch == HL_LATCH_FORKING)
@@ -49,7 +56,7 @@ static void before_fork(void)
 	if (may_withhold)
 		hl_memory_withhold();
 	else
-		hl_memory_stop_withholding();
+		stop_withholding();
 }
 
 static void stop_forking(void)
@@ -60,7 +67,7 @@ static void stop_forking(void)
 
 static void after_fork_in_parent(void)
 {
-	hl_memory_stop_withholding();
+	stop_withholding();
 	stop_forking();
 	if (thread_in_daemon == &hl_tls)
 		hl_finish(false);

@@ -77,6 +77,9 @@ class Hazards(harness.TestCase):
         for process in processes:
             self.check_leak(process)
 
+    def test_fork_in_a_child_that_has_its_parents_pid(self):
+        self.check("generations", "namesake")
+
     def check_count_of_interrupted(self, action):
         process = self.check("interrupted", action)[0]
         self.assertEqual(process["allocs"], int(re.search(r"allocated (\d+)", self.last.stderr)[1]))

@@ -3,6 +3,8 @@
 #include "faults/stacks.h"
 #include "hazard.h"
 
+#include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { LEVELS = 12, MAPPINGS = 64, MAPPING_SIZE = 64 << 10 };
@@ -41,8 +43,34 @@ static void live(int descendants)
 	after_hazard();
 }
 
-int main(void)
+/* Returns in the child, which is process 1 where namespaces are allowed. */
+static void go_on_as_first_process(int flags)
 {
+	(void)!unshare(CLONE_NEWPID | flags);
+	pid_t pid = fork();
+	if (pid == 0)
+		return;
+	expect_exit(pid, 0);
+	after_hazard();
+	_exit(0);
+}
+
+/* A child that has its parent's pid forks before it allocates. */
+static void become_namesake(void)
+{
+	go_on_as_first_process(CLONE_NEWUSER);
+	use_many_stacks();
+	go_on_as_first_process(0);
+	pid_t pid = fork();
+	if (pid == 0)
+		_exit(0);
+	expect_exit(pid, 0);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1 && strcmp(argv[1], "namesake") == 0)
+		become_namesake();
 	live(2);
 	return ok();
 }
