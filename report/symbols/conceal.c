@@ -21,37 +21,21 @@ const char *hl_conceal_source(struct hl_strings *strings, const char *file)
 	return file ? hl_intern(strings, hl_path_name(file)) : NULL;
 }
 
-/* The length of the text before the next mark that can end a path. */
-static size_t clause_length(const char *text)
-{
-	size_t length = 0;
-
-	while (text[length] && !(strchr(",.:;)", text[length]) && text[length + 1] == ' '))
-		length++;
-	return length;
-}
-
-/* A folder may have blanks, so all goes from the word with a clause's first slash to its last slash. */
+/* A note names one path at most. A folder may have blanks and any marks, so all goes from the word with the
+ * first slash to the last slash. */
 const char *hl_conceal_note(struct hl_strings *strings, const char *note)
 {
 	if (!note)
 		return NULL;
-	char *result = hl_copy("");
+	const char *cause = strstr(note, ": Input/output error"); /* the one with a slash of its own */
+	const char *last = memrchr(note, '/', cause ? (size_t)(cause - note) : strlen(note));
+	const char *first = last ? strchr(note, '/') : NULL;
 
-	while (*note) {
-		size_t length = clause_length(note);
-		const char *first = memchr(note, '/', length), *last = memrchr(note, '/', length);
-		const char *end = note + length + (note[length] != '\0');
-		while (first && first > note && first[-1] != ' ')
-			first--;
-		if (first != last) {
-			hl_append(&result, "%.*s" LEFT_OUT, (int)(first - note), note);
-			note = last;
-		}
-		hl_append(&result, "%.*s", (int)(end - note), note);
-		note = end;
-	}
-	return hl_intern_and_free(strings, result);
+	while (first && first > note && first[-1] != ' ')
+		first--;
+	if (first == last)
+		return hl_intern(strings, note);
+	return hl_intern_and_free(strings, hl_format("%.*s" LEFT_OUT "%s", (int)(first - note), note, last));
 }
 
 /* Clang writes "(lambda at /src/a.cc:8:18)", and the like for unnamed types. */

@@ -64,7 +64,7 @@ class Hidden(harness.TestCase):
                 self.assertEqual([secret for secret in self.secrets if secret in text], [])
 
     def test_names_and_advice_from_debug_information(self):
-        source = self.home / "with private-word" / "main.cc"
+        source = self.home / "with private-word, etc. (a): b" / "main.cc"
         source.parent.mkdir()
         source.write_text("template <class F> __attribute__((always_inline)) int *run(F f) { return f(); }\n"
                           "int *volatile kept;\nint main() { kept = run([] { return new int[99]; }); }\n")
