@@ -83,12 +83,20 @@ static int map_ahead(int fd, size_t size)
 	return 0;
 }
 
+/* Where qemu-user emulates larger pages than its host's, what is mapped past the end of a file never reaches
+ * the file. No host has pages under 4 KiB. */
+static size_t spare_size(void)
+{
+	if (hl_program.page_size > 4096)
+		return 0;
+	return HL_MIN(HL_MAX(2 * storage.size, LEAST_AHEAD), MOST_AHEAD);
+}
+
 static int add_mapping(int fd, size_t size, struct hl_extent *added)
 {
-	size_t spare = HL_MIN(HL_MAX(2 * storage.size, LEAST_AHEAD), MOST_AHEAD);
 	int result = hl_sys_reserve(fd, storage.size, size);
 
-	if (result == 0 && size > storage.ahead.size && map_ahead(fd, size + spare) < 0)
+	if (result == 0 && size > storage.ahead.size && map_ahead(fd, size + spare_size()) < 0)
 		result = map_ahead(fd, size);
 	if (result == 0)
 		result = (int)HL_SYS(SYS_mprotect, storage.ahead.bytes, size, PROT_READ | PROT_WRITE);
