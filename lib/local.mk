@@ -84,6 +84,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/walk.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
+	%D%/store/file_system.c %D%/store/file_system.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/profile_file.c %D%/store/profile_file.h \

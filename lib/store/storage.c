@@ -6,14 +6,12 @@
 #include "base/settings.h"
 #include "common/bulky.h"
 #include "common/sys.h"
+#include "store/file_system.h"
 #include "store/place.h"
 #include "store/trace_file.h"
 
-#include <linux/fs.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/statfs.h>
 
 /* A build has thousands of tiny processes, so a profile starts small. Each extent adds an eighth at least. */
 enum { MIN_EXTENT = 32 << 10 };
@@ -35,27 +33,6 @@ static struct storage {
 } storage;
 
 static HL_BULKY struct hl_draft draft;
-
-/* Whether reserved space stays reserved, so that a store to the mapping cannot raise SIGBUS, and whether
- * pages are written back locally. */
-static bool is_safe_to_map(int fd)
-{
-	enum { EXT4 = 0xef53, XFS = 0x58465342, TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
-	const uint32_t btrfs = 0x9123683e;
-	struct statfs system = { 0 };
-	int attributes = FS_NOCOW_FL;
-
-	HL_SYS(SYS_fstatfs, fd, &system);
-	if ((uint32_t)system.f_type == btrfs)
-		return HL_SYS(SYS_ioctl, fd, FS_IOC_SETFLAGS, &attributes) == 0;
-	return system.f_type == EXT4 || system.f_type == XFS || system.f_type == TMPFS ||
-	       system.f_type == OVERLAY;
-}
-
-bool hl_storage_may_map(int fd)
-{
-	return is_safe_to_map(fd) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
-}
 
 static size_t next_extent_size(size_t at_least)
 {
@@ -129,7 +106,7 @@ int hl_storage_create(struct hl_extent *first)
 	int fd = hl_file_create(hl_place.profile, O_RDWR);
 	if (fd < 0)
 		return fd;
-	int result = hl_storage_may_map(fd) ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
+	int result = hl_file_system_may_map(fd) ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
 	storage.is_mapped = result == 0;
 	if (storage.is_mapped)
 		storage.file = hl_file_id_of(fd);

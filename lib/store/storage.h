@@ -24,8 +24,6 @@ extern HL_HIDDEN struct hl_lock hl_storage_lock;
 int hl_storage_create(struct hl_extent *first);
 int hl_storage_grow(size_t at_least, struct hl_extent *added);
 
-/* Whether a new file may be written through a mapping. */
-bool hl_storage_may_map(int fd);
 /* Puts zeroed private memory in its place. */
 void hl_storage_blank(struct hl_extent extent);
 

@@ -8,6 +8,7 @@
 #include "common/names.h"
 #include "common/sys.h"
 #include "store/chunks.h"
+#include "store/file_system.h"
 #include "store/place.h"
 
 #include <string.h>
@@ -82,7 +83,7 @@ static int create(void)
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return fd;
-	trace.is_mapped = trace.is_mapped && hl_storage_may_map(fd);
+	trace.is_mapped = trace.is_mapped && hl_file_system_may_map(fd);
 	long result = write_at(fd, 0, trace.header, sizeof *trace.header);
 	if (result == 0 && trace.is_mapped)
 		result = map(fd, 0, sizeof *trace.header);
