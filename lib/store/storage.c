@@ -26,6 +26,7 @@ static struct storage {
 	unsigned extent_count;
 	struct hl_extent ahead; /* mapped past the end of the file, without access */
 	uint64_t size;
+	uint64_t limit; /* 0 while the file can grow */
 	bool is_mapped;
 	struct hl_file_id file; /* none until there is a file */
 	int last_error;
@@ -143,6 +144,7 @@ int hl_storage_grow(size_t at_least, struct hl_extent *added)
 	bool is_lasting = result < 0 && result != -EMFILE && result != -ENFILE && result != -ENOMEM;
 	storage.retry_ns = is_lasting ? hl_clock_ns() + RETRY_NS : 0;
 	storage.last_error = result;
+	storage.limit = is_lasting ? storage.size : 0;
 	return result;
 }
 
@@ -154,6 +156,11 @@ bool hl_storage_is_mapped(void)
 uint64_t hl_storage_size(void)
 {
 	return storage.size;
+}
+
+uint64_t hl_storage_limit(void)
+{
+	return storage.limit ? storage.limit : UINT64_MAX;
 }
 
 int hl_storage_check_file(void)

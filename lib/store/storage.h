@@ -29,6 +29,8 @@ void hl_storage_blank(struct hl_extent extent);
 
 bool hl_storage_is_mapped(void);
 uint64_t hl_storage_size(void);
+/* The size that is certain once the file can no longer grow, as in a sandbox. UINT64_MAX until then. */
+uint64_t hl_storage_limit(void);
 
 /* Brings the file up to date, if that is not so already. */
 int hl_storage_save(void);
