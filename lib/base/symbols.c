@@ -1,5 +1,6 @@
 #include "base/symbols.h"
 
+#include "base/compiler.h"
 #include "base/program.h"
 #include "common/sys.h"
 
@@ -14,25 +15,41 @@ struct tables {
 	const uint16_t *versions;
 };
 
+static uintptr_t distance(uintptr_t a, uintptr_t b)
+{
+	return HL_MIN(a - b, b - a);
+}
+
+/* The loader adds the load bias to the addresses in a dynamic section, unless that is read-only as in the
+ * vDSO. A binary can be linked at any address: gVisor's vDSO is linked at a negative one. So the right
+ * reading is the one nearer to the section itself. If the bias is so small that both are near, an address
+ * below the bias cannot include it. */
+static const void *address_in(const struct link_map *object, uintptr_t value)
+{
+	const uintptr_t larger_than_any_binary = (uintptr_t)1 << 36;
+	uintptr_t bias = object->l_addr, section = (uintptr_t)object->l_ld;
+	bool lacks_bias = distance(bias, 0) < larger_than_any_binary
+	                          ? (intptr_t)value < (intptr_t)bias
+	                          : distance(value + bias, section) < distance(value, section);
+
+	return (const void *)(lacks_bias ? value + bias : value);
+}
+
 static struct tables tables_of(const struct link_map *object)
 {
 	struct tables tables = { 0 };
 
 	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-		/* The loader relocates these in place, unless they are read-only as in the vDSO. */
-		uintptr_t value = entry->d_un.d_ptr;
-		const void *address = (const void *)(value < object->l_addr ? value + object->l_addr : value);
-
 		if (entry->d_tag == DT_SYMTAB)
-			tables.symbols = address;
+			tables.symbols = address_in(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_STRTAB)
-			tables.strings = address;
+			tables.strings = address_in(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_GNU_HASH)
-			tables.gnu_hash = address;
+			tables.gnu_hash = address_in(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_HASH)
-			tables.sysv_hash = address;
+			tables.sysv_hash = address_in(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_VERSYM)
-			tables.versions = address;
+			tables.versions = address_in(object, entry->d_un.d_ptr);
 	}
 	return tables;
 }

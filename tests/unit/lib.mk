@@ -20,3 +20,8 @@ tests_unit_lib_unwind_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 tests_unit_lib_track_SOURCES = %D%/lib_track.c $(UNIT_MAIN)
 tests_unit_lib_track_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_track_LDADD = lib/libcore.la $(CHECK_LIBS)
+
+UNIT_TESTS += %D%/lib_symbols
+tests_unit_lib_symbols_SOURCES = %D%/lib_symbols.c $(UNIT_MAIN)
+tests_unit_lib_symbols_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_symbols_LDADD = lib/libcore.la $(CHECK_LIBS)
