@@ -83,6 +83,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/step.c %D%/unwind/step.h \
 	%D%/unwind/walk.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
+	%D%/store/damage.c %D%/store/damage.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/file_system.c %D%/store/file_system.h \
 	%D%/store/pieces.c %D%/store/pieces.h \

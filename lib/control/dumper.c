@@ -9,6 +9,7 @@
 #include "control/heap_file.h"
 #include "control/mode.h"
 #include "control/signals.h"
+#include "store/chunks.h"
 #include "track/dumps.h"
 #include "track/timeline.h"
 
@@ -43,7 +44,7 @@ static uint32_t take(const char *reason, const char *label, const char *announce
 	uint32_t number = 0;
 
 	if (hl_lock(&dumper.lock)) {
-		if (!dumper.is_closed)
+		if (!dumper.is_closed && hl_header_check())
 			number = hl_dumps_add(reason, label,
 			                      hl_gperftools_is_on() ? hl_heap_file_collect : NULL);
 		if (number && hl_gperftools_is_on())

@@ -24,7 +24,8 @@ struct costs {
 /* Each is by id. */
 static struct copies {
 	struct hl_array costs, nodes, frames, modules;
-	bool is_short_of_memory;
+	uint32_t last_node, last_frame, last_module;
+	int error;
 } copies;
 
 static struct {
@@ -41,8 +42,12 @@ void hl_heap_file_reset(void)
 
 static bool fit(struct hl_array *array, size_t count, size_t item_size)
 {
-	copies.is_short_of_memory |= !hl_array_fit(array, count, item_size);
-	return !copies.is_short_of_memory;
+	/* No table has more entries than the profile has bytes. */
+	if (count > hl_storage_size())
+		copies.error = -EBADMSG;
+	if (!copies.error && !hl_array_fit(array, count, item_size))
+		copies.error = -ENOMEM;
+	return !copies.error;
 }
 
 static void add_costs(struct costs *sum, struct costs costs)
@@ -64,7 +69,7 @@ static void add_cell(struct hl_cell cell)
 
 void hl_heap_file_collect(void)
 {
-	copies.is_short_of_memory = false;
+	copies.error = 0;
 	if (copies.costs.items)
 		memset(copies.costs.items, 0, copies.costs.size);
 	for (uint32_t first = HL_GROUP_SIZE; first < hl_cells_id_limit(); first += HL_GROUP_SIZE) {
@@ -74,20 +79,48 @@ void hl_heap_file_collect(void)
 	}
 }
 
-/* Returns the highest id. */
-static uint32_t copy_table(struct hl_array *copy, enum hl_chunk_type type)
-{
-	uint32_t last = 0;
+struct table_copy {
+	struct hl_array *array;
+	size_t entry_size;
+	uint32_t last_id;
+};
 
-	for (struct hl_chunk *chunk = hl_chunk_after(NULL); chunk; chunk = hl_chunk_after(chunk)) {
-		size_t size = chunk->entry_size;
-		if (chunk->type != type || !fit(copy, (size_t)chunk->first_id + chunk->count, size))
-			continue;
-		memcpy((char *)copy->items + chunk->first_id * size, hl_chunk_entries(chunk),
-		       chunk->count * size);
-		last = chunk->first_id + chunk->count - 1;
-	}
-	return last;
+static void copy_chunk(const struct hl_chunk *chunk, const void *entries, void *context)
+{
+	struct table_copy *copy = context;
+	size_t size = copy->entry_size;
+
+	if (chunk->entry_size != size || chunk->first_id != copy->last_id + 1)
+		copies.error = -EBADMSG;
+	if (!fit(copy->array, (size_t)chunk->first_id + chunk->count, size))
+		return;
+	memcpy((char *)copy->array->items + chunk->first_id * size, entries, chunk->count * size);
+	copy->last_id += chunk->count;
+}
+
+/* Returns the highest id. */
+static uint32_t copy_table(struct hl_array *array, enum hl_chunk_type type, size_t entry_size)
+{
+	struct table_copy copy = { array, entry_size, 0 };
+
+	if (!hl_chunks_visit(type, copy_chunk, &copy))
+		copies.error = -EBADMSG;
+	return copy.last_id;
+}
+
+/* Whether all ids lead to entries, and all stacks end. */
+static bool is_tree_sound(void)
+{
+	const struct hl_node_entry *nodes = copies.nodes.items;
+	const struct hl_frame_entry *frames = copies.frames.items;
+
+	for (uint32_t id = 1; id <= copies.last_node; id++)
+		if (nodes[id].parent >= id || !nodes[id].frame || nodes[id].frame > copies.last_frame)
+			return false;
+	for (uint32_t id = 1; id <= copies.last_frame; id++)
+		if (frames[id].kind <= HL_FRAME_INTERRUPTED && frames[id].module > copies.last_module)
+			return false;
+	return true;
 }
 
 /* The profile has the place where a module was first loaded, or where it was listed before it had frames.
@@ -109,12 +142,12 @@ static uint64_t bias_now(const struct hl_module_entry *entry)
 }
 
 /* Gives the frames their run-time addresses. */
-static void place_frames(uint32_t last_frame)
+static void place_frames(void)
 {
 	struct hl_frame_entry *frames = copies.frames.items;
 	struct hl_module_entry *modules = copies.modules.items;
 
-	for (uint32_t id = 1; id <= last_frame; id++) {
+	for (uint32_t id = 1; id <= copies.last_frame; id++) {
 		if (frames[id].kind > HL_FRAME_INTERRUPTED || !frames[id].module)
 			continue;
 		struct hl_module_entry *module = &modules[frames[id].module];
@@ -130,15 +163,17 @@ static int copy_tree(void)
 {
 	if (!hl_lock(&hl_storage_lock))
 		return -EDEADLK;
-	uint32_t last_frame = copy_table(&copies.frames, HL_CHUNK_FRAMES);
-	copy_table(&copies.nodes, HL_CHUNK_NODES);
-	copy_table(&copies.modules, HL_CHUNK_MODULES);
+	copies.last_frame = copy_table(&copies.frames, HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry));
+	copies.last_node = copy_table(&copies.nodes, HL_CHUNK_NODES, sizeof(struct hl_node_entry));
+	copies.last_module = copy_table(&copies.modules, HL_CHUNK_MODULES, sizeof(struct hl_module_entry));
 	hl_unlock(&hl_storage_lock);
-	if (copies.is_short_of_memory)
-		return -ENOMEM;
+	if (copies.error)
+		return copies.error;
+	if (!hl_header_check() || !is_tree_sound())
+		return -EBADMSG;
 	if (!hl_lock(&hl_frames_lock))
 		return -EDEADLK;
-	place_frames(last_frame);
+	place_frames();
 	hl_unlock(&hl_frames_lock);
 	return 0;
 }
@@ -186,7 +221,7 @@ static void write_stack(uint32_t node)
 static void write_stacks(void)
 {
 	struct costs *costs = copies.costs.items, total = { 0 };
-	size_t count = copies.costs.size / sizeof *costs;
+	size_t count = HL_MIN(copies.costs.size / sizeof *costs, (size_t)copies.last_node + 1);
 
 	for (size_t node = 0; node < count; node++) {
 		if ((int64_t)costs[node].live_bytes < 0 || (int32_t)costs[node].live_blocks < 0)

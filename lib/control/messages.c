@@ -26,6 +26,7 @@ static const struct {
 	{ EACCES, "permission denied" },
 	{ EAGAIN, "too many processes" },
 	{ EBADF, "the program closed or redirected it" },
+	{ EBADMSG, "it was truncated or overwritten" },
 	{ EBUSY, "the file is a mount point" },
 	{ EDEADLK, "the program ended inside a signal handler" },
 	{ EDQUOT, "disk quota exceeded" },
@@ -210,7 +211,7 @@ void hl_say_reporter_failed(const char *path, const struct hl_child *child)
 
 bool hl_is_noteworthy(const struct hl_record *record)
 {
-	return record->peak_bytes >= hl_header->inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
+	return record->peak_bytes >= hl_known.inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
 }
 
 static void say_totals(const struct hl_record *record)
@@ -243,10 +244,10 @@ static void say_details(void)
 
 static void say_losses(void)
 {
-	uint32_t losses = hl_header->losses;
+	uint32_t losses = hl_known.losses;
 
 	if (losses & HL_LOSS_FILE)
-		say_failure("cannot grow ", hl_place.profile, -(int)hl_header->loss_errno,
+		say_failure("cannot grow ", hl_place.profile, -(int)hl_known.loss_errno,
 		            "; some stacks are missing");
 	if (losses & HL_LOSS_MEMORY)
 		say("ran out of memory for its own tables; some stacks are missing");
@@ -311,8 +312,8 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 		say("the program has a malloc of its own, which heapline cannot see");
 	/* Without a profile, the only sign is that more was freed than allocated. */
 	bool frees_unseen_blocks =
-		record->frees > record->allocs + hl_header->inherited_blocks || hl_threads_sum().live < 0;
-	if (has_line && (hl_profile_exists() ? hl_header->losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
+		record->frees > record->allocs + hl_known.inherited_blocks || hl_threads_sum().live < 0;
+	if (has_line && (hl_profile_exists() ? hl_known.losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
 		say("the program also allocates or frees in ways that heapline cannot see; the figures may "
 		    "be far off");
 	if (profile_error)

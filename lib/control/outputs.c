@@ -12,8 +12,8 @@
 #include "control/messages.h"
 #include "control/reporter.h"
 #include "control/say.h"
-#include "store/chunks.h"
 #include "store/place.h"
+#include "track/peak.h"
 
 #include <signal.h>
 #include <string.h>
@@ -185,7 +185,7 @@ void hl_outputs_finish(void)
 	if (!has_name_of_its_own() || hl_record_read_owner(hl_place.record, &record) < 0 ||
 	    !hl_place_owns(&record))
 		return;
-	record.peak_bytes = hl_header->peak_bytes;
+	record.peak_bytes = (uint64_t)HL_LOAD(hl_peak.bytes);
 	if (hl_place.is_root || hl_is_noteworthy(&record))
 		write_undisturbed();
 }

@@ -135,8 +135,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 {
 	hl_profile_reset();
 	hl_record_file_reset();
-	hl_header->inherited_bytes = (uint64_t)inherited.live;
-	hl_header->inherited_blocks = inherited.allocs - inherited.frees;
+	HL_NOTE(inherited_bytes, (uint64_t)inherited.live);
+	HL_NOTE(inherited_blocks, inherited.allocs - inherited.frees);
 
 	/* A child cannot have a profile where its parent had none: it would not know the blocks that it
 	 * inherits. */

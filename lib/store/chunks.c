@@ -7,40 +7,42 @@ enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10 };
 
 static struct hl_profile_header header_in_memory HL_CACHE_LINE;
 struct hl_profile_header *hl_header = &header_in_memory;
+struct hl_known hl_known HL_CACHE_LINE;
 
-static struct hl_extent room;
+static struct hl_extent room; /* the end of the last extent; all others are full */
+static uint64_t used_size;
+static uint32_t newest_capacity;
 static struct hl_table strings;
-/* Where chunks lie. All but the last are full. */
-static struct hl_extent extents[HL_MAX_EXTENTS];
-static unsigned extent_count;
 
 void hl_chunks_reset(void)
 {
 	header_in_memory = (struct hl_profile_header){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
 	hl_header = &header_in_memory;
+	hl_known = (struct hl_known){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
+	hl_damage_reset();
 }
 
 void hl_chunks_begin(struct hl_extent first)
 {
 	hl_header = memcpy(first.bytes, hl_header, sizeof *hl_header);
 	hl_header->header_size = sizeof *hl_header;
-	hl_header->used_size = sizeof *hl_header;
+	hl_header->used_size = used_size = sizeof *hl_header;
 	room = (struct hl_extent){ first.bytes + sizeof *hl_header, first.size - sizeof *hl_header };
-	extents[0] = room;
-	extent_count = 1;
 	strings = HL_TABLE(HL_CHUNK_STRINGS, char);
 }
 
 void hl_note_usage(const struct hl_usage *usage)
 {
-	hl_header->vmhwm_bytes = HL_MAX(hl_header->vmhwm_bytes, usage->hwm_bytes);
-	hl_header->vmrss_bytes = usage->rss_bytes;
+	HL_NOTE(vmhwm_bytes, HL_MAX(hl_known.vmhwm_bytes, usage->hwm_bytes));
+	HL_NOTE(vmrss_bytes, usage->rss_bytes);
 }
 
 void hl_note_loss(enum hl_loss loss)
 {
-	if (!(HL_LOAD(hl_header->losses) & loss))
-		__atomic_fetch_or(&hl_header->losses, loss, __ATOMIC_RELAXED);
+	if (HL_LOAD(hl_known.losses) & loss)
+		return;
+	__atomic_fetch_or(&hl_header->losses, loss, __ATOMIC_RELAXED);
+	__atomic_fetch_or(&hl_known.losses, loss, __ATOMIC_RELAXED);
 }
 
 void hl_note_flag(enum hl_profile_flag flag)
@@ -55,24 +57,25 @@ static struct hl_chunk *publish(struct hl_chunk model)
 
 	*chunk = model;
 	room = (struct hl_extent){ room.bytes + model.size, room.size - model.size };
-	HL_PUBLISH(hl_header->used_size, hl_header->used_size + model.size);
+	used_size += model.size;
+	HL_PUBLISH(hl_header->used_size, used_size);
 	return chunk;
 }
 
 static bool make_room(size_t size)
 {
 	struct hl_extent added;
-	int result = extent_count < HL_MAX_EXTENTS ? hl_storage_grow(size, &added) : -EFBIG;
+	int result = hl_storage_grow(size, &added);
 
 	if (result < 0) {
 		if (result != -ENOMEM)
-			hl_header->loss_errno = (uint32_t)-result;
+			HL_NOTE(loss_errno, (uint32_t)-result);
 		hl_note_loss(result == -ENOMEM ? HL_LOSS_MEMORY : HL_LOSS_FILE);
 		return false;
 	}
 	if (room.size)
 		publish((struct hl_chunk){ .type = HL_CHUNK_PADDING, .entry_size = 1, .size = room.size });
-	room = extents[extent_count++] = added;
+	room = added;
 	return true;
 }
 
@@ -86,23 +89,37 @@ struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wa
 	size_t least_size = chunk_size(&model, least),
 	       wanted_size = chunk_size(&model, HL_MAX(least, wanted));
 
+	hl_header_check();
 	if (least_size > room.size && !make_room(least_size))
 		return NULL;
 	model.size = HL_MIN(wanted_size, room.size);
+	newest_capacity = (uint32_t)((model.size - sizeof model) / model.entry_size);
 	return publish(model);
 }
 
-struct hl_chunk *hl_chunk_after(const struct hl_chunk *chunk)
+uint32_t hl_chunk_newest_capacity(void)
 {
-	char *next = chunk ? (char *)chunk + chunk->size : extents[0].bytes;
+	return newest_capacity;
+}
 
-	for (unsigned i = 0; chunk && i + 1 < extent_count; i++) {
-		if (next == extents[i].bytes + extents[i].size) {
-			next = extents[i + 1].bytes;
-			break;
+bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context)
+{
+	const struct hl_extent *extent;
+
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++) {
+		const char *at = extent->bytes + (i ? 0 : sizeof *hl_header),
+			   *end = hl_storage_extent(i + 1) ? extent->bytes + extent->size : room.bytes;
+		for (struct hl_chunk chunk; at < end; at += chunk.size) {
+			chunk = *(const struct hl_chunk *)at;
+			HL_KEEP_ORDER(); /* the copy is checked and used, never a second reading */
+			if (chunk.size > (size_t)(end - at) || chunk.size % HL_CHUNK_ALIGN ||
+			    sizeof chunk + (uint64_t)chunk.count * chunk.entry_size > chunk.size)
+				return false;
+			if (chunk.type == type)
+				visit(&chunk, at + sizeof chunk, context);
 		}
 	}
-	return next == room.bytes ? NULL : (struct hl_chunk *)next;
+	return true;
 }
 
 uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count)
@@ -120,7 +137,7 @@ void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, 
 	*id = 0;
 	if (count > table->room) {
 		if (table->count > INT32_MAX) {
-			hl_header->loss_errno = EFBIG;
+			HL_NOTE(loss_errno, EFBIG);
 			hl_note_loss(HL_LOSS_FILE);
 			return NULL;
 		}
@@ -133,13 +150,15 @@ void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, 
 		if (!chunk)
 			return NULL;
 		table->chunk = chunk;
-		table->room = hl_chunk_capacity(chunk);
+		table->used = 0;
+		table->room = newest_capacity;
 	}
 	struct hl_chunk *chunk = table->chunk;
-	void *place = (char *)hl_chunk_entries(chunk) + (size_t)chunk->count * table->entry_size;
+	void *place = (char *)hl_chunk_entries(chunk) + (size_t)table->used * table->entry_size;
 
 	memcpy(place, entries, (size_t)count * table->entry_size);
-	HL_PUBLISH(chunk->count, chunk->count + count);
+	table->used += count;
+	HL_PUBLISH(chunk->count, table->used);
 	*id = table->count + 1;
 	table->count += count;
 	table->room -= count;

@@ -1,14 +1,41 @@
 /* chunks.h: lays the profile's chunks and tables out in its storage. When there is no room, a call returns 0
- * or NULL, and the header says why. Threads: hold hl_storage_lock. */
+ * or NULL, and the header says why. What is read back may be anything: see damage.h.
+ * Threads: hold hl_storage_lock. */
 #ifndef HL_STORE_CHUNKS_H
 #define HL_STORE_CHUNKS_H
 
 #include "base/usage.h"
 #include "common/profile.h"
+#include "store/damage.h"
 #include "store/storage.h"
 
 /* Never NULL: with no profile it is a header in memory. Any thread may use it. */
 extern HL_HIDDEN struct hl_profile_header *hl_header;
+
+/* The fields of the header that the library itself depends on, where no damage to the file reaches them. */
+extern HL_HIDDEN struct hl_known {
+	uint64_t start_unix_ns, peak_time_ns;
+	uint64_t inherited_bytes, inherited_blocks;
+	int64_t vmhwm_bytes, vmrss_bytes;
+	uint32_t losses, loss_errno;
+} hl_known;
+
+/* Sets one of those in both places. */
+#define HL_NOTE(field, value) \
+	do { \
+		__typeof__(hl_known.field) noted = (value); \
+		HL_STORE(hl_known.field, noted); \
+		HL_STORE(hl_header->field, noted); \
+	} while (0)
+
+/* False, and the file is left alone from now on, if it was truncated or overwritten. Any thread may ask. */
+static inline bool hl_header_check(void)
+{
+	if (HL_LIKELY(HL_LOAD(hl_header->start_unix_ns) == hl_known.start_unix_ns))
+		return true;
+	hl_damage_give_up();
+	return false;
+}
 
 /* Starts over with a header in memory. */
 void hl_chunks_reset(void);
@@ -28,13 +55,13 @@ static inline void *hl_chunk_entries(struct hl_chunk *chunk)
 	return chunk + 1;
 }
 
-static inline uint32_t hl_chunk_capacity(const struct hl_chunk *chunk)
-{
-	return (uint32_t)((chunk->size - sizeof *chunk) / chunk->entry_size);
-}
+/* How many entries fit in the chunk that was added last. */
+uint32_t hl_chunk_newest_capacity(void);
 
-/* The chunks in the order of the file: the first for NULL, and NULL after the last. */
-struct hl_chunk *hl_chunk_after(const struct hl_chunk *chunk);
+/* Calls `visit` for each chunk of that type, in the order of the file, with a copy of its header that was
+ * checked: `count` entries of `entry_size` are there. False if the chunks are damaged. */
+typedef void hl_chunk_visitor(const struct hl_chunk *header, const void *entries, void *context);
+bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context);
 
 /* A chunk of that many counters, all in use. */
 uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count);
@@ -42,7 +69,8 @@ uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t c
 /* A table whose ids have no gaps. */
 struct hl_table {
 	uint32_t type, entry_size;
-	uint32_t count, room;
+	uint32_t count;
+	uint32_t used, room; /* entries of `chunk` */
 	struct hl_chunk *chunk;
 };
 

@@ -66,7 +66,7 @@ static void describe_process(struct hl_profile_header *header)
 		hl_process_boot_id(boot_id);
 	header->version = HL_PROFILE_VERSION;
 	header->run_id = hl_place.run.id;
-	header->start_unix_ns = hl_unix_time_ns() - hl_clock_ns();
+	HL_NOTE(start_unix_ns, hl_unix_time_ns() - hl_clock_ns());
 	header->start_ticks = self->start_ticks;
 	header->pid = self->pid;
 	header->pid_namespace = hl_process_pid_namespace();
@@ -130,6 +130,8 @@ static int save(void)
 
 	if (!hl_lock(&hl_storage_lock))
 		return -EDEADLK;
+	hl_header_check();
+	hl_note_flag(HL_FLAG_UNMAPPED);
 	if (hl_header->state == HL_STATE_STARTED)
 		hl_header->elapsed_ns = start_ns;
 	int result = hl_storage_save();
@@ -170,6 +172,7 @@ bool hl_profile_save_for_growth(uint64_t peak_bytes)
 
 int hl_profile_close(enum hl_state state)
 {
+	hl_header_check();
 	HL_PUBLISH(hl_header->state, state);
 	if (!profile.exists)
 		return 0;

@@ -27,7 +27,7 @@ static struct storage {
 	struct hl_extent ahead; /* mapped past the end of the file, without access */
 	uint64_t size;
 	uint64_t limit; /* 0 while the file can grow */
-	bool is_mapped;
+	bool is_mapped, is_lost;
 	struct hl_file_id file; /* none until there is a file */
 	int last_error;
 	uint64_t retry_ns;
@@ -117,14 +117,23 @@ int hl_storage_create(struct hl_extent *first)
 	return result == -EOPNOTSUPP || result == -ENODEV ? add_memory(next_extent_size(0), first) : result;
 }
 
-static int grow_file(size_t size, struct hl_extent *added)
+int hl_storage_open(void)
 {
 	int fd = hl_sys_open(hl_place.profile, O_RDWR | O_NONBLOCK);
 
+	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), storage.file))
+		return fd;
+	hl_sys_close(fd);
+	return -ESTALE;
+}
+
+static int grow_file(size_t size, struct hl_extent *added)
+{
+	int fd = hl_storage_open();
+
 	if (fd < 0)
 		return fd;
-	int result =
-		hl_file_id_equal(hl_file_id_of(fd), storage.file) ? add_mapping(fd, size, added) : -ESTALE;
+	int result = add_mapping(fd, size, added);
 	hl_sys_close(fd);
 	return result;
 }
@@ -163,10 +172,27 @@ uint64_t hl_storage_limit(void)
 	return storage.limit ? storage.limit : UINT64_MAX;
 }
 
+const struct hl_extent *hl_storage_extent(unsigned index)
+{
+	return index < HL_ACQUIRE(storage.extent_count) ? &storage.extents[index] : NULL;
+}
+
+void hl_storage_note_unmapped(bool is_lost)
+{
+	if (is_lost)
+		HL_STORE(storage.is_lost, true);
+	HL_PUBLISH(storage.is_mapped, false);
+}
+
+bool hl_storage_is_lost(void)
+{
+	return HL_LOAD(storage.is_lost);
+}
+
 int hl_storage_check_file(void)
 {
 	struct stat status;
-	int result = hl_sys_stat(hl_place.profile, &status);
+	int result = storage.is_lost ? -EBADMSG : hl_sys_stat(hl_place.profile, &status);
 
 	if (result < 0)
 		return result;
@@ -201,13 +227,16 @@ int hl_storage_save_copy(const char *path)
 {
 	struct hl_file_id copy;
 
-	return write_out(path, HL_ONLY_IF_NEW, &copy);
+	return storage.is_lost ? -EBADMSG : write_out(path, HL_ONLY_IF_NEW, &copy);
 }
 
-void hl_storage_blank(struct hl_extent extent)
+bool hl_storage_blank(struct hl_extent extent)
 {
-	HL_SYS(SYS_mmap, extent.bytes, extent.size, PROT_READ | PROT_WRITE,
-	       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+	const int access = PROT_READ | PROT_WRITE, flags = MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+
+	/* RLIMIT_DATA can refuse private memory, and does not count shared memory. */
+	return HL_SYS(SYS_mmap, extent.bytes, extent.size, access, MAP_PRIVATE | flags, -1, 0) >= 0 ||
+	       HL_SYS(SYS_mmap, extent.bytes, extent.size, access, MAP_SHARED | flags, -1, 0) >= 0;
 }
 
 void hl_storage_abandon(void)

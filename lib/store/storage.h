@@ -24,8 +24,17 @@ extern HL_HIDDEN struct hl_lock hl_storage_lock;
 int hl_storage_create(struct hl_extent *first);
 int hl_storage_grow(size_t at_least, struct hl_extent *added);
 
-/* Puts zeroed private memory in its place. */
-void hl_storage_blank(struct hl_extent extent);
+/* Puts zeroed memory in its place. */
+bool hl_storage_blank(struct hl_extent extent);
+
+/* These four serve damage.h. They need no lock, and are safe in a signal handler. */
+/* A descriptor of the file, for the caller to close. */
+int hl_storage_open(void);
+/* In the order of the file; NULL after the last. */
+const struct hl_extent *hl_storage_extent(unsigned index);
+/* The extents no longer reach the file. If their content `is_lost`, the file is never touched again. */
+void hl_storage_note_unmapped(bool is_lost);
+bool hl_storage_is_lost(void);
 
 bool hl_storage_is_mapped(void);
 uint64_t hl_storage_size(void);
@@ -36,7 +45,7 @@ uint64_t hl_storage_limit(void);
 int hl_storage_save(void);
 int hl_storage_save_copy(const char *path);
 
-/* 0, -ENOENT if the file was removed, or -ESTALE if another one has its name. */
+/* 0, -ENOENT if the file was removed, -ESTALE if another one has its name, or -EBADMSG if it is lost. */
 int hl_storage_check_file(void);
 
 /* In a forked child: puts private memory in place of the parent's mapping, so that nothing can write to it.

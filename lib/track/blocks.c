@@ -33,7 +33,7 @@ void hl_blocks_attend(struct hl_thread *thread)
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
 	/* A new peak has read the clock, so a slow leak is seen at once. */
-	if (thread->countdown >= 0 && HL_LOAD(hl_header->peak_time_ns) <= thread->tick_ns + HL_TICK_IDLE_NS)
+	if (thread->countdown >= 0 && HL_LOAD(hl_known.peak_time_ns) <= thread->tick_ns + HL_TICK_IDLE_NS)
 		return;
 	if (HL_LOAD(thread->was_renamed))
 		hl_owners_follow_name(thread);
@@ -50,7 +50,7 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block
 	else
 		HL_ATOMIC_ADD(untracked_blocks, 1);
 	/* Whoever failed for another reason has said so. */
-	if (!entry || !HL_LOAD(hl_header->losses))
+	if (!entry || !HL_LOAD(hl_known.losses))
 		hl_note_loss(HL_LOSS_MEMORY);
 	if (!thread) {
 		hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);

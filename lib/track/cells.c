@@ -57,7 +57,7 @@ static bool add_chunk(struct hl_owner *owner, const struct hl_owner *sole_writer
 		return false;
 	struct hl_cell *cells = hl_chunk_entries(chunk);
 	owner->chunk = chunk;
-	owner->room = hl_chunk_capacity(chunk) / HL_GROUP_SIZE * HL_GROUP_SIZE;
+	owner->room = hl_chunk_newest_capacity() / HL_GROUP_SIZE * HL_GROUP_SIZE;
 	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
 		hl_cells.groups[next_group++] = (struct hl_group){ .cells = cells + i, .owner = sole_writer };
 	return true;
@@ -83,8 +83,8 @@ bool hl_cells_reset(void)
 	struct hl_owner shared = { 0 };
 	struct hl_cell unrecorded = { .subject = hl_tree_marker_node(HL_FRAME_UNRECORDED) };
 	struct hl_cell inherited = { .subject = hl_tree_marker_node(HL_FRAME_INHERITED),
-		                     .live_bytes = hl_header->inherited_bytes,
-		                     .live_blocks = (uint32_t)hl_header->inherited_blocks };
+		                     .live_bytes = hl_known.inherited_bytes,
+		                     .live_blocks = (uint32_t)hl_known.inherited_blocks };
 	uint32_t inherited_id;
 
 	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell),

@@ -40,7 +40,7 @@ static void stamp_time(int64_t bytes)
 		return;
 	state.stamp_tick = tick;
 	state.stamp_again_bytes = bytes + bytes / PEAK_PER_STAMP;
-	hl_header->peak_time_ns = hl_clock_ns();
+	HL_NOTE(peak_time_ns, hl_clock_ns());
 }
 
 HL_INLINE void raise_to(int64_t bytes)

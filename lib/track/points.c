@@ -9,6 +9,7 @@ enum { FIRST_POINTS = 32 };
 
 static struct series {
 	struct hl_chunk *chunk;
+	uint32_t count, capacity; /* of points in it */
 	uint64_t step;
 } series;
 
@@ -28,13 +29,18 @@ static struct hl_chunk *add_chunk(uint32_t capacity)
 		                  .entry_size = sizeof(struct hl_point),
 		                  .first_id = 1 };
 	uint32_t points = (uint32_t)HL_MIN(capacity, HL_SETTING(TIME_POINTS));
+	struct hl_chunk *chunk = hl_chunk_add(model, points, points);
 
-	return hl_chunk_add(model, points, points);
+	if (chunk)
+		series.capacity = points;
+	return chunk;
 }
 
 void hl_points_reset(uint64_t first_step)
 {
-	series = (struct series){ HL_SETTING(TIME_ENABLED) ? add_chunk(FIRST_POINTS) : NULL, first_step };
+	series = (struct series){ .step = first_step };
+	if (HL_SETTING(TIME_ENABLED))
+		series.chunk = add_chunk(FIRST_POINTS);
 }
 
 bool hl_points_are_kept(void)
@@ -52,12 +58,13 @@ static bool enlarge(void)
 {
 	struct hl_chunk *old = series.chunk;
 
-	if (old->count == HL_SETTING(TIME_POINTS) || !hl_lock(&hl_storage_lock))
+	if (series.count == HL_SETTING(TIME_POINTS) || !hl_lock(&hl_storage_lock))
 		return false;
-	struct hl_chunk *chunk = add_chunk(old->count * 4);
+	struct hl_chunk *chunk = add_chunk(series.count * 4);
 	if (chunk) {
-		memcpy(hl_chunk_entries(chunk), hl_chunk_entries(old), old->count * sizeof(struct hl_point));
-		HL_PUBLISH(chunk->count, old->count);
+		memcpy(hl_chunk_entries(chunk), hl_chunk_entries(old),
+		       series.count * sizeof(struct hl_point));
+		HL_PUBLISH(chunk->count, series.count);
 		HL_PUBLISH(old->count, 0);
 		series.chunk = chunk;
 	}
@@ -84,36 +91,47 @@ static struct hl_point merge(const struct hl_point *earlier, struct hl_point lat
 	return later;
 }
 
-/* Doubles the step, and merges the points that now fall in one. */
-static void coarsen(struct hl_chunk *chunk)
+/* A point of a damaged profile may claim to lie past `end`, and no step would then merge it. */
+static uint64_t step_of(const struct hl_point *point, uint64_t end)
 {
-	struct hl_point *points = hl_chunk_entries(chunk);
+	uint64_t position = hl_points_position(point);
+
+	return HL_MIN(position, end) / series.step;
+}
+
+static void set_count(uint32_t count)
+{
+	series.count = count;
+	HL_PUBLISH(series.chunk->count, count);
+}
+
+/* Doubles the step, and merges the points that now fall in one. */
+static void coarsen(uint64_t end)
+{
+	struct hl_point *points = hl_chunk_entries(series.chunk);
 	uint32_t last = 0;
 
 	series.step *= 2;
-	for (uint32_t i = 1; i < chunk->count; i++) {
-		if (hl_points_position(&points[i]) / series.step ==
-		    hl_points_position(&points[last]) / series.step)
+	for (uint32_t i = 1; i < series.count; i++) {
+		if (step_of(&points[i], end) == step_of(&points[last], end))
 			store_point(&points[last], merge(&points[last], points[i]));
 		else
 			store_point(&points[++last], points[i]);
 	}
-	HL_PUBLISH(chunk->count, last + 1);
+	set_count(last + 1);
 }
 
 void hl_points_add(struct hl_point point)
 {
-	while (series.chunk->count == hl_chunk_capacity(series.chunk) && !enlarge())
-		coarsen(series.chunk);
-
-	struct hl_chunk *chunk = series.chunk;
-	store_point((struct hl_point *)hl_chunk_entries(chunk) + chunk->count, point);
-	HL_PUBLISH(chunk->count, chunk->count + 1);
+	while (series.count == series.capacity && !enlarge())
+		coarsen(hl_points_position(&point));
+	store_point((struct hl_point *)hl_chunk_entries(series.chunk) + series.count, point);
+	set_count(series.count + 1);
 }
 
 void hl_points_merge_into_last(struct hl_point point)
 {
-	struct hl_point *last = (struct hl_point *)hl_chunk_entries(series.chunk) + series.chunk->count - 1;
+	struct hl_point *last = (struct hl_point *)hl_chunk_entries(series.chunk) + series.count - 1;
 
 	store_point(last, merge(last, point));
 }

@@ -200,7 +200,7 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
                                   struct hl_counts heap)
 {
 	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
-	uint64_t blocks = hl_header->inherited_blocks + heap.allocs - heap.frees;
+	uint64_t blocks = hl_known.inherited_blocks + heap.allocs - heap.frees;
 	uint64_t headers = blocks - HL_MIN(blocks, (uint64_t)HL_MAX(heap.pooled_blocks, 0));
 	uint64_t anonymous = rss, files = draw(&anonymous, (uint64_t)usage->file_bytes);
 	uint64_t shared = draw(&anonymous, (uint64_t)usage->shared_bytes);

@@ -84,7 +84,7 @@ static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_block block
 	if (id) {
 		hl_sieve_add(block.address);
 		*entry = id;
-	} else if (!entry || !HL_LOAD(hl_header->losses)) {
+	} else if (!entry || !HL_LOAD(hl_known.losses)) {
 		hl_note_loss(HL_LOSS_MEMORY);
 	}
 	return id;

@@ -26,7 +26,7 @@ static struct timeline {
 	struct hl_lock lock;
 	uint64_t point_end;     /* on the axis of points.h */
 	uint64_t period_end_ns; /* of the step in time, whatever the axis */
-	uint64_t usage_due_ns;
+	uint64_t usage_due_ns, quiet_since_ns;
 	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
 	int64_t heap_at_usage;                  /* when RSS was last read */
@@ -100,8 +100,8 @@ static uint64_t end_of_period(uint64_t now_ns)
 	return next_multiple(now_ns, step_ns);
 }
 
-/* Holds the lock. */
-static void sample(enum hl_occasion occasion)
+/* Holds the lock. Returns the time. */
+static uint64_t sample(enum hl_occasion occasion)
 {
 	uint64_t now_ns = hl_clock_ns();
 	struct hl_counts counts = hl_threads_sum();
@@ -120,10 +120,13 @@ static void sample(enum hl_occasion occasion)
 	bool is_new = hl_points_position(&point) >= timeline.point_end,
 	     is_new_period = now_ns >= timeline.period_end_ns;
 
+	/* This also tells an earlier copy of this very profile from the profile. */
+	if (hl_header->quiet_since_ns != timeline.quiet_since_ns)
+		hl_damage_give_up();
 	if (occasion != HL_AT_END) {
 		if (hl_moments_are_due(now_ns))
-			hl_moments_take(hl_header->quiet_since_ns, now_ns);
-		hl_header->quiet_since_ns = now_ns;
+			hl_moments_take(timeline.quiet_since_ns, now_ns);
+		hl_header->quiet_since_ns = timeline.quiet_since_ns = now_ns;
 		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
 	}
 	if (occasion == HL_AT_END ||
@@ -143,6 +146,7 @@ static void sample(enum hl_occasion occasion)
 	timeline.last_heap = heap;
 	hl_header->elapsed_ns = now_ns;
 	HL_STORE(due_ns, HL_MIN(timeline.period_end_ns, now_ns + LONGEST_PAUSE_NS));
+	return now_ns;
 }
 
 static bool is_due(uint64_t now_ns)
@@ -153,9 +157,10 @@ static bool is_due(uint64_t now_ns)
 /* Holds the lock, and releases it. */
 static void sample_and_save(enum hl_occasion occasion)
 {
-	sample(occasion);
+	uint64_t now_ns = sample(occasion);
+
 	hl_unlock(&timeline.lock);
-	hl_profile_save_if_due(HL_LOAD(hl_header->elapsed_ns));
+	hl_profile_save_if_due(now_ns);
 }
 
 static bool has_moved(const struct hl_thread *thread)

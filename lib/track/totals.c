@@ -33,10 +33,10 @@ struct hl_record hl_totals_record(bool complete)
 	struct hl_record record = hl_identity_record(&hl_place.self);
 
 	hl_totals_count(&record);
-	record.peak_time_ns = hl_header->peak_time_ns;
+	record.peak_time_ns = hl_known.peak_time_ns;
 	hl_header->elapsed_ns = record.elapsed_ns = hl_clock_ns();
-	record.vmhwm_bytes = hl_header->vmhwm_bytes;
-	record.vmrss_bytes = hl_header->vmrss_bytes;
+	record.vmhwm_bytes = hl_known.vmhwm_bytes;
+	record.vmrss_bytes = hl_known.vmrss_bytes;
 	record.complete = complete;
 	return record;
 }

@@ -1,0 +1,95 @@
+#include "store/damage.h"
+
+#include "common/sys.h"
+#include "store/storage.h"
+
+#include <sys/mman.h>
+
+/* Many threads can fault before the first has repaired the mapping. A fault that keeps coming is an error of
+ * the disk, or a hole in a full tmpfs. */
+enum { MOST_TRIES = 4096 };
+
+static struct repair {
+	bool is_under_way;
+	unsigned tries;
+	unsigned private_extents; /* the first ones */
+	uint64_t private_size;
+} repair;
+
+void hl_damage_reset(void)
+{
+	repair = (struct repair){ 0 };
+}
+
+static const struct hl_extent *extent_at(const void *address)
+{
+	const struct hl_extent *extent;
+
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
+		if ((uintptr_t)address - (uintptr_t)extent->bytes < extent->size)
+			break;
+	return extent;
+}
+
+void hl_damage_give_up(void)
+{
+	const struct hl_extent *extent;
+
+	if (hl_storage_is_lost())
+		return;
+	hl_storage_note_unmapped(true);
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
+		hl_storage_blank(*extent);
+}
+
+/* A private mapping of the same file has all that was stored so far. So, unlike a copy, it loses nothing that
+ * other threads store meanwhile. */
+static bool map_privately(int fd)
+{
+	const struct hl_extent *extent;
+
+	for (; (extent = hl_storage_extent(repair.private_extents)); repair.private_extents++) {
+		if (HL_SYS(SYS_mmap, extent->bytes, extent->size, PROT_READ | PROT_WRITE,
+		           MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fd, repair.private_size) < 0)
+			return false;
+		repair.private_size += extent->size;
+	}
+	hl_storage_note_unmapped(false);
+	return true;
+}
+
+/* False if the file has lost any of the profile. */
+static bool keep_content(void)
+{
+	uint64_t size = hl_storage_size();
+	struct stat status;
+	int fd = hl_storage_open();
+
+	if (fd < 0)
+		return false;
+	bool is_kept =
+		hl_sys_fstat(fd, &status) == 0 && (uint64_t)status.st_size >= size && map_privately(fd);
+	hl_sys_close(fd);
+	return is_kept;
+}
+
+bool hl_damage_repair(const void *address)
+{
+	const struct hl_extent *extent = extent_at(address);
+	bool is_repaired = true;
+
+	if (!extent)
+		return false;
+	if (__atomic_exchange_n(&repair.is_under_way, true, __ATOMIC_ACQUIRE)) {
+		/* Unlike a yield, a sleep lets a thread of lower priority finish. */
+		HL_SYS(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 }, NULL);
+		return true;
+	}
+	if (hl_storage_is_lost() || ++repair.tries > MOST_TRIES || !keep_content()) {
+		hl_damage_give_up();
+		/* Another thread may have added this extent since the others were blanked. */
+		is_repaired = hl_storage_blank(*extent);
+	}
+	HL_PUBLISH(repair.is_under_way, false);
+	return is_repaired;
+}
