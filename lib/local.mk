@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
 	%D%/common/bulky.h \
 	%D%/common/clear.c %D%/common/clear.h \
+	%D%/common/command_entry.h \
 	%D%/common/depth.h \
 	%D%/common/dump.h \
 	%D%/common/exports.c %D%/common/exports.h \
@@ -20,6 +21,8 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/python.c %D%/common/python.h \
 	%D%/common/record.c %D%/common/record.h \
 	%D%/common/run.c %D%/common/run.h \
+	%D%/common/secret_names.c %D%/common/secret_names.h \
+	%D%/common/secrets.c %D%/common/secrets.h \
 	%D%/common/settings_text.c %D%/common/settings_text.h \
 	%D%/common/sys.c %D%/common/sys.h \
 	%D%/common/system_memory.c %D%/common/system_memory.h \
@@ -36,6 +39,7 @@ noinst_LTLIBRARIES += %D%/libcore.la
 lib_libcore_la_SOURCES = \
 	%D%/base/allocator.c %D%/base/allocator.h \
 	%D%/base/clock.c %D%/base/clock.h \
+	%D%/base/command.c %D%/base/command.h \
 	%D%/base/compiler.h \
 	%D%/base/descriptors.c %D%/base/descriptors.h \
 	%D%/base/hidden.c %D%/base/hidden.h \
@@ -83,6 +87,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/step.c %D%/unwind/step.h \
 	%D%/unwind/walk.c \
 	%D%/store/chunks.c %D%/store/chunks.h \
+	%D%/store/command_chunk.c %D%/store/command_chunk.h \
 	%D%/store/damage.c %D%/store/damage.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/file_system.c %D%/store/file_system.h \

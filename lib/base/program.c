@@ -23,6 +23,13 @@ static void copy_arguments(char *const *arguments)
 		program->arguments_cut = room == 0;
 		if (program->arguments_cut)
 			break;
+		if (!program->live_arguments ||
+		    *arguments !=
+		            program->live_arguments + (program->arguments_size - program->live_offset)) {
+			bool is_on_stack = (uintptr_t)*arguments > (uintptr_t)arguments;
+			program->live_arguments = is_on_stack ? *arguments : NULL;
+			program->live_offset = program->arguments_size;
+		}
 		struct hl_text text = hl_text_in(program->arguments + program->arguments_size, room);
 		hl_text_add(&text, *arguments);
 		program->arguments_size += text.length + 1;

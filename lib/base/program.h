@@ -13,9 +13,13 @@ extern HL_HIDDEN struct hl_program {
 	const char *name;         /* likewise: the path that exec was given, so a script's own */
 	char **first_environment; /* the kernel's array */
 	char executable[PATH_MAX];
-	char arguments[8 << 10]; /* each ends with a NUL */
+	char arguments[8 << 10]; /* each ends with a NUL. They may hold secrets: store those of command.h */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
+	/* The program's own bytes for `arguments` from that offset on, or NULL. The offset is 0 unless the
+	 * loader or a constructor has changed argv, so that its strings no longer lie in a row. */
+	const char *live_arguments;
+	size_t live_offset;
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t page_size;

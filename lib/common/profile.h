@@ -69,7 +69,7 @@ struct hl_profile_header {
 	uint32_t machine;                                   /* ELF e_machine */
 	uint32_t stack_depth;                               /* stacks were cut to this many frames */
 	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
-	uint32_t arguments, argument_count;                 /* that many strings in a row */
+	uint32_t arguments, argument_count; /* that many strings in a row; 0 with a command chunk */
 	uint32_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0: `pid` means something only there */
 	uint64_t mapped_peak_bytes;
 	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
@@ -107,6 +107,7 @@ enum hl_chunk_type {
 	HL_CHUNK_DUMPS = 18,  /* struct hl_dump_entry; an id is a dump's number */
 	HL_CHUNK_DEPTHS = 19, /* see depth.h, like the next */
 	HL_CHUNK_DEPTH_FRAMES = 20,
+	HL_CHUNK_COMMAND = 21, /* bytes: see command_entry.h */
 };
 
 struct hl_chunk {

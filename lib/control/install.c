@@ -69,6 +69,12 @@ static void after_fork_in_parent(void)
 {
 	stop_withholding();
 	stop_forking();
+	/* A server's first process may do nothing but wait from now on. */
+	if (hl_current.mode == HL_MODE_PROFILE && is_outside_library()) {
+		int saved_errno = errno;
+		hl_profile_follow_command();
+		errno = saved_errno;
+	}
 	if (thread_in_daemon == &hl_tls)
 		hl_finish(false);
 }

@@ -9,6 +9,7 @@
 #include "common/bulky.h"
 #include "common/process.h"
 #include "common/sys.h"
+#include "store/command_chunk.h"
 #include "store/place.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ enum { TIME_PER_SAVING_TIME = 64, MIN_SAVE_INTERVAL_NS = 100000000, MAX_SUPPRESS
 
 static struct profile {
 	bool exists;
+	unsigned command_saves;
 	uint64_t due_ns, saved_peak_bytes;
 } profile;
 
@@ -26,6 +28,7 @@ void hl_profile_reset(void)
 {
 	profile = (struct profile){ 0 };
 	hl_chunks_reset();
+	hl_command_chunk_reset();
 }
 
 bool hl_profile_exists(void)
@@ -75,8 +78,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->rank_count = self->job.rank_count;
 	header->flags = (hl_place.is_root ? HL_FLAG_ROOT : 0) | (hl_place.is_forked ? HL_FLAG_FORKED : 0) |
 	                (hl_place.run.flags & HL_RUN_ROOT_LEFT_OUT ? HL_FLAG_ROOT_LEFT_OUT : 0) |
-	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED) |
-	                (hl_program.arguments_cut && !HL_SETTING(INFO_HIDDEN) ? HL_FLAG_ARGUMENTS_CUT : 0);
+	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED);
 	header->machine = __ehdr_start.e_machine;
 	header->stack_depth = (uint32_t)HL_SETTING(STACK_DEPTH);
 	header->host = hl_strings_add(self->host);
@@ -84,10 +86,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->boot_id = hl_strings_add(boot_id);
 	header->executable = hl_strings_add(hl_hidden_path(hl_program.executable));
 	header->allocator = hl_strings_add(hl_hidden_path(hl_allocator.object->l_name));
-	if (!HL_SETTING(INFO_HIDDEN)) {
-		header->arguments = hl_strings_add_many(hl_program.arguments, hl_program.arguments_size);
-		header->argument_count = (uint32_t)hl_program.argument_count;
-	}
+	hl_command_chunk_add();
 	header->settings = store_settings();
 	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }
@@ -170,9 +169,22 @@ bool hl_profile_save_for_growth(uint64_t peak_bytes)
 	       (peak_bytes - profile.saved_peak_bytes >= hl_storage_size() && save() == 0);
 }
 
+void hl_profile_follow_command(void)
+{
+	/* A secret is wiped at the start, and must leave the disk. A title may change with each request. */
+	enum { MOST_SAVES = 4 };
+
+	if (hl_command_chunk_update() && hl_profile_needs_saving() &&
+	    HL_LOAD(profile.command_saves) < MOST_SAVES) {
+		__atomic_fetch_add(&profile.command_saves, 1, __ATOMIC_RELAXED);
+		save();
+	}
+}
+
 int hl_profile_close(enum hl_state state)
 {
 	hl_header_check();
+	hl_command_chunk_update();
 	HL_PUBLISH(hl_header->state, state);
 	if (!profile.exists)
 		return 0;

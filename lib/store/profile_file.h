@@ -21,6 +21,9 @@ void hl_profile_save_if_due(uint64_t now_ns);
 bool hl_profile_save_for_growth(uint64_t peak_bytes);
 bool hl_profile_needs_saving(void);
 
+/* Stores what the program has changed in its arguments, if anything. */
+void hl_profile_follow_command(void);
+
 /* Sets the state, and saves. */
 int hl_profile_close(enum hl_state state);
 

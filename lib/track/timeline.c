@@ -17,6 +17,7 @@ enum {
 	LONGEST_PAUSE_NS = 100000000,
 	USAGE_NS = FIRST_STEP_NS / 2,
 	THREADED_USAGE_NS = 250000000,
+	START_UP_NS = 1000000000, /* programs wipe their arguments early, so until then each tick looks */
 	PEAK_PER_MOVE = 128,
 	SETTLING_BYTES = 8 << 10,
 	SMALLEST_SPIKE = 1 << 20,
@@ -160,6 +161,7 @@ static void sample_and_save(enum hl_occasion occasion)
 	uint64_t now_ns = sample(occasion);
 
 	hl_unlock(&timeline.lock);
+	hl_profile_follow_command();
 	hl_profile_save_if_due(now_ns);
 }
 
@@ -231,6 +233,8 @@ void hl_timeline_tick(struct hl_thread *thread)
 		sample_and_save(HL_IN_PASSING);
 		if (hl_points_count_calls())
 			reaches_point(thread);
+	} else if (now_ns < START_UP_NS) {
+		hl_profile_follow_command();
 	}
 	if (watch)
 		shorten_countdown(thread, watch(thread, now_ns, 0));

@@ -1,6 +1,7 @@
 /* Makes a process and its details of what heaptrack_lines.c keeps. */
 #include "report/read/heaptrack.h"
 
+#include "common/secrets.h"
 #include "report/model/process.h"
 #include "report/util/path.h"
 
@@ -42,6 +43,7 @@ static void name_process(struct hl_process *process, const char *command)
 	char *path = hl_format("%.*s", (int)strcspn(command, " "), command);
 
 	process->profile.command = hl_copy(command);
+	hl_mask_command(process->profile.command);
 	process->program = hl_copy(hl_path_name(path));
 	free(path);
 }

@@ -2,6 +2,7 @@ report_libreport_la_SOURCES += \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/cells.c %D%/cells.h \
 	%D%/chunks.c %D%/chunks.h \
+	%D%/command.c %D%/command.h \
 	%D%/depths.c %D%/depths.h \
 	%D%/dumps.c %D%/dumps.h \
 	%D%/fate.c %D%/fate.h \

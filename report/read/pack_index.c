@@ -1,5 +1,7 @@
 #include "report/read/pack_index.h"
 
+#include "common/secrets.h"
+
 #include <string.h>
 
 enum type {
@@ -177,6 +179,8 @@ static bool take_process(struct hl_scanner block, struct hl_pack *pack, struct h
 	     i < HL_COUNT_OF(fields) && (i < HL_COUNT_OF(fields) - OPTIONAL_FIELDS || block.at < block.end);
 	     i++)
 		take_field(&block, &fields[i], &process);
+	if (process.profile.command)
+		hl_mask_command(process.profile.command);
 	HL_PUSH(run->processes, process);
 	return !block.failed && hl_process_path(&process) &&
 	       (process.packed_profile.size != 0) == (process.profile.path && !process.bad_profile);

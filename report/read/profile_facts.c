@@ -1,6 +1,7 @@
 #include "report/read/profile_facts.h"
 
 #include "common/process.h"
+#include "report/read/command.h"
 #include "report/read/fate.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { COMMAND_SIZE_LIMIT = 65536, STRING_SIZE_LIMIT = 1 << 18 };
+enum { STRING_SIZE_LIMIT = 1 << 18 };
 
 const char *hl_profile_string(struct hl_profile_reader *reader, uint32_t id)
 {
@@ -38,24 +39,6 @@ enum hl_fate hl_profile_find_fate(struct hl_profile_reader *reader)
 		.pid_namespace = header->pid_namespace,
 		.seen_unix_ns = header->start_unix_ns,
 	});
-}
-
-static char *read_command(struct hl_profile_reader *reader)
-{
-	const struct hl_profile_header *header = &reader->cells.header;
-	char buffer[COMMAND_SIZE_LIMIT];
-	struct hl_text text = HL_TEXT(buffer);
-	uint32_t id = header->arguments;
-
-	for (uint32_t i = 0; id && i < header->argument_count && !text.cut && !reader->bad_string; i++) {
-		const char *argument = hl_profile_string(reader, id);
-		hl_text_add(&text, i ? " " : "");
-		hl_text_add_shell_word(&text, argument);
-		id += (uint32_t)strlen(argument) + 1;
-	}
-	if (!text.length)
-		return NULL;
-	return hl_format("%s%s", buffer, text.cut || header->flags & HL_FLAG_ARGUMENTS_CUT ? " ..." : "");
 }
 
 static void take_figures(struct hl_profile_reader *reader, struct hl_process *process)
@@ -100,7 +83,7 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
 	process->profile = (struct hl_profile_facts){
 		.path = hl_copy(reader->file.path),
-		.command = read_command(reader),
+		.command = hl_command_line_read(reader, process->fate),
 		.rank_filter =
 			hl_recorded_text(hl_profile_string(reader, header->settings), HL_OPT_FILTER_RANKS),
 		.run_id = header->run_id,

@@ -1,5 +1,6 @@
 #include "report/write/html_sources.h"
 
+#include "common/secrets.h"
 #include "report/util/path.h"
 #include "report/write/html_block.h"
 
@@ -127,7 +128,7 @@ static const char *load(const struct hl_search *search, const char *path, struct
 }
 
 struct text_line {
-	const char *text;
+	char *text;
 	bool is_chosen;
 };
 
@@ -202,10 +203,13 @@ static bool add_lines(json_t *object, const struct source *source, const char *p
 	json_t *chosen = json_array();
 	hl_json_set(object, "is_cut", json_boolean(!choose(source, &lines, used)));
 	hl_json_set(object, "doubt", hl_json_text(doubt_about(source, path, &status, lines.count)));
-	for (size_t i = 0; i < lines.count; i++)
-		if (lines.items[i].is_chosen)
-			hl_json_append(chosen, json_pack("[Io]", (json_int_t)i + 1,
-			                                 hl_json_text(lines.items[i].text)));
+	for (size_t i = 0; i < lines.count; i++) {
+		if (!lines.items[i].is_chosen)
+			continue;
+		hl_mask_source(lines.items[i].text);
+		hl_json_append(chosen,
+		               json_pack("[Io]", (json_int_t)i + 1, hl_json_text(lines.items[i].text)));
+	}
 	hl_json_set(object, "lines", chosen);
 	free(lines.items);
 	free(text);

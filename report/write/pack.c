@@ -1,5 +1,6 @@
 /* Writes a pack (docs/pack-format.md) from start to end, with one profile in memory at a time. */
 #include "report/read/pack.h"
+#include "report/read/command.h"
 #include "report/read/fate.h"
 #include "report/read/name_book.h"
 #include "report/read/pack_index.h"
@@ -55,9 +56,11 @@ static int copy_profile(struct packer *packer, const struct hl_process *process,
 	int result = process->pack ? hl_pack_read_image(process, &snapshot->image, error)
 	                           : hl_snapshot_take(path, snapshot, error);
 
-	if (result == 0)
+	if (result == 0) {
+		hl_command_line_clean(&snapshot->image, process->fate == HL_FATE_RUNNING && !process->pack);
 		result = hl_profile_read_image(path, &snapshot->image, process->fate, profiled, &recording,
 		                               error);
+	}
 	if (result == 0 && profiled->profile.start_unix_ns != process->profile.start_unix_ns)
 		result = HL_FAIL(error, -ESTALE, "%s was replaced while it was being read", path);
 	if (result == 0)

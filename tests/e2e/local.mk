@@ -3,6 +3,7 @@ E2E_TESTS = \
 	%D%/test_api.py \
 	%D%/test_bootstrap.py \
 	%D%/test_cases.py \
+	%D%/test_command_line.py \
 	%D%/test_completion.py \
 	%D%/test_config.py \
 	%D%/test_death.py \

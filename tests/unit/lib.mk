@@ -1,8 +1,12 @@
-UNIT_TESTS += %D%/lib_common %D%/lib_system_memory %D%/lib_base %D%/lib_unwind %D%/lib_track
+UNIT_TESTS += %D%/lib_common %D%/lib_secrets %D%/lib_system_memory %D%/lib_base %D%/lib_unwind %D%/lib_track
 
 tests_unit_lib_common_SOURCES = %D%/lib_common.c $(UNIT_MAIN)
 tests_unit_lib_common_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_common_LDADD = lib/libcommon.la $(CHECK_LIBS)
+
+tests_unit_lib_secrets_SOURCES = %D%/lib_secrets.c $(UNIT_MAIN)
+tests_unit_lib_secrets_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_secrets_LDADD = lib/libcommon.la $(CHECK_LIBS)
 
 tests_unit_lib_system_memory_SOURCES = %D%/lib_system_memory.c $(UNIT_MAIN)
 tests_unit_lib_system_memory_CFLAGS = $(UNIT_CFLAGS)
