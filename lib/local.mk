@@ -123,6 +123,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/totals.c %D%/track/totals.h \
 	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
+	%D%/control/bus_errors.c %D%/control/bus_errors.h \
 	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \
 	%D%/control/dumper.c %D%/control/dumper.h \
@@ -132,6 +133,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/gperftools.c %D%/control/gperftools.h \
 	%D%/control/heap_file.c %D%/control/heap_file.h \
 	%D%/control/install.c %D%/control/install.h \
+	%D%/control/masks.c %D%/control/masks.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \
 	%D%/control/notices.c %D%/control/notices.h \
@@ -158,6 +160,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
 	%D%/hooks/instrument.c \
 	%D%/hooks/malloc.c \
+	%D%/hooks/masks.c %D%/hooks/masks.h \
 	%D%/hooks/mmap.c %D%/hooks/mmap.h \
 	%D%/hooks/modules.c \
 	%D%/hooks/names.c %D%/hooks/names.h \

@@ -15,7 +15,8 @@ enum {
 	HL_LATCH_UNCOUNTED = 3, /* calls are the allocator's or heapline's own */
 	HL_LATCH_FORKING = 5,   /* between the fork handlers, so perhaps already in the child */
 	HL_LATCH_OWN_FREE = 7,  /* the next free is of a block that glibc allocated for heapline */
-	HL_LATCH_LAST = HL_LATCH_OWN_FREE,
+	HL_LATCH_ENDING = 9,    /* the thread is ending, and glibc may have blocked all its signals */
+	HL_LATCH_LAST = HL_LATCH_ENDING,
 };
 
 /* The call of one of Python's allocators that the thread is in. */
@@ -31,11 +32,13 @@ struct hl_python_call {
 struct hl_tls {
 	uintptr_t latch;
 	struct hl_thread *thread;
-	uintptr_t saved_latch;            /* what the last two stand in for */
+	uintptr_t saved_latch;            /* what HL_LATCH_FORKING or HL_LATCH_OWN_FREE replaced */
 	const struct hl_tag *tag_at_fork; /* until the child's thread has a state */
 	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
+	bool has_handled_bus;   /* this and the next are control/masks.c's */
+	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
 	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
 	struct hl_python_call python;
 };

@@ -1,5 +1,6 @@
 #include "control/dumper.h"
 
+#include "base/settings.h"
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/lists.h"
@@ -156,6 +157,24 @@ uint32_t hl_dumper_request(int signal_number, const char *label)
 	add_waiting(signal_number, label);
 	serve_when_possible();
 	return 0;
+}
+
+static hl_signal_handler *on_signal(int number, siginfo_t *info, void *context)
+{
+	hl_signal_handler *function = hl_signal_take_handler(number);
+
+	(void)info;
+	(void)context;
+	/* A child of vfork has its parent's memory. */
+	if (!hl_current.pid || hl_current.pid == hl_sys_getpid())
+		hl_dumper_request(number, NULL);
+	return function;
+}
+
+void hl_dumper_catch_signals(void)
+{
+	for (uint64_t left = HL_SETTING(DUMP_ON_SIGNAL); left; left &= left - 1)
+		hl_signal_catch(__builtin_ctzll(left) + 1, on_signal);
 }
 
 static void take_last(void)

@@ -7,6 +7,8 @@
 
 /* For a new profile. */
 void hl_dumper_start(void);
+/* Those of dump:on-signal. Once, when the settings are read. */
+void hl_dumper_catch_signals(void);
 
 /* Returns the number, or 0. The caller holds no lock that comes after the dumps', and is not in the middle of
  * an update. `announced` is the reason in gperftools' words. */

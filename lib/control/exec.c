@@ -6,6 +6,7 @@
 #include "common/sys.h"
 #include "control/dumper.h"
 #include "control/finish.h"
+#include "control/masks.h"
 #include "control/messages.h"
 #include "control/mode.h"
 #include "control/signals.h"
@@ -80,15 +81,17 @@ bool hl_exec_prepare(const char *path)
 {
 	if (path)
 		hl_target_warn_if_static(path);
-	bool has_changed_signals = hl_signals_before_exec();
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
 	 * exist. */
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||
 	    hl_place.kind < HL_PLACE_NAMED || hl_current.has_finished || (path && !hl_sys_exists(path)) ||
 	    !hl_lock(&hl_current.start_lock))
-		return has_changed_signals;
+		return hl_signals_before_exec();
 	made.settler = &hl_tls;
+	hl_mask_adopt();
+	hl_header_check();
 	settle();
+	hl_signals_before_exec();
 	return true;
 }
 

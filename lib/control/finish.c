@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "common/sys.h"
 #include "control/dumper.h"
+#include "control/masks.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/say.h"
@@ -88,6 +89,8 @@ void hl_finish(bool may_flush)
 		return;
 	if (!hl_current.has_finished) {
 		hl_current.has_finished = true;
+		hl_mask_adopt();
+		hl_header_check();
 		write_and_say(may_flush);
 	}
 	hl_unlock(&hl_current.finish_lock);

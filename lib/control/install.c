@@ -6,8 +6,8 @@
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
+#include "control/dumper.h"
 #include "control/finish.h"
-#include "control/signals.h"
 #include "control/start.h"
 #include "control/watchdog.h"
 #include "store/place.h"
@@ -180,7 +180,7 @@ void hl_install(void)
 		tell_descendants();
 	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
 	 * out. */
-	hl_signals_install();
+	hl_dumper_catch_signals();
 	if (mode > HL_MODE_OFF) {
 		/* Handlers run in reverse. This one comes before libc registers the destructors of all
 		 * libraries, so it runs after them. */

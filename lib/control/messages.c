@@ -143,6 +143,15 @@ void hl_say_no_profile(int error)
 		say("a profile needs a name in HEAPLINE_OUTPUT; counting without stacks");
 }
 
+void hl_say_damage(void)
+{
+	static int said_by;
+	int pid = hl_place.self.pid;
+
+	if (__atomic_exchange_n(&said_by, pid, __ATOMIC_RELAXED) != pid)
+		say_failure("lost the profile ", hl_place.profile, -EBADMSG, "; only the totals are kept");
+}
+
 void hl_say_nothing_matched(void)
 {
 	say("no process has matched the filter, so nothing was recorded");
@@ -316,7 +325,9 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 	if (has_line && (hl_profile_exists() ? hl_known.losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
 		say("the program also allocates or frees in ways that heapline cannot see; the figures may "
 		    "be far off");
-	if (profile_error)
+	if (profile_error == -EBADMSG)
+		hl_say_damage();
+	else if (profile_error)
 		say_failure("lost the profile ", hl_place.profile, profile_error, "");
 	else if (hl_profile_exists())
 		say_losses();

@@ -11,6 +11,8 @@ void hl_messages_start(void);
 
 /* Errors are negative errnos, and 0 is none. For this one, 0 means that the record is no regular file. */
 void hl_say_no_profile(int error);
+/* The profile was truncated or overwritten. It is said once, and may be said in the middle of a run. */
+void hl_say_damage(void);
 void hl_say_nothing_matched(void);
 void hl_say_unknown_allocator(void);
 void hl_say_static_program(const char *path);

@@ -1,42 +1,48 @@
 #include "control/signals.h"
 
-#include "base/settings.h"
 #include "base/symbols.h"
 #include "common/sys.h"
-#include "control/dumper.h"
+#include "control/masks.h"
 #include "control/mode.h"
 
 enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
 /* The kernel's flags may differ from the program's in these. */
-#define ADAPTED_FLAGS ((int)(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK))
+#define ADAPTED_FLAGS ((int)(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK | SA_NODEFER))
+/* glibc adds it to each action that it sets on x86, and has no name for it. */
+enum { RESTORER_FLAG = 0x04000000 };
 
-typedef void (*handler)(int number, siginfo_t *info, void *context);
-#define DEFAULT ((handler)(void (*)(void))SIG_DFL)
-#define IGNORE ((handler)(void (*)(void))SIG_IGN)
-
-static int (*real_sigaction)(int number, const struct sigaction *action, struct sigaction *old);
-static uint64_t installed;
+static hl_signal_setter *real_sigaction;
+/* Sets of signals: those that heapline catches, those of them whose action is still what exec left, and those
+ * from whose sa_mask SIGBUS is hidden. */
+static uint64_t caught, untouched, hiding;
 
 /* The program's. The kernel keeps the mask. */
 static struct own_action {
-	handler function;
+	hl_signal_catcher *catcher;
+	hl_signal_handler *function;
 	int flags;
 } actions[LAST_SIGNAL + 1];
 
-bool hl_signal_dumps(int number)
+static bool has(const uint64_t *set, int number)
 {
-	return number >= 1 && number <= LAST_SIGNAL && HL_ACQUIRE(installed) & HL_SIGNAL_BIT(number);
+	return number >= 1 && number <= LAST_SIGNAL && HL_ACQUIRE(*set) & HL_SIGNAL_BIT(number);
 }
 
-static bool is_function(handler function)
+bool hl_signal_is_caught(int number)
 {
-	return function != DEFAULT && function != IGNORE;
+	return has(&caught, number);
 }
 
 /* A child of vfork has signal actions of its own, but its parent's memory. */
 static bool owns_memory(void)
 {
 	return !hl_current.pid || hl_current.pid == hl_sys_getpid();
+}
+
+static void put(uint64_t *set, int number, bool is_member)
+{
+	if (has(set, number) != is_member && owns_memory())
+		__atomic_fetch_xor(set, HL_SIGNAL_BIT(number), __ATOMIC_RELEASE);
 }
 
 static void restart_calls(int number)
@@ -49,18 +55,33 @@ static void restart_calls(int number)
 	}
 }
 
-static HL_NOINLINE handler dump_and_choose(int number)
+hl_signal_handler *hl_signal_take_handler(int number)
 {
 	struct own_action *own = &actions[number];
-	handler function = HL_ACQUIRE(own->function);
-	int saved_errno = errno;
+	hl_signal_handler *function = HL_ACQUIRE(own->function);
 
-	if (is_function(function) && HL_LOAD(own->flags) & SA_RESETHAND && owns_memory()) {
-		function = __atomic_exchange_n(&own->function, DEFAULT, __ATOMIC_ACQ_REL);
+	if (hl_signal_is_function(function) && HL_LOAD(own->flags) & SA_RESETHAND && owns_memory()) {
+		function = __atomic_exchange_n(&own->function, HL_SIGNAL_DEFAULT, __ATOMIC_ACQ_REL);
 		restart_calls(number);
 	}
-	if (owns_memory())
-		hl_dumper_request(number, NULL);
+	return function;
+}
+
+bool hl_signal_blocks_itself(int number)
+{
+	return !(HL_LOAD(actions[number].flags) & SA_NODEFER) || (number == SIGBUS && has(&hiding, number));
+}
+
+void hl_signal_give_back(int number)
+{
+	real_sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+}
+
+static HL_NOINLINE hl_signal_handler *run_catcher(int number, siginfo_t *info, void *context)
+{
+	int saved_errno = errno;
+	hl_signal_handler *function = actions[number].catcher(number, info, context);
+
 	errno = saved_errno;
 	return function;
 }
@@ -69,9 +90,9 @@ static HL_NOINLINE handler dump_and_choose(int number)
  */
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-	handler function = dump_and_choose(number);
+	hl_signal_handler *function = run_catcher(number, info, context);
 
-	if (is_function(function))
+	if (hl_signal_is_function(function))
 		function(number, info, context);
 }
 
@@ -82,8 +103,10 @@ static int set_action(int number, const struct sigaction *action)
 
 	ours.sa_sigaction = on_signal;
 	ours.sa_flags = (action->sa_flags & (int)~SA_RESETHAND) | SA_SIGINFO;
-	if (!is_function(action->sa_sigaction))
+	if (!hl_signal_is_function(action->sa_sigaction))
 		ours.sa_flags |= SA_RESTART | SA_ONSTACK;
+	if (number == SIGBUS)
+		ours.sa_flags |= SA_NODEFER;
 	/* A program can learn of this handler from the system call, and put it back later. */
 	if (action->sa_sigaction != on_signal) {
 		HL_STORE(own->flags, action->sa_flags);
@@ -92,48 +115,82 @@ static int set_action(int number, const struct sigaction *action)
 	return real_sigaction(number, &ours, NULL);
 }
 
-void hl_signals_install(void)
+bool hl_signal_catch(int number, hl_signal_catcher *catcher)
 {
 	struct sigaction action;
 
-	if (!HL_SETTING(DUMP_ON_SIGNAL))
-		return;
-	real_sigaction = hl_symbol_next("sigaction").address;
-	for (int number = 1; real_sigaction && number <= LAST_SIGNAL; number++) {
-		uint64_t bit = HL_SIGNAL_BIT(number);
-		if (HL_SETTING(DUMP_ON_SIGNAL) & bit && real_sigaction(number, NULL, &action) == 0 &&
-		    set_action(number, &action) == 0)
-			HL_PUBLISH(installed, installed | bit);
+	if (!real_sigaction)
+		real_sigaction = hl_symbol_next("sigaction").address;
+	actions[number].catcher = catcher;
+	if (!real_sigaction || real_sigaction(number, NULL, &action) < 0 || set_action(number, &action) < 0)
+		return false;
+	if (!(action.sa_flags & RESTORER_FLAG))
+		untouched |= HL_SIGNAL_BIT(number);
+	HL_PUBLISH(caught, caught | HL_SIGNAL_BIT(number));
+	return true;
+}
+
+static void describe_own(int number, struct sigaction *action)
+{
+	action->sa_sigaction = HL_ACQUIRE(actions[number].function);
+	action->sa_flags =
+		(action->sa_flags & ~ADAPTED_FLAGS) | (HL_LOAD(actions[number].flags) & ADAPTED_FLAGS);
+	if (has(&untouched, number)) {
+		action->sa_flags &= ~RESTORER_FLAG;
+		action->sa_restorer = NULL;
 	}
 }
 
-int hl_signal_action(int number, const struct sigaction *action, struct sigaction *old)
+static int exchange_own_action(int number, const struct sigaction *action, struct sigaction *old)
 {
 	struct sigaction before;
 	uint64_t mask = hl_signals_block();
 	int result = real_sigaction(number, NULL, &before);
 
-	if (result == 0 && before.sa_sigaction == on_signal) {
-		before.sa_sigaction = HL_ACQUIRE(actions[number].function);
-		before.sa_flags =
-			(before.sa_flags & ~ADAPTED_FLAGS) | (HL_LOAD(actions[number].flags) & ADAPTED_FLAGS);
-	}
-	if (result == 0 && action)
+	if (result == 0 && before.sa_sigaction == on_signal)
+		describe_own(number, &before);
+	if (result == 0 && action) {
 		result = owns_memory() ? set_action(number, action) : real_sigaction(number, action, NULL);
+		put(&untouched, number, false);
+	}
 	hl_signals_restore(mask);
 	if (result == 0 && old)
 		*old = before;
 	return result;
 }
 
+int hl_signal_action(hl_signal_setter *real, int number, const struct sigaction *action,
+                     struct sigaction *old)
+{
+	struct sigaction copy;
+	bool was_hiding = has(&hiding, number), hides = false;
+
+	if (action) {
+		copy = *action;
+		hides = hl_mask_hide(&action->sa_mask, &copy.sa_mask) != &action->sa_mask;
+	}
+	int result = (hl_signal_is_caught(number) ? exchange_own_action : real)(number, action ? &copy : NULL,
+	                                                                        old);
+	if (result == 0 && action)
+		put(&hiding, number, hides);
+	if (result == 0 && old && was_hiding)
+		sigaddset(&old->sa_mask, SIGBUS);
+	return result;
+}
+
+void hl_signal_forget_mask(int number)
+{
+	put(&hiding, number, false);
+}
+
 /* For each signal that the program ignores. Returns whether there was one. */
-static bool replace_handler(handler from, handler to)
+static bool replace_handler(hl_signal_handler *from, hl_signal_handler *to)
 {
 	struct sigaction action;
 	bool has_changed = false;
 
-	for (int number = 1; installed && number <= LAST_SIGNAL; number++) {
-		if (hl_signal_dumps(number) && HL_ACQUIRE(actions[number].function) == IGNORE &&
+	for (int number = 1; caught && number <= LAST_SIGNAL; number++) {
+		if (hl_signal_is_caught(number) && HL_ACQUIRE(actions[number].function) == HL_SIGNAL_IGNORE &&
 		    real_sigaction(number, NULL, &action) == 0 && action.sa_sigaction == from) {
 			action.sa_sigaction = to;
 			has_changed |= real_sigaction(number, &action, NULL) == 0;
@@ -144,18 +201,26 @@ static bool replace_handler(handler from, handler to)
 
 bool hl_signals_before_exec(void)
 {
-	return replace_handler(on_signal, IGNORE);
+	bool has_revealed = hl_mask_reveal();
+
+	return replace_handler(on_signal, HL_SIGNAL_IGNORE) || has_revealed;
 }
 
 void hl_signals_after_exec(void)
 {
-	replace_handler(IGNORE, on_signal);
+	replace_handler(HL_SIGNAL_IGNORE, on_signal);
+	hl_mask_adopt();
 }
 
 uint64_t hl_signals_block(void)
 {
+	return hl_signals_block_also(hl_signal_is_caught(SIGBUS) ? 0 : HL_SIGNAL_BIT(SIGBUS));
+}
+
+uint64_t hl_signals_block_also(uint64_t more)
+{
 	/* glibc's own two cancel threads and change their user. */
-	uint64_t blocked = ~((uint64_t)3 << (FIRST_OF_GLIBC - 1)), before = 0;
+	uint64_t blocked = ~((uint64_t)3 << (FIRST_OF_GLIBC - 1) | HL_SIGNAL_BIT(SIGBUS)) | more, before = 0;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof blocked);
 	return before;

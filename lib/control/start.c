@@ -7,9 +7,11 @@
 #include "base/settings.h"
 #include "base/tls.h"
 #include "common/sys.h"
+#include "control/bus_errors.h"
 #include "control/dumper.h"
 #include "control/filter.h"
 #include "control/gperftools.h"
+#include "control/masks.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/python.h"
@@ -55,6 +57,14 @@ static bool on_new_module(const struct hl_module *module)
 	return true;
 }
 
+/* The record is now all that a kill would leave. */
+static void on_damage(void)
+{
+	hl_say_damage();
+	if (HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_totals_write_snapshot();
+}
+
 static bool start_tables(void)
 {
 	static bool has_rules;
@@ -71,7 +81,7 @@ static bool start_tables(void)
 	if (!hl_cells_reset())
 		return false;
 	hl_mappings_reset();
-	hl_timeline_reset();
+	hl_timeline_reset(on_damage);
 	hl_depths_reset();
 	hl_trace_reset();
 	return true;
@@ -79,7 +89,7 @@ static bool start_tables(void)
 
 static int start_profile(void)
 {
-	int result = hl_profile_create();
+	int result = hl_profile_create(hl_bus_errors_catch);
 
 	if (result < 0)
 		return result;
@@ -306,8 +316,9 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	if (hl_sys_getpid() != hl_current.pid)
 		return NULL;
 	uintptr_t latch = hl_latch_set(frame + 1);
-	struct hl_thread *thread = hl_threads_attach();
 
+	hl_mask_adopt_thread();
+	struct hl_thread *thread = hl_threads_attach();
 	if (thread && mode == HL_MODE_PROFILE && !hl_owners_assign(thread, hl_tls.tag_at_fork))
 		thread = NULL;
 	if (hl_threads.count > 1)
@@ -331,6 +342,8 @@ struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
 	uintptr_t latch = hl_tls.latch == HL_LATCH_FORKING ? hl_tls.saved_latch : hl_tls.latch;
 	struct hl_thread *thread = hl_tls.thread;
 
+	if (latch == HL_LATCH_ENDING)
+		hl_mask_adopt();
 	if (HL_LIKELY(!is_in_hook(latch)))
 		return thread ? thread : attach(mode, frame);
 	if (hl_tls.latch == latch && was_abandoned(thread, latch)) {

@@ -3,6 +3,7 @@
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "control/install.h"
+#include "hooks/masks.h"
 #include "hooks/mmap.h"
 #include "hooks/names.h"
 #include "hooks/operators.h"
@@ -21,6 +22,7 @@ __attribute__((constructor)) static void on_load(void)
 	hl_names_prepare();
 	hl_protect_prepare();
 	hl_signal_hooks_prepare();
+	hl_mask_hooks_prepare();
 	hl_install();
 }
 

@@ -1,5 +1,5 @@
-/* glibc's forms call each other directly, so each needs a hook. Any signal that does not dump is passed on.
- */
+/* glibc's forms call each other directly, so each needs a hook. They pass on a signal that heapline does not
+ * catch. */
 #include "hooks/signals.h"
 
 #include "base/compiler.h"
@@ -38,8 +38,16 @@ void hl_signal_hooks_prepare(void)
 
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	return hl_signal_dumps(number) ? hl_signal_action(number, action, old)
-	                               : REAL(sigaction)(number, action, old);
+	return hl_signal_action(REAL(sigaction), number, action, old);
+}
+
+static sighandler_t pass_on(setter function, int number, sighandler_t handler)
+{
+	sighandler_t old = function(number, handler);
+
+	if (old != SIG_ERR && handler != SIG_HOLD)
+		hl_signal_forget_mask(number);
+	return old;
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, int flags, bool masks_itself)
@@ -48,20 +56,20 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags, boo
 
 	if (masks_itself)
 		sigaddset(&action.sa_mask, number);
-	return hl_signal_action(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+	return hl_signal_action(REAL(sigaction), number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
 }
 
 HL_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-	if (!hl_signal_dumps(number) || handler == SIG_ERR)
-		return REAL(signal)(number, handler);
+	if (!hl_signal_is_caught(number) || handler == SIG_ERR)
+		return pass_on(REAL(signal), number, handler);
 	return set_handler(number, handler, interrupts_calls[number] ? 0 : SA_RESTART, true);
 }
 
 HL_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 {
-	if (!hl_signal_dumps(number) || handler == SIG_ERR)
-		return REAL(sysv_signal)(number, handler);
+	if (!hl_signal_is_caught(number) || handler == SIG_ERR)
+		return pass_on(REAL(sysv_signal), number, handler);
 	return set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER), false);
 }
 
@@ -80,10 +88,11 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 	sigset_t only, before;
 	sighandler_t old;
 
-	if (!hl_signal_dumps(number))
-		return REAL(sigset)(number, handler);
+	if (!hl_signal_is_caught(number))
+		return pass_on(REAL(sigset), number, handler);
 	if (handler == SIG_HOLD)
-		old = hl_signal_action(number, NULL, &action) == 0 ? action.sa_handler : SIG_ERR;
+		old = hl_signal_action(REAL(sigaction), number, NULL, &action) == 0 ? action.sa_handler
+		                                                                    : SIG_ERR;
 	else
 		old = set_handler(number, handler, 0, false);
 	sigemptyset(&only);
@@ -95,8 +104,8 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 
 HL_EXPORT int sigignore(int number)
 {
-	if (!hl_signal_dumps(number))
-		return REAL(sigignore)(number);
+	if (!hl_signal_is_caught(number))
+		return hl_signal_forget_mask(number), REAL(sigignore)(number);
 	return set_handler(number, SIG_IGN, 0, false) == SIG_ERR ? -1 : 0;
 }
 
@@ -104,11 +113,11 @@ HL_EXPORT int siginterrupt(int number, int interrupts)
 {
 	struct sigaction action;
 
-	if (!hl_signal_dumps(number))
+	if (!hl_signal_is_caught(number))
 		return REAL(siginterrupt)(number, interrupts);
-	if (hl_signal_action(number, NULL, &action) < 0)
+	if (hl_signal_action(REAL(sigaction), number, NULL, &action) < 0)
 		return -1;
 	interrupts_calls[number] = interrupts;
 	action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-	return hl_signal_action(number, &action, NULL);
+	return hl_signal_action(REAL(sigaction), number, &action, NULL);
 }

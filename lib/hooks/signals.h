@@ -1,4 +1,4 @@
-/* signals.h: the hooks that keep a program's signal actions from replacing the handler of dump:on-signal. */
+/* signals.h: the hooks that keep a program's signal actions from replacing heapline's handlers. */
 #ifndef HL_HOOKS_SIGNALS_H
 #define HL_HOOKS_SIGNALS_H
 

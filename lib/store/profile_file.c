@@ -91,7 +91,7 @@ static void describe_process(struct hl_profile_header *header)
 	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }
 
-int hl_profile_create(void)
+int hl_profile_create(void (*before_mapped_store)(void))
 {
 	struct hl_extent first;
 	int result;
@@ -105,6 +105,8 @@ int hl_profile_create(void)
 	while (result == -EEXIST && hl_place_try_next_name());
 	if (result < 0)
 		return result;
+	if (hl_storage_is_mapped())
+		before_mapped_store();
 	hl_chunks_begin(first);
 	describe_process(hl_header);
 	profile.exists = true;

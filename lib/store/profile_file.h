@@ -6,7 +6,7 @@
 #include "store/chunks.h"
 
 /* Describes the process in the header. Readers take the file for a profile only after hl_profile_publish. */
-int hl_profile_create(void);
+int hl_profile_create(void (*before_mapped_store)(void));
 int hl_profile_publish(void);
 /* Starts over with no profile. */
 void hl_profile_reset(void);

@@ -23,8 +23,9 @@ static struct trace_file {
 	struct hl_file_id file;
 	struct hl_extent window;           /* of the file, or the batch */
 	struct hl_trace_event *next, *end; /* in it */
+	uint64_t event_count;              /* the header has it too, but anyone may overwrite that */
 	uint64_t batch_due_ns;
-	bool is_on, is_mapped;
+	bool is_on, is_mapped, has_faulted;
 } trace = { .header = &trace.header_in_memory };
 
 static HL_BULKY char path[PATH_MAX], other_path[PATH_MAX];
@@ -52,7 +53,7 @@ void hl_trace_file_reset(void)
 
 static uint64_t used_size(void)
 {
-	return sizeof *trace.header + trace.header->event_count * EVENT;
+	return sizeof *trace.header + trace.event_count * EVENT;
 }
 
 static long map(int fd, uint64_t offset, size_t size)
@@ -71,9 +72,9 @@ static int create(void)
 {
 	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
 		                                           .header_size = sizeof *trace.header,
-		                                           .run_id = hl_header->run_id,
-		                                           .start_unix_ns = hl_header->start_unix_ns,
-		                                           .pid = hl_header->pid,
+		                                           .run_id = hl_place.run.id,
+		                                           .start_unix_ns = hl_known.start_unix_ns,
+		                                           .pid = hl_place.self.pid,
 		                                           .event_size = EVENT,
 		                                           .lost_count = trace.header->lost_count,
 		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
@@ -164,7 +165,7 @@ static int write_batch(int fd)
 		size = HL_MIN(size, HL_MAX((uint64_t)status.st_size, used) - used);
 		trace.header->stop_errno = (uint32_t)-result;
 	}
-	trace.header->event_count += size / EVENT;
+	trace.header->event_count = trace.event_count += size / EVENT;
 	trace.next = (struct hl_trace_event *)trace.window.bytes;
 	int header_result = write_at(fd, 0, trace.header, sizeof *trace.header);
 	return result < 0 ? result : header_result;
@@ -177,39 +178,83 @@ static int trim(int fd)
 	return 0;
 }
 
+/* Whether the file still holds what was written. One that cannot be looked at is taken to. */
+static bool is_intact(int fd)
+{
+	const size_t fixed_size = offsetof(struct hl_trace_header, event_count);
+	struct hl_trace_header found = trace.header_in_memory;
+	struct stat status;
+
+	HL_SYS(SYS_pread64, fd, &found, sizeof found, 0);
+	return memcmp(&found, &trace.header_in_memory, fixed_size) == 0 &&
+	       (hl_sys_fstat(fd, &status) < 0 || (uint64_t)status.st_size >= used_size());
+}
+
+static int write_to(int fd, bool needs_room)
+{
+	if (!is_intact(fd))
+		return -EBADMSG;
+	if (trace.has_faulted)
+		return -ENOSPC;
+	if (trace.header->event_count != trace.event_count)
+		return -EBADMSG;
+	return !trace.is_mapped ? write_batch(fd) : needs_room ? move_window(fd) : trim(fd);
+}
+
+static const char *reason_to_stop(int error)
+{
+	if (error == -ENOSPC || error == -EDQUOT || error == -EFBIG)
+		return "the trace stops here: the disk is full, or a limit on its size is reached";
+	if (error == -EBADMSG)
+		return "lost the trace: its file was truncated or overwritten";
+	return error == -EEXIST ? "there is no trace: another file has its name"
+	                        : "the trace stops here: its file cannot be written";
+}
+
 static void update_file(bool needs_room)
 {
 	int fd = open_file(), result = fd;
 
 	/* A signal handler may have forked, and this may be the child. */
 	if (fd >= 0 && HL_LOAD(trace.is_on))
-		result = !trace.is_mapped ? write_batch(fd) : needs_room ? move_window(fd) : trim(fd);
+		result = write_to(fd, needs_room);
 	if (fd >= 0)
 		hl_sys_close(fd);
 	/* Descriptors and memory can come back at any moment. */
 	if (result >= 0 || result == -EMFILE || result == -ENFILE || result == -ENOMEM)
 		return;
 	trace.is_on = false;
+	/* What is in the file now may be another's. */
+	if (result == -EBADMSG) {
+		hl_trace_file_abandon();
+		trace.file = (struct hl_file_id){ 0 };
+	}
 	HL_STORE(trace.header->stop_errno, (uint32_t)-result);
-	bool is_full = result == -ENOSPC || result == -EDQUOT || result == -EFBIG;
-	hl_notice_post(is_full ? "the trace stops here: the disk is full, or a limit on its size is reached"
-	               : result == -EEXIST ? "there is no trace: another file has its name"
-	                                   : "the trace stops here: its file cannot be written");
+	hl_notice_post(reason_to_stop(result));
+}
+
+static bool is_in_doubt(void)
+{
+	return HL_LOAD(trace.has_faulted) || HL_LOAD(trace.header->event_count) != trace.event_count;
 }
 
 void hl_trace_file_add(const struct hl_trace_event *event)
 {
-	if (trace.is_on && trace.next == trace.end)
+	if (trace.is_on && (trace.next == trace.end || is_in_doubt()))
 		update_file(true);
 	if (!trace.is_on)
 		return;
-	if (trace.next == trace.end) {
+	if (trace.next == trace.end || is_in_doubt()) {
 		hl_trace_file_note_loss();
 		return;
 	}
-	*trace.next++ = *event;
+	*trace.next = *event;
+	HL_KEEP_ORDER();
+	if (HL_LOAD(trace.has_faulted))
+		return;
+	trace.next++;
 	if (trace.is_mapped) {
-		HL_PUBLISH(trace.header->event_count, trace.header->event_count + 1);
+		HL_PUBLISH(trace.header->event_count, ++trace.event_count);
 	} else if (event->time_ns >= trace.batch_due_ns || HL_LOAD(hl_header->state) == HL_STATE_EXITED) {
 		trace.batch_due_ns = event->time_ns + BATCH_NS;
 		update_file(false);
@@ -237,6 +282,19 @@ void hl_trace_file_move(const char *profile)
 	hl_trace_file_remove(other_path);
 	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
 		memcpy(path, other_path, sizeof path);
+}
+
+bool hl_trace_file_repair(const void *address)
+{
+	uintptr_t page_size = hl_program.page_size, page = (uintptr_t)address / page_size * page_size;
+
+	/* Only these two places are ever touched. Another thread may be moving the rest of the window. */
+	if (!page || !trace.is_mapped ||
+	    (page != (uintptr_t)HL_LOAD(trace.header) &&
+	     (uintptr_t)address - (uintptr_t)HL_LOAD(trace.next) >= EVENT))
+		return false;
+	HL_STORE(trace.has_faulted, true);
+	return hl_storage_blank((struct hl_extent){ (char *)page, page_size });
 }
 
 void hl_trace_file_abandon(void)

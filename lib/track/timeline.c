@@ -25,8 +25,9 @@ enum {
 
 static struct timeline {
 	struct hl_lock lock;
-	uint64_t point_end;     /* on the axis of points.h */
-	uint64_t period_end_ns; /* of the step in time, whatever the axis */
+	void (*on_damage)(void); /* NULL once it was called */
+	uint64_t point_end;      /* on the axis of points.h */
+	uint64_t period_end_ns;  /* of the step in time, whatever the axis */
 	uint64_t usage_due_ns, quiet_since_ns;
 	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
@@ -37,9 +38,9 @@ static struct timeline {
 static uint64_t due_ns HL_CACHE_LINE;
 static hl_timeline_watcher *watch;
 
-void hl_timeline_reset(void)
+void hl_timeline_reset(void (*on_damage)(void))
 {
-	timeline = (struct timeline){ 0 };
+	timeline = (struct timeline){ .on_damage = on_damage };
 	hl_points_reset(hl_points_count_calls() ? FIRST_STEP_CALLS : FIRST_STEP_NS);
 	due_ns = 0;
 	watch = NULL;
@@ -210,8 +211,19 @@ static bool reaches_point(struct hl_thread *thread)
 	return left <= 0;
 }
 
+static HL_COLD void tell_of_damage(void)
+{
+	void (*on_damage)(void) = HL_LOAD(timeline.on_damage);
+
+	if (on_damage && __atomic_exchange_n(&timeline.on_damage, NULL, __ATOMIC_RELAXED))
+		on_damage();
+}
+
 void hl_timeline_tick(struct hl_thread *thread)
 {
+	if (!hl_header_check())
+		tell_of_damage();
+
 	uint64_t now_ns = hl_clock_ns();
 	int64_t spent = thread->tick_budget - thread->countdown, moved = thread->live - thread->tick_live;
 

@@ -16,8 +16,8 @@ enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 
 enum { HL_IS_GROWING = -1 };
 typedef int64_t hl_timeline_watcher(struct hl_thread *thread, uint64_t now_ns, int64_t released);
 
-/* For a new profile, which has no watcher. */
-void hl_timeline_reset(void);
+/* For a new profile, which has no watcher. If the profile is lost, the next tick calls `on_damage`. */
+void hl_timeline_reset(void (*on_damage)(void));
 void hl_timeline_watch(hl_timeline_watcher *watcher);
 
 /* Keeps points and moments from being taken meanwhile. */

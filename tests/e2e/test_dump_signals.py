@@ -20,12 +20,13 @@ class Signals(DumpCase):
         self.assertEqual([dump.reason for dump in dumps], ["SIGUSR1", "SIGUSR2", "SIGUSR1", "SIGRTMIN+2"])
         self.assertEqual(self.held(dumps[-1], "keep"), [4000])
 
-    def test_only_that_option_installs_a_handler(self):
+    def test_only_that_option_installs_a_handler_for_dumps(self):
         second = 1 << signal.SIGUSR2 - 1
         for settings, expected in (("dump:on-alloc-count=1", 0), ("dump:on-signal=USR2", second)):
             with self.idling(settings, "keep=1") as pid:
                 status = Path(f"/proc/{pid}/status").read_text()
-            self.assertEqual(int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16), expected)
+            caught = int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16)
+            self.assertEqual(caught & ~(1 << signal.SIGBUS - 1), expected)
         self.run_steps("dump:on-signal=USR2", f"raise={signal.SIGUSR1:d}", status=-signal.SIGUSR1)
 
     def test_a_forked_child_dumps_to_its_own_profile(self):
