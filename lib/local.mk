@@ -38,13 +38,17 @@ GUEST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fasynchronous-unwind-tables -fn
 noinst_LTLIBRARIES += %D%/libcore.la
 lib_libcore_la_SOURCES = \
 	%D%/base/allocator.c %D%/base/allocator.h \
+	%D%/base/bpf.c %D%/base/bpf.h \
 	%D%/base/clock.c %D%/base/clock.h \
 	%D%/base/command.c %D%/base/command.h \
 	%D%/base/compiler.h \
 	%D%/base/descriptors.c %D%/base/descriptors.h \
+	%D%/base/gate.c %D%/base/gate.h \
+	%D%/base/held.c %D%/base/held.h \
 	%D%/base/hidden.c %D%/base/hidden.h \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
+	%D%/base/mapped_file.c %D%/base/mapped_file.h \
 	%D%/base/memory.c %D%/base/memory.h \
 	%D%/base/notice.c %D%/base/notice.h \
 	%D%/base/outlet.c %D%/base/outlet.h \
@@ -52,6 +56,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/program.c %D%/base/program.h \
 	%D%/base/ranges.c %D%/base/ranges.h \
 	%D%/base/resident.c %D%/base/resident.h \
+	%D%/base/seccomp.c %D%/base/seccomp.h \
 	%D%/base/selection.c %D%/base/selection.h \
 	%D%/base/settings.c %D%/base/settings.h \
 	%D%/base/symbols.c %D%/base/symbols.h \
@@ -94,6 +99,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/profile_file.c %D%/store/profile_file.h \
+	%D%/store/reach.c %D%/store/reach.h \
 	%D%/store/record_file.c %D%/store/record_file.h \
 	%D%/store/storage.c %D%/store/storage.h \
 	%D%/store/trace_file.c %D%/store/trace_file.h \
@@ -126,7 +132,9 @@ lib_libcore_la_SOURCES = \
 	%D%/control/bus_errors.c %D%/control/bus_errors.h \
 	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \
+	%D%/control/confine.c %D%/control/confine.h \
 	%D%/control/dumper.c %D%/control/dumper.h \
+	%D%/control/environment.c %D%/control/environment.h \
 	%D%/control/exec.c %D%/control/exec.h \
 	%D%/control/filter.c %D%/control/filter.h \
 	%D%/control/finish.c %D%/control/finish.h \
@@ -154,6 +162,8 @@ lib_LTLIBRARIES += %D%/libheapline.la
 lib_libheapline_la_SOURCES = \
 	%D%/hooks/api.c \
 	%D%/hooks/call.h \
+	%D%/hooks/confine.c %D%/hooks/confine.h \
+	%D%/hooks/descriptors.c %D%/hooks/descriptors.h \
 	%D%/hooks/dump.c \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
@@ -165,6 +175,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/modules.c \
 	%D%/hooks/names.c %D%/hooks/names.h \
 	%D%/hooks/new.c \
+	%D%/hooks/next.h \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
 	%D%/hooks/pooled.c %D%/hooks/pooled.h \
 	%D%/hooks/process.c \

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 /* Older headers lack these. The numbers are the same on all machines. */
-enum { PIDFD_OPEN = 434, CLOSE_RANGE = 436, PIDFD_GETFD = 438, UNSHARE_FIRST = 2 };
+enum { PIDFD_OPEN = 434, PIDFD_GETFD = 438, UNSHARE_FIRST = 2 };
 
 static long detached_tid;
 
@@ -17,7 +17,7 @@ void hl_descriptors_close_all(void)
 	enum { MOST_TRIED = 1 << 16 };
 	struct rlimit limit = { 0 };
 
-	if (HL_SYS(CLOSE_RANGE, 0, ~0U, 0) == 0)
+	if (HL_SYS(HL_SYS_CLOSE_RANGE, 0, ~0U, 0) == 0)
 		return;
 	HL_SYS(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
 	for (rlim_t fd = 0; fd < limit.rlim_cur && fd < MOST_TRIED; fd++)
@@ -26,7 +26,7 @@ void hl_descriptors_close_all(void)
 
 static bool leave_table(void)
 {
-	if (HL_SYS(CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) == 0)
+	if (HL_SYS(HL_SYS_CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) == 0)
 		return true;
 	if (HL_SYS(SYS_unshare, CLONE_FILES) < 0)
 		return false;

@@ -90,15 +90,15 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 			return true;
 	}
 	/* No wait counts for more than a nap, so that a suspended job does not give up when it resumes. */
-	int waited_us = 0;
+	uint64_t waited_ns = 0;
 	while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != FREE) {
 		struct timespec nap = { .tv_nsec = NAP_NS };
 		uint64_t start_ns = hl_clock_ns();
 		long result = HL_SYS(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, &nap);
+		uint64_t napped_ns = hl_clock_ns() - start_ns;
 
-		waited_us =
-			result == 0 ? 0 : waited_us + (int)HL_MIN(hl_clock_ns() - start_ns, NAP_NS) / 1000;
-		if (waited_us >= PATIENCE_NS / 1000) {
+		waited_ns = result == 0 ? 0 : waited_ns + HL_MIN(napped_ns, NAP_NS);
+		if (waited_ns >= PATIENCE_NS) {
 			HL_STORE(lock->stuck, true);
 			return false;
 		}

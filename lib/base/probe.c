@@ -5,29 +5,43 @@
 
 #include <linux/futex.h>
 
+/* Each way to ask returns 0 if the page is readable, and -EPERM if a seccomp filter forbids it. */
+
 /* The kernel reads the signal set before it looks at the request, so a request that makes no sense tells
- * whether the address is readable and changes nothing. Sandboxes allow this call. */
-static bool passes_as_signal_set(uintptr_t page)
+ * whether the address is readable and changes nothing. */
+static long ask_as_signal_set(uintptr_t page)
 {
-	return HL_SYS(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
+	long result = HL_SYS(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t));
+
+	return result == -EINVAL ? 0 : result == -EPERM ? result : -EFAULT;
 }
 
 /* This compares a word, and then wakes and moves none of its waiters. */
-static bool passes_as_futex(uintptr_t page)
+static long ask_as_futex(uintptr_t page)
 {
+	enum { UNLIKELY_WORD = 0x5bd1e995 };
+	const struct timespec no_wait = { 0 };
 	long result = HL_SYS(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page + sizeof(uint32_t), 0);
 
-	return result == 0 || result == -EAGAIN;
+	if (result == -EPERM)
+		result = HL_SYS(SYS_futex, page, FUTEX_WAIT_PRIVATE, UNLIKELY_WORD, &no_wait);
+	return result == -EAGAIN || result == -ETIMEDOUT ? 0 : result;
 }
 
-static bool page_is_readable(uintptr_t page)
+static long ask(uintptr_t page)
 {
-	static bool (*passes)(uintptr_t page);
+	static long (*first_way)(uintptr_t page);
 
 	/* qemu-user looks at the request first, so that any address would pass. */
-	if (!HL_LOAD(passes))
-		HL_STORE(passes, passes_as_signal_set(sizeof page) ? passes_as_futex : passes_as_signal_set);
-	return page && HL_LOAD(passes)(page);
+	if (!HL_LOAD(first_way))
+		HL_STORE(first_way, ask_as_signal_set(sizeof page) == 0 ? ask_as_futex : ask_as_signal_set);
+	long result = HL_LOAD(first_way)(page);
+	return result == -EPERM ? ask_as_futex(page) : result;
+}
+
+bool hl_probe_is_possible(void)
+{
+	return !HL_LOAD(hl_sys_gate) || ask((uintptr_t)&hl_sys_gate) != -EPERM;
 }
 
 bool hl_probe_readable(uintptr_t address, size_t size)
@@ -37,7 +51,7 @@ bool hl_probe_readable(uintptr_t address, size_t size)
 	if (__builtin_add_overflow(address, size, &end))
 		return false;
 	for (uintptr_t page = address - address % HL_PROBE_STEP; page < end; page += HL_PROBE_STEP)
-		if (!page_is_readable(page))
+		if (!page || ask(page) != 0)
 			return false;
 	return true;
 }

@@ -12,4 +12,7 @@ enum { HL_PROBE_STEP = 4096 };
 
 bool hl_probe_readable(uintptr_t address, size_t size);
 
+/* False under a seccomp filter that forbids every way to ask. Nothing then counts as readable. */
+bool hl_probe_is_possible(void);
+
 #endif

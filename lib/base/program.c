@@ -62,6 +62,31 @@ static uintptr_t stack_reach(void)
 	return HL_MIN(limit.rlim_cur, unlimited);
 }
 
+static char **first_environment(void)
+{
+	return (char **)__libc_stack_end + 1 + *(long *)__libc_stack_end + 1;
+}
+
+char **hl_program_environment(void)
+{
+	return environ ? environ : first_environment();
+}
+
+void hl_program_note_root(const char *folder)
+{
+	char link[32];
+	struct hl_text text = HL_TEXT(link);
+
+	if (*hl_program.root)
+		return;
+	int fd = hl_sys_open(folder, O_PATH | O_DIRECTORY);
+	hl_text_format(&text, "/proc/self/fd/%d", fd);
+	if (hl_sys_read_link(link, hl_program.root, PATH_MAX) == 1)
+		*hl_program.root = '\0';
+	hl_program.root_id = hl_file_id_of(fd);
+	hl_sys_close(fd);
+}
+
 void hl_program_read(void)
 {
 	char **arguments = (char **)__libc_stack_end + 1;
@@ -69,8 +94,8 @@ void hl_program_read(void)
 	bool is_indirect = !path || !getauxval(AT_BASE) || hl_starts_with(path, "/proc/") ||
 	                   hl_starts_with(path, "/dev/fd/");
 
-	hl_program.first_environment = arguments + *(long *)__libc_stack_end + 1;
-	hl_program.environment = environ ? environ : hl_program.first_environment;
+	hl_program.first_environment = first_environment();
+	hl_program.environment = hl_program_environment();
 	hl_program.name = is_indirect ? first : path;
 	hl_program.headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
 	hl_program.header_count = getauxval(AT_PHNUM);

@@ -3,6 +3,7 @@
 #define HL_BASE_PROGRAM_H
 
 #include "base/compiler.h"
+#include "common/file_id.h"
 
 #include <limits.h>
 #include <link.h>
@@ -13,6 +14,8 @@ extern HL_HIDDEN struct hl_program {
 	const char *name;         /* likewise: the path that exec was given, so a script's own */
 	char **first_environment; /* the kernel's array */
 	char executable[PATH_MAX];
+	char root[PATH_MAX]; /* the folder that it gave to chroot, as seen from outside; empty for none */
+	struct hl_file_id root_id;
 	char arguments[8 << 10]; /* each ends with a NUL. They may hold secrets: store those of command.h */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
@@ -29,7 +32,11 @@ extern HL_HIDDEN struct hl_program {
 /* The library's own ELF header, which the linker defines. */
 extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
 
-/* Works even before libc's own constructor has run. May change errno. */
+/* These two work even before libc's own constructor has run. May change errno. */
 void hl_program_read(void);
+char **hl_program_environment(void);
+
+/* Before chroot. Sets `root`, if /proc tells where the folder is. */
+void hl_program_note_root(const char *folder);
 
 #endif

@@ -1,5 +1,6 @@
 #include "base/usage.h"
 
+#include "base/held.h"
 #include "common/process.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -18,11 +19,11 @@ static void scan_line(const char *line, const char *key, int64_t *bytes)
 		*bytes = (int64_t)(kibibytes * 1024);
 }
 
-struct hl_usage hl_usage_read(void)
+/* `call` is read, or pread64 for a descriptor that is used again. */
+static struct hl_usage read_status(int fd, long call)
 {
 	struct hl_usage usage = HL_USAGE_UNKNOWN;
 	int64_t seccomp = -1;
-	int fd = hl_process_open_own("status");
 
 	if (fd < 0)
 		return usage;
@@ -30,8 +31,8 @@ struct hl_usage hl_usage_read(void)
 	/* In pieces, because a list of groups of any length comes first. */
 	char piece[768], line[48];
 	size_t length = 0;
-	long count;
-	while (seccomp < 0 && (count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
+	for (long count, offset = 0;
+	     seccomp < 0 && (count = HL_SYS(call, fd, piece, sizeof piece, offset)) > 0; offset += count) {
 		for (long i = 0; i < count; i++) {
 			if (piece[i] != '\n') {
 				line[length] = piece[i];
@@ -48,7 +49,25 @@ struct hl_usage hl_usage_read(void)
 			scan_line(line, "Seccomp:", &seccomp);
 		}
 	}
-	hl_sys_close(fd);
 	usage.is_sandboxed = seccomp != 0;
 	return usage;
+}
+
+struct hl_usage hl_usage_read(void)
+{
+	struct hl_usage usage = read_status(hl_held_descriptor(HL_HELD_STATUS), SYS_pread64);
+
+	if (usage.rss_bytes >= 0)
+		return usage;
+	int fd = hl_process_open_own("status");
+	usage = read_status(fd, SYS_read);
+	if (fd >= 0)
+		hl_sys_close(fd);
+	return usage;
+}
+
+void hl_usage_hold(void)
+{
+	if (hl_held_descriptor(HL_HELD_STATUS) < 0)
+		hl_held_keep(HL_HELD_STATUS, hl_sys_open("/proc/self/status", O_RDONLY));
 }

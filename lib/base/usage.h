@@ -16,4 +16,7 @@ struct hl_usage {
 
 struct hl_usage hl_usage_read(void);
 
+/* Keeps the descriptor from now on, since /proc may go out of reach. One thread at a time. */
+void hl_usage_hold(void);
+
 #endif

@@ -11,7 +11,22 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* Older headers lack these. The numbers from 424 on are the same on all machines. */
+enum { HL_SYS_CLOSE_RANGE = 436, HL_SYS_OPENAT2 = 437, HL_SYS_LANDLOCK_RESTRICT_SELF = 446 };
+
 long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
+
+/* The rest of this block is for the library's base/gate.h. */
+/* glibc's syscall, by which all calls are made. */
+extern __attribute__((visibility("hidden"))) long (*hl_sys_entry)(long number, ...);
+/* If it is set, hl_sys_call leaves each call to it. It may then use hl_sys_unchecked. */
+extern __attribute__((visibility("hidden"))) long (*hl_sys_gate)(long number, const long arguments[6]);
+long hl_sys_unchecked(long number, const long arguments[6]);
+/* Calls that are under way are counted, on one of two sides. This sends new ones to the other side, and
+ * returns the count that will therefore come to 0, however busy the threads are. */
+const int *hl_sys_change_side(void);
+/* In a forked child, where the calls of other threads never end. */
+void hl_sys_forget_other_threads(void);
 
 #define HL_SYS_PADDED(number, a, b, c, d, e, f, ...) \
 	hl_sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
@@ -72,8 +87,10 @@ static inline uint64_t hl_nanoseconds(struct timespec time)
 long hl_sys_read_file(const char *path, char *buffer, size_t capacity);
 long hl_sys_read_link(const char *path, char *buffer, size_t capacity);
 
-/* These two never raise SIGPIPE or SIGXFSZ, which would end the program. */
+/* These never raise SIGPIPE or SIGXFSZ, which would end the program. Only under a seccomp filter that forbids
+ * blocking signals does the first go ahead regardless. */
 int hl_sys_write_all(int fd, const void *bytes, size_t count);
+int hl_sys_write_at(int fd, uint64_t offset, const void *bytes, size_t count);
 int hl_sys_reserve(int fd, uint64_t offset, uint64_t count);
 
 #endif

@@ -5,6 +5,7 @@
 #include "common/bulky.h"
 #include "common/sys.h"
 #include "control/dumper.h"
+#include "control/environment.h"
 #include "control/finish.h"
 #include "control/masks.h"
 #include "control/messages.h"
@@ -13,6 +14,7 @@
 #include "control/target.h"
 #include "store/place.h"
 #include "store/profile_file.h"
+#include "store/reach.h"
 #include "store/record_file.h"
 #include "track/dumps.h"
 #include "track/totals.h"
@@ -29,7 +31,7 @@ static struct {
 static void keep_copy(const struct hl_record *record)
 {
 	hl_place_free_name(1, made.record, made.profile);
-	if (hl_record_write(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
+	if (hl_reach_is_lost() || hl_record_write(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
 		made.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
 		hl_storage_save_copy(made.profile);
@@ -38,17 +40,21 @@ static void keep_copy(const struct hl_record *record)
 	}
 }
 
-/* An unlinked profile could not be given its name back, so the next image removes it. */
-static void put_away(void)
+/* An unlinked profile could not be given its name back, so the next image removes it. False if the process
+ * has lost the right to its folder. */
+static bool put_away(void)
 {
-	hl_record_file_remove();
+	if (!hl_record_file_remove())
+		return false;
 	if (!hl_profile_exists() || hl_storage_check_file() < 0)
-		return;
+		return true;
 	hl_place_parked_profile(made.parked);
-	if (hl_sys_rename(hl_place.profile, made.parked) < 0)
+	if (hl_sys_rename(hl_place.profile, made.parked) < 0) {
 		made.parked[0] = '\0';
-	else
-		hl_trace_follow(made.parked);
+		return false;
+	}
+	hl_trace_follow(made.parked);
+	return true;
 }
 
 static void settle(void)
@@ -61,8 +67,9 @@ static void settle(void)
 
 	made.record[0] = made.parked[0] = '\0';
 	if (!is_kept && !hl_place.is_root) {
-		put_away();
-		return;
+		if (put_away())
+			return;
+		stays = true;
 	}
 	record = hl_finish_measure();
 	hl_profile_close(HL_STATE_REPLACED);
@@ -70,15 +77,14 @@ static void settle(void)
 		keep_copy(&record);
 	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
 	 * exited. */
-	record.complete = stays;
-	if (stays || (hl_place.is_root && HL_SETTING(OUTPUT_SNAPSHOT)))
+	record.complete = !hl_place.is_root;
+	if (stays || (hl_place.is_root ? HL_SETTING(OUTPUT_SNAPSHOT) : !put_away()))
 		hl_record_file_write(&record);
-	else if (!hl_place.is_root)
-		put_away();
 }
 
 bool hl_exec_prepare(const char *path)
 {
+	hl_environment_restore_filters();
 	if (path)
 		hl_target_warn_if_static(path);
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not

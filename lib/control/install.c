@@ -1,12 +1,13 @@
 #include "control/install.h"
 
+#include "base/gate.h"
 #include "base/memory.h"
-#include "base/program.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
 #include "control/dumper.h"
+#include "control/environment.h"
 #include "control/finish.h"
 #include "control/start.h"
 #include "control/watchdog.h"
@@ -15,9 +16,6 @@
 #include "track/thread.h"
 #include "track/tree.h"
 #include "unwind/capture.h"
-
-#include <string.h>
-#include <unistd.h>
 
 /* With no library's handle, these are not tied to heapline's own destructors. */
 int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
@@ -51,6 +49,7 @@ static void before_fork(void)
 	bool may_withhold =
 		hl_current.mode == HL_MODE_PROFILE && hl_is_single_threaded() && is_outside_library();
 
+	hl_gate_before_fork();
 	hl_tls.saved_latch = hl_tls.latch;
 	hl_latch_set(HL_LATCH_FORKING);
 	if (may_withhold)
@@ -122,38 +121,14 @@ static void notice_start_of_exit(void)
 		add_destructor(on_start_of_exit, NULL, &hl_current);
 }
 
-/* setenv would allocate, and a program may have its own. */
 static void tell_descendants(void)
 {
 	static HL_BULKY char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
 	struct hl_text text = HL_TEXT(entry);
-	size_t count = 0;
 
 	hl_text_add(&text, HL_RUN_VARIABLE "=");
-	size_t name_length = text.length;
 	hl_run_export(&hl_place.run, &text);
-	for (; environ && environ[count]; count++) {
-		if (strncmp(environ[count], entry, name_length) == 0) {
-			environ[count] = entry;
-			return;
-		}
-	}
-	if (!count)
-		return;
-	/* Some programs find the auxiliary vector by walking past the end of main's environment. */
-	const ElfW(auxv_t) *vector =
-		environ == hl_program.first_environment ? (const void *)(environ + count + 1) : NULL;
-	size_t vector_count = 0;
-	while (vector && vector[vector_count++].a_type != AT_NULL)
-		continue;
-	char **longer = hl_memory_map((count + 2) * sizeof *longer + vector_count * sizeof *vector);
-	if (!longer)
-		return;
-	memcpy(longer, environ, count * sizeof *longer);
-	longer[count] = entry;
-	if (vector)
-		memcpy(longer + count + 2, vector, vector_count * sizeof *vector);
-	environ = longer;
+	hl_environment_put(entry);
 }
 
 /* LeakSanitizer also calls it before any constructor, so it can do little but return a constant. */

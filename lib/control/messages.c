@@ -46,6 +46,7 @@ static const struct {
 	{ EPERM, "operation not permitted" },
 	{ EPIPE, "nobody reads the pipe" },
 	{ EROFS, "read-only file system" },
+	{ EXDEV, "the program can no longer reach that folder" },
 	{ ESTALE, "another run has taken the name" },
 };
 

@@ -20,7 +20,7 @@ extern HL_HIDDEN struct hl_current {
 	enum hl_mode mode;
 	int pid; /* whose these are; 0 until that is known */
 	bool has_finished;
-	struct hl_lock finish_lock, start_lock;
+	struct hl_lock finish_lock, confine_lock, start_lock;
 } __attribute__((aligned(HL_LARGEST_PAGE))) hl_current;
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "base/allocator.h"
 #include "base/clock.h"
+#include "base/gate.h"
+#include "base/held.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
@@ -263,6 +265,9 @@ void hl_start_leave_parent(void)
 	hl_place.kind = HL_PLACE_NONE;
 	hl_outlet_release(&hl_stderr);
 	hl_outlet_release(&hl_record_outlet);
+	for (int file = 0; file < HL_HELD_COUNT; file++)
+		hl_held_release(file);
+	hl_sys_forget_other_threads();
 	if (is_in_hook(latch)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */
@@ -280,6 +285,7 @@ void hl_start_leave_parent(void)
 
 static HL_COLD enum hl_mode start_now(void)
 {
+	hl_gate_start();
 	int pid = hl_sys_getpid();
 
 	if (image_mode != HL_MODE_UNSTARTED && !hl_current.pid) {

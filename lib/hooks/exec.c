@@ -2,6 +2,7 @@
 #include "control/exec.h"
 #include "base/compiler.h"
 #include "base/symbols.h"
+#include "control/environment.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -23,6 +24,11 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
 		hl_exec_undo(); \
 	return result
 
+/* Makes `envp` an environment that tells the next image of the seccomp filters. */
+#define PASS_ON_FILTERS(envp) \
+	char *copy[hl_environment_copy_size(envp)]; \
+	(envp) = hl_environment_with_filters(envp, copy, sizeof copy / sizeof *copy)
+
 static const char *unless_searched(const char *file)
 {
 	return strchr(file, '/') ? file : NULL;
@@ -30,6 +36,7 @@ static const char *unless_searched(const char *file)
 
 HL_EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
+	PASS_ON_FILTERS(envp);
 	RUN(execve, path, path, argv, envp);
 }
 
@@ -45,16 +52,19 @@ HL_EXPORT int execvp(const char *file, char *const argv[])
 
 HL_EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
+	PASS_ON_FILTERS(envp);
 	RUN(execvpe, unless_searched(file), file, argv, envp);
 }
 
 HL_EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
+	PASS_ON_FILTERS(envp);
 	RUN(fexecve, NULL, fd, argv, envp);
 }
 
 HL_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags)
 {
+	PASS_ON_FILTERS(envp);
 	RUN(execveat, NULL, folder, path, argv, envp, flags);
 }
 
@@ -66,6 +76,7 @@ static int run_array(enum list_form form, const char *path, char *const argv[], 
 	if (form == SEARCHED) {
 		RUN(execvp, unless_searched(path), path, argv);
 	}
+	PASS_ON_FILTERS(envp);
 	RUN(execve, path, path, argv, envp);
 }
 

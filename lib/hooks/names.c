@@ -3,24 +3,24 @@
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "hooks/call.h"
+#include "hooks/confine.h"
+#include "hooks/next.h"
 #include "track/owners.h"
 
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 static struct {
 	int (*pthread_setname_np)(pthread_t thread, const char *name);
-	int (*prctl)(int request, ...);
 } real;
 
 void hl_names_prepare(void)
 {
-	/* Before glibc 2.34 the first is in a library that may be loaded later. */
+	/* Before glibc 2.34 it is in a library that may be loaded later. */
 	if (!HL_LOAD(real.pthread_setname_np))
 		HL_STORE(real.pthread_setname_np, hl_symbol_next("pthread_setname_np").address);
-	if (!HL_LOAD(real.prctl))
-		HL_STORE(real.prctl, hl_symbol_next("prctl").address);
 }
 
 /* A child of vfork borrows its parent's state, and a forked one that has not allocated has none yet. */
@@ -50,17 +50,18 @@ HL_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 HL_EXPORT int prctl(int request, ...)
 {
-	unsigned long words[4];
+	HL_FIND_NEXT(prctl);
+	long words[6] = { request };
 	va_list rest;
 
 	va_start(rest, request);
-	for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-		words[i] = va_arg(rest, unsigned long);
+	for (int i = 1; i <= 4; i++)
+		words[i] = va_arg(rest, long);
 	va_end(rest);
-	if (!HL_LOAD(real.prctl))
-		hl_names_prepare();
-	int result = real.prctl(request, words[0], words[1], words[2], words[3]);
+	if (request == PR_SET_SECCOMP || request == PR_SET_TSC)
+		return (int)hl_confine_syscall(SYS_prctl, words);
+	int result = next(request, words[1], words[2], words[3], words[4]);
 	if (result == 0 && request == PR_SET_NAME)
-		note_name(pthread_self(), (const char *)words[0]);
+		note_name(pthread_self(), (const char *)words[1]);
 	return result;
 }

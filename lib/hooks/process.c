@@ -1,5 +1,6 @@
 /* The start and the ends of a process. */
 #include "base/compiler.h"
+#include "base/gate.h"
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "control/install.h"
@@ -17,6 +18,7 @@ typedef __attribute__((noreturn)) void (*ending)(int status);
 
 __attribute__((constructor)) static void on_load(void)
 {
+	hl_gate_start();
 	hl_operators_withdraw_unmatched();
 	hl_mmap_prepare();
 	hl_names_prepare();

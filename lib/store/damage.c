@@ -69,7 +69,7 @@ static bool keep_content(void)
 		return false;
 	bool is_kept =
 		hl_sys_fstat(fd, &status) == 0 && (uint64_t)status.st_size >= size && map_privately(fd);
-	hl_sys_close(fd);
+	hl_storage_close(fd);
 	return is_kept;
 }
 

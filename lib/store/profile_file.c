@@ -194,5 +194,9 @@ int hl_profile_close(enum hl_state state)
 		return save();
 	/* A mapping goes on working when the process may no longer look at its file. */
 	int result = hl_storage_check_file();
+	if (result == -ENOENT && hl_lock(&hl_storage_lock)) {
+		result = hl_storage_restore();
+		hl_unlock(&hl_storage_lock);
+	}
 	return result == -ENOENT || result == -ESTALE ? result : 0;
 }

@@ -14,8 +14,15 @@ void hl_record_file_reset(void);
 /* A stream takes only a complete record. After a complete one, snapshots are dropped. */
 int hl_record_file_write(const struct hl_record *record);
 
-/* For an exec: removes the record, and takes snapshots again should the exec fail. */
-void hl_record_file_remove(void);
+/* From now on, the record is rewritten in place through a held descriptor. False if there is none yet. */
+bool hl_record_file_hold(void);
+/* After that, for a process that will not be allowed to write to a descriptor. The file's size is then fixed.
+ */
+void hl_record_file_map(void);
+
+/* For an exec: removes the record, and takes snapshots again should the exec fail. False if the process may
+ * no longer remove it. */
+bool hl_record_file_remove(void);
 void hl_record_file_reopen(void);
 
 #endif

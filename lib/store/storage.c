@@ -1,6 +1,8 @@
 #include "store/storage.h"
 
 #include "base/clock.h"
+#include "base/held.h"
+#include "base/mapped_file.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
@@ -8,6 +10,7 @@
 #include "common/sys.h"
 #include "store/file_system.h"
 #include "store/place.h"
+#include "store/reach.h"
 #include "store/trace_file.h"
 
 #include <string.h>
@@ -24,7 +27,8 @@ struct hl_lock hl_storage_lock;
 static struct storage {
 	struct hl_extent extents[HL_MAX_EXTENTS];
 	unsigned extent_count;
-	struct hl_extent ahead; /* mapped past the end of the file, without access */
+	struct hl_extent ahead; /* mapped past the last extent. Only its ready part has access */
+	size_t ready; /* of `ahead`, how much is reserved in the file and can be used with no call */
 	uint64_t size;
 	uint64_t limit; /* 0 while the file can grow */
 	bool is_mapped, is_lost;
@@ -70,21 +74,37 @@ static size_t spare_size(void)
 	return HL_MIN(HL_MAX(2 * storage.size, LEAST_AHEAD), MOST_AHEAD);
 }
 
-static int add_mapping(int fd, size_t size, struct hl_extent *added)
+static int make_ready(int fd, size_t size)
 {
 	int result = hl_sys_reserve(fd, storage.size, size);
 
-	if (result == 0 && size > storage.ahead.size && map_ahead(fd, size + spare_size()) < 0)
-		result = map_ahead(fd, size);
+	if (result == 0 && size > storage.ahead.size) {
+		result = map_ahead(fd, size + spare_size()) < 0 ? map_ahead(fd, size) : 0;
+		storage.ready = result == 0 ? 0 : storage.ready;
+	}
 	if (result == 0)
 		result = (int)HL_SYS(SYS_mprotect, storage.ahead.bytes, size, PROT_READ | PROT_WRITE);
-	if (result < 0) {
-		HL_SYS(SYS_ftruncate, fd, storage.size); /* gives back a part that was reserved */
-		return result;
-	}
+	if (result < 0) /* gives back a part that was reserved */
+		HL_SYS(SYS_ftruncate, fd, storage.size + storage.ready);
+	else
+		storage.ready = size;
+	return result;
+}
+
+static void take_ready(size_t size, struct hl_extent *added)
+{
 	add_extent(storage.ahead.bytes, size, added);
 	storage.ahead = (struct hl_extent){ storage.ahead.bytes + size, storage.ahead.size - size };
-	return 0;
+	storage.ready -= size;
+}
+
+static int add_mapping(int fd, size_t size, struct hl_extent *added)
+{
+	int result = make_ready(fd, size);
+
+	if (result == 0)
+		take_ready(size, added);
+	return result;
 }
 
 static int add_memory(size_t size, struct hl_extent *added)
@@ -101,6 +121,8 @@ int hl_storage_create(struct hl_extent *first)
 {
 	hl_storage_lock = (struct hl_lock){ 0 };
 	storage = (struct storage){ 0 };
+	if (hl_reach_is_lost())
+		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
 		return add_memory(next_extent_size(0), first);
 
@@ -114,12 +136,14 @@ int hl_storage_create(struct hl_extent *first)
 	else
 		hl_sys_unlink(hl_place.profile);
 	hl_sys_close(fd);
-	return result == -EOPNOTSUPP || result == -ENODEV ? add_memory(next_extent_size(0), first) : result;
+	/* The last is a seccomp filter's answer. */
+	bool cannot_map = result == -EOPNOTSUPP || result == -ENODEV || result == -EPERM;
+	return cannot_map ? add_memory(next_extent_size(0), first) : result;
 }
 
-int hl_storage_open(void)
+static int open_if_ours(const char *path)
 {
-	int fd = hl_sys_open(hl_place.profile, O_RDWR | O_NONBLOCK);
+	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
 
 	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), storage.file))
 		return fd;
@@ -127,25 +151,75 @@ int hl_storage_open(void)
 	return -ESTALE;
 }
 
-static int grow_file(size_t size, struct hl_extent *added)
+int hl_storage_open(void)
+{
+	int fd = hl_held_descriptor(HL_HELD_PROFILE);
+
+	if (fd >= 0)
+		return fd;
+	return hl_reach_is_lost() ? -EXDEV : open_if_ours(hl_place.profile);
+}
+
+void hl_storage_close(int fd)
+{
+	if (fd >= 0 && hl_held_find((unsigned)fd, (unsigned)fd) < 0)
+		hl_sys_close(fd);
+}
+
+/* A file that was renamed goes on growing under its new name. After a removal, the storage goes on in memory,
+ * and is saved under the old name. */
+static int open_rotated(int error)
+{
+	static HL_BULKY char path[PATH_MAX];
+	enum hl_mapped_file found = hl_mapped_file_path(storage.extents[0].bytes, path);
+
+	if (found == HL_MAPPED_FILE_REMOVED)
+		HL_PUBLISH(storage.is_mapped, false);
+	return found == HL_MAPPED_FILE_NAMED ? hl_held_keep(HL_HELD_PROFILE, open_if_ours(path)) : error;
+}
+
+static int open_anywhere(void)
 {
 	int fd = hl_storage_open();
 
+	return storage.is_mapped && (fd == -ENOENT || fd == -ESTALE) ? open_rotated(fd) : fd;
+}
+
+static int grow_file(size_t size, struct hl_extent *added)
+{
+	int fd = open_anywhere();
+
+	if (!storage.is_mapped)
+		return add_memory(size, added);
 	if (fd < 0)
 		return fd;
 	int result = add_mapping(fd, size, added);
-	hl_sys_close(fd);
+	hl_storage_close(fd);
 	return result;
+}
+
+/* How much can be added with no system call on the file. */
+static size_t certain_room(void)
+{
+	size_t mapped_size = hl_held_mapped_size(HL_HELD_PROFILE);
+
+	return storage.is_mapped ? storage.ready : mapped_size - HL_MIN(mapped_size, storage.size);
 }
 
 int hl_storage_grow(size_t at_least, struct hl_extent *added)
 {
-	size_t size = next_extent_size(at_least);
+	size_t size = next_extent_size(at_least), room = certain_room();
 
 	if (storage.extent_count == HL_MAX_EXTENTS)
 		return -EFBIG;
+	if (room && room >= at_least)
+		size = HL_MIN(size, room);
 	if (!storage.is_mapped)
-		return add_memory(size, added);
+		return hl_held_mapped_size(HL_HELD_PROFILE) && size > room ? -EPERM : add_memory(size, added);
+	if (size <= room) {
+		take_ready(size, added);
+		return 0;
+	}
 	if (storage.retry_ns && hl_clock_ns() < storage.retry_ns)
 		return storage.last_error;
 	int result = grow_file(size, added);
@@ -153,8 +227,29 @@ int hl_storage_grow(size_t at_least, struct hl_extent *added)
 	bool is_lasting = result < 0 && result != -EMFILE && result != -ENFILE && result != -ENOMEM;
 	storage.retry_ns = is_lasting ? hl_clock_ns() + RETRY_NS : 0;
 	storage.last_error = result;
-	storage.limit = is_lasting ? storage.size : 0;
+	storage.limit = is_lasting ? storage.size : storage.size < storage.limit ? storage.limit : 0;
 	return result;
+}
+
+void hl_storage_hold(void)
+{
+	int fd = storage.file.inode ? open_anywhere() : -ENOENT;
+
+	if (fd != hl_held_descriptor(HL_HELD_PROFILE))
+		hl_held_keep(HL_HELD_PROFILE, fd);
+}
+
+void hl_storage_reserve(size_t room, uint64_t limit)
+{
+	int fd = hl_held_descriptor(HL_HELD_PROFILE), result = -ENOSPC;
+
+	if (storage.is_lost || limit >= storage.size + room || certain_room() ||
+	    hl_held_mapped_size(HL_HELD_PROFILE))
+		return;
+	for (; fd >= 0 && result < 0 && room >= hl_program.page_size; room /= 2)
+		result = storage.is_mapped ? make_ready(fd, room)
+		                           : hl_held_map(HL_HELD_PROFILE, storage.size + room);
+	storage.limit = HL_MAX(storage.size + certain_room(), limit);
 }
 
 bool hl_storage_is_mapped(void)
@@ -192,15 +287,20 @@ bool hl_storage_is_lost(void)
 int hl_storage_check_file(void)
 {
 	struct stat status;
-	int result = storage.is_lost ? -EBADMSG : hl_sys_stat(hl_place.profile, &status);
+	int result = storage.is_lost      ? -EBADMSG
+	             : hl_reach_is_lost() ? -EXDEV
+	                                  : hl_sys_stat(hl_place.profile, &status);
 
-	if (result < 0)
+	if (result < 0 || hl_file_id_equal(hl_file_id_in(&status), storage.file))
 		return result;
-	return hl_file_id_equal(hl_file_id_in(&status), storage.file) ? 0 : -ESTALE;
+	/* logrotate leaves an empty file. */
+	return S_ISREG(status.st_mode) && !status.st_size ? -ENOENT : -ESTALE;
 }
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
 {
+	if (hl_reach_is_lost())
+		return -EXDEV;
 	int result = hl_draft_open(&draft, path);
 
 	for (unsigned i = 0; i < storage.extent_count && result == 0; i++)
@@ -212,14 +312,46 @@ static int write_out(const char *path, enum hl_publish how, struct hl_file_id *f
 	return result;
 }
 
+/* The header comes last, since it says how much of the file is in use. */
+static int write_in_place(void)
+{
+	uint64_t offset = storage.size;
+	int result = 0;
+
+	for (unsigned i = storage.extent_count; i-- > 0 && result == 0;) {
+		offset -= storage.extents[i].size;
+		result = hl_held_write(HL_HELD_PROFILE, offset, storage.extents[i].bytes,
+		                       storage.extents[i].size);
+	}
+	return result;
+}
+
+int hl_storage_restore(void)
+{
+	int result = hl_storage_check_file();
+
+	/* A newer run may have removed the file. */
+	if (result == -ENOENT && !hl_place_is_taken()) {
+		result = write_out(hl_place.profile, HL_REPLACE, &storage.file);
+		if (result == 0) {
+			HL_PUBLISH(storage.is_mapped, false);
+			hl_held_release(HL_HELD_PROFILE);
+		}
+	}
+	return result;
+}
+
 int hl_storage_save(void)
 {
 	if (storage.is_mapped)
 		return 0;
 	if (!storage.file.inode)
 		return write_out(hl_place.profile, HL_ONLY_IF_NEW, &storage.file);
-	/* If the file is gone, a newer run may have removed it. */
 	int result = hl_storage_check_file();
+	if (result == -ENOENT && (result = hl_storage_restore()) == 0)
+		return 0;
+	if (!storage.is_lost && hl_held_is_writable(HL_HELD_PROFILE))
+		return write_in_place();
 	return result < 0 ? result : write_out(hl_place.profile, HL_REPLACE, &storage.file);
 }
 
@@ -261,7 +393,7 @@ void hl_storage_abandon(void)
 void hl_storage_detach(void)
 {
 	hl_trace_file_abandon();
-	for (unsigned i = 0; i < storage.extent_count && storage.is_mapped; i++) {
+	for (unsigned i = 0; i < storage.extent_count; i++) {
 		struct hl_extent extent = storage.extents[i];
 		char *copy = hl_memory_map(extent.size);
 

@@ -147,9 +147,14 @@ void hl_object_path(const struct hl_object *object, struct hl_text *path)
 
 	if ((is_relative || hl_starts_with(name, "/proc/")) && ask_kernel_for_path(object, path))
 		return;
-	long length = is_relative ? HL_SYS(SYS_getcwd, path->data, path->capacity) : 0;
+	/* The report looks for the file from outside a chroot. */
+	if (*hl_program.root && hl_file_id_equal(hl_file_id_at("/"), hl_program.root_id))
+		hl_text_add(path, hl_program.root);
+	long length = is_relative
+	                      ? HL_SYS(SYS_getcwd, path->data + path->length, path->capacity - path->length)
+	                      : 0;
 	if (length > 0) {
-		path->length = (size_t)length - 1;
+		path->length += (size_t)length - 1;
 		hl_text_add(path, "/");
 	}
 	hl_text_add(path, name);

@@ -1,5 +1,6 @@
 """In trouble, heapline lets the program run on unchanged, keeps the totals, and says what it lost."""
 import itertools
+import os
 import resource
 import shutil
 
@@ -43,6 +44,12 @@ class Faults(harness.TestCase):
         self.check_totals(stdout, stderr)
         return stderr
 
+    def limited_from_outside(self, limit, value):
+        """heapline cannot prepare for that, as it does when the program lowers a limit itself."""
+        child = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", self.program, "wait")
+        resource.prlimit(child.pid, limit, (value, value))
+        return self.finish(child)
+
     def test_no_trouble(self):
         self.assertEqual(len(self.trouble().splitlines()), 2)
         self.check_report(is_whole=True)
@@ -56,7 +63,7 @@ class Faults(harness.TestCase):
         self.check_report(is_whole=False)
 
     def test_file_size_limit_raises_no_signal(self):
-        stderr = self.trouble("file-size")
+        stderr = self.limited_from_outside(resource.RLIMIT_FSIZE, 100)
         self.assertIn("cannot grow run.hlprof: file size limit reached", stderr)
         self.check_record_on_stderr(stderr, "file size limit reached")
         self.check_report(is_whole=False)
@@ -68,12 +75,16 @@ class Faults(harness.TestCase):
         self.assertEqual(self.record()["allocs"], ALLOCS)
 
     def test_no_free_descriptor(self):
-        self.check_record_on_stderr(self.trouble("no-descriptor"), "no free descriptor")
+        stderr = self.limited_from_outside(resource.RLIMIT_NOFILE, 3)
+        self.check_record_on_stderr(stderr, "no free descriptor")
         self.check_report(is_whole=False)
 
-    def test_read_only_folder_and_dropped_privilege(self):
+    def test_read_only_folder_and_files(self):
         self.addCleanup(self.folder.chmod, 0o700)
-        stderr = self.trouble("no-permission")
+        launcher, options = self.unprivileged()
+        os.chown(self.folder, options.get("user", -1), -1)
+        program = shutil.copy(self.program, self.folder)
+        stderr = self.execute(launcher, "-o", "run.csv", program, "no-permission", **options).stderr
         self.check_record_on_stderr(stderr, "permission denied")
         self.assertIn("cannot grow run.hlprof: permission denied", stderr)
         self.check_report(is_whole=False)

@@ -3,10 +3,9 @@
 #include "stacks.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { LEVELS = 13, BLOCKS = 1 << LEVELS, NOBODY = 65534 };
+enum { LEVELS = 13, BLOCKS = 1 << LEVELS };
 
 static void *blocks[BLOCKS];
 
@@ -14,13 +13,8 @@ static void bring_on(const char *what)
 {
 	char command;
 
-	if (strcmp(what, "file-size") == 0) {
-		CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 100, 100 }) == 0);
-	} else if (strcmp(what, "no-descriptor") == 0) {
-		CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 }) == 0);
-	} else if (strcmp(what, "no-permission") == 0) {
+	if (strcmp(what, "no-permission") == 0) {
 		CHECK(chmod("run.csv", 0400) == 0 && chmod("run.hlprof", 0400) == 0 && chmod(".", 0500) == 0);
-		CHECK(geteuid() != 0 || setuid(NOBODY) == 0);
 	} else if (strcmp(what, "wait") == 0) {
 		CHECK(write(1, "waiting\n", 8) == 8 && read(0, &command, 1) >= 0);
 	}

@@ -1,0 +1,196 @@
+#include "control/confine.h"
+
+#include "base/gate.h"
+#include "base/held.h"
+#include "base/probe.h"
+#include "base/program.h"
+#include "base/seccomp.h"
+#include "base/tls.h"
+#include "base/usage.h"
+#include "common/bulky.h"
+#include "control/environment.h"
+#include "control/finish.h"
+#include "control/mode.h"
+#include "store/place.h"
+#include "store/profile_file.h"
+#include "store/reach.h"
+#include "store/record_file.h"
+#include "track/thread.h"
+#include "track/totals.h"
+#include "unwind/frames.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Room for a profile that will not be able to grow. A server may have hundreds of sandboxed workers. */
+enum { ROOM_OF_FIRST_PROCESS = 8 << 20, ROOM_OF_OTHERS = 1 << 20 };
+
+struct visit {
+	int saved_errno;
+	bool is_locked, has_files;
+};
+
+static struct visit enter(void)
+{
+	struct visit visit = { .saved_errno = errno };
+	bool is_recording = hl_is_recording_here();
+
+	visit.is_locked = hl_lock(&hl_current.confine_lock);
+	visit.has_files = visit.is_locked && is_recording && hl_place.kind >= HL_PLACE_NAMED &&
+	                  !hl_current.has_finished;
+	return visit;
+}
+
+static void leave(struct visit visit)
+{
+	if (visit.is_locked)
+		hl_unlock(&hl_current.confine_lock);
+	errno = visit.saved_errno;
+}
+
+static void hold_files(bool includes_profile)
+{
+	hl_usage_hold();
+	if (!hl_held_is_writable(HL_HELD_RECORD) && !hl_record_file_hold()) {
+		hl_totals_write_snapshot();
+		hl_record_file_hold();
+	}
+	if (includes_profile && hl_profile_exists() && hl_lock(&hl_storage_lock)) {
+		hl_storage_hold();
+		hl_unlock(&hl_storage_lock);
+	}
+}
+
+static void prepare_files(void)
+{
+	hl_reach_note();
+	hold_files(true);
+}
+
+static void reserve_profile(uint64_t limit)
+{
+	if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
+		hl_storage_reserve(hl_place.is_root ? ROOM_OF_FIRST_PROCESS : ROOM_OF_OTHERS, limit);
+		hl_unlock(&hl_storage_lock);
+	}
+}
+
+/* A module is described when it is first on a stack. By then its file, or the calls for that, may be out of
+ * reach. Another thread may unload one meanwhile, so no link is trusted. */
+static void describe_modules(void)
+{
+	uint32_t module;
+
+	if (HL_ACQUIRE(hl_current.mode) != HL_MODE_PROFILE || !hl_lock(&hl_frames_lock))
+		return;
+	for (const struct link_map *map = _r_debug.r_map, *before = NULL;
+	     hl_probe_readable((uintptr_t)map, sizeof *map) && map->l_prev == before;
+	     before = map, map = map->l_next)
+		hl_frames_find_module((uintptr_t)map->l_ld, &module);
+	hl_unlock(&hl_frames_lock);
+}
+
+void hl_confine_access(void)
+{
+	struct visit visit = enter();
+
+	if (visit.has_files)
+		prepare_files();
+	leave(visit);
+}
+
+void hl_confine_root(const char *folder)
+{
+	struct visit visit = enter();
+
+	if (visit.has_files) {
+		prepare_files();
+		describe_modules();
+		hl_program_note_root(folder);
+	}
+	leave(visit);
+}
+
+void hl_confine_file_size(uint64_t limit)
+{
+	struct visit visit = enter();
+
+	if (visit.has_files) {
+		prepare_files();
+		reserve_profile(limit);
+		if (limit < HL_RECORD_MAX_SIZE)
+			hl_record_file_map();
+	}
+	leave(visit);
+}
+
+void hl_confine_standard_descriptor(void)
+{
+	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || HL_LOAD(hl_threads.count) < 2)
+		return;
+	struct visit visit = enter();
+	/* An unmapped profile is safer in new files. */
+	if (visit.has_files)
+		hold_files(hl_storage_is_mapped());
+	leave(visit);
+}
+
+#define ALLOWS(number, ...) hl_seccomp_would_allow(filter, number, (const long[6]){ __VA_ARGS__ })
+
+static bool allows_writing(const struct sock_fprog *filter, int fd)
+{
+	return (ALLOWS(SYS_fstat, fd) || ALLOWS(SYS_newfstatat, fd, 0, 0, AT_EMPTY_PATH)) &&
+	       ALLOWS(SYS_pwrite64, fd) && ALLOWS(SYS_ftruncate, fd) && ALLOWS(SYS_rt_sigprocmask, SIG_BLOCK);
+}
+
+static bool allows_growing(const struct sock_fprog *filter, int fd)
+{
+	return allows_writing(filter, fd) && ALLOWS(SYS_fallocate, fd) &&
+	       ALLOWS(SYS_mmap, 0, 0, PROT_NONE, MAP_SHARED, fd) &&
+	       ALLOWS(SYS_mprotect, 0, 0, PROT_READ | PROT_WRITE);
+}
+
+static void prepare_for(const struct sock_fprog *filter)
+{
+	prepare_files();
+	describe_modules();
+	if (!allows_growing(filter, hl_held_descriptor(HL_HELD_PROFILE)))
+		reserve_profile(0);
+	if (!allows_writing(filter, hl_held_descriptor(HL_HELD_RECORD)))
+		hl_record_file_map();
+	/* No later reading may be possible. */
+	hl_totals_read_usage();
+}
+
+/* The programs that this one runs are under its filters from their first instruction. */
+static void tell_descendants(void)
+{
+	static HL_BULKY char entry[sizeof HL_SECCOMP_VARIABLE + HL_SECCOMP_MAX_TEXT];
+	struct hl_text text = HL_TEXT(entry);
+
+	hl_text_add(&text, HL_SECCOMP_VARIABLE "=");
+	hl_seccomp_export(&text);
+	hl_environment_put_filters(entry);
+}
+
+void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, bool (*install)(void *),
+                      void *context)
+{
+	struct visit visit = enter();
+	const int outlets[] = { STDOUT_FILENO, STDERR_FILENO, hl_record_outlet.fd };
+
+	if (visit.has_files)
+		prepare_for(filter);
+	hl_gate_prepare(filter, outlets, sizeof outlets / sizeof *outlets);
+	int added = hl_seccomp_add(filter, is_for_all_threads);
+	hl_gate_raise(is_for_all_threads);
+	errno = visit.saved_errno;
+	bool is_installed = install(context);
+	visit.saved_errno = errno;
+	if (is_installed)
+		tell_descendants();
+	else
+		hl_seccomp_withdraw(added);
+	leave(visit);
+}

@@ -1,0 +1,31 @@
+/* confine.h: prepares for a call by which the program gives up something that recording needs: its user, its
+ * view of the file system, descriptors, room in files, or system calls. Each function comes before the call.
+ *
+ * A forked child starts recording now, if it has not yet. The process then holds descriptors of its files,
+ * and where those will be of no use, maps room in the files in advance.
+ * Keeps errno. Threads: any. Signals: safe. A child of vfork prepares no files. */
+#ifndef HL_CONTROL_CONFINE_H
+#define HL_CONTROL_CONFINE_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The process may no longer be able to open its files. */
+void hl_confine_access(void);
+/* As that, and `folder` becomes the root. */
+void hl_confine_root(const char *folder);
+/* As hl_confine_access, and nothing can be written past `limit` in a file. */
+void hl_confine_file_size(uint64_t limit);
+
+/* Installs a seccomp filter, by calling `install` with `context`. That returns whether the kernel took the
+ * filter, and its errno is kept. */
+void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, bool (*install)(void *),
+                      void *context);
+
+/* The program closes stdin, stdout or stderr, and may count on getting that number from its next open. If
+ * it has threads, heapline's files stay open from now on, so that no other thread takes the number for them.
+ */
+void hl_confine_standard_descriptor(void);
+
+#endif

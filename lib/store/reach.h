@@ -1,0 +1,17 @@
+/* reach.h: whether the names of the run's files still mean those files. After chroot, or in a new mount
+ * namespace, they mean nothing, or something else. Threads: any may ask. */
+#ifndef HL_STORE_REACH_H
+#define HL_STORE_REACH_H
+
+#include <stdbool.h>
+
+/* Before a call that may change what names mean. Forked children inherit the note. */
+void hl_reach_note(void);
+
+/* False until there is a note. */
+bool hl_reach_is_lost(void);
+
+/* Whether a descendant that starts now could make no files in run.procs. False until there is a note. */
+bool hl_reach_bars_new_files(void);
+
+#endif
