@@ -12,11 +12,11 @@ static bool is_noted;
 
 void hl_reach_note(void)
 {
-	struct hl_text text = HL_TEXT(folder), procs = HL_TEXT(procs_folder);
 	const char *name = hl_place.run.name;
 
 	if (is_noted || !*name)
 		return;
+	struct hl_text text = HL_TEXT(folder), procs = HL_TEXT(procs_folder);
 	hl_text_add_bytes(&text, name, (size_t)(hl_path_name(name) - name));
 	hl_run_procs_folder(&hl_place.run, &procs);
 	folder_id = hl_file_id_at(folder);

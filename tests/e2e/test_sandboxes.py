@@ -66,6 +66,9 @@ class Privileges(Case):
             with self.subTest(how):
                 self.check("fork", f"user={how}", WORK)
 
+    def test_child_of_a_process_that_kept_its_rights(self):
+        self.check("refused", "refused", "fork", "user=setuid", WORK)
+
     def test_first_process(self):
         self.assertRegex(self.check("user=setuid", WORK)[1], harness.SUMMARY_LINE)
 
