@@ -179,7 +179,6 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/operators.c %D%/hooks/operators.h \
 	%D%/hooks/pooled.c %D%/hooks/pooled.h \
 	%D%/hooks/process.c \
-	%D%/hooks/protect.c %D%/hooks/protect.h \
 	%D%/hooks/python.c %D%/hooks/python.h \
 	%D%/hooks/sampled.c %D%/hooks/sampled.h \
 	%D%/hooks/signals.c %D%/hooks/signals.h \

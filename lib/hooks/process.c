@@ -8,7 +8,6 @@
 #include "hooks/mmap.h"
 #include "hooks/names.h"
 #include "hooks/operators.h"
-#include "hooks/protect.h"
 #include "hooks/signals.h"
 
 #include <stdlib.h>
@@ -22,7 +21,6 @@ __attribute__((constructor)) static void on_load(void)
 	hl_operators_withdraw_unmatched();
 	hl_mmap_prepare();
 	hl_names_prepare();
-	hl_protect_prepare();
 	hl_signal_hooks_prepare();
 	hl_mask_hooks_prepare();
 	hl_install();

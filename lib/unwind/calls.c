@@ -52,12 +52,15 @@ static struct hl_open_call *innermost(const struct hl_calls *calls)
 	return calls->entries + calls->count;
 }
 
-/* 0 if no word from `from` up to `end` is that. */
+/* 0 if no word from `from` up to `end` is that. The search passes over guard pages. */
 static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
 {
-	for (; from < end; from += WORD)
-		if (hl_word_at(from) == word)
-			return from;
+	for (uintptr_t at = from; at < end; at += WORD) {
+		if (at != from && at % HL_PROBE_STEP == 0 && !hl_probe_readable(at, WORD))
+			at += HL_PROBE_STEP - WORD;
+		else if (hl_word_at(at) == word)
+			return at;
+	}
 	return 0;
 }
 

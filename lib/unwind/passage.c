@@ -30,6 +30,7 @@ bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *st
 		trail->offsets[i] = offsetof(struct hl_hook_frame, return_address);
 	}
 	trail->count = 1;
+	trail->only_for = NULL;
 	trail->last_offset = trail->frame = 0;
 #if HL_CPU_LINKS
 	note(trail, hook, (uintptr_t)&hook->caller_sp); /* which is not equally far from every hook's frame */
@@ -44,8 +45,10 @@ bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *st
 			trail->values[0] = 0;
 			return false;
 		}
-		if (rule.kind == HL_RULE_FROM_FP)
+		if (rule.kind == HL_RULE_FROM_FP) {
 			note(trail, hook, fp_address);
+			trail->only_for = hook;
+		}
 		if (rule.fp_words != HL_RULE_FP_NOT_SAVED)
 			fp_address = hl_rule_fp_slot(rule, sp);
 		fp = hl_word_at(fp_address);

@@ -35,25 +35,31 @@ struct hl_trail {
 	uint16_t offsets[HL_TRAIL_WORDS]; /* from the hook's frame */
 	uint16_t count, last_offset;
 	uint32_t frame; /* the innermost one outside the passage; 0 if an end came first */
+	const struct hl_hook_frame *only_for; /* set if the offsets rest on a frame pointer */
 } HL_CACHE_LINE;
 
 /* False if only a capture can tell the frame. In both, the hook is within the stack's bounds. */
 bool hl_passage_walk(const struct hl_passage *passage, const struct hl_stack *stack,
                      const struct hl_hook_frame *hook, struct hl_trail *trail);
 
+/* No word is read unless those before it hold: see stack.h. */
 HL_INLINE bool hl_trail_holds(const struct hl_trail *trail, const struct hl_stack *stack,
                               const struct hl_hook_frame *hook)
 {
-	uintptr_t base = (uintptr_t)hook, differences = trail->values[0] ^ hook->return_address;
+	uintptr_t base = (uintptr_t)hook;
 
-	if (HL_UNLIKELY(base + trail->last_offset >= stack->bounds.high))
+	if (HL_UNLIKELY(trail->values[0] != hook->return_address) ||
+	    HL_UNLIKELY(base + trail->last_offset >= stack->bounds.high) ||
+	    (trail->only_for && trail->only_for != hook))
 		return false;
 #pragma GCC unroll 4
 	for (int i = 1; i < HL_TRAIL_USUAL_WORDS; i++)
-		differences |= trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
+		if (HL_UNLIKELY(trail->values[i] != hl_word_at(base + trail->offsets[i])))
+			return false;
 	for (int i = HL_TRAIL_USUAL_WORDS; i < trail->count; i++)
-		differences |= trail->values[i] ^ hl_word_at(base + trail->offsets[i]);
-	return !differences;
+		if (HL_UNLIKELY(trail->values[i] != hl_word_at(base + trail->offsets[i])))
+			return false;
+	return true;
 }
 
 /* The part of a function that its compiler has moved away, because it seldom runs. Empty if there is none. */

@@ -52,8 +52,8 @@ static uint32_t write_route(const struct hl_stack *stack, const struct hl_hook_f
 	for (const struct hl_level *level = stack->top; level != stack->levels; level--) {
 		if (!HL_CPU_LINKS || hl_bounds_contain(&stack->bounds, hl_level_slot(level)))
 			put_word(&writer, hl_level_slot(level));
-		for (size_t i = level[-1].reading_count; i < level->reading_count; i++)
-			put_word(&writer, stack->readings[i].address);
+		for (size_t i = level->reading_count; i > level[-1].reading_count; i--)
+			put_word(&writer, stack->readings[i - 1].address);
 	}
 	while (writer.count % HL_LEG_WORDS)
 		put_word(&writer, (uintptr_t)&hook->return_address);

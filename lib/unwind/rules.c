@@ -67,7 +67,8 @@ static bool shorten(const struct hl_cfi_row *row, union hl_rule *rule)
 	bool saves_fp = fp->how == HL_CFI_AT_OFFSET;
 
 	if (cfa->how != HL_CFI_IS_REGISTER || (cfa->base != HL_DWARF_SP && cfa->base != HL_DWARF_FP) ||
-	    !is_words(cfa->offset, 1, HL_RULE_MOST_WORDS) || pc->how != HL_CFI_AT_OFFSET ||
+	    !is_words(cfa->offset, 2, HL_RULE_MOST_WORDS) ||
+	    (cfa->base == HL_DWARF_SP && cfa->offset % HL_RULE_ALIGNMENT) || pc->how != HL_CFI_AT_OFFSET ||
 	    !is_words(pc->offset, HL_CPU_LINKS ? lowest : -1, -1))
 		return false;
 	if (saves_fp ? !is_words(fp->offset, lowest, pc->offset / WORD - 1) : fp->how != HL_CFI_UNCHANGED)

@@ -17,6 +17,10 @@ enum hl_rule_kind {
 	HL_RULE_NONE,      /* there is no unwind information */
 };
 
+/* A frame with a short rule has at least this size. If it is found from the stack pointer, it has a multiple.
+ */
+enum { HL_RULE_ALIGNMENT = 16 };
+
 /* A frame pointer that is not saved has the return address's slot, so that a load from it is always safe. */
 #if HL_CPU_LINKS
 
@@ -123,9 +127,17 @@ HL_INLINE union hl_rule hl_rules_find(const struct hl_map_table *table, uint64_t
 	return rule;
 }
 
+/* On x86 the stack is aligned to 16 bytes at each call. A row that says otherwise is, as a rule, that of the
+ * code that starts a coroutine, which has no caller. Above its stack there may be a guard page. */
+HL_INLINE bool hl_rules_may_be_entry(const struct hl_cfi_row *row, uintptr_t key)
+{
+	return !HL_CPU_LINKS && !(key & HL_RULE_INTERRUPTED) && row->cfa.how == HL_CFI_IS_REGISTER &&
+	       row->cfa.base == HL_DWARF_SP && row->cfa.offset % HL_RULE_ALIGNMENT;
+}
+
 bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);
 
-/* For when an address may mean something else, or a part of a stack may no longer be read. */
+/* For when an address may mean something else. */
 HL_INLINE void hl_rules_outdate_stacks(void)
 {
 	__atomic_add_fetch(&hl_rules.era, 1, __ATOMIC_RELEASE);

@@ -1,8 +1,11 @@
 /* stack.h: takes the call stack of an allocation, and remembers it to make the next one cheap.
  *
- * Successive stacks of a thread share most outer frames. So first confirm, from the root inwards, how many
- * remembered return addresses are still in place. Those loads do not depend on each other. Then walk from the
- * innermost frame until it meets a confirmed one. Each level holds a hash of all frames from the root.
+ * Successive stacks of a thread share most outer frames. So a walk goes outwards only until it meets a level
+ * of the last stack, and then confirms that the return addresses of that level's callers are still in place.
+ * Those loads do not depend on each other. Each level holds a hash of all frames from the root.
+ *
+ * A frame may have guard pages in it, where the last stack had return addresses. So whatever remembers a
+ * stack reads a word only if a walk would read it too, or if it shares a page with one that a walk has read.
  *
  * Threads: one struct for each. Signals: not safe while a capture of the same struct is interrupted. */
 #ifndef HL_UNWIND_STACK_H
@@ -45,6 +48,7 @@ struct hl_stack {
 	struct hl_level
 		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
 	struct hl_level *top;
+	struct hl_level *beyond_page; /* the innermost level beyond the last walk's first page: a hint */
 	uint64_t rules_era;
 	struct hl_bounds bounds;
 	struct hl_reading *readings; /* saved frame pointers and the like */
@@ -103,21 +107,6 @@ HL_INLINE uintptr_t hl_level_slot(const struct hl_level *level)
 HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
 {
 	return hl_cpu_unsigned(hl_word_at(hl_level_slot(level))) == level[-HL_CPU_LINKS].pc;
-}
-
-/* The innermost remembered level whose callers are all still in place, given that it is itself. */
-HL_INLINE struct hl_level *hl_stack_confirm(const struct hl_stack *stack, uintptr_t sp)
-{
-	struct hl_level *level = stack->levels;
-
-	while (level[1].sp >= sp && hl_level_is_in_place(level + 1))
-		level++;
-	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
-	for (size_t i = 0; i < level->reading_count; i++)
-		if (HL_UNLIKELY(hl_word_at(stack->readings[i].address) != stack->readings[i].value))
-			while (level->reading_count > i)
-				level--;
-	return level;
 }
 
 /* 0 if it is not known. */
@@ -184,6 +173,7 @@ HL_INLINE void hl_stack_distrust(struct hl_stack *stack)
 {
 	stack->distrusted_sp = stack->levels[1].sp;
 	stack->levels[1].sp = 0;
+	stack->beyond_page = stack->levels;
 }
 
 #endif

@@ -14,6 +14,7 @@ E2E_TESTS = \
 	%D%/test_feature_hazards.py \
 	%D%/test_filters.py \
 	%D%/test_gperftools.py \
+	%D%/test_guard_pages.py \
 	%D%/test_hazards.py \
 	%D%/test_hidden.py \
 	%D%/test_install.py \

@@ -1,9 +1,12 @@
 #include "base/program.h"
 #include "tests/unit/suite.h"
 #include "unwind/cpu.h"
+#include "unwind/passage.h"
 #include "unwind/step.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { START = 0x1000 };
 
@@ -101,8 +104,27 @@ START_TEST(both_ways_find_the_object_that_dladdr_finds)
 }
 END_TEST
 
+/* The trail's third word lies in a guard page of the frame that is there now. */
+START_TEST(trail_is_read_only_while_it_holds)
+{
+	size_t page = (size_t)getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const struct hl_hook_frame *hook = (const struct hl_hook_frame *)(pages + page - 64);
+	struct hl_stack stack = { .bounds.high = UINTPTR_MAX };
+	struct hl_trail trail = { .offsets = { 8, 32, 64, 8 }, .count = 3, .last_offset = 64 };
+
+	ck_assert_int_eq(mprotect(pages + page, page, PROT_NONE), 0);
+	if (_i < 2)
+		trail.values[_i] = 1;
+	else
+		trail.only_for = hook - 1;
+	ck_assert(!hl_trail_holds(&trail, &stack, hook));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, trail_is_read_only_while_it_holds, 0, 3);
 	tcase_add_loop_test(tests, rows_follow_prologue_and_early_return, 0, sizeof rows / sizeof *rows);
 	tcase_add_loop_test(tests, instructions_that_make_no_sense_are_refused, 0,
 	                    sizeof nonsense / sizeof *nonsense);
