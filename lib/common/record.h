@@ -8,6 +8,9 @@
 #define HL_RECORD_COLUMNS \
 	"rank,host,pid,job,elapsed_s,allocs,frees,peak_heap_bytes,peak_heap_time_s," \
 	"live_heap_at_exit_bytes,vmhwm_bytes,vmrss_at_exit_bytes,complete"
+/* A full copy-on-write disk cannot overwrite a record, but as a rule still has room for metadata. The last
+ * record then goes to this extended attribute of the earlier one. */
+#define HL_RECORD_ATTRIBUTE "user.heapline.record"
 
 enum { HL_RECORD_VERSION = 2, HL_RECORD_MAX_SIZE = 640, HL_RECORD_FIELD_SIZE = 72 };
 

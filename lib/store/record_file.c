@@ -46,6 +46,8 @@ static int write_in_place(const struct hl_record *record)
 	int result = hl_sys_write_all(fd, text.data, text.length);
 	if (result == 0 && !is_stream)
 		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
+	else if (result == -ENOSPC && !is_stream)
+		HL_SYS(SYS_fsetxattr, fd, HL_RECORD_ATTRIBUTE, text.data, text.length, 0);
 	int closed = hl_sys_close(fd);
 	return result < 0 ? result : closed;
 }

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* The start of a file, which is all of a record. */
@@ -70,11 +71,27 @@ char *hl_input_beside(const char *path, const char *suffix)
 	return name.data;
 }
 
+static void take_record_from_attribute(const char *path, struct hl_record *record)
+{
+	char content[HL_RECORD_MAX_SIZE + 1];
+	ssize_t size = getxattr(path, HL_RECORD_ATTRIBUTE, content, sizeof content - 1);
+	struct hl_record last;
+	struct hl_error ignored;
+
+	if (size <= 0)
+		return;
+	content[size] = '\0';
+	if (hl_record_parse(content, (size_t)size, path, &last, &ignored) == 0 && last.pid == record->pid)
+		*record = last;
+}
+
 static int parse_record(struct input *input, struct hl_process *process, struct hl_error *error)
 {
 	struct hl_record *record = &process->record;
 	int result = hl_record_parse(input->content, input->size, input->path, record, error);
 
+	if (result == 0 && !record->complete)
+		take_record_from_attribute(input->path, record);
 	process->fate = HL_FATE_EXITED;
 	if (result == 0 && !record->complete)
 		process->fate = hl_fate_of_unfinished(&(struct hl_sighting){
@@ -84,6 +101,28 @@ static int parse_record(struct input *input, struct hl_process *process, struct 
 			.seen_unix_ns = hl_nanoseconds(input->status.st_mtim),
 		});
 	return result;
+}
+
+/* The launcher writes it, and the library replaces it as soon as it is loaded. */
+static bool is_start_record(const struct hl_record *record)
+{
+	return !record->complete && !record->allocs && !record->peak_bytes && !record->elapsed_ns &&
+	       record->vmhwm_bytes < 0;
+}
+
+/* A mapped profile has counted at least what any record of its process has. One that has not was damaged, or
+ * is of an earlier process with that pid, or fell behind, as on a full disk. Only the last fits. */
+static bool fits_record(const struct hl_process *profiled, const struct hl_record *record,
+                        const struct input *input)
+{
+	const int64_t slack_ns = 2000000000; /* file times are coarse */
+	const struct hl_profile_facts *facts = &profiled->profile;
+
+	if (facts->stale || profiled->fate == HL_FATE_RUNNING || profiled->record.allocs >= record->allocs)
+		return true;
+	int64_t gap_ns =
+		(int64_t)(hl_nanoseconds(input->status.st_mtim) - record->elapsed_ns - facts->start_unix_ns);
+	return !profiled->record.complete && gap_ns > -slack_ns && gap_ns < slack_ns;
 }
 
 static void add_profile_beside(struct hl_run *run, const struct input *input, struct hl_process *process)
@@ -98,26 +137,26 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 		return;
 	}
 	hl_run_claim_input(run, path);
-	if (result == -ENODATA && !process->record.complete) {
-		hl_notes_add(&run->notes, "%s is still empty: the process had only begun", path);
+	if (result == -ENODATA) {
+		hl_notes_add(&run->notes, "%s is %s", path,
+		             is_start_record(&process->record)
+		                     ? "still empty: the process had only begun"
+		                     : "not used: it was emptied, as logrotate's copytruncate does");
 	} else if (result < 0) {
 		hl_notes_add(&run->failures, "%s", error.message);
 		process->bad_profile = true;
-	} else if (hl_process_same_pid(process, &profiled)) {
-		hl_profile_apply(process, &profiled);
-	} else {
+	} else if (!hl_process_same_pid(process, &profiled)) {
 		hl_notes_add(&run->notes, "%s is not used: it is of pid %d on %s, and %s is not", path,
 		             profiled.record.pid, profiled.record.host, input->path);
 		hl_process_free(&profiled);
+	} else if (fits_record(&profiled, &process->record, input)) {
+		hl_profile_apply(process, &profiled);
+	} else {
+		hl_notes_add(&run->notes, "%s is not used: it is damaged, or of another run than %s", path,
+		             input->path);
+		hl_process_free(&profiled);
 	}
 	free(path);
-}
-
-/* The launcher writes it, and the library replaces it as soon as it is loaded. */
-static bool is_start_record(const struct hl_record *record)
-{
-	return !record->complete && !record->allocs && !record->peak_bytes && !record->elapsed_ns &&
-	       record->vmhwm_bytes < 0;
 }
 
 static int read_record(struct hl_run *run, struct input *input, struct hl_process *process,
@@ -149,7 +188,7 @@ static bool add_record_beside(struct hl_run *run, struct hl_process *profiled, c
 	struct hl_error ignored;
 
 	if (!read_if_regular(&input, &ignored) || parse_record(&input, &process, &ignored) < 0 ||
-	    !hl_process_same_pid(&process, profiled)) {
+	    !hl_process_same_pid(&process, profiled) || !fits_record(profiled, &process.record, &input)) {
 		free(path);
 		return false;
 	}

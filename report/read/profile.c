@@ -316,6 +316,9 @@ void hl_profile_apply(struct hl_process *process, struct hl_process *profiled)
 {
 	struct hl_process old = *process;
 
+	/* A mapped profile falls behind too, when its disk is full. */
+	profiled->profile.stale |= profiled->fate != HL_FATE_RUNNING && !profiled->record.complete &&
+	                           profiled->record.allocs < old.record.allocs;
 	if (!process->pack) { /* else this was done when it was packed */
 		process->record = newest_figures(&old.record, profiled);
 		process->fate = old.fate == HL_FATE_REPLACED ? old.fate : profiled->fate;

@@ -192,4 +192,4 @@ def write_process(record: Path, *held: int, **header: Any) -> None:
     profile.write(record.with_suffix(".hlprof"))
     write_record(record,
                  **{name: profile.header[name] for name in ("rank", "host", "pid", "job", "vmhwm_bytes")},
-                 complete=int(profile.header["state"] != STARTED))
+                 allocs=len(held), frees=0, complete=int(profile.header["state"] != STARTED))

@@ -42,7 +42,7 @@ class Figures(Case):
         self.assertIn("950 allocs, 948 frees", self.text("/dev/stdin", input=self.csv.read_text()))
 
     def test_the_profile_wins_and_threads_are_one_site(self):
-        write_record(self.csv)
+        write_record(self.csv, allocs=4, frees=2)
         profile = Profile()
         profile.site([A, B], 100, blocks=3, live=1, allocs=5, temporary=2)
         profile.site([A, B], 100, blocks=1, live=0)
@@ -112,6 +112,7 @@ class Figures(Case):
     def test_an_unmapped_profile_may_be_older_than_its_record(self):
         write_process(self.csv, 1000, state=files.STARTED, flags=files.UNMAPPED, elapsed_ns=10**8,
                       peak_time_ns=0)
+        write_record(self.csv, complete=0)
         process = self.process()
         self.assertEqual((process["peak_heap_bytes"], process["allocs"], process["complete"]),
                          (1310720, 950, 0))
@@ -242,16 +243,19 @@ class BadInput(Case):
     def test_a_cut_profile_is_refused_under_either_name(self):
         write_process(self.csv, 100)
         whole = self.hlprof.read_bytes()
-        for size in (0, 4, 100, 256, len(whole) - 1):
+        for size in (4, 100, 256, len(whole) - 1):
             self.hlprof.write_bytes(whole[:size])
             self.assert_refused("run.hlprof is cut short", "--json", "-", "run.csv")
         self.assert_refused("run.hlprof is cut short", "run.hlprof")
 
     def test_a_process_killed_as_it_began_leaves_an_empty_profile(self):
-        write_record(self.csv, complete=0)
         for content in (b"", bytes(4096)):
             self.hlprof.write_bytes(content)
-            self.assertEqual(self.process()["allocs"], 950)
+            write_record(self.csv, **files.START_RECORD)
+            self.assertIn("had only begun", self.run_report().stderr)
+            # A record with figures comes after the profile's header, so that was there once.
+            write_record(self.csv, complete=0)
+            self.assertIn("run.hlprof is not used: it was emptied", self.run_report().stderr)
 
     def test_a_stack_past_the_limit(self):
         profile = Profile()

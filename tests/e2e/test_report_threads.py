@@ -312,7 +312,7 @@ class Layout(Case):
         for leaf in range(100):
             profile.site(at(0x1000 + leaf) + at(0x10) * 200, 8)
         profile.write(self.folder / "run.hlprof")
-        files.write_record(self.folder / "run.csv")
+        files.write_record(self.folder / "run.csv", allocs=0, frees=0)
         self.assertLess(len(self.json_text("--stack-tree")), len(self.json_text()) * 0.6)
 
     def test_unknown_settings_are_skipped(self):
