@@ -64,6 +64,7 @@ E2E_TESTS = \
 	%D%/test_valgrind.py
 
 EXTRA_DIST += $(E2E_TESTS) %D%/browser.js %D%/browser.py %D%/cpython_suite.py %D%/dump_case.py \
+	%D%/full_disks.py \
 	%D%/export_case.py %D%/harness.py %D%/html_case.py %D%/python_case.py %D%/raw_files.py \
 	%D%/report_builds.py %D%/report_case.py %D%/report_files.py %D%/tap.py
 
