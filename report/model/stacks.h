@@ -19,6 +19,7 @@ enum hl_marker {
 enum hl_standing {
 	HL_STANDING_NATIVE,
 	HL_STANDING_INTERPRETER, /* stands for the interpreter's own code */
+	HL_STANDING_PTH_LINE,    /* a line of a .pth file, which has no file name to show */
 	HL_STANDING_STANDARD,
 	HL_STANDING_LAUNCHER,
 	HL_STANDING_PACKAGE,

@@ -8,6 +8,7 @@
 #include "report/util/path.h"
 #include "report/util/progress.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* Inlining may add a million nodes to the tree, and this many for each recorded one. */
@@ -407,22 +408,49 @@ static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *na
 	depth->entry.frame_count = kept;
 }
 
+/* At start-up, Python's site module runs the lines of .pth files, sitecustomize and usercustomize. */
+static bool is_of_site_module(const struct hl_frame *frame)
+{
+	return frame->standing == HL_STANDING_STANDARD && frame->file &&
+	       (strcmp(frame->file, "<frozen site>") == 0 ||
+	        strcmp(hl_path_name(frame->file), "site.py") == 0);
+}
+
+/* Such code belongs to the installation and not to the user, wherever its file is. */
+static uint32_t as_run_by_site_module(struct hl_stacks *stacks, uint32_t id)
+{
+	struct hl_frame frame = *hl_stacks_frame(stacks, id);
+
+	if (frame.standing <= HL_STANDING_PACKAGE)
+		return id;
+	frame.standing = frame.standing == HL_STANDING_STRING ? HL_STANDING_PTH_LINE : HL_STANDING_PACKAGE;
+	return hl_stacks_add_frame(stacks, &frame);
+}
+
 static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
                        const struct naming *naming)
 {
 	struct hl_stacks *stacks = symbolizer->stacks;
 	struct hl_details *details = naming->details;
 	uint32_t *named = hl_alloc(recording->nodes.count + 1, sizeof *named);
+	bool *is_in_site_module = hl_alloc(recording->nodes.count + 1, sizeof(bool));
 
 	for (size_t i = 0; i < recording->nodes.count; i++) {
 		struct chain chain = naming->chains[recording->nodes.items[i].frame - 1];
-		uint32_t node = named[recording->nodes.items[i].parent];
-		while (chain.length--)
-			node = hl_stacks_add_node(stacks, node,
-			                          symbolizer->chain_frames.items[chain.start + chain.length]);
+		uint32_t parent = recording->nodes.items[i].parent, node = named[parent];
+		is_in_site_module[i + 1] = is_in_site_module[parent];
+		while (chain.length--) {
+			uint32_t frame = symbolizer->chain_frames.items[chain.start + chain.length];
+			if (is_in_site_module[parent])
+				frame = as_run_by_site_module(stacks, frame);
+			else if (stacks->has_python)
+				is_in_site_module[i + 1] = is_of_site_module(hl_stacks_frame(stacks, frame));
+			node = hl_stacks_add_node(stacks, node, frame);
+		}
 		named[i + 1] = node;
 		hl_progress("Building stacks", i, recording->nodes.count);
 	}
+	free(is_in_site_module);
 	divide_by_domain(recording, &details->python);
 	add_sites(stacks, named, &recording->sites, details);
 	add_sites(stacks, named, &recording->mapping_sites, details->mappings);
