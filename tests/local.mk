@@ -3,7 +3,8 @@ TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 TEST_EXTENSIONS = .py
 LOG_DRIVER = $(TAP_DRIVER)
 PY_LOG_DRIVER = $(TAP_DRIVER)
-PY_LOG_COMPILER = $(PYTHON) -B $(srcdir)/%D%/e2e/tap.py
+# The runner needs only the standard library, so it ignores PYTHON* variables and all that is installed.
+PY_LOG_COMPILER = $(PYTHON) -I -S -B $(srcdir)/%D%/e2e/tap.py
 AM_TESTS_ENVIRONMENT = export HL_BUILD_DIR='$(abs_builddir)' HL_SOURCE_DIR='$(abs_srcdir)' \
 	XDG_CACHE_HOME=/dev/null; unset DEBUGINFOD_URLS;
 

@@ -1,7 +1,7 @@
 """What the tests of the formats for other tools share: runs whose figures are known beforehand."""
 import struct
-import sys
 
+import clean_python
 import report_case
 from harness import compile_program
 from report_files import PYTHON_FRAME, Profile, chunk
@@ -47,7 +47,7 @@ class Case(report_case.Case):
 
     def record_script(self):
         (self.folder / "job.py").write_text(SCRIPT)
-        self.record_run("job.csv", sys.executable, "-S", "job.py")
+        self.record_run("job.csv", clean_python.of(), "-S", "job.py")
         return "job.csv"
 
     def record_twice(self):

@@ -31,9 +31,10 @@ REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 NOBODY = 65534
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
-# The tests may themselves run under heapline, make, MPI or Slurm, and must ask no debuginfod server.
+# The tests may themselves run under heapline, make, MPI, Slurm or a Python environment, and must ask no
+# debuginfod server.
 FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MAKE", "MFLAGS",
-                     "DEBUGINFOD_")
+                     "DEBUGINFOD_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "__PYVENV_")
 # No folder can be made there. A TestCase sets its own, so nothing ever touches the user's cache.
 os.environ["XDG_CACHE_HOME"] = os.devnull
 
@@ -41,7 +42,7 @@ os.environ["XDG_CACHE_HOME"] = os.devnull
 def environment(changes=None):
     """The environment of a test's programs. A value of None removes that variable."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)}
-    merged = {**kept, "LC_ALL": "C", **(changes or {})}
+    merged = {**kept, "LC_ALL": "C", "PYTHONDONTWRITEBYTECODE": 1, "PYTHONNOUSERSITE": 1, **(changes or {})}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 

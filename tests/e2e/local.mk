@@ -22,6 +22,7 @@ E2E_TESTS = \
 	%D%/test_mappings.py \
 	%D%/test_options.py \
 	%D%/test_outputs.py \
+	%D%/test_python_clutter.py \
 	%D%/test_python_frames.py \
 	%D%/test_python_hosts.py \
 	%D%/test_python_objects.py \
@@ -63,8 +64,8 @@ E2E_TESTS = \
 	%D%/test_unwinder.py \
 	%D%/test_valgrind.py
 
-EXTRA_DIST += $(E2E_TESTS) %D%/browser.js %D%/browser.py %D%/cpython_suite.py %D%/dump_case.py \
-	%D%/full_disks.py \
+EXTRA_DIST += $(E2E_TESTS) %D%/browser.js %D%/browser.py %D%/clean_python.py \
+	%D%/cpython_suite.py %D%/dump_case.py %D%/full_disks.py \
 	%D%/export_case.py %D%/harness.py %D%/html_case.py %D%/python_case.py %D%/raw_files.py \
 	%D%/report_builds.py %D%/report_case.py %D%/report_files.py %D%/tap.py
 

@@ -1,17 +1,20 @@
 """What the tests of Python programs share.
 
-They run with the Python that runs the tests, and with each one in HL_PYTHONS, a list like PATH.
+They run with the Python that runs the tests, and with each one in HL_PYTHONS, a list like PATH. Each is
+put in a clean environment first.
 """
 import functools
 import os
-import sys
 
+import clean_python
 import harness
 import report_case
 
 SCRIPTS = harness.PROGRAMS / "python"
-PYTHONS = [sys.executable, *filter(None, os.environ.get("HL_PYTHONS", "").split(":"))]
-os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+PYTHON = clean_python.of()
+PYTHONS = [PYTHON, *map(clean_python.of, filter(None, os.environ.get("HL_PYTHONS", "").split(":")))]
+# An embedded Python takes its library from the first python3 on PATH.
+os.environ["PATH"] = os.pathsep.join([os.path.dirname(PYTHON), os.environ["PATH"]])
 
 
 @functools.lru_cache(maxsize=None)
@@ -74,4 +77,4 @@ class Case(report_case.Case):
     def top_rows(self, *arguments, name="run.csv"):
         """The places that held most at the peak."""
         lines = report_case.section(self.text(*arguments, name), "Held at the peak")
-        return [line.split(" block", 1)[1].lstrip("s ") for line in lines if " block" in line]
+        return [line.split(" block", 1)[1].removeprefix("s").lstrip() for line in lines if " block" in line]

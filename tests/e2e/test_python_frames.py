@@ -1,12 +1,12 @@
 """The stacks of Python programs. Python's own frames say what is right."""
 import json
 import os
-import sys
 
+import clean_python
 from harness import sites_in, total
 from python_case import SCRIPTS, Case, extension, line_of, version_of, with_each_python
 
-PYTHON = sys.executable
+PYTHON = clean_python.of()
 
 
 class Lines(Case):

@@ -4,11 +4,12 @@ import shlex
 import shutil
 import sys
 
+import clean_python
 from harness import LIBRARY, compile_program, sites_in, total
 from python_case import (PYTHONS, SCRIPTS, Case, ask, extension, is_supported, line_of, version_of,
                          with_each_python)
 
-PYTHON = sys.executable
+PYTHON = clean_python.of()
 
 
 def setting(name):
@@ -90,6 +91,8 @@ class Launched(Case):
     def test_virtual_environments(self):
         for kind in ("--symlinks", "--copies"):
             self.execute(PYTHON, "-m", "venv", "--without-pip", "--clear", kind, "env")
+            packages = clean_python.site_packages(self.folder / "env")
+            (packages / "clean.pth").write_text(clean_python.NO_CUSTOMIZING)
             self.assertEqual(self.check("env/bin/python"), str(self.folder / "env"))
 
     def test_a_shim_that_ends_in_exec(self):
@@ -97,7 +100,7 @@ class Launched(Case):
 
     def test_under_another_name(self):
         shutil.copy(PYTHON, self.folder / "tool")
-        self.check("env", f"PYTHONHOME={sys.base_prefix}", "./tool")
+        self.check("env", f"PYTHONHOME={sys.base_prefix}", "./tool", "-S")
 
     @with_each_python
     def test_children(self, python):

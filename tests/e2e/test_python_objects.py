@@ -2,13 +2,13 @@
 import csv
 import json
 import signal
-import sys
 
+import clean_python
 import harness
 from harness import sites_in, total
 from python_case import SCRIPTS, Case, line_of, with_each_python
 
-PYTHON = sys.executable
+PYTHON = clean_python.of()
 MIB = 1 << 20
 NOISE = 40_000  # what ctypes keeps for the functions, in bytes
 REQUESTED = {"obj": 490_000 + 4 * MIB, "mem": 390_000 + 2 * MIB, "raw": 296_000 + MIB,

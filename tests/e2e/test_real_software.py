@@ -1,6 +1,5 @@
 """Real software behaves under heapline as it does natively, and gets a profile that adds up."""
-import sys
-
+import clean_python
 import harness
 from harness import compile_program, sites_in, total
 
@@ -83,7 +82,7 @@ class RealSoftware(harness.TestCase):
         self.assert_allocates(processes, "perl_run")
 
     def test_python(self):
-        output, processes = self.compare(sys.executable, "-c", """
+        output, processes = self.compare(clean_python.of(), "-c", """
 import concurrent.futures as futures, json, subprocess
 for pool in (futures.ThreadPoolExecutor, futures.ProcessPoolExecutor):
     with pool(2) as workers:

@@ -1,8 +1,8 @@
 """The files for other tools, as those tools read them."""
 import json
 import re
-import sys
 
+import clean_python
 from export_case import KNOWN, LAMBDA, ODD_SIZES, SOURCE, Case, python_profile
 from harness import compile_program, line_of
 
@@ -304,7 +304,7 @@ class Files(Case):
             (self.folder / name).mkdir()
             (self.folder / name / "__init__.py").write_text(f"held = bytes({size}_000_000)\n")
         (self.folder / "job.py").write_text("import one, two, json\nheld = json.dumps('x' * 900_000)\n")
-        self.record_run("run.csv", sys.executable, "-S", "job.py")
+        self.record_run("run.csv", clean_python.of(), "-S", "job.py")
         folded = ("-F", "-", "--flamegraph-cost-type=peak", "run.csv")
         self.assertEqual(sorted(re.findall(r"\((\w+)/__init__.py\); (\d)\d{6}$", self.text(*folded), re.M)),
                          [("one", "3"), ("two", "5")])

@@ -1,8 +1,8 @@
 """heaptrack's data files as input."""
 import gzip
 import re
-import sys
 
+import clean_python
 import harness
 from report_case import Case
 
@@ -137,7 +137,7 @@ class Heaptrack(HeaptrackCase):
 
     def test_fresh_recordings_agree_with_heaptrack_print(self):
         for name, *command in (("shop", harness.compile_program("report/shop.cpp")),
-                               ("python", sys.executable, "-c", "[bytes(n) for n in range(5000)]")):
+                               ("python", clean_python.of(), "-c", "[bytes(n) for n in range(5000)]")):
             self.run_heaptrack("heaptrack", "-o", name, *command)
             path, = self.folder.glob(f"{name}.*")
             expected = []

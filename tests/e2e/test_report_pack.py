@@ -7,8 +7,8 @@ import shutil
 import socket
 import struct
 import subprocess
-import sys
 
+import clean_python
 import harness
 import report_files as files
 from report_builds import LINE, BuildCase
@@ -103,7 +103,7 @@ class Contents(Case):
         self.assertNotIn(b"padding", content)
 
     def test_mappings_come_along(self):
-        self.heapline("-o", "run.csv", sys.executable, "-c", "import mmap; m = mmap.mmap(-1, 50 << 20)")
+        self.heapline("-o", "run.csv", clean_python.of(), "-c", "import mmap; m = mmap.mmap(-1, 50 << 20)")
         self.assert_packs_alike()
         sites = self.report("run.hlpack")["processes"][0]["mmap_sites"]
         self.assertIn(50 << 20, [site["allocated_bytes"] for site in sites])

@@ -1,13 +1,13 @@
 """The report of a Python program: who is blamed, and its other views."""
 import struct
-import sys
 
+import clean_python
 from harness import SOURCE_DIR, sites_in, total
 from python_case import Case
 from report_case import section
 from report_files import PYTHON_FRAME, Profile, chunk
 
-PYTHON = sys.executable
+PYTHON = clean_python.of()
 LIBRARY = """import copy
 def make(size):
     return copy.copy(bytearray(size))

@@ -1,8 +1,8 @@
 """The unwinder agrees with glibc's backtrace(), frame by frame."""
 import itertools
 import re
-import sys
 
+import clean_python
 import harness
 
 COMPARE = harness.BUILD_DIR / "tests/programs/unwind/.libs/compare.so"
@@ -30,7 +30,7 @@ class Unwinder(Comparison):
 
     def test_python(self):
         script = "import json, ssl; json.loads(json.dumps([{'id': str(i)} for i in range(60000)]))"
-        self.compare(300_000, sys.executable, "-c", script, PYTHONMALLOC="malloc")
+        self.compare(300_000, clean_python.of(), "-c", script, PYTHONMALLOC="malloc")
 
     def test_cxx_compiler(self):
         self.execute("g++", "-E", BENCH / "templates.cpp", "-o", "input.ii")
@@ -41,7 +41,7 @@ class Unwinder(Comparison):
         script = ("import ctypes; c = ctypes.CDLL(None); c.iconv_open.restype = ctypes.c_void_p\n"
                   "for name in [b'UTF-16', b'UTF-32', b'UTF-7', b'UNICODE', b'ISO-2022-JP'] * 20:\n"
                   "    c.iconv_close(ctypes.c_void_p(c.iconv_open(name, b'UTF-8')))")
-        self.compare(1000, sys.executable, "-c", script)
+        self.compare(1000, clean_python.of(), "-c", script)
 
     def test_from_every_instruction(self):
         for flags in (["-O0"], ["-O2"]):

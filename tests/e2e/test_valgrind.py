@@ -1,7 +1,7 @@
 """Valgrind counts the same calls and requested bytes as heapline does."""
 import re
-import sys
 
+import clean_python
 import harness
 from harness import compile_program, total
 
@@ -41,5 +41,5 @@ class Valgrind(harness.TestCase):
 
     def test_python(self):
         # Python keeps some addresses as integers, which are smaller in Valgrind's low heap.
-        self.compare(sys.executable, "-S", "-c", "print(len({str(i): [i] * 9 for i in range(3000)}))",
+        self.compare(clean_python.of(), "-S", "-c", "print(len({str(i): [i] * 9 for i in range(3000)}))",
                      same_bytes=False, flags=("-O", "python:obj=false;python:mem=false"))
