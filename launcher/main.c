@@ -48,7 +48,9 @@ int main(int argc, char **argv)
 	hl_output_begin(&request, program, !target.rejects_library);
 
 	if (target.obstacle && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT)
-		hl_say("warning: %s %s, so %s", target.path, target.obstacle,
+		hl_say("warning: %s %s, so %s",
+		       hl_setting_value(HL_OPT_INFO_HIDDEN) ? hl_path_name(target.path) : target.path,
+		       target.obstacle,
 		       target.rejects_library ? "it runs without heapline" : "its heap cannot be seen");
 	int result = hl_program_exec(program, request.command);
 	hl_output_abandon();

@@ -2,6 +2,7 @@
 #include "report/analyse/verdict.h"
 #include "report/analyse/view_checks.h"
 #include "report/arguments.h"
+#include "report/model/hidden.h"
 #include "report/read/input.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
@@ -150,6 +151,7 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 			hl_notes_add(&report->remarks,
 			             "a budget is not kept: the end of the report says why");
 	}
+	hl_hidden_strip_all(&report->hidden_folders, &report->remarks);
 	complain_of_all("", &report->remarks, "");
 	return result < 0 ? result : kept ? EXIT_SUCCESS : EXIT_BUDGET;
 }
@@ -160,7 +162,12 @@ static int run_command(const struct hl_command *command)
 	struct hl_error error;
 	int result = hl_report_open(&report, &command->inputs, &command->options);
 
-	complain_of_all("warning: ", &command->options.aggregation.warnings, "");
+	for (size_t i = 0; report.has_hidden && i < command->exports.count; i++)
+		hl_hidden_add_folder(&report.hidden_folders, command->exports.items[i].path);
+	for (size_t i = 0; report.has_hidden && i < command->thread_rule_files.count; i++)
+		hl_hidden_add_folder(&report.hidden_folders, command->thread_rule_files.items[i]);
+	hl_hidden_strip_all(&report.hidden_folders, &report.options.aggregation.warnings);
+	complain_of_all("warning: ", &report.options.aggregation.warnings, "");
 	if (result == 0 && command->wants_watch)
 		result = hl_watch(&report, &command->inputs,
 		                  command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS);
@@ -170,8 +177,10 @@ static int run_command(const struct hl_command *command)
 		result = write_all(command, &report, &error);
 		complain_of_all("", &report.run.failures, " (skipped)");
 		complain_of_all("", &report.run.notes, "");
-		if (result < 0)
+		if (result < 0) {
+			hl_hidden_strip(&report.hidden_folders, error.message);
 			complain("", error.message, "");
+		}
 	}
 	hl_report_close(&report);
 	return result;

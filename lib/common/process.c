@@ -74,7 +74,7 @@ void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE])
 	/* A hash of the name alone could be found by trying names. */
 	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
 	struct hl_text text = hl_text_in(host, HL_RECORD_FIELD_SIZE);
-	hl_text_format(&text, "hidden-%012lx", alias);
+	hl_text_format(&text, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
 }
 
 uint32_t hl_process_pid_namespace(void)

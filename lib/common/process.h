@@ -16,6 +16,9 @@ bool hl_process_status(int pid, struct hl_process_status *status);
 /* This machine's name, as records spell it. */
 void hl_process_host(char host[HL_RECORD_FIELD_SIZE]);
 
+#define HL_HIDDEN_HOST_PREFIX "hidden-"
+enum { HL_HIDDEN_HOST_DIGITS = 12 };
+
 /* What stands for that name under info:hidden. It differs between machines, and between boots. Only on the
  * machine itself can it be matched with the name. */
 void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE]);

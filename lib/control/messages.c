@@ -1,6 +1,7 @@
 #include "control/messages.h"
 
 #include "base/allocator.h"
+#include "base/hidden.h"
 #include "base/program.h"
 #include "base/settings.h"
 #include "common/bulky.h"
@@ -68,7 +69,7 @@ static void add_path(struct hl_text *text, const char *path)
 	bool is_inside = length > 1 && strncmp(path, hl_place.run.folder, length) == 0 &&
 	                 path[length] == '/' && path[length + 1] != '-';
 
-	hl_text_add_shell_word(text, is_inside ? path + length + 1 : path);
+	hl_text_add_shell_word(text, hl_hidden_path(is_inside ? path + length + 1 : path));
 }
 
 static struct hl_text begin_line(void)
@@ -163,7 +164,7 @@ void hl_say_unknown_allocator(void)
 	struct hl_text text = begin_line();
 
 	hl_text_add(&text, "nothing is recorded: ");
-	hl_text_add_shell_word(&text, hl_allocator.object->l_name);
+	hl_text_add_shell_word(&text, hl_hidden_path(hl_allocator.object->l_name));
 	hl_text_add(&text, hl_allocator.is_sanitizer ? " is a sanitizer"
 	                                             : " has a malloc but no malloc_usable_size");
 	end_line(&text);
@@ -174,7 +175,7 @@ void hl_say_static_program(const char *path)
 	struct hl_text text = hl_text_in(buffer, sizeof buffer - 1);
 
 	hl_text_add(&text, "heapline: warning: ");
-	hl_text_add_shell_word(&text, path);
+	hl_text_add_shell_word(&text, hl_hidden_path(path));
 	hl_text_add(&text, " is linked statically, so its heap cannot be seen");
 	end_line(&text);
 }
@@ -208,7 +209,7 @@ void hl_say_reporter_failed(const char *path, const struct hl_child *child)
 		hl_text_add(&text, ": heapline-report is neither with the library nor on PATH");
 	} else if (child->error) {
 		hl_text_add(&text, ": cannot run ");
-		hl_text_add_shell_word(&text, child->program);
+		hl_text_add_shell_word(&text, hl_hidden_path(child->program));
 		add_cause(&text, child->error);
 	} else if (WIFSIGNALED(child->status)) {
 		hl_text_format(&text, ": heapline-report was ended by signal %d", WTERMSIG(child->status));
@@ -240,7 +241,7 @@ static void say_details(void)
 	struct hl_text text = begin_line();
 
 	hl_text_add(&text, "allocator ");
-	hl_text_add_shell_word(&text, hl_allocator.object->l_name);
+	hl_text_add_shell_word(&text, hl_hidden_path(hl_allocator.object->l_name));
 	if (hl_place.kind != HL_PLACE_NONE) {
 		hl_text_add(&text, ", record ");
 		add_path(&text, hl_place.record);
@@ -282,7 +283,7 @@ static void say_lost_record(const struct hl_record *record, int error)
 static bool add_all_ranks(struct hl_text *text)
 {
 	static HL_BULKY char part[PATH_MAX];
-	const char *pattern = HL_SETTING_TEXT(OUTPUT_NAME), *rank = strchr(pattern, '%');
+	const char *pattern = hl_hidden_path(HL_SETTING_TEXT(OUTPUT_NAME)), *rank = strchr(pattern, '%');
 	struct hl_text before = HL_TEXT(part);
 
 	if (!rank || rank[1] != 'r' || strchr(rank + 1, '%'))

@@ -1,6 +1,7 @@
 #include "report/analyse/report.h"
 
 #include "report/analyse/pairs.h"
+#include "report/model/hidden.h"
 #include "report/read/fate.h"
 #include "report/read/find.h"
 #include "report/read/import.h"
@@ -144,12 +145,29 @@ static void list_subjects(struct hl_report *report)
 	free(counterparts);
 }
 
+/* An input may be a link to the files, or be missing. */
+static void hide_folders(struct hl_report *report, struct hl_run *run, const struct hl_notes *inputs)
+{
+	struct hl_strings *folders = &report->hidden_folders;
+
+	if (!hl_hidden_add_run(folders, run))
+		return;
+	report->has_hidden = true;
+	for (size_t i = 0; i < inputs->count; i++)
+		hl_hidden_add_folder(folders, inputs->items[i]);
+	hl_hidden_strip_all(folders, &run->failures);
+	hl_hidden_strip_all(folders, &run->notes);
+	hl_hidden_strip_all(folders, &run->warnings);
+}
+
 static int read_runs(struct hl_report *report, const struct hl_notes *inputs)
 {
 	const struct hl_report_options *options = &report->options;
 	int result = find_run(&report->run, inputs);
 	if (find_run(&report->baseline, &options->baselines) < 0)
 		result = -ENOENT;
+	hide_folders(report, &report->run, inputs);
+	hide_folders(report, &report->baseline, &options->baselines);
 	add_of_baseline(&report->run.failures, &report->baseline.failures);
 	add_of_baseline(&report->run.notes, &report->baseline.notes);
 	if (result == 0 && report->run.processes.count > 1) /* a lone one is always loaded */
@@ -187,6 +205,7 @@ static void drop_runs(struct hl_report *report)
 	hl_verdicts_free(&report->verdicts);
 	hl_notes_free(&report->warnings);
 	hl_notes_free(&report->remarks);
+	hl_strings_free(&report->hidden_folders);
 	hl_job_summary_free(&report->job);
 	hl_job_summary_free(&report->baseline_job);
 	hl_run_free(&report->run);
@@ -237,6 +256,13 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 	}
 }
 
+void hl_report_skip_profile(struct hl_report *report, struct hl_process *process, struct hl_error *cause)
+{
+	hl_hidden_strip(&report->hidden_folders, cause->message);
+	hl_notes_add(&report->run.failures, "%s", cause->message);
+	process->bad_profile = true;
+}
+
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) ||
@@ -260,8 +286,7 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 		hl_profile_apply(process, &profiled);
 		hl_fate_update_rss(process);
 	} else {
-		hl_notes_add(&report->run.failures, "%s", error.message);
-		process->bad_profile = true;
+		hl_report_skip_profile(report, process, &error);
 		hl_process_free(&profiled);
 	}
 	hl_recording_free(&recording);

@@ -23,10 +23,12 @@ struct hl_report {
 	HL_ARRAY(struct hl_subject) subjects;
 	struct hl_subject sum;
 	struct hl_verdicts verdicts;
-	struct hl_notes warnings; /* from the views made so far */
-	struct hl_notes remarks;  /* for stderr: what an output file has no way to say */
-	const char *output_path;  /* of the file that is being checked or written */
-	int write_result;         /* a writer that fails sets both, and its file is not kept */
+	struct hl_notes warnings;         /* from the views made so far */
+	struct hl_notes remarks;          /* for stderr: what an output file has no way to say */
+	struct hl_strings hidden_folders; /* for hl_hidden_strip */
+	bool has_hidden;                  /* a process of either run had info:hidden */
+	const char *output_path;          /* of the file that is being checked or written */
+	int write_result;                 /* a writer that fails sets both, and its file is not kept */
 	struct hl_error write_error;
 };
 
@@ -40,6 +42,9 @@ void hl_report_close(struct hl_report *report);
 /* Sets process->details to all that was recorded, and brings its totals to the same moment. They stay NULL
  * without a profile, and for a bad profile, which is added to run.failures. */
 void hl_report_load(struct hl_report *report, struct hl_process *process);
+
+/* Marks the profile as bad, and adds the cause to run.failures. */
+void hl_report_skip_profile(struct hl_report *report, struct hl_process *process, struct hl_error *cause);
 
 static inline bool hl_report_compares(const struct hl_report *report)
 {

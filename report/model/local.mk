@@ -6,6 +6,7 @@ report_libreport_la_SOURCES += \
 	%D%/fold.c %D%/fold.h \
 	%D%/globals.h \
 	%D%/growth.h \
+	%D%/hidden.c %D%/hidden.h \
 	%D%/histograms.c %D%/histograms.h \
 	%D%/history.h \
 	%D%/importer.h \

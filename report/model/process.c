@@ -1,5 +1,7 @@
 #include "report/model/process.h"
 
+#include "common/process.h"
+
 #include <string.h>
 
 void hl_process_free(struct hl_process *process)
@@ -111,9 +113,23 @@ bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figur
 	return true;
 }
 
+bool hl_process_is_hidden(const struct hl_process *process)
+{
+	const char *host = process->record.host;
+
+	return hl_starts_with(host, HL_HIDDEN_HOST_PREFIX) &&
+	       strspn(host + strlen(HL_HIDDEN_HOST_PREFIX), "0123456789abcdef") == HL_HIDDEN_HOST_DIGITS;
+}
+
+const char *hl_process_shown_path(const struct hl_process *process, const char *path)
+{
+	return path && hl_process_is_hidden(process) ? hl_path_name(path) : path;
+}
+
 const char *hl_process_path(const struct hl_process *process)
 {
-	return process->record_path ? process->record_path : process->profile.path;
+	return hl_process_shown_path(process,
+	                             process->record_path ? process->record_path : process->profile.path);
 }
 
 const char *hl_process_title(const struct hl_process *process)

@@ -154,7 +154,11 @@ enum hl_figure_id {
 /* A column of the record, less that of the baseline if there is one. False if it is unknown. */
 bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value);
 
-/* The record's path, or else the profile's. */
+/* Whether it ran with info:hidden. Its host tells, so this needs no profile. */
+bool hl_process_is_hidden(const struct hl_process *process);
+/* The path of one of its files as it may be shown: if the process is hidden, without its folder. */
+const char *hl_process_shown_path(const struct hl_process *process, const char *path);
+/* The same for its record, or else for its profile. */
 const char *hl_process_path(const struct hl_process *process);
 /* The command, or else the best name that is known. */
 const char *hl_process_title(const struct hl_process *process);

@@ -113,7 +113,8 @@ static char *program_in_name(const char *name)
 /* A record says nothing of its place in the run. Its file name does. */
 static void place_in_run(const struct hl_run *run, struct hl_process *process)
 {
-	const char *path = hl_process_path(process), *name = hl_path_name(path);
+	const char *path = process->record_path ? process->record_path : process->profile.path;
+	const char *name = hl_path_name(path);
 	char *folder = hl_path_folder(path), *program = program_in_name(name);
 	uint32_t tag;
 	bool in_procs = hl_ends_with(folder, HL_PROCS_SUFFIX "/") && hl_name_tag(name, &tag);

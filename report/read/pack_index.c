@@ -92,10 +92,12 @@ void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, ui
 }
 
 /* A pack of a pack keeps the first name. */
-static void add_path(struct hl_bytes *block, const struct hl_pack *pack, const char *path)
+static void add_path(struct hl_bytes *block, const struct hl_process *process, const char *path)
 {
+	const struct hl_pack *pack = process->pack;
+
 	if (!pack || !path) {
-		hl_bytes_add_string(block, path);
+		hl_bytes_add_string(block, hl_process_shown_path(process, path));
 		return;
 	}
 	const char *inner = path + strlen(pack->path) + strlen("(");
@@ -111,8 +113,10 @@ static void add_field(struct hl_bytes *block, const struct field *field, const s
 
 	if (field->type == FIELD) {
 		hl_bytes_add_string(block, member);
-	} else if (field->type == TEXT || field->type == PATH) {
-		add_path(block, field->type == PATH ? process->pack : NULL, *(char *const *)member);
+	} else if (field->type == TEXT) {
+		hl_bytes_add_string(block, *(char *const *)member);
+	} else if (field->type == PATH) {
+		add_path(block, process, *(char *const *)member);
 	} else {
 		memcpy(&number, member, field->size);
 		if (field->type == OR_UNKNOWN)
@@ -156,9 +160,11 @@ static void take_field(struct hl_scanner *block, const struct field *field, stru
 	const char *text = hl_scanner_string(block);
 	if (text && field->type == FIELD)
 		hl_record_set_field(member, text);
-	else if (text)
+	else if (text && field->type == PATH)
 		*(char **)member =
-			field->type == PATH ? hl_format("%s(%s)", process->pack->path, text) : hl_copy(text);
+			hl_format("%s(%s)", process->pack->path, hl_process_shown_path(process, text));
+	else if (text)
+		*(char **)member = hl_copy(text);
 }
 
 static struct hl_extent take_extent(struct hl_scanner *block, struct hl_extent *left)

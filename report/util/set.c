@@ -156,6 +156,11 @@ const char *hl_intern_and_free(struct hl_strings *strings, char *string)
 	return interned;
 }
 
+const char *hl_strings_at(const struct hl_strings *strings, size_t id)
+{
+	return ((const struct copy *)hl_set_at(&strings->copies, id))->string;
+}
+
 void hl_strings_free(struct hl_strings *strings)
 {
 	for (size_t id = 1; id <= strings->copies.count; id++)

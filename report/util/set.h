@@ -48,6 +48,8 @@ struct hl_strings {
 /* NULL gives NULL. The copy lives as long as the pool. */
 const char *hl_intern(struct hl_strings *strings, const char *string);
 const char *hl_intern_and_free(struct hl_strings *strings, char *string);
+/* Ids run from 1 to copies.count. */
+const char *hl_strings_at(const struct hl_strings *strings, size_t id);
 void hl_strings_free(struct hl_strings *strings);
 
 #endif

@@ -27,7 +27,8 @@ static void write_figure(FILE *out, const struct hl_process *process, enum hl_fi
 
 static const char *source_of(const struct hl_process *process)
 {
-	return process->importer ? hl_process_path(process) : process->record_path;
+	return process->importer ? hl_process_path(process)
+	                         : hl_process_shown_path(process, process->record_path);
 }
 
 static void write_row(FILE *out, const struct hl_process *process)

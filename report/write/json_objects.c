@@ -40,8 +40,10 @@ static json_t *columns_object(const struct hl_process *process)
 	json_t *object = json_object();
 
 	hl_json_set(object, "command", hl_json_text(profile->command ? profile->command : process->program));
-	hl_json_set(object, "record", hl_json_text(process->record_path));
-	hl_json_set(object, "profile", hl_json_text(process->bad_profile ? NULL : profile->path));
+	hl_json_set(object, "record", hl_json_text(hl_process_shown_path(process, process->record_path)));
+	hl_json_set(
+		object, "profile",
+		hl_json_text(process->bad_profile ? NULL : hl_process_shown_path(process, profile->path)));
 	hl_json_set(object, "rank", json_integer(record->rank));
 	hl_json_set(object, "host", hl_json_text(record->host));
 	hl_json_set(object, "pid", json_integer(record->pid));

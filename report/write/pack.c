@@ -105,8 +105,7 @@ static int add_process(struct packer *packer, struct hl_process *process, struct
 		/* As in any report, a bad profile is skipped only among others. */
 		if (result == -EFBIG || run->processes.count == 1)
 			return result;
-		hl_notes_add(&run->failures, "%s", error->message);
-		process->bad_profile = true;
+		hl_report_skip_profile(packer->report, process, error);
 	}
 	hl_pack_index_add_process(&packer->entries, process, 0);
 	return 0;

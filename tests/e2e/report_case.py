@@ -1,5 +1,7 @@
 """What the tests of heapline-report share."""
+import base64
 import re
+import zlib
 
 import harness
 
@@ -9,6 +11,12 @@ NO_TERMINAL = {"COLUMNS": None, "NO_COLOR": None}
 def section(text, title):
     """The lines below the title that starts so."""
     return re.search(rf"^{re.escape(title)}.*\n((?:.+\n)*)", text, re.M)[1].splitlines()
+
+
+def page_data(path):
+    """The data of a web page, unpacked."""
+    return "".join(zlib.decompress(base64.b64decode(block)).decode()
+                   for block in re.findall(r'id="data-[^"]*">([^<]*)', path.read_text()))
 
 
 class Case(harness.TestCase):

@@ -6,6 +6,7 @@ import struct
 
 import harness
 from harness import compile_program
+from report_case import page_data
 from report_files import Profile
 
 COMMAND = 21
@@ -125,6 +126,15 @@ class CommandLine(harness.TestCase):
         self.assertLessEqual({f"sh -c '{script.replace('hunter2', '***')}'",
                               "./app --password '***' --max-tokens=9 'x://me:***@db'"}, set(self.commands()))
         self.assert_nowhere("hunter2")
+
+    def test_the_page_masks_its_source_lines(self):
+        source = self.scratch_folder() / "own.c"
+        source.write_text('#include <string.h>\nconst char *password = "hunter2";\n'
+                          "int main(void) { return !strdup(password); }\n")
+        self.execute("gcc", "-g", source, "-o", "app")
+        self.run_steps("")
+        self.execute(harness.REPORT, "--html", "page.html", "run.csv")
+        self.assertIn(r'password = \"***\";', page_data(self.folder / "page.html"))
 
     def test_a_secret_at_the_cut_of_a_long_command(self):
         (command,) = self.run_steps("", "a" * (8192 - len("./app  x://me:hunter2.")), "x://me:hunter2-2@db")

@@ -1,9 +1,11 @@
 """info:hidden: every byte that was written is searched."""
+import re
 import shutil
 from pathlib import Path
 
 import harness
 from harness import compile_program, sites_in
+from report_case import page_data
 
 EVERYTHING = "output:json=true;output:config=true;stack:resolve=true;trace:enabled=true"
 
@@ -99,3 +101,99 @@ class Hidden(harness.TestCase):
         self.assertEqual(len({process["pid"] for process in processes}), 4)
         (host,) = {process["host"] for process in processes}
         self.assertRegex(host, r"\Ahidden-[0-9a-f]{12}\Z")
+
+
+class EveryOutput(harness.TestCase):
+    """The run's files, its program, the rules and the outputs all lie in folders that must not be named."""
+
+    EXPORTS = re.findall(r'^\tX\(\w+, "([\w-]+)"',
+                         (harness.SOURCE_DIR / "report/write/exporters.h").read_text(), re.M)
+    TEXTS = ("", "--all", "--merge -s 3 -o 1", "--growth", "--threads --tags --sizes --globals",
+             "--list-dumps", "--at peak", "--at 99", "--between peak,end", "--print-suppressions 1",
+             "--max-peak 1 --max-leaked 1 --max-allocs 1", "--filter-module none", "--rank 9")
+
+    def setUp(self):
+        super().setUp()
+        self.home = self.scratch_folder() / "home of mallory"
+        self.runs = self.home / "private-runs"
+        self.runs.mkdir(parents=True)
+        self.steps = shutil.copy(compile_program("tree/steps.c"), self.home)
+        (self.home / "leaks").write_text("leak:hold\n")
+        (self.home / "rules").write_text("{}")
+        self.secrets = re.compile("|".join(["classified-node", "mallory", "private-", "8675309", "/lib/x86",
+                                            "/lib/aarch", "/lib64/", self.home.parent.name,
+                                            re.escape(str(harness.BUILD_DIR)),
+                                            re.escape(str(harness.PROGRAMS))]))
+
+    def record_run(self, name, *flags, hidden=True):
+        host = compile_program("settings/host_name.c", "-shared", "-fPIC", "-ldl")
+        result = self.heapline("-o", self.runs / name, "-O", f"info:hidden={hidden};output:verbosity=verbose",
+                               *flags, self.steps, "hold", 2000, "fork", "hold", 2000, "_exit",
+                               "private-word", env={"SLURM_JOB_ID": "8675309", "LD_PRELOAD": host})
+        return self.runs / name, result.stderr
+
+    def shown(self, *arguments, export=None):
+        """All that heapline-report says and writes. Its errors count too."""
+        output = self.runs.parent / "output"
+        output.unlink(missing_ok=True)
+        result = self.execute(harness.REPORT, "--debug-dir", self.home,
+                              "--debug-dir", harness.unpacked_glibc(),
+                              *([f"--{export}", output] if export else []), *arguments, status=None)
+        self.assertIn(result.returncode, (0, 1, 2), result.stderr)
+        text = result.stdout + result.stderr
+        if export and output.exists() and output.stat().st_size:
+            unpack = ["gzip", "-dc"] if export == "pprof" else ["zstd", "-dcf"]
+            text += self.execute(*unpack, output).stdout
+            if export == "html":
+                text += page_data(output)
+        return text
+
+    def check(self, *inputs):
+        for options in self.TEXTS:
+            with self.subTest(options):
+                self.assertNotRegex(self.shown(*options.split(), *inputs), self.secrets)
+        rules = ("--suppressions", self.home / "leaks", "--rules", self.home / "rules", "--max-peak", "1")
+        for export in self.EXPORTS:
+            with self.subTest(export):
+                self.assertNotRegex(self.shown(*rules, *inputs, export=export), self.secrets)
+
+    def test_the_search_finds_what_is_not_hidden(self):
+        record, said = self.record_run("run.csv", hidden=False)
+        self.assertLessEqual({"html", "json", "pprof", "pack"}, set(self.EXPORTS))
+        self.assertRegex(said, self.secrets)
+        for export in "html json lua csv svg graph print-massif callgrind pprof pack".split():
+            self.assertRegex(self.shown(record, export=export), self.secrets, export)
+
+    def test_a_profile(self):
+        record, said = self.record_run("run.csv", "-O", "trace:enabled=true")
+        self.assertNotRegex(said, self.secrets)
+        self.check(record)
+
+    def test_summary_only(self):
+        record, said = self.record_run("run.csv", "--summary-only")
+        self.assertNotRegex(said, self.secrets)
+        self.check(record)
+
+    def test_a_diff_with_a_pack(self):
+        self.execute(harness.REPORT, "--pack", self.home / "old.hlpack", self.record_run("old.csv")[0])
+        self.check("--diff", self.home / "old.hlpack", self.record_run("run.csv")[0])
+
+    def test_damaged_missing_and_stray_files(self):
+        record, _ = self.record_run("run.csv")
+        (self.runs / "run.procs/other.1.00000000.csv").write_text("")
+        for profile in self.runs.glob("run.procs/*.hlprof"):
+            profile.write_bytes(profile.read_bytes()[:300])
+        (self.home / "link.csv").symlink_to(record)
+        self.assertIn("is cut short", self.shown(record))
+        self.check(self.home / "link.csv", self.runs / "missing.csv")
+
+    def test_what_a_killed_run_and_its_successor_say(self):
+        command = ("-o", self.runs / "run.csv", "-O", "info:hidden=true", self.steps, "hold", 3)
+        self.heapline(*command, "kill", status=-9)
+        self.assertNotRegex(self.shown(self.runs), self.secrets)
+        self.assertNotRegex(self.heapline(*command).stderr, self.secrets)
+        static = shutil.copy(compile_program("launcher/hello.c", "-static"), self.home)
+        for program in ([static], ["env", static]):
+            said = self.heapline(*command[:4], *program, status=None).stderr
+            self.assertIn("linked statically", said)
+            self.assertNotRegex(said, self.secrets)

@@ -1,12 +1,11 @@
 """The web page as a file and as an interface: what it lets out, odd text, keys, themes and small windows."""
-import base64
 import os
 import re
-import zlib
 
 import harness
 import html_case
 from export_case import ODD_SIZES
+from report_case import page_data
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 PROGRAM = """#include <heapline.h>
@@ -33,9 +32,7 @@ class Case(html_case.Case):
         return source
 
     def unpacked(self):
-        text = (self.folder / "page.html").read_text()
-        return "".join(zlib.decompress(base64.b64decode(block)).decode()
-                       for block in re.findall(r'id="data-[^"]*">([^<]*)', text))
+        return page_data(self.folder / "page.html")
 
 
 class Contents(Case):
