@@ -39,6 +39,7 @@ noinst_LTLIBRARIES += %D%/libcore.la
 lib_libcore_la_SOURCES = \
 	%D%/base/allocator.c %D%/base/allocator.h \
 	%D%/base/bpf.c %D%/base/bpf.h \
+	%D%/base/budget.c %D%/base/budget.h \
 	%D%/base/clock.c %D%/base/clock.h \
 	%D%/base/command.c %D%/base/command.h \
 	%D%/base/compiler.h \
@@ -101,6 +102,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/profile_file.c %D%/store/profile_file.h \
 	%D%/store/reach.c %D%/store/reach.h \
 	%D%/store/record_file.c %D%/store/record_file.h \
+	%D%/store/slots.c %D%/store/slots.h \
 	%D%/store/storage.c %D%/store/storage.h \
 	%D%/store/trace_file.c %D%/store/trace_file.h \
 	%D%/track/blocks.c %D%/track/blocks.h \
@@ -112,18 +114,23 @@ lib_libcore_la_SOURCES = \
 	%D%/track/mappings.c %D%/track/mappings.h \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
+	%D%/track/patterns.c %D%/track/patterns.h \
 	%D%/track/peak.c %D%/track/peak.h \
 	%D%/track/points.c %D%/track/points.h \
 	%D%/track/pooled.h \
+	%D%/track/ration.c %D%/track/ration.h \
 	%D%/track/reallocs.c %D%/track/reallocs.h \
 	%D%/track/regions.c %D%/track/regions.h \
 	%D%/track/residency.c %D%/track/residency.h \
 	%D%/track/sampling.c %D%/track/sampling.h \
 	%D%/track/shadow.c %D%/track/shadow.h \
 	%D%/track/shortcuts.c %D%/track/shortcuts.h \
+	%D%/track/shorten.c %D%/track/shorten.h \
 	%D%/track/sieve.c %D%/track/sieve.h \
+	%D%/track/sites.c %D%/track/sites.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
 	%D%/track/tags.c %D%/track/tags.h \
+	%D%/track/templates.c %D%/track/templates.h \
 	%D%/track/thread.c %D%/track/thread.h \
 	%D%/track/timeline.c %D%/track/timeline.h \
 	%D%/track/totals.c %D%/track/totals.h \

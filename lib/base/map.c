@@ -1,8 +1,13 @@
 #include "base/map.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
+#include "common/sys.h"
 
-enum { FIRST_SLOTS = 16, FIRST_SHARED_SLOTS = 1024 };
+#include <string.h>
+#include <sys/mman.h>
+
+enum { FIRST_SLOTS = 16, FIRST_SHARED_SLOTS = 1024, LARGE_SLOTS = 1 << 16 };
 
 union hl_map_empty hl_map_empty;
 
@@ -22,34 +27,90 @@ static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 	HL_PUBLISH(slot->value, value);
 }
 
-static struct hl_map_table *make_table(const struct hl_map *map, size_t size)
+/* Small tables are sparse, for speed. Large ones are dense, since they miss the cache anyway. */
+static uint64_t capacity_of(const struct hl_map *map, uint64_t slots)
 {
-	if (size <= HL_SMALL_TABLE)
-		return hl_memory_take(size);
-	return hl_memory_map_for(size,
-	                         HL_MEMORY_FILLED | (map->kind == HL_MAP_WITHHELD ? HL_MEMORY_WITHHELD : 0));
+	if (map->kind == HL_MAP_SHARED)
+		return slots < 4 * LARGE_SLOTS ? slots / 4 : slots / 2;
+	return slots < LARGE_SLOTS ? slots / 2 : slots / 4 * 3;
+}
+
+static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
+{
+	struct hl_map_table *spare = map->spare;
+	size_t size = table_size(slots);
+
+	map->spare = NULL;
+	if (spare && slots == hl_map_slot_count(map->table)) {
+		hl_budget_spend(slots < LARGE_SLOTS ? 0 : (int64_t)size);
+		spare->count = 0;
+		memset(spare->slots, 0, slots * sizeof *spare->slots);
+		return spare;
+	}
+	enum hl_memory_use use = HL_MEMORY_FILLED | (map->kind == HL_MAP_WITHHELD ? HL_MEMORY_WITHHELD : 0);
+	struct hl_map_table *table =
+		size <= HL_SMALL_TABLE ? hl_memory_take(size) : hl_memory_map_for(size, use);
+	hl_budget_spend(table ? (int64_t)size : 0);
+	return table;
+}
+
+/* Readers may still be in a shared table, so it keeps its addresses. Without its pages, it reads as empty. */
+static void retire(struct hl_map *map, struct hl_map_table *old)
+{
+	uint64_t slots = hl_map_slot_count(old);
+	size_t size = table_size(slots);
+
+	if (slots == hl_map_slot_count(map->table) && (map->kind == HL_MAP_SHARED || size <= HL_SMALL_TABLE))
+		map->spare = old;
+	if (map->kind == HL_MAP_SHARED ? slots < LARGE_SLOTS : size <= HL_SMALL_TABLE)
+		return;
+	if (map->kind == HL_MAP_SHARED)
+		HL_SYS(SYS_madvise, old, size, MADV_DONTNEED);
+	else
+		hl_memory_unmap(old, size);
+	hl_budget_spend(-(int64_t)size);
+}
+
+static bool replace_table(struct hl_map *map, uint64_t slots, bool keeps_keys)
+{
+	struct hl_map_table *old = map->table, *table = make_table(map, slots);
+
+	if (!table)
+		return false;
+	table->mask = 2 * (slots - 1);
+	for (uint64_t i = 0; keeps_keys && i < hl_map_slot_count(old); i++)
+		if (old->slots[i].value)
+			put(table, old->slots[i].key, old->slots[i].value);
+	HL_PUBLISH(map->table, table);
+	retire(map, old);
+	return true;
+}
+
+size_t hl_map_growth(const struct hl_map *map)
+{
+	uint64_t slots = hl_map_slot_count(map->table);
+
+	return map->table->count < capacity_of(map, slots) ? 0 : table_size(2 * slots);
+}
+
+bool hl_map_clear(struct hl_map *map)
+{
+	return !map->table->count || replace_table(map, hl_map_slot_count(map->table), false);
 }
 
 bool hl_map_reserve(struct hl_map *map)
 {
-	struct hl_map_table *old = map->table;
-	uint64_t slots = hl_map_slot_count(old);
-	bool is_shared = map->kind == HL_MAP_SHARED;
+	const struct hl_map_table *old = map->table;
+	uint64_t slots = hl_map_slot_count(old), keys = 0;
 
-	if (old->count < slots / (is_shared ? 4 : 2))
+	if (!hl_map_growth(map))
 		return true;
-	uint64_t grown = HL_MAX(2 * slots, is_shared ? FIRST_SHARED_SLOTS : FIRST_SLOTS);
-	struct hl_map_table *table = make_table(map, table_size(grown));
-	if (!table)
-		return old->count + 1 < slots - slots / 8;
-	table->mask = 2 * (grown - 1);
+	/* A table that is full of dropped keys needs no more room. */
 	for (uint64_t i = 0; i < slots; i++)
-		if (old->slots[i].value)
-			put(table, old->slots[i].key, old->slots[i].value);
-	HL_PUBLISH(map->table, table);
-	if (!is_shared && table_size(slots) > HL_SMALL_TABLE)
-		hl_memory_unmap(old, table_size(slots));
-	return true;
+		keys += old->slots[i].value != 0;
+	uint64_t least = map->kind == HL_MAP_SHARED ? FIRST_SHARED_SLOTS : FIRST_SLOTS;
+	return replace_table(map, keys < old->count / 2 ? slots : HL_MAX(2 * slots, least), true) ||
+	       old->count + 1 < slots - slots / 8;
 }
 
 bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value)

@@ -1,6 +1,7 @@
 /* map.h: a hash table from nonzero 64-bit keys to 64-bit values, where 0 means absent.
  * A key's low bits are its position, so they must be well spread. A lookup reads one cache line, as a rule.
- * Threads: one writer at a time. A shared map may be read by any thread meanwhile, without a lock. */
+ * Threads: one writer at a time. A shared map may be read by any thread meanwhile, without a lock. Such
+ * a reader can miss a key while the table is being replaced. Tables count towards the budget. */
 #ifndef HL_BASE_MAP_H
 #define HL_BASE_MAP_H
 
@@ -29,6 +30,7 @@ enum hl_map_kind {
 struct hl_map {
 	struct hl_map_table *table;
 	enum hl_map_kind kind;
+	struct hl_map_table *spare; /* of a shared map: the table before, if it has the same size */
 };
 
 extern HL_HIDDEN union hl_map_empty {
@@ -38,7 +40,7 @@ extern HL_HIDDEN union hl_map_empty {
 
 #define HL_MAP(kind) \
 	{ \
-		&hl_map_empty.table, kind \
+		&hl_map_empty.table, kind, NULL \
 	}
 
 HL_INLINE uint64_t hl_map_slot_count(const struct hl_map_table *table)
@@ -90,8 +92,14 @@ HL_INLINE uint64_t hl_map_key(uint64_t number)
 	return product << 32 | product >> 32;
 }
 
-/* Its slot stays taken until the table grows. */
+/* Its slot stays taken until the table is full. */
 void hl_map_drop(struct hl_map *map, uint64_t key);
+
+/* The size of the table that the next put of a new key may need, or 0 if there is room. */
+size_t hl_map_growth(const struct hl_map *map);
+
+/* Drops all keys. False if there is no memory. */
+bool hl_map_clear(struct hl_map *map);
 
 /* Makes sure that the next put of a new key succeeds. False if there is no memory. */
 bool hl_map_reserve(struct hl_map *map);

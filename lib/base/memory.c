@@ -1,11 +1,15 @@
 #include "base/memory.h"
 
+#include "base/budget.h"
 #include "common/sys.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
 enum { PIECES_PER_MAPPING = 256 << 10, LARGEST_PIECE = PIECES_PER_MAPPING / 4, FIRST_ARRAY_SIZE = 512 };
+
+/* A large array grows by eighths, so that the budget fills smoothly. This is a multiple of any page size. */
+enum { LEAST_STEP = 64 << 10 };
 
 struct hl_own_memory hl_own_memory;
 
@@ -98,6 +102,12 @@ void *hl_memory_take(size_t size)
 	return piece ? piece : hl_memory_map(size);
 }
 
+void *hl_memory_spend(size_t size)
+{
+	hl_budget_spend((int64_t)HL_ROUND_UP(size, 64));
+	return hl_memory_take(size);
+}
+
 static struct hl_range *withheld_after(uintptr_t address)
 {
 	struct hl_range *range = hl_ranges_after(&hl_own_memory.ranges, address);
@@ -162,10 +172,11 @@ bool hl_array_grow(struct hl_array *array, size_t size)
 	size_t grown = array->size ? array->size : FIRST_ARRAY_SIZE;
 
 	while (grown < size)
-		grown *= 2;
+		grown += HL_MIN(grown, HL_ROUND_UP(grown / 8, LEAST_STEP));
 	void *items = array->size > HL_SMALL_TABLE ? remap(array, grown) : copy_small(array, grown);
 	if (!items)
 		return false;
+	hl_budget_spend((int64_t)(grown - array->size));
 	array->items = items;
 	array->size = grown;
 	return true;

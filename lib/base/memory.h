@@ -29,6 +29,9 @@ void hl_memory_unmap(void *memory, size_t size);
 enum { HL_SMALL_TABLE = 8 << 10 };
 void *hl_memory_take(size_t size);
 
+/* The same, out of the budget. */
+void *hl_memory_spend(size_t size);
+
 /* Between these two, fork leaves out what is HL_MEMORY_WITHHELD. Otherwise each page that the parent writes
  * afterwards would cost it a fault and a copy. Only for a process with one thread, outside the library. */
 void hl_memory_withhold(void);
@@ -37,7 +40,7 @@ void hl_memory_stop_withholding(void);
 /* The first thing in a forked child, where the lock's holder may be gone. */
 void hl_memory_inherit(void);
 
-/* An array that moves as it grows. The owner serialises all use of it. */
+/* An array that moves as it grows, and counts towards the budget. The owner serialises all use of it. */
 struct hl_array {
 	void *items;
 	size_t size;

@@ -12,19 +12,17 @@ static const void *part_at(const struct hl_symtab *table, uint64_t offset, uint6
 	return offset <= table->size && size <= table->size - offset ? table->image + offset : NULL;
 }
 
-/* Run by way of the loader, the process has another file than the program's. */
-static bool is_running_program(const struct hl_symtab *table)
+static bool has_headers(const struct hl_symtab *table, const ElfW(Phdr) * loaded, size_t count)
 {
 	const ElfW(Ehdr) *elf = part_at(table, 0, sizeof *elf);
-	size_t size = hl_program.header_count * sizeof *hl_program.headers;
-	const void *headers = elf ? part_at(table, elf->e_phoff, size) : NULL;
+	const void *headers = elf ? part_at(table, elf->e_phoff, count * sizeof *loaded) : NULL;
 
-	return headers && memcmp(headers, hl_program.headers, size) == 0;
+	return headers && memcmp(headers, loaded, count * sizeof *loaded) == 0;
 }
 
-bool hl_symtab_open(struct hl_symtab *table)
+bool hl_symtab_open_file(struct hl_symtab *table, const char *path, const ElfW(Phdr) * headers, size_t count)
 {
-	int fd = hl_sys_open("/proc/self/exe", O_RDONLY);
+	int fd = hl_sys_open(path, O_RDONLY | O_NONBLOCK);
 	struct stat status;
 
 	if (fd < 0)
@@ -35,10 +33,16 @@ bool hl_symtab_open(struct hl_symtab *table)
 	if (image < 0)
 		return false;
 	*table = (struct hl_symtab){ (const char *)image, (size_t)status.st_size };
-	if (is_running_program(table))
+	if (has_headers(table, headers, count))
 		return true;
 	hl_symtab_close(table);
 	return false;
+}
+
+/* Run by way of the loader, the process has another file than the program's, and so other headers. */
+bool hl_symtab_open(struct hl_symtab *table)
+{
+	return hl_symtab_open_file(table, "/proc/self/exe", hl_program.headers, hl_program.header_count);
 }
 
 void hl_symtab_close(struct hl_symtab *table)
@@ -63,24 +67,46 @@ static bool is_named(const struct hl_symtab *table, const ElfW(Shdr) * strings, 
 	return found && memcmp(found, name, size) == 0;
 }
 
-struct hl_symbol hl_symtab_find(const struct hl_symtab *table, const char *name)
+void hl_symtab_visit(const struct hl_symtab *table, hl_symtab_visitor *visit, void *context)
 {
 	const ElfW(Shdr) * section;
-	size_t size = strlen(name) + 1;
 
 	for (size_t index = 0; (section = section_at(table, index)); index++) {
 		const ElfW(Sym) *symbols = part_at(table, section->sh_offset, section->sh_size);
-		if (section->sh_type != SHT_SYMTAB || !symbols)
-			continue;
 		const ElfW(Shdr) *strings = section_at(table, section->sh_link);
+		const char *names = strings ? part_at(table, strings->sh_offset, strings->sh_size) : NULL;
+		if ((section->sh_type != SHT_SYMTAB && section->sh_type != SHT_DYNSYM) || !symbols ||
+		    !names || !strings->sh_size || names[strings->sh_size - 1])
+			continue;
 		for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++)
-			if (symbols[i].st_shndx != SHN_UNDEF &&
-			    is_named(table, strings, symbols[i].st_name, name, size))
-				return (struct hl_symbol){ (void *)(_r_debug.r_map->l_addr +
-					                            symbols[i].st_value),
-					                   _r_debug.r_map, symbols[i].st_size };
+			if (symbols[i].st_shndx != SHN_UNDEF && symbols[i].st_name < strings->sh_size &&
+			    !visit(&symbols[i], names + symbols[i].st_name, context))
+				return;
 	}
-	return (struct hl_symbol){ 0 };
+}
+
+struct search {
+	const char *name;
+	struct hl_symbol found;
+};
+
+static bool is_other(const ElfW(Sym) * symbol, const char *name, void *context)
+{
+	struct search *search = context;
+
+	if (strcmp(name, search->name) != 0)
+		return true;
+	search->found = (struct hl_symbol){ (void *)(_r_debug.r_map->l_addr + symbol->st_value),
+		                            _r_debug.r_map, symbol->st_size };
+	return false;
+}
+
+struct hl_symbol hl_symtab_find(const struct hl_symtab *table, const char *name)
+{
+	struct search search = { .name = name };
+
+	hl_symtab_visit(table, is_other, &search);
+	return search.found;
 }
 
 bool hl_symtab_has_section(const struct hl_symtab *table, const char *name)

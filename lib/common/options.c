@@ -66,7 +66,7 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 
 	*value = hl_option_is_text(option) ? length : 0;
 	if (length == 0)
-		return option->type != HL_TYPE_CHOICE && option->min == 0;
+		return option->type != HL_TYPE_CHOICE && option->type != HL_TYPE_BUDGET && option->min == 0;
 	if (length > (hl_option_is_text(option) ? HL_MAX_TEXT_VALUE : HL_MAX_OTHER_VALUE))
 		return false;
 	switch (option->type) {
@@ -79,6 +79,10 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 		return hl_parse_count(string, value) && *value >= option->min && *value <= option->max;
 	case HL_TYPE_SIZE:
 		return parse_size(string, value);
+	case HL_TYPE_BUDGET:
+		*value = HL_AUTO;
+		return hl_same_word("auto", string) ||
+		       (parse_size(string, value) && (!*value || *value >= HL_LEAST_BUDGET));
 	case HL_TYPE_TIME:
 		return hl_parse_seconds(string, value);
 	case HL_TYPE_SIGNALS:
@@ -116,6 +120,9 @@ void hl_option_describe_values(struct hl_text *text, const struct hl_option *opt
 		break;
 	case HL_TYPE_SIZE:
 		hl_text_add(text, "a size such as 512, 64K, 1.5G or 80%");
+		break;
+	case HL_TYPE_BUDGET:
+		hl_text_add(text, "auto, 0 or a size from 1M on, such as 256M or 5%");
 		break;
 	case HL_TYPE_TIME:
 		hl_text_add(text, "seconds, such as 30 or 0.5");

@@ -9,6 +9,7 @@ enum hl_option_type {
 	HL_TYPE_BOOL,
 	HL_TYPE_COUNT,
 	HL_TYPE_SIZE,    /* bytes, also when given as a percentage */
+	HL_TYPE_BUDGET,  /* a size from HL_LEAST_BUDGET on, 0 or HL_AUTO */
 	HL_TYPE_TIME,    /* nanoseconds */
 	HL_TYPE_SIGNALS, /* bit N-1 for signal N */
 	HL_TYPE_CHOICE,  /* the position */
@@ -59,6 +60,11 @@ enum hl_option_type {
 	  .choices = "backtrace|enter-exit|none|python") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \
+	X(STACK_MEMORY, "stack:memory", HL_TYPE_BUDGET, "auto", \
+	  "What stacks, threads, tags, code, moments and dumps may take, in memory and in the file. Near " \
+	  "it, " \
+	  "new stacks are shortened and marked. auto is 64M or a twentieth of the peak heap, and at most a " \
+	  "sixteenth of a limit on the process's memory. 0 is no limit") \
 	X(STACK_SKIP, "stack:skip", HL_TYPE_COUNT, "4", \
 	  "Inner frames dropped, counted as in MALT, where 4 stands for the profiler's own. So 5 hides one " \
 	  "wrapper", \
@@ -144,6 +150,9 @@ enum hl_option_type {
 
 #define HL_OPTION_ID(id, ...) HL_OPT_##id,
 enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };
+
+#define HL_AUTO UINT64_MAX
+enum { HL_LEAST_BUDGET = 1 << 20 };
 
 /* What stack:skip counts before it drops a frame of the program. */
 enum { HL_OWN_FRAMES = 4 };

@@ -11,6 +11,10 @@
 #define HL_PROFILE_MAGIC "\x89HLPROF\n"
 enum { HL_PROFILE_MAGIC_SIZE = 8, HL_PROFILE_VERSION = 1, HL_CHUNK_ALIGN = 64 };
 
+/* The library writes no more than this, even with no budget, and the report's limits follow from it. */
+#define HL_LARGEST_BUDGET ((uint64_t)4 << 30)
+enum { HL_LARGEST_HISTORY = 512 << 20 };
+
 enum hl_state {
 	HL_STATE_STARTED = 0, /* running, or dead without having exited */
 	HL_STATE_EXITED = 1,
@@ -33,6 +37,15 @@ enum hl_profile_flag {
 	HL_FLAG_ROOT_LEFT_OUT = 1 << 10, /* a filter left out the first process of its run */
 	HL_FLAG_PYTHON_JIT = 1 << 11,    /* generated code called Python's allocator */
 	HL_FLAG_SECOND_PYTHON = 1 << 12, /* another CPython ran beside the one that was read */
+
+	/* What was given up to stay within stack:memory. */
+	HL_FLAG_SHORTENED = 1 << 24,      /* some stacks have a frame of the kind HL_FRAME_GAP */
+	HL_FLAG_CELLS_SHARED = 1 << 25,   /* some of those have cells without a thread or tag */
+	HL_FLAG_THREADS_FOLDED = 1 << 26, /* some threads are listed under a pattern of their name */
+	HL_FLAG_TAGS_FOLDED = 1 << 27,    /* some tags are listed under a pattern of their name */
+	HL_FLAG_UNLISTED = 1 << 28,       /* some code has frames of the kind HL_FRAME_UNLISTED */
+	HL_FLAG_DUMPS_THINNED = 1 << 29,  /* some dumps were merged into the next */
+	HL_FLAGS_OF_BUDGET = 0x3f << 24,
 };
 
 /* Why a profile holds less than it should. */
@@ -42,6 +55,7 @@ enum hl_loss {
 	HL_LOSS_BUSY = 1 << 2,   /* a call came while heapline was interrupted, by a signal for example */
 	HL_LOSS_FREES = 1 << 3,  /* some frees were charged inexactly: live and peak bytes are estimates */
 	HL_LOSS_UNSEEN = 1 << 4, /* the program also allocates or frees by ways that have no hook */
+	HL_LOSS_BUDGET = 1 << 8, /* stack:memory had no room even for a shortened stack */
 };
 
 struct hl_profile_header {
@@ -104,10 +118,11 @@ enum hl_chunk_type {
 	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
 	HL_CHUNK_REALLOCS =
 		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
-	HL_CHUNK_DUMPS = 18,  /* struct hl_dump_entry; an id is a dump's number */
+	HL_CHUNK_DUMPS = 18,  /* struct hl_numbered_dump */
 	HL_CHUNK_DEPTHS = 19, /* see depth.h, like the next */
 	HL_CHUNK_DEPTH_FRAMES = 20,
-	HL_CHUNK_COMMAND = 21, /* bytes: see command_entry.h */
+	HL_CHUNK_COMMAND = 21,    /* bytes: see command_entry.h */
+	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
 };
 
 struct hl_chunk {
@@ -140,6 +155,10 @@ enum hl_frame_kind {
 	   code. */
 	HL_FRAME_PYTHON = 7,
 	HL_FRAME_DOMAIN = 8, /* `address` is an enum hl_domain. It is the innermost frame of its stack */
+
+	HL_FRAME_GAP = 9, /* frames were left out here. It can be anywhere in a stack */
+	/* Code that has no entry of its own. `address` is 0 for native code, or 1 + an enum hl_origin. */
+	HL_FRAME_UNLISTED = 10,
 };
 
 struct hl_frame_entry {

@@ -80,3 +80,14 @@ enum hl_origin hl_python_origin(const char *function, const char *file)
 		return is_generated(function, file) ? HL_ORIGIN_STANDARD : HL_ORIGIN_STRING;
 	return is_launcher(function, file) ? HL_ORIGIN_LAUNCHER : HL_ORIGIN_OWN;
 }
+
+enum hl_standing hl_python_standing(uint64_t origin)
+{
+	static const enum hl_standing standings[HL_ORIGIN_COUNT] = {
+		[HL_ORIGIN_OWN] = HL_STANDING_OWN,           [HL_ORIGIN_STRING] = HL_STANDING_STRING,
+		[HL_ORIGIN_PACKAGE] = HL_STANDING_PACKAGE,   [HL_ORIGIN_STANDARD] = HL_STANDING_STANDARD,
+		[HL_ORIGIN_LAUNCHER] = HL_STANDING_LAUNCHER,
+	};
+
+	return origin < HL_ORIGIN_COUNT ? standings[origin] : HL_STANDING_PACKAGE;
+}

@@ -20,6 +20,21 @@ enum hl_origin {
 	HL_ORIGIN_COUNT,
 };
 
+/* Of the Python frames in a stack, the innermost one of the highest standing takes the blame. */
+enum hl_standing {
+	HL_STANDING_NATIVE,
+	HL_STANDING_INTERPRETER, /* stands for the interpreter's own code */
+	HL_STANDING_PTH_LINE,    /* a line of a .pth file, which has no file name to show */
+	HL_STANDING_STANDARD,
+	HL_STANDING_LAUNCHER,
+	HL_STANDING_PACKAGE,
+	HL_STANDING_STRING,
+	HL_STANDING_OWN,
+};
+
+/* `origin` is an enum hl_origin, or one of a later writer's. */
+enum hl_standing hl_python_standing(uint64_t origin);
+
 struct hl_function_entry {
 	uint32_t name, file; /* strings */
 	uint32_t origin;     /* enum hl_origin */

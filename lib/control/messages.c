@@ -262,6 +262,10 @@ static void say_losses(void)
 		            "; some stacks are missing");
 	if (losses & HL_LOSS_MEMORY)
 		say("ran out of memory for its own tables; some stacks are missing");
+	if (losses & HL_LOSS_BUDGET)
+		say("stack:memory is used up; some stacks are missing");
+	else if (hl_header->flags & HL_FLAGS_OF_BUDGET)
+		say("recorded less detail, to stay within stack:memory; the totals are exact");
 	if (losses & HL_LOSS_BUSY)
 		say("some calls interrupted heapline, as from a signal handler; their stacks are missing");
 	if (losses & HL_LOSS_FREES)

@@ -1,6 +1,7 @@
 #include "control/start.h"
 
 #include "base/allocator.h"
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/gate.h"
 #include "base/held.h"
@@ -26,6 +27,7 @@
 #include "track/mappings.h"
 #include "track/owners.h"
 #include "track/sampling.h"
+#include "track/sites.h"
 #include "track/totals.h"
 #include "track/trace.h"
 #include "track/tree.h"
@@ -77,6 +79,7 @@ static bool start_tables(void)
 	has_rules = true;
 	hl_python_note_in_profile();
 	hl_tree_reset();
+	hl_sites_reset();
 	hl_owners_reset();
 	hl_tags_reset();
 	hl_sampling_reset();
@@ -145,6 +148,7 @@ static void say_idle_settings(void)
 
 static enum hl_mode start_recording(struct hl_counts inherited)
 {
+	hl_budget_reset();
 	hl_profile_reset();
 	hl_record_file_reset();
 	HL_NOTE(inherited_bytes, (uint64_t)inherited.live);

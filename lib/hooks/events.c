@@ -82,7 +82,7 @@ HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32
 	} else if (is_general && HL_SETTING(STACK_SAMPLING)) {
 		hl_sampling_release(call->thread, block, entry);
 	} else if (is_general && !call->thread) {
-		hl_blocks_release_other(NULL, block.size, entry);
+		hl_blocks_release_other(NULL, block.address, block.size, entry);
 	} else {
 		hl_blocks_release(call->thread, block, entry);
 	}

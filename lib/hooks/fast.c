@@ -19,7 +19,7 @@ static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const 
                                            struct hl_thread *thread, struct hl_fast_places places)
 {
 	__builtin_prefetch(places.entry, 1);
-	uint32_t id = hl_blocks_walk_to_cell(thread, hook, false);
+	uint32_t id = hl_blocks_walk_to_cell(thread, requested, hook, false);
 
 	if (HL_UNLIKELY(!id)) {
 		struct hl_block unrecorded = hl_block_of(block, hl_glibc_usable_size(block), true);

@@ -1,5 +1,7 @@
 #include "store/chunks.h"
 
+#include "base/budget.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -51,10 +53,22 @@ void hl_note_flag(enum hl_profile_flag flag)
 		__atomic_fetch_or(&hl_header->flags, flag, __ATOMIC_RELAXED);
 }
 
+/* Histograms follow the number of live threads, and the timeline has a bound of its own. */
+static void spend(const struct hl_chunk *chunk)
+{
+	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_PIECES ||
+	    chunk->type == HL_CHUNK_DUMP_SLOTS)
+		hl_budget_spend_on_history(chunk->size);
+	else if (chunk->type != HL_CHUNK_SIZES && chunk->type != HL_CHUNK_REALLOCS &&
+	         chunk->type != HL_CHUNK_TIMELINE)
+		hl_budget_spend((int64_t)chunk->size);
+}
+
 static struct hl_chunk *publish(struct hl_chunk model)
 {
 	struct hl_chunk *chunk = (struct hl_chunk *)room.bytes;
 
+	spend(&model);
 	*chunk = model;
 	room = (struct hl_extent){ room.bytes + model.size, room.size - model.size };
 	used_size += model.size;

@@ -5,10 +5,16 @@
 
 #include <string.h>
 
+/* Others can write to the file, so links and sizes are kept here as well, and never read back. */
+struct place {
+	struct hl_piece *piece;
+	uint32_t next, size;
+};
+
 static struct pieces {
 	struct hl_table table;
-	struct hl_array by_id; /* pointers */
-	uint32_t first_free, in_use;
+	struct hl_array places; /* by id */
+	uint32_t first_free;
 } pieces;
 
 void hl_pieces_reset(void)
@@ -16,30 +22,35 @@ void hl_pieces_reset(void)
 	pieces = (struct pieces){ .table = HL_TABLE(HL_CHUNK_PIECES, struct hl_piece) };
 }
 
-uint32_t hl_pieces_in_use(void)
+static struct place *place_of(uint32_t id)
 {
-	return pieces.in_use;
-}
-
-static struct hl_piece **place_of(uint32_t id)
-{
-	return (struct hl_piece **)pieces.by_id.items + id;
+	return (struct place *)pieces.places.items + id;
 }
 
 static uint32_t take_piece(void)
 {
 	static const struct hl_piece empty;
 	uint32_t id = pieces.first_free;
+	struct hl_piece *piece = NULL;
 
 	if (id) {
-		pieces.first_free = (*place_of(id))->next;
-		**place_of(id) = empty;
-	} else if (hl_array_fit(&pieces.by_id, pieces.table.count + 2, sizeof(struct hl_piece *))) {
-		struct hl_piece *piece = hl_table_add(&pieces.table, &empty, 1, &id);
-		*place_of(id) = piece;
+		pieces.first_free = place_of(id)->next;
+		piece = memcpy(place_of(id)->piece, &empty, sizeof empty);
+	} else if (hl_array_fit(&pieces.places, pieces.table.count + 2, sizeof(struct place))) {
+		piece = hl_table_add(&pieces.table, &empty, 1, &id);
 	}
-	pieces.in_use += id != 0;
+	if (piece)
+		*place_of(id) = (struct place){ .piece = piece };
 	return id;
+}
+
+static void finish_piece(struct hl_piece_writer *writer, uint32_t next)
+{
+	struct place *last = place_of(writer->last);
+
+	last->piece->next = last->next = next;
+	last->piece->size = last->size;
+	writer->checksum = hl_piece_checksum(writer->checksum, last->piece);
 }
 
 static bool start_piece(struct hl_piece_writer *writer)
@@ -49,13 +60,12 @@ static bool start_piece(struct hl_piece_writer *writer)
 	writer->has_failed = !id;
 	if (!id)
 		return false;
-	if (writer->last) {
-		writer->last->next = id;
-		writer->checksum = hl_piece_checksum(writer->checksum, writer->last);
-	} else {
+	if (writer->last)
+		finish_piece(writer, id);
+	else
 		writer->first = id;
-	}
-	writer->last = *place_of(id);
+	writer->last = id;
+	writer->count++;
 	return true;
 }
 
@@ -64,11 +74,13 @@ void hl_pieces_write(struct hl_piece_writer *writer, struct hl_piece_record reco
 	uint8_t step[HL_VARINT_MAX];
 	size_t size = (size_t)(hl_varint_put(step, record.key - writer->key) - step) + record.size;
 
-	if ((!writer->last || writer->last->size + size > sizeof writer->last->bytes) && !start_piece(writer))
+	if ((!writer->last || place_of(writer->last)->size + size > sizeof(((struct hl_piece *)0)->bytes)) &&
+	    !start_piece(writer))
 		return;
-	memcpy(hl_varint_put(writer->last->bytes + writer->last->size, record.key - writer->key),
-	       record.fields, record.size);
-	writer->last->size += (uint32_t)size;
+	struct place *last = place_of(writer->last);
+	memcpy(hl_varint_put(last->piece->bytes + last->size, record.key - writer->key), record.fields,
+	       record.size);
+	last->size += (uint32_t)size;
 	writer->size += size;
 	writer->key = record.key;
 }
@@ -78,36 +90,34 @@ bool hl_pieces_finish(struct hl_piece_writer *writer)
 	if (writer->has_failed)
 		hl_pieces_release(writer->first);
 	else if (writer->last)
-		writer->checksum = hl_piece_checksum(writer->checksum, writer->last);
+		finish_piece(writer, 0);
 	return !writer->has_failed;
 }
 
 void hl_pieces_read(struct hl_piece_reader *reader)
 {
-	uint64_t step;
+	struct hl_piece_record *record = &reader->record;
+	uint64_t step, field;
 
 	if (reader->at == reader->end && reader->next) {
-		const struct hl_piece *piece = *place_of(reader->next);
-		reader->at = piece->bytes;
-		reader->end = piece->bytes + piece->size;
-		reader->next = piece->next;
+		const struct place *place = place_of(reader->next);
+		reader->at = place->piece->bytes;
+		reader->end = reader->at + place->size;
+		reader->next = place->next;
 	}
-	if (!hl_varint_get(&reader->at, reader->end, &step)) {
-		reader->record.key = UINT64_MAX;
-		return;
-	}
-	reader->record.key += step;
-	reader->record.fields = reader->at;
-	for (int fields = 0; fields < HL_MOMENT_FIELDS; reader->at++)
-		fields += *reader->at < 0x80;
-	reader->record.size = (size_t)(reader->at - reader->record.fields);
+	bool is_read = hl_varint_get(&reader->at, reader->end, &step);
+	record->fields = reader->at;
+	for (int i = 0; is_read && i < HL_MOMENT_FIELDS; i++)
+		is_read = hl_varint_get(&reader->at, reader->end, &field);
+	record->key = is_read ? record->key + step : UINT64_MAX;
+	record->size = (size_t)(reader->at - record->fields);
 }
 
 void hl_pieces_release(uint32_t first)
 {
-	for (uint32_t id = first; id; pieces.in_use--) {
-		uint32_t next = (*place_of(id))->next;
-		(*place_of(id))->next = pieces.first_free;
+	for (uint32_t id = first; id;) {
+		uint32_t next = place_of(id)->next;
+		place_of(id)->next = pieces.first_free;
 		pieces.first_free = id;
 		id = next;
 	}

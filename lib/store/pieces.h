@@ -7,9 +7,6 @@
 
 /* For a new profile. */
 void hl_pieces_reset(void);
-/* In all chains. */
-uint32_t hl_pieces_in_use(void);
-
 struct hl_piece_record {
 	uint64_t key;
 	const uint8_t *fields;
@@ -18,8 +15,7 @@ struct hl_piece_record {
 
 /* Start with all zero. */
 struct hl_piece_writer {
-	uint32_t first;
-	struct hl_piece *last;
+	uint32_t first, last, count; /* of pieces */
 	uint64_t key, checksum, size;
 	bool has_failed;
 };

@@ -227,7 +227,7 @@ int hl_storage_grow(size_t at_least, struct hl_extent *added)
 	bool is_lasting = result < 0 && result != -EMFILE && result != -ENFILE && result != -ENOMEM;
 	storage.retry_ns = is_lasting ? hl_clock_ns() + RETRY_NS : 0;
 	storage.last_error = result;
-	storage.limit = is_lasting ? storage.size : storage.size < storage.limit ? storage.limit : 0;
+	storage.limit = storage.size > storage.limit ? 0 : storage.limit;
 	return result;
 }
 

@@ -44,21 +44,23 @@ void hl_blocks_attend(struct hl_thread *thread)
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested)
 {
 	uint32_t *entry = hl_shadow_make(block.key);
+	uint32_t id = entry && thread && thread->shared_cell ? thread->shared_cell : hl_cells.unrecorded;
 
 	if (entry)
-		*entry = hl_cells.unrecorded;
+		*entry = id;
 	else
 		HL_ATOMIC_ADD(untracked_blocks, 1);
 	/* Whoever failed for another reason has said so. */
-	if (!entry || !HL_LOAD(hl_known.losses))
+	if (!entry || (id == hl_cells.unrecorded && !HL_LOAD(hl_known.losses)))
 		hl_note_loss(HL_LOSS_MEMORY);
 	if (!thread) {
 		hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);
 		hl_count_shared_alloc(block.size);
 		return;
 	}
+	thread->shared_cell = 0;
 	hl_peak_begin_update(thread);
-	hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);
+	hl_cells_charge_shared(hl_cells_at(id), block.size, requested);
 	hl_count_alloc(thread, block.size);
 	hl_peak_end_update(thread);
 	hl_blocks_count_down(thread, block.size);
@@ -89,7 +91,7 @@ static bool take_untracked(void)
 	return false;
 }
 
-void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry)
+void hl_blocks_release_other(struct hl_thread *thread, const void *address, size_t size, uint32_t entry)
 {
 	if (!entry && !take_untracked()) {
 		hl_blocks_note_unseen();
@@ -101,6 +103,8 @@ void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t ent
 		hl_count_shared_free(size);
 		return;
 	}
+	if (HL_UNLIKELY(address == thread->last_block) && hl_cells_are_shared(hl_cells_group(entry)))
+		HL_ATOMIC_ADD(part->temporary, 1);
 	hl_peak_begin_update(thread);
 	hl_cells_release_remotely(part, size, 1);
 	hl_count_free(thread, size);

@@ -8,6 +8,7 @@
 #include "track/count.h"
 #include "track/regions.h"
 #include "track/shadow.h"
+#include "track/sites.h"
 #include "track/sizes.h"
 #include "track/timeline.h"
 #include "unwind/capture.h"
@@ -30,9 +31,10 @@ HL_INLINE struct hl_block hl_block_of(const void *address, size_t size, bool is_
  * glibc's own, which no wrapper of dlclose would see. */
 bool hl_blocks_watch(const struct link_map *map);
 
-/* `thread` may be NULL. */
+/* For a block without a cell of the thread's own: to its `shared_cell`, or else to the one for blocks without
+ * a stack. `thread` may be NULL. */
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested);
-void hl_blocks_release_other(struct hl_thread *thread, size_t size, uint32_t entry);
+void hl_blocks_release_other(struct hl_thread *thread, const void *address, size_t size, uint32_t entry);
 
 void hl_blocks_note_unseen(void);
 void hl_blocks_attend(struct hl_thread *thread);
@@ -66,9 +68,9 @@ HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, struct hl_cell *c
 	return hl_blocks_count_down(thread, size);
 }
 
-/* Walks the stack, in the usual way unless `is_general`. 0 if it could not be stored. */
-HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, const struct hl_hook_frame *hook,
-                                          bool is_general)
+/* Walks the stack, in the usual way unless `is_general`. 0 if it has no cell of the thread's own. */
+HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t requested,
+                                          const struct hl_hook_frame *hook, bool is_general)
 {
 	struct hl_level *top = (is_general ? hl_capture : hl_stack_capture)(&thread->stack, hook);
 
@@ -77,19 +79,19 @@ HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, const struct
 	uint32_t id = (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
 	                                         hl_cells_key(thread, top->hash));
 	if (HL_UNLIKELY(!id))
-		return hl_cells_add(thread, top);
+		return hl_sites_add(thread, top, requested);
 	if (!is_general)
 		hl_routes_offer(&thread->stack, hook, thread->tag, id);
 	return id;
 }
 
 /* The same, but by a route if there is one. */
-HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, const struct hl_hook_frame *hook,
-                                     bool is_general)
+HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, size_t requested,
+                                     const struct hl_hook_frame *hook, bool is_general)
 {
 	uint32_t id = is_general ? 0 : hl_routes_find(&thread->stack.routes, hook, thread->tag);
 
-	return id ? id : hl_blocks_walk_to_cell(thread, hook, is_general);
+	return id ? id : hl_blocks_walk_to_cell(thread, requested, hook, is_general);
 }
 
 /* NULL for lack of memory. */
@@ -122,7 +124,7 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 	__builtin_prefetch(entry, 1);
 	hl_blocks_note_new(thread, block, requested);
 
-	uint32_t id = hl_blocks_cell_of(thread, hook, is_general);
+	uint32_t id = hl_blocks_cell_of(thread, requested, hook, is_general);
 	if (HL_UNLIKELY(!id || !entry)) {
 		hl_blocks_charge_unrecorded(thread, block, requested);
 		return;
@@ -167,7 +169,7 @@ HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block
 	const struct hl_group *group = hl_cells_group(entry);
 
 	if (HL_UNLIKELY(group->owner != thread->owner)) {
-		hl_blocks_release_other(thread, block.size, entry);
+		hl_blocks_release_other(thread, block.address, block.size, entry);
 		return;
 	}
 	hl_peak_begin_update(thread);

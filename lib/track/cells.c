@@ -17,6 +17,7 @@ static uint32_t next_group = 1;
 static struct store {
 	uint32_t group_capacity;
 	struct hl_table remotes, taggings;
+	struct hl_owner shared; /* of the cells that all threads share */
 	struct hl_cell *inherited;
 	struct hl_lock epoch_lock;
 } store;
@@ -30,7 +31,7 @@ static bool fit_groups(uint32_t count)
 		return true;
 	while (capacity < count)
 		capacity *= 2;
-	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_take(capacity * sizeof *groups) : NULL;
+	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_spend(capacity * sizeof *groups) : NULL;
 	if (!groups) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return false;
@@ -42,9 +43,10 @@ static bool fit_groups(uint32_t count)
 	return true;
 }
 
-static bool add_chunk(struct hl_owner *owner, const struct hl_owner *sole_writer)
+static bool add_chunk(struct hl_owner *owner)
 {
-	uint32_t wanted = HL_MIN(HL_ROUND_UP(owner->cell_count / 2 + 1, HL_GROUP_SIZE), MAX_CHUNK_CELLS);
+	const struct hl_owner *sole_writer = owner == &store.shared ? NULL : owner;
+	uint32_t wanted = HL_MIN(HL_ROUND_UP(owner->cell_count / 4 + 1, HL_GROUP_SIZE), MAX_CHUNK_CELLS);
 	struct hl_chunk model = { .type = HL_CHUNK_CELLS,
 		                  .entry_size = sizeof(struct hl_cell),
 		                  .first_id = next_group * HL_GROUP_SIZE,
@@ -57,6 +59,8 @@ static bool add_chunk(struct hl_owner *owner, const struct hl_owner *sole_writer
 		return false;
 	struct hl_cell *cells = hl_chunk_entries(chunk);
 	owner->chunk = chunk;
+	owner->next_id = model.first_id;
+	owner->chunk_count = 0;
 	owner->room = hl_chunk_newest_capacity() / HL_GROUP_SIZE * HL_GROUP_SIZE;
 	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
 		hl_cells.groups[next_group++] = (struct hl_group){ .cells = cells + i, .owner = sole_writer };
@@ -66,12 +70,11 @@ static bool add_chunk(struct hl_owner *owner, const struct hl_owner *sole_writer
 /* The owner's chunk has room. */
 static struct hl_cell *add_cell(struct hl_owner *owner, struct hl_cell model, uint32_t *id)
 {
-	struct hl_chunk *chunk = owner->chunk;
-	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(chunk) + chunk->count;
+	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(owner->chunk) + owner->chunk_count;
 
 	*cell = model;
-	*id = chunk->first_id + chunk->count;
-	HL_PUBLISH(chunk->count, chunk->count + 1);
+	*id = owner->next_id++;
+	HL_PUBLISH(owner->chunk->count, ++owner->chunk_count);
 	hl_cells.groups[*id / HL_GROUP_SIZE].count++;
 	owner->room--;
 	owner->cell_count++;
@@ -80,7 +83,6 @@ static struct hl_cell *add_cell(struct hl_owner *owner, struct hl_cell model, ui
 
 bool hl_cells_reset(void)
 {
-	struct hl_owner shared = { 0 };
 	struct hl_cell unrecorded = { .subject = hl_tree_marker_node(HL_FRAME_UNRECORDED) };
 	struct hl_cell inherited = { .subject = hl_tree_marker_node(HL_FRAME_INHERITED),
 		                     .live_bytes = hl_known.inherited_bytes,
@@ -89,14 +91,14 @@ bool hl_cells_reset(void)
 
 	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell),
 		                .taggings = HL_TABLE(HL_CHUNK_TAGGINGS, struct hl_tagging) };
-	if (!unrecorded.subject || !inherited.subject || !add_chunk(&shared, NULL))
+	if (!unrecorded.subject || !inherited.subject || !add_chunk(&store.shared))
 		return false;
-	add_cell(&shared, unrecorded, &hl_cells.unrecorded);
-	store.inherited = add_cell(&shared, inherited, &inherited_id);
+	add_cell(&store.shared, unrecorded, &hl_cells.unrecorded);
+	store.inherited = add_cell(&store.shared, inherited, &inherited_id);
 	hl_cells.totals = NULL;
 	if (HL_SETTING(STACK_SAMPLING)) {
 		inherited.subject = HL_SUBJECT_TOTALS;
-		hl_cells.totals = add_cell(&shared, inherited, &inherited_id);
+		hl_cells.totals = add_cell(&store.shared, inherited, &inherited_id);
 	}
 	return true;
 }
@@ -105,9 +107,8 @@ struct hl_cell *hl_cells_add_totals(struct hl_owner *owner)
 {
 	uint32_t id;
 
-	return add_chunk(owner, owner)
-	               ? add_cell(owner, (struct hl_cell){ .subject = HL_SUBJECT_TOTALS }, &id)
-	               : NULL;
+	return add_chunk(owner) ? add_cell(owner, (struct hl_cell){ .subject = HL_SUBJECT_TOTALS }, &id)
+	                        : NULL;
 }
 
 uint32_t hl_cells_id_limit(void)
@@ -118,36 +119,29 @@ uint32_t hl_cells_id_limit(void)
 /* For the cell that the owner adds next. */
 static bool note_tag(const struct hl_owner *owner, const struct hl_tag *tag)
 {
-	struct hl_tagging tagging = { owner->chunk->first_id + owner->chunk->count, tag->id };
+	struct hl_tagging tagging = { owner->next_id, tag->id };
 	uint32_t id;
 
 	return !tag->id || hl_table_add(&store.taggings, &tagging, 1, &id);
 }
 
-uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level)
+uint32_t hl_cells_add(struct hl_owner *owner, const struct hl_tag *tag, uint32_t node)
 {
-	struct hl_owner *owner = thread->owner;
-	bool has_room = hl_map_reserve(&owner->cell_by_hash);
 	uint32_t id = 0;
 
-	thread->cells = owner->cell_by_hash.table;
-	if (!has_room) {
-		hl_note_loss(HL_LOSS_MEMORY);
-		return 0;
-	}
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
-		return 0;
-	}
-	uint32_t node = hl_tree_node_of(level);
-	if (node && (owner->room || add_chunk(owner, owner)) && note_tag(owner, thread->tag))
+	if (node && (owner->room || add_chunk(owner)) && note_tag(owner, tag))
 		add_cell(owner, (struct hl_cell){ .subject = node }, &id);
-	hl_unlock(&hl_storage_lock);
-	if (id)
-		hl_map_put(&owner->cell_by_hash, hl_cells_key(thread, level->hash), id);
-	thread->cells = owner->cell_by_hash.table;
-	hl_depths_follow_owner(thread);
 	return id;
+}
+
+uint32_t hl_cells_add_shared(uint32_t node)
+{
+	return hl_cells_add(&store.shared, &store.shared.root_tag, node);
+}
+
+uint32_t hl_cells_tagged_count(void)
+{
+	return HL_LOAD(store.taggings.count);
 }
 
 static void change_atomically(struct hl_cell *cell, int64_t bytes, int32_t blocks)
@@ -178,7 +172,7 @@ static HL_COLD struct hl_cell *add_remote(uint32_t id)
 		return NULL;
 	struct hl_group *group = &hl_cells.groups[id / HL_GROUP_SIZE];
 	if (!group->remotes)
-		HL_PUBLISH(group->remotes, hl_memory_take(HL_GROUP_SIZE * sizeof(void *)));
+		HL_PUBLISH(group->remotes, hl_memory_spend(HL_GROUP_SIZE * sizeof(void *)));
 	if (group->remotes) {
 		remote = group->remotes[id % HL_GROUP_SIZE];
 		if (!remote)

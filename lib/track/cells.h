@@ -12,13 +12,18 @@
 
 enum { HL_GROUP_SIZE = 16 };
 
+/* About what a cell takes in all tables. */
+enum { HL_CELL_BYTES = 112 };
+
 /* The cells of one thread, or of threads of one name that ran one after another. */
 struct hl_owner {
 	struct hl_map cell_by_hash, tag_by_hash;
+	struct hl_map rationed_cells; /* sites.h's */
 	struct hl_tag root_tag;
 	struct hl_cell *totals; /* only with sampling */
 	struct hl_chunk *chunk; /* that new cells go to */
-	uint32_t room;          /* in it */
+	uint32_t next_id, room; /* in it. Others can write to the file, so these are not read back */
+	uint32_t chunk_count;
 	uint32_t cell_count;
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;
@@ -50,10 +55,13 @@ HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, uint64_t hash)
 	return hash ^ (uintptr_t)thread->tag;
 }
 
-/* The new cell for that key, or 0. */
-uint32_t hl_cells_add(struct hl_thread *thread, struct hl_level *level);
-/* Needs hl_storage_lock. NULL if there is no room. */
+/* These three need hl_storage_lock, and give 0 or NULL if there is no room. `node` may be 0 for that too. */
+uint32_t hl_cells_add(struct hl_owner *owner, const struct hl_tag *tag, uint32_t node);
+uint32_t hl_cells_add_shared(uint32_t node);
 struct hl_cell *hl_cells_add_totals(struct hl_owner *owner);
+
+/* How many cells have a tag. */
+uint32_t hl_cells_tagged_count(void);
 
 /* From any thread, even inside an interrupted hook. The first is for cells that have no owner. */
 void hl_cells_charge_shared(struct hl_cell *cell, size_t size, size_t requested);
@@ -63,6 +71,11 @@ void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t block
 HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
 {
 	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
+}
+
+HL_INLINE bool hl_cells_are_shared(const struct hl_group *group)
+{
+	return group->cells && !group->owner;
 }
 
 HL_INLINE struct hl_cell *hl_cells_in(const struct hl_group *group, uint32_t id)
@@ -75,12 +88,14 @@ HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
 	return hl_cells_in(hl_cells_group(id), id);
 }
 
-/* These two need hl_storage_lock. The second adds the remote part to a cell's live figures. */
+/* Needs hl_storage_lock. */
 uint32_t hl_cells_id_limit(void);
 
+/* With the remote part added to its live figures. */
 HL_INLINE struct hl_cell hl_cells_whole(const struct hl_group *group, uint32_t index)
 {
-	const struct hl_cell *remote = group->remotes ? group->remotes[index] : NULL;
+	struct hl_cell *const *remotes = HL_ACQUIRE(group->remotes);
+	const struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[index]) : NULL;
 	struct hl_cell cell = group->cells[index];
 
 	if (remote) {

@@ -7,45 +7,53 @@
 #include "track/peak.h"
 #include "track/timeline.h"
 
-static struct hl_table table;
+#include <string.h>
+
+static uint32_t last_number;
 
 void hl_dumps_reset(void)
 {
-	table = HL_TABLE(HL_CHUNK_DUMPS, struct hl_dump_entry);
+	last_number = 0;
+}
+
+static void copy_text(char *copy, size_t size, const char *text)
+{
+	const char *fitting = hl_abridge(text, copy, size);
+
+	memmove(copy, fitting, strlen(fitting) + 1);
 }
 
 /* Holds all three locks. */
 static uint32_t store(const char *reason, const char *label, const struct hl_usage *usage)
 {
-	static char cut_label[256];
+	static struct hl_dump_slot dump;
 	struct hl_counts counts = hl_threads_sum();
 	int64_t heap = HL_MAX(counts.live, 0);
-	struct hl_dump_entry entry = {
-		.time_ns = hl_moments_take_lasting(hl_clock_ns()),
-		.heap_bytes = (uint64_t)heap,
-		.peak_bytes = (uint64_t)HL_MAX(heap, HL_LOAD(hl_peak.bytes)),
-		.allocs = counts.allocs,
-		.frees = counts.frees,
-		.rss_bytes = usage->rss_bytes,
-		.virtual_bytes = usage->virtual_bytes,
-	};
-	uint32_t number = 0;
 
-	if (!entry.time_ns)
+	dump = (struct hl_dump_slot){
+		.entry = { .heap_bytes = (uint64_t)heap,
+		           .peak_bytes = (uint64_t)HL_MAX(heap, HL_LOAD(hl_peak.bytes)),
+		           .allocs = counts.allocs,
+		           .frees = counts.frees,
+		           .rss_bytes = usage->rss_bytes,
+		           .virtual_bytes = usage->virtual_bytes },
+		.number = last_number + 1,
+	};
+	copy_text(dump.reason, sizeof dump.reason, reason);
+	copy_text(dump.label, sizeof dump.label, label ? label : "");
+	uint64_t time_ns = hl_moments_take_dump(&dump, hl_clock_ns());
+	if (!time_ns)
 		return 0;
 	/* The end of a process that is killed now is not the dump. */
-	hl_header->elapsed_ns = HL_MAX(hl_header->elapsed_ns, entry.time_ns + 1);
+	hl_header->elapsed_ns = HL_MAX(hl_header->elapsed_ns, time_ns + 1);
 	hl_note_usage(usage);
-	entry.reason = hl_strings_add(reason);
-	entry.label = label && *label ? hl_strings_add(hl_abridge(label, cut_label, sizeof cut_label)) : 0;
-	if (entry.reason)
-		hl_table_add(&table, &entry, 1, &number);
-	return number;
+	HL_STORE(last_number, dump.number);
+	return dump.number;
 }
 
 bool hl_dumps_exist(void)
 {
-	return HL_LOAD(table.count) != 0;
+	return HL_LOAD(last_number) != 0;
 }
 
 uint32_t hl_dumps_add(const char *reason, const char *label, void (*visit)(void))

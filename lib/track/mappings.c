@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "track/cells.h"
+#include "track/ration.h"
 #include "track/tree.h"
 
 static struct mappings {
@@ -37,16 +38,37 @@ const struct hl_cell *hl_mappings_cell(uint32_t id)
 	return id <= mappings.table.count ? ((struct hl_cell **)mappings.cells.items)[id - 1] : NULL;
 }
 
-static struct hl_cell *cell_of(struct hl_level *level)
+static struct hl_cell *known_cell(const struct hl_level *level)
 {
-	struct hl_cell *cell =
-		level ? (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash) : NULL;
+	return (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash);
+}
+
+/* Holds hl_storage_lock. */
+static struct hl_cell *find_or_add(struct hl_level *level, size_t size)
+{
+	bool is_rationed = !known_cell(level) && !hl_ration_is_off(hl_map_growth(&mappings.cell_by_hash));
+	struct hl_level *shortened = is_rationed ? hl_ration_shorten(level) : level;
+	enum hl_claim claim = HL_CLAIM_NONE;
+
+	if (!shortened)
+		return NULL;
+	if (shortened != level && !(claim = hl_ration_claim(shortened, size, false)))
+		level = shortened;
+	struct hl_cell *cell = known_cell(level);
+	if (cell)
+		return cell;
+	uint32_t node = is_rationed ? hl_ration_node_of(level, claim) : hl_tree_node_of(level);
+	if (node && hl_map_reserve(&mappings.cell_by_hash) && (cell = add_cell(node)))
+		hl_map_put(&mappings.cell_by_hash, level->hash, (uintptr_t)cell);
+	return cell;
+}
+
+static struct hl_cell *cell_of(struct hl_level *level, size_t size)
+{
+	struct hl_cell *cell = level ? known_cell(level) : NULL;
 
 	if (level && !cell && hl_lock(&hl_storage_lock)) {
-		cell = (struct hl_cell *)hl_map_get(&mappings.cell_by_hash, level->hash);
-		if (!cell && hl_map_reserve(&mappings.cell_by_hash) &&
-		    (cell = add_cell(hl_tree_node_of(level))))
-			hl_map_put(&mappings.cell_by_hash, level->hash, (uintptr_t)cell);
+		cell = find_or_add(level, size);
 		hl_unlock(&hl_storage_lock);
 	}
 	return cell ? cell : mappings.unrecorded;
@@ -107,7 +129,7 @@ void hl_mappings_move(struct hl_range removed, struct hl_range added, size_t req
 {
 	struct hl_region_change move = { apply, removed, added, requested };
 
-	move.added.owner = cell_of(level);
+	move.added.owner = cell_of(level, requested);
 	if (!hl_regions_submit(&move))
 		note_loss();
 }

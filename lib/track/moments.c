@@ -1,9 +1,11 @@
 #include "track/moments.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "store/pieces.h"
+#include "store/slots.h"
 #include "track/cells.h"
 #include "track/mappings.h"
 
@@ -19,18 +21,24 @@ enum {
 	PAUSE_NS_PER_BYTE = 2500
 };
 
-struct timed {
+/* Others can write to the file, so what is needed of an entry is kept here as well. */
+struct moment {
 	struct hl_moment_entry *entry;
-	struct hl_moment_entry *lasting; /* the next moment, if that is a lasting one */
+	struct hl_dump_slot *dump; /* NULL for a timed one */
+	uint64_t time_ns, since_ns, base_ns;
+	uint32_t first_piece, piece_count;
+	bool has_label;
 };
 
+enum kind { TIMED, DUMP };
+
 static struct moments {
-	struct hl_table table;
-	struct timed kept[MOST + 1]; /* by time */
-	struct hl_moment_entry *spare[MOST + 2];
-	uint32_t count, spare_count;
-	uint32_t lasting_pieces;
+	struct hl_slots entries, dumps;
+	struct hl_array list;                /* by time */
+	uint32_t counts[2], piece_counts[2]; /* by kind */
+	uint32_t label_count, longest_chain;
 	uint64_t latest_ns;
+
 	/* What each cell was like at the latest moment, by id. */
 	struct hl_array heap_prints, mapping_prints;
 	uint64_t printed_ns; /* 0 if they are void */
@@ -40,7 +48,8 @@ static uint64_t due_ns HL_CACHE_LINE;
 
 void hl_moments_reset(void)
 {
-	moments = (struct moments){ .table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry),
+	moments = (struct moments){ .entries = HL_SLOTS(HL_CHUNK_MOMENTS, struct hl_moment_entry),
+		                    .dumps = HL_SLOTS(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
 		                    .heap_prints.use = HL_MEMORY_WITHHELD };
 	hl_pieces_reset();
 	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
@@ -94,156 +103,210 @@ static uint32_t write_changes(struct hl_piece_writer *writer)
 	return cells;
 }
 
-/* `model` gives the times. NULL if there is no room. */
-static struct hl_moment_entry *publish(struct hl_piece_writer *writer, struct hl_moment_entry model)
+static enum kind kind_of(const struct moment *moment)
 {
-	uint64_t time_ns = model.time_ns;
-	uint32_t id;
+	return moment->dump ? DUMP : TIMED;
+}
 
+static uint32_t count(void)
+{
+	return moments.counts[TIMED] + moments.counts[DUMP];
+}
+
+static struct moment *moment_at(uint32_t index)
+{
+	return (struct moment *)moments.list.items + index;
+}
+
+/* Gives the moment the chain that was written, and an entry. False if there is no room. */
+static bool publish(struct hl_piece_writer *writer, struct moment *moment)
+{
 	if (!hl_pieces_finish(writer))
-		return NULL;
-	model.time_ns = 0;
-	model.first_piece = writer->first;
-	model.checksum = writer->checksum;
-	model.field_count = HL_MOMENT_FIELDS;
-	struct hl_moment_entry *entry = moments.spare_count ? moments.spare[--moments.spare_count]
-	                                                    : hl_table_add(&moments.table, &model, 1, &id);
-	if (!entry) {
+		return false;
+	struct hl_moment_entry entry = { .since_ns = moment->since_ns,
+		                         .base_ns = moment->base_ns,
+		                         .checksum = writer->checksum,
+		                         .first_piece = writer->first,
+		                         .field_count = HL_MOMENT_FIELDS };
+	moment->entry = hl_slots_add(&moments.entries, &entry, moment->time_ns);
+	if (!moment->entry) {
 		hl_pieces_release(writer->first);
-		return NULL;
+		return false;
 	}
-	*entry = model;
-	HL_PUBLISH(entry->time_ns, time_ns);
-	return entry;
+	moment->first_piece = writer->first;
+	moment->piece_count = writer->count;
+	moments.longest_chain = HL_MAX(moments.longest_chain, writer->count);
+	return true;
 }
 
-/* Returns how many pieces it had. */
-static uint32_t retire(struct hl_moment_entry *entry)
+static void tally(const struct moment *moment, int sign)
 {
-	uint32_t pieces_before = hl_pieces_in_use();
-
-	HL_STORE(entry->time_ns, 0);
-	HL_ORDER_STORES();
-	hl_pieces_release(entry->first_piece);
-	moments.spare[moments.spare_count++] = entry;
-	return pieces_before - hl_pieces_in_use();
+	moments.counts[kind_of(moment)] += (uint32_t)sign;
+	moments.label_count += (uint32_t)sign * moment->has_label;
+	moments.piece_counts[kind_of(moment)] += (uint32_t)sign * moment->piece_count;
 }
 
-/* The one whose loss leaves the shortest time that no moment speaks for. Never the latest. */
-static uint32_t least_missed(void)
+static void retire(const struct moment *moment)
 {
+	hl_slots_release(&moments.entries, moment->entry);
+	hl_pieces_release(moment->first_piece);
+	tally(moment, -1);
+}
+
+/* The moment of this kind whose removal leaves the shortest gap, or NULL. It is never the latest, nor among
+ * the first eighth or the last quarter of the dumps. Those with a label stay while they are the fewer. */
+static struct moment *least_needed(enum kind kind)
+{
+	uint32_t of_kind = moments.counts[kind], rank = 0;
+	uint32_t first = kind == DUMP ? of_kind / 8 : 0, end = kind == DUMP ? of_kind - of_kind / 4 : of_kind;
+	bool spares_labels = moments.label_count < of_kind / 2;
 	uint64_t shortest_ns = UINT64_MAX;
-	uint32_t best = 0;
+	struct moment *best = NULL;
 
-	for (uint32_t i = 0; i + 1 < moments.count; i++) {
-		uint64_t gap_ns =
-			moments.kept[i + 1].entry->since_ns - (i ? moments.kept[i - 1].entry->time_ns : 0);
+	for (uint32_t i = 0; i + 1 < count() && rank < end; i++) {
+		struct moment *moment = moment_at(i);
+		if (kind_of(moment) != kind || rank++ < first || (spares_labels && moment->has_label))
+			continue;
+		uint64_t before_ns = i ? moment[-1].time_ns : 0;
+		uint64_t gap_ns = HL_MAX(moment[1].since_ns, before_ns) - before_ns;
 		if (gap_ns < shortest_ns) {
 			shortest_ns = gap_ns;
-			best = i;
+			best = moment;
 		}
 	}
 	return best;
 }
 
-/* The merged moment is whole before the two that it stands for go. Returns the bytes written, or -1. */
-static int64_t drop_one(void)
+static void merge_chains(struct hl_piece_writer *writer, const struct moment *pair)
 {
-	uint32_t index = least_missed();
-	struct timed *dropped = &moments.kept[index];
-	struct hl_moment_entry *pair[2] = { dropped->entry,
-		                            dropped->lasting ? dropped->lasting : dropped[1].entry };
-	struct hl_moment_entry model = *pair[1];
-	struct hl_piece_reader earlier = { .next = pair[0]->first_piece },
-			       later = { .next = pair[1]->first_piece };
-	struct hl_piece_writer writer = { 0 };
-	uint32_t pieces_before = hl_pieces_in_use();
+	struct hl_piece_reader earlier = { .next = pair[0].first_piece },
+			       later = { .next = pair[1].first_piece };
 
 	hl_pieces_read(&earlier);
 	hl_pieces_read(&later);
 	while (earlier.record.key != UINT64_MAX || later.record.key != UINT64_MAX) {
 		struct hl_piece_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
-		hl_pieces_write(&writer, lower->record);
+		hl_pieces_write(writer, lower->record);
 		if (earlier.record.key == later.record.key)
 			hl_pieces_read(&earlier);
 		hl_pieces_read(lower);
 	}
-	model.base_ns = HL_MIN(model.base_ns, pair[0]->base_ns);
-	struct hl_moment_entry *merged = publish(&writer, model);
-	if (!merged)
-		return -1;
-	uint32_t added_pieces = hl_pieces_in_use() - pieces_before;
-	retire(pair[0]);
-	added_pieces -= retire(pair[1]);
-	if (!dropped->lasting) {
-		dropped[1].entry = merged;
-	} else {
-		moments.lasting_pieces += added_pieces;
-		if (index && !dropped[-1].lasting)
-			dropped[-1].lasting = merged;
-	}
-	memmove(dropped, dropped + 1, (--moments.count - index) * sizeof *dropped);
-	return (int64_t)writer.size;
 }
 
-/* The changes are written. Two moments never have one time, however coarse the clock. */
-static struct hl_moment_entry *append(struct hl_piece_writer *writer, uint64_t since_ns, uint64_t now_ns)
+/* The merged moment is whole before the two that it stands for go. Adds the bytes written to *work. */
+static bool drop_one(enum kind kind, uint64_t *work)
 {
+	struct moment *pair = least_needed(kind);
+	struct hl_piece_writer writer = { 0 };
+
+	if (!pair)
+		return false;
+	struct moment merged = pair[1];
+	merged.base_ns = HL_MIN(merged.base_ns, pair[0].base_ns);
+	merge_chains(&writer, pair);
+	*work += writer.size;
+	if (!publish(&writer, &merged))
+		return false;
+	if (kind == DUMP) {
+		hl_note_flag(HL_FLAG_DUMPS_THINNED);
+		hl_slots_release(&moments.dumps, pair[0].dump);
+	}
+	retire(&pair[0]);
+	retire(&pair[1]);
+	pair[0] = merged;
+	tally(&merged, 1);
+	memmove(pair + 1, pair + 2, (size_t)(moment_at(count()) - (pair + 1)) * sizeof *pair);
+	return true;
+}
+
+/* A quarter of history's share is for the entries of dumps, and the rest is for pieces. Room is left for
+ * the next moment, and for a merged one. */
+static void fit_to_budget(uint64_t *work)
+{
+	uint64_t for_dumps = hl_budget_part(HL_SHARE_HISTORY) / 4;
+	uint64_t most_dumps = for_dumps / (sizeof(struct hl_dump_slot) + sizeof(struct hl_moment_entry));
+	uint64_t most_pieces = (hl_budget_for_history() - for_dumps) / sizeof(struct hl_piece);
+	const uint32_t *pieces = moments.piece_counts;
+
+	while (moments.counts[DUMP] > most_dumps && drop_one(DUMP, work))
+		continue;
+	while (pieces[TIMED] + pieces[DUMP] + 2 * (uint64_t)moments.longest_chain > most_pieces) {
+		enum kind larger = pieces[DUMP] > pieces[TIMED] && moments.counts[DUMP] > 2 ? DUMP : TIMED;
+		if (!drop_one(larger, work) && (moments.counts[DUMP] <= 2 || !drop_one(DUMP, work)))
+			break;
+	}
+}
+
+/* Adds a timed moment, and returns it or NULL. Two never have one time, however coarse the clock. */
+static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells, uint64_t *work)
+{
+	struct hl_piece_writer writer = { 0 };
+
+	if (!hl_array_fit(&moments.list, count() + 1, sizeof(struct moment)))
+		return NULL;
+	struct moment *moment = moment_at(count());
 	moments.latest_ns = HL_MAX(now_ns, moments.latest_ns + 1);
-	struct hl_moment_entry *entry =
-		publish(writer, (struct hl_moment_entry){ .time_ns = moments.latest_ns,
-	                                                  .since_ns = since_ns,
-	                                                  .base_ns = moments.printed_ns });
-	moments.printed_ns = entry ? entry->time_ns : 0;
-	return entry;
+	*moment = (struct moment){ .time_ns = moments.latest_ns,
+		                   .since_ns = since_ns,
+		                   .base_ns = moments.printed_ns };
+	*cells = write_changes(&writer);
+	*work += writer.size;
+	moments.printed_ns = publish(&writer, moment) ? moment->time_ns : 0;
+	if (!moments.printed_ns)
+		return NULL;
+	tally(moment, 1);
+	return moment;
 }
 
 /* Two more each time that the run's length doubles, so a run ten times as long has a file only a little
  * larger. */
 static uint32_t fewest(uint64_t now_ns)
 {
-	uint32_t count = FEWEST_AT_FIRST;
+	uint32_t least = FEWEST_AT_FIRST;
 
-	for (uint64_t length_ns = 4000000000; length_ns <= now_ns && count < FEWEST_IN_THE_END;
+	for (uint64_t length_ns = 4000000000; length_ns <= now_ns && least < FEWEST_IN_THE_END;
 	     length_ns *= 2)
-		count += 2;
-	return count;
+		least += 2;
+	return least;
+}
+
+static bool are_too_many(uint32_t cells, uint64_t now_ns)
+{
+	return moments.counts[TIMED] > MOST ||
+	       (moments.counts[TIMED] > fewest(now_ns) &&
+	        moments.piece_counts[TIMED] > FREE_PIECES + cells / CELLS_PER_PIECE);
 }
 
 /* Returns how long to pause for the work that it took. */
 static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 {
-	struct hl_piece_writer writer = { 0 };
-	int64_t merged = 0;
+	uint64_t work = 0;
+	uint32_t cells = 0;
 
-	if (moments.count > MOST && drop_one() < 0)
+	if (moments.counts[TIMED] > MOST && !drop_one(TIMED, &work))
 		return 0;
-	uint32_t cells = write_changes(&writer);
-	struct hl_moment_entry *entry = append(&writer, since_ns, now_ns);
-	if (entry)
-		moments.kept[moments.count++] = (struct timed){ .entry = entry };
-	while (merged >= 0 && (moments.count > MOST || (moments.count > fewest(now_ns) &&
-	                                                hl_pieces_in_use() - moments.lasting_pieces >
-	                                                        FREE_PIECES + cells / CELLS_PER_PIECE))) {
-		merged = drop_one();
-		writer.size += (uint64_t)HL_MAX(merged, 0);
-	}
-	return (uint64_t)cells * PAUSE_NS_PER_CELL + writer.size * PAUSE_NS_PER_BYTE;
+	append(since_ns, now_ns, &cells, &work);
+	while (are_too_many(cells, now_ns) && drop_one(TIMED, &work))
+		continue;
+	fit_to_budget(&work);
+	return (uint64_t)cells * PAUSE_NS_PER_CELL + work * PAUSE_NS_PER_BYTE;
 }
 
-uint64_t hl_moments_take_lasting(uint64_t now_ns)
+uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
 {
-	struct hl_piece_writer writer = { 0 };
-	uint32_t pieces_before = hl_pieces_in_use();
+	uint64_t work = 0;
+	uint32_t cells;
+	struct moment *moment = append(now_ns, now_ns, &cells, &work);
+	struct hl_dump_slot *slot = moment ? hl_slots_add(&moments.dumps, dump, moment->time_ns) : NULL;
 
-	write_changes(&writer);
-	struct hl_moment_entry *entry = append(&writer, now_ns, now_ns);
-	if (!entry)
+	if (!slot)
 		return 0;
-	moments.lasting_pieces += hl_pieces_in_use() - pieces_before;
-	if (moments.count && !moments.kept[moments.count - 1].lasting)
-		moments.kept[moments.count - 1].lasting = entry;
-	return entry->time_ns;
+	tally(moment, -1);
+	moment->dump = slot;
+	moment->has_label = *dump->label;
+	tally(moment, 1);
+	fit_to_budget(&work);
+	return moments.latest_ns;
 }
 
 void hl_moments_take(uint64_t since_ns, uint64_t now_ns)

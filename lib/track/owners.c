@@ -1,21 +1,27 @@
 #include "track/owners.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/tls.h"
 #include "common/sys.h"
 #include "store/chunks.h"
+#include "track/patterns.h"
 
 #include <string.h>
 #include <sys/prctl.h>
 
 enum { NAME_SIZE = 16 };
 
+/* About what these take in all tables. An owner's first cells and its stack use are included. */
+enum { NAME_BYTES = 64, OWNER_BYTES = 2048 };
+
 static struct owners {
 	struct hl_table entries;
 	struct hl_map idle_by_name; /* the first of a list */
 	struct hl_map stored_names; /* string ids by hash: some threads take a name for each task */
+	uint64_t idle_bytes;
 } owners;
 
 /* What exec named the process, which is a script's name if it ran one. */
@@ -30,8 +36,31 @@ void hl_owners_reset(void)
 		                  .stored_names = HL_MAP(HL_MAP_PLAIN) };
 }
 
+static uint64_t bytes_of(const struct hl_owner *owner)
+{
+	return OWNER_BYTES + (uint64_t)owner->cell_count * HL_CELL_BYTES;
+}
+
+/* A server may give each connection's thread a name of its own, and each name has its own cells. Past their
+ * share of the budget, new names become patterns. Past twice that, they all become one. */
+static void fit_to_budget(char name[NAME_SIZE])
+{
+	uint64_t spent = owners.idle_bytes + owners.stored_names.table->count * NAME_BYTES;
+	uint64_t share = hl_budget_is_below(HL_MARK_FULL) ? hl_budget_part(HL_SHARE_THREADS) : 0;
+	uint64_t whole_hash = hl_hash_string(0, name);
+
+	if (spent < share || hl_map_get(&owners.stored_names, whole_hash))
+		return;
+	hl_pattern_of(name, name);
+	if (spent >= 2 * share && !hl_map_get(&owners.stored_names, hl_hash_string(0, name)))
+		memcpy(name, "(other threads)", NAME_SIZE);
+	if (hl_hash_string(0, name) != whole_hash)
+		hl_note_flag(HL_FLAG_THREADS_FOLDED);
+}
+
 static void put_aside(struct hl_owner *owner)
 {
+	owners.idle_bytes += bytes_of(owner);
 	owner->was_left = true;
 	owner->next_idle = (struct hl_owner *)hl_map_get(&owners.idle_by_name, owner->name_hash);
 	hl_map_put(&owners.idle_by_name, owner->name_hash, (uintptr_t)owner);
@@ -41,8 +70,10 @@ static struct hl_owner *take_idle(uint64_t name_hash)
 {
 	struct hl_owner *owner = (struct hl_owner *)hl_map_get(&owners.idle_by_name, name_hash);
 
-	return owner && hl_map_put(&owners.idle_by_name, name_hash, (uintptr_t)owner->next_idle) ? owner
-	                                                                                         : NULL;
+	if (!owner || !hl_map_put(&owners.idle_by_name, name_hash, (uintptr_t)owner->next_idle))
+		return NULL;
+	owners.idle_bytes -= bytes_of(owner);
+	return owner;
 }
 
 static uint32_t store_name(const char *name, uint64_t name_hash)
@@ -61,13 +92,14 @@ static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 		                         .first_tid = tid };
 	struct hl_owner model = { .cell_by_hash = HL_MAP(HL_MAP_WITHHELD),
 		                  .tag_by_hash = HL_MAP(HL_MAP_PLAIN),
+		                  .rationed_cells = HL_MAP(HL_MAP_WITHHELD),
 		                  .name_hash = name_hash };
 
 	if (entry.name)
 		model.entry = hl_table_add(&owners.entries, &entry, 1, &model.thread_id);
 	if (!model.entry)
 		return NULL;
-	struct hl_owner *owner = hl_memory_take(sizeof *owner);
+	struct hl_owner *owner = hl_memory_spend(sizeof *owner);
 	if (!owner) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return NULL;
@@ -84,6 +116,7 @@ static bool take_owner(struct hl_thread *thread)
 	struct hl_owner *owner = thread->owner;
 
 	HL_SYS(SYS_prctl, PR_GET_NAME, name);
+	fit_to_budget(name);
 	uint64_t name_hash = hl_hash_string(0, name);
 	if (!owner || owner->name_hash != name_hash)
 		owner = take_idle(name_hash);
@@ -154,6 +187,7 @@ void hl_owners_rename(pthread_t named, const char *name)
 	memcpy(cut, name, strnlen(name, sizeof cut - 1));
 	if (!hl_lock(&hl_storage_lock))
 		return;
+	fit_to_budget(cut);
 	/* glibc reuses handles, so an ended thread may have had this one, and its state may be changing
 	 * hands. */
 	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next)

@@ -79,7 +79,8 @@ static void charge_estimate(struct hl_thread *thread, struct hl_cell *cell, stru
 static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_block block,
                                  const struct hl_hook_frame *hook)
 {
-	uint32_t *entry = hl_blocks_make_entry(block), id = entry ? hl_blocks_cell_of(thread, hook, true) : 0;
+	uint32_t *entry = hl_blocks_make_entry(block),
+		 id = entry ? hl_blocks_cell_of(thread, block.size, hook, true) : 0;
 
 	if (id) {
 		hl_sieve_add(block.address);

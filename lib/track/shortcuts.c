@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "track/cells.h"
+#include "track/sites.h"
 
 static void leave(struct hl_thread *thread, const struct hl_trail *trail, uint64_t key, uint32_t cell)
 {
@@ -36,7 +37,8 @@ uint32_t hl_shortcuts_make(struct hl_thread *thread, const struct hl_hook_frame 
 	                                                  hl_cells_key(thread, hash))
 	                     : 0;
 
-	if (cell)
-		leave(thread, trail, key, cell);
+	if (!cell)
+		return hash ? hl_sites_recent(thread, hash) : 0;
+	leave(thread, trail, key, cell);
 	return cell;
 }

@@ -1,15 +1,26 @@
 #include "track/tags.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "common/text.h"
 #include "store/chunks.h"
 #include "track/cells.h"
+#include "track/patterns.h"
 
 #include <string.h>
 
+/* About what a tag takes in all tables, besides two copies of its name. */
+enum { TAG_BYTES = 160 };
+
+/* For each new tag past the share of the budget. A program may name its tags by something else than numbers.
+ */
+enum { SHARE_PER_LATE_TAG = 2048 };
+
 static struct tags {
 	struct hl_table table;
+	uint64_t bytes;
+	uint64_t late_count;
 } tags;
 
 void hl_tags_reset(void)
@@ -34,7 +45,7 @@ static bool is_constant(const char *name)
 static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag *parent, const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct hl_tag *tag = tags.table.count < HL_TAG_LIMIT ? hl_memory_take(sizeof *tag + size) : NULL;
+	struct hl_tag *tag = hl_memory_spend(sizeof *tag + size);
 	struct hl_tag_entry entry = { .parent = parent->id, .thread = owner->thread_id };
 
 	if (!tag || !(entry.name = hl_strings_add(name)))
@@ -43,21 +54,51 @@ static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag 
 		                .name = memcpy(tag + 1, name, size),
 		                .depth = parent->depth + 1 };
 	tag->constant = tag->name;
+	HL_STORE(tags.bytes, tags.bytes + TAG_BYTES + 2 * size);
 	tag->entry = hl_table_add(&tags.table, &entry, 1, &tag->id);
 	return tag->entry ? tag : NULL;
 }
 
-static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *parent, const char *name)
+static bool are_past_share(void)
 {
-	char cut[HL_TAG_NAME_SIZE];
+	return HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES >=
+	       hl_budget_part(HL_SHARE_TAGS);
+}
 
-	name = hl_abridge(name, cut, sizeof cut);
-	uint64_t key = hl_stack_hash(hl_hash_string(0, name), parent->id);
+static bool has_room(bool is_late)
+{
+	return hl_budget_is_below(HL_MARK_CODE) &&
+	       (!is_late || HL_LOAD(tags.late_count) < hl_budget_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
+}
+
+static uint64_t key_of(const struct hl_tag *parent, const char *name)
+{
+	return hl_stack_hash(hl_hash_string(0, name), parent->id);
+}
+
+/* A program may name a tag for each request, and each tag has its own cells. Past their share of the budget,
+ * new names become patterns. The program has only so many constants, so those stay as they are. */
+static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *parent, const char *given)
+{
+	char changed[HL_TAG_NAME_SIZE];
+	const char *name = hl_abridge(given, changed, sizeof changed);
+	uint64_t key = key_of(parent, name);
 	struct hl_tag *tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
-	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !hl_map_reserve(&owner->tag_by_hash) ||
-	    !hl_lock(&hl_storage_lock))
+	bool is_late = !tag && are_past_share() && !is_constant(given);
+
+	if (is_late) {
+		hl_pattern_of(name, changed);
+		name = changed;
+		if (key != key_of(parent, name))
+			hl_note_flag(HL_FLAG_TAGS_FOLDED);
+		key = key_of(parent, name);
+		tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
+	}
+	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !has_room(is_late) ||
+	    !hl_map_reserve(&owner->tag_by_hash) || !hl_lock(&hl_storage_lock))
 		return tag;
 	tag = add_tag(owner, parent, name);
+	HL_STORE(tags.late_count, tags.late_count + is_late);
 	hl_unlock(&hl_storage_lock);
 	if (tag)
 		hl_map_put(&owner->tag_by_hash, key, (uintptr_t)tag);

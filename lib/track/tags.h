@@ -7,7 +7,7 @@
 
 #include "track/thread.h"
 
-enum { HL_TAG_NAME_SIZE = 256, HL_TAG_DEPTH_LIMIT = 256, HL_TAG_LIMIT = 100000 };
+enum { HL_TAG_NAME_SIZE = 256, HL_TAG_DEPTH_LIMIT = 256 };
 
 struct hl_tag {
 	const struct hl_tag *parent; /* the root is its own */

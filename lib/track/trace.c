@@ -5,6 +5,7 @@
 #include "store/storage.h"
 #include "store/trace_file.h"
 #include "track/cells.h"
+#include "track/ration.h"
 #include "track/tree.h"
 #include "unwind/capture.h"
 
@@ -33,13 +34,24 @@ void hl_trace_follow(const char *profile)
 	hl_unlock(&lock);
 }
 
+/* Holds hl_storage_lock. */
+static uint32_t rationed_node_of(struct hl_level *level)
+{
+	uint32_t node = hl_tree_find(level);
+	struct hl_level *shortened = node ? NULL : hl_ration_shorten(level);
+
+	if (shortened && !(node = hl_tree_find(shortened)))
+		node = hl_ration_node_of(shortened, HL_CLAIM_NONE);
+	return node;
+}
+
 uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hook)
 {
 	struct hl_level *level = thread ? hl_capture(&thread->stack, hook) : NULL;
 
 	if (!level || level->node || !hl_lock(&hl_storage_lock))
 		return level ? level->node : 0;
-	uint32_t node = hl_tree_node_of(level);
+	uint32_t node = hl_ration_is_off(0) ? hl_tree_node_of(level) : rationed_node_of(level);
 	hl_unlock(&hl_storage_lock);
 	return node;
 }

@@ -124,6 +124,10 @@ uint32_t hl_tree_frame_id(uint32_t number)
 		return 0;
 	}
 	struct hl_frame_entry entry = hl_frames_entry(number);
+	if (entry.kind == HL_FRAME_GAP)
+		hl_note_flag(HL_FLAG_SHORTENED);
+	if (hl_frames_were_refused())
+		hl_note_flag(HL_FLAG_UNLISTED);
 	if (!entry.module ||
 	    (entry.module = (entry.kind == HL_FRAME_PYTHON ? store_function : store_module)(entry.module)))
 		hl_table_add(&tree.frames, &entry, 1, id);
@@ -131,24 +135,47 @@ uint32_t hl_tree_frame_id(uint32_t number)
 	return *id;
 }
 
+/* Where the child's id is, or would be. There is a node already. */
+static uint32_t *link_to(uint32_t parent, uint32_t frame)
+{
+	struct links *links = tree.links.items;
+	uint32_t *link = &links[parent].first_child;
+
+	for (uint32_t path = frame; *link && links[*link].frame != frame; path >>= 1)
+		link = &links[*link].siblings[path & 1];
+	return link;
+}
+
 static uint32_t child_of(uint32_t parent, uint32_t frame)
 {
-	struct links *fresh = item_in(&tree.links, tree.nodes.count + 1, sizeof *fresh),
-		     *links = tree.links.items;
+	struct links *fresh = item_in(&tree.links, tree.nodes.count + 1, sizeof *fresh);
+	uint32_t *link = fresh ? link_to(parent, frame) : NULL;
 
-	if (!fresh)
-		return 0;
-	uint32_t *link = &links[parent].first_child;
-	for (uint32_t path = frame; *link; path >>= 1) {
-		if (links[*link].frame == frame)
-			return *link;
-		link = &links[*link].siblings[path & 1];
-	}
+	if (!link || *link)
+		return link ? *link : 0;
 	struct hl_node_entry entry = { parent, hl_tree_frame_id(frame) };
 	if (!entry.frame || !hl_table_add(&tree.nodes, &entry, 1, link))
 		return 0;
 	fresh->frame = frame;
 	return *link;
+}
+
+uint32_t hl_tree_node_count(void)
+{
+	return tree.nodes.count;
+}
+
+uint32_t hl_tree_find(const struct hl_level *top)
+{
+	const struct hl_level *level = top;
+	uint32_t node = 0;
+
+	while (!hl_level_is_root(level))
+		level--;
+	for (; level <= top; level++)
+		if (level->frame && !(node = *link_to(node, level->frame)))
+			break;
+	return node;
 }
 
 uint32_t hl_tree_marker_node(enum hl_frame_kind marker)

@@ -11,6 +11,11 @@ void hl_tree_reset(void);
 /* The node of a level of the stack. Leaves the node of each level in it, for the next call. */
 uint32_t hl_tree_node_of(struct hl_level *top);
 
+/* The same without storing anything: 0 if the tree lacks the stack. */
+uint32_t hl_tree_find(const struct hl_level *top);
+
+uint32_t hl_tree_node_count(void);
+
 /* The profile's id for a frame as the unwinder numbers it. */
 uint32_t hl_tree_frame_id(uint32_t number);
 

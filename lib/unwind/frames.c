@@ -1,14 +1,16 @@
 #include "unwind/frames.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "common/bulky.h"
+#include "common/process.h"
 #include "common/sys.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_MODULES = 1 << 15, ADDRESS_BITS = 48 };
+enum { MOST_LISTED_MODULES = 1 << 15, MODULE_BYTES = 384, ADDRESS_BITS = 48 };
 
 struct hl_lock hl_frames_lock;
 
@@ -17,6 +19,8 @@ static struct registry {
 	struct hl_array modules, frames;
 	uint32_t last_module, last_frame;
 	struct hl_map numbers; /* of the frames whose module has been unloaded, and so has lost its rules */
+	uint64_t generated_bytes;
+	bool has_refused;
 } known;
 
 void hl_frames_init(hl_module_watcher *watch)
@@ -43,10 +47,38 @@ const struct hl_module *hl_frames_module(uint32_t module)
 	return module_at(module);
 }
 
+static bool is_missing_or_new(const struct stat *status)
+{
+	return !status->st_mode || hl_nanoseconds(status->st_ctim) >= hl_unix_time_ns() - hl_clock_ns();
+}
+
+bool hl_frames_is_generated(const char *path)
+{
+	struct stat status;
+
+	hl_sys_stat(path, &status);
+	return is_missing_or_new(&status);
+}
+
+bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_budget_mark mark)
+{
+	bool has_room = hl_budget_is_below(mark) &&
+	                (!is_generated || known.generated_bytes < hl_budget_part(HL_SHARE_GENERATED));
+
+	known.generated_bytes += has_room && is_generated ? bytes : 0;
+	known.has_refused |= !has_room;
+	return has_room;
+}
+
+bool hl_frames_were_refused(void)
+{
+	return known.has_refused;
+}
+
 static const char *keep_string(const char *string)
 {
 	size_t size = strlen(string) + 1;
-	char *copy = hl_memory_take(size);
+	char *copy = hl_memory_spend(size);
 
 	return copy ? memcpy(copy, string, size) : NULL;
 }
@@ -76,7 +108,27 @@ struct hl_module hl_frames_describe(const struct hl_object *object)
 		           .file_mtime_ns = hl_nanoseconds(status.st_mtim) },
 		.path = path,
 		.build_id = build_id,
+		.is_generated = is_missing_or_new(&status),
 	};
+}
+
+/* The unloaded module that is the same file. An unlisted one stands for any other that is unlisted. */
+static uint32_t find_unloaded(const struct hl_module *wanted)
+{
+	for (uint32_t number = 1; number <= known.last_module; number++) {
+		const struct hl_module *module = module_at(number);
+		if (!module->object.map && module->is_unlisted == wanted->is_unlisted &&
+		    (wanted->is_unlisted || is_same_file(module, wanted)))
+			return number;
+	}
+	return 0;
+}
+
+static bool may_list(const struct hl_module *module)
+{
+	known.has_refused |= known.last_module + 1 >= MOST_LISTED_MODULES;
+	return known.last_module + 1 < MOST_LISTED_MODULES &&
+	       hl_frames_admit(module->is_generated, MODULE_BYTES + 2 * strlen(module->path), HL_MARK_CODE);
 }
 
 static uint32_t add_module(const struct hl_object *object)
@@ -85,17 +137,23 @@ static uint32_t add_module(const struct hl_object *object)
 
 	if (!known.watch(&fresh))
 		return 0;
-	for (uint32_t module = 1; module <= known.last_module; module++) {
-		if (!module_at(module)->object.map && is_same_file(module_at(module), &fresh)) {
-			module_at(module)->object = *object;
-			return module;
-		}
+	uint32_t number = find_unloaded(&fresh);
+	if (!number && !may_list(&fresh)) {
+		fresh = (struct hl_module){
+			.object = *object, .path = "", .build_id = "", .is_unlisted = true
+		};
+		number = find_unloaded(&fresh);
 	}
-	if (known.last_module + 1 == MAX_MODULES ||
-	    !hl_array_fit(&known.modules, known.last_module + 2, sizeof fresh))
+	if (number) {
+		module_at(number)->object = *object;
+		return number;
+	}
+	if (!hl_array_fit(&known.modules, known.last_module + 2, sizeof fresh))
 		return 0;
-	fresh.path = keep_string(fresh.path);
-	fresh.build_id = keep_string(fresh.build_id);
+	if (!fresh.is_unlisted) {
+		fresh.path = keep_string(fresh.path);
+		fresh.build_id = keep_string(fresh.build_id);
+	}
 	if (!fresh.path || !fresh.build_id)
 		return 0;
 	*module_at(++known.last_module) = fresh;
@@ -139,7 +197,8 @@ const struct hl_module *hl_frames_unload(const void *map)
 	for (uint32_t module = 1; module <= known.last_module; module++) {
 		if (module_at(module)->object.map == map) {
 			module_at(module)->object.map = NULL;
-			keep_numbers(module);
+			if (!module_at(module)->is_unlisted)
+				keep_numbers(module);
 			return module_at(module);
 		}
 	}
@@ -148,11 +207,17 @@ const struct hl_module *hl_frames_unload(const void *map)
 
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind)
 {
-	struct hl_frame_entry entry = { address - (module ? module_at(module)->object.map->l_addr : 0),
-		                        module, kind };
-	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key_of(entry));
+	const struct hl_module *holder = module ? module_at(module) : NULL;
+	struct hl_frame_entry entry = { address - (holder ? holder->object.map->l_addr : 0), module, kind };
 
-	return frame ? frame : hl_frames_add(entry);
+	if (holder ? holder->is_unlisted : !hl_frames_admit(true, HL_FRAME_BYTES, HL_MARK_CODE))
+		return HL_UNLISTED_FRAME;
+	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key_of(entry));
+	if (frame)
+		return frame;
+	/* A listed module has only so many locations, so it gets them all. */
+	known.generated_bytes += holder && holder->is_generated ? HL_FRAME_BYTES : 0;
+	return hl_frames_add(entry);
 }
 
 uint32_t hl_frames_add(struct hl_frame_entry entry)
@@ -167,9 +232,14 @@ struct hl_frame_entry hl_frames_entry(uint32_t frame)
 {
 	if (frame < HL_INTERPRETER_FRAME)
 		return (struct hl_frame_entry){ .kind = frame };
-	if (frame < HL_FIRST_CODE_FRAME)
+	if (frame < HL_GAP_FRAME)
 		return (struct hl_frame_entry){ .address = frame - HL_INTERPRETER_FRAME,
 			                        .kind = frame == HL_INTERPRETER_FRAME ? HL_FRAME_PYTHON
 			                                                              : HL_FRAME_DOMAIN };
+	if (frame == HL_GAP_FRAME)
+		return (struct hl_frame_entry){ .kind = HL_FRAME_GAP };
+	if (frame < HL_FIRST_CODE_FRAME)
+		return (struct hl_frame_entry){ .address = frame - HL_UNLISTED_FRAME,
+			                        .kind = HL_FRAME_UNLISTED };
 	return ((const struct hl_frame_entry *)known.frames.items)[frame];
 }

@@ -4,6 +4,7 @@
 #ifndef HL_UNWIND_FRAMES_H
 #define HL_UNWIND_FRAMES_H
 
+#include "base/budget.h"
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "common/profile.h"
@@ -14,12 +15,16 @@ struct hl_module {
 	struct hl_object object;      /* its map is NULL while it is unloaded */
 	struct hl_module_entry entry; /* without the strings */
 	const char *path, *build_id;
+	bool is_generated; /* see hl_frames_is_generated */
+	bool is_unlisted;  /* the budget had no room for it, so all its code is HL_UNLISTED_FRAME */
 };
 
 /* A marker's number is its kind. The numbers of Python's domains follow the interpreter's. */
 enum {
 	HL_INTERPRETER_FRAME = HL_FRAME_NO_SCRIPT + 1,
-	HL_FIRST_CODE_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT
+	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT,
+	HL_UNLISTED_FRAME, /* native code. Python's follows, with one frame for each enum hl_origin */
+	HL_FIRST_CODE_FRAME = HL_UNLISTED_FRAME + 1 + HL_ORIGIN_COUNT
 };
 
 /* It is told of each module whose loader entry is now relied on. It must see to it that hl_rules_forget is
@@ -42,6 +47,19 @@ const struct hl_module *hl_frames_unload(const void *map);
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
 /* For a frame that the caller knows to be new. */
 uint32_t hl_frames_add(struct hl_frame_entry entry);
+
+/* Whether the file is missing, or is newer than the process. A program can make such code without end, so it
+ * has a share of the budget and cannot crowd out the code that was installed. */
+bool hl_frames_is_generated(const char *path);
+
+/* Whether new code may have frames of its own. If so, generated code pays `bytes` out of its share. */
+bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_budget_mark mark);
+
+/* Whether that has ever said no. */
+bool hl_frames_were_refused(void);
+
+/* About what a frame takes in all tables. */
+enum { HL_FRAME_BYTES = 128 };
 
 /* Modules are numbered from 1. */
 uint32_t hl_frames_module_count(void);

@@ -116,7 +116,9 @@ union hl_rule hl_rules_learn(uintptr_t key)
 	rule.bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key));
 	if (!rule.bits && hl_map_reserve(&hl_rules.by_key)) {
 		rule = work_out(key);
-		if (rule.bits)
+		/* Nothing unloads a JIT's code, so once that is unlisted, its rules would pile up for ever.
+		 */
+		if (rule.bits && !(rule.frame == HL_UNLISTED_FRAME && rule.kind == HL_RULE_NONE))
 			hl_map_put(&hl_rules.by_key, hl_cpu_spread(key), rule.bits);
 	}
 	hl_unlock(&hl_frames_lock);

@@ -53,13 +53,17 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 
 static void add_losses(const struct hl_profile_facts *profile, struct hl_notes *notes)
 {
-	const uint32_t known = HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_UNSEEN;
+	const uint32_t known = HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_UNSEEN |
+	                       HL_LOSS_BUDGET;
 
 	if (profile->losses & HL_LOSS_FILE)
 		hl_notes_add(notes, "Some stacks were lost: the profile could not grow (%s).",
 		             profile->loss_errno ? strerror((int)profile->loss_errno) : "cause unknown");
 	if (profile->losses & HL_LOSS_MEMORY)
 		hl_notes_add(notes, "Some stacks were lost: heapline got no memory for its tables.");
+	if (profile->losses & HL_LOSS_BUDGET)
+		hl_notes_add(notes,
+		             "Some stacks were lost: stack:memory had no room even for shortened ones.");
 	if (profile->losses & HL_LOSS_BUSY)
 		hl_notes_add(notes, "Some stacks were lost: calls came while heapline was interrupted, "
 		                    "by a signal for example.");
@@ -104,6 +108,30 @@ static void add_choices(const struct hl_process *process, struct hl_notes *notes
 			notes,
 			"Some tags were not stored, so the enclosing ones have their costs. They were too "
 			"deep or too many, or came while heapline was interrupted.");
+}
+
+static void add_cutbacks(uint32_t flags, struct hl_notes *notes)
+{
+	static const struct {
+		enum hl_profile_flag flag;
+		const char *text;
+	} cutbacks[] = {
+		{ HL_FLAG_SHORTENED,
+		  "Some stacks have \"" HL_GAP_LABEL "\", which suppressions and filters miss." },
+		{ HL_FLAG_CELLS_SHARED, "Some of those have no thread or tag." },
+		{ HL_FLAG_THREADS_FOLDED, "Later threads share names, with * for numbers." },
+		{ HL_FLAG_TAGS_FOLDED, "Later tags share names, with * for numbers." },
+		{ HL_FLAG_UNLISTED, "Some code has no name or no lines." },
+		{ HL_FLAG_DUMPS_THINNED, "Some dumps were dropped." },
+	};
+	char *text = hl_copy("heapline recorded less, to stay within stack:memory. Totals are exact.");
+
+	for (size_t i = 0; i < HL_COUNT_OF(cutbacks); i++)
+		if (flags & cutbacks[i].flag)
+			hl_append(&text, " %s", cutbacks[i].text);
+	if (flags & HL_FLAGS_OF_BUDGET)
+		hl_notes_add(notes, "%s", text);
+	free(text);
 }
 
 static void add_python(const struct hl_process *process, struct hl_notes *notes)
@@ -178,6 +206,7 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 		hl_notes_add(notes, "That moment was not kept or cannot be read, so another stands in.");
 	add_losses(&process->profile, notes);
 	add_choices(process, notes);
+	add_cutbacks(process->profile.flags, notes);
 	if (process->profile.inherited_bytes)
 		hl_notes_add(notes,
 		             "It is a forked child. Peak and live bytes include what it inherited: %s.",

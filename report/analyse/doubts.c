@@ -21,7 +21,8 @@ static const char *doubt_of_losses(uint32_t losses, enum hl_cost cost)
 		return "also allocates or frees in ways that heapline cannot see";
 	if (losses & HL_LOSS_FREES && cost != HL_COST_ALLOCS)
 		return "has frees that could not be matched, so its bytes are estimates";
-	if (losses & ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES))
+	if (losses &
+	    ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_BUDGET))
 		return "lost data for a reason that this heapline-report does not know";
 	return NULL;
 }

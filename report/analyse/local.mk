@@ -8,6 +8,7 @@ report_libreport_la_SOURCES += \
 	%D%/doubts.c %D%/doubts.h \
 	%D%/excess.c %D%/excess.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/gaps.c %D%/gaps.h \
 	%D%/globals.c %D%/globals.h \
 	%D%/growth.c %D%/growth.h \
 	%D%/identity.c %D%/identity.h \

@@ -170,9 +170,9 @@ static void keep_if_equal(char *common, const char *own)
 /* What caveats.c tells of a process holds for a sum that it is in. */
 static void add_caveats(struct hl_profile_facts *sum, const struct hl_profile_facts *part)
 {
-	sum->flags |=
-		part->flags & (HL_FLAG_THREADS | HL_FLAG_MAPPINGS_LOST | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL |
-	                       HL_FLAG_TAGS_LOST | HL_FLAG_PYTHON_JIT | HL_FLAG_SECOND_PYTHON);
+	sum->flags |= part->flags &
+	              (HL_FLAG_THREADS | HL_FLAG_MAPPINGS_LOST | HL_FLAG_SAMPLED | HL_FLAG_PARTIAL |
+	               HL_FLAG_TAGS_LOST | HL_FLAG_PYTHON_JIT | HL_FLAG_SECOND_PYTHON | HL_FLAGS_OF_BUDGET);
 	sum->peak_moved |= part->peak_moved;
 	sum->frees_moved |= part->frees_moved;
 	sum->losses |= part->losses;

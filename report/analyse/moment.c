@@ -53,36 +53,38 @@ static struct hl_instant nearest(const struct hl_process *process, uint64_t time
 	return best;
 }
 
-static size_t number_of_dump(const struct hl_dumps *dumps, struct hl_when when)
+/* By its number, or else the last one with that label. NULL if there is none. */
+static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_when when)
 {
+	const struct hl_dump *labelled = NULL;
 	const char *end = when.dump;
 	uint64_t number;
+	bool is_number = hl_scan_number(&end, 10, &number) && end == when.dump + when.length;
 
-	if (hl_scan_number(&end, 10, &number) && end == when.dump + when.length && number &&
-	    number <= dumps->count)
-		return number;
-	for (number = dumps->count; number; number--) {
-		const char *label = dumps->items[number - 1].label;
-		if (label && strlen(label) == (size_t)when.length &&
-		    memcmp(label, when.dump, strlen(label)) == 0)
-			break;
+	for (size_t i = 0; i < dumps->count; i++) {
+		const struct hl_dump *dump = &dumps->items[i];
+		if (is_number && dump->number == number)
+			return dump;
+		if (dump->label && strlen(dump->label) == (size_t)when.length &&
+		    memcmp(dump->label, when.dump, (size_t)when.length) == 0)
+			labelled = dump;
 	}
-	return number;
+	return labelled;
 }
 
 /* The end stands in for one that the process lacks. */
 static struct hl_instant at_dump(const struct hl_process *process, struct hl_when when)
 {
 	const struct hl_details *details = process->details;
-	size_t number = number_of_dump(&details->dumps, when);
-	uint64_t time_ns = number ? details->dumps.items[number - 1].entry.time_ns : 0;
+	const struct hl_dump *dump = find_dump(&details->dumps, when);
+	uint64_t time_ns = dump ? dump->entry.time_ns : 0;
 	struct hl_instant lost = end_of(process);
 
-	for (size_t i = 0; number && i < details->history.moments.count; i++)
+	for (size_t i = 0; dump && i < details->history.moments.count; i++)
 		if (details->history.moments.items[i].time_ns == time_ns)
 			return (struct hl_instant){ .time_ns = time_ns,
 				                    .since_ns = time_ns,
-				                    .dump = (uint32_t)number };
+				                    .dump = dump->number };
 	lost.is_lost = true;
 	return lost;
 }

@@ -1,6 +1,7 @@
 #include "report/analyse/view.h"
 
 #include "report/analyse/diff.h"
+#include "report/analyse/gaps.h"
 #include "report/analyse/globals.h"
 #include "report/analyse/growth.h"
 #include "report/analyse/merge.h"
@@ -23,6 +24,8 @@ static void apply_steps(struct hl_report *report, struct hl_process *view, struc
 	if (when.kind)
 		hl_moment_apply(view, when, &report->stacks);
 	note_inherited(&report->stacks, view->details);
+	if (view->profile.flags & HL_FLAG_SHORTENED)
+		hl_gaps_note(&report->stacks, view->details);
 	hl_filter_apply(&report->options.filter, &report->stacks, view->details);
 	if (options->text.globals)
 		hl_globals_find(report, view);

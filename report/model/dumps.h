@@ -1,4 +1,5 @@
-/* dumps.h: the dumps of a process. Dump N is items[N - 1]. All zero is an empty list. */
+/* dumps.h: the dumps of a process. They are in the order of their numbers, which can have gaps.
+ * All zero is an empty list. */
 #ifndef HL_MODEL_DUMPS_H
 #define HL_MODEL_DUMPS_H
 
@@ -8,6 +9,7 @@
 
 struct hl_dump {
 	struct hl_dump_entry entry;
+	uint32_t number;
 	const char *reason, *label; /* the second may be NULL */
 };
 

@@ -3,9 +3,11 @@
 #ifndef HL_MODEL_STACKS_H
 #define HL_MODEL_STACKS_H
 
+#include "common/python.h"
 #include "report/util/set.h"
 
-/* A marker is no function. It is the root of a stack, and says why the stack goes no further. */
+/* A marker is no function. It is the root of a stack, and says why the stack goes no further. Only a gap can
+ * be anywhere, and stands for frames that were left out. */
 enum hl_marker {
 	HL_MARKER_NONE,
 	HL_MARKER_CUT,
@@ -13,19 +15,10 @@ enum hl_marker {
 	HL_MARKER_UNRECORDED,
 	HL_MARKER_INHERITED,
 	HL_MARKER_NO_SCRIPT,
+	HL_MARKER_GAP,
 };
 
-/* Of Python's frames, those of higher standing take the blame. */
-enum hl_standing {
-	HL_STANDING_NATIVE,
-	HL_STANDING_INTERPRETER, /* stands for the interpreter's own code */
-	HL_STANDING_PTH_LINE,    /* a line of a .pth file, which has no file name to show */
-	HL_STANDING_STANDARD,
-	HL_STANDING_LAUNCHER,
-	HL_STANDING_PACKAGE,
-	HL_STANDING_STRING,
-	HL_STANDING_OWN,
-};
+#define HL_GAP_LABEL "(frames left out)"
 
 struct hl_frame {
 	const char *function, *file, *module; /* interned in the tree's strings; NULL if unknown */

@@ -1,11 +1,20 @@
-/* dumps.h: takes the dumps from their table. Read that before the moments. */
+/* dumps.h: reads the dumps of a profile. */
 #ifndef HL_READ_DUMPS_H
 #define HL_READ_DUMPS_H
 
 #include "report/model/dumps.h"
 #include "report/read/chunks.h"
 
-int hl_dumps_take(const struct hl_chunk_file *file, const struct hl_table *table,
+/* A profile has one of these at most. */
+struct hl_dump_tables {
+	struct hl_table numbered, slots;
+};
+
+/* Call before reading the moments. Free the tables after a failure too. */
+int hl_dumps_read(struct hl_chunk_file *file, struct hl_dump_tables *tables);
+void hl_dump_tables_free(struct hl_dump_tables *tables);
+
+int hl_dumps_take(const struct hl_chunk_file *file, const struct hl_dump_tables *tables,
                   const struct hl_table *strings, struct hl_dumps *dumps);
 
 #endif

@@ -14,6 +14,7 @@
 enum {
 	NEWEST_VERSION = 3,
 	TOOL_OF_VERSION_1 = 0x10200, /* which does not state the file's version */
+	MOST_SITE_FRAMES = 1 << 29,  /* of all sites together. An export writes each of them */
 	NS_PER_MS = 1000000,
 	TABLE_LIMIT = 1 << 25,
 	TEXT_LIMIT = 1 << 30,
@@ -212,8 +213,8 @@ static int read_kind(struct parser *parser)
 		node->site = hl_tally_add_site(&data->tally);
 		parser->site_frames += node->depth;
 	}
-	if (parser->site_frames > HL_SITE_FRAME_LIMIT)
-		return too_many(parser, HL_SITE_FRAME_LIMIT, "frames in its stacks");
+	if (parser->site_frames > MOST_SITE_FRAMES)
+		return too_many(parser, MOST_SITE_FRAMES, "frames in its stacks");
 	HL_PUSH(data->kinds, { .size = size, .site = node->site });
 	return end_fields(parser);
 }

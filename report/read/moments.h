@@ -2,9 +2,12 @@
 #ifndef HL_READ_MOMENTS_H
 #define HL_READ_MOMENTS_H
 
+#include "common/moment.h"
 #include "report/read/cells.h"
 
-enum { HL_CHANGE_LIMIT = 1 << 23 };
+enum { HL_CHANGE_LIMIT = 1 << 27 };
+
+_Static_assert(HL_LARGEST_HISTORY / (1 + HL_MOMENT_FIELDS) <= HL_CHANGE_LIMIT, "the library can write more");
 
 struct hl_moments {
 	struct hl_table entries; /* only those that follow one from another, by time */

@@ -2,7 +2,6 @@
 
 #include "report/model/loops.h"
 #include "report/read/depths.h"
-#include "report/read/dumps.h"
 #include "report/read/frames.h"
 #include "report/read/moments.h"
 #include "report/read/profile_facts.h"
@@ -38,9 +37,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		{ HL_CHUNK_MODULES, sizeof(struct hl_module_entry), &reader->modules },
 		{ HL_CHUNK_STRINGS, 1, &reader->strings },
 	};
-	int result = recording ? hl_chunks_read(&reader->file, HL_CHUNK_DUMPS, sizeof(struct hl_dump_entry),
-	                                        &reader->dumps)
-	                       : 0;
+	int result = recording ? hl_dumps_read(&reader->file, &reader->dumps) : 0;
 
 	if (result == 0 && recording && recording->wants_history)
 		result = hl_moments_read(&reader->file, &reader->moments);
@@ -256,7 +253,7 @@ static void close_reader(struct hl_profile_reader *reader)
 	hl_table_free(&reader->strings);
 	hl_table_free(&reader->sizes);
 	hl_table_free(&reader->reallocs);
-	hl_table_free(&reader->dumps);
+	hl_dump_tables_free(&reader->dumps);
 	hl_table_free(&reader->depths);
 	hl_table_free(&reader->depth_frames);
 	hl_threads_free(&reader->threads);

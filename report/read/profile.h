@@ -7,9 +7,6 @@
 #include "report/read/bytes.h"
 
 enum { HL_STACK_DEPTH_LIMIT = 32768 };
-/* The frames of all sites together, inlined ones included. An export writes each of them. */
-enum { HL_SITE_FRAME_LIMIT = 1 << 29 };
-
 bool hl_profile_recognise(const char *content, size_t size);
 
 /* Fills `process` with what the profile alone says. With a `recording`, it also reads the stacks into that,

@@ -3,6 +3,7 @@
 #define HL_READ_PROFILE_FACTS_H
 
 #include "report/model/process.h"
+#include "report/read/dumps.h"
 #include "report/read/moments.h"
 #include "report/read/threads.h"
 
@@ -12,7 +13,8 @@ struct hl_profile_reader {
 	struct hl_moments moments;
 	struct hl_thread_tables threads;
 	struct hl_table nodes, frames, functions, modules, strings, sizes, reallocs, timeline, residency;
-	struct hl_table dumps, depths, depth_frames;
+	struct hl_dump_tables dumps;
+	struct hl_table depths, depth_frames;
 	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };

@@ -206,12 +206,6 @@ static const char *name_or_null(struct hl_symbolizer *symbolizer, const char *na
 static struct hl_frame python_frame(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
                                     const struct hl_frame_entry *entry)
 {
-	static const enum hl_standing standings[HL_ORIGIN_COUNT] = {
-		[HL_ORIGIN_OWN] = HL_STANDING_OWN,           [HL_ORIGIN_STRING] = HL_STANDING_STRING,
-		[HL_ORIGIN_PACKAGE] = HL_STANDING_PACKAGE,   [HL_ORIGIN_STANDARD] = HL_STANDING_STANDARD,
-		[HL_ORIGIN_LAUNCHER] = HL_STANDING_LAUNCHER,
-	};
-
 	if (!entry->module)
 		return (struct hl_frame){ .function = name_or_null(symbolizer, "(Python interpreter)"),
 			                  .standing = HL_STANDING_INTERPRETER };
@@ -219,8 +213,14 @@ static struct hl_frame python_frame(struct hl_symbolizer *symbolizer, const stru
 	return (struct hl_frame){ .function = name_or_null(symbolizer, function->name),
 		                  .file = name_or_null(symbolizer, function->file),
 		                  .line = (uint32_t)entry->address,
-		                  .standing = function->origin < HL_ORIGIN_COUNT ? standings[function->origin]
-		                                                                 : HL_STANDING_PACKAGE };
+		                  .standing = hl_python_standing(function->origin) };
+}
+
+static struct hl_frame unlisted_frame(struct hl_symbolizer *symbolizer, const struct hl_frame_entry *entry)
+{
+	return (struct hl_frame){ .function = name_or_null(symbolizer, "(unlisted code)"),
+		                  .standing = entry->address ? hl_python_standing(entry->address - 1)
+		                                             : HL_STANDING_NATIVE };
 }
 
 /* For a frame that is no address. A kind from a later writer is a frame of which nothing is known. */
@@ -233,11 +233,14 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
 		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
 		[HL_FRAME_NO_SCRIPT] = HL_MARKER_NO_SCRIPT,
+		[HL_FRAME_GAP] = HL_MARKER_GAP,
 	};
 	struct chain chain = { 0 };
 
 	if (entry->kind == HL_FRAME_PYTHON)
 		add_to_chain(symbolizer, &chain, python_frame(symbolizer, recording, entry));
+	else if (entry->kind == HL_FRAME_UNLISTED)
+		add_to_chain(symbolizer, &chain, unlisted_frame(symbolizer, entry));
 	else if (entry->kind != HL_FRAME_DOMAIN)
 		add_to_chain(symbolizer, &chain,
 		             (struct hl_frame){ .marker = entry->kind < HL_COUNT_OF(markers)
@@ -305,38 +308,17 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 		hl_notes_add(&naming->details->suppressions, "%s", found.build->suppressions);
 }
 
-static uint64_t frames_of_sites(const struct hl_site_list *sites, uint32_t *depths)
-{
-	uint64_t frames = 0;
-
-	for (size_t i = 0; i < sites->count; i++) {
-		frames += depths[sites->items[i].node];
-		depths[sites->items[i].node] = 0; /* another thread's cell is the same site */
-	}
-	return frames;
-}
-
 static int check_size(const struct hl_recording *recording, const struct chain *chains, const char *path,
                       struct hl_error *error)
 {
-	uint32_t *depths = hl_alloc(recording->nodes.count + 1, sizeof *depths);
 	uint64_t nodes = 0;
 
-	for (size_t i = 0; i < recording->nodes.count; i++) {
-		const struct hl_node_entry *node = &recording->nodes.items[i];
-		depths[i + 1] = depths[node->parent] + chains[node->frame - 1].length;
-		nodes += chains[node->frame - 1].length;
-	}
-	uint64_t frames = frames_of_sites(&recording->sites, depths);
-	frames += frames_of_sites(&recording->mapping_sites, depths);
-	free(depths);
+	for (size_t i = 0; i < recording->nodes.count; i++)
+		nodes += chains[recording->nodes.items[i].frame - 1].length;
 	if (nodes > SPARE_NODES + (uint64_t)NODES_PER_NODE * recording->nodes.count)
 		return HL_FAIL(error, -EFBIG,
 		               "%s has more than %d inlined functions for each frame, which is the limit",
 		               path, NODES_PER_NODE);
-	if (frames > HL_SITE_FRAME_LIMIT)
-		return HL_FAIL(error, -EFBIG, "%s has more than %s frames in its stacks, which is the limit",
-		               path, hl_count(HL_SITE_FRAME_LIMIT).text);
 	return 0;
 }
 

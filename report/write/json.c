@@ -49,6 +49,12 @@ static void put_number(FILE *out, const char *before, int64_t value)
 		putc_unlocked(*start, out);
 }
 
+/* A gap is written as a frame. */
+static bool is_end(enum hl_marker marker)
+{
+	return marker && marker != HL_MARKER_GAP;
+}
+
 /* These two return the stack's marker. */
 static enum hl_marker put_frames(struct writer *writer, uint32_t innermost)
 {
@@ -59,8 +65,9 @@ static enum hl_marker put_frames(struct writer *writer, uint32_t innermost)
 	for (uint32_t id = innermost; id;) {
 		const struct hl_node *node = hl_stacks_node(writer->stacks, id);
 		id = node->parent;
-		marker = hl_stacks_frame(writer->stacks, node->frame)->marker;
-		if (marker)
+		enum hl_marker own = hl_stacks_frame(writer->stacks, node->frame)->marker;
+		marker = own ? own : marker;
+		if (is_end(own))
 			break;
 		put_number(writer->out, separator, hl_set_add(&writer->frames, &node->frame) - 1);
 		separator = ",";
@@ -74,18 +81,20 @@ static enum hl_marker put_node(struct writer *writer, uint32_t innermost)
 	enum hl_marker marker = HL_MARKER_NONE;
 	uint32_t known = 0;
 
-	for (uint32_t id = innermost; id && !known && !marker;
+	for (uint32_t id = innermost; id && !known && !is_end(marker);
 	     id = hl_stacks_node(writer->stacks, id)->parent) {
 		known = hl_set_find(&writer->nodes, &id);
 		marker = known ? ((const struct tree_node *)hl_set_at(&writer->nodes, known))->marker
 		               : hl_stacks_innermost(writer->stacks, id)->marker;
-		if (!known && !marker)
+		if (!known && !is_end(marker))
 			HL_PUSH(writer->path, id);
 	}
 	while (writer->path.count) {
 		uint32_t id = writer->path.items[--writer->path.count];
 		uint32_t frame = hl_set_add(&writer->frames, &hl_stacks_node(writer->stacks, id)->frame);
 		struct tree_node *node = hl_set_entry(&writer->nodes, &id);
+		if (hl_stacks_innermost(writer->stacks, id)->marker)
+			marker = HL_MARKER_GAP;
 		*node = (struct tree_node){ id, known, frame, marker };
 		known = (uint32_t)writer->nodes.count;
 	}
@@ -105,6 +114,7 @@ static void write_stack(struct writer *writer, uint32_t innermost)
 		[HL_MARKER_UNRECORDED] = "unrecorded",
 		[HL_MARKER_INHERITED] = "inherited",
 		[HL_MARKER_NO_SCRIPT] = "outside_python",
+		[HL_MARKER_GAP] = "shortened",
 	};
 
 	fputc('{', writer->out);

@@ -8,7 +8,7 @@ static json_t *dumps_array(const struct hl_dumps *dumps)
 	for (size_t i = 0; i < dumps->count; i++) {
 		const struct hl_dump *dump = &dumps->items[i];
 		json_t *object = json_object();
-		hl_json_set(object, "number", json_integer((json_int_t)i + 1));
+		hl_json_set(object, "number", json_integer(dump->number));
 		hl_json_set(object, "time_s", hl_json_exact_seconds(dump->entry.time_ns));
 		hl_json_set(object, "reason", hl_json_text(dump->reason));
 		hl_json_set(object, "label", hl_json_text(dump->label));

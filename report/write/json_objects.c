@@ -214,7 +214,7 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 	char address[24];
 
 	snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
-	hl_json_set(object, "function", hl_json_text(frame->function));
+	hl_json_set(object, "function", hl_json_text(frame->marker ? HL_GAP_LABEL : frame->function));
 	hl_json_set(object, "file", hl_json_text(frame->file));
 	hl_json_set(object, "line", hl_json_number_if(frame->line, frame->line));
 	hl_json_set(object, "module", hl_json_text(frame->module));

@@ -38,7 +38,7 @@ void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view)
 	for (size_t i = first; i < dumps->count; i++) {
 		const struct hl_dump *dump = &dumps->items[i];
 		char number[24];
-		snprintf(number, sizeof number, "%zu", i + 1);
+		snprintf(number, sizeof number, "%u", dump->number);
 		put_cells(page, HL_PLAIN,
 		          (const char *[]){ number, hl_seconds(dump->entry.time_ns).text,
 		                            hl_size((int64_t)dump->entry.heap_bytes).text,

@@ -56,6 +56,7 @@ E2E_TESTS = \
 	%D%/test_routes.py \
 	%D%/test_sampling.py \
 	%D%/test_sandboxes.py \
+	%D%/test_stack_memory.py \
 	%D%/test_stack_modes.py \
 	%D%/test_stack_use.py \
 	%D%/test_targets.py \

@@ -7,7 +7,7 @@ import harness
 from report_files import checksum
 
 STRINGS, MODULES, FRAMES, NODES, THREADS = 1, 2, 3, 4, 5
-SIZES, TIMELINE, MAPPINGS, MOMENTS, DUMPS, DEPTHS, DEPTH_FRAMES = 8, 9, 12, 14, 18, 19, 20
+SIZES, TIMELINE, MAPPINGS, MOMENTS, DUMPS, DEPTHS, DEPTH_FRAMES = 8, 9, 12, 14, 24, 19, 20
 CUT, BROKEN, UNRECORDED = 2, 3, 4
 MALLOC, REALLOC, FREE, MMAP, MREMAP, MUNMAP = range(1, 7)
 
@@ -50,7 +50,8 @@ class Profile:
         return [Module(*map(self.string, row)) for row in self.rows(MODULES, "<40xII")]
 
     def dumps(self):
-        return [Dump(*row[:7], *map(self.string, row[7:])) for row in self.rows(DUMPS, "<5Q2q2I")]
+        return [Dump(*row[:7], *(text.split(b"\0")[0].decode() or None for text in row[8:]))
+                for row in sorted(self.rows(DUMPS, "<5Q2qI100s256s")) if row[0]]
 
     def stack(self, node):
         nodes, frames, stack = self.table(NODES, "<II"), self.table(FRAMES, "<QII"), []

@@ -95,12 +95,6 @@ class Tags(Case):
         self.assertLessEqual(len(text.splitlines()), 80)
         self.assertRegex(text, r" 30> level\n(.*\n)*.*> \(\d+ more tags\)")
 
-    def test_past_the_number_limit_the_enclosing_tag_pays(self):
-        tags = self.tags("many")
-        self.assertEqual((len(tags), tags["all"]["self"]["allocs"], tags["all"]["total"]["allocs"]),
-                         (100000, 10, 19))
-        self.assertTrue(self.lost_tags())
-
     def test_unbalanced_pops_and_threads_that_end_in_a_tag(self):
         self.assertEqual(own(self.tags("unbalanced")), {"after": 2000})
         others = self.first["threads"][1:]

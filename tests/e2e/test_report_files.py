@@ -271,7 +271,8 @@ class BadInput(Case):
             node = profile.nodes.setdefault((32000, frame), len(profile.nodes) + 1)
             profile.cells.append(profile.cells[0][:40] + struct.pack("<I", node) + profile.cells[0][44:])
         profile.write(self.hlprof)
-        self.assert_refused("more than 536,870,912 frames in its stacks")
+        text = self.execute(harness.REPORT, self.hlprof).stdout
+        self.assertIn("17,001 blocks", text)
 
     def test_too_many_or_too_long_modules(self):
         profile = Profile()

@@ -16,6 +16,11 @@ tests_unit_lib_base_SOURCES = %D%/lib_base.c $(UNIT_MAIN)
 tests_unit_lib_base_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_base_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 
+UNIT_TESTS += %D%/lib_budget
+tests_unit_lib_budget_SOURCES = %D%/lib_budget.c $(UNIT_MAIN)
+tests_unit_lib_budget_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_budget_LDADD = lib/libcore.la $(CHECK_LIBS)
+
 tests_unit_lib_unwind_SOURCES = %D%/lib_unwind.c $(UNIT_MAIN)
 tests_unit_lib_unwind_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_unwind_LDFLAGS = -Wl,-z,max-page-size=0x200000

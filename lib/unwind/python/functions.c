@@ -8,6 +8,17 @@
 
 #include <string.h>
 
+/* About what a function takes in all tables, besides its strings. */
+enum { FUNCTION_BYTES = 384 };
+
+/* The first numbers stand for all functions that the budget had no room for, by their origin. */
+enum { LAST_UNLISTED = HL_ORIGIN_COUNT };
+
+struct function {
+	struct hl_function_entry entry;
+	bool is_generated;
+};
+
 static struct functions {
 	struct hl_map string_by_hash, function_by_hash, frame_by_line;
 	struct hl_array strings, entries;
@@ -18,7 +29,8 @@ void hl_functions_reset(void)
 {
 	known = (struct functions){ .string_by_hash = HL_MAP(HL_MAP_PLAIN),
 		                    .function_by_hash = HL_MAP(HL_MAP_PLAIN),
-		                    .frame_by_line = HL_MAP(HL_MAP_PLAIN) };
+		                    .frame_by_line = HL_MAP(HL_MAP_PLAIN),
+		                    .last_function = LAST_UNLISTED };
 }
 
 /* UTF-8, but for the bytes of a path that Python could not decode, which it keeps as lone surrogates. A NUL
@@ -74,7 +86,7 @@ static uint32_t string_number(const char *string)
 	if (number)
 		return number;
 	number = known.last_string + 1;
-	char *copy = hl_memory_take(size);
+	char *copy = hl_memory_spend(size);
 	if (!copy || !hl_array_fit(&known.strings, number + 1, sizeof copy) ||
 	    !hl_map_put(&known.string_by_hash, key, number))
 		return 0;
@@ -94,6 +106,23 @@ static enum hl_origin origin_of(const char *name, const char *file)
 	               : origin;
 }
 
+static struct function *function_at(uint32_t function)
+{
+	return (struct function *)known.entries.items + function;
+}
+
+static bool is_library(enum hl_origin origin)
+{
+	return origin == HL_ORIGIN_PACKAGE || origin == HL_ORIGIN_STANDARD;
+}
+
+static bool is_generated(const char *file, enum hl_origin origin)
+{
+	if (*file == '<')
+		return !hl_starts_with(file, "<frozen ");
+	return !is_library(origin) && hl_frames_is_generated(file);
+}
+
 uint32_t hl_functions_number(const char *code)
 {
 	static HL_BULKY char name[HL_PYTHON_NAME_SIZE], file[HL_PYTHON_NAME_SIZE];
@@ -105,31 +134,52 @@ uint32_t hl_functions_number(const char *code)
 	uint32_t function = (uint32_t)hl_map_get(&known.function_by_hash, key);
 	if (function)
 		return function;
-	struct hl_function_entry entry = { string_number(name), string_number(hl_hidden_path(file)),
-		                           origin_of(name, file) };
+	enum hl_origin origin = origin_of(name, file);
+	struct function fresh = { .is_generated = is_generated(file, origin) };
+	if (!hl_frames_admit(fresh.is_generated, FUNCTION_BYTES + 2 * (strlen(name) + strlen(file)),
+	                     HL_MARK_CODE))
+		return 1 + origin;
+	fresh.entry = (struct hl_function_entry){ string_number(name), string_number(hl_hidden_path(file)),
+		                                  origin };
 	function = known.last_function + 1;
-	if (!entry.name || !entry.file || !hl_array_fit(&known.entries, function + 1, sizeof entry) ||
+	if (!fresh.entry.name || !fresh.entry.file ||
+	    !hl_array_fit(&known.entries, function + 1, sizeof fresh) ||
 	    !hl_map_put(&known.function_by_hash, key, function))
 		return 0;
-	((struct hl_function_entry *)known.entries.items)[function] = entry;
+	*function_at(function) = fresh;
 	return known.last_function = function;
+}
+
+static bool has_room_for_line(const struct function *function)
+{
+	return hl_frames_admit(function->is_generated, HL_FRAME_BYTES,
+	                       is_library(function->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_CODE);
+}
+
+static uint64_t line_key(uint32_t function, uint32_t line)
+{
+	return hl_map_key((uint64_t)function << 32 | line);
 }
 
 uint32_t hl_functions_frame(uint32_t function, uint32_t line)
 {
-	uint64_t key = hl_map_key((uint64_t)function << 32 | line);
-	uint32_t frame = (uint32_t)hl_map_get(&known.frame_by_line, key);
-
+	if (function <= LAST_UNLISTED)
+		return HL_UNLISTED_FRAME + function;
+	uint32_t frame = (uint32_t)hl_map_get(&known.frame_by_line, line_key(function, line));
+	if (!frame && line && !has_room_for_line(function_at(function))) {
+		line = 0;
+		frame = (uint32_t)hl_map_get(&known.frame_by_line, line_key(function, line));
+	}
 	if (frame || !hl_map_reserve(&known.frame_by_line))
 		return frame;
 	frame = hl_frames_add((struct hl_frame_entry){ line, function, HL_FRAME_PYTHON });
-	hl_map_put(&known.frame_by_line, key, frame);
+	hl_map_put(&known.frame_by_line, line_key(function, line), frame);
 	return frame;
 }
 
 struct hl_function_entry hl_functions_entry(uint32_t function)
 {
-	return ((const struct hl_function_entry *)known.entries.items)[function];
+	return function_at(function)->entry;
 }
 
 const char *hl_functions_string(uint32_t number)

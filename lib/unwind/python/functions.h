@@ -10,7 +10,7 @@ void hl_functions_reset(void);
 
 /* Of a live code object. */
 uint32_t hl_functions_number(const char *code);
-/* As frames.h numbers them. */
+/* As frames.h numbers them. Where the budget is short, it has no line, or is that of unlisted code. */
 uint32_t hl_functions_frame(uint32_t function, uint32_t line);
 
 /* Its strings are numbers for the next call. */

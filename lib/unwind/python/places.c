@@ -98,6 +98,14 @@ static const char *code_of(const char *frame, uintptr_t place)
 	return place - first_place_of(code) <= most ? code : NULL;
 }
 
+/* The table is only a cache. Most places are those of an import, and never come again. Holds the lock. */
+static void keep_number(uintptr_t place, uint32_t number)
+{
+	if (hl_map_growth(&hl_places.frame_by_place) / 2 >= hl_budget_part(HL_SHARE_CACHE))
+		hl_map_clear(&hl_places.frame_by_place);
+	hl_map_put(&hl_places.frame_by_place, hl_map_key(place), number);
+}
+
 /* Holds the lock. */
 static uint32_t learn_in(const char *code, uintptr_t place, bool is_unseen)
 {
@@ -112,7 +120,7 @@ static uint32_t learn_in(const char *code, uintptr_t place, bool is_unseen)
 		return 0;
 	uint32_t number = is_unseen ? HL_PLACE_UNSEEN : number_in(code, facts.function, distance);
 	if (number)
-		hl_map_put(&hl_places.frame_by_place, hl_map_key(place), number);
+		keep_number(place, number);
 	return number;
 }
 
@@ -128,7 +136,7 @@ uint32_t hl_places_learn(const char *frame, uintptr_t place)
 	if (code)
 		number = learn_in(code, place, is_loops_own(frame));
 	else /* its instructions are a constant of the binary */
-		hl_map_put(&hl_places.frame_by_place, hl_map_key(place), number);
+		keep_number(place, number);
 	hl_unlock(&hl_frames_lock);
 	return number;
 }
@@ -136,8 +144,10 @@ uint32_t hl_places_learn(const char *frame, uintptr_t place)
 bool hl_places_forget(const char *code)
 {
 	uint64_t key = hl_map_key((uintptr_t)code);
+	const struct hl_map_table *table = HL_ACQUIRE(codes.facts.table);
 
-	if (!hl_map_get(&codes.facts, key))
+	/* A miss is certain only if the table was not replaced meanwhile. */
+	if (!hl_map_table_get(table, table->mask, key) && table == HL_ACQUIRE(codes.facts.table))
 		return true;
 	if (!hl_lock(&hl_frames_lock)) {
 		HL_PUBLISH(hl_places.is_stale, true);

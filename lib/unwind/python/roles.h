@@ -12,6 +12,9 @@ enum hl_role {
 
 extern HL_HIDDEN struct hl_map hl_role_by_frame;
 
+/* Whether the library is a part of the C or C++ runtime. */
+bool hl_is_runtime_module(const char *path);
+
 /* Along with the numbers of frames. */
 void hl_roles_reset(void);
 

@@ -96,19 +96,6 @@ static void deep(void)
 	heapline_tag_pop();
 }
 
-static void many(void)
-{
-	HEAPLINE_SCOPE("all");
-	char name[32];
-
-	for (int i = 0; i < 100009; i++) {
-		snprintf(name, sizeof name, "%d", i);
-		HEAPLINE_SCOPE(name);
-		if (i >= 99990)
-			take(24);
-	}
-}
-
 static void *end_with_open_tag(void *size)
 {
 	take((size_t)size);
@@ -185,17 +172,11 @@ static void killed(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{ "phases", phases },
-		{ "buffer", buffer },
-		{ "shuffle", shuffle },
-		{ "deep", deep },
-		{ "many", many },
-		{ "unbalanced", unbalanced },
-		{ "forks", forks },
-		{ "signals", signals },
-		{ "killed", killed },
-		{ "grows", grows },
-		{ 0 },
+		{ "phases", phases },         { "buffer", buffer },
+		{ "shuffle", shuffle },       { "deep", deep },
+		{ "unbalanced", unbalanced }, { "forks", forks },
+		{ "signals", signals },       { "killed", killed },
+		{ "grows", grows },           { 0 },
 	};
 
 	return run_named(scenarios, argv[argc - 1]);

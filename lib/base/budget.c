@@ -1,0 +1,113 @@
+#include "base/budget.h"
+
+#include "base/settings.h"
+#include "common/profile.h"
+#include "common/sys.h"
+#include "common/system_memory.h"
+
+#include <sys/resource.h>
+
+enum { USUAL_SIZE = 64 << 20, HEAP_PER_BUDGET = 20, LIMIT_PER_BUDGET = 16 };
+
+/* A short process never reaches this much, and so never pays for reading its limits. */
+enum { FIRST_LIMITS_AT = HL_LEAST_BUDGET / 4, LIMITS_EVERY = 1 << 20 };
+
+static struct budget {
+	uint64_t size;
+	int64_t spent; /* a forked child may give back what its parent took, so it can be negative */
+	uint64_t history;
+	uint64_t limits_due_at;
+	unsigned file_fill;
+} budget = { .size = USUAL_SIZE };
+
+/* The tightest that was ever seen: a sandbox may hide it later. */
+static uint64_t memory_limit = UINT64_MAX;
+
+void hl_budget_reset(void)
+{
+	budget = (struct budget){ .limits_due_at = FIRST_LIMITS_AT };
+	hl_budget_update(0, 0);
+}
+
+static uint64_t spent(void)
+{
+	return (uint64_t)HL_MAX(HL_LOAD(budget.spent), 0);
+}
+
+static void read_limits(void)
+{
+	static const int resources[] = { RLIMIT_AS, RLIMIT_DATA };
+	uint64_t limit = hl_system_memory_limit();
+
+	limit = HL_MIN(limit ? limit : UINT64_MAX, HL_LOAD(memory_limit));
+	for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
+		struct rlimit own = { RLIM_INFINITY, RLIM_INFINITY };
+		HL_SYS(SYS_prlimit64, 0, resources[i], NULL, &own);
+		limit = HL_MIN(limit, own.rlim_cur);
+	}
+	HL_STORE(memory_limit, limit);
+}
+
+static uint64_t default_size(uint64_t peak_bytes)
+{
+	uint64_t taken = spent() + HL_LOAD(budget.history);
+
+	if (taken >= HL_LOAD(budget.limits_due_at)) {
+		HL_STORE(budget.limits_due_at, taken + LIMITS_EVERY);
+		read_limits();
+	}
+	return HL_MIN(HL_MAX(peak_bytes / HEAP_PER_BUDGET, USUAL_SIZE),
+	              HL_LOAD(memory_limit) / LIMIT_PER_BUDGET);
+}
+
+void hl_budget_update(uint64_t peak_bytes, unsigned file_fill)
+{
+	uint64_t size = HL_SETTING(STACK_MEMORY);
+
+	if (size == HL_AUTO)
+		size = default_size(peak_bytes);
+	size = size ? HL_MIN(HL_MAX(size, HL_LEAST_BUDGET), HL_LARGEST_BUDGET) : HL_LARGEST_BUDGET;
+	if (file_fill != HL_LOAD(budget.file_fill))
+		HL_STORE(budget.file_fill, file_fill);
+	if (size != HL_LOAD(budget.size))
+		HL_STORE(budget.size, size);
+}
+
+void hl_budget_spend(int64_t bytes)
+{
+	HL_ATOMIC_ADD(budget.spent, bytes);
+}
+
+void hl_budget_spend_on_history(uint64_t bytes)
+{
+	HL_ATOMIC_ADD(budget.history, bytes);
+}
+
+uint64_t hl_budget_size(void)
+{
+	return HL_LOAD(budget.size);
+}
+
+uint64_t hl_budget_part(unsigned sixty_fourths)
+{
+	return hl_budget_size() / 64 * sixty_fourths;
+}
+
+static uint64_t excess(uint64_t bytes, uint64_t allowed)
+{
+	return bytes - HL_MIN(bytes, allowed);
+}
+
+uint64_t hl_budget_used(void)
+{
+	uint64_t used = spent() + excess(HL_LOAD(budget.history), hl_budget_part(HL_SHARE_HISTORY));
+
+	return HL_MAX(used, hl_budget_part(HL_LOAD(budget.file_fill)));
+}
+
+uint64_t hl_budget_for_history(void)
+{
+	uint64_t spare = excess(hl_budget_part(HL_MARK_SPARE), spent());
+
+	return HL_MIN(hl_budget_part(HL_SHARE_HISTORY) + spare, HL_LARGEST_HISTORY);
+}

@@ -1,0 +1,61 @@
+/* budget.h: stack:memory, the bound on all that grows with the length of a run, in memory and in the file.
+ *
+ * Tables report what they take as they grow. Whoever is about to add to one asks first how full the budget
+ * is, and records less past its mark. Nothing is ever taken back. Outside the budget are the table for live
+ * blocks and what each live thread needs, since those follow the program's own size.
+ * Threads: any. Signals: safe. */
+#ifndef HL_BASE_BUDGET_H
+#define HL_BASE_BUDGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Marks and shares are in 64ths of the budget. */
+enum hl_budget_mark {
+	HL_MARK_SPARE = 16, /* below it, history may take more than its share */
+	HL_MARK_EXACT = 32, /* every new stack is stored whole */
+	HL_MARK_TIGHT = 44, /* from here on, stacks are shortened harder whatever took the room */
+	HL_MARK_LIBRARY_LINES =
+		46,        /* Python's packages get a frame for each line, not only for each function */
+	HL_MARK_CODE = 52, /* new code and tags get their names, and claims to a whole stack are met */
+	HL_MARK_FULL = 54, /* anything is stored. The rest is history's share, and slack for tables */
+};
+
+enum hl_budget_share {
+	HL_SHARE_HISTORY = 8,   /* moments and dumps */
+	HL_SHARE_SHORTENED = 6, /* shortened stacks, before they are cut to the least */
+	HL_SHARE_QUOTAS = 4,    /* past HL_MARK_EXACT, the first whole stacks of each shortened form */
+	HL_SHARE_RESERVE = 2,   /* whole stacks for large blocks, and as much again for what keeps growing */
+	HL_SHARE_TAGS = 8,      /* tags and their cells, before numbers in their names are folded */
+	HL_SHARE_THREADS = 4,   /* the same for the names and cells of threads that have ended */
+	HL_SHARE_GENERATED = 4, /* code that was made during the run */
+	HL_SHARE_CACHE = 4,     /* a table that can be emptied and filled again */
+};
+
+/* For a new profile. */
+void hl_budget_reset(void);
+
+/* Call it before new stacks are stored. The default budget follows the peak of the heap and the limits on the
+ * process's memory, for which it now and then reads a few small files. Where the file cannot grow, the budget
+ * counts as being at least as full as the file's room is, in 64ths. */
+void hl_budget_update(uint64_t peak_bytes, unsigned file_fill);
+
+/* `bytes` is negative for memory that was given back. */
+void hl_budget_spend(int64_t bytes);
+void hl_budget_spend_on_history(uint64_t bytes);
+
+uint64_t hl_budget_size(void);
+uint64_t hl_budget_part(unsigned sixty_fourths);
+
+/* Of history, this counts only what it took beyond its share. */
+uint64_t hl_budget_used(void);
+
+static inline bool hl_budget_is_below(enum hl_budget_mark mark)
+{
+	return hl_budget_used() < hl_budget_part(mark);
+}
+
+/* What history may hold now: its share, and what is still free below HL_MARK_SPARE. */
+uint64_t hl_budget_for_history(void);
+
+#endif

@@ -1,0 +1,45 @@
+#include "report/analyse/gaps.h"
+
+#include "report/analyse/runtime.h"
+#include "report/model/fold.h"
+#include "report/util/figures.h"
+
+/* What a frame is, and what a stack reaches first from the inside. Python's frames count wherever they are.
+ */
+enum { RUNTIME, GAP, NATIVE_CODE, PYTHON_CODE };
+
+static uint32_t of_frame(void *context, const struct hl_frame *frame)
+{
+	(void)context;
+	if (frame->standing > HL_STANDING_INTERPRETER)
+		return PYTHON_CODE;
+	if (frame->marker)
+		return frame->marker == HL_MARKER_GAP ? GAP : RUNTIME;
+	return hl_frame_is_runtime(frame) ? RUNTIME : NATIVE_CODE;
+}
+
+static uint32_t of_stack(void *context, uint32_t of_caller, uint32_t of_innermost)
+{
+	(void)context;
+	return of_caller == PYTHON_CODE || of_innermost == RUNTIME ? of_caller : of_innermost;
+}
+
+void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details)
+{
+	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
+	struct hl_costs costs = { 0 };
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		if (hl_fold_stack(&fold, site->node) == GAP)
+			hl_costs_add(&costs, &site->costs);
+	}
+	hl_fold_free(&fold);
+	if (!hl_costs_are_zero(&costs))
+		hl_notes_add(
+			&details->notes,
+			"Some shortened stacks end inside the runtime, so no line of the program has their "
+			"costs: %s calls, %s at the peak and %s live.",
+			hl_count(costs.of[HL_COST_ALLOCS]).text, hl_size(costs.of[HL_COST_PEAK_BYTES]).text,
+			hl_size(costs.of[HL_COST_LEAKED_BYTES]).text);
+}
