@@ -6,6 +6,7 @@ E2E_TESTS = \
 	%D%/test_command_line.py \
 	%D%/test_completion.py \
 	%D%/test_config.py \
+	%D%/test_damage.py \
 	%D%/test_death.py \
 	%D%/test_dump_signals.py \
 	%D%/test_dumps.py \
