@@ -14,6 +14,7 @@
 
 static struct {
 	bool is_on;
+	const struct hl_tls *first_thread;
 	bool spares_bus;   /* some mask of the program's had the other faults and not SIGBUS */
 	bool has_deferred; /* a SIGBUS may be pending */
 } masks;
@@ -90,6 +91,7 @@ void hl_masks_start(void)
 {
 	ending.create = hl_symbol_next("pthread_key_create").address;
 	ending.set = hl_symbol_next("pthread_setspecific").address;
+	masks.first_thread = &hl_tls;
 	note_mask(adopt());
 	HL_PUBLISH(masks.is_on, true);
 }
@@ -113,7 +115,7 @@ static void watch_for_end(void)
 {
 	enum { KEYS_WITHOUT_MALLOC = 32 };
 
-	if (!ending.create || !ending.set || HL_SYS(SYS_gettid) == hl_sys_getpid())
+	if (!ending.create || !ending.set)
 		return;
 	if (__sync_bool_compare_and_swap(&ending.state, KEY_UNMADE, KEY_UNUSABLE) &&
 	    ending.create(&ending.key, on_end_of_thread) == 0 && ending.key < KEYS_WITHOUT_MALLOC)
@@ -124,7 +126,7 @@ static void watch_for_end(void)
 
 void hl_mask_adopt_thread(void)
 {
-	if (!HL_ACQUIRE(masks.is_on))
+	if (!HL_ACQUIRE(masks.is_on) || masks.first_thread == &hl_tls)
 		return;
 	/* The handler's return would unblock SIGBUS unseen. */
 	if (!hl_tls.has_handled_bus)

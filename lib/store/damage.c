@@ -10,10 +10,8 @@
 enum { MOST_TRIES = 4096 };
 
 static struct repair {
-	bool is_under_way;
+	bool is_under_way, has_mapped_privately;
 	unsigned tries;
-	unsigned private_extents; /* the first ones */
-	uint64_t private_size;
 } repair;
 
 void hl_damage_reset(void)
@@ -47,20 +45,25 @@ void hl_damage_give_up(void)
 static bool map_privately(int fd)
 {
 	const struct hl_extent *extent;
+	uint64_t offset = 0;
 
-	for (; (extent = hl_storage_extent(repair.private_extents)); repair.private_extents++) {
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++) {
 		if (HL_SYS(SYS_mmap, extent->bytes, extent->size, PROT_READ | PROT_WRITE,
-		           MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fd, repair.private_size) < 0)
+		           MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fd, offset) < 0)
 			return false;
-		repair.private_size += extent->size;
+		offset += extent->size;
 	}
 	hl_storage_note_unmapped(false);
+	repair.has_mapped_privately = true;
 	return true;
 }
 
 /* False if the file has lost any of the profile. */
 static bool keep_content(void)
 {
+	/* The name may now be that of a saved copy, which is behind. */
+	if (!hl_storage_is_mapped())
+		return repair.has_mapped_privately;
 	uint64_t size = hl_storage_size();
 	struct stat status;
 	int fd = hl_storage_open();
