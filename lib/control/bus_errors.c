@@ -9,6 +9,10 @@
 
 #include <ucontext.h>
 
+#ifndef BUS_MCEERR_AO
+#define BUS_MCEERR_AO 5
+#endif
+
 /* The others were sent by a process, or warn of bad memory that nobody has touched yet. */
 static bool is_fault(const siginfo_t *info)
 {
