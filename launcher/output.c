@@ -1,8 +1,11 @@
 #include "launcher/output.h"
 
 #include "common/clear.h"
+#include "common/exports.h"
 #include "common/files.h"
+#include "common/name_lock.h"
 #include "common/sys.h"
+#include "common/trace.h"
 #include "launcher/flags.h"
 #include "launcher/message.h"
 #include "launcher/settings.h"
@@ -15,6 +18,7 @@ static struct hl_run run;
 static struct hl_identity self;
 static char record_path[PATH_MAX];
 static bool record_begun;
+static char *moved; /* what to say of an earlier run that was moved */
 
 void hl_output_leave_enclosing_run(void)
 {
@@ -35,14 +39,47 @@ static void require(int result, const char *path)
 		hl_die(HL_EXIT_FAILED, "cannot write %s: %s", path, strerror(-result));
 }
 
-/* With %p left in it, each descendant would write beside the record and not under its .procs folder. */
-static void export_default_name(void)
+static const char *shown(const char *path)
 {
-	struct hl_name_values values = { self.program, self.host, self.pid, self.job.rank };
-	char name[PATH_MAX];
-	struct hl_text text = HL_TEXT(name);
+	return hl_run_relative(&run, path);
+}
+
+static bool is_unused(const char *record)
+{
+	static const char *const suffixes[] = { ".csv", HL_PROFILE_SUFFIX, HL_PROCS_SUFFIX };
+	char path[PATH_MAX];
+	struct stat status;
+
+	for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
+		struct hl_text text = HL_TEXT(path);
+		hl_name_beside(&text, record, suffixes[i]);
+		if (lstat(path, &status) == 0)
+			return false;
+	}
+	return true;
+}
+
+/* Pids come round again, and in a container each run has the same. */
+static void name_by_default(void)
+{
+	struct hl_name_values values = { self.program, self.host, self.pid, self.job.rank, &self.job.slurm };
+	char first[PATH_MAX], name[PATH_MAX];
+	struct hl_text text = HL_TEXT(first);
 
 	hl_name_expand(&text, HL_DEFAULT_OUTPUT, &values);
+	memcpy(name, first, sizeof name);
+	for (int attempt = 2; !is_unused(name); attempt++) {
+		text = HL_TEXT(name);
+		hl_name_beside(&text, first, "");
+		hl_text_format(&text, "-%d.csv", attempt);
+	}
+	/* The pattern tells the run that ranks do not share the name. */
+	char *pattern = hl_format("%.*s%s", (int)(strlen(HL_DEFAULT_OUTPUT) - strlen(".csv")),
+	                          HL_DEFAULT_OUTPUT, name + strlen(first) - strlen(".csv"));
+	require(hl_run_begin(&run, &self, pattern, environ), "in the current folder");
+	free(pattern);
+	/* With %p left in it, each descendant would write beside the record and not under its .procs folder.
+	 */
 	hl_setting_set(HL_OPT_OUTPUT_NAME, name);
 	run.pattern_hash = hl_hash_string(0, name);
 }
@@ -64,8 +101,7 @@ static void name_run(bool summary_only)
 		hl_run_begin(&run, &self, "", environ);
 		hl_setting_set(HL_OPT_OUTPUT_NAME, NULL);
 	} else {
-		require(hl_run_begin(&run, &self, HL_DEFAULT_OUTPUT, environ), "in the current folder");
-		export_default_name();
+		name_by_default();
 	}
 }
 
@@ -138,18 +174,55 @@ static void check_profile_name(void)
 	require(result, path);
 }
 
-static void replace_earlier_run(const char *program, char *const *command)
+/* Better now than after hours, when the library would find the name taken. */
+static void check_names_beside(void)
+{
+	char path[PATH_MAX];
+	struct hl_text text = HL_TEXT(path);
+	struct stat status;
+
+	hl_name_beside(&text, record_path, HL_TRACE_SUFFIX);
+	if (hl_setting_value(HL_OPT_TRACE_ENABLED) && hl_file_check_magic(path, HL_TRACE_MAGIC) == -EEXIST)
+		hl_die(HL_EXIT_FAILED, HL_REFUSAL_FORMAT, shown(path), HL_FOREIGN_FILE);
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		text = HL_TEXT(path);
+		hl_name_beside(&text, run.name, hl_exports[i].suffix);
+		if (hl_setting_value(hl_exports[i].option) && lstat(path, &status) == 0 && status.st_size &&
+		    !hl_export_may_replace(&hl_exports[i], path))
+			hl_die(HL_EXIT_FAILED, HL_REFUSAL_FORMAT, shown(path), HL_FOREIGN_FILE);
+	}
+}
+
+static void find_record(void)
 {
 	struct hl_text text = HL_TEXT(record_path);
 
 	hl_run_root_record(&run, &text);
+}
+
+static void replace_earlier_run(const char *program, char *const *command)
+{
+	static struct hl_clearing clearing;
+
+	find_record();
 	const char *use = use_by_program(program, command);
 	if (use)
 		hl_die(HL_EXIT_FAILED, "will not replace %s, which is %s", record_path, use);
+	int result = hl_clear_check(&run, &clearing);
+	if (clearing.why)
+		hl_die(HL_EXIT_FAILED, HL_REFUSAL_FORMAT, shown(clearing.path), clearing.why);
+	require(result, run.name);
 	require(try_file(), record_path);
 	if (hl_setting_value(HL_OPT_STACK_ENABLED))
 		check_profile_name();
-	hl_clear_earlier_run(&run, &self);
+	check_names_beside();
+	result = hl_clear_earlier_run(&run, &self, &clearing);
+	if (result < 0)
+		hl_die(HL_EXIT_FAILED, "cannot move the earlier run to %s: %s", shown(clearing.path),
+		       strerror(-result));
+	if (clearing.why)
+		moved = hl_format(HL_MOVE_FORMAT, clearing.why, shown(clearing.path));
+	find_record();
 }
 
 static void write_start_record(void)
@@ -179,16 +252,23 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 
 	hl_identity_read(&self, program, environ);
 	name_run(request->summary_only);
+	hl_files_add_umask((unsigned)run.umask);
 	if (run.flags & HL_RUN_STREAM) {
 		require(try_stream(), run.name);
 	} else if (*run.name) {
+		atexit(hl_name_unlock);
+		if (hl_clear_needs_lock(&run))
+			hl_name_lock(run.name, HL_START_PATIENCE_MS);
 		replace_earlier_run(program, request->command);
 		/* Only the library can tell whether a filter leaves the program out. */
 		if (hl_setting_value(HL_OPT_FILTER_EXE) || hl_setting_value(HL_OPT_FILTER_RANKS))
 			remove_unused_procs_folder();
 		else if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT))
 			write_start_record();
+		hl_name_unlock();
 	}
+	if (moved && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT)
+		hl_say("%s", moved);
 	run.flags |= HL_RUN_LAUNCHED;
 	hl_run_export(&run, &text);
 	hl_variable_set(HL_RUN_VARIABLE, shared);
@@ -196,7 +276,9 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 
 void hl_output_abandon(void)
 {
-	if (record_begun)
+	struct hl_record record;
+
+	if (record_begun && hl_record_read_owner(record_path, &record) == 0 && record.pid == self.pid)
 		unlink(record_path);
 	remove_unused_procs_folder();
 }

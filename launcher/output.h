@@ -1,5 +1,6 @@
-/* output.h: begins a run: names its record, checks that it can be written, removes the earlier run, and tells
- * the library in HEAPLINE_OUTPUT and HEAPLINE_RUN. What is refused ends the launcher, with no file changed.
+/* output.h: begins a run: names its record, checks that it can be written, removes or moves the earlier run,
+ * and tells the library in HEAPLINE_OUTPUT and HEAPLINE_RUN. What is refused ends the launcher, with no file
+ * changed.
  */
 #ifndef HL_LAUNCHER_OUTPUT_H
 #define HL_LAUNCHER_OUTPUT_H

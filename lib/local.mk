@@ -6,6 +6,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/command_entry.h \
 	%D%/common/depth.h \
 	%D%/common/dump.h \
+	%D%/common/earlier.c %D%/common/earlier.h \
 	%D%/common/exports.c %D%/common/exports.h \
 	%D%/common/file_id.h \
 	%D%/common/files.c %D%/common/files.h \
@@ -14,12 +15,15 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/lists.c %D%/common/lists.h \
 	%D%/common/moment.h \
+	%D%/common/name_lock.c %D%/common/name_lock.h \
 	%D%/common/names.c %D%/common/names.h \
 	%D%/common/options.c %D%/common/options.h \
 	%D%/common/process.c %D%/common/process.h \
+	%D%/common/procs.c %D%/common/procs.h \
 	%D%/common/profile.h \
 	%D%/common/python.c %D%/common/python.h \
 	%D%/common/record.c %D%/common/record.h \
+	%D%/common/remains.c %D%/common/remains.h \
 	%D%/common/run.c %D%/common/run.h \
 	%D%/common/secret_names.c %D%/common/secret_names.h \
 	%D%/common/secrets.c %D%/common/secrets.h \

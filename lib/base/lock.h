@@ -1,8 +1,8 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
- * Order: start, finish, confine, triggers, dumps, peak, timeline, record, profile, unwinder, regions, own
- * memory. Threads stands alone. No lock is held across fork: the child builds its state anew. */
+ * Order: start, finish, confine, triggers, dumps, peak, timeline, record, profile, place, unwinder, regions,
+ * own memory. Threads stands alone. No lock is held across fork: the child builds its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
 

@@ -1,160 +1,411 @@
 #include "common/clear.h"
 
 #include "common/bulky.h"
-#include "common/exports.h"
+#include "common/earlier.h"
 #include "common/files.h"
 #include "common/folder.h"
 #include "common/process.h"
-#include "common/sys.h"
-#include "common/trace.h"
+#include "common/procs.h"
 
 #include <string.h>
 
-struct sweep {
+/* More tags than that in one run.procs wait for the next run. */
+enum { MAX_TAGS = 32, LAST_KILLED_RUNS = 8 };
+
+static HL_BULKY char path[PATH_MAX], own_record[PATH_MAX];
+
+/* The run that is beginning. */
+static struct {
 	const struct hl_run *run;
 	const struct hl_identity *self;
-	bool other_tags;   /* remove the files of runs with another tag */
-	bool own_tag;      /* remove those with this run's tag, whatever they hold */
-	bool repeated;     /* this rank ran before under the same tag */
-	uint64_t ended_ns; /* when that run of it exited; 0 if it did not */
+	struct hl_clearing *clearing;
+	bool ran_and_runs; /* its rank's earlier process is still running */
+	int moved_rank;    /* of the killed run that it has moved */
+	bool has_moved_killed_run;
+} now;
+
+/* An earlier run. */
+struct earlier {
+	const struct hl_remains *first; /* under the name itself; NULL if there is none */
+	struct hl_procs procs;
+	bool knows_tag;
+	uint32_t slot; /* the first to try */
 };
 
-static uint64_t modified_ns(const char *path)
+static const char *beside(const char *record, const char *suffix)
+{
+	struct hl_text text = HL_TEXT(path);
+
+	hl_name_beside(&text, record, suffix);
+	return path;
+}
+
+static const char *root_record(const struct hl_run *run)
+{
+	struct hl_text text = HL_TEXT(own_record);
+
+	hl_run_root_record(run, &text);
+	return own_record;
+}
+
+static void tell(struct hl_clearing *clearing, const char *file, const char *why)
+{
+	struct hl_text text = HL_TEXT(clearing->path);
+
+	hl_text_add(&text, file);
+	clearing->why = why;
+}
+
+static int refuse(struct hl_clearing *clearing, const char *file, const char *why)
+{
+	tell(clearing, file, why);
+	return -EEXIST;
+}
+
+bool hl_clear_needs_lock(const struct hl_run *run)
+{
+	return !(run->flags & HL_RUN_ROOT_IS_RANK) || !hl_run_knows_its_ranks(run) ||
+	       hl_sys_exists(root_record(run));
+}
+
+int hl_clear_check(const struct hl_run *run, struct hl_clearing *clearing)
+{
+	static const char *const folders[] = { HL_PROCS_SUFFIX, HL_EARLIER_SUFFIX };
+	struct hl_record record;
+	struct stat status;
+
+	/* An empty file is what mktemp leaves. Ranks look too, so that all of a job stop. */
+	int found = hl_record_read_owner(run->name, &record);
+	if (found < 0 && found != -ENOENT && hl_sys_stat(run->name, &status) == 0 && status.st_size)
+		return found == -EINVAL ? refuse(clearing, run->name, HL_FOREIGN_FILE) : found;
+	if (hl_record_read_owner(beside(run->name, hl_ends_with(run->name, ".csv") ? "" : ".csv"), &record) ==
+	    0)
+		return refuse(clearing, path, "the two records would share one profile");
+	for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+		if (hl_file_is_planted(beside(run->name, folders[i])))
+			return refuse(clearing, path, "it is another user's, in a shared folder");
+	return 0;
+}
+
+static bool is_of_another_job(const struct earlier *earlier, const struct hl_record *owner)
+{
+	const struct hl_job *job = &now.self->job;
+
+	if (*owner->job && strcmp(owner->job, job->id) != 0)
+		return true;
+	/* Under info:hidden a record names no job. Each launch of ranks in a job counts as a step. */
+	bool may_be_slurm = *owner->job || hl_starts_with(owner->host, HL_HIDDEN_HOST_PREFIX);
+	if (!may_be_slurm || !*job->slurm.job || (owner->rank < 0 && job->rank < 0))
+		return false;
+	return earlier->knows_tag ? earlier->procs.tag != (uint32_t)now.run->id
+	                          : now.run->flags & HL_RUN_UNIQUE_TAG || !*owner->job;
+}
+
+static int move(const char *name, const struct earlier *earlier, const char *why,
+                struct hl_clearing *clearing)
+{
+	static HL_BULKY char to[PATH_MAX];
+	struct hl_text text = HL_TEXT(to);
+	int result = hl_earlier_make(name);
+
+	if (result < 0) {
+		tell(clearing, beside(name, HL_EARLIER_SUFFIX), NULL);
+		return result;
+	}
+	hl_name_in_slot(&text, name, hl_earlier_free_slot(name, earlier->slot), ".csv");
+	if (earlier->first)
+		result = hl_earlier_move_process(name, to);
+	if (result == 0)
+		result = hl_procs_move(&earlier->procs, to);
+	bool has_only_profile = earlier->first && !earlier->first->has_record;
+	if (result < 0 || !clearing->why)
+		tell(clearing, has_only_profile ? beside(to, HL_PROFILE_SUFFIX) : to,
+		     result < 0 ? NULL : why);
+	return result;
+}
+
+/* Where launches share a tag and do not give their size, a rank above all others that began after they had
+ * ended may be the first of a larger launch. */
+static bool may_hold_added_rank(const struct earlier *earlier, const struct hl_survey *survey)
+{
+	return earlier->procs.includes && !(now.run->flags & HL_RUN_UNIQUE_TAG) &&
+	       now.self->job.rank_count < 0 && survey->last_is_alone &&
+	       survey->last.owner.rank > now.self->job.rank &&
+	       (!earlier->first || survey->last.began_ns > earlier->first->written_ns);
+}
+
+static enum hl_ending ending_of(const struct earlier *earlier, const struct hl_survey *survey)
+{
+	return earlier->first && earlier->first->ending > survey->ending ? earlier->first->ending
+	                                                                 : survey->ending;
+}
+
+static int remove_or_move(const struct earlier *earlier)
+{
+	static const char *const reasons[] = {
+		[HL_ENDING_KILLED] = "has a process that did not exit",
+		[HL_ENDING_UNKNOWN] = "has not exited on another host",
+		[HL_ENDING_RUNNING] = "is still going",
+	};
+	struct hl_survey survey = hl_procs_survey(&earlier->procs);
+	const struct hl_record *owner = earlier->first ? &earlier->first->owner : &survey.last.owner;
+	enum hl_ending ending = ending_of(earlier, &survey);
+	const char *why = reasons[ending];
+
+	if (!why && (earlier->first || survey.count) && is_of_another_job(earlier, owner))
+		why = "is of another Slurm job or step";
+	if (!why && may_hold_added_rank(earlier, &survey))
+		why = "may hold a rank of this launch";
+	if (ending == HL_ENDING_KILLED) {
+		now.has_moved_killed_run = true;
+		now.moved_rank = owner->rank;
+	}
+	if (why)
+		return move(now.run->name, earlier, why, now.clearing);
+	if (earlier->first)
+		hl_process_files_remove(now.run->name);
+	hl_procs_remove(&earlier->procs);
+	return 0;
+}
+
+/* A rank's record does not hold the tag of its launch. Without a profile, run.procs may tell. */
+static bool find_launch(const char *name, const struct hl_record *owner, const struct hl_run *run,
+                        uint32_t *tag)
+{
+	uint32_t tags[MAX_TAGS];
+	int count = hl_procs_tags(name, tags, MAX_TAGS);
+	uint64_t newest_ns = 0;
+
+	for (int i = 0; i < count; i++) {
+		*tag = tags[i];
+		if (hl_procs_is_launch_of(name, owner, *tag))
+			return true;
+	}
+	for (int i = 0; i < count; i++) {
+		if (tags[i] == (uint32_t)run->id && hl_run_knows_its_ranks(run))
+			continue;
+		struct hl_survey survey = hl_procs_survey(&(struct hl_procs){ .name = name, .tag = tags[i] });
+		if (survey.count && survey.last.owner.rank >= 0 && survey.last.began_ns > newest_ns &&
+		    strcmp(survey.last.owner.job, owner->job) == 0) {
+			newest_ns = survey.last.began_ns;
+			*tag = tags[i];
+		}
+	}
+	return newest_ns;
+}
+
+static struct earlier run_of(const char *name, const struct hl_remains *first, const struct hl_run *run)
+{
+	uint32_t by_pid = hl_name_tag_of_root(first->owner.host, first->owner.pid), tag = by_pid;
+	bool knows_tag = true;
+
+	if (first->has_profile)
+		tag = (uint32_t)first->run_id;
+	else if (first->owner.rank >= 0)
+		knows_tag = find_launch(name, &first->owner, run, &tag);
+	tag = knows_tag ? tag : by_pid;
+	return (struct earlier){ first, { .name = name, .tag = tag }, knows_tag, tag };
+}
+
+static bool is_own_rank(const struct hl_remains *process)
+{
+	return process->owner.rank == now.self->job.rank;
+}
+
+/* The first rank to find its own earlier record clears the whole earlier launch. Only a rank that had no such
+ * record can have started before it. */
+static bool is_of_earlier_launch(const struct hl_remains *process)
+{
+	if (is_own_rank(process))
+		return true;
+	return process->ending == HL_ENDING_RUNNING ? now.ran_and_runs
+	                                            : process->written_ns < now.run->start_unix_ns;
+}
+
+/* This rank ran before under the same tag, which the other ranks may be using right now. */
+static int clear_repeat(const struct hl_remains *own, const struct hl_remains *first)
+{
+	struct earlier earlier = { .procs = { .name = now.run->name, .tag = (uint32_t)now.run->id },
+		                   .knows_tag = true };
+
+	now.ran_and_runs = own->ending == HL_ENDING_RUNNING;
+	if (hl_run_knows_its_ranks(now.run)) {
+		earlier.procs.includes = is_own_rank;
+		earlier.slot = hl_name_tag_of_root(own->owner.host, own->owner.pid);
+	} else {
+		earlier.procs.includes = is_of_earlier_launch;
+		earlier.slot = earlier.procs.tag;
+	}
+	earlier.first = first && earlier.procs.includes(first) ? first : NULL;
+	return remove_or_move(&earlier);
+}
+
+static bool has_own_tag(const struct earlier *earlier)
+{
+	if (earlier->knows_tag)
+		return earlier->procs.tag == (uint32_t)now.run->id;
+	return !(now.run->flags & HL_RUN_UNIQUE_TAG) &&
+	       strcmp(earlier->first->owner.job, now.self->job.id) == 0;
+}
+
+static int clear_as_rank(void)
+{
+	struct hl_remains own, first;
+
+	if (!hl_remains_read(&own, root_record(now.run)))
+		return 0;
+	if (!hl_remains_read(&first, now.run->name))
+		return clear_repeat(&own, NULL);
+	struct earlier earlier = run_of(now.run->name, &first, now.run);
+	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
+}
+
+static int clear_name(void)
+{
+	const char *name = now.run->name;
+	bool shares_tag = now.run->flags & HL_RUN_HAS_PEERS;
+	struct hl_remains first;
+	uint32_t tags[MAX_TAGS];
+	struct stat status;
+	int result = 0;
+
+	if (hl_remains_read(&first, name)) {
+		struct earlier earlier = run_of(name, &first, now.run);
+		result = shares_tag && has_own_tag(&earlier) ? clear_repeat(&first, &first)
+		                                             : remove_or_move(&earlier);
+	} else {
+		hl_process_files_remove(name);
+	}
+	/* What is left has no first process: a filter left it out, or it has yet to start. */
+	for (int i = hl_procs_tags(name, tags, MAX_TAGS); result == 0 && i-- > 0;)
+		if (!shares_tag || tags[i] != (uint32_t)now.run->id)
+			result = remove_or_move(
+				&(struct earlier){ NULL, { .name = name, .tag = tags[i] }, true, tags[i] });
+	if (result == 0 && hl_sys_stat(name, &status) == 0 && !status.st_size)
+		hl_sys_unlink(name);
+	return result;
+}
+
+/* The killed runs in run.earlier that stay, oldest first, with room for one more. */
+struct killed_runs {
+	struct killed_run {
+		uint64_t began_ns;
+		uint32_t slot;
+	} items[1 + LAST_KILLED_RUNS + 1];
+	int count;
+};
+
+static char *record_in_slot(uint32_t slot)
+{
+	struct hl_text text = HL_TEXT(own_record);
+
+	hl_name_in_slot(&text, now.run->name, slot, ".csv");
+	return own_record;
+}
+
+static bool is_killed_here(struct killed_run *killed)
+{
+	const char *name = record_in_slot(killed->slot);
+	struct hl_remains first;
+	struct earlier earlier = { .procs = { .name = name } };
+
+	if (hl_remains_read(&first, name))
+		earlier = run_of(name, &first, now.run);
+	else
+		earlier.knows_tag = hl_procs_tags(name, &earlier.procs.tag, 1);
+	earlier.procs.any_tag = true;
+	struct hl_survey survey = hl_procs_survey(&earlier.procs);
+	const struct hl_remains *process = earlier.first ? earlier.first : &survey.last;
+	killed->began_ns = process->began_ns;
+	return ending_of(&earlier, &survey) == HL_ENDING_KILLED && process->owner.rank == now.moved_rank &&
+	       !is_of_another_job(&earlier, &process->owner);
+}
+
+static void prune_entry(int folder, const char *entry, void *context)
+{
+	struct killed_runs *runs = context;
+	const char *suffix = entry;
+	uint64_t slot;
+
+	(void)folder;
+	if (!hl_scan_number(&suffix, 16, &slot) || suffix - entry != 8 || *suffix != '.')
+		return;
+	for (int i = 0; i < runs->count; i++)
+		if (runs->items[i].slot == slot)
+			return;
+	struct killed_run killed = { .slot = (uint32_t)slot };
+	if (!is_killed_here(&killed))
+		return;
+	int at = runs->count++;
+	for (; at > 0 && runs->items[at - 1].began_ns > killed.began_ns; at--)
+		runs->items[at] = runs->items[at - 1];
+	runs->items[at] = killed;
+	if (runs->count <= 1 + LAST_KILLED_RUNS)
+		return;
+	const char *name = record_in_slot(runs->items[1].slot);
+	hl_process_files_remove(name);
+	hl_procs_remove(&(struct hl_procs){ .name = name, .any_tag = true });
+	memmove(runs->items + 1, runs->items + 2, LAST_KILLED_RUNS * sizeof *runs->items);
+	runs->count--;
+}
+
+static void keep_private(struct hl_run *run, const char *file)
 {
 	struct stat status;
 
-	hl_sys_stat(path, &status);
-	return hl_nanoseconds(status.st_mtim);
+	if (hl_sys_stat(file, &status) == 0)
+		run->umask |= hl_umask_of_file(status.st_mode);
 }
 
-void hl_clear_companions(const char *record)
+int hl_clear_earlier_run(struct hl_run *run, const struct hl_identity *self, struct hl_clearing *clearing)
 {
-	static HL_BULKY char trace[PATH_MAX];
-	struct hl_text text = HL_TEXT(trace);
+	now = (__typeof__(now)){ .run = run, .self = self, .clearing = clearing };
+	clearing->why = NULL;
+	keep_private(run, run->name);
+	keep_private(run, beside(run->name, HL_PROFILE_SUFFIX));
+	hl_files_add_umask((unsigned)run->umask);
 
-	hl_name_beside(&text, record, HL_TRACE_SUFFIX);
-	hl_trace_file_remove(trace);
-	hl_exports_remove(record);
-}
-
-static void remove_process(const char *record_path, const struct hl_record *record)
-{
-	static HL_BULKY char profile[PATH_MAX], draft[PATH_MAX];
-	struct hl_text profile_text = HL_TEXT(profile);
-
-	hl_name_beside(&profile_text, record_path, HL_PROFILE_SUFFIX);
-	hl_clear_companions(record_path);
-	/* In this order, a kill in between leaves a profile, which is whole by itself. */
-	if (record)
-		hl_sys_unlink(record_path);
-	hl_profile_remove(profile);
-	if (!record)
-		return;
-	const char *const drafted[] = { record_path, profile };
-	for (int i = 0; i < 2; i++) {
-		struct hl_text draft_text = HL_TEXT(draft);
-		hl_draft_name(&draft_text, drafted[i], record->pid);
-		hl_sys_unlink(draft);
+	uint32_t slot;
+	if (hl_run_knows_its_ranks(run)) {
+		hl_earlier_choose_slots(run, self);
+		if (hl_earlier_find(run, &slot)) { /* before this rank began */
+			hl_run_move(run, slot);
+			return 0;
+		}
 	}
-}
-
-/* Where launches share a tag, a file is the earlier launch's if its process ended before this one began. */
-static bool is_from_earlier_launch(const struct sweep *sweep, const char *path,
-                                   const struct hl_record *record)
-{
-	if (!sweep->repeated)
-		return false;
-	if (record->rank == sweep->self->job.rank)
-		return true;
-	if (sweep->run->flags & HL_RUN_UNIQUE_TAG)
-		return false;
-
-	uint64_t written_ns = modified_ns(path);
-	if (record->complete)
-		return written_ns < sweep->run->start_unix_ns;
-	if (strcmp(record->host, sweep->self->host) == 0)
-		return HL_SYS(SYS_kill, record->pid, 0) == -ESRCH;
-	return written_ns <= sweep->ended_ns;
-}
-
-static void sweep_file(const struct sweep *sweep, char *path)
-{
-	struct hl_record record;
-	uint32_t tag;
-
-	if (!hl_name_tag(path, &tag))
-		return;
-	bool is_draft = hl_ends_with(path, HL_DRAFT_SUFFIX);
-	if (is_draft) {
-		char *end_of_name = path + strlen(path) - strlen(".01234567" HL_DRAFT_SUFFIX);
-		*end_of_name = '\0';
-		bool tagged = hl_name_tag(path, &tag);
-		*end_of_name = '.';
-		if (!tagged)
-			return;
+	int result = run->flags & HL_RUN_ROOT_IS_RANK ? clear_as_rank() : clear_name();
+	if (result < 0)
+		return result;
+	if (now.has_moved_killed_run)
+		hl_folder_list(beside(run->name, HL_EARLIER_SUFFIX), prune_entry, &(struct killed_runs){ 0 });
+	hl_earlier_choose_slots(run, self);
+	if (self->job.rank == 0 && self->job.rank_count > 1 && run->flags & HL_RUN_HAS_PEERS) {
+		struct hl_record owner = hl_identity_record(self);
+		hl_procs_mark_launch(run->name, &owner, (uint32_t)run->id);
 	}
-	bool stale = tag == (uint32_t)sweep->run->id ? sweep->own_tag : sweep->other_tags;
-	if (hl_ends_with(path, ".csv")) {
-		if ((stale || sweep->repeated) && hl_record_read_owner(path, &record) == 0 &&
-		    (stale || is_from_earlier_launch(sweep, path, &record)))
-			remove_process(path, &record);
-	} else if (stale && is_draft) {
-		hl_sys_unlink(path);
-	} else if (stale && (hl_ends_with(path, HL_PROFILE_SUFFIX) || hl_ends_with(path, HL_PARKED_SUFFIX))) {
-		hl_profile_remove(path);
-	} else if (stale && hl_ends_with(path, HL_TRACE_SUFFIX)) {
-		hl_trace_file_remove(path);
+	return 0;
+}
+
+int hl_clear_step_aside(struct hl_run *run)
+{
+	struct hl_text to = HL_TEXT(path);
+	int result = hl_earlier_make(run->name);
+
+	if (result < 0)
+		return result;
+	hl_run_move(run, (uint32_t)run->slots[0]);
+	hl_run_name(run, &to, NULL);
+	return hl_procs_move(&(struct hl_procs){ .name = run->name, .tag = (uint32_t)run->id }, path);
+}
+
+int hl_clear_rival(struct hl_run *run, const struct hl_remains *rival, struct hl_clearing *clearing)
+{
+	enum { ROUNDING_NS = 1000000 }; /* a record's times are in milliseconds */
+
+	clearing->why = NULL;
+	if (rival->began_ns + ROUNDING_NS < run->start_unix_ns) {
+		struct earlier earlier = run_of(run->name, rival, run);
+		return move(run->name, &earlier, "was still going when this one began", clearing);
 	}
-}
-
-static void sweep_entry(int folder, const char *name, void *sweep)
-{
-	static HL_BULKY char path[PATH_MAX];
-	struct hl_text file = HL_TEXT(path);
-
-	(void)folder;
-	hl_run_procs_folder(((const struct sweep *)sweep)->run, &file);
-	hl_text_format(&file, "/%s", name);
-	if (!file.cut)
-		sweep_file(sweep, path);
-}
-
-static void sweep_procs_folder(struct sweep *sweep)
-{
-	static HL_BULKY char path[PATH_MAX];
-	struct hl_text folder = HL_TEXT(path);
-
-	hl_run_procs_folder(sweep->run, &folder);
-	if (hl_folder_list(path, sweep_entry, sweep) == 0)
-		HL_SYS(SYS_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
-}
-
-void hl_clear_earlier_run(const struct hl_run *run, const struct hl_identity *self)
-{
-	static HL_BULKY char own_path[PATH_MAX];
-	struct hl_text own_text = HL_TEXT(own_path);
-	struct hl_record earlier;
-
-	if (!*run->name || run->flags & HL_RUN_STREAM)
-		return;
-	hl_run_root_record(run, &own_text);
-	bool ran_before = hl_record_read_owner(own_path, &earlier) == 0;
-	bool owns_name = !(run->flags & HL_RUN_ROOT_IS_RANK);
-	struct sweep sweep = {
-		.run = run,
-		.self = self,
-		.other_tags = owns_name,
-		.own_tag = owns_name && self->job.rank != 0,
-		.repeated = ran_before && earlier.rank == self->job.rank &&
-		            strcmp(earlier.job, self->job.id) == 0,
-		.ended_ns = ran_before && earlier.complete ? modified_ns(own_path) : 0,
-	};
-
-	remove_process(own_path, ran_before ? &earlier : NULL);
-	/* Rank 0 would take its old record for a sign that it is the first of a new launch. */
-	if (!owns_name && hl_record_read_owner(run->name, &earlier) == 0 &&
-	    is_from_earlier_launch(&sweep, run->name, &earlier))
-		remove_process(run->name, &earlier);
-	if (owns_name || sweep.repeated)
-		sweep_procs_folder(&sweep);
+	return hl_clear_step_aside(run);
 }

@@ -37,6 +37,8 @@ bool hl_export_may_replace(const struct hl_export *export, const char *path)
 {
 	struct stat status;
 
+	if (hl_file_is_planted(path))
+		return false;
 	if (hl_sys_stat(path, &status) < 0)
 		return true;
 	long length = S_ISREG(status.st_mode) ? hl_sys_read_file(path, content, sizeof content) : 0;
@@ -70,7 +72,20 @@ int hl_exports_list(const char *record, unsigned written)
 	return hl_file_write(&draft, beside(record, LIST_SUFFIX), &list, HL_ONLY_IF_NEW);
 }
 
-void hl_exports_remove(const char *record)
+static void move_or_remove(const char *record, const char *suffix, const char *to)
+{
+	static HL_BULKY char path[PATH_MAX];
+	struct hl_text text = HL_TEXT(path);
+
+	if (to) {
+		hl_name_beside(&text, to, suffix);
+		hl_file_move(beside(record, suffix), path);
+	} else {
+		hl_sys_unlink(beside(record, suffix));
+	}
+}
+
+void hl_exports_move(const char *record, const char *to)
 {
 	hl_sys_read_file(beside(record, LIST_SUFFIX), content, sizeof content);
 	if (!hl_starts_with(content, LIST_HEADING))
@@ -80,7 +95,7 @@ void hl_exports_remove(const char *record)
 		struct hl_text text = HL_TEXT(line);
 
 		if (add_line(&text, record, &hl_exports[i]) && strstr(content, line))
-			hl_sys_unlink(beside(record, hl_exports[i].suffix));
+			move_or_remove(record, hl_exports[i].suffix, to);
 	}
-	hl_sys_unlink(beside(record, LIST_SUFFIX));
+	move_or_remove(record, LIST_SUFFIX, to);
 }

@@ -26,6 +26,7 @@ bool hl_export_may_replace(const struct hl_export *export, const char *path);
 
 /* Bit N of `written` stands for hl_exports[N]. Returns 0 or a negative errno. */
 int hl_exports_list(const char *record, unsigned written);
-void hl_exports_remove(const char *record);
+/* Moves the listed files that have not changed to lie beside the record `to`. NULL removes them. */
+void hl_exports_move(const char *record, const char *to);
 
 #endif

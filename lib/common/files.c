@@ -1,20 +1,79 @@
 #include "common/files.h"
 
+#include "common/bulky.h"
 #include "common/names.h"
 #include "common/profile.h"
 #include "common/sys.h"
 #include "common/trace.h"
 
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
-/* The program's umask must not lock heapline out of what it has to open again. */
-static void keep_access(const char *path, mode_t needed)
+static unsigned files_umask = S_IWOTH;
+
+void hl_files_add_umask(unsigned umask)
 {
+	/* A umask that lets everybody write is none that was chosen for a group. */
+	files_umask |= (umask & S_IWOTH ? umask : umask | S_IWGRP) & (S_IRWXG | S_IRWXO);
+}
+
+unsigned hl_files_umask(void)
+{
+	return files_umask;
+}
+
+unsigned hl_umask_of_file(unsigned mode)
+{
+	unsigned unreadable = ~mode & (S_IRGRP | S_IROTH);
+
+	return (~mode & (S_IWGRP | S_IWOTH)) | unreadable | unreadable >> 2; /* nor may folders be entered */
+}
+
+/* The program's present umask has had its say in creating the file. */
+static void set_mode(int fd)
+{
+	mode_t wanted = DEFFILEMODE & ~files_umask;
 	struct stat status;
 
-	if (hl_sys_stat(path, &status) == 0 && (status.st_mode & needed) != needed)
-		HL_SYS(SYS_fchmodat, AT_FDCWD, path, (status.st_mode & ALLPERMS) | needed);
+	if (hl_sys_fstat(fd, &status) == 0 && (status.st_mode & ACCESSPERMS) != wanted)
+		HL_SYS(SYS_fchmod, fd, wanted);
+}
+
+static int open_new(const char *path, int access)
+{
+	return (int)HL_SYS(SYS_openat, AT_FDCWD, path, access | O_CREAT | O_EXCL | O_CLOEXEC,
+	                   DEFFILEMODE & ~files_umask);
+}
+
+bool hl_file_is_planted(const char *path)
+{
+	static HL_BULKY char folder[PATH_MAX];
+	struct stat file, parent;
+
+	if (HL_SYS(SYS_newfstatat, AT_FDCWD, path, &file, AT_SYMLINK_NOFOLLOW) < 0 || file.st_uid == 0 ||
+	    file.st_uid == HL_SYS(SYS_geteuid))
+		return false;
+	struct hl_text text = HL_TEXT(folder);
+	hl_text_add_bytes(&text, path, (size_t)(hl_path_name(path) - path));
+	hl_text_add(&text, ".");
+	hl_sys_stat(folder, &parent);
+	return parent.st_mode & S_ISVTX && parent.st_mode & S_IWOTH && parent.st_uid != file.st_uid;
+}
+
+int hl_folder_make(const char *path)
+{
+	int result = (int)HL_SYS(SYS_mkdirat, AT_FDCWD, path, ACCESSPERMS & ~files_umask);
+	struct stat status;
+
+	if (result == -EEXIST)
+		return hl_file_is_planted(path) ? -EACCES : 0;
+	/* By name, since the program's umask may have left no right to open it. */
+	if (result == 0 && hl_sys_stat(path, &status) == 0 &&
+	    (status.st_mode & ACCESSPERMS) != (ACCESSPERMS & ~files_umask))
+		HL_SYS(SYS_fchmodat, AT_FDCWD, path,
+		       (status.st_mode & S_ISGID) | (ACCESSPERMS & ~files_umask));
+	return result;
 }
 
 static int make_procs_folder(char *path)
@@ -25,25 +84,51 @@ static int make_procs_folder(char *path)
 	if (!slash || (size_t)(slash - path) < suffix || memcmp(slash - suffix, HL_PROCS_SUFFIX, suffix) != 0)
 		return -ENOENT;
 	*slash = '\0';
-	long result = HL_SYS(SYS_mkdirat, AT_FDCWD, path, 0777);
-	if (result == 0)
-		keep_access(path, S_IRWXU);
+	int result = hl_folder_make(path);
 	*slash = '/';
-	return result == -EEXIST ? 0 : (int)result;
+	return result;
 }
 
 int hl_file_create(char *path, int access)
 {
 	enum { ATTEMPTS = 3 }; /* rank 0 may remove the folder while it is still empty */
-	int fd = hl_sys_open(path, access | O_CREAT | O_EXCL);
+	int fd = open_new(path, access);
 
 	for (int attempt = 0; fd == -ENOENT && attempt < ATTEMPTS; attempt++) {
 		int made = make_procs_folder(path);
-		fd = made < 0 ? made : hl_sys_open(path, access | O_CREAT | O_EXCL);
+		fd = made < 0 ? made : open_new(path, access);
 	}
 	if (fd >= 0)
-		keep_access(path, S_IRUSR | S_IWUSR);
+		set_mode(fd);
 	return fd;
+}
+
+int hl_file_move(const char *from, char *to)
+{
+	int result = hl_sys_rename(from, to);
+
+	if (result != -ENOENT || !hl_sys_exists(from))
+		return result == -ENOENT ? 0 : result;
+	result = make_procs_folder(to);
+	result = result < 0 ? result : hl_sys_rename(from, to);
+	return result == -ENOENT ? 0 : result;
+}
+
+/* The kernel gives no read lease on a file that is open for writing, and a shared mapping keeps it open. */
+int hl_file_check_writers(const char *path)
+{
+	int fd = hl_sys_open(path, O_RDONLY | O_NONBLOCK);
+
+	if (fd < 0)
+		return fd;
+	/* A writer that comes in this instant raises a signal, and SIGIO would end the program. */
+	int result = (int)HL_SYS(SYS_fcntl, fd, F_SETSIG, SIGURG);
+	if (result == 0)
+		result = (int)HL_SYS(SYS_fcntl, fd, F_SETLEASE, F_RDLCK);
+	if (result == 0)
+		HL_SYS(SYS_fcntl, fd, F_SETLEASE, F_UNLCK);
+	hl_sys_close(fd);
+	return result;
 }
 
 void hl_draft_name(struct hl_text *name, const char *path, int pid)
@@ -124,7 +209,7 @@ int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_re
 	return hl_file_write(draft, path, &text, how);
 }
 
-static int check_magic(const char *path, const char *magic)
+int hl_file_check_magic(const char *path, const char *magic)
 {
 	static const char unwritten[HL_PROFILE_MAGIC_SIZE];
 	char start[HL_PROFILE_MAGIC_SIZE + 1];
@@ -140,14 +225,14 @@ static int check_magic(const char *path, const char *magic)
 
 int hl_profile_check(const char *path)
 {
-	int result = check_magic(path, HL_PROFILE_MAGIC);
+	int result = hl_file_check_magic(path, HL_PROFILE_MAGIC);
 
 	return result == -ENOENT ? 0 : result;
 }
 
 void hl_trace_file_remove(const char *path)
 {
-	if (check_magic(path, HL_TRACE_MAGIC) == 0)
+	if (hl_file_check_magic(path, HL_TRACE_MAGIC) == 0)
 		hl_sys_unlink(path);
 }
 

@@ -1,5 +1,7 @@
 /* files.h: writes a file so that readers see the old one or the whole new one, never a part.
- * No malloc. Results are 0, a descriptor, or a negative errno. */
+ * Files and folders get the modes of the run's umask, whatever the program's is by now. Their owner can
+ * always read and write them, and others can never write. No malloc. Results are 0, a descriptor, or a
+ * negative errno. */
 #ifndef HL_COMMON_FILES_H
 #define HL_COMMON_FILES_H
 
@@ -17,8 +19,25 @@ struct hl_draft {
 
 enum hl_publish { HL_REPLACE, HL_ONLY_IF_NEW };
 
+/* Takes these rights from all files that this process makes from now on. */
+void hl_files_add_umask(unsigned umask);
+unsigned hl_files_umask(void);
+/* The umask under which nothing is more open than a file of that mode. */
+unsigned hl_umask_of_file(unsigned mode);
+
+/* Whether it is another user's, in a folder such as /tmp where anybody can take a name first. If it is a link
+ * or a folder, that user would decide where heapline writes. */
+bool hl_file_is_planted(const char *path);
+
+/* It may be there already, unless it is planted. */
+int hl_folder_make(const char *path);
 /* Creates `path`, which must be new, and the run.procs folder that it is in. */
 int hl_file_create(char *path, int access);
+/* Renames it if it is there, and creates the run.procs folder that `to` is in. */
+int hl_file_move(const char *from, char *to);
+
+/* 0 if no process has it open for writing, -EAGAIN if one has. Network file systems may always say so. */
+int hl_file_check_writers(const char *path);
 
 void hl_draft_name(struct hl_text *name, const char *path, int pid);
 int hl_draft_open(struct hl_draft *draft, const char *path);
@@ -30,6 +49,8 @@ int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_text
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
                     enum hl_publish how);
 
+/* 0 if it begins with these eight bytes, or is still unwritten. Otherwise -EEXIST or another errno. */
+int hl_file_check_magic(const char *path, const char *magic);
 /* Both give -EEXIST if a file that is no profile has that name, and 0 if there is none. */
 int hl_profile_check(const char *path);
 int hl_profile_remove(const char *path);

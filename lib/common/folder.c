@@ -7,18 +7,21 @@
 
 int hl_folder_list(const char *path, hl_entry_visit *visit, void *context)
 {
-	static HL_BULKY _Alignas(struct dirent64) char entries[8192];
+	static HL_BULKY _Alignas(struct dirent64) char buffers[2][8192];
+	static unsigned depth;
 	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
 
 	if (fd < 0)
 		return fd;
-	for (long length; (length = HL_SYS(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
+	char *entries = buffers[depth++ % 2];
+	for (long length; (length = HL_SYS(SYS_getdents64, fd, entries, sizeof *buffers)) > 0;) {
 		for (long offset = 0; offset < length;) {
 			const struct dirent64 *entry = (const void *)(entries + offset);
 			visit(fd, entry->d_name, context);
 			offset += entry->d_reclen;
 		}
 	}
+	depth--;
 	hl_sys_close(fd);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* folder.h: lists a folder without malloc. Threads: one at a time, and not from within a visit. */
+/* folder.h: lists a folder without malloc. Threads: one at a time. A visit may list one more folder. */
 #ifndef HL_COMMON_FOLDER_H
 #define HL_COMMON_FOLDER_H
 

@@ -12,6 +12,7 @@ void hl_identity_refresh(struct hl_identity *self)
 
 	hl_process_status(0, &status);
 	self->pid = hl_sys_getpid();
+	self->parent_pid = status.parent_pid;
 	self->start_ticks = status.start_ticks;
 }
 

@@ -7,7 +7,7 @@
 #include <limits.h>
 
 struct hl_identity {
-	int pid;
+	int pid, parent_pid;
 	uint64_t start_ticks;
 	char host[HL_RECORD_FIELD_SIZE];
 	char program[NAME_MAX + 1];

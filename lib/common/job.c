@@ -26,12 +26,26 @@ static int number_in(char *const *environment, const char *name)
 	return text && hl_scan_number(&text, 10, &value) && !*text && value <= INT32_MAX ? (int)value : -1;
 }
 
+static void read_id(char id[HL_SLURM_ID_SIZE], char *const *environment, const char *name)
+{
+	const char *value = hl_environment_get(environment, name);
+	struct hl_text text = hl_text_in(id, HL_SLURM_ID_SIZE);
+
+	hl_text_add(&text, value ? value : "");
+}
+
 void hl_job_read(struct hl_job *job, char *const *environment)
 {
 	const char *id = hl_environment_get(environment, "SLURM_JOB_ID");
 
 	*job = (struct hl_job){ .rank = -1, .rank_count = -1, .rank_on_host = -1 };
 	hl_record_set_field(job->id, id ? id : "");
+	if (id) {
+		read_id(job->slurm.job, environment, "SLURM_JOB_ID");
+		read_id(job->slurm.array_job, environment, "SLURM_ARRAY_JOB_ID");
+		read_id(job->slurm.array_task, environment, "SLURM_ARRAY_TASK_ID");
+		read_id(job->slurm.step, environment, "SLURM_STEP_ID");
+	}
 	for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
 		job->rank = number_in(environment, launchers[i].rank);
 		if (job->rank >= 0) {
@@ -78,15 +92,18 @@ static bool add_variable(uint64_t *key, char *const *environment, const char *na
 	return value;
 }
 
-bool hl_job_launch_key(char *const *environment, uint64_t *key)
+bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key)
 {
 	const char *id = hl_environment_get(environment, "SLURM_JOB_ID");
 
 	*key = hl_hash_string(0, id ? id : "");
 	add_variable(key, environment, "SLURM_RESTART_COUNT");
 	/* Slurm's step comes last: under mpirun, the ranks on mpirun's own node are in no step. */
-	return add_variable(key, environment, "OMPI_MCA_orte_precondition_transports") ||
-	       add_variable(key, environment, "PMIX_NAMESPACE") ||
-	       (hl_environment_get(environment, "MPI_LOCALRANKID") && add_hydra_address(key)) ||
-	       add_variable(key, environment, "PMI_JOBID") || add_variable(key, environment, "SLURM_STEP_ID");
+	if (add_variable(key, environment, "OMPI_MCA_orte_precondition_transports") ||
+	    add_variable(key, environment, "PMIX_NAMESPACE") ||
+	    (hl_environment_get(environment, "MPI_LOCALRANKID") && add_hydra_address(key)) ||
+	    add_variable(key, environment, "PMI_JOBID") || add_variable(key, environment, "SLURM_STEP_ID"))
+		return true;
+	*key = hl_hash_string(*key + (uint64_t)job->rank_count, "ranks");
+	return false;
 }

@@ -4,15 +4,23 @@
 
 #include "common/record.h"
 
+/* For names of files. Each is empty if Slurm has not set it. */
+enum { HL_SLURM_ID_SIZE = 24 };
+struct hl_slurm_ids {
+	char job[HL_SLURM_ID_SIZE], array_job[HL_SLURM_ID_SIZE], array_task[HL_SLURM_ID_SIZE];
+	char step[HL_SLURM_ID_SIZE];
+};
+
 struct hl_job {
 	int rank, rank_count, rank_on_host; /* -1 if unknown */
 	char id[HL_RECORD_FIELD_SIZE];
+	struct hl_slurm_ids slurm;
 };
 
 void hl_job_read(struct hl_job *job, char *const *environment);
 
 /* Gives a number that all ranks of this launch share. Returns whether it also differs between two launches,
- * which it does under Open MPI, MPICH and srun. */
-bool hl_job_launch_key(char *const *environment, uint64_t *key);
+ * which it does under Open MPI, MPICH and srun. Elsewhere it differs between launches of different sizes. */
+bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key);
 
 #endif

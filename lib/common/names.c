@@ -16,6 +16,11 @@ static void add_component(struct hl_text *name, const char *value)
 		hl_text_add(name, "_");
 }
 
+static const char *first_given(const char *value, const char *otherwise)
+{
+	return *value ? value : otherwise;
+}
+
 static bool add_value(struct hl_text *name, char letter, const struct hl_name_values *values)
 {
 	if (letter == 'p' || (letter == '2' && values->rank < 0))
@@ -28,6 +33,15 @@ static bool add_value(struct hl_text *name, char letter, const struct hl_name_va
 		add_component(name, values->program);
 	else if (letter == '3')
 		hl_text_add(name, "csv");
+	else if (letter == 'j')
+		add_component(name, first_given(values->slurm->job, "0"));
+	else if (letter == 'A')
+		add_component(name,
+		              first_given(values->slurm->array_job, first_given(values->slurm->job, "0")));
+	else if (letter == 'a')
+		add_component(name, first_given(values->slurm->array_task, "0"));
+	else if (letter == 's')
+		add_component(name, first_given(values->slurm->step, *values->slurm->job ? "batch" : "0"));
 	else
 		return false;
 	return true;
@@ -51,6 +65,12 @@ void hl_name_beside(struct hl_text *name, const char *record, const char *suffix
 		length -= 4;
 	hl_text_add_bytes(name, record, length);
 	hl_text_add(name, suffix);
+}
+
+void hl_name_in_slot(struct hl_text *name, const char *record, uint32_t slot, const char *suffix)
+{
+	hl_name_beside(name, record, HL_EARLIER_SUFFIX);
+	hl_text_format(name, "/%08x%s", slot, suffix);
 }
 
 void hl_name_add_rank(struct hl_text *folder, int rank, uint32_t tag)

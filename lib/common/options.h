@@ -22,7 +22,8 @@ enum hl_option_type {
 /* X(id, which gives the variable; key; type; default; help; further fields of struct hl_option) */
 #define HL_OPTIONS(X) \
 	X(OUTPUT_NAME, "output:name", HL_TYPE_PATH, "", \
-	  "The record's file. %p is the pid, %r the rank, %h the host and %e the program. As in MALT, " \
+	  "The record's file. %p is the pid, %r the rank, %h the host and %e the program. As in Slurm, " \
+	  "%j is the job, %A an array's job, %a its task and %s the step. As in MALT, " \
 	  "%1 is the program, %2 the rank or else the pid, and %3 the extension", \
 	  .short_variable = "HEAPLINE_OUTPUT") \
 	X(OUTPUT_SNAPSHOT, "output:snapshot", HL_TYPE_BOOL, "true", \

@@ -49,22 +49,27 @@ static bool scan_field(const char **cursor, char field[HL_RECORD_FIELD_SIZE])
 	return *(*cursor)++ == ',';
 }
 
-int hl_record_read_owner(const char *path, struct hl_record *record)
+int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record)
 {
-	char content[HL_RECORD_MAX_SIZE];
-	long length = hl_sys_read_file(path, content, sizeof content);
 	const char *at = content + sizeof heading - 1;
 
 	*record = (struct hl_record){ 0 };
-	if (length < 0)
-		return (int)length;
 	if (strncmp(content, heading, sizeof heading - 1) != 0 || !scan_integer(&at, &record->rank) ||
 	    !scan_field(&at, record->host) || !scan_integer(&at, &record->pid) ||
-	    !scan_field(&at, record->job))
+	    !scan_field(&at, record->job) || strchr(at, '\n') != content + length - 1)
 		return -EINVAL;
 	uint64_t seconds = 0, milliseconds = 0;
 	if (hl_scan_number(&at, 10, &seconds) && *at++ == '.' && hl_scan_number(&at, 10, &milliseconds))
 		record->elapsed_ns = (seconds * 1000 + milliseconds) * 1000000;
 	record->complete = content[length - 2] == '1';
 	return 0;
+}
+
+int hl_record_read_owner(const char *path, struct hl_record *record)
+{
+	char content[HL_RECORD_MAX_SIZE];
+	long length = hl_sys_read_file(path, content, sizeof content);
+	int result = hl_record_parse_owner(content, length < 0 ? 0 : (size_t)length, record);
+
+	return length < 0 ? (int)length : result;
 }

@@ -32,5 +32,7 @@ void hl_record_format(struct hl_text *text, const struct hl_record *record);
  * text of hl_record_format, since it decides what heapline may replace. Returns 0, -EINVAL or another errno.
  */
 int hl_record_read_owner(const char *path, struct hl_record *record);
+/* The same for a file's content, which lies in HL_RECORD_MAX_SIZE bytes and ends in a NUL. */
+int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record);
 
 #endif

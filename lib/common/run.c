@@ -1,5 +1,6 @@
 #include "common/run.h"
 
+#include "common/files.h"
 #include "common/process.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -45,6 +46,8 @@ static int follow_links(char path[PATH_MAX])
 		long length = hl_sys_read_link(path, target, PATH_MAX - used);
 		if (length < 0)
 			break;
+		if (hl_file_is_planted(path))
+			return -EACCES;
 		if (links == MAX_LINKS)
 			return -ELOOP;
 		if ((size_t)length == PATH_MAX - used - 1)
@@ -57,8 +60,9 @@ static int follow_links(char path[PATH_MAX])
 int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, const char *pattern,
                   char path[PATH_MAX], uint64_t *expansion_hash)
 {
-	enum { ROOM_FOR_PROCS = 192 };
-	struct hl_name_values values = { self->program, self->host, self->pid, self->job.rank };
+	enum { ROOM_FOR_PROCS = 224 };
+	struct hl_name_values values = { self->program, self->host, self->pid, self->job.rank,
+		                         &self->job.slurm };
 	struct hl_text text = hl_text_in(path, PATH_MAX - ROOM_FOR_PROCS);
 
 	if (*pattern != '/') {
@@ -103,7 +107,9 @@ static int name_root(struct hl_run *run, const struct hl_identity *self, const c
 		run->flags |= HL_RUN_STREAM;
 	else if (self->job.rank > 0 && !differs_from_rank_0(&self->job, pattern))
 		run->flags |= HL_RUN_ROOT_IS_RANK;
-	return 0;
+	if (self->job.rank >= 0 && self->job.rank_count != 1 && !has_rank_or_pid(pattern))
+		run->flags |= HL_RUN_HAS_PEERS;
+	return run->flags & HL_RUN_STREAM && hl_file_is_planted(run->name) ? -EACCES : 0;
 }
 
 int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char *pattern,
@@ -114,11 +120,13 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
 	run->root_key = hl_identity_key(self);
 	run->pattern_hash = hl_hash_string(0, pattern);
 	run->root_stderr = hl_file_id_of(STDERR_FILENO);
+	run->umask = (uint64_t)HL_SYS(SYS_umask, S_IRWXG | S_IRWXO);
+	HL_SYS(SYS_umask, run->umask);
 	if (self->job.rank < 0) {
 		run->id = run->start_unix_ns << 32 | hl_name_tag_of_root(self->host, self->pid);
 	} else {
 		run->root_rank = (uint64_t)self->job.rank;
-		if (hl_job_launch_key(environment, &run->id))
+		if (hl_job_launch_key(&self->job, environment, &run->id))
 			run->flags |= HL_RUN_UNIQUE_TAG;
 	}
 	if (!*pattern)
@@ -130,9 +138,26 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
 	return result;
 }
 
+void hl_run_move(struct hl_run *run, uint32_t slot)
+{
+	__atomic_store_n(&run->moved_to, 1ULL << 32 | slot, __ATOMIC_RELAXED);
+}
+
+void hl_run_name(const struct hl_run *run, struct hl_text *path, const char *suffix)
+{
+	uint64_t moved_to = __atomic_load_n(&run->moved_to, __ATOMIC_RELAXED);
+
+	if (moved_to)
+		hl_name_in_slot(path, run->name, (uint32_t)moved_to, suffix ? suffix : ".csv");
+	else if (suffix)
+		hl_name_beside(path, run->name, suffix);
+	else
+		hl_text_add(path, run->name);
+}
+
 void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path)
 {
-	hl_name_beside(path, run->name, HL_PROCS_SUFFIX);
+	hl_run_name(run, path, HL_PROCS_SUFFIX);
 }
 
 void hl_run_root_record(const struct hl_run *run, struct hl_text *path)
@@ -141,8 +166,17 @@ void hl_run_root_record(const struct hl_run *run, struct hl_text *path)
 		hl_run_procs_folder(run, path);
 		hl_name_add_rank(path, (int)run->root_rank, (uint32_t)run->id);
 	} else {
-		hl_text_add(path, run->name);
+		hl_run_name(run, path, NULL);
 	}
+}
+
+const char *hl_run_relative(const struct hl_run *run, const char *path)
+{
+	size_t length = strlen(run->folder);
+	bool is_inside = length > 1 && strncmp(path, run->folder, length) == 0 && path[length] == '/' &&
+	                 path[length + 1] != '-';
+
+	return is_inside ? path + length + 1 : path;
 }
 
 /* The value is the numbers before `folder`, the folder's length, the folder and the name. */

@@ -10,7 +10,7 @@
 #include <limits.h>
 
 #define HL_RUN_VARIABLE "HEAPLINE_RUN"
-enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + 256 };
+enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + 384 };
 
 enum hl_run_flag {
 	HL_RUN_LAUNCHED = 1 << 0,      /* by the launcher, so records are written at start */
@@ -18,6 +18,7 @@ enum hl_run_flag {
 	HL_RUN_ROOT_IS_RANK = 1 << 2,  /* `name` is rank 0's, and the root writes under run.procs */
 	HL_RUN_UNIQUE_TAG = 1 << 3,    /* no earlier launch had the same tag */
 	HL_RUN_ROOT_LEFT_OUT = 1 << 4, /* by a filter, so it has no record */
+	HL_RUN_HAS_PEERS = 1 << 5,     /* other ranks may be writing under the same name and tag */
 };
 
 struct hl_run {
@@ -26,6 +27,10 @@ struct hl_run {
 	uint64_t start_unix_ns;
 	uint64_t root_key; /* hl_identity_key of the root */
 	uint64_t root_rank;
+	uint64_t umask;    /* as the run began */
+	uint64_t slots[2]; /* where in run.earlier a newer run would move it: by its tag, or by its root's pid
+	                    */
+	uint64_t moved_to; /* 0 until it is found there; see hl_run_move */
 	uint64_t pattern_hash, expansion_hash; /* of output:name, as given and as the root expanded it */
 	struct hl_file_id root_stderr;
 	struct hl_file_id stream; /* what a name such as /dev/stdout led to at the start */
@@ -46,8 +51,21 @@ int hl_run_expand(const struct hl_run *run, const struct hl_identity *self, cons
 /* Whether all ranks above 0 write under run.procs. */
 bool hl_run_ranks_share_name(const char *pattern);
 
+/* Whether the tag tells the other ranks of this launch from those of any other. */
+static inline bool hl_run_knows_its_ranks(const struct hl_run *run)
+{
+	return run->flags & HL_RUN_HAS_PEERS && run->flags & HL_RUN_UNIQUE_TAG;
+}
+
+/* From now on, the three functions below give names in that slot of run.earlier. Threads: any. */
+void hl_run_move(struct hl_run *run, uint32_t slot);
+/* The first process's record, or with a suffix the name beside it. */
+void hl_run_name(const struct hl_run *run, struct hl_text *path, const char *suffix);
 void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path);
 void hl_run_root_record(const struct hl_run *run, struct hl_text *path);
+
+/* An absolute path as the user would type it, in the folder where the run began. */
+const char *hl_run_relative(const struct hl_run *run, const char *path);
 
 /* The descriptor that a name such as /dev/stdout stands for, or -1. */
 int hl_run_stream_descriptor(const struct hl_run *run);

@@ -4,6 +4,7 @@
 
 #include "base/descriptors.h"
 #include "common/bulky.h"
+#include "common/files.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -88,6 +89,7 @@ static int go_between(void *argument)
 	struct hl_child *child = argument;
 
 	drop_handlers();
+	HL_SYS(SYS_umask, hl_files_umask());
 	int messages = set_up_streams();
 	int result = messages < 0 ? messages : (int)HL_SYS(SYS_chdir, child->folder);
 	int pid = result < 0 ? result : start(become_helper, helper_stack, SIGCHLD, child);

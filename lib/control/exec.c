@@ -59,6 +59,7 @@ static bool put_away(void)
 
 static void settle(void)
 {
+	hl_place_follow();
 	if (hl_profile_exists())
 		hl_dumper_close(false);
 	struct hl_record record = hl_totals_record(true);

@@ -60,6 +60,8 @@ struct hl_record hl_finish_measure(void)
 
 static void write_and_say(bool may_flush)
 {
+	if (hl_place.kind == HL_PLACE_NAMED)
+		hl_place_follow();
 	hl_peak_recount();
 	if (hl_profile_exists())
 		hl_dumper_close(true);

@@ -170,13 +170,21 @@ void hl_gperftools_start(void)
 		remove_old_dumps();
 }
 
+static bool may_replace(void)
+{
+	struct stat status;
+
+	return HL_SYS(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	       holds_dump(AT_FDCWD, path);
+}
+
 void hl_gperftools_write(uint32_t number, const char *reason)
 {
 	struct hl_text name = HL_TEXT(path);
 
 	hl_text_format(&name, "%s.%04u" SUFFIX, full_prefix, number);
 	const char *shown = hl_hidden_path(path + state.folder_length);
-	int result = state.is_too_long ? -ENAMETOOLONG : hl_heap_file_write(path);
+	int result = state.is_too_long ? -ENAMETOOLONG : may_replace() ? hl_heap_file_write(path) : -EEXIST;
 	if (result < 0)
 		hl_say_not_written(shown, result);
 	else

@@ -62,14 +62,9 @@ static void add_cause(struct hl_text *text, int error)
 	hl_text_format(text, ": error %d", -error);
 }
 
-/* As the user would type it, in the folder where the run began. */
 static void add_path(struct hl_text *text, const char *path)
 {
-	size_t length = strlen(hl_place.run.folder);
-	bool is_inside = length > 1 && strncmp(path, hl_place.run.folder, length) == 0 &&
-	                 path[length] == '/' && path[length + 1] != '-';
-
-	hl_text_add_shell_word(text, hl_hidden_path(is_inside ? path + length + 1 : path));
+	hl_text_add_shell_word(text, hl_hidden_path(hl_run_relative(&hl_place.run, path)));
 }
 
 static struct hl_text begin_line(void)
@@ -128,11 +123,27 @@ static void say_bad_variables(void)
 	}
 }
 
+static void say_clearing(void)
+{
+	struct hl_clearing *clearing = &hl_place_clearing;
+
+	if (!clearing->why)
+		return;
+	const char *path = hl_run_relative(&hl_place.run, clearing->path);
+	if (hl_place.name_error)
+		hl_say("heapline: " HL_REFUSAL_FORMAT, path, clearing->why);
+	else
+		hl_say("heapline: " HL_MOVE_FORMAT, clearing->why, path);
+	clearing->why = NULL;
+}
+
 void hl_messages_start(void)
 {
 	hl_stderr.file = hl_place.is_root ? hl_file_id_of(STDERR_FILENO) : hl_place.run.root_stderr;
 	if (hl_place.began_run && hl_place.is_root)
 		say_bad_variables();
+	if (hl_place.is_root || hl_place.kind == HL_PLACE_NAMED)
+		say_clearing();
 }
 
 void hl_say_no_profile(int error)
@@ -301,14 +312,13 @@ static bool add_all_ranks(struct hl_text *text)
 	return true;
 }
 
-static void say_how_to_report(void)
+static void say_how_to_report(bool has_record)
 {
 	struct hl_text text = begin_line();
 
 	hl_text_add(&text, "for the details, run: heapline-report ");
-	if (!add_all_ranks(&text))
-		add_path(&text, hl_place.kind == HL_PLACE_NAMED && !hl_place.is_root ? hl_place.record
-		                                                                     : hl_place.run.name);
+	if (!has_record || hl_place.run.moved_to || !add_all_ranks(&text))
+		add_path(&text, has_record ? hl_place.record : hl_place.profile);
 	else if (hl_place.self.job.rank > 0)
 		return;
 	end_line(&text);
@@ -319,6 +329,8 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 	bool is_verbose = HL_SETTING(OUTPUT_VERBOSITY) == HL_VERBOSE;
 	bool has_line = hl_place.is_root || is_verbose || hl_is_noteworthy(record);
 
+	if (hl_place.kind == HL_PLACE_NAMED)
+		say_clearing();
 	if (has_line)
 		say_totals(record);
 	if (is_verbose)
@@ -342,5 +354,5 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 	/* One line is enough for all the ranks of a job. */
 	bool speaks_for_run = hl_place.kind == HL_PLACE_NAMED && !(hl_place.run.flags & HL_RUN_ROOT_IS_RANK);
 	if (has_line && speaks_for_run && hl_profile_exists() && !profile_error)
-		say_how_to_report();
+		say_how_to_report(!record_error);
 }

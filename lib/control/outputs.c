@@ -136,6 +136,8 @@ static void write_all(void)
 		await_other_ranks();
 	if (!has_something_to_report())
 		return;
+	/* A newer run waits, or it would get this one's files. */
+	hl_place_hold();
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!(wanted & 1U << i))
 			continue;
@@ -151,6 +153,7 @@ static void write_all(void)
 		written |= run_reporter(delegated);
 	if (written)
 		hl_exports_list(hl_place.record, written);
+	hl_place_release();
 }
 
 /* Without heapline the process would be gone by now. So a signal that comes meanwhile, such as that of an
@@ -206,6 +209,7 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 	if (!hl_place.is_left_out || hl_place.self.pid != hl_sys_getpid() ||
 	    __atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED))
 		return;
+	hl_place_follow();
 	if (has_matched_nothing())
 		hl_say_nothing_matched();
 	else if (has_name_of_its_own() && !hl_place_is_taken())

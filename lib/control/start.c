@@ -304,7 +304,9 @@ static HL_COLD enum hl_mode start_now(void)
 	if (hl_current.mode == HL_MODE_UNSTARTED) {
 		int saved_errno = errno;
 		hl_current.pid = pid;
-		set_mode(image_mode == HL_MODE_UNSTARTED ? start_image() : start_child());
+		enum hl_mode mode = image_mode == HL_MODE_UNSTARTED ? start_image() : start_child();
+		hl_place_end_start(mode == HL_MODE_COUNT);
+		set_mode(mode);
 		errno = saved_errno;
 	}
 	hl_unlock(&hl_current.start_lock);

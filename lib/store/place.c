@@ -1,17 +1,39 @@
 #include "store/place.h"
 
+#include "base/lock.h"
 #include "base/program.h"
 #include "base/selection.h"
 #include "base/settings.h"
+#include "base/tls.h"
 #include "common/bulky.h"
-#include "common/clear.h"
+#include "common/earlier.h"
 #include "common/files.h"
+#include "common/name_lock.h"
+#include "common/procs.h"
 #include "common/sys.h"
+#include "store/reach.h"
 
 #include <string.h>
-#include <sys/file.h>
+#include <unistd.h>
 
 struct hl_place hl_place HL_BULKY;
+struct hl_clearing hl_place_clearing HL_BULKY;
+
+/* Other threads may still be reading the first pair when a move fills the second. */
+static HL_BULKY struct {
+	char record[PATH_MAX], profile[PATH_MAX];
+} names[2];
+
+/* The run whose name this process's files go by. A descendant with a name of its own is moved by itself. */
+static struct hl_run *home = &hl_place.run;
+static HL_BULKY struct hl_run own_name;
+
+static struct holding {
+	struct hl_lock lock;
+	const struct hl_tls *holder;
+	int depth;
+	bool has_name_lock;
+} holding;
 
 static void name_profile(char profile[PATH_MAX], const char *record)
 {
@@ -68,40 +90,152 @@ bool hl_place_is_taken(void)
 	return hl_nanoseconds(status.st_mtim) - found.elapsed_ns + ROUNDING_NS >= hl_place.run.start_unix_ns;
 }
 
-/* Siblings may expand the name alike, and the first one gets it. A file from before the run is replaced. */
-static bool take_own_name(void)
+/* Whether its record is the one that a newer run would replace. */
+static bool has_the_name(void)
 {
-	static HL_BULKY struct hl_draft draft;
-	struct hl_record record = hl_identity_record(&hl_place.self), found;
-	struct stat status;
+	return hl_place.kind == HL_PLACE_NAMED && !(home->flags & HL_RUN_ROOT_IS_RANK);
+}
 
-	if (hl_sys_stat(hl_place.record, &status) == 0) {
-		bool is_record =
-			S_ISREG(status.st_mode) && hl_record_read_owner(hl_place.record, &found) == 0;
-		if (!is_record ||
-		    (!hl_place_owns(&found) && hl_nanoseconds(status.st_mtim) >= hl_place.run.start_unix_ns))
-			return false;
-		hl_sys_unlink(hl_place.record);
+static void lock_name(int patience_ms)
+{
+	if (!holding.has_name_lock)
+		hl_name_lock(home->name, patience_ms);
+	holding.has_name_lock = true;
+}
+
+static void unlock_name(void)
+{
+	if (holding.has_name_lock)
+		hl_name_unlock();
+	holding.has_name_lock = false;
+}
+
+static void take_moved_names(void)
+{
+	struct hl_text record = HL_TEXT(names[1].record);
+
+	if (has_the_name()) {
+		hl_run_name(home, &record, NULL);
+	} else {
+		hl_run_procs_folder(home, &record);
+		hl_text_format(&record, "/%s", hl_path_name(hl_place.record));
 	}
-	if (hl_record_write(&draft, hl_place.record, &record, HL_ONLY_IF_NEW) < 0)
+	name_profile(names[1].profile, names[1].record);
+	HL_PUBLISH(hl_place.record, names[1].record);
+	HL_PUBLISH(hl_place.profile, names[1].profile);
+}
+
+static bool find_run(struct hl_run *run)
+{
+	uint32_t slot;
+
+	if (run->moved_to || !hl_earlier_find(run, &slot))
 		return false;
-	hl_profile_remove(hl_place.profile);
-	hl_clear_companions(hl_place.record);
+	hl_run_move(run, slot);
 	return true;
 }
 
-static int lock_folder_of(char *path)
+/* A process in run.procs writes without the name's lock, so the move may have missed its latest files. */
+static void follow(bool has_just_written)
 {
-	enum { ATTEMPTS = 100 };
-	struct timespec pause = { .tv_nsec = 1000000 };
-	char *name = strrchr(path, '/') + 1, first = *name;
+	if (hl_place.kind < HL_PLACE_NAMED || hl_reach_is_lost() || !find_run(home))
+		return;
+	lock_name(HL_WRITE_PATIENCE_MS); /* waits for the end of the move */
+	take_moved_names();
+	if (!has_the_name() &&
+	    (has_just_written || (!hl_sys_exists(hl_place.record) && !hl_sys_exists(hl_place.profile))))
+		hl_earlier_move_process(names[0].record, hl_place.record);
+}
 
-	*name = '\0';
-	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
-	*name = first;
-	for (int i = 0; i < ATTEMPTS && HL_SYS(SYS_flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; i++)
-		HL_SYS(SYS_nanosleep, &pause, NULL);
-	return fd;
+static bool enter(void)
+{
+	if (HL_LOAD(holding.holder) != &hl_tls) {
+		if (!hl_lock(&holding.lock))
+			return false;
+		HL_STORE(holding.holder, &hl_tls);
+	}
+	return ++holding.depth == 1;
+}
+
+static void leave(bool has_written)
+{
+	if (HL_LOAD(holding.holder) != &hl_tls || --holding.depth > 0)
+		return;
+	if (has_written && !has_the_name())
+		follow(true);
+	unlock_name();
+	HL_STORE(holding.holder, NULL);
+	hl_unlock(&holding.lock);
+}
+
+void hl_place_follow(void)
+{
+	if (enter())
+		follow(false);
+	leave(false);
+}
+
+void hl_place_hold(void)
+{
+	if (!enter())
+		return;
+	if (has_the_name() && !home->moved_to && !hl_reach_is_lost())
+		lock_name(HL_WRITE_PATIENCE_MS);
+	follow(false);
+}
+
+void hl_place_release(void)
+{
+	leave(true);
+}
+
+void hl_place_settle_rivalry(void)
+{
+	struct hl_remains found;
+
+	if (!has_the_name() || home->moved_to || !hl_remains_read(&found, hl_place.record) ||
+	    (hl_place_owns(&found.owner) && (!found.has_profile || found.run_id == hl_place.run.id)))
+		return;
+	hl_clear_rival(home, &found, &hl_place_clearing);
+	if (home->moved_to)
+		take_moved_names();
+}
+
+/* The program is about to write there. */
+static bool is_standard_stream(const char *path)
+{
+	struct hl_file_id file = hl_file_id_at(path);
+
+	return hl_file_id_equal(file, hl_file_id_of(STDOUT_FILENO)) ||
+	       hl_file_id_equal(file, hl_file_id_of(STDERR_FILENO));
+}
+
+static int clear(struct hl_run *run)
+{
+	int result = is_standard_stream(run->name) ? -EEXIST : hl_clear_check(run, &hl_place_clearing);
+
+	return result < 0 ? result : hl_clear_earlier_run(run, &hl_place.self, &hl_place_clearing);
+}
+
+/* Siblings may expand the name alike, and the first one gets it. */
+static bool take_own_name(void)
+{
+	static HL_BULKY struct hl_draft draft;
+	struct hl_record record = hl_identity_record(&hl_place.self);
+	struct hl_remains found;
+	struct stat status;
+
+	if (hl_sys_stat(hl_place.record, &status) == 0 && !S_ISREG(status.st_mode))
+		return false;
+	if (hl_remains_read(&found, hl_place.record) && found.began_ns >= hl_place.run.start_unix_ns) {
+		if (!hl_place_owns(&found.owner))
+			return false;
+		hl_process_files_remove(hl_place.record); /* those of its earlier image */
+	}
+	if (clear(&own_name) == 0)
+		return hl_record_write(&draft, hl_place.record, &record, HL_ONLY_IF_NEW) == 0;
+	hl_place_clearing.why = NULL;
+	return false;
 }
 
 static bool has_own_name(void)
@@ -115,18 +249,42 @@ static bool has_own_name(void)
 	    expansion_hash == run->expansion_hash)
 		return false;
 	name_profile(hl_place.profile, hl_place.record);
-	int folder = lock_folder_of(hl_place.record);
-	bool taken = take_own_name();
-	hl_sys_close(folder);
-	return taken;
+	memcpy(&own_name, run, offsetof(struct hl_run, folder));
+	memcpy(own_name.name, hl_place.record, strlen(hl_place.record) + 1);
+	own_name.flags &= ~(uint64_t)HL_RUN_HAS_PEERS;
+	own_name.moved_to = 0;
+	home = &own_name;
+	lock_name(HL_START_PATIENCE_MS);
+	if (take_own_name())
+		return true;
+	unlock_name();
+	home = &hl_place.run;
+	return false;
+}
+
+static bool has_files(void)
+{
+	return *hl_place.run.name && !(hl_place.run.flags & HL_RUN_STREAM);
+}
+
+static bool is_procs_folder_planted(void)
+{
+	struct hl_text folder = hl_text_in(hl_place.record, PATH_MAX);
+
+	hl_run_procs_folder(&hl_place.run, &folder);
+	return hl_file_is_planted(hl_place.record);
 }
 
 static enum hl_place_kind choose(void)
 {
 	if (!*hl_place.run.name)
 		return HL_PLACE_NONE;
+	if (hl_place.is_root && has_files() && !(home->flags & HL_RUN_ROOT_IS_RANK))
+		lock_name(HL_START_PATIENCE_MS);
+	if (has_files())
+		find_run(&hl_place.run);
 	if (hl_place.is_root) {
-		struct hl_text text = HL_TEXT(hl_place.record);
+		struct hl_text text = hl_text_in(hl_place.record, PATH_MAX);
 		hl_run_root_record(&hl_place.run, &text);
 		if (hl_place.run.flags & HL_RUN_STREAM)
 			return HL_PLACE_STREAM;
@@ -137,6 +295,10 @@ static enum hl_place_kind choose(void)
 		return HL_PLACE_NONE;
 	if (has_own_name())
 		return HL_PLACE_NAMED;
+	if (is_procs_folder_planted()) {
+		hl_place.name_error = -EACCES;
+		return HL_PLACE_NONE;
+	}
 	hl_place.attempt = hl_place_free_name(1, hl_place.record, hl_place.profile);
 	return HL_PLACE_PROCS;
 }
@@ -168,15 +330,62 @@ static void withdraw(void)
 		remove_parked_profile();
 }
 
-/* After exec, the new image owns the name, unless a newer run has taken it meanwhile. */
+/* After exec, the new image owns the name. */
 static void remove_earlier_image(void)
 {
 	if (!hl_place.is_root) {
 		remove_parked_profile();
-	} else if (!hl_place_is_taken()) {
-		hl_place.clear_error = hl_profile_remove(hl_place.profile);
-		hl_clear_companions(hl_place.record);
+		return;
 	}
+	hl_place_settle_rivalry();
+	if (!hl_place_is_taken()) {
+		hl_place.clear_error = hl_profile_remove(hl_place.profile);
+		hl_companions_remove(hl_place.record);
+	}
+}
+
+static void start_holding(void)
+{
+	holding = (struct holding){ 0 };
+	home = &hl_place.run;
+	hl_place.record = names[0].record;
+	hl_place.profile = names[0].profile;
+	enter();
+}
+
+static void begin_run(char *const *environment)
+{
+	struct hl_run *run = &hl_place.run;
+
+	hl_place.name_error = hl_run_begin(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), environment);
+	hl_files_add_umask((unsigned)run->umask);
+	if (!has_files())
+		return;
+	if (hl_clear_needs_lock(run))
+		lock_name(HL_START_PATIENCE_MS);
+	hl_place.name_error = clear(run);
+	if (hl_place.name_error)
+		run->name[0] = '\0';
+}
+
+/* A daemon may first allocate long after its parent has exited, and a newer run has taken that for the end.
+ */
+static void avoid_newer_run(void)
+{
+	struct hl_run *run = &hl_place.run;
+	struct hl_remains found;
+
+	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS ||
+	    !hl_remains_read(&found, run->name) ||
+	    (found.has_profile
+	             ? found.run_id == run->id
+	             : found.owner.rank >= 0 ||
+	                       hl_name_tag_of_root(found.owner.host, found.owner.pid) == (uint32_t)run->id))
+		return;
+	lock_name(HL_WRITE_PATIENCE_MS);
+	if (!find_run(run))
+		hl_clear_step_aside(run);
+	unlock_name();
 }
 
 void hl_place_start_image(void)
@@ -185,13 +394,13 @@ void hl_place_start_image(void)
 	const char *inherited = hl_environment_get(environment, HL_RUN_VARIABLE);
 	struct hl_run *run = &hl_place.run;
 
+	start_holding();
 	hl_identity_read(&hl_place.self, hl_program.name, environment);
 	hl_place.began_run = !inherited || !hl_run_import(run, inherited, HL_SETTING_TEXT(OUTPUT_NAME));
-	if (hl_place.began_run) {
-		hl_place.name_error =
-			hl_run_begin(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), environment);
-		hl_clear_earlier_run(run, &hl_place.self);
-	}
+	if (hl_place.began_run)
+		begin_run(environment);
+	else
+		hl_files_add_umask((unsigned)run->umask);
 	hl_place.is_root = run->root_key == hl_identity_key(&hl_place.self);
 	hl_place.is_root_image = hl_place.is_root;
 	hl_place.is_left_out = (!hl_place.is_root && !HL_SETTING(FILTER_CHILDS)) ||
@@ -203,16 +412,30 @@ void hl_place_start_image(void)
 	hl_place.kind = choose();
 	if (!hl_place.began_run && hl_place.kind >= HL_PLACE_NAMED)
 		remove_earlier_image();
-	if (hl_place.is_left_out && *run->name && !(run->flags & HL_RUN_STREAM))
+	if (hl_place.is_left_out && has_files())
 		withdraw();
 }
 
 void hl_place_start_child(void)
 {
+	int parent = hl_place.self.pid;
+
+	start_holding();
 	hl_identity_refresh(&hl_place.self);
 	hl_place.is_root = false;
 	hl_place.is_forked = true;
 	hl_place.is_left_out = !HL_SETTING(FILTER_CHILDS);
 	hl_place.name_error = 0;
+	if (hl_place.self.parent_pid != parent && !hl_place.is_left_out)
+		avoid_newer_run();
 	hl_place.kind = choose();
+}
+
+void hl_place_end_start(bool has_only_record)
+{
+	if (hl_place.is_root && hl_place.self.job.rank == 0 && has_files() && !has_only_record) {
+		struct hl_record owner = hl_identity_record(&hl_place.self);
+		hl_procs_unmark_launch(hl_place.run.name, &owner, (uint32_t)hl_place.run.id);
+	}
+	hl_place_release();
 }

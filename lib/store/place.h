@@ -1,10 +1,13 @@
 /* place.h: where this process writes. It joins the run that its environment names, or begins a new one.
- * Threads: set up under the start lock, and changed later only under the record lock. */
+ *
+ * A newer run may move this one to run.earlier at any time. `record` and `profile` then point to new strings,
+ * and the old ones stay readable. Threads: set up under the start lock; later any. The lock of hl_place_hold
+ * comes after the record's and the profile's. */
 #ifndef HL_STORE_PLACE_H
 #define HL_STORE_PLACE_H
 
 #include "base/compiler.h"
-#include "common/run.h"
+#include "common/clear.h"
 
 enum hl_place_kind {
 	HL_PLACE_NONE,
@@ -25,11 +28,27 @@ extern HL_HIDDEN struct hl_place {
 	int name_error;     /* why the run has no files although a name was given; a negative errno */
 	int clear_error;    /* why the earlier image's profile is still there */
 	int attempt;        /* of the name in run.procs */
-	char record[PATH_MAX], profile[PATH_MAX];
+	char *record, *profile;
 } hl_place;
 
+/* What is yet to be said about an earlier run, or about a name that was refused. */
+extern HL_HIDDEN struct hl_clearing hl_place_clearing;
+
+/* Both hold the place until hl_place_end_start, when the first files are there. */
 void hl_place_start_image(void);
 void hl_place_start_child(void);
+void hl_place_end_start(bool has_only_record);
+
+/* Finds where this process's files are now. Call it when a file is not at its name, and then try again. */
+void hl_place_follow(void);
+
+/* These go around creating or replacing a file at the place, so that it lands with the others even if the run
+ * is moved meanwhile. They may nest. */
+void hl_place_hold(void);
+void hl_place_release(void);
+
+/* While held: if another run's files are at the name, moves the older of the two runs aside. */
+void hl_place_settle_rivalry(void);
 
 /* Another process took the name first. False if there is no other to try. */
 bool hl_place_try_next_name(void);

@@ -2,6 +2,7 @@
 
 #include "base/held.h"
 #include "common/bulky.h"
+#include "common/folder.h"
 #include "common/sys.h"
 #include "store/place.h"
 #include "store/profile_file.h"
@@ -40,7 +41,7 @@ static int write_in_place(const struct hl_record *record)
 	if (hl_record_outlet.fd >= 0)
 		return hl_outlet_write(&hl_record_outlet, &text);
 	/* Without O_NONBLOCK, a pipe with no reader would keep the program from ending. */
-	int fd = hl_sys_open(hl_place.record, O_WRONLY | O_NONBLOCK | (is_stream ? O_APPEND : 0));
+	int fd = hl_sys_open(hl_place.record, O_WRONLY | O_NONBLOCK | (is_stream ? O_APPEND : O_NOFOLLOW));
 	if (fd < 0)
 		return fd;
 	int result = hl_sys_write_all(fd, text.data, text.length);
@@ -52,18 +53,58 @@ static int write_in_place(const struct hl_record *record)
 	return result < 0 ? result : closed;
 }
 
-/* A profile tells best who has the name, since a run preloaded by hand writes no record at start. */
-static bool was_superseded(void)
-{
-	int profile_state = hl_profile_exists() ? hl_storage_check_file() : -ENOENT;
-	struct hl_record found;
+struct search {
+	struct hl_file_id file;
+	bool is_found;
+};
 
-	if (profile_state == -ESTALE)
-		return hl_record_read_owner(hl_place.record, &found) < 0 || !hl_place_owns(&found);
-	return profile_state != 0 && hl_place_is_taken();
+static void check_descriptor(int folder, const char *name, void *context)
+{
+	struct search *search = context;
+	uint64_t fd;
+
+	(void)folder;
+	if (hl_scan_number(&name, 10, &fd) && hl_held_find((unsigned)fd, (unsigned)fd) < 0 &&
+	    hl_file_id_equal(hl_file_id_of((int)fd), search->file))
+		search->is_found |= (HL_SYS(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
-static int write_by_name(const struct hl_record *record)
+/* What it writes later, as when exit flushes its streams, would go to a file that has lost its name. */
+static bool is_open_in_program(struct hl_file_id file_id)
+{
+	struct search search = { .file = file_id };
+
+	hl_folder_list("/proc/self/fd", check_descriptor, &search);
+	return search.is_found;
+}
+
+/* 0 if the file at the name may be replaced, -ENOENT if there is none, or why it must stay. */
+static int check_name(void)
+{
+	struct hl_record found;
+	struct stat status;
+	int result = hl_record_read_owner(hl_place.record, &found);
+
+	if ((result == 0 && !hl_place_owns(&found)) || (result == -ENOENT && !hl_profile_exists())) {
+		hl_place_settle_rivalry();
+		result = hl_record_read_owner(hl_place.record, &found);
+	}
+	if ((result < 0 && result != -EINVAL) || hl_sys_stat(hl_place.record, &status) < 0)
+		return result < 0 ? result : -ENOENT;
+	/* logrotate leaves an empty file. So does a program that has yet to write, but that has it open. */
+	if (result == -EINVAL)
+		return S_ISREG(status.st_mode) && !status.st_size &&
+		                       hl_file_check_writers(hl_place.record) == 0
+		               ? 0
+		               : -EEXIST;
+	if (!hl_place_owns(&found))
+		return -ESTALE;
+	hl_files_add_umask(hl_umask_of_file(status.st_mode)); /* its owner may have made it private */
+	bool has_writer = hl_file_check_writers(hl_place.record) < 0;
+	return has_writer && is_open_in_program(hl_file_id_in(&status)) ? -EEXIST : 0;
+}
+
+static int write_at_place(const struct hl_record *record)
 {
 	int result;
 
@@ -75,13 +116,22 @@ static int write_by_name(const struct hl_record *record)
 		while (result == -EEXIST && hl_place_try_next_name());
 		return result;
 	}
-	if (was_superseded())
-		return -ESTALE;
-	result = hl_record_write(&draft, hl_place.record, record, HL_REPLACE);
+	result = hl_place.kind == HL_PLACE_NAMED ? check_name() : 0;
+	if (result < 0 && result != -ENOENT)
+		return result;
+	result = hl_record_write(&draft, hl_place.record, record, result == 0 ? HL_REPLACE : HL_ONLY_IF_NEW);
 	/* A full disk or a read-only folder has no room for a draft, but the old record's block is there. */
 	bool has_no_room = result == -ENOSPC || result == -EDQUOT || result == -EACCES;
 	return has_no_room && record->complete && file.was_written && write_in_place(record) == 0 ? 0
 	                                                                                          : result;
+}
+
+static int write_by_name(const struct hl_record *record)
+{
+	hl_place_hold();
+	int result = write_at_place(record);
+	hl_place_release();
+	return result;
 }
 
 /* A mapped file cannot change its size. Zeros before elapsed_s fill it, and leave that the same number. */
@@ -113,10 +163,25 @@ static int write_held(const struct hl_record *record)
 	return result;
 }
 
+/* Whether the program has written to the held file, or is about to. */
+static bool is_held_file_taken(bool is_last_write)
+{
+	static char content[HL_RECORD_MAX_SIZE];
+	struct hl_record found;
+	long length = HL_SYS(SYS_pread64, hl_held_descriptor(HL_HELD_RECORD), content, sizeof content - 1, 0);
+
+	content[HL_MAX(length, 0)] = '\0';
+	if (length > 0 && hl_record_parse_owner(content, (size_t)length, &found) < 0)
+		return true;
+	return (length == 0 || is_last_write) && is_open_in_program(file.held);
+}
+
 static int write_file(const struct hl_record *record)
 {
 	if (!hl_held_is_writable(HL_HELD_RECORD))
 		return write_by_name(record);
+	if (hl_place.kind == HL_PLACE_NAMED && is_held_file_taken(record->complete))
+		return -EEXIST;
 	int result = write_held(record);
 	/* The held file may have been rotated. */
 	bool lacks_name = record->complete && !hl_file_id_equal(hl_file_id_at(hl_place.record), file.held);
@@ -129,6 +194,7 @@ bool hl_record_file_hold(void)
 
 	if (!hl_lock(&file.lock))
 		return false;
+	hl_place_follow();
 	bool exists = file.was_written && !hl_reach_is_lost() &&
 	              hl_record_read_owner(hl_place.record, &found) == 0 && hl_place_owns(&found);
 	if (exists)
@@ -178,6 +244,7 @@ bool hl_record_file_remove(void)
 
 	if (!hl_lock(&file.lock))
 		return false;
+	hl_place_hold();
 	bool is_gone = !hl_reach_is_lost() && (hl_record_read_owner(hl_place.record, &found) < 0 ||
 	                                       !hl_place_owns(&found) || hl_sys_unlink(hl_place.record) == 0);
 	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_place.record), file.held))
@@ -185,6 +252,7 @@ bool hl_record_file_remove(void)
 	if (is_gone)
 		hl_held_release(HL_HELD_RECORD);
 	file.is_final |= is_gone;
+	hl_place_release();
 	hl_unlock(&file.lock);
 	return is_gone;
 }

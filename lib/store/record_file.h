@@ -1,5 +1,6 @@
 /* record_file.h: writes this process's record, and never over another's. Results are 0 or a negative errno:
- * -ESTALE if the name now belongs to another run. Threads: any. */
+ * -EEXIST if the program has taken the name for a file of its own, -ESTALE if another run has it. Threads:
+ * any. */
 #ifndef HL_STORE_RECORD_FILE_H
 #define HL_STORE_RECORD_FILE_H
 

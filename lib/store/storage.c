@@ -157,7 +157,11 @@ int hl_storage_open(void)
 
 	if (fd >= 0)
 		return fd;
-	return hl_reach_is_lost() ? -EXDEV : open_if_ours(hl_place.profile);
+	fd = hl_reach_is_lost() ? -EXDEV : open_if_ours(hl_place.profile);
+	if (fd != -ENOENT && fd != -ESTALE)
+		return fd;
+	hl_place_follow();
+	return open_if_ours(hl_place.profile);
 }
 
 void hl_storage_close(int fd)
@@ -284,7 +288,7 @@ bool hl_storage_is_lost(void)
 	return HL_LOAD(storage.is_lost);
 }
 
-int hl_storage_check_file(void)
+static int check_file(void)
 {
 	struct stat status;
 	int result = storage.is_lost      ? -EBADMSG
@@ -295,6 +299,16 @@ int hl_storage_check_file(void)
 		return result;
 	/* logrotate leaves an empty file. */
 	return S_ISREG(status.st_mode) && !status.st_size ? -ENOENT : -ESTALE;
+}
+
+int hl_storage_check_file(void)
+{
+	int result = check_file();
+
+	if (result != -ENOENT && result != -ESTALE)
+		return result;
+	hl_place_follow();
+	return check_file();
 }
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
@@ -330,21 +344,22 @@ int hl_storage_restore(void)
 {
 	int result = hl_storage_check_file();
 
-	/* A newer run may have removed the file. */
-	if (result == -ENOENT && !hl_place_is_taken()) {
+	if (result != -ENOENT)
+		return result;
+	hl_place_hold();
+	if (!hl_place_is_taken()) { /* a newer run may have removed the file */
 		result = write_out(hl_place.profile, HL_REPLACE, &storage.file);
 		if (result == 0) {
 			HL_PUBLISH(storage.is_mapped, false);
 			hl_held_release(HL_HELD_PROFILE);
 		}
 	}
+	hl_place_release();
 	return result;
 }
 
-int hl_storage_save(void)
+static int save(void)
 {
-	if (storage.is_mapped)
-		return 0;
 	if (!storage.file.inode)
 		return write_out(hl_place.profile, HL_ONLY_IF_NEW, &storage.file);
 	int result = hl_storage_check_file();
@@ -352,7 +367,21 @@ int hl_storage_save(void)
 		return 0;
 	if (!storage.is_lost && hl_held_is_writable(HL_HELD_PROFILE))
 		return write_in_place();
+	if (result == 0) /* the program may have written over it */
+		result = hl_profile_check(hl_place.profile);
 	return result < 0 ? result : write_out(hl_place.profile, HL_REPLACE, &storage.file);
+}
+
+int hl_storage_save(void)
+{
+	if (storage.is_mapped)
+		return 0;
+	if (storage.file.inode && hl_held_is_writable(HL_HELD_PROFILE))
+		return save();
+	hl_place_hold();
+	int result = save();
+	hl_place_release();
+	return result;
 }
 
 int hl_storage_save_copy(const char *path)

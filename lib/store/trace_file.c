@@ -79,7 +79,6 @@ static int create(void)
 		                                           .lost_count = trace.header->lost_count,
 		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
 	memcpy(trace.header->magic, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE);
-	name_beside(path, hl_place.profile);
 	hl_trace_file_remove(path);
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
@@ -101,15 +100,26 @@ static int create(void)
 	return fd;
 }
 
-static int open_file(void)
+static int reopen(void)
 {
-	if (!trace.file.inode)
-		return create();
 	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
 	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), trace.file))
 		return fd;
 	hl_sys_close(fd);
 	return -ESTALE;
+}
+
+static int open_file(void)
+{
+	int fd = trace.file.inode ? reopen() : -ENOENT;
+
+	if (fd != -ENOENT && fd != -ESTALE)
+		return fd;
+	hl_place_hold(); /* a newer run may have moved this one */
+	name_beside(path, hl_place.profile);
+	fd = trace.file.inode ? reopen() : create();
+	hl_place_release();
+	return fd;
 }
 
 static void drop_window(void)

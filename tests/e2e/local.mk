@@ -10,10 +10,12 @@ E2E_TESTS = \
 	%D%/test_death.py \
 	%D%/test_dump_signals.py \
 	%D%/test_dumps.py \
+	%D%/test_earlier.py \
 	%D%/test_exact.py \
 	%D%/test_faults.py \
 	%D%/test_feature_hazards.py \
 	%D%/test_filters.py \
+	%D%/test_foreign_files.py \
 	%D%/test_gperftools.py \
 	%D%/test_guard_pages.py \
 	%D%/test_hazards.py \

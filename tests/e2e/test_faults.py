@@ -103,15 +103,6 @@ class Faults(harness.TestCase):
         self.check_record_on_stderr(stderr, "no such file or folder")
         self.assertEqual(self.files(), [])
 
-    def test_two_runs_with_one_name(self):
-        older = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", self.program, "wait")
-        newer = self.heapline("-o", "run.csv", self.program)
-        files = {name: (self.folder / name).read_bytes() for name in self.files()}
-        self.check_record_on_stderr(self.finish(older), "another run has taken the name")
-        self.assertEqual({name: (self.folder / name).read_bytes() for name in self.files()}, files)
-        self.assertEqual(self.record()["pid"], newer.pid)
-        self.check_report(is_whole=True)
-
     def fail_each_mapping(self, fault):
         for number in itertools.count(1):
             stderr = self.trouble(fault=f"{fault} {number}")

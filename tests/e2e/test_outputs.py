@@ -118,9 +118,7 @@ class Outputs(harness.TestCase):
 
     def test_other_files_with_their_names_are_not_replaced(self):
         names = ("run.ini", "run.json", "run.hlpack", "run.hltrace")
-        for name in names:
-            (self.folder / name).write_text("mine")
-        stderr = self.run_with(ALL).stderr
+        stderr = self.run_with(ALL, "sh", "-c", 'for name; do printf mine >$name; done', "sh", *names).stderr
         self.assertEqual(stderr.count(": another file has that name\n"), 3)
         self.assertEqual({(self.folder / name).read_text() for name in names}, {"mine"})
 

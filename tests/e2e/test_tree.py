@@ -3,7 +3,6 @@ import os
 import re
 import shutil
 import signal
-import time
 
 import harness
 
@@ -172,23 +171,6 @@ class Tree(harness.TestCase):
         self.execute(self.program, "kill", status=-signal.SIGKILL,
                      env={"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"})
         self.assertEqual(self.files(), [])
-
-    def test_older_run_never_displaces_a_newer_one(self):
-        for options, rest in ((["-O", "output:storage=unmapped"], ["hold", "20000"]), ([], ["exec"])):
-            older = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", *options, self.program,
-                                       "wait", *rest)
-            newer = self.steps("hold 1", "--summary-only")
-            self.assertIn("another run has taken the name", older.communicate("")[1])
-            self.assertEqual((self.record()["pid"], self.files()), (newer.pid, ["run.csv"]))
-
-    def test_newer_run_by_hand_wins_although_it_ends_later(self):
-        variables = {"LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv"}
-        older = self.start_waiting(self.program, "wait", env=variables)
-        time.sleep(0.01)  # a record's times are in milliseconds
-        newer = self.start_waiting(self.program, "wait", env=variables)
-        older.communicate("")
-        newer.communicate("")
-        self.assertEqual(self.record()["pid"], newer.pid)
 
     def test_umask_does_not_lock_heapline_out(self):
         self.steps("umask fork hold 1")

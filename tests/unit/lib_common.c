@@ -81,11 +81,12 @@ END_TEST
 
 START_TEST(names_are_expanded)
 {
-	struct hl_name_values values = { "../a%p", "node", 42, 3 };
+	struct hl_name_values values = { "../a%p", "node", 42, 3,
+		                         &(struct hl_slurm_ids){ "9", "7", "2", "" } };
 	struct hl_text text = HL_TEXT(buffer);
 
-	hl_name_expand(&text, "%e %h %p %r %1-%2.%3 %x 100%", &values);
-	ck_assert_str_eq(buffer, "_._a_p node 42 3 _._a_p-3.csv %x 100%");
+	hl_name_expand(&text, "%e %h %p %r %1-%2.%3 %j %A %a %s %x 100%", &values);
+	ck_assert_str_eq(buffer, "_._a_p node 42 3 _._a_p-3.csv 9 7 2 batch %x 100%");
 }
 END_TEST
 
