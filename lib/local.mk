@@ -64,6 +64,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/seccomp.c %D%/base/seccomp.h \
 	%D%/base/selection.c %D%/base/selection.h \
 	%D%/base/settings.c %D%/base/settings.h \
+	%D%/base/sparse.c %D%/base/sparse.h \
 	%D%/base/symbols.c %D%/base/symbols.h \
 	%D%/base/symtab.c %D%/base/symtab.h \
 	%D%/base/tls.c %D%/base/tls.h \
@@ -115,6 +116,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/depths.c %D%/track/depths.h \
 	%D%/track/dumps.c %D%/track/dumps.h \
 	%D%/track/flow.c %D%/track/flow.h \
+	%D%/track/leaves.c %D%/track/leaves.h \
 	%D%/track/mappings.c %D%/track/mappings.h \
 	%D%/track/moments.c %D%/track/moments.h \
 	%D%/track/owners.c %D%/track/owners.h \
@@ -133,6 +135,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/sieve.c %D%/track/sieve.h \
 	%D%/track/sites.c %D%/track/sites.h \
 	%D%/track/sizes.c %D%/track/sizes.h \
+	%D%/track/sweep.c %D%/track/sweep.h \
 	%D%/track/tags.c %D%/track/tags.h \
 	%D%/track/templates.c %D%/track/templates.h \
 	%D%/track/thread.c %D%/track/thread.h \

@@ -27,7 +27,9 @@
 #include "track/mappings.h"
 #include "track/owners.h"
 #include "track/sampling.h"
+#include "track/shadow.h"
 #include "track/sites.h"
+#include "track/sweep.h"
 #include "track/totals.h"
 #include "track/trace.h"
 #include "track/tree.h"
@@ -83,7 +85,8 @@ static bool start_tables(void)
 	hl_owners_reset();
 	hl_tags_reset();
 	hl_sampling_reset();
-	if (!hl_cells_reset())
+	hl_sweep_reset();
+	if (!hl_shadow_start() || !hl_cells_reset())
 		return false;
 	hl_mappings_reset();
 	hl_timeline_reset(on_damage);

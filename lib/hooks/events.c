@@ -67,7 +67,7 @@ HL_INLINE uint32_t take(const struct hl_call *call, struct hl_block block, bool 
 {
 	if (call->mode == HL_MODE_PROFILE)
 		return hl_blocks_take(call->thread, block);
-	return is_general ? hl_shadow_take(block.key) : 0;
+	return is_general && HL_ACQUIRE(hl_shadow_roots) ? hl_shadow_take(block.key) : 0;
 }
 
 HL_INLINE void release(const struct hl_call *call, struct hl_block block, uint32_t entry, bool is_general)
@@ -154,7 +154,7 @@ static HL_NOINLINE void *realloc_traced(struct hl_thread *thread, struct hl_bloc
 HL_INLINE bool begin_general(struct hl_call *call, void *freed, const void *frame)
 {
 	if (!hl_call_begin(call, frame)) {
-		if (freed && hl_tls.is_in_libunwind)
+		if (freed && hl_tls.is_in_libunwind && HL_ACQUIRE(hl_shadow_roots))
 			hl_blocks_take(NULL, describe(freed));
 		return false;
 	}
@@ -297,15 +297,27 @@ static struct taken take_pooled(const struct hl_call *call, const void *address,
 	return taken;
 }
 
+static void lose_pooled(void)
+{
+	hl_note_loss(HL_LOSS_MEMORY);
+	hl_note_loss(HL_LOSS_UNSEEN);
+}
+
 static void charge_pooled(const struct hl_call *call, struct hl_block block, size_t requested,
                           const struct hl_hook_frame *hook)
 {
-	uint32_t *entry = hl_shadow_find(block.key);
 	/* It was freed while Python, starting anew, had dropped the hooks. */
-	struct taken stale = take_pooled(call, block.address, entry);
+	struct taken stale = take_pooled(call, block.address, hl_shadow_find(block.key));
 
 	release(call, stale.block, stale.cell, true);
 	charge(call, block, requested, hook, true);
+
+	/* Either of those may have swept an empty leaf away. */
+	uint32_t *entry = hl_shadow_find(block.key);
+	if (HL_UNLIKELY(!entry) && !(entry = hl_shadow_add(block.key))) {
+		lose_pooled();
+		return;
+	}
 	count_pooled(call, *entry, 1);
 	*entry = hl_pooled_entry(*entry, block.size);
 }
@@ -318,10 +330,9 @@ static struct hl_block describe_pooled(void *address, size_t requested, struct h
 	if (address == old.address)
 		size = HL_MAX(size, old.size);
 	struct hl_block block = { address, size, hl_pooled_key(address, size) };
-	if (!address || hl_shadow_find(block.key) || hl_shadow_make(block.key))
+	if (!address || hl_shadow_find(block.key) || hl_shadow_add(block.key))
 		return address ? block : NO_BLOCK;
-	hl_note_loss(HL_LOSS_MEMORY);
-	hl_note_loss(HL_LOSS_UNSEEN);
+	lose_pooled();
 	return NO_BLOCK;
 }
 

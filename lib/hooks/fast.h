@@ -32,7 +32,7 @@ HL_INLINE uint32_t *hl_ordinary_entry(const void *block, size_t header)
 {
 	if (HL_UNLIKELY(!hl_is_ordinary(header)))
 		return NULL;
-	return hl_shadow_find(hl_shadow_glibc_key(block));
+	return hl_shadow_find_quickly(hl_shadow_glibc_key(block));
 }
 
 struct hl_fast_places {

@@ -46,6 +46,8 @@ HL_INLINE bool hl_pooled_try_alloc(void *block, size_t requested, const struct h
 	uint32_t id = hl_pooled_known_cell(thread, hook, frame, domain);
 	size_t size = hl_pooled_size(requested);
 	uint32_t *entry = hl_shadow_find(hl_pooled_key(block, size));
+	if (HL_UNLIKELY(!entry))
+		entry = hl_shadow_add(hl_pooled_key(block, size));
 	uint64_t *size_count = hl_sizes_find(thread, requested);
 	if (HL_UNLIKELY(!id || !entry || *entry || !size_count || !hl_peak_try_update(thread))) {
 		hl_latch_restore((uintptr_t)thread);

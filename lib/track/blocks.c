@@ -4,6 +4,7 @@
 #include "store/chunks.h"
 #include "track/owners.h"
 #include "track/sieve.h"
+#include "track/sweep.h"
 #include "unwind/python/interpreter.h"
 
 /* Live blocks that the shadow table had no room for. */
@@ -39,6 +40,7 @@ void hl_blocks_attend(struct hl_thread *thread)
 		hl_owners_follow_name(thread);
 	hl_depths_follow_owner(thread);
 	hl_timeline_tick(thread);
+	hl_sweep_attend(thread);
 }
 
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested)

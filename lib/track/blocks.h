@@ -102,7 +102,7 @@ HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_block block)
 	if (HL_LIKELY(entry))
 		return entry;
 	hl_regions_note_arena(block.address);
-	return hl_shadow_make(block.key);
+	return hl_shadow_add(block.key);
 }
 
 /* All that does not depend on the stack. */

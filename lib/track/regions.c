@@ -11,7 +11,7 @@
 /* Smaller blocks in the heap are taken to be in memory, which spares them a lock. */
 enum { HUGE_BLOCK = 1 << 20 };
 
-enum { QUEUE_SLOTS = 1024, LOOKS = 4, ARENA_SLOTS = 64 };
+enum { QUEUE_SLOTS = 1024, LOOKS = 4, ARENA_SLOTS = 1024 };
 
 /* Any other state is the stamp of the slot's change. */
 #define EMPTY 0
@@ -26,7 +26,7 @@ static struct queue {
 } queue HL_BULKY;
 
 /* The heaps that were noted, with their marks, so that large blocks seldom submit anything. */
-static uint64_t noted_arenas[ARENA_SLOTS];
+static uint64_t noted_arenas[ARENA_SLOTS] HL_BULKY;
 
 bool hl_regions_inherit(void)
 {

@@ -7,6 +7,7 @@
 #include "common/sys.h"
 #include "store/chunks.h"
 #include "track/mappings.h"
+#include "track/sweep.h"
 #include "track/thread.h"
 #include "unwind/python/interpreter.h"
 
@@ -265,6 +266,7 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 	struct hl_resident resident;
 	struct census census;
 
+	hl_sweep_note_rss(usage->rss_bytes);
 	heap.live = HL_MAX(heap.live, 0);
 	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
 	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||

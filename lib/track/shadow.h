@@ -1,32 +1,47 @@
 /* shadow.h: from the address of a live block to the cell that allocated it.
  *
- * A radix tree of three levels, whose leaves are mapped as they are needed. A lookup is three loads. Two
- * blocks of a given size cannot start closer together than that size, so larger blocks get a coarser index:
- * 4 bytes for each 8 bytes of tiny blocks, for each 32 of ordinary ones, and for each 64 KiB of large ones.
- * Threads: any, on distinct addresses. Signals: safe. Nothing is ever unmapped. */
+ * A radix tree of three levels: roots, branches and leaves. A lookup is three loads. Two blocks of a given
+ * size cannot start closer together than that size, so larger blocks get a coarser index: 4 bytes for each 8
+ * or 16 bytes of tiny blocks, for each 32 of ordinary ones, and for each 64 KiB of large ones. A leaf of
+ * ordinary blocks stands for 4 KiB, so the table has an eighth of the pages in which blocks start, however
+ * far apart those are. sweep.h removes the leaves that have become empty.
+ *
+ * Threads: any, on distinct addresses. A pointer to an empty entry holds only while the thread's latch is
+ * held. Signals: safe. Nothing is ever unmapped. */
 #ifndef HL_TRACK_SHADOW_H
 #define HL_TRACK_SHADOW_H
 
 #include "base/compiler.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
-	HL_SHADOW_LEAF_BITS = 16,
-	HL_SHADOW_BRANCH_BITS = 15,
-	HL_SHADOW_KEY_BITS = 46,
-	HL_SHADOW_ROOTS = 1 << (HL_SHADOW_KEY_BITS - HL_SHADOW_BRANCH_BITS - HL_SHADOW_LEAF_BITS),
+#ifdef __x86_64__
+	HL_SHADOW_ADDRESS_BITS = 47,
+#else
+	HL_SHADOW_ADDRESS_BITS = 48,
+#endif
+	HL_SHADOW_LEAF_BITS = 7,
+	HL_SHADOW_BRANCH_BITS = 18,
 	HL_SHADOW_LARGE = 64 << 10,
 	HL_SHADOW_ORDINARY = 32,
 	HL_SHADOW_CELL_BITS = 26,
 };
 
-/* Each index has keys of its own. The last two are pooled.h's. */
-#define HL_SHADOW_LARGES ((uint64_t)1 << 43)
-#define HL_SHADOW_TINIES ((uint64_t)4 << 43)
-#define HL_SHADOW_POOLED ((uint64_t)2 << 43)
-#define HL_SHADOW_POOLED_HALVES ((uint64_t)3 << 43)
+/* Each index has keys of its own. A plane has as many keys as the ordinary index, which is plane 0. */
+#define HL_SHADOW_PLANE(number) (((uint64_t)(number) << HL_SHADOW_ADDRESS_BITS) / HL_SHADOW_ORDINARY)
+#define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* these two are pooled.h's */
+#define HL_SHADOW_POOLED_HALVES HL_SHADOW_PLANE(2)
+#define HL_SHADOW_LARGES HL_SHADOW_PLANE(3)
+#define HL_SHADOW_TINIES HL_SHADOW_PLANE(4)     /* two planes, for those at a multiple of 16 */
+#define HL_SHADOW_ODD_TINIES HL_SHADOW_PLANE(6) /* and two for the others */
+#define HL_SHADOW_END HL_SHADOW_PLANE(8)
+
+/* A branch's slot is 0 or the address of a leaf. With this bit, a sweep will remove the leaf unless a lookup
+ * clears the bit first. */
+#define HL_SHADOW_RETIRED INTPTR_MIN
 
 /* An entry is a cell's id, or 0. With this bit, the block is a loader's entry whose end must be noticed. */
 #define HL_SHADOW_WATCHED ((uint32_t)1 << 31)
@@ -34,21 +49,25 @@ enum {
 /* No cell has this id. The block's allocation was not counted. */
 enum { HL_SHADOW_IGNORED = 1 };
 
-extern HL_HIDDEN uint32_t **hl_shadow_roots[HL_SHADOW_ROOTS];
+/* NULL until hl_shadow_start or hl_shadow_make. Nothing may be looked up before. */
+extern HL_HIDDEN intptr_t **hl_shadow_roots;
+
+/* For a new profile. A forked child keeps its parent's entries. False for lack of memory. */
+bool hl_shadow_start(void);
 
 /* `extent` is the least distance to the next block. */
 HL_INLINE uint64_t hl_shadow_key(const void *block, size_t extent)
 {
-	uint64_t address = (uintptr_t)block << 16 >> 16;
+	uint64_t address = (uintptr_t)block % ((uint64_t)1 << HL_SHADOW_ADDRESS_BITS);
 
 	if (HL_UNLIKELY(extent >= HL_SHADOW_LARGE))
 		return HL_SHADOW_LARGES | address / HL_SHADOW_LARGE;
 	if (extent < HL_SHADOW_ORDINARY)
-		return HL_SHADOW_TINIES | address / 8;
+		return (address & 8 ? HL_SHADOW_ODD_TINIES : HL_SHADOW_TINIES) | address / 16;
 	return address / HL_SHADOW_ORDINARY;
 }
 
-/* For an ordinary block of glibc's, which on x86 has neither a tag nor an address above 48 bits. */
+/* For an ordinary block of glibc's, which on x86 has neither a tag nor an address above 47 bits. */
 HL_INLINE uint64_t hl_shadow_glibc_key(const void *block)
 {
 #ifdef __x86_64__
@@ -58,19 +77,47 @@ HL_INLINE uint64_t hl_shadow_glibc_key(const void *block)
 #endif
 }
 
-/* NULL if no block near there was ever entered. */
-HL_INLINE uint32_t *hl_shadow_find(uint64_t key)
+HL_INLINE intptr_t **hl_shadow_root_of(uint64_t key)
 {
-	uint32_t **branch = HL_LOAD(hl_shadow_roots[key >> (HL_SHADOW_BRANCH_BITS + HL_SHADOW_LEAF_BITS)]);
-	if (HL_UNLIKELY(!branch))
+	return &hl_shadow_roots[key >> (HL_SHADOW_BRANCH_BITS + HL_SHADOW_LEAF_BITS)];
+}
+
+/* A root points to where its branch would begin if that had a slot for all keys from 0. This saves a mask. */
+HL_INLINE intptr_t *hl_shadow_slot_in(intptr_t *root, uint64_t key)
+{
+	return (intptr_t *)((uintptr_t)root + (key >> HL_SHADOW_LEAF_BITS) * sizeof *root);
+}
+
+HL_INLINE uint32_t *hl_shadow_look_up(uint64_t key, bool may_miss)
+{
+	intptr_t *root = HL_LOAD(*hl_shadow_root_of(key));
+	if (HL_UNLIKELY(!root))
 		return NULL;
-	uint32_t *leaf = HL_LOAD(branch[(key >> HL_SHADOW_LEAF_BITS) % (1 << HL_SHADOW_BRANCH_BITS)]);
-	if (HL_UNLIKELY(!leaf))
-		return NULL;
-	uint32_t *entry = &leaf[key % (1 << HL_SHADOW_LEAF_BITS)];
+	intptr_t leaf = HL_LOAD(*hl_shadow_slot_in(root, key));
+	if (HL_UNLIKELY(leaf <= 0)) {
+		uint64_t again = key;
+		HL_OPAQUE(again);
+		if (may_miss || !leaf ||
+		    !(leaf = __atomic_and_fetch(hl_shadow_slot_in(root, again), ~HL_SHADOW_RETIRED,
+		                                __ATOMIC_SEQ_CST)))
+			return NULL;
+	}
+	uint32_t *entry = (uint32_t *)leaf + key % (1 << HL_SHADOW_LEAF_BITS);
 	if (!entry)
 		__builtin_unreachable();
 	return entry;
+}
+
+/* NULL if there is no leaf, and so no entry. */
+HL_INLINE uint32_t *hl_shadow_find(uint64_t key)
+{
+	return hl_shadow_look_up(key, false);
+}
+
+/* For a short path, which has another to fall back on: NULL also if the leaf is retired. */
+HL_INLINE uint32_t *hl_shadow_find_quickly(uint64_t key)
+{
+	return hl_shadow_look_up(key, true);
 }
 
 /* Returns the entry, and leaves 0. */
@@ -84,7 +131,14 @@ HL_INLINE uint32_t hl_shadow_take(uint64_t key)
 	return entry;
 }
 
-/* NULL for lack of memory. */
+/* NULL for lack of memory. The second is for a key that was not found. */
 uint32_t *hl_shadow_make(uint64_t key);
+uint32_t *hl_shadow_add(uint64_t key);
+
+/* The two halves of a sweep, for one thread at a time. The first marks the empty leaves, and says whether
+ * there were any. Once nobody can have a pointer from before that, the second removes those that nobody has
+ * looked up since. If it returns false, it must be called again later. */
+bool hl_shadow_retire(void);
+bool hl_shadow_remove_retired(void);
 
 #endif

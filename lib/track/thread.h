@@ -34,12 +34,14 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* reallocs.h's */
 	const struct hl_tag *recent_tags[1 << HL_RECENT_TAG_BITS];
 	uint64_t random, last_weight;        /* sampling.h's */
+	int64_t live_at_sweep;               /* sweep.c's */
 	const struct hl_owner *measured_for; /* depths.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;
 	int64_t counted_live; /* peak.c's, like the next */
 	uint64_t stopped_at_calls;
+	uint64_t awaited_calls; /* sweep.c's */
 	const struct hl_tls *tls;
 	int tid;
 	int owned_tid; /* these three are owners.c's */

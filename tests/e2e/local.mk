@@ -62,6 +62,7 @@ E2E_TESTS = \
 	%D%/test_stack_memory.py \
 	%D%/test_stack_modes.py \
 	%D%/test_stack_use.py \
+	%D%/test_tables.py \
 	%D%/test_targets.py \
 	%D%/test_trace.py \
 	%D%/test_tree.py \

@@ -1,6 +1,7 @@
 #include "base/program.h"
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
+#include "track/leaves.h"
 #include "track/pooled.h"
 #include "track/sieve.h"
 
@@ -42,6 +43,32 @@ START_TEST(pooled_blocks_are_found_without_their_size)
 		ck_assert_uint_eq(entry ? hl_pooled_cell_in(*entry) : 0, i % 3 ? last_cell - i : 0);
 		ck_assert_uint_eq(entry ? hl_pooled_size_in(*entry) : size, size);
 	}
+}
+END_TEST
+
+START_TEST(only_leaves_that_stay_empty_and_unused_are_removed)
+{
+	const uint64_t full = 1 << 20, late = 2 << 20, empty = 3 << 20, far = (uint64_t)1 << 30;
+
+	hl_program.page_size = (size_t)getpagesize();
+	*hl_shadow_make(full) = 1;
+	uint32_t *held = hl_shadow_make(late);
+	ck_assert(hl_shadow_make(empty) && hl_shadow_make(far) && hl_shadow_retire());
+	*held = 2;
+	ck_assert(hl_shadow_remove_retired());
+	ck_assert_uint_eq(hl_leaves_bytes, 2 * (size_t)HL_LEAF_SIZE);
+	ck_assert(!hl_shadow_find(empty) && !hl_shadow_find(far) && !hl_shadow_find_quickly(late));
+	ck_assert_uint_eq(hl_shadow_take(late), 2);
+
+	/* A lookup saves a retired leaf, and an emptied branch serves other keys. */
+	ck_assert(hl_shadow_retire());
+	held = hl_shadow_find(late);
+	ck_assert(hl_shadow_remove_retired());
+	ck_assert_ptr_eq(hl_shadow_find_quickly(late), held);
+	*hl_shadow_make(2 * far) = 3;
+	ck_assert_uint_eq(hl_shadow_take(far), 0);
+	ck_assert_uint_eq(hl_shadow_take(2 * far), 3);
+	ck_assert_uint_eq(hl_shadow_take(full), 1);
 }
 END_TEST
 
@@ -128,6 +155,7 @@ void add_tests(TCase *tests)
 	                    sizeof extents / sizeof *extents);
 	tcase_add_loop_test(tests, pooled_blocks_are_found_without_their_size, 1,
 	                    HL_POOLED_LARGEST / HL_POOLED_STEP + 1);
+	tcase_add_test(tests, only_leaves_that_stay_empty_and_unused_are_removed);
 	tcase_add_test(tests, cell_keeps_what_it_held_at_the_peak);
 	tcase_add_loop_test(tests, peak_is_never_above_and_at_most_a_4096th_below, 0, 2);
 }
