@@ -41,7 +41,7 @@ static void require(int result, const char *path)
 
 static const char *shown(const char *path)
 {
-	return hl_run_relative(&run, path);
+	return hl_run_relative(&run, path, hl_setting_value(HL_OPT_INFO_HIDDEN));
 }
 
 static bool is_unused(const char *record)

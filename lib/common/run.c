@@ -170,8 +170,20 @@ void hl_run_root_record(const struct hl_run *run, struct hl_text *path)
 	}
 }
 
-const char *hl_run_relative(const struct hl_run *run, const char *path)
+static const char *without_users_folders(const char *path)
 {
+	const char *name = hl_path_name(path), *earlier = strstr(path, HL_EARLIER_SUFFIX "/");
+
+	if (!earlier || earlier + strlen(HL_EARLIER_SUFFIX "/") != name)
+		return name;
+	const char *slash = memrchr(path, '/', (size_t)(earlier - path));
+	return slash ? slash + 1 : path;
+}
+
+const char *hl_run_relative(const struct hl_run *run, const char *path, bool is_hidden)
+{
+	if (is_hidden)
+		return without_users_folders(path);
 	size_t length = strlen(run->folder);
 	bool is_inside = length > 1 && strncmp(path, run->folder, length) == 0 && path[length] == '/' &&
 	                 path[length + 1] != '-';

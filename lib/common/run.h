@@ -64,8 +64,9 @@ void hl_run_name(const struct hl_run *run, struct hl_text *path, const char *suf
 void hl_run_procs_folder(const struct hl_run *run, struct hl_text *path);
 void hl_run_root_record(const struct hl_run *run, struct hl_text *path);
 
-/* An absolute path as the user would type it, in the folder where the run began. */
-const char *hl_run_relative(const struct hl_run *run, const char *path);
+/* An absolute path as the user would type it, in the folder where the run began. With `is_hidden`, it has no
+ * folder but run.earlier. */
+const char *hl_run_relative(const struct hl_run *run, const char *path, bool is_hidden);
 
 /* The descriptor that a name such as /dev/stdout stands for, or -1. */
 int hl_run_stream_descriptor(const struct hl_run *run);

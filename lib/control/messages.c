@@ -64,7 +64,7 @@ static void add_cause(struct hl_text *text, int error)
 
 static void add_path(struct hl_text *text, const char *path)
 {
-	hl_text_add_shell_word(text, hl_hidden_path(hl_run_relative(&hl_place.run, path)));
+	hl_text_add_shell_word(text, hl_run_relative(&hl_place.run, path, HL_SETTING(INFO_HIDDEN)));
 }
 
 static struct hl_text begin_line(void)
@@ -129,7 +129,7 @@ static void say_clearing(void)
 
 	if (!clearing->why)
 		return;
-	const char *path = hl_run_relative(&hl_place.run, clearing->path);
+	const char *path = hl_run_relative(&hl_place.run, clearing->path, HL_SETTING(INFO_HIDDEN));
 	if (hl_place.name_error)
 		hl_say("heapline: " HL_REFUSAL_FORMAT, path, clearing->why);
 	else

@@ -191,7 +191,9 @@ class EveryOutput(harness.TestCase):
         command = ("-o", self.runs / "run.csv", "-O", "info:hidden=true", self.steps, "hold", 3)
         self.heapline(*command, "kill", status=-9)
         self.assertNotRegex(self.shown(self.runs), self.secrets)
-        self.assertNotRegex(self.heapline(*command).stderr, self.secrets)
+        said = self.heapline(*command).stderr
+        self.assertIn("moved to run.earlier/", said)
+        self.assertNotRegex(said, self.secrets)
         static = shutil.copy(compile_program("launcher/hello.c", "-static"), self.home)
         for program in ([static], ["env", static]):
             said = self.heapline(*command[:4], *program, status=None).stderr
