@@ -2,7 +2,8 @@
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
  * Order: start, finish, confine, triggers, dumps, peak, timeline, record, profile, place, unwinder, regions,
- * own memory. Threads stands alone. No lock is held across fork: the child builds its state anew. */
+ * own memory. Threads stands alone. Only the regions are locked across fork: a child builds the rest of its
+ * state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
 

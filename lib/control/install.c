@@ -13,6 +13,7 @@
 #include "control/watchdog.h"
 #include "store/place.h"
 #include "store/profile_file.h"
+#include "track/regions.h"
 #include "track/thread.h"
 #include "track/tree.h"
 #include "unwind/capture.h"
@@ -56,6 +57,8 @@ static void before_fork(void)
 		hl_memory_withhold();
 	else
 		stop_withholding();
+	if (hl_current.mode == HL_MODE_PROFILE && !hl_is_single_threaded())
+		hl_regions_before_fork();
 }
 
 static void stop_forking(void)
@@ -66,6 +69,7 @@ static void stop_forking(void)
 
 static void after_fork_in_parent(void)
 {
+	hl_regions_after_fork_in_parent();
 	stop_withholding();
 	stop_forking();
 	/* A server's first process may do nothing but wait from now on. */

@@ -275,6 +275,7 @@ void hl_start_leave_parent(void)
 	for (int file = 0; file < HL_HELD_COUNT; file++)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
+	hl_mappings_leave_parent();
 	if (is_in_hook(latch)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */

@@ -13,11 +13,16 @@ static struct mappings {
 	struct hl_map cell_by_hash;
 	struct hl_cell *unrecorded;
 	int64_t bytes, highest;
+	bool has_parents_cells; /* so changes go to the ranges only */
+	bool has_lost_as_child;
 } mappings;
 
 static void note_loss(void)
 {
-	hl_note_flag(HL_FLAG_MAPPINGS_LOST);
+	if (mappings.has_parents_cells)
+		mappings.has_lost_as_child = true;
+	else
+		hl_note_flag(HL_FLAG_MAPPINGS_LOST);
 }
 
 /* Holds hl_storage_lock. */
@@ -90,7 +95,8 @@ static void change(struct hl_cell *cell, int64_t bytes, int pieces)
 
 static void on_cut(const struct hl_range *range, size_t bytes, int pieces)
 {
-	change(range->owner, -(int64_t)bytes, pieces);
+	if (!mappings.has_parents_cells)
+		change(range->owner, -(int64_t)bytes, pieces);
 }
 
 static void charge(struct hl_range range, size_t requested)
@@ -105,6 +111,8 @@ static void charge(struct hl_range range, size_t requested)
 		note_loss();
 		return;
 	}
+	if (mappings.has_parents_cells)
+		return;
 	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ 1, range.end - range.start };
 	cell->requested_bytes += requested;
 	change(cell, (int64_t)(range.end - range.start), 1);
@@ -150,9 +158,15 @@ static void inherit(void)
 	}
 }
 
+void hl_mappings_leave_parent(void)
+{
+	mappings.has_parents_cells = true;
+	hl_regions_after_fork_in_child();
+}
+
 void hl_mappings_reset(void)
 {
-	bool is_whole = hl_regions_inherit();
+	bool is_whole = hl_regions_inherit() && !mappings.has_lost_as_child;
 
 	mappings = (struct mappings){ .table = HL_TABLE(HL_CHUNK_MAPPINGS, struct hl_cell),
 		                      .cell_by_hash = HL_MAP(HL_MAP_SHARED) };

@@ -10,6 +10,9 @@
  * range. */
 enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, HL_MAPPING_AS_BEFORE };
 
+/* The first thing in a forked child. */
+void hl_mappings_leave_parent(void);
+
 /* For a new profile. */
 void hl_mappings_reset(void);
 

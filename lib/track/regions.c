@@ -1,7 +1,9 @@
 #include "track/regions.h"
 
 #include "base/allocator.h"
+#include "base/clock.h"
 #include "base/program.h"
+#include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
 
@@ -11,7 +13,7 @@
 /* Smaller blocks in the heap are taken to be in memory, which spares them a lock. */
 enum { HUGE_BLOCK = 1 << 20 };
 
-enum { QUEUE_SLOTS = 1024, LOOKS = 4, ARENA_SLOTS = 1024 };
+enum { QUEUE_SLOTS = 1280, SLOTS_FOR_HANDLERS = 256, LOOKS = 4, ARENA_SLOTS = 1024 };
 
 /* Any other state is the stamp of the slot's change. */
 #define EMPTY 0
@@ -77,9 +79,55 @@ void hl_regions_unlock(void)
 		hl_unlock(&hl_regions.lock);
 }
 
+/* A holder that a collector has stopped is given up on. */
+void hl_regions_before_fork(void)
+{
+	enum { PATIENCE_NS = 200000000 };
+	uint64_t deadline_ns = hl_clock_ns() + PATIENCE_NS;
+
+	while (!hl_regions_try_lock()) {
+		if (HL_LOAD(hl_regions.lock.holder) == &hl_tls || hl_clock_ns() > deadline_ns)
+			return;
+		HL_SYS(SYS_sched_yield);
+	}
+	HL_PUBLISH(hl_regions.is_held_for_fork, true);
+}
+
+void hl_regions_after_fork_in_parent(void)
+{
+	if (!HL_LOAD(hl_regions.is_held_for_fork) || HL_LOAD(hl_regions.lock.holder) != &hl_tls)
+		return;
+	__atomic_store_n(&hl_regions.is_held_for_fork, false, __ATOMIC_SEQ_CST);
+	hl_regions_unlock();
+}
+
+void hl_regions_after_fork_in_child(void)
+{
+	if (!hl_regions.is_held_for_fork)
+		return;
+	hl_regions.is_held_for_fork = false;
+	/* The threads that were filling slots are gone. */
+	queue.count = 0;
+	for (uint32_t i = 0; i < QUEUE_SLOTS; i++) {
+		if (queue.states[i] == FILLING)
+			queue.states[i] = EMPTY;
+		queue.count += queue.states[i] != EMPTY;
+	}
+	drain();
+	hl_locks_defer(NULL); /* that work was the parent's */
+	if (hl_regions.lock.holder == &hl_tls)
+		hl_unlock(&hl_regions.lock);
+	else
+		hl_regions.lock = (struct hl_lock){ 0 };
+}
+
 static bool enqueue(const struct hl_region_change *change)
 {
-	for (uint32_t i = 0; i < QUEUE_SLOTS; i++) {
+	/* Others can wait for the lock, but not a signal handler that has interrupted its holder. */
+	uint32_t slots =
+		HL_LOAD(hl_regions.lock.holder) == &hl_tls ? QUEUE_SLOTS : QUEUE_SLOTS - SLOTS_FOR_HANDLERS;
+
+	for (uint32_t i = 0; i < slots; i++) {
 		uint64_t state = EMPTY;
 		uint32_t reach = HL_LOAD(queue.reach);
 		if (HL_LOAD(queue.states[i]) != EMPTY ||

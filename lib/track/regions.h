@@ -19,9 +19,17 @@ extern HL_HIDDEN struct hl_regions {
 	struct hl_ranges mappings; /* mappings.h's */
 	uint64_t clock;
 	bool has_gaps; /* some change was lost */
+	bool is_held_for_fork;
 } hl_regions;
 
-/* For a new profile. A forked child keeps its parent's, unless the fork caught them changing: then false. */
+/* Between the first and one of the others, changes go to the queue, so that a fork copies whole sets. The
+ * child's call applies the changes that were queued by then, and may be repeated. */
+void hl_regions_before_fork(void);
+void hl_regions_after_fork_in_parent(void);
+void hl_regions_after_fork_in_child(void);
+
+/* For a new profile. A forked child keeps its parent's sets, unless a fork that ran no handlers caught them
+ * changing: then false. */
 bool hl_regions_inherit(void);
 
 /* An unmapping is recorded after it has succeeded, when another thread may have mapped the same addresses

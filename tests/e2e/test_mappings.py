@@ -53,6 +53,20 @@ class Mappings(harness.TestCase):
                           {"inherited": (0, 0, 3 * MIB, 3 * MIB, 1),
                            "map_second": (1, 2 * MIB, 2 * MIB, 2 * MIB, 1)}])
 
+    def test_children_of_a_process_that_is_busy_mapping(self):
+        plugin = harness.named_plugin("in_plugin", "plugin.so")
+        self.heapline("-o", "run.csv", compile_program("memory/busy_forks.c", "-ldl"), plugin)
+        self.document = self.report()
+        parent, *children = self.document["processes"]
+        self.assertEqual(len(children), 60)
+        self.assertEqual([warning for process in (parent, *children) for warning in process["warnings"]
+                          if "mmap" in warning], [])
+        self.assertEqual(harness.total(parent["mmap_sites"], "leaked_bytes"), 256 * MIB)
+        for child in children:
+            costs = self.by_function(child["mmap_sites"])
+            self.assertEqual(costs.pop("inherited")[3] // MIB, 256)
+            self.assertEqual(list(costs.values()), [(1, MIB, MIB, MIB, 1)])
+
     def test_threads_that_reuse_each_others_addresses(self):
         allocs, _, _, leaked, pieces = self.run_scene("threads")[0]["map_first"]
         self.assertEqual((allocs, leaked, pieces), (20000, 200 * MIB, 200))
