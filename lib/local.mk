@@ -18,6 +18,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/name_lock.c %D%/common/name_lock.h \
 	%D%/common/names.c %D%/common/names.h \
 	%D%/common/options.c %D%/common/options.h \
+	%D%/common/pool.c %D%/common/pool.h \
 	%D%/common/process.c %D%/common/process.h \
 	%D%/common/procs.c %D%/common/procs.h \
 	%D%/common/profile.h \
@@ -104,6 +105,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/file_system.c %D%/store/file_system.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
+	%D%/store/pool_file.c %D%/store/pool_file.h \
 	%D%/store/profile_file.c %D%/store/profile_file.h \
 	%D%/store/reach.c %D%/store/reach.h \
 	%D%/store/record_file.c %D%/store/record_file.h \
@@ -182,6 +184,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/events.c %D%/hooks/events.h \
 	%D%/hooks/exec.c \
 	%D%/hooks/fast.c %D%/hooks/fast.h \
+	%D%/hooks/forks.c %D%/hooks/forks.h \
 	%D%/hooks/instrument.c \
 	%D%/hooks/malloc.c \
 	%D%/hooks/masks.c %D%/hooks/masks.h \

@@ -11,7 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum hl_held { HL_HELD_PROFILE, HL_HELD_RECORD, HL_HELD_STATUS, HL_HELD_COUNT };
+/* A forked child keeps only the pool. */
+enum hl_held { HL_HELD_PROFILE, HL_HELD_RECORD, HL_HELD_STATUS, HL_HELD_POOL, HL_HELD_COUNT };
 
 /* Takes `fd` over, which may be the error of a failed open. */
 int hl_held_keep(enum hl_held file, int fd);

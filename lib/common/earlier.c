@@ -3,6 +3,7 @@
 #include "common/bulky.h"
 #include "common/exports.h"
 #include "common/files.h"
+#include "common/pool.h"
 #include "common/profile.h"
 #include "common/trace.h"
 
@@ -104,6 +105,8 @@ int hl_earlier_move_process(const char *from, char *to)
 		result = move_beside(from, to, HL_PROFILE_SUFFIX, HL_PROFILE_MAGIC);
 	if (result == 0)
 		result = move_beside(from, to, HL_TRACE_SUFFIX, HL_TRACE_MAGIC);
+	if (result == 0)
+		result = move_beside(from, to, HL_POOL_SUFFIX, HL_POOL_MAGIC);
 	if (result == 0)
 		hl_exports_move(from, to);
 	return result;

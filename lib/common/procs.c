@@ -5,6 +5,7 @@
 #include "common/exports.h"
 #include "common/files.h"
 #include "common/folder.h"
+#include "common/pool.h"
 #include "common/trace.h"
 
 #include <string.h>
@@ -32,6 +33,12 @@ static void remove_draft(const char *record, const char *suffix, int pid)
 	hl_sys_unlink(other_path);
 }
 
+static void remove_pool(const char *pool)
+{
+	if (hl_file_check_magic(pool, HL_POOL_MAGIC) == 0)
+		hl_sys_unlink(pool);
+}
+
 void hl_process_files_remove(const char *record)
 {
 	struct hl_record owner;
@@ -48,6 +55,9 @@ void hl_process_files_remove(const char *record)
 	struct hl_text text = HL_TEXT(other_path);
 	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
 	hl_profile_remove(other_path);
+	text = HL_TEXT(other_path);
+	hl_name_beside(&text, record, HL_POOL_SUFFIX);
+	remove_pool(other_path);
 }
 
 static char *entry_path(char buffer[PATH_MAX], const char *name, const char *entry)
@@ -184,6 +194,8 @@ static void remove_entry(int folder, const char *entry, void *context)
 		hl_profile_remove(path);
 	else if (hl_ends_with(entry, HL_TRACE_SUFFIX))
 		hl_trace_file_remove(path);
+	else if (hl_ends_with(entry, HL_POOL_SUFFIX))
+		remove_pool(path);
 	else if (hl_ends_with(entry, HL_DRAFT_SUFFIX) || hl_ends_with(entry, MARK_SUFFIX) ||
 	         (hl_ends_with(entry, ".csv") && hl_record_read_owner(path, &owner) == 0))
 		hl_sys_unlink(path);

@@ -34,9 +34,10 @@ enum hl_profile_flag {
 		<< 7, /* cells with a node hold estimates, and those of HL_SUBJECT_TOTALS the exact figures */
 	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
 	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
-	HL_FLAG_ROOT_LEFT_OUT = 1 << 10, /* a filter left out the first process of its run */
-	HL_FLAG_PYTHON_JIT = 1 << 11,    /* generated code called Python's allocator */
-	HL_FLAG_SECOND_PYTHON = 1 << 12, /* another CPython ran beside the one that was read */
+	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,      /* a filter left out the first process of its run */
+	HL_FLAG_PYTHON_JIT = 1 << 11,         /* generated code called Python's allocator */
+	HL_FLAG_SECOND_PYTHON = 1 << 12,      /* another CPython ran beside the one that was read */
+	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
 
 	/* What was given up to stay within stack:memory. */
 	HL_FLAG_SHORTENED = 1 << 24,      /* some stacks have a frame of the kind HL_FRAME_GAP */

@@ -3,6 +3,7 @@
 #include "common/bulky.h"
 #include "common/files.h"
 #include "common/names.h"
+#include "common/pool.h"
 #include "common/process.h"
 #include "common/profile.h"
 #include "common/sys.h"
@@ -138,17 +139,42 @@ static bool add_profile(struct hl_remains *remains, const char *record)
 	return true;
 }
 
+/* The children in a process's pool count as a part of it. Those that run have the pool open. */
+static bool add_pool(struct hl_remains *remains, const char *record)
+{
+	struct hl_text text = HL_TEXT(profile_path);
+	struct hl_pool_part part;
+	enum hl_ending ending = HL_ENDING_EXITED;
+
+	hl_name_beside(&text, record, HL_POOL_SUFFIX);
+	int fd = hl_sys_open(profile_path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+	if (fd < 0)
+		return true;
+	for (uint64_t at = 0; hl_pool_find_member(fd, &at, &part); at = hl_pool_part_end(at, &part))
+		if (HL_SYS(SYS_pread64, fd, &profile.header, sizeof profile.header, at + part.header_size) >
+		            0 &&
+		    profile.header.state == HL_STATE_STARTED)
+			ending = HL_ENDING_KILLED;
+	hl_sys_close(fd);
+	if (hl_file_check_writers(profile_path) == -EAGAIN)
+		ending = HL_ENDING_RUNNING;
+	if (ending > remains->ending)
+		remains->ending = ending;
+	return true;
+}
+
 bool hl_remains_read(struct hl_remains *remains, const char *record)
 {
 	read_record(remains, record);
-	return add_profile(remains, record);
+	return add_profile(remains, record) && add_pool(remains, record);
 }
 
 bool hl_remains_read_entry(struct hl_remains *remains, char *path)
 {
 	if (hl_ends_with(path, ".csv")) {
 		read_record(remains, path);
-		return remains->has_record && (remains->owner.complete || add_profile(remains, path));
+		return remains->has_record && (remains->owner.complete || add_profile(remains, path)) &&
+		       add_pool(remains, path);
 	}
 	if (!hl_ends_with(path, HL_PROFILE_SUFFIX))
 		return false;

@@ -1,6 +1,7 @@
 #include "control/bystanders.h"
 
 #include "base/compiler.h"
+#include "base/seccomp.h"
 #include "base/symbols.h"
 #include "common/sys.h"
 
@@ -30,7 +31,8 @@ void hl_bystanders_guard(void)
 {
 	const struct sigaction action = { .sa_handler = hold, .sa_flags = SA_ONSTACK };
 
-	guard.set_action = hl_symbol_next("sigaction").address;
+	guard.set_action =
+		HL_SECCOMP_ALLOWS(SYS_rt_sigaction, SIGSEGV) ? hl_symbol_next("sigaction").address : NULL;
 	HL_STORE(guard.is_on, true);
 	for (int i = 0; guard.set_action && i < FATAL_COUNT; i++)
 		guard.set_action(fatal[i], &action, &guard.programs[i]);

@@ -3,6 +3,7 @@
 #include "control/child.h"
 
 #include "base/descriptors.h"
+#include "base/seccomp.h"
 #include "common/bulky.h"
 #include "common/files.h"
 #include "common/sys.h"
@@ -109,7 +110,9 @@ void hl_child_run(struct hl_child *child)
 
 	child->error = child->status = 0;
 	child->last_line[0] = '\0';
-	int pid = start(go_between, go_between_stack, 0, child);
+	bool is_allowed = HL_SECCOMP_ALLOWS(SYS_clone, CLONE_VM | CLONE_VFORK) &&
+	                  hl_seccomp_may_allow(SYS_exit) && hl_seccomp_may_allow(SYS_wait4);
+	int pid = is_allowed ? start(go_between, go_between_stack, 0, child) : -EPERM;
 	if (pid < 0)
 		child->error = pid;
 	else if (HL_SYS(SYS_wait4, pid, &status, __WCLONE, NULL) == pid && status)

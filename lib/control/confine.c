@@ -5,6 +5,7 @@
 #include "base/probe.h"
 #include "base/program.h"
 #include "base/seccomp.h"
+#include "base/settings.h"
 #include "base/tls.h"
 #include "base/usage.h"
 #include "common/bulky.h"
@@ -12,12 +13,14 @@
 #include "control/finish.h"
 #include "control/mode.h"
 #include "store/place.h"
+#include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/reach.h"
 #include "store/record_file.h"
 #include "track/thread.h"
 #include "track/totals.h"
 #include "unwind/frames.h"
+#include "unwind/libunwind.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -68,6 +71,15 @@ static void prepare_files(void)
 	hold_files(true);
 }
 
+static void prepare_pool(void)
+{
+	if (hl_profile_exists() && hl_storage_is_mapped() && HL_SETTING(FILTER_CHILDS) &&
+	    !hl_reach_is_lost() && hl_lock(&hl_storage_lock)) {
+		hl_pool_file_create();
+		hl_unlock(&hl_storage_lock);
+	}
+}
+
 static void reserve_profile(uint64_t limit)
 {
 	if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
@@ -95,6 +107,17 @@ void hl_confine_access(void)
 {
 	struct visit visit = enter();
 
+	if (visit.has_files) {
+		prepare_files();
+		prepare_pool();
+	}
+	leave(visit);
+}
+
+void hl_confine_groups(void)
+{
+	struct visit visit = enter();
+
 	if (visit.has_files)
 		prepare_files();
 	leave(visit);
@@ -106,6 +129,7 @@ void hl_confine_root(const char *folder)
 
 	if (visit.has_files) {
 		prepare_files();
+		prepare_pool();
 		describe_modules();
 		hl_program_note_root(folder);
 	}
@@ -125,15 +149,34 @@ void hl_confine_file_size(uint64_t limit)
 	leave(visit);
 }
 
+/* glibc's flag knows of threads that have not allocated yet, but a forked child inherits it. */
+static bool has_threads(void)
+{
+	return HL_LOAD(hl_threads.count) > 1 ||
+	       (hl_threads.single_threaded_flag && !hl_is_single_threaded() && !hl_place.is_forked);
+}
+
 void hl_confine_standard_descriptor(void)
 {
-	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || HL_LOAD(hl_threads.count) < 2)
+	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !has_threads())
 		return;
 	struct visit visit = enter();
 	/* An unmapped profile is safer in new files. */
 	if (visit.has_files)
 		hold_files(hl_storage_is_mapped());
 	leave(visit);
+}
+
+void hl_confine_vacate(int fd)
+{
+	/* A child of vfork has a table of its own, and must leave its parent's numbers as they are. */
+	if (!hl_is_recording_here())
+		return;
+	hl_held_vacate(fd);
+	/* Other threads may still be writing to the old number. */
+	hl_record_file_await();
+	if (hl_lock(&hl_storage_lock))
+		hl_unlock(&hl_storage_lock);
 }
 
 #define ALLOWS(number, ...) hl_seccomp_would_allow(filter, number, (const long[6]){ __VA_ARGS__ })
@@ -155,12 +198,13 @@ static void prepare_for(const struct sock_fprog *filter)
 {
 	prepare_files();
 	describe_modules();
-	if (!allows_growing(filter, hl_held_descriptor(HL_HELD_PROFILE)))
+	if (!allows_growing(filter,
+	                    hl_held_descriptor(hl_storage_is_pooled() ? HL_HELD_POOL : HL_HELD_PROFILE)))
 		reserve_profile(0);
+	else if (!ALLOWS(SYS_openat, AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL))
+		prepare_pool();
 	if (!allows_writing(filter, hl_held_descriptor(HL_HELD_RECORD)))
 		hl_record_file_map();
-	/* No later reading may be possible. */
-	hl_totals_read_usage();
 }
 
 /* The programs that this one runs are under its filters from their first instruction. */
@@ -182,6 +226,7 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
 
 	if (visit.has_files)
 		prepare_for(filter);
+	hl_libunwind_leave_to_filter();
 	hl_gate_prepare(filter, outlets, sizeof outlets / sizeof *outlets);
 	int added = hl_seccomp_add(filter, is_for_all_threads);
 	hl_gate_raise(is_for_all_threads);
@@ -193,4 +238,23 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
 	else
 		hl_seccomp_withdraw(added);
 	leave(visit);
+}
+
+static bool bars_descendants(void)
+{
+	return HL_SETTING(FILTER_CHILDS) && hl_reach_bars_new_files();
+}
+
+void hl_confine_before_fork(void)
+{
+	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && !hl_pool_file_before_fork() &&
+	    bars_descendants())
+		hl_note_flag(HL_FLAG_DESCENDANTS_BARRED);
+}
+
+/* A forked child starts recording for this. The report tells by itself of the first process's next image. */
+void hl_confine_before_exec(void)
+{
+	if (bars_descendants() && hl_is_recording_here() && !hl_place.is_root)
+		hl_note_flag(HL_FLAG_DESCENDANTS_BARRED);
 }

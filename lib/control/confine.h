@@ -2,7 +2,7 @@
  * view of the file system, descriptors, room in files, or system calls. Each function comes before the call.
  *
  * A forked child starts recording now, if it has not yet. The process then holds descriptors of its files,
- * and where those will be of no use, maps room in the files in advance.
+ * and where those will be of no use, maps room in the files in advance. It makes a pool for its children.
  * Keeps errno. Threads: any. Signals: safe. A child of vfork prepares no files. */
 #ifndef HL_CONTROL_CONFINE_H
 #define HL_CONTROL_CONFINE_H
@@ -13,7 +13,9 @@
 
 /* The process may no longer be able to open its files. */
 void hl_confine_access(void);
-/* As that, and `folder` becomes the root. */
+/* As that, for a change of groups. It seldom comes alone, so it makes no pool for the children. */
+void hl_confine_groups(void);
+/* As hl_confine_access, and `folder` becomes the root. */
 void hl_confine_root(const char *folder);
 /* As hl_confine_access, and nothing can be written past `limit` in a file. */
 void hl_confine_file_size(uint64_t limit);
@@ -27,5 +29,12 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
  * it has threads, heapline's files stay open from now on, so that no other thread takes the number for them.
  */
 void hl_confine_standard_descriptor(void);
+
+/* The program puts a file of its own in the place of a held descriptor. */
+void hl_confine_vacate(int fd);
+
+/* These note in the profile if the descendant will be missing from the report. */
+void hl_confine_before_fork(void);
+void hl_confine_before_exec(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
+#include "control/confine.h"
 #include "control/dumper.h"
 #include "control/environment.h"
 #include "control/finish.h"
@@ -13,6 +14,7 @@
 #include "control/signals.h"
 #include "control/target.h"
 #include "store/place.h"
+#include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/reach.h"
 #include "store/record_file.h"
@@ -44,7 +46,7 @@ static void keep_copy(const struct hl_record *record)
  * has lost the right to its folder. */
 static bool put_away(void)
 {
-	if (!hl_record_file_remove())
+	if ((hl_profile_exists() && hl_storage_is_pooled()) || !hl_record_file_remove())
 		return false;
 	if (!hl_profile_exists() || hl_storage_check_file() < 0)
 		return true;
@@ -67,6 +69,7 @@ static void settle(void)
 	bool stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
 
 	made.record[0] = made.parked[0] = '\0';
+	hl_pool_file_remove_unused();
 	if (!is_kept && !hl_place.is_root) {
 		if (put_away())
 			return;
@@ -86,6 +89,7 @@ static void settle(void)
 bool hl_exec_prepare(const char *path)
 {
 	hl_environment_restore_filters();
+	hl_confine_before_exec();
 	if (path)
 		hl_target_warn_if_static(path);
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not

@@ -10,6 +10,7 @@
 #include "control/start.h"
 #include "store/descendants.h"
 #include "store/place.h"
+#include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/peak.h"
@@ -53,6 +54,9 @@ struct hl_record hl_finish_measure(void)
 {
 	if (!hl_profile_exists() || !hl_timeline_finish())
 		hl_totals_read_usage();
+	/* In a sandbox, the last reading that worked may be from long ago. */
+	if (hl_known.vmrss_bytes < 0)
+		HL_NOTE(vmhwm_bytes, -1);
 	if (hl_profile_exists())
 		hl_trace_flush();
 	return hl_totals_record(true);
@@ -70,6 +74,7 @@ static void write_and_say(bool may_flush)
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
 	if (hl_profile_exists())
 		hl_descendants_note();
+	hl_pool_file_remove_unused();
 	int profile_error = hl_place.kind >= HL_PLACE_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;
 	/* The flush may end the process with SIGPIPE, so files come before it. */
 	int record_error = is_stream ? 0 : hl_record_file_write(&record);

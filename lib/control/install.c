@@ -6,6 +6,7 @@
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
+#include "control/confine.h"
 #include "control/dumper.h"
 #include "control/environment.h"
 #include "control/finish.h"
@@ -51,6 +52,7 @@ static void before_fork(void)
 		hl_current.mode == HL_MODE_PROFILE && hl_is_single_threaded() && is_outside_library();
 
 	hl_gate_before_fork();
+	hl_confine_before_fork();
 	hl_tls.saved_latch = hl_tls.latch;
 	hl_latch_set(HL_LATCH_FORKING);
 	if (may_withhold)

@@ -13,6 +13,7 @@
 #include "control/reporter.h"
 #include "control/say.h"
 #include "store/place.h"
+#include "store/reach.h"
 #include "track/peak.h"
 
 #include <signal.h>
@@ -185,8 +186,13 @@ void hl_outputs_finish(void)
 {
 	struct hl_record record;
 
-	if (!has_name_of_its_own() || hl_record_read_owner(hl_place.record, &record) < 0 ||
-	    !hl_place_owns(&record))
+	if (!has_name_of_its_own())
+		return;
+	int result = hl_reach_is_lost() ? -EXDEV : hl_record_read_owner(hl_place.record, &record);
+	if (hl_place.is_root &&
+	    (result == -EXDEV || result == -EPERM || result == -EACCES || result == -EMFILE))
+		hl_say_not_written(path_of(__builtin_ctz(wanted)), result);
+	if (result < 0 || !hl_place_owns(&record))
 		return;
 	record.peak_bytes = (uint64_t)HL_LOAD(hl_peak.bytes);
 	if (hl_place.is_root || hl_is_noteworthy(&record))

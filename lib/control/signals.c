@@ -1,5 +1,6 @@
 #include "control/signals.h"
 
+#include "base/seccomp.h"
 #include "base/symbols.h"
 #include "common/sys.h"
 #include "control/masks.h"
@@ -122,7 +123,8 @@ bool hl_signal_catch(int number, hl_signal_catcher *catcher)
 	if (!real_sigaction)
 		real_sigaction = hl_symbol_next("sigaction").address;
 	actions[number].catcher = catcher;
-	if (!real_sigaction || real_sigaction(number, NULL, &action) < 0 || set_action(number, &action) < 0)
+	if (!real_sigaction || !HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number) ||
+	    real_sigaction(number, NULL, &action) < 0 || set_action(number, &action) < 0)
 		return false;
 	if (!(action.sa_flags & RESTORER_FLAG))
 		untouched |= HL_SIGNAL_BIT(number);
@@ -191,6 +193,7 @@ static bool replace_handler(hl_signal_handler *from, hl_signal_handler *to)
 
 	for (int number = 1; caught && number <= LAST_SIGNAL; number++) {
 		if (hl_signal_is_caught(number) && HL_ACQUIRE(actions[number].function) == HL_SIGNAL_IGNORE &&
+		    HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number) &&
 		    real_sigaction(number, NULL, &action) == 0 && action.sa_sigaction == from) {
 			action.sa_sigaction = to;
 			has_changed |= real_sigaction(number, &action, NULL) == 0;

@@ -272,7 +272,7 @@ void hl_start_leave_parent(void)
 	hl_place.kind = HL_PLACE_NONE;
 	hl_outlet_release(&hl_stderr);
 	hl_outlet_release(&hl_record_outlet);
-	for (int file = 0; file < HL_HELD_COUNT; file++)
+	for (int file = 0; file < HL_HELD_POOL; file++)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
 	hl_mappings_leave_parent();

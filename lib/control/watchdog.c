@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/descriptors.h"
+#include "base/seccomp.h"
 #include "base/settings.h"
 #include "base/symbols.h"
 #include "base/tls.h"
@@ -78,7 +79,9 @@ static bool create(void)
 		glibc.thread_count = hl_symbol_next("__nptl_nthreads").address;
 		glibc.create = hl_symbol_next("pthread_create").address;
 	}
-	if (!glibc.create || pthread_attr_init(&attributes) != 0)
+	/* A seccomp filter that is meant to allow threads allows these two calls. */
+	if (!glibc.create || !hl_seccomp_may_allow(SYS_clone) || !hl_seccomp_may_allow(SYS_set_robust_list) ||
+	    pthread_attr_init(&attributes) != 0)
 		return false;
 	if (glibc.set_stack_size && glibc.least_stack_size)
 		glibc.set_stack_size(&attributes, glibc.least_stack_size(&attributes) + STACK_SIZE);

@@ -6,6 +6,7 @@
 #include "control/confine.h"
 #include "control/finish.h"
 #include "hooks/descriptors.h"
+#include "hooks/forks.h"
 #include "hooks/next.h"
 #include "track/thread.h"
 
@@ -35,7 +36,7 @@ static void before_ids(long current_id_call, unsigned a, unsigned b, unsigned c)
 
 	if ((a != unchanged && a != current) || (b != unchanged && b != current) ||
 	    (c != unchanged && c != current))
-		hl_confine_access();
+		(current_id_call == SYS_geteuid ? hl_confine_access : hl_confine_groups)();
 }
 
 static void before_limit(int pid, int resource, const struct rlimit64 *limit)
@@ -74,8 +75,8 @@ static void before_namespaces(long kinds)
 
 DEFINE_ID_HOOKS(uid, uid_t, SYS_geteuid)
 DEFINE_ID_HOOKS(gid, gid_t, SYS_getegid)
-DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_access())
-DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_access())
+DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_groups())
+DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_groups())
 DEFINE_HOOK(capset, (void *header, const void *data), (header, data), hl_confine_access())
 DEFINE_HOOK(chroot, (const char *folder), (folder), hl_confine_root(folder))
 DEFINE_HOOK(pivot_root, (const char *folder, const char *old), (folder, old), hl_confine_root(folder))
@@ -172,15 +173,17 @@ long hl_confine_syscall(long number, const long a[6])
 	case SYS_setreuid:
 	case SYS_setresuid:
 	case SYS_setfsuid:
+	case SYS_capset:
+	case SYS_setns:
+	case HL_SYS_LANDLOCK_RESTRICT_SELF:
+		hl_confine_access();
+		break;
 	case SYS_setgid:
 	case SYS_setregid:
 	case SYS_setresgid:
 	case SYS_setfsgid:
 	case SYS_setgroups:
-	case SYS_capset:
-	case SYS_setns:
-	case HL_SYS_LANDLOCK_RESTRICT_SELF:
-		hl_confine_access();
+		hl_confine_groups();
 		break;
 	case SYS_chroot:
 	case SYS_pivot_root:
@@ -195,11 +198,19 @@ long hl_confine_syscall(long number, const long a[6])
 	case SYS_prlimit64:
 		before_limit((int)a[0], (int)a[1], (const struct rlimit64 *)a[2]);
 		break;
+	case SYS_clone:
+		if (!(a[0] & (CLONE_VM | CLONE_SETTLS)) && !a[1])
+			return hl_after_bare_fork(pass_on(number, a), a[0]);
+		break;
+#ifdef SYS_fork
+	case SYS_fork:
+		return hl_after_bare_fork(pass_on(number, a), 0);
+#endif
 	case HL_SYS_CLOSE_RANGE:
 		return hl_close_range((unsigned)a[0], (unsigned)a[1], (int)a[2]);
 	/* These are how a sandboxed program ends, as it may make no other call. */
 	case SYS_exit:
-		if (hl_is_single_threaded())
+		if (hl_is_single_threaded() && HL_SYS(SYS_gettid) == hl_sys_getpid())
 			hl_finish(false);
 		break;
 	case SYS_exit_group:

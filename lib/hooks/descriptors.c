@@ -3,7 +3,6 @@
 #include "base/held.h"
 #include "base/outlet.h"
 #include "control/confine.h"
-#include "control/finish.h"
 #include "hooks/next.h"
 
 #include <unistd.h>
@@ -60,23 +59,18 @@ HL_EXPORT void closefrom(int first)
 	errno = saved_errno;
 }
 
-/* A child of vfork has a table of its own, and must leave its parent's numbers as they are. */
-static void vacate(int fd)
-{
-	if (is_held(fd) && hl_is_recording_here())
-		hl_held_vacate(fd);
-}
-
 HL_EXPORT int dup2(int fd, int target)
 {
 	HL_FIND_NEXT(dup2);
-	vacate(target);
+	if (is_held(target))
+		hl_confine_vacate(target);
 	return next(fd, target);
 }
 
 HL_EXPORT int dup3(int fd, int target, int flags)
 {
 	HL_FIND_NEXT(dup3);
-	vacate(target);
+	if (is_held(target))
+		hl_confine_vacate(target);
 	return next(fd, target, flags);
 }

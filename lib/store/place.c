@@ -244,6 +244,7 @@ static bool has_own_name(void)
 	uint64_t expansion_hash;
 
 	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') ||
+	    hl_reach_is_lost() ||
 	    hl_run_expand(run, &hl_place.self, HL_SETTING_TEXT(OUTPUT_NAME), hl_place.record,
 	                  &expansion_hash) < 0 ||
 	    expansion_hash == run->expansion_hash)
@@ -375,7 +376,7 @@ static void avoid_newer_run(void)
 	struct hl_run *run = &hl_place.run;
 	struct hl_remains found;
 
-	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS ||
+	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS || hl_reach_is_lost() ||
 	    !hl_remains_read(&found, run->name) ||
 	    (found.has_profile
 	             ? found.run_id == run->id

@@ -3,8 +3,9 @@
 #include "common/bulky.h"
 #include "store/place.h"
 
-#include <string.h>
-#include <unistd.h>
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
 
 static HL_BULKY char folder[PATH_MAX], procs_folder[PATH_MAX];
 static struct hl_file_id folder_id;
@@ -32,6 +33,11 @@ bool hl_reach_bars_new_files(void)
 {
 	if (!HL_ACQUIRE(is_noted))
 		return false;
-	const char *nearest = hl_sys_exists(procs_folder) ? procs_folder : folder;
-	return hl_reach_is_lost() || HL_SYS(SYS_faccessat, AT_FDCWD, nearest, W_OK) < 0;
+	/* Only a real attempt meets all barriers. This makes a file with no name. */
+	int fd = hl_reach_is_lost() ? -EACCES
+	                            : hl_sys_open(hl_sys_exists(procs_folder) ? procs_folder : folder,
+	                                          O_TMPFILE | O_RDWR);
+	if (fd >= 0)
+		hl_sys_close(fd);
+	return fd == -EACCES || fd == -EPERM || fd == -EROFS || fd == -EMFILE;
 }

@@ -220,11 +220,18 @@ void hl_record_file_map(void)
 	hl_unlock(&file.lock);
 }
 
+void hl_record_file_await(void)
+{
+	if (hl_lock(&file.lock))
+		hl_unlock(&file.lock);
+}
+
 int hl_record_file_write(const struct hl_record *record)
 {
 	int result = 0;
 
-	if (hl_place.kind == HL_PLACE_NONE || (hl_place.kind == HL_PLACE_STREAM && !record->complete))
+	if (hl_place.kind == HL_PLACE_NONE || (hl_place.kind == HL_PLACE_STREAM && !record->complete) ||
+	    (hl_profile_exists() && hl_storage_is_pooled()))
 		return 0;
 	if (!hl_lock(&file.lock))
 		return -EDEADLK;

@@ -20,6 +20,8 @@ bool hl_record_file_hold(void);
 /* After that, for a process that will not be allowed to write to a descriptor. The file's size is then fixed.
  */
 void hl_record_file_map(void);
+/* Returns when a write that another thread has begun has ended. */
+void hl_record_file_await(void);
 
 /* For an exec: removes the record, and takes snapshots again should the exec fail. False if the process may
  * no longer remove it. */

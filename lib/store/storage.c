@@ -10,6 +10,7 @@
 #include "common/sys.h"
 #include "store/file_system.h"
 #include "store/place.h"
+#include "store/pool_file.h"
 #include "store/reach.h"
 #include "store/trace_file.h"
 
@@ -31,7 +32,7 @@ static struct storage {
 	size_t ready; /* of `ahead`, how much is reserved in the file and can be used with no call */
 	uint64_t size;
 	uint64_t limit; /* 0 while the file can grow */
-	bool is_mapped, is_lost;
+	bool is_mapped, is_lost, is_pooled;
 	struct hl_file_id file; /* none until there is a file */
 	int last_error;
 	uint64_t retry_ns;
@@ -74,10 +75,21 @@ static size_t spare_size(void)
 	return HL_MIN(HL_MAX(2 * storage.size, LEAST_AHEAD), MOST_AHEAD);
 }
 
+/* Parts of a pool do not lie in a row, so each must be used up before the next. */
+static int make_ready_in_pool(size_t size)
+{
+	int result = storage.ready ? -EPERM : hl_pool_file_add(size, &storage.ahead.bytes);
+
+	if (result == 0)
+		storage.ready = storage.ahead.size = size;
+	return result;
+}
+
 static int make_ready(int fd, size_t size)
 {
+	if (storage.is_pooled)
+		return make_ready_in_pool(size);
 	int result = hl_sys_reserve(fd, storage.size, size);
-
 	if (result == 0 && size > storage.ahead.size) {
 		result = map_ahead(fd, size + spare_size()) < 0 ? map_ahead(fd, size) : 0;
 		storage.ready = result == 0 ? 0 : storage.ready;
@@ -117,10 +129,8 @@ static int add_memory(size_t size, struct hl_extent *added)
 	return 0;
 }
 
-int hl_storage_create(struct hl_extent *first)
+static int create_own(struct hl_extent *first)
 {
-	hl_storage_lock = (struct hl_lock){ 0 };
-	storage = (struct storage){ 0 };
 	if (hl_reach_is_lost())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
@@ -141,6 +151,27 @@ int hl_storage_create(struct hl_extent *first)
 	return cannot_map ? add_memory(next_extent_size(0), first) : result;
 }
 
+int hl_storage_create(struct hl_extent *first)
+{
+	hl_storage_lock = (struct hl_lock){ 0 };
+	storage = (struct storage){ 0 };
+	int result = create_own(first);
+	if (result == 0)
+		hl_pool_file_leave();
+	if (result == 0 || result == -EEXIST || !hl_pool_file_join())
+		return result;
+	storage = (struct storage){ .is_mapped = true, .is_pooled = true };
+	if (add_mapping(-1, next_extent_size(0), first) == 0)
+		return 0;
+	storage = (struct storage){ 0 };
+	return result;
+}
+
+static bool is_out_of_reach(void)
+{
+	return storage.is_pooled || hl_reach_is_lost();
+}
+
 static int open_if_ours(const char *path)
 {
 	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
@@ -157,7 +188,7 @@ int hl_storage_open(void)
 
 	if (fd >= 0)
 		return fd;
-	fd = hl_reach_is_lost() ? -EXDEV : open_if_ours(hl_place.profile);
+	fd = is_out_of_reach() ? -EXDEV : open_if_ours(hl_place.profile);
 	if (fd != -ENOENT && fd != -ESTALE)
 		return fd;
 	hl_place_follow();
@@ -191,8 +222,9 @@ static int open_anywhere(void)
 
 static int grow_file(size_t size, struct hl_extent *added)
 {
+	if (storage.is_pooled)
+		return add_mapping(-1, size, added);
 	int fd = open_anywhere();
-
 	if (!storage.is_mapped)
 		return add_memory(size, added);
 	if (fd < 0)
@@ -250,10 +282,15 @@ void hl_storage_reserve(size_t room, uint64_t limit)
 	if (storage.is_lost || limit >= storage.size + room || certain_room() ||
 	    hl_held_mapped_size(HL_HELD_PROFILE))
 		return;
-	for (; fd >= 0 && result < 0 && room >= hl_program.page_size; room /= 2)
+	for (; (fd >= 0 || storage.is_pooled) && result < 0 && room >= hl_program.page_size; room /= 2)
 		result = storage.is_mapped ? make_ready(fd, room)
 		                           : hl_held_map(HL_HELD_PROFILE, storage.size + room);
 	storage.limit = HL_MAX(storage.size + certain_room(), limit);
+}
+
+bool hl_storage_is_pooled(void)
+{
+	return storage.is_pooled;
 }
 
 bool hl_storage_is_mapped(void)
@@ -291,9 +328,9 @@ bool hl_storage_is_lost(void)
 static int check_file(void)
 {
 	struct stat status;
-	int result = storage.is_lost      ? -EBADMSG
-	             : hl_reach_is_lost() ? -EXDEV
-	                                  : hl_sys_stat(hl_place.profile, &status);
+	int result = storage.is_lost     ? -EBADMSG
+	             : is_out_of_reach() ? -EXDEV
+	                                 : hl_sys_stat(hl_place.profile, &status);
 
 	if (result < 0 || hl_file_id_equal(hl_file_id_in(&status), storage.file))
 		return result;

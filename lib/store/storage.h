@@ -20,7 +20,8 @@ struct hl_extent {
 
 extern HL_HIDDEN struct hl_lock hl_storage_lock;
 
-/* Makes the file of hl_place, which must be new. Unmapped storage makes it at the first save. */
+/* Makes the file of hl_place, which must be new, or else joins a pool. Unmapped storage makes its file at the
+ * first save. */
 int hl_storage_create(struct hl_extent *first);
 int hl_storage_grow(size_t at_least, struct hl_extent *added);
 
@@ -43,6 +44,8 @@ void hl_storage_hold(void);
  * the disk has. */
 void hl_storage_reserve(size_t room, uint64_t limit);
 
+/* Whether it is in an ancestor's pool. The process then has no file of its own, and no record. */
+bool hl_storage_is_pooled(void);
 bool hl_storage_is_mapped(void);
 uint64_t hl_storage_size(void);
 /* The size that is certain once the file can no longer grow, as in a sandbox. UINT64_MAX until then. */

@@ -93,6 +93,11 @@ void hl_libunwind_abandon(void)
 	give_up("libunwind is not safe after a fork among threads" INSTEAD);
 }
 
+void hl_libunwind_leave_to_filter(void)
+{
+	give_up("libunwind is not safe under a seccomp filter" INSTEAD);
+}
+
 static bool holds(const struct hl_object *object, uintptr_t address)
 {
 	return address - object->start < object->end - object->start;

@@ -11,6 +11,9 @@ void hl_libunwind_load(void);
 /* For the child of a process with threads, one of which may have had a lock that libunwind needs. */
 void hl_libunwind_abandon(void);
 
+/* Before a seccomp filter, which might kill for libunwind's system calls. */
+void hl_libunwind_leave_to_filter(void);
+
 /* As hl_stack_capture, to which it leaves what libunwind cannot do. */
 struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 

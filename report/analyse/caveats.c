@@ -95,6 +95,10 @@ static void add_choices(const struct hl_process *process, struct hl_notes *notes
 		hl_notes_add(notes,
 		             "Recording was off for some threads (heapline_disable or filter:enabled). What "
 		             "they allocated meanwhile is in no figure.");
+	if (flags & HL_FLAG_DESCENDANTS_BARRED)
+		hl_notes_add(notes,
+		             "Some of its children, or the program that it ran next, are missing: after it "
+		             "gave up privileges or entered a sandbox, they could make no files.");
 	if (flags & HL_FLAG_SAMPLED && process->details)
 		hl_notes_add(notes,
 		             "Stacks were sampled: the figures of places, threads and tags are estimated. %s",

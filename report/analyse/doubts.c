@@ -43,6 +43,8 @@ static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
 		return "was never seen by heapline, or could not write";
 	if (process->successor_unseen)
 		return "was replaced by a program that heapline did not see";
+	if (process->profile.flags & HL_FLAG_DESCENDANTS_BARRED)
+		return "started processes that could make no files";
 	if (process->profile.flags & HL_FLAG_PARTIAL)
 		return "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)";
 	return fates[process->fate] ? fates[process->fate] : doubt_of_losses(process->profile.losses, cost);

@@ -3,7 +3,6 @@
 #include "report/read/holes.h"
 #include "report/util/cursor.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -13,7 +12,7 @@ int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl
 {
 	*file = (struct hl_chunk_file){ .fd = -1, .image = image, .path = path, .error = error };
 	if (!image)
-		file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		file->fd = hl_pool_open(path, &file->member);
 	return image || file->fd >= 0 ? 0 : hl_fail_errno(error, "open", path);
 }
 
@@ -22,14 +21,20 @@ void hl_chunks_close(struct hl_chunk_file *file)
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->chunks.items);
+	free(file->member.parts.items);
 }
 
 /* Returns how many bytes it got. If those are too few, errno is 0 or says why. */
 static size_t read_at(const struct hl_chunk_file *file, uint64_t offset, void *buffer, size_t size)
 {
-	struct hl_cursor cursor = { file->fd, offset, offset + size };
-
+	/* No chunk lies in two parts of a pool. */
+	if (file->member.is_member) {
+		uint64_t in_a_row = hl_pool_locate(&file->member, &offset);
+		size = MIN(size, in_a_row);
+		errno = 0;
+	}
 	if (!file->image) {
+		struct hl_cursor cursor = { file->fd, offset, offset + size };
 		hl_cursor_read(&cursor, buffer, size);
 		return cursor.at - offset;
 	}
@@ -41,12 +46,14 @@ static size_t read_at(const struct hl_chunk_file *file, uint64_t offset, void *b
 	return size;
 }
 
-static bool reaches(const struct hl_chunk_file *file, uint64_t size)
+static bool reaches(struct hl_chunk_file *file, uint64_t size)
 {
 	struct stat status;
 
 	if (file->image)
 		return size <= file->image->count;
+	if (file->member.is_member)
+		return size <= hl_pool_refresh(file->fd, &file->member);
 	return fstat(file->fd, &status) == 0 && size <= (uint64_t)status.st_size;
 }
 
@@ -69,6 +76,8 @@ static int read_header(struct hl_chunk_file *file)
 
 	/* Another version's header may be shorter, so look at its start before calling it cut. */
 	memset(header, 0, sizeof *header);
+	if (file->member.is_member && !file->member.parts.count)
+		hl_pool_refresh(file->fd, &file->member);
 	size_t size = read_at(file, 0, header, sizeof *header);
 	bool whole = size == sizeof *header;
 	if ((whole || !errno) && memcmp(header->magic, unwritten, sizeof unwritten) == 0)
@@ -124,7 +133,10 @@ int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_pl
 	uint64_t size = (uint64_t)chunk->count * chunk->entry_size;
 	if (size > place->size - sizeof *chunk)
 		return hl_chunks_damaged(file, "a chunk's entries do not fit in it");
-	if (!file->image && hl_range_has_hole(file->fd, place->offset + sizeof *chunk, size))
+	uint64_t offset = place->offset;
+	if (file->member.is_member && hl_pool_locate(&file->member, &offset) < place->size)
+		return hl_chunks_damaged(file, "a chunk lies in two parts of the pool");
+	if (!file->image && hl_range_has_hole(file->fd, offset + sizeof *chunk, size))
 		return hl_chunks_damaged(file, "a chunk's entries were never written");
 	return 0;
 }

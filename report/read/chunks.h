@@ -5,6 +5,7 @@
 
 #include "common/profile.h"
 #include "report/read/bytes.h"
+#include "report/read/pool.h"
 #include "report/util/error.h"
 
 #include <stdbool.h>
@@ -20,6 +21,7 @@ struct hl_chunk_place {
 struct hl_chunk_file {
 	int fd;
 	const struct hl_bytes *image; /* if not NULL, read in place of a file */
+	struct hl_pool_member member;
 	const char *path;
 	struct hl_error *error;
 	struct hl_profile_header header; /* as of the latest call */

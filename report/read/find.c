@@ -3,8 +3,11 @@
 #include "common/files.h"
 #include "common/lists.h"
 #include "common/names.h"
+#include "common/pool.h"
 #include "common/sys.h"
 #include "report/read/input.h"
+#include "report/read/pool.h"
+#include "report/read/profile.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -241,6 +244,38 @@ static bool add_descendant(struct hl_run *run, const char *path, enum hl_input_s
 	return ours;
 }
 
+static void add_pool_member(struct hl_run *run, const char *path, size_t root_index)
+{
+	const struct hl_process *root = root_index == NO_ROOT ? NULL : &run->processes.items[root_index];
+	struct hl_process process;
+	struct hl_error error;
+	int result = hl_profile_read(path, &process, NULL, &error);
+
+	if (result < 0 && result != -ENODATA)
+		hl_notes_add(&run->failures, "%s", error.message);
+	if (result < 0)
+		return;
+	process.run = root ? root->run : process.profile.run_id;
+	if (root && root->profile.path && root->profile.run_id != process.profile.run_id)
+		hl_process_free(&process);
+	else
+		HL_PUSH(run->processes, process);
+}
+
+static void add_pool(struct hl_run *run, const char *path, size_t root_index)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	uint64_t offset = 0;
+
+	if (fd < 0)
+		return;
+	if (hl_run_claim_input(run, path)) {
+		for (char *member; (member = hl_pool_next_member(fd, path, &offset)); free(member))
+			add_pool_member(run, member, root_index);
+	}
+	close(fd);
+}
+
 /* Whether a file of the processes from `index` on is at least that new. */
 static bool written_since(const struct hl_run *run, size_t index, uint64_t unix_ns)
 {
@@ -281,6 +316,8 @@ static bool add_procs_folder(struct hl_run *run, const char *folder, size_t root
 	for (size_t i = 0; i < listing.count; i++) {
 		const char *path = listing.items[i].path;
 		uint32_t own_tag;
+		if (hl_ends_with(path, HL_POOL_SUFFIX) && hl_name_tag(path, &own_tag) && own_tag == tag)
+			add_pool(run, path, root_index);
 		if (!has_our_suffix(path))
 			continue;
 		found = true;
@@ -312,7 +349,8 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	struct hl_error error;
 	enum hl_input_result result = hl_input_read(run, path, source, &process, &error);
 	char *target = source == HL_INPUT_AMONG_RECORDS ? hl_copy(path) : hl_path_follow(path);
-	char *procs = hl_input_beside(target, HL_PROCS_SUFFIX);
+	char *procs = hl_input_beside(target, HL_PROCS_SUFFIX),
+	     *pool = hl_input_beside(target, HL_POOL_SUFFIX);
 	size_t before = run->processes.count;
 
 	if (named)
@@ -320,6 +358,8 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	if (result == HL_INPUT_READ) {
 		place_in_run(run, &process);
 		HL_PUSH(run->processes, process);
+		if (source != HL_INPUT_AMONG_RECORDS)
+			add_pool(run, pool, before);
 		if (source != HL_INPUT_AMONG_RECORDS && is_folder(procs))
 			add_procs_folder(run, procs, before);
 	} else if (result == HL_INPUT_ABSENT && named && is_folder(procs)) {
@@ -331,6 +371,7 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	} else if (named ? hl_input_failed(result) : is_failure_in_folder(result, path)) {
 		hl_notes_add(&run->failures, "%s", error.message);
 	}
+	free(pool);
 	free(procs);
 	free(target);
 	return result == HL_INPUT_SEEN || run->processes.count > before;

@@ -20,6 +20,7 @@ report_libreport_la_SOURCES += \
 	%D%/pack.c %D%/pack.h \
 	%D%/pack_index.c %D%/pack_index.h \
 	%D%/part.c %D%/part.h \
+	%D%/pool.c %D%/pool.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/profile_facts.c %D%/profile_facts.h \
 	%D%/record.c %D%/record.h \

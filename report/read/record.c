@@ -137,6 +137,8 @@ static bool parse_seconds(const char *text, uint64_t *nanoseconds)
 	char buffer[64], *end;
 	struct hl_text number = HL_TEXT(buffer);
 
+	while (text[0] == '0' && text[1] == '0') /* a sandboxed process fills its record with these */
+		text++;
 	hl_text_add(&number, text);
 	char *comma = strchr(buffer, ',');
 	if (comma)

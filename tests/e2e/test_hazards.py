@@ -64,7 +64,14 @@ class Hazards(harness.TestCase):
         self.assertEqual(harness.total(harness.sites_in(process, "allocate"), "allocs"), 2 * 9 * 3)
 
     def test_children_that_ran_no_fork_handlers(self):
-        _, *children = self.check("bare_forks")
+        self.check_bare_forks()
+
+    def test_children_that_ran_no_fork_handlers_on_a_kernel_that_wipes_no_page(self):
+        kernel = harness.compile_program("faults/kernel.c", "-shared", "-fPIC")
+        self.check_bare_forks(env={"LD_PRELOAD": kernel, "FAULT": "old"})
+
+    def check_bare_forks(self, **options):
+        _, *children = self.check("bare_forks", **options)
         self.assertEqual(len(children), 3)
         for child in children:
             self.check_leak(child)

@@ -36,8 +36,9 @@ class Case(harness.TestCase):
 
     def worker(self, *arguments):
         """The one process that did the work."""
-        processes = self.report(*arguments)["processes"]
-        (process,) = [each for each in processes if harness.sites_in(each, "branch")]
+        report = self.report(*arguments)
+        self.assertEqual(report["warnings"], [])
+        (process,) = [each for each in report["processes"] if harness.sites_in(each, "branch")]
         return process
 
     def check_whole(self, process, blocks=BLOCKS, state="exited"):
@@ -127,6 +128,78 @@ class Privileges(Case):
         self.assertIn("permission denied; counting without stacks", stderr)
         child = self.report()["processes"][1]
         self.assertEqual(child["state"], "replaced")
+        self.assertIn("they could make no files", " ".join(child["warnings"]))
+
+
+class Children(Case):
+    """Those that are forked where no file can be made."""
+
+    def barriers(self):
+        everyones = ["nofile", "deny=" + calls("openat")]
+        return everyones if os.getuid() else [*everyones, "user=setuid", f"chroot={self.scratch_folder()}"]
+
+    def test_they_keep_their_stacks(self):
+        for barrier in self.barriers():
+            for before in ((), ("fork",)):
+                with self.subTest(barrier, before=before):
+                    stderr = self.confined(*before, barrier, "daemon", "close=loop", "daemon", WORK, "large")
+                    self.assertNotRegex(stderr, "cannot|lost|missing")
+                    self.check_whole(self.worker())
+                    self.assertEqual(len(self.report()["processes"]), len(before) + 3)
+
+    def test_several_grow_at_once(self):
+        self.confined("nofile", "twin", "twin", WORK)
+        processes = self.report()["processes"]
+        self.assertEqual(len(processes), 4)
+        for process in processes:
+            self.check_whole(process)
+
+    def test_one_that_adds_a_filter(self):
+        self.confined("nofile", "fork", "allow=" + calls(LEAST), WORK)
+        self.check_whole(self.worker())
+
+    def test_a_killed_one_outlives_the_next_run(self):
+        self.confined("nofile", "fork", WORK, "kill", status=1)
+        self.check_whole(self.worker(), state="killed")
+        self.confined("work=0")
+        (earlier,) = self.folder.glob("run.earlier/*.csv")
+        self.check_whole(self.worker(earlier), state="killed")
+
+    def test_a_running_one_goes_on_when_the_next_run_begins(self):
+        first = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", self.program, "nofile", "daemon",
+                                   "wait", WORK)
+        first.wait()
+        self.assertIn("is still going", self.confined("work=0"))
+        first.communicate("")
+        (earlier,) = self.folder.glob("run.earlier/*.csv")
+        self.check_whole(self.worker(earlier))
+
+    def test_the_next_run_clears_those_that_exited(self):
+        for before in ((), ("fork",)):
+            self.confined(*before, "nofile", "fork", WORK)
+            self.confined("work=0")
+            self.assertEqual(self.files(), ["run.csv", "run.hlprof"])
+
+    def test_pack(self):
+        self.confined("nofile", "fork", WORK)
+        self.execute(harness.REPORT, "--pack", "run.hlpack", "run.csv")
+        self.check_whole(self.worker("run.hlpack"))
+
+    def test_damaged_pool(self):
+        self.confined("nofile", "fork", WORK)
+        pool = self.folder / "run.hlpool"
+        whole = pool.read_bytes()
+        for content in (whole[:len(whole) // 2], whole[:24] + bytes(8) + whole[32:],
+                        whole[:24] + b"\xff" * 8 + whole[32:]):
+            pool.write_bytes(content)
+            self.assertIn("run.hlpool#0 is cut short",
+                          self.execute(harness.REPORT, "run.csv", status=None).stderr)
+
+    def test_the_report_tells_of_those_that_have_no_room(self):
+        stderr = self.confined("nofile", "fork", WORK, options=UNMAPPED)
+        self.assertIn("no free descriptor; counting without stacks", stderr)
+        (process,) = self.report()["processes"]
+        self.assertIn("they could make no files", " ".join(process["warnings"]))
 
 
 class Limits(Case):
@@ -144,7 +217,8 @@ class Seccomp(Case):
     def test_only_what_malloc_needs(self):
         for options in ((), UNMAPPED):
             with self.subTest(options=options):
-                _, stderr = self.check("allow=" + calls(LEAST), WORK, options=options)
+                process, stderr = self.check("allow=" + calls(LEAST), WORK, options=options)
+                self.assertEqual(process["vmhwm_bytes"], -1)
                 self.assertIn(f"heapline: {BLOCKS} allocs, 0 frees", stderr)
 
     def test_summary_only(self):
@@ -164,6 +238,10 @@ class Seccomp(Case):
         stderr = self.confined("work=0", "strict", "work=8", "exit")
         self.assertIn("heapline: 257 allocs", stderr)
         self.check_whole(self.worker(), 257)
+
+    def test_a_record_that_is_mostly_filling(self):
+        self.confined("work=4", "large", "allow=" + calls(LEAST))
+        self.check_whole(self.worker(), 16)
 
     def test_stacked_filters(self):
         self.check(*["deny=" + calls(names) for names in ("fallocate", "getpid openat", "mremap")], WORK)
@@ -194,10 +272,17 @@ class Seccomp(Case):
         self.assertNotEqual(first["pid"], child["pid"])
 
     def test_filters_outlast_exec(self):
-        forbidden = calls("fallocate getppid fstatfs getcwd utimensat renameat2 madvise getpid")
+        forbidden = calls("fallocate getppid fstatfs getcwd utimensat renameat2 madvise getpid "
+                          "rt_sigaction")
         for step in ("exec", "execve"):
             with self.subTest(step):
                 self.check("deny=" + forbidden, step, WORK)
+
+    def test_files_at_exit(self):
+        for names in ("openat", "clone clone3", "rt_sigaction execve"):
+            with self.subTest(names):
+                stderr = self.confined("deny=" + calls(names), options=["-O", "output:json=true"])
+                self.assertRegex(stderr, "cannot write run.json: .*operation not permitted")
 
     def test_redirected_stderr_gets_nothing(self):
         (self.folder / "log").touch()

@@ -10,6 +10,7 @@
  *   refused       asks for a filter that the kernel refuses
  *   strict        seccomp's strict mode
  *   fork          the child goes on, and the parent waits for it and exits; daemon: it does not wait
+ *   twin          forks, and both go on. Each waits for its children at the end
  *   exec, execve  runs itself with the other steps; execve with the environment that it started with
  *   threads       starts threads that allocate from ever new stacks; thread: takes the next step in one
  *   close=HOW     closes all descriptors above 2 by loop, closefrom or range; reuse=FILE: puts FILE on 3 to
@@ -34,6 +35,7 @@
 enum { NOBODY = 65534 };
 
 static void *volatile kept;
+static int has_twin;
 static char *first_environment[1024];
 
 static FRAME void branch(unsigned path, int depth)
@@ -198,6 +200,7 @@ static void *take_step(void *text)
 	ON("refused") ask_for_bad_filters();
 	ON("strict") CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
 	ON("fork") leave_to_child(1);
+	ON("twin") has_twin = fork() > 0 || has_twin;
 	ON("daemon") leave_to_child(0);
 	ON("threads") for (int i = 0; i < 2; i++) CHECK(pthread_create(&thread, NULL, keep_busy, NULL) == 0);
 	ON("close") close_all(value);
@@ -232,5 +235,7 @@ int main(int argc, char **argv)
 			take_step(argv[i]);
 		}
 	}
+	while (has_twin && wait(NULL) > 0)
+		continue;
 	return 0;
 }

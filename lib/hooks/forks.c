@@ -1,0 +1,61 @@
+/* The ways to fork that run no handlers. From Linux 4.14 on, the kernel wipes the page that tells such a
+ * child to record. Before that, the child would go on writing to its parent's profile. They can also give the
+ * child a mount namespace, where it may cover the folder of its files. */
+#include "hooks/forks.h"
+
+#include "control/confine.h"
+#include "control/start.h"
+#include "hooks/next.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+/* Older headers lack it. */
+// NOLINTNEXTLINE(readability-redundant-declaration)
+pid_t _Fork(void);
+
+long hl_after_bare_fork(long result, long flags)
+{
+	if (result == 0 && hl_current.pid)
+		hl_start_leave_parent();
+	if (result == 0 && flags & CLONE_NEWNS)
+		hl_confine_access();
+	return result;
+}
+
+HL_EXPORT pid_t _Fork(void)
+{
+	HL_FIND_NEXT(_Fork);
+	return next ? (pid_t)hl_after_bare_fork(next(), 0) : (errno = ENOSYS, -1);
+}
+
+struct task {
+	int (*function)(void *);
+	void *argument;
+	int flags;
+};
+
+static int start_task(void *context)
+{
+	const struct task *task = context;
+
+	hl_after_bare_fork(0, task->flags);
+	return task->function(task->argument);
+}
+
+HL_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+	HL_FIND_NEXT(clone);
+	struct task task = { function, argument, flags };
+	va_list rest;
+
+	va_start(rest, argument);
+	void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *),
+	     *child_tid = va_arg(rest, void *);
+	va_end(rest);
+	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
+		return next(function, stack, flags, argument, parent_tid, tls, child_tid);
+	return next(start_task, stack, flags, &task, parent_tid, tls, child_tid);
+}

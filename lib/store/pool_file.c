@@ -1,0 +1,104 @@
+#include "store/pool_file.h"
+
+#include "base/held.h"
+#include "base/program.h"
+#include "common/bulky.h"
+#include "common/files.h"
+#include "common/pool.h"
+#include "store/file_system.h"
+#include "store/place.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static HL_BULKY char path[PATH_MAX];
+/* Where the next part goes. All members share this memory. It is not in the file, which may be truncated. */
+static uint64_t *end;
+static bool is_unused;     /* this process made the pool, and has not forked since */
+static uint64_t last_part; /* of this member; UINT64_MAX for none */
+
+void hl_pool_file_create(void)
+{
+	if (hl_held_descriptor(HL_HELD_POOL) >= 0)
+		return;
+	struct hl_text name = HL_TEXT(path);
+	hl_name_beside(&name, hl_place.record, HL_POOL_SUFFIX);
+	int fd = hl_file_create(path, O_RDWR);
+	if (fd < 0)
+		return;
+	long shared = -EOPNOTSUPP;
+	if (hl_file_system_may_map(fd))
+		shared = HL_SYS(SYS_mmap, NULL, sizeof *end, PROT_READ | PROT_WRITE,
+		                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared < 0)
+		hl_sys_close(fd);
+	else
+		end = (uint64_t *)shared;
+	is_unused = shared >= 0 && hl_held_keep(HL_HELD_POOL, fd) >= 0;
+	if (!is_unused)
+		hl_sys_unlink(path);
+}
+
+bool hl_pool_file_join(void)
+{
+	last_part = UINT64_MAX;
+	return hl_held_descriptor(HL_HELD_POOL) >= 0;
+}
+
+void hl_pool_file_leave(void)
+{
+	hl_held_release(HL_HELD_POOL);
+}
+
+static int write_headers(int fd, uint64_t offset, size_t size)
+{
+	struct hl_pool_part part = { .header_size = (uint32_t)hl_program.page_size,
+		                     .is_first = last_part == UINT64_MAX,
+		                     .size = size };
+
+	memcpy(part.magic, HL_POOL_MAGIC, HL_POOL_MAGIC_SIZE);
+	int result = hl_sys_write_at(fd, offset, &part, sizeof part);
+	if (result < 0 || part.is_first)
+		return result;
+	return hl_sys_write_at(fd, last_part + offsetof(struct hl_pool_part, next), &offset, sizeof offset);
+}
+
+int hl_pool_file_add(size_t size, char **bytes)
+{
+	int fd = hl_held_descriptor(HL_HELD_POOL);
+
+	if (fd < 0)
+		return -EXDEV;
+	uint64_t page = hl_program.page_size, offset = __atomic_fetch_add(end, page + size, __ATOMIC_RELAXED);
+	uint64_t own_end = offset + page + size;
+	long address = hl_sys_reserve(fd, offset, page + size);
+	if (address == 0)
+		address = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset + page);
+	if (address < 0) {
+		__atomic_compare_exchange_n(end, &own_end, offset, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+		return (int)address;
+	}
+	int result = write_headers(fd, offset, size);
+	if (result < 0) {
+		HL_SYS(SYS_munmap, address, size);
+		return result;
+	}
+	last_part = offset;
+	*bytes = (char *)address;
+	return 0;
+}
+
+void hl_pool_file_remove_unused(void)
+{
+	if (HL_LOAD(is_unused) && !*end &&
+	    hl_file_id_equal(hl_file_id_at(path), hl_file_id_of(hl_held_descriptor(HL_HELD_POOL))) &&
+	    hl_sys_unlink(path) == 0)
+		hl_held_release(HL_HELD_POOL);
+}
+
+bool hl_pool_file_before_fork(void)
+{
+	if (HL_LOAD(is_unused))
+		HL_STORE(is_unused, false);
+	return hl_held_descriptor(HL_HELD_POOL) >= 0;
+}
