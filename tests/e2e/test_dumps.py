@@ -220,7 +220,7 @@ class Idle(DumpCase):
             (task,) = (path for path in Path(f"/proc/{pid}/task").iterdir() if path.name != str(pid))
             blocked = int(re.search(r"SigBlk:\s*(\w+)", (task / "status").read_text())[1], 16)
             self.assertEqual({number for number in signal.valid_signals() if not blocked >> (number - 1) & 1},
-                             {signal.SIGKILL, signal.SIGSTOP})
+                             {signal.SIGKILL, signal.SIGSTOP, signal.SIGBUS})
             self.assertEqual(sorted(os.listdir(f"/proc/{pid}/fd")), ["0", "1", "2"])
         record = self.record()
         self.assertEqual((record["allocs"], record["frees"], record["peak_heap_bytes"]),
