@@ -28,8 +28,11 @@ struct hl_flag {
 
 static const struct hl_flag hl_flags[HL_ARG_COUNT] = {
 	[HL_ARG_OUTPUT] = { "output", 'o', "FILE",
-	                    "Write the record to FILE, and the profile beside it. The default is "
-	                    "heapline.PROGRAM.PID.csv" },
+	                    "Write the record to FILE, and the profile beside it. An earlier run there that "
+	                    "was "
+	                    "killed or is still going moves to NAME.earlier/, and other data is never "
+	                    "replaced. "
+	                    "The default is heapline.PROGRAM.PID.csv" },
 	[HL_ARG_SUMMARY_ONLY] = { "summary-only", 0, NULL,
 	                          "Counters only: no stacks, no profile, and no file unless -o is given" },
 	[HL_ARG_QUIET] = { "quiet", 'q', NULL, "No summary line and no warnings" },
