@@ -405,7 +405,10 @@ int hl_clear_rival(struct hl_run *run, const struct hl_remains *rival, struct hl
 	clearing->why = NULL;
 	if (rival->began_ns + ROUNDING_NS < run->start_unix_ns) {
 		struct earlier earlier = run_of(run->name, rival, run);
-		return move(run->name, &earlier, "was still going when this one began", clearing);
+		return move(run->name, &earlier, "was still going when a newer one began", clearing);
 	}
-	return hl_clear_step_aside(run);
+	int result = hl_clear_step_aside(run);
+	if (run->moved_to)
+		tell(clearing, root_record(run), "was still going when a newer one began");
+	return result;
 }

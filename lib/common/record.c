@@ -56,12 +56,15 @@ int hl_record_parse_owner(const char *content, size_t length, struct hl_record *
 	*record = (struct hl_record){ 0 };
 	if (strncmp(content, heading, sizeof heading - 1) != 0 || !scan_integer(&at, &record->rank) ||
 	    !scan_field(&at, record->host) || !scan_integer(&at, &record->pid) ||
-	    !scan_field(&at, record->job) || strchr(at, '\n') != content + length - 1)
+	    !scan_field(&at, record->job))
+		return -EINVAL;
+	const char *end = strchr(at, '\n');
+	if (end && end != content + length - 1) /* somebody has added to it */
 		return -EINVAL;
 	uint64_t seconds = 0, milliseconds = 0;
 	if (hl_scan_number(&at, 10, &seconds) && *at++ == '.' && hl_scan_number(&at, 10, &milliseconds))
 		record->elapsed_ns = (seconds * 1000 + milliseconds) * 1000000;
-	record->complete = content[length - 2] == '1';
+	record->complete = end && end[-1] == '1';
 	return 0;
 }
 

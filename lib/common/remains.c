@@ -68,7 +68,7 @@ static enum hl_ending ending_by_record(const struct hl_remains *remains)
 	                                                                  : HL_ENDING_KILLED;
 }
 
-static enum hl_ending ending_by_profile(const struct hl_remains *remains)
+static enum hl_ending ending_by_profile(struct hl_remains *remains)
 {
 	const struct hl_profile_header *header = &profile.header;
 	const char *its_boot = profile_string(header->boot_id);
@@ -87,8 +87,8 @@ static enum hl_ending ending_by_profile(const struct hl_remains *remains)
 		return ending_by_record(remains);
 	if (!status.alive || status.start_ticks != header->start_ticks)
 		return HL_ENDING_KILLED;
-	/* The caller's own earlier image has ended with exec. */
-	return header->pid == hl_sys_getpid() ? HL_ENDING_EXITED : HL_ENDING_RUNNING;
+	remains->is_caller = header->pid == hl_sys_getpid();
+	return remains->is_caller ? HL_ENDING_EXITED : HL_ENDING_RUNNING;
 }
 
 static uint64_t modified_ns(const char *path)

@@ -16,7 +16,8 @@ enum hl_ending {
 struct hl_remains {
 	struct hl_record owner; /* rank, host, pid and job */
 	bool has_record, has_profile;
-	uint64_t run_id;               /* 0 unless the profile was read */
+	bool is_caller;  /* the profile is of the calling process, or of an image that it had before exec */
+	uint64_t run_id; /* 0 unless the profile was read */
 	uint64_t began_ns, written_ns; /* Unix time */
 	enum hl_ending ending;
 };

@@ -44,7 +44,7 @@ static void keep_copy(const struct hl_record *record)
 
 /* An unlinked profile could not be given its name back, so the next image removes it. False if the process
  * has lost the right to its folder. */
-static bool put_away(void)
+static bool try_to_put_away(void)
 {
 	if ((hl_profile_exists() && hl_storage_is_pooled()) || !hl_record_file_remove())
 		return false;
@@ -57,6 +57,16 @@ static bool put_away(void)
 	}
 	hl_trace_follow(made.parked);
 	return true;
+}
+
+/* A newer run may move the files from under it. */
+static bool put_away(void)
+{
+	const char *before = hl_place.record;
+	bool is_done = try_to_put_away();
+
+	hl_place_follow();
+	return hl_place.record == before ? is_done : try_to_put_away();
 }
 
 static void settle(void)

@@ -194,7 +194,8 @@ void hl_place_settle_rivalry(void)
 	struct hl_remains found;
 
 	if (!has_the_name() || home->moved_to || !hl_remains_read(&found, hl_place.record) ||
-	    (hl_place_owns(&found.owner) && (!found.has_profile || found.run_id == hl_place.run.id)))
+	    (hl_place_owns(&found.owner) &&
+	     (!found.has_profile || found.is_caller || found.run_id == hl_place.run.id)))
 		return;
 	hl_clear_rival(home, &found, &hl_place_clearing);
 	if (home->moved_to)
@@ -438,5 +439,8 @@ void hl_place_end_start(bool has_only_record)
 		struct hl_record owner = hl_identity_record(&hl_place.self);
 		hl_procs_unmark_launch(hl_place.run.name, &owner, (uint32_t)hl_place.run.id);
 	}
+	const char *before = hl_place.record;
 	hl_place_release();
+	if (hl_place.record != before && !hl_place.is_forked) /* it was moved with the rest */
+		remove_parked_profile();
 }

@@ -157,10 +157,12 @@ static int write_held(const struct hl_record *record)
 
 	hl_record_format(&text, record);
 	pad(&text, fixed_size);
-	int result = hl_held_write(HL_HELD_RECORD, 0, text.data, text.length);
-	if (result == 0 && !fixed_size)
-		result = (int)HL_SYS(SYS_ftruncate, hl_held_descriptor(HL_HELD_RECORD), text.length);
-	return result;
+	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
+	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
+	struct stat status;
+	if (!fixed_size && hl_sys_fstat(fd, &status) == 0 && (size_t)status.st_size > text.length)
+		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
+	return result < 0 ? result : hl_held_write(HL_HELD_RECORD, 0, text.data, text.length);
 }
 
 /* Whether the program has written to the held file, or is about to. */

@@ -14,7 +14,7 @@ MIB = 1 << 20
 class Death(harness.TestCase):
     def start_busy(self, *options):
         program = harness.compile_program("faults/busy.c")
-        child = self.start(harness.HEAPLINE, "-o", "run.csv", *options, program, "progress",
+        child = self.start(harness.HEAPLINE, "-qo", "run.csv", *options, program, "progress",
                            stdin=subprocess.DEVNULL,
                            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         with child.stdout:

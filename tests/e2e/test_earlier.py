@@ -59,6 +59,11 @@ class Killed(EarlierTest):
         self.assertEqual(self.files(), ["run.csv", "run.earlier", *moved])
         self.assertEqual((self.held(record), self.held(".")), ([1, 2], [3]))
 
+    def test_record_that_the_kill_cut_short(self):
+        self.steps("hold 1 kill", status=KILLED)
+        os.truncate(self.folder / "run.csv", (self.folder / "run.csv").stat().st_size - 3)
+        self.assertIn("did not exit", self.steps("hold 2").stderr)
+
     def test_without_a_profile(self):
         self.steps("hold 20000 kill", *SUMMARY_ONLY, status=KILLED)
         peak_kib = self.record()["peak_heap_bytes"] >> 10
@@ -167,8 +172,8 @@ class StillGoing(EarlierTest):
         for order in (1, -1):
             runs = [self.start_waiting(self.program, "hold", size, "wait", env=env)
                     for size in (1, 2) if self.execute("sleep", 0.01)]  # records have milliseconds
-            for run in runs[::order]:
-                run.communicate("")
+            stderr = "".join(run.communicate("")[1] for run in runs[::order])
+            self.assertEqual(stderr.count("moved to run.earlier/"), 1)
             self.assert_runs([2], [1])
             shutil.rmtree(self.folder / "run.earlier")
 

@@ -48,9 +48,9 @@ class Foreign(harness.TestCase):
         for command, env in (([HEAPLINE, "-o", "run.csv"], {}), ([], BY_HAND),
                              ([HEAPLINE, "--summary-only", "-o", "run.csv"], {})):
             for mode in ("w", "a"):
-                for when in ("now", "at-exit"):
+                for when in ("now", "at-exit", "now thread", "at-exit thread"):
                     self.folder = self.scratch_folder()
-                    result = self.execute(*command, program, "run.csv", mode, when, env=env)
+                    result = self.execute(*command, program, "run.csv", mode, *when.split(), env=env)
                     self.assertRegex((self.folder / "run.csv").read_text(), r"(\A|\n)the program's own\n\Z")
                     self.assertIn("the record follows", result.stderr)
 
