@@ -260,27 +260,41 @@ static int clear_as_rank(void)
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
 }
 
+/* A process that was writing while its run was moved is about to take its files there. */
+static bool is_about_to_follow(const struct hl_procs *procs)
+{
+	return procs->tag != (uint32_t)now.run->id &&
+	       hl_earlier_free_slot(procs->name, procs->tag) != procs->tag &&
+	       hl_procs_survey(procs).ending != HL_ENDING_KILLED;
+}
+
 static int clear_name(void)
 {
 	const char *name = now.run->name;
 	bool shares_tag = now.run->flags & HL_RUN_HAS_PEERS;
+	struct earlier named = { 0 };
 	struct hl_remains first;
 	uint32_t tags[MAX_TAGS];
 	struct stat status;
 	int result = 0;
 
 	if (hl_remains_read(&first, name)) {
-		struct earlier earlier = run_of(name, &first, now.run);
-		result = shares_tag && has_own_tag(&earlier) ? clear_repeat(&first, &first)
-		                                             : remove_or_move(&earlier);
+		named = run_of(name, &first, now.run);
+		result = shares_tag && has_own_tag(&named) ? clear_repeat(&first, &first)
+		                                           : remove_or_move(&named);
 	} else {
 		hl_process_files_remove(name);
 	}
-	/* What is left has no first process: a filter left it out, or it has yet to start. */
-	for (int i = hl_procs_tags(name, tags, MAX_TAGS); result == 0 && i-- > 0;)
-		if (!shares_tag || tags[i] != (uint32_t)now.run->id)
-			result = remove_or_move(
-				&(struct earlier){ NULL, { .name = name, .tag = tags[i] }, true, tags[i] });
+	/* Any other run has no first process: a filter left it out, or it has yet to start. */
+	for (int i = hl_procs_tags(name, tags, MAX_TAGS); result == 0 && i-- > 0;) {
+		struct earlier other = { .procs = { .name = name, .tag = tags[i] },
+			                 .knows_tag = true,
+			                 .slot = tags[i] };
+
+		if (!(named.first && tags[i] == named.procs.tag) &&
+		    !(shares_tag && tags[i] == (uint32_t)now.run->id) && !is_about_to_follow(&other.procs))
+			result = remove_or_move(&other);
+	}
 	if (result == 0 && hl_sys_stat(name, &status) == 0 && !status.st_size)
 		hl_sys_unlink(name);
 	return result;
