@@ -195,7 +195,7 @@ int hl_profile_close(enum hl_state state)
 	/* A mapping goes on working when the process may no longer look at its file. */
 	int result = hl_storage_check_file();
 	if (result == -ENOENT && hl_lock(&hl_storage_lock)) {
-		result = hl_storage_restore();
+		result = hl_storage_restore() < 0 ? -ENOENT : 0;
 		hl_unlock(&hl_storage_lock);
 	}
 	return result == -ENOENT || result == -ESTALE ? result : 0;

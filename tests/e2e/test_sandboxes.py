@@ -309,6 +309,12 @@ class Rotation(Case):
                 with self.subTest(command, steps=steps, options=options):
                     self.rotate(lambda: self.execute("sh", "-c", command), *steps, options=options)
 
+    def test_a_removed_profile_that_cannot_be_written_again(self):
+        child = self.start_waiting(harness.HEAPLINE, "-o", "run.csv", self.program, "nofile", "wait", WORK)
+        (self.folder / "run.hlprof").unlink()
+        self.assertIn("lost the profile run.hlprof", child.communicate("")[1])
+        self.assertEqual(self.report()["processes"][0]["state"], "exited")
+
     def test_a_renamed_profile_stays_whole(self):
         self.rotate(lambda: (self.folder / "run.hlprof").rename(self.folder / "old.hlprof"))
         self.check_whole(self.worker("old.hlprof"))

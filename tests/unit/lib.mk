@@ -16,6 +16,11 @@ tests_unit_lib_base_SOURCES = %D%/lib_base.c $(UNIT_MAIN)
 tests_unit_lib_base_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_base_LDADD = lib/libcore.la $(CHECK_LIBS) -ldl
 
+UNIT_TESTS += %D%/lib_bpf
+tests_unit_lib_bpf_SOURCES = %D%/lib_bpf.c $(UNIT_MAIN)
+tests_unit_lib_bpf_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_bpf_LDADD = lib/libcore.la $(CHECK_LIBS)
+
 UNIT_TESTS += %D%/lib_budget
 tests_unit_lib_budget_SOURCES = %D%/lib_budget.c $(UNIT_MAIN)
 tests_unit_lib_budget_CFLAGS = $(UNIT_CFLAGS)
