@@ -114,15 +114,6 @@ void hl_confine_access(void)
 	leave(visit);
 }
 
-void hl_confine_groups(void)
-{
-	struct visit visit = enter();
-
-	if (visit.has_files)
-		prepare_files();
-	leave(visit);
-}
-
 void hl_confine_root(const char *folder)
 {
 	struct visit visit = enter();

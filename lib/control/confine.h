@@ -13,9 +13,7 @@
 
 /* The process may no longer be able to open its files. */
 void hl_confine_access(void);
-/* As that, for a change of groups. It seldom comes alone, so it makes no pool for the children. */
-void hl_confine_groups(void);
-/* As hl_confine_access, and `folder` becomes the root. */
+/* As that, and `folder` becomes the root. */
 void hl_confine_root(const char *folder);
 /* As hl_confine_access, and nothing can be written past `limit` in a file. */
 void hl_confine_file_size(uint64_t limit);

@@ -36,7 +36,7 @@ static void before_ids(long current_id_call, unsigned a, unsigned b, unsigned c)
 
 	if ((a != unchanged && a != current) || (b != unchanged && b != current) ||
 	    (c != unchanged && c != current))
-		(current_id_call == SYS_geteuid ? hl_confine_access : hl_confine_groups)();
+		hl_confine_access();
 }
 
 static void before_limit(int pid, int resource, const struct rlimit64 *limit)
@@ -75,8 +75,8 @@ static void before_namespaces(long kinds)
 
 DEFINE_ID_HOOKS(uid, uid_t, SYS_geteuid)
 DEFINE_ID_HOOKS(gid, gid_t, SYS_getegid)
-DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_groups())
-DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_groups())
+DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_access())
+DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_access())
 DEFINE_HOOK(capset, (void *header, const void *data), (header, data), hl_confine_access())
 DEFINE_HOOK(chroot, (const char *folder), (folder), hl_confine_root(folder))
 DEFINE_HOOK(pivot_root, (const char *folder, const char *old), (folder, old), hl_confine_root(folder))
@@ -173,17 +173,15 @@ long hl_confine_syscall(long number, const long a[6])
 	case SYS_setreuid:
 	case SYS_setresuid:
 	case SYS_setfsuid:
-	case SYS_capset:
-	case SYS_setns:
-	case HL_SYS_LANDLOCK_RESTRICT_SELF:
-		hl_confine_access();
-		break;
 	case SYS_setgid:
 	case SYS_setregid:
 	case SYS_setresgid:
 	case SYS_setfsgid:
 	case SYS_setgroups:
-		hl_confine_groups();
+	case SYS_capset:
+	case SYS_setns:
+	case HL_SYS_LANDLOCK_RESTRICT_SELF:
+		hl_confine_access();
 		break;
 	case SYS_chroot:
 	case SYS_pivot_root:

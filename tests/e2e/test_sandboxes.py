@@ -55,8 +55,9 @@ class Case(harness.TestCase):
         (record,) = [record for record in map(harness.read_record, self.folder.rglob("*.csv"))
                      if record["pid"] == process["pid"]]
         self.assertEqual((record["complete"], record["allocs"]), (1, process["allocs"]))
-        self.assertEqual([path for path in self.folder.rglob("run*")
-                          if path.stat().st_mode & 0o022 or path.stat().st_uid != os.getuid()], [])
+        files = [path.stat() for pattern in ("run.*", "run.procs/*") for path in self.folder.glob(pattern)]
+        self.assertEqual({(file.st_mode & 0o002, file.st_uid, file.st_gid) for file in files},
+                         {(0, os.getuid(), os.getgid())})
         return process, stderr
 
 
