@@ -105,9 +105,17 @@ uint64_t hl_budget_used(void)
 	return HL_MAX(used, hl_budget_part(HL_LOAD(budget.file_fill)));
 }
 
+bool hl_budget_is_full(void)
+{
+	enum { FULL = 62 }; /* a table that grows may take the rest */
+
+	return spent() + HL_LOAD(budget.history) >= hl_budget_part(FULL) || HL_LOAD(budget.file_fill) >= FULL;
+}
+
 uint64_t hl_budget_for_history(void)
 {
-	uint64_t spare = excess(hl_budget_part(HL_MARK_SPARE), spent());
+	uint64_t allowed = hl_budget_part(HL_SHARE_HISTORY) + excess(hl_budget_part(HL_MARK_SPARE), spent());
+	uint64_t left = HL_MAX(excess(hl_budget_size(), spent()), hl_budget_part(HL_SHARE_HISTORY / 2));
 
-	return HL_MIN(hl_budget_part(HL_SHARE_HISTORY) + spare, HL_LARGEST_HISTORY);
+	return HL_MIN(HL_MIN(allowed, left), HL_LARGEST_HISTORY);
 }

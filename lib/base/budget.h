@@ -10,15 +10,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Marks and shares are in 64ths of the budget. */
+/* Marks and shares are in 64ths of the budget. Each mark says what holds below it. */
 enum hl_budget_mark {
-	HL_MARK_SPARE = 16, /* below it, history may take more than its share */
-	HL_MARK_EXACT = 32, /* every new stack is stored whole */
-	HL_MARK_TIGHT = 44, /* from here on, stacks are shortened harder whatever took the room */
-	HL_MARK_LIBRARY_LINES =
-		46,        /* Python's packages get a frame for each line, not only for each function */
-	HL_MARK_CODE = 52, /* new code and tags get their names, and claims to a whole stack are met */
-	HL_MARK_FULL = 54, /* anything is stored. The rest is history's share, and slack for tables */
+	HL_MARK_SPARE = 16,         /* history may take more than its share */
+	HL_MARK_EXACT = 32,         /* every new stack is stored whole */
+	HL_MARK_TIGHT = 44,         /* only their own share limits shortened stacks */
+	HL_MARK_LIBRARY_LINES = 46, /* each line of a Python package gets a frame */
+	HL_MARK_LEAST = 50,         /* a new stack keeps callers of its blamed frame */
+	HL_MARK_NAMES = 58,         /* new code, threads and tags get their names */
 };
 
 enum hl_budget_share {
@@ -54,6 +53,9 @@ static inline bool hl_budget_is_below(enum hl_budget_mark mark)
 {
 	return hl_budget_used() < hl_budget_part(mark);
 }
+
+/* Whether there is no room even for the blamed frame of a new stack. */
+bool hl_budget_is_full(void);
 
 /* What history may hold now: its share, and what is still free below HL_MARK_SPARE. */
 uint64_t hl_budget_for_history(void);

@@ -9,6 +9,10 @@
 
 enum { FIRST_SLOTS = 16, FIRST_SHARED_SLOTS = 1024, LARGE_SLOTS = 1 << 16 };
 
+/* Two shared tables of one size take turns. From this size on, a turn is far longer than any reader's stay.
+ */
+enum { FIRST_REUSED_SLOTS = 1 << 14 };
+
 union hl_map_empty hl_map_empty;
 
 static size_t table_size(uint64_t slots)
@@ -27,12 +31,23 @@ static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 	HL_PUBLISH(slot->value, value);
 }
 
-/* Small tables are sparse, for speed. Large ones are dense, since they miss the cache anyway. */
+static bool is_shared(const struct hl_map *map)
+{
+	return map->kind >= HL_MAP_SHARED;
+}
+
+/* Small tables are sparse, for speed. Large ones are dense, since they miss the cache anyway, and so are all
+ * once the budget is short. */
 static uint64_t capacity_of(const struct hl_map *map, uint64_t slots)
 {
-	if (map->kind == HL_MAP_SHARED)
-		return slots < 4 * LARGE_SLOTS ? slots / 4 : slots / 2;
-	return slots < LARGE_SLOTS ? slots / 2 : slots / 4 * 3;
+	bool is_dense = slots >= (is_shared(map) ? 4 : 1) * LARGE_SLOTS || !hl_budget_is_below(HL_MARK_EXACT);
+
+	return slots / 4 * (is_shared(map) ? 1 + is_dense : 2 + is_dense);
+}
+
+static bool gives_pages_back(const struct hl_map *map, uint64_t slots)
+{
+	return map->kind == HL_MAP_CACHE && slots >= FIRST_REUSED_SLOTS;
 }
 
 static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
@@ -42,7 +57,7 @@ static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
 
 	map->spare = NULL;
 	if (spare && slots == hl_map_slot_count(map->table)) {
-		hl_budget_spend(slots < LARGE_SLOTS ? 0 : (int64_t)size);
+		hl_budget_spend(gives_pages_back(map, slots) ? (int64_t)size : 0);
 		spare->count = 0;
 		memset(spare->slots, 0, slots * sizeof *spare->slots);
 		return spare;
@@ -54,21 +69,22 @@ static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
 	return table;
 }
 
-/* Readers may still be in a shared table, so it keeps its addresses. Without its pages, it reads as empty. */
+/* Readers may still be in a shared table, so it keeps its addresses. */
 static void retire(struct hl_map *map, struct hl_map_table *old)
 {
 	uint64_t slots = hl_map_slot_count(old);
 	size_t size = table_size(slots);
 
-	if (slots == hl_map_slot_count(map->table) && (map->kind == HL_MAP_SHARED || size <= HL_SMALL_TABLE))
-		map->spare = old;
-	if (map->kind == HL_MAP_SHARED ? slots < LARGE_SLOTS : size <= HL_SMALL_TABLE)
-		return;
-	if (map->kind == HL_MAP_SHARED)
+	if (gives_pages_back(map, slots)) {
 		HL_SYS(SYS_madvise, old, size, MADV_DONTNEED);
-	else
+		hl_budget_spend(-(int64_t)size);
+	} else if (!is_shared(map) && size > HL_SMALL_TABLE) {
 		hl_memory_unmap(old, size);
-	hl_budget_spend(-(int64_t)size);
+		hl_budget_spend(-(int64_t)size);
+		return;
+	}
+	if (slots == hl_map_slot_count(map->table))
+		map->spare = old;
 }
 
 static bool replace_table(struct hl_map *map, uint64_t slots, bool keeps_keys)
@@ -108,9 +124,9 @@ bool hl_map_reserve(struct hl_map *map)
 	/* A table that is full of dropped keys needs no more room. */
 	for (uint64_t i = 0; i < slots; i++)
 		keys += old->slots[i].value != 0;
-	uint64_t least = map->kind == HL_MAP_SHARED ? FIRST_SHARED_SLOTS : FIRST_SLOTS;
-	return replace_table(map, keys < old->count / 2 ? slots : HL_MAX(2 * slots, least), true) ||
-	       old->count + 1 < slots - slots / 8;
+	bool keeps_size = keys < old->count / 2 && (!is_shared(map) || slots >= FIRST_REUSED_SLOTS);
+	uint64_t grown = HL_MAX(2 * slots, is_shared(map) ? FIRST_SHARED_SLOTS : FIRST_SLOTS);
+	return replace_table(map, keeps_size ? slots : grown, true) || old->count + 1 < slots - slots / 8;
 }
 
 bool hl_map_put(struct hl_map *map, uint64_t key, uint64_t value)

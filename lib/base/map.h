@@ -23,14 +23,15 @@ struct hl_map_table {
 
 enum hl_map_kind {
 	HL_MAP_PLAIN,
-	HL_MAP_SHARED,   /* outgrown tables stay mapped for their readers, and tables are sparser */
 	HL_MAP_WITHHELD, /* from forked children: see memory.h */
+	HL_MAP_SHARED,   /* outgrown tables stay mapped for their readers, and tables are sparser */
+	HL_MAP_CACHE,    /* shared as well, but a large table that was replaced reads as empty */
 };
 
 struct hl_map {
 	struct hl_map_table *table;
 	enum hl_map_kind kind;
-	struct hl_map_table *spare; /* of a shared map: the table before, if it has the same size */
+	struct hl_map_table *spare; /* the table before, if it has the same size */
 };
 
 extern HL_HIDDEN union hl_map_empty {

@@ -46,7 +46,7 @@ static uint64_t bytes_of(const struct hl_owner *owner)
 static void fit_to_budget(char name[NAME_SIZE])
 {
 	uint64_t spent = owners.idle_bytes + owners.stored_names.table->count * NAME_BYTES;
-	uint64_t share = hl_budget_is_below(HL_MARK_FULL) ? hl_budget_part(HL_SHARE_THREADS) : 0;
+	uint64_t share = hl_budget_is_below(HL_MARK_NAMES) ? hl_budget_part(HL_SHARE_THREADS) : 0;
 	uint64_t whole_hash = hl_hash_string(0, name);
 
 	if (spent < share || hl_map_get(&owners.stored_names, whole_hash))

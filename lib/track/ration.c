@@ -6,8 +6,8 @@
 #include "track/shorten.h"
 #include "track/tree.h"
 
-/* Pressure is 0 at HL_MARK_EXACT, and SHARE_SPENT when HL_SHARE_SHORTENED is. */
-enum { SHARE_SPENT = 16, SEVERE = 20, MOST_PRESSURE = 40 };
+/* Pressure is 0 at HL_MARK_EXACT, SHARE_SPENT when HL_SHARE_SHORTENED is, and the most at HL_MARK_LEAST. */
+enum { SHARE_SPENT = 16, SEVERE = 20, MOST_PRESSURE = 36 };
 
 /* While their shares are spent, a quota halves this often, and the threshold of a reserve doubles. */
 enum { STEPS = 16, FIRST_QUOTA = 1024, FIRST_LARGE_SIZE = 64 << 10, FIRST_GROWTH = 16 << 10 };
@@ -34,6 +34,7 @@ static const struct stage {
 	{ 8, { .template_contexts = 128, .contexts = 8, .fewest_contexts = 1, .inner_frames = 16 } },
 	{ SHARE_SPENT, { .template_contexts = 64, .contexts = 2, .fewest_contexts = 1, .inner_frames = 6 } },
 	{ 28, { .template_contexts = 32, .contexts = 1, .fewest_contexts = 1, .inner_frames = 3 } },
+	{ MOST_PRESSURE, { .template_contexts = 32, .inner_frames = 1 } },
 };
 
 static struct ration {
@@ -74,7 +75,7 @@ static unsigned pressure(void)
 	uint64_t spent = ration.spent[HL_CLAIM_NONE] + hl_shorten_context_count() * KEY_BYTES;
 	uint64_t tight = hl_budget_part(HL_MARK_TIGHT), used = HL_MAX(hl_budget_used(), tight);
 	uint64_t own = spent * SHARE_SPENT / hl_budget_part(HL_SHARE_SHORTENED);
-	uint64_t overall = (used - tight) * MOST_PRESSURE / hl_budget_part(HL_MARK_FULL - HL_MARK_TIGHT);
+	uint64_t overall = (used - tight) * MOST_PRESSURE / hl_budget_part(HL_MARK_LEAST - HL_MARK_TIGHT);
 
 	return (unsigned)HL_MIN(HL_MAX(own, overall), MOST_PRESSURE);
 }
@@ -122,7 +123,7 @@ static bool claim_quota(uint64_t form)
 
 enum hl_claim hl_ration_claim(const struct hl_level *shortened, uint64_t size, bool has_grown)
 {
-	if (!hl_budget_is_below(HL_MARK_CODE))
+	if (!hl_budget_is_below(HL_MARK_LEAST))
 		return HL_CLAIM_NONE;
 	if (claim_quota(shortened->hash))
 		return HL_CLAIM_QUOTA;
@@ -133,7 +134,7 @@ uint32_t hl_ration_node_of(struct hl_level *level, enum hl_claim claim)
 {
 	uint32_t nodes_before = hl_tree_node_count();
 
-	if (!hl_budget_is_below(HL_MARK_FULL)) {
+	if (hl_budget_is_full()) {
 		hl_note_loss(HL_LOSS_BUDGET);
 		return 0;
 	}

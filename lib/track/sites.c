@@ -95,7 +95,7 @@ static union rationed add_at(struct hl_thread *thread, struct place place, struc
 
 	if (place.site.cell)
 		return place.site;
-	if (hl_budget_is_below(HL_MARK_FULL) && !hl_map_reserve(place.map)) {
+	if (!hl_budget_is_full() && !hl_map_reserve(place.map)) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return site;
 	}

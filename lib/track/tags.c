@@ -67,7 +67,7 @@ static bool are_past_share(void)
 
 static bool has_room(bool is_late)
 {
-	return hl_budget_is_below(HL_MARK_CODE) &&
+	return hl_budget_is_below(HL_MARK_NAMES) &&
 	       (!is_late || HL_LOAD(tags.late_count) < hl_budget_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
 }
 

@@ -27,8 +27,11 @@ void hl_templates_reset(void)
  */
 static bool has_library_name(const char *name)
 {
-	static const char *const starts[] = { "_ZSt", "_ZNSt", "_ZNKSt", "_ZZNSt", "_ZN9__gnu_cxx" };
-	static const char *const parts[] = { "alloc", "4core", "core..", "3std", "std..", "hashbrown" };
+	static const char *const starts[] = { "_ZSt",          "_ZNSt", "_ZNKSt", "_ZZNSt",
+		                              "_ZN9__gnu_cxx", "_Znw",  "_Zna" };
+	static const char *const parts[] = { "4core",   "core..", "3std",   "std..",    "hashbrown",
+		                             "lloc",    "dup",    "Dup",    "memalign", "printf",
+		                             "obstack", "_grow",  "savepv", "_New" };
 
 	for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
 		if (hl_starts_with(name, starts[i]))

@@ -128,7 +128,7 @@ static bool may_list(const struct hl_module *module)
 {
 	known.has_refused |= known.last_module + 1 >= MOST_LISTED_MODULES;
 	return known.last_module + 1 < MOST_LISTED_MODULES &&
-	       hl_frames_admit(module->is_generated, MODULE_BYTES + 2 * strlen(module->path), HL_MARK_CODE);
+	       hl_frames_admit(module->is_generated, MODULE_BYTES + 2 * strlen(module->path), HL_MARK_NAMES);
 }
 
 static uint32_t add_module(const struct hl_object *object)
@@ -210,7 +210,7 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 	const struct hl_module *holder = module ? module_at(module) : NULL;
 	struct hl_frame_entry entry = { address - (holder ? holder->object.map->l_addr : 0), module, kind };
 
-	if (holder ? holder->is_unlisted : !hl_frames_admit(true, HL_FRAME_BYTES, HL_MARK_CODE))
+	if (holder ? holder->is_unlisted : !hl_frames_admit(true, HL_FRAME_BYTES, HL_MARK_NAMES))
 		return HL_UNLISTED_FRAME;
 	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key_of(entry));
 	if (frame)

@@ -181,7 +181,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, HL_MAP_PLAIN, HL_MAP_WITHHELD + 1);
+	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, HL_MAP_PLAIN, HL_MAP_CACHE + 1);
 	tcase_add_test(tests, array_keeps_its_items_as_it_grows);
 	tcase_add_test(tests, withheld_memory_is_missing_from_that_child_alone);
 	tcase_add_test(tests, ranges_follow_a_plain_array);

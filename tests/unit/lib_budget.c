@@ -57,7 +57,7 @@ START_TEST(map_does_not_grow_for_keys_that_were_dropped)
 	}
 	for (uint64_t i = COUNT - 2 * ALIVE; i <= COUNT; i++)
 		ck_assert_uint_eq(hl_map_get(&map, hl_map_key(i)), i > COUNT - ALIVE ? i : 0);
-	ck_assert_uint_le(hl_budget_used(), 64 << 10);
+	ck_assert_uint_le(hl_budget_used(), MIB);
 }
 END_TEST
 
@@ -74,7 +74,7 @@ START_TEST(large_map_is_empty_after_each_clearing)
 		ck_assert_uint_eq(hl_map_get(&map, hl_map_key(COUNT)), round);
 		ck_assert(hl_map_clear(&map));
 	}
-	ck_assert_uint_le(hl_budget_used(), 6 * MIB);
+	ck_assert_uint_le(hl_budget_used(), (_i == HL_MAP_SHARED ? 13 : 5) * MIB);
 }
 END_TEST
 
@@ -105,7 +105,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_given_size_holds_whatever_the_peak);
 	tcase_add_test(tests, it_is_as_full_as_a_file_that_cannot_grow);
 	tcase_add_loop_test(tests, map_does_not_grow_for_keys_that_were_dropped, HL_MAP_PLAIN,
-	                    HL_MAP_WITHHELD + 1);
-	tcase_add_loop_test(tests, large_map_is_empty_after_each_clearing, HL_MAP_PLAIN, HL_MAP_WITHHELD + 1);
+	                    HL_MAP_CACHE + 1);
+	tcase_add_loop_test(tests, large_map_is_empty_after_each_clearing, HL_MAP_PLAIN, HL_MAP_CACHE + 1);
 	tcase_add_loop_test(tests, pattern_has_a_star_for_each_number, 0, sizeof patterns / sizeof *patterns);
 }

@@ -137,7 +137,7 @@ uint32_t hl_functions_number(const char *code)
 	enum hl_origin origin = origin_of(name, file);
 	struct function fresh = { .is_generated = is_generated(file, origin) };
 	if (!hl_frames_admit(fresh.is_generated, FUNCTION_BYTES + 2 * (strlen(name) + strlen(file)),
-	                     HL_MARK_CODE))
+	                     HL_MARK_NAMES))
 		return 1 + origin;
 	fresh.entry = (struct hl_function_entry){ string_number(name), string_number(hl_hidden_path(file)),
 		                                  origin };
@@ -153,7 +153,7 @@ uint32_t hl_functions_number(const char *code)
 static bool has_room_for_line(const struct function *function)
 {
 	return hl_frames_admit(function->is_generated, HL_FRAME_BYTES,
-	                       is_library(function->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_CODE);
+	                       is_library(function->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_NAMES);
 }
 
 static uint64_t line_key(uint32_t function, uint32_t line)

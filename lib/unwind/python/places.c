@@ -5,7 +5,7 @@
 
 enum { READERS = 64, FIRST_LOOP_OWNER = 3, REFERENCE_TAGS = 3 };
 
-struct hl_places hl_places HL_CACHE_LINE = { .frame_by_place = HL_MAP(HL_MAP_SHARED) };
+struct hl_places hl_places HL_CACHE_LINE = { .frame_by_place = HL_MAP(HL_MAP_CACHE) };
 
 union code_facts {
 	struct {
@@ -26,7 +26,7 @@ static struct codes {
 
 void hl_places_reset(void)
 {
-	hl_places = (struct hl_places){ .frame_by_place = HL_MAP(HL_MAP_SHARED),
+	hl_places = (struct hl_places){ .frame_by_place = HL_MAP(HL_MAP_CACHE),
 		                        .forget_count = hl_places.forget_count + 1 };
 	codes = (struct codes){ .facts = HL_MAP(HL_MAP_SHARED) };
 }
