@@ -7,7 +7,8 @@
 #include "track/ration.h"
 #include "track/tree.h"
 
-enum { RECENT_BITS = 12 };
+/* In a process with many threads, each has a smaller cache. */
+enum { RECENT_SITES = 4096, MANY_THREADS = 16, RECENT_SITES_AMONG_MANY = 256 };
 
 /* What a table of rationed cells holds. A whole stack's cell has no claims to make. */
 union rationed {
@@ -133,7 +134,7 @@ static union rationed find_rationed(struct hl_thread *thread, struct hl_level *l
 
 static struct hl_recent_site *recent_of(const struct hl_thread *thread, uint64_t key)
 {
-	return &thread->recent_sites[hl_map_key(key) % (1 << RECENT_BITS)];
+	return &thread->recent_sites[hl_map_key(key) & thread->recent_mask];
 }
 
 /* 0 if the stack may have a claim by now. */
@@ -161,9 +162,11 @@ static void remember(struct hl_thread *thread, uint64_t key, union rationed site
 	if (site.held_kib == WHOLE && is_own(site.cell) && hl_map_growth(main_table) <= hl_budget_part(1) &&
 	    hl_map_put(main_table, key, site.cell))
 		return;
-	if (!thread->recent_sites)
-		thread->recent_sites =
-			hl_memory_map_for(sizeof(struct hl_recent_site) << RECENT_BITS, HL_MEMORY_WITHHELD);
+	if (!thread->recent_sites) {
+		size_t count = hl_threads.count < MANY_THREADS ? RECENT_SITES : RECENT_SITES_AMONG_MANY;
+		thread->recent_mask = (uint32_t)count - 1;
+		thread->recent_sites = hl_memory_take(count * sizeof(struct hl_recent_site));
+	}
 	if (thread->recent_sites)
 		*recent_of(thread, key) = (struct hl_recent_site){ key, site };
 }

@@ -25,8 +25,8 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
 	struct hl_shortcut *shortcuts;       /* shortcuts.h's */
-	struct hl_recent_site *recent_sites; /* sites.h's, as is shared_cell */
-	uint32_t shared_cell;
+	struct hl_recent_site *recent_sites; /* sites.h's, as are recent_mask and shared_cell */
+	uint32_t recent_mask, shared_cell;
 	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
 	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
