@@ -83,8 +83,9 @@ class Trace(harness.TestCase):
 
     def test_other_file_of_that_name_stays(self):
         (self.folder / "run.hltrace").write_text("the user's own")
-        result = self.heapline("-o", "run.csv", "-O", "trace:enabled=true",
-                               harness.compile_program("stacks/events.c"), "each")
+        result = self.execute(harness.compile_program("stacks/events.c"), "each", env={
+            "LD_PRELOAD": harness.LIBRARY, "HEAPLINE_OUTPUT": "run.csv", "HEAPLINE_STACK_ENABLED": 1,
+            "HEAPLINE_TRACE_ENABLED": 1})
         self.assertIn("there is no trace", result.stderr)
         self.assertEqual((self.folder / "run.hltrace").read_text(), "the user's own")
 
