@@ -106,6 +106,15 @@ class Profiles(WithPages, harness.TestCase):
                                                    compiler=compiler))
             self.assertIn("embedded", [rule["source"] for rule in process["suppressions"]], (compiler, flags))
 
+    def test_guard_pages_on_the_stack(self):
+        process = self.profile(compile_program("stacks/guards.c"), "successors", "raw")
+        self.assertEqual(harness.total(harness.sites_in(process, "in_array"), "allocs"), 3000)
+
+    def test_no_block_is_lost_while_leaves_are_removed(self):
+        process = self.profile(compile_program("memory/tides.c", "-fno-builtin"))
+        self.assertEqual([harness.total(harness.sites_in(process, name), "leaked_blocks")
+                          for name in ("passing", "lasting")], [0, 480])
+
     def test_mappings_count_whole_pages(self):
         process = self.profile(compile_program("memory/server.c"), 1)
         self.assertEqual([site["leaked_bytes"] for site in process["mmap_sites"]], [self.page_size])
