@@ -17,7 +17,7 @@ enum hl_budget_mark {
 	HL_MARK_TIGHT = 44,         /* only their own share limits shortened stacks */
 	HL_MARK_LIBRARY_LINES = 46, /* each line of a Python package gets a frame */
 	HL_MARK_LEAST = 50,         /* a new stack keeps callers of its blamed frame */
-	HL_MARK_NAMES = 58,         /* new code, threads and tags get their names */
+	HL_MARK_NAMES = 58,         /* new code, threads and tags get their names, and the reserve is open */
 };
 
 enum hl_budget_share {

@@ -123,7 +123,7 @@ static bool claim_quota(uint64_t form)
 
 enum hl_claim hl_ration_claim(const struct hl_level *shortened, uint64_t size, bool has_grown)
 {
-	if (!hl_budget_is_below(HL_MARK_LEAST))
+	if (!hl_budget_is_below(HL_MARK_NAMES))
 		return HL_CLAIM_NONE;
 	if (claim_quota(shortened->hash))
 		return HL_CLAIM_QUOTA;

@@ -24,7 +24,7 @@ void hl_templates_reset(void)
 }
 
 /* As the names are mangled. Rust's have the crate anywhere, with its length before it or two dots after it.
- */
+ * The other parts are of the names that the report takes for wrappers of malloc. */
 static bool has_library_name(const char *name)
 {
 	static const char *const starts[] = { "_ZSt",          "_ZNSt", "_ZNKSt", "_ZZNSt",

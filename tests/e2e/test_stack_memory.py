@@ -111,12 +111,13 @@ class Stacks(Case):
         self.assertNotIn("no line of the program", self.text("run.csv"))
 
     def test_many_threads_at_once(self):
-        process = self.bounded(endless(), "crowd", 400)
-        self.assertEqual(total(sites_in(process, "handle_request"), "leaked_blocks"), 1000)
+        process = self.bounded(endless(), "crowd", 300)
+        self.assertEqual(total(sites_in(process, "late_leak"), "leaked_blocks"), 1000)
+        self.assertGreater(total(sites_in(process, "handle_request"), "leaked_blocks"), 800)
         lines = by_line(process, SOURCE)
-        kept = 400 * sum(number * 2654435761 % 4**12 % 3 == 0 for number in range(256))
+        kept = 300 * sum(number * 2654435761 % 4**12 % 3 == 0 for number in range(256))
         self.assertEqual((lines[KEPT_LINE]["allocs"], lines[TEMPORARY_LINE]["temporary"]),
-                         (kept, 400 * 256 - kept))
+                         (kept, 300 * 256 - kept))
         self.assert_says("Some of those have no thread or tag.")
 
     def test_mappings(self):
