@@ -135,9 +135,15 @@ class Starting(LauncherTest):
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
             os.close(0)
 
-        for command in (["grep", "^Sig[BIC]", "/proc/self/status"], ["ls", "/proc/self/fd"]):
-            self.assertEqual(self.heapline(*command, preexec_fn=prepare).stdout,
-                             self.execute(*command, preexec_fn=prepare).stdout)
+        def signal_sets(run):
+            lines = run("grep", "^Sig[BIC]", "/proc/self/status", preexec_fn=prepare).stdout.splitlines()
+            return {name: int(bits, 16) for name, bits in map(str.split, lines)}
+
+        expected = signal_sets(self.execute)
+        expected["SigCgt:"] |= 1 << (signal.SIGBUS - 1)  # the handler that guards the mapped profile
+        self.assertEqual(signal_sets(self.heapline), expected)
+        self.assertEqual(self.heapline("ls", "/proc/self/fd", preexec_fn=prepare).stdout,
+                         self.execute("ls", "/proc/self/fd", preexec_fn=prepare).stdout)
 
     def test_environment_gains_only_what_the_manual_names(self):
         found = self.variables(env={"ASAN_OPTIONS": "detect_leaks=0"})
