@@ -423,6 +423,22 @@ HL_INLINE struct outlook first_outlook(struct hl_stack *stack, uintptr_t sp, uin
 	return (struct outlook){ look_ahead(beyond, sp), beyond };
 }
 
+/* Passes at least one frame, and at most one beyond the goal. False if it comes to a frame of another kind.
+ */
+HL_INLINE bool run_from_sp(struct quick_walk *walk, const struct hl_stack *stack, const struct hl_level *goal)
+{
+	set_limit(walk, stack, goal);
+	union hl_rule rule = pass_frames_from_sp(walk);
+
+	HL_OPAQUE(rule.bits);
+	uintptr_t words = rule.cfa_words;
+	if (HL_UNLIKELY(rule.kind != HL_RULE_FROM_SP || walk->next == walk->last ||
+	                walk->sp + words * WORD > stack->bounds.high))
+		return false;
+	pass(walk, rule, walk->sp, words);
+	return true;
+}
+
 /* As long as nothing rests on the frame pointer, all that a walk needs fits in registers. */
 HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
@@ -431,19 +447,15 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, const struct hl_
 
 	struct quick_walk walk = walk_at(stack, stack->walked);
 	struct outlook outlook = first_outlook(stack, walk.sp, page_end(stack, &walk, hook));
-	for (;;) {
+	bool is_going = outlook.goal->sp == walk.sp || run_from_sp(&walk, stack, outlook.goal);
+
+	for (; is_going; is_going = run_from_sp(&walk, stack, outlook.goal)) {
 		if (!meets(&outlook.goal, walk.sp, walk.pc))
 			look_further(&outlook, page_end(stack, &walk, hook));
 		else if (outlook.goal->needed_fp || !has_room(stack, outlook.goal, walk.last + 1 - walk.next))
 			break;
 		else if (HL_LIKELY(confirm(stack, &outlook.goal, HL_MIN(outlook.unread, outlook.goal))))
 			return extend(stack, outlook.goal, walk.next, false);
-		set_limit(&walk, stack, outlook.goal);
-		union hl_rule rule = pass_frames_from_sp(&walk);
-		if (rule.kind != HL_RULE_FROM_SP || walk.next == walk.last ||
-		    walk.sp + rule.cfa_words * WORD > stack->bounds.high)
-			break;
-		pass(&walk, rule, walk.sp, rule.cfa_words);
 	}
 	return walk_with_fp(stack, hook, walk.next, outlook);
 }

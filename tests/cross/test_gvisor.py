@@ -29,6 +29,7 @@ class GuardPages(harness.TestCase):
 class Sandbox(harness.TestCase):
     check = test_hazards.Hazards.check
     check_leak = test_hazards.Hazards.check_leak
+    check_bare_forks = test_hazards.Hazards.check_bare_forks
     by_function = test_mappings.Mappings.by_function
 
     test_children_that_ran_no_fork_handlers = test_hazards.Hazards.test_children_that_ran_no_fork_handlers
