@@ -55,6 +55,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
 	%D%/base/mapped_file.c %D%/base/mapped_file.h \
+	%D%/base/maps.c %D%/base/maps.h \
 	%D%/base/memory.c %D%/base/memory.h \
 	%D%/base/notice.c %D%/base/notice.h \
 	%D%/base/outlet.c %D%/base/outlet.h \
@@ -188,6 +189,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/instrument.c \
 	%D%/hooks/malloc.c \
 	%D%/hooks/masks.c %D%/hooks/masks.h \
+	%D%/hooks/memlock.c \
 	%D%/hooks/mmap.c %D%/hooks/mmap.h \
 	%D%/hooks/modules.c \
 	%D%/hooks/names.c %D%/hooks/names.h \

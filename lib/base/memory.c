@@ -19,6 +19,7 @@ static struct {
 } room;
 
 static int withholding_pid;
+static bool evades_locking;
 
 /* Holds the lock. */
 static void note_own(const void *memory, size_t size, enum hl_memory_use use)
@@ -48,10 +49,30 @@ static void forget(const void *memory, size_t size)
 	hl_unlock(&hl_own_memory.lock);
 }
 
+void hl_memory_evade_locking(void)
+{
+	HL_STORE(evades_locking, true);
+}
+
+long hl_memory_mmap(size_t size, int access, int flags, int fd, uint64_t offset)
+{
+	if (!HL_LOAD(evades_locking))
+		return HL_SYS(SYS_mmap, NULL, size, access, flags, fd, offset);
+	/* A mapping that grows is locked only if it was so before. */
+	long page = HL_SYS(SYS_mmap, NULL, 1, access, flags, fd, offset);
+	if (page < 0)
+		return page;
+	HL_SYS(SYS_munlock, page, 1);
+	long address = HL_SYS(SYS_mremap, page, 1, size, MREMAP_MAYMOVE);
+	if (address < 0)
+		HL_SYS(SYS_munmap, page, 1);
+	return address;
+}
+
 static void *map(size_t size, int flags)
 {
-	long address = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-	                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+	long address = hl_memory_mmap(size, PROT_READ | PROT_WRITE,
+	                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
 
 	return address < 0 ? NULL : (void *)address;
 }

@@ -19,6 +19,11 @@ enum hl_memory_use {
 	HL_MEMORY_WITHHELD = 2, /* a forked child has no use for it: see hl_memory_withhold */
 };
 
+/* mmap as a raw system call, at any address. After hl_memory_evade_locking, the mapping is not locked, even
+ * if the program has asked for MCL_FUTURE. */
+long hl_memory_mmap(size_t size, int access, int flags, int fd, uint64_t offset);
+void hl_memory_evade_locking(void);
+
 /* Whole pages. */
 void *hl_memory_map(size_t size);
 void *hl_memory_map_for(size_t size, enum hl_memory_use use);

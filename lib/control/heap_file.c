@@ -1,5 +1,6 @@
 #include "control/heap_file.h"
 
+#include "base/maps.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "common/bulky.h"
@@ -240,40 +241,26 @@ static void write_stacks(void)
 }
 
 /* Under info:hidden: only code, since a data file's name may be an argument, and with no folders. */
-static void write_mapping(const struct hl_text *line)
+static void write_mapping(const char *line, void *unused)
 {
-	const char *access = strchr(line->data, ' '), *path = strchr(line->data, '/');
-	struct hl_text *text = room_for(line->length + 1);
+	const char *access = strchr(line, ' '), *path = strchr(line, '/');
+	struct hl_text *text = room_for(strlen(line) + 1);
 
-	if (line->cut)
-		return;
+	(void)unused;
 	if (!HL_SETTING(INFO_HIDDEN)) {
-		hl_text_format(text, "%s\n", line->data);
+		hl_text_format(text, "%s\n", line);
 	} else if (path && access && access[3] == 'x') {
-		hl_text_add_bytes(text, line->data, (size_t)(path - line->data));
+		hl_text_add_bytes(text, line, (size_t)(path - line));
 		hl_text_format(text, "%s\n", hl_path_name(path));
 	}
 }
 
 static void write_mappings(void)
 {
-	static HL_BULKY char piece[4096], line_buffer[PATH_MAX + 256];
-	struct hl_text line = HL_TEXT(line_buffer);
-	int fd = hl_process_open_own("maps");
-	long count;
+	static HL_BULKY struct hl_maps_reader reader;
 
 	hl_text_add(room_for(32), "\nMAPPED_LIBRARIES:\n");
-	while ((count = HL_SYS(SYS_read, fd, piece, sizeof piece)) > 0) {
-		for (long i = 0; i < count; i++) {
-			if (piece[i] != '\n') {
-				hl_text_add_bytes(&line, piece + i, 1);
-				continue;
-			}
-			write_mapping(&line);
-			line = HL_TEXT(line_buffer);
-		}
-	}
-	hl_sys_close(fd);
+	hl_maps_visit(&reader, write_mapping, NULL);
 }
 
 int hl_heap_file_write(const char *path)

@@ -56,7 +56,7 @@ static void add_extent(char *bytes, size_t size, struct hl_extent *added)
 
 static int map_ahead(int fd, size_t size)
 {
-	long address = HL_SYS(SYS_mmap, NULL, size, PROT_NONE, MAP_SHARED, fd, storage.size);
+	long address = hl_memory_mmap(size, PROT_NONE, MAP_SHARED, fd, storage.size);
 
 	if (address < 0)
 		return (int)address;

@@ -58,7 +58,7 @@ static uint64_t used_size(void)
 
 static long map(int fd, uint64_t offset, size_t size)
 {
-	return HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+	return hl_memory_mmap(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
 static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
