@@ -1,5 +1,6 @@
 """Measures heapline's own memory and file for all that a program can make without end, at the usual size and
-at ten times that, with the default budget.
+at ten times that, with the default budget. Then the same for its table of blocks, with heaps that are hard
+on that.
 
     make bench-bounds
     make bench-bounds BENCH_FLAGS='stacks dumps'
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
-PROGRAMS = SOURCE_DIR / "tests/programs"
+PROGRAMS, BENCH = SOURCE_DIR / "tests/programs", SOURCE_DIR / "tests/bench"
 MIB = 1 << 20
 BUDGET_MIB = 64
 
@@ -42,12 +43,23 @@ WORKLOADS = {
     "small-dumps": Workload("dumps, with one busy stack", "endless", "dumps", 10000, ("1", "unchecked")),
 }
 
+HEAPS = {
+    "small": Workload("blocks of 48 bytes", "tables", "hold", 2000000, ("48",)),
+    "sparse": Workload("buffers of 32 KiB, nearly untouched", "tables", "hold", 50000, ("32768",)),
+    "returned": Workload("blocks, freed and given back", "tables", "return", 1000000, ("200",)),
+    "wandering": Workload("buffers, never twice at one address", "tables", "wander", 100000, ("32768",)),
+    "objects": Workload("Python objects", "objects.py", "", 400000),
+}
+
 
 def build(scratch: Path) -> None:
     compiler = ["gcc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{SOURCE_DIR / 'lib'}", f"-I{PROGRAMS}"]
     subprocess.run([*compiler, PROGRAMS / "bounds/endless.c", "-ldl", "-o", scratch / "endless"], check=True)
     subprocess.run([*compiler, PROGRAMS / "cases/support/plugin.c", "-shared", "-fPIC", "-DNAME=work", "-o",
                     scratch / "plugin.so"], check=True)
+    subprocess.run([*compiler, BENCH / "tables.c", "-ldl", "-o", scratch / "tables"], check=True)
+    subprocess.run([*compiler, BENCH / "wandering.c", "-fno-builtin", "-shared", "-fPIC", "-o",
+                    scratch / "wandering.so"], check=True)
 
 
 def peak_rss(heapline: str, options: list[str], command: list[str], scratch: Path) -> int:
@@ -65,25 +77,50 @@ def measure(heapline: str, workload: Workload, count: int, scratch: Path) -> tup
     return (profiled - bare) / MIB, (scratch / "run.hlprof").stat().st_size / MIB
 
 
+def measure_heap(heapline: str, workload: Workload, count: int, scratch: Path) -> tuple[str, str, str]:
+    """At the end: the MiB of RSS natively, those that a profile adds, and the mappings that it adds."""
+    command = ([sys.executable, str(BENCH / workload.program), str(count)] if not workload.kind
+               else [f"./{workload.program}", workload.kind, str(count), *workload.arguments])
+    allocator = {"LD_PRELOAD": str(scratch / "wandering.so")} if workload.kind == "wander" else {}
+    (rss, _, mappings), (profiled_rss, _, profiled_mappings) = (
+        map(int, subprocess.check_output(prefix + command, cwd=scratch, env=os.environ | allocator).split())
+        for prefix in ([], [heapline, "-q", "-o", "run.csv"]))
+    return f"{rss / 1024:,.0f}", f"{(profiled_rss - rss) / 1024:,.0f}", str(profiled_mappings - mappings)
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print()
+    print_row("The usual size", *(cell for title in titles for cell in (title, "at ten times")))
+    print("|---" * (1 + 2 * len(titles)) + "|")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("heapline", type=os.path.abspath)
-    parser.add_argument("workloads", nargs="*", metavar="|".join(WORKLOADS))
+    parser.add_argument("workloads", nargs="*", help=" ".join([*WORKLOADS, *HEAPS]))
     options = parser.parse_args()
+    chosen = options.workloads or [*WORKLOADS, *HEAPS]
+    if unknown := set(chosen) - {*WORKLOADS, *HEAPS}:
+        parser.error(f"no such workload: {' '.join(unknown)}")
     largest_file = 0.0
-    print("| The usual size | RSS added, MiB | at ten times | File, MiB | at ten times |")
-    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         build(Path(folder))
-        for name in options.workloads or WORKLOADS:
-            workload = WORKLOADS[name]
-            (rss, size), (later_rss, later_size) = (
-                measure(options.heapline, workload, count, Path(folder))
-                for count in (workload.count, 10 * workload.count))
-            largest_file = max(largest_file, size, later_size)
-            print(f"| {workload.count:,} {workload.what} | {rss:.1f} | {later_rss:.1f} | {size:.1f} "
-                  f"| {later_size:.1f} |", flush=True)
+        print_head("RSS added, MiB", "File, MiB")
+        for workload in (WORKLOADS[name] for name in chosen if name in WORKLOADS):
+            rss, sizes = zip(*(measure(options.heapline, workload, count, Path(folder))
+                               for count in (workload.count, 10 * workload.count)))
+            largest_file = max(largest_file, *sizes)
+            print_row(f"{workload.count:,} {workload.what}", *(f"{mib:.0f}" for mib in rss + sizes))
+        print_head("Native RSS, MiB", "RSS added, MiB", "Mappings added")
+        for workload in (HEAPS[name] for name in chosen if name in HEAPS):
+            pairs = zip(*(measure_heap(options.heapline, workload, count, Path(folder))
+                          for count in (workload.count, 10 * workload.count)))
+            print_row(f"{workload.count:,} {workload.what}", *(cell for pair in pairs for cell in pair))
     return largest_file > BUDGET_MIB
 
 
