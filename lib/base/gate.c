@@ -5,13 +5,14 @@
 #include "base/program.h"
 #include "base/seccomp.h"
 #include "base/symbols.h"
-#include "common/file_id.h"
 #include "common/options.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { MAX_DESCRIPTORS = 4, SPARE_SIZE = 32 << 20, SPARE_STEP = 64 << 10, PATIENCE_NS = 2000000000 };
 
@@ -22,8 +23,9 @@ static struct {
 	long pid;
 	struct {
 		int fd;
-		struct hl_file_id file;
+		struct stat status;
 	} descriptors[MAX_DESCRIPTORS];
+	struct rlimit64 file_size_limit;
 	char *spare;
 	size_t spare_used;
 } known;
@@ -90,7 +92,7 @@ static bool can_replace_descriptors(void)
 	        may_allow_any(opening, sizeof opening / sizeof *opening));
 }
 
-/* Without the kernel, only the file's identity is known. */
+/* Without the kernel, the status is that from before the filter, so only its identity and type hold. */
 static long find_status(long fd, struct stat *status)
 {
 	long result = TRY(SYS_newfstatat, fd, (long)"", (long)status, AT_EMPTY_PATH);
@@ -98,13 +100,23 @@ static long find_status(long fd, struct stat *status)
 	if (result != -EPERM || can_replace_descriptors())
 		return result;
 	for (int i = 0; i < MAX_DESCRIPTORS; i++) {
-		if (known.descriptors[i].fd == fd && known.descriptors[i].file.inode) {
-			status->st_dev = known.descriptors[i].file.device;
-			status->st_ino = known.descriptors[i].file.inode;
+		if (known.descriptors[i].fd == fd && known.descriptors[i].status.st_ino) {
+			*status = known.descriptors[i].status;
 			return 0;
 		}
 	}
 	return result;
+}
+
+/* The limit from before the filter holds if the program has no way to change it. */
+static long find_file_size_limit(struct rlimit64 *limit)
+{
+	static const long changing[] = { SYS_setrlimit, SYS_prlimit64 };
+
+	if (may_allow_any(changing, sizeof changing / sizeof *changing))
+		return -EPERM;
+	*limit = known.file_size_limit;
+	return 0;
 }
 
 static long map_memory(size_t size)
@@ -155,6 +167,10 @@ static long stand_in(long number, const long arguments[6])
 		return sleep_for(arguments[0]);
 	case SYS_fstat:
 		return find_status(arguments[0], (struct stat *)arguments[1]);
+	case SYS_prlimit64:
+		return arguments[1] == RLIMIT_FSIZE && !arguments[2]
+		               ? find_file_size_limit((struct rlimit64 *)arguments[3])
+		               : -EPERM;
 	case SYS_faccessat:
 		return arguments[2] ? -EPERM : TRY(SYS_newfstatat, arguments[0], arguments[1], (long)&status);
 	case SYS_mmap:
@@ -170,10 +186,18 @@ static long stand_in(long number, const long arguments[6])
 	}
 }
 
+/* Otherwise the program would be left with a descriptor or a signal mask that is not its own. */
+static bool can_be_undone(long number, const long a[6])
+{
+	if (number == SYS_rt_sigprocmask && (a[0] == SIG_BLOCK || a[0] == SIG_SETMASK))
+		return HL_SECCOMP_ALLOWS(number, a[0] == SIG_BLOCK ? SIG_SETMASK : SIG_BLOCK, a[1], a[2],
+		                         a[3]);
+	return number != SYS_openat || hl_seccomp_may_allow(SYS_close);
+}
+
 static long pass(long number, const long arguments[6])
 {
-	/* A descriptor that cannot be closed would be lost to the program. */
-	if (hl_seccomp_allows(number, arguments) && (number != SYS_openat || hl_seccomp_may_allow(SYS_close)))
+	if (hl_seccomp_allows(number, arguments) && can_be_undone(number, arguments))
 		return hl_sys_unchecked(number, arguments);
 	return stand_in(number, arguments);
 }
@@ -189,7 +213,7 @@ void hl_gate_start(void)
 
 	if (HL_LOAD(has_started) || __atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED))
 		return;
-	/* The library has a hook of that name. */
+	/* heapline's own calls must not pass through its hook of syscall. */
 	HL_STORE(hl_sys_entry, hl_symbol_next("syscall").address);
 	if (hl_seccomp_import(hl_environment_get(hl_program_environment(), HL_SECCOMP_VARIABLE))) {
 		find_clock_of_thread();
@@ -207,9 +231,13 @@ void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, si
 	HL_STORE(known.pid, hl_sys_getpid());
 	last_tid = HL_SYS(SYS_gettid);
 	for (size_t i = 0; i < count && i < MAX_DESCRIPTORS; i++) {
-		known.descriptors[i].file = hl_file_id_of(descriptors[i]);
+		struct stat status; /* the call may read the earlier one */
+		hl_sys_fstat(descriptors[i], &status);
+		known.descriptors[i].status = status;
 		known.descriptors[i].fd = descriptors[i];
 	}
+	if (HL_SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &known.file_size_limit) < 0)
+		known.file_size_limit.rlim_cur = 0;
 	if (!known.spare && !hl_seccomp_would_allow(filter, SYS_mmap, mapping)) {
 		long spare =
 			HL_SYS(SYS_mmap, NULL, SPARE_SIZE, mapping[2], mapping[3] | MAP_NORESERVE, -1, 0);

@@ -13,8 +13,8 @@
 /* Before an image's first system call. Raises the gate if the program that ran it had filters. Acts once. */
 void hl_gate_start(void);
 
-/* Before `filter` is added, while the kernel can still be asked: notes the pid, and what these descriptors
- * lead to, and maps spare memory if the filter forbids that. */
+/* Before `filter` is added, while the kernel can still be asked: notes the pid, the limit on file size and
+ * what these descriptors lead to, and maps spare memory if the filter forbids that. */
 void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, size_t count);
 
 /* After a filter was added to seccomp.h, and before the kernel gets it. If it is for all threads, this waits

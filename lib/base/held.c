@@ -10,6 +10,7 @@
 
 static struct held_file {
 	int fd; /* 0 for none */
+	bool has_faulted;
 	struct hl_file_id id;
 	char *mapping;
 	size_t mapped_size;
@@ -33,6 +34,12 @@ int hl_held_keep(enum hl_held file, int fd)
 	return copy;
 }
 
+static bool replace_by_memory(const struct held_file *held)
+{
+	return HL_SYS(SYS_mmap, held->mapping, held->mapped_size, PROT_READ | PROT_WRITE,
+	              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) >= 0;
+}
+
 void hl_held_release(enum hl_held file)
 {
 	struct held_file *held = &files[file];
@@ -44,9 +51,9 @@ void hl_held_release(enum hl_held file)
 		hl_sys_close(fd);
 	if (held->mapped_size) {
 		/* A signal handler may have forked in the middle of a write, which the child will finish. */
-		HL_SYS(SYS_mmap, held->mapping, held->mapped_size, PROT_READ | PROT_WRITE,
-		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+		replace_by_memory(held);
 		held->mapped_size = 0;
+		held->has_faulted = false;
 	}
 }
 
@@ -92,11 +99,23 @@ int hl_held_write(enum hl_held file, uint64_t offset, const void *bytes, size_t 
 		return hl_sys_write_at(hl_held_descriptor(file), offset, bytes, count);
 	if (offset + count > held->mapped_size)
 		return -EFBIG;
-	/* A store past the end of a file that someone has truncated would raise SIGBUS. */
+	/* A store to a truncated file raises SIGBUS, and a filter may forbid what the handler needs. */
 	if (hl_probe_is_possible() && !hl_probe_readable((uintptr_t)held->mapping + offset + count - 1, 1))
 		return -EIO;
 	memcpy(held->mapping + offset, bytes, count);
-	return 0;
+	HL_KEEP_ORDER();
+	return HL_LOAD(held->has_faulted) ? -EIO : 0;
+}
+
+bool hl_held_repair(const void *address)
+{
+	for (struct held_file *held = files; held < files + HL_HELD_COUNT; held++) {
+		if ((uintptr_t)address - (uintptr_t)held->mapping < held->mapped_size) {
+			HL_STORE(held->has_faulted, true);
+			return replace_by_memory(held);
+		}
+	}
+	return false;
 }
 
 int hl_held_find(unsigned first, unsigned last)

@@ -29,6 +29,9 @@ int hl_held_map(enum hl_held file, size_t size);
 /* 0 if it is not mapped. */
 size_t hl_held_mapped_size(enum hl_held file);
 int hl_held_write(enum hl_held file, uint64_t offset, const void *bytes, size_t count);
+/* After SIGBUS at `address`: true if that is in such a mapping, and the store may be tried again. All writes
+ * to that file then fail. */
+bool hl_held_repair(const void *address);
 
 /* The lowest held descriptor from `first` to `last`, or -1. */
 int hl_held_find(unsigned first, unsigned last);

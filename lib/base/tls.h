@@ -45,6 +45,20 @@ struct hl_tls {
 
 extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));
 
+/* False in a child that clone gave a block of zeros for its TLS, as Chromium does to call chroot. On x86-64,
+ * even reading errno crashes there, so a hook must pass the call on untouched. */
+HL_INLINE bool hl_has_tls(void)
+{
+#ifdef __x86_64__
+	uintptr_t thread_pointer;
+
+	__asm__ volatile("mov %%fs:0, %0" : "=r"(thread_pointer));
+	return thread_pointer;
+#else
+	return true;
+#endif
+}
+
 /* Returns what to give to hl_latch_restore. */
 HL_INLINE uintptr_t hl_latch_set(uintptr_t latch)
 {

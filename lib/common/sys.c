@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 long (*hl_sys_entry)(long number, ...) = syscall;
@@ -114,11 +115,35 @@ static bool becomes_writable(int fd)
 	return HL_SYS(SYS_ppoll, &wanted, 1, &patience, NULL, sizeof(uint64_t)) > 0;
 }
 
+/* Whether a signal that is held can be taken back. This asks for none, and so changes nothing. */
+static bool may_take_signals(void)
+{
+	return !__atomic_load_n(&hl_sys_gate, __ATOMIC_RELAXED) ||
+	       HL_SYS(SYS_rt_sigtimedwait, &(uint64_t){ 0 }, NULL, &(struct timespec){ 0 },
+	              sizeof(uint64_t)) != -EPERM;
+}
+
+/* Pipes and sockets can raise SIGPIPE, and a file with a size limit can raise SIGXFSZ. */
+static bool can_raise_signal(int fd)
+{
+	struct stat status;
+	struct rlimit64 limit = { 0 };
+
+	hl_sys_fstat(fd, &status);
+	if (!S_ISREG(status.st_mode))
+		return !S_ISCHR(status.st_mode);
+	HL_SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+	return limit.rlim_cur != RLIM64_INFINITY;
+}
+
 /* `number` is write, which ignores the offset, or pwrite64. */
 static int write_by(long number, int fd, uint64_t offset, const void *bytes, size_t count)
 {
 	struct held_signals held = hold_write_signals();
-	long result = number == SYS_write ? 0 : held.error;
+	long result = held.error;
+
+	if (number == SYS_write)
+		result = (held.error || !may_take_signals()) && can_raise_signal(fd) ? -EPERM : 0;
 
 	for (size_t done = 0; done < count && result >= 0; done += result > 0 ? (size_t)result : 0) {
 		result = HL_SYS(number, fd, (const char *)bytes + done, count - done, offset + done);

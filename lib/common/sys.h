@@ -22,8 +22,8 @@ extern __attribute__((visibility("hidden"))) long (*hl_sys_entry)(long number, .
 /* If it is set, hl_sys_call leaves each call to it. It may then use hl_sys_unchecked. */
 extern __attribute__((visibility("hidden"))) long (*hl_sys_gate)(long number, const long arguments[6]);
 long hl_sys_unchecked(long number, const long arguments[6]);
-/* Calls that are under way are counted, on one of two sides. This sends new ones to the other side, and
- * returns the count that will therefore come to 0, however busy the threads are. */
+/* Calls that are under way are counted, in one of two counters. This makes new calls use the other counter,
+ * and returns the old one, which therefore comes to 0 however busy the threads are. */
 const int *hl_sys_change_side(void);
 /* In a forked child, where the calls of other threads never end. */
 void hl_sys_forget_other_threads(void);
@@ -87,8 +87,9 @@ static inline uint64_t hl_nanoseconds(struct timespec time)
 long hl_sys_read_file(const char *path, char *buffer, size_t capacity);
 long hl_sys_read_link(const char *path, char *buffer, size_t capacity);
 
-/* These never raise SIGPIPE or SIGXFSZ, which would end the program. Only under a seccomp filter that forbids
- * blocking signals does the first go ahead regardless. */
+/* These never raise SIGPIPE or SIGXFSZ, which would end the program. Under a seccomp filter that keeps them
+ * from holding those signals back, the first writes only to a terminal or a file with no size limit, and the
+ * others fail. */
 int hl_sys_write_all(int fd, const void *bytes, size_t count);
 int hl_sys_write_at(int fd, uint64_t offset, const void *bytes, size_t count);
 int hl_sys_reserve(int fd, uint64_t offset, uint64_t count);

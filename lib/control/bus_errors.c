@@ -1,6 +1,7 @@
 #include "control/bus_errors.h"
 
 #include "base/compiler.h"
+#include "base/held.h"
 #include "common/sys.h"
 #include "control/masks.h"
 #include "control/signals.h"
@@ -27,8 +28,9 @@ static void send_to_thread(siginfo_t *info)
 		HL_SYS(SYS_tgkill, pid, tid, SIGBUS);
 }
 
-/* Each thread that hides SIGBUS does this in turn, until one takes the signal or it stays pending. Only the
- * main thread may pass on who sent it by kill. */
+/* For a SIGBUS that was sent while the program takes it for blocked: really blocks it, and sends it again.
+ * Each such thread does this in turn, until one takes the signal or it stays pending. The kernel lets only
+ * the main thread name the first sender, so the others fall back on kill. */
 static void defer(siginfo_t *info, ucontext_t *context)
 {
 	hl_mask_defer(&context->uc_sigmask);
@@ -39,13 +41,17 @@ static void defer(siginfo_t *info, ucontext_t *context)
 }
 
 /* The signal comes again when the handler has returned, so a core file has the program's own registers. */
-static void end_process(siginfo_t *info)
+static void end_process(siginfo_t *info, ucontext_t *context)
 {
 	/* The first process of a pid namespace does not die of a signal that was sent. */
 	if (!is_fault(info) && hl_sys_getpid() == 1)
 		return;
-	hl_signal_give_back(SIGBUS);
-	send_to_thread(info);
+	if (hl_signal_give_back(SIGBUS))
+		send_to_thread(info);
+	else if (is_fault(info)) /* the kernel kills for a fault whose signal is blocked */
+		sigaddset(&context->uc_sigmask, SIGBUS);
+	else
+		HL_SYS(SYS_exit_group, 128 + SIGBUS);
 }
 
 static hl_signal_handler *choose_for_program(siginfo_t *info, ucontext_t *context)
@@ -61,8 +67,13 @@ static hl_signal_handler *choose_for_program(siginfo_t *info, ucontext_t *contex
 		return function;
 	/* A fault cannot be ignored. */
 	if (function == HL_SIGNAL_DEFAULT || is_fault(info))
-		end_process(info);
+		end_process(info, context);
 	return NULL;
+}
+
+static bool repair(const void *address)
+{
+	return hl_damage_repair(address) || hl_trace_file_repair(address) || hl_held_repair(address);
 }
 
 /* The kernel leaves SIGBUS unblocked here, since another signal's handler may start on top of this one and
@@ -70,8 +81,7 @@ static hl_signal_handler *choose_for_program(siginfo_t *info, ucontext_t *contex
 static hl_signal_handler *on_bus_error(int number, siginfo_t *info, void *context)
 {
 	uint64_t bus = HL_SIGNAL_BIT(number), mask = hl_signals_block_also(bus);
-	bool is_repaired =
-		is_fault(info) && (hl_damage_repair(info->si_addr) || hl_trace_file_repair(info->si_addr));
+	bool is_repaired = is_fault(info) && repair(info->si_addr);
 	hl_signal_handler *function = is_repaired ? NULL : choose_for_program(info, context);
 
 	if (function)

@@ -4,7 +4,7 @@
 #ifndef HL_CONTROL_BUS_ERRORS_H
 #define HL_CONTROL_BUS_ERRORS_H
 
-/* Before the first store to a mapped file. Later calls do nothing. */
+/* Before the first store to a mapped file. One thread at a time. Later calls do nothing. */
 void hl_bus_errors_catch(void);
 
 #endif

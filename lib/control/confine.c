@@ -9,6 +9,7 @@
 #include "base/tls.h"
 #include "base/usage.h"
 #include "common/bulky.h"
+#include "control/bus_errors.h"
 #include "control/environment.h"
 #include "control/finish.h"
 #include "control/mode.h"
@@ -54,7 +55,8 @@ static void leave(struct visit visit)
 
 static void hold_files(bool includes_profile)
 {
-	hl_usage_hold();
+	if (!hl_pool_file_is_required()) /* it would keep /proc from being unmounted */
+		hl_usage_hold();
 	if (!hl_held_is_writable(HL_HELD_RECORD) && !hl_record_file_hold()) {
 		hl_totals_write_snapshot();
 		hl_record_file_hold();
@@ -80,9 +82,17 @@ static void prepare_pool(void)
 	}
 }
 
+/* This and reserve_profile map files whatever output:storage says, so there may be no handler yet. */
+static void map_record(void)
+{
+	hl_bus_errors_catch();
+	hl_record_file_map();
+}
+
 static void reserve_profile(uint64_t limit)
 {
 	if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
+		hl_bus_errors_catch();
 		hl_storage_reserve(hl_place.is_root ? ROOM_OF_FIRST_PROCESS : ROOM_OF_OTHERS, limit);
 		hl_unlock(&hl_storage_lock);
 	}
@@ -135,12 +145,12 @@ void hl_confine_file_size(uint64_t limit)
 		prepare_files();
 		reserve_profile(limit);
 		if (limit < HL_RECORD_MAX_SIZE)
-			hl_record_file_map();
+			map_record();
 	}
 	leave(visit);
 }
 
-/* glibc's flag knows of threads that have not allocated yet, but a forked child inherits it. */
+/* heapline counts only threads that have allocated. glibc's flag knows of all, but stays set after fork. */
 static bool has_threads(void)
 {
 	return HL_LOAD(hl_threads.count) > 1 ||
@@ -152,7 +162,7 @@ void hl_confine_standard_descriptor(void)
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !has_threads())
 		return;
 	struct visit visit = enter();
-	/* An unmapped profile is safer in new files. */
+	/* An unmapped profile stays unheld: a new file for each save cannot be left half written. */
 	if (visit.has_files)
 		hold_files(hl_storage_is_mapped());
 	leave(visit);
@@ -175,7 +185,8 @@ void hl_confine_vacate(int fd)
 static bool allows_writing(const struct sock_fprog *filter, int fd)
 {
 	return (ALLOWS(SYS_fstat, fd) || ALLOWS(SYS_newfstatat, fd, 0, 0, AT_EMPTY_PATH)) &&
-	       ALLOWS(SYS_pwrite64, fd) && ALLOWS(SYS_ftruncate, fd) && ALLOWS(SYS_rt_sigprocmask, SIG_BLOCK);
+	       ALLOWS(SYS_pwrite64, fd) && ALLOWS(SYS_ftruncate, fd) &&
+	       ALLOWS(SYS_rt_sigprocmask, SIG_BLOCK) && ALLOWS(SYS_rt_sigprocmask, SIG_SETMASK);
 }
 
 static bool allows_growing(const struct sock_fprog *filter, int fd)
@@ -195,7 +206,7 @@ static void prepare_for(const struct sock_fprog *filter)
 	else if (!ALLOWS(SYS_openat, AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL))
 		prepare_pool();
 	if (!allows_writing(filter, hl_held_descriptor(HL_HELD_RECORD)))
-		hl_record_file_map();
+		map_record();
 }
 
 /* The programs that this one runs are under its filters from their first instruction. */
@@ -243,7 +254,8 @@ void hl_confine_before_fork(void)
 		hl_note_flag(HL_FLAG_DESCENDANTS_BARRED);
 }
 
-/* A forked child starts recording for this. The report tells by itself of the first process's next image. */
+/* A forked child has to start recording to leave the note. The first process needs none: the report sees that
+ * its next image is missing. */
 void hl_confine_before_exec(void)
 {
 	if (bars_descendants() && hl_is_recording_here() && !hl_place.is_root)

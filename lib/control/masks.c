@@ -102,7 +102,8 @@ void hl_mask_adopt(void)
 		adopt();
 }
 
-/* It waits for the second round of destructors, since each later call of the thread costs a system call. */
+/* From HL_LATCH_ENDING on, each malloc or free of the thread costs a system call to unblock SIGBUS. So this
+ * sets its key again, and acts only in the second round of destructors, after the program's own. */
 static void on_end_of_thread(void *round)
 {
 	if (round == &ending)
@@ -128,7 +129,7 @@ void hl_mask_adopt_thread(void)
 {
 	if (!HL_ACQUIRE(masks.is_on) || masks.first_thread == &hl_tls)
 		return;
-	/* The handler's return would unblock SIGBUS unseen. */
+	/* The thread may be in the program's SIGBUS handler, whose mask ends when it returns. */
 	if (!hl_tls.has_handled_bus)
 		adopt();
 	watch_for_end();
@@ -153,11 +154,12 @@ static const sigset_t *without_bus(const sigset_t *set, sigset_t *copy)
 
 int hl_mask_change(hl_mask_changer *real, int how, const sigset_t *set, sigset_t *old)
 {
-	if (!HL_LOAD(masks.is_on) || (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
+	if (!HL_LOAD(masks.is_on) || !hl_has_tls() ||
+	    (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
 		return real(how, set, old);
 	uint64_t asked = set ? bits_of(set) : 0;
 	struct clues clues = clues_now();
-	sigset_t copy, before;
+	sigset_t copy, unwanted;
 
 	how = set ? how : SIG_BLOCK;
 	/* What is really blocked stays so: the program's handler is running, or a SIGBUS is pending. */
@@ -168,16 +170,17 @@ int hl_mask_change(hl_mask_changer *real, int how, const sigset_t *set, sigset_t
 		hl_tls.bus_hidden_in = 0;
 		note_mask(how == SIG_SETMASK ? asked : real_mask() & ~asked);
 	}
-	int result = real(how, set, &before);
+	/* The kernel writes to the program's own set, so a bad pointer gives EFAULT. */
+	old = old ? old : &unwanted;
+	int result = real(how, set, old);
 	if (result != 0)
 		return result;
 
-	uint64_t was = bits_of(&before) | (is_hidden(bits_of(&before), clues) ? BUS : 0);
+	uint64_t before = bits_of(old), was = before | (is_hidden(before, clues) ? BUS : 0);
 	uint64_t now = how == SIG_BLOCK ? was | asked : how == SIG_UNBLOCK ? was & ~asked : asked;
 	note_mask(now);
-	hl_tls.bus_hidden_in = now & BUS && !(bits_of(&before) & BUS) ? now : 0;
-	if (old)
-		memcpy(old, &was, sizeof was);
+	hl_tls.bus_hidden_in = now & BUS && !(before & BUS) ? now : 0;
+	memcpy(old, &was, sizeof was);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
+#include "common/sys.h"
 
 enum hl_mode { HL_MODE_UNSTARTED, HL_MODE_OFF, HL_MODE_COUNT, HL_MODE_PROFILE };
 
@@ -22,5 +23,11 @@ extern HL_HIDDEN struct hl_current {
 	bool has_finished;
 	struct hl_lock finish_lock, confine_lock, start_lock;
 } __attribute__((aligned(HL_LARGEST_PAGE))) hl_current;
+
+/* False in a child of vfork, which has its parent's memory, but descriptors and signal actions of its own. */
+static inline bool hl_owns_memory(void)
+{
+	return !hl_current.pid || hl_current.pid == hl_sys_getpid();
+}
 
 #endif

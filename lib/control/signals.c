@@ -13,11 +13,12 @@ enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
 enum { RESTORER_FLAG = 0x04000000 };
 
 static hl_signal_setter *real_sigaction;
-/* Sets of signals: those that heapline catches, those of them whose action is still what exec left, and those
- * from whose sa_mask SIGBUS is hidden. */
-static uint64_t caught, untouched, hiding;
+/* Sets of signals. */
+static uint64_t caught;    /* by heapline */
+static uint64_t untouched; /* caught, and the program has set no action since exec */
+static uint64_t hiding;    /* the program's sa_mask has SIGBUS, and the kernel's does not */
 
-/* The program's. The kernel keeps the mask. */
+/* The action that the program has set for each caught signal. Its sa_mask is in the kernel's action. */
 static struct own_action {
 	hl_signal_catcher *catcher;
 	hl_signal_handler *function;
@@ -34,25 +35,26 @@ bool hl_signal_is_caught(int number)
 	return has(&caught, number);
 }
 
-/* A child of vfork has signal actions of its own, but its parent's memory. */
-static bool owns_memory(void)
-{
-	return !hl_current.pid || hl_current.pid == hl_sys_getpid();
-}
-
 static void put(uint64_t *set, int number, bool is_member)
 {
-	if (has(set, number) != is_member && owns_memory())
+	if (has(set, number) != is_member && hl_owns_memory())
 		__atomic_fetch_xor(set, HL_SIGNAL_BIT(number), __ATOMIC_RELEASE);
+}
+
+/* For calls that are not the program's, and so must keep to its seccomp filters. */
+static bool try_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+	return HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number, (long)action, (long)old, sizeof(uint64_t)) &&
+	       real_sigaction(number, action, old) == 0;
 }
 
 static void restart_calls(int number)
 {
 	struct sigaction action;
 
-	if (real_sigaction(number, NULL, &action) == 0) {
+	if (try_sigaction(number, NULL, &action)) {
 		action.sa_flags |= SA_RESTART;
-		real_sigaction(number, &action, NULL);
+		try_sigaction(number, &action, NULL);
 	}
 }
 
@@ -61,7 +63,7 @@ hl_signal_handler *hl_signal_take_handler(int number)
 	struct own_action *own = &actions[number];
 	hl_signal_handler *function = HL_ACQUIRE(own->function);
 
-	if (hl_signal_is_function(function) && HL_LOAD(own->flags) & SA_RESETHAND && owns_memory()) {
+	if (hl_signal_is_function(function) && HL_LOAD(own->flags) & SA_RESETHAND && hl_owns_memory()) {
 		function = __atomic_exchange_n(&own->function, HL_SIGNAL_DEFAULT, __ATOMIC_ACQ_REL);
 		restart_calls(number);
 	}
@@ -73,9 +75,9 @@ bool hl_signal_blocks_itself(int number)
 	return !(HL_LOAD(actions[number].flags) & SA_NODEFER) || (number == SIGBUS && has(&hiding, number));
 }
 
-void hl_signal_give_back(int number)
+bool hl_signal_give_back(int number)
 {
-	real_sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	return try_sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 }
 
 static HL_NOINLINE hl_signal_handler *run_catcher(int number, siginfo_t *info, void *context)
@@ -123,8 +125,7 @@ bool hl_signal_catch(int number, hl_signal_catcher *catcher)
 	if (!real_sigaction)
 		real_sigaction = hl_symbol_next("sigaction").address;
 	actions[number].catcher = catcher;
-	if (!real_sigaction || !HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number) ||
-	    real_sigaction(number, NULL, &action) < 0 || set_action(number, &action) < 0)
+	if (!real_sigaction || !try_sigaction(number, NULL, &action) || set_action(number, &action) < 0)
 		return false;
 	if (!(action.sa_flags & RESTORER_FLAG))
 		untouched |= HL_SIGNAL_BIT(number);
@@ -152,7 +153,7 @@ static int exchange_own_action(int number, const struct sigaction *action, struc
 	if (result == 0 && before.sa_sigaction == on_signal)
 		describe_own(number, &before);
 	if (result == 0 && action) {
-		result = owns_memory() ? set_action(number, action) : real_sigaction(number, action, NULL);
+		result = hl_owns_memory() ? set_action(number, action) : real_sigaction(number, action, NULL);
 		put(&untouched, number, false);
 	}
 	hl_signals_restore(mask);
@@ -185,7 +186,7 @@ void hl_signal_forget_mask(int number)
 	put(&hiding, number, false);
 }
 
-/* For each signal that the program ignores. Returns whether there was one. */
+/* Changes the kernel's handler for each caught signal that the program ignores. False if there is none. */
 static bool replace_handler(hl_signal_handler *from, hl_signal_handler *to)
 {
 	struct sigaction action;
@@ -193,10 +194,9 @@ static bool replace_handler(hl_signal_handler *from, hl_signal_handler *to)
 
 	for (int number = 1; caught && number <= LAST_SIGNAL; number++) {
 		if (hl_signal_is_caught(number) && HL_ACQUIRE(actions[number].function) == HL_SIGNAL_IGNORE &&
-		    HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number) &&
-		    real_sigaction(number, NULL, &action) == 0 && action.sa_sigaction == from) {
+		    try_sigaction(number, NULL, &action) && action.sa_sigaction == from) {
 			action.sa_sigaction = to;
-			has_changed |= real_sigaction(number, &action, NULL) == 0;
+			has_changed |= try_sigaction(number, &action, NULL);
 		}
 	}
 	return has_changed;

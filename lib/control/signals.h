@@ -20,15 +20,15 @@ static inline bool hl_signal_is_function(hl_signal_handler *handler)
 /* Does heapline's part, and returns the program's handler that is to run next, if any. */
 typedef hl_signal_handler *hl_signal_catcher(int number, siginfo_t *info, void *context);
 
-/* Only while the process starts. */
+/* One thread at a time. */
 bool hl_signal_catch(int number, hl_signal_catcher *catcher);
 bool hl_signal_is_caught(int number);
 
 /* These three are for a catcher. The first carries out SA_RESETHAND. */
 hl_signal_handler *hl_signal_take_handler(int number);
 bool hl_signal_blocks_itself(int number);
-/* The kernel gets the default action. */
-void hl_signal_give_back(int number);
+/* Gives the kernel the default action. False if a seccomp filter forbids that. */
+bool hl_signal_give_back(int number);
 
 /* sigaction as the program is to see it, for any signal. `real` is glibc's. */
 typedef int hl_signal_setter(int number, const struct sigaction *action, struct sigaction *old);

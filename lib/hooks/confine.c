@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/probe.h"
+#include "base/tls.h"
 #include "common/sys.h"
 #include "control/confine.h"
 #include "control/finish.h"
@@ -29,7 +30,7 @@ enum { SET_STRICT_MODE = 0, SET_FILTER = 1, FOR_ALL_THREADS = 1 << 0, WITH_LISTE
 int capset(void *header, const void *data);
 int pivot_root(const char *new_root, const char *old_root);
 
-/* Shells and make set the ids that they have already, in each child. */
+/* Shells and make set the ids that they already have, in each child. That needs no preparation. */
 static void before_ids(long current_id_call, unsigned a, unsigned b, unsigned c)
 {
 	unsigned current = (unsigned)HL_SYS(current_id_call), unchanged = ~0U;
@@ -62,7 +63,8 @@ static void before_namespaces(long kinds)
 	HL_EXPORT int name parameters \
 	{ \
 		HL_FIND_NEXT(name); \
-		preparation; \
+		if (hl_has_tls()) \
+			(preparation); \
 		return next arguments; \
 	}
 
@@ -113,7 +115,8 @@ static bool install(void *context)
 	return call->result == 0 || (call->result > 0 && call->flags & WITH_LISTENER);
 }
 
-/* libseccomp tries out flags with no filter. If nothing can be probed, the program's pointer is trusted. */
+/* libseccomp passes NULL to find out which flags the kernel has. Where an earlier filter forbids probing, any
+ * other pointer is trusted. */
 static bool is_readable(const void *address, size_t size)
 {
 	return address && (!hl_probe_is_possible() || hl_probe_readable((uintptr_t)address, size));
@@ -130,7 +133,7 @@ static long add_filter(long number, const long a[6], const struct sock_fprog *fi
 	return call.result;
 }
 
-/* The mode allows what this filter does. */
+/* Strict mode is recorded as the filter that allows the same calls. */
 static long enter_strict_mode(long number, const long a[6])
 {
 	static const struct sock_filter steps[] = {
@@ -155,6 +158,17 @@ static long control_process(const long a[6])
 	if ((int)a[0] == PR_SET_TSC && (int)a[1] == PR_TSC_SIGSEGV)
 		hl_clock_use_coarse();
 	return pass_on(SYS_prctl, a);
+}
+
+static long fork_by(long number, const long a[6], long flags)
+{
+	hl_before_bare_fork(flags);
+	return hl_after_bare_fork(pass_on(number, a), flags);
+}
+
+static int close_range_by_syscall(unsigned first, unsigned last, int flags)
+{
+	return (int)pass_on(HL_SYS_CLOSE_RANGE, (const long[6]){ first, last, flags });
 }
 
 /* The caller may have passed an int, so the upper half of such an argument means nothing. */
@@ -198,15 +212,15 @@ long hl_confine_syscall(long number, const long a[6])
 		break;
 	case SYS_clone:
 		if (!(a[0] & (CLONE_VM | CLONE_SETTLS)) && !a[1])
-			return hl_after_bare_fork(pass_on(number, a), a[0]);
+			return fork_by(number, a, a[0]);
 		break;
 #ifdef SYS_fork
 	case SYS_fork:
-		return hl_after_bare_fork(pass_on(number, a), 0);
+		return fork_by(number, a, 0);
 #endif
 	case HL_SYS_CLOSE_RANGE:
-		return hl_close_range((unsigned)a[0], (unsigned)a[1], (int)a[2]);
-	/* These are how a sandboxed program ends, as it may make no other call. */
+		return hl_close_range(close_range_by_syscall, (unsigned)a[0], (unsigned)a[1], (int)a[2]);
+	/* A program in strict mode must end this way, since glibc's exit makes calls that are forbidden. */
 	case SYS_exit:
 		if (hl_is_single_threaded() && HL_SYS(SYS_gettid) == hl_sys_getpid())
 			hl_finish(false);
@@ -229,6 +243,8 @@ HL_EXPORT long syscall(long number, ...)
 	for (size_t i = 0; i < sizeof arguments / sizeof *arguments; i++)
 		arguments[i] = va_arg(rest, long);
 	va_end(rest);
-	/* Rust's locks come this way. */
-	return number == SYS_futex ? pass_on(number, arguments) : hl_confine_syscall(number, arguments);
+	/* futex is the frequent one: Rust's locks come this way. */
+	if (number == SYS_futex || !hl_has_tls())
+		return pass_on(number, arguments);
+	return hl_confine_syscall(number, arguments);
 }

@@ -2,7 +2,9 @@
 
 #include "base/held.h"
 #include "base/outlet.h"
+#include "base/tls.h"
 #include "control/confine.h"
+#include "control/mode.h"
 #include "hooks/next.h"
 
 #include <unistd.h>
@@ -15,33 +17,44 @@ void closefrom(int first);
 
 static bool is_held(int fd)
 {
-	return fd >= HL_HIGH_DESCRIPTOR && hl_held_find((unsigned)fd, (unsigned)fd) >= 0;
+	return fd >= HL_HIGH_DESCRIPTOR && hl_has_tls() && hl_held_find((unsigned)fd, (unsigned)fd) >= 0;
 }
 
-/* A held one seems to close: the program may have found it in /proc, and take a failure for a bug. */
+/* Some programs close what /proc/self/fd lists until nothing is left, so heapline must give in at last. */
+static bool may_keep_open(void)
+{
+	enum { MOST_REFUSALS = 256 };
+	static uint64_t refusals;
+
+	return hl_owns_memory() && HL_ATOMIC_ADD(refusals, 1) <= MOST_REFUSALS;
+}
+
+/* Closing a held descriptor seems to succeed: a program that found it in /proc may take EBADF for a bug. */
 HL_EXPORT int close(int fd)
 {
 	HL_FIND_NEXT(close);
-	if ((unsigned)fd <= STDERR_FILENO)
+	if ((unsigned)fd <= STDERR_FILENO && hl_has_tls())
 		hl_confine_standard_descriptor();
-	return is_held(fd) ? 0 : next(fd);
+	return is_held(fd) && may_keep_open() ? 0 : next(fd);
 }
 
-int hl_close_range(unsigned first, unsigned last, int flags)
+int hl_close_range(hl_range_closer *real, unsigned first, unsigned last, int flags)
 {
-	HL_FIND_NEXT(syscall);
-	for (int held; (held = hl_held_find(first, last)) >= 0; first = (unsigned)held + 1) {
-		if (first < (unsigned)held && next(HL_SYS_CLOSE_RANGE, first, held - 1, flags) < 0)
+	for (int held; hl_has_tls() && (held = hl_held_find(first, last)) >= 0; first = (unsigned)held + 1) {
+		if (first < (unsigned)held && real(first, (unsigned)held - 1, flags) < 0)
 			return -1;
 		if ((unsigned)held == last)
 			return 0;
 	}
-	return (int)next(HL_SYS_CLOSE_RANGE, first, last, flags);
+	return real(first, last, flags);
 }
 
 HL_EXPORT int close_range(unsigned first, unsigned last, int flags)
 {
-	return hl_close_range(first, last, flags);
+	HL_FIND_NEXT(close_range);
+	/* glibc has it from 2.34 on. */
+	return next ? hl_close_range(next, first, last, flags)
+	            : (int)syscall(HL_SYS_CLOSE_RANGE, first, last, flags);
 }
 
 HL_EXPORT void closefrom(int first)
@@ -52,7 +65,7 @@ HL_EXPORT void closefrom(int first)
 	first = HL_MAX(first, 0);
 	if (hl_held_find((unsigned)first, ~0U) < 0 && next) {
 		next(first);
-	} else if (hl_close_range((unsigned)first, ~0U, 0) < 0) {
+	} else if (close_range((unsigned)first, ~0U, 0) < 0) {
 		for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++)
 			close((int)fd);
 	}

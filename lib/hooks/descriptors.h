@@ -3,7 +3,8 @@
 #ifndef HL_HOOKS_DESCRIPTORS_H
 #define HL_HOOKS_DESCRIPTORS_H
 
-/* The system call close_range. Sets errno. */
-int hl_close_range(unsigned first, unsigned last, int flags);
+/* close_range, as calls of `real` for the stretches between heapline's descriptors. Sets errno. */
+typedef int hl_range_closer(unsigned first, unsigned last, int flags);
+int hl_close_range(hl_range_closer *real, unsigned first, unsigned last, int flags);
 
 #endif

@@ -2,6 +2,7 @@
 #include "control/exec.h"
 #include "base/compiler.h"
 #include "base/symbols.h"
+#include "base/tls.h"
 #include "control/environment.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ int execveat(int folder, const char *path, char *const argv[], char *const envp[
 	__typeof__(name) *next = hl_symbol_next(#name).address; \
 	if (!next) \
 		return errno = ENOSYS, -1; \
-	bool is_prepared = hl_exec_prepare(known_path); \
+	bool is_prepared = hl_has_tls() && hl_exec_prepare(known_path); \
 	int result = next(__VA_ARGS__); \
 	if (is_prepared) \
 		hl_exec_undo(); \

@@ -1,13 +1,13 @@
 /* The ways to fork that run no handlers. From Linux 4.14 on, the kernel wipes the page that tells such a
- * child to record. Before that, the child would go on writing to its parent's profile. They can also give the
- * child a mount namespace, where it may cover the folder of its files. */
+ * child to record. Before that, the child would go on writing to its parent's profile. */
 #include "hooks/forks.h"
 
+#include "base/gate.h"
 #include "control/confine.h"
 #include "control/start.h"
 #include "hooks/next.h"
+#include "store/pool_file.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -16,19 +16,34 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 pid_t _Fork(void);
 
+/* A child with a mount namespace of its own may cover the folder of its files. Worse, a file that it opened
+ * there would keep it from unmounting that folder or making it read-only. So it uses its parent's pool. */
+void hl_before_bare_fork(long flags)
+{
+	if (flags & CLONE_NEWNS)
+		hl_confine_access();
+	hl_gate_before_fork();
+	hl_confine_before_fork();
+}
+
 long hl_after_bare_fork(long result, long flags)
 {
 	if (result == 0 && hl_current.pid)
 		hl_start_leave_parent();
 	if (result == 0 && flags & CLONE_NEWNS)
-		hl_confine_access();
+		hl_pool_file_require();
 	return result;
 }
 
 HL_EXPORT pid_t _Fork(void)
 {
 	HL_FIND_NEXT(_Fork);
-	return next ? (pid_t)hl_after_bare_fork(next(), 0) : (errno = ENOSYS, -1);
+	/* Before glibc 2.34, only a program that looks for the name comes here, and fork is its other choice.
+	 */
+	if (!next)
+		return fork();
+	hl_before_bare_fork(0);
+	return (pid_t)hl_after_bare_fork(next(), 0);
 }
 
 struct task {
@@ -57,5 +72,6 @@ HL_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argum
 	va_end(rest);
 	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
 		return next(function, stack, flags, argument, parent_tid, tls, child_tid);
+	hl_before_bare_fork(flags);
 	return next(start_task, stack, flags, &task, parent_tid, tls, child_tid);
 }

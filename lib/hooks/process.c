@@ -2,6 +2,7 @@
 #include "base/compiler.h"
 #include "base/gate.h"
 #include "base/symbols.h"
+#include "base/tls.h"
 #include "control/finish.h"
 #include "control/install.h"
 #include "hooks/masks.h"
@@ -36,13 +37,15 @@ HL_EXPORT void exit(int status)
 
 HL_EXPORT void _exit(int status)
 {
-	hl_finish(false);
+	if (hl_has_tls())
+		hl_finish(false);
 	((ending)hl_symbol_next("_exit").address)(status);
 }
 
 HL_EXPORT void _Exit(int status)
 {
-	hl_finish(false);
+	if (hl_has_tls())
+		hl_finish(false);
 	((ending)hl_symbol_next("_Exit").address)(status);
 }
 

@@ -14,7 +14,8 @@
 static HL_BULKY char path[PATH_MAX];
 /* Where the next part goes. All members share this memory. It is not in the file, which may be truncated. */
 static uint64_t *end;
-static bool is_unused;     /* this process made the pool, and has not forked since */
+static bool is_unused; /* this process made the pool, and has not forked since */
+static bool is_required;
 static uint64_t last_part; /* of this member; UINT64_MAX for none */
 
 void hl_pool_file_create(void)
@@ -43,6 +44,16 @@ bool hl_pool_file_join(void)
 {
 	last_part = UINT64_MAX;
 	return hl_held_descriptor(HL_HELD_POOL) >= 0;
+}
+
+void hl_pool_file_require(void)
+{
+	is_required = true;
+}
+
+bool hl_pool_file_is_required(void)
+{
+	return is_required && hl_held_descriptor(HL_HELD_POOL) >= 0;
 }
 
 void hl_pool_file_leave(void)

@@ -11,6 +11,9 @@ void hl_pool_file_create(void);
 
 /* In a forked child: whether there is a pool, which it is then a member of. */
 bool hl_pool_file_join(void);
+/* In a forked child that must open no files: it and its descendants use the pool, if there is one. */
+void hl_pool_file_require(void);
+bool hl_pool_file_is_required(void);
 /* In a forked child that has files of its own. */
 void hl_pool_file_leave(void);
 

@@ -131,7 +131,7 @@ static int add_memory(size_t size, struct hl_extent *added)
 
 static int create_own(struct hl_extent *first)
 {
-	if (hl_reach_is_lost())
+	if (hl_pool_file_is_required() || hl_reach_is_lost())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
 		return add_memory(next_extent_size(0), first);

@@ -2,6 +2,7 @@
 import functools
 import os
 import re
+import resource
 import shutil
 import signal
 import unittest
@@ -32,7 +33,11 @@ class Case(harness.TestCase):
         self.program = harness.compile_program("sandbox/confined.c", "-fno-builtin")
 
     def confined(self, *steps, options=(), **others):
-        return self.heapline(*options, "-o", "run.csv", self.program, *steps, **others).stderr
+        """Returns stderr. That is a file, since some filters keep heapline from writing to a pipe."""
+        log = self.scratch_folder() / "stderr"
+        with log.open("w") as file:
+            self.heapline(*options, "-o", "run.csv", self.program, *steps, stderr=file, **others)
+        return log.read_text()
 
     def worker(self, *arguments):
         """The one process that did the work."""
@@ -289,6 +294,67 @@ class Seccomp(Case):
         (self.folder / "log").touch()
         self.confined("deny=" + calls("fstat newfstatat"), "stderr=log", WORK)
         self.assertEqual((self.folder / "log").read_text(), "")
+
+    def test_a_closed_pipe_does_not_change_the_exit_status(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for step in ("allow=" + calls(LEAST), "deny=" + calls("rt_sigprocmask"),
+                     "deny=" + calls("rt_sigtimedwait")):
+            with self.subTest(step):
+                self.heapline("-o", "run.csv", self.program, step, stderr=writer)
+                self.assertEqual(self.record()["complete"], 1)
+
+    def test_a_size_limit_does_not_change_the_exit_status(self):
+        for steps in (("fsize", "allow=" + calls(LEAST)), ("deny=" + calls("rt_sigprocmask"), "fsize")):
+            with self.subTest(steps):
+                self.assertEqual(self.confined(*steps), "")
+
+    def test_truncating_files_that_are_mapped_for_the_filter(self):
+        step = "allow=" + calls(LEAST + " read rt_sigreturn")
+        for options in ((), UNMAPPED, ("--summary-only",)):
+            with self.subTest(options=options):
+                child = self.start_waiting(harness.HEAPLINE, *options, "-o", "run.csv", self.program, step,
+                                           "wait", WORK)
+                for path in self.folder.glob("run.*"):
+                    os.truncate(path, 0)
+                child.communicate("")
+                self.assertEqual(child.returncode, 0)
+
+    def test_the_programs_own_bus_error_ends_it(self):
+        for kind in ("deny=", "fail="):
+            for names in ("rt_sigaction", "rt_tgsigqueueinfo tgkill"):
+                with self.subTest(kind + names):
+                    self.confined(kind + calls(names), "bus", status=-signal.SIGBUS,
+                                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)))
+
+
+class Habits(harness.TestCase):
+    """What real programs do with the hooked functions works as it does without heapline."""
+
+    def check(self, *arguments):
+        # A child without TLS cannot bind symbols.
+        program = harness.compile_program("sandbox/habits.c", "-Wl,-z,now")
+        self.execute(program, *arguments)
+        self.heapline("-o", "run.csv", program, *arguments)
+
+    def test_child_without_tls(self):
+        self.check("child_without_tls")
+
+    def test_closing_descriptors_until_none_is_left(self):
+        self.check("close_until_none_is_left")
+        self.assertEqual(self.record()["complete"], 1)
+
+    def test_bad_pointers(self):
+        self.check("bad_pointers")
+
+    @needs_root
+    def test_child_that_makes_the_folder_read_only_for_itself(self):
+        if self.execute("unshare", "-m", "true", status=None).returncode:
+            return  # most containers forbid it
+        self.check("child_with_own_mounts", self.execute("stat", "-c%m", ".").stdout.strip())
+        child = self.report()["processes"][1]
+        self.assertEqual((child["state"], len(harness.sites_in(child, "change_mounts"))), ("exited", 1))
 
 
 class Rotation(Case):

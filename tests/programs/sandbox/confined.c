@@ -7,16 +7,21 @@
  *   chroot=DIR, pivot=DIR (in a new mount namespace), landlock, nofile, fsize (limits of 0)
  *   allow=A,B...  installs a seccomp filter that kills for any other system call than these numbers
  *   deny=A,B...   one that kills for these; deny-all=A,B... does it for all threads, by seccomp()
+ *   fail=A,B...   one that makes these fail with EPERM
  *   refused       asks for a filter that the kernel refuses
  *   strict        seccomp's strict mode
  *   fork          the child goes on, and the parent waits for it and exits; daemon: it does not wait
  *   twin          forks, and both go on. Each waits for its children at the end
  *   exec, execve  runs itself with the other steps; execve with the environment that it started with
  *   threads       starts threads that allocate from ever new stacks; thread: takes the next step in one
- *   close=HOW     closes all descriptors above 2 by loop, closefrom or range; reuse=FILE: puts FILE on 3 to
- * 99 reopen        closes and reopens stdin many times, and expects descriptor 0 plugin=PATH   loads it and
- * calls `plugin_entry` stderr=FILE   points stderr there wait          prints "waiting", and reads its input
- * to the end kill, exit    ends by SIGKILL, or by the system call exit
+ *   close=HOW     closes all descriptors above 2 by loop, closefrom or range
+ *   reuse=FILE    puts FILE on descriptors 3 to 99
+ *   reopen        closes and reopens stdin many times, and expects descriptor 0
+ *   plugin=PATH   loads it and calls `plugin_entry`
+ *   stderr=FILE   points stderr there
+ *   wait          prints "waiting", and reads its input to the end
+ *   kill, exit    ends by SIGKILL, or by the system call exit
+ *   bus           stores to a mapping of an empty file
  */
 #include "cases/case.h"
 
@@ -27,6 +32,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/fsuid.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -197,6 +203,7 @@ static void *take_step(void *text)
 	ON("allow") add_filter(value, allows, kills, 0);
 	ON("deny") add_filter(value, kills, allows, 0);
 	ON("deny-all") add_filter(value, kills, allows, SECCOMP_FILTER_FLAG_TSYNC);
+	ON("fail") add_filter(value, SECCOMP_RET_ERRNO | EPERM, allows, 0);
 	ON("refused") ask_for_bad_filters();
 	ON("strict") CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
 	ON("fork") leave_to_child(1);
@@ -210,6 +217,7 @@ static void *take_step(void *text)
 	ON("stderr") CHECK(dup2(open(value, O_WRONLY), STDERR_FILENO) == STDERR_FILENO);
 	ON("wait") wait_for_input();
 	ON("kill") raise(SIGKILL);
+	ON("bus") * (volatile char *)mmap(NULL, 1, PROT_WRITE, MAP_SHARED, memfd_create("empty", 0), 0) = 1;
 	ON("exit") syscall(SYS_exit, 0);
 	else CHECK(!"a known step");
 	return NULL;
