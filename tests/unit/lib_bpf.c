@@ -49,12 +49,12 @@ static struct sock_filter any_step(uint32_t left)
 	return choices[below(sizeof choices / sizeof *choices)];
 }
 
-/* Check runs each turn in a process of its own. The filter makes getppid fail with what it has worked out. */
+/* Check runs each turn in a process of its own. The filter makes getsid fail with what it has worked out. */
 START_TEST(random_programs_agree_with_the_kernel)
 {
 	struct sock_filter steps[BODY + SLOTS + 8] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_getppid, 1, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_getsid, 1, 0),
 		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog filter = { 3, steps };
@@ -71,11 +71,11 @@ START_TEST(random_programs_agree_with_the_kernel)
 	ck_assert_int_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
 
 	for (int i = 0; i < CALLS; i++) {
-		struct seccomp_data call = { .nr = SYS_getppid };
+		struct seccomp_data call = { .nr = SYS_getsid };
 		const __u64 *a = call.args;
 		for (int n = 0; n < 6; n++)
 			call.args[n] = (uint64_t)any_word() << 32 | any_word();
-		syscall(SYS_getppid, a[0], a[1], a[2], a[3], a[4], a[5]);
+		syscall(SYS_getsid, a[0], a[1], a[2], a[3], a[4], a[5]);
 		uint32_t verdict = SECCOMP_RET_ERRNO | (uint32_t)errno;
 		ck_assert_uint_eq(hl_bpf_run(steps, filter.len, &call, sizeof call), verdict);
 	}
