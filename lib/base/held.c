@@ -16,9 +16,21 @@ static struct held_file {
 	size_t mapped_size;
 } files[HL_HELD_COUNT];
 
+/* Scripts choose small or round numbers for their redirections, and bash undoes a redirection onto a number
+ * that is open and closes on exec. This one is neither, and is within the usual limit of 1024. */
+enum { FAR_DESCRIPTOR = 937 };
+static bool goes_far;
+
+void hl_held_go_far(void)
+{
+	HL_STORE(goes_far, true);
+}
+
 static int copy_high(int fd)
 {
-	return (int)HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HL_HIGH_DESCRIPTOR);
+	long copy = HL_LOAD(goes_far) ? HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, FAR_DESCRIPTOR) : -1;
+
+	return (int)(copy >= 0 ? copy : HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HL_HIGH_DESCRIPTOR));
 }
 
 int hl_held_keep(enum hl_held file, int fd)

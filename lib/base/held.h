@@ -14,6 +14,10 @@
 /* A forked child keeps only the pool. */
 enum hl_held { HL_HELD_PROFILE, HL_HELD_RECORD, HL_HELD_STATUS, HL_HELD_POOL, HL_HELD_COUNT };
 
+/* Later ones get numbers that are far from any that a program uses, and that a low RLIMIT_NOFILE does not
+ * count. The kernel must grow its table for that, which takes milliseconds when there are threads. */
+void hl_held_go_far(void);
+
 /* Takes `fd` over, which may be the error of a failed open. */
 int hl_held_keep(enum hl_held file, int fd);
 /* Gives up the descriptor and the mapping. */

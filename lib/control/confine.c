@@ -70,6 +70,7 @@ static void hold_files(bool includes_profile)
 static void prepare_files(void)
 {
 	hl_reach_note();
+	hl_held_go_far();
 	hold_files(true);
 }
 

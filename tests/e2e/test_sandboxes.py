@@ -345,6 +345,13 @@ class Habits(harness.TestCase):
         self.check("close_until_none_is_left")
         self.assertEqual(self.record()["complete"], 1)
 
+    def test_a_script_that_lowers_a_limit_keeps_its_redirections(self):
+        script = 'for fd in {3..59}; do eval "exec $fd>>out"; echo $fd >&$fd; done'
+        for limit in ("-n 64", "-f 1000"):
+            folder = self.scratch_folder()
+            self.heapline("-o", "run.csv", "bash", "-c", f"ulimit {limit}; {script}", cwd=folder)
+            self.assertEqual((folder / "out").read_text().split(), [str(fd) for fd in range(3, 60)])
+
     def test_bad_pointers(self):
         self.check("bad_pointers")
 

@@ -15,7 +15,7 @@
  *   exec, execve  runs itself with the other steps; execve with the environment that it started with
  *   threads       starts threads that allocate from ever new stacks; thread: takes the next step in one
  *   close=HOW     closes all descriptors above 2 by loop, closefrom or range
- *   reuse=FILE    puts FILE on descriptors 3 to 99
+ *   reuse=FILE    puts FILE on descriptors 3 to 999
  *   reopen        closes and reopens stdin many times, and expects descriptor 0
  *   plugin=PATH   loads it and calls `plugin_entry`
  *   stderr=FILE   points stderr there
@@ -146,7 +146,7 @@ static void reuse_descriptors(const char *path)
 {
 	int file = open(path, O_RDWR);
 
-	for (int fd = 3; fd < 100; fd++)
+	for (int fd = 3; fd < 1000; fd++)
 		CHECK(dup2(file, fd) == fd);
 }
 
