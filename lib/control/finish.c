@@ -92,10 +92,13 @@ void hl_finish(bool may_flush)
 
 	hl_outputs_finish_left_out();
 	errno = saved_errno;
+	/* Each spare exit handler comes here, and need not ask for the pid. */
+	if (HL_ACQUIRE(hl_current.has_finished) && !hl_lock_is_held(&hl_current.finish_lock))
+		return;
 	if (!hl_is_recording_here() || !hl_lock(&hl_current.finish_lock))
 		return;
 	if (!hl_current.has_finished) {
-		hl_current.has_finished = true;
+		HL_PUBLISH(hl_current.has_finished, true);
 		hl_mask_adopt();
 		hl_header_check();
 		write_and_say(may_flush);
