@@ -144,6 +144,7 @@ class KeptFiles(Case):
 
     def test_profile_of_version_1(self):
         process = self.process(DATA / "profile-v1.hlprof")
+        self.assertEqual(process["command"], "./sample")
         self.assertEqual(sorted((site["allocs"], site["requested_bytes"], site["temporary"],
                                  site["leaked_blocks"])
                                 for site in process["sites"]), [(1, 1000000, 1, 0), (3, 3000, 0, 3),

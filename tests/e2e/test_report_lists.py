@@ -97,6 +97,9 @@ class Lists(Case):
         path = SOURCE_DIR / "tests/data/profile-v1-dumps.hlprof"
         process = self.process("--at", "second, of five", path)
         self.assertEqual(total(process["sites"], "leaked_bytes"), 2000)
+        self.assertEqual([(dump["number"], dump["reason"], dump["label"]) for dump in process["dumps"]],
+                         [(number, "heapline_dump", label) for number, label in
+                          enumerate(("step", "second, of five", "step", "step", None), 1)])
         self.assertRegex(self.text("--threads", path), r"1\.0 MiB of 8\.0 MiB =worker,1")
         rows = csv.DictReader(io.StringIO(self.run_report("--trace", "-", path).stdout))
         self.assertEqual([int(row["size"]) for row in rows], [1000] * 5 + [304, 24])
