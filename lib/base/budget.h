@@ -1,7 +1,7 @@
 /* budget.h: stack:memory, the bound on all that grows with the length of a run, in memory and in the file.
  *
  * Tables report what they take as they grow. Whoever is about to add to one asks first how full the budget
- * is, and records less past its mark. Nothing is ever taken back. Outside the budget are the table for live
+ * is, and records less past its mark. A stack that is stored stays. Outside the budget are the table for live
  * blocks and what each live thread needs, since those follow the program's own size.
  * Threads: any. Signals: safe. */
 #ifndef HL_BASE_BUDGET_H
@@ -34,7 +34,7 @@ enum hl_budget_share {
 /* For a new profile. */
 void hl_budget_reset(void);
 
-/* Call it before new stacks are stored. The default budget follows the peak of the heap and the limits on the
+/* Call it before a table grows. The default budget follows the peak of the heap and the limits on the
  * process's memory, for which it now and then reads a few small files. Where the file cannot grow, the budget
  * counts as being at least as full as the file's room is, in 64ths. */
 void hl_budget_update(uint64_t peak_bytes, unsigned file_fill);

@@ -9,8 +9,9 @@
 
 enum { FIRST_SLOTS = 16, FIRST_SHARED_SLOTS = 1024, LARGE_SLOTS = 1 << 16 };
 
-/* Two shared tables of one size take turns. From this size on, a turn is far longer than any reader's stay.
- */
+/* A shared table that is rebuilt at the same size goes into the memory of the one before it, where a slow
+ * reader might still be. From this size on, filling a table takes far longer than any lookup, so that is
+ * safe. */
 enum { FIRST_REUSED_SLOTS = 1 << 14 };
 
 union hl_map_empty hl_map_empty;

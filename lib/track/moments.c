@@ -8,6 +8,7 @@
 #include "store/slots.h"
 #include "track/cells.h"
 #include "track/mappings.h"
+#include "track/ration.h"
 
 #include <string.h>
 
@@ -39,9 +40,10 @@ static struct moments {
 	uint32_t label_count, longest_chain;
 	uint64_t latest_ns;
 
-	/* What each cell was like at the latest moment, by id. */
+	/* A fingerprint of each cell at the latest moment, by id. A moment stores only the cells that
+	 * changed. */
 	struct hl_array heap_prints, mapping_prints;
-	uint64_t printed_ns; /* 0 if they are void */
+	uint64_t printed_ns; /* when they were taken; 0 if the next moment must store all cells */
 } moments;
 
 static uint64_t due_ns HL_CACHE_LINE;
@@ -223,6 +225,8 @@ static bool drop_one(enum kind kind, uint64_t *work)
  * the next moment, and for a merged one. */
 static void fit_to_budget(uint64_t *work)
 {
+	hl_ration_update_budget();
+
 	uint64_t for_dumps = hl_budget_part(HL_SHARE_HISTORY) / 4;
 	uint64_t most_dumps = for_dumps / (sizeof(struct hl_dump_slot) + sizeof(struct hl_moment_entry));
 	uint64_t most_pieces = (hl_budget_for_history() - for_dumps) / sizeof(struct hl_piece);

@@ -8,6 +8,7 @@
 #include "common/sys.h"
 #include "store/chunks.h"
 #include "track/patterns.h"
+#include "track/ration.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -45,6 +46,8 @@ static uint64_t bytes_of(const struct hl_owner *owner)
  * share of the budget, new names become patterns. Past twice that, they all become one. */
 static void fit_to_budget(char name[NAME_SIZE])
 {
+	hl_ration_update_budget();
+
 	uint64_t spent = owners.idle_bytes + owners.stored_names.table->count * NAME_BYTES;
 	uint64_t share = hl_budget_is_below(HL_MARK_NAMES) ? hl_budget_part(HL_SHARE_THREADS) : 0;
 	uint64_t whole_hash = hl_hash_string(0, name);

@@ -6,7 +6,8 @@
 #include "track/shorten.h"
 #include "track/tree.h"
 
-/* Pressure is 0 at HL_MARK_EXACT, SHARE_SPENT when HL_SHARE_SHORTENED is, and the most at HL_MARK_LEAST. */
+/* Pressure says how hard new stacks are cut. It is 0 at HL_MARK_EXACT, SHARE_SPENT once shortened stacks have
+ * used up HL_SHARE_SHORTENED, and MOST_PRESSURE at HL_MARK_LEAST at the latest. */
 enum { SHARE_SPENT = 16, SEVERE = 20, MOST_PRESSURE = 36 };
 
 /* While their shares are spent, a quota halves this often, and the threshold of a reserve doubles. */
@@ -63,9 +64,14 @@ static unsigned file_fill(void)
 	return (unsigned)((size - start) * 64 / (limit - start + 1));
 }
 
-bool hl_ration_is_off(size_t bytes)
+void hl_ration_update_budget(void)
 {
 	hl_budget_update((uint64_t)HL_LOAD(hl_peak.bytes), file_fill());
+}
+
+bool hl_ration_is_off(size_t bytes)
+{
+	hl_ration_update_budget();
 	return hl_budget_used() + bytes < hl_budget_part(HL_MARK_EXACT);
 }
 

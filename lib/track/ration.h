@@ -18,7 +18,11 @@ enum hl_claim {
 /* For a new profile. */
 void hl_ration_reset(void);
 
-/* Whether every stack may be whole, even if a table must grow by `bytes` for it. Needs no lock. */
+/* Fits the budget to the heap, the limits and the file as they are now. Call it before anything is added that
+ * can come without a new stack. Needs no lock. */
+void hl_ration_update_budget(void);
+
+/* Does that, and says whether every stack may be whole, even if a table must grow by `bytes` for it. */
 bool hl_ration_is_off(size_t bytes);
 
 /* Whether a cell for each thread and tag now costs too much. */

@@ -18,9 +18,9 @@
 
 struct hl_detail {
 	uint16_t template_contexts;
-	uint16_t
-		contexts; /* for the innermost other frame. It halves at every second one, down to the next */
-	uint16_t fewest_contexts;
+	/* The innermost frame that is no template may have `contexts`. For its callers, that halves at every
+	 * second frame, down to `fewest_contexts`. */
+	uint16_t contexts, fewest_contexts;
 	uint16_t inner_frames; /* at most, besides templates and the libraries of the C and C++ runtime */
 	uint16_t outer_frames; /* that a cut native stack keeps as well */
 };

@@ -59,10 +59,15 @@ static uint64_t held_bytes(uint32_t id)
 	                        0);
 }
 
-static bool has_grown(union rationed site)
+/* Whether a stack has a claim of growth on the cell of its shortened form. A leak's stack comes again and
+ * again, and most others with that form come only once. So one that is not in the thread's cache has to wait
+ * until the cell has grown twice. */
+static bool has_grown(union rationed site, bool is_repeat)
 {
-	return site.cell && site.held_kib != WHOLE &&
-	       held_bytes(site.cell) >= hl_ration_grown_size((uint64_t)site.held_kib << 10);
+	if (!site.cell || site.held_kib == WHOLE)
+		return false;
+	uint64_t grown = hl_ration_grown_size((uint64_t)site.held_kib << 10);
+	return held_bytes(site.cell) >= (is_repeat ? grown : hl_ration_grown_size(grown));
 }
 
 /* Where the cell of a stack is kept, or would be. */
@@ -109,6 +114,16 @@ static union rationed add_at(struct hl_thread *thread, struct place place, struc
 	return site;
 }
 
+static struct hl_recent_site *recent_of(const struct hl_thread *thread, uint64_t key)
+{
+	return &thread->recent_sites[hl_map_key(key) & thread->recent_mask];
+}
+
+static bool is_recent(const struct hl_thread *thread, uint64_t key)
+{
+	return thread->recent_sites && recent_of(thread, key)->key == key;
+}
+
 /* Holds hl_storage_lock. */
 static union rationed find_rationed(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
@@ -123,7 +138,7 @@ static union rationed find_rationed(struct hl_thread *thread, struct hl_level *l
 		return add_at(thread, whole, level, HL_CLAIM_NONE, WHOLE);
 
 	struct place form = place_of(thread, shortened);
-	bool is_growing = has_grown(form.site);
+	bool is_growing = has_grown(form.site, is_recent(thread, hl_cells_key(thread, level->hash)));
 	if (is_growing) {
 		form.site.held_kib = (uint32_t)HL_MIN(held_bytes(form.site.cell) >> 10, WHOLE - 1);
 		hl_map_put(form.map, form.key, form.site.bits);
@@ -132,20 +147,14 @@ static union rationed find_rationed(struct hl_thread *thread, struct hl_level *l
 	return claim ? add_at(thread, whole, level, claim, WHOLE) : add_at(thread, form, shortened, claim, 0);
 }
 
-static struct hl_recent_site *recent_of(const struct hl_thread *thread, uint64_t key)
-{
-	return &thread->recent_sites[hl_map_key(key) & thread->recent_mask];
-}
-
 /* 0 if the stack may have a claim by now. */
 static uint32_t recent_cell(const struct hl_thread *thread, uint64_t key, size_t requested)
 {
-	const struct hl_recent_site *recent = thread->recent_sites ? recent_of(thread, key) : NULL;
-
-	if (!recent || recent->key != key || has_grown(recent->site) ||
-	    (requested && recent->site.held_kib != WHOLE && requested >= hl_ration_large_size()))
+	if (!is_recent(thread, key))
 		return 0;
-	return recent->site.cell;
+	union rationed site = recent_of(thread, key)->site;
+	bool is_large = requested && site.held_kib != WHOLE && requested >= hl_ration_large_size();
+	return is_large || has_grown(site, true) ? 0 : site.cell;
 }
 
 static bool is_own(uint32_t id)

@@ -7,20 +7,23 @@
 #include "store/chunks.h"
 #include "track/cells.h"
 #include "track/patterns.h"
+#include "track/ration.h"
 
 #include <string.h>
 
 /* About what a tag takes in all tables, besides two copies of its name. */
 enum { TAG_BYTES = 160 };
 
-/* For each new tag past the share of the budget. A program may name its tags by something else than numbers.
- */
+/* A tag is late if it is new when the share of the budget is spent. Any kind may come without end: names need
+ * not differ in numbers, and a few constants can nest in ever new ways. So each kind has a count of its own,
+ * which may reach one for every SHARE_PER_LATE_TAG bytes of the share. */
+enum lateness { IN_TIME, LATE_PATTERN, LATE_OUTERMOST_CONSTANT, LATE_NESTED_CONSTANT, LATENESS_COUNT };
 enum { SHARE_PER_LATE_TAG = 2048 };
 
 static struct tags {
 	struct hl_table table;
 	uint64_t bytes;
-	uint64_t late_count;
+	uint64_t counts[LATENESS_COUNT];
 } tags;
 
 void hl_tags_reset(void)
@@ -59,16 +62,22 @@ static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag 
 	return tag->entry ? tag : NULL;
 }
 
-static bool are_past_share(void)
+static enum lateness lateness_of_new(const struct hl_tag *parent, const char *name)
 {
-	return HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES >=
-	       hl_budget_part(HL_SHARE_TAGS);
+	hl_ration_update_budget();
+	if (HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES <
+	    hl_budget_part(HL_SHARE_TAGS))
+		return IN_TIME;
+	if (!is_constant(name))
+		return LATE_PATTERN;
+	return parent->depth ? LATE_NESTED_CONSTANT : LATE_OUTERMOST_CONSTANT;
 }
 
-static bool has_room(bool is_late)
+static bool has_room(enum lateness lateness)
 {
 	return hl_budget_is_below(HL_MARK_NAMES) &&
-	       (!is_late || HL_LOAD(tags.late_count) < hl_budget_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
+	       (lateness == IN_TIME ||
+	        HL_LOAD(tags.counts[lateness]) < hl_budget_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
 }
 
 static uint64_t key_of(const struct hl_tag *parent, const char *name)
@@ -77,16 +86,16 @@ static uint64_t key_of(const struct hl_tag *parent, const char *name)
 }
 
 /* A program may name a tag for each request, and each tag has its own cells. Past their share of the budget,
- * new names become patterns. The program has only so many constants, so those stay as they are. */
+ * new names become patterns, but for the program's constants. */
 static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *parent, const char *given)
 {
 	char changed[HL_TAG_NAME_SIZE];
 	const char *name = hl_abridge(given, changed, sizeof changed);
 	uint64_t key = key_of(parent, name);
 	struct hl_tag *tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
-	bool is_late = !tag && are_past_share() && !is_constant(given);
+	enum lateness lateness = tag ? IN_TIME : lateness_of_new(parent, given);
 
-	if (is_late) {
+	if (lateness == LATE_PATTERN) {
 		hl_pattern_of(name, changed);
 		name = changed;
 		if (key != key_of(parent, name))
@@ -94,11 +103,11 @@ static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *p
 		key = key_of(parent, name);
 		tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
 	}
-	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !has_room(is_late) ||
+	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !has_room(lateness) ||
 	    !hl_map_reserve(&owner->tag_by_hash) || !hl_lock(&hl_storage_lock))
 		return tag;
 	tag = add_tag(owner, parent, name);
-	HL_STORE(tags.late_count, tags.late_count + is_late);
+	HL_STORE(tags.counts[lateness], tags.counts[lateness] + 1);
 	hl_unlock(&hl_storage_lock);
 	if (tag)
 		hl_map_put(&owner->tag_by_hash, key, (uintptr_t)tag);

@@ -102,6 +102,11 @@ class Stacks(Case):
         self.assertEqual(growing["functions"].count("descend"), 13)
         self.assertGreater(growing["leaked_blocks"], 4900)
 
+    def test_a_leak_gets_its_whole_stack_while_new_stacks_keep_coming(self):
+        process = self.endless("between", 41 * 10000)
+        whole = [site for site in sites_in(process, "leak_if_told") if "marker" not in site]
+        self.assertGreater(total(whole, "leaked_blocks"), 4900)
+
     def test_lines_behind_templates_keep_their_figures(self):
         command = (compile_program("bounds/templates.cpp", "-O0"), 1500)
         whole = by_line(self.record_within(0, *command), "templates.cpp")
@@ -155,6 +160,14 @@ class Default(Case):
             self.assertLessEqual((self.folder / "run.hlprof").stat().st_size, BUDGET)
             self.assert_late_leak_is_named(process)
 
+    def test_the_limit_holds_where_no_new_stack_comes(self):
+        for arguments in (("dumps", 3000, 200), ("nested", 30000)):
+            process = self.record_within(
+                "auto", endless(), *arguments,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (16 * BUDGET,) * 2))
+            self.assertLessEqual((self.folder / "run.hlprof").stat().st_size, BUDGET)
+            self.assert_late_leak_is_named(process)
+
     def test_a_size_too_small_to_work_is_refused(self):
         for value in ("64K", "", "much"):
             result = self.heapline("-O", f"stack:memory={value}", "true", status=125)
@@ -196,6 +209,11 @@ class Names(Case):
         calls = self.tag_calls()
         self.assertEqual((calls["conn-0"], calls.pop("phase 2"), sum(calls.values())), (3, 1, 90000))
         self.assertGreater(calls["conn-*"], 80000)
+
+    def test_constants_that_nest_without_end_do_not_crowd_out_stacks(self):
+        self.assert_late_leak_is_named(self.record_within(BUDGET, endless(), "nested", 50000))
+        self.assertEqual(self.tag_calls()["phase 2"], 1)
+        self.assert_says("Some tags were not stored")
 
     def test_tags_without_a_pattern_are_paid_by_the_enclosing_one(self):
         self.assert_late_leak_is_named(self.record_within(BUDGET, endless(), "tags", 30000, "letters"))

@@ -87,6 +87,15 @@ static void leaks_among_stacks(void)
 	}
 }
 
+/* In the second half, every 41st call leaks, always with the same stack. All others have new ones. */
+static void leak_between_stacks(void)
+{
+	for (long i = 0; i < count; i++) {
+		size_to_leak = i >= count / 2 && i % 41 == 0 ? 1000 : 0;
+		descend(path_of(size_to_leak ? count : i), 0, leak_if_told);
+	}
+}
+
 static FRAME void map_page(uint64_t path)
 {
 	void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -173,6 +182,24 @@ static void new_tags(void)
 		HEAPLINE_SCOPE(name);
 		churn(3);
 	}
+	HEAPLINE_SCOPE("phase 2");
+	LEAK(555);
+}
+
+/* As a parser that has a tag for each rule: few names, nested in ever new ways. */
+static void nest_tags(uint64_t path, int depth)
+{
+	static const char *const rules[] = { "list", "map", "pair", "value" };
+
+	HEAPLINE_SCOPE(rules[path >> 2 * depth & 3]);
+	if (depth + 1 < PATH_DEPTH)
+		nest_tags(path, depth + 1);
+}
+
+static void new_tag_paths(void)
+{
+	for (long i = 0; i < count; i++)
+		nest_tags(path_of(i), 0);
 	HEAPLINE_SCOPE("phase 2");
 	LEAK(555);
 }
@@ -271,16 +298,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} kinds[] = {
-		{ "stacks", new_stacks },
-		{ "leaks", leaks_among_stacks },
-		{ "mappings", new_mapping_stacks },
-		{ "threads", new_thread_names },
-		{ "renames", renamed_thread },
-		{ "crowd", many_threads },
-		{ "tags", new_tags },
-		{ "modules", new_modules },
-		{ "jit", new_machine_code },
-		{ "dumps", many_dumps },
+		{ "stacks", new_stacks },           { "leaks", leaks_among_stacks },
+		{ "between", leak_between_stacks }, { "mappings", new_mapping_stacks },
+		{ "threads", new_thread_names },    { "renames", renamed_thread },
+		{ "crowd", many_threads },          { "tags", new_tags },
+		{ "nested", new_tag_paths },        { "modules", new_modules },
+		{ "jit", new_machine_code },        { "dumps", many_dumps },
 		{ "moments", many_moments },
 	};
 
