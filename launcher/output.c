@@ -141,7 +141,7 @@ static const char *use_by_program(const char *program, char *const *command)
 	struct hl_file_id replaced = hl_file_id_at(record_path);
 	struct hl_record earlier;
 
-	if (!hl_sys_exists(record_path))
+	if (!replaced.inode)
 		return NULL;
 	if (hl_file_id_equal(replaced, hl_file_id_at(program)))
 		return "the program";

@@ -68,16 +68,29 @@ bool hl_clear_needs_lock(const struct hl_run *run)
 	       hl_sys_exists(root_record(run));
 }
 
+/* An empty file may be replaced too, since that is what mktemp leaves. */
+static int check_record(const char *name, struct hl_clearing *clearing)
+{
+	struct hl_record record;
+	struct stat status;
+	int found = hl_record_read_owner(name, &record);
+
+	if (found == 0 || found == -ENOENT || hl_sys_stat(name, &status) < 0 || !status.st_size)
+		return 0;
+	return found == -EINVAL ? refuse(clearing, name, HL_FOREIGN_FILE) : found;
+}
+
 int hl_clear_check(const struct hl_run *run, struct hl_clearing *clearing)
 {
 	static const char *const folders[] = { HL_PROCS_SUFFIX, HL_EARLIER_SUFFIX };
 	struct hl_record record;
-	struct stat status;
 
-	/* An empty file is what mktemp leaves. Ranks look too, so that all of a job stop. */
-	int found = hl_record_read_owner(run->name, &record);
-	if (found < 0 && found != -ENOENT && hl_sys_stat(run->name, &status) == 0 && status.st_size)
-		return found == -EINVAL ? refuse(clearing, run->name, HL_FOREIGN_FILE) : found;
+	/* Every rank looks at rank 0's name too, so that all of a job stop. */
+	int result = check_record(run->name, clearing);
+	if (result == 0 && run->flags & HL_RUN_ROOT_IS_RANK)
+		result = check_record(root_record(run), clearing);
+	if (result < 0)
+		return result;
 	if (hl_record_read_owner(beside(run->name, hl_ends_with(run->name, ".csv") ? "" : ".csv"), &record) ==
 	    0)
 		return refuse(clearing, path, "the two records would share one profile");

@@ -4,7 +4,6 @@
 #include "common/names.h"
 #include "common/profile.h"
 #include "common/sys.h"
-#include "common/trace.h"
 
 #include <signal.h>
 #include <string.h>
@@ -171,14 +170,21 @@ static int publish(const char *draft, const char *path, enum hl_publish how)
 	return hl_sys_rename(draft, path);
 }
 
+/* The kernel's own time stamp lags by a tick, and on NFS it is the server's. Runs are told apart by it. */
+static void stamp(int fd)
+{
+	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+
+	HL_SYS(SYS_clock_gettime, CLOCK_REALTIME, &times[1]);
+	HL_SYS(SYS_utimensat, fd, NULL, times, 0);
+}
+
 int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl_publish how)
 {
 	if (draft->fd < 0)
 		return draft->fd;
-	/* The kernel's own stamp lags by a tick, and on NFS it is the server's. Runs are told apart by it. */
-	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
-	HL_SYS(SYS_clock_gettime, CLOCK_REALTIME, &times[1]);
-	HL_SYS(SYS_utimensat, draft->fd, NULL, times, 0);
+	if (result == 0)
+		stamp(draft->fd);
 	int closed = hl_sys_close(draft->fd); /* on NFS, a full disk shows only here */
 	if (result == 0)
 		result = closed;
@@ -230,15 +236,9 @@ int hl_profile_check(const char *path)
 	return result == -ENOENT ? 0 : result;
 }
 
-void hl_trace_file_remove(const char *path)
+int hl_file_remove(const char *path, const char *magic)
 {
-	if (hl_file_check_magic(path, HL_TRACE_MAGIC) == 0)
-		hl_sys_unlink(path);
-}
-
-int hl_profile_remove(const char *path)
-{
-	int result = hl_profile_check(path);
+	int result = hl_file_check_magic(path, magic);
 
 	if (result == 0)
 		result = hl_sys_unlink(path);

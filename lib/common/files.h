@@ -51,10 +51,9 @@ int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_re
 
 /* 0 if it begins with these eight bytes, or is still unwritten. Otherwise -EEXIST or another errno. */
 int hl_file_check_magic(const char *path, const char *magic);
-/* Both give -EEXIST if a file that is no profile has that name, and 0 if there is none. */
+/* Removes the file if it passes that check. 0 also if there is none. */
+int hl_file_remove(const char *path, const char *magic);
+/* -EEXIST if a file that is no profile has that name, and 0 if there is none. */
 int hl_profile_check(const char *path);
-int hl_profile_remove(const char *path);
-/* Removes the file if it is a trace. */
-void hl_trace_file_remove(const char *path);
 
 #endif

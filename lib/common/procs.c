@@ -6,6 +6,7 @@
 #include "common/files.h"
 #include "common/folder.h"
 #include "common/pool.h"
+#include "common/profile.h"
 #include "common/trace.h"
 
 #include <string.h>
@@ -14,12 +15,17 @@
 
 static HL_BULKY char path[PATH_MAX], other_path[PATH_MAX];
 
-void hl_companions_remove(const char *record)
+static void remove_beside(const char *record, const char *suffix, const char *magic)
 {
 	struct hl_text text = HL_TEXT(other_path);
 
-	hl_name_beside(&text, record, HL_TRACE_SUFFIX);
-	hl_trace_file_remove(other_path);
+	hl_name_beside(&text, record, suffix);
+	hl_file_remove(other_path, magic);
+}
+
+void hl_companions_remove(const char *record)
+{
+	remove_beside(record, HL_TRACE_SUFFIX, HL_TRACE_MAGIC);
 	hl_exports_move(record, NULL);
 }
 
@@ -31,12 +37,6 @@ static void remove_draft(const char *record, const char *suffix, int pid)
 		hl_name_beside(&text, record, suffix);
 	hl_draft_name(&text, suffix ? "" : record, pid);
 	hl_sys_unlink(other_path);
-}
-
-static void remove_pool(const char *pool)
-{
-	if (hl_file_check_magic(pool, HL_POOL_MAGIC) == 0)
-		hl_sys_unlink(pool);
 }
 
 void hl_process_files_remove(const char *record)
@@ -52,12 +52,8 @@ void hl_process_files_remove(const char *record)
 			remove_draft(record, HL_PROFILE_SUFFIX, owner.pid);
 		}
 	}
-	struct hl_text text = HL_TEXT(other_path);
-	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
-	hl_profile_remove(other_path);
-	text = HL_TEXT(other_path);
-	hl_name_beside(&text, record, HL_POOL_SUFFIX);
-	remove_pool(other_path);
+	remove_beside(record, HL_PROFILE_SUFFIX, HL_PROFILE_MAGIC);
+	remove_beside(record, HL_POOL_SUFFIX, HL_POOL_MAGIC);
 }
 
 static char *entry_path(char buffer[PATH_MAX], const char *name, const char *entry)
@@ -191,11 +187,11 @@ static void remove_entry(int folder, const char *entry, void *context)
 		return;
 	entry_path(path, procs->name, entry);
 	if (hl_ends_with(entry, HL_PROFILE_SUFFIX) || hl_ends_with(entry, HL_PARKED_SUFFIX))
-		hl_profile_remove(path);
+		hl_file_remove(path, HL_PROFILE_MAGIC);
 	else if (hl_ends_with(entry, HL_TRACE_SUFFIX))
-		hl_trace_file_remove(path);
+		hl_file_remove(path, HL_TRACE_MAGIC);
 	else if (hl_ends_with(entry, HL_POOL_SUFFIX))
-		remove_pool(path);
+		hl_file_remove(path, HL_POOL_MAGIC);
 	else if (hl_ends_with(entry, HL_DRAFT_SUFFIX) || hl_ends_with(entry, MARK_SUFFIX) ||
 	         (hl_ends_with(entry, ".csv") && hl_record_read_owner(path, &owner) == 0))
 		hl_sys_unlink(path);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 static const char heading[] = HL_RECORD_MAGIC "2\n" HL_RECORD_COLUMNS "\n";
+static const char heading_1[] = HL_RECORD_MAGIC "1\n" HL_RECORD_COLUMNS_1 "\n";
 
 void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value)
 {
@@ -49,22 +50,31 @@ static bool scan_field(const char **cursor, char field[HL_RECORD_FIELD_SIZE])
 	return *(*cursor)++ == ',';
 }
 
+/* Whether the file has only figures from `at` to its `end`, and no more than `columns`. A kill may have cut
+ * them short, but anything else was added by somebody. */
+static bool holds_only_figures(const char *at, const char *end, int columns)
+{
+	for (; *at && strchr("0123456789.,-", *at); at++)
+		columns -= *at == ',';
+	return columns > 0 && at + (*at == '\n') == end;
+}
+
 int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record)
 {
-	const char *at = content + sizeof heading - 1;
+	enum { FIGURES = 9 };
+	bool is_version_1 = hl_starts_with(content, heading_1);
+	const char *at = content + (is_version_1 ? sizeof heading_1 : sizeof heading) - 1,
+		   *end = content + length;
 
 	*record = (struct hl_record){ 0 };
-	if (strncmp(content, heading, sizeof heading - 1) != 0 || !scan_integer(&at, &record->rank) ||
+	if (!(is_version_1 || hl_starts_with(content, heading)) || !scan_integer(&at, &record->rank) ||
 	    !scan_field(&at, record->host) || !scan_integer(&at, &record->pid) ||
-	    !scan_field(&at, record->job))
-		return -EINVAL;
-	const char *end = strchr(at, '\n');
-	if (end && end != content + length - 1) /* somebody has added to it */
+	    !scan_field(&at, record->job) || !holds_only_figures(at, end, FIGURES - is_version_1))
 		return -EINVAL;
 	uint64_t seconds = 0, milliseconds = 0;
 	if (hl_scan_number(&at, 10, &seconds) && *at++ == '.' && hl_scan_number(&at, 10, &milliseconds))
 		record->elapsed_ns = (seconds * 1000 + milliseconds) * 1000000;
-	record->complete = end && end[-1] == '1';
+	record->complete = is_version_1 || hl_starts_with(end - 2, "1\n");
 	return 0;
 }
 

@@ -179,5 +179,6 @@ bool hl_remains_read_entry(struct hl_remains *remains, char *path)
 	if (!hl_ends_with(path, HL_PROFILE_SUFFIX))
 		return false;
 	memcpy(strrchr(path, '.'), ".csv", sizeof ".csv");
-	return !hl_sys_exists(path) && hl_remains_read(remains, path);
+	read_record(remains, path);
+	return !remains->has_record && add_profile(remains, path) && add_pool(remains, path);
 }

@@ -25,9 +25,9 @@ struct hl_remains {
 /* Reads the record of that name and the profile beside it. False if neither is there and heapline's. */
 bool hl_remains_read(struct hl_remains *remains, const char *record);
 
-/* The same for an entry of a folder, so that each process is found once: by its record, or else by its
- * profile. `path` then becomes the record's name. A profile is not read if the record says that the process
- * exited. */
+/* The same for an entry of a folder, so that each process is found once: by its record, or by its profile
+ * if the record is missing, empty or edited. `path` then becomes the record's name. A profile is not read if
+ * the record says that the process exited. */
 bool hl_remains_read_entry(struct hl_remains *remains, char *path);
 
 #endif

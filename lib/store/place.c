@@ -10,6 +10,7 @@
 #include "common/files.h"
 #include "common/name_lock.h"
 #include "common/procs.h"
+#include "common/profile.h"
 #include "common/sys.h"
 #include "store/reach.h"
 
@@ -332,6 +333,15 @@ static void withdraw(void)
 		remove_parked_profile();
 }
 
+/* As the launcher leaves it. */
+static bool has_only_own_record(void)
+{
+	struct hl_record found;
+
+	return !hl_sys_exists(hl_place.profile) && hl_record_read_owner(hl_place.record, &found) == 0 &&
+	       hl_place_owns(&found);
+}
+
 /* After exec, the new image owns the name. */
 static void remove_earlier_image(void)
 {
@@ -339,9 +349,13 @@ static void remove_earlier_image(void)
 		remove_parked_profile();
 		return;
 	}
+	if (has_only_own_record()) {
+		hl_companions_remove(hl_place.record);
+		return;
+	}
 	hl_place_settle_rivalry();
 	if (!hl_place_is_taken()) {
-		hl_place.clear_error = hl_profile_remove(hl_place.profile);
+		hl_place.clear_error = hl_file_remove(hl_place.profile, HL_PROFILE_MAGIC);
 		hl_companions_remove(hl_place.record);
 	}
 }

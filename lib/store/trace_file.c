@@ -47,7 +47,7 @@ void hl_trace_file_reset(void)
 	if (trace.is_on && !hl_place.is_root && !hl_place.is_forked) {
 		hl_place_parked_profile(other_path);
 		name_beside(path, other_path);
-		hl_trace_file_remove(path);
+		hl_file_remove(path, HL_TRACE_MAGIC);
 	}
 }
 
@@ -79,7 +79,7 @@ static int create(void)
 		                                           .lost_count = trace.header->lost_count,
 		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
 	memcpy(trace.header->magic, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE);
-	hl_trace_file_remove(path);
+	hl_file_remove(path, HL_TRACE_MAGIC);
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return fd;
@@ -289,7 +289,7 @@ void hl_trace_file_move(const char *profile)
 	name_beside(other_path, profile);
 	if (strcmp(path, other_path) == 0)
 		return;
-	hl_trace_file_remove(other_path);
+	hl_file_remove(other_path, HL_TRACE_MAGIC);
 	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
 		memcpy(path, other_path, sizeof path);
 }

@@ -64,6 +64,17 @@ class Killed(EarlierTest):
         os.truncate(self.folder / "run.csv", (self.folder / "run.csv").stat().st_size - 3)
         self.assertIn("did not exit", self.steps("hold 2").stderr)
 
+    def test_child_whose_record_was_emptied_or_saved_again(self):
+        for line_end in (b"", b"\r\n"):
+            self.folder = self.scratch_folder()
+            self.steps("hold 1 fork hold 2 kill")
+            (record,) = self.folder.glob("run.procs/*.csv")
+            content = line_end and record.read_bytes().replace(b"\n", line_end)
+            record.write_bytes(content)
+            self.steps("hold 3")
+            self.assert_runs([3], [1, 2])
+            self.assertEqual(record.read_bytes(), content)
+
     def test_without_a_profile(self):
         self.steps("hold 20000 kill", *SUMMARY_ONLY, status=KILLED)
         peak_kib = self.record()["peak_heap_bytes"] >> 10

@@ -20,11 +20,28 @@ class Foreign(harness.TestCase):
             self.assertEqual((self.files(), (self.folder / name).read_text()), ([name], DATA))
             (self.folder / name).unlink()
 
-    def test_record_with_lines_added_is_no_longer_heaplines(self):
+    def test_record_that_was_edited_is_no_longer_heaplines(self):
         self.heapline("-o", "run.csv", "true")
-        with open(self.folder / "run.csv", "a") as record:
-            record.write("note,1\n")
-        self.heapline("-o", "run.csv", "true", status=125)
+        record = (self.folder / "run.csv").read_bytes()
+        for edited in (record + b"note,1\n", record[:-1] + b",baseline\n", record[:-1] + b",41\n",
+                       record[:-1] + b" a long note" * 100, record.replace(b"\n", b"\r\n"),
+                       record.replace(b",", b";"), b"\xef\xbb\xbf" + record):
+            (self.folder / "run.csv").write_bytes(edited)
+            self.heapline("-o", "run.csv", "true", status=125)
+            self.assertEqual((self.folder / "run.csv").read_bytes(), edited)
+
+    def test_record_of_a_rank_that_was_edited(self):
+        rank = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_PROCID": 1, "SLURM_STEP_NUM_TASKS": 2}
+        self.heapline("-o", "run.csv", "true", env=rank)
+        (record,) = self.folder.glob("run.procs/rank-1.*.csv")
+        record.write_text(DATA)
+        self.assertIn(record.name, self.heapline("-o", "run.csv", "true", env=rank, status=125).stderr)
+        self.assertEqual(record.read_text(), DATA)
+
+    def test_record_of_version_1_is_replaced(self):
+        (self.folder / "run.csv").write_bytes((harness.SOURCE_DIR / "tests/data/record-v1.csv").read_bytes())
+        self.assertEqual(self.heapline("-o", "run.csv", "true").pid, self.record()["pid"])
+        self.assertEqual(self.files(), ["run.csv", "run.hlprof"])
 
     def test_empty_file_is_taken(self):
         for command, env in (([HEAPLINE, "-o", "run.csv"], {}), ([], BY_HAND)):
