@@ -1,5 +1,6 @@
 #include "base/budget.h"
 
+#include "base/lock.h"
 #include "base/settings.h"
 #include "common/profile.h"
 #include "common/sys.h"
@@ -18,6 +19,8 @@ static struct budget {
 	uint64_t history;
 	uint64_t limits_due_at;
 	unsigned file_fill;
+	struct hl_lock limits_lock; /* no other lock is taken under it */
+	bool keeps_files_closed;
 } budget = { .size = USUAL_SIZE };
 
 /* The tightest that was ever seen: a sandbox may hide it later. */
@@ -34,10 +37,11 @@ static uint64_t spent(void)
 	return (uint64_t)HL_MAX(HL_LOAD(budget.spent), 0);
 }
 
+/* Holds limits_lock. */
 static void read_limits(void)
 {
 	static const int resources[] = { RLIMIT_AS, RLIMIT_DATA };
-	uint64_t limit = hl_system_memory_limit();
+	uint64_t limit = budget.keeps_files_closed ? 0 : hl_system_memory_limit();
 
 	limit = HL_MIN(limit ? limit : UINT64_MAX, HL_LOAD(memory_limit));
 	for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
@@ -52,9 +56,10 @@ static uint64_t default_size(uint64_t peak_bytes)
 {
 	uint64_t taken = spent() + HL_LOAD(budget.history);
 
-	if (taken >= HL_LOAD(budget.limits_due_at)) {
+	if (taken >= HL_LOAD(budget.limits_due_at) && hl_try_lock(&budget.limits_lock)) {
 		HL_STORE(budget.limits_due_at, taken + LIMITS_EVERY);
 		read_limits();
+		hl_unlock(&budget.limits_lock);
 	}
 	return HL_MIN(HL_MAX(peak_bytes / HEAP_PER_BUDGET, USUAL_SIZE),
 	              HL_LOAD(memory_limit) / LIMIT_PER_BUDGET);
@@ -71,6 +76,16 @@ void hl_budget_update(uint64_t peak_bytes, unsigned file_fill)
 		HL_STORE(budget.file_fill, file_fill);
 	if (size != HL_LOAD(budget.size))
 		HL_STORE(budget.size, size);
+}
+
+void hl_budget_stop_opening_files(void)
+{
+	if (HL_SETTING(STACK_MEMORY) != HL_AUTO || !hl_lock(&budget.limits_lock))
+		return;
+	if (!budget.keeps_files_closed)
+		read_limits();
+	budget.keeps_files_closed = true;
+	hl_unlock(&budget.limits_lock);
 }
 
 void hl_budget_spend(int64_t bytes)

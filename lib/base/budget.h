@@ -39,6 +39,9 @@ void hl_budget_reset(void);
  * counts as being at least as full as the file's room is, in 64ths. */
 void hl_budget_update(uint64_t peak_bytes, unsigned file_fill);
 
+/* Reads those files for the last time, before they are out of reach or an open would disturb the program. */
+void hl_budget_stop_opening_files(void);
+
 /* `bytes` is negative for memory that was given back. */
 void hl_budget_spend(int64_t bytes);
 void hl_budget_spend_on_history(uint64_t bytes);

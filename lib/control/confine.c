@@ -1,5 +1,6 @@
 #include "control/confine.h"
 
+#include "base/budget.h"
 #include "base/gate.h"
 #include "base/held.h"
 #include "base/probe.h"
@@ -57,6 +58,8 @@ static void hold_files(bool includes_profile)
 {
 	if (!hl_pool_file_is_required()) /* it would keep /proc from being unmounted */
 		hl_usage_hold();
+	if (hl_profile_exists())
+		hl_budget_stop_opening_files();
 	if (!hl_held_is_writable(HL_HELD_RECORD) && !hl_record_file_hold()) {
 		hl_totals_write_snapshot();
 		hl_record_file_hold();
