@@ -188,7 +188,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/forks.c %D%/hooks/forks.h \
 	%D%/hooks/instrument.c \
 	%D%/hooks/malloc.c \
-	%D%/hooks/masks.c %D%/hooks/masks.h \
+	%D%/hooks/masks.c \
 	%D%/hooks/memlock.c \
 	%D%/hooks/mmap.c %D%/hooks/mmap.h \
 	%D%/hooks/modules.c \
@@ -200,7 +200,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/process.c \
 	%D%/hooks/python.c %D%/hooks/python.h \
 	%D%/hooks/sampled.c %D%/hooks/sampled.h \
-	%D%/hooks/signals.c %D%/hooks/signals.h \
+	%D%/hooks/signals.c \
 	%D%/hooks/tags.c
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la

@@ -1,10 +1,8 @@
-/* glibc's forms call each other directly, so each needs a hook. */
+/* The hooks that keep a program from blocking SIGBUS: control/masks.h says why. glibc's forms call each other
+ * directly, so each needs a hook. */
 #undef _FORTIFY_SOURCE /* it would define ppoll */
-#include "hooks/masks.h"
-
-#include "base/compiler.h"
-#include "base/symbols.h"
 #include "control/masks.h"
+#include "hooks/next.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,46 +12,35 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-static struct {
-	hl_mask_changer *sigprocmask, *pthread_sigmask;
-	__typeof__(sigsuspend) *sigsuspend;
-	__typeof__(pselect) *pselect;
-	__typeof__(ppoll) *ppoll;
-	__typeof__(epoll_pwait) *epoll_pwait;
-} real;
-
-#define FIND(name) HL_STORE(real.name, hl_symbol_next(#name).address)
-#define REAL(name) (HL_LOAD(real.name) ? (void)0 : hl_mask_hooks_prepare(), HL_LOAD(real.name))
+static hl_mask_changer *next_pthread_sigmask;
 
 /* Before glibc 2.32, pthread_sigmask is in libpthread, which a program may load late or never. */
 static int change_without_libpthread(int how, const sigset_t *set, sigset_t *old)
 {
-	int saved_errno = errno, result = real.sigprocmask(how, set, old) == 0 ? 0 : errno;
+	int saved_errno = errno, result = HL_NEXT(sigprocmask)(how, set, old) == 0 ? 0 : errno;
 
 	errno = saved_errno;
 	return result;
 }
 
-void hl_mask_hooks_prepare(void)
+/* That search may pass libraries from dlopen, so it is made before a thread could unload one. */
+__attribute__((constructor)) static void find_pthread_sigmask(void)
 {
-	hl_mask_changer *of_threads = hl_symbol_next("pthread_sigmask").address;
-
-	FIND(sigprocmask);
-	HL_PUBLISH(real.pthread_sigmask, of_threads ? of_threads : change_without_libpthread);
-	FIND(sigsuspend);
-	FIND(pselect);
-	FIND(ppoll);
-	FIND(epoll_pwait);
+	if (HL_LOAD(next_pthread_sigmask))
+		return;
+	hl_mask_changer *found = hl_symbol_next("pthread_sigmask").address;
+	HL_STORE(next_pthread_sigmask, found ? found : change_without_libpthread);
 }
 
 HL_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-	return hl_mask_change(REAL(sigprocmask), how, set, old);
+	return hl_mask_change(HL_NEXT(sigprocmask), how, set, old);
 }
 
 HL_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-	return hl_mask_change(REAL(pthread_sigmask), how, set, old);
+	find_pthread_sigmask();
+	return hl_mask_change(HL_LOAD(next_pthread_sigmask), how, set, old);
 }
 
 static int change_one(int how, int number)
@@ -61,7 +48,7 @@ static int change_one(int how, int number)
 	sigset_t set;
 
 	sigemptyset(&set);
-	return sigaddset(&set, number) < 0 ? -1 : hl_mask_change(REAL(sigprocmask), how, &set, NULL);
+	return sigaddset(&set, number) < 0 ? -1 : hl_mask_change(HL_NEXT(sigprocmask), how, &set, NULL);
 }
 
 HL_EXPORT int sighold(int number)
@@ -81,7 +68,7 @@ static int change_first_word(int how, int mask)
 
 	sigemptyset(&set);
 	memcpy(&set, &mask, sizeof mask);
-	if (hl_mask_change(REAL(sigprocmask), how, &set, &set) < 0)
+	if (hl_mask_change(HL_NEXT(sigprocmask), how, &set, &set) < 0)
 		return -1;
 	memcpy(&mask, &set, sizeof mask);
 	return mask;
@@ -103,7 +90,7 @@ HL_EXPORT int sigsuspend(const sigset_t *set)
 {
 	sigset_t copy;
 
-	return REAL(sigsuspend)(hl_mask_hide(set, &copy));
+	return HL_NEXT(sigsuspend)(hl_mask_hide(set, &copy));
 }
 
 HL_EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *failing,
@@ -111,19 +98,19 @@ HL_EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *faili
 {
 	sigset_t copy;
 
-	return REAL(pselect)(count, reading, writing, failing, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(pselect)(count, reading, writing, failing, timeout, hl_mask_hide(set, &copy));
 }
 
 HL_EXPORT int ppoll(struct pollfd *wanted, nfds_t count, const struct timespec *timeout, const sigset_t *set)
 {
 	sigset_t copy;
 
-	return REAL(ppoll)(wanted, count, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(ppoll)(wanted, count, timeout, hl_mask_hide(set, &copy));
 }
 
 HL_EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout, const sigset_t *set)
 {
 	sigset_t copy;
 
-	return REAL(epoll_pwait)(fd, events, capacity, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(epoll_pwait)(fd, events, capacity, timeout, hl_mask_hide(set, &copy));
 }

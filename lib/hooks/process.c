@@ -5,11 +5,9 @@
 #include "base/tls.h"
 #include "control/finish.h"
 #include "control/install.h"
-#include "hooks/masks.h"
 #include "hooks/mmap.h"
 #include "hooks/names.h"
 #include "hooks/operators.h"
-#include "hooks/signals.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,8 +20,6 @@ __attribute__((constructor)) static void on_load(void)
 	hl_operators_withdraw_unmatched();
 	hl_mmap_prepare();
 	hl_names_prepare();
-	hl_signal_hooks_prepare();
-	hl_mask_hooks_prepare();
 	hl_install();
 }
 

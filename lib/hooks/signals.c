@@ -1,10 +1,7 @@
-/* glibc's forms call each other directly, so each needs a hook. They pass on a signal that heapline does not
- * catch. */
-#include "hooks/signals.h"
-
-#include "base/compiler.h"
-#include "base/symbols.h"
+/* The hooks that keep a program's signal actions from replacing heapline's handlers. glibc's forms call each
+ * other directly, so each needs a hook. They pass on a signal that heapline does not catch. */
 #include "control/signals.h"
+#include "hooks/next.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -13,32 +10,12 @@
 
 typedef sighandler_t (*setter)(int number, sighandler_t handler);
 
-static struct {
-	int (*sigaction)(int number, const struct sigaction *action, struct sigaction *old);
-	setter signal, sysv_signal, sigset;
-	int (*sigignore)(int number);
-	int (*siginterrupt)(int number, int interrupts);
-} real;
-
 /* As siginterrupt has set it, for signal. */
 static bool interrupts_calls[NSIG];
 
-#define FIND(name) HL_STORE(real.name, hl_symbol_next(#name).address)
-#define REAL(name) (HL_LOAD(real.name) ? (void)0 : hl_signal_hooks_prepare(), HL_LOAD(real.name))
-
-void hl_signal_hooks_prepare(void)
-{
-	FIND(sigaction);
-	FIND(signal);
-	FIND(sysv_signal);
-	FIND(sigset);
-	FIND(sigignore);
-	FIND(siginterrupt);
-}
-
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	return hl_signal_action(REAL(sigaction), number, action, old);
+	return hl_signal_action(HL_NEXT(sigaction), number, action, old);
 }
 
 static sighandler_t pass_on(setter function, int number, sighandler_t handler)
@@ -56,20 +33,21 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags, boo
 
 	if (masks_itself)
 		sigaddset(&action.sa_mask, number);
-	return hl_signal_action(REAL(sigaction), number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+	return hl_signal_action(HL_NEXT(sigaction), number, &action, &action) == 0 ? action.sa_handler
+	                                                                           : SIG_ERR;
 }
 
 HL_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
 	if (!hl_signal_is_caught(number) || handler == SIG_ERR)
-		return pass_on(REAL(signal), number, handler);
+		return pass_on(HL_NEXT(signal), number, handler);
 	return set_handler(number, handler, interrupts_calls[number] ? 0 : SA_RESTART, true);
 }
 
 HL_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 {
 	if (!hl_signal_is_caught(number) || handler == SIG_ERR)
-		return pass_on(REAL(sysv_signal), number, handler);
+		return pass_on(HL_NEXT(sysv_signal), number, handler);
 	return set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER), false);
 }
 
@@ -89,10 +67,10 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 	sighandler_t old;
 
 	if (!hl_signal_is_caught(number))
-		return pass_on(REAL(sigset), number, handler);
+		return pass_on(HL_NEXT(sigset), number, handler);
 	if (handler == SIG_HOLD)
-		old = hl_signal_action(REAL(sigaction), number, NULL, &action) == 0 ? action.sa_handler
-		                                                                    : SIG_ERR;
+		old = hl_signal_action(HL_NEXT(sigaction), number, NULL, &action) == 0 ? action.sa_handler
+		                                                                       : SIG_ERR;
 	else
 		old = set_handler(number, handler, 0, false);
 	sigemptyset(&only);
@@ -105,7 +83,7 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 HL_EXPORT int sigignore(int number)
 {
 	if (!hl_signal_is_caught(number))
-		return hl_signal_forget_mask(number), REAL(sigignore)(number);
+		return hl_signal_forget_mask(number), HL_NEXT(sigignore)(number);
 	return set_handler(number, SIG_IGN, 0, false) == SIG_ERR ? -1 : 0;
 }
 
@@ -114,10 +92,10 @@ HL_EXPORT int siginterrupt(int number, int interrupts)
 	struct sigaction action;
 
 	if (!hl_signal_is_caught(number))
-		return REAL(siginterrupt)(number, interrupts);
-	if (hl_signal_action(REAL(sigaction), number, NULL, &action) < 0)
+		return HL_NEXT(siginterrupt)(number, interrupts);
+	if (hl_signal_action(HL_NEXT(sigaction), number, NULL, &action) < 0)
 		return -1;
 	interrupts_calls[number] = interrupts;
 	action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-	return hl_signal_action(REAL(sigaction), number, &action, NULL);
+	return hl_signal_action(HL_NEXT(sigaction), number, &action, NULL);
 }
