@@ -15,6 +15,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/lists.c %D%/common/lists.h \
 	%D%/common/moment.h \
+	%D%/common/marks.h \
 	%D%/common/name_lock.c %D%/common/name_lock.h \
 	%D%/common/names.c %D%/common/names.h \
 	%D%/common/options.c %D%/common/options.h \
@@ -104,6 +105,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/damage.c %D%/store/damage.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/file_system.c %D%/store/file_system.h \
+	%D%/store/floor.c %D%/store/floor.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/pool_file.c %D%/store/pool_file.h \
@@ -171,6 +173,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/target.c %D%/control/target.h \
 	%D%/control/threshold.h \
 	%D%/control/triggers.c %D%/control/triggers.h \
+	%D%/control/unrecorded.c %D%/control/unrecorded.h \
 	%D%/control/watchdog.c %D%/control/watchdog.h
 lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)
 lib_libcore_la_LIBADD = %D%/libcommon.la

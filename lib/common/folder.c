@@ -4,8 +4,14 @@
 #include "common/sys.h"
 
 #include <dirent.h>
+#include <limits.h>
 
 int hl_folder_list(const char *path, hl_entry_visit *visit, void *context)
+{
+	return hl_folder_list_some(path, UINT_MAX, visit, context);
+}
+
+int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, void *context)
 {
 	static HL_BULKY _Alignas(struct dirent64) char buffers[2][8192];
 	static unsigned depth;
@@ -14,8 +20,8 @@ int hl_folder_list(const char *path, hl_entry_visit *visit, void *context)
 	if (fd < 0)
 		return fd;
 	char *entries = buffers[depth++ % 2];
-	for (long length; (length = HL_SYS(SYS_getdents64, fd, entries, sizeof *buffers)) > 0;) {
-		for (long offset = 0; offset < length;) {
+	for (long length; most && (length = HL_SYS(SYS_getdents64, fd, entries, sizeof *buffers)) > 0;) {
+		for (long offset = 0; most && offset < length; most--) {
 			const struct dirent64 *entry = (const void *)(entries + offset);
 			visit(fd, entry->d_name, context);
 			offset += entry->d_reclen;

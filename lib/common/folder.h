@@ -7,5 +7,7 @@ typedef void hl_entry_visit(int folder, const char *name, void *context);
 
 /* Returns 0, or a negative errno if the folder cannot be opened. `path` is not used after that. */
 int hl_folder_list(const char *path, hl_entry_visit *visit, void *context);
+/* The same, but it stops after `most` entries. */
+int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, void *context);
 
 #endif

@@ -5,13 +5,14 @@
 #include "common/exports.h"
 #include "common/files.h"
 #include "common/folder.h"
+#include "common/marks.h"
 #include "common/pool.h"
 #include "common/profile.h"
 #include "common/trace.h"
 
 #include <string.h>
 
-#define MARK_SUFFIX ".launch"
+#define LAUNCH_SUFFIX ".launch"
 
 static HL_BULKY char path[PATH_MAX], other_path[PATH_MAX];
 
@@ -178,7 +179,7 @@ static void remove_entry(int folder, const char *entry, void *context)
 	struct hl_record owner;
 
 	(void)folder;
-	if (procs->includes) {
+	if (procs->includes && !hl_ends_with(entry, HL_MARK_SUFFIX)) {
 		if (read_process(procs, entry, &process))
 			hl_process_files_remove(path);
 		return;
@@ -192,7 +193,8 @@ static void remove_entry(int folder, const char *entry, void *context)
 		hl_file_remove(path, HL_TRACE_MAGIC);
 	else if (hl_ends_with(entry, HL_POOL_SUFFIX))
 		hl_file_remove(path, HL_POOL_MAGIC);
-	else if (hl_ends_with(entry, HL_DRAFT_SUFFIX) || hl_ends_with(entry, MARK_SUFFIX) ||
+	else if (hl_ends_with(entry, HL_DRAFT_SUFFIX) || hl_ends_with(entry, LAUNCH_SUFFIX) ||
+	         hl_ends_with(entry, HL_MARK_SUFFIX) ||
 	         (hl_ends_with(entry, ".csv") && hl_record_read_owner(path, &owner) == 0))
 		hl_sys_unlink(path);
 }
@@ -245,7 +247,8 @@ static char *mark_path(const char *name, const struct hl_record *rank_0, uint32_
 	struct hl_text text = HL_TEXT(path);
 
 	hl_name_beside(&text, name, HL_PROCS_SUFFIX);
-	hl_text_format(&text, "/.%08x.%08x" MARK_SUFFIX, hl_name_tag_of_root(rank_0->host, rank_0->pid), tag);
+	hl_text_format(&text, "/.%08x.%08x" LAUNCH_SUFFIX, hl_name_tag_of_root(rank_0->host, rank_0->pid),
+	               tag);
 	return path;
 }
 

@@ -8,6 +8,7 @@
 #include "control/outputs.h"
 #include "control/say.h"
 #include "control/start.h"
+#include "control/unrecorded.h"
 #include "store/descendants.h"
 #include "store/place.h"
 #include "store/pool_file.h"
@@ -82,6 +83,7 @@ static void write_and_say(bool may_flush)
 		flush_output_first();
 	if (is_stream)
 		record_error = hl_record_file_write(&record);
+	hl_unrecorded_finish();
 	hl_say_summary(&record, record_error, profile_error);
 	hl_outputs_finish();
 }

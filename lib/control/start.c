@@ -20,6 +20,8 @@
 #include "control/python.h"
 #include "control/say.h"
 #include "control/triggers.h"
+#include "control/unrecorded.h"
+#include "store/floor.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -162,10 +164,14 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	bool wants_profile = HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT;
 	if (wants_profile && can_have_profile()) {
 		int result = start_profile();
-		if (result < 0)
+		if (result == HL_AT_FLOOR)
+			hl_unrecorded_begin();
+		else if (result < 0)
 			hl_say_no_profile(result);
 	} else if (wants_profile && hl_place.is_root) {
 		hl_say_no_profile(0);
+	} else if (!hl_unrecorded_inherit() && hl_floor_bars_files(NULL)) {
+		hl_unrecorded_begin();
 	}
 
 	if (!HL_SETTING(C_MALLOC))

@@ -6,14 +6,21 @@
 #include "common/files.h"
 #include "common/pool.h"
 #include "store/file_system.h"
+#include "store/floor.h"
 #include "store/place.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
 static HL_BULKY char path[PATH_MAX];
-/* Where the next part goes. All members share this memory. It is not in the file, which may be truncated. */
-static uint64_t *end;
+/* All members share this memory. It is not in the file, which may be truncated. */
+static struct common {
+	uint64_t end; /* where the next part goes */
+	uint64_t members;
+	bool has_said_floor;
+} * common;
+static struct hl_room first_room; /* when the pool was made */
+static bool was_barred;
 static bool is_unused; /* this process made the pool, and has not forked since */
 static bool is_required;
 static uint64_t last_part; /* of this member; UINT64_MAX for none */
@@ -28,13 +35,13 @@ void hl_pool_file_create(void)
 	if (fd < 0)
 		return;
 	long shared = -EOPNOTSUPP;
-	if (hl_file_system_may_map(fd))
-		shared = HL_SYS(SYS_mmap, NULL, sizeof *end, PROT_READ | PROT_WRITE,
+	if (hl_file_system_may_map(fd, &first_room))
+		shared = HL_SYS(SYS_mmap, NULL, sizeof *common, PROT_READ | PROT_WRITE,
 		                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared < 0)
 		hl_sys_close(fd);
 	else
-		end = (uint64_t *)shared;
+		common = (struct common *)shared;
 	is_unused = shared >= 0 && hl_held_keep(HL_HELD_POOL, fd) >= 0;
 	if (!is_unused)
 		hl_sys_unlink(path);
@@ -44,6 +51,28 @@ bool hl_pool_file_join(void)
 {
 	last_part = UINT64_MAX;
 	return hl_held_descriptor(HL_HELD_POOL) >= 0;
+}
+
+bool hl_pool_file_bars_member(void)
+{
+	const uint64_t yes = 1, size = HL_LOAD(common->end);
+	int fd = hl_held_descriptor(HL_HELD_POOL);
+	struct hl_room room = hl_file_system_room_of(fd);
+
+	if (!room.bytes) { /* a seccomp filter forbids the question */
+		room = first_room;
+		room.free_bytes -= HL_MIN(size, room.free_bytes);
+	}
+	room.inodes = 0; /* a member takes none, but otherwise weighs as a record and a profile do */
+	was_barred = hl_floor_is_reached(&room, 2 * HL_LOAD(common->members), size);
+	if (was_barred)
+		hl_sys_write_at(fd, offsetof(struct hl_pool_part, met_floor), &yes, sizeof yes);
+	return was_barred;
+}
+
+bool hl_pool_file_claim_message(void)
+{
+	return !was_barred || !__atomic_exchange_n(&common->has_said_floor, true, __ATOMIC_RELAXED);
 }
 
 void hl_pool_file_require(void)
@@ -80,13 +109,15 @@ int hl_pool_file_add(size_t size, char **bytes)
 
 	if (fd < 0)
 		return -EXDEV;
-	uint64_t page = hl_program.page_size, offset = __atomic_fetch_add(end, page + size, __ATOMIC_RELAXED);
+	uint64_t page = hl_program.page_size;
+	uint64_t offset = __atomic_fetch_add(&common->end, page + size, __ATOMIC_RELAXED);
 	uint64_t own_end = offset + page + size;
 	long address = hl_sys_reserve(fd, offset, page + size);
 	if (address == 0)
 		address = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset + page);
 	if (address < 0) {
-		__atomic_compare_exchange_n(end, &own_end, offset, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+		__atomic_compare_exchange_n(&common->end, &own_end, offset, false, __ATOMIC_RELAXED,
+		                            __ATOMIC_RELAXED);
 		return (int)address;
 	}
 	int result = write_headers(fd, offset, size);
@@ -94,6 +125,8 @@ int hl_pool_file_add(size_t size, char **bytes)
 		HL_SYS(SYS_munmap, address, size);
 		return result;
 	}
+	if (last_part == UINT64_MAX)
+		HL_ATOMIC_ADD(common->members, 1);
 	last_part = offset;
 	*bytes = (char *)address;
 	return 0;
@@ -101,7 +134,7 @@ int hl_pool_file_add(size_t size, char **bytes)
 
 void hl_pool_file_remove_unused(void)
 {
-	if (HL_LOAD(is_unused) && !*end &&
+	if (HL_LOAD(is_unused) && !common->end &&
 	    hl_file_id_equal(hl_file_id_at(path), hl_file_id_of(hl_held_descriptor(HL_HELD_POOL))) &&
 	    hl_sys_unlink(path) == 0)
 		hl_held_release(HL_HELD_POOL);

@@ -9,6 +9,7 @@
 #include "common/bulky.h"
 #include "common/sys.h"
 #include "store/file_system.h"
+#include "store/floor.h"
 #include "store/place.h"
 #include "store/pool_file.h"
 #include "store/reach.h"
@@ -134,12 +135,17 @@ static int create_own(struct hl_extent *first)
 	if (hl_pool_file_is_required() || hl_reach_is_lost())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
-		return add_memory(next_extent_size(0), first);
+		return hl_floor_bars_files(NULL) ? HL_AT_FLOOR : add_memory(next_extent_size(0), first);
 
 	int fd = hl_file_create(hl_place.profile, O_RDWR);
 	if (fd < 0)
-		return fd;
-	int result = hl_file_system_may_map(fd) ? add_mapping(fd, next_extent_size(0), first) : -EOPNOTSUPP;
+		return fd == -ENOSPC && hl_floor_bars_files(NULL) ? HL_AT_FLOOR : fd;
+	struct hl_room room;
+	int result = hl_file_system_may_map(fd, &room) ? 0 : -EOPNOTSUPP;
+	if (hl_floor_bars_files(&room))
+		result = HL_AT_FLOOR;
+	if (result == 0)
+		result = add_mapping(fd, next_extent_size(0), first);
 	storage.is_mapped = result == 0;
 	if (storage.is_mapped)
 		storage.file = hl_file_id_of(fd);
@@ -158,8 +164,10 @@ int hl_storage_create(struct hl_extent *first)
 	int result = create_own(first);
 	if (result == 0)
 		hl_pool_file_leave();
-	if (result == 0 || result == -EEXIST || !hl_pool_file_join())
+	if (result == 0 || result == -EEXIST || result == HL_AT_FLOOR || !hl_pool_file_join())
 		return result;
+	if (hl_pool_file_bars_member())
+		return HL_AT_FLOOR;
 	storage = (struct storage){ .is_mapped = true, .is_pooled = true };
 	if (add_mapping(-1, next_extent_size(0), first) == 0)
 		return 0;

@@ -83,7 +83,7 @@ static int create(void)
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return fd;
-	trace.is_mapped = trace.is_mapped && hl_file_system_may_map(fd);
+	trace.is_mapped = trace.is_mapped && hl_file_system_may_map(fd, NULL);
 	long result = write_at(fd, 0, trace.header, sizeof *trace.header);
 	if (result == 0 && trace.is_mapped)
 		result = map(fd, 0, sizeof *trace.header);

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/lists.h"
+#include "common/marks.h"
 #include "common/names.h"
 #include "common/pool.h"
 #include "common/sys.h"
@@ -262,6 +263,27 @@ static void add_pool_member(struct hl_run *run, const char *path, size_t root_in
 		HL_PUSH(run->processes, process);
 }
 
+static void warn_of_floor(struct hl_run *run)
+{
+	static const char warning[] = "processes are missing: the disk was nearly full when they started, so "
+				      "heapline made no files for them";
+
+	for (size_t i = 0; i < run->warnings.count; i++)
+		if (strcmp(run->warnings.items[i], warning) == 0)
+			return;
+	hl_notes_add(&run->warnings, "%s", warning);
+}
+
+static bool has_floor_mark(const char *folder, uint32_t tag)
+{
+	char path[PATH_MAX];
+	struct hl_text text = HL_TEXT(path);
+
+	hl_text_add(&text, folder);
+	hl_name_add_mark(&text, HL_MARK_FLOOR, tag);
+	return access(path, F_OK) == 0;
+}
+
 static void add_pool(struct hl_run *run, const char *path, size_t root_index)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -270,6 +292,9 @@ static void add_pool(struct hl_run *run, const char *path, size_t root_index)
 	if (fd < 0)
 		return;
 	if (hl_run_claim_input(run, path)) {
+		struct hl_pool_part first;
+		if (hl_pool_read_part(fd, 0, &first) && first.met_floor)
+			warn_of_floor(run);
 		for (char *member; (member = hl_pool_next_member(fd, path, &offset)); free(member))
 			add_pool_member(run, member, root_index);
 	}
@@ -330,6 +355,8 @@ static bool add_procs_folder(struct hl_run *run, const char *folder, size_t root
 			strangers++;
 		}
 	}
+	if (tagged && has_floor_mark(folder, tag))
+		warn_of_floor(run);
 	if (strangers && root_index != NO_ROOT && !written_since(run, root_index, newest_stranger))
 		hl_notes_add(&run->warnings,
 		             "this may not be the latest run: %s holds newer files of another. To see those, "

@@ -15,6 +15,7 @@ E2E_TESTS = \
 	%D%/test_faults.py \
 	%D%/test_feature_hazards.py \
 	%D%/test_filters.py \
+	%D%/test_floor.py \
 	%D%/test_foreign_files.py \
 	%D%/test_gperftools.py \
 	%D%/test_guard_pages.py \

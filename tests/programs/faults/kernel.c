@@ -3,6 +3,7 @@
  *
  *   mmap N      the Nth mapping fails, and "injected" is printed;  mmap+ N: so do all later ones
  *   disk N      the disk is full after N reservations
+ *   low-bytes, low-inodes   a twentieth of them is free, while there is a file called "low"; else half
  *   nfs         files are on NFS
  *   no-proc     there is no /proc
  *   old         the kernel cannot wipe a page at fork
@@ -54,6 +55,13 @@ static long fake(const char *fault, long number, const long *a)
 	long result = call_kernel(number, a);
 	if (starts(fault, "nfs") && number == SYS_fstatfs)
 		((struct statfs *)a[1])->f_type = NFS;
+	if (starts(fault, "low") && (number == SYS_fstatfs || number == SYS_statfs) && result == 0) {
+		struct statfs *system = (struct statfs *)a[1];
+		system->f_blocks = system->f_files = 1000000;
+		system->f_bavail = system->f_ffree = 500000;
+		if (access("low", F_OK) == 0)
+			*(starts(fault, "low-bytes") ? &system->f_bavail : &system->f_ffree) = 50000;
+	}
 	return result;
 }
 

@@ -11,6 +11,7 @@
  *   refused       asks for a filter that the kernel refuses
  *   strict        seccomp's strict mode
  *   fork          the child goes on, and the parent waits for it and exits; daemon: it does not wait
+ *   serve=N       forks N children, one after the other. Each goes on, and the parent exits
  *   twin          forks, and both go on. Each waits for its children at the end
  *   exec, execve  runs itself with the other steps; execve with the environment that it started with
  *   threads       starts threads that allocate from ever new stacks; thread: takes the next step in one
@@ -179,6 +180,17 @@ static void leave_to_child(int waits)
 	exit(status != 0);
 }
 
+static void serve(long count)
+{
+	for (int status; count > 0; count--) {
+		pid_t child = fork();
+		if (child == 0)
+			return;
+		CHECK(child > 0 && wait4(child, &status, 0, NULL) == child && status == 0);
+	}
+	exit(0);
+}
+
 static void *take_step(void *text)
 {
 	char *value = text, *step = strsep(&value, "=");
@@ -207,6 +219,7 @@ static void *take_step(void *text)
 	ON("refused") ask_for_bad_filters();
 	ON("strict") CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
 	ON("fork") leave_to_child(1);
+	ON("serve") serve(strtol(value, NULL, 10));
 	ON("twin") has_twin = fork() > 0 || has_twin;
 	ON("daemon") leave_to_child(0);
 	ON("threads") for (int i = 0; i < 2; i++) CHECK(pthread_create(&thread, NULL, keep_busy, NULL) == 0);

@@ -1,0 +1,38 @@
+#include "control/unrecorded.h"
+
+#include "control/say.h"
+#include "store/chunks.h"
+#include "store/floor.h"
+#include "store/place.h"
+#include "store/pool_file.h"
+
+static bool is_unrecorded;
+
+static void say_once(void)
+{
+	if (hl_file_id_equal(hl_file_id_of(hl_stderr.fd), hl_stderr.file) && hl_pool_file_claim_message() &&
+	    hl_floor_claim_message())
+		hl_say("heapline: the disk is nearly full, so new processes are not recorded while that "
+		       "lasts");
+}
+
+void hl_unrecorded_begin(void)
+{
+	is_unrecorded = true;
+	hl_place.kind = HL_PLACE_NONE;
+	hl_floor_mark();
+	say_once();
+}
+
+bool hl_unrecorded_inherit(void)
+{
+	if (is_unrecorded)
+		hl_place.kind = HL_PLACE_NONE;
+	return is_unrecorded;
+}
+
+void hl_unrecorded_finish(void)
+{
+	if (hl_place.is_root && hl_header->descendants && hl_floor_is_marked())
+		say_once();
+}

@@ -1,0 +1,119 @@
+#include "store/floor.h"
+
+#include "common/bulky.h"
+#include "common/files.h"
+#include "common/folder.h"
+#include "common/marks.h"
+#include "common/sys.h"
+#include "store/place.h"
+#include "store/reach.h"
+
+/* A process has two files or three. Below FEW_FILES a run always records. */
+enum { FEW_FILES = 16, MANY_FILES = 256 };
+/* A tenth of a very large disk is still plenty. */
+static const uint64_t plenty_of_bytes = 16ULL << 30, plenty_of_inodes = 1 << 20;
+
+static HL_BULKY char path[PATH_MAX];
+
+/* A file system with no fixed number of inodes gives a total of 0. */
+static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
+{
+	return left < HL_MIN(total / 10, plenty);
+}
+
+static bool lacks_bytes(const struct hl_room *room)
+{
+	return is_low(room->free_bytes, room->bytes, plenty_of_bytes);
+}
+
+static bool lacks_inodes(const struct hl_room *room)
+{
+	return is_low(room->free_inodes, room->inodes, plenty_of_inodes);
+}
+
+static bool is_much(uint64_t taken, uint64_t left)
+{
+	return taken > left / 4;
+}
+
+bool hl_floor_is_reached(const struct hl_room *room, uint64_t files, uint64_t bytes)
+{
+	bool are_many = files >= MANY_FILES;
+
+	return files >= FEW_FILES &&
+	       ((lacks_bytes(room) && (are_many || is_much(bytes, room->free_bytes))) ||
+	        (lacks_inodes(room) && (are_many || is_much(files, room->free_inodes))));
+}
+
+static struct hl_text procs_folder(void)
+{
+	struct hl_text text = HL_TEXT(path);
+
+	hl_run_procs_folder(&hl_place.run, &text);
+	return text;
+}
+
+struct taken {
+	uint64_t files, bytes;
+};
+
+static void add_file(int folder, const char *name, void *context)
+{
+	struct taken *taken = context;
+	struct stat status = { 0 };
+
+	if (*name == '.')
+		return;
+	HL_SYS(SYS_newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW);
+	taken->files++;
+	taken->bytes += (uint64_t)status.st_blocks * 512;
+}
+
+bool hl_floor_bars_files(const struct hl_room *room)
+{
+	enum { DOTS_AND_MARKS = 64 };
+	struct hl_room asked;
+	struct taken taken = { 0 };
+
+	if (hl_place.kind != HL_PLACE_PROCS || hl_reach_is_lost())
+		return false;
+	if (!room) {
+		asked = hl_file_system_room_at(procs_folder().data);
+		room = &asked;
+	}
+	if (!lacks_bytes(room) && !lacks_inodes(room))
+		return false;
+	hl_folder_list_some(procs_folder().data, MANY_FILES + DOTS_AND_MARKS, add_file, &taken);
+	return hl_floor_is_reached(room, taken.files, taken.bytes);
+}
+
+static char *mark_path(const char *mark)
+{
+	struct hl_text text = procs_folder();
+
+	hl_name_add_mark(&text, mark, (uint32_t)hl_place.run.id);
+	return path;
+}
+
+/* An empty file needs no block. */
+static int make_mark(const char *mark)
+{
+	int fd = hl_reach_is_lost() ? -EXDEV : hl_file_create(mark_path(mark), O_WRONLY);
+
+	return fd < 0 ? fd : hl_sys_close(fd);
+}
+
+void hl_floor_mark(void)
+{
+	make_mark(HL_MARK_FLOOR);
+}
+
+bool hl_floor_is_marked(void)
+{
+	return hl_sys_exists(mark_path(HL_MARK_FLOOR));
+}
+
+bool hl_floor_claim_message(void)
+{
+	return make_mark(HL_MARK_FLOOR_SAID) != -EEXIST;
+}
