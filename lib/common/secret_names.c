@@ -49,7 +49,8 @@ static const struct shape {
 	{ "pypi-AgE", 50 }, { "dckr_pat_", 30 },   { "hvs.", 28 },     { "eyJ", 30 },
 };
 
-enum { SSHPASS }; /* its row below */
+enum { SSHPASS };                                     /* its row below */
+enum { TAKES_AUTH = 1 << 29, TAKES_LOGON = 1 << 30 }; /* the bits after those of the rows */
 
 static const struct program {
 	char name[12]; /* a star at its end stands for any rest without a dot */
@@ -74,7 +75,14 @@ static const struct program {
 	{ "curl", "-U", HL_SECRET_AFTER_COLON },
 	{ "curl", "--user", HL_SECRET_AFTER_COLON },
 	{ "curl", "--proxy-user", HL_SECRET_AFTER_COLON },
+	{ "curl", "-b", HL_SECRET_AFTER_EQUALS },
+	{ "etcdctl", "--user", HL_SECRET_AFTER_COLON },
+	{ "smb*", "-U", HL_SECRET_AFTER_PERCENT },
+	{ "smb*", "--user", HL_SECRET_AFTER_PERCENT },
+	{ "rpcclient", "-U", HL_SECRET_AFTER_PERCENT },
+	{ "rpcclient", "--user", HL_SECRET_AFTER_PERCENT },
 };
+_Static_assert(1 << COUNT_OF(programs_with_flags) <= TAKES_AUTH, "each row needs a bit");
 
 static char lower(char byte)
 {
@@ -175,6 +183,17 @@ bool hl_is_token(const char *text, size_t length)
 	return false;
 }
 
+bool hl_is_token_as_user(const char *user, size_t length)
+{
+	enum { SHORTEST = 16 };
+
+	/* A person's name has its digits at the end. */
+	for (size_t i = 1; length >= SHORTEST && i < length; i++)
+		if (hl_is_digit(user[i - 1]) && hl_is_letter(user[i]))
+			return looks_random(user, length);
+	return false;
+}
+
 static bool is_named(const char *pattern, const char *name, size_t length)
 {
 	size_t same = 0;
@@ -196,7 +215,28 @@ uint32_t hl_secret_programs_after(uint32_t programs, const char *word, size_t le
 		if (*name == *programs_with_flags[i].name &&
 		    is_named(programs_with_flags[i].name, name, length))
 			programs |= 1U << i;
+	/* After another command, "auth" is a key. After @script come the script's arguments. */
+	if (programs & TAKES_AUTH &&
+	    hl_is_among(name, length,
+	                "get set del exists expire hget hset hdel lpush rpush sadd zadd publish "))
+		programs &= ~(uint32_t)TAKES_AUTH;
+	if (*word == '@')
+		programs &= ~(uint32_t)TAKES_LOGON;
+	if (hl_is_among(name, length, "redis-cli valkey-cli "))
+		programs |= TAKES_AUTH;
+	if (hl_is_among(name, length, "sqlplus sqlldr expdp impdp rman "))
+		programs |= TAKES_LOGON;
 	return programs;
+}
+
+bool hl_programs_take_auth(uint32_t programs)
+{
+	return programs & TAKES_AUTH;
+}
+
+bool hl_programs_take_logon(uint32_t programs)
+{
+	return programs & TAKES_LOGON;
 }
 
 /* As in `curl -sSu user:password`. */
@@ -224,7 +264,7 @@ enum hl_secrecy hl_secrecy_of_flag(uint32_t programs, const char *word, size_t l
 		    (is_short || length == *flag_length || word[*flag_length] == '='))
 			return program->secrecy;
 		*flag_length = length;
-		if (is_short && program->secrecy == HL_SECRET_AFTER_COLON &&
+		if (is_short && strcmp(program->name, "curl") == 0 &&
 		    ends_cluster(word, length, program->flag))
 			return program->secrecy;
 	}

@@ -10,9 +10,11 @@
 enum hl_secrecy {
 	HL_SECRET_NEVER,
 	HL_SECRET_ALWAYS,
-	HL_SECRET_UNLESS_PATH, /* the name also has harmless uses, with a path or a small number */
-	HL_SECRET_AFTER_COLON, /* user:password */
-	HL_SECRET_IF_ATTACHED, /* -pVALUE, while a lone -p makes the program ask */
+	HL_SECRET_UNLESS_PATH,   /* the name also has harmless uses, with a path or a small number */
+	HL_SECRET_AFTER_COLON,   /* user:password */
+	HL_SECRET_AFTER_PERCENT, /* user%password */
+	HL_SECRET_AFTER_EQUALS,  /* cookie=value, while a value without the sign names a file */
+	HL_SECRET_IF_ATTACHED,   /* -pVALUE, while a lone -p makes the program ask */
 };
 
 /* For an option, variable, key or header, such as --db-password, PGPASSWORD or X-Api-Key. */
@@ -24,9 +26,17 @@ bool hl_is_switch(const char *option);
 /* Whether the text has the shape of a well-known service's token. */
 bool hl_is_token(const char *text, size_t length);
 
+/* Whether the user of a URL is a token of any service, and no person's name. */
+bool hl_is_token_as_user(const char *user, size_t length);
+
 /* Some programs take a secret after a flag that means something else to others. A set of bits holds those
  * that a command has named so far. This returns the set as it is after one more word. */
 uint32_t hl_secret_programs_after(uint32_t programs, const char *word, size_t length);
+
+/* Whether the set holds a client of Redis that may yet get the command AUTH, or one of Oracle's that may yet
+ * get user/password. */
+bool hl_programs_take_auth(uint32_t programs);
+bool hl_programs_take_logon(uint32_t programs);
 
 /* For a word that starts with a dash. Sets *flag_length, after which an attached value starts. */
 enum hl_secrecy hl_secrecy_of_flag(uint32_t programs, const char *word, size_t length, size_t *flag_length);

@@ -152,6 +152,10 @@ static void mask_value(struct scan *scan, char *value, enum reach reach, enum hl
 	if (secrecy == HL_SECRET_AFTER_COLON) {
 		char *colon = memchr(value, ':', (size_t)(end - value));
 		value = colon && colon[1] != '/' ? colon + 1 : end;
+	} else if (secrecy == HL_SECRET_AFTER_PERCENT || secrecy == HL_SECRET_AFTER_EQUALS) {
+		char *sign =
+			memchr(value, secrecy == HL_SECRET_AFTER_PERCENT ? '%' : '=', (size_t)(end - value));
+		value = sign ? sign + 1 : end;
 	}
 	if (value < end && !is_harmless(scan, value, end, secrecy))
 		hide(scan, value, end);
@@ -171,6 +175,37 @@ static void mask_next_word(struct scan *scan, char *gap, enum hl_secrecy secrecy
 	if (!*gap)
 		scan->quote = '\0';
 	mask_value(scan, value, *gap ? WHOLE_LINE : WHOLE_ARGUMENT, secrecy);
+}
+
+/* Redis's AUTH password, or AUTH user password. `gap` follows the command. */
+static void mask_after_auth(struct scan *scan, char *gap)
+{
+	char *first = *gap ? gap + strspn(gap, " \t") : gap + 1;
+
+	if (first >= scan->end)
+		return;
+	char *end = *gap ? end_of_shell_word(first) : first + strlen(first);
+	char *second = *gap ? end + strspn(end, " \t") : end + 1;
+	bool is_redirection = *gap && is_in(second[hl_is_digit(*second)], "<>");
+	bool has_user = second < scan->end && *second && !is_redirection &&
+	                !(*gap && (scan->quote || is_in(*second, ";&|#)\n")));
+	mask_next_word(scan, has_user ? end : gap, HL_SECRET_ALWAYS);
+}
+
+/* Oracle's user/password@database, where the database may be left out. */
+static void mask_in_logon(struct scan *scan, char *user)
+{
+	char *slash = user;
+
+	while (hl_is_letter(*slash) || hl_is_digit(*slash) || is_in(*slash, "_$#"))
+		slash++;
+	if (slash == user || *slash != '/')
+		return;
+	char *password = slash + 1, *end = end_of_value(scan, &password, NEXT_KEY);
+	char *sign = password == slash + 1 ? memrchr(password, '@', (size_t)(end - password)) : NULL;
+	end = sign ? sign : end;
+	if (!is_harmless(scan, password, end, HL_SECRET_ALWAYS))
+		hide(scan, password, end);
 }
 
 /* Whether the text at `at` is an argument's start, where the program takes all that follows as it is. */
@@ -205,8 +240,12 @@ static void mask_assigned(struct scan *scan, const char *name, char *sign, enum 
 /* scheme://user:password@host. People leave slashes and at signs in the password unescaped. */
 static void mask_in_url(struct scan *scan, char *user)
 {
-	char *colon = user + strcspn(user, ":/[\"'" BLANKS);
+	char *end = end_of_name(user), *host = *end == ':' ? end + strcspn(end, "@/" BLANKS) : end;
 
+	if (*host == '@' && !hl_starts_with(host, "@sha256:") &&
+	    hl_is_token_as_user(user, (size_t)(end - user)))
+		hide(scan, user, end);
+	char *colon = user + strcspn(user, ":/[\"'" BLANKS);
 	if (*colon != ':')
 		return;
 	char *password = colon + 1, *sign = password + strcspn(password, "@" BLANKS);
@@ -253,6 +292,13 @@ static bool announces_secret(const struct scan *scan, const char *name, const ch
 	       hl_is_among(name, length, "requirepass masterauth aws_secret_access_key ");
 }
 
+/* The signature of a signed URL lets anybody use it. Elsewhere these names hold no secret. */
+static bool is_signature_in_query(const struct scan *scan, const char *name, const char *end)
+{
+	return *end == '=' && name > scan->argument && is_in(name[-1], "?&") &&
+	       hl_is_among(name, (size_t)(end - name), "sig signature x-goog-signature ");
+}
+
 static void look_at_name(struct scan *scan, char *name, char *end, bool starts_word)
 {
 	size_t length = (size_t)(end - name);
@@ -274,6 +320,11 @@ static void look_at_name(struct scan *scan, char *name, char *end, bool starts_w
 			scan->quote = '\0';
 		mask_assigned(scan, name, sign, secrecy);
 		scan->quote = quote;
+	} else if (is_signature_in_query(scan, name, end)) {
+		mask_value(scan, end + 1, NEXT_KEY, HL_SECRET_ALWAYS);
+	} else if (*end == ':' && hl_starts_with(name, "jdbc:oracle:")) {
+		char *driver_end = end_of_name(name + strlen("jdbc:oracle:"));
+		mask_in_logon(scan, driver_end + (*driver_end == ':'));
 	} else if (*end == ':') {
 		mask_in_data_source(scan, end + 1);
 	} else if (*name == 'K' && hl_starts_with(name, "KEY-----") && name - scan->argument >= 8 &&
@@ -284,6 +335,9 @@ static void look_at_name(struct scan *scan, char *name, char *end, bool starts_w
 	} else if (*name == '-' && starts_word && !scan->is_source) {
 		if ((secrecy = hl_secrecy_of_name(name, length)) && !hl_is_switch(name))
 			mask_next_word(scan, end, secrecy);
+	} else if (starts_word && hl_programs_take_auth(scan->programs) &&
+	           hl_is_among(name, length, "auth ")) {
+		mask_after_auth(scan, end);
 	} else if (starts_word && announces_secret(scan, name, end)) {
 		mask_next_word(scan, end, HL_SECRET_ALWAYS);
 	}
@@ -295,7 +349,14 @@ static void look_at_word(struct scan *scan, char *word)
 		return;
 	size_t length = strcspn(word, "\"';" BLANKS), flag_length = 0;
 	if (*word != '-') {
+		bool may_be_logon = hl_programs_take_logon(scan->programs);
 		scan->programs = hl_secret_programs_after(scan->programs, word, length);
+		if (may_be_logon) {
+			size_t key = strcspn(word, "=");
+			mask_in_logon(scan, word[key] && hl_is_among(word, key, "userid target ")
+			                            ? word + key + 1
+			                            : word);
+		}
 		return;
 	}
 	enum hl_secrecy secrecy = hl_secrecy_of_flag(scan->programs, word, length, &flag_length);
@@ -376,8 +437,48 @@ void hl_mask_command(char *command)
 	mask_argument(&(struct scan){ .end = command + strlen(command) + 1, .has_words = true }, command);
 }
 
+/* As in getenv("DB_PASSWORD") and environ["DB_PASSWORD"]. */
+static bool names_variable(const char *text, const char *end)
+{
+	return is_in(text[-2], "([") && text + strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == end &&
+	       hl_secrecy_of_name(text, (size_t)(end - text));
+}
+
+/* A type, a prefix, a call or a tuple may stand between a name and its value, in any language. So each
+ * literal is masked that comes after a secret's name, be that an identifier or a literal itself. */
+static void mask_later_literals(struct scan *scan, char *at)
+{
+	enum hl_secrecy secrecy = HL_SECRET_NEVER;
+
+	while (*at) {
+		char *text = at, *end = at;
+		bool is_literal = is_quote(*at) || *at == '`';
+
+		if (is_literal)
+			end = end_of_quoted(++text, *at);
+		else
+			while (hl_is_letter(*end) || hl_is_digit(*end) || *end == '_')
+				end++;
+		if (end == at || (is_literal && !*end)) { /* punctuation, or an apostrophe */
+			at++;
+			continue;
+		}
+		if (is_literal && secrecy && !is_harmless(scan, text, end, secrecy) &&
+		    !names_variable(text, end)) {
+			hide(scan, text, end);
+			end = text + strlen(STARS);
+		} else if (secrecy != HL_SECRET_ALWAYS && end_of_name(text) >= end) {
+			enum hl_secrecy own = hl_secrecy_of_name(text, (size_t)(end - text));
+			secrecy = own ? own : secrecy;
+		}
+		at = end + is_literal;
+	}
+}
+
 void hl_mask_source(char *line)
 {
-	mask_argument(&(struct scan){ .end = line + strlen(line) + 1, .has_words = true, .is_source = true },
-	              line);
+	struct scan scan = { .end = line + strlen(line) + 1, .has_words = true, .is_source = true };
+
+	mask_argument(&scan, line);
+	mask_later_literals(&scan, line);
 }

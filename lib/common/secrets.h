@@ -14,7 +14,8 @@ size_t hl_mask_arguments(char *arguments, size_t size);
 /* A command whose arguments are joined by blanks, with a shell's quotes or without. */
 void hl_mask_command(char *command);
 
-/* A line of source code. There `token=next` is no secret, so the value of a name must be in quotes. */
+/* A line of source code. There `token=next` is no secret, but each literal in quotes that comes after such a
+ * name is one. */
 void hl_mask_source(char *line);
 
 #endif

@@ -67,6 +67,19 @@ static const char *const secrets[] = {
 	"sh\t-c\tcurl -d \"{\\\"password\\\": \\\"<hunter2>\\\"}\" a.org",
 	"sh\t-c\tapp --password=<a;b&c> file",
 	"python3\t-c\tconnect(password = '<hunter2>', port=1)",
+	"redis-cli\t-p\t7\tAUTH\t<hunter2>",
+	"valkey-cli\tauth\tme\t<hunter2>",
+	"sh\t-c\tredis-cli AUTH <hunter2>; redis-cli auth me '<two words>' | cat; redis-cli AUTH "
+	"<hunter2>",
+	"java\t-Durl=jdbc:oracle:thin:scott/<hunter2>@h:1521/x\tjdbc:oracle:oci:scott/\"<a@b c>\"@h",
+	"sqlplus\t-s\tscott/<hunter2>@db\t@sql/report\tout/file",
+	"sqlldr\tuserid=scott/<hunter2>\tcontrol=load/a.ctl",
+	"sh\t-c\tsqlplus scott/<hunter2> && ls a/b",
+	"etcdctl\t--user\troot:<hunter2>\t--user=root:<hunter2>\tget\ta:b",
+	"smbclient\t-U\tme%<hunter2>\t-Ume%<hunter2>\t--user=me%<hunter2>\t//host/share",
+	"curl\t-b\tsession=<hunter2>\t-sb\ta=<b; c=d>\thttps://x/y?sig=<hunter2>&se=2026",
+	"curl\thttps://x/y?Expires=1&Signature=<hunter2>",
+	"app\t--dsn\thttps://<S3cretabcdef0123>@sentry.example/1\thttps://<" RANDOM ">:<x-oauth>@a.org",
 	"nginx: master process app --token <hunter2> -g x",
 };
 
@@ -100,6 +113,17 @@ static const char *const harmless[] = {
 	"sh\t-c\tapp --password=$DB_PASSWORD --token \"$(cat file)\" https://me:${PASS}@a.org",
 	"psql\t-c\tSELECT 1 ORDER BY 'a'",
 	"postgres: me shop 127.0.0.1(5432) idle",
+	"redis-cli\thget\tauth\tfield",
+	"gh\tauth\tlogin",
+	"sqlplus\t/\tas\tsysdba\t@sql/report",
+	"java\tjdbc:oracle:thin:@h:1521/x\tjdbc:oracle:thin:@//h/x\tjdbc:oracle:thin:/@wallet",
+	"rsync\tdir/file@2\thost:",
+	"docker\trun\t--user\troot:root\timage",
+	"smbclient\t-U\tme\t//host/a%20b",
+	"curl\t-b\tcookies.txt\thttps://x/y?design=new&sigma=2",
+	"app\t--sig=TERM\t--signature=file.asc\tsig=2.5",
+	"git\tclone\thttps://administrator2024@a.org/x\thttps://JohnSmithDeveloper@a.org\thttp://" RANDOM
+	".org:80/@x",
 	"\t\t",
 };
 
@@ -114,11 +138,21 @@ static const char *const commands[] = {
 
 static const char *const sources[] = {
 	"API_KEY = \"<hunter2>\"  # ours",
-	"db = connect(password='<hunter2>', url=\"mysql://me:<hunter2>@db\")",
+	"db = connect(password='<hunter2>', port=1)",
+	"db = connect(url=\"mysql://me:<hunter2>@db\")",
+	"SECRET_KEY: str = \"<hunter2>\"",
+	"token = b\"<hunter2>\" + r'<hunter2>'",
+	"os.environ.get(\"DB_PASSWORD\", \"<hunter2>\")",
+	"password = os.getenv(\"DB_PASSWORD\") or \"<secret>\"",
+	"get(\"http://a.org\", auth = (\"<admin>\", \"<hunter2>\"))",
+	"static const char password[] = \"<hunter2>\";",
+	"db.setPassword(`<hunter2>`); // it's ours",
+	"if (password.equals(\"<hunter2>\"))",
+	"log(\"bad token\", \"parser\"); private_key = load(\"/etc/key.pem\")",
 	"env[\"DB_PASSWORD\"] = \"<hunter2>\"",
 	"#define KEY \"<ghp_" RANDOM ">\"",
 	"token = next(tokens); parse(token=token, password=args.password)",
-	"if (token == \"while\") token = \"(\"; case TOKEN: return x - token + 1;",
+	"if (token == \"if\") token = \"(\"; case TOKEN: return x - token + 1;",
 	"header = \"Bearer \" + token",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
