@@ -280,6 +280,8 @@ void hl_caveats_of_no_stacks(const struct hl_process *view, struct hl_notes *not
 		             hl_process_has_profile(view) || view->absent ? "old" : "new");
 	else if (view->bad_profile)
 		hl_notes_add(notes, "There are no call stacks: its profile cannot be read.");
+	else if (view->emptied_profile && !view->never_seen)
+		hl_notes_add(notes, "There are no call stacks: its profile is empty.");
 	else if (!view->never_seen)
 		hl_notes_add(notes,
 		             "There are no call stacks: the record has no profile of its own beside it. That "

@@ -41,6 +41,7 @@ struct hl_process {
 	bool first;                 /* a run, or one rank of it, began with this process */
 	bool owns_name;             /* its files are not in run.procs, or are those of a rank */
 	bool bad_profile;           /* it has one that cannot be read */
+	bool emptied_profile;       /* the one beside its record is empty */
 	bool successor_unseen;      /* replaced by a program that left no record */
 	bool never_seen;            /* all there is of it is the record that the launcher wrote before exec */
 	bool rss_is_old;            /* VmHWM and VmRSS are a sample from some time before the end */

@@ -8,6 +8,7 @@
 #include "report/read/pack.h"
 #include "report/read/profile.h"
 #include "report/read/record.h"
+#include "report/read/rotated.h"
 #include "report/util/path.h"
 
 #include <fcntl.h>
@@ -110,19 +111,80 @@ static bool is_start_record(const struct hl_record *record)
 	       record->vmhwm_bytes < 0;
 }
 
+/* Whether the profile began when the process of the record did. A pid alone does not tell: it is reused. */
+static bool began_together(const struct hl_process *profiled, const struct hl_record *record,
+                           const struct input *input)
+{
+	const int64_t slack_ns = 2000000000; /* file times are coarse */
+	int64_t gap_ns = (int64_t)(hl_nanoseconds(input->status.st_mtim) - record->elapsed_ns -
+	                           profiled->profile.start_unix_ns);
+
+	return gap_ns > -slack_ns && gap_ns < slack_ns;
+}
+
 /* A mapped profile has counted at least what any record of its process has. One that has not was damaged, or
  * is of an earlier process with that pid, or fell behind, as on a full disk. Only the last fits. */
 static bool fits_record(const struct hl_process *profiled, const struct hl_record *record,
                         const struct input *input)
 {
-	const int64_t slack_ns = 2000000000; /* file times are coarse */
-	const struct hl_profile_facts *facts = &profiled->profile;
-
-	if (facts->stale || profiled->fate == HL_FATE_RUNNING || profiled->record.allocs >= record->allocs)
+	if (profiled->profile.stale || profiled->fate == HL_FATE_RUNNING ||
+	    profiled->record.allocs >= record->allocs)
 		return true;
-	int64_t gap_ns =
-		(int64_t)(hl_nanoseconds(input->status.st_mtim) - record->elapsed_ns - facts->start_unix_ns);
-	return !profiled->record.complete && gap_ns > -slack_ns && gap_ns < slack_ns;
+	return !profiled->record.complete && began_together(profiled, record, input);
+}
+
+/* In a folder, a process's earlier records would count as further processes. */
+static void claim_rotated_records(struct hl_run *run, const char *path, const struct hl_process *process)
+{
+	struct hl_rotated files = hl_rotated_list(path);
+
+	for (size_t i = 0; i < files.count; i++) {
+		struct input input = { .path = files.items[i].path };
+		struct hl_process earlier = { 0 };
+		struct hl_error ignored;
+		if (read_if_regular(&input, &ignored) && parse_record(&input, &earlier, &ignored) == 0 &&
+		    hl_process_same_pid(process, &earlier) &&
+		    began_together(process, &earlier.record, &input))
+			hl_run_claim_input(run, input.path);
+	}
+	hl_rotated_free(&files);
+}
+
+/* Looks among the rotated files of the profile `path` for that of `process`, whose record is `input`. Returns
+ * whether it found one, and then says so. A copy is only named, since its stacks are not the current ones. */
+static bool add_rotated_profile(struct hl_run *run, const char *path, const struct input *input,
+                                struct hl_process *process)
+{
+	struct hl_rotated files = hl_rotated_list(path);
+	bool found = false;
+
+	for (size_t i = 0; i < files.count && !found; i++) {
+		const struct hl_rotated_file *file = &files.items[i];
+		struct hl_process profiled;
+		struct hl_error ignored;
+		if (hl_profile_read(file->path, &profiled, NULL, &ignored) < 0)
+			continue;
+		found = hl_process_same_pid(process, &profiled) &&
+		        began_together(&profiled, &process->record, input);
+		if (found && !file->is_copy && profiled.record.allocs >= process->record.allocs) {
+			hl_notes_add(&run->notes, "%s was rotated, so this process's stacks are from %s",
+			             path, file->path);
+			hl_run_claim_input(run, file->path);
+			hl_profile_apply(process, &profiled);
+			claim_rotated_records(run, input->target, process);
+			continue;
+		}
+		if (found)
+			hl_notes_add(&run->notes,
+			             "%s is not used: it was emptied. %s has this process's stacks up to "
+			             "then: name it "
+			             "to see them",
+			             path, file->path);
+		hl_process_free(&profiled);
+	}
+	hl_rotated_free(&files);
+	process->emptied_profile = found && !process->profile.path;
+	return found;
 }
 
 static void add_profile_beside(struct hl_run *run, const struct input *input, struct hl_process *process)
@@ -133,15 +195,20 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 	int result = hl_profile_read(path, &profiled, NULL, &error);
 
 	if (result == -ENOENT || result == -ENAMETOOLONG) {
+		if (input->named) /* listing a folder for each of its records would take too long */
+			add_rotated_profile(run, path, input, process);
 		free(path);
 		return;
 	}
 	hl_run_claim_input(run, path);
 	if (result == -ENODATA) {
-		hl_notes_add(&run->notes, "%s is %s", path,
-		             is_start_record(&process->record)
-		                     ? "still empty: the process had only begun"
-		                     : "not used: it was emptied, as logrotate's copytruncate does");
+		if (!add_rotated_profile(run, path, input, process))
+			hl_notes_add(&run->notes, "%s is %s", path,
+			             is_start_record(&process->record)
+			                     ? "still empty: the process had only begun"
+			                     : "not used: it was emptied or rotated, and no rotated file "
+			                       "beside it can be read as this process's");
+		process->emptied_profile = !process->profile.path;
 	} else if (result < 0) {
 		hl_notes_add(&run->failures, "%s", error.message);
 		process->bad_profile = true;
@@ -314,6 +381,58 @@ static enum hl_input_result read_lone_profile(struct hl_run *run, const char *re
 	return result;
 }
 
+/* For a record that is empty or missing. The last one that was rotated tells whose name it was. */
+static bool read_rotated_record(struct hl_run *run, const struct input *named, struct hl_process *process)
+{
+	struct hl_rotated files = hl_rotated_list(named->target);
+	struct input input = { .path = files.count ? files.items[0].path : "",
+		               .target = named->target,
+		               .named = named->named,
+		               .fd = -1 };
+	struct hl_error ignored;
+	bool found = read_if_regular(&input, &ignored) && parse_record(&input, process, &ignored) == 0 &&
+	             hl_run_claim_input(run, input.path);
+
+	if (found) {
+		hl_notes_add(&run->notes, "%s was rotated, so the record is from %s", named->path,
+		             input.path);
+		process->record_path = hl_copy(input.path);
+		add_profile_beside(run, &input, process);
+	} else {
+		*process = (struct hl_process){ 0 };
+	}
+	if (input.fd >= 0)
+		close(input.fd);
+	hl_rotated_free(&files);
+	return found;
+}
+
+static enum hl_input_result read_without_record(struct hl_run *run, const struct input *input,
+                                                struct hl_process *process, struct hl_error *error)
+{
+	char *profile = hl_input_beside(input->target, HL_PROFILE_SUFFIX);
+	struct stat status;
+	bool is_profile = hl_ends_with(input->target, HL_PROFILE_SUFFIX),
+	     exists = stat(profile, &status) == 0;
+	bool is_empty = !is_profile && exists && !status.st_size;
+	bool may_be_rotated = is_empty || (!is_profile && !exists && input->named);
+	enum hl_input_result result = HL_INPUT_INVALID;
+
+	if (may_be_rotated && read_rotated_record(run, input, process))
+		result = HL_INPUT_READ;
+	else if (is_empty && S_ISREG(input->status.st_mode))
+		hl_error_set(error,
+		             "%s and %s are both empty, as after logrotate, and no rotated record beside "
+		             "them can be read",
+		             input->path, profile);
+	else
+		result = read_lone_profile(run, input->target, process, error);
+	if (is_empty)
+		hl_run_claim_input(run, profile);
+	free(profile);
+	return result;
+}
+
 /* For a record that cannot be read. If its profile can, that stands in, and `error` becomes a failure. */
 static bool use_profile_instead(struct hl_run *run, const struct input *input, struct hl_process *process,
                                 const struct hl_error *error)
@@ -343,7 +462,7 @@ static enum hl_input_result read_input(struct hl_run *run, struct input *input, 
 	if (result == 0 && !input->size)
 		hl_error_set(error, "%s is empty", input->path);
 	if (!input->size)
-		return read_lone_profile(run, input->target, process, error);
+		return read_without_record(run, input, process, error);
 	if (hl_pack_recognise(input->content, input->size))
 		return read_pack(run, input, error);
 	const struct format *format = format_of(input);

@@ -25,6 +25,7 @@ report_libreport_la_SOURCES += \
 	%D%/profile_facts.c %D%/profile_facts.h \
 	%D%/record.c %D%/record.h \
 	%D%/residency.c %D%/residency.h \
+	%D%/rotated.c %D%/rotated.h \
 	%D%/snapshot.c %D%/snapshot.h \
 	%D%/stream.c %D%/stream.h \
 	%D%/tally.c %D%/tally.h \

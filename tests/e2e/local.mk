@@ -52,6 +52,7 @@ E2E_TESTS = \
 	%D%/test_report_pack.py \
 	%D%/test_report_pictures.py \
 	%D%/test_report_python.py \
+	%D%/test_report_rotated.py \
 	%D%/test_report_rss.py \
 	%D%/test_report_runtimes.py \
 	%D%/test_report_text.py \
