@@ -221,8 +221,39 @@ static void replace_earlier_run(const char *program, char *const *command)
 		hl_die(HL_EXIT_FAILED, "cannot move the earlier run to %s: %s", shown(clearing.path),
 		       strerror(-result));
 	if (clearing.why)
-		moved = hl_format(HL_MOVE_FORMAT, clearing.why, shown(clearing.path));
+		moved = hl_format(HL_MOVE_FORMAT, clearing.why, shown(clearing.path), clearing.removal);
 	find_record();
+}
+
+/* Whether the path leads to the record's name. No file need be there. */
+static bool is_record_name(const char *path)
+{
+	const char *name = hl_path_name(path), *own_name = hl_path_name(record_path);
+
+	if (strcmp(name, own_name) != 0)
+		return false;
+	char *folder = hl_format("%.*s.", (int)(name - path), path);
+	char *own_folder = hl_format("%.*s.", (int)(own_name - record_path), record_path);
+	bool is_same = hl_file_id_equal(hl_file_id_at(folder), hl_file_id_at(own_folder));
+	free(own_folder);
+	free(folder);
+	return is_same;
+}
+
+/* As a whole argument, as an option's value, or as a word of a script. */
+static bool command_names_record(char *const *command)
+{
+	bool found = false;
+
+	for (char *const *argument = command + 1; *argument && !found; argument++) {
+		const char *equals = strchr(*argument, '=');
+		char *words = hl_format("%s", *argument), *rest = words;
+		found = is_record_name(*argument) || (equals && is_record_name(equals + 1));
+		while (rest && !found)
+			found = is_record_name(strsep(&rest, " \t\n\"'=:,;()<>|&"));
+		free(words);
+	}
+	return found;
 }
 
 static void write_start_record(void)
@@ -260,10 +291,13 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 		if (hl_clear_needs_lock(&run))
 			hl_name_lock(run.name, HL_START_PATIENCE_MS);
 		replace_earlier_run(program, request->command);
+		if (command_names_record(request->command))
+			run.flags |= HL_RUN_NAME_IN_COMMAND;
 		/* Only the library can tell whether a filter leaves the program out. */
 		if (hl_setting_value(HL_OPT_FILTER_EXE) || hl_setting_value(HL_OPT_FILTER_RANKS))
 			remove_unused_procs_folder();
-		else if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT))
+		else if (with_library && hl_setting_value(HL_OPT_OUTPUT_SNAPSHOT) &&
+		         !(run.flags & HL_RUN_NAME_IN_COMMAND))
 			write_start_record();
 		hl_name_unlock();
 	}

@@ -54,6 +54,7 @@ static void tell(struct hl_clearing *clearing, const char *file, const char *why
 
 	hl_text_add(&text, file);
 	clearing->why = why;
+	*clearing->removal = '\0';
 }
 
 static int refuse(struct hl_clearing *clearing, const char *file, const char *why)
@@ -319,7 +320,8 @@ struct killed_runs {
 		uint64_t began_ns;
 		uint32_t slot;
 	} items[1 + LAST_KILLED_RUNS + 1];
-	int count;
+	int count, removed;
+	uint32_t last_removed; /* its slot */
 };
 
 static char *record_in_slot(uint32_t slot)
@@ -369,11 +371,27 @@ static void prune_entry(int folder, const char *entry, void *context)
 	runs->items[at] = killed;
 	if (runs->count <= 1 + LAST_KILLED_RUNS)
 		return;
-	const char *name = record_in_slot(runs->items[1].slot);
+	runs->last_removed = runs->items[1].slot;
+	const char *name = record_in_slot(runs->last_removed);
 	hl_process_files_remove(name);
 	hl_procs_remove(&(struct hl_procs){ .name = name, .any_tag = true });
 	memmove(runs->items + 1, runs->items + 2, LAST_KILLED_RUNS * sizeof *runs->items);
 	runs->count--;
+	runs->removed++;
+}
+
+static void prune_killed_runs(void)
+{
+	struct killed_runs runs = { 0 };
+	struct hl_text text = HL_TEXT(now.clearing->removal);
+
+	hl_folder_list(beside(now.run->name, HL_EARLIER_SUFFIX), prune_entry, &runs);
+	if (!runs.removed)
+		return;
+	hl_text_format(&text, "; removed %s", hl_path_name(record_in_slot(runs.last_removed)));
+	if (runs.removed > 1)
+		hl_text_format(&text, " and %d more", runs.removed - 1);
+	hl_text_format(&text, " there, to keep the first killed run and the last %d", LAST_KILLED_RUNS);
 }
 
 static void keep_private(struct hl_run *run, const char *file)
@@ -404,7 +422,7 @@ int hl_clear_earlier_run(struct hl_run *run, const struct hl_identity *self, str
 	if (result < 0)
 		return result;
 	if (now.has_moved_killed_run)
-		hl_folder_list(beside(run->name, HL_EARLIER_SUFFIX), prune_entry, &(struct killed_runs){ 0 });
+		prune_killed_runs();
 	hl_earlier_choose_slots(run, self);
 	if (self->job.rank == 0 && self->job.rank_count > 1 && run->flags & HL_RUN_HAS_PEERS) {
 		struct hl_record owner = hl_identity_record(self);

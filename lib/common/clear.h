@@ -7,13 +7,14 @@
 #include "common/remains.h"
 #include "common/run.h"
 
-#define HL_MOVE_FORMAT "an earlier run %s, so it was moved to %s"
+#define HL_MOVE_FORMAT "an earlier run %s, so it was moved to %s%s"
 #define HL_REFUSAL_FORMAT "will not write over %s: %s"
 #define HL_FOREIGN_FILE "heapline did not write it"
 
 struct hl_clearing {
 	const char *why;     /* why a run was moved, or why the name is refused; NULL if neither */
 	char path[PATH_MAX]; /* where that run now is, or the file in the way */
+	char removal[128];   /* ends HL_MOVE_FORMAT: which killed runs were removed for it. Empty if none */
 };
 
 /* Whether hl_clear_earlier_run needs the lock. Most ranks of a job have nothing to clear. */

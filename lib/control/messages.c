@@ -133,7 +133,7 @@ static void say_clearing(void)
 	if (hl_place.name_error)
 		hl_say("heapline: " HL_REFUSAL_FORMAT, path, clearing->why);
 	else
-		hl_say("heapline: " HL_MOVE_FORMAT, clearing->why, path);
+		hl_say("heapline: " HL_MOVE_FORMAT, clearing->why, path, clearing->removal);
 	clearing->why = NULL;
 }
 

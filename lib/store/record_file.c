@@ -228,11 +228,17 @@ void hl_record_file_await(void)
 		hl_unlock(&file.lock);
 }
 
+static bool waits_for_exit(void)
+{
+	return hl_place.kind == HL_PLACE_STREAM ||
+	       (hl_place.is_root && hl_place.run.flags & HL_RUN_NAME_IN_COMMAND);
+}
+
 int hl_record_file_write(const struct hl_record *record)
 {
 	int result = 0;
 
-	if (hl_place.kind == HL_PLACE_NONE || (hl_place.kind == HL_PLACE_STREAM && !record->complete) ||
+	if (hl_place.kind == HL_PLACE_NONE || (waits_for_exit() && !record->complete) ||
 	    (hl_profile_exists() && hl_storage_is_pooled()))
 		return 0;
 	if (!hl_lock(&file.lock))

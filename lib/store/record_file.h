@@ -12,7 +12,8 @@ extern HL_HIDDEN struct hl_outlet hl_record_outlet;
 
 void hl_record_file_reset(void);
 
-/* A stream takes only a complete record. After a complete one, snapshots are dropped. */
+/* A stream, or a name that the command has too, takes only a complete record. After a complete one, snapshots
+ * are dropped. */
 int hl_record_file_write(const struct hl_record *record);
 
 /* From now on, the record is rewritten in place through a held descriptor. False if there is none yet. */

@@ -53,6 +53,7 @@ report_libreport_la_SOURCES += \
 	%D%/text_python.c \
 	%D%/text_residency.c \
 	%D%/text_rows.c \
+	%D%/text_runs.c \
 	%D%/text_sections.c \
 	%D%/text_sizes.c \
 	%D%/text_threads.c \

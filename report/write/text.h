@@ -14,6 +14,8 @@ enum {
 
 /* The summary of several processes, and why the heaviest rank is heavy. */
 void hl_text_write_job(struct hl_page *page);
+/* Writes nothing for a single run. */
+void hl_text_write_runs(struct hl_page *page);
 /* Ends a table of a job that shows only some of its rows. */
 void hl_text_write_more(struct hl_page *page, size_t count, size_t shown);
 /* "pid 7", or the path of an import. To be freed. */

@@ -290,5 +290,6 @@ void hl_text_write_job(struct hl_page *page)
 	write_members(page, &report->job, (size_t)report->options.top);
 	if (report->job.by_rank)
 		write_why(page);
+	hl_text_write_runs(page);
 	hl_page_end(page);
 }

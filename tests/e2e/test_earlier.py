@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import harness
 from harness import HEAPLINE, LIBRARY
@@ -87,11 +88,26 @@ class Killed(EarlierTest):
         (moved,) = re.findall(r"moved to (\S+)", self.execute(self.program, "hold", 2, env=env).stderr)
         self.assertEqual((self.held(moved), self.held("run.csv")), ([1], [2]))
 
+    def test_report_tells_the_runs_apart(self):
+        began, pids = int(time.time()) - 1, []
+        for options in ([], SUMMARY_ONLY, []):
+            pids.append(self.steps("hold 20000 kill", *options, status=KILLED).pid)
+        self.steps("hold 1")
+        rows = re.findall(r"^  (\S+ \S+) +(\d+)  killed +(run\.earlier/\S+)$",
+                          self.execute(harness.REPORT, "run.earlier").stdout, re.M)
+        self.assertCountEqual([int(pid) for _, pid, _ in rows], pids)
+        for start, pid, file in rows:
+            self.assertEqual(self.record(file)["pid"], int(pid))
+            self.assertTrue(began <= time.mktime(time.strptime(start, "%Y-%m-%d %H:%M:%S")) <= time.time())
+
     def test_first_and_last_eight_stay(self):
         self.steps("hold 99 kill", env=slurm(5), status=KILLED)
         for size in range(1, 13):
             self.steps(f"hold {size} fork hold 0 kill")
-        self.steps("hold 13")
+        before = set(self.folder.glob("run.earlier/*.csv"))
+        said = self.steps("hold 13").stderr
+        (removed,) = before - set(self.folder.glob("run.earlier/*.csv"))
+        self.assertRegex(said, f"moved to .*; removed {removed.name} there, .* the last 8\n")
         self.assert_runs([13], *([0, size] for size in (1, *range(5, 13))), [99])
         self.assertEqual(len(os.listdir(self.folder / "run.earlier")), 9 * 3 + 2)
 

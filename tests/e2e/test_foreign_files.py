@@ -1,6 +1,7 @@
 """Files that heapline did not write stay as they are, and its own are no more open than the user allows."""
 import os
 import stat
+import sys
 
 import harness
 from harness import HEAPLINE, LIBRARY, NOBODY
@@ -71,6 +72,19 @@ class Foreign(harness.TestCase):
                     self.assertRegex((self.folder / "run.csv").read_text(), r"(\A|\n)the program's own\n\Z")
                     self.assertIn("the record follows", result.stderr)
 
+    def test_name_in_the_command_stays_free(self):
+        for command in (["sqlite3", "run.csv", "create table t(a)"],
+                        ["dd", "if=/bin/sh", "of=./run.csv", "conv=excl"],
+                        ["sh", "-c", "set -C; ls / >run.csv"],
+                        ["env", sys.executable, "-c", "bytearray(40 << 20); open('run.csv', 'x').write('a')"]):
+            self.folder = self.scratch_folder()
+            self.assertIn("the record follows", self.heapline("-o", "run.csv", *command).stderr)
+            self.assertNotIn(b"# heapline", (self.folder / "run.csv").read_bytes())
+
+    def test_name_in_the_command_that_the_program_does_not_take(self):
+        self.assertEqual(self.heapline("-o", "run.csv", "echo", "run.csv").pid, self.record()["pid"])
+        self.heapline("-o", "run.csv", "sh", "-c", "test -s *.csv", "other/run.csv", "rerun.csv")
+
     def test_what_the_program_writes_beside_the_record_is_spared(self):
         self.heapline("-o", "run.csv", "-O", "output:json=true;output:storage=unmapped;trace:enabled=true",
                       "sh", "-c", "rm run.hltrace; for x in json hlprof hltrace; do echo mine >run.$x; done")
@@ -128,7 +142,7 @@ class Modes(harness.TestCase):
         self.assertEqual(self.modes(), {"-rw-------", "drwx------"})
 
     def test_record_that_is_made_private_during_the_run(self):
-        self.heapline("-o", "run.csv", "chmod", "600", "run.csv", umask=0o022)
+        self.heapline("-o", "run.csv", "sh", "-c", "chmod 600 *.csv", umask=0o022)
         self.assertEqual(stat.filemode((self.folder / "run.csv").stat().st_mode), "-rw-------")
 
 

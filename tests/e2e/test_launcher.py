@@ -206,7 +206,7 @@ class Output(LauncherTest):
         self.assertEqual(self.files(), ["a.csv", "b.csv", "c.csv"])
 
     def test_record_is_there_when_the_program_starts(self):
-        result = self.heapline("-o", "run.csv", "cat", "run.csv")
+        result = self.heapline("-o", "run.csv", "sh", "-c", "cat *.csv")
         record = harness.parse_record(result.stdout)
         self.assertEqual((record["pid"], record["complete"]), (result.pid, 0))
 
