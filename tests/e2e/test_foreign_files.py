@@ -76,7 +76,7 @@ class Foreign(harness.TestCase):
         for command in (["sqlite3", "run.csv", "create table t(a)"],
                         ["dd", "if=/bin/sh", "of=./run.csv", "conv=excl"],
                         ["sh", "-c", "set -C; ls / >run.csv"],
-                        ["env", sys.executable, "-c", "bytearray(40 << 20); open('run.csv', 'x').write('a')"]):
+                        ["env", sys.executable, "-c", "bytes(40 << 20); open('run.csv', 'x').write('a')"]):
             self.folder = self.scratch_folder()
             self.assertIn("the record follows", self.heapline("-o", "run.csv", *command).stderr)
             self.assertNotIn(b"# heapline", (self.folder / "run.csv").read_bytes())
