@@ -106,6 +106,7 @@ lib_libcore_la_SOURCES = \
 	%D%/store/descendants.c %D%/store/descendants.h \
 	%D%/store/file_system.c %D%/store/file_system.h \
 	%D%/store/floor.c %D%/store/floor.h \
+	%D%/store/leftovers.c %D%/store/leftovers.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
 	%D%/store/pool_file.c %D%/store/pool_file.h \

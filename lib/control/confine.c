@@ -14,6 +14,7 @@
 #include "control/environment.h"
 #include "control/finish.h"
 #include "control/mode.h"
+#include "store/leftovers.h"
 #include "store/place.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
@@ -72,6 +73,8 @@ static void hold_files(bool includes_profile)
 
 static void prepare_files(void)
 {
+	if (hl_profile_exists())
+		hl_leftovers_announce();
 	hl_reach_note();
 	hl_held_go_far();
 	hold_files(true);

@@ -10,6 +10,7 @@
 #include "control/start.h"
 #include "control/unrecorded.h"
 #include "store/descendants.h"
+#include "store/leftovers.h"
 #include "store/place.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
@@ -75,6 +76,7 @@ static void write_and_say(bool may_flush)
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
 	if (hl_profile_exists())
 		hl_descendants_note();
+	hl_leftovers_sweep();
 	hl_pool_file_remove_unused();
 	int profile_error = hl_place.kind >= HL_PLACE_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;
 	/* The flush may end the process with SIGPIPE, so files come before it. */

@@ -3,7 +3,7 @@
  *
  *   mmap N      the Nth mapping fails, and "injected" is printed;  mmap+ N: so do all later ones
  *   disk N      the disk is full after N reservations
- *   low-bytes, low-inodes   a twentieth of them is free, while there is a file called "low"; else half
+ *   low-bytes N, low-inodes N   of a million blocks or inodes, N are free while there is a file "low"
  *   nfs         files are on NFS
  *   no-proc     there is no /proc
  *   old         the kernel cannot wipe a page at fork
@@ -60,7 +60,7 @@ static long fake(const char *fault, long number, const long *a)
 		system->f_blocks = system->f_files = 1000000;
 		system->f_bavail = system->f_ffree = 500000;
 		if (access("low", F_OK) == 0)
-			*(starts(fault, "low-bytes") ? &system->f_bavail : &system->f_ffree) = 50000;
+			*(starts(fault, "low-bytes") ? &system->f_bavail : &system->f_ffree) = n;
 	}
 	return result;
 }
