@@ -37,19 +37,22 @@ static uint64_t spent(void)
 	return (uint64_t)HL_MAX(HL_LOAD(budget.spent), 0);
 }
 
+uint64_t hl_budget_address_limit(void)
+{
+	struct rlimit all = { RLIM_INFINITY, RLIM_INFINITY }, data = all;
+
+	HL_SYS(SYS_prlimit64, 0, RLIMIT_AS, NULL, &all);
+	HL_SYS(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+	return HL_MIN(all.rlim_cur, data.rlim_cur);
+}
+
 /* Holds limits_lock. */
 static void read_limits(void)
 {
-	static const int resources[] = { RLIMIT_AS, RLIMIT_DATA };
 	uint64_t limit = budget.keeps_files_closed ? 0 : hl_system_memory_limit();
 
-	limit = HL_MIN(limit ? limit : UINT64_MAX, HL_LOAD(memory_limit));
-	for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
-		struct rlimit own = { RLIM_INFINITY, RLIM_INFINITY };
-		HL_SYS(SYS_prlimit64, 0, resources[i], NULL, &own);
-		limit = HL_MIN(limit, own.rlim_cur);
-	}
-	HL_STORE(memory_limit, limit);
+	limit = HL_MIN(limit ? limit : UINT64_MAX, hl_budget_address_limit());
+	HL_STORE(memory_limit, HL_MIN(limit, HL_LOAD(memory_limit)));
 }
 
 static uint64_t default_size(uint64_t peak_bytes)

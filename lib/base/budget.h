@@ -42,6 +42,9 @@ void hl_budget_update(uint64_t peak_bytes, unsigned file_fill);
 /* Reads those files for the last time, before they are out of reach or an open would disturb the program. */
 void hl_budget_stop_opening_files(void);
 
+/* The lower of RLIMIT_AS and RLIMIT_DATA. */
+uint64_t hl_budget_address_limit(void);
+
 /* `bytes` is negative for memory that was given back. */
 void hl_budget_spend(int64_t bytes);
 void hl_budget_spend_on_history(uint64_t bytes);

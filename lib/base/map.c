@@ -107,6 +107,8 @@ size_t hl_map_growth(const struct hl_map *map)
 {
 	uint64_t slots = hl_map_slot_count(map->table);
 
+	if (map->table->count < slots / (is_shared(map) ? 4 : 2)) /* the least capacity, and quick to tell */
+		return 0;
 	return map->table->count < capacity_of(map, slots) ? 0 : table_size(2 * slots);
 }
 

@@ -102,6 +102,17 @@ void hl_program_read(void)
 	hl_program.page_size = getauxval(AT_PAGESZ);
 	hl_program.stack_top = (uintptr_t)__libc_stack_end;
 	hl_program.stack_reach = stack_reach();
+	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+		hl_program.last_library = map;
 	copy_arguments(arguments);
 	find_executable(hl_program.name);
+}
+
+bool hl_program_came_with(const struct link_map *map)
+{
+	const struct link_map *known = _r_debug.r_map;
+
+	while (known && known != map && known != hl_program.last_library)
+		known = known->l_next;
+	return known == map && hl_program.last_library;
 }

@@ -26,7 +26,8 @@ extern HL_HIDDEN struct hl_program {
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t page_size;
-	uintptr_t stack_top, stack_reach; /* of the main thread */
+	uintptr_t stack_top, stack_reach;    /* of the main thread */
+	const struct link_map *last_library; /* of those that were loaded with the program */
 } hl_program;
 
 /* The library's own ELF header, which the linker defines. */
@@ -35,6 +36,9 @@ extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
 /* These two work even before libc's own constructor has run. May change errno. */
 void hl_program_read(void);
 char **hl_program_environment(void);
+
+/* Whether the binary was loaded with the program, and so is never unloaded. */
+bool hl_program_came_with(const struct link_map *map);
 
 /* Before chroot. Sets `root`, if /proc tells where the folder is. */
 void hl_program_note_root(const char *folder);

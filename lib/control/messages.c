@@ -1,6 +1,7 @@
 #include "control/messages.h"
 
 #include "base/allocator.h"
+#include "base/budget.h"
 #include "base/hidden.h"
 #include "base/program.h"
 #include "base/settings.h"
@@ -264,6 +265,16 @@ static void say_details(void)
 	end_line(&text);
 }
 
+static void say_budget(const char *result)
+{
+	struct hl_text text = begin_line();
+
+	hl_text_add(&text, "recorded less detail, to stay within stack:memory (");
+	hl_text_add_size(&text, hl_budget_size());
+	hl_text_format(&text, ")%s", result);
+	end_line(&text);
+}
+
 static void say_losses(void)
 {
 	uint32_t losses = hl_known.losses;
@@ -274,9 +285,9 @@ static void say_losses(void)
 	if (losses & HL_LOSS_MEMORY)
 		say("ran out of memory for its own tables; some stacks are missing");
 	if (losses & HL_LOSS_BUDGET)
-		say("stack:memory is used up; some stacks are missing");
+		say_budget("; some stacks are missing");
 	else if (hl_header->flags & HL_FLAGS_OF_BUDGET)
-		say("recorded less detail, to stay within stack:memory; the totals are exact");
+		say_budget("; the totals are exact");
 	if (losses & HL_LOSS_BUSY)
 		say("some calls interrupted heapline, as from a signal handler; their stacks are missing");
 	if (losses & HL_LOSS_FREES)

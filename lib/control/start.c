@@ -53,7 +53,8 @@ static bool has_left_plain_path;
 
 static bool on_new_module(const struct hl_module *module)
 {
-	if (!hl_blocks_watch(module->object.map))
+	/* To watch the loader's first entries would take the shadow table megabytes of address space. */
+	if (!hl_program_came_with(module->object.map) && !hl_blocks_watch(module->object.map))
 		return false;
 	enum hl_python_find find = hl_capture_find_python(module);
 	if (find == HL_FOUND_PYTHON)
@@ -124,6 +125,18 @@ static bool can_have_profile(void)
 	return true;
 }
 
+/* Whatever the heap, the tables take up to 20 MiB of address space, which the program may need. */
+static bool has_room_for_tables(void)
+{
+	enum { LEAST_LIMIT_MIB = 48 };
+
+	if (hl_place.is_forked || hl_budget_address_limit() >= (uint64_t)LEAST_LIMIT_MIB << 20)
+		return true;
+	if (hl_place.is_root)
+		hl_say("heapline: ulimit -v or -d is under %d MiB; counting without stacks", LEAST_LIMIT_MIB);
+	return false;
+}
+
 static void start_dumps(void)
 {
 	if (hl_profile_exists()) {
@@ -161,7 +174,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 
 	/* A child cannot have a profile where its parent had none: it would not know the blocks that it
 	 * inherits. */
-	bool wants_profile = HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT;
+	bool wants_profile =
+		HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT && has_room_for_tables();
 	if (wants_profile && can_have_profile()) {
 		int result = start_profile();
 		if (result == HL_AT_FLOOR)

@@ -359,7 +359,7 @@ static enum hl_domain domain_of(const struct hl_recording *recording, uint32_t n
 	const struct hl_frame_entry *frame =
 		node ? &recording->frames.items[recording->nodes.items[node - 1].frame - 1] : NULL;
 
-	if (!frame || frame->kind == HL_FRAME_INHERITED)
+	if (!frame || frame->kind == HL_FRAME_INHERITED || frame->kind == HL_FRAME_UNRECORDED)
 		return HL_DOMAIN_COUNT;
 	return frame->kind == HL_FRAME_DOMAIN ? MIN(frame->address, HL_DOMAIN_COUNT) : HL_DOMAIN_NONE;
 }
