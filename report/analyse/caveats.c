@@ -121,7 +121,8 @@ static void add_cutbacks(uint32_t flags, struct hl_notes *notes)
 		const char *text;
 	} cutbacks[] = {
 		{ HL_FLAG_SHORTENED,
-		  "Some stacks have \"" HL_GAP_LABEL "\", which suppressions and filters miss." },
+		  "Some stacks have \"" HL_GAP_LABEL "\". Their blamed lines are exact, but the figures of "
+		  "callers are lower bounds, and filters and suppressions cannot match what is left out." },
 		{ HL_FLAG_CELLS_SHARED, "Some of those have no thread or tag." },
 		{ HL_FLAG_THREADS_FOLDED, "Later threads share names, with * for numbers." },
 		{ HL_FLAG_TAGS_FOLDED, "Later tags share names, with * for numbers." },
@@ -134,7 +135,7 @@ static void add_cutbacks(uint32_t flags, struct hl_notes *notes)
 		if (flags & cutbacks[i].flag)
 			hl_append(&text, " %s", cutbacks[i].text);
 	if (flags & HL_FLAGS_OF_BUDGET)
-		hl_notes_add(notes, "%s", text);
+		hl_notes_add(notes, "%s To record more, raise stack:memory.", text);
 	free(text);
 }
 

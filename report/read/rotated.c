@@ -9,13 +9,16 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* 0 if there is no such file, or its file system does not tell. */
+/* 0 if there is no such file, or its file system does not tell. glibc has statx only from 2.28 on. */
 static uint64_t created_ns(const char *path)
 {
 	struct statx status;
 
-	if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+	if (syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 ||
+	    !(status.stx_mask & STATX_BTIME))
 		return 0;
 	return (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
 }

@@ -168,6 +168,13 @@ class Default(Case):
             self.assertLessEqual((self.folder / "run.hlprof").stat().st_size, BUDGET)
             self.assert_late_leak_is_named(process)
 
+    def test_a_tiny_address_space_is_left_to_the_program(self):
+        for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+            result = self.heapline("-o", "run.csv", "dd", "bs=32M", "count=1", "if=/dev/zero", "of=/dev/null",
+                                   preexec_fn=lambda: resource.setrlimit(limit, (40 * MIB,) * 2))
+            self.assertIn("ulimit -v or -d is under 48 MiB; counting without stacks", result.stderr)
+            self.assertGreaterEqual(self.record()["peak_heap_bytes"], 32 * MIB)
+
     def test_a_size_too_small_to_work_is_refused(self):
         for value in ("64K", "", "much"):
             result = self.heapline("-O", f"stack:memory={value}", "true", status=125)
@@ -248,8 +255,8 @@ class Python(Case):
     def assert_late_leak_is_named(self, process):
         (site,) = [site for site in sites_in(process, "late_leak") if site["requested_bytes"] > 10000000]
         self.assertEqual([frame[0] for frame in site["script"]], ["late_leak", "handle_request", "<module>"])
-        self.assertEqual((site["script"][0][2], site["allocs"]),
-                         (harness.line_of(self.SCRIPT, "leaks"), 1000))
+        self.assertEqual(site["script"][0][2], harness.line_of(self.SCRIPT, "leaks"))
+        self.assertIn(site["allocs"], (1000, 1001))  # Python 3.9 makes one small block of its own there
 
     @with_each_python
     def test_the_own_lines_keep_their_figures(self, python):
