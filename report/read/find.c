@@ -9,6 +9,7 @@
 #include "report/read/input.h"
 #include "report/read/pool.h"
 #include "report/read/profile.h"
+#include "report/read/rotated.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -21,7 +22,7 @@
 #define NO_ROOT SIZE_MAX
 
 /* In the order of reading: records claim their profiles and folders. */
-enum kind { OTHER_FILE, PROFILE, PROCS_FOLDER };
+enum kind { OTHER_FILE, PROFILE, PROCS_FOLDER, ROTATED_PROFILE, ROTATED_RECORD };
 
 struct entry {
 	char *path;
@@ -58,7 +59,10 @@ static bool classify(const struct dirent *found, struct entry *entry)
 		entry->kind = PROCS_FOLDER;
 		return hl_ends_with(found->d_name, HL_PROCS_SUFFIX);
 	}
-	entry->kind = hl_ends_with(found->d_name, HL_PROFILE_SUFFIX) ? PROFILE : OTHER_FILE;
+	entry->kind = hl_ends_with(found->d_name, HL_PROFILE_SUFFIX)          ? PROFILE
+	              : hl_rotated_name_had(found->d_name, HL_PROFILE_SUFFIX) ? ROTATED_PROFILE
+	              : hl_rotated_name_had(found->d_name, ".csv")            ? ROTATED_RECORD
+	                                                                      : OTHER_FILE;
 	return S_ISREG(status.st_mode);
 }
 
@@ -404,6 +408,29 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	return result == HL_INPUT_SEEN || run->processes.count > before;
 }
 
+/* Whether a rotated file may show an earlier state of `known`. A record has no start time to tell by. */
+static bool may_repeat(const struct hl_process *rotated, const struct hl_process *known)
+{
+	bool may_have_gone_on = !rotated->record.complete && !(rotated->profile.path && known->profile.path);
+
+	return hl_process_same_pid(rotated, known) && (may_have_gone_on || same_image(rotated, known));
+}
+
+static bool add_rotated(struct hl_run *run, const char *path)
+{
+	size_t before = run->processes.count;
+	bool found = add_run(run, path, HL_INPUT_IN_FOLDER);
+
+	for (size_t i = 0; i < before && run->processes.count == before + 1; i++) {
+		if (!may_repeat(&run->processes.items[before], &run->processes.items[i]))
+			continue;
+		hl_notes_add(&run->notes, "%s is not used: it is a rotated file of pid %d. Name it to see it",
+		             path, run->processes.items[i].record.pid);
+		hl_process_free(&run->processes.items[--run->processes.count]);
+	}
+	return found;
+}
+
 static bool add_folder(struct hl_run *run, const char *folder)
 {
 	struct listing listing = list_folder(run, folder);
@@ -412,6 +439,8 @@ static bool add_folder(struct hl_run *run, const char *folder)
 	for (size_t i = 0; i < listing.count; i++) {
 		if (listing.items[i].kind == PROCS_FOLDER)
 			found |= add_procs_folder(run, listing.items[i].path, NO_ROOT);
+		else if (listing.items[i].kind >= ROTATED_PROFILE)
+			found |= add_rotated(run, listing.items[i].path);
 		else
 			found |= add_run(run, listing.items[i].path, source_in(&listing));
 	}

@@ -133,23 +133,6 @@ static bool fits_record(const struct hl_process *profiled, const struct hl_recor
 	return !profiled->record.complete && began_together(profiled, record, input);
 }
 
-/* In a folder, a process's earlier records would count as further processes. */
-static void claim_rotated_records(struct hl_run *run, const char *path, const struct hl_process *process)
-{
-	struct hl_rotated files = hl_rotated_list(path);
-
-	for (size_t i = 0; i < files.count; i++) {
-		struct input input = { .path = files.items[i].path };
-		struct hl_process earlier = { 0 };
-		struct hl_error ignored;
-		if (read_if_regular(&input, &ignored) && parse_record(&input, &earlier, &ignored) == 0 &&
-		    hl_process_same_pid(process, &earlier) &&
-		    began_together(process, &earlier.record, &input))
-			hl_run_claim_input(run, input.path);
-	}
-	hl_rotated_free(&files);
-}
-
 /* Looks among the rotated files of the profile `path` for that of `process`, whose record is `input`. Returns
  * whether it found one, and then says so. A copy is only named, since its stacks are not the current ones. */
 static bool add_rotated_profile(struct hl_run *run, const char *path, const struct input *input,
@@ -171,7 +154,6 @@ static bool add_rotated_profile(struct hl_run *run, const char *path, const stru
 			             path, file->path);
 			hl_run_claim_input(run, file->path);
 			hl_profile_apply(process, &profiled);
-			claim_rotated_records(run, input->target, process);
 			continue;
 		}
 		if (found)

@@ -23,13 +23,22 @@ static uint64_t created_ns(const char *path)
 	return (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
 }
 
-static bool is_rotated_name(const char *entry, const char *name)
+static bool is_rotated_suffix(const char *suffix)
 {
-	if (!hl_starts_with(entry, name))
-		return false;
-	const char *suffix = entry + strlen(name);
 	return *suffix && strchr(".-_", *suffix) && isdigit((unsigned char)suffix[1]) &&
 	       !hl_ends_with(suffix, ".tmp");
+}
+
+static bool is_rotated_name(const char *entry, const char *name)
+{
+	return hl_starts_with(entry, name) && is_rotated_suffix(entry + strlen(name));
+}
+
+bool hl_rotated_name_had(const char *name, const char *suffix)
+{
+	const char *at = strstr(name, suffix);
+
+	return at && is_rotated_name(at, suffix) && !hl_ends_with(name, suffix);
 }
 
 static int last_written_first(const void *left, const void *right)

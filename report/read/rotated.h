@@ -16,6 +16,9 @@ struct hl_rotated {
 	size_t count, capacity;
 };
 
+/* Whether `name` is that of a rotated file, whose name once ended with `suffix`. */
+bool hl_rotated_name_had(const char *name, const char *suffix);
+
 /* Those of `path` that are not empty, the last written first. */
 struct hl_rotated hl_rotated_list(const char *path);
 void hl_rotated_free(struct hl_rotated *files);

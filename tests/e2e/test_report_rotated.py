@@ -50,6 +50,24 @@ class Rotated(harness.TestCase):
         shutil.copy2(self.folder / "run.csv.1", self.folder / "run.csv")
         self.assertEqual(self.shown("."), (child.pid, "killed", 7))
 
+    def test_folder_has_the_process_once_beside_copies(self):
+        child = self.begin(7)
+        self.kill(child)
+        for name in NAMES:
+            shutil.copy(self.folder / name, self.folder / f"{name}.1")
+        self.assertEqual(self.shown("."), (child.pid, "killed", 7))
+        os.truncate(self.folder / "run.hlprof", 0)
+        self.assertEqual(self.shown("."), (child.pid, "killed", 0))
+
+    def test_folder_has_each_rotated_run(self):
+        pids = []
+        for suffix in (".2", ".1"):
+            child = self.begin(3)
+            self.rotate(suffix, create=False)
+            self.kill(child)
+            pids.append(child.pid)
+        self.assertCountEqual([process["pid"] for process in self.report(".")["processes"]], pids)
+
     def test_latest_of_two_rotated_runs(self):
         for suffix, kib in ((".2", 3), (".1", 5)):
             child = self.begin(kib)
