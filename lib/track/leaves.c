@@ -82,6 +82,7 @@ uint32_t *hl_leaves_take(void)
 		HL_PUBLISH(current, slab);
 	}
 	HL_ATOMIC_ADD(hl_leaves_bytes, HL_LEAF_SIZE);
+	HL_STORE(*leaf, 0); /* a new page that is read first faults twice, and interrupts the other cores */
 	return leaf;
 }
 
