@@ -24,7 +24,7 @@ class Workload(NamedTuple):
     what: str
     program: str
     kind: str
-    count: int
+    usual: int  # how many
     arguments: tuple[str, ...] = ()
 
 
@@ -73,7 +73,8 @@ def measure(heapline: str, workload: Workload, count: int, scratch: Path) -> tup
     program = ([sys.executable, str(PROGRAMS / "bounds" / workload.program)]
                if workload.program.endswith(".py") else [f"./{workload.program}"])
     command = [*program, workload.kind, str(count), *workload.arguments]
-    bare, profiled = (peak_rss(heapline, options, command, scratch) for options in (["--summary-only"], []))
+    bare = peak_rss(heapline, ["--summary-only"], command, scratch)
+    profiled = peak_rss(heapline, [], command, scratch)
     return (profiled - bare) / MIB, (scratch / "run.hlprof").stat().st_size / MIB
 
 
@@ -83,8 +84,8 @@ def measure_heap(heapline: str, workload: Workload, count: int, scratch: Path) -
                else [f"./{workload.program}", workload.kind, str(count), *workload.arguments])
     allocator = {"LD_PRELOAD": str(scratch / "wandering.so")} if workload.kind == "wander" else {}
     (rss, _, mappings), (profiled_rss, _, profiled_mappings) = (
-        map(int, subprocess.check_output(prefix + command, cwd=scratch, env=os.environ | allocator).split())
-        for prefix in ([], [heapline, "-q", "-o", "run.csv"]))
+        map(int, subprocess.check_output(words, cwd=scratch, env=os.environ | allocator).split())
+        for words in (command, [heapline, "-q", "-o", "run.csv", *command]))
     return f"{rss / 1024:,.0f}", f"{(profiled_rss - rss) / 1024:,.0f}", str(profiled_mappings - mappings)
 
 
@@ -101,7 +102,7 @@ def print_head(*titles: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("heapline", type=os.path.abspath)
+    parser.add_argument("heapline", type=lambda path: os.path.abspath(path))
     parser.add_argument("workloads", nargs="*", help=" ".join([*WORKLOADS, *HEAPS]))
     options = parser.parse_args()
     chosen = options.workloads or [*WORKLOADS, *HEAPS]
@@ -113,14 +114,14 @@ def main() -> int:
         print_head("RSS added, MiB", "File, MiB")
         for workload in (WORKLOADS[name] for name in chosen if name in WORKLOADS):
             rss, sizes = zip(*(measure(options.heapline, workload, count, Path(folder))
-                               for count in (workload.count, 10 * workload.count)))
+                               for count in (workload.usual, 10 * workload.usual)))
             largest_file = max(largest_file, *sizes)
-            print_row(f"{workload.count:,} {workload.what}", *(f"{mib:.0f}" for mib in rss + sizes))
+            print_row(f"{workload.usual:,} {workload.what}", *(f"{mib:.0f}" for mib in rss + sizes))
         print_head("Native RSS, MiB", "RSS added, MiB", "Mappings added")
         for workload in (HEAPS[name] for name in chosen if name in HEAPS):
             pairs = zip(*(measure_heap(options.heapline, workload, count, Path(folder))
-                          for count in (workload.count, 10 * workload.count)))
-            print_row(f"{workload.count:,} {workload.what}", *(cell for pair in pairs for cell in pair))
+                          for count in (workload.usual, 10 * workload.usual)))
+            print_row(f"{workload.usual:,} {workload.what}", *(cell for pair in pairs for cell in pair))
     return largest_file > BUDGET_MIB
 
 
