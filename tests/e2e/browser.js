@@ -1,28 +1,109 @@
-// Lets the Python tests drive Chromium. Each line of input is a method of Playwright's page, such as "mouse.down",
-// and its arguments. Each line of output has the result, and the errors and requests since the line before.
+// Lets the Python tests drive a browser: node browser.js chromium|firefox EXECUTABLE light|dark
+// Each line of input is the name of an action and its arguments. Each line of output has the result, and the
+// console messages, errors and requests since the line before.
 const readline = require("node:readline");
-const { chromium } = require("playwright-core");
+const puppeteer = require("puppeteer-core");
 
-async function main() {
-	const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-	const browser = await chromium.launch({ executablePath: process.argv[2], args });
+/** For each browser, how it starts without using the network, on a desktop that is light or dark. */
+const LAUNCH_OPTIONS = {
+	chromium: (isDark) => ({
+		browser: "chrome",
+		pipe: true,
+		args: [
+			...["--disable-gpu", "--disable-quic", "--disable-component-update"],
+			`--blink-settings=preferredColorScheme=${isDark ? 0 : 1}`,
+			// Chromium's sandbox refuses root, and does not start in many containers.
+			"--no-sandbox",
+		],
+	}),
+	firefox: (isDark) => ({
+		browser: "firefox",
+		extraPrefsFirefox: { "network.dns.disabled": true, "ui.systemUsesDarkTheme": Number(isDark) },
+	}),
+};
+
+/**
+ * Runs in the page. Besides CSS, a selector may have :text-is("all of its text") and :has-text("some of it").
+ * Returns the first element that matches.
+ */
+function findElement(selector) {
+	const marked = [];
+	const css = selector.replace(/:(text-is|has-text)\(("(?:\\.|[^"\\])*")\)/g, (_, test, quoted, position) => {
+		const [mark, wanted] = [`data-found-${position}`, JSON.parse(quoted)];
+		for (const element of document.querySelectorAll(".page *")) {
+			const text = element.textContent.trim();
+			if (test === "text-is" ? text !== wanted : !text.includes(wanted)) continue;
+			element.setAttribute(mark, "");
+			marked.push([element, mark]);
+		}
+		return `[${mark}]`;
+	});
+	const found = document.querySelector(css);
+	for (const [element, mark] of marked) element.removeAttribute(mark);
+	if (!found) throw new Error(`nothing matches ${selector}`);
+	return found;
+}
+
+/** Runs in the page. Scrolls to the element if a click would miss it, and returns where to click. */
+function pointAt(element) {
+	for (const block of ["nearest", "center"]) {
+		element.scrollIntoView({ block, inline: "nearest" });
+		const { left, top, width, height } = element.getClientRects()[0];
+		const point = [left + width / 2, top + height / 2];
+		if (element.contains(document.elementFromPoint(...point))) return point;
+	}
+	throw new Error(`something covers ${element.outerHTML}`);
+}
+
+function actionsOn(page) {
+	const { keyboard, mouse } = page;
+	const withElement = (selector, act) => page.evaluate(`(${act})((${findElement})(${JSON.stringify(selector)}))`);
+	return {
+		goto: (url) => page.goto(url),
+		reload: () => page.reload(),
+		resize: (width, height) => page.setViewport({ width, height }),
+		evaluate: (expression) => page.evaluate(expression),
+		screenshot: (path, fullPage) => page.screenshot({ path, fullPage }),
+		focus: (selector) => withElement(selector, (element) => element.focus()),
+		click: async (selector) => mouse.click(...(await withElement(selector, pointAt))),
+		move: (x, y) => mouse.move(x, y),
+		down: () => mouse.down(),
+		up: () => mouse.up(),
+		async fill(selector, text) {
+			await withElement(selector, (field) => (field.focus(), field.select()));
+			await (text ? keyboard.type(text) : keyboard.press("Backspace"));
+		},
+		/** "Enter", or "Shift+Home" */
+		async press(combination) {
+			const keys = combination.split("+");
+			for (const key of keys) await keyboard.down(key);
+			for (const key of keys.reverse()) await keyboard.up(key);
+		},
+	};
+}
+
+async function main([name, executablePath, theme]) {
+	const browser = await puppeteer.launch({
+		executablePath,
+		timeout: 180000,
+		...LAUNCH_OPTIONS[name](theme === "dark"),
+	});
 	const page = await browser.newPage();
+	const actions = actionsOn(page);
 	const incidents = [];
-	page.setDefaultTimeout(20000);
+	page.setDefaultTimeout(120000);
 	page.on("console", (message) => incidents.push(`console: ${message.text()}`));
 	page.on("pageerror", (error) => incidents.push(`error: ${error.stack}`));
 	page.on("dialog", (dialog) => incidents.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
 	page.on("request", (request) => {
-		const isOpening =
-			request.isNavigationRequest() && request.url().startsWith("file:") && !request.frame().parentFrame();
-		if (!isOpening) incidents.push(`request: ${request.url()}`);
+		const url = request.url();
+		const isOpening = request.isNavigationRequest() && url.startsWith("file:") && !request.frame().parentFrame();
+		if (!isOpening && url !== "data:,") incidents.push(`request: ${url}`);
 	});
 	for await (const line of readline.createInterface({ input: process.stdin })) {
-		const [path, ...values] = JSON.parse(line);
-		const names = path.split(".");
-		const owner = names.length > 1 ? page[names[0]] : page;
-		const answer = await owner[names.at(-1)](...values).then(
-			(value) => ({ value: path === "evaluate" ? value : null }),
+		const [action, ...values] = JSON.parse(line);
+		const answer = await actions[action](...values).then(
+			(value) => ({ value: action === "evaluate" ? value : null }),
 			(error) => ({ error: String(error) }),
 		);
 		console.log(JSON.stringify({ ...answer, incidents: incidents.splice(0) }));
@@ -30,4 +111,4 @@ async function main() {
 	await browser.close();
 }
 
-main();
+main(process.argv.slice(2));

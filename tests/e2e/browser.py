@@ -1,4 +1,4 @@
-"""A page of heapline-report in Chromium, as a user sees it. Any console message, error or request fails."""
+"""A page of heapline-report in a browser, as a user sees it. Any console message, error or request fails."""
 import itertools
 import json
 import os
@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple
 
 HERE = Path(__file__).resolve().parent
+# The variable that names a browser's executable, and its usual names.
+BROWSERS = {"chromium": ("HL_CHROMIUM", "chromium", "chromium-browser"),
+            "firefox": ("HL_FIREFOX", "firefox-esr", "firefox")}
 # A link takes effect in a later task. Gives what the page says of a failure.
 SETTLE = """new Promise((done) => {
     const isDrawn = () => document.body.ariaBusy === "false"
@@ -29,22 +32,23 @@ BOXES = """[...document.querySelectorAll(".box")].map((box) => ({
 }))"""
 
 
-def find(build_dir: Path) -> Optional[Tuple[List[Any], Dict[str, str]]]:
-    """The command and the environment that start it, or None. HL_CHROMIUM names another Chromium."""
-    names = [os.environ.get("HL_CHROMIUM", ""), "chromium", "chromium-browser"]
-    chromium, node = next(filter(None, map(shutil.which, names)), None), shutil.which("node")
+def find(build_dir: Path, name: str = "chromium") -> Optional[Tuple[List[Any], Dict[str, str]]]:
+    """The command and the environment that start one of BROWSERS, or None."""
+    variable, *usual = BROWSERS[name]
+    executable = next(filter(None, map(shutil.which, [os.environ.get(variable, ""), *usual])), None)
+    node = shutil.which("node")
     modules = os.pathsep.join([str(build_dir / "node/node_modules"), os.environ.get("NODE_PATH", "")])
-    has_driver = any(Path(folder, "playwright-core").is_dir() for folder in modules.split(os.pathsep))
-    if chromium and node and has_driver:
-        return [node, HERE / "browser.js", chromium], {**os.environ, "NODE_PATH": modules}
+    has_driver = any(Path(folder, "puppeteer-core").is_dir() for folder in modules.split(os.pathsep))
+    if executable and node and has_driver:
+        return [node, HERE / "browser.js", name, executable], {**os.environ, "NODE_PATH": modules}
     return None
 
 
 class Browser:
-    def __init__(self, command: List[Any], env: Dict[str, str]) -> None:
+    def __init__(self, command: List[Any], env: Dict[str, str], theme: str = "light") -> None:
         self.width, self.visits = 0, itertools.count()
         self.home = tempfile.TemporaryDirectory(prefix="heapline-browser-")
-        self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+        self.driver = subprocess.Popen([*command, theme], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                        encoding="utf-8",
                                        env={**env, "HOME": self.home.name, "XDG_CACHE_HOME": self.home.name})
 
@@ -69,7 +73,7 @@ class Browser:
 
     def open(self, path: Path, fragment: str = "", width: int = 1280) -> None:
         if width != self.width:
-            self.call("setViewportSize", {"width": width, "height": 900})
+            self.call("resize", width, 900)
         self.width = width
         # With a new query, the same path is read again.
         self.do("goto", f"{path.as_uri()}?{next(self.visits)}#{fragment}")
@@ -79,7 +83,13 @@ class Browser:
 
     def press(self, *keys):
         for key in keys:
-            self.do("keyboard.press", key)
+            self.do("press", key)
+
+    def back(self):
+        self.do("evaluate", """new Promise((done) => {
+            addEventListener("popstate", () => done(), { once: true });
+            history.back();
+        })""")
 
     def button(self, title):
         self.click(f'.controls button:text-is("{title}")')
@@ -122,8 +132,8 @@ class Browser:
     def drag(self, start, end):
         """Between two fractions of the timeline."""
         box = self.evaluate("document.querySelector('.plot').getBoundingClientRect().toJSON()")
-        for fraction, button in ((start, "mouse.down"), (end, "mouse.up")):
-            self.call("mouse.move", box["x"] + fraction * box["width"], box["y"] + box["height"] / 2)
+        for fraction, button in ((start, "down"), (end, "up")):
+            self.call("move", box["x"] + fraction * box["width"], box["y"] + box["height"] / 2)
             self.do(button)
 
     def state(self):

@@ -1,4 +1,4 @@
-"""The views of the web page, clicked through in Chromium."""
+"""The views of the web page, clicked through in a browser."""
 import json
 import re
 import shutil

@@ -119,8 +119,8 @@ class Use(Case):
         page.search("inli")
         page.click('a:text-is("Back to the whole run")')
         self.assertEqual(page.state()["find"], "inli")
-        page.do("goBack")
-        page.do("goBack")
+        page.back()
+        page.back()
         self.assertIn("recursive", [box["name"] for box in page.boxes()])
         for view in ("flame", "calls", "source", "nothing"):
             page.open(self.folder / "page.html",
@@ -162,9 +162,9 @@ class Use(Case):
                                   page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
 
         page = self.show(self.record_known())
-        self.addCleanup(page.call, "emulateMedia", {"colorScheme": "light"})
         self.assertFalse(is_dark())
-        page.do("emulateMedia", {"colorScheme": "dark"})
+        page = html_case.started(self.browser_name, "dark")
+        page.open(self.folder / "page.html")
         self.assertTrue(is_dark())
         page.click('button:text-is("Theme")')
         self.assertEqual((is_dark(), page.state()), (False, {"theme": "light"}))

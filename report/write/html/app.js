@@ -71,7 +71,7 @@ class App {
 		const startsWithJob = job?.by_rank && main >= 0 && !state.get("process");
 		const before = this.view;
 		const scrolled = scrollY;
-		const hadFocus = Boolean(document.activeElement?.closest("main :focus-visible"));
+		const hadFocus = Boolean(document.activeElement?.closest("main"));
 		this.views = VIEWS.filter((view) => view.hasData(profile));
 		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
 		const { view } = this;

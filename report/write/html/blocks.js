@@ -17,5 +17,9 @@ async function readBlock(id) {
 		.write(bytes)
 		.then(() => writer.close())
 		.catch(() => {});
-	return new Response(inflater.readable).json();
+	// With a Response, Firefox would report a fault as uncaught, and not say what it is.
+	const reader = inflater.readable.pipeThrough(new TextDecoderStream()).getReader();
+	let text = "";
+	for (let part = await reader.read(); !part.done; part = await reader.read()) text += part.value;
+	return JSON.parse(text);
 }
