@@ -261,7 +261,7 @@ static void write_start_record(void)
 	struct hl_record record = hl_identity_record(&self);
 	struct hl_draft draft;
 
-	require(hl_record_write(&draft, record_path, &record, HL_REPLACE), record_path);
+	require(hl_record_write(&draft, record_path, &record, NULL, HL_REPLACE), record_path);
 	record_begun = true;
 }
 

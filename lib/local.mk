@@ -1,6 +1,7 @@
 # What the launcher and the report tool share with the library.
 noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
+	%D%/common/annex.h \
 	%D%/common/bulky.h \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/command_entry.h \
@@ -53,6 +54,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/gate.c %D%/base/gate.h \
 	%D%/base/held.c %D%/base/held.h \
 	%D%/base/hidden.c %D%/base/hidden.h \
+	%D%/base/lines.c %D%/base/lines.h \
 	%D%/base/lock.c %D%/base/lock.h \
 	%D%/base/map.c %D%/base/map.h \
 	%D%/base/mapped_file.c %D%/base/mapped_file.h \
@@ -71,6 +73,7 @@ lib_libcore_la_SOURCES = \
 	%D%/base/symbols.c %D%/base/symbols.h \
 	%D%/base/symtab.c %D%/base/symtab.h \
 	%D%/base/tls.c %D%/base/tls.h \
+	%D%/base/smaps.c %D%/base/smaps.h \
 	%D%/base/usage.c %D%/base/usage.h \
 	%D%/unwind/aarch64.c %D%/unwind/aarch64.h \
 	%D%/unwind/addresses.c %D%/unwind/addresses.h \
@@ -149,6 +152,7 @@ lib_libcore_la_SOURCES = \
 	%D%/track/totals.c %D%/track/totals.h \
 	%D%/track/trace.c %D%/track/trace.h \
 	%D%/track/tree.c %D%/track/tree.h \
+	%D%/track/unseen.c %D%/track/unseen.h \
 	%D%/control/bus_errors.c %D%/control/bus_errors.h \
 	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \

@@ -47,3 +47,13 @@ int hl_outlet_write(const struct hl_outlet *outlet, const struct hl_text *text)
 		return hl_sys_write_all(outlet->copy, text->data, text->length);
 	return -EBADF;
 }
+
+int hl_descriptor_move_high(int fd)
+{
+	int high = fd < 0 ? fd : (int)HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HL_HIGH_DESCRIPTOR);
+
+	if (high < 0)
+		return fd;
+	hl_sys_close(fd);
+	return high;
+}

@@ -9,6 +9,9 @@
  * would have to grow its table, which takes many milliseconds when there are threads. */
 enum { HL_HIGH_DESCRIPTOR = 56 };
 
+/* For a descriptor that stays open for milliseconds. Returns its new number, or `fd` if it has none. */
+int hl_descriptor_move_high(int fd);
+
 struct hl_outlet {
 	int fd;
 	int copy; /* 0 for none */

@@ -20,16 +20,8 @@ bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
 	*resident = (struct hl_resident){ .pagemap = -1 };
 	if (!is_sandboxed)
 		return true;
-	int fd = hl_process_open_own("pagemap");
-	if (fd < 0)
-		return false;
-	/* It may stay open for milliseconds, so it gets out of the program's way. */
-	resident->pagemap = (int)HL_SYS(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HL_HIGH_DESCRIPTOR);
-	if (resident->pagemap >= 0)
-		hl_sys_close(fd);
-	else
-		resident->pagemap = fd;
-	return true;
+	resident->pagemap = hl_descriptor_move_high(hl_process_open_own("pagemap"));
+	return resident->pagemap >= 0;
 }
 
 void hl_resident_close(struct hl_resident *resident)

@@ -1,23 +1,11 @@
 #include "base/usage.h"
 
 #include "base/held.h"
+#include "base/lines.h"
 #include "common/process.h"
 #include "common/sys.h"
-#include "common/text.h"
 
-#include <string.h>
-
-static void scan_line(const char *line, const char *key, int64_t *bytes)
-{
-	uint64_t kibibytes;
-
-	if (*line != *key || !hl_starts_with(line, key))
-		return;
-	line += strlen(key);
-	line += strspn(line, " \t");
-	if (hl_scan_number(&line, 10, &kibibytes))
-		*bytes = (int64_t)(kibibytes * 1024);
-}
+#include <sys/resource.h>
 
 /* `call` is read, or pread64 for a descriptor that is used again. */
 static struct hl_usage read_status(int fd, long call)
@@ -29,25 +17,15 @@ static struct hl_usage read_status(int fd, long call)
 		return usage;
 
 	/* In pieces, because a list of groups of any length comes first. */
-	char piece[768], line[48];
-	size_t length = 0;
-	for (long count, offset = 0;
-	     seccomp < 0 && (count = HL_SYS(call, fd, piece, sizeof piece, offset)) > 0; offset += count) {
-		for (long i = 0; i < count; i++) {
-			if (piece[i] != '\n') {
-				line[length] = piece[i];
-				length += length < sizeof line - 1;
-				continue;
-			}
-			line[length] = '\0';
-			length = 0;
-			scan_line(line, "VmSize:", &usage.virtual_bytes);
-			scan_line(line, "VmHWM:", &usage.hwm_bytes);
-			scan_line(line, "VmRSS:", &usage.rss_bytes);
-			scan_line(line, "RssFile:", &usage.file_bytes);
-			scan_line(line, "RssShmem:", &usage.shared_bytes);
-			scan_line(line, "Seccomp:", &seccomp);
-		}
+	char piece[768];
+	struct hl_lines lines = { .fd = fd, .call = call, .piece = piece, .piece_size = sizeof piece };
+	for (const char *line; seccomp < 0 && (line = hl_lines_next(&lines));) {
+		hl_lines_scan_kib(line, "VmSize:", &usage.virtual_bytes);
+		hl_lines_scan_kib(line, "VmHWM:", &usage.hwm_bytes);
+		hl_lines_scan_kib(line, "VmRSS:", &usage.rss_bytes);
+		hl_lines_scan_kib(line, "RssFile:", &usage.file_bytes);
+		hl_lines_scan_kib(line, "RssShmem:", &usage.shared_bytes);
+		hl_lines_scan_kib(line, "Seccomp:", &seccomp);
 	}
 	usage.is_sandboxed = seccomp != 0;
 	return usage;
@@ -64,6 +42,13 @@ struct hl_usage hl_usage_read(void)
 	if (fd >= 0)
 		hl_sys_close(fd);
 	return usage;
+}
+
+bool hl_usage_may_have_passed(int64_t hwm_bytes)
+{
+	struct rusage usage;
+
+	return HL_SYS(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss * 1024 > hwm_bytes;
 }
 
 void hl_usage_hold(void)

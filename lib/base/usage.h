@@ -16,6 +16,10 @@ struct hl_usage {
 
 struct hl_usage hl_usage_read(void);
 
+/* Whether VmHWM may be above that. It is cheap and takes no descriptor, but also counts the time before exec.
+ */
+bool hl_usage_may_have_passed(int64_t hwm_bytes);
+
 /* Keeps the descriptor from now on, since /proc may go out of reach. One thread at a time. */
 void hl_usage_hold(void);
 

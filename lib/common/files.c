@@ -206,13 +206,18 @@ int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_text
 }
 
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
-                    enum hl_publish how)
+                    const struct hl_annex *annex, enum hl_publish how)
 {
 	char content[HL_RECORD_MAX_SIZE];
 	struct hl_text text = HL_TEXT(content);
 
 	hl_record_format(&text, record);
-	return hl_file_write(draft, path, &text, how);
+	int result = hl_draft_open(draft, path);
+	if (result == 0)
+		result = hl_sys_write_all(draft->fd, text.data, text.length);
+	if (result == 0)
+		hl_annex_store(draft->fd, annex);
+	return hl_draft_close(draft, result, path, how);
 }
 
 int hl_file_check_magic(const char *path, const char *magic)

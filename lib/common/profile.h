@@ -37,6 +37,7 @@ enum hl_profile_flag {
 	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,      /* a filter left out the first process of its run */
 	HL_FLAG_PYTHON_JIT = 1 << 11,         /* generated code called Python's allocator */
 	HL_FLAG_SECOND_PYTHON = 1 << 12,      /* another CPython ran beside the one that was read */
+	HL_FLAG_UNSEEN_IS_BOUND = 1 << 16,    /* some of most_unseen_kib may have been files or stacks */
 	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
 
 	/* What was given up to stay within stack:memory. */
@@ -57,6 +58,14 @@ enum hl_loss {
 	HL_LOSS_FREES = 1 << 3,  /* some frees were charged inexactly: live and peak bytes are estimates */
 	HL_LOSS_UNSEEN = 1 << 4, /* the program also allocates or frees by ways that have no hook */
 	HL_LOSS_BUDGET = 1 << 8, /* stack:memory had no room even for a shortened stack */
+};
+
+/* The heap against the kernel's figures, up to the latest look. All zero if there was none. Unseen memory is
+ * private and resident, and no block, spare room of the allocator, stack or global. */
+struct hl_rss_check {
+	uint32_t hwm_kib;      /* VmHWM at that look */
+	uint32_t peak_rss_kib; /* the most that was resident, less heapline's own */
+	uint32_t most_unseen_kib, last_unseen_kib;
 };
 
 struct hl_profile_header {
@@ -94,7 +103,8 @@ struct hl_profile_header {
 	                      default */
 	uint32_t python_version; /* as sys.hexversion; 0 if none was found, or it is unknown */
 	uint32_t python_trouble; /* enum hl_python_trouble */
-	uint32_t reserved[8];
+	uint32_t reserved[4];
+	struct hl_rss_check rss_check;
 	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
 };
 

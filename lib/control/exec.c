@@ -33,7 +33,8 @@ static struct {
 static void keep_copy(const struct hl_record *record)
 {
 	hl_place_free_name(1, made.record, made.profile);
-	if (hl_reach_is_lost() || hl_record_write(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
+	if (hl_reach_is_lost() ||
+	    hl_record_file_write_to(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
 		made.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
 		hl_storage_save_copy(made.profile);

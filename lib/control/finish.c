@@ -55,7 +55,7 @@ static void flush_output_first(void)
 struct hl_record hl_finish_measure(void)
 {
 	if (!hl_profile_exists() || !hl_timeline_finish())
-		hl_totals_read_usage();
+		hl_totals_read_usage(true);
 	/* In a sandbox, the last reading that worked may be from long ago. */
 	if (hl_known.vmrss_bytes < 0)
 		HL_NOTE(vmhwm_bytes, -1);

@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "base/settings.h"
 #include "base/symbols.h"
+#include "control/finish.h"
 #include "control/notices.h"
 #include "hooks/call.h"
 #include "hooks/fast.h"
@@ -12,6 +13,7 @@
 #include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/timeline.h"
+#include "track/totals.h"
 #include "track/trace.h"
 #include "unwind/capture.h"
 #include "unwind/libunwind.h"
@@ -20,10 +22,13 @@
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifndef MREMAP_DONTUNMAP
 #define MREMAP_DONTUNMAP 4
 #endif
+
+enum { LARGE_MAPPING = 1 << 20 };
 
 typedef void *mapper(void *address, size_t size, int access, int flags, int fd, off_t offset);
 
@@ -31,6 +36,7 @@ static struct {
 	mapper *mmap, *mmap64;
 	void *(*mremap)(void *address, size_t size, size_t new_size, int flags, ...);
 	int (*munmap)(void *address, size_t size);
+	void *(*sbrk)(intptr_t increment);
 	uintptr_t page_size; /* set last */
 } real;
 
@@ -43,6 +49,7 @@ void hl_mmap_prepare(void)
 	real.mmap64 = hl_symbol_next("mmap64").address;
 	real.mremap = hl_symbol_next("mremap").address;
 	real.munmap = hl_symbol_next("munmap").address;
+	real.sbrk = hl_symbol_next("sbrk").address;
 	HL_PUBLISH(real.page_size, getauxval(AT_PAGESZ));
 }
 
@@ -83,6 +90,22 @@ static bool begin_recording(enum caller caller, struct hl_call *call, const stru
 	return caller == PROGRAM && hl_call_begin(call, hook) && call->mode == HL_MODE_PROFILE;
 }
 
+/* Once a large mapping is gone, nothing tells whether a new peak of RSS was a file or private memory. */
+static void look_at_peak_rss(const struct hl_hook_frame *hook)
+{
+	int64_t known = HL_LOAD(hl_known.vmhwm_bytes);
+	struct hl_call call;
+
+	if (!hl_usage_may_have_passed(known + known / 32 + LARGE_MAPPING) || !hl_is_recording_here() ||
+	    !hl_call_begin(&call, hook))
+		return;
+	if (call.mode == HL_MODE_COUNT)
+		hl_totals_read_usage(false);
+	else if (call.thread)
+		hl_timeline_note_spike();
+	hl_latch_restore(call.latch);
+}
+
 /* Returns the range with its stamp. */
 static struct hl_range before_unmapping(enum caller caller, const void *address, size_t size,
                                         const struct hl_hook_frame *hook)
@@ -95,6 +118,8 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 			hl_timeline_before_unmapping(call.thread, size);
 		hl_latch_restore(call.latch);
 	}
+	if (size >= LARGE_MAPPING && caller != ALLOCATOR && HL_ACQUIRE(hl_current.mode) > HL_MODE_OFF)
+		look_at_peak_rss(hook);
 	removed.stamp = caller == IGNORED ? 0 : hl_regions_stamp();
 	return removed;
 }
@@ -170,7 +195,9 @@ static enum hl_mapping_kind kind_of(int flags)
 {
 	if (!(flags & MAP_ANONYMOUS) || flags & MAP_HUGETLB)
 		return HL_MAPPING_FILE;
-	return (flags & MAP_TYPE) == MAP_PRIVATE ? HL_MAPPING_PRIVATE : HL_MAPPING_SHARED;
+	if ((flags & MAP_TYPE) != MAP_PRIVATE)
+		return HL_MAPPING_SHARED;
+	return flags & (MAP_STACK | MAP_GROWSDOWN) ? HL_MAPPING_STACK : HL_MAPPING_PRIVATE;
 }
 
 HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void *address, size_t size,
@@ -239,4 +266,30 @@ HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, .
 		record(caller, removed, added, new_size, HL_HOOK_FRAME);
 	HL_NO_TAIL_CALL();
 	return moved;
+}
+
+/* The pages that the break passes are a mapping of the program's, or else they would look like free space in
+ * glibc's heap. glibc's allocator does not come this way. */
+HL_EXPORT void *sbrk(intptr_t increment)
+{
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	uint64_t stamp = hl_regions_stamp();
+	void *before = real.sbrk(increment);
+
+	if (caller != PROGRAM || (intptr_t)before == -1)
+		return before;
+	uintptr_t old_end = HL_ROUND_UP((uintptr_t)before, real.page_size);
+	uintptr_t new_end = HL_ROUND_UP((uintptr_t)before + (uintptr_t)increment, real.page_size);
+	struct hl_range removed = { .start = HL_MIN(new_end, old_end), .end = old_end, .stamp = stamp };
+	struct hl_range added = { .start = old_end,
+		                  .end = HL_MAX(new_end, old_end),
+		                  .kind = HL_MAPPING_PRIVATE };
+	size_t size = added.end - added.start;
+	if (new_end != old_end) {
+		end_trace(begin_trace(caller, size, HL_HOOK_FRAME), size ? HL_TRACE_MMAP : HL_TRACE_MUNMAP,
+		          removed, added, size ? size : old_end - new_end);
+		record(caller, removed, added, size, HL_HOOK_FRAME);
+	}
+	HL_NO_TAIL_CALL();
+	return before;
 }

@@ -235,7 +235,7 @@ static bool take_own_name(void)
 		hl_process_files_remove(hl_place.record); /* those of its earlier image */
 	}
 	if (clear(&own_name) == 0)
-		return hl_record_write(&draft, hl_place.record, &record, HL_ONLY_IF_NEW) == 0;
+		return hl_record_write(&draft, hl_place.record, &record, NULL, HL_ONLY_IF_NEW) == 0;
 	hl_place_clearing.why = NULL;
 	return false;
 }

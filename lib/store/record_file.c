@@ -31,6 +31,24 @@ void hl_record_file_reset(void)
 		hl_record_outlet.file = hl_place.run.stream;
 }
 
+/* NULL for a process whose profile says it all. */
+static const struct hl_annex *annex_of(const struct hl_record *record, struct hl_annex *annex)
+{
+	*annex = (struct hl_annex){ .calls = (uint32_t)(record->allocs + record->frees),
+		                    .flags = HL_LOAD(hl_header->flags),
+		                    .losses = HL_LOAD(hl_known.losses),
+		                    .rss_check = hl_header->rss_check };
+	return hl_profile_exists() ? NULL : annex;
+}
+
+int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const struct hl_record *record,
+                            enum hl_publish how)
+{
+	struct hl_annex annex;
+
+	return hl_record_write(own_draft, path, record, annex_of(record, &annex), how);
+}
+
 static int write_in_place(const struct hl_record *record)
 {
 	static char content[HL_RECORD_MAX_SIZE];
@@ -112,14 +130,15 @@ static int write_at_place(const struct hl_record *record)
 		return -EXDEV;
 	if (hl_place.kind == HL_PLACE_PROCS && !file.was_written && !hl_profile_exists()) {
 		do
-			result = hl_record_write(&draft, hl_place.record, record, HL_ONLY_IF_NEW);
+			result = hl_record_file_write_to(&draft, hl_place.record, record, HL_ONLY_IF_NEW);
 		while (result == -EEXIST && hl_place_try_next_name());
 		return result;
 	}
 	result = hl_place.kind == HL_PLACE_NAMED ? check_name() : 0;
 	if (result < 0 && result != -ENOENT)
 		return result;
-	result = hl_record_write(&draft, hl_place.record, record, result == 0 ? HL_REPLACE : HL_ONLY_IF_NEW);
+	result = hl_record_file_write_to(&draft, hl_place.record, record,
+	                                 result == 0 ? HL_REPLACE : HL_ONLY_IF_NEW);
 	/* A full disk or a read-only folder has no room for a draft, but the old record's block is there. */
 	bool has_no_room = result == -ENOSPC || result == -EDQUOT || result == -EACCES;
 	return has_no_room && record->complete && file.was_written && write_in_place(record) == 0 ? 0
@@ -160,6 +179,8 @@ static int write_held(const struct hl_record *record)
 	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
 	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
 	struct stat status;
+	struct hl_annex annex;
+	hl_annex_store(fd, annex_of(record, &annex));
 	if (!fixed_size && hl_sys_fstat(fd, &status) == 0 && (size_t)status.st_size > text.length)
 		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
 	return result < 0 ? result : hl_held_write(HL_HELD_RECORD, 0, text.data, text.length);

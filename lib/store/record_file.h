@@ -6,6 +6,7 @@
 
 #include "base/compiler.h"
 #include "base/outlet.h"
+#include "common/files.h"
 
 /* The descriptor behind a name such as /dev/stdout. */
 extern HL_HIDDEN struct hl_outlet hl_record_outlet;
@@ -15,6 +16,10 @@ void hl_record_file_reset(void);
 /* A stream, or a name that the command has too, takes only a complete record. After a complete one, snapshots
  * are dropped. */
 int hl_record_file_write(const struct hl_record *record);
+
+/* Writes a record of this process, with its annex, under any name. */
+int hl_record_file_write_to(struct hl_draft *draft, const char *path, const struct hl_record *record,
+                            enum hl_publish how);
 
 /* From now on, the record is rewritten in place through a held descriptor. False if there is none yet. */
 bool hl_record_file_hold(void);

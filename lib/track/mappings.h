@@ -8,7 +8,13 @@
 
 /* Of a range. A file's kind is also for pages that RSS leaves out. The last asks for that of the removed
  * range. */
-enum hl_mapping_kind { HL_MAPPING_PRIVATE, HL_MAPPING_SHARED, HL_MAPPING_FILE, HL_MAPPING_AS_BEFORE };
+enum hl_mapping_kind {
+	HL_MAPPING_PRIVATE,
+	HL_MAPPING_SHARED,
+	HL_MAPPING_STACK,
+	HL_MAPPING_FILE,
+	HL_MAPPING_AS_BEFORE
+};
 
 /* The first thing in a forked child. */
 void hl_mappings_leave_parent(void);

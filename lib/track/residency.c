@@ -9,6 +9,7 @@
 #include "track/mappings.h"
 #include "track/sweep.h"
 #include "track/thread.h"
+#include "track/unseen.h"
 #include "unwind/python/interpreter.h"
 
 /* The third is written while the highest and the latest stay readable. */
@@ -100,7 +101,8 @@ static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks
 
 static uint64_t anonymous_bytes(const struct census *census)
 {
-	return census->allocator + census->blocks + census->mappings[HL_MAPPING_PRIVATE] + census->own;
+	return census->allocator + census->blocks + census->mappings[HL_MAPPING_PRIVATE] +
+	       census->mappings[HL_MAPPING_STACK] + census->own;
 }
 
 static bool is_explained(const struct census *census, const struct hl_usage *usage)
@@ -196,9 +198,10 @@ static uint64_t draw(uint64_t *pool, uint64_t wanted)
 	return given;
 }
 
-/* The kernel's totals are the truth, so each part is drawn from them. */
+/* The kernel's totals are the truth, so each part is drawn from them. *private_mapped is the part of
+ * mapped_bytes that is neither shared nor stacks. */
 static struct hl_residency divide(const struct hl_usage *usage, const struct census *census,
-                                  struct hl_counts heap)
+                                  struct hl_counts heap, uint64_t *private_mapped)
 {
 	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
 	uint64_t blocks = hl_known.inherited_blocks + heap.allocs - heap.frees;
@@ -221,7 +224,8 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 	                       : 0;
 	parts.kept_bytes = parts.doubts ? 0 : allocator;
 	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
-	parts.mapped_bytes += draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
+	*private_mapped = draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
+	parts.mapped_bytes += *private_mapped + draw(&anonymous, census->mappings[HL_MAPPING_STACK]);
 	parts.other_bytes = anonymous + allocator - parts.kept_bytes;
 	return parts;
 }
@@ -276,10 +280,19 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 	hl_resident_close(&resident);
 	if (!is_taken)
 		return;
-	struct hl_residency parts = divide(usage, &census, heap);
+	uint64_t private_mapped;
+	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
 	parts.doubts |= doubts_of(&census, usage, (uint64_t)heap.live) |
 	                (resident.is_incomplete ? HL_RESIDENCY_GAPS : 0);
 	store(parts, now_ns);
+	hl_unseen_note(usage,
+	               (struct hl_rss_parts){
+			       .own = parts.own_bytes,
+			       .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
+			       .allocator = parts.in_use_bytes + parts.header_bytes + parts.kept_bytes,
+			       .mapped = private_mapped,
+			       .rest = parts.other_bytes },
+	               occasion == HL_AT_END);
 	state.latest_heap = heap.live;
 	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;
 }

@@ -131,9 +131,8 @@ static uint64_t sample(enum hl_occasion occasion)
 		hl_header->quiet_since_ns = timeline.quiet_since_ns = now_ns;
 		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
 	}
-	if (occasion == HL_AT_END ||
-	    (hl_points_are_kept() &&
-	     (((is_new || is_new_period) && now_ns >= timeline.usage_due_ns) || occasion == HL_AT_SPIKE)))
+	if (occasion != HL_IN_PASSING ||
+	    (hl_points_are_kept() && (is_new || is_new_period) && now_ns >= timeline.usage_due_ns))
 		read_usage(&point, occasion);
 	if (hl_points_are_kept())
 		(is_new ? hl_points_add : hl_points_merge_into_last)(point);
@@ -300,6 +299,12 @@ void hl_timeline_before_free(struct hl_thread *thread, size_t size)
 void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size)
 {
 	before_release(thread, size, hl_mappings_bytes(), &timeline.mapped_at_spike);
+}
+
+void hl_timeline_note_spike(void)
+{
+	if (hl_try_lock(&timeline.lock))
+		sample_and_save(HL_AT_SPIKE);
 }
 
 bool hl_timeline_finish(void)

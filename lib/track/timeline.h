@@ -36,6 +36,8 @@ void hl_timeline_before_change(struct hl_thread *thread);
 /* The same, where RSS may also be at its highest. */
 void hl_timeline_before_free(struct hl_thread *thread, size_t size);
 void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size);
+/* RSS has a new peak, and is about to fall. The thread's latch is held. */
+void hl_timeline_note_spike(void);
 
 /* Takes a last point, and notes the usage in the header. False if it could not. */
 bool hl_timeline_finish(void);

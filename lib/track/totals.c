@@ -7,6 +7,7 @@
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/peak.h"
+#include "track/unseen.h"
 
 enum { FIRST_SNAPSHOT = 16 << 20, PEAK_PER_SNAPSHOT = 64 };
 
@@ -21,11 +22,13 @@ void hl_totals_count(struct hl_record *record)
 	record->frees = counts.frees;
 }
 
-void hl_totals_read_usage(void)
+void hl_totals_read_usage(bool is_final)
 {
 	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
 
 	hl_note_usage(&usage);
+	if (!hl_profile_exists())
+		hl_unseen_note_without_regions(&usage, is_final);
 }
 
 struct hl_record hl_totals_record(bool complete)
@@ -43,7 +46,7 @@ struct hl_record hl_totals_record(bool complete)
 
 void hl_totals_write_snapshot(void)
 {
-	hl_totals_read_usage();
+	hl_totals_read_usage(false);
 	struct hl_record record = hl_totals_record(false);
 	hl_record_file_write(&record);
 }
@@ -67,6 +70,7 @@ static int64_t on_growth(int64_t peak_bytes)
 
 void hl_totals_reset(void)
 {
+	hl_unseen_reset();
 	hl_peak_reset(hl_profile_exists(), on_growth,
 	              hl_profile_needs_saving() ? 0
 	              : takes_snapshots()       ? FIRST_SNAPSHOT

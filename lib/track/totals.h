@@ -11,8 +11,9 @@ void hl_totals_reset(void);
 /* Only the counts and the heap's sizes. Makes no system call. */
 void hl_totals_count(struct hl_record *record);
 
-/* Asks the kernel for VmHWM and VmRSS, and notes them in the profile's header. */
-void hl_totals_read_usage(void);
+/* Asks the kernel for VmHWM and VmRSS, and notes them in the profile's header. Without a profile, it also
+ * looks for unseen memory. */
+void hl_totals_read_usage(bool is_final);
 
 /* All of it, with the usage as it was last noted. */
 struct hl_record hl_totals_record(bool complete);

@@ -16,7 +16,7 @@ enum hl_fate {
 	HL_FATE_UNKNOWN, /* had not exited, and cannot be looked for from here */
 };
 
-/* What only a profile tells. All zero without one. */
+/* What only a profile tells. Without one, all is zero but what the record's annex has. */
 struct hl_profile_facts {
 	char *path, *command;
 	char *rank_filter; /* the value of filter:ranks, or NULL */
@@ -26,8 +26,9 @@ struct hl_profile_facts {
 	int parent_pid, rank_count;
 	uint32_t descendants;
 	uint32_t flags, losses, loss_errno; /* as in the profile's header */
-	bool stale;                         /* written now and then, and not at the end */
-	bool peak_moved, frees_moved;       /* while the file was being read */
+	struct hl_rss_check rss_check;
+	bool stale;                   /* written now and then, and not at the end */
+	bool peak_moved, frees_moved; /* while the file was being read */
 };
 
 /* It owns all that it points to, but for its pack and its importer. */

@@ -3,6 +3,7 @@
 #include "common/names.h"
 #include "common/sys.h"
 #include "common/trace.h"
+#include "report/read/attribute.h"
 #include "report/read/fate.h"
 #include "report/read/import.h"
 #include "report/read/pack.h"
@@ -14,7 +15,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 /* The start of a file, which is all of a record. */
@@ -72,27 +72,13 @@ char *hl_input_beside(const char *path, const char *suffix)
 	return name.data;
 }
 
-static void take_record_from_attribute(const char *path, struct hl_record *record)
-{
-	char content[HL_RECORD_MAX_SIZE + 1];
-	ssize_t size = getxattr(path, HL_RECORD_ATTRIBUTE, content, sizeof content - 1);
-	struct hl_record last;
-	struct hl_error ignored;
-
-	if (size <= 0)
-		return;
-	content[size] = '\0';
-	if (hl_record_parse(content, (size_t)size, path, &last, &ignored) == 0 && last.pid == record->pid)
-		*record = last;
-}
-
 static int parse_record(struct input *input, struct hl_process *process, struct hl_error *error)
 {
 	struct hl_record *record = &process->record;
 	int result = hl_record_parse(input->content, input->size, input->path, record, error);
 
 	if (result == 0 && !record->complete)
-		take_record_from_attribute(input->path, record);
+		hl_attribute_take_record(input->path, record);
 	process->fate = HL_FATE_EXITED;
 	if (result == 0 && !record->complete)
 		process->fate = hl_fate_of_unfinished(&(struct hl_sighting){
@@ -222,6 +208,8 @@ static int read_record(struct hl_run *run, struct input *input, struct hl_proces
 	process->record_path = hl_copy(input->path);
 	if (S_ISREG(input->status.st_mode) && !input->alone)
 		add_profile_beside(run, input, process);
+	if (S_ISREG(input->status.st_mode) && !process->profile.path)
+		hl_attribute_take_annex(input->path, process);
 	process->never_seen = !process->profile.path && is_start_record(&process->record);
 	if (process->never_seen && process->fate == HL_FATE_KILLED) /* nothing would have told of its exit */
 		process->fate = HL_FATE_UNKNOWN;

@@ -1,4 +1,5 @@
 report_libreport_la_SOURCES += \
+	%D%/attribute.c %D%/attribute.h \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/cells.c %D%/cells.h \
 	%D%/chunks.c %D%/chunks.h \

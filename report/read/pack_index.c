@@ -59,10 +59,14 @@ static const struct field {
 	/* The OPTIONAL_FIELDS: a block may end before any of them. */
 	{ NUMBER, AT(profile.descendants), UINT32_MAX },
 	{ TEXT, AT(profile.rank_filter), 0 },
+	{ NUMBER, AT(profile.rss_check.hwm_kib), UINT32_MAX },
+	{ NUMBER, AT(profile.rss_check.peak_rss_kib), UINT32_MAX },
+	{ NUMBER, AT(profile.rss_check.most_unseen_kib), UINT32_MAX },
+	{ NUMBER, AT(profile.rss_check.last_unseen_kib), UINT32_MAX },
 #undef AT
 };
 
-enum { OPTIONAL_FIELDS = 2 };
+enum { OPTIONAL_FIELDS = 6 };
 
 _Static_assert(HL_FATE_EXITED == 0 && HL_FATE_RUNNING == 1 && HL_FATE_KILLED == 2 && HL_FATE_REPLACED == 3 &&
                        HL_FATE_UNKNOWN == 4,

@@ -48,7 +48,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 	if (result == 0 && recording && recording->wants_threads)
 		result = hl_threads_read(&reader->file, &reader->threads);
 	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++)
-		if (recording || order[i].type == HL_CHUNK_STRINGS)
+		if (recording || order[i].type == HL_CHUNK_STRINGS || order[i].type == HL_CHUNK_RESIDENCY)
 			result = hl_chunks_read(&reader->file, order[i].type, order[i].entry_size,
 			                        order[i].table);
 	return result;

@@ -3,6 +3,7 @@
 #include "common/process.h"
 #include "report/read/command.h"
 #include "report/read/fate.h"
+#include "report/read/residency.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -94,9 +95,11 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 		.descendants = header->descendants,
 		.parent_pid = header->parent_pid,
 		.rank_count = header->rank_count,
-		.flags = header->flags,
+		.flags = header->flags | (header->rss_check.hwm_kib ? 0 : HL_FLAG_UNSEEN_IS_BOUND),
 		.losses = header->losses,
 		.loss_errno = header->loss_errno,
+		.rss_check = header->rss_check.hwm_kib ? header->rss_check
+		                                       : hl_residency_check(&reader->residency),
 		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
 		.peak_moved = reader->cells.peak_moved,
 		.frees_moved = reader->cells.frees_moved,

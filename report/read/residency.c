@@ -1,5 +1,7 @@
 #include "report/read/residency.h"
 
+#include <sys/param.h>
+
 /* One that was being written does not add up. */
 static bool is_sound(const struct hl_residency *sample)
 {
@@ -29,4 +31,30 @@ void hl_residency_pick(const struct hl_table *table, struct hl_residency samples
 	}
 	if (samples[HL_RESIDENCY_LATEST].rss_bytes == samples[HL_RESIDENCY_HIGHEST].rss_bytes)
 		samples[HL_RESIDENCY_HIGHEST] = samples[HL_RESIDENCY_LATEST];
+}
+
+static uint32_t in_kib(uint64_t bytes)
+{
+	return (uint32_t)MIN(bytes / 1024, UINT32_MAX);
+}
+
+static uint32_t unseen_kib(const struct hl_residency *sample)
+{
+	enum { USUAL_STACKS_AND_GLOBALS = 4 << 20 };
+	uint64_t other = sample->other_bytes - MIN(sample->other_bytes, (uint64_t)USUAL_STACKS_AND_GLOBALS);
+
+	return in_kib(sample->mapped_bytes + other);
+}
+
+struct hl_rss_check hl_residency_check(const struct hl_table *table)
+{
+	struct hl_residency samples[HL_RESIDENCY_COUNT] = { 0 };
+	const struct hl_residency *highest = &samples[HL_RESIDENCY_HIGHEST],
+				  *latest = &samples[HL_RESIDENCY_LATEST];
+
+	hl_residency_pick(table, samples);
+	return (struct hl_rss_check){ .hwm_kib = in_kib(highest->rss_bytes),
+		                      .peak_rss_kib = in_kib(highest->rss_bytes - highest->own_bytes),
+		                      .most_unseen_kib = MAX(unseen_kib(highest), unseen_kib(latest)),
+		                      .last_unseen_kib = unseen_kib(latest) };
 }

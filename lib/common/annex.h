@@ -1,0 +1,25 @@
+/* annex.h: what a process without a profile has to say beyond the record's fixed columns. It is an extended
+ * attribute of the record, so a reader must do without it: a copy or a file system may have dropped it. */
+#ifndef HL_COMMON_ANNEX_H
+#define HL_COMMON_ANNEX_H
+
+#include "common/profile.h"
+#include "common/sys.h"
+
+#define HL_ANNEX_ATTRIBUTE "user.heapline.annex"
+
+/* Little-endian. Fields are as in the profile's header. A later writer may append more. */
+struct hl_annex {
+	uint32_t calls; /* the low half of the record's allocs + frees: an annex of another record is ignored
+	                 */
+	uint32_t flags, losses;
+	struct hl_rss_check rss_check;
+};
+
+static inline void hl_annex_store(int fd, const struct hl_annex *annex)
+{
+	if (annex)
+		HL_SYS(SYS_fsetxattr, fd, HL_ANNEX_ATTRIBUTE, annex, sizeof *annex, 0);
+}
+
+#endif
