@@ -1,13 +1,16 @@
 #include "report/analyse/blame.h"
 
+#include "report/analyse/places.h"
 #include "report/analyse/runtime.h"
 #include "report/model/fold.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
 struct place {
-	struct hl_frame key;
+	struct hl_place_key key;
 	struct hl_costs costs;
+	uint32_t frame;     /* the costliest of those that are blamed. It names the place */
+	bool generic;       /* the others are not all of its function */
 	uint32_t last_site; /* an index + 1, as are all links */
 };
 
@@ -18,6 +21,7 @@ struct blamed_site {
 struct frame_facts {
 	uint32_t place; /* 0 until the frame is looked at */
 	bool runtime;
+	double weight; /* of the sites that it is blamed for */
 };
 
 struct hl_blame {
@@ -46,20 +50,34 @@ static struct place *place_at(const struct hl_blame *blame, size_t id)
 	return hl_set_at(&blame->places, id);
 }
 
-static const struct frame_facts *facts_of(struct hl_blame *blame, uint32_t node)
+static struct frame_facts *facts_of(struct hl_blame *blame, uint32_t node)
 {
 	uint32_t id = hl_stacks_node(blame->stacks, node)->frame;
 	struct frame_facts *facts = &blame->frames[id];
 
 	if (!facts->place) {
-		struct hl_frame key = *hl_stacks_frame(blame->stacks, id);
-		facts->runtime = hl_frame_is_runtime(&key);
-		key.inlined = false;
-		if (key.function)
-			key.address = key.absolute = 0;
+		struct hl_place_key key = hl_place_key_of(hl_stacks_frame(blame->stacks, id));
+		facts->runtime = hl_frame_is_runtime(hl_stacks_frame(blame->stacks, id));
 		facts->place = hl_set_add(&blame->places, &key);
 	}
 	return facts;
+}
+
+static struct hl_frame frame_to_show(const struct hl_blame *blame, uint32_t id, bool generic)
+{
+	struct hl_frame frame = *hl_stacks_frame(blame->stacks, id);
+
+	frame.inlined = false;
+	frame.generic |= generic;
+	if (frame.function)
+		frame.address = frame.absolute = 0;
+	return frame;
+}
+
+static bool share_function(const struct hl_blame *blame, uint32_t frame, uint32_t other)
+{
+	return hl_stacks_frame(blame->stacks, frame)->function ==
+	       hl_stacks_frame(blame->stacks, other)->function;
 }
 
 static uint32_t skip_runtime(struct hl_blame *blame, uint32_t node)
@@ -102,6 +120,23 @@ static uint32_t blamed_node(struct hl_blame *blame, uint32_t innermost, enum hl_
 	return node;
 }
 
+static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
+{
+	struct hl_costs costs = hl_details_net_costs(blame->details, hl_details_site(blame->details, index));
+	struct frame_facts *facts = facts_of(blame, blamed);
+	struct place *place = place_at(blame, facts->place);
+	uint32_t frame = hl_stacks_node(blame->stacks, blamed)->frame;
+
+	blame->sites[index] = (struct blamed_site){ blamed, place->last_site };
+	place->last_site = (uint32_t)index + 1;
+	hl_costs_add(&place->costs, &costs);
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		facts->weight += (double)llabs(costs.of[cost]);
+	place->generic |= place->frame && !share_function(blame, frame, place->frame);
+	if (!place->frame || facts->weight > blame->frames[place->frame].weight)
+		place->frame = frame;
+}
+
 struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_details *details)
 {
 	struct hl_blame *blame = hl_alloc(1, sizeof *blame);
@@ -109,20 +144,16 @@ struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_de
 	*blame = (struct hl_blame){
 		.stacks = stacks,
 		.details = details,
-		.places = HL_SET(struct hl_frame, struct place),
+		.places = HL_SET(struct hl_place_key, struct place),
 		.frames = hl_alloc(stacks->frames.count + 1, sizeof *blame->frames),
 		.sites = hl_alloc(details->sites.count, sizeof *blame->sites),
 	};
 	struct hl_fold standings = hl_fold_new(stacks, (struct hl_fold_steps){ standing_of, higher }, NULL);
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
-		struct hl_costs costs = hl_details_net_costs(details, site);
-		uint32_t node = blamed_node(blame, site->node,
-		                            stacks->has_python ? hl_fold_stack(&standings, site->node) : 0);
-		struct place *place = place_at(blame, facts_of(blame, node)->place);
-		blame->sites[i] = (struct blamed_site){ node, place->last_site };
-		place->last_site = (uint32_t)i + 1;
-		hl_costs_add(&place->costs, &costs);
+		add_site(blame, i,
+		         blamed_node(blame, site->node,
+		                     stacks->has_python ? hl_fold_stack(&standings, site->node) : 0));
 		hl_progress("Grouping stacks", i, details->sites.count);
 	}
 	hl_fold_free(&standings);
@@ -213,11 +244,26 @@ static struct hl_costs costs_of_site(const struct hl_blame *blame, uint32_t link
 	return hl_details_net_costs(blame->details, hl_details_site(blame->details, link - 1));
 }
 
+/* They are at one place. That of the costliest walker names it. */
+static struct hl_frame frame_of_walkers(const struct hl_blame *blame, const struct walkers *walkers)
+{
+	const struct walker *costliest = walkers->items;
+	bool generic = false;
+
+	for (const struct walker *walker = costliest; walker < walkers->items + walkers->count; walker++) {
+		generic |= !share_function(blame, hl_stacks_node(blame->stacks, walker->node)->frame,
+		                           hl_stacks_node(blame->stacks, costliest->node)->frame);
+		if (walker->cost > costliest->cost)
+			costliest = walker;
+	}
+	return frame_to_show(blame, hl_stacks_node(blame->stacks, costliest->node)->frame, generic);
+}
+
 static void add_callers(struct hl_blame *blame, const struct place *place, enum hl_cost cost,
                         struct hl_blame_row *row)
 {
-	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&place->key),
-		                   .standing = place->key.standing };
+	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&row->place),
+		                   .standing = row->place.standing };
 	int sign = row->costs.of[cost] < 0 ? -1 : 1;
 
 	for (uint32_t link = place->last_site; link; link = blame->sites[link - 1].previous_of_place) {
@@ -233,7 +279,7 @@ static void add_callers(struct hl_blame *blame, const struct place *place, enum 
 		/* Where the ways fan out, more callers would speak for little of the cost. */
 		if (!caller || (row->caller_count && share < row->by_callers / 2))
 			break;
-		row->callers[row->caller_count++] = place_at(blame, caller)->key;
+		row->callers[row->caller_count++] = frame_of_walkers(blame, &walkers);
 		row->by_callers = share;
 	}
 	free(walkers.items);
@@ -258,7 +304,7 @@ static void add_stacks(const struct hl_blame *blame, const struct place *place, 
 static struct hl_blame_row row_of_place(struct hl_blame *blame, uint32_t id, const struct hl_query *query)
 {
 	const struct place place = *place_at(blame, id); /* callers add places, which moves them */
-	struct hl_blame_row row = { .place = place.key, .costs = place.costs };
+	struct hl_blame_row row = { .place = hl_blame_place(blame, id - 1), .costs = place.costs };
 
 	if (query->stacks < 0)
 		add_callers(blame, &place, query->cost, &row);
@@ -270,7 +316,8 @@ static struct hl_blame_row row_of_place(struct hl_blame *blame, uint32_t id, con
 static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link)
 {
 	return (struct hl_blame_row){
-		.place = place_at(blame, facts_of(blame, blame->sites[link - 1].node)->place)->key,
+		.place = frame_to_show(
+			blame, hl_stacks_node(blame->stacks, blame->sites[link - 1].node)->frame, false),
 		.costs = costs_of_site(blame, link),
 		.node = hl_details_site(blame->details, link - 1)->node,
 	};
@@ -314,9 +361,9 @@ size_t hl_blame_place_of(struct hl_blame *blame, size_t site)
 	return facts_of(blame, blame->sites[site].node)->place - 1;
 }
 
-const struct hl_frame *hl_blame_place(const struct hl_blame *blame, size_t place)
+struct hl_frame hl_blame_place(const struct hl_blame *blame, size_t place)
 {
-	return &place_at(blame, place + 1)->key;
+	return frame_to_show(blame, place_at(blame, place + 1)->frame, place_at(blame, place + 1)->generic);
 }
 
 size_t hl_blame_place_count(const struct hl_blame *blame)
@@ -326,8 +373,9 @@ size_t hl_blame_place_count(const struct hl_blame *blame)
 
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost)
 {
+	struct hl_place_key key = hl_place_key_of(&row->place);
 	uint32_t id = row->node ? hl_set_find(&blame->details->sites, &row->node)
-	                        : hl_set_find(&blame->places, &row->place);
+	                        : hl_set_find(&blame->places, &key);
 
 	if (!id)
 		return 0;

@@ -135,6 +135,7 @@ static void blur(struct differ *differ, const struct side *side)
 			const struct hl_frame *b =
 				hl_stacks_frame(differ->stacks, differ->other_frames.items[level]);
 			struct hl_frame *shared = &differ->shared.items[level];
+			shared->generic |= a->function != b->function;
 			if (a->line == b->line && a->address == b->address)
 				continue;
 			shared->line = 0;

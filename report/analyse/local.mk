@@ -19,6 +19,7 @@ report_libreport_la_SOURCES += \
 	%D%/outcome.c %D%/outcome.h \
 	%D%/outline.c %D%/outline.h \
 	%D%/pairs.c %D%/pairs.h \
+	%D%/places.c %D%/places.h \
 	%D%/ranks.c %D%/ranks.h \
 	%D%/relocate.c %D%/relocate.h \
 	%D%/report.c %D%/report.h \

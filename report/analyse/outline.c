@@ -155,13 +155,13 @@ struct thread_place {
 	struct hl_costs costs;
 };
 
-static void offer(struct hl_top_place *best, const struct hl_frame *place, const struct hl_costs *costs)
+static void offer(struct hl_top_place *best, struct hl_frame place, const struct hl_costs *costs)
 {
 	for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++) {
 		int64_t value = costs->of[ranking_costs[i]];
 		bool is_best_so_far = best->value && best->cost == ranking_costs[i];
 		if (value && (!is_best_so_far || llabs(value) > llabs(best->value)))
-			*best = (struct hl_top_place){ *place, ranking_costs[i], value };
+			*best = (struct hl_top_place){ place, ranking_costs[i], value };
 		if (value || is_best_so_far)
 			return;
 	}

@@ -54,16 +54,6 @@ static const char *const rust_sources[] = {
 };
 /* clang-format on */
 
-/* Clang spells /usr/include as /usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../../../include. */
-static void drop_detours(char *path)
-{
-	for (char *dots = path; (dots = strstr(dots, "/../"));) {
-		char *slash = memrchr(path, '/', (size_t)(dots - path));
-		const char *rest = dots + strlen("/..");
-		dots = slash ? memmove(slash, rest, strlen(rest) + 1) : dots + 1;
-	}
-}
-
 /* Removes the path's last component and returns it. */
 static const char *pop(char *path)
 {
@@ -89,9 +79,8 @@ static bool is_conda_header(char *path)
 
 static bool is_system_file(const char *file)
 {
-	char *path = hl_copy(file);
+	char *path = hl_path_drop_detours(hl_copy(file));
 
-	drop_detours(path);
 	/* The first test of each pair spares most paths the list. */
 	bool system = (hl_ends_with(path, ".rs") && hl_matches_any(rust_sources, path)) ||
 	              ((strstr(path, "/lib") || strstr(path, "/openmp")) && hl_matches_any(sources, path)) ||

@@ -26,7 +26,8 @@ struct hl_frame {
 	uint32_t line;                        /* 0 if unknown */
 	uint8_t inlined;                      /* into the next frame outwards */
 	uint8_t old;          /* in a difference: its line or address is that of the old build */
-	uint8_t absolute;     /* its address is that in the process, as the module's own is not known */
+	uint8_t absolute : 4; /* its address is that in the process, as the module's own is not known */
+	uint8_t generic : 4;  /* it stands for several instances of its function, so it shows no arguments */
 	uint8_t marker : 4;   /* enum hl_marker */
 	uint8_t standing : 4; /* enum hl_standing. Only a native frame has a module */
 };

@@ -1,5 +1,6 @@
 #include "report/symbols/binary.h"
 
+#include "report/symbols/closures.h"
 #include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/returned_string.h"
@@ -213,6 +214,7 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
 {
 	struct hl_frame frame = { 0 };
 	Dwarf_Die unit, function;
+	HL_ARRAY(const char *) callers = { 0 }; /* of the inlined frames, as the DWARF names them */
 	bool in_function = false;
 
 	if (hl_units_find(&binary->units, address, &unit)) {
@@ -231,10 +233,14 @@ void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_fra
 		HL_PUSH(*frames, frame);
 		frame = call_site(binary, &unit, &function);
 		in_function = hl_units_parent(&binary->units, &function, &function);
+		HL_PUSH(callers, in_function ? dwarf_diename(&function) : NULL);
 	}
 	frame.function = in_function ? function_name(binary, &function, false, address)
 	                             : symbol_at(binary, address).name;
 	HL_PUSH(*frames, frame);
+	for (struct hl_frame *caller = &frames->items[frames->count - 1]; callers.count; caller--)
+		hl_name_closure(binary->strings, caller - 1, caller, callers.items[--callers.count]);
+	free(callers.items);
 }
 
 /* The library calls the function itself if it is exported. */

@@ -39,12 +39,45 @@ static bool is_clone_suffix(const char *dot)
 	return strcmp(dot, ".cold") == 0 || strcmp(dot, ".localalias") == 0;
 }
 
+/* GCC and Clang split a coroutine into several functions. */
+static bool is_coroutine_suffix(const char *dot)
+{
+	static const char *const parts[] = { ".actor", ".resume", ".destroy", ".cleanup" };
+
+	for (size_t i = 0; i < HL_COUNT_OF(parts); i++)
+		if (hl_starts_with(dot, parts[i]) && strchr(".", dot[strlen(parts[i])]))
+			return true;
+	return false;
+}
+
+/* GCC gives those functions one parameter, of the type SYMBOL.Frame. A mangled name has the length of that
+ * before it. Leaves just the coroutine's own SYMBOL. */
+static void unwrap_coroutine(char *symbol)
+{
+	const size_t suffix = strlen(".Frame");
+	char *frame = strstr(symbol, ".Frame");
+
+	for (char *at = symbol, *start; frame && at < frame; at++) {
+		if (isdigit((unsigned char)*at) &&
+		    strtoul(at, &start, 10) == (size_t)(frame - start) + suffix) {
+			*frame = '\0';
+			memmove(symbol, start, strlen(start) + 1);
+			return;
+		}
+	}
+}
+
 char *hl_symbol_base(const char *symbol)
 {
 	char *base = hl_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+	bool is_mangled = hl_starts_with(base, "_Z");
 
+	if (is_mangled)
+		unwrap_coroutine(base);
 	for (char *dot = base; (dot = strchr(dot, '.')); dot++) {
-		if (dot > base && dot[-1] != '.' && is_clone_suffix(dot)) { /* Rust writes ".." for "::" */
+		if (dot == base || dot[-1] == '.') /* Rust writes ".." for "::" */
+			continue;
+		if (is_clone_suffix(dot) || (is_mangled && is_coroutine_suffix(dot))) {
 			*dot = '\0';
 			break;
 		}
@@ -103,16 +136,37 @@ static size_t noise_length(const char *function, const char *at)
 	for (size_t i = 0; at > function && at[-1] == ')' && i < HL_COUNT_OF(after_parameters); i++)
 		if (hl_starts_with(at, after_parameters[i]))
 			return strlen(after_parameters[i]);
+	if (hl_starts_with(at, " [clone ") && strchr(at, ']'))
+		return strcspn(at, "]") + 1;
 	return hl_starts_with(at, " <"); /* as in "operator<< <int>" */
+}
+
+/* For "<Type<T> as Trait>::method" and "{closure#0} in load", whose spaces and outer brackets must stay. */
+static char *short_rust_name(const char *function)
+{
+	char *name = hl_copy(function), *end = name;
+
+	for (const char *at = function; *at;) {
+		bool has_arguments =
+			*at == '<' && at > function && (is_word_character(at[-1]) || strchr(":}", at[-1]));
+		const char *after = has_arguments ? after_brackets(at) : NULL;
+		if (has_arguments && !after)
+			return memcpy(name, function, strlen(function) + 1);
+		end = after ? mempcpy(end, "<>", 2) : mempcpy(end, at, 1);
+		at = after ? after : at + 1;
+	}
+	*end = '\0';
+	return name;
 }
 
 char *hl_short_name(const char *function)
 {
+	if (*function == '<' || *function == '{')
+		return short_rust_name(function);
+
 	char *name = hl_copy(function), *end = name;
 	const char *at = function;
 
-	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
-		return name;
 	while (at && *at) {
 		if (*at == ':' || (*at != 'o' && is_word_character(*at))) { /* starts nothing of the below */
 			*end++ = *at++;

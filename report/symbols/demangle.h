@@ -7,7 +7,8 @@
 /* A C++ or Rust name in full, or NULL if the symbol is neither. */
 char *hl_demangle(const char *symbol);
 
-/* The symbol without its version, and without what compilers add to a copy or part of a function. */
+/* The symbol without its version, and without what compilers add to a copy or part of a function or
+ * a coroutine. */
 char *hl_symbol_base(const char *symbol);
 
 /* Without return type, parameters and template arguments: "std::vector<>::push_back". */

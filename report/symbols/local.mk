@@ -2,6 +2,7 @@ report_libreport_la_SOURCES += \
 	%D%/advice.c %D%/advice.h \
 	%D%/binary.c %D%/binary.h \
 	%D%/cache.c %D%/cache.h \
+	%D%/closures.c %D%/closures.h \
 	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
 	%D%/debuginfod.c %D%/debuginfod.h \

@@ -34,6 +34,16 @@ char *hl_path_tidy(char *path)
 	return path;
 }
 
+char *hl_path_drop_detours(char *path)
+{
+	for (char *dots = path; (dots = strstr(dots, "/../"));) {
+		char *slash = memrchr(path, '/', (size_t)(dots - path));
+		const char *rest = dots + strlen("/..");
+		dots = slash ? memmove(slash, rest, strlen(rest) + 1) : dots + 1;
+	}
+	return path;
+}
+
 char *hl_path_follow(const char *path)
 {
 	enum { MAX_LINKS = 40 };

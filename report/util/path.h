@@ -11,6 +11,9 @@ char *hl_path_folder(const char *path);
 char *hl_path_join(const char *folder, const char *name);
 /* Makes one slash of each "//" and "/./", in place, and returns `path`. ".." stays: it may follow a link. */
 char *hl_path_tidy(char *path);
+/* Removes each "/folder/..", in place, and returns `path`. The result is for comparing, not for opening.
+ * Clang spells /usr/include as /usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../../../include. */
+char *hl_path_drop_detours(char *path);
 
 /* Where symbolic links in the last component lead, whether or not a file is there. */
 char *hl_path_follow(const char *path);

@@ -1,5 +1,6 @@
 #include "report/write/html_names.h"
 
+#include "report/analyse/places.h"
 #include "report/analyse/startup.h"
 #include "report/write/html_block.h"
 
@@ -17,6 +18,7 @@ struct hl_html_names hl_html_names_new(bool shorten)
 		.files = HL_SET(const char *, const char *),
 		.functions = HL_SET(struct hl_html_function_key, struct hl_html_function),
 		.lines = HL_SET(struct hl_html_line_key, struct hl_html_line),
+		.places = HL_SET(struct hl_place_key, struct hl_place_key),
 		.frames = HL_SET(struct hl_frame, struct known_frame),
 	};
 }
@@ -27,6 +29,7 @@ void hl_html_names_free(struct hl_html_names *names)
 	hl_set_clear(&names->files);
 	hl_set_clear(&names->functions);
 	hl_set_clear(&names->lines);
+	hl_set_clear(&names->places);
 	hl_set_clear(&names->frames);
 }
 
@@ -63,6 +66,10 @@ uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *fra
 
 	struct hl_html_line *line = hl_set_at(&names->lines, known->line);
 	line->heat = MAX(line->heat, heat);
+	if (!line->place) {
+		struct hl_place_key key = hl_place_key_of(frame);
+		line->place = hl_set_add(&names->places, &key);
+	}
 	if (!line->module)
 		line->module = frame->module;
 	return known->line - 1;
@@ -99,7 +106,7 @@ static json_t *function_row(const struct hl_html_function *function)
 void hl_html_names_write(const struct hl_html_names *names, FILE *out)
 {
 	json_t *files = json_array(), *functions = json_array();
-	int64_t *lines = hl_alloc(names->lines.count, 3 * sizeof *lines), *end = lines;
+	int64_t *lines = hl_alloc(names->lines.count, 4 * sizeof *lines), *end = lines;
 
 	for (size_t id = 1; id <= names->files.count; id++)
 		hl_json_append(files, hl_json_text(*(const char **)hl_set_at(&names->files, id)));
@@ -110,6 +117,7 @@ void hl_html_names_write(const struct hl_html_names *names, FILE *out)
 		*end++ = line->key.function;
 		*end++ = line->key.number;
 		*end++ = line->key.old;
+		*end++ = line->place;
 	}
 	hl_block_add(out, "files", files);
 	hl_block_add(out, "functions", functions);

@@ -23,6 +23,7 @@ struct hl_html_line {
 		uint32_t function, number, old;
 	} key;
 	const char *module; /* that it was first seen in */
+	uint32_t place;     /* from 1, and equal for the lines of one place. 0 if it is none */
 	double heat;        /* the greatest share of any cost that passes through it in one stack */
 };
 
@@ -30,7 +31,7 @@ struct hl_html_names {
 	bool shorten;
 	struct hl_strings strings;
 	struct hl_set files; /* of const char * */
-	struct hl_set functions, lines;
+	struct hl_set functions, lines, places;
 	struct hl_set frames; /* which line each is */
 };
 

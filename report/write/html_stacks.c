@@ -31,7 +31,7 @@ struct kept_node {
 };
 
 struct kept_site {
-	uint32_t node, blamed_frame;
+	uint32_t node, place;
 };
 
 struct kept {
@@ -124,7 +124,7 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 	const struct hl_details *details = pruner->sites->details;
 	const struct hl_site *site = hl_details_site(details, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
-	struct kept_site key = { nearest[site->node], hl_stacks_node(pruner->sites->stacks, blamed)->frame };
+	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_place_of(pruner->blame, index) };
 	struct hl_costs hidden = hl_details_suppressed_at(details, site->node);
 	double weight = pruner->weights[site->node];
 
@@ -133,8 +133,8 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 		if (pruner->weights[blamed] >= cut)
 			key.node = keep_node(kept, key.node, RUNTIME_GAP, 0);
 		else
-			key.node =
-				keep_node(kept, keep_node(kept, key.node, GAP, 0), key.blamed_frame, weight);
+			key.node = keep_node(kept, keep_node(kept, key.node, GAP, 0),
+			                     hl_stacks_node(pruner->sites->stacks, blamed)->frame, weight);
 	}
 	kept->site_of[index] = hl_set_add(&kept->sites, &key);
 
@@ -192,7 +192,8 @@ static uint32_t line_of(const struct kept *kept, struct hl_html_names *names, ui
 }
 
 /* Node ids are written as differences, which are small and so pack well. */
-static void write_kept(const struct kept *kept, struct hl_html_names *names, FILE *out)
+static void write_kept(const struct kept *kept, const struct hl_blame *blame, struct hl_html_names *names,
+                       FILE *out)
 {
 	size_t most = MAX(kept->nodes.count, kept->sites.count);
 	int64_t *steps = hl_alloc(most, sizeof *steps), *lines = hl_alloc(most, sizeof *lines), before = 0;
@@ -208,7 +209,8 @@ static void write_kept(const struct kept *kept, struct hl_html_names *names, FIL
 		const struct kept_site *site = hl_set_at(&kept->sites, id);
 		steps[id - 1] = site->node - before;
 		before = site->node;
-		lines[id - 1] = line_of(kept, names, site->blamed_frame, 0);
+		struct hl_frame place = hl_blame_place(blame, site->place);
+		lines[id - 1] = hl_html_line_of(names, &place, 0);
 	}
 	hl_block_add_numbers(out, "site_steps", steps, kept->sites.count);
 	hl_block_add_numbers(out, "site_places", lines, kept->sites.count);
@@ -227,7 +229,7 @@ size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_na
 		free_kept(&kept);
 		cut = MAX(cut * CUT_FACTOR, LEAST_CUT);
 	}
-	write_kept(&kept, names, out);
+	write_kept(&kept, pruner.blame, names, out);
 	hl_block_add(out, "shortened", json_integer((json_int_t)kept.shortened));
 	hl_block_add(out, "stacks", json_integer((json_int_t)sites->details->sites.count));
 	hl_block_add(out, "cut", json_real(cut));

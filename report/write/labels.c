@@ -56,11 +56,16 @@ static char *take_escaped(char *raw, size_t limit)
 	return text;
 }
 
+static bool is_shortened(const struct hl_frame *frame, bool shorten)
+{
+	return (shorten || frame->generic) && frame->standing == HL_STANDING_NATIVE;
+}
+
 struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten)
 {
-	char *name = !frame->function                                   ? name_of_unnamed(frame)
-	             : shorten && frame->standing == HL_STANDING_NATIVE ? hl_short_name(frame->function)
-	                                                                : hl_copy(frame->function);
+	char *name = !frame->function               ? name_of_unnamed(frame)
+	             : is_shortened(frame, shorten) ? hl_short_name(frame->function)
+	                                            : hl_copy(frame->function);
 
 	return (struct hl_label){ take_escaped(name, shorten ? MAX_SHORT_NAME : SIZE_MAX),
 		                  take_escaped(where_of(frame), SIZE_MAX) };
@@ -90,7 +95,7 @@ void hl_label_fit(struct hl_label *label, size_t columns)
 	const size_t beside = strlen("...") + hl_terminal_columns(label->where);
 	const char *kept = label->name;
 
-	if (hl_label_columns(label) <= columns)
+	if (hl_label_columns(label) <= columns || *kept == '{') /* the scopes are those of its caller */
 		return;
 	while (hl_terminal_columns(kept) + beside > columns && next_scope(kept))
 		kept = next_scope(kept);
@@ -113,11 +118,12 @@ static size_t angled_operator_length(const char *at)
 
 char *hl_without_template_arguments(const char *function)
 {
+	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
+		return hl_short_name(function);
+
 	char *name = hl_copy(function), *end = name;
 	size_t depth = 0;
 
-	if (*function == '<') /* Rust's "<Type as Trait>::method" would lose its subject */
-		return name;
 	for (const char *at = function; *at;) {
 		size_t length = hl_starts_with(at, "->") ? 2 : angled_operator_length(at);
 		bool opens = !length && *at == '<', closes = !length && *at == '>' && depth;
@@ -139,9 +145,8 @@ char *hl_function_name(const struct hl_frame *frame, bool shorten)
 {
 	if (!frame->function)
 		return name_of_unnamed(frame);
-	return shorten && frame->standing == HL_STANDING_NATIVE
-	               ? hl_without_template_arguments(frame->function)
-	               : hl_copy(frame->function);
+	return is_shortened(frame, shorten) ? hl_without_template_arguments(frame->function)
+	                                    : hl_copy(frame->function);
 }
 
 enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)

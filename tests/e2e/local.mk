@@ -51,6 +51,7 @@ E2E_TESTS = \
 	%D%/test_report_options.py \
 	%D%/test_report_pack.py \
 	%D%/test_report_pictures.py \
+	%D%/test_report_places.py \
 	%D%/test_report_python.py \
 	%D%/test_report_rotated.py \
 	%D%/test_report_rss.py \

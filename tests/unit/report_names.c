@@ -1,6 +1,7 @@
 /* Names and text: demangling, shortening, escaping, what counts as runtime, and the searches for names. */
 #include "report/analyse/runtime.h"
 #include "report/symbols/advice.h"
+#include "report/symbols/closures.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/ranges.h"
 #include "report/symbols/search.h"
@@ -49,6 +50,9 @@ START_TEST(versions_and_clone_suffixes_go)
 	assert_and_free(hl_symbol_base("load.cold_pages"), "load.cold_pages");
 	assert_and_free(hl_symbol_base("solver._omp_fn.0"), "solver._omp_fn.0");
 	assert_and_free(hl_symbol_base("_ZN9app..cold4loadE"), "_ZN9app..cold4loadE");
+	assert_and_free(hl_symbol_base("_Z7sessionPZ7sessioniE17_Z7sessioni.Frame.actor"), "_Z7sessioni");
+	assert_and_free(hl_symbol_base("_Z7sessioni.resume"), "_Z7sessioni");
+	assert_and_free(hl_symbol_base("session.resume"), "session.resume");
 }
 END_TEST
 
@@ -67,12 +71,42 @@ static const char *const short_names[][2] = {
 	{ "cooperator<int>(int)", "cooperator<>" },
 	{ "decltype (f({parm#1})) call<int>(int)", "call<>" },
 	{ "<app::Tree as core::clone::Clone>::clone", "<app::Tree as core::clone::Clone>::clone" },
+	{ "<app::Tree<u8> as From<fn() -> u8>>::from::<u8>", "<app::Tree<> as From<>>::from::<>" },
+	{ "{closure#0}<u32> in app::load", "{closure#0}<> in app::load" },
+	{ "session(session(int)::_Z7sessioni.Frame*) [clone .actor]", "session" },
 	{ "unbalanced<(", "unbalanced<(" },
 };
 
 START_TEST(a_short_name_keeps_scope_and_function)
 {
 	assert_and_free(hl_short_name(short_names[_i][0]), short_names[_i][1]);
+}
+END_TEST
+
+/* The closure, the file and the name of its caller, and the name that it gets. */
+static const char *const closures[][4] = {
+	{ "{closure#0}", "map.rs", "fold<app::load::{closure_env#0}, core::iter::call::{closure_env#0}<u8>>",
+	  "app::load::{closure#0}" },
+	{ "{async_fn#0}<u8>", "pin.rs", "poll<&mut app::{impl#1}::serve::{async_fn_env#0}<u8>>",
+	  "app::{impl#1}::serve::{async_fn#0}<u8>" },
+	{ "{closure#1}", "app.rs", "load", "load::{closure#1}" },
+	{ "{closure#0}", "app.rs", "zip<app::load::{closure_env#0}, app::save::{closure_env#0}>",
+	  "{closure#0} in zip<>" },
+	{ "{closure#0}<app::load::{closure_env#0}>", "app.rs", "apply<app::load::{closure_env#0}>",
+	  "apply<>::{closure#0}<app::load::{closure_env#0}>" },
+	{ "app::load::{{closure}}", "map.rs", "fold", "app::load::{{closure}}" },
+};
+
+START_TEST(a_bare_closure_is_named_after_a_function)
+{
+	struct hl_strings strings = { 0 };
+	struct hl_frame frame = { .function = closures[_i][0], .file = hl_intern(&strings, "app.rs") };
+	struct hl_frame caller = { .function = closures[_i][2],
+		                   .file = hl_intern(&strings, closures[_i][1]) };
+
+	hl_name_closure(&strings, &frame, &caller, caller.function);
+	ck_assert_str_eq(frame.function, closures[_i][3]);
+	hl_strings_free(&strings);
 }
 END_TEST
 
@@ -266,6 +300,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, cxx_and_rust_are_demangled);
 	tcase_add_test(tests, a_long_name_is_demangled);
 	tcase_add_test(tests, versions_and_clone_suffixes_go);
+	tcase_add_loop_test(tests, a_bare_closure_is_named_after_a_function, 0, HL_COUNT_OF(closures));
 	tcase_add_loop_test(tests, a_short_name_keeps_scope_and_function, 0, HL_COUNT_OF(short_names));
 	tcase_add_test(tests, only_global_operators_new_count);
 	tcase_add_test(tests, bad_bytes_become_text);

@@ -62,7 +62,7 @@ class Layer {
 		this.placeOfSite.forEach((own, site) => {
 			if (own !== place) return;
 			let node = tree.siteNodes[site];
-			while (node && tree.keys[node] !== line) node = tree.parents[node];
+			while (node && !this.names.isSamePlace(tree.keys[node], line)) node = tree.parents[node];
 			branch.add(site, tree.parents[node]);
 		});
 		return branch;

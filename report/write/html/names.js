@@ -7,7 +7,7 @@
  * @property {CodeKind} kind
  * @property {number} file Or -1.
  * @property {string} path Of the file, or else of the module. May be empty.
- * @typedef {{func: number, number: number, isOld: boolean}} Line
+ * @typedef {{func: number, number: number, isOld: boolean, place: number}} Line
  */
 
 class Names {
@@ -24,14 +24,21 @@ class Names {
 		}));
 		/** @type {Line[]} */
 		this.lines = [];
-		for (let i = 0; i < index.lines.length; i += 3)
-			this.lines.push({ func: index.lines[i], number: index.lines[i + 1], isOld: index.lines[i + 2] > 0 });
+		for (let i = 0; i < index.lines.length; i += 4) {
+			const [func, number, old, place] = index.lines.slice(i, i + 4);
+			this.lines.push({ func, number, isOld: old > 0, place });
+		}
 		this.sources = new Map(index.sources?.map((source) => [source.file, source]));
 	}
 
 	/** @param {number} line */
 	functionAt(line) {
 		return this.functions[this.lines[line].func];
+	}
+
+	/** @param {number} line @param {number} other */
+	isSamePlace(line, other) {
+		return this.lines[line].place === this.lines[other].place;
 	}
 
 	/** "db.c", unless the name says as much. @param {number} func */

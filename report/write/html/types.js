@@ -16,7 +16,8 @@
  * @property {string[]} files
  * @property {[string, string | null, CodeKind, number, string | null][]} functions
  *   The short name, the whole one if it differs, the kind, the file or -1, and without a file the module.
- * @property {number[]} lines In threes: the function, the line's number or 0, and whether it is the old build's.
+ * @property {number[]} lines In fours: the function, the line's number or 0, whether it is the old build's, and its
+ *   place: a number that the instances, clones and lambdas of one source line share.
  * @property {SourceData[]} [sources] Hottest first.
  * @property {string} [no_sources] Or why there are none.
  * @property {string[]} warnings

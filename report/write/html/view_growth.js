@@ -29,7 +29,7 @@ function trendCard(profile, { trend, mmap, rows, more }, position) {
 		isMinor: true,
 		value: () => "",
 		show([line]) {
-			const place = heap?.places.indexOf(line) ?? -1;
+			const place = heap?.places.findIndex((other) => names.isSamePlace(other, line)) ?? -1;
 			return (
 				place >= 0 &&
 				sparkline(
