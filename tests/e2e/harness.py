@@ -30,6 +30,7 @@ TIME_LIMIT_S = 120  # only to end a hang
 REPEAT = int(os.environ.get("HL_REPEAT", "1"))
 NOBODY = 65534
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+ALLOCATORS = ("jemalloc", "tcmalloc_minimal", "mimalloc")
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
 # The tests may themselves run under heapline, make, MPI, Slurm or a Python environment, and must ask no
 # debuginfod server.
@@ -112,6 +113,13 @@ def unpacked_glibc():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 run(["objcopy", "--decompress-debug-sections", Path("/usr/lib/debug", name), folder / name])
     return folder
+
+
+@functools.cache
+def soname(name):
+    """Of the library that -lNAME links. Its number differs between distributions."""
+    library = run(["gcc", f"-print-file-name=lib{name}.so"]).stdout.strip()
+    return re.findall(r"SONAME +(\S+)", run(["objdump", "-p", library]).stdout)[0]
 
 
 def line_of(source, mark):

@@ -2,8 +2,6 @@
 import harness
 
 SIZES, CALLS, THREADS = 16, 10, 2  # of allocators/blocks.cpp
-ALLOCATORS = {"jemalloc": "libjemalloc.so.2", "tcmalloc_minimal": "libtcmalloc_minimal.so.4",
-              "mimalloc": "libmimalloc.so.2"}
 
 
 class Allocators(harness.TestCase):
@@ -58,17 +56,18 @@ class Allocators(harness.TestCase):
         self.assertEqual(self.files(), [])
 
 
-def add_allocator(name, library):
+def add_allocator(name):
     def blocks(*flags):
         return harness.compile_program("allocators/blocks.cpp", "-std=c++17", "-fno-builtin", "-ldl", *flags)
 
     def linked(self):
-        self.check(name, blocks(f"-l:{library}"), {})
+        self.check(name, blocks(f"-l{name}"), {})
 
     def preloaded(self):
-        self.check(name, blocks(), {"LD_PRELOAD": library})
+        self.check(name, blocks(), {"LD_PRELOAD": harness.soname(name)})
 
     def new_handler_and_bad_alloc(self):
+        library = harness.soname(name)
         program = harness.compile_program("cases/cxx_new_forms.cpp", "-std=c++17", "-fno-builtin")
         native = self.execute(program, env={"LD_PRELOAD": library}, status=None)
         profiled = self.heapline("-o", "run.csv", program, env={"LD_PRELOAD": library},
@@ -79,5 +78,5 @@ def add_allocator(name, library):
         setattr(Allocators, f"test_{name}_{test.__name__}", test)
 
 
-for allocator in ALLOCATORS.items():
-    add_allocator(*allocator)
+for allocator in harness.ALLOCATORS:
+    add_allocator(allocator)

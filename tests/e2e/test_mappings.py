@@ -98,7 +98,7 @@ class Mappings(harness.TestCase):
         self.assertIn("mappings may be off", str(self.report("run.hlprof")["processes"][0]["warnings"]))
 
     def test_an_allocators_mappings_are_not_the_programs(self):
-        for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):
+        for library in map(harness.soname, harness.ALLOCATORS):
             self.heapline("-o", "run.csv", compile_program("memory/resident.c"), "untouched", "mapping",
                           env={"LD_PRELOAD": library})
             self.document = self.report()

@@ -64,7 +64,7 @@ class Rss(Case):
         self.assertRegex(self.text("run.csv"), r"RSS in all .* it is 8\d.\d MiB now")
 
     def test_other_allocators(self):
-        for library in ("libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"):
+        for library in map(harness.soname, harness.ALLOCATORS):
             sample = self.sample("fragmented", "mapping", env={"LD_PRELOAD": library})
             # How much they keep is their own affair, but all that is left over must be theirs.
             self.check(sample, allocator_free=sample["allocator_free_bytes"] / MIB, mapped=50)
