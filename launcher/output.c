@@ -288,8 +288,7 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 		require(try_stream(), run.name);
 	} else if (*run.name) {
 		atexit(hl_name_unlock);
-		if (hl_clear_needs_lock(&run))
-			hl_name_lock(run.name, HL_START_PATIENCE_MS);
+		hl_name_lock(hl_clear_name_to_lock(&run), HL_START_PATIENCE_MS);
 		replace_earlier_run(program, request->command);
 		if (command_names_record(request->command))
 			run.flags |= HL_RUN_NAME_IN_COMMAND;

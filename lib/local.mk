@@ -14,6 +14,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/folder.c %D%/common/folder.h \
 	%D%/common/identity.c %D%/common/identity.h \
 	%D%/common/job.c %D%/common/job.h \
+	%D%/common/launchers.c %D%/common/launchers.h \
 	%D%/common/lists.c %D%/common/lists.h \
 	%D%/common/moment.h \
 	%D%/common/marks.h \

@@ -63,10 +63,15 @@ static int refuse(struct hl_clearing *clearing, const char *file, const char *wh
 	return -EEXIST;
 }
 
-bool hl_clear_needs_lock(const struct hl_run *run)
+const char *hl_clear_name_to_lock(const struct hl_run *run)
 {
-	return !(run->flags & HL_RUN_ROOT_IS_RANK) || !hl_run_knows_its_ranks(run) ||
-	       hl_sys_exists(root_record(run));
+	struct hl_text text = HL_TEXT(path);
+
+	if (!(run->flags & HL_RUN_ROOT_IS_RANK) || !hl_run_knows_its_ranks(run) ||
+	    hl_sys_exists(root_record(run)))
+		return run->name;
+	hl_text_format(&text, "%s.%lu", run->name, run->root_rank);
+	return path;
 }
 
 /* An empty file may be replaced too, since that is what mktemp leaves. */
@@ -109,7 +114,7 @@ static bool is_of_another_job(const struct earlier *earlier, const struct hl_rec
 		return true;
 	/* Under info:hidden a record names no job. Each launch of ranks in a job counts as a step. */
 	bool may_be_slurm = *owner->job || hl_starts_with(owner->host, HL_HIDDEN_HOST_PREFIX);
-	if (!may_be_slurm || !*job->slurm.job || (owner->rank < 0 && job->rank < 0))
+	if (!may_be_slurm || !*job->slurm.job || (*owner->job && owner->rank < 0 && job->rank < 0))
 		return false;
 	return earlier->knows_tag ? earlier->procs.tag != (uint32_t)now.run->id
 	                          : now.run->flags & HL_RUN_UNIQUE_TAG || !*owner->job;
@@ -274,6 +279,29 @@ static int clear_as_rank(void)
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
 }
 
+/* Whether a process of this launch has this rank, and is not over. That happens below a launcher that
+ * heapline does not know. If all of them ended before this one began, it is a rerun. */
+static bool is_rank_taken(void)
+{
+	enum { START_NS = 1000000000 };
+	const struct hl_run *run = now.run;
+	struct hl_remains owner;
+
+	if (!(run->flags & HL_RUN_UNIQUE_TAG) || now.self->job.rank_count == 1 ||
+	    !hl_remains_read(&owner, root_record(run)) || !is_own_rank(&owner))
+		return false;
+	/* A process that is only starting has no file yet that names its launch. */
+	if (!(run->flags & HL_RUN_ROOT_IS_RANK)) {
+		struct earlier named = run_of(run->name, &owner, run);
+		if (named.knows_tag ? named.procs.tag != (uint32_t)run->id
+		                    : owner.began_ns + START_NS < run->start_unix_ns)
+			return false;
+	}
+	struct hl_procs of_rank = { .name = run->name, .tag = (uint32_t)run->id, .includes = is_own_rank };
+	return owner.ending >= HL_ENDING_UNKNOWN || owner.written_ns >= run->start_unix_ns ||
+	       hl_procs_survey(&of_rank).ending >= HL_ENDING_UNKNOWN;
+}
+
 /* A process that was writing while its run was moved is about to take its files there. */
 static bool is_about_to_follow(const struct hl_procs *procs)
 {
@@ -417,6 +445,11 @@ int hl_clear_earlier_run(struct hl_run *run, const struct hl_identity *self, str
 			hl_run_move(run, slot);
 			return 0;
 		}
+	}
+	if (is_rank_taken()) {
+		run->flags |= HL_RUN_RANK_IS_TAKEN | HL_RUN_ROOT_IS_RANK | HL_RUN_HAS_PEERS;
+		hl_earlier_choose_slots(run, self);
+		return 0;
 	}
 	int result = run->flags & HL_RUN_ROOT_IS_RANK ? clear_as_rank() : clear_name();
 	if (result < 0)

@@ -17,8 +17,9 @@ struct hl_clearing {
 	char removal[128];   /* ends HL_MOVE_FORMAT: which killed runs were removed for it. Empty if none */
 };
 
-/* Whether hl_clear_earlier_run needs the lock. Most ranks of a job have nothing to clear. */
-bool hl_clear_needs_lock(const struct hl_run *run);
+/* The name whose lock hl_clear_earlier_run needs, valid until the next call here. Most ranks of a job have
+ * nothing to clear, and lock only their own rank. */
+const char *hl_clear_name_to_lock(const struct hl_run *run);
 
 /* -EEXIST, with the reason in `clearing`, if the run would destroy a file or write where another user leads
  * it. Changes no file. */

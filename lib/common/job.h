@@ -2,6 +2,7 @@
 #ifndef HL_COMMON_JOB_H
 #define HL_COMMON_JOB_H
 
+#include "common/launchers.h"
 #include "common/record.h"
 
 /* For names of files. Each is empty if Slurm has not set it. */
@@ -12,6 +13,7 @@ struct hl_slurm_ids {
 };
 
 struct hl_job {
+	const struct hl_launcher *launcher; /* NULL if the process is no rank */
 	int rank, rank_count, rank_on_host; /* -1 if unknown */
 	char id[HL_RECORD_FIELD_SIZE];
 	struct hl_slurm_ids slurm;
@@ -19,8 +21,8 @@ struct hl_job {
 
 void hl_job_read(struct hl_job *job, char *const *environment);
 
-/* Gives a number that all ranks of this launch share. Returns whether it also differs between two launches,
- * which it does under Open MPI, MPICH and srun. Elsewhere it differs between launches of different sizes. */
+/* For a rank: gives a number that all ranks of its launch share. Returns whether it also differs between any
+ * two launches. If not, it differs between launches of different sizes. */
 bool hl_job_launch_key(const struct hl_job *job, char *const *environment, uint64_t *key);
 
 #endif

@@ -78,6 +78,11 @@ void hl_name_add_rank(struct hl_text *folder, int rank, uint32_t tag)
 	hl_text_format(folder, "/rank-%d.%08x.csv", rank, tag);
 }
 
+void hl_name_add_taken_rank(struct hl_text *folder, int rank, uint32_t key, uint32_t tag)
+{
+	hl_text_format(folder, "/rank-%d-%08x.%08x.csv", rank, key, tag);
+}
+
 void hl_name_add_process(struct hl_text *folder, const char *program, int pid, int attempt, uint32_t tag)
 {
 	hl_text_add(folder, "/");

@@ -2,11 +2,12 @@
  *
  *   run.csv, run.hlprof                the first process, or rank 0
  *   run.procs/rank-3.TAG.csv           the first process of another rank
+ *   run.procs/rank-3-KEY.TAG.csv       a further first process that claims that rank
  *   run.procs/PROGRAM.PID[-N].TAG.csv  any other process, or an image that exec replaced
  *   run.earlier/TAG.csv, TAG.procs/    a run that a newer one has moved aside; see earlier.h
  *
  * TAG is eight hex digits that all processes of a run share. It keeps runs apart, so that the ranks of a job
- * need no lock. */
+ * need no common lock. */
 #ifndef HL_COMMON_NAMES_H
 #define HL_COMMON_NAMES_H
 
@@ -33,8 +34,9 @@ void hl_name_beside(struct hl_text *name, const char *record, const char *suffix
 /* The name of a file in that slot of the record's run.earlier. */
 void hl_name_in_slot(struct hl_text *name, const char *record, uint32_t slot, const char *suffix);
 
-/* Both add a record's name to the path of a run.procs folder. `attempt` counts from 1. */
+/* These add a record's name to the path of a run.procs folder. `attempt` counts from 1. */
 void hl_name_add_rank(struct hl_text *folder, int rank, uint32_t tag);
+void hl_name_add_taken_rank(struct hl_text *folder, int rank, uint32_t key, uint32_t tag);
 void hl_name_add_process(struct hl_text *folder, const char *program, int pid, int attempt, uint32_t tag);
 
 /* Reads the tag in a name of the form *.TAG.EXTENSION. */

@@ -20,7 +20,7 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 		hl_text_add(&text, "/proc/self/./stat");
 	hl_sys_read_file(path, content, sizeof content);
 
-	const char *at = strrchr(content, ')'); /* the name before it may hold anything */
+	const char *name_end = strrchr(content, ')'), *at = name_end; /* the name may hold anything */
 	if (!at || !at[1])
 		return false;
 	bool ended = at[2] == 'Z' || at[2] == 'X';
@@ -31,6 +31,10 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 		at++;
 		hl_scan_number(&at, 10, &fields[field]);
 	}
+	const char *name = strchr(content, '(');
+	text = HL_TEXT(status->name);
+	if (name && name < name_end)
+		hl_text_add_bytes(&text, name + 1, (size_t)(name_end - name - 1));
 	status->alive = !ended || fields[THREADS] > 1;
 	status->parent_pid = (int)fields[PARENT];
 	status->start_ticks = fields[START];

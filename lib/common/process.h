@@ -8,6 +8,7 @@ struct hl_process_status {
 	bool alive; /* false for a zombie with no thread left */
 	int parent_pid;
 	uint64_t start_ticks; /* since boot; exec keeps it */
+	char name[16];        /* of its program, as the kernel keeps it: cut to 15 bytes */
 };
 
 /* A pid of 0 is the caller. False, with all zero, if there is no such process or no /proc. */

@@ -164,7 +164,11 @@ void hl_run_root_record(const struct hl_run *run, struct hl_text *path)
 {
 	if (run->flags & HL_RUN_ROOT_IS_RANK) {
 		hl_run_procs_folder(run, path);
-		hl_name_add_rank(path, (int)run->root_rank, (uint32_t)run->id);
+		if (run->flags & HL_RUN_RANK_IS_TAKEN)
+			hl_name_add_taken_rank(path, (int)run->root_rank, (uint32_t)run->root_key,
+			                       (uint32_t)run->id);
+		else
+			hl_name_add_rank(path, (int)run->root_rank, (uint32_t)run->id);
 	} else {
 		hl_run_name(run, path, NULL);
 	}

@@ -21,6 +21,8 @@ enum hl_run_flag {
 	HL_RUN_HAS_PEERS = 1 << 5,     /* other ranks may be writing under the same name and tag */
 	HL_RUN_NAME_IN_COMMAND =
 		1 << 6, /* the program may want the record's name, which stays free until exit */
+	HL_RUN_RANK_IS_TAKEN =
+		1 << 7, /* by another process of the launch, so the root writes under run.procs */
 };
 
 struct hl_run {

@@ -377,8 +377,8 @@ static void begin_run(char *const *environment)
 	hl_files_add_umask((unsigned)run->umask);
 	if (!has_files())
 		return;
-	if (hl_clear_needs_lock(run))
-		lock_name(HL_START_PATIENCE_MS);
+	hl_name_lock(hl_clear_name_to_lock(run), HL_START_PATIENCE_MS);
+	holding.has_name_lock = true;
 	hl_place.name_error = clear(run);
 	if (hl_place.name_error)
 		run->name[0] = '\0';

@@ -8,6 +8,37 @@
 
 enum { MAX_LISTED = 12 };
 
+/* Adds the processes that have a rank to `ranked`, and the others to `starters`. Under `srun heapline
+ * torchrun` the first processes have ranks of Slurm's, and only start those of a larger launch. */
+static void separate(const struct hl_process_list *all, struct hl_process_list *ranked,
+                     struct hl_process_list *starters)
+{
+	struct sizes {
+		uint64_t run;
+		int64_t of_first, largest;
+	};
+	struct hl_set runs = HL_SET(uint64_t, struct sizes);
+
+	for (size_t i = 0; i < all->count; i++) {
+		const struct hl_process *process = all->items[i];
+		struct sizes *sizes = hl_set_entry(&runs, &process->run);
+		sizes->largest = MAX(sizes->largest, process->profile.rank_count);
+		if (process->first)
+			sizes->of_first = MAX(sizes->of_first, process->profile.rank_count);
+	}
+	for (size_t i = 0; i < all->count; i++) {
+		struct hl_process *process = all->items[i];
+		const struct sizes *sizes = hl_set_entry(&runs, &process->run);
+		bool is_outer = sizes->of_first && sizes->of_first < sizes->largest &&
+		                process->profile.rank_count == sizes->of_first;
+		if (process->record.rank >= 0 && !is_outer)
+			HL_PUSH(*ranked, process);
+		else
+			HL_PUSH(*starters, process);
+	}
+	hl_set_clear(&runs);
+}
+
 void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen)
 {
 	struct rank {
@@ -15,13 +46,17 @@ void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *
 		int64_t number;
 	};
 	struct hl_set seen = HL_SET(struct rank, struct rank);
+	struct hl_process_list ranked = { 0 }, starters = { 0 };
 
-	for (size_t i = 0; i < all->count; i++) {
-		struct rank rank = { all->items[i]->run, all->items[i]->record.rank };
+	separate(all, &ranked, &starters);
+	for (size_t i = 0; i < ranked.count; i++) {
+		struct rank rank = { ranked.items[i]->run, ranked.items[i]->record.rank };
 		size_t known = seen.count;
-		if (rank.number >= 0 && hl_set_add(&seen, &rank) > known)
-			HL_PUSH(*chosen, all->items[i]);
+		if (hl_set_add(&seen, &rank) > known)
+			HL_PUSH(*chosen, ranked.items[i]);
 	}
+	free(ranked.items);
+	free(starters.items);
 	hl_set_clear(&seen);
 }
 
@@ -131,7 +166,7 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 
 static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_notes *warnings)
 {
-	struct number_list doubled = { 0 };
+	struct number_list doubled = { 0 }, claimed = { 0 };
 	const struct hl_process *previous = NULL;
 	char *fault = NULL;
 
@@ -139,7 +174,10 @@ static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_note
 		const struct hl_process *process = ranked->items[i];
 		if (!process->first)
 			continue;
-		if (previous && previous->record.rank == process->record.rank) {
+		bool is_same_rank = previous && previous->record.rank == process->record.rank;
+		if (is_same_rank && previous->run == process->run) {
+			add_numbers(&claimed, process->record.rank, process->record.rank);
+		} else if (is_same_rank) {
 			add_numbers(&doubled, process->record.rank, process->record.rank);
 			if (!fault)
 				fault = hl_format("two files with one rank, such as %s and %s",
@@ -150,6 +188,7 @@ static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_note
 	if (fault)
 		warn_of(warnings, &doubled, fault);
 	free(fault);
+	warn_of(warnings, &claimed, "claimed by several processes, and shown as the heaviest");
 }
 
 /* 0 if unknown. A shell in a Slurm step of one task, and an mpirun in it, are no launch of their own. */
@@ -190,16 +229,16 @@ struct starter {
 };
 
 /* Launches below one first process share its run. A rank begins where a process without one starts it. */
-static void warn_of_restarts(const struct hl_process_list *all, const struct hl_process_list *ranked,
+static void warn_of_restarts(const struct hl_process_list *unranked, const struct hl_process_list *ranked,
                              struct hl_notes *warnings)
 {
 	struct hl_set starters = HL_SET(struct starter, struct starter);
 	const struct hl_process *previous = NULL;
 	struct number_list restarted = { 0 };
 
-	for (size_t i = 0; ranked->count && i < all->count; i++) {
-		const struct hl_process *process = all->items[i];
-		if (process->record.rank < 0 && process->fate != HL_FATE_REPLACED) {
+	for (size_t i = 0; ranked->count && i < unranked->count; i++) {
+		const struct hl_process *process = unranked->items[i];
+		if (process->fate != HL_FATE_REPLACED) {
 			struct starter starter = { process->run,
 				                   hl_process_pid_key(process, process->record.pid) };
 			hl_set_add(&starters, &starter);
@@ -254,11 +293,9 @@ static bool warn_of_jobs(const struct hl_process_list *all, struct hl_notes *war
 void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
                    struct hl_notes *warnings)
 {
-	struct hl_process_list ranked = { 0 };
+	struct hl_process_list ranked = { 0 }, starters = { 0 };
 
-	for (size_t i = 0; i < all->count; i++)
-		if (all->items[i]->record.rank >= 0)
-			HL_PUSH(ranked, all->items[i]);
+	separate(all, &ranked, &starters);
 	HL_SORT(ranked, by_rank);
 	/* Rank 0 stands for the job. Another rank alone was picked by hand. */
 	if (whole && ranked.count && (members || ranked.items[0]->record.rank == 0))
@@ -268,6 +305,7 @@ void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_li
 	warn_of_doubles(&ranked, warnings);
 	if (!warn_of_jobs(all, warnings))
 		warn_of_launches(&ranked, warnings);
-	warn_of_restarts(all, &ranked, warnings);
+	warn_of_restarts(&starters, &ranked, warnings);
+	free(starters.items);
 	free(ranked.items);
 }

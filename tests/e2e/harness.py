@@ -34,7 +34,8 @@ ALLOCATORS = ("jemalloc", "tcmalloc_minimal", "mimalloc")
 SUMMARY_LINE = re.compile(r"^heapline: (\d+) allocs, (\d+) frees, peak (.+), live at exit (.+)$", re.M)
 # The tests may themselves run under heapline, make, MPI, Slurm or a Python environment, and must ask no
 # debuginfod server.
-FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MAKE", "MFLAGS",
+FOREIGN_VARIABLES = ("HEAPLINE_", "LD_PRELOAD", "OMPI_", "PMIX_", "PMI_", "MV2_", "SLURM_", "MPI_LOCAL",
+                     "I_MPI_", "FLUX_", "PALS_", "TORCHELASTIC_", "MAKE", "MFLAGS",
                      "DEBUGINFOD_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "__PYVENV_")
 # No folder can be made there. A TestCase sets its own, so nothing ever touches the user's cache.
 os.environ["XDG_CACHE_HOME"] = os.devnull

@@ -32,6 +32,7 @@ E2E_TESTS = \
 	%D%/test_python_hosts.py \
 	%D%/test_python_objects.py \
 	%D%/test_real_software.py \
+	%D%/test_ranks.py \
 	%D%/test_record.py \
 	%D%/test_report_budgets.py \
 	%D%/test_report_cache.py \

@@ -208,9 +208,9 @@ class Tree(harness.TestCase):
         self.assertTrue((self.folder / "run.csv").is_symlink())
         self.assertEqual(self.held(), [1, 2])
 
-    def launch_ranks(self, ranks, size, **variables):
+    def launch_ranks(self, ranks, size, variable="SLURM_PROCID", **variables):
         for rank in ranks:
-            self.steps(f"hold {size + rank}", env={"SLURM_JOB_ID": 7, "SLURM_PROCID": rank, **variables})
+            self.steps(f"hold {size + rank}", env={"SLURM_JOB_ID": 7, variable: rank, **variables})
 
     def test_ranks_in_any_order_replace_an_earlier_step(self):
         self.launch_ranks([0, 1, 2, 3], 10, SLURM_STEP_ID=0)
@@ -218,9 +218,9 @@ class Tree(harness.TestCase):
         self.assertEqual(self.held(), [20, 21, 22])
 
     def test_ranks_replace_an_earlier_launch_that_looks_the_same(self):
-        self.launch_ranks([3, 2, 1, 0], 10)
+        self.launch_ranks([3, 2, 1, 0], 10, "PMI_RANK")
         self.assertEqual(self.held(), [10, 11, 12, 13])
-        self.launch_ranks([1, 0, 2], 20)
+        self.launch_ranks([1, 0, 2], 20, "PMI_RANK")
         self.assertEqual(self.held(), [20, 21, 22])
-        self.launch_ranks([0, 1], 30)
+        self.launch_ranks([0, 1], 30, "PMI_RANK")
         self.assertEqual(self.held(), [30, 31])
