@@ -191,7 +191,8 @@ static void settle_threads(struct hl_command *command)
 	if (!options->wants_threads && (options->aggregation.rules.count || command->thread_rule_files.count))
 		options->wants_threads = options->text.threads = true;
 	options->wants_trace = command->needs & HL_NEEDS_TRACE;
-	options->exports_history = command->needs & HL_NEEDS_HISTORY;
+	options->exports_history =
+		command->needs & HL_NEEDS_HISTORY || (command->wants_watch && !options->merge);
 }
 
 static bool only_asks(const struct hl_command *command)

@@ -1,6 +1,7 @@
 #include "report/watch.h"
 
 #include "common/sys.h"
+#include "report/analyse/growth.h"
 #include "report/analyse/view.h"
 #include "report/util/keyboard.h"
 #include "report/util/progress.h"
@@ -66,6 +67,8 @@ static void take_view(struct watch *watch)
 	hl_view_open(watch->report, subject);
 	watch->view = subject->view;
 	subject->view = NULL;
+	if (watch->view->details && !watch->view->merged)
+		hl_growth_find(&watch->report->stacks, watch->view, watch->report->options.between, false);
 	watch->top.view = watch->view;
 	watch->top.before =
 		is_same(watch->before, watch->view) && watch->before->details && watch->view->details
@@ -83,7 +86,7 @@ static void write_screen(struct watch *watch, struct hl_page *page)
 		hl_page_cut(page, HL_FAINT, "%zu of %zu processes running%s", watch->unfinished, count,
 		            watch->report->options.merge ? "" : "; see --pid, --rank and --merge");
 	if (watch->has_keys && watch->unfinished)
-		hl_page_cut(page, HL_FAINT, "q quits; l, g and c sort by live bytes, growth and calls");
+		hl_page_cut(page, HL_FAINT, "q quits; l, g and c sort by live bytes, change and calls");
 	hl_text_write_top(page, &watch->top);
 }
 

@@ -1,27 +1,35 @@
-/* trend.h: whether a series of live bytes keeps growing.
+/* trend.h: whether a series of live bytes is growing now. docs/time.md gives the rule as a user applies it,
+ * and tests/programs/growth/shapes.h the verdicts that it must reach.
  *
- * A step is a new high that is above the step before by more than the series ever falls in its second half.
- * So a ring buffer has next to none, and a cache has them only until it is full. A series keeps growing if
- * its next step is not overdue. Distances count points, not seconds: an idle program has no points. */
+ * All distances are shares of the series' length in time, so a rest counts though it has no points. */
 #ifndef HL_ANALYSE_TREND_H
 #define HL_ANALYSE_TREND_H
 
 #include "report/model/growth.h"
 
-/* Random noise passes for growth once in 27 times with six points, and once in 180 with ten. */
-enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_SURE_POINTS = 10 };
+#include <stdbool.h>
+
+enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_SURE_POINTS = 10, HL_TREND_MOST_POINTS = 128 };
 
 #define HL_TREND_DOUBT "With so few moments, noise can pass for growth. Let the program work for longer."
 
-struct hl_trend {
-	enum hl_trend_kind kind;
-	/* The points between which to take the rate: of the later half, or of all its growth. */
-	size_t from, to;
+/* When the points of a series were seen. Point i stands for all of since_s[i] to until_s[i]. */
+struct hl_trend_times {
+	size_t count;
+	double since_s[HL_TREND_MOST_POINTS], until_s[HL_TREND_MOST_POINTS];
+	bool ends_in_exit;
+	size_t before_clean_up; /* of the whole process, from hl_trend_before_clean_up; else the count */
 };
 
-/* How many points are left without those of a program that frees its memory on its way out. */
-size_t hl_trend_before_teardown(const int64_t *series, size_t count);
+struct hl_trend {
+	enum hl_trend_kind kind;
+	size_t from, to; /* the rate is the change between these points, */
+	double seconds;  /* over this time. It may be 0 unless the series grows */
+};
 
-struct hl_trend hl_trend_of(const int64_t *series, size_t count);
+/* How many points come before the fall with which a program frees its memory on its way out. */
+size_t hl_trend_before_clean_up(const struct hl_trend_times *times, const int64_t *bytes);
+
+struct hl_trend hl_trend_of(const struct hl_trend_times *times, const int64_t *bytes);
 
 #endif

@@ -2,6 +2,26 @@
 
 #include "report/analyse/moment.h"
 
+static bool names_a_dump(const struct hl_when between[2])
+{
+	return between[0].kind == HL_WHEN_DUMP || between[1].kind == HL_WHEN_DUMP;
+}
+
+/* A dump that the process lacks has no place in the order. */
+static int check_order(const struct hl_process *process, const struct hl_when between[2],
+                       struct hl_error *error)
+{
+	struct hl_instant first = hl_moment_find(process, between[0]),
+			  second = hl_moment_find(process, between[1]);
+
+	if (names_a_dump(between) && first.time_ns > second.time_ns &&
+	    (between[0].kind != HL_WHEN_DUMP || first.dump))
+		return HL_FAIL(error, -EINVAL,
+		               "--between takes the earlier moment first, and in %s that is the second one",
+		               hl_process_path(process));
+	return 0;
+}
+
 static int check_moments(struct hl_report *report, struct hl_process *process, struct hl_error *error)
 {
 	const struct hl_report_options *options = &report->options;
@@ -22,15 +42,26 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 			               "time with its unit",
 			               path, asked[i].length, asked[i].dump,
 			               process->importer ? "" : "see --list-dumps, or ");
-	if ((asked[1].kind == HL_WHEN_DUMP || asked[2].kind == HL_WHEN_DUMP) &&
-	    hl_moment_find(process, asked[1]).time_ns > hl_moment_find(process, asked[2]).time_ns)
-		return HL_FAIL(error, -EINVAL,
-		               "--between takes the earlier moment first, and in %s that is the second one",
-		               path);
 	if (hl_options_want_history(options) && !hl_moments_were_kept(process))
 		return HL_FAIL(error, -ENODATA, "%s has no moments: it was recorded with time:enabled=false",
 		               path);
-	return 0;
+	return check_order(process, options->between, error);
+}
+
+/* Each process of a sum has its own dumps. */
+static int check_order_in_sum(struct hl_report *report, struct hl_error *error)
+{
+	const struct hl_when *between = report->options.between;
+	int result = 0;
+
+	for (size_t i = 0; names_a_dump(between) && result == 0 && i < report->run.processes.count; i++) {
+		struct hl_process *process = &report->run.processes.items[i];
+		hl_report_load(report, process);
+		if (process->details)
+			result = check_order(process, between, error);
+		hl_process_delete(hl_process_detach(process));
+	}
+	return result;
 }
 
 int hl_view_check_time(struct hl_report *report, struct hl_error *error)
@@ -39,6 +70,8 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 
 	if (!report->options.growth && !hl_options_want_moments(&report->options))
 		return 0;
+	if (report->options.merge)
+		return check_order_in_sum(report, error);
 	int result = subject->new ? check_moments(report, subject->new, error) : 0;
 	return result == 0 && subject->old ? check_moments(report, subject->old, error) : result;
 }

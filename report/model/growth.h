@@ -11,18 +11,33 @@
 #define HL_COST_RATE HL_COST_REQUESTED_BYTES
 enum { HL_RATE_SECONDS = 1000 };
 
+/* In the order in which they are reported. */
 enum hl_trend_kind {
 	HL_TREND_GROWING,
-	HL_TREND_UNCLEAR, /* it rose late, but in too few steps to tell */
+	HL_TREND_FREED,   /* it kept growing until the process freed it on its way out */
+	HL_TREND_UNCLEAR, /* it rose lately, but too seldom, too briefly or too unevenly to tell */
 	HL_TREND_LEVELLED,
 	HL_TREND_NONE,
 };
 
 struct hl_growth {
 	uint64_t from_ns, to_ns;
-	size_t points; /* too few tell nothing */
-	/* Each has its mappings. But for the first, the rate is that of the time when they grew. */
-	struct hl_details *sites[HL_TREND_NONE];
+	size_t points;        /* too few tell nothing */
+	uint64_t rest_ns;     /* when the heap came to rest, if that was long before to_ns; else 0 */
+	bool may_have_rested; /* to_ns is only when it was last seen: it was killed, or is out of sight */
+	struct hl_details *sites[HL_TREND_NONE]; /* each has its mappings */
 };
+
+/* Whether the sites of that kind are ranked by their rate, and not by what they hold. */
+static inline bool hl_trend_has_rate(enum hl_trend_kind kind)
+{
+	return kind == HL_TREND_GROWING || kind == HL_TREND_FREED;
+}
+
+/* One word, for tables and for programs. */
+static inline const char *hl_trend_name(enum hl_trend_kind kind)
+{
+	return hl_trend_has_rate(kind) ? "growing" : kind == HL_TREND_UNCLEAR ? "unclear" : "levelled";
+}
 
 #endif

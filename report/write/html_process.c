@@ -179,7 +179,7 @@ static void write_growth(const struct writer *writer)
 	for (int kind = 0; kind < HL_TREND_NONE; kind++) {
 		for (const struct hl_details *part = growth->sites[kind]; part; part = part->mappings) {
 			json_t *table = growth_table(
-				writer, part, kind == HL_TREND_GROWING ? HL_COST_RATE : HL_COST_LEAKED_BYTES);
+				writer, part, hl_trend_has_rate(kind) ? HL_COST_RATE : HL_COST_LEAKED_BYTES);
 			hl_json_set(table, "trend", json_integer(kind));
 			hl_json_set(table, "mmap", json_boolean(part != growth->sites[kind]));
 			hl_json_append(tables, table);

@@ -152,7 +152,7 @@ static void write_sites(struct writer *writer, const struct hl_details *details)
 	}
 }
 
-static void write_growing(struct writer *writer, const struct hl_details *sites, const char *trend,
+static void write_growing(struct writer *writer, const struct hl_details *sites, enum hl_trend_kind kind,
                           const char **separator)
 {
 	for (const struct hl_details *part = sites; part; part = part->mappings) {
@@ -161,9 +161,10 @@ static void write_growing(struct writer *writer, const struct hl_details *sites,
 			fprintf(writer->out, "%s\n   ", *separator);
 			write_stack(writer, site->node);
 			fprintf(writer->out,
-			        ", \"trend\": \"%s\", \"mmap\": %s, \"bytes_per_s\": %.3f, \"live_bytes\": "
-			        "%" PRId64 "}",
-			        trend, part == sites ? "false" : "true",
+			        ", \"trend\": \"%s\", \"freed_at_exit\": %s, \"mmap\": %s, "
+			        "\"bytes_per_s\": %.3f, \"live_bytes\": %" PRId64 "}",
+			        hl_trend_name(kind), kind == HL_TREND_FREED ? "true" : "false",
+			        part == sites ? "false" : "true",
 			        (double)site->costs.of[HL_COST_RATE] / HL_RATE_SECONDS,
 			        site->costs.of[HL_COST_LEAKED_BYTES]);
 		}
@@ -176,9 +177,8 @@ static void write_growth(struct writer *writer, const struct hl_growth *growth)
 
 	fprintf(writer->out, ",\n  \"growth\": {\"from_s\": %s, \"to_s\": %s, \"moments\": %zu, \"sites\": [",
 	        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text, growth->points);
-	write_growing(writer, growth->sites[HL_TREND_GROWING], "growing", &separator);
-	write_growing(writer, growth->sites[HL_TREND_UNCLEAR], "unclear", &separator);
-	write_growing(writer, growth->sites[HL_TREND_LEVELLED], "levelled", &separator);
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		write_growing(writer, growth->sites[kind], kind, &separator);
 	fputs("]}", writer->out);
 }
 

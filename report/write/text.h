@@ -48,7 +48,7 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page);
 void hl_text_write_depths(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals);
-void hl_text_write_growth(struct hl_page *page, const struct hl_details *details);
+void hl_text_write_growth(struct hl_page *page, const struct hl_process *view);
 void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
 
 void hl_text_write_threads(struct hl_page *page, const struct hl_process *view);
@@ -73,7 +73,8 @@ struct hl_columns {
 	enum hl_cost second;
 	const int64_t *held; /* in place of those two: for each row a figure, and that less its cost */
 	struct hl_figure (*figure)(int64_t cost); /* if not NULL, for the cost that ranks */
-	const char *headings[3];                  /* may be NULL */
+	const char *share_of;    /* if not NULL, what a caller's share is of, with a space after it */
+	const char *headings[3]; /* may be NULL */
 };
 
 /* What the options ask for. `rows` is the number without -n. */

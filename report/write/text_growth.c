@@ -8,83 +8,106 @@
 
 #include <sys/param.h>
 
-enum { GROWING_ROWS = 8, MAPPING_ROWS = 3, LEVELLED_ROWS = 3, MAX_COMMAND_WIDTH = 100 };
+enum { MAX_COMMAND_WIDTH = 100 };
 
 static struct hl_figure rate_figure(int64_t rate)
 {
 	return hl_size_rate((double)rate / HL_RATE_SECONDS);
 }
 
-static void write_part(struct hl_page *page, const struct hl_details *sites, const char *title,
-                       bool is_growing, int rows)
+static const struct {
+	const char *title;
+	int rows, mapping_rows;
+} sections[HL_TREND_NONE] = {
+	[HL_TREND_GROWING] = { "Keeps growing", 8, 3 },
+	[HL_TREND_FREED] = { "Kept growing until it was freed at exit", 5, 2 },
+	[HL_TREND_UNCLEAR] = { "May be growing: too early to tell", 3, 1 },
+	[HL_TREND_LEVELLED] = { "Grew, then levelled off", 3, 1 },
+};
+
+static void write_section(struct hl_page *page, const struct hl_details *sites, enum hl_trend_kind kind,
+                          bool is_mapping)
 {
-	struct hl_query query = hl_text_query(page, is_growing ? HL_COST_RATE : HL_COST_LEAKED_BYTES, rows);
-	struct hl_columns growing = { .has_second = true,
-		                      .second = HL_COST_LEAKED_BYTES,
-		                      .figure = rate_figure,
-		                      .headings = { "growth", NULL, "holds" } };
+	bool has_rate = hl_trend_has_rate(kind);
+	struct hl_query query = hl_text_query(page, has_rate ? HL_COST_RATE : HL_COST_LEAKED_BYTES,
+	                                      is_mapping ? sections[kind].mapping_rows : sections[kind].rows);
+	struct hl_columns with_rate = { .has_second = true,
+		                        .second = HL_COST_LEAKED_BYTES,
+		                        .figure = rate_figure,
+		                        .share_of = "of the growth ",
+		                        .headings = { "growth", NULL,
+		                                      kind == HL_TREND_FREED ? "held" : "holds" } };
 	struct hl_blame *blame = hl_blame_new(&page->report->stacks, sites);
 	struct hl_ranking ranking;
 
 	hl_blame_rank(blame, &query, &ranking);
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s%s", title, sites->sites.count ? "" : ": nothing",
+	hl_page_wrap(page, HL_STRONG, "%s%s%s", sections[kind].title, is_mapping ? ", mapped with mmap" : "",
 	             hl_words_estimated(sites->is_sampled));
-	if (sites->sites.count)
-		hl_text_write_rows(page, &ranking, is_growing ? &growing : &(struct hl_columns){ 0 });
+	hl_text_write_rows(page, &ranking, has_rate ? &with_rate : &(struct hl_columns){ 0 });
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
 }
 
-static void write_if_any(struct hl_page *page, const struct hl_details *sites, const char *title,
-                         bool is_growing, int rows)
+/* Of the heap and the mappings together. */
+static int64_t rate_of(const struct hl_growth *growth, enum hl_trend_kind kind)
 {
-	if (sites && sites->sites.count)
-		write_part(page, sites, title, is_growing, rows);
+	int64_t rate = 0;
+
+	for (const struct hl_details *part = growth->sites[kind]; part; part = part->mappings)
+		rate = hl_sum(rate, part->total.of[HL_COST_RATE]);
+	return rate;
 }
 
-static void write_others(struct hl_page *page, const struct hl_details *sites, const char *title)
+static void write_stretch(struct hl_page *page, const struct hl_process *view)
 {
-	char *of_mappings = hl_format("%s, mapped with mmap", title);
+	const struct hl_growth *growth = &view->details->growth;
 
-	write_if_any(page, sites, title, false, LEVELLED_ROWS);
-	write_if_any(page, sites->mappings, of_mappings, false, 1);
-	free(of_mappings);
+	hl_page_wrap(page, HL_PLAIN, "Growth was judged at %zu moments from %s s to %s s.", growth->points,
+	             hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text);
+	if (growth->points < HL_TREND_SURE_POINTS)
+		hl_page_wrap(page, HL_WARNING, HL_TREND_DOUBT);
+	if (growth->rest_ns)
+		hl_page_wrap(
+			page, HL_PLAIN,
+			"The heap was at rest from %s s on. For what grew until then, add --between %ss,%ss.",
+			hl_seconds(growth->rest_ns).text, hl_seconds(growth->from_ns).text,
+			hl_seconds(growth->rest_ns).text);
+	else if (growth->may_have_rested)
+		hl_page_wrap(page, HL_PLAIN,
+		             "That is when it was last seen to allocate or free. It may have rested since.");
 }
 
-void hl_text_write_growth(struct hl_page *page, const struct hl_details *details)
+void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
 {
-	const struct hl_growth *growth = &details->growth;
+	const struct hl_growth *growth = &view->details->growth;
 
-	if (details->history.is_cut) {
-		hl_page_end(page);
+	hl_page_end(page);
+	if (view->details->history.is_cut)
 		hl_page_wrap(page, HL_WARNING, "The moments after %s s cannot be read.",
 		             hl_seconds(growth->to_ns).text);
-	}
 	if (growth->points < HL_TREND_FEWEST_POINTS) {
-		hl_page_end(page);
 		hl_page_wrap(page, HL_WARNING,
 		             "Growth cannot be told: it takes %d moments, and this stretch has %zu. Let the "
 		             "program work for longer.",
 		             HL_TREND_FEWEST_POINTS, growth->points);
 		return;
 	}
-	if (growth->points < HL_TREND_SURE_POINTS) {
+	write_stretch(page, view);
+	if (rate_of(growth, HL_TREND_GROWING) <= 0 && rate_of(growth, HL_TREND_FREED) <= 0) {
 		hl_page_end(page);
-		hl_page_wrap(page, HL_WARNING, HL_TREND_DOUBT);
+		hl_page_wrap(page, HL_STRONG, "%s: nothing%s", sections[HL_TREND_GROWING].title,
+		             hl_words_estimated(view->details->is_sampled));
 	}
-	char *title = hl_format("Keeps growing (seen at %zu moments from %s s to %s s)", growth->points,
-	                        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text);
-	write_part(page, growth->sites[HL_TREND_GROWING], title, true, GROWING_ROWS);
-	free(title);
-	write_if_any(page, growth->sites[HL_TREND_GROWING]->mappings, "Keeps growing, mapped with mmap", true,
-	             MAPPING_ROWS);
-	write_others(page, growth->sites[HL_TREND_UNCLEAR], "Grew in two or three steps, too few to judge");
-	write_others(page, growth->sites[HL_TREND_LEVELLED], "Grew, then levelled off");
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		for (const struct hl_details *part = growth->sites[kind]; part; part = part->mappings)
+			if (part->sites.count)
+				write_section(page, part, kind, part != growth->sites[kind]);
 }
 
 struct grower {
 	struct hl_subject *subject;
+	enum hl_trend_kind kind; /* what is still held comes first */
 	int64_t rate;
 };
 
@@ -92,18 +115,9 @@ static int fastest_first(const void *left, const void *right)
 {
 	const struct grower *a = left, *b = right;
 
+	if (a->kind != b->kind)
+		return HL_COMPARE(a->kind, b->kind);
 	return a->rate != b->rate ? HL_COMPARE(b->rate, a->rate) : HL_COMPARE(a->subject, b->subject);
-}
-
-static int64_t rate_of(const struct hl_process *view)
-{
-	int64_t rate = 0;
-
-	for (const struct hl_details *part = view->details ? view->details->growth.sites[HL_TREND_GROWING]
-	                                                   : NULL;
-	     part; part = part->mappings)
-		rate = hl_sum(rate, part->total.of[HL_COST_RATE]);
-	return rate;
 }
 
 struct hl_subject *hl_text_write_growers(struct hl_page *page)
@@ -113,8 +127,13 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 	HL_ARRAY(struct grower) growers = { 0 };
 
 	for (size_t i = 0; i < report->subjects.count; i++) {
-		struct grower grower = { &report->subjects.items[i], 0 };
-		grower.rate = rate_of(hl_view_open(report, grower.subject));
+		struct grower grower = { .subject = &report->subjects.items[i] };
+		const struct hl_details *details = hl_view_open(report, grower.subject)->details;
+		if (details) {
+			grower.kind = rate_of(&details->growth, HL_TREND_GROWING) > 0 ? HL_TREND_GROWING
+			                                                              : HL_TREND_FREED;
+			grower.rate = rate_of(&details->growth, grower.kind);
+		}
 		if (grower.rate > 0)
 			HL_PUSH(growers, grower);
 		hl_view_close(report, grower.subject);
@@ -132,7 +151,8 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 			hl_page_put(page, HL_PLAIN, "  rank %d,", process->record.rank);
 		char *name = hl_text_name_process(process);
 		char *command = hl_escape_unprintable(hl_process_title(process), MAX_COMMAND_WIDTH);
-		hl_page_cut(page, HL_PLAIN, "  %s  %s", name, command);
+		hl_page_cut(page, HL_PLAIN, "  %s%s  %s", name,
+		            growers.items[i].kind == HL_TREND_FREED ? ", freed at exit" : "", command);
 		free(command);
 		free(name);
 	}

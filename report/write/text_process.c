@@ -107,7 +107,7 @@ static void write_details(struct hl_page *page, const struct hl_process *view, s
 static void write_growth(struct hl_page *page, const struct hl_process *view)
 {
 	hl_text_write_timeline(page, view);
-	hl_text_write_growth(page, view->details);
+	hl_text_write_growth(page, view);
 	write_advice(page, view->details);
 }
 

@@ -68,7 +68,8 @@ static void write_callers(const struct table *table, const struct hl_blame_row *
 
 	hl_page_put(page, HL_PLAIN, "%*s", table->indent, "");
 	if (row->by_callers < row->by_all)
-		hl_page_put(page, HL_FAINT, "%s ", hl_share(row->by_callers, row->by_all).text);
+		hl_page_put(page, HL_FAINT, "%s %s", hl_share(row->by_callers, row->by_all).text,
+		            table->columns->share_of ? table->columns->share_of : "");
 	for (size_t i = 0; i < row->caller_count; i++) {
 		const char *before = i ? " < " : "from ";
 		size_t beside = strlen(before) + (i + 1 < row->caller_count ? strlen(more) : 0);

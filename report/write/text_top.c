@@ -86,12 +86,23 @@ static void write_notes(struct hl_page *page, const struct hl_process *view)
 	hl_notes_free(&notes);
 }
 
-static void put_cells(struct hl_page *page, enum hl_style style, const char *const cells[4])
+static void put_cells(struct hl_page *page, enum hl_style style, const char *const cells[5])
 {
 	hl_page_put(page, style, "%11s", cells[0]);
 	if (page->terminal.width >= WIDE_ENOUGH_FOR_BLOCKS)
 		hl_page_put(page, style, " %11s", cells[1]);
 	hl_page_put(page, style, " %13s %10s", cells[2], cells[3]);
+	if (cells[4])
+		hl_page_put(page, style, " %8s", cells[4]);
+}
+
+/* What --growth says of the row's place. `listed` has the sites of each kind of trend. */
+static const char *trend_of(struct hl_blame *const *listed, const struct hl_blame_row *row)
+{
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		if (hl_blame_cost(listed[kind], row, HL_COST_LEAKED_BYTES) > 0)
+			return hl_trend_name(kind);
+	return "";
 }
 
 static void write_rows(struct hl_page *page, const struct hl_top *top)
@@ -108,10 +119,15 @@ static void write_rows(struct hl_page *page, const struct hl_top *top)
 	if (top->before)
 		add_sites(rows, top->before->details, true);
 	struct hl_blame *blame = hl_blame_new(&page->report->stacks, rows);
+	const struct hl_growth *growth = &top->view->details->growth;
+	struct hl_blame *listed[HL_TREND_NONE] = { 0 };
+	for (int kind = 0; kind < HL_TREND_NONE && growth->sites[kind]; kind++)
+		listed[kind] = hl_blame_new(&page->report->stacks, growth->sites[kind]);
 	query.stacks = 0;
 	hl_blame_rank(blame, &query, &ranking);
 	hl_page_end(page);
-	put_cells(page, HL_FAINT, (const char *[]){ "live", "blocks", "growth", "allocs/s" });
+	put_cells(page, HL_FAINT,
+	          (const char *[]){ "live", "blocks", "change", "allocs/s", *listed ? "trend" : NULL });
 	hl_page_end(page);
 	for (size_t i = 0; i < ranking.count; i++) {
 		const int64_t *of = ranking.rows[i].costs.of;
@@ -119,13 +135,16 @@ static void write_rows(struct hl_page *page, const struct hl_top *top)
 		          (const char *[]){ hl_size(of[HL_COST_LEAKED_BYTES]).text,
 		                            hl_count(of[HL_COST_LEAKED_BLOCKS]).text,
 		                            growth_figure(top, of[GROWTH]).text,
-		                            calls_figure(top, of[CALLS]).text });
+		                            calls_figure(top, of[CALLS]).text,
+		                            *listed ? trend_of(listed, &ranking.rows[i]) : NULL });
 		hl_text_write_place(page, &ranking.rows[i].place);
 	}
 	if (ranking.others.count)
 		hl_page_cut(page, HL_FAINT, "%11s  and %s more", "", hl_count(ranking.others.count).text);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
+	for (int kind = 0; kind < HL_TREND_NONE && listed[kind]; kind++)
+		hl_blame_free(listed[kind]);
 	hl_details_free(rows);
 }
 

@@ -33,7 +33,8 @@ class Lists(Case):
                              words)
         self.assertIn("Held at dump 3\n 2.9 KiB 100.0% 3 blocks even", self.text("--at", "3", "run.csv"))
         self.assertIn("the earlier moment first", self.refusal("--between=3,1", "run.csv"))
-        self.assertIn("the earlier moment first", self.refusal("--growth", "--between=3,1", "run.csv"))
+        for option in ("--growth", "--merge"):
+            self.assertIn("the earlier moment first", self.refusal(option, "--between=3,1", "run.csv"))
         for missing in ("6", "0", "ste"):
             self.assertIn(f'no dump "{missing}"', self.refusal("--at", missing, "run.csv"))
 

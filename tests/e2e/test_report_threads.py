@@ -263,7 +263,7 @@ class Sampled(Case):
         moment = self.process(f"--at={self.process()['elapsed_s'] / 2:.3f}s", "run.csv")
         self.assertTrue(0 < moment["allocs"] < 40000)
         self.assertEqual(moment["live_heap_at_exit_bytes"], moment["allocs"] * 104)
-        self.assertRegex(self.text("--growth", "run.csv"), r"Keeps growing .* \(estimated\)\n")
+        self.assertRegex(self.text("--growth", "run.csv"), r"Keeps growing.* \(estimated\)\n")
 
     def test_stacks_that_were_off_are_not_called_lost(self):
         process = self.profile("-O", "stack:mode=none", compile_program("api/tags.c"), "phases")

@@ -44,12 +44,12 @@ class KnownMoments(Case):
         self.assertNotRegex(text, "0x3000|Held at|Most calls|Leaks")
         growth = self.process("--growth", "run.hlprof")["growth"]
         self.assertEqual([(site["trend"], site["bytes_per_s"]) for site in growth["sites"]],
-                         [("growing", 100), ("growing", 2048), ("levelled", files.MIB)])
+                         [("growing", 100), ("growing", 2048), ("levelled", files.MIB / 2)])
 
     def test_a_few_late_steps_are_listed_as_unclear(self):
         steps = [second // 13 * files.MIB for second in range(1, 41)]
         with_moments([steps]).write(self.folder / "run.hlprof")
-        self.assertEqual(section(self.text("--growth", "run.hlprof"), "Grew in two or three"),
+        self.assertEqual(section(self.text("--growth", "run.hlprof"), "May be growing"),
                          [" 3.0 MiB 0x1000"])
 
     def test_growth_within_a_stretch(self):
@@ -147,7 +147,7 @@ class RealMoments(Case):
     def test_a_leak_per_request_ranks_first(self):
         self.record_run("run.csv", compile_program("memory/server.c"), 2000)
         text = self.text("--growth", "run.csv")
-        self.assertRegex(section(text, "Keeps growing (")[1],
+        self.assertRegex(section(text, "Keeps growing")[1],
                          r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
         self.assertRegex(section(text, "Keeps growing, mapped")[1], "leak_mapping")
         self.assertNotRegex(text.split("Grew, then")[0], "fill_cache|remember_in_ring")
@@ -157,7 +157,7 @@ class RealMoments(Case):
         self.record_run("run.csv", compile_program("memory/slow_leak.c"))
         text = self.text("--growth", "run.csv")
         self.assertRegex(text, r"^Of 2 processes, these have .*\n \+.*/s pid (\d+) .*\n\n.*\n pid \1 ")
-        _, row, callers = section(text, "Keeps growing (")
+        _, row, callers = section(text, "Keeps growing")
         self.assertRegex(row + callers, "obtain .* from leak_session")
 
     def test_what_was_held_during_a_rest(self):

@@ -37,14 +37,14 @@ class Watch(Case):
     def test_a_pipe_gets_screen_after_screen_until_the_exit(self):
         server = self.start_server(1500)
         watch = self.start_watch("--interval", "50ms")
-        output = self.read_until(watch.stdout.fileno(), r" KiB +1,500 +leak_session")
+        output = self.read_until(watch.stdout.fileno(), r" KiB +1,500 +\w* +leak_session")
         server.communicate()
         output += watch.communicate()[0].decode()
         self.assertEqual(watch.returncode, 0)
         self.assertNotIn("\033", output)
         screens = output.split(" wait\n")[1:]
         self.assertIn("running for", screens[0])
-        self.assertRegex(screens[-1], r"exited after(?s:.*)KiB +1,500 +leak_session")
+        self.assertRegex(screens[-1], r"exited after(?s:.*)KiB +1,500 +\w* +leak_session")
         # The cache is freed just before the exit, and a screen may come between the two.
         self.assertRegex(output, r"-[\d.]+ [MG]iB/s")
 
@@ -52,7 +52,7 @@ class Watch(Case):
         self.record_run("run.csv", harness.compile_program("memory/server.c"), 10)
         text = self.text("--watch", "run.csv")
         self.assertEqual(text.count("Peak heap"), 1)
-        self.assertIn(" 1.0 KiB 10 leak_session", text)
+        self.assertRegex(text, r" 1.0 KiB 10 (\w+ )?leak_session")
 
     def test_a_sum_leaves_out_what_has_ended(self):
         self.start(harness.HEAPLINE, "-q", "-o", "run.csv", "sh", "-c", '"$0" 30; echo; read line',
@@ -80,7 +80,7 @@ class Watch(Case):
     def test_a_terminal_is_painted_sorted_by_keys_and_given_back(self):
         self.start_server(1000000)
         watch, terminal, is_as_found = self.on_terminal()
-        output = self.read_until(terminal, r"KiB/s +[\d,]+\S*  \S*leak_session(?s:.*)\033\[J")
+        output = self.read_until(terminal, r"KiB/s +[\d,]+ +\w*\S*  \S*leak_session(?s:.*)\033\[J")
         self.assertFalse(is_as_found())
         for screen in output.split("\033[H")[1:]:
             lines = re.sub(r"\033\[\d*[A-Za-z]", "", screen).splitlines()

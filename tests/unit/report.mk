@@ -20,4 +20,4 @@ tests_unit_report_view_LDADD = report/libreport.la $(CHECK_LIBS)
 
 tests_unit_report_trend_SOURCES = %D%/report_trend.c $(UNIT_MAIN)
 tests_unit_report_trend_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_report_trend_LDADD = report/libreport.la $(CHECK_LIBS)
+tests_unit_report_trend_LDADD = report/libreport.la $(CHECK_LIBS) -lm

@@ -1,6 +1,12 @@
 // The places whose memory keeps growing, as --growth finds them.
 
-const TREND_TITLES = ["Keeps growing", "Grew in two or three steps, too few to judge", "Grew, then levelled off"];
+// By enum hl_trend_kind. The first two are ranked by their rate.
+const TREND_TITLES = [
+	"Keeps growing",
+	"Kept growing until it was freed at exit",
+	"May be growing: too early to tell",
+	"Grew, then levelled off",
+];
 
 /** @param {Stop[]} stops @param {number[]} held At each. */
 function sparkline(stops, held) {
@@ -20,7 +26,8 @@ function sparkline(stops, held) {
 function trendCard(profile, { trend, mmap, rows, more }, position) {
 	const { names, stops, heap } = profile;
 	/** @typedef {[number, number, number]} Grower */
-	const scale = greatestOf(rows.map((row) => row[trend ? 2 : 1]));
+	const bySize = trend > 1;
+	const scale = greatestOf(rows.map((row) => row[bySize ? 2 : 1]));
 	/** @type {Column<Grower>} */
 	const shape = {
 		key: "shape",
@@ -43,16 +50,16 @@ function trendCard(profile, { trend, mmap, rows, more }, position) {
 	const columns = [
 		lineColumn(names, ([line]) => line, { cost: "leaked_bytes", ...WHOLE_RUN }),
 		...(mmap || !stops.length ? [] : [shape]),
-		...(trend
+		...(bySize
 			? []
 			: [figureColumn("rate", "Growth", formatRate, (/** @type {Grower} */ row) => row[1], { scale })]),
-		figureColumn("holds", "Holds", formatSize, (row) => row[2], trend ? { scale } : {}),
+		figureColumn("holds", trend === 1 ? "Held" : "Holds", formatSize, (row) => row[2], bySize ? { scale } : {}),
 	];
 	const id = `growth-${position}`;
 	return card(
 		id,
 		`${TREND_TITLES[trend]}${mmap ? ", mapped with mmap" : ""}${profile.estimateMark}`,
-		table({ id, columns, rows, keyOf: (row) => rows.indexOf(row), sort: trend ? "holds" : "rate", limit: 10 }),
+		table({ id, columns, rows, keyOf: (row) => rows.indexOf(row), sort: bySize ? "holds" : "rate", limit: 10 }),
 		more > 0 && hint(`Not in this page: ${counted(more, "smaller place")}.`),
 	);
 }
@@ -65,14 +72,16 @@ const growthView = {
 	body(profile) {
 		const { growth, time } = profile.data;
 		if (!growth) return [];
+		const grows = growth.tables.some(({ trend, rows }) => trend <= 1 && rows.length > 0);
 		return [
 			hint(
 				`Seen at ${growth.moments} moments from ${formatSeconds(growth.from_s)} to ${formatSeconds(growth.to_s)}. `,
-				"A cache that is still filling keeps growing too. A fall just before exit is left out.",
+				"A cache that is still filling keeps growing too.",
 			),
 			warnings([time?.is_cut && "The later moments cannot be read.", growth.doubt]),
 			growth.tables.map(
-				(found, position) => (position === 0 || found.rows.length > 0) && trendCard(profile, found, position),
+				(found, position) =>
+					(found.rows.length > 0 || (position === 0 && !grows)) && trendCard(profile, found, position),
 			),
 		];
 	},
