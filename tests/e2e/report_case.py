@@ -13,6 +13,11 @@ def section(text, title):
     return re.search(rf"^{re.escape(title)}.*\n((?:.+\n)*)", text, re.M)[1].splitlines()
 
 
+def with_own_clock(source, *flags):
+    """Compiles a program for which no time passes but what it sleeps with usleep."""
+    return harness.compile_program(source, harness.PROGRAMS / "growth/own_clock.c", "-rdynamic", *flags)
+
+
 def page_data(path):
     """The data of a web page, unpacked."""
     return "".join(zlib.decompress(base64.b64decode(block)).decode()

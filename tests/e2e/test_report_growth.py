@@ -2,8 +2,7 @@
 import re
 
 import harness
-from harness import compile_program
-from report_case import Case, page_data, section
+from report_case import Case, page_data, with_own_clock
 
 TITLES = {"growing": "Keeps growing", "freed": "Kept growing until it was freed at exit",
           "unclear": "May be growing: too early to tell", "levelled": "Grew, then levelled off"}
@@ -11,7 +10,7 @@ HOUR = 3600  # longer than any test, so the real clock adds no rest to a process
 
 
 def follow():
-    return compile_program("growth/follow.c", "-rdynamic", "-lm")
+    return with_own_clock("growth/follow.c", "-lm")
 
 
 class GrowthCase(Case):
@@ -60,7 +59,7 @@ class Shapes(GrowthCase):
             self.assertEqual(self.verdicts(), {"hold": verdict})
             self.assertEqual(self.verdicts("--between", "0s,end"), {"hold": verdict})
             text = self.text("--growth", "run.csv")
-            self.assertEqual([title for title in TITLES.values() if f"\n{title}\n" in text], [TITLES[verdict]])
+            self.assertEqual([key for key, title in TITLES.items() if f"\n{title}\n" in text], [verdict])
             self.assertEqual("Keeps growing: nothing" in text, verdict in ("unclear", "levelled"))
             self.run_report("--html", "run.html", "run.csv")
             tables = re.findall(r'"rows":\[\[[^{}]*"trend":(\d),"mmap"', page_data(self.folder / "run.html"))
@@ -72,7 +71,7 @@ class Shapes(GrowthCase):
 
     def test_a_stretch_is_judged_as_if_the_run_ended_there(self):
         self.run_shape("middle_stage", seconds=100)
-        self.assertEqual([self.verdicts("--between", stretch).get("hold") for stretch in ("0s,60s", "0s,90s")],
+        self.assertEqual([self.verdicts("--between", f"0s,{end}s").get("hold") for end in (60, 90)],
                          ["growing", None])
 
     def test_a_running_process_at_rest_is_not_growing(self):

@@ -4,7 +4,7 @@ import random
 import harness
 import report_files as files
 from harness import compile_program, sites_in, total
-from report_case import Case, section
+from report_case import Case, section, with_own_clock
 from report_files import SECOND
 
 
@@ -145,7 +145,7 @@ class KnownMoments(Case):
 
 class RealMoments(Case):
     def test_a_leak_per_request_ranks_first(self):
-        self.record_run("run.csv", compile_program("memory/server.c"), 2000)
+        self.record_run("run.csv", with_own_clock("memory/server.c"), 2000)
         text = self.text("--growth", "run.csv")
         self.assertRegex(section(text, "Keeps growing")[1],
                          r"^ \+[\d.]+ KiB/s .* leak_session \(server.c:\d+\)$")
@@ -154,7 +154,7 @@ class RealMoments(Case):
         self.assertNotIn("leak_session", self.text("--growth", "--filter-bt-function", "ring", "run.csv"))
 
     def test_a_slow_leak_after_a_busy_start_in_a_light_worker(self):
-        self.record_run("run.csv", compile_program("memory/slow_leak.c"))
+        self.record_run("run.csv", with_own_clock("memory/slow_leak.c"))
         text = self.text("--growth", "run.csv")
         self.assertRegex(text, r"^Of 2 processes, these have .*\n \+.*/s pid (\d+) .*\n\n.*\n pid \1 ")
         _, row, callers = section(text, "Keeps growing")

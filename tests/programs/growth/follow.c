@@ -1,25 +1,12 @@
-/* follow SHAPE heap|mmap busy|rests SECONDS: holds what a shape of shapes.h says, over that many seconds of a
- * clock of its own. A busy one also allocates when the shape is level. If the shape does not end in an exit,
- * the program then waits for its input. Without arguments it lists the shapes.
- *
- * Link with -rdynamic: heapline then finds this clock before the kernel's. */
+/* follow SHAPE heap|mmap busy|rests SECONDS: holds what a shape of shapes.h says, over that many seconds. A
+ * busy one also allocates where the shape is level. If the shape does not end in an exit, the program then
+ * waits for its input. Without arguments it lists the shapes. Link it with own_clock.c. */
 #include "cases/case.h"
 #include "growth/shapes.h"
 
-#include <time.h>
-
 enum { TICKS = 2000, BLOCKS_PER_UNIT = 1000, MOST_BLOCKS = 25 * BLOCKS_PER_UNIT, BLOCK = 64 << 10 };
 
-static uint64_t now_ns;
 static bool maps;
-
-int __vdso_clock_gettime(clockid_t clock, struct timespec *now);
-int __vdso_clock_gettime(clockid_t clock, struct timespec *now)
-{
-	(void)clock;
-	*now = (struct timespec){ 1 + (time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000) };
-	return 0;
-}
 
 static FRAME void hold(long wanted)
 {
@@ -53,7 +40,7 @@ int main(int argc, char **argv)
 		return argc >= 5;
 	maps = strcmp(argv[2], "mmap") == 0;
 	for (int tick = 1; tick <= TICKS; tick++) {
-		now_ns = (uint64_t)(atof(argv[4]) * 1e9 * tick / TICKS);
+		usleep((useconds_t)(atof(argv[4]) * 1e6 / TICKS));
 		if (strcmp(argv[3], "busy") == 0)
 			work();
 		hold(lround(shape->at((double)tick / TICKS) * BLOCKS_PER_UNIT));
