@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
 lib_libcommon_la_SOURCES = \
 	%D%/common/annex.h \
 	%D%/common/bulky.h \
+	%D%/common/cache_folder.c %D%/common/cache_folder.h \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/command_entry.h \
 	%D%/common/depth.h \
@@ -13,6 +14,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/files.c %D%/common/files.h \
 	%D%/common/folder.c %D%/common/folder.h \
 	%D%/common/identity.c %D%/common/identity.h \
+	%D%/common/installed.h \
 	%D%/common/job.c %D%/common/job.h \
 	%D%/common/launchers.c %D%/common/launchers.h \
 	%D%/common/lists.c %D%/common/lists.h \
@@ -108,8 +110,10 @@ lib_libcore_la_SOURCES = \
 	%D%/store/command_chunk.c %D%/store/command_chunk.h \
 	%D%/store/damage.c %D%/store/damage.h \
 	%D%/store/descendants.c %D%/store/descendants.h \
+	%D%/store/elf_copy.c %D%/store/elf_copy.h \
 	%D%/store/file_system.c %D%/store/file_system.h \
 	%D%/store/floor.c %D%/store/floor.h \
+	%D%/store/kept_folder.c %D%/store/kept_folder.h \
 	%D%/store/leftovers.c %D%/store/leftovers.h \
 	%D%/store/pieces.c %D%/store/pieces.h \
 	%D%/store/place.c %D%/store/place.h \
@@ -166,6 +170,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/gperftools.c %D%/control/gperftools.h \
 	%D%/control/heap_file.c %D%/control/heap_file.h \
 	%D%/control/install.c %D%/control/install.h \
+	%D%/control/keep.c %D%/control/keep.h \
 	%D%/control/masks.c %D%/control/masks.h \
 	%D%/control/messages.c %D%/control/messages.h \
 	%D%/control/mode.h \

@@ -19,15 +19,20 @@ int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, 
 
 	if (fd < 0)
 		return fd;
-	char *entries = buffers[depth++ % 2];
-	for (long length; most && (length = HL_SYS(SYS_getdents64, fd, entries, sizeof *buffers)) > 0;) {
-		for (long offset = 0; most && offset < length; most--) {
-			const struct dirent64 *entry = (const void *)(entries + offset);
-			visit(fd, entry->d_name, context);
-			offset += entry->d_reclen;
-		}
-	}
+	hl_folder_read(fd, buffers[depth++ % 2], sizeof *buffers, most, visit, context);
 	depth--;
 	hl_sys_close(fd);
 	return 0;
+}
+
+void hl_folder_read(int folder, void *buffer, size_t size, unsigned most, hl_entry_visit *visit,
+                    void *context)
+{
+	for (long length; most && (length = HL_SYS(SYS_getdents64, folder, buffer, size)) > 0;) {
+		for (long offset = 0; most && offset < length; most--) {
+			const struct dirent64 *entry = (const void *)((const char *)buffer + offset);
+			visit(folder, entry->d_name, context);
+			offset += entry->d_reclen;
+		}
+	}
 }

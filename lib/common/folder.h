@@ -2,6 +2,8 @@
 #ifndef HL_COMMON_FOLDER_H
 #define HL_COMMON_FOLDER_H
 
+#include <stddef.h>
+
 /* `folder` is an open descriptor of it. */
 typedef void hl_entry_visit(int folder, const char *name, void *context);
 
@@ -9,5 +11,9 @@ typedef void hl_entry_visit(int folder, const char *name, void *context);
 int hl_folder_list(const char *path, hl_entry_visit *visit, void *context);
 /* The same, but it stops after `most` entries. */
 int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, void *context);
+
+/* The same for a folder that is open and not yet read, with the caller's buffer. Threads: any. */
+void hl_folder_read(int folder, void *buffer, size_t size, unsigned most, hl_entry_visit *visit,
+                    void *context);
 
 #endif

@@ -142,6 +142,9 @@ enum hl_option_type {
 	X(PYTHON_MEM, "python:mem", HL_TYPE_BOOL, "true", \
 	  "Count the small blocks of Python's mem allocator") \
 	X(PYTHON_RAW, "python:raw", HL_TYPE_BOOL, "true", "Count the blocks of Python's raw allocator") \
+	X(NAMES_KEEP, "names:keep", HL_TYPE_SIZE, "2G", \
+	  "Room in the user's cache for the symbols and DWARF of profiled binaries, so that names " \
+	  "outlive a rebuild. 0 keeps none") \
 	X(TOOLS_NM, "tools:nm", HL_TYPE_BOOL, "true", \
 	  "Let heapline-report --globals list the largest global and thread-local variables") \
 	X(TOOLS_NM_MAX_SIZE, "tools:nm-max-size", HL_TYPE_SIZE, "50M", "Skip larger binaries for that list") \

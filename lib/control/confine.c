@@ -13,6 +13,7 @@
 #include "control/bus_errors.h"
 #include "control/environment.h"
 #include "control/finish.h"
+#include "control/keep.h"
 #include "control/mode.h"
 #include "store/leftovers.h"
 #include "store/place.h"
@@ -140,6 +141,7 @@ void hl_confine_root(const char *folder)
 		prepare_pool();
 		describe_modules();
 		hl_program_note_root(folder);
+		hl_keep_stop();
 	}
 	leave(visit);
 }

@@ -10,6 +10,7 @@
 #include "control/dumper.h"
 #include "control/environment.h"
 #include "control/finish.h"
+#include "control/keep.h"
 #include "control/start.h"
 #include "control/watchdog.h"
 #include "store/place.h"
@@ -174,6 +175,7 @@ void hl_install(void)
 	if (mode == HL_MODE_PROFILE) {
 		hl_capture_prepare();
 		hl_tree_add_loaded_modules();
+		hl_keep_start();
 		embed_suppressions();
 		hl_watchdog_start();
 	}

@@ -1,13 +1,27 @@
-/* Lists the libraries that were loaded after the start and are on no stack, for their variables. */
+/* Notices the libraries that are loaded after the start. */
 #include "common/sys.h"
+#include "control/keep.h"
 #include "control/mode.h"
 #include "track/thread.h"
 #include "track/tree.h"
 
-/* Another thread could unload a library meanwhile, and to prevent that would take the loader's lock. */
+HL_EXPORT void __gmon_start__(void);
+
+/* The _init function of each library calls this if any binary defines it, which is how gprof starts. So it
+ * runs inside dlopen, before the program can remove the library's file, and dlopen needs no wrapper. A
+ * program that was linked with -pg has its own, which comes first. */
+void __gmon_start__(void)
+{
+	hl_keep_library_at((uintptr_t)__builtin_return_address(0));
+}
+
+/* Lists those that are on no stack, for their variables, and keeps those that have no _init function.
+ * Another thread could unload a library meanwhile, and to prevent that would take the loader's lock. */
 static __attribute__((destructor)) void add_later_modules(void)
 {
 	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && hl_is_single_threaded() &&
-	    hl_current.pid == hl_sys_getpid())
+	    hl_current.pid == hl_sys_getpid()) {
 		hl_tree_add_loaded_modules();
+		hl_keep_later_libraries();
+	}
 }

@@ -46,12 +46,6 @@ static void *item_in(struct hl_array *array, uint32_t index, size_t item_size)
 	return NULL;
 }
 
-/* Tells what is loaded now apart, with no system call. */
-static uint64_t place_of(const struct link_map *map)
-{
-	return map ? hl_hash_string((uintptr_t)map->l_ld, map->l_name) : 0;
-}
-
 /* `file` is 0 for any. */
 static uint32_t find_module(uint64_t place, uint64_t file)
 {
@@ -66,7 +60,7 @@ static uint32_t find_module(uint64_t place, uint64_t file)
 static uint32_t add_module(const struct hl_module *module)
 {
 	struct hl_module_entry entry = module->entry;
-	uint64_t place = place_of(module->object.map),
+	uint64_t place = hl_object_place(module->object.map),
 		 content = *module->build_id ? 0 : entry.file_mtime_ns + entry.file_size;
 	uint64_t file = hl_hash_string(hl_hash_string(content, module->build_id), module->path) | 1;
 	uint32_t id = find_module(place, file);
@@ -207,7 +201,7 @@ static void add_loaded_module(const struct link_map *map)
 	struct hl_object object;
 
 	if (map == hl_symbol_own_object() || hl_starts_with(map->l_name, "linux-vdso") ||
-	    find_module(place_of(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
+	    find_module(hl_object_place(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
 	    !hl_lock(&hl_frames_lock))
 		return;
 	struct hl_module module = hl_frames_describe(&object);

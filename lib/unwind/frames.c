@@ -7,10 +7,9 @@
 #include "common/process.h"
 #include "common/sys.h"
 
-#include <limits.h>
 #include <string.h>
 
-enum { MOST_LISTED_MODULES = 1 << 15, MODULE_BYTES = 384, ADDRESS_BITS = 48 };
+enum { MOST_LISTED_MODULES = 1 << 15, MOST_NOTED_FILES = 256, MODULE_BYTES = 384, ADDRESS_BITS = 48 };
 
 struct hl_lock hl_frames_lock;
 
@@ -90,25 +89,56 @@ static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
 	                         a->entry.file_mtime_ns == b->entry.file_mtime_ns));
 }
 
+/* The libraries with no build ID that were loaded last. Each is known by its entry in the loader's list. */
+static HL_BULKY struct noted_file {
+	const struct link_map *map;
+	uint64_t place, size;
+	struct timespec mtime;
+} noted_files[MOST_NOTED_FILES];
+static size_t noted_count;
+
+static struct noted_file *noted_file_of(const struct link_map *map)
+{
+	for (size_t i = 0; i < HL_MIN(noted_count, (size_t)MOST_NOTED_FILES); i++)
+		if (noted_files[i].map == map)
+			return &noted_files[i];
+	return NULL;
+}
+
+void hl_frames_note_file(const struct link_map *map, const struct stat *status)
+{
+	struct noted_file *noted = noted_file_of(map);
+
+	*(noted ? noted : &noted_files[noted_count++ % MOST_NOTED_FILES]) =
+		(struct noted_file){ map, hl_object_place(map), (uint64_t)status->st_size, status->st_mtim };
+}
+
+void hl_frames_forget_files(void)
+{
+	noted_count = 0;
+}
+
 struct hl_module hl_frames_describe(const struct hl_object *object)
 {
-	static HL_BULKY char path[PATH_MAX], build_id[129];
-	struct hl_text path_text = HL_TEXT(path), build_id_text = HL_TEXT(build_id);
-	struct stat status;
+	static HL_BULKY struct hl_object_file file;
 
-	hl_object_path(object, &path_text);
-	hl_object_build_id(object, &build_id_text);
-	hl_sys_stat(path, &status);
+	hl_object_describe_file(object, &file);
+	const struct noted_file *noted =
+		*file.build_id || file.status.st_mode ? NULL : noted_file_of(object->map);
+	if (noted && noted->place == hl_object_place(object->map)) {
+		file.status.st_size = (off_t)noted->size;
+		file.status.st_mtim = noted->mtime;
+	}
 	return (struct hl_module){
 		.object = *object,
 		.entry = { .bias = object->map->l_addr,
 		           .start = object->start,
 		           .end = object->end,
-		           .file_size = (uint64_t)status.st_size,
-		           .file_mtime_ns = hl_nanoseconds(status.st_mtim) },
-		.path = path,
-		.build_id = build_id,
-		.is_generated = is_missing_or_new(&status),
+		           .file_size = (uint64_t)file.status.st_size,
+		           .file_mtime_ns = hl_nanoseconds(file.status.st_mtim) },
+		.path = file.path,
+		.build_id = file.build_id,
+		.is_generated = is_missing_or_new(&file.status),
 	};
 }
 

@@ -35,6 +35,12 @@ extern HL_HIDDEN struct hl_lock hl_frames_lock;
 
 void hl_frames_init(hl_module_watcher *watch);
 
+/* For a library with no build ID, as it is loaded. If its file is gone by the time that it is described, it
+ * still has this size and time. Forget them all before a library could be loaded again without being noted.
+ */
+void hl_frames_note_file(const struct link_map *map, const struct stat *status);
+void hl_frames_forget_files(void);
+
 /* Its strings last until the next call. */
 struct hl_module hl_frames_describe(const struct hl_object *object);
 

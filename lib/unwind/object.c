@@ -7,6 +7,10 @@
 #include "common/text.h"
 
 #include <string.h>
+#include <sys/auxv.h>
+
+/* The kernel adds this to the path of a file that was removed. */
+#define REMOVED " (deleted)"
 
 /* glibc's struct dl_find_object, which older headers lack. */
 struct found_object {
@@ -123,29 +127,38 @@ bool hl_object_find(uintptr_t address, struct hl_object *object)
 	        describe(found.map, found.map->l_addr, address, object));
 }
 
-/* The program may have changed its folder since it loaded a library by a relative name. */
-static bool ask_kernel_for_path(const struct hl_object *object, struct hl_text *path)
+void hl_object_link(const struct hl_object *object, struct hl_text *link)
 {
 	const ElfW(Phdr) *first = object->headers;
 	uintptr_t page = hl_program.page_size;
-	char link[64];
-	struct hl_text name = HL_TEXT(link);
 
+	/* With no interpreter, the kernel ran the loader itself: `ld.so ./program`. */
+	if (object->map == _r_debug.r_map && getauxval(AT_BASE)) {
+		hl_text_add(link, "/proc/self/exe");
+		return;
+	}
 	while (first->p_type != PT_LOAD)
 		first++;
-	hl_text_format(&name, "/proc/self/map_files/%lx-%lx", object->start / page * page,
+	hl_text_format(link, "/proc/self/map_files/%lx-%lx", object->start / page * page,
 	               HL_ROUND_UP(object->start + first->p_filesz, page));
+}
+
+/* The program may have changed its folder since it loaded a library by a relative name. */
+static bool ask_kernel_for_path(const char *link, struct hl_text *path)
+{
 	long length = hl_sys_read_link(link, path->data, path->capacity);
+
 	path->length = length > 0 ? (size_t)length : 0;
 	return length > 0;
 }
 
-void hl_object_path(const struct hl_object *object, struct hl_text *path)
+static void find_path(const struct hl_object *object, const char *link, struct hl_text *path)
 {
 	const char *name = object->map == _r_debug.r_map ? hl_program.executable : object->map->l_name;
 	bool is_relative = *name != '/' && !hl_starts_with(name, "linux-vdso");
 
-	if ((is_relative || hl_starts_with(name, "/proc/")) && ask_kernel_for_path(object, path))
+	if ((is_relative || hl_starts_with(name, "/proc/") || hl_starts_with(name, "/dev/fd/")) &&
+	    ask_kernel_for_path(link, path))
 		return;
 	/* The report looks for the file from outside a chroot. */
 	if (*hl_program.root && hl_file_id_equal(hl_file_id_at("/"), hl_program.root_id))
@@ -179,7 +192,7 @@ static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, stru
 	return false;
 }
 
-void hl_object_build_id(const struct hl_object *object, struct hl_text *hex)
+static void find_build_id(const struct hl_object *object, struct hl_text *hex)
 {
 	for (size_t i = 0; i < object->header_count; i++) {
 		const ElfW(Phdr) *header = &object->headers[i];
@@ -189,4 +202,27 @@ void hl_object_build_id(const struct hl_object *object, struct hl_text *hex)
 		    read_build_id(start, start + header->p_filesz, header->p_align == 8 ? 8 : 4, hex))
 			return;
 	}
+}
+
+/* Size and time are all that identifies a file with no build ID, and its path may lead to a new build. */
+static void stat_loaded_file(const char *link, struct hl_object_file *file)
+{
+	if (hl_sys_read_link(link, file->path_now, sizeof file->path_now) <= 0)
+		hl_sys_stat(file->path, &file->status);
+	else if (hl_sys_stat(file->path_now, &file->status) < 0)
+		hl_sys_stat(link, &file->status);
+}
+
+void hl_object_describe_file(const struct hl_object *object, struct hl_object_file *file)
+{
+	char link[64];
+	struct hl_text path = HL_TEXT(file->path), build_id = HL_TEXT(file->build_id), text = HL_TEXT(link);
+
+	hl_object_link(object, &text);
+	find_path(object, link, &path);
+	find_build_id(object, &build_id);
+	if (!build_id.length || hl_sys_stat(file->path, &file->status) < 0)
+		stat_loaded_file(link, file);
+	if (hl_ends_with(file->path, REMOVED) && !hl_sys_exists(file->path))
+		file->path[path.length - strlen(REMOVED)] = '\0';
 }

@@ -6,7 +6,9 @@
 
 #include "common/text.h"
 
+#include <limits.h>
 #include <link.h>
+#include <sys/stat.h>
 
 struct hl_object {
 	const struct link_map *map;
@@ -25,7 +27,24 @@ bool hl_object_holds(const struct hl_object *object, uintptr_t address);
 /* What hl_object_find does before glibc 2.35, which brought _dl_find_object. */
 bool hl_object_search_list(uintptr_t address, struct hl_object *object);
 
-void hl_object_path(const struct hl_object *object, struct hl_text *path);
-void hl_object_build_id(const struct hl_object *object, struct hl_text *hex);
+/* A hash that tells what is loaded now apart, with no system call. 0 for NULL. */
+static inline uint64_t hl_object_place(const struct link_map *map)
+{
+	return map ? hl_hash_string((uintptr_t)map->l_ld, map->l_name) : 0;
+}
+
+/* The file that an object was loaded from. */
+struct hl_object_file {
+	struct stat
+		status; /* all zero if unknown. Without a build ID, never that of a file that replaced it */
+	char build_id[129]; /* in hex; empty if it has none */
+	char path[PATH_MAX], path_now[PATH_MAX];
+};
+
+void hl_object_describe_file(const struct hl_object *object, struct hl_object_file *file);
+
+/* Adds the link in /proc that leads to that file even after it was removed. Any process can read the link of
+ * a library, but only a privileged one can follow it. */
+void hl_object_link(const struct hl_object *object, struct hl_text *link);
 
 #endif

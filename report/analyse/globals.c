@@ -52,8 +52,10 @@ void hl_globals_find(struct hl_report *report, struct hl_process *view)
 			"A pack holds no variables. With --sysroot /, this machine's binaries are used.");
 	for (size_t i = 0, count = globals->notes.count ? 0 : details->builds.count; i < count; i++) {
 		const struct hl_build_file *file = &details->build_files.items[i];
-		struct hl_module module = { details->builds.items[i].module, file->build_id, file->size,
-			                    file->mtime_ns };
+		struct hl_module module = { .path = details->builds.items[i].module,
+			                    .build_id = file->build_id,
+			                    .file_size = file->size,
+			                    .file_mtime_ns = file->mtime_ns };
 		if (is_wanted(&options->filter, module.path) && !hl_variables_add(&module, &query, globals))
 			hl_append(&stripped, "%s%s", *stripped ? ", " : "", hl_path_name(module.path));
 		hl_variables_trim(globals, query.most);

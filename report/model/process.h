@@ -100,6 +100,12 @@ static inline bool hl_process_may_run(const struct hl_process *process)
 	        (process->fate == HL_FATE_UNKNOWN && !process->never_seen));
 }
 
+/* 0 unless it runs on this machine now. */
+static inline int hl_process_running_pid(const struct hl_process *process)
+{
+	return process->fate == HL_FATE_RUNNING && !process->pack ? process->record.pid : 0;
+}
+
 static inline bool hl_process_has_profile(const struct hl_process *process)
 {
 	return process->profile.path && !process->bad_profile;

@@ -10,6 +10,8 @@
 struct hl_module {
 	const char *path, *build_id;       /* empty if unknown */
 	uint64_t file_size, file_mtime_ns; /* 0 if unknown */
+	uint64_t start;                    /* where it was loaded */
+	int running_pid; /* of a process on this machine that loaded it and still runs, or 0 */
 };
 
 struct hl_function {
@@ -32,6 +34,7 @@ struct hl_recording {
 	struct hl_site_list sites, mapping_sites;
 	struct hl_history history;
 	const struct hl_pack *pack; /* where its names are, if it is from one */
+	int running_pid;            /* set it before naming, if the process still runs on this machine */
 	bool wants_history;         /* set it before reading: a history can be as large as all the rest */
 	bool wants_threads;         /* likewise. Sites and changes then have a scope */
 	bool wants_named_nodes;     /* likewise */

@@ -20,6 +20,7 @@ static int take_modules(const struct hl_chunk_file *file, const struct hl_table 
 			.build_id = hl_intern(&recording->strings, build_id),
 			.file_size = entry->file_size,
 			.file_mtime_ns = entry->file_mtime_ns,
+			.start = entry->start,
 		};
 		HL_PUSH(recording->modules, module);
 	}

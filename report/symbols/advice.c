@@ -1,5 +1,6 @@
 #include "report/symbols/advice.h"
 
+#include "common/installed.h"
 #include "report/symbols/debuginfod.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
@@ -10,24 +11,12 @@ void hl_lack_note(struct hl_lack *lack, enum hl_lack_kind kind, const char *subj
 		*lack = (struct hl_lack){ kind, subject ? hl_copy(subject) : NULL };
 }
 
-static bool is_from_distribution(const char *path)
-{
-	static const char *const folders[] = { "/usr/lib/", "/usr/lib64/", "/usr/libexec/",
-		                               "/usr/bin/", "/usr/sbin/",  "/lib/",
-		                               "/lib64/",   "/bin/",       "/sbin/" };
-
-	for (size_t i = 0; i < HL_COUNT_OF(folders); i++)
-		if (hl_starts_with(path, folders[i]))
-			return true;
-	return false;
-}
-
 char *hl_lack_advice(const struct hl_lack *lack, const char *path)
 {
 	const char *name = hl_path_name(path), *subject = lack->subject;
 	enum hl_lack_kind kind = lack->kind;
 
-	if (kind != HL_LACK_NOTHING && kind <= HL_LACK_DEBUG_FILE && is_from_distribution(path))
+	if (kind != HL_LACK_NOTHING && kind <= HL_LACK_DEBUG_FILE && hl_is_from_distribution(path))
 		return hl_format("For names and lines in %s, install its -dbgsym or -debuginfo package%s.",
 		                 name,
 		                 hl_debuginfod_is_configured() ? ": debuginfod did not supply it"
@@ -48,6 +37,10 @@ char *hl_lack_advice(const struct hl_lack *lack, const char *path)
 	case HL_LACK_DEBUG_FILE:
 		return hl_format("The debug file of %s, %s, is missing: give its folder with --debug-dir.",
 		                 name, subject);
+	case HL_LACK_KEPT_DWARF:
+		return hl_format("%s has changed since the run, and its line numbers were too large to keep: "
+		                 "raise names:keep, or make room for the cache.",
+		                 name);
 	case HL_LACK_FRESH_DEBUG_FILE:
 		return hl_format(
 			"%s is from another build of %s: give the right one's folder with --debug-dir.",

@@ -8,6 +8,7 @@ enum hl_lack_kind {
 	HL_LACK_LINES,
 	HL_LACK_SOME_LINES,       /* subject: a function */
 	HL_LACK_DEBUG_FILE,       /* subject: the name in the debuglink */
+	HL_LACK_KEPT_DWARF,       /* only its symbols were kept for after a rebuild */
 	HL_LACK_FRESH_DEBUG_FILE, /* from here on, subject: a file */
 	HL_LACK_SHARED_FILE,
 	HL_LACK_SPLIT_FILE,

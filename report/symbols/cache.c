@@ -1,11 +1,11 @@
 #include "report/symbols/cache.h"
 
+#include "common/cache_folder.h"
 #include "common/process.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "report/read/name_book.h"
 #include "report/read/part.h"
-#include "report/util/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,52 +22,16 @@
 #define HEX_DIGITS "0123456789abcdef"
 enum { MAX_ID_DIGITS = 128, MAX_FILE_SIZE = HL_CACHE_SIZE_LIMIT / 4, LOCK_WAIT_MS = 2000 };
 
-/* NULL if there is no place for it. To be freed. */
-static char *folder_path(void)
-{
-	const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-	struct stat status;
-
-	if (base && *base == '/')
-		return hl_path_join(base, "heapline/names");
-	/* Under sudo HOME may be another user's, whom a folder of ours would lock out. */
-	if (!home || *home != '/' || stat(home, &status) != 0 || (status.st_uid != geteuid() && !geteuid()))
-		return NULL;
-	return hl_path_join(home, ".cache/heapline/names");
-}
-
-static void make_folders(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, 0700);
-		*slash = '/';
-	}
-	mkdir(path, 0700);
-}
-
-/* Whoever could write there would choose the names. */
-static bool is_ours_alone(const struct stat *status)
-{
-	return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
-}
-
 static bool open_folder(struct hl_cache *cache)
 {
-	char *path = cache->tried ? NULL : folder_path();
-	struct stat status;
+	struct hl_cache_folder folder;
 
+	if (!cache->tried && hl_cache_folder_find(&folder, environ, HL_CACHE_NAMES)) {
+		cache->folder = hl_cache_folder_make(&folder);
+		cache->is_open = cache->folder >= 0;
+		cache->is_writable = cache->is_open && access(folder.path, W_OK) == 0;
+	}
 	cache->tried = true;
-	if (!path)
-		return cache->is_open;
-	if (access(path, F_OK) != 0)
-		make_folders(path);
-	cache->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	cache->is_open = cache->folder >= 0 && fstat(cache->folder, &status) == 0 && is_ours_alone(&status);
-	cache->is_writable = cache->is_open && access(path, W_OK) == 0;
-	if (cache->folder >= 0 && !cache->is_open)
-		close(cache->folder);
-	free(path);
 	return cache->is_open;
 }
 
@@ -85,8 +49,7 @@ bool hl_cache_is_writable(struct hl_cache *cache)
 
 bool hl_cache_takes(const struct hl_module *module)
 {
-	/* A time in whole seconds is often made up, and then equal in all builds. */
-	return *module->build_id || module->file_mtime_ns % 1000000000;
+	return hl_cache_can_identify(module->build_id, module->file_mtime_ns);
 }
 
 /* Only hex digits of an identity ever reach a file name. The file holds all of it. To be freed. */
@@ -115,7 +78,7 @@ static bool read_book(int fd, struct hl_strings *strings, struct hl_name_book *b
 {
 	struct hl_bytes content = { 0 };
 	struct stat status;
-	bool valid = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && is_ours_alone(&status) &&
+	bool valid = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && hl_cache_is_private(&status) &&
 	             status.st_size <= MAX_FILE_SIZE &&
 	             !hl_part_read(fd, (struct hl_extent){ 0, (uint64_t)status.st_size }, &content) &&
 	             hl_name_book_decode(&content, strings, book);

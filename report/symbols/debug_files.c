@@ -1,7 +1,9 @@
 #include "report/symbols/debug_files.h"
 
+#include "common/cache_folder.h"
 #include "common/sys.h"
 #include "report/symbols/debuginfod.h"
+#include "report/symbols/rescue.h"
 #include "report/util/path.h"
 
 #include <elfutils/libdwelf.h>
@@ -52,6 +54,7 @@ static void open_binary(struct hl_elf_file *binary, const struct hl_module *modu
 	hl_search_recorded(search, module->path, &places);
 	size_t recorded = places.count;
 	hl_search_copies(search, module->path, module->build_id, &places);
+	hl_rescue_from_process(module, &places);
 	for (size_t i = 0; i < places.count && !binary->elf; i++) {
 		const char *fault = hl_elf_open(binary, places.items[i]);
 		bool opened = !fault;
@@ -66,6 +69,20 @@ static void open_binary(struct hl_elf_file *binary, const struct hl_module *modu
 		told_of_file = opened;
 	}
 	hl_places_free(&places);
+}
+
+static void open_kept_copy(struct hl_elf_file *copy, const struct hl_module *module)
+{
+	struct hl_places places = { 0 };
+
+	hl_rescue_from_cache(module, &places);
+	for (size_t i = 0; i < places.count && !copy->elf; i++)
+		if (!hl_elf_open(copy, places.items[i]) && *module->build_id && difference(copy, module))
+			hl_elf_close(copy);
+	hl_places_free(&places);
+	/* Its time says when it was last used. */
+	if (copy->elf)
+		futimens(copy->fd, NULL);
 }
 
 static Elf_Scn *units_section(Elf *elf)
@@ -202,6 +219,29 @@ static void open_debug_file(struct hl_debug_files *files, const struct hl_module
 	hl_places_free(&places);
 }
 
+/* It stands in for a binary that is gone, and is the debug file of one that was stripped after the run. */
+static void use_kept_copy(struct hl_debug_files *files, const struct hl_module *module,
+                          const struct hl_search *search)
+{
+	bool is_gone = !files->binary.elf;
+	struct hl_elf_file copy = { 0 }, *place = is_gone ? &files->binary : &files->debug;
+
+	open_kept_copy(&copy, module);
+	if (!copy.elf)
+		return;
+	if (!use_dwarf_of(files, &copy, search) && place->elf) {
+		hl_elf_close(&copy);
+		return;
+	}
+	hl_elf_close(place);
+	*place = copy;
+	if (!files->dwarf && hl_ends_with(copy.path, HL_KEPT_SYMBOLS_SUFFIX))
+		hl_lack_note(&files->lack, HL_LACK_KEPT_DWARF, NULL);
+	/* The copy may tell the name of a debug file. */
+	if (!files->dwarf && is_gone)
+		open_debug_file(files, module, search);
+}
+
 int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *module,
                         const struct hl_search *search, struct hl_error *error)
 {
@@ -209,11 +249,14 @@ int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *mo
 	open_binary(&files->binary, module, search, error);
 	if (!use_dwarf_of(files, &files->binary, search))
 		open_debug_file(files, module, search);
+	if (!files->dwarf)
+		use_kept_copy(files, module, search);
 	if (!files->binary.elf && !files->debug.elf)
 		return -ENOENT;
 	if (files->dwarf)
 		return 0;
-	bool has_symbols = files->debug.elf || hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
+	bool has_symbols = hl_elf_section_of_type(files->debug.elf, SHT_SYMTAB) ||
+	                   hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
 	if (!has_symbols)
 		hl_elf_open_embedded(&files->embedded, files->binary.elf);
 	hl_lack_note(&files->lack, has_symbols ? HL_LACK_LINES : HL_LACK_SYMBOLS, NULL);

@@ -11,6 +11,7 @@ report_libreport_la_SOURCES += \
 	%D%/namer.c %D%/namer.h \
 	%D%/patterns.c %D%/patterns.h \
 	%D%/ranges.c %D%/ranges.h \
+	%D%/rescue.c %D%/rescue.h \
 	%D%/returned_string.c %D%/returned_string.h \
 	%D%/runtime_names.c %D%/runtime_names.h \
 	%D%/search.c %D%/search.h \

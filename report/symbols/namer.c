@@ -119,8 +119,14 @@ static uint32_t add_module(struct hl_namer *namer, uint32_t source, struct hl_mo
 	struct known_module *known = hl_set_at(&namer->modules, id);
 	struct known_build *build = build_of(namer, known);
 
-	if (known->module.path)
+	if (known->module.path) {
+		/* This process may have the binary that an ended one could not give. */
+		if (module.running_pid && !known->module.running_pid)
+			known->fault = NULL;
+		if (module.running_pid)
+			known->module = module;
 		return id;
+	}
 	known->module = module;
 	known->asked = HL_SET(uint64_t, uint64_t);
 	if (source_of(namer, build)->pack == THIS_MACHINE && !build->is_cached && has_file(&module) &&
@@ -148,8 +154,11 @@ int hl_namer_add_modules(struct hl_namer *namer, const struct hl_recording *reco
 		source = hl_set_add(&namer->sources, &pack);
 		((struct source *)hl_set_at(&namer->sources, source))->book = book;
 	}
-	for (size_t i = 0; i < recording->modules.count; i++)
-		ids[i] = add_module(namer, source, recording->modules.items[i]);
+	for (size_t i = 0; i < recording->modules.count; i++) {
+		struct hl_module module = recording->modules.items[i];
+		module.running_pid = recording->running_pid;
+		ids[i] = add_module(namer, source, module);
+	}
 	return 0;
 }
 

@@ -122,7 +122,7 @@ void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_ru
 {
 	for (size_t i = 0; i < run->processes.count; i++) {
 		const struct hl_process *process = &run->processes.items[i];
-		struct hl_recording recording = { 0 };
+		struct hl_recording recording = { .running_pid = hl_process_running_pid(process) };
 		struct hl_error ignored; /* whoever shows the process tells of it */
 		if (process->profile.path && !process->pack && !process->importer &&
 		    hl_namer_can_remember(symbolizer->namer) &&

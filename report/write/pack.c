@@ -51,7 +51,8 @@ static int copy_profile(struct packer *packer, const struct hl_process *process,
                         struct hl_error *error)
 {
 	struct hl_snapshot *snapshot = &packer->snapshot;
-	struct hl_recording recording = { .pack = process->pack };
+	struct hl_recording recording = { .pack = process->pack,
+		                          .running_pid = hl_process_running_pid(process) };
 	const char *path = process->profile.path;
 	int result = process->pack ? hl_pack_read_image(process, &snapshot->image, error)
 	                           : hl_snapshot_take(path, snapshot, error);

@@ -22,6 +22,7 @@ E2E_TESTS = \
 	%D%/test_hazards.py \
 	%D%/test_hidden.py \
 	%D%/test_install.py \
+	%D%/test_kept_binaries.py \
 	%D%/test_launcher.py \
 	%D%/test_locked_memory.py \
 	%D%/test_mappings.py \

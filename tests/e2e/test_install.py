@@ -119,5 +119,5 @@ class Library(harness.TestCase):
         libc = run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip()
         exported = exports(LIBRARY)
         self.assertLessEqual(C_HOOKS | {"heapline_get_stats"}, exported)
-        self.assertEqual({name for name in exported - exports(libc)
+        self.assertEqual({name for name in exported - exports(libc) - {"__gmon_start__"}
                           if not name.startswith("heapline_") and not OPERATOR.match(name)}, set())

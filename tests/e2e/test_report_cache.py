@@ -20,6 +20,10 @@ class Case(BuildCase):
         super().setUp()
         self.names = self.cache / "heapline/names"
 
+    def heapline(self, *arguments, **options):
+        """Or the copy of the binary would answer."""
+        return super().heapline("-O", "names:keep=0", *arguments, **options)
+
     def file_of_app(self):
         return self.names / f"{files.build_id(self.app)}.names1"
 

@@ -55,6 +55,7 @@ class Contents(Case):
         self.assertEqual(self.innermost(7000, "run.hlpack"), ("hold_on_demand", LINE + 5))
 
     def test_advice_and_why_names_are_missing(self):
+        os.environ["XDG_CACHE_HOME"] = os.devnull  # or the kept binary would answer
         self.run_build("-g0")
         self.assert_packs_alike()
         self.assertRegex(self.text("run.hlpack"), r"\s-g\b")
@@ -79,6 +80,7 @@ class Contents(Case):
         self.assert_packs_alike("job", "--rank", "1")
 
     def test_binaries_are_used_only_on_request(self):
+        os.environ["XDG_CACHE_HOME"] = os.devnull  # or the kept binary would answer
         self.run_build()
         self.execute("strip", self.app)
         self.pack()

@@ -1,0 +1,216 @@
+#include "store/kept_folder.h"
+
+#include "base/memory.h"
+#include "common/cache_folder.h"
+#include "common/file_id.h"
+#include "common/folder.h"
+#include "common/process.h"
+
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/statfs.h>
+
+#define DRAFT_SUFFIX ".part"
+#define SECOND_NS 1000000000ULL
+
+enum {
+	USE_STEP_S = 60,       /* a copy is marked as used no more often */
+	DRAFT_PATIENCE_S = 10, /* a draft that nobody has written to for this long is abandoned */
+	DISK_BLOCK = 4096,
+	SMALL_COPY = 256 << 10,
+	LIMIT_IN_MEMORY = 64 << 20,
+};
+
+/* In either direction: on a network file system the time is the server's. */
+static bool is_older(const struct stat *status, uint64_t seconds)
+{
+	uint64_t now_ns = hl_unix_time_ns(), then_ns = hl_nanoseconds(status->st_mtim);
+
+	return HL_MAX(now_ns, then_ns) - HL_MIN(now_ns, then_ns) > seconds * SECOND_NS;
+}
+
+static int stat_in(int folder, const char *name, struct stat *status)
+{
+	return (int)HL_SYS(SYS_newfstatat, folder, name, status, AT_SYMLINK_NOFOLLOW);
+}
+
+int hl_kept_folder_use(int folder, const char *name)
+{
+	struct stat status;
+	int result = stat_in(folder, name, &status);
+
+	if (result < 0)
+		return result;
+	if (!status.st_size) /* as a crash of the machine can leave it */
+		return -ENOENT;
+	if (is_older(&status, USE_STEP_S))
+		HL_SYS(SYS_utimensat, folder, name, NULL, AT_SYMLINK_NOFOLLOW);
+	return 0;
+}
+
+static struct statfs file_system_of(int folder)
+{
+	struct statfs system = { 0 };
+
+	HL_SYS(SYS_fstatfs, folder, &system);
+	return system;
+}
+
+static uint64_t free_bytes(struct statfs system)
+{
+	return system.f_bavail * (uint64_t)(system.f_frsize ? system.f_frsize : system.f_bsize);
+}
+
+struct hl_kept_room hl_kept_folder_room(int folder, uint64_t limit)
+{
+	struct statfs system = file_system_of(folder);
+
+	/* There the copies would count towards the program's limit on memory. */
+	if (system.f_type == TMPFS_MAGIC)
+		limit = HL_MIN(limit, (uint64_t)LIMIT_IN_MEMORY);
+	return (struct hl_kept_room){ limit, free_bytes(system) / 10 };
+}
+
+struct draft_name {
+	char text[HL_KEPT_NAME_SIZE + sizeof DRAFT_SUFFIX];
+};
+
+static struct draft_name draft_of(const char *name)
+{
+	struct draft_name draft;
+	struct hl_text text = HL_TEXT(draft.text);
+
+	hl_text_format(&text, "%s" DRAFT_SUFFIX, name);
+	return draft;
+}
+
+static int create(int folder, const char *name)
+{
+	return (int)HL_SYS(SYS_openat, folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	                   S_IRUSR | S_IWUSR);
+}
+
+int hl_kept_folder_claim(int folder, const char *name)
+{
+	struct draft_name draft = draft_of(name);
+	struct stat status;
+	int fd = create(folder, draft.text);
+
+	if (fd == -EEXIST && stat_in(folder, draft.text, &status) == 0 &&
+	    is_older(&status, DRAFT_PATIENCE_S) && HL_SYS(SYS_unlinkat, folder, draft.text, 0) == 0)
+		fd = create(folder, draft.text);
+	/* Another process may have finished since the caller looked. */
+	if (fd < 0 || hl_kept_folder_use(folder, name) < 0)
+		return fd;
+	hl_sys_close(fd);
+	HL_SYS(SYS_unlinkat, folder, draft.text, 0);
+	return -EEXIST;
+}
+
+void hl_kept_folder_finish(int folder, const char *name, int draft, bool is_whole)
+{
+	struct draft_name draft_name = draft_of(name);
+	struct hl_file_id own = hl_file_id_of(draft);
+	struct stat status;
+
+	is_whole &= hl_sys_close(draft) == 0; /* on NFS, a full disk shows only here */
+	if (stat_in(folder, draft_name.text, &status) < 0 || !hl_file_id_equal(own, hl_file_id_in(&status)))
+		return;
+	if (is_whole && HL_SYS(SYS_renameat, folder, draft_name.text, folder, name) == 0)
+		return;
+	/* An empty draft stays, or each process of a build would fill the user's quota again. */
+	HL_SYS(SYS_unlinkat, folder, draft_name.text, 0);
+	hl_sys_close(create(folder, draft_name.text));
+}
+
+struct usage {
+	uint64_t bytes, files;
+};
+
+struct listing {
+	struct usage usage;
+	size_t count;
+	struct file {
+		uint64_t used_ns, bytes;
+		struct draft_name name;
+	} files[2 * HL_MOST_KEPT_FILES];
+	uint64_t entries[1024];
+};
+
+static void list_file(int folder, const char *name, void *context)
+{
+	struct listing *listing = context;
+	size_t digits = strspn(name, "0123456789abcdef"), size = strlen(name) + 1;
+	struct stat status;
+
+	if (!digits || name[digits] != '-' || size > sizeof(struct draft_name) ||
+	    stat_in(folder, name, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	uint64_t bytes = HL_ROUND_UP((uint64_t)status.st_size, DISK_BLOCK);
+	listing->usage.bytes += bytes;
+	listing->usage.files++;
+	if (listing->count == sizeof listing->files / sizeof *listing->files)
+		return;
+	struct file *file = &listing->files[listing->count++];
+	file->used_ns = hl_nanoseconds(status.st_mtim);
+	file->bytes = bytes;
+	memcpy(file->name.text, name, size);
+}
+
+static void remove_oldest(int folder, struct listing *listing)
+{
+	struct file *oldest = listing->files;
+
+	for (struct file *file = oldest; file < listing->files + listing->count; file++)
+		if (file->used_ns < oldest->used_ns)
+			oldest = file;
+	long result = HL_SYS(SYS_unlinkat, folder, oldest->name.text, 0);
+	if (result == 0 || result == -ENOENT) {
+		listing->usage.bytes -= oldest->bytes;
+		listing->usage.files--;
+	}
+	*oldest = listing->files[--listing->count];
+}
+
+/* A program may load hundreds of new libraries in a row. For a second, one listing serves all small ones. */
+static struct {
+	struct usage usage;
+	uint64_t most_bytes, time_ns;
+} last;
+
+static bool is_within(struct usage usage, uint64_t most_files)
+{
+	return usage.bytes <= last.most_bytes && usage.files <= most_files;
+}
+
+static bool list_and_trim(int folder, uint64_t total)
+{
+	enum { SPARE_FILES = HL_MOST_KEPT_FILES / 16 }; /* so that the next copies need no listing */
+	struct listing *listing = hl_memory_map(sizeof *listing);
+
+	if (!listing)
+		return false;
+	hl_folder_read(folder, listing->entries, sizeof listing->entries, UINT32_MAX, list_file, listing);
+	/* The copies never take more than a quarter of the room that would be free without them. */
+	last.most_bytes = HL_MIN(total, (free_bytes(file_system_of(folder)) + listing->usage.bytes) / 4);
+	uint64_t most_files =
+		HL_MOST_KEPT_FILES - (listing->usage.files > HL_MOST_KEPT_FILES ? SPARE_FILES : 0);
+	while (listing->count && !is_within(listing->usage, most_files))
+		remove_oldest(folder, listing);
+	last.usage = listing->usage;
+	last.time_ns = hl_unix_time_ns();
+	hl_memory_unmap(listing, sizeof *listing);
+	return is_within(last.usage, HL_MOST_KEPT_FILES);
+}
+
+bool hl_kept_folder_make_room(int folder, int draft, uint64_t size, uint64_t total)
+{
+	/* From now on, every process that lists the folder counts the draft at its full size. */
+	if (hl_sys_write_at(draft, size - 1, "", 1) < 0)
+		return false;
+	last.usage.bytes += HL_ROUND_UP(size, DISK_BLOCK);
+	last.usage.files++;
+	return (size <= SMALL_COPY && hl_unix_time_ns() - last.time_ns < SECOND_NS &&
+	        is_within(last.usage, HL_MOST_KEPT_FILES)) ||
+	       list_and_trim(folder, total);
+}
