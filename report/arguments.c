@@ -114,6 +114,15 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	return option->apply(command, option, value, error);
 }
 
+static bool has_budget_for_heap_bytes(const struct hl_report_options *options)
+{
+	for (size_t i = 0; i < options->budgets.count; i++)
+		if (options->budgets.items[i].gauge == HL_GAUGE_PEAK ||
+		    options->budgets.items[i].gauge == HL_GAUGE_LEAKED)
+			return true;
+	return false;
+}
+
 /* Refuses the options that have no meaning together. */
 static int check_pairs(const struct hl_command *command, struct hl_error *error)
 {
@@ -152,6 +161,8 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 				               given[other].name);
 	if (command->interval_ns && !command->wants_watch)
 		return HL_FAIL(error, -EINVAL, "--interval is for --watch");
+	if (options->heap_only && !has_budget_for_heap_bytes(options))
+		return HL_FAIL(error, -EINVAL, "--heap-only is for --max-peak and --max-leaked");
 	if (options->omits_sources && !(command->needs & HL_TAKES_SOURCES))
 		return HL_FAIL(error, -EINVAL, "--no-source is for --html");
 	if ((options->indent >= 0 || options->stack_tree >= 0) && !(command->needs & HL_TAKES_LAYOUT))

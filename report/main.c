@@ -1,4 +1,5 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
+#include "report/analyse/unseen_warning.h"
 #include "report/analyse/verdict.h"
 #include "report/analyse/view_checks.h"
 #include "report/arguments.h"
@@ -122,8 +123,9 @@ static void tell_essentials(struct hl_report *report)
 /* Returns the exit status, or a failure. */
 static int write_all(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
-	int result = hl_view_check_time(report, error);
+	hl_unseen_warn(report);
 
+	int result = hl_view_check_time(report, error);
 	if (result == 0)
 		result = hl_view_check_filter(report, error);
 	if (result == 0 && hl_options_want_tables(&report->options))

@@ -119,7 +119,7 @@ static int add_thread_rules(struct hl_command *command, const struct hl_flag *op
 static int add_budget(struct hl_command *command, const struct hl_flag *option, const char *value,
                       struct hl_error *error)
 {
-	struct hl_budget budget = { .cost = (enum hl_cost)option->detail,
+	struct hl_budget budget = { .gauge = (enum hl_gauge)option->detail,
 		                    .option = option->name,
 		                    .text = value };
 	int result = hl_budget_parse(&budget, error);
@@ -230,7 +230,7 @@ static int add_export(struct hl_command *command, const struct hl_flag *option, 
 	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .detail = (lowest) }
 #define LIMIT(name, letter, member, bare, help) \
 	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
-#define BUDGET(name, cost, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (cost) }
+#define BUDGET(name, gauge, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (gauge) }
 #define EXPORT(id, name, letter, checker, what, help) \
 	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker), .needs = (what) },
 
@@ -283,9 +283,11 @@ const struct hl_flag hl_report_option_table[] = {
 	SWITCH("print-suppressions", 0, print_suppressions, "What each rule hides (default: 0)"),
 
 	HEADING("Budgets (64M, or with -d a margin such as +5%; exit status 2 unless kept)"),
-	BUDGET("max-peak", HL_COST_PEAK_BYTES, "For the peak heap"),
-	BUDGET("max-leaked", HL_COST_LEAKED_BYTES, "For what is live at exit and not suppressed"),
-	BUDGET("max-allocs", HL_COST_ALLOCS, "For the number of allocations"),
+	BUDGET("max-peak", HL_GAUGE_PEAK, "For the peak heap"),
+	BUDGET("max-leaked", HL_GAUGE_LEAKED, "For what is live at exit and not suppressed"),
+	BUDGET("max-allocs", HL_GAUGE_ALLOCS, "For the number of allocations"),
+	BUDGET("max-rss", HL_GAUGE_RSS, "For the peak RSS, less heapline's own"),
+	FLAG("heap-only", 0, options.heap_only, "Let --max-peak and --max-leaked ignore memory that heapline did not see"),
 
 	HEADING("Several processes"),
 	NUMBER("top", 0, top, 1, "The N heaviest ranks and nodes (default: 10)"),

@@ -1,11 +1,30 @@
 #include "report/analyse/budget.h"
 
 #include "common/units.h"
-#include "report/util/figures.h"
 
 #include <string.h>
 
 enum { PER_PERCENT = 1000000 };
+
+const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
+	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak" },
+	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked" },
+	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs" },
+	[HL_GAUGE_RSS] = { HL_COST_PEAK_BYTES, "resident" },
+};
+
+struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value)
+{
+	return gauge == HL_GAUGE_ALLOCS ? hl_count(value) : hl_size(value);
+}
+
+char *hl_gauge_range(enum hl_gauge gauge, struct hl_bounds bounds)
+{
+	struct hl_figure low = hl_gauge_figure(gauge, bounds.low), high = hl_gauge_figure(gauge, bounds.high);
+
+	return strcmp(low.text, high.text) == 0 ? hl_copy(high.text)
+	                                        : hl_format("%s to %s", low.text, high.text);
+}
 
 /* In whole numbers, so that 105 is within 5% of 100. */
 static bool parse_percent(const char *text, uint64_t *amount)
@@ -25,7 +44,7 @@ static bool parse_percent(const char *text, uint64_t *amount)
 
 int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 {
-	bool is_margin = *budget->text == '+', is_count = budget->cost == HL_COST_ALLOCS;
+	bool is_margin = *budget->text == '+', is_count = budget->gauge == HL_GAUGE_ALLOCS;
 	const char *text = budget->text + is_margin;
 	uint64_t amount;
 

@@ -15,11 +15,11 @@ char *hl_doubts_name(const struct hl_process *process)
 }
 
 /* Calls that lost only their stack are still in the totals. */
-static const char *doubt_of_losses(uint32_t losses, enum hl_cost cost)
+static const char *doubt_of_losses(uint32_t losses, enum hl_gauge gauge)
 {
 	if (losses & HL_LOSS_UNSEEN)
 		return "also allocates or frees in ways that heapline cannot see";
-	if (losses & HL_LOSS_FREES && cost != HL_COST_ALLOCS)
+	if (losses & HL_LOSS_FREES && gauge != HL_GAUGE_ALLOCS)
 		return "has frees that could not be matched, so its bytes are estimates";
 	if (losses &
 	    ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_BUDGET))
@@ -27,7 +27,7 @@ static const char *doubt_of_losses(uint32_t losses, enum hl_cost cost)
 	return NULL;
 }
 
-static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
+static const char *doubt_of(const struct hl_process *process, enum hl_gauge gauge)
 {
 	static const char *const fates[HL_FATE_UNKNOWN + 1] = {
 		[HL_FATE_RUNNING] = "is still running",
@@ -35,7 +35,7 @@ static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
 		[HL_FATE_UNKNOWN] = "did not exit: it was killed, or still runs elsewhere",
 	};
 
-	if (!hl_process_knows(process, cost))
+	if (gauge != HL_GAUGE_RSS && !hl_process_knows(process, hl_gauges[gauge].cost))
 		return "is from a file that lacks this figure";
 	if (process->importer) /* a cut file has its warning */
 		return NULL;
@@ -45,16 +45,20 @@ static const char *doubt_of(const struct hl_process *process, enum hl_cost cost)
 		return "was replaced by a program that heapline did not see";
 	if (process->profile.flags & HL_FLAG_DESCENDANTS_BARRED)
 		return "started processes that could make no files";
+	if (fates[process->fate])
+		return fates[process->fate];
+	if (gauge == HL_GAUGE_RSS)
+		return process->rss_is_old ? "has only an earlier sample of its RSS" : NULL;
 	if (process->profile.flags & HL_FLAG_PARTIAL)
 		return "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)";
-	return fates[process->fate] ? fates[process->fate] : doubt_of_losses(process->profile.losses, cost);
+	return doubt_of_losses(process->profile.losses, gauge);
 }
 
-static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_cost cost,
+static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_gauge gauge,
                        struct hl_notes *doubts)
 {
 	for (size_t i = 0; i < run->processes.count; i++) {
-		const char *doubt = doubt_of(&run->processes.items[i], cost);
+		const char *doubt = doubt_of(&run->processes.items[i], gauge);
 		if (doubt) {
 			char *name = hl_doubts_name(&run->processes.items[i]);
 			hl_notes_add(doubts, "%s%s %s", prefix, name, doubt);
@@ -85,7 +89,7 @@ void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budg
 		if (strstr(notes->items[i], HL_NOTE_LACKS_FIRST))
 			hl_notes_add(doubts, "%s", notes->items[i]);
 	hl_notes_join(doubts, &report->job.warnings);
-	add_of_run(&report->run, "", budget->cost, doubts);
-	add_of_run(&report->baseline, "old run: ", budget->cost, doubts);
+	add_of_run(&report->run, "", budget->gauge, doubts);
+	add_of_run(&report->baseline, "old run: ", budget->gauge, doubts);
 	add_of_vanished(report, doubts);
 }

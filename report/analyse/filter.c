@@ -2,7 +2,6 @@
 
 #include "report/analyse/runtime.h"
 #include "report/analyse/startup.h"
-#include "report/model/fold.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
 
@@ -79,6 +78,20 @@ static bool might_have_matched(uint32_t found)
 	return found & NOT_WHOLE || (found & HAS_MODULE && found & OWN_CODE && !(found & OWN_NAMES));
 }
 
+struct hl_fold hl_filter_fold(struct hl_filter *filter, const struct hl_stacks *stacks)
+{
+	return hl_fold_new(stacks, (struct hl_fold_steps){ test_frame, test_stack }, filter);
+}
+
+enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node)
+{
+	uint32_t found = hl_fold_stack(fold, node);
+
+	if (found & HAS_FUNCTION && found & HAS_MODULE)
+		return HL_MATCH_YES;
+	return might_have_matched(found) ? HL_MATCH_UNTESTED : HL_MATCH_NO;
+}
+
 struct sieve {
 	struct hl_fold *fold;
 	struct hl_details *details;
@@ -89,15 +102,14 @@ static bool is_match(void *context, const void *entry)
 {
 	struct sieve *sieve = context;
 	const struct hl_site *site = entry;
-	uint32_t found = hl_fold_stack(sieve->fold, site->node);
-	bool matches = found & HAS_FUNCTION && found & HAS_MODULE;
+	enum hl_match match = hl_filter_test(sieve->fold, site->node);
 
-	if (matches)
+	if (match == HL_MATCH_YES)
 		hl_costs_add(&sieve->details->total, &site->costs);
-	else if (might_have_matched(found))
+	else if (match == HL_MATCH_UNTESTED)
 		hl_costs_add(&sieve->details->filter.untested, &site->costs);
 	hl_progress("Filtering", sieve->done++, sieve->details->sites.count);
-	return matches;
+	return match == HL_MATCH_YES;
 }
 
 static void keep_matches(struct hl_fold *fold, struct hl_details *details)
@@ -119,7 +131,7 @@ void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *sta
 	if (!hl_filter_is_set(filter))
 		return;
 	struct hl_filter context = *filter;
-	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ test_frame, test_stack }, &context);
+	struct hl_fold fold = hl_filter_fold(&context, stacks);
 	keep_matches(&fold, details);
 	hl_threading_restate(details->threading, drop_if_filtered, details);
 	if (details->mappings)

@@ -3,7 +3,7 @@
 #define HL_ANALYSE_FILTER_H
 
 #include "report/model/details.h"
-#include "report/model/stacks.h"
+#include "report/model/fold.h"
 
 /* Parts of names. A stack needs one from each list that is not empty. */
 struct hl_filter {
@@ -23,5 +23,12 @@ void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *sta
 
 /* As in: stacks with a function "load" or "save". To be freed. */
 char *hl_filter_describe(const struct hl_filter *filter);
+
+/* A stack is untested if it lacks frames or names, and so might have matched. */
+enum hl_match { HL_MATCH_NO, HL_MATCH_UNTESTED, HL_MATCH_YES, HL_MATCH_COUNT };
+
+/* To test single stacks. The filter must outlive the fold. */
+struct hl_fold hl_filter_fold(struct hl_filter *filter, const struct hl_stacks *stacks);
+enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node);
 
 #endif

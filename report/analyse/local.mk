@@ -8,6 +8,7 @@ report_libreport_la_SOURCES += \
 	%D%/doubts.c %D%/doubts.h \
 	%D%/excess.c %D%/excess.h \
 	%D%/filter.c %D%/filter.h \
+	%D%/filter_peak.c %D%/filter_peak.h \
 	%D%/gaps.c %D%/gaps.h \
 	%D%/globals.c %D%/globals.h \
 	%D%/growth.c %D%/growth.h \
@@ -21,6 +22,7 @@ report_libreport_la_SOURCES += \
 	%D%/pairs.c %D%/pairs.h \
 	%D%/places.c %D%/places.h \
 	%D%/ranks.c %D%/ranks.h \
+	%D%/reading.c %D%/reading.h \
 	%D%/relocate.c %D%/relocate.h \
 	%D%/report.c %D%/report.h \
 	%D%/rules.c %D%/rules.h \
@@ -31,6 +33,7 @@ report_libreport_la_SOURCES += \
 	%D%/startup.c %D%/startup.h \
 	%D%/suppress.c %D%/suppress.h \
 	%D%/trend.c %D%/trend.h \
+	%D%/unseen_warning.c %D%/unseen_warning.h \
 	%D%/verdict.c %D%/verdict.h \
 	%D%/view.c %D%/view.h \
 	%D%/view_checks.c %D%/view_checks.h

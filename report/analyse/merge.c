@@ -38,6 +38,8 @@ static struct hl_costs add_sites(struct hl_details *sum, const struct hl_details
 		add_lasting(&sum->filter.whole, process, details->filter.whole);
 		add_lasting(&sum->filter.untested, process, details->filter.untested);
 		hl_costs_subtract(&sum->filter.whole, &left_out);
+		sum->filter.own_peak.low = hl_sum(sum->filter.own_peak.low, details->filter.own_peak.low);
+		sum->filter.own_peak.high = hl_sum(sum->filter.own_peak.high, details->filter.own_peak.high);
 	}
 	return left_out;
 }
@@ -134,6 +136,7 @@ static void add_totals_as_site(struct hl_details *sum, const struct hl_process *
 	if (sum->filter.applied) {
 		hl_costs_add(&sum->filter.whole, &costs);
 		hl_costs_add(&sum->filter.untested, &costs);
+		sum->filter.own_peak.high = hl_sum(sum->filter.own_peak.high, costs.of[HL_COST_PEAK_BYTES]);
 	} else {
 		uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
 		hl_details_add(sum, node, &costs);

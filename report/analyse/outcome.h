@@ -3,7 +3,7 @@
 #define HL_ANALYSE_OUTCOME_H
 
 #include "report/analyse/blame.h"
-#include "report/analyse/budget.h"
+#include "report/analyse/reading.h"
 
 enum hl_outcome { HL_OUTCOME_KEPT, HL_OUTCOME_BROKEN, HL_OUTCOME_UNKNOWN };
 
@@ -17,7 +17,8 @@ struct hl_verdict {
 
 	/* Of the one that is furthest over its limit, or nearest to it. */
 	char *process; /* NULL if none has figures */
-	int64_t figure, old, limit, suppressed;
+	struct hl_reading reading;
+	int64_t old, limit;
 	bool has_stacks, is_sampled, is_new;
 	struct hl_ranking sites; /* if it is over: those that grew, or without an old run the largest */
 };

@@ -266,7 +266,8 @@ void hl_report_skip_profile(struct hl_report *report, struct hl_process *process
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) ||
-		                                           report->options.exports_history,
+		                                           report->options.exports_history ||
+		                                           hl_filter_is_set(&report->options.filter),
 		                          .running_pid = hl_process_running_pid(process),
 		                          .wants_threads = report->options.wants_threads,
 		                          .wants_named_nodes = report->options.wants_trace };

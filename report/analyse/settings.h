@@ -38,6 +38,7 @@ struct hl_report_options {
 	struct hl_filter filter;
 	struct hl_suppress_options suppress;
 	HL_ARRAY(struct hl_budget) budgets;
+	bool heap_only; /* budgets for the heap are not checked against RSS */
 	struct hl_text_options text;
 	enum hl_cost flame_cost; /* HL_COST_COUNT unless it was given */
 	double massif_threshold; /* in percent */

@@ -1,6 +1,7 @@
 #include "report/analyse/view.h"
 
 #include "report/analyse/diff.h"
+#include "report/analyse/filter_peak.h"
 #include "report/analyse/gaps.h"
 #include "report/analyse/globals.h"
 #include "report/analyse/growth.h"
@@ -26,7 +27,11 @@ static void apply_steps(struct hl_report *report, struct hl_process *view, struc
 	note_inherited(&report->stacks, view->details);
 	if (view->profile.flags & HL_FLAG_SHORTENED)
 		hl_gaps_note(&report->stacks, view->details);
-	hl_filter_apply(&report->options.filter, &report->stacks, view->details);
+	struct hl_bounds own_peak = hl_filter_is_set(&options->filter) && !when.kind
+	                                    ? hl_filter_peak(&options->filter, &report->stacks, view)
+	                                    : (struct hl_bounds){ 0 };
+	hl_filter_apply(&options->filter, &report->stacks, view->details);
+	view->details->filter.own_peak = own_peak;
 	if (options->text.globals)
 		hl_globals_find(report, view);
 	if (options->growth)

@@ -29,6 +29,11 @@ void hl_costs_subtract(struct hl_costs *difference, const struct hl_costs *costs
 void hl_costs_negate(struct hl_costs *costs);
 bool hl_costs_are_zero(const struct hl_costs *costs);
 
+/* Of a figure that is not known exactly. */
+struct hl_bounds {
+	int64_t low, high;
+};
+
 struct hl_site {
 	uint32_t node;
 	uint32_t scope; /* see threading.h; 0 in a site that is a sum over threads and tags */

@@ -43,6 +43,8 @@ struct hl_filter_result {
 	bool applied;
 	struct hl_costs whole;    /* of all sites, with those that were dropped */
 	struct hl_costs untested; /* of dropped sites that lack frames or names, and so might have matched */
+	/* The most that the matching stacks held at any time. In a difference, it is of the new run. */
+	struct hl_bounds own_peak;
 };
 
 struct hl_details {
@@ -58,6 +60,7 @@ struct hl_details {
 	struct hl_notes suppressions; /* texts that the program embeds, each of any number of lines */
 	HL_ARRAY(struct hl_advice) advice;
 	HL_ARRAY(struct hl_point) timeline;
+	uint32_t thread_entries; /* no more threads allocated at the same time */
 	struct hl_histograms histograms;
 	struct hl_notes notes; /* why names are missing */
 	HL_ARRAY(struct hl_build) builds;

@@ -21,4 +21,5 @@ report_libreport_la_SOURCES += \
 	%D%/recording.c %D%/recording.h \
 	%D%/run.c %D%/run.h \
 	%D%/stacks.c %D%/stacks.h \
-	%D%/threading.c %D%/threading.h
+	%D%/threading.c %D%/threading.h \
+	%D%/unseen.c %D%/unseen.h

@@ -186,6 +186,9 @@ static void take_extras(struct hl_profile_reader *reader, struct hl_details *det
 	take_python(header, details);
 	take_timeline(reader, details);
 	take_histograms(reader, details);
+	for (size_t i = 0; i < reader->cells.table.spans.count; i++)
+		details->thread_entries =
+			MAX(details->thread_entries, reader->cells.table.spans.items[i].thread);
 	hl_residency_pick(&reader->residency, details->residency);
 	if (header->suppressions)
 		hl_notes_add(&details->suppressions, "%s", hl_profile_string(reader, header->suppressions));

@@ -1,6 +1,7 @@
 #include "report/write/json_objects.h"
 
 #include "report/analyse/caveats.h"
+#include "report/model/unseen.h"
 
 #include <inttypes.h>
 
@@ -104,14 +105,19 @@ static json_t *suppressions_array(const struct hl_details *details)
 	return array;
 }
 
-static json_t *filter_object(const struct hl_filter *filter, const struct hl_details *details)
+static json_t *filter_object(const struct hl_filter *filter, const struct hl_process *view)
 {
+	const struct hl_details *details = view->details;
 	json_t *object = json_object();
 
 	hl_json_set(object, "functions", hl_json_notes(&filter->functions));
 	hl_json_set(object, "modules", hl_json_notes(&filter->modules));
 	hl_json_set(object, "kept", hl_json_costs(details, &details->total));
 	hl_json_set(object, "whole", hl_json_costs(details, &details->filter.whole));
+	if (!details->difference && !view->at.asked.kind) {
+		hl_json_set(object, "own_peak_at_least", json_integer(details->filter.own_peak.low));
+		hl_json_set(object, "own_peak_at_most", json_integer(details->filter.own_peak.high));
+	}
 	return object;
 }
 
@@ -172,8 +178,11 @@ static json_t *python_object(const struct hl_details *details)
 json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view)
 {
 	const struct hl_details *details = view->details;
+	struct hl_unseen unseen = hl_unseen_of(view, &report->run);
 	json_t *object = columns_object(view);
 
+	hl_json_set(object, "unseen_bytes", hl_json_number_if(unseen.is_known, unseen.most_bytes));
+	hl_json_set(object, "unseen_is_bound", json_boolean(unseen.is_bound));
 	hl_json_set(object, "warnings", caveats(view));
 	if (hl_options_want_moments(&report->options))
 		hl_json_set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());
@@ -189,7 +198,7 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	if (details->difference)
 		hl_json_set(object, "difference", hl_json_text(details->difference));
 	if (details->filter.applied)
-		hl_json_set(object, "filter", filter_object(&report->options.filter, details));
+		hl_json_set(object, "filter", filter_object(&report->options.filter, view));
 	struct hl_costs hidden = hl_details_suppressed(details);
 	hl_json_set(object, "suppressed_bytes", json_integer(hidden.of[HL_COST_LEAKED_BYTES]));
 	hl_json_set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
@@ -251,7 +260,9 @@ json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
 		hl_json_set(object, "budget", hl_json_text(verdict->budget->text));
 		hl_json_set(object, "verdict", hl_json_text(hl_outcome_name(verdict->outcome)));
 		hl_json_set(object, "process", hl_json_text(verdict->process));
-		hl_json_set(object, "value", hl_json_number_if(verdict->process, verdict->figure));
+		hl_json_set(object, "value", hl_json_number_if(verdict->process, verdict->reading.figure));
+		hl_json_set(object, "at_most",
+		            hl_json_number_if(verdict->process, verdict->reading.bounds.high));
 		hl_json_set(object, "limit", hl_json_number_if(verdict->process, verdict->limit));
 		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
 		hl_json_set(object, "doubts", hl_json_notes(&verdict->doubts));

@@ -6,33 +6,35 @@
 enum { MOST_DOUBTS = 5 };
 
 /* Exact where the rounded figure would look like the limit. */
-static char *amount(const struct hl_verdict *verdict, int64_t value)
+static char *amount(const struct hl_verdict *verdict, int64_t figure, int64_t value)
 {
-	enum hl_cost cost = verdict->budget->cost;
-	bool look_alike = verdict->figure != verdict->limit &&
-	                  strcmp(hl_words_figure(cost, verdict->figure, false).text,
-	                         hl_words_figure(cost, verdict->limit, false).text) == 0;
+	enum hl_gauge gauge = verdict->budget->gauge;
+	bool look_alike =
+		figure != verdict->limit &&
+		strcmp(hl_gauge_figure(gauge, figure).text, hl_gauge_figure(gauge, verdict->limit).text) == 0;
 
 	return look_alike ? hl_format("%s bytes", hl_count(value).text)
-	                  : hl_copy(hl_words_figure(cost, value, false).text);
+	                  : hl_copy(hl_gauge_figure(gauge, value).text);
 }
 
 static char *describe_figures(const struct hl_verdict *verdict)
 {
-	enum hl_cost cost = verdict->budget->cost;
-	char *figure = amount(verdict, verdict->figure), *limit = amount(verdict, verdict->limit);
-	char *text = hl_format("%s %s, %s the limit of %s", figure,
-	                       cost == HL_COST_ALLOCS       ? "allocs"
-	                       : cost == HL_COST_PEAK_BYTES ? "at the peak"
-	                                                    : "leaked",
-	                       verdict->over ? "over" : "within", limit);
+	const struct hl_reading *reading = &verdict->reading;
+	enum hl_gauge gauge = verdict->budget->gauge;
+	bool is_bound = !reading->is_estimate && reading->bounds.low != reading->bounds.high;
+	int64_t shown = is_bound && !verdict->over ? reading->bounds.high : reading->figure;
+	char *figure = amount(verdict, shown, shown), *limit = amount(verdict, shown, verdict->limit);
+	char *text = hl_format("%s%s %s, %s the limit of %s",
+	                       !is_bound       ? ""
+	                       : verdict->over ? "at least "
+	                                       : "at most ",
+	                       figure, hl_gauges[gauge].words, verdict->over ? "over" : "within", limit);
 
 	if (verdict->budget->form != HL_BUDGET_ABSOLUTE)
 		hl_append(&text, " (old: %s)",
-		          verdict->is_new ? "no such process"
-		                          : hl_words_figure(cost, verdict->old, false).text);
-	if (verdict->suppressed)
-		hl_append(&text, ", with %s more suppressed", hl_size(verdict->suppressed).text);
+		          verdict->is_new ? "no such process" : hl_gauge_figure(gauge, verdict->old).text);
+	if (reading->suppressed)
+		hl_append(&text, ", with %s more suppressed", hl_size(reading->suppressed).text);
 	hl_append(&text, "%s", verdict->is_estimate ? " (estimated from samples)" : "");
 	free(limit);
 	free(figure);
@@ -59,7 +61,7 @@ static void write_scope(struct hl_page *page, const struct hl_verdict *verdict)
 		write_remark(page, HL_PLAIN,
 		             hl_format("Of %s processes, %s comes nearest.", hl_count(verdict->judged).text,
 		                       verdict->process));
-	if (hl_filter_is_set(filter)) {
+	if (hl_filter_is_set(filter) && verdict->budget->gauge != HL_GAUGE_RSS) {
 		char *description = hl_filter_describe(filter);
 		write_remark(page, HL_PLAIN,
 		             hl_format("Only %s count%s.", description,
@@ -70,8 +72,7 @@ static void write_scope(struct hl_page *page, const struct hl_verdict *verdict)
 
 static void write_sites(struct hl_page *page, const struct hl_verdict *verdict)
 {
-	bool compares = hl_report_compares(page->report),
-	     is_leak = verdict->budget->cost == HL_COST_LEAKED_BYTES;
+	bool compares = hl_report_compares(page->report), is_leak = verdict->budget->gauge == HL_GAUGE_LEAKED;
 
 	if (!verdict->has_stacks) {
 		write_remark(page, HL_PLAIN,
@@ -80,7 +81,11 @@ static void write_sites(struct hl_page *page, const struct hl_verdict *verdict)
 		                       is_leak ? " and nothing is suppressed" : ""));
 	} else if (verdict->sites.count || verdict->sites.others.count) {
 		write_remark(page, HL_PLAIN,
-		             hl_format("%s%s:", compares ? "The sites that grew" : "The largest sites",
+		             hl_format("%s%s%s:", compares ? "The sites that grew" : "The largest sites",
+		                       verdict->budget->gauge == HL_GAUGE_RSS ? " of the heap"
+		                       : verdict->sites.query.cost == HL_COST_ALLOCATED_BYTES
+		                               ? ", by all that they allocated"
+		                               : "",
 		                       hl_words_estimated(verdict->is_sampled)));
 		hl_text_write_rows(page, &verdict->sites, &(struct hl_columns){ .is_signed = compares });
 	} else if (compares) {
@@ -97,7 +102,7 @@ static void write_verdict(struct hl_page *page, const struct hl_verdict *verdict
 	};
 	const struct hl_notes *doubts = &verdict->doubts;
 	char *text = verdict->outcome == HL_OUTCOME_UNKNOWN || !verdict->process
-	                     ? hl_copy("the figures are not whole")
+	                     ? hl_copy("heapline cannot show that it holds")
 	                     : describe_figures(verdict);
 
 	hl_page_wrap(page, verdict->outcome == HL_OUTCOME_KEPT ? HL_GOOD : HL_BAD, "Budget --%s %s %s: %s",

@@ -265,6 +265,11 @@ void hl_text_write_filter(struct hl_page *page, const struct hl_details *details
 	}
 	hl_append(&text, "%s", hl_words_estimated(details->is_sampled));
 	write_total(page, "Their part", HL_WARNING, text);
+	if (!details->difference && details->filter.own_peak.high > details->total.of[HL_COST_PEAK_BYTES]) {
+		text = hl_gauge_range(HL_GAUGE_PEAK, details->filter.own_peak);
+		hl_append(&text, ", at any time%s", hl_words_estimated(details->is_sampled));
+		write_total(page, "Their own peak", HL_WARNING, text);
+	}
 }
 
 void hl_text_write_totals(struct hl_page *page, const struct hl_process *view)

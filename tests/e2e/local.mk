@@ -41,6 +41,7 @@ E2E_TESTS = \
 	%D%/test_report_diff.py \
 	%D%/test_report_exports.py \
 	%D%/test_report_files.py \
+	%D%/test_report_gate.py \
 	%D%/test_report_growth.py \
 	%D%/test_report_heaptrack.py \
 	%D%/test_report_html.py \

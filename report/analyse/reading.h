@@ -1,0 +1,24 @@
+/* reading.h: what one side of a view shows for the figure that a budget limits. */
+#ifndef HL_ANALYSE_READING_H
+#define HL_ANALYSE_READING_H
+
+#include "report/analyse/budget.h"
+#include "report/model/run.h"
+
+struct hl_reading {
+	int64_t figure;          /* the best value that is known; with bounds, what was certainly reached */
+	struct hl_bounds bounds; /* of the true value, for what heapline saw */
+	bool is_estimate;        /* it rests on sampled stacks */
+	int64_t suppressed;      /* left out of the figure */
+	int64_t unseen;          /* memory that might add to it; -1 without a figure of RSS */
+	bool is_unseen_bound;
+};
+
+/* `side` is a view or its baseline, and `run` is the one that it is from. */
+struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct hl_process *side,
+                                  const struct hl_run *run, bool suppress);
+
+/* Of the side itself, also where its details are a difference. */
+struct hl_costs hl_reading_own_costs(const struct hl_process *side);
+
+#endif

@@ -1,0 +1,67 @@
+#include "report/model/unseen.h"
+
+#include "report/util/figures.h"
+
+#include <sys/param.h>
+
+enum { USUAL_CODE_BYTES = 8 << 20 };
+
+static int64_t less(int64_t bytes, int64_t part)
+{
+	return MAX(hl_sum(bytes, -part), 0);
+}
+
+/* The library had no look at this much of the peak RSS. The heap with its overhead explains some, and with no
+ * look at all, so does the program's code. */
+static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
+{
+	int64_t heap = (int64_t)process->record.peak_bytes;
+
+	return less(less(unchecked, hl_sum(heap, heap / 2)),
+	            process->profile.rss_check.hwm_kib ? HL_UNSEEN_NOISE : USUAL_CODE_BYTES);
+}
+
+static struct hl_unseen of_one(const struct hl_process *process)
+{
+	const struct hl_rss_check *check = &process->profile.rss_check;
+	int64_t checked = (int64_t)check->hwm_kib * 1024, hwm = MAX(process->record.vmhwm_bytes, checked);
+	int64_t most = (int64_t)check->most_unseen_kib * 1024, last = (int64_t)check->last_unseen_kib * 1024;
+	int64_t own = less(checked, (int64_t)check->peak_rss_kib * 1024);
+
+	if (process->record.vmhwm_bytes < 0 || process->absent)
+		return (struct hl_unseen){ .is_known = process->absent };
+	int64_t highest = hl_sum(last, unexplained(process, hwm - checked));
+	/* At an exit, the library looks once more, unless it never could. */
+	if (process->record.complete && !checked)
+		last = unexplained(process,
+		                   process->record.vmrss_bytes < 0 ? hwm : process->record.vmrss_bytes);
+	else if (!process->record.complete)
+		last = highest;
+	return (struct hl_unseen){ .is_known = true,
+		                   .is_bound = highest > most || !process->profile.path || !checked ||
+		                               process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND,
+		                   .most_bytes = MAX(most, highest),
+		                   .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
+		                   .peak_rss_bytes = hwm - own };
+}
+
+struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run)
+{
+	struct hl_unseen sum = { .is_known = true };
+
+	if (!process->merged || process->absent)
+		return of_one(process);
+	for (size_t i = 0; i < run->processes.count; i++) {
+		struct hl_unseen part = of_one(&run->processes.items[i]);
+		if (!part.is_known)
+			return part;
+		if (part.most_bytes >= HL_UNSEEN_NOISE) {
+			sum.is_bound |= part.is_bound;
+			sum.most_bytes = hl_sum(sum.most_bytes, part.most_bytes);
+		}
+		if (part.last_bytes >= HL_UNSEEN_NOISE)
+			sum.last_bytes = hl_sum(sum.last_bytes, part.last_bytes);
+		sum.peak_rss_bytes = hl_sum(sum.peak_rss_bytes, part.peak_rss_bytes);
+	}
+	return sum;
+}

@@ -1,0 +1,21 @@
+/* unseen.h: the private resident memory of a process that no block, stack or global explains. */
+#ifndef HL_MODEL_UNSEEN_H
+#define HL_MODEL_UNSEEN_H
+
+#include "report/model/run.h"
+
+/* Less than this is within the error of the kernel's counts, or is the loader's. */
+enum { HL_UNSEEN_NOISE = 1 << 20 };
+
+struct hl_unseen {
+	bool is_known; /* false without a figure of RSS. All else is then 0 */
+	bool is_bound; /* most_bytes and last_bytes may be too high: some may be files, stacks or freed blocks
+	                */
+	int64_t most_bytes, last_bytes; /* at any time, and at the end */
+	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
+};
+
+/* If `process` is a sum, these are sums over `run`. */
+struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run);
+
+#endif

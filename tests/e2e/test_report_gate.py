@@ -1,0 +1,168 @@
+"""A budget passes only if heapline can show that it holds: unseen memory, RSS, and the peak of a filter."""
+import re
+import shutil
+
+import harness
+from report_case import Case
+from report_files import MIB, write_record
+
+UNSEEN = ("arena", "unmapped_arena", "purged_arena", "raw_arena", "program_break", "unhooked_malloc",
+          "written_file")
+EXPLAINED = ("file", "unmapped_files", "shared", "reserved", "in_globals", "stacks")
+MODES = ((), ("--summary-only",))
+
+
+class Gate(Case):
+    def verdict(self, words, status, run="run.csv"):
+        text = self.text(*words.split(), run, status=status)
+        return text[text.index("\nBudget") + 1:]
+
+    def hold(self, ways, *options, name="run.csv"):
+        program = harness.compile_program("gate/holders.c", "-fno-builtin", "-ldl")
+        self.heapline("-q", "-o", name, *options, program, *ways.split())
+
+
+class UnseenMemory(Gate):
+    def test_private_memory_in_no_block_keeps_a_budget_from_passing(self):
+        for options in MODES:
+            for way in UNSEEN:
+                with self.subTest(way=way, options=options):
+                    self.hold(way, *options)
+                    self.assertIn("that heapline did not see", self.verdict("--max-peak 20M", 2))
+                    self.verdict("--max-peak 20M --heap-only", 0)
+                    self.verdict("--max-peak 60M --max-allocs 100", 0)
+                    self.assertTrue(40 * MIB < self.process()["unseen_bytes"] < 51 * MIB)
+
+    def test_files_stacks_globals_and_untouched_pages_do_not(self):
+        for options in MODES:
+            for way in EXPLAINED:
+                with self.subTest(way=way, options=options):
+                    self.hold(way, *options)
+                    self.assertNotIn("Warning", self.text("--max-peak", "1100K", "run.csv"))
+                    self.assertLess(self.process()["unseen_bytes"], MIB)
+
+    def test_a_file_or_globals_do_not_hide_it(self):
+        for options in MODES:
+            self.hold("raw_arena file in_globals stacks", *options)
+            self.verdict("--max-peak 20M", 2)
+            self.verdict("--max-peak 60M", 0)
+
+    def test_for_leaks_only_what_is_there_at_exit_counts(self):
+        self.hold("arena")
+        self.assertIn("ended with 48.0 MiB", self.verdict("--max-leaked 1M", 2))
+        self.verdict("--max-leaked 0 --heap-only", 0)
+        self.hold("unmapped_arena")
+        self.verdict("--max-leaked 0", 0)
+
+    def test_a_margin_counts_only_what_is_new(self):
+        self.hold("arena", name="old.csv")
+        self.hold("arena")
+        self.verdict("-d old.csv --max-peak +0", 0)
+        self.hold("arena program_break")
+        self.assertIn("more than in the old run", self.verdict("-d old.csv --max-peak +50%", 2))
+        self.verdict("-d old.csv --max-peak +50M", 0)
+
+    def test_in_any_process_and_in_a_pack(self):
+        for options in MODES:
+            self.hold("forked_arena", *options)
+            self.run_report("--pack", "run.hlpack", "run.csv")
+            for run in ("run.csv", "run.hlpack"):
+                self.verdict("--max-peak 20M", 2, run)
+                self.verdict("--max-peak 20M --merge", 2, run)
+                self.verdict("--max-peak 60M --merge", 0, run)
+
+    def test_the_first_line_says_how_much_and_whose(self):
+        self.hold("arena")
+        self.assertRegex(self.text(env={"COLUMNS": 300}),
+                         r"\AWarning: pid \d+ \(holders\) held 48.0 MiB of memory that heapline did not see, "
+                         r"beside a peak heap of 1.0 MiB. It was mapped by reserve in holders.\n")
+        self.assertIn("48.0 MiB of memory", self.run_report("--json", "-", "run.csv").stderr)
+
+    def test_recording_that_was_off_is_known_without_a_profile(self):
+        self.hold("unrecorded", "--summary-only")
+        self.assertIn("recorded only in part", self.verdict("--max-allocs 100", 2))
+        self.assertIn("Recording was off", self.text())
+
+    def test_a_record_without_its_attribute_is_held_to_its_rss(self):
+        self.hold("file", "--summary-only")
+        shutil.copyfile(self.folder / "run.csv", self.folder / "copy.csv")
+        self.assertIn("held up to", self.verdict("--max-peak 20M", 2, "copy.csv"))
+        self.verdict("--max-peak 60M", 0, "copy.csv")
+
+    def test_a_record_without_rss_cannot_be_checked(self):
+        write_record(self.folder / "run.csv", vmhwm_bytes=-1)
+        self.assertIn("no figure of RSS", self.verdict("--max-peak 1G", 2))
+        self.assertIn("no figure of RSS", self.verdict("--max-rss 1G", 2))
+        self.verdict("--max-peak 1G --heap-only", 0)
+
+    def test_heap_only_needs_its_budget(self):
+        self.assert_refused("--heap-only is for", "--heap-only", "--max-rss", "1G", "run.csv")
+
+
+class Rss(Gate):
+    def rss(self, *words):
+        return self.report("--max-rss", "1T", *words, "run.csv")["budgets"][0]["value"]
+
+    def test_every_resident_page_counts(self):
+        for options in MODES:
+            for way in ("arena", "purged_arena", "file", "in_globals", "unrecorded"):
+                with self.subTest(way=way, options=options):
+                    self.hold(way, *options)
+                    self.assertIn("resident, over the limit", self.verdict("--max-rss 48M", 2))
+                    self.verdict("--max-rss 56M", 0)
+
+    def test_heaplines_own_memory_does_not(self):
+        script = "kept = [str(number) for number in range(2000000)]; print(open('/proc/self/status').read())"
+        command = ("/usr/bin/python3", "-c", script)
+        native = int(re.search(r"VmHWM:\s*(\d+)", self.execute(*command).stdout)[1]) * 1024
+        self.record_run("run.csv", *command)
+        self.assertGreater(self.process()["vmhwm_bytes"], native + 8 * MIB)
+        self.assertAlmostEqual(self.rss(), native, delta=4 * MIB)
+
+    def test_a_filter_does_not_change_it_and_a_margin_does_apply(self):
+        self.hold("", name="old.csv")
+        self.hold("arena")
+        self.assertEqual(self.rss("--filter-bt-function", "absent"), self.rss())
+        self.verdict("-d old.csv --max-rss +40M", 2)
+        self.verdict("-d old.csv --max-rss +56M", 0)
+
+
+class FilteredPeak(Gate):
+    def record(self, *words, options=()):
+        program = harness.compile_program("gate/phases.c", "-fno-builtin", "-fno-ipa-icf")
+        return self.heapline("-q", "-o", "run.csv", *options, program, *words).stdout
+
+    def bounds(self, function):
+        found = self.process("--filter-bt-function", function, "run.csv")["filter"]
+        return found["own_peak_at_least"], found["own_peak_at_most"]
+
+    def test_a_phase_that_peaks_apart_from_the_process(self):
+        self.record("stages")
+        self.assertRegex(self.verdict("--filter-bt-function solve --max-peak 39M", 2),
+                         r"broken: at least 40.0 MiB(.*\n)+.*solve \(phases.c")
+        self.assertIn("kept: at most 4", self.verdict("--filter-bt-function solve --max-peak 42M", 0))
+        self.assertIn("cannot pass", self.verdict("--filter-bt-function solve --max-peak 40.1M", 2))
+        self.assertIn("Their own peak 40.0 MiB to", self.text("--filter-bt-function", "solve", "run.csv"))
+
+    def test_a_loop_beside_a_large_heap_that_stays(self):
+        self.record("steady")
+        self.verdict("--filter-bt-function parse --max-peak 2K", 0)
+        self.verdict("--filter-bt-function parse --max-peak 900", 2)
+
+    def test_without_moments_only_the_peak_of_the_process_is_known(self):
+        self.record("stages", options=("-O", "time:enabled=false"))
+        self.verdict("--filter-bt-function solve --max-peak 39M", 2)
+        self.verdict("--filter-bt-function solve --max-peak 81M", 0)
+
+    def test_the_bounds_hold_what_the_program_measures(self):
+        for seed in range(12):
+            threads = 1 + seed % 2 * 3
+            with self.subTest(seed=seed, threads=threads):
+                truth = int(self.record(seed, threads))
+                low, high = self.bounds("chosen")
+                self.assertTrue(low <= truth <= high, (low, truth, high))
+
+    def test_samples_pass_only_with_room_for_their_error(self):
+        truth = int(self.record(1, 1, options=("-O", "stack:sampling=true")))
+        self.verdict(f"--filter-bt-function chosen --max-peak {truth - 1}", 2)
+        self.assertIn("estimated", self.verdict(f"--filter-bt-function chosen --max-peak {truth * 20}", 0))

@@ -1,0 +1,170 @@
+/* Holds 48 MiB in the way that its argument names, beside a heap of 1 MiB. */
+#include <alloca.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <heapline.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MIB = 1 << 20, SIZE = 48 * MIB, PAGE = 4096, ACCESS = PROT_READ | PROT_WRITE };
+
+static char globals[SIZE];
+static void *volatile kept;
+
+static void *fill(void *memory, size_t size)
+{
+	kept = memset(memory, 1, size);
+	return memory;
+}
+
+static __attribute__((noinline)) void *reserve(size_t size, int flags)
+{
+	return kept = mmap(NULL, size, ACCESS, flags | MAP_ANONYMOUS, -1, 0);
+}
+
+static void arena(void)
+{
+	fill(reserve(1 << 30, MAP_PRIVATE | MAP_NORESERVE), SIZE);
+}
+
+static void unmapped_arena(void)
+{
+	munmap(fill(reserve(SIZE, MAP_PRIVATE), SIZE), SIZE);
+}
+
+static void purged_arena(void)
+{
+	madvise(fill(reserve(SIZE, MAP_PRIVATE), SIZE), SIZE, MADV_DONTNEED);
+}
+
+static void raw_arena(void)
+{
+	fill((void *)syscall(SYS_mmap, NULL, SIZE, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), SIZE);
+}
+
+static void program_break(void)
+{
+	fill(sbrk(SIZE), SIZE);
+}
+
+/* As a library does that was loaded with RTLD_DEEPBIND. */
+static void unhooked_malloc(void)
+{
+	void *(*allocate)(size_t) = dlsym(RTLD_DEFAULT, "__libc_malloc");
+
+	for (int i = 0; i < SIZE / PAGE; i++)
+		fill(allocate(PAGE), PAGE);
+}
+
+static void unrecorded(void)
+{
+	heapline_disable();
+	fill(malloc(SIZE), SIZE);
+	heapline_enable();
+}
+
+static char *map_file(int access)
+{
+	int fd = open("data", O_RDWR | O_CREAT, 0600);
+
+	return ftruncate(fd, SIZE) == 0 ? mmap(NULL, SIZE, access, MAP_PRIVATE, fd, 0) : NULL;
+}
+
+static void written_file(void)
+{
+	fill(map_file(ACCESS), SIZE);
+}
+
+static char *read_pages(char *file, size_t size)
+{
+	for (size_t at = 0; at < size; at += PAGE)
+		(void)*(volatile char *)(file + at);
+	return file;
+}
+
+static void file(void)
+{
+	read_pages(map_file(PROT_READ), SIZE);
+}
+
+/* The second mapping is no larger than the first, but more of it is resident. */
+static void unmapped_files(void)
+{
+	munmap(read_pages(map_file(PROT_READ), MIB), SIZE);
+	munmap(read_pages(map_file(PROT_READ), SIZE), SIZE);
+}
+
+static void shared(void)
+{
+	fill(reserve(SIZE, MAP_SHARED), SIZE);
+}
+
+static void reserved(void)
+{
+	reserve(1 << 30, MAP_PRIVATE | MAP_NORESERVE);
+}
+
+static void in_globals(void)
+{
+	fill(globals, SIZE);
+}
+
+static pthread_barrier_t filled;
+
+static void *fill_stack(void *size)
+{
+	fill(alloca((size_t)size), (size_t)size);
+	pthread_barrier_wait(&filled);
+	pause();
+	return NULL;
+}
+
+static void stacks(void)
+{
+	enum { THREADS = 12 };
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, (size_t)8 * MIB);
+	pthread_barrier_init(&filled, NULL, THREADS + 1);
+	for (int i = 0; i < THREADS; i++)
+		pthread_create(&thread, &attributes, fill_stack, (void *)(SIZE / THREADS));
+	pthread_barrier_wait(&filled);
+}
+
+static void forked_arena(void)
+{
+	if (fork() == 0) {
+		kept = malloc(MIB);
+		arena();
+		exit(0);
+	}
+	wait(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*hold)(void);
+	} ways[] = {
+#define WAY(function) { #function, function }
+		WAY(arena),         WAY(unmapped_arena),  WAY(purged_arena), WAY(raw_arena),
+		WAY(program_break), WAY(unhooked_malloc), WAY(unrecorded),   WAY(written_file),
+		WAY(file),          WAY(unmapped_files),  WAY(shared),       WAY(reserved),
+		WAY(in_globals),    WAY(stacks),          WAY(forked_arena),
+	};
+	void *block = fill(malloc(MIB), MIB);
+
+	for (int word = 1; word < argc; word++)
+		for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+			if (strcmp(argv[word], ways[i].name) == 0)
+				ways[i].hold();
+	free(block);
+}
