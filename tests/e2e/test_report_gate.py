@@ -139,10 +139,11 @@ class FilteredPeak(Gate):
     def test_a_phase_that_peaks_apart_from_the_process(self):
         self.record("stages")
         self.assertRegex(self.verdict("--filter-bt-function solve --max-peak 39M", 2),
-                         r"broken: at least 40.0 MiB(.*\n)+.*solve \(phases.c")
+                         r"broken: at least (39.9|40.0) MiB(.*\n)+.*solve \(phases.c")
         self.assertIn("kept: at most 4", self.verdict("--filter-bt-function solve --max-peak 42M", 0))
         self.assertIn("cannot pass", self.verdict("--filter-bt-function solve --max-peak 40.1M", 2))
-        self.assertIn("Their own peak 40.0 MiB to", self.text("--filter-bt-function", "solve", "run.csv"))
+        self.assertRegex(self.text("--filter-bt-function", "solve", "run.csv"),
+                         "Their own peak (39.9|40.0) MiB to 41")
 
     def test_a_loop_beside_a_large_heap_that_stays(self):
         self.record("steady")

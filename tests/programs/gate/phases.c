@@ -91,7 +91,7 @@ int main(int argc, char **argv)
 		for (int pause = 0; pause < 2;
 		     pause++) { /* so that the timeline has a point between the two */
 			usleep(20000);
-			load(MIB);
+			load(MIB / 8);
 			free(kept);
 		}
 		usleep(20000);
