@@ -4,6 +4,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/annex.h \
 	%D%/common/bulky.h \
 	%D%/common/cache_folder.c %D%/common/cache_folder.h \
+	%D%/common/child_entry.h \
 	%D%/common/clear.c %D%/common/clear.h \
 	%D%/common/command_entry.h \
 	%D%/common/depth.h \
@@ -106,6 +107,7 @@ lib_libcore_la_SOURCES = \
 	%D%/unwind/stack.c %D%/unwind/stack.h \
 	%D%/unwind/step.c %D%/unwind/step.h \
 	%D%/unwind/walk.c \
+	%D%/store/child_table.c %D%/store/child_table.h \
 	%D%/store/chunks.c %D%/store/chunks.h \
 	%D%/store/command_chunk.c %D%/store/command_chunk.h \
 	%D%/store/damage.c %D%/store/damage.h \
@@ -161,6 +163,8 @@ lib_libcore_la_SOURCES = \
 	%D%/control/bus_errors.c %D%/control/bus_errors.h \
 	%D%/control/bystanders.c %D%/control/bystanders.h \
 	%D%/control/child.c %D%/control/child.h \
+	%D%/control/child_names.c %D%/control/child_names.h \
+	%D%/control/children.c %D%/control/children.h \
 	%D%/control/confine.c %D%/control/confine.h \
 	%D%/control/dumper.c %D%/control/dumper.h \
 	%D%/control/environment.c %D%/control/environment.h \
@@ -177,6 +181,7 @@ lib_libcore_la_SOURCES = \
 	%D%/control/notices.c %D%/control/notices.h \
 	%D%/control/outputs.c %D%/control/outputs.h \
 	%D%/control/python.c %D%/control/python.h \
+	%D%/control/raw_exit.c %D%/control/raw_exit.h \
 	%D%/control/reporter.c %D%/control/reporter.h \
 	%D%/control/say.c %D%/control/say.h \
 	%D%/control/signals.c %D%/control/signals.h \
@@ -193,6 +198,7 @@ lib_LTLIBRARIES += %D%/libheapline.la
 lib_libheapline_la_SOURCES = \
 	%D%/hooks/api.c \
 	%D%/hooks/call.h \
+	%D%/hooks/children.c \
 	%D%/hooks/confine.c %D%/hooks/confine.h \
 	%D%/hooks/descriptors.c %D%/hooks/descriptors.h \
 	%D%/hooks/dump.c \

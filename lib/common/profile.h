@@ -34,10 +34,12 @@ enum hl_profile_flag {
 		<< 7, /* cells with a node hold estimates, and those of HL_SUBJECT_TOTALS the exact figures */
 	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
 	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
-	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,      /* a filter left out the first process of its run */
-	HL_FLAG_PYTHON_JIT = 1 << 11,         /* generated code called Python's allocator */
-	HL_FLAG_SECOND_PYTHON = 1 << 12,      /* another CPython ran beside the one that was read */
-	HL_FLAG_UNSEEN_IS_BOUND = 1 << 16,    /* some of most_unseen_kib may have been files or stacks */
+	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,   /* a filter left out the first process of its run */
+	HL_FLAG_PYTHON_JIT = 1 << 11,      /* generated code called Python's allocator */
+	HL_FLAG_SECOND_PYTHON = 1 << 12,   /* another CPython ran beside the one that was read */
+	HL_FLAG_CHILDREN_LOST = 1 << 13,   /* some children have no entry in HL_CHUNK_CHILDREN */
+	HL_FLAG_RAW_EXIT = 1 << 14,        /* its runtime exits by a system call that heapline cannot see */
+	HL_FLAG_UNSEEN_IS_BOUND = 1 << 16, /* some of most_unseen_kib may have been files or stacks */
 	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
 
 	/* What was given up to stay within stack:memory. */
@@ -103,7 +105,8 @@ struct hl_profile_header {
 	                      default */
 	uint32_t python_version; /* as sys.hexversion; 0 if none was found, or it is unknown */
 	uint32_t python_trouble; /* enum hl_python_trouble */
-	uint32_t reserved[4];
+	uint32_t exit_code;      /* 1 + the status that it passed to exit; 0 if unknown */
+	uint32_t reserved[3];
 	struct hl_rss_check rss_check;
 	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
 };
@@ -134,6 +137,7 @@ enum hl_chunk_type {
 	HL_CHUNK_DEPTH_FRAMES = 20,
 	HL_CHUNK_COMMAND = 21,    /* bytes: see command_entry.h */
 	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
+	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
 };
 
 struct hl_chunk {

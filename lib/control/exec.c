@@ -4,6 +4,7 @@
 #include "base/tls.h"
 #include "common/bulky.h"
 #include "common/sys.h"
+#include "control/children.h"
 #include "control/confine.h"
 #include "control/dumper.h"
 #include "control/environment.h"
@@ -75,8 +76,10 @@ static void settle(void)
 	hl_place_follow();
 	if (hl_profile_exists())
 		hl_dumper_close(false);
+	hl_children_finish();
 	struct hl_record record = hl_totals_record(true);
-	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist());
+	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist()) ||
+	               hl_children_matter();
 	bool stays = is_kept && hl_place.kind == HL_PLACE_PROCS;
 
 	made.record[0] = made.parked[0] = '\0';

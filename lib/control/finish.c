@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "common/sys.h"
+#include "control/children.h"
 #include "control/dumper.h"
 #include "control/masks.h"
 #include "control/messages.h"
@@ -64,8 +65,10 @@ struct hl_record hl_finish_measure(void)
 	return hl_totals_record(true);
 }
 
-static void write_and_say(bool may_flush)
+static void write_and_say(int status, bool may_flush)
 {
+	hl_header->exit_code = 1 + (uint8_t)status;
+	hl_children_finish();
 	if (hl_place.kind == HL_PLACE_NAMED)
 		hl_place_follow();
 	hl_peak_recount();
@@ -90,7 +93,7 @@ static void write_and_say(bool may_flush)
 	hl_outputs_finish();
 }
 
-void hl_finish(bool may_flush)
+void hl_finish(int status, bool may_flush)
 {
 	int saved_errno = errno;
 
@@ -105,7 +108,7 @@ void hl_finish(bool may_flush)
 		HL_PUBLISH(hl_current.has_finished, true);
 		hl_mask_adopt();
 		hl_header_check();
-		write_and_say(may_flush);
+		write_and_say(status, may_flush);
 	}
 	hl_unlock(&hl_current.finish_lock);
 	errno = saved_errno;

@@ -8,9 +8,9 @@
 /* exit has begun, and its handlers may close the descriptors that heapline has yet to write to. */
 void hl_finish_expect(void);
 
-/* `may_flush` says that stdio is about to be flushed anyway, so the program's output can come first.
- * Counting goes on afterwards, since other threads may still be running. */
-void hl_finish(bool may_flush);
+/* `status` is as for exit. `may_flush` says that stdio is about to be flushed anyway, so the program's output
+ * can come first. Counting goes on afterwards, since other threads may still be running. */
+void hl_finish(int status, bool may_flush);
 
 /* Brings the profile and the trace up to date, and returns the last record. For exec too. */
 struct hl_record hl_finish_measure(void);

@@ -20,9 +20,10 @@
 #include "track/tree.h"
 #include "unwind/capture.h"
 
-/* With no library's handle, these are not tied to heapline's own destructors. */
-int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
-int __cxa_at_quick_exit(void (*handler)(void *), void *library);
+/* With no library's handle, these are not tied to heapline's own destructors. glibc passes the exit
+ * status to such a handler as a second argument. */
+int __cxa_atexit(void (*handler)(void *, int), void *argument, void *library);
+int __cxa_at_quick_exit(void (*handler)(void *, int), void *library);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
 
 static const struct hl_tls *thread_in_daemon;
@@ -82,7 +83,7 @@ static void after_fork_in_parent(void)
 		errno = saved_errno;
 	}
 	if (thread_in_daemon == &hl_tls)
-		hl_finish(false);
+		hl_finish(0, false);
 }
 
 static void after_fork_in_child(void)
@@ -96,17 +97,17 @@ static void after_fork_in_child(void)
  * are spare ones, which wait for the last record to be written. */
 enum { EXIT_HANDLERS = 3 };
 
-static void on_normal_exit(void *unused)
+static void on_normal_exit(void *unused, int status)
 {
 	if (hl_lock_would_wait(&hl_current.finish_lock))
 		__cxa_atexit(on_normal_exit, unused, NULL);
-	hl_finish(true);
+	hl_finish(status, true);
 }
 
-static void on_quick_exit(void *unused)
+static void on_quick_exit(void *unused, int status)
 {
 	(void)unused;
-	hl_finish(false);
+	hl_finish(status, false);
 }
 
 static void on_start_of_exit(void *unused)

@@ -11,6 +11,7 @@
 #include "base/tls.h"
 #include "common/sys.h"
 #include "control/bus_errors.h"
+#include "control/children.h"
 #include "control/dumper.h"
 #include "control/filter.h"
 #include "control/gperftools.h"
@@ -18,6 +19,7 @@
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/python.h"
+#include "control/raw_exit.h"
 #include "control/say.h"
 #include "control/triggers.h"
 #include "control/unrecorded.h"
@@ -190,6 +192,8 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 
 	if (!HL_SETTING(C_MALLOC))
 		hl_note_flag(HL_FLAG_PARTIAL);
+	hl_children_reset();
+	hl_raw_exit_start();
 	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
 	if (hl_place.is_forked && !hl_is_single_threaded())
 		hl_libunwind_abandon();

@@ -162,8 +162,9 @@ static long control_process(const long a[6])
 
 static long fork_by(long number, const long a[6], long flags)
 {
-	hl_before_bare_fork(flags);
-	return hl_after_bare_fork(pass_on(number, a), flags);
+	uint64_t start_unix_ns = hl_before_bare_fork(flags);
+
+	return hl_after_bare_fork(pass_on(number, a), flags, start_unix_ns);
 }
 
 static int close_range_by_syscall(unsigned first, unsigned last, int flags)
@@ -223,10 +224,10 @@ long hl_confine_syscall(long number, const long a[6])
 	/* A program in strict mode must end this way, since glibc's exit makes calls that are forbidden. */
 	case SYS_exit:
 		if (hl_is_single_threaded() && HL_SYS(SYS_gettid) == hl_sys_getpid())
-			hl_finish(false);
+			hl_finish((int)a[0], false);
 		break;
 	case SYS_exit_group:
-		hl_finish(false);
+		hl_finish((int)a[0], false);
 		break;
 	default:
 		break;

@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 #include "base/symbols.h"
 #include "base/tls.h"
+#include "control/children.h"
 #include "control/environment.h"
 
 #include <errno.h>
@@ -14,11 +15,14 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags);
 
-/* Calls the next definition of `name`. `known_path` is the file to be run, or NULL. */
-#define RUN(name, known_path, ...) \
+/* Calls the next definition of `name`. `file` is the program as the caller names it, and `known_path` the
+ * file to be run. Either may be NULL. */
+#define RUN(name, file, known_path, ...) \
 	__typeof__(name) *next = hl_symbol_next(#name).address; \
 	if (!next) \
 		return errno = ENOSYS, -1; \
+	if (hl_has_tls()) \
+		hl_children_before_exec(file); \
 	bool is_prepared = hl_has_tls() && hl_exec_prepare(known_path); \
 	int result = next(__VA_ARGS__); \
 	if (is_prepared) \
@@ -38,35 +42,35 @@ static const char *unless_searched(const char *file)
 HL_EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
 	PASS_ON_FILTERS(envp);
-	RUN(execve, path, path, argv, envp);
+	RUN(execve, path, path, path, argv, envp);
 }
 
 HL_EXPORT int execv(const char *path, char *const argv[])
 {
-	RUN(execv, path, path, argv);
+	RUN(execv, path, path, path, argv);
 }
 
 HL_EXPORT int execvp(const char *file, char *const argv[])
 {
-	RUN(execvp, unless_searched(file), file, argv);
+	RUN(execvp, file, unless_searched(file), file, argv);
 }
 
 HL_EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
 	PASS_ON_FILTERS(envp);
-	RUN(execvpe, unless_searched(file), file, argv, envp);
+	RUN(execvpe, file, unless_searched(file), file, argv, envp);
 }
 
 HL_EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
 	PASS_ON_FILTERS(envp);
-	RUN(fexecve, NULL, fd, argv, envp);
+	RUN(fexecve, NULL, NULL, fd, argv, envp);
 }
 
 HL_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags)
 {
 	PASS_ON_FILTERS(envp);
-	RUN(execveat, NULL, folder, path, argv, envp, flags);
+	RUN(execveat, NULL, NULL, folder, path, argv, envp, flags);
 }
 
 enum list_form { PLAIN, SEARCHED, WITH_ENVIRONMENT };
@@ -75,10 +79,10 @@ enum list_form { PLAIN, SEARCHED, WITH_ENVIRONMENT };
 static int run_array(enum list_form form, const char *path, char *const argv[], char *const envp[])
 {
 	if (form == SEARCHED) {
-		RUN(execvp, unless_searched(path), path, argv);
+		RUN(execvp, path, unless_searched(path), path, argv);
 	}
 	PASS_ON_FILTERS(envp);
-	RUN(execve, path, path, argv, envp);
+	RUN(execve, path, path, path, argv, envp);
 }
 
 static int run_list(enum list_form form, const char *path, const char *first, va_list rest)

@@ -1,8 +1,10 @@
-/* The ways to fork that run no handlers. From Linux 4.14 on, the kernel wipes the page that tells such a
- * child to record. Before that, the child would go on writing to its parent's profile. */
+/* The ways to fork. All but fork itself run no handlers. From Linux 4.14 on, the kernel wipes the page that
+ * tells such a child to record. Before that, the child would go on writing to its parent's profile. */
 #include "hooks/forks.h"
 
 #include "base/gate.h"
+#include "control/child_names.h"
+#include "control/children.h"
 #include "control/confine.h"
 #include "control/start.h"
 #include "hooks/next.h"
@@ -16,18 +18,41 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 pid_t _Fork(void);
 
+static uint64_t before_any_fork(void)
+{
+	uint64_t start_unix_ns = hl_children_before_fork();
+
+	if (start_unix_ns)
+		hl_child_names_share();
+	return start_unix_ns;
+}
+
+HL_EXPORT pid_t fork(void)
+{
+	HL_FIND_NEXT(fork);
+	uint64_t start_unix_ns = before_any_fork();
+	pid_t pid = next();
+
+	hl_children_started(pid, start_unix_ns, NULL);
+	return pid;
+}
+
 /* A child with a mount namespace of its own may cover the folder of its files. Worse, a file that it opened
  * there would keep it from unmounting that folder or making it read-only. So it uses its parent's pool. */
-void hl_before_bare_fork(long flags)
+uint64_t hl_before_bare_fork(long flags)
 {
+	uint64_t start_unix_ns = before_any_fork();
+
 	if (flags & CLONE_NEWNS)
 		hl_confine_access();
 	hl_gate_before_fork();
 	hl_confine_before_fork();
+	return start_unix_ns;
 }
 
-long hl_after_bare_fork(long result, long flags)
+long hl_after_bare_fork(long result, long flags, uint64_t start_unix_ns)
 {
+	hl_children_started((int)result, start_unix_ns, NULL);
 	if (result == 0 && hl_current.pid)
 		hl_start_leave_parent();
 	if (result == 0 && flags & CLONE_NEWNS)
@@ -42,8 +67,8 @@ HL_EXPORT pid_t _Fork(void)
 	 */
 	if (!next)
 		return fork();
-	hl_before_bare_fork(0);
-	return (pid_t)hl_after_bare_fork(next(), 0);
+	uint64_t start_unix_ns = hl_before_bare_fork(0);
+	return (pid_t)hl_after_bare_fork(next(), 0, start_unix_ns);
 }
 
 struct task {
@@ -56,7 +81,7 @@ static int start_task(void *context)
 {
 	const struct task *task = context;
 
-	hl_after_bare_fork(0, task->flags);
+	hl_after_bare_fork(0, task->flags, 0);
 	return task->function(task->argument);
 }
 
@@ -72,6 +97,7 @@ HL_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argum
 	va_end(rest);
 	if (!function || flags & (CLONE_VM | CLONE_SETTLS))
 		return next(function, stack, flags, argument, parent_tid, tls, child_tid);
-	hl_before_bare_fork(flags);
-	return next(start_task, stack, flags, &task, parent_tid, tls, child_tid);
+	uint64_t start_unix_ns = hl_before_bare_fork(flags);
+	int pid = next(start_task, stack, flags, &task, parent_tid, tls, child_tid);
+	return (int)hl_after_bare_fork(pid, flags, start_unix_ns);
 }

@@ -1,9 +1,12 @@
-/* forks.h: the hooks of _Fork and clone. */
+/* forks.h: the hooks of fork, _Fork and clone. */
 #ifndef HL_HOOKS_FORKS_H
 #define HL_HOOKS_FORKS_H
 
-/* Around a fork that runs no handlers. `flags` are clone's. The second takes the result, and returns it. */
-void hl_before_bare_fork(long flags);
-long hl_after_bare_fork(long result, long flags);
+#include <stdint.h>
+
+/* Around a fork that runs no handlers. `flags` are clone's. The first returns `start_unix_ns` for the second,
+ * which takes the fork's result and returns it. */
+uint64_t hl_before_bare_fork(long flags);
+long hl_after_bare_fork(long result, long flags, uint64_t start_unix_ns);
 
 #endif

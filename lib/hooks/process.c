@@ -34,14 +34,14 @@ HL_EXPORT void exit(int status)
 HL_EXPORT void _exit(int status)
 {
 	if (hl_has_tls())
-		hl_finish(false);
+		hl_finish(status, false);
 	((ending)hl_symbol_next("_exit").address)(status);
 }
 
 HL_EXPORT void _Exit(int status)
 {
 	if (hl_has_tls())
-		hl_finish(false);
+		hl_finish(status, false);
 	((ending)hl_symbol_next("_Exit").address)(status);
 }
 

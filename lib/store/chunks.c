@@ -53,14 +53,15 @@ void hl_note_flag(enum hl_profile_flag flag)
 		__atomic_fetch_or(&hl_header->flags, flag, __ATOMIC_RELAXED);
 }
 
-/* Histograms follow the number of live threads, and the timeline has a bound of its own. */
+/* Histograms follow the number of live threads, and the timeline and the children have bounds of their own.
+ */
 static void spend(const struct hl_chunk *chunk)
 {
 	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_PIECES ||
 	    chunk->type == HL_CHUNK_DUMP_SLOTS)
 		hl_budget_spend_on_history(chunk->size);
 	else if (chunk->type != HL_CHUNK_SIZES && chunk->type != HL_CHUNK_REALLOCS &&
-	         chunk->type != HL_CHUNK_TIMELINE)
+	         chunk->type != HL_CHUNK_TIMELINE && chunk->type != HL_CHUNK_CHILDREN)
 		hl_budget_spend((int64_t)chunk->size);
 }
 

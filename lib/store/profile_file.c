@@ -69,7 +69,9 @@ static void describe_process(struct hl_profile_header *header)
 		hl_process_boot_id(boot_id);
 	header->version = HL_PROFILE_VERSION;
 	header->run_id = hl_place.run.id;
-	HL_NOTE(start_unix_ns, hl_unix_time_ns() - hl_clock_ns());
+	/* In this order, a pause between the two cannot put the start before the parent's fork. */
+	uint64_t elapsed_ns = hl_clock_ns();
+	HL_NOTE(start_unix_ns, hl_unix_time_ns() - elapsed_ns);
 	header->start_ticks = self->start_ticks;
 	header->pid = self->pid;
 	header->pid_namespace = hl_process_pid_namespace();

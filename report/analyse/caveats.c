@@ -4,6 +4,7 @@
 #include "report/util/figures.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 {
@@ -20,10 +21,31 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 	}
 	if (hl_process_awaits_snapshot(process))
 		snapshot = "The figures are those of its start.";
-	switch (process->fate) {
-	case HL_FATE_EXITED:
+	const char *reach = current || process->fate == HL_FATE_EXITED
+	                            ? "The figures reach to its last allocation."
+	                            : snapshot;
+	struct hl_figure signal = hl_end_signal_name(process->exit.signal);
+	switch (hl_end_of(process)) {
+	case HL_END_EXITED:
+		if (!hl_end_is_orderly(process))
+			hl_notes_add(notes, "The process exited by a system call of its own. %s", reach);
 		break;
-	case HL_FATE_RUNNING:
+	case HL_END_BY_PARENT:
+		hl_notes_add(notes, "Its parent ended the process%s%s. %s",
+		             process->exit.signal ? " with " : "", process->exit.signal ? signal.text : "",
+		             reach);
+		break;
+	case HL_END_CRASHED:
+		hl_notes_add(notes, "The process crashed with %s. %s", signal.text, reach);
+		break;
+	case HL_END_GONE:
+		hl_notes_add(
+			notes,
+			"The process is gone. Go exits by a system call of its own, so how it ended is not "
+			"known. %s",
+			reach);
+		break;
+	case HL_END_RUNNING:
 		if (process->pack)
 			hl_notes_add(notes, "The process was still running when it was packed. %s",
 			             current ? "The figures are those of that moment." : snapshot);
@@ -31,18 +53,23 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 			hl_notes_add(notes, "The process is still running. %s",
 			             current ? "The figures are those of this moment." : snapshot);
 		break;
-	case HL_FATE_KILLED:
-		hl_notes_add(notes, "The process did not exit: it was killed or it crashed. %s",
-		             current ? "The figures reach to its last allocation." : snapshot);
+	case HL_END_KILLED:
+		if (process->exit.signal)
+			hl_notes_add(notes, "The process was killed by %s, which its parent did not send. %s",
+			             signal.text, reach);
+		else
+			hl_notes_add(notes,
+			             "The process did not exit: most likely it was killed or it crashed. %s",
+			             reach);
 		break;
-	case HL_FATE_REPLACED:
+	case HL_END_REPLACED:
 		hl_notes_add(notes, "The process was replaced by exec. The figures end there.");
 		if (process->successor_unseen)
 			hl_notes_add(notes,
 			             "The program after exec was not seen: it may be static or setuid, "
 			             "have a cleared environment, or have lost the permission to write.");
 		break;
-	case HL_FATE_UNKNOWN:
+	default:
 		hl_notes_add(notes,
 		             "The process has not exited. Whether it is still running on %s or was killed "
 		             "cannot be seen from here.",
@@ -205,8 +232,12 @@ static void add_own(const struct hl_process *process, struct hl_notes *notes)
 			notes,
 			"No snapshot was taken yet: the peak is under 16 MiB, unless none could be written.");
 	if (process->rss_is_old && process->record.vmhwm_bytes >= 0 && !process->importer)
-		hl_notes_add(notes,
-		             "VmHWM and VmRSS are from an earlier sample. The true VmHWM may be far higher.");
+		hl_notes_add(
+			notes, "VmHWM and VmRSS are from an earlier sample. The true VmHWM %s%s.",
+			process->exit.max_rss_bytes ? "is at most " : "may be far higher",
+			process->exit.max_rss_bytes
+				? hl_size(MAX(process->exit.max_rss_bytes, process->record.vmhwm_bytes)).text
+				: "");
 	if (process->at.is_lost)
 		hl_notes_add(notes, "That moment was not kept or cannot be read, so another stands in.");
 	add_losses(&process->profile, notes);

@@ -29,12 +29,6 @@ static const char *doubt_of_losses(uint32_t losses, enum hl_gauge gauge)
 
 static const char *doubt_of(const struct hl_process *process, enum hl_gauge gauge)
 {
-	static const char *const fates[HL_FATE_UNKNOWN + 1] = {
-		[HL_FATE_RUNNING] = "is still running",
-		[HL_FATE_KILLED] = "did not exit: it was killed or it crashed",
-		[HL_FATE_UNKNOWN] = "did not exit: it was killed, or still runs elsewhere",
-	};
-
 	if (gauge != HL_GAUGE_RSS && !hl_process_knows(process, hl_gauges[gauge].cost))
 		return "is from a file that lacks this figure";
 	if (process->importer) /* a cut file has its warning */
@@ -45,8 +39,8 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 		return "was replaced by a program that heapline did not see";
 	if (process->profile.flags & HL_FLAG_DESCENDANTS_BARRED)
 		return "started processes that could make no files";
-	if (fates[process->fate])
-		return fates[process->fate];
+	if (hl_end_doubt(process))
+		return hl_end_doubt(process);
 	if (gauge == HL_GAUGE_RSS)
 		return process->rss_is_old ? "has only an earlier sample of its RSS" : NULL;
 	if (process->profile.flags & HL_FLAG_PARTIAL)

@@ -211,8 +211,9 @@ void hl_merge_add(struct hl_process *sum, const struct hl_process *process, stru
 	if (process->fate != HL_FATE_REPLACED) {
 		add_figure(&total->live_bytes, own->live_bytes, left_out.of[HL_COST_LEAKED_BYTES]);
 		add_if_known(&total->vmrss_bytes, own->vmrss_bytes);
-		total->complete &= own->complete;
-		if (!own->complete && !process->never_seen)
+		bool is_complete = own->complete || hl_end_is_orderly(process);
+		total->complete &= is_complete;
+		if (!is_complete && !process->never_seen)
 			hl_notes_add_once(&sum->details->notes, "Some of the processes have not exited.");
 	}
 	if (!hl_process_has_figures(process) || process->successor_unseen)

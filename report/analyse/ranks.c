@@ -141,7 +141,7 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_note
 static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_process_list *members,
                                struct hl_notes *warnings)
 {
-	struct number_list lists[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = { 0 };
+	struct number_list lists[HL_END_COUNT] = { 0 }, unseen = { 0 };
 	struct hl_process_list telling = { 0 };
 
 	/* A rank may end helpers of its own. Its first and its heaviest process tell how it fared. */
@@ -153,15 +153,16 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 	HL_SORT(telling, by_rank);
 	for (size_t i = 0; i < telling.count; i++) {
 		const struct hl_process *process = telling.items[i];
-		add_numbers(process->never_seen ? &unseen : &lists[process->fate], process->record.rank,
+		add_numbers(process->never_seen ? &unseen : &lists[hl_end_of(process)], process->record.rank,
 		            process->record.rank);
 	}
 	free(telling.items);
 	warn_of(warnings, &unseen, "never seen by heapline, or could not write");
-	warn_of(warnings, &lists[HL_FATE_KILLED], "killed or crashed, so the peak may have been higher");
-	warn_of(warnings, &lists[HL_FATE_UNKNOWN],
-	        "did not exit, so killed or still running on another host");
-	warn_of(warnings, &lists[HL_FATE_RUNNING], "still running");
+	warn_of(warnings, &lists[HL_END_CRASHED], "crashed, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_GONE], "gone, and not known to have exited");
+	warn_of(warnings, &lists[HL_END_KILLED], "killed or crashed, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_UNKNOWN], "did not exit, so killed or still running on another host");
+	warn_of(warnings, &lists[HL_END_RUNNING], "still running");
 }
 
 static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_notes *warnings)

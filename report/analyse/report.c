@@ -2,6 +2,7 @@
 
 #include "report/analyse/pairs.h"
 #include "report/model/hidden.h"
+#include "report/read/children.h"
 #include "report/read/fate.h"
 #include "report/read/find.h"
 #include "report/read/import.h"
@@ -101,6 +102,7 @@ static int find_run(struct hl_run *run, const struct hl_notes *inputs)
 	for (size_t i = 0; i < inputs->count; i++)
 		hl_find_processes(run, inputs->items[i]);
 	find_unseen_successors(run);
+	hl_children_match(run);
 	return inputs->count && !run->processes.count ? -ENOENT : 0;
 }
 

@@ -3,6 +3,7 @@ report_libreport_la_SOURCES += \
 	%D%/depths.h \
 	%D%/details.c %D%/details.h \
 	%D%/dumps.h \
+	%D%/ending.c %D%/ending.h \
 	%D%/fold.c %D%/fold.h \
 	%D%/globals.h \
 	%D%/growth.h \

@@ -11,6 +11,8 @@ void hl_process_free(struct hl_process *process)
 	free(process->profile.rank_filter);
 	free(process->record_path);
 	free(process->program);
+	free(process->unseen_children.name);
+	free(process->children.items);
 	if (process->imported)
 		process->importer->free(process->imported);
 	hl_details_free(process->details);
@@ -33,6 +35,8 @@ struct hl_process *hl_process_detach(struct hl_process *process)
 	copy->profile.rank_filter = copy_if_any(process->profile.rank_filter);
 	copy->record_path = copy_if_any(process->record_path);
 	copy->program = copy_if_any(process->program);
+	copy->unseen_children.name = copy_if_any(process->unseen_children.name);
+	copy->children = (struct hl_child_list){ 0 };
 	copy->imported = NULL;
 	process->details = NULL;
 	process->baseline = NULL;
@@ -139,19 +143,9 @@ const char *hl_process_title(const struct hl_process *process)
 	return process->program ? process->program : hl_process_path(process);
 }
 
-const char *hl_fate_name(enum hl_fate fate)
-{
-	static const char *const names[] = {
-		[HL_FATE_EXITED] = "exited",     [HL_FATE_RUNNING] = "running", [HL_FATE_KILLED] = "killed",
-		[HL_FATE_REPLACED] = "replaced", [HL_FATE_UNKNOWN] = "unknown",
-	};
-
-	return names[fate];
-}
-
 const char *hl_process_state(const struct hl_process *process)
 {
 	if (process->absent || process->merged)
 		return process->absent ? "absent" : "merged";
-	return hl_process_is_snapshot(process) ? "snapshot" : hl_fate_name(process->fate);
+	return hl_process_is_snapshot(process) ? "snapshot" : hl_end_words[hl_end_of(process)].state;
 }

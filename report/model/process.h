@@ -2,8 +2,10 @@
 #ifndef HL_MODEL_PROCESS_H
 #define HL_MODEL_PROCESS_H
 
+#include "common/child_entry.h"
 #include "common/record.h"
 #include "report/model/details.h"
+#include "report/model/ending.h"
 #include "report/model/importer.h"
 #include "report/model/instant.h"
 #include "report/model/pack.h"
@@ -11,7 +13,7 @@
 enum hl_fate {
 	HL_FATE_EXITED,
 	HL_FATE_RUNNING,
-	HL_FATE_KILLED, /* gone without having exited */
+	HL_FATE_KILLED, /* gone without having finished its files; hl_end_of tells why */
 	HL_FATE_REPLACED,
 	HL_FATE_UNKNOWN, /* had not exited, and cannot be looked for from here */
 };
@@ -29,6 +31,11 @@ struct hl_profile_facts {
 	struct hl_rss_check rss_check;
 	bool stale;                   /* written now and then, and not at the end */
 	bool peak_moved, frees_moved; /* while the file was being read */
+};
+
+struct hl_child_list {
+	struct hl_child_entry *items;
+	size_t count, capacity;
 };
 
 /* It owns all that it points to, but for its pack and its importer. */
@@ -50,6 +57,11 @@ struct hl_process {
 	bool sum_is_estimate;       /* a sum, less what sampled children inherited */
 	size_t merged;              /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
+
+	struct hl_exit exit;
+	struct hl_unseen_children unseen_children;
+	struct hl_child_list children; /* only until hl_children_match */
+	bool is_named_alone; /* its file in run.procs was named, so its children's were not looked for */
 
 	/* If it is from a pack, which the run owns. Its paths are then only for show. */
 	const struct hl_pack *pack;
@@ -97,7 +109,7 @@ static inline bool hl_process_may_run(const struct hl_process *process)
 {
 	return !process->pack && !process->importer &&
 	       (process->fate == HL_FATE_RUNNING ||
-	        (process->fate == HL_FATE_UNKNOWN && !process->never_seen));
+	        (hl_end_of(process) == HL_END_UNKNOWN && !process->never_seen));
 }
 
 /* 0 unless it runs on this machine now. */
@@ -170,9 +182,7 @@ const char *hl_process_shown_path(const struct hl_process *process, const char *
 const char *hl_process_path(const struct hl_process *process);
 /* The command, or else the best name that is known. */
 const char *hl_process_title(const struct hl_process *process);
-/* One word, for tables and for programs. */
-const char *hl_fate_name(enum hl_fate fate);
-/* The same, or "merged", "absent" or "snapshot". */
+/* One word for programs: that of hl_end_words, or "merged", "absent" or "snapshot". */
 const char *hl_process_state(const struct hl_process *process);
 
 #endif

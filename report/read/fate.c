@@ -100,4 +100,8 @@ void hl_fate_update_rss(struct hl_process *process)
 		process->rss_is_old = !read_rss(&process->record);
 	else
 		process->rss_is_old = process->fate == HL_FATE_KILLED || process->fate == HL_FATE_UNKNOWN;
+	if (process->rss_is_old && process->exit.is_own_rss) {
+		process->record.vmhwm_bytes = MAX(process->record.vmhwm_bytes, process->exit.max_rss_bytes);
+		process->rss_is_old = false;
+	}
 }

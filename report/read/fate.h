@@ -16,8 +16,8 @@ struct hl_sighting {
 
 enum hl_fate hl_fate_of_unfinished(const struct hl_sighting *sighting);
 
-/* Once the fate is settled: takes VmHWM and VmRSS of a running process from /proc, and sets rss_is_old.
- * A process from a pack stays as it was packed. */
+/* Once the fate is settled: takes VmHWM and VmRSS of a running process from /proc, VmHWM of one that did not
+ * finish from what its parent was told, and sets rss_is_old. A process from a pack stays as it was packed. */
 void hl_fate_update_rss(struct hl_process *process);
 
 #endif

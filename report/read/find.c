@@ -118,8 +118,8 @@ static char *program_in_name(const char *name)
 	return end ? hl_format("%.*s", (int)(end - name), name) : NULL;
 }
 
-/* A record says nothing of its place in the run. Its file name does. */
-static void place_in_run(const struct hl_run *run, struct hl_process *process)
+/* A record says nothing of its place in the run. Its file name does. Returns whether it is in run.procs. */
+static bool place_in_run(const struct hl_run *run, struct hl_process *process)
 {
 	const char *path = process->record_path ? process->record_path : process->profile.path;
 	const char *name = hl_path_name(path);
@@ -142,6 +142,7 @@ static void place_in_run(const struct hl_run *run, struct hl_process *process)
 	else
 		free(program);
 	free(folder);
+	return in_procs;
 }
 
 /* A folder may hold anything, so only what looks like heapline's is worth a complaint. */
@@ -387,7 +388,7 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	if (named)
 		hl_run_claim_input(run, target);
 	if (result == HL_INPUT_READ) {
-		place_in_run(run, &process);
+		process.is_named_alone = place_in_run(run, &process) && named;
 		HL_PUSH(run->processes, process);
 		if (source != HL_INPUT_AMONG_RECORDS)
 			add_pool(run, pool, before);

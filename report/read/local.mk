@@ -2,6 +2,7 @@ report_libreport_la_SOURCES += \
 	%D%/attribute.c %D%/attribute.h \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/cells.c %D%/cells.h \
+	%D%/children.c %D%/children.h \
 	%D%/chunks.c %D%/chunks.h \
 	%D%/command.c %D%/command.h \
 	%D%/depths.c %D%/depths.h \

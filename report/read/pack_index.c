@@ -56,17 +56,28 @@ static const struct field {
 	{ NUMBER, AT(profile.stale), 1 },
 	{ NUMBER, AT(profile.peak_moved), 1 },
 	{ NUMBER, AT(profile.frees_moved), 1 },
-	/* The OPTIONAL_FIELDS: a block may end before any of them. */
+	/* Those were the REQUIRED_FIELDS. A block may end before any of the rest. */
 	{ NUMBER, AT(profile.descendants), UINT32_MAX },
 	{ TEXT, AT(profile.rank_filter), 0 },
 	{ NUMBER, AT(profile.rss_check.hwm_kib), UINT32_MAX },
 	{ NUMBER, AT(profile.rss_check.peak_rss_kib), UINT32_MAX },
 	{ NUMBER, AT(profile.rss_check.most_unseen_kib), UINT32_MAX },
 	{ NUMBER, AT(profile.rss_check.last_unseen_kib), UINT32_MAX },
+	{ NUMBER, AT(exit.has_status), 1 },
+	{ NUMBER, AT(exit.status), UINT8_MAX },
+	{ NUMBER, AT(exit.signal), INT8_MAX },
+	{ NUMBER, AT(exit.by_parent), 1 },
+	{ NUMBER, AT(exit.max_rss_bytes), INT64_MAX },
+	{ NUMBER, AT(exit.is_own_rss), 1 },
+	{ NUMBER, AT(unseen_children.count), UINT32_MAX },
+	{ NUMBER, AT(unseen_children.of_unknown_size), UINT32_MAX },
+	{ NUMBER, AT(unseen_children.peak_rss_bytes), INT64_MAX },
+	{ NUMBER, AT(unseen_children.is_estimate), 1 },
+	{ TEXT, AT(unseen_children.name), 0 },
 #undef AT
 };
 
-enum { OPTIONAL_FIELDS = 6 };
+enum { REQUIRED_FIELDS = 37 };
 
 _Static_assert(HL_FATE_EXITED == 0 && HL_FATE_RUNNING == 1 && HL_FATE_KILLED == 2 && HL_FATE_REPLACED == 3 &&
                        HL_FATE_UNKNOWN == 4,
@@ -185,9 +196,7 @@ static bool take_process(struct hl_scanner block, struct hl_pack *pack, struct h
 {
 	struct hl_process process = { .pack = pack, .packed_profile = take_extent(&block, left) };
 
-	for (size_t i = 0;
-	     i < HL_COUNT_OF(fields) && (i < HL_COUNT_OF(fields) - OPTIONAL_FIELDS || block.at < block.end);
-	     i++)
+	for (size_t i = 0; i < HL_COUNT_OF(fields) && (i < REQUIRED_FIELDS || block.at < block.end); i++)
 		take_field(&block, &fields[i], &process);
 	if (process.profile.command)
 		hl_mask_command(process.profile.command);

@@ -39,6 +39,9 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 	};
 	int result = recording ? hl_dumps_read(&reader->file, &reader->dumps) : 0;
 
+	if (result == 0 && !recording)
+		result = hl_chunks_read(&reader->file, HL_CHUNK_CHILDREN, sizeof(struct hl_child_entry),
+		                        &reader->children);
 	if (result == 0 && recording && recording->wants_history)
 		result = hl_moments_read(&reader->file, &reader->moments);
 	if (result == 0 && recording)
@@ -257,6 +260,7 @@ static void close_reader(struct hl_profile_reader *reader)
 	hl_table_free(&reader->sizes);
 	hl_table_free(&reader->reallocs);
 	hl_dump_tables_free(&reader->dumps);
+	hl_table_free(&reader->children);
 	hl_table_free(&reader->depths);
 	hl_table_free(&reader->depth_frames);
 	hl_threads_free(&reader->threads);
@@ -324,11 +328,16 @@ void hl_profile_apply(struct hl_process *process, struct hl_process *profiled)
 		process->fate = old.fate == HL_FATE_REPLACED ? old.fate : profiled->fate;
 		if (process->record.complete && process->fate != HL_FATE_REPLACED)
 			process->fate = HL_FATE_EXITED;
+		if (!old.exit.has_status && !old.exit.signal && profiled->exit.has_status)
+			process->exit = profiled->exit;
 	}
 	process->profile = profiled->profile;
 	process->program = profiled->program;
 	process->details = profiled->details;
-	*profiled =
-		(struct hl_process){ .profile = old.profile, .program = old.program, .details = old.details };
+	process->children = profiled->children;
+	*profiled = (struct hl_process){ .profile = old.profile,
+		                         .program = old.program,
+		                         .details = old.details,
+		                         .children = old.children };
 	hl_process_free(profiled);
 }

@@ -14,7 +14,7 @@ struct hl_profile_reader {
 	struct hl_thread_tables threads;
 	struct hl_table nodes, frames, functions, modules, strings, sizes, reallocs, timeline, residency;
 	struct hl_dump_tables dumps;
-	struct hl_table depths, depth_frames;
+	struct hl_table depths, depth_frames, children;
 	enum hl_fate unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };

@@ -34,6 +34,21 @@ static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
 	return hl_process_figure(process, id, &value) ? json_integer(value) : json_null();
 }
 
+static json_t *unseen_children_object(const struct hl_unseen_children *unseen)
+{
+	if (!unseen->count)
+		return json_null();
+	json_t *object = json_object();
+
+	hl_json_set(object, "count", json_integer(unseen->count));
+	hl_json_set(object, "of_unknown_size", json_integer(unseen->of_unknown_size));
+	hl_json_set(object, "peak_rss_bytes",
+	            hl_json_number_if(unseen->count > unseen->of_unknown_size, unseen->peak_rss_bytes));
+	hl_json_set(object, "is_estimate", json_boolean(unseen->is_estimate));
+	hl_json_set(object, "name", hl_json_text(unseen->name));
+	return object;
+}
+
 static json_t *columns_object(const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
@@ -63,6 +78,10 @@ static json_t *columns_object(const struct hl_process *process)
 	hl_json_set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
 	hl_json_set(object, "complete", number(record->complete));
 	hl_json_set(object, "state", hl_json_text(hl_process_state(process)));
+	hl_json_set(object, "exit_status", hl_json_number_if(process->exit.has_status, process->exit.status));
+	hl_json_set(object, "signal", hl_json_number_if(process->exit.signal, process->exit.signal));
+	hl_json_set(object, "ended_by", hl_json_text(process->exit.by_parent ? "parent" : NULL));
+	hl_json_set(object, "unseen_children", unseen_children_object(&process->unseen_children));
 	if (process->merged)
 		hl_json_set(object, "merged", number(process->merged));
 	hl_json_set(object, "parent_pid", hl_json_number_if(profile->parent_pid > 0, profile->parent_pid));

@@ -32,7 +32,7 @@ int hl_single_check(struct hl_report *report, const char *kind, struct hl_error 
 	const struct hl_process *view = hl_single_view(report);
 	const struct hl_details *details = view->details;
 	int64_t mapped = details->mappings ? details->mappings->total.of[HL_COST_PEAK_BYTES] : 0;
-	if (view->fate == HL_FATE_KILLED && !view->merged)
+	if (view->fate == HL_FATE_KILLED && !view->merged && !hl_end_is_orderly(view))
 		hl_notes_add(&report->remarks, "%s is of a process that did not exit", kind);
 	if (details->filter.applied && !details->sites.count)
 		hl_notes_add(&report->remarks, "%s is empty: no stack is left by the filter", kind);

@@ -34,7 +34,7 @@ static void write_counts(struct hl_page *page)
 {
 	const struct hl_run *run = &page->report->run;
 	const struct hl_job_summary *job = &page->report->job;
-	int64_t fates[HL_FATE_UNKNOWN + 1] = { 0 }, unseen = 0;
+	int64_t ends[HL_END_COUNT] = { 0 }, unseen = 0;
 	char processes[64] = "", nodes[64] = "";
 
 	if (run->processes.count > job->members.count)
@@ -50,12 +50,15 @@ static void write_counts(struct hl_page *page)
 		if (run->processes.items[i].never_seen)
 			unseen++;
 		else
-			fates[run->processes.items[i].fate]++;
+			ends[hl_end_of(&run->processes.items[i])]++;
 	}
 	write_count(page, "Never seen", unseen);
-	write_count(page, "Ended by exec", fates[HL_FATE_REPLACED]);
-	write_count(page, "Still running", fates[HL_FATE_RUNNING]);
-	write_count(page, "Did not exit", fates[HL_FATE_KILLED] + fates[HL_FATE_UNKNOWN]);
+	write_count(page, "Ended by exec", ends[HL_END_REPLACED]);
+	write_count(page, "Ended by parent", ends[HL_END_BY_PARENT]);
+	write_count(page, "Still running", ends[HL_END_RUNNING]);
+	write_count(page, "Crashed", ends[HL_END_CRASHED]);
+	write_count(page, "Did not exit", ends[HL_END_KILLED] + ends[HL_END_UNKNOWN]);
+	write_count(page, "End unknown", ends[HL_END_GONE]);
 }
 
 /* The tables may push the details off the first screen. */
@@ -191,7 +194,7 @@ static void finish_member(struct hl_page *page, const struct hl_process *process
 	                          has_figures && !process->rss_is_old
 	                                  ? hl_share((int64_t)record->peak_bytes, record->vmhwm_bytes).text
 	                                  : "?",
-	                          hl_fate_name(process->fate));
+	                          hl_end_words[hl_end_of(process)].cell);
 	const char *slash = memrchr(title, '/', strcspn(title, " "));
 
 	if (slash && strlen(figures) + strlen(title) > hl_page_room(page))

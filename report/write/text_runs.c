@@ -41,7 +41,7 @@ static void write_row(struct hl_page *page, const struct row *row)
 	if (start && localtime_r(&start, &parts))
 		strftime(date, sizeof date, "%F %T", &parts);
 	hl_page_wrap(page, HL_PLAIN, "  %-19s %7d  %-8s  %s", date, row->first->record.pid,
-	             hl_fate_name(row->first->fate), hl_process_path(row->first));
+	             hl_end_words[hl_end_of(row->first)].cell, hl_process_path(row->first));
 }
 
 void hl_text_write_runs(struct hl_page *page)

@@ -68,7 +68,7 @@ static char *title_of(const struct hl_process *view, enum hl_section id)
 		return hl_words_title(view, HL_COST_PEAK_BYTES);
 	if (sections[id].title)
 		return hl_copy(sections[id].title);
-	if (view->fate == HL_FATE_EXITED && (!view->merged || view->record.complete))
+	if (hl_end_of(view) == HL_END_EXITED && (!view->merged || view->record.complete))
 		return hl_copy("Leaks (memory live at exit is not always a leak)");
 	return hl_copy(hl_words_live(view));
 }

@@ -33,21 +33,16 @@ static void append_origin(char **line, const struct hl_process *view)
 
 static void append_fate(char **line, const struct hl_process *view)
 {
-	static const char *const before_time[] = {
-		[HL_FATE_EXITED] = "exited after",
-		[HL_FATE_RUNNING] = "running for",
-		[HL_FATE_KILLED] = "did not exit, last seen at",
-		[HL_FATE_REPLACED] = "replaced by exec after",
-		[HL_FATE_UNKNOWN] = "has not exited, last seen at",
-	};
 	const struct hl_record *record = &view->record;
+	char *phrase = hl_end_phrase(view);
 
 	hl_append(line, "pid %d on %s%s%s, ", record->pid, record->host, *record->job ? ", job " : "",
 	          record->job);
 	if (view->never_seen)
 		hl_append(line, "never seen");
 	else
-		hl_append(line, "%s %s s", before_time[view->fate], hl_seconds(record->elapsed_ns).text);
+		hl_append(line, "%s %s s", phrase, hl_seconds(record->elapsed_ns).text);
+	free(phrase);
 }
 
 void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)

@@ -33,15 +33,10 @@ char *hl_words_moment(const struct hl_process *view)
 
 const char *hl_words_live(const struct hl_process *view)
 {
-	static const char *const labels[] = {
-		[HL_FATE_EXITED] = "Live at exit",    [HL_FATE_RUNNING] = "Live now",
-		[HL_FATE_KILLED] = "Live at death",   [HL_FATE_REPLACED] = "Live at exec",
-		[HL_FATE_UNKNOWN] = "Last seen live",
-	};
-
 	if (view->at.asked.kind && !view->at.is_end)
 		return "Live then";
-	return labels[view->merged && !view->record.complete ? HL_FATE_UNKNOWN : view->fate];
+	return hl_end_words[view->merged && !view->record.complete ? HL_END_UNKNOWN : hl_end_of(view)]
+	        .live_label;
 }
 
 char *hl_words_title(const struct hl_process *view, enum hl_cost cost)

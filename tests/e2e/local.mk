@@ -11,6 +11,7 @@ E2E_TESTS = \
 	%D%/test_dump_signals.py \
 	%D%/test_dumps.py \
 	%D%/test_earlier.py \
+	%D%/test_ends.py \
 	%D%/test_exact.py \
 	%D%/test_faults.py \
 	%D%/test_feature_hazards.py \

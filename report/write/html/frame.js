@@ -5,6 +5,8 @@ const FATES = {
 	exited: ["Exited", "after"],
 	running: ["Still running", "for"],
 	killed: ["Killed or crashed", "last seen at"],
+	ended: ["Ended by its parent", "last seen at"],
+	gone: ["Gone", "last seen at"],
 	replaced: ["Replaced by exec", "after"],
 	unknown: ["Has not exited", "last seen at"],
 };

@@ -1,0 +1,157 @@
+/* The calls that start a program in a child, signal a child, or reap one. glibc's forms call each other
+ * directly, so each needs a hook. */
+#include "control/children.h"
+#include "base/tls.h"
+#include "common/sys.h"
+#include "hooks/next.h"
+
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DEFINE_SPAWN(name) \
+	HL_EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+	                   const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
+	{ \
+		HL_FIND_NEXT(name); \
+		pid_t own_pid = 0, *child = pid ? pid : &own_pid; \
+		uint64_t start_unix_ns = hl_children_before_fork(); \
+		int error = next(child, path, actions, attributes, argv, envp); \
+		if (!error) \
+			hl_children_started(*child, start_unix_ns, path); \
+		return error; \
+	}
+
+DEFINE_SPAWN(posix_spawn)
+DEFINE_SPAWN(posix_spawnp)
+
+HL_EXPORT int system(const char *command)
+{
+	HL_FIND_NEXT(system);
+	struct hl_shell shell = { .key = &shell };
+
+	hl_children_shell_started(shell.key, hl_children_before_fork(), command ? command : "");
+	hl_children_before_shell_wait(&shell);
+	int status = next(command);
+	/* Without a command, the result says whether there is a shell. */
+	hl_children_shell_waited(&shell, command ? status : 0);
+	return status;
+}
+
+HL_EXPORT FILE *popen(const char *command, const char *mode)
+{
+	HL_FIND_NEXT(popen);
+	uint64_t start_unix_ns = hl_children_before_fork();
+	FILE *stream = next(command, mode);
+
+	if (stream)
+		hl_children_shell_started(stream, start_unix_ns, command);
+	return stream;
+}
+
+HL_EXPORT int pclose(FILE *stream)
+{
+	HL_FIND_NEXT(pclose);
+	struct hl_shell shell = { .key = stream };
+
+	hl_children_before_shell_wait(&shell);
+	int status = next(stream);
+	hl_children_shell_waited(&shell, status);
+	return status;
+}
+
+HL_EXPORT int kill(pid_t target, int number)
+{
+	if (hl_has_tls())
+		hl_children_before_signal(target, number);
+	return HL_NEXT(kill)(target, number);
+}
+
+HL_EXPORT int killpg(pid_t group, int number)
+{
+	if (hl_has_tls() && group >= 0)
+		hl_children_before_signal(-group, number);
+	return HL_NEXT(killpg)(group, number);
+}
+
+/* The program's own system call, as a cancellation point, with its result in errno. */
+static long call_cancellably(long number, long a, long b, long c, long d, long e)
+{
+	HL_FIND_NEXT(syscall);
+	int type;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type); // NOLINT(cert-pos47-c): around one call
+	long result = next(number, a, b, c, d, e);
+	pthread_setcanceltype(type, NULL);
+	return result;
+}
+
+/* wait4 became a cancellation point in glibc 2.31, which also brought this function. */
+static bool is_wait4_cancellable(void)
+{
+	static int answer; /* 0 until it is known */
+
+	if (!HL_LOAD(answer))
+		HL_STORE(answer, hl_symbol_next("pthread_clockjoin_np").address ? 1 : -1);
+	return HL_LOAD(answer) > 0;
+}
+
+/* Only wait4 tells the child's use of memory, and the other forms make the same system call. */
+static pid_t wait_for(pid_t target, int *status, int options, struct rusage *usage, bool must_be_cancellable)
+{
+	HL_FIND_NEXT(wait4);
+	struct rusage own_usage;
+	int own_status = 0;
+
+	if (!hl_has_tls())
+		return next(target, status, options, usage);
+	status = status ? status : &own_status;
+	usage = usage ? usage : &own_usage;
+	hl_children_before_wait();
+	pid_t pid =
+		must_be_cancellable && !is_wait4_cancellable()
+			? (pid_t)call_cancellably(SYS_wait4, target, (long)status, options, (long)usage, 0)
+			: next(target, status, options, usage);
+	if (pid > 0)
+		hl_children_waited(pid, *status, usage);
+	return pid;
+}
+
+HL_EXPORT pid_t wait4(pid_t target, int *status, int options, struct rusage *usage)
+{
+	return wait_for(target, status, options, usage, false);
+}
+
+HL_EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
+{
+	return wait_for(-1, status, options, usage, false);
+}
+
+HL_EXPORT pid_t waitpid(pid_t target, int *status, int options)
+{
+	return wait_for(target, status, options, NULL, true);
+}
+
+HL_EXPORT pid_t wait(int *status)
+{
+	return wait_for(-1, status, 0, NULL, true);
+}
+
+/* glibc's waitid has no way to pass on the system call's fifth argument. */
+HL_EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
+{
+	struct rusage usage = { 0 };
+	siginfo_t own_info;
+
+	if (!hl_has_tls())
+		return HL_NEXT(waitid)(type, id, info, options);
+	info = info ? info : &own_info;
+	hl_children_before_wait();
+	int result = (int)call_cancellably(SYS_waitid, type, id, (long)info, options, (long)&usage);
+	if (result == 0)
+		hl_children_waited_for_info(info, options, &usage);
+	return result;
+}

@@ -1,0 +1,12 @@
+/* children.h: matches what parents noted of their children with the processes that were read. A child that is
+ * found learns how it ended. One that is not found is an unseen child of its parent. */
+#ifndef HL_READ_CHILDREN_H
+#define HL_READ_CHILDREN_H
+
+#include "report/model/run.h"
+
+/* Once all inputs are read, and before any process is left out. Sets `exit` and `unseen_children`, and frees
+ * the entries. The processes of a pack stay as they were packed. */
+void hl_children_match(struct hl_run *run);
+
+#endif
