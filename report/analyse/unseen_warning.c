@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MUCH_BYTES = 8 << 20, HEAP_PER_MUCH = 4, MOST_MAPPERS = 2, LONGEST_NAME = 60 };
+enum { MOST_MAPPERS = 2, LONGEST_NAME = 60 };
 
 /* A binary whose code called mmap. */
 struct mapper {
@@ -23,9 +23,7 @@ static int by_bytes(const void *a, const void *b)
 	return (other->bytes > one->bytes) - (other->bytes < one->bytes);
 }
 
-/* Mappings are counted in address space, so only one that is large enough can be told from those that are
- * not.
- */
+/* Mappings are counted in address space, not in resident pages. So any binary that mapped enough is named. */
 static void append_mappers(char **text, const struct hl_stacks *stacks, const struct hl_details *mappings,
                            int64_t unseen)
 {
@@ -92,8 +90,7 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 	for (struct hl_process *process = run->processes.items;
 	     process < run->processes.items + run->processes.count; process++) {
 		struct hl_unseen unseen = hl_unseen_of(process, run);
-		if (process->importer || unseen.most_bytes < MUCH_BYTES ||
-		    unseen.most_bytes < (int64_t)process->record.peak_bytes / HEAP_PER_MUCH)
+		if (!hl_unseen_is_much(process, unseen.most_bytes))
 			continue;
 		count++;
 		if (unseen.most_bytes > most.most_bytes) {
@@ -105,10 +102,10 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 		return;
 	bool is_ranked = worst->record.rank >= 0;
 	char *text = hl_format(
-		"%s%s %d%s%s%s held %s%s of memory that heapline did not see, beside a peak heap of %s.",
-		prefix, is_ranked ? "rank" : "pid", is_ranked ? worst->record.rank : worst->record.pid,
+		"%s%s %d%s%s%s %s %s of memory that heapline did not see, beside a peak heap of %s.", prefix,
+		is_ranked ? "rank" : "pid", is_ranked ? worst->record.rank : worst->record.pid,
 		worst->program ? " (" : "", worst->program ? worst->program : "", worst->program ? ")" : "",
-		most.is_bound ? "up to " : "", hl_size(most.most_bytes).text,
+		most.is_bound ? "may have held up to" : "held", hl_size(most.most_bytes).text,
 		hl_size((int64_t)worst->record.peak_bytes).text);
 	append_cause(&text, report, worst, most.most_bytes);
 	if (count > 1)

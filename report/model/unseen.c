@@ -65,3 +65,11 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 	}
 	return sum;
 }
+
+bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes)
+{
+	enum { MUCH_BYTES = 8 << 20, HEAP_PER_MUCH = 4 };
+
+	return !process->importer && bytes >= MUCH_BYTES &&
+	       bytes >= (int64_t)process->record.peak_bytes / HEAP_PER_MUCH;
+}

@@ -18,4 +18,7 @@ struct hl_unseen {
 /* If `process` is a sum, these are sums over `run`. */
 struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run);
 
+/* Whether that many unseen bytes make the figures of the process's heap misleading. */
+bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include "report/util/figures.h"
 
+#include <sys/param.h>
+
 enum { NOTEWORTHY_BYTES = 1 << 20 };
 
 static bool is_noteworthy(uint64_t bytes, uint64_t whole)
@@ -74,6 +76,20 @@ static char *remark_on_total(const struct hl_process *view)
 	return hl_copy(view->fate == HL_FATE_KILLED ? "it may have grown after that" : "");
 }
 
+/* Whether unseen memory that is no mapping is in this row, of the two that can have it. */
+static bool has_unseen(const struct hl_process *view, const struct hl_residency *sample,
+                       enum hl_residency_row row)
+{
+	const struct hl_rss_check *check = &view->profile.rss_check;
+	bool is_latest = sample == &view->details->residency[HL_RESIDENCY_LATEST];
+	uint64_t unseen = (uint64_t)(is_latest ? check->last_unseen_kib : check->most_unseen_kib) * 1024;
+
+	unseen -= MIN(unseen, sample->mapped_bytes);
+	return is_noteworthy(unseen, sample->rss_bytes) &&
+	       row == (sample->other_bytes >= unseen ? HL_ROW_OTHER : HL_ROW_KEPT) &&
+	       (uint64_t)hl_residency_bytes(sample, row) >= unseen;
+}
+
 char *hl_residency_remark(const struct hl_process *view, const struct hl_residency *sample,
                           enum hl_residency_row row)
 {
@@ -88,6 +104,8 @@ char *hl_residency_remark(const struct hl_process *view, const struct hl_residen
 		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
 	if (row == HL_ROW_MAPPED && !view->details->mappings)
 		return hl_copy("not recorded, so in Other");
+	if (has_unseen(view, sample, row))
+		return hl_copy("with memory that heapline did not see");
 	if (row != HL_ROW_OTHER)
 		return hl_copy("");
 	if (sample->doubts & HL_RESIDENCY_GAPS)

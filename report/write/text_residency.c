@@ -3,6 +3,7 @@
 
 #include "report/write/residency_rows.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum { LABEL_WIDTH = 28, FIGURE_WIDTH = 12 };
@@ -36,9 +37,28 @@ static void finish_row(struct hl_page *page, char *remark)
 		hl_page_put(page, HL_PLAIN, "  ");
 	}
 	if (*remark)
-		hl_page_put(page, HL_FAINT, "  %s", remark);
-	hl_page_end(page);
+		hl_page_wrap(page, HL_FAINT, "  %s", remark);
+	else
+		hl_page_end(page);
 	free(remark);
+}
+
+/* A remark stands after the last column, so one that does not hold for both says which it is about. */
+static char *remark_on(const struct hl_process *view, const struct hl_residency *first,
+                       const struct hl_residency *latest, enum hl_residency_row row)
+{
+	char *remarks[] = { hl_residency_remark(view, first, row), hl_residency_remark(view, latest, row) };
+	bool are_alike = strcmp(remarks[0], remarks[1]) == 0;
+	char *text = hl_copy(are_alike ? remarks[0] : "");
+
+	for (int i = 0; i < 2; i++) {
+		char *when = hl_residency_when(view, i ? latest : first);
+		if (!are_alike && *remarks[i])
+			hl_append(&text, "%s%s: %s", *text ? "; " : "", when, remarks[i]);
+		free(when);
+		free(remarks[i]);
+	}
+	return text;
 }
 
 bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details)
@@ -63,6 +83,6 @@ void hl_text_write_residency(struct hl_page *page, const struct hl_process *view
 		for (const struct hl_residency *sample = first; sample <= latest; sample++)
 			hl_page_put(page, row == HL_ROW_ALL ? HL_PLAIN : HL_ACCENT, " %*s", FIGURE_WIDTH,
 			            hl_size(hl_residency_bytes(sample, row)).text);
-		finish_row(page, hl_residency_remark(view, first, row));
+		finish_row(page, remark_on(view, first, latest, row));
 	}
 }

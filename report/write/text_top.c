@@ -1,6 +1,7 @@
 #include "report/write/text_top.h"
 
 #include "report/analyse/caveats.h"
+#include "report/model/unseen.h"
 #include "report/write/text.h"
 
 #include <sys/param.h>
@@ -66,6 +67,12 @@ static void write_totals(struct hl_page *page, const struct hl_top *top)
 	if (record->vmrss_bytes >= 0 && !top->view->rss_is_old) {
 		hl_page_label(page, "RSS");
 		hl_page_cut(page, HL_PLAIN, "%s", hl_size(record->vmrss_bytes).text);
+	}
+	struct hl_unseen unseen = hl_unseen_of(top->view, &page->report->run);
+	if (hl_unseen_is_much(top->view, unseen.last_bytes)) {
+		hl_page_label(page, "Unseen");
+		hl_page_cut(page, HL_BAD, "%s%s, which is in no row", unseen.is_bound ? "up to " : "",
+		            hl_size(unseen.last_bytes).text);
 	}
 }
 

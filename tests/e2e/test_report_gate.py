@@ -78,6 +78,20 @@ class UnseenMemory(Gate):
                          r"beside a peak heap of 1.0 MiB. It was mapped by reserve in holders.\n")
         self.assertIn("48.0 MiB of memory", self.run_report("--json", "-", "run.csv").stderr)
 
+    def test_the_table_of_rss_does_not_call_it_stacks_or_free_space(self):
+        for way, row in (("raw_arena", "Other"), ("unhooked_malloc", "Freed, kept by the allocator")):
+            self.hold(way)
+            self.assertRegex(self.text(env={"COLUMNS": 300}), rf"\n {row} .* memory that heapline did not see")
+
+    def test_a_remark_names_its_column(self):
+        self.hold("untouched_block")
+        self.assertRegex(self.text(env={"COLUMNS": 300}),
+                         r"Heap in use [.\d]+ MiB [.\d]+ \w+ at [.\d]+ s: 48.0 MiB more is not resident\n")
+
+    def test_watch_has_a_row_for_it(self):
+        self.hold("arena")
+        self.assertIn("Unseen 48.0 MiB", self.text("--watch", "run.csv"))
+
     def test_recording_that_was_off_is_known_without_a_profile(self):
         self.hold("unrecorded", "--summary-only")
         self.assertIn("recorded only in part", self.verdict("--max-allocs 100", 2))

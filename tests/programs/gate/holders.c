@@ -68,6 +68,14 @@ static void unrecorded(void)
 	heapline_enable();
 }
 
+static void untouched_block(void)
+{
+	void *block = kept = malloc(SIZE);
+
+	unmapped_arena();
+	free(block);
+}
+
 static char *map_file(int access)
 {
 	int fd = open("data", O_RDWR | O_CREAT, 0600);
@@ -158,7 +166,7 @@ int main(int argc, char **argv)
 		WAY(arena),         WAY(unmapped_arena),  WAY(purged_arena), WAY(raw_arena),
 		WAY(program_break), WAY(unhooked_malloc), WAY(unrecorded),   WAY(written_file),
 		WAY(file),          WAY(unmapped_files),  WAY(shared),       WAY(reserved),
-		WAY(in_globals),    WAY(stacks),          WAY(forked_arena),
+		WAY(in_globals),    WAY(stacks),          WAY(forked_arena), WAY(untouched_block),
 	};
 	void *block = fill(malloc(MIB), MIB);
 
