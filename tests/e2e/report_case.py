@@ -15,7 +15,7 @@ def section(text, title):
 
 def with_own_clock(source, *flags):
     """Compiles a program for which no time passes but what it sleeps with usleep."""
-    return harness.compile_program(source, harness.PROGRAMS / "growth/own_clock.c", "-rdynamic", *flags)
+    return harness.compile_program(source, "-include", "own_clock.h", "-rdynamic", *flags)
 
 
 def page_data(path):

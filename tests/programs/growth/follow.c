@@ -1,6 +1,6 @@
 /* follow SHAPE heap|mmap busy|rests SECONDS: holds what a shape of shapes.h says, over that many seconds. A
  * busy one also allocates where the shape is level. If the shape does not end in an exit, the program then
- * waits for its input. Without arguments it lists the shapes. Link it with own_clock.c. */
+ * waits for its input. Without arguments it lists the shapes. Include own_clock.h. */
 #include "cases/case.h"
 #include "growth/shapes.h"
 
