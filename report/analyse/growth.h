@@ -6,9 +6,9 @@
 #include "report/model/process.h"
 #include "report/model/stacks.h"
 
-/* Sets view->details->growth from its history, for the sites that it has. `stretch` is two times, or twice
+/* Sets view->details->growth from its history, for the sites that it has. `ends` is two times, or twice
  * none for the whole run. */
-void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when stretch[2],
+void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when ends[2],
                     bool by_stack);
 
 #endif

@@ -31,6 +31,7 @@ report_libreport_la_SOURCES += \
 	%D%/settings.h \
 	%D%/skeletons.c %D%/skeletons.h \
 	%D%/startup.c %D%/startup.h \
+	%D%/stretch.c %D%/stretch.h \
 	%D%/suppress.c %D%/suppress.h \
 	%D%/trend.c %D%/trend.h \
 	%D%/unseen_warning.c %D%/unseen_warning.h \

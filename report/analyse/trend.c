@@ -161,7 +161,7 @@ static bool is_overdue(const struct series *series, const struct steps *steps)
 
 /* Whether its lows climb evenly over the last two thirds of the run, as those of a leak beneath garbage do.
  */
-static bool has_rising_lows(const struct series *series)
+static bool has_rising_lows(const struct series *series, size_t middle)
 {
 	double before = kept_at(series, start_of_last(series, 4. / 6));
 
@@ -171,14 +171,15 @@ static bool has_rising_lows(const struct series *series)
 			return false;
 		before = low;
 	}
-	return true;
+	return gain_since(series, middle) >= gain_since(series, 0) / 16;
 }
 
 /* For a series that has gained in its later half, from the point `middle` on, but not steadily. */
 static bool has_risen_lately(const struct series *series, size_t middle, const struct steps *steps)
 {
-	bool is_more_than_a_stray =
-		steps->late_rises >= PARTS || gain_since(series, middle) >= gain_since(series, 0) / 16;
+	/* A line that also frees drifts a little, as a full cache does. */
+	bool is_more_than_a_stray = (steps->late_rises >= PARTS && series->swing <= 0) ||
+	                            gain_since(series, middle) >= gain_since(series, 0) / 16;
 	double least;
 	size_t from;
 
@@ -206,7 +207,7 @@ static enum hl_trend_kind kind_if_unsteady(const struct series *series, size_t m
 			return steps.count >= FEWEST_STEPS ? HL_TREND_GROWING : HL_TREND_UNCLEAR;
 		if (has_risen_lately(series, middle, &steps))
 			return HL_TREND_UNCLEAR;
-	} else if (has_rising_lows(series)) {
+	} else if (has_rising_lows(series, middle)) {
 		return HL_TREND_UNCLEAR;
 	}
 	return has_levelled(series) ? HL_TREND_LEVELLED : HL_TREND_NONE;
@@ -230,7 +231,7 @@ static struct hl_trend trend_until(const struct hl_trend_times *times, const int
 	double end = series.until[series.last], half_time = start_of_last(&series, .5);
 	for (size_t i = 0; i < sizeof shares / sizeof *shares; i++)
 		if (rises_steadily(&series, shares[i], .5, &from) &&
-		    series.until[from] < start_of_last(&series, LATELY))
+		    end - series.until[from] > LATELY * (end - times->work_start_s))
 			return (struct hl_trend){ HL_TREND_GROWING, from, series.last,
 				                  end - series.until[from] };
 	from = point_at(&series, half_time);

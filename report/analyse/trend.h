@@ -11,12 +11,11 @@
 
 enum { HL_TREND_FEWEST_POINTS = 6, HL_TREND_SURE_POINTS = 10, HL_TREND_MOST_POINTS = 128 };
 
-#define HL_TREND_DOUBT "With so few moments, noise can pass for growth. Let the program work for longer."
-
 /* When the points of a series were seen. Point i stands for all of since_s[i] to until_s[i]. */
 struct hl_trend_times {
 	size_t count;
 	double since_s[HL_TREND_MOST_POINTS], until_s[HL_TREND_MOST_POINTS];
+	double work_start_s; /* when Python's imports were done; else the first point's time */
 	bool ends_in_exit;
 	size_t before_clean_up; /* of the whole process, from hl_trend_before_clean_up; else the count */
 };

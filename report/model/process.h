@@ -23,7 +23,8 @@ struct hl_profile_facts {
 	char *path, *command;
 	char *rank_filter; /* the value of filter:ranks, or NULL */
 	uint64_t run_id, start_unix_ns;
-	uint64_t time_ns; /* how far into the run its figures reach */
+	uint64_t time_ns;   /* how far into the run its figures reach */
+	uint64_t silent_ns; /* of a running process: how long ago it last read the clock or wrote the file */
 	int64_t inherited_bytes, inherited_blocks;
 	int parent_pid, rank_count;
 	uint32_t descendants;

@@ -1,6 +1,7 @@
 #include "report/read/profile_facts.h"
 
 #include "common/process.h"
+#include "common/sys.h"
 #include "report/read/command.h"
 #include "report/read/fate.h"
 #include "report/read/residency.h"
@@ -9,6 +10,7 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 enum { STRING_SIZE_LIMIT = 1 << 18 };
 
@@ -121,5 +123,11 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 	uint64_t now = hl_unix_time_ns();
 	if (process->fate == HL_FATE_RUNNING && !process->profile.stale && now > header->start_unix_ns)
 		process->record.elapsed_ns = MAX(process->record.elapsed_ns, now - header->start_unix_ns);
+	/* The process's clock stops while the machine is suspended. The file's time does not lag for that. */
+	struct stat status;
+	if (process->fate == HL_FATE_RUNNING && !reader->file.image && fstat(reader->file.fd, &status) == 0)
+		process->profile.silent_ns =
+			now - MIN(now, MAX(header->start_unix_ns + process->profile.time_ns,
+		                           hl_nanoseconds(status.st_mtim)));
 	return 0;
 }

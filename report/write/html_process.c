@@ -185,12 +185,13 @@ static void write_growth(const struct writer *writer)
 			hl_json_append(tables, table);
 		}
 	}
+	char *doubt = hl_words_growth_doubt(growth);
 	hl_block_add(writer->out, "growth",
-	             json_pack("{ss so so sI so}", "doubt",
-	                       growth->points < HL_TREND_SURE_POINTS ? HL_TREND_DOUBT : "", "from_s",
+	             json_pack("{ss so so sI so}", "doubt", doubt, "from_s",
 	                       hl_json_exact_seconds(growth->from_ns), "to_s",
 	                       hl_json_exact_seconds(growth->to_ns), "moments", (json_int_t)growth->points,
 	                       "tables", tables));
+	free(doubt);
 }
 
 static void write_depths(const struct writer *writer)

@@ -59,23 +59,15 @@ static int64_t rate_of(const struct hl_growth *growth, enum hl_trend_kind kind)
 	return rate;
 }
 
-static void write_stretch(struct hl_page *page, const struct hl_process *view)
+static void write_stretch(struct hl_page *page, const struct hl_growth *growth)
 {
-	const struct hl_growth *growth = &view->details->growth;
+	char *doubt = hl_words_growth_doubt(growth);
 
 	hl_page_wrap(page, HL_PLAIN, "Growth was judged at %zu moments from %s s to %s s.", growth->points,
 	             hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text);
-	if (growth->points < HL_TREND_SURE_POINTS)
-		hl_page_wrap(page, HL_WARNING, HL_TREND_DOUBT);
-	if (growth->rest_ns)
-		hl_page_wrap(
-			page, HL_PLAIN,
-			"The heap was at rest from %s s on. For what grew until then, add --between %ss,%ss.",
-			hl_seconds(growth->rest_ns).text, hl_seconds(growth->from_ns).text,
-			hl_seconds(growth->rest_ns).text);
-	else if (growth->may_have_rested)
-		hl_page_wrap(page, HL_PLAIN,
-		             "That is when it was last seen to allocate or free. It may have rested since.");
+	if (*doubt)
+		hl_page_wrap(page, HL_WARNING, "%s", doubt);
+	free(doubt);
 }
 
 void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
@@ -93,7 +85,7 @@ void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
 		             HL_TREND_FEWEST_POINTS, growth->points);
 		return;
 	}
-	write_stretch(page, view);
+	write_stretch(page, growth);
 	if (rate_of(growth, HL_TREND_GROWING) <= 0 && rate_of(growth, HL_TREND_FREED) <= 0) {
 		hl_page_end(page);
 		hl_page_wrap(page, HL_STRONG, "%s: nothing%s", sections[HL_TREND_GROWING].title,

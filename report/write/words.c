@@ -1,6 +1,7 @@
 #include "report/write/words.h"
 
 #include "report/analyse/caveats.h"
+#include "report/analyse/trend.h"
 
 bool hl_words_is_size(enum hl_cost cost)
 {
@@ -86,4 +87,26 @@ void hl_words_notes(const struct hl_report *report, const struct hl_process *vie
 		free(filter);
 	}
 	hl_caveats_of(view, notes);
+}
+
+char *hl_words_growth_doubt(const struct hl_growth *growth)
+{
+	char *text = hl_copy(
+		growth->points < HL_TREND_SURE_POINTS
+			? "With so few moments, noise can pass for growth. Let the program work for longer."
+			: "");
+	const char *space = *text ? " " : "";
+
+	if (growth->rest_ns)
+		hl_append(&text,
+		          "%sThe heap was at rest from %s s on. For what grew until then, use --growth "
+		          "--between %ss,%ss.",
+		          space, hl_seconds(growth->rest_ns).text, hl_seconds(growth->from_ns).text,
+		          hl_seconds(growth->rest_ns).text);
+	else if (growth->may_have_rested)
+		hl_append(&text,
+		          "%sThese verdicts are for %s s, when it was last seen to allocate or free. It may "
+		          "have rested since.",
+		          space, hl_seconds(growth->to_ns).text);
+	return text;
 }

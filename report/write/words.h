@@ -24,6 +24,9 @@ char *hl_words_title(const struct hl_process *view, enum hl_cost cost);
 /* The pattern that merged it, or its name, or what stands for that. */
 const char *hl_words_thread(const struct hl_thread_group *thread);
 
+/* What to keep in mind about the verdicts on growth; may be empty. To be freed. */
+char *hl_words_growth_doubt(const struct hl_growth *growth);
+
 /* For a view with details: what its figures are of, and its caveats. */
 void hl_words_notes(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes);
 

@@ -1,12 +1,27 @@
 """The verdicts of --growth on recorded programs, which bring their own clock."""
+import os
 import re
+import time
 
 import harness
-from report_case import Case, page_data, with_own_clock
+import python_case
+from report_case import Case, page_data, section, with_own_clock
 
 TITLES = {"growing": "Keeps growing", "freed": "Kept growing until it was freed at exit",
           "unclear": "May be growing: too early to tell", "levelled": "Grew, then levelled off"}
 HOUR = 3600  # longer than any test, so the real clock adds no rest to a process that still runs
+LARGE_MODULE = """import ctypes
+usleep = ctypes.CDLL(None).usleep
+tables = [usleep({}) or bytes(1 << 20) for _ in range(100)]
+"""
+APP = """import sys
+sys.path.append("site-packages")
+kept = []
+from large import usleep
+for _ in range(24):
+    usleep(40000)
+    kept.append(bytearray(6 << 20))
+"""
 
 
 def follow():
@@ -77,11 +92,18 @@ class Shapes(GrowthCase):
     def test_a_running_process_at_rest_is_not_growing(self):
         """Its own clock stops at 0.2 s, and the real one goes on."""
         self.run_shape("leak", seconds=0.2)
-        self.wait_for(lambda: self.process()["elapsed_s"] > 0.4)
+        self.wait_for(lambda: self.process("--growth", "run.csv")["growth"]["to_s"] > 0.4)
         self.assertEqual(self.verdicts(), {"hold": "levelled"})
         advice = re.search(r"at\srest\sfrom\s0.\d+\ss\son.*\s(--between)\s(\S+)\.\n",
                            self.text("--growth", "run.csv"), re.S)
         self.assertEqual(self.verdicts(*advice.groups()), {"hold": "growing"})
+
+    def test_time_that_the_machine_slept_is_no_rest(self):
+        """After a suspend the process's clock is behind, as here, but its profile is still written to."""
+        self.run_shape("leak", seconds=0.2)
+        self.wait_for(lambda: self.verdicts() == {"hold": "levelled"})
+        os.utime(self.folder / "run.hlprof", (0, time.time() + HOUR))
+        self.assertEqual(self.verdicts(), {"hold": "growing"})
 
     def test_a_rest_shows_in_a_profile_that_is_only_saved_now_and_then(self):
         self.run_shape("leak", seconds=1, options=("-O", "output:storage=unmapped"))
@@ -98,3 +120,30 @@ class Shapes(GrowthCase):
         self.run_shape("leak_until_exit", seconds=100)
         (site,) = self.process("--growth", "run.csv")["growth"]["sites"]
         self.assertAlmostEqual(site["bytes_per_s"] / (1000 * 65536 / 100), 1, delta=0.01)
+
+
+class Places(GrowthCase):
+    def test_what_is_held_ranks_above_what_was_freed(self):
+        self.record_run("run.csv", with_own_clock("growth/stages.c"))
+        self.assertEqual(self.verdicts(), {"tick": "growing", "output": "freed", "remember": "levelled"})
+        text = self.text("--growth", "run.csv")
+        self.assertEqual(re.findall(r"/s .*B (\w+) \(", text), ["tick", "output"])
+        self.assertRegex(section(text, "Keeps growing")[2], r"^ 6\d.\d% of the growth from output")
+
+    def run_python(self, import_s):
+        """It imports for that long, leaks 24 times 6 MiB in a second, and frees it all at exit."""
+        (self.folder / "site-packages").mkdir()
+        (self.folder / "site-packages/large.py").write_text(LARGE_MODULE.format(import_s * 10000))
+        (self.folder / "app.py").write_text(APP)
+        library = python_case.ask(python_case.PYTHON, "sysconfig.get_config_var('LDVERSION')")
+        self.record_run("run.csv", with_own_clock("growth/python.c", f"-l:libpython{library}.so"), "app.py")
+        return self.text("--growth", "run.csv")
+
+    def test_a_python_leak_shows_after_a_long_import(self):
+        text = self.run_python(10)
+        self.assertRegex(section(text, TITLES["freed"])[1], r"MiB/s 144.\d MiB <module> \(app.py:7\)")
+        self.assertRegex(section(text, TITLES["levelled"])[0], r"100.\d MiB <module> \(app.py:4\)")
+        self.assertEqual(text.count("app.py:4"), 1)
+
+    def test_an_import_that_never_ends_is_in_doubt(self):
+        self.assertIn("(app.py:4)", section(self.run_python(100), TITLES["unclear"])[-1])

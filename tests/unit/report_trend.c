@@ -160,6 +160,20 @@ START_TEST(rate_is_that_of_now)
 }
 END_TEST
 
+/* No rate is one that the holdings rule out: it has gone on for a tenth of the run. */
+START_TEST(rate_fits_the_holdings)
+{
+	for (int rests = 0; rests <= 1; rests++) {
+		struct sampled sampled =
+			sample(&shapes[_i], (struct variant){ 64, rests, .seconds = 10, .bytes = 1e6 });
+		struct hl_trend trend = hl_trend_of(&sampled.times, sampled.bytes);
+		ck_assert(trend.kind == HL_TREND_NONE || trend.seconds >= 1);
+		ck_assert(!hl_trend_has_rate(trend.kind) ||
+		          sampled.bytes[trend.to] > sampled.bytes[trend.from]);
+	}
+}
+END_TEST
+
 /* An interpreter takes its time to free everything else, and meanwhile the leak rests. */
 START_TEST(leak_shows_through_a_long_clean_up)
 {
@@ -182,5 +196,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, few_points_give_no_wrong_verdict, 0, SHAPE_COUNT);
 	tcase_add_loop_test(tests, noise_alone_does_not_grow, 0, 2);
 	tcase_add_loop_test(tests, rate_is_that_of_now, 0, 14);
+	tcase_add_loop_test(tests, rate_fits_the_holdings, 0, SHAPE_COUNT);
 	tcase_add_test(tests, leak_shows_through_a_long_clean_up);
 }

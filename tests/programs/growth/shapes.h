@@ -41,6 +41,15 @@ static double at_odd_times(double t)
 	return held / 12;
 }
 
+/* As recorded of the values in a Redis that had reached its maxmemory. */
+static double at_maxmemory(double t)
+{
+	static const int kilobytes[] = { 5762, 5757, 5754, 5752, 5753, 5755, 5763,
+		                         5767, 5800, 5803, 5800, 5815, 5825 };
+
+	return ramp(t, 0, .45) * kilobytes[(int)(ramp(t, .5, .98) * 12)] / 5762;
+}
+
 /* clang-format off */
 #define SHAPES(X) /* name, verdict, whether the process exits at 1, amount */ \
 	X(leak,                       growing,  false, t) \
@@ -72,6 +81,7 @@ static double at_odd_times(double t)
 	X(cache_filled_late,          levelled, false, ramp(t, .6, .8)) \
 	X(cache_that_nears_its_limit, levelled, false, 1 - exp(-t * 7)) \
 	X(cache_that_evicts,          levelled, false, ramp(t, 0, .4) - (t > .4) * teeth(t, .05) / 20) \
+	X(cache_that_drifts,          levelled, false, at_maxmemory(t)) \
 	X(cache_freed_at_exit,        levelled, true,  ramp(t, 0, .5) - ramp(t, .95, 1)) \
 	X(load_then_rest,             levelled, false, ramp(t, 0, .09)) \
 	X(load_then_rest_then_exit,   levelled, true,  ramp(t, 0, .09)) \
