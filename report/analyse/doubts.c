@@ -42,7 +42,9 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 	if (hl_end_doubt(process))
 		return hl_end_doubt(process);
 	if (gauge == HL_GAUGE_RSS)
-		return process->rss_is_old ? "has only an earlier sample of its RSS" : NULL;
+		return process->rss_is_old && !process->exit.max_rss_bytes
+		               ? "has only an earlier sample of its RSS"
+		               : NULL;
 	if (process->profile.flags & HL_FLAG_PARTIAL)
 		return "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)";
 	return doubt_of_losses(process->profile.losses, gauge);
@@ -56,6 +58,21 @@ static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_gau
 		if (doubt) {
 			char *name = hl_doubts_name(&run->processes.items[i]);
 			hl_notes_add(doubts, "%s%s %s", prefix, name, doubt);
+			free(name);
+		}
+	}
+}
+
+static void add_of_lost_children(const struct hl_run *run, struct hl_notes *doubts)
+{
+	for (size_t i = 0; i < run->processes.count; i++) {
+		uint32_t count = run->processes.items[i].unseen_children.of_unknown_size;
+		if (count) {
+			char *name = hl_doubts_name(&run->processes.items[i]);
+			hl_notes_add(
+				doubts,
+				"%s started %u process%s that left no record, and whose size is not known",
+				name, count, count == 1 ? "" : "es");
 			free(name);
 		}
 	}
@@ -85,5 +102,7 @@ void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budg
 	hl_notes_join(doubts, &report->job.warnings);
 	add_of_run(&report->run, "", budget->gauge, doubts);
 	add_of_run(&report->baseline, "old run: ", budget->gauge, doubts);
+	if (hl_options_check_unseen(&report->options, budget))
+		add_of_lost_children(&report->run, doubts);
 	add_of_vanished(report, doubts);
 }

@@ -34,6 +34,7 @@ report_libreport_la_SOURCES += \
 	%D%/stretch.c %D%/stretch.h \
 	%D%/suppress.c %D%/suppress.h \
 	%D%/trend.c %D%/trend.h \
+	%D%/trial.c %D%/trial.h \
 	%D%/unseen_warning.c %D%/unseen_warning.h \
 	%D%/verdict.c %D%/verdict.h \
 	%D%/view.c %D%/view.h \

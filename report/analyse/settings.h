@@ -49,6 +49,13 @@ struct hl_report_options {
 	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */
 };
 
+/* Whether memory and children that heapline did not see count against that budget. */
+static inline bool hl_options_check_unseen(const struct hl_report_options *options,
+                                           const struct hl_budget *budget)
+{
+	return budget->gauge == HL_GAUGE_RSS || (budget->gauge != HL_GAUGE_ALLOCS && !options->heap_only);
+}
+
 static inline bool hl_options_want_tables(const struct hl_report_options *options)
 {
 	return options->text.threads || options->text.tags || options->text.sizes || options->text.dumps ||

@@ -81,38 +81,63 @@ static void append_cause(char **text, struct hl_report *report, struct hl_proces
 	}
 }
 
+/* The process with the most unseen bytes of one kind, among those that have much. */
+struct worst {
+	struct hl_process *process;
+	struct hl_unseen unseen;
+	int64_t bytes, count;
+};
+
+static void consider(struct worst *worst, struct hl_process *process, struct hl_unseen unseen, int64_t bytes)
+{
+	if (!hl_unseen_is_much(process, bytes))
+		return;
+	worst->count++;
+	if (bytes > worst->bytes)
+		*worst = (struct worst){ process, unseen, bytes, worst->count };
+}
+
+/* Takes the text over. */
+static void warn(struct hl_report *report, const char *prefix, const struct worst *worst, char *text)
+{
+	const struct hl_record *record = &worst->process->record;
+	char *name = hl_format("%s %d", record->rank >= 0 ? "rank" : "pid",
+	                       record->rank >= 0 ? record->rank : record->pid);
+
+	if (worst->process->program)
+		hl_append(&name, " (%s)", worst->process->program);
+	if (worst->count > 1)
+		hl_append(&text, " The same is true of %s more process%s.", hl_count(worst->count - 1).text,
+		          worst->count == 2 ? "" : "es");
+	hl_notes_add(&report->warnings, "%s%s %s", prefix, name, text);
+	free(name);
+	free(text);
+}
+
 static void warn_of_run(struct hl_report *report, struct hl_run *run, const char *prefix)
 {
-	struct hl_process *worst = NULL;
-	struct hl_unseen most = { 0 };
-	int64_t count = 0;
+	struct worst own = { 0 }, parent = { 0 };
 
-	for (struct hl_process *process = run->processes.items;
-	     process < run->processes.items + run->processes.count; process++) {
+	for (size_t i = 0; i < run->processes.count; i++) {
+		struct hl_process *process = &run->processes.items[i];
 		struct hl_unseen unseen = hl_unseen_of(process, run);
-		if (!hl_unseen_is_much(process, unseen.most_bytes))
-			continue;
-		count++;
-		if (unseen.most_bytes > most.most_bytes) {
-			most = unseen;
-			worst = process;
-		}
+		consider(&own, process, unseen, unseen.most_bytes);
+		consider(&parent, process, unseen, unseen.child_bytes);
 	}
-	if (!worst)
-		return;
-	bool is_ranked = worst->record.rank >= 0;
-	char *text = hl_format(
-		"%s%s %d%s%s%s %s %s of memory that heapline did not see, beside a peak heap of %s.", prefix,
-		is_ranked ? "rank" : "pid", is_ranked ? worst->record.rank : worst->record.pid,
-		worst->program ? " (" : "", worst->program ? worst->program : "", worst->program ? ")" : "",
-		most.is_bound ? "may have held up to" : "held", hl_size(most.most_bytes).text,
-		hl_size((int64_t)worst->record.peak_bytes).text);
-	append_cause(&text, report, worst, most.most_bytes);
-	if (count > 1)
-		hl_append(&text, " %s more process%s such memory too.", hl_count(count - 1).text,
-		          count == 2 ? " has" : "es have");
-	hl_notes_add(&report->warnings, "%s", text);
-	free(text);
+	if (own.process) {
+		char *text = hl_format("%s %s of memory that heapline did not see, beside a peak heap of %s.",
+		                       own.unseen.is_bound ? "may have held up to" : "held",
+		                       hl_size(own.bytes).text,
+		                       hl_size((int64_t)own.process->record.peak_bytes).text);
+		append_cause(&text, report, own.process, own.bytes);
+		warn(report, prefix, &own, text);
+	}
+	if (parent.process) {
+		char *child = hl_unseen_describe_child(parent.process);
+		warn(report, prefix, &parent,
+		     hl_format("%s. It may be static or setuid, or have a cleared environment.", child));
+		free(child);
+	}
 }
 
 void hl_unseen_warn(struct hl_report *report)

@@ -27,6 +27,7 @@ static struct hl_unseen of_one(const struct hl_process *process)
 	int64_t checked = (int64_t)check->hwm_kib * 1024, hwm = MAX(process->record.vmhwm_bytes, checked);
 	int64_t most = (int64_t)check->most_unseen_kib * 1024, last = (int64_t)check->last_unseen_kib * 1024;
 	int64_t own = less(checked, (int64_t)check->peak_rss_kib * 1024);
+	int64_t child = process->unseen_children.peak_rss_bytes;
 
 	if (process->record.vmhwm_bytes < 0 || process->absent)
 		return (struct hl_unseen){ .is_known = process->absent };
@@ -42,7 +43,9 @@ static struct hl_unseen of_one(const struct hl_process *process)
 		                               process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND,
 		                   .most_bytes = MAX(most, highest),
 		                   .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
-		                   .peak_rss_bytes = hwm - own };
+		                   .peak_rss_bytes = hwm - own,
+		                   .child_rss_bytes = child,
+		                   .child_bytes = less(child, USUAL_CODE_BYTES) };
 }
 
 struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run)
@@ -62,6 +65,8 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 		if (part.last_bytes >= HL_UNSEEN_NOISE)
 			sum.last_bytes = hl_sum(sum.last_bytes, part.last_bytes);
 		sum.peak_rss_bytes = hl_sum(sum.peak_rss_bytes, part.peak_rss_bytes);
+		sum.child_rss_bytes = hl_sum(sum.child_rss_bytes, part.child_rss_bytes);
+		sum.child_bytes = hl_sum(sum.child_bytes, part.child_bytes);
 	}
 	return sum;
 }
@@ -72,4 +77,13 @@ bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes)
 
 	return !process->importer && bytes >= MUCH_BYTES &&
 	       bytes >= (int64_t)process->record.peak_bytes / HEAP_PER_MUCH;
+}
+
+char *hl_unseen_describe_child(const struct hl_process *parent)
+{
+	const struct hl_unseen_children *children = &parent->unseen_children;
+
+	return hl_format("started %s, which left no record and had a peak RSS of %s%s",
+	                 children->name ? children->name : "a child", children->is_estimate ? "about " : "",
+	                 hl_size(children->peak_rss_bytes).text);
 }

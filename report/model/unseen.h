@@ -13,6 +13,8 @@ struct hl_unseen {
 	                */
 	int64_t most_bytes, last_bytes; /* at any time, and at the end */
 	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
+	int64_t child_rss_bytes;        /* the peak of the largest child that left no record */
+	int64_t child_bytes;            /* the same, less what its code is taken to need */
 };
 
 /* If `process` is a sum, these are sums over `run`. */
@@ -20,5 +22,8 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 
 /* Whether that many unseen bytes make the figures of the process's heap misleading. */
 bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes);
+
+/* "started gzip, which left no record and had a peak RSS of 2.0 MiB". To be freed. */
+char *hl_unseen_describe_child(const struct hl_process *parent);
 
 #endif

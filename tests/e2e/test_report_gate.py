@@ -113,6 +113,31 @@ class UnseenMemory(Gate):
         self.assert_refused("--heap-only is for", "--heap-only", "--max-rss", "1G", "run.csv")
 
 
+class UnseenChildren(Gate):
+    def start_child(self, script, *options, name="run.csv"):
+        program = harness.compile_program("gate/holders.c", "-fno-builtin", "-ldl")
+        self.heapline("-q", "-o", name, *options, "sh", "-c", script + "; true", program)
+
+    def test_a_large_one_keeps_a_budget_from_passing(self):
+        self.start_child('env -i "$0" arena')
+        self.assertRegex(self.text(), r"\AWarning: pid \d+ .* left no record")
+        for budget in ("--max-peak 20M", "--max-leaked 1M", "--max-rss 40M", "--max-peak 20M --merge"):
+            self.assertIn("left no record", self.verdict(budget, 2))
+        self.verdict("--max-peak 20M --max-leaked 1M --heap-only --max-allocs 1M", 0)
+        self.verdict("--max-peak 60M --max-rss 60M", 0)
+
+    def test_a_small_one_does_not(self):
+        self.start_child('env -i "$0"')
+        self.assertNotIn("Warning", self.text("--max-peak", "1M", "--max-rss", "20M", "run.csv"))
+
+    def test_a_margin_is_over_the_old_runs_child(self):
+        self.start_child('env -i "$0" arena', name="old.csv")
+        self.start_child('env -i "$0" arena')
+        self.verdict("-d old.csv --max-peak +10%", 0)
+        self.start_child('env -i "$0" arena raw_arena')
+        self.assertIn("left no record", self.verdict("-d old.csv --max-peak +10%", 2))
+
+
 class Rss(Gate):
     def rss(self, *words):
         return self.report("--max-rss", "1T", *words, "run.csv")["budgets"][0]["value"]
