@@ -59,6 +59,17 @@ HL_INLINE size_t hl_glibc_heap_size(size_t header)
 	return (header & ~(size_t)HL_GLIBC_FLAGS) - sizeof header;
 }
 
+/* Of a block that is a mapping of its own. A chunk starts two words before its block. Until glibc 2.42 it
+ * ends with the mapping's last page, and so does the block. From 2.43 on it ends two words earlier, and the
+ * block reaches one word past it, as in the heap. Where the chunk ends tells which it is. */
+HL_INLINE size_t hl_glibc_mapped_size(const void *block, size_t header)
+{
+	size_t size = hl_glibc_heap_size(header);
+	bool ends_with_page = ((uintptr_t)block + header) & 2 * sizeof header;
+
+	return ends_with_page ? size - sizeof header : size;
+}
+
 HL_INLINE size_t hl_glibc_usable_size(const void *block)
 {
 	size_t header = hl_glibc_header(block);
@@ -66,7 +77,7 @@ HL_INLINE size_t hl_glibc_usable_size(const void *block)
 	if (HL_LIKELY(!(header & HL_GLIBC_IS_MAPPED)))
 		return hl_glibc_heap_size(header);
 	HL_KEEP_BRANCH();
-	return hl_glibc_heap_size(header) - sizeof header;
+	return hl_glibc_mapped_size(block, header);
 }
 
 HL_INLINE size_t hl_usable_size(void *block)

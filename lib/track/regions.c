@@ -225,10 +225,12 @@ static struct hl_range pages_of(const void *block, size_t size)
 	uintptr_t start = (uintptr_t)block, page = hl_program.page_size;
 	struct hl_range pages = { .end = (start + size) / page * page, .stamp = UINT64_MAX };
 
-	if (hl_allocator.is_glibc && hl_glibc_header(block) & HL_GLIBC_IS_MAPPED)
+	if (hl_allocator.is_glibc && hl_glibc_header(block) & HL_GLIBC_IS_MAPPED) {
 		pages.start = start / page * page;
-	else
+		pages.end = HL_ROUND_UP(start + size, page);
+	} else {
 		pages.start = size >= HUGE_BLOCK ? HL_ROUND_UP(start, page) : pages.end;
+	}
 	return pages;
 }
 

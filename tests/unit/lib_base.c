@@ -1,3 +1,4 @@
+#include "base/allocator.h"
 #include "base/lock.h"
 #include "base/map.h"
 #include "base/memory.h"
@@ -179,12 +180,25 @@ START_TEST(symbols_are_those_of_dlsym)
 }
 END_TEST
 
+/* What malloc(1 << 20) has in its header, and what malloc_usable_size says, under glibc 2.36 and 2.43. */
+START_TEST(mapped_blocks_have_the_size_that_each_glibc_gives)
+{
+	static _Alignas(4096) size_t chunk[2];
+
+	chunk[1] = 0x101002;
+	ck_assert_uint_eq(hl_glibc_usable_size(chunk + 2), 0x100ff0);
+	chunk[1] = 0x100ff2;
+	ck_assert_uint_eq(hl_glibc_usable_size(chunk + 2), 0x100fe8);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, map_keeps_colliding_keys_as_it_grows, HL_MAP_PLAIN, HL_MAP_CACHE + 1);
 	tcase_add_test(tests, array_keeps_its_items_as_it_grows);
 	tcase_add_test(tests, withheld_memory_is_missing_from_that_child_alone);
 	tcase_add_test(tests, ranges_follow_a_plain_array);
+	tcase_add_test(tests, mapped_blocks_have_the_size_that_each_glibc_gives);
 	tcase_add_test(tests, lock_excludes);
 	tcase_add_test(tests, lock_gives_up_on_a_holder_that_never_returns);
 	tcase_add_test(tests, probe_tells_readable_pages_and_keeps_errno);
