@@ -168,6 +168,10 @@ static int run_command(const struct hl_command *command)
 		hl_hidden_add_folder(&report.hidden_folders, command->exports.items[i].path);
 	for (size_t i = 0; report.has_hidden && i < command->thread_rule_files.count; i++)
 		hl_hidden_add_folder(&report.hidden_folders, command->thread_rule_files.items[i]);
+	for (size_t i = 0; report.has_hidden && i < command->rule_files.count; i++)
+		hl_hidden_add_folder(&report.hidden_folders, command->rule_files.items[i]);
+	hl_hidden_strip_all(&report.hidden_folders, &report.options.suppress.warnings);
+	complain_of_all("warning: ", &report.options.suppress.warnings, "");
 	hl_hidden_strip_all(&report.hidden_folders, &report.options.aggregation.warnings);
 	complain_of_all("warning: ", &report.options.aggregation.warnings, "");
 	if (result == 0 && command->wants_watch)

@@ -99,7 +99,8 @@ static int add_rules(struct hl_command *command, const struct hl_flag *option, c
                      struct hl_error *error)
 {
 	add_word(command, option, value, error);
-	return hl_rules_read(value, &command->options.suppress.patterns, error);
+	return hl_rules_read(value, &command->options.suppress.patterns, &command->options.suppress.warnings,
+	                     error);
 }
 
 static int add_thread_pattern(struct hl_command *command, const struct hl_flag *option, const char *value,
@@ -351,6 +352,7 @@ void hl_command_free(struct hl_command *command)
 	hl_notes_free(&options->filter.functions);
 	hl_notes_free(&options->filter.modules);
 	hl_notes_free(&options->suppress.patterns);
+	hl_notes_free(&options->suppress.warnings);
 	free(options->budgets.items);
 	for (size_t i = 0; i < options->search.debug_dirs.count; i++)
 		free(options->search.debug_dirs.items[i]);

@@ -28,24 +28,24 @@ static const char *parse_line(const char *line, size_t length, struct hl_notes *
 	return NULL;
 }
 
-int hl_rules_parse(const char *text, const char *origin, struct hl_notes *patterns, struct hl_error *error)
+size_t hl_rules_parse(const char *text, const char *origin, struct hl_notes *patterns, struct hl_error *error)
 {
-	int result = 0;
+	size_t bad_lines = 0;
 
 	for (size_t number = 1; *text; number++) {
 		text += hl_bom_size(text); /* on any line, as files may have been joined */
 		text += strspn(text, BLANKS);
 		size_t length = strcspn(text, "\r\n");
 		const char *fault = parse_line(text, length, patterns);
-		if (fault && result == 0)
-			result = HL_FAIL(error, -EINVAL, "%s, line %zu: \"%.*s%s\" %s", origin, number,
-			                 (int)MIN(length, (size_t)MAX_QUOTED), text,
-			                 length > MAX_QUOTED ? "..." : "", fault);
+		if (fault && bad_lines++ == 0)
+			hl_error_set(error, "%s, line %zu: \"%.*s%s\" %s", origin, number,
+			             (int)MIN(length, (size_t)MAX_QUOTED), text,
+			             length > MAX_QUOTED ? "..." : "", fault);
 		text += length;
 		text += *text == '\r';
 		text += *text == '\n';
 	}
-	return result;
+	return bad_lines;
 }
 
 int hl_rules_read_text(const char *path, const char *kind, char **text, struct hl_error *error)
@@ -72,14 +72,22 @@ int hl_rules_read_text(const char *path, const char *kind, char **text, struct h
 	return result;
 }
 
-int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_error *error)
+int hl_rules_read(const char *path, struct hl_notes *patterns, struct hl_notes *warnings,
+                  struct hl_error *error)
 {
 	char *text;
+	size_t known = patterns->count;
 	int result = hl_rules_read_text(path, "suppressions", &text, error);
+	size_t bad_lines = text ? hl_rules_parse(text, path, patterns, error) : 0;
 
-	if (text)
-		result = hl_rules_parse(text, path, patterns, error);
 	free(text);
+	if (bad_lines && patterns->count == known)
+		return -EINVAL;
+	if (bad_lines == 1)
+		hl_notes_add(warnings, "%s, and is ignored", error->message);
+	else if (bad_lines)
+		hl_notes_add(warnings, "%s, and is the first of %zu lines that are ignored", error->message,
+		             bad_lines);
 	return result;
 }
 

@@ -32,7 +32,7 @@ static void add_embedded_rules(struct hl_details *details, struct hl_stacks *sta
 
 	for (size_t i = 0; i < details->suppressions.count; i++)
 		if (hl_rules_parse(details->suppressions.items[i], "the program's own suppressions",
-		                   &patterns, &error) < 0)
+		                   &patterns, &error) > 0)
 			hl_notes_add(&details->notes, "Not used from %s.", error.message);
 	add_rules(details, stacks, &patterns, HL_RULE_EMBEDDED);
 	hl_notes_free(&patterns);

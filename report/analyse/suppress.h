@@ -6,7 +6,7 @@
 #include "report/model/stacks.h"
 
 struct hl_suppress_options {
-	struct hl_notes patterns; /* from files */
+	struct hl_notes patterns, warnings; /* from files, and about them */
 	bool no_embedded, no_built_in;
 };
 

@@ -61,8 +61,17 @@ class FromFiles(Leaks):
         (self.folder / "more").write_text("leak:parse\n")
         self.assertEqual(self.leaks(*self.rules("leak:again"), "--suppressions=more"), {"cache_fill": 1000})
 
+    def test_stray_lines_get_one_warning(self):
+        for text, end in (("leak:fill$\nsome words\nleak:again$\n", "is ignored"),
+                          ("leak:fill$\nsome words\nleak:\nleak:again$",
+                           "is the first of 2 lines that are ignored")):
+            self.assertEqual(self.leaks(*self.rules(text)), {"parse_line": 4008})
+            self.assertEqual(self.run_report(*self.rules(text), "run.csv").stderr,
+                             'heapline-report: warning: rules, line 2: "some words" is not of the form '
+                             f"leak:PATTERN, and {end}\n")
+
     def test_bad_files_are_refused(self):
-        for text, message in (("leak:a\r\n\r\nrace:b\r\n",
+        for text, message in (("# leak:a\r\n\r\nrace:b\r\n",
                                'rules, line 3: "race:b" is not of the form leak:'),
                               ("leak: \n", "line 1: \"leak: \" has no pattern"),
                               ("leak:a".encode("utf-16"), "UTF-16"), ("#" * (2 << 20), "over 1 MiB")):
