@@ -16,9 +16,16 @@ def setting(name):
     return ask(PYTHON, f"sysconfig.get_config_var('{name}')")
 
 
+def module_libraries():
+    """Python 3.13 names the archive of its SHA-2 code, which Debian does not ship. No test needs it."""
+    words = shlex.split(setting("MODLIBS"))
+    shipped = [word for word in words if not word.startswith("Modules/")]
+    return shipped if shipped == words else [*shipped, "-Wl,--unresolved-symbols=ignore-in-object-files"]
+
+
 class Embedded(Case):
     SHARED = f"libpython{setting('LDVERSION')}.so"
-    STATIC = ("-no-pie", f"{setting('LIBPL')}/{setting('LIBRARY')}", *shlex.split(setting("MODLIBS")), "-lm")
+    STATIC = ("-no-pie", f"{setting('LIBPL')}/{setting('LIBRARY')}", *module_libraries(), "-lm")
 
     def check(self, program, *options, env=None):
         result = self.heapline("-o", "run.csv", *options, program, self.SHARED, env=env)
