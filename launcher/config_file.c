@@ -130,7 +130,7 @@ static void take_value(const struct source *source, const char *group, const cha
 
 	if (!*group)
 		refuse(source, hl_format("'%s' comes before any [GROUP]; the nearest setting is %s", name,
-		                         hl_setting_nearest(name)->key));
+		                         hl_setting_nearest(name)));
 	const struct hl_option *option = hl_setting_find(place, key);
 	if (*value == '"' || *value == '\'')
 		unquote(source, value);
@@ -153,7 +153,7 @@ static void check_group(struct source *source, const char *group)
 		name = next_line(&below);
 	char *key = hl_format("%s:%.*s", group, (int)strcspn(name, BLANKS COMMENT_SIGNS "=:["), name);
 	refuse(source, hl_format("there is no group [%s]; the nearest setting is %s", group,
-	                         hl_setting_nearest(key)->key));
+	                         hl_setting_nearest(key)));
 }
 
 static int take(void *stream, const char *section, const char *name, const char *value)

@@ -6,6 +6,7 @@ launcher_liblauncher_la_SOURCES = \
 	%D%/flags.h \
 	%D%/help.c %D%/help.h \
 	%D%/library.c %D%/library.h \
+	%D%/malt_keys.c %D%/malt_keys.h \
 	%D%/message.c %D%/message.h \
 	%D%/output.c %D%/output.h \
 	%D%/preload.c %D%/preload.h \

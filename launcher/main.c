@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 	if (!request.summary_only && !hl_setting_text(HL_OPT_STACK_ENABLED))
 		hl_setting_set(HL_OPT_STACK_ENABLED, "true");
 	hl_settings_check();
+	hl_settings_warn();
 	if (request.prints_config) {
 		hl_config_print(stdout);
 		hl_exit_after_printing();

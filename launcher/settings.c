@@ -1,7 +1,10 @@
 #include "launcher/settings.h"
 
+#include "common/job.h"
+#include "common/spelling.h"
 #include "common/units.h"
 #include "launcher/help.h"
+#include "launcher/malt_keys.h"
 #include "launcher/message.h"
 
 #include <errno.h>
@@ -11,7 +14,7 @@
 #include <unistd.h>
 
 #define BLANKS " \t\n"
-#define KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
+#define KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ2-_" /* 2 is in addr2line */
 enum { MAX_KEY = 64 };
 
 void hl_variable_set(const char *name, const char *value)
@@ -41,8 +44,12 @@ static uint64_t parse_or_refuse(const struct hl_option *option, const char *plac
 
 void hl_setting_set_from(const char *place, const struct hl_option *option, const char *value)
 {
-	if (value)
-		parse_or_refuse(option, place, option->key, value);
+	uint64_t parsed = value ? parse_or_refuse(option, place, option->key, value) : 0;
+
+	if (!option->variable) {
+		hl_malt_key_set(option, parsed);
+		return;
+	}
 	hl_variable_set(option->short_variable ? option->short_variable : option->variable, value);
 	if (option->short_variable)
 		hl_variable_set(option->variable, NULL);
@@ -76,36 +83,44 @@ void hl_settings_check(void)
 		hl_setting_value(id);
 }
 
-/* Levenshtein's, of the first MAX_KEY letters. */
-static size_t edit_distance(const char *a, const char *b)
+static void warn(const char *sentence)
 {
-	size_t row[MAX_KEY + 1], width = strnlen(b, MAX_KEY);
-
-	for (size_t j = 0; j <= MAX_KEY; j++)
-		row[j] = j;
-	for (size_t i = 0; a[i] && i < MAX_KEY; i++) {
-		size_t diagonal = row[0]++;
-		for (size_t j = 1; j <= width; j++) {
-			size_t replaced = diagonal + (hl_lower(a[i]) != hl_lower(b[j - 1]));
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[width];
+	hl_say("warning: %s", sentence);
 }
 
-const struct hl_option *hl_setting_nearest(const char *key)
+void hl_settings_warn(void)
 {
-	const struct hl_option *nearest = hl_options;
+	struct hl_job job;
+
+	hl_job_read(&job, environ);
+	if (job.rank > 0 || hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) == HL_SILENT)
+		return;
+	hl_find_unknown_variables(environ, warn);
+	hl_malt_keys_warn();
+}
+
+/* Each key that is taken, in its first and its second spelling. NULL after the last. */
+static const char *key_at(size_t index)
+{
+	size_t id = index / 2;
+	const struct hl_option *option =
+		id < HL_OPTION_COUNT ? &hl_options[id] : &hl_malt_keys[id - HL_OPTION_COUNT];
+
+	return index % 2 && option->other_key ? option->other_key : option->key;
+}
+
+const char *hl_setting_nearest(const char *key)
+{
+	const char *nearest = NULL, *known;
 	size_t least = SIZE_MAX;
 
-	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
-		size_t distance = edit_distance(key, option->key);
+	for (size_t i = 0; (known = key_at(i)); i++) {
+		size_t distance = hl_edit_distance(key, known);
 		if (!strchr(key, ':')) /* the group may have been left out */
-			distance = MIN(distance, edit_distance(key, strchr(option->key, ':') + 1));
+			distance = MIN(distance, hl_edit_distance(key, strchr(known, ':') + 1));
 		if (distance < least) {
 			least = distance;
-			nearest = option;
+			nearest = known;
 		}
 	}
 	return nearest;
@@ -115,19 +130,21 @@ const struct hl_option *hl_setting_find(const char *place, const char *key)
 {
 	const struct hl_option *option = hl_option_find(key);
 
-	if (!option)
+	if (!option && !(option = hl_malt_key_find(key)))
 		hl_die(HL_EXIT_FAILED, "%sthere is no setting '%s'; the nearest is %s", place, key,
-		       hl_setting_nearest(key)->key);
+		       hl_setting_nearest(key));
 	return option;
 }
 
 bool hl_is_group(const char *word)
 {
-	for (const struct hl_option *option = hl_options; option < hl_options + HL_OPTION_COUNT; option++) {
+	const char *known;
+
+	for (size_t i = 0; (known = key_at(i)); i++) {
 		char group[MAX_KEY];
 		struct hl_text text = HL_TEXT(group);
 
-		hl_text_add_bytes(&text, option->key, strcspn(option->key, ":"));
+		hl_text_add_bytes(&text, known, strcspn(known, ":"));
 		if (hl_same_key(word, group))
 			return true;
 	}

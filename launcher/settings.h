@@ -17,13 +17,15 @@ const struct hl_option *hl_setting_find(const char *place, const char *key);
 void hl_settings_assign(const char *list);
 /* Refuses a variable with a bad value. */
 void hl_settings_check(void);
+/* Tells of the variables and keys that have no effect. Of a job, only rank 0 does. */
+void hl_settings_warn(void);
 
 /* NULL if it is not set. Valid until it is set again. */
 const char *hl_setting_text(enum hl_option_id id);
 uint64_t hl_setting_value(enum hl_option_id id);
 
-/* The option that a mistyped key most likely means. */
-const struct hl_option *hl_setting_nearest(const char *key);
+/* The key that a mistyped one most likely means. */
+const char *hl_setting_nearest(const char *key);
 bool hl_is_group(const char *word);
 /* Whether `word` has the form GROUP:KEY=..., with a known key or not. */
 bool hl_is_assignment(const char *word);

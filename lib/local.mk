@@ -35,6 +35,7 @@ lib_libcommon_la_SOURCES = \
 	%D%/common/secret_names.c %D%/common/secret_names.h \
 	%D%/common/secrets.c %D%/common/secrets.h \
 	%D%/common/settings_text.c %D%/common/settings_text.h \
+	%D%/common/spelling.c %D%/common/spelling.h \
 	%D%/common/sys.c %D%/common/sys.h \
 	%D%/common/system_memory.c %D%/common/system_memory.h \
 	%D%/common/text.c %D%/common/text.h \
@@ -219,6 +220,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/pooled.c %D%/hooks/pooled.h \
 	%D%/hooks/process.c \
 	%D%/hooks/python.c %D%/hooks/python.h \
+	%D%/hooks/relatives.c \
 	%D%/hooks/sampled.c %D%/hooks/sampled.h \
 	%D%/hooks/signals.c \
 	%D%/hooks/tags.c

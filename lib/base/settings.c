@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define PREFIX "HEAPLINE_"
 #define ROOM_FOR(id, key, type, ...) \
 	+1 + ((type) >= HL_TYPE_PATH ? HL_MAX_TEXT_VALUE : HL_MAX_OTHER_VALUE) /* NOLINT */
 
@@ -18,7 +17,7 @@ static char *const *own_variables(char *const *environment)
 	size_t count = 0;
 
 	for (char *const *entry = environment; entry && *entry; entry++) {
-		if (!hl_starts_with(*entry, PREFIX))
+		if (!hl_starts_with(*entry, HL_VARIABLE_PREFIX))
 			continue;
 		if (count + 1 == sizeof own / sizeof *own)
 			return environment;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define AS_ROW(id, key_, type_, fallback_, ...) \
-	[HL_OPT_##id] = { .variable = "HEAPLINE_" #id, \
+	[HL_OPT_##id] = { .variable = HL_VARIABLE_PREFIX #id, \
 		          .key = (key_), \
 		          .type = (type_), \
 		          .fallback = (fallback_), \

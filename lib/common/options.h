@@ -19,6 +19,8 @@ enum hl_option_type {
 	HL_TYPE_RANKS,
 };
 
+#define HL_VARIABLE_PREFIX "HEAPLINE_"
+
 /* X(id, which gives the variable; key; type; default; help; further fields of struct hl_option) */
 #define HL_OPTIONS(X) \
 	X(OUTPUT_NAME, "output:name", HL_TYPE_PATH, "", \
@@ -74,11 +76,14 @@ enum hl_option_type {
 	X(STACK_RESOLVE, "stack:resolve", HL_TYPE_BOOL, "false", \
 	  "At exit, have heapline-report write a pack, so that names outlive the binaries") \
 	X(STACK_SAMPLING, "stack:sampling", HL_TYPE_BOOL, "false", \
-	  "Take the stacks of random allocations only, and scale them to estimates. Totals stay exact") \
+	  "Take the stacks of random allocations only, and scale them to estimates. Totals stay exact", \
+	  .other_key = "sampling:enabled", .other_variable = "HEAPLINE_SAMPLING_ENABLED") \
 	X(STACK_SAMPLING_BW, "stack:sampling-bw", HL_TYPE_SIZE, "4093", \
-	  "Mean bytes between samples; 0 for none") \
+	  "Mean bytes between samples; 0 for none", .other_key = "sampling:volume", \
+	  .other_variable = "HEAPLINE_SAMPLING_VOLUME") \
 	X(STACK_SAMPLING_CNT, "stack:sampling-cnt", HL_TYPE_COUNT, "571", \
-	  "Mean calls between samples; 0 for none", .max = 1000000000) \
+	  "Mean calls between samples; 0 for none", .max = 1000000000, .other_key = "sampling:count", \
+	  .other_variable = "HEAPLINE_SAMPLING_COUNT") \
 	X(MAX_STACK_ENABLED, "max-stack:enabled", HL_TYPE_BOOL, "true", \
 	  "Keep each thread's deepest stack use, with its frames and their sizes") \
 	X(TIME_ENABLED, "time:enabled", HL_TYPE_BOOL, "true", \
@@ -130,7 +135,8 @@ enum hl_option_type {
 	X(DUMP_WATCH_DOG, "dump:watch-dog", HL_TYPE_BOOL, "false", \
 	  "Check the thresholds from a thread as well, not only during allocations") \
 	X(PYTHON_INSTRU, "python:instru", HL_TYPE_BOOL, "true", \
-	  "Show Python frames when the program is, or embeds, CPython") \
+	  "Show Python frames when the program is, or embeds, CPython", .other_key = "python:enabled", \
+	  .other_variable = "HEAPLINE_PYTHON_ENABLED") \
 	X(PYTHON_STACK, "python:stack", HL_TYPE_CHOICE, "backtrace", \
 	  "Read the interpreter's frames, which enter-exit also means, or not", \
 	  .choices = "backtrace|enter-exit|none") \

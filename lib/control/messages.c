@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "common/bulky.h"
 #include "common/exports.h"
+#include "common/spelling.h"
 #include "common/sys.h"
 #include "common/units.h"
 #include "control/say.h"
@@ -122,6 +123,8 @@ static void say_bad_variables(void)
 		               *hl_options[id].fallback ? hl_options[id].fallback : "none");
 		end_line(&text);
 	}
+	if (hl_place.self.job.rank <= 0)
+		hl_find_unknown_variables(hl_program.environment, say);
 }
 
 static void say_clearing(void)

@@ -9,6 +9,8 @@
 #include "hooks/events.h"
 #include "track/blocks.h"
 
+#include <stdlib.h>
+
 /* A walk starts from HL_HOOK_FRAME, so the exported function's frame must still be there: no tail calls. */
 
 /* They return the block, so that no caller has to keep it. The last makes the real call. */
@@ -83,6 +85,22 @@ HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook
 		block = hl_other_paths.alloc(block, requested, hook);
 	HL_NO_TAIL_CALL();
 	return block;
+}
+
+HL_INLINE void *hl_resize(void *block, size_t size, const struct hl_hook_frame *hook)
+{
+	void *resized = block ? hl_other_paths.realloc(block, size, hook)
+	                      : hl_allocated(hl_real.realloc(NULL, size), size, hook);
+
+	HL_NO_TAIL_CALL();
+	return resized;
+}
+
+/* For a function that is built on realloc, which may be the program's own. */
+HL_INLINE void *hl_resize_for_program(void *block, size_t size, const struct hl_hook_frame *hook)
+{
+	hl_allocator_find();
+	return hl_allocator.is_bypassed ? realloc(block, size) : hl_resize(block, size, hook);
 }
 
 HL_INLINE void hl_release(void *block)

@@ -23,18 +23,9 @@ HL_EXPORT void *calloc(size_t count, size_t size)
 	return hl_allocated(hl_real.calloc(count, size), count * size, HL_HOOK_FRAME);
 }
 
-HL_INLINE void *resize(void *block, size_t size, const struct hl_hook_frame *hook)
-{
-	void *resized = block ? hl_other_paths.realloc(block, size, hook)
-	                      : hl_allocated(hl_real.realloc(NULL, size), size, hook);
-
-	HL_NO_TAIL_CALL();
-	return resized;
-}
-
 HL_EXPORT void *realloc(void *block, size_t size)
 {
-	return resize(block, size, HL_HOOK_FRAME);
+	return hl_resize(block, size, HL_HOOK_FRAME);
 }
 
 HL_EXPORT void *reallocarray(void *block, size_t count, size_t size)
@@ -45,9 +36,7 @@ HL_EXPORT void *reallocarray(void *block, size_t count, size_t size)
 		errno = ENOMEM;
 		return NULL;
 	}
-	hl_allocator_find();
-	/* glibc's own calls realloc, which may be the program's. */
-	return hl_allocator.is_bypassed ? realloc(block, total) : resize(block, total, HL_HOOK_FRAME);
+	return hl_resize_for_program(block, total, HL_HOOK_FRAME);
 }
 
 HL_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)

@@ -1,4 +1,5 @@
 E2E_TESTS = \
+	%D%/test_allocator_relatives.py \
 	%D%/test_allocators.py \
 	%D%/test_api.py \
 	%D%/test_bootstrap.py \
@@ -18,6 +19,7 @@ E2E_TESTS = \
 	%D%/test_filters.py \
 	%D%/test_floor.py \
 	%D%/test_foreign_files.py \
+	%D%/test_foreign_settings.py \
 	%D%/test_gperftools.py \
 	%D%/test_guard_pages.py \
 	%D%/test_hazards.py \

@@ -10,6 +10,7 @@ from harness import BUILD_DIR, LIBRARY, SUMMARY_LINE, compile_program, run
 
 C_HOOKS = {"malloc", "calloc", "realloc", "reallocarray", "free", "posix_memalign", "aligned_alloc",
            "memalign", "valloc", "pvalloc"}
+OF_OTHER_ALLOCATORS = {"reallocf", "reallocarr", "free_sized", "free_aligned_sized"}
 OPERATOR = re.compile(r"_Z(nw|na|dl|da)")
 
 
@@ -119,5 +120,5 @@ class Library(harness.TestCase):
         libc = run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip()
         exported = exports(LIBRARY)
         self.assertLessEqual(C_HOOKS | {"heapline_get_stats"}, exported)
-        self.assertEqual({name for name in exported - exports(libc) - {"__gmon_start__"}
+        self.assertEqual({name for name in exported - exports(libc) - {"__gmon_start__"} - OF_OTHER_ALLOCATORS
                           if not name.startswith("heapline_") and not OPERATOR.match(name)}, set())

@@ -12,7 +12,7 @@ START_TEST(each_key_with_a_typo_leads_to_itself)
 	char *typo = hl_format("%s", option->key);
 
 	typo[strlen(typo) - 2] = '#';
-	ck_assert_ptr_eq(hl_setting_nearest(typo), option);
+	ck_assert_str_eq(hl_setting_nearest(typo), option->key);
 	free(typo);
 }
 END_TEST
@@ -21,7 +21,7 @@ START_TEST(very_long_key_has_a_nearest_one)
 {
 	char *key = hl_format("output:child-threshold%1000d", 0);
 
-	ck_assert_str_eq(hl_setting_nearest(key)->key, "output:child-threshold");
+	ck_assert_str_eq(hl_setting_nearest(key), "output:child-threshold");
 	free(key);
 }
 END_TEST
