@@ -16,9 +16,14 @@ enum naming { NOT_SEEN, ADDRESSES, FUNCTIONS, LINES };
 struct binary {
 	const char *name;
 	bool loaded[HL_SIDES];
-	const char *build[HL_SIDES];
-	bool several_builds; /* on one side */
+	bool has_build[HL_SIDES]; /* one that is known */
+	bool builds_differ;       /* a side has one that the other lacks. Each may have several of one name */
 	enum naming naming[HL_SIDES];
+};
+
+struct seen_build {
+	struct hl_build key; /* with the name of its binary */
+	bool loaded[HL_SIDES];
 };
 
 struct module {
@@ -96,21 +101,28 @@ static void learn_builds(struct hl_skeletons *skeletons, const struct hl_details
 			binary_named(skeletons,
 			             unversioned_name(skeletons, sides[side]->builds.items[i].module))
 				->loaded[side] = true;
+	struct hl_set builds = HL_SET(struct hl_build, struct seen_build);
 	for (int side = 0; side < HL_SIDES; side++) {
 		for (size_t i = 0; i < sides[side]->builds.count; i++) {
 			const struct hl_build *build = &sides[side]->builds.items[i];
 			struct binary *binary = binary_of(skeletons, build->module);
-			binary->several_builds |=
-				binary->build[side] && binary->build[side] != build->identity;
-			binary->build[side] = build->identity;
+			struct seen_build *seen =
+				hl_set_entry(&builds, &(struct hl_build){ binary->name, build->identity });
+			binary->has_build[side] |= build->identity != NULL;
+			seen->loaded[side] = true;
 		}
 	}
+	for (size_t id = 1; id <= builds.count; id++) {
+		const struct seen_build *seen = hl_set_at(&builds, id);
+		binary_named(skeletons, seen->key.module)->builds_differ |=
+			seen->loaded[HL_OLD] != seen->loaded[HL_NEW];
+	}
+	hl_set_clear(&builds);
 }
 
 static bool is_one_build(const struct binary *binary)
 {
-	return binary->build[HL_OLD] && binary->build[HL_OLD] == binary->build[HL_NEW] &&
-	       !binary->several_builds;
+	return binary->has_build[HL_OLD] && binary->has_build[HL_NEW] && !binary->builds_differ;
 }
 
 bool hl_skeletons_share_build(struct hl_skeletons *skeletons, const struct hl_frame *frame)
@@ -172,10 +184,13 @@ bool hl_skeletons_compare_names(struct hl_skeletons *skeletons, const struct hl_
 	       (!frame->module || common_naming(binary_of(skeletons, frame->module)) > ADDRESSES);
 }
 
+/* In a stripped library, only one side may have passed through an exported function. But a frame with no line
+ * has its address, and in one build that compares whether or not it has a name. */
 static bool compares_positions(const struct binary *binary)
 {
 	return !is_on_both_sides(binary) ||
-	       (is_one_build(binary) && binary->naming[HL_OLD] == binary->naming[HL_NEW]);
+	       (is_one_build(binary) &&
+	        (binary->naming[HL_OLD] == LINES) == (binary->naming[HL_NEW] == LINES));
 }
 
 static void warn_of_unmatched(const struct hl_skeletons *skeletons, struct hl_notes *warnings)
@@ -185,7 +200,7 @@ static void warn_of_unmatched(const struct hl_skeletons *skeletons, struct hl_no
 		bool old = binary->naming[HL_OLD] == ADDRESSES, new = binary->naming[HL_NEW] == ADDRESSES;
 		if (compares_positions(binary) || (!old && !new))
 			continue;
-		bool knows_builds = binary->build[HL_OLD] && binary->build[HL_NEW];
+		bool knows_builds = binary->has_build[HL_OLD] && binary->has_build[HL_NEW];
 		hl_notes_add(warnings,
 		             "rows cannot be matched in %s: %s. Its functions are compared as one. The "
 		             "totals are right",

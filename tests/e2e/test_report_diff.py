@@ -135,6 +135,23 @@ class Rebuilds(Case):
         self.assertIn("+2.0 MiB 0 blocks renamed+0x", text)
         self.assertNotIn("Warning", text)
 
+    def test_one_stripped_library_of_which_only_one_run_met_an_export(self):
+        library = harness.compile_program("names/plugin.c", "-shared", "-fPIC", "-s", "-O0", "-DHELD=3000",
+                                          "-DHOLDS_AT_LOAD")
+        host = harness.compile_program("names/plugin_host.c")
+        self.record_run("old.csv", host, "stop", library)
+        self.record_run("new.csv", host, "nothing", library)
+        self.assertNotIn("cannot be matched", self.text(*DIFF))
+        self.assertEqual([(site["functions"][1], site["requested_bytes"])
+                          for site in self.process(*DIFF)["sites"]], [("enter_plugin", 3000)])
+
+    def test_two_stripped_libraries_of_one_name(self):
+        libraries = [harness.compile_program("names/plugin.c", "-shared", "-fPIC", "-s", f"-DHELD={size}")
+                     for size in (3000, 4000)]
+        for run in ("old.csv", "new.csv"):
+            self.record_run(run, harness.compile_program("names/plugin_host.c"), "nothing", *libraries)
+        self.assertNotIn("cannot be matched", self.text(*DIFF))
+
     def test_a_program_with_so_in_its_name_is_no_library(self):
         mapper = harness.compile_program("report/mapper.c", "-s")
         self.record_run("old.csv", shutil.copy(mapper, self.folder / "old.solver"), "1")

@@ -15,6 +15,13 @@ __attribute__((noinline)) static void hold_in_plugin(void)
 	block = malloc(HELD); // line of hold_in_plugin
 }
 
+#ifdef HOLDS_AT_LOAD
+__attribute__((constructor)) static void on_load(void)
+{
+	hold_in_plugin();
+}
+#endif
+
 void enter_plugin(void);
 void enter_plugin(void)
 {

@@ -1,6 +1,6 @@
 /* plugin_host HOW LIBRARY...: loads each library and calls its enter_plugin. HOW says what happens in
- * between: nothing; unlink; memfd, which loads it from memory; or wait, for a line of input, and again at the
- * end. */
+ * between: nothing; stop; unlink; or wait, for a line of input, and again at the end. With memfd, the library
+ * is loaded from memory. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,6 +39,8 @@ int main(int argc, char **argv)
 			strcmp(argv[1], "memfd") == 0 ? load_from_memory(argv[i]) : dlopen(argv[i], RTLD_NOW);
 		if (!library || (strcmp(argv[1], "unlink") == 0 && unlink(argv[i]) != 0))
 			return 1;
+		if (strcmp(argv[1], "stop") == 0)
+			return 0;
 		if (waits)
 			wait_for_line();
 		((void (*)(void))dlsym(library, "enter_plugin"))();
