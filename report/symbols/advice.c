@@ -2,6 +2,7 @@
 
 #include "common/installed.h"
 #include "report/symbols/debuginfod.h"
+#include "report/symbols/origin.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
@@ -11,7 +12,19 @@ void hl_lack_note(struct hl_lack *lack, enum hl_lack_kind kind, const char *subj
 		*lack = (struct hl_lack){ kind, subject ? hl_copy(subject) : NULL };
 }
 
-char *hl_lack_advice(const struct hl_lack *lack, const char *path)
+static char *advice_for_origin(const struct hl_lack *lack, const char *name,
+                               const struct hl_binary_origin *origin)
+{
+	const char *fault = lack->kind == HL_LACK_LINES        ? "has no line numbers"
+	                    : lack->kind == HL_LACK_SOME_LINES ? "lacks some line numbers"
+	                                                       : "is stripped";
+
+	if (origin->package)
+		return hl_format("%s, of %s, %s: %s.", name, origin->package, fault, origin->remedy);
+	return hl_format("%s %s: %s.", name, fault, origin->remedy);
+}
+
+char *hl_lack_advice(const struct hl_lack *lack, const char *path, Elf *elf)
 {
 	const char *name = hl_path_name(path), *subject = lack->subject;
 	enum hl_lack_kind kind = lack->kind;
@@ -21,6 +34,9 @@ char *hl_lack_advice(const struct hl_lack *lack, const char *path)
 		                 name,
 		                 hl_debuginfod_is_configured() ? ": debuginfod did not supply it"
 		                                               : ", or set DEBUGINFOD_URLS");
+	const struct hl_binary_origin *origin = hl_binary_origin(path, elf, kind);
+	if (origin)
+		return advice_for_origin(lack, name, origin);
 	switch (kind) {
 	case HL_LACK_NOTHING:
 		break;

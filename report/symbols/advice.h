@@ -2,6 +2,8 @@
 #ifndef HL_SYMBOLS_ADVICE_H
 #define HL_SYMBOLS_ADVICE_H
 
+#include <gelf.h>
+
 enum hl_lack_kind {
 	HL_LACK_NOTHING,
 	HL_LACK_SYMBOLS,
@@ -27,7 +29,7 @@ struct hl_lack {
 /* Only the first lack is kept. `subject` is copied, and may be NULL. */
 void hl_lack_note(struct hl_lack *lack, enum hl_lack_kind kind, const char *subject);
 
-/* One sentence about the binary at `path`, to be freed. NULL if nothing is lacking. */
-char *hl_lack_advice(const struct hl_lack *lack, const char *path);
+/* One sentence about the binary at `path`, to be freed. `elf` may be NULL. NULL if nothing is lacking. */
+char *hl_lack_advice(const struct hl_lack *lack, const char *path, Elf *elf);
 
 #endif

@@ -262,7 +262,7 @@ const char *hl_binary_suppressions(struct hl_binary *binary)
 
 const char *hl_binary_advice(struct hl_binary *binary)
 {
-	char *advice = hl_lack_advice(&binary->lack, binary->path);
+	char *advice = hl_lack_advice(&binary->lack, binary->path, binary->files.binary.elf);
 
 	if (hides_suppressions(binary) && !hl_binary_suppressions(binary)) {
 		char *both = hl_format(

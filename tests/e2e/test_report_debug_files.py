@@ -349,6 +349,22 @@ class Advice(Case):
         self.execute("strip", self.app)
         self.assertIn("app is stripped: build it with -g", self.ask(self.app, main)[0])
 
+    def test_each_kind_of_installation_has_its_own(self):
+        self.build("-g0")
+        main = self.address_of("main")
+        for place, mark, expected in (
+                ("env/lib/app", "env/conda-meta", "app, of a conda package, has no line numbers: conda"),
+                ("env/lib/python3/site-packages/a/app", "env/conda-meta", "pip install --no-binary"),
+                ("env/project/app", "env/conda-meta", "compile it with -g"),
+                ("zlib-1.3/bin/app", "zlib-1.3/.spack", "cflags=-g"),
+                ("nix/store/abc-app/bin/app", "nix", "enableDebugging"),
+                ("build/src/app", "build/CMakeCache.txt", "-DCMAKE_BUILD_TYPE=RelWithDebInfo"),
+                ("out/app", "out/meson-info", "-Ddebug=true"),
+                ("target/release/app", "target/release/.cargo-lock", 'debug = "line-tables-only"')):
+            (self.folder / place).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / mark).touch()
+            self.assertIn(expected, self.ask(shutil.copy(self.app, self.folder / place), main)[0])
+
     def test_one_object_without_lines(self):
         self.execute("gcc", "-c", harness.PROGRAMS / "names/foreign.c")
         self.execute("gcc", "-g", harness.PROGRAMS / "report/wrappers.c", "foreign.o", "-o", self.app)
