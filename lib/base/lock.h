@@ -1,9 +1,9 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
- * Order: start, finish, confine, children, triggers, dumps, peak, timeline, unseen, record, profile, place,
- * unwinder, regions, own memory. Threads stands alone. Only the regions are locked across fork: a child
- * builds the rest of its state anew. */
+ * Order: start, finish, confine, keep, children, triggers, dumps, peak, timeline, unseen, record, profile,
+ * place, unwinder, regions, own memory. Threads stands alone. Only the regions are locked across fork: a
+ * child builds the rest of its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
 

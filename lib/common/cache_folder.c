@@ -84,7 +84,7 @@ bool hl_cache_kept_name(struct hl_text *name, const char *path, const char *buil
 	if (digits)
 		hl_text_add(name, build_id);
 	else
-		hl_text_format(name, "%016lx-%lx", hl_hash_string(0, hl_path_name(path)), mtime_ns);
+		hl_text_format(name, "%016lx-%lx", hl_hash_string(0, path), mtime_ns);
 	hl_text_format(name, "-%lx", size);
 	return !name->cut;
 }

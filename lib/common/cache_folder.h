@@ -34,7 +34,7 @@ static inline bool hl_cache_can_identify(const char *build_id, uint64_t mtime_ns
 	return *build_id || mtime_ns % 1000000000;
 }
 
-/* A kept binary is called BUILD-SIZE, in hex. BUILD is the build ID, or else NAME_HASH-MTIME. SIZE is that of
+/* A kept binary is called BUILD-SIZE, in hex. BUILD is the build ID, or else PATH_HASH-MTIME. SIZE is that of
  * the original: a stripped binary has the build ID of the unstripped one, and must not stand in for it. */
 enum { HL_KEPT_NAME_SIZE = 168 };
 /* Follows that name if the DWARF was too large to keep. */

@@ -12,7 +12,8 @@ HL_EXPORT void __gmon_start__(void);
  * program that was linked with -pg has its own, which comes first. */
 void __gmon_start__(void)
 {
-	hl_keep_library_at((uintptr_t)__builtin_return_address(0));
+	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE)
+		hl_keep_library_at((uintptr_t)__builtin_return_address(0));
 }
 
 /* Lists those that are on no stack, for their variables, and keeps those that have no _init function.

@@ -219,27 +219,20 @@ static void open_debug_file(struct hl_debug_files *files, const struct hl_module
 	hl_places_free(&places);
 }
 
-/* It stands in for a binary that is gone, and is the debug file of one that was stripped after the run. */
-static void use_kept_copy(struct hl_debug_files *files, const struct hl_module *module,
-                          const struct hl_search *search)
+/* For a binary that was stripped after the run. */
+static void use_kept_copy_as_debug_file(struct hl_debug_files *files, const struct hl_module *module,
+                                        const struct hl_search *search)
 {
-	bool is_gone = !files->binary.elf;
-	struct hl_elf_file copy = { 0 }, *place = is_gone ? &files->binary : &files->debug;
+	struct hl_elf_file copy = { 0 };
 
 	open_kept_copy(&copy, module);
-	if (!copy.elf)
-		return;
-	if (!use_dwarf_of(files, &copy, search) && place->elf) {
+	if (use_dwarf_of(files, &copy, search) ||
+	    (!files->debug.elf && hl_elf_section_of_type(copy.elf, SHT_SYMTAB))) {
+		hl_elf_close(&files->debug);
+		files->debug = copy;
+	} else {
 		hl_elf_close(&copy);
-		return;
 	}
-	hl_elf_close(place);
-	*place = copy;
-	if (!files->dwarf && hl_ends_with(copy.path, HL_KEPT_SYMBOLS_SUFFIX))
-		hl_lack_note(&files->lack, HL_LACK_KEPT_DWARF, NULL);
-	/* The copy may tell the name of a debug file. */
-	if (!files->dwarf && is_gone)
-		open_debug_file(files, module, search);
 }
 
 int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *module,
@@ -247,16 +240,20 @@ int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *mo
 {
 	*files = (struct hl_debug_files){ 0 };
 	open_binary(&files->binary, module, search, error);
+	bool is_gone = !files->binary.elf;
+	if (is_gone)
+		open_kept_copy(&files->binary, module);
+	if (is_gone && files->binary.elf && hl_ends_with(files->binary.path, HL_KEPT_SYMBOLS_SUFFIX))
+		hl_lack_note(&files->lack, HL_LACK_KEPT_DWARF, NULL);
 	if (!use_dwarf_of(files, &files->binary, search))
 		open_debug_file(files, module, search);
-	if (!files->dwarf)
-		use_kept_copy(files, module, search);
+	if (!files->dwarf && !is_gone)
+		use_kept_copy_as_debug_file(files, module, search);
 	if (!files->binary.elf && !files->debug.elf)
 		return -ENOENT;
 	if (files->dwarf)
 		return 0;
-	bool has_symbols = hl_elf_section_of_type(files->debug.elf, SHT_SYMTAB) ||
-	                   hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
+	bool has_symbols = files->debug.elf || hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
 	if (!has_symbols)
 		hl_elf_open_embedded(&files->embedded, files->binary.elf);
 	hl_lack_note(&files->lack, has_symbols ? HL_LACK_LINES : HL_LACK_SYMBOLS, NULL);

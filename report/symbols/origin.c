@@ -29,7 +29,7 @@ static const struct hl_binary_origin
 	rustup = { "a Rust toolchain", "for lines, build the toolchain from source" },
 	spack = { "a Spack package", "install it with cflags=-g cxxflags=-g fflags=-g" },
 	wheel = { "a Python package",
-	          "for lines, build the package from source with -g (pip install --no-binary)" },
+	          "for lines, build the package from source with -g (with pip, --no-binary)" },
 	conda = { "a conda package", "conda has no debug files, so lines need a build from source" },
 	go = { NULL, "build it without -s and -w in -ldflags" },
 	cargo = { NULL, "set debug = \"line-tables-only\" and strip = false in its Cargo profile, or give "
@@ -109,8 +109,14 @@ static bool has_sign(const char *path, Elf *elf, enum sign sign, const char *tex
 
 const struct hl_binary_origin *hl_binary_origin(const char *path, Elf *elf, enum hl_lack_kind lack)
 {
-	for (size_t i = 0; i < HL_COUNT_OF(origins); i++)
-		if (origins[i].lacks & 1U << lack && has_sign(path, elf, origins[i].sign, origins[i].text))
-			return origins[i].origin;
-	return NULL;
+	const struct hl_binary_origin *origin = NULL;
+	/* A library is often found through another package's folder, by "..". */
+	char *real = *path == '/' ? realpath(path, NULL) : NULL;
+
+	for (size_t i = 0; !origin && i < HL_COUNT_OF(origins); i++)
+		if (origins[i].lacks & 1U << lack &&
+		    has_sign(real ? real : path, elf, origins[i].sign, origins[i].text))
+			origin = origins[i].origin;
+	free(real);
+	return origin;
 }

@@ -185,6 +185,15 @@ class Trust(Case):
         self.app.unlink()
         self.assertEqual(self.innermost(), UNNAMED)
 
+    def test_files_of_one_name_size_and_time_are_told_apart(self):
+        for folder, function in (("a", "hold_in_folder_a"), ("b", "hold_in_folder_b")):
+            (self.folder / folder).mkdir()
+            self.plugin = self.folder / folder / "plugin.so"
+            self.build_plugin(NO_ID, f"-Dhold_in_plugin={function}")
+            os.utime(self.plugin, ns=(1, 10**18 + 1))
+            self.heapline("-o", "run.csv", self.host(), "unlink", self.plugin)
+            self.assertEqual(self.innermost(3000)[0], function)
+
     def test_a_made_up_time_identifies_no_build(self):
         self.build(NO_ID)
         os.utime(self.app, (1, 1))

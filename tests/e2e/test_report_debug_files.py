@@ -354,7 +354,8 @@ class Advice(Case):
         main = self.address_of("main")
         for place, mark, expected in (
                 ("env/lib/app", "env/conda-meta", "app, of a conda package, has no line numbers: conda"),
-                ("env/lib/python3/site-packages/a/app", "env/conda-meta", "pip install --no-binary"),
+                ("env/lib/python3/site-packages/a/app", "env/conda-meta", "--no-binary"),
+                ("env/lib/python3/site-packages/../../app", "env/conda-meta", "conda package"),
                 ("env/project/app", "env/conda-meta", "compile it with -g"),
                 ("zlib-1.3/bin/app", "zlib-1.3/.spack", "cflags=-g"),
                 ("nix/store/abc-app/bin/app", "nix", "enableDebugging"),
