@@ -9,18 +9,21 @@
 
 enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
 
-static json_int_t index_of(struct hl_report *report, const struct hl_process *process)
-{
-	return hl_view_subject_of(report, process) - report->subjects.items;
-}
-
 static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
 {
 	int64_t value;
-	bool is_known = process && (id == HL_FIGURE_VMHWM || hl_process_has_figures(process)) &&
+	bool is_known = (id == HL_FIGURE_VMHWM || hl_process_has_figures(process)) &&
 	                hl_process_figure(process, id, &value) && value >= 0;
 
 	return is_known ? json_integer(value) : json_null();
+}
+
+static json_t *side_object(const struct hl_process *process)
+{
+	return json_pack("{so sb so so so so}", "host", hl_json_text(process->record.host), "rss_is_old",
+	                 process->rss_is_old, "peak", figure(process, HL_FIGURE_PEAK), "live",
+	                 figure(process, HL_FIGURE_LIVE), "allocs", figure(process, HL_FIGURE_ALLOCS),
+	                 "vmhwm", figure(process, HL_FIGURE_VMHWM));
 }
 
 static json_t *process_object(const struct hl_subject *subject)
@@ -28,20 +31,17 @@ static json_t *process_object(const struct hl_subject *subject)
 	const struct hl_process *new = subject->new, *any = new ? new : subject->old;
 	char *command = hl_escape_unprintable(
 		any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any), LONGEST_COMMAND);
-	json_t *object = json_pack("{si si so ss ss sb sb}", "rank", any->record.rank, "pid", any->record.pid,
+	json_t *object = json_pack("{si si so ss ss sb}", "rank", any->record.rank, "pid", any->record.pid,
 	                           "host", hl_json_text(any->record.host), "command", command, "state",
 	                           !new              ? "absent"
 	                           : new->never_seen ? "never seen"
 	                                             : hl_process_state(new),
-	                           "forked", (any->profile.flags & HL_FLAG_FORKED) != 0, "rss_is_old",
-	                           any->rss_is_old);
+	                           "forked", (any->profile.flags & HL_FLAG_FORKED) != 0);
 
-	hl_json_set(object, "peak", figure(new, HL_FIGURE_PEAK));
-	hl_json_set(object, "live", figure(new, HL_FIGURE_LIVE));
-	hl_json_set(object, "allocs", figure(new, HL_FIGURE_ALLOCS));
-	hl_json_set(object, "vmhwm", figure(new, HL_FIGURE_VMHWM));
+	if (new)
+		hl_json_set(object, "new", side_object(new));
 	if (subject->old)
-		hl_json_set(object, "old_peak", figure(subject->old, HL_FIGURE_PEAK));
+		hl_json_set(object, "old", side_object(subject->old));
 	free(command);
 	return object;
 }
@@ -109,25 +109,51 @@ static void write_why(struct hl_report *report, struct hl_html_names *names, FIL
 	hl_view_close(report, median);
 }
 
-void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, FILE *out)
+/* The summary of the new run, or of the old one. Its members are written as indexes of subjects. */
+static void write_summary(const struct hl_report *report, bool is_old, FILE *out)
 {
-	const struct hl_job_summary *job = &report->job;
+	const struct hl_job_summary *job = is_old ? &report->baseline_job : &report->job;
+	const struct hl_run *run = is_old ? &report->baseline : &report->run;
+	int64_t *subject_of = hl_alloc(run->processes.count, sizeof *subject_of);
 	int64_t *members = hl_alloc(job->members.count, sizeof *members);
 
+	for (size_t i = 0; i < report->subjects.count; i++) {
+		const struct hl_subject *subject = &report->subjects.items[i];
+		const struct hl_process *process = is_old ? subject->old : subject->new;
+		if (process)
+			subject_of[process - run->processes.items] = (int64_t)i;
+	}
 	for (size_t i = 0; i < job->members.count; i++)
-		members[i] = index_of(report, job->members.items[i]);
-	hl_block_begin_object(out, "job");
-	write_processes(report, out);
+		members[i] = subject_of[job->members.items[i] - run->processes.items];
+	hl_block_begin_object(out, is_old ? "old" : "new");
 	hl_block_add_numbers(out, "members", members, job->members.count);
 	hl_block_add(out, "counted", json_integer((json_int_t)job->counted));
-	hl_block_add(out, "by_rank", json_boolean(job->by_rank));
-	hl_block_add(out, "compares", json_boolean(hl_report_compares(report)));
 	hl_block_add(out, "median", json_integer(job->median_bytes));
 	hl_block_add(out, "minimum", json_integer(job->minimum_bytes));
 	hl_block_add(out, "imbalance", json_real(job->imbalance));
 	hl_block_add(out, "hosts", hosts_array(job));
-	if (job->median && !hl_report_compares(report) && !hl_options_want_moments(&report->options))
-		write_why(report, names, out);
 	hl_block_end_object(out);
 	free(members);
+	free(subject_of);
+}
+
+static bool began_the_run(const struct hl_process *process)
+{
+	return process->first && process->record.rank <= 0;
+}
+
+void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, FILE *out)
+{
+	const struct hl_process *first = hl_run_find(&report->run, began_the_run);
+
+	hl_block_begin_object(out, "job");
+	write_processes(report, out);
+	hl_block_add(out, "first", json_integer(first ? first - report->run.processes.items : 0));
+	hl_block_add(out, "by_rank", json_boolean(report->job.by_rank));
+	write_summary(report, false, out);
+	if (hl_report_compares(report))
+		write_summary(report, true, out);
+	else if (report->job.median && !hl_options_want_moments(&report->options))
+		write_why(report, names, out);
+	hl_block_end_object(out);
 }

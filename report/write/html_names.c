@@ -2,6 +2,7 @@
 
 #include "report/analyse/places.h"
 #include "report/analyse/startup.h"
+#include "report/util/path.h"
 #include "report/write/html_block.h"
 
 #include <sys/param.h>
@@ -49,6 +50,9 @@ static uint32_t add_function(struct hl_html_names *names, const struct hl_frame 
 	if (!function->short_name) {
 		struct hl_label label = hl_label_of(frame, names->shorten);
 		function->short_name = hl_intern(&names->strings, label.name);
+		function->module = frame->module;
+		function->is_installed =
+			frame->standing != HL_STANDING_NATIVE && frame->standing < HL_STANDING_STRING;
 		hl_label_free(&label);
 	}
 	free(name);
@@ -92,6 +96,7 @@ static json_t *function_row(const struct hl_html_function *function)
 		                             [HL_CODE_PYTHON] = "python",
 		                             [HL_CODE_RUNTIME] = "runtime",
 		                             [HL_CODE_UNKNOWN] = "unnamed" };
+	const char *module = function->module;
 	json_t *row = json_array();
 
 	hl_json_append(row, hl_json_text(function->short_name));
@@ -99,7 +104,8 @@ static json_t *function_row(const struct hl_html_function *function)
 	               hl_json_text(function->key.name == function->short_name ? NULL : function->key.name));
 	hl_json_append(row, json_string(function->key.is_marker ? "marker" : kinds[function->key.kind]));
 	hl_json_append(row, json_integer((json_int_t)function->key.file - 1));
-	hl_json_append(row, hl_json_text(function->key.module));
+	hl_json_append(row, hl_json_text(module && function->key.file ? hl_path_name(module) : module));
+	hl_json_append(row, json_boolean(function->is_installed));
 	return row;
 }
 

@@ -16,6 +16,8 @@ struct hl_html_function {
 		uint16_t is_marker;
 	} key;
 	const char *short_name;
+	const char *module; /* that it was first seen in */
+	bool is_installed;  /* Python code of a package */
 };
 
 struct hl_html_line {

@@ -242,9 +242,10 @@ static json_t *scope_object(const struct writer *writer, uint32_t id, const stru
 		return json_pack("{so sI so}", "name", hl_json_text(scope->key.name), "parent",
 		                 (json_int_t)scope->key.parent - 1, "visits",
 		                 hl_json_number_if(!threading->lacks_visits, scope->visits));
-	return json_pack("{so si si sI si}", "name", hl_json_text(thread->name), "parent", -1, "tid",
+	return json_pack("{so si si sI si ss?}", "name", hl_json_text(thread->name), "parent", -1, "tid",
 	                 thread->tid, "count", (json_int_t)thread->count, "top_place",
-	                 top->value ? (int)hl_html_line_of(writer->names, &top->place, 0) : -1);
+	                 top->value ? (int)hl_html_line_of(writer->names, &top->place, 0) : -1, "top_cost",
+	                 top->value ? hl_json_cost_key(top->cost) : NULL);
 }
 
 static void write_threads(const struct writer *writer)

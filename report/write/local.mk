@@ -68,7 +68,9 @@ PAGE_CSS = %D%/html/theme.css %D%/html/layout.css %D%/html/tables.css %D%/html/c
 PAGE_JS = \
 	%D%/html/format.js \
 	%D%/html/dom.js \
+	%D%/html/viewport.js \
 	%D%/html/state.js \
+	%D%/html/search.js \
 	%D%/html/blocks.js \
 	%D%/html/names.js \
 	%D%/html/ledger.js \
@@ -83,7 +85,10 @@ PAGE_JS = \
 	%D%/html/places.js \
 	%D%/html/axes.js \
 	%D%/html/timeline.js \
+	%D%/html/modules.js \
 	%D%/html/flame.js \
+	%D%/html/margins.js \
+	%D%/html/job_tables.js \
 	%D%/html/view_job.js \
 	%D%/html/view_overview.js \
 	%D%/html/view_timeline.js \

@@ -4,6 +4,8 @@
 const readline = require("node:readline");
 const puppeteer = require("puppeteer-core");
 
+const PATIENCE_MS = 150000;
+
 /** For each browser, how it starts without using the network, on a desktop that is light or dark. */
 const LAUNCH_OPTIONS = {
 	chromium: (isDark) => ({
@@ -58,9 +60,18 @@ function pointAt(element) {
 function actionsOn(page) {
 	const { keyboard, mouse } = page;
 	const withElement = (selector, act) => page.evaluate(`(${act})((${findElement})(${JSON.stringify(selector)}))`);
+	// The page saves its history's entry as it is left, which the driver can take for the end of the navigation.
+	async function load(navigate) {
+		await page.evaluate("window.isLeft = true");
+		await navigate();
+		const test = '!window.isLeft && location.protocol === "file:" && document.readyState === "complete"';
+		const hasLoaded = () => page.evaluate(test).catch(() => false);
+		for (const end = Date.now() + PATIENCE_MS; !(await hasLoaded()); )
+			if (Date.now() > end) throw new Error("the page does not load");
+	}
 	return {
-		goto: (url) => page.goto(url),
-		reload: () => page.reload(),
+		goto: (url) => load(() => page.goto(url)),
+		reload: () => load(() => page.reload()),
 		resize: (width, height) => page.setViewport({ width, height }),
 		evaluate: (expression) => page.evaluate(expression),
 		screenshot: (path, fullPage) => page.screenshot({ path, fullPage }),
@@ -85,13 +96,13 @@ function actionsOn(page) {
 async function main([name, executablePath, theme]) {
 	const browser = await puppeteer.launch({
 		executablePath,
-		timeout: 180000,
+		timeout: PATIENCE_MS,
 		...LAUNCH_OPTIONS[name](theme === "dark"),
 	});
 	const page = await browser.newPage();
 	const actions = actionsOn(page);
 	const incidents = [];
-	page.setDefaultTimeout(120000);
+	page.setDefaultTimeout(PATIENCE_MS);
 	page.on("console", (message) => incidents.push(`console: ${message.text()}`));
 	page.on("pageerror", (error) => incidents.push(`error: ${error.stack}`));
 	page.on("dialog", (dialog) => incidents.push(`dialog: ${dialog.message()}`) && dialog.dismiss());

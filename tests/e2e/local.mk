@@ -48,6 +48,8 @@ E2E_TESTS = \
 	%D%/test_report_growth.py \
 	%D%/test_report_heaptrack.py \
 	%D%/test_report_html.py \
+	%D%/test_report_html_answers.py \
+	%D%/test_report_html_job.py \
 	%D%/test_report_html_use.py \
 	%D%/test_report_jobs.py \
 	%D%/test_report_leaks.py \

@@ -135,10 +135,10 @@ class Profile:
         self.taggings += struct.pack("<II", len(self.cells), tag) if tag else b""
         self.peak += blocks * size
 
-    def moments(self, *moments: Dict[int, Tuple[int, int]], damaged: int = 0) -> None:
+    def moments(self, *moments: Dict[int, Tuple[int, int]], damaged: int = 0, rest_ns: int = 0) -> None:
         """A second apart. Each has the calls, of 8 bytes, and the live bytes of the cells that changed.
 
-        The one at the second `damaged` fails its checksum.
+        The one at the second `damaged` fails its checksum. The heap had rested for `rest_ns` before each.
         """
         entries = pieces = b""
         for second, cells in enumerate(moments, 1):
@@ -147,7 +147,7 @@ class Profile:
                                for field in (cell - before, calls, 8 * calls, 0, 0, live, 1))
             piece = struct.pack("<II248s", 0, len(records), records)
             pieces += piece
-            entry = struct.pack("<4Q2I", second * SECOND, second * SECOND, (second - 1) * SECOND,
+            entry = struct.pack("<4Q2I", second * SECOND, second * SECOND - rest_ns, (second - 1) * SECOND,
                                 checksum(struct.unpack("<32Q", piece)) + (second == damaged), second, 6)
             entries = entry + entries  # a reader may expect no order
         self.extra_chunks += chunk(14, 40, entries) + chunk(15, 256, pieces)

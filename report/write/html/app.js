@@ -55,8 +55,29 @@ class App {
 		const { profile } = this;
 		tooltip.hide();
 		if (isTyping) this.drawBody(profile);
-		else keepingFocus(() => this.draw(profile));
+		else await this.drawInPlace(profile);
 		document.body.setAttribute("aria-busy", "false");
+	}
+
+	/** Draws the page, and scrolls to where the user was, or to what they have just chosen. @param {Profile} profile */
+	async drawInPlace(profile) {
+		const before = { view: this.view, viewport: currentViewport(), chosen: chosenInView().key };
+		const hadFocus = Boolean(document.activeElement?.closest("main"));
+		keepingFocus(() => this.draw(profile));
+		await null; // what needs its size finishes in a microtask
+		const { savedViewport } = state;
+		const isSameView = this.view === before.view;
+		const chosen = chosenInView();
+		state.savedViewport = null;
+		// Otherwise a user of the keyboard would start again from the top.
+		if (hadFocus && !isSameView) this.root.querySelector("main")?.focus({ preventScroll: true });
+		if (savedViewport) {
+			elementWithFocusKey(this.root, savedViewport.focus)?.focus({ preventScroll: true });
+			return scrollBackTo(savedViewport);
+		}
+		scrollBackTo(isSameView ? before.viewport : { top: 0, panes: {}, focus: "" });
+		if (chosen.key !== (isSameView ? before.chosen : ""))
+			(this.body.querySelector(":focus-visible") ?? chosen.element)?.scrollIntoView({ block: "nearest" });
 	}
 
 	/** @param {Profile} profile */
@@ -69,16 +90,13 @@ class App {
 	draw(profile) {
 		const { job, main } = this.index;
 		const startsWithJob = job?.by_rank && main >= 0 && !state.get("process");
-		const before = this.view;
-		const scrolled = scrollY;
-		const hadFocus = Boolean(document.activeElement?.closest("main"));
 		this.views = VIEWS.filter((view) => view.hasData(profile));
 		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
 		const { view } = this;
 		const controls = view.controls?.(profile) ?? [];
 		const hasStrip = view.followsTime && profile.stops.length > 0;
 		document.documentElement.dataset.theme = state.get("theme");
-		document.title = printable(`${view.title} · ${commandOf(profile.facts).slice(0, 80)} · heapline`);
+		document.title = printable(`${view.title} · ${titleOf(profile, view === jobView).slice(0, 80)} · heapline`);
 		this.drawBody(profile);
 		this.root.replaceChildren(
 			pageHeader(profile, view === jobView),
@@ -92,12 +110,8 @@ class App {
 				this.body,
 			),
 		);
-		scrollTo(0, view === before ? scrolled : 0);
 		const current = this.root.querySelector("nav [aria-current]");
-		if (!(current instanceof HTMLElement)) return;
-		current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
-		// Otherwise a user of the keyboard would start again from the top.
-		if (hadFocus && view !== before) this.root.querySelector("main")?.focus({ preventScroll: true });
+		if (current instanceof HTMLElement) current.parentElement?.scrollTo(current.offsetLeft - innerWidth / 3, 0);
 	}
 
 	/** @param {number} step */
@@ -112,10 +126,7 @@ class App {
 		const undo = () =>
 			state.set(state.get("find") ? { find: null } : state.get("zoom") ? { zoom: null } : WHOLE_RUN);
 		if (keysDialog.open) return;
-		if (event.target === field)
-			return onKeys({ Escape: () => (state.get("find") ? undo() : /** @type {HTMLElement} */ (field).blur()) })(
-				event,
-			);
+		if (event.target === field) return onKeys({ Escape: undo })(event);
 		// Many layouts need AltGr or Option for the brackets.
 		if ((event.key === "[" || event.key === "]") && !event.metaKey && (!event.ctrlKey || event.altKey))
 			return this.stepView(event.key === "[" ? -1 : 1);
@@ -145,7 +156,11 @@ async function start() {
 	let resizing = 0;
 	document.body.append(app.root, tooltip.element, keysDialog);
 	state.onChange = (isTyping) => app.update(isTyping).catch(showFailure);
-	addEventListener("hashchange", () => state.reread());
+	history.scrollRestoration = "manual"; // the browser would do it before there is anything to scroll
+	addEventListener("popstate", () => state.reread());
+	addEventListener("scroll", () => state.saveSoon(), { capture: true });
+	addEventListener("beforeunload", () => state.save());
+	addEventListener("focusin", rememberFocus);
 	addEventListener("keydown", (event) => app.onKey(event));
 	addEventListener("resize", () => {
 		clearTimeout(resizing);

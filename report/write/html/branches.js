@@ -21,6 +21,11 @@ class TopDown {
 		return this.tree.sums(column).moved[this.node];
 	}
 
+	/** @param {Uint8Array} marks By node. */
+	isMarked(marks) {
+		return marks[this.node] > 0;
+	}
+
 	/** @returns {Branch[]} */
 	children() {
 		return this.tree.childrenOf(this.node).map((node) => new TopDown(this.tree, node));
@@ -35,21 +40,35 @@ class BottomUp {
 		this.key = key;
 		/** @type {number[]} */
 		this.sites = [];
-		/** @type {number[]} */
-		this.callers = [];
+		/** @type {number[]} For each site, the node that was read last. The root has read none. */
+		this.nodes = [];
 	}
 
 	/** Of the sites that have any of these costs. @param {CallTree} tree @param {Float64Array[]} columns */
 	static root(tree, columns) {
 		const root = new BottomUp(tree, -1);
-		tree.siteNodes.forEach((node, site) => columns.some((column) => column[site]) && root.add(site, node));
+		tree.siteNodes.forEach((_, site) => columns.some((column) => column[site]) && root.add(site, 0));
 		return root;
 	}
 
-	/** @param {number} site @param {number} caller */
-	add(site, caller) {
+	/** @param {number} site @param {number} node */
+	add(site, node) {
 		this.sites.push(site);
-		this.callers.push(caller);
+		this.nodes.push(node);
+	}
+
+	/** The node to read next for one of its sites, or 0. @param {number} i */
+	callerAt(i) {
+		return this.key < 0 ? this.tree.siteNodes[this.sites[i]] : this.tree.parents[this.nodes[i]];
+	}
+
+	hasCallers() {
+		return this.sites.some((_, i) => this.callerAt(i));
+	}
+
+	/** @param {Uint8Array} marks By node. */
+	isMarked(marks) {
+		return this.nodes.some((node) => node && marks[node]);
 	}
 
 	/** @param {Float64Array} column */
@@ -68,14 +87,15 @@ class BottomUp {
 
 	/** @returns {Branch[]} */
 	children() {
-		const { keys, parents } = this.tree;
+		const { keys } = this.tree;
 		/** @type {Map<number, BottomUp>} */
 		const children = new Map();
-		this.callers.forEach((node, i) => {
+		this.sites.forEach((site, i) => {
+			const node = this.callerAt(i);
 			if (!node) return;
 			let child = children.get(keys[node]);
 			if (!child) children.set(keys[node], (child = new BottomUp(this.tree, keys[node])));
-			child.add(this.sites[i], parents[node]);
+			child.add(site, node);
 		});
 		return [...children.values()];
 	}

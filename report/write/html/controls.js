@@ -20,13 +20,14 @@ function choice(key, label, options, chosen, also = {}) {
 	return html("div", { class: "choice", role: "group", "aria-label": label }, buttons);
 }
 
-/** @param {Profile} profile */
-function costChoice(profile) {
+/** @param {Profile} profile @param {string} chosen */
+function costChoice(profile, chosen = profile.cost) {
 	return choice(
 		"cost",
 		"Cost",
 		profile.offeredCosts().map((key) => [key, profile.shortTitle(key)]),
-		profile.cost,
+		chosen,
+		{ margin: null },
 	);
 }
 
@@ -46,35 +47,21 @@ function runtimeToggle(profile) {
 	return toggle("Fold runtime frames", profile.isFolded, { runtime: profile.isFolded ? "shown" : null, zoom: null });
 }
 
-/** The text is the state's "find". @param {string} label */
-function searchField(label) {
-	const field = html("input", {
-		type: "search",
-		placeholder: `${label}  ( / )`,
-		"aria-label": label,
-		"data-focus": "find",
-	});
-	field.value = state.get("find");
-	field.spellcheck = false;
-	field.addEventListener("input", () => state.set({ find: field.value }, "typing"));
-	return field;
-}
-
-/** Whether some of the texts hold what is searched for. @param {...(string | null | undefined)} texts */
-function isFound(...texts) {
-	const wanted = state.get("find").trim().toLowerCase();
-	return !wanted || texts.some((text) => text?.toLowerCase().includes(wanted));
-}
-
 /** Says what is chosen in the timeline, and undoes it. @param {Profile} profile */
-function periodLine({ period }) {
+function periodLine({ period, spots, stops }) {
 	if (!period) return div("period", span("faint", "The whole run. Click a moment, or drag an interval."));
+	const clock = (/** @type {number} */ time) => formatMoment(time, stops[stops.length - 1].time);
+	const rests = spots.flatMap(({ stop, when }) => {
+		const asked = clock(timeToMark(stop, when));
+		return asked === stop.clock ? [] : [`from ${asked} to ${stop.clock}`];
+	});
 	return div(
 		"period",
 		span(
 			"chosen",
 			period.from ? `From ${stopInFull(period.from)} to ${stopInFull(period.to)}` : `At ${stopInFull(period.to)}`,
 		),
+		rests.length > 0 && span("faint", `Little changed ${rests.join(", and ")}.`),
 		link(WHOLE_RUN, "Back to the whole run"),
 	);
 }

@@ -91,18 +91,6 @@ function percent(fraction) {
 }
 
 /**
- * Replaces elements, and then focuses the new one that has the same data-focus as the old.
- * @param {() => void} replace
- */
-function keepingFocus(replace) {
-	const key = document.activeElement?.getAttribute("data-focus");
-	replace();
-	const successor = key && document.querySelector(`[data-focus="${CSS.escape(key)}"]`);
-	if (successor instanceof HTMLElement && successor !== document.activeElement)
-		successor.focus({ preventScroll: true });
-}
-
-/**
  * A listener for keys that are pressed without Ctrl, Alt or Meta.
  * @param {Record<string, (event: KeyboardEvent) => void>} actions By the key's name.
  */

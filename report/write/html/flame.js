@@ -2,29 +2,43 @@
 
 const FLAME_ROW = 20; // pixels, as in charts.css
 const MOST_BOXES = 6000;
+const BOX_PADDING = 8; // pixels, on both sides of a label together
+const BOX_FONT = 12; // pixels, as in charts.css
+const LEAST_BOX_FONT = 9;
+const LEAST_LETTERS_TO_SPLIT = 12;
 
 /**
  * @typedef {object} Box
  * @property {Branch} branch
  * @property {Box | null} parent
  * @property {Box[]} children
- * @property {number} depth
+ * @property {string} id It stays the same at every zoom.
+ * @property {string} path The keys that lead to it, as the state's "zoom" has them.
+ * @property {number} depth In the tree.
+ * @property {number} row In the picture.
+ * @property {number} [collapsed] How many ancestors of the zoomed box it stands for.
  * @property {number} left As a fraction, like the next.
  * @property {number} width
  * @property {HTMLElement} [element]
  */
 
 class Flames {
-	/** @param {Profile} profile @param {Branch} root @param {Float64Array} column @param {boolean[] | null} matches */
-	constructor(profile, root, column, matches) {
+	/**
+	 * @param {Profile} profile @param {Branch} root @param {Float64Array} column
+	 * @param {Uint8Array | undefined} marks By node, what a search has found.
+	 */
+	constructor(profile, root, column, marks) {
 		this.profile = profile;
 		this.column = column;
-		this.matches = matches;
+		this.marks = marks;
+		this.colours = new ModuleColours(profile.names, root.tree, column);
 		this.cost = profile.cost;
 		this.isSigned = profile.isSigned(this.cost);
 		this.whole = root.total(column);
 		/** @type {Box[]} */
-		this.boxes = [{ branch: root, parent: null, children: [], depth: 0, left: 0, width: 1 }];
+		this.boxes = [
+			{ branch: root, parent: null, children: [], id: "all", path: "", depth: 0, row: 0, left: 0, width: 1 },
+		];
 		for (const key of state.get("zoom").split(".").filter(Boolean)) {
 			const parent = this.boxes[this.boxes.length - 1];
 			const branch = parent.branch.children().find((child) => child.key === Number(key));
@@ -33,12 +47,36 @@ class Flames {
 		}
 		this.zoomed = this.boxes[this.boxes.length - 1];
 		this.hasNarrower = false;
+		if (state.get("ancestors") !== "shown") this.collapseAncestors();
 		this.layOut();
+	}
+
+	/** One box takes the place of those between the root and the zoomed box's parent. */
+	collapseAncestors() {
+		const [root, first] = this.boxes;
+		const collapsed = this.boxes.length - 3;
+		if (collapsed < 2) return;
+		const [parent, zoomed] = this.boxes.slice(-2);
+		parent.parent = Object.assign(first, { collapsed, children: [parent] });
+		this.boxes = [root, first, parent, zoomed];
+		this.boxes.forEach((box, row) => (box.row = row));
 	}
 
 	/** @param {Box} parent @param {Branch} branch @param {number} left @param {number} width */
 	add(parent, branch, left, width) {
-		const box = { branch, parent, children: [], depth: parent.depth + 1, left, width };
+		const id = digestOf(`${parent.id}.${branch.key}`);
+		const path = parent.parent ? `${parent.path}.${branch.key}` : String(branch.key);
+		const box = {
+			branch,
+			parent,
+			children: [],
+			id,
+			path,
+			depth: parent.depth + 1,
+			row: parent.row + 1,
+			left,
+			width,
+		};
 		parent.children.push(box);
 		this.boxes.push(box);
 	}
@@ -61,12 +99,17 @@ class Flames {
 		}
 	}
 
-	/** @param {Box} box */
-	nameOf({ branch }) {
-		if (branch.key < 0) return "all";
-		const { name, kind, path } = this.profile.names.functions[branch.key];
+	/** Its whole name, and then shorter ones that still have the function's own. @param {Box} box */
+	namesOf({ branch, collapsed }) {
+		if (collapsed) return [`⋯ ${collapsed} frames`];
+		if (branch.key < 0) return ["all"];
+		const func = this.profile.names.functions[branch.key];
+		const { name, kind, path } = func;
 		// Python's <module> and <lambda> say nothing by themselves.
-		return kind === "python" && /^<\w+>$/.test(name) ? `${name} ${baseName(path)}` : name;
+		if (kind === "python" && /^<\w+>$/.test(name)) return [`${name} ${baseName(path)}`, baseName(path)];
+		const [scopes, own] = splitName(func);
+		const inner = scopes ? splitName({ ...func, name: scopes.replace(/(::|\.)$/, "") }) : [""];
+		return [name, ...(inner[0] ? [`…${name.slice(inner[0].length)}`] : []), own];
 	}
 
 	/** @param {Box} box */
@@ -78,6 +121,7 @@ class Flames {
 
 	/** @param {Box} box */
 	describe(box) {
+		if (box.collapsed) return ["Click to show them."];
 		const { branch } = box;
 		const func = this.profile.names.functions[branch.key];
 		const total = branch.total(this.column);
@@ -86,41 +130,78 @@ class Flames {
 		const own = branch instanceof TopDown ? branch.tree.sums(this.column).self[branch.node] : 0;
 		return [
 			div("name", func?.wholeName ?? "all"),
-			func && div("faint", func.path),
+			func && div("faint", func.path, func.file >= 0 && func.module && ` in ${func.module}`),
 			div("", html("b", {}, this.figureOf(box)), own !== 0 && `, of which ${format(own)} in itself`),
 			moved > Math.abs(total) &&
 				div("", `${format((moved + total) / 2)} and ${format((total - moved) / 2)} within`),
 		];
 	}
 
-	/** @param {Box} box @returns {string} */
-	pathOf({ parent, branch }) {
-		return parent ? `${this.pathOf(parent)}.${branch.key}`.replace(/^\./, "") : "";
+	/** @param {Box} box */
+	classesOf({ branch, depth, collapsed }) {
+		const { marks } = this;
+		if (collapsed) return "marker collapsed";
+		const colour = this.isSigned
+			? `change ${toneOf(branch.total(this.column))}`
+			: this.colours.classesOf(branch.key);
+		const found = !marks ? "" : branch.isMarked(marks) ? " found" : branch.key >= 0 ? " dimmed" : "";
+		return `${colour}${found}${depth < this.zoomed.depth ? " outer" : ""}`;
 	}
 
 	/** @param {Box} box */
 	draw(box) {
-		const { branch } = box;
+		const { branch, collapsed } = box;
 		const total = branch.total(this.column);
-		const kind = this.profile.names.functions[branch.key]?.kind ?? "marker";
 		const strength = this.isSigned ? `;--strength:${percent(Math.abs(total) / branch.moved(this.column))}` : "";
-		const found = this.matches && branch.key >= 0 ? (this.matches[branch.key] ? " found" : " dimmed") : "";
-		const pixels = box.width * innerWidth;
-		return html(
-			"div",
-			{
-				class: `box ${this.isSigned ? `change ${toneOf(total)}` : kind}${found}${box.depth < this.zoomed.depth ? " outer" : ""}`,
-				style: `left:${percent(box.left)};width:${percent(box.width)};top:${box.depth * FLAME_ROW}px${strength}`,
-				role: "treeitem",
-				tabindex: box === this.zoomed ? 0 : -1,
-				"aria-level": box.depth + 1,
-				"aria-label": `${this.nameOf(box)}, ${this.figureOf(box)}`,
-				"data-focus": box.depth <= this.zoomed.depth + 1 && `box ${this.pathOf(box)}`,
-				"data-value": total,
-			},
-			pixels > 30 && span("", this.nameOf(box)),
-			pixels > 160 && span("amount", formatCost(this.cost, total, this.isSigned)),
-		);
+		return html("div", {
+			class: `box ${this.classesOf(box)}`,
+			style: `left:${percent(box.left)};width:${percent(box.width)};top:${box.row * FLAME_ROW}px${strength}`,
+			role: "treeitem",
+			tabindex: box === this.zoomed ? 0 : -1,
+			"aria-level": box.depth + 1,
+			"aria-label": `${this.namesOf(box)[0]}, ${collapsed ? "collapsed" : this.figureOf(box)}`,
+			"data-focus": `box ${box.id}`,
+			"data-chosen": box === this.zoomed && box.path,
+			"data-value": !collapsed && total,
+		});
+	}
+
+	/**
+	 * Writes in each box what fits. The amount goes first, then the scopes, then the letters shrink, and
+	 * last they take two lines. A name is never cut, since its start may be that of another.
+	 * @param {HTMLElement} picture It must be in the page.
+	 */
+	writeLabels(picture) {
+		const pixels = picture.clientWidth;
+		const { fontFamily } = getComputedStyle(picture);
+		const ruler = html("canvas").getContext("2d");
+		if (!ruler) return;
+		for (const box of this.boxes) {
+			const room = box.width * pixels - BOX_PADDING;
+			if (!box.element || room < BOX_FONT) continue;
+			const weight = box.element.classList.contains("found") ? "bold" : "normal";
+			const widthOf = (/** @type {string} */ text, size = BOX_FONT) => {
+				ruler.font = `${weight} ${size}px ${fontFamily}`;
+				return ruler.measureText(printable(text)).width;
+			};
+			const names = this.namesOf(box);
+			const name = names.find((text) => widthOf(text) <= room) ?? names[names.length - 1];
+			let size = BOX_FONT;
+			while (size >= LEAST_BOX_FONT && widthOf(name, size) > room) size--;
+			if (size < LEAST_BOX_FONT) {
+				const halves = [name.slice(0, name.length / 2), name.slice(name.length / 2)];
+				if (
+					name.length >= LEAST_LETTERS_TO_SPLIT &&
+					halves.every((half) => widthOf(half, LEAST_BOX_FONT) <= room)
+				)
+					box.element.append(span("two-lines", halves[0], html("br"), halves[1]));
+				continue;
+			}
+			const amount = formatCost(this.cost, box.branch.total(this.column), this.isSigned);
+			const hasAmount = !box.collapsed && name === names[0] && widthOf(name + amount) + 3 * BOX_PADDING <= room;
+			box.element.append(html("span", { style: size < BOX_FONT && `font-size:${size}px` }, name));
+			if (hasAmount) box.element.append(span("amount", amount));
+		}
 	}
 
 	/** @param {Box} box @param {number} step */
@@ -130,9 +211,8 @@ class Flames {
 	}
 
 	/** @param {Box} box */
-	zoomTo(box) {
-		box.element?.setAttribute("data-focus", `box ${this.pathOf(box)}`);
-		state.set({ zoom: this.pathOf(box) });
+	open({ path, collapsed }) {
+		state.set(collapsed ? { ancestors: "shown" } : { zoom: path, ancestors: null });
 	}
 
 	element() {
@@ -149,14 +229,14 @@ class Flames {
 			const { left, bottom } = box.element.getBoundingClientRect();
 			tooltip.show({ clientX: left, clientY: bottom }, this.describe(box));
 		};
-		return html(
+		const picture = html(
 			"div",
 			{
 				class: "flames",
 				role: "tree",
 				"aria-label": "Flame graph",
-				style: `height:${(greatestOf(this.boxes.map(({ depth }) => depth)) + 1) * FLAME_ROW}px`,
-				click: on((box) => this.zoomTo(box)),
+				style: `height:${(greatestOf(this.boxes.map(({ row }) => row)) + 1) * FLAME_ROW}px`,
+				click: on((box) => this.open(box)),
 				pointermove: on((box, event) => tooltip.show(event, this.describe(box))),
 				pointerleave: () => tooltip.hide(),
 				focusout: () => tooltip.hide(),
@@ -168,11 +248,13 @@ class Flames {
 						ArrowRight: () => focus(this.neighbour(box, 1)),
 						Home: () => focus(this.boxes.find(({ depth }) => depth === box.depth)),
 						End: () => focus(this.boxes.filter(({ depth }) => depth === box.depth).pop()),
-						Enter: () => this.zoomTo(box),
+						Enter: () => this.open(box),
 					})(event),
 				),
 			},
 			this.boxes.map(({ element }) => element),
 		);
+		queueMicrotask(() => this.writeLabels(picture));
+		return picture;
 	}
 }

@@ -88,6 +88,13 @@ function printable(text) {
 	);
 }
 
+/** A short word that stands for a text of any length: its FNV-1a hash. @param {string} text */
+function digestOf(text) {
+	let hash = 0x811c9dc5;
+	for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+	return (hash >>> 0).toString(36);
+}
+
 /** @param {Iterable<number>} numbers */
 function sumOf(numbers) {
 	let sum = 0;

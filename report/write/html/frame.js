@@ -44,6 +44,11 @@ function commandOf({ merged, command }) {
 	return merged ? `Sum of ${counted(merged, "process", "processes")}` : (command ?? "Unknown program");
 }
 
+/** The job has the command that began the run, whichever process was last in sight. @param {Profile} profile @param {boolean} isJob */
+function titleOf({ facts, index: { job } }, isJob) {
+	return isJob && job ? job.processes[job.first].command : commandOf(facts);
+}
+
 /** @param {Columns} side @param {Standing} standing */
 function originLine(side, { origin, file, start_unix_s }) {
 	const [badge, words] = origin ? [side.complete ? "Ended" : "Cut short", "after"] : (FATES[side.state] ?? []);
@@ -67,15 +72,17 @@ function originLine(side, { origin, file, start_unix_s }) {
 }
 
 /** @param {Profile} profile @param {boolean} isJob */
-function pageHeader({ facts, data, index }, isJob) {
+function pageHeader(profile, isJob) {
+	const { facts, data, index } = profile;
 	const old = !isJob && !facts.from && facts.old;
-	const command = commandOf(facts);
+	const command = titleOf(profile, isJob);
 	const tools = div(
 		"tools",
 		html("button", { click: switchTheme, "data-focus": "theme", title: "Light or dark (t)" }, "Theme"),
 		html("button", { click: () => keysDialog.showModal(), "data-focus": "keys", title: "Keys (?)" }, "Keys"),
 	);
-	const count = index.job && counted(index.job.processes.length, "process", "processes");
+	const count =
+		index.job && counted(index.job.processes.filter((process) => process.new).length, "process", "processes");
 	return html(
 		"header",
 		{},
@@ -91,7 +98,9 @@ function pageHeader({ facts, data, index }, isJob) {
 		div(
 			"subject",
 			html("h1", { title: command }, old && span("side", "New"), command),
-			isJob ? div("origin", `A run of ${count}`) : originLine(facts, data.standing),
+			isJob
+				? div("origin", `A run of ${count}${index.job?.old ? ", compared with an old one" : ""}`)
+				: originLine(facts, data.standing),
 			old &&
 				data.old_standing &&
 				div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_standing)),

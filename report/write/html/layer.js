@@ -10,6 +10,9 @@ class Layer {
 		this.places = [...new Set(data.site_places)];
 		const indexes = new Map(this.places.map((line, index) => [line, index]));
 		this.placeOfSite = new Int32Array(data.site_places.map((line) => indexes.get(line) ?? 0));
+		let node = 0;
+		/** The innermost node of each site, among those of the data. */
+		this.siteNodes = new Int32Array(data.site_steps.map((step) => (node += step)));
 		/** @type {Map<string, CallTree>} */
 		this.trees = new Map();
 	}
@@ -24,11 +27,11 @@ class Layer {
 	/** @param {boolean} byLine @param {boolean} isFolded */
 	build(byLine, isFolded) {
 		const { lines, functions } = this.names;
-		const { node_lines, node_steps_up, site_steps, site_places } = this.data;
+		const { node_lines, node_steps_up, site_places } = this.data;
 		const keys = lines.map(({ func }, line) => (byLine ? line : func));
 		const kinds = lines.map(({ func }) => functions[func].kind);
-		const tree = new CallTree((byLine ? lines : functions).length, site_steps.length);
-		const shown = new Int32Array(node_lines.length + 1);
+		const tree = new CallTree((byLine ? lines : functions).length, site_places.length, node_lines.length);
+		const shown = tree.nodeOf;
 		const hasFunction = new Uint8Array(node_lines.length + 1);
 		for (let node = 1; node <= node_lines.length; node++) {
 			const line = node_lines[node - 1];
@@ -37,9 +40,7 @@ class Layer {
 			shown[node] = isHidden ? shown[parent] : tree.child(shown[parent], keys[line]);
 			hasFunction[node] = hasFunction[parent] || Number(!isHidden && kinds[line] !== "marker");
 		}
-		let node = 0;
-		site_steps.forEach((step, site) => {
-			node += step;
+		this.siteNodes.forEach((node, site) => {
 			// What the runtime allocates for itself would have no frame left.
 			const isBare = isFolded && !hasFunction[node] && kinds[site_places[site]] === "runtime";
 			tree.siteNodes[site] = isBare ? tree.child(shown[node], keys[site_places[site]]) : shown[node];
@@ -63,7 +64,7 @@ class Layer {
 			if (own !== place) return;
 			let node = tree.siteNodes[site];
 			while (node && !this.names.isSamePlace(tree.keys[node], line)) node = tree.parents[node];
-			branch.add(site, tree.parents[node]);
+			branch.add(site, node);
 		});
 		return branch;
 	}

@@ -12,6 +12,7 @@
  * @property {number} since The heap changed little from then on.
  * @property {number} moment Its index, or -1.
  * @property {{number: number, label: string | null}} [dump]
+ * @typedef {{stop: Stop, when: string}} Spot A stop, and what --at would be given for it.
  * @typedef {{from?: Stop, to: Stop} | null} Period Null is the whole run.
  * @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known.
  */

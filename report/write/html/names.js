@@ -7,20 +7,41 @@
  * @property {CodeKind} kind
  * @property {number} file Or -1.
  * @property {string} path Of the file, or else of the module. May be empty.
+ * @property {string} module The name of its binary, if it has one.
+ * @property {boolean} isInstalled It is Python code of an installed package.
  * @typedef {{func: number, number: number, isOld: boolean, place: number}} Line
  */
+
+/**
+ * Splits a name into its scopes and the function's own name: "shop::Inventory::" and "load". A lambda and an
+ * operator keep the scope that they are in, as they say nothing without it.
+ * @param {Func} func
+ */
+function splitName({ name, kind }) {
+	const separator = kind === "python" ? "." : "::";
+	let [start, depth] = [0, 0];
+	for (let i = 0; i < name.length && kind !== "unnamed" && !name.startsWith("::operator", i); i++) {
+		if ("<({[".includes(name[i])) depth++;
+		else if (">)}]".includes(name[i])) depth--;
+		else if (!depth && name.startsWith(separator, i) && !"{<".includes(name[i + separator.length] ?? "<"))
+			start = i + separator.length;
+	}
+	return [name.slice(0, start), name.slice(start)];
+}
 
 class Names {
 	/** @param {IndexData} index */
 	constructor(index) {
 		this.files = index.files;
 		/** @type {Func[]} */
-		this.functions = index.functions.map(([name, wholeName, kind, file, module]) => ({
+		this.functions = index.functions.map(([name, wholeName, kind, file, module, isInstalled]) => ({
 			name,
 			wholeName: wholeName ?? name,
 			kind,
 			file,
 			path: index.files[file] ?? module ?? "",
+			module: baseName(module ?? ""),
+			isInstalled,
 		}));
 		/** @type {Line[]} */
 		this.lines = [];
@@ -58,19 +79,5 @@ class Names {
 	hasSource(line) {
 		const { number, isOld } = this.lines[line];
 		return number > 0 && !isOld && Boolean(this.sources.get(this.functionAt(line).file)?.lines);
-	}
-
-	/**
-	 * For each function, whether its name or its file's name holds the text, in any case. Parameters are out of
-	 * sight, so they count only if the text has a bracket.
-	 * @param {string} text
-	 */
-	matching(text) {
-		const wanted = text.trim().toLowerCase();
-		return this.functions.map(({ name, wholeName, path }) =>
-			[name, /[(<]/.test(wanted) ? wholeName : "", baseName(path)].some((part) =>
-				part.toLowerCase().includes(wanted),
-			),
-		);
 	}
 }

@@ -32,6 +32,14 @@ class Profile {
 		return at ? { to: at } : null;
 	}
 
+	/** The one or two ends of the period, with the words that chose them. @returns {Spot[]} */
+	get spots() {
+		const { period } = this;
+		if (!period) return [];
+		const to = { stop: period.to, when: state.get(period.from ? "to" : "at") };
+		return period.from ? [{ stop: period.from, when: state.get("from") }, to] : [to];
+	}
+
 	/** Those of the heap's sites. */
 	get costs() {
 		return this.heap?.ledger.during(this.period) ?? {};

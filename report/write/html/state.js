@@ -1,15 +1,20 @@
-// What is being looked at. It is all in the URL's fragment, so links, bookmarks and the back button work.
+// What is being looked at. It is all in the URL's fragment, so links, bookmarks and the back button work. Each entry
+// of the browser's history also keeps its viewport.
 
 /** @typedef {Record<string, string | number | null>} Changes Null removes a key. */
 
 /** These outlast a change of view. The others belong to one. */
-const LASTING_KEYS = ["process", "cost", "at", "from", "to", "runtime", "rss", "theme"];
+const LASTING_KEYS = ["process", "cost", "at", "from", "to", "runtime", "rss", "theme", "rows"];
 const WHOLE_RUN = { at: null, from: null, to: null };
+const SAVE_EVERY_MS = 100; // browsers refuse more than 200 changes of the history in 10 s
 
 const state = {
 	values: new URLSearchParams(location.hash.slice(1)),
+	/** @type {Viewport | null} After a reload or Back, where the user had been. The next drawing takes it. */
+	savedViewport: history.state,
 	/** @type {(isTyping: boolean) => void} */
 	onChange: () => {},
+	saveTimer: 0,
 
 	/** Empty if it is not set. @param {string} key */
 	get(key) {
@@ -17,7 +22,7 @@ const state = {
 	},
 
 	/** @param {Changes} changes */
-	fragmentWith(changes) {
+	valuesWith(changes) {
 		const values = new URLSearchParams(this.values);
 		if ("view" in changes)
 			for (const key of [...values.keys()]) if (!LASTING_KEYS.includes(key)) values.delete(key);
@@ -25,23 +30,40 @@ const state = {
 			if (value === null || value === "") values.delete(key);
 			else values.set(key, String(value));
 		}
-		return `#${values}`;
+		return values;
 	},
 
-	/** Small steps leave no entry in the history. @param {Changes} changes @param {"step" | "typing"} [kind] */
+	/**
+	 * With a kind, the change gets no entry of its own in the history. "drawn" is one that the caller draws itself.
+	 * @param {Changes} changes @param {"step" | "typing" | "drawn"} [kind]
+	 */
 	set(changes, kind) {
-		const fragment = this.fragmentWith(changes);
-		this.values = new URLSearchParams(fragment.slice(1));
-		if (kind) location.replace(fragment);
-		else location.assign(fragment);
-		this.onChange(kind === "typing");
+		const values = this.valuesWith(changes);
+		if (!kind && String(values) !== String(this.values)) {
+			this.save();
+			history.pushState(null, "", `#${values}`);
+		}
+		this.values = values;
+		this.saveSoon();
+		if (kind !== "drawn") this.onChange(kind === "typing");
 	},
 
-	/** After a link was followed, or the fragment was edited. */
+	/** Writes the state and the viewport to the history's current entry. */
+	save() {
+		clearTimeout(this.saveTimer);
+		this.saveTimer = 0;
+		const fragment = String(this.values) || location.hash ? `#${this.values}` : undefined;
+		history.replaceState(this.savedViewport ?? currentViewport(), "", fragment);
+	},
+
+	saveSoon() {
+		this.saveTimer ||= setTimeout(() => this.save(), SAVE_EVERY_MS);
+	},
+
+	/** After Back or Forward, or when the fragment was edited. */
 	reread() {
-		const values = new URLSearchParams(location.hash.slice(1));
-		if (String(values) === String(this.values)) return;
-		this.values = values;
+		this.values = new URLSearchParams(location.hash.slice(1));
+		this.savedViewport = history.state;
 		this.onChange(false);
 	},
 };
@@ -49,7 +71,13 @@ const state = {
 /** @param {Changes} changes @param {...Child} children */
 function link(changes, ...children) {
 	// Typing changes the state without drawing every link again.
-	const click = () => element.setAttribute("href", state.fragmentWith(changes));
-	const element = html("a", { href: state.fragmentWith(changes), click }, children);
+	const refresh = () => element.setAttribute("href", `#${state.valuesWith(changes)}`);
+	const click = (/** @type {MouseEvent} */ event) => {
+		if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+		event.preventDefault();
+		state.set(changes);
+	};
+	const element = html("a", { click, pointerdown: refresh, "data-focus": JSON.stringify(changes) }, children);
+	refresh();
 	return element;
 }

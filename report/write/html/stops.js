@@ -32,23 +32,40 @@ function stopsOf({ time, facts, heap }) {
 	].sort((a, b) => a.time - b.time);
 }
 
+/** How far a time is outside an interval. @param {number} time @param {number} from @param {number} to */
+function distanceOutside(time, from, to) {
+	return Math.max(from - time, time - to, 0);
+}
+
 /** A stop stands for all the rest before it. The peak has no calls, so no time leads to it. @param {Stop[]} stops @param {number} time */
 function nearestStop(stops, time) {
 	const end = stops[stops.length - 1];
 	if (time >= end.time) return end;
-	const distance = (/** @type {Stop} */ stop) => Math.max(stop.since - time, time - stop.time, 0);
+	const distance = (/** @type {Stop} */ stop) => distanceOutside(time, stop.since, stop.time);
 	return stops
 		.filter(({ kind }) => kind !== "peak")
 		.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best));
 }
 
+/** In seconds, or NaN if it is no time with a unit. @param {string} when */
+function timeNamed(when) {
+	const [, number, unit] = /^(\d+\.?\d*|\.\d+) ?(ms|s|m|min|h)$/.exec(when.toLowerCase()) ?? [];
+	return Number(number) * SECONDS_IN[unit];
+}
+
+/** Where to mark a stop: at the time that was asked for, if the heap rested then. @param {Stop} stop @param {string} when */
+function timeToMark(stop, when) {
+	const asked = timeNamed(when);
+	return asked >= stop.since && asked < stop.time ? asked : stop.time;
+}
+
 /** @param {Stop[]} stops @param {string} when "peak", "end", a time with its unit, or a dump's number or label. */
 function stopNamed(stops, when) {
 	if (!when || !stops.length) return undefined;
-	const [, number, unit] = /^(\d+\.?\d*|\.\d+) ?(ms|s|m|min|h)$/.exec(when.toLowerCase()) ?? [];
+	const time = timeNamed(when);
 	return (
 		stops.find(({ id }) => id === when.toLowerCase()) ??
-		(unit ? nearestStop(stops, Number(number) * SECONDS_IN[unit]) : undefined) ??
+		(time >= 0 ? nearestStop(stops, time) : undefined) ??
 		stops.find(({ dump }) => dump && String(dump.number) === when) ??
 		stops.filter(({ dump }) => dump?.label === when).pop()
 	);

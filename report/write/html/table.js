@@ -5,7 +5,8 @@
  * @typedef {object} Column
  * @property {string} key
  * @property {string} title
- * @property {(row: Row) => number | string | null} value What it sorts by. Null is unknown.
+ * @property {(row: Row) => number | string | null} value What it sorts by. Null is unknown, and so is
+ *   a text among figures, which is left to `show`.
  * @property {(row: Row, value: any) => Child | Child[]} [show]
  * @property {string} [help]
  * @property {boolean} [isText] Otherwise it holds figures, and sorts the largest first, whatever their sign.
@@ -35,21 +36,28 @@ const USUAL_ROWS = 30;
 const CHILD_ROWS = 12;
 const ROWS_OPENED_UNASKED = 80;
 
-/** @type {Map<string, {open: Map<string, boolean>, limits: Map<string, number>}>} */
-const tableMemories = new Map();
+const MOST_ROW_CHOICES = 300;
+
+/**
+ * What the user did to rows, oldest first, as the state's "rows" has it: "1x9k2_1.b77a0_0". After the digest of a row
+ * is 1 for opened, or 0 for closed. After that of a list of rows is how many of them are shown.
+ */
+function rowChoices() {
+	const pairs = [...state.get("rows").matchAll(/([0-9a-z]+)_(\d+)/g)];
+	return new Map(pairs.map(([, digest, number]) => [digest, Number(number)]));
+}
 
 /** @template Row */
 class Table {
 	/** @param {TableSpec<Row>} spec */
 	constructor(spec) {
-		const memoryKey = `${spec.id} ${state.get("process")} ${spec.scope}`;
 		const asked = state.get(`sort-${spec.id}`);
 		const chosen = spec.columns.find(({ key }) => key === asked.replace(/^-/, ""));
 		this.spec = spec;
 		this.sorted = chosen ?? spec.columns.find(({ key }) => key === spec.sort);
 		this.isReversed = Boolean(chosen) && asked.startsWith("-");
-		this.memory = tableMemories.get(memoryKey) ?? { open: new Map(), limits: new Map() };
-		tableMemories.set(memoryKey, this.memory);
+		this.scope = `${spec.id} ${state.get("process")} ${spec.scope}`;
+		this.choices = rowChoices();
 		this.body = html("tbody");
 	}
 
@@ -60,6 +68,7 @@ class Table {
 		const ranked = rows.map((row) => {
 			const value = sorted.value(row) ?? (sorted.isText ? "" : NaN);
 			// So that node2 comes before node10, and line 9 before line 80.
+			if (typeof value === "string" && !sorted.isText) return { row, rank: Infinity };
 			if (typeof value === "string")
 				return { row, rank: value.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(10, "0")) };
 			return { row, rank: sorted.isText ? value : Number.isNaN(value) ? Infinity : -Math.abs(value) };
@@ -102,10 +111,25 @@ class Table {
 		);
 	}
 
+	/** @param {string} subject The path of a row, or with a "/" at its end the list of its children. */
+	choiceFor(subject) {
+		return this.choices.get(digestOf(this.scope + subject));
+	}
+
+	/** @param {string} subject @param {number} number */
+	choose(subject, number) {
+		const digest = digestOf(this.scope + subject);
+		this.choices = rowChoices();
+		this.choices.delete(digest);
+		this.choices.set(digest, number);
+		const words = [...this.choices].slice(-MOST_ROW_CHOICES).map((pair) => pair.join("_"));
+		state.set({ rows: words.join(".") }, "drawn");
+		this.draw();
+	}
+
 	/** @param {string} path @param {boolean} isOpen */
 	setOpen(path, isOpen) {
-		this.memory.open.set(path, isOpen);
-		this.draw();
+		this.choose(path, Number(isOpen));
 	}
 
 	/** @param {HTMLElement} line @param {Row} row @param {string} path @param {boolean | null} isOpen */
@@ -119,10 +143,7 @@ class Table {
 			Home: () => focus(this.body.firstElementChild),
 			End: () => focus(this.body.lastElementChild),
 			ArrowRight: () => (isOpen === false ? this.setOpen(path, true) : isOpen && focus(line.nextElementSibling)),
-			ArrowLeft: () =>
-				isOpen
-					? this.setOpen(path, false)
-					: focus(this.body.querySelector(`[data-focus="${CSS.escape(parentKey)}"]`)),
+			ArrowLeft: () => (isOpen ? this.setOpen(path, false) : focus(elementWithFocusKey(this.body, parentKey))),
 			Enter: () => (this.spec.onSelect ? this.spec.onSelect(row) : (line.querySelector("a") ?? line).click()),
 		});
 	}
@@ -162,10 +183,7 @@ class Table {
 	/** @param {Row[]} rest @param {string} path @param {number} depth @param {number} limit */
 	moreLine(rest, path, depth, limit) {
 		const { sorted, spec } = this;
-		const more = () => {
-			this.memory.limits.set(path, limit * 2 + USUAL_ROWS);
-			this.draw();
-		};
+		const more = () => this.choose(`${path}/`, limit * 2 + USUAL_ROWS);
 		const line = html(
 			"tr",
 			// It has the key of the row that will take its place.
@@ -190,21 +208,32 @@ class Table {
 		return line;
 	}
 
-	/** @param {Row[]} rows @param {Row[]} ancestors @param {string} parentPath @param {HTMLElement[]} lines */
-	addLines(rows, ancestors, parentPath, lines) {
-		const { spec, memory } = this;
-		const limit = memory.limits.get(parentPath) ?? (parentPath ? CHILD_ROWS : (spec.limit ?? USUAL_ROWS));
+	/**
+	 * @param {Row[]} rows @param {Row[]} ancestors @param {string} parentPath @param {HTMLElement[]} lines
+	 * @param {{left: number}} unasked How many more rows may appear before rows stop opening by themselves. A row
+	 *   that the user has opened has a count of its own, so that it closes no others.
+	 */
+	addLines(rows, ancestors, parentPath, lines, unasked) {
+		const { spec } = this;
+		const limit = this.choiceFor(`${parentPath}/`) ?? (parentPath ? CHILD_ROWS : (spec.limit ?? USUAL_ROWS));
 		const sorted = this.sort(rows);
 		const shown = sorted.length > limit + 1 ? limit : sorted.length;
 		for (const row of sorted.slice(0, shown)) {
 			const path = `${parentPath}/${spec.keyOf(row)}`;
-			if (!memory.open.has(path))
-				memory.open.set(path, lines.length < ROWS_OPENED_UNASKED && Boolean(spec.startsOpen?.(row, ancestors)));
-			const isOpen = memory.open.get(path) ?? false;
+			const choice = this.choiceFor(path);
+			const opensUnasked = unasked.left-- > 0 && Boolean(spec.startsOpen?.(row, ancestors));
+			const isOpen = choice === undefined ? opensUnasked : choice > 0;
 			const children = isOpen || !spec.mayHaveChildren ? (spec.childrenOf?.(row) ?? []) : null;
 			const isLeaf = children ? !children.length : !spec.mayHaveChildren?.(row);
 			lines.push(this.line(row, path, ancestors.length, isLeaf ? null : isOpen));
-			if (isOpen && children) this.addLines(children, [...ancestors, row], path, lines);
+			if (!isOpen || !children) continue;
+			this.addLines(
+				children,
+				[...ancestors, row],
+				path,
+				lines,
+				opensUnasked ? unasked : { left: ROWS_OPENED_UNASKED },
+			);
 		}
 		if (shown < sorted.length) lines.push(this.moreLine(sorted.slice(shown), parentPath, ancestors.length, limit));
 	}
@@ -212,7 +241,7 @@ class Table {
 	draw() {
 		/** @type {HTMLElement[]} */
 		const lines = [];
-		this.addLines(this.spec.rows, [], "", lines);
+		this.addLines(this.spec.rows, [], "", lines, { left: ROWS_OPENED_UNASKED });
 		(lines.find((line) => line.hasAttribute("aria-selected")) ?? lines[0]).tabIndex = 0;
 		keepingFocus(() => this.body.replaceChildren(...lines));
 	}

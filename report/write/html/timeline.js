@@ -4,7 +4,7 @@ const SERIES_COUNT = 7;
 const PLOT = 1000; // the drawing's width and height, which are stretched to fit
 const DRAG_PIXELS = 5;
 const RSS_DWARFS = 8; // times the heap, which would be a flat line below it
-const PEAK_PIXELS = 8; // the peak attracts a click from this far
+const PEAK_PIXELS = 8; // the peak attracts the pointer from this far
 
 /** The colour of each place that has its own: those that ever held most. @param {Profile} profile */
 function seriesOf(profile) {
@@ -12,6 +12,11 @@ function seriesOf(profile) {
 	const most = held.length ? held[0].map((_, place) => greatestOf(held.map((places) => places[place]))) : [];
 	const ranked = [...most.keys()].filter((place) => most[place] > 0).sort((a, b) => most[b] - most[a]);
 	return new Map(ranked.slice(0, SERIES_COUNT).map((place, colour) => [place, colour]));
+}
+
+/** @param {Stop} stop @returns {Spot} */
+function spotAt(stop) {
+	return { stop, when: stop.id };
 }
 
 class Timeline {
@@ -135,39 +140,54 @@ class Timeline {
 		return [...sizes, ...times];
 	}
 
-	/** @param {Period} period */
-	mark(period) {
-		this.band.hidden = !period;
-		if (!period) return;
-		this.band.classList.toggle("interval", Boolean(period.from));
-		const from = (period.from ?? period.to).time;
-		this.band.setAttribute("style", `${this.left(from)};width:${percent((period.to.time - from) / this.end)}`);
+	/** @param {Spot[]} spots None, a moment, or the ends of an interval. */
+	mark(spots) {
+		const [from, to = from] = spots.map(({ stop, when }) => timeToMark(stop, when));
+		this.band.hidden = !spots.length;
+		if (!spots.length) return;
+		this.band.classList.toggle("interval", spots.length > 1);
+		this.band.setAttribute("style", `${this.left(from)};width:${percent((to - from) / this.end)}`);
 	}
 
-	/** @param {Stop} a @param {Stop} b @returns {Period} */
+	/** In the order of time, and only one if both are the same stop. @param {Spot} a @param {Spot} b */
 	between(a, b) {
 		const { stops } = this.profile;
-		return a === b ? { to: a } : stops.indexOf(a) < stops.indexOf(b) ? { from: a, to: b } : { from: b, to: a };
+		return a.stop === b.stop ? [b] : stops.indexOf(a.stop) < stops.indexOf(b.stop) ? [a, b] : [b, a];
 	}
 
-	/** @param {Period} period @param {"step"} [kind] */
-	choose(period, kind) {
-		const ends = period?.from ? { from: period.from.id, to: period.to.id } : { at: period?.to.id ?? null };
-		state.set({ ...WHOLE_RUN, .../** @type {Changes} */ (/** @type {object} */ (ends)) }, kind);
+	/** @param {Spot[]} spots @param {"step"} [kind] */
+	choose([first, second], kind) {
+		state.set({ ...WHOLE_RUN, ...(second ? { from: first.when, to: second.when } : { at: first.when }) }, kind);
 	}
 
-	/** @param {HTMLElement} plot @param {PointerEvent} event @param {boolean} isDrag */
-	stopUnder(plot, event, isDrag) {
-		const { left, width } = plot.getBoundingClientRect();
-		const time = ((event.clientX - left) / width) * this.end;
+	/** The stop whose figures the picture shows at a time, or the nearest. @param {number} time */
+	stopDrawnAt(time) {
 		const { stops } = this.profile;
-		const distance = (/** @type {Stop} */ stop) =>
-			(Math.abs(stop.time - Math.min(time, this.end)) / this.end) * width;
+		const nearest = nearestStop(stops, time);
+		const distances = stops.map((stop, i) => {
+			const restEnd = Math.min(this.restEnds[i] ?? this.end, stops[i + 1]?.since ?? this.end);
+			return distanceOutside(time, stop.since, Math.max(restEnd, stop.time));
+		});
+		const least = Math.min(...distances);
+		// Where there is a choice, it is the one that --at makes.
+		return distances[stops.indexOf(nearest)] === least ? nearest : stops[distances.indexOf(least)];
+	}
+
+	/** @param {HTMLElement} plot @param {PointerEvent} event @param {boolean} isDrag @returns {Spot} */
+	spotUnder(plot, event, isDrag) {
+		const { stops } = this.profile;
+		const { left, width } = plot.getBoundingClientRect();
+		const pixel = this.end / width; // in seconds
+		const time = Math.min(Math.max((event.clientX - left) * pixel, 0), this.end);
+		const isNear = (/** @type {Stop} */ stop) => Math.abs(stop.time - time) < PEAK_PIXELS * pixel;
 		const peak = stops.find(({ kind }) => kind === "peak");
-		if (!isDrag && peak && distance(peak) < PEAK_PIXELS) return peak;
-		// The calls up to the peak are not known, so it makes a poor end of an interval.
-		const candidates = isDrag && stops.length > 3 ? stops.filter((stop) => stop !== peak) : stops;
-		return candidates.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best));
+		// A drag out of the picture reaches the start or the end, however near the peak is to them.
+		if (isDrag && (time === 0 || time === this.end)) return spotAt(stops[time ? stops.length - 1 : 0]);
+		if (peak && isNear(peak)) return spotAt(peak);
+		const stop = this.stopDrawnAt(time);
+		const when = `${time.toFixed(Math.min(Math.max(Math.ceil(-Math.log10(pixel)), 0), 9))}s`;
+		// Within a rest, the mark stays under the pointer.
+		return stopNamed(stops, when) === stop && timeToMark(stop, when) < stop.time ? { stop, when } : spotAt(stop);
 	}
 
 	/** @param {Stop} stop */
@@ -183,7 +203,7 @@ class Timeline {
 			row([html("b", {}, `Held at ${stopInFull(stop)}${profile.estimateMark}`)], this.totals[index]),
 			rest > 0 && row([span("swatch series-rest"), "other places"], rest),
 			...places.map(([place, colour]) =>
-				row([span(`swatch series-${colour}`), ...this.labelOf(place)], held[place]),
+				row([span(`swatch series-${colour}`), this.labelOf(place)], held[place]),
 			),
 		];
 	}
@@ -197,25 +217,25 @@ class Timeline {
 	followPointer(plot) {
 		/** @type {PointerEvent | null} */
 		let down = null;
-		const periodTo = (/** @type {PointerEvent} */ event) =>
+		const spotsTo = (/** @type {PointerEvent} */ event) =>
 			down && Math.abs(event.clientX - down.clientX) > DRAG_PIXELS
-				? this.between(this.stopUnder(plot, down, true), this.stopUnder(plot, event, true))
-				: { to: this.stopUnder(plot, event, false) };
+				? this.between(this.spotUnder(plot, down, true), this.spotUnder(plot, event, true))
+				: [this.spotUnder(plot, event, false)];
 		plot.addEventListener("pointerdown", (event) => {
 			if (event.button !== 0) return;
 			down = event;
 			plot.setPointerCapture(event.pointerId);
 		});
 		plot.addEventListener("pointermove", (event) => {
-			const stop = this.stopUnder(plot, event, Boolean(down));
-			if (down) this.mark(periodTo(event));
-			this.cursor.setAttribute("style", this.left(stop.time));
+			const { stop, when } = this.spotUnder(plot, event, Boolean(down));
+			if (down) this.mark(spotsTo(event));
+			this.cursor.setAttribute("style", this.left(timeToMark(stop, when)));
 			tooltip.show(event, this.describe(stop));
 		});
-		plot.addEventListener("pointerup", (event) => down && this.choose(periodTo(event)));
+		plot.addEventListener("pointerup", (event) => down && this.choose(spotsTo(event)));
 		plot.addEventListener("pointercancel", () => {
 			down = null;
-			this.mark(this.profile.period);
+			this.mark(this.profile.spots);
 		});
 		plot.addEventListener("pointerleave", () => tooltip.hide());
 	}
@@ -225,11 +245,11 @@ class Timeline {
 		const { stops, period } = this.profile;
 		const peak = stops.find(({ kind }) => kind === "peak") ?? stops[0];
 		if (!period)
-			return this.choose({ to: Math.abs(steps) > 1 ? stops[steps < 0 ? 0 : stops.length - 1] : peak }, "step");
+			return this.choose([spotAt(Math.abs(steps) > 1 ? stops[steps < 0 ? 0 : stops.length - 1] : peak)], "step");
 		const ends = [period.from ?? period.to, period.to];
 		const [moving, fixed] = steps < 0 ? ends : ends.reverse();
 		const next = stops[Math.min(Math.max(stops.indexOf(moving) + steps, 0), stops.length - 1)];
-		this.choose(this.between(isExtending ? fixed : next, next), "step");
+		this.choose(this.between(spotAt(isExtending ? fixed : next), spotAt(next)), "step");
 	}
 
 	/** Pointing at a key picks out its area, for those who cannot tell two colours apart. @param {HTMLElement} plot */
@@ -247,7 +267,7 @@ class Timeline {
 			);
 		return div(
 			"legend",
-			[...this.series].map(([place, colour]) => key(`series-${colour}`, ...this.labelOf(place))),
+			[...this.series].map(([place, colour]) => key(`series-${colour}`, this.labelOf(place))),
 			key("series-rest", "other places"),
 			key("highest", this.profile.facts.filter ? "whole heap, not filtered" : "highest between moments"),
 			this.hasRss &&
@@ -293,7 +313,7 @@ class Timeline {
 			div("veil", this.band),
 			this.cursor,
 		);
-		this.mark(period);
+		this.mark(this.profile.spots);
 		this.followPointer(plot);
 		return div(`timeline ${this.size}`, plot, this.size !== "strip" && this.legend(plot));
 	}

@@ -6,14 +6,19 @@
  */
 
 class CallTree {
-	/** @param {number} keyCount A node's key is its function or its line. @param {number} siteCount */
-	constructor(keyCount, siteCount) {
+	/**
+	 * @param {number} keyCount A node's key is its function or its line.
+	 * @param {number} siteCount @param {number} layerNodeCount
+	 */
+	constructor(keyCount, siteCount, layerNodeCount) {
 		this.keyCount = keyCount;
 		this.parents = [0];
 		this.keys = [-1];
 		this.firstChildren = [0];
 		this.nextSiblings = [0];
 		this.siteNodes = new Int32Array(siteCount);
+		/** For each node of the layer, the one here that it is, or is folded into. */
+		this.nodeOf = new Int32Array(layerNodeCount + 1);
 		/** @type {Map<number, number>} Children other than the first: most nodes have no more. */
 		this.laterChildren = new Map();
 		/** @type {WeakMap<Float64Array, Sums>} */
@@ -105,20 +110,5 @@ class CallTree {
 			countedUntil[group] = place + sizes[node];
 		}
 		return costs;
-	}
-
-	/** Zeroes the sites whose stack has no key that matches. @param {Costs} costs @param {boolean[]} matches */
-	through(costs, matches) {
-		const passes = new Uint8Array(this.parents.length);
-		for (let node = 1; node < passes.length; node++)
-			passes[node] = passes[this.parents[node]] || Number(matches[this.keys[node]]);
-		return /** @type {Costs} */ (
-			Object.fromEntries(
-				columnsOf(costs).map(([key, column]) => [
-					key,
-					column.map((cost, site) => cost * passes[this.siteNodes[site]]),
-				]),
-			)
-		);
 	}
 }

@@ -14,8 +14,9 @@
  * @property {CostKey} cost Likewise.
  * @property {JobData} [job] Only with several processes.
  * @property {string[]} files
- * @property {[string, string | null, CodeKind, number, string | null][]} functions
- *   The short name, the whole one if it differs, the kind, the file or -1, and without a file the module.
+ * @property {[string, string | null, CodeKind, number, string | null, boolean][]} functions
+ *   The short name, the whole one if it differs, the kind, the file or -1, the module (only its name, if there
+ *   is a file), and whether it is of an installed Python package.
  * @property {number[]} lines In fours: the function, the line's number or 0, whether it is the old build's, and its
  *   place: a number that the instances, clones and lambdas of one source line share.
  * @property {SourceData[]} [sources] Hottest first.
@@ -37,23 +38,31 @@
 /**
  * @typedef {object} JobData
  * @property {JobProcess[]} processes
- * @property {number[]} members Those that stand for a rank, or all; heaviest first.
- * @property {number} counted How many members the next three are of.
- * @property {number} median
- * @property {number} minimum
- * @property {number} imbalance
+ * @property {number} first The process that the run began with.
  * @property {boolean} by_rank
- * @property {boolean} compares
- * @property {{name: string, processes: number, vmhwm: number | null, is_bound: boolean}[]} hosts
+ * @property {JobSummary} new
+ * @property {JobSummary} [old] In a difference.
  * @property {{heavy_rank: number, median_rank: number, rows: [number, number, number][], more: number,
  *   estimated: boolean, filtered: boolean, notes: string[]}} [why]
  *   A row has a line, what the heaviest rank holds more there, and what it holds.
  */
 
 /**
+ * @typedef {object} JobSummary
+ * @property {number[]} members The processes that stand for a rank, or all; heaviest first.
+ * @property {number} counted How many members the next three are of.
+ * @property {number} median
+ * @property {number} minimum
+ * @property {number} imbalance
+ * @property {{name: string, processes: number, vmhwm: number | null, is_bound: boolean}[]} hosts
+ */
+
+/**
+ * A process of the run, or in a difference a pair of them, of which one may be missing.
  * @typedef {{rank: number, pid: number, host: string, command: string, state: string, forked: boolean,
- *   rss_is_old: boolean, peak: number | null, live: number | null, allocs: number | null, vmhwm: number | null,
- *   old_peak?: number | null}} JobProcess
+ *   new?: JobFigures, old?: JobFigures}} JobProcess
+ * @typedef {"peak" | "live" | "allocs" | "vmhwm"} JobFigure
+ * @typedef {{host: string, rss_is_old: boolean} & Record<JobFigure, number | null>} JobFigures
  */
 
 /**
@@ -130,7 +139,7 @@
 /**
  * A thread, whose parent is -1, or a tag.
  * @typedef {{name: string | null, parent: number, visits?: number | null, tid?: number, count?: number,
- *   top_place?: number}} ScopeData
+ *   top_place?: number, top_cost?: CostKey | null}} ScopeData
  */
 
 /**

@@ -25,14 +25,31 @@ function selecting(funcOf) {
 	};
 }
 
-/** @param {Profile} profile @param {CallTree} tree @param {Float64Array} ranking */
-function functionsTable(profile, tree, ranking) {
-	const { names, costs } = profile;
+/**
+ * A search also lists the runtime's functions that are folded, with the costs that they have when they are not.
+ * @param {Profile} profile @param {Layer} heap @param {StackSearch | null} search
+ */
+function functionsTable(profile, heap, search) {
+	const { names } = profile;
+	const costs = search?.keep(profile.costs) ?? profile.costs;
+	const ranking = costs[profile.cost] ?? new Float64Array();
 	const count = names.functions.length;
-	const inclusive = perColumn((column) => tree.inclusive(column, count, (node) => tree.keys[node]));
-	const own = new Float64Array(count);
-	tree.sums(ranking).self.forEach((cost, node) => node > 0 && (own[tree.keys[node]] += cost));
-	const matches = names.matching(state.get("find"));
+	const matches = new Uint8Array(count).fill(search ? 0 : 1);
+	search?.lines.forEach((isFound, line) => isFound && (matches[names.lines[line].func] = 1));
+	const isFoundRuntime = names.functions.map(({ kind }, func) => search && matches[func] && kind === "runtime");
+	const byFunction = (/** @type {(tree: CallTree) => Float64Array} */ compute) => {
+		const usual = compute(heap.tree("functions", profile.isFolded));
+		if (!isFoundRuntime.some(Boolean)) return usual;
+		return compute(heap.tree("functions", false)).map((cost, func) => (isFoundRuntime[func] ? cost : usual[func]));
+	};
+	const inclusive = perColumn((column) =>
+		byFunction((tree) => tree.inclusive(column, count, (node) => tree.keys[node])),
+	);
+	const own = byFunction((tree) => {
+		const sums = new Float64Array(count);
+		tree.sums(ranking).self.forEach((cost, node) => node > 0 && (sums[tree.keys[node]] += cost));
+		return sums;
+	});
 	const identity = (/** @type {number} */ func) => func;
 	const columns = costColumns(
 		profile,
@@ -55,14 +72,14 @@ function functionsTable(profile, tree, ranking) {
 	});
 }
 
-/** @param {Profile} profile @param {CallTree} tree @param {boolean} isBottomUp */
-function treeTable(profile, tree, isBottomUp) {
+/** @param {Profile} profile @param {Layer} heap @param {StackSearch | null} search @param {boolean} isBottomUp */
+function treeTable(profile, heap, search, isBottomUp) {
 	const { names, cost } = profile;
-	const wanted = state.get("find").trim();
-	const matches = wanted ? names.matching(wanted) : null;
-	const costs = matches ? tree.through(profile.costs, matches) : profile.costs;
+	const tree = heap.tree("functions", profile.isFolded);
+	const costs = search?.keep(profile.costs) ?? profile.costs;
 	const shown = profile.costsLedBy(profile.cost).flatMap((key) => costs[key] ?? []);
 	const [ranking] = shown;
+	const marks = search?.marks(tree, ranking);
 	const root = isBottomUp ? BottomUp.root(tree, shown) : new TopDown(tree);
 	const whole = root.moved(ranking);
 	const childrenOf = (/** @type {Branch} */ branch) =>
@@ -74,14 +91,14 @@ function treeTable(profile, tree, isBottomUp) {
 	);
 	return table({
 		id: "calls",
-		scope: [isBottomUp, profile.isFolded, cost, wanted].join(),
+		scope: [isBottomUp, profile.isFolded, cost, searchText()].join(),
 		sort: cost,
-		empty: matches ? "No stack matches." : "Nothing.",
+		empty: search ? "No stack matches." : "Nothing.",
 		columns: [
 			{
 				...named,
 				show: (branch) =>
-					span(matches?.[branch.key] ? "named found" : "named", functionLabel(names, branch.key)),
+					span(marks && branch.isMarked(marks) ? "named found" : "named", functionLabel(names, branch.key)),
 			},
 			...(isBottomUp ? [] : [own]),
 			...costColumns(profile, costs, profile.costsLedBy(profile.cost), (/** @type {Branch} */ branch, column) =>
@@ -90,12 +107,10 @@ function treeTable(profile, tree, isBottomUp) {
 		],
 		rows: childrenOf(root),
 		childrenOf,
-		mayHaveChildren: isBottomUp
-			? (branch) => branch instanceof BottomUp && branch.callers.some(Boolean)
-			: undefined,
+		mayHaveChildren: isBottomUp ? (branch) => branch instanceof BottomUp && branch.hasCallers() : undefined,
 		startsOpen: (branch, path) =>
-			matches
-				? ![branch, ...path].some(({ key }) => matches[key])
+			marks
+				? ![branch, ...path].some((step) => step.isMarked(marks))
 				: !isBottomUp && branch.moved(ranking) > OPENS_ABOVE * whole,
 		...selecting(keyOf),
 	});
@@ -141,7 +156,7 @@ function neighboursCard(profile, heap, func, column) {
 		names.lines[lineTree.keys[node]].func === func ? lineTree.keys[node] : -1,
 	);
 	const { name, wholeName, path } = names.functions[func];
-	return card(
+	const panel = card(
 		"selected",
 		name,
 		div("signature", wholeName !== name && div("name", wholeName), div("faint", path)),
@@ -158,6 +173,7 @@ function neighboursCard(profile, heap, func, column) {
 		list("callees", functionColumn(names, identity, "Calls"), callees, selecting(identity)),
 		list("lines", { ...lineColumn(names, identity), title: "Its lines" }, lines, {}),
 	);
+	return fill(panel, { "data-chosen": func, "data-pane": `function ${func}` }, []);
 }
 
 /** @type {View} */
@@ -186,7 +202,7 @@ const callsView = {
 		const { heap, cost, names } = profile;
 		const column = profile.costs[cost];
 		if (!heap || !column) return [];
-		const tree = heap.tree("functions", profile.isFolded);
+		const search = StackSearch.of(heap);
 		const direction = state.get("direction");
 		const isTree = direction === "down" || direction === "up";
 		const func = parseInt(state.get("function"));
@@ -194,14 +210,15 @@ const callsView = {
 			"calls",
 			costHeading(profile, cost),
 			hint(
-				isTree && state.get("find").trim() !== "" && "Only the stacks that pass through a match are counted. ",
+				search && "Only the stacks that pass through a match are counted. ",
 				direction === "up"
 					? "A function opens into its callers. "
 					: "Costs include all that a function calls, except Self. ",
 				"Select one for its callers, callees and lines.",
 			),
 			warnings([heap.pruningNote()]),
-			isTree ? treeTable(profile, tree, direction === "up") : functionsTable(profile, tree, column),
+			search?.status(cost, column, profile.isSigned(cost)),
+			isTree ? treeTable(profile, heap, search, direction === "up") : functionsTable(profile, heap, search),
 		);
 		return [
 			names.functions[func] ? div("pair with-panel", calls, neighboursCard(profile, heap, func, column)) : calls,

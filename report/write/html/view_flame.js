@@ -1,20 +1,13 @@
 // The flame graph with its controls.
 
-/** @param {boolean} isSigned @param {Flames} flames */
-function flameLegend(isSigned, flames) {
-	const kinds = new Set(flames.boxes.map(({ branch }) => flames.profile.names.functions[branch.key]?.kind));
-	const meanings = isSigned
-		? [
-				["change more", "more"],
-				["change less", "less"],
-				["change", "both ways. A box is as wide as all the changes within it"],
-			]
-		: [
-				["native", "native code"],
-				["python", "Python"],
-				["runtime", "runtime"],
-				["unnamed", "no name"],
-			].filter(([kind]) => kinds.has(/** @type {CodeKind} */ (kind)));
+/** @param {Flames} flames */
+function flameLegend({ isSigned, colours, boxes }) {
+	if (!isSigned) return colours.legend(boxes.flatMap(({ branch, collapsed }) => (collapsed ? [] : [branch.key])));
+	const meanings = [
+		["change more", "more"],
+		["change less", "less"],
+		["change", "both ways. A box is as wide as all the changes within it"],
+	];
 	return div(
 		"legend",
 		meanings.map(([className, text]) => span("key", span(`swatch ${className}`), text)),
@@ -26,7 +19,7 @@ function zoomLine({ zoomed: { branch }, profile: { names } }) {
 	if (branch.key < 0) return hint("Click a box to zoom in.");
 	return div(
 		"period",
-		span("named", functionLabel(names, branch.key)),
+		functionLabel(names, branch.key),
 		link({ view: "calls", function: branch.key }, "Callers, callees and lines"),
 		link({ zoom: null }, "Zoom out"),
 	);
@@ -54,7 +47,7 @@ const flameView = {
 		searchField("Search"),
 	],
 	body(profile) {
-		const { heap, cost, names } = profile;
+		const { heap, cost } = profile;
 		const column = profile.costs[cost];
 		if (!heap || !column) return [];
 		const tree = heap.tree("functions", profile.isFolded);
@@ -63,23 +56,16 @@ const flameView = {
 		if (!root.moved(column))
 			return [card("flame", costHeading(profile, cost), emptyNote(isSigned ? "No change." : "Nothing."))];
 
-		const matches = state.get("find").trim() ? names.matching(state.get("find")) : null;
-		const flames = new Flames(profile, root, column, matches);
-		const found = matches && sumOf(tree.through({ [cost]: column }, matches)[cost] ?? []);
-		const share = found === null || isSigned ? "" : ` (${formatShare(found, flames.whole)})`;
+		const search = StackSearch.of(heap);
+		const flames = new Flames(profile, root, column, search?.marks(tree, column));
 		return [
 			card(
 				"flame",
 				costHeading(profile, cost),
-				div(
-					"spread",
-					zoomLine(flames),
-					found !== null &&
-						html("b", { role: "status" }, `Through matches: ${formatCost(cost, found, isSigned)}${share}`),
-					flameLegend(isSigned, flames),
-				),
+				div("spread", zoomLine(flames), search?.status(cost, column, isSigned), flameLegend(flames)),
 				warnings([heap.pruningNote()]),
 				flames.element(),
+				search && profile.isFolded && hint("A box is also marked if a match is folded into it."),
 				flames.hasNarrower && hint("Narrower boxes appear as you zoom in."),
 			),
 		];

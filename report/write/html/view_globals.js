@@ -11,12 +11,13 @@ const globalsView = {
 		const { bytes, largest, count } = globals;
 		const where = (/** @type {typeof largest[0]} */ { file, line }) =>
 			file ? baseName(file) + (line ? `:${line}` : "") : "";
+		const isFound = searchTest();
 		const variables = table({
 			id: "globals",
 			sort: "bytes",
 			empty: "No variable matches.",
 			rows: largest.filter((variable) =>
-				isFound(variable.name, where(variable), baseName(variable.module ?? "")),
+				isFound(`${variable.name} ${where(variable)}`, baseName(variable.module ?? "")),
 			),
 			keyOf: (variable) => largest.indexOf(variable),
 			columns: [
@@ -26,10 +27,11 @@ const globalsView = {
 					isText: true,
 					isMain: true,
 					value: ({ name }) => name,
-					show: (variable, name) => [
-						html("span", { class: "name", title: name }, name),
-						html("span", { class: "where", title: variable.file }, where(variable)),
-					],
+					show: (variable, name) =>
+						nameAndPlace(
+							html("span", { class: "name", title: name }, name),
+							html("span", { class: "where", title: variable.file }, where(variable)),
+						),
 				},
 				{
 					key: "module",

@@ -22,12 +22,45 @@ function sparkline(stops, held) {
 	);
 }
 
-/** @param {Profile} profile @param {GrowthData["tables"][0]} found @param {number} position */
-function trendCard(profile, { trend, mmap, rows, more }, position) {
-	const { names, stops, heap } = profile;
-	/** @typedef {[number, number, number]} Grower */
+/** @typedef {GrowthData["tables"][0]} Trend */
+/** @typedef {Trend["rows"][0]} Grower */
+
+/** @param {Profile} profile @param {Trend} found */
+function trendTitle({ estimateMark }, { trend, mmap }) {
+	return `${TREND_TITLES[trend]}${mmap ? ", mapped with mmap" : ""}${estimateMark}`;
+}
+
+/** The first ranks the rows. @param {Trend} found @returns {Column<Grower>[]} */
+function trendFigures({ trend, rows }) {
 	const bySize = trend > 1;
 	const scale = greatestOf(rows.map((row) => row[bySize ? 2 : 1]));
+	return [
+		...(bySize
+			? []
+			: [figureColumn("rate", "Growth", formatRate, (/** @type {Grower} */ row) => row[1], { scale })]),
+		figureColumn("holds", trend === 1 ? "Held" : "Holds", formatSize, (row) => row[2], bySize ? { scale } : {}),
+	];
+}
+
+/** @param {Profile} profile @param {string} position Of the table. */
+function growthMargin(profile, position) {
+	const found = profile.data.growth?.tables[Number(position)];
+	if (!found) return null;
+	return wholeRunMargin(profile, {
+		title: "Growth",
+		heading: trendTitle(profile, found),
+		rows: found.rows,
+		lineOf: ([line]) => line,
+		columns: trendFigures(found),
+	});
+}
+
+/** @param {Profile} profile @param {Trend} found @param {number} position */
+function trendCard(profile, found, position) {
+	const { names, stops, heap } = profile;
+	const { mmap, rows, more } = found;
+	const id = `growth-${position}`;
+	const figures = trendFigures(found);
 	/** @type {Column<Grower>} */
 	const shape = {
 		key: "shape",
@@ -48,18 +81,14 @@ function trendCard(profile, { trend, mmap, rows, more }, position) {
 	};
 	/** @type {Column<Grower>[]} */
 	const columns = [
-		lineColumn(names, ([line]) => line, { cost: "leaked_bytes", ...WHOLE_RUN }),
+		lineColumn(names, ([line]) => line, { margin: id, ...WHOLE_RUN }),
 		...(mmap || !stops.length ? [] : [shape]),
-		...(bySize
-			? []
-			: [figureColumn("rate", "Growth", formatRate, (/** @type {Grower} */ row) => row[1], { scale })]),
-		figureColumn("holds", trend === 1 ? "Held" : "Holds", formatSize, (row) => row[2], bySize ? { scale } : {}),
+		...figures,
 	];
-	const id = `growth-${position}`;
 	return card(
 		id,
-		`${TREND_TITLES[trend]}${mmap ? ", mapped with mmap" : ""}${profile.estimateMark}`,
-		table({ id, columns, rows, keyOf: (row) => rows.indexOf(row), sort: bySize ? "holds" : "rate", limit: 10 }),
+		trendTitle(profile, found),
+		table({ id, columns, rows, keyOf: (row) => rows.indexOf(row), sort: figures[0].key, limit: 10 }),
 		more > 0 && hint(`Not in this page: ${counted(more, "smaller place")}.`),
 	);
 }

@@ -47,28 +47,32 @@ function totalsTiles({ facts, data: { standing, live_title }, estimateMark }) {
 	);
 }
 
+/**
+ * The change, with the old and the new figure below it.
+ * @param {string} label @param {typeof formatSize} format @param {number | null} [old] @param {number | null} [now]
+ */
+function changeTile(label, format, old, now) {
+	const sides = `${ifKnown(old, format)} to ${ifKnown(now, format)}`;
+	if (typeof old !== "number" || typeof now !== "number" || old < 0 || now < 0)
+		return (old ?? now ?? -1) >= 0 && tile(label, "unknown", sides);
+	const share = now !== old && old > 0 ? `, ${now > old ? "+" : ""}${formatShare(now - old, old)}` : "";
+	return tile(label, format(now - old, true), sides + share, toneOf(now - old));
+}
+
 /** @param {Profile} profile @param {Standing} oldStanding */
 function changeTiles({ facts, data: { standing, live_title } }, oldStanding) {
-	/** @type {(label: string, format: typeof formatSize, old?: number | null, now?: number | null) => Child} */
-	const change = (label, format, old, now) => {
-		const sides = `${ifKnown(old, format)} to ${ifKnown(now, format)}`;
-		if (typeof old !== "number" || typeof now !== "number" || old < 0 || now < 0)
-			return (old ?? now ?? -1) >= 0 && tile(label, "unknown", sides);
-		const share = now !== old && old > 0 ? `, ${now > old ? "+" : ""}${formatShare(now - old, old)}` : "";
-		return tile(label, format(now - old, true), sides + share, toneOf(now - old));
-	};
 	/** @type {(label: string, format: typeof formatSize, key: "peak_heap_bytes" | "live_heap_at_exit_bytes" | "allocs" | "vmhwm_bytes") => Child} */
 	const recorded = (label, format, key) => {
 		const side = (
 			/** @type {Columns | null | undefined} */ columns,
 			/** @type {Standing} */ { has_figures, rss_is_old },
 		) => (!columns ? 0 : (key === "vmhwm_bytes" ? rss_is_old : !has_figures) ? null : columns[key]);
-		return change(label, format, side(facts.old, oldStanding), side(facts.new, standing));
+		return changeTile(label, format, side(facts.old, oldStanding), side(facts.new, standing));
 	};
 	/** @type {(label: string, format: typeof formatSize, key: CostKey) => Child} */
 	const summed = (label, format, key) => {
 		const [old, more] = [oldStanding.whole?.[key], standing.whole?.[key]];
-		return typeof old === "number" && typeof more === "number" && change(label, format, old, old + more);
+		return typeof old === "number" && typeof more === "number" && changeTile(label, format, old, old + more);
 	};
 	return div(
 		"tiles",

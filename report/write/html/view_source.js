@@ -18,60 +18,47 @@ function colouredCode(text, path) {
 		.map((part, i) => part && (i % 4 ? span(["", "comment", "string", "literal"][i % 4], part) : part));
 }
 
-/**
- * By the number of a line in the file: what it is blamed for, and what passes through it.
- * @param {Layer} heap @param {number} file @param {Float64Array} column
- */
-function costsOfFile(heap, file, column) {
-	const { names } = heap;
-	const numbers = names.lines.map(
-		({ func, number, isOld }) => (names.functions[func].file === file && !isOld && number) || -1,
-	);
-	const slots = new Map([...new Set(numbers)].map((number, slot) => [number, slot]));
-	const tree = heap.tree("lines", true);
-	const totals = tree.inclusive(column, slots.size, (node) => slots.get(numbers[tree.keys[node]]) ?? -1);
-	const own = new Float64Array(slots.size);
-	heap.byPlace(column).forEach((cost, place) => (own[slots.get(numbers[heap.places[place]]) ?? 0] += cost));
-	return new Map([...slots].map(([number, slot]) => [number, { own: own[slot], total: totals[slot] }]));
-}
-
-/** @param {Profile} profile @param {Layer} heap @param {SourceData} source @param {number} chosen @param {Float64Array} column */
-function listing(profile, heap, source, chosen, column) {
-	const { cost } = profile;
-	const isSigned = profile.isSigned(cost);
-	const costs = costsOfFile(heap, source.file, column);
-	const scale = greatestOf([...costs].flatMap(([number, { total }]) => (number > 0 ? [Math.abs(total)] : [])));
-	const margin = (/** @type {string} */ key, value = 0) =>
-		html(
-			"td",
-			{ class: "number", "data-column": key, "data-value": value },
-			value !== 0 && meter(formatCost(cost, value, isSigned), value, scale, isSigned),
-		);
+/** @param {Names} names @param {Margin<any>} margin @param {SourceData} source @param {number} chosen */
+function listing(names, margin, source, chosen) {
+	const columns = margin.listingColumns?.(source.file) ?? columnsByNumber(names, margin, source.file);
+	const ranking = columns[0].byNumber;
+	const scale = greatestOf([...ranking].map(([number, value]) => (number > 0 ? Math.abs(value) : 0)));
+	const cell = (/** @type {ListingColumn} */ { key, byNumber, show }, /** @type {number} */ number) => {
+		const value = byNumber.get(number) ?? 0;
+		return html("td", { class: "number", "data-column": key, "data-value": value }, value !== 0 && show(value));
+	};
 	const rows = (source.lines ?? []).flatMap(([number, text], i, all) => {
-		const { own = 0, total = 0 } = costs.get(number) ?? {};
 		const row = html(
 			"tr",
 			{
-				class: Math.abs(own) > HOT_SHARE * scale && "hot",
+				class: Math.abs(ranking.get(number) ?? 0) > HOT_SHARE * scale && "hot",
 				"data-line": number,
 				"aria-current": number === chosen && "true",
 			},
-			margin("own", own),
-			margin("total", total),
+			columns.map((column) => cell(column, number)),
 			html("td", { class: "line-number" }, String(number)),
-			html("td", { class: "code" }, colouredCode(text, profile.names.files[source.file])),
+			html("td", { class: "code" }, colouredCode(text, names.files[source.file])),
 		);
 		const follows = number === (all[i - 1]?.[0] ?? 0) + 1;
-		return follows ? [row] : [html("tr", { class: "gap" }, html("td", { colspan: 4 }, "⋯")), row];
+		return follows ? [row] : [html("tr", { class: "gap" }, html("td", { colspan: columns.length + 2 }, "⋯")), row];
 	});
 	const head = html(
 		"tr",
 		{},
-		["Own", "With calls", "", ""].map((title) => html("th", { class: "number", scope: "col" }, title)),
+		[...columns.map(({ title }) => title), "", ""].map((title) =>
+			html("th", { class: "number", scope: "col" }, title),
+		),
 	);
 	const pane = html(
 		"div",
-		{ class: "listing", tabindex: 0, role: "region", "aria-label": "Source", "data-focus": "listing" },
+		{
+			class: "listing",
+			tabindex: 0,
+			role: "region",
+			"aria-label": "Source",
+			"data-focus": "listing",
+			"data-pane": `source ${source.file}:${chosen}`,
+		},
 		html("table", {}, html("thead", {}, head), html("tbody", {}, rows)),
 	);
 	// It has a size only once it is in the page.
@@ -82,9 +69,8 @@ function listing(profile, heap, source, chosen, column) {
 	return pane;
 }
 
-/** @param {Profile} profile @param {Layer} heap @param {number} line @param {Float64Array} column */
-function fileCard(profile, heap, line, column) {
-	const { names } = profile;
+/** @param {Names} names @param {Margin<any>} margin @param {number} line */
+function fileCard(names, margin, line) {
 	const { file, path, kind, name } = names.functionAt(line);
 	const { number, isOld } = names.lines[line];
 	const source = names.sources.get(file);
@@ -107,13 +93,20 @@ function fileCard(profile, heap, line, column) {
 		"file",
 		baseName(path),
 		hint(path),
-		warnings([
-			source.doubt,
-			source.is_cut && "For room, the cooler lines of this file are left out.",
-			heap.pruningNote(),
-		]),
-		listing(profile, heap, source, number, column),
+		warnings([source.doubt, source.is_cut && "For room, the cooler lines of this file are left out."]),
+		listing(names, margin, source, number),
 	);
+}
+
+/** @param {Profile} profile */
+function sourceControls(profile) {
+	const other = marginOfOtherView(profile);
+	const asked = state.get("margin");
+	return [
+		costChoice(profile, other ? "" : profile.cost),
+		other && choice("margin", "Other figures", [[asked, other.title]], asked),
+		searchField("Filter"),
+	];
 }
 
 /** @type {View} */
@@ -122,39 +115,35 @@ const sourceView = {
 	title: "Source",
 	hasData: (profile) => hasStacks(profile) && profile.names.lines.some(({ number }) => number > 0),
 	followsTime: true,
-	controls: (profile) => (profile.index.no_sources ? [] : [costChoice(profile), searchField("Filter")]),
+	controls: (profile) => (profile.index.no_sources ? [] : sourceControls(profile)),
 	body(profile) {
 		const { heap, cost, names, index } = profile;
-		const column = profile.costs[cost];
 		if (index.no_sources)
 			return [card("file", "Source", emptyNote(`No source is in this page: ${index.no_sources}.`))];
-		if (!heap || !column) return [];
-		const costs = heap.byPlace(column);
-		const ranked = [...costs.keys()]
-			.filter((place) => costs[place])
-			.sort((a, b) => Math.abs(costs[b]) - Math.abs(costs[a]));
-		const lineOf = (/** @type {number} */ place) => heap.places[place];
+		const words = { title: profile.shortTitle(cost), heading: costHeading(profile, cost) };
+		/** @type {Margin<any> | null | undefined} */
+		const margin = marginOfOtherView(profile) ?? (heap && layerMargin(profile, heap, cost, profile.period, words));
+		if (!margin) return [];
+		const { lineOf } = margin;
+		const [ranking] = margin.columns;
+		const weight = (/** @type {unknown} */ row) => Math.abs(Number(ranking.value(row)));
+		const ranked = [...margin.rows].sort((a, b) => weight(b) - weight(a));
 		const asked = parseInt(state.get("line"));
-		const chosen = names.lines[asked]
-			? asked
-			: (ranked.map(lineOf).find((line) => names.hasSource(line)) ?? lineOf(ranked[0]));
-		const [figures] = costColumns(profile, profile.costs, [cost], (/** @type {number} */ place) => costs[place]);
+		const hottest = ranked.map(lineOf);
+		const chosen = names.lines[asked] ? asked : (hottest.find((line) => names.hasSource(line)) ?? hottest[0]);
 		const lines = table({
 			id: "lines",
-			sort: cost,
+			sort: ranking.key,
 			limit: 18,
-			columns: [lineColumn(names, lineOf), figures],
-			rows: ranked.filter((place) => isLineFound(names, lineOf(place))),
+			empty: searchText() ? "Nothing matches." : "Nothing.",
+			columns: [lineColumn(names, lineOf, { margin: state.get("margin"), find: state.get("find") }), ranking],
+			rows: ranked,
 			keyOf: lineOf,
-			isSelected: (place) => lineOf(place) === chosen,
-			onSelect: (place) => state.set({ line: lineOf(place) }),
+			isSelected: (row) => lineOf(row) === chosen,
+			onSelect: (row) => state.set({ line: lineOf(row) }),
 		});
-		return [
-			div(
-				"pair wide-second",
-				card("hot", costHeading(profile, cost), lines),
-				chosen !== undefined && fileCard(profile, heap, chosen, column),
-			),
-		];
+		const file =
+			chosen !== undefined && fill(fileCard(names, margin, chosen), { "data-chosen": state.get("line") }, []);
+		return [div("pair wide-second", card("hot", margin.heading, margin.notes, lines), file)];
 	},
 };

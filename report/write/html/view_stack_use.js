@@ -1,18 +1,42 @@
 // The deepest stack of each thread, and the lines whose frames fill it.
 
-/** @typedef {{key: string | number, bytes: number, label: Child[], frames?: number, limit?: number, parts?: StackRow[]}} StackRow */
+/** @typedef {{key: string | number, bytes: number, label: HTMLElement, frames?: number, limit?: number, parts?: StackRow[]}} StackRow */
 
-/** @param {Names} names @param {[number, number][]} frames @param {number} bytes Of the whole stack. @returns {StackRow[]} */
-function stackParts(names, frames, bytes) {
-	/** @type {Map<number, Required<Pick<StackRow, "bytes" | "frames">>>} */
+/** The frames of each line, as one. @param {[number, number][]} frames */
+function framesByLine(frames) {
+	/** @type {Map<number, {bytes: number, frames: number}>} */
 	const byLine = new Map();
 	for (const [line, size] of frames) {
 		const part = byLine.get(line) ?? { bytes: 0, frames: 0 };
 		byLine.set(line, { bytes: part.bytes + size, frames: part.frames + 1 });
 	}
+	return [...byLine].map(([line, part]) => ({ key: line, ...part }));
+}
+
+/** @param {Profile} profile @param {string} position Of the thread. */
+function stackMargin(profile, position) {
+	const found = profile.data.stack_use?.[Number(position)];
+	if (!found) return null;
+	const rows = framesByLine(found.frames);
+	return wholeRunMargin(profile, {
+		title: "Stack use",
+		heading: `Deepest stack of ${found.thread ?? "?"} (tid ${found.tid}): ${formatSize(found.bytes)}`,
+		rows,
+		lineOf: ({ key }) => key,
+		columns: [figureColumn("bytes", "Stack use", formatSize, ({ bytes }) => bytes, { scale: found.bytes })],
+	});
+}
+
+/**
+ * @param {Names} names @param {[number, number][]} frames @param {number} bytes Of the whole stack.
+ * @param {number} position Of the thread.
+ * @returns {StackRow[]}
+ */
+function stackParts(names, frames, bytes, position) {
 	const rest = bytes - sumOf(frames.map(([, size]) => size));
-	const label = [span("faint", "other frames, those past stack:depth, and thread-local variables")];
-	const parts = [...byLine].map(([line, part]) => ({ key: line, label: lineLabel(names, line), ...part }));
+	const label = span("place faint", "other frames, those past stack:depth, and thread-local variables");
+	const also = { margin: `stack-${position}`, ...WHOLE_RUN };
+	const parts = framesByLine(frames).map((part) => ({ ...part, label: lineLabel(names, part.key, also) }));
 	return rest > 0 ? [...parts, { key: "rest", bytes: rest, label }] : parts;
 }
 
@@ -27,12 +51,10 @@ const stackUseView = {
 			key,
 			bytes,
 			limit: stack_bytes,
-			label: [span("name", thread ?? "?"), span("where", `tid ${tid}`)],
-			parts: stackParts(names, frames, bytes),
+			label: nameAndPlace(span("name", thread ?? "?"), span("where", `tid ${tid}`)),
+			parts: stackParts(names, frames, bytes, key),
 		}));
 		const scale = greatestOf(rows.map(({ bytes }) => bytes));
-		const textOf = (/** @type {StackRow} */ { label }) =>
-			label.map((part) => (part instanceof Node ? part.textContent : "")).join(" ");
 		return [
 			card(
 				"stack",
@@ -55,7 +77,7 @@ const stackUseView = {
 							title: "Thread and line",
 							isText: true,
 							isMain: true,
-							value: textOf,
+							value: ({ label }) => label.textContent,
 							show: ({ label }) => label,
 						},
 						figureColumn("bytes", "Stack use", formatSize, ({ bytes }) => bytes, { scale }),

@@ -5,6 +5,12 @@ function scopeName({ name }) {
 	return name ?? "(no thread)";
 }
 
+/** "tid 41". Of threads that share a row, only the first one's is known. @param {ScopeData} scope */
+function scopeDetail({ count = 0, tid }) {
+	if (count <= 1) return tid ? `tid ${tid}` : "";
+	return counted(count, "thread") + (tid ? `, first tid ${tid}` : "");
+}
+
 /** @param {Profile} profile @param {boolean} showsTags */
 function scopesCard(profile, showsTags) {
 	const { threads: ledger, names, stops } = profile;
@@ -21,13 +27,19 @@ function scopesCard(profile, showsTags) {
 	});
 	const children = scopes.map(() => /** @type {number[]} */ ([]));
 	scopes.forEach(({ parent }, id) => children[parent]?.push(id));
-	const leadsToMatch = scopes.map((scope) => isFound(scopeName(scope)));
+	const isFound = searchTest();
+	const topPlaces = showsTags || period || !hasStacks(profile) ? [] : scopes.map(({ top_place = -1 }) => top_place);
+	const foundLines = searchText() ? matchingLines(names) : [];
+	const matches = scopes.map(
+		(scope, id) => isFound(`${scopeName(scope)} ${scopeDetail(scope)}`) || foundLines[topPlaces[id]],
+	);
+	const leadsToMatch = [...matches];
 	for (let id = scopes.length - 1; showsTags && id >= 0; id--) {
 		const { parent } = scopes[id];
 		if (parent >= 0 && leadsToMatch[id]) leadsToMatch[parent] = true;
 	}
 	/** @type {(id: number) => boolean} */
-	const isWithinMatch = (id) => id >= 0 && (isFound(scopeName(scopes[id])) || isWithinMatch(scopes[id].parent));
+	const isWithinMatch = (id) => id >= 0 && (matches[id] || isWithinMatch(scopes[id].parent));
 	const [first, ...others] = costColumns(
 		profile,
 		costs,
@@ -45,13 +57,10 @@ function scopesCard(profile, showsTags) {
 		isMain: true,
 		value: (id) => scopeName(scopes[id]),
 		show(id, name) {
-			const { count = 0, tid, top_place = -1 } = scopes[id];
-			const which = count > 1 ? counted(count, "thread") : tid ? `tid ${tid}` : "";
-			const top = !showsTags && !period && top_place >= 0 && hasStacks(profile);
+			const top = topPlaces[id] >= 0 && lineLabel(names, topPlaces[id], { cost: scopes[id].top_cost ?? null });
 			return [
-				html("span", { class: "name", title: name }, name),
-				span("where", which),
-				top && span("named aside minor", span("faint", "top place"), lineLabel(names, top_place)),
+				nameAndPlace(span("name", name), span("where", scopeDetail(scopes[id]))),
+				top && span("aside minor", span("faint", "top place "), top),
 			];
 		},
 	};
@@ -89,7 +98,9 @@ function scopesCard(profile, showsTags) {
 				id,
 				sort: keys[0],
 				scope: state.get("find"),
-				empty: "No name matches.",
+				empty: scopes.some(({ count = 0 }) => count > 1)
+					? "Nothing matches. Of threads that share a row, only the first one's tid is known."
+					: "Nothing matches.",
 				columns: [
 					named,
 					...(showsTags ? [own] : []),

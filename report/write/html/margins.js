@@ -1,0 +1,108 @@
+// The figures that the Source view has beside its lines. They are the heap's, unless a link from another table has
+// asked for that table's own, by the state's "margin".
+
+/**
+ * @template Row
+ * @typedef {object} Margin
+ * @property {string} title For its button.
+ * @property {string} heading
+ * @property {Row[]} rows
+ * @property {(row: Row) => number} lineOf
+ * @property {Column<Row>[]} columns Of figures. The first ranks the rows.
+ * @property {(file: number) => ListingColumn[]} [listingColumns] If the listing has others than `columns`.
+ * @property {Child[]} [notes]
+ */
+
+/** @typedef {{key: string, title: string, byNumber: Map<number, number>, show: (value: number) => Child | Child[]}} ListingColumn */
+
+/** The number of each line that is in the file as it is now, and -1 for the others. @param {Names} names @param {number} file */
+function lineNumbersIn(names, file) {
+	return names.lines.map(
+		({ func, number, isOld }) => (names.functions[func].file === file && !isOld && number) || -1,
+	);
+}
+
+/**
+ * A margin's columns, summed by the numbers of a file's lines.
+ * @template Row
+ * @param {Names} names @param {Margin<Row>} margin @param {number} file @returns {ListingColumn[]}
+ */
+function columnsByNumber(names, { rows, lineOf, columns }, file) {
+	const numbers = lineNumbersIn(names, file);
+	return columns.map(({ key, title, value, show }) => {
+		/** @type {Map<number, number>} */
+		const byNumber = new Map();
+		for (const row of rows) {
+			const number = numbers[lineOf(row)];
+			byNumber.set(number, (byNumber.get(number) ?? 0) + Number(value(row)));
+		}
+		return { key, title, byNumber, show: (figure) => show?.(rows[0], figure) };
+	});
+}
+
+/**
+ * What each line of the heap or the mappings is blamed for, and what passes through it.
+ * @param {Profile} profile @param {Layer} layer @param {CostKey} cost @param {Period} period
+ * @param {{title: string, heading: string}} words
+ * @returns {Margin<number> | null} A row is one of the layer's places.
+ */
+function layerMargin(profile, layer, cost, period, words) {
+	const { names } = profile;
+	const whole = layer.ledger.during(period)[cost];
+	if (!whole) return null;
+	const search = StackSearch.of(layer);
+	const column = search?.keptOf(whole) ?? whole;
+	const costs = layer.byPlace(column);
+	const isSigned = profile.isSigned(cost, period);
+	const [figures] = costColumns(
+		profile,
+		{ [cost]: column },
+		[cost],
+		(/** @type {number} */ place) => costs[place],
+		period,
+	);
+	const listingColumns = (/** @type {number} */ file) => {
+		const numbers = lineNumbersIn(names, file);
+		const slots = new Map([...new Set(numbers)].map((number, slot) => [number, slot]));
+		const tree = layer.tree("lines", true);
+		const totals = tree.inclusive(column, slots.size, (node) => slots.get(numbers[tree.keys[node]]) ?? -1);
+		const scale = greatestOf([...slots].map(([number, slot]) => (number > 0 ? Math.abs(totals[slot]) : 0)));
+		const show = (/** @type {number} */ value) => meter(formatCost(cost, value, isSigned), value, scale, isSigned);
+		const byNumber = new Map([...slots].map(([number, slot]) => [number, totals[slot]]));
+		return [
+			{ ...columnsByNumber(names, margin, file)[0], key: "own", title: "Own", show },
+			{ key: "total", title: "With calls", byNumber, show },
+		];
+	};
+	/** @type {Margin<number>} */
+	const margin = {
+		...words,
+		rows: [...costs.keys()].filter((place) => costs[place]),
+		lineOf: (place) => layer.places[place],
+		columns: [{ ...figures, title: words.title, help: undefined }],
+		listingColumns,
+		notes: [search?.status(cost, whole, isSigned), warnings([layer.pruningNote()])],
+	};
+	return margin;
+}
+
+/**
+ * The margin of a table that is about the whole run, with the rows that are searched for.
+ * @template Row
+ * @param {Profile} profile @param {Margin<Row>} margin @returns {Margin<Row>}
+ */
+function wholeRunMargin({ names, period }, margin) {
+	const matches = matchingLines(names);
+	const rows = margin.rows.filter((row) => matches[margin.lineOf(row)]);
+	return { ...margin, rows, notes: [warnings([period && "These figures are of the whole run."])] };
+}
+
+/** The one that the state asks for, such as "growth-0", if the process has it. @param {Profile} profile */
+function marginOfOtherView(profile) {
+	/** @type {Map<string, (profile: Profile, which: string) => Margin<any> | null>} */
+	const margins = new Map(
+		Object.entries({ mappings: mappingsMargin, growth: growthMargin, stack: stackMargin, why: whyMargin }),
+	);
+	const [view, which] = state.get("margin").split("-");
+	return margins.get(view)?.(profile, which) ?? null;
+}
