@@ -7,6 +7,9 @@
 #include "common/sys.h"
 
 #define HL_ANNEX_ATTRIBUTE "user.heapline.annex"
+/* Holds child_count of struct hl_child_entry. So few fit in the one block that ext4 has for attributes. */
+#define HL_CHILDREN_ATTRIBUTE "user.heapline.children"
+enum { HL_MOST_CHILDREN_IN_ANNEX = 48 };
 
 /* Little-endian. Fields are as in the profile's header. A later writer may append more. */
 struct hl_annex {
@@ -14,6 +17,10 @@ struct hl_annex {
 	                 */
 	uint32_t flags, losses;
 	struct hl_rss_check rss_check;
+	int32_t parent_pid;
+	uint64_t start_unix_ns;
+	uint32_t exit_code;
+	uint32_t child_count; /* 0 unless the record is complete */
 };
 
 static inline void hl_annex_store(int fd, const struct hl_annex *annex)

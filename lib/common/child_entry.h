@@ -1,4 +1,4 @@
-/* child_entry.h: what a parent notes of a child process, in a chunk of its profile.
+/* child_entry.h: what a parent notes of a child process, in a chunk of its profile or beside its annex.
  *
  * The parent does not know whether a child has a record. The report finds that out, by matching the entries
  * with the processes that it has read. */

@@ -74,6 +74,7 @@ static void write_and_say(int status, bool may_flush)
 	hl_peak_recount();
 	if (hl_profile_exists())
 		hl_dumper_close(true);
+	hl_start_stop_counting();
 
 	struct hl_record record = hl_finish_measure();
 	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
@@ -102,7 +103,8 @@ void hl_finish(int status, bool may_flush)
 	/* Each spare exit handler comes here, and need not ask for the pid. */
 	if (HL_ACQUIRE(hl_current.has_finished) && !hl_lock_is_held(&hl_current.finish_lock))
 		return;
-	if (!hl_is_recording_here() || !hl_lock(&hl_current.finish_lock))
+	bool has_work = hl_is_recording_here() || (HL_ACQUIRE(hl_current.has_finished) && hl_owns_memory());
+	if (!has_work || !hl_lock(&hl_current.finish_lock))
 		return;
 	if (!hl_current.has_finished) {
 		HL_PUBLISH(hl_current.has_finished, true);

@@ -9,7 +9,8 @@
 void hl_finish_expect(void);
 
 /* `status` is as for exit. `may_flush` says that stdio is about to be flushed anyway, so the program's output
- * can come first. Counting goes on afterwards, since other threads may still be running. */
+ * can come first. Counting ends here, even if other threads still run, so that the line, the record and the
+ * profile agree. */
 void hl_finish(int status, bool may_flush);
 
 /* Brings the profile and the trace up to date, and returns the last record. For exec too. */

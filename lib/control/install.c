@@ -110,6 +110,16 @@ static void on_quick_exit(void *unused, int status)
 	hl_finish(status, false);
 }
 
+void hl_install_exit_handlers(void)
+{
+	static bool are_installed;
+
+	if (HL_LOAD(are_installed) || __atomic_exchange_n(&are_installed, true, __ATOMIC_RELAXED))
+		return;
+	for (int i = 0; i < EXIT_HANDLERS; i++)
+		__cxa_atexit(on_normal_exit, NULL, NULL);
+}
+
 static void on_start_of_exit(void *unused)
 {
 	(void)unused;
@@ -165,10 +175,7 @@ void hl_install(void)
 	 * out. */
 	hl_dumper_catch_signals();
 	if (mode > HL_MODE_OFF) {
-		/* Handlers run in reverse. This one comes before libc registers the destructors of all
-		 * libraries, so it runs after them. */
-		for (int i = 0; i < EXIT_HANDLERS; i++)
-			__cxa_atexit(on_normal_exit, NULL, NULL);
+		hl_install_exit_handlers();
 		__cxa_at_quick_exit(on_quick_exit, NULL);
 		__register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
 		notice_start_of_exit();

@@ -10,4 +10,8 @@ void hl_install(void);
 /* daemon() ends its parent with an _exit inside glibc. While this is set, a fork is that parent's end. */
 void hl_install_end_at_fork(bool ends);
 
+/* Handlers run in reverse, so these must be registered before any other, to see all that the others free.
+ * Acts once, and starts nothing. */
+void hl_install_exit_handlers(void);
+
 #endif

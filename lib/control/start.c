@@ -261,12 +261,22 @@ static bool is_plain(enum hl_mode mode)
 	       (hl_capture_is_plain() && !HL_SETTING(STACK_SAMPLING) && !HL_SETTING(TRACE_ENABLED));
 }
 
-static void set_mode(enum hl_mode mode)
+static void publish_mode(enum hl_mode mode)
 {
-	image_mode = mode;
 	HL_PUBLISH(hl_current.plain_mode, is_plain(mode) ? mode : HL_MODE_UNSTARTED);
 	HL_PUBLISH(hl_current.fast_mode, hl_allocator.is_glibc ? hl_current.plain_mode : HL_MODE_UNSTARTED);
 	HL_PUBLISH(hl_current.mode, mode);
+}
+
+static void set_mode(enum hl_mode mode)
+{
+	image_mode = mode;
+	publish_mode(mode);
+}
+
+void hl_start_stop_counting(void)
+{
+	publish_mode(HL_MODE_OFF);
 }
 
 void hl_start_leave_plain_path(void)

@@ -18,4 +18,7 @@ void hl_start_leave_plain_path(void);
 /* In the thread that forked, before anything else: leaves the parent's recording. */
 void hl_start_leave_parent(void);
 
+/* At exit: the hooks pass all later calls on. A child that is forked afterwards still records. */
+void hl_start_stop_counting(void);
+
 #endif

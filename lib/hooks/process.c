@@ -7,6 +7,7 @@
 #include "control/install.h"
 #include "hooks/mmap.h"
 #include "hooks/names.h"
+#include "hooks/next.h"
 #include "hooks/operators.h"
 
 #include <stdlib.h>
@@ -21,6 +22,21 @@ __attribute__((constructor)) static void on_load(void)
 	hl_mmap_prepare();
 	hl_names_prepare();
 	hl_install();
+}
+
+/* The constructors of libraries run before heapline's, and may register exit handlers. */
+int __cxa_atexit(void (*handler)(void *, int), void *argument, void *library);
+
+HL_EXPORT int __cxa_atexit(void (*handler)(void *, int), void *argument, void *library)
+{
+	hl_install_exit_handlers();
+	return HL_NEXT(__cxa_atexit)(handler, argument, library);
+}
+
+HL_EXPORT int on_exit(void (*handler)(int, void *), void *argument)
+{
+	hl_install_exit_handlers();
+	return HL_NEXT(on_exit)(handler, argument);
 }
 
 /* For a thread other than the main one, for glibc 2.17, and for a constructor that runs before heapline's. */

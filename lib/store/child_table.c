@@ -12,14 +12,19 @@ static struct hl_child_slot *slots; /* a forked child uses its parent's memory a
 
 static struct table {
 	uint32_t count, copied;
-	uint32_t oldest; /* the next slot to be used again, once the table is full */
+	uint32_t plain_slots; /* the rest are kept for the folded entries */
+	uint32_t oldest;      /* the next slot to be used again, once the table is full */
 	struct hl_child_slot *folds[FOLDS];
 	struct hl_table in_profile;
 } table;
 
 void hl_child_table_reset(void)
 {
-	table = (struct table){ .in_profile = HL_TABLE(HL_CHUNK_CHILDREN, struct hl_child_entry) };
+	uint32_t size =
+		hl_profile_exists() ? (uint32_t)HL_MOST_CHILD_ENTRIES : (uint32_t)HL_MOST_CHILDREN_IN_ANNEX;
+
+	table = (struct table){ .plain_slots = size - FOLDS,
+		                .in_profile = HL_TABLE(HL_CHUNK_CHILDREN, struct hl_child_entry) };
 }
 
 static enum fold fold_of(const struct hl_child_entry *child)
@@ -56,16 +61,13 @@ static void fold(const struct hl_child_entry *child)
 	hl_child_table_publish(*slot);
 }
 
-/* The slots from here on are kept for the folded entries. */
-enum { PLAIN_SLOTS = HL_MOST_CHILD_ENTRIES - FOLDS };
-
 static struct hl_child_slot *free_a_slot(void)
 {
 	uint32_t index = table.oldest;
 
-	for (uint32_t tried = 0; tried < PLAIN_SLOTS && !slots[index].entry.end_unix_ns; tried++)
-		index = (index + 1) % PLAIN_SLOTS;
-	table.oldest = (index + 1) % PLAIN_SLOTS;
+	for (uint32_t tried = 0; tried < table.plain_slots && !slots[index].entry.end_unix_ns; tried++)
+		index = (index + 1) % table.plain_slots;
+	table.oldest = (index + 1) % table.plain_slots;
 	fold(&slots[index].entry);
 	return &slots[index];
 }
@@ -78,7 +80,7 @@ struct hl_child_slot *hl_child_table_add(enum hl_child_kind kind)
 		hl_note_flag(HL_FLAG_CHILDREN_LOST);
 		return NULL;
 	}
-	bool is_full = table.count >= PLAIN_SLOTS;
+	bool is_full = table.count >= table.plain_slots;
 	struct hl_child_slot *slot = is_full ? free_a_slot() : &slots[table.count];
 	*slot = (struct hl_child_slot){ .entry = { .kind = (uint8_t)kind, .count = 1 },
 		                        .copy = is_full ? slot->copy : NULL };
@@ -113,6 +115,15 @@ void hl_child_table_publish(const struct hl_child_slot *slot)
 {
 	if (slot->copy && hl_header_check())
 		*slot->copy = slot->entry;
+}
+
+uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_ANNEX])
+{
+	uint32_t count = HL_LOAD(table.count);
+
+	for (uint32_t i = 0; i < count && i < HL_MOST_CHILDREN_IN_ANNEX; i++)
+		entries[i] = slots[i].entry;
+	return HL_MIN(count, (uint32_t)HL_MOST_CHILDREN_IN_ANNEX);
 }
 
 bool hl_child_table_is_ahead(void)

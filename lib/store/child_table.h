@@ -6,6 +6,7 @@
 #ifndef HL_STORE_CHILD_TABLE_H
 #define HL_STORE_CHILD_TABLE_H
 
+#include "common/annex.h"
 #include "common/child_entry.h"
 
 #include <stddef.h>
@@ -17,7 +18,7 @@ struct hl_child_slot {
 	struct hl_child_entry *copy; /* in the profile, once it is there */
 };
 
-/* Starts over, as in a forked child. */
+/* Starts over, as in a forked child. Without a profile, the table is as small as the record's annex. */
 void hl_child_table_reset(void);
 
 /* A slot for one child. NULL if there is no memory, which the profile then says. */
@@ -31,6 +32,9 @@ void hl_child_table_unfold_one(void);
 
 /* Brings a changed slot's copy up to date. */
 void hl_child_table_publish(const struct hl_child_slot *slot);
+
+/* For a process without a profile, at its end. Returns the number of entries. */
+uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_ANNEX]);
 
 /* Whether there are slots that the profile does not have yet. Any thread may ask. */
 bool hl_child_table_is_ahead(void);

@@ -3,7 +3,9 @@
 #include "base/held.h"
 #include "common/bulky.h"
 #include "common/folder.h"
+#include "common/process.h"
 #include "common/sys.h"
+#include "store/child_table.h"
 #include "store/place.h"
 #include "store/profile_file.h"
 #include "store/reach.h"
@@ -20,6 +22,7 @@ static struct record_file {
 } file;
 
 static HL_BULKY struct hl_draft draft;
+static HL_BULKY struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
 
 void hl_record_file_reset(void)
 {
@@ -34,19 +37,29 @@ void hl_record_file_reset(void)
 /* NULL for a process whose profile says it all. */
 static const struct hl_annex *annex_of(const struct hl_record *record, struct hl_annex *annex)
 {
+	if (hl_profile_exists())
+		return NULL;
 	*annex = (struct hl_annex){ .calls = (uint32_t)(record->allocs + record->frees),
 		                    .flags = HL_LOAD(hl_header->flags),
 		                    .losses = HL_LOAD(hl_known.losses),
-		                    .rss_check = hl_header->rss_check };
-	return hl_profile_exists() ? NULL : annex;
+		                    .rss_check = hl_header->rss_check,
+		                    .parent_pid = hl_place.self.parent_pid,
+		                    .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
+		                    .exit_code = hl_header->exit_code,
+		                    .child_count = record->complete ? hl_child_table_copy(children) : 0 };
+	return annex;
 }
 
 int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const struct hl_record *record,
                             enum hl_publish how)
 {
-	struct hl_annex annex;
+	struct hl_annex annex = { 0 };
+	int result = hl_record_write(own_draft, path, record, annex_of(record, &annex), how);
 
-	return hl_record_write(own_draft, path, record, annex_of(record, &annex), how);
+	if (result == 0 && annex.child_count)
+		HL_SYS(SYS_lsetxattr, path, HL_CHILDREN_ATTRIBUTE, children,
+		       annex.child_count * sizeof *children, 0);
+	return result;
 }
 
 static int write_in_place(const struct hl_record *record)
@@ -179,8 +192,11 @@ static int write_held(const struct hl_record *record)
 	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
 	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
 	struct stat status;
-	struct hl_annex annex;
+	struct hl_annex annex = { 0 };
 	hl_annex_store(fd, annex_of(record, &annex));
+	if (annex.child_count)
+		HL_SYS(SYS_fsetxattr, fd, HL_CHILDREN_ATTRIBUTE, children,
+		       annex.child_count * sizeof *children, 0);
 	if (!fixed_size && hl_sys_fstat(fd, &status) == 0 && (size_t)status.st_size > text.length)
 		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
 	return result < 0 ? result : hl_held_write(HL_HELD_RECORD, 0, text.data, text.length);

@@ -265,7 +265,7 @@ void hl_trace_file_add(const struct hl_trace_event *event)
 	trace.next++;
 	if (trace.is_mapped) {
 		HL_PUBLISH(trace.header->event_count, ++trace.event_count);
-	} else if (event->time_ns >= trace.batch_due_ns || HL_LOAD(hl_header->state) == HL_STATE_EXITED) {
+	} else if (event->time_ns >= trace.batch_due_ns) {
 		trace.batch_due_ns = event->time_ns + BATCH_NS;
 		update_file(false);
 	}

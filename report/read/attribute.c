@@ -1,6 +1,7 @@
 #include "report/read/attribute.h"
 
 #include "common/annex.h"
+#include "report/read/children.h"
 #include "report/read/record.h"
 
 #include <sys/xattr.h>
@@ -19,6 +20,22 @@ void hl_attribute_take_record(const char *path, struct hl_record *record)
 		*record = last;
 }
 
+static void take_end(const char *path, const struct hl_annex *annex, struct hl_process *process)
+{
+	struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
+	ssize_t size =
+		annex->child_count ? getxattr(path, HL_CHILDREN_ATTRIBUTE, children, sizeof children) : 0;
+
+	process->profile.parent_pid = annex->parent_pid;
+	process->profile.start_unix_ns = annex->start_unix_ns;
+	if (size < 0)
+		process->profile.flags |= HL_FLAG_CHILDREN_LOST;
+	hl_children_take(process, annex->exit_code, children, size < 0 ? 0 : (size_t)size / sizeof *children);
+	/* Only exec completes a record without an exit. */
+	if (process->record.complete && annex->start_unix_ns && !annex->exit_code)
+		process->fate = HL_FATE_REPLACED;
+}
+
 void hl_attribute_take_annex(const char *path, struct hl_process *process)
 {
 	union {
@@ -30,7 +47,9 @@ void hl_attribute_take_annex(const char *path, struct hl_process *process)
 	if (getxattr(path, HL_ANNEX_ATTRIBUTE, &value, sizeof value) <= 0 ||
 	    annex->calls != (uint32_t)(process->record.allocs + process->record.frees))
 		return;
-	process->profile.flags = annex->flags & (HL_FLAG_PARTIAL | HL_FLAG_DESCENDANTS_BARRED);
+	process->profile.flags = annex->flags & (HL_FLAG_PARTIAL | HL_FLAG_DESCENDANTS_BARRED |
+	                                         HL_FLAG_CHILDREN_LOST | HL_FLAG_RAW_EXIT);
 	process->profile.losses = annex->losses & HL_LOSS_UNSEEN;
 	process->profile.rss_check = annex->rss_check;
+	take_end(path, annex, process);
 }

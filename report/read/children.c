@@ -24,6 +24,16 @@ struct matcher {
 	                          them */
 };
 
+void hl_children_take(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
+                      size_t count)
+{
+	if (exit_code && process->fate != HL_FATE_RUNNING)
+		process->exit = (struct hl_exit){ .has_status = true, .status = (uint8_t)(exit_code - 1) };
+	for (size_t i = 0; i < MIN(count, (size_t)HL_MOST_CHILD_ENTRIES); i++)
+		if ((entries[i].max_rss_bytes | entries[i].faulted_bytes) <= INT64_MAX)
+			HL_PUSH(process->children, entries[i]);
+}
+
 static int by_key_and_start(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;

@@ -5,6 +5,10 @@
 
 #include "report/model/run.h"
 
+/* Gives a process what its own files say of its end and of its children. It must have its fate. */
+void hl_children_take(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
+                      size_t count);
+
 /* Once all inputs are read, and before any process is left out. Sets `exit` and `unseen_children`, and frees
  * the entries. The processes of a pack stay as they were packed. */
 void hl_children_match(struct hl_run *run);

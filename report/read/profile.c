@@ -304,6 +304,12 @@ static struct hl_record newest_figures(const struct hl_record *record, const str
 		newest.peak_bytes = higher->peak_bytes;
 		newest.peak_time_ns = higher->peak_time_ns;
 	}
+	/* A call that another thread had begun when the process exited may be in the profile alone. */
+	if (record->complete && profile->complete && profiled->profile.flags & HL_FLAG_THREADS) {
+		newest.allocs = record->allocs;
+		newest.frees = record->frees;
+		newest.live_bytes = record->live_bytes;
+	}
 	if (profiled->fate != HL_FATE_EXITED) {
 		newest.elapsed_ns = MAX(newest.elapsed_ns, record->elapsed_ns);
 		newest.vmhwm_bytes = MAX(profile->vmhwm_bytes, record->vmhwm_bytes);

@@ -2,6 +2,7 @@
 
 #include "common/process.h"
 #include "common/sys.h"
+#include "report/read/children.h"
 #include "report/read/command.h"
 #include "report/read/fate.h"
 #include "report/read/residency.h"
@@ -73,18 +74,6 @@ static void take_figures(struct hl_profile_reader *reader, struct hl_process *pr
 	}
 }
 
-static void take_end(const struct hl_profile_reader *reader, struct hl_process *process)
-{
-	const struct hl_child_entry *children = reader->children.entries;
-	uint32_t exit_code = reader->cells.header.exit_code;
-
-	if (exit_code && process->fate != HL_FATE_RUNNING)
-		process->exit = (struct hl_exit){ .has_status = true, .status = (uint8_t)(exit_code - 1) };
-	for (size_t i = 0; i < MIN(reader->children.count, (size_t)HL_MOST_CHILD_ENTRIES); i++)
-		if ((children[i].max_rss_bytes | children[i].faulted_bytes) <= INT64_MAX)
-			HL_PUSH(process->children, children[i]);
-}
-
 int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *process)
 {
 	const struct hl_profile_header *header = &reader->cells.header;
@@ -95,7 +84,7 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 	    header->state > HL_STATE_REPLACED)
 		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
 	take_figures(reader, process);
-	take_end(reader, process);
+	hl_children_take(process, header->exit_code, reader->children.entries, reader->children.count);
 	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
 	process->profile = (struct hl_profile_facts){
 		.path = hl_copy(reader->file.path),

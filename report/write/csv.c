@@ -64,6 +64,17 @@ static void write_filtered(FILE *out, const struct hl_details *details)
 	}
 }
 
+static void write_end(FILE *out, const struct hl_exit *exit)
+{
+	fputc(',', out);
+	if (exit->has_status)
+		fprintf(out, "%d", exit->status);
+	fputc(',', out);
+	if (exit->signal)
+		fprintf(out, "%d", exit->signal);
+	fprintf(out, ",%s", exit->by_parent ? "parent" : "");
+}
+
 static void remark_on(const struct hl_process *process, bool filtered, struct hl_notes *remarks)
 {
 	if (filtered && process->details && process->details->is_sampled)
@@ -95,7 +106,8 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 	for (size_t i = 0; i < report->subjects.count; i++)
 		HL_PUSH(sorted, &report->subjects.items[i]);
 	HL_SORT(sorted, by_rank);
-	fprintf(out, HL_RECORD_COLUMNS ",state,command,record%s%s\n", compares ? ",old_record" : "",
+	fprintf(out, HL_RECORD_COLUMNS ",state,command,record%s%s,exit_status,signal,ended_by\n",
+	        compares ? ",old_record" : "",
 	        filtered ? ",filtered_allocs,filtered_peak_bytes,filtered_live_bytes" : "");
 	for (size_t i = 0; i < sorted.count; i++) {
 		/* A plain table needs no profile, and a job may have very many. */
@@ -110,6 +122,7 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 		}
 		if (filtered)
 			write_filtered(out, process->details);
+		write_end(out, &process->exit);
 		remark_on(process, filtered, &report->remarks);
 		fputc('\n', out);
 		hl_view_close(report, sorted.items[i]);

@@ -1,5 +1,6 @@
 """How a process ended, and the children that left no record."""
 import os
+import platform
 import shutil
 import signal
 import sys
@@ -82,6 +83,7 @@ class Ends(Case):
                 self.assertEqual(end_of(self.end_worker(how)), ("ended", None, number, "parent"))
                 self.assert_budget(0)
         self.assertNotRegex(self.text(), "(?i)crash|killed|did not exit")
+        self.assertRegex(self.text("--csv", "-", "run.csv"), ",ended,.*,,6,parent\n")
         self.run_report("--pack", "run.hlpack", "run.csv")
         self.assertEqual(end_of(self.report("run.hlpack")["processes"][1]), ("ended", None, 6, "parent"))
 
@@ -111,6 +113,48 @@ class Ends(Case):
         unseen = parent["unseen_children"]
         self.assertEqual((unseen["count"], unseen["of_unknown_size"]), (5994, 0))
         self.assertLess(os.path.getsize(self.folder / "run.hlprof"), MIB)
+
+
+class Go(Case):
+    def test_each_end(self):
+        cache = {"GOCACHE": harness.COMPILED / "go-cache", "GOPROXY": "off", "CGO_ENABLED": 1}
+        self.execute("go", "build", "-o", "ends", harness.PROGRAMS / "ends/ends.go", env=cache)
+        for how, status in (("return", 0), ("exit", 3), ("panic", 2), ("kill", -signal.SIGKILL)):
+            with self.subTest(how):
+                (process,) = self.processes("./ends", how, status=status)
+                end = ("exited", status) if status >= 0 else ("killed", None)
+                is_redirected = platform.machine() == "x86_64"
+                self.assertEqual(end_of(process)[:2], end if is_redirected else ("gone", None))
+                self.assertGreaterEqual(process["live_heap_at_exit_bytes"], 1000000)
+
+    def test_a_runtime_whose_exit_is_not_recognised(self):
+        program = harness.compile_program("ends/child.c", "-rdynamic", "-Dexit_directly=_cgo_topofstack")
+        (process,) = self.processes(program, "directly", 0)
+        self.assertEqual(end_of(process), ("gone", None, None, None))
+        self.assertNotRegex(self.text(), "(?i)crash|killed")
+        self.assert_budget(2)
+
+
+class AfterExit(report_case.Case):
+    def figures(self, *command):
+        """Those of the summary line, which must also be those of the record and the report."""
+        line = harness.SUMMARY_LINE.search(self.heapline("-o", "run.csv", *command).stderr)
+        keys = ("allocs", "frees", "live_heap_at_exit_bytes")
+        figures = [self.record()[key] for key in keys]
+        self.assertEqual([self.process()[key] for key in keys], figures)
+        self.assertEqual([int(line[1]), int(line[2])], figures[:2])
+        return figures
+
+    def test_handlers_that_a_library_registered_first(self):
+        library = harness.compile_program("ends/late.c", "-shared", "-fPIC", "-DLIBRARY", name="liblate.so")
+        program = harness.compile_program("ends/late.c", "-Wl,--no-as-needed", library)
+        allocs, frees, live = self.figures(program)
+        self.assertGreater(allocs, 100)
+        self.assertEqual((frees, live), (allocs, 0))
+
+    def test_threads_that_go_on(self):
+        allocs, _, _ = self.figures(harness.compile_program("ends/late.c", "-fno-builtin"), 2)
+        self.assertIn(harness.total(self.process()["sites"], "allocs") - allocs, (0, 1, 2))
 
 
 class UnseenChildren(Case):
@@ -171,6 +215,14 @@ class UnseenChildren(Case):
     def test_what_a_filter_left_out_is_not_unseen(self):
         (process,) = self.processes("-O", "filter:childs=false", "sh", "-c", "./child hold 20; true")
         self.assertIsNone(process["unseen_children"])
+
+    def test_without_a_profile(self):
+        script = "./child hold 60; ./child signal 6; ./static hold 20; exit 4"
+        self.assert_size(self.unseen("--summary-only", "sh", "-c", script, status=4), 20, 26)
+        self.assertCountEqual([end_of(process)[1:3] for process in self.report()["processes"]],
+                              [(4, None), (0, None), (None, signal.SIGABRT)])
+        script = "./static hold 20; for i in $(seq 60); do ./child return; done"
+        self.assert_size(self.unseen("--summary-only", "sh", "-c", script), 20, 26)
 
     def test_hidden(self):
         unseen = self.unseen("-O", "info:hidden=true", "./parent", "fork", "wait", "./static", "hold", 20)

@@ -12,7 +12,7 @@
 void *volatile kept;
 
 /* As the runtimes do that bypass libc. */
-static void exit_directly(long status)
+void exit_directly(long status)
 {
 #ifdef __x86_64__
 	__asm__ volatile("syscall" : : "a"((long)SYS_exit_group), "D"(status));
