@@ -6,7 +6,7 @@ import signal
 import clean_python
 import harness
 from harness import sites_in, total
-from python_case import SCRIPTS, Case, line_of, with_each_python
+from python_case import SCRIPTS, Case, ask, line_of, with_each_python
 
 PYTHON = clean_python.of()
 MIB = 1 << 20
@@ -109,7 +109,8 @@ class Domains(Case):
         process = self.run_script(PYTHON, "holders.py", options="python:obj=false;python:mem=false",
                                   status=-signal.SIGKILL)
         arenas = [site for site in process["mmap_sites"] if "load_rows" in site["functions"]]
-        self.assertAlmostEqual(total(arenas, "leaked_bytes"), 200_000 * 80, delta=MIB)
+        row = int(ask(PYTHON, "-(-'row 100000 of a table'.__sizeof__() // 16) * 16"))
+        self.assertAlmostEqual(total(arenas, "leaked_bytes"), 200_000 * row, delta=MIB)
         self.assertAlmostEqual(held_by(process, "load_rows"), 200_000 * 8, delta=8192)
 
     def test_the_general_path_counts_the_same(self):

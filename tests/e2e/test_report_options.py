@@ -135,8 +135,10 @@ class Filters(Case):
 
     def test_every_output_says_what_it_has(self):
         words = ["--filter-bt-function", "log_line", "run.csv"]
+        share = 10_000 / self.record()["live_heap_at_exit_bytes"]  # the rest is libstdc++'s, and varies
         self.assert_has(self.text(*words), 'only stacks with a function "log_line"', "not filtered",
-                        "9.8 KiB (12.1%) of what is live, 10 (0.0%) of the calls", "Held at the peak: none")
+                        f"9.8 KiB ({share:.1%}) of what is live, 10 (0.0%) of the calls",
+                        "Held at the peak: none")
         process, whole = self.process(*words), self.process()
         self.assertEqual((process["allocs"], process["warnings"]), (whole["allocs"], []))
         self.assertEqual([process["filter"][part]["allocs"] for part in ("kept", "whole")],

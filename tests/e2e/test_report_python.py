@@ -99,8 +99,9 @@ class Report(Case):
         rows = section(self.text("-d", "old.csv", "run.csv"), "Leaks")
         self.assertRegex(rows[0], r"\+97\d\.\d KiB .*build \(job.py:10\)")
         self.assertNotIn("parse", "".join(rows))
-        self.assertAlmostEqual(self.process("-d", "old.csv", "run.csv")["python"]["obj"]["leaked_bytes"],
-                               1_000_000,
+        # A bytearray's bytes come from the domain mem since Python 3.13, and from obj before.
+        change = self.process("-d", "old.csv", "run.csv")["python"]
+        self.assertAlmostEqual(change["obj"]["leaked_bytes"] + change["mem"]["leaked_bytes"], 1_000_000,
                                delta=8192)
 
     def test_a_diff_keeps_lines_that_stayed(self):
@@ -131,7 +132,8 @@ class Report(Case):
             process = self.process(*flags, "run.csv")
             split = [process["python"][domain]["peak_bytes"] for domain in ("obj", "mem", "raw", "native")]
             self.assertEqual(sum(split), total(process["sites"], "peak_bytes"), flags)
-            self.assertGreater(split[0], 5_000_000 + 200_000 * 32)
+            self.assertGreater(split[0], 200_000 * 32)
+            self.assertGreater(split[0] + split[1], 5_000_000 + 200_000 * (32 + 8))
 
     def test_a_pack_and_folded_stacks_have_the_names(self):
         self.record_job()
