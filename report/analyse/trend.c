@@ -159,8 +159,7 @@ static bool is_overdue(const struct series *series, const struct steps *steps)
 	return series->until[series->last] - steps->last_time > PATIENCE * longest;
 }
 
-/* Whether its lows climb evenly over the last two thirds of the run, as those of a leak beneath garbage do.
- */
+/* Whether its lows climb all through the last two thirds of the run, as with a leak beneath garbage. */
 static bool has_rising_lows(const struct series *series, size_t middle)
 {
 	double before = kept_at(series, start_of_last(series, 4. / 6));
@@ -244,8 +243,8 @@ size_t hl_trend_before_clean_up(const struct hl_trend_times *times, const int64_
 	if (!times->ends_in_exit || !times->count)
 		return times->count;
 
-	size_t last = times->count - 1, top = last,
-	       ledge = last; /* where it last fell by more than the slack */
+	size_t last = times->count - 1, top = last;
+	size_t ledge = last; /* the earliest point so far from which it fell by more than the slack */
 	double end = times->until_s[last], length = end - times->since_s[0], slack = 0;
 	for (size_t i = 0; i <= last; i++)
 		slack = MAX(slack, (double)bytes[i] / 32);
@@ -273,6 +272,13 @@ struct hl_trend hl_trend_of(const struct hl_trend_times *times, const int64_t *b
 		return whole;
 
 	struct hl_trend before = trend_until(times, bytes, count);
+	/* The top may have been seen only once the clean-up was under way. But a rest before it counts. */
+	if (before.kind != HL_TREND_GROWING && count > 1 &&
+	    times->until_s[count - 1] - times->until_s[count - 2] <
+	            LATELY / 2 * (times->until_s[count - 1] - times->since_s[0])) {
+		struct hl_trend earlier = trend_until(times, bytes, count - 1);
+		before = earlier.kind == HL_TREND_GROWING ? earlier : before;
+	}
 	double half_of_gain_kept = ((double)bytes[before.from] + (double)bytes[before.to]) / 2;
 	if (before.kind == HL_TREND_GROWING && (double)bytes[times->count - 1] < half_of_gain_kept)
 		before.kind = HL_TREND_FREED;

@@ -72,6 +72,7 @@ static double at_maxmemory(double t)
 	X(container_freed_at_exit,    freed,    true,  t < .999 ? t : 0) \
 	X(container_freed_slowly,     freed,    true,  ramp(t, 0, .8) - ramp(t, .8, 1)) \
 	X(steps_freed_at_exit,        freed,    true,  stairs(t, .02, .94, 24) - ramp(t, .96, .99)) \
+	X(brief_leak_then_clean_up,   freed,    true,  ramp(t, .78, .92) - ramp(t, .94, .99)) \
 	X(last_stage,                 freed,    true,  t < .999 ? ramp(t, .67, 1) : 0) \
 	X(three_steps,                unclear,  false, stairs(t, .3, .9, 3)) \
 	X(rise_that_has_just_begun,   unclear,  false, ramp(t, .93, 1)) \
