@@ -8,6 +8,7 @@ import html_case
 from export_case import KNOWN, LAMBDA, SOURCE
 from harness import compile_program, line_of
 from html_case import COSTS, through
+from report_case import with_own_clock
 from report_files import MIB, RETURN, Profile, write_record
 
 NAMED = {name.split("(")[0]: dict(zip(COSTS.values(), costs)) for name, costs in KNOWN.items()}
@@ -110,7 +111,7 @@ class Views(html_case.Case):
         self.assertEqual(page.texts("#file .warnings"), [])
 
     def test_a_moment_and_an_interval_lead_the_other_views(self):
-        self.record_run("run.csv", compile_program("memory/server.c"), 700)
+        self.record_run("run.csv", with_own_clock("memory/server.c"), 700)
         page = self.show("run.csv", fragment="view=timeline")
         self.assertEqual(page.texts(".legend .name")[0], "fill_cache")
         self.assertEqual(len(page.texts(".plot .rss")), 1)

@@ -1,6 +1,7 @@
 """The web page gives what was asked for: the moment clicked, the cost searched for, the place left."""
 import html_case
 from harness import compile_program, line_of
+from report_case import with_own_clock
 from report_files import MIB, SECOND, Profile, at
 
 SOURCE = "report/inventory.cpp"
@@ -139,7 +140,7 @@ class Finding(Case):
         page.click(f'#hot a:text-is("{where("dear")}")')
         self.assertEqual(self.margin(), {"own": 50008, "total": 50008})
 
-        self.record_run("server.csv", compile_program("memory/server.c"), 700)
+        self.record_run("server.csv", with_own_clock("memory/server.c"), 700)
         self.show("server.csv", fragment="view=growth")
         row = page.rows("growth-0")[0]
         page.click("#growth-0 a.where")
