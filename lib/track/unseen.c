@@ -58,14 +58,18 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 	return HL_MIN(state.rest_unseen, rest);
 }
 
-/* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen. */
+/* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as far
+ * as the program had mappings to hold it. Beyond those, the allocator's free space is the likelier cause. */
 static uint64_t unseen_at_spike(uint64_t hwm, const struct hl_rss_parts *now, uint64_t peak)
 {
 	const struct hl_rss_parts *before = &state.before;
+	uint64_t left = less(hwm, HL_MAX(before->own, now->own) + HL_MAX(before->shared, now->shared) +
+	                                  HL_MAX(before->rest, now->rest) + hwm / RSS_PER_ERROR + LEAST_REST);
 	uint64_t heap = HL_MAX(HL_MAX(before->allocator, now->allocator), peak + peak / 2);
+	bool knows_mappings = HL_LOAD(hl_header->flags) & HL_FLAG_MAPPINGS;
+	uint64_t room = knows_mappings ? hl_header->mapped_peak_bytes + state.rest_unseen : UINT64_MAX;
 
-	return less(hwm, heap + HL_MAX(before->own, now->own) + HL_MAX(before->shared, now->shared) +
-	                         HL_MAX(before->rest, now->rest) + hwm / RSS_PER_ERROR + LEAST_REST);
+	return HL_MAX(HL_MIN(less(left, heap), room), less(left, allocator_allowance));
 }
 
 static uint32_t in_kib(uint64_t bytes)
