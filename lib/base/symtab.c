@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum { SYMBOLS_AT_A_TIME = 4096 };
+
 /* NULL unless that much is there. */
 static const void *part_at(const struct hl_symtab *table, uint64_t offset, uint64_t size)
 {
@@ -78,10 +80,15 @@ void hl_symtab_visit(const struct hl_symtab *table, hl_symtab_visitor *visit, vo
 		if ((section->sh_type != SHT_SYMTAB && section->sh_type != SHT_DYNSYM) || !symbols ||
 		    !names || !strings->sh_size || names[strings->sh_size - 1])
 			continue;
-		for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++)
+		for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++) {
+			/* The pages that were read count in the program's RSS, and there can be 100 MB of
+			 * them. */
+			if (i % SYMBOLS_AT_A_TIME == SYMBOLS_AT_A_TIME - 1)
+				HL_SYS(SYS_madvise, table->image, table->size, MADV_DONTNEED);
 			if (symbols[i].st_shndx != SHN_UNDEF && symbols[i].st_name < strings->sh_size &&
 			    !visit(&symbols[i], names + symbols[i].st_name, context))
 				return;
+		}
 	}
 }
 

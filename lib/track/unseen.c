@@ -58,8 +58,9 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 	return HL_MIN(state.rest_unseen, rest);
 }
 
-/* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as far
- * as the program had mappings to hold it. Beyond those, the allocator's free space is the likelier cause. */
+/* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as
+ * far as the program had mappings to hold it. Beyond those, the allocator's free space is the likelier cause.
+ */
 static uint64_t unseen_at_spike(uint64_t hwm, const struct hl_rss_parts *now, uint64_t peak)
 {
 	const struct hl_rss_parts *before = &state.before;

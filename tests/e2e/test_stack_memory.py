@@ -115,6 +115,13 @@ class Stacks(Case):
         self.assertEqual(by_line(process, "templates.cpp"), whole)
         self.assertNotIn("no line of the program", self.text("run.csv"))
 
+    def test_reading_a_large_symbol_table_does_not_raise_the_peak_rss(self):
+        (self.folder / "names.s").write_text('.section .note.GNU-stack,""\n.text\n' + "".join(
+            f".type {name},%function\n{name}:\n" for name in (f"f{i}_{'x' * 400}" for i in range(100000))))
+        self.execute("gcc", "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{harness.SOURCE_DIR / 'lib'}",
+                     f"-I{harness.PROGRAMS}", harness.PROGRAMS / SOURCE, "names.s", "-ldl", "-o", "named")
+        self.assertLess(self.bounded("./named", "stacks", 100000)["vmhwm_bytes"], 25 * MIB)
+
     def test_many_threads_at_once(self):
         process = self.bounded(endless(), "crowd", 300)
         self.assertEqual(total(sites_in(process, "late_leak"), "leaked_blocks"), 1000)
