@@ -42,10 +42,14 @@ static int use_hooks(void *unused)
 static void child_without_tls(void)
 {
 	static _Alignas(64) char zeros[64 << 10];
+	void **tls = (void **)(zeros + sizeof zeros / 2);
 
+#ifdef __x86_64__
+	tls[2] = tls; /* the thread's descriptor, which close reads from glibc 2.41 on */
+#endif
 	confine();
 	await_success(clone(use_hooks, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_SETTLS | SIGCHLD,
-	                    NULL, NULL, zeros + sizeof zeros / 2));
+	                    NULL, NULL, tls));
 }
 
 static bool closes_one(void)
