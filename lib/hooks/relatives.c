@@ -4,6 +4,7 @@
  * hooks see.
  *
  * An export is one jump, so it adds no frame to a stack. */
+#include "base/program.h"
 #include "base/symbols.h"
 #include "hooks/fast.h"
 
@@ -60,10 +61,22 @@ static void free_with_alignment(void *block, size_t alignment, size_t size)
 	free(block);
 }
 
+/* Only among the libraries that came with the program: a later one can be unloaded, even during the search.
+ */
+static struct hl_symbol find_hidden(const char *name)
+{
+	const struct link_map *object = hl_symbol_own_object();
+	struct hl_symbol symbol = { 0 };
+
+	while (!symbol.address && object && object != hl_program.last_library && (object = object->l_next))
+		symbol = hl_symbol_in(object, name);
+	return symbol;
+}
+
 /* A sanitizer checks the calls, so it must see them as they are. */
 static void *choose(const char *name, void *substitute)
 {
-	struct hl_symbol hidden = hl_symbol_next(name);
+	struct hl_symbol hidden = find_hidden(name);
 
 	hl_allocator_find();
 	if (!hidden.address || hidden.object == glibc() ||
