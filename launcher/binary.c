@@ -56,9 +56,9 @@ static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, cons
 	if (strncmp(name, "__", 2) != 0)
 		return;
 	/* A program's weak reference only asks whether there is a sanitizer. But this one is the runtime's
-	 * own, and all that shows of it under gcc's -static-libasan. */
+	 * own. Beside its malloc, it is all that shows of it under gcc's -static-libasan. */
 	if (!defined && ELF64_ST_BIND(symbol->st_info) == STB_WEAK) {
-		binary->has_sanitizer |= strcmp(name, "__sanitizer_malloc_hook") == 0;
+		binary->asks_for_symbolizer |= strcmp(name, "__sanitizer_symbolize_code") == 0;
 		return;
 	}
 	for (size_t i = 0; i < sizeof sanitizers / sizeof *sanitizers; i++)
@@ -83,6 +83,7 @@ static void read_symbols(struct hl_binary *binary, struct image image, const Elf
 		if (symbol.st_name < strings.sh_size)
 			note_symbol(binary, &symbol, names + symbol.st_name);
 	}
+	binary->has_sanitizer |= binary->asks_for_symbolizer && binary->defines_malloc;
 }
 
 bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)

@@ -12,8 +12,9 @@ struct hl_binary {
 	bool is_foreign; /* not for the launcher's processor; then nothing below is known */
 	bool is_loader;  /* glibc's ld.so, which is no static program though it names no loader */
 	bool defines_malloc;
-	bool has_sanitizer;    /* one that replaces malloc */
-	char loader[PATH_MAX]; /* empty if there is none */
+	bool asks_for_symbolizer; /* as the runtime of any sanitizer does */
+	bool has_sanitizer;       /* one that replaces malloc */
+	char loader[PATH_MAX];    /* empty if there is none */
 };
 
 /* False if the bytes are no ELF program. */
