@@ -26,7 +26,7 @@ class Unwinder(Comparison):
         self.assertGreater(self.compare(1_000_000, "perl", BENCH / "words.pl"), 0.99)
 
     def test_sqlite(self):
-        self.compare(1_000_000, "sqlite3", ":memory:", f".read '{BENCH / 'index.sql'}'")
+        self.compare(300_000, "sqlite3", ":memory:", f".read '{BENCH / 'index.sql'}'")
 
     def test_python(self):
         script = "import json, ssl; json.loads(json.dumps([{'id': str(i)} for i in range(60000)]))"

@@ -13,8 +13,14 @@ start_function __libc_start_main;
 int __libc_start_main(void *program, int argc, char **argv, void *init, void *fini, void *loader_fini,
                       void *stack_end)
 {
-	static char *fixed[] = { "LC_ALL=C",         "PERL_HASH_SEED=1",    "PERL_PERTURB_KEYS=0",
-		                 "PYTHONHASHSEED=1", "PYTHONMALLOC=malloc", NULL };
+	/* Without PYTHONSAFEPATH, Python 3.13 lists the working directory, where heapline has its files. */
+	static char *fixed[] = { "LC_ALL=C",
+		                 "PERL_HASH_SEED=1",
+		                 "PERL_PERTURB_KEYS=0",
+		                 "PYTHONHASHSEED=1",
+		                 "PYTHONMALLOC=malloc",
+		                 "PYTHONSAFEPATH=1",
+		                 NULL };
 	start_function *start = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
 	const char *name = getenv("FIX_ENVIRONMENT_OF");
 
