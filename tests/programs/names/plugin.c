@@ -1,6 +1,10 @@
 /* A library that holds HELD bytes, in a function that it does not export. */
 #include <stdlib.h>
 
+#ifndef HELD
+#define HELD 3000
+#endif
+
 #ifdef BULK
 /* Stands for that many bytes of DWARF. */
 #define TEXT(number) #number
