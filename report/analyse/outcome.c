@@ -3,6 +3,7 @@
 void hl_verdicts_free(struct hl_verdicts *verdicts)
 {
 	for (size_t i = 0; i < verdicts->count; i++) {
+		free(verdicts->items[i].uses);
 		free(verdicts->items[i].process);
 		hl_notes_free(&verdicts->items[i].doubts);
 		hl_ranking_free(&verdicts->items[i].sites);

@@ -7,13 +7,20 @@
 
 enum hl_outcome { HL_OUTCOME_KEPT, HL_OUTCOME_BROKEN, HL_OUTCOME_UNKNOWN };
 
+/* What one process had, and was allowed. */
+struct hl_budget_use {
+	bool is_judged;
+	int64_t figure, limit;
+};
+
 struct hl_verdict {
 	const struct hl_budget *budget;
 	enum hl_outcome outcome;
-	struct hl_notes doubts; /* with any, the budget is not kept */
-	bool has_sites;         /* some stack was counted */
-	int64_t judged, over;   /* processes */
-	bool is_estimate;       /* it rests on sampled sites, for some process */
+	struct hl_notes doubts;     /* with any, the budget is not kept */
+	bool has_sites;             /* some stack was counted */
+	int64_t judged, over;       /* processes */
+	bool is_estimate;           /* it rests on sampled sites, for some process */
+	struct hl_budget_use *uses; /* for each of hl_view_subjects */
 
 	/* Of the one that is furthest over its limit, or nearest to it. */
 	char *process; /* NULL if none has figures */

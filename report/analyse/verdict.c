@@ -28,7 +28,8 @@ static void name_sites(struct hl_report *report, const struct hl_process *view, 
 	hl_blame_free(blame);
 }
 
-static void judge(struct hl_report *report, const struct hl_process *view, struct hl_verdict *verdict)
+static void judge(struct hl_report *report, const struct hl_process *view, size_t subject,
+                  struct hl_verdict *verdict)
 {
 	struct hl_trial trial = hl_trial_begin(report, view, verdict->budget);
 	/* To be broken, a margin is counted from the most that the old run may have had. */
@@ -44,6 +45,7 @@ static void judge(struct hl_report *report, const struct hl_process *view, struc
 		return;
 	}
 	verdict->is_estimate |= trial.now.is_estimate || trial.old.is_estimate;
+	verdict->uses[subject] = (struct hl_budget_use){ true, trial.now.figure, limit };
 	verdict->judged++;
 	verdict->has_sites |= view->details && hl_reading_own_costs(view).of[HL_COST_ALLOCS];
 	verdict->over += room < 0;
@@ -80,12 +82,14 @@ bool hl_verdicts_reach(struct hl_report *report)
 
 	verdicts->count = report->options.budgets.count;
 	verdicts->items = hl_alloc(verdicts->count, sizeof *verdicts->items);
-	for (size_t i = 0; i < verdicts->count; i++)
+	for (size_t i = 0; i < verdicts->count; i++) {
 		verdicts->items[i].budget = &report->options.budgets.items[i];
+		verdicts->items[i].uses = hl_alloc(count, sizeof *verdicts->items[i].uses);
+	}
 	for (size_t n = 0; verdicts->count && n < count; n++) {
 		const struct hl_process *view = hl_view_open(report, &subjects[n]);
 		for (size_t i = 0; !view->absent && hl_process_has_figures(view) && i < verdicts->count; i++)
-			judge(report, view, &verdicts->items[i]);
+			judge(report, view, n, &verdicts->items[i]);
 		hl_view_close(report, &subjects[n]);
 		hl_progress("Checking budgets", n, count);
 	}

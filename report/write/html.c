@@ -122,6 +122,25 @@ static void write_sources(struct page *page, FILE *out)
 		             hl_count((int64_t)files).text, hl_plural((int64_t)files));
 }
 
+/* As the JSON has them, with what each process used of each. */
+static json_t *budgets_array(struct hl_report *report)
+{
+	json_t *budgets = hl_json_budgets(&report->verdicts);
+	size_t count;
+
+	hl_view_subjects(report, &count);
+	for (size_t i = 0; i < report->verdicts.count; i++) {
+		const struct hl_budget_use *uses = report->verdicts.items[i].uses;
+		json_t *array = json_array();
+		for (const struct hl_budget_use *use = uses; use < uses + count; use++)
+			hl_json_append(array, use->is_judged ? json_pack("[II]", (json_int_t)use->figure,
+			                                                 (json_int_t)use->limit)
+			                                     : json_null());
+		hl_json_set(json_array_get(budgets, i), "uses", array);
+	}
+	return budgets;
+}
+
 static void write_index(struct page *page)
 {
 	struct hl_report *report = page->report;
@@ -137,7 +156,7 @@ static void write_index(struct page *page)
 	hl_html_names_write(&page->names, block.out);
 	write_sources(page, block.out);
 	hl_block_add(block.out, "warnings", hl_json_warnings(report));
-	hl_block_add(block.out, "budgets", hl_json_budgets(&report->verdicts));
+	hl_block_add(block.out, "budgets", budgets_array(report));
 	hl_block_close(&block, "index", page->out);
 }
 

@@ -88,6 +88,7 @@ PAGE_JS = \
 	%D%/html/modules.js \
 	%D%/html/flame.js \
 	%D%/html/margins.js \
+	%D%/html/budgets.js \
 	%D%/html/job_tables.js \
 	%D%/html/view_job.js \
 	%D%/html/view_overview.js \

@@ -46,3 +46,29 @@ class Job(html_case.Case):
         self.assertEqual(page.column("nodes", "vmhwm"), {"node-0": 20 * MIB, "node-1": -12 * MIB})
         self.assertIn("node-1 -1 2 to 1 +10.0 MiB 40.0 MiB to 50.0 MiB", page.text("#nodes"))
         self.assertEqual(len(page.texts('.bar[aria-label^="rank 1 on node-0: 10.0 MiB to 30.0 MiB"] i')), 2)
+
+    def test_a_broken_budget_is_laid_on_the_right_rank(self):
+        page = self.show("--heap-only", "--max-peak", "50M", self.write_ranks("job", [10, 10, 60, 10]),
+                         status=2)
+        self.assertRegex(page.tile("--max-peak 50M"), "^broken 60.0 MiB of 50.0 MiB in rank 2")
+        self.assertEqual([row["rank"] for row in page.rows("processes") if "over --max-peak" in row["state"]],
+                         ["2"])
+        page.click('[data-tile="--max-peak 50M"] a')
+        self.assertEqual((page.text(".whose").lower(), page.tile("--max-peak 50M")),
+                         ("rank 2", "broken 60.0 MiB of 50.0 MiB in this process"))
+        page.view("Job")
+        page.click('.bar[aria-label^="rank 0 "]')
+        self.assertEqual(page.tile("--max-peak 50M"),
+                         "kept 10.0 MiB of 50.0 MiB in this process; for the whole run it is broken")
+
+        self.show("--merge", "--max-peak", "80M", "job", status=2)
+        self.assertRegex(page.tile("--max-peak 80M"), "^broken 90.0 MiB of 80.0 MiB")
+        page.view("Job")
+        page.click('.bar[aria-label^="rank 0 "]')
+        self.assertEqual(page.tile("--max-peak 80M"), "", "it is the sum that was judged")
+
+    def test_the_first_view_names_a_light_process_that_breaks_a_budget(self):
+        write_process(self.folder / "run.csv", MIB, MIB, MIB, pid=10)
+        write_process(self.folder / f"run.procs/sort.11.{TAG}.csv", 9 * MIB, pid=11, parent_pid=10, flags=0)
+        page = self.show("--max-allocs", "2", "run.csv", status=2)
+        self.assertRegex(page.tile("--max-allocs 2"), "^broken 3 of 2 in .*10")

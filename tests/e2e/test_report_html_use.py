@@ -126,7 +126,7 @@ class Use(Case):
         for view in ("flame", "calls", "source", "nothing"):
             page.open(self.folder / "page.html",
                       f"view={view}&process=9&cost=x&at=y&zoom=7.z&function=1e9&line=-1"
-                      "&sort-calls=%&direction=constructor")
+                      "&sort-calls=%&direction=constructor&margin=growth-length&rows=_.x_-1")
             self.assertIn("Held at the peak", page.text())
 
     def test_keys(self):

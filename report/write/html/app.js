@@ -88,8 +88,9 @@ class App {
 
 	/** @param {Profile} profile */
 	draw(profile) {
-		const { job, main } = this.index;
-		const startsWithJob = job?.by_rank && main >= 0 && !state.get("process");
+		const { job, budgets } = this.index;
+		const jobComesFirst = job?.by_rank || budgets.some(({ verdict }) => verdict !== "kept");
+		const startsWithJob = judgesEachProcess(this.index) && jobComesFirst && !state.get("process");
 		this.views = VIEWS.filter((view) => view.hasData(profile));
 		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
 		const { view } = this;

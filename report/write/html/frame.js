@@ -57,6 +57,8 @@ function originLine(side, { origin, file, start_unix_s }) {
 		origin && `${origin} from ${file}`,
 		side.rank >= 0 && `rank ${side.rank}`,
 		side.pid >= 0 && `pid ${side.pid}${side.host && ` on ${side.host}`}`,
+		side.exit_status && `exit status ${side.exit_status}`,
+		side.signal && `signal ${side.signal}`,
 		side.job && `job ${side.job}`,
 		began.getTime() > 0 && `began ${began.toISOString().slice(0, 16).replace("T", " ")} UTC`,
 	];

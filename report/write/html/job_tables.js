@@ -143,8 +143,8 @@ function processFigures({ processes, old }) {
 	];
 }
 
-/** @param {JobData} job @returns {Column<number>[]} */
-function processColumns(job) {
+/** @param {JobData} job @param {BudgetData[]} budgets @returns {Column<number>[]} */
+function processColumns(job, budgets) {
 	const { processes, by_rank } = job;
 	const numberColumn = (/** @type {"rank" | "pid"} */ key, /** @type {string} */ title) => ({
 		key,
@@ -172,7 +172,13 @@ function processColumns(job) {
 			title: "State",
 			isText: true,
 			value: (id) => processes[id].state,
-			show: (_, fate) => span(`state ${fate}`, fate),
+			show: (id, fate) => [
+				span(`state ${fate}`, fate),
+				...budgets.map(
+					({ option, uses: { [id]: use } }) =>
+						use && use[0] > use[1] && div("sides more", `over --${option}`),
+				),
+			],
 		},
 		...processFigures(job),
 	];
@@ -193,8 +199,8 @@ function foundProcesses({ processes }) {
 	});
 }
 
-/** @param {JobData} job */
-function processesCard(job) {
+/** @param {JobData} job @param {BudgetData[]} budgets Those that each process must keep. */
+function processesCard(job, budgets) {
 	const node = state.get("node");
 	const { processes } = job;
 	const detailed = document.querySelectorAll("script[id^=data-]:not(#data-index, #data--1)").length;
@@ -212,7 +218,7 @@ function processesCard(job) {
 			rows: foundProcesses(job).filter(
 				(id) => !node || [processes[id].host, processes[id].old?.host].includes(node),
 			),
-			columns: processColumns(job),
+			columns: processColumns(job, budgets),
 			sort: job.old ? "change" : "peak",
 			keyOf: (id) => id,
 			empty: "No process matches.",

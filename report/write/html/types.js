@@ -22,8 +22,13 @@
  * @property {SourceData[]} [sources] Hottest first.
  * @property {string} [no_sources] Or why there are none.
  * @property {string[]} warnings
- * @property {{option: string, budget: string, verdict: string, process: string | null, value: number | null,
- *   limit: number | null, estimated: boolean, doubts: string[]}[]} budgets
+ * @property {BudgetData[]} budgets
+ */
+
+/**
+ * As --json has it. `uses` has the figure and the limit of each process that was judged, or of their sum.
+ * @typedef {{option: string, budget: string, verdict: string, process: string | null, value: number | null,
+ *   limit: number | null, estimated: boolean, doubts: string[], uses: ([number, number] | null)[]}} BudgetData
  */
 
 /**
@@ -92,7 +97,8 @@
  * @typedef {{command: string | null, rank: number, host: string, pid: number, job: string, state: string,
  *   complete: number, elapsed_s: number | null, allocs: number | null, frees: number | null,
  *   peak_heap_bytes: number | null, peak_heap_time_s: number | null, live_heap_at_exit_bytes: number | null,
- *   vmhwm_bytes: number | null, merged?: number, inherited_bytes: number | null}} Columns
+ *   vmhwm_bytes: number | null, merged?: number, inherited_bytes: number | null,
+ *   exit_status?: number | null, signal?: number | null}} Columns
  * @typedef {Columns & {old?: Columns | null, new?: Columns | null, at?: object | null, from?: object,
  *   difference?: string, filter?: object, estimated?: boolean, suppressed_bytes?: number,
  *   sizes_recorded?: boolean, reallocs_recorded?: boolean, advice?: {text: string}[],

@@ -212,20 +212,23 @@ const jobView = {
 	title: "Job",
 	hasData: ({ index }) => Boolean(index.job),
 	controls: () => [searchField("Find a rank, pid, node or command")],
-	body({ index: { job }, names, facts }) {
+	body({ index, names, facts }) {
+		const { job } = index;
 		if (!job) return [];
 		const scope = warnings([
 			facts.at && "The figures of the job are of the whole run. Only those of a process are of the chosen time.",
 			facts.filter && "The totals of the job and its processes are not filtered.",
 		]);
-		if (searchText()) return [scope, processesCard(job)];
+		const budgets = judgesEachProcess(index) ? index.budgets : [];
+		if (searchText()) return [scope, processesCard(job, budgets)];
 		return [
 			scope,
+			runBudgetTiles(index),
 			jobTiles(job),
 			uncountedNote(job),
 			peaksChart(job),
 			div("pair", whyCard(job, names), nodesCard(job)),
-			processesCard(job),
+			processesCard(job, budgets),
 		];
 	},
 };

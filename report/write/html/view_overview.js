@@ -158,23 +158,6 @@ function pythonCard({ facts: { python, difference, inherited_bytes, filter }, da
 	);
 }
 
-/** @param {IndexData} index */
-function budgetTiles({ budgets }) {
-	const tiles = budgets.map(({ option, budget, verdict, process, value, limit, estimated, doubts }) => {
-		const format = option.endsWith("allocs") ? formatCount : formatSize;
-		const figures =
-			process &&
-			`${ifKnown(value, format)}${estimated ? " (estimated)" : ""} of ${ifKnown(limit, format)} in ${process}`;
-		return tile(
-			`--${option} ${budget}`,
-			verdict,
-			[figures, ...doubts].filter(Boolean).join("; "),
-			verdict === "kept" ? "" : "more",
-		);
-	});
-	return tiles.length > 0 && div("tiles", tiles);
-}
-
 /** @param {Profile} profile */
 function holdersCard(profile) {
 	const { heap, stops } = profile;
@@ -199,7 +182,7 @@ const overviewView = {
 	body: (profile) => [
 		profile.data.old_standing ? changeTiles(profile, profile.data.old_standing) : totalsTiles(profile),
 		profile.facts.filter && hint("These totals are not filtered."),
-		budgetTiles(profile.index),
+		processBudgetTiles(profile),
 		profile.stops.length > 0 &&
 			card("heap", "The heap over time", periodLine(profile), new Timeline(profile, "medium").element()),
 		div("pair wide-first", holdersCard(profile), div("column", residencyCard(profile), pythonCard(profile))),
