@@ -99,7 +99,7 @@ static const struct hl_launcher launchers[LAUNCHER_COUNT] = {
 	[TORCHRUN] = { "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "LOCAL_RANK",
 	               .identify = identify_torchrun },
 	[OPEN_MPI] = { NULL, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
-	               "PMIX_NAMESPACE", identify_open_mpi },
+	               "PMIX_NAMESPACE", .identify = identify_open_mpi },
 	[HYDRA_BY_PORT] = { "MPI_LOCALRANKID", "PMI_ID", NULL, "MPI_LOCALRANKID", "I_MPI_HYDRA_UUID",
 	                    identify_hydra, HYDRA_PROXY },
 	[HYDRA] = { "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "I_MPI_HYDRA_UUID",
@@ -109,7 +109,8 @@ static const struct hl_launcher launchers[LAUNCHER_COUNT] = {
 	[PALS] = { NULL, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_APID", .daemon = "palsd" },
 	[PMIX] = { NULL, "PMIX_RANK", .launch_id = "PMIX_NAMESPACE" },
 	[PMI] = { NULL, "PMI_RANK", "PMI_SIZE", .launch_id = "PMI_JOBID" },
-	[MVAPICH] = { NULL, "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK" },
+	[MVAPICH] = { NULL, "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE",
+	              .rank_on_host = "MV2_COMM_WORLD_LOCAL_RANK" },
 	[SLURM] = { NULL, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_ID",
 	            .daemon = "slurmstepd" },
 };
