@@ -15,6 +15,9 @@ enum hl_child_kind {
 	HL_CHILD_SHELL = 1,  /* of system or popen, which tell no pid: only its times identify it */
 	HL_CHILD_FOLDED = 2, /* `count` earlier children that ended alike, with the highest of their sizes */
 	HL_CHILD_OTHERS = 3, /* any number of children that were reaped by calls that have no hook */
+	/* No child, but perhaps a later descendant, to which the signal in wait_status was sent at
+	   end_unix_ns. */
+	HL_CHILD_SIGNAL = 4,
 };
 
 enum hl_child_flag {

@@ -90,7 +90,8 @@ static struct hl_child_slot *find(int pid, uint64_t unix_ns)
 	struct hl_child_slot *slot = NULL;
 
 	while ((slot = hl_child_table_next(slot)))
-		if (slot->entry.pid == pid && (!has_ended(slot) || slot->entry.end_unix_ns >= unix_ns))
+		if (slot->entry.pid == pid && slot->entry.kind == HL_CHILD_BY_PID &&
+		    (!has_ended(slot) || slot->entry.end_unix_ns >= unix_ns))
 			break;
 	return slot;
 }
@@ -184,12 +185,38 @@ static bool is_living_child(int pid)
 	return peek(pid, &info, NULL) && !info.si_pid;
 }
 
+static bool asks_to_end(int number)
+{
+	return number == SIGTERM || number == SIGKILL;
+}
+
+/* A pool ends its workers itself, also where a fork server has started them. */
+static bool may_end_descendant(int pid, int number)
+{
+	struct hl_process_status status;
+
+	return asks_to_end(number) && hl_child_table_next(NULL) && hl_process_status(pid, &status) &&
+	       status.alive;
+}
+
+static void note_signal_to_descendant(int pid, int number)
+{
+	struct hl_child_slot *slot = hl_child_table_add(HL_CHILD_SIGNAL);
+
+	if (!slot)
+		return;
+	slot->entry.pid = pid;
+	slot->entry.wait_status = (uint16_t)number;
+	slot->entry.end_unix_ns = hl_unix_time_ns();
+	hl_child_table_publish(slot);
+}
+
 static void note_signal(struct hl_child_slot *slot, int number)
 {
 	if (!slot)
 		return;
 	slot->signals_sent |= HL_SIGNAL_BIT(number);
-	if (number == SIGTERM || number == SIGKILL)
+	if (asks_to_end(number))
 		slot->entry.flags |= HL_CHILD_BY_PARENT;
 	hl_child_table_publish(slot);
 }
@@ -210,11 +237,15 @@ void hl_children_before_signal(int target, int number)
 {
 	struct visit visit;
 
-	if (number < 1 || number >= NSIG || !is_watching() || (target > 0 && !is_living_child(target)) ||
-	    !enter(&visit))
+	if (number < 1 || number >= NSIG || !is_watching())
 		return;
-	if (target > 0)
+	bool is_child = target > 0 && is_living_child(target);
+	if ((target > 0 && !is_child && !may_end_descendant(target, number)) || !enter(&visit))
+		return;
+	if (is_child)
 		note_signal(find_running_or_add(target), number);
+	else if (target > 0)
+		note_signal_to_descendant(target, number);
 	else
 		note_signal_to_group(target, number);
 	leave(&visit);
@@ -238,11 +269,19 @@ static void note_status(struct hl_child_slot *slot, int status)
 	child->flags |= HL_CHILD_HAS_STATUS | (is_by_parent ? HL_CHILD_BY_PARENT : 0);
 }
 
+/* gVisor does not. Elsewhere a count of 0 is real, as for a child of vfork whose exec failed. */
+static bool kernel_counts_faults(void)
+{
+	struct rusage own = { 0 };
+
+	return HL_SYS(SYS_getrusage, RUSAGE_SELF, &own) == 0 && faults_of(&own);
+}
+
 static void note_size(struct hl_child_entry *child, long max_rss_kib, uint64_t faults)
 {
 	child->max_rss_bytes = (uint64_t)max_rss_kib * 1024;
-	/* gVisor counts no faults, so they are no limit there. */
-	child->faulted_bytes = faults ? faults * hl_program.page_size : child->max_rss_bytes;
+	child->faulted_bytes =
+		faults || kernel_counts_faults() ? faults * hl_program.page_size : child->max_rss_bytes;
 	child->flags |= HL_CHILD_HAS_SIZE;
 }
 

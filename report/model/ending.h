@@ -14,7 +14,7 @@ struct hl_exit {
 	bool has_status;
 	uint8_t status;
 	uint8_t signal; /* that ended it, or 0 */
-	bool by_parent; /* its parent sent that signal */
+	bool by_parent; /* its parent, or an earlier ancestor, sent that signal */
 	/* ru_maxrss as its parent got it, or 0. It is an upper limit of its VmHWM, since it also covers the
 	 * parent's RSS at the fork, and the descendants that it waited for. */
 	int64_t max_rss_bytes;

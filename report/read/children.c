@@ -173,7 +173,8 @@ static void add_unseen(struct hl_process *parent, const struct hl_child_entry *c
 	bool is_largest = has_size && peak > unseen->peak_rss_bytes;
 
 	count = MIN(count, UINT32_MAX - unseen->count);
-	if (!count || child->flags & HL_CHILD_IS_FILTERED)
+	/* A child of vfork that touched no page ran no program. */
+	if (!count || (has_size && child->max_rss_bytes && !peak) || child->flags & HL_CHILD_IS_FILTERED)
 		return;
 	unseen->count += count;
 	unseen->of_unknown_size += has_size ? 0 : count;
@@ -203,6 +204,34 @@ static void match_by_pid(struct matcher *matcher, struct hl_process *parent)
 		} else if (!child->start_unix_ns && child->flags & HL_CHILD_HAS_SIZE) {
 			hl_set_add(&matcher->adopted, &key);
 		}
+	}
+}
+
+static bool is_ancestor(const struct matcher *matcher, const struct hl_process *ancestor,
+                        const struct hl_process *process)
+{
+	enum { MOST_GENERATIONS = 16 };
+
+	for (int i = 0; process && process != ancestor && i < MOST_GENERATIONS; i++)
+		process = find_by_pid(
+			matcher, process,
+			&(struct hl_child_entry){ .pid = process->profile.parent_pid,
+		                                  .end_unix_ns = process->profile.start_unix_ns });
+	return process == ancestor;
+}
+
+/* An ancestor that ends a process counts as its parent. */
+static void match_signals(const struct matcher *matcher, const struct hl_process *sender)
+{
+	for (size_t i = 0; i < sender->children.count; i++) {
+		const struct hl_child_entry *sent = &sender->children.items[i];
+		struct hl_process *found =
+			sent->kind == HL_CHILD_SIGNAL ? find_by_pid(matcher, sender, sent) : NULL;
+		if (found && found != sender && !found->pack && found->fate == HL_FATE_KILLED &&
+		    !found->exit.has_status &&
+		    (!found->exit.signal || found->exit.signal == sent->wait_status) &&
+		    is_ancestor(matcher, sender, found))
+			found->exit.by_parent = true;
 	}
 }
 
@@ -355,6 +384,7 @@ void hl_children_match(struct hl_run *run)
 		if (!processes[i].pack && !processes[i].is_named_alone)
 			match_rest(&matcher, &processes[i]);
 	for (size_t i = 0; i < run->processes.count; i++) {
+		match_signals(&matcher, &processes[i]);
 		free(processes[i].children.items);
 		processes[i].children = (struct hl_child_list){ 0 };
 	}

@@ -98,13 +98,15 @@ class Ends(Case):
         self.assert_budget(2)
 
     def test_a_pool_of_python(self):
-        script = ("import multiprocessing, time\n"
-                  "with multiprocessing.Pool(2) as pool:\n"
-                  "    pool.apply_async(time.sleep, (999,))\n"
-                  "    pool.map(abs, range(9))\n")
-        ends = [end_of(process) for process in self.processes(sys.executable, "-c", script)]
-        self.assertIn(("ended", None, 15, "parent"), ends)
-        self.assert_budget(0)
+        for method in ("fork", "forkserver"):
+            with self.subTest(method):
+                script = ("import multiprocessing, time\n"
+                          f"with multiprocessing.get_context('{method}').Pool(2) as pool:\n"
+                          "    pool.apply_async(time.sleep, (999,))\n"
+                          "    pool.map(abs, range(9))\n")
+                ends = [end_of(process) for process in self.processes(sys.executable, "-c", script)]
+                self.assertIn(("ended", None, 15, "parent"), ends)
+                self.assertNotIn("killed", [state for state, *_ in ends])
 
     def test_more_workers_than_entries(self):
         many = harness.compile_program("ends/many.c")
@@ -178,6 +180,10 @@ class UnseenChildren(Case):
         self.run_report("--pack", "run.hlpack", "run.csv")
         self.assertEqual(self.process("run.hlpack")["unseen_children"], unseen)
 
+    def test_a_child_that_was_reaped_without_a_hook(self):
+        unseen = self.unseen("./parent", "fork", "syscall", "./static", "hold", 20)
+        self.assertGreaterEqual(unseen["peak_rss_bytes"], 20 * MIB)
+
     def test_a_grandchild_below_a_cleared_environment(self):
         self.assert_size(self.unseen("sh", "-c", "env -i sh -c './child hold 20; true'; true"), 20, 26)
 
@@ -196,6 +202,11 @@ class UnseenChildren(Case):
     def test_small_images_that_were_dropped_are_not_unseen(self):
         for process in self.processes("sh", "-c", "env nice ./child hold 20; (exec ./child return); true"):
             self.assertIsNone(process["unseen_children"])
+
+    def test_a_program_that_could_not_be_started_is_not_unseen(self):
+        for start in ("vfork", "spawn"):
+            (process,) = self.processes("./parent", start, "none", "./nonesuch", env={"PARENT_MIB": 60})
+            self.assertLess((process["unseen_children"] or {}).get("peak_rss_bytes", 0), MIB)
 
     def test_it_outlasts_the_parents_exec(self):
         self.assert_size(self.unseen("sh", "-c", "./static hold 20; exec ./child return"), 20, 26)

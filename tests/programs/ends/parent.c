@@ -65,6 +65,8 @@ static int reap(const char *how, pid_t pid)
 		status = info.si_code == CLD_EXITED ? info.si_status << 8 : info.si_status;
 	} else if (IS(how, "never")) { /* it stays a zombie */
 		CHECK(syscall(SYS_waitid, P_PID, pid, &info, WEXITED | WNOWAIT, NULL) == 0);
+	} else if (IS(how, "none")) { /* there may be no child */
+		return wait(NULL);
 	} else if (IS(how, "syscall")) {
 		CHECK(syscall(SYS_wait4, pid, &status, 0, NULL) == pid);
 	} else if (IS(how, "ignored")) {
