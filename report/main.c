@@ -158,6 +158,16 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 	return result < 0 ? result : kept ? EXIT_SUCCESS : EXIT_BUDGET;
 }
 
+/* Only in the end, since the stacks of a job are read as they are needed. */
+static void tell_unmatched_patterns(struct hl_report *report)
+{
+	struct hl_notes unmatched = { 0 };
+
+	hl_owners_note_unmatched(report->owners, &unmatched);
+	complain_of_all("warning: ", &unmatched, "");
+	hl_notes_free(&unmatched);
+}
+
 static int run_command(const struct hl_command *command)
 {
 	struct hl_report report;
@@ -188,6 +198,8 @@ static int run_command(const struct hl_command *command)
 			complain("", error.message, "");
 		}
 	}
+	if (result >= 0)
+		tell_unmatched_patterns(&report);
 	hl_report_close(&report);
 	return result;
 }

@@ -277,6 +277,13 @@ const struct hl_flag hl_report_option_table[] = {
 	{ "filter-module", 0, HL_VALUE, "NAME", "Only stacks with this in a binary's name", add_word,
 	  AT(options.filter.modules) },
 
+	HEADING("Who is blamed (repeatable; * is any text)"),
+	{ "skip-function", 0, HL_VALUE, "PATTERN", "An allocator of your own: its caller is blamed", add_word,
+	  AT(options.owners.skipped) },
+	{ "alloc-fn", 0, HL_VALUE, "PATTERN", "The same, as massif calls it", add_word, AT(options.owners.skipped) },
+	{ "own-code", 0, HL_VALUE, "PATTERN", "Files, binaries or Python packages that are yours, though installed",
+	  add_word, AT(options.owners.own) },
+
 	HEADING("Leaks"),
 	{ "suppressions", 0, HL_VALUE, "FILE", "LeakSanitizer's leak:PATTERN lines", add_rules, AT(rule_files) },
 	FLAG("disable-embedded-suppressions", 0, options.suppress.no_embedded, "Ignore the program's own rules"),
@@ -351,6 +358,8 @@ void hl_command_free(struct hl_command *command)
 	hl_notes_free(&options->baselines);
 	hl_notes_free(&options->filter.functions);
 	hl_notes_free(&options->filter.modules);
+	hl_notes_free(&options->owners.skipped);
+	hl_notes_free(&options->owners.own);
 	hl_notes_free(&options->suppress.patterns);
 	hl_notes_free(&options->suppress.warnings);
 	free(options->budgets.items);

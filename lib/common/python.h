@@ -10,6 +10,9 @@ enum { HL_PYTHON_OLDEST = 9, HL_PYTHON_NEWEST = 15 };
 /* Which of Python's allocators was asked for a block. */
 enum hl_domain { HL_DOMAIN_NONE, HL_DOMAIN_RAW, HL_DOMAIN_MEM, HL_DOMAIN_OBJ, HL_DOMAIN_COUNT };
 
+/* The function of importlib that is on the stack while a module is first imported. */
+#define HL_PYTHON_IMPORTER "_find_and_load"
+
 /* Whose code a function is. */
 enum hl_origin {
 	HL_ORIGIN_OWN,

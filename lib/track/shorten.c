@@ -5,7 +5,9 @@
 #include "unwind/python/functions.h"
 #include "unwind/python/roles.h"
 
-enum kind { UNKNOWN, DOMAIN, RUNTIME, TEMPLATE, OTHER };
+#include <string.h>
+
+enum kind { UNKNOWN, DOMAIN, RUNTIME, TEMPLATE, IMPORTER, OTHER };
 
 struct frame_notes {
 	uint32_t last_seen; /* the number of the last stack that had it */
@@ -69,6 +71,9 @@ static HL_COLD bool learn(uint32_t frame)
 		notes.kind = RUNTIME;
 	else if (entry.module && hl_templates_hold(entry))
 		notes.kind = TEMPLATE;
+	if (entry.kind == HL_FRAME_PYTHON && entry.module &&
+	    strcmp(hl_functions_string(hl_functions_entry(entry.module).name), HL_PYTHON_IMPORTER) == 0)
+		notes.kind = IMPORTER;
 	hl_unlock(&hl_frames_lock);
 	*notes_of(frame) = notes;
 	return true;
@@ -101,7 +106,7 @@ static bool may_pass(struct frame_notes *notes, uint64_t context, uint32_t *dept
 		return true;
 	if (notes->kind == TEMPLATE && !*depth)
 		return has_context(context, &notes->template_contexts, detail->template_contexts);
-	*depth += notes->kind == OTHER;
+	*depth += notes->kind != TEMPLATE;
 	return *depth < detail->inner_frames && has_context(context, &notes->contexts, most);
 }
 
@@ -111,12 +116,17 @@ static const struct hl_level *keep_inner_end(struct draft *draft, const struct h
 {
 	uint64_t context = hl_level_root(HL_GAP_FRAME).hash;
 	uint32_t depth = 0, stack_number = ++shortener.stack_number;
+	bool wants_importer = true;
 
 	for (bool goes_on = true; goes_on && !hl_level_is_root(level); level--) {
 		struct frame_notes *notes = level->frame ? notes_of(level->frame) : NULL;
 		if (!notes)
 			continue;
-		if (notes->kind != DOMAIN && notes->standing < highest) {
+		wants_importer &= notes->standing < HL_STANDING_STRING;
+		if (notes->kind == IMPORTER && notes->standing < highest && wants_importer) {
+			draft->frames[draft->count++] = level->frame;
+			wants_importer = false;
+		} else if (notes->kind != DOMAIN && notes->standing < highest) {
 			add_gap(draft);
 		} else if (notes->last_seen == stack_number) {
 			draft->has_repeats = true;

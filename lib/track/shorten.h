@@ -9,7 +9,8 @@
  *    the run has none yet, and is passed. What templates.h takes for a template may have many more, until
  *    the first other frame has come.
  *
- * Of a stack with Python code, only the frames of the highest standing are followed.
+ * Of a stack with Python code, only the frames of the highest standing are followed. The innermost import
+ * is kept too, unless the user's code runs inside it: that tells the report what is no leak.
  * Threads: hold hl_storage_lock. */
 #ifndef HL_TRACK_SHORTEN_H
 #define HL_TRACK_SHORTEN_H

@@ -1,8 +1,7 @@
 #include "report/analyse/blame.h"
 
+#include "report/analyse/culprits.h"
 #include "report/analyse/places.h"
-#include "report/analyse/runtime.h"
-#include "report/model/fold.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
@@ -20,13 +19,13 @@ struct blamed_site {
 
 struct frame_facts {
 	uint32_t place; /* 0 until the frame is looked at */
-	bool runtime;
-	double weight; /* of the sites that it is blamed for */
+	double weight;  /* of the sites that it is blamed for */
 };
 
 struct hl_blame {
 	const struct hl_stacks *stacks;
 	const struct hl_details *details;
+	struct hl_culprits *culprits;
 	struct hl_set places;
 	struct frame_facts *frames; /* by frame id */
 	struct blamed_site *sites;
@@ -34,15 +33,13 @@ struct hl_blame {
 
 /* A site on its way outwards, in the search for a place's callers. */
 struct walker {
-	uint32_t node;
+	uint32_t culprit, node;
 	int64_t cost;
 };
 
 struct walkers {
 	struct walker *items;
 	size_t count, capacity;
-	bool in_runtime;           /* their stacks have nothing else, so it is not skipped */
-	enum hl_standing standing; /* of their place */
 };
 
 static struct place *place_at(const struct hl_blame *blame, size_t id)
@@ -57,7 +54,6 @@ static struct frame_facts *facts_of(struct hl_blame *blame, uint32_t node)
 
 	if (!facts->place) {
 		struct hl_place_key key = hl_place_key_of(hl_stacks_frame(blame->stacks, id));
-		facts->runtime = hl_frame_is_runtime(hl_stacks_frame(blame->stacks, id));
 		facts->place = hl_set_add(&blame->places, &key);
 	}
 	return facts;
@@ -78,46 +74,6 @@ static bool share_function(const struct hl_blame *blame, uint32_t frame, uint32_
 {
 	return hl_stacks_frame(blame->stacks, frame)->function ==
 	       hl_stacks_frame(blame->stacks, other)->function;
-}
-
-static uint32_t skip_runtime(struct hl_blame *blame, uint32_t node)
-{
-	while (node && facts_of(blame, node)->runtime)
-		node = hl_stacks_node(blame->stacks, node)->parent;
-	return node;
-}
-
-static uint32_t skip_below(const struct hl_blame *blame, uint32_t node, enum hl_standing standing)
-{
-	while (node && hl_stacks_innermost(blame->stacks, node)->standing < standing)
-		node = hl_stacks_node(blame->stacks, node)->parent;
-	return node;
-}
-
-static uint32_t standing_of(void *context, const struct hl_frame *frame)
-{
-	(void)context;
-	return frame->standing;
-}
-
-static uint32_t higher(void *context, uint32_t of_caller, uint32_t of_frame)
-{
-	(void)context;
-	return of_caller > of_frame ? of_caller : of_frame;
-}
-
-/* `standing` is the stack's highest. */
-static uint32_t blamed_node(struct hl_blame *blame, uint32_t innermost, enum hl_standing standing)
-{
-	if (standing > HL_STANDING_INTERPRETER)
-		return skip_below(blame, innermost, standing);
-
-	uint32_t node = skip_runtime(blame, innermost);
-
-	/* The runtime also allocates for itself. */
-	if (!node || hl_stacks_innermost(blame->stacks, node)->marker)
-		return skip_below(blame, innermost, standing);
-	return node;
 }
 
 static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
@@ -144,24 +100,21 @@ struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_de
 	*blame = (struct hl_blame){
 		.stacks = stacks,
 		.details = details,
+		.culprits = hl_culprits_new(stacks),
 		.places = HL_SET(struct hl_place_key, struct place),
 		.frames = hl_alloc(stacks->frames.count + 1, sizeof *blame->frames),
 		.sites = hl_alloc(details->sites.count, sizeof *blame->sites),
 	};
-	struct hl_fold standings = hl_fold_new(stacks, (struct hl_fold_steps){ standing_of, higher }, NULL);
 	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		add_site(blame, i,
-		         blamed_node(blame, site->node,
-		                     stacks->has_python ? hl_fold_stack(&standings, site->node) : 0));
+		add_site(blame, i, hl_culprit_of(blame->culprits, hl_details_site(details, i)->node));
 		hl_progress("Grouping stacks", i, details->sites.count);
 	}
-	hl_fold_free(&standings);
 	return blame;
 }
 
 void hl_blame_free(struct hl_blame *blame)
 {
+	hl_culprits_free(blame->culprits);
 	hl_set_clear(&blame->places);
 	free(blame->frames);
 	free(blame->sites);
@@ -180,11 +133,7 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 
 	for (size_t i = 0; i < walkers->count; i++) {
 		struct walker *walker = &walkers->items[i];
-		walker->node = hl_stacks_node(blame->stacks, walker->node)->parent;
-		if (walkers->standing > HL_STANDING_INTERPRETER)
-			walker->node = skip_below(blame, walker->node, walkers->standing);
-		else if (!walkers->in_runtime || walkers->standing == HL_STANDING_INTERPRETER)
-			walker->node = skip_runtime(blame, walker->node);
+		walker->node = hl_culprit_next_caller(blame->culprits, walker->culprit, walker->node);
 		uint32_t place = walker->node ? facts_of(blame, walker->node)->place : 0;
 		struct tally *tally = hl_set_entry(&tallies, &place);
 		tally->cost = hl_sum(tally->cost, walker->cost);
@@ -262,14 +211,13 @@ static struct hl_frame frame_of_walkers(const struct hl_blame *blame, const stru
 static void add_callers(struct hl_blame *blame, const struct place *place, enum hl_cost cost,
                         struct hl_blame_row *row)
 {
-	struct walkers walkers = { .in_runtime = hl_frame_is_runtime(&row->place),
-		                   .standing = row->place.standing };
+	struct walkers walkers = { 0 };
 	int sign = row->costs.of[cost] < 0 ? -1 : 1;
 
 	for (uint32_t link = place->last_site; link; link = blame->sites[link - 1].previous_of_place) {
 		int64_t own = sign * costs_of_site(blame, link).of[cost];
 		if (own > 0) {
-			HL_PUSH(walkers, { blame->sites[link - 1].node, own });
+			HL_PUSH(walkers, { blame->sites[link - 1].node, blame->sites[link - 1].node, own });
 			row->by_all = hl_sum(row->by_all, own);
 		}
 	}
@@ -364,6 +312,11 @@ size_t hl_blame_place_of(struct hl_blame *blame, size_t site)
 struct hl_frame hl_blame_place(const struct hl_blame *blame, size_t place)
 {
 	return frame_to_show(blame, place_at(blame, place + 1)->frame, place_at(blame, place + 1)->generic);
+}
+
+uint32_t hl_blame_place_frame(const struct hl_blame *blame, size_t place)
+{
+	return place_at(blame, place + 1)->frame;
 }
 
 size_t hl_blame_place_count(const struct hl_blame *blame)

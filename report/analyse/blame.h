@@ -1,6 +1,5 @@
-/* blame.h: groups sites by their place: the innermost frame that is not runtime code, or in a stack with
- * Python code, the innermost of the highest standing. places.h says which frames are one place.
- * Leaked costs are without what is suppressed. */
+/* blame.h: groups sites by the place (places.h) of the frame that is blamed (culprits.h). Leaked costs are
+ * without what is suppressed. */
 #ifndef HL_ANALYSE_BLAME_H
 #define HL_ANALYSE_BLAME_H
 
@@ -52,7 +51,8 @@ void hl_ranking_free(struct hl_ranking *ranking);
 uint32_t hl_blame_node_of(const struct hl_blame *blame, size_t site);
 /* The place of the site with this index, as a number below the count. */
 size_t hl_blame_place_of(struct hl_blame *blame, size_t site);
-/* The frame that names the place of some site. */
+/* The frame that names the place of some site: its id, and as a row shows it. */
+uint32_t hl_blame_place_frame(const struct hl_blame *blame, size_t place);
 struct hl_frame hl_blame_place(const struct hl_blame *blame, size_t place);
 size_t hl_blame_place_count(const struct hl_blame *blame);
 

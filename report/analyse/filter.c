@@ -39,13 +39,10 @@ bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 /* A Python file is a module, and so is the package that it is in. */
 static bool has_script(const struct hl_filter *filter, const char *file, bool is_standard)
 {
-	const char *root = strstr(file, "-packages/");
+	const char *below_root = hl_path_below_python_root(file, is_standard);
 
-	if (!root && is_standard)
-		root = strstr(file, "/python3");
-	root = root ? strchr(root + 1, '/') : NULL;
-	for (size_t i = 0; root && i < filter->modules.count; i++)
-		if (strstr(root + 1, filter->modules.items[i]))
+	for (size_t i = 0; below_root && i < filter->modules.count; i++)
+		if (strstr(below_root, filter->modules.items[i]))
 			return true;
 	return hl_filter_has_module(filter, file);
 }

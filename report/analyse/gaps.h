@@ -1,5 +1,6 @@
 /* gaps.h: tells of shortened stacks that end before they reach the program's own code. The library cannot
- * tell templates from that code, so when its budget is nearly full, it may cut a stack too early. */
+ * tell templates from that code, so when its budget is nearly full, it may cut a stack too early. Nor
+ * does it know the report's --skip-function and --own-code. */
 #ifndef HL_ANALYSE_GAPS_H
 #define HL_ANALYSE_GAPS_H
 

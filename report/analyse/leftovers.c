@@ -1,6 +1,7 @@
 #include "report/analyse/leftovers.h"
 
 #include "report/analyse/rules.h"
+#include "report/analyse/runtime.h"
 #include "report/analyse/startup.h"
 #include "report/util/path.h"
 
@@ -24,6 +25,7 @@ static const struct {
 	{ "time zone data",
 	  { "^tzset", "^tz_convert$", "^tzfile_read$", "^localtime", "^gmtime", "^mktime$", "^timelocal$",
 	    "^ctime" } },
+	{ "dlerror's message", { "^dlsym$", "^dlvsym$" } },
 	{ "printf extensions", { "^register_printf_" } },
 	{ "exit handlers", { "^new_exitfn$", "^cxa_atexit$", "^on_exit$" } },
 };
@@ -77,15 +79,51 @@ static bool is_rust_start_up(const struct hl_stacks *stacks, uint32_t node)
 	return false;
 }
 
-const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node)
+/* The runtime calls malloc from a helper of its own. Where a parallel region or a task ends in a tail call of
+ * malloc, the frame that seems to call it is the one that ran the region, straight from outside the runtime.
+ */
+static bool is_openmp_state(const struct hl_stacks *stacks, uint32_t node)
 {
-	if (is_emergency_pool(stacks, node))
-		return "libstdc++'s emergency pool";
-	if (hl_stacks_innermost(stacks, node)->standing == HL_STANDING_INTERPRETER &&
-	    !hl_stacks_node(stacks, node)->parent)
-		return "the tables of Python's allocator";
-	if (is_rust_start_up(stacks, node))
-		return "Rust's start-up";
+	static const char *const runners[MAX_PATTERNS] = { "^GOMP_", "^gomp_thread_start$",
+		                                           "^gomp_barrier_handle_tasks$",
+		                                           "^gomp_task_maybe_wait", "^kmp_invoke_" };
+	static const char *const for_the_program[MAX_PATTERNS] = {
+		"^omp_*alloc$",  "^omp_init_allocator$", "^GOMP_alloc$",  "^kmp_malloc$", "^kmp_calloc$",
+		"^kmp_realloc$", "^kmp_aligned_malloc$", "^kmpc_*alloc$", "^acc_"
+	};
+	size_t depth = 0;
+
+	if (is_any_of(runners, hl_stacks_innermost(stacks, node)->function))
+		return false;
+	for (; node && depth < MAX_DEPTH && hl_frame_is_openmp_runtime(hl_stacks_innermost(stacks, node));
+	     depth++, node = hl_stacks_node(stacks, node)->parent) {
+		const char *function = hl_stacks_innermost(stacks, node)->function;
+		if (is_any_of(for_the_program, function) && !strstr(function, "_task_alloc"))
+			return false;
+	}
+	return depth > 1 || (depth && node && hl_frame_is_in_loader(hl_stacks_innermost(stacks, node)));
+}
+
+/* Python does not unload its modules. The top level of the user's own module is the user's code, though. */
+static bool is_python_import(const struct hl_stacks *stacks, uint32_t node)
+{
+	for (size_t depth = 0; node && depth < MAX_DEPTH;
+	     depth++, node = hl_stacks_node(stacks, node)->parent) {
+		const struct hl_frame *frame = hl_stacks_innermost(stacks, node);
+		bool may_hide_own_code = frame->marker == HL_MARKER_GAP && stacks->judge.claims;
+		if (frame->standing >= HL_STANDING_STRING || frame->owner == HL_OWNER_USER ||
+		    may_hide_own_code)
+			return false;
+		if (frame->standing == HL_STANDING_STANDARD && frame->function &&
+		    strcmp(frame->function, HL_PYTHON_IMPORTER) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Of glibc and libstdc++. */
+static const char *system_kind(const struct hl_stacks *stacks, uint32_t node)
+{
 	for (size_t depth = 0; node && depth < MAX_DEPTH;
 	     depth++, node = hl_stacks_node(stacks, node)->parent) {
 		const struct hl_frame *frame = hl_stacks_innermost(stacks, node);
@@ -100,4 +138,20 @@ const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node)
 				return kinds[i].kind;
 	}
 	return NULL;
+}
+
+const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node)
+{
+	if (is_emergency_pool(stacks, node))
+		return "libstdc++'s emergency pool";
+	if (hl_stacks_innermost(stacks, node)->standing == HL_STANDING_INTERPRETER &&
+	    !hl_stacks_node(stacks, node)->parent)
+		return "the tables of Python's allocator";
+	if (is_openmp_state(stacks, node))
+		return "OpenMP's threads and tables";
+	if (is_rust_start_up(stacks, node))
+		return "Rust's start-up";
+
+	const char *kind = system_kind(stacks, node);
+	return !kind && stacks->has_python && is_python_import(stacks, node) ? "Python's imports" : kind;
 }

@@ -4,8 +4,8 @@
 
 #include "report/model/stacks.h"
 
-/* What kind of leftover the stack allocates, or NULL. Only the frames between malloc and the first one
- * outside the system's libraries count, so the program's own code is never hidden by what called it. */
+/* What kind of leftover the stack allocates, or NULL. Only the frames between malloc and the program's own
+ * code count, so that code is never hidden by what called it. */
 const char *hl_leftover_kind(const struct hl_stacks *stacks, uint32_t node);
 
 #endif

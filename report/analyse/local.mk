@@ -4,6 +4,7 @@ report_libreport_la_SOURCES += \
 	%D%/blame.c %D%/blame.h \
 	%D%/budget.c %D%/budget.h \
 	%D%/caveats.c %D%/caveats.h \
+	%D%/culprits.c %D%/culprits.h \
 	%D%/diff.c %D%/diff.h \
 	%D%/doubts.c %D%/doubts.h \
 	%D%/excess.c %D%/excess.h \
@@ -19,6 +20,7 @@ report_libreport_la_SOURCES += \
 	%D%/moment.c %D%/moment.h \
 	%D%/outcome.c %D%/outcome.h \
 	%D%/outline.c %D%/outline.h \
+	%D%/owners.c %D%/owners.h \
 	%D%/pairs.c %D%/pairs.h \
 	%D%/places.c %D%/places.h \
 	%D%/ranks.c %D%/ranks.h \

@@ -194,6 +194,7 @@ int hl_report_open(struct hl_report *report, const struct hl_notes *inputs,
 {
 	*report = (struct hl_report){ .options = *options };
 	hl_stacks_init(&report->stacks);
+	report->owners = hl_owners_new(&report->options.owners, &report->stacks);
 	report->symbolizer = hl_symbolizer_new(&report->stacks, &report->options.search);
 	return read_runs(report, inputs);
 }
@@ -214,6 +215,7 @@ static void drop_runs(struct hl_report *report)
 	hl_run_free(&report->baseline);
 	*report = (struct hl_report){ .options = report->options,
 		                      .stacks = report->stacks,
+		                      .owners = report->owners,
 		                      .symbolizer = report->symbolizer };
 }
 
@@ -228,6 +230,7 @@ void hl_report_close(struct hl_report *report)
 	drop_runs(report);
 	hl_symbolizer_free(report->symbolizer);
 	hl_stacks_free(&report->stacks);
+	hl_owners_free(report->owners);
 }
 
 static int read_again(const struct hl_process *process, struct hl_process *profiled,

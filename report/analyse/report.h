@@ -18,6 +18,7 @@ struct hl_report {
 	struct hl_run run, baseline;             /* the first also has the failures and notes of the second */
 	struct hl_job_summary job, baseline_job; /* likewise the warnings */
 	struct hl_stacks stacks;
+	struct hl_owners *owners;
 	struct hl_symbolizer *symbolizer;
 	/* The run's processes in order, then those only in the baseline. */
 	HL_ARRAY(struct hl_subject) subjects;

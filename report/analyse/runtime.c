@@ -18,11 +18,19 @@ static const char *const modules[] = {
 	"libpthread.so*", "libpthread-2.*.so", "libm.so*", "librt.so*", "librt-2.*.so", "libresolv.so*",
 	"libnss_files[.-]*", "libnss_dns[.-]*", "libgcc_s.so*", "libunwind.so*",
 	"libstdc++.so*", "libc++.so*", "libc++abi.so*",
-	"libgomp.so*", ("libgomp-" HASH ".so*"), "libomp.so*", "libiomp5.so*",
+	"libtbb.so*", ("libtbb-" HASH ".so*"),
 	"libgfortran.so*", ("libgfortran-" HASH ".so*"), "libquadmath.so*", ("libstd-" HASH ".so"),
-	"libjemalloc.so*", "libtcmalloc.so*", "libtcmalloc_minimal.so*", "libmimalloc.so*",
+	"libjemalloc.so*", "libtcmalloc*.so*", "libmimalloc*.so*", "libtbbmalloc*.so*",
 	NULL,
 };
+
+static const char *const openmp_modules[] = {
+	"libgomp.so*", ("libgomp-" HASH ".so*"), "libomp.so*", ("libomp-" HASH ".so*"), "libiomp5.so*",
+	("libiomp5-" HASH ".so*"),
+	NULL,
+};
+
+static const char *const openmp_sources[] = { "*/libgomp/*.[ch]", "*/openmp/runtime/src/*", NULL };
 
 static const char *const headers[] = {
 	/* Also below a sysroot or a compiler's prefix. */
@@ -42,7 +50,6 @@ static const char *const conda_folders[] = {
 static const char *const sources[] = {
 	"*/libstdc++-v3/*", "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/src/*", "*/libgcc/unwind-*",
 	"*/libgfortran/io/*", "*/libgfortran/runtime/*", "*/libgfortran/intrinsics/*", "*/libgfortran/generated/*",
-	"*/libgomp/*.[ch]", "*/openmp/runtime/src/*",
 	NULL,
 };
 
@@ -83,17 +90,39 @@ static bool is_system_file(const char *file)
 
 	/* The first test of each pair spares most paths the list. */
 	bool system = (hl_ends_with(path, ".rs") && hl_matches_any(rust_sources, path)) ||
-	              ((strstr(path, "/lib") || strstr(path, "/openmp")) && hl_matches_any(sources, path)) ||
+	              (strstr(path, "/lib") && hl_matches_any(sources, path)) ||
+	              hl_matches_any(openmp_sources, path) ||
 	              (strstr(path, "/include") && (hl_matches_any(headers, path) || is_conda_header(path)));
 	free(path);
 	return system;
 }
 
+bool hl_module_is_runtime(const char *module)
+{
+	return hl_matches_any(modules, hl_path_name(module)) ||
+	       hl_matches_any(openmp_modules, hl_path_name(module));
+}
+
+bool hl_frame_is_openmp_runtime(const struct hl_frame *frame)
+{
+	static const char *const names[] = { "GOMP_*", "gomp_*", "__kmp*", "___kmp*", NULL };
+
+	if (frame->module && hl_matches_any(openmp_modules, hl_path_name(frame->module)))
+		return true;
+	return frame->file ? hl_matches_any(openmp_sources, frame->file)
+	                   : frame->function && hl_matches_any(names, frame->function);
+}
+
 bool hl_frame_is_runtime(const struct hl_frame *frame)
 {
+	if (hl_frame_is_in_allocator(frame))
+		return true;
+	if (frame->owner == HL_OWNER_USER) /* as anywhere in the user's code, a wrapper is passed over */
+		return frame->standing == HL_STANDING_NATIVE && frame->function &&
+		       hl_is_wrapper_name(frame->function);
 	if (frame->standing != HL_STANDING_NATIVE)
 		return frame->standing <= HL_STANDING_STANDARD;
-	if ((frame->module && hl_matches_any(modules, hl_path_name(frame->module))) ||
+	if ((frame->module && hl_module_is_runtime(frame->module)) ||
 	    (frame->file && is_system_file(frame->file)))
 		return true;
 	/* All that SQLite allocates goes through two static functions, which stripping leaves unnamed. */

@@ -4,7 +4,11 @@
 
 #include "report/model/stacks.h"
 
-/* A language's runtime or standard library, a system header, or a wrapper of malloc. */
+/* A language's runtime or standard library, a system header, an allocator, or a wrapper of malloc. */
 bool hl_frame_is_runtime(const struct hl_frame *frame);
+
+/* These two do not depend on --own-code. */
+bool hl_module_is_runtime(const char *module);
+bool hl_frame_is_openmp_runtime(const struct hl_frame *frame);
 
 #endif

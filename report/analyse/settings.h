@@ -5,6 +5,7 @@
 #include "report/analyse/aggregate.h"
 #include "report/analyse/budget.h"
 #include "report/analyse/filter.h"
+#include "report/analyse/owners.h"
 #include "report/analyse/suppress.h"
 #include "report/model/instant.h"
 #include "report/symbols/search.h"
@@ -36,6 +37,7 @@ struct hl_report_options {
 	struct hl_when at, between[2];
 	bool growth; /* `between` is then the stretch to look at */
 	struct hl_filter filter;
+	struct hl_owner_patterns owners;
 	struct hl_suppress_options suppress;
 	HL_ARRAY(struct hl_budget) budgets;
 	bool heap_only; /* budgets for the heap are not checked against RSS */

@@ -23,12 +23,25 @@ void hl_stacks_free(struct hl_stacks *stacks)
 
 uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame)
 {
+	struct hl_frame judged = *frame;
+
+	if (!frame->owner && stacks->judge.owner_of)
+		judged.owner = stacks->judge.owner_of(stacks->judge.context, frame);
 	stacks->has_python |= frame->standing != HL_STANDING_NATIVE;
-	return hl_set_add(&stacks->frames, frame);
+	stacks->has_gaps |= frame->marker == HL_MARKER_GAP;
+	return hl_set_add(&stacks->frames, &judged);
 }
 
 uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame)
 {
+	const struct hl_frame *caller = parent ? hl_stacks_innermost(stacks, parent) : NULL;
+
+	if (caller && hl_frame_is_in_allocator(caller) &&
+	    hl_stacks_frame(stacks, frame)->owner < caller->owner) {
+		struct hl_frame inside = *hl_stacks_frame(stacks, frame);
+		inside.owner = caller->owner;
+		frame = hl_set_add(&stacks->frames, &inside);
+	}
 	return hl_set_add(&stacks->nodes, &(struct hl_node){ .parent = parent, .frame = frame });
 }
 
@@ -36,6 +49,15 @@ uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker)
 {
 	return hl_stacks_add_node(stacks, 0,
 	                          hl_stacks_add_frame(stacks, &(struct hl_frame){ .marker = marker }));
+}
+
+uint32_t hl_stacks_without_skipped(const struct hl_stacks *stacks, uint32_t node)
+{
+	uint32_t caller = node;
+
+	while (caller && hl_stacks_innermost(stacks, caller)->owner == HL_OWNER_SKIPPED)
+		caller = hl_stacks_node(stacks, caller)->parent;
+	return caller ? caller : node;
 }
 
 bool hl_is_operator_new(const char *function)

@@ -20,14 +20,23 @@ enum hl_marker {
 
 #define HL_GAP_LABEL "(frames left out)"
 
+/* Whose a frame is, where that is not left to the guess of analyse/runtime.h. */
+enum hl_owner {
+	HL_OWNER_UNSAID,
+	HL_OWNER_USER,      /* by --own-code */
+	HL_OWNER_ALLOCATOR, /* an allocator's function, such as an operator new, or whatever that calls */
+	HL_OWNER_SKIPPED,   /* likewise, by --skip-function */
+};
+
 struct hl_frame {
 	const char *function, *file, *module; /* interned in the tree's strings; NULL if unknown */
 	uint64_t address;                     /* in the module; only where no line is known, else 0 */
 	uint32_t line;                        /* 0 if unknown */
 	uint8_t inlined;                      /* into the next frame outwards */
 	uint8_t old;          /* in a difference: its line or address is that of the old build */
-	uint8_t absolute : 4; /* its address is that in the process, as the module's own is not known */
-	uint8_t generic : 4;  /* it stands for several instances of its function, so it shows no arguments */
+	uint8_t absolute : 1; /* its address is that in the process, as the module's own is not known */
+	uint8_t generic : 1;  /* it stands for several instances of its function, so it shows no arguments */
+	uint8_t owner : 6;    /* enum hl_owner */
 	uint8_t marker : 4;   /* enum hl_marker */
 	uint8_t standing : 4; /* enum hl_standing. Only a native frame has a module */
 };
@@ -37,23 +46,40 @@ struct hl_node {
 	uint32_t parent, frame;
 };
 
+/* Gives a new frame its owner. */
+struct hl_judge {
+	enum hl_owner (*owner_of)(void *context, const struct hl_frame *frame); /* may be NULL */
+	void *context;
+	bool skips, claims; /* it has patterns of --skip-function, and of --own-code */
+};
+
 struct hl_stacks {
 	struct hl_strings strings;
 	struct hl_set frames, nodes;
-	bool has_python;
+	struct hl_judge judge;
+	bool has_python, has_gaps;
 };
 
 void hl_stacks_init(struct hl_stacks *stacks);
 void hl_stacks_free(struct hl_stacks *stacks);
 
-/* These return ids, and move the frames or nodes. */
+/* These return ids, and move the frames or nodes. A node inside an allocator gets a copy of its frame, with
+ * the allocator as the owner. */
 uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame);
 uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame);
 /* The stack that is nothing but this marker. */
 uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker);
 
+/* The stack without the functions of --skip-function and what they called, unless nothing else is left. */
+uint32_t hl_stacks_without_skipped(const struct hl_stacks *stacks, uint32_t node);
+
 /* A global operator new or new[] in any form, and not one of a class. */
 bool hl_is_operator_new(const char *function);
+
+static inline bool hl_frame_is_in_allocator(const struct hl_frame *frame)
+{
+	return frame->owner >= HL_OWNER_ALLOCATOR;
+}
 
 static inline const struct hl_frame *hl_stacks_frame(const struct hl_stacks *stacks, uint32_t id)
 {

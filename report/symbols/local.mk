@@ -9,6 +9,7 @@ report_libreport_la_SOURCES += \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/elf_file.c %D%/elf_file.h \
 	%D%/namer.c %D%/namer.h \
+	%D%/notebooks.c %D%/notebooks.h \
 	%D%/origin.c %D%/origin.h \
 	%D%/patterns.c %D%/patterns.h \
 	%D%/ranges.c %D%/ranges.h \

@@ -4,6 +4,7 @@
 #include "report/read/profile.h"
 #include "report/symbols/conceal.h"
 #include "report/symbols/namer.h"
+#include "report/symbols/notebooks.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
@@ -459,6 +460,7 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
 	for (size_t i = 0; i < naming.details->suppressions.count; i++)
 		is_unsaid(&naming,
 		          hl_intern(&symbolizer->stacks->strings, naming.details->suppressions.items[i]));
+	hl_notebooks_name_cells(recording, profiled->profile.path);
 	for (size_t i = 0; i < recording->frames.count; i++)
 		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
 			naming.chains[i] = chain_of_kind(symbolizer, recording, &recording->frames.items[i]);

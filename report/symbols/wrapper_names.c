@@ -11,8 +11,17 @@
 enum { MAX_WORDS = 5, MAX_WORD_SIZE = 24 };
 
 /* clang-format off */
-static const char *const well_known[] = {
+static const char *const allocators[] = {
 	"operator new", "operator new[[ <]*", "*::operator new", "*::operator new[[ <]*",
+	/* Of an allocator that is linked into the program. */
+	"malloc", "calloc", "realloc", "je_*alloc*", "_rjem_*alloc*", "mi_*malloc*", "_mi_*alloc*", "mi_zalloc*",
+	"mi_calloc*", "mi_realloc*", "tc_*alloc", "tcmalloc::*",
+	/* The way to Rust's global allocator. */
+	"__rust_*alloc*", "__rustc::__rust_*alloc*", "__rg_*alloc*",
+	NULL,
+};
+
+static const char *const well_known[] = {
 	/* gnulib, libiberty, obstacks, GCC and Git */
 	"x2realloc", "x2nrealloc", "xpalloc", "xcharalloc", "xmemdupz", "do_xmalloc", "_obstack_newchunk",
 	"_obstack_begin", "_obstack_begin_1", "_obstack_begin_worker", "call_chunkfun", "xcallocator<>::data_alloc",
@@ -32,7 +41,7 @@ static const char *const well_known[] = {
 	"sqlite3*Malloc*", "sqlite3*Realloc*", "sqlite3DbStrDup", "sqlite3DbStrNDup", "dbMallocRawFinish",
 	"dbReallocFinish", "mallocWithAlarm",
 	/* Others */
-	"ztrymalloc_usable", "ztrycalloc_usable", "ztryrealloc_usable", "zcalloc", "CRYPTO_zalloc",
+	"ztry*alloc_usable*", "zcalloc", "CRYPTO_zalloc",
 	"CRYPTO_clear_realloc", "ngx_alloc", "luaM_realloc_", "luaM_malloc_", "l_alloc",
 	NULL,
 };
@@ -149,20 +158,43 @@ static bool is_allocator_method(const char *name, const char *method, const char
 	       hl_matches_any(sizes, parameters) && (!strchr(parameters, '&') || strstr(name, "_traits<>"));
 }
 
-bool hl_is_wrapper_name(const char *function)
+static const char *without_scope(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+
+	return colon ? colon + 1 : name;
+}
+
+bool hl_is_allocator_name(const char *function)
 {
 	static const char *const rust_allocators[] = { "<* as core::alloc::*Alloc*>::*alloc*", NULL };
 
+	if (!strstr(function, "lloc") && !strstr(function, "operator new")) /* most names stop here */
+		return false;
 	if (*function == '<')
 		return hl_matches_any(rust_allocators, function);
 	const char *parameters = hl_cxx_parameters(function);
 	char *name = hl_short_name(function);
-	const char *colon = strrchr(name, ':'), *own = colon ? colon + 1 : name;
-	bool wrapper = hl_matches_any(well_known, name);
+	bool allocator = hl_matches_any(allocators, name) ||
+	                 (parameters && is_allocator_method(name, without_scope(name), parameters));
 
+	free(name);
+	return allocator;
+}
+
+bool hl_is_wrapper_name(const char *function)
+{
+	if (hl_is_allocator_name(function))
+		return true;
+	if (*function == '<')
+		return false;
+	const char *parameters = hl_cxx_parameters(function);
+	char *name = hl_short_name(function);
 	/* A wrapper has to be told how much. */
-	if (!wrapper && !(parameters && hl_starts_with(parameters, "()")))
-		wrapper = (parameters && is_allocator_method(name, own, parameters)) || reads_as_wrapper(own);
+	bool wrapper =
+		hl_matches_any(well_known, name) ||
+		(!(parameters && hl_starts_with(parameters, "()")) && reads_as_wrapper(without_scope(name)));
+
 	free(name);
 	return wrapper;
 }

@@ -44,6 +44,16 @@ char *hl_path_drop_detours(char *path)
 	return path;
 }
 
+const char *hl_path_below_python_root(const char *file, bool is_standard)
+{
+	const char *root = strstr(file, "-packages/");
+
+	if (!root && is_standard)
+		root = strstr(file, "/python3");
+	root = root ? strchr(root + 1, '/') : NULL;
+	return root ? root + 1 : NULL;
+}
+
 char *hl_path_follow(const char *path)
 {
 	enum { MAX_LINKS = 40 };

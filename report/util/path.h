@@ -6,6 +6,8 @@
 
 /* Like hl_path_name, but a Python package's __init__.py keeps its folder. */
 const char *hl_path_source_name(const char *path);
+/* What follows site-packages or the folder of Python's standard library: "json/decoder.py". Or NULL. */
+const char *hl_path_below_python_root(const char *file, bool is_standard);
 /* Up to and with the last slash; empty if there is none. */
 char *hl_path_folder(const char *path);
 char *hl_path_join(const char *folder, const char *name);

@@ -122,7 +122,7 @@ void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *sta
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
 		struct hl_costs costs = hl_details_net_costs(details, site);
-		list_path(graph, stacks, &callers, site->node, &path);
+		list_path(graph, stacks, &callers, hl_stacks_without_skipped(stacks, site->node), &path);
 		if (choose)
 			choose(context, graph, path.functions.items, path.functions.count);
 		add_path(graph, stacks, &path, &costs, i + 1);

@@ -49,7 +49,8 @@ struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struc
 		const struct hl_site *site = hl_details_site(details, i);
 		int64_t own = hl_details_net_costs(details, site).of[cost];
 		if (own) {
-			struct hl_call *call = hl_call_at(&tree, hl_fold_stack(&fold, site->node));
+			struct hl_call *call = hl_call_at(
+				&tree, hl_fold_stack(&fold, hl_stacks_without_skipped(stacks, site->node)));
 			call->cost = hl_sum(call->cost, own);
 		}
 	}

@@ -2,6 +2,7 @@
  * numbers, and so many that they are printed directly. Frames come last, when it is known which are used. */
 #include "report/write/exporters.h"
 
+#include "report/analyse/blame.h"
 #include "report/analyse/view.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
@@ -124,9 +125,18 @@ static void write_stack(struct writer *writer, uint32_t innermost)
 		fprintf(writer->out, ", \"marker\": \"%s\"", markers[marker]);
 }
 
-static void write_site(struct writer *writer, const struct hl_details *details, const struct hl_site *site)
+static void write_place(struct writer *writer, struct hl_blame *blame, size_t site)
 {
-	write_stack(writer, site->node);
+	uint32_t frame = hl_blame_place_frame(blame, hl_blame_place_of(blame, site));
+
+	if (hl_stacks_frame(writer->stacks, frame)->marker)
+		put_text(writer->out, ", \"place\": null");
+	else
+		put_number(writer->out, ", \"place\": ", hl_set_add(&writer->frames, &frame) - 1);
+}
+
+static void write_costs(struct writer *writer, const struct hl_details *details, const struct hl_site *site)
+{
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		put_text(writer->out, ", \"");
 		put_text(writer->out, hl_json_cost_key(cost));
@@ -145,11 +155,18 @@ static void write_site(struct writer *writer, const struct hl_details *details, 
 
 static void write_sites(struct writer *writer, const struct hl_details *details)
 {
-	for (size_t i = 0; details && i < details->sites.count; i++) {
+	if (!details || !details->sites.count)
+		return;
+
+	struct hl_blame *blame = hl_blame_new(writer->stacks, details);
+	for (size_t i = 0; i < details->sites.count; i++) {
 		fputs(i ? ",\n   " : "\n   ", writer->out);
-		write_site(writer, details, hl_details_site(details, i));
+		write_stack(writer, hl_details_site(details, i)->node);
+		write_place(writer, blame, i);
+		write_costs(writer, details, hl_details_site(details, i));
 		hl_progress("Writing JSON", i, details->sites.count);
 	}
+	hl_blame_free(blame);
 }
 
 static void write_growing(struct writer *writer, const struct hl_details *sites, enum hl_trend_kind kind,

@@ -238,6 +238,9 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 
 json_t *hl_json_frame(const struct hl_frame *frame)
 {
+	static const char *const owners[] = {
+		[HL_OWNER_USER] = "user", [HL_OWNER_ALLOCATOR] = "allocator", [HL_OWNER_SKIPPED] = "skipped"
+	};
 	json_t *object = json_object();
 	char address[24];
 
@@ -249,6 +252,8 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 	hl_json_set(object, "inlined", json_boolean(frame->inlined));
 	if (frame->standing != HL_STANDING_NATIVE)
 		hl_json_set(object, "python", json_true());
+	if (frame->owner)
+		hl_json_set(object, "owner", hl_json_text(owners[frame->owner]));
 	if (frame->address)
 		hl_json_set(object, "address", hl_json_text(address));
 	if (frame->absolute)
@@ -261,10 +266,14 @@ json_t *hl_json_frame(const struct hl_frame *frame)
 json_t *hl_json_warnings(const struct hl_report *report)
 {
 	json_t *array = hl_json_notes(&report->run.failures);
+	struct hl_notes unmatched = { 0 };
 
 	hl_json_append_notes(array, &report->run.notes);
 	hl_json_append_notes(array, &report->job.warnings);
 	hl_json_append_notes(array, &report->warnings);
+	hl_owners_note_unmatched(report->owners, &unmatched);
+	hl_json_append_notes(array, &unmatched);
+	hl_notes_free(&unmatched);
 	return array;
 }
 

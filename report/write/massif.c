@@ -65,8 +65,9 @@ static void write_snapshot(struct writer *writer, uint64_t time_ns, const int64_
 	for (size_t i = 0; i < writer->details->sites.count; i++) {
 		if (bytes[i] <= 0)
 			continue;
-		writer->holders[count++] =
-			(struct hl_holder){ hl_details_site(writer->details, i)->node, .bytes = bytes[i] };
+		uint32_t node = hl_stacks_without_skipped(writer->trees.stacks,
+		                                          hl_details_site(writer->details, i)->node);
+		writer->holders[count++] = (struct hl_holder){ node, .bytes = bytes[i] };
 		total = hl_sum(total, bytes[i]);
 	}
 	write_figures(writer, time_ns, total, kind == PEAK ? "peak" : has_tree ? "detailed" : "empty");

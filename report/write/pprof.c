@@ -204,7 +204,7 @@ static void add_labels(struct writer *writer, struct hl_bytes *sample, uint32_t 
 
 static void write_sample(struct writer *writer, const struct hl_site *site, struct hl_bytes *sample)
 {
-	for (uint32_t node = site->node; node;)
+	for (uint32_t node = hl_stacks_without_skipped(writer->stacks, site->node); node;)
 		hl_bytes_add_number(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)

@@ -263,6 +263,23 @@ static void write_excess(struct hl_page *page, const struct hl_process *heavy,
 	free(heavy_name);
 }
 
+/* Without -n, a difference of under 1% is not worth the lines that it would take from the sections. */
+static bool write_if_level(struct hl_page *page, const struct hl_process *heavy,
+                           const struct hl_process *median)
+{
+	int64_t peak = heavy->details->total.of[HL_COST_PEAK_BYTES];
+	int64_t more = hl_sum(peak, -median->details->total.of[HL_COST_PEAK_BYTES]);
+
+	if (page->report->options.text.rows >= 0 || more <= 0 || more >= peak / 100)
+		return false;
+	hl_page_wrap(page, HL_PLAIN,
+	             "No rank is heavy: rank %d holds %s more than the median%s%s (-n shows where).",
+	             heavy->record.rank, hl_size(more).text,
+	             heavy->details->filter.applied ? " (filtered)" : "",
+	             hl_words_estimated(heavy->details->is_sampled || median->details->is_sampled));
+	return true;
+}
+
 static void write_why(struct hl_page *page)
 {
 	struct hl_report *report = page->report;
@@ -271,12 +288,12 @@ static void write_why(struct hl_page *page)
 		report->job.median ? hl_view_subject_of(report, report->job.median) : NULL;
 
 	hl_page_end(page);
-	if (median && hl_view_open(report, heavy)->details && hl_view_open(report, median)->details)
-		write_excess(page, heavy->view, median->view);
-	else
+	if (!median || !hl_view_open(report, heavy)->details || !hl_view_open(report, median)->details)
 		hl_page_wrap(page, HL_PLAIN,
 		             "To see why rank %d is the heaviest, it and another rank need profiles.",
 		             heavy->new->record.rank);
+	else if (!write_if_level(page, heavy->view, median->view))
+		write_excess(page, heavy->view, median->view);
 	hl_view_close(report, heavy);
 	if (median)
 		hl_view_close(report, median);

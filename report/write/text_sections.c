@@ -10,7 +10,7 @@ static const struct section {
 	int fewest_rows, most_rows;
 } sections[] = {
 	[HL_SECTION_PEAK] = { NULL, HL_COST_PEAK_BYTES, HL_COST_PEAK_BLOCKS, 3, 5 },
-	[HL_SECTION_LEAKS] = { NULL, HL_COST_LEAKED_BYTES, HL_COST_LEAKED_BLOCKS, 1, 5 },
+	[HL_SECTION_LEAKS] = { NULL, HL_COST_LEAKED_BYTES, HL_COST_LEAKED_BLOCKS, 3, 5 },
 	[HL_SECTION_CALLS] = { "Most calls", HL_COST_ALLOCS, HL_COST_ALLOCATED_BYTES, 1, 3 },
 	[HL_SECTION_TEMPORARY] = { "Most temporaries (freed before the thread's next allocation)",
 	                           HL_COST_TEMPORARY, HL_COST_ALLOCS, 1, 3 },

@@ -58,6 +58,7 @@ E2E_TESTS = \
 	%D%/test_report_mtag.py \
 	%D%/test_report_names.py \
 	%D%/test_report_options.py \
+	%D%/test_report_owners.py \
 	%D%/test_report_pack.py \
 	%D%/test_report_pictures.py \
 	%D%/test_report_places.py \

@@ -208,6 +208,19 @@ class Summary(Case):
                       " more rank 1 rank 2\n 7.0 MiB 9.0 MiB 2.0 MiB 0x2000\n 3.0 MiB 3.0 MiB 0 B 0x3000\n\n",
                       self.text())
 
+    def test_a_rank_that_is_barely_heavier_takes_one_line(self):
+        for rank, more in enumerate((0, 1024, 0)):
+            self.rank(rank, 50 * MIB, MIB + more)
+        self.assertIn("\n\nNo rank is heavy: rank 1 holds 1.0 KiB more than the median (-n shows where).\n\n",
+                      self.text())
+        self.assertIn("Why rank 1 is heavy", self.text("-n", "3", "run.csv"))
+
+    def test_a_long_summary_leaves_three_rows_of_leaks(self):
+        for rank in range(50):
+            self.rank(rank, *((rank + 1) * size * MIB for size in range(1, 7)))
+        rows = report_case.section(self.text("--all", "run.csv"), "Leaks")
+        self.assertEqual(sum(" 0x" in row for row in rows), 3)
+
 
 class Trees(Case):
     def test_a_child_that_only_inherited_does_not_outrank_its_parent(self):

@@ -14,10 +14,11 @@ void hl_roles_reset(void)
 
 bool hl_is_runtime_module(const char *path)
 {
-	static const char *const prefixes[] = { "libc.so",   "libc-2.",     "ld-linux",   "ld-2.",
-		                                "libdl.so",  "libdl-2.",    "libpthread", "libnss_",
-		                                "libresolv", "libstdc++",   "libc++",     "libgcc_s",
-		                                "libgomp",   "libgfortran", "libheapline" };
+	static const char *const prefixes[] = { "libc.so",    "libc-2.",   "ld-linux",   "ld-2.",
+		                                "libdl.so",   "libdl-2.",  "libpthread", "libnss_",
+		                                "libresolv",  "libstdc++", "libc++",     "libgcc_s",
+		                                "libgomp",    "libomp.so", "libiomp5",   "libgfortran",
+		                                "libheapline" };
 	const char *name = hl_path_name(path);
 
 	for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
