@@ -67,7 +67,7 @@ static struct hl_child_slot *free_a_slot(void)
 
 	for (uint32_t tried = 0; tried < table.plain_slots && !slots[index].entry.end_unix_ns; tried++)
 		index = (index + 1) % table.plain_slots;
-	table.oldest = (index + 1) % table.plain_slots;
+	table.oldest = index + 1 < table.plain_slots ? index + 1 : 0;
 	if (slots[index].entry.kind != HL_CHILD_SIGNAL)
 		fold(&slots[index].entry);
 	return &slots[index];

@@ -45,24 +45,24 @@ struct hl_process {
 	struct hl_profile_facts profile;
 	char *record_path; /* NULL without a record */
 	char *program;     /* the executable's name; NULL if unknown */
+	uint64_t run;      /* equal in the processes of one run */
 	enum hl_fate fate;
-	uint64_t run;               /* equal in the processes of one run */
-	bool first;                 /* a run, or one rank of it, began with this process */
-	bool owns_name;             /* its files are not in run.procs, or are those of a rank */
-	bool bad_profile;           /* it has one that cannot be read */
-	bool emptied_profile;       /* the one beside its record is empty */
-	bool successor_unseen;      /* replaced by a program that left no record */
-	bool never_seen;            /* all there is of it is the record that the launcher wrote before exec */
-	bool rss_is_old;            /* VmHWM and VmRSS are a sample from some time before the end */
-	bool lacks_profiles;        /* a sum, and some of its parts have none */
-	bool sum_is_estimate;       /* a sum, less what sampled children inherited */
-	size_t merged;              /* if not 0, this is no process but the sum of that many */
+	bool first;            /* a run, or one rank of it, began with this process */
+	bool owns_name;        /* its files are not in run.procs, or are those of a rank */
+	bool bad_profile;      /* it has one that cannot be read */
+	bool emptied_profile;  /* the one beside its record is empty */
+	bool successor_unseen; /* replaced by a program that left no record */
+	bool is_named_alone;   /* its file in run.procs was named, so its children's were not looked for */
+	bool never_seen;       /* all there is of it is the record that the launcher wrote before exec */
+	bool rss_is_old;       /* VmHWM and VmRSS are a sample from some time before the end */
+	bool lacks_profiles;   /* a sum, and some of its parts have none */
+	bool sum_is_estimate;  /* a sum, less what sampled children inherited */
+	size_t merged;         /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
 
 	struct hl_exit exit;
 	struct hl_unseen_children unseen_children;
 	struct hl_child_list children; /* only until hl_children_match */
-	bool is_named_alone; /* its file in run.procs was named, so its children's were not looked for */
 
 	/* If it is from a pack, which the run owns. Its paths are then only for show. */
 	const struct hl_pack *pack;

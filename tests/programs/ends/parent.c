@@ -83,8 +83,9 @@ static int reap(const char *how, pid_t pid)
 
 int main(int count, char **words)
 {
-	size_t held = (size_t)atoi(getenv("PARENT_MIB") ? getenv("PARENT_MIB") : "0") << 20;
-	int status;
+	const char *mebibytes = getenv("PARENT_MIB");
+	size_t held = mebibytes ? (size_t)atoi(mebibytes) << 20 : 0;
+	int status = -1;
 
 	CHECK(count >= 4);
 	/* Shared, so that it is resident and yet no part of any budget for the heap. */
