@@ -261,11 +261,11 @@ END_TEST
 START_TEST(a_distributions_library_needs_its_debug_package)
 {
 	unsetenv("DEBUGINFOD_URLS");
-	assert_and_free(
-		hl_lack_advice(&(struct hl_lack){ HL_LACK_DEBUG_FILE, "1f.debug" }, "/usr/lib/libz.so.1"),
-		"For names and lines in libz.so.1, install its -dbgsym or -debuginfo package, or set "
-		"DEBUGINFOD_URLS.");
-	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_LINES, NULL }, "/usr/local/bin/app"),
+	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_DEBUG_FILE, "1f.debug" },
+	                               "/usr/lib/libz.so.1", NULL),
+	                "For names and lines in libz.so.1, install its -dbgsym or -debuginfo package, or set "
+	                "DEBUGINFOD_URLS.");
+	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_LINES, NULL }, "/usr/local/bin/app", NULL),
 	                "app has no line numbers: compile it with -g.");
 }
 END_TEST
