@@ -80,9 +80,12 @@ function actionsOn(page) {
 		move: (x, y) => mouse.move(x, y),
 		down: () => mouse.down(),
 		up: () => mouse.up(),
+		/** Only the last letter is typed, since the page is drawn again for each. */
 		async fill(selector, text) {
-			await withElement(selector, (field) => (field.focus(), field.select()));
-			await (text ? keyboard.type(text) : keyboard.press("Backspace"));
+			const start = JSON.stringify(text.slice(0, -1) || " ");
+			await withElement(selector, `(field) => { field.focus(); field.value = ${start}; }`);
+			if (text.length <= 1) await keyboard.press("Backspace");
+			await keyboard.type(text.slice(-1));
 		},
 		/** "Enter", or "Shift+Home" */
 		async press(combination) {
