@@ -51,6 +51,7 @@ static uint32_t add_function(struct hl_html_names *names, const struct hl_frame 
 		struct hl_label label = hl_label_of(frame, names->shorten);
 		function->short_name = hl_intern(&names->strings, label.name);
 		function->module = frame->module;
+		function->is_claimed = frame->owner == HL_OWNER_USER;
 		function->is_installed =
 			frame->standing != HL_STANDING_NATIVE && frame->standing < HL_STANDING_STRING;
 		hl_label_free(&label);
@@ -106,6 +107,7 @@ static json_t *function_row(const struct hl_html_function *function)
 	hl_json_append(row, json_integer((json_int_t)function->key.file - 1));
 	hl_json_append(row, hl_json_text(module && function->key.file ? hl_path_name(module) : module));
 	hl_json_append(row, json_boolean(function->is_installed));
+	hl_json_append(row, json_boolean(function->is_claimed));
 	return row;
 }
 

@@ -18,6 +18,7 @@ struct hl_html_function {
 	const char *short_name;
 	const char *module; /* that it was first seen in */
 	bool is_installed;  /* Python code of a package */
+	bool is_claimed;    /* by --own-code */
 };
 
 struct hl_html_line {

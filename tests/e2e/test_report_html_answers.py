@@ -213,3 +213,7 @@ class Colours(Case):
             self.assertEqual([fills[name][0] for name in ("main", "fill_plugin")], [True, False])
             page.press("t")
         self.assertIn("Own code: inventory Libraries: libplugin.so", page.text("#flame .spread"))
+        self.show("--own-code", "*libplugin*", "run.csv", fragment="view=flame")
+        fills = self.fills()
+        self.assertTrue(fills["fill_plugin"][0])
+        self.assertNotEqual(fills["fill_plugin"], fills["main"])

@@ -9,6 +9,7 @@
  * @property {string} path Of the file, or else of the module. May be empty.
  * @property {string} module The name of its binary, if it has one.
  * @property {boolean} isInstalled It is Python code of an installed package.
+ * @property {boolean} isClaimed It matches --own-code.
  * @typedef {{func: number, number: number, isOld: boolean, place: number}} Line
  */
 
@@ -34,7 +35,7 @@ class Names {
 	constructor(index) {
 		this.files = index.files;
 		/** @type {Func[]} */
-		this.functions = index.functions.map(([name, wholeName, kind, file, module, isInstalled]) => ({
+		this.functions = index.functions.map(([name, wholeName, kind, file, module, isInstalled, isClaimed]) => ({
 			name,
 			wholeName: wholeName ?? name,
 			kind,
@@ -42,6 +43,7 @@ class Names {
 			path: index.files[file] ?? module ?? "",
 			module: baseName(module ?? ""),
 			isInstalled,
+			isClaimed,
 		}));
 		/** @type {Line[]} */
 		this.lines = [];

@@ -14,9 +14,9 @@
  * @property {CostKey} cost Likewise.
  * @property {JobData} [job] Only with several processes.
  * @property {string[]} files
- * @property {[string, string | null, CodeKind, number, string | null, boolean][]} functions
+ * @property {[string, string | null, CodeKind, number, string | null, boolean, boolean][]} functions
  *   The short name, the whole one if it differs, the kind, the file or -1, the module (only its name, if there
- *   is a file), and whether it is of an installed Python package.
+ *   is a file), whether it is of an installed Python package, and whether --own-code matches it.
  * @property {number[]} lines In fours: the function, the line's number or 0, whether it is the old build's, and its
  *   place: a number that the instances, clones and lambdas of one source line share.
  * @property {SourceData[]} [sources] Hottest first.
