@@ -9,7 +9,7 @@ import harness
 from harness import HEAPLINE
 
 MPICH = ["mpiexec.mpich", "-iface", "lo"]
-OPEN_MPI = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "oob_tcp_if_include", "lo"]
+OPEN_MPI = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"]
 BATCH_SCRIPT = {"SLURM_JOB_ID": 7, "SLURM_PROCID": 0, "SLURM_LOCALID": 0, "SLURM_NTASKS": 8}
 SRUN = "SLURM_JOB_ID=7 SLURM_STEP_ID={launch} SLURM_PROCID={rank} SLURM_STEP_NUM_TASKS={size}"
 PMI = " PMI_RANK={rank} PMI_SIZE={size}"
