@@ -35,6 +35,11 @@ static void add_fate(const struct hl_process *process, struct hl_notes *notes)
 		             process->exit.signal ? " with " : "", process->exit.signal ? signal.text : "",
 		             reach);
 		break;
+	case HL_END_BY_PIPE:
+		hl_notes_add(notes,
+		             "The process wrote to a pipe or socket that was closed, which ended it. %s",
+		             reach);
+		break;
 	case HL_END_CRASHED:
 		hl_notes_add(notes, "The process crashed with %s. %s", signal.text, reach);
 		break;

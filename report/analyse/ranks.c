@@ -159,6 +159,7 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 	free(telling.items);
 	warn_of(warnings, &unseen, "never seen by heapline, or could not write");
 	warn_of(warnings, &lists[HL_END_CRASHED], "crashed, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_BY_PIPE], "ended by SIGPIPE, so the peak may have been higher");
 	warn_of(warnings, &lists[HL_END_GONE], "gone, and not known to have exited");
 	warn_of(warnings, &lists[HL_END_KILLED], "killed or crashed, so the peak may have been higher");
 	warn_of(warnings, &lists[HL_END_UNKNOWN], "did not exit, so killed or still running on another host");

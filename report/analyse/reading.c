@@ -82,11 +82,10 @@ static struct hl_reading of_heap(const struct hl_process *side, enum hl_cost cos
 	return reading;
 }
 
-static struct hl_reading of_rss(const struct hl_process *side, const struct hl_unseen *unseen)
+static struct hl_reading of_rss(const struct hl_unseen *unseen)
 {
 	int64_t rss = unseen->peak_rss_bytes;
-	/* It was ended after its last sample, and its parent learned only a limit. */
-	int64_t high = side->rss_is_old ? MAX(rss, side->exit.max_rss_bytes) : rss;
+	int64_t high = hl_sum(rss, unseen->late_rss_bytes);
 
 	return (struct hl_reading){
 		rss, { rss, high }, .unseen = unseen->is_known ? 0 : -1, .child = unseen->child_rss_bytes
@@ -99,7 +98,7 @@ struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct h
 	struct hl_unseen unseen = hl_unseen_of(side, run);
 
 	if (budget->gauge == HL_GAUGE_RSS)
-		return of_rss(side, &unseen);
+		return of_rss(&unseen);
 	if (budget->gauge == HL_GAUGE_LEAKED && side->fate == HL_FATE_REPLACED) /* exec frees everything */
 		return (struct hl_reading){ .child = unseen.child_bytes };
 	struct hl_reading reading = of_heap(side, hl_gauges[budget->gauge].cost, suppress);
@@ -110,6 +109,7 @@ struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct h
 	reading.unseen = !unseen.is_known                 ? -1
 	                 : budget->gauge == HL_GAUGE_PEAK ? unseen.most_bytes
 	                                                  : unseen.last_bytes;
+	reading.late = unseen.late_bytes;
 	reading.child = unseen.child_bytes;
 	return reading;
 }

@@ -12,6 +12,7 @@ struct hl_reading {
 	int64_t suppressed;      /* left out of the figure */
 	int64_t unseen;          /* memory that might add to it; -1 without a figure of RSS */
 	bool is_unseen_bound;
+	int64_t late;  /* what may add to `unseen`, since the process was ended after its last sample */
 	int64_t child; /* the most that the figure may be for a child that left no record */
 };
 

@@ -268,6 +268,15 @@ void hl_report_skip_profile(struct hl_report *report, struct hl_process *process
 	process->bad_profile = true;
 }
 
+static int64_t mapped_bytes(const struct hl_process *process)
+{
+	const struct hl_details *mappings = process->details->mappings;
+
+	if (!hl_process_setting(process, HL_OPT_C_MMAP))
+		return INT64_MAX;
+	return mappings ? mappings->total.of[HL_COST_PEAK_BYTES] : 0;
+}
+
 void hl_report_load(struct hl_report *report, struct hl_process *process)
 {
 	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) ||
@@ -291,6 +300,7 @@ void hl_report_load(struct hl_report *report, struct hl_process *process)
 	    hl_symbolize(report->symbolizer, &recording, &profiled, &error) == 0) {
 		note_builds(&report->stacks, &recording, profiled.details);
 		hl_profile_apply(process, &profiled);
+		process->mapped_bytes = mapped_bytes(process);
 		hl_fate_update_rss(process);
 	} else {
 		hl_report_skip_profile(report, process, &error);

@@ -81,18 +81,28 @@ static char *doubt_of_bounds(const struct hl_trial *trial)
 	return text;
 }
 
+static bool may_break(const struct hl_trial *trial, int64_t unseen, int64_t unseen_before)
+{
+	return unseen - unseen_before >= HL_UNSEEN_NOISE &&
+	       hl_sum(trial->now.bounds.high, unseen) >
+	               hl_budget_limit(trial->budget, hl_sum(trial->old.bounds.low, unseen_before));
+}
+
 /* A margin compares like with like, so there only unseen memory that is new can break it. */
 static char *doubt_of_unseen(const struct hl_trial *trial)
 {
 	const struct hl_reading *now = &trial->now, *old = &trial->old;
-	int64_t before = trial->budget->form == HL_BUDGET_ABSOLUTE || old->unseen < 0 ? 0 : old->unseen;
+	bool is_margin = trial->budget->form != HL_BUDGET_ABSOLUTE;
+	int64_t before = is_margin && old->unseen > 0 ? old->unseen : 0;
 
 	if (now->unseen < 0)
 		return hl_copy("has no figure of RSS to check its heap against (see --heap-only)");
-	if (now->unseen - before < HL_UNSEEN_NOISE ||
-	    hl_sum(now->bounds.high, now->unseen) <=
-	            hl_budget_limit(trial->budget, hl_sum(old->bounds.low, before)))
-		return NULL;
+	if (!may_break(trial, now->unseen, before))
+		return may_break(trial, hl_sum(now->unseen, now->late),
+		                 is_margin ? hl_sum(before, old->late) : 0)
+		               ? hl_copy("may have filled its mappings after its last sample of RSS, enough "
+		                         "to break it (see --heap-only)")
+		               : NULL;
 	return hl_format(
 		"%s %s%s %s that heapline did not see, enough to break it (see --heap-only and --max-rss)",
 		trial->budget->gauge == HL_GAUGE_LEAKED ? "ended with" : "held",
@@ -116,7 +126,7 @@ static char *doubt_of_child(const struct hl_trial *trial)
 	if (figure <= hl_budget_limit(trial->budget, before))
 		return NULL;
 	if (trial->view->merged)
-		return hl_format("lacks children that left no record, and were large enough to break it%s",
+		return hl_format("lacks children that left no record, and may be large enough to break it%s",
 		                 hint);
 	char *text = hl_unseen_describe_child(trial->view);
 	hl_append(&text, "%s", hint);

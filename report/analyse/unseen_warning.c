@@ -125,10 +125,13 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 		consider(&parent, process, unseen, unseen.child_bytes);
 	}
 	if (own.process) {
-		char *text = hl_format("%s %s of memory that heapline did not see, beside a peak heap of %s.",
-		                       own.unseen.is_bound ? "may have held up to" : "held",
-		                       hl_size(own.bytes).text,
-		                       hl_size((int64_t)own.process->record.peak_bytes).text);
+		bool is_early = hl_process_awaits_snapshot(own.process);
+		char *text = hl_format(
+			"%s %s of memory that heapline did not see, beside a peak heap of %s%s.",
+			own.unseen.is_bound ? "may have held up to" : "held", hl_size(own.bytes).text,
+			is_early ? "under " : "",
+			hl_size(is_early ? HL_FIRST_SNAPSHOT_BYTES : (int64_t)own.process->record.peak_bytes)
+				.text);
 		append_cause(&text, report, own.process, own.bytes);
 		warn(report, prefix, &own, text);
 	}

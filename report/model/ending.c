@@ -10,6 +10,7 @@ const struct hl_end_words hl_end_words[HL_END_COUNT] = {
 	[HL_END_RUNNING] = { "running", "running", "Live now" },
 	[HL_END_REPLACED] = { "replaced", "replaced", "Live at exec" },
 	[HL_END_BY_PARENT] = { "ended", "ended", "Live at the end" },
+	[HL_END_BY_PIPE] = { "ended", "ended", "Live at the end" },
 	[HL_END_CRASHED] = { "killed", "crashed", "Live at death" },
 	[HL_END_KILLED] = { "killed", "killed", "Live at death" },
 	[HL_END_GONE] = { "gone", "gone", "Live at the end" },
@@ -49,6 +50,8 @@ enum hl_end hl_end_of(const struct hl_process *process)
 		return process->fate == HL_FATE_RUNNING ? HL_END_RUNNING : HL_END_REPLACED;
 	if (exit->by_parent)
 		return HL_END_BY_PARENT;
+	if (exit->signal == SIGPIPE)
+		return HL_END_BY_PIPE;
 	if (exit->signal)
 		return exit->signal < HL_COUNT_OF(signals) && signals[exit->signal].is_crash ? HL_END_CRASHED
 		                                                                             : HL_END_KILLED;
@@ -63,7 +66,7 @@ bool hl_end_is_orderly(const struct hl_process *process)
 {
 	enum hl_end end = hl_end_of(process);
 
-	return (end == HL_END_EXITED || end == HL_END_BY_PARENT) &&
+	return (end == HL_END_EXITED || end == HL_END_BY_PARENT || end == HL_END_BY_PIPE) &&
 	       (process->fate == HL_FATE_EXITED ||
 	        (hl_process_has_profile(process) && !process->profile.stale));
 }
@@ -74,6 +77,7 @@ const char *hl_end_doubt(const struct hl_process *process)
 		[HL_END_EXITED] = "exited without writing its last figures",
 		[HL_END_RUNNING] = "is still running",
 		[HL_END_BY_PARENT] = "was ended by its parent, and its last figures were not written",
+		[HL_END_BY_PIPE] = "was ended by SIGPIPE, and its last figures were not written",
 		[HL_END_CRASHED] = "crashed",
 		[HL_END_KILLED] = "did not exit: it was killed or it crashed",
 		[HL_END_GONE] = "is gone, and whether it exited is not known",
@@ -103,6 +107,8 @@ char *hl_end_phrase(const struct hl_process *process)
 	case HL_END_BY_PARENT:
 		return exit->signal ? hl_format("ended by its parent with %s%s", signal.text, time)
 		                    : hl_format("ended by its parent%s", time);
+	case HL_END_BY_PIPE:
+		return hl_format("ended by SIGPIPE%s", time);
 	case HL_END_CRASHED:
 		return hl_format("crashed with %s%s", signal.text, time);
 	case HL_END_KILLED:

@@ -36,6 +36,7 @@ enum hl_end {
 	HL_END_RUNNING,
 	HL_END_REPLACED,
 	HL_END_BY_PARENT,
+	HL_END_BY_PIPE, /* SIGPIPE: its reader had enough, as `head` does */
 	HL_END_CRASHED,
 	HL_END_KILLED,  /* by a signal from elsewhere, or by one that nobody told of, which may be a crash */
 	HL_END_GONE,    /* a Go program that nobody told of: it may as well have exited */
@@ -51,7 +52,7 @@ extern const struct hl_end_words {
 
 enum hl_end hl_end_of(const struct hl_process *process);
 
-/* Whether it ended as was meant, by exit or by its parent, and its figures reach to that end. */
+/* Whether it ended as was meant, by exit, by its parent or by SIGPIPE, and its figures reach to that end. */
 bool hl_end_is_orderly(const struct hl_process *process);
 
 /* Why its end keeps a budget from passing, as in "is still running". NULL if it does not. */

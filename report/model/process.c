@@ -63,7 +63,8 @@ uint64_t hl_process_pid_key(const struct hl_process *process, int pid)
 bool hl_process_awaits_snapshot(const struct hl_process *process)
 {
 	return process->fate != HL_FATE_EXITED && process->fate != HL_FATE_REPLACED &&
-	       !process->profile.path && !process->never_seen && process->record.peak_bytes < 16 << 20;
+	       !process->profile.path && !process->never_seen &&
+	       process->record.peak_bytes < HL_FIRST_SNAPSHOT_BYTES;
 }
 
 bool hl_process_has_figures(const struct hl_process *process)

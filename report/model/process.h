@@ -60,6 +60,7 @@ struct hl_process {
 	size_t merged;         /* if not 0, this is no process but the sum of that many */
 	struct hl_details *details; /* NULL unless loaded */
 
+	int64_t mapped_bytes; /* the peak of its mappings, once it was loaded; INT64_MAX without c:mmap */
 	struct hl_exit exit;
 	struct hl_unseen_children unseen_children;
 	struct hl_child_list children; /* only until hl_children_match */
@@ -100,7 +101,9 @@ bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b)
 /* Stands for a pid on that process's host, in the key of a set. */
 uint64_t hl_process_pid_key(const struct hl_process *process, int pid);
 
-/* Whether its only figures are from before the first snapshot, which a peak of 16 MiB brings. */
+enum { HL_FIRST_SNAPSHOT_BYTES = 16 << 20 };
+
+/* Whether its only figures are from before the first snapshot, which a peak of that size brings. */
 bool hl_process_awaits_snapshot(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
 bool hl_process_has_figures(const struct hl_process *process);

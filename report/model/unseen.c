@@ -15,10 +15,21 @@ static int64_t less(int64_t bytes, int64_t part)
  * look at all, so does the program's code. */
 static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
 {
-	int64_t heap = (int64_t)process->record.peak_bytes;
+	int64_t heap = hl_process_awaits_snapshot(process) ? HL_FIRST_SNAPSHOT_BYTES
+	                                                   : (int64_t)process->record.peak_bytes;
 
 	return less(less(unchecked, hl_sum(heap, heap / 2)),
 	            process->profile.rss_check.hwm_kib ? HL_UNSEEN_NOISE : USUAL_CODE_BYTES);
+}
+
+/* Samples are taken only in calls, and a process can fill its mappings without any. */
+static void allow_for_late_pages(struct hl_unseen *unseen, const struct hl_process *process, int64_t hwm)
+{
+	int64_t limit = process->exit.max_rss_bytes;
+
+	unseen->late_rss_bytes = less(limit, hwm);
+	unseen->late_bytes = MIN(less(process->mapped_bytes, unseen->most_bytes),
+	                         limit ? unseen->late_rss_bytes : INT64_MAX);
 }
 
 static struct hl_unseen of_one(const struct hl_process *process)
@@ -38,14 +49,22 @@ static struct hl_unseen of_one(const struct hl_process *process)
 		                   process->record.vmrss_bytes < 0 ? hwm : process->record.vmrss_bytes);
 	else if (!process->record.complete)
 		last = highest;
-	return (struct hl_unseen){ .is_known = true,
-		                   .is_bound = highest > most || !process->profile.path || !checked ||
-		                               process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND,
-		                   .most_bytes = MAX(most, highest),
-		                   .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
-		                   .peak_rss_bytes = hwm - own,
-		                   .child_rss_bytes = child,
-		                   .child_bytes = less(child, USUAL_CODE_BYTES) };
+	struct hl_unseen unseen = { .is_known = true,
+		                    .is_bound = highest > most || !process->profile.path || !checked ||
+		                                process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND,
+		                    .most_bytes = MAX(most, highest),
+		                    .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
+		                    .peak_rss_bytes = hwm - own,
+		                    .child_rss_bytes = child,
+		                    .child_bytes = less(child, USUAL_CODE_BYTES) };
+	if (process->rss_is_old && hl_end_is_orderly(process))
+		allow_for_late_pages(&unseen, process, hwm);
+	return unseen;
+}
+
+static int64_t times(int64_t bytes, uint32_t count)
+{
+	return __builtin_mul_overflow(bytes, count, &bytes) ? INT64_MAX : bytes;
 }
 
 struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run)
@@ -56,6 +75,7 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 		return of_one(process);
 	for (size_t i = 0; i < run->processes.count; i++) {
 		struct hl_unseen part = of_one(&run->processes.items[i]);
+		uint32_t children = run->processes.items[i].unseen_children.count;
 		if (!part.is_known)
 			return part;
 		if (part.most_bytes >= HL_UNSEEN_NOISE) {
@@ -65,8 +85,10 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 		if (part.last_bytes >= HL_UNSEEN_NOISE)
 			sum.last_bytes = hl_sum(sum.last_bytes, part.last_bytes);
 		sum.peak_rss_bytes = hl_sum(sum.peak_rss_bytes, part.peak_rss_bytes);
-		sum.child_rss_bytes = hl_sum(sum.child_rss_bytes, part.child_rss_bytes);
-		sum.child_bytes = hl_sum(sum.child_bytes, part.child_bytes);
+		sum.child_rss_bytes = hl_sum(sum.child_rss_bytes, times(part.child_rss_bytes, children));
+		sum.child_bytes = hl_sum(sum.child_bytes, times(part.child_bytes, children));
+		sum.late_rss_bytes = hl_sum(sum.late_rss_bytes, part.late_rss_bytes);
+		sum.late_bytes = hl_sum(sum.late_bytes, part.late_bytes);
 	}
 	return sum;
 }

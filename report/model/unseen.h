@@ -15,9 +15,12 @@ struct hl_unseen {
 	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
 	int64_t child_rss_bytes;        /* the peak of the largest child that left no record */
 	int64_t child_bytes;            /* the same, less what its code is taken to need */
+	/* If it was ended after its last sample: by how much peak_rss_bytes and most_bytes may be too low.
+	 * The first is 0 if nobody told of a limit. The second needs the process to have been loaded. */
+	int64_t late_rss_bytes, late_bytes;
 };
 
-/* If `process` is a sum, these are sums over `run`. */
+/* If `process` is a sum, these are sums over `run`, in which each child counts as its parent's largest. */
 struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run);
 
 /* Whether that many unseen bytes make the figures of the process's heap misleading. */

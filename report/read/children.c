@@ -333,9 +333,12 @@ static void match_folded(const struct matcher *matcher, struct hl_process *paren
 static void match_others(const struct matcher *matcher, struct hl_process *parent,
                          const struct hl_child_entry *others)
 {
+	uint64_t key = hl_process_pid_key(parent, parent->record.pid);
+	size_t at = first_from(&matcher->by_parent, key, MAX(others->start_unix_ns, 1));
 	int64_t explained = -1;
 
-	for (const struct hl_process *found; (found = claim(matcher, parent->record.pid, parent, others));) {
+	for (const struct hl_process *found;
+	     (found = claim_next(matcher, &at, key, end_of(others), parent));) {
 		explained = MAX(explained, MAX(found->record.vmhwm_bytes, 0));
 		for (size_t i = 0; i < found->children.count; i++)
 			explained = MAX(explained, (int64_t)found->children.items[i].max_rss_bytes);

@@ -55,6 +55,7 @@ static void write_counts(struct hl_page *page)
 	write_count(page, "Never seen", unseen);
 	write_count(page, "Ended by exec", ends[HL_END_REPLACED]);
 	write_count(page, "Ended by parent", ends[HL_END_BY_PARENT]);
+	write_count(page, "Ended by SIGPIPE", ends[HL_END_BY_PIPE]);
 	write_count(page, "Still running", ends[HL_END_RUNNING]);
 	write_count(page, "Crashed", ends[HL_END_CRASHED]);
 	write_count(page, "Did not exit", ends[HL_END_KILLED] + ends[HL_END_UNKNOWN]);

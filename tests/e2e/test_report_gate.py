@@ -126,6 +126,13 @@ class UnseenChildren(Gate):
         self.verdict("--max-peak 20M --max-leaked 1M --heap-only --max-allocs 1M", 0)
         self.verdict("--max-peak 60M --max-rss 60M", 0)
 
+    def test_in_a_sum_each_one_counts(self):
+        self.start_child('for i in 1 2 3; do env -i "$0" arena; done')
+        for budget in ("--max-peak", "--max-rss"):
+            self.verdict(f"{budget} 100M", 0)
+            self.assertIn("left no record", self.verdict(f"{budget} 100M --merge", 2))
+            self.verdict(f"{budget} 180M --merge", 0)
+
     def test_a_small_one_does_not(self):
         self.start_child('env -i "$0"')
         self.assertNotIn("Warning", self.text("--max-peak", "1M", "--max-rss", "20M", "run.csv"))
@@ -136,6 +143,29 @@ class UnseenChildren(Gate):
         self.verdict("-d old.csv --max-peak +10%", 0)
         self.start_child('env -i "$0" arena raw_arena')
         self.assertIn("left no record", self.verdict("-d old.csv --max-peak +10%", 2))
+
+
+class EndedBySignal(Gate):
+    def test_a_writer_whose_reader_had_enough_is_no_fault(self):
+        self.heapline("-q", "-o", "run.csv", "env", "--default-signal=PIPE", "sh", "-c", "yes | head -1")
+        self.assertIn("Ended by SIGPIPE 1", self.text())
+        self.verdict("--max-peak 10M --max-leaked 10M --max-rss 50M", 0)
+        self.verdict("--max-peak 10M --max-rss 50M --merge", 0)
+
+    def test_a_worker_may_have_filled_its_mappings_after_its_last_sample(self):
+        self.hold("ended_worker")
+        self.wait_for(lambda: "Ended by parent 1" in self.text())
+        self.verdict("-d run.csv --max-peak +0", 0)
+        for scope in ("", "--merge"):
+            self.assertIn("may have filled its mappings", self.verdict(f"--max-peak 20M {scope}", 2))
+            self.verdict(f"--max-peak 20M --heap-only {scope}", 0)
+            self.verdict(f"--max-peak 60M {scope}", 0)
+
+    def test_a_heap_without_a_snapshot_is_not_called_unseen(self):
+        script = "import os; kept = b'x' * (12 << 20); os.kill(os.getpid(), 9)"
+        self.heapline("-q", "-o", "run.csv", "--summary-only", "sh", "-c", '"$0" -c "$1"; true',
+                      "/usr/bin/python3", script)
+        self.assertNotIn("did not see", self.text())
 
 
 class Rss(Gate):

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <heapline.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -156,6 +158,31 @@ static void forked_arena(void)
 	wait(NULL);
 }
 
+/* The signal takes effect once the parent is gone, so that nobody learns the worker's size. */
+static void ended_worker(void)
+{
+	int ends[2];
+	char byte = 0;
+	sigset_t term;
+
+	sigemptyset(&term);
+	sigaddset(&term, SIGTERM);
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+		abort();
+	pid_t worker = fork();
+	if (worker == 0) {
+		close(ends[0]);
+		kept = malloc(MIB);
+		fill(reserve(SIZE, MAP_PRIVATE), SIZE);
+		sigprocmask(SIG_BLOCK, &term, NULL);
+		if (write(ends[1], &byte, 1) == 1 && read(ends[1], &byte, 1) == 0)
+			sigprocmask(SIG_UNBLOCK, &term, NULL);
+		abort();
+	}
+	if (read(ends[0], &byte, 1) == 1)
+		kill(worker, SIGTERM);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -167,6 +194,7 @@ int main(int argc, char **argv)
 		WAY(program_break), WAY(unhooked_malloc), WAY(unrecorded),   WAY(written_file),
 		WAY(file),          WAY(unmapped_files),  WAY(shared),       WAY(reserved),
 		WAY(in_globals),    WAY(stacks),          WAY(forked_arena), WAY(untouched_block),
+		WAY(ended_worker),
 	};
 	void *block = fill(malloc(MIB), MIB);
 
