@@ -32,7 +32,9 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 	if (gauge != HL_GAUGE_RSS && !hl_process_knows(process, hl_gauges[gauge].cost))
 		return "is from a file that lacks this figure";
 	if (process->importer) /* a cut file has its warning */
-		return NULL;
+		return gauge == HL_GAUGE_RSS && process->record.vmhwm_bytes >= 0
+		               ? "has only samples of its RSS, which may miss the peak"
+		               : NULL;
 	if (process->never_seen)
 		return "was never seen by heapline, or could not write";
 	if (process->successor_unseen)

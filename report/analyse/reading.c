@@ -92,6 +92,17 @@ static struct hl_reading of_rss(const struct hl_unseen *unseen)
 	};
 }
 
+/* For leaks, heapline's own memory at the peak stands for that at the end. */
+static int64_t beyond_heap(const struct hl_process *side, const struct hl_unseen *unseen, enum hl_gauge gauge)
+{
+	const struct hl_record *record = &side->record;
+	int64_t fall = gauge == HL_GAUGE_LEAKED && record->vmrss_bytes >= 0
+	                       ? hl_sum(record->vmhwm_bytes, -record->vmrss_bytes)
+	                       : 0;
+
+	return MAX(hl_sum(hl_sum(unseen->peak_rss_bytes, -fall), -recorded(side, hl_gauges[gauge].cost)), 0);
+}
+
 struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct hl_process *side,
                                   const struct hl_run *run, bool suppress)
 {
@@ -106,6 +117,8 @@ struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct h
 	if (budget->gauge == HL_GAUGE_ALLOCS || (!unseen.is_known && hl_run_find(run, hl_process_is_import)))
 		return reading;
 	reading.is_unseen_bound = unseen.is_bound;
+	reading.is_unseen_rough = unseen.is_rough;
+	reading.beyond_heap = beyond_heap(side, &unseen, budget->gauge);
 	reading.unseen = !unseen.is_known                 ? -1
 	                 : budget->gauge == HL_GAUGE_PEAK ? unseen.most_bytes
 	                                                  : unseen.last_bytes;

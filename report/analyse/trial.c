@@ -3,6 +3,8 @@
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
 
+#include <sys/param.h>
+
 struct hl_trial hl_trial_begin(const struct hl_report *report, const struct hl_process *view,
                                const struct hl_budget *budget)
 {
@@ -81,6 +83,17 @@ static char *doubt_of_bounds(const struct hl_trial *trial)
 	return text;
 }
 
+/* A rough figure cannot be compared with the new run's. Then the rise of RSS tells how much of that is new.
+ */
+static int64_t unseen_in_old_run(const struct hl_trial *trial)
+{
+	const struct hl_reading *now = &trial->now, *old = &trial->old;
+
+	return MAX(old->is_unseen_rough ? now->unseen - MAX(now->beyond_heap - old->beyond_heap, 0)
+	                                : old->unseen,
+	           0);
+}
+
 static bool may_break(const struct hl_trial *trial, int64_t unseen, int64_t unseen_before)
 {
 	return unseen - unseen_before >= HL_UNSEEN_NOISE &&
@@ -93,7 +106,7 @@ static char *doubt_of_unseen(const struct hl_trial *trial)
 {
 	const struct hl_reading *now = &trial->now, *old = &trial->old;
 	bool is_margin = trial->budget->form != HL_BUDGET_ABSOLUTE;
-	int64_t before = is_margin && old->unseen > 0 ? old->unseen : 0;
+	int64_t before = is_margin ? unseen_in_old_run(trial) : 0;
 
 	if (now->unseen < 0)
 		return hl_copy("has no figure of RSS to check its heap against (see --heap-only)");

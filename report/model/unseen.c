@@ -49,9 +49,10 @@ static struct hl_unseen of_one(const struct hl_process *process)
 		                   process->record.vmrss_bytes < 0 ? hwm : process->record.vmrss_bytes);
 	else if (!process->record.complete)
 		last = highest;
+	bool is_rough = !checked || process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND;
 	struct hl_unseen unseen = { .is_known = true,
-		                    .is_bound = highest > most || !process->profile.path || !checked ||
-		                                process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND,
+		                    .is_rough = is_rough,
+		                    .is_bound = highest > most || !process->profile.path || is_rough,
 		                    .most_bytes = MAX(most, highest),
 		                    .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
 		                    .peak_rss_bytes = hwm - own,
@@ -78,6 +79,7 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 		uint32_t children = run->processes.items[i].unseen_children.count;
 		if (!part.is_known)
 			return part;
+		sum.is_rough |= part.is_rough;
 		if (part.most_bytes >= HL_UNSEEN_NOISE) {
 			sum.is_bound |= part.is_bound;
 			sum.most_bytes = hl_sum(sum.most_bytes, part.most_bytes);

@@ -11,6 +11,7 @@ struct hl_unseen {
 	bool is_known; /* false without a figure of RSS. All else is then 0 */
 	bool is_bound; /* most_bytes and last_bytes may be too high: some may be files, stacks or freed blocks
 	                */
+	bool is_rough; /* they are only worked out from totals, so they may be far off in either direction */
 	int64_t most_bytes, last_bytes; /* at any time, and at the end */
 	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
 	int64_t child_rss_bytes;        /* the peak of the largest child that left no record */

@@ -81,7 +81,8 @@ class UnseenMemory(Gate):
     def test_the_table_of_rss_does_not_call_it_stacks_or_free_space(self):
         for way, row in (("raw_arena", "Other"), ("unhooked_malloc", "Freed, kept by the allocator")):
             self.hold(way)
-            self.assertRegex(self.text(env={"COLUMNS": 300}), rf"\n {row} .* memory that heapline did not see")
+            self.assertRegex(self.text(env={"COLUMNS": 300}),
+                             rf"\n {row} .* memory that heapline did not see")
 
     def test_a_remark_names_its_column(self):
         self.hold("untouched_block")
@@ -102,6 +103,19 @@ class UnseenMemory(Gate):
         shutil.copyfile(self.folder / "run.csv", self.folder / "copy.csv")
         self.assertIn("held up to", self.verdict("--max-peak 20M", 2, "copy.csv"))
         self.verdict("--max-peak 60M", 0, "copy.csv")
+
+    def test_a_margin_over_such_a_record_follows_rss(self):
+        for ways in ("arena", "file"):
+            self.hold(ways, "--summary-only")
+            shutil.copyfile(self.folder / "run.csv", self.folder / "copy.csv")
+            for options in MODES:
+                with self.subTest(ways=ways, options=options):
+                    self.hold(ways, *options)
+                    self.verdict("-d copy.csv --max-peak +3M --max-leaked +3M", 0)
+                    self.hold(ways + " program_break", *options)
+                    for budget in ("--max-peak", "--max-leaked"):
+                        self.assertIn("did not see", self.verdict(f"-d copy.csv {budget} +20M", 2))
+                        self.verdict(f"-d copy.csv {budget} +60M", 0)
 
     def test_a_record_without_rss_cannot_be_checked(self):
         write_record(self.folder / "run.csv", vmhwm_bytes=-1)

@@ -116,6 +116,10 @@ class Heaptrack(HeaptrackCase):
             self.assertIn("ends before the program's exit",
                           self.text("--max-peak=1G", self.save(content), status=2))
 
+    def test_samples_of_rss_can_break_a_budget_and_cannot_keep_it(self):
+        self.assertIn("only samples of its RSS", self.text("--max-rss=1G", self.save(), status=2))
+        self.assertIn("broken", self.text("--max-rss=1K", "demo", status=2))
+
     def test_refusals(self):
         for old, new, cause in (("10400 3", "10400 4", "version 4"), ("v 10400 3\n", "", "version 0"),
                                 ("X ./", "x 4 demo\nX ./", "raw data"), ("+ 0", "+ 2", "line 19"),
