@@ -42,9 +42,10 @@ static void append_mappers(char **text, const struct hl_stacks *stacks, const st
 			mapper->function = frame->function;
 		}
 	}
-	struct mapper *sorted = mappers.count ? hl_set_at(&mappers, 1) : NULL;
-	if (sorted)
-		qsort(sorted, mappers.count, sizeof *sorted, by_bytes);
+	if (!mappers.count)
+		return;
+	struct mapper *sorted = hl_set_at(&mappers, 1);
+	qsort(sorted, mappers.count, sizeof *sorted, by_bytes);
 	for (size_t i = 0; i < mappers.count && i < MOST_MAPPERS && sorted[i].bytes >= unseen / 2; i++) {
 		const char *function = sorted[i].function;
 		size_t length = function ? strcspn(function, "(<") : 0;
@@ -53,7 +54,7 @@ static void append_mappers(char **text, const struct hl_stacks *stacks, const st
 			hl_append(text, "%.*s in ", (int)length, function);
 		hl_append(text, "%s", hl_path_name(sorted[i].module));
 	}
-	if (sorted && sorted->bytes >= unseen / 2)
+	if (sorted->bytes >= unseen / 2)
 		hl_append(text, ".");
 	hl_set_clear(&mappers);
 }

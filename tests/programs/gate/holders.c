@@ -129,6 +129,7 @@ static pthread_barrier_t filled;
 static void *fill_stack(void *size)
 {
 	fill(alloca((size_t)size), (size_t)size);
+	kept = NULL;
 	pthread_barrier_wait(&filled);
 	pause();
 	return NULL;
