@@ -34,12 +34,12 @@ enum hl_profile_flag {
 		<< 7, /* cells with a node hold estimates, and those of HL_SUBJECT_TOTALS the exact figures */
 	HL_FLAG_PARTIAL = 1 << 8,   /* some allocations were left out, as the program or its user asked */
 	HL_FLAG_TAGS_LOST = 1 << 9, /* some tags could not be stored, and the enclosing ones paid */
-	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,   /* a filter left out the first process of its run */
-	HL_FLAG_PYTHON_JIT = 1 << 11,      /* generated code called Python's allocator */
-	HL_FLAG_SECOND_PYTHON = 1 << 12,   /* another CPython ran beside the one that was read */
-	HL_FLAG_CHILDREN_LOST = 1 << 13,   /* some children have no entry in HL_CHUNK_CHILDREN */
-	HL_FLAG_RAW_EXIT = 1 << 14,        /* its runtime exits by a system call that heapline cannot see */
-	HL_FLAG_UNSEEN_IS_BOUND = 1 << 16, /* some of most_unseen_kib may have been files or stacks */
+	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,    /* a filter left out the first process of its run */
+	HL_FLAG_PYTHON_JIT = 1 << 11,       /* generated code called Python's allocator */
+	HL_FLAG_SECOND_PYTHON = 1 << 12,    /* another CPython ran beside the one that was read */
+	HL_FLAG_CHILDREN_LOST = 1 << 13,    /* some children have no entry in HL_CHUNK_CHILDREN */
+	HL_FLAG_RAW_EXIT = 1 << 14,         /* its runtime exits by a system call that heapline cannot see */
+	HL_FLAG_UNSEEN_ESTIMATED = 1 << 16, /* most_unseen_kib was not all measured */
 	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
 
 	/* What was given up to stay within stack:memory. */
@@ -69,6 +69,12 @@ struct hl_rss_check {
 	uint32_t peak_rss_kib; /* the most that was resident, less heapline's own */
 	uint32_t most_unseen_kib, last_unseen_kib;
 };
+
+/* What a heap of that size takes at most in RSS, with the headers of that many blocks and a little waste. */
+static inline uint64_t hl_heap_with_overhead(uint64_t bytes, uint64_t blocks)
+{
+	return bytes + bytes / 32 + (blocks < bytes / 24 ? blocks * 8 : bytes / 3);
+}
 
 struct hl_profile_header {
 	char magic[HL_PROFILE_MAGIC_SIZE];

@@ -20,7 +20,7 @@ enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIM
 static struct residency {
 	struct hl_residency *slots;
 	const struct hl_residency *highest, *latest;
-	int64_t latest_heap;
+	int64_t latest_heap, top_heap; /* at the latest sample, and the most since */
 	uint64_t affordable_ns;
 } state;
 
@@ -254,9 +254,10 @@ static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_o
 {
 	uint64_t highest = HL_MAX(state.highest->rss_bytes, FIRST_RSS), latest = state.latest->rss_bytes;
 	uint64_t moved = (uint64_t)HL_MAX(heap - state.latest_heap, state.latest_heap - heap);
+	bool is_at_top = occasion == HL_AT_SPIKE || heap < state.top_heap - state.top_heap / 64;
 
 	/* RSS cannot grow by such steps often. */
-	if (occasion == HL_AT_END || exceeds(rss, highest, occasion == HL_AT_SPIKE ? 32 : 1))
+	if (occasion == HL_AT_END || exceeds(rss, highest, is_at_top ? 32 : 1))
 		return true;
 	if (now_ns < state.affordable_ns)
 		return false;
@@ -272,6 +273,7 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 
 	hl_sweep_note_rss(usage->rss_bytes);
 	heap.live = HL_MAX(heap.live, 0);
+	state.top_heap = HL_MAX(state.top_heap, heap.live);
 	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
 	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||
 	    !hl_resident_open(&resident, usage->is_sandboxed))
@@ -293,6 +295,6 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 			       .mapped = private_mapped,
 			       .rest = parts.other_bytes },
 	               occasion == HL_AT_END);
-	state.latest_heap = heap.live;
+	state.latest_heap = state.top_heap = heap.live;
 	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;
 }

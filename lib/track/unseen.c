@@ -50,7 +50,7 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 	           (is_final || change > state.rest_surveyed || hl_clock_ns() >= state.next_survey_ns)) {
 		int64_t explained = hl_smaps_stacks_and_globals(&work_ns);
 		if (explained < 0)
-			hl_note_flag(HL_FLAG_UNSEEN_IS_BOUND);
+			hl_note_flag(HL_FLAG_UNSEEN_ESTIMATED);
 		state.rest_unseen = less(rest, (uint64_t)HL_MAX(explained, 0) + error);
 		state.rest_surveyed = rest;
 		state.next_survey_ns = hl_clock_ns() + work_ns * TIME_PER_WORK;
@@ -58,15 +58,21 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 	return HL_MIN(state.rest_unseen, rest);
 }
 
+static uint64_t peak_with_overhead(void)
+{
+	return hl_heap_with_overhead((uint64_t)HL_LOAD(hl_peak.bytes),
+	                             hl_known.inherited_blocks + hl_threads_sum().allocs);
+}
+
 /* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as
  * far as the program had mappings to hold it. Beyond those, the allocator's free space is the likelier cause.
  */
-static uint64_t unseen_at_spike(uint64_t hwm, const struct hl_rss_parts *now, uint64_t peak)
+static uint64_t unseen_at_spike(uint64_t hwm, const struct hl_rss_parts *now)
 {
 	const struct hl_rss_parts *before = &state.before;
 	uint64_t left = less(hwm, HL_MAX(before->own, now->own) + HL_MAX(before->shared, now->shared) +
 	                                  HL_MAX(before->rest, now->rest) + hwm / RSS_PER_ERROR + LEAST_REST);
-	uint64_t heap = HL_MAX(HL_MAX(before->allocator, now->allocator), peak + peak / 2);
+	uint64_t heap = HL_MAX(HL_MAX(before->allocator, now->allocator), peak_with_overhead());
 	bool knows_mappings = HL_LOAD(hl_header->flags) & HL_FLAG_MAPPINGS;
 	uint64_t room = knows_mappings ? hl_header->mapped_peak_bytes + state.rest_unseen : UINT64_MAX;
 
@@ -94,14 +100,13 @@ void hl_unseen_note(const struct hl_usage *usage, struct hl_rss_parts parts, boo
 	state.most = HL_MAX(state.most, now);
 	state.peak_rss = HL_MAX(state.peak_rss, rss - parts.own);
 	if (hwm > state.hwm) {
-		uint64_t at_spike = unseen_at_spike(hwm, &parts, peak);
+		uint64_t at_spike = unseen_at_spike(hwm, &parts);
 		bool is_near = hwm - rss <= hwm / 16 || !state.hwm;
 		if (at_spike > state.most) {
 			state.most = at_spike;
-			hl_note_flag(HL_FLAG_UNSEEN_IS_BOUND);
+			hl_note_flag(HL_FLAG_UNSEEN_ESTIMATED);
 		}
-		state.peak_rss = HL_MAX(state.peak_rss,
-		                        hwm - (is_near ? parts.own : HL_MIN(parts.own, state.before.own)));
+		state.peak_rss = HL_MAX(state.peak_rss, hwm - (is_near ? parts.own : state.before.own));
 		state.hwm = hwm;
 	}
 	state.before = parts;
@@ -116,13 +121,11 @@ void hl_unseen_note_without_regions(const struct hl_usage *usage, bool is_final)
 {
 	if (usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0)
 		return;
-	uint64_t rss = (uint64_t)usage->rss_bytes, peak = (uint64_t)HL_LOAD(hl_peak.bytes);
-	uint64_t blocks = hl_known.inherited_blocks + hl_threads_sum().allocs;
-	uint64_t headers = HL_MIN(blocks * sizeof(size_t), peak / 3);
+	uint64_t rss = (uint64_t)usage->rss_bytes;
 	struct hl_rss_parts parts = { .shared = HL_MIN((uint64_t)(usage->file_bytes + usage->shared_bytes),
 		                                       rss) };
 
-	parts.allocator = HL_MIN(rss - parts.shared, peak + peak / 16 + headers);
+	parts.allocator = HL_MIN(rss - parts.shared, peak_with_overhead());
 	parts.rest = rss - parts.shared - parts.allocator;
 	hl_unseen_note(usage, parts, is_final);
 }

@@ -3,14 +3,15 @@
 #include "common/units.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { PER_PERCENT = 1000000 };
 
 const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
-	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak" },
-	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked" },
-	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs" },
-	[HL_GAUGE_RSS] = { HL_COST_PEAK_BYTES, "resident" },
+	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak", 0 },
+	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked", 0 },
+	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
+	[HL_GAUGE_RSS] = { HL_COST_PEAK_BYTES, "resident", 1 << 20 },
 };
 
 struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value)
@@ -62,12 +63,17 @@ int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 	return 0;
 }
 
+static int64_t margin_of(const struct hl_budget *budget, int64_t old)
+{
+	if (budget->form == HL_BUDGET_MARGIN)
+		return budget->amount;
+	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / 100 / PER_PERCENT;
+	return margin > INT64_MAX ? INT64_MAX : (int64_t)margin;
+}
+
 int64_t hl_budget_limit(const struct hl_budget *budget, int64_t old)
 {
 	if (budget->form == HL_BUDGET_ABSOLUTE)
 		return budget->amount;
-	if (budget->form == HL_BUDGET_MARGIN)
-		return hl_sum(old, budget->amount);
-	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / 100 / PER_PERCENT;
-	return hl_sum(old, margin > INT64_MAX ? INT64_MAX : (int64_t)margin);
+	return hl_sum(old, MAX(margin_of(budget, old), hl_gauges[budget->gauge].least_margin));
 }

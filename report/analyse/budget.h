@@ -10,8 +10,9 @@
 enum hl_gauge { HL_GAUGE_PEAK, HL_GAUGE_LEAKED, HL_GAUGE_ALLOCS, HL_GAUGE_RSS, HL_GAUGE_COUNT };
 
 extern const struct hl_gauge_row {
-	enum hl_cost cost; /* by which sites are ranked when it is broken */
-	const char *words; /* after a figure */
+	enum hl_cost cost;    /* by which sites are ranked when it is broken */
+	const char *words;    /* after a figure */
+	int64_t least_margin; /* the figure varies by up to this between equal runs */
 } hl_gauges[HL_GAUGE_COUNT];
 
 struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value);

@@ -28,13 +28,14 @@ struct search {
 };
 
 static void add_interval(struct search *search, uint64_t end_ns, const struct hl_change *changes,
-                         size_t count)
+                         size_t start, size_t end)
 {
 	int64_t most[HL_MATCH_COUNT], *live = search->live, turned_over = 0;
 
 	for (int match = 0; match < HL_MATCH_COUNT; match++)
 		most[match] = live[match];
-	for (const struct hl_change *change = changes; change < changes + count; change++) {
+	for (size_t i = start; i < end; i++) {
+		const struct hl_change *change = &changes[i];
 		if (change->is_mapping)
 			continue;
 		const int64_t *costs = change->site.costs.of;
@@ -47,7 +48,8 @@ static void add_interval(struct search *search, uint64_t end_ns, const struct hl
 		most[match] = hl_sum(most[match], costs[HL_COST_ALLOCATED_BYTES]);
 	}
 	/* What a stack has at the end, beyond what it allocated meanwhile, it had all the time. */
-	for (const struct hl_change *change = changes; change < changes + count; change++) {
+	for (size_t i = start; i < end; i++) {
+		const struct hl_change *change = &changes[i];
 		struct holding *holding =
 			change->is_mapping ? NULL : hl_set_entry(&search->holdings, &change->site.node);
 		if (holding && hl_filter_test(&search->fold, holding->node) == HL_MATCH_NO)
@@ -85,7 +87,7 @@ static void add_last_interval(struct search *search, const struct hl_details *de
 		costs[HL_COST_ALLOCATED_BYTES] = hl_sum(costs[HL_COST_ALLOCATED_BYTES], -holding->allocated);
 	}
 	search->seen = MAX(search->seen, at_peak);
-	add_interval(search, UINT64_MAX, changes, details->sites.count);
+	add_interval(search, UINT64_MAX, changes, 0, details->sites.count);
 	free(changes);
 }
 
@@ -142,8 +144,8 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 
 	for (size_t i = 0, start = 0; i < history->moments.count;
 	     start = history->moments.items[i++].change_end)
-		add_interval(&search, history->moments.items[i].time_ns, history->changes.items + start,
-		             history->moments.items[i].change_end - start);
+		add_interval(&search, history->moments.items[i].time_ns, history->changes.items, start,
+		             history->moments.items[i].change_end);
 	add_last_interval(&search, details);
 
 	struct interval *intervals = search.intervals.items;

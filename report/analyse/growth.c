@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "report/analyse/blame.h"
 #include "report/analyse/stretch.h"
+#include "report/model/unseen.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
@@ -233,6 +234,30 @@ static void find(struct finder *finder, const struct hl_stacks *stacks, bool is_
 	free(finder->change_before);
 }
 
+/* An allocator that fills what it has reserved makes no call that would show it. */
+static double rate_of_unseen(const struct hl_process *view, const struct hl_trend_times *times)
+{
+	const struct hl_details *details = view->details;
+	int64_t beyond_heap[HL_TREND_MOST_POINTS] = { 0 }, latest = 0;
+
+	if (details->filter.applied || !hl_unseen_is_much(view, hl_unseen_of(view, NULL).most_bytes))
+		return 0;
+	for (size_t i = 0, next = 0; i < times->count; beyond_heap[i++] = latest) {
+		for (; next < details->timeline.count; next++) {
+			const struct hl_point *point = &details->timeline.items[next];
+			if ((double)point->time_ns / 1e9 > times->until_s[i])
+				break;
+			if (point->rss_max_bytes >= 0)
+				latest =
+					(int64_t)((uint64_t)point->rss_max_bytes -
+				                  MIN((uint64_t)point->rss_max_bytes, point->heap_max_bytes));
+		}
+	}
+	struct hl_trend trend = hl_trend_of(times, beyond_heap);
+	double gain = gain_of(beyond_heap, trend);
+	return hl_trend_has_rate(trend.kind) && gain >= 4 * HL_UNSEEN_NOISE ? gain / trend.seconds : 0;
+}
+
 void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when ends[2],
                     bool by_stack)
 {
@@ -254,6 +279,7 @@ void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, con
 	if (growth->points < HL_TREND_FEWEST_POINTS)
 		return;
 	find(&finder, stacks, false, by_stack);
+	growth->unseen_bytes_per_s = rate_of_unseen(view, &stretch->times);
 	if (!details->mappings)
 		return;
 	finder.details = details->mappings;

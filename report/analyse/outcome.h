@@ -26,6 +26,7 @@ struct hl_verdict {
 	char *process; /* NULL if none has figures */
 	struct hl_reading reading;
 	int64_t old, limit;
+	int64_t unseen_rss; /* of a figure of RSS, the unseen part if that is more than the heap; else 0 */
 	bool has_stacks, is_sampled, is_new;
 	struct hl_ranking sites; /* if it is over: those that grew, or without an old run the largest */
 };

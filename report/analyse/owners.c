@@ -65,11 +65,12 @@ static bool is_skipped(struct patterns *patterns, const char *function)
 	char *shown = hl_short_name(function), *plain = without_angles(shown);
 	bool found = false;
 
-	for (struct pattern *pattern = patterns->items; pattern < patterns->items + patterns->count;
-	     pattern++)
+	for (size_t i = 0; i < patterns->count; i++) {
+		struct pattern *pattern = &patterns->items[i];
 		if (matches(pattern->glob, shown) || matches(pattern->glob, plain) ||
 		    (strpbrk(pattern->glob, "(<") && matches(pattern->glob, function)))
 			found = pattern->has_matched = true;
+	}
 	free(plain);
 	free(shown);
 	return found;
@@ -142,8 +143,8 @@ static bool is_own(struct patterns *patterns, const struct hl_frame *frame)
 {
 	bool by_file = false, by_module = false;
 
-	for (struct pattern *pattern = patterns->items; pattern < patterns->items + patterns->count;
-	     pattern++) {
+	for (size_t i = 0; i < patterns->count; i++) {
+		struct pattern *pattern = &patterns->items[i];
 		if (frame->file && matches_file(pattern->glob, frame))
 			by_file = pattern->has_matched = true;
 		else if (frame->module && matches_module(pattern->glob, frame->module))

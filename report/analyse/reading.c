@@ -116,7 +116,7 @@ struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct h
 	/* Another tool's file may have no RSS to begin with. */
 	if (budget->gauge == HL_GAUGE_ALLOCS || (!unseen.is_known && hl_run_find(run, hl_process_is_import)))
 		return reading;
-	reading.is_unseen_bound = unseen.is_bound;
+	reading.is_unseen_estimate = unseen.is_estimate;
 	reading.is_unseen_rough = unseen.is_rough;
 	reading.beyond_heap = beyond_heap(side, &unseen, budget->gauge);
 	reading.unseen = !unseen.is_known                 ? -1

@@ -11,7 +11,7 @@ struct hl_reading {
 	bool is_estimate;        /* it rests on sampled stacks */
 	int64_t suppressed;      /* left out of the figure */
 	int64_t unseen;          /* memory that might add to it; -1 without a figure of RSS */
-	bool is_unseen_bound, is_unseen_rough;
+	bool is_unseen_estimate, is_unseen_rough;
 	int64_t beyond_heap; /* RSS, less the heap and heapline's own memory */
 	int64_t late;        /* what may add to `unseen`, since the process was ended after its last sample */
 	int64_t child;       /* the most that the figure may be for a child that left no record */

@@ -159,14 +159,15 @@ static bool is_overdue(const struct series *series, const struct steps *steps)
 	return series->until[series->last] - steps->last_time > PATIENCE * longest;
 }
 
-/* Whether its lows climb all through the last two thirds of the run, as with a leak beneath garbage. */
+/* Whether its lows climb all through the run, as with a leak beneath garbage. The moments seldom meet a low
+ * exactly, so those that are compared lie a third of the run apart. */
 static bool has_rising_lows(const struct series *series, size_t middle)
 {
-	double before = kept_at(series, start_of_last(series, 4. / 6));
+	double before = kept_at(series, start_of_last(series, 5. / 6));
 
-	for (int sixths = 3; sixths > 0; sixths--) {
+	for (int sixths = 3; sixths > 0; sixths -= 2) {
 		double low = kept_at(series, start_of_last(series, sixths / 6.));
-		if (low - before <= series->swing / 8)
+		if (low - before <= series->swing / 12)
 			return false;
 		before = low;
 	}

@@ -79,6 +79,8 @@ static char *doubt_of_bounds(const struct hl_trial *trial)
 	                               ? "by its samples"
 	                               : "for the stacks that match, at any time",
 	                       range);
+	if (budget->gauge == HL_GAUGE_PEAK && !trial->now.is_estimate && !trial->old.is_estimate)
+		hl_append(&text, ". A heapline_dump before and after their work narrows that");
 	free(range);
 	return text;
 }
@@ -119,7 +121,7 @@ static char *doubt_of_unseen(const struct hl_trial *trial)
 	return hl_format(
 		"%s %s%s %s that heapline did not see, enough to break it (see --heap-only and --max-rss)",
 		trial->budget->gauge == HL_GAUGE_LEAKED ? "ended with" : "held",
-		now->is_unseen_bound ? "up to " : "", hl_size(now->unseen - before).text,
+		now->is_unseen_estimate ? "about " : "", hl_size(now->unseen - before).text,
 		before ? "more than in the old run" : "of memory");
 }
 

@@ -129,7 +129,7 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 		bool is_early = hl_process_awaits_snapshot(own.process);
 		char *text = hl_format(
 			"%s %s of memory that heapline did not see, beside a peak heap of %s%s.",
-			own.unseen.is_bound ? "may have held up to" : "held", hl_size(own.bytes).text,
+			own.unseen.is_estimate ? "may have held about" : "held", hl_size(own.bytes).text,
 			is_early ? "under " : "",
 			hl_size(is_early ? HL_FIRST_SNAPSHOT_BYTES : (int64_t)own.process->record.peak_bytes)
 				.text);

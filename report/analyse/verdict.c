@@ -3,6 +3,7 @@
 #include "report/analyse/doubts.h"
 #include "report/analyse/trial.h"
 #include "report/analyse/view.h"
+#include "report/model/unseen.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
@@ -61,6 +62,9 @@ static void judge(struct hl_report *report, const struct hl_process *view, size_
 	verdict->has_stacks = view->details;
 	verdict->is_sampled = view->details && view->details->is_sampled;
 	verdict->is_new = view->baseline && view->baseline->absent;
+	int64_t unseen = hl_unseen_of(view, &report->run).most_bytes;
+	bool is_mostly_unseen = hl_unseen_is_much(view, unseen) && unseen > (int64_t)view->record.peak_bytes;
+	verdict->unseen_rss = verdict->budget->gauge == HL_GAUGE_RSS && is_mostly_unseen ? unseen : 0;
 	name_sites(report, view, verdict);
 }
 

@@ -25,6 +25,8 @@ struct hl_growth {
 	size_t points;        /* too few tell nothing */
 	uint64_t rest_ns;     /* when the heap came to rest, if that was long before to_ns; else 0 */
 	bool may_have_rested; /* to_ns is only when it was last seen: it was killed, or is out of sight */
+	double unseen_bytes_per_s; /* if much memory is unseen and RSS beyond the heap keeps growing; else 0
+	                            */
 	struct hl_details *sites[HL_TREND_NONE]; /* each has its mappings */
 };
 

@@ -17,8 +17,12 @@ static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
 {
 	int64_t heap = hl_process_awaits_snapshot(process) ? HL_FIRST_SNAPSHOT_BYTES
 	                                                   : (int64_t)process->record.peak_bytes;
+	uint64_t blocks = hl_process_awaits_snapshot(process) || process->profile.inherited_bytes
+	                          ? UINT64_MAX
+	                          : process->record.allocs;
 
-	return less(less(unchecked, hl_sum(heap, heap / 2)),
+	return less(less(unchecked,
+	                 (int64_t)MIN(hl_heap_with_overhead((uint64_t)heap, blocks), (uint64_t)INT64_MAX)),
 	            process->profile.rss_check.hwm_kib ? HL_UNSEEN_NOISE : USUAL_CODE_BYTES);
 }
 
@@ -49,10 +53,10 @@ static struct hl_unseen of_one(const struct hl_process *process)
 		                   process->record.vmrss_bytes < 0 ? hwm : process->record.vmrss_bytes);
 	else if (!process->record.complete)
 		last = highest;
-	bool is_rough = !checked || process->profile.flags & HL_FLAG_UNSEEN_IS_BOUND;
+	bool is_rough = !checked || process->profile.flags & HL_FLAG_UNSEEN_ESTIMATED;
 	struct hl_unseen unseen = { .is_known = true,
 		                    .is_rough = is_rough,
-		                    .is_bound = highest > most || !process->profile.path || is_rough,
+		                    .is_estimate = highest > most || !process->profile.path || is_rough,
 		                    .most_bytes = MAX(most, highest),
 		                    .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
 		                    .peak_rss_bytes = hwm - own,
@@ -81,7 +85,7 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 			return part;
 		sum.is_rough |= part.is_rough;
 		if (part.most_bytes >= HL_UNSEEN_NOISE) {
-			sum.is_bound |= part.is_bound;
+			sum.is_estimate |= part.is_estimate;
 			sum.most_bytes = hl_sum(sum.most_bytes, part.most_bytes);
 		}
 		if (part.last_bytes >= HL_UNSEEN_NOISE)

@@ -8,9 +8,9 @@
 enum { HL_UNSEEN_NOISE = 1 << 20 };
 
 struct hl_unseen {
-	bool is_known; /* false without a figure of RSS. All else is then 0 */
-	bool is_bound; /* most_bytes and last_bytes may be too high: some may be files, stacks or freed blocks
-	                */
+	bool is_known;    /* false without a figure of RSS. All else is then 0 */
+	bool is_estimate; /* some of it may be files, stacks or freed blocks, and a brief spike may be higher
+	                   */
 	bool is_rough; /* they are only worked out from totals, so they may be far off in either direction */
 	int64_t most_bytes, last_bytes; /* at any time, and at the end */
 	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
@@ -21,7 +21,8 @@ struct hl_unseen {
 	int64_t late_rss_bytes, late_bytes;
 };
 
-/* If `process` is a sum, these are sums over `run`, in which each child counts as its parent's largest. */
+/* If `process` is a sum, these are sums over `run`, in which each child counts as its parent's largest.
+ * Otherwise `run` may be NULL. */
 struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run);
 
 /* Whether that many unseen bytes make the figures of the process's heap misleading. */

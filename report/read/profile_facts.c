@@ -99,7 +99,7 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 		.descendants = header->descendants,
 		.parent_pid = header->parent_pid,
 		.rank_count = header->rank_count,
-		.flags = header->flags | (header->rss_check.hwm_kib ? 0 : HL_FLAG_UNSEEN_IS_BOUND),
+		.flags = header->flags | (header->rss_check.hwm_kib ? 0 : HL_FLAG_UNSEEN_ESTIMATED),
 		.losses = header->losses,
 		.loss_errno = header->loss_errno,
 		.rss_check = header->rss_check.hwm_kib ? header->rss_check

@@ -41,7 +41,7 @@ static const char *const well_known[] = {
 	"sqlite3*Malloc*", "sqlite3*Realloc*", "sqlite3DbStrDup", "sqlite3DbStrNDup", "dbMallocRawFinish",
 	"dbReallocFinish", "mallocWithAlarm",
 	/* Others */
-	"ztry*alloc_usable*", "zcalloc", "CRYPTO_zalloc",
+	"ztry*alloc_usable*", "zcalloc", "zcalloc_num", "CRYPTO_zalloc",
 	"CRYPTO_clear_realloc", "ngx_alloc", "luaM_realloc_", "luaM_malloc_", "l_alloc",
 	NULL,
 };

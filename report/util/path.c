@@ -39,6 +39,8 @@ char *hl_path_drop_detours(char *path)
 	for (char *dots = path; (dots = strstr(dots, "/../"));) {
 		char *slash = memrchr(path, '/', (size_t)(dots - path));
 		const char *rest = dots + strlen("/..");
+		if (slash && dots - slash == 3 && hl_starts_with(slash, "/..")) /* as in ../../../x */
+			slash = NULL;
 		dots = slash ? memmove(slash, rest, strlen(rest) + 1) : dots + 1;
 	}
 	return path;

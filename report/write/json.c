@@ -192,8 +192,11 @@ static void write_growth(struct writer *writer, const struct hl_growth *growth)
 {
 	const char *separator = "";
 
-	fprintf(writer->out, ",\n  \"growth\": {\"from_s\": %s, \"to_s\": %s, \"moments\": %zu, \"sites\": [",
-	        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text, growth->points);
+	fprintf(writer->out,
+	        ",\n  \"growth\": {\"from_s\": %s, \"to_s\": %s, \"moments\": %zu, \"unseen_bytes_per_s\": "
+	        "%.0f, \"sites\": [",
+	        hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text, growth->points,
+	        growth->unseen_bytes_per_s);
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
 		write_growing(writer, growth->sites[kind], kind, &separator);
 	fputs("]}", writer->out);

@@ -201,7 +201,7 @@ json_t *hl_json_process(const struct hl_report *report, const struct hl_process 
 	json_t *object = columns_object(view);
 
 	hl_json_set(object, "unseen_bytes", hl_json_number_if(unseen.is_known, unseen.most_bytes));
-	hl_json_set(object, "unseen_is_bound", json_boolean(unseen.is_bound));
+	hl_json_set(object, "unseen_estimated", json_boolean(unseen.is_estimate));
 	hl_json_set(object, "warnings", caveats(view));
 	if (hl_options_want_moments(&report->options))
 		hl_json_set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());

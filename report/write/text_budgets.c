@@ -74,7 +74,12 @@ static void write_sites(struct hl_page *page, const struct hl_verdict *verdict)
 {
 	bool compares = hl_report_compares(page->report), is_leak = verdict->budget->gauge == HL_GAUGE_LEAKED;
 
-	if (!verdict->has_stacks) {
+	if (verdict->unseen_rss) {
+		write_remark(page, HL_PLAIN,
+		             hl_format("%s of that is memory that heapline did not see, which is more than "
+		                       "the heap.",
+		                       hl_size(verdict->unseen_rss).text));
+	} else if (!verdict->has_stacks) {
 		write_remark(page, HL_PLAIN,
 		             hl_format("Without %s, no site can be named%s.",
 		                       compares ? "a profile of both runs" : "a profile",
@@ -120,8 +125,21 @@ static void write_verdict(struct hl_page *page, const struct hl_verdict *verdict
 		write_sites(page, verdict);
 }
 
+static bool has_failed(const struct hl_process *process)
+{
+	return process->first && process->exit.status;
+}
+
 void hl_text_write_verdicts(struct hl_page *page)
 {
 	for (size_t i = 0; i < page->report->verdicts.count; i++)
 		write_verdict(page, &page->report->verdicts.items[i]);
+	const struct hl_process *failed =
+		page->report->verdicts.count ? hl_run_find(&page->report->run, has_failed) : NULL;
+	if (failed)
+		write_remark(
+			page, HL_WARNING,
+			hl_format(
+				"The program exited with status %d, so it may not have done all of its work.",
+				failed->exit.status));
 }

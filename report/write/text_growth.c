@@ -88,7 +88,8 @@ void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
 	write_stretch(page, growth);
 	if (rate_of(growth, HL_TREND_GROWING) <= 0 && rate_of(growth, HL_TREND_FREED) <= 0) {
 		hl_page_end(page);
-		hl_page_wrap(page, HL_STRONG, "%s: nothing%s", sections[HL_TREND_GROWING].title,
+		hl_page_wrap(page, HL_STRONG, "%s: nothing%s%s", sections[HL_TREND_GROWING].title,
+		             growth->unseen_bytes_per_s > 0 ? " that heapline sees" : "",
 		             hl_words_estimated(view->details->is_sampled));
 	}
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
@@ -122,9 +123,11 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 		struct grower grower = { .subject = &report->subjects.items[i] };
 		const struct hl_details *details = hl_view_open(report, grower.subject)->details;
 		if (details) {
-			grower.kind = rate_of(&details->growth, HL_TREND_GROWING) > 0 ? HL_TREND_GROWING
-			                                                              : HL_TREND_FREED;
-			grower.rate = rate_of(&details->growth, grower.kind);
+			int64_t unseen =
+				(int64_t)MIN(details->growth.unseen_bytes_per_s * HL_RATE_SECONDS, 1e18);
+			int64_t held = MAX(rate_of(&details->growth, HL_TREND_GROWING), unseen);
+			grower.kind = held > 0 ? HL_TREND_GROWING : HL_TREND_FREED;
+			grower.rate = held > 0 ? held : rate_of(&details->growth, HL_TREND_FREED);
 		}
 		if (grower.rate > 0)
 			HL_PUSH(growers, grower);

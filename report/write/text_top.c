@@ -71,7 +71,7 @@ static void write_totals(struct hl_page *page, const struct hl_top *top)
 	struct hl_unseen unseen = hl_unseen_of(top->view, &page->report->run);
 	if (hl_unseen_is_much(top->view, unseen.last_bytes)) {
 		hl_page_label(page, "Unseen");
-		hl_page_cut(page, HL_BAD, "%s%s, which is in no row", unseen.is_bound ? "up to " : "",
+		hl_page_cut(page, HL_BAD, "%s%s, which is in no row", unseen.is_estimate ? "about " : "",
 		            hl_size(unseen.last_bytes).text);
 	}
 }

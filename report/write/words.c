@@ -95,8 +95,14 @@ char *hl_words_growth_doubt(const struct hl_growth *growth)
 		growth->points < HL_TREND_SURE_POINTS
 			? "With so few moments, noise can pass for growth. Let the program work for longer."
 			: "");
-	const char *space = *text ? " " : "";
 
+	if (growth->unseen_bytes_per_s > 0)
+		hl_append(
+			&text,
+			"%sMemory that heapline does not see keeps growing: RSS beyond the heap, by %s. The "
+			"heap's rows leave that out.",
+			*text ? " " : "", hl_size_rate(growth->unseen_bytes_per_s).text);
+	const char *space = *text ? " " : "";
 	if (growth->rest_ns)
 		hl_append(&text,
 		          "%sThe heap was at rest from %s s on. For what grew until then, use --growth "

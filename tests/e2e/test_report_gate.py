@@ -3,7 +3,7 @@ import re
 import shutil
 
 import harness
-from report_case import Case
+from report_case import Case, with_own_clock
 from report_files import MIB, write_record
 
 UNSEEN = ("arena", "unmapped_arena", "purged_arena", "raw_arena", "program_break", "unhooked_malloc",
@@ -46,6 +46,21 @@ class UnseenMemory(Gate):
             self.hold("raw_arena file in_globals stacks", *options)
             self.verdict("--max-peak 20M", 2)
             self.verdict("--max-peak 60M", 0)
+
+    def test_a_large_heap_does_not_hide_a_spike_between_samples(self):
+        for options in MODES:
+            self.hold("large_block purged_arena", *options)
+            self.assertIn("held about", self.verdict("--max-peak 130M", 2))
+            self.verdict("--max-peak 150M", 0)
+
+    def test_growth_tells_whether_it_keeps_growing(self):
+        self.record_run("run.csv", with_own_clock("gate/filling.c"), 1000)
+        self.assertAlmostEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"], 6.25 * MIB,
+                               delta=MIB / 2)
+        self.assert_has(self.text("--growth", "run.csv"), "does not see keeps growing",
+                        "Keeps growing: nothing that heapline sees")
+        self.record_run("run.csv", with_own_clock("gate/filling.c"), 400)
+        self.assertEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"], 0)
 
     def test_for_leaks_only_what_is_there_at_exit_counts(self):
         self.hold("arena")
@@ -101,7 +116,7 @@ class UnseenMemory(Gate):
     def test_a_record_without_its_attribute_is_held_to_its_rss(self):
         self.hold("file", "--summary-only")
         shutil.copyfile(self.folder / "run.csv", self.folder / "copy.csv")
-        self.assertIn("held up to", self.verdict("--max-peak 20M", 2, "copy.csv"))
+        self.assertIn("held about", self.verdict("--max-peak 20M", 2, "copy.csv"))
         self.verdict("--max-peak 60M", 0, "copy.csv")
 
     def test_a_margin_over_such_a_record_follows_rss(self):
@@ -201,6 +216,20 @@ class Rss(Gate):
         self.record_run("run.csv", *command)
         self.assertGreater(self.process()["vmhwm_bytes"], native + 8 * MIB)
         self.assertAlmostEqual(self.rss(), native, delta=4 * MIB)
+
+    def test_a_margin_allows_for_the_noise_of_rss(self):
+        write_record(self.folder / "old.csv", vmhwm_bytes=4 * MIB)
+        for more, status in ((MIB, 0), (MIB + 1, 2)):
+            write_record(self.folder / "run.csv", vmhwm_bytes=4 * MIB + more)
+            self.verdict("-d old.csv --max-rss +5%", status)
+
+    def test_a_small_heap_is_not_blamed_for_it(self):
+        self.hold("arena")
+        self.assertIn("48.0 MiB of that is memory that heapline did not see", self.verdict("--max-rss 9M", 2))
+
+    def test_a_program_that_failed_is_pointed_out(self):
+        self.heapline("-q", "-o", "run.csv", "sh", "-c", "exit 3", status=3)
+        self.assertIn("exited with status 3", self.verdict("--max-rss 1G", 0))
 
     def test_a_filter_does_not_change_it_and_a_margin_does_apply(self):
         self.hold("", name="old.csv")

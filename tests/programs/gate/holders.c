@@ -44,6 +44,11 @@ static void purged_arena(void)
 	madvise(fill(reserve(SIZE, MAP_PRIVATE), SIZE), SIZE, MADV_DONTNEED);
 }
 
+static void large_block(void)
+{
+	fill(malloc((size_t)2 * SIZE), (size_t)2 * SIZE);
+}
+
 static void raw_arena(void)
 {
 	fill((void *)syscall(SYS_mmap, NULL, SIZE, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), SIZE);
@@ -191,11 +196,12 @@ int main(int argc, char **argv)
 		void (*hold)(void);
 	} ways[] = {
 #define WAY(function) { #function, function }
-		WAY(arena),         WAY(unmapped_arena),  WAY(purged_arena), WAY(raw_arena),
-		WAY(program_break), WAY(unhooked_malloc), WAY(unrecorded),   WAY(written_file),
-		WAY(file),          WAY(unmapped_files),  WAY(shared),       WAY(reserved),
-		WAY(in_globals),    WAY(stacks),          WAY(forked_arena), WAY(untouched_block),
-		WAY(ended_worker),
+		WAY(arena),          WAY(unmapped_arena),  WAY(purged_arena),
+		WAY(raw_arena),      WAY(program_break),   WAY(unhooked_malloc),
+		WAY(unrecorded),     WAY(written_file),    WAY(file),
+		WAY(unmapped_files), WAY(shared),          WAY(reserved),
+		WAY(in_globals),     WAY(stacks),          WAY(forked_arena),
+		WAY(large_block),    WAY(untouched_block), WAY(ended_worker),
 	};
 	void *block = fill(malloc(MIB), MIB);
 

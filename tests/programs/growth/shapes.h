@@ -76,6 +76,7 @@ static double at_maxmemory(double t)
 	X(last_stage,                 freed,    true,  t < .999 ? ramp(t, .67, 1) : 0) \
 	X(three_steps,                unclear,  false, stairs(t, .3, .9, 3)) \
 	X(rise_that_has_just_begun,   unclear,  false, ramp(t, .93, 1)) \
+	X(teeth_that_leave_a_tenth,   unclear,  false, floor(t / .128) / 10 + teeth(t, .128)) \
 	X(leak_under_large_teeth,     unclear,  false, t + teeth(t, .11) / 2.5) \
 	X(cache_full_early,           levelled, false, ramp(t, 0, .2)) \
 	X(cache_full_late,            levelled, false, ramp(t, 0, .85)) \
