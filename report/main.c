@@ -12,6 +12,7 @@
 #include "report/watch.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { EXIT_BUDGET = 2, USUAL_INTERVAL_NS = 1000000000 };
@@ -168,12 +169,55 @@ static void tell_unmatched_patterns(struct hl_report *report)
 	hl_notes_free(&unmatched);
 }
 
+static bool is_first_and_running(const struct hl_process *process)
+{
+	return process->first && process->fate == HL_FATE_RUNNING;
+}
+
+/* Or has a child that may have yet to write its files. */
+static bool is_unfinished(const struct hl_process *process)
+{
+	return !process->pack &&
+	       (process->fate == HL_FATE_RUNNING || process->unseen_children.of_unknown_size);
+}
+
+/* A pipe cannot be read twice. */
+static bool are_files(const struct hl_notes *inputs)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < inputs->count; i++)
+		if (stat(inputs->items[i], &status) == 0 && !S_ISREG(status.st_mode) &&
+		    !S_ISDIR(status.st_mode))
+			return false;
+	return true;
+}
+
+/* A helper such as Python's resource tracker ends a moment after the program. A budget should not hang on
+ * whether the report came first. */
+static int await_helpers(struct hl_report *report, const struct hl_notes *inputs)
+{
+	enum { LOOKS = 4, FIRST_PAUSE_US = 100000 };
+	int result = 0;
+
+	for (int look = 0; result == 0 && look < LOOKS && hl_run_find(&report->run, is_unfinished) &&
+	                   !hl_run_find(&report->run, is_first_and_running);
+	     look++) {
+		usleep(FIRST_PAUSE_US << look);
+		result = hl_report_reread(report, inputs);
+	}
+	return result;
+}
+
 static int run_command(const struct hl_command *command)
 {
 	struct hl_report report;
 	struct hl_error error;
 	int result = hl_report_open(&report, &command->inputs, &command->options);
 
+	if (result == 0 && command->options.budgets.count && are_files(&command->inputs) &&
+	    are_files(&command->options.baselines))
+		result = await_helpers(&report, &command->inputs);
 	for (size_t i = 0; report.has_hidden && i < command->exports.count; i++)
 		hl_hidden_add_folder(&report.hidden_folders, command->exports.items[i].path);
 	for (size_t i = 0; report.has_hidden && i < command->thread_rule_files.count; i++)

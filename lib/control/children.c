@@ -227,8 +227,10 @@ static void note_signal_to_group(int target, int number)
 
 	for (struct hl_child_slot *slot = NULL; (slot = hl_child_table_next(slot));) {
 		int pid = slot->entry.pid;
-		if (pid && !has_ended(slot) && (target == -1 || HL_SYS(SYS_getpgid, pid) == group) &&
-		    is_living_child(pid))
+		if (!pid || has_ended(slot) || (target != -1 && HL_SYS(SYS_getpgid, pid) != group))
+			continue;
+		slot->entry.flags |= HL_CHILD_GROUP_SIGNALLED;
+		if (is_living_child(pid))
 			note_signal(slot, number);
 	}
 }

@@ -148,14 +148,33 @@ static char *doubt_of_child(const struct hl_trial *trial)
 	return text;
 }
 
+/* Memory that the old run did not see may be heap in the new one, as Python's objects are after
+ * --summary-only. */
+static char *doubt_of_rise(const struct hl_trial *trial)
+{
+	const struct hl_reading *now = &trial->now, *old = &trial->old;
+
+	if (trial->budget->form == HL_BUDGET_ABSOLUTE || now->unseen < 0 ||
+	    old->unseen - now->unseen < HL_UNSEEN_NOISE ||
+	    hl_sum(now->figure, now->unseen) >
+	            hl_budget_limit(trial->budget, hl_sum(old->figure, old->unseen)))
+		return NULL;
+	return hl_format(
+		"had %s more unseen memory in the old run, which may be what has risen (see --heap-only)",
+		hl_size(old->unseen - now->unseen).text);
+}
+
 char *hl_trial_doubt(const struct hl_report *report, const struct hl_trial *trial, int64_t room)
 {
 	const char *of_view = doubt_of_view(report, trial, room);
+	bool checks_unseen = hl_options_check_unseen(&report->options, trial->budget);
 
-	if (of_view || room < 0)
-		return of_view ? hl_copy(of_view) : NULL;
+	if (of_view)
+		return hl_copy(of_view);
+	if (room < 0)
+		return checks_unseen ? doubt_of_rise(trial) : NULL;
 	char *doubt = doubt_of_bounds(trial);
-	if (doubt || !hl_options_check_unseen(&report->options, trial->budget))
+	if (doubt || !checks_unseen)
 		return doubt;
 	doubt = doubt_of_unseen(trial);
 	return doubt ? doubt : doubt_of_child(trial);

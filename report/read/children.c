@@ -4,6 +4,8 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
+enum { MOST_GENERATIONS = 16 };
+
 /* A process that may be a child, with the key by which it is looked up. */
 struct candidate {
 	uint64_t key, start_unix_ns;
@@ -19,9 +21,10 @@ struct index {
 struct matcher {
 	struct hl_run *run;
 	struct index by_pid, by_parent;
-	bool *is_claimed;      /* for each process of the run: an entry was matched with it */
-	struct hl_set adopted; /* the pids of unseen children that were reaped by an image that did not start
-	                          them */
+	bool *is_claimed;       /* for each process of the run: an entry was matched with it */
+	uint64_t *group_end_ns; /* likewise: if its parent ended it along with its process group, by when */
+	struct hl_set adopted;  /* the pids of unseen children that were reaped by an image that did not start
+	                           them */
 };
 
 void hl_children_take(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
@@ -200,6 +203,8 @@ static void match_by_pid(struct matcher *matcher, struct hl_process *parent)
 		if (found) {
 			*claim_of(matcher, found) = true;
 			tell_end(found, parent, child);
+			if (found->exit.by_parent && child->flags & HL_CHILD_GROUP_SIGNALLED)
+				matcher->group_end_ns[found - matcher->run->processes.items] = end_of(child);
 			child->count = 0;
 		} else if (!child->start_unix_ns && child->flags & HL_CHILD_HAS_SIZE) {
 			hl_set_add(&matcher->adopted, &key);
@@ -207,17 +212,34 @@ static void match_by_pid(struct matcher *matcher, struct hl_process *parent)
 	}
 }
 
+static const struct hl_process *parent_of(const struct matcher *matcher, const struct hl_process *process)
+{
+	return find_by_pid(matcher, process,
+	                   &(struct hl_child_entry){ .pid = process->profile.parent_pid,
+	                                             .end_unix_ns = process->profile.start_unix_ns });
+}
+
 static bool is_ancestor(const struct matcher *matcher, const struct hl_process *ancestor,
                         const struct hl_process *process)
 {
-	enum { MOST_GENERATIONS = 16 };
-
 	for (int i = 0; process && process != ancestor && i < MOST_GENERATIONS; i++)
-		process = find_by_pid(
-			matcher, process,
-			&(struct hl_child_entry){ .pid = process->profile.parent_pid,
-		                                  .end_unix_ns = process->profile.start_unix_ns });
+		process = parent_of(matcher, process);
 	return process == ancestor;
+}
+
+/* A signal to a process group ends a parent with its children, so nobody tells of theirs. One that went on
+ * allocating had left the group. */
+static void match_group(const struct matcher *matcher, struct hl_process *process)
+{
+	const struct hl_process *ancestor = process;
+
+	if (process->pack || process->fate != HL_FATE_KILLED || process->exit.has_status ||
+	    process->exit.signal)
+		return;
+	for (int i = 0; i < MOST_GENERATIONS && (ancestor = parent_of(matcher, ancestor)); i++)
+		if (matcher->group_end_ns[ancestor - matcher->run->processes.items] >
+		    process->profile.start_unix_ns + process->record.elapsed_ns)
+			process->exit.by_parent = true;
 }
 
 /* An ancestor that ends a process counts as its parent. */
@@ -377,6 +399,7 @@ void hl_children_match(struct hl_run *run)
 {
 	struct matcher matcher = { .run = run,
 		                   .is_claimed = hl_alloc(run->processes.count, sizeof(bool)),
+		                   .group_end_ns = hl_alloc(run->processes.count, sizeof(uint64_t)),
 		                   .adopted = HL_SET(uint64_t, uint64_t) };
 	struct hl_process *processes = run->processes.items;
 
@@ -388,11 +411,13 @@ void hl_children_match(struct hl_run *run)
 			match_rest(&matcher, &processes[i]);
 	for (size_t i = 0; i < run->processes.count; i++) {
 		match_signals(&matcher, &processes[i]);
+		match_group(&matcher, &processes[i]);
 		free(processes[i].children.items);
 		processes[i].children = (struct hl_child_list){ 0 };
 	}
 	free(matcher.by_pid.items);
 	free(matcher.by_parent.items);
 	free(matcher.is_claimed);
+	free(matcher.group_end_ns);
 	hl_set_clear(&matcher.adopted);
 }

@@ -77,6 +77,16 @@ class Ends(Case):
         processes = self.processes(*options, sys.executable, "-c", script)
         return next(process for process in processes if process["command"] == "./child pause")
 
+    def test_a_signal_to_a_group_ends_the_grandchildren_too(self):
+        script = ("import os, subprocess\n"
+                  "shell = subprocess.Popen('./child pause; true', shell=True, stdout=subprocess.PIPE,"
+                  " start_new_session=True)\n"
+                  "shell.stdout.readline()\nos.killpg(shell.pid, 15)\nshell.wait()\nshell.stdout.read()\n")
+        self.heapline("-q", "-o", "run.csv", sys.executable, "-c", script)
+        self.assert_budget(0)
+        child = next(each for each in self.report()["processes"] if each["command"] == "./child pause")
+        self.assertEqual(end_of(child), ("ended", None, None, "parent"))
+
     def test_a_worker_that_its_parent_ended(self):
         for how, number in (("child.terminate()", 15), ("child.kill()", 9), ("os.killpg(child.pid, 6)", 6)):
             with self.subTest(how):

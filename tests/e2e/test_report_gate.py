@@ -55,8 +55,8 @@ class UnseenMemory(Gate):
 
     def test_growth_tells_whether_it_keeps_growing(self):
         self.record_run("run.csv", with_own_clock("gate/filling.c"), 1000)
-        self.assertAlmostEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"], 6.25 * MIB,
-                               delta=MIB / 2)
+        self.assertAlmostEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"],
+                               6.25 * MIB, delta=MIB / 2)
         self.assert_has(self.text("--growth", "run.csv"), "does not see keeps growing",
                         "Keeps growing: nothing that heapline sees")
         self.record_run("run.csv", with_own_clock("gate/filling.c"), 400)
@@ -76,6 +76,12 @@ class UnseenMemory(Gate):
         self.hold("arena program_break")
         self.assertIn("more than in the old run", self.verdict("-d old.csv --max-peak +50%", 2))
         self.verdict("-d old.csv --max-peak +50M", 0)
+
+    def test_memory_that_came_into_sight_has_not_broken_a_margin(self):
+        self.hold("arena raw_arena program_break", name="old.csv")
+        self.hold("large_block")
+        self.assertIn("cannot pass", self.verdict("-d old.csv --max-peak +5%", 2))
+        self.assertIn("broken", self.verdict("-d old.csv --max-peak +5% --heap-only", 2))
 
     def test_in_any_process_and_in_a_pack(self):
         for options in MODES:
