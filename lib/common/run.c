@@ -131,6 +131,8 @@ int hl_run_begin(struct hl_run *run, const struct hl_identity *self, const char 
 	}
 	if (!*pattern)
 		return 0;
+	if (!hl_cache_folder_find(&run->cache, environment, HL_CACHE_BINARIES))
+		run->cache.path[0] = '\0';
 	HL_SYS(SYS_getcwd, run->folder, sizeof run->folder);
 	int result = name_root(run, self, pattern);
 	if (result < 0)
@@ -195,7 +197,8 @@ const char *hl_run_relative(const struct hl_run *run, const char *path, bool is_
 	return is_inside ? path + length + 1 : path;
 }
 
-/* The value is the numbers before `folder`, the folder's length, the folder and the name. */
+/* The value is the numbers before `folder`, these three lengths, the cache, the folder and the name. */
+enum { HOME_LENGTH, CACHE_LENGTH, FOLDER_LENGTH, LENGTHS };
 enum { NUMBERS = offsetof(struct hl_run, folder) / sizeof(uint64_t) };
 
 void hl_run_export(const struct hl_run *run, struct hl_text *value)
@@ -205,24 +208,30 @@ void hl_run_export(const struct hl_run *run, struct hl_text *value)
 	memcpy(numbers, run, sizeof numbers);
 	for (int i = 0; i < NUMBERS; i++)
 		hl_text_format(value, "%lx:", numbers[i]);
-	hl_text_format(value, "%lx:%s%s", strlen(run->folder), run->folder, run->name);
+	hl_text_format(value, "%lx:%lx:%lx:%s%s%s", run->cache.home_length, strlen(run->cache.path),
+	               strlen(run->folder), run->cache.path, run->folder, run->name);
 }
 
 bool hl_run_import(struct hl_run *run, const char *value, const char *pattern)
 {
-	uint64_t numbers[NUMBERS + 1];
+	uint64_t numbers[NUMBERS + LENGTHS];
+	const uint64_t *lengths = numbers + NUMBERS;
 
-	for (int i = 0; i <= NUMBERS; i++)
+	for (int i = 0; i < NUMBERS + LENGTHS; i++)
 		if (!hl_scan_number(&value, 16, &numbers[i]) || *value++ != ':')
 			return false;
-	uint64_t folder_length = numbers[NUMBERS];
-	if (folder_length > strlen(value))
+	size_t length = strlen(value);
+	if (lengths[CACHE_LENGTH] > length || lengths[FOLDER_LENGTH] > length - lengths[CACHE_LENGTH])
 		return false;
 
-	struct hl_text folder = HL_TEXT(run->folder), name = HL_TEXT(run->name);
+	struct hl_text cache = HL_TEXT(run->cache.path), folder = HL_TEXT(run->folder),
+		       name = HL_TEXT(run->name);
 	memcpy(run, numbers, NUMBERS * sizeof *numbers);
-	hl_text_add_bytes(&folder, value, folder_length);
-	hl_text_add(&name, value + folder_length);
-	return !folder.cut && !name.cut && (!*run->name || *run->name == '/') &&
+	run->cache.home_length = lengths[HOME_LENGTH];
+	hl_text_add_bytes(&cache, value, lengths[CACHE_LENGTH]);
+	value += lengths[CACHE_LENGTH];
+	hl_text_add_bytes(&folder, value, lengths[FOLDER_LENGTH]);
+	hl_text_add(&name, value + lengths[FOLDER_LENGTH]);
+	return !cache.cut && !folder.cut && !name.cut && (!*run->name || *run->name == '/') &&
 	       run->pattern_hash == hl_hash_string(0, pattern);
 }

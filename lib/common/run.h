@@ -3,6 +3,7 @@
 #ifndef HL_COMMON_RUN_H
 #define HL_COMMON_RUN_H
 
+#include "common/cache_folder.h"
 #include "common/file_id.h"
 #include "common/identity.h"
 #include "common/names.h"
@@ -10,7 +11,7 @@
 #include <limits.h>
 
 #define HL_RUN_VARIABLE "HEAPLINE_RUN"
-enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + 384 };
+enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + sizeof(struct hl_cache_folder) + 416 };
 
 enum hl_run_flag {
 	HL_RUN_LAUNCHED = 1 << 0,      /* by the launcher, so records are written at start */
@@ -40,6 +41,9 @@ struct hl_run {
 	struct hl_file_id stream; /* what a name such as /dev/stdout led to at the start */
 	char folder[PATH_MAX];    /* where relative names start */
 	char name[PATH_MAX];      /* absolute; empty if the run writes no file */
+	/* Where binaries are kept; its path may be empty. It is the root's, because a descendant's HOME may
+	 * be a test's folder, which must stay as it is and where no report would look. */
+	struct hl_cache_folder cache;
 };
 
 /* Makes the caller the root of a new run, and touches no file. `pattern` is output:name, and may be empty.

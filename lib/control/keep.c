@@ -18,7 +18,6 @@ static struct {
 	bool is_on;
 	struct hl_lock lock; /* for all in this file */
 	uint64_t copied_bytes, copied_files;
-	struct hl_cache_folder folder;
 } keeper;
 
 struct work {
@@ -103,7 +102,7 @@ static void store(struct hl_elf_copy *copy, int folder, struct hl_text *name)
 static void copy_binary(const struct hl_object *object, const struct hl_object_file *file,
                         struct hl_text *name)
 {
-	int folder = hl_cache_folder_make(&keeper.folder);
+	int folder = hl_cache_folder_make(&hl_place.run.cache);
 
 	if (folder < 0) {
 		hl_keep_stop();
@@ -132,7 +131,7 @@ static bool needs_keeping(const char *path)
 static void keep_object(const struct hl_object *object)
 {
 	static HL_BULKY struct hl_object_file file;
-	char path[sizeof keeper.folder.path + HL_KEPT_NAME_SIZE];
+	char path[sizeof hl_place.run.cache.path + HL_KEPT_NAME_SIZE];
 	struct hl_text text = HL_TEXT(path);
 
 	hl_object_describe_file(object, &file);
@@ -140,7 +139,7 @@ static void keep_object(const struct hl_object *object)
 		hl_frames_note_file(object->map, &file.status);
 		hl_unlock(&hl_frames_lock);
 	}
-	hl_text_format(&text, "%s/", keeper.folder.path);
+	hl_text_format(&text, "%s/", hl_place.run.cache.path);
 	struct hl_text name = hl_text_in(path + text.length, HL_KEPT_NAME_SIZE);
 	if (hl_cache_kept_name(&name, file.path, file.build_id, (uint64_t)file.status.st_size,
 	                       hl_nanoseconds(file.status.st_mtim)) &&
@@ -164,8 +163,7 @@ void hl_keep_start(void)
 {
 	/* A hidden run writes no folder's name anywhere, and DWARF is full of them. */
 	if (!HL_SETTING(NAMES_KEEP) || HL_SETTING(INFO_HIDDEN) || HL_SETTING(STACK_MODE) == HL_STACK_NONE ||
-	    hl_place.kind < HL_PLACE_NAMED ||
-	    !hl_cache_folder_find(&keeper.folder, hl_program_environment(), HL_CACHE_BINARIES))
+	    hl_place.kind < HL_PLACE_NAMED || !*hl_place.run.cache.path)
 		return;
 	HL_STORE(keeper.is_on, true);
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)

@@ -71,6 +71,15 @@ class Rebuilding(Case):
                                   for site in process["sites"] if site["allocs"]], [("hold_extra", 90000)])
                 self.assertEqual(self.innermost(5000, "old.csv"), IN_APP)
 
+    def test_a_child_with_another_home_uses_the_cache_of_the_run(self):
+        home = self.folder / "home"
+        home.mkdir()
+        self.build()
+        self.heapline("-o", "run.csv", "env", "-u", "XDG_CACHE_HOME", f"HOME={home}", "./app")
+        self.app.unlink()
+        self.assertEqual(list(home.iterdir()), [])
+        self.assertEqual(self.innermost(), IN_APP)
+
     def test_the_file_is_overwritten_or_stripped(self):
         other = harness.compile_program("report/builds.c", "-DEXTRA=8")
         for command in (["cp", other, "app"], ["strip", "app"], ["truncate", "-s0", "app"]):

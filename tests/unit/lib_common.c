@@ -107,7 +107,8 @@ START_TEST(a_run_survives_the_environment)
 	static struct hl_run run = { .id = UINT64_MAX,
 		                     .flags = 5,
 		                     .folder = "/a:1 b",
-		                     .name = "/c:d/run.csv" },
+		                     .name = "/c:d/run.csv",
+		                     .cache = { 2, "/e/.cache" } },
 			     copy;
 	struct hl_text text = HL_TEXT(buffer);
 
