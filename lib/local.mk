@@ -220,7 +220,7 @@ lib_libheapline_la_SOURCES = \
 	%D%/hooks/pooled.c %D%/hooks/pooled.h \
 	%D%/hooks/process.c \
 	%D%/hooks/python.c %D%/hooks/python.h \
-	%D%/hooks/relatives.c \
+	%D%/hooks/relatives.c %D%/hooks/relatives.h \
 	%D%/hooks/sampled.c %D%/hooks/sampled.h \
 	%D%/hooks/signals.c \
 	%D%/hooks/tags.c

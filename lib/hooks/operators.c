@@ -45,16 +45,15 @@ bool hl_operators_decide(enum hl_operator form)
 	return hl_direct_operators >> form & 1;
 }
 
-void hl_operators_withdraw_unmatched(void)
+size_t hl_operators_list_unmatched(const char *unmatched[HL_OPERATOR_COUNT])
 {
-	const char *unmatched[HL_OPERATOR_COUNT];
 	size_t count = 0;
 
 	hl_operators_decide(0);
 	for (int i = 0; i < HL_OPERATOR_COUNT; i++)
 		if (!next[i].address)
 			unmatched[count++] = names[i];
-	hl_symbols_withdraw(unmatched, count);
+	return count;
 }
 
 void *hl_operator_next(enum hl_operator form)

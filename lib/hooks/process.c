@@ -9,16 +9,25 @@
 #include "hooks/names.h"
 #include "hooks/next.h"
 #include "hooks/operators.h"
+#include "hooks/relatives.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 typedef __attribute__((noreturn)) void (*ending)(int status);
 
+static void withdraw_unmatched(void)
+{
+	const char *names[HL_OPERATOR_COUNT + HL_RARE_RELATIVE_COUNT];
+	size_t count = hl_operators_list_unmatched(names);
+
+	hl_symbols_withdraw(names, count + hl_relatives_list_unmatched(names + count));
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
 	hl_gate_start();
-	hl_operators_withdraw_unmatched();
+	withdraw_unmatched();
 	hl_mmap_prepare();
 	hl_names_prepare();
 	hl_install();

@@ -4,6 +4,8 @@
  * hooks see.
  *
  * An export is one jump, so it adds no frame to a stack. */
+#include "hooks/relatives.h"
+
 #include "base/program.h"
 #include "base/symbols.h"
 #include "hooks/fast.h"
@@ -71,6 +73,30 @@ static struct hl_symbol find_hidden(const char *name)
 	while (!symbol.address && object && object != hl_program.last_library && (object = object->l_next))
 		symbol = hl_symbol_in(object, name);
 	return symbol;
+}
+
+/* A weak reference has found heapline's definition, and its first call may look the name up again. */
+static bool is_imported(const char *name)
+{
+	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+		if (hl_symbol_is_imported(object, name))
+			return true;
+		if (object == hl_program.last_library)
+			break;
+	}
+	return false;
+}
+
+size_t hl_relatives_list_unmatched(const char *unmatched[HL_RARE_RELATIVE_COUNT])
+{
+	static const char rare[HL_RARE_RELATIVE_COUNT][20] = { "reallocf", "reallocarr", "free_sized",
+		                                               "free_aligned_sized" };
+	size_t count = 0;
+
+	for (size_t i = 0; i < HL_RARE_RELATIVE_COUNT; i++)
+		if (!find_hidden(rare[i]).address && !is_imported(rare[i]))
+			unmatched[count++] = rare[i];
+	return count;
 }
 
 /* A sanitizer checks the calls, so it must see them as they are. */

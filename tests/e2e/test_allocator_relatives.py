@@ -33,6 +33,10 @@ class Relatives(harness.TestCase):
     def test_allocator_with_all_of_them(self):
         self.check(harness.compile_program("allocators/own_relatives.c", "-shared", "-fPIC", "-fno-builtin"))
 
+    def test_a_plugin_keeps_its_own_functions_of_those_names(self):
+        plugin = harness.compile_program("allocators/namesakes.c", "-shared", "-fPIC", "-DPLUGIN")
+        self.heapline("-o", "run.csv", harness.compile_program("allocators/namesakes.c", "-ldl"), plugin)
+
     def test_installed_allocators(self):
         for name in harness.ALLOCATORS:
             with self.subTest(name):
