@@ -3,6 +3,8 @@
 #include "base/compiler.h"
 #include "base/lines.h"
 #include "base/outlet.h"
+#include "base/probe.h"
+#include "base/program.h"
 #include "common/bulky.h"
 #include "common/process.h"
 #include "common/sys.h"
@@ -31,17 +33,40 @@ static union {
 } elf HL_BULKY;
 static char piece[4096] HL_BULKY;
 
-/* Where the last segment of a loaded binary ends, or 0. Another thread may unload it, so the kernel reads. */
-static uint64_t end_of_binary(uint64_t start)
+/* Whether the binary that is mapped there came with the program, and so is never unloaded. */
+static bool stays_loaded(uint64_t start, uint64_t end)
 {
-	int fd = hl_process_open_own("mem");
-	uint64_t first = UINT64_MAX, end = 0;
+	for (const struct link_map *map = _r_debug.r_map; map && hl_program.last_library; map = map->l_next) {
+		if ((uintptr_t)map->l_ld >= start && (uintptr_t)map->l_ld < end)
+			return true;
+		if (map == hl_program.last_library)
+			break;
+	}
+	return false;
+}
 
+/* Fills `elf`. The kernel reads a binary that another thread may unload meanwhile, but it refuses that to a
+ * process that has given up privileges. */
+static bool read_headers(uint64_t start, uint64_t end_of_file)
+{
+	if (stays_loaded(start, end_of_file) && hl_probe_readable(start, sizeof elf.bytes)) {
+		memcpy(elf.bytes, (const void *)start, sizeof elf.bytes);
+		return true;
+	}
+	int fd = hl_process_open_own("mem");
 	if (fd < 0)
-		return 0;
+		return false;
 	long size = HL_SYS(SYS_pread64, fd, elf.bytes, sizeof elf.bytes, start);
 	hl_sys_close(fd);
-	if (size != sizeof elf.bytes || memcmp(elf.header.e_ident, ELFMAG, SELFMAG) != 0 ||
+	return size == sizeof elf.bytes;
+}
+
+/* Where the last segment of a loaded binary ends, or 0. */
+static uint64_t end_of_binary(uint64_t start, uint64_t end_of_file)
+{
+	uint64_t first = UINT64_MAX, end = 0;
+
+	if (!read_headers(start, end_of_file) || memcmp(elf.header.e_ident, ELFMAG, SELFMAG) != 0 ||
 	    elf.header.e_phoff != sizeof elf.header)
 		return 0;
 	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(&elf.header + 1);
@@ -63,7 +88,7 @@ static uint64_t most_that_counts(const struct survey *survey, const struct mappi
 	if (mapping->is_main_stack || mapping->inode)
 		return mapping->is_main_stack || survey->binary.is_code ? UINT64_MAX : 0;
 	if (before->end == mapping->start && before->inode && survey->binary.is_code) {
-		uint64_t end = end_of_binary(survey->binary.start);
+		uint64_t end = end_of_binary(survey->binary.start, before->end);
 		if (end > mapping->start)
 			return end - mapping->start;
 	}

@@ -41,6 +41,11 @@ class UnseenMemory(Gate):
                     self.assertNotIn("Warning", self.text("--max-peak", "1100K", "run.csv"))
                     self.assertLess(self.process()["unseen_bytes"], MIB)
 
+    def test_nor_do_the_globals_of_a_server_that_gave_up_its_privileges(self):
+        self.folder.chmod(0o777)
+        self.hold("drop_privileges in_globals")
+        self.verdict("--max-peak 1100K", 0)
+
     def test_a_file_or_globals_do_not_hide_it(self):
         for options in MODES:
             self.hold("raw_arena file in_globals stacks", *options)

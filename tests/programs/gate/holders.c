@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -129,6 +130,13 @@ static void in_globals(void)
 	fill(globals, SIZE);
 }
 
+/* After either call, the process may not open its own /proc/self/mem. */
+static void drop_privileges(void)
+{
+	if (getuid() ? prctl(PR_SET_DUMPABLE, 0) : setuid(65534))
+		abort();
+}
+
 static pthread_barrier_t filled;
 
 static void *fill_stack(void *size)
@@ -196,12 +204,13 @@ int main(int argc, char **argv)
 		void (*hold)(void);
 	} ways[] = {
 #define WAY(function) { #function, function }
-		WAY(arena),          WAY(unmapped_arena),  WAY(purged_arena),
-		WAY(raw_arena),      WAY(program_break),   WAY(unhooked_malloc),
-		WAY(unrecorded),     WAY(written_file),    WAY(file),
-		WAY(unmapped_files), WAY(shared),          WAY(reserved),
-		WAY(in_globals),     WAY(stacks),          WAY(forked_arena),
-		WAY(large_block),    WAY(untouched_block), WAY(ended_worker),
+		WAY(arena),           WAY(unmapped_arena),  WAY(purged_arena),
+		WAY(raw_arena),       WAY(program_break),   WAY(unhooked_malloc),
+		WAY(unrecorded),      WAY(written_file),    WAY(file),
+		WAY(unmapped_files),  WAY(shared),          WAY(reserved),
+		WAY(in_globals),      WAY(stacks),          WAY(forked_arena),
+		WAY(large_block),     WAY(untouched_block), WAY(ended_worker),
+		WAY(drop_privileges),
 	};
 	void *block = fill(malloc(MIB), MIB);
 
