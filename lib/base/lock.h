@@ -1,7 +1,7 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
  * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
  *
- * Order: start, finish, confine, keep, children, triggers, dumps, peak, timeline, unseen, record, profile,
+ * Order: start, finish, confine, keep, triggers, dumps, peak, timeline, unseen, record, profile, children,
  * place, unwinder, regions, own memory. Threads stands alone. Only the regions are locked across fork: a
  * child builds the rest of its state anew. */
 #ifndef HL_BASE_LOCK_H

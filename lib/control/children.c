@@ -51,11 +51,23 @@ static bool enter(struct visit *visit)
 	return is_watching() && hl_owns_memory() && lock(visit);
 }
 
+/* The storage lock is taken first, because its holder may be in a handler of SIGCHLD that needs the table. */
+static void add_to_profile(void)
+{
+	if (!hl_child_table_is_ahead() || !hl_lock(&hl_storage_lock))
+		return;
+	if (hl_lock(&children.lock)) {
+		hl_child_table_catch_up();
+		hl_unlock(&children.lock);
+	}
+	hl_unlock(&hl_storage_lock);
+}
+
 static void leave(const struct visit *visit)
 {
-	if (visit->may_grow_profile)
-		hl_child_table_catch_up();
 	hl_unlock(&children.lock);
+	if (visit->may_grow_profile)
+		add_to_profile();
 	hl_signals_restore(visit->signal_mask);
 	errno = visit->saved_errno;
 }
@@ -436,7 +448,7 @@ void hl_children_finish(void)
 	note_unreaped();
 	if (has_others)
 		note_others(&now);
-	hl_child_table_catch_up();
+	visit.may_grow_profile = true; /* there is no later chance */
 	leave(&visit);
 }
 

@@ -134,13 +134,10 @@ bool hl_child_table_is_ahead(void)
 
 void hl_child_table_catch_up(void)
 {
-	if (!hl_child_table_is_ahead() || !hl_lock(&hl_storage_lock))
-		return;
 	for (uint32_t id; table.copied < table.count; HL_STORE(table.copied, table.copied + 1)) {
 		struct hl_child_slot *slot = &slots[table.copied];
 		slot->copy = hl_table_add(&table.in_profile, &slot->entry, 1, &id);
 		if (!slot->copy)
 			hl_note_flag(HL_FLAG_CHILDREN_LOST);
 	}
-	hl_unlock(&hl_storage_lock);
 }

@@ -38,7 +38,7 @@ uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_A
 
 /* Whether there are slots that the profile does not have yet. Any thread may ask. */
 bool hl_child_table_is_ahead(void);
-/* Adds those to the profile. Takes hl_storage_lock, and may grow the file. */
+/* Adds those to the profile. The caller holds hl_storage_lock. It may grow the file. */
 void hl_child_table_catch_up(void);
 
 #endif
