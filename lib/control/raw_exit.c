@@ -113,9 +113,9 @@ void hl_raw_exit_start(void)
 	static bool is_unseen; /* a forked child has its parent's */
 
 	if (!hl_place.is_forked) {
-		/* Each binary with cgo exports it. Without cgo, Go's threads have no TLS for hl_finish to
-		 * use. */
-		uintptr_t landmark = (uintptr_t)hl_symbol_first("_cgo_topofstack").address;
+		/* Each binary with cgo exports it, but a library in Go does not end the process. Without cgo,
+		 * Go's threads have no TLS for hl_finish to use. */
+		uintptr_t landmark = (uintptr_t)hl_symbol_in(_r_debug.r_map, "_cgo_topofstack").address;
 		is_unseen = landmark ? !redirect_exit(landmark) : has_note_of_go();
 	}
 	if (is_unseen)

@@ -127,6 +127,14 @@ class Ends(Case):
         self.assertLess(os.path.getsize(self.folder / "run.hlprof"), MIB)
 
 
+class Handlers(Case):
+    def test_a_handler_that_reaps_does_not_block_a_thread_that_starts_children(self):
+        self.heapline("-q", "-o", "run.csv", harness.compile_program("ends/busy_reaper.c"))
+        process = self.process()
+        self.assertEqual(process["unseen_children"]["count"], 1000)
+        self.assertEqual(process["unseen_children"]["of_unknown_size"], 0)
+
+
 class Go(Case):
     def test_each_end(self):
         cache = {"GOCACHE": harness.COMPILED / "go-cache", "GOPROXY": "off", "CGO_ENABLED": 1}
@@ -145,6 +153,13 @@ class Go(Case):
         self.assertEqual(end_of(process), ("gone", None, None, None))
         self.assertNotRegex(self.text(), "(?i)crash|killed")
         self.assert_budget(2)
+
+    def test_a_library_in_go_does_not_excuse_a_kill(self):
+        library = harness.compile_program("cases/support/plugin.c", "-shared", "-fPIC",
+                                          "-Dplugin_entry=_cgo_topofstack")
+        program = harness.compile_program("ends/child.c", "-Wl,--no-as-needed", library)
+        (process,) = self.processes(program, "signal", 9, status=-signal.SIGKILL)
+        self.assertEqual(process["state"], "killed")
 
 
 class AfterExit(report_case.Case):
