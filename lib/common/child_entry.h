@@ -27,7 +27,7 @@ enum hl_child_flag {
 	HL_CHILD_BY_PARENT = 1 << 2,
 	HL_CHILD_RSS_IS_SHARED = 1 << 3, /* max_rss_bytes may be that of an earlier sibling */
 	HL_CHILD_IS_FILTERED = 1 << 4, /* filter:exe or filter:childs is set, so it need not have a record */
-	HL_CHILD_GROUP_SIGNALLED = 1 << 5, /* its parent sent a signal to its whole process group */
+	HL_CHILD_GROUP_SIGNALLED = 1 << 5, /* its parent asked its whole process group to end */
 };
 
 struct hl_child_entry {

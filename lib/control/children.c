@@ -241,7 +241,7 @@ static void note_signal_to_group(int target, int number)
 		int pid = slot->entry.pid;
 		if (!pid || has_ended(slot) || (target != -1 && HL_SYS(SYS_getpgid, pid) != group))
 			continue;
-		slot->entry.flags |= HL_CHILD_GROUP_SIGNALLED;
+		slot->entry.flags |= asks_to_end(number) ? HL_CHILD_GROUP_SIGNALLED : 0;
 		if (is_living_child(pid))
 			note_signal(slot, number);
 	}
