@@ -24,6 +24,7 @@ struct search {
 	struct hl_set holdings;
 	int64_t live[HL_MATCH_COUNT];
 	HL_ARRAY(struct interval) intervals;
+	bool has_threads;
 	int64_t seen; /* the most that the matching stacks are known to have held */
 };
 
@@ -63,7 +64,9 @@ static void add_interval(struct search *search, uint64_t end_ns, const struct hl
 	                             .matching_most = hl_sum(most[HL_MATCH_YES], most[HL_MATCH_UNTESTED]),
 	                             .others_most = hl_sum(most[HL_MATCH_NO], most[HL_MATCH_UNTESTED]),
 	                             .others_least = MAX(hl_sum(live[HL_MATCH_NO], -turned_over), 0) });
-	search->seen = MAX(search->seen, live[HL_MATCH_YES]);
+	/* Other threads go on while a moment is taken, so its figures may never have held together. */
+	if (!search->has_threads || end_ns == UINT64_MAX)
+		search->seen = MAX(search->seen, live[HL_MATCH_YES]);
 }
 
 /* From the last moment to the end. It also takes what the sites' totals show to have been held. */
@@ -122,8 +125,7 @@ static void use_timeline(struct search *search, const struct hl_process *process
 			interval->heap_most = MAX(interval->heap_most, hl_sum(heap, error));
 			others = MAX(others, interval->others_most);
 		}
-		search->seen =
-			MAX(search->seen, hl_sum(heap - (details->thread_entries > 1 ? error : 0), -others));
+		search->seen = MAX(search->seen, hl_sum(heap - (search->has_threads ? error : 0), -others));
 	}
 	for (struct interval *interval = search->intervals.items; interval < end; interval++)
 		if (!interval->heap_most || (interval + 1 == end && !process->record.complete))
@@ -137,10 +139,12 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	const struct hl_history *history = &details->history;
 	struct hl_filter context = *filter;
 	struct search search = { hl_filter_fold(&context, stacks), HL_SET(uint32_t, struct holding),
-		                 .seen = 0 };
+		                 .has_threads = process->profile.flags & HL_FLAG_THREADS };
 	/* Estimates cannot be subtracted from the exact heap, and neither can stacks that were lost. */
 	bool is_exact = !details->is_sampled && !process->profile.losses;
 	int64_t peak = (int64_t)process->record.peak_bytes, most = 0;
+	int64_t highest =
+		hl_sum(peak, search.has_threads ? peak / 2000 : 0); /* their peak can be 0.05% low */
 
 	for (size_t i = 0, start = 0; i < history->moments.count;
 	     start = history->moments.items[i++].change_end)
@@ -151,16 +155,17 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	struct interval *intervals = search.intervals.items;
 	intervals->others_most = hl_sum(intervals->others_most, process->profile.inherited_bytes);
 	for (size_t i = 0; i < search.intervals.count; i++)
-		intervals[i].heap_most = peak;
+		intervals[i].heap_most = highest;
 	if (is_exact && !process->importer && !(process->profile.flags & HL_FLAGS_OF_BUDGET))
 		use_timeline(&search, process);
 	for (const struct interval *at = intervals; at < intervals + search.intervals.count; at++)
 		most = MAX(most, MIN(at->matching_most,
-		                     MIN(at->heap_most, peak) - (is_exact ? at->others_least : 0)));
+		                     MIN(at->heap_most, highest) - (is_exact ? at->others_least : 0)));
 	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES))
-		most = peak;
+		most = highest;
 	hl_fold_free(&search.fold);
 	hl_set_clear(&search.holdings);
 	free(intervals);
-	return (struct hl_bounds){ .low = MIN(search.seen, peak), .high = MIN(MAX(most, search.seen), peak) };
+	return (struct hl_bounds){ .low = MIN(search.seen, peak),
+		                   .high = MIN(MAX(most, search.seen), highest) };
 }
