@@ -92,10 +92,12 @@ static enum hl_owner owner_of_function(struct hl_owners *owners, const char *fun
 /* Whether it matches one or more whole components of the path. */
 static bool matches_in_path(const char *glob, const char *path)
 {
-	for (const char *at = path; at; at = strchr(at, '/'), at += at != NULL)
-		if (fnmatch(glob, at, FNM_LEADING_DIR) == 0)
-			return true;
-	return false;
+	for (const char *at = path; fnmatch(glob, at, FNM_LEADING_DIR) != 0; at++) {
+		at = strchr(at, '/');
+		if (!at)
+			return false;
+	}
+	return true;
 }
 
 /* Whether it matches the name up to any of its dots, as "libz" and "libz.so" do in libz.so.1. */
