@@ -241,8 +241,9 @@ class Sampled(Case):
 
     def test_a_verdict_says_when_it_rests_on_an_estimate(self):
         report = self.report("--max-peak=3000", "--max-allocs=30", "--max-leaked=2000", "run.hlprof")
+        # With nothing suppressed or inherited, even the leaks are an exact total.
         self.assertEqual([(budget["value"], budget["estimated"]) for budget in report["budgets"]],
-                         [(3000, False), (30, False), (2000, True)])
+                         [(3000, False), (30, False), (2000, False)])
         self.assertIn("The largest sites (estimated):", self.text("--max-peak=1", "run.hlprof", status=2))
         self.record_run("real.csv", "-O", "stack:sampling=true", compile_program("api/tags.c"), "grows")
         self.assertIn("(estimated from samples)",
@@ -298,6 +299,7 @@ class Layout(Case):
                 while node is not None:
                     frame, node = report["nodes"][node]
                     stack.append(frame)
+                site["place"] = site["place"] is not None and report["frames"][site["place"]]
                 yield site, [report["frames"][frame] for frame in stack]
 
         for depth in (256, 3):

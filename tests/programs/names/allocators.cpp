@@ -12,14 +12,22 @@ OPAQUE static void *take_block(std::size_t size)
 }
 
 struct Node {
-	OPAQUE static void *operator new(std::size_t size) { return take_block(size); }
+	OPAQUE static void *operator new(std::size_t size)
+	{
+		return take_block(size);
+	}
 	char bytes[50008];
 };
 
 template <class T> struct Pool {
 	using value_type = T;
-	OPAQUE T *allocate(std::size_t count) { return static_cast<T *>(take_block(count * sizeof(T))); }
-	void deallocate(T *, std::size_t) {}
+	OPAQUE T *allocate(std::size_t count)
+	{
+		return static_cast<T *>(take_block(count * sizeof(T)));
+	}
+	void deallocate(T *, std::size_t)
+	{
+	}
 };
 
 template <class T> struct Arena {
@@ -27,7 +35,10 @@ template <class T> struct Arena {
 	{
 		return std::malloc(size); // grow
 	}
-	OPAQUE static void *get(std::size_t size) { return grow(size); }
+	OPAQUE static void *get(std::size_t size)
+	{
+		return grow(size);
+	}
 };
 
 OPAQUE void parse()
@@ -78,7 +89,7 @@ int main(int argc, char **argv)
 {
 	for (long path = 0; argc > 1 && path < std::atol(argv[1]); path++)
 		enter(path, 10);
-	kept = new Node;                             // node
+	kept = new Node;                              // node
 	std::vector<char, Pool<char>> letters(40008); // letters
 	parse();
 	draw(nullptr);
