@@ -105,7 +105,8 @@ bool hl_module_is_runtime(const char *module)
 
 bool hl_frame_is_openmp_runtime(const struct hl_frame *frame)
 {
-	static const char *const names[] = { "GOMP_*", "gomp_*", "__kmp*", "___kmp*", NULL };
+	static const char *const names[] = { "GOMP_*", "gomp_*",  "add_initial_icv_to_list",
+		                             "__kmp*", "___kmp*", NULL };
 
 	if (frame->module && hl_matches_any(openmp_modules, hl_path_name(frame->module)))
 		return true;
