@@ -242,6 +242,13 @@ static void match_group(const struct matcher *matcher, struct hl_process *proces
 			process->exit.by_parent = true;
 }
 
+/* A signal may also reach a process that is on its way out, and has finished its files. */
+static bool may_have_died_of(const struct hl_process *process, int signal)
+{
+	return process->exit.signal ? process->exit.signal == signal
+	                            : process->fate == HL_FATE_KILLED && !process->exit.has_status;
+}
+
 /* An ancestor that ends a process counts as its parent. */
 static void match_signals(const struct matcher *matcher, const struct hl_process *sender)
 {
@@ -249,9 +256,7 @@ static void match_signals(const struct matcher *matcher, const struct hl_process
 		const struct hl_child_entry *sent = &sender->children.items[i];
 		struct hl_process *found =
 			sent->kind == HL_CHILD_SIGNAL ? find_by_pid(matcher, sender, sent) : NULL;
-		if (found && found != sender && !found->pack && found->fate == HL_FATE_KILLED &&
-		    !found->exit.has_status &&
-		    (!found->exit.signal || found->exit.signal == sent->wait_status) &&
+		if (found && found != sender && !found->pack && may_have_died_of(found, sent->wait_status) &&
 		    is_ancestor(matcher, sender, found))
 			found->exit.by_parent = true;
 	}
