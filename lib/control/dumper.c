@@ -165,8 +165,7 @@ static hl_signal_handler *on_signal(int number, siginfo_t *info, void *context)
 
 	(void)info;
 	(void)context;
-	/* A child of vfork has its parent's memory. */
-	if (!hl_current.pid || hl_current.pid == hl_sys_getpid())
+	if (hl_owns_memory())
 		hl_dumper_request(number, NULL);
 	return function;
 }

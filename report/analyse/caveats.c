@@ -199,7 +199,7 @@ static int64_t peak_of_all_sites(const struct hl_details *details)
 static void check_peak(const struct hl_process *process, struct hl_notes *notes)
 {
 	int64_t peak = (int64_t)process->record.peak_bytes, sites = peak_of_all_sites(process->details);
-	int64_t tolerance = process->profile.flags & HL_FLAG_THREADS ? peak / 2000 : 0;
+	int64_t tolerance = hl_process_peak_error(process);
 
 	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES) || process->is_interval ||
 	    (process->at.asked.kind && process->at.asked.kind != HL_WHEN_PEAK))

@@ -143,8 +143,7 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	/* Estimates cannot be subtracted from the exact heap, and neither can stacks that were lost. */
 	bool is_exact = !details->is_sampled && !process->profile.losses;
 	int64_t peak = (int64_t)process->record.peak_bytes, most = 0;
-	int64_t highest =
-		hl_sum(peak, search.has_threads ? peak / 2000 : 0); /* their peak can be 0.05% low */
+	int64_t highest = hl_sum(peak, hl_process_peak_error(process));
 
 	for (size_t i = 0, start = 0; i < history->moments.count;
 	     start = history->moments.items[i++].change_end)

@@ -1,6 +1,5 @@
 #include "report/analyse/unseen_warning.h"
 
-#include "report/analyse/view.h"
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
@@ -20,7 +19,7 @@ static int by_bytes(const void *a, const void *b)
 {
 	const struct mapper *one = a, *other = b;
 
-	return (other->bytes > one->bytes) - (other->bytes < one->bytes);
+	return HL_COMPARE(other->bytes, one->bytes);
 }
 
 /* Mappings are counted in address space, not in resident pages. So any binary that mapped enough is named. */

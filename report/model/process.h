@@ -122,6 +122,12 @@ static inline int hl_process_running_pid(const struct hl_process *process)
 	return process->fate == HL_FATE_RUNNING && !process->pack ? process->record.pid : 0;
 }
 
+/* By how much its peak may be too low: 0.05% once a second thread has allocated. */
+static inline int64_t hl_process_peak_error(const struct hl_process *process)
+{
+	return process->profile.flags & HL_FLAG_THREADS ? (int64_t)process->record.peak_bytes / 2000 : 0;
+}
+
 static inline bool hl_process_has_profile(const struct hl_process *process)
 {
 	return process->profile.path && !process->bad_profile;
