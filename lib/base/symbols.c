@@ -13,6 +13,8 @@ struct tables {
 	const char *strings;
 	const uint32_t *gnu_hash, *sysv_hash;
 	const uint16_t *versions;
+	const ElfW(Verneed) * needs;
+	bool wants_old; /* a search finds only versions that are not the default */
 };
 
 static uintptr_t distance(uintptr_t a, uintptr_t b)
@@ -50,6 +52,8 @@ static struct tables tables_of(const struct link_map *object)
 			tables.sysv_hash = address_in(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_VERSYM)
 			tables.versions = address_in(object, entry->d_un.d_ptr);
+		else if (entry->d_tag == DT_VERNEED)
+			tables.needs = address_in(object, entry->d_un.d_ptr);
 	}
 	return tables;
 }
@@ -64,8 +68,11 @@ static bool consider(const struct tables *tables, uint32_t index, const char *na
 	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
 	    strcmp(tables->strings + symbol->st_name, name) != 0)
 		return false;
+	bool is_default = !tables->versions || !(tables->versions[index] & NOT_DEFAULT);
+	if (tables->wants_old && is_default)
+		return false;
 	*best = index;
-	return !tables->versions || !(tables->versions[index] & NOT_DEFAULT);
+	return is_default;
 }
 
 static uint32_t search_gnu(const struct tables *tables, const char *name)
@@ -122,17 +129,49 @@ struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name)
 	return (struct hl_symbol){ address, object, tables.symbols[index].st_size };
 }
 
-/* A GNU table hashes none of those, and has them first. */
+/* Its index, or 0. A GNU table hashes no imports, and has them first. */
+static uint32_t find_import(const struct tables *tables, const char *name)
+{
+	const uint32_t *hash = tables->gnu_hash ? tables->gnu_hash : tables->sysv_hash;
+
+	for (uint32_t index = 1; tables->symbols && tables->strings && hash && index < hash[1]; index++)
+		if (tables->symbols[index].st_shndx == SHN_UNDEF &&
+		    strcmp(tables->strings + tables->symbols[index].st_name, name) == 0)
+			return index;
+	return 0;
+}
+
 bool hl_symbol_is_imported(const struct link_map *object, const char *name)
 {
 	struct tables tables = tables_of(object);
-	const uint32_t *hash = tables.gnu_hash ? tables.gnu_hash : tables.sysv_hash;
 
-	for (uint32_t index = 1; tables.symbols && tables.strings && hash && index < hash[1]; index++)
-		if (tables.symbols[index].st_shndx == SHN_UNDEF &&
-		    strcmp(tables.strings + tables.symbols[index].st_name, name) == 0)
-			return true;
-	return false;
+	return find_import(&tables, name);
+}
+
+const char *hl_symbol_imported_version(const struct link_map *object, const char *name)
+{
+	struct tables tables = tables_of(object);
+	uint32_t index = tables.versions ? find_import(&tables, name) : 0;
+
+	for (const ElfW(Verneed) *need = index ? tables.needs : NULL; need;
+	     need = need->vn_next ? (const void *)((const char *)need + need->vn_next) : NULL) {
+		const ElfW(Vernaux) *version = (const void *)((const char *)need + need->vn_aux);
+		for (int i = 0; i < need->vn_cnt; i++) {
+			if (version->vna_other == tables.versions[index])
+				return tables.strings + version->vna_name;
+			version = (const void *)((const char *)version + version->vna_next);
+		}
+	}
+	return NULL;
+}
+
+void *hl_symbol_old_in(const struct link_map *object, const char *name)
+{
+	struct tables tables = tables_of(object);
+
+	tables.wants_old = true;
+	uint32_t index = search(&tables, name);
+	return index ? (void *)(object->l_addr + tables.symbols[index].st_value) : NULL;
 }
 
 /* Objects are listed in the order in which the loader searches them. */

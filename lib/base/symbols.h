@@ -16,6 +16,11 @@ struct hl_symbol {
 struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name);
 bool hl_symbol_is_imported(const struct link_map *object, const char *name);
 
+/* The version in which a binary imports the name, such as "GLIBC_2.2.5". NULL if it names none. */
+const char *hl_symbol_imported_version(const struct link_map *object, const char *name);
+/* The function that a library keeps for binaries that were linked against an earlier version, or NULL. */
+void *hl_symbol_old_in(const struct link_map *object, const char *name);
+
 /* The definition that the program uses, and the one that it would use after heapline's. */
 struct hl_symbol hl_symbol_first(const char *name);
 struct hl_symbol hl_symbol_next(const char *name);

@@ -4,19 +4,37 @@
 #include "base/tls.h"
 #include "common/sys.h"
 #include "hooks/next.h"
+#include "unwind/object.h"
 
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Before version 2.15, glibc handed a script without "#!" to the shell. It still does for binaries that were
+ * linked then, but the loader binds those to heapline's one definition too. */
+static void *spawn_for_caller(const char *name, void *today, const void *return_address)
+{
+	struct hl_object caller;
+	const char *version = hl_object_find((uintptr_t)return_address, &caller)
+	                              ? hl_symbol_imported_version(caller.map, name)
+	                              : NULL;
+	void *old = version && strcmp(version, "GLIBC_2.15") != 0
+	                    ? hl_symbol_old_in(hl_symbol_next(name).object, name)
+	                    : NULL;
+
+	return old ? old : today;
+}
 
 #define DEFINE_SPAWN(name) \
 	HL_EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
 	                   const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
 	{ \
-		HL_FIND_NEXT(name); \
+		__typeof__(&(name)) next = \
+			spawn_for_caller(#name, HL_NEXT(name), __builtin_return_address(0)); \
 		pid_t own_pid = 0, *child = pid ? pid : &own_pid; \
 		uint64_t start_unix_ns = hl_children_before_fork(); \
 		int error = next(child, path, actions, attributes, argv, envp); \
@@ -120,6 +138,20 @@ static pid_t wait_for(pid_t target, int *status, int options, struct rusage *usa
 	return pid;
 }
 
+/* The hooks below make another call than the program's, which would bypass a library that hooks that name
+ * too. Such a library gets the call, and the child counts among those that were reaped without a hook.
+ * `answer` is 0 until it is known. */
+static bool is_hooked_by_another(const char *name, int *answer)
+{
+	if (!HL_LOAD(*answer)) {
+		const struct link_map *next = hl_symbol_next(name).object;
+		bool is_glibc = next == hl_symbol_next("gnu_get_libc_version").object ||
+		                strstr(next->l_name, "/libpthread");
+		HL_STORE(*answer, is_glibc ? -1 : 1);
+	}
+	return HL_LOAD(*answer) > 0;
+}
+
 HL_EXPORT pid_t wait4(pid_t target, int *status, int options, struct rusage *usage)
 {
 	return wait_for(target, status, options, usage, false);
@@ -127,16 +159,28 @@ HL_EXPORT pid_t wait4(pid_t target, int *status, int options, struct rusage *usa
 
 HL_EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
 {
+	static int answer;
+
+	if (is_hooked_by_another("wait3", &answer))
+		return HL_NEXT(wait3)(status, options, usage);
 	return wait_for(-1, status, options, usage, false);
 }
 
 HL_EXPORT pid_t waitpid(pid_t target, int *status, int options)
 {
+	static int answer;
+
+	if (is_hooked_by_another("waitpid", &answer))
+		return HL_NEXT(waitpid)(target, status, options);
 	return wait_for(target, status, options, NULL, true);
 }
 
 HL_EXPORT pid_t wait(int *status)
 {
+	static int answer;
+
+	if (is_hooked_by_another("wait", &answer))
+		return HL_NEXT(wait)(status);
 	return wait_for(-1, status, 0, NULL, true);
 }
 
@@ -145,8 +189,9 @@ HL_EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	struct rusage usage = { 0 };
 	siginfo_t own_info;
+	static int answer;
 
-	if (!hl_has_tls())
+	if (!hl_has_tls() || is_hooked_by_another("waitid", &answer))
 		return HL_NEXT(waitid)(type, id, info, options);
 	info = info ? info : &own_info;
 	hl_children_before_wait();

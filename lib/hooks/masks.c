@@ -2,6 +2,7 @@
  * directly, so each needs a hook. */
 #undef _FORTIFY_SOURCE /* it would define ppoll */
 #include "control/masks.h"
+#include "base/probe.h"
 #include "hooks/next.h"
 
 #include <errno.h>
@@ -84,13 +85,20 @@ HL_EXPORT int sigsetmask(int mask)
 	return change_first_word(SIG_SETMASK, mask);
 }
 
-/* A handler that ends one of these waits runs with the wait's mask. */
+/* A handler that ends one of the waits below runs with the wait's mask. glibc does not read that mask, so a
+ * wild pointer must get the kernel's EFAULT. */
+static const sigset_t *mask_of_wait(const sigset_t *set, sigset_t *copy)
+{
+	bool is_wild = set && !hl_probe_readable((uintptr_t)set, sizeof(uint64_t)) && hl_probe_is_possible();
+
+	return is_wild ? set : hl_mask_hide(set, copy);
+}
 
 HL_EXPORT int sigsuspend(const sigset_t *set)
 {
 	sigset_t copy;
 
-	return HL_NEXT(sigsuspend)(hl_mask_hide(set, &copy));
+	return HL_NEXT(sigsuspend)(mask_of_wait(set, &copy));
 }
 
 HL_EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *failing,
@@ -98,19 +106,19 @@ HL_EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *faili
 {
 	sigset_t copy;
 
-	return HL_NEXT(pselect)(count, reading, writing, failing, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(pselect)(count, reading, writing, failing, timeout, mask_of_wait(set, &copy));
 }
 
 HL_EXPORT int ppoll(struct pollfd *wanted, nfds_t count, const struct timespec *timeout, const sigset_t *set)
 {
 	sigset_t copy;
 
-	return HL_NEXT(ppoll)(wanted, count, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(ppoll)(wanted, count, timeout, mask_of_wait(set, &copy));
 }
 
 HL_EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout, const sigset_t *set)
 {
 	sigset_t copy;
 
-	return HL_NEXT(epoll_pwait)(fd, events, capacity, timeout, hl_mask_hide(set, &copy));
+	return HL_NEXT(epoll_pwait)(fd, events, capacity, timeout, mask_of_wait(set, &copy));
 }

@@ -127,6 +127,18 @@ class Ends(Case):
         self.assertLess(os.path.getsize(self.folder / "run.hlprof"), MIB)
 
 
+class AsNatively(Case):
+    def test_old_spawns_other_hooks_and_wild_masks(self):
+        (self.folder / "script").write_text("exit 3\n")
+        (self.folder / "script").chmod(0o755)
+        hook = harness.compile_program("ends/as_natively.c", "-DHOOK", "-shared", "-fPIC")
+        for flags, env in ((["-DOLD"], {}), ([], {}), (["-DOLD"], {"LD_PRELOAD": hook})):
+            with self.subTest(flags=flags, env=env):
+                program = harness.compile_program("ends/as_natively.c", *flags)
+                self.assertEqual(self.heapline("-q", "-o", "run.csv", program, env=env).stdout,
+                                 self.execute(program, env=env).stdout)
+
+
 class Handlers(Case):
     def test_a_handler_that_reaps_does_not_block_a_thread_that_starts_children(self):
         self.heapline("-q", "-o", "run.csv", harness.compile_program("ends/busy_reaper.c"))
