@@ -23,5 +23,5 @@ EXTRA_DIST = LICENSE README.md bootstrap docs
 include lib/local.mk
 include launcher/local.mk
 include report/local.mk
-include m4/packaging/local.mk
+include build-aux/packaging/local.mk
 include tests/local.mk

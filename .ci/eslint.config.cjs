@@ -2,5 +2,5 @@
 module.exports = [
 	require("@eslint/js").configs.recommended,
 	{ languageOptions: { sourceType: "script" }, rules: { "no-undef": "off", eqeqeq: "error", "prefer-const": "error" } },
-	{ files: ["report/write/html/*.js"], rules: { "no-unused-vars": ["error", { vars: "local" }] } },
+	{ files: ["report/write/html/page/**/*.js"], rules: { "no-unused-vars": ["error", { vars: "local" }] } },
 ];

@@ -42,9 +42,9 @@ static void set_output(const char *name)
 		hl_die(HL_EXIT_FAILED, "-o needs a file name");
 	if (hl_is_assignment(name)) {
 		char quoted[PATH_MAX];
-		struct hl_text text = HL_TEXT(quoted);
+		struct hl_strbuf text = HL_TEXT(quoted);
 
-		hl_text_add_shell_word(&text, name);
+		hl_strbuf_add_shell_word(&text, name);
 		hl_die(HL_EXIT_FAILED, "-o names the record; for a setting, write -O %s", quoted);
 	}
 	hl_setting_set(HL_OPT_OUTPUT_NAME, name);

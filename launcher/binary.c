@@ -1,6 +1,6 @@
 #include "launcher/binary.h"
 
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <link.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static bool read_entry(struct image image, uint64_t table, uint64_t index, void 
 	return true;
 }
 
-static bool read_loader(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header)
+static bool read_loader(struct hl_executable *binary, struct image image, const ElfW(Ehdr) * header)
 {
 	ElfW(Phdr) segment;
 
@@ -43,7 +43,7 @@ static bool read_loader(struct hl_binary *binary, struct image image, const ElfW
 	return header->e_phnum > 0;
 }
 
-static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, const char *name)
+static void note_symbol(struct hl_executable *binary, const ElfW(Sym) * symbol, const char *name)
 {
 	static const char *const sanitizers[] = { "__asan_init", "__hwasan_init", "__lsan_init",
 		                                  "__msan_init", "__tsan_init" };
@@ -65,7 +65,7 @@ static void note_symbol(struct hl_binary *binary, const ElfW(Sym) * symbol, cons
 		binary->has_sanitizer |= strcmp(name, sanitizers[i]) == 0;
 }
 
-static void read_symbols(struct hl_binary *binary, struct image image, const ElfW(Ehdr) * header,
+static void read_symbols(struct hl_executable *binary, struct image image, const ElfW(Ehdr) * header,
                          const ElfW(Shdr) * table)
 {
 	ElfW(Shdr) strings;
@@ -86,7 +86,7 @@ static void read_symbols(struct hl_binary *binary, struct image image, const Elf
 	binary->has_sanitizer |= binary->asks_for_symbolizer && binary->defines_malloc;
 }
 
-bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
+bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size)
 {
 	struct image image = { bytes, size };
 	ElfW(Ehdr) header;
@@ -112,7 +112,7 @@ bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size)
 	return true;
 }
 
-bool hl_binary_read(struct hl_binary *binary, const char *path)
+bool hl_executable_read(struct hl_executable *binary, const char *path)
 {
 	struct stat status;
 	int fd = hl_sys_open(path, O_RDONLY);
@@ -125,7 +125,7 @@ bool hl_binary_read(struct hl_binary *binary, const char *path)
 	close(fd);
 	if (bytes == MAP_FAILED)
 		return false;
-	bool parsed = hl_binary_parse(binary, bytes, size);
+	bool parsed = hl_executable_parse(binary, bytes, size);
 	munmap(bytes, size);
 	return parsed;
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct hl_binary {
+struct hl_executable {
 	bool is_32_bit;
 	bool is_foreign; /* not for the launcher's processor; then nothing below is known */
 	bool is_loader;  /* glibc's ld.so, which is no static program though it names no loader */
@@ -18,7 +18,7 @@ struct hl_binary {
 };
 
 /* False if the bytes are no ELF program. */
-bool hl_binary_parse(struct hl_binary *binary, const void *bytes, size_t size);
-bool hl_binary_read(struct hl_binary *binary, const char *path);
+bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size);
+bool hl_executable_read(struct hl_executable *binary, const char *path);
 
 #endif

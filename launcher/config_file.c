@@ -3,7 +3,7 @@
  * value. */
 #include "launcher/config_file.h"
 
-#include "common/settings_text.h"
+#include "common/options/settings_text.h"
 #include "launcher/message.h"
 #include "launcher/settings.h"
 
@@ -48,12 +48,12 @@ static char *next_line(struct source *source)
 static char *feed(char *buffer, int size, void *stream)
 {
 	struct source *source = stream;
-	struct hl_text text = hl_text_in(buffer, (size_t)size);
+	struct hl_strbuf text = hl_strbuf_in(buffer, (size_t)size);
 
 	/* inih tells of a section only with a key, so it gets one without a name. */
 	if (source->is_heading) {
 		source->is_heading = false;
-		hl_text_add(&text, "=");
+		hl_strbuf_add(&text, "=");
 		return buffer;
 	}
 	if (source->awaits_answer)
@@ -73,8 +73,8 @@ static char *feed(char *buffer, int size, void *stream)
 	char delimiter = line[length];
 	while (length && strchr(BLANKS, line[length - 1]))
 		length--;
-	hl_text_add_bytes(&text, line, length);
-	hl_text_add_bytes(&text, &delimiter, 1);
+	hl_strbuf_add_bytes(&text, line, length);
+	hl_strbuf_add_bytes(&text, &delimiter, 1);
 	return buffer;
 }
 
@@ -203,12 +203,12 @@ void hl_config_load(const char *path)
 void hl_config_print(FILE *out)
 {
 	static char content[HL_SETTINGS_TEXT_MAX];
-	struct hl_text text = HL_TEXT(content);
+	struct hl_strbuf text = HL_TEXT(content);
 	const char *values[HL_OPTION_COUNT];
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		values[id] = hl_setting_text(id);
-	hl_text_add(&text, "; Settings for heapline -c FILE.\n");
+	hl_strbuf_add(&text, "; Settings for heapline -c FILE.\n");
 	hl_settings_format(&text, values);
 	fputs(content, out);
 }

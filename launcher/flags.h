@@ -19,14 +19,14 @@ enum hl_flag_id {
 	HL_ARG_COUNT
 };
 
-struct hl_flag {
+struct hl_launcher_flag {
 	const char *name;
 	char letter;       /* or 0 */
 	const char *value; /* what its value is called; NULL if it takes none */
 	const char *help;
 };
 
-static const struct hl_flag hl_flags[HL_ARG_COUNT] = {
+static const struct hl_launcher_flag hl_flags[HL_ARG_COUNT] = {
 	[HL_ARG_OUTPUT] = { "output", 'o', "FILE",
 	                    "Write the record to FILE, and the profile beside it. An earlier run there that "
 	                    "was "

@@ -1,6 +1,6 @@
 #include "launcher/help.h"
 
-#include "common/lists.h"
+#include "common/options/lists.h"
 #include "launcher/flags.h"
 
 #include <signal.h>
@@ -25,16 +25,16 @@ static void print_wrapped(FILE *out, const char *words)
 	fputc('\n', out);
 }
 
-void hl_help_add_facts(struct hl_text *text, const struct hl_option *option)
+void hl_help_add_facts(struct hl_strbuf *text, const struct hl_option *option)
 {
 	hl_option_describe_values(text, option);
 	if (*option->fallback)
-		hl_text_format(text, "; default %s", option->fallback);
-	hl_text_format(text, "; variable %s",
-	               option->short_variable ? option->short_variable : option->variable);
+		hl_strbuf_format(text, "; default %s", option->fallback);
+	hl_strbuf_format(text, "; variable %s",
+	                 option->short_variable ? option->short_variable : option->variable);
 }
 
-static void print_flag(FILE *out, const struct hl_flag *flag)
+static void print_flag(FILE *out, const struct hl_launcher_flag *flag)
 {
 	fputs("  ", out);
 	if (flag->letter)
@@ -46,12 +46,12 @@ static void print_flag(FILE *out, const struct hl_flag *flag)
 static void print_option(FILE *out, const struct hl_option *option)
 {
 	char help[512], facts[256];
-	struct hl_text help_text = HL_TEXT(help), text = HL_TEXT(facts);
+	struct hl_strbuf help_text = HL_TEXT(help), text = HL_TEXT(facts);
 
 	hl_option_describe(&help_text, option);
-	hl_text_add(&text, "(");
+	hl_strbuf_add(&text, "(");
 	hl_help_add_facts(&text, option);
-	hl_text_add(&text, ")");
+	hl_strbuf_add(&text, ")");
 	fprintf(out, "  %s\n", option->key);
 	print_wrapped(out, help);
 	print_wrapped(out, facts);

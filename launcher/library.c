@@ -1,7 +1,7 @@
 #include "launcher/library.h"
 
-#include "common/names.h"
-#include "common/sys.h"
+#include "common/run/names.h"
+#include "common/sys/sys.h"
 #include "launcher/message.h"
 
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static bool is_in(const char *folder, const char *way, char path[PATH_MAX])
 static void locate(char path[PATH_MAX])
 {
 	char folder[PATH_MAX], way[PATH_MAX];
-	struct hl_text way_text = HL_TEXT(way);
+	struct hl_strbuf way_text = HL_TEXT(way);
 
 	if (!realpath("/proc/self/exe", folder) && !realpath((const char *)getauxval(AT_EXECFN), folder))
 		memcpy(folder, "/", sizeof "/");
@@ -50,15 +50,15 @@ static bool claim_folder(const char *folder)
 /* The link must outlast every descendant, so it stays. Later runs of this user share it. */
 static bool link_under(const char *parent, const char *library, char link[PATH_MAX])
 {
-	struct hl_text text = hl_text_in(link, PATH_MAX);
+	struct hl_strbuf text = hl_strbuf_in(link, PATH_MAX);
 	char target[PATH_MAX];
 
 	if (!parent || *parent != '/' || strpbrk(parent, UNSAFE_IN_PRELOAD))
 		return false;
-	hl_text_format(&text, "%s/heapline-%u-%016lx", parent, geteuid(), hl_hash_string(0, library));
+	hl_strbuf_format(&text, "%s/heapline-%u-%016lx", parent, geteuid(), hl_hash_string(0, library));
 	if (text.cut || !claim_folder(link))
 		return false;
-	hl_text_add(&text, "/" HL_LIBRARY_NAME);
+	hl_strbuf_add(&text, "/" HL_LIBRARY_NAME);
 	return !text.cut && (symlink(library, link) == 0 || errno == EEXIST) &&
 	       hl_sys_read_link(link, target, sizeof target) > 0 && strcmp(target, library) == 0;
 }

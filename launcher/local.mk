@@ -25,10 +25,11 @@ dist_zshcompletion_DATA = %D%/completion/_heapline
 
 # The man page's generator runs on the machine that builds, which need not be the one built for.
 MANUAL_C_FILES = $(srcdir)/%D%/manual.c $(srcdir)/%D%/help.c \
-	$(srcdir)/lib/common/options.c $(srcdir)/lib/common/text.c $(srcdir)/lib/common/units.c \
-	$(srcdir)/lib/common/lists.c $(srcdir)/lib/common/sys.c $(srcdir)/lib/common/system_memory.c
+	$(srcdir)/lib/common/options/lists.c $(srcdir)/lib/common/options/options.c \
+	$(srcdir)/lib/common/options/units.c $(srcdir)/lib/common/sys/strbuf.c \
+	$(srcdir)/lib/common/sys/sys.c $(srcdir)/lib/common/sys/system_memory.c
 
-man/heapline.1: man/heapline.1.in $(MANUAL_C_FILES) %D%/flags.h lib/common/options.h config.h
+man/heapline.1: man/heapline.1.in $(MANUAL_C_FILES) %D%/flags.h lib/common/options/options.h config.h
 	$(AM_V_GEN)$(MKDIR_P) man %D% && \
 	$(CC_FOR_BUILD) -std=gnu11 $(AM_CPPFLAGS) -o %D%/manual $(MANUAL_C_FILES) && \
 	%D%/manual '$(VERSION)' <$(srcdir)/man/heapline.1.in >$@.tmp && mv $@.tmp $@

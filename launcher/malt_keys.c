@@ -46,11 +46,11 @@ void hl_malt_key_set(const struct hl_option *key, uint64_t value)
 void hl_malt_keys_warn(void)
 {
 	char keys[256];
-	struct hl_text text = HL_TEXT(keys);
+	struct hl_strbuf text = HL_TEXT(keys);
 
 	for (const struct hl_option *option = hl_malt_keys; option->key; option++) {
 		if (is_asked_for[option - hl_malt_keys])
-			hl_text_format(&text, "%s%s", text.length ? ", " : "", option->key);
+			hl_strbuf_format(&text, "%s%s", text.length ? ", " : "", option->key);
 		if (text.length && (!option[1].key || strcmp(option[1].help, option->help) != 0)) {
 			hl_say("warning: no effect from MALT's %s: %s", keys, option->help);
 			text = HL_TEXT(keys);

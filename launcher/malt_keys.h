@@ -3,7 +3,7 @@
 #ifndef HL_LAUNCHER_MALT_KEYS_H
 #define HL_LAUNCHER_MALT_KEYS_H
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 /* These have no variable, and their help says why they have no effect. The last has no key. */
 extern const struct hl_option hl_malt_keys[];

@@ -22,7 +22,7 @@ static void print_roff(const char *words)
 	}
 }
 
-static void print_flag(const struct hl_flag *flag)
+static void print_flag(const struct hl_launcher_flag *flag)
 {
 	puts(".TP");
 	if (flag->letter)
@@ -40,10 +40,10 @@ static void print_flag(const struct hl_flag *flag)
 static void print_option(const struct hl_option *option)
 {
 	char help[512], facts[256];
-	struct hl_text help_text = HL_TEXT(help), text = HL_TEXT(facts);
+	struct hl_strbuf help_text = HL_TEXT(help), text = HL_TEXT(facts);
 
 	hl_option_describe(&help_text, option);
-	hl_text_add(&text, "Takes ");
+	hl_strbuf_add(&text, "Takes ");
 	hl_help_add_facts(&text, option);
 	printf(".TP\n.B ");
 	print_roff(option->key);

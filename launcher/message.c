@@ -1,7 +1,7 @@
 #include "launcher/message.h"
 
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -14,18 +14,18 @@ enum { MAX_MESSAGE = 2 * PATH_MAX };
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
 {
 	static char message[MAX_MESSAGE], line[5 * MAX_MESSAGE];
-	struct hl_text text = HL_TEXT(line);
+	struct hl_strbuf text = HL_TEXT(line);
 
 	vsnprintf(message, sizeof message, format, arguments);
-	hl_text_add(&text, "heapline: ");
+	hl_strbuf_add(&text, "heapline: ");
 	for (const unsigned char *at = (const unsigned char *)message; *at; at++) {
 		bool is_c1_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0; /* in UTF-8 */
 		if (is_c1_control)
-			hl_text_format(&text, "\\xc2\\x%02x", *++at);
+			hl_strbuf_format(&text, "\\xc2\\x%02x", *++at);
 		else
-			hl_text_format(&text, hl_is_control(*at) ? "\\x%02x" : "%c", *at);
+			hl_strbuf_format(&text, hl_is_control(*at) ? "\\x%02x" : "%c", *at);
 	}
-	hl_text_add(&text, "\n");
+	hl_strbuf_add(&text, "\n");
 	hl_sys_write_all(STDERR_FILENO, line, text.length);
 }
 

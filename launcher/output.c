@@ -1,11 +1,11 @@
 #include "launcher/output.h"
 
-#include "common/clear.h"
-#include "common/exports.h"
-#include "common/files.h"
-#include "common/name_lock.h"
-#include "common/sys.h"
-#include "common/trace.h"
+#include "common/format/trace.h"
+#include "common/run/clear.h"
+#include "common/run/exports.h"
+#include "common/run/files.h"
+#include "common/run/name_lock.h"
+#include "common/sys/sys.h"
 #include "launcher/flags.h"
 #include "launcher/message.h"
 #include "launcher/settings.h"
@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct hl_run run;
+static struct hl_run_env run;
 static struct hl_identity self;
 static char record_path[PATH_MAX];
 static bool record_begun;
@@ -23,9 +23,9 @@ static char *moved; /* what to say of an earlier run that was moved */
 void hl_output_leave_enclosing_run(void)
 {
 	const char *shared = getenv(HL_RUN_VARIABLE), *pattern = hl_setting_text(HL_OPT_OUTPUT_NAME);
-	struct hl_run enclosing;
+	struct hl_run_env enclosing;
 
-	if (!shared || !pattern || !hl_run_import(&enclosing, shared, pattern))
+	if (!shared || !pattern || !hl_run_env_import(&enclosing, shared, pattern))
 		return;
 	/* If a script set the name for this very command, the library in the launcher began a run with it. */
 	hl_identity_read(&self, "", environ);
@@ -41,7 +41,7 @@ static void require(int result, const char *path)
 
 static const char *shown(const char *path)
 {
-	return hl_run_relative(&run, path, hl_setting_value(HL_OPT_INFO_HIDDEN));
+	return hl_run_env_relative(&run, path, hl_setting_value(HL_OPT_INFO_HIDDEN));
 }
 
 static bool is_unused(const char *record)
@@ -51,7 +51,7 @@ static bool is_unused(const char *record)
 	struct stat status;
 
 	for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
-		struct hl_text text = HL_TEXT(path);
+		struct hl_strbuf text = HL_TEXT(path);
 		hl_name_beside(&text, record, suffixes[i]);
 		if (lstat(path, &status) == 0)
 			return false;
@@ -64,19 +64,19 @@ static void name_by_default(void)
 {
 	struct hl_name_values values = { self.program, self.host, self.pid, self.job.rank, &self.job.slurm };
 	char first[PATH_MAX], name[PATH_MAX];
-	struct hl_text text = HL_TEXT(first);
+	struct hl_strbuf text = HL_TEXT(first);
 
 	hl_name_expand(&text, HL_DEFAULT_OUTPUT, &values);
 	memcpy(name, first, sizeof name);
 	for (int attempt = 2; !is_unused(name); attempt++) {
 		text = HL_TEXT(name);
 		hl_name_beside(&text, first, "");
-		hl_text_format(&text, "-%d.csv", attempt);
+		hl_strbuf_format(&text, "-%d.csv", attempt);
 	}
 	/* The pattern tells the run that ranks do not share the name. */
 	char *pattern = hl_format("%.*s%s", (int)(strlen(HL_DEFAULT_OUTPUT) - strlen(".csv")),
 	                          HL_DEFAULT_OUTPUT, name + strlen(first) - strlen(".csv"));
-	require(hl_run_begin(&run, &self, pattern, environ), "in the current folder");
+	require(hl_run_env_begin(&run, &self, pattern, environ), "in the current folder");
 	free(pattern);
 	/* With %p left in it, each descendant would write beside the record and not under its .procs folder.
 	 */
@@ -95,10 +95,10 @@ static void name_run(bool summary_only)
 			       given);
 		if (strcmp(given, "-") == 0)
 			given = "/dev/stdout";
-		require(hl_run_begin(&run, &self, given, environ), given);
+		require(hl_run_env_begin(&run, &self, given, environ), given);
 		hl_setting_set(HL_OPT_OUTPUT_NAME, given);
 	} else if (summary_only && !hl_setting_value(HL_OPT_STACK_ENABLED)) {
-		hl_run_begin(&run, &self, "", environ);
+		hl_run_env_begin(&run, &self, "", environ);
 		hl_setting_set(HL_OPT_OUTPUT_NAME, NULL);
 	} else {
 		name_by_default();
@@ -108,7 +108,7 @@ static void name_run(bool summary_only)
 /* Opening a FIFO would wait for its reader, and closing it would send that reader away. */
 static int try_stream(void)
 {
-	int fd = hl_run_stream_descriptor(&run);
+	int fd = hl_run_env_stream_descriptor(&run);
 	struct stat status;
 
 	if (fd >= 0) {
@@ -162,7 +162,7 @@ static const char *use_by_program(const char *program, char *const *command)
 static void check_profile_name(void)
 {
 	char path[PATH_MAX];
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 	struct stat status;
 
 	hl_name_beside(&text, record_path, HL_PROFILE_SUFFIX);
@@ -178,7 +178,7 @@ static void check_profile_name(void)
 static void check_names_beside(void)
 {
 	char path[PATH_MAX];
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 	struct stat status;
 
 	hl_name_beside(&text, record_path, HL_TRACE_SUFFIX);
@@ -195,9 +195,9 @@ static void check_names_beside(void)
 
 static void find_record(void)
 {
-	struct hl_text text = HL_TEXT(record_path);
+	struct hl_strbuf text = HL_TEXT(record_path);
 
-	hl_run_root_record(&run, &text);
+	hl_run_env_root_record(&run, &text);
 }
 
 static void replace_earlier_run(const char *program, char *const *command)
@@ -268,18 +268,18 @@ static void write_start_record(void)
 static void remove_unused_procs_folder(void)
 {
 	char folder[PATH_MAX];
-	struct hl_text text = HL_TEXT(folder);
+	struct hl_strbuf text = HL_TEXT(folder);
 
 	if (!(run.flags & HL_RUN_ROOT_IS_RANK))
 		return;
-	hl_run_procs_folder(&run, &text);
+	hl_run_env_procs_folder(&run, &text);
 	rmdir(folder); /* unless another rank uses it */
 }
 
 void hl_output_begin(const struct hl_request *request, const char *program, bool with_library)
 {
 	char shared[HL_RUN_MAX_TEXT];
-	struct hl_text text = HL_TEXT(shared);
+	struct hl_strbuf text = HL_TEXT(shared);
 
 	hl_identity_read(&self, program, environ);
 	name_run(request->summary_only);
@@ -303,7 +303,7 @@ void hl_output_begin(const struct hl_request *request, const char *program, bool
 	if (moved && hl_setting_value(HL_OPT_OUTPUT_VERBOSITY) != HL_SILENT)
 		hl_say("%s", moved);
 	run.flags |= HL_RUN_LAUNCHED;
-	hl_run_export(&run, &text);
+	hl_run_env_export(&run, &text);
 	hl_variable_set(HL_RUN_VARIABLE, shared);
 }
 

@@ -1,7 +1,7 @@
 #include "launcher/program.h"
 
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +24,10 @@ static int search(const char *folders, const char *name, char path[PATH_MAX])
 
 	do {
 		size_t length = strcspn(folders, ":");
-		struct hl_text text = hl_text_in(path, PATH_MAX);
+		struct hl_strbuf text = hl_strbuf_in(path, PATH_MAX);
 
-		hl_text_add_bytes(&text, folders, length);
-		hl_text_format(&text, "%s/%s", length ? "" : ".", name);
+		hl_strbuf_add_bytes(&text, folders, length);
+		hl_strbuf_format(&text, "%s/%s", length ? "" : ".", name);
 		int found = text.cut ? -ENAMETOOLONG : hl_program_check(path);
 		if (found == 0)
 			return 0;
@@ -41,11 +41,11 @@ static int search(const char *folders, const char *name, char path[PATH_MAX])
 int hl_program_find(const char *name, char path[PATH_MAX])
 {
 	const char *folders = getenv("PATH");
-	struct hl_text text = hl_text_in(path, PATH_MAX);
+	struct hl_strbuf text = hl_strbuf_in(path, PATH_MAX);
 
 	if (!strchr(name, '/'))
 		return search(folders ? folders : "/bin:/usr/bin", name, path);
-	hl_text_add(&text, name);
+	hl_strbuf_add(&text, name);
 	return text.cut ? -ENAMETOOLONG : hl_program_check(path);
 }
 

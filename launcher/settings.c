@@ -1,8 +1,8 @@
 #include "launcher/settings.h"
 
-#include "common/job.h"
-#include "common/spelling.h"
-#include "common/units.h"
+#include "common/options/spelling.h"
+#include "common/options/units.h"
+#include "common/run/job.h"
 #include "launcher/help.h"
 #include "launcher/malt_keys.h"
 #include "launcher/message.h"
@@ -27,7 +27,7 @@ static uint64_t parse_or_refuse(const struct hl_option *option, const char *plac
                                 const char *string)
 {
 	char expected[128];
-	struct hl_text text = HL_TEXT(expected);
+	struct hl_strbuf text = HL_TEXT(expected);
 	bool is_signals = option->type == HL_TYPE_SIGNALS;
 	uint64_t value;
 
@@ -142,9 +142,9 @@ bool hl_is_group(const char *word)
 
 	for (size_t i = 0; (known = key_at(i)); i++) {
 		char group[MAX_KEY];
-		struct hl_text text = HL_TEXT(group);
+		struct hl_strbuf text = HL_TEXT(group);
 
-		hl_text_add_bytes(&text, known, strcspn(known, ":"));
+		hl_strbuf_add_bytes(&text, known, strcspn(known, ":"));
 		if (hl_same_key(word, group))
 			return true;
 	}

@@ -3,7 +3,7 @@
 #ifndef HL_LAUNCHER_SETTINGS_H
 #define HL_LAUNCHER_SETTINGS_H
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 /* A value of NULL removes the variable. */
 void hl_variable_set(const char *name, const char *value);

@@ -1,7 +1,7 @@
 #include "launcher/target.h"
 
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 #include "launcher/binary.h"
 #include "launcher/program.h"
 
@@ -16,9 +16,9 @@ enum { MAX_SCRIPT_LINE = 256, MAX_SCRIPT_DEPTH = 5 };
 
 static void set_path(struct hl_target *target, const char *path)
 {
-	struct hl_text text = HL_TEXT(target->path);
+	struct hl_strbuf text = HL_TEXT(target->path);
 
-	hl_text_add(&text, path);
+	hl_strbuf_add(&text, path);
 }
 
 /* Moves on to a script's interpreter. Returns 1 if it did, 0 if this is no script, or a negative errno. */
@@ -64,7 +64,7 @@ static const char *privilege_gained(const char *path)
 	return NULL;
 }
 
-static const char *reason_to_reject(const struct hl_binary *binary)
+static const char *reason_to_reject(const struct hl_executable *binary)
 {
 	if (binary->is_foreign)
 		return binary->is_32_bit ? "is a 32-bit program" : "is built for another processor";
@@ -73,7 +73,7 @@ static const char *reason_to_reject(const struct hl_binary *binary)
 	return binary->has_sanitizer ? "is built with a sanitizer" : NULL;
 }
 
-static int inspect_binary(struct hl_target *target, const struct hl_binary *binary)
+static int inspect_binary(struct hl_target *target, const struct hl_executable *binary)
 {
 	int result = *binary->loader ? hl_program_check(binary->loader) : 0;
 	const char *rejection = reason_to_reject(binary);
@@ -93,7 +93,7 @@ static int inspect_binary(struct hl_target *target, const struct hl_binary *bina
 
 int hl_target_inspect(struct hl_target *target, const char *program)
 {
-	struct hl_binary binary;
+	struct hl_executable binary;
 	int result;
 
 	set_path(target, program);
@@ -104,5 +104,5 @@ int hl_target_inspect(struct hl_target *target, const char *program)
 		return result;
 	target->obstacle = privilege_gained(target->path);
 	target->rejects_library = false;
-	return hl_binary_read(&binary, target->path) ? inspect_binary(target, &binary) : 0;
+	return hl_executable_read(&binary, target->path) ? inspect_binary(target, &binary) : 0;
 }

@@ -2,9 +2,9 @@
  */
 #include "report/arguments.h"
 
-#include "common/units.h"
+#include "common/options/units.h"
 #include "report/util/path.h"
-#include "report/write/page.h"
+#include "report/write/text/page.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -100,7 +100,7 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 	const char *value = optarg;
 
 	if (code == INPUT) {
-		hl_notes_add(&command->inputs, "%s", hl_path_of_input(value));
+		hl_string_list_add(&command->inputs, "%s", hl_path_of_input(value));
 		return 0;
 	}
 	if (!option)
@@ -225,7 +225,7 @@ int hl_command_parse(struct hl_command *command, int argc, char **argv, struct h
 	if (result < 0 || only_asks(command))
 		return result;
 	while (optind < argc) /* after "--" */
-		hl_notes_add(&command->inputs, "%s", hl_path_of_input(argv[optind++]));
+		hl_string_list_add(&command->inputs, "%s", hl_path_of_input(argv[optind++]));
 	settle_threads(command);
 	return check_whole(command, error);
 }

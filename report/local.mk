@@ -10,7 +10,8 @@ endif
 report_libreport_la_SOURCES =
 include %D%/util/local.mk
 include %D%/model/local.mk
-include %D%/read/local.mk
+include %D%/formats/local.mk
+include %D%/input/local.mk
 include %D%/symbols/local.mk
 include %D%/analyse/local.mk
 include %D%/write/local.mk

@@ -1,10 +1,10 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
-#include "report/analyse/unseen_warning.h"
-#include "report/analyse/verdict.h"
-#include "report/analyse/view_checks.h"
+#include "report/analyse/budget/evaluate.h"
+#include "report/analyse/view/checks.h"
+#include "report/analyse/view/unseen_warning.h"
 #include "report/arguments.h"
+#include "report/input/input.h"
 #include "report/model/hidden.h"
-#include "report/read/input.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
 #include "report/util/path.h"
@@ -23,13 +23,13 @@ static void complain(const char *prefix, const char *message, const char *suffix
 	hl_print_line(stderr, "heapline-report: %s%s%s", prefix, message, suffix);
 }
 
-static void complain_of_all(const char *prefix, const struct hl_notes *notes, const char *suffix)
+static void complain_of_all(const char *prefix, const struct hl_string_list *notes, const char *suffix)
 {
 	for (size_t i = 0; i < notes->count; i++)
 		complain(prefix, notes->items[i], suffix);
 }
 
-static void claim_rule_files(const struct hl_notes *files, struct hl_run *run)
+static void claim_rule_files(const struct hl_string_list *files, struct hl_run *run)
 {
 	for (size_t i = 0; i < files->count; i++) {
 		char *target = hl_path_follow(files->items[i]);
@@ -85,10 +85,11 @@ static int check_exports(const struct hl_command *command, struct hl_report *rep
 			result = option->check(report, error);
 	}
 	if (result == 0 && command->options.flame_cost != HL_COST_COUNT && !(command->needs & HL_TAKES_COST))
-		hl_notes_add(&report->remarks,
-		             "--flamegraph-cost-type has no effect without -F, --svg, --graph or --html");
+		hl_string_list_add(
+			&report->remarks,
+			"--flamegraph-cost-type has no effect without -F, --svg, --graph or --html");
 	if (result == 0 && command->massif_option && !(command->needs & HL_TAKES_MASSIF))
-		hl_notes_add(&report->remarks, "--%s has no effect without -M", command->massif_option);
+		hl_string_list_add(&report->remarks, "--%s has no effect without -M", command->massif_option);
 	return result;
 }
 
@@ -151,8 +152,8 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 	} else {
 		result = write_one(report, hl_write_text, "-", &silenced, error);
 		if (!kept && !isatty(STDOUT_FILENO))
-			hl_notes_add(&report->remarks,
-			             "a budget is not kept: the end of the report says why");
+			hl_string_list_add(&report->remarks,
+			                   "a budget is not kept: the end of the report says why");
 	}
 	hl_hidden_strip_all(&report->hidden_folders, &report->remarks);
 	complain_of_all("", &report->remarks, "");
@@ -162,27 +163,27 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 /* Only in the end, since the stacks of a job are read as they are needed. */
 static void tell_unmatched_patterns(struct hl_report *report)
 {
-	struct hl_notes unmatched = { 0 };
+	struct hl_string_list unmatched = { 0 };
 
 	hl_owners_note_unmatched(report->owners, &unmatched);
 	complain_of_all("warning: ", &unmatched, "");
-	hl_notes_free(&unmatched);
+	hl_string_list_free(&unmatched);
 }
 
 static bool is_first_and_running(const struct hl_process *process)
 {
-	return process->first && process->fate == HL_FATE_RUNNING;
+	return process->first && process->exit_state == HL_EXIT_RUNNING;
 }
 
 /* Or has a child that may have yet to write its files. */
 static bool is_unfinished(const struct hl_process *process)
 {
 	return !process->pack &&
-	       (process->fate == HL_FATE_RUNNING || process->unseen_children.of_unknown_size);
+	       (process->exit_state == HL_EXIT_RUNNING || process->unseen_children.of_unknown_size);
 }
 
 /* A pipe cannot be read twice. */
-static bool are_files(const struct hl_notes *inputs)
+static bool are_files(const struct hl_string_list *inputs)
 {
 	struct stat status;
 
@@ -195,7 +196,7 @@ static bool are_files(const struct hl_notes *inputs)
 
 /* A helper such as Python's resource tracker ends a moment after the program. A budget should not hang on
  * whether the report came first. */
-static int await_helpers(struct hl_report *report, const struct hl_notes *inputs)
+static int await_helpers(struct hl_report *report, const struct hl_string_list *inputs)
 {
 	enum { LOOKS = 4, FIRST_PAUSE_US = 100000 };
 	int result = 0;

@@ -1,8 +1,8 @@
 #include "report/options.h"
 
-#include "common/units.h"
-#include "report/analyse/aggregate_file.h"
-#include "report/analyse/rules.h"
+#include "common/options/units.h"
+#include "report/analyse/leaks/rules.h"
+#include "report/analyse/view/aggregate_file.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static int add_word(struct hl_command *command, const struct hl_flag *option, co
                     struct hl_error *error)
 {
 	(void)error;
-	hl_notes_add(field_of(command, option), "%s", value);
+	hl_string_list_add(field_of(command, option), "%s", value);
 	return 0;
 }
 
@@ -350,18 +350,18 @@ void hl_command_free(struct hl_command *command)
 {
 	struct hl_report_options *options = &command->options;
 
-	hl_notes_free(&command->inputs);
-	hl_notes_free(&command->rule_files);
-	hl_notes_free(&command->thread_rule_files);
+	hl_string_list_free(&command->inputs);
+	hl_string_list_free(&command->rule_files);
+	hl_string_list_free(&command->thread_rule_files);
 	hl_aggregation_free(&options->aggregation);
 	free(command->exports.items);
-	hl_notes_free(&options->baselines);
-	hl_notes_free(&options->filter.functions);
-	hl_notes_free(&options->filter.modules);
-	hl_notes_free(&options->owners.skipped);
-	hl_notes_free(&options->owners.own);
-	hl_notes_free(&options->suppress.patterns);
-	hl_notes_free(&options->suppress.warnings);
+	hl_string_list_free(&options->baselines);
+	hl_string_list_free(&options->filter.functions);
+	hl_string_list_free(&options->filter.modules);
+	hl_string_list_free(&options->owners.skipped);
+	hl_string_list_free(&options->owners.own);
+	hl_string_list_free(&options->suppress.patterns);
+	hl_string_list_free(&options->suppress.warnings);
 	free(options->budgets.items);
 	for (size_t i = 0; i < options->search.debug_dirs.count; i++)
 		free(options->search.debug_dirs.items[i]);

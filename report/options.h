@@ -4,7 +4,7 @@
 
 #include "report/write/exporters.h"
 
-struct hl_export {
+struct hl_export_request {
 	const struct hl_flag *option;
 	const char *path;
 };
@@ -12,8 +12,8 @@ struct hl_export {
 /* It borrows from argv. */
 struct hl_command {
 	struct hl_report_options options;
-	struct hl_notes inputs, rule_files, thread_rule_files;
-	HL_ARRAY(struct hl_export) exports;
+	struct hl_string_list inputs, rule_files, thread_rule_files;
+	HL_ARRAY(struct hl_export_request) exports;
 	unsigned needs;       /* of all of them */
 	uint64_t interval_ns; /* 0 unless it was given */
 	bool wants_watch, wants_help, wants_version;

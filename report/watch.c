@@ -1,11 +1,11 @@
 #include "report/watch.h"
 
-#include "common/sys.h"
-#include "report/analyse/growth.h"
-#include "report/analyse/view.h"
+#include "common/sys/sys.h"
+#include "report/analyse/growth/growth.h"
+#include "report/analyse/view/view.h"
 #include "report/util/keyboard.h"
 #include "report/util/progress.h"
-#include "report/write/text_top.h"
+#include "report/write/text/top.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -143,7 +143,7 @@ static bool wait_for_next(struct watch *watch, uint64_t interval_ns)
 }
 
 /* The files are gone for an instant when the program calls exec. */
-static int read_anew(struct hl_report *report, const struct hl_notes *inputs)
+static int read_anew(struct hl_report *report, const struct hl_string_list *inputs)
 {
 	int result = hl_report_reread(report, inputs);
 
@@ -154,22 +154,22 @@ static int read_anew(struct hl_report *report, const struct hl_notes *inputs)
 	return result;
 }
 
-int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t interval_ns)
+int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint64_t interval_ns)
 {
 	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
 	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
 	int result = 0;
 
 	if (import) {
-		hl_notes_add(&report->run.failures, "--watch needs heapline's own files, and %s is %s",
-		             hl_process_path(import), import->importer->name);
+		hl_string_list_add(&report->run.failures, "--watch needs heapline's own files, and %s is %s",
+		                   hl_process_path(import), import->importer->name);
 		result = -ENOTSUP;
 	}
 	while (result == 0) {
 		take_view(&watch);
 		if (!show(&watch)) {
-			hl_notes_add(&report->run.failures, "cannot write to standard output: %s",
-			             strerror(errno));
+			hl_string_list_add(&report->run.failures, "cannot write to standard output: %s",
+			                   strerror(errno));
 			result = -EIO;
 		} else if (!watch.unfinished || !wait_for_next(&watch, interval_ns)) {
 			break;

@@ -2,9 +2,9 @@
 #ifndef HL_REPORT_WATCH_H
 #define HL_REPORT_WATCH_H
 
-#include "report/analyse/report.h"
+#include "report/analyse/view/report.h"
 
 /* The report is open. On failure the causes are in its run.failures. */
-int hl_watch(struct hl_report *report, const struct hl_notes *inputs, uint64_t interval_ns);
+int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint64_t interval_ns);
 
 #endif

@@ -13,9 +13,9 @@ UNIT_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 UNIT_MAIN = %D%/unit/main.c %D%/unit/suite.h
 UNIT_TESTS =
 
-include %D%/unit/lib.mk
-include %D%/unit/launcher.mk
-include %D%/unit/report.mk
+include %D%/unit/lib/local.mk
+include %D%/unit/launcher/local.mk
+include %D%/unit/report/local.mk
 include %D%/e2e/local.mk
 include %D%/fuzz/local.mk
 

@@ -2,8 +2,8 @@
 
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "common/options.h"
-#include "common/sys.h"
+#include "common/options/options.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 
@@ -34,9 +34,9 @@ static struct hl_allocator_calls next;
 #define DEFINE_UNCOUNTED(result, name, parameters, arguments) \
 	static result uncounted_##name parameters \
 	{ \
-		uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED); \
+		uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED); \
 		result value = next.name arguments; \
-		hl_latch_restore(latch); \
+		hl_guard_restore(guard); \
 		return value; \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -52,10 +52,10 @@ static void first_free(void *block)
 
 static void uncounted_free(void *block)
 {
-	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+	uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED);
 
 	next.free(block);
-	hl_latch_restore(latch);
+	hl_guard_restore(guard);
 }
 
 static size_t (*next_usable_size)(void *block);
@@ -63,10 +63,10 @@ static size_t (*next_usable_size)(void *block);
 /* tcmalloc allocates the first time that it is asked. */
 static size_t uncounted_usable_size(void *block)
 {
-	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+	uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED);
 	size_t size = next_usable_size(block);
 
-	hl_latch_restore(latch);
+	hl_guard_restore(guard);
 	return size;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/symbols.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 static int ask_kernel(clockid_t clock, struct timespec *now)
 {

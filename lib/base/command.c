@@ -3,16 +3,16 @@
 #include "base/command.h"
 
 #include "base/program.h"
-#include "common/bulky.h"
-#include "common/secrets.h"
-#include "common/text.h"
+#include "common/run/secrets.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
 
 #include <string.h>
 
 enum { TITLE_ROOM = 256, COPIES = 3 };
 
 /* Each copy has `size` bytes and a NUL. They lie side by side, so that a short command touches one page. */
-static HL_BULKY char copies[COPIES * (sizeof hl_program.arguments + TITLE_ROOM + 1)];
+static HL_LARGE_BSS char copies[COPIES * (sizeof hl_program.arguments + TITLE_ROOM + 1)];
 
 static struct {
 	char *first, *seen, *shown; /* the copies: at start, at the last reading, and what came of that */

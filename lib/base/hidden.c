@@ -1,12 +1,12 @@
 #include "base/hidden.h"
 
 #include "base/settings.h"
-#include "common/bulky.h"
-#include "common/text.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
 
 #include <string.h>
 
-static HL_BULKY char folders[16 << 10]; /* each ends with a slash and a NUL */
+static HL_LARGE_BSS char folders[16 << 10]; /* each ends with a slash and a NUL */
 static size_t folders_size;
 
 const char *hl_hidden_path(const char *path)

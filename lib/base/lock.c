@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <linux/futex.h>
 

@@ -1,8 +1,8 @@
 #include "base/map.h"
 
-#include "base/budget.h"
 #include "base/memory.h"
-#include "common/sys.h"
+#include "base/quota.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -41,7 +41,7 @@ static bool is_shared(const struct hl_map *map)
  * once the budget is short. */
 static uint64_t capacity_of(const struct hl_map *map, uint64_t slots)
 {
-	bool is_dense = slots >= (is_shared(map) ? 4 : 1) * LARGE_SLOTS || !hl_budget_is_below(HL_MARK_EXACT);
+	bool is_dense = slots >= (is_shared(map) ? 4 : 1) * LARGE_SLOTS || !hl_quota_is_below(HL_MARK_EXACT);
 
 	return slots / 4 * (is_shared(map) ? 1 + is_dense : 2 + is_dense);
 }
@@ -58,7 +58,7 @@ static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
 
 	map->spare = NULL;
 	if (spare && slots == hl_map_slot_count(map->table)) {
-		hl_budget_spend(gives_pages_back(map, slots) ? (int64_t)size : 0);
+		hl_quota_spend(gives_pages_back(map, slots) ? (int64_t)size : 0);
 		spare->count = 0;
 		memset(spare->slots, 0, slots * sizeof *spare->slots);
 		return spare;
@@ -66,7 +66,7 @@ static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
 	enum hl_memory_use use = HL_MEMORY_FILLED | (map->kind == HL_MAP_WITHHELD ? HL_MEMORY_WITHHELD : 0);
 	struct hl_map_table *table =
 		size <= HL_SMALL_TABLE ? hl_memory_take(size) : hl_memory_map_for(size, use);
-	hl_budget_spend(table ? (int64_t)size : 0);
+	hl_quota_spend(table ? (int64_t)size : 0);
 	return table;
 }
 
@@ -78,10 +78,10 @@ static void retire(struct hl_map *map, struct hl_map_table *old)
 
 	if (gives_pages_back(map, slots)) {
 		HL_SYS(SYS_madvise, old, size, MADV_DONTNEED);
-		hl_budget_spend(-(int64_t)size);
+		hl_quota_spend(-(int64_t)size);
 	} else if (!is_shared(map) && size > HL_SMALL_TABLE) {
 		hl_memory_unmap(old, size);
-		hl_budget_spend(-(int64_t)size);
+		hl_quota_spend(-(int64_t)size);
 		return;
 	}
 	if (slots == hl_map_slot_count(map->table))

@@ -1,7 +1,7 @@
 #include "base/memory.h"
 
-#include "base/budget.h"
-#include "common/sys.h"
+#include "base/quota.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -125,7 +125,7 @@ void *hl_memory_take(size_t size)
 
 void *hl_memory_spend(size_t size)
 {
-	hl_budget_spend((int64_t)HL_ROUND_UP(size, 64));
+	hl_quota_spend((int64_t)HL_ROUND_UP(size, 64));
 	return hl_memory_take(size);
 }
 
@@ -197,7 +197,7 @@ bool hl_array_grow(struct hl_array *array, size_t size)
 	void *items = array->size > HL_SMALL_TABLE ? remap(array, grown) : copy_small(array, grown);
 	if (!items)
 		return false;
-	hl_budget_spend((int64_t)(grown - array->size));
+	hl_quota_spend((int64_t)(grown - array->size));
 	array->items = items;
 	array->size = grown;
 	return true;

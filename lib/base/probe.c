@@ -1,7 +1,7 @@
 #include "base/probe.h"
 
 #include "base/compiler.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <linux/futex.h>
 

@@ -1,8 +1,8 @@
 #include "base/program.h"
 
-#include "common/bulky.h"
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -12,7 +12,7 @@
 /* Points at argc, which argv and the environment follow. */
 extern void *__libc_stack_end;
 
-struct hl_program hl_program HL_BULKY;
+struct hl_program hl_program HL_LARGE_BSS;
 
 static void copy_arguments(char *const *arguments)
 {
@@ -30,8 +30,8 @@ static void copy_arguments(char *const *arguments)
 			program->live_arguments = is_on_stack ? *arguments : NULL;
 			program->live_offset = program->arguments_size;
 		}
-		struct hl_text text = hl_text_in(program->arguments + program->arguments_size, room);
-		hl_text_add(&text, *arguments);
+		struct hl_strbuf text = hl_strbuf_in(program->arguments + program->arguments_size, room);
+		hl_strbuf_add(&text, *arguments);
 		program->arguments_size += text.length + 1;
 		program->argument_count++;
 		program->arguments_cut = text.cut;
@@ -43,13 +43,13 @@ static void find_executable(const char *path)
 	/* With no interpreter, the kernel ran the loader itself: `ld.so ./program`. */
 	if (getauxval(AT_BASE) && hl_sys_read_link("/proc/self/exe", hl_program.executable, PATH_MAX) > 0)
 		return;
-	struct hl_text text = HL_TEXT(hl_program.executable);
+	struct hl_strbuf text = HL_TEXT(hl_program.executable);
 	long length = *path == '/' ? 0 : HL_SYS(SYS_getcwd, text.data, text.capacity);
 	if (length > 0) {
 		text.length = (size_t)length - 1;
-		hl_text_add(&text, "/");
+		hl_strbuf_add(&text, "/");
 	}
-	hl_text_add(&text, path);
+	hl_strbuf_add(&text, path);
 }
 
 /* The kernel keeps other mappings at least this far below the main stack. */
@@ -75,12 +75,12 @@ char **hl_program_environment(void)
 void hl_program_note_root(const char *folder)
 {
 	char link[32];
-	struct hl_text text = HL_TEXT(link);
+	struct hl_strbuf text = HL_TEXT(link);
 
 	if (*hl_program.root)
 		return;
 	int fd = hl_sys_open(folder, O_PATH | O_DIRECTORY);
-	hl_text_format(&text, "/proc/self/fd/%d", fd);
+	hl_strbuf_format(&text, "/proc/self/fd/%d", fd);
 	if (hl_sys_read_link(link, hl_program.root, PATH_MAX) == 1)
 		*hl_program.root = '\0';
 	hl_program.root_id = hl_file_id_of(fd);

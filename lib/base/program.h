@@ -3,7 +3,7 @@
 #define HL_BASE_PROGRAM_H
 
 #include "base/compiler.h"
-#include "common/file_id.h"
+#include "common/sys/file_id.h"
 
 #include <limits.h>
 #include <link.h>

@@ -1,7 +1,7 @@
 #include "base/ranges.h"
 
 #include "base/compiler.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <sys/mman.h>
 

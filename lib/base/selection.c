@@ -2,9 +2,9 @@
 
 #include "base/program.h"
 #include "base/settings.h"
-#include "common/lists.h"
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/options/lists.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <fnmatch.h>
 #include <string.h>

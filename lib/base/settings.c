@@ -1,7 +1,7 @@
 #include "base/settings.h"
 
-#include "common/bulky.h"
-#include "common/text.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ static char *const *own_variables(char *const *environment)
 
 void hl_settings_read(char *const *environment)
 {
-	static HL_BULKY char copies[0 HL_OPTIONS(ROOM_FOR)];
+	static HL_LARGE_BSS char copies[0 HL_OPTIONS(ROOM_FOR)];
 	char *unused = copies;
 
 	environment = own_variables(environment);

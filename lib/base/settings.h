@@ -3,7 +3,7 @@
 #define HL_BASE_SETTINGS_H
 
 #include "base/compiler.h"
-#include "common/options.h"
+#include "common/options/options.h"
 
 #include <limits.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/program.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <sys/mman.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/program.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <stdint.h>
 #include <string.h>

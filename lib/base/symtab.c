@@ -1,7 +1,7 @@
 #include "base/symtab.h"
 
 #include "base/program.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <sys/mman.h>

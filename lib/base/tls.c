@@ -1,3 +1,3 @@
 #include "base/tls.h"
 
-__thread struct hl_tls hl_tls = { .latch = HL_LATCH_NEW };
+__thread struct hl_tls hl_tls = { .guard = HL_GUARD_NEW };

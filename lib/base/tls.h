@@ -8,15 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* An even latch is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
+/* An even guard is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
  * one of these, or the frame address plus 1 of a hook that is at work. */
 enum {
-	HL_LATCH_NEW = 1,       /* the thread has no state yet */
-	HL_LATCH_UNCOUNTED = 3, /* calls are the allocator's or heapline's own */
-	HL_LATCH_FORKING = 5,   /* between the fork handlers, so perhaps already in the child */
-	HL_LATCH_OWN_FREE = 7,  /* the next free is of a block that glibc allocated for heapline */
-	HL_LATCH_ENDING = 9,    /* the thread is ending, and glibc may have blocked all its signals */
-	HL_LATCH_LAST = HL_LATCH_ENDING,
+	HL_GUARD_NEW = 1,       /* the thread has no state yet */
+	HL_GUARD_UNCOUNTED = 3, /* calls are the allocator's or heapline's own */
+	HL_GUARD_FORKING = 5,   /* between the fork handlers, so perhaps already in the child */
+	HL_GUARD_OWN_FREE = 7,  /* the next free is of a block that glibc allocated for heapline */
+	HL_GUARD_ENDING = 9,    /* the thread is ending, and glibc may have blocked all its signals */
+	HL_GUARD_LAST = HL_GUARD_ENDING,
 };
 
 /* The call of one of Python's allocators that the thread is in. */
@@ -30,14 +30,14 @@ struct hl_python_call {
 };
 
 struct hl_tls {
-	uintptr_t latch;
+	uintptr_t guard;
 	struct hl_thread *thread;
-	uintptr_t saved_latch;            /* what HL_LATCH_FORKING or HL_LATCH_OWN_FREE replaced */
+	uintptr_t saved_guard;            /* what HL_GUARD_FORKING or HL_GUARD_OWN_FREE replaced */
 	const struct hl_tag *tag_at_fork; /* until the child's thread has a state */
 	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
-	bool has_handled_bus;   /* this and the next are control/masks.c's */
+	bool has_handled_bus;   /* this and the next are control/signals/masks.c's */
 	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
 	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
 	struct hl_python_call python;
@@ -59,30 +59,30 @@ HL_INLINE bool hl_has_tls(void)
 #endif
 }
 
-/* Returns what to give to hl_latch_restore. */
-HL_INLINE uintptr_t hl_latch_set(uintptr_t latch)
+/* Returns what to give to hl_guard_restore. */
+HL_INLINE uintptr_t hl_guard_set(uintptr_t guard)
 {
-	uintptr_t before = hl_tls.latch;
+	uintptr_t before = hl_tls.guard;
 
-	hl_tls.latch = latch;
+	hl_tls.guard = guard;
 	HL_KEEP_ORDER();
 	return before;
 }
 
-HL_INLINE void hl_latch_restore(uintptr_t latch)
+HL_INLINE void hl_guard_restore(uintptr_t guard)
 {
 	HL_KEEP_ORDER();
-	hl_tls.latch = latch;
+	hl_tls.guard = guard;
 }
 
 /* Marks the thread's state as in use. False, with nothing held, if it is the thread's no longer: a signal
- * handler forked since the latch was read, and this is the child. */
-HL_INLINE bool hl_latch_hold(struct hl_thread *thread, const void *frame)
+ * handler forked since the guard was read, and this is the child. */
+HL_INLINE bool hl_guard_hold(struct hl_thread *thread, const void *frame)
 {
-	hl_latch_set((uintptr_t)frame + 1);
+	hl_guard_set((uintptr_t)frame + 1);
 	if (HL_LIKELY(hl_tls.thread == thread))
 		return true;
-	hl_latch_restore(hl_tls.thread ? (uintptr_t)hl_tls.thread : HL_LATCH_NEW);
+	hl_guard_restore(hl_tls.thread ? (uintptr_t)hl_tls.thread : HL_GUARD_NEW);
 	return false;
 }
 

@@ -1,26 +1,26 @@
 #include "control/confine.h"
 
-#include "base/budget.h"
-#include "base/gate.h"
-#include "base/held.h"
 #include "base/probe.h"
+#include "base/proc/usage.h"
 #include "base/program.h"
-#include "base/seccomp.h"
+#include "base/quota.h"
+#include "base/sandbox/gate.h"
+#include "base/sandbox/held_files.h"
+#include "base/sandbox/seccomp.h"
 #include "base/settings.h"
 #include "base/tls.h"
-#include "base/usage.h"
-#include "common/bulky.h"
-#include "control/bus_errors.h"
-#include "control/environment.h"
+#include "common/sys/large_bss.h"
+#include "control/children/environment.h"
 #include "control/finish.h"
 #include "control/keep.h"
 #include "control/mode.h"
-#include "store/leftovers.h"
-#include "store/place.h"
+#include "control/signals/bus_errors.h"
+#include "store/destination.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/reach.h"
 #include "store/record_file.h"
+#include "store/unused_room.h"
 #include "track/thread.h"
 #include "track/totals.h"
 #include "unwind/frames.h"
@@ -44,7 +44,7 @@ static struct visit enter(void)
 	bool is_recording = hl_is_recording_here();
 
 	visit.is_locked = hl_lock(&hl_current.confine_lock);
-	visit.has_files = visit.is_locked && is_recording && hl_place.kind >= HL_PLACE_NAMED &&
+	visit.has_files = visit.is_locked && is_recording && hl_destination.kind >= HL_DESTINATION_NAMED &&
 	                  !hl_current.has_finished;
 	return visit;
 }
@@ -61,9 +61,9 @@ static void hold_files(bool includes_profile)
 	if (!hl_pool_file_is_required()) /* it would keep /proc from being unmounted */
 		hl_usage_hold();
 	if (hl_profile_exists())
-		hl_budget_stop_opening_files();
+		hl_quota_stop_opening_files();
 	if (!hl_held_is_writable(HL_HELD_RECORD) && !hl_record_file_hold()) {
-		hl_totals_write_snapshot();
+		hl_totals_write_interim_record();
 		hl_record_file_hold();
 	}
 	if (includes_profile && hl_profile_exists() && hl_lock(&hl_storage_lock)) {
@@ -75,7 +75,7 @@ static void hold_files(bool includes_profile)
 static void prepare_files(void)
 {
 	if (hl_profile_exists())
-		hl_leftovers_announce();
+		hl_unused_room_announce();
 	hl_reach_note();
 	hl_held_go_far();
 	hold_files(true);
@@ -101,7 +101,7 @@ static void reserve_profile(uint64_t limit)
 {
 	if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
 		hl_bus_errors_catch();
-		hl_storage_reserve(hl_place.is_root ? ROOM_OF_FIRST_PROCESS : ROOM_OF_OTHERS, limit);
+		hl_storage_reserve(hl_destination.is_root ? ROOM_OF_FIRST_PROCESS : ROOM_OF_OTHERS, limit);
 		hl_unlock(&hl_storage_lock);
 	}
 }
@@ -163,7 +163,7 @@ void hl_confine_file_size(uint64_t limit)
 static bool has_threads(void)
 {
 	return HL_LOAD(hl_threads.count) > 1 ||
-	       (hl_threads.single_threaded_flag && !hl_is_single_threaded() && !hl_place.is_forked);
+	       (hl_threads.single_threaded_flag && !hl_is_single_threaded() && !hl_destination.is_forked);
 }
 
 void hl_confine_standard_descriptor(void)
@@ -221,10 +221,10 @@ static void prepare_for(const struct sock_fprog *filter)
 /* The programs that this one runs are under its filters from their first instruction. */
 static void tell_descendants(void)
 {
-	static HL_BULKY char entry[sizeof HL_SECCOMP_VARIABLE + HL_SECCOMP_MAX_TEXT];
-	struct hl_text text = HL_TEXT(entry);
+	static HL_LARGE_BSS char entry[sizeof HL_SECCOMP_VARIABLE + HL_SECCOMP_MAX_TEXT];
+	struct hl_strbuf text = HL_TEXT(entry);
 
-	hl_text_add(&text, HL_SECCOMP_VARIABLE "=");
+	hl_strbuf_add(&text, HL_SECCOMP_VARIABLE "=");
 	hl_seccomp_export(&text);
 	hl_environment_put_filters(entry);
 }
@@ -233,7 +233,7 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
                       void *context)
 {
 	struct visit visit = enter();
-	const int outlets[] = { STDOUT_FILENO, STDERR_FILENO, hl_record_outlet.fd };
+	const int outlets[] = { STDOUT_FILENO, STDERR_FILENO, hl_record_saved_fd.fd };
 
 	if (visit.has_files)
 		prepare_for(filter);
@@ -267,6 +267,6 @@ void hl_confine_before_fork(void)
  * its next image is missing. */
 void hl_confine_before_exec(void)
 {
-	if (bars_descendants() && hl_is_recording_here() && !hl_place.is_root)
+	if (bars_descendants() && hl_is_recording_here() && !hl_destination.is_root)
 		hl_note_flag(HL_FLAG_DESCENDANTS_BARRED);
 }

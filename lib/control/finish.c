@@ -1,23 +1,23 @@
 #include "control/finish.h"
 
 #include "base/settings.h"
-#include "common/sys.h"
-#include "control/children.h"
-#include "control/dumper.h"
-#include "control/masks.h"
+#include "common/sys/sys.h"
+#include "control/children/children.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/say.h"
+#include "control/signals/masks.h"
 #include "control/start.h"
 #include "control/unrecorded.h"
+#include "dump/dumper.h"
 #include "store/descendants.h"
-#include "store/leftovers.h"
-#include "store/place.h"
+#include "store/destination.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
+#include "store/unused_room.h"
 #include "track/peak.h"
-#include "track/timeline.h"
+#include "track/time/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
 
@@ -35,10 +35,10 @@ void hl_finish_expect(void)
 		return;
 	/* A stderr that the run made itself may be a pipe, whose reader an exit handler waits for. */
 	if (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT &&
-	    hl_file_id_equal(hl_stderr.file, hl_place.run.root_stderr))
-		hl_outlet_hold(&hl_stderr);
-	if (hl_record_outlet.fd >= 0)
-		hl_outlet_hold(&hl_record_outlet);
+	    hl_file_id_equal(hl_stderr.file, hl_destination.run.root_stderr))
+		hl_saved_fd_hold(&hl_stderr);
+	if (hl_record_saved_fd.fd >= 0)
+		hl_saved_fd_hold(&hl_record_saved_fd);
 }
 
 /* Otherwise heapline's text could land in the middle of a line, where it goes to the same file as stdout.
@@ -48,7 +48,7 @@ static void flush_output_first(void)
 {
 	struct hl_file_id output = hl_file_id_of(STDOUT_FILENO);
 
-	if (hl_file_id_equal(output, hl_record_outlet.file) ||
+	if (hl_file_id_equal(output, hl_record_saved_fd.file) ||
 	    (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT && hl_file_id_equal(output, hl_stderr.file)))
 		fcloseall();
 }
@@ -69,20 +69,21 @@ static void write_and_say(int status, bool may_flush)
 {
 	hl_header->exit_code = 1 + (uint8_t)status;
 	hl_children_finish();
-	if (hl_place.kind == HL_PLACE_NAMED)
-		hl_place_follow();
+	if (hl_destination.kind == HL_DESTINATION_NAMED)
+		hl_destination_follow();
 	hl_peak_recount();
 	if (hl_profile_exists())
 		hl_dumper_close(true);
 	hl_start_stop_counting();
 
 	struct hl_record record = hl_finish_measure();
-	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
+	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;
 	if (hl_profile_exists())
 		hl_descendants_note();
-	hl_leftovers_sweep();
+	hl_unused_room_sweep();
 	hl_pool_file_remove_unused();
-	int profile_error = hl_place.kind >= HL_PLACE_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;
+	int profile_error =
+		hl_destination.kind >= HL_DESTINATION_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;
 	/* The flush may end the process with SIGPIPE, so files come before it. */
 	int record_error = is_stream ? 0 : hl_record_file_write(&record);
 	if (may_flush)

@@ -3,7 +3,7 @@
 #ifndef HL_CONTROL_FINISH_H
 #define HL_CONTROL_FINISH_H
 
-#include "common/record.h"
+#include "common/format/record.h"
 
 /* exit has begun, and its handlers may close the descriptors that heapline has yet to write to. */
 void hl_finish_expect(void);

@@ -1,23 +1,23 @@
 #include "control/install.h"
 
-#include "base/gate.h"
 #include "base/memory.h"
+#include "base/sandbox/gate.h"
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "common/bulky.h"
-#include "common/sys.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
+#include "control/children/environment.h"
 #include "control/confine.h"
-#include "control/dumper.h"
-#include "control/environment.h"
 #include "control/finish.h"
 #include "control/keep.h"
 #include "control/start.h"
-#include "control/watchdog.h"
-#include "store/place.h"
+#include "dump/dumper.h"
+#include "dump/watchdog.h"
+#include "store/destination.h"
 #include "store/profile_file.h"
 #include "track/regions.h"
+#include "track/stacks/tree.h"
 #include "track/thread.h"
-#include "track/tree.h"
 #include "unwind/capture.h"
 
 /* With no library's handle, these are not tied to heapline's own destructors. glibc passes the exit
@@ -36,7 +36,7 @@ void hl_install_end_at_fork(bool ends)
 /* A signal handler that forks may return into the library in the child, which then needs all tables. */
 static bool is_outside_library(void)
 {
-	return hl_tls.latch == (uintptr_t)hl_tls.thread && !hl_locks_are_in_use();
+	return hl_tls.guard == (uintptr_t)hl_tls.thread && !hl_locks_are_in_use();
 }
 
 /* Not in a child that has yet to forget what was withheld from it: it may have its parent's pid. */
@@ -48,15 +48,15 @@ static void stop_withholding(void)
 
 static void before_fork(void)
 {
-	if (hl_tls.latch == HL_LATCH_FORKING)
+	if (hl_tls.guard == HL_GUARD_FORKING)
 		return;
 	bool may_withhold =
 		hl_current.mode == HL_MODE_PROFILE && hl_is_single_threaded() && is_outside_library();
 
 	hl_gate_before_fork();
 	hl_confine_before_fork();
-	hl_tls.saved_latch = hl_tls.latch;
-	hl_latch_set(HL_LATCH_FORKING);
+	hl_tls.saved_guard = hl_tls.guard;
+	hl_guard_set(HL_GUARD_FORKING);
 	if (may_withhold)
 		hl_memory_withhold();
 	else
@@ -67,8 +67,8 @@ static void before_fork(void)
 
 static void stop_forking(void)
 {
-	if (hl_tls.latch == HL_LATCH_FORKING)
-		hl_latch_restore(hl_tls.saved_latch);
+	if (hl_tls.guard == HL_GUARD_FORKING)
+		hl_guard_restore(hl_tls.saved_guard);
 }
 
 static void after_fork_in_parent(void)
@@ -125,7 +125,7 @@ static void on_start_of_exit(void *unused)
 	(void)unused;
 	hl_finish_expect();
 	/* glibc now frees its entry for this handler, which was never counted. */
-	hl_tls.saved_latch = hl_latch_set(HL_LATCH_OWN_FREE);
+	hl_tls.saved_guard = hl_guard_set(HL_GUARD_OWN_FREE);
 }
 
 /* exit runs the calling thread's TLS destructors before any handler, whoever calls it. Nothing else comes
@@ -141,11 +141,11 @@ static void notice_start_of_exit(void)
 
 static void tell_descendants(void)
 {
-	static HL_BULKY char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
-	struct hl_text text = HL_TEXT(entry);
+	static HL_LARGE_BSS char entry[sizeof HL_RUN_VARIABLE + HL_RUN_MAX_TEXT];
+	struct hl_strbuf text = HL_TEXT(entry);
 
-	hl_text_add(&text, HL_RUN_VARIABLE "=");
-	hl_run_export(&hl_place.run, &text);
+	hl_strbuf_add(&text, HL_RUN_VARIABLE "=");
+	hl_run_env_export(&hl_destination.run, &text);
 	hl_environment_put(entry);
 }
 
@@ -167,9 +167,9 @@ void hl_install(void)
 		return;
 	int saved_errno = errno;
 	enum hl_mode mode = hl_start();
-	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+	uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED);
 
-	if (hl_place.began_run || hl_place.changed_run)
+	if (hl_destination.began_run || hl_destination.changed_run)
 		tell_descendants();
 	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
 	 * out. */
@@ -187,6 +187,6 @@ void hl_install(void)
 		embed_suppressions();
 		hl_watchdog_start();
 	}
-	hl_latch_restore(latch);
+	hl_guard_restore(guard);
 	errno = saved_errno;
 }

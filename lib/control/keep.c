@@ -4,12 +4,12 @@
 #include "base/program.h"
 #include "base/settings.h"
 #include "base/symbols.h"
-#include "common/bulky.h"
-#include "common/cache_folder.h"
-#include "common/installed.h"
+#include "common/run/cache_folder.h"
+#include "common/run/installed.h"
+#include "common/sys/large_bss.h"
+#include "store/destination.h"
 #include "store/elf_copy.h"
 #include "store/kept_folder.h"
-#include "store/place.h"
 #include "unwind/frames.h"
 
 #include <string.h>
@@ -44,7 +44,7 @@ static bool open_at(struct work *work, const char *path)
 /* The file may have been replaced already, or be a memfd, which only the name given to dlopen leads to. */
 static bool open_binary(struct work *work)
 {
-	struct hl_text link = HL_TEXT(work->path);
+	struct hl_strbuf link = HL_TEXT(work->path);
 
 	hl_object_link(work->object, &link);
 	return open_at(work, work->file->path) || open_at(work, link.data) ||
@@ -54,10 +54,10 @@ static bool open_binary(struct work *work)
 static bool open_debug_file_in(struct work *work, const char *subfolder)
 {
 	const char *binary = work->file->path;
-	struct hl_text path = HL_TEXT(work->path);
+	struct hl_strbuf path = HL_TEXT(work->path);
 
-	hl_text_add_bytes(&path, binary, (size_t)(hl_path_name(binary) - binary));
-	hl_text_format(&path, "%s%s", subfolder, work->link);
+	hl_strbuf_add_bytes(&path, binary, (size_t)(hl_path_name(binary) - binary));
+	hl_strbuf_format(&path, "%s%s", subfolder, work->link);
 	return open_at(work, path.data);
 }
 
@@ -69,14 +69,14 @@ static bool open_source(struct work *work)
 	const char *link = hl_elf_copy_debug_link(&work->copy);
 	if (!link || !*work->file->build_id || hl_elf_copy_has_dwarf(&work->copy))
 		return true;
-	struct hl_text text = HL_TEXT(work->link);
-	hl_text_add(&text, link);
+	struct hl_strbuf text = HL_TEXT(work->link);
+	hl_strbuf_add(&text, link);
 	hl_elf_copy_close(&work->copy);
 	return open_debug_file_in(work, "") || open_debug_file_in(work, ".debug/") || open_binary(work);
 }
 
 /* One process fills half of the folder at most, so the new build does not push out the one before it. */
-static void store(struct hl_elf_copy *copy, int folder, struct hl_text *name)
+static void store(struct hl_elf_copy *copy, int folder, struct hl_strbuf *name)
 {
 	struct hl_kept_room room = hl_kept_folder_room(folder, HL_SETTING(NAMES_KEEP));
 	uint64_t share = room.total / 2, size = hl_elf_copy_size(copy, HL_ELF_SYMBOLS_AND_DWARF);
@@ -85,7 +85,7 @@ static void store(struct hl_elf_copy *copy, int folder, struct hl_text *name)
 
 	if (content == HL_ELF_SYMBOLS) {
 		size = hl_elf_copy_size(copy, content);
-		hl_text_add(name, HL_KEPT_SYMBOLS_SUFFIX);
+		hl_strbuf_add(name, HL_KEPT_SYMBOLS_SUFFIX);
 		if (size > most || hl_kept_folder_use(folder, name->data) == 0)
 			return;
 	}
@@ -100,9 +100,9 @@ static void store(struct hl_elf_copy *copy, int folder, struct hl_text *name)
 }
 
 static void copy_binary(const struct hl_object *object, const struct hl_object_file *file,
-                        struct hl_text *name)
+                        struct hl_strbuf *name)
 {
-	int folder = hl_cache_folder_make(&hl_place.run.cache);
+	int folder = hl_cache_folder_make(&hl_destination.run.cache);
 
 	if (folder < 0) {
 		hl_keep_stop();
@@ -130,17 +130,17 @@ static bool needs_keeping(const char *path)
 
 static void keep_object(const struct hl_object *object)
 {
-	static HL_BULKY struct hl_object_file file;
-	char path[sizeof hl_place.run.cache.path + HL_KEPT_NAME_SIZE];
-	struct hl_text text = HL_TEXT(path);
+	static HL_LARGE_BSS struct hl_object_file file;
+	char path[sizeof hl_destination.run.cache.path + HL_KEPT_NAME_SIZE];
+	struct hl_strbuf text = HL_TEXT(path);
 
 	hl_object_describe_file(object, &file);
 	if (!*file.build_id && file.status.st_mode && hl_lock(&hl_frames_lock)) {
 		hl_frames_note_file(object->map, &file.status);
 		hl_unlock(&hl_frames_lock);
 	}
-	hl_text_format(&text, "%s/", hl_place.run.cache.path);
-	struct hl_text name = hl_text_in(path + text.length, HL_KEPT_NAME_SIZE);
+	hl_strbuf_format(&text, "%s/", hl_destination.run.cache.path);
+	struct hl_strbuf name = hl_strbuf_in(path + text.length, HL_KEPT_NAME_SIZE);
 	if (hl_cache_kept_name(&name, file.path, file.build_id, (uint64_t)file.status.st_size,
 	                       hl_nanoseconds(file.status.st_mtim)) &&
 	    hl_kept_folder_use(AT_FDCWD, path) < 0 && keeper.copied_files < HL_MOST_KEPT_FILES / 2)
@@ -163,7 +163,7 @@ void hl_keep_start(void)
 {
 	/* A hidden run writes no folder's name anywhere, and DWARF is full of them. */
 	if (!HL_SETTING(NAMES_KEEP) || HL_SETTING(INFO_HIDDEN) || HL_SETTING(STACK_MODE) == HL_STACK_NONE ||
-	    hl_place.kind < HL_PLACE_NAMED || !*hl_place.run.cache.path)
+	    hl_destination.kind < HL_DESTINATION_NAMED || !*hl_destination.run.cache.path)
 		return;
 	HL_STORE(keeper.is_on, true);
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)

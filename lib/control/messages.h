@@ -3,8 +3,8 @@
 #ifndef HL_CONTROL_MESSAGES_H
 #define HL_CONTROL_MESSAGES_H
 
-#include "common/record.h"
-#include "control/child.h"
+#include "common/format/record.h"
+#include "control/helper.h"
 
 /* Once the place is known. Warns of bad settings. */
 void hl_messages_start(void);

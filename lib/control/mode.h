@@ -5,7 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 enum hl_mode { HL_MODE_UNSTARTED, HL_MODE_OFF, HL_MODE_COUNT, HL_MODE_PROFILE };
 

@@ -2,17 +2,17 @@
 
 #include "base/hidden.h"
 #include "base/settings.h"
-#include "common/bulky.h"
-#include "common/exports.h"
-#include "common/files.h"
-#include "common/lists.h"
-#include "common/settings_text.h"
-#include "common/sys.h"
-#include "control/bystanders.h"
+#include "common/options/lists.h"
+#include "common/options/settings_text.h"
+#include "common/run/exports.h"
+#include "common/run/files.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
+#include "control/exit_guard.h"
 #include "control/messages.h"
 #include "control/reporter.h"
 #include "control/say.h"
-#include "store/place.h"
+#include "store/destination.h"
 #include "store/reach.h"
 #include "track/peak.h"
 
@@ -22,60 +22,60 @@
 
 /* Sets of exports: bit N stands for hl_exports[N]. */
 static unsigned wanted, by_reporter;
-static HL_BULKY char path[PATH_MAX];
+static HL_LARGE_BSS char path[PATH_MAX];
 
 void hl_outputs_start(void)
 {
-	if (hl_place.is_forked) /* it has its parent's */
+	if (hl_destination.is_forked) /* it has its parent's */
 		return;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!hl_settings.values[hl_exports[i].option])
 			continue;
 		/* heapline-report would refuse it, and then write none of the others. */
 		if (hl_exports[i].needs_stacks && !HL_SETTING(STACK_ENABLED)) {
-			if (hl_place.is_root && hl_place.self.job.rank <= 0)
+			if (hl_destination.is_root && hl_destination.self.job.rank <= 0)
 				hl_say_needs_stacks(hl_options[hl_exports[i].option].key);
 			continue;
 		}
 		wanted |= 1U << i;
 		by_reporter |= hl_exports[i].flag ? 1U << i : 0;
 	}
-	bool has_files = *hl_place.run.name && !(hl_place.run.flags & HL_RUN_STREAM);
+	bool has_files = *hl_destination.run.name && !(hl_destination.run.flags & HL_RUN_STREAM);
 	if (has_files && by_reporter)
 		hl_reporter_prepare();
-	if (!has_files && wanted && hl_place.is_root && hl_place.self.job.rank <= 0)
+	if (!has_files && wanted && hl_destination.is_root && hl_destination.self.job.rank <= 0)
 		hl_say_no_exports(wanted);
 }
 
 static const char *path_of(int export)
 {
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 
-	hl_name_beside(&text, hl_place.record, hl_exports[export].suffix);
+	hl_name_beside(&text, hl_destination.record, hl_exports[export].suffix);
 	return path;
 }
 
 static int write_config(const char *name)
 {
-	static HL_BULKY char content[HL_SETTINGS_TEXT_MAX];
+	static HL_LARGE_BSS char content[HL_SETTINGS_TEXT_MAX];
 	static const char *values[HL_OPTION_COUNT];
-	static HL_BULKY struct hl_draft draft;
-	struct hl_text text = HL_TEXT(content);
+	static HL_LARGE_BSS struct hl_draft draft;
+	struct hl_strbuf text = HL_TEXT(content);
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		values[id] = hl_settings.texts[id] ? hl_hidden_path(hl_settings.texts[id]) : NULL;
-	hl_text_add(&text, HL_CONFIG_HEADING);
+	hl_strbuf_add(&text, HL_CONFIG_HEADING);
 	hl_settings_format(&text, values);
 	return hl_file_write(&draft, name, &text, HL_REPLACE);
 }
 
 static bool has_ended(int rank)
 {
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 	struct hl_record record;
 
-	hl_run_procs_folder(&hl_place.run, &text);
-	hl_name_add_rank(&text, rank, (uint32_t)hl_place.run.id);
+	hl_run_env_procs_folder(&hl_destination.run, &text);
+	hl_name_add_rank(&text, rank, (uint32_t)hl_destination.run.id);
 	return hl_record_read_owner(path, &record) == 0 && record.complete;
 }
 
@@ -86,10 +86,10 @@ static void await_other_ranks(void)
 	const struct timespec pause = { .tv_nsec = PAUSE_NS };
 	int pauses = 0;
 
-	if (!hl_place.is_root || hl_place.self.job.rank != 0 ||
-	    !hl_run_ranks_share_name(HL_SETTING_TEXT(OUTPUT_NAME)))
+	if (!hl_destination.is_root || hl_destination.self.job.rank != 0 ||
+	    !hl_run_env_ranks_share_name(HL_SETTING_TEXT(OUTPUT_NAME)))
 		return;
-	for (int rank = 1; rank < hl_place.self.job.rank_count && pauses < MOST_PAUSES; rank++) {
+	for (int rank = 1; rank < hl_destination.self.job.rank_count && pauses < MOST_PAUSES; rank++) {
 		if (HL_SETTING(FILTER_RANKS) && !hl_ranks_include(HL_SETTING_TEXT(FILTER_RANKS), rank))
 			continue;
 		while (!has_ended(rank) && pauses++ < MOST_PAUSES)
@@ -99,10 +99,10 @@ static void await_other_ranks(void)
 
 static bool has_something_to_report(void)
 {
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 
-	hl_run_procs_folder(&hl_place.run, &text);
-	return !hl_place.is_left_out || hl_sys_exists(path);
+	hl_run_env_procs_folder(&hl_destination.run, &text);
+	return !hl_destination.is_left_out || hl_sys_exists(path);
 }
 
 static uint64_t inode_of(int export)
@@ -118,7 +118,7 @@ static unsigned run_reporter(unsigned exports)
 
 	for (int i = 0; i < HL_EXPORT_COUNT; i++)
 		before[i] = inode_of(i);
-	const struct hl_child *child = hl_reporter_run(hl_place.record, exports);
+	const struct hl_child *child = hl_reporter_run(hl_destination.record, exports);
 	bool succeeded = child->program && !child->error && !child->status;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		uint64_t after = exports & 1U << i ? inode_of(i) : 0;
@@ -133,12 +133,12 @@ static void write_all(void)
 {
 	unsigned written = 0, delegated = 0;
 
-	if (by_reporter || hl_place.is_left_out)
+	if (by_reporter || hl_destination.is_left_out)
 		await_other_ranks();
 	if (!has_something_to_report())
 		return;
 	/* A newer run waits, or it would get this one's files. */
-	hl_place_hold();
+	hl_destination_hold();
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!(wanted & 1U << i))
 			continue;
@@ -153,8 +153,8 @@ static void write_all(void)
 	if (delegated)
 		written |= run_reporter(delegated);
 	if (written)
-		hl_exports_list(hl_place.record, written);
-	hl_place_release();
+		hl_exports_list(hl_destination.record, written);
+	hl_destination_release();
 }
 
 /* Without heapline the process would be gone by now. So a signal that comes meanwhile, such as that of an
@@ -166,9 +166,9 @@ static void write_undisturbed(void)
 	int saved_errno = errno;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
-	hl_bystanders_guard();
+	hl_exit_guard_begin();
 	write_all();
-	hl_bystanders_release();
+	hl_exit_guard_end();
 	uint64_t held_back = ~blocked;
 	while (HL_SYS(SYS_rt_sigtimedwait, &held_back, NULL, &no_wait, sizeof all) > 0)
 		continue;
@@ -179,7 +179,8 @@ static void write_undisturbed(void)
 /* Processes in run.procs are in the files of the run's name. */
 static bool has_name_of_its_own(void)
 {
-	return wanted && hl_place.kind == HL_PLACE_NAMED && !(hl_place.run.flags & HL_RUN_ROOT_IS_RANK);
+	return wanted && hl_destination.kind == HL_DESTINATION_NAMED &&
+	       !(hl_destination.run.flags & HL_RUN_ROOT_IS_RANK);
 }
 
 void hl_outputs_finish(void)
@@ -188,23 +189,23 @@ void hl_outputs_finish(void)
 
 	if (!has_name_of_its_own())
 		return;
-	int result = hl_reach_is_lost() ? -EXDEV : hl_record_read_owner(hl_place.record, &record);
-	if (hl_place.is_root &&
+	int result = hl_reach_is_lost() ? -EXDEV : hl_record_read_owner(hl_destination.record, &record);
+	if (hl_destination.is_root &&
 	    (result == -EXDEV || result == -EPERM || result == -EACCES || result == -EMFILE))
 		hl_say_not_written(path_of(__builtin_ctz(wanted)), result);
-	if (result < 0 || !hl_place_owns(&record))
+	if (result < 0 || !hl_destination_owns(&record))
 		return;
 	record.peak_bytes = (uint64_t)HL_LOAD(hl_peak.bytes);
-	if (hl_place.is_root || hl_is_noteworthy(&record))
+	if (hl_destination.is_root || hl_is_noteworthy(&record))
 		write_undisturbed();
 }
 
 /* A rank cannot know of the others, and with a pattern for a name the files could be anywhere. */
 static bool has_matched_nothing(void)
 {
-	return hl_place.is_root && hl_place.kind == HL_PLACE_NAMED && hl_place.self.job.rank < 0 &&
-	       !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') && !has_something_to_report() &&
-	       !hl_sys_exists(hl_place.record);
+	return hl_destination.is_root && hl_destination.kind == HL_DESTINATION_NAMED &&
+	       hl_destination.self.job.rank < 0 && !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') &&
+	       !has_something_to_report() && !hl_sys_exists(hl_destination.record);
 }
 
 /* Such a process has no exit handlers. */
@@ -212,12 +213,12 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 {
 	static bool has_finished;
 
-	if (!hl_place.is_left_out || hl_place.self.pid != hl_sys_getpid() ||
+	if (!hl_destination.is_left_out || hl_destination.self.pid != hl_sys_getpid() ||
 	    __atomic_exchange_n(&has_finished, true, __ATOMIC_RELAXED))
 		return;
-	hl_place_follow();
+	hl_destination_follow();
 	if (has_matched_nothing())
 		hl_say_nothing_matched();
-	else if (has_name_of_its_own() && !hl_place_is_taken())
+	else if (has_name_of_its_own() && !hl_destination_is_taken())
 		write_undisturbed();
 }

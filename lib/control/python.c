@@ -1,8 +1,8 @@
 #include "control/python.h"
 
 #include "control/notices.h"
+#include "python/interpreter.h"
 #include "store/chunks.h"
-#include "unwind/python/interpreter.h"
 
 void hl_python_note_in_profile(void)
 {
@@ -13,7 +13,7 @@ void hl_python_note_in_profile(void)
 void hl_python_tell(enum hl_python_trouble trouble)
 {
 	static char sentence[160];
-	struct hl_text text = HL_TEXT(sentence);
+	struct hl_strbuf text = HL_TEXT(sentence);
 
 	hl_python.trouble = trouble;
 	hl_python_note_in_profile();

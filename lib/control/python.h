@@ -2,7 +2,7 @@
 #ifndef HL_CONTROL_PYTHON_H
 #define HL_CONTROL_PYTHON_H
 
-#include "common/python.h"
+#include "common/format/python.h"
 
 /* For a new profile. A forked child has its parent's Python. */
 void hl_python_note_in_profile(void);

@@ -3,11 +3,11 @@
 #include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
-#include "common/bulky.h"
-#include "common/exports.h"
-#include "common/names.h"
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/run/exports.h"
+#include "common/run/names.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,25 +15,25 @@
 #define REPORTER "heapline-report"
 enum { MAX_FOLDERS = 128 };
 
-static HL_BULKY char library_folder[PATH_MAX];
+static HL_LARGE_BSS char library_folder[PATH_MAX];
 static const char **environment;
 
 /* LD_PRELOAD may name a link to the library. */
 static void find_library_folder(void)
 {
 	const struct link_map *map = _r_debug.r_map;
-	struct hl_text folder = HL_TEXT(library_folder);
+	struct hl_strbuf folder = HL_TEXT(library_folder);
 	char link[32];
-	struct hl_text text = HL_TEXT(link);
+	struct hl_strbuf text = HL_TEXT(link);
 
 	while (map && map->l_ld != _DYNAMIC)
 		map = map->l_next;
 	if (!map)
 		return;
 	int fd = hl_sys_open(map->l_name, O_PATH);
-	hl_text_format(&text, "/proc/self/fd/%d", fd);
+	hl_strbuf_format(&text, "/proc/self/fd/%d", fd);
 	if (hl_sys_read_link(link, library_folder, sizeof library_folder) <= 0)
-		hl_text_add(&folder, map->l_name);
+		hl_strbuf_add(&folder, map->l_name);
 	hl_sys_close(fd);
 	*(*library_folder == '/' ? strrchr(library_folder, '/') : library_folder) = '\0';
 }
@@ -65,24 +65,24 @@ void hl_reporter_prepare(void)
 }
 
 /* `path` holds a folder, and gets the program's name added. */
-static bool is_in(struct hl_text *path)
+static bool is_in(struct hl_strbuf *path)
 {
-	hl_text_add(path, hl_ends_with(path->data, "/") ? REPORTER : "/" REPORTER);
+	hl_strbuf_add(path, hl_ends_with(path->data, "/") ? REPORTER : "/" REPORTER);
 	return *path->data == '/' && !path->cut && HL_SYS(SYS_faccessat, AT_FDCWD, path->data, X_OK) == 0;
 }
 
 /* Only if the library lies as it was built or installed: from a lone copy, ../bin could be anybody's. */
-static bool is_with_library(struct hl_text *path)
+static bool is_with_library(struct hl_strbuf *path)
 {
 	char way[NAME_MAX];
-	struct hl_text text = HL_TEXT(way);
+	struct hl_strbuf text = HL_TEXT(way);
 
-	hl_text_format(path, "%s/", library_folder);
+	hl_strbuf_format(path, "%s/", library_folder);
 	if (hl_ends_with(path->data, "/lib/.libs/")) {
-		hl_text_add(path, "../../report");
+		hl_strbuf_add(path, "../../report");
 		return is_in(path);
 	}
-	hl_text_add(&text, "/");
+	hl_strbuf_add(&text, "/");
 	hl_add_relative_path(&text, HL_BINDIR, HL_LIBDIR);
 	const char *descent = way;
 	while (hl_starts_with(descent, "/../"))
@@ -95,8 +95,8 @@ static bool is_with_library(struct hl_text *path)
 
 static const char *find_reporter(void)
 {
-	static HL_BULKY char path[PATH_MAX];
-	struct hl_text text = HL_TEXT(path);
+	static HL_LARGE_BSS char path[PATH_MAX];
+	struct hl_strbuf text = HL_TEXT(path);
 
 	if (is_with_library(&text))
 		return path;
@@ -104,28 +104,28 @@ static const char *find_reporter(void)
 		size_t length = strcspn(list, ":");
 
 		text = HL_TEXT(path);
-		hl_text_add_bytes(&text, list, length);
+		hl_strbuf_add_bytes(&text, list, length);
 		if (length && is_in(&text))
 			return path;
 		list += length + (list[length] == ':');
 	}
 	text = HL_TEXT(path);
-	hl_text_add(&text, HL_BINDIR);
+	hl_strbuf_add(&text, HL_BINDIR);
 	return is_in(&text) ? path : NULL;
 }
 
 static void list_arguments(const char **next, const char *record, unsigned wanted)
 {
-	static HL_BULKY char names[HL_EXPORT_COUNT][NAME_MAX + 32];
+	static HL_LARGE_BSS char names[HL_EXPORT_COUNT][NAME_MAX + 32];
 	const char *folder = NULL;
 
 	*next++ = REPORTER;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
-		struct hl_text name = HL_TEXT(names[i]);
+		struct hl_strbuf name = HL_TEXT(names[i]);
 
 		if (!(wanted & 1U << i))
 			continue;
-		hl_text_format(&name, "%s=", hl_exports[i].flag);
+		hl_strbuf_format(&name, "%s=", hl_exports[i].flag);
 		hl_name_beside(&name, record, hl_exports[i].suffix);
 		*next++ = names[i];
 	}
@@ -141,13 +141,13 @@ static void list_arguments(const char **next, const char *record, unsigned wante
 const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
 {
 	static const char *arguments[HL_EXPORT_COUNT + 2 * MAX_FOLDERS + 4];
-	static HL_BULKY char folder[PATH_MAX];
+	static HL_LARGE_BSS char folder[PATH_MAX];
 	static struct hl_child child;
-	struct hl_text text = HL_TEXT(folder);
+	struct hl_strbuf text = HL_TEXT(folder);
 	const char *name = hl_path_name(record);
 
 	/* It runs in the record's folder, so that the files it writes do not name that folder. */
-	hl_text_add_bytes(&text, record, (size_t)(name - record));
+	hl_strbuf_add_bytes(&text, record, (size_t)(name - record));
 	list_arguments(arguments, name, wanted);
 	child.program = find_reporter();
 	child.folder = folder;

@@ -2,7 +2,7 @@
 #ifndef HL_CONTROL_REPORTER_H
 #define HL_CONTROL_REPORTER_H
 
-#include "control/child.h"
+#include "control/helper.h"
 
 /* At the start of an image, before the program can change its folder or its environment. */
 void hl_reporter_prepare(void);

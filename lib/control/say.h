@@ -4,11 +4,11 @@
 #define HL_CONTROL_SAY_H
 
 #include "base/compiler.h"
-#include "base/outlet.h"
+#include "base/sandbox/saved_fd.h"
 
-extern HL_HIDDEN struct hl_outlet hl_stderr;
+extern HL_HIDDEN struct hl_saved_fd hl_stderr;
 
-/* One line, in hl_text_format's format, with no control characters. */
+/* One line, in hl_strbuf_format's format, with no control characters. */
 __attribute__((format(printf, 1, 2))) void hl_say(const char *format, ...);
 
 void hl_say_needs_stacks(const char *key);

@@ -1,44 +1,44 @@
 #include "control/start.h"
 
 #include "base/allocator.h"
-#include "base/budget.h"
 #include "base/clock.h"
-#include "base/gate.h"
-#include "base/held.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "base/quota.h"
+#include "base/sandbox/gate.h"
+#include "base/sandbox/held_files.h"
 #include "base/settings.h"
 #include "base/tls.h"
-#include "common/sys.h"
-#include "control/bus_errors.h"
-#include "control/children.h"
-#include "control/dumper.h"
+#include "bind/raw_exit.h"
+#include "common/sys/sys.h"
+#include "control/children/children.h"
 #include "control/filter.h"
-#include "control/gperftools.h"
-#include "control/masks.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/python.h"
-#include "control/raw_exit.h"
 #include "control/say.h"
-#include "control/triggers.h"
+#include "control/signals/bus_errors.h"
+#include "control/signals/masks.h"
 #include "control/unrecorded.h"
+#include "dump/dumper.h"
+#include "dump/gperftools.h"
+#include "dump/triggers.h"
+#include "python/interpreter.h"
+#include "store/destination.h"
 #include "store/floor.h"
-#include "store/place.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
-#include "track/depths.h"
 #include "track/mappings.h"
 #include "track/owners.h"
 #include "track/sampling.h"
 #include "track/shadow.h"
-#include "track/sites.h"
+#include "track/stack_usage.h"
+#include "track/stacks/sites.h"
+#include "track/stacks/tree.h"
 #include "track/sweep.h"
 #include "track/totals.h"
 #include "track/trace.h"
-#include "track/tree.h"
 #include "unwind/libunwind.h"
-#include "unwind/python/interpreter.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -53,7 +53,7 @@ struct hl_current hl_current;
 static enum hl_mode image_mode;
 static bool has_left_plain_path;
 
-static bool on_new_module(const struct hl_module *module)
+static bool on_new_module(const struct hl_loaded_module *module)
 {
 	/* To watch the loader's first entries would take the shadow table megabytes of address space. */
 	if (!hl_program_came_with(module->object.map) && !hl_blocks_watch(module->object.map))
@@ -73,7 +73,7 @@ static void on_damage(void)
 {
 	hl_say_damage();
 	if (HL_SETTING(OUTPUT_SNAPSHOT))
-		hl_totals_write_snapshot();
+		hl_totals_write_interim_record();
 }
 
 static bool start_tables(void)
@@ -95,7 +95,7 @@ static bool start_tables(void)
 		return false;
 	hl_mappings_reset();
 	hl_timeline_reset(on_damage);
-	hl_depths_reset();
+	hl_stack_usage_reset();
 	hl_trace_reset();
 	return true;
 }
@@ -109,7 +109,7 @@ static int start_profile(void)
 	result = start_tables() ? hl_profile_publish() : -ENOMEM;
 	if (result < 0) {
 		if (hl_storage_is_mapped())
-			hl_sys_unlink(hl_place.profile);
+			hl_sys_unlink(hl_destination.profile);
 		hl_profile_reset();
 	}
 	return result;
@@ -118,9 +118,9 @@ static int start_profile(void)
 /* gperftools' files need no record, so the profile may have no file. */
 static bool can_have_profile(void)
 {
-	if (hl_place.kind != HL_PLACE_NONE || !hl_gperftools_is_on())
-		return hl_place.kind >= HL_PLACE_NAMED;
-	if (HL_SETTING(TRACE_ENABLED) && hl_place.is_root)
+	if (hl_destination.kind != HL_DESTINATION_NONE || !hl_gperftools_is_on())
+		return hl_destination.kind >= HL_DESTINATION_NAMED;
+	if (HL_SETTING(TRACE_ENABLED) && hl_destination.is_root)
 		hl_say("heapline: a trace needs a name in HEAPLINE_OUTPUT, so there is none");
 	HL_SETTING(TRACE_ENABLED) = false;
 	HL_SETTING(OUTPUT_STORAGE) = HL_STORAGE_UNMAPPED;
@@ -132,9 +132,9 @@ static bool has_room_for_tables(void)
 {
 	enum { LEAST_LIMIT_MIB = 48 };
 
-	if (hl_place.is_forked || hl_budget_address_limit() >= (uint64_t)LEAST_LIMIT_MIB << 20)
+	if (hl_destination.is_forked || hl_quota_address_limit() >= (uint64_t)LEAST_LIMIT_MIB << 20)
 		return true;
-	if (hl_place.is_root)
+	if (hl_destination.is_root)
 		hl_say("heapline: ulimit -v or -d is under %d MiB; counting without stacks", LEAST_LIMIT_MIB);
 	return false;
 }
@@ -144,7 +144,7 @@ static void start_dumps(void)
 	if (hl_profile_exists()) {
 		hl_dumper_start();
 		hl_triggers_start();
-	} else if (hl_place.is_root && hl_triggers_first_key()) {
+	} else if (hl_destination.is_root && hl_triggers_first_key()) {
 		hl_say("heapline: %s needs stacks, so there will be no dumps",
 		       hl_gperftools_is_on() ? "HEAPPROFILE" : hl_triggers_first_key());
 	}
@@ -168,7 +168,7 @@ static void say_idle_settings(void)
 
 static enum hl_mode start_recording(struct hl_counts inherited)
 {
-	hl_budget_reset();
+	hl_quota_reset();
 	hl_profile_reset();
 	hl_record_file_reset();
 	HL_NOTE(inherited_bytes, (uint64_t)inherited.live);
@@ -184,7 +184,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 			hl_unrecorded_begin();
 		else if (result < 0)
 			hl_say_no_profile(result);
-	} else if (wants_profile && hl_place.is_root) {
+	} else if (wants_profile && hl_destination.is_root) {
 		hl_say_no_profile(0);
 	} else if (!hl_unrecorded_inherit() && hl_floor_bars_files(NULL)) {
 		hl_unrecorded_begin();
@@ -195,16 +195,16 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	hl_children_reset();
 	hl_raw_exit_start();
 	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
-	if (hl_place.is_forked && !hl_is_single_threaded())
+	if (hl_destination.is_forked && !hl_is_single_threaded())
 		hl_libunwind_abandon();
 	hl_totals_reset();
 	hl_shared_thread.live = inherited.live;
 	hl_shared_thread.pooled_blocks = inherited.pooled_blocks;
 	hl_peak_recount();
-	if (hl_place.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT))
-		hl_totals_write_snapshot();
+	if (hl_destination.run.flags & HL_RUN_LAUNCHED && HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_totals_write_interim_record();
 	start_dumps();
-	if (hl_place.is_root && hl_place.self.job.rank <= 0)
+	if (hl_destination.is_root && hl_destination.self.job.rank <= 0)
 		say_idle_settings();
 	hl_outputs_start();
 	return hl_profile_exists() ? HL_MODE_PROFILE : HL_MODE_COUNT;
@@ -219,16 +219,16 @@ static enum hl_mode start_image(void)
 	hl_settings_read(hl_program.environment);
 	hl_allocator_read_tunables(hl_program.environment);
 	hl_gperftools_read(hl_program.environment);
-	hl_place_start_image();
+	hl_destination_start_image();
 	hl_messages_start();
-	if (hl_place.began_run)
+	if (hl_destination.began_run)
 		hl_gperftools_say_bad_variables();
 	if (!hl_filter_admits())
 		return HL_MODE_OFF;
 	if (!hl_allocator.usable_size) {
 		hl_say_unknown_allocator();
 		/* The launcher's record would read as a process that was killed with an empty heap. */
-		if (hl_place.kind == HL_PLACE_NAMED)
+		if (hl_destination.kind == HL_DESTINATION_NAMED)
 			hl_record_file_remove();
 		return HL_MODE_OFF;
 	}
@@ -248,7 +248,7 @@ static enum hl_mode start_child(void)
 	inherited_blocks = inherited.allocs - inherited.frees;
 	hl_clock_start();
 	hl_storage_abandon();
-	hl_place_start_child();
+	hl_destination_start_child();
 	hl_messages_start();
 	return hl_filter_admits() ? start_recording(inherited) : HL_MODE_OFF;
 }
@@ -289,28 +289,28 @@ void hl_start_leave_plain_path(void)
 	HL_PUBLISH(has_left_plain_path, true);
 }
 
-static bool is_in_hook(uintptr_t latch)
+static bool is_in_hook(uintptr_t guard)
 {
-	return latch > HL_LATCH_LAST && latch & 1;
+	return guard > HL_GUARD_LAST && guard & 1;
 }
 
 void hl_start_leave_parent(void)
 {
-	uintptr_t latch = hl_tls.latch == HL_LATCH_FORKING ? hl_tls.saved_latch : hl_tls.latch;
+	uintptr_t guard = hl_tls.guard == HL_GUARD_FORKING ? hl_tls.saved_guard : hl_tls.guard;
 	int pid = hl_sys_getpid();
 
 	if (hl_current.pid == pid)
 		return;
 	memset(&hl_current, 0, offsetof(struct hl_current, start_lock) + sizeof hl_current.start_lock);
 	hl_current.pid = pid;
-	hl_place.kind = HL_PLACE_NONE;
-	hl_outlet_release(&hl_stderr);
-	hl_outlet_release(&hl_record_outlet);
+	hl_destination.kind = HL_DESTINATION_NONE;
+	hl_saved_fd_release(&hl_stderr);
+	hl_saved_fd_release(&hl_record_saved_fd);
 	for (int file = 0; file < HL_HELD_POOL; file++)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
 	hl_mappings_leave_parent();
-	if (is_in_hook(latch)) {
+	if (is_in_hook(guard)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */
 		hl_storage_detach();
@@ -320,9 +320,9 @@ void hl_start_leave_parent(void)
 	if (hl_tls.thread)
 		hl_tls.tag_at_fork = hl_tls.thread->tag;
 	hl_tls.thread = NULL;
-	hl_tls.saved_latch = latch == HL_LATCH_UNCOUNTED ? latch : HL_LATCH_NEW;
-	if (hl_tls.latch != HL_LATCH_FORKING)
-		hl_tls.latch = hl_tls.saved_latch;
+	hl_tls.saved_guard = guard == HL_GUARD_UNCOUNTED ? guard : HL_GUARD_NEW;
+	if (hl_tls.guard != HL_GUARD_FORKING)
+		hl_tls.guard = hl_tls.saved_guard;
 }
 
 static HL_COLD enum hl_mode start_now(void)
@@ -343,7 +343,7 @@ static HL_COLD enum hl_mode start_now(void)
 		int saved_errno = errno;
 		hl_current.pid = pid;
 		enum hl_mode mode = image_mode == HL_MODE_UNSTARTED ? start_image() : start_child();
-		hl_place_end_start(mode == HL_MODE_COUNT);
+		hl_destination_end_start(mode == HL_MODE_COUNT);
 		set_mode(mode);
 		errno = saved_errno;
 	}
@@ -354,7 +354,7 @@ static HL_COLD enum hl_mode start_now(void)
 enum hl_mode hl_start(void)
 {
 	/* Other libraries' fork handlers may run before heapline's, and old kernels do not wipe the page. */
-	if (HL_UNLIKELY(hl_tls.latch == HL_LATCH_FORKING))
+	if (HL_UNLIKELY(hl_tls.guard == HL_GUARD_FORKING))
 		hl_start_leave_parent();
 	enum hl_mode mode = HL_ACQUIRE(hl_current.mode);
 	return HL_LIKELY(mode != HL_MODE_UNSTARTED) ? mode : start_now();
@@ -365,7 +365,7 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	/* A child of vfork has other ids than the thread whose TLS it borrows. */
 	if (hl_sys_getpid() != hl_current.pid)
 		return NULL;
-	uintptr_t latch = hl_latch_set(frame + 1);
+	uintptr_t guard = hl_guard_set(frame + 1);
 
 	hl_mask_adopt_thread();
 	struct hl_thread *thread = hl_threads_attach();
@@ -374,34 +374,34 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	if (hl_threads.count > 1)
 		hl_note_flag(HL_FLAG_THREADS);
 	hl_tls.thread = thread;
-	if (thread && latch == HL_LATCH_FORKING)
-		hl_tls.saved_latch = (uintptr_t)thread;
-	hl_latch_restore(thread && latch == HL_LATCH_NEW ? (uintptr_t)thread : latch);
+	if (thread && guard == HL_GUARD_FORKING)
+		hl_tls.saved_guard = (uintptr_t)thread;
+	hl_guard_restore(thread && guard == HL_GUARD_NEW ? (uintptr_t)thread : guard);
 	return thread;
 }
 
 /* The handler that interrupted a hook has left by longjmp. One on a coroutine may yet come back. */
-static bool was_abandoned(const struct hl_thread *thread, uintptr_t latch)
+static bool was_abandoned(const struct hl_thread *thread, uintptr_t guard)
 {
-	return thread && thread->stack.levels && latch >= thread->stack.bounds.floor &&
-	       latch < thread->stack.bounds.high && hl_stack_is_outside_handler(&thread->stack);
+	return thread && thread->stack.levels && guard >= thread->stack.bounds.floor &&
+	       guard < thread->stack.bounds.high && hl_stack_is_outside_handler(&thread->stack);
 }
 
 struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame)
 {
-	uintptr_t latch = hl_tls.latch == HL_LATCH_FORKING ? hl_tls.saved_latch : hl_tls.latch;
+	uintptr_t guard = hl_tls.guard == HL_GUARD_FORKING ? hl_tls.saved_guard : hl_tls.guard;
 	struct hl_thread *thread = hl_tls.thread;
 
-	if (latch == HL_LATCH_ENDING)
+	if (guard == HL_GUARD_ENDING)
 		hl_mask_adopt();
-	if (HL_LIKELY(!is_in_hook(latch)))
+	if (HL_LIKELY(!is_in_hook(guard)))
 		return thread ? thread : attach(mode, frame);
-	if (hl_tls.latch == latch && was_abandoned(thread, latch)) {
+	if (hl_tls.guard == guard && was_abandoned(thread, guard)) {
 		hl_note_loss(HL_LOSS_FREES);
 		hl_peak_end_update(thread);
 		hl_locks_forget();
 		hl_stack_adopt(&thread->stack);
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return thread;
 	}
 	return NULL;

@@ -2,8 +2,8 @@
 
 #include "control/say.h"
 #include "store/chunks.h"
+#include "store/destination.h"
 #include "store/floor.h"
-#include "store/place.h"
 #include "store/pool_file.h"
 
 static bool is_unrecorded;
@@ -19,7 +19,7 @@ static void say_once(void)
 void hl_unrecorded_begin(void)
 {
 	is_unrecorded = true;
-	hl_place.kind = HL_PLACE_NONE;
+	hl_destination.kind = HL_DESTINATION_NONE;
 	hl_floor_mark();
 	say_once();
 }
@@ -27,12 +27,12 @@ void hl_unrecorded_begin(void)
 bool hl_unrecorded_inherit(void)
 {
 	if (is_unrecorded)
-		hl_place.kind = HL_PLACE_NONE;
+		hl_destination.kind = HL_DESTINATION_NONE;
 	return is_unrecorded;
 }
 
 void hl_unrecorded_finish(void)
 {
-	if (hl_place.is_root && hl_header->descendants && hl_floor_is_marked())
+	if (hl_destination.is_root && hl_header->descendants && hl_floor_is_marked())
 		say_once();
 }

@@ -1,8 +1,8 @@
 /* The calls that start a program in a child, signal a child, or reap one. glibc's forms call each other
  * directly, so each needs a hook. */
-#include "control/children.h"
+#include "control/children/children.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "hooks/next.h"
 #include "unwind/object.h"
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/probe.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "control/confine.h"
 #include "control/finish.h"
 #include "hooks/descriptors.h"

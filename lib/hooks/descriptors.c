@@ -1,7 +1,7 @@
 #include "hooks/descriptors.h"
 
-#include "base/held.h"
-#include "base/outlet.h"
+#include "base/sandbox/held_files.h"
+#include "base/sandbox/saved_fd.h"
 #include "base/tls.h"
 #include "control/confine.h"
 #include "control/mode.h"

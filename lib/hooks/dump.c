@@ -2,7 +2,7 @@
 #include "heapline.h"
 
 #include "base/compiler.h"
-#include "control/dumper.h"
+#include "dump/dumper.h"
 
 HL_EXPORT int heapline_dump(const char *label)
 {

@@ -1,10 +1,10 @@
 /* The exec family. glibc's members call each other directly, so each needs a hook. */
-#include "control/exec.h"
+#include "control/children/exec.h"
 #include "base/compiler.h"
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "control/children.h"
-#include "control/environment.h"
+#include "control/children/children.h"
+#include "control/children/environment.h"
 
 #include <errno.h>
 #include <stdarg.h>

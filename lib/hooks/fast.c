@@ -11,7 +11,7 @@ void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 HL_NOINLINE void *hl_fast_attend(void *block, struct hl_thread *thread)
 {
 	hl_blocks_attend(thread);
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return block;
 }
 
@@ -22,10 +22,10 @@ static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const 
 	uint32_t id = hl_blocks_walk_to_cell(thread, requested, hook, false);
 
 	if (HL_UNLIKELY(!id)) {
-		struct hl_block unrecorded = hl_block_of(block, hl_glibc_usable_size(block), true);
+		struct hl_live_block unrecorded = hl_block_of(block, hl_glibc_usable_size(block), true);
 		hl_blocks_note_new(thread, unrecorded, requested);
 		hl_blocks_charge_unrecorded(thread, unrecorded, requested);
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return block;
 	}
 	hl_peak_begin_update(thread);
@@ -35,12 +35,12 @@ static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const 
 void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                             struct hl_thread *thread)
 {
-	if (!hl_latch_hold(thread, hook))
+	if (!hl_guard_hold(thread, hook))
 		return hl_event_alloc(block, requested, hook);
 	struct hl_fast_places places;
 
 	if (!hl_fast_find_places(thread, block, requested, &places)) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
 	}
 	uint32_t id = hl_routes_find(&thread->stack.routes, hook, thread->tag);
@@ -56,7 +56,7 @@ HL_NOINLINE void hl_fast_attend_before_free(void *block, struct hl_thread *threa
 
 void hl_fast_profile_free(void *block, struct hl_thread *thread)
 {
-	if (!hl_latch_hold(thread, __builtin_dwarf_cfa())) {
+	if (!hl_guard_hold(thread, __builtin_dwarf_cfa())) {
 		hl_event_free(block);
 		return;
 	}
@@ -67,7 +67,7 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 
 	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner ||
 	                !hl_peak_try_update(thread))) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		hl_event_free(block);
 		return;
 	}
@@ -77,6 +77,6 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 		hl_fast_attend_before_free(block, thread);
 		return;
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	hl_real.free(block);
 }

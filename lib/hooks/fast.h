@@ -19,7 +19,7 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
                             struct hl_thread *thread);
 void hl_fast_profile_free(void *block, struct hl_thread *thread);
 
-/* These end a short path that must call hl_blocks_attend, and release the latch. */
+/* These end a short path that must call hl_blocks_attend, and release the guard. */
 void *hl_fast_attend(void *block, struct hl_thread *thread);
 void hl_fast_attend_before_free(void *block, struct hl_thread *thread);
 
@@ -49,7 +49,7 @@ HL_INLINE bool hl_fast_find_places(struct hl_thread *thread, const void *block, 
 	       HL_LIKELY(places->size_count = hl_sizes_find(thread, requested));
 }
 
-/* Ends a short path that has begun an update, and releases the latch. */
+/* Ends a short path that has begun an update, and releases the guard. */
 HL_INLINE void *hl_fast_charge(void *block, size_t requested, struct hl_thread *thread,
                                struct hl_fast_places places, uint32_t id)
 {
@@ -62,7 +62,7 @@ HL_INLINE void *hl_fast_charge(void *block, size_t requested, struct hl_thread *
 	thread->last_block = block;
 	if (HL_UNLIKELY(!is_done))
 		return hl_fast_attend(block, thread);
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return block;
 }
 
@@ -71,15 +71,15 @@ HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook
 {
 	if (HL_UNLIKELY(!block))
 		return NULL;
-	uintptr_t latch = hl_tls.latch;
-	struct hl_thread *thread = (struct hl_thread *)latch;
+	uintptr_t guard = hl_tls.guard;
+	struct hl_thread *thread = (struct hl_thread *)guard;
 	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
 
-	if (HL_LIKELY(mode == HL_MODE_COUNT && !(latch & 1)))
+	if (HL_LIKELY(mode == HL_MODE_COUNT && !(guard & 1)))
 		return HL_LIKELY(hl_count_alloc(thread, hl_glibc_usable_size(block)))
 		               ? block
 		               : hl_fast_new_peak(block, thread);
-	if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1)))
+	if (HL_LIKELY(mode == HL_MODE_PROFILE && !(guard & 1)))
 		block = hl_fast_profile_alloc(block, requested, hook, thread);
 	else
 		block = hl_other_paths.alloc(block, requested, hook);
@@ -107,14 +107,14 @@ HL_INLINE void hl_release(void *block)
 {
 	if (HL_UNLIKELY(!block))
 		return;
-	uintptr_t latch = hl_tls.latch;
-	struct hl_thread *thread = (struct hl_thread *)latch;
+	uintptr_t guard = hl_tls.guard;
+	struct hl_thread *thread = (struct hl_thread *)guard;
 	enum hl_mode mode = HL_LOAD(hl_current.fast_mode);
 
-	if (HL_LIKELY(mode == HL_MODE_COUNT && !(latch & 1))) {
+	if (HL_LIKELY(mode == HL_MODE_COUNT && !(guard & 1))) {
 		hl_count_free(thread, hl_glibc_usable_size(block));
 		hl_real.free(block);
-	} else if (HL_LIKELY(mode == HL_MODE_PROFILE && !(latch & 1))) {
+	} else if (HL_LIKELY(mode == HL_MODE_PROFILE && !(guard & 1))) {
 		hl_fast_profile_free(block, thread);
 	} else {
 		hl_other_paths.free(block);

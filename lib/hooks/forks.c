@@ -2,9 +2,9 @@
  * tells such a child to record. Before that, the child would go on writing to its parent's profile. */
 #include "hooks/forks.h"
 
-#include "base/gate.h"
-#include "control/child_names.h"
-#include "control/children.h"
+#include "base/sandbox/gate.h"
+#include "control/children/child_names.h"
+#include "control/children/children.h"
 #include "control/confine.h"
 #include "control/start.h"
 #include "hooks/next.h"

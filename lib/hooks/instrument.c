@@ -21,7 +21,7 @@ static HL_COLD bool decide(void)
 	HL_STORE(next.exit, (hook_function *)hl_symbol_next("__cyg_profile_func_exit").address);
 	HL_STORE(next.enter, (hook_function *)hl_symbol_next("__cyg_profile_func_enter").address);
 	/* A resolver of an indirect function runs before thread-local storage has its values. */
-	if (!hl_tls.latch)
+	if (!hl_tls.guard)
 		return false;
 	hl_start();
 
@@ -36,14 +36,14 @@ static HL_COLD bool decide(void)
 }
 
 /* Below a hook that is at work, this is a signal handler or an instrumented allocator. */
-static struct hl_thread *begin(struct hl_call *call, const struct hl_hook_frame *hook)
+static struct hl_thread *begin(struct hl_hook_call *call, const struct hl_hook_frame *hook)
 {
-	if ((!HL_ACQUIRE(is_tracking) && !decide()) || (hl_tls.latch & 1 && hl_tls.latch > (uintptr_t)hook) ||
+	if ((!HL_ACQUIRE(is_tracking) && !decide()) || (hl_tls.guard & 1 && hl_tls.guard > (uintptr_t)hook) ||
 	    !hl_call_begin(call, hook))
 		return NULL;
 	if (call->mode == HL_MODE_PROFILE && call->thread)
 		return call->thread;
-	hl_latch_restore(call->latch);
+	hl_guard_restore(call->guard);
 	return NULL;
 }
 
@@ -55,7 +55,7 @@ HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const 
 
 static HL_NOINLINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 	struct hl_thread *thread = begin(&call, hook);
 
 	if (thread) {
@@ -63,26 +63,26 @@ static HL_NOINLINE void enter_in_general(void *function, void *call_site, const 
 		/* A new depth may be due for a dump. */
 		if (thread->countdown < 0)
 			hl_blocks_attend(thread);
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 	HL_LOAD(next.enter)(function, call_site);
 }
 
 static HL_NOINLINE void exit_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 	struct hl_thread *thread = begin(&call, hook);
 
 	if (thread) {
 		hl_calls_exit(&thread->stack, crossing_at(function, call_site, hook));
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 	HL_LOAD(next.exit)(function, call_site);
 }
 
 HL_INLINE struct hl_calls *ready_calls(void)
 {
-	return hl_tls.latch & 1 ? NULL : hl_tls.calls;
+	return hl_tls.guard & 1 ? NULL : hl_tls.calls;
 }
 
 /* Out of line, so that passing on has no registers to save. */

@@ -1,13 +1,13 @@
 /* mlockall counts the whole address space against RLIMIT_MEMLOCK, which is 8 MiB as a rule. heapline's own
  * mappings would make it fail, or take the room of the program's later ones. So they stay unlocked. */
-#include "base/maps.h"
 #include "base/memory.h"
+#include "base/proc/maps.h"
 #include "base/program.h"
-#include "common/bulky.h"
-#include "common/names.h"
-#include "common/sys.h"
-#include "common/text.h"
-#include "common/trace.h"
+#include "common/format/trace.h"
+#include "common/run/names.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 #include "hooks/next.h"
 
 #include <errno.h>
@@ -75,7 +75,7 @@ static void treat_line(const char *line, void *pass)
 /* Returns the size of the program's own mappings, or 0 if they cannot be listed. */
 static uint64_t run_pass(struct pass pass)
 {
-	static HL_BULKY struct hl_maps_reader reader;
+	static HL_LARGE_BSS struct hl_maps_reader reader;
 	static struct hl_lock lock;
 
 	if (!hl_lock(&lock))

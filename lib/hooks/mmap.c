@@ -12,7 +12,7 @@
 #include "hooks/python.h"
 #include "store/chunks.h"
 #include "track/mappings.h"
-#include "track/timeline.h"
+#include "track/time/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
 #include "unwind/capture.h"
@@ -64,7 +64,7 @@ static bool is_from_allocator(const struct hl_hook_frame *hook)
 {
 	struct hl_object object;
 
-	if (hl_tls.latch == HL_LATCH_UNCOUNTED || hl_libunwind_holds(hook->return_address))
+	if (hl_tls.guard == HL_GUARD_UNCOUNTED || hl_libunwind_holds(hook->return_address))
 		return true;
 	return !hl_allocator.is_glibc && hl_object_find(hook->return_address, &object) &&
 	       object.map == hl_allocator.object;
@@ -85,7 +85,7 @@ static enum caller caller_of(const struct hl_hook_frame *hook)
 }
 
 /* A signal handler may have forked since the caller was known, and this child may have no profile. */
-static bool begin_recording(enum caller caller, struct hl_call *call, const struct hl_hook_frame *hook)
+static bool begin_recording(enum caller caller, struct hl_hook_call *call, const struct hl_hook_frame *hook)
 {
 	return caller == PROGRAM && hl_call_begin(call, hook) && call->mode == HL_MODE_PROFILE;
 }
@@ -94,7 +94,7 @@ static bool begin_recording(enum caller caller, struct hl_call *call, const stru
 static void look_at_peak_rss(const struct hl_hook_frame *hook)
 {
 	int64_t known = HL_LOAD(hl_known.vmhwm_bytes);
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (!hl_usage_may_have_passed(known + known / 32 + LARGE_MAPPING) || !hl_is_recording_here() ||
 	    !hl_call_begin(&call, hook))
@@ -103,7 +103,7 @@ static void look_at_peak_rss(const struct hl_hook_frame *hook)
 		hl_totals_read_usage(false);
 	else if (call.thread)
 		hl_timeline_note_spike();
-	hl_latch_restore(call.latch);
+	hl_guard_restore(call.guard);
 }
 
 /* Returns the range with its stamp. */
@@ -111,12 +111,12 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
                                         const struct hl_hook_frame *hook)
 {
 	struct hl_range removed = pages_of(address, size);
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (begin_recording(caller, &call, hook)) {
 		if (call.thread)
 			hl_timeline_before_unmapping(call.thread, size);
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 	if (size >= LARGE_MAPPING && caller != ALLOCATOR && HL_ACQUIRE(hl_current.mode) > HL_MODE_OFF)
 		look_at_peak_rss(hook);
@@ -127,7 +127,7 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 static void record(enum caller caller, struct hl_range removed, struct hl_range added, size_t requested,
                    const struct hl_hook_frame *hook)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (caller == ALLOCATOR)
 		hl_regions_move_allocator(removed,
@@ -146,7 +146,7 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 		level = hl_capture(&call.thread->stack, hook);
 	}
 	hl_mappings_move(removed, added, requested, level);
-	hl_latch_restore(call.latch);
+	hl_guard_restore(call.guard);
 	hl_say_any_notice();
 }
 
@@ -159,13 +159,13 @@ struct traced_call {
 static struct traced_call begin_trace(enum caller caller, bool maps, const struct hl_hook_frame *hook)
 {
 	struct traced_call traced = { 0 };
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (!HL_SETTING(TRACE_ENABLED) || !begin_recording(caller, &call, hook))
 		return traced;
 	traced.thread = call.thread;
 	traced.node = maps && hl_thread_records() ? hl_trace_node(call.thread, hook) : 0;
-	hl_latch_restore(call.latch);
+	hl_guard_restore(call.guard);
 	traced.has_begun = hl_trace_begin();
 	return traced;
 }

@@ -1,9 +1,9 @@
 /* Notices the libraries that are loaded after the start. */
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "control/keep.h"
 #include "control/mode.h"
+#include "track/stacks/tree.h"
 #include "track/thread.h"
-#include "track/tree.h"
 
 HL_EXPORT void __gmon_start__(void);
 

@@ -26,7 +26,7 @@ void hl_names_prepare(void)
 /* A child of vfork borrows its parent's state, and a forked one that has not allocated has none yet. */
 static void note_name(pthread_t named, const char *name)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (HL_ACQUIRE(hl_current.mode) != HL_MODE_PROFILE || !hl_is_recording_here())
 		return;
@@ -34,7 +34,7 @@ static void note_name(pthread_t named, const char *name)
 	if (named == pthread_self() && hl_tls.thread && hl_call_begin(&call, __builtin_dwarf_cfa())) {
 		if (call.thread)
 			hl_owners_follow_name(call.thread);
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/symbols.h"
-#include "common/text.h"
+#include "common/sys/strbuf.h"
 
 #include <string.h>
 

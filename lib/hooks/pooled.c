@@ -35,7 +35,7 @@ void hl_pooled_free(void *context, void *block, freer *pythons_free)
 	if (HL_UNLIKELY(!thread || hl_cells_group(id)->owner != thread->owner ||
 	                !hl_peak_try_update(thread))) {
 		if (thread)
-			hl_latch_restore((uintptr_t)thread);
+			hl_guard_restore((uintptr_t)thread);
 		free_otherwise(context, block, pythons_free, place);
 		return;
 	}
@@ -45,7 +45,7 @@ void hl_pooled_free(void *context, void *block, freer *pythons_free)
 		attend_before_free(context, block, pythons_free, thread);
 		return;
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	pythons_free(context, block);
 }
 
@@ -75,7 +75,7 @@ static void *alloc_with_python(void *block, size_t requested, const struct hl_ho
 	struct hl_fast_places places;
 	if (HL_UNLIKELY(!id || !hl_fast_find_places(thread, block, requested, &places) ||
 	                !hl_peak_try_update(thread))) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
 	}
 	return hl_fast_charge(block, requested, thread, places, id);
@@ -83,10 +83,10 @@ static void *alloc_with_python(void *block, size_t requested, const struct hl_ho
 
 static void free_with_python(void *block)
 {
-	uintptr_t latch = hl_tls.latch;
+	uintptr_t guard = hl_tls.guard;
 
-	if (HL_LIKELY(!(latch & 1) && HL_LOAD(hl_current.mode) == HL_MODE_PROFILE))
-		hl_fast_profile_free(block, (struct hl_thread *)latch);
+	if (HL_LIKELY(!(guard & 1) && HL_LOAD(hl_current.mode) == HL_MODE_PROFILE))
+		hl_fast_profile_free(block, (struct hl_thread *)guard);
 	else
 		hl_event_free(block);
 }
@@ -95,7 +95,8 @@ void hl_pooled_install(void)
 {
 	hl_has_pooled_paths = HL_SETTING(FILTER_ENABLED) && HL_SETTING(C_MALLOC) &&
 	                      !HL_SETTING(STACK_SAMPLING) && !HL_SETTING(TRACE_ENABLED) &&
-	                      hl_script_plan.follows_trails && hl_script_plan.depth >= HL_INNER_FRAMES;
+	                      hl_python_stack_plan.follows_trails &&
+	                      hl_python_stack_plan.depth >= HL_INNER_FRAMES;
 	if (hl_has_pooled_paths && hl_allocator.is_glibc) {
 		HL_STORE(hl_other_paths.alloc, alloc_with_python);
 		HL_STORE(hl_other_paths.free, free_with_python);

@@ -5,10 +5,10 @@
 
 #include "hooks/call.h"
 #include "hooks/events.h"
+#include "python/states.h"
 #include "track/blocks.h"
 #include "track/pooled.h"
 #include "track/shortcuts.h"
-#include "unwind/python/states.h"
 
 extern HL_HIDDEN bool hl_has_pooled_paths;
 
@@ -50,7 +50,7 @@ HL_INLINE bool hl_pooled_try_alloc(void *block, size_t requested, const struct h
 		entry = hl_shadow_add(hl_pooled_key(block, size));
 	uint64_t *size_count = hl_sizes_find(thread, requested);
 	if (HL_UNLIKELY(!id || !entry || *entry || !size_count || !hl_peak_try_update(thread))) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return false;
 	}
 	++*size_count;
@@ -59,7 +59,7 @@ HL_INLINE bool hl_pooled_try_alloc(void *block, size_t requested, const struct h
 	*entry = hl_pooled_entry(id, size);
 	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id), size, requested)))
 		hl_blocks_attend(thread);
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return true;
 }
 

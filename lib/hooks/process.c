@@ -1,6 +1,6 @@
 /* The start and the ends of a process. */
 #include "base/compiler.h"
-#include "base/gate.h"
+#include "base/sandbox/gate.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "control/finish.h"

@@ -8,8 +8,8 @@
 #include "hooks/fast.h"
 #include "hooks/pooled.h"
 #include "hooks/sampled.h"
+#include "python/positions.h"
 #include "store/chunks.h"
-#include "unwind/python/places.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -156,34 +156,34 @@ static uintptr_t begin_arena(size_t size)
 {
 	enum { SMALLEST_ARENA = 256 << 10 };
 
-	return size >= SMALLEST_ARENA && hl_tls.latch != HL_LATCH_FORKING ? hl_latch_set(HL_LATCH_UNCOUNTED)
+	return size >= SMALLEST_ARENA && hl_tls.guard != HL_GUARD_FORKING ? hl_guard_set(HL_GUARD_UNCOUNTED)
 	                                                                  : 0;
 }
 
 static void *map_arena(void *context, size_t size)
 {
-	uintptr_t latch = begin_arena(size);
+	uintptr_t guard = begin_arena(size);
 	void *arena = inner.arenas.map(context, size);
 
-	if (latch)
-		hl_latch_restore(latch);
+	if (guard)
+		hl_guard_restore(guard);
 	return arena;
 }
 
 static void unmap_arena(void *context, void *arena, size_t size)
 {
-	uintptr_t latch = begin_arena(size);
+	uintptr_t guard = begin_arena(size);
 
 	inner.arenas.unmap(context, arena, size);
-	if (latch)
-		hl_latch_restore(latch);
+	if (guard)
+		hl_guard_restore(guard);
 }
 
 /* Python frees many code objects as it ends, so that is noticed here too. */
 static void destroy_code(char *code)
 {
 	/* In a forked child, this frees the lock that a thread of the parent held. */
-	if (hl_start() == HL_MODE_PROFILE && !hl_places_forget(code))
+	if (hl_start() == HL_MODE_PROFILE && !hl_python_positions_forget(code))
 		hl_note_loss(HL_LOSS_BUSY);
 	if (hl_python.calls.is_finalizing())
 		HL_PUBLISH(hl_python.state, HL_PYTHON_IDLE);

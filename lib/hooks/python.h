@@ -3,7 +3,7 @@
 #define HL_HOOKS_PYTHON_H
 
 #include "base/tls.h"
-#include "unwind/python/interpreter.h"
+#include "python/interpreter.h"
 
 void hl_python_hook_if_started(const struct hl_hook_frame *hook);
 

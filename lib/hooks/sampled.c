@@ -6,8 +6,8 @@
 #include "hooks/python.h"
 #include "track/pooled.h"
 #include "track/reallocs.h"
+#include "track/sample_filter.h"
 #include "track/sampling.h"
-#include "track/sieve.h"
 
 static bool is_installed;
 
@@ -33,8 +33,9 @@ HL_INLINE bool is_unpicked(const void *block, size_t header)
 {
 	if (HL_UNLIKELY(!hl_is_ordinary(header)))
 		return false;
-	const uint32_t *entry =
-		HL_UNLIKELY(hl_sieve_may_hold(block)) ? hl_shadow_find(hl_shadow_glibc_key(block)) : NULL;
+	const uint32_t *entry = HL_UNLIKELY(hl_sample_filter_may_hold(block))
+	                                ? hl_shadow_find(hl_shadow_glibc_key(block))
+	                                : NULL;
 	return !entry || !*entry;
 }
 
@@ -47,13 +48,13 @@ static void *alloc_sampled(void *block, size_t requested, const struct hl_hook_f
 	size_t header = hl_glibc_header(block), size = hl_glibc_heap_size(header);
 	if (HL_UNLIKELY(!hl_is_ordinary(header) || HL_LOAD(hl_python.state) == HL_PYTHON_IDLE ||
 	                !begin_unpicked(thread, block, size, requested, hook))) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		return hl_event_alloc(block, requested, hook);
 	}
 	hl_python_note_malloc(requested);
 	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, thread->owner->totals, size, requested)))
 		return hl_fast_attend(block, thread);
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return block;
 }
 
@@ -67,7 +68,7 @@ static void free_sampled(void *block)
 	}
 	size_t header = hl_glibc_header(block);
 	if (HL_UNLIKELY(!is_unpicked(block, header) || !hl_peak_try_update(thread))) {
-		hl_latch_restore((uintptr_t)thread);
+		hl_guard_restore((uintptr_t)thread);
 		hl_event_free(block);
 		return;
 	}
@@ -76,7 +77,7 @@ static void free_sampled(void *block)
 		hl_fast_attend_before_free(block, thread);
 		return;
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	hl_real.free(block);
 }
 
@@ -97,7 +98,7 @@ static void *realloc_sampled(void *block, size_t requested, const struct hl_hook
 		if (HL_SETTING(DISTR_REALLOC_JUMP))
 			hl_reallocs_count(thread, size, hl_glibc_usable_size(moved));
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return HL_LIKELY(moved) ? alloc_sampled(moved, requested, hook) : NULL;
 }
 
@@ -116,7 +117,7 @@ bool hl_sampled_try_pooled_alloc(void *block, size_t requested, const struct hl_
 		if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, thread->owner->totals, size, requested)))
 			hl_blocks_attend(thread);
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return is_usual;
 }
 
@@ -134,7 +135,7 @@ bool hl_sampled_try_pooled_free(void *block, uint32_t *entry)
 		if (HL_UNLIKELY(!hl_blocks_release_own(thread, thread->owner->totals, block, size)))
 			hl_blocks_attend(thread);
 	}
-	hl_latch_restore((uintptr_t)thread);
+	hl_guard_restore((uintptr_t)thread);
 	return is_usual;
 }
 

@@ -11,18 +11,18 @@
 /* The thread's state, if it may be changed here and now. */
 HL_INLINE struct hl_thread *ready_thread(void)
 {
-	uintptr_t latch = hl_tls.latch;
+	uintptr_t guard = hl_tls.guard;
 
-	if (HL_UNLIKELY(HL_LOAD(hl_current.mode) != HL_MODE_PROFILE || latch & 1 || hl_tls.unstored_tags))
+	if (HL_UNLIKELY(HL_LOAD(hl_current.mode) != HL_MODE_PROFILE || guard & 1 || hl_tls.unstored_tags))
 		return NULL;
-	if (!latch)
+	if (!guard)
 		__builtin_unreachable();
-	return (struct hl_thread *)latch;
+	return (struct hl_thread *)guard;
 }
 
 static HL_NOINLINE void push_in_general(const char *name)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 	bool is_stored = false;
 
 	if (HL_LOAD(hl_current.mode) != HL_MODE_COUNT && hl_call_begin(&call, __builtin_dwarf_cfa())) {
@@ -30,7 +30,7 @@ static HL_NOINLINE void push_in_general(const char *name)
 			hl_note_flag(HL_FLAG_TAGS_LOST);
 		else if (call.mode == HL_MODE_PROFILE && !hl_tls.unstored_tags)
 			is_stored = hl_tags_push(call.thread, name ? name : "(null)");
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 	hl_tls.unstored_tags += !is_stored;
 }
@@ -58,7 +58,7 @@ HL_EXPORT void heapline_tag_push(const char *name)
 
 static HL_NOINLINE void pop_in_general(void)
 {
-	struct hl_call call;
+	struct hl_hook_call call;
 
 	if (hl_tls.unstored_tags) {
 		hl_tls.unstored_tags--;
@@ -67,7 +67,7 @@ static HL_NOINLINE void pop_in_general(void)
 			hl_tags_pop(call.thread);
 		else if (hl_tls.unstored_tags) /* a forked child could not open its parent's again */
 			hl_tls.unstored_tags--;
-		hl_latch_restore(call.latch);
+		hl_guard_restore(call.guard);
 	}
 }
 

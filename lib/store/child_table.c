@@ -15,7 +15,7 @@ static struct table {
 	uint32_t plain_slots; /* the rest are kept for the folded entries */
 	uint32_t oldest;      /* the next slot to be used again, once the table is full */
 	struct hl_child_slot *folds[FOLDS];
-	struct hl_table in_profile;
+	struct hl_chunk_table in_profile;
 } table;
 
 void hl_child_table_reset(void)

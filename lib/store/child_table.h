@@ -6,8 +6,8 @@
 #ifndef HL_STORE_CHILD_TABLE_H
 #define HL_STORE_CHILD_TABLE_H
 
-#include "common/annex.h"
-#include "common/child_entry.h"
+#include "common/format/annex.h"
+#include "common/format/child_entry.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 #include "store/chunks.h"
 
-#include "base/budget.h"
+#include "base/quota.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,10 +11,10 @@ static struct hl_profile_header header_in_memory HL_CACHE_LINE;
 struct hl_profile_header *hl_header = &header_in_memory;
 struct hl_known hl_known HL_CACHE_LINE;
 
-static struct hl_extent room; /* the end of the last extent; all others are full */
+static struct hl_storage_extent room; /* the end of the last extent; all others are full */
 static uint64_t used_size;
 static uint32_t newest_capacity;
-static struct hl_table strings;
+static struct hl_chunk_table strings;
 
 void hl_chunks_reset(void)
 {
@@ -24,12 +24,12 @@ void hl_chunks_reset(void)
 	hl_damage_reset();
 }
 
-void hl_chunks_begin(struct hl_extent first)
+void hl_chunks_begin(struct hl_storage_extent first)
 {
 	hl_header = memcpy(first.bytes, hl_header, sizeof *hl_header);
 	hl_header->header_size = sizeof *hl_header;
 	hl_header->used_size = used_size = sizeof *hl_header;
-	room = (struct hl_extent){ first.bytes + sizeof *hl_header, first.size - sizeof *hl_header };
+	room = (struct hl_storage_extent){ first.bytes + sizeof *hl_header, first.size - sizeof *hl_header };
 	strings = HL_TABLE(HL_CHUNK_STRINGS, char);
 }
 
@@ -59,10 +59,10 @@ static void spend(const struct hl_chunk *chunk)
 {
 	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_PIECES ||
 	    chunk->type == HL_CHUNK_DUMP_SLOTS)
-		hl_budget_spend_on_history(chunk->size);
+		hl_quota_spend_on_history(chunk->size);
 	else if (chunk->type != HL_CHUNK_SIZES && chunk->type != HL_CHUNK_REALLOCS &&
 	         chunk->type != HL_CHUNK_TIMELINE && chunk->type != HL_CHUNK_CHILDREN)
-		hl_budget_spend((int64_t)chunk->size);
+		hl_quota_spend((int64_t)chunk->size);
 }
 
 static struct hl_chunk *publish(struct hl_chunk model)
@@ -71,7 +71,7 @@ static struct hl_chunk *publish(struct hl_chunk model)
 
 	spend(&model);
 	*chunk = model;
-	room = (struct hl_extent){ room.bytes + model.size, room.size - model.size };
+	room = (struct hl_storage_extent){ room.bytes + model.size, room.size - model.size };
 	used_size += model.size;
 	HL_PUBLISH(hl_header->used_size, used_size);
 	return chunk;
@@ -79,7 +79,7 @@ static struct hl_chunk *publish(struct hl_chunk model)
 
 static bool make_room(size_t size)
 {
-	struct hl_extent added;
+	struct hl_storage_extent added;
 	int result = hl_storage_grow(size, &added);
 
 	if (result < 0) {
@@ -119,7 +119,7 @@ uint32_t hl_chunk_newest_capacity(void)
 
 bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context)
 {
-	const struct hl_extent *extent;
+	const struct hl_storage_extent *extent;
 
 	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++) {
 		const char *at = extent->bytes + (i ? 0 : sizeof *hl_header),
@@ -147,7 +147,7 @@ uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t c
 	return chunk ? hl_chunk_entries(chunk) : NULL;
 }
 
-void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, uint32_t *id)
+void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t count, uint32_t *id)
 {
 	*id = 0;
 	if (count > table->room) {

@@ -4,8 +4,8 @@
 #ifndef HL_STORE_CHUNKS_H
 #define HL_STORE_CHUNKS_H
 
-#include "base/usage.h"
-#include "common/profile.h"
+#include "base/proc/usage.h"
+#include "common/format/profile.h"
 #include "store/damage.h"
 #include "store/storage.h"
 
@@ -40,7 +40,7 @@ static inline bool hl_header_check(void)
 /* Starts over with a header in memory. */
 void hl_chunks_reset(void);
 /* Moves the header to the start of new storage. */
-void hl_chunks_begin(struct hl_extent first);
+void hl_chunks_begin(struct hl_storage_extent first);
 
 /* Any thread may call these three, without the lock. */
 void hl_note_usage(const struct hl_usage *usage);
@@ -67,17 +67,18 @@ bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *con
 uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count);
 
 /* A table whose ids have no gaps. */
-struct hl_table {
+struct hl_chunk_table {
 	uint32_t type, entry_size;
 	uint32_t count;
 	uint32_t used, room; /* entries of `chunk` */
 	struct hl_chunk *chunk;
 };
 
-#define HL_TABLE(chunk_type, entry) ((struct hl_table){ .type = (chunk_type), .entry_size = sizeof(entry) })
+#define HL_TABLE(chunk_type, entry) \
+	((struct hl_chunk_table){ .type = (chunk_type), .entry_size = sizeof(entry) })
 
 /* Adds `count` entries in one chunk. Returns the first one, and sets *id to its id. */
-void *hl_table_add(struct hl_table *table, const void *entries, uint32_t count, uint32_t *id);
+void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t count, uint32_t *id);
 
 /* Both return an id. */
 uint32_t hl_strings_add(const char *string);

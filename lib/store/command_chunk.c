@@ -2,7 +2,7 @@
 
 #include "base/command.h"
 #include "base/settings.h"
-#include "common/command_entry.h"
+#include "common/format/command_entry.h"
 #include "store/chunks.h"
 
 #include <string.h>

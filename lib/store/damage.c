@@ -1,6 +1,6 @@
 #include "store/damage.h"
 
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "store/storage.h"
 
 #include <sys/mman.h>
@@ -19,9 +19,9 @@ void hl_damage_reset(void)
 	repair = (struct repair){ 0 };
 }
 
-static const struct hl_extent *extent_at(const void *address)
+static const struct hl_storage_extent *extent_at(const void *address)
 {
-	const struct hl_extent *extent;
+	const struct hl_storage_extent *extent;
 
 	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
 		if ((uintptr_t)address - (uintptr_t)extent->bytes < extent->size)
@@ -31,7 +31,7 @@ static const struct hl_extent *extent_at(const void *address)
 
 void hl_damage_give_up(void)
 {
-	const struct hl_extent *extent;
+	const struct hl_storage_extent *extent;
 
 	if (hl_storage_is_lost())
 		return;
@@ -44,7 +44,7 @@ void hl_damage_give_up(void)
  * other threads store meanwhile. */
 static bool map_privately(int fd)
 {
-	const struct hl_extent *extent;
+	const struct hl_storage_extent *extent;
 	uint64_t offset = 0;
 
 	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++) {
@@ -78,7 +78,7 @@ static bool keep_content(void)
 
 bool hl_damage_repair(const void *address)
 {
-	const struct hl_extent *extent = extent_at(address);
+	const struct hl_storage_extent *extent = extent_at(address);
 	bool is_repaired = true;
 
 	if (!extent)

@@ -2,7 +2,7 @@
 
 #include "base/probe.h"
 #include "base/program.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "store/file_system.h"
 
 #include "base/settings.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <sys/statfs.h>
 

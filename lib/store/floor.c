@@ -1,11 +1,11 @@
 #include "store/floor.h"
 
-#include "common/bulky.h"
-#include "common/files.h"
-#include "common/folder.h"
-#include "common/marks.h"
-#include "common/sys.h"
-#include "store/place.h"
+#include "common/run/files.h"
+#include "common/run/marks.h"
+#include "common/sys/folder.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
+#include "store/destination.h"
 #include "store/reach.h"
 
 /* A process has two files or three. Below FEW_FILES a run always records. */
@@ -13,7 +13,7 @@ enum { FEW_FILES = 16, MANY_FILES = 256 };
 /* A tenth of a very large disk is still plenty. */
 static const uint64_t plenty_of_bytes = 16ULL << 30, plenty_of_inodes = 1 << 20;
 
-static HL_BULKY char path[PATH_MAX];
+static HL_LARGE_BSS char path[PATH_MAX];
 
 /* A file system with no fixed number of inodes gives a total of 0. */
 static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
@@ -45,11 +45,11 @@ bool hl_floor_is_reached(const struct hl_room *room, uint64_t files, uint64_t by
 	        (lacks_inodes(room) && (are_many || is_much(files, room->free_inodes))));
 }
 
-static struct hl_text procs_folder(void)
+static struct hl_strbuf procs_folder(void)
 {
-	struct hl_text text = HL_TEXT(path);
+	struct hl_strbuf text = HL_TEXT(path);
 
-	hl_run_procs_folder(&hl_place.run, &text);
+	hl_run_env_procs_folder(&hl_destination.run, &text);
 	return text;
 }
 
@@ -75,7 +75,7 @@ bool hl_floor_bars_files(const struct hl_room *room)
 	struct hl_room asked;
 	struct taken taken = { 0 };
 
-	if (hl_place.kind != HL_PLACE_PROCS || hl_reach_is_lost())
+	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_reach_is_lost())
 		return false;
 	if (!room) {
 		asked = hl_file_system_room_at(procs_folder().data);
@@ -89,9 +89,9 @@ bool hl_floor_bars_files(const struct hl_room *room)
 
 static char *mark_path(const char *mark)
 {
-	struct hl_text text = procs_folder();
+	struct hl_strbuf text = procs_folder();
 
-	hl_name_add_mark(&text, mark, (uint32_t)hl_place.run.id);
+	hl_name_add_mark(&text, mark, (uint32_t)hl_destination.run.id);
 	return path;
 }
 

@@ -1,10 +1,10 @@
 #include "store/kept_folder.h"
 
 #include "base/memory.h"
-#include "common/cache_folder.h"
-#include "common/file_id.h"
-#include "common/folder.h"
-#include "common/process.h"
+#include "common/run/cache_folder.h"
+#include "common/sys/file_id.h"
+#include "common/sys/folder.h"
+#include "common/sys/process.h"
 
 #include <linux/magic.h>
 #include <string.h>
@@ -78,9 +78,9 @@ struct draft_name {
 static struct draft_name draft_of(const char *name)
 {
 	struct draft_name draft;
-	struct hl_text text = HL_TEXT(draft.text);
+	struct hl_strbuf text = HL_TEXT(draft.text);
 
-	hl_text_format(&text, "%s" DRAFT_SUFFIX, name);
+	hl_strbuf_format(&text, "%s" DRAFT_SUFFIX, name);
 	return draft;
 }
 

@@ -12,7 +12,7 @@ struct place {
 };
 
 static struct pieces {
-	struct hl_table table;
+	struct hl_chunk_table table;
 	struct hl_array places; /* by id */
 	uint32_t first_free;
 } pieces;

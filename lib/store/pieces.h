@@ -3,7 +3,7 @@
 #ifndef HL_STORE_PIECES_H
 #define HL_STORE_PIECES_H
 
-#include "common/moment.h"
+#include "common/format/moment.h"
 
 /* For a new profile. */
 void hl_pieces_reset(void);

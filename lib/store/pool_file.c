@@ -1,18 +1,18 @@
 #include "store/pool_file.h"
 
-#include "base/held.h"
 #include "base/program.h"
-#include "common/bulky.h"
-#include "common/files.h"
-#include "common/pool.h"
+#include "base/sandbox/held_files.h"
+#include "common/format/pool.h"
+#include "common/run/files.h"
+#include "common/sys/large_bss.h"
+#include "store/destination.h"
 #include "store/file_system.h"
 #include "store/floor.h"
-#include "store/place.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-static HL_BULKY char path[PATH_MAX];
+static HL_LARGE_BSS char path[PATH_MAX];
 /* All members share this memory. It is not in the file, which may be truncated. */
 static struct common {
 	uint64_t end; /* where the next part goes */
@@ -29,8 +29,8 @@ void hl_pool_file_create(void)
 {
 	if (hl_held_descriptor(HL_HELD_POOL) >= 0)
 		return;
-	struct hl_text name = HL_TEXT(path);
-	hl_name_beside(&name, hl_place.record, HL_POOL_SUFFIX);
+	struct hl_strbuf name = HL_TEXT(path);
+	hl_name_beside(&name, hl_destination.record, HL_POOL_SUFFIX);
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return;

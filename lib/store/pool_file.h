@@ -1,4 +1,4 @@
-/* pool_file.h: makes a pool, and takes room in it. common/pool.h says what that is.
+/* pool_file.h: makes a pool, and takes room in it. common/format/pool.h says what that is.
  * Results are 0 or a negative errno. Threads: hold hl_storage_lock. */
 #ifndef HL_STORE_POOL_FILE_H
 #define HL_STORE_POOL_FILE_H

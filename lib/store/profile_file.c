@@ -6,11 +6,11 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
-#include "common/bulky.h"
-#include "common/process.h"
-#include "common/sys.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
 #include "store/command_chunk.h"
-#include "store/place.h"
+#include "store/destination.h"
 
 #include <string.h>
 
@@ -38,37 +38,37 @@ bool hl_profile_exists(void)
 
 bool hl_profile_needs_saving(void)
 {
-	return profile.exists && !hl_storage_is_mapped() && hl_place.kind != HL_PLACE_NONE;
+	return profile.exists && !hl_storage_is_mapped() && hl_destination.kind != HL_DESTINATION_NONE;
 }
 
 static uint32_t store_settings(void)
 {
-	static HL_BULKY char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];
-	struct hl_text text = HL_TEXT(lines);
+	static HL_LARGE_BSS char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];
+	struct hl_strbuf text = HL_TEXT(lines);
 
 	for (int id = 0; id < HL_OPTION_COUNT; id++) {
 		const struct hl_option *option = &hl_options[id];
 		uint64_t usual;
 		if (!hl_option_is_text(option) && hl_option_parse(option, option->fallback, &usual) &&
 		    hl_settings.values[id] != usual)
-			hl_text_format(&text, "%s=%lu\n", option->key, hl_settings.values[id]);
+			hl_strbuf_format(&text, "%s=%lu\n", option->key, hl_settings.values[id]);
 	}
 	if (HL_SETTING(FILTER_RANKS))
-		hl_text_format(&text, "filter:ranks=%s\n", HL_SETTING_TEXT(FILTER_RANKS));
+		hl_strbuf_format(&text, "filter:ranks=%s\n", HL_SETTING_TEXT(FILTER_RANKS));
 	if (HL_SETTING(FILTER_EXE) && !HL_SETTING(INFO_HIDDEN))
-		hl_text_format(&text, "filter:exe=%s\n", HL_SETTING_TEXT(FILTER_EXE));
+		hl_strbuf_format(&text, "filter:exe=%s\n", HL_SETTING_TEXT(FILTER_EXE));
 	return hl_strings_add(lines);
 }
 
 static void describe_process(struct hl_profile_header *header)
 {
-	const struct hl_identity *self = &hl_place.self;
+	const struct hl_identity *self = &hl_destination.self;
 	static char boot_id[HL_BOOT_ID_SIZE]; /* a forked child has its parent's */
 
 	if (!*boot_id && !HL_SETTING(INFO_HIDDEN))
 		hl_process_boot_id(boot_id);
 	header->version = HL_PROFILE_VERSION;
-	header->run_id = hl_place.run.id;
+	header->run_id = hl_destination.run.id;
 	/* In this order, a pause between the two cannot put the start before the parent's fork. */
 	uint64_t elapsed_ns = hl_clock_ns();
 	HL_NOTE(start_unix_ns, hl_unix_time_ns() - elapsed_ns);
@@ -78,8 +78,9 @@ static void describe_process(struct hl_profile_header *header)
 	header->parent_pid = (int32_t)HL_SYS(SYS_getppid);
 	header->rank = self->job.rank;
 	header->rank_count = self->job.rank_count;
-	header->flags = (hl_place.is_root ? HL_FLAG_ROOT : 0) | (hl_place.is_forked ? HL_FLAG_FORKED : 0) |
-	                (hl_place.run.flags & HL_RUN_ROOT_LEFT_OUT ? HL_FLAG_ROOT_LEFT_OUT : 0) |
+	header->flags = (hl_destination.is_root ? HL_FLAG_ROOT : 0) |
+	                (hl_destination.is_forked ? HL_FLAG_FORKED : 0) |
+	                (hl_destination.run.flags & HL_RUN_ROOT_LEFT_OUT ? HL_FLAG_ROOT_LEFT_OUT : 0) |
 	                (hl_storage_is_mapped() ? 0 : HL_FLAG_UNMAPPED);
 	header->machine = __ehdr_start.e_machine;
 	header->stack_depth = (uint32_t)HL_SETTING(STACK_DEPTH);
@@ -95,16 +96,16 @@ static void describe_process(struct hl_profile_header *header)
 
 int hl_profile_create(void (*before_mapped_store)(void))
 {
-	struct hl_extent first;
+	struct hl_storage_extent first;
 	int result;
 
-	if (hl_place.is_root && hl_place.clear_error)
-		return hl_place.clear_error;
-	if (hl_place.is_root && hl_place_is_taken())
+	if (hl_destination.is_root && hl_destination.clear_error)
+		return hl_destination.clear_error;
+	if (hl_destination.is_root && hl_destination_is_taken())
 		return -ESTALE;
 	do
 		result = hl_storage_create(&first);
-	while (result == -EEXIST && hl_place_try_next_name());
+	while (result == -EEXIST && hl_destination_try_next_name());
 	if (result < 0)
 		return result;
 	if (hl_storage_is_mapped())
@@ -155,7 +156,7 @@ int hl_profile_publish(void)
 	if (hl_profile_needs_saving()) {
 		do
 			result = save();
-		while (result == -EEXIST && hl_place_try_next_name());
+		while (result == -EEXIST && hl_destination_try_next_name());
 	}
 	return result;
 }

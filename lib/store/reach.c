@@ -1,25 +1,25 @@
 #include "store/reach.h"
 
-#include "common/bulky.h"
-#include "store/place.h"
+#include "common/sys/large_bss.h"
+#include "store/destination.h"
 
 #ifndef O_TMPFILE
 #define O_TMPFILE (020000000 | O_DIRECTORY)
 #endif
 
-static HL_BULKY char folder[PATH_MAX], procs_folder[PATH_MAX];
+static HL_LARGE_BSS char folder[PATH_MAX], procs_folder[PATH_MAX];
 static struct hl_file_id folder_id;
 static bool is_noted;
 
 void hl_reach_note(void)
 {
-	const char *name = hl_place.run.name;
+	const char *name = hl_destination.run.name;
 
 	if (is_noted || !*name)
 		return;
-	struct hl_text text = HL_TEXT(folder), procs = HL_TEXT(procs_folder);
-	hl_text_add_bytes(&text, name, (size_t)(hl_path_name(name) - name));
-	hl_run_procs_folder(&hl_place.run, &procs);
+	struct hl_strbuf text = HL_TEXT(folder), procs = HL_TEXT(procs_folder);
+	hl_strbuf_add_bytes(&text, name, (size_t)(hl_path_name(name) - name));
+	hl_run_env_procs_folder(&hl_destination.run, &procs);
 	folder_id = hl_file_id_at(folder);
 	HL_PUBLISH(is_noted, true);
 }

@@ -1,18 +1,18 @@
 #include "store/record_file.h"
 
-#include "base/held.h"
-#include "common/bulky.h"
-#include "common/folder.h"
-#include "common/process.h"
-#include "common/sys.h"
+#include "base/sandbox/held_files.h"
+#include "common/sys/folder.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
 #include "store/child_table.h"
-#include "store/place.h"
+#include "store/destination.h"
 #include "store/profile_file.h"
 #include "store/reach.h"
 
 #include <string.h>
 
-struct hl_outlet hl_record_outlet;
+struct hl_saved_fd hl_record_saved_fd;
 
 static struct record_file {
 	struct hl_lock lock;
@@ -21,17 +21,19 @@ static struct record_file {
 	struct hl_record last; /* that was written */
 } file;
 
-static HL_BULKY struct hl_draft draft;
-static HL_BULKY struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
+static HL_LARGE_BSS struct hl_draft draft;
+static HL_LARGE_BSS struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
 
 void hl_record_file_reset(void)
 {
-	int fd = hl_place.kind == HL_PLACE_STREAM ? hl_run_stream_descriptor(&hl_place.run) : -1;
+	int fd = hl_destination.kind == HL_DESTINATION_STREAM
+	                 ? hl_run_env_stream_descriptor(&hl_destination.run)
+	                 : -1;
 
 	file = (struct record_file){ 0 };
-	hl_record_outlet = (struct hl_outlet){ .fd = fd };
+	hl_record_saved_fd = (struct hl_saved_fd){ .fd = fd };
 	if (fd >= 0)
-		hl_record_outlet.file = hl_place.run.stream;
+		hl_record_saved_fd.file = hl_destination.run.stream;
 }
 
 /* NULL for a process whose profile says it all. */
@@ -43,7 +45,7 @@ static const struct hl_annex *annex_of(const struct hl_record *record, struct hl
 		                    .flags = HL_LOAD(hl_header->flags),
 		                    .losses = HL_LOAD(hl_known.losses),
 		                    .rss_check = hl_header->rss_check,
-		                    .parent_pid = hl_place.self.parent_pid,
+		                    .parent_pid = hl_destination.self.parent_pid,
 		                    .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
 		                    .exit_code = hl_header->exit_code,
 		                    .child_count = record->complete ? hl_child_table_copy(children) : 0 };
@@ -65,14 +67,15 @@ int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const 
 static int write_in_place(const struct hl_record *record)
 {
 	static char content[HL_RECORD_MAX_SIZE];
-	struct hl_text text = HL_TEXT(content);
-	bool is_stream = hl_place.kind == HL_PLACE_STREAM;
+	struct hl_strbuf text = HL_TEXT(content);
+	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;
 
 	hl_record_format(&text, record);
-	if (hl_record_outlet.fd >= 0)
-		return hl_outlet_write(&hl_record_outlet, &text);
+	if (hl_record_saved_fd.fd >= 0)
+		return hl_saved_fd_write(&hl_record_saved_fd, &text);
 	/* Without O_NONBLOCK, a pipe with no reader would keep the program from ending. */
-	int fd = hl_sys_open(hl_place.record, O_WRONLY | O_NONBLOCK | (is_stream ? O_APPEND : O_NOFOLLOW));
+	int fd = hl_sys_open(hl_destination.record,
+	                     O_WRONLY | O_NONBLOCK | (is_stream ? O_APPEND : O_NOFOLLOW));
 	if (fd < 0)
 		return fd;
 	int result = hl_sys_write_all(fd, text.data, text.length);
@@ -114,24 +117,24 @@ static int check_name(void)
 {
 	struct hl_record found;
 	struct stat status;
-	int result = hl_record_read_owner(hl_place.record, &found);
+	int result = hl_record_read_owner(hl_destination.record, &found);
 
-	if ((result == 0 && !hl_place_owns(&found)) || (result == -ENOENT && !hl_profile_exists())) {
-		hl_place_settle_rivalry();
-		result = hl_record_read_owner(hl_place.record, &found);
+	if ((result == 0 && !hl_destination_owns(&found)) || (result == -ENOENT && !hl_profile_exists())) {
+		hl_destination_settle_rivalry();
+		result = hl_record_read_owner(hl_destination.record, &found);
 	}
-	if ((result < 0 && result != -EINVAL) || hl_sys_stat(hl_place.record, &status) < 0)
+	if ((result < 0 && result != -EINVAL) || hl_sys_stat(hl_destination.record, &status) < 0)
 		return result < 0 ? result : -ENOENT;
 	/* logrotate leaves an empty file. So does a program that has yet to write, but that has it open. */
 	if (result == -EINVAL)
 		return S_ISREG(status.st_mode) && !status.st_size &&
-		                       hl_file_check_writers(hl_place.record) == 0
+		                       hl_file_check_writers(hl_destination.record) == 0
 		               ? 0
 		               : -EEXIST;
-	if (!hl_place_owns(&found))
+	if (!hl_destination_owns(&found))
 		return -ESTALE;
 	hl_files_add_umask(hl_umask_of_file(status.st_mode)); /* its owner may have made it private */
-	bool has_writer = hl_file_check_writers(hl_place.record) < 0;
+	bool has_writer = hl_file_check_writers(hl_destination.record) < 0;
 	return has_writer && is_open_in_program(hl_file_id_in(&status)) ? -EEXIST : 0;
 }
 
@@ -141,16 +144,17 @@ static int write_at_place(const struct hl_record *record)
 
 	if (hl_reach_is_lost())
 		return -EXDEV;
-	if (hl_place.kind == HL_PLACE_PROCS && !file.was_written && !hl_profile_exists()) {
+	if (hl_destination.kind == HL_DESTINATION_PROCS && !file.was_written && !hl_profile_exists()) {
 		do
-			result = hl_record_file_write_to(&draft, hl_place.record, record, HL_ONLY_IF_NEW);
-		while (result == -EEXIST && hl_place_try_next_name());
+			result = hl_record_file_write_to(&draft, hl_destination.record, record,
+			                                 HL_ONLY_IF_NEW);
+		while (result == -EEXIST && hl_destination_try_next_name());
 		return result;
 	}
-	result = hl_place.kind == HL_PLACE_NAMED ? check_name() : 0;
+	result = hl_destination.kind == HL_DESTINATION_NAMED ? check_name() : 0;
 	if (result < 0 && result != -ENOENT)
 		return result;
-	result = hl_record_file_write_to(&draft, hl_place.record, record,
+	result = hl_record_file_write_to(&draft, hl_destination.record, record,
 	                                 result == 0 ? HL_REPLACE : HL_ONLY_IF_NEW);
 	/* A full disk or a read-only folder has no room for a draft, but the old record's block is there. */
 	bool has_no_room = result == -ENOSPC || result == -EDQUOT || result == -EACCES;
@@ -160,14 +164,14 @@ static int write_at_place(const struct hl_record *record)
 
 static int write_by_name(const struct hl_record *record)
 {
-	hl_place_hold();
+	hl_destination_hold();
 	int result = write_at_place(record);
-	hl_place_release();
+	hl_destination_release();
 	return result;
 }
 
 /* A mapped file cannot change its size. Zeros before elapsed_s fill it, and leave that the same number. */
-static void pad(struct hl_text *text, size_t size)
+static void pad(struct hl_strbuf *text, size_t size)
 {
 	enum { COLUMNS_BEFORE = 4 };
 	char *field = (char *)memrchr(text->data, '\n', text->length - 1) + 1;
@@ -184,7 +188,7 @@ static void pad(struct hl_text *text, size_t size)
 static int write_held(const struct hl_record *record)
 {
 	static char content[HL_RECORD_MAX_SIZE];
-	struct hl_text text = HL_TEXT(content);
+	struct hl_strbuf text = HL_TEXT(content);
 	size_t fixed_size = hl_held_mapped_size(HL_HELD_RECORD);
 
 	hl_record_format(&text, record);
@@ -219,11 +223,12 @@ static int write_file(const struct hl_record *record)
 {
 	if (!hl_held_is_writable(HL_HELD_RECORD))
 		return write_by_name(record);
-	if (hl_place.kind == HL_PLACE_NAMED && is_held_file_taken(record->complete))
+	if (hl_destination.kind == HL_DESTINATION_NAMED && is_held_file_taken(record->complete))
 		return -EEXIST;
 	int result = write_held(record);
 	/* The held file may have been rotated. */
-	bool lacks_name = record->complete && !hl_file_id_equal(hl_file_id_at(hl_place.record), file.held);
+	bool lacks_name =
+		record->complete && !hl_file_id_equal(hl_file_id_at(hl_destination.record), file.held);
 	return (result < 0 || lacks_name) && write_by_name(record) == 0 ? 0 : result;
 }
 
@@ -233,12 +238,13 @@ bool hl_record_file_hold(void)
 
 	if (!hl_lock(&file.lock))
 		return false;
-	hl_place_follow();
+	hl_destination_follow();
 	bool exists = file.was_written && !hl_reach_is_lost() &&
-	              hl_record_read_owner(hl_place.record, &found) == 0 && hl_place_owns(&found);
+	              hl_record_read_owner(hl_destination.record, &found) == 0 && hl_destination_owns(&found);
 	if (exists)
-		file.held = hl_file_id_of(hl_held_keep(
-			HL_HELD_RECORD, hl_sys_open(hl_place.record, O_RDWR | O_NONBLOCK | O_NOFOLLOW)));
+		file.held = hl_file_id_of(
+			hl_held_keep(HL_HELD_RECORD,
+		                     hl_sys_open(hl_destination.record, O_RDWR | O_NONBLOCK | O_NOFOLLOW)));
 	hl_unlock(&file.lock);
 	return exists;
 }
@@ -267,21 +273,22 @@ void hl_record_file_await(void)
 
 static bool waits_for_exit(void)
 {
-	return hl_place.kind == HL_PLACE_STREAM ||
-	       (hl_place.is_root && hl_place.run.flags & HL_RUN_NAME_IN_COMMAND);
+	return hl_destination.kind == HL_DESTINATION_STREAM ||
+	       (hl_destination.is_root && hl_destination.run.flags & HL_RUN_NAME_IN_COMMAND);
 }
 
 int hl_record_file_write(const struct hl_record *record)
 {
 	int result = 0;
 
-	if (hl_place.kind == HL_PLACE_NONE || (waits_for_exit() && !record->complete) ||
+	if (hl_destination.kind == HL_DESTINATION_NONE || (waits_for_exit() && !record->complete) ||
 	    (hl_profile_exists() && hl_storage_is_pooled()))
 		return 0;
 	if (!hl_lock(&file.lock))
 		return -EDEADLK;
 	if (!file.is_final) {
-		result = hl_place.kind == HL_PLACE_STREAM ? write_in_place(record) : write_file(record);
+		result = hl_destination.kind == HL_DESTINATION_STREAM ? write_in_place(record)
+		                                                      : write_file(record);
 		file.was_written |= result == 0;
 		file.is_final = record->complete;
 		file.last = *record;
@@ -296,15 +303,16 @@ bool hl_record_file_remove(void)
 
 	if (!hl_lock(&file.lock))
 		return false;
-	hl_place_hold();
-	bool is_gone = !hl_reach_is_lost() && (hl_record_read_owner(hl_place.record, &found) < 0 ||
-	                                       !hl_place_owns(&found) || hl_sys_unlink(hl_place.record) == 0);
-	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_place.record), file.held))
+	hl_destination_hold();
+	bool is_gone = !hl_reach_is_lost() &&
+	               (hl_record_read_owner(hl_destination.record, &found) < 0 ||
+	                !hl_destination_owns(&found) || hl_sys_unlink(hl_destination.record) == 0);
+	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_destination.record), file.held))
 		is_gone = false; /* it could not even be read */
 	if (is_gone)
 		hl_held_release(HL_HELD_RECORD);
 	file.is_final |= is_gone;
-	hl_place_release();
+	hl_destination_release();
 	hl_unlock(&file.lock);
 	return is_gone;
 }

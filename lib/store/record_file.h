@@ -5,11 +5,11 @@
 #define HL_STORE_RECORD_FILE_H
 
 #include "base/compiler.h"
-#include "base/outlet.h"
-#include "common/files.h"
+#include "base/sandbox/saved_fd.h"
+#include "common/run/files.h"
 
 /* The descriptor behind a name such as /dev/stdout. */
-extern HL_HIDDEN struct hl_outlet hl_record_outlet;
+extern HL_HIDDEN struct hl_saved_fd hl_record_saved_fd;
 
 void hl_record_file_reset(void);
 

@@ -7,7 +7,7 @@
 #include "store/chunks.h"
 
 struct hl_slots {
-	struct hl_table table;
+	struct hl_chunk_table table;
 	struct hl_array spare; /* pointers */
 	uint32_t spare_count;
 };

@@ -1,16 +1,16 @@
 #include "store/storage.h"
 
 #include "base/clock.h"
-#include "base/held.h"
-#include "base/mapped_file.h"
 #include "base/memory.h"
+#include "base/proc/mapped_file.h"
 #include "base/program.h"
+#include "base/sandbox/held_files.h"
 #include "base/settings.h"
-#include "common/bulky.h"
-#include "common/sys.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
+#include "store/destination.h"
 #include "store/file_system.h"
 #include "store/floor.h"
-#include "store/place.h"
 #include "store/pool_file.h"
 #include "store/reach.h"
 #include "store/trace_file.h"
@@ -27,9 +27,9 @@ enum { RETRY_NS = 20000000 };
 struct hl_lock hl_storage_lock;
 
 static struct storage {
-	struct hl_extent extents[HL_MAX_EXTENTS];
+	struct hl_storage_extent extents[HL_MAX_EXTENTS];
 	unsigned extent_count;
-	struct hl_extent ahead; /* mapped past the last extent. Only its ready part has access */
+	struct hl_storage_extent ahead; /* mapped past the last extent. Only its ready part has access */
 	size_t ready; /* of `ahead`, how much is reserved in the file and can be used with no call */
 	uint64_t size;
 	uint64_t limit; /* 0 while the file can grow */
@@ -39,7 +39,7 @@ static struct storage {
 	uint64_t retry_ns;
 } storage;
 
-static HL_BULKY struct hl_draft draft;
+static HL_LARGE_BSS struct hl_draft draft;
 
 static size_t next_extent_size(size_t at_least)
 {
@@ -48,9 +48,9 @@ static size_t next_extent_size(size_t at_least)
 	return HL_ROUND_UP(HL_MAX(size, at_least), hl_program.page_size);
 }
 
-static void add_extent(char *bytes, size_t size, struct hl_extent *added)
+static void add_extent(char *bytes, size_t size, struct hl_storage_extent *added)
 {
-	*added = storage.extents[storage.extent_count] = (struct hl_extent){ bytes, size };
+	*added = storage.extents[storage.extent_count] = (struct hl_storage_extent){ bytes, size };
 	HL_PUBLISH(storage.extent_count, storage.extent_count + 1);
 	storage.size += size;
 }
@@ -63,7 +63,7 @@ static int map_ahead(int fd, size_t size)
 		return (int)address;
 	if (storage.ahead.size)
 		HL_SYS(SYS_munmap, storage.ahead.bytes, storage.ahead.size);
-	storage.ahead = (struct hl_extent){ (char *)address, size };
+	storage.ahead = (struct hl_storage_extent){ (char *)address, size };
 	return 0;
 }
 
@@ -104,14 +104,14 @@ static int make_ready(int fd, size_t size)
 	return result;
 }
 
-static void take_ready(size_t size, struct hl_extent *added)
+static void take_ready(size_t size, struct hl_storage_extent *added)
 {
 	add_extent(storage.ahead.bytes, size, added);
-	storage.ahead = (struct hl_extent){ storage.ahead.bytes + size, storage.ahead.size - size };
+	storage.ahead = (struct hl_storage_extent){ storage.ahead.bytes + size, storage.ahead.size - size };
 	storage.ready -= size;
 }
 
-static int add_mapping(int fd, size_t size, struct hl_extent *added)
+static int add_mapping(int fd, size_t size, struct hl_storage_extent *added)
 {
 	int result = make_ready(fd, size);
 
@@ -120,7 +120,7 @@ static int add_mapping(int fd, size_t size, struct hl_extent *added)
 	return result;
 }
 
-static int add_memory(size_t size, struct hl_extent *added)
+static int add_memory(size_t size, struct hl_storage_extent *added)
 {
 	char *bytes = hl_memory_map(size);
 
@@ -130,14 +130,14 @@ static int add_memory(size_t size, struct hl_extent *added)
 	return 0;
 }
 
-static int create_own(struct hl_extent *first)
+static int create_own(struct hl_storage_extent *first)
 {
 	if (hl_pool_file_is_required() || hl_reach_is_lost())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
 		return hl_floor_bars_files(NULL) ? HL_AT_FLOOR : add_memory(next_extent_size(0), first);
 
-	int fd = hl_file_create(hl_place.profile, O_RDWR);
+	int fd = hl_file_create(hl_destination.profile, O_RDWR);
 	if (fd < 0)
 		return fd == -ENOSPC && hl_floor_bars_files(NULL) ? HL_AT_FLOOR : fd;
 	struct hl_room room;
@@ -150,14 +150,14 @@ static int create_own(struct hl_extent *first)
 	if (storage.is_mapped)
 		storage.file = hl_file_id_of(fd);
 	else
-		hl_sys_unlink(hl_place.profile);
+		hl_sys_unlink(hl_destination.profile);
 	hl_sys_close(fd);
 	/* The last is a seccomp filter's answer. */
 	bool cannot_map = result == -EOPNOTSUPP || result == -ENODEV || result == -EPERM;
 	return cannot_map ? add_memory(next_extent_size(0), first) : result;
 }
 
-int hl_storage_create(struct hl_extent *first)
+int hl_storage_create(struct hl_storage_extent *first)
 {
 	hl_storage_lock = (struct hl_lock){ 0 };
 	storage = (struct storage){ 0 };
@@ -196,11 +196,11 @@ int hl_storage_open(void)
 
 	if (fd >= 0)
 		return fd;
-	fd = is_out_of_reach() ? -EXDEV : open_if_ours(hl_place.profile);
+	fd = is_out_of_reach() ? -EXDEV : open_if_ours(hl_destination.profile);
 	if (fd != -ENOENT && fd != -ESTALE)
 		return fd;
-	hl_place_follow();
-	return open_if_ours(hl_place.profile);
+	hl_destination_follow();
+	return open_if_ours(hl_destination.profile);
 }
 
 void hl_storage_close(int fd)
@@ -213,7 +213,7 @@ void hl_storage_close(int fd)
  * and is saved under the old name. */
 static int open_rotated(int error)
 {
-	static HL_BULKY char path[PATH_MAX];
+	static HL_LARGE_BSS char path[PATH_MAX];
 	enum hl_mapped_file found = hl_mapped_file_path(storage.extents[0].bytes, path);
 
 	if (found == HL_MAPPED_FILE_REMOVED)
@@ -228,7 +228,7 @@ static int open_anywhere(void)
 	return storage.is_mapped && (fd == -ENOENT || fd == -ESTALE) ? open_rotated(fd) : fd;
 }
 
-static int grow_file(size_t size, struct hl_extent *added)
+static int grow_file(size_t size, struct hl_storage_extent *added)
 {
 	if (storage.is_pooled)
 		return add_mapping(-1, size, added);
@@ -250,7 +250,7 @@ static size_t certain_room(void)
 	return storage.is_mapped ? storage.ready : mapped_size - HL_MIN(mapped_size, storage.size);
 }
 
-int hl_storage_grow(size_t at_least, struct hl_extent *added)
+int hl_storage_grow(size_t at_least, struct hl_storage_extent *added)
 {
 	size_t size = next_extent_size(at_least), room = certain_room();
 
@@ -316,7 +316,7 @@ uint64_t hl_storage_limit(void)
 	return storage.limit ? storage.limit : UINT64_MAX;
 }
 
-const struct hl_extent *hl_storage_extent(unsigned index)
+const struct hl_storage_extent *hl_storage_extent(unsigned index)
 {
 	return index < HL_ACQUIRE(storage.extent_count) ? &storage.extents[index] : NULL;
 }
@@ -338,7 +338,7 @@ static int check_file(void)
 	struct stat status;
 	int result = storage.is_lost     ? -EBADMSG
 	             : is_out_of_reach() ? -EXDEV
-	                                 : hl_sys_stat(hl_place.profile, &status);
+	                                 : hl_sys_stat(hl_destination.profile, &status);
 
 	if (result < 0 || hl_file_id_equal(hl_file_id_in(&status), storage.file))
 		return result;
@@ -352,7 +352,7 @@ int hl_storage_check_file(void)
 
 	if (result != -ENOENT && result != -ESTALE)
 		return result;
-	hl_place_follow();
+	hl_destination_follow();
 	return check_file();
 }
 
@@ -391,30 +391,30 @@ int hl_storage_restore(void)
 
 	if (result != -ENOENT)
 		return result;
-	hl_place_hold();
-	if (!hl_place_is_taken()) { /* a newer run may have removed the file */
-		result = write_out(hl_place.profile, HL_REPLACE, &storage.file);
+	hl_destination_hold();
+	if (!hl_destination_is_taken()) { /* a newer run may have removed the file */
+		result = write_out(hl_destination.profile, HL_REPLACE, &storage.file);
 		if (result == 0) {
 			HL_PUBLISH(storage.is_mapped, false);
 			hl_held_release(HL_HELD_PROFILE);
 		}
 	}
-	hl_place_release();
+	hl_destination_release();
 	return result;
 }
 
 static int save(void)
 {
 	if (!storage.file.inode)
-		return write_out(hl_place.profile, HL_ONLY_IF_NEW, &storage.file);
+		return write_out(hl_destination.profile, HL_ONLY_IF_NEW, &storage.file);
 	int result = hl_storage_check_file();
 	if (result == -ENOENT && (result = hl_storage_restore()) == 0)
 		return 0;
 	if (!storage.is_lost && hl_held_is_writable(HL_HELD_PROFILE))
 		return write_in_place();
 	if (result == 0) /* the program may have written over it */
-		result = hl_profile_check(hl_place.profile);
-	return result < 0 ? result : write_out(hl_place.profile, HL_REPLACE, &storage.file);
+		result = hl_profile_check(hl_destination.profile);
+	return result < 0 ? result : write_out(hl_destination.profile, HL_REPLACE, &storage.file);
 }
 
 int hl_storage_save(void)
@@ -423,9 +423,9 @@ int hl_storage_save(void)
 		return 0;
 	if (storage.file.inode && hl_held_is_writable(HL_HELD_PROFILE))
 		return save();
-	hl_place_hold();
+	hl_destination_hold();
 	int result = save();
-	hl_place_release();
+	hl_destination_release();
 	return result;
 }
 
@@ -436,7 +436,7 @@ int hl_storage_save_copy(const char *path)
 	return storage.is_lost ? -EBADMSG : write_out(path, HL_ONLY_IF_NEW, &copy);
 }
 
-bool hl_storage_blank(struct hl_extent extent)
+bool hl_storage_blank(struct hl_storage_extent extent)
 {
 	const int access = PROT_READ | PROT_WRITE, flags = MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
 
@@ -447,16 +447,16 @@ bool hl_storage_blank(struct hl_extent extent)
 
 void hl_storage_abandon(void)
 {
-	struct hl_extent run = { 0 };
+	struct hl_storage_extent run = { 0 };
 
 	hl_trace_file_abandon();
 	for (unsigned i = 0; i <= storage.extent_count; i++) {
-		struct hl_extent next = i < storage.extent_count ? storage.extents[i] : storage.ahead;
+		struct hl_storage_extent next = i < storage.extent_count ? storage.extents[i] : storage.ahead;
 		if (run.size && run.bytes + run.size != next.bytes) {
 			hl_storage_blank(run);
 			run.size = 0;
 		}
-		run = run.size ? (struct hl_extent){ run.bytes, run.size + next.size } : next;
+		run = run.size ? (struct hl_storage_extent){ run.bytes, run.size + next.size } : next;
 	}
 	if (run.size)
 		hl_storage_blank(run);
@@ -468,7 +468,7 @@ void hl_storage_detach(void)
 {
 	hl_trace_file_abandon();
 	for (unsigned i = 0; i < storage.extent_count; i++) {
-		struct hl_extent extent = storage.extents[i];
+		struct hl_storage_extent extent = storage.extents[i];
 		char *copy = hl_memory_map(extent.size);
 
 		if (copy)

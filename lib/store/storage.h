@@ -9,31 +9,31 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
-#include "common/files.h"
+#include "common/run/files.h"
 
 enum { HL_MAX_EXTENTS = 160 };
 
-struct hl_extent {
+struct hl_storage_extent {
 	char *bytes;
 	size_t size;
 };
 
 extern HL_HIDDEN struct hl_lock hl_storage_lock;
 
-/* Makes the file of hl_place, which must be new, or else joins a pool. Unmapped storage makes its file at the
- * first save. */
-int hl_storage_create(struct hl_extent *first);
-int hl_storage_grow(size_t at_least, struct hl_extent *added);
+/* Makes the file of hl_destination, which must be new, or else joins a pool. Unmapped storage makes its file
+ * at the first save. */
+int hl_storage_create(struct hl_storage_extent *first);
+int hl_storage_grow(size_t at_least, struct hl_storage_extent *added);
 
 /* Puts zeroed memory in its place. */
-bool hl_storage_blank(struct hl_extent extent);
+bool hl_storage_blank(struct hl_storage_extent extent);
 
 /* These five serve damage.h. They need no lock, and are safe in a signal handler. */
 /* A descriptor of the file, to be given back. */
 int hl_storage_open(void);
 void hl_storage_close(int fd);
 /* In the order of the file; NULL after the last. */
-const struct hl_extent *hl_storage_extent(unsigned index);
+const struct hl_storage_extent *hl_storage_extent(unsigned index);
 /* The extents no longer reach the file. If their content `is_lost`, the file is never touched again. */
 void hl_storage_note_unmapped(bool is_lost);
 bool hl_storage_is_lost(void);

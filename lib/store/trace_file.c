@@ -4,12 +4,12 @@
 #include "base/notice.h"
 #include "base/program.h"
 #include "base/settings.h"
-#include "common/bulky.h"
-#include "common/names.h"
-#include "common/sys.h"
+#include "common/run/names.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
 #include "store/chunks.h"
+#include "store/destination.h"
 #include "store/file_system.h"
-#include "store/place.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -21,22 +21,22 @@ enum { BATCH_NS = 100000000 };
 static struct trace_file {
 	struct hl_trace_header *header, header_in_memory;
 	struct hl_file_id file;
-	struct hl_extent window;           /* of the file, or the batch */
+	struct hl_storage_extent window;   /* of the file, or the batch */
 	struct hl_trace_event *next, *end; /* in it */
 	uint64_t event_count;              /* the header has it too, but anyone may overwrite that */
 	uint64_t batch_due_ns;
 	bool is_on, is_mapped, has_faulted;
 } trace = { .header = &trace.header_in_memory };
 
-static HL_BULKY char path[PATH_MAX], other_path[PATH_MAX];
+static HL_LARGE_BSS char path[PATH_MAX], other_path[PATH_MAX];
 
 static void name_beside(char name[PATH_MAX], const char *profile)
 {
-	struct hl_text text = hl_text_in(name, PATH_MAX);
+	struct hl_strbuf text = hl_strbuf_in(name, PATH_MAX);
 	size_t suffix = hl_ends_with(profile, HL_PROFILE_SUFFIX) ? strlen(HL_PROFILE_SUFFIX) : 0;
 
-	hl_text_add_bytes(&text, profile, strlen(profile) - suffix);
-	hl_text_add(&text, HL_TRACE_SUFFIX);
+	hl_strbuf_add_bytes(&text, profile, strlen(profile) - suffix);
+	hl_strbuf_add(&text, HL_TRACE_SUFFIX);
 }
 
 void hl_trace_file_reset(void)
@@ -44,8 +44,8 @@ void hl_trace_file_reset(void)
 	trace = (struct trace_file){ .header = &trace.header_in_memory,
 		                     .is_on = HL_SETTING(TRACE_ENABLED),
 		                     .is_mapped = hl_storage_is_mapped() };
-	if (trace.is_on && !hl_place.is_root && !hl_place.is_forked) {
-		hl_place_parked_profile(other_path);
+	if (trace.is_on && !hl_destination.is_root && !hl_destination.is_forked) {
+		hl_destination_parked_profile(other_path);
 		name_beside(path, other_path);
 		hl_file_remove(path, HL_TRACE_MAGIC);
 	}
@@ -72,9 +72,9 @@ static int create(void)
 {
 	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
 		                                           .header_size = sizeof *trace.header,
-		                                           .run_id = hl_place.run.id,
+		                                           .run_id = hl_destination.run.id,
 		                                           .start_unix_ns = hl_known.start_unix_ns,
-		                                           .pid = hl_place.self.pid,
+		                                           .pid = hl_destination.self.pid,
 		                                           .event_size = EVENT,
 		                                           .lost_count = trace.header->lost_count,
 		                                           .flags = trace.is_mapped ? 0 : HL_TRACE_BUFFERED };
@@ -115,18 +115,18 @@ static int open_file(void)
 
 	if (fd != -ENOENT && fd != -ESTALE)
 		return fd;
-	hl_place_hold(); /* a newer run may have moved this one */
-	name_beside(path, hl_place.profile);
+	hl_destination_hold(); /* a newer run may have moved this one */
+	name_beside(path, hl_destination.profile);
 	fd = trace.file.inode ? reopen() : create();
-	hl_place_release();
+	hl_destination_release();
 	return fd;
 }
 
 static void drop_window(void)
 {
-	struct hl_extent window = trace.window;
+	struct hl_storage_extent window = trace.window;
 
-	trace.window = (struct hl_extent){ 0 };
+	trace.window = (struct hl_storage_extent){ 0 };
 	trace.next = trace.end = NULL;
 	HL_KEEP_ORDER();
 	if (window.size)
@@ -150,7 +150,7 @@ static int move_window(int fd)
 		HL_SYS(SYS_ftruncate, fd, used);
 		return (int)result;
 	}
-	trace.window = (struct hl_extent){ (char *)result, size };
+	trace.window = (struct hl_storage_extent){ (char *)result, size };
 	trace.next = (struct hl_trace_event *)(trace.window.bytes + used % page);
 	trace.end = (struct hl_trace_event *)(trace.window.bytes + size);
 	return 0;
@@ -162,7 +162,7 @@ static int write_batch(int fd)
 		char *batch = hl_memory_map(BATCH);
 		if (!batch)
 			return -ENOMEM;
-		trace.window = (struct hl_extent){ batch, BATCH };
+		trace.window = (struct hl_storage_extent){ batch, BATCH };
 		trace.next = (struct hl_trace_event *)batch;
 		trace.end = trace.next + BATCH / EVENT;
 	}
@@ -304,14 +304,14 @@ bool hl_trace_file_repair(const void *address)
 	     (uintptr_t)address - (uintptr_t)HL_LOAD(trace.next) >= EVENT))
 		return false;
 	HL_STORE(trace.has_faulted, true);
-	return hl_storage_blank((struct hl_extent){ (char *)page, page_size });
+	return hl_storage_blank((struct hl_storage_extent){ (char *)page, page_size });
 }
 
 void hl_trace_file_abandon(void)
 {
 	trace.is_on = false;
 	if (trace.header != &trace.header_in_memory)
-		hl_storage_blank((struct hl_extent){ (char *)trace.header, sizeof *trace.header });
+		hl_storage_blank((struct hl_storage_extent){ (char *)trace.header, sizeof *trace.header });
 	if (trace.window.size)
 		hl_storage_blank(trace.window);
 }

@@ -5,7 +5,7 @@
 #ifndef HL_STORE_TRACE_FILE_H
 #define HL_STORE_TRACE_FILE_H
 
-#include "common/trace.h"
+#include "common/format/trace.h"
 
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
 #include "track/blocks.h"
 
 #include "base/settings.h"
+#include "python/interpreter.h"
 #include "store/chunks.h"
 #include "track/owners.h"
-#include "track/sieve.h"
+#include "track/sample_filter.h"
 #include "track/sweep.h"
-#include "unwind/python/interpreter.h"
 
 /* Live blocks that the shadow table had no room for. */
 static int64_t untracked_blocks;
@@ -15,7 +15,7 @@ bool hl_blocks_watch(const struct link_map *map)
 	uint32_t *entry = hl_shadow_make(hl_shadow_key(map, sizeof *map));
 
 	if (HL_SETTING(STACK_SAMPLING))
-		hl_sieve_add(map);
+		hl_sample_filter_add(map);
 	if (entry)
 		*entry |= HL_SHADOW_WATCHED;
 	return entry;
@@ -38,12 +38,12 @@ void hl_blocks_attend(struct hl_thread *thread)
 		return;
 	if (HL_LOAD(thread->was_renamed))
 		hl_owners_follow_name(thread);
-	hl_depths_follow_owner(thread);
+	hl_stack_usage_follow_owner(thread);
 	hl_timeline_tick(thread);
 	hl_sweep_attend(thread);
 }
 
-void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested)
+void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block block, size_t requested)
 {
 	uint32_t *entry = hl_shadow_make(block.key);
 	uint32_t id = entry && thread && thread->shared_cell ? thread->shared_cell : hl_cells.unrecorded;

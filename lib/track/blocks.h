@@ -1,5 +1,5 @@
 /* blocks.h: charges a block to its stack, and releases it again. This is the hot path of a full profile.
- * Sizes are usable sizes. `thread` is the caller's, with its latch held; NULL where that is allowed means
+ * Sizes are usable sizes. `thread` is the caller's, with its guard held; NULL where that is allowed means
  * that it has none or was interrupted while it used it. */
 #ifndef HL_TRACK_BLOCKS_H
 #define HL_TRACK_BLOCKS_H
@@ -8,23 +8,23 @@
 #include "track/count.h"
 #include "track/regions.h"
 #include "track/shadow.h"
-#include "track/sites.h"
 #include "track/sizes.h"
-#include "track/timeline.h"
+#include "track/stacks/sites.h"
+#include "track/time/timeline.h"
 #include "unwind/capture.h"
-#include "unwind/routes.h"
+#include "unwind/signatures.h"
 
-struct hl_block {
+struct hl_live_block {
 	const void *address;
 	size_t size;
 	uint64_t key; /* in the shadow table */
 };
 
 /* glibc's header keeps even its smallest blocks an ordinary distance apart. */
-HL_INLINE struct hl_block hl_block_of(const void *address, size_t size, bool is_glibc)
+HL_INLINE struct hl_live_block hl_block_of(const void *address, size_t size, bool is_glibc)
 {
-	return (struct hl_block){ address, size,
-		                  hl_shadow_key(address, is_glibc ? size | HL_SHADOW_ORDINARY : size) };
+	return (struct hl_live_block){ address, size,
+		                       hl_shadow_key(address, is_glibc ? size | HL_SHADOW_ORDINARY : size) };
 }
 
 /* Has the freeing of this loader entry drop its library's rules. That catches every way of unloading, also
@@ -33,7 +33,7 @@ bool hl_blocks_watch(const struct link_map *map);
 
 /* For a block without a cell of the thread's own: to its `shared_cell`, or else to the one for blocks without
  * a stack. `thread` may be NULL. */
-void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_block block, size_t requested);
+void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block block, size_t requested);
 void hl_blocks_release_other(struct hl_thread *thread, const void *address, size_t size, uint32_t entry);
 
 void hl_blocks_note_unseen(void);
@@ -95,7 +95,7 @@ HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, size_t requested,
 }
 
 /* NULL for lack of memory. */
-HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_block block)
+HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_live_block block)
 {
 	uint32_t *entry = hl_shadow_find(block.key);
 
@@ -106,7 +106,7 @@ HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_block block)
 }
 
 /* All that does not depend on the stack. */
-HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_block block, size_t requested)
+HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_live_block block, size_t requested)
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		hl_timeline_before_change(thread);
@@ -116,7 +116,7 @@ HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_block bloc
 	hl_sizes_count(thread, requested);
 }
 
-HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_live_block block, size_t requested,
                                 const struct hl_hook_frame *hook, bool is_general)
 {
 	uint32_t *entry = hl_blocks_make_entry(block);
@@ -140,7 +140,7 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_block block,
 
 /* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
  * the address at once. `thread` may be NULL. */
-HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_block block)
+HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block block)
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		if (thread)
@@ -153,7 +153,7 @@ HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_block bloc
 }
 
 /* For a realloc that failed. */
-HL_INLINE void hl_blocks_put_back(struct hl_block block, uint32_t entry)
+HL_INLINE void hl_blocks_put_back(struct hl_live_block block, uint32_t entry)
 {
 	uint32_t *place = hl_shadow_find(block.key);
 
@@ -164,7 +164,7 @@ HL_INLINE void hl_blocks_put_back(struct hl_block block, uint32_t entry)
 }
 
 /* Group 0 has no owner, so an unknown block goes the other way too. */
-HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_block block, uint32_t entry)
+HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_live_block block, uint32_t entry)
 {
 	const struct hl_group *group = hl_cells_group(entry);
 

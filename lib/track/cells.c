@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "track/shadow.h"
-#include "track/tree.h"
+#include "track/stacks/tree.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ static uint32_t next_group = 1;
 
 static struct store {
 	uint32_t group_capacity;
-	struct hl_table remotes, taggings;
+	struct hl_chunk_table remotes, taggings;
 	struct hl_owner shared; /* of the cells that all threads share */
 	struct hl_cell *inherited;
 	struct hl_lock epoch_lock;

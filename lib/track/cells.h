@@ -6,8 +6,8 @@
 #ifndef HL_TRACK_CELLS_H
 #define HL_TRACK_CELLS_H
 
-#include "track/depths.h"
 #include "track/peak.h"
+#include "track/stack_usage.h"
 #include "track/tags.h"
 
 enum { HL_GROUP_SIZE = 16 };
@@ -27,7 +27,7 @@ struct hl_owner {
 	uint32_t cell_count;
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;
-	struct hl_depths depths;
+	struct hl_stack_usage depths;
 	struct hl_owner *next_idle;
 	uint64_t name_hash;
 	bool was_left; /* by a thread, whose costs it still has */

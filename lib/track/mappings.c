@@ -4,11 +4,11 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "track/cells.h"
-#include "track/ration.h"
-#include "track/tree.h"
+#include "track/stacks/ration.h"
+#include "track/stacks/tree.h"
 
 static struct mappings {
-	struct hl_table table;
+	struct hl_chunk_table table;
 	struct hl_array cells; /* pointers, by id - 1 */
 	struct hl_map cell_by_hash;
 	struct hl_cell *unrecorded;

@@ -1,14 +1,14 @@
 #include "track/owners.h"
 
-#include "base/budget.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/quota.h"
 #include "base/settings.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "track/patterns.h"
-#include "track/ration.h"
+#include "track/stacks/ration.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -19,7 +19,7 @@ enum { NAME_SIZE = 16 };
 enum { NAME_BYTES = 64, OWNER_BYTES = 2048 };
 
 static struct owners {
-	struct hl_table entries;
+	struct hl_chunk_table entries;
 	struct hl_map idle_by_name; /* the first of a list */
 	struct hl_map stored_names; /* string ids by hash: some threads take a name for each task */
 	uint64_t idle_bytes;
@@ -44,12 +44,12 @@ static uint64_t bytes_of(const struct hl_owner *owner)
 
 /* A server may give each connection's thread a name of its own, and each name has its own cells. Past their
  * share of the budget, new names become patterns. Past twice that, they all become one. */
-static void fit_to_budget(char name[NAME_SIZE])
+static void fit_to_quota(char name[NAME_SIZE])
 {
-	hl_ration_update_budget();
+	hl_ration_update_quota();
 
 	uint64_t spent = owners.idle_bytes + owners.stored_names.table->count * NAME_BYTES;
-	uint64_t share = hl_budget_is_below(HL_MARK_NAMES) ? hl_budget_part(HL_SHARE_THREADS) : 0;
+	uint64_t share = hl_quota_is_below(HL_MARK_NAMES) ? hl_quota_part(HL_SHARE_THREADS) : 0;
 	uint64_t whole_hash = hl_hash_string(0, name);
 
 	if (spent < share || hl_map_get(&owners.stored_names, whole_hash))
@@ -119,7 +119,7 @@ static bool take_owner(struct hl_thread *thread)
 	struct hl_owner *owner = thread->owner;
 
 	HL_SYS(SYS_prctl, PR_GET_NAME, name);
-	fit_to_budget(name);
+	fit_to_quota(name);
 	uint64_t name_hash = hl_hash_string(0, name);
 	if (!owner || owner->name_hash != name_hash)
 		owner = take_idle(name_hash);
@@ -190,7 +190,7 @@ void hl_owners_rename(pthread_t named, const char *name)
 	memcpy(cut, name, strnlen(name, sizeof cut - 1));
 	if (!hl_lock(&hl_storage_lock))
 		return;
-	fit_to_budget(cut);
+	fit_to_quota(cut);
 	/* glibc reuses handles, so an ended thread may have had this one, and its state may be changing
 	 * hands. */
 	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "store/chunks.h"
 
 enum { PEAK_PER_SLACK = 4096, PEAK_PER_STAMP = 256 };

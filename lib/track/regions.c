@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/tls.h"
-#include "common/bulky.h"
-#include "common/sys.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -25,10 +25,10 @@ static struct queue {
 	uint32_t count, reach; /* of slots that are not empty; past the highest that was ever used */
 	uint64_t states[QUEUE_SLOTS];
 	struct hl_region_change changes[QUEUE_SLOTS];
-} queue HL_BULKY;
+} queue HL_LARGE_BSS;
 
 /* The heaps that were noted, with their marks, so that large blocks seldom submit anything. */
-static uint64_t noted_arenas[ARENA_SLOTS] HL_BULKY;
+static uint64_t noted_arenas[ARENA_SLOTS] HL_LARGE_BSS;
 
 bool hl_regions_inherit(void)
 {

@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "store/chunks.h"
-#include "track/sieve.h"
+#include "track/sample_filter.h"
 
 /* A weight is a fixed-point number too. */
 enum { WEIGHT_BITS = 63 - HL_CHANCE_BITS };
@@ -55,7 +55,7 @@ static uint64_t scale(uint64_t amount, size_t size, uint64_t random)
 }
 
 /* The same at a block's free as at its allocation. */
-static hl_pair live_estimate(struct hl_block block)
+static hl_pair live_estimate(struct hl_live_block block)
 {
 	uint64_t random = mix((uintptr_t)block.address);
 
@@ -63,7 +63,7 @@ static hl_pair live_estimate(struct hl_block block)
 		          scale(1, block.size, random) * HL_ONE_BLOCK };
 }
 
-static void charge_estimate(struct hl_thread *thread, struct hl_cell *cell, struct hl_block block,
+static void charge_estimate(struct hl_thread *thread, struct hl_cell *cell, struct hl_live_block block,
                             size_t requested)
 {
 	uint64_t random = draw(thread);
@@ -76,14 +76,14 @@ static void charge_estimate(struct hl_thread *thread, struct hl_cell *cell, stru
 	thread->last_weight = scale(1, block.size, random);
 }
 
-static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_block block,
+static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_live_block block,
                                  const struct hl_hook_frame *hook)
 {
 	uint32_t *entry = hl_blocks_make_entry(block),
 		 id = entry ? hl_blocks_cell_of(thread, block.size, hook, true) : 0;
 
 	if (id) {
-		hl_sieve_add(block.address);
+		hl_sample_filter_add(block.address);
 		*entry = id;
 	} else if (!entry || !HL_LOAD(hl_known.losses)) {
 		hl_note_loss(HL_LOSS_MEMORY);
@@ -91,7 +91,7 @@ static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_block block
 	return id;
 }
 
-void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+void hl_sampling_charge(struct hl_thread *thread, struct hl_live_block block, size_t requested,
                         const struct hl_hook_frame *hook)
 {
 	if (HL_UNLIKELY(!thread)) {
@@ -117,11 +117,11 @@ void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t 
 
 /* `remote` is NULL if the cell is the thread's own. */
 static void release_estimate(const struct hl_thread *thread, struct hl_cell *remote, uint32_t id,
-                             struct hl_block block)
+                             struct hl_live_block block)
 {
 	hl_pair live = live_estimate(block);
 
-	hl_sieve_remove(block.address);
+	hl_sample_filter_remove(block.address);
 	if (remote) {
 		hl_cells_release_remotely(remote, live[0], (uint32_t)(live[1] / HL_ONE_BLOCK));
 		return;
@@ -132,7 +132,7 @@ static void release_estimate(const struct hl_thread *thread, struct hl_cell *rem
 	cell->temporary += block.address == thread->last_block ? thread->last_weight : 0;
 }
 
-void hl_sampling_release(struct hl_thread *thread, struct hl_block block, uint32_t entry)
+void hl_sampling_release(struct hl_thread *thread, struct hl_live_block block, uint32_t entry)
 {
 	bool is_remote = entry && (!thread || hl_cells_group(entry)->owner != thread->owner);
 	struct hl_cell *remote = is_remote ? hl_cells_remote_part(entry) : NULL;

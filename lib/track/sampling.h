@@ -34,8 +34,8 @@ HL_INLINE bool hl_sampling_may_pick(uint64_t random, size_t size)
 void hl_sampling_reset(void);
 
 /* `thread` may be NULL in both. */
-void hl_sampling_charge(struct hl_thread *thread, struct hl_block block, size_t requested,
+void hl_sampling_charge(struct hl_thread *thread, struct hl_live_block block, size_t requested,
                         const struct hl_hook_frame *hook);
-void hl_sampling_release(struct hl_thread *thread, struct hl_block block, uint32_t entry);
+void hl_sampling_release(struct hl_thread *thread, struct hl_live_block block, uint32_t entry);
 
 #endif

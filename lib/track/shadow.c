@@ -3,7 +3,7 @@
 #include "base/allocator.h"
 #include "base/memory.h"
 #include "base/sparse.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "track/leaves.h"
 
 #include <linux/futex.h>

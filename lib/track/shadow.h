@@ -6,7 +6,7 @@
  * ordinary blocks stands for 4 KiB, so the table has an eighth of the pages in which blocks start, however
  * far apart those are. sweep.h removes the leaves that have become empty.
  *
- * Threads: any, on distinct addresses. A pointer to an empty entry holds only while the thread's latch is
+ * Threads: any, on distinct addresses. A pointer to an empty entry holds only while the thread's guard is
  * held. Signals: safe. Nothing is ever unmapped. */
 #ifndef HL_TRACK_SHADOW_H
 #define HL_TRACK_SHADOW_H

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "track/cells.h"
-#include "track/sites.h"
+#include "track/stacks/sites.h"
 
 static void leave(struct hl_thread *thread, const struct hl_trail *trail, uint64_t key, uint32_t cell)
 {
@@ -30,9 +30,10 @@ uint32_t hl_shortcuts_make(struct hl_thread *thread, const struct hl_hook_frame 
                            uint64_t key)
 {
 	struct hl_stack *stack = &thread->stack;
-	const struct hl_trail *trail =
-		hl_bounds_contain(&stack->bounds, hl_hook_sp(hook)) ? hl_script_trail(stack, hook) : NULL;
-	uint64_t hash = trail ? hl_script_hash(stack->script, callers, place, trail->frame, domain) : 0;
+	const struct hl_trail *trail = hl_bounds_contain(&stack->bounds, hl_hook_sp(hook))
+	                                       ? hl_python_stack_trail(stack, hook)
+	                                       : NULL;
+	uint64_t hash = trail ? hl_python_stack_hash(stack->script, callers, place, trail->frame, domain) : 0;
 	uint32_t cell = hash ? (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
 	                                                  hl_cells_key(thread, hash))
 	                     : 0;

@@ -3,9 +3,9 @@
 #ifndef HL_TRACK_SHORTCUTS_H
 #define HL_TRACK_SHORTCUTS_H
 
+#include "python/stack.h"
 #include "track/thread.h"
-#include "unwind/python/script.h"
-#include "unwind/routes.h"
+#include "unwind/signatures.h"
 
 enum { HL_SHORTCUT_BITS = 9, HL_SHORTCUT_WORDS = 5 };
 
@@ -52,11 +52,11 @@ HL_INLINE bool hl_shortcut_holds(const struct hl_shortcut *shortcut, const struc
 HL_INLINE uint32_t hl_shortcuts_cell(struct hl_thread *thread, const struct hl_hook_frame *hook,
                                      const char *frame, enum hl_domain domain, bool is_object)
 {
-	const struct hl_level *callers = hl_script_callers(thread->stack.script, frame, is_object);
+	const struct hl_level *callers = hl_python_stack_callers(thread->stack.script, frame, is_object);
 
 	if (HL_UNLIKELY(!callers))
 		return 0;
-	uintptr_t place = hl_place_of(frame, &hl_python.layout, is_object);
+	uintptr_t place = hl_destination_of(frame, &hl_python.layout, is_object);
 	uint64_t key = hl_shortcuts_key(thread, hook, callers->hash, place, domain);
 	if (HL_LIKELY(thread->shortcuts)) {
 		const struct hl_shortcut *shortcut = &thread->shortcuts[hl_shortcuts_index(key)];

@@ -2,7 +2,7 @@
 
 #include "base/lock.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "track/shadow.h"
 
 #include <linux/futex.h>
@@ -61,14 +61,14 @@ static uint64_t calls_of(const struct hl_thread *thread)
 	return HL_LOAD(thread->allocs) + HL_LOAD(thread->frees);
 }
 
-/* The thread may end, and its TLS go, at any instant. This request compares the lower half of the latch in
+/* The thread may end, and its TLS go, at any instant. This request compares the lower half of the guard in
  * the kernel, and wakes nobody. */
 static bool is_outside_hooks(const struct hl_thread *thread)
 {
-	const uint32_t *latch = (const uint32_t *)&HL_LOAD(thread->tls)->latch;
+	const uint32_t *guard = (const uint32_t *)&HL_LOAD(thread->tls)->guard;
 
-	latch += __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-	return HL_SYS(SYS_futex, latch, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, latch + 1,
+	guard += __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+	return HL_SYS(SYS_futex, guard, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, guard + 1,
 	              (uint32_t)(uintptr_t)thread) == 0 ||
 	       hl_thread_has_ended(thread);
 }

@@ -20,7 +20,7 @@ void hl_sweep_note_rss(int64_t rss_bytes);
 
 void hl_sweep_consider(struct hl_thread *thread);
 
-/* After the thread's tick. Its latch is held, and it keeps no pointer to an empty entry. */
+/* After the thread's tick. Its guard is held, and it keeps no pointer to an empty entry. */
 HL_INLINE void hl_sweep_attend(struct hl_thread *thread)
 {
 	if (HL_UNLIKELY(HL_LOAD(hl_leaves_bytes) >= HL_SWEEP_FLOOR))

@@ -1,13 +1,13 @@
 #include "track/tags.h"
 
-#include "base/budget.h"
 #include "base/memory.h"
 #include "base/program.h"
-#include "common/text.h"
+#include "base/quota.h"
+#include "common/sys/strbuf.h"
 #include "store/chunks.h"
 #include "track/cells.h"
 #include "track/patterns.h"
-#include "track/ration.h"
+#include "track/stacks/ration.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ enum lateness { IN_TIME, LATE_PATTERN, LATE_OUTERMOST_CONSTANT, LATE_NESTED_CONS
 enum { SHARE_PER_LATE_TAG = 2048 };
 
 static struct tags {
-	struct hl_table table;
+	struct hl_chunk_table table;
 	uint64_t bytes;
 	uint64_t counts[LATENESS_COUNT];
 } tags;
@@ -64,9 +64,9 @@ static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag 
 
 static enum lateness lateness_of_new(const struct hl_tag *parent, const char *name)
 {
-	hl_ration_update_budget();
+	hl_ration_update_quota();
 	if (HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES <
-	    hl_budget_part(HL_SHARE_TAGS))
+	    hl_quota_part(HL_SHARE_TAGS))
 		return IN_TIME;
 	if (!is_constant(name))
 		return LATE_PATTERN;
@@ -75,9 +75,9 @@ static enum lateness lateness_of_new(const struct hl_tag *parent, const char *na
 
 static bool has_room(enum lateness lateness)
 {
-	return hl_budget_is_below(HL_MARK_NAMES) &&
+	return hl_quota_is_below(HL_MARK_NAMES) &&
 	       (lateness == IN_TIME ||
-	        HL_LOAD(tags.counts[lateness]) < hl_budget_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
+	        HL_LOAD(tags.counts[lateness]) < hl_quota_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
 }
 
 static uint64_t key_of(const struct hl_tag *parent, const char *name)

@@ -1,6 +1,6 @@
 /* tags.h: the tree of tags that an owner's threads have opened. A thread's current tag is part of the key of
  * its cells. Opening a tag again costs a look at a small cache, and a string comparison unless the name is a
- * constant of the program itself. Threads: each on its own state, with its latch held unless said otherwise.
+ * constant of the program itself. Threads: each on its own state, with its guard held unless said otherwise.
  */
 #ifndef HL_TRACK_TAGS_H
 #define HL_TRACK_TAGS_H
@@ -27,7 +27,7 @@ uint32_t hl_tags_start(struct hl_thread *thread, const struct hl_tag *open);
 /* False past the limits, or if there is no room. Then the enclosing tag pays. */
 bool hl_tags_push(struct hl_thread *thread, const char *name);
 
-/* The rest need no latch. */
+/* The rest need no guard. */
 
 HL_INLINE const struct hl_tag **hl_tags_cache_slot(struct hl_thread *thread, const char *name)
 {

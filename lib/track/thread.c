@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 enum { PROBES = 8 };
 

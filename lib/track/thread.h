@@ -35,7 +35,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	const struct hl_tag *recent_tags[1 << HL_RECENT_TAG_BITS];
 	uint64_t random, last_weight;        /* sampling.h's */
 	int64_t live_at_sweep;               /* sweep.c's */
-	const struct hl_owner *measured_for; /* depths.h's */
+	const struct hl_owner *measured_for; /* stack_usage.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;

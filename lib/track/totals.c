@@ -1,13 +1,13 @@
 #include "track/totals.h"
 
 #include "base/clock.h"
+#include "base/proc/usage.h"
 #include "base/settings.h"
-#include "base/usage.h"
-#include "store/place.h"
+#include "store/destination.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/peak.h"
-#include "track/unseen.h"
+#include "track/time/unseen.h"
 
 enum { FIRST_SNAPSHOT = 16 << 20, PEAK_PER_SNAPSHOT = 64 };
 
@@ -24,7 +24,8 @@ void hl_totals_count(struct hl_record *record)
 
 void hl_totals_read_usage(bool is_final)
 {
-	struct hl_usage usage = hl_place.kind != HL_PLACE_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
+	struct hl_usage usage =
+		hl_destination.kind != HL_DESTINATION_NONE ? hl_usage_read() : HL_USAGE_UNKNOWN;
 
 	hl_note_usage(&usage);
 	if (!hl_profile_exists())
@@ -33,7 +34,7 @@ void hl_totals_read_usage(bool is_final)
 
 struct hl_record hl_totals_record(bool complete)
 {
-	struct hl_record record = hl_identity_record(&hl_place.self);
+	struct hl_record record = hl_identity_record(&hl_destination.self);
 
 	hl_totals_count(&record);
 	record.peak_time_ns = hl_known.peak_time_ns;
@@ -44,7 +45,7 @@ struct hl_record hl_totals_record(bool complete)
 	return record;
 }
 
-void hl_totals_write_snapshot(void)
+void hl_totals_write_interim_record(void)
 {
 	hl_totals_read_usage(false);
 	struct hl_record record = hl_totals_record(false);
@@ -53,7 +54,7 @@ void hl_totals_write_snapshot(void)
 
 static bool takes_snapshots(void)
 {
-	return hl_place.kind >= HL_PLACE_NAMED && HL_SETTING(OUTPUT_SNAPSHOT);
+	return hl_destination.kind >= HL_DESTINATION_NAMED && HL_SETTING(OUTPUT_SNAPSHOT);
 }
 
 /* It runs before the allocation returns, so a block that is about to get the process killed is on file. */
@@ -62,7 +63,7 @@ static int64_t on_growth(int64_t peak_bytes)
 	bool is_profile_behind = !hl_profile_save_for_growth((uint64_t)peak_bytes);
 
 	if ((peak_bytes >= FIRST_SNAPSHOT || is_profile_behind) && takes_snapshots())
-		hl_totals_write_snapshot();
+		hl_totals_write_interim_record();
 
 	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_SNAPSHOT) / PEAK_PER_SNAPSHOT;
 	return peak_bytes < FIRST_SNAPSHOT ? HL_MIN(next, FIRST_SNAPSHOT) : next;

@@ -3,7 +3,7 @@
 #ifndef HL_TRACK_TOTALS_H
 #define HL_TRACK_TOTALS_H
 
-#include "common/record.h"
+#include "common/format/record.h"
 
 /* Starts the peak anew. */
 void hl_totals_reset(void);
@@ -18,6 +18,6 @@ void hl_totals_read_usage(bool is_final);
 /* All of it, with the usage as it was last noted. */
 struct hl_record hl_totals_record(bool complete);
 
-void hl_totals_write_snapshot(void);
+void hl_totals_write_interim_record(void);
 
 #endif

@@ -1,12 +1,12 @@
 #include "track/trace.h"
 
 #include "base/clock.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "store/storage.h"
 #include "store/trace_file.h"
 #include "track/cells.h"
-#include "track/ration.h"
-#include "track/tree.h"
+#include "track/stacks/ration.h"
+#include "track/stacks/tree.h"
 #include "unwind/capture.h"
 
 /* It comes after the start and finish locks, and before all others. */

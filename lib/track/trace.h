@@ -4,7 +4,7 @@
 #ifndef HL_TRACK_TRACE_H
 #define HL_TRACK_TRACE_H
 
-#include "common/trace.h"
+#include "common/format/trace.h"
 #include "track/thread.h"
 
 /* For a new profile. */
@@ -14,7 +14,7 @@ void hl_trace_flush(void);
 /* The profile, or a copy that stands for it, now has this path. */
 void hl_trace_follow(const char *profile);
 
-/* Takes the stack, so it needs the thread's latch, and must come before hl_trace_begin. */
+/* Takes the stack, so it needs the thread's guard, and must come before hl_trace_begin. */
 uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hook);
 
 /* False if the event is lost. Otherwise hl_trace_end must follow, which adds the event unless its call is 0,

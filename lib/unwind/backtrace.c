@@ -24,7 +24,7 @@ bool hl_stack_is_outside_handler(const struct hl_stack *stack)
 	return false;
 }
 
-bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds)
+bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds)
 {
 	(void)at;
 	(void)bounds;

@@ -2,7 +2,7 @@
 
 #include "base/probe.h"
 #include "base/program.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -18,7 +18,7 @@ static uintptr_t page_of(uintptr_t address)
  * its stack, also when the program provides the stack, and there the stack's address is followed by its size
  * and its guard's.
  */
-static bool find_thread_stack(struct hl_bounds *bounds)
+static bool find_thread_stack(struct hl_stack_bounds *bounds)
 {
 	enum { DESCRIPTOR_SIZE = 4096, MIN_STACK = 16 << 10, LOWEST_STACK = 256 << 10 };
 #ifdef __x86_64__
@@ -37,10 +37,10 @@ static bool find_thread_stack(struct hl_bounds *bounds)
 		if (is_plausible && start < self && start + size - at <= MAX_ABOVE) {
 			uintptr_t guard = 0;
 			hl_bounds_read(bounds, at + sizeof size, &guard);
-			*bounds = (struct hl_bounds){ .low = self,
-				                      .high = self,
-				                      .floor = start,
-				                      .size = size - (guard < size ? guard : 0) };
+			*bounds = (struct hl_stack_bounds){ .low = self,
+				                            .high = self,
+				                            .floor = start,
+				                            .size = size - (guard < size ? guard : 0) };
 			return true;
 		}
 		start = size;
@@ -48,22 +48,22 @@ static bool find_thread_stack(struct hl_bounds *bounds)
 	return false;
 }
 
-void hl_bounds_init(struct hl_bounds *bounds)
+void hl_bounds_init(struct hl_stack_bounds *bounds)
 {
 	uintptr_t top = hl_program.stack_top;
 
-	*bounds = (struct hl_bounds){ 0 };
+	*bounds = (struct hl_stack_bounds){ 0 };
 	if (!find_thread_stack(bounds))
-		*bounds = (struct hl_bounds){ .low = top,
-			                      .high = top,
-			                      .floor = top - HL_MIN(top, hl_program.stack_reach),
-			                      .size = hl_program.stack_reach < UNLIMITED
-			                                      ? hl_program.stack_reach
-			                                      : 0 };
+		*bounds = (struct hl_stack_bounds){ .low = top,
+			                            .high = top,
+			                            .floor = top - HL_MIN(top, hl_program.stack_reach),
+			                            .size = hl_program.stack_reach < UNLIMITED
+			                                            ? hl_program.stack_reach
+			                                            : 0 };
 }
 
 /* Compilers raise their limit as they start. Whatever it was, the kernel has left them this much room. */
-static void follow_limit(struct hl_bounds *bounds, uintptr_t sp)
+static void follow_limit(struct hl_stack_bounds *bounds, uintptr_t sp)
 {
 	enum { LEAST_GAP = 127 << 20 };
 	struct rlimit limit = { 0 };
@@ -77,7 +77,7 @@ static void follow_limit(struct hl_bounds *bounds, uintptr_t sp)
 	}
 }
 
-bool hl_bounds_deepen(struct hl_bounds *bounds, uintptr_t sp)
+bool hl_bounds_deepen(struct hl_stack_bounds *bounds, uintptr_t sp)
 {
 	follow_limit(bounds, sp);
 	if (!hl_bounds_is_deeper(bounds, sp))
@@ -86,14 +86,14 @@ bool hl_bounds_deepen(struct hl_bounds *bounds, uintptr_t sp)
 	return true;
 }
 
-bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp)
+bool hl_bounds_enter(struct hl_stack_bounds *bounds, uintptr_t sp)
 {
 	bounds->page = page_of(sp - sizeof sp);
 	hl_bounds_deepen(bounds, sp);
 	return hl_bounds_contain(bounds, sp);
 }
 
-bool hl_bounds_read(struct hl_bounds *bounds, uintptr_t address, uintptr_t *word)
+bool hl_bounds_read(struct hl_stack_bounds *bounds, uintptr_t address, uintptr_t *word)
 {
 	if (address % sizeof *word || address < HL_PROBE_STEP)
 		return false;

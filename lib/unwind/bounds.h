@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct hl_bounds {
+struct hl_stack_bounds {
 	uintptr_t low, high; /* the part of the thread's own stack that it was seen to use */
 	uintptr_t floor;     /* its stack does not go below this */
 	uintptr_t size;      /* 0 if it has no limit */
@@ -14,23 +14,23 @@ struct hl_bounds {
 };
 
 /* For the calling thread. */
-void hl_bounds_init(struct hl_bounds *bounds);
+void hl_bounds_init(struct hl_stack_bounds *bounds);
 
 /* Starts a walk from `sp`, and says whether that is on the thread's own stack. Any other, a coroutine's or a
  * signal handler's, may be unmapped at any time, so nothing is kept about it. */
-bool hl_bounds_enter(struct hl_bounds *bounds, uintptr_t sp);
+bool hl_bounds_enter(struct hl_stack_bounds *bounds, uintptr_t sp);
 
 /* Notes `sp`, and says whether it is the deepest yet on the thread's own stack. */
-bool hl_bounds_deepen(struct hl_bounds *bounds, uintptr_t sp);
+bool hl_bounds_deepen(struct hl_stack_bounds *bounds, uintptr_t sp);
 
-bool hl_bounds_read(struct hl_bounds *bounds, uintptr_t address, uintptr_t *word);
+bool hl_bounds_read(struct hl_stack_bounds *bounds, uintptr_t address, uintptr_t *word);
 
-static inline bool hl_bounds_contain(const struct hl_bounds *bounds, uintptr_t address)
+static inline bool hl_bounds_contain(const struct hl_stack_bounds *bounds, uintptr_t address)
 {
 	return address - bounds->low < bounds->high - bounds->low;
 }
 
-static inline bool hl_bounds_is_deeper(const struct hl_bounds *bounds, uintptr_t sp)
+static inline bool hl_bounds_is_deeper(const struct hl_stack_bounds *bounds, uintptr_t sp)
 {
 	return sp < bounds->low && sp >= bounds->floor;
 }

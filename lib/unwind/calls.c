@@ -64,7 +64,7 @@ static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
 	return 0;
 }
 
-static bool is_intact(struct hl_open_call *call, const struct hl_bounds *bounds)
+static bool is_intact(struct hl_open_call *call, const struct hl_stack_bounds *bounds)
 {
 	uintptr_t end = call->slot + WORD, caller_sp = call[-1].entered.sp;
 
@@ -80,7 +80,7 @@ static bool is_intact(struct hl_open_call *call, const struct hl_bounds *bounds)
 /* How many of the first `count` entries are still open. It confirms inwards, since a dead frame's callees can
  * lie intact. Deep recursion must not make each call slow, so outer ones are looked at only while none holds.
  */
-static size_t count_open(struct hl_calls *calls, const struct hl_bounds *bounds, size_t count)
+static size_t count_open(struct hl_calls *calls, const struct hl_stack_bounds *bounds, size_t count)
 {
 	for (size_t believed = count; believed && count == believed;) {
 		size_t end = count;
@@ -94,7 +94,7 @@ static size_t count_open(struct hl_calls *calls, const struct hl_bounds *bounds,
 
 /* Drops the entries that were left, given a slot that is in use. False if that is in the midst of an open
  * call's frame, which then holds the stack of a coroutine or of signal handlers. */
-static bool drop_left(struct hl_calls *calls, const struct hl_bounds *bounds, uintptr_t slot)
+static bool drop_left(struct hl_calls *calls, const struct hl_stack_bounds *bounds, uintptr_t slot)
 {
 	size_t count = calls->count;
 
@@ -136,7 +136,7 @@ static struct hl_registers guess_place(const struct hl_open_call *call, struct h
 }
 
 /* Where the innermost open call is waiting, given a frame that is its own or an uninstrumented callee's. */
-static struct hl_registers find_place(struct hl_calls *calls, struct hl_bounds *bounds,
+static struct hl_registers find_place(struct hl_calls *calls, struct hl_stack_bounds *bounds,
                                       struct hl_registers at)
 {
 	while (calls->count && at.sp != innermost(calls)->entered.sp) {
@@ -156,7 +156,7 @@ static struct hl_registers find_place(struct hl_calls *calls, struct hl_bounds *
 }
 
 /* The slot of a function that has no unwind table. 0 if there is none. */
-static uintptr_t guess_slot(const struct hl_calls *calls, const struct hl_bounds *bounds,
+static uintptr_t guess_slot(const struct hl_calls *calls, const struct hl_stack_bounds *bounds,
                             struct hl_crossing crossing, uintptr_t fp)
 {
 	const struct hl_open_call *top = innermost(calls);
@@ -200,13 +200,13 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 }
 
 /* The bounds as they will be once `sp` is noted. False if it is not on the thread's own stack. */
-static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_bounds *bounds)
+static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_stack_bounds *bounds)
 {
 	*bounds = stack->bounds;
 	return hl_bounds_enter(bounds, sp);
 }
 
-static bool open_call(struct hl_calls *calls, struct hl_bounds *bounds, struct hl_crossing crossing,
+static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, struct hl_crossing crossing,
                       uintptr_t fp)
 {
 	struct hl_registers caller = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
@@ -241,7 +241,7 @@ void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr
 {
 	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);
 	struct hl_registers at = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
-	struct hl_bounds bounds;
+	struct hl_stack_bounds bounds;
 
 	if (!calls || !reach(stack, crossing.sp, &bounds))
 		return;
@@ -253,7 +253,7 @@ void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr
 void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing)
 {
 	struct hl_calls *calls = stack->calls;
-	struct hl_bounds bounds;
+	struct hl_stack_bounds bounds;
 
 	if (!calls || !reach(stack, crossing.sp, &bounds))
 		return;
@@ -265,7 +265,7 @@ struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_f
 {
 	struct hl_registers at = hl_hook_registers(hook);
 	struct hl_calls none = { 0 }, *calls = stack->calls;
-	struct hl_bounds bounds;
+	struct hl_stack_bounds bounds;
 
 	if (!reach(stack, at.sp, &bounds))
 		return hl_stack_capture(stack, hook);

@@ -5,7 +5,7 @@
  * since the debug information has them. Other stacks than the thread's own can go away or change threads, so
  * they get no entries, and are unwound.
  *
- * Threads: each has its own. Signals: the two quick functions may be interrupted; the others need the latch.
+ * Threads: each has its own. Signals: the two quick functions may be interrupted; the others need the guard.
  */
 #ifndef HL_UNWIND_CALLS_H
 #define HL_UNWIND_CALLS_H

@@ -2,12 +2,12 @@
 
 #include "base/notice.h"
 #include "base/settings.h"
+#include "python/functions.h"
+#include "python/positions.h"
+#include "python/roles.h"
+#include "python/stack.h"
 #include "unwind/calls.h"
 #include "unwind/libunwind.h"
-#include "unwind/python/functions.h"
-#include "unwind/python/places.h"
-#include "unwind/python/roles.h"
-#include "unwind/python/script.h"
 
 /* MALT counts four frames of its own. */
 static uint32_t frames_skipped(void)
@@ -82,38 +82,39 @@ static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl
 
 struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	return hl_python_is_present() ? hl_script_capture(stack, hook) : capture_natively(stack, hook);
+	return hl_python_is_present() ? hl_python_stack_capture(stack, hook) : capture_natively(stack, hook);
 }
 
 void hl_capture_reset(hl_module_watcher *watch)
 {
 	bool reads_script =
-		HL_SETTING(STACK_MODE) != HL_STACK_NONE && HL_SETTING(PYTHON_STACK) != HL_PYTHON_STACK_NONE;
+		HL_SETTING(STACK_MODE) != HL_STACK_NONE && HL_SETTING(PYTHON_STACK) != HL_PYTHON_MODE_NONE;
 
 	hl_rules_init(watch);
 	hl_functions_reset();
-	hl_places_reset();
+	hl_python_positions_reset();
 	hl_roles_reset();
-	hl_script_plan = (struct hl_script_plan){
-		.frames = !reads_script                               ? HL_SCRIPT_NONE
-		          : HL_SETTING(STACK_MODE) == HL_STACK_PYTHON ? HL_SCRIPT_ONLY
-		          : HL_SETTING(PYTHON_MIX)                    ? HL_SCRIPT_MIXED
-		                                                      : HL_SCRIPT_WITH_EXTENSION,
+	hl_python_stack_plan = (struct hl_python_stack_plan){
+		.frames = !reads_script                               ? HL_PYTHON_STACK_NONE
+		          : HL_SETTING(STACK_MODE) == HL_STACK_PYTHON ? HL_PYTHON_STACK_ONLY
+		          : HL_SETTING(PYTHON_MIX)                    ? HL_PYTHON_STACK_MIXED
+		                                                      : HL_PYTHON_STACK_WITH_EXTENSION,
 		.depth = (uint32_t)HL_SETTING(STACK_DEPTH),
 		.capture = capture_natively,
 		.unwind = unwind,
 	};
-	hl_script_plan.follows_trails =
-		hl_script_plan.frames == HL_SCRIPT_ONLY ||
-		(hl_script_plan.frames == HL_SCRIPT_WITH_EXTENSION && !uses_libunwind() && !frames_skipped());
+	hl_python_stack_plan.follows_trails =
+		hl_python_stack_plan.frames == HL_PYTHON_STACK_ONLY ||
+		(hl_python_stack_plan.frames == HL_PYTHON_STACK_WITH_EXTENSION && !uses_libunwind() &&
+	         !frames_skipped());
 }
 
-enum hl_python_find hl_capture_find_python(const struct hl_module *module)
+enum hl_python_find hl_capture_find_python(const struct hl_loaded_module *module)
 {
 	enum hl_python_find find = HL_SETTING(PYTHON_INSTRU) ? hl_python_examine(module) : HL_FOUND_NO_PYTHON;
 
 	if (find == HL_FOUND_PYTHON)
-		hl_places_reset();
+		hl_python_positions_reset();
 	return find;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HL_UNWIND_CAPTURE_H
 #define HL_UNWIND_CAPTURE_H
 
-#include "unwind/python/interpreter.h"
+#include "python/interpreter.h"
 
 /* Whether hl_stack_capture does just the same. */
 bool hl_capture_is_plain(void);
@@ -14,7 +14,7 @@ bool hl_capture_uses_calls(void);
 void hl_capture_reset(hl_module_watcher *watch);
 
 /* For the watcher. */
-enum hl_python_find hl_capture_find_python(const struct hl_module *module);
+enum hl_python_find hl_capture_find_python(const struct hl_loaded_module *module);
 
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_capture_prepare(void);

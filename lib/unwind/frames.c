@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "common/bulky.h"
-#include "common/process.h"
-#include "common/sys.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 
@@ -31,9 +31,9 @@ void hl_frames_init(hl_module_watcher *watch)
 		                   .numbers = HL_MAP(HL_MAP_PLAIN) };
 }
 
-static struct hl_module *module_at(uint32_t module)
+static struct hl_loaded_module *module_at(uint32_t module)
 {
-	return (struct hl_module *)known.modules.items + module;
+	return (struct hl_loaded_module *)known.modules.items + module;
 }
 
 uint32_t hl_frames_module_count(void)
@@ -41,7 +41,7 @@ uint32_t hl_frames_module_count(void)
 	return known.last_module;
 }
 
-const struct hl_module *hl_frames_module(uint32_t module)
+const struct hl_loaded_module *hl_frames_module(uint32_t module)
 {
 	return module_at(module);
 }
@@ -59,10 +59,10 @@ bool hl_frames_is_generated(const char *path)
 	return is_missing_or_new(&status);
 }
 
-bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_budget_mark mark)
+bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_quota_mark mark)
 {
-	bool has_room = hl_budget_is_below(mark) &&
-	                (!is_generated || known.generated_bytes < hl_budget_part(HL_SHARE_GENERATED));
+	bool has_room = hl_quota_is_below(mark) &&
+	                (!is_generated || known.generated_bytes < hl_quota_part(HL_SHARE_GENERATED));
 
 	known.generated_bytes += has_room && is_generated ? bytes : 0;
 	known.has_refused |= !has_room;
@@ -82,7 +82,7 @@ static const char *keep_string(const char *string)
 	return copy ? memcpy(copy, string, size) : NULL;
 }
 
-static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
+static bool is_same_file(const struct hl_loaded_module *a, const struct hl_loaded_module *b)
 {
 	return strcmp(a->path, b->path) == 0 && strcmp(a->build_id, b->build_id) == 0 &&
 	       (*a->build_id || (a->entry.file_size == b->entry.file_size &&
@@ -90,7 +90,7 @@ static bool is_same_file(const struct hl_module *a, const struct hl_module *b)
 }
 
 /* The libraries with no build ID that were loaded last. Each is known by its entry in the loader's list. */
-static HL_BULKY struct noted_file {
+static HL_LARGE_BSS struct noted_file {
 	const struct link_map *map;
 	uint64_t place, size;
 	struct timespec mtime;
@@ -118,9 +118,9 @@ void hl_frames_forget_files(void)
 	noted_count = 0;
 }
 
-struct hl_module hl_frames_describe(const struct hl_object *object)
+struct hl_loaded_module hl_frames_describe(const struct hl_object *object)
 {
-	static HL_BULKY struct hl_object_file file;
+	static HL_LARGE_BSS struct hl_object_file file;
 
 	hl_object_describe_file(object, &file);
 	const struct noted_file *noted =
@@ -129,7 +129,7 @@ struct hl_module hl_frames_describe(const struct hl_object *object)
 		file.status.st_size = (off_t)noted->size;
 		file.status.st_mtim = noted->mtime;
 	}
-	return (struct hl_module){
+	return (struct hl_loaded_module){
 		.object = *object,
 		.entry = { .bias = object->map->l_addr,
 		           .start = object->start,
@@ -143,10 +143,10 @@ struct hl_module hl_frames_describe(const struct hl_object *object)
 }
 
 /* The unloaded module that is the same file. An unlisted one stands for any other that is unlisted. */
-static uint32_t find_unloaded(const struct hl_module *wanted)
+static uint32_t find_unloaded(const struct hl_loaded_module *wanted)
 {
 	for (uint32_t number = 1; number <= known.last_module; number++) {
-		const struct hl_module *module = module_at(number);
+		const struct hl_loaded_module *module = module_at(number);
 		if (!module->object.map && module->is_unlisted == wanted->is_unlisted &&
 		    (wanted->is_unlisted || is_same_file(module, wanted)))
 			return number;
@@ -154,7 +154,7 @@ static uint32_t find_unloaded(const struct hl_module *wanted)
 	return 0;
 }
 
-static bool may_list(const struct hl_module *module)
+static bool may_list(const struct hl_loaded_module *module)
 {
 	known.has_refused |= known.last_module + 1 >= MOST_LISTED_MODULES;
 	return known.last_module + 1 < MOST_LISTED_MODULES &&
@@ -163,13 +163,13 @@ static bool may_list(const struct hl_module *module)
 
 static uint32_t add_module(const struct hl_object *object)
 {
-	struct hl_module fresh = hl_frames_describe(object);
+	struct hl_loaded_module fresh = hl_frames_describe(object);
 
 	if (!known.watch(&fresh))
 		return 0;
 	uint32_t number = find_unloaded(&fresh);
 	if (!number && !may_list(&fresh)) {
-		fresh = (struct hl_module){
+		fresh = (struct hl_loaded_module){
 			.object = *object, .path = "", .build_id = "", .is_unlisted = true
 		};
 		number = find_unloaded(&fresh);
@@ -222,7 +222,7 @@ static void keep_numbers(uint32_t module)
 	}
 }
 
-const struct hl_module *hl_frames_unload(const void *map)
+const struct hl_loaded_module *hl_frames_unload(const void *map)
 {
 	for (uint32_t module = 1; module <= known.last_module; module++) {
 		if (module_at(module)->object.map == map) {
@@ -237,7 +237,7 @@ const struct hl_module *hl_frames_unload(const void *map)
 
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind)
 {
-	const struct hl_module *holder = module ? module_at(module) : NULL;
+	const struct hl_loaded_module *holder = module ? module_at(module) : NULL;
 	struct hl_frame_entry entry = { address - (holder ? holder->object.map->l_addr : 0), module, kind };
 
 	if (holder ? holder->is_unlisted : !hl_frames_admit(true, HL_FRAME_BYTES, HL_MARK_NAMES))

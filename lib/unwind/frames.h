@@ -4,14 +4,14 @@
 #ifndef HL_UNWIND_FRAMES_H
 #define HL_UNWIND_FRAMES_H
 
-#include "base/budget.h"
 #include "base/compiler.h"
 #include "base/lock.h"
-#include "common/profile.h"
-#include "common/python.h"
+#include "base/quota.h"
+#include "common/format/profile.h"
+#include "common/format/python.h"
 #include "unwind/object.h"
 
-struct hl_module {
+struct hl_loaded_module {
 	struct hl_object object;      /* its map is NULL while it is unloaded */
 	struct hl_module_entry entry; /* without the strings */
 	const char *path, *build_id;
@@ -29,7 +29,7 @@ enum {
 
 /* It is told of each module whose loader entry is now relied on. It must see to it that hl_rules_forget is
  * called when that entry is freed, or return false. */
-typedef bool hl_module_watcher(const struct hl_module *module);
+typedef bool hl_module_watcher(const struct hl_loaded_module *module);
 
 extern HL_HIDDEN struct hl_lock hl_frames_lock;
 
@@ -42,12 +42,12 @@ void hl_frames_note_file(const struct link_map *map, const struct stat *status);
 void hl_frames_forget_files(void);
 
 /* Its strings last until the next call. */
-struct hl_module hl_frames_describe(const struct hl_object *object);
+struct hl_loaded_module hl_frames_describe(const struct hl_object *object);
 
 /* Sets *module to the number of the one that holds `address`, or to 0. False for lack of memory. */
 bool hl_frames_find_module(uintptr_t address, uint32_t *module);
 /* Returns the module that has now been unloaded, or NULL if `map` was no module's. */
-const struct hl_module *hl_frames_unload(const void *map);
+const struct hl_loaded_module *hl_frames_unload(const void *map);
 
 /* For a location that has no rule. 0 for lack of memory. */
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
@@ -59,7 +59,7 @@ uint32_t hl_frames_add(struct hl_frame_entry entry);
 bool hl_frames_is_generated(const char *path);
 
 /* Whether new code may have frames of its own. If so, generated code pays `bytes` out of its share. */
-bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_budget_mark mark);
+bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_quota_mark mark);
 
 /* Whether that has ever said no. */
 bool hl_frames_were_refused(void);
@@ -69,7 +69,7 @@ enum { HL_FRAME_BYTES = 128 };
 
 /* Modules are numbered from 1. */
 uint32_t hl_frames_module_count(void);
-const struct hl_module *hl_frames_module(uint32_t module);
+const struct hl_loaded_module *hl_frames_module(uint32_t module);
 struct hl_frame_entry hl_frames_entry(uint32_t frame);
 
 #endif

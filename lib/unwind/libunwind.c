@@ -1,10 +1,10 @@
 #include "unwind/libunwind.h"
 
 #include "base/notice.h"
-#include "base/outlet.h"
+#include "base/sandbox/saved_fd.h"
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "common/sys.h"
+#include "common/sys/sys.h"
 #include "unwind/addresses.h"
 
 #include <dlfcn.h>
@@ -134,11 +134,11 @@ static int list_uncounted(void **addresses, int capacity)
 	int cancel_state;
 	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	uintptr_t latch = hl_latch_set(HL_LATCH_UNCOUNTED);
+	uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED);
 	hl_tls.is_in_libunwind = true;
 	int count = list(addresses, capacity);
 	hl_tls.is_in_libunwind = false;
-	hl_latch_restore(latch);
+	hl_guard_restore(guard);
 	pthread_setcancelstate(cancel_state, NULL);
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 	return count;

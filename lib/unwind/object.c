@@ -3,8 +3,8 @@
 #include "base/probe.h"
 #include "base/program.h"
 #include "base/symbols.h"
-#include "common/sys.h"
-#include "common/text.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -127,24 +127,24 @@ bool hl_object_find(uintptr_t address, struct hl_object *object)
 	        describe(found.map, found.map->l_addr, address, object));
 }
 
-void hl_object_link(const struct hl_object *object, struct hl_text *link)
+void hl_object_link(const struct hl_object *object, struct hl_strbuf *link)
 {
 	const ElfW(Phdr) *first = object->headers;
 	uintptr_t page = hl_program.page_size;
 
 	/* With no interpreter, the kernel ran the loader itself: `ld.so ./program`. */
 	if (object->map == _r_debug.r_map && getauxval(AT_BASE)) {
-		hl_text_add(link, "/proc/self/exe");
+		hl_strbuf_add(link, "/proc/self/exe");
 		return;
 	}
 	while (first->p_type != PT_LOAD)
 		first++;
-	hl_text_format(link, "/proc/self/map_files/%lx-%lx", object->start / page * page,
-	               HL_ROUND_UP(object->start + first->p_filesz, page));
+	hl_strbuf_format(link, "/proc/self/map_files/%lx-%lx", object->start / page * page,
+	                 HL_ROUND_UP(object->start + first->p_filesz, page));
 }
 
 /* The program may have changed its folder since it loaded a library by a relative name. */
-static bool ask_kernel_for_path(const char *link, struct hl_text *path)
+static bool ask_kernel_for_path(const char *link, struct hl_strbuf *path)
 {
 	long length = hl_sys_read_link(link, path->data, path->capacity);
 
@@ -152,7 +152,7 @@ static bool ask_kernel_for_path(const char *link, struct hl_text *path)
 	return length > 0;
 }
 
-static void find_path(const struct hl_object *object, const char *link, struct hl_text *path)
+static void find_path(const struct hl_object *object, const char *link, struct hl_strbuf *path)
 {
 	const char *name = object->map == _r_debug.r_map ? hl_program.executable : object->map->l_name;
 	bool is_relative = *name != '/' && !hl_starts_with(name, "linux-vdso");
@@ -162,18 +162,18 @@ static void find_path(const struct hl_object *object, const char *link, struct h
 		return;
 	/* The report looks for the file from outside a chroot. */
 	if (*hl_program.root && hl_file_id_equal(hl_file_id_at("/"), hl_program.root_id))
-		hl_text_add(path, hl_program.root);
+		hl_strbuf_add(path, hl_program.root);
 	long length = is_relative
 	                      ? HL_SYS(SYS_getcwd, path->data + path->length, path->capacity - path->length)
 	                      : 0;
 	if (length > 0) {
 		path->length += (size_t)length - 1;
-		hl_text_add(path, "/");
+		hl_strbuf_add(path, "/");
 	}
-	hl_text_add(path, name);
+	hl_strbuf_add(path, name);
 }
 
-static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, struct hl_text *hex)
+static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, struct hl_strbuf *hex)
 {
 	while (at + sizeof(ElfW(Nhdr)) <= end) {
 		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
@@ -184,7 +184,7 @@ static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, stru
 		if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
 		    memcmp(note + 1, "GNU", 4) == 0) {
 			for (size_t i = 0; i < note->n_descsz; i++)
-				hl_text_format(hex, "%02x", ((const uint8_t *)content)[i]);
+				hl_strbuf_format(hex, "%02x", ((const uint8_t *)content)[i]);
 			return true;
 		}
 		at = HL_ROUND_UP(content + note->n_descsz, alignment);
@@ -192,7 +192,7 @@ static bool read_build_id(uintptr_t at, uintptr_t end, uintptr_t alignment, stru
 	return false;
 }
 
-static void find_build_id(const struct hl_object *object, struct hl_text *hex)
+static void find_build_id(const struct hl_object *object, struct hl_strbuf *hex)
 {
 	for (size_t i = 0; i < object->header_count; i++) {
 		const ElfW(Phdr) *header = &object->headers[i];
@@ -216,7 +216,7 @@ static void stat_loaded_file(const char *link, struct hl_object_file *file)
 void hl_object_describe_file(const struct hl_object *object, struct hl_object_file *file)
 {
 	char link[64];
-	struct hl_text path = HL_TEXT(file->path), build_id = HL_TEXT(file->build_id), text = HL_TEXT(link);
+	struct hl_strbuf path = HL_TEXT(file->path), build_id = HL_TEXT(file->build_id), text = HL_TEXT(link);
 
 	hl_object_link(object, &text);
 	find_path(object, link, &path);

@@ -4,7 +4,7 @@
 #ifndef HL_UNWIND_OBJECT_H
 #define HL_UNWIND_OBJECT_H
 
-#include "common/text.h"
+#include "common/sys/strbuf.h"
 
 #include <limits.h>
 #include <link.h>
@@ -45,6 +45,6 @@ void hl_object_describe_file(const struct hl_object *object, struct hl_object_fi
 
 /* Adds the link in /proc that leads to that file even after it was removed. Any process can read the link of
  * a library, but only a privileged one can follow it. */
-void hl_object_link(const struct hl_object *object, struct hl_text *link);
+void hl_object_link(const struct hl_object *object, struct hl_strbuf *link);
 
 #endif

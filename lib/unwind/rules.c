@@ -1,6 +1,6 @@
 #include "unwind/rules.h"
 
-#include "common/bulky.h"
+#include "common/sys/large_bss.h"
 #include "unwind/aarch64.h"
 
 enum { MAX_ROWS = 2048, WORD = sizeof(uintptr_t) };
@@ -9,7 +9,7 @@ _Static_assert((int)MAX_ROWS <= (int)HL_RULE_MOST_WORDS, "a rule holds the numbe
 
 struct hl_rules hl_rules HL_CACHE_LINE = { .by_key = HL_MAP(HL_MAP_SHARED) };
 
-static HL_BULKY struct hl_cfi_row rows[MAX_ROWS];
+static HL_LARGE_BSS struct hl_cfi_row rows[MAX_ROWS];
 static uint16_t last_row;
 
 void hl_rules_init(hl_module_watcher *watch)
@@ -140,7 +140,7 @@ bool hl_rules_forget(const void *map)
 {
 	if (!hl_lock(&hl_frames_lock))
 		return false;
-	const struct hl_module *module = hl_frames_unload(map);
+	const struct hl_loaded_module *module = hl_frames_unload(map);
 	if (module) {
 		struct hl_map_table *table = hl_rules.by_key.table;
 		for (uint64_t i = 0; i < hl_map_slot_count(table); i++) {

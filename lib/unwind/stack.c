@@ -1,7 +1,7 @@
 #include "unwind/stack.h"
 
 #include "unwind/calls.h"
-#include "unwind/routes.h"
+#include "unwind/signatures.h"
 
 void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
@@ -19,7 +19,8 @@ static size_t walked_size(uint32_t depth)
 
 size_t hl_stack_memory_size(uint32_t depth)
 {
-	return levels_size(depth) + walked_size(depth) + depth * sizeof(struct hl_reading[HL_STEP_READINGS]);
+	return levels_size(depth) + walked_size(depth) +
+	       depth * sizeof(struct hl_stack_reader[HL_STEP_READINGS]);
 }
 
 void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth)
@@ -32,7 +33,7 @@ void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth)
 	stack->depth = depth;
 	stack->levels = memory;
 	stack->walked = (struct hl_walked *)((char *)memory + levels_size(depth));
-	stack->readings = (struct hl_reading *)((char *)stack->walked + walked_size(depth));
+	stack->readings = (struct hl_stack_reader *)((char *)stack->walked + walked_size(depth));
 }
 
 void hl_stack_adopt(struct hl_stack *stack)

@@ -33,7 +33,7 @@ struct hl_walked {
 	uintptr_t fp; /* not kept where the rule is HL_RULE_FROM_SP */
 };
 
-/* See routes.h. */
+/* See signatures.h. */
 struct hl_routes {
 	struct hl_route *entries;
 	uint64_t mask;         /* 0 until it has a table */
@@ -50,13 +50,13 @@ struct hl_stack {
 	struct hl_level *top;
 	struct hl_level *beyond_page; /* the innermost level beyond the last walk's first page: a hint */
 	uint64_t rules_era;
-	struct hl_bounds bounds;
-	struct hl_reading *readings; /* saved frame pointers and the like */
+	struct hl_stack_bounds bounds;
+	struct hl_stack_reader *readings; /* saved frame pointers and the like */
 	struct hl_walked *walked;
 	uint32_t depth;
-	uintptr_t distrusted_sp;  /* what hl_stack_distrust took from the outermost frame */
-	struct hl_calls *calls;   /* NULL unless they are kept */
-	struct hl_script *script; /* NULL until there is Python */
+	uintptr_t distrusted_sp;        /* what hl_stack_distrust took from the outermost frame */
+	struct hl_calls *calls;         /* NULL unless they are kept */
+	struct hl_python_stack *script; /* NULL until there is Python */
 };
 
 /* The most frames that a list of return addresses has before the hook's caller. */
@@ -84,7 +84,7 @@ bool hl_stack_is_outside_handler(const struct hl_stack *stack);
 
 /* Replaces the registers with the caller's. The pc is a key of rules.h. False if no unwind table tells how.
  */
-bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds);
+bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds);
 
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);

@@ -28,7 +28,7 @@ enum { MAX_OPERANDS = 8 };
 
 struct evaluation {
 	struct hl_step *step;
-	struct hl_bounds *bounds;
+	struct hl_stack_bounds *bounds;
 	uintptr_t cfa, last_address;
 	uintptr_t operands[MAX_OPERANDS];
 	unsigned operand_count;
@@ -41,7 +41,7 @@ static uintptr_t load(struct evaluation *e, uintptr_t address)
 
 	e->failed = e->failed || !hl_bounds_read(e->bounds, address, &value);
 	if (e->step->reading_count < HL_STEP_READINGS)
-		e->step->readings[e->step->reading_count] = (struct hl_reading){ address, value };
+		e->step->readings[e->step->reading_count] = (struct hl_stack_reader){ address, value };
 	e->step->reading_count++;
 	e->last_address = address;
 	return value;
@@ -157,7 +157,7 @@ static uintptr_t evaluate(struct evaluation *e, const struct hl_cfi_value *value
 	}
 }
 
-bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct hl_bounds *bounds)
+bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct hl_stack_bounds *bounds)
 {
 	struct evaluation e = { .step = step, .bounds = bounds };
 	struct hl_registers caller = step->registers;

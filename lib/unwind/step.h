@@ -7,7 +7,7 @@
 #include "unwind/cfi.h"
 
 /* A word of the stack, and what it held. */
-struct hl_reading {
+struct hl_stack_reader {
 	uintptr_t address, value;
 };
 
@@ -16,12 +16,12 @@ enum { HL_STEP_READINGS = 3 };
 struct hl_step {
 	struct hl_registers registers;
 	/* What the result rests on, besides the registers. The count may exceed those that are kept. */
-	struct hl_reading readings[HL_STEP_READINGS];
+	struct hl_stack_reader readings[HL_STEP_READINGS];
 	unsigned reading_count;
 	uintptr_t pc_address; /* where the return address was, or 0 */
 };
 
 /* Replaces step->registers with the caller's. False if that needs another register or unreadable memory. */
-bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct hl_bounds *bounds);
+bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct hl_stack_bounds *bounds);
 
 #endif

@@ -25,14 +25,14 @@ HL_INLINE bool meets(struct hl_level **level, uintptr_t sp, uintptr_t pc)
 HL_INLINE bool confirm(const struct hl_stack *stack, struct hl_level **met, struct hl_level *unread)
 {
 	const struct hl_level *root = stack->levels;
-	const struct hl_reading *readings = stack->readings;
+	const struct hl_stack_reader *readings = stack->readings;
 
 	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
 	for (size_t count = (*met)->reading_count; count; count--) {
 		for (; unread->reading_count >= count; unread--)
 			if (HL_UNLIKELY(!hl_level_is_in_place(unread)))
 				goto gone;
-		const struct hl_reading *reading = &readings[count - 1];
+		const struct hl_stack_reader *reading = &readings[count - 1];
 		if (HL_UNLIKELY(hl_word_at(reading->address) != reading->value)) {
 			while ((*met)->reading_count >= count)
 				--*met;
@@ -52,7 +52,7 @@ gone:
 
 /* Takes the step once more, to learn which words it read. Returns how many. Like all readings, they
  * are kept in the opposite order to a walk's. */
-static HL_COLD size_t note_row_readings(struct hl_stack *stack, struct hl_reading *readings,
+static HL_COLD size_t note_row_readings(struct hl_stack *stack, struct hl_stack_reader *readings,
                                         const struct hl_walked *frame)
 {
 	struct hl_step step = { .registers = { .pc = frame->pc, .sp = frame->sp, .fp = frame->fp } };
@@ -70,7 +70,7 @@ static HL_COLD size_t note_row_readings(struct hl_stack *stack, struct hl_readin
 struct support {
 	uintptr_t needed_fp;
 	size_t reading_count;
-	struct hl_reading *readings;
+	struct hl_stack_reader *readings;
 };
 
 /* From the caller's to that of the frame. */
@@ -81,7 +81,7 @@ HL_INLINE void add_support(struct support *support, struct hl_stack *stack, cons
 
 	if (HL_LIKELY(hl_rule_is_frame_record(rule) && support->needed_fp)) {
 		support->readings[support->reading_count++] =
-			(struct hl_reading){ caller->sp - 2 * WORD, support->needed_fp };
+			(struct hl_stack_reader){ caller->sp - 2 * WORD, support->needed_fp };
 		support->needed_fp = frame->fp;
 		return;
 	}
@@ -94,7 +94,7 @@ HL_INLINE void add_support(struct support *support, struct hl_stack *stack, cons
 	}
 	if (support->needed_fp && rule.fp_words != HL_RULE_FP_NOT_SAVED) {
 		support->readings[support->reading_count++] =
-			(struct hl_reading){ hl_rule_fp_slot(rule, caller->sp), support->needed_fp };
+			(struct hl_stack_reader){ hl_rule_fp_slot(rule, caller->sp), support->needed_fp };
 		support->needed_fp = 0;
 	}
 	if (rule.kind == HL_RULE_FROM_FP)
@@ -151,11 +151,11 @@ struct careful_walk {
 	struct hl_step step;
 	uintptr_t interrupted; /* HL_RULE_INTERRUPTED or 0 */
 	bool is_reusable;
-	bool is_astray;           /* it may have gone past the end of a coroutine's stack */
-	struct hl_bounds nowhere; /* for such a walk, which asks the kernel about each page */
+	bool is_astray;                 /* it may have gone past the end of a coroutine's stack */
+	struct hl_stack_bounds nowhere; /* for such a walk, which asks the kernel about each page */
 };
 
-static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, struct hl_bounds *bounds)
+static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, struct hl_stack_bounds *bounds)
 {
 	uintptr_t base = rule.kind == HL_RULE_FROM_SP ? at->sp : at->fp, cfa = base + rule.cfa_words * WORD;
 	uintptr_t pc, fp = at->fp;
@@ -169,7 +169,7 @@ static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, stru
 }
 
 /* Confirming expects all on the own stack, and a pushed return address just below the CFA. */
-static bool can_be_confirmed(const struct hl_step *step, const struct hl_bounds *bounds)
+static bool can_be_confirmed(const struct hl_step *step, const struct hl_stack_bounds *bounds)
 {
 	if (step->reading_count > HL_STEP_READINGS ||
 	    (!HL_CPU_LINKS && step->pc_address != step->registers.sp - WORD))
@@ -180,7 +180,7 @@ static bool can_be_confirmed(const struct hl_step *step, const struct hl_bounds 
 	return true;
 }
 
-static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct hl_bounds *bounds)
+static bool step_carefully(struct careful_walk *walk, union hl_rule rule, struct hl_stack_bounds *bounds)
 {
 	struct hl_registers *at = &walk->step.registers, callee = *at;
 	struct hl_cfi_row row;
@@ -488,7 +488,7 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 HL_NOINLINE bool hl_stack_is_outside_handler(const struct hl_stack *stack)
 {
 	struct careful_walk walk = { .step.registers = hl_hook_registers(HL_HOOK_FRAME) };
-	struct hl_bounds bounds = stack->bounds;
+	struct hl_stack_bounds bounds = stack->bounds;
 	union hl_rule rule;
 
 	if (!hl_bounds_enter(&bounds, walk.step.registers.sp))
@@ -500,7 +500,7 @@ HL_NOINLINE bool hl_stack_is_outside_handler(const struct hl_stack *stack)
 	return rule.kind == HL_RULE_OUTERMOST;
 }
 
-bool hl_stack_step(struct hl_registers *at, struct hl_bounds *bounds)
+bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds)
 {
 	struct careful_walk walk = { .step.registers = *at, .interrupted = at->pc & HL_RULE_INTERRUPTED };
 	union hl_rule rule = hl_rules_get(at->pc);

@@ -21,15 +21,15 @@ void hl_details_free(struct hl_details *details)
 	free(details->build_files.items);
 	free(details->named_nodes.items);
 	hl_dumps_free(&details->dumps);
-	hl_depths_free(&details->depths);
+	hl_stack_usage_free(&details->depths);
 	hl_globals_free(&details->globals);
 	hl_threading_free(details->threading);
 	free(details->histograms.reallocs);
 	hl_history_free(&details->history);
-	hl_notes_free(&details->suppressions);
+	hl_string_list_free(&details->suppressions);
 	free(details->advice.items);
 	free(details->timeline.items);
-	hl_notes_free(&details->notes);
+	hl_string_list_free(&details->notes);
 	free(details->builds.items);
 	hl_details_free(details->suppressed);
 	free(details->rule_uses.items);

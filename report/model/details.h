@@ -2,8 +2,7 @@
 #ifndef HL_MODEL_DETAILS_H
 #define HL_MODEL_DETAILS_H
 
-#include "common/profile.h"
-#include "report/model/depths.h"
+#include "common/format/profile.h"
 #include "report/model/dumps.h"
 #include "report/model/globals.h"
 #include "report/model/growth.h"
@@ -11,6 +10,7 @@
 #include "report/model/history.h"
 #include "report/model/python.h"
 #include "report/model/recorded.h"
+#include "report/model/stack_usage.h"
 #include "report/model/threading.h"
 #include "report/util/error.h"
 #include "report/util/set.h"
@@ -57,19 +57,19 @@ struct hl_details {
 	struct hl_details *mappings;
 	struct hl_history history; /* empty unless it was asked for */
 	struct hl_residency residency[HL_RESIDENCY_COUNT];
-	struct hl_notes suppressions; /* texts that the program embeds, each of any number of lines */
+	struct hl_string_list suppressions; /* texts that the program embeds, each of any number of lines */
 	HL_ARRAY(struct hl_advice) advice;
 	HL_ARRAY(struct hl_point) timeline;
 	uint32_t thread_entries; /* no more threads allocated at the same time */
 	struct hl_histograms histograms;
-	struct hl_notes notes; /* why names are missing */
+	struct hl_string_list notes; /* why names are missing */
 	HL_ARRAY(struct hl_build) builds;
 	HL_ARRAY(struct hl_build_file) build_files; /* for each build of one process, to find it again */
 	struct hl_recorded_settings settings;
 	struct hl_python_facts python;
 	struct hl_dumps dumps;
-	struct hl_depths depths;        /* with the threading */
-	HL_ARRAY(uint32_t) named_nodes; /* for a trace: the stack of each recorded node, by its id */
+	struct hl_stack_usage_list depths; /* with the threading */
+	HL_ARRAY(uint32_t) named_nodes;    /* for a trace: the stack of each recorded node, by its id */
 
 	/* The rest is set by the steps of a view. */
 	uint32_t unknown;          /* HL_COST_BIT of each cost that says nothing */

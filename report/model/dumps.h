@@ -3,7 +3,7 @@
 #ifndef HL_MODEL_DUMPS_H
 #define HL_MODEL_DUMPS_H
 
-#include "common/dump.h"
+#include "common/format/dump.h"
 #include "report/util/memory.h"
 #include "report/util/set.h"
 

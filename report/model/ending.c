@@ -46,8 +46,8 @@ enum hl_end hl_end_of(const struct hl_process *process)
 {
 	const struct hl_exit *exit = &process->exit;
 
-	if (process->fate == HL_FATE_RUNNING || process->fate == HL_FATE_REPLACED)
-		return process->fate == HL_FATE_RUNNING ? HL_END_RUNNING : HL_END_REPLACED;
+	if (process->exit_state == HL_EXIT_RUNNING || process->exit_state == HL_EXIT_REPLACED)
+		return process->exit_state == HL_EXIT_RUNNING ? HL_END_RUNNING : HL_END_REPLACED;
 	if (exit->by_parent)
 		return HL_END_BY_PARENT;
 	if (exit->signal == SIGPIPE)
@@ -55,9 +55,9 @@ enum hl_end hl_end_of(const struct hl_process *process)
 	if (exit->signal)
 		return exit->signal < HL_COUNT_OF(signals) && signals[exit->signal].is_crash ? HL_END_CRASHED
 		                                                                             : HL_END_KILLED;
-	if (process->fate == HL_FATE_EXITED || exit->has_status)
+	if (process->exit_state == HL_EXIT_EXITED || exit->has_status)
 		return HL_END_EXITED;
-	if (process->fate == HL_FATE_UNKNOWN)
+	if (process->exit_state == HL_EXIT_UNKNOWN)
 		return HL_END_UNKNOWN;
 	return process->profile.flags & HL_FLAG_RAW_EXIT ? HL_END_GONE : HL_END_KILLED;
 }
@@ -67,7 +67,7 @@ bool hl_end_is_orderly(const struct hl_process *process)
 	enum hl_end end = hl_end_of(process);
 
 	return (end == HL_END_EXITED || end == HL_END_BY_PARENT || end == HL_END_BY_PIPE) &&
-	       (process->fate == HL_FATE_EXITED ||
+	       (process->exit_state == HL_EXIT_EXITED ||
 	        (hl_process_has_profile(process) && !process->profile.stale));
 }
 
@@ -93,7 +93,7 @@ const char *hl_end_doubt(const struct hl_process *process)
 char *hl_end_phrase(const struct hl_process *process)
 {
 	const struct hl_exit *exit = &process->exit;
-	const char *time = process->fate == HL_FATE_EXITED ? " after" : ", last seen at";
+	const char *time = process->exit_state == HL_EXIT_EXITED ? " after" : ", last seen at";
 	struct hl_figure signal = hl_end_signal_name(exit->signal);
 
 	switch (hl_end_of(process)) {

@@ -30,7 +30,7 @@ struct hl_unseen_children {
 	char *name;               /* of the largest, or else of one of unknown size; NULL if unknown */
 };
 
-/* A process's fate says whether it finished its files. This adds what is known of the cause. */
+/* A process's exit_state says whether it finished its files. This adds what is known of the cause. */
 enum hl_end {
 	HL_END_EXITED,
 	HL_END_RUNNING,

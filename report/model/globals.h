@@ -23,13 +23,13 @@ struct hl_globals {
 	bool is_listed;
 	HL_ARRAY(struct hl_variable) largest;    /* first */
 	int64_t bytes[HL_VARIABLE_KINDS], count; /* of all, listed or not */
-	struct hl_notes notes;                   /* on binaries that are left out, wholly or in part */
+	struct hl_string_list notes;             /* on binaries that are left out, wholly or in part */
 };
 
 static inline void hl_globals_free(struct hl_globals *globals)
 {
 	free(globals->largest.items);
-	hl_notes_free(&globals->notes);
+	hl_string_list_free(&globals->notes);
 }
 
 #endif

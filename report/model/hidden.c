@@ -50,7 +50,7 @@ void hl_hidden_strip(const struct hl_strings *folders, char *message)
 	}
 }
 
-void hl_hidden_strip_all(const struct hl_strings *folders, struct hl_notes *messages)
+void hl_hidden_strip_all(const struct hl_strings *folders, struct hl_string_list *messages)
 {
 	for (size_t i = 0; folders->copies.count && i < messages->count; i++)
 		hl_hidden_strip(folders, messages->items[i]);

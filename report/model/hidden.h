@@ -11,6 +11,6 @@ bool hl_hidden_add_run(struct hl_strings *folders, const struct hl_run *run);
 
 /* Takes the folders out of each path in a message, in place. */
 void hl_hidden_strip(const struct hl_strings *folders, char *message);
-void hl_hidden_strip_all(const struct hl_strings *folders, struct hl_notes *messages);
+void hl_hidden_strip_all(const struct hl_strings *folders, struct hl_string_list *messages);
 
 #endif

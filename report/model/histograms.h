@@ -2,7 +2,7 @@
 #ifndef HL_MODEL_HISTOGRAMS_H
 #define HL_MODEL_HISTOGRAMS_H
 
-#include "common/profile.h"
+#include "common/format/profile.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-/* importer.h: a reader of another tool's files. Each is one file in read/, and one row in read/importers.c.
+/* importer.h: a reader of another tool's files. Each is one file in read/, and one row in input/importers.c.
  */
 #ifndef HL_MODEL_IMPORTER_H
 #define HL_MODEL_IMPORTER_H
@@ -24,7 +24,7 @@ struct hl_importer {
 	/* Reads the stream, which may be a pipe, and keeps in process->imported what `load` needs. The
 	 * process comes as one that exited, with its path, and with pid, rank and RSS unknown (-1). Set its
 	 * `unknown` for costs that the file lacks. Warnings head the report, and make budgets fail. */
-	int (*read)(struct hl_stream *stream, struct hl_process *process, struct hl_notes *warnings,
+	int (*read)(struct hl_stream *stream, struct hl_process *process, struct hl_string_list *warnings,
 	            struct hl_error *error);
 	/* Fills process->details, any number of times. They come empty, with their `unknown` set and without
 	 * histograms. If threads are wished for and it makes none, all sites go to no thread. */

@@ -1,6 +1,6 @@
 #include "report/model/instant.h"
 
-#include "common/units.h"
+#include "common/options/units.h"
 #include "report/util/memory.h"
 
 #include <string.h>

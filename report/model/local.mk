@@ -1,6 +1,5 @@
 report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
-	%D%/depths.h \
 	%D%/details.c %D%/details.h \
 	%D%/dumps.h \
 	%D%/ending.c %D%/ending.h \
@@ -21,6 +20,7 @@ report_libreport_la_SOURCES += \
 	%D%/recorded.c %D%/recorded.h \
 	%D%/recording.c %D%/recording.h \
 	%D%/run.c %D%/run.h \
+	%D%/stack_usage.h \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/threading.c %D%/threading.h \
 	%D%/unseen.c %D%/unseen.h

@@ -1,6 +1,6 @@
 #include "report/model/process.h"
 
-#include "common/process.h"
+#include "common/sys/process.h"
 
 #include <string.h>
 
@@ -60,16 +60,16 @@ uint64_t hl_process_pid_key(const struct hl_process *process, int pid)
 	return hl_hash_string((uint64_t)pid << 8, process->record.host);
 }
 
-bool hl_process_awaits_snapshot(const struct hl_process *process)
+bool hl_process_awaits_interim_record(const struct hl_process *process)
 {
-	return process->fate != HL_FATE_EXITED && process->fate != HL_FATE_REPLACED &&
+	return process->exit_state != HL_EXIT_EXITED && process->exit_state != HL_EXIT_REPLACED &&
 	       !process->profile.path && !process->never_seen &&
-	       process->record.peak_bytes < HL_FIRST_SNAPSHOT_BYTES;
+	       process->record.peak_bytes < HL_FIRST_INTERIM_RECORD_BYTES;
 }
 
 bool hl_process_has_figures(const struct hl_process *process)
 {
-	return !process->never_seen && !hl_process_awaits_snapshot(process);
+	return !process->never_seen && !hl_process_awaits_interim_record(process);
 }
 
 uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id)

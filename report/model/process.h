@@ -2,20 +2,20 @@
 #ifndef HL_MODEL_PROCESS_H
 #define HL_MODEL_PROCESS_H
 
-#include "common/child_entry.h"
-#include "common/record.h"
+#include "common/format/child_entry.h"
+#include "common/format/record.h"
 #include "report/model/details.h"
 #include "report/model/ending.h"
 #include "report/model/importer.h"
 #include "report/model/instant.h"
 #include "report/model/pack.h"
 
-enum hl_fate {
-	HL_FATE_EXITED,
-	HL_FATE_RUNNING,
-	HL_FATE_KILLED, /* gone without having finished its files; hl_end_of tells why */
-	HL_FATE_REPLACED,
-	HL_FATE_UNKNOWN, /* had not exited, and cannot be looked for from here */
+enum hl_exit_state {
+	HL_EXIT_EXITED,
+	HL_EXIT_RUNNING,
+	HL_EXIT_KILLED, /* gone without having finished its files; hl_end_of tells why */
+	HL_EXIT_REPLACED,
+	HL_EXIT_UNKNOWN, /* had not exited, and cannot be looked for from here */
 };
 
 /* What only a profile tells. Without one, all is zero but what the record's annex has. */
@@ -46,7 +46,7 @@ struct hl_process {
 	char *record_path; /* NULL without a record */
 	char *program;     /* the executable's name; NULL if unknown */
 	uint64_t run;      /* equal in the processes of one run */
-	enum hl_fate fate;
+	enum hl_exit_state exit_state;
 	bool first;            /* a run, or one rank of it, began with this process */
 	bool owns_name;        /* its files are not in run.procs, or are those of a rank */
 	bool bad_profile;      /* it has one that cannot be read */
@@ -101,10 +101,10 @@ bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b)
 /* Stands for a pid on that process's host, in the key of a set. */
 uint64_t hl_process_pid_key(const struct hl_process *process, int pid);
 
-enum { HL_FIRST_SNAPSHOT_BYTES = 16 << 20 };
+enum { HL_FIRST_INTERIM_RECORD_BYTES = 16 << 20 };
 
 /* Whether its only figures are from before the first snapshot, which a peak of that size brings. */
-bool hl_process_awaits_snapshot(const struct hl_process *process);
+bool hl_process_awaits_interim_record(const struct hl_process *process);
 /* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
 bool hl_process_has_figures(const struct hl_process *process);
 
@@ -112,14 +112,14 @@ bool hl_process_has_figures(const struct hl_process *process);
 static inline bool hl_process_may_run(const struct hl_process *process)
 {
 	return !process->pack && !process->importer &&
-	       (process->fate == HL_FATE_RUNNING ||
+	       (process->exit_state == HL_EXIT_RUNNING ||
 	        (hl_end_of(process) == HL_END_UNKNOWN && !process->never_seen));
 }
 
 /* 0 unless it runs on this machine now. */
 static inline int hl_process_running_pid(const struct hl_process *process)
 {
-	return process->fate == HL_FATE_RUNNING && !process->pack ? process->record.pid : 0;
+	return process->exit_state == HL_EXIT_RUNNING && !process->pack ? process->record.pid : 0;
 }
 
 /* By how much its peak may be too low: 0.05% once a second thread has allocated. */

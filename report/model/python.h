@@ -2,7 +2,7 @@
 #ifndef HL_MODEL_PYTHON_H
 #define HL_MODEL_PYTHON_H
 
-#include "common/python.h"
+#include "common/format/python.h"
 #include "report/model/costs.h"
 
 struct hl_python_facts {

@@ -7,13 +7,13 @@
 static void parse_line(struct hl_recorded_settings *settings, const char *line, size_t length)
 {
 	char key[64];
-	struct hl_text text = HL_TEXT(key);
+	struct hl_strbuf text = HL_TEXT(key);
 	const char *equals = memchr(line, '=', length);
 	uint64_t value;
 
 	if (!equals)
 		return;
-	hl_text_add_bytes(&text, line, (size_t)(equals - line));
+	hl_strbuf_add_bytes(&text, line, (size_t)(equals - line));
 
 	const struct hl_option *option = text.cut ? NULL : hl_option_find(key);
 	const char *at = equals + 1;

@@ -2,7 +2,7 @@
 #ifndef HL_MODEL_RECORDED_H
 #define HL_MODEL_RECORDED_H
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 struct hl_recorded_settings {
 	uint64_t values[HL_OPTION_COUNT];

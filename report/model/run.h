@@ -9,9 +9,9 @@
 
 struct hl_run {
 	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
-	struct hl_notes failures;              /* one for each file that could not be read */
-	struct hl_notes notes;                 /* about files that are valid but not used */
-	struct hl_notes warnings;              /* reasons to doubt that this is the run that the user means */
+	struct hl_string_list failures;        /* one for each file that could not be read */
+	struct hl_string_list notes;           /* about files that are valid but not used */
+	struct hl_string_list warnings;        /* reasons to doubt that this is the run that the user means */
 	HL_ARRAY(struct hl_pack *) packs;
 	bool is_selection;    /* of some processes, so others are not missing */
 	struct hl_set images; /* those of the first `images_checked` processes, once there is a pack */

@@ -3,7 +3,7 @@
 #ifndef HL_MODEL_STACKS_H
 #define HL_MODEL_STACKS_H
 
-#include "common/python.h"
+#include "common/format/python.h"
 #include "report/util/set.h"
 
 /* A marker is no function. It is the root of a stack, and says why the stack goes no further. Only a gap can
@@ -20,7 +20,7 @@ enum hl_marker {
 
 #define HL_GAP_LABEL "(frames left out)"
 
-/* Whose a frame is, where that is not left to the guess of analyse/runtime.h. */
+/* Whose a frame is, where that is not left to the guess of analyse/blame/runtime.h. */
 enum hl_owner {
 	HL_OWNER_UNSAID,
 	HL_OWNER_USER,      /* by --own-code */
@@ -38,7 +38,7 @@ struct hl_frame {
 	uint8_t generic : 1;  /* it stands for several instances of its function, so it shows no arguments */
 	uint8_t owner : 6;    /* enum hl_owner */
 	uint8_t marker : 4;   /* enum hl_marker */
-	uint8_t standing : 4; /* enum hl_standing. Only a native frame has a module */
+	uint8_t priority : 4; /* enum hl_blame_priority. Only a native frame has a module */
 };
 
 /* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */

@@ -15,9 +15,9 @@ static int64_t less(int64_t bytes, int64_t part)
  * look at all, so does the program's code. */
 static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
 {
-	int64_t heap = hl_process_awaits_snapshot(process) ? HL_FIRST_SNAPSHOT_BYTES
-	                                                   : (int64_t)process->record.peak_bytes;
-	uint64_t blocks = hl_process_awaits_snapshot(process) || process->profile.inherited_bytes
+	int64_t heap = hl_process_awaits_interim_record(process) ? HL_FIRST_INTERIM_RECORD_BYTES
+	                                                         : (int64_t)process->record.peak_bytes;
+	uint64_t blocks = hl_process_awaits_interim_record(process) || process->profile.inherited_bytes
 	                          ? UINT64_MAX
 	                          : process->record.allocs;
 
@@ -58,7 +58,7 @@ static struct hl_unseen of_one(const struct hl_process *process)
 		                    .is_rough = is_rough,
 		                    .is_estimate = highest > most || !process->profile.path || is_rough,
 		                    .most_bytes = MAX(most, highest),
-		                    .last_bytes = process->fate == HL_FATE_REPLACED ? 0 : last,
+		                    .last_bytes = process->exit_state == HL_EXIT_REPLACED ? 0 : last,
 		                    .peak_rss_bytes = hwm - own,
 		                    .child_rss_bytes = child,
 		                    .child_bytes = less(child, USUAL_CODE_BYTES) };

@@ -1,6 +1,6 @@
 #include "report/symbols/advice.h"
 
-#include "common/installed.h"
+#include "common/run/installed.h"
 #include "report/symbols/debuginfod.h"
 #include "report/symbols/origin.h"
 #include "report/util/memory.h"

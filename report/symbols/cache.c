@@ -1,11 +1,11 @@
 #include "report/symbols/cache.h"
 
-#include "common/cache_folder.h"
-#include "common/process.h"
-#include "common/sys.h"
-#include "common/text.h"
-#include "report/read/name_book.h"
-#include "report/read/part.h"
+#include "common/run/cache_folder.h"
+#include "common/sys/process.h"
+#include "common/sys/strbuf.h"
+#include "common/sys/sys.h"
+#include "report/formats/pack/name_book.h"
+#include "report/formats/pack/part.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "report/symbols/debug_files.h"
 
-#include "common/cache_folder.h"
-#include "common/sys.h"
+#include "common/run/cache_folder.h"
+#include "common/sys/sys.h"
 #include "report/symbols/debuginfod.h"
 #include "report/symbols/rescue.h"
 #include "report/util/path.h"

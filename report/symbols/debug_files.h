@@ -6,7 +6,7 @@
 
 #include "report/model/recording.h"
 #include "report/symbols/advice.h"
-#include "report/symbols/elf_file.h"
+#include "report/symbols/elf/elf_file.h"
 #include "report/symbols/search.h"
 
 #include <elfutils/libdw.h>

@@ -1,26 +1,26 @@
 report_libreport_la_SOURCES += \
 	%D%/advice.c %D%/advice.h \
-	%D%/binary.c %D%/binary.h \
 	%D%/cache.c %D%/cache.h \
-	%D%/closures.c %D%/closures.h \
 	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
 	%D%/debuginfod.c %D%/debuginfod.h \
 	%D%/demangle.c %D%/demangle.h \
-	%D%/elf_file.c %D%/elf_file.h \
 	%D%/namer.c %D%/namer.h \
 	%D%/notebooks.c %D%/notebooks.h \
 	%D%/origin.c %D%/origin.h \
 	%D%/patterns.c %D%/patterns.h \
-	%D%/ranges.c %D%/ranges.h \
 	%D%/rescue.c %D%/rescue.h \
-	%D%/returned_string.c %D%/returned_string.h \
 	%D%/runtime_names.c %D%/runtime_names.h \
 	%D%/search.c %D%/search.h \
-	%D%/signature.c %D%/signature.h \
-	%D%/split.c %D%/split.h \
 	%D%/symbolizer.c %D%/symbolizer.h \
-	%D%/table.c %D%/table.h \
-	%D%/units.c %D%/units.h \
-	%D%/variables.c %D%/variables.h \
-	%D%/wrapper_names.c %D%/wrapper_names.h
+	%D%/wrapper_names.c %D%/wrapper_names.h \
+	%D%/elf/binary.c %D%/elf/binary.h \
+	%D%/elf/closures.c %D%/elf/closures.h \
+	%D%/elf/elf_file.c %D%/elf/elf_file.h \
+	%D%/elf/ranges.c %D%/elf/ranges.h \
+	%D%/elf/returned_string.c %D%/elf/returned_string.h \
+	%D%/elf/signature.c %D%/elf/signature.h \
+	%D%/elf/split.c %D%/elf/split.h \
+	%D%/elf/table.c %D%/elf/table.h \
+	%D%/elf/units.c %D%/elf/units.h \
+	%D%/elf/variables.c %D%/elf/variables.h

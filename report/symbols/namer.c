@@ -1,8 +1,8 @@
 #include "report/symbols/namer.h"
 
-#include "report/read/pack.h"
-#include "report/symbols/binary.h"
+#include "report/formats/pack/read.h"
 #include "report/symbols/cache.h"
+#include "report/symbols/elf/binary.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
 

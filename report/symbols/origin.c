@@ -1,6 +1,6 @@
 #include "report/symbols/origin.h"
 
-#include "report/symbols/elf_file.h"
+#include "report/symbols/elf/elf_file.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 

@@ -1,6 +1,6 @@
 #include "report/symbols/rescue.h"
 
-#include "common/cache_folder.h"
+#include "common/run/cache_folder.h"
 #include "report/util/path.h"
 
 #include <dirent.h>
@@ -62,7 +62,7 @@ void hl_rescue_from_cache(const struct hl_module *module, struct hl_places *plac
 {
 	struct hl_cache_folder folder;
 	char stem[HL_KEPT_NAME_SIZE];
-	struct hl_text text = HL_TEXT(stem);
+	struct hl_strbuf text = HL_TEXT(stem);
 	HL_ARRAY(struct copy) copies = { 0 };
 
 	if (!hl_cache_kept_name(&text, module->path, module->build_id, module->file_size,

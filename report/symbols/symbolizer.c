@@ -1,7 +1,7 @@
 #include "report/symbols/symbolizer.h"
 
-#include "report/read/frames.h"
-#include "report/read/profile.h"
+#include "report/formats/hlprof/frames.h"
+#include "report/formats/hlprof/profile.h"
 #include "report/symbols/conceal.h"
 #include "report/symbols/namer.h"
 #include "report/symbols/notebooks.h"
@@ -209,19 +209,19 @@ static struct hl_frame python_frame(struct hl_symbolizer *symbolizer, const stru
 {
 	if (!entry->module)
 		return (struct hl_frame){ .function = name_or_null(symbolizer, "(Python interpreter)"),
-			                  .standing = HL_STANDING_INTERPRETER };
+			                  .priority = HL_PRIORITY_INTERPRETER };
 	const struct hl_function *function = &recording->functions.items[entry->module - 1];
 	return (struct hl_frame){ .function = name_or_null(symbolizer, function->name),
 		                  .file = name_or_null(symbolizer, function->file),
 		                  .line = (uint32_t)entry->address,
-		                  .standing = hl_python_standing(function->origin) };
+		                  .priority = hl_python_priority(function->origin) };
 }
 
 static struct hl_frame unlisted_frame(struct hl_symbolizer *symbolizer, const struct hl_frame_entry *entry)
 {
 	return (struct hl_frame){ .function = name_or_null(symbolizer, "(unlisted code)"),
-		                  .standing = entry->address ? hl_python_standing(entry->address - 1)
-		                                             : HL_STANDING_NATIVE };
+		                  .priority = entry->address ? hl_python_priority(entry->address - 1)
+		                                             : HL_PRIORITY_NATIVE };
 }
 
 /* For a frame that is no address. A kind from a later writer is a frame of which nothing is known. */
@@ -269,11 +269,12 @@ static void note_unnamed(struct naming *naming, const char *fault, size_t unname
 	if (!unnamed || !is_unsaid(naming, fault))
 		return;
 	if (unnamed == count)
-		hl_notes_add(&naming->details->notes, "%s", fault);
+		hl_string_list_add(&naming->details->notes, "%s", fault);
 	else
-		hl_notes_add(&naming->details->notes,
-		             "%s Earlier reports named %s of its %s addresses, and the rest are unnamed.",
-		             fault, hl_count((int64_t)(count - unnamed)).text, hl_count((int64_t)count).text);
+		hl_string_list_add(
+			&naming->details->notes,
+			"%s Earlier reports named %s of its %s addresses, and the rest are unnamed.", fault,
+			hl_count((int64_t)(count - unnamed)).text, hl_count((int64_t)count).text);
 }
 
 static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *batch, void *context)
@@ -306,7 +307,7 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 	if (advised && is_unsaid(naming, found.copy.advice))
 		HL_PUSH(naming->details->advice, { found.copy.key.path, found.copy.advice });
 	if (found.build && is_unsaid(naming, found.build->suppressions))
-		hl_notes_add(&naming->details->suppressions, "%s", found.build->suppressions);
+		hl_string_list_add(&naming->details->suppressions, "%s", found.build->suppressions);
 }
 
 static int check_size(const struct hl_recording *recording, const struct chain *chains, const char *path,
@@ -376,14 +377,15 @@ static void divide_by_domain(const struct hl_recording *recording, struct hl_pyt
 
 /* A frame's size is that of the function that the others are inlined into. heapline's own frames have no
  * name. */
-static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming, struct hl_depth *depth)
+static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming,
+                       struct hl_thread_stack_usage *depth)
 {
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < depth->entry.frame_count; i++) {
 		struct chain chain = naming->chains[depth->frames[i].frame - 1];
 		if (chain.length)
-			depth->frames[kept++] = (struct hl_depth_frame){
+			depth->frames[kept++] = (struct hl_stack_usage_frame){
 				symbolizer->chain_frames.items[chain.start + chain.length - 1],
 				depth->frames[i].bytes
 			};
@@ -394,7 +396,7 @@ static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *na
 /* At start-up, Python's site module runs the lines of .pth files, sitecustomize and usercustomize. */
 static bool is_of_site_module(const struct hl_frame *frame)
 {
-	return frame->standing == HL_STANDING_STANDARD && frame->file &&
+	return frame->priority == HL_PRIORITY_STANDARD && frame->file &&
 	       (strcmp(frame->file, "<frozen site>") == 0 ||
 	        strcmp(hl_path_name(frame->file), "site.py") == 0);
 }
@@ -404,9 +406,9 @@ static uint32_t as_run_by_site_module(struct hl_stacks *stacks, uint32_t id)
 {
 	struct hl_frame frame = *hl_stacks_frame(stacks, id);
 
-	if (frame.standing <= HL_STANDING_PACKAGE)
+	if (frame.priority <= HL_PRIORITY_PACKAGE)
 		return id;
-	frame.standing = frame.standing == HL_STANDING_STRING ? HL_STANDING_PTH_LINE : HL_STANDING_PACKAGE;
+	frame.priority = frame.priority == HL_PRIORITY_STRING ? HL_PRIORITY_PTH_LINE : HL_PRIORITY_PACKAGE;
 	return hl_stacks_add_frame(stacks, &frame);
 }
 

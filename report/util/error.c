@@ -19,7 +19,7 @@ int hl_fail_errno(struct hl_error *error, const char *action, const char *path)
 	return HL_FAIL(error, -code, "cannot %s %s: %s", action, path, strerror(code));
 }
 
-void hl_notes_add(struct hl_notes *notes, const char *format, ...)
+void hl_string_list_add(struct hl_string_list *notes, const char *format, ...)
 {
 	va_list arguments;
 
@@ -28,13 +28,13 @@ void hl_notes_add(struct hl_notes *notes, const char *format, ...)
 	va_end(arguments);
 }
 
-void hl_notes_add_all(struct hl_notes *notes, const struct hl_notes *others)
+void hl_string_list_add_all(struct hl_string_list *notes, const struct hl_string_list *others)
 {
 	for (size_t i = 0; i < others->count; i++)
 		HL_PUSH(*notes, hl_copy(others->items[i]));
 }
 
-bool hl_notes_have(const struct hl_notes *notes, const char *note)
+bool hl_string_list_have(const struct hl_string_list *notes, const char *note)
 {
 	for (size_t i = 0; i < notes->count; i++)
 		if (strcmp(notes->items[i], note) == 0)
@@ -42,22 +42,22 @@ bool hl_notes_have(const struct hl_notes *notes, const char *note)
 	return false;
 }
 
-void hl_notes_add_once(struct hl_notes *notes, const char *note)
+void hl_string_list_add_once(struct hl_string_list *notes, const char *note)
 {
-	if (!hl_notes_have(notes, note))
+	if (!hl_string_list_have(notes, note))
 		HL_PUSH(*notes, hl_copy(note));
 }
 
-void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others)
+void hl_string_list_join(struct hl_string_list *notes, const struct hl_string_list *others)
 {
 	for (size_t i = 0; i < others->count; i++)
-		hl_notes_add_once(notes, others->items[i]);
+		hl_string_list_add_once(notes, others->items[i]);
 }
 
-void hl_notes_free(struct hl_notes *notes)
+void hl_string_list_free(struct hl_string_list *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
 		free(notes->items[i]);
 	free(notes->items);
-	*notes = (struct hl_notes){ 0 };
+	*notes = (struct hl_string_list){ 0 };
 }

@@ -21,18 +21,19 @@ __attribute__((format(printf, 2, 3))) void hl_error_set(struct hl_error *error, 
 /* Sets "cannot ACTION PATH: the text of errno" and returns -errno. */
 int hl_fail_errno(struct hl_error *error, const char *action, const char *path);
 
-struct hl_notes {
+struct hl_string_list {
 	char **items;
 	size_t count, capacity;
 };
 
-__attribute__((format(printf, 2, 3))) void hl_notes_add(struct hl_notes *notes, const char *format, ...);
-void hl_notes_add_all(struct hl_notes *notes, const struct hl_notes *others);
+__attribute__((format(printf, 2, 3))) void hl_string_list_add(struct hl_string_list *notes,
+                                                              const char *format, ...);
+void hl_string_list_add_all(struct hl_string_list *notes, const struct hl_string_list *others);
 /* For short lists: it looks at every note. */
-void hl_notes_add_once(struct hl_notes *notes, const char *note);
+void hl_string_list_add_once(struct hl_string_list *notes, const char *note);
 /* Adds each of `others` that is not there yet. */
-void hl_notes_join(struct hl_notes *notes, const struct hl_notes *others);
-bool hl_notes_have(const struct hl_notes *notes, const char *note);
-void hl_notes_free(struct hl_notes *notes);
+void hl_string_list_join(struct hl_string_list *notes, const struct hl_string_list *others);
+bool hl_string_list_have(const struct hl_string_list *notes, const char *note);
+void hl_string_list_free(struct hl_string_list *notes);
 
 #endif

@@ -1,6 +1,6 @@
 #include "report/util/figures.h"
 
-#include "common/units.h"
+#include "common/options/units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,26 +9,26 @@
 struct hl_figure hl_size(int64_t bytes)
 {
 	struct hl_figure figure;
-	struct hl_text text = HL_TEXT(figure.text);
+	struct hl_strbuf text = HL_TEXT(figure.text);
 
 	if (bytes < 0)
-		hl_text_add(&text, "?");
+		hl_strbuf_add(&text, "?");
 	else
-		hl_text_add_size(&text, (uint64_t)bytes);
+		hl_strbuf_add_size(&text, (uint64_t)bytes);
 	return figure;
 }
 
 struct hl_figure hl_count(int64_t count)
 {
 	struct hl_figure figure;
-	struct hl_text text = HL_TEXT(figure.text);
+	struct hl_strbuf text = HL_TEXT(figure.text);
 	char digits[24];
 	int length = snprintf(digits, sizeof digits, "%" PRId64, count);
 
 	for (int i = 0; i < length; i++) {
 		if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
-			hl_text_add(&text, ",");
-		hl_text_add_bytes(&text, &digits[i], 1);
+			hl_strbuf_add(&text, ",");
+		hl_strbuf_add_bytes(&text, &digits[i], 1);
 	}
 	return figure;
 }
@@ -36,11 +36,11 @@ struct hl_figure hl_count(int64_t count)
 static struct hl_figure with_sign(int64_t value, struct hl_figure magnitude)
 {
 	struct hl_figure figure;
-	struct hl_text text = HL_TEXT(figure.text);
+	struct hl_strbuf text = HL_TEXT(figure.text);
 
 	if (value)
-		hl_text_add(&text, value < 0 ? "-" : "+");
-	hl_text_add(&text, magnitude.text);
+		hl_strbuf_add(&text, value < 0 ? "-" : "+");
+	hl_strbuf_add(&text, magnitude.text);
 	return figure;
 }
 
@@ -57,9 +57,9 @@ struct hl_figure hl_count_change(int64_t count)
 struct hl_figure hl_seconds(uint64_t nanoseconds)
 {
 	struct hl_figure figure;
-	struct hl_text text = HL_TEXT(figure.text);
+	struct hl_strbuf text = HL_TEXT(figure.text);
 
-	hl_text_add_seconds(&text, nanoseconds);
+	hl_strbuf_add_seconds(&text, nanoseconds);
 	return figure;
 }
 

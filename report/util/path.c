@@ -1,6 +1,6 @@
 #include "report/util/path.h"
 
-#include "common/text.h"
+#include "common/sys/strbuf.h"
 #include "report/util/memory.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef HL_UTIL_PATH_H
 #define HL_UTIL_PATH_H
 
-#include "common/text.h"
+#include "common/sys/strbuf.h"
 
 /* Like hl_path_name, but a Python package's __init__.py keeps its folder. */
 const char *hl_path_source_name(const char *path);

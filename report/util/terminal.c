@@ -1,6 +1,6 @@
 #include "report/util/terminal.h"
 
-#include "common/units.h"
+#include "common/options/units.h"
 
 #include <langinfo.h>
 #include <locale.h>

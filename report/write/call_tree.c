@@ -1,6 +1,6 @@
 #include "report/write/call_tree.h"
 
-#include "report/analyse/startup.h"
+#include "report/analyse/blame/startup.h"
 #include "report/model/fold.h"
 #include "report/util/escape.h"
 #include "report/util/figures.h"

@@ -1,6 +1,6 @@
 #include "report/write/callers.h"
 
-#include "report/analyse/startup.h"
+#include "report/analyse/blame/startup.h"
 
 static uint32_t is_past(void *context, const struct hl_frame *frame)
 {

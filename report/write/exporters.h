@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_EXPORTERS_H
 #define HL_WRITE_EXPORTERS_H
 
-#include "report/analyse/report.h"
+#include "report/analyse/view/report.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "report/write/labels.h"
 
-#include "report/analyse/runtime.h"
+#include "report/analyse/blame/runtime.h"
 #include "report/symbols/demangle.h"
 #include "report/util/escape.h"
 #include "report/util/memory.h"
@@ -58,7 +58,7 @@ static char *take_escaped(char *raw, size_t limit)
 
 static bool is_shortened(const struct hl_frame *frame, bool shorten)
 {
-	return (shorten || frame->generic) && frame->standing == HL_STANDING_NATIVE;
+	return (shorten || frame->generic) && frame->priority == HL_PRIORITY_NATIVE;
 }
 
 struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten)
@@ -153,7 +153,7 @@ enum hl_code_kind hl_code_kind_of(const struct hl_frame *frame)
 {
 	if (hl_frame_is_runtime(frame))
 		return HL_CODE_RUNTIME;
-	if (frame->standing != HL_STANDING_NATIVE)
+	if (frame->priority != HL_PRIORITY_NATIVE)
 		return HL_CODE_PYTHON;
 	return frame->function ? HL_CODE_OWN : HL_CODE_UNKNOWN;
 }

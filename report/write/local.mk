@@ -2,119 +2,119 @@ report_libreport_la_SOURCES += \
 	%D%/call_graph.c %D%/call_graph.h \
 	%D%/call_tree.c %D%/call_tree.h \
 	%D%/callers.c %D%/callers.h \
-	%D%/callgrind.c \
-	%D%/csv.c \
-	%D%/csv_field.c %D%/csv_field.h \
-	%D%/dot.c %D%/dot.h \
 	%D%/exporters.h \
-	%D%/flamegraph.c \
-	%D%/graph.c \
-	%D%/graphviz.c %D%/graphviz.h \
-	%D%/gzip.c %D%/gzip.h \
-	%D%/histogram.c \
-	%D%/html.c \
-	%D%/html_block.c %D%/html_block.h \
-	%D%/html_job.c %D%/html_job.h \
-	%D%/html_ledger.c %D%/html_ledger.h \
-	%D%/html_names.c %D%/html_names.h \
-	%D%/html_process.c %D%/html_process.h \
-	%D%/html_sources.c %D%/html_sources.h \
-	%D%/html_stacks.c %D%/html_stacks.h \
-	%D%/json.c \
-	%D%/json_indent.c %D%/json_indent.h \
-	%D%/json_lists.c \
-	%D%/json_objects.c %D%/json_objects.h \
-	%D%/json_threads.c \
-	%D%/json_values.c %D%/json_values.h \
 	%D%/labels.c %D%/labels.h \
-	%D%/lua.c \
-	%D%/massif.c \
-	%D%/massif_tree.c %D%/massif_tree.h \
-	%D%/mtag.c \
-	%D%/mtag_numbers.c %D%/mtag_numbers.h \
-	%D%/pack.c \
-	%D%/page.c %D%/page.h \
-	%D%/pprof.c \
-	%D%/protobuf.c %D%/protobuf.h \
 	%D%/residency_rows.c %D%/residency_rows.h \
 	%D%/single.c %D%/single.h \
-	%D%/svg.c \
-	%D%/tag_graph.c \
-	%D%/text.c %D%/text.h \
-	%D%/text_budgets.c \
-	%D%/text_depths.c \
-	%D%/text_dumps.c \
-	%D%/text_globals.c \
-	%D%/text_growth.c \
-	%D%/text_job.c \
-	%D%/text_moment.c \
-	%D%/text_pairs.c \
-	%D%/text_process.c \
-	%D%/text_python.c \
-	%D%/text_residency.c \
-	%D%/text_rows.c \
-	%D%/text_runs.c \
-	%D%/text_sections.c \
-	%D%/text_sizes.c \
-	%D%/text_threads.c \
-	%D%/text_timeline.c \
-	%D%/text_top.c %D%/text_top.h \
-	%D%/text_totals.c \
-	%D%/trace.c \
-	%D%/words.c %D%/words.h
+	%D%/words.c %D%/words.h \
+	%D%/export/callgrind.c \
+	%D%/export/csv.c \
+	%D%/export/csv_field.c %D%/export/csv_field.h \
+	%D%/export/flamegraph.c \
+	%D%/export/gzip.c %D%/export/gzip.h \
+	%D%/export/histogram.c \
+	%D%/export/massif.c \
+	%D%/export/massif_tree.c %D%/export/massif_tree.h \
+	%D%/export/mtag.c \
+	%D%/export/mtag_numbers.c %D%/export/mtag_numbers.h \
+	%D%/export/pack.c \
+	%D%/export/pprof.c \
+	%D%/export/protobuf.c %D%/export/protobuf.h \
+	%D%/export/trace.c \
+	%D%/graph/dot.c %D%/graph/dot.h \
+	%D%/graph/graph.c \
+	%D%/graph/graphviz.c %D%/graph/graphviz.h \
+	%D%/graph/svg.c \
+	%D%/graph/tag_graph.c \
+	%D%/html/block.c %D%/html/block.h \
+	%D%/html/cost_columns.c %D%/html/cost_columns.h \
+	%D%/html/html.c \
+	%D%/html/job.c %D%/html/job.h \
+	%D%/html/names.c %D%/html/names.h \
+	%D%/html/process.c %D%/html/process.h \
+	%D%/html/sources.c %D%/html/sources.h \
+	%D%/html/stacks.c %D%/html/stacks.h \
+	%D%/json/indent.c %D%/json/indent.h \
+	%D%/json/json.c \
+	%D%/json/lists.c \
+	%D%/json/lua.c \
+	%D%/json/objects.c %D%/json/objects.h \
+	%D%/json/threads.c \
+	%D%/json/values.c %D%/json/values.h \
+	%D%/text/budgets.c \
+	%D%/text/dumps.c \
+	%D%/text/globals.c \
+	%D%/text/growth.c \
+	%D%/text/job.c \
+	%D%/text/moment.c \
+	%D%/text/page.c %D%/text/page.h \
+	%D%/text/pairs.c \
+	%D%/text/process.c \
+	%D%/text/python.c \
+	%D%/text/residency.c \
+	%D%/text/rows.c \
+	%D%/text/runs.c \
+	%D%/text/sections.c \
+	%D%/text/sizes.c \
+	%D%/text/stack_usage.c \
+	%D%/text/text.c %D%/text/text.h \
+	%D%/text/threads.c \
+	%D%/text/timeline.c \
+	%D%/text/top.c %D%/text/top.h \
+	%D%/text/totals.c
 
 # The page's sources are joined in this order. Each uses only those before it.
-PAGE_CSS = %D%/html/theme.css %D%/html/layout.css %D%/html/tables.css %D%/html/charts.css
+PAGE_CSS = %D%/html/page/theme.css %D%/html/page/layout.css %D%/html/page/tables.css %D%/html/page/charts.css
 PAGE_JS = \
-	%D%/html/format.js \
-	%D%/html/dom.js \
-	%D%/html/viewport.js \
-	%D%/html/state.js \
-	%D%/html/search.js \
-	%D%/html/blocks.js \
-	%D%/html/names.js \
-	%D%/html/ledger.js \
-	%D%/html/tree.js \
-	%D%/html/branches.js \
-	%D%/html/layer.js \
-	%D%/html/stops.js \
-	%D%/html/profile.js \
-	%D%/html/tooltip.js \
-	%D%/html/table.js \
-	%D%/html/controls.js \
-	%D%/html/places.js \
-	%D%/html/axes.js \
-	%D%/html/timeline.js \
-	%D%/html/modules.js \
-	%D%/html/flame.js \
-	%D%/html/margins.js \
-	%D%/html/budgets.js \
-	%D%/html/job_tables.js \
-	%D%/html/view_job.js \
-	%D%/html/view_overview.js \
-	%D%/html/view_timeline.js \
-	%D%/html/view_flame.js \
-	%D%/html/view_calls.js \
-	%D%/html/view_source.js \
-	%D%/html/view_leaks.js \
-	%D%/html/view_growth.js \
-	%D%/html/view_sizes.js \
-	%D%/html/view_mappings.js \
-	%D%/html/view_threads.js \
-	%D%/html/view_stack_use.js \
-	%D%/html/view_globals.js \
-	%D%/html/frame.js \
-	%D%/html/app.js
-EXTRA_DIST += %D%/svg.js $(PAGE_CSS) $(PAGE_JS) %D%/html/types.js
+	%D%/html/page/format.js \
+	%D%/html/page/dom.js \
+	%D%/html/page/viewport.js \
+	%D%/html/page/state.js \
+	%D%/html/page/search.js \
+	%D%/html/page/blocks.js \
+	%D%/html/page/names.js \
+	%D%/html/page/ledger.js \
+	%D%/html/page/tree.js \
+	%D%/html/page/branches.js \
+	%D%/html/page/layer.js \
+	%D%/html/page/stops.js \
+	%D%/html/page/profile.js \
+	%D%/html/page/tooltip.js \
+	%D%/html/page/table.js \
+	%D%/html/page/controls.js \
+	%D%/html/page/places.js \
+	%D%/html/page/axes.js \
+	%D%/html/page/timeline.js \
+	%D%/html/page/modules.js \
+	%D%/html/page/flame.js \
+	%D%/html/page/margins.js \
+	%D%/html/page/budgets.js \
+	%D%/html/page/job_tables.js \
+	%D%/html/page/views/job.js \
+	%D%/html/page/views/overview.js \
+	%D%/html/page/views/timeline.js \
+	%D%/html/page/views/flame.js \
+	%D%/html/page/views/calls.js \
+	%D%/html/page/views/source.js \
+	%D%/html/page/views/leaks.js \
+	%D%/html/page/views/growth.js \
+	%D%/html/page/views/sizes.js \
+	%D%/html/page/views/mappings.js \
+	%D%/html/page/views/threads.js \
+	%D%/html/page/views/stack_use.js \
+	%D%/html/page/views/globals.js \
+	%D%/html/page/frame.js \
+	%D%/html/page/app.js
+EXTRA_DIST += %D%/graph/svg.js $(PAGE_CSS) $(PAGE_JS) %D%/html/page/types.js
 
 # What is built in becomes a list of its bytes.
-BUILT_IN = %D%/svg.js.inc %D%/html/page.css.inc %D%/html/page.js.inc
+BUILT_IN = %D%/graph/svg.js.inc %D%/html/page.css.inc %D%/html/page.js.inc
 if BUILD_REPORT
 BUILT_SOURCES += $(BUILT_IN)
 endif
 CLEANFILES += $(BUILT_IN)
 $(report_libreport_la_OBJECTS): | $(BUILT_IN)
-%D%/svg.js.inc: %D%/svg.js
+%D%/graph/svg.js.inc: %D%/graph/svg.js
 %D%/html/page.css.inc: $(PAGE_CSS)
 %D%/html/page.js.inc: $(PAGE_JS)
 $(BUILT_IN):

@@ -26,7 +26,7 @@ char *hl_residency_when(const struct hl_process *view, const struct hl_residency
 	bool is_last = sample == &details->residency[HL_RESIDENCY_LATEST] &&
 	               (!points || sample->time_ns >= details->timeline.items[points - 1].time_ns);
 
-	return is_last && view->fate == HL_FATE_EXITED
+	return is_last && view->exit_state == HL_EXIT_EXITED
 	               ? hl_copy("at exit")
 	               : hl_format("at %s s", hl_seconds(sample->time_ns).text);
 }
@@ -68,12 +68,12 @@ static char *remark_on_total(const struct hl_process *view)
 	int64_t latest = (int64_t)samples[HL_RESIDENCY_LATEST].rss_bytes, now = view->record.vmrss_bytes;
 	int64_t highest = (int64_t)samples[HL_RESIDENCY_HIGHEST].rss_bytes, peak = view->record.vmhwm_bytes;
 
-	if (view->fate == HL_FATE_RUNNING && !view->rss_is_old && now >= 0 &&
+	if (view->exit_state == HL_EXIT_RUNNING && !view->rss_is_old && now >= 0 &&
 	    is_noteworthy((uint64_t)llabs(now - latest), (uint64_t)latest))
 		return hl_format("it is %s now", hl_size(now).text);
 	if (peak > highest && is_noteworthy((uint64_t)(peak - highest), (uint64_t)peak))
 		return hl_format("no sample was near its peak, %s", hl_size(peak).text);
-	return hl_copy(view->fate == HL_FATE_KILLED ? "it may have grown after that" : "");
+	return hl_copy(view->exit_state == HL_EXIT_KILLED ? "it may have grown after that" : "");
 }
 
 /* Whether unseen memory that is no mapping is in this row, of the two that can have it. */

@@ -1,6 +1,6 @@
 #include "report/write/single.h"
 
-#include "report/analyse/view_checks.h"
+#include "report/analyse/view/checks.h"
 
 #include <sys/param.h>
 
@@ -19,8 +19,8 @@ void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind)
 	int64_t hidden = hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES];
 
 	if (hidden)
-		hl_notes_add(&report->remarks, "%s leaves out %s of suppressed blocks", kind,
-		             hl_single_figure(view, HL_COST_LEAKED_BYTES, hidden).text);
+		hl_string_list_add(&report->remarks, "%s leaves out %s of suppressed blocks", kind,
+		                   hl_single_figure(view, HL_COST_LEAKED_BYTES, hidden).text);
 }
 
 int hl_single_check(struct hl_report *report, const char *kind, struct hl_error *error)
@@ -32,15 +32,15 @@ int hl_single_check(struct hl_report *report, const char *kind, struct hl_error 
 	const struct hl_process *view = hl_single_view(report);
 	const struct hl_details *details = view->details;
 	int64_t mapped = details->mappings ? details->mappings->total.of[HL_COST_PEAK_BYTES] : 0;
-	if (view->fate == HL_FATE_KILLED && !view->merged && !hl_end_is_orderly(view))
-		hl_notes_add(&report->remarks, "%s is of a process that did not exit", kind);
+	if (view->exit_state == HL_EXIT_KILLED && !view->merged && !hl_end_is_orderly(view))
+		hl_string_list_add(&report->remarks, "%s is of a process that did not exit", kind);
 	if (details->filter.applied && !details->sites.count)
-		hl_notes_add(&report->remarks, "%s is empty: no stack is left by the filter", kind);
+		hl_string_list_add(&report->remarks, "%s is empty: no stack is left by the filter", kind);
 	if (llabs(mapped) > MAX(llabs(details->total.of[HL_COST_PEAK_BYTES]), LEAST_MAPPED))
-		hl_notes_add(&report->remarks, "%s has only the heap, and not %s of mappings", kind,
-		             hl_single_figure(view, HL_COST_PEAK_BYTES, mapped).text);
+		hl_string_list_add(&report->remarks, "%s has only the heap, and not %s of mappings", kind,
+		                   hl_single_figure(view, HL_COST_PEAK_BYTES, mapped).text);
 	if (report->options.growth)
-		hl_notes_add(&report->remarks, "--growth has no effect on %s", kind);
+		hl_string_list_add(&report->remarks, "--growth has no effect on %s", kind);
 	return 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_SINGLE_H
 #define HL_WRITE_SINGLE_H
 
-#include "report/analyse/view.h"
+#include "report/analyse/view/view.h"
 #include "report/write/words.h"
 
 static inline const struct hl_process *hl_single_view(struct hl_report *report)
@@ -23,7 +23,7 @@ void hl_single_remark_on_suppressed(struct hl_report *report, const char *kind);
 char *hl_single_heading(const struct hl_process *view, enum hl_cost cost);
 struct hl_figure hl_single_figure(const struct hl_process *view, enum hl_cost cost, int64_t value);
 
-static inline void hl_single_notes(struct hl_report *report, struct hl_notes *notes)
+static inline void hl_single_notes(struct hl_report *report, struct hl_string_list *notes)
 {
 	hl_words_notes(report, hl_single_view(report), notes);
 }

@@ -1,7 +1,7 @@
 #include "report/write/words.h"
 
-#include "report/analyse/caveats.h"
-#include "report/analyse/trend.h"
+#include "report/analyse/growth/trend.h"
+#include "report/analyse/view/caveats.h"
 
 bool hl_words_is_size(enum hl_cost cost)
 {
@@ -62,28 +62,29 @@ const char *hl_words_thread(const struct hl_thread_group *thread)
 	return !thread->name ? "(no thread)" : *thread->name ? thread->name : "(no name)";
 }
 
-void hl_words_notes(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes)
+void hl_words_notes(const struct hl_report *report, const struct hl_process *view,
+                    struct hl_string_list *notes)
 {
 	if (view->merged)
-		hl_notes_add(notes, "The sum of %zu process%s%s.", view->merged,
-		             view->merged == 1 ? "" : "es",
-		             view->at.asked.kind ? "" : ", each at its own peak");
+		hl_string_list_add(notes, "The sum of %zu process%s%s.", view->merged,
+		                   view->merged == 1 ? "" : "es",
+		                   view->at.asked.kind ? "" : ", each at its own peak");
 	if (view->is_interval) {
 		char *from = hl_words_moment(view->baseline), *to = hl_words_moment(view);
-		hl_notes_add(notes, "The figures are the change from %s to %s.", from, to);
+		hl_string_list_add(notes, "The figures are the change from %s to %s.", from, to);
 		free(from);
 		free(to);
 	} else if (view->details->difference) {
-		hl_notes_add(notes, "The figures are %s.", view->details->difference);
+		hl_string_list_add(notes, "The figures are %s.", view->details->difference);
 	}
 	if (view->at.asked.kind && !view->is_interval) {
 		char *moment = hl_words_moment(view);
-		hl_notes_add(notes, "The figures are those at %s.", moment);
+		hl_string_list_add(notes, "The figures are those at %s.", moment);
 		free(moment);
 	}
 	if (view->details->filter.applied) {
 		char *filter = hl_filter_describe(&report->options.filter);
-		hl_notes_add(notes, "Only %s.", filter);
+		hl_string_list_add(notes, "Only %s.", filter);
 		free(filter);
 	}
 	hl_caveats_of(view, notes);

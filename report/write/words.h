@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_WORDS_H
 #define HL_WRITE_WORDS_H
 
-#include "report/analyse/report.h"
+#include "report/analyse/view/report.h"
 #include "report/util/figures.h"
 
 bool hl_words_is_size(enum hl_cost cost);
@@ -28,6 +28,7 @@ const char *hl_words_thread(const struct hl_thread_group *thread);
 char *hl_words_growth_doubt(const struct hl_growth *growth);
 
 /* For a view with details: what its figures are of, and its caveats. */
-void hl_words_notes(const struct hl_report *report, const struct hl_process *view, struct hl_notes *notes);
+void hl_words_notes(const struct hl_report *report, const struct hl_process *view,
+                    struct hl_string_list *notes);
 
 #endif

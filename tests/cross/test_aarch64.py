@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import harness
-import test_cases
-import test_unwinder
 from harness import line_of
+from lib.hooks import test_cases
+from lib.unwind import test_unwinder
 
 ROOT = Path(os.environ["QEMU_LD_PREFIX"])
 GCC, CLANG = ["aarch64-linux-gnu-gcc"], ["clang", "--target=aarch64-linux-gnu"]

@@ -2,12 +2,10 @@
 import signal
 
 import harness
-import test_exact
-import test_guard_pages
-import test_hazards
-import test_mappings
-import test_tables
 from harness import compile_program, sites_in, total
+from lib.hooks import test_hazards
+from lib.track import test_exact, test_mappings, test_tables
+from lib.unwind import test_guard_pages
 
 
 class OneThread(test_exact.OneThread):

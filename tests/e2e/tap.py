@@ -1,11 +1,15 @@
 """Runs the unittest cases of one file and reports them as TAP.
 
     tap.py FILE [PART_OF_A_NAME...]
+
+A test imports the modules of support/ by their names, and another test by its folder: lib.hooks.test_cases.
 """
 import importlib
 import sys
 import unittest
 from pathlib import Path
+
+E2E = Path(__file__).resolve().parent
 
 
 def cases(suite):
@@ -47,7 +51,7 @@ class TapResult(unittest.TestResult):
 
 def main():
     path, wanted = Path(sys.argv[1]), sys.argv[2:]
-    sys.path.insert(0, str(path.parent))
+    sys.path[:0] = [str(path.parent), str(E2E / "support"), str(E2E)]
     found = cases(unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(path.stem)))
     result = TapResult()
     unittest.TestSuite(t for t in found if not wanted or any(w in t.id() for w in wanted)).run(result)

@@ -1,6 +1,6 @@
 /* The input is tried as a cache file, and as what such a file holds. */
-#include "report/read/name_book.h"
-#include "report/read/part.h"
+#include "report/formats/pack/name_book.h"
+#include "report/formats/pack/part.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* All that takes a function's name apart. Demangling itself is libiberty's. */
-#include "report/analyse/identity.h"
-#include "report/analyse/runtime.h"
+#include "report/analyse/blame/runtime.h"
+#include "report/analyse/diff/identity.h"
 #include "report/symbols/demangle.h"
 #include "report/util/escape.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,9 +1,9 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "report/analyse/verdict.h"
+#include "report/analyse/budget/evaluate.h"
 #include "report/arguments.h"
-#include "report/read/find.h"
-#include "report/symbols/binary.h"
+#include "report/input/find.h"
+#include "report/symbols/elf/binary.h"
 
 #include <getopt.h>
 #include <jansson.h>

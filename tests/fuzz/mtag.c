@@ -1,4 +1,4 @@
-#include "report/analyse/view.h"
+#include "report/analyse/view/view.h"
 #include "report/arguments.h"
 #include "report/write/exporters.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 /* Gets behind a pack's compression and checksums. The input is fields with SEPARATOR between them: the names,
  * the head of the index, and then a profile and an index entry for each process. Head and entries lack their
  * first number, which is a compressed size. */
-#include "report/read/pack.h"
+#include "report/formats/pack/read.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/read/profile.h"
+#include "report/formats/hlprof/profile.h"
 #include "report/symbols/symbolizer.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "report/read/record.h"
+#include "report/formats/record/record.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

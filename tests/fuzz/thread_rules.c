@@ -1,4 +1,4 @@
-#include "report/analyse/aggregate_file.h"
+#include "report/analyse/view/aggregate_file.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		                             "",   "w\xc3", "aaaaaaaaaaaaaaa" };
 	struct hl_threading *threading = hl_threading_new();
 	struct hl_aggregation aggregation = { 0 };
-	struct hl_notes notes = { 0 };
+	struct hl_string_list notes = { 0 };
 	struct hl_error error;
 	char *text = fuzz_text(data, size);
 
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	free(tally);
 	free(text);
-	hl_notes_free(&notes);
+	hl_string_list_free(&notes);
 	hl_aggregation_free(&aggregation);
 	hl_threading_free(threading);
 	return 0;

@@ -1,4 +1,4 @@
-#include "report/read/trace.h"
+#include "report/formats/hlprof/trace.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* shapes.h: how a line's memory can move over a run, and the verdict that a user would call right.
- * tests/unit/report_trend.c samples these shapes in many ways, and follow.c allocates them for real.
+ * tests/unit/report/trend.c samples these shapes in many ways, and follow.c allocates them for real.
  *
  * A shape gives the amount held at time t, from 0 to 1. What matters in it has a size of about 1. */
 #ifndef SHAPES_H

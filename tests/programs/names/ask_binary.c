@@ -1,6 +1,6 @@
 /* ask_binary PATH BUILD_ID [ADDRESS...]: prints the advice and the suppressions that the report would be
  * given for a binary after naming those addresses, whether or not it would show them. */
-#include "report/symbols/binary.h"
+#include "report/symbols/elf/binary.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  * prints the counts. */
 #include "base/memory.h"
 #include "base/program.h"
-#include "unwind/routes.h"
+#include "unwind/signatures.h"
 
 #include <execinfo.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ static struct {
 	unsigned count;
 } watched;
 
-static bool watch(const struct hl_module *module)
+static bool watch(const struct hl_loaded_module *module)
 {
 	watched.maps[watched.count++ % 1024] = module->object.map;
 	return true;

@@ -1,0 +1,78 @@
+#include "base/proc/resident.h"
+
+#include "base/program.h"
+#include "base/sandbox/saved_fd.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+
+#include <string.h>
+
+enum { MAX_WORK_NS = 20000000, CALL_NS = 500, MINCORE_PAGE_NS = 3, PAGEMAP_PAGE_NS = 20, HOLES_PER_PAGE = 8 };
+
+static union {
+	uint64_t words[1024];
+	uint8_t bytes[8192];
+} buffer HL_LARGE_BSS;
+
+bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
+{
+	*resident = (struct hl_resident){ .pagemap = -1 };
+	if (!is_sandboxed)
+		return true;
+	resident->pagemap = hl_descriptor_move_high(hl_process_open_own("pagemap"));
+	return resident->pagemap >= 0;
+}
+
+void hl_resident_close(struct hl_resident *resident)
+{
+	if (resident->pagemap >= 0)
+		hl_sys_close(resident->pagemap);
+}
+
+/* At a hole it fails, having filled in what came before. */
+static uint64_t count_by_mincore(struct hl_resident *resident, uint64_t first, uint64_t pages)
+{
+	const uint64_t lowest_bits = 0x0101010101010101;
+	uint64_t count = 0, words = (pages + 7) / 8;
+
+	memset(buffer.words, 0, words * 8);
+	long result =
+		HL_SYS(SYS_mincore, first * hl_program.page_size, pages * hl_program.page_size, buffer.bytes);
+	resident->is_incomplete |= result < 0 && result != -ENOMEM;
+	for (uint64_t i = 0; i < words; i++)
+		count += (buffer.words[i] & lowest_bits) * lowest_bits >> 56;
+	return count;
+}
+
+static uint64_t count_by_pagemap(struct hl_resident *resident, uint64_t first, uint64_t pages)
+{
+	long size = HL_SYS(SYS_pread64, resident->pagemap, buffer.words, pages * 8, first * 8);
+	uint64_t count = 0;
+
+	resident->is_incomplete |= size != (long)pages * 8;
+	for (long i = 0; i < size / 8; i++)
+		count += buffer.words[i] >> 63;
+	return count;
+}
+
+uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end)
+{
+	bool has_pagemap = resident->pagemap >= 0;
+	uint64_t page = hl_program.page_size, first = start / page, last = (end + page - 1) / page, total = 0;
+
+	if (start >= end)
+		return 0;
+	while (first < last && resident->idle_work_ns <= MAX_WORK_NS) {
+		uint64_t pages = HL_MIN(last - first, sizeof buffer / (has_pagemap ? 8 : 1));
+		uint64_t count = (has_pagemap ? count_by_pagemap : count_by_mincore)(resident, first, pages);
+		uint64_t work_ns = CALL_NS + (count + pages / HOLES_PER_PAGE) *
+		                                     (has_pagemap ? PAGEMAP_PAGE_NS : MINCORE_PAGE_NS);
+		resident->work_ns += work_ns;
+		resident->idle_work_ns += !count && pages > HOLES_PER_PAGE ? work_ns : 0;
+		total += count;
+		first += pages;
+	}
+	resident->is_incomplete |= first < last;
+	return total * page;
+}

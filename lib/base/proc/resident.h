@@ -1,0 +1,22 @@
+/* resident.h: counts the pages of this process that are in memory. Threads: one count at a time. */
+#ifndef HL_BASE_PROC_RESIDENT_H
+#define HL_BASE_PROC_RESIDENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hl_resident {
+	int pagemap;           /* a descriptor; negative where mincore is used */
+	uint64_t work_ns;      /* what the counts took, by a rule of thumb that no busy machine distorts */
+	uint64_t idle_work_ns; /* the part that found nothing. It is bounded: reserved space can be vast */
+	bool is_incomplete;
+};
+
+/* mincore is several times faster, but seccomp filters may kill for it. False if there is no way to count. */
+bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed);
+void hl_resident_close(struct hl_resident *resident);
+
+/* Of the pages that the range touches. */
+uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end);
+
+#endif

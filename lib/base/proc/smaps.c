@@ -1,0 +1,165 @@
+#include "base/proc/smaps.h"
+
+#include "base/compiler.h"
+#include "base/probe.h"
+#include "base/proc/lines.h"
+#include "base/program.h"
+#include "base/sandbox/saved_fd.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+
+#include <link.h>
+#include <string.h>
+
+enum { LARGEST_GUARD = 1 << 20, USUAL_STACK = 8 << 20, MAPPING_NS = 10000, RSS_BYTES_PER_NS = 200 };
+
+struct mapping {
+	uint64_t start, end, inode;
+	int64_t rss_bytes, anonymous_bytes;
+	bool is_guard, is_code, is_main_stack;
+	bool is_thread_stack; /* by its flags */
+};
+
+struct survey {
+	struct mapping before;
+	struct mapping binary; /* the first mapping of the latest file; is_code if any of them is */
+	uint64_t bytes, work_ns;
+};
+
+static union {
+	ElfW(Ehdr) header;
+	char bytes[1024];
+} elf HL_LARGE_BSS;
+static char piece[4096] HL_LARGE_BSS;
+
+/* Whether the binary that is mapped there came with the program, and so is never unloaded. */
+static bool stays_loaded(uint64_t start, uint64_t end)
+{
+	for (const struct link_map *map = _r_debug.r_map; map && hl_program.last_library; map = map->l_next) {
+		if ((uintptr_t)map->l_ld >= start && (uintptr_t)map->l_ld < end)
+			return true;
+		if (map == hl_program.last_library)
+			break;
+	}
+	return false;
+}
+
+/* Fills `elf`. The kernel reads a binary that another thread may unload meanwhile, but it refuses that to a
+ * process that has given up privileges. */
+static bool read_headers(uint64_t start, uint64_t end_of_file)
+{
+	if (stays_loaded(start, end_of_file) && hl_probe_readable(start, sizeof elf.bytes)) {
+		memcpy(elf.bytes, (const void *)start, sizeof elf.bytes);
+		return true;
+	}
+	int fd = hl_process_open_own("mem");
+	if (fd < 0)
+		return false;
+	long size = HL_SYS(SYS_pread64, fd, elf.bytes, sizeof elf.bytes, start);
+	hl_sys_close(fd);
+	return size == sizeof elf.bytes;
+}
+
+/* Where the last segment of a loaded binary ends, or 0. */
+static uint64_t end_of_binary(uint64_t start, uint64_t end_of_file)
+{
+	uint64_t first = UINT64_MAX, end = 0;
+
+	if (!read_headers(start, end_of_file) || memcmp(elf.header.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    elf.header.e_phoff != sizeof elf.header)
+		return 0;
+	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(&elf.header + 1);
+	size_t count = HL_MIN(elf.header.e_phnum, (sizeof elf.bytes - sizeof elf.header) / sizeof *segments);
+	for (size_t i = 0; i < count; i++) {
+		if (segments[i].p_type == PT_LOAD) {
+			first = HL_MIN(first, segments[i].p_vaddr);
+			end = HL_MAX(end, segments[i].p_vaddr + segments[i].p_memsz);
+		}
+	}
+	return end ? start + (end - first) : 0;
+}
+
+/* The kernel joins neighbours that look alike, so a mapping may be a stack or globals only in part. */
+static uint64_t most_that_counts(const struct survey *survey, const struct mapping *mapping)
+{
+	const struct mapping *before = &survey->before;
+
+	if (mapping->is_main_stack || mapping->inode)
+		return mapping->is_main_stack || survey->binary.is_code ? UINT64_MAX : 0;
+	if (before->end == mapping->start && before->inode && survey->binary.is_code) {
+		uint64_t end = end_of_binary(survey->binary.start, before->end);
+		if (end > mapping->start)
+			return end - mapping->start;
+	}
+	bool has_guard = before->end == mapping->start && before->is_guard;
+	return mapping->is_thread_stack ? UINT64_MAX : has_guard ? USUAL_STACK : 0;
+}
+
+static void add(struct survey *survey, const struct mapping *mapping)
+{
+	if (mapping->inode && mapping->inode != survey->binary.inode)
+		survey->binary = *mapping;
+	survey->binary.is_code |= mapping->inode && mapping->is_code;
+	if (mapping->anonymous_bytes > 0)
+		survey->bytes +=
+			HL_MIN((uint64_t)mapping->anonymous_bytes, most_that_counts(survey, mapping));
+	survey->work_ns += MAPPING_NS + (uint64_t)mapping->rss_bytes / RSS_BYTES_PER_NS;
+	survey->before = *mapping;
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE NAME". False for any other line. */
+static bool scan_heading(const char *line, struct mapping *mapping)
+{
+	*mapping = (struct mapping){ 0 };
+	if (!hl_scan_number(&line, 16, &mapping->start) || *line++ != '-' ||
+	    !hl_scan_number(&line, 16, &mapping->end))
+		return false;
+	bool has_no_access = hl_starts_with(line, " ---p");
+	mapping->is_code = hl_starts_with(line, " r-xp");
+	for (int field = 0; field < 3 && *line; field++)
+		line += 1 + strcspn(line + 1, " ");
+	line += *line == ' ';
+	hl_scan_number(&line, 10, &mapping->inode);
+	mapping->is_guard =
+		has_no_access && !mapping->inode && mapping->end - mapping->start <= LARGEST_GUARD;
+	mapping->is_main_stack = strcmp(line + strspn(line, " "), "[stack]") == 0;
+	return true;
+}
+
+/* Linux 6.7 and later give a stack the flag "nh", and so keep it apart from its neighbours. Its guard page is
+ * a mapping before it or, since glibc 2.42, lies within it and gives it the flag "gu". */
+static bool has_flags_of_stack(const struct survey *survey, const struct mapping *mapping, const char *flags)
+{
+	return strstr(flags, " nh") &&
+	       (strstr(flags, " gu") || (survey->before.is_guard && survey->before.end == mapping->start));
+}
+
+int64_t hl_smaps_stacks_and_globals(uint64_t *work_ns)
+{
+	struct hl_lines lines = { .fd = hl_descriptor_move_high(hl_process_open_own("smaps")),
+		                  .call = SYS_read,
+		                  .piece = piece,
+		                  .piece_size = sizeof piece };
+	struct survey survey = { 0 };
+	struct mapping mapping = { 0 }, next;
+
+	*work_ns = 0;
+	if (lines.fd < 0)
+		return -1;
+	for (const char *line; (line = hl_lines_next(&lines));) {
+		if (scan_heading(line, &next)) {
+			add(&survey, &mapping);
+			mapping = next;
+		} else if (hl_starts_with(line, "VmFlags:")) {
+			mapping.is_thread_stack = has_flags_of_stack(&survey, &mapping, line);
+		} else {
+			hl_lines_scan_kib(line, "Rss:", &mapping.rss_bytes);
+			hl_lines_scan_kib(line, "Anonymous:", &mapping.anonymous_bytes);
+		}
+	}
+	add(&survey, &mapping);
+	hl_sys_close(lines.fd);
+	*work_ns = survey.work_ns;
+	return lines.count < 0 ? -1 : (int64_t)survey.bytes;
+}

@@ -1,0 +1,26 @@
+/* usage.h: this process's memory as the kernel counts it. Costs about 15 microseconds and, for that long, a
+ * descriptor. Threads: any. Signals: safe. */
+#ifndef HL_BASE_PROC_USAGE_H
+#define HL_BASE_PROC_USAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hl_usage {
+	int64_t virtual_bytes, hwm_bytes, rss_bytes; /* -1 if unknown, like the next */
+	int64_t file_bytes, shared_bytes;            /* parts of RSS */
+	bool is_sandboxed;                           /* by seccomp, or that is not known */
+};
+
+#define HL_USAGE_UNKNOWN ((struct hl_usage){ -1, -1, -1, -1, -1, true })
+
+struct hl_usage hl_usage_read(void);
+
+/* Whether VmHWM may be above that. It is cheap and takes no descriptor, but also counts the time before exec.
+ */
+bool hl_usage_may_have_passed(int64_t hwm_bytes);
+
+/* Keeps the descriptor from now on, since /proc may go out of reach. One thread at a time. */
+void hl_usage_hold(void);
+
+#endif

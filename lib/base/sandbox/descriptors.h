@@ -1,0 +1,16 @@
+/* descriptors.h: for a thread or child of heapline's that does not share the program's descriptors. */
+#ifndef HL_BASE_SANDBOX_DESCRIPTORS_H
+#define HL_BASE_SANDBOX_DESCRIPTORS_H
+
+#include <stdbool.h>
+
+void hl_descriptors_close_all(void);
+
+/* Gives the calling thread an empty table of its own, if the kernel allows. Only one thread may. */
+void hl_descriptors_detach(void);
+bool hl_descriptors_are_detached(void);
+
+/* For such a thread: its own copy of one of the program's, or a negative number. */
+int hl_descriptors_borrow(int fd);
+
+#endif

@@ -1,0 +1,29 @@
+/* saved_fd.h: one of the program's descriptors that heapline will write to later, such as stderr. By then the
+ * program may have closed it or put a file of its own there, which must never get heapline's text. */
+#ifndef HL_BASE_SANDBOX_SAVED_FD_H
+#define HL_BASE_SANDBOX_SAVED_FD_H
+
+#include "common/run/run_env.h"
+
+/* From this number on, the program still gets the descriptors that it would have got. From 64 on, the kernel
+ * would have to grow its table, which takes many milliseconds when there are threads. */
+enum { HL_HIGH_DESCRIPTOR = 56 };
+
+/* For a descriptor that stays open for milliseconds. Returns its new number, or `fd` if it has none. */
+int hl_descriptor_move_high(int fd);
+
+struct hl_saved_fd {
+	int fd;
+	int copy; /* 0 for none */
+	struct hl_file_id file;
+};
+
+/* Copies the descriptor, to outlive an exit handler that closes it. Only call it once exit has begun: a copy
+ * keeps a pipe open. */
+void hl_saved_fd_hold(struct hl_saved_fd *outlet);
+void hl_saved_fd_release(struct hl_saved_fd *outlet);
+
+/* -EBADF if no descriptor leads to the file any more. */
+int hl_saved_fd_write(const struct hl_saved_fd *outlet, const struct hl_strbuf *text);
+
+#endif

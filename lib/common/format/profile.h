@@ -1,0 +1,319 @@
+/* profile.h: the layout of a .hlprof file. docs/formats.md says how to read one.
+ *
+ * A header, then chunks. A table is all the chunks of one type. Everything is little-endian. An entry is
+ * written before the count that publishes it, and after whatever it refers to, so the file is valid after
+ * any instruction. Ids start at 1, and 0 means none. */
+#ifndef HL_COMMON_FORMAT_PROFILE_H
+#define HL_COMMON_FORMAT_PROFILE_H
+
+#include <stdint.h>
+
+#define HL_PROFILE_MAGIC "\x89HLPROF\n"
+enum { HL_PROFILE_MAGIC_SIZE = 8, HL_PROFILE_VERSION = 1, HL_CHUNK_ALIGN = 64 };
+
+/* The library writes no more than this, even with no budget, and the report's limits follow from it. */
+#define HL_LARGEST_QUOTA ((uint64_t)4 << 30)
+enum { HL_LARGEST_HISTORY = 512 << 20 };
+
+enum hl_state {
+	HL_STATE_STARTED = 0, /* running, or dead without having exited */
+	HL_STATE_EXITED = 1,
+	HL_STATE_REPLACED = 2, /* by exec */
+};
+
+enum hl_profile_flag {
+	HL_FLAG_ROOT = 1 << 0,     /* the run, or one rank of it, began with this process */
+	HL_FLAG_FORKED = 1 << 1,   /* a child of fork that has not called exec */
+	HL_FLAG_UNMAPPED = 1 << 2, /* written now and then, so stale unless the process ended in order */
+	HL_FLAG_THREADS = 1 << 3,  /* several threads allocated: the peak is within 0.05% */
+	HL_FLAG_ARGUMENTS_CUT = 1 << 4,
+	HL_FLAG_MAPPINGS = 1 << 5,      /* the program's own mappings are recorded */
+	HL_FLAG_MAPPINGS_LOST = 1 << 6, /* but not all of them */
+	HL_FLAG_SAMPLED = 1 << 7,       /* cells hold estimates, but for those of HL_SUBJECT_TOTALS */
+	HL_FLAG_PARTIAL = 1 << 8,       /* some allocations were left out, as the program or its user asked */
+	HL_FLAG_TAGS_LOST = 1 << 9,     /* some tags could not be stored, and the enclosing ones paid */
+	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,    /* a filter left out the first process of its run */
+	HL_FLAG_PYTHON_JIT = 1 << 11,       /* generated code called Python's allocator */
+	HL_FLAG_SECOND_PYTHON = 1 << 12,    /* another CPython ran beside the one that was read */
+	HL_FLAG_CHILDREN_LOST = 1 << 13,    /* some children have no entry in HL_CHUNK_CHILDREN */
+	HL_FLAG_RAW_EXIT = 1 << 14,         /* its runtime exits by a system call that heapline cannot see */
+	HL_FLAG_UNSEEN_ESTIMATED = 1 << 16, /* most_unseen_kib was not all measured */
+	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
+
+	/* What was given up to stay within stack:memory. */
+	HL_FLAG_SHORTENED = 1 << 24,      /* some stacks have a frame of the kind HL_FRAME_GAP */
+	HL_FLAG_CELLS_SHARED = 1 << 25,   /* some of those have cells without a thread or tag */
+	HL_FLAG_THREADS_FOLDED = 1 << 26, /* some threads are listed under a pattern of their name */
+	HL_FLAG_TAGS_FOLDED = 1 << 27,    /* some tags are listed under a pattern of their name */
+	HL_FLAG_UNLISTED = 1 << 28,       /* some code has frames of the kind HL_FRAME_UNLISTED */
+	HL_FLAG_DUMPS_THINNED = 1 << 29,  /* some dumps were merged into the next */
+	HL_FLAGS_OF_QUOTA = 0x3f << 24,
+};
+
+/* Why a profile holds less than it should. */
+enum hl_loss {
+	HL_LOSS_FILE = 1 << 0,   /* the file could not grow; loss_errno says why */
+	HL_LOSS_MEMORY = 1 << 1, /* heapline got no memory for its tables */
+	HL_LOSS_BUSY = 1 << 2,   /* a call came while heapline was interrupted, by a signal for example */
+	HL_LOSS_FREES = 1 << 3,  /* some frees were charged inexactly: live and peak bytes are estimates */
+	HL_LOSS_UNSEEN = 1 << 4, /* the program also allocates or frees by ways that have no hook */
+	HL_LOSS_QUOTA = 1 << 8,  /* stack:memory had no room even for a shortened stack */
+};
+
+/* The heap against the kernel's figures, up to the latest look. All zero if there was none. Unseen memory is
+ * private and resident, and no block, spare room of the allocator, stack or global. */
+struct hl_rss_check {
+	uint32_t hwm_kib;      /* VmHWM at that look */
+	uint32_t peak_rss_kib; /* the most that was resident, less heapline's own */
+	uint32_t most_unseen_kib, last_unseen_kib;
+};
+
+/* What a heap of that size takes at most in RSS, with the headers of that many blocks and a little waste. */
+static inline uint64_t hl_heap_with_overhead(uint64_t bytes, uint64_t blocks)
+{
+	return bytes + bytes / 32 + (blocks < bytes / 24 ? blocks * 8 : bytes / 3);
+}
+
+struct hl_profile_header {
+	char magic[HL_PROFILE_MAGIC_SIZE];
+	uint32_t version;
+	uint32_t header_size; /* where the first chunk starts */
+	uint64_t used_size;   /* where the last chunk ends */
+	uint64_t run_id;      /* equal in all processes of a run; the low half is the tag in file names */
+	uint64_t start_unix_ns;
+	uint64_t start_ticks; /* field 22 of /proc/PID/stat, or 0: tells a reused pid apart */
+	int32_t pid, parent_pid;
+	int32_t rank, rank_count; /* -1 if unknown */
+
+	uint64_t peak_bytes;
+	uint64_t peak_epoch; /* cells hold its low half */
+	uint64_t peak_time_ns;
+	uint64_t elapsed_ns;                        /* at the end, or when the clock was last read */
+	int64_t vmhwm_bytes, vmrss_bytes;           /* as of elapsed_ns; -1 if unknown */
+	uint64_t inherited_bytes, inherited_blocks; /* live in the parent at fork */
+
+	uint32_t state;  /* enum hl_state */
+	uint32_t flags;  /* enum hl_profile_flag */
+	uint32_t losses; /* enum hl_loss */
+	uint32_t loss_errno;
+	uint32_t machine;                                   /* ELF e_machine */
+	uint32_t stack_depth;                               /* stacks were cut to this many frames */
+	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
+	uint32_t arguments, argument_count; /* that many strings in a row; 0 with a command chunk */
+	uint32_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0: `pid` means something only there */
+	uint64_t mapped_peak_bytes;
+	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
+	uint32_t suppressions;   /* a string: what the program's __lsan_default_suppressions returned */
+	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
+	uint32_t settings; /* a string: a line of key=number for each setting that is no text and not at its
+	                      default */
+	uint32_t python_version; /* as sys.hexversion; 0 if none was found, or it is unknown */
+	uint32_t python_trouble; /* enum hl_python_trouble */
+	uint32_t exit_code;      /* 1 + the status that it passed to exit; 0 if unknown */
+	uint32_t reserved[3];
+	struct hl_rss_check rss_check;
+	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
+};
+
+enum hl_chunk_type {
+	HL_CHUNK_PADDING = 0,
+	HL_CHUNK_STRINGS = 1,    /* bytes; a string's id is that of its first byte, and a NUL ends it */
+	HL_CHUNK_MODULES = 2,    /* struct hl_module_entry */
+	HL_CHUNK_FRAMES = 3,     /* struct hl_frame_entry */
+	HL_CHUNK_NODES = 4,      /* struct hl_node_entry */
+	HL_CHUNK_THREADS = 5,    /* struct hl_thread_entry */
+	HL_CHUNK_CELLS = 6,      /* struct hl_cell; ids rise, with gaps */
+	HL_CHUNK_REMOTES = 7,    /* struct hl_cell, to be added to the cell that its subject names */
+	HL_CHUNK_SIZES = 8,      /* uint64_t calls; an id is a size bucket, and these chunks add up */
+	HL_CHUNK_TIMELINE = 9,   /* struct hl_point */
+	HL_CHUNK_TAGS = 10,      /* struct hl_tag_entry */
+	HL_CHUNK_FUNCTIONS = 11, /* struct hl_function_entry, of python.h */
+	HL_CHUNK_MAPPINGS =
+		12, /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
+	HL_CHUNK_TAGGINGS = 13,  /* struct hl_tagging */
+	HL_CHUNK_MOMENTS = 14,   /* struct hl_moment_entry */
+	HL_CHUNK_PIECES = 15,    /* struct hl_piece */
+	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
+	HL_CHUNK_REALLOCS =
+		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
+	HL_CHUNK_DUMPS = 18,       /* struct hl_numbered_dump */
+	HL_CHUNK_STACK_USAGE = 19, /* see stack_usage.h, like the next */
+	HL_CHUNK_STACK_USAGE_FRAMES = 20,
+	HL_CHUNK_COMMAND = 21,    /* bytes: see command_entry.h */
+	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
+	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
+};
+
+struct hl_chunk {
+	uint32_t type;
+	uint32_t entry_size; /* a later writer may append fields */
+	uint64_t size;       /* with this header; a multiple of HL_CHUNK_ALIGN */
+	uint32_t first_id;
+	uint32_t count;
+	uint32_t thread; /* of cells: who allocated, or 0 */
+	uint32_t reserved[9];
+};
+
+struct hl_module_entry {
+	uint64_t bias;                     /* run-time address minus ELF address, when first loaded */
+	uint64_t start, end;               /* run-time addresses, when first loaded */
+	uint64_t file_size, file_mtime_ns; /* to tell a changed file that has no build ID; 0 if unknown */
+	uint32_t path, build_id;           /* strings; the build ID is in lower-case hex */
+};
+
+enum hl_frame_kind {
+	HL_FRAME_RETURN = 0,      /* a return address: the call is at address - 1 */
+	HL_FRAME_INTERRUPTED = 1, /* the very instruction that a signal interrupted */
+	/* These have no address, and are the root of their stack. */
+	HL_FRAME_CUT = 2,        /* outer frames were dropped at stack_depth */
+	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
+	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
+	HL_FRAME_INHERITED = 5,  /* allocated by an ancestor, before fork */
+	HL_FRAME_NO_SCRIPT = 6,  /* only Python frames were wanted, and there were none */
+	/* `module` is a function, and `address` its line or 0. Function 0 stands for the interpreter's own
+	   code. */
+	HL_FRAME_PYTHON = 7,
+	HL_FRAME_DOMAIN = 8, /* `address` is an enum hl_domain. It is the innermost frame of its stack */
+
+	HL_FRAME_GAP = 9, /* frames were left out here. It can be anywhere in a stack */
+	/* Code that has no entry of its own. `address` is 0 for native code, or 1 + an enum hl_origin. */
+	HL_FRAME_UNLISTED = 10,
+};
+
+struct hl_frame_entry {
+	uint64_t address; /* the module's ELF address; the run-time address if there is no module */
+	uint32_t module;
+	uint32_t kind; /* enum hl_frame_kind */
+};
+
+/* A stack is a node: its innermost frame, and the stack of the caller, which has a lower id. */
+struct hl_node_entry {
+	uint32_t parent, frame;
+};
+
+/* Threads of one name that never ran at the same time share an entry. */
+struct hl_thread_entry {
+	uint64_t start_ns;
+	uint32_t name;
+	int32_t first_tid;
+	uint32_t thread_count;
+	uint32_t reserved;
+};
+
+/* Each thread entry has a tree of its own. */
+struct hl_tag_entry {
+	uint32_t parent; /* has a lower id; 0 at the top */
+	uint32_t name, thread;
+	uint32_t reserved;
+	uint64_t visits; /* how often it was opened */
+};
+
+/* The tag that was innermost for all of a cell's blocks. It is written before the cell. */
+struct hl_tagging {
+	uint32_t cell, tag;
+};
+
+/* In a sampled profile, a cell that counts every call of its thread. Its live figures can be negative. */
+#define HL_SUBJECT_TOTALS UINT32_MAX
+
+/* The costs of one stack in one thread. Bytes are usable sizes. Live and peak figures wrap around: they
+ * mean something once the cell's remote part is added. */
+struct hl_cell {
+	uint64_t allocs, allocated_bytes;
+	uint64_t requested_bytes, temporary;
+	uint64_t live_bytes;
+	uint32_t subject; /* a node; in a remote part, a cell */
+	uint32_t live_blocks;
+	uint64_t peak_bytes;
+	uint32_t epoch; /* if not the header's, the cell is as it was at the peak: use the live figures */
+	uint32_t peak_blocks;
+};
+
+/* The interval since the point before. Skip a point whose time is not above all earlier ones. */
+struct hl_point {
+	uint64_t time_ns;
+	uint64_t heap_max_bytes;                                    /* the highest within the interval */
+	uint64_t heap_bytes;                                        /* at time_ns */
+	int64_t mapped_max_bytes, rss_max_bytes, virtual_max_bytes; /* -1 if unknown */
+	uint64_t allocs, frees;                                     /* since the start */
+};
+
+/* The cells that changed between base_ns and time_ns, as they were at time_ns. Entries are in no order. */
+struct hl_moment_entry {
+	uint64_t time_ns;  /* 0 in an entry that is not in use */
+	uint64_t since_ns; /* the heap changed little from then to time_ns */
+	uint64_t base_ns;  /* an earlier moment's time, or 0 */
+	uint64_t checksum;
+	uint32_t first_piece;
+	uint32_t field_count; /* of each record; a later writer may append fields */
+};
+
+/* Holds whole records, as moment.h has them. */
+struct hl_piece {
+	union {
+		struct {
+			uint32_t next, size;
+			uint8_t bytes[248];
+		};
+		uint64_t words[32];
+	};
+};
+
+enum hl_residency_doubt {
+	HL_RESIDENCY_GAPS =
+		1 << 0, /* some regions are unknown or could not be looked at, and are in other_bytes */
+	HL_RESIDENCY_EXCESS = 1 << 1, /* more looked resident than was, as pages do that were only read */
+};
+
+/* What the resident set was made of. Entries are in no order. */
+struct hl_residency {
+	uint64_t time_ns; /* 0 in an entry that is not in use */
+	uint64_t rss_bytes;
+	/* These add up to rss_bytes. */
+	uint64_t in_use_bytes, header_bytes,
+		kept_bytes;    /* live blocks, their headers, and the allocator's rest */
+	uint64_t mapped_bytes; /* the program's own mappings that are of no file */
+	uint64_t file_bytes, own_bytes, other_bytes;
+	uint64_t heap_bytes; /* live, whether resident or not */
+	uint32_t doubts;     /* enum hl_residency_doubt */
+	uint32_t reserved;
+};
+
+enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
+
+_Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
+_Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
+_Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");
+
+/* Requested sizes up to 4 KiB have a bucket each. Above, each doubling has 16. */
+enum { HL_EXACT_SIZES = 4096, HL_SIZE_BUCKETS = HL_EXACT_SIZES + 1 + 36 * 16 };
+
+static inline uint32_t hl_size_bucket(uint64_t size)
+{
+	if (__builtin_expect(size <= HL_EXACT_SIZES, 1))
+		return (uint32_t)size;
+	uint32_t power = 63 - (uint32_t)__builtin_clzll(size - 1);
+	uint32_t bucket = HL_EXACT_SIZES + 1 + (power - 12) * 16 + (((size - 1) >> (power - 4)) & 15);
+	return bucket < HL_SIZE_BUCKETS ? bucket : HL_SIZE_BUCKETS - 1;
+}
+
+/* Class N holds the sizes from 2^N up to but not with 2^(N+1). The first and last take what is beyond. */
+enum { HL_SIZE_CLASSES = 40 };
+
+static inline uint32_t hl_size_class(uint64_t size)
+{
+	uint32_t power = 63 - (uint32_t)__builtin_clzll(size | 1);
+
+	return power < HL_SIZE_CLASSES ? power : HL_SIZE_CLASSES - 1;
+}
+
+/* The largest size in a bucket. */
+static inline uint64_t hl_size_bucket_limit(uint32_t bucket)
+{
+	if (bucket <= HL_EXACT_SIZES)
+		return bucket;
+	uint32_t step = bucket - HL_EXACT_SIZES - 1;
+	return (uint64_t)(17 + step % 16) << (8 + step / 16);
+}
+
+#endif

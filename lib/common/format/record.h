@@ -1,0 +1,40 @@
+/* record.h: the three-line CSV record. Other programs parse it, so its text is fixed to the letter. */
+#ifndef HL_COMMON_FORMAT_RECORD_H
+#define HL_COMMON_FORMAT_RECORD_H
+
+#include "common/sys/strbuf.h"
+
+#define HL_RECORD_MAGIC "# heapline "
+#define HL_RECORD_COLUMNS_1 \
+	"rank,host,pid,job,elapsed_s,allocs,frees,peak_heap_bytes,peak_heap_time_s," \
+	"live_heap_at_exit_bytes,vmhwm_bytes,vmrss_at_exit_bytes"
+#define HL_RECORD_COLUMNS HL_RECORD_COLUMNS_1 ",complete"
+/* A full copy-on-write disk cannot overwrite a record, but as a rule still has room for metadata. The last
+ * record then goes to this extended attribute of the earlier one. */
+#define HL_RECORD_ATTRIBUTE "user.heapline.record"
+
+enum { HL_RECORD_VERSION = 2, HL_RECORD_MAX_SIZE = 640, HL_RECORD_FIELD_SIZE = 72 };
+
+struct hl_record {
+	int rank, pid;
+	char host[HL_RECORD_FIELD_SIZE], job[HL_RECORD_FIELD_SIZE];
+	uint64_t elapsed_ns, peak_time_ns;
+	uint64_t allocs, frees, peak_bytes, live_bytes;
+	int64_t vmhwm_bytes, vmrss_bytes; /* -1 if unknown */
+	bool complete;
+};
+
+/* Copies a host or job name, without what would break the CSV or run as a spreadsheet formula. */
+void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value);
+
+void hl_record_format(struct hl_strbuf *text, const struct hl_record *record);
+
+/* Reads who wrote the record at `path`: rank, host, pid, job, elapsed and complete. It takes only the exact
+ * text of hl_record_format or of version 1, since it decides what heapline may replace. Returns 0, -EINVAL or
+ * another errno.
+ */
+int hl_record_read_owner(const char *path, struct hl_record *record);
+/* The same for a file's content, which lies in HL_RECORD_MAX_SIZE bytes and ends in a NUL. */
+int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record);
+
+#endif

@@ -1,0 +1,30 @@
+/* space.h: the kinds of memory that a profile counts apart, and where it stores each. Every space has cells
+ * of its own and a peak of its own. report/model/spaces.h has the names that users see. */
+#ifndef HL_COMMON_FORMAT_SPACE_H
+#define HL_COMMON_FORMAT_SPACE_H
+
+#include "common/format/profile.h"
+
+#include <stddef.h>
+
+/* Profiles store these numbers. */
+enum hl_space { HL_SPACE_HEAP, HL_SPACE_MAPPINGS, HL_SPACE_COUNT };
+
+struct hl_space_layout {
+	enum hl_chunk_type cells;
+	enum hl_chunk_type remotes; /* for frees by other threads; 0 if all threads share the cells */
+	size_t peak_at, epoch_at;   /* offsets in the header: of 64 bits, and of the 32 that cells hold */
+	uint32_t recorded_flag;     /* set in the header if the space is recorded; 0 if it always is */
+	uint32_t lost_flag;         /* set if some of its blocks are missing; 0 if `losses` tells */
+};
+
+#define HL_IN_HEADER(field) offsetof(struct hl_profile_header, field)
+
+static const struct hl_space_layout hl_space_layouts[HL_SPACE_COUNT] = {
+	[HL_SPACE_HEAP] = { HL_CHUNK_CELLS, HL_CHUNK_REMOTES, HL_IN_HEADER(peak_bytes),
+	                    HL_IN_HEADER(peak_epoch) },
+	[HL_SPACE_MAPPINGS] = { HL_CHUNK_MAPPINGS, 0, HL_IN_HEADER(mapped_peak_bytes),
+	                        HL_IN_HEADER(mapped_epoch), HL_FLAG_MAPPINGS, HL_FLAG_MAPPINGS_LOST },
+};
+
+#endif

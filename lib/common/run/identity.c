@@ -1,0 +1,58 @@
+#include "common/run/identity.h"
+
+#include "common/options/options.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+
+#include <string.h>
+
+void hl_identity_refresh(struct hl_identity *self)
+{
+	struct hl_process_status status;
+
+	hl_process_status(0, &status);
+	self->pid = hl_sys_getpid();
+	self->parent_pid = status.parent_pid;
+	self->start_ticks = status.start_ticks;
+}
+
+static bool is_hidden(char *const *environment)
+{
+	const struct hl_option *option = &hl_options[HL_OPT_INFO_HIDDEN];
+	const char *variable, *text = hl_option_lookup(option, environment, &variable);
+	uint64_t value;
+
+	return text && hl_option_parse(option, text, &value) && value;
+}
+
+void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment)
+{
+	struct hl_strbuf name = HL_TEXT(self->program);
+
+	hl_job_read(&self->job, environment);
+	if (is_hidden(environment)) {
+		hl_strbuf_add(&name, "program");
+		hl_process_hidden_host(self->host);
+		self->job.id[0] = '\0';
+	} else {
+		hl_strbuf_add(&name, hl_path_name(program));
+		hl_process_host(self->host);
+	}
+	hl_identity_refresh(self);
+}
+
+struct hl_record hl_identity_record(const struct hl_identity *self)
+{
+	struct hl_record record = {
+		.rank = self->job.rank, .pid = self->pid, .vmhwm_bytes = -1, .vmrss_bytes = -1
+	};
+
+	memcpy(record.host, self->host, sizeof record.host);
+	memcpy(record.job, self->job.id, sizeof record.job);
+	return record;
+}
+
+uint64_t hl_identity_key(const struct hl_identity *self)
+{
+	return hl_hash_string(self->start_ticks << 24 ^ (uint64_t)self->pid, self->host);
+}

@@ -1,0 +1,246 @@
+#include "common/run/launchers.h"
+
+#include "common/options/options.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+
+#include <string.h>
+
+#define HYDRA_PROXY "hydra_pmi_proxy"
+
+enum { MAX_ANCESTORS = 16 };
+
+static const char *value_of(char *const *environment, const char *name)
+{
+	return name ? hl_environment_get(environment, name) : NULL;
+}
+
+int hl_launcher_number(char *const *environment, const char *name)
+{
+	const char *text = value_of(environment, name);
+	uint64_t value;
+
+	return text && hl_scan_number(&text, 10, &value) && !*text && value <= INT32_MAX ? (int)value : -1;
+}
+
+static bool add_variable(uint64_t *key, char *const *environment, const char *name)
+{
+	const char *value = value_of(environment, name);
+
+	if (value)
+		*key = hl_hash_string(*key, value);
+	return value;
+}
+
+/* Replaces `status`, which is a process's, with that of its parent. Returns the parent's pid, or 0. */
+static int move_to_parent(struct hl_process_status *status)
+{
+	int pid = status->parent_pid;
+
+	return pid && hl_process_status(pid, status) ? pid : 0;
+}
+
+static bool add_control_port(uint64_t *key, int proxy)
+{
+	static const char option[] = "--control-port";
+	char path[32], arguments[512];
+	struct hl_strbuf text = HL_TEXT(path);
+
+	hl_strbuf_format(&text, "/proc/%d/cmdline", proxy);
+	long length = hl_sys_read_file(path, arguments, sizeof arguments);
+	const char *found = length > 0 ? memmem(arguments, (size_t)length, option, sizeof option) : NULL;
+	if (found)
+		*key = hl_hash_string(*key, found + sizeof option);
+	return found;
+}
+
+/* MPICH names its launch nowhere in the environment. But the proxy that starts the ranks of each node has the
+ * address of the one mpiexec among its arguments. Intel MPI's proxy does not, and sets a variable. */
+static bool identify_hydra(uint64_t *key, char *const *environment)
+{
+	struct hl_process_status status;
+
+	(void)environment;
+	hl_process_status(0, &status);
+	for (int step = 0, pid; step < MAX_ANCESTORS && (pid = move_to_parent(&status)); step++)
+		if (strcmp(status.name, HYDRA_PROXY) == 0)
+			return add_control_port(key, pid);
+	return false;
+}
+
+/* Before version 5, the PMIx namespace is only 16 bits that come from mpirun's host and pid. */
+static bool identify_open_mpi(uint64_t *key, char *const *environment)
+{
+	return add_variable(key, environment, "OMPI_MCA_orte_precondition_transports");
+}
+
+/* The run's id and address are as a rule the same each time. A launch with one agent is known by the new
+ * folder that the agent makes for each attempt: a worker's error file is FOLDER/LOCAL_RANK/error.json. */
+static bool identify_torchrun(uint64_t *key, char *const *environment)
+{
+	const char *file = value_of(environment, "TORCHELASTIC_ERROR_FILE");
+	const char *end = file ? strrchr(file, '/') : NULL;
+
+	add_variable(key, environment, "TORCHELASTIC_RUN_ID");
+	add_variable(key, environment, "MASTER_PORT");
+	end = end ? memrchr(file, '/', (size_t)(end - file)) : NULL;
+	if (!end || hl_launcher_number(environment, "GROUP_WORLD_SIZE") != 1)
+		return false;
+	for (; file < end; file++)
+		*key = hl_hash_string(*key, (char[]){ *file, '\0' });
+	return true;
+}
+
+enum { TORCHRUN, OPEN_MPI, HYDRA_BY_PORT, HYDRA, FLUX, PALS, PMIX, PMI, MVAPICH, SLURM, LAUNCHER_COUNT };
+
+/* Where /proc does not tell which is the innermost, the first one counts: this is the usual order of nesting,
+ * from the inside. PMIX and PMI stand for any other launcher that serves those interfaces. */
+static const struct hl_launcher launchers[LAUNCHER_COUNT] = {
+	[TORCHRUN] = { "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "LOCAL_RANK",
+	               .identify = identify_torchrun },
+	[OPEN_MPI] = { NULL, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+	               "PMIX_NAMESPACE", .identify = identify_open_mpi },
+	[HYDRA_BY_PORT] = { "MPI_LOCALRANKID", "PMI_ID", NULL, "MPI_LOCALRANKID", "I_MPI_HYDRA_UUID",
+	                    identify_hydra, HYDRA_PROXY },
+	[HYDRA] = { "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "I_MPI_HYDRA_UUID",
+	            identify_hydra, HYDRA_PROXY },
+	[FLUX] = { NULL, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", "FLUX_JOB_ID",
+	           .daemon = "flux-shell" },
+	[PALS] = { NULL, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_APID", .daemon = "palsd" },
+	[PMIX] = { NULL, "PMIX_RANK", .launch_id = "PMIX_NAMESPACE" },
+	[PMI] = { NULL, "PMI_RANK", "PMI_SIZE", .launch_id = "PMI_JOBID" },
+	[MVAPICH] = { NULL, "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE",
+	              .rank_on_host = "MV2_COMM_WORLD_LOCAL_RANK" },
+	[SLURM] = { NULL, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_ID",
+	            .daemon = "slurmstepd" },
+};
+
+/* In such a set, bit N stands for launchers[N]. */
+typedef unsigned launcher_set;
+
+static int first_of(launcher_set set)
+{
+	return __builtin_ctz(set);
+}
+
+static launcher_set launchers_in(char *const *environment)
+{
+	launcher_set found = 0;
+
+	for (int id = 0; id < LAUNCHER_COUNT; id++)
+		if (hl_launcher_number(environment, launchers[id].rank) >= 0 &&
+		    (!launchers[id].sign || value_of(environment, launchers[id].sign)))
+			found |= 1U << id;
+	if (found & 1U << PMIX && found & 1U << SLURM) {
+		const char *space = value_of(environment, "PMIX_NAMESPACE");
+		if (space && hl_starts_with(space, "slurm."))
+			found &= ~(1U << PMIX);
+	}
+	return found;
+}
+
+/* A hash of the values that a launcher's variables have in an environment, in any order. Only the first
+ * MAX_ENTRY bytes of an entry count. */
+enum { MAX_ENTRY = 128 };
+struct fingerprints {
+	uint64_t of[LAUNCHER_COUNT];
+	char entry[MAX_ENTRY + 1];
+	size_t length;
+};
+
+static bool is_entry_of(char *entry, const char *name)
+{
+	return value_of((char *[]){ entry, NULL }, name);
+}
+
+/* Takes entries that end in a NUL, in pieces of any size. */
+static void add_entries(struct fingerprints *prints, launcher_set set, const char *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (bytes[i]) {
+			if (prints->length < MAX_ENTRY)
+				prints->entry[prints->length++] = bytes[i];
+			continue;
+		}
+		prints->entry[prints->length] = '\0';
+		prints->length = 0;
+		for (launcher_set rest = set; rest; rest &= rest - 1) {
+			const struct hl_launcher *launcher = &launchers[first_of(rest)];
+			if (is_entry_of(prints->entry, launcher->sign) ||
+			    is_entry_of(prints->entry, launcher->rank) ||
+			    is_entry_of(prints->entry, launcher->rank_count) ||
+			    is_entry_of(prints->entry, launcher->launch_id))
+				prints->of[first_of(rest)] += hl_hash_string(0, prints->entry);
+		}
+	}
+}
+
+/* Those whose variables that process did not start with. All, if its environment cannot be read. */
+static launcher_set set_below(int pid, launcher_set set, const struct fingerprints *own)
+{
+	struct fingerprints its = { 0 };
+	char buffer[1024];
+	struct hl_strbuf text = HL_TEXT(buffer);
+	launcher_set changed = 0;
+
+	hl_strbuf_format(&text, "/proc/%d/environ", pid);
+	int fd = hl_sys_open(buffer, O_RDONLY);
+	if (fd < 0)
+		return set;
+	for (long count; (count = HL_SYS(SYS_read, fd, buffer, sizeof buffer)) > 0;)
+		add_entries(&its, set, buffer, (size_t)count);
+	hl_sys_close(fd);
+	for (int id = 0; id < LAUNCHER_COUNT; id++)
+		if (its.of[id] != own->of[id])
+			changed |= 1U << id;
+	return changed;
+}
+
+/* The nearest ancestor that is a launcher's daemon, or that lacks a launcher's variables, decides. */
+static launcher_set innermost_of(launcher_set set, char *const *environment)
+{
+	struct fingerprints own = { 0 };
+	struct hl_process_status status;
+
+	for (char *const *entry = environment; *entry; entry++)
+		add_entries(&own, set, *entry, strlen(*entry) + 1);
+	hl_process_status(0, &status);
+	for (int step = 0, pid; step < MAX_ANCESTORS && (pid = move_to_parent(&status)); step++) {
+		for (int id = 0; id < LAUNCHER_COUNT; id++)
+			if (set >> id & 1 && launchers[id].daemon &&
+			    strcmp(status.name, launchers[id].daemon) == 0)
+				return 1U << id;
+		launcher_set inner = set_below(pid, set, &own);
+		if (inner)
+			return inner;
+	}
+	return set;
+}
+
+/* A batch script and the shell of salloc have SLURM_PROCID=0, and are no tasks of a step. Slurm gives such
+ * steps no id, or one near 2^32. */
+static bool is_slurm_script(char *const *environment)
+{
+	if (value_of(environment, "SLURM_STEP_ID"))
+		return hl_launcher_number(environment, "SLURM_STEP_ID") < 0;
+	return value_of(environment, "SLURM_JOB_ID") && !value_of(environment, "SLURM_STEP_NUM_TASKS") &&
+	       hl_launcher_number(environment, "SLURM_PROCID") == 0;
+}
+
+const struct hl_launcher *hl_launcher_find(char *const *environment)
+{
+	launcher_set set = launchers_in(environment);
+
+	if (!set)
+		return NULL;
+	if (set & (set - 1))
+		set = innermost_of(set, environment);
+	int id = first_of(set);
+	return id == SLURM && is_slurm_script(environment) ? NULL : &launchers[id];
+}
+
+bool hl_launcher_identify(const struct hl_launcher *launcher, uint64_t *key, char *const *environment)
+{
+	return (launcher->identify && launcher->identify(key, environment)) ||
+	       add_variable(key, environment, launcher->launch_id);
+}

@@ -1,0 +1,269 @@
+#include "common/run/procs.h"
+
+#include "common/format/pool.h"
+#include "common/format/profile.h"
+#include "common/format/trace.h"
+#include "common/run/earlier.h"
+#include "common/run/exports.h"
+#include "common/run/files.h"
+#include "common/run/marks.h"
+#include "common/sys/folder.h"
+#include "common/sys/large_bss.h"
+
+#include <string.h>
+
+#define LAUNCH_SUFFIX ".launch"
+
+static HL_LARGE_BSS char path[PATH_MAX], other_path[PATH_MAX];
+
+static void remove_beside(const char *record, const char *suffix, const char *magic)
+{
+	struct hl_strbuf text = HL_TEXT(other_path);
+
+	hl_name_beside(&text, record, suffix);
+	hl_file_remove(other_path, magic);
+}
+
+void hl_companions_remove(const char *record)
+{
+	remove_beside(record, HL_TRACE_SUFFIX, HL_TRACE_MAGIC);
+	hl_exports_move(record, NULL);
+}
+
+static void remove_draft(const char *record, const char *suffix, int pid)
+{
+	struct hl_strbuf text = HL_TEXT(other_path);
+
+	if (suffix)
+		hl_name_beside(&text, record, suffix);
+	hl_draft_name(&text, suffix ? "" : record, pid);
+	hl_sys_unlink(other_path);
+}
+
+void hl_process_files_remove(const char *record)
+{
+	struct hl_record owner;
+
+	hl_companions_remove(record);
+	/* In this order, a kill in between leaves a profile, which is whole by itself. */
+	if (hl_record_read_owner(record, &owner) == 0) {
+		hl_sys_unlink(record);
+		if (!owner.complete) {
+			remove_draft(record, NULL, owner.pid);
+			remove_draft(record, HL_PROFILE_SUFFIX, owner.pid);
+		}
+	}
+	remove_beside(record, HL_PROFILE_SUFFIX, HL_PROFILE_MAGIC);
+	remove_beside(record, HL_POOL_SUFFIX, HL_POOL_MAGIC);
+}
+
+static char *entry_path(char buffer[PATH_MAX], const char *name, const char *entry)
+{
+	struct hl_strbuf text = hl_strbuf_in(buffer, PATH_MAX);
+
+	hl_name_beside(&text, name, HL_PROCS_SUFFIX);
+	if (entry)
+		hl_strbuf_format(&text, "/%s", entry);
+	return buffer;
+}
+
+/* A draft's name is that of its file, a pid and a suffix. */
+static bool tag_of_entry(const char *entry, uint32_t *tag)
+{
+	char file[NAME_MAX + 1];
+	struct hl_strbuf text = HL_TEXT(file);
+
+	if (!hl_name_tag(entry, tag))
+		return false;
+	if (!hl_ends_with(entry, HL_DRAFT_SUFFIX))
+		return true;
+	hl_strbuf_add_bytes(&text, entry, strlen(entry) - strlen(".01234567" HL_DRAFT_SUFFIX));
+	return hl_name_tag(file, tag);
+}
+
+struct tags {
+	uint32_t *items;
+	int count, capacity;
+};
+
+static void add_tag(int folder, const char *entry, void *context)
+{
+	struct tags *tags = context;
+	uint32_t tag;
+
+	(void)folder;
+	if (tags->count == tags->capacity || !tag_of_entry(entry, &tag))
+		return;
+	for (int i = 0; i < tags->count; i++)
+		if (tags->items[i] == tag)
+			return;
+	tags->items[tags->count++] = tag;
+}
+
+int hl_procs_tags(const char *name, uint32_t *tags, int capacity)
+{
+	struct tags found = { .capacity = capacity };
+
+	found.items = tags;
+	hl_folder_list(entry_path(path, name, NULL), add_tag, &found);
+	return found.count;
+}
+
+struct walk {
+	const struct hl_procs *procs;
+	struct hl_survey survey;
+	int highest_rank;
+	uint64_t others_ended_ns; /* of those with a lower rank than the highest */
+	uint64_t highest_ended_ns;
+	const char *to;
+	int result;
+};
+
+static bool has_tag(const struct hl_procs *procs, const char *entry)
+{
+	uint32_t tag;
+
+	return tag_of_entry(entry, &tag) && (procs->any_tag || tag == procs->tag);
+}
+
+/* Leaves its record's name in `path`. */
+static bool read_process(const struct hl_procs *procs, const char *entry, struct hl_remains *process)
+{
+	return has_tag(procs, entry) &&
+	       hl_remains_read_entry(process, entry_path(path, procs->name, entry)) &&
+	       (!procs->includes || procs->includes(process));
+}
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static void survey_entry(int folder, const char *entry, void *context)
+{
+	struct walk *walk = context;
+	struct hl_survey *survey = &walk->survey;
+	struct hl_remains process;
+
+	(void)folder;
+	if (!read_process(walk->procs, entry, &process))
+		return;
+	if (process.ending > survey->ending)
+		survey->ending = process.ending;
+	if (!survey->count++ || process.began_ns > survey->last.began_ns)
+		survey->last = process;
+	if (process.owner.rank > walk->highest_rank) {
+		walk->highest_rank = process.owner.rank;
+		walk->others_ended_ns = later(walk->others_ended_ns, walk->highest_ended_ns);
+	}
+	uint64_t *ended_ns =
+		process.owner.rank == walk->highest_rank ? &walk->highest_ended_ns : &walk->others_ended_ns;
+	*ended_ns = later(*ended_ns, process.written_ns);
+}
+
+struct hl_survey hl_procs_survey(const struct hl_procs *procs)
+{
+	struct walk walk = { .procs = procs, .highest_rank = -1 };
+	struct hl_survey *survey = &walk.survey;
+
+	hl_folder_list(entry_path(path, procs->name, NULL), survey_entry, &walk);
+	survey->last_is_alone = survey->count && survey->last.owner.rank == walk.highest_rank &&
+	                        survey->last.began_ns > walk.others_ended_ns;
+	return *survey;
+}
+
+static void remove_entry(int folder, const char *entry, void *context)
+{
+	const struct hl_procs *procs = ((struct walk *)context)->procs;
+	struct hl_remains process;
+	struct hl_record owner;
+
+	(void)folder;
+	if (procs->includes && !hl_ends_with(entry, HL_MARK_SUFFIX)) {
+		if (read_process(procs, entry, &process))
+			hl_process_files_remove(path);
+		return;
+	}
+	if (!has_tag(procs, entry))
+		return;
+	entry_path(path, procs->name, entry);
+	if (hl_ends_with(entry, HL_PROFILE_SUFFIX) || hl_ends_with(entry, HL_PARKED_SUFFIX))
+		hl_file_remove(path, HL_PROFILE_MAGIC);
+	else if (hl_ends_with(entry, HL_TRACE_SUFFIX))
+		hl_file_remove(path, HL_TRACE_MAGIC);
+	else if (hl_ends_with(entry, HL_POOL_SUFFIX))
+		hl_file_remove(path, HL_POOL_MAGIC);
+	else if (hl_ends_with(entry, HL_DRAFT_SUFFIX) || hl_ends_with(entry, LAUNCH_SUFFIX) ||
+	         hl_ends_with(entry, HL_MARK_SUFFIX) ||
+	         (hl_ends_with(entry, ".csv") && hl_record_read_owner(path, &owner) == 0))
+		hl_sys_unlink(path);
+}
+
+static void remove_folder_if_empty(const char *name)
+{
+	HL_SYS(SYS_unlinkat, AT_FDCWD, entry_path(path, name, NULL), AT_REMOVEDIR);
+}
+
+static int change_folder(const struct hl_procs *procs, hl_entry_visit *visit, const char *to)
+{
+	struct walk walk = { .procs = procs, .to = to };
+
+	if (hl_folder_list(entry_path(path, procs->name, NULL), visit, &walk) == 0)
+		remove_folder_if_empty(procs->name);
+	return walk.result;
+}
+
+void hl_procs_remove(const struct hl_procs *procs)
+{
+	change_folder(procs, remove_entry, NULL);
+}
+
+/* A draft stays, since its writer may be about to rename it. */
+static void move_entry(int folder, const char *entry, void *context)
+{
+	struct walk *walk = context;
+	const struct hl_procs *procs = walk->procs;
+	struct hl_remains process;
+	int result = 0;
+
+	(void)folder;
+	if (read_process(procs, entry, &process))
+		result = hl_earlier_move_process(path, entry_path(other_path, walk->to, hl_path_name(path)));
+	else if (!procs->includes && has_tag(procs, entry) && *entry == '.' &&
+	         !hl_ends_with(entry, HL_DRAFT_SUFFIX)) /* a mark, or what is parked during exec */
+		result = hl_file_move(entry_path(path, procs->name, entry),
+		                      entry_path(other_path, walk->to, entry));
+	if (result < 0)
+		walk->result = result;
+}
+
+int hl_procs_move(const struct hl_procs *procs, const char *to)
+{
+	return change_folder(procs, move_entry, to);
+}
+
+static char *mark_path(const char *name, const struct hl_record *rank_0, uint32_t tag)
+{
+	struct hl_strbuf text = HL_TEXT(path);
+
+	hl_name_beside(&text, name, HL_PROCS_SUFFIX);
+	hl_strbuf_format(&text, "/.%08x.%08x" LAUNCH_SUFFIX, hl_name_tag_of_root(rank_0->host, rank_0->pid),
+	                 tag);
+	return path;
+}
+
+void hl_procs_mark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag)
+{
+	hl_sys_close(hl_file_create(mark_path(name, rank_0, tag), O_WRONLY));
+}
+
+void hl_procs_unmark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag)
+{
+	if (hl_sys_unlink(mark_path(name, rank_0, tag)) == 0)
+		remove_folder_if_empty(name);
+}
+
+bool hl_procs_is_launch_of(const char *name, const struct hl_record *rank_0, uint32_t tag)
+{
+	return hl_sys_exists(mark_path(name, rank_0, tag));
+}

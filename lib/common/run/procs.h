@@ -1,0 +1,42 @@
+/* procs.h: the processes in a run.procs folder, which may be those of several runs: looks at, removes or
+ * moves one run's. It touches only files that heapline wrote. No malloc. One thread at a time. */
+#ifndef HL_COMMON_RUN_PROCS_H
+#define HL_COMMON_RUN_PROCS_H
+
+#include "common/run/remains.h"
+
+struct hl_procs {
+	const char *name; /* the record that the folder is beside */
+	uint32_t tag;
+	bool any_tag;
+	/* Picks among the processes with that tag. NULL for all, with their drafts. */
+	bool (*includes)(const struct hl_remains *process);
+};
+
+struct hl_survey {
+	unsigned count;
+	enum hl_ending ending;
+	struct hl_remains last; /* the process that began last */
+	bool last_is_alone;     /* all others had ended by then, and have lower ranks */
+};
+
+/* The tags in the folder, up to `capacity` of them. Returns how many it has set. */
+int hl_procs_tags(const char *name, uint32_t *tags, int capacity);
+
+struct hl_survey hl_procs_survey(const struct hl_procs *procs);
+/* Both remove the folder if that leaves it empty. `to` is a record's name. Returns 0 or a negative errno. */
+void hl_procs_remove(const struct hl_procs *procs);
+int hl_procs_move(const struct hl_procs *procs, const char *to);
+
+/* A record does not hold its run's tag. So rank 0 leaves an empty file in the folder, whose name has that tag
+ * and the tag of its own host and pid. */
+void hl_procs_mark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag);
+void hl_procs_unmark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag);
+bool hl_procs_is_launch_of(const char *name, const struct hl_record *rank_0, uint32_t tag);
+
+/* Removes the files of the process whose record has that name. */
+void hl_process_files_remove(const char *record);
+/* The trace and the files written at exit that lie beside a record. */
+void hl_companions_remove(const char *record);
+
+#endif

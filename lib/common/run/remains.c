@@ -1,0 +1,184 @@
+#include "common/run/remains.h"
+
+#include "common/format/pool.h"
+#include "common/format/profile.h"
+#include "common/run/files.h"
+#include "common/run/names.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+static HL_LARGE_BSS char profile_path[PATH_MAX];
+
+/* The host, the job and the boot id are a profile's first strings. */
+static HL_LARGE_BSS struct {
+	struct hl_profile_header header;
+	struct hl_chunk chunk;
+	char strings[256];
+} profile;
+
+static const char *profile_string(uint32_t id)
+{
+	uint32_t offset = id - profile.chunk.first_id;
+
+	return id && profile.chunk.type == HL_CHUNK_STRINGS && offset < sizeof profile.strings
+	               ? profile.strings + offset
+	               : "";
+}
+
+static bool read_profile(const char *record)
+{
+	struct hl_strbuf text = HL_TEXT(profile_path);
+
+	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
+	return hl_sys_read_file(profile_path, (char *)&profile, sizeof profile) == sizeof profile - 1 &&
+	       memcmp(profile.header.magic, HL_PROFILE_MAGIC, HL_PROFILE_MAGIC_SIZE) == 0;
+}
+
+static bool is_this_host(const char *host)
+{
+	char own[HL_RECORD_FIELD_SIZE];
+
+	hl_process_host(own);
+	if (strcmp(host, own) != 0)
+		hl_process_hidden_host(own);
+	return strcmp(host, own) == 0;
+}
+
+/* A record has no start time. But a process that began after it was written has only reused the pid. */
+static enum hl_ending ending_by_record(const struct hl_remains *remains)
+{
+	const uint64_t slack_ns = 2000000000; /* some file systems have coarse times */
+	struct hl_process_status status;
+	struct timespec uptime = { 0 };
+	int pid = remains->owner.pid;
+
+	if (pid <= 0 || pid == hl_sys_getpid() || HL_SYS(SYS_kill, pid, 0) == -ESRCH)
+		return HL_ENDING_KILLED;
+	if (!hl_process_status(pid, &status))
+		return HL_ENDING_RUNNING;
+	HL_SYS(SYS_clock_gettime, CLOCK_BOOTTIME, &uptime);
+	uint64_t boot_ns = hl_unix_time_ns() - hl_nanoseconds(uptime);
+	uint64_t start_ns = boot_ns + status.start_ticks * (1000000000 / getauxval(AT_CLKTCK));
+	return status.alive && start_ns <= remains->written_ns + slack_ns ? HL_ENDING_RUNNING
+	                                                                  : HL_ENDING_KILLED;
+}
+
+static enum hl_ending ending_by_profile(struct hl_remains *remains)
+{
+	const struct hl_profile_header *header = &profile.header;
+	const char *its_boot = profile_string(header->boot_id);
+	char boot[HL_BOOT_ID_SIZE];
+	struct hl_process_status status;
+
+	hl_process_boot_id(boot);
+	if (*boot && *its_boot && strcmp(boot, its_boot) != 0)
+		return HL_ENDING_KILLED;
+	/* Another container's pids mean nothing here, but a process that runs has its profile mapped. */
+	if (header->pid_namespace != hl_process_pid_namespace())
+		return !(header->flags & HL_FLAG_UNMAPPED) && hl_file_check_writers(profile_path) == -EAGAIN
+		               ? HL_ENDING_RUNNING
+		               : HL_ENDING_KILLED;
+	if (!header->start_ticks || !hl_process_status(header->pid, &status))
+		return ending_by_record(remains);
+	if (!status.alive || status.start_ticks != header->start_ticks)
+		return HL_ENDING_KILLED;
+	remains->is_caller = header->pid == hl_sys_getpid();
+	return remains->is_caller ? HL_ENDING_EXITED : HL_ENDING_RUNNING;
+}
+
+static uint64_t modified_ns(const char *path)
+{
+	struct stat status;
+
+	hl_sys_stat(path, &status);
+	return hl_nanoseconds(status.st_mtim);
+}
+
+static void read_record(struct hl_remains *remains, const char *record)
+{
+	*remains = (struct hl_remains){ 0 };
+	remains->has_record = hl_record_read_owner(record, &remains->owner) == 0;
+	if (remains->has_record) {
+		remains->written_ns = modified_ns(record);
+		remains->began_ns = remains->written_ns - remains->owner.elapsed_ns;
+	}
+}
+
+static bool add_profile(struct hl_remains *remains, const char *record)
+{
+	const struct hl_profile_header *header = &profile.header;
+	struct hl_record *owner = &remains->owner;
+
+	remains->has_profile = read_profile(record);
+	if (!remains->has_profile && !remains->has_record)
+		return false;
+	if (!remains->has_record) {
+		*owner = (struct hl_record){ .rank = header->rank, .pid = header->pid };
+		hl_record_set_field(owner->host, profile_string(header->host));
+		hl_record_set_field(owner->job, profile_string(header->job));
+		remains->written_ns = modified_ns(profile_path);
+	}
+	bool has_exited = owner->complete;
+	if (remains->has_profile) {
+		remains->run_id = header->run_id;
+		remains->began_ns = header->start_unix_ns;
+		/* After exec, the first process goes on in a program that may not be seen. */
+		has_exited = (owner->complete && owner->pid == header->pid) ||
+		             header->state == HL_STATE_EXITED ||
+		             (header->state == HL_STATE_REPLACED && !(header->flags & HL_FLAG_ROOT));
+	}
+	remains->ending = has_exited                   ? HL_ENDING_EXITED
+	                  : !is_this_host(owner->host) ? HL_ENDING_UNKNOWN
+	                  : remains->has_profile       ? ending_by_profile(remains)
+	                                               : ending_by_record(remains);
+	return true;
+}
+
+/* The children in a process's pool count as a part of it. Those that run have the pool open. */
+static bool add_pool(struct hl_remains *remains, const char *record)
+{
+	struct hl_strbuf text = HL_TEXT(profile_path);
+	struct hl_pool_part part;
+	enum hl_ending ending = HL_ENDING_EXITED;
+
+	hl_name_beside(&text, record, HL_POOL_SUFFIX);
+	int fd = hl_sys_open(profile_path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+	if (fd < 0)
+		return true;
+	for (uint64_t at = 0; hl_pool_find_member(fd, &at, &part); at = hl_pool_part_end(at, &part))
+		if (HL_SYS(SYS_pread64, fd, &profile.header, sizeof profile.header, at + part.header_size) >
+		            0 &&
+		    profile.header.state == HL_STATE_STARTED)
+			ending = HL_ENDING_KILLED;
+	hl_sys_close(fd);
+	if (hl_file_check_writers(profile_path) == -EAGAIN)
+		ending = HL_ENDING_RUNNING;
+	if (ending > remains->ending)
+		remains->ending = ending;
+	return true;
+}
+
+bool hl_remains_read(struct hl_remains *remains, const char *record)
+{
+	read_record(remains, record);
+	return add_profile(remains, record) && add_pool(remains, record);
+}
+
+bool hl_remains_read_entry(struct hl_remains *remains, char *path)
+{
+	if (hl_ends_with(path, ".csv")) {
+		read_record(remains, path);
+		return remains->has_record && (remains->owner.complete || add_profile(remains, path)) &&
+		       add_pool(remains, path);
+	}
+	if (!hl_ends_with(path, HL_PROFILE_SUFFIX))
+		return false;
+	memcpy(strrchr(path, '.'), ".csv", sizeof ".csv");
+	read_record(remains, path);
+	return !remains->has_record && add_profile(remains, path) && add_pool(remains, path);
+}

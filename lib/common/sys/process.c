@@ -1,0 +1,98 @@
+#include "common/sys/process.h"
+
+#include "common/sys/sys.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+bool hl_process_status(int pid, struct hl_process_status *status)
+{
+	enum { STATE = 3, PARENT = 4, THREADS = 20, START = 22 };
+	char path[32], content[512];
+	struct hl_strbuf text = HL_TEXT(path);
+	uint64_t fields[START + 1] = { 0 };
+
+	*status = (struct hl_process_status){ 0 };
+	if (pid)
+		hl_strbuf_format(&text, "/proc/%d/stat", pid);
+	else /* without the dot, qemu-user makes the file up, with a new start after each exec */
+		hl_strbuf_add(&text, "/proc/self/./stat");
+	hl_sys_read_file(path, content, sizeof content);
+
+	const char *name_end = strrchr(content, ')'), *at = name_end; /* the name may hold anything */
+	if (!at || !at[1])
+		return false;
+	bool ended = at[2] == 'Z' || at[2] == 'X';
+	for (int field = STATE; field <= START; field++) {
+		at = strchr(at, ' ');
+		if (!at)
+			return false;
+		at++;
+		hl_scan_number(&at, 10, &fields[field]);
+	}
+	const char *name = strchr(content, '(');
+	text = HL_TEXT(status->name);
+	if (name && name < name_end)
+		hl_strbuf_add_bytes(&text, name + 1, (size_t)(name_end - name - 1));
+	status->alive = !ended || fields[THREADS] > 1;
+	status->parent_pid = (int)fields[PARENT];
+	status->start_ticks = fields[START];
+	return true;
+}
+
+int hl_process_open_own(const char *name)
+{
+	char path[32];
+	struct hl_strbuf text = HL_TEXT(path);
+
+	/* /proc/self is empty once the main thread has ended, but old kernels have nothing else. */
+	hl_strbuf_format(&text, "/proc/thread-self/%s", name);
+	int fd = hl_sys_open(path, O_RDONLY);
+	if (fd != -ENOENT)
+		return fd;
+	text = HL_TEXT(path);
+	hl_strbuf_format(&text, "/proc/self/%s", name);
+	return hl_sys_open(path, O_RDONLY);
+}
+
+void hl_process_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	struct utsname names = { 0 };
+
+	HL_SYS(SYS_uname, &names);
+	hl_record_set_field(host, names.nodename);
+}
+
+void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])
+{
+	hl_sys_read_file("/proc/sys/kernel/random/boot_id", id, HL_BOOT_ID_SIZE);
+}
+
+void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	char secret[HL_BOOT_ID_SIZE];
+
+	hl_process_boot_id(secret);
+	hl_process_host(host);
+	/* A hash of the name alone could be found by trying names. */
+	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
+	struct hl_strbuf text = hl_strbuf_in(host, HL_RECORD_FIELD_SIZE);
+	hl_strbuf_format(&text, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
+}
+
+uint32_t hl_process_pid_namespace(void)
+{
+	struct stat status;
+
+	hl_sys_stat("/proc/self/ns/pid", &status);
+	return (uint32_t)status.st_ino;
+}
+
+uint64_t hl_unix_time_ns(void)
+{
+	struct timespec now = { 0 };
+
+	HL_SYS(SYS_clock_gettime, CLOCK_REALTIME, &now);
+	return hl_nanoseconds(now);
+}

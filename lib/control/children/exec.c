@@ -1,0 +1,144 @@
+#include "control/children/exec.h"
+
+#include "base/settings.h"
+#include "base/tls.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/sys.h"
+#include "control/children/children.h"
+#include "control/children/environment.h"
+#include "control/children/exec_target.h"
+#include "control/confine.h"
+#include "control/finish.h"
+#include "control/messages.h"
+#include "control/mode.h"
+#include "control/signals/masks.h"
+#include "control/signals/signals.h"
+#include "dump/dumper.h"
+#include "dump/table.h"
+#include "store/destination.h"
+#include "store/pool_file.h"
+#include "store/profile_file.h"
+#include "store/reach.h"
+#include "store/record_file.h"
+#include "track/totals.h"
+#include "track/trace.h"
+
+static struct {
+	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
+	char parked[PATH_MAX];                    /* empty if the profile is in its place */
+	struct hl_draft draft;
+	const struct hl_tls *settler; /* the thread that holds the start lock for this */
+} made HL_LARGE_BSS;
+
+/* The next image will want the name, so this one is kept under another. */
+static void keep_copy(const struct hl_record *record)
+{
+	hl_destination_free_name(1, made.record, made.profile);
+	if (hl_reach_is_lost() ||
+	    hl_record_file_write_to(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
+		made.record[0] = '\0';
+	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
+		hl_storage_save_copy(made.profile);
+		hl_unlock(&hl_storage_lock);
+		hl_trace_follow(made.profile);
+	}
+}
+
+/* An unlinked profile could not be given its name back, so the next image removes it. False if the process
+ * has lost the right to its folder. */
+static bool try_to_put_away(void)
+{
+	if ((hl_profile_exists() && hl_storage_is_pooled()) || !hl_record_file_remove())
+		return false;
+	if (!hl_profile_exists() || hl_storage_check_file() < 0)
+		return true;
+	hl_destination_parked_profile(made.parked);
+	if (hl_sys_rename(hl_destination.profile, made.parked) < 0) {
+		made.parked[0] = '\0';
+		return false;
+	}
+	hl_trace_follow(made.parked);
+	return true;
+}
+
+/* A newer run may move the files from under it. */
+static bool put_away(void)
+{
+	const char *before = hl_destination.record;
+	bool is_done = try_to_put_away();
+
+	hl_destination_follow();
+	return hl_destination.record == before ? is_done : try_to_put_away();
+}
+
+static void settle(void)
+{
+	hl_destination_follow();
+	if (hl_profile_exists())
+		hl_dumper_close(false);
+	hl_children_finish();
+	struct hl_record record = hl_totals_record(true);
+	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist()) ||
+	               hl_children_matter();
+	bool stays = is_kept && hl_destination.kind == HL_DESTINATION_PROCS;
+
+	made.record[0] = made.parked[0] = '\0';
+	hl_pool_file_remove_unused();
+	if (!is_kept && !hl_destination.is_root) {
+		if (put_away())
+			return;
+		stays = true;
+	}
+	record = hl_finish_measure();
+	hl_profile_close(HL_STATE_REPLACED);
+	if (is_kept && !stays)
+		keep_copy(&record);
+	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
+	 * exited. */
+	record.complete = !hl_destination.is_root;
+	if (stays || (hl_destination.is_root ? HL_SETTING(OUTPUT_SNAPSHOT) : !put_away()))
+		hl_record_file_write(&record);
+}
+
+bool hl_exec_prepare(const char *path)
+{
+	hl_environment_restore_filters();
+	hl_confine_before_exec();
+	if (path)
+		hl_target_warn_if_static(path);
+	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
+	 * exist. */
+	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||
+	    hl_destination.kind < HL_DESTINATION_NAMED || hl_current.has_finished ||
+	    (path && !hl_sys_exists(path)) || !hl_lock(&hl_current.start_lock))
+		return hl_signals_before_exec();
+	made.settler = &hl_tls;
+	hl_mask_adopt();
+	hl_header_check();
+	settle();
+	hl_signals_before_exec();
+	return true;
+}
+
+void hl_exec_undo(void)
+{
+	hl_signals_after_exec();
+	if (HL_LOAD(made.settler) != &hl_tls)
+		return;
+	made.settler = NULL;
+	hl_dumper_reopen();
+	if (*made.record) {
+		hl_sys_unlink(made.record);
+		hl_sys_unlink(made.profile);
+	}
+	if (*made.parked)
+		hl_sys_rename(made.parked, hl_destination.profile);
+	hl_trace_follow(hl_destination.profile);
+	hl_profile_close(HL_STATE_STARTED);
+	if (!HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_record_file_remove();
+	hl_record_file_reopen();
+	if (HL_SETTING(OUTPUT_SNAPSHOT))
+		hl_totals_write_interim_record();
+	hl_unlock(&hl_current.start_lock);
+}

@@ -1,0 +1,353 @@
+#include "dump/triggers.h"
+
+#include "base/clock.h"
+#include "base/proc/usage.h"
+#include "base/settings.h"
+#include "base/tls.h"
+#include "common/options/units.h"
+#include "common/sys/system_memory.h"
+#include "control/signals/signals.h"
+#include "dump/dumper.h"
+#include "dump/threshold.h"
+#include "track/mappings.h"
+#include "track/stack_usage.h"
+#include "track/time/flow.h"
+#include "track/time/timeline.h"
+
+/* Far beyond any figure, and safe to add to one. */
+#define NEVER (INT64_MAX / 4)
+#define SETTING(id) ((int64_t)HL_MIN(HL_SETTING(DUMP_##id), (uint64_t)NEVER))
+
+enum { READING_PERIOD_NS = 20000000, REASON_SIZE = 96 };
+enum { RSS, VIRTUAL, SYSTEM, KERNEL_FIGURES };
+
+/* What costs no system call to know. */
+struct figures {
+	int64_t time_ns, heap, allocs, allocated, freed;
+	int64_t held; /* the heap and the program's mappings */
+};
+
+static struct triggers {
+	struct hl_lock lock;
+	uint64_t holder_mask;
+	struct hl_threshold heap, stack, kernel[KERNEL_FIGURES];
+	int64_t once_ns, interval_ns, count; /* when each is due */
+	struct hl_flow flow_at_dump;         /* these two as of gperftools' intervals */
+	int64_t highest_at_dump;
+	/* The kernel is asked again at that time, or when what is held has moved by `leeway`. */
+	int64_t reading_ns, held_at_reading, leeway;
+	int64_t virtual_not_held;
+} state;
+
+/* Until a figure reaches one of these, nothing is due. They are read without the lock. */
+static struct marks {
+	struct figures high;
+	int64_t low_heap, low_held;
+} marks HL_CACHE_LINE;
+
+const char *hl_triggers_first_key(void)
+{
+	for (int id = HL_OPT_DUMP_ON_SIGNAL; id <= HL_OPT_DUMP_WATCH_DOG; id++)
+		if (hl_settings.values[id])
+			return hl_options[id].key;
+	return NULL;
+}
+
+static struct figures figures_at(uint64_t now_ns)
+{
+	struct hl_counts counts = hl_threads_sum();
+	struct hl_flow flow = hl_flow_sum();
+	int64_t heap = HL_MAX(counts.live, 0), mapped = hl_mappings_bytes();
+
+	return (struct figures){ (int64_t)now_ns, heap,       (int64_t)counts.allocs,
+		                 flow.allocated,  flow.freed, heap + HL_MAX(mapped, 0) };
+}
+
+static int64_t after(int64_t base, int64_t step)
+{
+	return step ? base + step : NEVER;
+}
+
+static void dump_for_size(const char *before, int64_t bytes, const char *after_it, const char *announced)
+{
+	char reason[REASON_SIZE];
+	struct hl_strbuf text = HL_TEXT(reason);
+
+	hl_strbuf_add(&text, before);
+	hl_strbuf_add_size(&text, (uint64_t)bytes);
+	hl_strbuf_add(&text, after_it);
+	hl_dumper_take(reason, announced ? announced : reason);
+}
+
+static void dump_for_time(const char *before, int64_t time_ns, const char *announced)
+{
+	char reason[REASON_SIZE];
+	struct hl_strbuf text = HL_TEXT(reason);
+
+	hl_strbuf_add(&text, before);
+	if (time_ns % 1000000000)
+		hl_strbuf_add_seconds(&text, (uint64_t)time_ns);
+	else
+		hl_strbuf_format(&text, "%ld", time_ns / 1000000000);
+	hl_strbuf_add(&text, " s");
+	hl_dumper_take(reason, announced ? announced : reason);
+}
+
+static void check_threshold(struct hl_threshold *threshold, int64_t figure, int64_t now_ns, const char *words)
+{
+	if (hl_threshold_fires(threshold, figure, (uint64_t)now_ns))
+		dump_for_size(words, threshold->limit, "", NULL);
+}
+
+/* As in gperftools, a dump for any of its four intervals starts the three of bytes anew. */
+static void restart_intervals(const struct figures *now)
+{
+	state.flow_at_dump = (struct hl_flow){ now->allocated, now->freed };
+	state.highest_at_dump = HL_MAX(state.highest_at_dump, now->heap);
+}
+
+static void check_intervals(const struct figures *now)
+{
+	char announced[REASON_SIZE];
+	struct hl_strbuf text = HL_TEXT(announced);
+	bool has_allocated =
+		now->allocated >= after(state.flow_at_dump.allocated, SETTING(ALLOCATION_INTERVAL));
+	bool has_freed = now->freed >= after(state.flow_at_dump.freed, SETTING(DEALLOCATION_INTERVAL));
+
+	if (!has_allocated && !has_freed &&
+	    now->heap <= after(state.highest_at_dump, SETTING(INUSE_INTERVAL)))
+		return;
+	if (has_allocated || has_freed)
+		hl_strbuf_format(&text, "%ld MB %s cumulatively, ",
+		                 (has_allocated ? now->allocated : now->freed) >> 20,
+		                 has_allocated ? "allocated" : "freed");
+	hl_strbuf_format(&text, "%ld MB currently in use", now->heap >> 20);
+	if (has_allocated)
+		dump_for_size("", now->allocated, " allocated so far", announced);
+	else if (has_freed)
+		dump_for_size("", now->freed, " freed so far", announced);
+	else
+		dump_for_size("", now->heap, " in use", announced);
+	restart_intervals(now);
+}
+
+static void check_times(const struct figures *now)
+{
+	if (now->time_ns >= state.once_ns) {
+		state.once_ns = NEVER;
+		dump_for_time("after ", SETTING(AFTER_SECONDS), NULL);
+	}
+	if (now->time_ns < state.interval_ns)
+		return;
+	char announced[REASON_SIZE];
+	struct hl_strbuf text = HL_TEXT(announced);
+	int64_t step_ns = SETTING(TIME_INTERVAL);
+
+	hl_strbuf_format(&text, "%ld sec since the last dump",
+	                 (now->time_ns - state.interval_ns + step_ns) / 1000000000);
+	dump_for_time("every ", step_ns, announced);
+	restart_intervals(now);
+	/* Missed ones are not made up for, and the program gets at least as much time as the dump took. */
+	int64_t free_ns = 2 * (int64_t)hl_clock_ns() - now->time_ns;
+	state.interval_ns = (free_ns / step_ns + 1) * step_ns;
+}
+
+static void check_count(const struct figures *now)
+{
+	char reason[REASON_SIZE];
+	struct hl_strbuf text = HL_TEXT(reason);
+
+	if (now->allocs < state.count)
+		return;
+	int64_t reached = now->allocs - now->allocs % SETTING(ON_ALLOC_COUNT);
+	state.count = reached + SETTING(ON_ALLOC_COUNT);
+	hl_strbuf_format(&text, "%ld allocations", reached);
+	hl_dumper_take(reason, reason);
+}
+
+static bool needs_reading(const struct figures *now, int64_t released)
+{
+	return now->time_ns >= state.reading_ns || now->held >= state.held_at_reading + state.leeway ||
+	       now->held - released <= state.held_at_reading - state.leeway;
+}
+
+/* The kernel already counts a mapping that a dump would still lack. */
+static int64_t virtual_size(const struct figures *now, int64_t measured, bool is_growing)
+{
+	if (!is_growing)
+		state.virtual_not_held = measured - now->held;
+	return state.kernel[VIRTUAL].is_above ? measured
+	                                      : HL_MIN(measured, state.virtual_not_held + now->held);
+}
+
+static void check_kernel(const struct figures *now, bool is_growing)
+{
+	static const char *const words[] = { "RSS reached ", "virtual size reached ",
+		                             "system memory reached " };
+	struct hl_usage usage =
+		state.kernel[RSS].limit || state.kernel[VIRTUAL].limit ? hl_usage_read() : HL_USAGE_UNKNOWN;
+	const int64_t figures[] = { usage.rss_bytes, virtual_size(now, usage.virtual_bytes, is_growing),
+		                    state.kernel[SYSTEM].limit ? hl_system_memory_in_use() : -1 };
+
+	state.leeway = NEVER;
+	for (int i = 0; i < KERNEL_FIGURES; i++) {
+		struct hl_threshold *threshold = &state.kernel[i];
+		check_threshold(threshold, figures[i], now->time_ns, words[i]);
+		int64_t distance = threshold->is_above ? figures[i] - hl_threshold_floor(threshold)
+		                                       : threshold->limit - figures[i];
+		if (threshold->limit && figures[i] >= 0 &&
+		    (uint64_t)now->time_ns >= threshold->paused_until_ns)
+			state.leeway = HL_MIN(state.leeway, HL_MAX(distance / 2, HL_TICK_BYTES));
+	}
+	state.held_at_reading = now->held;
+	state.reading_ns = (int64_t)hl_clock_ns() + READING_PERIOD_NS;
+}
+
+static void set_marks(int64_t now_ns)
+{
+	int64_t pause_end_ns =
+		(int64_t)state.heap.paused_until_ns > now_ns ? (int64_t)state.heap.paused_until_ns : NEVER;
+	int64_t heap_limit =
+		state.heap.is_above || pause_end_ns != NEVER ? NEVER : after(0, state.heap.limit);
+
+	HL_STORE(marks.high.time_ns,
+	         HL_MIN(HL_MIN(state.once_ns, state.interval_ns), HL_MIN(state.reading_ns, pause_end_ns)));
+	HL_STORE(marks.high.heap,
+	         HL_MIN(heap_limit, after(state.highest_at_dump + 1, SETTING(INUSE_INTERVAL))));
+	HL_STORE(marks.high.allocs, state.count);
+	HL_STORE(marks.high.allocated, after(state.flow_at_dump.allocated, SETTING(ALLOCATION_INTERVAL)));
+	HL_STORE(marks.high.freed, after(state.flow_at_dump.freed, SETTING(DEALLOCATION_INTERVAL)));
+	HL_STORE(marks.high.held, state.held_at_reading + state.leeway);
+	HL_STORE(marks.low_held, state.held_at_reading - state.leeway);
+	HL_STORE(marks.low_heap, state.heap.is_above ? hl_threshold_floor(&state.heap) - 1 : -NEVER);
+}
+
+/* Signals pile up during a dump. A handler that leaves by longjmp must not take the lock along. */
+static bool lock(void)
+{
+	uint64_t mask = hl_signals_block();
+
+	if (!hl_lock(&state.lock)) {
+		hl_signals_restore(mask);
+		return false;
+	}
+	state.holder_mask = mask;
+	return true;
+}
+
+static void unlock(void)
+{
+	uint64_t mask = state.holder_mask;
+
+	hl_unlock(&state.lock);
+	hl_signals_restore(mask);
+}
+
+static void check(bool only_times, int64_t released)
+{
+	if (!lock())
+		return;
+	struct figures now = figures_at(hl_clock_ns());
+	if (!only_times) {
+		check_intervals(&now);
+		check_count(&now);
+		check_threshold(&state.heap, now.heap, now.time_ns, "heap reached ");
+		if (needs_reading(&now, released))
+			check_kernel(&now, released == HL_IS_GROWING);
+	}
+	check_times(&now);
+	set_marks(now.time_ns);
+	unlock();
+}
+
+/* The least that a countdown uses up before a mark is reached. */
+static int64_t distance_to_marks(const struct figures *now)
+{
+	int64_t heap = HL_MIN(HL_LOAD(marks.high.heap) - now->heap, now->heap - HL_LOAD(marks.low_heap));
+	int64_t flow = HL_MIN(HL_LOAD(marks.high.allocated) - now->allocated,
+	                      HL_LOAD(marks.high.freed) - now->freed);
+	int64_t calls = HL_MIN(HL_LOAD(marks.high.allocs) - now->allocs, INT32_MAX);
+
+	return HL_MIN(HL_MIN(heap, flow), calls * HL_TICK_BYTES_PER_CALL);
+}
+
+/* The deepest use is not kept with max-stack:enabled=false, and never falls. So the hook's own depth counts
+ * too. */
+static int64_t stack_use(const struct hl_thread *thread, struct hl_flow_mark *mark)
+{
+	const struct hl_stack_bounds *bounds = &thread->stack.bounds;
+	uintptr_t frame = hl_tls.guard - 1;
+	uint64_t deepest = hl_stack_usage_bytes(thread), seen = mark->deepest_bytes;
+	int64_t now = frame >= bounds->floor && frame < bounds->high ? (int64_t)(bounds->high - frame) : -1;
+
+	mark->deepest_bytes = deepest;
+	return deepest > seen ? HL_MAX(now, (int64_t)deepest) : now;
+}
+
+/* Each thread is above the limit or not by itself, and they share the pause. */
+static void check_stack(const struct hl_thread *thread, uint64_t now_ns)
+{
+	struct hl_flow_mark *mark = hl_flow_mark_of(thread);
+
+	if (!mark)
+		return;
+	int64_t use = stack_use(thread, mark);
+	if (use >= 0 && use < hl_threshold_floor(&state.stack))
+		mark->deep_tid = 0;
+	if (use < state.stack.limit || mark->deep_tid == thread->tid ||
+	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock())
+		return;
+	state.stack.is_above = false;
+	check_threshold(&state.stack, use, (int64_t)now_ns, "a thread's stack reached ");
+	mark->deep_tid = state.stack.is_above ? thread->tid : 0;
+	unlock();
+}
+
+static int64_t watch(struct hl_thread *thread, uint64_t now_ns, int64_t released)
+{
+	struct figures now = figures_at(now_ns);
+
+	if (distance_to_marks(&now) <= 0 || now.time_ns >= HL_LOAD(marks.high.time_ns) ||
+	    now.held >= HL_LOAD(marks.high.held) || now.held - released <= HL_LOAD(marks.low_held))
+		check(false, released);
+	if (state.stack.limit) {
+		check_stack(thread, now_ns);
+		return 0; /* any call may be a deep one */
+	}
+	return HL_MAX(distance_to_marks(&now) - 1, 0) / HL_LOAD(hl_threads.count);
+}
+
+void hl_triggers_start(void)
+{
+	int64_t inherited = HL_MAX(hl_threads_sum().live, 0);
+	bool reads_kernel =
+		SETTING(ON_APP_USING_RSS) || SETTING(ON_APP_USING_VIRT) || SETTING(ON_SYS_FULL_AT);
+
+	state = (struct triggers){
+		.heap.limit = SETTING(ON_APP_USING_REQ),
+		.stack.limit = SETTING(ON_THREAD_STACK_USING),
+		.kernel = { { .limit = SETTING(ON_APP_USING_RSS) },
+		            { .limit = SETTING(ON_APP_USING_VIRT) },
+		            { .limit = SETTING(ON_SYS_FULL_AT) } },
+		.once_ns = after(0, SETTING(AFTER_SECONDS)),
+		.interval_ns = after(0, SETTING(TIME_INTERVAL)),
+		.count = after(0, SETTING(ON_ALLOC_COUNT)),
+		.highest_at_dump = inherited,
+		.reading_ns = reads_kernel ? 0 : NEVER,
+		.leeway = NEVER,
+		.virtual_not_held =
+			SETTING(ON_APP_USING_VIRT) ? hl_usage_read().virtual_bytes - inherited : 0,
+	};
+	set_marks(0);
+	if (hl_triggers_first_key())
+		hl_timeline_watch(watch);
+}
+
+uint64_t hl_triggers_look(void)
+{
+	bool only_times = !HL_SETTING(DUMP_WATCH_DOG);
+
+	check(only_times, 0);
+	int64_t due_ns = HL_MIN(HL_LOAD(state.once_ns), HL_LOAD(state.interval_ns));
+	return only_times ? (uint64_t)due_ns : HL_MIN((uint64_t)due_ns, hl_clock_ns() + READING_PERIOD_NS);
+}

@@ -1,0 +1,28 @@
+lib_libheapline_la_SOURCES += \
+	%D%/api.c \
+	%D%/call.h \
+	%D%/children.c \
+	%D%/confine.c %D%/confine.h \
+	%D%/descriptors.c %D%/descriptors.h \
+	%D%/dump.c \
+	%D%/events.c %D%/events.h \
+	%D%/exec.c \
+	%D%/fast.c %D%/fast.h \
+	%D%/forks.c %D%/forks.h \
+	%D%/instrument.c \
+	%D%/malloc.c \
+	%D%/masks.c \
+	%D%/memlock.c \
+	%D%/mmap.c %D%/mmap.h \
+	%D%/modules.c \
+	%D%/names.c %D%/names.h \
+	%D%/new.c \
+	%D%/next.h \
+	%D%/operators.c %D%/operators.h \
+	%D%/pooled.c %D%/pooled.h \
+	%D%/process.c \
+	%D%/python.c %D%/python.h \
+	%D%/relatives.c %D%/relatives.h \
+	%D%/sampled.c %D%/sampled.h \
+	%D%/signals.c \
+	%D%/tags.c

@@ -1,0 +1,80 @@
+/* interpreter.h: finds CPython in the process.
+ *
+ * A binary is examined when its code is first on a stack. So it is relocated and cannot go away meanwhile,
+ * however it was loaded, and a program that links Python without running it pays nothing. Threads: any. */
+#ifndef HL_PYTHON_INTERPRETER_H
+#define HL_PYTHON_INTERPRETER_H
+
+#include "common/format/python.h"
+#include "python/layout.h"
+#include "unwind/native_skip.h"
+
+enum hl_python_state {
+	HL_PYTHON_ABSENT,
+	HL_PYTHON_IDLE, /* before its start or after its end. It may be unloaded, so only its callees call it
+	                 */
+	HL_PYTHON_RUNNING,
+};
+
+/* CPython's PyMemAllocatorEx and PyObjectArenaAllocator. */
+struct hl_python_allocator {
+	void *context;
+	void *(*malloc)(void *context, size_t size);
+	void *(*calloc)(void *context, size_t count, size_t size);
+	void *(*realloc)(void *context, void *block, size_t size);
+	void (*free)(void *context, void *block);
+};
+
+struct hl_python_arenas {
+	void *context;
+	void *(*map)(void *context, size_t size);
+	void (*unmap)(void *context, void *arena, size_t size);
+};
+
+/* None of these allocates. */
+struct hl_python_calls {
+	const char *(*running_state)(void); /* of the thread that holds the GIL, which must be the caller */
+	const char *(*own_state)(void);
+	int (*is_finalizing)(void);
+	void *(*first_interpreter)(void);
+	const char *(*allocator_name)(void);
+	void (*get_allocator)(int domain, struct hl_python_allocator *allocator);
+	void (*set_allocator)(int domain, const struct hl_python_allocator *allocator);
+	void (*get_arenas)(struct hl_python_arenas *arenas);
+	void (*set_arenas)(const struct hl_python_arenas *arenas);
+};
+
+extern HL_HIDDEN struct hl_python {
+	enum hl_python_state state; /* set after the rest */
+	struct hl_python_layout layout;
+	struct hl_native_skip code; /* of its binary, which ends at the evaluation loop */
+	struct hl_python_calls calls;
+	char *code_type;
+	const struct link_map *binary;
+	bool is_alone;         /* the binary holds no other program's code */
+	struct hl_code loader; /* only where asking for a thread's state may enter it */
+	bool is_hooked, has_hooked_objects;
+	bool has_met_jit;
+	bool has_uncounted_blocks; /* in arenas that count as the allocator's */
+	uint32_t version;
+	enum hl_python_trouble trouble;
+} hl_python;
+
+enum hl_python_find {
+	HL_FOUND_NO_PYTHON,
+	HL_FOUND_PYTHON, /* which is now idle, or has a trouble */
+	HL_FOUND_SECOND_PYTHON,
+};
+
+/* Needs hl_frames_lock. */
+enum hl_python_find hl_python_examine(const struct hl_loaded_module *module);
+
+/* The loader is freeing this entry. */
+void hl_python_forget(const void *map);
+
+HL_INLINE bool hl_python_is_present(void)
+{
+	return HL_ACQUIRE(hl_python.state) != HL_PYTHON_ABSENT;
+}
+
+#endif

@@ -1,0 +1,10 @@
+lib_libcore_la_SOURCES += \
+	%D%/functions.c %D%/functions.h \
+	%D%/interpreter.c %D%/interpreter.h \
+	%D%/layout.c %D%/layout.h \
+	%D%/lines.c %D%/lines.h \
+	%D%/merge.c %D%/merge.h \
+	%D%/positions.c %D%/positions.h \
+	%D%/roles.c %D%/roles.h \
+	%D%/stack.c %D%/stack.h \
+	%D%/states.c %D%/states.h

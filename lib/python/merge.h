@@ -1,0 +1,32 @@
+/* merge.h: makes one list of a thread's native and Python frames. It is the general way: stack.h has a short
+ * one for the usual case. Threads and signals: as in stack.h. */
+#ifndef HL_PYTHON_MERGE_H
+#define HL_PYTHON_MERGE_H
+
+#include "unwind/stack.h"
+
+/* Numbers of frames, innermost first. */
+struct hl_stack_merge {
+	uint32_t *frames;
+	uint32_t count, room;
+	uint32_t marker;
+	bool has_failed; /* for lack of memory */
+};
+
+/* In all of these, `native` is the innermost level of a capture, and `frame` a Python frame. */
+
+void hl_stack_merge_native(struct hl_stack_merge *weave, const struct hl_level *native);
+
+/* The native frames, with one frame in place of all the interpreter's. */
+void hl_stack_merge_without_script(struct hl_stack_merge *weave, const struct hl_level *native);
+
+/* The innermost function of an extension, after any of the runtime's that it called. */
+void hl_stack_merge_extension(struct hl_stack_merge *weave, const struct hl_level *native,
+                              bool is_pythons_call);
+
+void hl_stack_merge_script(struct hl_stack_merge *weave, const char *frame);
+
+/* Each call of the evaluation loop gives way to the Python frames that it runs. */
+void hl_stack_merge_mixed(struct hl_stack_merge *weave, const struct hl_level *native, const char *frame);
+
+#endif

@@ -1,0 +1,59 @@
+/* positions.h: from where a Python frame is in its code to the number of that line, worked out once.
+ * All threads read one table, without a lock. A code object's places go when it is freed, since another may
+ * take its address. Threads: any. */
+#ifndef HL_PYTHON_POSITIONS_H
+#define HL_PYTHON_POSITIONS_H
+
+#include "python/interpreter.h"
+
+/* Stands for the number of a frame that tracebacks leave out as well. */
+#define HL_PLACE_UNSEEN UINT32_MAX
+
+extern HL_HIDDEN struct hl_python_positions {
+	struct hl_map frame_by_place;
+	uint64_t forget_count; /* when it changes, a place may mean something else */
+	bool is_stale;         /* some could not be forgotten */
+} hl_python_positions;
+
+/* For new numbers of frames, and for a new interpreter. */
+void hl_python_positions_reset(void);
+
+/* Before 3.11, a frame counts its instructions, and code objects may share theirs. */
+HL_INLINE uintptr_t hl_destination_in(const char *code, int64_t instruction)
+{
+	return ((uintptr_t)code << 16) + (uintptr_t)instruction;
+}
+
+/* `is_object` is the layout's. */
+HL_INLINE uintptr_t hl_destination_of(const char *frame, const struct hl_python_layout *layout,
+                                      bool is_object)
+{
+	if (is_object)
+		return hl_destination_in(hl_pointer_at(frame, layout->frame.code),
+		                         hl_int_at(frame, layout->frame.instruction));
+	return hl_long_at(frame, layout->frame.instruction);
+}
+
+uint32_t hl_python_positions_learn(const char *frame, uintptr_t place);
+
+/* 0 if it has not been worked out. */
+HL_INLINE uint32_t hl_python_positions_known(uintptr_t place)
+{
+	return (uint32_t)hl_map_get(&hl_python_positions.frame_by_place, hl_map_key(place));
+}
+
+/* 0 for lack of memory. */
+HL_INLINE uint32_t hl_python_positions_number(const char *frame, uintptr_t place)
+{
+	uint32_t number = hl_python_positions_known(place);
+
+	return HL_LIKELY(number) ? number : hl_python_positions_learn(frame, place);
+}
+
+/* Whether the frame is the outermost one of a call of the evaluation loop. */
+bool hl_python_positions_is_entry(const char *frame);
+
+/* The code object is about to be freed. False if its places stay, after which none is trusted. */
+bool hl_python_positions_forget(const char *code);
+
+#endif

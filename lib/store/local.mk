@@ -1,0 +1,20 @@
+lib_libcore_la_SOURCES += \
+	%D%/child_table.c %D%/child_table.h \
+	%D%/chunks.c %D%/chunks.h \
+	%D%/command_chunk.c %D%/command_chunk.h \
+	%D%/damage.c %D%/damage.h \
+	%D%/descendants.c %D%/descendants.h \
+	%D%/destination.c %D%/destination.h \
+	%D%/elf_copy.c %D%/elf_copy.h \
+	%D%/file_system.c %D%/file_system.h \
+	%D%/floor.c %D%/floor.h \
+	%D%/kept_folder.c %D%/kept_folder.h \
+	%D%/pieces.c %D%/pieces.h \
+	%D%/pool_file.c %D%/pool_file.h \
+	%D%/profile_file.c %D%/profile_file.h \
+	%D%/reach.c %D%/reach.h \
+	%D%/record_file.c %D%/record_file.h \
+	%D%/slots.c %D%/slots.h \
+	%D%/storage.c %D%/storage.h \
+	%D%/trace_file.c %D%/trace_file.h \
+	%D%/unused_room.c %D%/unused_room.h

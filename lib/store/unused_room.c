@@ -1,0 +1,143 @@
+#include "store/unused_room.h"
+
+#include "common/format/pool.h"
+#include "common/run/marks.h"
+#include "common/sys/large_bss.h"
+#include "common/sys/process.h"
+#include "common/sys/sys.h"
+#include "store/chunks.h"
+#include "store/destination.h"
+#include "store/reach.h"
+
+#include <string.h>
+
+enum { MOST_MARKS = 256 };
+
+/* What a mark holds. */
+static HL_LARGE_BSS struct owner {
+	int32_t pid;
+	uint32_t pid_namespace;
+	char record[NAME_MAX + 1]; /* without its folder */
+} owner;
+
+static HL_LARGE_BSS char mark[PATH_MAX], path[PATH_MAX];
+
+static void name_mark(unsigned number)
+{
+	char name[24];
+	struct hl_strbuf text = HL_TEXT(mark), word = HL_TEXT(name);
+
+	hl_strbuf_format(&word, "confined-%u", number);
+	hl_run_env_procs_folder(&hl_destination.run, &text);
+	hl_name_add_mark(&text, name, (uint32_t)hl_destination.run.id);
+}
+
+static void name_owners_file(const char *suffix)
+{
+	struct hl_strbuf text = HL_TEXT(path);
+
+	hl_run_env_procs_folder(&hl_destination.run, &text);
+	hl_strbuf_add(&text, "/");
+	hl_name_beside(&text, hl_path_name(owner.record), suffix);
+}
+
+static void trim_profile(void)
+{
+	struct hl_profile_header header;
+	struct stat status;
+	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW);
+
+	if (fd < 0)
+		return;
+	if (HL_SYS(SYS_pread64, fd, &header, sizeof header, 0) == sizeof header &&
+	    memcmp(header.magic, HL_PROFILE_MAGIC, HL_PROFILE_MAGIC_SIZE) == 0 &&
+	    header.run_id == hl_destination.run.id && hl_sys_fstat(fd, &status) == 0 &&
+	    header.used_size < (uint64_t)status.st_size && HL_SYS(SYS_ftruncate, fd, header.used_size) == 0) {
+		const struct timespec times[] = { status.st_atim, status.st_mtim };
+		HL_SYS(SYS_utimensat, fd, NULL, times, 0);
+	}
+	hl_sys_close(fd);
+}
+
+/* Each process that could still join a pool has it open for writing. */
+static void remove_empty_pool(void)
+{
+	struct stat status;
+
+	if (hl_file_check_writers(path) == 0 && hl_sys_stat(path, &status) == 0 && !status.st_size)
+		hl_sys_unlink(path);
+}
+
+/* A second check, for a file system that does not count a mapping as a writer. */
+static bool is_alive(uint32_t pid_namespace)
+{
+	struct hl_process_status status;
+
+	return owner.pid_namespace == pid_namespace && hl_process_status(owner.pid, &status) && status.alive;
+}
+
+/* Returns 0 if it has removed the mark, -ENOENT if there is none, and -EBUSY if it is in use. */
+static int tidy_up(uint32_t pid_namespace)
+{
+	long length = hl_sys_read_file(mark, (char *)&owner, sizeof owner);
+
+	if (length < 0)
+		return -ENOENT;
+	if (length <= (long)offsetof(struct owner, record))
+		return -EBUSY;
+	name_owners_file(HL_PROFILE_SUFFIX);
+	int writers = hl_file_check_writers(path);
+	if (writers == -EAGAIN || is_alive(pid_namespace))
+		return -EBUSY;
+	if (writers == 0)
+		trim_profile();
+	name_owners_file(HL_POOL_SUFFIX);
+	remove_empty_pool();
+	hl_sys_unlink(mark);
+	return 0;
+}
+
+static int take_mark(uint32_t pid_namespace)
+{
+	int fd = hl_file_create(mark, O_WRONLY);
+
+	if (fd < 0)
+		return fd;
+	owner.pid = hl_destination.self.pid;
+	owner.pid_namespace = pid_namespace;
+	struct hl_strbuf record = HL_TEXT(owner.record);
+	hl_strbuf_add(&record, hl_path_name(hl_destination.record));
+	int result = hl_sys_write_all(fd, &owner, offsetof(struct owner, record) + record.length);
+	hl_sys_close(fd);
+	if (result < 0)
+		hl_sys_unlink(mark);
+	return result;
+}
+
+void hl_unused_room_announce(void)
+{
+	static int announced_by;
+
+	if (announced_by == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
+	    !hl_storage_is_mapped() || hl_storage_is_pooled() || hl_reach_is_lost())
+		return;
+	announced_by = hl_destination.self.pid;
+	hl_destination_follow();
+	uint32_t pid_namespace = hl_process_pid_namespace();
+	for (unsigned number = 0; number < MOST_MARKS; number++) {
+		name_mark(number);
+		if (tidy_up(pid_namespace) != -EBUSY && take_mark(pid_namespace) != -EEXIST)
+			return;
+	}
+}
+
+void hl_unused_room_sweep(void)
+{
+	if (!hl_destination.is_root || !hl_header->descendants || hl_reach_is_lost())
+		return;
+	for (unsigned number = 0; number < MOST_MARKS; number++) {
+		name_mark(number);
+		if (tidy_up(hl_header->pid_namespace) == -ENOENT)
+			return;
+	}
+}

@@ -1,0 +1,325 @@
+#include "track/time/moments.h"
+
+#include "base/memory.h"
+#include "base/quota.h"
+#include "base/settings.h"
+#include "store/chunks.h"
+#include "store/pieces.h"
+#include "store/slots.h"
+#include "track/cells.h"
+#include "track/mappings.h"
+#include "track/stacks/ration.h"
+
+#include <string.h>
+
+/* Beyond the fewest, moments get as much room as half of the cells take, and a little more. */
+enum { FEWEST_AT_FIRST = 4, FEWEST_IN_THE_END = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
+enum {
+	FIRST_NS = 2000000,
+	SHORTEST_STEP_NS = 500000,
+	STEPS_PER_RUN = 48,
+	PAUSE_NS_PER_CELL = 2000,
+	PAUSE_NS_PER_BYTE = 2500
+};
+
+/* Others can write to the file, so what is needed of an entry is kept here as well. */
+struct moment {
+	struct hl_moment_entry *entry;
+	struct hl_dump_slot *dump; /* NULL for a timed one */
+	uint64_t time_ns, since_ns, base_ns;
+	uint32_t first_piece, piece_count;
+	bool has_label;
+};
+
+enum kind { TIMED, DUMP };
+
+static struct moments {
+	struct hl_slots entries, dumps;
+	struct hl_array list;                /* by time */
+	uint32_t counts[2], piece_counts[2]; /* by kind */
+	uint32_t label_count, longest_chain;
+	uint64_t latest_ns;
+
+	/* A fingerprint of each cell at the latest moment, by id. A moment stores only the cells that
+	 * changed. */
+	struct hl_array heap_prints, mapping_prints;
+	uint64_t printed_ns; /* when they were taken; 0 if the next moment must store all cells */
+} moments;
+
+static uint64_t due_ns HL_CACHE_LINE;
+
+void hl_moments_reset(void)
+{
+	moments = (struct moments){ .entries = HL_SLOTS(HL_CHUNK_MOMENTS, struct hl_moment_entry),
+		                    .dumps = HL_SLOTS(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
+		                    .heap_prints.use = HL_MEMORY_WITHHELD };
+	hl_pieces_reset();
+	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
+}
+
+bool hl_moments_are_due(uint64_t now_ns)
+{
+	return now_ns >= HL_LOAD(due_ns);
+}
+
+static void write_if_changed(struct hl_piece_writer *writer, uint64_t key, const struct hl_cell *cell,
+                             uint32_t *print)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15U;
+	uint64_t mixed =
+		((cell->allocs * odd + cell->live_bytes) * odd + cell->live_blocks + cell->temporary) * odd;
+	uint8_t fields[HL_MOMENT_FIELDS * HL_VARINT_MAX], *at = fields;
+
+	if (*print == (uint32_t)(mixed >> 32) && moments.printed_ns)
+		return;
+	*print = (uint32_t)(mixed >> 32);
+	at = hl_varint_put(at, cell->allocs);
+	at = hl_varint_put(at, cell->allocated_bytes);
+	at = hl_varint_put(at, cell->allocated_bytes - cell->requested_bytes);
+	at = hl_varint_put(at, cell->temporary);
+	at = hl_varint_put(at, cell->live_bytes);
+	at = hl_varint_put(at, cell->live_blocks);
+	hl_pieces_write(writer, (struct hl_piece_record){ key, fields, (size_t)(at - fields) });
+}
+
+/* Returns how many cells there are. */
+static uint32_t write_changes(struct hl_piece_writer *writer)
+{
+	uint32_t cells = 0, end = hl_cells_id_limit();
+
+	writer->has_failed = !hl_array_fit(&moments.heap_prints, end, sizeof(uint32_t));
+	for (uint32_t first = HL_GROUP_SIZE; first < end && !writer->has_failed; first += HL_GROUP_SIZE) {
+		const struct hl_group *group = hl_cells_group(first);
+		for (uint32_t i = 0; i < group->count; i++, cells++) {
+			struct hl_cell cell = hl_cells_whole(group, i);
+			write_if_changed(writer, first + i, &cell,
+			                 (uint32_t *)moments.heap_prints.items + first + i);
+		}
+	}
+	for (uint32_t id = 1; hl_mappings_cell(id) && !writer->has_failed; id++, cells++) {
+		writer->has_failed = !hl_array_fit(&moments.mapping_prints, id + 1, sizeof(uint32_t));
+		if (!writer->has_failed)
+			write_if_changed(writer, hl_moment_key(HL_SPACE_MAPPINGS, 0) + id,
+			                 hl_mappings_cell(id), (uint32_t *)moments.mapping_prints.items + id);
+	}
+	return cells;
+}
+
+static enum kind kind_of(const struct moment *moment)
+{
+	return moment->dump ? DUMP : TIMED;
+}
+
+static uint32_t count(void)
+{
+	return moments.counts[TIMED] + moments.counts[DUMP];
+}
+
+static struct moment *moment_at(uint32_t index)
+{
+	return (struct moment *)moments.list.items + index;
+}
+
+/* Gives the moment the chain that was written, and an entry. False if there is no room. */
+static bool publish(struct hl_piece_writer *writer, struct moment *moment)
+{
+	if (!hl_pieces_finish(writer))
+		return false;
+	struct hl_moment_entry entry = { .since_ns = moment->since_ns,
+		                         .base_ns = moment->base_ns,
+		                         .checksum = writer->checksum,
+		                         .first_piece = writer->first,
+		                         .field_count = HL_MOMENT_FIELDS };
+	moment->entry = hl_slots_add(&moments.entries, &entry, moment->time_ns);
+	if (!moment->entry) {
+		hl_pieces_release(writer->first);
+		return false;
+	}
+	moment->first_piece = writer->first;
+	moment->piece_count = writer->count;
+	moments.longest_chain = HL_MAX(moments.longest_chain, writer->count);
+	return true;
+}
+
+static void tally(const struct moment *moment, int sign)
+{
+	moments.counts[kind_of(moment)] += (uint32_t)sign;
+	moments.label_count += (uint32_t)sign * moment->has_label;
+	moments.piece_counts[kind_of(moment)] += (uint32_t)sign * moment->piece_count;
+}
+
+static void retire(const struct moment *moment)
+{
+	hl_slots_release(&moments.entries, moment->entry);
+	hl_pieces_release(moment->first_piece);
+	tally(moment, -1);
+}
+
+/* The moment of this kind whose removal leaves the shortest gap, or NULL. It is never the latest, nor among
+ * the first eighth or the last quarter of the dumps. Those with a label stay while they are the fewer. */
+static struct moment *least_needed(enum kind kind)
+{
+	uint32_t of_kind = moments.counts[kind], rank = 0;
+	uint32_t first = kind == DUMP ? of_kind / 8 : 0, end = kind == DUMP ? of_kind - of_kind / 4 : of_kind;
+	bool spares_labels = moments.label_count < of_kind / 2;
+	uint64_t shortest_ns = UINT64_MAX;
+	struct moment *best = NULL;
+
+	for (uint32_t i = 0; i + 1 < count() && rank < end; i++) {
+		struct moment *moment = moment_at(i);
+		if (kind_of(moment) != kind || rank++ < first || (spares_labels && moment->has_label))
+			continue;
+		uint64_t before_ns = i ? moment[-1].time_ns : 0;
+		uint64_t gap_ns = HL_MAX(moment[1].since_ns, before_ns) - before_ns;
+		if (gap_ns < shortest_ns) {
+			shortest_ns = gap_ns;
+			best = moment;
+		}
+	}
+	return best;
+}
+
+static void merge_chains(struct hl_piece_writer *writer, const struct moment *pair)
+{
+	struct hl_piece_reader earlier = { .next = pair[0].first_piece },
+			       later = { .next = pair[1].first_piece };
+
+	hl_pieces_read(&earlier);
+	hl_pieces_read(&later);
+	while (earlier.record.key != UINT64_MAX || later.record.key != UINT64_MAX) {
+		struct hl_piece_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
+		hl_pieces_write(writer, lower->record);
+		if (earlier.record.key == later.record.key)
+			hl_pieces_read(&earlier);
+		hl_pieces_read(lower);
+	}
+}
+
+/* The merged moment is whole before the two that it stands for go. Adds the bytes written to *work. */
+static bool drop_one(enum kind kind, uint64_t *work)
+{
+	struct moment *pair = least_needed(kind);
+	struct hl_piece_writer writer = { 0 };
+
+	if (!pair)
+		return false;
+	struct moment merged = pair[1];
+	merged.base_ns = HL_MIN(merged.base_ns, pair[0].base_ns);
+	merge_chains(&writer, pair);
+	*work += writer.size;
+	if (!publish(&writer, &merged))
+		return false;
+	if (kind == DUMP) {
+		hl_note_flag(HL_FLAG_DUMPS_THINNED);
+		hl_slots_release(&moments.dumps, pair[0].dump);
+	}
+	retire(&pair[0]);
+	retire(&pair[1]);
+	pair[0] = merged;
+	tally(&merged, 1);
+	memmove(pair + 1, pair + 2, (size_t)(moment_at(count()) - (pair + 1)) * sizeof *pair);
+	return true;
+}
+
+/* A quarter of history's share is for the entries of dumps, and the rest is for pieces. Room is left for
+ * the next moment, and for a merged one. */
+static void fit_to_quota(uint64_t *work)
+{
+	hl_ration_update_quota();
+
+	uint64_t for_dumps = hl_quota_part(HL_SHARE_HISTORY) / 4;
+	uint64_t most_dumps = for_dumps / (sizeof(struct hl_dump_slot) + sizeof(struct hl_moment_entry));
+	uint64_t most_pieces = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_piece);
+	const uint32_t *pieces = moments.piece_counts;
+
+	while (moments.counts[DUMP] > most_dumps && drop_one(DUMP, work))
+		continue;
+	while (pieces[TIMED] + pieces[DUMP] + 2 * (uint64_t)moments.longest_chain > most_pieces) {
+		enum kind larger = pieces[DUMP] > pieces[TIMED] && moments.counts[DUMP] > 2 ? DUMP : TIMED;
+		if (!drop_one(larger, work) && (moments.counts[DUMP] <= 2 || !drop_one(DUMP, work)))
+			break;
+	}
+}
+
+/* Adds a timed moment, and returns it or NULL. Two never have one time, however coarse the clock. */
+static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells, uint64_t *work)
+{
+	struct hl_piece_writer writer = { 0 };
+
+	if (!hl_array_fit(&moments.list, count() + 1, sizeof(struct moment)))
+		return NULL;
+	struct moment *moment = moment_at(count());
+	moments.latest_ns = HL_MAX(now_ns, moments.latest_ns + 1);
+	*moment = (struct moment){ .time_ns = moments.latest_ns,
+		                   .since_ns = since_ns,
+		                   .base_ns = moments.printed_ns };
+	*cells = write_changes(&writer);
+	*work += writer.size;
+	moments.printed_ns = publish(&writer, moment) ? moment->time_ns : 0;
+	if (!moments.printed_ns)
+		return NULL;
+	tally(moment, 1);
+	return moment;
+}
+
+/* Two more each time that the run's length doubles, so a run ten times as long has a file only a little
+ * larger. */
+static uint32_t fewest(uint64_t now_ns)
+{
+	uint32_t least = FEWEST_AT_FIRST;
+
+	for (uint64_t length_ns = 4000000000; length_ns <= now_ns && least < FEWEST_IN_THE_END;
+	     length_ns *= 2)
+		least += 2;
+	return least;
+}
+
+static bool are_too_many(uint32_t cells, uint64_t now_ns)
+{
+	return moments.counts[TIMED] > MOST ||
+	       (moments.counts[TIMED] > fewest(now_ns) &&
+	        moments.piece_counts[TIMED] > FREE_PIECES + cells / CELLS_PER_PIECE);
+}
+
+/* Returns how long to pause for the work that it took. */
+static uint64_t take(uint64_t since_ns, uint64_t now_ns)
+{
+	uint64_t work = 0;
+	uint32_t cells = 0;
+
+	if (moments.counts[TIMED] > MOST && !drop_one(TIMED, &work))
+		return 0;
+	append(since_ns, now_ns, &cells, &work);
+	while (are_too_many(cells, now_ns) && drop_one(TIMED, &work))
+		continue;
+	fit_to_quota(&work);
+	return (uint64_t)cells * PAUSE_NS_PER_CELL + work * PAUSE_NS_PER_BYTE;
+}
+
+uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
+{
+	uint64_t work = 0;
+	uint32_t cells;
+	struct moment *moment = append(now_ns, now_ns, &cells, &work);
+	struct hl_dump_slot *slot = moment ? hl_slots_add(&moments.dumps, dump, moment->time_ns) : NULL;
+
+	if (!slot)
+		return 0;
+	tally(moment, -1);
+	moment->dump = slot;
+	moment->has_label = *dump->label;
+	tally(moment, 1);
+	fit_to_quota(&work);
+	return moments.latest_ns;
+}
+
+void hl_moments_take(uint64_t since_ns, uint64_t now_ns)
+{
+	uint64_t step_ns = HL_MAX(now_ns / STEPS_PER_RUN, SHORTEST_STEP_NS), pause_ns = 0;
+
+	if (hl_lock(&hl_storage_lock)) {
+		pause_ns = take(since_ns, now_ns);
+		hl_unlock(&hl_storage_lock);
+	}
+	HL_STORE(due_ns, now_ns + HL_MAX(step_ns, pause_ns));
+}

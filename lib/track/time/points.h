@@ -1,0 +1,22 @@
+/* points.h: the timeline's points in the profile, one for each step on an axis of nanoseconds or of calls.
+ * When there are too many, the step doubles. Threads: under the timeline's lock. */
+#ifndef HL_TRACK_TIME_POINTS_H
+#define HL_TRACK_TIME_POINTS_H
+
+#include "common/format/profile.h"
+
+#include <stdbool.h>
+
+/* For a new profile. */
+void hl_points_reset(uint64_t first_step);
+
+bool hl_points_are_kept(void);
+bool hl_points_count_calls(void);
+uint64_t hl_points_step(void);
+uint64_t hl_points_position(const struct hl_point *point);
+
+/* Only if they are kept. */
+void hl_points_add(struct hl_point point);
+void hl_points_merge_into_last(struct hl_point point);
+
+#endif

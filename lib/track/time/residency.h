@@ -1,0 +1,23 @@
+/* residency.h: what the resident set is made of, at its highest and at the latest look.
+ *
+ * The allocator is not asked: its statistics take its locks, walk its lists, and count pages that it has
+ * given back. The kernel is asked which pages of each region are in memory. What is there of the allocator's
+ * and is not in use, it holds free. Threads: hold the timeline's lock. */
+#ifndef HL_TRACK_TIME_RESIDENCY_H
+#define HL_TRACK_TIME_RESIDENCY_H
+
+#include "base/proc/usage.h"
+
+enum hl_occasion {
+	HL_IN_PASSING,
+	HL_AT_SPIKE, /* RSS is about to fall */
+	HL_AT_END,
+};
+
+/* For a new profile. */
+void hl_residency_reset(void);
+
+/* Takes a sample if that is worth its cost. `usage` has just been read. */
+void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum hl_occasion occasion);
+
+#endif

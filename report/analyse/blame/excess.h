@@ -1,0 +1,16 @@
+/* excess.h: the places where one process holds more at its peak than another does at its own. */
+#ifndef HL_ANALYSE_BLAME_EXCESS_H
+#define HL_ANALYSE_BLAME_EXCESS_H
+
+#include "report/analyse/blame/blame.h"
+
+struct hl_excess {
+	struct hl_ranking ranking; /* its costs are differences */
+	int64_t *held;             /* by the heavy process, for each row */
+};
+
+void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
+                    const struct hl_details *usual, const struct hl_query *query, struct hl_excess *excess);
+void hl_excess_free(struct hl_excess *excess);
+
+#endif

@@ -1,0 +1,65 @@
+#include "report/analyse/blame/gaps.h"
+
+#include "report/analyse/blame/blamed_frame.h"
+#include "report/analyse/blame/runtime.h"
+#include "report/model/fold.h"
+#include "report/util/figures.h"
+
+/* What a frame is, and what a stack reaches first from the inside. Python's frames count wherever they are.
+ */
+enum { RUNTIME, GAP, NATIVE_CODE, PYTHON_CODE };
+
+static uint32_t of_frame(void *context, const struct hl_frame *frame)
+{
+	(void)context;
+	if (hl_frame_is_in_allocator(frame))
+		return RUNTIME;
+	if (frame->priority > HL_PRIORITY_INTERPRETER)
+		return PYTHON_CODE;
+	if (frame->marker)
+		return frame->marker == HL_MARKER_GAP ? GAP : RUNTIME;
+	return hl_frame_is_runtime(frame) ? RUNTIME : NATIVE_CODE;
+}
+
+static uint32_t of_stack(void *context, uint32_t of_caller, uint32_t of_innermost)
+{
+	(void)context;
+	return of_caller == PYTHON_CODE || of_innermost == RUNTIME ? of_caller : of_innermost;
+}
+
+static void note_costs(struct hl_details *details, const struct hl_costs *costs, const char *text)
+{
+	if (!hl_costs_are_zero(costs))
+		hl_string_list_add(&details->notes, "%s: %s calls, %s at the peak and %s live.", text,
+		                   hl_count(costs->of[HL_COST_ALLOCS]).text,
+		                   hl_size(costs->of[HL_COST_PEAK_BYTES]).text,
+		                   hl_size(costs->of[HL_COST_LEAKED_BYTES]).text);
+}
+
+void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details)
+{
+	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
+	struct hl_culprits *culprits = hl_culprits_new(stacks);
+	struct hl_costs in_runtime = { 0 }, in_doubt = { 0 };
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		if (hl_fold_stack(&fold, site->node) == GAP)
+			hl_costs_add(&in_runtime, &site->costs);
+		else if (hl_stacks_innermost(stacks, hl_culprit_of(culprits, site->node))->marker ==
+		         HL_MARKER_GAP)
+			hl_costs_add(&in_doubt, &site->costs);
+	}
+	hl_culprits_free(culprits);
+	hl_fold_free(&fold);
+	if (stacks->judge.skips)
+		hl_string_list_add(&details->notes,
+		                   "With --skip-function, the blame of a shortened stack is inferred from "
+		                   "the other stacks through its line.");
+	note_costs(details, &in_runtime,
+	           "Some shortened stacks end inside the runtime, so no line of the program has their costs");
+	note_costs(details, &in_doubt,
+	           "In some shortened stacks, the line to blame may be among the frames that were left out, "
+	           "so they "
+	           "count as " HL_GAP_LABEL);
+}

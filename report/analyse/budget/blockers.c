@@ -1,0 +1,111 @@
+#include "report/analyse/budget/blockers.h"
+
+#include <string.h>
+
+char *hl_doubts_name(const struct hl_process *process)
+{
+	bool ranked = process->record.rank >= 0;
+
+	if (process->merged)
+		return hl_copy("the sum of all processes");
+	if (!ranked && process->record.pid < 0)
+		return hl_copy(hl_process_path(process));
+	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
+	                 ranked ? process->record.rank : process->record.pid, hl_process_path(process));
+}
+
+/* Calls that lost only their stack are still in the totals. */
+static const char *doubt_of_losses(uint32_t losses, enum hl_gauge gauge)
+{
+	if (losses & HL_LOSS_UNSEEN)
+		return "also allocates or frees in ways that heapline cannot see";
+	if (losses & HL_LOSS_FREES && gauge != HL_GAUGE_ALLOCS)
+		return "has frees that could not be matched, so its bytes are estimates";
+	if (losses &
+	    ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_QUOTA))
+		return "lost data for a reason that this heapline-report does not know";
+	return NULL;
+}
+
+static const char *doubt_of(const struct hl_process *process, enum hl_gauge gauge)
+{
+	if (gauge != HL_GAUGE_RSS && !hl_process_knows(process, hl_gauges[gauge].cost))
+		return "is from a file that lacks this figure";
+	if (process->importer) /* a cut file has its warning */
+		return gauge == HL_GAUGE_RSS && process->record.vmhwm_bytes >= 0
+		               ? "has only samples of its RSS, which may miss the peak"
+		               : NULL;
+	if (process->never_seen)
+		return "was never seen by heapline, or could not write";
+	if (process->successor_unseen)
+		return "was replaced by a program that heapline did not see";
+	if (process->profile.flags & HL_FLAG_DESCENDANTS_BARRED)
+		return "started processes that could make no files";
+	if (hl_end_doubt(process))
+		return hl_end_doubt(process);
+	if (gauge == HL_GAUGE_RSS)
+		return process->rss_is_old && !process->exit.max_rss_bytes
+		               ? "has only an earlier sample of its RSS"
+		               : NULL;
+	if (process->profile.flags & HL_FLAG_PARTIAL)
+		return "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)";
+	return doubt_of_losses(process->profile.losses, gauge);
+}
+
+static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_gauge gauge,
+                       struct hl_string_list *doubts)
+{
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const char *doubt = doubt_of(&run->processes.items[i], gauge);
+		if (doubt) {
+			char *name = hl_doubts_name(&run->processes.items[i]);
+			hl_string_list_add(doubts, "%s%s %s", prefix, name, doubt);
+			free(name);
+		}
+	}
+}
+
+static void add_of_lost_children(const struct hl_run *run, struct hl_string_list *doubts)
+{
+	for (size_t i = 0; i < run->processes.count; i++) {
+		uint32_t count = run->processes.items[i].unseen_children.of_unknown_size;
+		if (count) {
+			char *name = hl_doubts_name(&run->processes.items[i]);
+			hl_string_list_add(
+				doubts,
+				"%s started %u process%s that left no record, and whose size is not known",
+				name, count, count == 1 ? "" : "es");
+			free(name);
+		}
+	}
+}
+
+/* A helper may rightly be gone. A rank or the heaviest process more likely never ran. */
+static void add_of_vanished(const struct hl_report *report, struct hl_string_list *doubts)
+{
+	for (size_t i = report->run.processes.count; i < report->subjects.count; i++) {
+		const struct hl_process *old = report->subjects.items[i].old;
+		if (old == report->baseline_job.highest || (old->first && old->record.rank >= 0)) {
+			char *name = hl_doubts_name(old);
+			hl_string_list_add(doubts, "the new run has nothing like %s of the old one", name);
+			free(name);
+		}
+	}
+}
+
+void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budget,
+                    struct hl_string_list *doubts)
+{
+	const struct hl_string_list *notes = &report->run.notes;
+
+	hl_string_list_add_all(doubts, &report->run.failures);
+	for (size_t i = 0; i < notes->count; i++)
+		if (strstr(notes->items[i], HL_NOTE_LACKS_FIRST))
+			hl_string_list_add(doubts, "%s", notes->items[i]);
+	hl_string_list_join(doubts, &report->job.warnings);
+	add_of_run(&report->run, "", budget->gauge, doubts);
+	add_of_run(&report->baseline, "old run: ", budget->gauge, doubts);
+	if (hl_options_check_unseen(&report->options, budget))
+		add_of_lost_children(&report->run, doubts);
+	add_of_vanished(report, doubts);
+}

@@ -1,0 +1,79 @@
+#include "report/analyse/budget/budget.h"
+
+#include "common/options/units.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { PER_PERCENT = 1000000 };
+
+const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
+	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak", 0 },
+	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked", 0 },
+	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
+	[HL_GAUGE_RSS] = { HL_COST_PEAK_BYTES, "resident", 1 << 20 },
+};
+
+struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value)
+{
+	return gauge == HL_GAUGE_ALLOCS ? hl_count(value) : hl_size(value);
+}
+
+char *hl_gauge_range(enum hl_gauge gauge, struct hl_bounds bounds)
+{
+	struct hl_figure low = hl_gauge_figure(gauge, bounds.low), high = hl_gauge_figure(gauge, bounds.high);
+
+	return strcmp(low.text, high.text) == 0 ? hl_copy(high.text)
+	                                        : hl_format("%s to %s", low.text, high.text);
+}
+
+/* In whole numbers, so that 105 is within 5% of 100. */
+static bool parse_percent(const char *text, uint64_t *amount)
+{
+	uint64_t whole;
+
+	if (!hl_scan_number(&text, 10, &whole) || whole > INT_MAX)
+		return false;
+	*amount = whole * PER_PERCENT;
+	if (*text == '.') {
+		text++;
+		for (uint64_t worth = PER_PERCENT / 10; *text >= '0' && *text <= '9'; worth /= 10)
+			*amount += (uint64_t)(*text++ - '0') * worth;
+	}
+	return strcmp(text, "%") == 0;
+}
+
+int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
+{
+	bool is_margin = *budget->text == '+', is_count = budget->gauge == HL_GAUGE_ALLOCS;
+	const char *text = budget->text + is_margin;
+	uint64_t amount;
+
+	if (is_count ? hl_parse_count(text, &amount) : hl_parse_size(text, &amount))
+		budget->form = is_margin ? HL_BUDGET_MARGIN : HL_BUDGET_ABSOLUTE;
+	else if (is_margin && parse_percent(text, &amount))
+		budget->form = HL_BUDGET_RELATIVE;
+	else
+		return HL_FAIL(error, -EINVAL,
+		               "--%s needs a %s, or with -d a margin such as +5%% or +%s, not \"%s\"",
+		               budget->option,
+		               is_count ? "count such as 5000 or 2M" : "size such as 512K or 1.5G",
+		               is_count ? "100" : "10M", budget->text);
+	budget->amount = (int64_t)amount;
+	return 0;
+}
+
+static int64_t margin_of(const struct hl_budget *budget, int64_t old)
+{
+	if (budget->form == HL_BUDGET_MARGIN)
+		return budget->amount;
+	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / 100 / PER_PERCENT;
+	return margin > INT64_MAX ? INT64_MAX : (int64_t)margin;
+}
+
+int64_t hl_budget_limit(const struct hl_budget *budget, int64_t old)
+{
+	if (budget->form == HL_BUDGET_ABSOLUTE)
+		return budget->amount;
+	return hl_sum(old, MAX(margin_of(budget, old), hl_gauges[budget->gauge].least_margin));
+}

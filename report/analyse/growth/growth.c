@@ -1,0 +1,289 @@
+#include "report/analyse/growth/growth.h"
+
+#include "common/sys/strbuf.h"
+#include "report/analyse/blame/blame.h"
+#include "report/analyse/growth/stretch.h"
+#include "report/model/unseen.h"
+#include "report/util/figures.h"
+#include "report/util/progress.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* However long Python takes over its imports, a module is loaded once, so they are no leak. Only after this
+ * many seconds may they be something else: a program that loads modules again and again. */
+enum { LONGEST_IMPORT_S = 60 };
+
+/* What lies between a site's blamed line and its allocation. */
+enum path { PLAIN, SHORTENED, THROUGH_IMPORT };
+
+/* Lists, whose links are indexes + 1. */
+struct group {
+	uint32_t last_site, change_count;
+};
+
+struct finder {
+	const struct hl_details *details; /* the heap's, or its mappings */
+	const struct hl_history *history;
+	struct hl_stretch stretch;
+	uint32_t *site_before;   /* of the same group */
+	bool *is_import;         /* by site */
+	uint32_t *last_change;   /* by site */
+	uint32_t *change_before; /* of the same site */
+	struct group *groups;
+	size_t group_count;
+	struct hl_details *found[HL_TREND_NONE];
+};
+
+/* Adds the site's live bytes at each point. */
+static void add_series(const struct finder *finder, size_t site, int64_t *series)
+{
+	const struct hl_stretch *stretch = &finder->stretch;
+	int64_t steps[HL_TREND_MOST_POINTS + 1], live = 0;
+
+	memset(steps, 0, (stretch->times.count + 1) * sizeof *steps);
+	for (uint32_t link = finder->last_change[site]; link; link = finder->change_before[link - 1]) {
+		int64_t *step = &steps[hl_stretch_point_of(stretch, link - 1)];
+		*step = hl_sum(*step,
+		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LEAKED_BYTES]);
+	}
+	for (size_t i = 0; i < stretch->times.count; i++) {
+		live = stretch->change_end[i] == SIZE_MAX
+		               ? hl_details_site(finder->details, site)->costs.of[HL_COST_LEAKED_BYTES]
+		               : hl_sum(live, steps[i]);
+		series[i] = hl_sum(series[i], live);
+	}
+}
+
+static enum path path_of(const struct hl_stacks *stacks, uint32_t node, uint32_t blamed)
+{
+	enum path path = PLAIN;
+
+	for (; node; node = node == blamed ? 0 : hl_stacks_node(stacks, node)->parent) {
+		const struct hl_frame *frame = hl_stacks_innermost(stacks, node);
+		if (frame->file && hl_starts_with(frame->file, "<frozen importlib."))
+			return THROUGH_IMPORT;
+		if (frame->marker == HL_MARKER_GAP)
+			path = SHORTENED;
+	}
+	return path;
+}
+
+/* A large import has so many stacks that the later ones are shortened, and lose the frames that would tell.
+ * They count as imports where their place has others. */
+static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, struct hl_blame *blame)
+{
+	size_t count = finder->details->sites.count;
+	uint8_t *paths = hl_alloc(count, sizeof *paths);
+	bool *place_imports = hl_alloc(hl_blame_place_count(blame), sizeof *place_imports);
+
+	for (size_t i = 0; i < count; i++) {
+		paths[i] = path_of(stacks, hl_details_site(finder->details, i)->node,
+		                   hl_blame_node_of(blame, i));
+		place_imports[hl_blame_place_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
+	}
+	for (size_t i = 0; i < count; i++)
+		finder->is_import[i] = paths[i] != PLAIN && place_imports[hl_blame_place_of(blame, i)];
+	free(paths);
+	free(place_imports);
+}
+
+static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool is_mapping, bool by_stack)
+{
+	const struct hl_details *details = finder->details;
+	const struct hl_history *history = finder->history;
+	struct hl_blame *blame = hl_blame_new(stacks, details);
+
+	finder->group_count = by_stack ? details->sites.count : hl_blame_place_count(blame);
+	finder->groups = hl_alloc(finder->group_count, sizeof *finder->groups);
+	finder->site_before = hl_alloc(details->sites.count, sizeof(uint32_t));
+	finder->is_import = hl_alloc(details->sites.count, sizeof(bool));
+	finder->last_change = hl_alloc(details->sites.count, sizeof(uint32_t));
+	finder->change_before = hl_alloc(history->changes.count, sizeof(uint32_t));
+	for (size_t i = 0; i < details->sites.count; i++) {
+		struct group *group = &finder->groups[by_stack ? i : hl_blame_place_of(blame, i)];
+		finder->site_before[i] = group->last_site;
+		group->last_site = (uint32_t)i + 1;
+	}
+	for (size_t i = 0; i < history->changes.count; i++) {
+		const struct hl_change *change = &history->changes.items[i];
+		uint32_t id = change->is_mapping == is_mapping
+		                      ? hl_set_find(&details->sites, &change->site.node)
+		                      : 0;
+		if (!id || !change->site.costs.of[HL_COST_LEAKED_BYTES])
+			continue;
+		finder->change_before[i] = finder->last_change[id - 1];
+		finder->last_change[id - 1] = (uint32_t)i + 1;
+		finder->groups[by_stack ? id - 1 : hl_blame_place_of(blame, id - 1)].change_count++;
+	}
+	if (stacks->has_python)
+		mark_imports(finder, stacks, blame);
+	hl_blame_free(blame);
+}
+
+static double gain_of(const int64_t *series, struct hl_trend trend)
+{
+	return (double)series[trend.to] - (double)series[trend.from];
+}
+
+static void add_site(const struct finder *finder, size_t site, struct hl_trend trend, const int64_t *series)
+{
+	double rate = trend.seconds > 0 ? gain_of(series, trend) * HL_RATE_SECONDS / trend.seconds : 0;
+	const struct hl_site *whole = hl_details_site(finder->details, site);
+	struct hl_costs costs = { 0 };
+
+	costs.of[HL_COST_RATE] = (int64_t)MAX(MIN(rate, 1e18), -1e18);
+	costs.of[HL_COST_LEAKED_BYTES] = MAX(series[trend.to], series[finder->stretch.times.count - 1]);
+	/* It grew on after its last moment, and the peak is nearer to when it was freed. */
+	if (trend.kind == HL_TREND_FREED)
+		costs.of[HL_COST_LEAKED_BYTES] =
+			MAX(costs.of[HL_COST_LEAKED_BYTES], whole->costs.of[HL_COST_PEAK_BYTES]);
+	if (!hl_costs_are_zero(&costs))
+		hl_details_add(finder->found[trend.kind], whole->node, &costs);
+}
+
+/* Whether the place as a whole ever gained a quarter of what one of its stacks did. If not, that stack only
+ * takes over what the others give up, as in a full cache that is filled in two ways. */
+static bool shows_in_place(const int64_t *place, const int64_t *stack, struct hl_trend trend)
+{
+	double lowest = (double)place[trend.from], gain = 0;
+
+	for (size_t i = trend.from; i <= trend.to; i++) {
+		lowest = MIN(lowest, (double)place[i]);
+		gain = MAX(gain, (double)place[i] - lowest);
+	}
+	return gain >= gain_of(stack, trend) / 4;
+}
+
+static struct hl_trend trend_of_import(const struct hl_trend_times *times, const int64_t *series)
+{
+	struct hl_trend trend = hl_trend_of(times, series);
+
+	if (hl_trend_has_rate(trend.kind) && times->until_s[trend.to] > LONGEST_IMPORT_S)
+		trend.kind = HL_TREND_UNCLEAR;
+	else if (trend.kind != HL_TREND_NONE)
+		trend.kind = HL_TREND_LEVELLED;
+	return trend;
+}
+
+/* A place's imports are judged apart from the rest of it. A stack that leaks may share its place with a
+ * restless buffer, so it gets a look of its own. */
+static void judge(const struct finder *finder, const struct group *group)
+{
+	const struct hl_trend_times *times = &finder->stretch.times;
+	int64_t imports[HL_TREND_MOST_POINTS] = { 0 }, place[HL_TREND_MOST_POINTS] = { 0 };
+
+	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1])
+		add_series(finder, link - 1, finder->is_import[link - 1] ? imports : place);
+
+	struct hl_trend of_imports = trend_of_import(times, imports), of_place = hl_trend_of(times, place);
+	/* An import statement also allocates a little by itself. */
+	bool is_all_import = gain_of(imports, of_place) > 16 * MAX(gain_of(place, of_place), 0);
+	bool looks_at_stacks = of_place.kind != HL_TREND_GROWING && finder->site_before[group->last_site - 1];
+	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1]) {
+		int64_t stack[HL_TREND_MOST_POINTS] = { 0 };
+		struct hl_trend trend = of_place;
+		add_series(finder, link - 1, stack);
+		if (is_all_import || finder->is_import[link - 1]) {
+			trend = of_imports;
+		} else if (looks_at_stacks) {
+			struct hl_trend own = hl_trend_of(times, stack);
+			if (hl_trend_has_rate(own.kind) && own.kind < trend.kind &&
+			    shows_in_place(place, stack, own))
+				trend = own;
+		}
+		if (trend.kind != HL_TREND_NONE)
+			add_site(finder, link - 1, trend, stack);
+	}
+}
+
+/* Finds when the imports were all but done, and when the clean-up began: while the program frees everything
+ * else, a leak rests. What the heap tells holds for the mappings too. */
+static void find_phases(struct finder *finder)
+{
+	struct hl_trend_times *times = &finder->stretch.times;
+	int64_t all[HL_TREND_MOST_POINTS] = { 0 }, imports[HL_TREND_MOST_POINTS] = { 0 };
+	size_t loaded = 0;
+
+	for (size_t i = 0; i < finder->details->sites.count; i++) {
+		if (times->ends_in_exit)
+			add_series(finder, i, all);
+		if (finder->is_import[i])
+			add_series(finder, i, imports);
+	}
+	times->before_clean_up = MIN(times->before_clean_up, hl_trend_before_clean_up(times, all));
+	while (imports[loaded] < imports[times->before_clean_up - 1] / 10 * 9 &&
+	       loaded + 1 < times->before_clean_up)
+		loaded++;
+	times->work_start_s = MAX(times->work_start_s, times->since_s[loaded]);
+}
+
+static void find(struct finder *finder, const struct hl_stacks *stacks, bool is_mapping, bool by_stack)
+{
+	link_up(finder, stacks, is_mapping, by_stack);
+	find_phases(finder);
+	for (size_t i = 0; i < finder->group_count; i++) {
+		if (finder->groups[i].change_count)
+			judge(finder, &finder->groups[i]);
+		hl_progress("Looking for growth", i, finder->group_count);
+	}
+	free(finder->groups);
+	free(finder->site_before);
+	free(finder->is_import);
+	free(finder->last_change);
+	free(finder->change_before);
+}
+
+/* An allocator that fills what it has reserved makes no call that would show it. */
+static double rate_of_unseen(const struct hl_process *view, const struct hl_trend_times *times)
+{
+	const struct hl_details *details = view->details;
+	int64_t beyond_heap[HL_TREND_MOST_POINTS] = { 0 }, latest = 0;
+
+	if (details->filter.applied || !hl_unseen_is_much(view, hl_unseen_of(view, NULL).most_bytes))
+		return 0;
+	for (size_t i = 0, next = 0; i < times->count; beyond_heap[i++] = latest) {
+		for (; next < details->timeline.count; next++) {
+			const struct hl_point *point = &details->timeline.items[next];
+			if ((double)point->time_ns / 1e9 > times->until_s[i])
+				break;
+			if (point->rss_max_bytes >= 0)
+				latest =
+					(int64_t)((uint64_t)point->rss_max_bytes -
+				                  MIN((uint64_t)point->rss_max_bytes, point->heap_max_bytes));
+		}
+	}
+	struct hl_trend trend = hl_trend_of(times, beyond_heap);
+	double gain = gain_of(beyond_heap, trend);
+	return hl_trend_has_rate(trend.kind) && gain >= 4 * HL_UNSEEN_NOISE ? gain / trend.seconds : 0;
+}
+
+void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when ends[2],
+                    bool by_stack)
+{
+	struct hl_details *details = view->details;
+	struct hl_growth *growth = &details->growth;
+	struct finder finder = { details, &details->history, .stretch = hl_stretch_of(view, ends) };
+	const struct hl_stretch *stretch = &finder.stretch;
+	bool is_out_of_sight = view->exit_state == HL_EXIT_KILLED || view->exit_state == HL_EXIT_UNKNOWN;
+
+	*growth = (struct hl_growth){ .from_ns = stretch->from_ns,
+		                      .to_ns = stretch->to_ns,
+		                      .points = stretch->times.count,
+		                      .rest_ns = hl_stretch_rest_ns(stretch),
+		                      .may_have_rested = stretch->reaches_end && is_out_of_sight };
+	for (int kind = 0; kind < HL_TREND_NONE; kind++) {
+		finder.found[kind] = growth->sites[kind] = hl_details_new();
+		finder.found[kind]->is_sampled = details->is_sampled;
+	}
+	if (growth->points < HL_TREND_FEWEST_POINTS)
+		return;
+	find(&finder, stacks, false, by_stack);
+	growth->unseen_bytes_per_s = rate_of_unseen(view, &stretch->times);
+	if (!details->mappings)
+		return;
+	finder.details = details->mappings;
+	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+		finder.found[kind] = hl_details_part(&growth->sites[kind]->mappings);
+	find(&finder, stacks, true, by_stack);
+}

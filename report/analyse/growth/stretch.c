@@ -1,0 +1,108 @@
+#include "report/analyse/growth/stretch.h"
+
+#include "report/analyse/view/moment.h"
+
+#include <sys/param.h>
+
+enum { LONGEST_USUAL_SAVING_PAUSE_NS = 2000000000 };
+
+/* The part of a rest that lies outside the stretch is cut off. */
+static void add_point(struct hl_stretch *stretch, uint64_t since_ns, uint64_t until_ns, size_t change_end)
+{
+	struct hl_trend_times *times = &stretch->times;
+	double before_s = times->count ? times->until_s[times->count - 1] : (double)stretch->from_ns / 1e9;
+
+	until_ns = MIN(until_ns, stretch->to_ns);
+	times->since_s[times->count] = MAX((double)MIN(since_ns, until_ns) / 1e9, before_s);
+	times->until_s[times->count] = MAX((double)until_ns / 1e9, before_s);
+	stretch->change_end[times->count++] = change_end;
+}
+
+/* Dumps can make the moments too many. Then the last one of each slice of the time is taken. */
+static void add_moments(struct hl_stretch *stretch, const struct hl_moment *moments, size_t count)
+{
+	enum { MOST = HL_TREND_MOST_POINTS - 2 };
+	uint64_t slice_ns =
+		count > MOST ? (moments[count - 1].time_ns - moments[0].time_ns) / (MOST - 2) + 1 : 1;
+
+	for (size_t i = 0; i < count; i++)
+		if (i + 1 == count || moments[i].time_ns / slice_ns != moments[i + 1].time_ns / slice_ns)
+			add_point(stretch, moments[i].since_ns, moments[i].time_ns, moments[i].change_end);
+}
+
+/* A running process that is not heard from is at rest. But a profile that is only saved now and then must
+ * have gone unsaved for far longer than a busy process would leave it. */
+static struct hl_instant find(const struct hl_process *view, struct hl_when when)
+{
+	struct hl_instant instant = hl_moment_find(view, when);
+	const struct hl_profile_facts *profile = &view->profile;
+
+	if (instant.is_end && view->exit_state == HL_EXIT_RUNNING && hl_process_may_run(view) &&
+	    (!profile->stale ||
+	     profile->silent_ns > MAX(profile->time_ns / 2, (uint64_t)LONGEST_USUAL_SAVING_PAUSE_NS)))
+		instant.time_ns = profile->time_ns + profile->silent_ns;
+	return instant;
+}
+
+/* A time that falls into a rest is itself known, though the moment that tells of it comes later. */
+static uint64_t time_of(struct hl_instant instant)
+{
+	return instant.asked.kind == HL_WHEN_TIME
+	               ? MAX(MIN(instant.asked.time_ns, instant.time_ns), instant.since_ns)
+	               : instant.time_ns;
+}
+
+struct hl_stretch hl_stretch_of(const struct hl_process *view, const struct hl_when ends[2])
+{
+	const struct hl_history *history = &view->details->history;
+	const struct hl_moment *moments = history->moments.items;
+	struct hl_instant from = ends[0].kind ? find(view, ends[0]) : (struct hl_instant){ 0 };
+	struct hl_instant to = find(view, ends[1]);
+	struct hl_stretch stretch = { .from_ns = time_of(from), .to_ns = time_of(to) };
+	size_t first = 0, end = history->moments.count;
+	bool has_end = to.is_end && !history->is_cut;
+
+	while (first < end && moments[first].time_ns < from.time_ns)
+		first++;
+	while (end > first && moments[end - 1].time_ns > to.time_ns)
+		end--;
+	if (!from.time_ns && !view->profile.inherited_bytes)
+		add_point(&stretch, 0, 0, 0);
+	if (end > first) {
+		if (!has_end)
+			stretch.to_ns = MIN(stretch.to_ns, moments[end - 1].time_ns);
+		add_moments(&stretch, moments + first, end - first);
+	}
+	if (has_end)
+		add_point(&stretch, to.since_ns, to.time_ns, SIZE_MAX);
+	stretch.reaches_end = has_end && stretch.to_ns == to.time_ns;
+	stretch.times.ends_in_exit = stretch.reaches_end && view->exit_state == HL_EXIT_EXITED;
+	stretch.times.before_clean_up = stretch.times.count;
+	return stretch;
+}
+
+size_t hl_stretch_point_of(const struct hl_stretch *stretch, size_t change)
+{
+	size_t low = 0, high = stretch->times.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (stretch->change_end[middle] > change)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+uint64_t hl_stretch_rest_ns(const struct hl_stretch *stretch)
+{
+	const struct hl_trend_times *times = &stretch->times;
+	double end = (double)stretch->to_ns / 1e9, length = end - (double)stretch->from_ns / 1e9;
+
+	/* Before the sixth point, too little would be left to look at. */
+	for (size_t i = times->count; i-- >= HL_TREND_FEWEST_POINTS && times->until_s[i] > end - length / 20;)
+		if (times->until_s[i] - times->since_s[i] > length / 10)
+			return (uint64_t)MIN(times->since_s[i] * 1e9, 1e18);
+	return 0;
+}

@@ -1,0 +1,200 @@
+#include "report/analyse/job/job.h"
+
+#include "report/analyse/job/ranks.h"
+#include "report/util/figures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* A forked child starts with its parent's heap. Unless it adds a sixteenth, that heap is the parent's news.
+ */
+static bool only_inherited(const struct hl_process *process)
+{
+	int64_t inherited = process->profile.inherited_bytes;
+
+	return inherited && (int64_t)process->record.peak_bytes - inherited <= inherited / 16;
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct hl_process *a = *(struct hl_process *const *)left,
+				*b = *(struct hl_process *const *)right;
+
+	if (only_inherited(a) != only_inherited(b))
+		return only_inherited(a) - only_inherited(b);
+	if (a->record.peak_bytes != b->record.peak_bytes)
+		return HL_COMPARE(b->record.peak_bytes, a->record.peak_bytes);
+	if (a->allocated_bytes != b->allocated_bytes)
+		return HL_COMPARE(b->allocated_bytes, a->allocated_bytes);
+	return a->record.rank != b->record.rank ? HL_COMPARE(a->record.rank, b->record.rank)
+	                                        : HL_COMPARE(a, b);
+}
+
+static int by_host_and_pid(const void *left, const void *right)
+{
+	const struct hl_process *a = *(struct hl_process *const *)left,
+				*b = *(struct hl_process *const *)right;
+	int order = strcmp(a->record.host, b->record.host);
+
+	return order ? order : HL_COMPARE(a->record.pid, b->record.pid);
+}
+
+static int highest_sum_first(const void *left, const void *right)
+{
+	const struct hl_host *a = left, *b = right;
+
+	return a->vmhwm_bytes != b->vmhwm_bytes ? HL_COMPARE(b->vmhwm_bytes, a->vmhwm_bytes)
+	                                        : strverscmp(a->name, b->name);
+}
+
+/* Adds the processes that have the pid of the first, and returns their number. The images of one process
+ * never exist together, so only the highest counts. */
+static size_t add_pid(struct hl_host *host, struct hl_process *const *processes, size_t count)
+{
+	int64_t sum = 0, replaced = 0, lasting = 0;
+	size_t same = 0;
+
+	for (; same < count && by_host_and_pid(processes, &processes[same]) == 0; same++) {
+		int64_t vmhwm = processes[same]->record.vmhwm_bytes;
+		if (processes[same]->exit_state == HL_EXIT_REPLACED) {
+			replaced = MAX(replaced, vmhwm);
+		} else {
+			sum = hl_sum(sum, MAX(vmhwm, 0));
+			host->unknown_vmhwm += vmhwm < 0;
+			host->old_vmhwm += vmhwm >= 0 && processes[same]->rss_is_old;
+			lasting++;
+		}
+	}
+	host->processes += MAX(lasting, 1);
+	host->vmhwm_bytes = hl_sum(host->vmhwm_bytes, MAX(sum, replaced));
+	return same;
+}
+
+static size_t count_own(const struct hl_process_list *heaviest)
+{
+	size_t count = 0;
+
+	while (count < heaviest->count && !only_inherited(heaviest->items[count]))
+		count++;
+	return count ? count : heaviest->count;
+}
+
+/* Reorders `processes`. */
+static void add_hosts(struct hl_job_summary *job, struct hl_process **processes, size_t count)
+{
+	hl_sort(processes, count, sizeof(struct hl_process *), by_host_and_pid);
+	for (size_t i = 0; i < count;) {
+		struct hl_host host = { .name = processes[i]->record.host };
+		while (i < count && strcmp(processes[i]->record.host, host.name) == 0)
+			i += add_pid(&host, processes + i, count - i);
+		HL_PUSH(job->hosts, host);
+	}
+	HL_SORT(job->hosts, highest_sum_first);
+}
+
+static void add_statistics(struct hl_job_summary *job)
+{
+	struct hl_process **members = job->members.items;
+	size_t count = job->counted = count_own(&job->members);
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += (double)members[i]->record.peak_bytes;
+	for (size_t i = 0; i < job->members.count; i++)
+		job->longest_ns = MAX(job->longest_ns, members[i]->record.elapsed_ns);
+	job->minimum_bytes = (int64_t)members[count - 1]->record.peak_bytes;
+	job->median_bytes = (int64_t)((members[count / 2]->record.peak_bytes +
+	                               members[(count - 1) / 2]->record.peak_bytes) /
+	                              2);
+	job->imbalance = sum > 0 ? (double)members[0]->record.peak_bytes * (double)count / sum : 0;
+
+	/* The lighter of the middle two, or the nearest rank that has a profile. */
+	size_t middle = count / 2;
+	for (size_t distance = 0; job->by_rank && !job->median && distance <= middle; distance++) {
+		if (middle + distance < count && middle + distance &&
+		    members[middle + distance]->profile.path)
+			job->median = members[middle + distance];
+		else if (distance < middle && members[middle - distance]->profile.path)
+			job->median = members[middle - distance];
+	}
+}
+
+static bool is_shell(const struct hl_process *process)
+{
+	static const char *const shells[] = { "sh",    "bash", "dash", "ash",  "zsh",  "ksh",
+		                              "ksh93", "mksh", "csh",  "tcsh", "fish", "busybox" };
+
+	for (size_t i = 0; process->program && i < HL_COUNT_OF(shells); i++)
+		if (strcmp(process->program, shells[i]) == 0)
+			return true;
+	return false;
+}
+
+static struct hl_process *find_program(const struct hl_job_summary *job,
+                                       const struct hl_process_list *heaviest)
+{
+	for (size_t i = 0; i < heaviest->count; i++) {
+		struct hl_process *process = heaviest->items[i];
+		if ((!is_shell(process) || process->importer) && (!job->by_rank || process->record.rank >= 0))
+			return i ? process : NULL;
+	}
+	return NULL;
+}
+
+static void warn_of_missing_descendants(const struct hl_run *run, struct hl_string_list *warnings)
+{
+	struct tally {
+		uint64_t run;
+		size_t processes;
+	};
+	struct hl_set tallies = HL_SET(uint64_t, struct tally);
+
+	for (size_t i = 0; i < run->processes.count; i++)
+		((struct tally *)hl_set_entry(&tallies, &run->processes.items[i].run))->processes++;
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const struct hl_process *first = &run->processes.items[i];
+		size_t others = ((struct tally *)hl_set_entry(&tallies, &first->run))->processes - 1;
+		if (others < first->profile.descendants)
+			hl_string_list_add(
+				warnings,
+				"%s had %u other process%s in its .procs folder, and %zu could be read.",
+				hl_process_path(first), first->profile.descendants,
+				first->profile.descendants == 1 ? "" : "es", others);
+	}
+	hl_set_clear(&tallies);
+}
+
+void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole)
+{
+	struct hl_process_list all = { 0 };
+
+	*job = (struct hl_job_summary){ 0 };
+	for (size_t i = 0; i < run->processes.count; i++)
+		HL_PUSH(all, &run->processes.items[i]);
+	if (!all.count)
+		return;
+	HL_SORT(all, heaviest_first);
+	job->highest = all.items[0];
+	hl_ranks_choose(&all, &job->members);
+	job->by_rank = job->members.count > 1;
+	if (!job->by_rank) {
+		job->members.count = 0;
+		for (size_t i = 0; i < all.count; i++)
+			HL_PUSH(job->members, all.items[i]);
+	}
+	job->program = find_program(job, &all);
+	add_statistics(job);
+	hl_string_list_add_all(&job->warnings, &run->warnings);
+	hl_ranks_warn(&all, job->by_rank ? &job->members : NULL, whole, &job->warnings);
+	if (whole)
+		warn_of_missing_descendants(run, &job->warnings);
+	add_hosts(job, all.items, all.count);
+	free(all.items);
+}
+
+void hl_job_summary_free(struct hl_job_summary *job)
+{
+	free(job->members.items);
+	free(job->hosts.items);
+	hl_string_list_free(&job->warnings);
+}

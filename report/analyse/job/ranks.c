@@ -1,0 +1,313 @@
+#include "report/analyse/job/ranks.h"
+
+#include "common/options/lists.h"
+#include "report/util/figures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { MAX_LISTED = 12 };
+
+/* Adds the processes that have a rank to `ranked`, and the others to `starters`. Under `srun heapline
+ * torchrun` the first processes have ranks of Slurm's, and only start those of a larger launch. */
+static void separate(const struct hl_process_list *all, struct hl_process_list *ranked,
+                     struct hl_process_list *starters)
+{
+	struct sizes {
+		uint64_t run;
+		int64_t of_first, largest;
+	};
+	struct hl_set runs = HL_SET(uint64_t, struct sizes);
+
+	for (size_t i = 0; i < all->count; i++) {
+		const struct hl_process *process = all->items[i];
+		struct sizes *sizes = hl_set_entry(&runs, &process->run);
+		sizes->largest = MAX(sizes->largest, process->profile.rank_count);
+		if (process->first)
+			sizes->of_first = MAX(sizes->of_first, process->profile.rank_count);
+	}
+	for (size_t i = 0; i < all->count; i++) {
+		struct hl_process *process = all->items[i];
+		const struct sizes *sizes = hl_set_entry(&runs, &process->run);
+		bool is_outer = sizes->of_first && sizes->of_first < sizes->largest &&
+		                process->profile.rank_count == sizes->of_first;
+		if (process->record.rank >= 0 && !is_outer)
+			HL_PUSH(*ranked, process);
+		else
+			HL_PUSH(*starters, process);
+	}
+	hl_set_clear(&runs);
+}
+
+void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen)
+{
+	struct rank {
+		uint64_t run;
+		int64_t number;
+	};
+	struct hl_set seen = HL_SET(struct rank, struct rank);
+	struct hl_process_list ranked = { 0 }, starters = { 0 };
+
+	separate(all, &ranked, &starters);
+	for (size_t i = 0; i < ranked.count; i++) {
+		struct rank rank = { ranked.items[i]->run, ranked.items[i]->record.rank };
+		size_t known = seen.count;
+		if (hl_set_add(&seen, &rank) > known)
+			HL_PUSH(*chosen, ranked.items[i]);
+	}
+	free(ranked.items);
+	free(starters.items);
+	hl_set_clear(&seen);
+}
+
+/* Rising numbers, written as "1, 4-7". */
+struct number_list {
+	struct {
+		int64_t first, last;
+	} spans[MAX_LISTED];
+	size_t span_count;
+	int64_t count, last;
+	bool cut;
+};
+
+static void add_numbers(struct number_list *list, int64_t first, int64_t last)
+{
+	if (first > last || (list->count && last <= list->last))
+		return;
+	if (list->count && !list->cut && first == list->last + 1) {
+		list->spans[list->span_count - 1].last = last;
+	} else if (list->span_count < MAX_LISTED) {
+		list->spans[list->span_count].first = first;
+		list->spans[list->span_count++].last = last;
+	} else {
+		list->cut = true;
+	}
+	list->count += last - first + 1;
+	list->last = last;
+}
+
+static void warn_of(struct hl_string_list *warnings, const struct number_list *list, const char *fault)
+{
+	char buffer[MAX_LISTED * 24 + 64];
+	struct hl_strbuf text = HL_TEXT(buffer);
+
+	for (size_t i = 0; i < list->span_count; i++) {
+		hl_strbuf_format(&text, "%s%ld", i ? ", " : "", list->spans[i].first);
+		if (list->spans[i].last > list->spans[i].first)
+			hl_strbuf_format(&text, "-%ld", list->spans[i].last);
+	}
+	if (list->cut)
+		hl_strbuf_format(&text, ", ... (%s in all)", hl_count(list->count).text);
+	if (list->count)
+		hl_string_list_add(warnings, "%s: rank%s %s", fault, hl_plural(list->count), buffer);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct hl_process *a = *(struct hl_process *const *)left,
+				*b = *(struct hl_process *const *)right;
+
+	return a->record.rank != b->record.rank ? HL_COMPARE(a->record.rank, b->record.rank)
+	                                        : HL_COMPARE(a, b);
+}
+
+static void add_unless_filtered(struct number_list *list, const char *filter, int64_t from, int64_t to)
+{
+	int64_t first = 0, last = 0;
+
+	if (!filter || strnlen(filter, HL_MAX_TEXT_VALUE + 1) > HL_MAX_TEXT_VALUE) {
+		add_numbers(list, from, to);
+		return;
+	}
+	for (; from <= to && hl_ranks_next(filter, from, &first, &last); from = last + 1)
+		add_numbers(list, first, MIN(last, to));
+}
+
+static void warn_of_missing(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+{
+	struct number_list missing = { 0 };
+	const char *filter = ranked->items[0]->profile.rank_filter;
+	int64_t next = 0, expected = 0;
+
+	for (size_t i = 0; i < ranked->count; i++) {
+		add_unless_filtered(&missing, filter, next, (int64_t)ranked->items[i]->record.rank - 1);
+		next = (int64_t)ranked->items[i]->record.rank + 1;
+		expected = MAX(expected, ranked->items[i]->profile.rank_count);
+	}
+	add_unless_filtered(&missing, filter, next, expected - 1);
+	warn_of(warnings, &missing, "missing from the files that were read");
+}
+
+static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_process_list *members,
+                               struct hl_string_list *warnings)
+{
+	struct number_list lists[HL_END_COUNT] = { 0 }, unseen = { 0 };
+	struct hl_process_list telling = { 0 };
+
+	/* A rank may end helpers of its own. Its first and its heaviest process tell how it fared. */
+	for (size_t i = 0; i < members->count; i++)
+		HL_PUSH(telling, members->items[i]);
+	for (size_t i = 0; i < ranked->count; i++)
+		if (ranked->items[i]->first)
+			HL_PUSH(telling, ranked->items[i]);
+	HL_SORT(telling, by_rank);
+	for (size_t i = 0; i < telling.count; i++) {
+		const struct hl_process *process = telling.items[i];
+		add_numbers(process->never_seen ? &unseen : &lists[hl_end_of(process)], process->record.rank,
+		            process->record.rank);
+	}
+	free(telling.items);
+	warn_of(warnings, &unseen, "never seen by heapline, or could not write");
+	warn_of(warnings, &lists[HL_END_CRASHED], "crashed, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_BY_PIPE], "ended by SIGPIPE, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_GONE], "gone, and not known to have exited");
+	warn_of(warnings, &lists[HL_END_KILLED], "killed or crashed, so the peak may have been higher");
+	warn_of(warnings, &lists[HL_END_UNKNOWN], "did not exit, so killed or still running on another host");
+	warn_of(warnings, &lists[HL_END_RUNNING], "still running");
+}
+
+static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+{
+	struct number_list doubled = { 0 }, claimed = { 0 };
+	const struct hl_process *previous = NULL;
+	char *fault = NULL;
+
+	for (size_t i = 0; i < ranked->count; i++) {
+		const struct hl_process *process = ranked->items[i];
+		if (!process->first)
+			continue;
+		bool is_same_rank = previous && previous->record.rank == process->record.rank;
+		if (is_same_rank && previous->run == process->run) {
+			add_numbers(&claimed, process->record.rank, process->record.rank);
+		} else if (is_same_rank) {
+			add_numbers(&doubled, process->record.rank, process->record.rank);
+			if (!fault)
+				fault = hl_format("two files with one rank, such as %s and %s",
+				                  hl_process_path(previous), hl_process_path(process));
+		}
+		previous = process;
+	}
+	if (fault)
+		warn_of(warnings, &doubled, fault);
+	free(fault);
+	warn_of(warnings, &claimed, "claimed by several processes, and shown as the heaviest");
+}
+
+/* 0 if unknown. A shell in a Slurm step of one task, and an mpirun in it, are no launch of their own. */
+static int launch_size(const struct hl_process *process)
+{
+	return process->profile.rank_count > 1 ? process->profile.rank_count : 0;
+}
+
+static bool of_other_launch(const struct hl_process *process, const struct hl_process *newest)
+{
+	int size = launch_size(newest);
+
+	if (process->profile.path && process->profile.run_id != newest->profile.run_id)
+		return true;
+	return size &&
+	       (process->record.rank >= size || (launch_size(process) && launch_size(process) != size));
+}
+
+static void warn_of_launches(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+{
+	const struct hl_process *newest = NULL;
+	struct number_list others = { 0 };
+
+	for (size_t i = 0; i < ranked->count; i++) {
+		const struct hl_process *process = ranked->items[i];
+		if (process->profile.path &&
+		    (!newest || process->profile.start_unix_ns > newest->profile.start_unix_ns))
+			newest = process;
+	}
+	for (size_t i = 0; newest && i < ranked->count; i++)
+		if (of_other_launch(ranked->items[i], newest))
+			add_numbers(&others, ranked->items[i]->record.rank, ranked->items[i]->record.rank);
+	warn_of(warnings, &others, "different launches are mixed, with files from before the newest");
+}
+
+struct starter {
+	uint64_t run, host_and_pid;
+};
+
+/* Launches below one first process share its run. A rank begins where a process without one starts it. */
+static void warn_of_restarts(const struct hl_process_list *unranked, const struct hl_process_list *ranked,
+                             struct hl_string_list *warnings)
+{
+	struct hl_set starters = HL_SET(struct starter, struct starter);
+	const struct hl_process *previous = NULL;
+	struct number_list restarted = { 0 };
+
+	for (size_t i = 0; ranked->count && i < unranked->count; i++) {
+		const struct hl_process *process = unranked->items[i];
+		if (process->exit_state != HL_EXIT_REPLACED) {
+			struct starter starter = { process->run,
+				                   hl_process_pid_key(process, process->record.pid) };
+			hl_set_add(&starters, &starter);
+		}
+	}
+	for (size_t i = 0; starters.count && i < ranked->count; i++) {
+		const struct hl_process *process = ranked->items[i];
+		struct starter parent = { process->run,
+			                  hl_process_pid_key(process, process->profile.parent_pid) };
+		if (!process->profile.path || !hl_set_find(&starters, &parent))
+			continue;
+		if (previous && previous->record.rank == process->record.rank &&
+		    previous->run == process->run && previous->record.pid != process->record.pid)
+			add_numbers(&restarted, process->record.rank, process->record.rank);
+		previous = process;
+	}
+	hl_set_clear(&starters);
+	warn_of(warnings, &restarted, "started by more than one launch, and shown as the heaviest");
+}
+
+static int by_job(const void *left, const void *right)
+{
+	return strverscmp((*(struct hl_process *const *)left)->record.job,
+	                  (*(struct hl_process *const *)right)->record.job);
+}
+
+/* Returns whether there are several. */
+static bool warn_of_jobs(const struct hl_process_list *all, struct hl_string_list *warnings)
+{
+	struct hl_process_list sorted = { 0 };
+	char buffer[MAX_LISTED * (HL_RECORD_FIELD_SIZE + 2) + 8];
+	struct hl_strbuf text = HL_TEXT(buffer);
+	int64_t jobs = 0;
+
+	/* A process that cleared its environment has no job, and is not of another one for that. */
+	for (size_t i = 0; i < all->count; i++)
+		if (*all->items[i]->record.job || all->items[i]->first)
+			HL_PUSH(sorted, all->items[i]);
+	HL_SORT(sorted, by_job);
+	for (size_t i = 0; i < sorted.count; i++) {
+		const char *job = sorted.items[i]->record.job;
+		if ((i == 0 || by_job(&sorted.items[i - 1], &sorted.items[i])) && ++jobs <= MAX_LISTED)
+			hl_strbuf_format(&text, "%s%s", i ? ", " : "", *job ? job : "(none)");
+	}
+	if (jobs > 1)
+		hl_string_list_add(warnings, "records of %s jobs are mixed: %s%s", hl_count(jobs).text,
+		                   buffer, jobs > MAX_LISTED ? ", ..." : "");
+	free(sorted.items);
+	return jobs > 1;
+}
+
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
+                   struct hl_string_list *warnings)
+{
+	struct hl_process_list ranked = { 0 }, starters = { 0 };
+
+	separate(all, &ranked, &starters);
+	HL_SORT(ranked, by_rank);
+	/* Rank 0 stands for the job. Another rank alone was picked by hand. */
+	if (whole && ranked.count && (members || ranked.items[0]->record.rank == 0))
+		warn_of_missing(&ranked, warnings);
+	if (members)
+		warn_of_unfinished(&ranked, members, warnings);
+	warn_of_doubles(&ranked, warnings);
+	if (!warn_of_jobs(all, warnings))
+		warn_of_launches(&ranked, warnings);
+	warn_of_restarts(&starters, &ranked, warnings);
+	free(starters.items);
+	free(ranked.items);
+}

@@ -1,0 +1,17 @@
+/* ranks.h: which processes make up each rank, and what is wrong with the set of ranks.
+ *
+ * A rank's children and earlier images have its number too. Within one run they are one rank. */
+#ifndef HL_ANALYSE_JOB_RANKS_H
+#define HL_ANALYSE_JOB_RANKS_H
+
+#include "report/model/process.h"
+
+/* Adds the first process of each rank of each run in `all`, and keeps their order. */
+void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
+
+/* Missing, unfinished and doubled ranks, and records of several jobs or launches. Only a `whole` job can
+ * miss ranks. `members` has the heaviest process of each rank, and is NULL unless there are several ranks. */
+void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
+                   struct hl_string_list *warnings);
+
+#endif

@@ -1,0 +1,346 @@
+#include "report/analyse/view/caveats.h"
+
+#include "report/formats/import.h"
+#include "report/util/figures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static void add_exit_state(const struct hl_process *process, struct hl_string_list *notes)
+{
+	bool current = process->profile.path && !process->profile.stale;
+	const char *snapshot = "The figures are those of its last snapshot.";
+
+	if (process->never_seen) {
+		hl_string_list_add(notes,
+		                   "heapline never saw this program, or could not write: there is only the "
+		                   "record from before its start.");
+		hl_string_list_add(
+			notes,
+			"It may be static or setuid, have ended as it was loaded, or have met a full disk.");
+		return;
+	}
+	if (hl_process_awaits_interim_record(process))
+		snapshot = "The figures are those of its start.";
+	const char *reach = current || process->exit_state == HL_EXIT_EXITED
+	                            ? "The figures reach to its last allocation."
+	                            : snapshot;
+	struct hl_figure signal = hl_end_signal_name(process->exit.signal);
+	switch (hl_end_of(process)) {
+	case HL_END_EXITED:
+		if (!hl_end_is_orderly(process))
+			hl_string_list_add(notes, "The process exited by a system call of its own. %s",
+			                   reach);
+		break;
+	case HL_END_BY_PARENT:
+		hl_string_list_add(notes, "Its parent ended the process%s%s. %s",
+		                   process->exit.signal ? " with " : "",
+		                   process->exit.signal ? signal.text : "", reach);
+		break;
+	case HL_END_BY_PIPE:
+		hl_string_list_add(
+			notes, "The process wrote to a pipe or socket that was closed, which ended it. %s",
+			reach);
+		break;
+	case HL_END_CRASHED:
+		hl_string_list_add(notes, "The process crashed with %s. %s", signal.text, reach);
+		break;
+	case HL_END_GONE:
+		hl_string_list_add(
+			notes,
+			"The process is gone. Go exits by a system call of its own, so how it ended is not "
+			"known. %s",
+			reach);
+		break;
+	case HL_END_RUNNING:
+		if (process->pack)
+			hl_string_list_add(notes, "The process was still running when it was packed. %s",
+			                   current ? "The figures are those of that moment." : snapshot);
+		else
+			hl_string_list_add(notes, "The process is still running. %s",
+			                   current ? "The figures are those of this moment." : snapshot);
+		break;
+	case HL_END_KILLED:
+		if (process->exit.signal)
+			hl_string_list_add(notes,
+			                   "The process was killed by %s, which its parent did not send. %s",
+			                   signal.text, reach);
+		else
+			hl_string_list_add(
+				notes,
+				"The process did not exit: most likely it was killed or it crashed. %s",
+				reach);
+		break;
+	case HL_END_REPLACED:
+		hl_string_list_add(notes, "The process was replaced by exec. The figures end there.");
+		if (process->successor_unseen)
+			hl_string_list_add(
+				notes, "The program after exec was not seen: it may be static or setuid, "
+				       "have a cleared environment, or have lost the permission to write.");
+		break;
+	default:
+		hl_string_list_add(
+			notes,
+			"The process has not exited. Whether it is still running on %s or was killed "
+			"cannot be seen from here.",
+			process->record.host);
+		break;
+	}
+}
+
+static void add_losses(const struct hl_profile_facts *profile, struct hl_string_list *notes)
+{
+	const uint32_t known =
+		HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_UNSEEN | HL_LOSS_QUOTA;
+
+	if (profile->losses & HL_LOSS_FILE)
+		hl_string_list_add(notes, "Some stacks were lost: the profile could not grow (%s).",
+		                   profile->loss_errno ? strerror((int)profile->loss_errno)
+		                                       : "cause unknown");
+	if (profile->losses & HL_LOSS_MEMORY)
+		hl_string_list_add(notes, "Some stacks were lost: heapline got no memory for its tables.");
+	if (profile->losses & HL_LOSS_QUOTA)
+		hl_string_list_add(
+			notes, "Some stacks were lost: stack:memory had no room even for shortened ones.");
+	if (profile->losses & HL_LOSS_BUSY)
+		hl_string_list_add(notes, "Some stacks were lost: calls came while heapline was interrupted, "
+		                          "by a signal for example.");
+	if (profile->losses & HL_LOSS_FREES)
+		hl_string_list_add(
+			notes, "Some frees could not be matched with their stacks, so live and peak bytes "
+			       "are estimates.");
+	if (profile->losses & HL_LOSS_UNSEEN)
+		hl_string_list_add(notes,
+		                   "The program also allocates or frees in ways that heapline cannot see, "
+		                   "so the figures may be far off.");
+	if (profile->losses & ~known)
+		hl_string_list_add(
+			notes, "Some data was lost, for a reason that this heapline-report does not know.");
+}
+
+static void add_choices(const struct hl_process *process, struct hl_string_list *notes)
+{
+	const char *scope = process->merged ? " in some processes" : "";
+	uint32_t flags = process->profile.flags;
+
+	if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
+		hl_string_list_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
+	else if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_PYTHON_RAW))
+		hl_string_list_add(
+			notes,
+			"What Python's raw allocator gave is in no figure%s (python:raw=false), nor is "
+			"what a thread allocated with recording off.",
+			scope);
+	else if (flags & HL_FLAG_PARTIAL)
+		hl_string_list_add(
+			notes,
+			"Recording was off for some threads (heapline_disable or filter:enabled). What "
+			"they allocated meanwhile is in no figure.");
+	if (flags & HL_FLAG_DESCENDANTS_BARRED)
+		hl_string_list_add(
+			notes, "Some of its children, or the program that it ran next, are missing: after it "
+			       "gave up privileges or entered a sandbox, they could make no files.");
+	if (flags & HL_FLAG_SAMPLED && process->details)
+		hl_string_list_add(
+			notes,
+			"Stacks were sampled: the figures of places, threads and tags are estimated. %s",
+			process->sum_is_estimate ? "So are the sums of peak and live bytes, as they "
+						   "leave out what children inherited."
+						 : "The totals are exact.");
+	if (hl_process_setting(process, HL_OPT_STACK_MODE) == HL_STACK_NONE)
+		hl_string_list_add(notes, "Call stacks were off%s (stack:mode=none).", scope);
+	if (flags & HL_FLAG_TAGS_LOST)
+		hl_string_list_add(
+			notes,
+			"Some tags were not stored, so the enclosing ones have their costs. They were too "
+			"deep or too many, or came while heapline was interrupted.");
+}
+
+static void add_cutbacks(uint32_t flags, struct hl_string_list *notes)
+{
+	static const struct {
+		enum hl_profile_flag flag;
+		const char *text;
+	} cutbacks[] = {
+		{ HL_FLAG_SHORTENED,
+		  "Some stacks have \"" HL_GAP_LABEL "\". Their blamed lines are exact, but the figures of "
+		  "callers are lower bounds, and filters and suppressions cannot match what is left out." },
+		{ HL_FLAG_CELLS_SHARED, "Some of those have no thread or tag." },
+		{ HL_FLAG_THREADS_FOLDED, "Later threads share names, with * for numbers." },
+		{ HL_FLAG_TAGS_FOLDED, "Later tags share names, with * for numbers." },
+		{ HL_FLAG_UNLISTED, "Some code has no name or no lines." },
+		{ HL_FLAG_DUMPS_THINNED, "Some dumps were dropped." },
+	};
+	char *text = hl_copy("heapline recorded less, to stay within stack:memory. Totals are exact.");
+
+	for (size_t i = 0; i < HL_COUNT_OF(cutbacks); i++)
+		if (flags & cutbacks[i].flag)
+			hl_append(&text, " %s", cutbacks[i].text);
+	if (flags & HL_FLAGS_OF_QUOTA)
+		hl_string_list_add(notes, "%s To record more, raise stack:memory.", text);
+	free(text);
+}
+
+static void add_python(const struct hl_process *process, struct hl_string_list *notes)
+{
+	bool has_objects = hl_process_setting(process, HL_OPT_PYTHON_OBJ);
+	bool has_mem = hl_process_setting(process, HL_OPT_PYTHON_MEM);
+
+	if (process->profile.flags & HL_FLAG_PYTHON_JIT)
+		hl_string_list_add(
+			notes, "Some code ran under a JIT. If it is Python's own, lines within loops may be "
+			       "wrong: run with PYTHON_JIT=0.");
+	if (process->profile.flags & HL_FLAG_SECOND_PYTHON)
+		hl_string_list_add(notes, HL_SECOND_PYTHON ".");
+	if (process->details->python.is_read && !(has_objects && has_mem))
+		hl_string_list_add(notes, "Python's small blocks are %s (%s).",
+		                   has_objects || has_mem ? "counted only in part"
+		                                          : "not counted, and their arenas are mappings",
+		                   has_objects ? "python:mem=false"
+		                   : has_mem   ? "python:obj=false"
+		                               : "python:obj=false, python:mem=false");
+}
+
+static int64_t peak_of_all_sites(const struct hl_details *details)
+{
+	return hl_details_unfiltered(details).of[HL_COST_PEAK_BYTES];
+}
+
+static void check_peak(const struct hl_process *process, struct hl_string_list *notes)
+{
+	int64_t peak = (int64_t)process->record.peak_bytes, sites = peak_of_all_sites(process->details);
+	int64_t tolerance = hl_process_peak_error(process);
+
+	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES) || process->is_interval ||
+	    (process->at.asked.kind && process->at.asked.kind != HL_WHEN_PEAK))
+		return;
+	if (process->baseline)
+		sites = hl_sum(sites, peak_of_all_sites(process->baseline->details));
+	if (process->profile.peak_moved)
+		hl_string_list_add(
+			notes, "The peak rose while the profile was read, so its make-up is approximate.");
+	else if (!process->details->is_sampled && llabs(hl_sum(sites, -peak)) > tolerance)
+		hl_string_list_add(notes,
+		                   "The sites add up to %s bytes at the peak, but the peak is %s bytes.",
+		                   hl_count(sites).text, hl_count(peak).text);
+}
+
+/* The setting that keeps from a stack the frames by which the runtime's own blocks are known, or NULL. */
+static const char *hides_leftovers(const struct hl_process *process)
+{
+	enum { DEPTH_NEEDED = 8 };
+
+	if (hl_process_setting(process, HL_OPT_STACK_MODE) != HL_STACK_BACKTRACE)
+		return "stack:mode";
+	if (hl_process_setting(process, HL_OPT_STACK_SKIP) > HL_OWN_FRAMES)
+		return "stack:skip";
+	return hl_process_setting(process, HL_OPT_STACK_DEPTH) < DEPTH_NEEDED ? "stack:depth" : NULL;
+}
+
+static void add_own(const struct hl_process *process, struct hl_string_list *notes)
+{
+	if (process->importer)
+		hl_string_list_add(notes, "%s", process->importer->lacks);
+	else if (!process->at.asked.kind || process->at.is_end)
+		add_exit_state(process, notes);
+	if (hl_process_awaits_interim_record(process))
+		hl_string_list_add(
+			notes,
+			"No snapshot was taken yet: the peak is under 16 MiB, unless none could be written.");
+	if (process->rss_is_old && process->record.vmhwm_bytes >= 0 && !process->importer)
+		hl_string_list_add(
+			notes, "VmHWM and VmRSS are from an earlier sample. The true VmHWM %s%s.",
+			process->exit.max_rss_bytes ? "is at most " : "may be far higher",
+			process->exit.max_rss_bytes
+				? hl_size(MAX(process->exit.max_rss_bytes, process->record.vmhwm_bytes)).text
+				: "");
+	if (process->at.is_lost)
+		hl_string_list_add(notes,
+		                   "That moment was not kept or cannot be read, so another stands in.");
+	add_losses(&process->profile, notes);
+	add_choices(process, notes);
+	add_cutbacks(process->profile.flags, notes);
+	if (process->profile.inherited_bytes)
+		hl_string_list_add(notes,
+		                   "It is a forked child. Peak and live bytes include what it inherited: %s.",
+		                   hl_size(process->profile.inherited_bytes).text);
+	if (!process->details)
+		return;
+	if (process->profile.stale)
+		hl_string_list_add(notes, "The sites are as of %s s, when the profile was last written.",
+		                   hl_seconds(process->profile.time_ns).text);
+	check_peak(process, notes);
+	add_python(process, notes);
+	if (hides_leftovers(process) && process->record.live_bytes && !process->at.asked.kind)
+		hl_string_list_add(
+			notes,
+			"Suppressions miss frames that %s dropped, so the runtime's own blocks may pass "
+			"for leaks.",
+			hides_leftovers(process));
+	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
+		hl_string_list_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
+		                          "mappings may be off.");
+	if (hl_process_setting(process, HL_OPT_OUTPUT_LOOP_SUPPRESS))
+		hl_string_list_add(notes, "Recursion is folded into one turn (output:loop-suppress).");
+	if (process->profile.rank_filter)
+		hl_string_list_add(notes, "Only these ranks were recorded: %s (filter:ranks).",
+		                   process->profile.rank_filter);
+	if (hl_process_setting(process, HL_OPT_INFO_HIDDEN))
+		hl_string_list_add(notes,
+		                   "The host, the command line and folders are left out (info:hidden).");
+	if (process->profile.frees_moved)
+		hl_string_list_add(notes,
+		                   "Threads were freeing each other's blocks while the profile was read, so "
+		                   "live figures may be low.");
+	hl_string_list_add_all(notes, &process->details->notes);
+}
+
+/* What a format lacks names its tool, so it need not be said of both runs. */
+static bool repeats_what_is_lacking(const struct hl_string_list *notes, const char *note)
+{
+	for (size_t i = 0; hl_importers[i]; i++)
+		if (strcmp(note, hl_importers[i]->lacks) == 0)
+			return hl_string_list_have(notes, note);
+	return false;
+}
+
+void hl_caveats_of(const struct hl_process *process, struct hl_string_list *notes)
+{
+	const struct hl_process *old = process->baseline;
+	struct hl_string_list of_old = { 0 };
+
+	if (process->absent || (old && old->absent))
+		hl_string_list_add(notes, "Only the %s run has this process, so it is compared with nothing.",
+		                   process->absent ? "old" : "new");
+	if (old && process->is_interval && old->at.is_lost)
+		hl_string_list_add(notes,
+		                   "The first moment was not kept or cannot be read, so another stands in.");
+	add_own(process, notes);
+	if (old && !process->is_interval)
+		add_own(old, &of_old);
+	for (size_t i = 0; i < of_old.count; i++)
+		if (!repeats_what_is_lacking(notes, of_old.items[i]))
+			hl_string_list_add(notes, "Old run: %s", of_old.items[i]);
+	hl_string_list_free(&of_old);
+}
+
+void hl_caveats_of_no_stacks(const struct hl_process *view, struct hl_string_list *notes)
+{
+	const struct hl_process *old = view->baseline;
+
+	if (old)
+		hl_string_list_add(notes,
+		                   "Only totals are compared: the %s run has no profile that can be read.",
+		                   hl_process_has_profile(view) || view->absent ? "old" : "new");
+	else if (view->bad_profile)
+		hl_string_list_add(notes, "There are no call stacks: its profile cannot be read.");
+	else if (view->emptied_profile && !view->never_seen)
+		hl_string_list_add(notes, "There are no call stacks: its profile is empty.");
+	else if (!view->never_seen)
+		hl_string_list_add(
+			notes,
+			"There are no call stacks: the record has no profile of its own beside it. That "
+			"was not copied, or the run had "
+			"--summary-only, or was preloaded by hand without HEAPLINE_STACK_ENABLED=true, "
+			"or could not write one: see its stderr.");
+}

@@ -1,0 +1,19 @@
+/* view.h: processes as the options show them: at some moment, filtered, with suppressions marked, merged, and
+ * less the old run. A view is a copy, so the run's own processes stay as they were recorded. */
+#ifndef HL_ANALYSE_VIEW_VIEW_H
+#define HL_ANALYSE_VIEW_VIEW_H
+
+#include "report/analyse/view/report.h"
+
+/* What an export of everything holds: the sum with --merge, else each subject. */
+struct hl_subject *hl_view_subjects(struct hl_report *report, size_t *count);
+/* The one whose details matter most. */
+struct hl_subject *hl_view_main_subject(struct hl_report *report);
+/* `process` is of report->run. */
+struct hl_subject *hl_view_subject_of(struct hl_report *report, const struct hl_process *process);
+
+/* Valid until it is closed. That of the main subject stays, so that all outputs show the same moment. */
+const struct hl_process *hl_view_open(struct hl_report *report, struct hl_subject *subject);
+void hl_view_close(struct hl_report *report, struct hl_subject *subject);
+
+#endif

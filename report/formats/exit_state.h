@@ -1,0 +1,24 @@
+/* exit_state.h: whether a process that has not exited is running or gone, or cannot be told from here. */
+#ifndef HL_FORMATS_EXIT_STATE_H
+#define HL_FORMATS_EXIT_STATE_H
+
+#include "report/model/process.h"
+
+/* A pid alone proves nothing, since pids are reused. */
+struct hl_sighting {
+	const char *host;
+	int pid;
+	const char *boot_id;    /* empty if unknown */
+	uint64_t start_ticks;   /* 0 if unknown */
+	uint32_t pid_namespace; /* 0 if unknown */
+	uint64_t seen_unix_ns;  /* when it was alive for certain */
+};
+
+enum hl_exit_state hl_exit_state_of_unfinished(const struct hl_sighting *sighting);
+
+/* Once the exit_state is settled: takes VmHWM and VmRSS of a running process from /proc, VmHWM of one that
+ * did not finish from what its parent was told, and sets rss_is_old. A process from a pack stays as it was
+ * packed. */
+void hl_process_update_rss(struct hl_process *process);
+
+#endif

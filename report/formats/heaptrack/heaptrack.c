@@ -1,0 +1,195 @@
+/* Makes a process and its details of what lines.c keeps. */
+#include "report/formats/heaptrack/heaptrack.h"
+
+#include "common/run/secrets.h"
+#include "report/model/process.h"
+#include "report/util/path.h"
+
+#include <string.h>
+
+static bool recognise(const char *start, size_t size)
+{
+	(void)size;
+	for (start += strspn(start, " \t\r\n"); *start == '#'; start += strspn(start, " \t\r\n"))
+		start += strcspn(start, "\r\n");
+	if (hl_starts_with(start, "v ")) {
+		size_t digits = strspn(start + 2, HL_HEAPTRACK_DIGITS);
+		return digits >= strlen("10000") && strchr(" \r\n", start[2 + digits]);
+	}
+	/* Version 0, which is to be refused by its name. */
+	return (hl_starts_with(start, "X ") || hl_starts_with(start, "x ") || hl_starts_with(start, "s ")) &&
+	       strstr(start, "\nt ") && strstr(start, "\n+ ");
+}
+
+static void free_data(void *imported)
+{
+	struct hl_heaptrack *data = imported;
+
+	for (size_t i = 0; i < data->strings.count; i++)
+		free(data->strings.items[i]);
+	free(data->strings.items);
+	free(data->places.items);
+	free(data->addresses.items);
+	free(data->nodes.items);
+	free(data->kinds.items);
+	hl_event_sums_free(&data->tally);
+	free(data->command);
+	hl_string_list_free(&data->suppressions);
+	free(data);
+}
+
+static void name_process(struct hl_process *process, const char *command)
+{
+	char *path = hl_format("%.*s", (int)strcspn(command, " "), command);
+
+	process->profile.command = hl_copy(command);
+	hl_mask_command(process->profile.command);
+	process->program = hl_copy(hl_path_name(path));
+	free(path);
+}
+
+static int read_process(struct hl_stream *stream, struct hl_process *process, struct hl_string_list *warnings,
+                        struct hl_error *error)
+{
+	struct hl_heaptrack *data = process->imported = hl_alloc(1, sizeof *data);
+	const struct hl_event_sums *tally = &data->tally;
+	struct hl_record *record = &process->record;
+	int result = hl_heaptrack_parse(stream, data, warnings, error);
+
+	if (result < 0)
+		return result;
+	if (data->command && *data->command)
+		name_process(process, data->command);
+	record->elapsed_ns = process->profile.time_ns = tally->time_ns;
+	record->allocs = tally->allocs;
+	record->frees = tally->frees;
+	record->peak_bytes = (uint64_t)tally->peak_bytes;
+	record->peak_time_ns = tally->peak_time_ns;
+	record->live_bytes = (uint64_t)tally->live_bytes;
+	process->has_requested_sizes = true;
+	record->complete = data->is_whole;
+	process->exit_state = data->is_whole ? HL_EXIT_EXITED : HL_EXIT_UNKNOWN;
+	if (tally->peak_rss_bytes) {
+		record->vmhwm_bytes = tally->peak_rss_bytes;
+		record->vmrss_bytes = tally->rss_bytes;
+	}
+	return 0;
+}
+
+/* The frame of each place. 0 for those in heaptrack's own hooks. */
+static uint32_t *name_places(const struct hl_heaptrack *data, struct hl_stacks *stacks)
+{
+	const char **strings = hl_alloc(data->strings.count, sizeof *strings);
+	uint32_t *frames = hl_alloc(data->places.count, sizeof *frames);
+
+	for (size_t i = 0; i < data->strings.count; i++)
+		strings[i] = hl_intern(&stacks->strings, data->strings.items[i]);
+	for (size_t a = 0; a < data->addresses.count; a++) {
+		const struct hl_heaptrack_address *address = &data->addresses.items[a];
+		const char *module = strings[address->module];
+		if (module && hl_starts_with(hl_path_name(module), "libheaptrack_"))
+			continue;
+		for (uint32_t i = 0; i < address->place_count; i++) {
+			const struct hl_heaptrack_place *place =
+				&data->places.items[address->first_place + i];
+			uint32_t line = strings[place->file] ? place->line : 0;
+			frames[address->first_place + i] =
+				hl_stacks_add_frame(stacks, &(struct hl_frame){
+								    .function = strings[place->function],
+								    .file = strings[place->file],
+								    .module = module,
+								    .address = line ? 0 : address->address,
+								    .line = line,
+								    .absolute = !line && address->address,
+								    .inlined = i + 1 < address->place_count,
+							    });
+		}
+	}
+	free(strings);
+	return frames;
+}
+
+static uint32_t caller_of_new(struct hl_stacks *stacks, uint32_t node)
+{
+	for (; node; node = hl_stacks_node(stacks, node)->parent) {
+		const char *function = hl_stacks_innermost(stacks, node)->function;
+		if (!function || !hl_is_operator_new(function))
+			return node;
+	}
+	return hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
+}
+
+/* The stack of each site of the tally, by its id. */
+static uint32_t *name_sites(const struct hl_heaptrack *data, struct hl_stacks *stacks)
+{
+	uint32_t *frames = name_places(data, stacks), *named = hl_alloc(data->nodes.count, sizeof *named);
+	uint32_t *sites = hl_alloc(data->tally.sites.count + 1, sizeof *sites);
+
+	for (size_t id = 0; id < data->nodes.count; id++) {
+		const struct hl_heaptrack_node *node = &data->nodes.items[id];
+		const struct hl_heaptrack_address *address = &data->addresses.items[node->address];
+		named[id] = named[node->parent];
+		for (uint32_t i = address->place_count; id && frames[address->first_place] && i--;)
+			named[id] = hl_stacks_add_node(stacks, named[id], frames[address->first_place + i]);
+		if (node->site)
+			sites[node->site] = caller_of_new(stacks, named[id]);
+	}
+	free(named);
+	free(frames);
+	return sites;
+}
+
+static void list_modules(const struct hl_heaptrack *data, struct hl_stacks *stacks,
+                         struct hl_details *details)
+{
+	bool *is_listed = hl_alloc(data->strings.count, sizeof *is_listed);
+
+	for (size_t i = 0; i < data->addresses.count; i++) {
+		uint32_t module = data->addresses.items[i].module;
+		if (data->strings.items[module] && !is_listed[module])
+			HL_PUSH(details->builds,
+			        { .module = hl_intern(&stacks->strings, data->strings.items[module]) });
+		is_listed[module] = true;
+	}
+	free(is_listed);
+}
+
+static void load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks)
+{
+	const struct hl_heaptrack *data = process->imported;
+	const struct hl_event_sums *tally = &data->tally;
+	struct hl_details *details = process->details;
+	uint32_t *nodes = name_sites(data, stacks);
+
+	for (uint32_t site = 1; site <= tally->sites.count; site++) {
+		struct hl_costs costs = hl_event_sums_costs(tally, site);
+		if (!hl_costs_are_zero(&costs))
+			hl_details_add(details, nodes[site], &costs);
+	}
+	list_modules(data, stacks, details);
+	if (wishes.history)
+		details->history = hl_event_sums_history(tally, nodes);
+	for (size_t i = 0; i < tally->points.count; i++)
+		HL_PUSH(details->timeline, tally->points.items[i]);
+	details->histograms.lacks_sizes = false;
+	for (size_t i = 0; i < data->kinds.count; i++)
+		details->histograms.sizes[hl_size_bucket((uint64_t)data->kinds.items[i].size)] +=
+			data->kinds.items[i].allocs;
+	hl_string_list_add_all(&details->suppressions, &data->suppressions);
+	if (data->was_attached)
+		hl_string_list_add(&details->notes,
+		                   "heaptrack attached to a running process. What was allocated "
+		                   "before is in no figure.");
+	free(nodes);
+}
+
+const struct hl_importer hl_heaptrack_importer = {
+	.name = "heaptrack data",
+	.lacks = "heaptrack's bytes are those requested, not the usable ones. Its RSS is sampled, its "
+		 "addresses are not offsets in a binary, and it has no pid, host, threads, tags, reallocs or "
+		 "mappings.",
+	.recognise = recognise,
+	.read = read_process,
+	.load = load,
+	.free = free_data,
+};

@@ -1,0 +1,192 @@
+#include "report/formats/hlprof/copy.h"
+
+#include "report/formats/pack/part.h"
+
+#include <string.h>
+
+enum { ATTEMPTS = 3 };
+
+/* Each may refer to those after it. Unknown tables come before them all. */
+static const uint32_t order[] = {
+	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,    HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
+	HL_CHUNK_MOMENTS,    HL_CHUNK_PIECES,   HL_CHUNK_MAPPINGS,    HL_CHUNK_CELLS,
+	HL_CHUNK_REMOTES,    HL_CHUNK_SIZES,    HL_CHUNK_TIMELINE,    HL_CHUNK_RESIDENCY,
+	HL_CHUNK_REALLOCS,   HL_CHUNK_TAGGINGS, HL_CHUNK_TAGS,        HL_CHUNK_THREADS,
+	HL_CHUNK_NODES,      HL_CHUNK_FRAMES,   HL_CHUNK_FUNCTIONS,   HL_CHUNK_MODULES,
+	HL_CHUNK_STRINGS,
+};
+/* Padding is never copied, so its number is free to mean this. */
+enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
+
+struct copier {
+	struct hl_chunk_file file;
+	struct hl_profile_copy *snapshot;
+	struct hl_profile_header header; /* the one that goes with the copied cells */
+	struct hl_bytes earlier;         /* a table, to see whether it changes */
+	struct hl_table cells;           /* only their spans */
+	bool moments_moved;
+};
+
+static bool is_of(uint32_t table, uint32_t type)
+{
+	if (table != UNKNOWN_TABLES)
+		return type == table;
+	for (size_t i = 0; i < HL_COUNT_OF(order); i++)
+		if (type == order[i])
+			return false;
+	return type != HL_CHUNK_PADDING;
+}
+
+static int copy_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
+                      struct hl_bytes *into)
+{
+	struct hl_chunk chunk;
+	int result = hl_chunks_look_at(file, place, &chunk);
+
+	if (result < 0 || !chunk.count)
+		return result;
+	size_t size = (size_t)chunk.count * chunk.entry_size, padding = -size % HL_CHUNK_ALIGN;
+	chunk.size = sizeof chunk + size + padding;
+	if (into->count + chunk.size > HL_PART_SIZE_LIMIT)
+		return HL_FAIL(file->error, -EFBIG, "%s holds more than 2 GiB, which is the limit for a pack",
+		               file->path);
+	hl_bytes_add(into, &chunk, sizeof chunk);
+	uint8_t *entries = hl_bytes_extend(into, size + padding);
+	memset(entries + size, 0, padding);
+	return hl_chunks_copy(file, place->offset + sizeof chunk, entries, size);
+}
+
+static int copy_table(struct hl_chunk_file *file, uint32_t table, struct hl_bytes *into)
+{
+	int result = hl_chunks_refresh(file);
+
+	for (size_t i = 0; result == 0 && i < file->chunks.count; i++)
+		if (is_of(table, file->chunks.items[i].type))
+			result = copy_chunk(file, &file->chunks.items[i], into);
+	return result < 0 ? result : hl_chunks_refresh(file);
+}
+
+static struct hl_chunk *chunk_at(const struct hl_bytes *image, size_t offset)
+{
+	return (struct hl_chunk *)(image->items + offset);
+}
+
+static void note_cells(struct copier *copier, size_t start)
+{
+	const struct hl_bytes *image = &copier->snapshot->image;
+
+	copier->cells.spans.count = 0;
+	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size)
+		HL_PUSH(copier->cells.spans,
+		        { .first_id = chunk_at(image, at)->first_id, .count = chunk_at(image, at)->count });
+	hl_table_sort(&copier->cells);
+}
+
+/* Remote parts are copied after the cells, so some may be of cells that are too new for the copy. */
+static void drop_early_frees(const struct copier *copier, size_t start)
+{
+	const struct hl_bytes *image = &copier->snapshot->image;
+
+	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size) {
+		const struct hl_chunk *chunk = chunk_at(image, at);
+		uint8_t *entry = image->items + at + sizeof *chunk;
+		for (size_t i = 0; i < chunk->count && chunk->entry_size >= sizeof(struct hl_cell); i++) {
+			struct hl_cell remote;
+			size_t index;
+			memcpy(&remote, entry, sizeof remote);
+			if (!hl_table_find(&copier->cells, remote.subject, &index))
+				memset(entry, 0, chunk->entry_size);
+			entry += chunk->entry_size;
+		}
+	}
+}
+
+static int copy_aside(struct copier *copier, uint32_t table)
+{
+	copier->earlier.count = 0;
+	return copy_table(&copier->file, table, &copier->earlier);
+}
+
+static bool differs_from_aside(const struct copier *copier, size_t start, size_t end)
+{
+	return copier->earlier.count != end - start ||
+	       (end > start &&
+	        memcmp(copier->earlier.items, copier->snapshot->image.items + start, end - start) != 0);
+}
+
+/* What must be seen to once a table is copied, which starts at `start` in the image. */
+static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t previous_start)
+{
+	struct hl_profile_copy *snapshot = copier->snapshot;
+	const struct hl_profile_header *now = &copier->file.header, before = copier->header;
+	int result = 0;
+
+	switch (table) {
+	case HL_CHUNK_PIECES:
+		result = copy_aside(copier, HL_CHUNK_MOMENTS);
+		copier->moments_moved = differs_from_aside(copier, previous_start, start);
+		copier->header.mapped_epoch = now->mapped_epoch;
+		return result;
+	case HL_CHUNK_MAPPINGS:
+		snapshot->peak_moved = now->mapped_epoch != before.mapped_epoch;
+		result = copy_aside(copier, HL_CHUNK_REMOTES);
+		copier->header = *now;
+		return result;
+	case HL_CHUNK_CELLS:
+		note_cells(copier, start);
+		return 0;
+	case HL_CHUNK_REMOTES:
+		snapshot->peak_moved |= now->peak_epoch != before.peak_epoch;
+		snapshot->frees_moved = differs_from_aside(copier, start, snapshot->image.count);
+		if (snapshot->frees_moved)
+			drop_early_frees(copier, start);
+		copier->header = *now;
+		copier->header.mapped_epoch = before.mapped_epoch;
+		copier->header.mapped_peak_bytes = before.mapped_peak_bytes;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int copy_once(struct copier *copier)
+{
+	struct hl_bytes *image = &copier->snapshot->image;
+	uint32_t state = copier->file.header.state; /* the tables may be from before it exited */
+	size_t previous_start = 0;
+
+	image->count = 0;
+	hl_bytes_extend(image, sizeof copier->header);
+	int result = copy_table(&copier->file, UNKNOWN_TABLES, image);
+	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++) {
+		size_t start = image->count;
+		result = copy_table(&copier->file, order[i], image);
+		if (result == 0)
+			result = follow_up(copier, order[i], start, previous_start);
+		previous_start = start;
+	}
+	copier->header.state = state;
+	copier->header.header_size = sizeof copier->header;
+	copier->header.used_size = image->count;
+	memcpy(image->items, &copier->header, sizeof copier->header);
+	return result;
+}
+
+int hl_profile_copy_take(const char *path, struct hl_profile_copy *snapshot, struct hl_error *error)
+{
+	struct copier copier = { .snapshot = snapshot };
+	int result = hl_chunks_open(&copier.file, path, NULL, error);
+
+	if (result == 0)
+		result = hl_chunks_refresh(&copier.file);
+	for (int attempt = 0; result == 0 && attempt < ATTEMPTS; attempt++) {
+		result = copy_once(&copier);
+		if (!snapshot->peak_moved && !snapshot->frees_moved && !copier.moments_moved &&
+		    copier.header.state == copier.file.header.state)
+			break;
+	}
+	free(copier.earlier.items);
+	hl_table_free(&copier.cells);
+	hl_chunks_close(&copier.file);
+	return result;
+}

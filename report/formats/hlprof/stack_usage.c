@@ -1,0 +1,78 @@
+#include "report/formats/hlprof/stack_usage.h"
+
+#include <string.h>
+
+struct candidate {
+	uint32_t thread;
+	const char *name;
+	const struct hl_stack_usage_entry *entry;
+};
+
+static const struct hl_stack_usage_frame *frames_of(const struct hl_stack_usage_entry *entry,
+                                                    const struct hl_table *frames)
+{
+	return entry->frame_count
+	               ? (const struct hl_stack_usage_frame *)frames->entries + (entry->first_frame - 1)
+	               : NULL;
+}
+
+/* No frame is in two entries, so `frames_left` bounds the work. */
+static bool is_whole(const struct hl_stack_usage_entry *entry, const struct hl_table *frames,
+                     size_t frame_count, size_t *frames_left)
+{
+	if (!entry->bytes || (entry->bytes | entry->stack_bytes | entry->time_ns) > INT64_MAX ||
+	    entry->frame_count > *frames_left ||
+	    (entry->frame_count &&
+	     (!entry->first_frame || entry->first_frame - 1 > frames->count - entry->frame_count)))
+		return false;
+	*frames_left -= entry->frame_count;
+
+	const struct hl_stack_usage_frame *own = frames_of(entry, frames);
+	for (uint32_t i = 0; i < entry->frame_count; i++)
+		if (!own[i].frame || own[i].frame > frame_count)
+			return false;
+	return hl_stack_usage_checksum(entry, own) == entry->checksum;
+}
+
+static int deepest_first(const void *left, const void *right)
+{
+	const struct hl_stack_usage_entry *a = &((const struct hl_thread_stack_usage *)left)->entry,
+					  *b = &((const struct hl_thread_stack_usage *)right)->entry;
+
+	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes) : HL_COMPARE(a->thread, b->thread);
+}
+
+void hl_stack_usage_take(const struct hl_table *entries, const struct hl_table *frames, size_t frame_count,
+                         const struct hl_threading *threading, struct hl_stack_usage_list *depths)
+{
+	struct hl_set candidates = HL_SET(uint32_t, struct candidate);
+	const struct hl_stack_usage_entry *entry = entries->entries;
+	size_t frames_left = hl_table_is_dense(frames) ? frames->count : 0;
+
+	for (size_t i = 0; i < threading->threads.count; i++) {
+		const struct hl_thread_group *thread = &threading->threads.items[i];
+		for (size_t n = 0; n < thread->ids.count; n++)
+			((struct candidate *)hl_set_entry(&candidates, &thread->ids.items[n]))->name =
+				thread->name;
+	}
+	for (size_t i = 0; i < entries->count; i++, entry++) {
+		struct candidate *best = hl_set_entry(&candidates, &entry->thread);
+		if (is_whole(entry, frames, frame_count, &frames_left) &&
+		    (!best->entry || entry->bytes > best->entry->bytes))
+			best->entry = entry;
+	}
+	for (size_t id = 1; id <= candidates.count; id++) {
+		const struct candidate *best = hl_set_at(&candidates, id);
+		if (!best->entry)
+			continue;
+		struct hl_thread_stack_usage depth = { *best->entry, best->name ? hl_copy(best->name) : NULL,
+			                               hl_alloc(best->entry->frame_count,
+			                                        sizeof *depth.frames) };
+		if (depth.entry.frame_count)
+			memcpy(depth.frames, frames_of(best->entry, frames),
+			       depth.entry.frame_count * sizeof *depth.frames);
+		HL_PUSH(*depths, depth);
+	}
+	HL_SORT(*depths, deepest_first);
+	hl_set_clear(&candidates);
+}

@@ -1,0 +1,66 @@
+#include "report/formats/import.h"
+
+#include "report/util/escape.h"
+#include "report/util/path.h"
+
+#include <string.h>
+
+enum { START_SIZE = 16 << 10 };
+
+int hl_import_recognise(struct hl_stream *stream, const struct hl_importer **importer, struct hl_error *error)
+{
+	int result = 1;
+
+	*importer = NULL;
+	while (result > 0 && stream->size < START_SIZE)
+		result = hl_stream_fill(stream, error);
+	if (result < 0)
+		return result;
+	hl_stream_take(stream, hl_bom_size(stream->data));
+	for (size_t i = 0; !*importer && hl_importers[i]; i++)
+		if (hl_importers[i]->recognise(stream->data, stream->size))
+			*importer = hl_importers[i];
+	return 0;
+}
+
+int hl_import_read(struct hl_run *run, const struct hl_importer *importer, struct hl_stream *stream,
+                   struct hl_process *process, struct hl_error *error)
+{
+	*process = (struct hl_process){
+		.record = { .rank = -1, .pid = -1, .vmhwm_bytes = -1, .vmrss_bytes = -1, .complete = true },
+		.profile = { .path = hl_copy(stream->path),
+		             .run_id = hl_hash_string(0, stream->path),
+		             .flags = HL_FLAG_ROOT },
+		.importer = importer,
+	};
+	int result = importer->read(stream, process, &run->warnings, error);
+
+	if (result < 0)
+		hl_process_free(process);
+	return result;
+}
+
+static void charge_to_no_thread(struct hl_details *details)
+{
+	details->threading = hl_threading_new();
+	uint32_t scope = hl_threading_threadless(details->threading);
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		struct hl_site site = *hl_details_site(details, i);
+		site.scope = scope;
+		hl_threading_charge(details->threading, &site);
+	}
+	for (size_t i = 0; i < details->history.changes.count; i++)
+		details->history.changes.items[i].site.scope = scope;
+}
+
+void hl_import_load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks)
+{
+	struct hl_details *details = process->details = hl_details_new();
+
+	details->unknown = process->unknown;
+	details->histograms.lacks_sizes = details->histograms.lacks_reallocs = true;
+	process->importer->load(process, wishes, stacks);
+	if (wishes.threads && !details->threading)
+		charge_to_no_thread(details);
+}

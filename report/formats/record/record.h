@@ -1,0 +1,17 @@
+/* record.h: reads a record of version 1 or 2, also as editors and spreadsheets save it. */
+#ifndef HL_FORMATS_RECORD_RECORD_H
+#define HL_FORMATS_RECORD_RECORD_H
+
+#include "common/format/record.h"
+#include "report/util/error.h"
+
+enum { HL_RECORD_SIZE_LIMIT = 16384 };
+
+/* `content` is the start of any file, with a NUL after its `size` bytes. */
+bool hl_record_recognise(const char *content, size_t size);
+
+/* Changes `content`. `path` is for the message. */
+int hl_record_parse(char *content, size_t size, const char *path, struct hl_record *record,
+                    struct hl_error *error);
+
+#endif

@@ -1,0 +1,259 @@
+#include "report/symbols/elf/signature.h"
+
+#include "common/sys/strbuf.h"
+#include "report/symbols/demangle.h"
+#include "report/util/memory.h"
+#include "report/util/path.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+/* References in a damaged file may go round in circles. */
+enum { MAX_REFERENCES = 16, MAX_STEPS = 2000, MAX_NAME_SIZE = 8192 };
+
+struct composer {
+	struct hl_units *units;
+	struct hl_strbuf text;
+	int steps;
+};
+
+static Dwarf_Die follow(Dwarf_Die *start, unsigned reference)
+{
+	Dwarf_Die die = *start, next;
+	Dwarf_Attribute attribute;
+
+	for (int i = 0;
+	     i < MAX_REFERENCES && dwarf_formref_die(dwarf_attr(&die, reference, &attribute), &next); i++)
+		die = next;
+	return die;
+}
+
+Dwarf_Die hl_die_origin(Dwarf_Die *function)
+{
+	return follow(function, DW_AT_abstract_origin);
+}
+
+char *hl_signature_demangled(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	const char *symbol = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+
+	if (!symbol)
+		symbol =
+			dwarf_formstring(dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+	if (!symbol)
+		return NULL;
+	char *base = hl_symbol_base(symbol), *name = hl_demangle(base);
+	free(base);
+	return name;
+}
+
+static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
+}
+
+/* As the demangler spells it, so that a function has one name whether or not it was inlined. */
+static const char *base_type_name(const char *name)
+{
+	static const char *const spellings[][2] = {
+		{ "long int", "long" },           { "long unsigned int", "unsigned long" },
+		{ "short int", "short" },         { "short unsigned int", "unsigned short" },
+		{ "long long int", "long long" }, { "long long unsigned int", "unsigned long long" },
+	};
+
+	for (size_t i = 0; name && i < HL_COUNT_OF(spellings); i++)
+		if (strcmp(name, spellings[i][0]) == 0)
+			return spellings[i][1];
+	return name ? name : "?";
+}
+
+static void add_qualified(struct composer *composer, Dwarf_Die *die);
+static void add_parameters(struct composer *composer, Dwarf_Die *function);
+
+static const char *type_suffix(int tag)
+{
+	switch (tag) {
+	case DW_TAG_pointer_type:
+		return "*";
+	case DW_TAG_reference_type:
+		return "&";
+	case DW_TAG_rvalue_reference_type:
+		return "&&";
+	case DW_TAG_const_type:
+		return " const";
+	case DW_TAG_volatile_type:
+		return " volatile";
+	case DW_TAG_array_type:
+		return " []";
+	case DW_TAG_ptr_to_member_type:
+		return " ::*";
+	case DW_TAG_typedef:
+	case DW_TAG_restrict_type:
+		return "";
+	default:
+		return NULL;
+	}
+}
+
+/* Other typedefs are looked through, as in a mangled name. */
+static bool names_unnamed_type(Dwarf_Die *type)
+{
+	Dwarf_Die inner;
+
+	return dwarf_tag(type) == DW_TAG_typedef && type_of(type, &inner) &&
+	       !type_suffix(dwarf_tag(&inner)) && dwarf_tag(&inner) != DW_TAG_subroutine_type &&
+	       !dwarf_diename(&inner);
+}
+
+static void add_type(struct composer *composer, Dwarf_Die *type)
+{
+	Dwarf_Die inner;
+
+	if (++composer->steps > MAX_STEPS)
+		return;
+	if (!type) {
+		hl_strbuf_add(&composer->text, "void");
+		return;
+	}
+	int tag = dwarf_tag(type);
+	const char *suffix = type_suffix(tag);
+	if (suffix && !names_unnamed_type(type)) {
+		add_type(composer, type_of(type, &inner));
+		hl_strbuf_add(&composer->text, suffix);
+	} else if (tag == DW_TAG_subroutine_type) {
+		add_type(composer, type_of(type, &inner));
+		hl_strbuf_add(&composer->text, " ");
+		add_parameters(composer, type);
+	} else if (tag == DW_TAG_base_type) {
+		hl_strbuf_add(&composer->text, base_type_name(dwarf_diename(type)));
+	} else {
+		add_qualified(composer, type);
+	}
+}
+
+static void add_parameter_list(struct composer *composer, Dwarf_Die *owner, int *count)
+{
+	Dwarf_Die die, type;
+
+	if (++composer->steps > MAX_STEPS || dwarf_child(owner, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_GNU_formal_parameter_pack) {
+			add_parameter_list(composer, &die, count);
+		} else if (tag == DW_TAG_unspecified_parameters) {
+			hl_strbuf_add(&composer->text, (*count)++ ? ", ..." : "...");
+		} else if (tag == DW_TAG_formal_parameter &&
+		           !dwarf_hasattr_integrate(&die, DW_AT_artificial)) {
+			hl_strbuf_add(&composer->text, (*count)++ ? ", " : "");
+			Dwarf_Die *passed = type_of(&die, &type);
+			if (passed && dwarf_tag(passed) == DW_TAG_const_type) /* not part of the signature */
+				passed = type_of(passed, &type);
+			add_type(composer, passed);
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void add_parameters(struct composer *composer, Dwarf_Die *function)
+{
+	int count = 0;
+
+	hl_strbuf_add(&composer->text, "(");
+	add_parameter_list(composer, function, &count);
+	hl_strbuf_add(&composer->text, ")");
+}
+
+static bool has_call_operator(Dwarf_Die *type)
+{
+	Dwarf_Die member;
+
+	for (int end = dwarf_child(type, &member); !end; end = dwarf_siblingof(&member, &member)) {
+		const char *name = dwarf_diename(&member);
+		if (name && hl_starts_with(name, "operator()"))
+			return true;
+	}
+	return false;
+}
+
+static const char *own_name(Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+
+	if (name)
+		return name;
+	if (dwarf_tag(die) == DW_TAG_namespace)
+		return "(anonymous namespace)";
+	return has_call_operator(die) ? "{lambda}" : "{unnamed}";
+}
+
+/* Those in a function, up to and with the one at `last`. */
+static unsigned count_lambdas(Dwarf_Die *scope, Dwarf_Off last, int depth)
+{
+	enum { DEEPEST_BLOCK = 64 };
+	unsigned count = 0;
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(scope, &child); !end && dwarf_dieoffset(&child) <= last;
+	     end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_lexical_block && depth < DEEPEST_BLOCK)
+			count += count_lambdas(&child, last, depth + 1);
+		else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
+			count += !dwarf_diename(&child) && has_call_operator(&child);
+	}
+	return count;
+}
+
+/* An inlined lambda has neither the compiler's number nor a line. Its place in the DWARF tells it from the
+ * others. */
+static void add_own_name(struct composer *composer, Dwarf_Die *die, Dwarf_Die *parent)
+{
+	const char *name = own_name(die);
+	bool is_among_others = strcmp(name, "{lambda}") == 0 && parent &&
+	                       dwarf_tag(parent) == DW_TAG_subprogram &&
+	                       count_lambdas(parent, UINT64_MAX, 0) > 1;
+
+	if (is_among_others)
+		hl_strbuf_format(&composer->text, "{lambda_%u}",
+		                 count_lambdas(parent, dwarf_dieoffset(die), 0));
+	else
+		hl_strbuf_add(&composer->text, name);
+}
+
+static void add_qualified(struct composer *composer, Dwarf_Die *die)
+{
+	if (++composer->steps > MAX_STEPS)
+		return;
+	Dwarf_Die origin = hl_die_origin(die), declaration = follow(&origin, DW_AT_specification), parent;
+	bool function = dwarf_tag(&origin) == DW_TAG_subprogram;
+	char *demangled = function ? hl_signature_demangled(die) : NULL;
+	if (demangled) {
+		hl_strbuf_add(&composer->text, demangled);
+		free(demangled);
+		return;
+	}
+	bool nested = hl_units_parent(composer->units, &declaration, &parent);
+	if (nested) {
+		add_qualified(composer, &parent);
+		hl_strbuf_add(&composer->text, "::");
+	}
+	add_own_name(composer, &declaration, nested ? &parent : NULL);
+	/* What is visible outside its file and is not mangled is extern "C". */
+	if (function && (nested || !dwarf_hasattr_integrate(die, DW_AT_external)))
+		add_parameters(composer, &declaration);
+}
+
+char *hl_signature_composed(struct hl_units *units, Dwarf_Die *function, bool is_cxx)
+{
+	const char *name = dwarf_diename(function);
+	char buffer[MAX_NAME_SIZE];
+	struct composer composer = { .units = units, .text = HL_TEXT(buffer) };
+
+	if (!name || !is_cxx)
+		return name ? hl_copy(name) : NULL;
+	add_qualified(&composer, function);
+	return hl_copy(composer.text.cut || composer.steps > MAX_STEPS ? name : buffer);
+}

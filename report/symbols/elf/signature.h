@@ -1,0 +1,18 @@
+/* signature.h: the full name of a function in DWARF.
+ *
+ * Mostly that is its mangled name, demangled. GCC records none for C++ functions that are static, local or in
+ * an unnamed namespace, so there the name is put together from the scopes and the parameters' types. */
+#ifndef HL_SYMBOLS_ELF_SIGNATURE_H
+#define HL_SYMBOLS_ELF_SIGNATURE_H
+
+#include "report/symbols/elf/units.h"
+
+/* To be freed. NULL if it has no mangled name. */
+char *hl_signature_demangled(Dwarf_Die *function);
+/* To be freed. NULL if it has no name. For C and extern "C" it is the plain name. */
+char *hl_signature_composed(struct hl_units *units, Dwarf_Die *function, bool is_cxx);
+
+/* What a copy of a function, inlined or not, is a copy of. */
+Dwarf_Die hl_die_origin(Dwarf_Die *function);
+
+#endif

@@ -1,0 +1,161 @@
+/* The format of callgrind_annotate and KCachegrind. They take a function's inclusive cost to be that of the
+ * calls into it, so a call has only the stacks that enter the function by it, and a made-up root calls the
+ * rest. */
+#include "report/write/exporters.h"
+
+#include "report/util/escape.h"
+#include "report/write/call_graph.h"
+#include "report/write/labels.h"
+#include "report/write/single.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const struct event {
+	enum hl_cost cost;
+	enum { ALWAYS, IN_WHOLE_RUN, AT_MOMENT } when;
+	const char *name, *meaning;
+} events[] = {
+	{ HL_COST_PEAK_BYTES, AT_MOMENT, "Live", "Bytes live" },
+	{ HL_COST_PEAK_BYTES, IN_WHOLE_RUN, "Peak", "Bytes held at the peak" },
+	{ HL_COST_LEAKED_BYTES, IN_WHOLE_RUN, "Leaked", "Bytes live at the end" },
+	{ HL_COST_ALLOCATED_BYTES, ALWAYS, "Allocated", "Bytes allocated in all" },
+	{ HL_COST_ALLOCS, ALWAYS, "Calls", "Allocations" },
+	{ HL_COST_TEMPORARY, ALWAYS, "Temporary", "Temporary allocations" },
+};
+
+enum name_kind { BINARY, SOURCE, FUNCTION, NAME_KINDS };
+
+struct writer {
+	FILE *out;
+	const struct hl_process *view;
+	struct hl_call_graph graph;
+	struct hl_set numbered[NAME_KINDS];
+};
+
+static bool has_event(const struct hl_process *view, const struct event *event)
+{
+	return event->when != (view->at.asked.kind ? IN_WHOLE_RUN : AT_MOMENT) &&
+	       hl_details_know(view->details, event->cost);
+}
+
+/* With a number, a name may start with anything. The first use defines it. */
+static void write_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
+{
+	size_t known = writer->numbered[kind].count;
+	uint32_t number = hl_set_add(&writer->numbered[kind], &name);
+
+	/* callgrind_annotate takes its own folder off the start of fl=, but not of cfl=, and so would see two
+	 * files. */
+	if (number > known)
+		hl_print_line(writer->out, "%s=(%u) %s%s", key, number,
+		              kind == SOURCE && name && *name == '/' ? "/." : "",
+		              name && name[strspn(name, " ")] ? name : "???");
+	else
+		fprintf(writer->out, "%s=(%u)\n", key, number);
+}
+
+static void write_function(struct writer *writer, uint32_t id, bool is_callee)
+{
+	static const struct hl_graph_function root = { .key.name = "(all)" };
+	const struct hl_graph_function *function = id ? hl_graph_function(&writer->graph, id) : &root;
+
+	write_name(writer, is_callee ? "cob" : "ob", BINARY, function->frame.module);
+	write_name(writer, is_callee ? "cfl" : "fl", SOURCE, function->key.file);
+	write_name(writer, is_callee ? "cfn" : "fn", FUNCTION, function->key.name);
+}
+
+static void write_costs(const struct writer *writer, const struct hl_costs *costs)
+{
+	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
+		if (has_event(writer->view, &events[i]))
+			fprintf(writer->out, " %" PRId64, costs->of[events[i].cost]);
+	fputc('\n', writer->out);
+}
+
+static void write_head(struct hl_report *report, const struct writer *writer)
+{
+	const struct hl_process *view = hl_single_view(report);
+	struct hl_costs total = hl_details_net_total(view->details);
+	struct hl_string_list notes = { 0 };
+	FILE *out = writer->out;
+
+	fputs("# callgrind format\nversion: 1\ncreator: heapline " PACKAGE_VERSION "\n", out);
+	if (view->record.pid > 0)
+		fprintf(out, "pid: %d\n", view->record.pid);
+	hl_print_line(out, "cmd: %s", view->merged ? "(several processes)" : hl_process_title(view));
+	hl_single_notes(report, &notes);
+	for (size_t i = 0; i < notes.count; i++)
+		hl_print_line(out, "desc: Note: %s", notes.items[i]);
+	hl_string_list_free(&notes);
+	fputs("positions: line\n", out);
+	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
+		if (has_event(view, &events[i]))
+			fprintf(out, "event: %s : %s\n", events[i].name, events[i].meaning);
+	fputs("events:", out);
+	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
+		if (has_event(view, &events[i]))
+			fprintf(out, " %s", events[i].name);
+	fputs("\nsummary:", out);
+	write_costs(writer, &total);
+}
+
+static int by_ends(const void *left, const void *right)
+{
+	const struct hl_graph_ends *a = &(*(const struct hl_graph_call *const *)left)->key;
+	const struct hl_graph_ends *b = &(*(const struct hl_graph_call *const *)right)->key;
+
+	if (a->caller != b->caller)
+		return HL_COMPARE(a->caller, b->caller);
+	return a->line != b->line ? HL_COMPARE(a->line, b->line) : HL_COMPARE(a->callee, b->callee);
+}
+
+/* How often a function was called is not known. Its allocations stand in, since 0 would mean no call. */
+static void write_call(struct writer *writer, const struct hl_graph_call *call)
+{
+	if (call->key.callee) {
+		/* Without a cost of its own, a file gets no listing. */
+		fprintf(writer->out, "%u 0\n", call->key.line);
+		write_function(writer, call->key.callee, true);
+		fprintf(writer->out, "calls=%" PRId64 " %u\n", MAX(call->costs.of[HL_COST_ALLOCS], 1),
+		        hl_line_to_export(&hl_graph_function(&writer->graph, call->key.callee)->frame));
+	}
+	fprintf(writer->out, "%u", call->key.line);
+	write_costs(writer, call->key.callee ? &call->entering : &call->costs);
+}
+
+int hl_check_callgrind(struct hl_report *report, struct hl_error *error)
+{
+	int result = hl_single_check(report, "the callgrind file", error);
+
+	if (result == 0)
+		hl_single_remark_on_suppressed(report, "the callgrind file");
+	return result;
+}
+
+void hl_write_callgrind(struct hl_report *report, FILE *out)
+{
+	struct writer writer = { out, hl_single_view(report),
+		                 .graph = hl_call_graph_new(report->options.text.shorten_templates, true) };
+	HL_ARRAY(const struct hl_graph_call *) calls = { 0 };
+
+	for (int kind = 0; kind < NAME_KINDS; kind++)
+		writer.numbered[kind] = HL_SET(const char *, const char *);
+	hl_call_graph_fill(&writer.graph, &report->stacks, writer.view->details, NULL, NULL);
+	write_head(report, &writer);
+	for (size_t id = 1; id <= writer.graph.calls.count; id++)
+		HL_PUSH(calls, hl_graph_call(&writer.graph, id));
+	HL_SORT(calls, by_ends);
+	for (size_t i = 0; i < calls.count; i++) {
+		if (!i || calls.items[i]->key.caller != calls.items[i - 1]->key.caller) {
+			fputc('\n', out);
+			write_function(&writer, calls.items[i]->key.caller, false);
+		}
+		write_call(&writer, calls.items[i]);
+	}
+	free(calls.items);
+	for (int kind = 0; kind < NAME_KINDS; kind++)
+		hl_set_clear(&writer.numbered[kind]);
+	hl_call_graph_free(&writer.graph);
+}

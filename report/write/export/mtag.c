@@ -1,0 +1,309 @@
+/* malloc-tag's JSON, laid out as mtag-postprocess does it. */
+#include "report/write/exporters.h"
+
+#include "report/analyse/view/checks.h"
+#include "report/util/escape.h"
+#include "report/write/export/mtag_numbers.h"
+#include "report/write/json/values.h"
+#include "report/write/single.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define KIND "the --mtag file"
+
+enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
+
+struct node {
+	struct hl_mtag_scope self;
+	int64_t allocated, total_allocated, total_freed;
+	int64_t levels, nodes; /* with itself */
+};
+
+struct writer {
+	FILE *out;
+	const struct hl_process *view;
+	const struct hl_threading *threading;
+	struct hl_scope_costs *tally;
+	struct node *nodes;     /* by scope id */
+	int64_t whole;          /* in a difference, all changes whichever way they go */
+	struct hl_strings keys; /* of the scopes so far, each after the id of its parent */
+	int depth;
+	bool has_members;
+};
+
+/* malloc-tag has no figure for what is live, so a reader must get that as allocated less freed. This holds
+ * also for blocks whose allocation is not known: those that came with fork, and all at the peak. */
+static struct node node_of_profile(const struct hl_details *details, const struct hl_costs *costs)
+{
+	int64_t bytes = costs->of[HL_COST_ALLOCATED_BYTES], calls = costs->of[HL_COST_ALLOCS];
+	int64_t live_bytes = costs->of[HL_COST_LEAKED_BYTES], live_blocks = costs->of[HL_COST_LEAKED_BLOCKS];
+
+	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES)) {
+		bytes = live_bytes;
+		calls = live_blocks;
+	} else if (!details->difference) {
+		bytes = MAX(bytes, live_bytes);
+		calls = MAX(calls, live_blocks);
+	}
+	return (struct node){
+		.allocated = bytes,
+		.self = { hl_sum(bytes, -live_bytes),
+		          { [HL_MTAG_MALLOC] = calls, [HL_MTAG_FREE] = hl_sum(calls, -live_blocks) } }
+	};
+}
+
+static void fill_nodes(struct writer *writer)
+{
+	const struct hl_threading *threading = writer->threading;
+
+	for (size_t id = 1; id <= threading->scopes.count; id++) {
+		const struct hl_costs *costs = &writer->tally[id].self;
+		writer->nodes[id] = hl_threading_is_mtag(threading)
+		                            ? (struct node){ hl_threading_scope(threading, id)->mtag,
+			                                     .allocated = costs->of[HL_COST_ALLOCATED_BYTES] }
+		                            : node_of_profile(writer->view->details, costs);
+		writer->whole = hl_sum(writer->whole, llabs(writer->nodes[id].allocated));
+	}
+	for (size_t id = threading->scopes.count; id; id--) {
+		struct node *node = &writer->nodes[id],
+			    *parent = &writer->nodes[hl_threading_scope(threading, id)->key.parent];
+		node->total_allocated = hl_sum(node->total_allocated, node->allocated);
+		node->total_freed = hl_sum(node->total_freed, node->self.freed_bytes);
+		node->levels++;
+		node->nodes++;
+		parent->total_allocated = hl_sum(parent->total_allocated, node->total_allocated);
+		parent->total_freed = hl_sum(parent->total_freed, node->total_freed);
+		parent->levels = MAX(parent->levels, node->levels);
+		parent->nodes += node->nodes;
+	}
+}
+
+/* Unlike hl_json_dump, it leaves UTF-8 as it is. */
+static void put_string(FILE *out, const char *raw)
+{
+	json_t *string = hl_json_text(raw);
+
+	if (!string)
+		hl_out_of_memory();
+	json_dumpf(string, out, JSON_ENCODE_ANY);
+	json_decref(string);
+}
+
+static void put_key(struct writer *writer, const char *key)
+{
+	fprintf(writer->out, "%s\n%*s", writer->has_members ? "," : "", INDENT * writer->depth, "");
+	put_string(writer->out, key);
+	fputs(": ", writer->out);
+	writer->has_members = true;
+}
+
+static void put_number(struct writer *writer, const char *key, int64_t value)
+{
+	put_key(writer, key);
+	fprintf(writer->out, "%" PRId64, value);
+}
+
+static void put_text(struct writer *writer, const char *key, const char *text)
+{
+	put_key(writer, key);
+	put_string(writer->out, text);
+}
+
+static void open_object(struct writer *writer)
+{
+	fputc('{', writer->out);
+	writer->depth++;
+	writer->has_members = false;
+}
+
+static void close_object(struct writer *writer)
+{
+	writer->depth--;
+	if (writer->has_members)
+		fprintf(writer->out, "\n%*s", INDENT * writer->depth, "");
+	fputc('}', writer->out);
+	writer->has_members = true;
+}
+
+/* Two decimals, less a last zero. */
+static void put_weight(struct writer *writer, int64_t allocated)
+{
+	char text[32];
+	int length =
+		snprintf(text, sizeof text, "%.2f", 100 * (double)allocated / (double)MAX(writer->whole, 1));
+
+	put_key(writer, "nWeightPercentage");
+	fprintf(writer->out, "%.*s", length - (text[length - 1] == '0'), text);
+}
+
+/* A byte that is not UTF-8 is written as text, which may be a sibling's very name. To be freed. */
+static char *unique_key(struct writer *writer, uint32_t id, const char *name)
+{
+	char *valid = hl_escape_invalid(name), *key = hl_format(HL_MTAG_SCOPE "%s", valid);
+
+	free(valid);
+	for (size_t known = writer->keys.copies.count;; hl_append(&key, " (%u)", id)) {
+		char *entry = hl_format("%u %s", hl_threading_scope(writer->threading, id)->key.parent, key);
+		hl_intern(&writer->keys, entry);
+		free(entry);
+		if (writer->keys.copies.count > known)
+			return key;
+	}
+}
+
+static void write_scope(struct writer *writer, uint32_t id, const char *name)
+{
+	const struct hl_threading *threading = writer->threading;
+	const struct node *node = &writer->nodes[id];
+	char *key = hl_threading_scope(threading, id)->key.parent ? unique_key(writer, id, name)
+	                                                          : hl_format(HL_MTAG_SCOPE "%s", name);
+
+	put_key(writer, key);
+	free(key);
+	open_object(writer);
+	put_number(writer, "nBytesTotalAllocated", node->total_allocated);
+	put_number(writer, "nBytesTotalFreed", node->total_freed);
+	put_number(writer, "nBytesSelfAllocated", node->allocated);
+	put_number(writer, "nBytesSelfFreed", node->self.freed_bytes);
+	put_number(writer, "nTimesEnteredAndExited",
+	           threading->lacks_visits ? 0 : hl_threading_scope(threading, id)->visits);
+	put_weight(writer, node->total_allocated);
+	for (int call = 0; call < HL_MTAG_CALLS; call++)
+		put_number(writer, hl_mtag_call_keys[call], node->self.calls[call]);
+	put_key(writer, "nestedScopes");
+	open_object(writer);
+	for (uint32_t child = writer->tally[id].first_child; child; child = writer->tally[child].next_sibling)
+		write_scope(writer, child, hl_threading_scope(threading, child)->key.name);
+	close_object(writer);
+	close_object(writer);
+}
+
+static void write_tree(struct writer *writer, const struct hl_thread_group *thread,
+                       struct hl_mtag_numbers numbers)
+{
+	const struct node *root = &writer->nodes[thread->root];
+	const char *name = thread->name ? thread->name : "(no thread)";
+	char *key = hl_format(HL_MTAG_TREE "%" PRId64, numbers.key);
+
+	put_key(writer, key);
+	free(key);
+	open_object(writer);
+	put_number(writer, "TID", numbers.tid);
+	put_text(writer, "ThreadName", name);
+	put_number(writer, "nTreeLevels", root->levels);
+	put_number(writer, "nTreeNodesInUse", root->nodes);
+	put_number(writer, "nMaxTreeNodes", thread->mtag.node_limit ? thread->mtag.node_limit : root->nodes);
+	put_number(writer, "nPushNodeFailures", thread->mtag.refused_scopes);
+	put_number(writer, "nFreeTrackingFailed", thread->mtag.lost_frees);
+	put_number(writer, "nVmSizeAtCreation", thread->mtag.vm_size);
+	if (thread->pattern) {
+		char *rule =
+			hl_format(HL_MTAG_RULE "%zu: aggregate threads %s", thread->rule, thread->pattern);
+		put_text(writer, "manipulatedByRule", rule);
+		free(rule);
+	}
+	write_scope(writer, thread->root, thread->pattern ? thread->pattern : name);
+	close_object(writer);
+}
+
+/* Returns the bytes that were allocated and not freed. */
+static int64_t write_trees(struct writer *writer)
+{
+	const struct hl_threading *threading = writer->threading;
+	bool *written = hl_alloc(threading->threads.count, sizeof *written);
+	int64_t net = 0;
+
+	for (size_t i = 0; i < threading->threads.count; i++) {
+		const struct hl_thread_group *thread = &threading->threads.items[i];
+		const struct hl_scope_costs *root = &writer->tally[thread->root];
+		written[i] = thread->count || root->first_child || root->freed_bytes ||
+		             !hl_costs_are_zero(&root->total);
+	}
+	struct hl_mtag_numbers *numbers = hl_mtag_number_trees(threading, written);
+	for (size_t i = 0; i < threading->threads.count; i++) {
+		const struct node *root = &writer->nodes[threading->threads.items[i].root];
+		int64_t own = hl_sum(root->total_allocated, -root->total_freed);
+		if (written[i])
+			write_tree(writer, &threading->threads.items[i], numbers[i]);
+		net = hl_sum(net, writer->view->details->difference ? own : MAX(own, 0));
+	}
+	free(numbers);
+	free(written);
+	return net;
+}
+
+/* A sum of processes has no start, and gets an empty text. */
+static void put_time(struct writer *writer, const char *key, const char *imported, uint64_t elapsed_ns)
+{
+	uint64_t start_ns = writer->view->profile.start_unix_ns;
+	time_t when = (time_t)((start_ns + elapsed_ns) / NS_PER_SECOND);
+	char text[64];
+	struct tm parts;
+
+	if (!start_ns || !localtime_r(&when, &parts) || !strftime(text, sizeof text, "%F @ %T %Z", &parts))
+		*text = '\0';
+	put_text(writer, key, imported ? imported : text);
+}
+
+void hl_write_mtag(struct hl_report *report, FILE *out)
+{
+	const struct hl_process *view = hl_single_view(report);
+	const struct hl_threading *threading = view->details->threading;
+	struct writer writer = { out, view, threading, hl_threading_tally(threading),
+		                 .nodes = hl_alloc(threading->scopes.count + 1, sizeof *writer.nodes) };
+	struct hl_mtag_snapshot snapshot = threading->mtag;
+	bool is_end = !view->at.asked.kind || view->at.is_end;
+
+	if (!snapshot.is_there && is_end &&
+	    !hl_process_figure(view, HL_FIGURE_VMRSS, &snapshot.sizes[HL_MTAG_RSS]))
+		snapshot.sizes[HL_MTAG_RSS] = 0;
+	if (!view->baseline)
+		snapshot.sizes[HL_MTAG_RSS] = MAX(snapshot.sizes[HL_MTAG_RSS], 0);
+	fill_nodes(&writer);
+	open_object(&writer);
+	put_number(&writer, "PID", MAX(view->record.pid, 0));
+	put_time(&writer, "tmStartProfiling", snapshot.started, 0);
+	put_time(&writer, "tmCurrentSnapshot", snapshot.taken,
+	         is_end ? view->record.elapsed_ns : view->at.time_ns);
+
+	int64_t net = write_trees(&writer);
+	for (int size = 0; size < HL_MTAG_SIZES; size++)
+		put_number(&writer, hl_mtag_size_keys[size], snapshot.sizes[size]);
+	put_number(&writer, "nTotalNetTrackedBytes", net);
+	close_object(&writer);
+	fputc('\n', out);
+	hl_strings_free(&writer.keys);
+	free(writer.nodes);
+	free(writer.tally);
+}
+
+static void remark_on_view(const struct hl_details *details, struct hl_string_list *remarks)
+{
+	if (details->difference)
+		hl_string_list_add(remarks, "the figures in " KIND " are %s, and may be negative",
+		                   details->difference);
+	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES))
+		hl_string_list_add(
+			remarks, KIND
+			" gives what is held as allocated, and nothing as freed: the rest is not known here");
+	if (details->threading->lacks_visits && hl_threading_has_tags(details->threading))
+		hl_string_list_add(remarks, KIND " has 0 for the visits of tags, which are not known here");
+}
+
+int hl_check_mtag(struct hl_report *report, struct hl_error *error)
+{
+	int result = hl_view_check_sites(report, KIND, error);
+
+	if (result < 0)
+		return result;
+	const struct hl_details *details = hl_single_view(report)->details;
+	if (details->threading->mtag.is_there && details->threading->has_other_sources)
+		return HL_FAIL(
+			error, -EINVAL,
+			"--mtag cannot mix malloc-tag's files with others: they count frees differently");
+	remark_on_view(details, &report->remarks);
+	return 0;
+}

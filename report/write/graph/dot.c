@@ -1,0 +1,72 @@
+#include "report/write/graph/dot.h"
+
+#include "report/util/escape.h"
+
+#include <string.h>
+
+/* dot refuses a line of over 16 KiB in a string. */
+enum { SOURCE_LINE_LETTERS = 2000 };
+
+static void put_quoted(FILE *out, const char *raw, const char *backslash)
+{
+	char *text = hl_escape_unprintable(raw, SIZE_MAX);
+	size_t letters = 0;
+
+	for (const char *at = text; *at; at++) {
+		if ((*at & 0xc0) != 0x80 && ++letters % SOURCE_LINE_LETTERS == 0)
+			fputs("\\\n", out);
+		if (*at == '\\')
+			fputs(backslash, out);
+		else if (*at == '"')
+			fputs("\\\"", out);
+		else if (*at == '&') /* dot knows HTML's entities in every label */
+			fputs("&amp;", out);
+		else
+			fputc(*at, out);
+	}
+	free(text);
+}
+
+void hl_dot_put(FILE *out, const char *text)
+{
+	put_quoted(out, text, "\\\\");
+}
+
+/* dot resolves the escapes of a tooltip twice. */
+void hl_dot_put_tooltip(FILE *out, const char *text)
+{
+	put_quoted(out, text, "\\\\\\\\");
+}
+
+static void put_note(FILE *out, const char *raw)
+{
+	enum { LINE_LETTERS = 100, NOTE_LETTERS = 4 * LINE_LETTERS };
+	char *text = hl_escape_unprintable(raw, NOTE_LETTERS);
+
+	for (char *line = text, *end; line; line = end) {
+		end = strlen(line) > LINE_LETTERS ? memrchr(line, ' ', LINE_LETTERS) : NULL;
+		if (end)
+			*end++ = '\0';
+		hl_dot_put(out, line);
+		fputs("\\l", out);
+	}
+	free(text);
+}
+
+void hl_dot_put_title(FILE *out, const struct hl_string_list *notes)
+{
+	fputs("label=\"", out);
+	for (size_t i = 0; i < notes->count; i++)
+		put_note(out, notes->items[i]);
+	fputs(" \";\n", out);
+}
+
+/* As hue, saturation and value. Small shares get more than their part, to be told apart. */
+void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill)
+{
+	double strength = share < 0.5 ? share * (3 - 2 * share) : 1;
+
+	fprintf(out, ", %s=\"%.3f %.3f %.3f\"", key, is_blue ? 0.59 : 0.03,
+	        is_fill ? 0.03 + 0.5 * strength : 0.15 + 0.75 * strength,
+	        is_fill ? 1 : 0.55 + 0.2 * strength);
+}

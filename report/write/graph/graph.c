@@ -1,0 +1,251 @@
+/* The call graph, as DOT. It keeps the costliest functions outside the runtime, and the heaviest calls. */
+#include "report/write/graph/graphviz.h"
+
+#include "report/analyse/blame/runtime.h"
+#include "report/write/call_graph.h"
+#include "report/write/graph/dot.h"
+#include "report/write/labels.h"
+#include "report/write/single.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { MOST_FUNCTIONS = 40, MOST_CALLS = 80, LEAST_PER_MILLE = 5, NAME_COLUMNS = 48 };
+
+struct function_facts {
+	bool is_known, is_runtime, is_kept, has_caller;
+	int64_t weight;
+};
+
+struct drawing {
+	FILE *out;
+	const struct hl_process *view;
+	enum hl_cost cost;
+	struct hl_call_graph graph;
+	struct function_facts *facts; /* by id */
+	bool has_chosen;
+	int64_t whole; /* in a difference, all changes whichever way they go */
+	size_t dropped_functions, dropped_calls;
+};
+
+/* The runtime shows only where it allocates for itself, and then only as its innermost function. */
+static void choose(void *context, const struct hl_call_graph *graph, uint32_t *ids, size_t count)
+{
+	const struct drawing *drawing = context;
+	bool has_own = false;
+
+	for (size_t i = 0; i < count; i++) {
+		struct function_facts *facts = &drawing->facts[ids[i]];
+		if (!facts->is_known)
+			facts->is_runtime = hl_frame_is_runtime(&hl_graph_function(graph, ids[i])->frame);
+		facts->is_known = true;
+		has_own |= !facts->is_runtime;
+		if ((facts->is_runtime && (has_own || i + 1 < count)) ||
+		    (drawing->has_chosen && !facts->is_kept))
+			ids[i] = 0;
+	}
+}
+
+struct ranked {
+	uint32_t id;
+	int64_t weight;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	return a->weight != b->weight ? HL_COMPARE(b->weight, a->weight) : HL_COMPARE(a->id, b->id);
+}
+
+/* Keeps the heaviest of those that are not kept yet, until there are `most`. Returns how many are kept. */
+static size_t keep_by(struct drawing *drawing, bool own_cost, size_t kept, size_t most)
+{
+	HL_ARRAY(struct ranked) ranking = { 0 };
+
+	for (uint32_t id = 1; id <= drawing->graph.functions.count; id++) {
+		int64_t weight =
+			own_cost ? llabs(hl_graph_function(&drawing->graph, id)->self.of[drawing->cost])
+				 : drawing->facts[id].weight;
+		if (!drawing->facts[id].is_kept && weight &&
+		    (double)weight * 1000 >= (double)drawing->whole * LEAST_PER_MILLE)
+			HL_PUSH(ranking, { id, weight });
+	}
+	HL_SORT(ranking, heaviest_first);
+	for (size_t i = 0; i < ranking.count && kept < most; i++, kept++)
+		drawing->facts[ranking.items[i].id].is_kept = true;
+	free(ranking.items);
+	return kept;
+}
+
+/* Those that allocate come before those that only pass costs on. In a difference, a function whose callees
+ * cancel out still leads to them. */
+static void keep_costliest(struct drawing *drawing)
+{
+	const struct hl_call_graph *graph = &drawing->graph;
+
+	for (size_t id = 1; id <= graph->calls.count; id++) {
+		const struct hl_graph_call *call = hl_graph_call(graph, id);
+		int64_t *weight = &drawing->facts[call->key.caller].weight;
+		*weight = hl_sum(*weight,
+		                 llabs((call->key.callee ? call->entering : call->costs).of[drawing->cost]));
+	}
+	for (uint32_t id = 1; id <= graph->functions.count; id++) {
+		const struct hl_graph_function *function = hl_graph_function(graph, id);
+		int64_t *weight = &drawing->facts[id].weight;
+		*weight = MAX(*weight, llabs(function->total.of[drawing->cost]));
+		drawing->whole = hl_sum(drawing->whole, llabs(function->self.of[drawing->cost]));
+		drawing->dropped_functions += *weight > 0;
+	}
+	drawing->dropped_functions -=
+		keep_by(drawing, false, keep_by(drawing, true, 0, MOST_FUNCTIONS / 2), MOST_FUNCTIONS);
+	drawing->has_chosen = true;
+}
+
+static double share_of(const struct drawing *drawing, int64_t cost)
+{
+	return drawing->whole ? MIN((double)llabs(cost) / (double)drawing->whole, 1) : 0;
+}
+
+static void put_colour(const struct drawing *drawing, const char *key, int64_t cost, bool is_fill)
+{
+	hl_dot_put_colour(drawing->out, key, share_of(drawing, cost), cost < 0, is_fill);
+}
+
+static void put_cost(const struct drawing *drawing, int64_t cost)
+{
+	fputs(hl_single_figure(drawing->view, drawing->cost, cost).text, drawing->out);
+	if (!drawing->view->details->difference)
+		fprintf(drawing->out, " (%s)", hl_share(cost, drawing->whole).text);
+}
+
+static void write_function(const struct drawing *drawing, uint32_t id)
+{
+	const struct hl_graph_function *function = hl_graph_function(&drawing->graph, id);
+	int64_t self = function->self.of[drawing->cost], total = function->total.of[drawing->cost];
+	struct hl_frame frame = function->frame;
+	FILE *out = drawing->out;
+
+	frame.line = 0;
+	struct hl_label label = hl_label_of(&frame, drawing->graph.shorten);
+	if (drawing->graph.shorten)
+		hl_label_fit(&label, NAME_COLUMNS);
+	fprintf(out, "f%u [label=\"", id);
+	hl_dot_put(out, label.name);
+	fputs("\\n", out);
+	if (*label.where) {
+		label.where[strlen(label.where) - 1] = '\0';
+		hl_dot_put(out, label.where + strlen(" ("));
+		fputs("\\n", out);
+	}
+	put_cost(drawing, total);
+	if (self && self != total)
+		fprintf(out, "\\nitself %s", hl_single_figure(drawing->view, drawing->cost, self).text);
+	fputs("\", tooltip=\"", out);
+	hl_dot_put_tooltip(out, function->key.name);
+	fprintf(out, "\", fontsize=%.0f", 11 + 13 * share_of(drawing, self));
+	put_colour(drawing, "fillcolor", self, true);
+	put_colour(drawing, "color", total, false);
+	fputs("];\n", out);
+	hl_label_free(&label);
+}
+
+static void write_call(const struct drawing *drawing, const struct hl_graph_call *call)
+{
+	int64_t cost = call->costs.of[drawing->cost];
+	double share = share_of(drawing, cost);
+
+	fprintf(drawing->out, "f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f%s", call->key.caller,
+	        call->key.callee, hl_single_figure(drawing->view, drawing->cost, cost).text, 1 + 5 * share,
+	        1 + 50 * share, call->is_direct ? "" : ", style=dashed");
+	put_colour(drawing, "color", cost, false);
+	fputs("];\n", drawing->out);
+}
+
+/* Past the limit, a function still gets its heaviest caller. */
+static void write_calls(struct drawing *drawing)
+{
+	HL_ARRAY(struct ranked) ranking = { 0 };
+
+	for (uint32_t id = 1; id <= drawing->graph.calls.count; id++) {
+		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, id);
+		if (call->key.caller && call->key.callee && call->costs.of[drawing->cost])
+			HL_PUSH(ranking, { id, llabs(call->costs.of[drawing->cost]) });
+	}
+	HL_SORT(ranking, heaviest_first);
+	for (size_t i = 0; i < ranking.count; i++) {
+		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, ranking.items[i].id);
+		struct function_facts *callee = &drawing->facts[call->key.callee];
+		if (callee->has_caller &&
+		    (i >= MOST_CALLS ||
+		     share_of(drawing, ranking.items[i].weight) * 1000 < LEAST_PER_MILLE)) {
+			drawing->dropped_calls++;
+			continue;
+		}
+		callee->has_caller |= call->key.caller != call->key.callee;
+		write_call(drawing, call);
+	}
+	free(ranking.items);
+}
+
+static void write_title(struct hl_report *report, const struct drawing *drawing)
+{
+	char *heading = hl_single_heading(drawing->view, drawing->cost);
+	struct hl_string_list notes = { 0 };
+
+	hl_string_list_add(&notes, "%s", heading);
+	if (!drawing->view->merged)
+		hl_string_list_add(&notes, "%s", hl_process_title(drawing->view));
+	hl_single_notes(report, &notes);
+	if (drawing->dropped_functions)
+		hl_string_list_add(&notes, "Left out for room: %zu function%s.", drawing->dropped_functions,
+		                   hl_plural((int64_t)drawing->dropped_functions));
+	if (drawing->dropped_calls)
+		hl_string_list_add(&notes, "Left out for room: %zu call%s between those shown.",
+		                   drawing->dropped_calls, hl_plural((int64_t)drawing->dropped_calls));
+	hl_string_list_add(
+		&notes,
+		"Functions of the runtime, and those left out, count for their callers. A dashed call "
+		"passes through some.");
+	hl_dot_put_title(drawing->out, &notes);
+	hl_string_list_free(&notes);
+	free(heading);
+}
+
+static void write_dot(struct hl_report *report, FILE *out)
+{
+	struct drawing drawing = { out, hl_single_view(report), hl_single_cost(report, HL_COST_PEAK_BYTES),
+		                   .graph =
+		                           hl_call_graph_new(report->options.text.shorten_templates, false) };
+
+	drawing.facts = hl_alloc(report->stacks.frames.count + 1, sizeof *drawing.facts);
+	hl_call_graph_fill(&drawing.graph, &report->stacks, drawing.view->details, choose, &drawing);
+	keep_costliest(&drawing);
+	hl_call_graph_fill(&drawing.graph, &report->stacks, drawing.view->details, choose, &drawing);
+	fputs("digraph heapline {\n"
+	      "graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, pad=0.2, ranksep=0.3];\n"
+	      "node [fontname=Helvetica, shape=box, style=\"filled,rounded\", margin=\"0.14,0.07\"];\n"
+	      "edge [fontname=Helvetica, fontsize=10];\n",
+	      out);
+	for (uint32_t id = 1; id <= drawing.graph.functions.count; id++)
+		if (drawing.facts[id].is_kept)
+			write_function(&drawing, id);
+	write_calls(&drawing);
+	write_title(report, &drawing);
+	fputs("}\n", out);
+	free(drawing.facts);
+	hl_call_graph_free(&drawing.graph);
+}
+
+int hl_check_graph(struct hl_report *report, struct hl_error *error)
+{
+	int result = hl_graphviz_check(report, error);
+
+	return result < 0 ? result
+	                  : hl_single_check_cost(report, "the call graph", HL_COST_PEAK_BYTES, error);
+}
+
+void hl_write_graph(struct hl_report *report, FILE *out)
+{
+	hl_graphviz_write(report, out, write_dot);
+}

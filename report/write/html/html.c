@@ -1,0 +1,199 @@
+/* One page: its style, a block of data for each process, an index of what they share, and its script. */
+#include "report/write/exporters.h"
+
+#include "report/analyse/view/view.h"
+#include "report/util/figures.h"
+#include "report/util/progress.h"
+#include "report/write/html/block.h"
+#include "report/write/html/job.h"
+#include "report/write/html/process.h"
+#include "report/write/html/sources.h"
+#include "report/write/json/objects.h"
+
+#include <sys/param.h>
+
+/* Room counts nodes, sites and changes. The main process has ROOM, and the others share OTHERS_ROOM. */
+enum {
+	ROOM = 500000,
+	OTHERS_ROOM = 1300000,
+	LEAST_ROOM = 20000,
+	USUAL_PROCESSES = 64,
+	USUAL_BYTES = 7000000
+};
+
+static const unsigned char style[] = {
+#include "report/write/html/page.css.inc"
+};
+static const unsigned char script[] = {
+#include "report/write/html/page.js.inc"
+};
+
+struct page {
+	struct hl_report *report;
+	FILE *out;
+	struct hl_html_names names;
+	struct hl_html_sources sources;
+	struct hl_set written; /* of the subjects' addresses */
+	size_t bytes, shortened;
+};
+
+/* The policy makes the browser refuse every request. lib/common/run/exports.c knows a page by its generator.
+ */
+static void write_head(FILE *out)
+{
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	      "<meta name=\"generator\" content=\"heapline-report " PACKAGE_VERSION "\">\n"
+	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+	      "<link rel=\"icon\" href=\"data:,\">\n<title>heapline</title>\n<style>\n",
+	      out);
+	fwrite(style, 1, sizeof style, out);
+	fputs("</style>\n</head>\n<body>\n<p id=\"waiting\">This heap profile is drawn by a script. If it "
+	      "does not "
+	      "appear, scripts are blocked here or the file is cut short: save it, and open it in a "
+	      "browser.</p>\n",
+	      out);
+}
+
+static json_int_t index_of(const struct hl_report *report, const struct hl_subject *subject)
+{
+	return subject == &report->sum ? -1 : subject - report->subjects.items;
+}
+
+static void write_subject(struct page *page, struct hl_subject *subject, struct hl_html_wishes wishes)
+{
+	struct hl_block block;
+
+	if (hl_set_find(&page->written, &subject))
+		return;
+	hl_set_add(&page->written, &subject);
+
+	const struct hl_process *view = hl_view_open(page->report, subject);
+	char *id = hl_format("%lld", index_of(page->report, subject));
+	hl_html_sources_learn(&page->sources, view);
+	hl_block_open(&block);
+	page->shortened += hl_html_write_process(page->report, view, wishes, &page->names, block.out);
+	page->bytes += hl_block_close(&block, id, page->out);
+	hl_view_close(page->report, subject);
+	free(id);
+}
+
+/* The heaviest rank, the median one, the other ranks by their weight, and then the rest. */
+static void write_others(struct page *page)
+{
+	struct hl_report *report = page->report;
+	const struct hl_process_list *members = &report->job.members;
+	size_t asked = (size_t)report->options.top;
+	size_t most = MIN(report->subjects.count, MAX(asked, (size_t)USUAL_PROCESSES));
+	struct hl_html_wishes wishes = { .room = MIN(MAX(OTHERS_ROOM / most, (size_t)LEAST_ROOM),
+		                                     (size_t)ROOM) };
+
+	most += report->options.merge;
+	if (report->job.median) {
+		write_subject(page, hl_view_subject_of(report, members->items[0]), wishes);
+		write_subject(page, hl_view_subject_of(report, report->job.median), wishes);
+	}
+	for (size_t i = 0; i < members->count + report->subjects.count && !ferror(page->out); i++) {
+		if (page->written.count >= most ||
+		    (page->bytes >= USUAL_BYTES && page->written.count >= asked))
+			break;
+		write_subject(page,
+		              i < members->count ? hl_view_subject_of(report, members->items[i])
+		                                 : &report->subjects.items[i - members->count],
+		              wishes);
+		hl_progress("Writing the page", page->written.count, most);
+	}
+}
+
+static void write_sources(struct page *page, FILE *out)
+{
+	struct hl_report *report = page->report;
+
+	if (page->sources.is_hidden || report->options.omits_sources) {
+		hl_block_add(out, "no_sources",
+		             json_string(page->sources.is_hidden ? "the run had info:hidden"
+		                                                 : "the page was made with --no-source"));
+		return;
+	}
+	size_t files = hl_html_sources_write(&page->sources, &page->names, &report->options.search, out);
+	if (files)
+		hl_string_list_add(&report->remarks,
+		                   "the page holds lines of %s source file%s: --no-source leaves them out",
+		                   hl_count((int64_t)files).text, hl_plural((int64_t)files));
+}
+
+/* As the JSON has them, with what each process used of each. */
+static json_t *budgets_array(struct hl_report *report)
+{
+	json_t *budgets = hl_json_budgets(&report->verdicts);
+	size_t count;
+
+	hl_view_subjects(report, &count);
+	for (size_t i = 0; i < report->verdicts.count; i++) {
+		const struct hl_budget_use *uses = report->verdicts.items[i].uses;
+		json_t *array = json_array();
+		for (const struct hl_budget_use *use = uses; use < uses + count; use++)
+			hl_json_append(array, use->is_judged ? json_pack("[II]", (json_int_t)use->figure,
+			                                                 (json_int_t)use->limit)
+			                                     : json_null());
+		hl_json_set(json_array_get(budgets, i), "uses", array);
+	}
+	return budgets;
+}
+
+static void write_index(struct page *page)
+{
+	struct hl_report *report = page->report;
+	enum hl_cost cost = report->options.flame_cost;
+	struct hl_block block;
+
+	hl_block_open(&block);
+	hl_block_add(block.out, "main", json_integer(index_of(report, hl_view_main_subject(report))));
+	hl_block_add(block.out, "cost",
+	             json_string(hl_json_cost_key(cost == HL_COST_COUNT ? HL_COST_PEAK_BYTES : cost)));
+	if (report->subjects.count > 1)
+		hl_html_write_job(report, &page->names, block.out);
+	hl_html_names_write(&page->names, block.out);
+	write_sources(page, block.out);
+	hl_block_add(block.out, "warnings", hl_json_warnings(report));
+	hl_block_add(block.out, "budgets", budgets_array(report));
+	hl_block_close(&block, "index", page->out);
+}
+
+static void remark_on_room(const struct page *page)
+{
+	struct hl_report *report = page->report;
+	size_t detailed = page->written.count - report->options.merge;
+
+	if (page->shortened)
+		hl_string_list_add(&report->remarks,
+		                   "for room, the page has %s small stacks cut short, and marks them",
+		                   hl_count((int64_t)page->shortened).text);
+	if (report->subjects.count > 1 && detailed < report->subjects.count)
+		hl_string_list_add(
+			&report->remarks,
+			"the page has the details of %s of %s processes: see --top, --all, --rank and --pid",
+			hl_count((int64_t)detailed).text, hl_count((int64_t)report->subjects.count).text);
+}
+
+void hl_write_html(struct hl_report *report, FILE *out)
+{
+	struct page page = { report, out, hl_html_names_new(report->options.text.shorten_templates),
+		             hl_html_sources_new(), .written = HL_SET(void *, void *) };
+
+	write_head(out);
+	write_subject(&page, hl_view_main_subject(report), (struct hl_html_wishes){ ROOM, .globals = true });
+	if (report->subjects.count > 1)
+		write_others(&page);
+	else /* its sum does not say when it ran */
+		hl_html_sources_learn(&page.sources, &report->run.processes.items[0]);
+	write_index(&page);
+	fputs("<script>\n\"use strict\";\n", out);
+	fwrite(script, 1, sizeof script, out);
+	fputs("</script>\n</body>\n</html>\n", out);
+	remark_on_room(&page);
+	hl_set_clear(&page.written);
+	hl_html_sources_free(&page.sources);
+	hl_html_names_free(&page.names);
+}

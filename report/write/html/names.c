@@ -1,0 +1,134 @@
+#include "report/write/html/names.h"
+
+#include "report/analyse/blame/blamed_line.h"
+#include "report/analyse/blame/startup.h"
+#include "report/util/path.h"
+#include "report/write/html/block.h"
+
+#include <sys/param.h>
+
+struct known_frame {
+	struct hl_frame key;
+	uint32_t line; /* its id, or 0 */
+};
+
+struct hl_html_names hl_html_names_new(bool shorten)
+{
+	return (struct hl_html_names){
+		.shorten = shorten,
+		.files = HL_SET(const char *, const char *),
+		.functions = HL_SET(struct hl_html_function_key, struct hl_html_function),
+		.lines = HL_SET(struct hl_html_line_key, struct hl_html_line),
+		.places = HL_SET(struct hl_place_key, struct hl_place_key),
+		.frames = HL_SET(struct hl_frame, struct known_frame),
+	};
+}
+
+void hl_html_names_free(struct hl_html_names *names)
+{
+	hl_strings_free(&names->strings);
+	hl_set_clear(&names->files);
+	hl_set_clear(&names->functions);
+	hl_set_clear(&names->lines);
+	hl_set_clear(&names->places);
+	hl_set_clear(&names->frames);
+}
+
+static uint32_t add_function(struct hl_html_names *names, const struct hl_frame *frame)
+{
+	char *name = hl_function_name(frame, names->shorten);
+	struct hl_html_function_key key = {
+		.name = hl_intern(&names->strings, name),
+		.module = frame->file ? NULL : frame->module,
+		.file = frame->file ? hl_set_add(&names->files, &frame->file) : 0,
+		.kind = hl_frame_may_be_startup(frame) ? HL_CODE_RUNTIME : hl_code_kind_of(frame),
+		.is_marker = frame->marker != HL_MARKER_NONE,
+	};
+	uint32_t id = hl_set_add(&names->functions, &key);
+	struct hl_html_function *function = hl_set_at(&names->functions, id);
+
+	if (!function->short_name) {
+		struct hl_label label = hl_label_of(frame, names->shorten);
+		function->short_name = hl_intern(&names->strings, label.name);
+		function->module = frame->module;
+		function->is_claimed = frame->owner == HL_OWNER_USER;
+		function->is_installed =
+			frame->priority != HL_PRIORITY_NATIVE && frame->priority < HL_PRIORITY_STRING;
+		hl_label_free(&label);
+	}
+	free(name);
+	return id - 1;
+}
+
+uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *frame, double heat)
+{
+	struct known_frame *known = hl_set_entry(&names->frames, frame);
+
+	if (!known->line)
+		known->line =
+			hl_set_add(&names->lines, &(struct hl_html_line_key){ add_function(names, frame),
+		                                                              frame->line, frame->old });
+
+	struct hl_html_line *line = hl_set_at(&names->lines, known->line);
+	line->heat = MAX(line->heat, heat);
+	if (!line->place) {
+		struct hl_place_key key = hl_place_key_of(frame);
+		line->place = hl_set_add(&names->places, &key);
+	}
+	if (!line->module)
+		line->module = frame->module;
+	return known->line - 1;
+}
+
+uint32_t hl_html_gap_line(struct hl_html_names *names, bool is_runtime)
+{
+	struct hl_html_function_key key = { hl_intern(&names->strings, "(small calls, joined)"),
+		                            .kind = is_runtime ? HL_CODE_RUNTIME : HL_CODE_UNKNOWN,
+		                            .is_marker = !is_runtime };
+	uint32_t id = hl_set_add(&names->functions, &key);
+
+	((struct hl_html_function *)hl_set_at(&names->functions, id))->short_name = key.name;
+	return hl_set_add(&names->lines, &(struct hl_html_line_key){ .function = id - 1 }) - 1;
+}
+
+static json_t *function_row(const struct hl_html_function *function)
+{
+	static const char *const kinds[] = { [HL_CODE_OWN] = "native",
+		                             [HL_CODE_PYTHON] = "python",
+		                             [HL_CODE_RUNTIME] = "runtime",
+		                             [HL_CODE_UNKNOWN] = "unnamed" };
+	const char *module = function->module;
+	json_t *row = json_array();
+
+	hl_json_append(row, hl_json_text(function->short_name));
+	hl_json_append(row,
+	               hl_json_text(function->key.name == function->short_name ? NULL : function->key.name));
+	hl_json_append(row, json_string(function->key.is_marker ? "marker" : kinds[function->key.kind]));
+	hl_json_append(row, json_integer((json_int_t)function->key.file - 1));
+	hl_json_append(row, hl_json_text(module && function->key.file ? hl_path_name(module) : module));
+	hl_json_append(row, json_boolean(function->is_installed));
+	hl_json_append(row, json_boolean(function->is_claimed));
+	return row;
+}
+
+void hl_html_names_write(const struct hl_html_names *names, FILE *out)
+{
+	json_t *files = json_array(), *functions = json_array();
+	int64_t *lines = hl_alloc(names->lines.count, 4 * sizeof *lines), *end = lines;
+
+	for (size_t id = 1; id <= names->files.count; id++)
+		hl_json_append(files, hl_json_text(*(const char **)hl_set_at(&names->files, id)));
+	for (size_t id = 1; id <= names->functions.count; id++)
+		hl_json_append(functions, function_row(hl_set_at(&names->functions, id)));
+	for (size_t id = 1; id <= names->lines.count; id++) {
+		const struct hl_html_line *line = hl_set_at(&names->lines, id);
+		*end++ = line->key.function;
+		*end++ = line->key.number;
+		*end++ = line->key.old;
+		*end++ = line->place;
+	}
+	hl_block_add(out, "files", files);
+	hl_block_add(out, "functions", functions);
+	hl_block_add_numbers(out, "lines", lines, (size_t)(end - lines));
+	free(lines);
+}

@@ -1,0 +1,52 @@
+/* names.h: the functions, files and lines that all processes of a page share. A line is a function with
+ * a line number: frames that differ in nothing else are one. Indexes count from 0. */
+#ifndef HL_WRITE_HTML_NAMES_H
+#define HL_WRITE_HTML_NAMES_H
+
+#include "report/write/labels.h"
+
+#include <stdio.h>
+
+struct hl_html_function {
+	struct hl_html_function_key {
+		const char *name;
+		const char *module; /* only without a file */
+		uint32_t file;      /* an index + 1, or 0 */
+		uint16_t kind;      /* enum hl_code_kind */
+		uint16_t is_marker;
+	} key;
+	const char *short_name;
+	const char *module; /* that it was first seen in */
+	bool is_installed;  /* Python code of a package */
+	bool is_claimed;    /* by --own-code */
+};
+
+struct hl_html_line {
+	struct hl_html_line_key {
+		uint32_t function, number, old;
+	} key;
+	const char *module; /* that it was first seen in */
+	uint32_t place;     /* from 1, and equal for the lines of one place. 0 if it is none */
+	double heat;        /* the greatest share of any cost that passes through it in one stack */
+};
+
+struct hl_html_names {
+	bool shorten;
+	struct hl_strings strings;
+	struct hl_set files; /* of const char * */
+	struct hl_set functions, lines, places;
+	struct hl_set frames; /* which line each is */
+};
+
+struct hl_html_names hl_html_names_new(bool shorten);
+void hl_html_names_free(struct hl_html_names *names);
+
+/* The frame's strings must outlive the names. */
+uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *frame, double heat);
+/* What stands for calls that are left out. If they are all the runtime's, it is folded with those. */
+uint32_t hl_html_gap_line(struct hl_html_names *names, bool is_runtime);
+
+/* As members of a block. */
+void hl_html_names_write(const struct hl_html_names *names, FILE *out);
+
+#endif

@@ -1,0 +1,241 @@
+#include "report/write/html/sources.h"
+
+#include "common/run/secrets.h"
+#include "report/util/path.h"
+#include "report/write/html/block.h"
+
+#include "common/sys/sys.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CONTEXT = 12, LONGEST_LINE = 400, LARGEST_FILE = 16 << 20, MOST_FILES = 1000, ROOM = 3 << 20 };
+
+struct build {
+	const char *module;
+	uint64_t mtime_ns;
+};
+
+struct source {
+	uint32_t file;            /* an index */
+	uint64_t used_unix_ns;    /* when it was compiled or run; 0 if unknown */
+	HL_ARRAY(uint32_t) lines; /* the numbers of those on stacks, hottest first */
+};
+
+struct hl_html_sources hl_html_sources_new(void)
+{
+	return (struct hl_html_sources){ .builds = HL_SET(const char *, struct build) };
+}
+
+void hl_html_sources_free(struct hl_html_sources *sources)
+{
+	hl_set_clear(&sources->builds);
+}
+
+void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_process *process)
+{
+	const struct hl_details *details = process->details;
+	uint64_t start = process->profile.start_unix_ns;
+
+	sources->is_hidden |=
+		hl_process_setting(process, HL_OPT_INFO_HIDDEN) ||
+		(process->baseline && hl_process_setting(process->baseline, HL_OPT_INFO_HIDDEN));
+	if (start && (!sources->start_unix_ns || start < sources->start_unix_ns))
+		sources->start_unix_ns = start;
+	for (size_t i = 0; details && i < details->build_files.count; i++)
+		((struct build *)hl_set_entry(&sources->builds, &details->builds.items[i].module))->mtime_ns =
+			details->build_files.items[i].mtime_ns;
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct hl_html_line *a = left, *b = right;
+
+	if (a->heat != b->heat)
+		return HL_COMPARE(b->heat, a->heat);
+	return memcmp(&a->key, &b->key, sizeof a->key);
+}
+
+static uint64_t time_of_use(const struct hl_html_sources *sources, const char *module)
+{
+	uint32_t id = module ? hl_set_find(&sources->builds, &module) : 0;
+	uint64_t built = id ? ((const struct build *)hl_set_at(&sources->builds, id))->mtime_ns : 0;
+
+	/* Nix and the like date all their binaries to 1970. */
+	return built > 2000000000 ? built : sources->start_unix_ns;
+}
+
+/* Of struct source, hottest first. */
+static struct hl_set list_sources(const struct hl_html_sources *sources, const struct hl_html_names *names)
+{
+	struct hl_set listed = HL_SET(uint32_t, struct source);
+	HL_ARRAY(struct hl_html_line) lines = { 0 };
+
+	for (size_t id = 1; id <= names->lines.count; id++)
+		HL_PUSH(lines, *(const struct hl_html_line *)hl_set_at(&names->lines, id));
+	HL_SORT(lines, hottest_first);
+	for (size_t i = 0; i < lines.count; i++) {
+		const struct hl_html_line *line = &lines.items[i];
+		const struct hl_html_function *function =
+			hl_set_at(&names->functions, line->key.function + 1);
+		if (!function->key.file || function->key.kind == HL_CODE_RUNTIME || !line->key.number ||
+		    line->key.old)
+			continue;
+		struct source *source = hl_set_entry(&listed, &(uint32_t){ function->key.file - 1 });
+		if (!source->lines.count)
+			source->used_unix_ns = time_of_use(sources, line->module);
+		HL_PUSH(source->lines, line->key.number);
+	}
+	free(lines.items);
+	return listed;
+}
+
+/* Returns why not, or NULL and the text, which is to be freed either way. */
+static const char *read_text(int descriptor, const char *path, struct stat *status, char **text)
+{
+	if (fstat(descriptor, status) != 0 || !S_ISREG(status->st_mode))
+		return "it is no regular file";
+	if (status->st_size > LARGEST_FILE)
+		return "it is over 16 MiB";
+	*text = hl_alloc((size_t)status->st_size + 1, 1);
+	ssize_t size = read(descriptor, *text, (size_t)status->st_size);
+	if (size < 0)
+		return strerror(errno);
+	/* Someone else's profile may name any file, and the page may be sent back. */
+	const char *dot = strrchr(hl_path_name(path), '.');
+	if ((!dot || dot == hl_path_name(path)) && !hl_starts_with(*text, "#!"))
+		return "it has no extension and is no script";
+	return strlen(*text) == (size_t)size ? NULL : "it is not text";
+}
+
+static const char *load(const struct hl_search *search, const char *path, struct stat *status, char **text)
+{
+	struct hl_places places = { 0 };
+	int descriptor = -1;
+
+	hl_search_recorded(search, path, &places);
+	for (size_t i = 0; descriptor < 0 && i < places.count; i++)
+		descriptor = open(places.items[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	const char *problem = descriptor < 0 ? strerror(errno) : read_text(descriptor, path, status, text);
+	if (descriptor >= 0)
+		close(descriptor);
+	hl_places_free(&places);
+	return problem;
+}
+
+struct text_line {
+	char *text;
+	bool is_chosen;
+};
+
+struct text_lines {
+	struct text_line *items;
+	size_t count, capacity;
+};
+
+/* Ends each line in place. */
+static struct text_lines split(char *text)
+{
+	struct text_lines lines = { 0 };
+
+	for (char *at = text + hl_bom_size(text); *at;) {
+		char *end = at + strcspn(at, "\r\n"),
+		     *next = end + (hl_starts_with(end, "\r\n") ? 2 : *end != '\0');
+		*end = '\0';
+		if (end - at > LONGEST_LINE)
+			memcpy(at + LONGEST_LINE - strlen("..."), "...", sizeof "...");
+		HL_PUSH(lines, { .text = at });
+		at = next;
+	}
+	return lines;
+}
+
+/* False if there is no room for them all. */
+static bool choose(const struct source *source, struct text_lines *lines, size_t *used)
+{
+	for (size_t i = 0; i < source->lines.count; i++) {
+		size_t number = source->lines.items[i];
+		if (*used >= ROOM)
+			return false;
+		for (size_t at = number - MIN(number, (size_t)CONTEXT + 1);
+		     at < MIN(number + CONTEXT, lines->count); at++) {
+			*used += lines->items[at].is_chosen ? 0 : strlen(lines->items[at].text) + 1;
+			lines->items[at].is_chosen = true;
+		}
+	}
+	return true;
+}
+
+static const char *doubt_about(const struct source *source, const char *path, const struct stat *status,
+                               size_t line_count)
+{
+	for (size_t i = 0; i < source->lines.count; i++)
+		if (source->lines.items[i] > line_count)
+			return "This file is shorter than the one that ran, so its lines do not match the "
+			       "costs.";
+	if (!source->used_unix_ns)
+		return "Whether this file has changed since the run is not known.";
+	if (hl_nanoseconds(status->st_mtim) > source->used_unix_ns)
+		return "This file is newer than the code that ran, so its lines may have moved.";
+	return *path == '/' ? NULL
+	                    : "This path is relative, and was looked up from where the page was made: it may "
+	                      "be another file.";
+}
+
+/* False if the file gives none. */
+static bool add_lines(json_t *object, const struct source *source, const char *path,
+                      const struct hl_search *search, size_t *used)
+{
+	struct stat status = { 0 };
+	char *text = NULL;
+	const char *problem = *used >= ROOM ? "there was no room" : load(search, path, &status, &text);
+
+	if (problem || !text) {
+		hl_json_set(object, "problem", hl_json_text(problem));
+		free(text);
+		return false;
+	}
+	struct text_lines lines = split(text);
+	json_t *chosen = json_array();
+	hl_json_set(object, "is_cut", json_boolean(!choose(source, &lines, used)));
+	hl_json_set(object, "doubt", hl_json_text(doubt_about(source, path, &status, lines.count)));
+	for (size_t i = 0; i < lines.count; i++) {
+		if (!lines.items[i].is_chosen)
+			continue;
+		hl_mask_source(lines.items[i].text);
+		hl_json_append(chosen,
+		               json_pack("[Io]", (json_int_t)i + 1, hl_json_text(lines.items[i].text)));
+	}
+	hl_json_set(object, "lines", chosen);
+	free(lines.items);
+	free(text);
+	return true;
+}
+
+size_t hl_html_sources_write(const struct hl_html_sources *sources, const struct hl_html_names *names,
+                             const struct hl_search *search, FILE *out)
+{
+	struct hl_set listed = list_sources(sources, names);
+	json_t *array = json_array();
+	size_t used = 0, embedded = 0;
+
+	for (size_t id = 1; id <= listed.count; id++) {
+		struct source *source = hl_set_at(&listed, id);
+		json_t *object = json_object();
+		if (embedded == MOST_FILES)
+			used = ROOM;
+		hl_json_set(object, "file", json_integer(source->file));
+		embedded +=
+			add_lines(object, source, *(const char **)hl_set_at(&names->files, source->file + 1),
+		                  search, &used);
+		hl_json_append(array, object);
+		free(source->lines.items);
+	}
+	hl_block_add(out, "sources", array);
+	hl_set_clear(&listed);
+	return embedded;
+}

@@ -1,0 +1,24 @@
+/* sources.h: the lines of the program's source files around those that its stacks pass through. */
+#ifndef HL_WRITE_HTML_SOURCES_H
+#define HL_WRITE_HTML_SOURCES_H
+
+#include "report/model/process.h"
+#include "report/symbols/search.h"
+#include "report/write/html/names.h"
+
+/* What the processes of a page tell about their sources. */
+struct hl_html_sources {
+	bool is_hidden;         /* one was recorded with info:hidden */
+	uint64_t start_unix_ns; /* of the first; 0 if unknown */
+	struct hl_set builds;   /* when each binary was made */
+};
+
+struct hl_html_sources hl_html_sources_new(void);
+void hl_html_sources_free(struct hl_html_sources *sources);
+void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_process *process);
+
+/* As a member of a block. Returns of how many files it holds lines. */
+size_t hl_html_sources_write(const struct hl_html_sources *sources, const struct hl_html_names *names,
+                             const struct hl_search *search, FILE *out);
+
+#endif

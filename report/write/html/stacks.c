@@ -1,0 +1,240 @@
+/* A node weighs as the sites below it do, and a site as its greatest share of any cost at any moment. If
+ * there is no room for all, the nodes under some weight are cut out. A stack that loses some keeps its heavy
+ * callers, then has a gap, and then the frame that is blamed. So the totals and the costs of places stay
+ * exact. */
+#include "report/write/html/stacks.h"
+
+#include "report/analyse/blame/blame.h"
+#include "report/util/figures.h"
+#include "report/write/html/block.h"
+#include "report/write/html/cost_columns.h"
+
+#include <sys/param.h>
+
+#define LEAST_CUT 1e-7
+#define CUT_FACTOR 2
+#define HEAVIEST HL_COST_COUNT /* no node weighs more */
+
+/* In the place of a frame's id. */
+#define GAP UINT32_MAX
+#define RUNTIME_GAP (UINT32_MAX - 1)
+
+struct pruner {
+	const struct hl_html_sites *sites;
+	struct hl_blame *blame;
+	double *weights; /* by node */
+};
+
+struct kept_node {
+	struct hl_node key; /* the parent is one of these, and the frame is the model's */
+	double weight;
+};
+
+struct kept_site {
+	uint32_t node, place;
+};
+
+struct kept {
+	const struct hl_html_sites *from;
+	struct hl_set nodes, sites;
+	uint32_t *site_of; /* by the index of the model's site */
+	struct hl_cost_columns ledger;
+	size_t shortened;
+};
+
+/* An index + 1, or 0 if the change is not of these sites. */
+static uint32_t site_of_change(const struct hl_html_sites *sites, const struct hl_change *change)
+{
+	return change->is_mapping == sites->is_mapping
+	               ? hl_set_find(&sites->details->sites, &change->site.node)
+	               : 0;
+}
+
+static double share(int64_t part, double whole)
+{
+	return whole > 0 ? (double)llabs(part) / whole : 0;
+}
+
+/* The most that each site ever held. To be freed. */
+static int64_t *most_held(const struct hl_html_sites *sites)
+{
+	size_t count = sites->details->sites.count;
+	int64_t *live = hl_alloc(count, sizeof *live), *most = hl_alloc(count, sizeof *most);
+
+	for (size_t i = 0; i < sites->history->changes.count; i++) {
+		const struct hl_change *change = &sites->history->changes.items[i];
+		uint32_t id = site_of_change(sites, change);
+		if (id) {
+			live[id - 1] = hl_sum(live[id - 1], change->site.costs.of[HL_COST_LEAKED_BYTES]);
+			most[id - 1] = MAX(most[id - 1], live[id - 1]);
+		}
+	}
+	free(live);
+	return most;
+}
+
+static double *weigh(const struct hl_html_sites *sites)
+{
+	static const enum hl_cost costs[] = { HL_COST_PEAK_BYTES, HL_COST_LEAKED_BYTES, HL_COST_ALLOCS,
+		                              HL_COST_ALLOCATED_BYTES, HL_COST_TEMPORARY };
+	const struct hl_details *details = sites->details;
+	double *weights = hl_alloc(sites->stacks->nodes.count + 1, sizeof *weights);
+	double sums[HL_COST_COUNT] = { 0 }, sum_held = 0;
+	int64_t *held = most_held(sites);
+
+	for (size_t i = 0; i < details->sites.count; i++) {
+		struct hl_costs net = hl_details_net_costs(details, hl_details_site(details, i));
+		for (int cost = 0; cost < HL_COST_COUNT; cost++)
+			sums[cost] += (double)llabs(net.of[cost]);
+		sum_held += (double)held[i];
+	}
+	for (size_t i = 0; i < details->sites.count; i++) {
+		const struct hl_site *site = hl_details_site(details, i);
+		struct hl_costs net = hl_details_net_costs(details, site);
+		double weight = share(held[i], sum_held);
+		for (size_t c = 0; c < HL_COUNT_OF(costs); c++)
+			weight = MAX(weight, share(net.of[costs[c]], sums[costs[c]]));
+		weights[site->node] = MAX(weight, LEAST_CUT / HEAVIEST); /* 0 is for other processes' nodes */
+	}
+	for (size_t node = sites->stacks->nodes.count; node; node--)
+		weights[hl_stacks_node(sites->stacks, (uint32_t)node)->parent] += weights[node];
+	free(held);
+	return weights;
+}
+
+static uint32_t keep_node(struct kept *kept, uint32_t parent, uint32_t frame, double weight)
+{
+	uint32_t id = hl_set_add(&kept->nodes, &(struct hl_node){ parent, frame });
+
+	((struct kept_node *)hl_set_at(&kept->nodes, id))->weight += weight;
+	return id;
+}
+
+static uint32_t row_of_change(const void *context, const struct hl_change *change)
+{
+	const struct kept *kept = context;
+	uint32_t id = site_of_change(kept->from, change);
+
+	return id ? kept->site_of[id - 1] : 0;
+}
+
+static void keep_site(const struct pruner *pruner, struct kept *kept, size_t index, const uint32_t *nearest,
+                      double cut)
+{
+	const struct hl_details *details = pruner->sites->details;
+	const struct hl_site *site = hl_details_site(details, index);
+	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
+	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_place_of(pruner->blame, index) };
+	struct hl_costs hidden = hl_details_suppressed_at(details, site->node);
+	double weight = pruner->weights[site->node];
+
+	if (weight < cut) {
+		kept->shortened++;
+		if (pruner->weights[blamed] >= cut)
+			key.node = keep_node(kept, key.node, RUNTIME_GAP, 0);
+		else
+			key.node = keep_node(kept, keep_node(kept, key.node, GAP, 0),
+			                     hl_stacks_node(pruner->sites->stacks, blamed)->frame, weight);
+	}
+	kept->site_of[index] = hl_set_add(&kept->sites, &key);
+
+	struct hl_cost_columns_row *row = hl_cost_columns_row(&kept->ledger, kept->site_of[index]);
+	hl_costs_add(&row->costs, &site->costs);
+	row->suppressed_bytes = hl_sum(row->suppressed_bytes, hidden.of[HL_COST_LEAKED_BYTES]);
+	row->suppressed_blocks = hl_sum(row->suppressed_blocks, hidden.of[HL_COST_LEAKED_BLOCKS]);
+}
+
+/* False as soon as it is clear that `room` is not enough. Free `kept` either way. */
+static bool keep(const struct pruner *pruner, double cut, size_t room, struct kept *kept)
+{
+	const struct hl_html_sites *sites = pruner->sites;
+	size_t node_count = sites->stacks->nodes.count, site_count = sites->details->sites.count, heavy = 0;
+
+	*kept = (struct kept){ sites, HL_SET(struct hl_node, struct kept_node),
+		               HL_SET(struct kept_site, struct kept_site),
+		               hl_alloc(site_count, sizeof *kept->site_of), .ledger = hl_cost_columns_new() };
+	for (size_t node = 1; node <= node_count; node++)
+		heavy += pruner->weights[node] > 0 && pruner->weights[node] >= cut;
+	if (heavy > room)
+		return false;
+
+	uint32_t *nearest = hl_alloc(node_count + 1, sizeof *nearest); /* itself or a caller, as it is kept */
+	for (uint32_t id = 1; id <= node_count; id++) {
+		const struct hl_node *node = hl_stacks_node(sites->stacks, id);
+		double weight = pruner->weights[id];
+		nearest[id] = weight > 0 && weight >= cut
+		                      ? keep_node(kept, nearest[node->parent], node->frame, weight)
+		                      : nearest[node->parent];
+	}
+	for (size_t i = 0; i < site_count && kept->nodes.count + kept->sites.count <= room; i++)
+		keep_site(pruner, kept, i, nearest, cut);
+	free(nearest);
+	if (kept->nodes.count + kept->sites.count > room)
+		return false;
+	if (sites->history->moments.count)
+		hl_cost_columns_add_history(&kept->ledger, sites->history, row_of_change, kept);
+	return kept->nodes.count + kept->sites.count + kept->ledger.changes.count <= room;
+}
+
+static void free_kept(struct kept *kept)
+{
+	hl_set_clear(&kept->nodes);
+	hl_set_clear(&kept->sites);
+	hl_cost_columns_free(&kept->ledger);
+	free(kept->site_of);
+}
+
+static uint32_t line_of(const struct kept *kept, struct hl_html_names *names, uint32_t frame, double heat)
+{
+	if (frame == GAP || frame == RUNTIME_GAP)
+		return hl_html_gap_line(names, frame == RUNTIME_GAP);
+	return hl_html_line_of(names, hl_stacks_frame(kept->from->stacks, frame), heat);
+}
+
+/* Node ids are written as differences, which are small and so pack well. */
+static void write_kept(const struct kept *kept, const struct hl_blame *blame, struct hl_html_names *names,
+                       FILE *out)
+{
+	size_t most = MAX(kept->nodes.count, kept->sites.count);
+	int64_t *steps = hl_alloc(most, sizeof *steps), *lines = hl_alloc(most, sizeof *lines), before = 0;
+
+	for (size_t id = 1; id <= kept->nodes.count; id++) {
+		const struct kept_node *node = hl_set_at(&kept->nodes, id);
+		steps[id - 1] = (int64_t)id - node->key.parent;
+		lines[id - 1] = line_of(kept, names, node->key.frame, node->weight);
+	}
+	hl_block_add_numbers(out, "node_steps_up", steps, kept->nodes.count);
+	hl_block_add_numbers(out, "node_lines", lines, kept->nodes.count);
+	for (size_t id = 1; id <= kept->sites.count; id++) {
+		const struct kept_site *site = hl_set_at(&kept->sites, id);
+		steps[id - 1] = site->node - before;
+		before = site->node;
+		struct hl_frame place = hl_blame_place(blame, site->place);
+		lines[id - 1] = hl_html_line_of(names, &place, 0);
+	}
+	hl_block_add_numbers(out, "site_steps", steps, kept->sites.count);
+	hl_block_add_numbers(out, "site_places", lines, kept->sites.count);
+	hl_cost_columns_write(&kept->ledger, kept->from->details, out);
+	free(steps);
+	free(lines);
+}
+
+size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names, FILE *out)
+{
+	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->details), weigh(sites) };
+	struct kept kept;
+	double cut = 0;
+
+	while (!keep(&pruner, cut, cut > HEAVIEST ? SIZE_MAX : sites->room, &kept)) {
+		free_kept(&kept);
+		cut = MAX(cut * CUT_FACTOR, LEAST_CUT);
+	}
+	write_kept(&kept, pruner.blame, names, out);
+	hl_block_add(out, "shortened", json_integer((json_int_t)kept.shortened));
+	hl_block_add(out, "stacks", json_integer((json_int_t)sites->details->sites.count));
+	hl_block_add(out, "cut", json_real(cut));
+	free_kept(&kept);
+	hl_blame_free(pruner.blame);
+	free(pruner.weights);
+	return kept.shortened;
+}

@@ -1,0 +1,19 @@
+/* stacks.h: the sites of the heap or of the mappings, in no more room than the page has for them. */
+#ifndef HL_WRITE_HTML_STACKS_H
+#define HL_WRITE_HTML_STACKS_H
+
+#include "report/model/details.h"
+#include "report/write/html/names.h"
+
+struct hl_html_sites {
+	const struct hl_stacks *stacks;
+	const struct hl_details *details; /* the heap's, or its mappings */
+	const struct hl_history *history;
+	bool is_mapping;
+	size_t room; /* counts the nodes, sites and changes that are written */
+};
+
+/* As members of a block. Returns how many stacks were cut short for room. */
+size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names, FILE *out);
+
+#endif

@@ -1,0 +1,248 @@
+/* The histograms of --sizes. */
+#include "report/write/text/text.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { LONGEST_BAR = 40, SHORTEST_BAR = 4, SIZE_RANGES = 48, COMMONEST_SIZES = 5, USUAL_JUMPS = 20 };
+enum { MANY_REALLOCS = 10000 };
+
+struct bar {
+	uint32_t id;
+	int64_t calls;
+};
+
+struct bars {
+	struct bar *items;
+	size_t count, capacity;
+};
+
+/* To be freed. */
+typedef char *labeller(uint32_t id);
+
+static int most_first(const void *left, const void *right)
+{
+	const struct bar *a = left, *b = right;
+
+	return llabs(a->calls) != llabs(b->calls) ? HL_COMPARE(llabs(b->calls), llabs(a->calls))
+	                                          : HL_COMPARE(a->id, b->id);
+}
+
+static int by_id(const void *left, const void *right)
+{
+	return HL_COMPARE(((const struct bar *)left)->id, ((const struct bar *)right)->id);
+}
+
+static struct bars bars_of(const int64_t *calls, uint32_t count)
+{
+	struct bars bars = { 0 };
+
+	for (uint32_t id = 0; calls && id < count; id++)
+		if (calls[id])
+			HL_PUSH(bars, { id, calls[id] });
+	return bars;
+}
+
+static int64_t sum_of(const struct bars *bars, size_t start)
+{
+	int64_t sum = 0;
+
+	for (size_t i = start; i < bars->count; i++)
+		sum = hl_sum(sum, bars->items[i].calls);
+	return sum;
+}
+
+/* Anything but nothing leaves a mark. */
+static void put_bar(struct hl_page *page, int64_t calls, int64_t most, bool is_signed)
+{
+	size_t room = MIN(hl_page_room(page), (size_t)LONGEST_BAR + 2);
+
+	if (room < SHORTEST_BAR + 2)
+		return;
+	size_t length = (size_t)((double)llabs(calls) / (double)most * (double)(room - 2) + 0.5);
+	char *bar = hl_copy(length ? "" : page->terminal.utf8 ? "▏" : ".");
+	while (length--)
+		hl_append(&bar, "%s", calls < 0 ? "-" : is_signed ? "+" : page->terminal.utf8 ? "█" : "#");
+	hl_page_put(page, HL_ACCENT, "  %s", bar);
+	free(bar);
+}
+
+/* The `limit` longest, in the order of their ids. */
+static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, labeller *label_of,
+                       bool is_signed)
+{
+	int64_t total = sum_of(bars, 0);
+	size_t shown = MIN(limit, bars->count), label_width = 0, count_width = 0;
+
+	HL_SORT(*bars, most_first);
+	int64_t most = bars->count ? llabs(bars->items[0].calls) : 0;
+	hl_sort(bars->items, shown, sizeof *bars->items, by_id);
+	for (size_t i = 0; i < shown; i++) {
+		char *label = label_of(bars->items[i].id);
+		label_width = MAX(label_width, strlen(label));
+		count_width =
+			MAX(count_width,
+		            strlen(hl_words_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
+		free(label);
+	}
+	for (const struct bar *bar = bars->items; shown && bar < bars->items + shown; bar++) {
+		char *label = label_of(bar->id);
+		hl_page_put(page, HL_PLAIN, "  %*s  %*s", (int)label_width, label, (int)count_width,
+		            hl_words_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
+		if (!is_signed && hl_page_room(page) >= strlen(" 100.0%"))
+			hl_page_put(page, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
+		put_bar(page, bar->calls, most, is_signed);
+		hl_page_end(page);
+		free(label);
+	}
+	if (shown < bars->count)
+		hl_page_wrap(page, HL_FAINT, "  and %s in %zu more row%s: see -n",
+		             hl_words_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
+		             bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
+}
+
+/* "64 KiB": it needs no fraction. */
+static struct hl_figure power_of_two(uint32_t power)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	struct hl_figure figure;
+
+	snprintf(figure.text, sizeof figure.text, "%d %s", 1 << power % 10, units[power / 10]);
+	return figure;
+}
+
+/* Range 0 is the size 0. Range N ends with 2^(N-1), and starts above the one before. */
+static uint32_t range_of(uint32_t bucket)
+{
+	uint64_t limit = hl_size_bucket_limit(bucket);
+
+	return limit <= 1 ? (uint32_t)limit : 65 - (uint32_t)__builtin_clzll(limit - 1);
+}
+
+static char *label_of_range(uint32_t range)
+{
+	if (range <= 2)
+		return hl_format("%u B", range);
+	return hl_format("over %s, to %s", power_of_two(range - 2).text, power_of_two(range - 1).text);
+}
+
+static char *label_of_jump(uint32_t jump)
+{
+	return hl_format("%7s+ to %7s+", power_of_two(jump / HL_SIZE_CLASSES).text,
+	                 power_of_two(jump % HL_SIZE_CLASSES).text);
+}
+
+static void write_commonest(struct hl_page *page, const struct hl_details *details)
+{
+	struct bars sizes = bars_of(details->histograms.sizes, HL_EXACT_SIZES + 1);
+	char *text = hl_copy("");
+
+	HL_SORT(sizes, most_first);
+	for (size_t i = 0; i < MIN(sizes.count, (size_t)COMMONEST_SIZES); i++)
+		hl_append(&text, "%s%u B (%s)", i ? ", " : "", sizes.items[i].id,
+		          hl_words_figure(HL_COST_ALLOCS, sizes.items[i].calls, details->difference).text);
+	if (sizes.count)
+		hl_page_wrap(page, HL_PLAIN, "  %s up to 4 KiB: %s",
+		             details->difference ? "Most changed" : "Commonest", text);
+	free(text);
+	free(sizes.items);
+}
+
+/* `option` is the one that records it, if some process lacks it. */
+static void write_heading(struct hl_page *page, const struct hl_process *view, const char *title,
+                          bool is_empty, const char *option)
+{
+	const struct hl_details *details = view->details;
+	const char *state = details->difference ? (is_empty ? ": no change" : ": changes")
+	                    : is_empty          ? ": none"
+	                                        : "";
+
+	if (option && is_empty)
+		state = details->difference ? ": not recorded in both runs" : ": not recorded";
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "%s%s", title, state);
+	if (option && view->importer)
+		hl_page_wrap(page, HL_WARNING, "  They are not in %s.", view->importer->name);
+	else if (option)
+		hl_page_wrap(page, HL_WARNING, "  %s %s=false, or an older heapline.",
+		             is_empty ? "The run had" : "Some processes are left out. They had", option);
+	if (!is_empty && details->filter.applied)
+		hl_page_wrap(page, HL_WARNING, "  Not filtered: sizes are not recorded for each stack.");
+	if (!is_empty && (view->lacks_profiles || (view->baseline && view->baseline->lacks_profiles)))
+		hl_page_wrap(page, HL_WARNING, "  The processes that have no profile are left out.");
+}
+
+static void write_sizes(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_histograms *histograms = &view->details->histograms;
+	int rows = page->report->options.text.rows;
+	int64_t ranges[SIZE_RANGES + 2] = { 0 };
+	bool is_empty = true;
+
+	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++) {
+		ranges[range_of(bucket)] = hl_sum(ranges[range_of(bucket)], histograms->sizes[bucket]);
+		is_empty &= !histograms->sizes[bucket];
+	}
+	struct bars bars = bars_of(ranges, HL_COUNT_OF(ranges));
+	write_heading(page, view, "Calls by requested size", is_empty,
+	              histograms->lacks_sizes ? "distr:alloc-size" : NULL);
+	write_bars(page, &bars, rows < 0 ? SIZE_MAX : (size_t)rows, label_of_range,
+	           view->details->difference);
+	write_commonest(page, view->details);
+	free(bars.items);
+}
+
+struct directions {
+	int64_t down, level, up;
+};
+
+static struct directions directions_of(const struct hl_histograms *histograms)
+{
+	struct directions directions = { 0 };
+
+	for (uint32_t jump = 0; histograms->reallocs && jump < HL_REALLOC_JUMPS; jump++) {
+		uint32_t old = jump / HL_SIZE_CLASSES, new = jump % HL_SIZE_CLASSES;
+		int64_t *sum = new < old ? &directions.down : new == old ? &directions.level : &directions.up;
+		*sum = hl_sum(*sum, histograms->reallocs[jump]);
+	}
+	return directions;
+}
+
+static void write_reallocs(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_histograms *histograms = &view->details->histograms;
+	struct bars bars = bars_of(histograms->reallocs, HL_REALLOC_JUMPS);
+	struct directions directions = directions_of(histograms);
+	int rows = page->report->options.text.rows;
+	bool is_signed = view->details->difference;
+
+	write_heading(page, view, "Reallocs by old and new usable size", !bars.count,
+	              histograms->lacks_reallocs ? "distr:realloc-jump" : NULL);
+	write_bars(page, &bars, rows < 0 ? USUAL_JUMPS : (size_t)rows, label_of_jump, is_signed);
+	if (bars.count)
+		hl_page_wrap(page, HL_PLAIN,
+		             "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
+		             "%s, a smaller: %s.",
+		             hl_words_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
+		             hl_words_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
+		             hl_words_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
+	free(bars.items);
+}
+
+void hl_text_write_sizes(struct hl_page *page, const struct hl_process *view)
+{
+	write_sizes(page, view);
+	write_reallocs(page, view);
+}
+
+void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *view)
+{
+	int64_t level = directions_of(&view->details->histograms).level;
+
+	if (view->details->difference || view->details->filter.applied || page->report->verdicts.count ||
+	    page->lines + 2 > HL_TEXT_LINES || level < MANY_REALLOCS ||
+	    level < (int64_t)view->record.allocs / 10)
+		return;
+	hl_page_end(page);
+	hl_page_cut(page, HL_PLAIN, "%s reallocs took only a small step: see --sizes.", hl_count(level).text);
+}

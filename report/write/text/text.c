@@ -1,0 +1,69 @@
+#include "report/write/text/text.h"
+
+#include "report/analyse/view/view.h"
+#include "report/write/exporters.h"
+
+static void write_warnings(struct hl_page *page, const struct hl_string_list *warnings, enum hl_style style)
+{
+	for (size_t i = 0; i < warnings->count; i++) {
+		hl_page_put(page, style, "Warning: ");
+		hl_page_wrap(page, style, "%s", warnings->items[i]);
+	}
+}
+
+static void write_shell(struct hl_page *page)
+{
+	struct hl_report *report = page->report;
+	const struct hl_job_summary *job = &report->job;
+	struct hl_subject *shell = hl_view_subject_of(report, job->highest);
+	char *name = hl_text_name_process(job->program);
+
+	hl_page_wrap(page, HL_PLAIN, "The highest peak is that of a %s. The heaviest %s, %s, follows it.",
+	             job->by_rank ? "shell or launcher" : "shell", job->by_rank ? "rank" : "other program",
+	             name);
+	free(name);
+	hl_page_end(page);
+	hl_text_write_process(page, hl_view_open(report, shell), true);
+	hl_view_close(report, shell);
+	hl_page_end(page);
+}
+
+void hl_write_text(struct hl_report *report, FILE *out)
+{
+	struct hl_page page = hl_page_open(report, out);
+	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	bool is_of_whole_run = !report->options.growth && !hl_options_want_tables(&report->options) &&
+	                       !hl_options_want_moments(&report->options);
+
+	write_warnings(&page, &report->job.warnings, HL_WARNING);
+	write_warnings(&page, &report->warnings, HL_BAD);
+	if (page.lines)
+		hl_page_end(&page);
+	if (hl_report_compares(report) && report->subjects.count > 1)
+		hl_text_write_pairs(&page);
+	else if (report->run.processes.count > 1 && is_of_whole_run &&
+	         !hl_run_find(&report->run, hl_process_is_snapshot))
+		hl_text_write_job(&page);
+	else if (report->run.processes.count > 1 && report->options.growth)
+		view = hl_view_open(report, hl_text_write_growers(&page));
+	else if (report->run.processes.count > 1 && !report->options.merge)
+		hl_page_wrap(&page, HL_FAINT, "This is the heaviest of %s processes: %s --merge.",
+		             hl_count((int64_t)report->run.processes.count).text,
+		             hl_run_find(&report->run, hl_process_is_import) ? "name one file, or see"
+		                                                             : "see --pid, --rank and");
+	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
+		write_shell(&page);
+	hl_text_write_process(&page, view, false);
+	if (report->verdicts.count)
+		hl_page_end(&page);
+	hl_text_write_verdicts(&page);
+	hl_page_close(&page);
+}
+
+void hl_write_verdicts(struct hl_report *report, FILE *out)
+{
+	struct hl_page page = hl_page_open(report, out);
+
+	hl_text_write_verdicts(&page);
+	hl_page_close(&page);
+}

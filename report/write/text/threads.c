@@ -1,0 +1,269 @@
+/* The tables of --threads and --tags. */
+#include "report/write/text/text.h"
+
+#include "report/analyse/blame/outline.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { FEWEST_LINES = 12, CLOSING_LINES = 4, DEPTHS_LINES = 18, LEAST_NAME_WIDTH = 18, DEEPEST_INDENT = 12 };
+enum column { LIVE, PEAK, ALLOCATED, FREED, CALLS, COUNT, COLUMNS }; /* COUNT is of threads or visits */
+
+static const enum hl_cost column_costs[] = { HL_COST_LEAKED_BYTES, HL_COST_PEAK_BYTES,
+	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCATED_BYTES,
+	                                     HL_COST_ALLOCS };
+
+struct table {
+	struct hl_page *page;
+	const struct hl_process *view;
+	const struct hl_threading *threading;
+	bool has_tags;
+	struct hl_outline outline;
+	int widths[COLUMNS]; /* 0 for a column that is not shown */
+	char *dropped;       /* the headings of those that do not fit */
+};
+
+static const char *heading_of(const struct table *table, enum column column)
+{
+	static const char *const headings[] = { "live", "at peak", "allocated", "freed", "calls", "threads" };
+
+	return column == COUNT && table->has_tags ? "visits" : headings[column];
+}
+
+static const struct hl_thread_group *thread_of(const struct table *table, uint32_t scope)
+{
+	return &table->threading->threads.items[hl_threading_scope(table->threading, scope)->key.thread];
+}
+
+static bool is_known(const struct table *table, enum column column)
+{
+	if (column == COUNT)
+		return !table->has_tags || !table->threading->lacks_visits;
+	if (column == FREED)
+		return hl_threading_is_mtag(table->threading);
+	return hl_process_shows(table->view, column_costs[column]);
+}
+
+static struct hl_figure cell_of(const struct table *table, const struct hl_outline_line *line,
+                                enum column column)
+{
+	bool is_signed = table->view->details->difference;
+
+	if (column == FREED)
+		return hl_words_figure(column_costs[column], line->freed_bytes, is_signed);
+	if (column != COUNT)
+		return hl_words_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
+	if (line->kind != HL_OUTLINE_SCOPE ||
+	    (table->has_tags ? !line->depth : !thread_of(table, line->scope)->name))
+		return (struct hl_figure){ "" };
+	if (!table->has_tags)
+		return hl_count(thread_of(table, line->scope)->count);
+	return hl_words_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
+	                       is_signed);
+}
+
+static void lay_out(struct table *table)
+{
+	size_t used = LEAST_NAME_WIDTH;
+
+	table->dropped = hl_copy("");
+	for (int column = 0; column < COLUMNS; column++) {
+		size_t width = strlen(heading_of(table, column));
+		if (!is_known(table, column))
+			continue;
+		for (size_t i = 0; i < table->outline.count; i++)
+			width = MAX(width, strlen(cell_of(table, &table->outline.items[i], column).text));
+		bool is_first = used == LEAST_NAME_WIDTH;
+		used += 2 + width;
+		if (is_first || used <= table->page->terminal.width)
+			table->widths[column] = (int)width;
+		else
+			hl_append(&table->dropped, "%s%s", *table->dropped ? ", " : "",
+			          heading_of(table, column));
+	}
+}
+
+/* `line` is NULL for the headings. */
+static void put_cells(const struct table *table, const struct hl_outline_line *line)
+{
+	enum hl_style style = line && line->kind == HL_OUTLINE_SCOPE ? HL_PLAIN : HL_FAINT;
+
+	for (int column = 0; column < COLUMNS; column++)
+		if (table->widths[column])
+			hl_page_put(table->page, style, "  %*s", table->widths[column],
+			            line ? cell_of(table, line, column).text : heading_of(table, column));
+	hl_page_put(table->page, HL_PLAIN, "  ");
+}
+
+/* Past some depth, a number stands for the indent. */
+static void put_indent(struct hl_page *page, uint32_t depth)
+{
+	size_t deepest = MIN(hl_page_room(page) / 6, (size_t)DEEPEST_INDENT);
+
+	hl_page_put(page, HL_PLAIN, "%*s", 2 * (int)MIN(depth, deepest), "");
+	if (depth > deepest)
+		hl_page_put(page, HL_FAINT, "%u> ", depth);
+}
+
+static void write_thread_name(const struct table *table, const struct hl_thread_group *thread)
+{
+	char *text = hl_copy(hl_words_thread(thread));
+
+	if (table->has_tags && thread->count > 1)
+		hl_append(&text, " (%s threads)", hl_count(thread->count).text);
+	else if (thread->pattern)
+		hl_append(&text, " (merged)");
+	else if (thread->tid && thread->count == 1 && !hl_report_compares(table->page->report))
+		hl_append(&text, " (tid %d)", thread->tid);
+	hl_page_cut(table->page, HL_STRONG, "%s", text);
+	free(text);
+}
+
+static void write_line(const struct table *table, const struct hl_outline_line *line)
+{
+	struct hl_page *page = table->page;
+
+	put_cells(table, line);
+	put_indent(page, line->depth);
+	if (line->kind == HL_OUTLINE_SELF)
+		hl_page_cut(page, HL_FAINT, "(self)");
+	else if (line->kind == HL_OUTLINE_REST)
+		hl_page_cut(page, HL_FAINT, "(%s more%s%s)", hl_count(line->count).text,
+		            line->depth ? " tag" : "", line->depth ? hl_plural(line->count) : "");
+	else if (line->depth)
+		hl_page_cut(page, HL_PLAIN, "%s",
+		            hl_threading_scope(table->threading, line->scope)->key.name);
+	else
+		write_thread_name(table, thread_of(table, line->scope));
+}
+
+static void write_top_place(const struct table *table, const struct hl_top_place *top)
+{
+	const char *words = top->cost == HL_COST_ALLOCATED_BYTES                              ? "allocated"
+	                    : top->cost == HL_COST_LEAKED_BYTES || table->view->at.asked.kind ? "live"
+	                                                                                      : "at the peak";
+
+	if (!top->value)
+		return;
+	hl_page_put(table->page, HL_FAINT, "      top: %s %s",
+	            hl_words_figure(top->cost, top->value, table->view->details->difference).text, words);
+	hl_text_write_place(table->page, &top->place);
+}
+
+static void write_legend(const struct table *table)
+{
+	struct hl_page *page = table->page;
+	bool is_cut = false;
+	char *text = hl_copy(
+		table->has_tags ? "A line has a tag's total; (self) is its part outside inner tags. " : "");
+
+	for (size_t i = 0; i < table->outline.count; i++)
+		is_cut |= table->outline.items[i].kind == HL_OUTLINE_REST;
+	if (table->widths[PEAK])
+		hl_append(&text, "At peak is what it held at %s peak. ",
+		          table->view->merged ? "each process's" : "the process's");
+	hl_append(&text, "%s",
+	          is_known(table, FREED) ? "Freed counts where free was called, so it may exceed allocated."
+	                                 : "A block counts where it was allocated, whoever frees it.");
+	if (is_cut)
+		hl_append(&text, " -n N shows more.");
+	if (*table->dropped)
+		hl_append(&text, " No room for: %s.", table->dropped);
+	hl_page_put(page, HL_PLAIN, "  ");
+	hl_page_wrap(page, HL_FAINT, "%s", text);
+	free(text);
+}
+
+static struct hl_outline_query query_for(const struct table *table)
+{
+	const struct hl_page *page = table->page;
+	const struct hl_text_options *options = &page->report->options.text;
+	const struct hl_details *details = table->view->details;
+	size_t left = HL_TEXT_LINES - MIN(page->lines + 3 + CLOSING_LINES, (size_t)HL_TEXT_LINES);
+
+	/* Each thread has a second line. Their stack use follows, and the tags may. */
+	if (!table->has_tags)
+		left = (left - MIN(left, details->depths.count ? DEPTHS_LINES : 0U)) /
+		       (options->tags ? 4 : 2);
+	return (struct hl_outline_query){
+		.has_tags = table->has_tags,
+		.hides_idle = details->difference || details->filter.applied || table->view->at.asked.kind,
+		.shows_visits =
+			table->has_tags && !table->threading->lacks_visits && !details->filter.applied,
+		.scopes = options->rows < 0 ? SIZE_MAX : (size_t)options->rows,
+		.lines = options->rows < 0 ? MAX(left, (size_t)FEWEST_LINES / (table->has_tags ? 1 : 2))
+		                           : SIZE_MAX,
+	};
+}
+
+static void write_rows(struct table *table)
+{
+	struct hl_top_place *tops =
+		table->has_tags || hl_threading_is_mtag(table->threading)
+			? NULL
+			: hl_outline_top_places(&table->page->report->stacks, table->threading);
+
+	lay_out(table);
+	put_cells(table, NULL);
+	hl_page_cut(table->page, HL_FAINT, "%s", table->has_tags ? "thread and tag" : "name");
+	for (size_t i = 0; i < table->outline.count; i++) {
+		const struct hl_outline_line *line = &table->outline.items[i];
+		write_line(table, line);
+		if (tops && line->kind == HL_OUTLINE_SCOPE)
+			write_top_place(table,
+			                &tops[hl_threading_scope(table->threading, line->scope)->key.thread]);
+	}
+	write_legend(table);
+	free(table->dropped);
+	free(tops);
+}
+
+static void write_table(struct hl_page *page, const struct hl_process *view, bool has_tags)
+{
+	struct table table = { page, view, view->details->threading, .has_tags = has_tags };
+	struct hl_outline_query query = query_for(&table);
+
+	table.outline = hl_outline_of(table.threading, &query);
+	hl_text_write_heading(page, view->details, has_tags ? "Tags" : "Threads", !table.outline.count);
+	if (table.outline.count)
+		write_rows(&table);
+	free(table.outline.items);
+}
+
+void hl_text_write_threads(struct hl_page *page, const struct hl_process *view)
+{
+	write_table(page, view, false);
+}
+
+void hl_text_write_tags(struct hl_page *page, const struct hl_process *view)
+{
+	if (hl_threading_has_tags(view->details->threading)) {
+		write_table(page, view, true);
+		return;
+	}
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "Tags: none");
+	if (!view->importer)
+		hl_page_wrap(
+			page, HL_PLAIN,
+			"  A program opens them with HEAPLINE_SCOPE or heapline_tag_push, from heapline.h.");
+}
+
+void hl_text_write_snapshot(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_threading *threading = view->details->threading;
+	const int64_t *sizes = threading->mtag.sizes;
+
+	write_table(page, view, hl_threading_has_tags(threading));
+	if (view->baseline || view->merged || !*threading->mtag.taken)
+		return;
+	char *text = hl_format("The snapshot is of %s.", threading->mtag.taken);
+	if (sizes[HL_MTAG_RSS])
+		hl_append(&text, " VmRSS was %s.", hl_size(sizes[HL_MTAG_RSS]).text);
+	if (sizes[HL_MTAG_UNTRACKED])
+		hl_append(&text, " Another %s were allocated outside the trees.",
+		          hl_size(sizes[HL_MTAG_UNTRACKED]).text);
+	hl_page_end(page);
+	hl_page_wrap(page, HL_PLAIN, "%s", text);
+	free(text);
+}

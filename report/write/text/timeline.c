@@ -1,0 +1,138 @@
+/* The heap over time, as a few lines of bars. A column shows the highest value within it. */
+#include "report/write/text/text.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { HEIGHT = 4, MOST_COLUMNS = 60, AXIS_WIDTH = 12 };
+
+struct chart {
+	uint64_t highest[MOST_COLUMNS];
+	uint64_t end, top;
+	size_t columns;
+	bool counts_calls; /* in place of nanoseconds */
+};
+
+struct glyphs {
+	const char *upright, *corner, *level;
+	unsigned steps;
+	const char *bars[9];
+};
+
+static const struct glyphs blocks = { "│", "└", "─", 8, { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
+static const struct glyphs ascii = { "|", "+", "-", 3, { " ", ".", ":", "#" } };
+
+static size_t column_at(const struct chart *chart, uint64_t time_ns)
+{
+	size_t column =
+		(size_t)((double)MIN(time_ns, chart->end) / (double)chart->end * (double)chart->columns);
+
+	return MIN(column, chart->columns - 1);
+}
+
+static void raise_to(struct chart *chart, uint64_t from_ns, uint64_t to_ns, uint64_t bytes)
+{
+	bytes = MIN(bytes, (uint64_t)INT64_MAX);
+	for (size_t column = column_at(chart, from_ns); column <= column_at(chart, to_ns); column++)
+		chart->highest[column] = MAX(chart->highest[column], bytes);
+	chart->top = MAX(chart->top, bytes);
+}
+
+/* Points are made when the heap moves. So it rests from one point until just before the next. */
+static void fill(struct chart *chart, const struct hl_process *view)
+{
+	const struct hl_record *record = &view->record;
+	struct hl_point before = { .heap_bytes = (uint64_t)view->profile.inherited_bytes };
+
+	for (size_t i = 0; i < view->details->timeline.count; i++) {
+		const struct hl_point *point = &view->details->timeline.items[i];
+		bool has_peak = point->heap_max_bytes == record->peak_bytes &&
+		                record->peak_time_ns > before.time_ns &&
+		                record->peak_time_ns <= point->time_ns;
+		raise_to(chart, before.time_ns, point->time_ns, before.heap_bytes);
+		if (!has_peak)
+			raise_to(chart, point->time_ns, point->time_ns, point->heap_max_bytes);
+		before = *point;
+	}
+	raise_to(chart, before.time_ns, chart->end, before.heap_bytes);
+	raise_to(chart, chart->end, chart->end, record->live_bytes);
+	raise_to(chart, record->peak_time_ns, record->peak_time_ns, record->peak_bytes);
+}
+
+/* The heap moves all the way from one point to the next. */
+static void fill_by_calls(struct chart *chart, const struct hl_details *details)
+{
+	uint64_t before = 0;
+
+	for (size_t i = 0; i < details->timeline.count; i++) {
+		const struct hl_point *point = &details->timeline.items[i];
+		raise_to(chart, before, point->allocs + point->frees, point->heap_max_bytes);
+		before = point->allocs + point->frees;
+	}
+}
+
+static void write_bars(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs,
+                       unsigned line)
+{
+	const unsigned all_steps = HEIGHT * glyphs->steps, below = (HEIGHT - 1 - line) * glyphs->steps;
+	char buffer[MOST_COLUMNS * sizeof "█"];
+	struct hl_strbuf bars = HL_TEXT(buffer);
+
+	for (size_t column = 0; column < chart->columns; column++) {
+		/* Rounded up, so that only an empty heap is blank. */
+		unsigned steps =
+			(unsigned)(((__uint128_t)chart->highest[column] * all_steps + chart->top - 1) /
+		                   chart->top);
+		hl_strbuf_add(&bars, glyphs->bars[steps > below ? MIN(steps - below, glyphs->steps) : 0]);
+	}
+	while (bars.length && buffer[bars.length - 1] == ' ')
+		buffer[--bars.length] = '\0';
+	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, line ? "" : hl_size((int64_t)chart->top).text,
+	            glyphs->upright);
+	hl_page_put(page, HL_ACCENT, "%s", buffer);
+	hl_page_end(page);
+}
+
+static void write_time_axis(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs)
+{
+	char *end = chart->counts_calls ? hl_format(" %s calls", hl_count((int64_t)chart->end).text)
+	                                : hl_format(" %s s", hl_seconds(chart->end).text);
+
+	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, "0", glyphs->corner);
+	for (size_t column = strlen(end); column < chart->columns; column++)
+		hl_page_put(page, HL_PLAIN, "%s", glyphs->level);
+	hl_page_put(page, HL_PLAIN, "%s", end);
+	hl_page_end(page);
+	free(end);
+}
+
+void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
+{
+	const struct hl_details *details = view->details;
+	const struct glyphs *glyphs = page->terminal.utf8 ? &blocks : &ascii;
+
+	if (!details->timeline.count || !view->record.peak_bytes || view->at.asked.kind)
+		return;
+	struct chart chart = {
+		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),
+		.end = MAX(view->record.elapsed_ns,
+		           details->timeline.items[details->timeline.count - 1].time_ns) |
+		       1,
+	};
+	chart.counts_calls = hl_process_setting(view, HL_OPT_TIME_LINEAR_INDEX);
+	if (chart.counts_calls) {
+		chart.end =
+			MAX((uint64_t)hl_sum((int64_t)view->record.allocs, (int64_t)view->record.frees), 1U);
+		fill_by_calls(&chart, details);
+	} else {
+		fill(&chart, view);
+	}
+	if (!chart.top)
+		return;
+	hl_page_end(page);
+	hl_page_wrap(page, HL_STRONG, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
+	             details->filter.applied ? " (all of it, not filtered)" : "");
+	for (unsigned line = 0; line < HEIGHT; line++)
+		write_bars(page, &chart, glyphs, line);
+	write_time_axis(page, &chart, glyphs);
+}
