@@ -79,6 +79,9 @@ static void apply(struct hl_request *request, enum hl_flag_id flag, const char *
 	case HL_ARG_HELP:
 		hl_help_print(stdout);
 		hl_exit_after_printing();
+	case HL_ARG_HELP_SETTINGS:
+		hl_help_print_settings(stdout);
+		hl_exit_after_printing();
 	case HL_ARG_VERSION:
 		puts(PACKAGE_STRING);
 		hl_exit_after_printing();

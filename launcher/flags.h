@@ -15,6 +15,7 @@ enum hl_flag_id {
 	HL_ARG_OPTION,
 	HL_ARG_PRINT_CONFIG,
 	HL_ARG_HELP,
+	HL_ARG_HELP_SETTINGS,
 	HL_ARG_VERSION,
 	HL_ARG_COUNT
 };
@@ -28,23 +29,22 @@ struct hl_launcher_flag {
 
 static const struct hl_launcher_flag hl_flags[HL_ARG_COUNT] = {
 	[HL_ARG_OUTPUT] = { "output", 'o', "FILE",
-	                    "Write the record to FILE, and the profile beside it. An earlier run there that "
-	                    "was "
-	                    "killed or is still going moves to NAME.earlier/, and other data is never "
-	                    "replaced. "
-	                    "The default is heapline.PROGRAM.PID.csv" },
+	                    "Write the totals to FILE, and the profile with the stacks beside it (default: "
+	                    "heapline.PROGRAM.PID.csv). A finished run of that name is replaced. One that "
+	                    "was killed or is still going moves to NAME.earlier/" },
 	[HL_ARG_SUMMARY_ONLY] = { "summary-only", 0, NULL,
-	                          "Counters only: no stacks, no profile, and no file unless -o is given" },
-	[HL_ARG_QUIET] = { "quiet", 'q', NULL, "No summary line and no warnings" },
-	[HL_ARG_STACK] = { "stack", 's', "MODE", "Short for -O stack:mode=MODE" },
+	                          "Count the totals only: no stacks, and no file unless -o is given" },
+	[HL_ARG_QUIET] = { "quiet", 'q', NULL, "Print no summary line and no warnings" },
+	[HL_ARG_STACK] = { "stack", 's', "MODE",
+	                   "How stacks are taken: backtrace (default), enter-exit, python or none" },
 	[HL_ARG_CONFIG] = { "config", 'c', "FILE",
-	                    "Read settings from an INI file. They override the variables, and the other "
-	                    "flags override them" },
+	                    "Read settings from an INI file. The other flags override them" },
 	[HL_ARG_OPTION] = { "option", 'O', "GROUP:KEY=VALUE",
 	                    "Change a setting. Repeat the flag, or separate several with ';'" },
 	[HL_ARG_PRINT_CONFIG] = { "print-config", 0, NULL,
 	                          "Print the settings in force as an INI file for -c, and run nothing" },
-	[HL_ARG_HELP] = { "help", 'h', NULL, "Print the flags and settings" },
+	[HL_ARG_HELP] = { "help", 'h', NULL, "Print examples and the flags" },
+	[HL_ARG_HELP_SETTINGS] = { "help-settings", 0, NULL, "Print all settings for -O and -c, by topic" },
 	[HL_ARG_VERSION] = { "version", 0, NULL, "Print the version" },
 };
 

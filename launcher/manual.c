@@ -69,8 +69,11 @@ int main(int argc, char **argv)
 			for (int id = 0; id < HL_ARG_COUNT; id++)
 				print_flag(&hl_flags[id]);
 		} else if (strcmp(line, "@SETTINGS@\n") == 0) {
-			for (int id = 0; id < HL_OPTION_COUNT; id++)
+			for (int id = 0; id < HL_OPTION_COUNT; id++) {
+				if (hl_help_topics[id])
+					printf(".SS %s\n", hl_help_topics[id]);
 				print_option(&hl_options[id]);
+			}
 		} else if (version) {
 			printf("%.*s%s%s", (int)(version - line), line, argv[1],
 			       version + strlen("@VERSION@"));

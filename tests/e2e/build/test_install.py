@@ -97,7 +97,9 @@ class Installed(harness.TestCase):
         self.assertEqual(self.record()["allocs"], 66)
 
     def test_man_page_has_all_of_help(self):
-        help_text = self.execute(self.move_to("moved"), "--help").stdout
+        launcher = self.move_to("moved")
+        flags = self.execute(launcher, "--help").stdout.split("Options:")[1]
+        help_text = flags + self.execute(launcher, "--help-settings").stdout
         page = self.installed("heapline.1").read_text().replace("\\-", "-")
         names = re.findall(r"--[a-z-]+|\b[a-z-]+:[a-z-]+$|HEAPLINE_\w+", help_text, re.M)
         self.assertGreater(len(names), 20)

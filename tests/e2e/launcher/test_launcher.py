@@ -32,8 +32,17 @@ class CommandLine(LauncherTest):
     def test_help_names_every_flag_and_fits_a_terminal(self):
         text = self.heapline("--help").stdout
         self.assertEqual(self.heapline("-h").stdout, text)
-        for part in ("-o, --output FILE", "--summary-only", "-q, --quiet", "-O, --option", "stack:depth"):
+        for part in ("-o, --output FILE", "--summary-only", "-q, --quiet", "-O, --option", "--help-settings"):
             self.assertIn(part, text)
+        self.assertLess(text.index("Examples:"), text.index("Options:"))
+        self.assertLess(len(text.splitlines()), 50)
+        self.assertLess(max(map(len, text.splitlines())), 80)
+
+    def test_help_settings_has_each_setting_under_its_topic(self):
+        text = self.heapline("--help-settings").stdout
+        topics = dict(part.split(":\n", 1) for part in text.split("\n\n")[1:])
+        self.assertIn("  stack:depth\n", topics["Call stacks"])
+        self.assertIn("  python:mix\n", topics["Python"])
         self.assertLess(max(map(len, text.splitlines())), 80)
 
     def test_help_that_cannot_be_written_fails(self):

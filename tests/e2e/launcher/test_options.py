@@ -15,13 +15,13 @@ class Options(harness.TestCase):
     def described(self):
         """Each setting's key, help and variable."""
         found = re.findall(r"^  ([a-z-]+:[a-z-]+)$(.*?)variable\s+(HEAPLINE_\w+)",
-                           self.heapline("--help").stdout, re.M | re.S)
+                           self.heapline("--help-settings").stdout, re.M | re.S)
         return [(key, " ".join(text.split()), variable) for key, text, variable in found]
 
     def test_each_is_documented(self):
         manual = (harness.SOURCE_DIR / "docs/options.md").read_text()
-        self.assertEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M),
-                         [(key, variable) for key, _, variable in self.described()])
+        self.assertCountEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M),
+                              [(key, variable) for key, _, variable in self.described()])
 
     def test_each_is_tested(self):
         tests = "".join(path.read_text() for path in harness.SOURCE_DIR.glob("tests/e2e/**/test_*.py"))
