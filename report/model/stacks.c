@@ -25,8 +25,8 @@ uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *fr
 {
 	struct hl_frame judged = *frame;
 
-	if (!frame->owner && stacks->judge.owner_of)
-		judged.owner = stacks->judge.owner_of(stacks->judge.context, frame);
+	if (!frame->owner && stacks->owner_rules.owner_of)
+		judged.owner = stacks->owner_rules.owner_of(stacks->owner_rules.context, frame);
 	stacks->has_python |= frame->priority != HL_PRIORITY_NATIVE;
 	stacks->has_gaps |= frame->marker == HL_MARKER_GAP;
 	return hl_set_add(&stacks->frames, &judged);

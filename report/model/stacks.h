@@ -22,7 +22,7 @@ enum hl_marker {
 
 /* Whose a frame is, where that is not left to the guess of analyse/blame/runtime.h. */
 enum hl_owner {
-	HL_OWNER_UNSAID,
+	HL_OWNER_UNKNOWN,
 	HL_OWNER_USER,      /* by --own-code */
 	HL_OWNER_ALLOCATOR, /* an allocator's function, such as an operator new, or whatever that calls */
 	HL_OWNER_SKIPPED,   /* likewise, by --skip-function */
@@ -47,16 +47,16 @@ struct hl_node {
 };
 
 /* Gives a new frame its owner. */
-struct hl_judge {
+struct hl_owner_rules {
 	enum hl_owner (*owner_of)(void *context, const struct hl_frame *frame); /* may be NULL */
 	void *context;
-	bool skips, claims; /* it has patterns of --skip-function, and of --own-code */
+	bool has_skip_function, has_own_code; /* whether these options were given */
 };
 
 struct hl_stacks {
 	struct hl_strings strings;
 	struct hl_set frames, nodes;
-	struct hl_judge judge;
+	struct hl_owner_rules owner_rules;
 	bool has_python, has_gaps;
 };
 

@@ -76,3 +76,46 @@ void hl_sort(void *items, size_t count, size_t size, int (*compare)(const void *
 	if (count > 1)
 		qsort(items, count, size, compare);
 }
+
+void hl_string_list_add(struct hl_string_list *list, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	HL_PUSH(*list, hl_vformat(format, arguments));
+	va_end(arguments);
+}
+
+void hl_string_list_add_all(struct hl_string_list *list, const struct hl_string_list *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		HL_PUSH(*list, hl_copy(others->items[i]));
+}
+
+bool hl_string_list_contains(const struct hl_string_list *list, const char *string)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i], string) == 0)
+			return true;
+	return false;
+}
+
+void hl_string_list_add_once(struct hl_string_list *list, const char *string)
+{
+	if (!hl_string_list_contains(list, string))
+		HL_PUSH(*list, hl_copy(string));
+}
+
+void hl_string_list_add_missing(struct hl_string_list *list, const struct hl_string_list *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		hl_string_list_add_once(list, others->items[i]);
+}
+
+void hl_string_list_free(struct hl_string_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct hl_string_list){ 0 };
+}

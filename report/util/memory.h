@@ -1,9 +1,10 @@
-/* memory.h: allocation and growing arrays. Nothing here returns a failure: without memory the report cannot
- * go on, so it says so and exits with status 1. */
+/* memory.h: allocation, growing arrays and lists of strings. Nothing here returns a failure: without memory
+ * the report cannot go on, so it says so and exits with status 1. */
 #ifndef HL_UTIL_MEMORY_H
 #define HL_UTIL_MEMORY_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 __attribute__((noreturn)) void hl_out_of_memory(void);
@@ -42,5 +43,20 @@ void hl_sort(void *items, size_t count, size_t size, int (*compare)(const void *
 	hl_sort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)
 #define HL_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define HL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Owns copies of its strings. All zero is an empty list. */
+struct hl_string_list {
+	char **items;
+	size_t count, capacity;
+};
+
+__attribute__((format(printf, 2, 3))) void hl_string_list_add(struct hl_string_list *list, const char *format,
+                                                              ...);
+void hl_string_list_add_all(struct hl_string_list *list, const struct hl_string_list *others);
+/* These three search the whole list, so they suit short lists only. */
+bool hl_string_list_contains(const struct hl_string_list *list, const char *string);
+void hl_string_list_add_once(struct hl_string_list *list, const char *string);
+void hl_string_list_add_missing(struct hl_string_list *list, const struct hl_string_list *others);
+void hl_string_list_free(struct hl_string_list *list);
 
 #endif

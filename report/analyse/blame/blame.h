@@ -1,5 +1,6 @@
-/* blame.h: groups sites by the place (blamed_line.h) of the frame that is blamed (blamed_frame.h). Leaked
- * costs are without what is suppressed. */
+/* blame.h: groups sites by their blamed line, and ranks the lines or the sites by a cost. blamed_frame.h
+ * picks the frame to blame, and blamed_line.h says which frames share a line. Suppressed leaks are left
+ * out of the costs. */
 #ifndef HL_ANALYSE_BLAME_BLAME_H
 #define HL_ANALYSE_BLAME_BLAME_H
 
@@ -11,23 +12,23 @@ enum { HL_BLAME_CALLERS = 3 };
 struct hl_query {
 	enum hl_cost cost;
 	size_t rows;
-	int stacks;     /* how many of its stacks a row gets; -1 for its callers instead */
-	bool by_stack;  /* a row is one stack, and not a place */
-	bool both_ways; /* costs below 0 count too, by their size */
+	int stacks;         /* the number of stacks to list under a row; -1 lists its callers instead */
+	bool by_stack;      /* a row is one stack, and not a blamed line */
+	bool with_negative; /* negative costs are ranked too, by their magnitude */
 };
 
-/* What did not fit. */
+/* The rows or stacks beyond the limit: their number, and the sums of their positive and negative costs. */
 struct hl_rest {
 	int64_t count, gain, loss;
 };
 
 struct hl_blame_row {
-	struct hl_frame place;
+	struct hl_frame frame; /* names the blamed line */
 	struct hl_costs costs;
-	uint32_t node;                             /* of a row that is one stack, else 0 */
-	struct hl_frame callers[HL_BLAME_CALLERS]; /* the costliest way to the place, innermost first */
+	uint32_t node;                             /* the stack, with by_stack; else 0 */
+	struct hl_frame callers[HL_BLAME_CALLERS]; /* the costliest chain of callers, innermost first */
 	size_t caller_count;
-	int64_t by_callers, by_all; /* of the cost with the row's sign: what came that way, and any way */
+	int64_t cost_via_callers, cost_via_any; /* magnitudes, from the sites whose cost has the row's sign */
 	HL_ARRAY(struct hl_site) stacks;
 	struct hl_rest other_stacks;
 };
@@ -39,7 +40,7 @@ struct hl_ranking {
 	struct hl_rest others;
 };
 
-/* Both must outlive it. The details must stay as they are. */
+/* Both arguments must outlive the result, and the sites must not change meanwhile. */
 struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_details *details);
 void hl_blame_free(struct hl_blame *blame);
 
@@ -47,16 +48,16 @@ void hl_blame_free(struct hl_blame *blame);
 void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking);
 void hl_ranking_free(struct hl_ranking *ranking);
 
-/* Of the site with this index: the node of its stack whose frame is blamed. */
+/* The node whose frame is blamed, in the stack of the site with this index. */
 uint32_t hl_blame_node_of(const struct hl_blame *blame, size_t site);
-/* The place of the site with this index, as a number below the count. */
-size_t hl_blame_place_of(struct hl_blame *blame, size_t site);
-/* The frame that names the place of some site: its id, and as a row shows it. */
-uint32_t hl_blame_place_frame(const struct hl_blame *blame, size_t place);
-struct hl_frame hl_blame_place(const struct hl_blame *blame, size_t place);
-size_t hl_blame_place_count(const struct hl_blame *blame);
+/* The blamed line of the site with this index, as a number below hl_blame_line_count. */
+size_t hl_blame_line_of(struct hl_blame *blame, size_t site);
+/* The frame that names a blamed line: its id, and a copy as a row shows it. */
+uint32_t hl_blame_line_frame(const struct hl_blame *blame, size_t line);
+struct hl_frame hl_blame_line(const struct hl_blame *blame, size_t line);
+size_t hl_blame_line_count(const struct hl_blame *blame);
 
-/* The cost of a row's place or stack. The row may come from another blame over the same stacks. */
+/* The cost of a row's line or stack. The row may come from another blame over the same stacks. */
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost);
 
 #endif

@@ -5,18 +5,18 @@
 
 #include <sys/param.h>
 
-/* What the fold knows of a frame. A stack has the highest priority of its frames, and all their flags. */
+/* The bits that describe a frame. A stack has the highest priority of its frames, and all their flags. */
 enum {
-	STANDING = 0xf,        /* Python code that the user has claimed stands as the user's own */
-	CLAIMED_NATIVE = 0x10, /* likewise, but only among Python code */
+	PRIORITY_MASK = 0xf, /* enum hl_blame_priority; HL_PRIORITY_OWN for Python code in --own-code */
+	OWN_NATIVE = 0x10, /* native code in --own-code; it has HL_PRIORITY_OWN in a stack with Python code */
 	GAP = 0x20,
 	RUNTIME = 0x40,
 };
 
-struct hl_culprits {
+struct hl_frame_blamer {
 	const struct hl_stacks *stacks;
 	struct hl_fold fold;
-	bool *has_whole_stack; /* by frame: some stack has all its callers. NULL until it is needed */
+	bool *has_whole_stack; /* by frame id: it occurs with no gap among its callers. Filled on demand */
 };
 
 static uint32_t of_frame(void *context, const struct hl_frame *frame)
@@ -30,140 +30,143 @@ static uint32_t of_frame(void *context, const struct hl_frame *frame)
 		return facts | RUNTIME;
 	if (frame->owner == HL_OWNER_USER && frame->priority != HL_PRIORITY_NATIVE)
 		return HL_PRIORITY_OWN;
-	/* A line of Python says more than an address. */
+	/* A native frame without a name does not qualify: a line of Python says more than an address. */
 	if (frame->owner == HL_OWNER_USER && frame->function)
-		return CLAIMED_NATIVE;
+		return OWN_NATIVE;
 	return facts | (frame->marker == HL_MARKER_GAP ? GAP : 0);
 }
 
 static uint32_t of_stack(void *context, uint32_t of_caller, uint32_t of_innermost)
 {
 	(void)context;
-	return MAX(of_caller & STANDING, of_innermost & STANDING) | ((of_caller | of_innermost) & ~STANDING);
+	return MAX(of_caller & PRIORITY_MASK, of_innermost & PRIORITY_MASK) |
+	       ((of_caller | of_innermost) & ~PRIORITY_MASK);
 }
 
-struct hl_culprits *hl_culprits_new(const struct hl_stacks *stacks)
+struct hl_frame_blamer *hl_frame_blamer_new(const struct hl_stacks *stacks)
 {
-	struct hl_culprits *culprits = hl_alloc(1, sizeof *culprits);
+	struct hl_frame_blamer *blamer = hl_alloc(1, sizeof *blamer);
 
-	culprits->stacks = stacks;
-	culprits->fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
-	return culprits;
+	blamer->stacks = stacks;
+	blamer->fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
+	return blamer;
 }
 
-void hl_culprits_free(struct hl_culprits *culprits)
+void hl_frame_blamer_free(struct hl_frame_blamer *blamer)
 {
-	hl_fold_free(&culprits->fold);
-	free(culprits->has_whole_stack);
-	free(culprits);
+	hl_fold_free(&blamer->fold);
+	free(blamer->has_whole_stack);
+	free(blamer);
 }
 
-static uint32_t parent_of(const struct hl_culprits *culprits, uint32_t node)
+static uint32_t parent_of(const struct hl_frame_blamer *blamer, uint32_t node)
 {
-	return hl_stacks_node(culprits->stacks, node)->parent;
+	return hl_stacks_node(blamer->stacks, node)->parent;
 }
 
-static uint32_t frame_facts(struct hl_culprits *culprits, uint32_t node)
+static uint32_t frame_facts(struct hl_frame_blamer *blamer, uint32_t node)
 {
-	return hl_fold_frame(&culprits->fold, hl_stacks_node(culprits->stacks, node)->frame);
+	return hl_fold_frame(&blamer->fold, hl_stacks_node(blamer->stacks, node)->frame);
 }
 
-static enum hl_blame_priority highest_priority(struct hl_culprits *culprits, uint32_t stack)
+static enum hl_blame_priority highest_priority(struct hl_frame_blamer *blamer, uint32_t stack)
 {
-	uint32_t facts = culprits->stacks->has_python ? hl_fold_stack(&culprits->fold, stack) : 0;
+	uint32_t facts = blamer->stacks->has_python ? hl_fold_stack(&blamer->fold, stack) : 0;
 
-	return facts & CLAIMED_NATIVE && (facts & STANDING) > HL_PRIORITY_INTERPRETER ? HL_PRIORITY_OWN
-	                                                                              : facts & STANDING;
+	return facts & OWN_NATIVE && (facts & PRIORITY_MASK) > HL_PRIORITY_INTERPRETER
+	               ? HL_PRIORITY_OWN
+	               : facts & PRIORITY_MASK;
 }
 
-static uint32_t skip_runtime(struct hl_culprits *culprits, uint32_t node)
+static uint32_t skip_runtime(struct hl_frame_blamer *blamer, uint32_t node)
 {
-	while (node && frame_facts(culprits, node) & RUNTIME)
-		node = parent_of(culprits, node);
+	while (node && frame_facts(blamer, node) & RUNTIME)
+		node = parent_of(blamer, node);
 	return node;
 }
 
-static uint32_t skip_below(struct hl_culprits *culprits, uint32_t node, enum hl_blame_priority priority)
+static uint32_t skip_below(struct hl_frame_blamer *blamer, uint32_t node, enum hl_blame_priority priority)
 {
-	while (node && (frame_facts(culprits, node) & STANDING) < priority &&
-	       !(priority == HL_PRIORITY_OWN && frame_facts(culprits, node) & CLAIMED_NATIVE))
-		node = parent_of(culprits, node);
+	while (node && (frame_facts(blamer, node) & PRIORITY_MASK) < priority &&
+	       !(priority == HL_PRIORITY_OWN && frame_facts(blamer, node) & OWN_NATIVE))
+		node = parent_of(blamer, node);
 	return node;
 }
 
-/* The innermost one from `node` outwards and before `end`, or 0. */
-static uint32_t find_gap(struct hl_culprits *culprits, uint32_t node, uint32_t end)
+/* The innermost gap from `node` outwards and before `end`, or 0. */
+static uint32_t find_gap(struct hl_frame_blamer *blamer, uint32_t node, uint32_t end)
 {
-	while (node != end && !(frame_facts(culprits, node) & GAP))
-		node = parent_of(culprits, node);
+	while (node != end && !(frame_facts(blamer, node) & GAP))
+		node = parent_of(blamer, node);
 	return node == end ? 0 : node;
 }
 
-static bool has_whole_stack(struct hl_culprits *culprits, uint32_t frame)
+static bool has_whole_stack(struct hl_frame_blamer *blamer, uint32_t frame)
 {
-	const struct hl_stacks *stacks = culprits->stacks;
+	const struct hl_stacks *stacks = blamer->stacks;
 
-	if (!culprits->has_whole_stack) {
-		culprits->has_whole_stack = hl_alloc(stacks->frames.count + 1, sizeof(bool));
+	if (!blamer->has_whole_stack) {
+		blamer->has_whole_stack = hl_alloc(stacks->frames.count + 1, sizeof(bool));
 		for (uint32_t node = 1; node <= stacks->nodes.count; node++)
-			if (!(hl_fold_stack(&culprits->fold, node) & GAP))
-				culprits->has_whole_stack[hl_stacks_node(stacks, node)->frame] = true;
+			if (!(hl_fold_stack(&blamer->fold, node) & GAP))
+				blamer->has_whole_stack[hl_stacks_node(stacks, node)->frame] = true;
 	}
-	return culprits->has_whole_stack[frame];
+	return blamer->has_whole_stack[frame];
 }
 
-/* For a node with a gap among its callers. The other stacks through its frame are the evidence. */
-static bool may_be_in_allocator(struct hl_culprits *culprits, uint32_t node)
+/* Whether the gap among a node's callers may hide an allocator, going by the other stacks with its frame. */
+static bool may_be_in_allocator(struct hl_frame_blamer *blamer, uint32_t node)
 {
-	const struct hl_stacks *stacks = culprits->stacks;
+	const struct hl_stacks *stacks = blamer->stacks;
 	struct hl_frame frame = *hl_stacks_innermost(stacks, node);
 
 	for (frame.owner = HL_OWNER_ALLOCATOR; frame.owner <= HL_OWNER_SKIPPED; frame.owner++)
 		if (hl_set_find(&stacks->frames, &frame))
 			return true;
-	return stacks->judge.skips && !has_whole_stack(culprits, hl_stacks_node(stacks, node)->frame);
+	return stacks->owner_rules.has_skip_function &&
+	       !has_whole_stack(blamer, hl_stacks_node(stacks, node)->frame);
 }
 
-/* The gap that may hide the true culprit of the stack, or 0. */
-static uint32_t doubtful_gap(struct hl_culprits *culprits, uint32_t stack, uint32_t culprit,
+/* The gap that may hide the frame that really is to blame, or 0. */
+static uint32_t gap_to_blame(struct hl_frame_blamer *blamer, uint32_t stack, uint32_t blamed,
                              enum hl_blame_priority priority)
 {
-	if (!culprits->stacks->has_gaps || !(hl_fold_stack(&culprits->fold, stack) & GAP))
+	if (!blamer->stacks->has_gaps || !(hl_fold_stack(&blamer->fold, stack) & GAP))
 		return 0;
 
-	/* Of Python code, the library keeps only what it takes for the highest priority. */
+	/* The library keeps the Python frame of the highest priority, but it does not know --own-code. */
 	uint32_t gap = 0;
-	if (culprits->stacks->judge.claims && priority > HL_PRIORITY_INTERPRETER)
-		gap = find_gap(culprits, stack, priority == HL_PRIORITY_OWN ? culprit : 0);
-	if (!gap && hl_fold_stack(&culprits->fold, culprit) & GAP && may_be_in_allocator(culprits, culprit))
-		gap = find_gap(culprits, culprit, 0);
+	if (blamer->stacks->owner_rules.has_own_code && priority > HL_PRIORITY_INTERPRETER)
+		gap = find_gap(blamer, stack, priority == HL_PRIORITY_OWN ? blamed : 0);
+	if (!gap && hl_fold_stack(&blamer->fold, blamed) & GAP && may_be_in_allocator(blamer, blamed))
+		gap = find_gap(blamer, blamed, 0);
 	return gap;
 }
 
-uint32_t hl_culprit_of(struct hl_culprits *culprits, uint32_t stack)
+uint32_t hl_blamed_frame_of(struct hl_frame_blamer *blamer, uint32_t stack)
 {
-	while (hl_frame_is_in_allocator(hl_stacks_innermost(culprits->stacks, stack)) &&
-	       parent_of(culprits, stack))
-		stack = parent_of(culprits, stack);
+	while (hl_frame_is_in_allocator(hl_stacks_innermost(blamer->stacks, stack)) &&
+	       parent_of(blamer, stack))
+		stack = parent_of(blamer, stack);
 
-	enum hl_blame_priority priority = highest_priority(culprits, stack);
-	uint32_t culprit = priority > HL_PRIORITY_INTERPRETER ? 0 : skip_runtime(culprits, stack);
+	enum hl_blame_priority priority = highest_priority(blamer, stack);
+	uint32_t blamed = priority > HL_PRIORITY_INTERPRETER ? 0 : skip_runtime(blamer, stack);
 
-	/* That is for Python code, and for what the runtime allocates for itself. */
-	if (!culprit || hl_stacks_innermost(culprits->stacks, culprit)->marker)
-		culprit = skip_below(culprits, stack, priority);
+	/* Go by priority in a stack with Python code, and in one with nothing but runtime code. */
+	if (!blamed || hl_stacks_innermost(blamer->stacks, blamed)->marker)
+		blamed = skip_below(blamer, stack, priority);
 
-	uint32_t gap = doubtful_gap(culprits, stack, culprit, priority);
-	return gap ? gap : culprit;
+	uint32_t gap = gap_to_blame(blamer, stack, blamed, priority);
+	return gap ? gap : blamed;
 }
 
-uint32_t hl_culprit_next_caller(struct hl_culprits *culprits, uint32_t culprit, uint32_t node)
+uint32_t hl_blamed_frame_next_caller(struct hl_frame_blamer *blamer, uint32_t blamed, uint32_t node)
 {
-	enum hl_blame_priority priority = highest_priority(culprits, culprit);
-	uint32_t facts = frame_facts(culprits, culprit), caller = parent_of(culprits, node);
+	enum hl_blame_priority priority = highest_priority(blamer, blamed);
+	uint32_t facts = frame_facts(blamer, blamed), caller = parent_of(blamer, node);
 
 	if (priority > HL_PRIORITY_INTERPRETER)
-		return skip_below(culprits, caller, priority);
+		return skip_below(blamer, caller, priority);
 	/* A stack that is blamed on the native runtime has nothing else to show. */
-	return facts & RUNTIME && !(facts & STANDING) ? caller : skip_runtime(culprits, caller);
+	return facts & RUNTIME && !(facts & PRIORITY_MASK) ? caller : skip_runtime(blamer, caller);
 }

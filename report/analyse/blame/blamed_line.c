@@ -31,18 +31,18 @@ static uint64_t add_function(uint64_t hash, const struct hl_frame *frame)
 	return hash;
 }
 
-struct hl_place_key hl_place_key_of(const struct hl_frame *frame)
+struct hl_line_key hl_line_key_of(const struct hl_frame *frame)
 {
 	char *path = hl_path_drop_detours(hl_copy(frame->file     ? frame->file
 	                                          : frame->module ? frame->module
 	                                                          : ""));
 	bool has_line = frame->file && frame->line;
-	struct hl_place_key key = { .names = hl_hash_string(0, path),
-		                    .position = has_line          ? frame->line
-		                                : frame->function ? 0
-		                                                  : frame->address,
-		                    .old = frame->old,
-		                    .marker = frame->marker };
+	struct hl_line_key key = { .names = hl_hash_string(0, path),
+		                   .position = has_line          ? frame->line
+		                               : frame->function ? 0
+		                                                 : frame->address,
+		                   .old = frame->old,
+		                   .marker = frame->marker };
 
 	/* Several files may have a name without a folder: Python's "<string>", or any after info:hidden. */
 	if (frame->function && !(has_line && strchr(path, '/')))

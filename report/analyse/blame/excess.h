@@ -1,4 +1,4 @@
-/* excess.h: the places where one process holds more at its peak than another does at its own. */
+/* excess.h: the blamed lines that hold more at one process's peak than at another process's peak. */
 #ifndef HL_ANALYSE_BLAME_EXCESS_H
 #define HL_ANALYSE_BLAME_EXCESS_H
 
@@ -6,7 +6,7 @@
 
 struct hl_excess {
 	struct hl_ranking ranking; /* its costs are differences */
-	int64_t *held;             /* by the heavy process, for each row */
+	int64_t *held;             /* for each row, what its line holds in the heavy process */
 };
 
 void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,

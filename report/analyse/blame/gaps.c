@@ -5,8 +5,8 @@
 #include "report/model/fold.h"
 #include "report/util/figures.h"
 
-/* What a frame is, and what a stack reaches first from the inside. Python's frames count wherever they are.
- */
+/* The class of a frame. A stack has the class of its innermost frame that is not RUNTIME, or PYTHON_CODE if
+ * it has a Python frame anywhere. */
 enum { RUNTIME, GAP, NATIVE_CODE, PYTHON_CODE };
 
 static uint32_t of_frame(void *context, const struct hl_frame *frame)
@@ -39,27 +39,26 @@ static void note_costs(struct hl_details *details, const struct hl_costs *costs,
 void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details)
 {
 	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
-	struct hl_culprits *culprits = hl_culprits_new(stacks);
-	struct hl_costs in_runtime = { 0 }, in_doubt = { 0 };
+	struct hl_frame_blamer *blamer = hl_frame_blamer_new(stacks);
+	struct hl_costs in_runtime = { 0 }, in_gap = { 0 };
 
 	for (size_t i = 0; i < details->sites.count; i++) {
 		const struct hl_site *site = hl_details_site(details, i);
 		if (hl_fold_stack(&fold, site->node) == GAP)
 			hl_costs_add(&in_runtime, &site->costs);
-		else if (hl_stacks_innermost(stacks, hl_culprit_of(culprits, site->node))->marker ==
+		else if (hl_stacks_innermost(stacks, hl_blamed_frame_of(blamer, site->node))->marker ==
 		         HL_MARKER_GAP)
-			hl_costs_add(&in_doubt, &site->costs);
+			hl_costs_add(&in_gap, &site->costs);
 	}
-	hl_culprits_free(culprits);
+	hl_frame_blamer_free(blamer);
 	hl_fold_free(&fold);
-	if (stacks->judge.skips)
+	if (stacks->owner_rules.has_skip_function)
 		hl_string_list_add(&details->notes,
 		                   "With --skip-function, the blame of a shortened stack is inferred from "
 		                   "the other stacks through its line.");
 	note_costs(details, &in_runtime,
 	           "Some shortened stacks end inside the runtime, so no line of the program has their costs");
-	note_costs(details, &in_doubt,
+	note_costs(details, &in_gap,
 	           "In some shortened stacks, the line to blame may be among the frames that were left out, "
-	           "so they "
-	           "count as " HL_GAP_LABEL);
+	           "so they count as " HL_GAP_LABEL);
 }

@@ -10,7 +10,7 @@ static const enum hl_cost ranking_costs[] = { HL_COST_PEAK_BYTES, HL_COST_LEAKED
 
 struct scope_facts {
 	double weight;
-	int64_t size; /* the scopes that matter within it, with itself */
+	int64_t size; /* the scopes worth showing in its subtree, itself included */
 	size_t rank;  /* by weight */
 	const struct hl_scope_costs *costs;
 };
@@ -18,9 +18,9 @@ struct scope_facts {
 struct outliner {
 	const struct hl_threading *threading;
 	const struct hl_outline_query *query;
-	struct hl_scope_costs *tally;
+	struct hl_scope_costs *scope_costs;
 	struct scope_facts *facts; /* by scope id */
-	size_t shown;              /* those of a lower rank are */
+	size_t shown;              /* a scope is shown if its rank is below this */
 	struct hl_outline outline;
 };
 
@@ -43,14 +43,14 @@ static void weigh(struct outliner *outliner)
 	for (size_t id = 1; id <= count; id++) {
 		freed += (double)llabs(hl_threading_scope(outliner->threading, id)->mtag.freed_bytes);
 		for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++)
-			whole[i] += magnitude(&outliner->tally[id].self, ranking_costs[i]);
+			whole[i] += magnitude(&outliner->scope_costs[id].self, ranking_costs[i]);
 	}
 	for (size_t id = count; id; id--) {
 		const struct hl_scope *scope = hl_threading_scope(outliner->threading, id);
 		const struct hl_thread_group *thread = &outliner->threading->threads.items[scope->key.thread];
 		struct scope_facts *facts = &outliner->facts[id],
 				   *parent = &outliner->facts[scope->key.parent];
-		facts->costs = &outliner->tally[id];
+		facts->costs = &outliner->scope_costs[id];
 		for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++)
 			facts->weight = MAX(facts->weight, magnitude(&facts->costs->total, ranking_costs[i]) /
 			                                           MAX(whole[i], 1));
@@ -85,7 +85,7 @@ static int by_costs(const void *left, const void *right)
 	return HL_COMPARE(a, b);
 }
 
-/* A parent ranks before its children. Returns how many have a rank. */
+/* A parent ranks before its children. Returns the number of ranked scopes. */
 static size_t rank_scopes(struct outliner *outliner)
 {
 	struct facts_list ranked = { 0 };
@@ -103,28 +103,29 @@ static size_t rank_scopes(struct outliner *outliner)
 
 static void add_children(struct outliner *outliner, uint32_t parent, uint32_t depth)
 {
-	const struct hl_scope_costs *tally = outliner->tally;
+	const struct hl_scope_costs *scope_costs = outliner->scope_costs;
 	struct hl_outline_line rest = { .kind = HL_OUTLINE_REST, .scope = parent, .depth = depth };
 	struct facts_list children = { 0 };
 	int64_t freed = parent ? hl_threading_scope(outliner->threading, parent)->mtag.freed_bytes : 0;
 
-	for (uint32_t id = tally[parent].first_child; id; id = tally[id].next_sibling) {
+	for (uint32_t id = scope_costs[parent].first_child; id; id = scope_costs[id].next_sibling) {
 		struct scope_facts *facts = &outliner->facts[id];
 		if (facts->size && facts->rank < outliner->shown) {
 			HL_PUSH(children, facts);
 		} else if (facts->size) {
 			rest.count += parent ? facts->size : 1;
-			hl_costs_add(&rest.costs, &tally[id].total);
-			rest.freed_bytes = hl_sum(rest.freed_bytes, tally[id].freed_bytes);
+			hl_costs_add(&rest.costs, &scope_costs[id].total);
+			rest.freed_bytes = hl_sum(rest.freed_bytes, scope_costs[id].freed_bytes);
 		}
 	}
-	if ((children.count || rest.count) && (freed || !hl_costs_are_zero(&tally[parent].self)))
-		HL_PUSH(outliner->outline, { HL_OUTLINE_SELF, parent, depth, tally[parent].self, 0, freed });
+	if ((children.count || rest.count) && (freed || !hl_costs_are_zero(&scope_costs[parent].self)))
+		HL_PUSH(outliner->outline,
+		        { HL_OUTLINE_SELF, parent, depth, scope_costs[parent].self, 0, freed });
 	HL_SORT(children, by_costs);
 	for (size_t i = 0; i < children.count; i++) {
 		uint32_t id = (uint32_t)(children.items[i] - outliner->facts);
-		HL_PUSH(outliner->outline,
-		        { HL_OUTLINE_SCOPE, id, depth, tally[id].total, 0, tally[id].freed_bytes });
+		HL_PUSH(outliner->outline, { HL_OUTLINE_SCOPE, id, depth, scope_costs[id].total, 0,
+		                             scope_costs[id].freed_bytes });
 		if (outliner->query->has_tags)
 			add_children(outliner, id, depth + 1);
 	}
@@ -146,32 +147,31 @@ struct hl_outline hl_outline_of(const struct hl_threading *threading, const stru
 		add_children(&outliner, 0, 0);
 	} while (outliner.outline.count > query->lines && outliner.shown-- > 1);
 	free(outliner.facts);
-	free(outliner.tally);
+	free(outliner.scope_costs);
 	return outliner.outline;
 }
 
-struct thread_place {
-	uint32_t key[2]; /* a thread and a place */
+struct thread_line {
+	uint32_t key[2]; /* a thread and a blamed line */
 	struct hl_costs costs;
 };
 
-static void offer(struct hl_top_place *best, struct hl_frame place, const struct hl_costs *costs)
+static void offer(struct hl_top_line *best, struct hl_frame frame, const struct hl_costs *costs)
 {
 	for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++) {
 		int64_t value = costs->of[ranking_costs[i]];
 		bool is_best_so_far = best->value && best->cost == ranking_costs[i];
 		if (value && (!is_best_so_far || llabs(value) > llabs(best->value)))
-			*best = (struct hl_top_place){ place, ranking_costs[i], value };
+			*best = (struct hl_top_line){ frame, ranking_costs[i], value };
 		if (value || is_best_so_far)
 			return;
 	}
 }
 
-struct hl_top_place *hl_outline_top_places(const struct hl_stacks *stacks,
-                                           const struct hl_threading *threading)
+struct hl_top_line *hl_outline_top_lines(const struct hl_stacks *stacks, const struct hl_threading *threading)
 {
-	struct hl_top_place *best = hl_alloc(threading->threads.count, sizeof *best);
-	struct hl_set sums = HL_SET(uint32_t[2], struct thread_place);
+	struct hl_top_line *best = hl_alloc(threading->threads.count, sizeof *best);
+	struct hl_set sums = HL_SET(uint32_t[2], struct thread_line);
 	struct hl_details *sites = hl_details_new();
 
 	for (size_t id = 1; id <= threading->charges.count; id++) {
@@ -185,13 +185,13 @@ struct hl_top_place *hl_outline_top_places(const struct hl_stacks *stacks,
 		if (!charge->node)
 			continue;
 		uint32_t key[] = { hl_threading_scope(threading, charge->scope)->key.thread,
-			           (uint32_t)hl_blame_place_of(
+			           (uint32_t)hl_blame_line_of(
 					   blame, hl_set_find(&sites->sites, &charge->node) - 1) };
-		hl_costs_add(&((struct thread_place *)hl_set_entry(&sums, key))->costs, &charge->costs);
+		hl_costs_add(&((struct thread_line *)hl_set_entry(&sums, key))->costs, &charge->costs);
 	}
 	for (size_t id = 1; id <= sums.count; id++) {
-		const struct thread_place *sum = hl_set_at(&sums, id);
-		offer(&best[sum->key[0]], hl_blame_place(blame, sum->key[1]), &sum->costs);
+		const struct thread_line *sum = hl_set_at(&sums, id);
+		offer(&best[sum->key[0]], hl_blame_line(blame, sum->key[1]), &sum->costs);
 	}
 	hl_blame_free(blame);
 	hl_details_free(sites);

@@ -85,7 +85,7 @@ static enum hl_owner owner_of_function(struct hl_owners *owners, const char *fun
 		known->owner = owners->skipped.count && is_skipped(&owners->skipped, function)
 		                       ? HL_OWNER_SKIPPED
 		               : hl_is_allocator_name(function) ? HL_OWNER_ALLOCATOR
-		                                                : HL_OWNER_UNSAID;
+		                                                : HL_OWNER_UNKNOWN;
 	return known->owner;
 }
 
@@ -156,14 +156,14 @@ static bool is_own(struct patterns *patterns, const struct hl_frame *frame)
 	return by_file || (by_module && (hl_module_is_runtime(frame->module) || !hl_frame_is_runtime(frame)));
 }
 
-static enum hl_owner judge(void *context, const struct hl_frame *frame)
+static enum hl_owner owner_of(void *context, const struct hl_frame *frame)
 {
 	struct hl_owners *owners = context;
-	enum hl_owner owner = frame->function ? owner_of_function(owners, frame->function) : HL_OWNER_UNSAID;
+	enum hl_owner owner = frame->function ? owner_of_function(owners, frame->function) : HL_OWNER_UNKNOWN;
 	bool own = is_own(&owners->own, frame);
 
 	if (owner == HL_OWNER_ALLOCATOR && frame->priority != HL_PRIORITY_NATIVE) /* a namesake in Python */
-		owner = HL_OWNER_UNSAID;
+		owner = HL_OWNER_UNKNOWN;
 	return owner || !own ? owner : HL_OWNER_USER;
 }
 
@@ -179,8 +179,9 @@ struct hl_owners *hl_owners_new(const struct hl_owner_patterns *patterns, struct
 		for (size_t length = strlen(glob); length > 1 && glob[length - 1] == '/';)
 			glob[--length] = '\0';
 	}
-	stacks->judge = (struct hl_judge){ judge, owners, .skips = owners->skipped.count,
-		                           .claims = owners->own.count };
+	stacks->owner_rules =
+		(struct hl_owner_rules){ owner_of, owners, .has_skip_function = owners->skipped.count,
+		                         .has_own_code = owners->own.count };
 	return owners;
 }
 

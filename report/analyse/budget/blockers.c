@@ -102,7 +102,7 @@ void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budg
 	for (size_t i = 0; i < notes->count; i++)
 		if (strstr(notes->items[i], HL_NOTE_LACKS_FIRST))
 			hl_string_list_add(doubts, "%s", notes->items[i]);
-	hl_string_list_join(doubts, &report->job.warnings);
+	hl_string_list_add_missing(doubts, &report->job.warnings);
 	add_of_run(&report->run, "", budget->gauge, doubts);
 	add_of_run(&report->baseline, "old run: ", budget->gauge, doubts);
 	if (hl_options_check_unseen(&report->options, budget))

@@ -299,7 +299,7 @@ void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, cons
 	differ.skeletons =
 		hl_diff_keys_new(stacks, (const struct hl_details *[]){ old, details }, &unmatched);
 	details->unmatched = unmatched.count;
-	hl_string_list_join(warnings, &unmatched);
+	hl_string_list_add_missing(warnings, &unmatched);
 	hl_string_list_free(&unmatched);
 	differ.relocator = hl_relocator_new(stacks, differ.skeletons);
 	subtract_sites(&differ, details, old);

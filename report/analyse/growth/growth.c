@@ -75,15 +75,15 @@ static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, 
 {
 	size_t count = finder->details->sites.count;
 	uint8_t *paths = hl_alloc(count, sizeof *paths);
-	bool *place_imports = hl_alloc(hl_blame_place_count(blame), sizeof *place_imports);
+	bool *place_imports = hl_alloc(hl_blame_line_count(blame), sizeof *place_imports);
 
 	for (size_t i = 0; i < count; i++) {
 		paths[i] = path_of(stacks, hl_details_site(finder->details, i)->node,
 		                   hl_blame_node_of(blame, i));
-		place_imports[hl_blame_place_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
+		place_imports[hl_blame_line_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
 	}
 	for (size_t i = 0; i < count; i++)
-		finder->is_import[i] = paths[i] != PLAIN && place_imports[hl_blame_place_of(blame, i)];
+		finder->is_import[i] = paths[i] != PLAIN && place_imports[hl_blame_line_of(blame, i)];
 	free(paths);
 	free(place_imports);
 }
@@ -94,14 +94,14 @@ static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool 
 	const struct hl_history *history = finder->history;
 	struct hl_blame *blame = hl_blame_new(stacks, details);
 
-	finder->group_count = by_stack ? details->sites.count : hl_blame_place_count(blame);
+	finder->group_count = by_stack ? details->sites.count : hl_blame_line_count(blame);
 	finder->groups = hl_alloc(finder->group_count, sizeof *finder->groups);
 	finder->site_before = hl_alloc(details->sites.count, sizeof(uint32_t));
 	finder->is_import = hl_alloc(details->sites.count, sizeof(bool));
 	finder->last_change = hl_alloc(details->sites.count, sizeof(uint32_t));
 	finder->change_before = hl_alloc(history->changes.count, sizeof(uint32_t));
 	for (size_t i = 0; i < details->sites.count; i++) {
-		struct group *group = &finder->groups[by_stack ? i : hl_blame_place_of(blame, i)];
+		struct group *group = &finder->groups[by_stack ? i : hl_blame_line_of(blame, i)];
 		finder->site_before[i] = group->last_site;
 		group->last_site = (uint32_t)i + 1;
 	}
@@ -114,7 +114,7 @@ static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool 
 			continue;
 		finder->change_before[i] = finder->last_change[id - 1];
 		finder->last_change[id - 1] = (uint32_t)i + 1;
-		finder->groups[by_stack ? id - 1 : hl_blame_place_of(blame, id - 1)].change_count++;
+		finder->groups[by_stack ? id - 1 : hl_blame_line_of(blame, id - 1)].change_count++;
 	}
 	if (stacks->has_python)
 		mark_imports(finder, stacks, blame);

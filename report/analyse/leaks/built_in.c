@@ -110,7 +110,7 @@ static bool is_python_import(const struct hl_stacks *stacks, uint32_t node)
 	for (size_t depth = 0; node && depth < MAX_DEPTH;
 	     depth++, node = hl_stacks_node(stacks, node)->parent) {
 		const struct hl_frame *frame = hl_stacks_innermost(stacks, node);
-		bool may_hide_own_code = frame->marker == HL_MARKER_GAP && stacks->judge.claims;
+		bool may_hide_own_code = frame->marker == HL_MARKER_GAP && stacks->owner_rules.has_own_code;
 		if (frame->priority >= HL_PRIORITY_STRING || frame->owner == HL_OWNER_USER ||
 		    may_hide_own_code)
 			return false;

@@ -5,9 +5,9 @@
 #include "report/model/fold.h"
 #include "report/util/progress.h"
 
-struct matcher {
+struct rule_matcher {
 	const struct hl_details *details;
-	size_t rule_count; /* the first of its rule_uses: those that are patterns */
+	size_t rule_count; /* the rule_uses with a pattern to match; built-in ones follow them */
 };
 
 static void add_rules(struct hl_details *details, struct hl_stacks *stacks,
@@ -24,7 +24,7 @@ static void add_rules(struct hl_details *details, struct hl_stacks *stacks,
 	hl_set_clear(&seen);
 }
 
-/* A bad line is not the reader's to mend, so it does not stop the report. */
+/* A bad line only gets a note: it is compiled into the program, so the user may be unable to mend it. */
 static void add_embedded_rules(struct hl_details *details, struct hl_stacks *stacks)
 {
 	struct hl_string_list patterns = { 0 };
@@ -38,10 +38,10 @@ static void add_embedded_rules(struct hl_details *details, struct hl_stacks *sta
 	hl_string_list_free(&patterns);
 }
 
-/* The number of the first rule that matches, from 1. */
+/* The index + 1 of the first rule that matches the frame, or 0. */
 static uint32_t rule_of_frame(void *context, const struct hl_frame *frame)
 {
-	const struct matcher *matcher = context;
+	const struct rule_matcher *matcher = context;
 
 	for (uint32_t i = 0; i < matcher->rule_count; i++) {
 		const char *pattern = matcher->details->rule_uses.items[i].pattern;
@@ -77,7 +77,7 @@ void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *st
 	if (!options->no_embedded)
 		add_embedded_rules(details, stacks);
 
-	struct matcher matcher = { details, details->rule_uses.count };
+	struct rule_matcher matcher = { details, details->rule_uses.count };
 	struct hl_fold fold =
 		hl_fold_new(stacks, (struct hl_fold_steps){ rule_of_frame, innermost_rule }, &matcher);
 	for (size_t i = 0; i < details->sites.count; i++) {

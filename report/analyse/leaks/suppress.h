@@ -1,4 +1,4 @@
-/* suppress.h: marks the live blocks that are no leaks. The sites keep their costs. */
+/* suppress.h: finds the live blocks that suppressions exclude from the leaks. The sites keep their costs. */
 #ifndef HL_ANALYSE_LEAKS_SUPPRESS_H
 #define HL_ANALYSE_LEAKS_SUPPRESS_H
 
@@ -10,7 +10,7 @@ struct hl_suppress_options {
 	bool no_embedded, no_built_in;
 };
 
-/* Sets details->suppressed and rule_uses. The user's rules have a use even if they match nothing. */
+/* Sets details->suppressed and rule_uses. The user's rules are listed even if they match nothing. */
 void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks,
                  struct hl_details *details);
 

@@ -300,7 +300,7 @@ static bool repeats_what_is_lacking(const struct hl_string_list *notes, const ch
 {
 	for (size_t i = 0; hl_importers[i]; i++)
 		if (strcmp(note, hl_importers[i]->lacks) == 0)
-			return hl_string_list_have(notes, note);
+			return hl_string_list_contains(notes, note);
 	return false;
 }
 

@@ -111,7 +111,7 @@ static struct hl_costs add_details(struct hl_details *sum, const struct hl_proce
 	hl_histograms_add(&sum->histograms, &details->histograms);
 	if (sum->threading)
 		add_threads(sum->threading, process, stacks);
-	hl_string_list_join(&sum->notes, &details->notes);
+	hl_string_list_add_missing(&sum->notes, &details->notes);
 	hl_recorded_join(&sum->settings, &details->settings);
 	add_binaries(sum, details);
 

@@ -82,7 +82,7 @@ static json_t *excess_object(struct hl_report *report, const struct hl_process *
 	               &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = WHY_ROWS }, &excess);
 	for (size_t i = 0; i < excess.ranking.count; i++) {
 		const struct hl_blame_row *row = &excess.ranking.rows[i];
-		hl_json_append(rows, json_pack("[iII]", (int)hl_html_line_of(names, &row->place, 0),
+		hl_json_append(rows, json_pack("[iII]", (int)hl_html_line_of(names, &row->frame, 0),
 		                               (json_int_t)row->costs.of[HL_COST_PEAK_BYTES],
 		                               (json_int_t)excess.held[i]));
 	}

@@ -19,7 +19,7 @@ struct hl_html_names hl_html_names_new(bool shorten)
 		.files = HL_SET(const char *, const char *),
 		.functions = HL_SET(struct hl_html_function_key, struct hl_html_function),
 		.lines = HL_SET(struct hl_html_line_key, struct hl_html_line),
-		.places = HL_SET(struct hl_place_key, struct hl_place_key),
+		.places = HL_SET(struct hl_line_key, struct hl_line_key),
 		.frames = HL_SET(struct hl_frame, struct known_frame),
 	};
 }
@@ -72,7 +72,7 @@ uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *fra
 	struct hl_html_line *line = hl_set_at(&names->lines, known->line);
 	line->heat = MAX(line->heat, heat);
 	if (!line->place) {
-		struct hl_place_key key = hl_place_key_of(frame);
+		struct hl_line_key key = hl_line_key_of(frame);
 		line->place = hl_set_add(&names->places, &key);
 	}
 	if (!line->module)

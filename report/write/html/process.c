@@ -160,7 +160,7 @@ static json_t *growth_table(const struct writer *writer, const struct hl_details
 
 	hl_blame_rank(blame, &(struct hl_query){ .cost = cost, .rows = GROWTH_ROWS }, &ranking);
 	for (const struct hl_blame_row *row = ranking.rows; row < ranking.rows + ranking.count; row++)
-		hl_json_append(rows, json_pack("[ifI]", (int)hl_html_line_of(writer->names, &row->place, 0),
+		hl_json_append(rows, json_pack("[ifI]", (int)hl_html_line_of(writer->names, &row->frame, 0),
 		                               (double)row->costs.of[HL_COST_RATE] / HL_RATE_SECONDS,
 		                               (json_int_t)row->costs.of[HL_COST_LEAKED_BYTES]));
 	json_t *table = json_pack("{sosI}", "rows", rows, "more", (json_int_t)ranking.others.count);
@@ -231,12 +231,12 @@ static uint32_t scope_of_change(const void *context, const struct hl_change *cha
 	return is_kept && change->site.scope <= details->threading->scopes.count ? change->site.scope : 0;
 }
 
-static json_t *scope_object(const struct writer *writer, uint32_t id, const struct hl_top_place *tops)
+static json_t *scope_object(const struct writer *writer, uint32_t id, const struct hl_top_line *tops)
 {
 	const struct hl_threading *threading = writer->view->details->threading;
 	const struct hl_scope *scope = hl_threading_scope(threading, id);
 	const struct hl_thread_group *thread = &threading->threads.items[scope->key.thread];
-	const struct hl_top_place *top = &tops[scope->key.thread];
+	const struct hl_top_line *top = &tops[scope->key.thread];
 
 	if (scope->key.parent)
 		return json_pack("{so sI so}", "name", hl_json_text(scope->key.name), "parent",
@@ -244,7 +244,7 @@ static json_t *scope_object(const struct writer *writer, uint32_t id, const stru
 		                 hl_json_number_if(!threading->lacks_visits, scope->visits));
 	return json_pack("{so si si sI si ss?}", "name", hl_json_text(thread->name), "parent", -1, "tid",
 	                 thread->tid, "count", (json_int_t)thread->count, "top_place",
-	                 top->value ? (int)hl_html_line_of(writer->names, &top->place, 0) : -1, "top_cost",
+	                 top->value ? (int)hl_html_line_of(writer->names, &top->frame, 0) : -1, "top_cost",
 	                 top->value ? hl_json_cost_key(top->cost) : NULL);
 }
 
@@ -252,7 +252,7 @@ static void write_threads(const struct writer *writer)
 {
 	const struct hl_details *details = writer->view->details;
 	struct hl_scope_costs *tally = hl_threading_tally(details->threading);
-	struct hl_top_place *tops = hl_outline_top_places(&writer->report->stacks, details->threading);
+	struct hl_top_line *tops = hl_outline_top_lines(&writer->report->stacks, details->threading);
 	struct hl_cost_columns ledger = hl_cost_columns_new();
 	json_t *scopes = json_array();
 

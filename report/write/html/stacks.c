@@ -124,7 +124,7 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 	const struct hl_details *details = pruner->sites->details;
 	const struct hl_site *site = hl_details_site(details, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
-	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_place_of(pruner->blame, index) };
+	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_line_of(pruner->blame, index) };
 	struct hl_costs hidden = hl_details_suppressed_at(details, site->node);
 	double weight = pruner->weights[site->node];
 
@@ -209,7 +209,7 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 		const struct kept_site *site = hl_set_at(&kept->sites, id);
 		steps[id - 1] = site->node - before;
 		before = site->node;
-		struct hl_frame place = hl_blame_place(blame, site->place);
+		struct hl_frame place = hl_blame_line(blame, site->place);
 		lines[id - 1] = hl_html_line_of(names, &place, 0);
 	}
 	hl_block_add_numbers(out, "site_steps", steps, kept->sites.count);

@@ -127,7 +127,7 @@ static void write_stack(struct writer *writer, uint32_t innermost)
 
 static void write_place(struct writer *writer, struct hl_blame *blame, size_t site)
 {
-	uint32_t frame = hl_blame_place_frame(blame, hl_blame_place_of(blame, site));
+	uint32_t frame = hl_blame_line_frame(blame, hl_blame_line_of(blame, site));
 
 	if (hl_stacks_frame(writer->stacks, frame)->marker)
 		put_text(writer->out, ", \"place\": null");

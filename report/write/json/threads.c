@@ -10,11 +10,11 @@ struct thread_writer {
 	json_int_t written; /* tags of the thread at hand */
 };
 
-static json_t *top_place_object(const struct hl_top_place *top)
+static json_t *top_place_object(const struct hl_top_line *top)
 {
 	if (!top->value)
 		return json_null();
-	json_t *object = hl_json_frame(&top->place);
+	json_t *object = hl_json_frame(&top->frame);
 	json_object_del(object, "inlined");
 	hl_json_set(object, "cost", json_string(hl_json_cost_key(top->cost)));
 	hl_json_set(object, "value", json_integer(top->value));
@@ -37,7 +37,7 @@ static void set_costs(const struct thread_writer *writer, json_t *object, uint32
 }
 
 static json_t *thread_object(const struct thread_writer *writer, const struct hl_thread_group *thread,
-                             const struct hl_top_place *top)
+                             const struct hl_top_line *top)
 {
 	json_t *object = json_object();
 
@@ -74,7 +74,7 @@ static void write_tags_within(struct thread_writer *writer, uint32_t parent, jso
 void hl_json_write_threads(FILE *out, const struct hl_stacks *stacks, const struct hl_details *details)
 {
 	struct hl_scope_costs *tally = hl_threading_tally(details->threading);
-	struct hl_top_place *tops = hl_outline_top_places(stacks, details->threading);
+	struct hl_top_line *tops = hl_outline_top_lines(stacks, details->threading);
 	const char *separator = "";
 
 	for (size_t i = 0; i < details->threading->threads.count; i++) {

@@ -77,7 +77,7 @@ static void write_top_holder(struct hl_page *page, const struct hl_process *heav
 			hl_page_put(page, HL_ACCENT, "%s%s",
 			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text,
 			            hl_words_estimated(details->is_sampled));
-			hl_text_write_place(page, &ranking.rows[0].place);
+			hl_text_write_place(page, &ranking.rows[0].frame);
 		}
 		hl_ranking_free(&ranking);
 		hl_blame_free(blame);

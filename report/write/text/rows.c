@@ -67,8 +67,8 @@ static void write_callers(const struct table *table, const struct hl_blame_row *
 	struct hl_page *page = table->page;
 
 	hl_page_put(page, HL_PLAIN, "%*s", table->indent, "");
-	if (row->by_callers < row->by_all)
-		hl_page_put(page, HL_FAINT, "%s %s", hl_share(row->by_callers, row->by_all).text,
+	if (row->cost_via_callers < row->cost_via_any)
+		hl_page_put(page, HL_FAINT, "%s %s", hl_share(row->cost_via_callers, row->cost_via_any).text,
 		            table->columns->share_of ? table->columns->share_of : "");
 	for (size_t i = 0; i < row->caller_count; i++) {
 		const char *before = i ? " < " : "from ";
@@ -212,7 +212,7 @@ static void write_row(const struct table *table, size_t index)
 	const struct hl_blame_row *row = &table->ranking->rows[index];
 
 	put_cells(table, cells_of_row(table, index), CELLS);
-	hl_text_write_place(table->page, &row->place);
+	hl_text_write_place(table->page, &row->frame);
 	if (row->caller_count)
 		write_callers(table, row);
 	if (row->node && table->ranking->query.stacks)

@@ -33,7 +33,7 @@ static void rank(struct hl_page *page, const struct hl_details *details, struct 
 {
 	struct hl_query query = hl_text_query(page, cost, rows);
 
-	query.both_ways = details->difference;
+	query.with_negative = details->difference;
 	hl_blame_rank(blame, &query, ranking);
 }
 

@@ -137,7 +137,7 @@ static void write_line(const struct table *table, const struct hl_outline_line *
 		write_thread_name(table, thread_of(table, line->scope));
 }
 
-static void write_top_place(const struct table *table, const struct hl_top_place *top)
+static void write_top_place(const struct table *table, const struct hl_top_line *top)
 {
 	const char *words = top->cost == HL_COST_ALLOCATED_BYTES                              ? "allocated"
 	                    : top->cost == HL_COST_LEAKED_BYTES || table->view->at.asked.kind ? "live"
@@ -147,7 +147,7 @@ static void write_top_place(const struct table *table, const struct hl_top_place
 		return;
 	hl_page_put(table->page, HL_FAINT, "      top: %s %s",
 	            hl_words_figure(top->cost, top->value, table->view->details->difference).text, words);
-	hl_text_write_place(table->page, &top->place);
+	hl_text_write_place(table->page, &top->frame);
 }
 
 static void write_legend(const struct table *table)
@@ -198,10 +198,10 @@ static struct hl_outline_query query_for(const struct table *table)
 
 static void write_rows(struct table *table)
 {
-	struct hl_top_place *tops =
+	struct hl_top_line *tops =
 		table->has_tags || hl_threading_is_mtag(table->threading)
 			? NULL
-			: hl_outline_top_places(&table->page->report->stacks, table->threading);
+			: hl_outline_top_lines(&table->page->report->stacks, table->threading);
 
 	lay_out(table);
 	put_cells(table, NULL);

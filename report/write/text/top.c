@@ -146,7 +146,7 @@ static void write_rows(struct hl_page *page, const struct hl_top *top)
 		                            growth_figure(top, of[GROWTH]).text,
 		                            calls_figure(top, of[CALLS]).text,
 		                            *listed ? trend_of(listed, &ranking.rows[i]) : NULL });
-		hl_text_write_place(page, &ranking.rows[i].place);
+		hl_text_write_place(page, &ranking.rows[i].frame);
 	}
 	if (ranking.others.count)
 		hl_page_cut(page, HL_FAINT, "%11s  and %s more", "", hl_count(ranking.others.count).text);
