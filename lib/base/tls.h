@@ -37,7 +37,7 @@ struct hl_tls {
 	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
-	bool has_handled_bus;   /* this and the next are control/signals/masks.c's */
+	bool has_handled_bus;   /* this and the next are base/signals/masks.c's */
 	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
 	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
 	struct hl_python_call python;

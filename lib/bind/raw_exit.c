@@ -1,11 +1,11 @@
 #include "bind/raw_exit.h"
 
 #include "base/program.h"
+#include "base/signals/actions.h"
 #include "base/symbols.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/finish.h"
-#include "control/signals/signals.h"
 #include "store/chunks.h"
 #include "store/destination.h"
 

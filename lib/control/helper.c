@@ -2,7 +2,7 @@
  * exec. Both borrow the program's memory while the calling thread sleeps. */
 #include "control/helper.h"
 
-#include "base/sandbox/descriptors.h"
+#include "base/descriptors.h"
 #include "base/sandbox/seccomp.h"
 #include "common/run/files.h"
 #include "common/sys/large_bss.h"

@@ -18,7 +18,6 @@ void hl_say_unknown_allocator(void);
 void hl_say_static_program(const char *path);
 /* Bit N of `exports` stands for hl_exports[N]. */
 void hl_say_no_exports(unsigned exports);
-void hl_say_not_written(const char *path, int error);
 void hl_say_reporter_failed(const char *path, const struct hl_child *child);
 void hl_say_summary(const struct hl_record *record, int record_error, int profile_error);
 

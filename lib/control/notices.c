@@ -1,7 +1,7 @@
 #include "control/notices.h"
 
+#include "base/say.h"
 #include "base/settings.h"
-#include "control/say.h"
 #include "store/destination.h"
 
 void hl_say_notice(void)

@@ -1,6 +1,7 @@
 #include "control/outputs.h"
 
 #include "base/hidden.h"
+#include "base/say.h"
 #include "base/settings.h"
 #include "common/options/lists.h"
 #include "common/options/settings_text.h"
@@ -11,8 +12,8 @@
 #include "control/exit_guard.h"
 #include "control/messages.h"
 #include "control/reporter.h"
-#include "control/say.h"
 #include "store/destination.h"
+#include "store/message.h"
 #include "store/reach.h"
 #include "track/peak.h"
 

@@ -3,7 +3,7 @@
 #ifndef HL_CONTROL_START_H
 #define HL_CONTROL_START_H
 
-#include "control/mode.h"
+#include "base/mode.h"
 
 /* The mode, after starting if that is still to do. HL_MODE_OFF for a caller that must not record. */
 enum hl_mode hl_start(void);

@@ -1,6 +1,6 @@
 #include "control/unrecorded.h"
 
-#include "control/say.h"
+#include "base/say.h"
 #include "store/chunks.h"
 #include "store/destination.h"
 #include "store/floor.h"

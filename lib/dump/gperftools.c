@@ -1,15 +1,15 @@
 #include "dump/gperftools.h"
 
 #include "base/hidden.h"
+#include "base/say.h"
 #include "base/settings.h"
 #include "common/options/units.h"
 #include "common/sys/folder.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
-#include "control/messages.h"
-#include "control/say.h"
 #include "dump/heap_file.h"
 #include "store/destination.h"
+#include "store/message.h"
 
 #include <string.h>
 

@@ -3,14 +3,14 @@
 #include "dump/watchdog.h"
 
 #include "base/clock.h"
-#include "base/sandbox/descriptors.h"
+#include "base/descriptors.h"
 #include "base/sandbox/seccomp.h"
+#include "base/say.h"
 #include "base/settings.h"
+#include "base/signals/actions.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
-#include "control/say.h"
-#include "control/signals/signals.h"
 #include "control/start.h"
 #include "dump/triggers.h"
 

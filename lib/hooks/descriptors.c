@@ -1,10 +1,10 @@
 #include "hooks/descriptors.h"
 
+#include "base/mode.h"
 #include "base/sandbox/held_files.h"
-#include "base/sandbox/saved_fd.h"
+#include "base/saved_fd.h"
 #include "base/tls.h"
 #include "control/confine.h"
-#include "control/mode.h"
 #include "hooks/next.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The exec family. glibc's members call each other directly, so each needs a hook. */
-#include "control/children/exec.h"
+#include "control/exec.h"
 #include "base/compiler.h"
 #include "base/symbols.h"
 #include "base/tls.h"

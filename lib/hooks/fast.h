@@ -4,8 +4,8 @@
 #define HL_HOOKS_FAST_H
 
 #include "base/allocator.h"
+#include "base/mode.h"
 #include "base/tls.h"
-#include "control/mode.h"
 #include "hooks/events.h"
 #include "track/blocks.h"
 

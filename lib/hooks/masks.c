@@ -1,7 +1,7 @@
-/* The hooks that keep a program from blocking SIGBUS: control/signals/masks.h says why. glibc's forms call
+/* The hooks that keep a program from blocking SIGBUS: base/signals/masks.h says why. glibc's forms call
  * each other directly, so each needs a hook. */
 #undef _FORTIFY_SOURCE /* it would define ppoll */
-#include "control/signals/masks.h"
+#include "base/signals/masks.h"
 #include "base/probe.h"
 #include "hooks/next.h"
 

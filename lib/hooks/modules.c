@@ -1,7 +1,7 @@
 /* Notices the libraries that are loaded after the start. */
+#include "base/mode.h"
 #include "common/sys/sys.h"
 #include "control/keep.h"
-#include "control/mode.h"
 #include "track/stacks/tree.h"
 #include "track/thread.h"
 

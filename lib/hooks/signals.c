@@ -1,6 +1,6 @@
 /* The hooks that keep a program's signal actions from replacing heapline's handlers. glibc's forms call each
  * other directly, so each needs a hook. They pass on a signal that heapline does not catch. */
-#include "control/signals/signals.h"
+#include "base/signals/actions.h"
 #include "hooks/next.h"
 
 #include <errno.h>

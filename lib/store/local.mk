@@ -9,6 +9,7 @@ lib_libcore_la_SOURCES += \
 	%D%/file_system.c %D%/file_system.h \
 	%D%/floor.c %D%/floor.h \
 	%D%/kept_folder.c %D%/kept_folder.h \
+	%D%/message.c %D%/message.h \
 	%D%/pieces.c %D%/pieces.h \
 	%D%/pool_file.c %D%/pool_file.h \
 	%D%/profile_file.c %D%/profile_file.h \

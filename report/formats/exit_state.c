@@ -1,5 +1,6 @@
 #include "report/formats/exit_state.h"
 
+#include "common/run/identity.h"
 #include "common/sys/process.h"
 #include "report/util/path.h"
 
@@ -22,8 +23,8 @@ static const struct machine *this_machine(void)
 
 	if (!known) {
 		struct hl_process_status self;
-		hl_process_host(machine.host);
-		hl_process_hidden_host(machine.hidden_host);
+		hl_identity_host(machine.host);
+		hl_identity_hidden_host(machine.hidden_host);
 		hl_process_boot_id(machine.boot_id);
 		machine.has_proc = hl_process_status(0, &self);
 		machine.pid_namespace = hl_process_pid_namespace();

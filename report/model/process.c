@@ -1,6 +1,6 @@
 #include "report/model/process.h"
 
-#include "common/sys/process.h"
+#include "common/run/identity.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/probe.h"
 #include "base/proc/lines.h"
 #include "base/program.h"
-#include "base/sandbox/saved_fd.h"
+#include "base/saved_fd.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"

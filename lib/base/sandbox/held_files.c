@@ -2,7 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/probe.h"
-#include "base/sandbox/saved_fd.h"
+#include "base/saved_fd.h"
 #include "common/sys/file_id.h"
 
 #include <string.h>

@@ -2,10 +2,10 @@
 
 #include "common/run/earlier.h"
 #include "common/run/files.h"
+#include "common/run/identity.h"
 #include "common/run/procs.h"
 #include "common/sys/folder.h"
 #include "common/sys/large_bss.h"
-#include "common/sys/process.h"
 
 #include <string.h>
 

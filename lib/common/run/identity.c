@@ -5,6 +5,27 @@
 #include "common/sys/sys.h"
 
 #include <string.h>
+#include <sys/utsname.h>
+
+void hl_identity_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	struct utsname names = { 0 };
+
+	HL_SYS(SYS_uname, &names);
+	hl_record_set_field(host, names.nodename);
+}
+
+void hl_identity_hidden_host(char host[HL_RECORD_FIELD_SIZE])
+{
+	char secret[HL_BOOT_ID_SIZE];
+
+	hl_process_boot_id(secret);
+	hl_identity_host(host);
+	/* A hash of the name alone could be found by trying names. */
+	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
+	struct hl_strbuf text = hl_strbuf_in(host, HL_RECORD_FIELD_SIZE);
+	hl_strbuf_format(&text, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
+}
 
 void hl_identity_refresh(struct hl_identity *self)
 {
@@ -32,11 +53,11 @@ void hl_identity_read(struct hl_identity *self, const char *program, char *const
 	hl_job_read(&self->job, environment);
 	if (is_hidden(environment)) {
 		hl_strbuf_add(&name, "program");
-		hl_process_hidden_host(self->host);
+		hl_identity_hidden_host(self->host);
 		self->job.id[0] = '\0';
 	} else {
 		hl_strbuf_add(&name, hl_path_name(program));
-		hl_process_host(self->host);
+		hl_identity_host(self->host);
 	}
 	hl_identity_refresh(self);
 }

@@ -6,6 +6,16 @@
 
 #include <limits.h>
 
+/* This machine's name, as records spell it. */
+void hl_identity_host(char host[HL_RECORD_FIELD_SIZE]);
+
+#define HL_HIDDEN_HOST_PREFIX "hidden-"
+enum { HL_HIDDEN_HOST_DIGITS = 12 };
+
+/* What stands for that name under info:hidden. It differs between machines, and between boots. Only on the
+ * machine itself can it be matched with the name. */
+void hl_identity_hidden_host(char host[HL_RECORD_FIELD_SIZE]);
+
 struct hl_identity {
 	int pid, parent_pid;
 	uint64_t start_ticks;

@@ -3,6 +3,7 @@
 #include "common/format/pool.h"
 #include "common/format/profile.h"
 #include "common/run/files.h"
+#include "common/run/identity.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"
@@ -43,9 +44,9 @@ static bool is_this_host(const char *host)
 {
 	char own[HL_RECORD_FIELD_SIZE];
 
-	hl_process_host(own);
+	hl_identity_host(own);
 	if (strcmp(host, own) != 0)
-		hl_process_hidden_host(own);
+		hl_identity_hidden_host(own);
 	return strcmp(host, own) == 0;
 }
 

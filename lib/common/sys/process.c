@@ -1,9 +1,9 @@
 #include "common/sys/process.h"
 
+#include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 bool hl_process_status(int pid, struct hl_process_status *status)
@@ -56,29 +56,9 @@ int hl_process_open_own(const char *name)
 	return hl_sys_open(path, O_RDONLY);
 }
 
-void hl_process_host(char host[HL_RECORD_FIELD_SIZE])
-{
-	struct utsname names = { 0 };
-
-	HL_SYS(SYS_uname, &names);
-	hl_record_set_field(host, names.nodename);
-}
-
 void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])
 {
 	hl_sys_read_file("/proc/sys/kernel/random/boot_id", id, HL_BOOT_ID_SIZE);
-}
-
-void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE])
-{
-	char secret[HL_BOOT_ID_SIZE];
-
-	hl_process_boot_id(secret);
-	hl_process_host(host);
-	/* A hash of the name alone could be found by trying names. */
-	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
-	struct hl_strbuf text = hl_strbuf_in(host, HL_RECORD_FIELD_SIZE);
-	hl_strbuf_format(&text, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
 }
 
 uint32_t hl_process_pid_namespace(void)

@@ -2,7 +2,8 @@
 #ifndef HL_COMMON_SYS_PROCESS_H
 #define HL_COMMON_SYS_PROCESS_H
 
-#include "common/format/record.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 struct hl_process_status {
 	bool alive; /* false for a zombie with no thread left */
@@ -13,16 +14,6 @@ struct hl_process_status {
 
 /* A pid of 0 is the caller. False, with all zero, if there is no such process or no /proc. */
 bool hl_process_status(int pid, struct hl_process_status *status);
-
-/* This machine's name, as records spell it. */
-void hl_process_host(char host[HL_RECORD_FIELD_SIZE]);
-
-#define HL_HIDDEN_HOST_PREFIX "hidden-"
-enum { HL_HIDDEN_HOST_DIGITS = 12 };
-
-/* What stands for that name under info:hidden. It differs between machines, and between boots. Only on the
- * machine itself can it be matched with the name. */
-void hl_process_hidden_host(char host[HL_RECORD_FIELD_SIZE]);
 
 /* Differs from boot to boot and from machine to machine. Empty if unknown. */
 enum { HL_BOOT_ID_SIZE = 37 };

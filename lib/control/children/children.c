@@ -2,10 +2,10 @@
 
 #include "base/program.h"
 #include "base/settings.h"
+#include "base/signals/actions.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "control/children/child_names.h"
-#include "control/signals/signals.h"
 #include "control/start.h"
 #include "store/child_table.h"
 #include "store/chunks.h"

@@ -1,6 +1,6 @@
-#include "base/sandbox/saved_fd.h"
+#include "base/saved_fd.h"
 
-#include "base/sandbox/descriptors.h"
+#include "base/descriptors.h"
 #include "common/sys/sys.h"
 
 static bool leads_to_file(const struct hl_saved_fd *outlet, int fd)

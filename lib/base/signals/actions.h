@@ -1,8 +1,8 @@
-/* signals.h: the signals that heapline catches: those of dump:on-signal, and SIGBUS. The kernel has
+/* actions.h: the signals that heapline catches: those of dump:on-signal, and SIGBUS. The kernel has
  * heapline's handler for good. The program sets and reads an action of its own, which that handler carries
  * out. Threads: any. Signals: safe. */
-#ifndef HL_CONTROL_SIGNALS_SIGNALS_H
-#define HL_CONTROL_SIGNALS_SIGNALS_H
+#ifndef HL_BASE_SIGNALS_ACTIONS_H
+#define HL_BASE_SIGNALS_ACTIONS_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* saved_fd.h: one of the program's descriptors that heapline will write to later, such as stderr. By then the
  * program may have closed it or put a file of its own there, which must never get heapline's text. */
-#ifndef HL_BASE_SANDBOX_SAVED_FD_H
-#define HL_BASE_SANDBOX_SAVED_FD_H
+#ifndef HL_BASE_SAVED_FD_H
+#define HL_BASE_SAVED_FD_H
 
 #include "common/run/run_env.h"
 

@@ -1,7 +1,7 @@
 /* exec.h: settles this image's files before exec replaces it, and takes that back if exec fails.
  * Keeps errno. Threads: any. Signals: safe. A child of vfork does nothing here. */
-#ifndef HL_CONTROL_CHILDREN_EXEC_H
-#define HL_CONTROL_CHILDREN_EXEC_H
+#ifndef HL_CONTROL_EXEC_H
+#define HL_CONTROL_EXEC_H
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
-#include "control/signals/bus_errors.h"
+#include "control/bus_errors.h"
 
 #include "base/compiler.h"
 #include "base/sandbox/held_files.h"
+#include "base/signals/actions.h"
+#include "base/signals/masks.h"
 #include "common/sys/sys.h"
-#include "control/signals/masks.h"
-#include "control/signals/signals.h"
 #include "store/damage.h"
 #include "store/trace_file.h"
 

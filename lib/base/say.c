@@ -1,4 +1,4 @@
-#include "control/say.h"
+#include "base/say.h"
 
 #include "base/settings.h"
 #include "common/sys/large_bss.h"

@@ -1,4 +1,4 @@
-#include "control/children/exec_target.h"
+#include "control/exec_target.h"
 
 #include "common/sys/sys.h"
 #include "control/messages.h"

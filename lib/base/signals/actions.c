@@ -1,10 +1,10 @@
-#include "control/signals/signals.h"
+#include "base/signals/actions.h"
 
+#include "base/mode.h"
 #include "base/sandbox/seccomp.h"
+#include "base/signals/masks.h"
 #include "base/symbols.h"
 #include "common/sys/sys.h"
-#include "control/mode.h"
-#include "control/signals/masks.h"
 
 enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
 /* The kernel's flags may differ from the program's in these. */

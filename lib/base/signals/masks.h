@@ -5,8 +5,8 @@
  * called hiding it here, and puts it back into each mask that the program reads. Where the kernel passes a
  * mask on by itself, as to a new thread, a hidden SIGBUS is told by the other faults being blocked. In doubt
  * it counts as unblocked, which never ends a program. Threads: each for itself. Signals: safe. */
-#ifndef HL_CONTROL_SIGNALS_MASKS_H
-#define HL_CONTROL_SIGNALS_MASKS_H
+#ifndef HL_BASE_SIGNALS_MASKS_H
+#define HL_BASE_SIGNALS_MASKS_H
 
 #include <signal.h>
 #include <stdbool.h>

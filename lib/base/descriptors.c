@@ -1,4 +1,4 @@
-#include "base/sandbox/descriptors.h"
+#include "base/descriptors.h"
 
 #include "base/compiler.h"
 #include "common/sys/strbuf.h"

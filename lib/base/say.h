@@ -1,10 +1,10 @@
 /* say.h: the library's way to stderr, which is only ever the one that the run began with. Unlike messages.h,
  * it may speak in the middle of a run. Threads: one at a time. */
-#ifndef HL_CONTROL_SAY_H
-#define HL_CONTROL_SAY_H
+#ifndef HL_BASE_SAY_H
+#define HL_BASE_SAY_H
 
 #include "base/compiler.h"
-#include "base/sandbox/saved_fd.h"
+#include "base/saved_fd.h"
 
 extern HL_HIDDEN struct hl_saved_fd hl_stderr;
 

@@ -1,7 +1,7 @@
 /* mode.h: what the hooks do, chosen once for each process. It lies on a page that the kernel wipes in a
  * child, so that even a fork that runs no handlers cannot go on writing to the parent's profile. */
-#ifndef HL_CONTROL_MODE_H
-#define HL_CONTROL_MODE_H
+#ifndef HL_BASE_MODE_H
+#define HL_BASE_MODE_H
 
 #include "base/compiler.h"
 #include "base/lock.h"

@@ -1,4 +1,4 @@
-#include "control/signals/masks.h"
+#include "base/signals/masks.h"
 
 #include "base/symbols.h"
 #include "base/tls.h"

@@ -1,6 +1,6 @@
 /* descriptors.h: for a thread or child of heapline's that does not share the program's descriptors. */
-#ifndef HL_BASE_SANDBOX_DESCRIPTORS_H
-#define HL_BASE_SANDBOX_DESCRIPTORS_H
+#ifndef HL_BASE_DESCRIPTORS_H
+#define HL_BASE_DESCRIPTORS_H
 
 #include <stdbool.h>
 
