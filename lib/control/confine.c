@@ -16,11 +16,11 @@
 #include "control/finish.h"
 #include "control/keep.h"
 #include "store/destination.h"
+#include "store/output_folder.h"
 #include "store/pool_file.h"
+#include "store/preallocation.h"
 #include "store/profile_file.h"
-#include "store/reach.h"
 #include "store/record_file.h"
-#include "store/unused_room.h"
 #include "track/thread.h"
 #include "track/totals.h"
 #include "unwind/frames.h"
@@ -75,8 +75,8 @@ static void hold_files(bool includes_profile)
 static void prepare_files(void)
 {
 	if (hl_profile_exists())
-		hl_unused_room_announce();
-	hl_reach_note();
+		hl_preallocation_register();
+	hl_output_folder_remember();
 	hl_held_go_far();
 	hold_files(true);
 }
@@ -84,7 +84,7 @@ static void prepare_files(void)
 static void prepare_pool(void)
 {
 	if (hl_profile_exists() && hl_storage_is_mapped() && HL_SETTING(FILTER_CHILDS) &&
-	    !hl_reach_is_lost() && hl_lock(&hl_storage_lock)) {
+	    !hl_output_folder_is_lost() && hl_lock(&hl_storage_lock)) {
 		hl_pool_file_create();
 		hl_unlock(&hl_storage_lock);
 	}
@@ -253,7 +253,7 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
 
 static bool bars_descendants(void)
 {
-	return HL_SETTING(FILTER_CHILDS) && hl_reach_bars_new_files();
+	return HL_SETTING(FILTER_CHILDS) && hl_output_folder_bars_new_files();
 }
 
 void hl_confine_before_fork(void)

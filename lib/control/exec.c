@@ -16,9 +16,9 @@
 #include "dump/dumper.h"
 #include "dump/table.h"
 #include "store/destination.h"
+#include "store/output_folder.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
-#include "store/reach.h"
 #include "store/record_file.h"
 #include "track/totals.h"
 #include "track/trace.h"
@@ -34,7 +34,7 @@ static struct {
 static void keep_copy(const struct hl_record *record)
 {
 	hl_destination_free_name(1, made.record, made.profile);
-	if (hl_reach_is_lost() ||
+	if (hl_output_folder_is_lost() ||
 	    hl_record_file_write_to(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
 		made.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {

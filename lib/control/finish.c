@@ -13,9 +13,9 @@
 #include "store/descendants.h"
 #include "store/destination.h"
 #include "store/pool_file.h"
+#include "store/preallocation.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
-#include "store/unused_room.h"
 #include "track/peak.h"
 #include "track/time/timeline.h"
 #include "track/totals.h"
@@ -58,7 +58,7 @@ struct hl_record hl_finish_measure(void)
 	if (!hl_profile_exists() || !hl_timeline_finish())
 		hl_totals_read_usage(true);
 	/* In a sandbox, the last reading that worked may be from long ago. */
-	if (hl_known.vmrss_bytes < 0)
+	if (hl_trusted.vmrss_bytes < 0)
 		HL_NOTE(vmhwm_bytes, -1);
 	if (hl_profile_exists())
 		hl_trace_flush();
@@ -80,7 +80,7 @@ static void write_and_say(int status, bool may_flush)
 	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;
 	if (hl_profile_exists())
 		hl_descendants_note();
-	hl_unused_room_sweep();
+	hl_preallocation_reclaim();
 	hl_pool_file_remove_unused();
 	int profile_error =
 		hl_destination.kind >= HL_DESTINATION_NAMED ? hl_profile_close(HL_STATE_EXITED) : 0;

@@ -7,9 +7,9 @@
 #include "common/run/cache_folder.h"
 #include "common/run/installed.h"
 #include "common/sys/large_bss.h"
+#include "store/binary_cache.h"
 #include "store/destination.h"
 #include "store/elf_copy.h"
-#include "store/kept_folder.h"
 #include "unwind/frames.h"
 
 #include <string.h>
@@ -78,7 +78,7 @@ static bool open_source(struct work *work)
 /* One process fills half of the folder at most, so the new build does not push out the one before it. */
 static void store(struct hl_elf_copy *copy, int folder, struct hl_strbuf *name)
 {
-	struct hl_kept_room room = hl_kept_folder_room(folder, HL_SETTING(NAMES_KEEP));
+	struct hl_binary_cache_limits room = hl_binary_cache_limits(folder, HL_SETTING(NAMES_KEEP));
 	uint64_t share = room.total / 2, size = hl_elf_copy_size(copy, HL_ELF_SYMBOLS_AND_DWARF);
 	uint64_t most = HL_MIN(share - HL_MIN(share, keeper.copied_bytes), room.one_copy);
 	enum hl_elf_content content = size <= most ? HL_ELF_SYMBOLS_AND_DWARF : HL_ELF_SYMBOLS;
@@ -86,17 +86,17 @@ static void store(struct hl_elf_copy *copy, int folder, struct hl_strbuf *name)
 	if (content == HL_ELF_SYMBOLS) {
 		size = hl_elf_copy_size(copy, content);
 		hl_strbuf_add(name, HL_KEPT_SYMBOLS_SUFFIX);
-		if (size > most || hl_kept_folder_use(folder, name->data) == 0)
+		if (size > most || hl_binary_cache_use(folder, name->data) == 0)
 			return;
 	}
-	int draft = hl_kept_folder_claim(folder, name->data);
+	int draft = hl_binary_cache_create_draft(folder, name->data);
 	if (draft < 0)
 		return;
 	keeper.copied_bytes += size;
 	keeper.copied_files++;
-	bool is_whole = hl_kept_folder_make_room(folder, draft, size, room.total) &&
+	bool is_whole = hl_binary_cache_make_room(folder, draft, size, room.total) &&
 	                hl_elf_copy_write(copy, content, draft) == 0;
-	hl_kept_folder_finish(folder, name->data, draft, is_whole);
+	hl_binary_cache_finish(folder, name->data, draft, is_whole);
 }
 
 static void copy_binary(const struct hl_object *object, const struct hl_object_file *file,
@@ -143,7 +143,7 @@ static void keep_object(const struct hl_object *object)
 	struct hl_strbuf name = hl_strbuf_in(path + text.length, HL_KEPT_NAME_SIZE);
 	if (hl_cache_kept_name(&name, file.path, file.build_id, (uint64_t)file.status.st_size,
 	                       hl_nanoseconds(file.status.st_mtim)) &&
-	    hl_kept_folder_use(AT_FDCWD, path) < 0 && keeper.copied_files < HL_MOST_KEPT_FILES / 2)
+	    hl_binary_cache_use(AT_FDCWD, path) < 0 && keeper.copied_files < HL_MOST_CACHED_BINARIES / 2)
 		copy_binary(object, &file, &name);
 }
 

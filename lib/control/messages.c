@@ -145,7 +145,7 @@ void hl_say_reporter_failed(const char *path, const struct hl_child *child)
 
 bool hl_is_noteworthy(const struct hl_record *record)
 {
-	return record->peak_bytes >= hl_known.inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
+	return record->peak_bytes >= hl_trusted.inherited_bytes + HL_SETTING(OUTPUT_CHILD_THRESHOLD);
 }
 
 static void say_totals(const struct hl_record *record)
@@ -188,10 +188,10 @@ static void say_quota(const char *result)
 
 static void say_losses(void)
 {
-	uint32_t losses = hl_known.losses;
+	uint32_t losses = hl_trusted.losses;
 
 	if (losses & HL_LOSS_FILE)
-		hl_message_failure("cannot grow ", hl_destination.profile, -(int)hl_known.loss_errno,
+		hl_message_failure("cannot grow ", hl_destination.profile, -(int)hl_trusted.loss_errno,
 		                   "; some stacks are missing");
 	if (losses & HL_LOSS_MEMORY)
 		hl_message("ran out of memory for its own tables; some stacks are missing");
@@ -264,8 +264,8 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 		hl_message("the program has a malloc of its own, which heapline cannot see");
 	/* Without a profile, the only sign is that more was freed than allocated. */
 	bool frees_unseen_blocks =
-		record->frees > record->allocs + hl_known.inherited_blocks || hl_threads_sum().live < 0;
-	if (has_line && (hl_profile_exists() ? hl_known.losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
+		record->frees > record->allocs + hl_trusted.inherited_blocks || hl_threads_sum().live < 0;
+	if (has_line && (hl_profile_exists() ? hl_trusted.losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
 		hl_message("the program also allocates or frees in ways that heapline cannot see; the "
 		           "figures may "
 		           "be far off");

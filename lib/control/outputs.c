@@ -14,7 +14,7 @@
 #include "control/reporter.h"
 #include "store/destination.h"
 #include "store/message.h"
-#include "store/reach.h"
+#include "store/output_folder.h"
 #include "track/peak.h"
 
 #include <signal.h>
@@ -190,7 +190,8 @@ void hl_outputs_finish(void)
 
 	if (!has_name_of_its_own())
 		return;
-	int result = hl_reach_is_lost() ? -EXDEV : hl_record_read_owner(hl_destination.record, &record);
+	int result =
+		hl_output_folder_is_lost() ? -EXDEV : hl_record_read_owner(hl_destination.record, &record);
 	if (hl_destination.is_root &&
 	    (result == -EXDEV || result == -EPERM || result == -EACCES || result == -EMFILE))
 		hl_say_not_written(path_of(__builtin_ctz(wanted)), result);
@@ -220,6 +221,6 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 	hl_destination_follow();
 	if (has_matched_nothing())
 		hl_say_nothing_matched();
-	else if (has_name_of_its_own() && !hl_destination_is_taken())
+	else if (has_name_of_its_own() && !hl_destination_has_rival())
 		write_undisturbed();
 }

@@ -25,17 +25,17 @@
 #include "dump/triggers.h"
 #include "python/interpreter.h"
 #include "store/destination.h"
-#include "store/floor.h"
+#include "store/low_disk.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/mappings.h"
-#include "track/owners.h"
 #include "track/sampling.h"
 #include "track/shadow.h"
 #include "track/stack_usage.h"
-#include "track/stacks/sites.h"
+#include "track/stacks/cell_lookup.h"
 #include "track/stacks/tree.h"
 #include "track/sweep.h"
+#include "track/thread_entries.h"
 #include "track/totals.h"
 #include "track/trace.h"
 #include "unwind/libunwind.h"
@@ -86,8 +86,8 @@ static bool start_tables(void)
 	has_rules = true;
 	hl_python_note_in_profile();
 	hl_tree_reset();
-	hl_sites_reset();
-	hl_owners_reset();
+	hl_cell_lookup_reset();
+	hl_thread_entries_reset();
 	hl_tags_reset();
 	hl_sampling_reset();
 	hl_sweep_reset();
@@ -180,13 +180,13 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 		HL_SETTING(STACK_ENABLED) && image_mode != HL_MODE_COUNT && has_room_for_tables();
 	if (wants_profile && can_have_profile()) {
 		int result = start_profile();
-		if (result == HL_AT_FLOOR)
+		if (result == HL_LOW_DISK)
 			hl_unrecorded_begin();
 		else if (result < 0)
 			hl_say_no_profile(result);
 	} else if (wants_profile && hl_destination.is_root) {
 		hl_say_no_profile(0);
-	} else if (!hl_unrecorded_inherit() && hl_floor_bars_files(NULL)) {
+	} else if (!hl_unrecorded_inherit() && hl_low_disk_bars_files(NULL)) {
 		hl_unrecorded_begin();
 	}
 
@@ -369,7 +369,7 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 
 	hl_mask_adopt_thread();
 	struct hl_thread *thread = hl_threads_attach();
-	if (thread && mode == HL_MODE_PROFILE && !hl_owners_assign(thread, hl_tls.tag_at_fork))
+	if (thread && mode == HL_MODE_PROFILE && !hl_thread_entries_assign(thread, hl_tls.tag_at_fork))
 		thread = NULL;
 	if (hl_threads.count > 1)
 		hl_note_flag(HL_FLAG_THREADS);

@@ -1,4 +1,4 @@
-/* unrecorded.h: what becomes of a descendant that meets the floor of store/floor.h. It counts, and has no
+/* unrecorded.h: what becomes of a descendant that meets the floor of store/low_disk.h. It counts, and has no
  * files. Threads: one at a time. */
 #ifndef HL_CONTROL_UNRECORDED_H
 #define HL_CONTROL_UNRECORDED_H

@@ -74,7 +74,7 @@ void hl_heap_file_collect(void)
 	if (copies.costs.items)
 		memset(copies.costs.items, 0, copies.costs.size);
 	for (uint32_t first = HL_GROUP_SIZE; first < hl_cells_id_limit(); first += HL_GROUP_SIZE) {
-		const struct hl_group *group = hl_cells_group(first);
+		const struct hl_cell_group *group = hl_cells_group(first);
 		for (uint32_t i = 0; i < group->count; i++)
 			add_cell(hl_cells_whole(group, i));
 	}

@@ -63,7 +63,7 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 	size_t header = hl_glibc_header(block);
 	uint32_t *entry = hl_ordinary_entry(block, header),
 		 id = HL_LIKELY(entry) ? *entry : HL_SHADOW_WATCHED;
-	const struct hl_group *group = id & HL_SHADOW_WATCHED ? NULL : hl_cells_group(id);
+	const struct hl_cell_group *group = id & HL_SHADOW_WATCHED ? NULL : hl_cells_group(id);
 
 	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner ||
 	                !hl_peak_try_update(thread))) {

@@ -93,7 +93,7 @@ static bool begin_recording(enum caller caller, struct hl_hook_call *call, const
 /* Once a large mapping is gone, nothing tells whether a new peak of RSS was a file or private memory. */
 static void look_at_peak_rss(const struct hl_hook_frame *hook)
 {
-	int64_t known = HL_LOAD(hl_known.vmhwm_bytes);
+	int64_t known = HL_LOAD(hl_trusted.vmhwm_bytes);
 	struct hl_hook_call call;
 
 	if (!hl_usage_may_have_passed(known + known / 32 + LARGE_MAPPING) || !hl_is_recording_here() ||

@@ -5,7 +5,7 @@
 #include "hooks/call.h"
 #include "hooks/confine.h"
 #include "hooks/next.h"
-#include "track/owners.h"
+#include "track/thread_entries.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -30,10 +30,10 @@ static void note_name(pthread_t named, const char *name)
 
 	if (HL_ACQUIRE(hl_current.mode) != HL_MODE_PROFILE || !hl_is_recording_here())
 		return;
-	hl_owners_rename(named, name);
+	hl_thread_entries_rename(named, name);
 	if (named == pthread_self() && hl_tls.thread && hl_call_begin(&call, __builtin_dwarf_cfa())) {
 		if (call.thread)
-			hl_owners_follow_name(call.thread);
+			hl_thread_entries_follow_name(call.thread);
 		hl_guard_restore(call.guard);
 	}
 }

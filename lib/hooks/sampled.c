@@ -4,8 +4,8 @@
 #include "hooks/call.h"
 #include "hooks/fast.h"
 #include "hooks/python.h"
+#include "track/histograms.h"
 #include "track/pooled.h"
-#include "track/reallocs.h"
 #include "track/sample_filter.h"
 #include "track/sampling.h"
 

@@ -125,7 +125,7 @@ static struct hl_level *levels_of(struct hl_python_stack *script, const struct h
 {
 	if (weave->has_failed)
 		return NULL;
-	forget_levels(script, weave->marker || weave->count ? weave->marker : HL_FRAME_NO_SCRIPT);
+	forget_levels(script, weave->marker || weave->count ? weave->marker : HL_FRAME_NO_PYTHON);
 	return put_all(script->levels, weave);
 }
 

@@ -21,7 +21,7 @@ static struct table {
 void hl_child_table_reset(void)
 {
 	uint32_t size =
-		hl_profile_exists() ? (uint32_t)HL_MOST_CHILD_ENTRIES : (uint32_t)HL_MOST_CHILDREN_IN_ANNEX;
+		hl_profile_exists() ? (uint32_t)HL_MOST_CHILD_ENTRIES : (uint32_t)HL_MOST_CHILDREN_IN_EXTRAS;
 
 	table = (struct table){ .plain_slots = size - FOLDS,
 		                .in_profile = HL_TABLE(HL_CHUNK_CHILDREN, struct hl_child_entry) };
@@ -118,13 +118,13 @@ void hl_child_table_publish(const struct hl_child_slot *slot)
 		*slot->copy = slot->entry;
 }
 
-uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_ANNEX])
+uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_EXTRAS])
 {
 	uint32_t count = HL_LOAD(table.count);
 
-	for (uint32_t i = 0; i < count && i < HL_MOST_CHILDREN_IN_ANNEX; i++)
+	for (uint32_t i = 0; i < count && i < HL_MOST_CHILDREN_IN_EXTRAS; i++)
 		entries[i] = slots[i].entry;
-	return HL_MIN(count, (uint32_t)HL_MOST_CHILDREN_IN_ANNEX);
+	return HL_MIN(count, (uint32_t)HL_MOST_CHILDREN_IN_EXTRAS);
 }
 
 bool hl_child_table_is_ahead(void)

@@ -6,8 +6,8 @@
 #ifndef HL_STORE_CHILD_TABLE_H
 #define HL_STORE_CHILD_TABLE_H
 
-#include "common/format/annex.h"
 #include "common/format/child_entry.h"
+#include "common/format/record_extras.h"
 
 #include <stddef.h>
 
@@ -34,7 +34,7 @@ void hl_child_table_unfold_one(void);
 void hl_child_table_publish(const struct hl_child_slot *slot);
 
 /* For a process without a profile, at its end. Returns the number of entries. */
-uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_ANNEX]);
+uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_EXTRAS]);
 
 /* Whether there are slots that the profile does not have yet. Any thread may ask. */
 bool hl_child_table_is_ahead(void);

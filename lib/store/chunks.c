@@ -9,7 +9,7 @@ enum { MIN_TABLE_CHUNK = 1 << 10, MAX_TABLE_CHUNK = 256 << 10 };
 
 static struct hl_profile_header header_in_memory HL_CACHE_LINE;
 struct hl_profile_header *hl_header = &header_in_memory;
-struct hl_known hl_known HL_CACHE_LINE;
+struct hl_trusted hl_trusted HL_CACHE_LINE;
 
 static struct hl_storage_extent room; /* the end of the last extent; all others are full */
 static uint64_t used_size;
@@ -20,7 +20,7 @@ void hl_chunks_reset(void)
 {
 	header_in_memory = (struct hl_profile_header){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
 	hl_header = &header_in_memory;
-	hl_known = (struct hl_known){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
+	hl_trusted = (struct hl_trusted){ .vmhwm_bytes = -1, .vmrss_bytes = -1 };
 	hl_damage_reset();
 }
 
@@ -35,16 +35,16 @@ void hl_chunks_begin(struct hl_storage_extent first)
 
 void hl_note_usage(const struct hl_usage *usage)
 {
-	HL_NOTE(vmhwm_bytes, HL_MAX(hl_known.vmhwm_bytes, usage->hwm_bytes));
+	HL_NOTE(vmhwm_bytes, HL_MAX(hl_trusted.vmhwm_bytes, usage->hwm_bytes));
 	HL_NOTE(vmrss_bytes, usage->rss_bytes);
 }
 
 void hl_note_loss(enum hl_loss loss)
 {
-	if (HL_LOAD(hl_known.losses) & loss)
+	if (HL_LOAD(hl_trusted.losses) & loss)
 		return;
 	__atomic_fetch_or(&hl_header->losses, loss, __ATOMIC_RELAXED);
-	__atomic_fetch_or(&hl_known.losses, loss, __ATOMIC_RELAXED);
+	__atomic_fetch_or(&hl_trusted.losses, loss, __ATOMIC_RELAXED);
 }
 
 void hl_note_flag(enum hl_profile_flag flag)
@@ -57,7 +57,7 @@ void hl_note_flag(enum hl_profile_flag flag)
  */
 static void spend(const struct hl_chunk *chunk)
 {
-	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_PIECES ||
+	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_FRAGMENTS ||
 	    chunk->type == HL_CHUNK_DUMP_SLOTS)
 		hl_quota_spend_on_history(chunk->size);
 	else if (chunk->type != HL_CHUNK_SIZES && chunk->type != HL_CHUNK_REALLOCS &&

@@ -13,25 +13,25 @@
 extern HL_HIDDEN struct hl_profile_header *hl_header;
 
 /* The fields of the header that the library itself depends on, where no damage to the file reaches them. */
-extern HL_HIDDEN struct hl_known {
+extern HL_HIDDEN struct hl_trusted {
 	uint64_t start_unix_ns, peak_time_ns;
 	uint64_t inherited_bytes, inherited_blocks;
 	int64_t vmhwm_bytes, vmrss_bytes;
 	uint32_t losses, loss_errno;
-} hl_known;
+} hl_trusted;
 
 /* Sets one of those in both places. */
 #define HL_NOTE(field, value) \
 	do { \
-		__typeof__(hl_known.field) noted = (value); \
-		HL_STORE(hl_known.field, noted); \
+		__typeof__(hl_trusted.field) noted = (value); \
+		HL_STORE(hl_trusted.field, noted); \
 		HL_STORE(hl_header->field, noted); \
 	} while (0)
 
 /* False, and the file is left alone from now on, if it was truncated or overwritten. Any thread may ask. */
 static inline bool hl_header_check(void)
 {
-	if (HL_LIKELY(HL_LOAD(hl_header->start_unix_ns) == hl_known.start_unix_ns))
+	if (HL_LIKELY(HL_LOAD(hl_header->start_unix_ns) == hl_trusted.start_unix_ns))
 		return true;
 	hl_damage_give_up();
 	return false;

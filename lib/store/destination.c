@@ -12,7 +12,7 @@
 #include "common/run/procs.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
-#include "store/reach.h"
+#include "store/output_folder.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -81,7 +81,7 @@ bool hl_destination_owns(const struct hl_record *record)
 	return record->pid == hl_destination.self.pid && strcmp(record->host, hl_destination.self.host) == 0;
 }
 
-bool hl_destination_is_taken(void)
+bool hl_destination_has_rival(void)
 {
 	enum { ROUNDING_NS = 1000000 };
 	struct hl_record found;
@@ -142,7 +142,7 @@ static bool find_run(struct hl_run_env *run)
 /* A process in run.procs writes without the name's lock, so the move may have missed its latest files. */
 static void follow(bool has_just_written)
 {
-	if (hl_destination.kind < HL_DESTINATION_NAMED || hl_reach_is_lost() || !find_run(home))
+	if (hl_destination.kind < HL_DESTINATION_NAMED || hl_output_folder_is_lost() || !find_run(home))
 		return;
 	lock_name(HL_WRITE_PATIENCE_MS); /* waits for the end of the move */
 	take_moved_names();
@@ -183,7 +183,7 @@ void hl_destination_hold(void)
 {
 	if (!enter())
 		return;
-	if (has_the_name() && !home->moved_to && !hl_reach_is_lost())
+	if (has_the_name() && !home->moved_to && !hl_output_folder_is_lost())
 		lock_name(HL_WRITE_PATIENCE_MS);
 	follow(false);
 }
@@ -193,7 +193,7 @@ void hl_destination_release(void)
 	leave(true);
 }
 
-void hl_destination_settle_rivalry(void)
+void hl_destination_resolve_rival(void)
 {
 	struct hl_remains found;
 
@@ -251,7 +251,7 @@ static bool has_own_name(void)
 	uint64_t expansion_hash;
 
 	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') ||
-	    hl_reach_is_lost() ||
+	    hl_output_folder_is_lost() ||
 	    hl_run_env_expand(run, &hl_destination.self, HL_SETTING_TEXT(OUTPUT_NAME), hl_destination.record,
 	                      &expansion_hash) < 0 ||
 	    expansion_hash == run->expansion_hash)
@@ -358,8 +358,8 @@ static void remove_earlier_image(void)
 		hl_companions_remove(hl_destination.record);
 		return;
 	}
-	hl_destination_settle_rivalry();
-	if (!hl_destination_is_taken()) {
+	hl_destination_resolve_rival();
+	if (!hl_destination_has_rival()) {
 		hl_destination.clear_error = hl_file_remove(hl_destination.profile, HL_PROFILE_MAGIC);
 		hl_companions_remove(hl_destination.record);
 	}
@@ -397,7 +397,7 @@ static void avoid_newer_run(void)
 	struct hl_run_env *run = &hl_destination.run;
 	struct hl_remains found;
 
-	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS || hl_reach_is_lost() ||
+	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS || hl_output_folder_is_lost() ||
 	    !hl_remains_read(&found, run->name) ||
 	    (found.has_profile
 	             ? found.run_id == run->id

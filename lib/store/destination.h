@@ -48,7 +48,7 @@ void hl_destination_hold(void);
 void hl_destination_release(void);
 
 /* While held: if another run's files are at the name, moves the older of the two runs aside. */
-void hl_destination_settle_rivalry(void);
+void hl_destination_resolve_rival(void);
 
 /* Another process took the name first. False if there is no other to try. */
 bool hl_destination_try_next_name(void);
@@ -63,6 +63,6 @@ void hl_destination_parked_profile(char path[PATH_MAX]);
 bool hl_destination_owns(const struct hl_record *record);
 
 /* Whether the record there is that of another process, which is not from an older run. */
-bool hl_destination_is_taken(void);
+bool hl_destination_has_rival(void);
 
 #endif

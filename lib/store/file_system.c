@@ -17,15 +17,15 @@ static bool is_local(uint32_t type)
 	return type == ext4 || type == xfs || type == tmpfs || type == overlay || type == btrfs;
 }
 
-static struct hl_room room_in(const struct statfs *system)
+static struct hl_disk_usage room_in(const struct statfs *system)
 {
 	uint64_t unit = (uint64_t)(system->f_frsize ? system->f_frsize : system->f_bsize);
 
-	return (struct hl_room){ system->f_blocks * unit, system->f_bavail * unit, system->f_files,
-		                 system->f_ffree };
+	return (struct hl_disk_usage){ system->f_blocks * unit, system->f_bavail * unit, system->f_files,
+		                       system->f_ffree };
 }
 
-bool hl_file_system_may_map(int fd, struct hl_room *room)
+bool hl_file_system_may_map(int fd, struct hl_disk_usage *room)
 {
 	struct statfs system = { 0 };
 
@@ -35,15 +35,15 @@ bool hl_file_system_may_map(int fd, struct hl_room *room)
 	return is_local((uint32_t)system.f_type) || HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED;
 }
 
-struct hl_room hl_file_system_room_of(int fd)
+struct hl_disk_usage hl_file_system_usage_of(int fd)
 {
-	struct hl_room room;
+	struct hl_disk_usage room;
 
 	hl_file_system_may_map(fd, &room);
 	return room;
 }
 
-struct hl_room hl_file_system_room_at(const char *path)
+struct hl_disk_usage hl_file_system_usage_at(const char *path)
 {
 	struct statfs system = { 0 };
 

@@ -7,15 +7,15 @@
 #include <stdint.h>
 
 /* What is free is so for any user. All are 0 if unknown. */
-struct hl_room {
+struct hl_disk_usage {
 	uint64_t bytes, free_bytes;
 	uint64_t inodes, free_inodes;
 };
 
 /* For a file that is new and still empty. The same system call tells the `room`, which may be NULL. */
-bool hl_file_system_may_map(int fd, struct hl_room *room);
+bool hl_file_system_may_map(int fd, struct hl_disk_usage *room);
 
-struct hl_room hl_file_system_room_of(int fd);
-struct hl_room hl_file_system_room_at(const char *path);
+struct hl_disk_usage hl_file_system_usage_of(int fd);
+struct hl_disk_usage hl_file_system_usage_at(const char *path);
 
 #endif

@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += \
+	%D%/binary_cache.c %D%/binary_cache.h \
 	%D%/child_table.c %D%/child_table.h \
 	%D%/chunks.c %D%/chunks.h \
 	%D%/command_chunk.c %D%/command_chunk.h \
@@ -7,15 +8,14 @@ lib_libcore_la_SOURCES += \
 	%D%/destination.c %D%/destination.h \
 	%D%/elf_copy.c %D%/elf_copy.h \
 	%D%/file_system.c %D%/file_system.h \
-	%D%/floor.c %D%/floor.h \
-	%D%/kept_folder.c %D%/kept_folder.h \
+	%D%/fragments.c %D%/fragments.h \
+	%D%/low_disk.c %D%/low_disk.h \
 	%D%/message.c %D%/message.h \
-	%D%/pieces.c %D%/pieces.h \
+	%D%/output_folder.c %D%/output_folder.h \
 	%D%/pool_file.c %D%/pool_file.h \
+	%D%/preallocation.c %D%/preallocation.h \
 	%D%/profile_file.c %D%/profile_file.h \
-	%D%/reach.c %D%/reach.h \
 	%D%/record_file.c %D%/record_file.h \
 	%D%/slots.c %D%/slots.h \
 	%D%/storage.c %D%/storage.h \
-	%D%/trace_file.c %D%/trace_file.h \
-	%D%/unused_room.c %D%/unused_room.h
+	%D%/trace_file.c %D%/trace_file.h

@@ -7,7 +7,7 @@
 #include "common/sys/large_bss.h"
 #include "store/destination.h"
 #include "store/file_system.h"
-#include "store/floor.h"
+#include "store/low_disk.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -19,7 +19,7 @@ static struct common {
 	uint64_t members;
 	bool has_said_floor;
 } * common;
-static struct hl_room first_room; /* when the pool was made */
+static struct hl_disk_usage first_room; /* when the pool was made */
 static bool was_barred;
 static bool is_unused; /* this process made the pool, and has not forked since */
 static bool is_required;
@@ -57,20 +57,20 @@ bool hl_pool_file_bars_member(void)
 {
 	const uint64_t yes = 1, size = HL_LOAD(common->end);
 	int fd = hl_held_descriptor(HL_HELD_POOL);
-	struct hl_room room = hl_file_system_room_of(fd);
+	struct hl_disk_usage room = hl_file_system_usage_of(fd);
 
 	if (!room.bytes) { /* a seccomp filter forbids the question */
 		room = first_room;
 		room.free_bytes -= HL_MIN(size, room.free_bytes);
 	}
 	room.inodes = 0; /* a member takes none, but otherwise weighs as a record and a profile do */
-	was_barred = hl_floor_is_reached(&room, 2 * HL_LOAD(common->members), size);
+	was_barred = hl_low_disk_is_reached(&room, 2 * HL_LOAD(common->members), size);
 	if (was_barred)
-		hl_sys_write_at(fd, offsetof(struct hl_pool_part, met_floor), &yes, sizeof yes);
+		hl_sys_write_at(fd, offsetof(struct hl_pool_part, was_disk_low), &yes, sizeof yes);
 	return was_barred;
 }
 
-bool hl_pool_file_claim_message(void)
+bool hl_pool_file_should_warn(void)
 {
 	return !was_barred || !__atomic_exchange_n(&common->has_said_floor, true, __ATOMIC_RELAXED);
 }

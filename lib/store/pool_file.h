@@ -17,10 +17,10 @@ bool hl_pool_file_is_required(void);
 /* In a forked child that has files of its own. */
 void hl_pool_file_leave(void);
 
-/* After joining: whether the floor keeps this process out, which the pool then notes. See floor.h. */
+/* After joining: whether the floor keeps this process out, which the pool then notes. See low_disk.h. */
 bool hl_pool_file_bars_member(void);
 /* False if the pool has turned this process away, and another has taken on the telling of stderr. */
-bool hl_pool_file_claim_message(void);
+bool hl_pool_file_should_warn(void);
 
 /* For a member: maps the next `size` bytes of its profile, a multiple of the page size. */
 int hl_pool_file_add(size_t size, char **bytes);

@@ -101,7 +101,7 @@ int hl_profile_create(void (*before_mapped_store)(void))
 
 	if (hl_destination.is_root && hl_destination.clear_error)
 		return hl_destination.clear_error;
-	if (hl_destination.is_root && hl_destination_is_taken())
+	if (hl_destination.is_root && hl_destination_has_rival())
 		return -ESTALE;
 	do
 		result = hl_storage_create(&first);

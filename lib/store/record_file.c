@@ -7,8 +7,8 @@
 #include "common/sys/sys.h"
 #include "store/child_table.h"
 #include "store/destination.h"
+#include "store/output_folder.h"
 #include "store/profile_file.h"
-#include "store/reach.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static struct record_file {
 } file;
 
 static HL_LARGE_BSS struct hl_draft draft;
-static HL_LARGE_BSS struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
+static HL_LARGE_BSS struct hl_child_entry children[HL_MOST_CHILDREN_IN_EXTRAS];
 
 void hl_record_file_reset(void)
 {
@@ -37,25 +37,26 @@ void hl_record_file_reset(void)
 }
 
 /* NULL for a process whose profile says it all. */
-static const struct hl_annex *annex_of(const struct hl_record *record, struct hl_annex *annex)
+static const struct hl_record_extras *annex_of(const struct hl_record *record, struct hl_record_extras *annex)
 {
 	if (hl_profile_exists())
 		return NULL;
-	*annex = (struct hl_annex){ .calls = (uint32_t)(record->allocs + record->frees),
-		                    .flags = HL_LOAD(hl_header->flags),
-		                    .losses = HL_LOAD(hl_known.losses),
-		                    .rss_check = hl_header->rss_check,
-		                    .parent_pid = hl_destination.self.parent_pid,
-		                    .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
-		                    .exit_code = hl_header->exit_code,
-		                    .child_count = record->complete ? hl_child_table_copy(children) : 0 };
+	*annex = (struct hl_record_extras){ .calls = (uint32_t)(record->allocs + record->frees),
+		                            .flags = HL_LOAD(hl_header->flags),
+		                            .losses = HL_LOAD(hl_trusted.losses),
+		                            .rss_check = hl_header->rss_check,
+		                            .parent_pid = hl_destination.self.parent_pid,
+		                            .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
+		                            .exit_code = hl_header->exit_code,
+		                            .child_count =
+		                                    record->complete ? hl_child_table_copy(children) : 0 };
 	return annex;
 }
 
 int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const struct hl_record *record,
                             enum hl_publish how)
 {
-	struct hl_annex annex = { 0 };
+	struct hl_record_extras annex = { 0 };
 	int result = hl_record_write(own_draft, path, record, annex_of(record, &annex), how);
 
 	if (result == 0 && annex.child_count)
@@ -120,7 +121,7 @@ static int check_name(void)
 	int result = hl_record_read_owner(hl_destination.record, &found);
 
 	if ((result == 0 && !hl_destination_owns(&found)) || (result == -ENOENT && !hl_profile_exists())) {
-		hl_destination_settle_rivalry();
+		hl_destination_resolve_rival();
 		result = hl_record_read_owner(hl_destination.record, &found);
 	}
 	if ((result < 0 && result != -EINVAL) || hl_sys_stat(hl_destination.record, &status) < 0)
@@ -142,7 +143,7 @@ static int write_at_place(const struct hl_record *record)
 {
 	int result;
 
-	if (hl_reach_is_lost())
+	if (hl_output_folder_is_lost())
 		return -EXDEV;
 	if (hl_destination.kind == HL_DESTINATION_PROCS && !file.was_written && !hl_profile_exists()) {
 		do
@@ -196,8 +197,8 @@ static int write_held(const struct hl_record *record)
 	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
 	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
 	struct stat status;
-	struct hl_annex annex = { 0 };
-	hl_annex_store(fd, annex_of(record, &annex));
+	struct hl_record_extras annex = { 0 };
+	hl_record_extras_store(fd, annex_of(record, &annex));
 	if (annex.child_count)
 		HL_SYS(SYS_fsetxattr, fd, HL_CHILDREN_ATTRIBUTE, children,
 		       annex.child_count * sizeof *children, 0);
@@ -239,7 +240,7 @@ bool hl_record_file_hold(void)
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_follow();
-	bool exists = file.was_written && !hl_reach_is_lost() &&
+	bool exists = file.was_written && !hl_output_folder_is_lost() &&
 	              hl_record_read_owner(hl_destination.record, &found) == 0 && hl_destination_owns(&found);
 	if (exists)
 		file.held = hl_file_id_of(
@@ -304,7 +305,7 @@ bool hl_record_file_remove(void)
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_hold();
-	bool is_gone = !hl_reach_is_lost() &&
+	bool is_gone = !hl_output_folder_is_lost() &&
 	               (hl_record_read_owner(hl_destination.record, &found) < 0 ||
 	                !hl_destination_owns(&found) || hl_sys_unlink(hl_destination.record) == 0);
 	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_destination.record), file.held))

@@ -10,9 +10,9 @@
 #include "common/sys/sys.h"
 #include "store/destination.h"
 #include "store/file_system.h"
-#include "store/floor.h"
+#include "store/low_disk.h"
+#include "store/output_folder.h"
 #include "store/pool_file.h"
-#include "store/reach.h"
 #include "store/trace_file.h"
 
 #include <string.h>
@@ -132,18 +132,18 @@ static int add_memory(size_t size, struct hl_storage_extent *added)
 
 static int create_own(struct hl_storage_extent *first)
 {
-	if (hl_pool_file_is_required() || hl_reach_is_lost())
+	if (hl_pool_file_is_required() || hl_output_folder_is_lost())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
-		return hl_floor_bars_files(NULL) ? HL_AT_FLOOR : add_memory(next_extent_size(0), first);
+		return hl_low_disk_bars_files(NULL) ? HL_LOW_DISK : add_memory(next_extent_size(0), first);
 
 	int fd = hl_file_create(hl_destination.profile, O_RDWR);
 	if (fd < 0)
-		return fd == -ENOSPC && hl_floor_bars_files(NULL) ? HL_AT_FLOOR : fd;
-	struct hl_room room;
+		return fd == -ENOSPC && hl_low_disk_bars_files(NULL) ? HL_LOW_DISK : fd;
+	struct hl_disk_usage room;
 	int result = hl_file_system_may_map(fd, &room) ? 0 : -EOPNOTSUPP;
-	if (hl_floor_bars_files(&room))
-		result = HL_AT_FLOOR;
+	if (hl_low_disk_bars_files(&room))
+		result = HL_LOW_DISK;
 	if (result == 0)
 		result = add_mapping(fd, next_extent_size(0), first);
 	storage.is_mapped = result == 0;
@@ -164,10 +164,10 @@ int hl_storage_create(struct hl_storage_extent *first)
 	int result = create_own(first);
 	if (result == 0)
 		hl_pool_file_leave();
-	if (result == 0 || result == -EEXIST || result == HL_AT_FLOOR || !hl_pool_file_join())
+	if (result == 0 || result == -EEXIST || result == HL_LOW_DISK || !hl_pool_file_join())
 		return result;
 	if (hl_pool_file_bars_member())
-		return HL_AT_FLOOR;
+		return HL_LOW_DISK;
 	storage = (struct storage){ .is_mapped = true, .is_pooled = true };
 	if (add_mapping(-1, next_extent_size(0), first) == 0)
 		return 0;
@@ -177,7 +177,7 @@ int hl_storage_create(struct hl_storage_extent *first)
 
 static bool is_out_of_reach(void)
 {
-	return storage.is_pooled || hl_reach_is_lost();
+	return storage.is_pooled || hl_output_folder_is_lost();
 }
 
 static int open_if_ours(const char *path)
@@ -358,7 +358,7 @@ int hl_storage_check_file(void)
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
 {
-	if (hl_reach_is_lost())
+	if (hl_output_folder_is_lost())
 		return -EXDEV;
 	int result = hl_draft_open(&draft, path);
 
@@ -392,7 +392,7 @@ int hl_storage_restore(void)
 	if (result != -ENOENT)
 		return result;
 	hl_destination_hold();
-	if (!hl_destination_is_taken()) { /* a newer run may have removed the file */
+	if (!hl_destination_has_rival()) { /* a newer run may have removed the file */
 		result = write_out(hl_destination.profile, HL_REPLACE, &storage.file);
 		if (result == 0) {
 			HL_PUBLISH(storage.is_mapped, false);

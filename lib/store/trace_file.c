@@ -73,7 +73,7 @@ static int create(void)
 	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
 		                                           .header_size = sizeof *trace.header,
 		                                           .run_id = hl_destination.run.id,
-		                                           .start_unix_ns = hl_known.start_unix_ns,
+		                                           .start_unix_ns = hl_trusted.start_unix_ns,
 		                                           .pid = hl_destination.self.pid,
 		                                           .event_size = EVENT,
 		                                           .lost_count = trace.header->lost_count,

@@ -3,9 +3,9 @@
 #include "base/settings.h"
 #include "python/interpreter.h"
 #include "store/chunks.h"
-#include "track/owners.h"
 #include "track/sample_filter.h"
 #include "track/sweep.h"
+#include "track/thread_entries.h"
 
 /* Live blocks that the shadow table had no room for. */
 static int64_t untracked_blocks;
@@ -34,13 +34,13 @@ void hl_blocks_attend(struct hl_thread *thread)
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
 	/* A new peak has read the clock, so a slow leak is seen at once. */
-	if (thread->countdown >= 0 && HL_LOAD(hl_known.peak_time_ns) <= thread->tick_ns + HL_TICK_IDLE_NS)
+	if (thread->countdown >= 0 && HL_LOAD(hl_trusted.peak_time_ns) <= thread->tick_ns + HL_TICK_IDLE_NS)
 		return;
 	if (HL_LOAD(thread->was_renamed))
-		hl_owners_follow_name(thread);
+		hl_thread_entries_follow_name(thread);
 	hl_stack_usage_follow_owner(thread);
 	hl_timeline_tick(thread);
-	hl_sweep_attend(thread);
+	hl_sweep_if_due(thread);
 }
 
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block block, size_t requested)
@@ -53,7 +53,7 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block 
 	else
 		HL_ATOMIC_ADD(untracked_blocks, 1);
 	/* Whoever failed for another reason has said so. */
-	if (!entry || (id == hl_cells.unrecorded && !HL_LOAD(hl_known.losses)))
+	if (!entry || (id == hl_cells.unrecorded && !HL_LOAD(hl_trusted.losses)))
 		hl_note_loss(HL_LOSS_MEMORY);
 	if (!thread) {
 		hl_cells_charge_shared(hl_cells_at(hl_cells.unrecorded), block.size, requested);

@@ -6,10 +6,10 @@
 
 #include "track/cells.h"
 #include "track/count.h"
+#include "track/histograms.h"
 #include "track/regions.h"
 #include "track/shadow.h"
-#include "track/sizes.h"
-#include "track/stacks/sites.h"
+#include "track/stacks/cell_lookup.h"
 #include "track/time/timeline.h"
 #include "unwind/capture.h"
 #include "unwind/signatures.h"
@@ -79,7 +79,7 @@ HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t reque
 	uint32_t id = (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
 	                                         hl_cells_key(thread, top->hash));
 	if (HL_UNLIKELY(!id))
-		return hl_sites_add(thread, top, requested);
+		return hl_cell_lookup_add(thread, top, requested);
 	if (!is_general)
 		hl_routes_offer(&thread->stack, hook, thread->tag, id);
 	return id;
@@ -166,7 +166,7 @@ HL_INLINE void hl_blocks_put_back(struct hl_live_block block, uint32_t entry)
 /* Group 0 has no owner, so an unknown block goes the other way too. */
 HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_live_block block, uint32_t entry)
 {
-	const struct hl_group *group = hl_cells_group(entry);
+	const struct hl_cell_group *group = hl_cells_group(entry);
 
 	if (HL_UNLIKELY(group->owner != thread->owner)) {
 		hl_blocks_release_other(thread, block.address, block.size, entry);

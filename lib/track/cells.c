@@ -17,7 +17,7 @@ static uint32_t next_group = 1;
 static struct store {
 	uint32_t group_capacity;
 	struct hl_chunk_table remotes, taggings;
-	struct hl_owner shared; /* of the cells that all threads share */
+	struct hl_cell_owner shared; /* of the cells that all threads share */
 	struct hl_cell *inherited;
 	struct hl_lock epoch_lock;
 } store;
@@ -31,7 +31,8 @@ static bool fit_groups(uint32_t count)
 		return true;
 	while (capacity < count)
 		capacity *= 2;
-	struct hl_group *groups = count <= MAX_GROUPS ? hl_memory_spend(capacity * sizeof *groups) : NULL;
+	struct hl_cell_group *groups =
+		count <= MAX_GROUPS ? hl_memory_spend(capacity * sizeof *groups) : NULL;
 	if (!groups) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return false;
@@ -43,9 +44,9 @@ static bool fit_groups(uint32_t count)
 	return true;
 }
 
-static bool add_chunk(struct hl_owner *owner)
+static bool add_chunk(struct hl_cell_owner *owner)
 {
-	const struct hl_owner *sole_writer = owner == &store.shared ? NULL : owner;
+	const struct hl_cell_owner *sole_writer = owner == &store.shared ? NULL : owner;
 	uint32_t wanted = HL_MIN(HL_ROUND_UP(owner->cell_count / 4 + 1, HL_GROUP_SIZE), MAX_CHUNK_CELLS);
 	struct hl_chunk model = { .type = HL_CHUNK_CELLS,
 		                  .entry_size = sizeof(struct hl_cell),
@@ -63,12 +64,13 @@ static bool add_chunk(struct hl_owner *owner)
 	owner->chunk_count = 0;
 	owner->room = hl_chunk_newest_capacity() / HL_GROUP_SIZE * HL_GROUP_SIZE;
 	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
-		hl_cells.groups[next_group++] = (struct hl_group){ .cells = cells + i, .owner = sole_writer };
+		hl_cells.groups[next_group++] =
+			(struct hl_cell_group){ .cells = cells + i, .owner = sole_writer };
 	return true;
 }
 
 /* The owner's chunk has room. */
-static struct hl_cell *add_cell(struct hl_owner *owner, struct hl_cell model, uint32_t *id)
+static struct hl_cell *add_cell(struct hl_cell_owner *owner, struct hl_cell model, uint32_t *id)
 {
 	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(owner->chunk) + owner->chunk_count;
 
@@ -85,8 +87,8 @@ bool hl_cells_reset(void)
 {
 	struct hl_cell unrecorded = { .subject = hl_tree_marker_node(HL_FRAME_UNRECORDED) };
 	struct hl_cell inherited = { .subject = hl_tree_marker_node(HL_FRAME_INHERITED),
-		                     .live_bytes = hl_known.inherited_bytes,
-		                     .live_blocks = (uint32_t)hl_known.inherited_blocks };
+		                     .live_bytes = hl_trusted.inherited_bytes,
+		                     .live_blocks = (uint32_t)hl_trusted.inherited_blocks };
 	uint32_t inherited_id;
 
 	store = (struct store){ .remotes = HL_TABLE(HL_CHUNK_REMOTES, struct hl_cell),
@@ -103,7 +105,7 @@ bool hl_cells_reset(void)
 	return true;
 }
 
-struct hl_cell *hl_cells_add_totals(struct hl_owner *owner)
+struct hl_cell *hl_cells_add_totals(struct hl_cell_owner *owner)
 {
 	uint32_t id;
 
@@ -117,7 +119,7 @@ uint32_t hl_cells_id_limit(void)
 }
 
 /* For the cell that the owner adds next. */
-static bool note_tag(const struct hl_owner *owner, const struct hl_tag *tag)
+static bool note_tag(const struct hl_cell_owner *owner, const struct hl_tag *tag)
 {
 	struct hl_tagging tagging = { owner->next_id, tag->id };
 	uint32_t id;
@@ -125,7 +127,7 @@ static bool note_tag(const struct hl_owner *owner, const struct hl_tag *tag)
 	return !tag->id || hl_table_add(&store.taggings, &tagging, 1, &id);
 }
 
-uint32_t hl_cells_add(struct hl_owner *owner, const struct hl_tag *tag, uint32_t node)
+uint32_t hl_cells_add(struct hl_cell_owner *owner, const struct hl_tag *tag, uint32_t node)
 {
 	uint32_t id = 0;
 
@@ -170,7 +172,7 @@ static HL_COLD struct hl_cell *add_remote(uint32_t id)
 
 	if (!hl_lock(&hl_storage_lock))
 		return NULL;
-	struct hl_group *group = &hl_cells.groups[id / HL_GROUP_SIZE];
+	struct hl_cell_group *group = &hl_cells.groups[id / HL_GROUP_SIZE];
 	if (!group->remotes)
 		HL_PUBLISH(group->remotes, hl_memory_spend(HL_GROUP_SIZE * sizeof(void *)));
 	if (group->remotes) {
@@ -185,7 +187,7 @@ static HL_COLD struct hl_cell *add_remote(uint32_t id)
 
 struct hl_cell *hl_cells_remote_part(uint32_t id)
 {
-	const struct hl_group *group = hl_cells_group(id);
+	const struct hl_cell_group *group = hl_cells_group(id);
 
 	if (!group->owner)
 		return group->cells ? hl_cells_in(group, id) : store.inherited;

@@ -16,7 +16,7 @@ enum { HL_GROUP_SIZE = 16 };
 enum { HL_CELL_BYTES = 112 };
 
 /* The cells of one thread, or of threads of one name that ran one after another. */
-struct hl_owner {
+struct hl_cell_owner {
 	struct hl_map cell_by_hash, tag_by_hash;
 	struct hl_map rationed_cells; /* sites.h's */
 	struct hl_tag root_tag;
@@ -28,20 +28,20 @@ struct hl_owner {
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;
 	struct hl_stack_usage depths;
-	struct hl_owner *next_idle;
+	struct hl_cell_owner *next_idle;
 	uint64_t name_hash;
 	bool was_left; /* by a thread, whose costs it still has */
 };
 
-struct hl_group {
-	struct hl_cell *cells;        /* NULL for the ids of an ancestor's cells */
-	const struct hl_owner *owner; /* NULL if all threads share them */
+struct hl_cell_group {
+	struct hl_cell *cells;             /* NULL for the ids of an ancestor's cells */
+	const struct hl_cell_owner *owner; /* NULL if all threads share them */
 	struct hl_cell **remotes;
 	size_t count; /* of cells in use */
 };
 
 extern HL_HIDDEN struct hl_cells {
-	struct hl_group *groups;
+	struct hl_cell_group *groups;
 	uint32_t unrecorded;    /* the shared cell for allocations whose stack could not be stored */
 	struct hl_cell *totals; /* as an owner's, for calls that have none */
 } hl_cells;
@@ -56,9 +56,9 @@ HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, uint64_t hash)
 }
 
 /* These three need hl_storage_lock, and give 0 or NULL if there is no room. `node` may be 0 for that too. */
-uint32_t hl_cells_add(struct hl_owner *owner, const struct hl_tag *tag, uint32_t node);
+uint32_t hl_cells_add(struct hl_cell_owner *owner, const struct hl_tag *tag, uint32_t node);
 uint32_t hl_cells_add_shared(uint32_t node);
-struct hl_cell *hl_cells_add_totals(struct hl_owner *owner);
+struct hl_cell *hl_cells_add_totals(struct hl_cell_owner *owner);
 
 /* How many cells have a tag. */
 uint32_t hl_cells_tagged_count(void);
@@ -68,17 +68,17 @@ void hl_cells_charge_shared(struct hl_cell *cell, size_t size, size_t requested)
 struct hl_cell *hl_cells_remote_part(uint32_t id);
 void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t blocks);
 
-HL_INLINE const struct hl_group *hl_cells_group(uint32_t id)
+HL_INLINE const struct hl_cell_group *hl_cells_group(uint32_t id)
 {
 	return &HL_ACQUIRE(hl_cells.groups)[id / HL_GROUP_SIZE];
 }
 
-HL_INLINE bool hl_cells_are_shared(const struct hl_group *group)
+HL_INLINE bool hl_cells_are_shared(const struct hl_cell_group *group)
 {
 	return group->cells && !group->owner;
 }
 
-HL_INLINE struct hl_cell *hl_cells_in(const struct hl_group *group, uint32_t id)
+HL_INLINE struct hl_cell *hl_cells_in(const struct hl_cell_group *group, uint32_t id)
 {
 	return &group->cells[id % HL_GROUP_SIZE];
 }
@@ -92,7 +92,7 @@ HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
 uint32_t hl_cells_id_limit(void);
 
 /* With the remote part added to its live figures. */
-HL_INLINE struct hl_cell hl_cells_whole(const struct hl_group *group, uint32_t index)
+HL_INLINE struct hl_cell hl_cells_whole(const struct hl_cell_group *group, uint32_t index)
 {
 	struct hl_cell *const *remotes = HL_ACQUIRE(group->remotes);
 	const struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[index]) : NULL;

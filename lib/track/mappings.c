@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "track/cells.h"
-#include "track/stacks/ration.h"
+#include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
 
 static struct mappings {
@@ -51,18 +51,19 @@ static struct hl_cell *known_cell(const struct hl_level *level)
 /* Holds hl_storage_lock. */
 static struct hl_cell *find_or_add(struct hl_level *level, size_t size)
 {
-	bool is_rationed = !known_cell(level) && !hl_ration_is_off(hl_map_growth(&mappings.cell_by_hash));
-	struct hl_level *shortened = is_rationed ? hl_ration_shorten(level) : level;
-	enum hl_claim claim = HL_CLAIM_NONE;
+	bool is_rationed =
+		!known_cell(level) && !hl_stack_quota_is_ample(hl_map_growth(&mappings.cell_by_hash));
+	struct hl_level *shortened = is_rationed ? hl_stack_quota_shorten(level) : level;
+	enum hl_exemption claim = HL_EXEMPT_NONE;
 
 	if (!shortened)
 		return NULL;
-	if (shortened != level && !(claim = hl_ration_claim(shortened, size, false)))
+	if (shortened != level && !(claim = hl_stack_quota_exemption(shortened, size, false)))
 		level = shortened;
 	struct hl_cell *cell = known_cell(level);
 	if (cell)
 		return cell;
-	uint32_t node = is_rationed ? hl_ration_node_of(level, claim) : hl_tree_node_of(level);
+	uint32_t node = is_rationed ? hl_stack_quota_node_of(level, claim) : hl_tree_node_of(level);
 	if (node && hl_map_reserve(&mappings.cell_by_hash) && (cell = add_cell(node)))
 		hl_map_put(&mappings.cell_by_hash, level->hash, (uintptr_t)cell);
 	return cell;

@@ -85,7 +85,7 @@ static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_live_block 
 	if (id) {
 		hl_sample_filter_add(block.address);
 		*entry = id;
-	} else if (!entry || !HL_LOAD(hl_known.losses)) {
+	} else if (!entry || !HL_LOAD(hl_trusted.losses)) {
 		hl_note_loss(HL_LOSS_MEMORY);
 	}
 	return id;

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "track/cells.h"
-#include "track/stacks/sites.h"
+#include "track/stacks/cell_lookup.h"
 
 static void leave(struct hl_thread *thread, const struct hl_trail *trail, uint64_t key, uint32_t cell)
 {
@@ -39,7 +39,7 @@ uint32_t hl_shortcuts_make(struct hl_thread *thread, const struct hl_hook_frame 
 	                     : 0;
 
 	if (!cell)
-		return hash ? hl_sites_recent(thread, hash) : 0;
+		return hash ? hl_cell_lookup_cached(thread, hash) : 0;
 	leave(thread, trail, key, cell);
 	return cell;
 }

@@ -10,7 +10,7 @@
 #include "track/thread.h"
 
 /* A smaller table is left alone. */
-enum { HL_SWEEP_FLOOR = 512 << 10 };
+enum { HL_SWEEP_LEAST_BYTES = 512 << 10 };
 
 /* For a new profile. */
 void hl_sweep_reset(void);
@@ -21,9 +21,9 @@ void hl_sweep_note_rss(int64_t rss_bytes);
 void hl_sweep_consider(struct hl_thread *thread);
 
 /* After the thread's tick. Its guard is held, and it keeps no pointer to an empty entry. */
-HL_INLINE void hl_sweep_attend(struct hl_thread *thread)
+HL_INLINE void hl_sweep_if_due(struct hl_thread *thread)
 {
-	if (HL_UNLIKELY(HL_LOAD(hl_leaves_bytes) >= HL_SWEEP_FLOOR))
+	if (HL_UNLIKELY(HL_LOAD(hl_leaves_bytes) >= HL_SWEEP_LEAST_BYTES))
 		hl_sweep_consider(thread);
 }
 

@@ -6,8 +6,8 @@
 #include "common/sys/strbuf.h"
 #include "store/chunks.h"
 #include "track/cells.h"
-#include "track/patterns.h"
-#include "track/stacks/ration.h"
+#include "track/name_pattern.h"
+#include "track/stacks/stack_quota.h"
 
 #include <string.h>
 
@@ -45,7 +45,8 @@ static bool is_constant(const char *name)
 }
 
 /* Holds hl_storage_lock. */
-static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag *parent, const char *name)
+static struct hl_tag *add_tag(const struct hl_cell_owner *owner, const struct hl_tag *parent,
+                              const char *name)
 {
 	size_t size = strlen(name) + 1;
 	struct hl_tag *tag = hl_memory_spend(sizeof *tag + size);
@@ -64,7 +65,7 @@ static struct hl_tag *add_tag(const struct hl_owner *owner, const struct hl_tag 
 
 static enum lateness lateness_of_new(const struct hl_tag *parent, const char *name)
 {
-	hl_ration_update_quota();
+	hl_stack_quota_update();
 	if (HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES <
 	    hl_quota_part(HL_SHARE_TAGS))
 		return IN_TIME;
@@ -87,7 +88,7 @@ static uint64_t key_of(const struct hl_tag *parent, const char *name)
 
 /* A program may name a tag for each request, and each tag has its own cells. Past their share of the budget,
  * new names become patterns, but for the program's constants. */
-static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *parent, const char *given)
+static struct hl_tag *child_named(struct hl_cell_owner *owner, const struct hl_tag *parent, const char *given)
 {
 	char changed[HL_TAG_NAME_SIZE];
 	const char *name = hl_abridge(given, changed, sizeof changed);
@@ -96,7 +97,7 @@ static struct hl_tag *child_named(struct hl_owner *owner, const struct hl_tag *p
 	enum lateness lateness = tag ? IN_TIME : lateness_of_new(parent, given);
 
 	if (lateness == LATE_PATTERN) {
-		hl_pattern_of(name, changed);
+		hl_name_pattern(name, changed);
 		name = changed;
 		if (key != key_of(parent, name))
 			hl_note_flag(HL_FLAG_TAGS_FOLDED);

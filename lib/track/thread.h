@@ -19,7 +19,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	/* With a profile. */
 	int64_t countdown;                /* to the next look at the clock */
 	const void *last_block;           /* freeing it next makes it a temporary */
-	struct hl_owner *owner;           /* of the cells that it allocates to */
+	struct hl_cell_owner *owner;      /* of the cells that it allocates to */
 	const struct hl_map_table *cells; /* the owner's, as of its last new cell */
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
@@ -30,12 +30,12 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
 	int64_t tick_budget, tick_live, sampled_live;
 	uint64_t tick_ns;
-	uint64_t *size_counts[HL_SIZE_PAGES];      /* sizes.h's */
-	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* reallocs.h's */
+	uint64_t *size_counts[HL_SIZE_PAGES];      /* histograms.h's */
+	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* histograms.h's */
 	const struct hl_tag *recent_tags[1 << HL_RECENT_TAG_BITS];
-	uint64_t random, last_weight;        /* sampling.h's */
-	int64_t live_at_sweep;               /* sweep.c's */
-	const struct hl_owner *measured_for; /* stack_usage.h's */
+	uint64_t random, last_weight;             /* sampling.h's */
+	int64_t live_at_sweep;                    /* sweep.c's */
+	const struct hl_cell_owner *measured_for; /* stack_usage.h's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;
@@ -44,7 +44,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	uint64_t awaited_calls; /* sweep.c's */
 	const struct hl_tls *tls;
 	int tid;
-	int owned_tid; /* these three are owners.c's */
+	int owned_tid; /* these three are thread_entries.c's */
 	pthread_t handle;
 	bool was_renamed; /* and its owner could not take the name */
 } HL_CACHE_LINE;

@@ -37,10 +37,10 @@ struct hl_record hl_totals_record(bool complete)
 	struct hl_record record = hl_identity_record(&hl_destination.self);
 
 	hl_totals_count(&record);
-	record.peak_time_ns = hl_known.peak_time_ns;
+	record.peak_time_ns = hl_trusted.peak_time_ns;
 	hl_header->elapsed_ns = record.elapsed_ns = hl_clock_ns();
-	record.vmhwm_bytes = hl_known.vmhwm_bytes;
-	record.vmrss_bytes = hl_known.vmrss_bytes;
+	record.vmhwm_bytes = hl_trusted.vmhwm_bytes;
+	record.vmrss_bytes = hl_trusted.vmrss_bytes;
 	record.complete = complete;
 	return record;
 }

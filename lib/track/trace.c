@@ -5,7 +5,7 @@
 #include "store/storage.h"
 #include "store/trace_file.h"
 #include "track/cells.h"
-#include "track/stacks/ration.h"
+#include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
 #include "unwind/capture.h"
 
@@ -38,10 +38,10 @@ void hl_trace_follow(const char *profile)
 static uint32_t rationed_node_of(struct hl_level *level)
 {
 	uint32_t node = hl_tree_find(level);
-	struct hl_level *shortened = node ? NULL : hl_ration_shorten(level);
+	struct hl_level *shortened = node ? NULL : hl_stack_quota_shorten(level);
 
 	if (shortened && !(node = hl_tree_find(shortened)))
-		node = hl_ration_node_of(shortened, HL_CLAIM_NONE);
+		node = hl_stack_quota_node_of(shortened, HL_EXEMPT_NONE);
 	return node;
 }
 
@@ -51,7 +51,7 @@ uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hoo
 
 	if (!level || level->node || !hl_lock(&hl_storage_lock))
 		return level ? level->node : 0;
-	uint32_t node = hl_ration_is_off(0) ? hl_tree_node_of(level) : rationed_node_of(level);
+	uint32_t node = hl_stack_quota_is_ample(0) ? hl_tree_node_of(level) : rationed_node_of(level);
 	hl_unlock(&hl_storage_lock);
 	return node;
 }

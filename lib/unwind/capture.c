@@ -76,7 +76,7 @@ static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl
 		return capture_marker(stack, hook, HL_FRAME_UNRECORDED);
 	/* A Python that heapline cannot read gets native stacks. */
 	if (mode == HL_STACK_PYTHON && (hl_python_is_present() || !hl_python.trouble))
-		return capture_marker(stack, hook, HL_FRAME_NO_SCRIPT);
+		return capture_marker(stack, hook, HL_FRAME_NO_PYTHON);
 	return hl_capture_uses_calls() ? skip_frames(hl_calls_capture(stack, hook)) : unwind(stack, hook);
 }
 

@@ -21,7 +21,7 @@ struct hl_loaded_module {
 
 /* A marker's number is its kind. The numbers of Python's domains follow the interpreter's. */
 enum {
-	HL_INTERPRETER_FRAME = HL_FRAME_NO_SCRIPT + 1,
+	HL_INTERPRETER_FRAME = HL_FRAME_NO_PYTHON + 1,
 	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT,
 	HL_UNLISTED_FRAME, /* native code. Python's follows, with one frame for each enum hl_origin */
 	HL_FIRST_CODE_FRAME = HL_UNLISTED_FRAME + 1 + HL_ORIGIN_COUNT

@@ -299,7 +299,7 @@ static void add_pool(struct hl_run *run, const char *path, size_t root_index)
 		return;
 	if (hl_run_claim_input(run, path)) {
 		struct hl_pool_part first;
-		if (hl_pool_read_part(fd, 0, &first) && first.met_floor)
+		if (hl_pool_read_part(fd, 0, &first) && first.was_disk_low)
 			warn_of_floor(run);
 		for (char *member; (member = hl_pool_next_member(fd, path, &offset)); free(member))
 			add_pool_member(run, member, root_index);

@@ -233,7 +233,7 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 		[HL_FRAME_BROKEN] = HL_MARKER_BROKEN,
 		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
 		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
-		[HL_FRAME_NO_SCRIPT] = HL_MARKER_NO_SCRIPT,
+		[HL_FRAME_NO_PYTHON] = HL_MARKER_NO_SCRIPT,
 		[HL_FRAME_GAP] = HL_MARKER_GAP,
 	};
 	struct chain chain = { 0 };

@@ -98,9 +98,9 @@ char *hl_residency_remark(const struct hl_process *view, const struct hl_residen
 
 	if (row == HL_ROW_ALL)
 		return remark_on_total(view);
-	if (row == HL_ROW_IN_USE && sample->doubts & HL_RESIDENCY_EXCESS)
+	if (row == HL_ROW_IN_USE && sample->flags & HL_RESIDENCY_EXCESS)
 		return hl_copy("doubtful: pages that were only read look resident too");
-	if (row == HL_ROW_IN_USE && !sample->doubts && is_noteworthy(absent, sample->heap_bytes))
+	if (row == HL_ROW_IN_USE && !sample->flags && is_noteworthy(absent, sample->heap_bytes))
 		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
 	if (row == HL_ROW_MAPPED && !view->details->mappings)
 		return hl_copy("not recorded, so in Other");
@@ -108,7 +108,7 @@ char *hl_residency_remark(const struct hl_process *view, const struct hl_residen
 		return hl_copy("with memory that heapline did not see");
 	if (row != HL_ROW_OTHER)
 		return hl_copy("");
-	if (sample->doubts & HL_RESIDENCY_GAPS)
+	if (sample->flags & HL_RESIDENCY_GAPS)
 		return hl_copy("with regions that were not measured");
 	if (is_noteworthy(sample->header_bytes, (uint64_t)hl_residency_bytes(sample, HL_ROW_OTHER)))
 		return hl_format("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);

@@ -35,7 +35,7 @@ E2E_TESTS = \
 	%D%/lib/python/test_python_objects.py \
 	%D%/lib/store/test_damage.py \
 	%D%/lib/store/test_death.py \
-	%D%/lib/store/test_floor.py \
+	%D%/lib/store/test_low_disk.py \
 	%D%/lib/store/test_hidden.py \
 	%D%/lib/store/test_kept_binaries.py \
 	%D%/lib/track/test_exact.py \

@@ -47,7 +47,7 @@ static inline bool hl_varint_get(const uint8_t **at, const uint8_t *end, uint64_
 }
 
 /* Start with 0, and pass each piece of a moment in turn. */
-static inline uint64_t hl_piece_checksum(uint64_t sum, const struct hl_piece *piece)
+static inline uint64_t hl_fragment_checksum(uint64_t sum, const struct hl_fragment *piece)
 {
 	for (size_t i = 0; i < sizeof piece->words / sizeof *piece->words; i++)
 		sum = (sum + piece->words[i]) * 0x9e3779b97f4a7c15U;

@@ -19,7 +19,8 @@ struct hl_pool_part {
 	uint32_t is_first;    /* of its member */
 	uint64_t size;        /* of those bytes */
 	uint64_t next;        /* the offset of the member's next part, which is higher; 0 for none */
-	uint64_t met_floor;   /* in the part at offset 0: 1 if children were turned away, to spare the disk */
+	uint64_t
+		was_disk_low; /* in the part at offset 0: 1 if children were turned away, to spare the disk */
 };
 
 /* False unless a part that lies within the file starts at `offset`. */

@@ -132,7 +132,7 @@ enum hl_chunk_type {
 		12, /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
 	HL_CHUNK_TAGGINGS = 13,  /* struct hl_tagging */
 	HL_CHUNK_MOMENTS = 14,   /* struct hl_moment_entry */
-	HL_CHUNK_PIECES = 15,    /* struct hl_piece */
+	HL_CHUNK_FRAGMENTS = 15, /* struct hl_fragment */
 	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
 	HL_CHUNK_REALLOCS =
 		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
@@ -169,7 +169,7 @@ enum hl_frame_kind {
 	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
 	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
 	HL_FRAME_INHERITED = 5,  /* allocated by an ancestor, before fork */
-	HL_FRAME_NO_SCRIPT = 6,  /* only Python frames were wanted, and there were none */
+	HL_FRAME_NO_PYTHON = 6,  /* only Python frames were wanted, and there were none */
 	/* `module` is a function, and `address` its line or 0. Function 0 stands for the interpreter's own
 	   code. */
 	HL_FRAME_PYTHON = 7,
@@ -244,12 +244,12 @@ struct hl_moment_entry {
 	uint64_t since_ns; /* the heap changed little from then to time_ns */
 	uint64_t base_ns;  /* an earlier moment's time, or 0 */
 	uint64_t checksum;
-	uint32_t first_piece;
+	uint32_t first_fragment;
 	uint32_t field_count; /* of each record; a later writer may append fields */
 };
 
 /* Holds whole records, as moment.h has them. */
-struct hl_piece {
+struct hl_fragment {
 	union {
 		struct {
 			uint32_t next, size;
@@ -259,7 +259,7 @@ struct hl_piece {
 	};
 };
 
-enum hl_residency_doubt {
+enum hl_residency_flag {
 	HL_RESIDENCY_GAPS =
 		1 << 0, /* some regions are unknown or could not be looked at, and are in other_bytes */
 	HL_RESIDENCY_EXCESS = 1 << 1, /* more looked resident than was, as pages do that were only read */
@@ -275,7 +275,7 @@ struct hl_residency {
 	uint64_t mapped_bytes; /* the program's own mappings that are of no file */
 	uint64_t file_bytes, own_bytes, other_bytes;
 	uint64_t heap_bytes; /* live, whether resident or not */
-	uint32_t doubts;     /* enum hl_residency_doubt */
+	uint32_t flags;      /* enum hl_residency_flag */
 	uint32_t reserved;
 };
 

@@ -5,8 +5,8 @@
 #ifndef HL_COMMON_RUN_FILES_H
 #define HL_COMMON_RUN_FILES_H
 
-#include "common/format/annex.h"
 #include "common/format/record.h"
+#include "common/format/record_extras.h"
 
 #include <limits.h>
 
@@ -49,7 +49,7 @@ int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_strb
                   enum hl_publish how);
 /* `annex` may be NULL. That it could not be stored is no failure. */
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
-                    const struct hl_annex *annex, enum hl_publish how);
+                    const struct hl_record_extras *annex, enum hl_publish how);
 
 /* 0 if it begins with these eight bytes, or is still unwritten. Otherwise -EEXIST or another errno. */
 int hl_file_check_magic(const char *path, const char *magic);

@@ -424,7 +424,7 @@ static void note_others(const struct rusage *now)
 
 	if (!slot)
 		return;
-	slot->entry.start_unix_ns = hl_known.start_unix_ns;
+	slot->entry.start_unix_ns = hl_trusted.start_unix_ns;
 	slot->entry.end_unix_ns = hl_unix_time_ns();
 	children.noted_faults +=
 		note_size_since(&slot->entry, &children.inherited, now, children.noted_faults);
@@ -460,7 +460,7 @@ bool hl_children_matter(void)
 	for (const struct hl_child_slot *slot = NULL; (slot = hl_child_table_next(slot));) {
 		const struct hl_child_entry *child = &slot->entry;
 		if (!(child->flags & HL_CHILD_HAS_SIZE) || !WIFEXITED(child->wait_status) ||
-		    hl_child_peak_rss(child, hl_known.vmhwm_bytes) >= large_bytes)
+		    hl_child_peak_rss(child, hl_trusted.vmhwm_bytes) >= large_bytes)
 			return true;
 	}
 	return false;

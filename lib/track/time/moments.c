@@ -4,11 +4,11 @@
 #include "base/quota.h"
 #include "base/settings.h"
 #include "store/chunks.h"
-#include "store/pieces.h"
+#include "store/fragments.h"
 #include "store/slots.h"
 #include "track/cells.h"
 #include "track/mappings.h"
-#include "track/stacks/ration.h"
+#include "track/stacks/stack_quota.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ struct moment {
 	struct hl_moment_entry *entry;
 	struct hl_dump_slot *dump; /* NULL for a timed one */
 	uint64_t time_ns, since_ns, base_ns;
-	uint32_t first_piece, piece_count;
+	uint32_t first_fragment, piece_count;
 	bool has_label;
 };
 
@@ -53,7 +53,7 @@ void hl_moments_reset(void)
 	moments = (struct moments){ .entries = HL_SLOTS(HL_CHUNK_MOMENTS, struct hl_moment_entry),
 		                    .dumps = HL_SLOTS(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
 		                    .heap_prints.use = HL_MEMORY_WITHHELD };
-	hl_pieces_reset();
+	hl_fragments_reset();
 	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
 }
 
@@ -62,7 +62,7 @@ bool hl_moments_are_due(uint64_t now_ns)
 	return now_ns >= HL_LOAD(due_ns);
 }
 
-static void write_if_changed(struct hl_piece_writer *writer, uint64_t key, const struct hl_cell *cell,
+static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, const struct hl_cell *cell,
                              uint32_t *print)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15U;
@@ -79,17 +79,17 @@ static void write_if_changed(struct hl_piece_writer *writer, uint64_t key, const
 	at = hl_varint_put(at, cell->temporary);
 	at = hl_varint_put(at, cell->live_bytes);
 	at = hl_varint_put(at, cell->live_blocks);
-	hl_pieces_write(writer, (struct hl_piece_record){ key, fields, (size_t)(at - fields) });
+	hl_fragments_write(writer, (struct hl_moment_row){ key, fields, (size_t)(at - fields) });
 }
 
 /* Returns how many cells there are. */
-static uint32_t write_changes(struct hl_piece_writer *writer)
+static uint32_t write_changes(struct hl_fragment_writer *writer)
 {
 	uint32_t cells = 0, end = hl_cells_id_limit();
 
 	writer->has_failed = !hl_array_fit(&moments.heap_prints, end, sizeof(uint32_t));
 	for (uint32_t first = HL_GROUP_SIZE; first < end && !writer->has_failed; first += HL_GROUP_SIZE) {
-		const struct hl_group *group = hl_cells_group(first);
+		const struct hl_cell_group *group = hl_cells_group(first);
 		for (uint32_t i = 0; i < group->count; i++, cells++) {
 			struct hl_cell cell = hl_cells_whole(group, i);
 			write_if_changed(writer, first + i, &cell,
@@ -121,21 +121,21 @@ static struct moment *moment_at(uint32_t index)
 }
 
 /* Gives the moment the chain that was written, and an entry. False if there is no room. */
-static bool publish(struct hl_piece_writer *writer, struct moment *moment)
+static bool publish(struct hl_fragment_writer *writer, struct moment *moment)
 {
-	if (!hl_pieces_finish(writer))
+	if (!hl_fragments_finish(writer))
 		return false;
 	struct hl_moment_entry entry = { .since_ns = moment->since_ns,
 		                         .base_ns = moment->base_ns,
 		                         .checksum = writer->checksum,
-		                         .first_piece = writer->first,
+		                         .first_fragment = writer->first,
 		                         .field_count = HL_MOMENT_FIELDS };
 	moment->entry = hl_slots_add(&moments.entries, &entry, moment->time_ns);
 	if (!moment->entry) {
-		hl_pieces_release(writer->first);
+		hl_fragments_release(writer->first);
 		return false;
 	}
-	moment->first_piece = writer->first;
+	moment->first_fragment = writer->first;
 	moment->piece_count = writer->count;
 	moments.longest_chain = HL_MAX(moments.longest_chain, writer->count);
 	return true;
@@ -151,7 +151,7 @@ static void tally(const struct moment *moment, int sign)
 static void retire(const struct moment *moment)
 {
 	hl_slots_release(&moments.entries, moment->entry);
-	hl_pieces_release(moment->first_piece);
+	hl_fragments_release(moment->first_fragment);
 	tally(moment, -1);
 }
 
@@ -179,19 +179,19 @@ static struct moment *least_needed(enum kind kind)
 	return best;
 }
 
-static void merge_chains(struct hl_piece_writer *writer, const struct moment *pair)
+static void merge_chains(struct hl_fragment_writer *writer, const struct moment *pair)
 {
-	struct hl_piece_reader earlier = { .next = pair[0].first_piece },
-			       later = { .next = pair[1].first_piece };
+	struct hl_fragment_reader earlier = { .next = pair[0].first_fragment },
+				  later = { .next = pair[1].first_fragment };
 
-	hl_pieces_read(&earlier);
-	hl_pieces_read(&later);
+	hl_fragments_read(&earlier);
+	hl_fragments_read(&later);
 	while (earlier.record.key != UINT64_MAX || later.record.key != UINT64_MAX) {
-		struct hl_piece_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
-		hl_pieces_write(writer, lower->record);
+		struct hl_fragment_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
+		hl_fragments_write(writer, lower->record);
 		if (earlier.record.key == later.record.key)
-			hl_pieces_read(&earlier);
-		hl_pieces_read(lower);
+			hl_fragments_read(&earlier);
+		hl_fragments_read(lower);
 	}
 }
 
@@ -199,7 +199,7 @@ static void merge_chains(struct hl_piece_writer *writer, const struct moment *pa
 static bool drop_one(enum kind kind, uint64_t *work)
 {
 	struct moment *pair = least_needed(kind);
-	struct hl_piece_writer writer = { 0 };
+	struct hl_fragment_writer writer = { 0 };
 
 	if (!pair)
 		return false;
@@ -225,11 +225,11 @@ static bool drop_one(enum kind kind, uint64_t *work)
  * the next moment, and for a merged one. */
 static void fit_to_quota(uint64_t *work)
 {
-	hl_ration_update_quota();
+	hl_stack_quota_update();
 
 	uint64_t for_dumps = hl_quota_part(HL_SHARE_HISTORY) / 4;
 	uint64_t most_dumps = for_dumps / (sizeof(struct hl_dump_slot) + sizeof(struct hl_moment_entry));
-	uint64_t most_pieces = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_piece);
+	uint64_t most_pieces = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_fragment);
 	const uint32_t *pieces = moments.piece_counts;
 
 	while (moments.counts[DUMP] > most_dumps && drop_one(DUMP, work))
@@ -244,7 +244,7 @@ static void fit_to_quota(uint64_t *work)
 /* Adds a timed moment, and returns it or NULL. Two never have one time, however coarse the clock. */
 static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells, uint64_t *work)
 {
-	struct hl_piece_writer writer = { 0 };
+	struct hl_fragment_writer writer = { 0 };
 
 	if (!hl_array_fit(&moments.list, count() + 1, sizeof(struct moment)))
 		return NULL;

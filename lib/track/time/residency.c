@@ -179,7 +179,7 @@ static bool take_census(struct hl_resident *resident, const struct hl_usage *usa
 	return is_locked;
 }
 
-static uint32_t doubts_of(const struct census *census, const struct hl_usage *usage, uint64_t live)
+static uint32_t flags_of(const struct census *census, const struct hl_usage *usage, uint64_t live)
 {
 	uint64_t known = census->allocator_size + census->blocks_size;
 	uint64_t anonymous = (uint64_t)(usage->rss_bytes - usage->file_bytes - usage->shared_bytes);
@@ -204,7 +204,7 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
                                   struct hl_counts heap, uint64_t *private_mapped)
 {
 	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
-	uint64_t blocks = hl_known.inherited_blocks + heap.allocs - heap.frees;
+	uint64_t blocks = hl_trusted.inherited_blocks + heap.allocs - heap.frees;
 	uint64_t headers = blocks - HL_MIN(blocks, (uint64_t)HL_MAX(heap.pooled_blocks, 0));
 	uint64_t anonymous = rss, files = draw(&anonymous, (uint64_t)usage->file_bytes);
 	uint64_t shared = draw(&anonymous, (uint64_t)usage->shared_bytes);
@@ -219,10 +219,10 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 	parts.in_use_bytes = draw(&allocator, live - HL_MIN(live, census->blocks_size));
 	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? headers * sizeof(size_t) : 0);
 	/* Blocks that were left out cannot be told from free ones. */
-	parts.doubts = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL || hl_python.has_uncounted_blocks
-	                       ? HL_RESIDENCY_GAPS
-	                       : 0;
-	parts.kept_bytes = parts.doubts ? 0 : allocator;
+	parts.flags = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL || hl_python.has_uncounted_blocks
+	                      ? HL_RESIDENCY_GAPS
+	                      : 0;
+	parts.kept_bytes = parts.flags ? 0 : allocator;
 	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
 	*private_mapped = draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
 	parts.mapped_bytes += *private_mapped + draw(&anonymous, census->mappings[HL_MAPPING_STACK]);
@@ -284,8 +284,8 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 		return;
 	uint64_t private_mapped;
 	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
-	parts.doubts |= doubts_of(&census, usage, (uint64_t)heap.live) |
-	                (resident.is_incomplete ? HL_RESIDENCY_GAPS : 0);
+	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live) |
+	               (resident.is_incomplete ? HL_RESIDENCY_GAPS : 0);
 	store(parts, now_ns);
 	hl_unseen_note(usage,
 	               (struct hl_rss_parts){

@@ -61,7 +61,7 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 static uint64_t peak_with_overhead(void)
 {
 	return hl_heap_with_overhead((uint64_t)HL_LOAD(hl_peak.bytes),
-	                             hl_known.inherited_blocks + hl_threads_sum().allocs);
+	                             hl_trusted.inherited_blocks + hl_threads_sum().allocs);
 }
 
 /* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as

@@ -8,11 +8,11 @@ enum { ATTEMPTS = 3 };
 
 /* Each may refer to those after it. Unknown tables come before them all. */
 static const uint32_t order[] = {
-	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,    HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
-	HL_CHUNK_MOMENTS,    HL_CHUNK_PIECES,   HL_CHUNK_MAPPINGS,    HL_CHUNK_CELLS,
-	HL_CHUNK_REMOTES,    HL_CHUNK_SIZES,    HL_CHUNK_TIMELINE,    HL_CHUNK_RESIDENCY,
-	HL_CHUNK_REALLOCS,   HL_CHUNK_TAGGINGS, HL_CHUNK_TAGS,        HL_CHUNK_THREADS,
-	HL_CHUNK_NODES,      HL_CHUNK_FRAMES,   HL_CHUNK_FUNCTIONS,   HL_CHUNK_MODULES,
+	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,     HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
+	HL_CHUNK_MOMENTS,    HL_CHUNK_FRAGMENTS, HL_CHUNK_MAPPINGS,    HL_CHUNK_CELLS,
+	HL_CHUNK_REMOTES,    HL_CHUNK_SIZES,     HL_CHUNK_TIMELINE,    HL_CHUNK_RESIDENCY,
+	HL_CHUNK_REALLOCS,   HL_CHUNK_TAGGINGS,  HL_CHUNK_TAGS,        HL_CHUNK_THREADS,
+	HL_CHUNK_NODES,      HL_CHUNK_FRAMES,    HL_CHUNK_FUNCTIONS,   HL_CHUNK_MODULES,
 	HL_CHUNK_STRINGS,
 };
 /* Padding is never copied, so its number is free to mean this. */
@@ -122,7 +122,7 @@ static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t
 	int result = 0;
 
 	switch (table) {
-	case HL_CHUNK_PIECES:
+	case HL_CHUNK_FRAGMENTS:
 		result = copy_aside(copier, HL_CHUNK_MOMENTS);
 		copier->moments_moved = differs_from_aside(copier, previous_start, start);
 		copier->header.mapped_epoch = now->mapped_epoch;

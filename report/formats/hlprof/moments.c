@@ -16,9 +16,9 @@ static int by_time(const void *left, const void *right)
 	                                : HL_COMPARE(a->base_ns, b->base_ns);
 }
 
-static const struct hl_piece *piece_of(const struct hl_moments *moments, uint32_t id)
+static const struct hl_fragment *piece_of(const struct hl_moments *moments, uint32_t id)
 {
-	return (const struct hl_piece *)moments->pieces.entries + (id - 1);
+	return (const struct hl_fragment *)moments->pieces.entries + (id - 1);
 }
 
 /* No piece is in two moments, so `pieces_left` also ends a chain that is a loop. */
@@ -27,12 +27,12 @@ static bool is_whole(const struct hl_moments *moments, const struct hl_moment_en
 {
 	uint64_t checksum = 0;
 
-	for (uint32_t id = entry->first_piece; id; id = piece_of(moments, id)->next) {
+	for (uint32_t id = entry->first_fragment; id; id = piece_of(moments, id)->next) {
 		if (id > moments->pieces.count || !*pieces_left ||
 		    piece_of(moments, id)->size > sizeof piece_of(moments, id)->bytes)
 			return false;
 		--*pieces_left;
-		checksum = hl_piece_checksum(checksum, piece_of(moments, id));
+		checksum = hl_fragment_checksum(checksum, piece_of(moments, id));
 	}
 	return checksum == entry->checksum && entry->field_count >= HL_MOMENT_FIELDS &&
 	       entry->time_ns <= INT64_MAX;
@@ -67,7 +67,7 @@ int hl_moments_read(struct hl_chunk_file *file, struct hl_moments *moments)
 		int result = hl_chunks_read(file, HL_CHUNK_MOMENTS, sizeof(struct hl_moment_entry),
 		                            &moments->entries);
 		if (result == 0)
-			result = hl_chunks_read(file, HL_CHUNK_PIECES, sizeof(struct hl_piece),
+			result = hl_chunks_read(file, HL_CHUNK_FRAGMENTS, sizeof(struct hl_fragment),
 			                        &moments->pieces);
 		if (result < 0)
 			return result;
@@ -151,7 +151,7 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 	return 0;
 }
 
-static int decode_piece(struct decoder *decoder, const struct hl_piece *piece, uint32_t field_count)
+static int decode_piece(struct decoder *decoder, const struct hl_fragment *piece, uint32_t field_count)
 {
 	const uint8_t *at = piece->bytes, *end = at + piece->size;
 	int result = 0;
@@ -186,7 +186,7 @@ int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments 
 
 	for (size_t i = 0; result == 0 && i < moments->entries.count; i++, entry++) {
 		decoder.key = 0;
-		for (uint32_t id = entry->first_piece; result == 0 && id; id = piece_of(moments, id)->next)
+		for (uint32_t id = entry->first_fragment; result == 0 && id; id = piece_of(moments, id)->next)
 			result = decode_piece(&decoder, piece_of(moments, id), entry->field_count);
 		HL_PUSH(history->moments, { entry->time_ns, entry->since_ns, history->changes.count,
 		                            hl_cells_costs_now(heap, &decoder.exact) });

@@ -1,6 +1,6 @@
 #include "report/formats/record/attribute.h"
 
-#include "common/format/annex.h"
+#include "common/format/record_extras.h"
 #include "report/formats/children.h"
 #include "report/formats/record/record.h"
 
@@ -20,9 +20,9 @@ void hl_attribute_take_record(const char *path, struct hl_record *record)
 		*record = last;
 }
 
-static void take_end(const char *path, const struct hl_annex *annex, struct hl_process *process)
+static void take_end(const char *path, const struct hl_record_extras *annex, struct hl_process *process)
 {
-	struct hl_child_entry children[HL_MOST_CHILDREN_IN_ANNEX];
+	struct hl_child_entry children[HL_MOST_CHILDREN_IN_EXTRAS];
 	ssize_t size =
 		annex->child_count ? getxattr(path, HL_CHILDREN_ATTRIBUTE, children, sizeof children) : 0;
 
@@ -39,12 +39,12 @@ static void take_end(const char *path, const struct hl_annex *annex, struct hl_p
 void hl_attribute_take_annex(const char *path, struct hl_process *process)
 {
 	union {
-		struct hl_annex annex;
+		struct hl_record_extras annex;
 		char of_later_writer[256];
 	} value = { .of_later_writer = { 0 } };
-	const struct hl_annex *annex = &value.annex;
+	const struct hl_record_extras *annex = &value.annex;
 
-	if (getxattr(path, HL_ANNEX_ATTRIBUTE, &value, sizeof value) <= 0 ||
+	if (getxattr(path, HL_EXTRAS_ATTRIBUTE, &value, sizeof value) <= 0 ||
 	    annex->calls != (uint32_t)(process->record.allocs + process->record.frees))
 		return;
 	process->profile.flags = annex->flags & (HL_FLAG_PARTIAL | HL_FLAG_DESCENDANTS_BARRED |

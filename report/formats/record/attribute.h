@@ -7,7 +7,7 @@
 /* The last record, which a full disk may have kept out of the file. */
 void hl_attribute_take_record(const char *path, struct hl_record *record);
 
-/* For a process that has its record and no profile. See common/format/annex.h. */
+/* For a process that has its record and no profile. See common/format/record_extras.h. */
 void hl_attribute_take_annex(const char *path, struct hl_process *process);
 
 #endif

@@ -171,7 +171,7 @@ static json_t *residency_object(const struct hl_residency *sample)
 	hl_json_set(object, "heapline_bytes", number(sample->own_bytes));
 	hl_json_set(object, "block_header_bytes", number(sample->header_bytes));
 	hl_json_set(object, "heap_bytes", number(sample->heap_bytes));
-	hl_json_set(object, "complete", json_boolean(!sample->doubts));
+	hl_json_set(object, "complete", json_boolean(!sample->flags));
 	return object;
 }
 

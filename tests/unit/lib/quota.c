@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "common/sys/system_memory.h"
 #include "tests/unit/suite.h"
-#include "track/patterns.h"
+#include "track/name_pattern.h"
 
 #define MIB ((uint64_t)1 << 20)
 
@@ -94,7 +94,7 @@ START_TEST(pattern_has_a_star_for_each_number)
 {
 	char pattern[32];
 
-	hl_pattern_of(patterns[_i][0], pattern);
+	hl_name_pattern(patterns[_i][0], pattern);
 	ck_assert_str_eq(pattern, patterns[_i][1]);
 }
 END_TEST

@@ -1,4 +1,4 @@
-#include "store/reach.h"
+#include "store/output_folder.h"
 
 #include "common/sys/large_bss.h"
 #include "store/destination.h"
@@ -11,7 +11,7 @@ static HL_LARGE_BSS char folder[PATH_MAX], procs_folder[PATH_MAX];
 static struct hl_file_id folder_id;
 static bool is_noted;
 
-void hl_reach_note(void)
+void hl_output_folder_remember(void)
 {
 	const char *name = hl_destination.run.name;
 
@@ -24,19 +24,19 @@ void hl_reach_note(void)
 	HL_PUBLISH(is_noted, true);
 }
 
-bool hl_reach_is_lost(void)
+bool hl_output_folder_is_lost(void)
 {
 	return HL_ACQUIRE(is_noted) && !hl_file_id_equal(hl_file_id_at(folder), folder_id);
 }
 
-bool hl_reach_bars_new_files(void)
+bool hl_output_folder_bars_new_files(void)
 {
 	if (!HL_ACQUIRE(is_noted))
 		return false;
 	/* Only a real attempt meets all barriers. This makes a file with no name. */
-	int fd = hl_reach_is_lost() ? -EACCES
-	                            : hl_sys_open(hl_sys_exists(procs_folder) ? procs_folder : folder,
-	                                          O_TMPFILE | O_RDWR);
+	int fd = hl_output_folder_is_lost() ? -EACCES
+	                                    : hl_sys_open(hl_sys_exists(procs_folder) ? procs_folder : folder,
+	                                                  O_TMPFILE | O_RDWR);
 	if (fd >= 0)
 		hl_sys_close(fd);
 	return fd == -EACCES || fd == -EPERM || fd == -EROFS || fd == -EMFILE;

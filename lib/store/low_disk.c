@@ -1,4 +1,4 @@
-#include "store/floor.h"
+#include "store/low_disk.h"
 
 #include "common/run/files.h"
 #include "common/run/marks.h"
@@ -6,7 +6,7 @@
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/destination.h"
-#include "store/reach.h"
+#include "store/output_folder.h"
 
 /* A process has two files or three. Below FEW_FILES a run always records. */
 enum { FEW_FILES = 16, MANY_FILES = 256 };
@@ -21,12 +21,12 @@ static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
 	return left < HL_MIN(total / 10, plenty);
 }
 
-static bool lacks_bytes(const struct hl_room *room)
+static bool lacks_bytes(const struct hl_disk_usage *room)
 {
 	return is_low(room->free_bytes, room->bytes, plenty_of_bytes);
 }
 
-static bool lacks_inodes(const struct hl_room *room)
+static bool lacks_inodes(const struct hl_disk_usage *room)
 {
 	return is_low(room->free_inodes, room->inodes, plenty_of_inodes);
 }
@@ -36,7 +36,7 @@ static bool is_much(uint64_t taken, uint64_t left)
 	return taken > left / 4;
 }
 
-bool hl_floor_is_reached(const struct hl_room *room, uint64_t files, uint64_t bytes)
+bool hl_low_disk_is_reached(const struct hl_disk_usage *room, uint64_t files, uint64_t bytes)
 {
 	bool are_many = files >= MANY_FILES;
 
@@ -69,22 +69,22 @@ static void add_file(int folder, const char *name, void *context)
 	taken->bytes += (uint64_t)status.st_blocks * 512;
 }
 
-bool hl_floor_bars_files(const struct hl_room *room)
+bool hl_low_disk_bars_files(const struct hl_disk_usage *room)
 {
 	enum { DOTS_AND_MARKS = 64 };
-	struct hl_room asked;
+	struct hl_disk_usage asked;
 	struct taken taken = { 0 };
 
-	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_reach_is_lost())
+	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_output_folder_is_lost())
 		return false;
 	if (!room) {
-		asked = hl_file_system_room_at(procs_folder().data);
+		asked = hl_file_system_usage_at(procs_folder().data);
 		room = &asked;
 	}
 	if (!lacks_bytes(room) && !lacks_inodes(room))
 		return false;
 	hl_folder_list_some(procs_folder().data, MANY_FILES + DOTS_AND_MARKS, add_file, &taken);
-	return hl_floor_is_reached(room, taken.files, taken.bytes);
+	return hl_low_disk_is_reached(room, taken.files, taken.bytes);
 }
 
 static char *mark_path(const char *mark)
@@ -98,22 +98,22 @@ static char *mark_path(const char *mark)
 /* An empty file needs no block. */
 static int make_mark(const char *mark)
 {
-	int fd = hl_reach_is_lost() ? -EXDEV : hl_file_create(mark_path(mark), O_WRONLY);
+	int fd = hl_output_folder_is_lost() ? -EXDEV : hl_file_create(mark_path(mark), O_WRONLY);
 
 	return fd < 0 ? fd : hl_sys_close(fd);
 }
 
-void hl_floor_mark(void)
+void hl_low_disk_mark(void)
 {
 	make_mark(HL_MARK_FLOOR);
 }
 
-bool hl_floor_is_marked(void)
+bool hl_low_disk_is_marked(void)
 {
 	return hl_sys_exists(mark_path(HL_MARK_FLOOR));
 }
 
-bool hl_floor_claim_message(void)
+bool hl_low_disk_should_warn(void)
 {
 	return make_mark(HL_MARK_FLOOR_SAID) != -EEXIST;
 }

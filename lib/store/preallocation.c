@@ -1,4 +1,4 @@
-#include "store/unused_room.h"
+#include "store/preallocation.h"
 
 #include "common/format/pool.h"
 #include "common/run/marks.h"
@@ -7,7 +7,7 @@
 #include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "store/destination.h"
-#include "store/reach.h"
+#include "store/output_folder.h"
 
 #include <string.h>
 
@@ -114,12 +114,12 @@ static int take_mark(uint32_t pid_namespace)
 	return result;
 }
 
-void hl_unused_room_announce(void)
+void hl_preallocation_register(void)
 {
 	static int announced_by;
 
 	if (announced_by == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
-	    !hl_storage_is_mapped() || hl_storage_is_pooled() || hl_reach_is_lost())
+	    !hl_storage_is_mapped() || hl_storage_is_pooled() || hl_output_folder_is_lost())
 		return;
 	announced_by = hl_destination.self.pid;
 	hl_destination_follow();
@@ -131,9 +131,9 @@ void hl_unused_room_announce(void)
 	}
 }
 
-void hl_unused_room_sweep(void)
+void hl_preallocation_reclaim(void)
 {
-	if (!hl_destination.is_root || !hl_header->descendants || hl_reach_is_lost())
+	if (!hl_destination.is_root || !hl_header->descendants || hl_output_folder_is_lost())
 		return;
 	for (unsigned number = 0; number < MOST_MARKS; number++) {
 		name_mark(number);

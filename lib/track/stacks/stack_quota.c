@@ -1,4 +1,4 @@
-#include "track/stacks/ration.h"
+#include "track/stacks/stack_quota.h"
 
 #include "base/quota.h"
 #include "store/chunks.h"
@@ -39,12 +39,12 @@ static const struct stage {
 };
 
 static struct ration {
-	uint64_t spent[HL_CLAIM_COUNT];
+	uint64_t spent[HL_EXEMPTIONS];
 	struct hl_map claims_by_form;
 	uint64_t size_when_limited; /* of the file; 0 until it has a limit */
 } ration;
 
-void hl_ration_reset(void)
+void hl_stack_quota_reset(void)
 {
 	ration = (struct ration){ .claims_by_form = HL_MAP(HL_MAP_WITHHELD) };
 	hl_shorten_reset();
@@ -64,21 +64,21 @@ static unsigned file_fill(void)
 	return (unsigned)((size - start) * 64 / (limit - start + 1));
 }
 
-void hl_ration_update_quota(void)
+void hl_stack_quota_update(void)
 {
 	hl_quota_update((uint64_t)HL_LOAD(hl_peak.bytes), file_fill());
 }
 
-bool hl_ration_is_off(size_t bytes)
+bool hl_stack_quota_is_ample(size_t bytes)
 {
-	hl_ration_update_quota();
+	hl_stack_quota_update();
 	return hl_quota_used() + bytes < hl_quota_part(HL_MARK_EXACT);
 }
 
 /* From what rationed stacks took, or from the whole budget if other things have filled that. */
 static unsigned pressure(void)
 {
-	uint64_t spent = ration.spent[HL_CLAIM_NONE] + hl_shorten_context_count() * KEY_BYTES;
+	uint64_t spent = ration.spent[HL_EXEMPT_NONE] + hl_shorten_context_count() * KEY_BYTES;
 	uint64_t tight = hl_quota_part(HL_MARK_TIGHT), used = HL_MAX(hl_quota_used(), tight);
 	uint64_t own = spent * SHARE_SPENT / hl_quota_part(HL_SHARE_SHORTENED);
 	uint64_t overall = (used - tight) * MOST_PRESSURE / hl_quota_part(HL_MARK_LEAST - HL_MARK_TIGHT);
@@ -86,12 +86,12 @@ static unsigned pressure(void)
 	return (unsigned)HL_MIN(HL_MAX(own, overall), MOST_PRESSURE);
 }
 
-bool hl_ration_is_severe(void)
+bool hl_stack_quota_is_tight(void)
 {
 	return pressure() >= SEVERE;
 }
 
-struct hl_level *hl_ration_shorten(struct hl_level *top)
+struct hl_level *hl_stack_quota_shorten(struct hl_level *top)
 {
 	const struct stage *stage = stages + sizeof stages / sizeof *stages - 1;
 
@@ -100,43 +100,45 @@ struct hl_level *hl_ration_shorten(struct hl_level *top)
 	return hl_shorten(top, &stage->detail);
 }
 
-static uint64_t threshold(enum hl_claim claim, uint64_t first)
+static uint64_t threshold(enum hl_exemption claim, uint64_t first)
 {
 	return first << HL_MIN(HL_LOAD(ration.spent[claim]) * STEPS / hl_quota_part(HL_SHARE_RESERVE), 32);
 }
 
-uint64_t hl_ration_large_size(void)
+uint64_t hl_stack_quota_large_size(void)
 {
-	return threshold(HL_CLAIM_SIZE, FIRST_LARGE_SIZE);
+	return threshold(HL_EXEMPT_LARGE, FIRST_LARGE_SIZE);
 }
 
-uint64_t hl_ration_grown_size(uint64_t bytes)
+uint64_t hl_stack_quota_grown_size(uint64_t bytes)
 {
-	return bytes + HL_MAX(bytes / 4, threshold(HL_CLAIM_GROWTH, FIRST_GROWTH));
+	return bytes + HL_MAX(bytes / 4, threshold(HL_EXEMPT_GROWING, FIRST_GROWTH));
 }
 
 static bool claim_quota(uint64_t form)
 {
-	uint64_t spent = ration.spent[HL_CLAIM_QUOTA] + ration.claims_by_form.table->count * KEY_BYTES;
+	uint64_t spent = ration.spent[HL_EXEMPT_FIRST_FEW] + ration.claims_by_form.table->count * KEY_BYTES;
 	uint64_t step = spent * STEPS / hl_quota_part(HL_SHARE_QUOTAS);
 
 	if (step >= STEPS)
 		return false;
 	uint64_t claims = hl_map_get(&ration.claims_by_form, form);
-	return claims < HL_MAX((uint64_t)FIRST_QUOTA >> step, 1) && !hl_ration_is_severe() &&
+	return claims < HL_MAX((uint64_t)FIRST_QUOTA >> step, 1) && !hl_stack_quota_is_tight() &&
 	       hl_map_put(&ration.claims_by_form, form, claims + 1);
 }
 
-enum hl_claim hl_ration_claim(const struct hl_level *shortened, uint64_t size, bool has_grown)
+enum hl_exemption hl_stack_quota_exemption(const struct hl_level *shortened, uint64_t size, bool has_grown)
 {
 	if (!hl_quota_is_below(HL_MARK_NAMES))
-		return HL_CLAIM_NONE;
+		return HL_EXEMPT_NONE;
 	if (claim_quota(shortened->hash))
-		return HL_CLAIM_QUOTA;
-	return size >= hl_ration_large_size() ? HL_CLAIM_SIZE : has_grown ? HL_CLAIM_GROWTH : HL_CLAIM_NONE;
+		return HL_EXEMPT_FIRST_FEW;
+	return size >= hl_stack_quota_large_size() ? HL_EXEMPT_LARGE
+	       : has_grown                         ? HL_EXEMPT_GROWING
+	                                           : HL_EXEMPT_NONE;
 }
 
-uint32_t hl_ration_node_of(struct hl_level *level, enum hl_claim claim)
+uint32_t hl_stack_quota_node_of(struct hl_level *level, enum hl_exemption claim)
 {
 	uint32_t nodes_before = hl_tree_node_count();
 

@@ -1,4 +1,4 @@
-#include "track/owners.h"
+#include "track/thread_entries.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -7,8 +7,8 @@
 #include "base/tls.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"
-#include "track/patterns.h"
-#include "track/stacks/ration.h"
+#include "track/name_pattern.h"
+#include "track/stacks/stack_quota.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -28,7 +28,7 @@ static struct owners {
 /* What exec named the process, which is a script's name if it ran one. */
 static char first_name[NAME_SIZE];
 
-void hl_owners_reset(void)
+void hl_thread_entries_reset(void)
 {
 	if (HL_SETTING(INFO_HIDDEN) && !*first_name)
 		HL_SYS(SYS_prctl, PR_GET_NAME, first_name);
@@ -37,7 +37,7 @@ void hl_owners_reset(void)
 		                  .stored_names = HL_MAP(HL_MAP_PLAIN) };
 }
 
-static uint64_t bytes_of(const struct hl_owner *owner)
+static uint64_t bytes_of(const struct hl_cell_owner *owner)
 {
 	return OWNER_BYTES + (uint64_t)owner->cell_count * HL_CELL_BYTES;
 }
@@ -46,7 +46,7 @@ static uint64_t bytes_of(const struct hl_owner *owner)
  * share of the budget, new names become patterns. Past twice that, they all become one. */
 static void fit_to_quota(char name[NAME_SIZE])
 {
-	hl_ration_update_quota();
+	hl_stack_quota_update();
 
 	uint64_t spent = owners.idle_bytes + owners.stored_names.table->count * NAME_BYTES;
 	uint64_t share = hl_quota_is_below(HL_MARK_NAMES) ? hl_quota_part(HL_SHARE_THREADS) : 0;
@@ -54,24 +54,24 @@ static void fit_to_quota(char name[NAME_SIZE])
 
 	if (spent < share || hl_map_get(&owners.stored_names, whole_hash))
 		return;
-	hl_pattern_of(name, name);
+	hl_name_pattern(name, name);
 	if (spent >= 2 * share && !hl_map_get(&owners.stored_names, hl_hash_string(0, name)))
 		memcpy(name, "(other threads)", NAME_SIZE);
 	if (hl_hash_string(0, name) != whole_hash)
 		hl_note_flag(HL_FLAG_THREADS_FOLDED);
 }
 
-static void put_aside(struct hl_owner *owner)
+static void put_aside(struct hl_cell_owner *owner)
 {
 	owners.idle_bytes += bytes_of(owner);
 	owner->was_left = true;
-	owner->next_idle = (struct hl_owner *)hl_map_get(&owners.idle_by_name, owner->name_hash);
+	owner->next_idle = (struct hl_cell_owner *)hl_map_get(&owners.idle_by_name, owner->name_hash);
 	hl_map_put(&owners.idle_by_name, owner->name_hash, (uintptr_t)owner);
 }
 
-static struct hl_owner *take_idle(uint64_t name_hash)
+static struct hl_cell_owner *take_idle(uint64_t name_hash)
 {
-	struct hl_owner *owner = (struct hl_owner *)hl_map_get(&owners.idle_by_name, name_hash);
+	struct hl_cell_owner *owner = (struct hl_cell_owner *)hl_map_get(&owners.idle_by_name, name_hash);
 
 	if (!owner || !hl_map_put(&owners.idle_by_name, name_hash, (uintptr_t)owner->next_idle))
 		return NULL;
@@ -88,21 +88,21 @@ static uint32_t store_name(const char *name, uint64_t name_hash)
 	return id;
 }
 
-static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
+static struct hl_cell_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 {
 	struct hl_thread_entry entry = { .start_ns = hl_clock_ns(),
 		                         .name = store_name(name, name_hash),
 		                         .first_tid = tid };
-	struct hl_owner model = { .cell_by_hash = HL_MAP(HL_MAP_WITHHELD),
-		                  .tag_by_hash = HL_MAP(HL_MAP_PLAIN),
-		                  .rationed_cells = HL_MAP(HL_MAP_WITHHELD),
-		                  .name_hash = name_hash };
+	struct hl_cell_owner model = { .cell_by_hash = HL_MAP(HL_MAP_WITHHELD),
+		                       .tag_by_hash = HL_MAP(HL_MAP_PLAIN),
+		                       .rationed_cells = HL_MAP(HL_MAP_WITHHELD),
+		                       .name_hash = name_hash };
 
 	if (entry.name)
 		model.entry = hl_table_add(&owners.entries, &entry, 1, &model.thread_id);
 	if (!model.entry)
 		return NULL;
-	struct hl_owner *owner = hl_memory_spend(sizeof *owner);
+	struct hl_cell_owner *owner = hl_memory_spend(sizeof *owner);
 	if (!owner) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return NULL;
@@ -116,7 +116,7 @@ static struct hl_owner *add_owner(const char *name, uint64_t name_hash, int tid)
 static bool take_owner(struct hl_thread *thread)
 {
 	char name[NAME_SIZE] = "";
-	struct hl_owner *owner = thread->owner;
+	struct hl_cell_owner *owner = thread->owner;
 
 	HL_SYS(SYS_prctl, PR_GET_NAME, name);
 	fit_to_quota(name);
@@ -138,7 +138,7 @@ static bool take_owner(struct hl_thread *thread)
 	return true;
 }
 
-bool hl_owners_assign(struct hl_thread *thread, const struct hl_tag *open)
+bool hl_thread_entries_assign(struct hl_thread *thread, const struct hl_tag *open)
 {
 	if (!hl_lock(&hl_storage_lock))
 		return false;
@@ -149,9 +149,9 @@ bool hl_owners_assign(struct hl_thread *thread, const struct hl_tag *open)
 	return is_taken;
 }
 
-void hl_owners_follow_name(struct hl_thread *thread)
+void hl_thread_entries_follow_name(struct hl_thread *thread)
 {
-	struct hl_owner *before = thread->owner;
+	struct hl_cell_owner *before = thread->owner;
 
 	if (!HL_LOAD(thread->was_renamed) || !hl_lock(&hl_storage_lock))
 		return;
@@ -167,7 +167,7 @@ void hl_owners_follow_name(struct hl_thread *thread)
 
 static void rename_thread(struct hl_thread *thread, const char *name)
 {
-	struct hl_owner *owner = thread->owner;
+	struct hl_cell_owner *owner = thread->owner;
 	uint64_t name_hash = hl_hash_string(0, name);
 	bool is_alone = owner->entry->thread_count == 1 && !owner->was_left;
 	uint32_t id =
@@ -183,7 +183,7 @@ static void rename_thread(struct hl_thread *thread, const char *name)
 		HL_STORE(thread->countdown, -1);
 }
 
-void hl_owners_rename(pthread_t named, const char *name)
+void hl_thread_entries_rename(pthread_t named, const char *name)
 {
 	char cut[NAME_SIZE] = "";
 

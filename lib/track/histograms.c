@@ -1,4 +1,4 @@
-#include "track/sizes.h"
+#include "track/histograms.h"
 
 #include "base/memory.h"
 #include "base/settings.h"
@@ -27,4 +27,16 @@ bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 			: unread_page(thread);
 	hl_unlock(&hl_storage_lock);
 	return thread->size_counts[page];
+}
+
+bool hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class)
+{
+	if (!hl_lock(&hl_storage_lock)) {
+		hl_note_loss(HL_LOSS_BUSY);
+		return false;
+	}
+	thread->realloc_counts[old_class] =
+		hl_counters_add(HL_CHUNK_REALLOCS, old_class * HL_SIZE_CLASSES, HL_SIZE_CLASSES);
+	hl_unlock(&hl_storage_lock);
+	return thread->realloc_counts[old_class];
 }

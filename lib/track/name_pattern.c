@@ -1,4 +1,4 @@
-#include "track/patterns.h"
+#include "track/name_pattern.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ static size_t hex_length(const char *at)
 	return strspn(at, HEX_LETTERS) < length && !strspn(at + length, OTHER_LETTERS) ? length : 0;
 }
 
-void hl_pattern_of(const char *name, char *pattern)
+void hl_name_pattern(const char *name, char *pattern)
 {
 	while (*name) {
 		size_t number = hex_length(name), letters = strspn(name, HEX_LETTERS OTHER_LETTERS);

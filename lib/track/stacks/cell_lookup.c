@@ -1,10 +1,10 @@
-#include "track/stacks/sites.h"
+#include "track/stacks/cell_lookup.h"
 
 #include "base/memory.h"
 #include "base/quota.h"
 #include "base/settings.h"
 #include "store/chunks.h"
-#include "track/stacks/ration.h"
+#include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
 
 /* In a process with many threads, each has a smaller cache. */
@@ -28,15 +28,15 @@ struct hl_recent_site {
 
 static struct hl_map shared_cells; /* by the hash of the stack; under hl_storage_lock */
 
-void hl_sites_reset(void)
+void hl_cell_lookup_reset(void)
 {
 	shared_cells = (struct hl_map)HL_MAP(HL_MAP_WITHHELD);
-	hl_ration_reset();
+	hl_stack_quota_reset();
 }
 
 static uint32_t add_exactly(struct hl_thread *thread, struct hl_level *level)
 {
-	struct hl_owner *owner = thread->owner;
+	struct hl_cell_owner *owner = thread->owner;
 
 	if (!hl_map_reserve(&owner->cell_by_hash)) {
 		hl_note_loss(HL_LOSS_MEMORY);
@@ -66,8 +66,8 @@ static bool has_grown(union rationed site, bool is_repeat)
 {
 	if (!site.cell || site.held_kib == WHOLE)
 		return false;
-	uint64_t grown = hl_ration_grown_size((uint64_t)site.held_kib << 10);
-	return held_bytes(site.cell) >= (is_repeat ? grown : hl_ration_grown_size(grown));
+	uint64_t grown = hl_stack_quota_grown_size((uint64_t)site.held_kib << 10);
+	return held_bytes(site.cell) >= (is_repeat ? grown : hl_stack_quota_grown_size(grown));
 }
 
 /* Where the cell of a stack is kept, or would be. */
@@ -86,7 +86,7 @@ static struct place place_of(struct hl_thread *thread, const struct hl_level *le
 
 	own.site.bits = hl_map_get(own.map, own.key);
 	/* Estimates are not added atomically, so a sampled profile cannot share. */
-	if (own.site.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_ration_is_severe())
+	if (own.site.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_stack_quota_is_tight())
 		return own;
 	return (struct place){ &shared_cells,
 		               level->hash,
@@ -94,7 +94,7 @@ static struct place place_of(struct hl_thread *thread, const struct hl_level *le
 }
 
 static union rationed add_at(struct hl_thread *thread, struct place place, struct hl_level *level,
-                             enum hl_claim claim, uint32_t held_kib)
+                             enum hl_exemption claim, uint32_t held_kib)
 {
 	union rationed site = { .held_kib = held_kib };
 	bool is_shared = place.map == &shared_cells;
@@ -105,7 +105,7 @@ static union rationed add_at(struct hl_thread *thread, struct place place, struc
 		hl_note_loss(HL_LOSS_MEMORY);
 		return site;
 	}
-	uint32_t node = hl_ration_node_of(level, claim);
+	uint32_t node = hl_stack_quota_node_of(level, claim);
 	site.cell = is_shared ? hl_cells_add_shared(node) : hl_cells_add(thread->owner, thread->tag, node);
 	if (site.cell)
 		hl_map_put(place.map, place.key, site.bits);
@@ -128,14 +128,14 @@ static bool is_recent(const struct hl_thread *thread, uint64_t key)
 static union rationed find_rationed(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
 	struct place whole = place_of(thread, level);
-	struct hl_level *shortened = whole.site.cell ? level : hl_ration_shorten(level);
+	struct hl_level *shortened = whole.site.cell ? level : hl_stack_quota_shorten(level);
 
 	if (!shortened) {
 		hl_note_loss(HL_LOSS_MEMORY);
 		return (union rationed){ .bits = 0 };
 	}
 	if (shortened == level)
-		return add_at(thread, whole, level, HL_CLAIM_NONE, WHOLE);
+		return add_at(thread, whole, level, HL_EXEMPT_NONE, WHOLE);
 
 	struct place form = place_of(thread, shortened);
 	bool is_growing = has_grown(form.site, is_recent(thread, hl_cells_key(thread, level->hash)));
@@ -143,7 +143,7 @@ static union rationed find_rationed(struct hl_thread *thread, struct hl_level *l
 		form.site.held_kib = (uint32_t)HL_MIN(held_bytes(form.site.cell) >> 10, WHOLE - 1);
 		hl_map_put(form.map, form.key, form.site.bits);
 	}
-	enum hl_claim claim = hl_ration_claim(shortened, requested, is_growing);
+	enum hl_exemption claim = hl_stack_quota_exemption(shortened, requested, is_growing);
 	return claim ? add_at(thread, whole, level, claim, WHOLE) : add_at(thread, form, shortened, claim, 0);
 }
 
@@ -153,7 +153,7 @@ static uint32_t recent_cell(const struct hl_thread *thread, uint64_t key, size_t
 	if (!is_recent(thread, key))
 		return 0;
 	union rationed site = recent_of(thread, key)->site;
-	bool is_large = requested && site.held_kib != WHOLE && requested >= hl_ration_large_size();
+	bool is_large = requested && site.held_kib != WHOLE && requested >= hl_stack_quota_large_size();
 	return is_large || has_grown(site, true) ? 0 : site.cell;
 }
 
@@ -198,9 +198,9 @@ static uint32_t add_rationed(struct hl_thread *thread, struct hl_level *level, s
 	return site.cell;
 }
 
-uint32_t hl_sites_add(struct hl_thread *thread, struct hl_level *level, size_t requested)
+uint32_t hl_cell_lookup_add(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
-	uint32_t id = hl_ration_is_off(hl_map_growth(&thread->owner->cell_by_hash))
+	uint32_t id = hl_stack_quota_is_ample(hl_map_growth(&thread->owner->cell_by_hash))
 	                      ? add_exactly(thread, level)
 	                      : add_rationed(thread, level, requested);
 
@@ -212,7 +212,7 @@ uint32_t hl_sites_add(struct hl_thread *thread, struct hl_level *level, size_t r
 	return 0;
 }
 
-uint32_t hl_sites_recent(const struct hl_thread *thread, uint64_t hash)
+uint32_t hl_cell_lookup_cached(const struct hl_thread *thread, uint64_t hash)
 {
 	uint32_t id = recent_cell(thread, hl_cells_key(thread, hash), 0);
 

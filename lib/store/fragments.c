@@ -1,4 +1,4 @@
-#include "store/pieces.h"
+#include "store/fragments.h"
 
 #include "base/memory.h"
 #include "store/chunks.h"
@@ -7,7 +7,7 @@
 
 /* Others can write to the file, so links and sizes are kept here as well, and never read back. */
 struct place {
-	struct hl_piece *piece;
+	struct hl_fragment *piece;
 	uint32_t next, size;
 };
 
@@ -17,9 +17,9 @@ static struct pieces {
 	uint32_t first_free;
 } pieces;
 
-void hl_pieces_reset(void)
+void hl_fragments_reset(void)
 {
-	pieces = (struct pieces){ .table = HL_TABLE(HL_CHUNK_PIECES, struct hl_piece) };
+	pieces = (struct pieces){ .table = HL_TABLE(HL_CHUNK_FRAGMENTS, struct hl_fragment) };
 }
 
 static struct place *place_of(uint32_t id)
@@ -29,9 +29,9 @@ static struct place *place_of(uint32_t id)
 
 static uint32_t take_piece(void)
 {
-	static const struct hl_piece empty;
+	static const struct hl_fragment empty;
 	uint32_t id = pieces.first_free;
-	struct hl_piece *piece = NULL;
+	struct hl_fragment *piece = NULL;
 
 	if (id) {
 		pieces.first_free = place_of(id)->next;
@@ -44,16 +44,16 @@ static uint32_t take_piece(void)
 	return id;
 }
 
-static void finish_piece(struct hl_piece_writer *writer, uint32_t next)
+static void finish_piece(struct hl_fragment_writer *writer, uint32_t next)
 {
 	struct place *last = place_of(writer->last);
 
 	last->piece->next = last->next = next;
 	last->piece->size = last->size;
-	writer->checksum = hl_piece_checksum(writer->checksum, last->piece);
+	writer->checksum = hl_fragment_checksum(writer->checksum, last->piece);
 }
 
-static bool start_piece(struct hl_piece_writer *writer)
+static bool start_piece(struct hl_fragment_writer *writer)
 {
 	uint32_t id = writer->has_failed ? 0 : take_piece();
 
@@ -69,12 +69,13 @@ static bool start_piece(struct hl_piece_writer *writer)
 	return true;
 }
 
-void hl_pieces_write(struct hl_piece_writer *writer, struct hl_piece_record record)
+void hl_fragments_write(struct hl_fragment_writer *writer, struct hl_moment_row record)
 {
 	uint8_t step[HL_VARINT_MAX];
 	size_t size = (size_t)(hl_varint_put(step, record.key - writer->key) - step) + record.size;
 
-	if ((!writer->last || place_of(writer->last)->size + size > sizeof(((struct hl_piece *)0)->bytes)) &&
+	if ((!writer->last ||
+	     place_of(writer->last)->size + size > sizeof(((struct hl_fragment *)0)->bytes)) &&
 	    !start_piece(writer))
 		return;
 	struct place *last = place_of(writer->last);
@@ -85,18 +86,18 @@ void hl_pieces_write(struct hl_piece_writer *writer, struct hl_piece_record reco
 	writer->key = record.key;
 }
 
-bool hl_pieces_finish(struct hl_piece_writer *writer)
+bool hl_fragments_finish(struct hl_fragment_writer *writer)
 {
 	if (writer->has_failed)
-		hl_pieces_release(writer->first);
+		hl_fragments_release(writer->first);
 	else if (writer->last)
 		finish_piece(writer, 0);
 	return !writer->has_failed;
 }
 
-void hl_pieces_read(struct hl_piece_reader *reader)
+void hl_fragments_read(struct hl_fragment_reader *reader)
 {
-	struct hl_piece_record *record = &reader->record;
+	struct hl_moment_row *record = &reader->record;
 	uint64_t step, field;
 
 	if (reader->at == reader->end && reader->next) {
@@ -113,7 +114,7 @@ void hl_pieces_read(struct hl_piece_reader *reader)
 	record->size = (size_t)(reader->at - record->fields);
 }
 
-void hl_pieces_release(uint32_t first)
+void hl_fragments_release(uint32_t first)
 {
 	for (uint32_t id = first; id;) {
 		uint32_t next = place_of(id)->next;

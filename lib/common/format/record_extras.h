@@ -1,18 +1,19 @@
-/* annex.h: what a process without a profile has to say beyond the record's fixed columns. It is an extended
- * attribute of the record, so a reader must do without it: a copy or a file system may have dropped it. */
-#ifndef HL_COMMON_FORMAT_ANNEX_H
-#define HL_COMMON_FORMAT_ANNEX_H
+/* record_extras.h: what a process without a profile has to say beyond the record's fixed columns. It is an
+ * extended attribute of the record, so a reader must do without it: a copy or a file system may have dropped
+ * it. */
+#ifndef HL_COMMON_FORMAT_RECORD_EXTRAS_H
+#define HL_COMMON_FORMAT_RECORD_EXTRAS_H
 
 #include "common/format/profile.h"
 #include "common/sys/sys.h"
 
-#define HL_ANNEX_ATTRIBUTE "user.heapline.annex"
+#define HL_EXTRAS_ATTRIBUTE "user.heapline.annex"
 /* Holds child_count of struct hl_child_entry. So few fit in the one block that ext4 has for attributes. */
 #define HL_CHILDREN_ATTRIBUTE "user.heapline.children"
-enum { HL_MOST_CHILDREN_IN_ANNEX = 48 };
+enum { HL_MOST_CHILDREN_IN_EXTRAS = 48 };
 
 /* Little-endian. Fields are as in the profile's header. A later writer may append more. */
-struct hl_annex {
+struct hl_record_extras {
 	uint32_t calls; /* the low half of the record's allocs + frees: an annex of another record is ignored
 	                 */
 	uint32_t flags, losses;
@@ -23,10 +24,10 @@ struct hl_annex {
 	uint32_t child_count; /* 0 unless the record is complete */
 };
 
-static inline void hl_annex_store(int fd, const struct hl_annex *annex)
+static inline void hl_record_extras_store(int fd, const struct hl_record_extras *annex)
 {
 	if (annex)
-		HL_SYS(SYS_fsetxattr, fd, HL_ANNEX_ATTRIBUTE, annex, sizeof *annex, 0);
+		HL_SYS(SYS_fsetxattr, fd, HL_EXTRAS_ATTRIBUTE, annex, sizeof *annex, 0);
 }
 
 #endif

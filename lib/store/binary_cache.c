@@ -1,4 +1,4 @@
-#include "store/kept_folder.h"
+#include "store/binary_cache.h"
 
 #include "base/memory.h"
 #include "common/run/cache_folder.h"
@@ -34,7 +34,7 @@ static int stat_in(int folder, const char *name, struct stat *status)
 	return (int)HL_SYS(SYS_newfstatat, folder, name, status, AT_SYMLINK_NOFOLLOW);
 }
 
-int hl_kept_folder_use(int folder, const char *name)
+int hl_binary_cache_use(int folder, const char *name)
 {
 	struct stat status;
 	int result = stat_in(folder, name, &status);
@@ -61,14 +61,14 @@ static uint64_t free_bytes(struct statfs system)
 	return system.f_bavail * (uint64_t)(system.f_frsize ? system.f_frsize : system.f_bsize);
 }
 
-struct hl_kept_room hl_kept_folder_room(int folder, uint64_t limit)
+struct hl_binary_cache_limits hl_binary_cache_limits(int folder, uint64_t limit)
 {
 	struct statfs system = file_system_of(folder);
 
 	/* There the copies would count towards the program's limit on memory. */
 	if (system.f_type == TMPFS_MAGIC)
 		limit = HL_MIN(limit, (uint64_t)LIMIT_IN_MEMORY);
-	return (struct hl_kept_room){ limit, free_bytes(system) / 10 };
+	return (struct hl_binary_cache_limits){ limit, free_bytes(system) / 10 };
 }
 
 struct draft_name {
@@ -90,7 +90,7 @@ static int create(int folder, const char *name)
 	                   S_IRUSR | S_IWUSR);
 }
 
-int hl_kept_folder_claim(int folder, const char *name)
+int hl_binary_cache_create_draft(int folder, const char *name)
 {
 	struct draft_name draft = draft_of(name);
 	struct stat status;
@@ -100,14 +100,14 @@ int hl_kept_folder_claim(int folder, const char *name)
 	    is_older(&status, DRAFT_PATIENCE_S) && HL_SYS(SYS_unlinkat, folder, draft.text, 0) == 0)
 		fd = create(folder, draft.text);
 	/* Another process may have finished since the caller looked. */
-	if (fd < 0 || hl_kept_folder_use(folder, name) < 0)
+	if (fd < 0 || hl_binary_cache_use(folder, name) < 0)
 		return fd;
 	hl_sys_close(fd);
 	HL_SYS(SYS_unlinkat, folder, draft.text, 0);
 	return -EEXIST;
 }
 
-void hl_kept_folder_finish(int folder, const char *name, int draft, bool is_whole)
+void hl_binary_cache_finish(int folder, const char *name, int draft, bool is_whole)
 {
 	struct draft_name draft_name = draft_of(name);
 	struct hl_file_id own = hl_file_id_of(draft);
@@ -133,7 +133,7 @@ struct listing {
 	struct file {
 		uint64_t used_ns, bytes;
 		struct draft_name name;
-	} files[2 * HL_MOST_KEPT_FILES];
+	} files[2 * HL_MOST_CACHED_BINARIES];
 	uint64_t entries[1024];
 };
 
@@ -185,7 +185,7 @@ static bool is_within(struct usage usage, uint64_t most_files)
 
 static bool list_and_trim(int folder, uint64_t total)
 {
-	enum { SPARE_FILES = HL_MOST_KEPT_FILES / 16 }; /* so that the next copies need no listing */
+	enum { SPARE_FILES = HL_MOST_CACHED_BINARIES / 16 }; /* so that the next copies need no listing */
 	struct listing *listing = hl_memory_map(sizeof *listing);
 
 	if (!listing)
@@ -194,16 +194,16 @@ static bool list_and_trim(int folder, uint64_t total)
 	/* The copies never take more than a quarter of the room that would be free without them. */
 	last.most_bytes = HL_MIN(total, (free_bytes(file_system_of(folder)) + listing->usage.bytes) / 4);
 	uint64_t most_files =
-		HL_MOST_KEPT_FILES - (listing->usage.files > HL_MOST_KEPT_FILES ? SPARE_FILES : 0);
+		HL_MOST_CACHED_BINARIES - (listing->usage.files > HL_MOST_CACHED_BINARIES ? SPARE_FILES : 0);
 	while (listing->count && !is_within(listing->usage, most_files))
 		remove_oldest(folder, listing);
 	last.usage = listing->usage;
 	last.time_ns = hl_unix_time_ns();
 	hl_memory_unmap(listing, sizeof *listing);
-	return is_within(last.usage, HL_MOST_KEPT_FILES);
+	return is_within(last.usage, HL_MOST_CACHED_BINARIES);
 }
 
-bool hl_kept_folder_make_room(int folder, int draft, uint64_t size, uint64_t total)
+bool hl_binary_cache_make_room(int folder, int draft, uint64_t size, uint64_t total)
 {
 	/* From now on, every process that lists the folder counts the draft at its full size. */
 	if (hl_sys_write_at(draft, size - 1, "", 1) < 0)
@@ -211,6 +211,6 @@ bool hl_kept_folder_make_room(int folder, int draft, uint64_t size, uint64_t tot
 	last.usage.bytes += HL_ROUND_UP(size, DISK_BLOCK);
 	last.usage.files++;
 	return (size <= SMALL_COPY && hl_unix_time_ns() - last.time_ns < SECOND_NS &&
-	        is_within(last.usage, HL_MOST_KEPT_FILES)) ||
+	        is_within(last.usage, HL_MOST_CACHED_BINARIES)) ||
 	       list_and_trim(folder, total);
 }
