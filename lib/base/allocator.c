@@ -92,7 +92,7 @@ void hl_allocator_find(void)
 
 	next = (struct hl_allocator_calls){ .free = hl_symbol_next("free").address, CALLS(AS_NEXT) };
 	hl_allocator.first_break = (uintptr_t)HL_SYS(SYS_brk, 0);
-	hl_allocator.is_glibc = object == hl_symbol_next("gnu_get_libc_version").object;
+	hl_allocator.is_glibc = object == hl_symbol_glibc();
 	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
 	hl_allocator.is_sanitizer = is_sanitizer(object);
 	next_usable_size = usable_size.address;

@@ -112,7 +112,7 @@ bool hl_program_came_with(const struct link_map *map)
 {
 	const struct link_map *known = _r_debug.r_map;
 
-	while (known && known != map && known != hl_program.last_library)
-		known = known->l_next;
-	return known == map && hl_program.last_library;
+	while (known && known != map)
+		known = hl_program_next_library(known);
+	return known && hl_program.last_library;
 }

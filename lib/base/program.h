@@ -37,6 +37,13 @@ extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
 void hl_program_read(void);
 char **hl_program_environment(void);
 
+/* Steps through the binaries that were loaded with the program, from _r_debug.r_map on. NULL after the last.
+ */
+static inline const struct link_map *hl_program_next_library(const struct link_map *map)
+{
+	return map == hl_program.last_library ? NULL : map->l_next;
+}
+
 /* Whether the binary was loaded with the program, and so is never unloaded. */
 bool hl_program_came_with(const struct link_map *map);
 

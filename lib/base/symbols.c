@@ -1,21 +1,9 @@
 #include "base/symbols.h"
 
 #include "base/compiler.h"
-#include "base/program.h"
-#include "common/sys/sys.h"
 
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
-
-struct tables {
-	const ElfW(Sym) * symbols;
-	const char *strings;
-	const uint32_t *gnu_hash, *sysv_hash;
-	const uint16_t *versions;
-	const ElfW(Verneed) * needs;
-	bool wants_old; /* a search finds only versions that are not the default */
-};
 
 static uintptr_t distance(uintptr_t a, uintptr_t b)
 {
@@ -37,9 +25,9 @@ static const void *address_in(const struct link_map *object, uintptr_t value)
 	return (const void *)(lacks_bias ? value + bias : value);
 }
 
-static struct tables tables_of(const struct link_map *object)
+struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object)
 {
-	struct tables tables = { 0 };
+	struct hl_dynamic_tables tables = { 0 };
 
 	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
 		if (entry->d_tag == DT_SYMTAB)
@@ -60,7 +48,7 @@ static struct tables tables_of(const struct link_map *object)
 
 /* Updates *best, and says whether the search is over. A version that is not the default one serves for want
  * of another: libc_malloc_debug.so has only those. */
-static bool consider(const struct tables *tables, uint32_t index, const char *name, uint32_t *best)
+static bool consider(const struct hl_dynamic_tables *tables, uint32_t index, const char *name, uint32_t *best)
 {
 	enum { NOT_DEFAULT = 0x8000 };
 	const ElfW(Sym) *symbol = &tables->symbols[index];
@@ -75,7 +63,7 @@ static bool consider(const struct tables *tables, uint32_t index, const char *na
 	return is_default;
 }
 
-static uint32_t search_gnu(const struct tables *tables, const char *name)
+static uint32_t search_gnu(const struct hl_dynamic_tables *tables, const char *name)
 {
 	uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1], hash = 5381,
 		 best = 0;
@@ -92,7 +80,7 @@ static uint32_t search_gnu(const struct tables *tables, const char *name)
 	return best;
 }
 
-static uint32_t search_sysv(const struct tables *tables, const char *name)
+static uint32_t search_sysv(const struct hl_dynamic_tables *tables, const char *name)
 {
 	uint32_t bucket_count = tables->sysv_hash[0], hash = 0, best = 0;
 	const uint32_t *buckets = tables->sysv_hash + 2, *chain = buckets + bucket_count;
@@ -107,7 +95,7 @@ static uint32_t search_sysv(const struct tables *tables, const char *name)
 	return best;
 }
 
-static uint32_t search(const struct tables *tables, const char *name)
+uint32_t hl_symbol_index(const struct hl_dynamic_tables *tables, const char *name)
 {
 	if (!tables->symbols || !tables->strings)
 		return 0;
@@ -118,8 +106,8 @@ static uint32_t search(const struct tables *tables, const char *name)
 
 struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name)
 {
-	struct tables tables = tables_of(object);
-	uint32_t index = search(&tables, name);
+	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
+	uint32_t index = hl_symbol_index(&tables, name);
 
 	if (!index)
 		return (struct hl_symbol){ 0 };
@@ -129,48 +117,12 @@ struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name)
 	return (struct hl_symbol){ address, object, tables.symbols[index].st_size };
 }
 
-/* Its index, or 0. A GNU table hashes no imports, and has them first. */
-static uint32_t find_import(const struct tables *tables, const char *name)
-{
-	const uint32_t *hash = tables->gnu_hash ? tables->gnu_hash : tables->sysv_hash;
-
-	for (uint32_t index = 1; tables->symbols && tables->strings && hash && index < hash[1]; index++)
-		if (tables->symbols[index].st_shndx == SHN_UNDEF &&
-		    strcmp(tables->strings + tables->symbols[index].st_name, name) == 0)
-			return index;
-	return 0;
-}
-
-bool hl_symbol_is_imported(const struct link_map *object, const char *name)
-{
-	struct tables tables = tables_of(object);
-
-	return find_import(&tables, name);
-}
-
-const char *hl_symbol_imported_version(const struct link_map *object, const char *name)
-{
-	struct tables tables = tables_of(object);
-	uint32_t index = tables.versions ? find_import(&tables, name) : 0;
-
-	for (const ElfW(Verneed) *need = index ? tables.needs : NULL; need;
-	     need = need->vn_next ? (const void *)((const char *)need + need->vn_next) : NULL) {
-		const ElfW(Vernaux) *version = (const void *)((const char *)need + need->vn_aux);
-		for (int i = 0; i < need->vn_cnt; i++) {
-			if (version->vna_other == tables.versions[index])
-				return tables.strings + version->vna_name;
-			version = (const void *)((const char *)version + version->vna_next);
-		}
-	}
-	return NULL;
-}
-
 void *hl_symbol_old_in(const struct link_map *object, const char *name)
 {
-	struct tables tables = tables_of(object);
+	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
 
 	tables.wants_old = true;
-	uint32_t index = search(&tables, name);
+	uint32_t index = hl_symbol_index(&tables, name);
 	return index ? (void *)(object->l_addr + tables.symbols[index].st_value) : NULL;
 }
 
@@ -194,6 +146,11 @@ const struct link_map *hl_symbol_own_object(void)
 	return object;
 }
 
+const struct link_map *hl_symbol_glibc(void)
+{
+	return hl_symbol_next("gnu_get_libc_version").object;
+}
+
 struct hl_symbol hl_symbol_first(const char *name)
 {
 	return search_from(_r_debug.r_map, name);
@@ -209,27 +166,4 @@ struct hl_symbol hl_symbol_next(const char *name)
 	/* Loaded by dlopen, the library comes after libc. */
 	symbol = hl_symbol_first(name);
 	return symbol.object == own ? (struct hl_symbol){ 0 } : symbol;
-}
-
-void hl_symbols_withdraw(const char *const *names, size_t count)
-{
-	const struct link_map *own = hl_symbol_own_object();
-	struct tables tables = tables_of(own);
-	const ElfW(Phdr) *segment = (const ElfW(Phdr) *)((const char *)&__ehdr_start + __ehdr_start.e_phoff);
-
-	/* The table is in the first segment. */
-	while (segment->p_type != PT_LOAD)
-		segment++;
-	uintptr_t start = (uintptr_t)&__ehdr_start;
-	int access = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-	if (!count || !tables.symbols || segment->p_flags & PF_W ||
-	    (uintptr_t)tables.symbols - start >= segment->p_memsz ||
-	    HL_SYS(SYS_mprotect, start, segment->p_memsz, access | PROT_WRITE) < 0)
-		return;
-	for (size_t i = 0; i < count; i++) {
-		ElfW(Sym) *symbol = (ElfW(Sym) *)&tables.symbols[search(&tables, names[i])];
-		symbol->st_shndx = SHN_UNDEF;
-		symbol->st_value = 0;
-	}
-	HL_SYS(SYS_mprotect, start, segment->p_memsz, access);
 }

@@ -12,23 +12,30 @@ struct hl_symbol {
 	size_t size;
 };
 
-/* One binary's own definition, and whether it leaves the name to another. */
+/* The definition in one binary. */
 struct hl_symbol hl_symbol_in(const struct link_map *object, const char *name);
-bool hl_symbol_is_imported(const struct link_map *object, const char *name);
-
-/* The version in which a binary imports the name, such as "GLIBC_2.2.5". NULL if it names none. */
-const char *hl_symbol_imported_version(const struct link_map *object, const char *name);
 /* The function that a library keeps for binaries that were linked against an earlier version, or NULL. */
 void *hl_symbol_old_in(const struct link_map *object, const char *name);
-
-/* The definition that the program uses, and the one that it would use after heapline's. */
+/* The definition that the program uses. */
 struct hl_symbol hl_symbol_first(const char *name);
+/* The definition that heapline's own hides, as dlsym(RTLD_NEXT) would find it. */
 struct hl_symbol hl_symbol_next(const char *name);
 
-/* libheapline.so itself. */
-const struct link_map *hl_symbol_own_object(void);
+const struct link_map *hl_symbol_own_object(void); /* libheapline.so */
+const struct link_map *hl_symbol_glibc(void);
 
-/* Hides symbols that heapline exports from libraries that are loaded later. Best effort. */
-void hl_symbols_withdraw(const char *const *names, size_t count);
+/* What a binary's dynamic section points to. A table that the binary lacks is NULL. */
+struct hl_dynamic_tables {
+	const ElfW(Sym) * symbols;
+	const char *strings;
+	const uint32_t *gnu_hash, *sysv_hash;
+	const uint16_t *versions;
+	const ElfW(Verneed) * needs;
+	bool wants_old; /* set it to find only versions that are not the default */
+};
+
+struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object);
+/* The index in `symbols` of the name's definition, or 0. */
+uint32_t hl_symbol_index(const struct hl_dynamic_tables *tables, const char *name);
 
 #endif

@@ -1,2 +1,5 @@
 lib_libcore_la_SOURCES += \
-	%D%/raw_exit.c %D%/raw_exit.h
+	%D%/binaries.c %D%/binaries.h \
+	%D%/imports.c %D%/imports.h \
+	%D%/patch.c %D%/patch.h
+

@@ -29,8 +29,8 @@ lib_libcommon_la_SOURCES += \
 	%D%/run/name_lock.c %D%/run/name_lock.h \
 	%D%/run/names.c %D%/run/names.h \
 	%D%/run/procs.c %D%/run/procs.h \
-	%D%/run/remains.c %D%/run/remains.h \
 	%D%/run/run_env.c %D%/run/run_env.h \
+	%D%/run/saved_process.c %D%/run/saved_process.h \
 	%D%/run/secret_names.c %D%/run/secret_names.h \
 	%D%/run/secrets.c %D%/run/secrets.h \
 	%D%/sys/file_id.h \

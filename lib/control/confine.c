@@ -1,7 +1,6 @@
 #include "control/confine.h"
 
 #include "base/mode.h"
-#include "base/probe.h"
 #include "base/proc/usage.h"
 #include "base/program.h"
 #include "base/quota.h"
@@ -10,6 +9,7 @@
 #include "base/sandbox/seccomp.h"
 #include "base/settings.h"
 #include "base/tls.h"
+#include "bind/binaries.h"
 #include "common/sys/large_bss.h"
 #include "control/bus_errors.h"
 #include "control/children/environment.h"
@@ -114,9 +114,7 @@ static void describe_modules(void)
 
 	if (HL_ACQUIRE(hl_current.mode) != HL_MODE_PROFILE || !hl_lock(&hl_frames_lock))
 		return;
-	for (const struct link_map *map = _r_debug.r_map, *before = NULL;
-	     hl_probe_readable((uintptr_t)map, sizeof *map) && map->l_prev == before;
-	     before = map, map = map->l_next)
+	for (const struct link_map *map = NULL; (map = hl_binaries_next(map));)
 		hl_frames_find_module((uintptr_t)map->l_ld, &module);
 	hl_unlock(&hl_frames_lock);
 }

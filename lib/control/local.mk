@@ -6,6 +6,7 @@ lib_libcore_la_SOURCES += \
 	%D%/exit_guard.c %D%/exit_guard.h \
 	%D%/filter.c %D%/filter.h \
 	%D%/finish.c %D%/finish.h \
+	%D%/go_exit.c %D%/go_exit.h \
 	%D%/helper.c %D%/helper.h \
 	%D%/install.c %D%/install.h \
 	%D%/keep.c %D%/keep.h \

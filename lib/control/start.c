@@ -11,11 +11,11 @@
 #include "base/settings.h"
 #include "base/signals/masks.h"
 #include "base/tls.h"
-#include "bind/raw_exit.h"
 #include "common/sys/sys.h"
 #include "control/bus_errors.h"
 #include "control/children/children.h"
 #include "control/filter.h"
+#include "control/go_exit.h"
 #include "control/messages.h"
 #include "control/outputs.h"
 #include "control/python.h"
@@ -193,7 +193,7 @@ static enum hl_mode start_recording(struct hl_counts inherited)
 	if (!HL_SETTING(C_MALLOC))
 		hl_note_flag(HL_FLAG_PARTIAL);
 	hl_children_reset();
-	hl_raw_exit_start();
+	hl_go_exit_start();
 	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
 	if (hl_destination.is_forked && !hl_is_single_threaded())
 		hl_libunwind_abandon();

@@ -2,6 +2,7 @@
  * directly, so each needs a hook. */
 #include "control/children/children.h"
 #include "base/tls.h"
+#include "bind/imports.h"
 #include "common/sys/sys.h"
 #include "hooks/next.h"
 #include "unwind/object.h"
@@ -20,7 +21,7 @@ static void *spawn_for_caller(const char *name, void *today, const void *return_
 {
 	struct hl_object caller;
 	const char *version = hl_object_find((uintptr_t)return_address, &caller)
-	                              ? hl_symbol_imported_version(caller.map, name)
+	                              ? hl_imported_version(caller.map, name)
 	                              : NULL;
 	void *old = version && strcmp(version, "GLIBC_2.15") != 0
 	                    ? hl_symbol_old_in(hl_symbol_next(name).object, name)
@@ -145,8 +146,7 @@ static bool is_hooked_by_another(const char *name, int *answer)
 {
 	if (!HL_LOAD(*answer)) {
 		const struct link_map *next = hl_symbol_next(name).object;
-		bool is_glibc = next == hl_symbol_next("gnu_get_libc_version").object ||
-		                strstr(next->l_name, "/libpthread");
+		bool is_glibc = next == hl_symbol_glibc() || strstr(next->l_name, "/libpthread");
 		HL_STORE(*answer, is_glibc ? -1 : 1);
 	}
 	return HL_LOAD(*answer) > 0;

@@ -1,8 +1,8 @@
 /* The start and the ends of a process. */
-#include "base/compiler.h"
+#include "base/program.h"
 #include "base/sandbox/gate.h"
-#include "base/symbols.h"
 #include "base/tls.h"
+#include "bind/imports.h"
 #include "control/finish.h"
 #include "control/install.h"
 #include "hooks/mmap.h"
@@ -21,7 +21,8 @@ static void withdraw_unmatched(void)
 	const char *names[HL_OPERATOR_COUNT + HL_RARE_RELATIVE_COUNT];
 	size_t count = hl_operators_list_unmatched(names);
 
-	hl_symbols_withdraw(names, count + hl_relatives_list_unmatched(names + count));
+	count += hl_relatives_list_unmatched(names + count);
+	hl_withdraw_exports(hl_symbol_own_object(), &__ehdr_start, names, count);
 }
 
 __attribute__((constructor)) static void on_load(void)

@@ -6,22 +6,16 @@
  * An export is one jump, so it adds no frame to a stack. */
 #include "hooks/relatives.h"
 
-#include "base/program.h"
-#include "base/symbols.h"
+#include "bind/binaries.h"
 #include "hooks/fast.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-static const struct link_map *glibc(void)
-{
-	return hl_symbol_next("gnu_get_libc_version").object;
-}
-
 /* For those that call malloc by its exported name. */
 static void *in_glibc(const char *name)
 {
-	return hl_symbol_in(glibc(), name).address;
+	return hl_symbol_in(hl_symbol_glibc(), name).address;
 }
 
 /* BSD's realloc that frees the block when it fails. */
@@ -63,38 +57,16 @@ static void free_with_alignment(void *block, size_t alignment, size_t size)
 	free(block);
 }
 
-/* Only among the libraries that came with the program: a later one can be unloaded, even during the search.
- */
-static struct hl_symbol find_hidden(const char *name)
-{
-	const struct link_map *object = hl_symbol_own_object();
-	struct hl_symbol symbol = { 0 };
-
-	while (!symbol.address && object && object != hl_program.last_library && (object = object->l_next))
-		symbol = hl_symbol_in(object, name);
-	return symbol;
-}
-
-/* A weak reference has found heapline's definition, and its first call may look the name up again. */
-static bool is_imported(const char *name)
-{
-	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-		if (hl_symbol_is_imported(object, name))
-			return true;
-		if (object == hl_program.last_library)
-			break;
-	}
-	return false;
-}
-
 size_t hl_relatives_list_unmatched(const char *unmatched[HL_RARE_RELATIVE_COUNT])
 {
 	static const char rare[HL_RARE_RELATIVE_COUNT][20] = { "reallocf", "reallocarr", "free_sized",
 		                                               "free_aligned_sized" };
 	size_t count = 0;
 
+	/* A weak reference has found heapline's definition, and its first call may look the name up again. */
 	for (size_t i = 0; i < HL_RARE_RELATIVE_COUNT; i++)
-		if (!find_hidden(rare[i]).address && !is_imported(rare[i]))
+		if (!hl_binaries_find_after(hl_symbol_own_object(), rare[i]).address &&
+		    !hl_binaries_import(rare[i]))
 			unmatched[count++] = rare[i];
 	return count;
 }
@@ -102,10 +74,10 @@ size_t hl_relatives_list_unmatched(const char *unmatched[HL_RARE_RELATIVE_COUNT]
 /* A sanitizer checks the calls, so it must see them as they are. */
 static void *choose(const char *name, void *substitute)
 {
-	struct hl_symbol hidden = find_hidden(name);
+	struct hl_symbol hidden = hl_binaries_find_after(hl_symbol_own_object(), name);
 
 	hl_allocator_find();
-	if (!hidden.address || hidden.object == glibc() ||
+	if (!hidden.address || hidden.object == hl_symbol_glibc() ||
 	    (hidden.object == hl_allocator.object && !hl_allocator.is_sanitizer))
 		return substitute;
 	return hidden.address;

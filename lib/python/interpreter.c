@@ -1,6 +1,7 @@
 #include "python/interpreter.h"
 
 #include "base/symtab.h"
+#include "bind/imports.h"
 
 #include <string.h>
 
@@ -140,8 +141,8 @@ static bool adopt_unexported(const struct hl_loaded_module *program)
 {
 	struct hl_symtab symtab;
 
-	if (!hl_symbol_is_imported(_r_debug.r_map, "ctermid") ||
-	    !hl_symbol_is_imported(_r_debug.r_map, "getloadavg") || !hl_symtab_open(&symtab))
+	if (!hl_is_imported(_r_debug.r_map, "ctermid") || !hl_is_imported(_r_debug.r_map, "getloadavg") ||
+	    !hl_symtab_open(&symtab))
 		return false;
 	bool is_python = adopt((struct source){ _r_debug.r_map, &symtab }, program);
 	if (!is_python && hl_symtab_has_section(&symtab, ".PyRuntime")) {

@@ -195,9 +195,9 @@ void hl_destination_release(void)
 
 void hl_destination_resolve_rival(void)
 {
-	struct hl_remains found;
+	struct hl_saved_process found;
 
-	if (!has_the_name() || home->moved_to || !hl_remains_read(&found, hl_destination.record) ||
+	if (!has_the_name() || home->moved_to || !hl_saved_process_read(&found, hl_destination.record) ||
 	    (hl_destination_owns(&found.owner) &&
 	     (!found.has_profile || found.is_caller || found.run_id == hl_destination.run.id)))
 		return;
@@ -228,12 +228,12 @@ static bool take_own_name(void)
 {
 	static HL_LARGE_BSS struct hl_draft draft;
 	struct hl_record record = hl_identity_record(&hl_destination.self);
-	struct hl_remains found;
+	struct hl_saved_process found;
 	struct stat status;
 
 	if (hl_sys_stat(hl_destination.record, &status) == 0 && !S_ISREG(status.st_mode))
 		return false;
-	if (hl_remains_read(&found, hl_destination.record) &&
+	if (hl_saved_process_read(&found, hl_destination.record) &&
 	    found.began_ns >= hl_destination.run.start_unix_ns) {
 		if (!hl_destination_owns(&found.owner))
 			return false;
@@ -395,10 +395,10 @@ static void begin_run(char *const *environment)
 static void avoid_newer_run(void)
 {
 	struct hl_run_env *run = &hl_destination.run;
-	struct hl_remains found;
+	struct hl_saved_process found;
 
 	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS || hl_output_folder_is_lost() ||
-	    !hl_remains_read(&found, run->name) ||
+	    !hl_saved_process_read(&found, run->name) ||
 	    (found.has_profile
 	             ? found.run_id == run->id
 	             : found.owner.rank >= 0 ||

@@ -36,12 +36,9 @@ static char piece[4096] HL_LARGE_BSS;
 /* Whether the binary that is mapped there came with the program, and so is never unloaded. */
 static bool stays_loaded(uint64_t start, uint64_t end)
 {
-	for (const struct link_map *map = _r_debug.r_map; map && hl_program.last_library; map = map->l_next) {
+	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map))
 		if ((uintptr_t)map->l_ld >= start && (uintptr_t)map->l_ld < end)
-			return true;
-		if (map == hl_program.last_library)
-			break;
-	}
+			return hl_program.last_library;
 	return false;
 }
 

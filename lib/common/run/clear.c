@@ -26,7 +26,7 @@ static struct {
 
 /* An earlier run. */
 struct earlier {
-	const struct hl_remains *first; /* under the name itself; NULL if there is none */
+	const struct hl_saved_process *first; /* under the name itself; NULL if there is none */
 	struct hl_procs procs;
 	bool knows_tag;
 	uint32_t slot; /* the first to try */
@@ -153,29 +153,29 @@ static bool may_hold_added_rank(const struct earlier *earlier, const struct hl_s
 	       (!earlier->first || survey->last.began_ns > earlier->first->written_ns);
 }
 
-static enum hl_ending ending_of(const struct earlier *earlier, const struct hl_survey *survey)
+static enum hl_liveness liveness_of(const struct earlier *earlier, const struct hl_survey *survey)
 {
-	return earlier->first && earlier->first->ending > survey->ending ? earlier->first->ending
-	                                                                 : survey->ending;
+	return earlier->first && earlier->first->liveness > survey->liveness ? earlier->first->liveness
+	                                                                     : survey->liveness;
 }
 
 static int remove_or_move(const struct earlier *earlier)
 {
 	static const char *const reasons[] = {
-		[HL_ENDING_KILLED] = "has a process that did not exit",
-		[HL_ENDING_UNKNOWN] = "has not exited on another host",
-		[HL_ENDING_RUNNING] = "is still going",
+		[HL_LIVENESS_KILLED] = "has a process that did not exit",
+		[HL_LIVENESS_UNKNOWN] = "has not exited on another host",
+		[HL_LIVENESS_RUNNING] = "is still going",
 	};
 	struct hl_survey survey = hl_procs_survey(&earlier->procs);
 	const struct hl_record *owner = earlier->first ? &earlier->first->owner : &survey.last.owner;
-	enum hl_ending ending = ending_of(earlier, &survey);
-	const char *why = reasons[ending];
+	enum hl_liveness liveness = liveness_of(earlier, &survey);
+	const char *why = reasons[liveness];
 
 	if (!why && (earlier->first || survey.count) && is_of_another_job(earlier, owner))
 		why = "is of another Slurm job or step";
 	if (!why && may_hold_added_rank(earlier, &survey))
 		why = "may hold a rank of this launch";
-	if (ending == HL_ENDING_KILLED) {
+	if (liveness == HL_LIVENESS_KILLED) {
 		now.has_moved_killed_run = true;
 		now.moved_rank = owner->rank;
 	}
@@ -213,7 +213,8 @@ static bool find_launch(const char *name, const struct hl_record *owner, const s
 	return newest_ns;
 }
 
-static struct earlier run_of(const char *name, const struct hl_remains *first, const struct hl_run_env *run)
+static struct earlier run_of(const char *name, const struct hl_saved_process *first,
+                             const struct hl_run_env *run)
 {
 	uint32_t by_pid = hl_name_tag_of_root(first->owner.host, first->owner.pid), tag = by_pid;
 	bool knows_tag = true;
@@ -226,28 +227,28 @@ static struct earlier run_of(const char *name, const struct hl_remains *first, c
 	return (struct earlier){ first, { .name = name, .tag = tag }, knows_tag, tag };
 }
 
-static bool is_own_rank(const struct hl_remains *process)
+static bool is_own_rank(const struct hl_saved_process *process)
 {
 	return process->owner.rank == now.self->job.rank;
 }
 
 /* The first rank to find its own earlier record clears the whole earlier launch. Only a rank that had no such
  * record can have started before it. */
-static bool is_of_earlier_launch(const struct hl_remains *process)
+static bool is_of_earlier_launch(const struct hl_saved_process *process)
 {
 	if (is_own_rank(process))
 		return true;
-	return process->ending == HL_ENDING_RUNNING ? now.ran_and_runs
-	                                            : process->written_ns < now.run->start_unix_ns;
+	return process->liveness == HL_LIVENESS_RUNNING ? now.ran_and_runs
+	                                                : process->written_ns < now.run->start_unix_ns;
 }
 
 /* This rank ran before under the same tag, which the other ranks may be using right now. */
-static int clear_repeat(const struct hl_remains *own, const struct hl_remains *first)
+static int clear_repeat(const struct hl_saved_process *own, const struct hl_saved_process *first)
 {
 	struct earlier earlier = { .procs = { .name = now.run->name, .tag = (uint32_t)now.run->id },
 		                   .knows_tag = true };
 
-	now.ran_and_runs = own->ending == HL_ENDING_RUNNING;
+	now.ran_and_runs = own->liveness == HL_LIVENESS_RUNNING;
 	if (hl_run_env_knows_its_ranks(now.run)) {
 		earlier.procs.includes = is_own_rank;
 		earlier.slot = hl_name_tag_of_root(own->owner.host, own->owner.pid);
@@ -269,11 +270,11 @@ static bool has_own_tag(const struct earlier *earlier)
 
 static int clear_as_rank(void)
 {
-	struct hl_remains own, first;
+	struct hl_saved_process own, first;
 
-	if (!hl_remains_read(&own, root_record(now.run)))
+	if (!hl_saved_process_read(&own, root_record(now.run)))
 		return 0;
-	if (!hl_remains_read(&first, now.run->name))
+	if (!hl_saved_process_read(&first, now.run->name))
 		return clear_repeat(&own, NULL);
 	struct earlier earlier = run_of(now.run->name, &first, now.run);
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
@@ -285,10 +286,10 @@ static bool is_rank_taken(void)
 {
 	enum { START_NS = 1000000000 };
 	const struct hl_run_env *run = now.run;
-	struct hl_remains owner;
+	struct hl_saved_process owner;
 
 	if (!(run->flags & HL_RUN_UNIQUE_TAG) || now.self->job.rank_count == 1 ||
-	    !hl_remains_read(&owner, root_record(run)) || !is_own_rank(&owner))
+	    !hl_saved_process_read(&owner, root_record(run)) || !is_own_rank(&owner))
 		return false;
 	/* A process that is only starting has no file yet that names its launch. */
 	if (!(run->flags & HL_RUN_ROOT_IS_RANK)) {
@@ -298,8 +299,8 @@ static bool is_rank_taken(void)
 			return false;
 	}
 	struct hl_procs of_rank = { .name = run->name, .tag = (uint32_t)run->id, .includes = is_own_rank };
-	return owner.ending >= HL_ENDING_UNKNOWN || owner.written_ns >= run->start_unix_ns ||
-	       hl_procs_survey(&of_rank).ending >= HL_ENDING_UNKNOWN;
+	return owner.liveness >= HL_LIVENESS_UNKNOWN || owner.written_ns >= run->start_unix_ns ||
+	       hl_procs_survey(&of_rank).liveness >= HL_LIVENESS_UNKNOWN;
 }
 
 /* A process that was writing while its run was moved is about to take its files there. */
@@ -307,7 +308,7 @@ static bool is_about_to_follow(const struct hl_procs *procs)
 {
 	return procs->tag != (uint32_t)now.run->id &&
 	       hl_earlier_free_slot(procs->name, procs->tag) != procs->tag &&
-	       hl_procs_survey(procs).ending != HL_ENDING_KILLED;
+	       hl_procs_survey(procs).liveness != HL_LIVENESS_KILLED;
 }
 
 static int clear_name(void)
@@ -315,12 +316,12 @@ static int clear_name(void)
 	const char *name = now.run->name;
 	bool shares_tag = now.run->flags & HL_RUN_HAS_PEERS;
 	struct earlier named = { 0 };
-	struct hl_remains first;
+	struct hl_saved_process first;
 	uint32_t tags[MAX_TAGS];
 	struct stat status;
 	int result = 0;
 
-	if (hl_remains_read(&first, name)) {
+	if (hl_saved_process_read(&first, name)) {
 		named = run_of(name, &first, now.run);
 		result = shares_tag && has_own_tag(&named) ? clear_repeat(&first, &first)
 		                                           : remove_or_move(&named);
@@ -363,19 +364,19 @@ static char *record_in_slot(uint32_t slot)
 static bool is_killed_here(struct killed_run *killed)
 {
 	const char *name = record_in_slot(killed->slot);
-	struct hl_remains first;
+	struct hl_saved_process first;
 	struct earlier earlier = { .procs = { .name = name } };
 
-	if (hl_remains_read(&first, name))
+	if (hl_saved_process_read(&first, name))
 		earlier = run_of(name, &first, now.run);
 	else
 		earlier.knows_tag = hl_procs_tags(name, &earlier.procs.tag, 1);
 	earlier.procs.any_tag = true;
 	struct hl_survey survey = hl_procs_survey(&earlier.procs);
-	const struct hl_remains *process = earlier.first ? earlier.first : &survey.last;
+	const struct hl_saved_process *process = earlier.first ? earlier.first : &survey.last;
 	killed->began_ns = process->began_ns;
-	return ending_of(&earlier, &survey) == HL_ENDING_KILLED && process->owner.rank == now.moved_rank &&
-	       !is_of_another_job(&earlier, &process->owner);
+	return liveness_of(&earlier, &survey) == HL_LIVENESS_KILLED &&
+	       process->owner.rank == now.moved_rank && !is_of_another_job(&earlier, &process->owner);
 }
 
 static void prune_entry(int folder, const char *entry, void *context)
@@ -476,7 +477,7 @@ int hl_clear_step_aside(struct hl_run_env *run)
 	return hl_procs_move(&(struct hl_procs){ .name = run->name, .tag = (uint32_t)run->id }, path);
 }
 
-int hl_clear_rival(struct hl_run_env *run, const struct hl_remains *rival, struct hl_clearing *clearing)
+int hl_clear_rival(struct hl_run_env *run, const struct hl_saved_process *rival, struct hl_clearing *clearing)
 {
 	enum { ROUNDING_NS = 1000000 }; /* a record's times are in milliseconds */
 

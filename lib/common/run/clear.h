@@ -4,8 +4,8 @@
 #ifndef HL_COMMON_RUN_CLEAR_H
 #define HL_COMMON_RUN_CLEAR_H
 
-#include "common/run/remains.h"
 #include "common/run/run_env.h"
+#include "common/run/saved_process.h"
 
 #define HL_MOVE_FORMAT "an earlier run %s, so it was moved to %s%s"
 #define HL_REFUSAL_FORMAT "will not write over %s: %s"
@@ -32,7 +32,8 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 
 /* For a root that finds another run under its name. They began without seeing each other, as runs do that
  * write nothing at start. Moves the older of the two. */
-int hl_clear_rival(struct hl_run_env *run, const struct hl_remains *rival, struct hl_clearing *clearing);
+int hl_clear_rival(struct hl_run_env *run, const struct hl_saved_process *rival,
+                   struct hl_clearing *clearing);
 
 /* Moves what the run has in run.procs to its slot, and has it write there from now on. */
 int hl_clear_step_aside(struct hl_run_env *run);

@@ -127,10 +127,10 @@ static bool has_tag(const struct hl_procs *procs, const char *entry)
 }
 
 /* Leaves its record's name in `path`. */
-static bool read_process(const struct hl_procs *procs, const char *entry, struct hl_remains *process)
+static bool read_process(const struct hl_procs *procs, const char *entry, struct hl_saved_process *process)
 {
 	return has_tag(procs, entry) &&
-	       hl_remains_read_entry(process, entry_path(path, procs->name, entry)) &&
+	       hl_saved_process_read_entry(process, entry_path(path, procs->name, entry)) &&
 	       (!procs->includes || procs->includes(process));
 }
 
@@ -143,13 +143,13 @@ static void survey_entry(int folder, const char *entry, void *context)
 {
 	struct walk *walk = context;
 	struct hl_survey *survey = &walk->survey;
-	struct hl_remains process;
+	struct hl_saved_process process;
 
 	(void)folder;
 	if (!read_process(walk->procs, entry, &process))
 		return;
-	if (process.ending > survey->ending)
-		survey->ending = process.ending;
+	if (process.liveness > survey->liveness)
+		survey->liveness = process.liveness;
 	if (!survey->count++ || process.began_ns > survey->last.began_ns)
 		survey->last = process;
 	if (process.owner.rank > walk->highest_rank) {
@@ -175,7 +175,7 @@ struct hl_survey hl_procs_survey(const struct hl_procs *procs)
 static void remove_entry(int folder, const char *entry, void *context)
 {
 	const struct hl_procs *procs = ((struct walk *)context)->procs;
-	struct hl_remains process;
+	struct hl_saved_process process;
 	struct hl_record owner;
 
 	(void)folder;
@@ -223,7 +223,7 @@ static void move_entry(int folder, const char *entry, void *context)
 {
 	struct walk *walk = context;
 	const struct hl_procs *procs = walk->procs;
-	struct hl_remains process;
+	struct hl_saved_process process;
 	int result = 0;
 
 	(void)folder;

@@ -3,21 +3,21 @@
 #ifndef HL_COMMON_RUN_PROCS_H
 #define HL_COMMON_RUN_PROCS_H
 
-#include "common/run/remains.h"
+#include "common/run/saved_process.h"
 
 struct hl_procs {
 	const char *name; /* the record that the folder is beside */
 	uint32_t tag;
 	bool any_tag;
 	/* Picks among the processes with that tag. NULL for all, with their drafts. */
-	bool (*includes)(const struct hl_remains *process);
+	bool (*includes)(const struct hl_saved_process *process);
 };
 
 struct hl_survey {
 	unsigned count;
-	enum hl_ending ending;
-	struct hl_remains last; /* the process that began last */
-	bool last_is_alone;     /* all others had ended by then, and have lower ranks */
+	enum hl_liveness liveness;
+	struct hl_saved_process last; /* the process that began last */
+	bool last_is_alone;           /* all others had ended by then, and have lower ranks */
 };
 
 /* The tags in the folder, up to `capacity` of them. Returns how many it has set. */

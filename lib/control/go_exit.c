@@ -1,8 +1,9 @@
-#include "bind/raw_exit.h"
+#include "control/go_exit.h"
 
 #include "base/program.h"
 #include "base/signals/actions.h"
 #include "base/symbols.h"
+#include "bind/patch.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/finish.h"
@@ -10,7 +11,6 @@
 #include "store/destination.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #ifdef __x86_64__
 
@@ -25,64 +25,38 @@ static void finish_and_exit(int status)
 
 /* The status is in edi. A goroutine's stack is too small, so this takes exit_stack. A second thread that
  * comes here waits for the first to end the process. */
-__attribute__((visibility("hidden"))) void hl_raw_exit_entry(void);
+__attribute__((visibility("hidden"))) void hl_go_exit_entry(void);
 __attribute__((visibility("hidden"), used)) struct {
 	char *stack_top;
 	void (*function)(int status);
-} hl_raw_exit_call;
+} hl_go_exit_call;
 
 __asm__(".pushsection .text\n"
-        ".globl hl_raw_exit_entry\n"
-        ".hidden hl_raw_exit_entry\n"
-        "hl_raw_exit_entry:\n"
+        ".globl hl_go_exit_entry\n"
+        ".hidden hl_go_exit_entry\n"
+        "hl_go_exit_entry:\n"
         "1:	pause\n"
         "	xor %eax, %eax\n"
-        "	xchg %rax, hl_raw_exit_call(%rip)\n"
+        "	xchg %rax, hl_go_exit_call(%rip)\n"
         "	test %rax, %rax\n"
         "	jz 1b\n"
         "	mov %rax, %rsp\n"
-        "	call *hl_raw_exit_call+8(%rip)\n"
+        "	call *hl_go_exit_call+8(%rip)\n"
         "	ud2\n"
         ".popsection");
 
-/* runtime.exit: mov edi, [rsp+8]; mov eax, SYS_exit_group; syscall; ret; and the linker's padding. */
-static const char exit_code[16] = "\x8b\x7c\x24\x08\xb8\xe7\0\0\0\x0f\x05\xc3\xcc\xcc\xcc\xcc";
-
-/* It comes soon after `landmark`, which is also in the runtime's assembly. */
-static char *find_exit(uintptr_t landmark)
-{
-	enum { REACH = 64 << 10 };
-
-	for (size_t i = 0; i < hl_program.header_count; i++) {
-		const ElfW(Phdr) *segment = &hl_program.headers[i];
-		uintptr_t start = _r_debug.r_map->l_addr + segment->p_vaddr, end = start + segment->p_filesz;
-		if (segment->p_type != PT_LOAD || segment->p_flags != (PF_R | PF_X) || landmark < start)
-			continue;
-		for (uintptr_t at = HL_ROUND_UP(landmark, sizeof exit_code);
-		     at + sizeof exit_code <= HL_MIN(end, landmark + REACH); at += sizeof exit_code)
-			if (memcmp((char *)at, exit_code, sizeof exit_code) == 0)
-				return (char *)at;
-	}
-	return NULL;
-}
-
-/* The page stays executable throughout, so a policy that forbids the change leaves it as it was. */
+/* runtime.exit comes soon after `landmark`, which is also in the runtime's assembly. */
 static bool redirect_exit(uintptr_t landmark)
 {
-	enum { LOAD_OF_STATUS = 4, OPCODE = 2 };
-	char jump[12] = "\x48\xb8........\xff\xe0"; /* mov rax, ADDRESS; jmp rax */
-	uintptr_t entry = (uintptr_t)hl_raw_exit_entry;
-	char *code = find_exit(landmark);
-	uintptr_t page = (uintptr_t)code & -hl_program.page_size;
+	enum { MAX_DISTANCE = 64 << 10, FIRST_INSTRUCTION_SIZE = 4 };
+	/* mov edi, [rsp+8]; mov eax, SYS_exit_group; syscall; ret; and the linker's padding */
+	static const char known[16] = "\x8b\x7c\x24\x08\xb8\xe7\0\0\0\x0f\x05\xc3\xcc\xcc\xcc\xcc";
+	char *code = hl_patch_find(hl_program.headers, hl_program.header_count, _r_debug.r_map->l_addr,
+	                           landmark, landmark + MAX_DISTANCE, known, sizeof known);
 
-	if (!code || HL_SYS(SYS_mprotect, page, 1, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
-		return false;
-	hl_raw_exit_call.stack_top = exit_stack + sizeof exit_stack;
-	hl_raw_exit_call.function = finish_and_exit;
-	memcpy(jump + OPCODE, &entry, sizeof entry);
-	memcpy(code + LOAD_OF_STATUS, jump, sizeof jump);
-	HL_SYS(SYS_mprotect, page, 1, PROT_READ | PROT_EXEC);
-	return true;
+	hl_go_exit_call.stack_top = exit_stack + sizeof exit_stack;
+	hl_go_exit_call.function = finish_and_exit;
+	return code && hl_patch_jump(code + FIRST_INSTRUCTION_SIZE, hl_go_exit_entry);
 }
 
 #else
@@ -108,7 +82,7 @@ static bool has_note_of_go(void)
 	return false;
 }
 
-void hl_raw_exit_start(void)
+void hl_go_exit_start(void)
 {
 	static bool is_unseen; /* a forked child has its parent's */
 

@@ -1,4 +1,4 @@
-#include "common/run/remains.h"
+#include "common/run/saved_process.h"
 
 #include "common/format/pool.h"
 #include "common/format/profile.h"
@@ -51,25 +51,25 @@ static bool is_this_host(const char *host)
 }
 
 /* A record has no start time. But a process that began after it was written has only reused the pid. */
-static enum hl_ending ending_by_record(const struct hl_remains *remains)
+static enum hl_liveness liveness_by_record(const struct hl_saved_process *process)
 {
 	const uint64_t slack_ns = 2000000000; /* some file systems have coarse times */
 	struct hl_process_status status;
 	struct timespec uptime = { 0 };
-	int pid = remains->owner.pid;
+	int pid = process->owner.pid;
 
 	if (pid <= 0 || pid == hl_sys_getpid() || HL_SYS(SYS_kill, pid, 0) == -ESRCH)
-		return HL_ENDING_KILLED;
+		return HL_LIVENESS_KILLED;
 	if (!hl_process_status(pid, &status))
-		return HL_ENDING_RUNNING;
+		return HL_LIVENESS_RUNNING;
 	HL_SYS(SYS_clock_gettime, CLOCK_BOOTTIME, &uptime);
 	uint64_t boot_ns = hl_unix_time_ns() - hl_nanoseconds(uptime);
 	uint64_t start_ns = boot_ns + status.start_ticks * (1000000000 / getauxval(AT_CLKTCK));
-	return status.alive && start_ns <= remains->written_ns + slack_ns ? HL_ENDING_RUNNING
-	                                                                  : HL_ENDING_KILLED;
+	return status.alive && start_ns <= process->written_ns + slack_ns ? HL_LIVENESS_RUNNING
+	                                                                  : HL_LIVENESS_KILLED;
 }
 
-static enum hl_ending ending_by_profile(struct hl_remains *remains)
+static enum hl_liveness liveness_by_profile(struct hl_saved_process *process)
 {
 	const struct hl_profile_header *header = &profile.header;
 	const char *its_boot = profile_string(header->boot_id);
@@ -78,18 +78,18 @@ static enum hl_ending ending_by_profile(struct hl_remains *remains)
 
 	hl_process_boot_id(boot);
 	if (*boot && *its_boot && strcmp(boot, its_boot) != 0)
-		return HL_ENDING_KILLED;
+		return HL_LIVENESS_KILLED;
 	/* Another container's pids mean nothing here, but a process that runs has its profile mapped. */
 	if (header->pid_namespace != hl_process_pid_namespace())
 		return !(header->flags & HL_FLAG_UNMAPPED) && hl_file_check_writers(profile_path) == -EAGAIN
-		               ? HL_ENDING_RUNNING
-		               : HL_ENDING_KILLED;
+		               ? HL_LIVENESS_RUNNING
+		               : HL_LIVENESS_KILLED;
 	if (!header->start_ticks || !hl_process_status(header->pid, &status))
-		return ending_by_record(remains);
+		return liveness_by_record(process);
 	if (!status.alive || status.start_ticks != header->start_ticks)
-		return HL_ENDING_KILLED;
-	remains->is_caller = header->pid == hl_sys_getpid();
-	return remains->is_caller ? HL_ENDING_EXITED : HL_ENDING_RUNNING;
+		return HL_LIVENESS_KILLED;
+	process->is_caller = header->pid == hl_sys_getpid();
+	return process->is_caller ? HL_LIVENESS_EXITED : HL_LIVENESS_RUNNING;
 }
 
 static uint64_t modified_ns(const char *path)
@@ -100,52 +100,52 @@ static uint64_t modified_ns(const char *path)
 	return hl_nanoseconds(status.st_mtim);
 }
 
-static void read_record(struct hl_remains *remains, const char *record)
+static void read_record(struct hl_saved_process *process, const char *record)
 {
-	*remains = (struct hl_remains){ 0 };
-	remains->has_record = hl_record_read_owner(record, &remains->owner) == 0;
-	if (remains->has_record) {
-		remains->written_ns = modified_ns(record);
-		remains->began_ns = remains->written_ns - remains->owner.elapsed_ns;
+	*process = (struct hl_saved_process){ 0 };
+	process->has_record = hl_record_read_owner(record, &process->owner) == 0;
+	if (process->has_record) {
+		process->written_ns = modified_ns(record);
+		process->began_ns = process->written_ns - process->owner.elapsed_ns;
 	}
 }
 
-static bool add_profile(struct hl_remains *remains, const char *record)
+static bool add_profile(struct hl_saved_process *process, const char *record)
 {
 	const struct hl_profile_header *header = &profile.header;
-	struct hl_record *owner = &remains->owner;
+	struct hl_record *owner = &process->owner;
 
-	remains->has_profile = read_profile(record);
-	if (!remains->has_profile && !remains->has_record)
+	process->has_profile = read_profile(record);
+	if (!process->has_profile && !process->has_record)
 		return false;
-	if (!remains->has_record) {
+	if (!process->has_record) {
 		*owner = (struct hl_record){ .rank = header->rank, .pid = header->pid };
 		hl_record_set_field(owner->host, profile_string(header->host));
 		hl_record_set_field(owner->job, profile_string(header->job));
-		remains->written_ns = modified_ns(profile_path);
+		process->written_ns = modified_ns(profile_path);
 	}
 	bool has_exited = owner->complete;
-	if (remains->has_profile) {
-		remains->run_id = header->run_id;
-		remains->began_ns = header->start_unix_ns;
+	if (process->has_profile) {
+		process->run_id = header->run_id;
+		process->began_ns = header->start_unix_ns;
 		/* After exec, the first process goes on in a program that may not be seen. */
 		has_exited = (owner->complete && owner->pid == header->pid) ||
 		             header->state == HL_STATE_EXITED ||
 		             (header->state == HL_STATE_REPLACED && !(header->flags & HL_FLAG_ROOT));
 	}
-	remains->ending = has_exited                   ? HL_ENDING_EXITED
-	                  : !is_this_host(owner->host) ? HL_ENDING_UNKNOWN
-	                  : remains->has_profile       ? ending_by_profile(remains)
-	                                               : ending_by_record(remains);
+	process->liveness = has_exited                   ? HL_LIVENESS_EXITED
+	                    : !is_this_host(owner->host) ? HL_LIVENESS_UNKNOWN
+	                    : process->has_profile       ? liveness_by_profile(process)
+	                                                 : liveness_by_record(process);
 	return true;
 }
 
 /* The children in a process's pool count as a part of it. Those that run have the pool open. */
-static bool add_pool(struct hl_remains *remains, const char *record)
+static bool add_pool(struct hl_saved_process *process, const char *record)
 {
 	struct hl_strbuf text = HL_TEXT(profile_path);
 	struct hl_pool_part part;
-	enum hl_ending ending = HL_ENDING_EXITED;
+	enum hl_liveness liveness = HL_LIVENESS_EXITED;
 
 	hl_name_beside(&text, record, HL_POOL_SUFFIX);
 	int fd = hl_sys_open(profile_path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
@@ -155,31 +155,31 @@ static bool add_pool(struct hl_remains *remains, const char *record)
 		if (HL_SYS(SYS_pread64, fd, &profile.header, sizeof profile.header, at + part.header_size) >
 		            0 &&
 		    profile.header.state == HL_STATE_STARTED)
-			ending = HL_ENDING_KILLED;
+			liveness = HL_LIVENESS_KILLED;
 	hl_sys_close(fd);
 	if (hl_file_check_writers(profile_path) == -EAGAIN)
-		ending = HL_ENDING_RUNNING;
-	if (ending > remains->ending)
-		remains->ending = ending;
+		liveness = HL_LIVENESS_RUNNING;
+	if (liveness > process->liveness)
+		process->liveness = liveness;
 	return true;
 }
 
-bool hl_remains_read(struct hl_remains *remains, const char *record)
+bool hl_saved_process_read(struct hl_saved_process *process, const char *record)
 {
-	read_record(remains, record);
-	return add_profile(remains, record) && add_pool(remains, record);
+	read_record(process, record);
+	return add_profile(process, record) && add_pool(process, record);
 }
 
-bool hl_remains_read_entry(struct hl_remains *remains, char *path)
+bool hl_saved_process_read_entry(struct hl_saved_process *process, char *path)
 {
 	if (hl_ends_with(path, ".csv")) {
-		read_record(remains, path);
-		return remains->has_record && (remains->owner.complete || add_profile(remains, path)) &&
-		       add_pool(remains, path);
+		read_record(process, path);
+		return process->has_record && (process->owner.complete || add_profile(process, path)) &&
+		       add_pool(process, path);
 	}
 	if (!hl_ends_with(path, HL_PROFILE_SUFFIX))
 		return false;
 	memcpy(strrchr(path, '.'), ".csv", sizeof ".csv");
-	read_record(remains, path);
-	return !remains->has_record && add_profile(remains, path) && add_pool(remains, path);
+	read_record(process, path);
+	return !process->has_record && add_profile(process, path) && add_pool(process, path);
 }
