@@ -1,16 +1,15 @@
-/* This uses getopt_long. popt knows no abbreviations, and would take the input of "-l run.csv" for a value.
- */
+/* Uses getopt_long: popt knows no abbreviations, and would take the input in "-l run.csv" for a value. */
 #include "report/arguments.h"
 
 #include "common/options/units.h"
 #include "report/util/path.h"
-#include "report/write/text/page.h"
 
 #include <getopt.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { INPUT = 1, FIRST_ROW = 256, HELP_COLUMN = 35, HELP_WIDTH = 80 };
+/* What getopt_long returns for an input, and for the long name in the table's first row. */
+enum { INPUT = 1, FIRST_ROW = 256 };
 
 struct syntax {
 	char *letters;
@@ -19,23 +18,19 @@ struct syntax {
 
 static struct syntax make_syntax(void)
 {
-	static const int arguments[] = { [HL_NO_VALUE] = no_argument,
-		                         [HL_VALUE] = required_argument,
-		                         [HL_BOOLEAN] = optional_argument,
-		                         [HL_LIMIT] = optional_argument };
-	static const char *const colons[] = {
-		[HL_NO_VALUE] = "", [HL_VALUE] = ":", [HL_BOOLEAN] = "::", [HL_LIMIT] = "::"
-	};
-	/* Inputs come in their place, and a missing value is told from an unknown option. */
+	/* "-" returns inputs in their order, and ":" leaves the error messages to us. */
 	struct syntax syntax = { hl_copy("-:"), hl_alloc(hl_report_option_count + 1, sizeof *syntax.names) };
 
 	for (size_t i = 0, named = 0; i < hl_report_option_count; i++) {
 		const struct hl_flag *option = &hl_report_option_table[i];
+		int colons = option->form == HL_NO_VALUE ? no_argument
+		             : option->form == HL_VALUE  ? required_argument
+		                                         : optional_argument;
 		if (option->name)
-			syntax.names[named++] = (struct option){ option->name, arguments[option->form], NULL,
-				                                 FIRST_ROW + (int)i };
+			syntax.names[named++] =
+				(struct option){ option->name, colons, NULL, FIRST_ROW + (int)i };
 		if (option->letter)
-			hl_append(&syntax.letters, "%c%s", option->letter, colons[option->form]);
+			hl_append(&syntax.letters, "%c%.*s", option->letter, colons, "::");
 	}
 	return syntax;
 }
@@ -76,7 +71,7 @@ static int fail_on_option(const char *word, struct hl_error *error)
 	return fail_on_long_name(word, error);
 }
 
-/* "-p 2" is a bad value, and not an input that is missing. */
+/* Whether the word after a switch is its value. In "-p 2" it is a bad value, unless a file has that name. */
 static bool is_meant_as_boolean(const char *word)
 {
 	bool ignored;
@@ -85,7 +80,7 @@ static bool is_meant_as_boolean(const char *word)
 	       (*word && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0);
 }
 
-/* Any word but an option, or a file whose name is no number. */
+/* Whether the word after -n or -s is its value: a number is, and so is any word that is no option or file. */
 static bool is_meant_as_number(const char *word)
 {
 	const char *digits = word + (*word == '-');
@@ -111,7 +106,7 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 		value = argv[optind] && is_meant_as_number(argv[optind]) ? argv[optind++] : option->implied;
 	if (value && !*value)
 		return HL_FAIL(error, -EINVAL, "--%s needs a value that is not empty", option->name);
-	return option->apply(command, option, value, error);
+	return option->apply(&(struct hl_argument){ option, value, command, error });
 }
 
 static bool has_budget_for_heap_bytes(const struct hl_report_options *options)
@@ -132,7 +127,7 @@ static int check_pairs(const struct hl_command *command, struct hl_error *error)
 	const struct {
 		const char *name;
 		bool is_given;
-		unsigned clashes; /* bit N for row N, as the enums name them */
+		unsigned clashes; /* bit N: it cannot be used with row N. The enums above name the bits */
 	} given[] = {
 		{ "--watch", command->wants_watch, 0 },
 		{ "--growth", options->growth, WATCH },
@@ -192,8 +187,9 @@ static int check_whole(const struct hl_command *command, struct hl_error *error)
 	return result < 0 ? result : check_pairs(command, error);
 }
 
-/* Rules with no other use for them ask for the list of threads. */
-static void settle_threads(struct hl_command *command)
+/* Works out what must be read for the outputs. Rules for threads imply --threads if nothing else uses them.
+ */
+static void settle_needs(struct hl_command *command)
 {
 	struct hl_report_options *options = &command->options;
 
@@ -226,38 +222,6 @@ int hl_command_parse(struct hl_command *command, int argc, char **argv, struct h
 		return result;
 	while (optind < argc) /* after "--" */
 		hl_string_list_add(&command->inputs, "%s", hl_path_of_input(argv[optind++]));
-	settle_threads(command);
+	settle_needs(command);
 	return check_whole(command, error);
-}
-
-static void print_option(struct hl_page *page, const struct hl_flag *option)
-{
-	if (option->letter)
-		hl_page_put(page, HL_PLAIN, "  -%c, --%s", option->letter, option->name);
-	else
-		hl_page_put(page, HL_PLAIN, "      --%s", option->name);
-	if (option->placeholder)
-		hl_page_put(page, HL_PLAIN, " %s", option->placeholder);
-	if (page->column >= HELP_COLUMN)
-		hl_page_end(page);
-	hl_page_put(page, HL_PLAIN, "%*s", (int)(HELP_COLUMN - page->column), "");
-	hl_page_wrap(page, HL_PLAIN, "%s", option->help);
-}
-
-void hl_command_print_help(FILE *out)
-{
-	struct hl_page page = hl_page_open(NULL, out);
-
-	page.terminal.width = HELP_WIDTH;
-	hl_page_wrap(&page, HL_PLAIN, "Usage: heapline-report [OPTION...] FILE_OR_DIR...");
-	for (size_t i = 0; i < hl_report_option_count; i++) {
-		const struct hl_flag *option = &hl_report_option_table[i];
-		if (option->name) {
-			print_option(&page, option);
-		} else {
-			hl_page_end(&page);
-			hl_page_wrap(&page, HL_STRONG, "%s:", option->help);
-		}
-	}
-	hl_page_close(&page);
 }

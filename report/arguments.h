@@ -1,4 +1,4 @@
-/* arguments.h: reads the command line by the table of options, and prints that table as help. */
+/* arguments.h: reads the command line by the table of options, and refuses what makes no sense. */
 #ifndef HL_REPORT_ARGUMENTS_H
 #define HL_REPORT_ARGUMENTS_H
 
@@ -6,7 +6,5 @@
 
 /* Free the command after a failure too. */
 int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error);
-
-void hl_command_print_help(FILE *out);
 
 #endif

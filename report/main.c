@@ -3,6 +3,7 @@
 #include "report/analyse/view/checks.h"
 #include "report/analyse/view/unseen_warning.h"
 #include "report/arguments.h"
+#include "report/help.h"
 #include "report/input/input.h"
 #include "report/model/hidden.h"
 #include "report/util/escape.h"
@@ -38,7 +39,8 @@ static void claim_rule_files(const struct hl_string_list *files, struct hl_run *
 	}
 }
 
-/* Only a new pack may replace an old one, and not after a forgotten name, as in "--pack *.hlpack". */
+/* Whether the path holds a recording, which no output may replace. A new pack may replace an old one, unless
+ * packs are inputs too: in "--pack *.hlpack", the output's name was forgotten. */
 static bool is_protected(const char *path, hl_writer *writer, const struct hl_run *run)
 {
 	return hl_input_is_known(path) &&
@@ -47,7 +49,7 @@ static bool is_protected(const char *path, hl_writer *writer, const struct hl_ru
 
 static int check_paths(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
-	struct hl_strings taken = { 0 };
+	struct hl_strings targets = { 0 };
 	int result = 0;
 
 	claim_rule_files(&command->rule_files, &report->run);
@@ -56,7 +58,7 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 		const char *path = command->exports.items[i].path;
 		char *target = hl_path_follow(path), *identity = hl_path_identity(target);
 		bool is_file = strcmp(path, "-") != 0;
-		hl_intern(&taken, identity);
+		hl_intern(&targets, identity);
 		if (is_file &&
 		    (hl_run_has_input(&report->run, target) || hl_run_has_input(&report->baseline, target)))
 			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
@@ -64,16 +66,16 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 		         is_protected(target, command->exports.items[i].option->write, &report->run))
 			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
 			                 path);
-		else if (taken.copies.count <= i)
+		else if (targets.copies.count <= i)
 			result = HL_FAIL(error, -EINVAL, "two outputs cannot both go to %s", path);
 		free(identity);
 		free(target);
 	}
-	hl_strings_free(&taken);
+	hl_strings_free(&targets);
 	return result;
 }
 
-/* Before anything is written. */
+/* Runs before anything is written, so that a refused command changes no file. */
 static int check_exports(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
 	int result = check_paths(command, report, error);
@@ -114,7 +116,7 @@ static int write_one(struct hl_report *report, hl_writer *writer, const char *pa
 	return report->write_result;
 }
 
-/* What must not get lost with the text. */
+/* When an export takes standard output, there is no text report. Its warnings and budgets go to stderr. */
 static void tell_essentials(struct hl_report *report)
 {
 	complain_of_all("warning: ", &report->job.warnings, "");
@@ -122,7 +124,7 @@ static void tell_essentials(struct hl_report *report)
 	hl_write_verdicts(report, stderr);
 }
 
-/* Returns the exit status, or a failure. */
+/* Returns the exit status, or a negative errno. */
 static int write_all(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
 {
 	hl_unseen_warn(report);
@@ -160,7 +162,7 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 	return result < 0 ? result : kept ? EXIT_SUCCESS : EXIT_BUDGET;
 }
 
-/* Only in the end, since the stacks of a job are read as they are needed. */
+/* Runs last, since the stacks of a job are read on demand, and any of them may still match. */
 static void tell_unmatched_patterns(struct hl_report *report)
 {
 	struct hl_string_list unmatched = { 0 };
@@ -175,14 +177,14 @@ static bool is_first_and_running(const struct hl_process *process)
 	return process->first && process->exit_state == HL_EXIT_RUNNING;
 }
 
-/* Or has a child that may have yet to write its files. */
+/* Whether the process still runs, or has a child that may have yet to write its files. */
 static bool is_unfinished(const struct hl_process *process)
 {
 	return !process->pack &&
 	       (process->exit_state == HL_EXIT_RUNNING || process->unseen_children.of_unknown_size);
 }
 
-/* A pipe cannot be read twice. */
+/* Whether all inputs can be read again, which a pipe cannot. */
 static bool are_files(const struct hl_string_list *inputs)
 {
 	struct stat status;
@@ -194,8 +196,8 @@ static bool are_files(const struct hl_string_list *inputs)
 	return true;
 }
 
-/* A helper such as Python's resource tracker ends a moment after the program. A budget should not hang on
- * whether the report came first. */
+/* A helper process such as Python's resource tracker ends just after the program. Waits for such
+ * processes, so that the result of a budget does not depend on how soon the report was started. */
 static int await_helpers(struct hl_report *report, const struct hl_string_list *inputs)
 {
 	enum { LOOKS = 4, FIRST_PAUSE_US = 100000 };
@@ -257,7 +259,7 @@ static int print_help_or_version(const struct hl_command *command)
 
 	if (result == 0) {
 		if (command->wants_help)
-			hl_command_print_help(output.stream);
+			hl_print_report_help(output.stream);
 		else
 			fputs("heapline-report " PACKAGE_VERSION "\n", output.stream);
 		result = hl_output_close(&output, &error);

@@ -13,125 +13,110 @@ const char *hl_path_of_input(const char *word)
 	return strcmp(word, "-") == 0 ? "/dev/stdin" : word;
 }
 
-static void *field_of(struct hl_command *command, const struct hl_flag *option)
+static void *field_of(const struct hl_argument *given)
 {
-	return (char *)command + option->field;
+	return (char *)given->command + given->option->field;
 }
 
-static int parse_switch(const struct hl_flag *option, const char *value, bool *is_on, struct hl_error *error)
+/* Fails with "--OPTION takes WHAT, not VALUE". */
+static int refuse(const struct hl_argument *given, const char *what)
 {
-	if (hl_parse_bool(value ? value : "1", is_on))
-		return 0;
-	return HL_FAIL(error, -EINVAL, "--%s takes 1/0, on/off, yes/no or true/false, not \"%s\"",
-	               option->name, value);
+	return HL_FAIL(given->error, -EINVAL, "--%s takes %s, not \"%s\"", given->option->name, what,
+	               given->value);
 }
 
-static int set_switch(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int parse_switch(const struct hl_argument *given, bool *is_on)
 {
-	return parse_switch(option, value, field_of(command, option), error);
+	return hl_parse_bool(given->value ? given->value : "1", is_on)
+	               ? 0
+	               : refuse(given, "1/0, on/off, yes/no or true/false");
 }
 
-/* For a switch that has no default of its own. */
-static int set_choice(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int set_switch(const struct hl_argument *given)
+{
+	return parse_switch(given, field_of(given));
+}
+
+/* For a switch whose default is a setting of the run. Its field is an int, and -1 until it is given. */
+static int set_override(const struct hl_argument *given)
 {
 	bool is_on = false;
-	int result = parse_switch(option, value, &is_on, error);
+	int result = parse_switch(given, &is_on);
 
-	*(int *)field_of(command, option) = is_on;
+	*(int *)field_of(given) = is_on;
 	return result;
 }
 
-static int set_number(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int set_number(const struct hl_argument *given)
 {
-	const char *at = value;
+	const char *at = given->value;
 	uint64_t number;
 
-	if (!hl_scan_number(&at, 10, &number) || *at || number > INT_MAX || (int)number < option->detail)
-		return HL_FAIL(error, -EINVAL, "--%s needs a whole number from %d, not \"%s\"", option->name,
-		               option->detail, value);
-	*(int *)field_of(command, option) = (int)number;
+	if (!hl_scan_number(&at, 10, &number) || *at || number > INT_MAX ||
+	    (int)number < given->option->lowest)
+		return HL_FAIL(given->error, -EINVAL, "--%s needs a whole number from %d, not \"%s\"",
+		               given->option->name, given->option->lowest, given->value);
+	*(int *)field_of(given) = (int)number;
 	return 0;
 }
 
-static int set_highest(struct hl_command *command, const struct hl_flag *option, const char *value,
-                       struct hl_error *error)
+static int set_highest(const struct hl_argument *given)
 {
-	(void)value, (void)error;
-	*(int *)field_of(command, option) = INT_MAX;
+	*(int *)field_of(given) = INT_MAX;
 	return 0;
 }
 
-static int add_word(struct hl_command *command, const struct hl_flag *option, const char *value,
-                    struct hl_error *error)
+static int set_word(const struct hl_argument *given)
 {
-	(void)error;
-	hl_string_list_add(field_of(command, option), "%s", value);
+	*(const char **)field_of(given) = given->value;
 	return 0;
 }
 
-static int add_input(struct hl_command *command, const struct hl_flag *option, const char *value,
-                     struct hl_error *error)
+static int add_word(const struct hl_argument *given)
 {
-	return add_word(command, option, hl_path_of_input(value), error);
-}
-
-static int set_sysroot(struct hl_command *command, const struct hl_flag *option, const char *value,
-                       struct hl_error *error)
-{
-	(void)option, (void)error;
-	free(command->options.search.sysroot);
-	command->options.search.sysroot = hl_copy(value);
+	hl_string_list_add(field_of(given), "%s", given->value);
 	return 0;
 }
 
-static int add_debug_dir(struct hl_command *command, const struct hl_flag *option, const char *value,
-                         struct hl_error *error)
+static int add_input(const struct hl_argument *given)
 {
-	(void)option, (void)error;
-	HL_PUSH(command->options.search.debug_dirs, hl_copy(value));
+	hl_string_list_add(field_of(given), "%s", hl_path_of_input(given->value));
 	return 0;
 }
 
-static int add_rules(struct hl_command *command, const struct hl_flag *option, const char *value,
-                     struct hl_error *error)
+static int add_rules(const struct hl_argument *given)
 {
-	add_word(command, option, value, error);
-	return hl_rules_read(value, &command->options.suppress.patterns, &command->options.suppress.warnings,
-	                     error);
+	struct hl_suppress_options *suppress = &given->command->options.suppress;
+
+	add_word(given);
+	return hl_rules_read(given->value, &suppress->patterns, &suppress->warnings, given->error);
 }
 
-static int add_thread_pattern(struct hl_command *command, const struct hl_flag *option, const char *value,
-                              struct hl_error *error)
+static int add_thread_pattern(const struct hl_argument *given)
 {
-	(void)option;
-	return hl_aggregation_add(&command->options.aggregation, value, "--aggregate-threads", error);
+	return hl_aggregation_add(&given->command->options.aggregation, given->value, "--aggregate-threads",
+	                          given->error);
 }
 
-static int add_thread_rules(struct hl_command *command, const struct hl_flag *option, const char *value,
-                            struct hl_error *error)
+static int add_thread_rules(const struct hl_argument *given)
 {
-	add_word(command, option, value, error);
-	return hl_aggregation_read(&command->options.aggregation, value, error);
+	add_word(given);
+	return hl_aggregation_read(&given->command->options.aggregation, given->value, given->error);
 }
 
-static int add_budget(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int add_budget(const struct hl_argument *given)
 {
-	struct hl_budget budget = { .gauge = (enum hl_gauge)option->detail,
-		                    .option = option->name,
-		                    .text = value };
-	int result = hl_budget_parse(&budget, error);
+	struct hl_budget budget = { .gauge = given->option->gauge,
+		                    .option = given->option->name,
+		                    .text = given->value };
+	int result = hl_budget_parse(&budget, given->error);
 
 	if (result == 0)
-		HL_PUSH(command->options.budgets, budget);
+		HL_PUSH(given->command->options.budgets, budget);
 	return result;
 }
 
-static int set_flame_cost(struct hl_command *command, const struct hl_flag *option, const char *value,
-                          struct hl_error *error)
+static int set_flame_cost(const struct hl_argument *given)
 {
 	static const char *const names[HL_COST_COUNT] = {
 		[HL_COST_ALLOCS] = "allocations",        [HL_COST_TEMPORARY] = "temporary",
@@ -140,84 +125,71 @@ static int set_flame_cost(struct hl_command *command, const struct hl_flag *opti
 	};
 
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
-		if (names[cost] && hl_same_word(value, names[cost])) {
-			command->options.flame_cost = cost;
+		if (names[cost] && hl_same_word(given->value, names[cost])) {
+			given->command->options.flame_cost = cost;
 			return 0;
 		}
 	}
-	return HL_FAIL(error, -EINVAL,
-	               "--%s takes allocations, temporary, leaked, peak or allocated, not \"%s\"",
-	               option->name, value);
+	return refuse(given, "allocations, temporary, leaked, peak or allocated");
 }
 
-static int set_threshold(struct hl_command *command, const struct hl_flag *option, const char *value,
-                         struct hl_error *error)
+static int set_threshold(const struct hl_argument *given)
 {
+	const char *value = given->value;
 	char *end;
 	double percent = strtod(value, &end);
 
 	if (end == value || end != value + strspn(value, "0123456789.") || end[*end == '%'] || percent > 100)
-		return HL_FAIL(error, -EINVAL, "--%s takes a percentage from 0 to 100, not \"%s\"",
-		               option->name, value);
-	command->options.massif_threshold = percent;
-	command->massif_option = option->name;
+		return refuse(given, "a percentage from 0 to 100");
+	given->command->options.massif_threshold = percent;
+	given->command->massif_option = given->option->name;
 	return 0;
 }
 
-static int set_frequency(struct hl_command *command, const struct hl_flag *option, const char *value,
-                         struct hl_error *error)
+static int set_frequency(const struct hl_argument *given)
 {
-	command->massif_option = option->name;
-	return set_number(command, option, value, error);
+	given->command->massif_option = given->option->name;
+	return set_number(given);
 }
 
-static int set_moment(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int set_at(const struct hl_argument *given)
 {
-	(void)option, (void)error;
-	command->options.at = hl_when_parse(value, strlen(value));
+	given->command->options.at = hl_when_parse(given->value, strlen(given->value));
 	return 0;
 }
 
-static int set_stretch(struct hl_command *command, const struct hl_flag *option, const char *value,
-                       struct hl_error *error)
+static int set_between(const struct hl_argument *given)
 {
-	struct hl_when *ends = command->options.between;
-	const char *comma = strchr(value, ',');
+	struct hl_when *ends = given->command->options.between;
+	const char *comma = strchr(given->value, ',');
 
 	if (!comma)
-		return HL_FAIL(error, -EINVAL, "--%s takes two moments and a comma, such as 10s,end",
-		               option->name);
+		return HL_FAIL(given->error, -EINVAL, "--%s takes two moments and a comma, such as 10s,end",
+		               given->option->name);
 	const char *second = comma + 1 + (comma[1] == ' ');
-	ends[0] = hl_when_parse(value, (size_t)(comma - value));
+	ends[0] = hl_when_parse(given->value, (size_t)(comma - given->value));
 	ends[1] = hl_when_parse(second, strlen(second));
 	if (ends[0].kind == HL_WHEN_END ||
 	    (ends[1].kind == HL_WHEN_TIME && ends[0].time_ns > ends[1].time_ns))
-		return HL_FAIL(error, -EINVAL, "--%s takes the earlier moment first, not \"%s\"",
-		               option->name, value);
+		return refuse(given, "the earlier moment first");
 	return 0;
 }
 
-static int set_interval(struct hl_command *command, const struct hl_flag *option, const char *value,
-                        struct hl_error *error)
+static int set_interval(const struct hl_argument *given)
 {
-	char *in_seconds = hl_format("%ss", value);
-	bool is_time = hl_duration_parse(value, &command->interval_ns) ||
-	               hl_duration_parse(in_seconds, &command->interval_ns);
+	uint64_t *interval_ns = &given->command->interval_ns;
+	char *in_seconds = hl_format("%ss", given->value);
+	bool is_time =
+		hl_duration_parse(given->value, interval_ns) || hl_duration_parse(in_seconds, interval_ns);
 
 	free(in_seconds);
-	if (is_time && command->interval_ns)
-		return 0;
-	return HL_FAIL(error, -EINVAL, "--%s takes a time such as 2s or 500ms, not \"%s\"", option->name,
-	               value);
+	return is_time && *interval_ns ? 0 : refuse(given, "a time such as 2s or 500ms");
 }
 
-static int add_export(struct hl_command *command, const struct hl_flag *option, const char *value,
-                      struct hl_error *error)
+static int add_export(const struct hl_argument *given)
 {
-	(void)error;
-	HL_PUSH(command->exports, { option, value });
-	command->needs |= option->needs;
+	HL_PUSH(given->command->exports, { given->option, given->value });
+	given->command->needs |= given->option->needs;
 	return 0;
 }
 
@@ -227,15 +199,16 @@ static int add_export(struct hl_command *command, const struct hl_flag *option, 
 #define FLAG(name, letter, member, help) { name, letter, HL_NO_VALUE, NULL, help, set_switch, AT(member) }
 #define SWITCH(name, letter, member, help) \
 	{ name, letter, HL_BOOLEAN, "[0|1]", help, set_switch, AT(options.text.member) }
-#define NUMBER(name, letter, member, lowest, help) \
-	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .detail = (lowest) }
+#define NUMBER(name, letter, member, least, help) \
+	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .lowest = (least) }
 #define LIMIT(name, letter, member, bare, help) \
 	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
-#define BUDGET(name, gauge, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .detail = (gauge) }
+#define BUDGET(name, what, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .gauge = (what) }
 #define EXPORT(id, name, letter, checker, what, help) \
 	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker), .needs = (what) },
 
 const struct hl_flag hl_report_option_table[] = {
+	HEADING("General"),
 	FLAG("help", 'h', wants_help, "Show this help"),
 	FLAG("version", 'v', wants_version, "Show the version"),
 	{ "file", 'f', HL_VALUE, "FILE", "An input, as if named without -f", add_input, AT(inputs) },
@@ -248,25 +221,24 @@ const struct hl_flag hl_report_option_table[] = {
 	SWITCH("print-temporary", 'T', sections[HL_SECTION_TEMPORARY], "Who made the most temporaries (default: 1)"),
 	SWITCH("print-overall-allocated", 'o', sections[HL_SECTION_ALLOCATED],
 	       "Who allocated the most bytes (default: 0)"),
-	LIMIT("peak-limit", 'n', rows, "10", "Rows in each section (default: up to 5; alone: 10)"),
-	LIMIT("sub-peak-limit", 's', stacks, "5", "Whole stacks for each row (alone: 5)"),
+	LIMIT("peak-limit", 'n', rows, "10", "Rows per section (default: up to 5; no N: 10)"),
+	LIMIT("sub-peak-limit", 's', stacks, "5", "Whole stacks for each row (no N: 5)"),
 	SWITCH("merge-backtraces", 'm', merge_stacks, "0 gives a row for each stack (default: 1)"),
 	SWITCH("shorten-templates", 't', shorten_templates, "0 gives whole C++ names (default: 1)"),
 
 	HEADING("Time (WHEN is peak, end, a time such as 12s, or a dump's number or label)"),
-	FLAG("growth", 0, options.growth, "The places that keep growing, with bytes per second"),
-	FLAG("list-dumps", 0, options.text.dumps, "The dumps, with their numbers, reasons and labels"),
-	{ "at", 0, HL_VALUE, "WHEN", "What was held at that moment", .apply = set_moment },
-	{ "between", 0, HL_VALUE, "WHEN,WHEN", "What changed between two moments", .apply = set_stretch },
+	FLAG("growth", 0, options.growth, "Lines that keep growing, in bytes per second"),
+	FLAG("list-dumps", 0, options.text.dumps, "The dumps, with number, reason and label"),
+	{ "at", 0, HL_VALUE, "WHEN", "What was held at that moment", .apply = set_at },
+	{ "between", 0, HL_VALUE, "WHEN,WHEN", "What changed between two moments", .apply = set_between },
 	FLAG("watch", 0, wants_watch, "Follow a running process, as top does"),
-	{ "interval", 0, HL_VALUE, "TIME", "Between the screens of --watch (default: 1s)", .apply = set_interval },
+	{ "interval", 0, HL_VALUE, "TIME", "How often --watch redraws (default: 1s)", .apply = set_interval },
 
 	HEADING("Threads, tags, sizes and variables"),
 	FLAG("threads", 0, options.text.threads, "What each thread allocated and holds"),
-	FLAG("tags", 0, options.text.tags, "The same for each thread's tree of tags"),
-	{ "aggregate-threads", 0, HL_VALUE, "REGEX", "Merge the threads whose names start so (repeatable)",
-	  .apply = add_thread_pattern },
-	{ "rules", 0, HL_VALUE, "FILE", "The same, from mtag-postprocess's rules", add_thread_rules,
+	FLAG("tags", 0, options.text.tags, "What each thread's tags allocated and hold"),
+	{ "aggregate-threads", 0, HL_VALUE, "REGEX", "Merge threads by name prefix (repeatable)", .apply = add_thread_pattern },
+	{ "rules", 0, HL_VALUE, "FILE", "Merge threads by mtag-postprocess's rules", add_thread_rules,
 	  AT(thread_rule_files) },
 	FLAG("sizes", 0, options.text.sizes, "Histograms of sizes and of reallocs"),
 	FLAG("globals", 0, options.text.globals, "The largest global and thread-local variables"),
@@ -278,35 +250,37 @@ const struct hl_flag hl_report_option_table[] = {
 	  AT(options.filter.modules) },
 
 	HEADING("Who is blamed (repeatable; * is any text)"),
-	{ "skip-function", 0, HL_VALUE, "PATTERN", "An allocator of your own: its caller is blamed", add_word,
+	{ "skip-function", 0, HL_VALUE, "PATTERN", "An allocator of yours: blame its caller", add_word,
 	  AT(options.owners.skipped) },
-	{ "alloc-fn", 0, HL_VALUE, "PATTERN", "The same, as massif calls it", add_word, AT(options.owners.skipped) },
-	{ "own-code", 0, HL_VALUE, "PATTERN", "Files, binaries or Python packages that are yours, though installed",
+	{ "alloc-fn", 0, HL_VALUE, "PATTERN", "massif's name for --skip-function", add_word, AT(options.owners.skipped) },
+	{ "own-code", 0, HL_VALUE, "PATTERN", "Installed files, binaries or Python packages that are yours",
 	  add_word, AT(options.owners.own) },
 
 	HEADING("Leaks"),
 	{ "suppressions", 0, HL_VALUE, "FILE", "LeakSanitizer's leak:PATTERN lines", add_rules, AT(rule_files) },
 	FLAG("disable-embedded-suppressions", 0, options.suppress.no_embedded, "Ignore the program's own rules"),
-	FLAG("disable-builtin-suppressions", 0, options.suppress.no_built_in, "List the runtime's leftovers too"),
+	FLAG("disable-builtin-suppressions", 0, options.suppress.no_built_in, "Also list what the runtime keeps for itself"),
 	SWITCH("print-suppressions", 0, print_suppressions, "What each rule hides (default: 0)"),
 
 	HEADING("Budgets (64M, or with -d a margin such as +5%; exit status 2 unless kept)"),
-	BUDGET("max-peak", HL_GAUGE_PEAK, "For the peak heap"),
-	BUDGET("max-leaked", HL_GAUGE_LEAKED, "For what is live at exit and not suppressed"),
-	BUDGET("max-allocs", HL_GAUGE_ALLOCS, "For the number of allocations"),
-	BUDGET("max-rss", HL_GAUGE_RSS, "For the peak RSS, less heapline's own"),
-	FLAG("heap-only", 0, options.heap_only, "Let --max-peak and --max-leaked ignore memory that heapline did not see"),
+	BUDGET("max-peak", HL_GAUGE_PEAK, "Limit the peak heap"),
+	BUDGET("max-leaked", HL_GAUGE_LEAKED, "Limit unsuppressed live memory at exit"),
+	BUDGET("max-allocs", HL_GAUGE_ALLOCS, "Limit the number of allocations"),
+	BUDGET("max-rss", HL_GAUGE_RSS, "Limit the peak RSS, less heapline's own"),
+	FLAG("heap-only", 0, options.heap_only,
+	     "Let --max-peak and --max-leaked ignore memory that heapline did not see"),
 
 	HEADING("Several processes"),
 	NUMBER("top", 0, top, 1, "The N heaviest ranks and nodes (default: 10)"),
-	{ "all", 0, HL_NO_VALUE, NULL, "All of them", set_highest, AT(options.top) },
+	{ "all", 0, HL_NO_VALUE, NULL, "List all ranks and nodes", set_highest, AT(options.top) },
 	NUMBER("rank", 0, rank, 0, "Report on this rank only"),
 	NUMBER("pid", 0, pid, 0, "Report on this process only"),
 	FLAG("merge", 0, options.merge, "Sum the details over all processes"),
 
 	HEADING("Names"),
-	{ "sysroot", 0, HL_VALUE, "DIR", "Look for the binaries below this folder", .apply = set_sysroot },
-	{ "debug-dir", 0, HL_VALUE, "DIR", "Also look for debug files here (repeatable)", .apply = add_debug_dir },
+	{ "sysroot", 0, HL_VALUE, "DIR", "Look for the binaries below this folder", set_word, AT(options.search.sysroot) },
+	{ "debug-dir", 0, HL_VALUE, "DIR", "Also look for debug files here (repeatable)", add_word,
+	  AT(options.search.debug_dirs) },
 
 	HEADING("Output files (- is standard output, and silences the text)"),
 	HL_EXPORTERS(EXPORT)
@@ -314,12 +288,15 @@ const struct hl_flag hl_report_option_table[] = {
 	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
 	  "allocations (default for -F), peak (for the others), temporary, leaked or allocated",
 	  .apply = set_flame_cost },
-	{ "massif-threshold", 0, HL_VALUE, "PERCENT", "-M joins smaller branches (default: 1)", .apply = set_threshold },
-	{ "massif-detailed-freq", 0, HL_VALUE, "N", "Each Nth snapshot of -M has a tree; 0 for only the peak (default: 2)",
-	  set_frequency, AT(options.massif_frequency) },
-	{ "indent", 0, HL_BOOLEAN, "[0|1]", "Indent the JSON (default: output:indent)", set_choice, AT(options.indent) },
+	{ "massif-threshold", 0, HL_VALUE, "PERCENT", "-M joins smaller branches (default: 1)",
+	  .apply = set_threshold },
+	{ "massif-detailed-freq", 0, HL_VALUE, "N",
+	  "Each Nth snapshot of -M has a tree; 0 for only the peak (default: 2)", set_frequency,
+	  AT(options.massif_frequency) },
+	{ "indent", 0, HL_BOOLEAN, "[0|1]", "Indent the JSON (default: output:indent)",
+	  set_override, AT(options.indent) },
 	{ "stack-tree", 0, HL_BOOLEAN, "[0|1]", "The JSON's stacks as a tree of nodes (default: output:stack-tree)",
-	  set_choice, AT(options.stack_tree) },
+	  set_override, AT(options.stack_tree) },
 };
 /* clang-format on */
 
@@ -363,8 +340,5 @@ void hl_command_free(struct hl_command *command)
 	hl_string_list_free(&options->suppress.patterns);
 	hl_string_list_free(&options->suppress.warnings);
 	free(options->budgets.items);
-	for (size_t i = 0; i < options->search.debug_dirs.count; i++)
-		free(options->search.debug_dirs.items[i]);
-	free(options->search.debug_dirs.items);
-	free(options->search.sysroot);
+	hl_string_list_free(&options->search.debug_dirs);
 }

@@ -9,22 +9,30 @@ struct hl_export_request {
 	const char *path;
 };
 
-/* It borrows from argv. */
+/* A parsed command line. It points into argv. */
 struct hl_command {
 	struct hl_report_options options;
 	struct hl_string_list inputs, rule_files, thread_rule_files;
 	HL_ARRAY(struct hl_export_request) exports;
-	unsigned needs;       /* of all of them */
+	unsigned needs;       /* enum hl_need, of all exports together */
 	uint64_t interval_ns; /* 0 unless it was given */
 	bool wants_watch, wants_help, wants_version;
-	const char *massif_option; /* the name of one that was given, or NULL */
+	const char *massif_option; /* the name of the last --massif-* option that was given, or NULL */
 };
 
 enum hl_value_form {
 	HL_NO_VALUE,
 	HL_VALUE,
-	HL_BOOLEAN, /* the value may be left out, as may the next */
-	HL_LIMIT,
+	HL_BOOLEAN, /* the value may be left out, and is then 1 */
+	HL_LIMIT,   /* a number that may be left out, and is then the option's `implied` */
+};
+
+/* One use of an option on the command line. */
+struct hl_argument {
+	const struct hl_flag *option;
+	const char *value; /* NULL if there is none */
+	struct hl_command *command;
+	struct hl_error *error;
 };
 
 struct hl_flag {
@@ -32,12 +40,12 @@ struct hl_flag {
 	char letter;
 	enum hl_value_form form;
 	const char *placeholder, *help;
-	/* `value` is NULL if there is none. */
-	int (*apply)(struct hl_command *, const struct hl_flag *, const char *value, struct hl_error *);
-	size_t field;        /* its offset in the command */
-	int detail;          /* the lowest number, or the cost of a budget */
-	unsigned needs;      /* of an output: enum hl_need */
-	const char *implied; /* a limit that is left out */
+	int (*apply)(const struct hl_argument *);
+	size_t field;        /* the offset in struct hl_command of what the option sets */
+	int lowest;          /* for a number */
+	const char *implied; /* for HL_LIMIT */
+	enum hl_gauge gauge; /* for a budget */
+	unsigned needs;      /* for an export: enum hl_need */
 	hl_writer *write;
 	hl_checker *check;
 };
@@ -46,7 +54,7 @@ struct hl_flag {
 extern const struct hl_flag hl_report_option_table[];
 extern const size_t hl_report_option_count;
 
-/* The word itself, unless it is "-". */
+/* "/dev/stdin" for "-", and else the word itself. */
 const char *hl_path_of_input(const char *word);
 
 struct hl_command hl_command_defaults(void);

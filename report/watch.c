@@ -10,13 +10,14 @@
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_NS = 100000000 };
+enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_US = 100000 };
 
 struct watch {
 	struct hl_report *report;
 	struct hl_top top;
-	struct hl_process *before, *view; /* owned */
+	struct hl_process *before, *view; /* of the previous screen and of this one; owned */
 	uint64_t shown_ns;
 	size_t unfinished;
 	bool has_keys;
@@ -35,7 +36,7 @@ static bool is_same(const struct hl_process *a, const struct hl_process *b)
 	return a && a->record.pid == b->record.pid && a->profile.start_unix_ns == b->profile.start_unix_ns;
 }
 
-/* The running one that holds most. In the end, the one that was being shown. */
+/* Picks the running process with the most live bytes. Once all have ended, the one that was shown last. */
 static struct hl_subject *choose(struct watch *watch)
 {
 	struct hl_report *report = watch->report;
@@ -142,13 +143,13 @@ static bool wait_for_next(struct watch *watch, uint64_t interval_ns)
 	return true;
 }
 
-/* The files are gone for an instant when the program calls exec. */
+/* The files are gone briefly when the program calls exec. */
 static int read_anew(struct hl_report *report, const struct hl_string_list *inputs)
 {
 	int result = hl_report_reread(report, inputs);
 
 	for (int attempt = 1; result < 0 && attempt < READ_ATTEMPTS; attempt++) {
-		nanosleep(&(struct timespec){ .tv_nsec = RETRY_NS }, NULL);
+		usleep(RETRY_US);
 		result = hl_report_reread(report, inputs);
 	}
 	return result;

@@ -1,4 +1,4 @@
-/* watch.h: --watch: shows a running process again and again, until it ends or the user has seen enough. */
+/* watch.h: --watch: shows a running process again and again, until it ends or the user quits. */
 #ifndef HL_REPORT_WATCH_H
 #define HL_REPORT_WATCH_H
 

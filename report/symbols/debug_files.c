@@ -48,38 +48,38 @@ static const char *difference(const struct hl_elf_file *file, const struct hl_mo
 static void open_binary(struct hl_elf_file *binary, const struct hl_module *module,
                         const struct hl_search *search, struct hl_error *error)
 {
-	struct hl_places places = { 0 };
+	struct hl_string_list paths = { 0 };
 	bool told_of_file = false;
 
-	hl_search_recorded(search, module->path, &places);
-	size_t recorded = places.count;
-	hl_search_copies(search, module->path, module->build_id, &places);
-	hl_rescue_from_process(module, &places);
-	for (size_t i = 0; i < places.count && !binary->elf; i++) {
-		const char *fault = hl_elf_open(binary, places.items[i]);
+	hl_search_recorded(search, module->path, &paths);
+	size_t recorded = paths.count;
+	hl_search_copies(search, module->path, module->build_id, &paths);
+	hl_rescue_from_process(module, &paths);
+	for (size_t i = 0; i < paths.count && !binary->elf; i++) {
+		const char *fault = hl_elf_open(binary, paths.items[i]);
 		bool opened = !fault;
 		if (opened && (fault = difference(binary, module)))
 			hl_elf_close(binary);
 		if (!fault || i >= recorded || told_of_file || (i && !opened))
 			continue;
 		hl_error_set(
-			error, "No names from %s: %s. %s", places.items[i], fault,
+			error, "No names from %s: %s. %s", paths.items[i], fault,
 			opened ? "Run the program again, or give --debug-dir the folder of the old build."
 			       : "If there is a copy, give --sysroot or --debug-dir.");
 		told_of_file = opened;
 	}
-	hl_places_free(&places);
+	hl_string_list_free(&paths);
 }
 
 static void open_kept_copy(struct hl_elf_file *copy, const struct hl_module *module)
 {
-	struct hl_places places = { 0 };
+	struct hl_string_list paths = { 0 };
 
-	hl_rescue_from_cache(module, &places);
-	for (size_t i = 0; i < places.count && !copy->elf; i++)
-		if (!hl_elf_open(copy, places.items[i]) && *module->build_id && difference(copy, module))
+	hl_rescue_from_cache(module, &paths);
+	for (size_t i = 0; i < paths.count && !copy->elf; i++)
+		if (!hl_elf_open(copy, paths.items[i]) && *module->build_id && difference(copy, module))
 			hl_elf_close(copy);
-	hl_places_free(&places);
+	hl_string_list_free(&paths);
 	/* Its time says when it was last used. */
 	if (copy->elf)
 		futimens(copy->fd, NULL);
@@ -120,12 +120,12 @@ static Dwarf *begin_dwarf(const struct hl_elf_file *file, struct hl_lack *lack)
 	return dwarf;
 }
 
-/* Opens the next wanted file from `*at` on. The places are followed by debuginfod. */
-static bool next_wanted(struct hl_elf_file *file, const struct hl_places *places, size_t *at,
+/* Opens the next wanted file from `*at` on. The paths are followed by debuginfod. */
+static bool next_wanted(struct hl_elf_file *file, const struct hl_string_list *paths, size_t *at,
                         const struct wanted *wanted, const char **stale)
 {
-	while (*at <= places->count) {
-		const char *path = *at < places->count ? places->items[*at] : NULL;
+	while (*at <= paths->count) {
+		const char *path = *at < paths->count ? paths->items[*at] : NULL;
 		int fd = path ? -1 : hl_debuginfod_fetch(wanted->build_id);
 		++*at;
 		if (path)
@@ -149,7 +149,7 @@ static bool attach_shared(struct hl_debug_files *files, const struct hl_search *
 	const char *link, *stale;
 	const void *bytes;
 	ssize_t size = dwelf_dwarf_gnu_debugaltlink(files->dwarf, &link, &bytes);
-	struct hl_places places = { 0 };
+	struct hl_string_list paths = { 0 };
 	size_t at = 0;
 
 	if (size < 0)
@@ -157,9 +157,9 @@ static bool attach_shared(struct hl_debug_files *files, const struct hl_search *
 	if (size <= 0)
 		return size == 0;
 	char *build_id = hl_build_id_text(bytes, (size_t)size);
-	hl_search_shared_file(search, files->dwarf_path, build_id, link, &places);
+	hl_search_shared_file(search, files->dwarf_path, build_id, link, &paths);
 	while (!files->shared_dwarf &&
-	       next_wanted(&files->shared, &places, &at, &(struct wanted){ .build_id = build_id }, &stale)) {
+	       next_wanted(&files->shared, &paths, &at, &(struct wanted){ .build_id = build_id }, &stale)) {
 		/* libdw would follow a further link by itself. */
 		if (!hl_elf_section(files->shared.elf, ".gnu_debugaltlink"))
 			files->shared_dwarf = begin_dwarf(&files->shared, &files->lack);
@@ -170,7 +170,7 @@ static bool attach_shared(struct hl_debug_files *files, const struct hl_search *
 		dwarf_setalt(files->dwarf, files->shared_dwarf);
 	else
 		hl_lack_note(&files->lack, HL_LACK_SHARED_FILE, link);
-	hl_places_free(&places);
+	hl_string_list_free(&paths);
 	free(build_id);
 	return files->shared_dwarf;
 }
@@ -193,15 +193,15 @@ static void open_debug_file(struct hl_debug_files *files, const struct hl_module
                             const struct hl_search *search)
 {
 	struct wanted wanted = { .build_id = module->build_id };
-	struct hl_places places = { 0 };
+	struct hl_string_list paths = { 0 };
 	struct hl_elf_file file = { 0 };
 	const char *stale = NULL;
 	size_t at = 0;
 
 	if (files->binary.elf)
 		wanted.link = dwelf_elf_gnu_debuglink(files->binary.elf, &wanted.checksum);
-	hl_search_debug_file(search, module->path, module->build_id, wanted.link, &places);
-	while (!files->dwarf && next_wanted(&file, &places, &at, &wanted, &stale)) {
+	hl_search_debug_file(search, module->path, module->build_id, wanted.link, &paths);
+	while (!files->dwarf && next_wanted(&file, &paths, &at, &wanted, &stale)) {
 		if (use_dwarf_of(files, &file, search) ||
 		    (!files->debug.elf && hl_elf_section_of_type(file.elf, SHT_SYMTAB))) {
 			hl_elf_close(&files->debug);
@@ -216,7 +216,7 @@ static void open_debug_file(struct hl_debug_files *files, const struct hl_module
 	if (wanted.link && !files->dwarf &&
 	    (!files->debug.elf || hl_elf_section(files->debug.elf, ".gnu_debuglink")))
 		hl_lack_note(&files->lack, HL_LACK_DEBUG_FILE, wanted.link);
-	hl_places_free(&places);
+	hl_string_list_free(&paths);
 }
 
 /* For a binary that was stripped after the run. */

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Only root can follow these links. */
-static void add_mapped_file(const struct hl_module *module, struct hl_places *places)
+static void add_mapped_file(const struct hl_module *module, struct hl_string_list *paths)
 {
 	char *folder = hl_format("/proc/%d/map_files", module->running_pid);
 	DIR *listing = opendir(folder);
@@ -18,21 +18,21 @@ static void add_mapped_file(const struct hl_module *module, struct hl_places *pl
 		char *rest;
 		uint64_t start = strtoull(entry->d_name, &rest, 16);
 		if (*rest == '-' && start <= module->start && module->start < strtoull(rest + 1, NULL, 16))
-			HL_PUSH(*places, hl_path_join(folder, entry->d_name));
+			HL_PUSH(*paths, hl_path_join(folder, entry->d_name));
 	}
 	if (listing)
 		closedir(listing);
 	free(folder);
 }
 
-void hl_rescue_from_process(const struct hl_module *module, struct hl_places *places)
+void hl_rescue_from_process(const struct hl_module *module, struct hl_string_list *paths)
 {
 	if (module->running_pid <= 0)
 		return;
-	HL_PUSH(*places, hl_format("/proc/%d/exe", module->running_pid));
+	HL_PUSH(*paths, hl_format("/proc/%d/exe", module->running_pid));
 	/* It may have mounts of its own. */
-	HL_PUSH(*places, hl_format("/proc/%d/root/%s", module->running_pid, module->path));
-	add_mapped_file(module, places);
+	HL_PUSH(*paths, hl_format("/proc/%d/root/%s", module->running_pid, module->path));
+	add_mapped_file(module, paths);
 }
 
 struct copy {
@@ -58,7 +58,7 @@ static bool is_copy(const char *name, const char *stem)
 	return !*rest || strcmp(rest, HL_KEPT_SYMBOLS_SUFFIX) == 0;
 }
 
-void hl_rescue_from_cache(const struct hl_module *module, struct hl_places *places)
+void hl_rescue_from_cache(const struct hl_module *module, struct hl_string_list *paths)
 {
 	struct hl_cache_folder folder;
 	char stem[HL_KEPT_NAME_SIZE];
@@ -88,6 +88,6 @@ void hl_rescue_from_cache(const struct hl_module *module, struct hl_places *plac
 	closedir(listing);
 	HL_SORT(copies, largest_first);
 	for (size_t i = 0; i < copies.count; i++)
-		HL_PUSH(*places, copies.items[i].path);
+		HL_PUSH(*paths, copies.items[i].path);
 	free(copies.items);
 }

@@ -28,27 +28,12 @@ int hl_search_check(const struct hl_search *search, struct hl_error *error)
 	return result;
 }
 
-void hl_places_free(struct hl_places *places)
-{
-	for (size_t i = 0; i < places->count; i++)
-		free(places->items[i]);
-	free(places->items);
-	*places = (struct hl_places){ 0 };
-}
-
 /* Takes over `path`, which may be NULL. */
-static void add(struct hl_places *places, char *path)
+static void add(struct hl_string_list *paths, char *path)
 {
-	if (!path)
-		return;
-	hl_path_tidy(path);
-	for (size_t i = 0; i < places->count; i++) {
-		if (strcmp(places->items[i], path) == 0) {
-			free(path);
-			return;
-		}
-	}
-	HL_PUSH(*places, path);
+	if (path)
+		hl_string_list_add_once(paths, hl_path_tidy(path));
+	free(path);
 }
 
 static void replace(char **string, char *value)
@@ -105,116 +90,116 @@ static const char *part_below(const char *folder, const char *path)
 	return part;
 }
 
-void hl_search_recorded(const struct hl_search *search, const char *path, struct hl_places *places)
+void hl_search_recorded(const struct hl_search *search, const char *path, struct hl_string_list *paths)
 {
 	if (search->sysroot)
-		add(places, resolve_below(search->sysroot, path));
-	add(places, hl_copy(path));
+		add(paths, resolve_below(search->sysroot, path));
+	add(paths, hl_copy(path));
 }
 
 /* These two take over `path`. */
-static void add_recorded(const struct hl_search *search, char *path, struct hl_places *places)
+static void add_recorded(const struct hl_search *search, char *path, struct hl_string_list *paths)
 {
-	hl_search_recorded(search, path, places);
+	hl_search_recorded(search, path, paths);
 	free(path);
 }
 
-static void add_in_debug_dirs(const struct hl_search *search, char *path, struct hl_places *places)
+static void add_in_debug_dirs(const struct hl_search *search, char *path, struct hl_string_list *paths)
 {
 	for (size_t i = 0; i < search->debug_dirs.count; i++)
-		add(places, hl_format("%s/%s", search->debug_dirs.items[i], path));
+		add(paths, hl_format("%s/%s", search->debug_dirs.items[i], path));
 	free(path);
 }
 
-static void add_in_debug_trees(const struct hl_search *search, char *path, struct hl_places *places)
+static void add_in_debug_trees(const struct hl_search *search, char *path, struct hl_string_list *paths)
 {
 	char *installed = hl_format(SYSTEM_DEBUG_DIR "/%s", path);
 
 	/* A debug folder may also be an unpacked debug package. */
-	add_in_debug_dirs(search, path, places);
-	add_in_debug_dirs(search, hl_copy(installed), places);
-	add_recorded(search, installed, places);
+	add_in_debug_dirs(search, path, paths);
+	add_in_debug_dirs(search, hl_copy(installed), paths);
+	add_recorded(search, installed, paths);
 }
 
 static void add_by_build_id(const struct hl_search *search, const char *build_id, const char *suffix,
-                            struct hl_places *places)
+                            struct hl_string_list *paths)
 {
 	if (strlen(build_id) > 2)
 		add_in_debug_trees(search, hl_format(".build-id/%.2s/%s%s", build_id, build_id + 2, suffix),
-		                   places);
+		                   paths);
 }
 
 /* Once a binary is gone, nothing tells whether its debug file is app.dbg, app.sym or app-1.2.debug. */
-static void add_namesakes(const char *folder, const char *name, struct hl_places *places)
+static void add_namesakes(const char *folder, const char *name, struct hl_string_list *paths)
 {
 	enum { MAX_NAMESAKES = 1000 };
-	size_t stem = strcspn(name, "."), limit = places->count + MAX_NAMESAKES;
+	size_t stem = strcspn(name, "."), limit = paths->count + MAX_NAMESAKES;
 	DIR *listing = stem ? opendir(folder) : NULL;
 
 	if (!listing)
 		return;
-	for (const struct dirent *entry; places->count < limit && (entry = readdir(listing));)
+	for (const struct dirent *entry; paths->count < limit && (entry = readdir(listing));)
 		if (strncmp(entry->d_name, name, stem) == 0)
-			add(places, hl_format("%s/%s", folder, entry->d_name));
+			add(paths, hl_format("%s/%s", folder, entry->d_name));
 	closedir(listing);
 }
 
 void hl_search_copies(const struct hl_search *search, const char *path, const char *build_id,
-                      struct hl_places *places)
+                      struct hl_string_list *paths)
 {
-	add_by_build_id(search, build_id, "", places);
-	add_in_debug_dirs(search, hl_copy(path), places);
-	add_in_debug_dirs(search, hl_copy(hl_path_name(path)), places);
+	add_by_build_id(search, build_id, "", paths);
+	add_in_debug_dirs(search, hl_copy(path), paths);
+	add_in_debug_dirs(search, hl_copy(hl_path_name(path)), paths);
 }
 
 static void add_by_name(const struct hl_search *search, const char *path, const char *link,
-                        struct hl_places *places)
+                        struct hl_string_list *paths)
 {
 	char *folder = hl_path_folder(path), *usual = hl_format("%s.debug", hl_path_name(path));
 	const char *names[] = { link ? hl_path_name(link) : usual, usual, hl_path_name(path) };
 
 	for (size_t i = 0; i < HL_COUNT_OF(names); i++) {
-		add_recorded(search, hl_format("%s%s", folder, names[i]), places);
-		add_recorded(search, hl_format("%s.debug/%s", folder, names[i]), places);
-		add_in_debug_trees(search, hl_format("%s%s", folder, names[i]), places);
-		add_in_debug_dirs(search, hl_copy(names[i]), places);
+		add_recorded(search, hl_format("%s%s", folder, names[i]), paths);
+		add_recorded(search, hl_format("%s.debug/%s", folder, names[i]), paths);
+		add_in_debug_trees(search, hl_format("%s%s", folder, names[i]), paths);
+		add_in_debug_dirs(search, hl_copy(names[i]), paths);
 	}
 	free(usual);
 	free(folder);
 }
 
 void hl_search_debug_file(const struct hl_search *search, const char *path, const char *build_id,
-                          const char *link, struct hl_places *places)
+                          const char *link, struct hl_string_list *paths)
 {
 	const char *root = search->sysroot ? search->sysroot : "";
 	char *real = resolve_below(root, path);
 
-	add_by_build_id(search, build_id, ".debug", places);
-	add_by_name(search, path, link, places);
+	add_by_build_id(search, build_id, ".debug", paths);
+	add_by_name(search, path, link, paths);
 	/* A library is loaded through links, and packaged under its real name. */
 	if (real && access(real, F_OK) == 0)
-		add_by_name(search, real + strlen(root), link, places);
+		add_by_name(search, real + strlen(root), link, paths);
 	free(real);
-	hl_search_copies(search, path, build_id, places);
+	hl_search_copies(search, path, build_id, paths);
 	for (size_t i = 0; *build_id && i < search->debug_dirs.count; i++)
-		add_namesakes(search->debug_dirs.items[i], hl_path_name(path), places);
+		add_namesakes(search->debug_dirs.items[i], hl_path_name(path), paths);
 }
 
 void hl_search_shared_file(const struct hl_search *search, const char *user, const char *build_id,
-                           const char *link, struct hl_places *places)
+                           const char *link, struct hl_string_list *paths)
 {
 	char *real = hl_path_follow(user);
 	const char *in_sysroot = search->sysroot ? part_below(search->sysroot, real) : NULL;
 	const char *installed = part_below(SYSTEM_DEBUG_DIR, link), *in_dwz = strstr(link, ".dwz/");
 	char *folder = hl_path_folder(in_sysroot ? in_sysroot : real);
 
-	add_by_build_id(search, build_id, ".debug", places);
-	add_recorded(search, hl_path_join(folder, link), places);
-	add_recorded(search, hl_path_join(folder, hl_path_name(link)), places);
-	add_in_debug_dirs(search, hl_copy(link), places);
+	add_by_build_id(search, build_id, ".debug", paths);
+	add_recorded(search, hl_path_join(folder, link), paths);
+	add_recorded(search, hl_path_join(folder, hl_path_name(link)), paths);
+	add_in_debug_dirs(search, hl_copy(link), paths);
 	if (installed || in_dwz)
-		add_in_debug_trees(search, hl_copy(installed ? installed : in_dwz), places);
-	add_in_debug_dirs(search, hl_copy(hl_path_name(link)), places);
+		add_in_debug_trees(search, hl_copy(installed ? installed : in_dwz), paths);
+	add_in_debug_dirs(search, hl_copy(hl_path_name(link)), paths);
 	free(folder);
 	free(real);
 }

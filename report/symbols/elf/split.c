@@ -18,34 +18,34 @@ static const char *string_of(Dwarf_Die *unit, unsigned name)
 	return dwarf_formstring(dwarf_attr(unit, name, &attribute));
 }
 
-static void list_places(Dwarf_Die *unit, const char *path, const char *name, char *places[PLACES])
+static void list_places(Dwarf_Die *unit, const char *path, const char *name, char *paths[PLACES])
 {
 	const char *compiled_in = string_of(unit, DW_AT_comp_dir);
 	char *real = realpath(path, NULL), *folder = hl_path_folder(real ? real : path);
 	char *compiled = hl_path_join(compiled_in ? compiled_in : "", name);
 
-	places[DWP_FILE] = hl_format("%s.dwp", real ? real : path);
-	places[BESIDE_BINARY] = hl_path_tidy(hl_path_join(folder, name));
-	places[AS_COMPILED] = hl_path_tidy(hl_path_join(folder, compiled));
+	paths[DWP_FILE] = hl_format("%s.dwp", real ? real : path);
+	paths[BESIDE_BINARY] = hl_path_tidy(hl_path_join(folder, name));
+	paths[AS_COMPILED] = hl_path_tidy(hl_path_join(folder, compiled));
 	free(compiled);
 	free(folder);
 	free(real);
 }
 
-static void note_cause(char *const places[PLACES], struct hl_lack *lack)
+static void note_cause(char *const paths[PLACES], struct hl_lack *lack)
 {
 	for (int i = 0; i < PLACES; i++) {
-		if (access(places[i], R_OK) != 0 || hl_path_is_special(places[i]))
+		if (access(paths[i], R_OK) != 0 || hl_path_is_special(paths[i]))
 			continue;
 		bool unsupported = i == DWP_FILE && !_ELFUTILS_PREREQ(0, 191);
-		hl_lack_note(lack, unsupported ? HL_LACK_DWP_SUPPORT : HL_LACK_FRESH_SPLIT_FILE, places[i]);
+		hl_lack_note(lack, unsupported ? HL_LACK_DWP_SUPPORT : HL_LACK_FRESH_SPLIT_FILE, paths[i]);
 	}
-	hl_lack_note(lack, HL_LACK_SPLIT_FILE, places[AS_COMPILED]);
+	hl_lack_note(lack, HL_LACK_SPLIT_FILE, paths[AS_COMPILED]);
 }
 
 bool hl_split_unit(Dwarf_Die *unit, const char *path, Dwarf_Die *whole, struct hl_lack *lack)
 {
-	char *places[PLACES];
+	char *paths[PLACES];
 	uint8_t type;
 	Dwarf_Die split;
 
@@ -58,18 +58,18 @@ bool hl_split_unit(Dwarf_Die *unit, const char *path, Dwarf_Die *whole, struct h
 		hl_lack_note(lack, HL_LACK_SOUND_DWARF, path);
 		return false;
 	}
-	list_places(unit, path, name, places);
+	list_places(unit, path, name, paths);
 	bool found = true;
 	for (int i = 0; i < PLACES; i++)
-		found = found && !hl_path_is_special(places[i]);
+		found = found && !hl_path_is_special(paths[i]);
 	/* libdw would follow a dwz link in the split file by itself. */
 	found = found && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
 	        split.cu && !hl_elf_section(dwarf_getelf(dwarf_cu_getdwarf(split.cu)), ".gnu_debugaltlink");
 	if (found)
 		*whole = split;
 	else
-		note_cause(places, lack);
+		note_cause(paths, lack);
 	for (int i = 0; i < PLACES; i++)
-		free(places[i]);
+		free(paths[i]);
 	return found;
 }

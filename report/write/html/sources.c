@@ -113,17 +113,17 @@ static const char *read_text(int descriptor, const char *path, struct stat *stat
 
 static const char *load(const struct hl_search *search, const char *path, struct stat *status, char **text)
 {
-	struct hl_places places = { 0 };
+	struct hl_string_list paths = { 0 };
 	int descriptor = -1;
 
-	hl_search_recorded(search, path, &places);
-	for (size_t i = 0; descriptor < 0 && i < places.count; i++)
-		descriptor = open(places.items[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	hl_search_recorded(search, path, &paths);
+	for (size_t i = 0; descriptor < 0 && i < paths.count; i++)
+		descriptor = open(paths.items[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	const char *problem = descriptor < 0 ? strerror(errno) : read_text(descriptor, path, status, text);
 	if (descriptor >= 0)
 		close(descriptor);
-	hl_places_free(&places);
+	hl_string_list_free(&paths);
 	return problem;
 }
 
