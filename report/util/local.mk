@@ -1,5 +1,6 @@
 report_libreport_la_SOURCES += \
 	%D%/cursor.c %D%/cursor.h \
+	%D%/emitter.c %D%/emitter.h \
 	%D%/error.c %D%/error.h \
 	%D%/escape.c %D%/escape.h \
 	%D%/figures.c %D%/figures.h \

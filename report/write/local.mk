@@ -34,13 +34,10 @@ report_libreport_la_SOURCES += \
 	%D%/html/process.c %D%/html/process.h \
 	%D%/html/sources.c %D%/html/sources.h \
 	%D%/html/stacks.c %D%/html/stacks.h \
-	%D%/json/indent.c %D%/json/indent.h \
 	%D%/json/json.c \
 	%D%/json/lists.c \
-	%D%/json/lua.c \
 	%D%/json/objects.c %D%/json/objects.h \
 	%D%/json/threads.c \
-	%D%/json/values.c %D%/json/values.h \
 	%D%/text/budgets.c \
 	%D%/text/dumps.c \
 	%D%/text/globals.c \

@@ -2,9 +2,9 @@
 #include "report/write/exporters.h"
 
 #include "report/analyse/view/checks.h"
+#include "report/util/emitter.h"
 #include "report/util/escape.h"
 #include "report/write/export/mtag_numbers.h"
-#include "report/write/json/values.h"
 #include "report/write/single.h"
 
 #include <inttypes.h>
@@ -16,27 +16,25 @@
 
 enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
 
-struct node {
+struct mtag_node {
 	struct hl_mtag_scope self;
 	int64_t allocated, total_allocated, total_freed;
-	int64_t levels, nodes; /* with itself */
+	int64_t levels, nodes; /* of the subtree, this scope included */
 };
 
-struct writer {
-	FILE *out;
+struct mtag_writer {
+	struct hl_emitter *out;
 	const struct hl_process *view;
 	const struct hl_threading *threading;
-	struct hl_scope_costs *tally;
-	struct node *nodes;     /* by scope id */
-	int64_t whole;          /* in a difference, all changes whichever way they go */
-	struct hl_strings keys; /* of the scopes so far, each after the id of its parent */
-	int depth;
-	bool has_members;
+	struct hl_scope_costs *costs; /* by scope id */
+	struct mtag_node *nodes;      /* by scope id */
+	int64_t whole;          /* the bytes that weigh 100%; in a difference, the sum of absolute changes */
+	struct hl_strings keys; /* "PARENT_ID KEY" for each scope written so far */
 };
 
-/* malloc-tag has no figure for what is live, so a reader must get that as allocated less freed. This holds
- * also for blocks whose allocation is not known: those that came with fork, and all at the peak. */
-static struct node node_of_profile(const struct hl_details *details, const struct hl_costs *costs)
+/* malloc-tag has no figure for what is live, so a reader must get that as allocated less freed. So blocks
+ * whose allocation was not counted (inherited by fork, or any block at the peak) are given as allocated. */
+static struct mtag_node node_of_profile(const struct hl_details *details, const struct hl_costs *costs)
 {
 	int64_t bytes = costs->of[HL_COST_ALLOCATED_BYTES], calls = costs->of[HL_COST_ALLOCS];
 	int64_t live_bytes = costs->of[HL_COST_LEAKED_BYTES], live_blocks = costs->of[HL_COST_LEAKED_BLOCKS];
@@ -48,28 +46,29 @@ static struct node node_of_profile(const struct hl_details *details, const struc
 		bytes = MAX(bytes, live_bytes);
 		calls = MAX(calls, live_blocks);
 	}
-	return (struct node){
+	return (struct mtag_node){
 		.allocated = bytes,
 		.self = { hl_sum(bytes, -live_bytes),
 		          { [HL_MTAG_MALLOC] = calls, [HL_MTAG_FREE] = hl_sum(calls, -live_blocks) } }
 	};
 }
 
-static void fill_nodes(struct writer *writer)
+static void fill_nodes(struct mtag_writer *writer)
 {
 	const struct hl_threading *threading = writer->threading;
 
 	for (size_t id = 1; id <= threading->scopes.count; id++) {
-		const struct hl_costs *costs = &writer->tally[id].self;
-		writer->nodes[id] = hl_threading_is_mtag(threading)
-		                            ? (struct node){ hl_threading_scope(threading, id)->mtag,
-			                                     .allocated = costs->of[HL_COST_ALLOCATED_BYTES] }
-		                            : node_of_profile(writer->view->details, costs);
+		const struct hl_costs *costs = &writer->costs[id].self;
+		writer->nodes[id] =
+			hl_threading_is_mtag(threading)
+				? (struct mtag_node){ hl_threading_scope(threading, id)->mtag,
+			                              .allocated = costs->of[HL_COST_ALLOCATED_BYTES] }
+				: node_of_profile(writer->view->details, costs);
 		writer->whole = hl_sum(writer->whole, llabs(writer->nodes[id].allocated));
 	}
 	for (size_t id = threading->scopes.count; id; id--) {
-		struct node *node = &writer->nodes[id],
-			    *parent = &writer->nodes[hl_threading_scope(threading, id)->key.parent];
+		struct mtag_node *node = &writer->nodes[id],
+				 *parent = &writer->nodes[hl_threading_scope(threading, id)->key.parent];
 		node->total_allocated = hl_sum(node->total_allocated, node->allocated);
 		node->total_freed = hl_sum(node->total_freed, node->self.freed_bytes);
 		node->levels++;
@@ -81,66 +80,19 @@ static void fill_nodes(struct writer *writer)
 	}
 }
 
-/* Unlike hl_json_dump, it leaves UTF-8 as it is. */
-static void put_string(FILE *out, const char *raw)
-{
-	json_t *string = hl_json_text(raw);
-
-	if (!string)
-		hl_out_of_memory();
-	json_dumpf(string, out, JSON_ENCODE_ANY);
-	json_decref(string);
-}
-
-static void put_key(struct writer *writer, const char *key)
-{
-	fprintf(writer->out, "%s\n%*s", writer->has_members ? "," : "", INDENT * writer->depth, "");
-	put_string(writer->out, key);
-	fputs(": ", writer->out);
-	writer->has_members = true;
-}
-
-static void put_number(struct writer *writer, const char *key, int64_t value)
-{
-	put_key(writer, key);
-	fprintf(writer->out, "%" PRId64, value);
-}
-
-static void put_text(struct writer *writer, const char *key, const char *text)
-{
-	put_key(writer, key);
-	put_string(writer->out, text);
-}
-
-static void open_object(struct writer *writer)
-{
-	fputc('{', writer->out);
-	writer->depth++;
-	writer->has_members = false;
-}
-
-static void close_object(struct writer *writer)
-{
-	writer->depth--;
-	if (writer->has_members)
-		fprintf(writer->out, "\n%*s", INDENT * writer->depth, "");
-	fputc('}', writer->out);
-	writer->has_members = true;
-}
-
-/* Two decimals, less a last zero. */
-static void put_weight(struct writer *writer, int64_t allocated)
+/* With two decimals, or one if the second is 0. */
+static void write_weight(struct mtag_writer *writer, int64_t allocated)
 {
 	char text[32];
 	int length =
 		snprintf(text, sizeof text, "%.2f", 100 * (double)allocated / (double)MAX(writer->whole, 1));
 
-	put_key(writer, "nWeightPercentage");
-	fprintf(writer->out, "%.*s", length - (text[length - 1] == '0'), text);
+	hl_emit_number(writer->out, "nWeightPercentage", "%.*s", length - (text[length - 1] == '0'), text);
 }
 
-/* A byte that is not UTF-8 is written as text, which may be a sibling's very name. To be freed. */
-static char *unique_key(struct writer *writer, uint32_t id, const char *name)
+/* A byte that is not UTF-8 is written as \xNN, which can make the name equal to a sibling's. The key then
+ * gets the scope's id appended. To be freed. */
+static char *unique_key(struct mtag_writer *writer, uint32_t id, const char *name)
 {
 	char *valid = hl_escape_invalid(name), *key = hl_format(HL_MTAG_SCOPE "%s", valid);
 
@@ -154,63 +106,59 @@ static char *unique_key(struct writer *writer, uint32_t id, const char *name)
 	}
 }
 
-static void write_scope(struct writer *writer, uint32_t id, const char *name)
+static void write_scope(struct mtag_writer *writer, uint32_t id, const char *name)
 {
 	const struct hl_threading *threading = writer->threading;
-	const struct node *node = &writer->nodes[id];
+	const struct mtag_node *node = &writer->nodes[id];
 	char *key = hl_threading_scope(threading, id)->key.parent ? unique_key(writer, id, name)
 	                                                          : hl_format(HL_MTAG_SCOPE "%s", name);
 
-	put_key(writer, key);
+	hl_emit_object(writer->out, key);
 	free(key);
-	open_object(writer);
-	put_number(writer, "nBytesTotalAllocated", node->total_allocated);
-	put_number(writer, "nBytesTotalFreed", node->total_freed);
-	put_number(writer, "nBytesSelfAllocated", node->allocated);
-	put_number(writer, "nBytesSelfFreed", node->self.freed_bytes);
-	put_number(writer, "nTimesEnteredAndExited",
-	           threading->lacks_visits ? 0 : hl_threading_scope(threading, id)->visits);
-	put_weight(writer, node->total_allocated);
+	hl_emit_int(writer->out, "nBytesTotalAllocated", node->total_allocated);
+	hl_emit_int(writer->out, "nBytesTotalFreed", node->total_freed);
+	hl_emit_int(writer->out, "nBytesSelfAllocated", node->allocated);
+	hl_emit_int(writer->out, "nBytesSelfFreed", node->self.freed_bytes);
+	hl_emit_int(writer->out, "nTimesEnteredAndExited",
+	            threading->lacks_visits ? 0 : hl_threading_scope(threading, id)->visits);
+	write_weight(writer, node->total_allocated);
 	for (int call = 0; call < HL_MTAG_CALLS; call++)
-		put_number(writer, hl_mtag_call_keys[call], node->self.calls[call]);
-	put_key(writer, "nestedScopes");
-	open_object(writer);
-	for (uint32_t child = writer->tally[id].first_child; child; child = writer->tally[child].next_sibling)
+		hl_emit_int(writer->out, hl_mtag_call_keys[call], node->self.calls[call]);
+	hl_emit_object(writer->out, "nestedScopes");
+	for (uint32_t child = writer->costs[id].first_child; child; child = writer->costs[child].next_sibling)
 		write_scope(writer, child, hl_threading_scope(threading, child)->key.name);
-	close_object(writer);
-	close_object(writer);
+	hl_emit_end_object(writer->out);
+	hl_emit_end_object(writer->out);
 }
 
-static void write_tree(struct writer *writer, const struct hl_thread_group *thread,
+static void write_tree(struct mtag_writer *writer, const struct hl_thread_group *thread,
                        struct hl_mtag_numbers numbers)
 {
-	const struct node *root = &writer->nodes[thread->root];
+	const struct mtag_node *root = &writer->nodes[thread->root];
 	const char *name = thread->name ? thread->name : "(no thread)";
 	char *key = hl_format(HL_MTAG_TREE "%" PRId64, numbers.key);
 
-	put_key(writer, key);
+	hl_emit_object(writer->out, key);
 	free(key);
-	open_object(writer);
-	put_number(writer, "TID", numbers.tid);
-	put_text(writer, "ThreadName", name);
-	put_number(writer, "nTreeLevels", root->levels);
-	put_number(writer, "nTreeNodesInUse", root->nodes);
-	put_number(writer, "nMaxTreeNodes", thread->mtag.node_limit ? thread->mtag.node_limit : root->nodes);
-	put_number(writer, "nPushNodeFailures", thread->mtag.refused_scopes);
-	put_number(writer, "nFreeTrackingFailed", thread->mtag.lost_frees);
-	put_number(writer, "nVmSizeAtCreation", thread->mtag.vm_size);
-	if (thread->pattern) {
-		char *rule =
-			hl_format(HL_MTAG_RULE "%zu: aggregate threads %s", thread->rule, thread->pattern);
-		put_text(writer, "manipulatedByRule", rule);
-		free(rule);
-	}
+	hl_emit_int(writer->out, "TID", numbers.tid);
+	hl_emit_string(writer->out, "ThreadName", name);
+	hl_emit_int(writer->out, "nTreeLevels", root->levels);
+	hl_emit_int(writer->out, "nTreeNodesInUse", root->nodes);
+	hl_emit_int(writer->out, "nMaxTreeNodes",
+	            thread->mtag.node_limit ? thread->mtag.node_limit : root->nodes);
+	hl_emit_int(writer->out, "nPushNodeFailures", thread->mtag.refused_scopes);
+	hl_emit_int(writer->out, "nFreeTrackingFailed", thread->mtag.lost_frees);
+	hl_emit_int(writer->out, "nVmSizeAtCreation", thread->mtag.vm_size);
+	if (thread->pattern)
+		hl_emit_string_and_free(
+			writer->out, "manipulatedByRule",
+			hl_format(HL_MTAG_RULE "%zu: aggregate threads %s", thread->rule, thread->pattern));
 	write_scope(writer, thread->root, thread->pattern ? thread->pattern : name);
-	close_object(writer);
+	hl_emit_end_object(writer->out);
 }
 
 /* Returns the bytes that were allocated and not freed. */
-static int64_t write_trees(struct writer *writer)
+static int64_t write_trees(struct mtag_writer *writer)
 {
 	const struct hl_threading *threading = writer->threading;
 	bool *written = hl_alloc(threading->threads.count, sizeof *written);
@@ -218,13 +166,13 @@ static int64_t write_trees(struct writer *writer)
 
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &threading->threads.items[i];
-		const struct hl_scope_costs *root = &writer->tally[thread->root];
+		const struct hl_scope_costs *root = &writer->costs[thread->root];
 		written[i] = thread->count || root->first_child || root->freed_bytes ||
 		             !hl_costs_are_zero(&root->total);
 	}
 	struct hl_mtag_numbers *numbers = hl_mtag_number_trees(threading, written);
 	for (size_t i = 0; i < threading->threads.count; i++) {
-		const struct node *root = &writer->nodes[threading->threads.items[i].root];
+		const struct mtag_node *root = &writer->nodes[threading->threads.items[i].root];
 		int64_t own = hl_sum(root->total_allocated, -root->total_freed);
 		if (written[i])
 			write_tree(writer, &threading->threads.items[i], numbers[i]);
@@ -236,7 +184,7 @@ static int64_t write_trees(struct writer *writer)
 }
 
 /* A sum of processes has no start, and gets an empty text. */
-static void put_time(struct writer *writer, const char *key, const char *imported, uint64_t elapsed_ns)
+static void write_time(struct mtag_writer *writer, const char *key, const char *imported, uint64_t elapsed_ns)
 {
 	uint64_t start_ns = writer->view->profile.start_unix_ns;
 	time_t when = (time_t)((start_ns + elapsed_ns) / NS_PER_SECOND);
@@ -245,15 +193,16 @@ static void put_time(struct writer *writer, const char *key, const char *importe
 
 	if (!start_ns || !localtime_r(&when, &parts) || !strftime(text, sizeof text, "%F @ %T %Z", &parts))
 		*text = '\0';
-	put_text(writer, key, imported ? imported : text);
+	hl_emit_string(writer->out, key, imported ? imported : text);
 }
 
-void hl_write_mtag(struct hl_report *report, FILE *out)
+void hl_write_mtag(struct hl_report *report, FILE *stream)
 {
 	const struct hl_process *view = hl_single_view(report);
 	const struct hl_threading *threading = view->details->threading;
-	struct writer writer = { out, view, threading, hl_threading_tally(threading),
-		                 .nodes = hl_alloc(threading->scopes.count + 1, sizeof *writer.nodes) };
+	struct hl_emitter out = { stream, INDENT, .keeps_utf8 = true };
+	struct mtag_writer writer = { &out, view, threading, hl_threading_tally(threading),
+		                      .nodes = hl_alloc(threading->scopes.count + 1, sizeof *writer.nodes) };
 	struct hl_mtag_snapshot snapshot = threading->mtag;
 	bool is_end = !view->at.asked.kind || view->at.is_end;
 
@@ -263,21 +212,20 @@ void hl_write_mtag(struct hl_report *report, FILE *out)
 	if (!view->baseline)
 		snapshot.sizes[HL_MTAG_RSS] = MAX(snapshot.sizes[HL_MTAG_RSS], 0);
 	fill_nodes(&writer);
-	open_object(&writer);
-	put_number(&writer, "PID", MAX(view->record.pid, 0));
-	put_time(&writer, "tmStartProfiling", snapshot.started, 0);
-	put_time(&writer, "tmCurrentSnapshot", snapshot.taken,
-	         is_end ? view->record.elapsed_ns : view->at.time_ns);
+	hl_emit_object(&out, NULL);
+	hl_emit_int(&out, "PID", MAX(view->record.pid, 0));
+	write_time(&writer, "tmStartProfiling", snapshot.started, 0);
+	write_time(&writer, "tmCurrentSnapshot", snapshot.taken,
+	           is_end ? view->record.elapsed_ns : view->at.time_ns);
 
 	int64_t net = write_trees(&writer);
 	for (int size = 0; size < HL_MTAG_SIZES; size++)
-		put_number(&writer, hl_mtag_size_keys[size], snapshot.sizes[size]);
-	put_number(&writer, "nTotalNetTrackedBytes", net);
-	close_object(&writer);
-	fputc('\n', out);
+		hl_emit_int(&out, hl_mtag_size_keys[size], snapshot.sizes[size]);
+	hl_emit_int(&out, "nTotalNetTrackedBytes", net);
+	hl_emit_end_object(&out);
 	hl_strings_free(&writer.keys);
 	free(writer.nodes);
-	free(writer.tally);
+	free(writer.costs);
 }
 
 static void remark_on_view(const struct hl_details *details, struct hl_string_list *remarks)

@@ -1,12 +1,12 @@
 #include "report/write/export/mtag_numbers.h"
 
-struct pool {
+struct number_pool {
 	struct hl_set taken;
-	int64_t next_low, next_made_up; /* no lower ones of each kind are free */
+	int64_t next_low, next_made_up; /* where to look for a free rule number, and for a free made-up TID */
 };
 
-/* Returns -1 if it is taken. */
-static int64_t claim(struct pool *pool, int64_t wanted)
+/* Returns `wanted`, or -1 if that number is negative or in use. */
+static int64_t claim(struct number_pool *pool, int64_t wanted)
 {
 	if (wanted < 0 || hl_set_find(&pool->taken, &wanted))
 		return -1;
@@ -14,7 +14,7 @@ static int64_t claim(struct pool *pool, int64_t wanted)
 	return wanted;
 }
 
-static int64_t claim_or_replace(struct pool *pool, int64_t wanted, int64_t *next)
+static int64_t claim_or_replace(struct number_pool *pool, int64_t wanted, int64_t *next)
 {
 	while (claim(pool, wanted) < 0)
 		wanted = (*next)++;
@@ -29,9 +29,9 @@ static int64_t known_tid(const struct hl_thread_group *thread)
 struct hl_mtag_numbers *hl_mtag_number_trees(const struct hl_threading *threading, const bool *written)
 {
 	struct hl_mtag_numbers *numbers = hl_alloc(threading->threads.count, sizeof *numbers);
-	struct pool keys = { HL_SET(int64_t, int64_t), 0, HL_MTAG_FIRST_MADE_UP_TID }, tids = keys;
+	struct number_pool keys = { HL_SET(int64_t, int64_t), 0, HL_MTAG_FIRST_MADE_UP_TID }, tids = keys;
 
-	/* Those that have a number already choose first. */
+	/* Threads that already have a number choose first. */
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &threading->threads.items[i];
 		int64_t tid = thread->mtag.has_number ? thread->mtag.number

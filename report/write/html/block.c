@@ -1,20 +1,24 @@
 #include "report/write/html/block.h"
 
-#include <inttypes.h>
+#include "report/util/memory.h"
+
 #include <sys/param.h>
 #include <zlib.h>
 
-enum { LEVEL = 4, LINE_BYTES = 720 }; /* mail wants lines of under 1,000 letters */
+enum { LEVEL = 4, LINE_BYTES = 720 }; /* mail wants lines of under 1,000 characters */
 
-/* So that every real member has a comma before it. */
-#define OBJECT_START "{\"\":0"
+void hl_block_object(struct hl_emitter *out, const char *key)
+{
+	hl_emit_object(out, key);
+	hl_emit_int(out, "", 0);
+}
 
 void hl_block_open(struct hl_block *block)
 {
-	block->out = open_memstream(&block->text, &block->size);
-	if (!block->out)
+	block->out = (struct hl_emitter){ open_memstream(&block->text, &block->size), .is_dense = true };
+	if (!block->out.stream)
 		hl_out_of_memory();
-	fputs(OBJECT_START, block->out);
+	hl_block_object(&block->out, NULL);
 }
 
 static void put_base64(const unsigned char *bytes, size_t size, FILE *page)
@@ -35,8 +39,8 @@ static void put_base64(const unsigned char *bytes, size_t size, FILE *page)
 
 size_t hl_block_close(struct hl_block *block, const char *id, FILE *page)
 {
-	hl_block_end_object(block->out);
-	if (ferror(block->out) | fclose(block->out))
+	hl_emit_end_object(&block->out);
+	if (ferror(block->out.stream) | fclose(block->out.stream))
 		hl_out_of_memory();
 
 	uLongf size = compressBound(block->size);
@@ -49,28 +53,4 @@ size_t hl_block_close(struct hl_block *block, const char *id, FILE *page)
 	free(packed);
 	free(block->text);
 	return size / 3 * 4;
-}
-
-void hl_block_add(FILE *out, const char *key, json_t *value)
-{
-	fprintf(out, ",\"%s\":", key);
-	hl_json_dump(out, value, JSON_COMPACT | JSON_ENCODE_ANY);
-}
-
-void hl_block_add_numbers(FILE *out, const char *key, const int64_t *numbers, size_t count)
-{
-	fprintf(out, ",\"%s\":[", key);
-	for (size_t i = 0; i < count; i++)
-		fprintf(out, "%s%" PRId64, i ? "," : "", numbers[i]);
-	fputc(']', out);
-}
-
-void hl_block_begin_object(FILE *out, const char *key)
-{
-	fprintf(out, ",\"%s\":" OBJECT_START, key);
-}
-
-void hl_block_end_object(FILE *out)
-{
-	fputc('}', out);
 }

@@ -1,6 +1,7 @@
 #include "report/write/html/cost_columns.h"
 
 #include "report/write/html/block.h"
+#include "report/write/json/objects.h"
 
 struct change {
 	struct change_key {
@@ -14,31 +15,31 @@ struct hl_cost_columns hl_cost_columns_new(void)
 	return (struct hl_cost_columns){ .changes = HL_SET(struct change_key, struct change) };
 }
 
-void hl_cost_columns_free(struct hl_cost_columns *ledger)
+void hl_cost_columns_free(struct hl_cost_columns *columns)
 {
-	free(ledger->rows.items);
-	hl_set_clear(&ledger->changes);
+	free(columns->rows.items);
+	hl_set_clear(&columns->changes);
 }
 
-struct hl_cost_columns_row *hl_cost_columns_row(struct hl_cost_columns *ledger, size_t row)
+struct hl_cost_columns_row *hl_cost_columns_row(struct hl_cost_columns *columns, size_t row)
 {
-	while (ledger->rows.count < row)
-		HL_PUSH(ledger->rows, { 0 });
-	return &ledger->rows.items[row - 1];
+	while (columns->rows.count < row)
+		HL_PUSH(columns->rows, { 0 });
+	return &columns->rows.items[row - 1];
 }
 
-void hl_cost_columns_add_history(struct hl_cost_columns *ledger, const struct hl_history *history,
+void hl_cost_columns_add_history(struct hl_cost_columns *columns, const struct hl_history *history,
                                  hl_row_finder *find, const void *context)
 {
 	size_t next = 0;
 
-	ledger->has_history = true;
+	columns->has_history = true;
 	for (uint32_t moment = 0; moment < history->moments.count; moment++) {
 		for (; next < history->moments.items[moment].change_end; next++) {
 			const struct hl_change *change = &history->changes.items[next];
 			struct change_key key = { moment, find(context, change) };
 			if (key.row)
-				hl_costs_add(&((struct change *)hl_set_entry(&ledger->changes, &key))->costs,
+				hl_costs_add(&((struct change *)hl_set_entry(&columns->changes, &key))->costs,
 				             &change->site.costs);
 		}
 	}
@@ -49,54 +50,57 @@ static bool is_shown(const struct hl_details *details, enum hl_cost cost)
 	return cost != HL_COST_REQUESTED_BYTES && hl_details_know(details, cost);
 }
 
-static void write_rows(const struct hl_cost_columns *ledger, const struct hl_details *details, FILE *out)
+static void write_rows(const struct hl_cost_columns *columns, const struct hl_details *details,
+                       struct hl_emitter *out)
 {
-	size_t count = ledger->rows.count;
+	size_t count = columns->rows.count;
 	int64_t *column = hl_alloc(count, sizeof *column);
 
-	hl_block_begin_object(out, "costs");
+	hl_block_object(out, "costs");
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		for (size_t i = 0; i < count; i++)
-			column[i] = ledger->rows.items[i].costs.of[cost];
+			column[i] = columns->rows.items[i].costs.of[cost];
 		if (is_shown(details, cost))
-			hl_block_add_numbers(out, hl_json_cost_key(cost), column, count);
+			hl_emit_ints(out, hl_json_cost_key(cost), column, count);
 	}
 	for (int is_bytes = 0; is_bytes < 2; is_bytes++) {
 		for (size_t i = 0; i < count; i++)
-			column[i] = is_bytes ? ledger->rows.items[i].suppressed_bytes
-			                     : ledger->rows.items[i].suppressed_blocks;
-		hl_block_add_numbers(out, is_bytes ? "suppressed_bytes" : "suppressed_blocks", column, count);
+			column[i] = is_bytes ? columns->rows.items[i].suppressed_bytes
+			                     : columns->rows.items[i].suppressed_blocks;
+		hl_emit_ints(out, is_bytes ? "suppressed_bytes" : "suppressed_blocks", column, count);
 	}
-	hl_block_end_object(out);
+	hl_emit_end_object(out);
 	free(column);
 }
 
-static void write_changes(const struct hl_cost_columns *ledger, const struct hl_details *details, FILE *out)
+static void write_changes(const struct hl_cost_columns *columns, const struct hl_details *details,
+                          struct hl_emitter *out)
 {
-	const struct change *changes = (const struct change *)ledger->changes.entries;
-	size_t count = ledger->changes.count;
+	const struct change *changes = (const struct change *)columns->changes.entries;
+	size_t count = columns->changes.count;
 	int64_t *column = hl_alloc(count, sizeof *column);
 
-	hl_block_begin_object(out, "changes");
+	hl_block_object(out, "changes");
 	for (int is_row = 0; is_row < 2; is_row++) {
 		for (size_t i = 0; i < count; i++)
 			column[i] = is_row ? changes[i].key.row - 1 : changes[i].key.moment;
-		hl_block_add_numbers(out, is_row ? "row" : "moment", column, count);
+		hl_emit_ints(out, is_row ? "row" : "moment", column, count);
 	}
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		if (!is_shown(details, cost) || cost == HL_COST_PEAK_BYTES || cost == HL_COST_PEAK_BLOCKS)
 			continue;
 		for (size_t i = 0; i < count; i++)
 			column[i] = changes[i].costs.of[cost];
-		hl_block_add_numbers(out, hl_json_cost_key(cost), column, count);
+		hl_emit_ints(out, hl_json_cost_key(cost), column, count);
 	}
-	hl_block_end_object(out);
+	hl_emit_end_object(out);
 	free(column);
 }
 
-void hl_cost_columns_write(const struct hl_cost_columns *ledger, const struct hl_details *details, FILE *out)
+void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_details *details,
+                           struct hl_emitter *out)
 {
-	write_rows(ledger, details, out);
-	if (ledger->has_history)
-		write_changes(ledger, details, out);
+	write_rows(columns, details, out);
+	if (columns->has_history)
+		write_changes(columns, details, out);
 }

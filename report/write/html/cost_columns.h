@@ -1,11 +1,10 @@
 /* cost_columns.h: the costs of numbered rows, such as stacks or tags, and what they changed by from each
- * moment to the next. From that the page works out any moment and any interval. */
+ * moment to the next. From these the page computes any moment and any interval. */
 #ifndef HL_WRITE_HTML_COST_COLUMNS_H
 #define HL_WRITE_HTML_COST_COLUMNS_H
 
 #include "report/model/details.h"
-
-#include <stdio.h>
+#include "report/util/emitter.h"
 
 struct hl_cost_columns_row {
 	struct hl_costs costs;
@@ -19,17 +18,18 @@ struct hl_cost_columns {
 };
 
 struct hl_cost_columns hl_cost_columns_new(void);
-void hl_cost_columns_free(struct hl_cost_columns *ledger);
+void hl_cost_columns_free(struct hl_cost_columns *columns);
 
-/* Rows count from 1, and come into being when they are asked for. */
-struct hl_cost_columns_row *hl_cost_columns_row(struct hl_cost_columns *ledger, size_t row);
+/* Rows count from 1, and are added when first asked for. */
+struct hl_cost_columns_row *hl_cost_columns_row(struct hl_cost_columns *columns, size_t row);
 
 /* Gives the row of a change, or 0 to leave it out. */
 typedef uint32_t hl_row_finder(const void *context, const struct hl_change *change);
-void hl_cost_columns_add_history(struct hl_cost_columns *ledger, const struct hl_history *history,
+void hl_cost_columns_add_history(struct hl_cost_columns *columns, const struct hl_history *history,
                                  hl_row_finder *find, const void *context);
 
 /* As members of a block. The details say which costs are known. */
-void hl_cost_columns_write(const struct hl_cost_columns *ledger, const struct hl_details *details, FILE *out);
+void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_details *details,
+                           struct hl_emitter *out);
 
 #endif

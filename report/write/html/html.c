@@ -10,9 +10,11 @@
 #include "report/write/html/sources.h"
 #include "report/write/json/objects.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
-/* Room counts nodes, sites and changes. The main process has ROOM, and the others share OTHERS_ROOM. */
+/* Room is a number of nodes, sites and changes. The main process has ROOM, and the others share OTHERS_ROOM.
+ */
 enum {
 	ROOM = 500000,
 	OTHERS_ROOM = 1300000,
@@ -37,8 +39,8 @@ struct page {
 	size_t bytes, shortened;
 };
 
-/* The policy makes the browser refuse every request. lib/common/run/exports.c knows a page by its generator.
- */
+/* The security policy makes the browser refuse every request. lib/common/run/exports.c recognises a page by
+ * its "generator" tag. */
 static void write_head(FILE *out)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -56,7 +58,7 @@ static void write_head(FILE *out)
 	      out);
 }
 
-static json_int_t index_of(const struct hl_report *report, const struct hl_subject *subject)
+static int64_t index_of(const struct hl_report *report, const struct hl_subject *subject)
 {
 	return subject == &report->sum ? -1 : subject - report->subjects.items;
 }
@@ -70,10 +72,10 @@ static void write_subject(struct page *page, struct hl_subject *subject, struct 
 	hl_set_add(&page->written, &subject);
 
 	const struct hl_process *view = hl_view_open(page->report, subject);
-	char *id = hl_format("%lld", index_of(page->report, subject));
+	char *id = hl_format("%" PRId64, index_of(page->report, subject));
 	hl_html_sources_learn(&page->sources, view);
 	hl_block_open(&block);
-	page->shortened += hl_html_write_process(page->report, view, wishes, &page->names, block.out);
+	page->shortened += hl_html_write_process(page->report, view, wishes, &page->names, &block.out);
 	page->bytes += hl_block_close(&block, id, page->out);
 	hl_view_close(page->report, subject);
 	free(id);
@@ -106,14 +108,14 @@ static void write_others(struct page *page)
 	}
 }
 
-static void write_sources(struct page *page, FILE *out)
+static void write_sources(struct page *page, struct hl_emitter *out)
 {
 	struct hl_report *report = page->report;
 
 	if (page->sources.is_hidden || report->options.omits_sources) {
-		hl_block_add(out, "no_sources",
-		             json_string(page->sources.is_hidden ? "the run had info:hidden"
-		                                                 : "the page was made with --no-source"));
+		hl_emit_string(out, "no_sources",
+		               page->sources.is_hidden ? "the run had info:hidden"
+		                                       : "the page was made with --no-source");
 		return;
 	}
 	size_t files = hl_html_sources_write(&page->sources, &page->names, &report->options.search, out);
@@ -123,23 +125,28 @@ static void write_sources(struct page *page, FILE *out)
 		                   hl_count((int64_t)files).text, hl_plural((int64_t)files));
 }
 
-/* As the JSON has them, with what each process used of each. */
-static json_t *budgets_array(struct hl_report *report)
+/* The budgets of the JSON, each with the figure and the limit of every process. */
+static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 {
-	json_t *budgets = hl_json_budgets(&report->verdicts);
 	size_t count;
 
 	hl_view_subjects(report, &count);
+	hl_emit_array(out, "budgets");
 	for (size_t i = 0; i < report->verdicts.count; i++) {
 		const struct hl_budget_use *uses = report->verdicts.items[i].uses;
-		json_t *array = json_array();
-		for (const struct hl_budget_use *use = uses; use < uses + count; use++)
-			hl_json_append(array, use->is_judged ? json_pack("[II]", (json_int_t)use->figure,
-			                                                 (json_int_t)use->limit)
-			                                     : json_null());
-		hl_json_set(json_array_get(budgets, i), "uses", array);
+		hl_emit_object(out, NULL);
+		hl_json_budget_members(out, &report->verdicts.items[i]);
+		hl_emit_array(out, "uses");
+		for (const struct hl_budget_use *use = uses; use < uses + count; use++) {
+			if (use->is_judged)
+				hl_emit_ints(out, NULL, (int64_t[]){ use->figure, use->limit }, 2);
+			else
+				hl_emit_null(out, NULL);
+		}
+		hl_emit_end_array(out);
+		hl_emit_end_object(out);
 	}
-	return budgets;
+	hl_emit_end_array(out);
 }
 
 static void write_index(struct page *page)
@@ -149,15 +156,15 @@ static void write_index(struct page *page)
 	struct hl_block block;
 
 	hl_block_open(&block);
-	hl_block_add(block.out, "main", json_integer(index_of(report, hl_view_main_subject(report))));
-	hl_block_add(block.out, "cost",
-	             json_string(hl_json_cost_key(cost == HL_COST_COUNT ? HL_COST_PEAK_BYTES : cost)));
+	hl_emit_int(&block.out, "main", index_of(report, hl_view_main_subject(report)));
+	hl_emit_string(&block.out, "cost",
+	               hl_json_cost_key(cost == HL_COST_COUNT ? HL_COST_PEAK_BYTES : cost));
 	if (report->subjects.count > 1)
-		hl_html_write_job(report, &page->names, block.out);
-	hl_html_names_write(&page->names, block.out);
-	write_sources(page, block.out);
-	hl_block_add(block.out, "warnings", hl_json_warnings(report));
-	hl_block_add(block.out, "budgets", budgets_array(report));
+		hl_html_write_job(report, &page->names, &block.out);
+	hl_html_names_write(&page->names, &block.out);
+	write_sources(page, &block.out);
+	hl_json_write_warnings(&block.out, report);
+	write_budgets(&block.out, report);
 	hl_block_close(&block, "index", page->out);
 }
 
@@ -186,7 +193,7 @@ void hl_write_html(struct hl_report *report, FILE *out)
 	write_subject(&page, hl_view_main_subject(report), (struct hl_html_wishes){ ROOM, .globals = true });
 	if (report->subjects.count > 1)
 		write_others(&page);
-	else /* its sum does not say when it ran */
+	else /* with --merge, the view is a sum and has no start time */
 		hl_html_sources_learn(&page.sources, &report->run.processes.items[0]);
 	write_index(&page);
 	fputs("<script>\n\"use strict\";\n", out);

@@ -9,108 +9,108 @@
 
 enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
 
-static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
+static void write_figure(struct hl_emitter *out, const char *key, const struct hl_process *process,
+                         enum hl_figure_id id)
 {
-	int64_t value;
+	int64_t value = 0;
 	bool is_known = (id == HL_FIGURE_VMHWM || hl_process_has_figures(process)) &&
 	                hl_process_figure(process, id, &value) && value >= 0;
 
-	return is_known ? json_integer(value) : json_null();
+	hl_emit_int_if(out, key, is_known, value);
 }
 
-static json_t *side_object(const struct hl_process *process)
+static void write_side(struct hl_emitter *out, const char *key, const struct hl_process *process)
 {
-	return json_pack("{so sb so so so so}", "host", hl_json_text(process->record.host), "rss_is_old",
-	                 process->rss_is_old, "peak", figure(process, HL_FIGURE_PEAK), "live",
-	                 figure(process, HL_FIGURE_LIVE), "allocs", figure(process, HL_FIGURE_ALLOCS),
-	                 "vmhwm", figure(process, HL_FIGURE_VMHWM));
+	hl_emit_object(out, key);
+	hl_emit_string(out, "host", process->record.host);
+	hl_emit_bool(out, "rss_is_old", process->rss_is_old);
+	write_figure(out, "peak", process, HL_FIGURE_PEAK);
+	write_figure(out, "live", process, HL_FIGURE_LIVE);
+	write_figure(out, "allocs", process, HL_FIGURE_ALLOCS);
+	write_figure(out, "vmhwm", process, HL_FIGURE_VMHWM);
+	hl_emit_end_object(out);
 }
 
-static json_t *process_object(const struct hl_subject *subject)
+static void write_process(struct hl_emitter *out, const struct hl_subject *subject)
 {
 	const struct hl_process *new = subject->new, *any = new ? new : subject->old;
-	char *command = hl_escape_unprintable(
-		any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any), LONGEST_COMMAND);
-	json_t *object = json_pack("{si si so ss ss sb}", "rank", any->record.rank, "pid", any->record.pid,
-	                           "host", hl_json_text(any->record.host), "command", command, "state",
-	                           !new              ? "absent"
-	                           : new->never_seen ? "never seen"
-	                                             : hl_process_state(new),
-	                           "forked", (any->profile.flags & HL_FLAG_FORKED) != 0);
+	const char *command = any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any);
 
+	hl_emit_object(out, NULL);
+	hl_emit_int(out, "rank", any->record.rank);
+	hl_emit_int(out, "pid", any->record.pid);
+	hl_emit_string(out, "host", any->record.host);
+	hl_emit_string_and_free(out, "command", hl_escape_unprintable(command, LONGEST_COMMAND));
+	hl_emit_string(out, "state",
+	               !new              ? "absent"
+	               : new->never_seen ? "never seen"
+	                                 : hl_process_state(new));
+	hl_emit_bool(out, "forked", any->profile.flags & HL_FLAG_FORKED);
 	if (new)
-		hl_json_set(object, "new", side_object(new));
+		write_side(out, "new", new);
 	if (subject->old)
-		hl_json_set(object, "old", side_object(subject->old));
-	free(command);
-	return object;
+		write_side(out, "old", subject->old);
+	hl_emit_end_object(out);
 }
 
-/* One by one: a job may have a million. */
-static void write_processes(const struct hl_report *report, FILE *out)
+static void write_hosts(struct hl_emitter *out, const struct hl_job_summary *job)
 {
-	fputs(",\"processes\":[", out);
-	for (size_t i = 0; i < report->subjects.count; i++) {
-		fputs(i ? "," : "", out);
-		hl_json_dump(out, process_object(&report->subjects.items[i]), JSON_COMPACT);
+	hl_emit_array(out, "hosts");
+	for (size_t i = 0; i < job->hosts.count; i++) {
+		const struct hl_host *host = &job->hosts.items[i];
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "name", host->name);
+		hl_emit_int(out, "processes", (int64_t)host->processes);
+		hl_emit_int_if(out, "vmhwm", host->unknown_vmhwm < host->processes, host->vmhwm_bytes);
+		hl_emit_bool(out, "is_bound", !host->unknown_vmhwm && !host->old_vmhwm);
+		hl_emit_end_object(out);
 	}
-	fputc(']', out);
+	hl_emit_end_array(out);
 }
 
-static json_t *hosts_array(const struct hl_job_summary *job)
-{
-	json_t *array = json_array();
-
-	for (const struct hl_host *host = job->hosts.items; host < job->hosts.items + job->hosts.count;
-	     host++)
-		hl_json_append(array, json_pack("{so sI so sb}", "name", hl_json_text(host->name),
-		                                "processes", (json_int_t)host->processes, "vmhwm",
-		                                hl_json_number_if(host->unknown_vmhwm < host->processes,
-		                                                  host->vmhwm_bytes),
-		                                "is_bound", !host->unknown_vmhwm && !host->old_vmhwm));
-	return array;
-}
-
-static json_t *excess_object(struct hl_report *report, const struct hl_process *heavy,
-                             const struct hl_process *median, struct hl_html_names *names)
+/* The lines at which the heaviest rank holds more than the median rank. */
+static void write_excess(struct hl_emitter *out, struct hl_report *report, const struct hl_process *heavy,
+                         const struct hl_process *median, struct hl_html_names *names)
 {
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
-	json_t *rows = json_array();
 
 	hl_excess_find(&report->stacks, heavy->details, median->details,
 	               &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = WHY_ROWS }, &excess);
+	hl_caveats_of(median, &caveats);
+	hl_emit_object(out, "why");
+	hl_emit_int(out, "heavy_rank", heavy->record.rank);
+	hl_emit_int(out, "median_rank", median->record.rank);
+	hl_emit_array(out, "rows");
 	for (size_t i = 0; i < excess.ranking.count; i++) {
 		const struct hl_blame_row *row = &excess.ranking.rows[i];
-		hl_json_append(rows, json_pack("[iII]", (int)hl_html_line_of(names, &row->frame, 0),
-		                               (json_int_t)row->costs.of[HL_COST_PEAK_BYTES],
-		                               (json_int_t)excess.held[i]));
+		int64_t line = hl_html_line_of(names, &row->frame, 0);
+		hl_emit_ints(out, NULL,
+		             (int64_t[]){ line, row->costs.of[HL_COST_PEAK_BYTES], excess.held[i] }, 3);
 	}
-	hl_caveats_of(median, &caveats);
-
-	json_t *object =
-		json_pack("{si si so sI sb sb so}", "heavy_rank", heavy->record.rank, "median_rank",
-	                  median->record.rank, "rows", rows, "more", (json_int_t)excess.ranking.others.count,
-	                  "estimated", heavy->details->is_sampled || median->details->is_sampled, "filtered",
-	                  heavy->details->filter.applied, "notes", hl_json_notes(&caveats));
+	hl_emit_end_array(out);
+	hl_emit_int(out, "more", (int64_t)excess.ranking.others.count);
+	hl_emit_bool(out, "estimated", heavy->details->is_sampled || median->details->is_sampled);
+	hl_emit_bool(out, "filtered", heavy->details->filter.applied);
+	hl_emit_strings(out, "notes", &caveats);
+	hl_emit_end_object(out);
 	hl_string_list_free(&caveats);
 	hl_excess_free(&excess);
-	return object;
 }
 
-static void write_why(struct hl_report *report, struct hl_html_names *names, FILE *out)
+static void write_why(struct hl_report *report, struct hl_html_names *names, struct hl_emitter *out)
 {
 	struct hl_subject *heavy = hl_view_subject_of(report, report->job.members.items[0]);
 	struct hl_subject *median = hl_view_subject_of(report, report->job.median);
 
 	if (hl_view_open(report, heavy)->details && hl_view_open(report, median)->details)
-		hl_block_add(out, "why", excess_object(report, heavy->view, median->view, names));
+		write_excess(out, report, heavy->view, median->view, names);
 	hl_view_close(report, heavy);
 	hl_view_close(report, median);
 }
 
 /* The summary of the new run, or of the old one. Its members are written as indexes of subjects. */
-static void write_summary(const struct hl_report *report, bool is_old, FILE *out)
+static void write_summary(const struct hl_report *report, bool is_old, struct hl_emitter *out)
 {
 	const struct hl_job_summary *job = is_old ? &report->baseline_job : &report->job;
 	const struct hl_run *run = is_old ? &report->baseline : &report->run;
@@ -125,14 +125,14 @@ static void write_summary(const struct hl_report *report, bool is_old, FILE *out
 	}
 	for (size_t i = 0; i < job->members.count; i++)
 		members[i] = subject_of[job->members.items[i] - run->processes.items];
-	hl_block_begin_object(out, is_old ? "old" : "new");
-	hl_block_add_numbers(out, "members", members, job->members.count);
-	hl_block_add(out, "counted", json_integer((json_int_t)job->counted));
-	hl_block_add(out, "median", json_integer(job->median_bytes));
-	hl_block_add(out, "minimum", json_integer(job->minimum_bytes));
-	hl_block_add(out, "imbalance", json_real(job->imbalance));
-	hl_block_add(out, "hosts", hosts_array(job));
-	hl_block_end_object(out);
+	hl_block_object(out, is_old ? "old" : "new");
+	hl_emit_ints(out, "members", members, job->members.count);
+	hl_emit_int(out, "counted", (int64_t)job->counted);
+	hl_emit_int(out, "median", job->median_bytes);
+	hl_emit_int(out, "minimum", job->minimum_bytes);
+	hl_emit_real(out, "imbalance", job->imbalance);
+	write_hosts(out, job);
+	hl_emit_end_object(out);
 	free(members);
 	free(subject_of);
 }
@@ -142,18 +142,21 @@ static bool began_the_run(const struct hl_process *process)
 	return process->first && process->record.rank <= 0;
 }
 
-void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, FILE *out)
+void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, struct hl_emitter *out)
 {
 	const struct hl_process *first = hl_run_find(&report->run, began_the_run);
 
-	hl_block_begin_object(out, "job");
-	write_processes(report, out);
-	hl_block_add(out, "first", json_integer(first ? first - report->run.processes.items : 0));
-	hl_block_add(out, "by_rank", json_boolean(report->job.by_rank));
+	hl_block_object(out, "job");
+	hl_emit_array(out, "processes");
+	for (size_t i = 0; i < report->subjects.count; i++)
+		write_process(out, &report->subjects.items[i]);
+	hl_emit_end_array(out);
+	hl_emit_int(out, "first", first ? first - report->run.processes.items : 0);
+	hl_emit_bool(out, "by_rank", report->job.by_rank);
 	write_summary(report, false, out);
 	if (hl_report_compares(report))
 		write_summary(report, true, out);
 	else if (report->job.median && !hl_options_want_moments(&report->options))
 		write_why(report, names, out);
-	hl_block_end_object(out);
+	hl_emit_end_object(out);
 }

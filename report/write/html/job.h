@@ -6,6 +6,6 @@
 #include "report/write/html/names.h"
 
 /* As a member of a block. A process is known by its index in report->subjects. */
-void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, FILE *out);
+void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, struct hl_emitter *out);
 
 #endif

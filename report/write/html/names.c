@@ -3,7 +3,6 @@
 #include "report/analyse/blame/blamed_line.h"
 #include "report/analyse/blame/startup.h"
 #include "report/util/path.h"
-#include "report/write/html/block.h"
 
 #include <sys/param.h>
 
@@ -91,44 +90,42 @@ uint32_t hl_html_gap_line(struct hl_html_names *names, bool is_runtime)
 	return hl_set_add(&names->lines, &(struct hl_html_line_key){ .function = id - 1 }) - 1;
 }
 
-static json_t *function_row(const struct hl_html_function *function)
+static void write_function(struct hl_emitter *out, const struct hl_html_function *function)
 {
 	static const char *const kinds[] = { [HL_CODE_OWN] = "native",
 		                             [HL_CODE_PYTHON] = "python",
 		                             [HL_CODE_RUNTIME] = "runtime",
 		                             [HL_CODE_UNKNOWN] = "unnamed" };
 	const char *module = function->module;
-	json_t *row = json_array();
 
-	hl_json_append(row, hl_json_text(function->short_name));
-	hl_json_append(row,
-	               hl_json_text(function->key.name == function->short_name ? NULL : function->key.name));
-	hl_json_append(row, json_string(function->key.is_marker ? "marker" : kinds[function->key.kind]));
-	hl_json_append(row, json_integer((json_int_t)function->key.file - 1));
-	hl_json_append(row, hl_json_text(module && function->key.file ? hl_path_name(module) : module));
-	hl_json_append(row, json_boolean(function->is_installed));
-	hl_json_append(row, json_boolean(function->is_claimed));
-	return row;
+	hl_emit_array(out, NULL);
+	hl_emit_string(out, NULL, function->short_name);
+	hl_emit_string(out, NULL, function->key.name == function->short_name ? NULL : function->key.name);
+	hl_emit_string(out, NULL, function->key.is_marker ? "marker" : kinds[function->key.kind]);
+	hl_emit_int(out, NULL, (int64_t)function->key.file - 1);
+	hl_emit_string(out, NULL, module && function->key.file ? hl_path_name(module) : module);
+	hl_emit_bool(out, NULL, function->is_installed);
+	hl_emit_bool(out, NULL, function->is_claimed);
+	hl_emit_end_array(out);
 }
 
-void hl_html_names_write(const struct hl_html_names *names, FILE *out)
+void hl_html_names_write(const struct hl_html_names *names, struct hl_emitter *out)
 {
-	json_t *files = json_array(), *functions = json_array();
-	int64_t *lines = hl_alloc(names->lines.count, 4 * sizeof *lines), *end = lines;
-
+	hl_emit_array(out, "files");
 	for (size_t id = 1; id <= names->files.count; id++)
-		hl_json_append(files, hl_json_text(*(const char **)hl_set_at(&names->files, id)));
+		hl_emit_string(out, NULL, *(const char **)hl_set_at(&names->files, id));
+	hl_emit_end_array(out);
+	hl_emit_array(out, "functions");
 	for (size_t id = 1; id <= names->functions.count; id++)
-		hl_json_append(functions, function_row(hl_set_at(&names->functions, id)));
+		write_function(out, hl_set_at(&names->functions, id));
+	hl_emit_end_array(out);
+	hl_emit_array(out, "lines");
 	for (size_t id = 1; id <= names->lines.count; id++) {
 		const struct hl_html_line *line = hl_set_at(&names->lines, id);
-		*end++ = line->key.function;
-		*end++ = line->key.number;
-		*end++ = line->key.old;
-		*end++ = line->place;
+		hl_emit_int(out, NULL, line->key.function);
+		hl_emit_int(out, NULL, line->key.number);
+		hl_emit_int(out, NULL, line->key.old);
+		hl_emit_int(out, NULL, line->place);
 	}
-	hl_block_add(out, "files", files);
-	hl_block_add(out, "functions", functions);
-	hl_block_add_numbers(out, "lines", lines, (size_t)(end - lines));
-	free(lines);
+	hl_emit_end_array(out);
 }

@@ -3,9 +3,8 @@
 #ifndef HL_WRITE_HTML_NAMES_H
 #define HL_WRITE_HTML_NAMES_H
 
+#include "report/util/emitter.h"
 #include "report/write/labels.h"
-
-#include <stdio.h>
 
 struct hl_html_function {
 	struct hl_html_function_key {
@@ -16,17 +15,17 @@ struct hl_html_function {
 		uint16_t is_marker;
 	} key;
 	const char *short_name;
-	const char *module; /* that it was first seen in */
+	const char *module; /* where it was first seen */
 	bool is_installed;  /* Python code of a package */
-	bool is_claimed;    /* by --own-code */
+	bool is_claimed;    /* --own-code names it as the user's */
 };
 
 struct hl_html_line {
 	struct hl_html_line_key {
 		uint32_t function, number, old;
 	} key;
-	const char *module; /* that it was first seen in */
-	uint32_t place;     /* from 1, and equal for the lines of one place. 0 if it is none */
+	const char *module; /* where it was first seen */
+	uint32_t place;     /* the id of its blamed line, from 1; 0 for a gap */
 	double heat;        /* the greatest share of any cost that passes through it in one stack */
 };
 
@@ -35,7 +34,7 @@ struct hl_html_names {
 	struct hl_strings strings;
 	struct hl_set files; /* of const char * */
 	struct hl_set functions, lines, places;
-	struct hl_set frames; /* which line each is */
+	struct hl_set frames; /* the line of each frame seen so far */
 };
 
 struct hl_html_names hl_html_names_new(bool shorten);
@@ -43,10 +42,11 @@ void hl_html_names_free(struct hl_html_names *names);
 
 /* The frame's strings must outlive the names. */
 uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *frame, double heat);
-/* What stands for calls that are left out. If they are all the runtime's, it is folded with those. */
+/* The line that stands for calls left out of a stack. If `is_runtime`, the page folds it with runtime frames.
+ */
 uint32_t hl_html_gap_line(struct hl_html_names *names, bool is_runtime);
 
 /* As members of a block. */
-void hl_html_names_write(const struct hl_html_names *names, FILE *out);
+void hl_html_names_write(const struct hl_html_names *names, struct hl_emitter *out);
 
 #endif

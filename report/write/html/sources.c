@@ -2,7 +2,6 @@
 
 #include "common/run/secrets.h"
 #include "report/util/path.h"
-#include "report/write/html/block.h"
 
 #include "common/sys/sys.h"
 
@@ -19,10 +18,10 @@ struct build {
 	uint64_t mtime_ns;
 };
 
-struct source {
+struct source_file {
 	uint32_t file;            /* an index */
 	uint64_t used_unix_ns;    /* when it was compiled or run; 0 if unknown */
-	HL_ARRAY(uint32_t) lines; /* the numbers of those on stacks, hottest first */
+	HL_ARRAY(uint32_t) lines; /* the numbers of the lines on stacks, hottest first */
 };
 
 struct hl_html_sources hl_html_sources_new(void)
@@ -68,10 +67,10 @@ static uint64_t time_of_use(const struct hl_html_sources *sources, const char *m
 	return built > 2000000000 ? built : sources->start_unix_ns;
 }
 
-/* Of struct source, hottest first. */
+/* Of struct source_file, hottest first. */
 static struct hl_set list_sources(const struct hl_html_sources *sources, const struct hl_html_names *names)
 {
-	struct hl_set listed = HL_SET(uint32_t, struct source);
+	struct hl_set listed = HL_SET(uint32_t, struct source_file);
 	HL_ARRAY(struct hl_html_line) lines = { 0 };
 
 	for (size_t id = 1; id <= names->lines.count; id++)
@@ -84,7 +83,7 @@ static struct hl_set list_sources(const struct hl_html_sources *sources, const s
 		if (!function->key.file || function->key.kind == HL_CODE_RUNTIME || !line->key.number ||
 		    line->key.old)
 			continue;
-		struct source *source = hl_set_entry(&listed, &(uint32_t){ function->key.file - 1 });
+		struct source_file *source = hl_set_entry(&listed, &(uint32_t){ function->key.file - 1 });
 		if (!source->lines.count)
 			source->used_unix_ns = time_of_use(sources, line->module);
 		HL_PUSH(source->lines, line->key.number);
@@ -93,7 +92,7 @@ static struct hl_set list_sources(const struct hl_html_sources *sources, const s
 	return listed;
 }
 
-/* Returns why not, or NULL and the text, which is to be freed either way. */
+/* Returns why the file cannot be shown, or NULL. *text is to be freed either way. */
 static const char *read_text(int descriptor, const char *path, struct stat *status, char **text)
 {
 	if (fstat(descriptor, status) != 0 || !S_ISREG(status->st_mode))
@@ -154,8 +153,8 @@ static struct text_lines split(char *text)
 	return lines;
 }
 
-/* False if there is no room for them all. */
-static bool choose(const struct source *source, struct text_lines *lines, size_t *used)
+/* Chooses the lines around those on stacks. Returns false if the page has no room for them all. */
+static bool choose(const struct source_file *source, struct text_lines *lines, size_t *used)
 {
 	for (size_t i = 0; i < source->lines.count; i++) {
 		size_t number = source->lines.items[i];
@@ -170,7 +169,7 @@ static bool choose(const struct source *source, struct text_lines *lines, size_t
 	return true;
 }
 
-static const char *doubt_about(const struct source *source, const char *path, const struct stat *status,
+static const char *doubt_about(const struct source_file *source, const char *path, const struct stat *status,
                                size_t line_count)
 {
 	for (size_t i = 0; i < source->lines.count; i++)
@@ -186,56 +185,58 @@ static const char *doubt_about(const struct source *source, const char *path, co
 	                      "be another file.";
 }
 
-/* False if the file gives none. */
-static bool add_lines(json_t *object, const struct source *source, const char *path,
-                      const struct hl_search *search, size_t *used)
+/* Adds the file's lines to the open object, or else the problem with the file, and then returns false. */
+static bool write_lines(struct hl_emitter *out, const struct source_file *source, const char *path,
+                        const struct hl_search *search, size_t *used)
 {
 	struct stat status = { 0 };
 	char *text = NULL;
 	const char *problem = *used >= ROOM ? "there was no room" : load(search, path, &status, &text);
 
 	if (problem || !text) {
-		hl_json_set(object, "problem", hl_json_text(problem));
+		hl_emit_string(out, "problem", problem);
 		free(text);
 		return false;
 	}
 	struct text_lines lines = split(text);
-	json_t *chosen = json_array();
-	hl_json_set(object, "is_cut", json_boolean(!choose(source, &lines, used)));
-	hl_json_set(object, "doubt", hl_json_text(doubt_about(source, path, &status, lines.count)));
+	hl_emit_bool(out, "is_cut", !choose(source, &lines, used));
+	hl_emit_string(out, "doubt", doubt_about(source, path, &status, lines.count));
+	hl_emit_array(out, "lines");
 	for (size_t i = 0; i < lines.count; i++) {
 		if (!lines.items[i].is_chosen)
 			continue;
 		hl_mask_source(lines.items[i].text);
-		hl_json_append(chosen,
-		               json_pack("[Io]", (json_int_t)i + 1, hl_json_text(lines.items[i].text)));
+		hl_emit_array(out, NULL);
+		hl_emit_int(out, NULL, (int64_t)i + 1);
+		hl_emit_string(out, NULL, lines.items[i].text);
+		hl_emit_end_array(out);
 	}
-	hl_json_set(object, "lines", chosen);
+	hl_emit_end_array(out);
 	free(lines.items);
 	free(text);
 	return true;
 }
 
 size_t hl_html_sources_write(const struct hl_html_sources *sources, const struct hl_html_names *names,
-                             const struct hl_search *search, FILE *out)
+                             const struct hl_search *search, struct hl_emitter *out)
 {
 	struct hl_set listed = list_sources(sources, names);
-	json_t *array = json_array();
 	size_t used = 0, embedded = 0;
 
+	hl_emit_array(out, "sources");
 	for (size_t id = 1; id <= listed.count; id++) {
-		struct source *source = hl_set_at(&listed, id);
-		json_t *object = json_object();
+		struct source_file *source = hl_set_at(&listed, id);
 		if (embedded == MOST_FILES)
 			used = ROOM;
-		hl_json_set(object, "file", json_integer(source->file));
+		hl_emit_object(out, NULL);
+		hl_emit_int(out, "file", source->file);
 		embedded +=
-			add_lines(object, source, *(const char **)hl_set_at(&names->files, source->file + 1),
-		                  search, &used);
-		hl_json_append(array, object);
+			write_lines(out, source, *(const char **)hl_set_at(&names->files, source->file + 1),
+		                    search, &used);
+		hl_emit_end_object(out);
 		free(source->lines.items);
 	}
-	hl_block_add(out, "sources", array);
+	hl_emit_end_array(out);
 	hl_set_clear(&listed);
 	return embedded;
 }

@@ -8,8 +8,8 @@
 
 /* What the processes of a page tell about their sources. */
 struct hl_html_sources {
-	bool is_hidden;         /* one was recorded with info:hidden */
-	uint64_t start_unix_ns; /* of the first; 0 if unknown */
+	bool is_hidden;         /* some process was recorded with info:hidden */
+	uint64_t start_unix_ns; /* of the earliest process; 0 if unknown */
 	struct hl_set builds;   /* when each binary was made */
 };
 
@@ -17,8 +17,8 @@ struct hl_html_sources hl_html_sources_new(void);
 void hl_html_sources_free(struct hl_html_sources *sources);
 void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_process *process);
 
-/* As a member of a block. Returns of how many files it holds lines. */
+/* As a member of a block. Returns the number of files whose lines were written. */
 size_t hl_html_sources_write(const struct hl_html_sources *sources, const struct hl_html_names *names,
-                             const struct hl_search *search, FILE *out);
+                             const struct hl_search *search, struct hl_emitter *out);
 
 #endif

@@ -1,12 +1,11 @@
-/* A node weighs as the sites below it do, and a site as its greatest share of any cost at any moment. If
- * there is no room for all, the nodes under some weight are cut out. A stack that loses some keeps its heavy
- * callers, then has a gap, and then the frame that is blamed. So the totals and the costs of places stay
- * exact. */
+/* A site's weight is its greatest share of any cost at any moment, and a node's is the sum of the sites below
+ * it. If the page has no room for all nodes, those under some weight (the cut) are left out. A stack that
+ * loses nodes keeps its heavy callers, then has a gap, and then its blamed frame. So the totals and the costs
+ * of blamed lines stay exact. */
 #include "report/write/html/stacks.h"
 
 #include "report/analyse/blame/blame.h"
 #include "report/util/figures.h"
-#include "report/write/html/block.h"
 #include "report/write/html/cost_columns.h"
 
 #include <sys/param.h>
@@ -15,7 +14,7 @@
 #define CUT_FACTOR 2
 #define HEAVIEST HL_COST_COUNT /* no node weighs more */
 
-/* In the place of a frame's id. */
+/* Frame ids that stand for calls left out. */
 #define GAP UINT32_MAX
 #define RUNTIME_GAP (UINT32_MAX - 1)
 
@@ -26,7 +25,7 @@ struct pruner {
 };
 
 struct kept_node {
-	struct hl_node key; /* the parent is one of these, and the frame is the model's */
+	struct hl_node key; /* the parent is a kept node's id; the frame is the model's id */
 	double weight;
 };
 
@@ -38,7 +37,7 @@ struct kept {
 	const struct hl_html_sites *from;
 	struct hl_set nodes, sites;
 	uint32_t *site_of; /* by the index of the model's site */
-	struct hl_cost_columns ledger;
+	struct hl_cost_columns columns;
 	size_t shortened;
 };
 
@@ -125,7 +124,7 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 	const struct hl_site *site = hl_details_site(details, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
 	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_line_of(pruner->blame, index) };
-	struct hl_costs hidden = hl_details_suppressed_at(details, site->node);
+	struct hl_costs suppressed = hl_details_suppressed_at(details, site->node);
 	double weight = pruner->weights[site->node];
 
 	if (weight < cut) {
@@ -138,10 +137,10 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 	}
 	kept->site_of[index] = hl_set_add(&kept->sites, &key);
 
-	struct hl_cost_columns_row *row = hl_cost_columns_row(&kept->ledger, kept->site_of[index]);
+	struct hl_cost_columns_row *row = hl_cost_columns_row(&kept->columns, kept->site_of[index]);
 	hl_costs_add(&row->costs, &site->costs);
-	row->suppressed_bytes = hl_sum(row->suppressed_bytes, hidden.of[HL_COST_LEAKED_BYTES]);
-	row->suppressed_blocks = hl_sum(row->suppressed_blocks, hidden.of[HL_COST_LEAKED_BLOCKS]);
+	row->suppressed_bytes = hl_sum(row->suppressed_bytes, suppressed.of[HL_COST_LEAKED_BYTES]);
+	row->suppressed_blocks = hl_sum(row->suppressed_blocks, suppressed.of[HL_COST_LEAKED_BLOCKS]);
 }
 
 /* False as soon as it is clear that `room` is not enough. Free `kept` either way. */
@@ -152,13 +151,15 @@ static bool keep(const struct pruner *pruner, double cut, size_t room, struct ke
 
 	*kept = (struct kept){ sites, HL_SET(struct hl_node, struct kept_node),
 		               HL_SET(struct kept_site, struct kept_site),
-		               hl_alloc(site_count, sizeof *kept->site_of), .ledger = hl_cost_columns_new() };
+		               hl_alloc(site_count, sizeof *kept->site_of),
+		               .columns = hl_cost_columns_new() };
 	for (size_t node = 1; node <= node_count; node++)
 		heavy += pruner->weights[node] > 0 && pruner->weights[node] >= cut;
 	if (heavy > room)
 		return false;
 
-	uint32_t *nearest = hl_alloc(node_count + 1, sizeof *nearest); /* itself or a caller, as it is kept */
+	uint32_t *nearest =
+		hl_alloc(node_count + 1, sizeof *nearest); /* by node: its nearest kept caller, or itself */
 	for (uint32_t id = 1; id <= node_count; id++) {
 		const struct hl_node *node = hl_stacks_node(sites->stacks, id);
 		double weight = pruner->weights[id];
@@ -172,15 +173,15 @@ static bool keep(const struct pruner *pruner, double cut, size_t room, struct ke
 	if (kept->nodes.count + kept->sites.count > room)
 		return false;
 	if (sites->history->moments.count)
-		hl_cost_columns_add_history(&kept->ledger, sites->history, row_of_change, kept);
-	return kept->nodes.count + kept->sites.count + kept->ledger.changes.count <= room;
+		hl_cost_columns_add_history(&kept->columns, sites->history, row_of_change, kept);
+	return kept->nodes.count + kept->sites.count + kept->columns.changes.count <= room;
 }
 
 static void free_kept(struct kept *kept)
 {
 	hl_set_clear(&kept->nodes);
 	hl_set_clear(&kept->sites);
-	hl_cost_columns_free(&kept->ledger);
+	hl_cost_columns_free(&kept->columns);
 	free(kept->site_of);
 }
 
@@ -193,7 +194,7 @@ static uint32_t line_of(const struct kept *kept, struct hl_html_names *names, ui
 
 /* Node ids are written as differences, which are small and so pack well. */
 static void write_kept(const struct kept *kept, const struct hl_blame *blame, struct hl_html_names *names,
-                       FILE *out)
+                       struct hl_emitter *out)
 {
 	size_t most = MAX(kept->nodes.count, kept->sites.count);
 	int64_t *steps = hl_alloc(most, sizeof *steps), *lines = hl_alloc(most, sizeof *lines), before = 0;
@@ -203,8 +204,8 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 		steps[id - 1] = (int64_t)id - node->key.parent;
 		lines[id - 1] = line_of(kept, names, node->key.frame, node->weight);
 	}
-	hl_block_add_numbers(out, "node_steps_up", steps, kept->nodes.count);
-	hl_block_add_numbers(out, "node_lines", lines, kept->nodes.count);
+	hl_emit_ints(out, "node_steps_up", steps, kept->nodes.count);
+	hl_emit_ints(out, "node_lines", lines, kept->nodes.count);
 	for (size_t id = 1; id <= kept->sites.count; id++) {
 		const struct kept_site *site = hl_set_at(&kept->sites, id);
 		steps[id - 1] = site->node - before;
@@ -212,14 +213,15 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 		struct hl_frame place = hl_blame_line(blame, site->place);
 		lines[id - 1] = hl_html_line_of(names, &place, 0);
 	}
-	hl_block_add_numbers(out, "site_steps", steps, kept->sites.count);
-	hl_block_add_numbers(out, "site_places", lines, kept->sites.count);
-	hl_cost_columns_write(&kept->ledger, kept->from->details, out);
+	hl_emit_ints(out, "site_steps", steps, kept->sites.count);
+	hl_emit_ints(out, "site_places", lines, kept->sites.count);
+	hl_cost_columns_write(&kept->columns, kept->from->details, out);
 	free(steps);
 	free(lines);
 }
 
-size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names, FILE *out)
+size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names,
+                            struct hl_emitter *out)
 {
 	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->details), weigh(sites) };
 	struct kept kept;
@@ -230,9 +232,9 @@ size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_na
 		cut = MAX(cut * CUT_FACTOR, LEAST_CUT);
 	}
 	write_kept(&kept, pruner.blame, names, out);
-	hl_block_add(out, "shortened", json_integer((json_int_t)kept.shortened));
-	hl_block_add(out, "stacks", json_integer((json_int_t)sites->details->sites.count));
-	hl_block_add(out, "cut", json_real(cut));
+	hl_emit_int(out, "shortened", (int64_t)kept.shortened);
+	hl_emit_int(out, "stacks", (int64_t)sites->details->sites.count);
+	hl_emit_real(out, "cut", cut);
 	free_kept(&kept);
 	hl_blame_free(pruner.blame);
 	free(pruner.weights);

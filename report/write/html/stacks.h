@@ -14,6 +14,7 @@ struct hl_html_sites {
 };
 
 /* As members of a block. Returns how many stacks were cut short for room. */
-size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names, FILE *out);
+size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names,
+                            struct hl_emitter *out);
 
 #endif

@@ -1,87 +1,88 @@
-/* A process's dumps, stack use and variables. */
+/* A process's dumps, stack usage and global variables. */
 #include "report/write/json/objects.h"
 
-static json_t *dumps_array(const struct hl_dumps *dumps)
+static void write_dumps(struct hl_emitter *out, const char *key, const struct hl_dumps *dumps)
 {
-	json_t *array = json_array();
-
+	hl_emit_array(out, key);
 	for (size_t i = 0; i < dumps->count; i++) {
 		const struct hl_dump *dump = &dumps->items[i];
-		json_t *object = json_object();
-		hl_json_set(object, "number", json_integer(dump->number));
-		hl_json_set(object, "time_s", hl_json_exact_seconds(dump->entry.time_ns));
-		hl_json_set(object, "reason", hl_json_text(dump->reason));
-		hl_json_set(object, "label", hl_json_text(dump->label));
-		hl_json_set(object, "heap_bytes", json_integer((json_int_t)dump->entry.heap_bytes));
-		hl_json_set(object, "peak_bytes", json_integer((json_int_t)dump->entry.peak_bytes));
-		hl_json_set(object, "allocs", json_integer((json_int_t)dump->entry.allocs));
-		hl_json_set(object, "frees", json_integer((json_int_t)dump->entry.frees));
-		hl_json_set(object, "rss_bytes",
-		            hl_json_number_if(dump->entry.rss_bytes >= 0, dump->entry.rss_bytes));
-		hl_json_set(object, "virtual_bytes",
-		            hl_json_number_if(dump->entry.virtual_bytes >= 0, dump->entry.virtual_bytes));
-		hl_json_append(array, object);
+		hl_emit_object(out, NULL);
+		hl_emit_int(out, "number", dump->number);
+		hl_emit_seconds(out, "time_s", dump->entry.time_ns);
+		hl_emit_string(out, "reason", dump->reason);
+		hl_emit_string(out, "label", dump->label);
+		hl_emit_int(out, "heap_bytes", (int64_t)dump->entry.heap_bytes);
+		hl_emit_int(out, "peak_bytes", (int64_t)dump->entry.peak_bytes);
+		hl_emit_int(out, "allocs", (int64_t)dump->entry.allocs);
+		hl_emit_int(out, "frees", (int64_t)dump->entry.frees);
+		hl_emit_int_if(out, "rss_bytes", dump->entry.rss_bytes >= 0, dump->entry.rss_bytes);
+		hl_emit_int_if(out, "virtual_bytes", dump->entry.virtual_bytes >= 0,
+		               dump->entry.virtual_bytes);
+		hl_emit_end_object(out);
 	}
-	return array;
+	hl_emit_end_array(out);
 }
 
-static json_t *depth_object(const struct hl_stacks *stacks, const struct hl_thread_stack_usage *depth)
+static void write_stack_usage(struct hl_emitter *out, const struct hl_stacks *stacks,
+                              const struct hl_thread_stack_usage *usage)
 {
-	json_t *object = json_object(), *frames = json_array();
-
-	for (uint32_t i = 0; i < depth->entry.frame_count; i++) {
-		const struct hl_frame *frame = hl_stacks_frame(stacks, depth->frames[i].frame);
+	hl_emit_object(out, NULL);
+	hl_emit_string(out, "thread", usage->thread_name);
+	hl_emit_int(out, "tid", usage->entry.tid);
+	hl_emit_int(out, "bytes", (int64_t)usage->entry.bytes);
+	hl_emit_int_if(out, "stack_bytes", usage->entry.stack_bytes, (int64_t)usage->entry.stack_bytes);
+	hl_emit_seconds(out, "time_s", usage->entry.time_ns);
+	hl_emit_array(out, "frames");
+	for (uint32_t i = 0; i < usage->entry.frame_count; i++) {
+		const struct hl_frame *frame = hl_stacks_frame(stacks, usage->frames[i].frame);
 		if (frame->marker)
 			continue;
-		json_t *sized = hl_json_frame(frame);
-		hl_json_set(sized, "bytes",
-		            hl_json_number_if(depth->frames[i].bytes, (int64_t)depth->frames[i].bytes));
-		hl_json_append(frames, sized);
+		hl_emit_object(out, NULL);
+		hl_json_frame_members(out, frame, true);
+		hl_emit_int_if(out, "bytes", usage->frames[i].bytes, (int64_t)usage->frames[i].bytes);
+		hl_emit_end_object(out);
 	}
-	hl_json_set(object, "thread", hl_json_text(depth->thread_name));
-	hl_json_set(object, "tid", json_integer(depth->entry.tid));
-	hl_json_set(object, "bytes", json_integer((json_int_t)depth->entry.bytes));
-	hl_json_set(object, "stack_bytes",
-	            hl_json_number_if(depth->entry.stack_bytes, (int64_t)depth->entry.stack_bytes));
-	hl_json_set(object, "time_s", hl_json_exact_seconds(depth->entry.time_ns));
-	hl_json_set(object, "frames", frames);
-	return object;
+	hl_emit_end_array(out);
+	hl_emit_end_object(out);
 }
 
-static json_t *globals_object(const struct hl_globals *globals)
+static void write_globals(struct hl_emitter *out, const char *key, const struct hl_globals *globals)
 {
 	static const char *const kinds[] = { "writable", "constant", "thread_local" };
-	json_t *object = json_object(), *bytes = json_object(), *largest = json_array();
 
+	hl_emit_object(out, key);
+	hl_emit_int(out, "count", globals->count);
+	hl_emit_object(out, "bytes");
 	for (int kind = 0; kind < HL_VARIABLE_KINDS; kind++)
-		hl_json_set(bytes, kinds[kind], json_integer(globals->bytes[kind]));
+		hl_emit_int(out, kinds[kind], globals->bytes[kind]);
+	hl_emit_end_object(out);
+	hl_emit_array(out, "largest");
 	for (size_t i = 0; i < globals->largest.count; i++) {
 		const struct hl_variable *variable = &globals->largest.items[i];
-		json_t *entry = json_object();
-		hl_json_set(entry, "name", hl_json_text(variable->place.function));
-		hl_json_set(entry, "bytes", json_integer(variable->bytes));
-		hl_json_set(entry, "kind", hl_json_text(kinds[variable->kind]));
-		hl_json_set(entry, "file", hl_json_text(variable->place.file));
-		hl_json_set(entry, "line",
-		            hl_json_number_if(variable->place.line, (int64_t)variable->place.line));
-		hl_json_set(entry, "module", hl_json_text(variable->place.module));
-		hl_json_append(largest, entry);
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "name", variable->place.function);
+		hl_emit_int(out, "bytes", variable->bytes);
+		hl_emit_string(out, "kind", kinds[variable->kind]);
+		hl_emit_string(out, "file", variable->place.file);
+		hl_emit_int_if(out, "line", variable->place.line, variable->place.line);
+		hl_emit_string(out, "module", variable->place.module);
+		hl_emit_end_object(out);
 	}
-	hl_json_set(object, "count", json_integer(globals->count));
-	hl_json_set(object, "bytes", bytes);
-	hl_json_set(object, "largest", largest);
-	hl_json_set(object, "warnings", hl_json_notes(&globals->notes));
-	return object;
+	hl_emit_end_array(out);
+	hl_emit_strings(out, "warnings", &globals->notes);
+	hl_emit_end_object(out);
 }
 
-void hl_json_add_lists(json_t *process, const struct hl_stacks *stacks, const struct hl_details *details)
+void hl_json_list_members(struct hl_emitter *out, const struct hl_stacks *stacks,
+                          const struct hl_details *details, bool for_page)
 {
-	json_t *depths = json_array();
-
-	for (size_t i = 0; i < details->depths.count; i++)
-		hl_json_append(depths, depth_object(stacks, &details->depths.items[i]));
-	hl_json_set(process, "dumps", dumps_array(&details->dumps));
-	hl_json_set(process, "stack_use", depths);
+	write_dumps(out, "dumps", &details->dumps);
+	if (!for_page) {
+		hl_emit_array(out, "stack_use");
+		for (size_t i = 0; i < details->depths.count; i++)
+			write_stack_usage(out, stacks, &details->depths.items[i]);
+		hl_emit_end_array(out);
+	}
 	if (details->globals.is_listed)
-		hl_json_set(process, "globals", globals_object(&details->globals));
+		write_globals(out, "globals", &details->globals);
 }

@@ -5,177 +5,206 @@
 
 #include <inttypes.h>
 
-static json_t *rounded_seconds(uint64_t nanoseconds)
+const char *hl_json_cost_key(enum hl_cost cost)
+{
+	static const char *const keys[HL_COST_COUNT] = {
+		[HL_COST_ALLOCS] = "allocs",
+		[HL_COST_ALLOCATED_BYTES] = "allocated_bytes",
+		[HL_COST_REQUESTED_BYTES] = "requested_bytes",
+		[HL_COST_TEMPORARY] = "temporary",
+		[HL_COST_PEAK_BYTES] = "peak_bytes",
+		[HL_COST_PEAK_BLOCKS] = "peak_blocks",
+		[HL_COST_LEAKED_BLOCKS] = "leaked_blocks",
+		[HL_COST_LEAKED_BYTES] = "leaked_bytes",
+	};
+
+	return keys[cost];
+}
+
+void hl_json_cost_members(struct hl_emitter *out, const struct hl_details *details,
+                          const struct hl_costs *costs)
+{
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		hl_emit_int_if(out, hl_json_cost_key(cost), hl_details_know(details, cost), costs->of[cost]);
+}
+
+void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_details *details,
+                         const struct hl_costs *costs)
+{
+	hl_emit_object(out, key);
+	hl_json_cost_members(out, details, costs);
+	hl_emit_end_object(out);
+}
+
+/* In seconds, rounded to milliseconds. */
+static void write_time_if(struct hl_emitter *out, const char *key, bool is_known, uint64_t nanoseconds)
 {
 	uint64_t milliseconds = (nanoseconds + 500000) / 1000000;
 
-	return json_real((double)milliseconds / 1000);
+	if (is_known)
+		hl_emit_real(out, key, (double)milliseconds / 1000);
+	else
+		hl_emit_null(out, key);
 }
 
-static json_t *number(uint64_t value)
-{
-	return json_integer((json_int_t)value);
-}
-
-static json_t *caveats(const struct hl_process *process)
+static void write_caveats(struct hl_emitter *out, const struct hl_process *process)
 {
 	struct hl_string_list notes = { 0 };
 
 	hl_caveats_of(process, &notes);
-	json_t *array = hl_json_notes(&notes);
+	hl_emit_strings(out, "warnings", &notes);
 	hl_string_list_free(&notes);
-	return array;
 }
 
-static json_t *figure(const struct hl_process *process, enum hl_figure_id id)
+static void write_figure(struct hl_emitter *out, const char *key, const struct hl_process *process,
+                         enum hl_figure_id id)
 {
-	int64_t value;
+	int64_t value = 0;
+	bool is_known = hl_process_figure(process, id, &value);
 
-	return hl_process_figure(process, id, &value) ? json_integer(value) : json_null();
+	hl_emit_int_if(out, key, is_known, value);
 }
 
-static json_t *unseen_children_object(const struct hl_unseen_children *unseen)
+static void write_unseen_children(struct hl_emitter *out, const char *key,
+                                  const struct hl_unseen_children *unseen)
 {
-	if (!unseen->count)
-		return json_null();
-	json_t *object = json_object();
-
-	hl_json_set(object, "count", json_integer(unseen->count));
-	hl_json_set(object, "of_unknown_size", json_integer(unseen->of_unknown_size));
-	hl_json_set(object, "peak_rss_bytes",
-	            hl_json_number_if(unseen->count > unseen->of_unknown_size, unseen->peak_rss_bytes));
-	hl_json_set(object, "is_estimate", json_boolean(unseen->is_estimate));
-	hl_json_set(object, "name", hl_json_text(unseen->name));
-	return object;
+	if (!hl_emit_object_if(out, key, unseen->count))
+		return;
+	hl_emit_int(out, "count", unseen->count);
+	hl_emit_int(out, "of_unknown_size", unseen->of_unknown_size);
+	hl_emit_int_if(out, "peak_rss_bytes", unseen->count > unseen->of_unknown_size,
+	               unseen->peak_rss_bytes);
+	hl_emit_bool(out, "is_estimate", unseen->is_estimate);
+	hl_emit_string(out, "name", unseen->name);
+	hl_emit_end_object(out);
 }
 
-static json_t *columns_object(const struct hl_process *process)
+/* The columns of the record, and how the process began and ended. */
+static void write_record_members(struct hl_emitter *out, const struct hl_process *process, bool for_page)
 {
 	const struct hl_record *record = &process->record;
 	const struct hl_profile_facts *profile = &process->profile;
-	json_t *object = json_object();
+	bool has_times = !hl_process_is_snapshot(process);
 
-	hl_json_set(object, "command", hl_json_text(profile->command ? profile->command : process->program));
-	hl_json_set(object, "record", hl_json_text(hl_process_shown_path(process, process->record_path)));
-	hl_json_set(
-		object, "profile",
-		hl_json_text(process->bad_profile ? NULL : hl_process_shown_path(process, profile->path)));
-	hl_json_set(object, "rank", json_integer(record->rank));
-	hl_json_set(object, "host", hl_json_text(record->host));
-	hl_json_set(object, "pid", json_integer(record->pid));
-	hl_json_set(object, "job", hl_json_text(record->job));
-	hl_json_set(object, "elapsed_s",
-	            hl_process_is_snapshot(process) ? json_null() : rounded_seconds(record->elapsed_ns));
-	hl_json_set(object, "allocs", figure(process, HL_FIGURE_ALLOCS));
-	hl_json_set(object, "frees", figure(process, HL_FIGURE_FREES));
-	hl_json_set(object, "peak_heap_bytes", figure(process, HL_FIGURE_PEAK));
-	hl_json_set(object, "peak_heap_time_s",
-	            process->merged || hl_process_is_snapshot(process)
-	                    ? json_null()
-	                    : rounded_seconds(record->peak_time_ns));
-	hl_json_set(object, "live_heap_at_exit_bytes", figure(process, HL_FIGURE_LIVE));
-	hl_json_set(object, "vmhwm_bytes", figure(process, HL_FIGURE_VMHWM));
-	hl_json_set(object, "vmrss_at_exit_bytes", figure(process, HL_FIGURE_VMRSS));
-	hl_json_set(object, "complete", number(record->complete));
-	hl_json_set(object, "state", hl_json_text(hl_process_state(process)));
-	hl_json_set(object, "exit_status", hl_json_number_if(process->exit.has_status, process->exit.status));
-	hl_json_set(object, "signal", hl_json_number_if(process->exit.signal, process->exit.signal));
-	hl_json_set(object, "ended_by", hl_json_text(process->exit.by_parent ? "parent" : NULL));
-	hl_json_set(object, "unseen_children", unseen_children_object(&process->unseen_children));
-	if (process->merged)
-		hl_json_set(object, "merged", number(process->merged));
-	hl_json_set(object, "parent_pid", hl_json_number_if(profile->parent_pid > 0, profile->parent_pid));
-	hl_json_set(object, "inherited_bytes", hl_json_number_if(profile->path, profile->inherited_bytes));
-	return object;
-}
-
-static json_t *side_object(struct hl_process side)
-{
-	side.baseline = NULL;
-	return side.absent ? json_null() : columns_object(&side);
-}
-
-static json_t *advice_array(const struct hl_details *details)
-{
-	json_t *array = json_array();
-
-	for (size_t i = 0; i < details->advice.count; i++) {
-		json_t *object = json_object();
-		hl_json_set(object, "module", hl_json_text(details->advice.items[i].module));
-		hl_json_set(object, "text", hl_json_text(details->advice.items[i].text));
-		hl_json_append(array, object);
+	hl_emit_string(out, "command", profile->command ? profile->command : process->program);
+	if (!for_page) {
+		hl_emit_string(out, "record", hl_process_shown_path(process, process->record_path));
+		hl_emit_string(out, "profile",
+		               process->bad_profile ? NULL : hl_process_shown_path(process, profile->path));
 	}
-	return array;
+	hl_emit_int(out, "rank", record->rank);
+	hl_emit_string(out, "host", record->host);
+	hl_emit_int(out, "pid", record->pid);
+	hl_emit_string(out, "job", record->job);
+	write_time_if(out, "elapsed_s", has_times, record->elapsed_ns);
+	write_figure(out, "allocs", process, HL_FIGURE_ALLOCS);
+	write_figure(out, "frees", process, HL_FIGURE_FREES);
+	write_figure(out, "peak_heap_bytes", process, HL_FIGURE_PEAK);
+	write_time_if(out, "peak_heap_time_s", has_times && !process->merged, record->peak_time_ns);
+	write_figure(out, "live_heap_at_exit_bytes", process, HL_FIGURE_LIVE);
+	write_figure(out, "vmhwm_bytes", process, HL_FIGURE_VMHWM);
+	write_figure(out, "vmrss_at_exit_bytes", process, HL_FIGURE_VMRSS);
+	hl_emit_int(out, "complete", record->complete);
+	hl_emit_string(out, "state", hl_process_state(process));
+	hl_emit_int_if(out, "exit_status", process->exit.has_status, process->exit.status);
+	hl_emit_int_if(out, "signal", process->exit.signal, process->exit.signal);
+	hl_emit_string(out, "ended_by", process->exit.by_parent ? "parent" : NULL);
+	write_unseen_children(out, "unseen_children", &process->unseen_children);
+	if (process->merged)
+		hl_emit_int(out, "merged", (int64_t)process->merged);
+	hl_emit_int_if(out, "parent_pid", profile->parent_pid > 0, profile->parent_pid);
+	hl_emit_int_if(out, "inherited_bytes", profile->path, profile->inherited_bytes);
 }
 
-static json_t *suppressions_array(const struct hl_details *details)
+/* One side of a difference, with its own figures. */
+static void write_side(struct hl_emitter *out, const char *key, struct hl_process side, bool for_page)
 {
-	json_t *array = json_array();
+	if (!hl_emit_object_if(out, key, !side.absent))
+		return;
+	side.baseline = NULL;
+	write_record_members(out, &side, for_page);
+	hl_emit_end_object(out);
+}
 
+static void write_advice(struct hl_emitter *out, const char *key, const struct hl_details *details)
+{
+	hl_emit_array(out, key);
+	for (size_t i = 0; i < details->advice.count; i++) {
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "module", details->advice.items[i].module);
+		hl_emit_string(out, "text", details->advice.items[i].text);
+		hl_emit_end_object(out);
+	}
+	hl_emit_end_array(out);
+}
+
+static void write_suppressions(struct hl_emitter *out, const char *key, const struct hl_details *details)
+{
+	hl_emit_array(out, key);
 	for (size_t i = 0; i < details->rule_uses.count; i++) {
 		const struct hl_rule_use *use = &details->rule_uses.items[i];
-		json_t *object = json_object();
-		hl_json_set(object, "pattern", hl_json_text(use->pattern));
-		hl_json_set(object, "source", hl_json_text(hl_rule_source_name(use->source)));
-		hl_json_set(object, "bytes", json_integer(use->bytes));
-		hl_json_set(object, "blocks", json_integer(use->blocks));
-		hl_json_append(array, object);
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "pattern", use->pattern);
+		hl_emit_string(out, "source", hl_rule_source_name(use->source));
+		hl_emit_int(out, "bytes", use->bytes);
+		hl_emit_int(out, "blocks", use->blocks);
+		hl_emit_end_object(out);
 	}
-	return array;
+	hl_emit_end_array(out);
 }
 
-static json_t *filter_object(const struct hl_filter *filter, const struct hl_process *view)
+static void write_filter(struct hl_emitter *out, const char *key, const struct hl_filter *filter,
+                         const struct hl_process *view)
 {
 	const struct hl_details *details = view->details;
-	json_t *object = json_object();
 
-	hl_json_set(object, "functions", hl_json_notes(&filter->functions));
-	hl_json_set(object, "modules", hl_json_notes(&filter->modules));
-	hl_json_set(object, "kept", hl_json_costs(details, &details->total));
-	hl_json_set(object, "whole", hl_json_costs(details, &details->filter.whole));
+	hl_emit_object(out, key);
+	hl_emit_strings(out, "functions", &filter->functions);
+	hl_emit_strings(out, "modules", &filter->modules);
+	hl_json_write_costs(out, "kept", details, &details->total);
+	hl_json_write_costs(out, "whole", details, &details->filter.whole);
 	if (!details->difference && !view->at.asked.kind) {
-		hl_json_set(object, "own_peak_at_least", json_integer(details->filter.own_peak.low));
-		hl_json_set(object, "own_peak_at_most", json_integer(details->filter.own_peak.high));
+		hl_emit_int(out, "own_peak_at_least", details->filter.own_peak.low);
+		hl_emit_int(out, "own_peak_at_most", details->filter.own_peak.high);
 	}
-	return object;
+	hl_emit_end_object(out);
 }
 
-static json_t *instant_object(const struct hl_process *view)
+static void write_moment(struct hl_emitter *out, const char *key, const struct hl_process *view)
 {
 	static const char *const kinds[] = { [HL_WHEN_TIME] = "time",
 		                             [HL_WHEN_PEAK] = "peak",
 		                             [HL_WHEN_END] = "end",
 		                             [HL_WHEN_DUMP] = "dump" };
-	json_t *object = json_object();
 
-	hl_json_set(object, "asked", hl_json_text(kinds[view->at.asked.kind]));
-	hl_json_set(object, "time_s", view->merged ? json_null() : rounded_seconds(view->at.time_ns));
+	hl_emit_object(out, key);
+	hl_emit_string(out, "asked", kinds[view->at.asked.kind]);
+	write_time_if(out, "time_s", !view->merged, view->at.time_ns);
 	if (view->at.dump)
-		hl_json_set(object, "dump", number(view->at.dump));
-	hl_json_set(object, "since_s", view->merged ? json_null() : rounded_seconds(view->at.since_ns));
-	return object;
+		hl_emit_int(out, "dump", (int64_t)view->at.dump);
+	write_time_if(out, "since_s", !view->merged, view->at.since_ns);
+	hl_emit_end_object(out);
 }
 
-static json_t *residency_object(const struct hl_residency *sample)
+static void write_residency(struct hl_emitter *out, const char *key, const struct hl_residency *sample)
 {
-	if (!sample->time_ns)
-		return json_null();
-	json_t *object = json_object();
-	hl_json_set(object, "time_s", rounded_seconds(sample->time_ns));
-	hl_json_set(object, "rss_bytes", number(sample->rss_bytes));
-	hl_json_set(object, "heap_in_use_bytes", number(sample->in_use_bytes));
-	hl_json_set(object, "allocator_free_bytes", number(sample->kept_bytes));
-	hl_json_set(object, "mapped_bytes", number(sample->mapped_bytes));
-	hl_json_set(object, "file_bytes", number(sample->file_bytes));
-	hl_json_set(object, "other_bytes", number(sample->other_bytes + sample->header_bytes));
-	hl_json_set(object, "heapline_bytes", number(sample->own_bytes));
-	hl_json_set(object, "block_header_bytes", number(sample->header_bytes));
-	hl_json_set(object, "heap_bytes", number(sample->heap_bytes));
-	hl_json_set(object, "complete", json_boolean(!sample->flags));
-	return object;
+	if (!hl_emit_object_if(out, key, sample->time_ns))
+		return;
+	write_time_if(out, "time_s", true, sample->time_ns);
+	hl_emit_int(out, "rss_bytes", (int64_t)sample->rss_bytes);
+	hl_emit_int(out, "heap_in_use_bytes", (int64_t)sample->in_use_bytes);
+	hl_emit_int(out, "allocator_free_bytes", (int64_t)sample->kept_bytes);
+	hl_emit_int(out, "mapped_bytes", (int64_t)sample->mapped_bytes);
+	hl_emit_int(out, "file_bytes", (int64_t)sample->file_bytes);
+	hl_emit_int(out, "other_bytes", (int64_t)(sample->other_bytes + sample->header_bytes));
+	hl_emit_int(out, "heapline_bytes", (int64_t)sample->own_bytes);
+	hl_emit_int(out, "block_header_bytes", (int64_t)sample->header_bytes);
+	hl_emit_int(out, "heap_bytes", (int64_t)sample->heap_bytes);
+	hl_emit_bool(out, "complete", !sample->flags);
+	hl_emit_end_object(out);
 }
 
-static json_t *python_object(const struct hl_details *details)
+static void write_python(struct hl_emitter *out, const char *key, const struct hl_details *details)
 {
 	static const char *const keys[HL_DOMAIN_COUNT] = { [HL_DOMAIN_NONE] = "native",
 		                                           [HL_DOMAIN_RAW] = "raw",
@@ -184,117 +213,110 @@ static json_t *python_object(const struct hl_details *details)
 	char version[16];
 	struct hl_strbuf text = HL_TEXT(version);
 
-	if (!details->python.is_read)
-		return json_null();
-	json_t *object = json_object();
+	if (!hl_emit_object_if(out, key, details->python.is_read))
+		return;
 	hl_python_add_version(&text, details->python.version);
-	hl_json_set(object, "version", hl_json_text(details->python.version ? version : NULL));
+	hl_emit_string(out, "version", details->python.version ? version : NULL);
 	for (int domain = HL_DOMAIN_COUNT - 1; domain >= 0; domain--)
-		hl_json_set(object, keys[domain], hl_json_costs(details, &details->python.by_domain[domain]));
-	return object;
+		hl_json_write_costs(out, keys[domain], details, &details->python.by_domain[domain]);
+	hl_emit_end_object(out);
 }
 
-json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view)
+void hl_json_process_members(struct hl_emitter *out, const struct hl_report *report,
+                             const struct hl_process *view, bool for_page)
 {
 	const struct hl_details *details = view->details;
 	struct hl_unseen unseen = hl_unseen_of(view, &report->run);
-	json_t *object = columns_object(view);
 
-	hl_json_set(object, "unseen_bytes", hl_json_number_if(unseen.is_known, unseen.most_bytes));
-	hl_json_set(object, "unseen_estimated", json_boolean(unseen.is_estimate));
-	hl_json_set(object, "warnings", caveats(view));
-	if (hl_options_want_moments(&report->options))
-		hl_json_set(object, "at", view->at.asked.kind ? instant_object(view) : json_null());
+	write_record_members(out, view, for_page);
+	hl_emit_int_if(out, "unseen_bytes", unseen.is_known, unseen.most_bytes);
+	hl_emit_bool(out, "unseen_estimated", unseen.is_estimate);
+	if (!for_page)
+		write_caveats(out, view);
+	if (hl_options_want_moments(&report->options)) {
+		if (view->at.asked.kind)
+			write_moment(out, "at", view);
+		else
+			hl_emit_null(out, "at");
+	}
 	if (view->is_interval)
-		hl_json_set(object, "from", instant_object(view->baseline));
+		write_moment(out, "from", view->baseline);
 	if (view->baseline) {
-		hl_json_set(object, "old", side_object(*view->baseline));
-		hl_json_set(object, "new", side_object(*view));
+		write_side(out, "old", *view->baseline, for_page);
+		write_side(out, "new", *view, for_page);
 	}
 	if (!details)
-		return object;
-	hl_json_set(object, "partial", json_boolean(hl_process_is_partial(view)));
+		return;
+	hl_emit_bool(out, "partial", hl_process_is_partial(view));
 	if (details->difference)
-		hl_json_set(object, "difference", hl_json_text(details->difference));
+		hl_emit_string(out, "difference", details->difference);
 	if (details->filter.applied)
-		hl_json_set(object, "filter", filter_object(&report->options.filter, view));
-	struct hl_costs hidden = hl_details_suppressed(details);
-	hl_json_set(object, "suppressed_bytes", json_integer(hidden.of[HL_COST_LEAKED_BYTES]));
-	hl_json_set(object, "suppressed_blocks", json_integer(hidden.of[HL_COST_LEAKED_BLOCKS]));
-	hl_json_set(object, "suppressions", suppressions_array(details));
-	hl_json_set(object, "estimated", json_boolean(details->is_sampled));
+		write_filter(out, "filter", &report->options.filter, view);
+	struct hl_costs suppressed = hl_details_suppressed(details);
+	hl_emit_int(out, "suppressed_bytes", suppressed.of[HL_COST_LEAKED_BYTES]);
+	hl_emit_int(out, "suppressed_blocks", suppressed.of[HL_COST_LEAKED_BLOCKS]);
+	write_suppressions(out, "suppressions", details);
+	hl_emit_bool(out, "estimated", details->is_sampled);
 	if (details->is_sampled)
-		hl_json_set(object, "exact", hl_json_costs(details, &details->exact));
-	hl_json_set(object, "python", python_object(details));
-	hl_json_set(object, "sizes_recorded", json_boolean(!details->histograms.lacks_sizes));
-	hl_json_set(object, "reallocs_recorded", json_boolean(!details->histograms.lacks_reallocs));
-	hl_json_set(object, "mmap_recorded", json_boolean(details->mappings));
-	hl_json_set(object, "rss_highest", residency_object(&details->residency[HL_RESIDENCY_HIGHEST]));
-	hl_json_set(object, "rss_latest", residency_object(&details->residency[HL_RESIDENCY_LATEST]));
-	hl_json_add_lists(object, &report->stacks, details);
-	hl_json_set(object, "advice", advice_array(details));
-	return object;
+		hl_json_write_costs(out, "exact", details, &details->exact);
+	write_python(out, "python", details);
+	hl_emit_bool(out, "sizes_recorded", !details->histograms.lacks_sizes);
+	hl_emit_bool(out, "reallocs_recorded", !details->histograms.lacks_reallocs);
+	hl_emit_bool(out, "mmap_recorded", details->mappings);
+	write_residency(out, "rss_highest", &details->residency[HL_RESIDENCY_HIGHEST]);
+	write_residency(out, "rss_latest", &details->residency[HL_RESIDENCY_LATEST]);
+	hl_json_list_members(out, &report->stacks, details, for_page);
+	write_advice(out, "advice", details);
 }
 
-json_t *hl_json_frame(const struct hl_frame *frame)
+void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined)
 {
 	static const char *const owners[] = {
 		[HL_OWNER_USER] = "user", [HL_OWNER_ALLOCATOR] = "allocator", [HL_OWNER_SKIPPED] = "skipped"
 	};
-	json_t *object = json_object();
-	char address[24];
 
-	snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
-	hl_json_set(object, "function", hl_json_text(frame->marker ? HL_GAP_LABEL : frame->function));
-	hl_json_set(object, "file", hl_json_text(frame->file));
-	hl_json_set(object, "line", hl_json_number_if(frame->line, frame->line));
-	hl_json_set(object, "module", hl_json_text(frame->module));
-	hl_json_set(object, "inlined", json_boolean(frame->inlined));
+	hl_emit_string(out, "function", frame->marker ? HL_GAP_LABEL : frame->function);
+	hl_emit_string(out, "file", frame->file);
+	hl_emit_int_if(out, "line", frame->line, frame->line);
+	hl_emit_string(out, "module", frame->module);
+	if (with_inlined)
+		hl_emit_bool(out, "inlined", frame->inlined);
 	if (frame->priority != HL_PRIORITY_NATIVE)
-		hl_json_set(object, "python", json_true());
+		hl_emit_bool(out, "python", true);
 	if (frame->owner)
-		hl_json_set(object, "owner", hl_json_text(owners[frame->owner]));
+		hl_emit_string(out, "owner", owners[frame->owner]);
 	if (frame->address)
-		hl_json_set(object, "address", hl_json_text(address));
+		hl_emit_string_and_free(out, "address", hl_format("0x%" PRIx64, frame->address));
 	if (frame->absolute)
-		hl_json_set(object, "absolute", json_true());
+		hl_emit_bool(out, "absolute", true);
 	if (frame->old)
-		hl_json_set(object, "old", json_true());
-	return object;
+		hl_emit_bool(out, "old", true);
 }
 
-json_t *hl_json_warnings(const struct hl_report *report)
+void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report)
 {
-	json_t *array = hl_json_notes(&report->run.failures);
 	struct hl_string_list unmatched = { 0 };
+	const struct hl_string_list *lists[] = { &report->run.failures, &report->run.notes,
+		                                 &report->job.warnings, &report->warnings, &unmatched };
 
-	hl_json_append_notes(array, &report->run.notes);
-	hl_json_append_notes(array, &report->job.warnings);
-	hl_json_append_notes(array, &report->warnings);
 	hl_owners_note_unmatched(report->owners, &unmatched);
-	hl_json_append_notes(array, &unmatched);
+	hl_emit_array(out, "warnings");
+	for (size_t list = 0; list < HL_COUNT_OF(lists); list++)
+		for (size_t i = 0; i < lists[list]->count; i++)
+			hl_emit_string(out, NULL, lists[list]->items[i]);
+	hl_emit_end_array(out);
 	hl_string_list_free(&unmatched);
-	return array;
 }
 
-json_t *hl_json_budgets(const struct hl_verdicts *verdicts)
+void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict)
 {
-	json_t *array = json_array();
-
-	for (size_t i = 0; i < verdicts->count; i++) {
-		const struct hl_verdict *verdict = &verdicts->items[i];
-		json_t *object = json_object();
-		hl_json_set(object, "option", hl_json_text(verdict->budget->option));
-		hl_json_set(object, "budget", hl_json_text(verdict->budget->text));
-		hl_json_set(object, "verdict", hl_json_text(hl_outcome_name(verdict->outcome)));
-		hl_json_set(object, "process", hl_json_text(verdict->process));
-		hl_json_set(object, "value", hl_json_number_if(verdict->process, verdict->reading.figure));
-		hl_json_set(object, "at_most",
-		            hl_json_number_if(verdict->process, verdict->reading.bounds.high));
-		hl_json_set(object, "limit", hl_json_number_if(verdict->process, verdict->limit));
-		hl_json_set(object, "estimated", json_boolean(verdict->is_estimate));
-		hl_json_set(object, "doubts", hl_json_notes(&verdict->doubts));
-		hl_json_append(array, object);
-	}
-	return array;
+	hl_emit_string(out, "option", verdict->budget->option);
+	hl_emit_string(out, "budget", verdict->budget->text);
+	hl_emit_string(out, "verdict", hl_outcome_name(verdict->outcome));
+	hl_emit_string(out, "process", verdict->process);
+	hl_emit_int_if(out, "value", verdict->process, verdict->reading.figure);
+	hl_emit_int_if(out, "at_most", verdict->process, verdict->reading.bounds.high);
+	hl_emit_int_if(out, "limit", verdict->process, verdict->limit);
+	hl_emit_bool(out, "estimated", verdict->is_estimate);
+	hl_emit_strings(out, "doubts", &verdict->doubts);
 }

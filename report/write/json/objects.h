@@ -1,20 +1,31 @@
-/* objects.h: the parts of the JSON that hold text, and so go through Jansson. */
+/* objects.h: the parts of the JSON document that several files write. The page's data has some of them too.
+ * A function named "members" adds to an object that its caller has opened. */
 #ifndef HL_WRITE_JSON_OBJECTS_H
 #define HL_WRITE_JSON_OBJECTS_H
 
 #include "report/analyse/view/report.h"
-#include "report/write/json/values.h"
+#include "report/util/emitter.h"
 
-/* All but its lists of sites, points and sizes. */
-json_t *hl_json_process(const struct hl_report *report, const struct hl_process *view);
-json_t *hl_json_frame(const struct hl_frame *frame);
-json_t *hl_json_warnings(const struct hl_report *report);
-json_t *hl_json_budgets(const struct hl_verdicts *verdicts);
+const char *hl_json_cost_key(enum hl_cost cost);
+/* A cost that the details do not know is null. */
+void hl_json_cost_members(struct hl_emitter *out, const struct hl_details *details,
+                          const struct hl_costs *costs);
+void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_details *details,
+                         const struct hl_costs *costs);
 
-/* Its dumps, its stack use, and its variables if they were asked for. */
-void hl_json_add_lists(json_t *process, const struct hl_stacks *stacks, const struct hl_details *details);
-
-/* The members of the list of threads, of details that have a threading. */
-void hl_json_write_threads(FILE *out, const struct hl_stacks *stacks, const struct hl_details *details);
+/* All but the long lists: growth, sites, timeline, histograms and threads. `for_page` also leaves out the
+ * paths of the files, as a page is sent around, and the warnings and stack usage, which it has in other
+ * forms. */
+void hl_json_process_members(struct hl_emitter *out, const struct hl_report *report,
+                             const struct hl_process *view, bool for_page);
+/* The dumps, the stack usage, and the global variables if they were asked for. */
+void hl_json_list_members(struct hl_emitter *out, const struct hl_stacks *stacks,
+                          const struct hl_details *details, bool for_page);
+void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined);
+void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict);
+void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report);
+/* The elements of the array of threads. The details must have a threading. */
+void hl_json_write_threads(struct hl_emitter *out, const struct hl_stacks *stacks,
+                           const struct hl_details *details);
 
 #endif

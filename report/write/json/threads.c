@@ -4,92 +4,84 @@
 #include "report/analyse/blame/outline.h"
 
 struct thread_writer {
-	FILE *out;
 	const struct hl_details *details;
-	const struct hl_scope_costs *tally;
-	json_int_t written; /* tags of the thread at hand */
+	const struct hl_scope_costs *costs; /* by scope id */
+	int64_t tag_count;                  /* written so far for this thread */
 };
 
-static json_t *top_place_object(const struct hl_top_line *top)
+static void write_top_line(struct hl_emitter *out, const char *key, const struct hl_top_line *top)
 {
-	if (!top->value)
-		return json_null();
-	json_t *object = hl_json_frame(&top->frame);
-	json_object_del(object, "inlined");
-	hl_json_set(object, "cost", json_string(hl_json_cost_key(top->cost)));
-	hl_json_set(object, "value", json_integer(top->value));
-	return object;
+	if (!hl_emit_object_if(out, key, top->value))
+		return;
+	hl_json_frame_members(out, &top->frame, false);
+	hl_emit_string(out, "cost", hl_json_cost_key(top->cost));
+	hl_emit_int(out, "value", top->value);
+	hl_emit_end_object(out);
 }
 
-static void set_costs(const struct thread_writer *writer, json_t *object, uint32_t id)
-{
-	const struct hl_threading *threading = writer->details->threading;
-	json_t *self = hl_json_costs(writer->details, &writer->tally[id].self),
-	       *total = hl_json_costs(writer->details, &writer->tally[id].total);
-
-	if (hl_threading_is_mtag(threading)) {
-		hl_json_set(self, "freed_bytes",
-		            json_integer(hl_threading_scope(threading, id)->mtag.freed_bytes));
-		hl_json_set(total, "freed_bytes", json_integer(writer->tally[id].freed_bytes));
-	}
-	hl_json_set(object, "self", self);
-	hl_json_set(object, "total", total);
-}
-
-static json_t *thread_object(const struct thread_writer *writer, const struct hl_thread_group *thread,
-                             const struct hl_top_line *top)
-{
-	json_t *object = json_object();
-
-	hl_json_set(object, "name", hl_json_text(thread->name));
-	hl_json_set(object, "tid", hl_json_number_if(thread->tid, thread->tid));
-	hl_json_set(object, "count", json_integer(thread->count));
-	if (thread->pattern) {
-		hl_json_set(object, "rule", json_integer((json_int_t)thread->rule));
-		hl_json_set(object, "pattern", hl_json_text(thread->pattern));
-	}
-	set_costs(writer, object, thread->root);
-	hl_json_set(object, "top_place", top_place_object(top));
-	return object;
-}
-
-/* `index` is that of the parent in the list, or -1. */
-static void write_tags_within(struct thread_writer *writer, uint32_t parent, json_int_t index)
+static void write_scope_costs(struct hl_emitter *out, const struct thread_writer *writer, uint32_t id)
 {
 	const struct hl_threading *threading = writer->details->threading;
 
-	for (uint32_t id = writer->tally[parent].first_child; id; id = writer->tally[id].next_sibling) {
+	hl_emit_object(out, "self");
+	hl_json_cost_members(out, writer->details, &writer->costs[id].self);
+	if (hl_threading_is_mtag(threading))
+		hl_emit_int(out, "freed_bytes", hl_threading_scope(threading, id)->mtag.freed_bytes);
+	hl_emit_end_object(out);
+	hl_emit_object(out, "total");
+	hl_json_cost_members(out, writer->details, &writer->costs[id].total);
+	if (hl_threading_is_mtag(threading))
+		hl_emit_int(out, "freed_bytes", writer->costs[id].freed_bytes);
+	hl_emit_end_object(out);
+}
+
+/* `parent_index` is the parent's position in the list of tags, or -1 if the parent is the thread. */
+static void write_tags_within(struct hl_emitter *out, struct thread_writer *writer, uint32_t parent,
+                              int64_t parent_index)
+{
+	const struct hl_threading *threading = writer->details->threading;
+
+	for (uint32_t id = writer->costs[parent].first_child; id; id = writer->costs[id].next_sibling) {
 		const struct hl_scope *scope = hl_threading_scope(threading, id);
-		json_t *object = json_object();
-		hl_json_set(object, "name", hl_json_text(scope->key.name));
-		hl_json_set(object, "parent", hl_json_number_if(index >= 0, index));
-		hl_json_set(object, "visits", hl_json_number_if(!threading->lacks_visits, scope->visits));
-		set_costs(writer, object, id);
-		fputs(writer->written ? ",\n    " : "\n    ", writer->out);
-		hl_json_dump(writer->out, object, 0);
-		write_tags_within(writer, id, writer->written++);
+		hl_emit_break(out, 4);
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "name", scope->key.name);
+		hl_emit_int_if(out, "parent", parent_index >= 0, parent_index);
+		hl_emit_int_if(out, "visits", !threading->lacks_visits, scope->visits);
+		write_scope_costs(out, writer, id);
+		hl_emit_end_object(out);
+		write_tags_within(out, writer, id, writer->tag_count++);
 	}
 }
 
-void hl_json_write_threads(FILE *out, const struct hl_stacks *stacks, const struct hl_details *details)
+void hl_json_write_threads(struct hl_emitter *out, const struct hl_stacks *stacks,
+                           const struct hl_details *details)
 {
-	struct hl_scope_costs *tally = hl_threading_tally(details->threading);
+	struct hl_scope_costs *costs = hl_threading_tally(details->threading);
 	struct hl_top_line *tops = hl_outline_top_lines(stacks, details->threading);
-	const char *separator = "";
 
 	for (size_t i = 0; i < details->threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &details->threading->threads.items[i];
-		struct thread_writer writer = { out, details, tally, 0 };
-		if (!thread->count && !tally[thread->root].first_child &&
-		    hl_costs_are_zero(&tally[thread->root].total))
+		struct thread_writer writer = { details, costs, 0 };
+		if (!thread->count && !costs[thread->root].first_child &&
+		    hl_costs_are_zero(&costs[thread->root].total))
 			continue;
-		fprintf(out, "%s\n   {", separator);
-		hl_json_dump(out, thread_object(&writer, thread, &tops[i]), JSON_EMBED);
-		fputs(", \"tags\": [", out);
-		write_tags_within(&writer, thread->root, -1);
-		fputs("]}", out);
-		separator = ",";
+		hl_emit_break(out, 3);
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "name", thread->name);
+		hl_emit_int_if(out, "tid", thread->tid, thread->tid);
+		hl_emit_int(out, "count", thread->count);
+		if (thread->pattern) {
+			hl_emit_int(out, "rule", (int64_t)thread->rule);
+			hl_emit_string(out, "pattern", thread->pattern);
+		}
+		write_scope_costs(out, &writer, thread->root);
+		write_top_line(out, "top_place", &tops[i]);
+		hl_emit_array(out, "tags");
+		write_tags_within(out, &writer, thread->root, -1);
+		hl_emit_end_array(out);
+		hl_emit_end_object(out);
 	}
 	free(tops);
-	free(tally);
+	free(costs);
 }
