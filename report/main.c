@@ -24,10 +24,18 @@ static void complain(const char *prefix, const char *message, const char *suffix
 	hl_print_line(stderr, "heapline-report: %s%s%s", prefix, message, suffix);
 }
 
-static void complain_of_all(const char *prefix, const struct hl_string_list *notes, const char *suffix)
+static void complain_of_all(const char *prefix, const struct hl_string_list *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
-		complain(prefix, notes->items[i], suffix);
+		complain(prefix, notes->items[i], "");
+}
+
+static void print_diagnostics(const char *prefix, const struct hl_diagnostics *list,
+                              enum hl_severity severity, const char *suffix)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (hl_diagnostic_severity(&list->items[i]) == severity)
+			complain(prefix, list->items[i].text, suffix);
 }
 
 static void claim_rule_files(const struct hl_string_list *files, struct hl_run *run)
@@ -119,8 +127,8 @@ static int write_one(struct hl_report *report, hl_writer *writer, const char *pa
 /* When an export takes standard output, there is no text report. Its warnings and budgets go to stderr. */
 static void tell_essentials(struct hl_report *report)
 {
-	complain_of_all("warning: ", &report->job.warnings, "");
-	complain_of_all("warning: ", &report->warnings, "");
+	print_diagnostics("warning: ", &report->job.warnings, HL_SEVERITY_WARNING, "");
+	complain_of_all("warning: ", &report->warnings);
 	hl_write_verdicts(report, stderr);
 }
 
@@ -158,7 +166,7 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 			                   "a budget is not kept: the end of the report says why");
 	}
 	hl_hidden_strip_all(&report->hidden_folders, &report->remarks);
-	complain_of_all("", &report->remarks, "");
+	complain_of_all("", &report->remarks);
 	return result < 0 ? result : kept ? EXIT_SUCCESS : EXIT_BUDGET;
 }
 
@@ -168,7 +176,7 @@ static void tell_unmatched_patterns(struct hl_report *report)
 	struct hl_string_list unmatched = { 0 };
 
 	hl_owners_note_unmatched(report->owners, &unmatched);
-	complain_of_all("warning: ", &unmatched, "");
+	complain_of_all("warning: ", &unmatched);
 	hl_string_list_free(&unmatched);
 }
 
@@ -228,18 +236,18 @@ static int run_command(const struct hl_command *command)
 	for (size_t i = 0; report.has_hidden && i < command->rule_files.count; i++)
 		hl_hidden_add_folder(&report.hidden_folders, command->rule_files.items[i]);
 	hl_hidden_strip_all(&report.hidden_folders, &report.options.suppress.warnings);
-	complain_of_all("warning: ", &report.options.suppress.warnings, "");
+	complain_of_all("warning: ", &report.options.suppress.warnings);
 	hl_hidden_strip_all(&report.hidden_folders, &report.options.aggregation.warnings);
-	complain_of_all("warning: ", &report.options.aggregation.warnings, "");
+	complain_of_all("warning: ", &report.options.aggregation.warnings);
 	if (result == 0 && command->wants_watch)
 		result = hl_watch(&report, &command->inputs,
 		                  command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS);
 	if (result < 0 || command->wants_watch) {
-		complain_of_all("", &report.run.failures, "");
+		print_diagnostics("", &report.run.diagnostics, HL_SEVERITY_ERROR, "");
 	} else {
 		result = write_all(command, &report, &error);
-		complain_of_all("", &report.run.failures, " (skipped)");
-		complain_of_all("", &report.run.notes, "");
+		print_diagnostics("", &report.run.diagnostics, HL_SEVERITY_ERROR, " (skipped)");
+		print_diagnostics("", &report.run.diagnostics, HL_SEVERITY_NOTE, "");
 		if (result < 0) {
 			hl_hidden_strip(&report.hidden_folders, error.message);
 			complain("", error.message, "");

@@ -162,15 +162,14 @@ int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint
 	int result = 0;
 
 	if (import) {
-		hl_string_list_add(&report->run.failures, "--watch needs heapline's own files, and %s is %s",
-		                   hl_process_path(import), import->importer->name);
+		HL_DIAGNOSE(&report->run.diagnostics, HL_DIAG_WATCH_OF_IMPORT, hl_process_path(import),
+		            import->importer->name);
 		result = -ENOTSUP;
 	}
 	while (result == 0) {
 		take_view(&watch);
 		if (!show(&watch)) {
-			hl_string_list_add(&report->run.failures, "cannot write to standard output: %s",
-			                   strerror(errno));
+			HL_DIAGNOSE(&report->run.diagnostics, HL_DIAG_WATCH_OUTPUT, strerror(errno));
 			result = -EIO;
 		} else if (!watch.unfinished || !wait_for_next(&watch, interval_ns)) {
 			break;

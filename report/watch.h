@@ -4,7 +4,7 @@
 
 #include "report/analyse/view/report.h"
 
-/* The report is open. On failure the causes are in its run.failures. */
+/* The report is open. On failure the causes are in its run.diagnostics. */
 int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint64_t interval_ns);
 
 #endif

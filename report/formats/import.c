@@ -33,7 +33,7 @@ int hl_import_read(struct hl_run *run, const struct hl_importer *importer, struc
 		             .flags = HL_FLAG_ROOT },
 		.importer = importer,
 	};
-	int result = importer->read(stream, process, &run->warnings, error);
+	int result = importer->read(stream, process, &run->diagnostics, error);
 
 	if (result < 0)
 		hl_process_free(process);

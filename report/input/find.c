@@ -72,7 +72,7 @@ static struct listing list_folder(struct hl_run *run, const char *folder)
 	DIR *stream = opendir(folder);
 
 	if (!stream) {
-		hl_string_list_add(&run->failures, "cannot read %s: %s", folder, strerror(errno));
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FOLDER, folder, strerror(errno));
 		return listing;
 	}
 	for (const struct dirent *found; (found = readdir(stream));) {
@@ -238,7 +238,7 @@ static bool add_descendant(struct hl_run *run, const char *path, enum hl_input_s
 	enum hl_input_result result = hl_input_read(run, path, source, &process, &error);
 
 	if (is_failure_in_folder(result, path))
-		hl_string_list_add(&run->failures, "%s", error.message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
 	if (result != HL_INPUT_READ)
 		return true;
 	place_in_run(run, &process);
@@ -259,7 +259,7 @@ static void add_pool_member(struct hl_run *run, const char *path, size_t root_in
 	int result = hl_profile_read(path, &process, NULL, &error);
 
 	if (result < 0 && result != -ENODATA)
-		hl_string_list_add(&run->failures, "%s", error.message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
 	if (result < 0)
 		return;
 	process.run = root ? root->run : process.profile.run_id;
@@ -269,15 +269,10 @@ static void add_pool_member(struct hl_run *run, const char *path, size_t root_in
 		HL_PUSH(run->processes, process);
 }
 
-static void warn_of_floor(struct hl_run *run)
+static void warn_of_full_disk(struct hl_run *run)
 {
-	static const char warning[] = "processes are missing: the disk was nearly full when they started, so "
-				      "heapline made no files for them";
-
-	for (size_t i = 0; i < run->warnings.count; i++)
-		if (strcmp(run->warnings.items[i], warning) == 0)
-			return;
-	hl_string_list_add(&run->warnings, "%s", warning);
+	if (!hl_diagnostics_have(&run->diagnostics, HL_DIAG_DISK_FULL))
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_DISK_FULL);
 }
 
 static bool has_floor_mark(const char *folder, uint32_t tag)
@@ -300,7 +295,7 @@ static void add_pool(struct hl_run *run, const char *path, size_t root_index)
 	if (hl_run_claim_input(run, path)) {
 		struct hl_pool_part first;
 		if (hl_pool_read_part(fd, 0, &first) && first.was_disk_low)
-			warn_of_floor(run);
+			warn_of_full_disk(run);
 		for (char *member; (member = hl_pool_next_member(fd, path, &offset)); free(member))
 			add_pool_member(run, member, root_index);
 	}
@@ -362,16 +357,12 @@ static bool add_procs_folder(struct hl_run *run, const char *folder, size_t root
 		}
 	}
 	if (tagged && has_floor_mark(folder, tag))
-		warn_of_floor(run);
+		warn_of_full_disk(run);
 	if (strangers && root_index != NO_ROOT && !written_since(run, root_index, newest_stranger))
-		hl_string_list_add(
-			&run->warnings,
-			"this may not be the latest run: %s holds newer files of another. To see those, "
-			"name that folder",
-			folder);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_NEWER_RUN, folder);
 	if (strangers)
-		hl_string_list_add(&run->notes, "%s holds %s file%s of other runs, not used here", folder,
-		                   hl_count(strangers).text, hl_plural(strangers));
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_OTHER_RUNS, folder, hl_count(strangers).text,
+		            hl_plural(strangers));
 	free_listing(&listing);
 	return found;
 }
@@ -401,9 +392,9 @@ static bool add_run(struct hl_run *run, const char *path, enum hl_input_source s
 	}
 	if (result == HL_INPUT_ABSENT && run->processes.count > before) {
 		if (!first_was_left_out(run, before))
-			hl_string_list_add(&run->notes, "%s" HL_NOTE_LACKS_FIRST "%s are shown", path, procs);
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_FIRST_MISSING, path, procs);
 	} else if (named ? hl_input_failed(result) : is_failure_in_folder(result, path)) {
-		hl_string_list_add(&run->failures, "%s", error.message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
 	}
 	free(pool);
 	free(procs);
@@ -427,9 +418,8 @@ static bool add_rotated(struct hl_run *run, const char *path)
 	for (size_t i = 0; i < before && run->processes.count == before + 1; i++) {
 		if (!may_repeat(&run->processes.items[before], &run->processes.items[i]))
 			continue;
-		hl_string_list_add(&run->notes,
-		                   "%s is not used: it is a rotated file of pid %d. Name it to see it", path,
-		                   run->processes.items[i].record.pid);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_ROTATED_UNUSED, path,
+		            run->processes.items[i].record.pid);
 		hl_process_free(&run->processes.items[--run->processes.count]);
 	}
 	return found;
@@ -454,15 +444,15 @@ static bool add_folder(struct hl_run *run, const char *folder)
 
 static void add_named_folder(struct hl_run *run, const char *path)
 {
-	size_t failures = run->failures.count;
+	size_t errors = hl_diagnostics_count(&run->diagnostics, HL_SEVERITY_ERROR);
 	char *folder = hl_copy(path);
 
 	for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
 		folder[--length] = '\0';
 	bool found = hl_ends_with(folder, HL_PROCS_SUFFIX) ? add_procs_folder(run, folder, NO_ROOT)
 	                                                   : add_folder(run, folder);
-	if (!found && run->failures.count == failures)
-		hl_string_list_add(&run->failures, "%s holds no heapline record or profile", folder);
+	if (!found && hl_diagnostics_count(&run->diagnostics, HL_SEVERITY_ERROR) == errors)
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_EMPTY_FOLDER, folder);
 	free(folder);
 }
 

@@ -136,20 +136,13 @@ static bool add_rotated_profile(struct hl_run *run, const char *path, const stru
 		found = hl_process_same_pid(process, &profiled) &&
 		        began_together(&profiled, &process->record, input);
 		if (found && !file->is_copy && profiled.record.allocs >= process->record.allocs) {
-			hl_string_list_add(&run->notes,
-			                   "%s was rotated, so this process's stacks are from %s", path,
-			                   file->path);
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_ROTATED, path, file->path);
 			hl_run_claim_input(run, file->path);
 			hl_profile_apply(process, &profiled);
 			continue;
 		}
 		if (found)
-			hl_string_list_add(
-				&run->notes,
-				"%s is not used: it was emptied. %s has this process's stacks up to "
-				"then: name it "
-				"to see them",
-				path, file->path);
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_COPIED, path, file->path);
 		hl_process_free(&profiled);
 	}
 	hl_rotated_free(&files);
@@ -172,26 +165,23 @@ static void add_profile_beside(struct hl_run *run, const struct input *input, st
 	}
 	hl_run_claim_input(run, path);
 	if (result == -ENODATA) {
-		if (!add_rotated_profile(run, path, input, process))
-			hl_string_list_add(
-				&run->notes, "%s is %s", path,
-				is_start_record(&process->record)
-					? "still empty: the process had only begun"
-					: "not used: it was emptied or rotated, and no rotated file "
-					  "beside it can be read as this process's");
+		bool was_rotated = add_rotated_profile(run, path, input, process);
+		if (!was_rotated && is_start_record(&process->record))
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_NOT_BEGUN, path);
+		else if (!was_rotated)
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_EMPTIED, path);
 		process->emptied_profile = !process->profile.path;
 	} else if (result < 0) {
-		hl_string_list_add(&run->failures, "%s", error.message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
 		process->bad_profile = true;
 	} else if (!hl_process_same_pid(process, &profiled)) {
-		hl_string_list_add(&run->notes, "%s is not used: it is of pid %d on %s, and %s is not", path,
-		                   profiled.record.pid, profiled.record.host, input->path);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_OF_OTHER_PID, path, profiled.record.pid,
+		            profiled.record.host, input->path);
 		hl_process_free(&profiled);
 	} else if (fits_record(&profiled, &process->record, input)) {
 		hl_profile_apply(process, &profiled);
 	} else {
-		hl_string_list_add(&run->notes, "%s is not used: it is damaged, or of another run than %s",
-		                   path, input->path);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_OF_OTHER_RUN, path, input->path);
 		hl_process_free(&profiled);
 	}
 	free(path);
@@ -368,8 +358,7 @@ static bool read_rotated_record(struct hl_run *run, const struct input *named, s
 	             hl_run_claim_input(run, input.path);
 
 	if (found) {
-		hl_string_list_add(&run->notes, "%s was rotated, so the record is from %s", named->path,
-		                   input.path);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_RECORD_ROTATED, named->path, input.path);
 		process->record_path = hl_copy(input.path);
 		add_profile_beside(run, &input, process);
 	} else {
@@ -420,7 +409,7 @@ static bool use_profile_instead(struct hl_run *run, const struct input *input, s
 	if (used) {
 		hl_run_claim_input(run, input->target);
 		hl_run_claim_input(run, path);
-		hl_string_list_add(&run->failures, "%s", error->message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error->message);
 	}
 	free(path);
 	return used;

@@ -25,7 +25,7 @@ enum hl_input_source {
 };
 
 /* Fills `process` for HL_INPUT_READ, and `error` if it failed. It claims the files that it recognises,
- * and adds to the run's failures and notes what is wrong with the second file. */
+ * and adds to the run's diagnostics what is wrong with the second file. */
 enum hl_input_result hl_input_read(struct hl_run *run, const char *path, enum hl_input_source source,
                                    struct hl_process *process, struct hl_error *error);
 

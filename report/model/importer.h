@@ -3,8 +3,8 @@
 #ifndef HL_MODEL_IMPORTER_H
 #define HL_MODEL_IMPORTER_H
 
+#include "report/model/diagnostics.h"
 #include "report/model/stacks.h"
-#include "report/util/error.h"
 
 struct hl_process;
 struct hl_stream;
@@ -23,8 +23,8 @@ struct hl_importer {
 	bool (*recognise)(const char *start, size_t size);
 	/* Reads the stream, which may be a pipe, and keeps in process->imported what `load` needs. The
 	 * process comes as one that exited, with its path, and with pid, rank and RSS unknown (-1). Set its
-	 * `unknown` for costs that the file lacks. Warnings head the report, and make budgets fail. */
-	int (*read)(struct hl_stream *stream, struct hl_process *process, struct hl_string_list *warnings,
+	 * `unknown` for costs that the file lacks. */
+	int (*read)(struct hl_stream *stream, struct hl_process *process, struct hl_diagnostics *warnings,
 	            struct hl_error *error);
 	/* Fills process->details, any number of times. They come empty, with their `unknown` set and without
 	 * histograms. If threads are wished for and it makes none, all sites go to no thread. */

@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
 	%D%/details.c %D%/details.h \
+	%D%/diagnostics.c %D%/diagnostics.h \
 	%D%/dumps.h \
 	%D%/ending.c %D%/ending.h \
 	%D%/fold.c %D%/fold.h \

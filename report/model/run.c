@@ -10,9 +10,7 @@ void hl_run_free(struct hl_run *run)
 	for (size_t i = 0; i < run->processes.count; i++)
 		hl_process_free(&run->processes.items[i]);
 	free(run->processes.items);
-	hl_string_list_free(&run->failures);
-	hl_string_list_free(&run->notes);
-	hl_string_list_free(&run->warnings);
+	hl_diagnostics_free(&run->diagnostics);
 	for (size_t i = 0; i < run->packs.count; i++) {
 		struct hl_pack *pack = run->packs.items[i];
 		if (pack->spool >= 0)
@@ -40,9 +38,8 @@ void hl_run_absorb(struct hl_run *run, struct hl_run *other)
 	for (size_t i = 0; i < other->packs.count; i++)
 		HL_PUSH(run->packs, other->packs.items[i]);
 	other->processes.count = other->packs.count = 0;
-	hl_string_list_add_all(&run->failures, &other->failures);
-	hl_string_list_add_all(&run->notes, &other->notes);
-	hl_string_list_add_all(&run->warnings, &other->warnings);
+	for (enum hl_severity severity = 0; severity < HL_SEVERITY_COUNT; severity++)
+		hl_diagnostics_copy(&run->diagnostics, &other->diagnostics, severity, "");
 	run->is_selection |= other->is_selection;
 }
 
@@ -87,9 +84,8 @@ void hl_run_drop_repeated(struct hl_run *run)
 	}
 	int64_t dropped = (int64_t)(run->processes.count - kept);
 	if (dropped)
-		hl_string_list_add(&run->notes,
-		                   "a pack and another input have %s process%s in common, counted once",
-		                   hl_count(dropped).text, dropped == 1 ? "" : "es");
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_ALSO_IN_PACK, hl_count(dropped).text,
+		            dropped == 1 ? "" : "es");
 	run->processes.count = run->images_checked = kept;
 }
 

@@ -2,16 +2,12 @@
 #ifndef HL_MODEL_RUN_H
 #define HL_MODEL_RUN_H
 
+#include "report/model/diagnostics.h"
 #include "report/model/process.h"
-
-/* Part of the note that the first process is missing while run.procs is there. Budgets look for it. */
-#define HL_NOTE_LACKS_FIRST " is missing, so only the processes in "
 
 struct hl_run {
 	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
-	struct hl_string_list failures;        /* one for each file that could not be read */
-	struct hl_string_list notes;           /* about files that are valid but not used */
-	struct hl_string_list warnings;        /* reasons to doubt that this is the run that the user means */
+	struct hl_diagnostics diagnostics;
 	HL_ARRAY(struct hl_pack *) packs;
 	bool is_selection;    /* of some processes, so others are not missing */
 	struct hl_set images; /* those of the first `images_checked` processes, once there is a pack */
@@ -23,7 +19,7 @@ struct hl_run {
 
 void hl_run_free(struct hl_run *run);
 
-/* Moves the processes and packs of another run here, and copies its notes. */
+/* Moves the processes and packs of another run here, and copies its diagnostics. */
 void hl_run_absorb(struct hl_run *run, struct hl_run *other);
 /* Drops the processes added since the last call that are there already, as a pack and its run would be. */
 void hl_run_drop_repeated(struct hl_run *run);

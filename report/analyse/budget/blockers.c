@@ -1,7 +1,5 @@
 #include "report/analyse/budget/blockers.h"
 
-#include <string.h>
-
 char *hl_doubts_name(const struct hl_process *process)
 {
 	bool ranked = process->record.rank >= 0;
@@ -12,19 +10,6 @@ char *hl_doubts_name(const struct hl_process *process)
 		return hl_copy(hl_process_path(process));
 	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
 	                 ranked ? process->record.rank : process->record.pid, hl_process_path(process));
-}
-
-/* Calls that lost only their stack are still in the totals. */
-static const char *doubt_of_losses(uint32_t losses, enum hl_gauge gauge)
-{
-	if (losses & HL_LOSS_UNSEEN)
-		return "also allocates or frees in ways that heapline cannot see";
-	if (losses & HL_LOSS_FREES && gauge != HL_GAUGE_ALLOCS)
-		return "has frees that could not be matched, so its bytes are estimates";
-	if (losses &
-	    ~(uint32_t)(HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_QUOTA))
-		return "lost data for a reason that this heapline-report does not know";
-	return NULL;
 }
 
 static const char *doubt_of(const struct hl_process *process, enum hl_gauge gauge)
@@ -39,17 +24,15 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 		return "was never seen by heapline, or could not write";
 	if (process->successor_unseen)
 		return "was replaced by a program that heapline did not see";
-	if (process->profile.flags & HL_FLAG_DESCENDANTS_BARRED)
-		return "started processes that could make no files";
+	if (hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES))
+		return hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES);
 	if (hl_end_doubt(process))
 		return hl_end_doubt(process);
 	if (gauge == HL_GAUGE_RSS)
 		return process->rss_is_old && !process->exit.max_rss_bytes
 		               ? "has only an earlier sample of its RSS"
 		               : NULL;
-	if (process->profile.flags & HL_FLAG_PARTIAL)
-		return "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)";
-	return doubt_of_losses(process->profile.losses, gauge);
+	return hl_loss_blocker(&process->profile, gauge == HL_GAUGE_ALLOCS ? HL_LOSES_CALLS : HL_LOSES_BYTES);
 }
 
 static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_gauge gauge,
@@ -93,16 +76,26 @@ static void add_of_vanished(const struct hl_report *report, struct hl_string_lis
 	}
 }
 
+static void add_diagnostics(const struct hl_diagnostics *list, enum hl_severity severity,
+                            struct hl_string_list *doubts)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct hl_diagnostic_row *row = &hl_diagnostic_rows[list->items[i].code];
+		if (row->severity == severity && row->blocks_budget)
+			hl_string_list_add(doubts, "%s", list->items[i].text);
+	}
+}
+
 void hl_doubts_find(const struct hl_report *report, const struct hl_budget *budget,
                     struct hl_string_list *doubts)
 {
-	const struct hl_string_list *notes = &report->run.notes;
+	const struct hl_diagnostics *warnings = &report->job.warnings;
 
-	hl_string_list_add_all(doubts, &report->run.failures);
-	for (size_t i = 0; i < notes->count; i++)
-		if (strstr(notes->items[i], HL_NOTE_LACKS_FIRST))
-			hl_string_list_add(doubts, "%s", notes->items[i]);
-	hl_string_list_add_missing(doubts, &report->job.warnings);
+	add_diagnostics(&report->run.diagnostics, HL_SEVERITY_ERROR, doubts);
+	add_diagnostics(&report->run.diagnostics, HL_SEVERITY_NOTE, doubts);
+	for (size_t i = 0; i < warnings->count; i++)
+		if (hl_diagnostic_rows[warnings->items[i].code].blocks_budget)
+			hl_string_list_add_once(doubts, warnings->items[i].text);
 	add_of_run(&report->run, "", budget->gauge, doubts);
 	add_of_run(&report->baseline, "old run: ", budget->gauge, doubts);
 	if (hl_options_check_unseen(&report->options, budget))

@@ -141,7 +141,7 @@ static struct hl_process *find_program(const struct hl_job_summary *job,
 	return NULL;
 }
 
-static void warn_of_missing_descendants(const struct hl_run *run, struct hl_string_list *warnings)
+static void warn_of_missing_descendants(const struct hl_run *run, struct hl_diagnostics *warnings)
 {
 	struct tally {
 		uint64_t run;
@@ -155,11 +155,9 @@ static void warn_of_missing_descendants(const struct hl_run *run, struct hl_stri
 		const struct hl_process *first = &run->processes.items[i];
 		size_t others = ((struct tally *)hl_set_entry(&tallies, &first->run))->processes - 1;
 		if (others < first->profile.descendants)
-			hl_string_list_add(
-				warnings,
-				"%s had %u other process%s in its .procs folder, and %zu could be read.",
-				hl_process_path(first), first->profile.descendants,
-				first->profile.descendants == 1 ? "" : "es", others);
+			HL_DIAGNOSE(warnings, HL_DIAG_DESCENDANTS_MISSING, hl_process_path(first),
+			            first->profile.descendants, first->profile.descendants == 1 ? "" : "es",
+			            others);
 	}
 	hl_set_clear(&tallies);
 }
@@ -184,7 +182,7 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	}
 	job->program = find_program(job, &all);
 	add_statistics(job);
-	hl_string_list_add_all(&job->warnings, &run->warnings);
+	hl_diagnostics_copy(&job->warnings, &run->diagnostics, HL_SEVERITY_WARNING, "");
 	hl_ranks_warn(&all, job->by_rank ? &job->members : NULL, whole, &job->warnings);
 	if (whole)
 		warn_of_missing_descendants(run, &job->warnings);
@@ -196,5 +194,5 @@ void hl_job_summary_free(struct hl_job_summary *job)
 {
 	free(job->members.items);
 	free(job->hosts.items);
-	hl_string_list_free(&job->warnings);
+	hl_diagnostics_free(&job->warnings);
 }

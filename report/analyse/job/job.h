@@ -26,7 +26,7 @@ struct hl_job_summary {
 	struct hl_process *highest; /* of all processes */
 	struct hl_process *program; /* if that is a shell or a launcher, the heaviest that is not; or NULL */
 	struct hl_process *median;  /* by rank, a rank with a profile to compare the heaviest with; or NULL */
-	struct hl_string_list warnings;
+	struct hl_diagnostics warnings; /* the run's, and then those about its ranks */
 };
 
 /* The run has at least one process. `whole` is false if the user chose some of its processes. */

@@ -86,20 +86,29 @@ static void add_numbers(struct number_list *list, int64_t first, int64_t last)
 	list->last = last;
 }
 
-static void warn_of(struct hl_string_list *warnings, const struct number_list *list, const char *fault)
+/* Appends the ranks to the text of the last warning. */
+static void append_ranks(struct hl_diagnostics *warnings, const struct number_list *list)
 {
-	char buffer[MAX_LISTED * 24 + 64];
-	struct hl_strbuf text = HL_TEXT(buffer);
+	char **text = &warnings->items[warnings->count - 1].text;
 
+	hl_append(text, ": rank%s ", hl_plural(list->count));
 	for (size_t i = 0; i < list->span_count; i++) {
-		hl_strbuf_format(&text, "%s%ld", i ? ", " : "", list->spans[i].first);
+		hl_append(text, "%s%ld", i ? ", " : "", list->spans[i].first);
 		if (list->spans[i].last > list->spans[i].first)
-			hl_strbuf_format(&text, "-%ld", list->spans[i].last);
+			hl_append(text, "-%ld", list->spans[i].last);
 	}
 	if (list->cut)
-		hl_strbuf_format(&text, ", ... (%s in all)", hl_count(list->count).text);
-	if (list->count)
-		hl_string_list_add(warnings, "%s: rank%s %s", fault, hl_plural(list->count), buffer);
+		hl_append(text, ", ... (%s in all)", hl_count(list->count).text);
+}
+
+/* Does nothing for an empty list. The text of `code` takes no arguments. */
+static void warn_of(struct hl_diagnostics *warnings, const struct number_list *list,
+                    enum hl_diagnostic_code code)
+{
+	if (!list->count)
+		return;
+	HL_PUSH(*warnings, { code, hl_copy(hl_diagnostic_rows[code].text) });
+	append_ranks(warnings, list);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -123,7 +132,7 @@ static void add_unless_filtered(struct number_list *list, const char *filter, in
 		add_numbers(list, first, MIN(last, to));
 }
 
-static void warn_of_missing(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+static void warn_of_missing(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
 	struct number_list missing = { 0 };
 	const char *filter = ranked->items[0]->profile.rank_filter;
@@ -135,11 +144,11 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_stri
 		expected = MAX(expected, ranked->items[i]->profile.rank_count);
 	}
 	add_unless_filtered(&missing, filter, next, expected - 1);
-	warn_of(warnings, &missing, "missing from the files that were read");
+	warn_of(warnings, &missing, HL_DIAG_RANKS_MISSING);
 }
 
 static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_process_list *members,
-                               struct hl_string_list *warnings)
+                               struct hl_diagnostics *warnings)
 {
 	struct number_list lists[HL_END_COUNT] = { 0 }, unseen = { 0 };
 	struct hl_process_list telling = { 0 };
@@ -157,20 +166,19 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 		            process->record.rank);
 	}
 	free(telling.items);
-	warn_of(warnings, &unseen, "never seen by heapline, or could not write");
-	warn_of(warnings, &lists[HL_END_CRASHED], "crashed, so the peak may have been higher");
-	warn_of(warnings, &lists[HL_END_BY_PIPE], "ended by SIGPIPE, so the peak may have been higher");
-	warn_of(warnings, &lists[HL_END_GONE], "gone, and not known to have exited");
-	warn_of(warnings, &lists[HL_END_KILLED], "killed or crashed, so the peak may have been higher");
-	warn_of(warnings, &lists[HL_END_UNKNOWN], "did not exit, so killed or still running on another host");
-	warn_of(warnings, &lists[HL_END_RUNNING], "still running");
+	warn_of(warnings, &unseen, HL_DIAG_RANKS_NEVER_SEEN);
+	warn_of(warnings, &lists[HL_END_CRASHED], HL_DIAG_RANKS_CRASHED);
+	warn_of(warnings, &lists[HL_END_BY_PIPE], HL_DIAG_RANKS_SIGPIPE);
+	warn_of(warnings, &lists[HL_END_GONE], HL_DIAG_RANKS_GONE);
+	warn_of(warnings, &lists[HL_END_KILLED], HL_DIAG_RANKS_KILLED);
+	warn_of(warnings, &lists[HL_END_UNKNOWN], HL_DIAG_RANKS_UNFINISHED);
+	warn_of(warnings, &lists[HL_END_RUNNING], HL_DIAG_RANKS_RUNNING);
 }
 
-static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
 	struct number_list doubled = { 0 }, claimed = { 0 };
 	const struct hl_process *previous = NULL;
-	char *fault = NULL;
 
 	for (size_t i = 0; i < ranked->count; i++) {
 		const struct hl_process *process = ranked->items[i];
@@ -180,17 +188,16 @@ static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_stri
 		if (is_same_rank && previous->run == process->run) {
 			add_numbers(&claimed, process->record.rank, process->record.rank);
 		} else if (is_same_rank) {
+			if (!doubled.count)
+				HL_DIAGNOSE(warnings, HL_DIAG_RANKS_IN_TWO_RUNS, hl_process_path(previous),
+				            hl_process_path(process));
 			add_numbers(&doubled, process->record.rank, process->record.rank);
-			if (!fault)
-				fault = hl_format("two files with one rank, such as %s and %s",
-				                  hl_process_path(previous), hl_process_path(process));
 		}
 		previous = process;
 	}
-	if (fault)
-		warn_of(warnings, &doubled, fault);
-	free(fault);
-	warn_of(warnings, &claimed, "claimed by several processes, and shown as the heaviest");
+	if (doubled.count)
+		append_ranks(warnings, &doubled);
+	warn_of(warnings, &claimed, HL_DIAG_RANKS_SHARED);
 }
 
 /* 0 if unknown. A shell in a Slurm step of one task, and an mpirun in it, are no launch of their own. */
@@ -209,7 +216,7 @@ static bool of_other_launch(const struct hl_process *process, const struct hl_pr
 	       (process->record.rank >= size || (launch_size(process) && launch_size(process) != size));
 }
 
-static void warn_of_launches(const struct hl_process_list *ranked, struct hl_string_list *warnings)
+static void warn_of_launches(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
 	const struct hl_process *newest = NULL;
 	struct number_list others = { 0 };
@@ -223,7 +230,7 @@ static void warn_of_launches(const struct hl_process_list *ranked, struct hl_str
 	for (size_t i = 0; newest && i < ranked->count; i++)
 		if (of_other_launch(ranked->items[i], newest))
 			add_numbers(&others, ranked->items[i]->record.rank, ranked->items[i]->record.rank);
-	warn_of(warnings, &others, "different launches are mixed, with files from before the newest");
+	warn_of(warnings, &others, HL_DIAG_RANKS_OF_OLDER_LAUNCH);
 }
 
 struct starter {
@@ -232,7 +239,7 @@ struct starter {
 
 /* Launches below one first process share its run. A rank begins where a process without one starts it. */
 static void warn_of_restarts(const struct hl_process_list *unranked, const struct hl_process_list *ranked,
-                             struct hl_string_list *warnings)
+                             struct hl_diagnostics *warnings)
 {
 	struct hl_set starters = HL_SET(struct starter, struct starter);
 	const struct hl_process *previous = NULL;
@@ -258,7 +265,7 @@ static void warn_of_restarts(const struct hl_process_list *unranked, const struc
 		previous = process;
 	}
 	hl_set_clear(&starters);
-	warn_of(warnings, &restarted, "started by more than one launch, and shown as the heaviest");
+	warn_of(warnings, &restarted, HL_DIAG_RANKS_RESTARTED);
 }
 
 static int by_job(const void *left, const void *right)
@@ -268,7 +275,7 @@ static int by_job(const void *left, const void *right)
 }
 
 /* Returns whether there are several. */
-static bool warn_of_jobs(const struct hl_process_list *all, struct hl_string_list *warnings)
+static bool warn_of_jobs(const struct hl_process_list *all, struct hl_diagnostics *warnings)
 {
 	struct hl_process_list sorted = { 0 };
 	char buffer[MAX_LISTED * (HL_RECORD_FIELD_SIZE + 2) + 8];
@@ -286,14 +293,14 @@ static bool warn_of_jobs(const struct hl_process_list *all, struct hl_string_lis
 			hl_strbuf_format(&text, "%s%s", i ? ", " : "", *job ? job : "(none)");
 	}
 	if (jobs > 1)
-		hl_string_list_add(warnings, "records of %s jobs are mixed: %s%s", hl_count(jobs).text,
-		                   buffer, jobs > MAX_LISTED ? ", ..." : "");
+		HL_DIAGNOSE(warnings, HL_DIAG_JOBS_MIXED, hl_count(jobs).text, buffer,
+		            jobs > MAX_LISTED ? ", ..." : "");
 	free(sorted.items);
 	return jobs > 1;
 }
 
 void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
-                   struct hl_string_list *warnings)
+                   struct hl_diagnostics *warnings)
 {
 	struct hl_process_list ranked = { 0 }, starters = { 0 };
 

@@ -12,6 +12,6 @@ void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *
 /* Missing, unfinished and doubled ranks, and records of several jobs or launches. Only a `whole` job can
  * miss ranks. `members` has the heaviest process of each rank, and is NULL unless there are several ranks. */
 void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
-                   struct hl_string_list *warnings);
+                   struct hl_diagnostics *warnings);
 
 #endif

@@ -88,34 +88,28 @@ static void add_exit_state(const struct hl_process *process, struct hl_string_li
 	}
 }
 
-static void add_losses(const struct hl_profile_facts *profile, struct hl_string_list *notes)
+/* A row's caveat is made more exact where the profile tells the cause. */
+static void add_losses(const struct hl_process *process, struct hl_string_list *notes)
 {
-	const uint32_t known =
-		HL_LOSS_FILE | HL_LOSS_MEMORY | HL_LOSS_BUSY | HL_LOSS_FREES | HL_LOSS_UNSEEN | HL_LOSS_QUOTA;
+	const struct hl_profile_facts *profile = &process->profile;
+	const char *scope = process->merged ? " in some processes" : "";
 
-	if (profile->losses & HL_LOSS_FILE)
-		hl_string_list_add(notes, "Some stacks were lost: the profile could not grow (%s).",
-		                   profile->loss_errno ? strerror((int)profile->loss_errno)
-		                                       : "cause unknown");
-	if (profile->losses & HL_LOSS_MEMORY)
-		hl_string_list_add(notes, "Some stacks were lost: heapline got no memory for its tables.");
-	if (profile->losses & HL_LOSS_QUOTA)
-		hl_string_list_add(
-			notes, "Some stacks were lost: stack:memory had no room even for shortened ones.");
-	if (profile->losses & HL_LOSS_BUSY)
-		hl_string_list_add(notes, "Some stacks were lost: calls came while heapline was interrupted, "
-		                          "by a signal for example.");
-	if (profile->losses & HL_LOSS_FREES)
-		hl_string_list_add(
-			notes, "Some frees could not be matched with their stacks, so live and peak bytes "
-			       "are estimates.");
-	if (profile->losses & HL_LOSS_UNSEEN)
-		hl_string_list_add(notes,
-		                   "The program also allocates or frees in ways that heapline cannot see, "
-		                   "so the figures may be far off.");
-	if (profile->losses & ~known)
-		hl_string_list_add(
-			notes, "Some data was lost, for a reason that this heapline-report does not know.");
+	for (const struct hl_loss_row *loss = NULL; (loss = hl_loss_next(profile, loss));) {
+		if (loss->losses == HL_LOSS_FILE)
+			hl_string_list_add(notes, "%s (%s).", loss->caveat,
+			                   profile->loss_errno ? strerror((int)profile->loss_errno)
+			                                       : "cause unknown");
+		else if (loss->flags == HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
+			hl_string_list_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
+		else if (loss->flags == HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_PYTHON_RAW))
+			hl_string_list_add(notes,
+			                   "What Python's raw allocator gave is in no figure%s "
+			                   "(python:raw=false), nor is "
+			                   "what a thread allocated with recording off.",
+			                   scope);
+		else
+			hl_string_list_add(notes, "%s", loss->caveat);
+	}
 }
 
 static void add_choices(const struct hl_process *process, struct hl_string_list *notes)
@@ -123,23 +117,6 @@ static void add_choices(const struct hl_process *process, struct hl_string_list 
 	const char *scope = process->merged ? " in some processes" : "";
 	uint32_t flags = process->profile.flags;
 
-	if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
-		hl_string_list_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
-	else if (flags & HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_PYTHON_RAW))
-		hl_string_list_add(
-			notes,
-			"What Python's raw allocator gave is in no figure%s (python:raw=false), nor is "
-			"what a thread allocated with recording off.",
-			scope);
-	else if (flags & HL_FLAG_PARTIAL)
-		hl_string_list_add(
-			notes,
-			"Recording was off for some threads (heapline_disable or filter:enabled). What "
-			"they allocated meanwhile is in no figure.");
-	if (flags & HL_FLAG_DESCENDANTS_BARRED)
-		hl_string_list_add(
-			notes, "Some of its children, or the program that it ran next, are missing: after it "
-			       "gave up privileges or entered a sandbox, they could make no files.");
 	if (flags & HL_FLAG_SAMPLED && process->details)
 		hl_string_list_add(
 			notes,
@@ -257,7 +234,7 @@ static void add_own(const struct hl_process *process, struct hl_string_list *not
 	if (process->at.is_lost)
 		hl_string_list_add(notes,
 		                   "That moment was not kept or cannot be read, so another stands in.");
-	add_losses(&process->profile, notes);
+	add_losses(process, notes);
 	add_choices(process, notes);
 	add_cutbacks(process->profile.flags, notes);
 	if (process->profile.inherited_bytes)

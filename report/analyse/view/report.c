@@ -66,12 +66,10 @@ static bool is_chosen(const struct hl_process *process, const struct hl_report_o
 static int fail_to_select(struct hl_run *run, const struct hl_report_options *options)
 {
 	if (options->rank >= 0 && options->pid >= 0)
-		hl_string_list_add(&run->failures, "no process has rank %d and pid %d", options->rank,
-		                   options->pid);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_NO_SUCH_RANK_AND_PID, options->rank, options->pid);
 	else
-		hl_string_list_add(&run->failures, "no process has %s %d",
-		                   options->rank >= 0 ? "rank" : "pid",
-		                   options->rank >= 0 ? options->rank : options->pid);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_NO_SUCH_PROCESS, options->rank >= 0 ? "rank" : "pid",
+		            options->rank >= 0 ? options->rank : options->pid);
 	return -ENOENT;
 }
 
@@ -122,12 +120,6 @@ static int summarise(struct hl_report *report, struct hl_run *run, struct hl_job
 	return 0;
 }
 
-static void add_of_baseline(struct hl_string_list *notes, const struct hl_string_list *own)
-{
-	for (size_t i = 0; i < own->count; i++)
-		hl_string_list_add(notes, "old run: %s", own->items[i]);
-}
-
 static void list_subjects(struct hl_report *report)
 {
 	const struct hl_run *old = &report->baseline;
@@ -158,9 +150,8 @@ static void hide_folders(struct hl_report *report, struct hl_run *run, const str
 	report->has_hidden = true;
 	for (size_t i = 0; i < inputs->count; i++)
 		hl_hidden_add_folder(folders, inputs->items[i]);
-	hl_hidden_strip_all(folders, &run->failures);
-	hl_hidden_strip_all(folders, &run->notes);
-	hl_hidden_strip_all(folders, &run->warnings);
+	for (size_t i = 0; i < run->diagnostics.count; i++)
+		hl_hidden_strip(folders, run->diagnostics.items[i].text);
 }
 
 static int read_runs(struct hl_report *report, const struct hl_string_list *inputs)
@@ -171,8 +162,10 @@ static int read_runs(struct hl_report *report, const struct hl_string_list *inpu
 		result = -ENOENT;
 	hide_folders(report, &report->run, inputs);
 	hide_folders(report, &report->baseline, &options->baselines);
-	add_of_baseline(&report->run.failures, &report->baseline.failures);
-	add_of_baseline(&report->run.notes, &report->baseline.notes);
+	hl_diagnostics_copy(&report->run.diagnostics, &report->baseline.diagnostics, HL_SEVERITY_ERROR,
+	                    "old run: ");
+	hl_diagnostics_copy(&report->run.diagnostics, &report->baseline.diagnostics, HL_SEVERITY_NOTE,
+	                    "old run: ");
 	if (result == 0 && report->run.processes.count > 1) /* a lone one is always loaded */
 		hl_symbolizer_remember(report->symbolizer, &report->run);
 	if (result == 0 && report->baseline.processes.count > 1)
@@ -185,7 +178,8 @@ static int read_runs(struct hl_report *report, const struct hl_string_list *inpu
 		result = summarise(report, &report->baseline, &report->baseline_job);
 	if (result < 0)
 		return result;
-	add_of_baseline(&report->job.warnings, &report->baseline_job.warnings);
+	hl_diagnostics_copy(&report->job.warnings, &report->baseline_job.warnings, HL_SEVERITY_WARNING,
+	                    "old run: ");
 	list_subjects(report);
 	return 0;
 }
@@ -265,7 +259,7 @@ static void note_builds(struct hl_stacks *stacks, const struct hl_recording *rec
 void hl_report_skip_profile(struct hl_report *report, struct hl_process *process, struct hl_error *cause)
 {
 	hl_hidden_strip(&report->hidden_folders, cause->message);
-	hl_string_list_add(&report->run.failures, "%s", cause->message);
+	HL_DIAGNOSE(&report->run.diagnostics, HL_DIAG_BAD_FILE, cause->message);
 	process->bad_profile = true;
 }
 

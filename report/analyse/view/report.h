@@ -15,8 +15,8 @@ struct hl_subject {
 
 struct hl_report {
 	struct hl_report_options options;
-	struct hl_run run, baseline;             /* the first also has the failures and notes of the second */
-	struct hl_job_summary job, baseline_job; /* likewise the warnings */
+	struct hl_run run, baseline;             /* `run` also has the baseline's errors and notes */
+	struct hl_job_summary job, baseline_job; /* `job` also has the baseline's warnings */
 	struct hl_stacks stacks;
 	struct hl_owners *owners;
 	struct hl_symbolizer *symbolizer;
@@ -33,7 +33,7 @@ struct hl_report {
 	struct hl_error write_error;
 };
 
-/* Reads the inputs. On failure the causes are in run.failures. Close it either way. */
+/* Reads the inputs. On failure the causes are in run.diagnostics. Close it either way. */
 int hl_report_open(struct hl_report *report, const struct hl_string_list *inputs,
                    const struct hl_report_options *options);
 /* The same again. Stacks and names stay. */
@@ -41,10 +41,10 @@ int hl_report_reread(struct hl_report *report, const struct hl_string_list *inpu
 void hl_report_close(struct hl_report *report);
 
 /* Sets process->details to all that was recorded, and brings its totals to the same moment. They stay NULL
- * without a profile, and for a bad profile, which is added to run.failures. */
+ * without a profile, and for a bad profile, which is added to run.diagnostics. */
 void hl_report_load(struct hl_report *report, struct hl_process *process);
 
-/* Marks the profile as bad, and adds the cause to run.failures. */
+/* Marks the profile as bad, and adds the cause to run.diagnostics. */
 void hl_report_skip_profile(struct hl_report *report, struct hl_process *process, struct hl_error *cause);
 
 static inline bool hl_report_compares(const struct hl_report *report)

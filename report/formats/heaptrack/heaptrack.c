@@ -48,7 +48,7 @@ static void name_process(struct hl_process *process, const char *command)
 	free(path);
 }
 
-static int read_process(struct hl_stream *stream, struct hl_process *process, struct hl_string_list *warnings,
+static int read_process(struct hl_stream *stream, struct hl_process *process, struct hl_diagnostics *warnings,
                         struct hl_error *error)
 {
 	struct hl_heaptrack *data = process->imported = hl_alloc(1, sizeof *data);

@@ -47,7 +47,7 @@ struct hl_heaptrack {
 };
 
 /* `data` comes all zero, and is to be freed whatever the result. */
-int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_string_list *warnings,
+int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_diagnostics *warnings,
                        struct hl_error *error);
 
 #endif

@@ -425,7 +425,7 @@ static bool has_seen_exit(const struct parser *parser)
 	       (parser->has_clock && parser->events_at_clock == tally->allocs + tally->frees);
 }
 
-int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_string_list *warnings,
+int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_diagnostics *warnings,
                        struct hl_error *error)
 {
 	struct parser parser = { .data = data, .path = stream->path, .error = error, .newest_kind = NO_KIND };
@@ -444,21 +444,12 @@ int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, stru
 	bool is_cut = stream->is_cut || !parser.has_last_comment;
 	data->is_whole = !is_cut && has_seen_exit(&parser);
 	if (is_cut)
-		hl_string_list_add(
-			warnings,
-			"%s is cut short, or is still being written: it is read up to line %" PRIu64
-			", and the figures end there",
-			stream->path, parser.line);
+		HL_DIAGNOSE(warnings, HL_DIAG_IMPORT_CUT, stream->path, parser.line);
 	else if (!data->is_whole)
-		hl_string_list_add(
-			warnings,
-			"%s ends before the program's exit, so its last calls are missing: the program "
-			"was killed or called _exit or exec, or heaptrack failed",
-			stream->path);
+		HL_DIAGNOSE(warnings, HL_DIAG_IMPORT_LACKS_EXIT, stream->path);
 	if (parser.unknown_lines)
-		hl_string_list_add(warnings,
-		                   "%s has %s line%s of an unknown kind, from line %" PRIu64 " on: skipped",
-		                   stream->path, hl_count((int64_t)parser.unknown_lines).text,
-		                   hl_plural((int64_t)parser.unknown_lines), parser.first_unknown_line);
+		HL_DIAGNOSE(warnings, HL_DIAG_IMPORT_UNKNOWN_LINES, stream->path,
+		            hl_count((int64_t)parser.unknown_lines).text,
+		            hl_plural((int64_t)parser.unknown_lines), parser.first_unknown_line);
 	return 0;
 }

@@ -105,7 +105,7 @@ static void describe(const struct hl_mtag_file *file, struct hl_process *process
 }
 
 static int read_snapshot(struct hl_stream *stream, struct hl_process *process,
-                         struct hl_string_list *warnings, struct hl_error *error)
+                         struct hl_diagnostics *warnings, struct hl_error *error)
 {
 	struct hl_mtag_file *file = process->imported = hl_alloc(1, sizeof *file);
 	struct hl_bytes text = { 0 };
@@ -118,10 +118,8 @@ static int read_snapshot(struct hl_stream *stream, struct hl_process *process,
 		return result;
 	describe(file, process);
 	if (file->wrong_totals)
-		hl_string_list_add(
-			warnings,
-			"%s: the totals of %s scope%s are not the sums of their parts. The sums are used.",
-			stream->path, hl_count(file->wrong_totals).text, hl_plural(file->wrong_totals));
+		HL_DIAGNOSE(warnings, HL_DIAG_IMPORT_WRONG_TOTALS, stream->path,
+		            hl_count(file->wrong_totals).text, hl_plural(file->wrong_totals));
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "common/run/secrets.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum type {
 	NUMBER,
@@ -80,16 +81,27 @@ static const struct field {
 enum { REQUIRED_FIELDS = 37 };
 
 _Static_assert(HL_EXIT_EXITED == 0 && HL_EXIT_RUNNING == 1 && HL_EXIT_KILLED == 2 && HL_EXIT_REPLACED == 3 &&
-                       HL_EXIT_UNKNOWN == 4,
+                       HL_EXIT_UNKNOWN == 4 && HL_SEVERITY_COUNT == 3,
                "the file format fixes these numbers");
 
-static void add_notes(struct hl_bytes *block, const struct hl_string_list *notes)
+/* A list of texts for each severity, and then the code of each text. */
+static void add_diagnostics(struct hl_bytes *block, const struct hl_diagnostics *list)
 {
-	size_t count = notes->count < HL_PACK_NOTE_LIMIT ? notes->count : HL_PACK_NOTE_LIMIT;
+	struct hl_bytes codes = { 0 };
 
-	hl_bytes_add_number(block, count);
-	for (size_t i = 0; i < count; i++)
-		hl_bytes_add_string(block, notes->items[i]);
+	for (enum hl_severity severity = 0; severity < HL_SEVERITY_COUNT; severity++) {
+		size_t left = MIN(hl_diagnostics_count(list, severity), (size_t)HL_PACK_DIAGNOSTIC_LIMIT);
+		hl_bytes_add_number(block, left);
+		for (size_t i = 0; left; i++) {
+			if (hl_diagnostic_severity(&list->items[i]) != severity)
+				continue;
+			hl_bytes_add_string(block, list->items[i].text);
+			hl_bytes_add_number(&codes, list->items[i].code);
+			left--;
+		}
+	}
+	hl_bytes_add(block, codes.items, codes.count);
+	free(codes.items);
 }
 
 void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, uint64_t names_size)
@@ -98,9 +110,7 @@ void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, ui
 
 	hl_bytes_add_number(&block, names_size);
 	hl_bytes_add_number(&block, run->is_selection);
-	add_notes(&block, &run->failures);
-	add_notes(&block, &run->notes);
-	add_notes(&block, &run->warnings);
+	add_diagnostics(&block, &run->diagnostics);
 	hl_bytes_add_block(index, &block);
 	hl_bytes_add_number(index, run->processes.count);
 	free(block.items);
@@ -152,13 +162,49 @@ void hl_pack_index_add_process(struct hl_bytes *index, const struct hl_process *
 	free(block.items);
 }
 
-static void take_notes(struct hl_scanner *block, struct hl_string_list *notes)
+/* Migrates a diagnostic from a pack without codes. The texts are those that such packs hold, and must not
+ * follow changes to the table. No other diagnostic of theirs needs to be told from the rest of its list. */
+static void infer_code(struct hl_diagnostic *diagnostic)
 {
-	for (size_t left = hl_scanner_count(block, HL_PACK_NOTE_LIMIT); left && !block->failed; left--) {
-		const char *note = hl_scanner_string(block);
-		block->failed |= !note;
-		if (note)
-			hl_string_list_add(notes, "%s", note);
+	if (diagnostic->code == HL_DIAG_PACKED_NOTE &&
+	    strstr(diagnostic->text, " is missing, so only the processes in "))
+		diagnostic->code = HL_DIAG_FIRST_MISSING;
+	else if (diagnostic->code == HL_DIAG_PACKED_WARNING &&
+	         hl_starts_with(diagnostic->text, "processes are missing: the disk was nearly full"))
+		diagnostic->code = HL_DIAG_DISK_FULL;
+}
+
+/* A later version may have codes that this one lacks. Such a diagnostic blocks budgets, to be safe. */
+static void take_code(struct hl_scanner *block, struct hl_diagnostic *diagnostic)
+{
+	uint64_t code = hl_scanner_number(block, UINT64_MAX);
+
+	if (code < HL_DIAG_COUNT && hl_diagnostic_rows[code].severity == hl_diagnostic_severity(diagnostic))
+		diagnostic->code = (enum hl_diagnostic_code)code;
+	else if (diagnostic->code == HL_DIAG_PACKED_NOTE)
+		diagnostic->code = HL_DIAG_UNKNOWN_NOTE;
+}
+
+static void take_diagnostics(struct hl_scanner *block, struct hl_diagnostics *list)
+{
+	static const enum hl_diagnostic_code of_list[] = { HL_DIAG_PACKED_ERROR, HL_DIAG_PACKED_NOTE,
+		                                           HL_DIAG_PACKED_WARNING };
+
+	for (size_t i = 0; i < HL_COUNT_OF(of_list); i++) {
+		for (size_t left = hl_scanner_count(block, HL_PACK_DIAGNOSTIC_LIMIT); left && !block->failed;
+		     left--) {
+			const char *text = hl_scanner_string(block);
+			block->failed |= !text;
+			if (text)
+				HL_PUSH(*list, { of_list[i], hl_copy(text) });
+		}
+	}
+	bool has_codes = block->at != block->end;
+	for (size_t i = 0; i < list->count; i++) {
+		if (has_codes)
+			take_code(block, &list->items[i]);
+		else
+			infer_code(&list->items[i]);
 	}
 }
 
@@ -212,9 +258,7 @@ bool hl_pack_index_decode(const struct hl_bytes *index, struct hl_pack *pack, st
 	uint64_t names_size = hl_scanner_number(&head, parts.size);
 
 	run->is_selection = hl_scanner_number(&head, 1);
-	take_notes(&head, &run->failures);
-	take_notes(&head, &run->notes);
-	take_notes(&head, &run->warnings);
+	take_diagnostics(&head, &run->diagnostics);
 	for (size_t left = hl_scanner_count(&scanner, HL_PACK_PROCESS_LIMIT); left && !scanner.failed; left--)
 		scanner.failed = !take_process(hl_scanner_block(&scanner), pack, &parts, run);
 	pack->names = parts;

@@ -1,11 +1,11 @@
-/* index.h: the processes and notes of a pack as bytes, both ways (docs/pack-format.md). */
+/* index.h: the processes and diagnostics of a pack as bytes, both ways (docs/pack-format.md). */
 #ifndef HL_FORMATS_PACK_INDEX_H
 #define HL_FORMATS_PACK_INDEX_H
 
 #include "report/formats/bytes.h"
 #include "report/model/run.h"
 
-enum { HL_PACK_PROCESS_LIMIT = 1 << 20, HL_PACK_NOTE_LIMIT = 1 << 20 };
+enum { HL_PACK_PROCESS_LIMIT = 1 << 20, HL_PACK_DIAGNOSTIC_LIMIT = 1 << 20 };
 
 /* An index is the head, and then an entry for each process of the run. */
 void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, uint64_t names_size);

@@ -22,7 +22,8 @@ struct hl_pack_mark hl_pack_mark(struct hl_extent index);
 
 bool hl_pack_recognise(const char *content, size_t size);
 
-/* Adds its processes and notes to the run, or nothing. `fd` is at the end of `start`, its first bytes. */
+/* Adds its processes and diagnostics to the run, or nothing. `fd` is at the end of `start`, its first bytes.
+ */
 int hl_pack_read(struct hl_run *run, const char *path, int fd, const struct hl_bytes *start,
                  struct hl_error *error);
 

@@ -295,17 +295,15 @@ void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame,
 
 void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report)
 {
-	struct hl_string_list unmatched = { 0 };
-	const struct hl_string_list *lists[] = { &report->run.failures, &report->run.notes,
-		                                 &report->job.warnings, &report->warnings, &unmatched };
+	struct hl_string_list texts = { 0 };
 
-	hl_owners_note_unmatched(report->owners, &unmatched);
-	hl_emit_array(out, "warnings");
-	for (size_t list = 0; list < HL_COUNT_OF(lists); list++)
-		for (size_t i = 0; i < lists[list]->count; i++)
-			hl_emit_string(out, NULL, lists[list]->items[i]);
-	hl_emit_end_array(out);
-	hl_string_list_free(&unmatched);
+	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_ERROR, &texts);
+	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_NOTE, &texts);
+	hl_diagnostics_texts(&report->job.warnings, HL_SEVERITY_WARNING, &texts);
+	hl_string_list_add_all(&texts, &report->warnings);
+	hl_owners_note_unmatched(report->owners, &texts);
+	hl_emit_strings(out, "warnings", &texts);
+	hl_string_list_free(&texts);
 }
 
 void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict)

@@ -3,12 +3,10 @@
 #include "report/analyse/view/view.h"
 #include "report/write/exporters.h"
 
-static void write_warnings(struct hl_page *page, const struct hl_string_list *warnings, enum hl_style style)
+static void write_warning(struct hl_page *page, enum hl_style style, const char *text)
 {
-	for (size_t i = 0; i < warnings->count; i++) {
-		hl_page_put(page, style, "Warning: ");
-		hl_page_wrap(page, style, "%s", warnings->items[i]);
-	}
+	hl_page_put(page, style, "Warning: ");
+	hl_page_wrap(page, style, "%s", text);
 }
 
 static void write_shell(struct hl_page *page)
@@ -35,8 +33,10 @@ void hl_write_text(struct hl_report *report, FILE *out)
 	bool is_of_whole_run = !report->options.growth && !hl_options_want_tables(&report->options) &&
 	                       !hl_options_want_moments(&report->options);
 
-	write_warnings(&page, &report->job.warnings, HL_WARNING);
-	write_warnings(&page, &report->warnings, HL_BAD);
+	for (size_t i = 0; i < report->job.warnings.count; i++)
+		write_warning(&page, HL_WARNING, report->job.warnings.items[i].text);
+	for (size_t i = 0; i < report->warnings.count; i++)
+		write_warning(&page, HL_BAD, report->warnings.items[i]);
 	if (page.lines)
 		hl_page_end(&page);
 	if (hl_report_compares(report) && report->subjects.count > 1)

@@ -228,7 +228,7 @@ static bool open_report(struct hl_report *report, bool merge)
 	struct hl_string_list inputs = { .items = (char *[]){ path }, .count = 1 };
 	bool opened = hl_report_open(report, &inputs, &options) == 0;
 
-	ck_assert(opened || report->run.failures.count == 1);
+	ck_assert(opened || hl_diagnostics_count(&report->run.diagnostics, HL_SEVERITY_ERROR) == 1);
 	return opened;
 }
 

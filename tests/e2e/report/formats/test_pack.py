@@ -1,4 +1,5 @@
 """--pack: one file that gives the same report anywhere."""
+import json
 import os
 import pty
 import re
@@ -154,6 +155,54 @@ class Contents(Case):
         self.assertEqual(sorted((site["requested_bytes"], site["functions"][0],
                                  report["frames"][site["stack"][0]]["line"]) for site in process["sites"]),
                          [(3000, "main", 13), (24000, "main", 9), (1000000, "main", 14)])
+
+
+class Diagnostics(Case):
+    BAD = "run.procs/app.102.0000abcd.csv is a record of version 9, and this heapline-report reads 1 and 2"
+    OTHER_RUNS = "run.procs holds 1 file of other runs, not used here"
+    FIRST_MISSING = "run.csv is missing, so only the processes in run.procs are shown"
+    DISK_FULL = ("processes are missing: the disk was nearly full when they started, so heapline made no "
+                 "files for them")
+    KEPT = [harness.SOURCE_DIR / f"tests/data/pack-v1-{kind}.hlpack" for kind in ("codes", "no-codes")]
+
+    def budget_report(self, *inputs):
+        return json.loads(self.text("--max-peak", "1G", "--json", "-", *inputs, status=2))
+
+    def blockers(self, pack):
+        return self.budget_report(pack)["budgets"][0]["doubts"]
+
+    def with_index_changed(self, old, new):
+        content = self.KEPT[0].read_bytes()
+        offset, size = struct.unpack("<2Q", content[-16:])
+        index = subprocess.check_output(["zstd", "-dc"], input=content[offset:offset + size])
+        self.assertEqual(index.count(old), 1)
+        (self.folder / "index").write_bytes(index.replace(old, new))
+        part = subprocess.check_output(["zstd", "-c", self.folder / "index"])
+        (self.folder / "changed.hlpack").write_bytes(content[:offset] + part + content[-MARK_SIZE:-8]
+                                                     + struct.pack("<Q", len(part)))
+        return "changed.hlpack"
+
+    def test_kept_packs_with_and_without_codes_and_packs_of_them(self):
+        for kept in self.KEPT:
+            for pack in (kept, self.pack(kept, name=kept.name)):
+                self.assertEqual(self.budget_report(pack)["warnings"],
+                                 [self.BAD, self.OTHER_RUNS, self.FIRST_MISSING, self.DISK_FULL])
+                self.assertEqual(self.blockers(pack), [self.BAD, self.FIRST_MISSING, self.DISK_FULL])
+
+    def test_a_full_disk_is_told_once_for_a_pack_and_a_folder(self):
+        write_record(self.folder / "more.procs/app.5.00000002.csv", pid=5)
+        (self.folder / "more.procs/.floor.00000002.mark").touch()
+        self.assertIn(self.DISK_FULL, self.budget_report("more.procs")["warnings"])
+        for kept in self.KEPT:
+            self.assertEqual(self.budget_report(kept, "more.procs")["warnings"].count(self.DISK_FULL), 1)
+
+    def test_the_code_decides_and_not_the_text(self):
+        self.assertIn(self.FIRST_MISSING.replace("missing", "lacking"),
+                      self.blockers(self.with_index_changed(b"is missing", b"is lacking")))
+
+    def test_a_note_with_an_unknown_code_blocks_a_budget(self):
+        codes, with_unknown = bytes([6, 10, 4, 5]), bytes([6, 127, 4, 5])
+        self.assertIn(self.OTHER_RUNS, self.blockers(self.with_index_changed(codes, with_unknown)))
 
 
 class Files(Case):
