@@ -1,4 +1,5 @@
-/* bytes.h: the numbers, strings and blocks that packs and cached names are made of (docs/pack-format.md). */
+/* bytes.h: the numbers, strings and blocks that packs and cached names are made of
+ * (docs/reference/pack-format.md). */
 #ifndef HL_FORMATS_BYTES_H
 #define HL_FORMATS_BYTES_H
 

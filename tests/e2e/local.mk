@@ -1,6 +1,7 @@
 E2E_TESTS = \
 	%D%/build/test_bootstrap.py \
 	%D%/build/test_completion.py \
+	%D%/build/test_docs.py \
 	%D%/build/test_install.py \
 	%D%/launcher/test_config.py \
 	%D%/launcher/test_foreign_settings.py \

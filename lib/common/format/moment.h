@@ -1,4 +1,4 @@
-/* moment.h: how a moment of the profile's history is encoded. docs/formats.md describes it. */
+/* moment.h: how a moment of the profile's history is encoded. docs/reference/formats.md describes it. */
 #ifndef HL_COMMON_FORMAT_MOMENT_H
 #define HL_COMMON_FORMAT_MOMENT_H
 

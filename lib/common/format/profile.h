@@ -1,4 +1,4 @@
-/* profile.h: the layout of a .hlprof file. docs/formats.md says how to read one.
+/* profile.h: the layout of a .hlprof file. docs/reference/formats.md says how to read one.
  *
  * A header, then chunks. A table is all the chunks of one type. Everything is little-endian. An entry is
  * written before the count that publishes it, and after whatever it refers to, so the file is valid after

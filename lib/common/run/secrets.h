@@ -1,4 +1,4 @@
-/* secrets.h: masks what is plainly a password or a token. docs/privacy.md lists what counts as one.
+/* secrets.h: masks what is plainly a password or a token. docs/reference/privacy.md lists what counts as one.
  *
  * A secret is replaced by three stars, or fewer if it is shorter. So the text is changed in place and never
  * grows, and masking it again changes nothing. No malloc, no locale, little stack. Safe in a signal handler.

@@ -6,7 +6,7 @@
 #include "report/model/stacks.h"
 #include "report/util/error.h"
 
-/* As docs/report.md describes them. */
+/* As docs/reference/blame.md describes them. */
 struct hl_owner_patterns {
 	struct hl_string_list skipped, own;
 };

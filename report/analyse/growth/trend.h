@@ -1,4 +1,4 @@
-/* trend.h: whether a series of live bytes is growing now. docs/time.md gives the rule as a user applies it,
+/* trend.h: whether a series of live bytes is growing now. docs/growth.md gives the rule as a user applies it,
  * and tests/programs/growth/shapes.h the verdicts that it must reach.
  *
  * All distances are shares of the series' length in time, so a rest counts though it has no points. */

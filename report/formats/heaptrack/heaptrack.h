@@ -1,4 +1,4 @@
-/* heaptrack.h: heaptrack's data files, versions 1 to 3. docs/input.md says what becomes of them. */
+/* heaptrack.h: heaptrack's data files, versions 1 to 3. docs/reference/input.md says what becomes of them. */
 #ifndef HL_FORMATS_HEAPTRACK_HEAPTRACK_H
 #define HL_FORMATS_HEAPTRACK_HEAPTRACK_H
 

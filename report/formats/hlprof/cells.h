@@ -1,4 +1,4 @@
-/* cells.h: turns the cells of a profile into costs, by the rules in docs/formats.md. */
+/* cells.h: turns the cells of a profile into costs, by the rules in docs/reference/formats.md. */
 #ifndef HL_FORMATS_HLPROF_CELLS_H
 #define HL_FORMATS_HLPROF_CELLS_H
 

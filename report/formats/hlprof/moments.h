@@ -1,4 +1,4 @@
-/* moments.h: turns the moments of a profile into a history, by the rules in docs/formats.md. */
+/* moments.h: turns the moments of a profile into a history, by the rules in docs/reference/formats.md. */
 #ifndef HL_FORMATS_HLPROF_MOMENTS_H
 #define HL_FORMATS_HLPROF_MOMENTS_H
 

@@ -1,4 +1,4 @@
-/* index.h: the processes and diagnostics of a pack as bytes, both ways (docs/pack-format.md). */
+/* index.h: the processes and diagnostics of a pack as bytes, both ways (docs/reference/pack-format.md). */
 #ifndef HL_FORMATS_PACK_INDEX_H
 #define HL_FORMATS_PACK_INDEX_H
 

@@ -1,4 +1,4 @@
-/* name_book.h: a book of names as bytes, both ways (docs/pack-format.md). */
+/* name_book.h: a book of names as bytes, both ways (docs/reference/pack-format.md). */
 #ifndef HL_FORMATS_PACK_NAME_BOOK_H
 #define HL_FORMATS_PACK_NAME_BOOK_H
 

@@ -1,5 +1,6 @@
-/* part.h: a part of a pack or of a cache file: one zstd frame with a checksum (docs/pack-format.md).
- * It holds at most a fixed multiple of its own size, so a small file can cost only little time and memory. */
+/* part.h: a part of a pack or of a cache file: one zstd frame with a checksum
+ * (docs/reference/pack-format.md). It holds at most a fixed multiple of its own size, so a small file can
+ * cost only little time and memory. */
 #ifndef HL_FORMATS_PACK_PART_H
 #define HL_FORMATS_PACK_PART_H
 

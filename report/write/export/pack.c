@@ -1,4 +1,4 @@
-/* Writes a pack (docs/pack-format.md) from start to end, with one profile in memory at a time. */
+/* Writes a pack (docs/reference/pack-format.md) from start to end, with one profile in memory at a time. */
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/command.h"
 #include "report/formats/hlprof/copy.h"

@@ -43,4 +43,4 @@ class Docs(harness.TestCase):
                     if path.suffix in SOURCE_SUFFIXES and path.is_file()
                     for page in re.findall(r"\bdocs/[\w/\\-]+\.md", path.read_text(encoding="latin-1"))}
         self.assertIn(("make-archive", "docs/install.md"), mentions)
-        self.assertEqual(sorted(mention for mention in mentions if not (SOURCE_DIR / mention[1]).exists()), [])
+        self.assertEqual([(name, page) for name, page in mentions if not (SOURCE_DIR / page).exists()], [])

@@ -19,7 +19,7 @@ class Options(harness.TestCase):
         return [(key, " ".join(text.split()), variable) for key, text, variable in found]
 
     def test_each_is_documented(self):
-        manual = (harness.SOURCE_DIR / "docs/options.md").read_text()
+        manual = (harness.SOURCE_DIR / "docs/reference/settings.md").read_text()
         self.assertCountEqual(re.findall(r"^\| `([a-z-]+:[a-z-]+)` \| `(\w+)`", manual, re.M),
                               [(key, variable) for key, _, variable in self.described()])
 

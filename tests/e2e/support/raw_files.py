@@ -1,4 +1,4 @@
-"""Reads parts of a profile, and a trace, as docs/formats.md describes them and without heapline-report."""
+"""Reads parts of a profile, and a trace, by docs/reference/formats.md and without heapline-report."""
 import collections
 import struct
 from pathlib import Path

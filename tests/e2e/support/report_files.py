@@ -1,4 +1,4 @@
-"""Writes records and profiles with chosen contents, as docs/formats.md describes them.
+"""Writes records and profiles with chosen contents, as docs/reference/formats.md describes them.
 
 It shares no code with the library, so the report is tested against the document.
 """

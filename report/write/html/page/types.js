@@ -93,7 +93,7 @@
  */
 
 /**
- * A process as --json has it: see docs/exports.md.
+ * A process as --json has it: see docs/reference/json.md.
  * @typedef {{command: string | null, rank: number, host: string, pid: number, job: string, state: string,
  *   complete: number, elapsed_s: number | null, allocs: number | null, frees: number | null,
  *   peak_heap_bytes: number | null, peak_heap_time_s: number | null, live_heap_at_exit_bytes: number | null,

@@ -28,7 +28,7 @@ class Case(BuildCase):
         return self.names / f"{files.build_id(self.app)}.names1"
 
     def write_names(self, identity, address, depth):
-        """A cache file as docs/pack-format.md describes it: `stale` is inlined into itself at the address."""
+        """A cache file (docs/reference/pack-format.md) in which `stale` is inlined into itself."""
         name = varint(address) + varint(0) + varint(depth) + bytes([2, 2, 1]) * depth
         content = (varint(2) + block(f"id {identity}\0".encode()) + block(b"stale\0")
                    + varint(1) + block(bytes([1, 0, 0, 1]) + name) + varint(0))
