@@ -178,12 +178,10 @@ static int set_between(const struct hl_argument *given)
 static int set_interval(const struct hl_argument *given)
 {
 	uint64_t *interval_ns = &given->command->interval_ns;
-	char *in_seconds = hl_format("%ss", given->value);
-	bool is_time =
-		hl_duration_parse(given->value, interval_ns) || hl_duration_parse(in_seconds, interval_ns);
 
-	free(in_seconds);
-	return is_time && *interval_ns ? 0 : refuse(given, "a time such as 2s or 500ms");
+	return hl_parse_seconds(given->value, interval_ns) && *interval_ns
+	               ? 0
+	               : refuse(given, "a time such as 2s or 500ms");
 }
 
 static int add_export(const struct hl_argument *given)

@@ -15,8 +15,6 @@ struct hl_when {
 	uint64_t time_ns;
 };
 
-/* "12s", "250ms", "1.5m", "2h". */
-bool hl_duration_parse(const char *text, uint64_t *nanoseconds);
 /* Takes `length` bytes of `text`, which must outlive the result. What is nothing else names a dump. */
 struct hl_when hl_when_parse(const char *text, size_t length);
 

@@ -53,10 +53,10 @@ static bool parse_size(const char *string, uint64_t *bytes)
 {
 	uint64_t share;
 
-	if (!hl_parse_share(string, &share))
+	if (!hl_parse_percent(string, &share))
 		return hl_parse_size(string, bytes);
-	*bytes = (uint64_t)((__uint128_t)hl_system_memory_limit() * share / HL_WHOLE_SHARE);
-	return true;
+	*bytes = (uint64_t)((__uint128_t)hl_system_memory_limit() * share / HL_HUNDRED_PERCENT);
+	return share <= HL_HUNDRED_PERCENT;
 }
 
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value)
@@ -83,8 +83,8 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 		*value = HL_AUTO;
 		return hl_same_word("auto", string) ||
 		       (parse_size(string, value) && (!*value || *value >= HL_LEAST_QUOTA));
-	case HL_TYPE_TIME:
-		return hl_parse_seconds(string, value);
+	case HL_TYPE_TIME: /* 0 means off, so a time that rounds to 0 is refused */
+		return hl_parse_seconds(string, value) && (*value || !strpbrk(string, "123456789"));
 	case HL_TYPE_SIGNALS:
 		return hl_parse_signals(string, value);
 	case HL_TYPE_CHOICE:

@@ -37,21 +37,22 @@ struct decimal {
 	uint64_t whole, fraction, divisor;
 };
 
-/* Reads "1.5" or ".5", and a blank after it. */
+/* Reads "1.5", ".5" or "1.", and a blank after it. Digits past the eighteenth decimal are dropped. */
 static bool scan_decimal(const char **cursor, struct decimal *number)
 {
+	const char *start = *cursor;
+
 	*number = (struct decimal){ .divisor = 1 };
 	if (**cursor != '.' && !hl_scan_number(cursor, 10, &number->whole))
 		return false;
-	if (**cursor == '.') {
-		const char *digits = ++*cursor;
-		if (!hl_scan_number(cursor, 10, &number->fraction) || *cursor - digits > 18)
-			return false;
-		for (; digits < *cursor; digits++)
+	for (*cursor += **cursor == '.'; **cursor >= '0' && **cursor <= '9'; ++*cursor) {
+		if (number->divisor < 1000000000000000000) {
+			number->fraction = number->fraction * 10 + (uint64_t)(**cursor - '0');
 			number->divisor *= 10;
+		}
 	}
 	*cursor += **cursor == ' ';
-	return true;
+	return *start != '.' || number->divisor > 1;
 }
 
 static bool multiply(struct decimal number, uint64_t scale, uint64_t *value)
@@ -104,18 +105,17 @@ bool hl_parse_seconds(const char *string, uint64_t *nanoseconds)
 	if (!scan_decimal(&string, &number))
 		return false;
 	for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-		if (strcmp(string, units[i].name) == 0)
-			return multiply(number, units[i].milliseconds * 1000000ULL, nanoseconds) &&
-			       (*nanoseconds || !number.fraction);
+		if (hl_same_word(string, units[i].name))
+			return multiply(number, units[i].milliseconds * 1000000ULL, nanoseconds);
 	return false;
 }
 
-bool hl_parse_share(const char *string, uint64_t *share)
+bool hl_parse_percent(const char *string, uint64_t *millionths)
 {
 	struct decimal number;
 
 	return scan_decimal(&string, &number) && strcmp(string, "%") == 0 &&
-	       multiply(number, HL_WHOLE_SHARE / 100, share) && *share <= HL_WHOLE_SHARE;
+	       multiply(number, HL_ONE_PERCENT, millionths);
 }
 
 bool hl_parse_bool(const char *string, bool *value)

@@ -15,9 +15,9 @@ bool hl_parse_size(const char *string, uint64_t *bytes);
 bool hl_parse_count(const char *string, uint64_t *count);
 /* "5", "0.25", "1.5s", "200ms", "2m", "1h". */
 bool hl_parse_seconds(const char *string, uint64_t *nanoseconds);
-/* "80%", "12.5%", up to 100%. */
-enum { HL_WHOLE_SHARE = 100000000 };
-bool hl_parse_share(const char *string, uint64_t *share);
+/* "80%", "12.5%", in millionths of a percent. Whole numbers keep 105 within 5% of 100. */
+enum { HL_ONE_PERCENT = 1000000, HL_HUNDRED_PERCENT = 100 * HL_ONE_PERCENT };
+bool hl_parse_percent(const char *string, uint64_t *millionths);
 /* true/false, yes/no, on/off, 1/0, in any case. */
 bool hl_parse_bool(const char *string, bool *value);
 

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { PER_PERCENT = 1000000 };
-
 const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
 	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak", 0 },
 	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked", 0 },
@@ -27,22 +25,6 @@ char *hl_gauge_range(enum hl_gauge gauge, struct hl_bounds bounds)
 	                                        : hl_format("%s to %s", low.text, high.text);
 }
 
-/* In whole numbers, so that 105 is within 5% of 100. */
-static bool parse_percent(const char *text, uint64_t *amount)
-{
-	uint64_t whole;
-
-	if (!hl_scan_number(&text, 10, &whole) || whole > INT_MAX)
-		return false;
-	*amount = whole * PER_PERCENT;
-	if (*text == '.') {
-		text++;
-		for (uint64_t worth = PER_PERCENT / 10; *text >= '0' && *text <= '9'; worth /= 10)
-			*amount += (uint64_t)(*text++ - '0') * worth;
-	}
-	return strcmp(text, "%") == 0;
-}
-
 int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 {
 	bool is_margin = *budget->text == '+', is_count = budget->gauge == HL_GAUGE_ALLOCS;
@@ -51,7 +33,7 @@ int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 
 	if (is_count ? hl_parse_count(text, &amount) : hl_parse_size(text, &amount))
 		budget->form = is_margin ? HL_BUDGET_MARGIN : HL_BUDGET_ABSOLUTE;
-	else if (is_margin && parse_percent(text, &amount))
+	else if (is_margin && hl_parse_percent(text, &amount))
 		budget->form = HL_BUDGET_RELATIVE;
 	else
 		return HL_FAIL(error, -EINVAL,
@@ -67,7 +49,7 @@ static int64_t margin_of(const struct hl_budget *budget, int64_t old)
 {
 	if (budget->form == HL_BUDGET_MARGIN)
 		return budget->amount;
-	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / 100 / PER_PERCENT;
+	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / HL_HUNDRED_PERCENT;
 	return margin > INT64_MAX ? INT64_MAX : (int64_t)margin;
 }
 

@@ -59,6 +59,7 @@ START_TEST(sizes_and_counts_are_parsed)
 
 	ck_assert(hl_parse_size("1.5G", &value) && value == 1610612736);
 	ck_assert(hl_parse_size("64MiB", &value) && value == 67108864);
+	ck_assert(hl_parse_size("2.K", &value) && value == 2048);
 	ck_assert(hl_parse_size("2 kb", &value) && value == 2048);
 	ck_assert(hl_parse_count("1.5M", &value) && value == 1500000);
 	for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
@@ -160,18 +161,23 @@ END_TEST
 
 START_TEST(times_and_shares_are_parsed)
 {
-	static const char *const bad[] = { "-1", "1,5",          "1e3",         "5 x",
-		                           ".",  "0.0000000001", "99999999999", "101%" };
+	static const char *const bad[] = { "-1", "1,5", "1e3", "5 x", ".", "99999999999", ".%" };
 	uint64_t value;
 
 	ck_assert(hl_parse_seconds("2", &value) && value == 2000000000);
 	ck_assert(hl_parse_seconds(".05s", &value) && value == 50000000);
 	ck_assert(hl_parse_seconds("1.5 ms", &value) && value == 1500000);
 	ck_assert(hl_parse_seconds("2m", &value) && value == 120000000000);
-	ck_assert(hl_parse_share("12.5%", &value) && value == HL_WHOLE_SHARE / 8);
+	ck_assert(hl_parse_seconds("5.MS", &value) && value == 5000000);
+	ck_assert(hl_parse_seconds("0.2500000000000000000001", &value) && value == 250000000);
+	ck_assert(hl_parse_percent("12.5%", &value) && value == HL_HUNDRED_PERCENT / 8);
+	ck_assert(hl_parse_percent(".5 %", &value) && value == HL_ONE_PERCENT / 2);
+	ck_assert(hl_parse_percent("300.%", &value) && value == 300 * HL_ONE_PERCENT);
+	ck_assert(!hl_option_parse(&hl_options[HL_OPT_NAMES_KEEP], "101%", &value));
+	ck_assert(!hl_option_parse(&hl_options[HL_OPT_DUMP_AFTER_SECONDS], "0.0000000001", &value));
 	for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
-		ck_assert_msg(!hl_parse_seconds(bad[i], &value) && !hl_parse_share(bad[i], &value), "took %s",
-		              bad[i]);
+		ck_assert_msg(!hl_parse_seconds(bad[i], &value) && !hl_parse_percent(bad[i], &value),
+		              "took %s", bad[i]);
 }
 END_TEST
 
