@@ -28,9 +28,9 @@
 #include "store/low_disk.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
-#include "track/mappings.h"
 #include "track/sampling.h"
 #include "track/shadow.h"
+#include "track/spaces.h"
 #include "track/stack_usage.h"
 #include "track/stacks/cell_lookup.h"
 #include "track/stacks/tree.h"
@@ -93,7 +93,7 @@ static bool start_tables(void)
 	hl_sweep_reset();
 	if (!hl_shadow_start() || !hl_cells_reset())
 		return false;
-	hl_mappings_reset();
+	hl_spaces_reset();
 	hl_timeline_reset(on_damage);
 	hl_stack_usage_reset();
 	hl_trace_reset();
@@ -309,7 +309,7 @@ void hl_start_leave_parent(void)
 	for (int file = 0; file < HL_HELD_POOL; file++)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
-	hl_mappings_leave_parent();
+	hl_spaces_leave_parent();
 	if (is_in_hook(guard)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */

@@ -59,25 +59,19 @@ static void add_costs(struct costs *sum, struct costs costs)
 	sum->live_blocks += costs.live_blocks;
 }
 
-static void add_cell(struct hl_cell cell)
-{
-	if (cell.subject != HL_SUBJECT_TOTALS &&
-	    fit(&copies.costs, (size_t)cell.subject + 1, sizeof(struct costs)))
-		add_costs((struct costs *)copies.costs.items + cell.subject,
-		          (struct costs){ cell.allocs, cell.allocated_bytes, cell.live_bytes,
-		                          cell.live_blocks });
-}
-
 void hl_heap_file_collect(void)
 {
+	struct hl_cell cell;
+
 	copies.error = 0;
 	if (copies.costs.items)
 		memset(copies.costs.items, 0, copies.costs.size);
-	for (uint32_t first = HL_GROUP_SIZE; first < hl_cells_id_limit(); first += HL_GROUP_SIZE) {
-		const struct hl_cell_group *group = hl_cells_group(first);
-		for (uint32_t i = 0; i < group->count; i++)
-			add_cell(hl_cells_whole(group, i));
-	}
+	for (uint32_t id = 0; hl_cells_next(&id, &cell);)
+		if (cell.subject != HL_SUBJECT_TOTALS &&
+		    fit(&copies.costs, (size_t)cell.subject + 1, sizeof(struct costs)))
+			add_costs((struct costs *)copies.costs.items + cell.subject,
+			          (struct costs){ cell.allocs, cell.allocated_bytes, cell.live_bytes,
+			                          cell.live_blocks });
 }
 
 struct table_copy {

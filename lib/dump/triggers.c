@@ -9,7 +9,7 @@
 #include "common/sys/system_memory.h"
 #include "dump/dumper.h"
 #include "dump/threshold.h"
-#include "track/mappings.h"
+#include "track/spaces.h"
 #include "track/stack_usage.h"
 #include "track/time/flow.h"
 #include "track/time/timeline.h"
@@ -57,7 +57,7 @@ static struct figures figures_at(uint64_t now_ns)
 {
 	struct hl_counts counts = hl_threads_sum();
 	struct hl_flow flow = hl_flow_sum();
-	int64_t heap = HL_MAX(counts.live, 0), mapped = hl_mappings_bytes();
+	int64_t heap = HL_MAX(counts.live, 0), mapped = hl_space_bytes(HL_SPACE_MAPPINGS);
 
 	return (struct figures){ (int64_t)now_ns, heap,       (int64_t)counts.allocs,
 		                 flow.allocated,  flow.freed, heap + HL_MAX(mapped, 0) };

@@ -115,7 +115,7 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 
 	if (begin_recording(caller, &call, hook)) {
 		if (call.thread)
-			hl_timeline_before_unmapping(call.thread, size);
+			hl_timeline_before_release(call.thread, size, HL_SPACE_MAPPINGS);
 		hl_guard_restore(call.guard);
 	}
 	if (size >= LARGE_MAPPING && caller != ALLOCATOR && HL_ACQUIRE(hl_current.mode) > HL_MODE_OFF)

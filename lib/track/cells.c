@@ -113,9 +113,36 @@ struct hl_cell *hl_cells_add_totals(struct hl_cell_owner *owner)
 	                        : NULL;
 }
 
-uint32_t hl_cells_id_limit(void)
+/* NULL if no other thread has freed a block of this cell. */
+static struct hl_cell *remote_of(const struct hl_cell_group *group, uint32_t id)
 {
-	return next_group * HL_GROUP_SIZE;
+	struct hl_cell **remotes = HL_ACQUIRE(group->remotes);
+
+	return remotes ? HL_ACQUIRE(remotes[id % HL_GROUP_SIZE]) : NULL;
+}
+
+struct hl_cell hl_cells_whole(uint32_t id)
+{
+	const struct hl_cell_group *group = hl_cells_group(id);
+	const struct hl_cell *remote = remote_of(group, id);
+	struct hl_cell cell = *hl_cells_in(group, id);
+
+#define ADD_REMOTE(counter) cell.counter += HL_LOAD(remote->counter);
+	if (remote) {
+		HL_CELL_COUNTERS(ADD_REMOTE)
+	}
+	return cell;
+}
+
+bool hl_cells_next(uint32_t *id, struct hl_cell *cell)
+{
+	for (; ++*id < next_group * HL_GROUP_SIZE; *id |= HL_GROUP_SIZE - 1) {
+		if (*id % HL_GROUP_SIZE < hl_cells_group(*id)->count) {
+			*cell = hl_cells_whole(*id);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* For the cell that the owner adds next. */
@@ -191,8 +218,7 @@ struct hl_cell *hl_cells_remote_part(uint32_t id)
 
 	if (!group->owner)
 		return group->cells ? hl_cells_in(group, id) : store.inherited;
-	struct hl_cell **remotes = HL_ACQUIRE(group->remotes);
-	struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[id % HL_GROUP_SIZE]) : NULL;
+	struct hl_cell *remote = remote_of(group, id);
 	if (remote || (remote = add_remote(id)))
 		return remote;
 	/* The cell itself is the next best place. The free is lost only if its owner writes at this instant.

@@ -88,22 +88,11 @@ HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
 	return hl_cells_in(hl_cells_group(id), id);
 }
 
-/* Needs hl_storage_lock. */
-uint32_t hl_cells_id_limit(void);
+/* The cell's counters plus those of its remote part. */
+struct hl_cell hl_cells_whole(uint32_t id);
 
-/* With the remote part added to its live figures. */
-HL_INLINE struct hl_cell hl_cells_whole(const struct hl_cell_group *group, uint32_t index)
-{
-	struct hl_cell *const *remotes = HL_ACQUIRE(group->remotes);
-	const struct hl_cell *remote = remotes ? HL_ACQUIRE(remotes[index]) : NULL;
-	struct hl_cell cell = group->cells[index];
-
-	if (remote) {
-		cell.live_bytes += HL_LOAD(remote->live_bytes);
-		cell.live_blocks += HL_LOAD(remote->live_blocks);
-	}
-	return cell;
-}
+/* As hl_space_next_cell, for the heap. Gives whole cells. */
+bool hl_cells_next(uint32_t *id, struct hl_cell *cell);
 
 /* A cell is four pairs of words. Each pair changes in one store, so a kill cannot part bytes from blocks. */
 enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
@@ -135,15 +124,21 @@ HL_INLINE hl_pair hl_pair_of_first(uint64_t first)
 	return pair;
 }
 
-HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)
+/* Changes the cumulative counters, but not the live ones. hl_cells_charge_shared does the same atomically. */
+HL_INLINE void hl_cell_count_alloc(struct hl_cell *cell, size_t size, size_t requested)
 {
 	hl_pair bytes = hl_pair_of_first(size);
 
-	hl_cell_keep_peak(cell);
 	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ bytes[1], bytes[0] } + (hl_pair){ 1, 0 };
 	cell->requested_bytes += requested;
 	HL_KEEP_ORDER();
-	((hl_pair *)cell)[HL_PAIR_LIVE] += bytes + (hl_pair){ 0, HL_ONE_BLOCK };
+}
+
+HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)
+{
+	hl_cell_keep_peak(cell);
+	hl_cell_count_alloc(cell, size, requested);
+	((hl_pair *)cell)[HL_PAIR_LIVE] += hl_pair_of_first(size) + (hl_pair){ 0, HL_ONE_BLOCK };
 }
 
 HL_INLINE void hl_cell_release(struct hl_cell *cell, size_t size, bool is_temporary)

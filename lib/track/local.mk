@@ -13,6 +13,7 @@ lib_libcore_la_SOURCES += \
 	%D%/sampling.c %D%/sampling.h \
 	%D%/shadow.c %D%/shadow.h \
 	%D%/shortcuts.c %D%/shortcuts.h \
+	%D%/spaces.c %D%/spaces.h \
 	%D%/stack_usage.c %D%/stack_usage.h \
 	%D%/sweep.c %D%/sweep.h \
 	%D%/tags.c %D%/tags.h \

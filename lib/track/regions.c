@@ -187,7 +187,7 @@ static void move_block(const struct hl_region_change *change)
 
 void hl_regions_move_allocator(struct hl_range removed, struct hl_range added)
 {
-	hl_regions_submit(&(struct hl_region_change){ move_allocator, removed, added, 0 });
+	hl_regions_submit(&(struct hl_region_change){ move_allocator, .removed = removed, .added = added });
 }
 
 /* A heap starts with the address of its arena. The upper half of that is its mark, and its range's kind. */

@@ -9,6 +9,7 @@
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "base/ranges.h"
+#include "common/format/space.h"
 
 extern HL_HIDDEN struct hl_regions {
 	struct hl_lock lock;
@@ -16,7 +17,7 @@ extern HL_HIDDEN struct hl_regions {
 	 */
 	struct hl_ranges allocator;
 	struct hl_ranges blocks;
-	struct hl_ranges mappings; /* mappings.h's */
+	struct hl_ranges spaces[HL_SPACE_COUNT]; /* the live blocks of each shared space: see spaces.h */
 	uint64_t clock;
 	bool has_gaps; /* some change was lost */
 	bool is_held_for_fork;
@@ -43,7 +44,8 @@ static inline uint64_t hl_regions_stamp(void)
 struct hl_region_change {
 	void (*apply)(const struct hl_region_change *change); /* with the lock */
 	struct hl_range removed, added;
-	size_t requested;
+	size_t requested; /* `requested` and `space` are for spaces.h */
+	enum hl_space space;
 };
 
 /* False if it is lost, because the queue is full. */

@@ -5,8 +5,9 @@
 #ifndef HL_COMMON_FORMAT_COMMAND_ENTRY_H
 #define HL_COMMON_FORMAT_COMMAND_ENTRY_H
 
+#include "common/format/profile.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 enum hl_command_flag {
 	HL_COMMAND_TITLE = 1 << 0, /* one text that the program wrote in place of its arguments */
@@ -25,7 +26,7 @@ static inline uint64_t hl_command_checksum(const char *arguments, size_t size, u
 	uint64_t sum = (uint64_t)flags + 1;
 
 	for (size_t i = 0; i < size; i++)
-		sum = (sum + (unsigned char)arguments[i]) * 0x9e3779b97f4a7c15U;
+		sum = hl_checksum_add(sum, (unsigned char)arguments[i]);
 	return sum;
 }
 

@@ -7,16 +7,27 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A record is the step from the key before, and then these. */
-enum hl_moment_field {
-	HL_MOMENT_ALLOCS,
-	HL_MOMENT_ALLOCATED_BYTES,
-	HL_MOMENT_SLACK_BYTES, /* allocated less requested */
-	HL_MOMENT_TEMPORARY,
-	HL_MOMENT_LIVE_BYTES,
-	HL_MOMENT_LIVE_BLOCKS,
-	HL_MOMENT_FIELDS,
-};
+/* A moment has a row of varints for each cell: the step from the previous row's key, and then one field for
+ * each of HL_CELL_COUNTERS. In place of requested_bytes is allocated less requested, which is shorter. */
+#define HL_FIELD_INDEX(counter) HL_MOMENT_FIELD_##counter,
+#define HL_TO_FIELD(counter) fields[HL_MOMENT_FIELD_##counter] = cell.counter;
+#define HL_FROM_FIELD(counter) .counter = fields[HL_MOMENT_FIELD_##counter],
+
+enum { HL_CELL_COUNTERS(HL_FIELD_INDEX) HL_MOMENT_FIELDS };
+
+static inline void hl_moment_fields_of(struct hl_cell cell, uint64_t fields[HL_MOMENT_FIELDS])
+{
+	cell.requested_bytes = cell.allocated_bytes - cell.requested_bytes;
+	HL_CELL_COUNTERS(HL_TO_FIELD)
+}
+
+static inline struct hl_cell hl_moment_cell_of(const uint64_t fields[HL_MOMENT_FIELDS])
+{
+	struct hl_cell cell = { HL_CELL_COUNTERS(HL_FROM_FIELD) };
+
+	cell.requested_bytes = cell.allocated_bytes - cell.requested_bytes;
+	return cell;
+}
 
 /* A record's key has the cell's enum hl_space in its upper half, and the cell's id in the lower. */
 static inline uint64_t hl_moment_key(enum hl_space space, uint32_t cell)
@@ -50,7 +61,7 @@ static inline bool hl_varint_get(const uint8_t **at, const uint8_t *end, uint64_
 static inline uint64_t hl_fragment_checksum(uint64_t sum, const struct hl_fragment *piece)
 {
 	for (size_t i = 0; i < sizeof piece->words / sizeof *piece->words; i++)
-		sum = (sum + piece->words[i]) * 0x9e3779b97f4a7c15U;
+		sum = hl_checksum_add(sum, piece->words[i]);
 	return sum;
 }
 

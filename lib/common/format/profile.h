@@ -229,6 +229,10 @@ struct hl_cell {
 	uint32_t peak_blocks;
 };
 
+/* The counters of a cell, in the order in which a moment stores them. A new one goes last. */
+#define HL_CELL_COUNTERS(X) \
+	X(allocs) X(allocated_bytes) X(requested_bytes) X(temporary) X(live_bytes) X(live_blocks)
+
 /* The interval since the point before. Skip a point whose time is not above all earlier ones. */
 struct hl_point {
 	uint64_t time_ns;
@@ -284,6 +288,12 @@ enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
 _Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");
+
+/* One step of the checksums in a profile. */
+static inline uint64_t hl_checksum_add(uint64_t sum, uint64_t word)
+{
+	return (sum + word) * 0x9e3779b97f4a7c15U;
+}
 
 /* Requested sizes up to 4 KiB have a bucket each. Above, each doubling has 16. */
 enum { HL_EXACT_SIZES = 4096, HL_SIZE_BUCKETS = HL_EXACT_SIZES + 1 + 36 * 16 };

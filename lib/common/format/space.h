@@ -4,6 +4,7 @@
 #define HL_COMMON_FORMAT_SPACE_H
 
 #include "common/format/profile.h"
+#include "common/options/options.h"
 
 #include <stddef.h>
 
@@ -16,15 +17,17 @@ struct hl_space_layout {
 	size_t peak_at, epoch_at;   /* offsets in the header: of 64 bits, and of the 32 that cells hold */
 	uint32_t recorded_flag;     /* set in the header if the space is recorded; 0 if it always is */
 	uint32_t lost_flag;         /* set if some of its blocks are missing; 0 if `losses` tells */
+	enum hl_option_id setting;  /* the switch that has the library record the space */
 };
 
 #define HL_IN_HEADER(field) offsetof(struct hl_profile_header, field)
 
 static const struct hl_space_layout hl_space_layouts[HL_SPACE_COUNT] = {
 	[HL_SPACE_HEAP] = { HL_CHUNK_CELLS, HL_CHUNK_REMOTES, HL_IN_HEADER(peak_bytes),
-	                    HL_IN_HEADER(peak_epoch) },
+	                    HL_IN_HEADER(peak_epoch), .setting = HL_OPT_C_MALLOC },
 	[HL_SPACE_MAPPINGS] = { HL_CHUNK_MAPPINGS, 0, HL_IN_HEADER(mapped_peak_bytes),
-	                        HL_IN_HEADER(mapped_epoch), HL_FLAG_MAPPINGS, HL_FLAG_MAPPINGS_LOST },
+	                        HL_IN_HEADER(mapped_epoch), HL_FLAG_MAPPINGS, HL_FLAG_MAPPINGS_LOST,
+	                        HL_OPT_C_MMAP },
 };
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef HL_COMMON_FORMAT_STACK_USAGE_H
 #define HL_COMMON_FORMAT_STACK_USAGE_H
 
-#include <stdint.h>
+#include "common/format/profile.h"
 
 struct hl_stack_usage_entry {
 	uint64_t bytes;       /* from the top of the stack to the innermost frame's end */
@@ -31,11 +31,10 @@ struct hl_stack_usage_frame {
 static inline uint64_t hl_stack_usage_checksum(const struct hl_stack_usage_entry *entry,
                                                const struct hl_stack_usage_frame *frames)
 {
-	const uint64_t factor = 0x9e3779b97f4a7c15U;
-	uint64_t sum = (entry->bytes * factor + entry->frame_count) * factor;
+	uint64_t sum = hl_checksum_add(hl_checksum_add(0, entry->bytes), entry->frame_count);
 
 	for (uint32_t i = 0; i < entry->frame_count; i++)
-		sum = (sum + ((uint64_t)frames[i].bytes << 32 | frames[i].frame)) * factor;
+		sum = hl_checksum_add(sum, (uint64_t)frames[i].bytes << 32 | frames[i].frame);
 	return sum;
 }
 

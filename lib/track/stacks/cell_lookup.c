@@ -55,8 +55,7 @@ static uint32_t add_exactly(struct hl_thread *thread, struct hl_level *level)
 
 static uint64_t held_bytes(uint32_t id)
 {
-	return (uint64_t)HL_MAX((int64_t)hl_cells_whole(hl_cells_group(id), id % HL_GROUP_SIZE).live_bytes,
-	                        0);
+	return (uint64_t)HL_MAX((int64_t)hl_cells_whole(id).live_bytes, 0);
 }
 
 /* Whether a stack has a claim of growth on the cell of its shortened form. A leak's stack comes again and

@@ -6,8 +6,7 @@
 #include "store/chunks.h"
 #include "store/fragments.h"
 #include "store/slots.h"
-#include "track/cells.h"
-#include "track/mappings.h"
+#include "track/spaces.h"
 #include "track/stacks/stack_quota.h"
 
 #include <string.h>
@@ -42,7 +41,7 @@ static struct moments {
 
 	/* A fingerprint of each cell at the latest moment, by id. A moment stores only the cells that
 	 * changed. */
-	struct hl_array heap_prints, mapping_prints;
+	struct hl_array fingerprints[HL_SPACE_COUNT];
 	uint64_t printed_ns; /* when they were taken; 0 if the next moment must store all cells */
 } moments;
 
@@ -52,7 +51,7 @@ void hl_moments_reset(void)
 {
 	moments = (struct moments){ .entries = HL_SLOTS(HL_CHUNK_MOMENTS, struct hl_moment_entry),
 		                    .dumps = HL_SLOTS(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
-		                    .heap_prints.use = HL_MEMORY_WITHHELD };
+		                    .fingerprints[HL_SPACE_HEAP].use = HL_MEMORY_WITHHELD };
 	hl_fragments_reset();
 	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
 }
@@ -62,45 +61,37 @@ bool hl_moments_are_due(uint64_t now_ns)
 	return now_ns >= HL_LOAD(due_ns);
 }
 
-static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, const struct hl_cell *cell,
-                             uint32_t *print)
+static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, struct hl_cell cell,
+                             uint32_t *fingerprint)
 {
-	const uint64_t odd = 0x9e3779b97f4a7c15U;
-	uint64_t mixed =
-		((cell->allocs * odd + cell->live_bytes) * odd + cell->live_blocks + cell->temporary) * odd;
-	uint8_t fields[HL_MOMENT_FIELDS * HL_VARINT_MAX], *at = fields;
+	uint64_t fields[HL_MOMENT_FIELDS], hash = 0;
+	uint8_t bytes[HL_MOMENT_FIELDS * HL_VARINT_MAX], *end = bytes;
 
-	if (*print == (uint32_t)(mixed >> 32) && moments.printed_ns)
+	hl_moment_fields_of(cell, fields);
+	for (int i = 0; i < HL_MOMENT_FIELDS; i++)
+		hash = hl_checksum_add(hash, fields[i]);
+	if (*fingerprint == (uint32_t)(hash >> 32) && moments.printed_ns)
 		return;
-	*print = (uint32_t)(mixed >> 32);
-	at = hl_varint_put(at, cell->allocs);
-	at = hl_varint_put(at, cell->allocated_bytes);
-	at = hl_varint_put(at, cell->allocated_bytes - cell->requested_bytes);
-	at = hl_varint_put(at, cell->temporary);
-	at = hl_varint_put(at, cell->live_bytes);
-	at = hl_varint_put(at, cell->live_blocks);
-	hl_fragments_write(writer, (struct hl_moment_row){ key, fields, (size_t)(at - fields) });
+	*fingerprint = (uint32_t)(hash >> 32);
+	for (int i = 0; i < HL_MOMENT_FIELDS; i++)
+		end = hl_varint_put(end, fields[i]);
+	hl_fragments_write(writer, (struct hl_moment_row){ key, bytes, (size_t)(end - bytes) });
 }
 
 /* Returns how many cells there are. */
 static uint32_t write_changes(struct hl_fragment_writer *writer)
 {
-	uint32_t cells = 0, end = hl_cells_id_limit();
+	uint32_t cells = 0;
+	struct hl_cell cell;
 
-	writer->has_failed = !hl_array_fit(&moments.heap_prints, end, sizeof(uint32_t));
-	for (uint32_t first = HL_GROUP_SIZE; first < end && !writer->has_failed; first += HL_GROUP_SIZE) {
-		const struct hl_cell_group *group = hl_cells_group(first);
-		for (uint32_t i = 0; i < group->count; i++, cells++) {
-			struct hl_cell cell = hl_cells_whole(group, i);
-			write_if_changed(writer, first + i, &cell,
-			                 (uint32_t *)moments.heap_prints.items + first + i);
+	for (enum hl_space space = 0; space < HL_SPACE_COUNT; space++) {
+		struct hl_array *fingerprints = &moments.fingerprints[space];
+		for (uint32_t id = 0; !writer->has_failed && hl_space_next_cell(space, &id, &cell); cells++) {
+			writer->has_failed = !hl_array_fit(fingerprints, id + 1, sizeof(uint32_t));
+			if (!writer->has_failed)
+				write_if_changed(writer, hl_moment_key(space, id), cell,
+				                 (uint32_t *)fingerprints->items + id);
 		}
-	}
-	for (uint32_t id = 1; hl_mappings_cell(id) && !writer->has_failed; id++, cells++) {
-		writer->has_failed = !hl_array_fit(&moments.mapping_prints, id + 1, sizeof(uint32_t));
-		if (!writer->has_failed)
-			write_if_changed(writer, hl_moment_key(HL_SPACE_MAPPINGS, 0) + id,
-			                 hl_mappings_cell(id), (uint32_t *)moments.mapping_prints.items + id);
 	}
 	return cells;
 }

@@ -96,7 +96,8 @@ static uint64_t count_own_memory(struct hl_resident *resident)
 	return bytes + hl_resident_bytes(resident, start, end);
 }
 
-static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks, &hl_regions.mappings,
+static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks,
+	                                                      &hl_regions.spaces[HL_SPACE_MAPPINGS],
 	                                                      &hl_own_memory.ranges, NULL };
 
 static uint64_t anonymous_bytes(const struct census *census)
@@ -158,7 +159,7 @@ static struct census count_regions(struct hl_resident *resident, const struct hl
 			count_range(resident, &census, usage, is_second, *range, &census.blocks);
 			census.blocks_size += is_second ? 0 : range->end - range->start;
 		}
-		EACH_RANGE (range, &hl_regions.mappings)
+		EACH_RANGE (range, &hl_regions.spaces[HL_SPACE_MAPPINGS])
 			if (range->kind < HL_MAPPING_FILE)
 				count_range(resident, &census, usage, is_second, *range,
 				            &census.mappings[range->kind]);

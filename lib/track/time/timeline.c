@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "store/profile_file.h"
-#include "track/mappings.h"
 #include "track/peak.h"
+#include "track/spaces.h"
 #include "track/time/flow.h"
 #include "track/time/moments.h"
 #include "track/time/points.h"
@@ -31,8 +31,8 @@ static struct timeline {
 	uint64_t usage_due_ns, quiet_since_ns;
 	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
-	int64_t heap_at_usage;                  /* when RSS was last read */
-	int64_t heap_at_spike, mapped_at_spike; /* the most that there was before a large release */
+	int64_t heap_at_usage;            /* when RSS was last read */
+	int64_t at_spike[HL_SPACE_COUNT]; /* the most that there was before a large release */
 } timeline;
 
 static uint64_t due_ns HL_CACHE_LINE;
@@ -113,7 +113,7 @@ static uint64_t sample(enum hl_occasion occasion)
 		.time_ns = now_ns,
 		.heap_max_bytes = (uint64_t)highest,
 		.heap_bytes = (uint64_t)heap,
-		.mapped_max_bytes = hl_mappings_take_highest(),
+		.mapped_max_bytes = hl_space_take_highest(HL_SPACE_MAPPINGS),
 		.rss_max_bytes = -1,
 		.virtual_max_bytes = -1,
 		.allocs = counts.allocs,
@@ -264,15 +264,15 @@ void hl_timeline_before_change(struct hl_thread *thread)
 {
 	sample_before_change(thread);
 	/* No tick follows a mapping, and the program may make nothing else. */
-	if (watch && __atomic_exchange_n(&timeline.mapped_at_watch, hl_mappings_bytes(), __ATOMIC_RELAXED) <
-	                     hl_mappings_bytes())
+	if (watch && __atomic_exchange_n(&timeline.mapped_at_watch, hl_space_bytes(HL_SPACE_MAPPINGS),
+	                                 __ATOMIC_RELAXED) < hl_space_bytes(HL_SPACE_MAPPINGS))
 		watch(thread, hl_clock_ns(), HL_IS_GROWING);
 }
 
 /* Each new high gets one look at RSS, before its first large part goes. */
-static void before_release(struct hl_thread *thread, size_t size, int64_t total, int64_t *total_at_spike)
+static void before_release(struct hl_thread *thread, size_t size, enum hl_space space, int64_t total)
 {
-	int64_t before = HL_LOAD(*total_at_spike);
+	int64_t before = HL_LOAD(timeline.at_spike[space]);
 
 	if (watch) {
 		restart_countdown(thread, 0);
@@ -280,7 +280,7 @@ static void before_release(struct hl_thread *thread, size_t size, int64_t total,
 	}
 	if (size >= SMALLEST_SPIKE && size >= (size_t)total / 64 && total > before + before / 16 &&
 	    hl_lock(&timeline.lock)) {
-		HL_STORE(*total_at_spike, total);
+		HL_STORE(timeline.at_spike[space], total);
 		sample_and_save(HL_AT_SPIKE);
 	} else {
 		sample_before_change(thread);
@@ -290,15 +290,15 @@ static void before_release(struct hl_thread *thread, size_t size, int64_t total,
 void hl_timeline_before_free(struct hl_thread *thread, size_t size)
 {
 	/* The peak is cheap to read, and the heap cannot be at a new high unless the peak is. */
-	bool may_be_high =
-		size >= SMALLEST_SPIKE && HL_LOAD(hl_peak.bytes) > HL_LOAD(timeline.heap_at_spike) / 16 * 17;
+	bool may_be_high = size >= SMALLEST_SPIKE &&
+	                   HL_LOAD(hl_peak.bytes) > HL_LOAD(timeline.at_spike[HL_SPACE_HEAP]) / 16 * 17;
 
-	before_release(thread, size, may_be_high ? hl_threads_sum().live : 0, &timeline.heap_at_spike);
+	before_release(thread, size, HL_SPACE_HEAP, may_be_high ? hl_threads_sum().live : 0);
 }
 
-void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size)
+void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space)
 {
-	before_release(thread, size, hl_mappings_bytes(), &timeline.mapped_at_spike);
+	before_release(thread, size, space, hl_space_bytes(space));
 }
 
 void hl_timeline_note_spike(void)

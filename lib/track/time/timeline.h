@@ -6,6 +6,7 @@
 #ifndef HL_TRACK_TIME_TIMELINE_H
 #define HL_TRACK_TIME_TIMELINE_H
 
+#include "common/format/space.h"
 #include "track/thread.h"
 
 enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 10000000 };
@@ -35,7 +36,7 @@ void hl_timeline_tick(struct hl_thread *thread);
 void hl_timeline_before_change(struct hl_thread *thread);
 /* The same, where RSS may also be at its highest. */
 void hl_timeline_before_free(struct hl_thread *thread, size_t size);
-void hl_timeline_before_unmapping(struct hl_thread *thread, size_t size);
+void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space);
 /* RSS has a new peak, and is about to fall. The thread's guard is held. */
 void hl_timeline_note_spike(void);
 

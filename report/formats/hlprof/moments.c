@@ -124,14 +124,7 @@ static int add_change(struct decoder *decoder, const uint64_t *fields)
 	const struct hl_cells *cells = decoder->cells[is_mapping];
 	size_t index;
 	bool exists = hl_table_find(&cells->table, (uint32_t)decoder->key, &index);
-	struct hl_cell cell = {
-		.allocs = fields[HL_MOMENT_ALLOCS],
-		.allocated_bytes = fields[HL_MOMENT_ALLOCATED_BYTES],
-		.requested_bytes = fields[HL_MOMENT_ALLOCATED_BYTES] - fields[HL_MOMENT_SLACK_BYTES],
-		.temporary = fields[HL_MOMENT_TEMPORARY],
-		.live_bytes = fields[HL_MOMENT_LIVE_BYTES],
-		.live_blocks = (uint32_t)fields[HL_MOMENT_LIVE_BLOCKS],
-	};
+	struct hl_cell cell = hl_moment_cell_of(fields);
 
 	if (!exists || decoder->key >= 2 * hl_moment_key(HL_SPACE_MAPPINGS, 0) || !hl_cell_is_possible(&cell))
 		return hl_chunks_damaged(decoder->file, "a moment has an impossible cell");

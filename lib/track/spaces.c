@@ -1,0 +1,205 @@
+#include "track/spaces.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "store/chunks.h"
+#include "track/cells.h"
+#include "track/stacks/stack_quota.h"
+#include "track/stacks/tree.h"
+
+/* The heap's entry is unused. */
+static struct shared_space {
+	const struct hl_space_layout *layout;
+	struct hl_chunk_table table;
+	struct hl_array cells; /* pointers, by id - 1 */
+	struct hl_map cell_by_hash;
+	struct hl_cell *unrecorded; /* for blocks whose stack could not be stored */
+	int64_t bytes, highest;
+	bool has_lost_since_fork;
+} spaces[HL_SPACE_COUNT];
+
+static bool has_parents_cells;
+
+static bool is_recorded(enum hl_space space)
+{
+	return hl_settings.values[hl_space_layouts[space].setting];
+}
+
+static void note_loss(struct shared_space *space)
+{
+	if (has_parents_cells)
+		space->has_lost_since_fork = true;
+	else
+		hl_note_flag(space->layout->lost_flag);
+}
+
+/* Holds hl_storage_lock. */
+static struct hl_cell *add_cell(struct shared_space *space, uint32_t node)
+{
+	uint32_t id;
+
+	if (!node || !hl_array_fit(&space->cells, space->table.count + 1, sizeof(struct hl_cell *)))
+		return NULL;
+	struct hl_cell *cell = hl_table_add(&space->table, &(struct hl_cell){ .subject = node }, 1, &id);
+	if (cell)
+		((struct hl_cell **)space->cells.items)[id - 1] = cell;
+	return cell;
+}
+
+static struct hl_cell *known_cell(const struct shared_space *space, const struct hl_level *level)
+{
+	return (struct hl_cell *)hl_map_get(&space->cell_by_hash, level->hash);
+}
+
+/* Holds hl_storage_lock. */
+static struct hl_cell *find_or_add(struct shared_space *space, struct hl_level *level, size_t size)
+{
+	bool is_limited =
+		!known_cell(space, level) && !hl_stack_quota_is_ample(hl_map_growth(&space->cell_by_hash));
+	struct hl_level *shortened = is_limited ? hl_stack_quota_shorten(level) : level;
+	enum hl_exemption exemption = HL_EXEMPT_NONE;
+
+	if (!shortened)
+		return NULL;
+	if (shortened != level && !(exemption = hl_stack_quota_exemption(shortened, size, false)))
+		level = shortened;
+	struct hl_cell *cell = known_cell(space, level);
+	if (cell)
+		return cell;
+	uint32_t node = is_limited ? hl_stack_quota_node_of(level, exemption) : hl_tree_node_of(level);
+	if (node && hl_map_reserve(&space->cell_by_hash) && (cell = add_cell(space, node)))
+		hl_map_put(&space->cell_by_hash, level->hash, (uintptr_t)cell);
+	return cell;
+}
+
+static void change_live(struct shared_space *space, struct hl_cell *cell, int64_t bytes, int blocks)
+{
+	uint64_t *peak = (uint64_t *)((char *)hl_header + space->layout->peak_at);
+	uint32_t *epoch = (uint32_t *)((char *)hl_header + space->layout->epoch_at);
+
+	hl_cell_keep_peak_of(cell, *epoch);
+	((hl_pair *)cell)[HL_PAIR_LIVE] += (hl_pair){ (uint64_t)bytes, (uint64_t)blocks * HL_ONE_BLOCK };
+	HL_STORE(space->bytes, space->bytes + bytes);
+	if (space->bytes > HL_LOAD(space->highest))
+		HL_STORE(space->highest, space->bytes);
+	/* The epoch goes first: after a kill between the two stores, the cells still add up to the new peak.
+	 */
+	if ((uint64_t)space->bytes > *peak) {
+		HL_PUBLISH(*epoch, *epoch + 1);
+		HL_PUBLISH(*peak, (uint64_t)space->bytes);
+	}
+}
+
+/* For on_cut, which has no context. The lock of the regions guards it. */
+static struct shared_space *being_cut;
+
+static void on_cut(const struct hl_range *range, size_t bytes, int blocks)
+{
+	if (!has_parents_cells)
+		change_live(being_cut, range->owner, -(int64_t)bytes, blocks);
+}
+
+static void cut(enum hl_space id, struct hl_range hole)
+{
+	being_cut = &spaces[id];
+	if (!hl_ranges_cut(&hl_regions.spaces[id], hole, on_cut))
+		note_loss(being_cut);
+}
+
+void hl_space_apply(const struct hl_region_change *change)
+{
+	struct shared_space *space = &spaces[change->space];
+	struct hl_range added = change->added;
+
+	cut(change->space, change->removed);
+	if (added.start >= added.end)
+		return;
+	/* A new block replaces whatever was at its addresses, as a MAP_FIXED mapping does. */
+	cut(change->space, (struct hl_range){ added.start, added.end, .stamp = UINT64_MAX });
+	if (!added.owner || !hl_ranges_add(&hl_regions.spaces[change->space], added)) {
+		note_loss(space);
+	} else if (!has_parents_cells) {
+		hl_cell_count_alloc(added.owner, added.end - added.start, change->requested);
+		change_live(space, added.owner, (int64_t)(added.end - added.start), 1);
+	}
+}
+
+void hl_space_submit(struct hl_region_change change, struct hl_level *level)
+{
+	struct shared_space *space = &spaces[change.space];
+	struct hl_cell *cell = level ? known_cell(space, level) : NULL;
+
+	if (level && !cell && hl_lock(&hl_storage_lock)) {
+		cell = find_or_add(space, level, change.requested);
+		hl_unlock(&hl_storage_lock);
+	}
+	change.added.owner = cell ? cell : space->unrecorded;
+	if (!hl_regions_submit(&change))
+		note_loss(space);
+}
+
+static void inherit(struct shared_space *space, struct hl_ranges *blocks)
+{
+	struct hl_range *range = hl_ranges_after(blocks, 0);
+	struct hl_cell *inherited = range ? add_cell(space, hl_tree_marker_node(HL_FRAME_INHERITED)) : NULL;
+
+	if (range && !inherited) {
+		*blocks = (struct hl_ranges){ 0 };
+		note_loss(space);
+		return;
+	}
+	for (; range; range = hl_ranges_after(blocks, range->end)) {
+		range->owner = inherited;
+		change_live(space, inherited, (int64_t)(range->end - range->start), 1);
+	}
+}
+
+void hl_spaces_leave_parent(void)
+{
+	has_parents_cells = true;
+	hl_regions_after_fork_in_child();
+}
+
+void hl_spaces_reset(void)
+{
+	bool has_regions = hl_regions_inherit();
+
+	has_parents_cells = false;
+	for (enum hl_space id = HL_SPACE_HEAP + 1; id < HL_SPACE_COUNT; id++) {
+		const struct hl_space_layout *layout = &hl_space_layouts[id];
+		struct shared_space *space = &spaces[id];
+		bool is_whole = has_regions && !space->has_lost_since_fork;
+
+		*space = (struct shared_space){ .layout = layout,
+			                        .table = HL_TABLE(layout->cells, struct hl_cell),
+			                        .cell_by_hash = HL_MAP(HL_MAP_SHARED) };
+		if (!is_recorded(id))
+			continue;
+		hl_header->flags |= layout->recorded_flag | (is_whole ? 0 : layout->lost_flag);
+		space->unrecorded = add_cell(space, hl_tree_marker_node(HL_FRAME_UNRECORDED));
+		inherit(space, &hl_regions.spaces[id]);
+	}
+}
+
+int64_t hl_space_bytes(enum hl_space space)
+{
+	return is_recorded(space) ? HL_LOAD(spaces[space].bytes) : -1;
+}
+
+int64_t hl_space_take_highest(enum hl_space space)
+{
+	int64_t now = hl_space_bytes(space);
+	int64_t highest = __atomic_exchange_n(&spaces[space].highest, now, __ATOMIC_RELAXED);
+
+	return now < 0 ? now : HL_MAX(highest, now);
+}
+
+bool hl_space_next_cell(enum hl_space space, uint32_t *id, struct hl_cell *cell)
+{
+	if (space == HL_SPACE_HEAP)
+		return hl_cells_next(id, cell);
+	if (*id >= spaces[space].table.count)
+		return false;
+	*cell = *((struct hl_cell **)spaces[space].cells.items)[(*id)++];
+	return true;
+}

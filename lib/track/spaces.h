@@ -1,0 +1,34 @@
+/* spaces.h: the cells, live blocks and peak of each space other than the heap (common/format/space.h).
+ *
+ * The heap has cells for each thread (cells.h), because malloc must be fast. Any other space is a shared
+ * space: all threads share its cells, and its blocks are address ranges in regions.h, whose lock orders the
+ * changes. A hook calls hl_space_submit. Peaks, moments and inheritance across fork follow from the space's
+ * row. Threads: any. Signals: safe. Failure: a block that cannot be stored sets the row's lost_flag. */
+#ifndef HL_TRACK_SPACES_H
+#define HL_TRACK_SPACES_H
+
+#include "track/regions.h"
+#include "unwind/stack.h"
+
+/* Call it first in a forked child. Until the reset, changes spare the cells, which are still the parent's. */
+void hl_spaces_leave_parent(void);
+
+/* For a new profile. A forked child charges the blocks that it inherits to one cell in each space. */
+void hl_spaces_reset(void);
+
+/* Records one call of the program, and charges change.added to the stack `level`, which is NULL if unknown.
+ * change.apply is hl_space_apply, or a function that completes the change from hl_regions.spaces and then
+ * calls hl_space_apply. */
+void hl_space_submit(struct hl_region_change change, struct hl_level *level);
+void hl_space_apply(const struct hl_region_change *change);
+
+/* The live bytes, and their maximum since the previous hl_space_take_highest. -1 if the space is not
+ * recorded. */
+int64_t hl_space_bytes(enum hl_space space);
+int64_t hl_space_take_highest(enum hl_space space);
+
+/* Iterates over the cells of any space, the heap included, by rising id. Start with *id = 0. False after the
+ * last cell. Hold hl_storage_lock. */
+bool hl_space_next_cell(enum hl_space space, uint32_t *id, struct hl_cell *cell);
+
+#endif
