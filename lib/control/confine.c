@@ -83,7 +83,7 @@ static void prepare_files(void)
 
 static void prepare_pool(void)
 {
-	if (hl_profile_exists() && hl_storage_is_mapped() && HL_SETTING(FILTER_CHILDS) &&
+	if (hl_profile_exists() && hl_storage.is_mapped && HL_SETTING(FILTER_CHILDS) &&
 	    !hl_output_folder_is_lost() && hl_lock(&hl_storage_lock)) {
 		hl_pool_file_create();
 		hl_unlock(&hl_storage_lock);
@@ -171,7 +171,7 @@ void hl_confine_standard_descriptor(void)
 	struct visit visit = enter();
 	/* An unmapped profile stays unheld: a new file for each save cannot be left half written. */
 	if (visit.has_files)
-		hold_files(hl_storage_is_mapped());
+		hold_files(hl_storage.is_mapped);
 	leave(visit);
 }
 
@@ -208,7 +208,7 @@ static void prepare_for(const struct sock_fprog *filter)
 	prepare_files();
 	describe_modules();
 	if (!allows_growing(filter,
-	                    hl_held_descriptor(hl_storage_is_pooled() ? HL_HELD_POOL : HL_HELD_PROFILE)))
+	                    hl_held_descriptor(hl_storage.is_pooled ? HL_HELD_POOL : HL_HELD_PROFILE)))
 		reserve_profile(0);
 	else if (!ALLOWS(SYS_openat, AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL))
 		prepare_pool();

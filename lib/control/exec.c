@@ -20,6 +20,7 @@
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
+#include "store/storage_save.h"
 #include "track/totals.h"
 #include "track/trace.h"
 
@@ -48,7 +49,7 @@ static void keep_copy(const struct hl_record *record)
  * has lost the right to its folder. */
 static bool try_to_put_away(void)
 {
-	if ((hl_profile_exists() && hl_storage_is_pooled()) || !hl_record_file_remove())
+	if ((hl_profile_exists() && hl_storage.is_pooled) || !hl_record_file_remove())
 		return false;
 	if (!hl_profile_exists() || hl_storage_check_file() < 0)
 		return true;

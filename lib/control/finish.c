@@ -10,10 +10,10 @@
 #include "control/start.h"
 #include "control/unrecorded.h"
 #include "dump/dumper.h"
-#include "store/descendants.h"
 #include "store/destination.h"
 #include "store/pool_file.h"
 #include "store/preallocation.h"
+#include "store/process_info.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/peak.h"
@@ -79,7 +79,7 @@ static void write_and_say(int status, bool may_flush)
 	struct hl_record record = hl_finish_measure();
 	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;
 	if (hl_profile_exists())
-		hl_descendants_note();
+		hl_process_info_count_descendants();
 	hl_preallocation_reclaim();
 	hl_pool_file_remove_unused();
 	int profile_error =

@@ -14,6 +14,7 @@
 #include "dump/dumper.h"
 #include "dump/watchdog.h"
 #include "store/destination.h"
+#include "store/process_info.h"
 #include "store/profile_file.h"
 #include "track/regions.h"
 #include "track/stacks/tree.h"
@@ -156,7 +157,7 @@ static void embed_suppressions(void)
 	const char *text = get ? get() : NULL;
 
 	if (text && *text)
-		hl_profile_embed_suppressions(text);
+		hl_process_info_store_suppressions(text);
 }
 
 void hl_install(void)
@@ -171,6 +172,7 @@ void hl_install(void)
 
 	if (hl_destination.began_run || hl_destination.changed_run)
 		tell_descendants();
+	hl_dumper_init(hl_is_recording_here);
 	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
 	 * out. */
 	hl_dumper_catch_signals();

@@ -170,7 +170,7 @@ static void say_details(void)
 		hl_message_add_path(&text, hl_destination.record);
 	}
 	if (hl_profile_exists() && *hl_destination.profile) {
-		hl_strbuf_format(&text, ", %s profile ", hl_storage_is_mapped() ? "mapped" : "unmapped");
+		hl_strbuf_format(&text, ", %s profile ", hl_storage.is_mapped ? "mapped" : "unmapped");
 		hl_message_add_path(&text, hl_destination.profile);
 	}
 	hl_message_end(&text);

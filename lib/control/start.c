@@ -25,6 +25,7 @@
 #include "dump/triggers.h"
 #include "python/interpreter.h"
 #include "store/destination.h"
+#include "store/destination_start.h"
 #include "store/low_disk.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -108,7 +109,7 @@ static int start_profile(void)
 		return result;
 	result = start_tables() ? hl_profile_publish() : -ENOMEM;
 	if (result < 0) {
-		if (hl_storage_is_mapped())
+		if (hl_storage.is_mapped)
 			hl_sys_unlink(hl_destination.profile);
 		hl_profile_reset();
 	}

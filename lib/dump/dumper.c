@@ -7,7 +7,6 @@
 #include "common/options/lists.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
-#include "control/finish.h"
 #include "dump/gperftools.h"
 #include "dump/heap_file.h"
 #include "dump/table.h"
@@ -21,6 +20,8 @@ static struct dumper {
 	bool is_closed;
 } dumper;
 
+static bool (*is_recording_here)(void);
+
 /* Requests that had to wait. `owner` is a pid, negative while the request is written or served. Any other
  * process's, which came with a fork, is void. */
 enum { WAITING = 16 };
@@ -29,6 +30,11 @@ static struct request {
 	char label[248];
 } waiting[WAITING] HL_LARGE_BSS;
 static bool has_any_waited;
+
+void hl_dumper_init(bool (*check)(void))
+{
+	is_recording_here = check;
+}
 
 void hl_dumper_start(void)
 {
@@ -111,9 +117,9 @@ static void serve_waiting(void)
 	}
 }
 
-static bool has_profile(void)
+bool hl_dumper_has_profile(void)
 {
-	return hl_is_recording_here() && hl_current.mode == HL_MODE_PROFILE;
+	return is_recording_here() && hl_current.mode == HL_MODE_PROFILE;
 }
 
 static bool is_at_bad_point(void)
@@ -128,7 +134,7 @@ static void serve_when_possible(void)
 		hl_locks_defer(serve_when_possible);
 		if (hl_tls.thread && HL_LOAD(hl_tls.thread->is_updating))
 			hl_timeline_hurry(hl_tls.thread);
-	} else if (has_profile()) {
+	} else if (hl_dumper_has_profile()) {
 		serve_waiting();
 	}
 }
@@ -153,7 +159,7 @@ uint32_t hl_dumper_request(int signal_number, const char *label)
 		return 0;
 	}
 	if (!is_at_bad_point())
-		return has_profile() ? serve(signal_number, label) : 0;
+		return hl_dumper_has_profile() ? serve(signal_number, label) : 0;
 	add_waiting(signal_number, label);
 	serve_when_possible();
 	return 0;

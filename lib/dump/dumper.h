@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Call it before any request or signal. `is_recording_here` starts the library if need be, as in a new child
+ * of fork, and says whether the calling process records. */
+void hl_dumper_init(bool (*is_recording_here)(void));
+bool hl_dumper_has_profile(void);
+
 /* For a new profile. */
 void hl_dumper_start(void);
 /* Those of dump:on-signal. Once, when the settings are read. */

@@ -44,7 +44,7 @@ void hl_heap_file_reset(void)
 static bool fit(struct hl_array *array, size_t count, size_t item_size)
 {
 	/* No table has more entries than the profile has bytes. */
-	if (count > hl_storage_size())
+	if (count > hl_storage.size)
 		copies.error = -EBADMSG;
 	if (!copies.error && !hl_array_fit(array, count, item_size))
 		copies.error = -ENOMEM;

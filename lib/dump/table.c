@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/proc/usage.h"
 #include "store/profile_file.h"
+#include "store/storage_save.h"
 #include "track/peak.h"
 #include "track/time/moments.h"
 #include "track/time/timeline.h"

@@ -11,7 +11,6 @@
 #include "dump/threshold.h"
 #include "track/spaces.h"
 #include "track/stack_usage.h"
-#include "track/time/flow.h"
 #include "track/time/timeline.h"
 
 /* Far beyond any figure, and safe to add to one. */
@@ -32,7 +31,7 @@ static struct triggers {
 	uint64_t holder_mask;
 	struct hl_threshold heap, stack, kernel[KERNEL_FIGURES];
 	int64_t once_ns, interval_ns, count; /* when each is due */
-	struct hl_flow flow_at_dump;         /* these two as of gperftools' intervals */
+	struct hl_cumulative flow_at_dump;   /* these two as of gperftools' intervals */
 	int64_t highest_at_dump;
 	/* The kernel is asked again at that time, or when what is held has moved by `leeway`. */
 	int64_t reading_ns, held_at_reading, leeway;
@@ -56,11 +55,14 @@ const char *hl_triggers_first_key(void)
 static struct figures figures_at(uint64_t now_ns)
 {
 	struct hl_counts counts = hl_threads_sum();
-	struct hl_flow flow = hl_flow_sum();
 	int64_t heap = HL_MAX(counts.live, 0), mapped = hl_space_bytes(HL_SPACE_MAPPINGS);
 
-	return (struct figures){ (int64_t)now_ns, heap,       (int64_t)counts.allocs,
-		                 flow.allocated,  flow.freed, heap + HL_MAX(mapped, 0) };
+	return (struct figures){ (int64_t)now_ns,
+		                 heap,
+		                 (int64_t)counts.allocs,
+		                 HL_LOAD(hl_cumulative.allocated),
+		                 HL_LOAD(hl_cumulative.freed),
+		                 heap + HL_MAX(mapped, 0) };
 }
 
 static int64_t after(int64_t base, int64_t step)
@@ -102,7 +104,7 @@ static void check_threshold(struct hl_threshold *threshold, int64_t figure, int6
 /* As in gperftools, a dump for any of its four intervals starts the three of bytes anew. */
 static void restart_intervals(const struct figures *now)
 {
-	state.flow_at_dump = (struct hl_flow){ now->allocated, now->freed };
+	state.flow_at_dump = (struct hl_cumulative){ now->allocated, now->freed };
 	state.highest_at_dump = HL_MAX(state.highest_at_dump, now->heap);
 }
 
@@ -273,33 +275,30 @@ static int64_t distance_to_marks(const struct figures *now)
 
 /* The deepest use is not kept with max-stack:enabled=false, and never falls. So the hook's own depth counts
  * too. */
-static int64_t stack_use(const struct hl_thread *thread, struct hl_flow_mark *mark)
+static int64_t stack_use(struct hl_thread *thread)
 {
 	const struct hl_stack_bounds *bounds = &thread->stack.bounds;
 	uintptr_t frame = hl_tls.guard - 1;
-	uint64_t deepest = hl_stack_usage_bytes(thread), seen = mark->deepest_bytes;
+	uint64_t deepest = hl_stack_usage_bytes(thread), seen = thread->checked_stack_bytes;
 	int64_t now = frame >= bounds->floor && frame < bounds->high ? (int64_t)(bounds->high - frame) : -1;
 
-	mark->deepest_bytes = deepest;
+	thread->checked_stack_bytes = deepest;
 	return deepest > seen ? HL_MAX(now, (int64_t)deepest) : now;
 }
 
 /* Each thread is above the limit or not by itself, and they share the pause. */
-static void check_stack(const struct hl_thread *thread, uint64_t now_ns)
+static void check_stack(struct hl_thread *thread, uint64_t now_ns)
 {
-	struct hl_flow_mark *mark = hl_flow_mark_of(thread);
+	int64_t use = stack_use(thread);
 
-	if (!mark)
-		return;
-	int64_t use = stack_use(thread, mark);
 	if (use >= 0 && use < hl_threshold_floor(&state.stack))
-		mark->deep_tid = 0;
-	if (use < state.stack.limit || mark->deep_tid == thread->tid ||
+		thread->dumped_stack_tid = 0;
+	if (use < state.stack.limit || thread->dumped_stack_tid == thread->tid ||
 	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock())
 		return;
 	state.stack.is_above = false;
 	check_threshold(&state.stack, use, (int64_t)now_ns, "a thread's stack reached ");
-	mark->deep_tid = state.stack.is_above ? thread->tid : 0;
+	thread->dumped_stack_tid = state.stack.is_above ? thread->tid : 0;
 	unlock();
 }
 

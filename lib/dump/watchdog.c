@@ -11,7 +11,7 @@
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
-#include "control/start.h"
+#include "dump/dumper.h"
 #include "dump/triggers.h"
 
 #include <pthread.h>
@@ -96,7 +96,7 @@ void hl_watchdog_start(void)
 {
 	if (!(HL_SETTING(DUMP_WATCH_DOG) || HL_SETTING(DUMP_AFTER_SECONDS) ||
 	      HL_SETTING(DUMP_TIME_INTERVAL)) ||
-	    hl_start() != HL_MODE_PROFILE)
+	    !hl_dumper_has_profile())
 		return;
 	int saved_errno = errno;
 	uint64_t mask = hl_signals_block();

@@ -5,10 +5,9 @@
 #include "common/sys/file_id.h"
 #include "common/sys/folder.h"
 #include "common/sys/process.h"
+#include "store/file_system.h"
 
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/statfs.h>
 
 #define DRAFT_SUFFIX ".part"
 #define SECOND_NS 1000000000ULL
@@ -48,27 +47,14 @@ int hl_binary_cache_use(int folder, const char *name)
 	return 0;
 }
 
-static struct statfs file_system_of(int folder)
-{
-	struct statfs system = { 0 };
-
-	HL_SYS(SYS_fstatfs, folder, &system);
-	return system;
-}
-
-static uint64_t free_bytes(struct statfs system)
-{
-	return system.f_bavail * (uint64_t)(system.f_frsize ? system.f_frsize : system.f_bsize);
-}
-
 struct hl_binary_cache_limits hl_binary_cache_limits(int folder, uint64_t limit)
 {
-	struct statfs system = file_system_of(folder);
+	struct hl_disk disk = hl_disk_of(folder);
 
 	/* There the copies would count towards the program's limit on memory. */
-	if (system.f_type == TMPFS_MAGIC)
+	if (disk.is_tmpfs)
 		limit = HL_MIN(limit, (uint64_t)LIMIT_IN_MEMORY);
-	return (struct hl_binary_cache_limits){ limit, free_bytes(system) / 10 };
+	return (struct hl_binary_cache_limits){ limit, disk.free_bytes / 10 };
 }
 
 struct draft_name {
@@ -192,7 +178,7 @@ static bool list_and_trim(int folder, uint64_t total)
 		return false;
 	hl_folder_read(folder, listing->entries, sizeof listing->entries, UINT32_MAX, list_file, listing);
 	/* The copies never take more than a quarter of the room that would be free without them. */
-	last.most_bytes = HL_MIN(total, (free_bytes(file_system_of(folder)) + listing->usage.bytes) / 4);
+	last.most_bytes = HL_MIN(total, (hl_disk_of(folder).free_bytes + listing->usage.bytes) / 4);
 	uint64_t most_files =
 		HL_MOST_CACHED_BINARIES - (listing->usage.files > HL_MOST_CACHED_BINARIES ? SPARE_FILES : 0);
 	while (listing->count && !is_within(listing->usage, most_files))

@@ -47,6 +47,14 @@ void hl_note_loss(enum hl_loss loss)
 	__atomic_fetch_or(&hl_trusted.losses, loss, __ATOMIC_RELAXED);
 }
 
+bool hl_lock_or_note_loss(struct hl_lock *lock)
+{
+	if (hl_lock(lock))
+		return true;
+	hl_note_loss(HL_LOSS_BUSY);
+	return false;
+}
+
 void hl_note_flag(enum hl_profile_flag flag)
 {
 	if (!(HL_LOAD(hl_header->flags) & flag))
@@ -137,10 +145,10 @@ bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *con
 	return true;
 }
 
-uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count)
+void *hl_chunk_add_full(enum hl_chunk_type type, uint32_t entry_size, uint32_t first_id, uint32_t count)
 {
 	struct hl_chunk model = {
-		.type = type, .entry_size = sizeof(uint64_t), .first_id = first_id, .count = count
+		.type = type, .entry_size = entry_size, .first_id = first_id, .count = count
 	};
 	struct hl_chunk *chunk = hl_chunk_add(model, count, count);
 
@@ -180,16 +188,10 @@ void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t c
 	return place;
 }
 
-uint32_t hl_strings_add_many(const char *bytes, size_t size)
-{
-	uint32_t id = 0;
-
-	if (size)
-		hl_table_add(&strings, bytes, (uint32_t)size, &id);
-	return id;
-}
-
 uint32_t hl_strings_add(const char *string)
 {
-	return hl_strings_add_many(string, strlen(string) + 1);
+	uint32_t id;
+
+	hl_table_add(&strings, string, (uint32_t)strlen(string) + 1, &id);
+	return id;
 }

@@ -47,6 +47,9 @@ void hl_note_usage(const struct hl_usage *usage);
 void hl_note_loss(enum hl_loss loss);
 void hl_note_flag(enum hl_profile_flag flag);
 
+/* As hl_lock. A failure is noted as HL_LOSS_BUSY. */
+__attribute__((warn_unused_result)) bool hl_lock_or_note_loss(struct hl_lock *lock);
+
 /* Adds a chunk like `model`, with room for `least` entries and, where they fit, for `wanted`. */
 struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted);
 
@@ -63,8 +66,8 @@ uint32_t hl_chunk_newest_capacity(void);
 typedef void hl_chunk_visitor(const struct hl_chunk *header, const void *entries, void *context);
 bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context);
 
-/* A chunk of that many counters, all in use. */
-uint64_t *hl_counters_add(enum hl_chunk_type type, uint32_t first_id, uint32_t count);
+/* Adds a chunk of `count` zeroed entries that are all in use, and returns the first. */
+void *hl_chunk_add_full(enum hl_chunk_type type, uint32_t entry_size, uint32_t first_id, uint32_t count);
 
 /* A table whose ids have no gaps. */
 struct hl_chunk_table {
@@ -80,8 +83,7 @@ struct hl_chunk_table {
 /* Adds `count` entries in one chunk. Returns the first one, and sets *id to its id. */
 void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t count, uint32_t *id);
 
-/* Both return an id. */
+/* Returns the string's id. */
 uint32_t hl_strings_add(const char *string);
-uint32_t hl_strings_add_many(const char *strings, size_t size);
 
 #endif

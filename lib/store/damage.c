@@ -33,9 +33,10 @@ void hl_damage_give_up(void)
 {
 	const struct hl_storage_extent *extent;
 
-	if (hl_storage_is_lost())
+	if (HL_LOAD(hl_storage.is_lost))
 		return;
-	hl_storage_note_unmapped(true);
+	HL_STORE(hl_storage.is_lost, true);
+	HL_PUBLISH(hl_storage.is_mapped, false);
 	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
 		hl_storage_blank(*extent);
 }
@@ -53,7 +54,7 @@ static bool map_privately(int fd)
 			return false;
 		offset += extent->size;
 	}
-	hl_storage_note_unmapped(false);
+	HL_PUBLISH(hl_storage.is_mapped, false);
 	repair.has_mapped_privately = true;
 	return true;
 }
@@ -62,9 +63,9 @@ static bool map_privately(int fd)
 static bool keep_content(void)
 {
 	/* The name may now be that of a saved copy, which is behind. */
-	if (!hl_storage_is_mapped())
+	if (!hl_storage.is_mapped)
 		return repair.has_mapped_privately;
-	uint64_t size = hl_storage_size();
+	uint64_t size = hl_storage.size;
 	struct stat status;
 	int fd = hl_storage_open();
 
@@ -88,7 +89,7 @@ bool hl_damage_repair(const void *address)
 		HL_SYS(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 }, NULL);
 		return true;
 	}
-	if (hl_storage_is_lost() || ++repair.tries > MOST_TRIES || !keep_content()) {
+	if (HL_LOAD(hl_storage.is_lost) || ++repair.tries > MOST_TRIES || !keep_content()) {
 		hl_damage_give_up();
 		/* Another thread may have added this extent since the others were blanked. */
 		is_repaired = hl_storage_blank(*extent);

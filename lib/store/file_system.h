@@ -1,21 +1,20 @@
-/* file_system.h: on which file systems heapline writes through a shared mapping, and how much room they have.
- * Threads: any. */
+/* file_system.h: how much room a file system has, and whether heapline may write to it through a shared
+ * mapping. Threads: any. */
 #ifndef HL_STORE_FILE_SYSTEM_H
 #define HL_STORE_FILE_SYSTEM_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What is free is so for any user. All are 0 if unknown. */
-struct hl_disk_usage {
+/* "Free" means available to an unprivileged user. The figures are 0 if unknown. */
+struct hl_disk {
 	uint64_t bytes, free_bytes;
 	uint64_t inodes, free_inodes;
+	bool may_map, is_tmpfs;
 };
 
-/* For a file that is new and still empty. The same system call tells the `room`, which may be NULL. */
-bool hl_file_system_may_map(int fd, struct hl_disk_usage *room);
-
-struct hl_disk_usage hl_file_system_usage_of(int fd);
-struct hl_disk_usage hl_file_system_usage_at(const char *path);
+/* Each is one system call. */
+struct hl_disk hl_disk_of(int fd);
+struct hl_disk hl_disk_at(const char *path);
 
 #endif

@@ -2,10 +2,9 @@ lib_libcore_la_SOURCES += \
 	%D%/binary_cache.c %D%/binary_cache.h \
 	%D%/child_table.c %D%/child_table.h \
 	%D%/chunks.c %D%/chunks.h \
-	%D%/command_chunk.c %D%/command_chunk.h \
 	%D%/damage.c %D%/damage.h \
-	%D%/descendants.c %D%/descendants.h \
 	%D%/destination.c %D%/destination.h \
+	%D%/destination_start.c %D%/destination_start.h \
 	%D%/elf_copy.c %D%/elf_copy.h \
 	%D%/file_system.c %D%/file_system.h \
 	%D%/fragments.c %D%/fragments.h \
@@ -14,8 +13,10 @@ lib_libcore_la_SOURCES += \
 	%D%/output_folder.c %D%/output_folder.h \
 	%D%/pool_file.c %D%/pool_file.h \
 	%D%/preallocation.c %D%/preallocation.h \
+	%D%/process_info.c %D%/process_info.h \
 	%D%/profile_file.c %D%/profile_file.h \
 	%D%/record_file.c %D%/record_file.h \
 	%D%/slots.c %D%/slots.h \
 	%D%/storage.c %D%/storage.h \
+	%D%/storage_save.c %D%/storage_save.h \
 	%D%/trace_file.c %D%/trace_file.h

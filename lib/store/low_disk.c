@@ -21,12 +21,12 @@ static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
 	return left < HL_MIN(total / 10, plenty);
 }
 
-static bool lacks_bytes(const struct hl_disk_usage *room)
+static bool lacks_bytes(const struct hl_disk *room)
 {
 	return is_low(room->free_bytes, room->bytes, plenty_of_bytes);
 }
 
-static bool lacks_inodes(const struct hl_disk_usage *room)
+static bool lacks_inodes(const struct hl_disk *room)
 {
 	return is_low(room->free_inodes, room->inodes, plenty_of_inodes);
 }
@@ -36,21 +36,13 @@ static bool is_much(uint64_t taken, uint64_t left)
 	return taken > left / 4;
 }
 
-bool hl_low_disk_is_reached(const struct hl_disk_usage *room, uint64_t files, uint64_t bytes)
+bool hl_low_disk_is_reached(const struct hl_disk *room, uint64_t files, uint64_t bytes)
 {
 	bool are_many = files >= MANY_FILES;
 
 	return files >= FEW_FILES &&
 	       ((lacks_bytes(room) && (are_many || is_much(bytes, room->free_bytes))) ||
 	        (lacks_inodes(room) && (are_many || is_much(files, room->free_inodes))));
-}
-
-static struct hl_strbuf procs_folder(void)
-{
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_run_env_procs_folder(&hl_destination.run, &text);
-	return text;
 }
 
 struct taken {
@@ -69,36 +61,30 @@ static void add_file(int folder, const char *name, void *context)
 	taken->bytes += (uint64_t)status.st_blocks * 512;
 }
 
-bool hl_low_disk_bars_files(const struct hl_disk_usage *room)
+bool hl_low_disk_bars_files(const struct hl_disk *room)
 {
 	enum { DOTS_AND_MARKS = 64 };
-	struct hl_disk_usage asked;
+	struct hl_disk asked;
 	struct taken taken = { 0 };
 
 	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_output_folder_is_lost())
 		return false;
 	if (!room) {
-		asked = hl_file_system_usage_at(procs_folder().data);
+		asked = hl_disk_at(hl_destination_procs_folder(path).data);
 		room = &asked;
 	}
 	if (!lacks_bytes(room) && !lacks_inodes(room))
 		return false;
-	hl_folder_list_some(procs_folder().data, MANY_FILES + DOTS_AND_MARKS, add_file, &taken);
+	hl_folder_list_some(hl_destination_procs_folder(path).data, MANY_FILES + DOTS_AND_MARKS, add_file,
+	                    &taken);
 	return hl_low_disk_is_reached(room, taken.files, taken.bytes);
-}
-
-static char *mark_path(const char *mark)
-{
-	struct hl_strbuf text = procs_folder();
-
-	hl_name_add_mark(&text, mark, (uint32_t)hl_destination.run.id);
-	return path;
 }
 
 /* An empty file needs no block. */
 static int make_mark(const char *mark)
 {
-	int fd = hl_output_folder_is_lost() ? -EXDEV : hl_file_create(mark_path(mark), O_WRONLY);
+	int fd = hl_output_folder_is_lost() ? -EXDEV
+	                                    : hl_file_create(hl_destination_marker(path, mark), O_WRONLY);
 
 	return fd < 0 ? fd : hl_sys_close(fd);
 }
@@ -110,7 +96,7 @@ void hl_low_disk_mark(void)
 
 bool hl_low_disk_is_marked(void)
 {
-	return hl_sys_exists(mark_path(HL_MARK_FLOOR));
+	return hl_sys_exists(hl_destination_marker(path, HL_MARK_FLOOR));
 }
 
 bool hl_low_disk_should_warn(void)

@@ -13,11 +13,11 @@
 enum { HL_LOW_DISK = -ECANCELED };
 
 /* For descendants that have taken that many files and bytes. */
-bool hl_low_disk_is_reached(const struct hl_disk_usage *room, uint64_t files, uint64_t bytes);
+bool hl_low_disk_is_reached(const struct hl_disk *room, uint64_t files, uint64_t bytes);
 
 /* Whether this process must make no files in run.procs. With a `room` that is not short, it makes no system
  * call. With NULL, it asks the file system. */
-bool hl_low_disk_bars_files(const struct hl_disk_usage *room);
+bool hl_low_disk_bars_files(const struct hl_disk *room);
 
 /* Leaves word for the report that processes are missing. */
 void hl_low_disk_mark(void);

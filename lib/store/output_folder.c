@@ -17,9 +17,9 @@ void hl_output_folder_remember(void)
 
 	if (is_noted || !*name)
 		return;
-	struct hl_strbuf text = HL_TEXT(folder), procs = HL_TEXT(procs_folder);
+	struct hl_strbuf text = HL_TEXT(folder);
 	hl_strbuf_add_bytes(&text, name, (size_t)(hl_path_name(name) - name));
-	hl_run_env_procs_folder(&hl_destination.run, &procs);
+	hl_destination_procs_folder(procs_folder);
 	folder_id = hl_file_id_at(folder);
 	HL_PUBLISH(is_noted, true);
 }

@@ -19,7 +19,7 @@ static struct common {
 	uint64_t members;
 	bool has_said_floor;
 } * common;
-static struct hl_disk_usage first_room; /* when the pool was made */
+static struct hl_disk first_room; /* when the pool was made */
 static bool was_barred;
 static bool is_unused; /* this process made the pool, and has not forked since */
 static bool is_required;
@@ -35,7 +35,8 @@ void hl_pool_file_create(void)
 	if (fd < 0)
 		return;
 	long shared = -EOPNOTSUPP;
-	if (hl_file_system_may_map(fd, &first_room))
+	first_room = hl_disk_of(fd);
+	if (first_room.may_map)
 		shared = HL_SYS(SYS_mmap, NULL, sizeof *common, PROT_READ | PROT_WRITE,
 		                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared < 0)
@@ -57,7 +58,7 @@ bool hl_pool_file_bars_member(void)
 {
 	const uint64_t yes = 1, size = HL_LOAD(common->end);
 	int fd = hl_held_descriptor(HL_HELD_POOL);
-	struct hl_disk_usage room = hl_file_system_usage_of(fd);
+	struct hl_disk room = hl_disk_of(fd);
 
 	if (!room.bytes) { /* a seccomp filter forbids the question */
 		room = first_room;

@@ -25,18 +25,16 @@ static HL_LARGE_BSS char mark[PATH_MAX], path[PATH_MAX];
 static void name_mark(unsigned number)
 {
 	char name[24];
-	struct hl_strbuf text = HL_TEXT(mark), word = HL_TEXT(name);
+	struct hl_strbuf word = HL_TEXT(name);
 
 	hl_strbuf_format(&word, "confined-%u", number);
-	hl_run_env_procs_folder(&hl_destination.run, &text);
-	hl_name_add_mark(&text, name, (uint32_t)hl_destination.run.id);
+	hl_destination_marker(mark, name);
 }
 
 static void name_owners_file(const char *suffix)
 {
-	struct hl_strbuf text = HL_TEXT(path);
+	struct hl_strbuf text = hl_destination_procs_folder(path);
 
-	hl_run_env_procs_folder(&hl_destination.run, &text);
 	hl_strbuf_add(&text, "/");
 	hl_name_beside(&text, hl_path_name(owner.record), suffix);
 }
@@ -119,7 +117,7 @@ void hl_preallocation_register(void)
 	static int announced_by;
 
 	if (announced_by == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
-	    !hl_storage_is_mapped() || hl_storage_is_pooled() || hl_output_folder_is_lost())
+	    !hl_storage.is_mapped || hl_storage.is_pooled || hl_output_folder_is_lost())
 		return;
 	announced_by = hl_destination.self.pid;
 	hl_destination_follow();

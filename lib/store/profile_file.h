@@ -12,9 +12,6 @@ int hl_profile_publish(void);
 void hl_profile_reset(void);
 bool hl_profile_exists(void);
 
-/* Leak suppressions, for the report. */
-void hl_profile_embed_suppressions(const char *text);
-
 /* Unmapped storage is saved when that has taken less than 2% of the time, and when the peak has grown by
  * more than there is to write. Both do nothing otherwise. The second is false if the file is now behind. */
 void hl_profile_save_if_due(uint64_t now_ns);

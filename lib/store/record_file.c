@@ -37,32 +37,31 @@ void hl_record_file_reset(void)
 }
 
 /* NULL for a process whose profile says it all. */
-static const struct hl_record_extras *annex_of(const struct hl_record *record, struct hl_record_extras *annex)
+static const struct hl_record_attributes *attributes_of(const struct hl_record *record,
+                                                        struct hl_record_attributes *attributes)
 {
 	if (hl_profile_exists())
 		return NULL;
-	*annex = (struct hl_record_extras){ .calls = (uint32_t)(record->allocs + record->frees),
-		                            .flags = HL_LOAD(hl_header->flags),
-		                            .losses = HL_LOAD(hl_trusted.losses),
-		                            .rss_check = hl_header->rss_check,
-		                            .parent_pid = hl_destination.self.parent_pid,
-		                            .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
-		                            .exit_code = hl_header->exit_code,
-		                            .child_count =
-		                                    record->complete ? hl_child_table_copy(children) : 0 };
-	return annex;
+	attributes->children = children;
+	attributes->extras =
+		(struct hl_record_extras){ .calls = (uint32_t)(record->allocs + record->frees),
+		                           .flags = HL_LOAD(hl_header->flags),
+		                           .losses = HL_LOAD(hl_trusted.losses),
+		                           .rss_check = hl_header->rss_check,
+		                           .parent_pid = hl_destination.self.parent_pid,
+		                           .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
+		                           .exit_code = hl_header->exit_code,
+		                           .child_count =
+		                                   record->complete ? hl_child_table_copy(children) : 0 };
+	return attributes;
 }
 
 int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const struct hl_record *record,
                             enum hl_publish how)
 {
-	struct hl_record_extras annex = { 0 };
-	int result = hl_record_write(own_draft, path, record, annex_of(record, &annex), how);
+	struct hl_record_attributes attributes;
 
-	if (result == 0 && annex.child_count)
-		HL_SYS(SYS_lsetxattr, path, HL_CHILDREN_ATTRIBUTE, children,
-		       annex.child_count * sizeof *children, 0);
-	return result;
+	return hl_record_write(own_draft, path, record, attributes_of(record, &attributes), how);
 }
 
 static int write_in_place(const struct hl_record *record)
@@ -197,11 +196,8 @@ static int write_held(const struct hl_record *record)
 	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
 	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
 	struct stat status;
-	struct hl_record_extras annex = { 0 };
-	hl_record_extras_store(fd, annex_of(record, &annex));
-	if (annex.child_count)
-		HL_SYS(SYS_fsetxattr, fd, HL_CHILDREN_ATTRIBUTE, children,
-		       annex.child_count * sizeof *children, 0);
+	struct hl_record_attributes attributes;
+	hl_record_attributes_store(fd, attributes_of(record, &attributes));
 	if (!fixed_size && hl_sys_fstat(fd, &status) == 0 && (size_t)status.st_size > text.length)
 		result = (int)HL_SYS(SYS_ftruncate, fd, text.length);
 	return result < 0 ? result : hl_held_write(HL_HELD_RECORD, 0, text.data, text.length);
@@ -235,13 +231,10 @@ static int write_file(const struct hl_record *record)
 
 bool hl_record_file_hold(void)
 {
-	struct hl_record found;
-
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_follow();
-	bool exists = file.was_written && !hl_output_folder_is_lost() &&
-	              hl_record_read_owner(hl_destination.record, &found) == 0 && hl_destination_owns(&found);
+	bool exists = file.was_written && !hl_output_folder_is_lost() && hl_destination_has_own_record();
 	if (exists)
 		file.held = hl_file_id_of(
 			hl_held_keep(HL_HELD_RECORD,
@@ -283,7 +276,7 @@ int hl_record_file_write(const struct hl_record *record)
 	int result = 0;
 
 	if (hl_destination.kind == HL_DESTINATION_NONE || (waits_for_exit() && !record->complete) ||
-	    (hl_profile_exists() && hl_storage_is_pooled()))
+	    (hl_profile_exists() && hl_storage.is_pooled))
 		return 0;
 	if (!hl_lock(&file.lock))
 		return -EDEADLK;
@@ -300,14 +293,11 @@ int hl_record_file_write(const struct hl_record *record)
 
 bool hl_record_file_remove(void)
 {
-	struct hl_record found;
-
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_hold();
 	bool is_gone = !hl_output_folder_is_lost() &&
-	               (hl_record_read_owner(hl_destination.record, &found) < 0 ||
-	                !hl_destination_owns(&found) || hl_sys_unlink(hl_destination.record) == 0);
+	               (!hl_destination_has_own_record() || hl_sys_unlink(hl_destination.record) == 0);
 	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_destination.record), file.held))
 		is_gone = false; /* it could not even be read */
 	if (is_gone)

@@ -1,15 +1,17 @@
-/* storage.h: the bytes of the profile, and their way to the file.
+/* storage.h: the memory that holds the profile's bytes.
  *
- * On a local file system they are a shared mapping, so the file is current at every instant. Elsewhere they
- * are private memory that is written out now and then. Either way they grow in extents that never move. A
- * descriptor stays open only after hl_storage_hold, or once the file was renamed. Results are 0 or a negative
- * errno. Threads: all but hl_storage_create and the last two need hl_storage_lock. */
+ * On a local file system it is a shared mapping of the file, which is therefore always current. Elsewhere it
+ * is "unmapped": private memory that storage_save.h writes out now and then. Either way it grows by extents,
+ * which never move. A descriptor stays open only after hl_storage_hold, or once the file was renamed. Results
+ * are 0 or a negative errno. Threads: hold hl_storage_lock to grow, hold or reserve. The other functions need
+ * no lock, and damage.h calls them in a signal handler. */
 #ifndef HL_STORE_STORAGE_H
 #define HL_STORE_STORAGE_H
 
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "common/run/files.h"
+#include "common/sys/file_id.h"
 
 enum { HL_MAX_EXTENTS = 160 };
 
@@ -18,54 +20,51 @@ struct hl_storage_extent {
 	size_t size;
 };
 
+/* Only lib/store changes it. */
+extern HL_HIDDEN struct hl_storage_state {
+	struct hl_storage_extent extents[HL_MAX_EXTENTS];
+	unsigned extent_count;
+	uint64_t size;
+	uint64_t limit; /* the size that is certain once the file cannot grow, as in a sandbox; else 0 */
+	bool is_mapped;
+	bool is_lost;           /* the file was truncated or overwritten, and is never touched again */
+	bool is_pooled;         /* it is in an ancestor's pool: the process has no files of its own */
+	struct hl_file_id file; /* none until there is a file */
+} hl_storage;
+
 extern HL_HIDDEN struct hl_lock hl_storage_lock;
 
-/* Makes the file of hl_destination, which must be new, or else joins a pool. Unmapped storage makes its file
- * at the first save. */
+/* Creates hl_destination's profile, which must be new, or else joins a pool. Unmapped storage creates its
+ * file at the first save. */
 int hl_storage_create(struct hl_storage_extent *first);
 int hl_storage_grow(size_t at_least, struct hl_storage_extent *added);
 
-/* Puts zeroed memory in its place. */
-bool hl_storage_blank(struct hl_storage_extent extent);
-
-/* These five serve damage.h. They need no lock, and are safe in a signal handler. */
-/* A descriptor of the file, to be given back. */
-int hl_storage_open(void);
-void hl_storage_close(int fd);
-/* In the order of the file; NULL after the last. */
-const struct hl_storage_extent *hl_storage_extent(unsigned index);
-/* The extents no longer reach the file. If their content `is_lost`, the file is never touched again. */
-void hl_storage_note_unmapped(bool is_lost);
-bool hl_storage_is_lost(void);
+/* Descriptors and memory can come back at any moment, so such a failure is worth retrying at once. */
+static inline bool hl_storage_error_is_transient(int error)
+{
+	return error == -EMFILE || error == -ENFILE || error == -ENOMEM;
+}
 
 /* From now on, the file is reached through a held descriptor. */
 void hl_storage_hold(void);
-/* After that, if the file will not be able to grow past `limit`: makes `room` certain, or as much of it as
- * the disk has. */
+/* After hl_storage_hold, if the file will not be able to grow past `limit`: reserves `room` more bytes, or as
+ * many as the disk has. */
 void hl_storage_reserve(size_t room, uint64_t limit);
 
-/* Whether it is in an ancestor's pool. The process then has no file of its own, and no record. */
-bool hl_storage_is_pooled(void);
-bool hl_storage_is_mapped(void);
-uint64_t hl_storage_size(void);
-/* The size that is certain once the file can no longer grow, as in a sandbox. UINT64_MAX until then. */
-uint64_t hl_storage_limit(void);
+/* Whether no path leads to the file. */
+bool hl_storage_is_unreachable(void);
+/* A descriptor of the file, which hl_storage_close gives back. */
+int hl_storage_open(void);
+void hl_storage_close(int fd);
 
-/* Brings the file up to date, if that is not so already. */
-int hl_storage_save(void);
-int hl_storage_save_copy(const char *path);
+/* In the order of the file; NULL after the last. */
+const struct hl_storage_extent *hl_storage_extent(unsigned index);
+/* Maps zeroed memory over the extent. */
+bool hl_storage_blank(struct hl_storage_extent extent);
 
-/* 0 if the file has its name, -ENOENT if none or an empty one has, -ESTALE if another has, -EXDEV if the name
- * is out of reach, or -EBADMSG if the content is lost. */
-int hl_storage_check_file(void);
-/* As that, after writing a new file if the name was free. The storage is then unmapped. */
-int hl_storage_restore(void);
-
-/* In a forked child: puts private memory in place of the parent's mapping, so that nothing can write to it.
- */
+/* In a forked child: maps zeroed memory over the parent's profile, so that the child cannot write to it. */
 void hl_storage_abandon(void);
-
-/* The same for a child that will finish an interrupted call: the memory has what the mapping had. */
+/* As hl_storage_abandon, but keeps the content, for a child that will finish an interrupted hook. */
 void hl_storage_detach(void);
 
 #endif

@@ -43,7 +43,7 @@ void hl_trace_file_reset(void)
 {
 	trace = (struct trace_file){ .header = &trace.header_in_memory,
 		                     .is_on = HL_SETTING(TRACE_ENABLED),
-		                     .is_mapped = hl_storage_is_mapped() };
+		                     .is_mapped = hl_storage.is_mapped };
 	if (trace.is_on && !hl_destination.is_root && !hl_destination.is_forked) {
 		hl_destination_parked_profile(other_path);
 		name_beside(path, other_path);
@@ -61,13 +61,6 @@ static long map(int fd, uint64_t offset, size_t size)
 	return hl_memory_mmap(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
-static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
-{
-	long result = HL_SYS(SYS_lseek, fd, offset, SEEK_SET);
-
-	return result < 0 ? (int)result : hl_sys_write_all(fd, bytes, size);
-}
-
 static int create(void)
 {
 	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
@@ -83,8 +76,8 @@ static int create(void)
 	int fd = hl_file_create(path, O_RDWR);
 	if (fd < 0)
 		return fd;
-	trace.is_mapped = trace.is_mapped && hl_file_system_may_map(fd, NULL);
-	long result = write_at(fd, 0, trace.header, sizeof *trace.header);
+	trace.is_mapped = trace.is_mapped && hl_disk_of(fd).may_map;
+	long result = hl_sys_write_at(fd, 0, trace.header, sizeof *trace.header);
 	if (result == 0 && trace.is_mapped)
 		result = map(fd, 0, sizeof *trace.header);
 	if (result < 0) {
@@ -100,24 +93,15 @@ static int create(void)
 	return fd;
 }
 
-static int reopen(void)
-{
-	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
-	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), trace.file))
-		return fd;
-	hl_sys_close(fd);
-	return -ESTALE;
-}
-
 static int open_file(void)
 {
-	int fd = trace.file.inode ? reopen() : -ENOENT;
+	int fd = trace.file.inode ? hl_file_reopen(path, trace.file) : -ENOENT;
 
 	if (fd != -ENOENT && fd != -ESTALE)
 		return fd;
 	hl_destination_hold(); /* a newer run may have moved this one */
 	name_beside(path, hl_destination.profile);
-	fd = trace.file.inode ? reopen() : create();
+	fd = trace.file.inode ? hl_file_reopen(path, trace.file) : create();
 	hl_destination_release();
 	return fd;
 }
@@ -167,7 +151,7 @@ static int write_batch(int fd)
 		trace.end = trace.next + BATCH / EVENT;
 	}
 	uint64_t used = used_size(), size = (uint64_t)((char *)trace.next - trace.window.bytes);
-	int result = write_at(fd, used, trace.window.bytes, size);
+	int result = hl_sys_write_at(fd, used, trace.window.bytes, size);
 	struct stat status;
 
 	if (result < 0) {
@@ -177,7 +161,7 @@ static int write_batch(int fd)
 	}
 	trace.header->event_count = trace.event_count += size / EVENT;
 	trace.next = (struct hl_trace_event *)trace.window.bytes;
-	int header_result = write_at(fd, 0, trace.header, sizeof *trace.header);
+	int header_result = hl_sys_write_at(fd, 0, trace.header, sizeof *trace.header);
 	return result < 0 ? result : header_result;
 }
 
@@ -230,8 +214,7 @@ static void update_file(bool needs_room)
 		result = write_to(fd, needs_room);
 	if (fd >= 0)
 		hl_sys_close(fd);
-	/* Descriptors and memory can come back at any moment. */
-	if (result >= 0 || result == -EMFILE || result == -ENFILE || result == -ENOMEM)
+	if (result >= 0 || hl_storage_error_is_transient(result))
 		return;
 	trace.is_on = false;
 	/* What is in the file now may be another's. */

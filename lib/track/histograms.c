@@ -17,26 +17,22 @@ bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 {
 	uint32_t page = hl_size_bucket(requested) / HL_SIZES_PER_PAGE;
 
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return false;
-	}
-	thread->size_counts[page] =
-		HL_SETTING(DISTR_ALLOC_SIZE)
-			? hl_counters_add(HL_CHUNK_SIZES, page * HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE)
-			: unread_page(thread);
+	thread->size_counts[page] = HL_SETTING(DISTR_ALLOC_SIZE)
+	                                    ? hl_chunk_add_full(HL_CHUNK_SIZES, sizeof(uint64_t),
+	                                                        page * HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE)
+	                                    : unread_page(thread);
 	hl_unlock(&hl_storage_lock);
 	return thread->size_counts[page];
 }
 
 bool hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class)
 {
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return false;
-	}
-	thread->realloc_counts[old_class] =
-		hl_counters_add(HL_CHUNK_REALLOCS, old_class * HL_SIZE_CLASSES, HL_SIZE_CLASSES);
+	thread->realloc_counts[old_class] = hl_chunk_add_full(HL_CHUNK_REALLOCS, sizeof(uint64_t),
+	                                                      old_class * HL_SIZE_CLASSES, HL_SIZE_CLASSES);
 	hl_unlock(&hl_storage_lock);
 	return thread->realloc_counts[old_class];
 }

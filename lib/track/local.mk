@@ -26,7 +26,6 @@ lib_libcore_la_SOURCES += \
 	%D%/stacks/stack_quota.c %D%/stacks/stack_quota.h \
 	%D%/stacks/templates.c %D%/stacks/templates.h \
 	%D%/stacks/tree.c %D%/stacks/tree.h \
-	%D%/time/flow.c %D%/time/flow.h \
 	%D%/time/moments.c %D%/time/moments.h \
 	%D%/time/points.c %D%/time/points.h \
 	%D%/time/residency.c %D%/time/residency.h \

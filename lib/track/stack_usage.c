@@ -106,10 +106,8 @@ static void on_deeper(struct hl_stack *stack, const struct hl_level *top)
 	thread->measured_for = thread->owner;
 	if (!HL_SETTING(MAX_STACK_ENABLED) || !top || bytes <= thread->owner->depths.bytes)
 		return;
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return;
-	}
 	store(thread, top, bytes);
 	hl_unlock(&hl_storage_lock);
 }

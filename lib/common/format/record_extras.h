@@ -4,6 +4,7 @@
 #ifndef HL_COMMON_FORMAT_RECORD_EXTRAS_H
 #define HL_COMMON_FORMAT_RECORD_EXTRAS_H
 
+#include "common/format/child_entry.h"
 #include "common/format/profile.h"
 #include "common/sys/sys.h"
 
@@ -24,10 +25,20 @@ struct hl_record_extras {
 	uint32_t child_count; /* 0 unless the record is complete */
 };
 
-static inline void hl_record_extras_store(int fd, const struct hl_record_extras *annex)
+/* The content of both attributes. */
+struct hl_record_attributes {
+	struct hl_record_extras extras;
+	const struct hl_child_entry *children;
+};
+
+static inline void hl_record_attributes_store(int fd, const struct hl_record_attributes *attributes)
 {
-	if (annex)
-		HL_SYS(SYS_fsetxattr, fd, HL_EXTRAS_ATTRIBUTE, annex, sizeof *annex, 0);
+	if (!attributes)
+		return;
+	HL_SYS(SYS_fsetxattr, fd, HL_EXTRAS_ATTRIBUTE, &attributes->extras, sizeof attributes->extras, 0);
+	if (attributes->extras.child_count)
+		HL_SYS(SYS_fsetxattr, fd, HL_CHILDREN_ATTRIBUTE, attributes->children,
+		       attributes->extras.child_count * sizeof *attributes->children, 0);
 }
 
 #endif

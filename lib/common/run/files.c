@@ -206,7 +206,7 @@ int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_strb
 }
 
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
-                    const struct hl_record_extras *annex, enum hl_publish how)
+                    const struct hl_record_attributes *attributes, enum hl_publish how)
 {
 	char content[HL_RECORD_MAX_SIZE];
 	struct hl_strbuf text = HL_TEXT(content);
@@ -216,7 +216,7 @@ int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_re
 	if (result == 0)
 		result = hl_sys_write_all(draft->fd, text.data, text.length);
 	if (result == 0)
-		hl_record_extras_store(draft->fd, annex);
+		hl_record_attributes_store(draft->fd, attributes);
 	return hl_draft_close(draft, result, path, how);
 }
 

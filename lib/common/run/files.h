@@ -47,9 +47,9 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 
 int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_strbuf *content,
                   enum hl_publish how);
-/* `annex` may be NULL. That it could not be stored is no failure. */
+/* `attributes` may be NULL. That it could not be stored is no failure. */
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
-                    const struct hl_record_extras *annex, enum hl_publish how);
+                    const struct hl_record_attributes *attributes, enum hl_publish how);
 
 /* 0 if it begins with these eight bytes, or is still unwritten. Otherwise -EEXIST or another errno. */
 int hl_file_check_magic(const char *path, const char *magic);

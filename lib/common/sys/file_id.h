@@ -35,4 +35,15 @@ static inline bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b)
 	return a.device == b.device && a.inode == b.inode && (a.device || a.inode);
 }
 
+/* Opens `path` for reading and writing if it still leads to `file`. -ESTALE if it leads to another. */
+static inline int hl_file_reopen(const char *path, struct hl_file_id file)
+{
+	int fd = hl_sys_open(path, O_RDWR | O_NONBLOCK);
+
+	if (fd < 0 || hl_file_id_equal(hl_file_id_of(fd), file))
+		return fd;
+	hl_sys_close(fd);
+	return -ESTALE;
+}
+
 #endif

@@ -42,10 +42,8 @@ static uint32_t add_exactly(struct hl_thread *thread, struct hl_level *level)
 		hl_note_loss(HL_LOSS_MEMORY);
 		return 0;
 	}
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return 0;
-	}
 	uint32_t id = hl_cells_add(owner, thread->tag, hl_tree_node_of(level));
 	hl_unlock(&hl_storage_lock);
 	if (id)
@@ -186,10 +184,8 @@ static uint32_t add_rationed(struct hl_thread *thread, struct hl_level *level, s
 
 	if (id)
 		return id;
-	if (!hl_lock(&hl_storage_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return 0;
-	}
 	union rationed site = find_rationed(thread, level, requested);
 	hl_unlock(&hl_storage_lock);
 	if (site.cell)

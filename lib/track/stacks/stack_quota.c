@@ -53,9 +53,9 @@ void hl_stack_quota_reset(void)
 /* In a sandbox, the file has only the room that was reserved. Returns how much of that is used, in 64ths. */
 static unsigned file_fill(void)
 {
-	uint64_t limit = hl_storage_limit();
+	uint64_t limit = HL_LOAD(hl_storage.limit);
 
-	if (limit == UINT64_MAX)
+	if (!limit)
 		return 0;
 	uint64_t size = HL_MIN(HL_LOAD(hl_header->used_size), limit);
 	if (!HL_LOAD(ration.size_when_limited))

@@ -113,10 +113,8 @@ uint32_t hl_tree_frame_id(uint32_t number)
 
 	if (!id || *id)
 		return id ? *id : 0;
-	if (!hl_lock(&hl_frames_lock)) {
-		hl_note_loss(HL_LOSS_BUSY);
+	if (!hl_lock_or_note_loss(&hl_frames_lock))
 		return 0;
-	}
 	struct hl_frame_entry entry = hl_frames_entry(number);
 	if (entry.kind == HL_FRAME_GAP)
 		hl_note_flag(HL_FLAG_SHORTENED);

@@ -35,12 +35,8 @@ struct census {
 void hl_residency_reset(void)
 {
 	static const struct hl_residency none;
-	struct hl_chunk model = {
-		.type = HL_CHUNK_RESIDENCY, .entry_size = sizeof none, .first_id = 1, .count = SLOTS
-	};
-	struct hl_chunk *chunk = hl_chunk_add(model, SLOTS, SLOTS);
 
-	state = (struct residency){ .slots = chunk ? hl_chunk_entries(chunk) : NULL,
+	state = (struct residency){ .slots = hl_chunk_add_full(HL_CHUNK_RESIDENCY, sizeof none, 1, SLOTS),
 		                    .highest = &none,
 		                    .latest = &none };
 }
@@ -138,7 +134,7 @@ static struct census count_regions(struct hl_resident *resident, const struct hl
 		                          .end = (uintptr_t)HL_SYS(SYS_brk, 0) };
 	struct census census = {
 		.own = hl_ranges_bytes_used(&hl_regions.allocator),
-		.own_files = hl_storage_is_mapped() ? hl_header->used_size : 0,
+		.own_files = hl_storage.is_mapped ? hl_header->used_size : 0,
 	};
 
 	program_break.end = HL_MAX(program_break.end, program_break.start);

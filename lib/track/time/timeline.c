@@ -5,7 +5,6 @@
 #include "store/profile_file.h"
 #include "track/peak.h"
 #include "track/spaces.h"
-#include "track/time/flow.h"
 #include "track/time/moments.h"
 #include "track/time/points.h"
 #include "track/time/residency.h"
@@ -35,6 +34,7 @@ static struct timeline {
 	int64_t at_spike[HL_SPACE_COUNT]; /* the most that there was before a large release */
 } timeline;
 
+struct hl_cumulative hl_cumulative HL_CACHE_LINE;
 static uint64_t due_ns HL_CACHE_LINE;
 static hl_timeline_watcher *watch;
 
@@ -50,7 +50,7 @@ void hl_timeline_reset(void (*on_damage)(void))
 
 void hl_timeline_watch(hl_timeline_watcher *watcher)
 {
-	hl_flow_reset();
+	hl_cumulative = (struct hl_cumulative){ 0 };
 	watch = watcher;
 }
 
@@ -179,10 +179,27 @@ static bool is_new_high(const struct hl_thread *thread)
 	return thread->live > thread->sampled_live && hl_threads_sum().live > HL_LOAD(timeline.point_highest);
 }
 
+/* Less a constant for each call, the countdown has used up the bytes allocated plus the bytes freed. The
+ * change in live bytes is their difference. So both follow at no cost to the fast path. */
+static void add_to_cumulative(struct hl_thread *thread)
+{
+	uint64_t calls = thread->allocs + thread->frees;
+	int64_t sum = thread->tick_budget - thread->countdown -
+	              (int64_t)(calls - thread->summed_calls) * HL_TICK_BYTES_PER_CALL;
+	int64_t difference = thread->live - thread->summed_live;
+
+	thread->summed_calls = calls;
+	thread->summed_live = thread->live;
+	if (sum + difference > 0)
+		HL_ATOMIC_ADD(hl_cumulative.allocated, (sum + difference) / 2);
+	if (sum - difference > 0)
+		HL_ATOMIC_ADD(hl_cumulative.freed, (sum - difference) / 2);
+}
+
 static void restart_countdown(struct hl_thread *thread, int64_t budget)
 {
 	if (watch)
-		hl_flow_add(thread, thread->tick_budget - thread->countdown);
+		add_to_cumulative(thread);
 	thread->tick_budget = thread->countdown = budget;
 }
 

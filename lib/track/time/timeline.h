@@ -17,6 +17,12 @@ enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 
 enum { HL_IS_GROWING = -1 };
 typedef int64_t hl_timeline_watcher(struct hl_thread *thread, uint64_t now_ns, int64_t released);
 
+/* The bytes allocated and freed so far, each thread's as of its last tick. Kept only while there is a
+ * watcher. */
+extern HL_HIDDEN struct hl_cumulative {
+	int64_t allocated, freed;
+} hl_cumulative;
+
 /* For a new profile, which has no watcher. If the profile is lost, the next tick calls `on_damage`. */
 void hl_timeline_reset(void (*on_damage)(void));
 void hl_timeline_watch(hl_timeline_watcher *watcher);
