@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-/* With fputs and fprintf, locking and parsing would take most of the time of a large export. */
+/* For short texts, such as numbers, this is faster than fputs. */
 static void put_text(FILE *stream, const char *text)
 {
 	for (; *text; text++)
@@ -80,14 +80,26 @@ static void put_string(const struct hl_emitter *out, const char *text)
 
 static void put_key(const struct hl_emitter *out, const char *key)
 {
+	FILE *stream = out->stream;
+
 	if (out->is_lua)
-		putc_unlocked('[', out->stream);
-	put_string(out, key);
-	put_text(out->stream, out->is_lua ? "]= " : out->is_dense ? ":" : ": ");
+		putc_unlocked('[', stream);
+	if (out->escapes_keys) {
+		put_string(out, key);
+	} else {
+		putc_unlocked('"', stream);
+		fputs_unlocked(key, stream);
+		putc_unlocked('"', stream);
+	}
+	if (out->is_lua)
+		putc_unlocked(']', stream);
+	putc_unlocked(out->is_lua ? '=' : ':', stream);
+	if (!out->is_dense)
+		putc_unlocked(' ', stream);
 }
 
 /* Writes what comes before a value: the comma, the white space and the key. */
-static void start_value(struct hl_emitter *out, const char *key)
+static inline void start_value(struct hl_emitter *out, const char *key)
 {
 	if (out->needs_comma)
 		putc_unlocked(',', out->stream);

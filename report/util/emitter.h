@@ -1,8 +1,8 @@
 /* emitter.h: writes a JSON document, or the same as a Lua table, straight to a stream. It holds no part of
  * the document in memory, and puts in the commas, quotes and white space.
  *
- * `key` names a member of an object; it is NULL in an array and for the document itself. Keys and strings may
- * hold any bytes: a byte that is not UTF-8 becomes the text \xNN. Failure: see ferror(stream). */
+ * `key` names a member of an object; it is NULL in an array and for the document itself. Strings may hold
+ * any bytes: a byte that is not UTF-8 becomes the text \xNN. Failure: see ferror(stream). */
 #ifndef HL_UTIL_EMITTER_H
 #define HL_UTIL_EMITTER_H
 
@@ -15,10 +15,11 @@
 /* Set the stream and the style, and leave the rest zero. The default style is compact JSON in ASCII. */
 struct hl_emitter {
 	FILE *stream;
-	int indent;      /* if not 0, each value has its own line, with this many spaces for each level */
-	bool is_lua;     /* Lua's syntax */
-	bool is_dense;   /* no space after commas and colons */
-	bool keeps_utf8; /* characters beyond ASCII are not escaped */
+	int indent;        /* if not 0, each value has its own line, with this many spaces for each level */
+	bool is_lua;       /* Lua's syntax */
+	bool is_dense;     /* no space after commas and colons */
+	bool keeps_utf8;   /* characters beyond ASCII are not escaped */
+	bool escapes_keys; /* keys may hold any bytes, like strings; otherwise they must need no escapes */
 
 	int depth;
 	bool needs_comma, in_tuple, needs_break;

@@ -200,7 +200,7 @@ void hl_write_mtag(struct hl_report *report, FILE *stream)
 {
 	const struct hl_process *view = hl_single_view(report);
 	const struct hl_threading *threading = view->details->threading;
-	struct hl_emitter out = { stream, INDENT, .keeps_utf8 = true };
+	struct hl_emitter out = { stream, INDENT, .keeps_utf8 = true, .escapes_keys = true };
 	struct mtag_writer writer = { &out, view, threading, hl_threading_tally(threading),
 		                      .nodes = hl_alloc(threading->scopes.count + 1, sizeof *writer.nodes) };
 	struct hl_mtag_snapshot snapshot = threading->mtag;
