@@ -42,7 +42,7 @@ static void claim_rule_files(const struct hl_string_list *files, struct hl_run *
 {
 	for (size_t i = 0; i < files->count; i++) {
 		char *target = hl_path_follow(files->items[i]);
-		hl_run_claim_input(run, target);
+		hl_run_add_input(run, target);
 		free(target);
 	}
 }

@@ -68,6 +68,16 @@ enum hl_exit_state hl_exit_state_of_unfinished(const struct hl_sighting *sightin
 	return same_host ? HL_EXIT_KILLED : HL_EXIT_UNKNOWN;
 }
 
+void hl_process_set_end(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
+                        size_t count)
+{
+	if (exit_code && process->exit_state != HL_EXIT_RUNNING)
+		process->exit = (struct hl_exit){ .has_status = true, .status = (uint8_t)(exit_code - 1) };
+	for (size_t i = 0; i < MIN(count, (size_t)HL_MOST_CHILD_ENTRIES); i++)
+		if ((entries[i].max_rss_bytes | entries[i].faulted_bytes) <= INT64_MAX)
+			HL_PUSH(process->children, entries[i]);
+}
+
 static bool scan_kib(const char *line, const char *key, int64_t *bytes)
 {
 	if (!hl_starts_with(line, key))

@@ -16,6 +16,11 @@ struct hl_sighting {
 
 enum hl_exit_state hl_exit_state_of_unfinished(const struct hl_sighting *sighting);
 
+/* Gives a process what its own files say of its exit status and its children. `exit_code` is 1 + the status,
+ * or 0 if that is unknown. The process must have its exit_state. */
+void hl_process_set_end(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
+                        size_t count);
+
 /* Once the exit_state is settled: takes VmHWM and VmRSS of a running process from /proc, VmHWM of one that
  * did not finish from what its parent was told, and sets rss_is_old. A process from a pack stays as it was
  * packed. */

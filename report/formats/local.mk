@@ -1,6 +1,5 @@
 report_libreport_la_SOURCES += \
 	%D%/bytes.c %D%/bytes.h \
-	%D%/children.c %D%/children.h \
 	%D%/exit_state.c %D%/exit_state.h \
 	%D%/holes.h \
 	%D%/import.c %D%/import.h \

@@ -108,7 +108,7 @@ static struct input input_at(struct hl_run *run, const char *path)
 	return (struct input){ run->last_folder_identity, hl_intern(&run->input_names, hl_path_name(path)) };
 }
 
-bool hl_run_claim_input(struct hl_run *run, const char *path)
+bool hl_run_add_input(struct hl_run *run, const char *path)
 {
 	struct input input = input_at(run, path);
 	size_t known = run->inputs.count;

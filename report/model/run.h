@@ -25,7 +25,7 @@ void hl_run_absorb(struct hl_run *run, struct hl_run *other);
 void hl_run_drop_repeated(struct hl_run *run);
 
 /* Marks a file as an input, under whatever path it is reached. False if it was one already. */
-bool hl_run_claim_input(struct hl_run *run, const char *path);
+bool hl_run_add_input(struct hl_run *run, const char *path);
 bool hl_run_has_input(struct hl_run *run, const char *path);
 /* The first process that passes the test, or NULL. */
 const struct hl_process *hl_run_find(const struct hl_run *run, bool test(const struct hl_process *));

@@ -1,11 +1,11 @@
 #include "report/analyse/view/report.h"
 
 #include "report/analyse/diff/pairs.h"
-#include "report/formats/children.h"
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/profile.h"
 #include "report/formats/import.h"
 #include "report/formats/pack/read.h"
+#include "report/input/children.h"
 #include "report/input/find.h"
 #include "report/model/hidden.h"
 #include "report/symbols/symbolizer.h"

@@ -2,7 +2,6 @@
 
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
-#include "report/formats/children.h"
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/command.h"
 #include "report/formats/hlprof/residency.h"
@@ -84,7 +83,7 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 	    header->state > HL_STATE_REPLACED)
 		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
 	take_figures(reader, process);
-	hl_children_take(process, header->exit_code, reader->children.entries, reader->children.count);
+	hl_process_set_end(process, header->exit_code, reader->children.entries, reader->children.count);
 	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
 	process->profile = (struct hl_profile_facts){
 		.path = hl_copy(reader->file.path),

@@ -8,6 +8,6 @@
 void hl_attribute_take_record(const char *path, struct hl_record *record);
 
 /* For a process that has its record and no profile. See common/format/record_extras.h. */
-void hl_attribute_take_annex(const char *path, struct hl_process *process);
+void hl_attribute_take_extras(const char *path, struct hl_process *process);
 
 #endif

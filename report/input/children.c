@@ -1,143 +1,55 @@
-#include "report/formats/children.h"
+#include "report/input/children.h"
 
-#include <string.h>
+#include "report/input/process_tree.h"
+
 #include <sys/param.h>
 #include <sys/wait.h>
 
 enum { MOST_GENERATIONS = 16 };
 
-/* A process that may be a child, with the key by which it is looked up. */
-struct candidate {
-	uint64_t key, start_unix_ns;
-	struct hl_process *process;
-};
-
-/* Sorted by key and start. */
-struct index {
-	struct candidate *items;
-	size_t count, capacity;
-};
-
-struct matcher {
+struct child_matcher {
 	struct hl_run *run;
-	struct index by_pid, by_parent;
-	bool *is_claimed;       /* for each process of the run: an entry was matched with it */
-	uint64_t *group_end_ns; /* likewise: if its parent ended it along with its process group, by when */
+	struct hl_process_tree tree;
+	bool *is_matched;       /* by the process's index in the run: an entry has found it */
+	uint64_t *group_end_ns; /* by the same index: when its parent ended its process group, or 0 */
 	struct hl_set adopted;  /* the pids of unseen children that were reaped by an image that did not start
 	                           them */
 };
 
-void hl_children_take(struct hl_process *process, uint32_t exit_code, const struct hl_child_entry *entries,
-                      size_t count)
+static bool *matched_flag(const struct child_matcher *matcher, const struct hl_process *process)
 {
-	if (exit_code && process->exit_state != HL_EXIT_RUNNING)
-		process->exit = (struct hl_exit){ .has_status = true, .status = (uint8_t)(exit_code - 1) };
-	for (size_t i = 0; i < MIN(count, (size_t)HL_MOST_CHILD_ENTRIES); i++)
-		if ((entries[i].max_rss_bytes | entries[i].faulted_bytes) <= INT64_MAX)
-			HL_PUSH(process->children, entries[i]);
+	return &matcher->is_matched[process - matcher->run->processes.items];
 }
 
-static int by_key_and_start(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-
-	return a->key != b->key ? HL_COMPARE(a->key, b->key) : HL_COMPARE(a->start_unix_ns, b->start_unix_ns);
-}
-
-/* An image that exec replaced does not count: the question is whether the last one was seen. */
-static void index_processes(struct matcher *matcher)
-{
-	for (size_t i = 0; i < matcher->run->processes.count; i++) {
-		struct hl_process *process = &matcher->run->processes.items[i];
-		uint64_t start_unix_ns = process->profile.start_unix_ns;
-		if (process->exit_state == HL_EXIT_REPLACED || process->importer)
-			continue;
-		HL_PUSH(matcher->by_pid,
-		        { hl_process_pid_key(process, process->record.pid), start_unix_ns, process });
-		HL_PUSH(matcher->by_parent,
-		        { hl_process_pid_key(process, process->profile.parent_pid), start_unix_ns, process });
-	}
-	HL_SORT(matcher->by_pid, by_key_and_start);
-	HL_SORT(matcher->by_parent, by_key_and_start);
-}
-
-static size_t first_from(const struct index *index, uint64_t key, uint64_t start_unix_ns)
-{
-	struct candidate least = { key, start_unix_ns, NULL };
-	size_t low = 0, high = index->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (by_key_and_start(&index->items[middle], &least) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static uint64_t end_of(const struct hl_child_entry *child)
-{
-	return child->end_unix_ns ? child->end_unix_ns : UINT64_MAX;
-}
-
-static bool *claim_of(const struct matcher *matcher, const struct hl_process *process)
-{
-	return &matcher->is_claimed[process - matcher->run->processes.items];
-}
-
-/* Claims the next free process from *at on, in the index by parent, that has the key and began by `last_ns`.
- * NULL if there is none. */
-static struct hl_process *claim_next(const struct matcher *matcher, size_t *at, uint64_t key,
+/* Returns the next process in the index by parent, from *at on, that has the key, began by `last_ns` and is
+ * not matched yet, and marks it as matched. NULL if there is none. */
+static struct hl_process *match_next(const struct child_matcher *matcher, size_t *at, uint64_t key,
                                      uint64_t last_ns, const struct hl_process *parent)
 {
-	for (; *at < matcher->by_parent.count; ++*at) {
-		const struct candidate *candidate = &matcher->by_parent.items[*at];
+	for (; *at < matcher->tree.by_parent.count; ++*at) {
+		const struct hl_pid_entry *candidate = &matcher->tree.by_parent.items[*at];
 		if (candidate->key != key || candidate->start_unix_ns > last_ns)
 			break;
-		if (candidate->process != parent && !*claim_of(matcher, candidate->process)) {
-			*claim_of(matcher, candidate->process) = true;
+		if (candidate->process != parent && !*matched_flag(matcher, candidate->process)) {
+			*matched_flag(matcher, candidate->process) = true;
 			return candidate->process;
 		}
 	}
 	return NULL;
 }
 
-/* Claims a child of `parent_pid` that began while the entry's child lived. */
-static struct hl_process *claim(const struct matcher *matcher, int parent_pid,
-                                const struct hl_process *parent, const struct hl_child_entry *child)
+/* As match_next, for the first child of `parent_pid` that began while the entry's child lived. */
+static struct hl_process *match_first(const struct child_matcher *matcher, int parent_pid,
+                                      const struct hl_process *parent, const struct hl_child_entry *child)
 {
 	uint64_t key = hl_process_pid_key(parent, parent_pid);
-	size_t at = first_from(&matcher->by_parent, key, MAX(child->start_unix_ns, 1));
+	size_t at = hl_pid_index_seek(&matcher->tree.by_parent, key, MAX(child->start_unix_ns, 1));
 
-	return claim_next(matcher, &at, key, end_of(child), parent);
+	return match_next(matcher, &at, key, hl_child_end_ns(child), parent);
 }
 
-/* The last process with the entry's pid that began while its child lived. It may be claimed already: a child
- * has two entries if its parent called exec, or if another process adopted it. */
-static struct hl_process *find_by_pid(const struct matcher *matcher, const struct hl_process *parent,
-                                      const struct hl_child_entry *child)
-{
-	/* The clock may be set back a little, and pids do not come round that fast. */
-	const uint64_t slack_ns = 1000000000;
-	uint64_t key = hl_process_pid_key(parent, child->pid);
-	uint64_t first_ns = child->start_unix_ns - MIN(child->start_unix_ns, slack_ns);
-	struct hl_process *found = NULL;
-
-	for (size_t at = first_from(&matcher->by_pid, key, 0); at < matcher->by_pid.count; at++) {
-		const struct candidate *candidate = &matcher->by_pid.items[at];
-		if (candidate->key != key || (found && candidate->start_unix_ns > end_of(child)))
-			break;
-		/* Without a start, only the run tells it from an earlier process with that pid. */
-		if (candidate->start_unix_ns ? candidate->start_unix_ns >= first_ns &&
-		                                       candidate->start_unix_ns - slack_ns <= end_of(child)
-		                             : candidate->process->run == parent->run)
-			found = candidate->process;
-	}
-	return found;
-}
-
-/* A forked child's VmHWM begins at its parent's RSS too. */
+/* Whether the entry's ru_maxrss is the process's own VmHWM, and not that of one of its children or of its
+ * parent. For a forked child the parent's does no harm, since its VmHWM begins at the parent's RSS too. */
 static bool is_own_rss(const struct hl_process *process, const struct hl_process *parent,
                        const struct hl_child_entry *child)
 {
@@ -148,7 +60,8 @@ static bool is_own_rss(const struct hl_process *process, const struct hl_process
 	                                          hl_child_rss_is_own(child, parent->record.vmhwm_bytes));
 }
 
-static void tell_end(struct hl_process *process, const struct hl_process *parent,
+/* Gives a process the end that its parent's entry reports. */
+static void set_exit(struct hl_process *process, const struct hl_process *parent,
                      const struct hl_child_entry *child)
 {
 	struct hl_exit *exit = &process->exit;
@@ -191,20 +104,22 @@ static void add_unseen(struct hl_process *parent, const struct hl_child_entry *c
 	}
 }
 
-/* An entry that is settled gets a count of 0. */
-static void match_by_pid(struct matcher *matcher, struct hl_process *parent)
+/* An entry that finds its process gets a count of 0. A process may have two entries, if its parent called
+ * exec or another process adopted it. */
+static void match_by_pid(struct child_matcher *matcher, struct hl_process *parent)
 {
 	for (size_t i = 0; i < parent->children.count; i++) {
 		struct hl_child_entry *child = &parent->children.items[i];
 		if (child->kind != HL_CHILD_BY_PID || !child->count)
 			continue;
-		struct hl_process *found = find_by_pid(matcher, parent, child);
+		struct hl_process *found = hl_process_tree_child(&matcher->tree, parent, child);
 		uint64_t key = hl_process_pid_key(parent, child->pid);
 		if (found) {
-			*claim_of(matcher, found) = true;
-			tell_end(found, parent, child);
+			*matched_flag(matcher, found) = true;
+			set_exit(found, parent, child);
 			if (found->exit.by_parent && child->flags & HL_CHILD_GROUP_SIGNALLED)
-				matcher->group_end_ns[found - matcher->run->processes.items] = end_of(child);
+				matcher->group_end_ns[found - matcher->run->processes.items] =
+					hl_child_end_ns(child);
 			child->count = 0;
 		} else if (!child->start_unix_ns && child->flags & HL_CHILD_HAS_SIZE) {
 			hl_set_add(&matcher->adopted, &key);
@@ -212,31 +127,26 @@ static void match_by_pid(struct matcher *matcher, struct hl_process *parent)
 	}
 }
 
-static const struct hl_process *parent_of(const struct matcher *matcher, const struct hl_process *process)
-{
-	return find_by_pid(matcher, process,
-	                   &(struct hl_child_entry){ .pid = process->profile.parent_pid,
-	                                             .end_unix_ns = process->profile.start_unix_ns });
-}
-
-static bool is_ancestor(const struct matcher *matcher, const struct hl_process *ancestor,
+static bool is_ancestor(const struct child_matcher *matcher, const struct hl_process *ancestor,
                         const struct hl_process *process)
 {
 	for (int i = 0; process && process != ancestor && i < MOST_GENERATIONS; i++)
-		process = parent_of(matcher, process);
+		process = hl_process_tree_parent(&matcher->tree, process);
 	return process == ancestor;
 }
 
-/* A signal to a process group ends a parent with its children, so nobody tells of theirs. One that went on
- * allocating had left the group. */
-static void match_group(const struct matcher *matcher, struct hl_process *process)
+/* A signal to a process group kills a parent along with its children, so no entry says how the children
+ * ended. They count as ended by their parent, unless they went on allocating: then they had left the group.
+ */
+static void match_group(const struct child_matcher *matcher, struct hl_process *process)
 {
 	const struct hl_process *ancestor = process;
 
 	if (process->pack || process->exit_state != HL_EXIT_KILLED || process->exit.has_status ||
 	    process->exit.signal)
 		return;
-	for (int i = 0; i < MOST_GENERATIONS && (ancestor = parent_of(matcher, ancestor)); i++)
+	for (int i = 0; i < MOST_GENERATIONS && (ancestor = hl_process_tree_parent(&matcher->tree, ancestor));
+	     i++)
 		if (matcher->group_end_ns[ancestor - matcher->run->processes.items] >
 		    process->profile.start_unix_ns + process->record.elapsed_ns)
 			process->exit.by_parent = true;
@@ -249,20 +159,22 @@ static bool may_have_died_of(const struct hl_process *process, int signal)
 	                            : process->exit_state == HL_EXIT_KILLED && !process->exit.has_status;
 }
 
-/* An ancestor that ends a process counts as its parent. */
-static void match_signals(const struct matcher *matcher, const struct hl_process *sender)
+/* A process that died of a signal from any ancestor counts as ended by its parent. */
+static void match_signals(const struct child_matcher *matcher, const struct hl_process *sender)
 {
 	for (size_t i = 0; i < sender->children.count; i++) {
 		const struct hl_child_entry *sent = &sender->children.items[i];
-		struct hl_process *found =
-			sent->kind == HL_CHILD_SIGNAL ? find_by_pid(matcher, sender, sent) : NULL;
+		struct hl_process *found = sent->kind == HL_CHILD_SIGNAL
+		                                   ? hl_process_tree_child(&matcher->tree, sender, sent)
+		                                   : NULL;
 		if (found && found != sender && !found->pack && may_have_died_of(found, sent->wait_status) &&
 		    is_ancestor(matcher, sender, found))
 			found->exit.by_parent = true;
 	}
 }
 
-static bool was_adopted(const struct matcher *matcher, const struct hl_process *parent,
+/* Whether another entry, that of the image that reaped the child, stands for the same child. */
+static bool was_adopted(const struct child_matcher *matcher, const struct hl_process *parent,
                         const struct hl_child_entry *child)
 {
 	uint64_t key = hl_process_pid_key(parent, child->pid);
@@ -270,29 +182,29 @@ static bool was_adopted(const struct matcher *matcher, const struct hl_process *
 	return !(child->flags & HL_CHILD_HAS_SIZE) && hl_set_find(&matcher->adopted, &key);
 }
 
-/* A child in a new pid namespace has another pid than its parent knows, and a parent_pid of 0. */
-static void match_other_namespace(const struct matcher *matcher, struct hl_process *parent,
-                                  const struct hl_child_entry *child)
+/* For an entry whose pid is of no use. If no child of `parent_pid` fits its times, the child is unseen. */
+static void match_by_time(const struct child_matcher *matcher, int parent_pid, struct hl_process *parent,
+                          const struct hl_child_entry *child)
 {
-	struct hl_process *found = claim(matcher, 0, parent, child);
+	struct hl_process *found = match_first(matcher, parent_pid, parent, child);
 
 	if (found)
-		tell_end(found, parent, child);
+		set_exit(found, parent, child);
 	else
 		add_unseen(parent, child, 1);
 }
 
 static bool overlap(const struct hl_child_entry *a, const struct hl_child_entry *b)
 {
-	return a != b && a->kind == b->kind && a->start_unix_ns <= end_of(b) && b->start_unix_ns <= end_of(a);
+	return a != b && a->kind == b->kind && a->start_unix_ns <= hl_child_end_ns(b) &&
+	       b->start_unix_ns <= hl_child_end_ns(a);
 }
 
-/* Shells that ran at the same time cannot be told apart. So an end is passed on only if all of them had it,
- * and any of them may be the one that is missing. */
-static void match_shell(const struct matcher *matcher, struct hl_process *parent,
+/* Shells that ran at the same time cannot be told apart. So an exit status is used only if all of them had
+ * it, and a missing one may be as large as the largest. */
+static void match_shell(const struct child_matcher *matcher, struct hl_process *parent,
                         const struct hl_child_entry *shell)
 {
-	struct hl_process *found = claim(matcher, parent->record.pid, parent, shell);
 	struct hl_child_entry any = *shell;
 
 	for (size_t i = 0; i < parent->children.count; i++) {
@@ -306,10 +218,7 @@ static void match_shell(const struct matcher *matcher, struct hl_process *parent
 		any.max_rss_bytes = MAX(any.max_rss_bytes, other->max_rss_bytes);
 		any.faulted_bytes = MAX(any.faulted_bytes, other->faulted_bytes);
 	}
-	if (found)
-		tell_end(found, parent, &any);
-	else
-		add_unseen(parent, &any, 1);
+	match_by_time(matcher, parent->record.pid, parent, &any);
 }
 
 static bool may_be_signalled(const struct hl_child_entry *fold)
@@ -318,8 +227,8 @@ static bool may_be_signalled(const struct hl_child_entry *fold)
 	       !(fold->flags & HL_CHILD_HAS_SIZE);
 }
 
-/* Folded entries only have a count, and any of their children may be one that is missing. */
-static void match_folded(const struct matcher *matcher, struct hl_process *parent)
+/* A folded entry has a count of children and no pids, so any of those children may be a missing one. */
+static void match_folded(const struct child_matcher *matcher, struct hl_process *parent)
 {
 	struct hl_child_entry all = { .kind = HL_CHILD_FOLDED, .flags = HL_CHILD_HAS_SIZE };
 	const struct hl_child_entry *signalled = NULL;
@@ -332,7 +241,7 @@ static void match_folded(const struct matcher *matcher, struct hl_process *paren
 			continue;
 		all.start_unix_ns =
 			missing ? MIN(all.start_unix_ns, fold->start_unix_ns) : fold->start_unix_ns;
-		all.end_unix_ns = MAX(all.end_unix_ns, end_of(fold));
+		all.end_unix_ns = MAX(all.end_unix_ns, hl_child_end_ns(fold));
 		all.max_rss_bytes = MAX(all.max_rss_bytes, fold->max_rss_bytes);
 		all.faulted_bytes = MAX(all.faulted_bytes, fold->faulted_bytes);
 		all.flags |= fold->flags & HL_CHILD_IS_FILTERED;
@@ -343,29 +252,29 @@ static void match_folded(const struct matcher *matcher, struct hl_process *paren
 			kinds_signalled++;
 		}
 	}
-	size_t at = first_from(&matcher->by_parent, key, all.start_unix_ns);
+	size_t at = hl_pid_index_seek(&matcher->tree.by_parent, key, all.start_unix_ns);
 	for (struct hl_process *found;
-	     missing && (found = claim_next(matcher, &at, key, all.end_unix_ns, parent)); missing--)
+	     missing && (found = match_next(matcher, &at, key, all.end_unix_ns, parent)); missing--)
 		if (kinds_signalled == 1 && found->exit_state == HL_EXIT_KILLED && !found->exit.has_status &&
 		    !(found->profile.flags & HL_FLAG_RAW_EXIT))
-			tell_end(found, parent, signalled);
+			set_exit(found, parent, signalled);
 	of_unknown_size = MIN(of_unknown_size, missing);
 	add_unseen(parent, &all, (uint32_t)MIN(missing - of_unknown_size, UINT32_MAX));
 	all.flags &= (uint8_t)~HL_CHILD_HAS_SIZE;
 	add_unseen(parent, &all, (uint32_t)MIN(of_unknown_size, UINT32_MAX));
 }
 
-/* Their number is unknown. If some of them were seen, only a size that none of those explains shows another.
- */
-static void match_others(const struct matcher *matcher, struct hl_process *parent,
+/* An HL_CHILD_OTHERS entry has no count. If some of its children were seen, a further one is assumed only for
+ * a size that none of them explains. */
+static void match_others(const struct child_matcher *matcher, struct hl_process *parent,
                          const struct hl_child_entry *others)
 {
 	uint64_t key = hl_process_pid_key(parent, parent->record.pid);
-	size_t at = first_from(&matcher->by_parent, key, MAX(others->start_unix_ns, 1));
+	size_t at = hl_pid_index_seek(&matcher->tree.by_parent, key, MAX(others->start_unix_ns, 1));
 	int64_t explained = -1;
 
 	for (const struct hl_process *found;
-	     (found = claim_next(matcher, &at, key, end_of(others), parent));) {
+	     (found = match_next(matcher, &at, key, hl_child_end_ns(others), parent));) {
 		explained = MAX(explained, MAX(found->record.vmhwm_bytes, 0));
 		for (size_t i = 0; i < found->children.count; i++)
 			explained = MAX(explained, (int64_t)found->children.items[i].max_rss_bytes);
@@ -376,19 +285,22 @@ static void match_others(const struct matcher *matcher, struct hl_process *paren
 		add_unseen(parent, others, 1);
 }
 
-/* When the child that ends first chooses first, all find a process that can. */
+/* Matching the entries in this order finds a process for as many of them as possible. */
 static int first_to_end_first(const void *left, const void *right)
 {
-	return HL_COMPARE(end_of(left), end_of(right));
+	return HL_COMPARE(hl_child_end_ns(left), hl_child_end_ns(right));
 }
 
-static void match_rest(const struct matcher *matcher, struct hl_process *parent)
+/* Matches the entries that match_by_pid left over. */
+static void match_rest(const struct child_matcher *matcher, struct hl_process *parent)
 {
 	HL_SORT(parent->children, first_to_end_first);
 	for (size_t i = 0; i < parent->children.count; i++) {
 		const struct hl_child_entry *child = &parent->children.items[i];
+		/* A child in a new pid namespace has a pid that its parent does not know, and a parent_pid of
+		 * 0. */
 		if (child->count && child->kind == HL_CHILD_BY_PID && !was_adopted(matcher, parent, child))
-			match_other_namespace(matcher, parent, child);
+			match_by_time(matcher, 0, parent, child);
 		else if (child->count && child->kind == HL_CHILD_SHELL)
 			match_shell(matcher, parent, child);
 	}
@@ -402,13 +314,13 @@ static void match_rest(const struct matcher *matcher, struct hl_process *parent)
 
 void hl_children_match(struct hl_run *run)
 {
-	struct matcher matcher = { .run = run,
-		                   .is_claimed = hl_alloc(run->processes.count, sizeof(bool)),
-		                   .group_end_ns = hl_alloc(run->processes.count, sizeof(uint64_t)),
-		                   .adopted = HL_SET(uint64_t, uint64_t) };
+	struct child_matcher matcher = { .run = run,
+		                         .tree = hl_process_tree_of(run),
+		                         .is_matched = hl_alloc(run->processes.count, sizeof(bool)),
+		                         .group_end_ns = hl_alloc(run->processes.count, sizeof(uint64_t)),
+		                         .adopted = HL_SET(uint64_t, uint64_t) };
 	struct hl_process *processes = run->processes.items;
 
-	index_processes(&matcher);
 	for (size_t i = 0; i < run->processes.count; i++)
 		match_by_pid(&matcher, &processes[i]);
 	for (size_t i = 0; i < run->processes.count; i++)
@@ -420,9 +332,8 @@ void hl_children_match(struct hl_run *run)
 		free(processes[i].children.items);
 		processes[i].children = (struct hl_child_list){ 0 };
 	}
-	free(matcher.by_pid.items);
-	free(matcher.by_parent.items);
-	free(matcher.is_claimed);
+	hl_process_tree_free(&matcher.tree);
+	free(matcher.is_matched);
 	free(matcher.group_end_ns);
 	hl_set_clear(&matcher.adopted);
 }
