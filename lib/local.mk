@@ -10,6 +10,7 @@ GUEST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fasynchronous-unwind-tables -fn
 # All but the hooks, so that unit tests keep the real malloc.
 noinst_LTLIBRARIES += %D%/libcore.la
 lib_libcore_la_SOURCES =
+lib_libheapline_la_SOURCES =
 include %D%/base/local.mk
 include %D%/bind/local.mk
 include %D%/unwind/local.mk
@@ -22,7 +23,6 @@ lib_libcore_la_CFLAGS = $(GUEST_CFLAGS)
 lib_libcore_la_LIBADD = %D%/libcommon.la
 
 lib_LTLIBRARIES += %D%/libheapline.la
-lib_libheapline_la_SOURCES =
 include %D%/hooks/local.mk
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la

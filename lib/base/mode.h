@@ -16,8 +16,7 @@ enum hl_mode { HL_MODE_UNSTARTED, HL_MODE_OFF, HL_MODE_COUNT, HL_MODE_PROFILE };
 #endif
 
 extern HL_HIDDEN struct hl_current {
-	enum hl_mode fast_mode;  /* `plain_mode` where the allocator is glibc's, else 0 */
-	enum hl_mode plain_mode; /* `mode`, or 0 if a feature is on that only the general path knows */
+	unsigned paths; /* the fast paths that are open: see control/paths.h */
 	enum hl_mode mode;
 	int pid; /* whose these are; 0 until that is known */
 	bool has_finished;

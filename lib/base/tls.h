@@ -75,6 +75,12 @@ HL_INLINE void hl_guard_restore(uintptr_t guard)
 	hl_tls.guard = guard;
 }
 
+/* Ends what hl_guard_hold began. */
+HL_INLINE void hl_guard_release(struct hl_thread *thread)
+{
+	hl_guard_restore((uintptr_t)thread);
+}
+
 /* Marks the thread's state as in use. False, with nothing held, if it is the thread's no longer: a signal
  * handler forked since the guard was read, and this is the child. */
 HL_INLINE bool hl_guard_hold(struct hl_thread *thread, const void *frame)

@@ -7,6 +7,7 @@
 #include "control/children/children.h"
 #include "control/messages.h"
 #include "control/outputs.h"
+#include "control/paths.h"
 #include "control/start.h"
 #include "control/unrecorded.h"
 #include "dump/dumper.h"
@@ -74,7 +75,7 @@ static void write_and_say(int status, bool may_flush)
 	hl_peak_recount();
 	if (hl_profile_exists())
 		hl_dumper_close(true);
-	hl_start_stop_counting();
+	hl_paths_set_mode(HL_MODE_OFF); /* a child that is forked afterwards still records */
 
 	struct hl_record record = hl_finish_measure();
 	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;

@@ -13,7 +13,7 @@ lib_libcore_la_SOURCES += \
 	%D%/messages.c %D%/messages.h \
 	%D%/notices.c %D%/notices.h \
 	%D%/outputs.c %D%/outputs.h \
-	%D%/python.c %D%/python.h \
+	%D%/paths.c %D%/paths.h \
 	%D%/reporter.c %D%/reporter.h \
 	%D%/start.c %D%/start.h \
 	%D%/unrecorded.c %D%/unrecorded.h \

@@ -17,13 +17,14 @@
 #include "control/filter.h"
 #include "control/go_exit.h"
 #include "control/messages.h"
+#include "control/notices.h"
 #include "control/outputs.h"
-#include "control/python.h"
+#include "control/paths.h"
 #include "control/unrecorded.h"
 #include "dump/dumper.h"
 #include "dump/gperftools.h"
 #include "dump/triggers.h"
-#include "python/interpreter.h"
+#include "python/stack.h"
 #include "store/destination.h"
 #include "store/destination_start.h"
 #include "store/low_disk.h"
@@ -39,6 +40,7 @@
 #include "track/thread_entries.h"
 #include "track/totals.h"
 #include "track/trace.h"
+#include "unwind/capture.h"
 #include "unwind/libunwind.h"
 
 #include <string.h>
@@ -52,20 +54,16 @@ struct hl_current hl_current;
 
 /* Unlike hl_current, a forked child sees its parent's. */
 static enum hl_mode image_mode;
-static bool has_left_plain_path;
 
 static bool on_new_module(const struct hl_loaded_module *module)
 {
 	/* To watch the loader's first entries would take the shadow table megabytes of address space. */
 	if (!hl_program_came_with(module->object.map) && !hl_blocks_watch(module->object.map))
 		return false;
-	enum hl_python_find find = hl_capture_find_python(module);
-	if (find == HL_FOUND_PYTHON)
-		hl_python_tell(hl_python.trouble);
-	else if (find == HL_FOUND_SECOND_PYTHON)
-		hl_python_tell_of_second();
+	hl_python_examine(module);
+	hl_say_any_notice();
 	if (hl_python_is_present())
-		hl_start_leave_plain_path();
+		hl_paths_add_feature(HL_FEATURE_PYTHON);
 	return true;
 }
 
@@ -254,40 +252,10 @@ static enum hl_mode start_child(void)
 	return hl_filter_admits() ? start_recording(inherited) : HL_MODE_OFF;
 }
 
-static bool is_plain(enum hl_mode mode)
-{
-	if (has_left_plain_path || !HL_SETTING(FILTER_ENABLED) || !HL_SETTING(C_MALLOC))
-		return false;
-	return mode != HL_MODE_PROFILE ||
-	       (hl_capture_is_plain() && !HL_SETTING(STACK_SAMPLING) && !HL_SETTING(TRACE_ENABLED));
-}
-
-static void publish_mode(enum hl_mode mode)
-{
-	HL_PUBLISH(hl_current.plain_mode, is_plain(mode) ? mode : HL_MODE_UNSTARTED);
-	HL_PUBLISH(hl_current.fast_mode, hl_allocator.is_glibc ? hl_current.plain_mode : HL_MODE_UNSTARTED);
-	HL_PUBLISH(hl_current.mode, mode);
-}
-
 static void set_mode(enum hl_mode mode)
 {
 	image_mode = mode;
-	publish_mode(mode);
-}
-
-void hl_start_stop_counting(void)
-{
-	publish_mode(HL_MODE_OFF);
-}
-
-void hl_start_leave_plain_path(void)
-{
-	hl_start();
-	if (HL_ACQUIRE(has_left_plain_path))
-		return;
-	HL_PUBLISH(hl_current.fast_mode, HL_MODE_UNSTARTED);
-	HL_PUBLISH(hl_current.plain_mode, HL_MODE_UNSTARTED);
-	HL_PUBLISH(has_left_plain_path, true);
+	hl_paths_set_mode(mode);
 }
 
 static bool is_in_hook(uintptr_t guard)
@@ -384,7 +352,7 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 /* The handler that interrupted a hook has left by longjmp. One on a coroutine may yet come back. */
 static bool was_abandoned(const struct hl_thread *thread, uintptr_t guard)
 {
-	return thread && thread->stack.levels && guard >= thread->stack.bounds.floor &&
+	return thread && thread->stack.levels && guard >= thread->stack.bounds.limit &&
 	       guard < thread->stack.bounds.high && hl_stack_is_outside_handler(&thread->stack);
 }
 

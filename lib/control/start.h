@@ -12,13 +12,7 @@ enum hl_mode hl_start(void);
  * the thread was interrupted while it used it. `frame` is the hook's. */
 struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame);
 
-/* Sends all later calls down the general path, in children too. */
-void hl_start_leave_plain_path(void);
-
 /* In the thread that forked, before anything else: leaves the parent's recording. */
 void hl_start_leave_parent(void);
-
-/* At exit: the hooks pass all later calls on. A child that is forked afterwards still records. */
-void hl_start_stop_counting(void);
 
 #endif

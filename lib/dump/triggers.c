@@ -280,7 +280,7 @@ static int64_t stack_use(struct hl_thread *thread)
 	const struct hl_stack_bounds *bounds = &thread->stack.bounds;
 	uintptr_t frame = hl_tls.guard - 1;
 	uint64_t deepest = hl_stack_usage_bytes(thread), seen = thread->checked_stack_bytes;
-	int64_t now = frame >= bounds->floor && frame < bounds->high ? (int64_t)(bounds->high - frame) : -1;
+	int64_t now = frame >= bounds->limit && frame < bounds->high ? (int64_t)(bounds->high - frame) : -1;
 
 	thread->checked_stack_bytes = deepest;
 	return deepest > seen ? HL_MAX(now, (int64_t)deepest) : now;

@@ -25,6 +25,7 @@ HL_EXPORT void heapline_enable(void)
 
 HL_EXPORT void heapline_disable(void)
 {
-	hl_start_leave_plain_path();
+	hl_start();
+	hl_paths_add_feature(HL_FEATURE_DISABLING);
 	hl_tls.is_switched = HL_SETTING(FILTER_ENABLED);
 }

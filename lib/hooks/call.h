@@ -1,34 +1,27 @@
-/* call.h: how the general path enters the library, whatever state the process and the thread are in. */
+/* call.h: how a hook gets at the thread's state. Each function here that succeeds holds the hook guard
+ * (base/tls.h), which the caller must restore. `frame` is an address in the hook's frame. */
 #ifndef HL_HOOKS_CALL_H
 #define HL_HOOKS_CALL_H
 
 #include "base/settings.h"
 #include "base/tls.h"
+#include "control/paths.h"
 #include "control/start.h"
+#include "track/thread.h"
 
 struct hl_hook_call {
 	enum hl_mode mode;
-	struct hl_thread *thread; /* may be NULL */
-	uintptr_t guard;          /* to restore */
+	struct hl_thread
+		*thread; /* on the general path, NULL if it has no state or was interrupted in a hook */
+	uintptr_t guard; /* to restore */
 };
 
-/* False unless the thread is ready and no special feature is on. */
-HL_INLINE bool hl_call_begin_plain(struct hl_hook_call *call, const void *frame)
-{
-	call->guard = hl_tls.guard;
-	call->mode = HL_ACQUIRE(hl_current.plain_mode);
-	call->thread = (struct hl_thread *)call->guard;
-	if (HL_UNLIKELY(call->guard & 1 || call->mode <= HL_MODE_OFF))
-		return false;
-	return call->mode != HL_MODE_PROFILE || hl_guard_hold(call->thread, frame);
-}
-
-/* For a short path of a profile. NULL unless the thread is ready. Then its guard is held. */
-HL_INLINE struct hl_thread *hl_call_begin_short(const void *frame)
+/* For a fast path of a profile. NULL unless the path is open and the thread is ready. */
+HL_INLINE struct hl_thread *hl_call_begin_fast(enum hl_path path, const void *frame)
 {
 	uintptr_t guard = hl_tls.guard;
 
-	if (HL_UNLIKELY(guard & 1 || HL_LOAD(hl_current.mode) != HL_MODE_PROFILE ||
+	if (HL_UNLIKELY(guard & 1 || !hl_path_is_open(path) ||
 	                !hl_guard_hold((struct hl_thread *)guard, frame)))
 		return NULL;
 	if (!guard)
@@ -36,16 +29,29 @@ HL_INLINE struct hl_thread *hl_call_begin_short(const void *frame)
 	return (struct hl_thread *)guard;
 }
 
-static inline bool hl_thread_records(void)
+/* For the plain paths. False unless one is open and the thread is ready. */
+HL_INLINE bool hl_call_begin_plain(struct hl_hook_call *call, const void *frame)
 {
-	return (bool)HL_SETTING(FILTER_ENABLED) != hl_tls.is_switched;
+	uintptr_t guard = hl_tls.guard;
+	unsigned path = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
+
+	if (HL_UNLIKELY(!path || guard & 1))
+		return false;
+	HL_COUNT_FOR_TESTS("plain");
+	*call = (struct hl_hook_call){ HL_MODE_COUNT, (struct hl_thread *)guard, guard };
+	if (path != HL_PATH_PLAIN_PROFILE)
+		return true;
+	call->mode = HL_MODE_PROFILE;
+	return hl_guard_hold(call->thread, frame);
 }
 
-/* False if the call is not to be recorded. */
+/* For the general path, in whatever state the process and the thread are: it starts either if need be.
+ * False if the call is not to be recorded. */
 HL_INLINE bool hl_call_begin(struct hl_hook_call *call, const void *frame)
 {
 	uintptr_t guard = hl_tls.guard;
 
+	HL_COUNT_FOR_TESTS("general");
 	call->mode = HL_ACQUIRE(hl_current.mode);
 	call->thread = (struct hl_thread *)guard;
 	if (HL_UNLIKELY(guard & 1 || call->mode <= HL_MODE_OFF)) {
@@ -55,8 +61,14 @@ HL_INLINE bool hl_call_begin(struct hl_hook_call *call, const void *frame)
 		call->thread = hl_start_thread(call->mode, (uintptr_t)frame);
 	}
 	call->guard = hl_tls.guard;
-	/* An interrupted hook keeps its guard, and counting alone needs none. */
+	/* An interrupted hook keeps its guard, and counting without a profile needs none. */
 	return !call->thread || call->mode != HL_MODE_PROFILE || hl_guard_hold(call->thread, frame);
+}
+
+/* Whether the thread's allocations count, after filter:enabled, heapline_enable and heapline_disable. */
+static inline bool hl_thread_records(void)
+{
+	return (bool)HL_SETTING(FILTER_ENABLED) != hl_tls.is_switched;
 }
 
 #endif

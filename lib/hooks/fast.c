@@ -1,5 +1,4 @@
-/* The short paths of a full profile, for an ordinary block whose places in the tables exist. Each leaves by a
- * tail call for anything else, and so has next to no registers to save. */
+/* The fast paths of a full profile, and the rare endings of all fast paths. */
 #include "hooks/fast.h"
 
 void *hl_fast_new_peak(void *block, struct hl_thread *thread)
@@ -8,50 +7,47 @@ void *hl_fast_new_peak(void *block, struct hl_thread *thread)
 	return block;
 }
 
-HL_NOINLINE void *hl_fast_attend(void *block, struct hl_thread *thread)
+HL_NOINLINE void *hl_fast_end_with_slow_work(void *block, struct hl_thread *thread)
 {
-	hl_blocks_attend(thread);
-	hl_guard_restore((uintptr_t)thread);
+	hl_blocks_slow_work(thread);
+	hl_guard_release(thread);
 	return block;
 }
 
-static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const struct hl_hook_frame *hook,
-                                           struct hl_thread *thread, struct hl_fast_places places)
+HL_NOINLINE void hl_fast_free_after_slow_work(void *block, struct hl_thread *thread)
 {
-	__builtin_prefetch(places.entry, 1);
+	hl_real.free(hl_fast_end_with_slow_work(block, thread));
+}
+
+static HL_NOINLINE void *charge_by_walking(void *block, size_t requested, const struct hl_hook_frame *hook,
+                                           struct hl_thread *thread, struct hl_fast_slots slots)
+{
+	__builtin_prefetch(slots.entry, 1);
 	uint32_t id = hl_blocks_walk_to_cell(thread, requested, hook, false);
 
 	if (HL_UNLIKELY(!id)) {
 		struct hl_live_block unrecorded = hl_block_of(block, hl_glibc_usable_size(block), true);
 		hl_blocks_note_new(thread, unrecorded, requested);
 		hl_blocks_charge_unrecorded(thread, unrecorded, requested);
-		hl_guard_restore((uintptr_t)thread);
-		return block;
+		return hl_fast_end(block, thread, true);
 	}
 	hl_peak_begin_update(thread);
-	return hl_fast_charge(block, requested, thread, places, id);
+	return hl_fast_charge(block, requested, thread, slots, id);
 }
 
 void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                             struct hl_thread *thread)
 {
+	struct hl_fast_slots slots;
+
 	if (!hl_guard_hold(thread, hook))
 		return hl_event_alloc(block, requested, hook);
-	struct hl_fast_places places;
-
-	if (!hl_fast_find_places(thread, block, requested, &places)) {
-		hl_guard_restore((uintptr_t)thread);
-		return hl_event_alloc(block, requested, hook);
-	}
-	uint32_t id = hl_routes_find(&thread->stack.routes, hook, thread->tag);
-	if (HL_UNLIKELY(!id || !hl_peak_try_update(thread)))
-		return charge_by_walking(block, requested, hook, thread, places);
-	return hl_fast_charge(block, requested, thread, places, id);
-}
-
-HL_NOINLINE void hl_fast_attend_before_free(void *block, struct hl_thread *thread)
-{
-	hl_real.free(hl_fast_attend(block, thread));
+	if (!hl_fast_find_slots(thread, block, requested, &slots))
+		return hl_fast_decline_alloc(block, requested, hook, thread);
+	const struct hl_signature *known = hl_blocks_signature(thread, hook);
+	if (HL_UNLIKELY(!known || !hl_peak_try_update(thread)))
+		return charge_by_walking(block, requested, hook, thread, slots);
+	return hl_fast_charge(block, requested, thread, slots, known->value);
 }
 
 void hl_fast_profile_free(void *block, struct hl_thread *thread)
@@ -67,16 +63,9 @@ void hl_fast_profile_free(void *block, struct hl_thread *thread)
 
 	if (HL_UNLIKELY(id & HL_SHADOW_WATCHED || group->owner != thread->owner ||
 	                !hl_peak_try_update(thread))) {
-		hl_guard_restore((uintptr_t)thread);
-		hl_event_free(block);
+		hl_fast_decline_free(block, thread);
 		return;
 	}
 	*entry = 0;
-	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_in(group, id), block,
-	                                       hl_glibc_heap_size(header)))) {
-		hl_fast_attend_before_free(block, thread);
-		return;
-	}
-	hl_guard_restore((uintptr_t)thread);
-	hl_real.free(block);
+	hl_fast_free(block, header, thread, hl_cells_in(group, id));
 }

@@ -4,6 +4,7 @@
 #include "hooks/fast.h"
 #include "track/blocks.h"
 #include "unwind/calls.h"
+#include "unwind/capture.h"
 
 typedef void hook_function(void *function, void *call_site);
 
@@ -47,10 +48,10 @@ static struct hl_thread *begin(struct hl_hook_call *call, const struct hl_hook_f
 	return NULL;
 }
 
-HL_INLINE struct hl_crossing crossing_at(void *function, void *call_site, const struct hl_hook_frame *hook)
+HL_INLINE struct hl_call_event event_at(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
-	return (struct hl_crossing){ (uintptr_t)function, (uintptr_t)call_site, hook->return_address,
-		                     hl_hook_sp(hook) };
+	return (struct hl_call_event){ (uintptr_t)function, (uintptr_t)call_site, hook->return_address,
+		                       hl_hook_sp(hook) };
 }
 
 static HL_NOINLINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
@@ -59,10 +60,10 @@ static HL_NOINLINE void enter_in_general(void *function, void *call_site, const 
 	struct hl_thread *thread = begin(&call, hook);
 
 	if (thread) {
-		hl_calls_enter(&thread->stack, crossing_at(function, call_site, hook), hook->caller_fp);
+		hl_calls_enter(&thread->stack, event_at(function, call_site, hook), hook->caller_fp);
 		/* A new depth may be due for a dump. */
 		if (thread->countdown < 0)
-			hl_blocks_attend(thread);
+			hl_blocks_slow_work(thread);
 		hl_guard_restore(call.guard);
 	}
 	HL_LOAD(next.enter)(function, call_site);
@@ -74,7 +75,7 @@ static HL_NOINLINE void exit_in_general(void *function, void *call_site, const s
 	struct hl_thread *thread = begin(&call, hook);
 
 	if (thread) {
-		hl_calls_exit(&thread->stack, crossing_at(function, call_site, hook));
+		hl_calls_exit(&thread->stack, event_at(function, call_site, hook));
 		hl_guard_restore(call.guard);
 	}
 	HL_LOAD(next.exit)(function, call_site);
@@ -90,7 +91,7 @@ static HL_NOINLINE void track_enter(void *function, void *call_site, const struc
 {
 	struct hl_calls *calls = ready_calls();
 
-	if (calls && hl_calls_enter_quickly(calls, crossing_at(function, call_site, hook)))
+	if (calls && hl_calls_enter_quickly(calls, event_at(function, call_site, hook)))
 		HL_LOAD(next.enter)(function, call_site);
 	else
 		enter_in_general(function, call_site, hook);
@@ -100,7 +101,7 @@ static HL_NOINLINE void track_exit(void *function, void *call_site, const struct
 {
 	struct hl_calls *calls = ready_calls();
 
-	if (calls && hl_calls_exit_quickly(calls, crossing_at(function, call_site, hook)))
+	if (calls && hl_calls_exit_quickly(calls, event_at(function, call_site, hook)))
 		HL_LOAD(next.exit)(function, call_site);
 	else
 		exit_in_general(function, call_site, hook);

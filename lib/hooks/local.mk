@@ -1,6 +1,7 @@
 lib_libheapline_la_SOURCES += \
 	%D%/api.c \
 	%D%/call.h \
+	%D%/charge.h \
 	%D%/children.c \
 	%D%/confine.c %D%/confine.h \
 	%D%/descriptors.c %D%/descriptors.h \
@@ -19,9 +20,7 @@ lib_libheapline_la_SOURCES += \
 	%D%/new.c \
 	%D%/next.h \
 	%D%/operators.c %D%/operators.h \
-	%D%/pooled.c %D%/pooled.h \
 	%D%/process.c \
-	%D%/python.c %D%/python.h \
 	%D%/relatives.c %D%/relatives.h \
 	%D%/sampled.c %D%/sampled.h \
 	%D%/signals.c \

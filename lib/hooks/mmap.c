@@ -9,13 +9,12 @@
 #include "control/notices.h"
 #include "hooks/call.h"
 #include "hooks/fast.h"
-#include "hooks/python.h"
+#include "python/call.h"
 #include "store/chunks.h"
 #include "track/mappings.h"
 #include "track/time/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
-#include "unwind/capture.h"
 #include "unwind/libunwind.h"
 #include "unwind/object.h"
 
@@ -206,7 +205,7 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
 	enum caller caller = caller_of(hook);
 
 	if (caller == PROGRAM)
-		hl_python_attend(hook);
+		hl_python_hook_if_idle(hook);
 	void *mapped = (*next)(address, size, access, flags, fd, offset);
 
 	if (mapped != MAP_FAILED) {

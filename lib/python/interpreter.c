@@ -1,7 +1,11 @@
 #include "python/interpreter.h"
 
+#include "base/notice.h"
+#include "base/settings.h"
 #include "base/symtab.h"
 #include "bind/imports.h"
+#include "python/positions.h"
+#include "store/chunks.h"
 
 #include <string.h>
 
@@ -109,7 +113,7 @@ static enum hl_python_trouble describe(struct source source, const struct hl_loa
 	    !find_calls(source, &hl_python.calls))
 		return HL_PYTHON_OTHER_BUILD;
 	hl_python.layout = *layout;
-	hl_python.is_alone = has_pythons_name(module->path);
+	hl_python.has_own_binary = has_pythons_name(module->path);
 	hl_python.code.whole = code_of(&module->object);
 	hl_python.code.ends[0] = (struct hl_code){ (uintptr_t)loop.address, loop.size };
 	hl_python.code.ends[1] = hl_native_skip_cold_part(&module->object, hl_python.code.ends[0]);
@@ -153,17 +157,40 @@ static bool adopt_unexported(const struct hl_loaded_module *program)
 	return is_python;
 }
 
-enum hl_python_find hl_python_examine(const struct hl_loaded_module *module)
+void hl_python_note_in_profile(void)
+{
+	HL_STORE(hl_header->python_version, hl_python.version);
+	HL_STORE(hl_header->python_trouble, hl_python.trouble);
+}
+
+void hl_python_set_trouble(enum hl_python_trouble trouble)
+{
+	static char sentence[160];
+	struct hl_strbuf text = HL_TEXT(sentence);
+
+	hl_python.trouble = trouble;
+	hl_python_note_in_profile();
+	if (trouble == HL_PYTHON_FINE)
+		return;
+	hl_python_describe(&text, hl_python.version, trouble);
+	hl_notice_post(sentence);
+}
+
+void hl_python_examine(const struct hl_loaded_module *module)
 {
 	struct source source = { module->object.map, NULL };
 	const struct link_map *known = HL_LOAD(hl_python.binary);
 
-	if (known)
-		return source.binary != known && is_cpython(source) ? HL_FOUND_SECOND_PYTHON
-		                                                    : HL_FOUND_NO_PYTHON;
-	return adopt(source, module) || (source.binary == _r_debug.r_map && adopt_unexported(module))
-	               ? HL_FOUND_PYTHON
-	               : HL_FOUND_NO_PYTHON;
+	if (!HL_SETTING(PYTHON_INSTRU) || source.binary == known)
+		return;
+	if (known && is_cpython(source)) {
+		hl_note_flag(HL_FLAG_SECOND_PYTHON);
+		hl_notice_post(HL_SECOND_PYTHON);
+	} else if (!known &&
+	           (adopt(source, module) || (source.binary == _r_debug.r_map && adopt_unexported(module)))) {
+		hl_python_positions_reset();
+		hl_python_set_trouble(hl_python.trouble);
+	}
 }
 
 void hl_python_forget(const void *map)

@@ -51,7 +51,7 @@ extern HL_HIDDEN struct hl_python {
 	struct hl_python_calls calls;
 	char *code_type;
 	const struct link_map *binary;
-	bool is_alone;         /* the binary holds no other program's code */
+	bool has_own_binary;   /* the binary holds no other program's code */
 	struct hl_code loader; /* only where asking for a thread's state may enter it */
 	bool is_hooked, has_hooked_objects;
 	bool has_met_jit;
@@ -60,14 +60,15 @@ extern HL_HIDDEN struct hl_python {
 	enum hl_python_trouble trouble;
 } hl_python;
 
-enum hl_python_find {
-	HL_FOUND_NO_PYTHON,
-	HL_FOUND_PYTHON, /* which is now idle, or has a trouble */
-	HL_FOUND_SECOND_PYTHON,
-};
+/* Adopts the module if it is the first CPython. Tells the profile, and posts a notice if that Python cannot
+ * be read or is a second one. Needs hl_frames_lock. */
+void hl_python_examine(const struct hl_loaded_module *module);
 
-/* Needs hl_frames_lock. */
-enum hl_python_find hl_python_examine(const struct hl_loaded_module *module);
+/* For a new profile, since a forked child has its parent's Python. */
+void hl_python_note_in_profile(void);
+
+/* Tells the profile, and posts a notice unless all is fine. */
+void hl_python_set_trouble(enum hl_python_trouble trouble);
 
 /* The loader is freeing this entry. */
 void hl_python_forget(const void *map);

@@ -2,7 +2,7 @@
 
 /* What one entry covers. */
 struct stretch {
-	struct hl_line_place next;
+	struct hl_line_cursor next;
 	int32_t lines_on;
 	bool has_line;
 };
@@ -10,7 +10,7 @@ struct stretch {
 /* A pair: how many bytes the line covers, and how far on the next line is. */
 static struct stretch read_3_9(const struct hl_line_reader *reader)
 {
-	struct hl_line_place at = reader->at;
+	struct hl_line_cursor at = reader->at;
 
 	if (at.entry + 2 > reader->size)
 		return (struct stretch){ { reader->size, UINT32_MAX, at.lines_on }, at.lines_on, true };
@@ -23,7 +23,7 @@ static struct stretch read_3_9(const struct hl_line_reader *reader)
 /* A pair: how many bytes the line covers, and how far on it is. */
 static struct stretch read_3_10(const struct hl_line_reader *reader)
 {
-	struct hl_line_place at = reader->at;
+	struct hl_line_cursor at = reader->at;
 
 	if (at.entry + 2 > reader->size)
 		return (struct stretch){ .next.offset = UINT32_MAX };
@@ -51,7 +51,7 @@ static int32_t read_signed(const uint8_t *at, const uint8_t *end)
 static struct stretch read_3_11(const struct hl_line_reader *reader)
 {
 	enum { FIRST_BYTE = 0x80, SAME_LINE = 10, NO_COLUMNS = 13, NO_LINE = 15 };
-	struct hl_line_place next = reader->at;
+	struct hl_line_cursor next = reader->at;
 
 	if (next.entry >= reader->size)
 		return (struct stretch){ .next.offset = UINT32_MAX };
@@ -71,7 +71,7 @@ static struct stretch read_3_11(const struct hl_line_reader *reader)
 uint32_t hl_lines_find(struct hl_line_reader *reader, uint32_t offset)
 {
 	if (offset < reader->at.offset)
-		reader->at = (struct hl_line_place){ 0 };
+		reader->at = (struct hl_line_cursor){ 0 };
 	for (;;) {
 		struct stretch stretch = reader->format == HL_LINES_3_9    ? read_3_9(reader)
 		                         : reader->format == HL_LINES_3_10 ? read_3_10(reader)

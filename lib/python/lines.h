@@ -10,7 +10,7 @@ struct hl_line_reader {
 	const uint8_t *table;
 	uint32_t size;
 	int32_t first_line;
-	struct hl_line_place {
+	struct hl_line_cursor {
 		uint32_t entry, offset; /* an entry of the table, and the first byte of code that it covers */
 		int32_t lines_on;       /* from the first line, before that entry */
 	} at;

@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += \
+	%D%/call.h \
 	%D%/functions.c %D%/functions.h \
 	%D%/interpreter.c %D%/interpreter.h \
 	%D%/layout.c %D%/layout.h \
@@ -8,3 +9,9 @@ lib_libcore_la_SOURCES += \
 	%D%/roles.c %D%/roles.h \
 	%D%/stack.c %D%/stack.h \
 	%D%/states.c %D%/states.h
+
+lib_libheapline_la_SOURCES += \
+	%D%/hooks/allocators.c \
+	%D%/hooks/cell_cache.c %D%/hooks/cell_cache.h \
+	%D%/hooks/pool_entries.h \
+	%D%/hooks/pools.c %D%/hooks/pools.h

@@ -15,18 +15,17 @@ struct hl_stack_merge {
 
 /* In all of these, `native` is the innermost level of a capture, and `frame` a Python frame. */
 
-void hl_stack_merge_native(struct hl_stack_merge *weave, const struct hl_level *native);
-
-/* The native frames, with one frame in place of all the interpreter's. */
-void hl_stack_merge_without_script(struct hl_stack_merge *weave, const struct hl_level *native);
+/* The native frames. With `folds_interpreter`, one frame stands for all of the interpreter's. */
+void hl_stack_merge_native(struct hl_stack_merge *merge, const struct hl_level *native,
+                           bool folds_interpreter);
 
 /* The innermost function of an extension, after any of the runtime's that it called. */
-void hl_stack_merge_extension(struct hl_stack_merge *weave, const struct hl_level *native,
+void hl_stack_merge_extension(struct hl_stack_merge *merge, const struct hl_level *native,
                               bool is_pythons_call);
 
-void hl_stack_merge_script(struct hl_stack_merge *weave, const char *frame);
+void hl_stack_merge_python(struct hl_stack_merge *merge, const char *frame);
 
 /* Each call of the evaluation loop gives way to the Python frames that it runs. */
-void hl_stack_merge_mixed(struct hl_stack_merge *weave, const struct hl_level *native, const char *frame);
+void hl_stack_merge_mixed(struct hl_stack_merge *merge, const struct hl_level *native, const char *frame);
 
 #endif

@@ -5,7 +5,7 @@
 
 enum { READERS = 64, FIRST_LOOP_OWNER = 3, REFERENCE_TAGS = 3 };
 
-struct hl_python_positions hl_python_positions HL_CACHE_LINE = { .frame_by_place = HL_MAP(HL_MAP_CACHE) };
+struct hl_python_positions hl_python_positions HL_CACHE_LINE = { .frame_by_position = HL_MAP(HL_MAP_CACHE) };
 
 union code_facts {
 	struct {
@@ -27,15 +27,15 @@ static struct codes {
 void hl_python_positions_reset(void)
 {
 	hl_python_positions =
-		(struct hl_python_positions){ .frame_by_place = HL_MAP(HL_MAP_CACHE),
+		(struct hl_python_positions){ .frame_by_position = HL_MAP(HL_MAP_CACHE),
 		                              .forget_count = hl_python_positions.forget_count + 1 };
 	codes = (struct codes){ .facts = HL_MAP(HL_MAP_SHARED) };
 }
 
 /* A frame that has not begun is one instruction before its code. */
-static uintptr_t first_place_of(const char *code)
+static uintptr_t first_position_of(const char *code)
 {
-	return hl_python.layout.frame.is_object ? hl_destination_in(code, -1)
+	return hl_python.layout.frame.is_object ? hl_python_position_in(code, -1)
 	                                        : (uintptr_t)code + hl_python.layout.code.size - 2;
 }
 
@@ -60,14 +60,14 @@ static struct hl_line_reader *reader_of(const char *code)
 	return &recent->reader;
 }
 
-/* `distance` is from the code's first place. */
+/* `distance` is from the code's first position. */
 static uint32_t number_in(const char *code, uint32_t function, uint32_t distance)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
 
 	if (!layout->frame.is_object) {
 		if (distance < 2 + 2 * (uint32_t)hl_int_at(code, layout->code.first_traceable))
-			return HL_PLACE_UNSEEN;
+			return HL_HIDDEN_FRAME;
 		return hl_functions_frame(function, hl_lines_find(reader_of(code), distance - 2));
 	}
 	if (!distance)
@@ -87,8 +87,8 @@ bool hl_python_positions_is_entry(const char *frame)
 	       (hl_python.layout.frame.is_entry && frame[hl_python.layout.frame.is_entry]);
 }
 
-/* NULL if the frame has no live code that holds the place. */
-static const char *code_of(const char *frame, uintptr_t place)
+/* NULL if the frame has no live code that holds the position. */
+static const char *code_of(const char *frame, uintptr_t position)
 {
 	const char *code =
 		(const char *)(hl_long_at(frame, hl_python.layout.frame.code) & ~(uintptr_t)REFERENCE_TAGS);
@@ -96,21 +96,21 @@ static const char *code_of(const char *frame, uintptr_t place)
 	if (!code || hl_pointer_at(code, HL_OBJECT_TYPE) != hl_python.code_type || !hl_long_at(code, 0))
 		return NULL;
 	uint64_t most = hl_python.layout.frame.is_object ? INT32_MAX : 2 * hl_long_at(code, HL_OBJECT_LENGTH);
-	return place - first_place_of(code) <= most ? code : NULL;
+	return position - first_position_of(code) <= most ? code : NULL;
 }
 
 /* The table is only a cache. Most places are those of an import, and never come again. Holds the lock. */
-static void keep_number(uintptr_t place, uint32_t number)
+static void keep_number(uintptr_t position, uint32_t number)
 {
-	if (hl_map_growth(&hl_python_positions.frame_by_place) / 2 >= hl_quota_part(HL_SHARE_CACHE))
-		hl_map_clear(&hl_python_positions.frame_by_place);
-	hl_map_put(&hl_python_positions.frame_by_place, hl_map_key(place), number);
+	if (hl_map_growth(&hl_python_positions.frame_by_position) / 2 >= hl_quota_part(HL_SHARE_CACHE))
+		hl_map_clear(&hl_python_positions.frame_by_position);
+	hl_map_put(&hl_python_positions.frame_by_position, hl_map_key(position), number);
 }
 
 /* Holds the lock. */
-static uint32_t learn_in(const char *code, uintptr_t place, bool is_unseen)
+static uint32_t learn_in(const char *code, uintptr_t position, bool is_unseen)
 {
-	uint32_t distance = (uint32_t)(place - first_place_of(code));
+	uint32_t distance = (uint32_t)(position - first_position_of(code));
 	uint64_t key = hl_map_key((uintptr_t)code);
 	union code_facts facts = { .bits = hl_map_get(&codes.facts, key) };
 
@@ -119,25 +119,25 @@ static uint32_t learn_in(const char *code, uintptr_t place, bool is_unseen)
 	facts.reach = HL_MAX(facts.reach, distance + 1);
 	if (!facts.function || !hl_map_put(&codes.facts, key, facts.bits))
 		return 0;
-	uint32_t number = is_unseen ? HL_PLACE_UNSEEN : number_in(code, facts.function, distance);
+	uint32_t number = is_unseen ? HL_HIDDEN_FRAME : number_in(code, facts.function, distance);
 	if (number)
-		keep_number(place, number);
+		keep_number(position, number);
 	return number;
 }
 
-uint32_t hl_python_positions_learn(const char *frame, uintptr_t place)
+uint32_t hl_python_positions_learn(const char *frame, uintptr_t position)
 {
-	const char *code = place ? code_of(frame, place) : NULL;
-	uint32_t number = HL_PLACE_UNSEEN;
+	const char *code = position ? code_of(frame, position) : NULL;
+	uint32_t number = HL_HIDDEN_FRAME;
 
-	if (!place || (!code && !is_loops_own(frame)))
+	if (!position || (!code && !is_loops_own(frame)))
 		return number;
 	if (!hl_lock(&hl_frames_lock))
 		return 0;
 	if (code)
-		number = learn_in(code, place, is_loops_own(frame));
+		number = learn_in(code, position, is_loops_own(frame));
 	else /* its instructions are a constant of the binary */
-		keep_number(place, number);
+		keep_number(position, number);
 	hl_unlock(&hl_frames_lock);
 	return number;
 }
@@ -158,7 +158,8 @@ bool hl_python_positions_forget(const char *code)
 	union code_facts facts = { .bits = hl_map_get(&codes.facts, key) };
 	for (uint32_t distance = 0; distance < facts.reach;
 	     distance += hl_python.layout.frame.is_object ? 1 : 2)
-		hl_map_drop(&hl_python_positions.frame_by_place, hl_map_key(first_place_of(code) + distance));
+		hl_map_drop(&hl_python_positions.frame_by_position,
+		            hl_map_key(first_position_of(code) + distance));
 	hl_map_drop(&codes.facts, key);
 	if (recent_of(code)->code == code)
 		recent_of(code)->code = NULL;

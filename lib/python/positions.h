@@ -7,11 +7,11 @@
 #include "python/interpreter.h"
 
 /* Stands for the number of a frame that tracebacks leave out as well. */
-#define HL_PLACE_UNSEEN UINT32_MAX
+#define HL_HIDDEN_FRAME UINT32_MAX
 
 extern HL_HIDDEN struct hl_python_positions {
-	struct hl_map frame_by_place;
-	uint64_t forget_count; /* when it changes, a place may mean something else */
+	struct hl_map frame_by_position;
+	uint64_t forget_count; /* when it changes, a position may mean something else */
 	bool is_stale;         /* some could not be forgotten */
 } hl_python_positions;
 
@@ -19,35 +19,36 @@ extern HL_HIDDEN struct hl_python_positions {
 void hl_python_positions_reset(void);
 
 /* Before 3.11, a frame counts its instructions, and code objects may share theirs. */
-HL_INLINE uintptr_t hl_destination_in(const char *code, int64_t instruction)
+HL_INLINE uintptr_t hl_python_position_in(const char *code, int64_t instruction)
 {
 	return ((uintptr_t)code << 16) + (uintptr_t)instruction;
 }
 
 /* `is_object` is the layout's. */
-HL_INLINE uintptr_t hl_destination_of(const char *frame, const struct hl_python_layout *layout,
-                                      bool is_object)
+HL_INLINE uintptr_t hl_python_position_of(const char *frame, bool is_object)
 {
+	const struct hl_python_layout *layout = &hl_python.layout;
+
 	if (is_object)
-		return hl_destination_in(hl_pointer_at(frame, layout->frame.code),
-		                         hl_int_at(frame, layout->frame.instruction));
+		return hl_python_position_in(hl_pointer_at(frame, layout->frame.code),
+		                             hl_int_at(frame, layout->frame.instruction));
 	return hl_long_at(frame, layout->frame.instruction);
 }
 
-uint32_t hl_python_positions_learn(const char *frame, uintptr_t place);
+uint32_t hl_python_positions_learn(const char *frame, uintptr_t position);
 
 /* 0 if it has not been worked out. */
-HL_INLINE uint32_t hl_python_positions_known(uintptr_t place)
+HL_INLINE uint32_t hl_python_positions_known(uintptr_t position)
 {
-	return (uint32_t)hl_map_get(&hl_python_positions.frame_by_place, hl_map_key(place));
+	return (uint32_t)hl_map_get(&hl_python_positions.frame_by_position, hl_map_key(position));
 }
 
 /* 0 for lack of memory. */
-HL_INLINE uint32_t hl_python_positions_number(const char *frame, uintptr_t place)
+HL_INLINE uint32_t hl_python_positions_number(const char *frame, uintptr_t position)
 {
-	uint32_t number = hl_python_positions_known(place);
+	uint32_t number = hl_python_positions_known(position);
 
-	return HL_LIKELY(number) ? number : hl_python_positions_learn(frame, place);
+	return HL_LIKELY(number) ? number : hl_python_positions_learn(frame, position);
 }
 
 /* Whether the frame is the outermost one of a call of the evaluation loop. */

@@ -1,231 +1,282 @@
 #include "python/stack.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
+#include "python/functions.h"
 #include "python/merge.h"
 #include "python/roles.h"
 #include "python/states.h"
+#include "unwind/capture.h"
 
-struct hl_python_stack_plan hl_python_stack_plan;
+/* The cell cache adds two frames inside the callers: the innermost Python frame, and an extension's. */
+enum { INNER_FRAMES = 2 };
 
-/* The root has no marker while there are levels of places. */
-static void forget_levels(struct hl_python_stack *script, uint32_t marker)
+/* Which frames a stack has in a process with Python. */
+static enum { NATIVE_ONLY, PYTHON_ONLY, WITH_EXTENSION, MIXED } style;
+static bool uses_skips; /* no setting asks for more of the native frames than a native skip tells */
+
+void hl_capture_reset(hl_module_watcher *watch)
 {
-	script->top = script->levels;
-	script->levels[0] = hl_level_root(marker);
-	script->changes = 0;
+	hl_rules_init(watch);
+	hl_functions_reset();
+	hl_python_positions_reset();
+	hl_roles_reset();
+	if (HL_SETTING(STACK_MODE) == HL_STACK_NONE || HL_SETTING(PYTHON_STACK) == HL_PYTHON_MODE_NONE)
+		style = NATIVE_ONLY;
+	else if (HL_SETTING(STACK_MODE) == HL_STACK_PYTHON)
+		style = PYTHON_ONLY;
+	else
+		style = HL_SETTING(PYTHON_MIX) ? MIXED : WITH_EXTENSION;
+	uses_skips = style == PYTHON_ONLY || (style == WITH_EXTENSION && hl_capture_unwinds_plainly());
 }
 
-static HL_COLD struct hl_python_stack *make_script(struct hl_stack *stack)
+bool hl_python_stack_is_cacheable(void)
 {
-	/* Besides the frames there are the root and the allocator. */
-	size_t depth = hl_python_stack_plan.depth, levels = (depth + 2) * sizeof(struct hl_level);
-	struct hl_python_stack *script =
-		hl_memory_map(sizeof *script + levels + depth * (sizeof(char *) + sizeof(uint32_t)));
+	return uses_skips && HL_SETTING(STACK_DEPTH) >= INNER_FRAMES;
+}
 
-	if (!script)
+/* `marker` must be 0 if hl_python_stack_follow is to add levels. */
+static void forget_levels(struct hl_python_stack *python, uint32_t marker)
+{
+	python->top = python->levels;
+	python->levels[0] = hl_level_root(marker);
+	python->changes = 0;
+}
+
+static HL_COLD struct hl_python_stack *make_python_stack(struct hl_stack *stack)
+{
+	/* Besides the frames there are the root and the domain. */
+	size_t depth = HL_SETTING(STACK_DEPTH), levels = (depth + 2) * sizeof(struct hl_level);
+	struct hl_python_stack *python =
+		hl_memory_map(sizeof *python + levels + depth * (sizeof(char *) + sizeof(uint32_t)));
+
+	if (!python)
 		return NULL;
-	script->frames = (const char **)((char *)script->levels + levels);
-	script->numbers = (uint32_t *)(script->frames + depth);
-	script->rules_era = HL_ACQUIRE(hl_rules.era);
-	forget_levels(script, 0);
-	return stack->script = script;
+	python->frames = (const char **)((char *)python->levels + levels);
+	python->numbers = (uint32_t *)(python->frames + depth);
+	forget_levels(python, 0);
+	return stack->python = python;
 }
 
-static void catch_up(struct hl_python_stack *script)
+/* A frame of 0 is not shown, and leaves the hash as it is. */
+HL_INLINE uint64_t hash_with(uint64_t callers, uint32_t frame)
 {
-	uint64_t changes = hl_python_stack_changes(), rules_era = HL_ACQUIRE(hl_rules.era);
-
-	if (script->changes == changes)
-		return;
-	for (int i = 0; script->rules_era != rules_era && i < 1 << HL_TRAIL_BITS; i++)
-		script->trails[i].values[0] = 0;
-	script->rules_era = rules_era;
-	forget_levels(script, 0);
-	script->changes = changes;
+	return frame ? hl_stack_hash(callers, frame) : callers;
 }
 
 HL_INLINE struct hl_level *put(struct hl_level *caller, uint32_t frame)
 {
 	struct hl_level *level = caller + 1;
 
-	level->hash = hl_python_stack_hash_with(caller->hash, frame);
+	level->hash = hash_with(caller->hash, frame);
 	level->frame = frame;
 	level->node = 0;
 	return level;
 }
 
-HL_INLINE struct hl_level *follow(struct hl_python_stack *script, const char *frame, bool is_object)
+uint64_t hl_python_stack_hash(const struct hl_python_stack *python, const struct hl_level *callers,
+                              uintptr_t position, uint32_t extension, enum hl_domain domain)
 {
-	const struct hl_python_layout *layout = &hl_python.layout;
-	const unsigned caller = layout->frame.caller;
-	const char **first = script->frames, **next = first;
-	const char **const end = first + hl_python_stack_plan.depth - HL_INNER_FRAMES;
-	struct hl_level *level = script->levels;
+	uint32_t number = hl_python_positions_known(position);
+	uint64_t hash = hash_with(callers->hash, number == HL_HIDDEN_FRAME ? 0 : number);
+
+	if (!number || hash == python->levels->hash)
+		return 0;
+	return hash_with(hash_with(hash, extension), hl_domain_frame(domain));
+}
+
+HL_INLINE struct hl_level *follow(struct hl_python_stack *python, const char *frame, bool is_object)
+{
+	const unsigned caller = hl_python.layout.frame.caller;
+	const char **first = python->frames, **next = first;
+	const char **const end = first + HL_SETTING(STACK_DEPTH) - INNER_FRAMES;
+	struct hl_level *level = python->levels;
 
 	for (; frame; frame = hl_pointer_at(frame, caller)) {
 		if (HL_UNLIKELY(next == end))
 			return NULL;
 		*next++ = frame;
 	}
-	const char **const last_known = next - HL_MIN(next - first, script->top - level);
-	for (; next != last_known && level[1].pc == hl_destination_of(next[-1], layout, is_object); next--)
+	const char **const last_known = next - HL_MIN(next - first, python->top - level);
+	for (; next != last_known && level[1].pc == hl_python_position_of(next[-1], is_object); next--)
 		(++level)->sp = (uintptr_t)next[-1];
 	for (; next != first; next--) {
-		uintptr_t place = hl_destination_of(next[-1], layout, is_object);
-		uint32_t number = hl_python_positions_number(next[-1], place);
+		uintptr_t position = hl_python_position_of(next[-1], is_object);
+		uint32_t number = hl_python_positions_number(next[-1], position);
 		if (HL_UNLIKELY(!number)) {
-			script->top = level;
+			python->top = level;
 			return NULL;
 		}
-		level = put(level, number == HL_PLACE_UNSEEN ? 0 : number);
+		level = put(level, number == HL_HIDDEN_FRAME ? 0 : number);
 		level->sp = (uintptr_t)next[-1];
-		level->pc = place;
+		level->pc = position;
 	}
-	return script->top = level;
+	return python->top = level;
 }
 
-struct hl_level *hl_python_stack_follow(struct hl_python_stack *script, const char *frame)
+struct hl_level *hl_python_stack_follow(struct hl_python_stack *python, const char *frame)
 {
-	return hl_python.layout.frame.is_object ? follow(script, frame, true) : follow(script, frame, false);
+	return hl_python.layout.frame.is_object ? follow(python, frame, true) : follow(python, frame, false);
 }
 
-const struct hl_trail *hl_python_stack_other_trail(const struct hl_stack *stack,
-                                                   const struct hl_hook_frame *hook, size_t index)
+static HL_NOINLINE bool record_skip(struct hl_stack *stack, const struct hl_hook_frame *hook, uint64_t key,
+                                    struct hl_signature *skip)
 {
-	static const struct hl_native_skip everything = { .ends[0].size = UINTPTR_MAX };
-	const struct hl_native_skip *passage =
-		hl_python_stack_plan.frames == HL_PYTHON_STACK_ONLY ? &everything : &hl_python.code;
-	struct hl_trail *trail = &stack->script->trails[index],
-			*neighbour = &stack->script->trails[index ^ 1];
+	enum { MOST_WORDS = 256 };
+	static const struct hl_native_skip ends_at_once = { .ends[0].size = UINTPTR_MAX };
+	struct hl_signature_recorder recorder = hl_signature_begin(&stack->signatures, hook, MOST_WORDS);
+	uint32_t frame;
 
-	if (hl_trail_holds(neighbour, stack, hook))
-		return neighbour;
-	if (trail->values[0])
-		*neighbour = *trail;
-	if (hl_native_skip_walk(passage, stack, hook, trail) &&
-	    (!trail->frame || hl_role_of(trail->frame) == HL_ROLE_EXTENSION))
-		return trail;
-	trail->values[0] = 0;
-	return NULL;
+	if (!hl_native_skip_walk(style == PYTHON_ONLY ? &ends_at_once : &hl_python.code, stack, &recorder,
+	                         &frame) ||
+	    (frame && hl_role_of(frame) != HL_ROLE_EXTENSION))
+		return false;
+	*skip = hl_signature_end(&stack->signatures, &recorder, key, frame);
+	hl_signatures_enter(&stack->signatures, *skip, hook);
+	return true;
 }
 
-static struct hl_level *put_all(struct hl_level *level, const struct hl_stack_merge *weave)
+bool hl_python_stack_skip(struct hl_stack *stack, const struct hl_hook_frame *hook, struct hl_signature *skip)
 {
-	for (uint32_t i = weave->count; i--;)
-		level = put(level, weave->frames[i]);
+	if (!hl_bounds_contain(&stack->bounds, hl_hook_sp(hook)))
+		return false;
+	uint64_t key = hl_stack_key(stack, hook, &hl_python);
+	const struct hl_signature *known = hl_signatures_find(&stack->signatures, key, hook);
+	if (!known)
+		return record_skip(stack, hook, key, skip);
+	*skip = *known;
+	return true;
+}
+
+static struct hl_level *put_all(struct hl_level *level, const struct hl_stack_merge *merge)
+{
+	for (uint32_t i = merge->count; i--;)
+		level = put(level, merge->frames[i]);
 	return level;
 }
 
-static struct hl_stack_merge new_weave(const struct hl_python_stack *script)
+static struct hl_stack_merge new_merge(const struct hl_stack *stack)
 {
-	return (struct hl_stack_merge){ .frames = script->numbers, .room = hl_python_stack_plan.depth };
+	return (struct hl_stack_merge){ .frames = stack->python->numbers,
+		                        .room = (uint32_t)HL_SETTING(STACK_DEPTH) };
 }
 
-static struct hl_level *levels_of(struct hl_python_stack *script, const struct hl_stack_merge *weave)
+static struct hl_level *levels_of(struct hl_python_stack *python, const struct hl_stack_merge *merge)
 {
-	if (weave->has_failed)
+	if (merge->has_failed)
 		return NULL;
-	forget_levels(script, weave->marker || weave->count ? weave->marker : HL_FRAME_NO_PYTHON);
-	return put_all(script->levels, weave);
+	forget_levels(python, merge->marker || merge->count ? merge->marker : HL_FRAME_NO_PYTHON);
+	return put_all(python->levels, merge);
 }
 
+static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	enum hl_stack_mode mode = HL_SETTING(STACK_MODE);
+
+	if (mode != HL_STACK_NONE && mode != HL_STACK_PYTHON)
+		return hl_capture_native(stack, hook);
+	/* Learning the caller's rule has its binary examined for Python. */
+	if (HL_SETTING(PYTHON_INSTRU))
+		hl_rules_get(hook->return_address);
+	/* A Python that heapline cannot read gets native stacks. */
+	if (mode == HL_STACK_PYTHON && !hl_python_is_present() && hl_python.trouble)
+		return hl_capture_native(stack, hook);
+	return hl_capture_marker(stack, hook,
+	                         mode == HL_STACK_NONE ? HL_FRAME_UNRECORDED : HL_FRAME_NO_PYTHON);
+}
+
+/* For a thread that runs no Python code, or whose Python frames are not wanted. */
 static struct hl_level *capture_outside(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	struct hl_stack_merge weave = new_weave(stack->script);
-	const struct hl_level *native = hl_python_stack_plan.capture(stack, hook);
+	struct hl_stack_merge merge = new_merge(stack);
+	const struct hl_level *native = capture_natively(stack, hook);
 
 	if (!native)
 		return NULL;
-	if (hl_python_stack_plan.frames == HL_PYTHON_STACK_NONE)
-		hl_stack_merge_native(&weave, native);
-	else
-		hl_stack_merge_without_script(&weave, native);
-	return levels_of(stack->script, &weave);
+	hl_stack_merge_native(&merge, native, style != NATIVE_ONLY);
+	return levels_of(stack->python, &merge);
 }
 
 static struct hl_level *capture_mixed(struct hl_stack *stack, const struct hl_hook_frame *hook,
                                       const char *frame)
 {
-	struct hl_stack_merge weave = new_weave(stack->script);
-	const struct hl_level *native = hl_python_stack_plan.unwind(stack, hook);
+	struct hl_stack_merge merge = new_merge(stack);
+	const struct hl_level *native = hl_capture_by_unwinding(stack, hook);
 
 	if (!native)
 		return NULL;
-	hl_stack_merge_mixed(&weave, native, frame);
-	return levels_of(stack->script, &weave);
+	hl_stack_merge_mixed(&merge, native, frame);
+	return levels_of(stack->python, &merge);
 }
 
-/* False for lack of memory. A capture is also what measures the stack's depth. */
-static bool weave_extension(struct hl_stack_merge *weave, struct hl_stack *stack,
+/* False for lack of memory. A stack that is deeper than any before is unwound even where no native frame is
+ * wanted, because unwinding also measures the stack's use. */
+static bool merge_extension(struct hl_stack_merge *merge, struct hl_stack *stack,
                             const struct hl_hook_frame *hook)
 {
-	bool has_trail = hl_python_stack_plan.follows_trails && (hl_tls.python.hook || hl_python.is_alone) &&
-	                 hl_bounds_contain(&stack->bounds, hl_hook_sp(hook));
-	const struct hl_trail *trail = has_trail ? hl_python_stack_trail(stack, hook) : NULL;
+	struct hl_signature skip;
 
-	if (trail) {
-		weave->frames[0] = trail->frame;
-		weave->count = trail->frame != 0;
+	if (uses_skips && (hl_tls.python.hook || hl_python.has_own_binary) &&
+	    hl_python_stack_skip(stack, hook, &skip)) {
+		merge->frames[0] = skip.value;
+		merge->count = skip.value != 0;
 		return true;
 	}
-	const struct hl_level *native = hl_python_stack_plan.unwind(stack, hook);
-	if (native && hl_python_stack_plan.frames == HL_PYTHON_STACK_WITH_EXTENSION)
-		hl_stack_merge_extension(weave, native, hl_tls.python.hook);
+	const struct hl_level *native = hl_capture_by_unwinding(stack, hook);
+	if (native && style == WITH_EXTENSION)
+		hl_stack_merge_extension(merge, native, hl_tls.python.hook);
 	return native;
 }
 
-static struct hl_level *capture_script(struct hl_stack *stack, const struct hl_hook_frame *hook,
+static struct hl_level *capture_python(struct hl_stack *stack, const struct hl_hook_frame *hook,
                                        const char *frame)
 {
-	struct hl_python_stack *script = stack->script;
-	struct hl_stack_merge weave = new_weave(script);
+	struct hl_python_stack *python = stack->python;
+	struct hl_stack_merge merge = new_merge(stack);
+	uint64_t changes = hl_python_stack_changes();
 
-	catch_up(script);
-	if (!weave_extension(&weave, stack, hook))
+	if (python->changes != changes)
+		forget_levels(python, 0);
+	python->changes = changes;
+	if (!merge_extension(&merge, stack, hook))
 		return NULL;
-	if (weave.room >= HL_INNER_FRAMES) {
-		struct hl_level *level = hl_python_stack_follow(script, frame);
-		if (level && level->hash != script->levels->hash &&
-		    level - script->levels + weave.count <= weave.room)
-			return put_all(level, &weave);
+	if (merge.room >= INNER_FRAMES) {
+		struct hl_level *level = hl_python_stack_follow(python, frame);
+		if (level && level->hash != python->levels->hash &&
+		    level - python->levels + merge.count <= merge.room)
+			return put_all(level, &merge);
 	}
-	uint32_t native_count = weave.count;
-	hl_stack_merge_script(&weave, frame);
-	/* Its only frames may be ones that are not shown. */
-	if (weave.count == native_count && !weave.marker && !weave.has_failed)
+	uint32_t native_count = merge.count;
+	hl_stack_merge_python(&merge, frame);
+	/* The only Python frames may be ones that are not shown. */
+	if (merge.count == native_count && !merge.marker && !merge.has_failed)
 		return capture_outside(stack, hook);
-	return levels_of(script, &weave);
+	return levels_of(python, &merge);
 }
 
 static struct hl_level *capture(struct hl_stack *stack, const struct hl_hook_frame *hook, const char *frame)
 {
-	if (!frame || hl_python_stack_plan.frames == HL_PYTHON_STACK_NONE ||
-	    HL_LOAD(hl_python_positions.is_stale))
+	if (!frame || style == NATIVE_ONLY || HL_LOAD(hl_python_positions.is_stale))
 		return capture_outside(stack, hook);
-	return hl_python_stack_plan.frames == HL_PYTHON_STACK_MIXED ? capture_mixed(stack, hook, frame)
-	                                                            : capture_script(stack, hook, frame);
+	return style == MIXED ? capture_mixed(stack, hook, frame) : capture_python(stack, hook, frame);
 }
 
 /* What pymalloc takes for its own tables is no line's doing. */
 static struct hl_level *capture_tables(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
-	struct hl_stack_merge weave = new_weave(stack->script);
-
-	if (hl_python_stack_plan.frames == HL_PYTHON_STACK_NONE ||
-	    hl_python_stack_plan.frames == HL_PYTHON_STACK_ONLY)
+	if (style == NATIVE_ONLY || style == PYTHON_ONLY)
 		return capture_outside(stack, hook);
-	weave.frames[weave.count++] = HL_INTERPRETER_FRAME;
-	return levels_of(stack->script, &weave);
+	forget_levels(stack->python, 0);
+	return put(stack->python->levels, HL_INTERPRETER_FRAME);
 }
 
 static struct hl_level *with_domain(struct hl_level *level, enum hl_domain domain)
 {
-	return level ? put(level, HL_INTERPRETER_FRAME + domain) : NULL;
+	return level ? put(level, hl_domain_frame(domain)) : NULL;
 }
 
-/* Python's JIT, from 3.13 on, does not keep a frame's place up to date. Its code ends the last native
- * capture.
- */
+/* Python's JIT, from 3.13 on, does not keep a frame's position up to date. Its code has no unwind tables, so
+ * it shows as the broken end of the last native stack. */
 static void look_for_jit(const struct hl_stack *stack)
 {
 	const struct hl_level *outermost = stack->levels + 1;
@@ -236,11 +287,12 @@ static void look_for_jit(const struct hl_stack *stack)
 		HL_STORE(hl_python.has_met_jit, true);
 }
 
-struct hl_level *hl_python_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+static HL_NOINLINE struct hl_level *capture_with_python(struct hl_stack *stack,
+                                                        const struct hl_hook_frame *hook)
 {
 	const struct hl_python_call *call = &hl_tls.python;
 
-	if (!stack->script && !make_script(stack))
+	if (!stack->python && !make_python_stack(stack))
 		return NULL;
 	if (!call->hook)
 		return capture(stack, hook, hl_states_own_frame(stack, hook));
@@ -253,4 +305,9 @@ struct hl_level *hl_python_stack_capture(struct hl_stack *stack, const struct hl
 	if (call->source == HL_BLOCK_POOLED)
 		look_for_jit(stack);
 	return level;
+}
+
+struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	return hl_python_is_present() ? capture_with_python(stack, hook) : capture_natively(stack, hook);
 }

@@ -10,12 +10,28 @@
 /* Live blocks that the shadow table had no room for. */
 static int64_t untracked_blocks;
 
+/* For an entry that sampling has not picked. NULL for lack of memory. */
+static uint32_t *make_special_entry(const void *address, uint64_t key)
+{
+	if (HL_SETTING(STACK_SAMPLING))
+		hl_sample_filter_add(address);
+	return hl_shadow_make(key);
+}
+
+void hl_blocks_ignore(struct hl_live_block block)
+{
+	uint32_t *entry = make_special_entry(block.address, block.key);
+
+	if (entry)
+		*entry = HL_SHADOW_IGNORED;
+	else
+		hl_note_loss(HL_LOSS_FREES);
+}
+
 bool hl_blocks_watch(const struct link_map *map)
 {
-	uint32_t *entry = hl_shadow_make(hl_shadow_key(map, sizeof *map));
+	uint32_t *entry = make_special_entry(map, hl_shadow_key(map, sizeof *map));
 
-	if (HL_SETTING(STACK_SAMPLING))
-		hl_sample_filter_add(map);
 	if (entry)
 		*entry |= HL_SHADOW_WATCHED;
 	return entry;
@@ -29,7 +45,7 @@ uint32_t hl_blocks_unwatch(const void *address, uint32_t entry)
 	return entry & ~HL_SHADOW_WATCHED;
 }
 
-void hl_blocks_attend(struct hl_thread *thread)
+void hl_blocks_slow_work(struct hl_thread *thread)
 {
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
@@ -66,7 +82,7 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block 
 	hl_count_alloc(thread, block.size);
 	hl_peak_end_update(thread);
 	hl_blocks_count_down(thread, block.size);
-	hl_blocks_attend(thread);
+	hl_blocks_slow_work(thread);
 }
 
 /* A few are normal: blocks from before the library was loaded, or that an allocator made for itself. */
@@ -112,5 +128,5 @@ void hl_blocks_release_other(struct hl_thread *thread, const void *address, size
 	hl_count_free(thread, size);
 	hl_peak_end_update(thread);
 	if (!hl_blocks_count_down(thread, size))
-		hl_blocks_attend(thread);
+		hl_blocks_slow_work(thread);
 }

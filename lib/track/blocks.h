@@ -4,6 +4,7 @@
 #ifndef HL_TRACK_BLOCKS_H
 #define HL_TRACK_BLOCKS_H
 
+#include "python/stack.h"
 #include "track/cells.h"
 #include "track/count.h"
 #include "track/histograms.h"
@@ -11,8 +12,6 @@
 #include "track/shadow.h"
 #include "track/stacks/cell_lookup.h"
 #include "track/time/timeline.h"
-#include "unwind/capture.h"
-#include "unwind/signatures.h"
 
 struct hl_live_block {
 	const void *address;
@@ -36,12 +35,15 @@ bool hl_blocks_watch(const struct link_map *map);
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block block, size_t requested);
 void hl_blocks_release_other(struct hl_thread *thread, const void *address, size_t size, uint32_t entry);
 
+/* Marks a block that is not counted, so that its free is not counted either. */
+void hl_blocks_ignore(struct hl_live_block block);
+
 void hl_blocks_note_unseen(void);
-void hl_blocks_attend(struct hl_thread *thread);
+void hl_blocks_slow_work(struct hl_thread *thread);
 uint32_t hl_blocks_unwatch(const void *address, uint32_t entry);
 
-/* The next three return false if the caller must now call hl_blocks_attend. The last two end an update that
- * the caller has begun. */
+/* The next three return false if the caller must now call hl_blocks_slow_work. The last two end an update
+ * that the caller has begun. */
 
 HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 {
@@ -68,20 +70,34 @@ HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, struct hl_cell *c
 	return hl_blocks_count_down(thread, size);
 }
 
+/* The thread's cell for the stack with this hash, in its current tag. 0 if it has none yet. */
+HL_INLINE uint32_t hl_blocks_known_cell(const struct hl_thread *thread, uint64_t hash)
+{
+	return (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask, hl_cells_key(thread, hash));
+}
+
+/* The signature of the hook's stack in the thread's current tag, or NULL. Its value is the cell. */
+HL_INLINE const struct hl_signature *hl_blocks_signature(struct hl_thread *thread,
+                                                         const struct hl_hook_frame *hook)
+{
+	return hl_signatures_find(&thread->stack.signatures, hl_stack_key(&thread->stack, hook, thread->tag),
+	                          hook);
+}
+
 /* Walks the stack, in the usual way unless `is_general`. 0 if it has no cell of the thread's own. */
 HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t requested,
                                           const struct hl_hook_frame *hook, bool is_general)
 {
 	struct hl_level *top = (is_general ? hl_capture : hl_stack_capture)(&thread->stack, hook);
 
+	HL_COUNT_FOR_TESTS("walk");
 	if (HL_UNLIKELY(!top))
 		return 0;
-	uint32_t id = (uint32_t)hl_map_table_get(thread->cells, thread->cells->mask,
-	                                         hl_cells_key(thread, top->hash));
+	uint32_t id = hl_blocks_known_cell(thread, top->hash);
 	if (HL_UNLIKELY(!id))
 		return hl_cell_lookup_add(thread, top, requested);
 	if (!is_general)
-		hl_routes_offer(&thread->stack, hook, thread->tag, id);
+		hl_stack_offer(&thread->stack, hook, thread->tag, id);
 	return id;
 }
 
@@ -89,9 +105,9 @@ HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t reque
 HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, size_t requested,
                                      const struct hl_hook_frame *hook, bool is_general)
 {
-	uint32_t id = is_general ? 0 : hl_routes_find(&thread->stack.routes, hook, thread->tag);
+	const struct hl_signature *known = is_general ? NULL : hl_blocks_signature(thread, hook);
 
-	return id ? id : hl_blocks_walk_to_cell(thread, requested, hook, is_general);
+	return known ? known->value : hl_blocks_walk_to_cell(thread, requested, hook, is_general);
 }
 
 /* NULL for lack of memory. */
@@ -135,7 +151,7 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_live_block b
 	*entry = id;
 	hl_peak_begin_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, hl_cells_at(id), block.size, requested)))
-		hl_blocks_attend(thread);
+		hl_blocks_slow_work(thread);
 }
 
 /* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
@@ -174,7 +190,7 @@ HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_live_block 
 	}
 	hl_peak_begin_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_release_own(thread, hl_cells_in(group, entry), block.address, block.size)))
-		hl_blocks_attend(thread);
+		hl_blocks_slow_work(thread);
 }
 
 #endif

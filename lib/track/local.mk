@@ -7,12 +7,10 @@ lib_libcore_la_SOURCES += \
 	%D%/mappings.c %D%/mappings.h \
 	%D%/name_pattern.c %D%/name_pattern.h \
 	%D%/peak.c %D%/peak.h \
-	%D%/pooled.h \
 	%D%/regions.c %D%/regions.h \
 	%D%/sample_filter.c %D%/sample_filter.h \
 	%D%/sampling.c %D%/sampling.h \
 	%D%/shadow.c %D%/shadow.h \
-	%D%/shortcuts.c %D%/shortcuts.h \
 	%D%/spaces.c %D%/spaces.h \
 	%D%/stack_usage.c %D%/stack_usage.h \
 	%D%/sweep.c %D%/sweep.h \

@@ -112,7 +112,7 @@ void hl_sampling_charge(struct hl_thread *thread, struct hl_live_block block, si
 	bool is_within_limit = hl_count_alloc(thread, block.size);
 	hl_peak_end_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_count_down(thread, block.size) || !is_within_limit))
-		hl_blocks_attend(thread);
+		hl_blocks_slow_work(thread);
 }
 
 /* `remote` is NULL if the cell is the thread's own. */
@@ -151,5 +151,5 @@ void hl_sampling_release(struct hl_thread *thread, struct hl_live_block block, u
 	hl_count_free(thread, block.size);
 	hl_peak_end_update(thread);
 	if (HL_UNLIKELY(!hl_blocks_count_down(thread, block.size)))
-		hl_blocks_attend(thread);
+		hl_blocks_slow_work(thread);
 }

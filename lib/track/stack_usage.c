@@ -130,7 +130,7 @@ uint64_t hl_stack_usage_bytes(const struct hl_thread *thread)
 	uintptr_t low = HL_LOAD(thread->stack.bounds.low), high = HL_LOAD(thread->stack.bounds.high);
 
 	/* The two are of different threads while the state changes hands. */
-	return is_kept() && low <= high && low >= HL_LOAD(thread->stack.bounds.floor) ? high - low : 0;
+	return is_kept() && low <= high && low >= HL_LOAD(thread->stack.bounds.limit) ? high - low : 0;
 }
 
 void hl_stack_usage_follow_owner(struct hl_thread *thread)

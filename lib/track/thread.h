@@ -7,6 +7,11 @@
 
 #include <pthread.h>
 
+/* The tests have a build of the hooks that counts how often each slower path runs. */
+#ifndef HL_COUNT_FOR_TESTS
+#define HL_COUNT_FOR_TESTS(path) ((void)0)
+#endif
+
 enum { HL_SIZES_PER_PAGE = 64, HL_SIZE_PAGES = HL_SIZE_BUCKETS / HL_SIZES_PER_PAGE + 1 };
 enum { HL_RECENT_TAG_BITS = 6 };
 
@@ -24,7 +29,6 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
-	struct hl_shortcut *shortcuts;       /* shortcuts.h's */
 	struct hl_recent_site *recent_sites; /* sites.h's, as are recent_mask and shared_cell */
 	uint32_t recent_mask, shared_cell;
 	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */

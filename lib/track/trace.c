@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "common/sys/sys.h"
+#include "python/stack.h"
 #include "store/storage.h"
 #include "store/trace_file.h"
 #include "track/cells.h"
 #include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
-#include "unwind/capture.h"
 
 /* It comes after the start and finish locks, and before all others. */
 static struct hl_lock lock;

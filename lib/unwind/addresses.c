@@ -33,6 +33,6 @@ struct hl_level *hl_addresses_capture(struct hl_stack *stack, const struct hl_ho
 	struct hl_level *level = hl_stack_set_root(stack, marker);
 	while (level && count)
 		level = hl_stack_put(stack, level, addresses[--count], 0);
-	hl_stack_distrust(stack);
+	hl_stack_invalidate(stack);
 	return level;
 }

@@ -39,7 +39,7 @@ static bool find_thread_stack(struct hl_stack_bounds *bounds)
 			hl_bounds_read(bounds, at + sizeof size, &guard);
 			*bounds = (struct hl_stack_bounds){ .low = self,
 				                            .high = self,
-				                            .floor = start,
+				                            .limit = start,
 				                            .size = size - (guard < size ? guard : 0) };
 			return true;
 		}
@@ -56,7 +56,7 @@ void hl_bounds_init(struct hl_stack_bounds *bounds)
 	if (!find_thread_stack(bounds))
 		*bounds = (struct hl_stack_bounds){ .low = top,
 			                            .high = top,
-			                            .floor = top - HL_MIN(top, hl_program.stack_reach),
+			                            .limit = top - HL_MIN(top, hl_program.stack_reach),
 			                            .size = hl_program.stack_reach < UNLIMITED
 			                                            ? hl_program.stack_reach
 			                                            : 0 };
@@ -68,11 +68,11 @@ static void follow_limit(struct hl_stack_bounds *bounds, uintptr_t sp)
 	enum { LEAST_GAP = 127 << 20 };
 	struct rlimit limit = { 0 };
 
-	if (sp >= bounds->floor || bounds->high != hl_program.stack_top || bounds->high - sp > LEAST_GAP)
+	if (sp >= bounds->limit || bounds->high != hl_program.stack_top || bounds->high - sp > LEAST_GAP)
 		return;
 	HL_SYS(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-	if (limit.rlim_cur > bounds->high - bounds->floor) {
-		bounds->floor = bounds->high - HL_MIN(limit.rlim_cur, LEAST_GAP);
+	if (limit.rlim_cur > bounds->high - bounds->limit) {
+		bounds->limit = bounds->high - HL_MIN(limit.rlim_cur, LEAST_GAP);
 		bounds->size = limit.rlim_cur < UNLIMITED ? limit.rlim_cur : 0;
 	}
 }

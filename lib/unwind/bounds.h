@@ -8,7 +8,7 @@
 
 struct hl_stack_bounds {
 	uintptr_t low, high; /* the part of the thread's own stack that it was seen to use */
-	uintptr_t floor;     /* its stack does not go below this */
+	uintptr_t limit;     /* its stack does not go below this */
 	uintptr_t size;      /* 0 if it has no limit */
 	uintptr_t page;      /* of another stack, found readable during this walk */
 };
@@ -32,7 +32,7 @@ static inline bool hl_bounds_contain(const struct hl_stack_bounds *bounds, uintp
 
 static inline bool hl_bounds_is_deeper(const struct hl_stack_bounds *bounds, uintptr_t sp)
 {
-	return sp < bounds->low && sp >= bounds->floor;
+	return sp < bounds->low && sp >= bounds->limit;
 }
 
 #endif

@@ -157,19 +157,19 @@ static struct hl_registers find_place(struct hl_calls *calls, struct hl_stack_bo
 
 /* The slot of a function that has no unwind table. 0 if there is none. */
 static uintptr_t guess_slot(const struct hl_calls *calls, const struct hl_stack_bounds *bounds,
-                            struct hl_crossing crossing, uintptr_t fp)
+                            struct hl_call_event event, uintptr_t fp)
 {
 	const struct hl_open_call *top = innermost(calls);
 
-	while (top->slot < crossing.sp)
+	while (top->slot < event.sp)
 		top--;
 	uintptr_t end = top->slot < bounds->high ? top->slot + WORD : bounds->high;
 	const uintptr_t likely[] = { top->entered.sp - WORD, fp + WORD };
 	for (size_t i = 0; i < sizeof likely / sizeof *likely; i++)
-		if (likely[i] >= crossing.sp && likely[i] < end && likely[i] % WORD == 0 &&
-		    hl_word_at(likely[i]) == crossing.call_site)
+		if (likely[i] >= event.sp && likely[i] < end && likely[i] % WORD == 0 &&
+		    hl_word_at(likely[i]) == event.call_site)
 			return likely[i];
-	return scan(crossing.sp, bounds->high, crossing.call_site);
+	return scan(event.sp, bounds->high, event.call_site);
 }
 
 /* `place` is that of the innermost open call, and `at` is the innermost frame. */
@@ -195,7 +195,7 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 		hl_stack_tell_deeper(stack, level);
 		stack->levels->sp = UINTPTR_MAX;
 	}
-	hl_stack_distrust(stack);
+	hl_stack_invalidate(stack);
 	return level;
 }
 
@@ -206,59 +206,59 @@ static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_stack_bounds *
 	return hl_bounds_enter(bounds, sp);
 }
 
-static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, struct hl_crossing crossing,
+static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, struct hl_call_event event,
                       uintptr_t fp)
 {
-	struct hl_registers caller = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
-	bool is_guessed = !hl_stack_step(&caller, bounds) || caller.pc != crossing.call_site ||
-	                  hl_word_at(caller.sp - WORD) != crossing.call_site;
-	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, crossing, fp) : caller.sp - WORD;
+	struct hl_registers caller = { .pc = event.pc, .sp = event.sp, .fp = fp };
+	bool is_guessed = !hl_stack_step(&caller, bounds) || caller.pc != event.call_site ||
+	                  hl_word_at(caller.sp - WORD) != event.call_site;
+	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, event, fp) : caller.sp - WORD;
 
 	if (!slot || !drop_left(calls, bounds, slot))
 		return false;
 	if (innermost(calls)->slot == slot) {
-		if (hl_calls_note_inlined(innermost(calls), crossing))
+		if (hl_calls_note_inlined(innermost(calls), event))
 			return true;
 		calls->count--;
 	}
 	if (is_guessed)
-		caller = (struct hl_registers){ .pc = crossing.call_site,
+		caller = (struct hl_registers){ .pc = event.call_site,
 			                        .sp = slot + WORD,
-			                        .fp = fp + WORD == slot && fp >= crossing.sp ? hl_word_at(fp)
-			                                                                     : 0 };
+			                        .fp = fp + WORD == slot && fp >= event.sp ? hl_word_at(fp)
+			                                                                  : 0 };
 	caller = find_place(calls, bounds, caller);
 	if (!make_room(calls)) {
 		calls->has_lost_calls = true;
 		return false;
 	}
-	innermost(calls)[1] = (struct hl_open_call){ slot, crossing, caller.pc, caller.sp, 0, is_guessed };
+	innermost(calls)[1] = (struct hl_open_call){ slot, event, caller.pc, caller.sp, 0, is_guessed };
 	HL_KEEP_ORDER();
 	calls->count++;
 	return true;
 }
 
-void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr_t fp)
+void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_t fp)
 {
 	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);
-	struct hl_registers at = { .pc = crossing.pc, .sp = crossing.sp, .fp = fp };
+	struct hl_registers at = { .pc = event.pc, .sp = event.sp, .fp = fp };
 	struct hl_stack_bounds bounds;
 
-	if (!calls || !reach(stack, crossing.sp, &bounds))
+	if (!calls || !reach(stack, event.sp, &bounds))
 		return;
-	if (open_call(calls, &bounds, crossing, fp) && crossing.sp < stack->bounds.low)
+	if (open_call(calls, &bounds, event, fp) && event.sp < stack->bounds.low)
 		make_levels(stack, calls, at, at);
 	calls->low = stack->bounds.low;
 }
 
-void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing)
+void hl_calls_exit(struct hl_stack *stack, struct hl_call_event event)
 {
 	struct hl_calls *calls = stack->calls;
 	struct hl_stack_bounds bounds;
 
-	if (!calls || !reach(stack, crossing.sp, &bounds))
+	if (!calls || !reach(stack, event.sp, &bounds))
 		return;
-	if (drop_left(calls, &bounds, crossing.sp - WORD))
-		hl_calls_close(calls, crossing);
+	if (drop_left(calls, &bounds, event.sp - WORD))
+		hl_calls_close(calls, event);
 }
 
 struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)

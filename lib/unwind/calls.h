@@ -13,14 +13,14 @@
 #include "unwind/stack.h"
 
 /* The arguments of a hook, and where it was called. */
-struct hl_crossing {
+struct hl_call_event {
 	uintptr_t function, call_site;
 	uintptr_t pc, sp;
 };
 
 struct hl_open_call {
 	uintptr_t slot;
-	struct hl_crossing entered;
+	struct hl_call_event entered;
 	uintptr_t caller_pc, caller_sp; /* where the entry before this one is waiting */
 	uint32_t inlined_selves;
 	bool is_guessed; /* so the slot may only hold a copy of the return address */
@@ -36,43 +36,43 @@ struct hl_calls {
 /* For hl_stack_adopt. A forked child goes on with its parent's calls. */
 void hl_calls_adopt(struct hl_stack *stack);
 
-void hl_calls_enter(struct hl_stack *stack, struct hl_crossing crossing, uintptr_t fp);
-void hl_calls_exit(struct hl_stack *stack, struct hl_crossing crossing);
+void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_t fp);
+void hl_calls_exit(struct hl_stack *stack, struct hl_call_event event);
 
 /* As hl_stack_capture: the hook's caller, and then each open call. */
 struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
 /* For a hook with the entry's slot. It is not inlined if it is the entry's own hook again, or comes at the
  * start of another function: then the entry was left, and the same call site made a new call. */
-HL_INLINE bool hl_calls_note_inlined(struct hl_open_call *call, struct hl_crossing crossing)
+HL_INLINE bool hl_calls_note_inlined(struct hl_open_call *call, struct hl_call_event event)
 {
 	enum { LONGEST_PROLOGUE = 256 };
-	uintptr_t offset = crossing.pc - crossing.function;
+	uintptr_t offset = event.pc - event.function;
 
-	if (crossing.pc == call->entered.pc ||
-	    (offset < LONGEST_PROLOGUE && call->entered.pc - crossing.function > offset))
+	if (event.pc == call->entered.pc ||
+	    (offset < LONGEST_PROLOGUE && call->entered.pc - event.function > offset))
 		return false;
-	call->inlined_selves += crossing.function == call->entered.function;
+	call->inlined_selves += event.function == call->entered.function;
 	return true;
 }
 
 /* Takes a call that comes straight from the innermost entry. False for any other. */
-HL_INLINE bool hl_calls_enter_quickly(struct hl_calls *calls, struct hl_crossing crossing)
+HL_INLINE bool hl_calls_enter_quickly(struct hl_calls *calls, struct hl_call_event event)
 {
 	size_t count = calls->count;
 	struct hl_open_call *top = calls->entries + count;
 	uintptr_t caller_sp = top->entered.sp, slot = caller_sp - sizeof slot;
 
-	if (caller_sp == crossing.sp)
-		return top->entered.call_site == crossing.call_site && hl_calls_note_inlined(top, crossing);
-	if (caller_sp < crossing.sp || crossing.sp < calls->low || count == calls->capacity ||
-	    hl_word_at(slot) != crossing.call_site || hl_word_at(top->slot) != top->entered.call_site)
+	if (caller_sp == event.sp)
+		return top->entered.call_site == event.call_site && hl_calls_note_inlined(top, event);
+	if (caller_sp < event.sp || event.sp < calls->low || count == calls->capacity ||
+	    hl_word_at(slot) != event.call_site || hl_word_at(top->slot) != top->entered.call_site)
 		return false;
 	/* A signal handler may use the same entry meanwhile. Then it has another slot. */
 	top[1].slot = slot;
 	HL_KEEP_ORDER();
-	top[1].entered = crossing;
-	top[1].caller_pc = crossing.call_site;
+	top[1].entered = event;
+	top[1].caller_pc = event.call_site;
 	top[1].caller_sp = caller_sp;
 	top[1].inlined_selves = 0;
 	top[1].is_guessed = false;
@@ -86,12 +86,12 @@ HL_INLINE bool hl_calls_enter_quickly(struct hl_calls *calls, struct hl_crossing
 }
 
 /* Ends the innermost entry if the hook is its own. */
-HL_INLINE void hl_calls_close(struct hl_calls *calls, struct hl_crossing crossing)
+HL_INLINE void hl_calls_close(struct hl_calls *calls, struct hl_call_event event)
 {
 	size_t count = calls->count;
 	struct hl_open_call *top = calls->entries + count;
 
-	if (top->entered.function != crossing.function || top->entered.call_site != crossing.call_site)
+	if (top->entered.function != event.function || top->entered.call_site != event.call_site)
 		return;
 	if (top->inlined_selves)
 		top->inlined_selves--;
@@ -100,11 +100,11 @@ HL_INLINE void hl_calls_close(struct hl_calls *calls, struct hl_crossing crossin
 }
 
 /* A hook that is a tail call has the entry's very slot. */
-HL_INLINE bool hl_calls_exit_quickly(struct hl_calls *calls, struct hl_crossing crossing)
+HL_INLINE bool hl_calls_exit_quickly(struct hl_calls *calls, struct hl_call_event event)
 {
-	if (crossing.sp < calls->low || crossing.sp - sizeof crossing.sp > calls->entries[calls->count].slot)
+	if (event.sp < calls->low || event.sp - sizeof event.sp > calls->entries[calls->count].slot)
 		return false;
-	hl_calls_close(calls, crossing);
+	hl_calls_close(calls, event);
 	return true;
 }
 

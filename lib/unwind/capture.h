@@ -1,28 +1,31 @@
-/* capture.h: takes a stack in the way that the settings ask for. Threads and signals: as in stack.h. */
+/* capture.h: takes a native stack in the way that the settings ask for. python/stack.h adds Python's frames.
+ * Threads and signals: as in stack.h. */
 #ifndef HL_UNWIND_CAPTURE_H
 #define HL_UNWIND_CAPTURE_H
 
-#include "python/interpreter.h"
+#include "unwind/stack.h"
 
-/* Whether hl_stack_capture does just the same. */
+/* Whether hl_capture_native does just what hl_stack_capture does. */
 bool hl_capture_is_plain(void);
 
 /* Whether stacks come from the calls that -finstrument-functions adds. */
 bool hl_capture_uses_calls(void);
 
-/* Starts with no frames known. */
-void hl_capture_reset(hl_module_watcher *watch);
-
-/* For the watcher. */
-enum hl_python_find hl_capture_find_python(const struct hl_loaded_module *module);
-
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_capture_prepare(void);
 
-/* The frames that a thread's stack needs room for. */
+/* How many frames a thread's struct hl_stack needs room for. */
 uint32_t hl_capture_depth(void);
 
-/* As hl_stack_capture, but the level need not be the top one. */
-struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+/* These work as hl_stack_capture does, but after stack:skip, the level that they return is not the top one.
+ */
+struct hl_level *hl_capture_native(struct hl_stack *stack, const struct hl_hook_frame *hook);
+struct hl_level *hl_capture_by_unwinding(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* Makes a stack of nothing but `marker`, which says why there are no frames. */
+struct hl_level *hl_capture_marker(struct hl_stack *stack, const struct hl_hook_frame *hook, uint32_t marker);
+
+/* Whether hl_capture_by_unwinding does just what hl_stack_capture does. */
+bool hl_capture_unwinds_plainly(void);
 
 #endif

@@ -98,6 +98,11 @@ HL_INLINE uintptr_t hl_cpu_spread(uintptr_t address)
 
 #endif
 
+HL_INLINE uintptr_t hl_word_at(uintptr_t address)
+{
+	return *(const uintptr_t *)address;
+}
+
 HL_INLINE struct hl_registers hl_hook_registers(const struct hl_hook_frame *hook)
 {
 	return (struct hl_registers){ .pc = hook->return_address,

@@ -110,7 +110,8 @@ void hl_frames_note_file(const struct link_map *map, const struct stat *status)
 	struct noted_file *noted = noted_file_of(map);
 
 	*(noted ? noted : &noted_files[noted_count++ % MOST_NOTED_FILES]) =
-		(struct noted_file){ map, hl_object_place(map), (uint64_t)status->st_size, status->st_mtim };
+		(struct noted_file){ map, hl_object_identity(map), (uint64_t)status->st_size,
+		                     status->st_mtim };
 }
 
 void hl_frames_forget_files(void)
@@ -125,7 +126,7 @@ struct hl_loaded_module hl_frames_describe(const struct hl_object *object)
 	hl_object_describe_file(object, &file);
 	const struct noted_file *noted =
 		*file.build_id || file.status.st_mode ? NULL : noted_file_of(object->map);
-	if (noted && noted->place == hl_object_place(object->map)) {
+	if (noted && noted->place == hl_object_identity(object->map)) {
 		file.status.st_size = (off_t)noted->size;
 		file.status.st_mtim = noted->mtime;
 	}

@@ -19,13 +19,20 @@ struct hl_loaded_module {
 	bool is_unlisted;  /* the budget had no room for it, so all its code is HL_UNLISTED_FRAME */
 };
 
-/* A marker's number is its kind. The numbers of Python's domains follow the interpreter's. */
+/* The frames that are no code location. The markers come first, and have their kinds as their numbers. */
 enum {
 	HL_INTERPRETER_FRAME = HL_FRAME_NO_PYTHON + 1,
-	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT,
+	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT, /* after those of hl_domain_frame */
 	HL_UNLISTED_FRAME, /* native code. Python's follows, with one frame for each enum hl_origin */
 	HL_FIRST_CODE_FRAME = HL_UNLISTED_FRAME + 1 + HL_ORIGIN_COUNT
 };
+
+/* The profile stores which of Python's allocators was asked as a pseudo-frame, the innermost of the stack.
+ * This gives its number, or 0 for HL_DOMAIN_NONE, and hl_frames_entry gives its entry. */
+HL_INLINE uint32_t hl_domain_frame(enum hl_domain domain)
+{
+	return domain ? HL_INTERPRETER_FRAME + domain : 0;
+}
 
 /* It is told of each module whose loader entry is now relied on. It must see to it that hl_rules_forget is
  * called when that entry is freed, or return false. */

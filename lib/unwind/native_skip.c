@@ -1,58 +1,31 @@
 #include "unwind/native_skip.h"
 
-#include "unwind/cpu.h"
-
 #include <string.h>
 
-/* A trail that has no room left is good for this one walk. */
-static void note(struct hl_trail *trail, const struct hl_hook_frame *hook, uintptr_t address)
+/* On a processor that has no unwinder here, no rule is a short one, so this fails unless it ends at once. */
+bool hl_native_skip_walk(const struct hl_native_skip *skip, const struct hl_stack *stack,
+                         struct hl_signature_recorder *recorder, uint32_t *frame)
 {
-	uintptr_t offset = address - (uintptr_t)hook;
+	const struct hl_hook_frame *hook = recorder->hook;
+	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, fp_address = (uintptr_t)&hook->caller_fp;
 
-	if (trail->count == HL_TRAIL_WORDS || offset > UINT16_MAX) {
-		trail->values[0] = 0;
-		return;
-	}
-	trail->values[trail->count] = hl_word_at(address);
-	trail->offsets[trail->count++] = (uint16_t)offset;
-	trail->last_offset = HL_MAX(trail->last_offset, (uint16_t)offset);
-}
-
-/* Without an unwinder for the processor, no rule is a short one. */
-bool hl_native_skip_walk(const struct hl_native_skip *passage, const struct hl_stack *stack,
-                         const struct hl_hook_frame *hook, struct hl_trail *trail)
-{
-	uintptr_t sp = hl_hook_sp(hook), pc = hook->return_address, fp = hook->caller_fp;
-	uintptr_t fp_address = (uintptr_t)&hook->caller_fp;
-
-	for (int i = 0; i < HL_TRAIL_USUAL_WORDS; i++) {
-		trail->values[i] = pc;
-		trail->offsets[i] = offsetof(struct hl_hook_frame, return_address);
-	}
-	trail->count = 1;
-	trail->only_for = NULL;
-	trail->last_offset = trail->frame = 0;
+	hl_signature_put(recorder, (uintptr_t)&hook->return_address);
 #if HL_CPU_LINKS
-	note(trail, hook, (uintptr_t)&hook->caller_sp); /* which is not equally far from every hook's frame */
+	hl_signature_put(recorder, (uintptr_t)&hook->caller_sp); /* it is not equally far from every hook */
 #endif
-	while (!hl_native_skip_ends_at(passage, pc)) {
+	for (*frame = 0; !hl_native_skip_ends_at(skip, pc);) {
 		union hl_rule rule = hl_rules_get(pc);
-		if (rule.frame && !hl_code_has_call(passage->whole, pc)) {
-			trail->frame = rule.frame;
+		if (rule.frame && !hl_code_has_call(skip->whole, pc)) {
+			*frame = rule.frame;
 			break;
 		}
-		if (!hl_rule_find_cfa(rule, sp, fp, stack->bounds.high, &sp)) {
-			trail->values[0] = 0;
+		if (!hl_rule_find_cfa(rule, sp, hl_word_at(fp_address), stack->bounds.high, &sp))
 			return false;
-		}
-		if (rule.kind == HL_RULE_FROM_FP) {
-			note(trail, hook, fp_address);
-			trail->only_for = hook;
-		}
+		if (rule.kind == HL_RULE_FROM_FP)
+			hl_signature_put(recorder, fp_address);
 		if (rule.fp_words != HL_RULE_FP_NOT_SAVED)
 			fp_address = hl_rule_fp_slot(rule, sp);
-		fp = hl_word_at(fp_address);
-		note(trail, hook, hl_rule_return_slot(rule, sp));
+		hl_signature_put(recorder, hl_rule_return_slot(rule, sp));
 		pc = hl_cpu_unsigned(hl_word_at(hl_rule_return_slot(rule, sp)));
 	}
 	return true;

@@ -28,7 +28,7 @@ bool hl_object_holds(const struct hl_object *object, uintptr_t address);
 bool hl_object_search_list(uintptr_t address, struct hl_object *object);
 
 /* A hash that tells what is loaded now apart, with no system call. 0 for NULL. */
-static inline uint64_t hl_object_place(const struct link_map *map)
+static inline uint64_t hl_object_identity(const struct link_map *map)
 {
 	return map ? hl_hash_string((uintptr_t)map->l_ld, map->l_name) : 0;
 }

@@ -93,7 +93,7 @@ HL_INLINE bool hl_rule_is_frame_record(union hl_rule rule)
 
 extern HL_HIDDEN struct hl_rules {
 	struct hl_map by_key; /* after hl_cpu_spread */
-	uint64_t era;         /* when it changes, what threads remember of their stacks is void */
+	uint64_t generation;  /* when it changes, what threads remember of their stacks is void */
 } hl_rules;
 
 void hl_rules_init(hl_module_watcher *watch);
@@ -140,7 +140,7 @@ bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);
 /* For when an address may mean something else. */
 HL_INLINE void hl_rules_outdate_stacks(void)
 {
-	__atomic_add_fetch(&hl_rules.era, 1, __ATOMIC_RELEASE);
+	__atomic_add_fetch(&hl_rules.generation, 1, __ATOMIC_RELEASE);
 }
 
 /* The loader is freeing this entry, so its library is gone. False if the rules could not be dropped, after

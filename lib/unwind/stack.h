@@ -12,15 +12,16 @@
 #define HL_UNWIND_STACK_H
 
 #include "unwind/rules.h"
+#include "unwind/signatures.h"
 #include "unwind/step.h"
 
 struct hl_level {
 	uintptr_t sp, pc;
 	uint64_t hash;
 	uint32_t frame;
-	uint32_t node;        /* for the caller to use; 0 whenever the level is new */
-	uintptr_t needed_fp;  /* what the frame pointer must be for the callers to hold; 0 for anything */
-	size_t reading_count; /* of the stack's readings, those that this level and its callers rest on */
+	uint32_t node;       /* for the caller to use; 0 whenever the level is new */
+	uintptr_t needed_fp; /* what the frame pointer must be for the callers to hold; 0 for anything */
+	size_t word_count;   /* of the stack's words, those that this level and its callers rest on */
 #if HL_CPU_LINKS
 	uintptr_t return_slot; /* of a word that holds the caller's pc while the level is in place */
 #endif
@@ -33,30 +34,20 @@ struct hl_walked {
 	uintptr_t fp; /* not kept where the rule is HL_RULE_FROM_SP */
 };
 
-/* See signatures.h. */
-struct hl_routes {
-	struct hl_route *entries;
-	uint64_t mask;         /* 0 until it has a table */
-	uint64_t era;          /* part of every key */
-	uint64_t hits, offers; /* since the table was last emptied */
-	int64_t countdown;     /* of offers, to the next that is taken */
-	uint32_t free_legs;
-};
-
 struct hl_stack {
-	struct hl_routes routes;
+	struct hl_signatures signatures;
 	struct hl_level
 		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
 	struct hl_level *top;
 	struct hl_level *beyond_page; /* the innermost level beyond the last walk's first page: a hint */
-	uint64_t rules_era;
+	uint64_t rules_generation;
 	struct hl_stack_bounds bounds;
-	struct hl_stack_reader *readings; /* saved frame pointers and the like */
+	struct hl_stack_word *words; /* saved frame pointers and the like */
 	struct hl_walked *walked;
 	uint32_t depth;
-	uintptr_t distrusted_sp;        /* what hl_stack_distrust took from the outermost frame */
+	uintptr_t outermost_sp;         /* what hl_stack_invalidate took from the outermost frame */
 	struct hl_calls *calls;         /* NULL unless they are kept */
-	struct hl_python_stack *script; /* NULL until there is Python */
+	struct hl_python_stack *python; /* NULL until there is Python */
 };
 
 /* The most frames that a list of return addresses has before the hook's caller. */
@@ -79,6 +70,25 @@ void hl_stack_measure_anew(struct hl_stack *stack);
 /* Returns the innermost level, or NULL for lack of memory. The levels are valid until the next call. */
 struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
+/* The key for a signature that starts at the hook. Those of different contexts are kept apart. */
+HL_INLINE uint64_t hl_stack_key(const struct hl_stack *stack, const struct hl_hook_frame *hook,
+                                const void *context)
+{
+	return hl_signature_key(hook, context, stack->signatures.generation + HL_LOAD(hl_rules.generation));
+}
+
+void hl_stack_record(struct hl_stack *stack, const struct hl_hook_frame *hook, const void *context,
+                     uint32_t value);
+
+/* After hl_stack_capture: offers the stack for a signature, which hl_stack_key then finds. Only some offers
+ * are taken, so it is the frequent stacks that soon have one. */
+HL_INLINE void hl_stack_offer(struct hl_stack *stack, const struct hl_hook_frame *hook, const void *context,
+                              uint32_t value)
+{
+	if (HL_UNLIKELY(--stack->signatures.countdown < 0))
+		hl_stack_record(stack, hook, context, value);
+}
+
 /* Whether the caller is certainly in no signal handler. Works while a capture is interrupted. */
 bool hl_stack_is_outside_handler(const struct hl_stack *stack);
 
@@ -88,11 +98,6 @@ bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds);
 
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
-
-HL_INLINE uintptr_t hl_word_at(uintptr_t address)
-{
-	return *(const uintptr_t *)address;
-}
 
 /* The word on the stack that shows the level to be in place. */
 HL_INLINE uintptr_t hl_level_slot(const struct hl_level *level)
@@ -112,7 +117,7 @@ HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
 /* 0 if it is not known. */
 HL_INLINE uintptr_t hl_stack_sp_of(const struct hl_stack *stack, const struct hl_level *level)
 {
-	return level == stack->levels + 1 && !level->sp ? stack->distrusted_sp : level->sp;
+	return level == stack->levels + 1 && !level->sp ? stack->outermost_sp : level->sp;
 }
 
 /* For the files that take stacks. */
@@ -130,7 +135,8 @@ HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, 
 	return HL_LIKELY(*cfa <= high);
 }
 
-/* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_distrust must follow the last. */
+/* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_invalidate must follow the last.
+ */
 struct hl_level *hl_stack_put(struct hl_stack *stack, struct hl_level *caller, uintptr_t key, uintptr_t sp);
 
 HL_INLINE void hl_stack_tell_deeper(struct hl_stack *stack, const struct hl_level *top)
@@ -162,16 +168,10 @@ HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t ma
 	return stack->levels;
 }
 
-HL_INLINE void hl_routes_forget(struct hl_routes *routes)
-{
-	routes->era++;
-	routes->offers = routes->free_legs = 0;
-}
-
 /* No level is confirmed next time, but all can still be read. */
-HL_INLINE void hl_stack_distrust(struct hl_stack *stack)
+HL_INLINE void hl_stack_invalidate(struct hl_stack *stack)
 {
-	stack->distrusted_sp = stack->levels[1].sp;
+	stack->outermost_sp = stack->levels[1].sp;
 	stack->levels[1].sp = 0;
 	stack->beyond_page = stack->levels;
 }

@@ -40,9 +40,9 @@ static uintptr_t load(struct evaluation *e, uintptr_t address)
 	uintptr_t value = 0;
 
 	e->failed = e->failed || !hl_bounds_read(e->bounds, address, &value);
-	if (e->step->reading_count < HL_STEP_READINGS)
-		e->step->readings[e->step->reading_count] = (struct hl_stack_reader){ address, value };
-	e->step->reading_count++;
+	if (e->step->word_count < HL_STEP_WORDS)
+		e->step->words[e->step->word_count] = (struct hl_stack_word){ address, value };
+	e->step->word_count++;
 	e->last_address = address;
 	return value;
 }
@@ -162,7 +162,7 @@ bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct h
 	struct evaluation e = { .step = step, .bounds = bounds };
 	struct hl_registers caller = step->registers;
 
-	step->reading_count = 0;
+	step->word_count = 0;
 	caller.sp = e.cfa = evaluate(&e, &row->cfa);
 	e.last_address = 0;
 	caller.pc = hl_cpu_unsigned(HL_CPU_LINKS && row->return_address.how == HL_CFI_UNCHANGED

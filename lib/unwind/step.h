@@ -7,17 +7,17 @@
 #include "unwind/cfi.h"
 
 /* A word of the stack, and what it held. */
-struct hl_stack_reader {
+struct hl_stack_word {
 	uintptr_t address, value;
 };
 
-enum { HL_STEP_READINGS = 3 };
+enum { HL_STEP_WORDS = 3 };
 
 struct hl_step {
 	struct hl_registers registers;
 	/* What the result rests on, besides the registers. The count may exceed those that are kept. */
-	struct hl_stack_reader readings[HL_STEP_READINGS];
-	unsigned reading_count;
+	struct hl_stack_word words[HL_STEP_WORDS];
+	unsigned word_count;
 	uintptr_t pc_address; /* where the return address was, or 0 */
 };
 

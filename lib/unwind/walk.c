@@ -25,16 +25,16 @@ HL_INLINE bool meets(struct hl_level **level, uintptr_t sp, uintptr_t pc)
 HL_INLINE bool confirm(const struct hl_stack *stack, struct hl_level **met, struct hl_level *unread)
 {
 	const struct hl_level *root = stack->levels;
-	const struct hl_stack_reader *readings = stack->readings;
+	const struct hl_stack_word *words = stack->words;
 
 	/* Below alloca, stale return addresses can lie intact. Only the saved frame pointers tell. */
-	for (size_t count = (*met)->reading_count; count; count--) {
-		for (; unread->reading_count >= count; unread--)
+	for (size_t count = (*met)->word_count; count; count--) {
+		for (; unread->word_count >= count; unread--)
 			if (HL_UNLIKELY(!hl_level_is_in_place(unread)))
 				goto gone;
-		const struct hl_stack_reader *reading = &readings[count - 1];
-		if (HL_UNLIKELY(hl_word_at(reading->address) != reading->value)) {
-			while ((*met)->reading_count >= count)
+		const struct hl_stack_word *word = &words[count - 1];
+		if (HL_UNLIKELY(hl_word_at(word->address) != word->value)) {
+			while ((*met)->word_count >= count)
 				--*met;
 			return false;
 		}
@@ -50,27 +50,27 @@ gone:
 	return false;
 }
 
-/* Takes the step once more, to learn which words it read. Returns how many. Like all readings, they
+/* Takes the step once more, to learn which words it read. Returns how many. Like all words, they
  * are kept in the opposite order to a walk's. */
-static HL_COLD size_t note_row_readings(struct hl_stack *stack, struct hl_stack_reader *readings,
-                                        const struct hl_walked *frame)
+static HL_COLD size_t note_row_words(struct hl_stack *stack, struct hl_stack_word *words,
+                                     const struct hl_walked *frame)
 {
 	struct hl_step step = { .registers = { .pc = frame->pc, .sp = frame->sp, .fp = frame->fp } };
 	struct hl_cfi_row row;
 
 	if (!hl_rules_row(frame->rule, frame->pc, &row) || !hl_step_by_row(&step, &row, &stack->bounds))
 		return 0;
-	size_t count = HL_MIN(step.reading_count, HL_STEP_READINGS);
+	size_t count = HL_MIN(step.word_count, HL_STEP_WORDS);
 	for (size_t i = 0; i < count; i++)
-		readings[count - 1 - i] = step.readings[i];
+		words[count - 1 - i] = step.words[i];
 	return count;
 }
 
 /* What a level and its callers rest on, besides return addresses. */
 struct support {
 	uintptr_t needed_fp;
-	size_t reading_count;
-	struct hl_stack_reader *readings;
+	size_t word_count;
+	struct hl_stack_word *words;
 };
 
 /* From the caller's to that of the frame. */
@@ -80,21 +80,21 @@ HL_INLINE void add_support(struct support *support, struct hl_stack *stack, cons
 	union hl_rule rule = { .bits = HL_LOAD(frame->rule.bits) }; /* in one piece */
 
 	if (HL_LIKELY(hl_rule_is_frame_record(rule) && support->needed_fp)) {
-		support->readings[support->reading_count++] =
-			(struct hl_stack_reader){ caller->sp - 2 * WORD, support->needed_fp };
+		support->words[support->word_count++] =
+			(struct hl_stack_word){ caller->sp - 2 * WORD, support->needed_fp };
 		support->needed_fp = frame->fp;
 		return;
 	}
 	if (HL_UNLIKELY(rule.kind > HL_RULE_FROM_FP)) {
 		support->needed_fp = rule.kind == HL_RULE_ROW ? frame->fp : 0;
 		if (rule.kind == HL_RULE_ROW)
-			support->reading_count +=
-				note_row_readings(stack, support->readings + support->reading_count, frame);
+			support->word_count +=
+				note_row_words(stack, support->words + support->word_count, frame);
 		return;
 	}
 	if (support->needed_fp && rule.fp_words != HL_RULE_FP_NOT_SAVED) {
-		support->readings[support->reading_count++] =
-			(struct hl_stack_reader){ hl_rule_fp_slot(rule, caller->sp), support->needed_fp };
+		support->words[support->word_count++] =
+			(struct hl_stack_word){ hl_rule_fp_slot(rule, caller->sp), support->needed_fp };
 		support->needed_fp = 0;
 	}
 	if (rule.kind == HL_RULE_FROM_FP)
@@ -107,7 +107,7 @@ HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level
                                   bool needs_fp)
 {
 	const struct hl_walked *first = stack->walked;
-	struct support support = { needs_fp ? level->needed_fp : 0, level->reading_count, stack->readings };
+	struct support support = { needs_fp ? level->needed_fp : 0, level->word_count, stack->words };
 	uint64_t hash = level->hash;
 
 	while (end != first) {
@@ -122,9 +122,9 @@ HL_INLINE struct hl_level *extend(struct hl_stack *stack, struct hl_level *level
 		memcpy(&level->sp, &frame->sp, 2 * sizeof frame->sp); /* and the pc */
 		memcpy(&level->frame, &number, sizeof number);        /* and the node */
 		level->needed_fp = support.needed_fp;
-		level->reading_count = support.reading_count;
+		level->word_count = support.word_count;
 #if HL_CPU_LINKS
-		/* A row's return address is among its readings, and the outermost frame has none. */
+		/* A row's return address is among its words, and the outermost frame has none. */
 		level->return_slot = frame->rule.kind > HL_RULE_FROM_FP
 		                             ? (uintptr_t)&level[-1].pc
 		                             : hl_rule_return_slot(frame->rule, level[-1].sp);
@@ -171,11 +171,11 @@ static bool step_by_short_rule(struct hl_registers *at, union hl_rule rule, stru
 /* Confirming expects all on the own stack, and a pushed return address just below the CFA. */
 static bool can_be_confirmed(const struct hl_step *step, const struct hl_stack_bounds *bounds)
 {
-	if (step->reading_count > HL_STEP_READINGS ||
+	if (step->word_count > HL_STEP_WORDS ||
 	    (!HL_CPU_LINKS && step->pc_address != step->registers.sp - WORD))
 		return false;
-	for (unsigned i = 0; i < step->reading_count; i++)
-		if (!hl_bounds_contain(bounds, step->readings[i].address))
+	for (unsigned i = 0; i < step->word_count; i++)
+		if (!hl_bounds_contain(bounds, step->words[i].address))
 			return false;
 	return true;
 }
@@ -244,12 +244,12 @@ static HL_NOINLINE struct hl_level *walk_carefully(struct hl_stack *stack, struc
 			break;
 		}
 	}
-	/* What cannot be reused needs no readings, and to take them again might not be safe. */
+	/* What cannot be reused needs no words, and to take them again might not be safe. */
 	struct hl_level *root = hl_stack_set_root(stack, marker);
 	struct hl_level *top =
 		walk.is_reusable ? extend_with_fp(stack, root, next) : extend(stack, root, next, false);
 	if (!walk.is_reusable)
-		hl_stack_distrust(stack);
+		hl_stack_invalidate(stack);
 	return top;
 }
 
@@ -462,11 +462,11 @@ HL_INLINE struct hl_level *walk_quickly(struct hl_stack *stack, const struct hl_
 
 static HL_COLD struct hl_level *capture_anew(struct hl_stack *stack, struct hl_registers at)
 {
-	uint64_t rules_era = HL_ACQUIRE(hl_rules.era);
+	uint64_t rules_generation = HL_ACQUIRE(hl_rules.generation);
 
-	if (stack->rules_era != rules_era)
-		hl_stack_distrust(stack);
-	stack->rules_era = rules_era;
+	if (stack->rules_generation != rules_generation)
+		hl_stack_invalidate(stack);
+	stack->rules_generation = rules_generation;
 
 	bool is_deeper = hl_bounds_deepen(&stack->bounds, at.sp);
 	struct hl_level *top =
@@ -480,7 +480,8 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 {
 	uintptr_t sp = hl_hook_sp(hook);
 
-	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) || stack->rules_era != HL_LOAD(hl_rules.era)))
+	if (HL_UNLIKELY(!hl_bounds_contain(&stack->bounds, sp) ||
+	                stack->rules_generation != HL_LOAD(hl_rules.generation)))
 		return capture_anew(stack, hl_hook_registers(hook));
 	return walk_quickly(stack, hook);
 }

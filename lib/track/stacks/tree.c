@@ -60,7 +60,7 @@ static uint32_t find_module(uint64_t place, uint64_t file)
 static uint32_t add_module(const struct hl_loaded_module *module)
 {
 	struct hl_module_entry entry = module->entry;
-	uint64_t place = hl_object_place(module->object.map),
+	uint64_t place = hl_object_identity(module->object.map),
 		 content = *module->build_id ? 0 : entry.file_mtime_ns + entry.file_size;
 	uint64_t file = hl_hash_string(hl_hash_string(content, module->build_id), module->path) | 1;
 	uint32_t id = find_module(place, file);
@@ -199,7 +199,7 @@ static void add_loaded_module(const struct link_map *map)
 	struct hl_object object;
 
 	if (map == hl_symbol_own_object() || hl_starts_with(map->l_name, "linux-vdso") ||
-	    find_module(hl_object_place(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
+	    find_module(hl_object_identity(map), 0) || !hl_object_find((uintptr_t)map->l_ld, &object) ||
 	    !hl_lock(&hl_frames_lock))
 		return;
 	struct hl_loaded_module module = hl_frames_describe(&object);

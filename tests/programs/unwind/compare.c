@@ -1,6 +1,6 @@
 /* Preloaded in place of libheapline.so. At every allocation it compares heapline's stack with that of glibc's
- * backtrace(), which libgcc unwinds. A route's number is a hash of the stack that it was made for. At exit it
- * prints the counts. */
+ * backtrace(), which libgcc unwinds. A recognised's number is a hash of the stack that it was made for. At
+ * exit it prints the counts. */
 #include "base/memory.h"
 #include "base/program.h"
 #include "unwind/signatures.h"
@@ -19,7 +19,7 @@ void __libc_free(void *block);
 static __thread struct hl_stack stack __attribute__((tls_model("initial-exec")));
 static __thread bool is_busy __attribute__((tls_model("initial-exec")));
 static bool is_ready;
-static unsigned long stacks, frames, routes, differences;
+static unsigned long stacks, frames, signatures, differences;
 
 static struct {
 	const void *maps[1024];
@@ -68,20 +68,22 @@ static __attribute__((noinline)) void *compare(void *block, const struct hl_hook
 	if (!stack.levels) {
 		hl_stack_init(&stack, hl_memory_map(hl_stack_memory_size(DEPTH)), DEPTH);
 		hl_stack_adopt(&stack);
-		stack.routes.countdown = 0;
+		stack.signatures.countdown = 0;
 	}
-	uint32_t route = hl_routes_find(&stack.routes, hook, NULL);
+	const struct hl_signature *known =
+		hl_signatures_find(&stack.signatures, hl_stack_key(&stack, hook, NULL), hook);
+	uint32_t recognised = known ? known->value : 0;
 	const struct hl_level *top = hl_stack_capture(&stack, hook);
 	int count = backtrace(expected, OWN_FRAMES + DEPTH + 1);
 	while (first < count && (uintptr_t)expected[first] != hook->return_address)
 		first++;
 	HL_ATOMIC_ADD(stacks, 1);
 	HL_ATOMIC_ADD(frames, (unsigned long)(count - first));
-	HL_ATOMIC_ADD(routes, route != 0);
+	HL_ATOMIC_ADD(signatures, recognised != 0);
 	uint32_t number = number_of(expected + first, count - first);
-	if (top && !route)
-		hl_routes_offer(&stack, hook, NULL, number);
-	if ((!agrees(top, expected + first, count - first) || (route && route != number)) &&
+	if (top && !recognised)
+		hl_stack_offer(&stack, hook, NULL, number);
+	if ((!agrees(top, expected + first, count - first) || (recognised && recognised != number)) &&
 	    HL_ATOMIC_ADD(differences, 1) == 1) {
 		backtrace_symbols_fd(expected + first, count - first, 2);
 		for (; top && top > stack.levels; top--)
@@ -133,6 +135,6 @@ __attribute__((constructor)) static void start(void)
 __attribute__((destructor)) static void finish(void)
 {
 	is_ready = false;
-	dprintf(2, "compared %lu stacks, %lu frames, %lu differ, %lu by a route\n", stacks, frames,
-	        differences, routes);
+	dprintf(2, "compared %lu stacks, %lu frames, %lu differ, %lu by a signature\n", stacks, frames,
+	        differences, signatures);
 }

@@ -1,8 +1,8 @@
 #include "base/program.h"
+#include "python/hooks/pool_entries.h"
 #include "tests/unit/suite.h"
 #include "track/blocks.h"
 #include "track/leaves.h"
-#include "track/pooled.h"
 #include "track/sample_filter.h"
 
 #include <stdlib.h>

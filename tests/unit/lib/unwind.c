@@ -1,7 +1,7 @@
 #include "base/program.h"
 #include "tests/unit/suite.h"
 #include "unwind/cpu.h"
-#include "unwind/native_skip.h"
+#include "unwind/signatures.h"
 #include "unwind/step.h"
 
 #include <dlfcn.h>
@@ -75,7 +75,7 @@ START_TEST(realigned_frame_is_stepped_through_its_expressions)
 	ck_assert_uint_eq(step.registers.pc, 0xca11);
 	ck_assert_uint_eq(step.registers.fp, 0xf00);
 	ck_assert_uint_eq(step.registers.sp, (uintptr_t)&words[7]);
-	ck_assert_uint_eq(step.reading_count, 3);
+	ck_assert_uint_eq(step.word_count, 3);
 	ck_assert_msg(!hl_step_by_row(&step, &row, &nothing_known), "0xf00 is not mapped");
 }
 END_TEST
@@ -104,27 +104,30 @@ START_TEST(both_ways_find_the_object_that_dladdr_finds)
 }
 END_TEST
 
-/* The trail's third word lies in a guard page of the frame that is there now. */
-START_TEST(trail_is_read_only_while_it_holds)
+/* The signature's third word comes to lie in a guard page, after its first or second has changed. */
+START_TEST(signature_is_read_only_while_it_holds)
 {
 	size_t page = (size_t)getpagesize();
-	char *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const struct hl_hook_frame *hook = (const struct hl_hook_frame *)(pages + page - 64);
-	struct hl_stack stack = { .bounds.high = UINTPTR_MAX };
-	struct hl_trail trail = { .offsets = { 8, 32, 64, 8 }, .count = 3, .last_offset = 64 };
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uintptr_t *words = (uintptr_t *)(pages + page) - 8, *used[] = { words + 1, words + 4, words + 8 };
+	const struct hl_hook_frame *hook = (const struct hl_hook_frame *)words;
+	struct hl_signatures table;
 
+	hl_signatures_init(&table);
+	struct hl_signature_recorder recorder = hl_signature_begin(&table, hook, 3);
+	for (int i = 0; i < 3; i++)
+		hl_signature_put(&recorder, (uintptr_t)used[i]);
+	hl_signatures_enter(&table, hl_signature_end(&table, &recorder, 77, 5), hook);
+	ck_assert_uint_eq(hl_signatures_find(&table, 77, hook)->value, 5);
+	*used[_i] = 1;
 	ck_assert_int_eq(mprotect(pages + page, page, PROT_NONE), 0);
-	if (_i < 2)
-		trail.values[_i] = 1;
-	else
-		trail.only_for = hook - 1;
-	ck_assert(!hl_trail_holds(&trail, &stack, hook));
+	ck_assert(!hl_signatures_find(&table, 77, hook));
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, trail_is_read_only_while_it_holds, 0, 3);
+	tcase_add_loop_test(tests, signature_is_read_only_while_it_holds, 0, 2);
 	tcase_add_loop_test(tests, rows_follow_prologue_and_early_return, 0, sizeof rows / sizeof *rows);
 	tcase_add_loop_test(tests, instructions_that_make_no_sense_are_refused, 0,
 	                    sizeof nonsense / sizeof *nonsense);

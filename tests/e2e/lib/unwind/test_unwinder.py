@@ -12,13 +12,13 @@ BENCH = harness.SOURCE_DIR / "tests/bench"
 class Comparison(harness.TestCase):
     def compare(self, least_stacks, *command, **variables):
         stderr = self.execute(*command, env={"LD_PRELOAD": COMPARE, **variables}).stderr
-        counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ, (\d+) by a route", stderr)
-        stacks, frames, differences, routes = map(int, counts.groups())
-        print(f"# {stacks} stacks, {frames} frames, {routes} by a route")
+        counts = re.search(r"(\d+) stacks, (\d+) frames, (\d+) differ, (\d+) by a signature", stderr)
+        stacks, frames, differences, signatures = map(int, counts.groups())
+        print(f"# {stacks} stacks, {frames} frames, {signatures} by a signature")
         self.assertEqual(differences, 0, stderr)
         self.assertGreaterEqual(stacks, least_stacks)
         self.assertGreater(frames, 4 * stacks)
-        return routes / stacks
+        return signatures / stacks
 
 
 class Unwinder(Comparison):

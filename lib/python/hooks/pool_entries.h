@@ -1,10 +1,10 @@
-/* pooled.h: the shadow entries of the small blocks that Python keeps in pools of its own.
+/* pool_entries.h: the shadow entries of the small blocks that Python keeps in pools of its own.
  *
  * Nothing tells such a block's size when it is freed, so its entry holds that beside the cell. The blocks
  * start at multiples of 16 bytes. One entry serves 32, and only a block of 16 bytes in the upper half needs a
  * second table. Threads: any, on distinct addresses. */
-#ifndef HL_TRACK_POOLED_H
-#define HL_TRACK_POOLED_H
+#ifndef HL_PYTHON_HOOKS_POOL_ENTRIES_H
+#define HL_PYTHON_HOOKS_POOL_ENTRIES_H
 
 #include "track/shadow.h"
 

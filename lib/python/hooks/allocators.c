@@ -1,14 +1,8 @@
 /* A block that Python's allocator takes from malloc is recorded there, with the domain that these hooks leave
  * in TLS. They record only the blocks from its pools themselves. */
-#include "hooks/python.h"
-
-#include "base/settings.h"
-#include "control/python.h"
-#include "control/start.h"
-#include "hooks/fast.h"
-#include "hooks/pooled.h"
-#include "hooks/sampled.h"
-#include "python/positions.h"
+#include "control/notices.h"
+#include "python/call.h"
+#include "python/hooks/pools.h"
 #include "store/chunks.h"
 
 #include <string.h>
@@ -50,19 +44,11 @@ HL_INLINE bool is_pooled(const void *block, size_t size)
 	return block && hl_tls.python.source == HL_BLOCK_AWAITED && size - 1 < inner.largest_pooled;
 }
 
-HL_INLINE void *allocated(void *block, size_t size, const struct hl_hook_frame *hook, enum hl_domain domain)
-{
-	if (HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain))) {
-		hl_tls.python.source = HL_BLOCK_POOLED;
-		if (!hl_sampled_try_pooled_alloc(block, size, hook))
-			hl_event_pooled(NULL, block, size, hook);
-	}
-	return block;
-}
-
 HL_INLINE void *end_alloc(void *block, size_t size, const struct hl_hook_frame *hook, enum hl_domain domain)
 {
-	return end(HL_LIKELY(is_pooled(block, size)) ? allocated(block, size, hook, domain) : block);
+	if (HL_LIKELY(is_pooled(block, size)) && HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain)))
+		hl_pooled_alloc_otherwise(block, size, hook);
+	return end(block);
 }
 
 /* Under the GIL, no other thread can get the old block's address before it is released here. */
@@ -73,9 +59,9 @@ HL_INLINE void *end_realloc(void *old, void *block, size_t size, const struct hl
 		return end_alloc(block, size, hook, domain);
 	if (is_pooled(block, size)) {
 		hl_tls.python.source = HL_BLOCK_POOLED;
-		hl_event_pooled(old, block, size, hook);
+		hl_pooled_event(old, block, size, hook);
 	} else if (block && hl_pooled_find(old)) {
-		hl_event_pooled(old, NULL, size, hook);
+		hl_pooled_event(old, NULL, size, hook);
 	}
 	return end(block);
 }
@@ -259,9 +245,9 @@ static void hook_allocators(void)
 	if (!HL_SETTING(PYTHON_MEM) && !HL_SETTING(PYTHON_OBJ))
 		return;
 	if (!has_pools && !starts_with(name, "malloc"))
-		hl_python_tell(HL_PYTHON_OTHER_ALLOCATOR);
+		hl_python_set_trouble(HL_PYTHON_OTHER_ALLOCATOR);
 	else if (has_pools && statistics && *statistics)
-		hl_python_tell(HL_PYTHON_PRINTS_STATISTICS);
+		hl_python_set_trouble(HL_PYTHON_PRINTS_STATISTICS);
 	else
 		hook_pools(has_pools);
 }
@@ -280,6 +266,7 @@ void hl_python_hook_if_started(const struct hl_hook_frame *hook)
 		if (HL_SETTING(C_MALLOC))
 			hook_allocators();
 		hl_python.is_hooked = true;
+		hl_say_any_notice();
 		hl_pooled_install();
 		HL_PUBLISH(hl_python.state, HL_PYTHON_RUNNING);
 	}
