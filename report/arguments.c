@@ -187,8 +187,7 @@ static int check_whole(const struct hl_command *command, struct hl_error *error)
 	return result < 0 ? result : check_pairs(command, error);
 }
 
-/* Works out what must be read for the outputs. Rules for threads imply --threads if nothing else uses them.
- */
+/* Works out what the outputs need. Rules for threads imply --threads if nothing else uses them. */
 static void settle_needs(struct hl_command *command)
 {
 	struct hl_report_options *options = &command->options;

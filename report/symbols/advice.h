@@ -1,35 +1,35 @@
-/* advice.h: why a binary's names are poor, and what the user can do about it. */
+/* advice.h: the defects that leave a binary's names poor, and what the user can do about each. */
 #ifndef HL_SYMBOLS_ADVICE_H
 #define HL_SYMBOLS_ADVICE_H
 
 #include <gelf.h>
 
-enum hl_lack_kind {
-	HL_LACK_NOTHING,
-	HL_LACK_SYMBOLS,
-	HL_LACK_LINES,
-	HL_LACK_SOME_LINES,       /* subject: a function */
-	HL_LACK_DEBUG_FILE,       /* subject: the name in the debuglink */
-	HL_LACK_KEPT_DWARF,       /* only its symbols were kept for after a rebuild */
-	HL_LACK_FRESH_DEBUG_FILE, /* from here on, subject: a file */
-	HL_LACK_SHARED_FILE,
-	HL_LACK_SPLIT_FILE,
-	HL_LACK_FRESH_SPLIT_FILE,
-	HL_LACK_DWP_SUPPORT,
-	HL_LACK_ZSTD_SUPPORT,
-	HL_LACK_SUP_SUPPORT,
-	HL_LACK_SOUND_DWARF,
+enum hl_defect_kind {
+	HL_DEFECT_NONE,
+	HL_DEFECT_STRIPPED,
+	HL_DEFECT_NO_LINES,
+	HL_DEFECT_SOME_LINES,       /* subject: a function without lines */
+	HL_DEFECT_NO_DEBUG_FILE,    /* subject: the name in .gnu_debuglink */
+	HL_DEFECT_DWARF_NOT_KEPT,   /* it was rebuilt, and the cache had room for its symbols only */
+	HL_DEFECT_STALE_DEBUG_FILE, /* for this and all below, the subject is a file */
+	HL_DEFECT_NO_DWZ_FILE,
+	HL_DEFECT_NO_SPLIT_FILE,
+	HL_DEFECT_STALE_SPLIT_FILE,
+	HL_DEFECT_NO_DWP_SUPPORT,
+	HL_DEFECT_NO_ZSTD_SUPPORT,
+	HL_DEFECT_NO_SUP_SUPPORT,
+	HL_DEFECT_BAD_DWARF,
 };
 
-struct hl_lack {
-	enum hl_lack_kind kind;
+struct hl_defect {
+	enum hl_defect_kind kind;
 	char *subject; /* to be freed */
 };
 
-/* Only the first lack is kept. `subject` is copied, and may be NULL. */
-void hl_lack_note(struct hl_lack *lack, enum hl_lack_kind kind, const char *subject);
+/* Only the first defect is kept. `subject` is copied, and may be NULL. */
+void hl_defect_note(struct hl_defect *defect, enum hl_defect_kind kind, const char *subject);
 
-/* One sentence about the binary at `path`, to be freed. `elf` may be NULL. NULL if nothing is lacking. */
-char *hl_lack_advice(const struct hl_lack *lack, const char *path, Elf *elf);
+/* One sentence about the binary at `path`, to be freed. `elf` may be NULL. NULL for HL_DEFECT_NONE. */
+char *hl_defect_advice(const struct hl_defect *defect, const char *path, Elf *elf);
 
 #endif

@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Another format takes another suffix, so that two versions do not replace each other's files. */
@@ -47,12 +46,7 @@ bool hl_cache_is_writable(struct hl_cache *cache)
 	return open_folder(cache) && cache->is_writable;
 }
 
-bool hl_cache_takes(const struct hl_module *module)
-{
-	return hl_cache_can_identify(module->build_id, module->file_mtime_ns);
-}
-
-/* Only hex digits of an identity ever reach a file name. The file holds all of it. To be freed. */
+/* An identity is not trusted, so the name has only hex digits: the build ID or a hash. To be freed. */
 static char *file_name(const char *identity)
 {
 	const char *id = hl_starts_with(identity, "id ") ? identity + strlen("id ") : "";
@@ -63,7 +57,7 @@ static char *file_name(const char *identity)
 	return hl_format("%016" PRIx64 SUFFIX, hl_hash_string(0, identity));
 }
 
-/* Drafts too, which a killed report leaves. */
+/* Also matches the temporary NAME~HEX, which a killed report may leave behind. */
 static bool is_our_name(const char *name)
 {
 	size_t digits = strspn(name, HEX_DIGITS);
@@ -109,17 +103,17 @@ void hl_cache_load(struct hl_cache *cache, struct hl_build_names *build, struct 
 	close(fd);
 }
 
-/* The holder may be stopped. Going on without the lock can lose names, but never spoils a file. */
+/* Gives up in time, as the holder may be stopped. Without the lock names can be lost, but no file spoiled. */
 static void lock(int folder)
 {
 	for (int waited = 0; waited < LOCK_WAIT_MS; waited++) {
 		if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 			return;
-		nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+		usleep(1000);
 	}
 }
 
-/* Writing past the limit of the process would end the report with a signal. */
+/* Writing past RLIMIT_FSIZE would end the report with SIGXFSZ. */
 static bool may_write(size_t size)
 {
 	struct rlimit limit;
@@ -130,15 +124,15 @@ static bool may_write(size_t size)
 static void replace_file(int folder, const char *identity, const struct hl_bytes *stored)
 {
 	char *name = file_name(identity);
-	char *draft = hl_format("%s~%x%" PRIx64, name, (unsigned)getpid(), hl_unix_time_ns());
-	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	char *temporary = hl_format("%s~%x%" PRIx64, name, (unsigned)getpid(), hl_unix_time_ns());
+	int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd >= 0) {
 		bool written = write(fd, stored->items, stored->count) == (ssize_t)stored->count;
-		if (close(fd) != 0 || !written || renameat(folder, draft, folder, name) != 0)
-			unlinkat(folder, draft, 0);
+		if (close(fd) != 0 || !written || renameat(folder, temporary, folder, name) != 0)
+			unlinkat(folder, temporary, 0);
 	}
-	free(draft);
+	free(temporary);
 	free(name);
 }
 
@@ -159,14 +153,14 @@ void hl_cache_store(struct hl_cache *cache, struct hl_build_names *build, struct
 	free(stored.items);
 }
 
-struct file {
+struct cached_file {
 	char *name;
 	uint64_t size, used_ns;
 };
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct file *a = left, *b = right;
+	const struct cached_file *a = left, *b = right;
 
 	return HL_COMPARE(b->used_ns, a->used_ns);
 }
@@ -174,7 +168,7 @@ static int latest_first(const void *left, const void *right)
 void hl_cache_trim(struct hl_cache *cache)
 {
 	int fd = cache->has_grown ? openat(cache->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-	HL_ARRAY(struct file) files = { 0 };
+	HL_ARRAY(struct cached_file) files = { 0 };
 	uint64_t size = 0;
 
 	if (fd < 0)

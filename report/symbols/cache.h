@@ -1,6 +1,6 @@
-/* cache.h: keeps names for when their binary is gone, in a file for each build below XDG_CACHE_HOME.
- * Any number of reports may use it at once. Nothing here fails: without a cache there are just fewer names.
- */
+/* cache.h: keeps names for when their binary is gone, in a file for each build below XDG_CACHE_HOME. Only
+ * builds that pass hl_cache_can_identify may be stored. Any number of reports may use the cache at once.
+ * Nothing here fails: without a cache there are just fewer names. */
 #ifndef HL_SYMBOLS_CACHE_H
 #define HL_SYMBOLS_CACHE_H
 
@@ -17,14 +17,11 @@ struct hl_cache {
 void hl_cache_close(struct hl_cache *cache);
 bool hl_cache_is_writable(struct hl_cache *cache);
 
-/* Whether the module's identity tells its builds apart for certain. Only such builds may be stored. */
-bool hl_cache_takes(const struct hl_module *module);
-
-/* Adds what is kept of the build, and marks that as used. A damaged file is passed over. */
+/* Adds the cached names to `build`, and marks their file as recently used. A damaged file is ignored. */
 void hl_cache_load(struct hl_cache *cache, struct hl_build_names *build, struct hl_strings *strings);
-/* First adds what other reports have stored meanwhile. */
+/* Adds the names that other reports have stored meanwhile to `build`, and then replaces its file. */
 void hl_cache_store(struct hl_cache *cache, struct hl_build_names *build, struct hl_strings *strings);
-/* After storing: removes the least recently used files past the limits. */
+/* If anything was stored, removes the least recently used files beyond the limits. */
 void hl_cache_trim(struct hl_cache *cache);
 
 #endif

@@ -21,13 +21,13 @@ const char *hl_conceal_source(struct hl_strings *strings, const char *file)
 	return file ? hl_intern(strings, hl_path_name(file)) : NULL;
 }
 
-/* A note names one path at most. A folder may have blanks and any marks, so all goes from the word with the
- * first slash to the last slash. */
+/* A note names one path at most. A folder's name may have any characters, blanks too, so this removes
+ * everything from the word with the first slash up to the last slash. */
 const char *hl_conceal_note(struct hl_strings *strings, const char *note)
 {
 	if (!note)
 		return NULL;
-	const char *cause = strstr(note, ": Input/output error"); /* the one with a slash of its own */
+	const char *cause = strstr(note, ": Input/output error"); /* strerror(EIO) has a slash too */
 	const char *last = memrchr(note, '/', cause ? (size_t)(cause - note) : strlen(note));
 	const char *first = last ? strchr(note, '/') : NULL;
 

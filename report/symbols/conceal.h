@@ -1,4 +1,4 @@
-/* conceal.h: keeps folders out of what the binaries of an info:hidden run add to its profile. */
+/* conceal.h: for a run with info:hidden, removes the folders from the names and notes that binaries give. */
 #ifndef HL_SYMBOLS_CONCEAL_H
 #define HL_SYMBOLS_CONCEAL_H
 
@@ -6,7 +6,7 @@
 
 /* These return interned text, and NULL for NULL. */
 
-/* The file's name. A system header keeps as much of its path as shows that it is one. */
+/* The file's name. A system header keeps enough of its path to be recognised as one. */
 const char *hl_conceal_source(struct hl_strings *strings, const char *file);
 const char *hl_conceal_function(struct hl_strings *strings, const char *function);
 const char *hl_conceal_note(struct hl_strings *strings, const char *note);

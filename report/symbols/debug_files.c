@@ -3,17 +3,16 @@
 #include "common/run/cache_folder.h"
 #include "common/sys/sys.h"
 #include "report/symbols/debuginfod.h"
-#include "report/symbols/rescue.h"
 #include "report/util/path.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* What a separate file must match. */
+/* What a debug file must match: the build ID if both have one, and else the checksum. */
 struct wanted {
 	const char *build_id; /* may be empty */
-	const char *link;     /* NULL if there is no checksum */
+	const char *link;     /* the name in .gnu_debuglink; NULL if there is none, and so no checksum */
 	GElf_Word checksum;
 };
 
@@ -28,7 +27,7 @@ static bool is_wanted(Elf *elf, const struct wanted *wanted)
 }
 
 /* Returns NULL, or why the file cannot be trusted for names. */
-static const char *difference(const struct hl_elf_file *file, const struct hl_module *module)
+static const char *mismatch(const struct hl_elf_file *file, const struct hl_module *module)
 {
 	struct stat status;
 
@@ -44,7 +43,8 @@ static const char *difference(const struct hl_elf_file *file, const struct hl_mo
 	return NULL;
 }
 
-/* If none is found, `error` tells of the first file in a recorded place, or else of its absence. */
+/* If the binary is not found, `error` says why: of the recorded paths, it is about the first that has an ELF
+ * file, or else about the first. */
 static void open_binary(struct hl_elf_file *binary, const struct hl_module *module,
                         const struct hl_search *search, struct hl_error *error)
 {
@@ -54,11 +54,11 @@ static void open_binary(struct hl_elf_file *binary, const struct hl_module *modu
 	hl_search_recorded(search, module->path, &paths);
 	size_t recorded = paths.count;
 	hl_search_copies(search, module->path, module->build_id, &paths);
-	hl_rescue_from_process(module, &paths);
+	hl_search_process(module, &paths);
 	for (size_t i = 0; i < paths.count && !binary->elf; i++) {
 		const char *fault = hl_elf_open(binary, paths.items[i]);
 		bool opened = !fault;
-		if (opened && (fault = difference(binary, module)))
+		if (opened && (fault = mismatch(binary, module)))
 			hl_elf_close(binary);
 		if (!fault || i >= recorded || told_of_file || (i && !opened))
 			continue;
@@ -71,25 +71,20 @@ static void open_binary(struct hl_elf_file *binary, const struct hl_module *modu
 	hl_string_list_free(&paths);
 }
 
-static void open_kept_copy(struct hl_elf_file *copy, const struct hl_module *module)
+static struct hl_elf_file open_kept_copy(const struct hl_module *module)
 {
+	struct hl_elf_file copy = { 0 };
 	struct hl_string_list paths = { 0 };
 
-	hl_rescue_from_cache(module, &paths);
-	for (size_t i = 0; i < paths.count && !copy->elf; i++)
-		if (!hl_elf_open(copy, paths.items[i]) && *module->build_id && difference(copy, module))
-			hl_elf_close(copy);
+	hl_search_kept_copies(module, &paths);
+	for (size_t i = 0; i < paths.count && !copy.elf; i++)
+		if (!hl_elf_open(&copy, paths.items[i]) && *module->build_id && mismatch(&copy, module))
+			hl_elf_close(&copy);
 	hl_string_list_free(&paths);
-	/* Its time says when it was last used. */
-	if (copy->elf)
-		futimens(copy->fd, NULL);
-}
-
-static Elf_Scn *units_section(Elf *elf)
-{
-	Elf_Scn *section = hl_elf_section(elf, ".debug_info");
-
-	return section ? section : hl_elf_section(elf, ".zdebug_info");
+	/* The cache drops the copies with the oldest times first. */
+	if (copy.elf)
+		futimens(copy.fd, NULL);
+	return copy;
 }
 
 static bool lacks_zstd_support(Elf *elf)
@@ -103,27 +98,29 @@ static bool lacks_zstd_support(Elf *elf)
 	return false;
 }
 
-static Dwarf *begin_dwarf(const struct hl_elf_file *file, struct hl_lack *lack)
+static Dwarf *begin_dwarf(const struct hl_elf_file *file, struct hl_defect *defect)
 {
 	if (lacks_zstd_support(file->elf)) {
-		hl_lack_note(lack, HL_LACK_ZSTD_SUPPORT, file->path);
+		hl_defect_note(defect, HL_DEFECT_NO_ZSTD_SUPPORT, file->path);
 		return NULL;
 	}
-	/* libdw may resolve such references in the wrong file, which would give wrong names. */
+	/* libdw may resolve references to a supplementary file in the wrong file, and give wrong names. */
 	if (hl_elf_section(file->elf, ".debug_sup")) {
-		hl_lack_note(lack, HL_LACK_SUP_SUPPORT, file->path);
+		hl_defect_note(defect, HL_DEFECT_NO_SUP_SUPPORT, file->path);
 		return NULL;
 	}
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!dwarf)
-		hl_lack_note(lack, HL_LACK_SOUND_DWARF, file->path);
+		hl_defect_note(defect, HL_DEFECT_BAD_DWARF, file->path);
 	return dwarf;
 }
 
-/* Opens the next wanted file from `*at` on. The paths are followed by debuginfod. */
+/* Opens the next matching file from index `*at` on, and asks debuginfod after the last path. `*stale` gets
+ * the path of a file that has the right name but is of another build. */
 static bool next_wanted(struct hl_elf_file *file, const struct hl_string_list *paths, size_t *at,
                         const struct wanted *wanted, const char **stale)
 {
+	*file = (struct hl_elf_file){ 0 };
 	while (*at <= paths->count) {
 		const char *path = *at < paths->count ? paths->items[*at] : NULL;
 		int fd = path ? -1 : hl_debuginfod_fetch(wanted->build_id);
@@ -143,8 +140,8 @@ static bool next_wanted(struct hl_elf_file *file, const struct hl_string_list *p
 	return false;
 }
 
-/* Without its dwz file, DWARF has lost names and types at random, and is not used at all. */
-static bool attach_shared(struct hl_debug_files *files, const struct hl_search *search)
+/* False if the DWARF needs a dwz file that is not found: it would lack names and types at random. */
+static bool attach_dwz_file(struct hl_debug_files *files, const struct hl_search *search)
 {
 	const char *link, *stale;
 	const void *bytes;
@@ -153,34 +150,37 @@ static bool attach_shared(struct hl_debug_files *files, const struct hl_search *
 	size_t at = 0;
 
 	if (size < 0)
-		hl_lack_note(&files->lack, HL_LACK_SOUND_DWARF, files->dwarf_path);
+		hl_defect_note(&files->defect, HL_DEFECT_BAD_DWARF, files->dwarf_path);
 	if (size <= 0)
 		return size == 0;
 	char *build_id = hl_build_id_text(bytes, (size_t)size);
-	hl_search_shared_file(search, files->dwarf_path, build_id, link, &paths);
-	while (!files->shared_dwarf &&
-	       next_wanted(&files->shared, &paths, &at, &(struct wanted){ .build_id = build_id }, &stale)) {
+	hl_search_dwz_file(search, files->dwarf_path, build_id, link, &paths);
+	while (!files->dwz_dwarf &&
+	       next_wanted(&files->dwz, &paths, &at, &(struct wanted){ .build_id = build_id }, &stale)) {
 		/* libdw would follow a further link by itself. */
-		if (!hl_elf_section(files->shared.elf, ".gnu_debugaltlink"))
-			files->shared_dwarf = begin_dwarf(&files->shared, &files->lack);
-		if (!files->shared_dwarf)
-			hl_elf_close(&files->shared);
+		if (!hl_elf_section(files->dwz.elf, ".gnu_debugaltlink"))
+			files->dwz_dwarf = begin_dwarf(&files->dwz, &files->defect);
+		if (!files->dwz_dwarf)
+			hl_elf_close(&files->dwz);
 	}
-	if (files->shared_dwarf)
-		dwarf_setalt(files->dwarf, files->shared_dwarf);
+	if (files->dwz_dwarf)
+		dwarf_setalt(files->dwarf, files->dwz_dwarf);
 	else
-		hl_lack_note(&files->lack, HL_LACK_SHARED_FILE, link);
+		hl_defect_note(&files->defect, HL_DEFECT_NO_DWZ_FILE, link);
 	hl_string_list_free(&paths);
 	free(build_id);
-	return files->shared_dwarf;
+	return files->dwz_dwarf;
 }
 
 static bool use_dwarf_of(struct hl_debug_files *files, const struct hl_elf_file *file,
                          const struct hl_search *search)
 {
-	files->dwarf = units_section(file->elf) ? begin_dwarf(file, &files->lack) : NULL;
+	bool has_units =
+		hl_elf_section(file->elf, ".debug_info") || hl_elf_section(file->elf, ".zdebug_info");
+
+	files->dwarf = has_units ? begin_dwarf(file, &files->defect) : NULL;
 	files->dwarf_path = file->path;
-	if (files->dwarf && attach_shared(files, search))
+	if (files->dwarf && attach_dwz_file(files, search))
 		return true;
 	dwarf_end(files->dwarf);
 	files->dwarf = NULL;
@@ -188,51 +188,40 @@ static bool use_dwarf_of(struct hl_debug_files *files, const struct hl_elf_file 
 	return false;
 }
 
-/* Takes the first file with DWARF that can be read, or else the first with a symbol table. */
+/* Keeps `file` as the debug file if its DWARF can be read, or if it is the first with a symbol table.
+ * Otherwise it is closed. */
+static void offer_debug_file(struct hl_debug_files *files, struct hl_elf_file file,
+                             const struct hl_search *search)
+{
+	if (use_dwarf_of(files, &file, search) ||
+	    (!files->debug.elf && hl_elf_section_of_type(file.elf, SHT_SYMTAB))) {
+		hl_elf_close(&files->debug);
+		files->debug = file;
+	} else {
+		hl_elf_close(&file);
+	}
+}
+
 static void open_debug_file(struct hl_debug_files *files, const struct hl_module *module,
                             const struct hl_search *search)
 {
 	struct wanted wanted = { .build_id = module->build_id };
 	struct hl_string_list paths = { 0 };
-	struct hl_elf_file file = { 0 };
 	const char *stale = NULL;
 	size_t at = 0;
 
 	if (files->binary.elf)
 		wanted.link = dwelf_elf_gnu_debuglink(files->binary.elf, &wanted.checksum);
 	hl_search_debug_file(search, module->path, module->build_id, wanted.link, &paths);
-	while (!files->dwarf && next_wanted(&file, &paths, &at, &wanted, &stale)) {
-		if (use_dwarf_of(files, &file, search) ||
-		    (!files->debug.elf && hl_elf_section_of_type(file.elf, SHT_SYMTAB))) {
-			hl_elf_close(&files->debug);
-			files->debug = file;
-			file = (struct hl_elf_file){ 0 };
-		}
-		hl_elf_close(&file);
-	}
+	for (struct hl_elf_file file; !files->dwarf && next_wanted(&file, &paths, &at, &wanted, &stale);)
+		offer_debug_file(files, file, search);
 	if (stale && !files->dwarf)
-		hl_lack_note(&files->lack, HL_LACK_FRESH_DEBUG_FILE, stale);
+		hl_defect_note(&files->defect, HL_DEFECT_STALE_DEBUG_FILE, stale);
 	/* With a symbol table of its own, the binary may have been taken for its debug file. */
 	if (wanted.link && !files->dwarf &&
 	    (!files->debug.elf || hl_elf_section(files->debug.elf, ".gnu_debuglink")))
-		hl_lack_note(&files->lack, HL_LACK_DEBUG_FILE, wanted.link);
+		hl_defect_note(&files->defect, HL_DEFECT_NO_DEBUG_FILE, wanted.link);
 	hl_string_list_free(&paths);
-}
-
-/* For a binary that was stripped after the run. */
-static void use_kept_copy_as_debug_file(struct hl_debug_files *files, const struct hl_module *module,
-                                        const struct hl_search *search)
-{
-	struct hl_elf_file copy = { 0 };
-
-	open_kept_copy(&copy, module);
-	if (use_dwarf_of(files, &copy, search) ||
-	    (!files->debug.elf && hl_elf_section_of_type(copy.elf, SHT_SYMTAB))) {
-		hl_elf_close(&files->debug);
-		files->debug = copy;
-	} else {
-		hl_elf_close(&copy);
-	}
 }
 
 int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *module,
@@ -242,13 +231,13 @@ int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *mo
 	open_binary(&files->binary, module, search, error);
 	bool is_gone = !files->binary.elf;
 	if (is_gone)
-		open_kept_copy(&files->binary, module);
+		files->binary = open_kept_copy(module);
 	if (is_gone && files->binary.elf && hl_ends_with(files->binary.path, HL_KEPT_SYMBOLS_SUFFIX))
-		hl_lack_note(&files->lack, HL_LACK_KEPT_DWARF, NULL);
+		hl_defect_note(&files->defect, HL_DEFECT_DWARF_NOT_KEPT, NULL);
 	if (!use_dwarf_of(files, &files->binary, search))
 		open_debug_file(files, module, search);
-	if (!files->dwarf && !is_gone)
-		use_kept_copy_as_debug_file(files, module, search);
+	if (!files->dwarf && !is_gone) /* it may have been stripped after the run */
+		offer_debug_file(files, open_kept_copy(module), search);
 	if (!files->binary.elf && !files->debug.elf)
 		return -ENOENT;
 	if (files->dwarf)
@@ -256,17 +245,17 @@ int hl_debug_files_open(struct hl_debug_files *files, const struct hl_module *mo
 	bool has_symbols = files->debug.elf || hl_elf_section_of_type(files->binary.elf, SHT_SYMTAB);
 	if (!has_symbols)
 		hl_elf_open_embedded(&files->embedded, files->binary.elf);
-	hl_lack_note(&files->lack, has_symbols ? HL_LACK_LINES : HL_LACK_SYMBOLS, NULL);
+	hl_defect_note(&files->defect, has_symbols ? HL_DEFECT_NO_LINES : HL_DEFECT_STRIPPED, NULL);
 	return 0;
 }
 
 void hl_debug_files_close(struct hl_debug_files *files)
 {
 	dwarf_end(files->dwarf);
-	dwarf_end(files->shared_dwarf);
+	dwarf_end(files->dwz_dwarf);
 	hl_elf_close(&files->binary);
 	hl_elf_close(&files->debug);
-	hl_elf_close(&files->shared);
+	hl_elf_close(&files->dwz);
 	hl_elf_close(&files->embedded);
-	free(files->lack.subject);
+	free(files->defect.subject);
 }

@@ -11,12 +11,12 @@
 
 #include <elfutils/libdw.h>
 
-/* Any of them may be absent, but not both of the first two. */
+/* Any file may be absent, but `binary` or `debug` is there. */
 struct hl_debug_files {
-	struct hl_elf_file binary, debug, shared, embedded;
-	Dwarf *dwarf, *shared_dwarf;
+	struct hl_elf_file binary, debug, dwz, embedded; /* embedded: the symbols in .gnu_debugdata */
+	Dwarf *dwarf, *dwz_dwarf;
 	const char *dwarf_path;
-	struct hl_lack lack; /* why there is no DWARF */
+	struct hl_defect defect; /* why there is no DWARF */
 };
 
 /* Close the files after a failure too. */

@@ -1,5 +1,6 @@
 #include "report/symbols/demangle.h"
 
+#include "report/symbols/patterns.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
@@ -15,43 +16,34 @@
 
 char *hl_demangle(const char *symbol)
 {
+	char *base = hl_symbol_base(symbol);
 	int options = DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO;
 
-	if (!hl_starts_with(symbol, "_Z") && !hl_starts_with(symbol, "_R"))
-		return NULL;
 #ifdef DMGL_NO_RECURSE_LIMIT
 	/* libiberty gives up at 1024 bytes, which templates pass easily. This many still fit on the stack. */
-	if (symbol[1] == 'Z' && strlen(symbol) <= 8192)
+	if (hl_starts_with(base, "_Z") && strlen(base) <= 8192)
 		options |= DMGL_NO_RECURSE_LIMIT;
 #endif
-	return cplus_demangle(symbol, options);
+	char *name = hl_starts_with(base, "_Z") || hl_starts_with(base, "_R") ? cplus_demangle(base, options)
+	                                                                      : NULL;
+	free(base);
+	return name;
 }
 
-static bool is_clone_suffix(const char *dot)
-{
-	static const char *const numbered[] = { ".cold.", ".part.",     ".isra.",       ".constprop.",
-		                                ".llvm.", ".lto_priv.", ".localalias.", ".__uniq." };
-
-	for (size_t i = 0; i < HL_COUNT_OF(numbered); i++)
-		if (hl_starts_with(dot, numbered[i]))
-			return true;
-	/* Only the whole word: Clang calls a function's static variable FUNCTION.NAME. */
-	return strcmp(dot, ".cold") == 0 || strcmp(dot, ".localalias") == 0;
-}
-
+/* clang-format off */
+/* Only whole words count, since Clang calls a function's static variable FUNCTION.NAME. */
+static const char *const clone_suffixes[] = {
+	".cold", ".cold.*", ".part.*", ".isra.*", ".constprop.*", ".llvm.*", ".lto_priv.*", ".localalias",
+	".localalias.*", ".__uniq.*", NULL,
+};
 /* GCC and Clang split a coroutine into several functions. */
-static bool is_coroutine_suffix(const char *dot)
-{
-	static const char *const parts[] = { ".actor", ".resume", ".destroy", ".cleanup" };
+static const char *const coroutine_suffixes[] = {
+	".actor", ".actor.*", ".resume", ".resume.*", ".destroy", ".destroy.*", ".cleanup", ".cleanup.*", NULL,
+};
+/* clang-format on */
 
-	for (size_t i = 0; i < HL_COUNT_OF(parts); i++)
-		if (hl_starts_with(dot, parts[i]) && strchr(".", dot[strlen(parts[i])]))
-			return true;
-	return false;
-}
-
-/* GCC gives those functions one parameter, of the type SYMBOL.Frame. A mangled name has the length of that
- * before it. Leaves just the coroutine's own SYMBOL. */
+/* GCC gives each part of a coroutine one parameter of the type SYMBOL.Frame, which is mangled with its length
+ * first. Cuts such a part's symbol down to SYMBOL, that of the coroutine itself. */
 static void unwrap_coroutine(char *symbol)
 {
 	const size_t suffix = strlen(".Frame");
@@ -77,7 +69,8 @@ char *hl_symbol_base(const char *symbol)
 	for (char *dot = base; (dot = strchr(dot, '.')); dot++) {
 		if (dot == base || dot[-1] == '.') /* Rust writes ".." for "::" */
 			continue;
-		if (is_clone_suffix(dot) || (is_mangled && is_coroutine_suffix(dot))) {
+		if (hl_matches_any(clone_suffixes, dot) ||
+		    (is_mangled && hl_matches_any(coroutine_suffixes, dot))) {
 			*dot = '\0';
 			break;
 		}
@@ -124,6 +117,7 @@ static size_t operator_length(const char *function, const char *at)
 	return keyword + strspn(at, "<=>-*");
 }
 
+/* The length of text at `at` that a short name leaves out, or 0. */
 static size_t noise_length(const char *function, const char *at)
 {
 	static const char *const anywhere[] = { "(anonymous namespace)::", "[abi:cxx11]" };
@@ -168,7 +162,7 @@ char *hl_short_name(const char *function)
 	const char *at = function;
 
 	while (at && *at) {
-		if (*at == ':' || (*at != 'o' && is_word_character(*at))) { /* starts nothing of the below */
+		if (*at == ':' || (*at != 'o' && is_word_character(*at))) { /* a fast path for plain text */
 			*end++ = *at++;
 			continue;
 		}

@@ -9,7 +9,6 @@ report_libreport_la_SOURCES += \
 	%D%/notebooks.c %D%/notebooks.h \
 	%D%/origin.c %D%/origin.h \
 	%D%/patterns.c %D%/patterns.h \
-	%D%/rescue.c %D%/rescue.h \
 	%D%/runtime_names.c %D%/runtime_names.h \
 	%D%/search.c %D%/search.h \
 	%D%/symbolizer.c %D%/symbolizer.h \

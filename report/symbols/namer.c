@@ -1,21 +1,21 @@
 #include "report/symbols/namer.h"
 
+#include "common/run/cache_folder.h"
 #include "report/formats/pack/read.h"
 #include "report/symbols/cache.h"
 #include "report/symbols/elf/binary.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
 
-#include <sys/param.h>
-
-/* Each may hold two descriptors. */
+/* An open binary may hold two descriptors. */
 enum { MAX_OPEN_BINARIES = 100 };
-/* A profile can spell the path of one large library in any number of ways. */
+/* Bounds the work: a profile can spell the path of one large library in any number of ways. */
 enum { MAX_COPIES_OF_A_BUILD = 16 };
-/* The serial of no pack. */
+/* In place of the serial number of a pack, for a recording that is in none. */
 enum { THIS_MACHINE = 0 };
 
-struct source {
+/* The names that one pack brings, or those found on this machine. */
+struct name_source {
 	uint64_t pack;
 	struct hl_name_book book;
 };
@@ -25,7 +25,7 @@ struct known_build {
 		uint64_t source;
 		const char *identity;
 	} key;
-	uint32_t copies_opened, last_copy;
+	uint32_t copies_opened, last_copy; /* a copy is a module of this build, at any path */
 	bool is_cached;
 };
 
@@ -36,7 +36,7 @@ struct known_module {
 	} key;
 	struct hl_module module;
 	struct hl_binary *binary;
-	struct hl_set asked; /* addresses */
+	struct hl_set asked; /* the addresses that were looked up in the binary */
 	bool was_opened;
 	const char *fault, *advice;
 };
@@ -46,7 +46,6 @@ struct hl_namer {
 	const struct hl_search *search;
 	struct hl_cache cache;
 	struct hl_set sources, builds, modules;
-	struct hl_frame_list found;
 	size_t open_binaries;
 };
 
@@ -56,7 +55,7 @@ struct hl_namer *hl_namer_new(struct hl_strings *strings, const struct hl_search
 
 	namer->strings = strings;
 	namer->search = search;
-	namer->sources = HL_SET(uint64_t, struct source);
+	namer->sources = HL_SET(uint64_t, struct name_source);
 	namer->builds = HL_SET(struct build_key, struct known_build);
 	namer->modules = HL_SET(struct module_key, struct known_module);
 	return namer;
@@ -78,12 +77,11 @@ void hl_namer_free(struct hl_namer *namer)
 	for (size_t id = 1; id <= namer->modules.count; id++)
 		hl_set_clear(&((struct known_module *)hl_set_at(&namer->modules, id))->asked);
 	for (size_t id = 1; id <= namer->sources.count; id++)
-		hl_name_book_free(&((struct source *)hl_set_at(&namer->sources, id))->book);
+		hl_name_book_free(&((struct name_source *)hl_set_at(&namer->sources, id))->book);
 	hl_set_clear(&namer->modules);
 	hl_set_clear(&namer->builds);
 	hl_set_clear(&namer->sources);
 	hl_cache_close(&namer->cache);
-	free(namer->found.items);
 	free(namer);
 }
 
@@ -92,7 +90,7 @@ static struct known_build *build_of(const struct hl_namer *namer, const struct k
 	return hl_set_at(&namer->builds, module->key.build);
 }
 
-static struct source *source_of(const struct hl_namer *namer, const struct known_build *build)
+static struct name_source *source_of(const struct hl_namer *namer, const struct known_build *build)
 {
 	return hl_set_at(&namer->sources, build->key.source);
 }
@@ -102,7 +100,7 @@ static struct hl_build_names *names_of(const struct hl_namer *namer, const struc
 	return hl_name_book_build(&source_of(namer, build)->book, build->key.identity);
 }
 
-/* The kernel's code is in no file, which is no fault. */
+/* The vDSO and other code of the kernel is in no file, and that is not worth a warning. */
 static bool has_file(const struct hl_module *module)
 {
 	return *module->path && *module->path != '[' && !hl_starts_with(module->path, "linux-vdso");
@@ -120,7 +118,7 @@ static uint32_t add_module(struct hl_namer *namer, uint32_t source, struct hl_mo
 	struct known_build *build = build_of(namer, known);
 
 	if (known->module.path) {
-		/* This process may have the binary that an ended one could not give. */
+		/* A binary that is gone may still be found through a running process, so try again. */
 		if (module.running_pid && !known->module.running_pid)
 			known->fault = NULL;
 		if (module.running_pid)
@@ -130,7 +128,7 @@ static uint32_t add_module(struct hl_namer *namer, uint32_t source, struct hl_mo
 	known->module = module;
 	known->asked = HL_SET(uint64_t, uint64_t);
 	if (source_of(namer, build)->pack == THIS_MACHINE && !build->is_cached && has_file(&module) &&
-	    hl_cache_takes(&module)) {
+	    hl_cache_can_identify(module.build_id, module.file_mtime_ns)) {
 		build->is_cached = true;
 		hl_cache_load(&namer->cache, names_of(namer, build), namer->strings);
 	}
@@ -152,7 +150,7 @@ int hl_namer_add_modules(struct hl_namer *namer, const struct hl_recording *reco
 		if (result < 0)
 			return result;
 		source = hl_set_add(&namer->sources, &pack);
-		((struct source *)hl_set_at(&namer->sources, source))->book = book;
+		((struct name_source *)hl_set_at(&namer->sources, source))->book = book;
 	}
 	for (size_t i = 0; i < recording->modules.count; i++) {
 		struct hl_module module = recording->modules.items[i];
@@ -169,7 +167,7 @@ static bool may_open(const struct hl_namer *namer, const struct known_module *mo
 	        namer->search->debug_dirs.count);
 }
 
-static void take_text(struct hl_build_names *names, const char **kept, const char *found)
+static void update_text(struct hl_build_names *names, const char **kept, const char *found)
 {
 	if (found && found != *kept) {
 		*kept = found;
@@ -197,26 +195,12 @@ static bool open_binary(struct hl_namer *namer, uint32_t id)
 	build->last_copy = id;
 	module->was_opened = true;
 	struct hl_build_names *names = names_of(namer, build);
-	take_text(names, &names->suppressions, hl_binary_suppressions(module->binary));
+	update_text(names, &names->suppressions, hl_binary_suppressions(module->binary));
 	return true;
 }
 
-static void ask(struct hl_namer *namer, struct hl_binary *binary, uint64_t address,
-                struct hl_build_names *fresh)
-{
-	struct hl_name *name = hl_set_entry(&fresh->names, &address);
-
-	namer->found.count = 0;
-	hl_binary_look_up(binary, address, &namer->found);
-	name->start = fresh->lines.count;
-	name->length = (uint32_t)MIN(namer->found.count, (size_t)HL_INLINE_LIMIT);
-	for (size_t i = namer->found.count - name->length; i < namer->found.count; i++) {
-		const struct hl_frame *frame = &namer->found.items[i];
-		HL_PUSH(fresh->lines, { frame->function, frame->file, frame->line });
-	}
-}
-
-/* The advice is about the names that are not full. If all are, it is about what else they lack. */
+/* Marks the names that the binary's advice would improve: those without a function, file or line. If there
+ * are none, the advice is about something else, such as inlined functions, and applies to all names. */
 static void mark_advised(struct hl_build_names *fresh)
 {
 	bool all_full = true;
@@ -246,19 +230,18 @@ static void ask_binary(struct hl_namer *namer, uint32_t id, const uint64_t *addr
 	if (has_asked_for_all(module, addresses, count) || !open_binary(namer, id))
 		return;
 	for (size_t i = 0; i < count; i++) {
-		size_t known = module->asked.count;
-		if (hl_set_add(&module->asked, &addresses[i]) > known)
-			ask(namer, module->binary, addresses[i], &fresh);
+		if (hl_set_add_new(&module->asked, &addresses[i]))
+			hl_binary_look_up(module->binary, addresses[i], &fresh);
 		hl_progress("Looking up names", i, count);
 	}
 	module->advice = hl_binary_advice(module->binary);
 	if (module->advice)
 		mark_advised(&fresh);
 
-	/* A binary that admits to poor names may lack inlined functions that an earlier report found. */
+	/* A binary that comes with advice may lack inlined functions that an earlier report found. */
 	struct hl_build_names *names = names_of(namer, build_of(namer, module));
 	hl_names_merge(names, &fresh, module->advice ? HL_TIE_TO_LONGER : HL_TIE_TO_OFFERED);
-	take_text(names, &names->advice, module->advice);
+	update_text(names, &names->advice, module->advice);
 	hl_set_clear(&fresh.names);
 	free(fresh.lines.items);
 }

@@ -1,15 +1,15 @@
-/* namer.h: finds the best name for each address of a module.
+/* namer.h: finds the best name for each address of a module, from its binary, the name cache or a pack.
  *
- * The binary is asked whenever it is there, so that the name cache can hide nothing, and the cache keeps the
- * better of the two names. A pack's modules are apart from all others: they have the pack's names and never
- * touch the cache. Their binaries are looked for only if the search names a folder. */
+ * A binary that is there is always read, so that a stale cache can hide nothing, and the cache keeps the
+ * better of the two names. A pack's modules get the pack's names and never touch the cache. Their binaries
+ * are looked for only with --sysroot or --debug-dir. */
 #ifndef HL_SYMBOLS_NAMER_H
 #define HL_SYMBOLS_NAMER_H
 
 #include "report/model/names.h"
 #include "report/symbols/search.h"
 
-/* Both must outlive it. */
+/* Both arguments must outlive the result. */
 struct hl_namer *hl_namer_new(struct hl_strings *strings, const struct hl_search *search);
 void hl_namer_free(struct hl_namer *namer);
 
@@ -22,10 +22,10 @@ struct hl_module_names {
 	struct hl_copy_notes copy;
 };
 
-/* Looks up those of the addresses that it has not yet. Some may be left without a name. */
+/* Looks up the addresses that were not looked up before. Some may be left without a name. */
 struct hl_module_names hl_namer_look_up(struct hl_namer *namer, uint32_t module, const uint64_t *addresses,
                                         size_t count);
-/* The same for the sake of the cache alone, so the binary is spared if that has all there is to know. */
+/* Looks them up only to fill the cache: the binary is not opened if the cache has full names for all. */
 void hl_namer_remember(struct hl_namer *namer, uint32_t module, const uint64_t *addresses, size_t count);
 
 bool hl_namer_can_remember(struct hl_namer *namer);

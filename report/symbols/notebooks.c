@@ -8,17 +8,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Notebooks hold their plots too. In all, no more than this is read. */
+/* The limit for all notebooks together. They can be large, since they hold their plots too. */
 enum { MOST_BYTES = 128 << 20 };
 
-struct cell {
+struct notebook_cell {
 	uint32_t hash;
-	size_t number; /* among all cells of the best notebook, from 1; or 0 */
+	size_t number; /* its position in the best notebook, from 1; 0 if it is not there */
 };
 
-struct search {
-	struct hl_set cells; /* those that ran */
-	char *best;          /* the name of the notebook that has most of them */
+struct notebook_search {
+	struct hl_set cells; /* the cells that the profile has frames in, by hash */
+	char *best;          /* the name of the notebook that has most of these cells */
 	size_t best_count;
 	off_t bytes_read;
 };
@@ -79,7 +79,7 @@ static uint32_t hash_of_cell(const json_t *cell)
 	return hash;
 }
 
-static void try_notebook(struct search *search, const char *path)
+static void try_notebook(struct notebook_search *search, const char *path)
 {
 	struct stat status;
 
@@ -104,7 +104,7 @@ static void try_notebook(struct search *search, const char *path)
 		search->best = hl_copy(hl_path_name(path));
 		search->best_count = count;
 		for (size_t id = 1; id <= search->cells.count; id++)
-			((struct cell *)hl_set_at(&search->cells, id))->number = numbers[id];
+			((struct notebook_cell *)hl_set_at(&search->cells, id))->number = numbers[id];
 	}
 	free(numbers);
 	json_decref(notebook);
@@ -115,7 +115,7 @@ static int is_notebook(const struct dirent *entry)
 	return hl_ends_with(entry->d_name, ".ipynb");
 }
 
-static void try_folder(struct search *search, const char *folder)
+static void try_folder(struct notebook_search *search, const char *folder)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(folder, &entries, is_notebook, alphasort);
@@ -130,7 +130,7 @@ static void try_folder(struct search *search, const char *folder)
 	free(entries);
 }
 
-static void find_notebook(struct search *search, const char *profile_path)
+static void find_notebook(struct notebook_search *search, const char *profile_path)
 {
 	char *folder = hl_path_folder(profile_path);
 
@@ -144,7 +144,7 @@ static void find_notebook(struct search *search, const char *profile_path)
 
 void hl_notebooks_name_cells(struct hl_recording *recording, const char *profile_path)
 {
-	struct search search = { .cells = HL_SET(uint32_t, struct cell) };
+	struct notebook_search search = { .cells = HL_SET(uint32_t, struct notebook_cell) };
 	uint32_t hash;
 
 	for (size_t i = 0; i < recording->functions.count; i++)
@@ -156,7 +156,7 @@ void hl_notebooks_name_cells(struct hl_recording *recording, const char *profile
 		struct hl_function *function = &recording->functions.items[i];
 		if (!is_cell(function->file, &hash))
 			continue;
-		const struct cell *cell = hl_set_entry(&search.cells, &hash);
+		const struct notebook_cell *cell = hl_set_entry(&search.cells, &hash);
 		function->file = hl_intern_and_free(
 			&recording->strings, cell->number
 						     ? hl_format("<%s, cell %zu>", search.best, cell->number)

@@ -1,26 +1,26 @@
 #include "report/symbols/origin.h"
 
 #include "report/symbols/elf/elf_file.h"
+#include "report/symbols/patterns.h"
 #include "report/util/memory.h"
-#include "report/util/path.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum sign {
 	IN_PATH,       /* a part of the binary's path */
-	IN_PREFIX,     /* a file in the folder that has the binary's bin or lib */
+	IN_PREFIX,     /* a file in the installation prefix: the folder with the binary's bin or lib */
 	IN_ANY_FOLDER, /* a file in any folder above the binary */
 	SECTION,       /* the name of one of its sections */
 	COMPILER,      /* a part of its .comment */
 };
 
-/* The lacks that a remedy is for. */
+/* The defects that a remedy is for. */
 enum {
-	NO_LINES = 1 << HL_LACK_LINES,
-	NO_DWARF = NO_LINES | 1 << HL_LACK_SYMBOLS,
-	TOO_LITTLE_DWARF = NO_DWARF | 1 << HL_LACK_SOME_LINES, /* Rust's standard library brings its own */
-	ANY = TOO_LITTLE_DWARF | 1 << HL_LACK_DEBUG_FILE,
+	NO_LINES = 1 << HL_DEFECT_NO_LINES,
+	NO_DWARF = NO_LINES | 1 << HL_DEFECT_STRIPPED,
+	TOO_LITTLE_DWARF = NO_DWARF | 1 << HL_DEFECT_SOME_LINES, /* Rust's std brings its own DWARF */
+	ANY = TOO_LITTLE_DWARF | 1 << HL_DEFECT_NO_DEBUG_FILE,
 };
 
 static const struct hl_binary_origin
@@ -40,7 +40,7 @@ static const struct hl_binary_origin
 /* The first that matches wins: a conda environment has Python packages, and a CMake project may have Rust. */
 static const struct {
 	const struct hl_binary_origin *origin;
-	unsigned lacks;
+	unsigned defects;
 	enum sign sign;
 	const char *text;
 } origins[] = {
@@ -53,34 +53,25 @@ static const struct {
 	{ &conda, ANY, IN_PREFIX, "conda-meta" },
 	{ &go, NO_DWARF, SECTION, ".note.go.buildid" },
 	{ &cargo, TOO_LITTLE_DWARF, COMPILER, "rustc version" },
-	{ &cargo, TOO_LITTLE_DWARF, IN_ANY_FOLDER,
-	  ".cargo-lock" }, /* older versions of rustc leave no comment */
+	{ &cargo, TOO_LITTLE_DWARF, IN_ANY_FOLDER, ".cargo-lock" }, /* an old rustc leaves no .comment */
 	{ &meson, NO_LINES, IN_ANY_FOLDER, "meson-info" },
 	{ &cmake, NO_LINES, IN_ANY_FOLDER, "CMakeCache.txt" },
 };
 
-/* The folder is the first `length` bytes of `path`. */
-static bool folder_has(const char *path, size_t length, const char *name)
-{
-	char *file = hl_format("%.*s/%s", (int)length, path, name);
-	bool exists = access(file, F_OK) == 0;
-
-	free(file);
-	return exists;
-}
-
+/* Whether a folder above `path` has a file called `name`. */
 static bool is_below(const char *path, const char *name, bool needs_prefix)
 {
-	static const char *const parts[] = { "/bin/", "/sbin/", "/lib/", "/lib64/", "/libexec/" };
+	static const char *const in_prefix[] = {
+		"/bin/*", "/sbin/*", "/lib/*", "/lib64/*", "/libexec/*", NULL
+	};
+	bool found = false;
 
-	for (const char *slash = path; *path == '/' && (slash = strchr(slash + 1, '/'));) {
-		bool is_prefix = false;
-		for (size_t i = 0; i < HL_COUNT_OF(parts); i++)
-			is_prefix |= hl_starts_with(slash, parts[i]);
-		if ((is_prefix || !needs_prefix) && folder_has(path, (size_t)(slash - path), name))
-			return true;
+	for (const char *slash = path; !found && *path == '/' && (slash = strchr(slash + 1, '/'));) {
+		char *file = hl_format("%.*s/%s", (int)(slash - path), path, name);
+		found = (!needs_prefix || hl_matches_any(in_prefix, slash)) && access(file, F_OK) == 0;
+		free(file);
 	}
-	return false;
+	return found;
 }
 
 static bool was_compiled_by(Elf *elf, const char *compiler)
@@ -107,14 +98,14 @@ static bool has_sign(const char *path, Elf *elf, enum sign sign, const char *tex
 	return false;
 }
 
-const struct hl_binary_origin *hl_binary_origin(const char *path, Elf *elf, enum hl_lack_kind lack)
+const struct hl_binary_origin *hl_binary_origin(const char *path, Elf *elf, enum hl_defect_kind defect)
 {
 	const struct hl_binary_origin *origin = NULL;
 	/* A library is often found through another package's folder, by "..". */
 	char *real = *path == '/' ? realpath(path, NULL) : NULL;
 
 	for (size_t i = 0; !origin && i < HL_COUNT_OF(origins); i++)
-		if (origins[i].lacks & 1U << lack &&
+		if (origins[i].defects & 1U << defect &&
 		    has_sign(real ? real : path, elf, origins[i].sign, origins[i].text))
 			origin = origins[i].origin;
 	free(real);

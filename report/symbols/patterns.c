@@ -16,6 +16,7 @@ static bool starts_alike(const char *pattern, const char *name)
 	return true;
 }
 
+/* A quick test of the first plain characters. If it fails, fnmatch would fail too. */
 static bool may_match(const char *pattern, const char *name)
 {
 	char start[16];

@@ -35,15 +35,15 @@ static const char *const rust_crates[] = {
 };
 /* clang-format on */
 
-/* What programs specialise for their own types. The library's own versions of these do not allocate. */
+/* A program's specialisation of std::hash or std::formatter. The library's own ones do not allocate. */
 static bool is_specialisation(const char *function, const char *name)
 {
 	static const char *const templates[] = { "std::*hash<>::operator()", "std::*formatter<>::format*",
 		                                 NULL };
-	static const char *const own_arguments[] = { "*hash<std::*", "*formatter<std::*",
-		                                     "*std::*__formatter*", NULL };
+	static const char *const library_arguments[] = { "*hash<std::*", "*formatter<std::*",
+		                                         "*std::*__formatter*", NULL };
 
-	return hl_matches_any(templates, name) && !hl_matches_any(own_arguments, function);
+	return hl_matches_any(templates, name) && !hl_matches_any(library_arguments, function);
 }
 
 static bool is_cxx_runtime(const char *function)
@@ -84,8 +84,7 @@ static const char *rust_trait(const char *function)
 
 static bool is_rust_runtime(const char *function)
 {
-	/* The library implements these for all types, and newer symbols show the user's type in their place.
-	 */
+	/* The library implements these traits for any T, and newer symbols show the user's type for T. */
 	static const char *const blanket_traits[] = { "alloc::vec::*",         "alloc::slice::*",
 		                                      "alloc::string::Spec*",  "alloc::string::ToString>*",
 		                                      "core::convert::Into<*", NULL };

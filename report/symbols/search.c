@@ -1,10 +1,11 @@
 #include "report/symbols/search.h"
 
+#include "common/run/cache_folder.h"
 #include "report/util/path.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -28,7 +29,7 @@ int hl_search_check(const struct hl_search *search, struct hl_error *error)
 	return result;
 }
 
-/* Takes over `path`, which may be NULL. */
+/* Frees `path`, which may be NULL. */
 static void add(struct hl_string_list *paths, char *path)
 {
 	if (path)
@@ -42,7 +43,7 @@ static void replace(char **string, char *value)
 	*string = value;
 }
 
-/* `root` followed by where `path` leads if `root` is taken for "/". NULL if its links go round. */
+/* Resolves the links in `path` as after chroot(root), to a path on this machine. NULL for a loop. */
 static char *resolve_below(const char *root, const char *path)
 {
 	enum { MAX_LINKS = 40 };
@@ -97,7 +98,7 @@ void hl_search_recorded(const struct hl_search *search, const char *path, struct
 	add(paths, hl_copy(path));
 }
 
-/* These two take over `path`. */
+/* Like add, this and the add_in_* functions free `path`. */
 static void add_recorded(const struct hl_search *search, char *path, struct hl_string_list *paths)
 {
 	hl_search_recorded(search, path, paths);
@@ -185,10 +186,10 @@ void hl_search_debug_file(const struct hl_search *search, const char *path, cons
 		add_namesakes(search->debug_dirs.items[i], hl_path_name(path), paths);
 }
 
-void hl_search_shared_file(const struct hl_search *search, const char *user, const char *build_id,
-                           const char *link, struct hl_string_list *paths)
+void hl_search_dwz_file(const struct hl_search *search, const char *debug_file, const char *build_id,
+                        const char *link, struct hl_string_list *paths)
 {
-	char *real = hl_path_follow(user);
+	char *real = hl_path_follow(debug_file);
 	const char *in_sysroot = search->sysroot ? part_below(search->sysroot, real) : NULL;
 	const char *installed = part_below(SYSTEM_DEBUG_DIR, link), *in_dwz = strstr(link, ".dwz/");
 	char *folder = hl_path_folder(in_sysroot ? in_sysroot : real);
@@ -202,4 +203,88 @@ void hl_search_shared_file(const struct hl_search *search, const char *user, con
 	add_in_debug_dirs(search, hl_copy(hl_path_name(link)), paths);
 	free(folder);
 	free(real);
+}
+
+/* Only root can follow the links in map_files. */
+static void add_mapped_file(const struct hl_module *module, struct hl_string_list *paths)
+{
+	char *folder = hl_format("/proc/%d/map_files", module->running_pid);
+	DIR *listing = opendir(folder);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		char *rest;
+		uint64_t start = strtoull(entry->d_name, &rest, 16);
+		if (*rest == '-' && start <= module->start && module->start < strtoull(rest + 1, NULL, 16))
+			HL_PUSH(*paths, hl_path_join(folder, entry->d_name));
+	}
+	if (listing)
+		closedir(listing);
+	free(folder);
+}
+
+void hl_search_process(const struct hl_module *module, struct hl_string_list *paths)
+{
+	if (module->running_pid <= 0)
+		return;
+	hl_string_list_add(paths, "/proc/%d/exe", module->running_pid);
+	/* The process may be in another mount namespace. */
+	hl_string_list_add(paths, "/proc/%d/root/%s", module->running_pid, module->path);
+	add_mapped_file(module, paths);
+}
+
+struct kept_copy {
+	char *path;
+	off_t size;
+};
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct kept_copy *a = left, *b = right;
+
+	return HL_COMPARE(b->size, a->size);
+}
+
+/* A copy is called BUILD-SIZE, perhaps with a suffix. `stem` is that name, or "BUILD-" for any size. */
+static bool is_copy(const char *name, const char *stem)
+{
+	if (!hl_starts_with(name, stem))
+		return false;
+	const char *rest = name + strlen(stem);
+	if (hl_ends_with(stem, "-"))
+		rest += strspn(rest, "0123456789abcdef");
+	return !*rest || strcmp(rest, HL_KEPT_SYMBOLS_SUFFIX) == 0;
+}
+
+void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list *paths)
+{
+	struct hl_cache_folder folder;
+	char stem[HL_KEPT_NAME_SIZE];
+	struct hl_strbuf text = HL_TEXT(stem);
+	HL_ARRAY(struct kept_copy) copies = { 0 };
+
+	if (!hl_cache_kept_name(&text, module->path, module->build_id, module->file_size,
+	                        module->file_mtime_ns) ||
+	    !hl_cache_folder_find(&folder, environ, HL_CACHE_BINARIES))
+		return;
+	/* Any file with the build ID will do, and the recorded size may be that of the next build. */
+	if (*module->build_id)
+		strrchr(stem, '-')[1] = '\0';
+	int fd = hl_cache_folder_open(&folder);
+	if (fd < 0)
+		return;
+	DIR *listing = fdopendir(fd);
+	if (!listing)
+		hl_out_of_memory();
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		struct stat status;
+		if (is_copy(entry->d_name, stem) &&
+		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    hl_cache_is_private(&status))
+			HL_PUSH(copies, { hl_path_join(folder.path, entry->d_name), status.st_size });
+	}
+	closedir(listing);
+	HL_SORT(copies, largest_first);
+	for (size_t i = 0; i < copies.count; i++)
+		HL_PUSH(*paths, copies.items[i].path);
+	free(copies.items);
 }

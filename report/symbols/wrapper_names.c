@@ -16,7 +16,7 @@ static const char *const allocators[] = {
 	/* Of an allocator that is linked into the program. */
 	"malloc", "calloc", "realloc", "je_*alloc*", "_rjem_*alloc*", "mi_*malloc*", "_mi_*alloc*", "mi_zalloc*",
 	"mi_calloc*", "mi_realloc*", "tc_*alloc", "tcmalloc::*",
-	/* The way to Rust's global allocator. */
+	/* The shims that call Rust's global allocator. */
 	"__rust_*alloc*", "__rustc::__rust_*alloc*", "__rg_*alloc*",
 	NULL,
 };
@@ -46,15 +46,16 @@ static const char *const well_known[] = {
 	NULL,
 };
 
-/* Lists of words, each between spaces. */
+/* In these lists, every word has a space on both sides. */
 static const char allocating[] =
 	" malloc calloc realloc reallocarray reallocf memalign strdup strndup wcsdup memdup asprintf vasprintf ";
-/* These also name constructors, such as node_alloc, so they take no prefix but a plain one. */
+/* These words also name constructors, such as node_alloc, so they count only among neutral words. */
 static const char vaguely_allocating[] = " alloc zalloc allocate ";
-static const char plain[] =
+/* Words that may accompany an allocating word in the name of a wrapper. */
+static const char neutral[] =
 	" x n my mem memory sys raw safe checked try must fast aligned array zero zeroed or die fail abort exit null"
 	" nofail gently wrap wrapped wrapper impl internal debug usable ";
-/* Before an allocating word, these tell of a purpose and not of a library. */
+/* Before an allocating word, these name a purpose, as in test_malloc, and not a library, as in g_malloc. */
 static const char purposes[] =
 	" test tests bench benchmark check stress fuzz demo example sample run do use uses using call calls via"
 	" with without by from after before then and on no not is has can should count time measure profile"
@@ -95,7 +96,7 @@ static bool has_word(const char *list, const char *word, size_t length)
 	return false;
 }
 
-/* Also with letters joined to it, as in xmallocz and ckrealloc. */
+/* Whether `word` is in the list, perhaps with a prefix and a final z, as in xmallocz and ckrealloc. */
 static bool is_form_of(const char *list, const char *word, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++) {
@@ -110,7 +111,7 @@ static bool is_form_of(const char *list, const char *word, const char *const *pr
 	return false;
 }
 
-/* One allocating word, perhaps a library's prefix at the start, and otherwise only plain words. */
+/* One allocating word, perhaps a library's prefix at the start, and otherwise only neutral words. */
 static bool reads_as_wrapper(const char *name)
 {
 	static const char *const joined[] = { "",   "x",  "xn",   "xi",  "z",   "e", "s",
@@ -130,19 +131,18 @@ static bool reads_as_wrapper(const char *name)
 			allocates = true;
 		else if (is_form_of(vaguely_allocating, word, joined_to_vague))
 			vague = words.count > 1 || *word != 'a';
-		else if (i == 0 && !has_word(plain, word, strlen(word)))
+		else if (i == 0 && !has_word(neutral, word, strlen(word)))
 			prefixed = true;
-		else if (!has_word(plain, word, strlen(word)))
+		else if (!has_word(neutral, word, strlen(word)))
 			return false;
 	}
 	if (prefixed)
 		return allocates && !has_word(purposes, words.items[0], strlen(words.items[0]));
-	/* "allocate_array" or "alloc_memory" may well be the one place that a program's memory is meant for.
-	 */
+	/* "allocate_array" or "alloc_memory" may well be the very function that the user wants to see. */
 	return allocates || (vague && !hl_starts_with(words.items[0], "alloc"));
 }
 
-/* As std::allocator and std::pmr::memory_resource have it, so not SeatAllocator::allocate(Passenger&). */
+/* A method like those of std::allocator or memory_resource, but not SeatAllocator::allocate(Passenger&). */
 static bool is_allocator_method(const char *name, const char *method, const char *parameters)
 {
 	static const char *const methods[] = { "[aA]llocate",       "[aA]llocate<>", "[rR]eallocate",
@@ -190,7 +190,7 @@ bool hl_is_wrapper_name(const char *function)
 		return false;
 	const char *parameters = hl_cxx_parameters(function);
 	char *name = hl_short_name(function);
-	/* A wrapper has to be told how much. */
+	/* A function without parameters is no wrapper: it takes no size. */
 	bool wrapper =
 		hl_matches_any(well_known, name) ||
 		(!(parameters && hl_starts_with(parameters, "()")) && reads_as_wrapper(without_scope(name)));

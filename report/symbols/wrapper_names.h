@@ -7,7 +7,7 @@
 
 /* Both take a demangled name in full. */
 bool hl_is_wrapper_name(const char *function);
-/* A wrapper that is surely an allocator, such as any operator new. So all that it calls is a part of it. */
+/* A wrapper that is surely an allocator, such as any operator new. All that it calls counts as part of it. */
 bool hl_is_allocator_name(const char *function);
 
 #endif

@@ -26,7 +26,7 @@ static size_t decode(const unsigned char *bytes, uint32_t *character)
 	return *character < lowest[length] || *character > 0x10ffff || surrogate ? 0 : length;
 }
 
-/* XML forbids the last two. */
+/* Control characters, line separators and marks of direction. XML also forbids U+FFFE and U+FFFF. */
 static bool is_unprintable(uint32_t character)
 {
 	return character < ' ' || (character >= 0x7f && character <= 0x9f) ||

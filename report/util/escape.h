@@ -5,10 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Both return valid UTF-8, to be freed, with \xNN for each byte that is not. The second also does that to
- * control characters and to those that turn the direction of text, and ends in "..." past `limit`
- * characters. */
+/* Returns valid UTF-8, to be freed, with \xNN for each invalid byte. */
 char *hl_escape_invalid(const char *string);
+/* Also escapes control characters and marks that change the direction of text. Past `limit` characters, it
+ * ends with "...". */
 char *hl_escape_unprintable(const char *string, size_t limit);
 
 /* Prints one line, escaped, and a newline. */

@@ -12,7 +12,7 @@ struct hl_figure {
 struct hl_figure hl_size(int64_t bytes);           /* "288.3 MiB"; "?" if negative, which means unknown */
 struct hl_figure hl_count(int64_t count);          /* "1,234,567" */
 struct hl_figure hl_seconds(uint64_t nanoseconds); /* "0.412" */
-struct hl_figure hl_share(int64_t part, int64_t whole); /* "12.5%"; "?" without a whole */
+struct hl_figure hl_share(int64_t part, int64_t whole); /* "12.5%"; "?" unless whole > 0 */
 struct hl_figure hl_size_change(int64_t bytes);         /* "+1.0 KiB", "-24 B", "0 B" */
 struct hl_figure hl_count_change(int64_t count);
 struct hl_figure hl_size_rate(double bytes_per_second); /* "+1.0 KiB/s", "+0.25 B/s" */
@@ -22,7 +22,7 @@ static inline const char *hl_plural(int64_t count)
 	return count == 1 || count == -1 ? "" : "s";
 }
 
-/* Stops at +-INT64_MAX, since files may hold any number. */
+/* Saturates at +-INT64_MAX, since files may hold any number. */
 static inline int64_t hl_sum(int64_t a, int64_t b)
 {
 	int64_t sum;

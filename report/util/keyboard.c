@@ -39,7 +39,7 @@ static void handle(int number, void (*handler)(int))
 	          NULL);
 }
 
-/* Only a stop comes back from the raise. */
+/* raise returns only for SIGTSTP, once the process is continued. */
 static void on_leaving(int number)
 {
 	give_terminal_back();
@@ -48,7 +48,7 @@ static void on_leaving(int number)
 	handle(number, on_leaving);
 }
 
-/* Being caught, either signal also ends hl_keyboard_wait. */
+/* The handler also interrupts hl_keyboard_wait, so that the screen is redrawn. */
 static void on_continue_or_resize(int number)
 {
 	(void)number;

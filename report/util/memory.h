@@ -15,7 +15,7 @@ __attribute__((returns_nonnull)) char *hl_copy(const char *string);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *hl_format(const char *format, ...);
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *hl_vformat(const char *format,
                                                                         va_list arguments);
-/* Adds to a string that is to be freed. */
+/* Replaces the allocated `*string` by a longer one. */
 __attribute__((format(printf, 2, 3))) void hl_append(char **string, const char *format, ...);
 
 /* Returns `items`, moved if need be, with room for `wanted` of them. */

@@ -24,15 +24,11 @@ static void remove_and_die(int number)
 	raise(number);
 }
 
-static void guard(const char *temporary)
+static void remove_on_exit(const char *temporary)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
-	static bool installed;
 
 	unfinished = temporary;
-	if (installed)
-		return;
-	installed = true;
 	atexit(remove_unfinished);
 	for (size_t i = 0; i < HL_COUNT_OF(fatal); i++)
 		if (signal(fatal[i], remove_and_die) == SIG_IGN)
@@ -65,7 +61,7 @@ static FILE *open_temporary(struct hl_output *output, mode_t mode)
 	int fd = mkostemp(output->temporary, O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	guard(output->temporary);
+	remove_on_exit(output->temporary);
 	fchmod(fd, mode); /* some file systems have no modes */
 	FILE *stream = fdopen(fd, "w");
 	if (!stream)
@@ -89,7 +85,7 @@ static bool names_descriptor(const char *path)
 int hl_output_open(struct hl_output *output, const char *path, struct hl_error *error)
 {
 	struct stat status;
-	bool exists = stat(path, &status) == 0, links_go_round = !exists && errno == ELOOP;
+	bool exists = stat(path, &status) == 0, has_link_loop = !exists && errno == ELOOP;
 
 	*output = (struct hl_output){ .path = path };
 	if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status))) {
@@ -97,7 +93,7 @@ int hl_output_open(struct hl_output *output, const char *path, struct hl_error *
 		output->stream = stdout;
 	} else if (exists && (!S_ISREG(status.st_mode) || names_descriptor(path))) {
 		output->stream = fopen(path, "ae");
-	} else if (!links_go_round) {
+	} else if (!has_link_loop) {
 		output->stream = open_temporary(output, exists ? status.st_mode & 0777 : default_mode());
 	}
 	if (output->stream)

@@ -17,7 +17,7 @@ struct hl_output {
 int hl_output_open(struct hl_output *output, const char *path, struct hl_error *error);
 /* On failure the earlier file stays as it was. */
 int hl_output_close(struct hl_output *output, struct hl_error *error);
-/* In place of closing: the earlier file stays as it was. */
+/* Closes without replacing: the earlier file stays as it was. */
 void hl_output_discard(struct hl_output *output);
 
 #endif

@@ -9,8 +9,9 @@
 
 enum { FIRST_DRAW_MS = 500, REDRAW_MS = 100, MAX_LINE = 80 };
 
-static enum { NOT_ASKED, TERMINAL, NO_TERMINAL } target;
-static int64_t next_draw_ms;
+#define NEVER INT64_MAX
+
+static int64_t next_draw_ms; /* 0 before the first call */
 static int drawn_width;
 
 static int64_t now_ms(void)
@@ -22,16 +23,11 @@ static int64_t now_ms(void)
 
 static bool is_due(void)
 {
-	if (target == NOT_ASKED) {
-		target = isatty(STDERR_FILENO) ? TERMINAL : NO_TERMINAL;
-		next_draw_ms = now_ms() + FIRST_DRAW_MS;
-	}
-	if (target == NO_TERMINAL)
+	if (!next_draw_ms)
+		next_draw_ms = isatty(STDERR_FILENO) ? now_ms() + FIRST_DRAW_MS : NEVER;
+	if (next_draw_ms == NEVER || now_ms() < next_draw_ms)
 		return false;
-	int64_t now = now_ms();
-	if (now < next_draw_ms)
-		return false;
-	next_draw_ms = now + REDRAW_MS;
+	next_draw_ms = now_ms() + REDRAW_MS;
 	return true;
 }
 
@@ -53,7 +49,7 @@ void hl_progress(const char *what, size_t done, size_t total)
 		snprintf(line, sizeof line, "%s: %.0f%%", what, 100.0 * (double)done / (double)total);
 	else
 		snprintf(line, sizeof line, "%s: %zu", what, done);
-	/* Spaces erase the old line, as they do on a dumb terminal too. */
+	/* Pads with spaces to erase the old line, since a dumb terminal has no escape for that. */
 	int written = fprintf(stderr, "\r%-*.*s", drawn_width, room_on_line(), line);
 	drawn_width = written > 0 ? written - 1 : 0;
 }
@@ -68,5 +64,5 @@ void hl_progress_end(void)
 void hl_progress_disable(void)
 {
 	hl_progress_end();
-	target = NO_TERMINAL;
+	next_draw_ms = NEVER;
 }

@@ -1,6 +1,5 @@
 /* progress.h: one self-erasing line on stderr during long work. Nothing is drawn unless stderr is a terminal
- * and the work has lasted half a second. Threads: one.
- */
+ * and the work has lasted half a second. Not thread-safe. */
 #ifndef HL_UTIL_PROGRESS_H
 #define HL_UTIL_PROGRESS_H
 
@@ -12,7 +11,7 @@ void hl_progress(const char *what, size_t done, size_t total);
 /* Erases the line. Call it before anything else is written to the terminal. */
 void hl_progress_end(void);
 
-/* For good: the terminal is about to get output that is not in whole lines. */
+/* Erases the line and draws no more, for when the terminal is about to get output that is not whole lines. */
 void hl_progress_disable(void);
 
 #endif

@@ -51,7 +51,7 @@ static struct hl_set_slot *slot_for(const struct hl_set *set, const void *key, u
 	}
 }
 
-/* In a large table, much of a lookup's time goes to finding the page. */
+/* In a large table, TLB misses take much of a lookup's time. */
 static void ask_for_huge_pages(void *memory, size_t size)
 {
 	const size_t huge = 2 << 20, before = -(uintptr_t)memory % huge;
@@ -100,6 +100,13 @@ uint32_t hl_set_add(struct hl_set *set, const void *key)
 	return slot->id;
 }
 
+bool hl_set_add_new(struct hl_set *set, const void *key)
+{
+	size_t known = set->count;
+
+	return hl_set_add(set, key) > known;
+}
+
 uint32_t hl_set_find(const struct hl_set *set, const void *key)
 {
 	return set->count ? slot_for(set, key, hash_key(set, key))->id : 0;
@@ -128,8 +135,8 @@ void hl_set_clear(struct hl_set *set)
 	*set = (struct hl_set){ .key_size = set->key_size, .entry_size = set->entry_size };
 }
 
-struct copy {
-	uint64_t hash; /* counted up where two strings have the same */
+struct interned {
+	uint64_t hash; /* the key. On a collision, the next free number is used */
 	char *string;
 };
 
@@ -138,9 +145,9 @@ const char *hl_intern(struct hl_strings *strings, const char *string)
 	if (!string)
 		return NULL;
 	if (!strings->copies.entry_size)
-		strings->copies = HL_SET(uint64_t, struct copy);
+		strings->copies = HL_SET(uint64_t, struct interned);
 	for (uint64_t hash = hash_bytes(string, strlen(string));; hash++) {
-		struct copy *copy = hl_set_entry(&strings->copies, &hash);
+		struct interned *copy = hl_set_entry(&strings->copies, &hash);
 		if (!copy->string)
 			copy->string = hl_copy(string);
 		if (strcmp(copy->string, string) == 0)
@@ -158,12 +165,12 @@ const char *hl_intern_and_free(struct hl_strings *strings, char *string)
 
 const char *hl_strings_at(const struct hl_strings *strings, size_t id)
 {
-	return ((const struct copy *)hl_set_at(&strings->copies, id))->string;
+	return ((const struct interned *)hl_set_at(&strings->copies, id))->string;
 }
 
 void hl_strings_free(struct hl_strings *strings)
 {
 	for (size_t id = 1; id <= strings->copies.count; id++)
-		free(((struct copy *)hl_set_at(&strings->copies, id))->string);
+		free(((struct interned *)hl_set_at(&strings->copies, id))->string);
 	hl_set_clear(&strings->copies);
 }

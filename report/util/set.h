@@ -22,6 +22,8 @@ struct hl_set {
 
 /* Returns the key's id. The rest of a new entry is zero. */
 uint32_t hl_set_add(struct hl_set *set, const void *key);
+/* Adds the key, and returns whether it is new. */
+bool hl_set_add_new(struct hl_set *set, const void *key);
 /* Returns 0 if the key is not there. */
 uint32_t hl_set_find(const struct hl_set *set, const void *key);
 /* Drops the entries for which `keep` is false. The others get new ids, in their order. */

@@ -30,41 +30,29 @@ static locale_t utf8_locale(void)
 	return locale;
 }
 
-static size_t width_of(int fd)
-{
-	const char *columns = getenv("COLUMNS");
-	struct winsize size;
-	uint64_t width;
-
-	if (columns && hl_parse_count(columns, &width) && width)
-		return width;
-	if (!isatty(fd))
-		return SIZE_MAX;
-	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
-}
-
-static size_t height_of(int fd)
-{
-	struct winsize size;
-
-	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : USUAL_HEIGHT;
-}
-
 struct hl_terminal hl_terminal_of(FILE *stream)
 {
-	const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-	size_t width = width_of(fileno(stream));
-	bool has_escapes = isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
+	const char *columns = getenv("COLUMNS"), *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
+	bool is_terminal = isatty(fileno(stream)),
+	     has_escapes = is_terminal && !(kind && strcmp(kind, "dumb") == 0);
+	struct winsize size = { 0 };
+	uint64_t width;
 
+	if (is_terminal)
+		ioctl(fileno(stream), TIOCGWINSZ, &size);
+	if (!columns || !hl_parse_count(columns, &width) || !width)
+		width = !is_terminal ? SIZE_MAX : size.ws_col ? size.ws_col : USUAL_WIDTH;
 	return (struct hl_terminal){
 		.width = MAX(width, (size_t)NARROWEST),
-		.height = has_escapes ? height_of(fileno(stream)) : 0,
+		.height = !has_escapes  ? 0
+		          : size.ws_row ? size.ws_row
+		                        : USUAL_HEIGHT,
 		.colour = has_escapes && !(no_colour && *no_colour),
 		.utf8 = utf8_locale(),
 	};
 }
 
-/* Returns the bytes of the character at `text`. */
+/* Returns the length in bytes of the character at `text`, and gives its width. */
 static size_t measure(const char *text, size_t *columns)
 {
 	size_t length = 1;

@@ -13,7 +13,7 @@ struct hl_terminal {
 
 struct hl_terminal hl_terminal_of(FILE *stream);
 
-/* The bytes of the longest start of `text`, valid UTF-8, that fits in `columns`. */
+/* The length in bytes of the longest prefix that fits in `columns`. `text` must be valid UTF-8. */
 size_t hl_terminal_fit(const char *text, size_t columns);
 size_t hl_terminal_columns(const char *text);
 

@@ -58,8 +58,8 @@ static char *without_angles(const char *short_name)
 	return name;
 }
 
-/* A star must not reach from a name into its parameters, or "*Pool*" would skip draw(Pool&). So only a
- * pattern with parameters or arguments is compared with the whole name. */
+/* Only a pattern with parameters or template arguments is compared with the whole name. Otherwise a star
+ * could match within the parameters, and "*Pool*" would skip draw(Pool&). */
 static bool is_skipped(struct patterns *patterns, const char *function)
 {
 	char *shown = hl_short_name(function), *plain = without_angles(shown);
@@ -112,7 +112,8 @@ static bool matches_dotted(const char *glob, const char *name)
 	return found;
 }
 
-/* The folders above a package do not count: they often have the project's name, for all packages alike. */
+/* The folders above site-packages do not count: a virtual environment often has the project's name, which
+ * would then match every package in it. */
 static bool matches_python_file(const char *glob, const struct hl_frame *frame)
 {
 	const char *below_root =
@@ -152,7 +153,7 @@ static bool is_own(struct patterns *patterns, const struct hl_frame *frame)
 		else if (frame->module && matches_module(pattern->glob, frame->module))
 			by_module = pattern->has_matched = true;
 	}
-	/* The templates of the standard library are no more the user's for being compiled into the binary. */
+	/* A pattern for a binary does not claim the standard library's templates in it. */
 	return by_file || (by_module && (hl_module_is_runtime(frame->module) || !hl_frame_is_runtime(frame)));
 }
 
@@ -162,7 +163,8 @@ static enum hl_owner owner_of(void *context, const struct hl_frame *frame)
 	enum hl_owner owner = frame->function ? owner_of_function(owners, frame->function) : HL_OWNER_UNKNOWN;
 	bool own = is_own(&owners->own, frame);
 
-	if (owner == HL_OWNER_ALLOCATOR && frame->priority != HL_PRIORITY_NATIVE) /* a namesake in Python */
+	if (owner == HL_OWNER_ALLOCATOR &&
+	    frame->priority != HL_PRIORITY_NATIVE) /* a Python function called malloc */
 		owner = HL_OWNER_UNKNOWN;
 	return owner || !own ? owner : HL_OWNER_USER;
 }

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* As Rust and Python wheels add to a library's name. */
+/* The hash that Rust and Python wheels add to a library's name. */
 #define HASH "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]*"
 
 /* clang-format off */
@@ -46,7 +46,7 @@ static const char *const conda_folders[] = {
 	NULL,
 };
 
-/* Of a runtime that was linked statically with its DWARF. */
+/* The source files of a runtime that was linked statically, with its DWARF. */
 static const char *const sources[] = {
 	"*/libstdc++-v3/*", "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/src/*", "*/libgcc/unwind-*",
 	"*/libgfortran/io/*", "*/libgfortran/runtime/*", "*/libgfortran/intrinsics/*", "*/libgfortran/generated/*",
@@ -72,7 +72,7 @@ static const char *pop(char *path)
 	return slash + 1;
 }
 
-/* CONDA/include or CONDA/envs/NAME/include. It cuts the path up. */
+/* Whether it is below CONDA/include or CONDA/envs/NAME/include. Overwrites parts of `path`. */
 static bool is_conda_header(char *path)
 {
 	char *include = strstr(path, "/include/");
@@ -88,7 +88,7 @@ static bool is_system_file(const char *file)
 {
 	char *path = hl_path_drop_detours(hl_copy(file));
 
-	/* The first test of each pair spares most paths the list. */
+	/* A cheap test comes before each long list, and rules out most paths. */
 	bool system = (hl_ends_with(path, ".rs") && hl_matches_any(rust_sources, path)) ||
 	              (strstr(path, "/lib") && hl_matches_any(sources, path)) ||
 	              hl_matches_any(openmp_sources, path) ||
@@ -118,7 +118,7 @@ bool hl_frame_is_runtime(const struct hl_frame *frame)
 {
 	if (hl_frame_is_in_allocator(frame))
 		return true;
-	if (frame->owner == HL_OWNER_USER) /* as anywhere in the user's code, a wrapper is passed over */
+	if (frame->owner == HL_OWNER_USER) /* even in --own-code, a wrapper of malloc is not blamed */
 		return frame->priority == HL_PRIORITY_NATIVE && frame->function &&
 		       hl_is_wrapper_name(frame->function);
 	if (frame->priority != HL_PRIORITY_NATIVE)
@@ -129,8 +129,8 @@ bool hl_frame_is_runtime(const struct hl_frame *frame)
 	/* All that SQLite allocates goes through two static functions, which stripping leaves unnamed. */
 	if (!frame->function)
 		return frame->module && hl_starts_with(hl_path_name(frame->module), "libsqlite3.so");
-	/* A line in the user's file outweighs the name, as of a specialisation in std. rustc places its
-	 * allocator shims there, though. */
+	/* A line in the user's file outweighs a runtime's name, as for a specialisation in std. The exception
+	 * is Rust's allocator shims (__rust_alloc), which rustc gives a line of the user's. */
 	bool users_line = frame->file && frame->line && !hl_starts_with(frame->function, "__r");
 	return (!users_line && hl_is_runtime_name(frame->function)) || hl_is_wrapper_name(frame->function);
 }

@@ -7,7 +7,7 @@
 /* A language's runtime or standard library, a system header, an allocator, or a wrapper of malloc. */
 bool hl_frame_is_runtime(const struct hl_frame *frame);
 
-/* These two do not depend on --own-code. */
+/* Unlike hl_frame_is_runtime, these ignore --own-code. */
 bool hl_module_is_runtime(const char *module);
 bool hl_frame_is_openmp_runtime(const struct hl_frame *frame);
 

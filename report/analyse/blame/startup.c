@@ -1,31 +1,23 @@
 #include "report/analyse/blame/startup.h"
 
-#include "report/util/memory.h"
-#include "report/util/path.h"
+#include "common/sys/strbuf.h"
+#include "report/symbols/patterns.h"
 
 #include <string.h>
 
-static bool is_in_any(const struct hl_frame *frame, const char *const *prefixes)
-{
-	for (; frame->module && *prefixes; prefixes++)
-		if (hl_starts_with(hl_path_name(frame->module), *prefixes))
-			return true;
-	return false;
-}
-
 bool hl_frame_is_in_loader(const struct hl_frame *frame)
 {
-	static const char *const prefixes[] = { "ld-linux", "ld-2.", "ld64.so", "ld.so", NULL };
+	static const char *const names[] = { "ld-linux*", "ld-2.*", "ld64.so*", "ld.so*", NULL };
 
-	return is_in_any(frame, prefixes);
+	return frame->module && hl_matches_any(names, hl_path_name(frame->module));
 }
 
 bool hl_frame_is_in_libc(const struct hl_frame *frame)
 {
-	static const char *const prefixes[] = { "libc.so",    "libc-2.", "libdl.so",  "libdl-2.",
-		                                "libpthread", "libnss_", "libresolv", NULL };
+	static const char *const names[] = { "libc.so*",    "libc-2.*", "libdl.so*",  "libdl-2.*",
+		                             "libpthread*", "libnss_*", "libresolv*", NULL };
 
-	return is_in_any(frame, prefixes);
+	return frame->module && hl_matches_any(names, hl_path_name(frame->module));
 }
 
 bool hl_frame_may_be_startup(const struct hl_frame *frame)

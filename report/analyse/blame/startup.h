@@ -5,11 +5,11 @@
 #include "report/model/stacks.h"
 
 bool hl_frame_is_in_loader(const struct hl_frame *frame);
-/* With the libraries that glibc is split into. */
+/* libc, or another library of glibc such as libpthread. */
 bool hl_frame_is_in_libc(const struct hl_frame *frame);
 
-/* Whether it may be one of those that lead to main, a thread's function or a constructor. It is one if all
- * its callers are too, and something else is called in the end. */
+/* Whether the frame may be start-up code, which leads to main, a thread's function or a constructor. It
+ * really is only if all its callers pass this test too, and some frame further in does not. */
 bool hl_frame_may_be_startup(const struct hl_frame *frame);
 
 #endif

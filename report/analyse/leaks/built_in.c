@@ -2,37 +2,38 @@
 
 #include "report/analyse/blame/runtime.h"
 #include "report/analyse/blame/startup.h"
-#include "report/analyse/leaks/rules.h"
+#include "report/symbols/patterns.h"
+#include "report/util/memory.h"
 #include "report/util/path.h"
 
 #include <string.h>
 
 enum { MAX_PATTERNS = 12, MAX_DEPTH = 64 };
 
-/* Without leading underscores. Each kind has exported names too, which is all that a stripped libc has.
- * None of these hands its caller a block to free. */
+/* Functions of glibc and libstdc++ that never hand their caller a block to free, without their leading
+ * underscores. Each kind lists exported names too, since a stripped libc has no others. */
 static const struct {
-	const char *kind, *patterns[MAX_PATTERNS];
+	const char *kind, *patterns[MAX_PATTERNS + 1]; /* ends with NULL */
 } kinds[] = {
 	{ "stdio buffers",
-	  { "^IO_file_doallocate$", "^IO_wfile_doallocate$", "^std::ios_base::sync_with_stdio(" } },
+	  { "IO_file_doallocate", "IO_wfile_doallocate", "std::ios_base::sync_with_stdio(*" } },
 	{ "name service (NSS)",
-	  { "^nss_", "^getpwnam", "^getpwuid", "^getgrnam", "^getgrgid", "^gethostbyname", "^getservbyname",
-	    "^getprotobyname", "^resolv_conf_", "^res_vinit$", "^resolv_context_get" } },
+	  { "nss_*", "getpwnam*", "getpwuid*", "getgrnam*", "getgrgid*", "gethostbyname*", "getservbyname*",
+	    "getprotobyname*", "resolv_conf_*", "res_vinit", "resolv_context_get*" } },
 	{ "locale data",
-	  { "^setlocale$", "^nl_find_locale$", "^nl_load_locale", "^gconv_read_conf$", "^gconv_load_conf$",
-	    "^wcsmbs_load_conv$", "^textdomain$", "^bindtextdomain$", "^dcigettext$", "^dcgettext$" } },
+	  { "setlocale", "nl_find_locale", "nl_load_locale*", "gconv_read_conf", "gconv_load_conf",
+	    "wcsmbs_load_conv", "textdomain", "bindtextdomain", "dcigettext", "dcgettext" } },
 	{ "time zone data",
-	  { "^tzset", "^tz_convert$", "^tzfile_read$", "^localtime", "^gmtime", "^mktime$", "^timelocal$",
-	    "^ctime" } },
-	{ "dlerror's message", { "^dlsym$", "^dlvsym$" } },
-	{ "printf extensions", { "^register_printf_" } },
-	{ "exit handlers", { "^new_exitfn$", "^cxa_atexit$", "^on_exit$" } },
+	  { "tzset*", "tz_convert", "tzfile_read", "localtime*", "gmtime*", "mktime", "timelocal",
+	    "ctime*" } },
+	{ "dlerror's message", { "dlsym", "dlvsym" } },
+	{ "printf extensions", { "register_printf_*" } },
+	{ "exit handlers", { "new_exitfn", "cxa_atexit", "on_exit" } },
 };
 
-/* These call the program's code. If that ends in a tail call, it leaves no frame of its own. */
-static const char *const callback_callers[MAX_PATTERNS] = { "^call_init", "^dl_init$", "^dl_call_fini$",
-	                                                    "^dl_fini$", "^IO_cookie_" };
+/* Functions that call the program's code. They seem to allocate if it ends in a tail call of malloc. */
+static const char *const callback_callers[] = { "call_init*", "dl_init",     "dl_call_fini",
+	                                        "dl_fini",    "IO_cookie_*", NULL };
 
 static bool is_any_of(const char *const *patterns, const char *function)
 {
@@ -40,11 +41,7 @@ static bool is_any_of(const char *const *patterns, const char *function)
 		return false;
 	if (hl_starts_with(function, "__GI_"))
 		function += strlen("__GI_");
-	function += strspn(function, "_");
-	for (size_t i = 0; i < MAX_PATTERNS && patterns[i]; i++)
-		if (hl_rule_matches(patterns[i], function))
-			return true;
-	return false;
+	return hl_matches_any(patterns, function + strspn(function, "_"));
 }
 
 static bool is_in_libstdcxx(const struct hl_frame *frame)
@@ -52,20 +49,21 @@ static bool is_in_libstdcxx(const struct hl_frame *frame)
 	return frame->module && hl_starts_with(hl_path_name(frame->module), "libstdc++.so");
 }
 
-/* Stripped, it is the one function without a name that the loader calls and that calls malloc. */
+/* libstdc++'s reserve for exceptions. In a stripped libstdc++, its constructor is the only unnamed function
+ * that the loader calls and that calls malloc. */
 static bool is_emergency_pool(const struct hl_stacks *stacks, uint32_t node)
 {
 	const struct hl_frame *frame = hl_stacks_innermost(stacks, node);
 	uint32_t caller = hl_stacks_node(stacks, node)->parent;
 
 	if (frame->function)
-		return hl_rule_matches("^_GLOBAL__sub_I_eh_alloc.cc$", frame->function) ||
-		       (hl_rule_matches("pool::pool", frame->function) &&
-		        hl_rule_matches("/eh_alloc.cc$", frame->file));
+		return strcmp(frame->function, "_GLOBAL__sub_I_eh_alloc.cc") == 0 ||
+		       (strstr(frame->function, "pool::pool") && frame->file &&
+		        hl_ends_with(frame->file, "/eh_alloc.cc"));
 	return is_in_libstdcxx(frame) && caller && hl_frame_is_in_loader(hl_stacks_innermost(stacks, caller));
 }
 
-/* These call none of the program's code. */
+/* The functions that are matched here call none of the program's code. */
 static bool is_rust_start_up(const struct hl_stacks *stacks, uint32_t node)
 {
 	for (size_t depth = 0; node && depth < MAX_DEPTH;
@@ -79,17 +77,17 @@ static bool is_rust_start_up(const struct hl_stacks *stacks, uint32_t node)
 	return false;
 }
 
-/* The runtime calls malloc from a helper of its own. Where a parallel region or a task ends in a tail call of
- * malloc, the frame that seems to call it is the one that ran the region, straight from outside the runtime.
- */
+/* The OpenMP runtime allocates its own state through a helper, and so with two or more frames. Where a
+ * parallel region or a task ends in a tail call of malloc, the runtime's function that ran it seems to be the
+ * caller. That block is the program's. */
 static bool is_openmp_state(const struct hl_stacks *stacks, uint32_t node)
 {
-	static const char *const runners[MAX_PATTERNS] = { "^GOMP_", "^gomp_thread_start$",
-		                                           "^gomp_barrier_handle_tasks$",
-		                                           "^gomp_task_maybe_wait", "^kmp_invoke_" };
-	static const char *const for_the_program[MAX_PATTERNS] = {
-		"^omp_*alloc$",  "^omp_init_allocator$", "^GOMP_alloc$",  "^kmp_malloc$", "^kmp_calloc$",
-		"^kmp_realloc$", "^kmp_aligned_malloc$", "^kmpc_*alloc$", "^acc_"
+	static const char *const runners[] = { "gomp_thread_start",     "gomp_barrier_handle_tasks",
+		                               "gomp_task_maybe_wait*", "GOMP_*",
+		                               "kmp_invoke_*",          NULL };
+	static const char *const for_the_program[] = {
+		"omp_*alloc",  "omp_init_allocator", "GOMP_alloc",  "kmp_malloc", "kmp_calloc",
+		"kmp_realloc", "kmp_aligned_malloc", "kmpc_*alloc", "acc_*",      NULL
 	};
 	size_t depth = 0;
 
@@ -121,7 +119,7 @@ static bool is_python_import(const struct hl_stacks *stacks, uint32_t node)
 	return false;
 }
 
-/* Of glibc and libstdc++. */
+/* The kind of block that glibc or libstdc++ keeps for itself, or NULL. */
 static const char *system_kind(const struct hl_stacks *stacks, uint32_t node)
 {
 	for (size_t depth = 0; node && depth < MAX_DEPTH;
@@ -133,7 +131,7 @@ static const char *system_kind(const struct hl_stacks *stacks, uint32_t node)
 		if ((!hl_frame_is_in_libc(frame) && !is_in_libstdcxx(frame)) ||
 		    is_any_of(callback_callers, frame->function))
 			break;
-		for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+		for (size_t i = 0; i < HL_COUNT_OF(kinds); i++)
 			if (is_any_of(kinds[i].patterns, frame->function))
 				return kinds[i].kind;
 	}

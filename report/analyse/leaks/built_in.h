@@ -4,8 +4,8 @@
 
 #include "report/model/stacks.h"
 
-/* What kind of leftover the stack allocates, or NULL. Only the frames between malloc and the program's own
- * code count, so that code is never hidden by what called it. */
+/* The name of the suppression that covers the stack, or NULL. Only the frames between malloc and the
+ * program's own code count, so a leak of the program is never hidden because the runtime called it. */
 const char *hl_built_in_suppression(const struct hl_stacks *stacks, uint32_t node);
 
 #endif

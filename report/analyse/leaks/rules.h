@@ -8,7 +8,7 @@
 
 enum { HL_RULES_SIZE_LIMIT = 1 << 20 };
 
-/* The text of a file of rules of any kind, to be freed. NULL after a failure. */
+/* Reads a file of rules of any `kind`, which is for messages. Free `*text`; it is NULL on failure. */
 int hl_rules_read_text(const char *path, const char *kind, char **text, struct hl_error *error);
 
 /* Adds the patterns of all good lines, and returns the number of bad ones. `error` then names `origin` and
@@ -19,7 +19,7 @@ size_t hl_rules_parse(const char *text, const char *origin, struct hl_string_lis
 int hl_rules_read(const char *path, struct hl_string_list *patterns, struct hl_string_list *warnings,
                   struct hl_error *error);
 
-/* A part of `string`, which may be NULL. * is any text, and a leading ^ or a trailing $ anchors it. */
+/* Whether the pattern matches part of `string`, which may be NULL. * is any text; ^ and $ anchor the ends. */
 bool hl_rule_matches(const char *pattern, const char *string);
 
 #endif

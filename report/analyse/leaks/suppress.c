@@ -17,8 +17,7 @@ static void add_rules(struct hl_details *details, struct hl_stacks *stacks,
 
 	for (size_t i = 0; i < patterns->count; i++) {
 		const char *pattern = hl_intern(&stacks->strings, patterns->items[i]);
-		size_t known = seen.count;
-		if (hl_set_add(&seen, &pattern) > known)
+		if (hl_set_add_new(&seen, &pattern))
 			HL_PUSH(details->rule_uses, { .pattern = pattern, .source = source });
 	}
 	hl_set_clear(&seen);

@@ -1,5 +1,6 @@
 #include "report/symbols/elf/binary.h"
 
+#include "report/model/stacks.h"
 #include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/elf/closures.h"
@@ -12,6 +13,7 @@
 
 #include <dwarf.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct hl_binary {
 	const char *path;
@@ -20,7 +22,7 @@ struct hl_binary {
 	struct hl_units units;
 	struct hl_set names, wholes;
 	struct hl_strings *strings;
-	struct hl_lack lack; /* of the addresses looked up so far */
+	struct hl_defect defect; /* the first that a lookup has met */
 };
 
 /* What hl_split_unit gave for a unit. */
@@ -30,7 +32,7 @@ struct whole_unit {
 	bool complete;
 };
 
-/* What was worked out from a symbol, a function's entry or a file name, by its address in libdw's memory. */
+/* The name that was worked out from a symbol, a function's DIE or a file name, by its address in memory. */
 struct cached_name {
 	const void *source;
 	const char *name;
@@ -44,20 +46,19 @@ static void index_symbols(struct hl_symbol_table *symbols, const struct hl_debug
 		hl_symbol_table_add(symbols, files->embedded.elf, SHT_SYMTAB);
 	if (!symbols->names.count || files->embedded.elf || symbols->suppressions)
 		hl_symbol_table_add(symbols, files->binary.elf, SHT_DYNSYM);
-	hl_symbol_table_finish(symbols);
+	hl_code_ranges_finish(&symbols->ranges);
 }
 
 struct hl_binary *hl_binary_open(const struct hl_module *module, const struct hl_search *search,
                                  struct hl_strings *strings, struct hl_error *error)
 {
-	static const struct hl_search usual_places;
 	struct hl_binary *binary = hl_alloc(1, sizeof *binary);
 
 	binary->path = hl_intern(strings, module->path);
 	binary->strings = strings;
 	binary->names = HL_SET(const void *, struct cached_name);
 	binary->wholes = HL_SET(Dwarf_CU *, struct whole_unit);
-	if (hl_debug_files_open(&binary->files, module, search ? search : &usual_places, error) < 0) {
+	if (hl_debug_files_open(&binary->files, module, search, error) < 0) {
 		hl_binary_close(binary);
 		return NULL;
 	}
@@ -75,7 +76,7 @@ void hl_binary_close(struct hl_binary *binary)
 	hl_set_clear(&binary->wholes);
 	hl_symbol_table_free(&binary->symbols);
 	hl_debug_files_close(&binary->files);
-	free(binary->lack.subject);
+	free(binary->defect.subject);
 	free(binary);
 }
 
@@ -94,10 +95,9 @@ static struct cached_name symbol_at(struct hl_binary *binary, uint64_t address)
 		return (struct cached_name){ 0 };
 	struct cached_name *cached = hl_set_entry(&binary->names, &symbol);
 	if (!cached->known) {
-		char *base = hl_symbol_base(symbol), *demangled = hl_demangle(base);
+		char *demangled = hl_demangle(symbol);
 		cached->demangled = demangled;
-		remember(binary, cached, demangled ? demangled : hl_copy(base));
-		free(base);
+		remember(binary, cached, demangled ? demangled : hl_symbol_base(symbol));
 	}
 	return *cached;
 }
@@ -133,7 +133,7 @@ static const char *function_name(struct hl_binary *binary, Dwarf_Die *function, 
 		char *name = hl_signature_demangled(function);
 		if (!name && symbol.demangled)
 			name = hl_copy(symbol.name);
-		/* A function of its own whose symbol is not mangled has a plain name in any language. */
+		/* A function with a symbol that is not mangled has a plain name, even in C++. */
 		if (!name)
 			name = hl_signature_composed(&binary->units, function,
 			                             !symbol.name && is_cxx(function, &origin));
@@ -152,20 +152,20 @@ static const char *source_path(struct hl_binary *binary, Dwarf_Die *unit, const 
 	return cached->name;
 }
 
-static struct hl_frame line_at(struct hl_binary *binary, Dwarf_Die *unit, uint64_t address)
+static struct hl_source_line line_at(struct hl_binary *binary, Dwarf_Die *unit, uint64_t address)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
 	int number = 0;
 
 	if (!line || dwarf_lineno(line, &number) != 0)
-		return (struct hl_frame){ 0 };
-	return (struct hl_frame){ .file = source_path(binary, unit, dwarf_linesrc(line, NULL, NULL)),
-		                  .line = (uint32_t)number };
+		return (struct hl_source_line){ 0 };
+	return (struct hl_source_line){ .file = source_path(binary, unit, dwarf_linesrc(line, NULL, NULL)),
+		                        .line = (uint32_t)number };
 }
 
-static struct hl_frame call_site(struct hl_binary *binary, Dwarf_Die *unit, Dwarf_Die *inlined)
+static struct hl_source_line call_site(struct hl_binary *binary, Dwarf_Die *unit, Dwarf_Die *inlined)
 {
-	struct hl_frame frame = { 0 };
+	struct hl_source_line frame = { 0 };
 	Dwarf_Attribute attribute;
 	Dwarf_Files *files;
 	Dwarf_Word value;
@@ -183,7 +183,7 @@ static struct whole_unit whole_of(struct hl_binary *binary, Dwarf_Die *unit)
 	struct whole_unit *whole = hl_set_entry(&binary->wholes, &unit->cu);
 
 	if (!whole->die.cu)
-		whole->complete = hl_split_unit(unit, binary->files.dwarf_path, &whole->die, &binary->lack);
+		whole->complete = hl_split_unit(unit, binary->files.dwarf_path, &whole->die, &binary->defect);
 	return *whole;
 }
 
@@ -194,56 +194,59 @@ static bool could_have_lines(const char *function)
 	       !hl_is_operator_new(function);
 }
 
-/* For an address outside all DWARF. */
+/* Notes why an address is in no unit of the DWARF. */
 static void note_missing_line(struct hl_binary *binary, const char *function)
 {
-	if (binary->lack.kind != HL_LACK_NOTHING)
+	if (binary->defect.kind != HL_DEFECT_NONE)
 		return;
 	if (!binary->files.dwarf) {
-		hl_lack_note(&binary->lack, binary->files.lack.kind, binary->files.lack.subject);
+		hl_defect_note(&binary->defect, binary->files.defect.kind, binary->files.defect.subject);
 	} else if (!binary->units.ranges.count) {
-		hl_lack_note(&binary->lack, HL_LACK_SOUND_DWARF, binary->files.dwarf_path);
+		hl_defect_note(&binary->defect, HL_DEFECT_BAD_DWARF, binary->files.dwarf_path);
 	} else if (function && could_have_lines(function)) {
 		char *name = hl_short_name(function);
-		hl_lack_note(&binary->lack, HL_LACK_SOME_LINES, name);
+		hl_defect_note(&binary->defect, HL_DEFECT_SOME_LINES, name);
 		free(name);
 	}
 }
 
-void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_frame_list *frames)
+void hl_binary_look_up(struct hl_binary *binary, uint64_t address, struct hl_build_names *names)
 {
-	struct hl_frame frame = { 0 };
+	struct hl_source_line frame = { 0 };
 	Dwarf_Die unit, function;
-	HL_ARRAY(const char *) callers = { 0 }; /* of the inlined frames, as the DWARF names them */
+	HL_ARRAY(const char *) callers = { 0 }; /* for each inlined frame, its caller's name in the DWARF */
+	struct hl_name *name = hl_set_entry(&names->names, &address);
 	bool in_function = false;
 
 	if (hl_units_find(&binary->units, address, &unit)) {
 		struct whole_unit whole = whole_of(binary, &unit);
 		frame = line_at(binary, &unit, address);
 		in_function = hl_units_function_at(&binary->units, &whole.die, address, &function);
-		/* Without the inlined calls, the line of one of them would pass for the function's own. */
+		/* A skeleton lists no inlined calls, so an inlined line would pass for the function's own. */
 		if (!whole.complete && !in_function)
-			frame = (struct hl_frame){ 0 };
+			frame = (struct hl_source_line){ 0 };
 	} else {
 		note_missing_line(binary, symbol_at(binary, address).name);
 	}
 	while (in_function && dwarf_tag(&function) == DW_TAG_inlined_subroutine) {
 		frame.function = function_name(binary, &function, true, address);
-		frame.inlined = true;
-		HL_PUSH(*frames, frame);
+		HL_PUSH(names->lines, frame);
 		frame = call_site(binary, &unit, &function);
 		in_function = hl_units_parent(&binary->units, &function, &function);
 		HL_PUSH(callers, in_function ? dwarf_diename(&function) : NULL);
 	}
 	frame.function = in_function ? function_name(binary, &function, false, address)
 	                             : symbol_at(binary, address).name;
-	HL_PUSH(*frames, frame);
-	for (struct hl_frame *caller = &frames->items[frames->count - 1]; callers.count; caller--)
+	HL_PUSH(names->lines, frame);
+	name->length = (uint32_t)MIN(callers.count + 1, (size_t)HL_INLINE_LIMIT);
+	name->start = names->lines.count - name->length;
+	for (struct hl_source_line *caller = &names->lines.items[names->lines.count - 1]; callers.count;
+	     caller--)
 		hl_name_closure(binary->strings, caller - 1, caller, callers.items[--callers.count]);
 	free(callers.items);
 }
 
-/* The library calls the function itself if it is exported. */
+/* Whether __lsan_default_suppressions is there but not exported, so that the library could not call it. */
 static bool hides_suppressions(const struct hl_binary *binary)
 {
 	return binary->symbols.suppressions && !binary->symbols.exports_suppressions;
@@ -262,7 +265,7 @@ const char *hl_binary_suppressions(struct hl_binary *binary)
 
 const char *hl_binary_advice(struct hl_binary *binary)
 {
-	char *advice = hl_lack_advice(&binary->lack, binary->path, binary->files.binary.elf);
+	char *advice = hl_defect_advice(&binary->defect, binary->path, binary->files.binary.elf);
 
 	if (hides_suppressions(binary) && !hl_binary_suppressions(binary)) {
 		char *both = hl_format(

@@ -2,7 +2,6 @@
 
 #include "report/symbols/demangle.h"
 #include "report/symbols/runtime_names.h"
-#include "report/util/error.h"
 #include "report/util/memory.h"
 
 #include <ctype.h>
@@ -14,7 +13,7 @@ static bool is_path_character(char character)
 }
 
 /* The type of app::load's "{closure#0}" is "app::load::{closure_env#0}". Adds each such "app::load" among the
- * types to `owners`, but for those of the standard library. */
+ * types to `owners`, except those of the standard library. */
 static void find_owners(const char *closure, const char *types, struct hl_string_list *owners)
 {
 	int kind = (int)strcspn(closure, "#");
@@ -26,7 +25,7 @@ static void find_owners(const char *closure, const char *types, struct hl_string
 		while (start > types && is_path_character(start[-1]))
 			start--;
 		char *path = hl_format("%.*s", (int)(end - start), start);
-		/* A closure of a generic function has that function's arguments, and is none of them. */
+		/* A closure in a generic function repeats that function's type arguments. Skip those. */
 		bool is_argument =
 			memmem(closure, strlen(closure), start, (size_t)(end - start) + strlen(type));
 		if (*path && !is_argument && !hl_is_runtime_name(path))
@@ -36,8 +35,8 @@ static void find_owners(const char *closure, const char *types, struct hl_string
 	free(type);
 }
 
-void hl_name_closure(struct hl_strings *strings, struct hl_frame *frame, const struct hl_frame *caller,
-                     const char *with_types)
+void hl_name_closure(struct hl_strings *strings, struct hl_source_line *frame,
+                     const struct hl_source_line *caller, const char *with_types)
 {
 	struct hl_string_list owners = { 0 };
 
@@ -49,7 +48,7 @@ void hl_name_closure(struct hl_strings *strings, struct hl_frame *frame, const s
 	if (owners.count == 1)
 		name = hl_format("%s::%s", owners.items[0], frame->function);
 	else if (!owners.count && caller->file == frame->file && *plain_caller != '{')
-		name = hl_format("%s::%s", plain_caller, frame->function); /* it was not passed in */
+		name = hl_format("%s::%s", plain_caller, frame->function); /* the caller defines it */
 	else
 		name = hl_format("%s in %s", frame->function, plain_caller);
 	frame->function = hl_intern_and_free(strings, name);

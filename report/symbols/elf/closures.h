@@ -3,12 +3,12 @@
 #ifndef HL_SYMBOLS_ELF_CLOSURES_H
 #define HL_SYMBOLS_ELF_CLOSURES_H
 
-#include "report/model/stacks.h"
+#include "report/model/names.h"
 
 /* Gives the frame a name such as "app::load::{closure#0}", if it has a bare one. Where that function cannot
  * be told, the name is "{closure#0} in CALLER". `caller` is the frame that it is inlined into, and
  * `with_types` that function's name in the DWARF, which has its type arguments. */
-void hl_name_closure(struct hl_strings *strings, struct hl_frame *frame, const struct hl_frame *caller,
-                     const char *with_types);
+void hl_name_closure(struct hl_strings *strings, struct hl_source_line *frame,
+                     const struct hl_source_line *caller, const char *with_types);
 
 #endif

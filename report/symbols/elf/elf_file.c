@@ -16,7 +16,7 @@
 
 static const char not_elf[] = "it is not an ELF file";
 
-/* The files in /proc that block are regular, but claim to be empty. */
+/* An empty file counts too: the files in /proc that block are regular, with a size of 0. */
 bool hl_path_is_special(const char *path)
 {
 	struct stat status;
@@ -24,7 +24,7 @@ bool hl_path_is_special(const char *path)
 	return stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size == 0);
 }
 
-static const char *keep(struct hl_elf_file *file, Elf *elf, int fd, const char *path)
+static const char *init_file(struct hl_elf_file *file, Elf *elf, int fd, const char *path)
 {
 	GElf_Ehdr header;
 
@@ -40,7 +40,7 @@ static const char *keep(struct hl_elf_file *file, Elf *elf, int fd, const char *
 const char *hl_elf_adopt(struct hl_elf_file *file, int fd, const char *path)
 {
 	elf_version(EV_CURRENT);
-	return keep(file, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL), fd, path);
+	return init_file(file, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL), fd, path);
 }
 
 const char *hl_elf_open(struct hl_elf_file *file, const char *path)
@@ -68,7 +68,7 @@ void hl_elf_open_embedded(struct hl_elf_file *file, Elf *outer)
 	if (fd < 0)
 		return;
 	bool written = pwrite(fd, data->d_buf, data->d_size, 0) == (ssize_t)data->d_size;
-	keep(file, written ? dwelf_elf_begin(fd) : NULL, fd, name);
+	init_file(file, written ? dwelf_elf_begin(fd) : NULL, fd, name);
 }
 
 void hl_elf_close(struct hl_elf_file *file)

@@ -15,7 +15,7 @@ struct hl_elf_file {
 
 /* Returns NULL, or why it cannot be read. It opens nothing but regular files, and so never waits. */
 const char *hl_elf_open(struct hl_elf_file *file, const char *path);
-/* The same for an open file. It takes over `fd`. */
+/* Like hl_elf_open, for a file that is open. It takes over `fd`. */
 const char *hl_elf_adopt(struct hl_elf_file *file, int fd, const char *path);
 /* The symbols that a stripped file keeps compressed in .gnu_debugdata (MiniDebugInfo), if it has any. */
 void hl_elf_open_embedded(struct hl_elf_file *file, Elf *outer);
@@ -24,11 +24,11 @@ void hl_elf_close(struct hl_elf_file *file);
 /* Whether something is there that could block or have effects when opened or read. */
 bool hl_path_is_special(const char *path);
 
-/* To be freed. */
+/* The bytes in hex. To be freed. */
 char *hl_build_id_text(const void *bytes, size_t size);
 /* In hex, or empty. To be freed. */
 char *hl_elf_build_id(Elf *elf);
-/* As in .gnu_debuglink. */
+/* The file's CRC-32, as .gnu_debuglink has it. */
 uint32_t hl_elf_checksum(Elf *elf);
 
 /* NULL unless the section is there with its contents. These take a NULL file too. */

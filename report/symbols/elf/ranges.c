@@ -4,7 +4,7 @@
 
 struct hl_code_range {
 	uint64_t start, end, value;
-	size_t enclosing; /* its index plus 1, or 0 */
+	size_t enclosing; /* the nearest earlier range that ends later, as an index plus 1; or 0 */
 };
 
 void hl_code_ranges_add(struct hl_code_ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
@@ -13,7 +13,7 @@ void hl_code_ranges_add(struct hl_code_ranges *ranges, uint64_t start, uint64_t 
 
 	if (start >= end)
 		return;
-	/* Left apart, the second piece would seem to lie inside a range that spans the seam. */
+	/* Join adjacent pieces: else the second would seem to be inside a range that spans the seam. */
 	if (last && last->value == value && last->end == start)
 		last->end = end;
 	else

@@ -15,7 +15,7 @@ static void advance(struct code *code, size_t size)
 	code->address += size;
 }
 
-/* Passes the instruction if it is next, and copies its operand. */
+/* If the code goes on with this instruction, skips it and copies its operand. */
 static bool take_with(struct code *code, const char *opcode, void *operand, size_t operand_size)
 {
 	size_t size = strlen(opcode);
@@ -48,14 +48,14 @@ static uint64_t take_load(struct code *code, bool position_independent)
 	return 0;
 }
 
-/* These two return the address that the function returns, or 0. */
+/* The follow_* functions give the address that the code returns, or 0. */
 static uint64_t follow_x86_64(struct code code, bool position_independent)
 {
 	take(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
 	take(&code, "\x55");             /* push %rbp */
 	take(&code, "\x48\x89\xe5");     /* mov %rsp, %rbp */
 	uint64_t address = take_load(&code, position_independent);
-	take(&code, "\x48\x89\xe5"); /* GCC may schedule it after the load */
+	take(&code, "\x48\x89\xe5"); /* mov %rsp, %rbp, which GCC may put after the load */
 	take(&code, "\x5d");         /* pop %rbp */
 	return take(&code, "\xc3") /* ret */ ? address : 0;
 }

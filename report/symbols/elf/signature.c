@@ -3,7 +3,6 @@
 #include "common/sys/strbuf.h"
 #include "report/symbols/demangle.h"
 #include "report/util/memory.h"
-#include "report/util/path.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -41,11 +40,7 @@ char *hl_signature_demangled(Dwarf_Die *function)
 	if (!symbol)
 		symbol =
 			dwarf_formstring(dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
-	if (!symbol)
-		return NULL;
-	char *base = hl_symbol_base(symbol), *name = hl_demangle(base);
-	free(base);
-	return name;
+	return symbol ? hl_demangle(symbol) : NULL;
 }
 
 static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type)
@@ -73,32 +68,21 @@ static const char *base_type_name(const char *name)
 static void add_qualified(struct composer *composer, Dwarf_Die *die);
 static void add_parameters(struct composer *composer, Dwarf_Die *function);
 
+/* What a modifier adds to the name of the type that it modifies. NULL if the tag is no modifier. */
 static const char *type_suffix(int tag)
 {
-	switch (tag) {
-	case DW_TAG_pointer_type:
-		return "*";
-	case DW_TAG_reference_type:
-		return "&";
-	case DW_TAG_rvalue_reference_type:
-		return "&&";
-	case DW_TAG_const_type:
-		return " const";
-	case DW_TAG_volatile_type:
-		return " volatile";
-	case DW_TAG_array_type:
-		return " []";
-	case DW_TAG_ptr_to_member_type:
-		return " ::*";
-	case DW_TAG_typedef:
-	case DW_TAG_restrict_type:
-		return "";
-	default:
-		return NULL;
-	}
+	static const char *const suffixes[] = {
+		[DW_TAG_pointer_type] = "*",           [DW_TAG_reference_type] = "&",
+		[DW_TAG_rvalue_reference_type] = "&&", [DW_TAG_const_type] = " const",
+		[DW_TAG_volatile_type] = " volatile",  [DW_TAG_array_type] = " []",
+		[DW_TAG_ptr_to_member_type] = " ::*",  [DW_TAG_typedef] = "",
+		[DW_TAG_restrict_type] = "",
+	};
+
+	return (size_t)tag < HL_COUNT_OF(suffixes) ? suffixes[tag] : NULL;
 }
 
-/* Other typedefs are looked through, as in a mangled name. */
+/* A typedef that gives an unnamed type its name. As in a mangled name, only such typedefs are shown. */
 static bool names_unnamed_type(Dwarf_Die *type)
 {
 	Dwarf_Die inner;
@@ -138,9 +122,8 @@ static void add_parameter_list(struct composer *composer, Dwarf_Die *owner, int 
 {
 	Dwarf_Die die, type;
 
-	if (++composer->steps > MAX_STEPS || dwarf_child(owner, &die) != 0)
-		return;
-	do {
+	for (int end = ++composer->steps > MAX_STEPS || dwarf_child(owner, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_GNU_formal_parameter_pack) {
 			add_parameter_list(composer, &die, count);
@@ -154,7 +137,7 @@ static void add_parameter_list(struct composer *composer, Dwarf_Die *owner, int 
 				passed = type_of(passed, &type);
 			add_type(composer, passed);
 		}
-	} while (dwarf_siblingof(&die, &die) == 0);
+	}
 }
 
 static void add_parameters(struct composer *composer, Dwarf_Die *function)
@@ -178,18 +161,7 @@ static bool has_call_operator(Dwarf_Die *type)
 	return false;
 }
 
-static const char *own_name(Dwarf_Die *die)
-{
-	const char *name = dwarf_diename(die);
-
-	if (name)
-		return name;
-	if (dwarf_tag(die) == DW_TAG_namespace)
-		return "(anonymous namespace)";
-	return has_call_operator(die) ? "{lambda}" : "{unnamed}";
-}
-
-/* Those in a function, up to and with the one at `last`. */
+/* Counts the lambdas in a function, up to and including the DIE at offset `last`. */
 static unsigned count_lambdas(Dwarf_Die *scope, Dwarf_Off last, int depth)
 {
 	enum { DEEPEST_BLOCK = 64 };
@@ -207,20 +179,21 @@ static unsigned count_lambdas(Dwarf_Die *scope, Dwarf_Off last, int depth)
 	return count;
 }
 
-/* An inlined lambda has neither the compiler's number nor a line. Its place in the DWARF tells it from the
- * others. */
+/* An inlined lambda has neither the compiler's number nor a line. So where a function has several, they
+ * are numbered in the order of the DWARF. */
 static void add_own_name(struct composer *composer, Dwarf_Die *die, Dwarf_Die *parent)
 {
-	const char *name = own_name(die);
-	bool is_among_others = strcmp(name, "{lambda}") == 0 && parent &&
-	                       dwarf_tag(parent) == DW_TAG_subprogram &&
-	                       count_lambdas(parent, UINT64_MAX, 0) > 1;
+	const char *name = dwarf_diename(die);
 
-	if (is_among_others)
+	if (name || dwarf_tag(die) == DW_TAG_namespace)
+		hl_strbuf_add(&composer->text, name ? name : "(anonymous namespace)");
+	else if (!has_call_operator(die))
+		hl_strbuf_add(&composer->text, "{unnamed}");
+	else if (parent && dwarf_tag(parent) == DW_TAG_subprogram && count_lambdas(parent, UINT64_MAX, 0) > 1)
 		hl_strbuf_format(&composer->text, "{lambda_%u}",
 		                 count_lambdas(parent, dwarf_dieoffset(die), 0));
 	else
-		hl_strbuf_add(&composer->text, name);
+		hl_strbuf_add(&composer->text, "{lambda}");
 }
 
 static void add_qualified(struct composer *composer, Dwarf_Die *die)

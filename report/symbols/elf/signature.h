@@ -12,7 +12,7 @@ char *hl_signature_demangled(Dwarf_Die *function);
 /* To be freed. NULL if it has no name. For C and extern "C" it is the plain name. */
 char *hl_signature_composed(struct hl_units *units, Dwarf_Die *function, bool is_cxx);
 
-/* What a copy of a function, inlined or not, is a copy of. */
+/* The original of an inlined or cloned function, by DW_AT_abstract_origin; else the function itself. */
 Dwarf_Die hl_die_origin(Dwarf_Die *function);
 
 #endif

@@ -1,5 +1,4 @@
-/* split.h: split DWARF, where a binary keeps a skeleton of each unit and the rest is in a .dwo or .dwp file.
- */
+/* split.h: split DWARF: the binary has a skeleton of each unit, and a .dwo or .dwp file has the rest. */
 #ifndef HL_SYMBOLS_ELF_SPLIT_H
 #define HL_SYMBOLS_ELF_SPLIT_H
 
@@ -8,8 +7,8 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-/* Gives the unit that has the functions of `unit`, which is in the file at `path`. Unless that is a skeleton,
- * it is the same one. Returns false, and notes why, if the rest of a skeleton cannot be had. */
-bool hl_split_unit(Dwarf_Die *unit, const char *path, Dwarf_Die *whole, struct hl_lack *lack);
+/* Sets `whole` to the split unit if `unit` is a skeleton, and else to `unit`. `path` is the file that `unit`
+ * is in. Returns false, and notes the defect, if the split unit cannot be read. */
+bool hl_split_unit(Dwarf_Die *unit, const char *path, Dwarf_Die *whole, struct hl_defect *defect);
 
 #endif

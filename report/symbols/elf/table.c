@@ -43,6 +43,7 @@ bool hl_symbol_table_add(struct hl_symbol_table *table, Elf *elf, uint32_t type)
 		/* Old versions of glibc give _start no size. */
 		if (!symbol.st_size && start == file.e_entry && strcmp(name, "_start") == 0)
 			symbol.st_size = START_SIZE;
+		/* Of equal ranges the highest value wins: the preferred name, and then the first. */
 		hl_code_ranges_add(&table->ranges, start, start + symbol.st_size,
 		                   preference(name, &symbol) << 32 |
 		                           (UINT32_MAX - (uint32_t)table->names.count));
@@ -53,11 +54,6 @@ bool hl_symbol_table_add(struct hl_symbol_table *table, Elf *elf, uint32_t type)
 		}
 	}
 	return true;
-}
-
-void hl_symbol_table_finish(struct hl_symbol_table *table)
-{
-	hl_code_ranges_finish(&table->ranges);
 }
 
 void hl_symbol_table_free(struct hl_symbol_table *table)

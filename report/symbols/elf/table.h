@@ -13,10 +13,9 @@ struct hl_symbol_table {
 	bool exports_suppressions;
 };
 
-/* Adds the file's table of the type SHT_SYMTAB or SHT_DYNSYM. Returns whether it has one. */
+/* Adds the file's table of the type SHT_SYMTAB or SHT_DYNSYM. Returns whether it has one. After the last
+ * table, call hl_code_ranges_finish on the ranges. */
 bool hl_symbol_table_add(struct hl_symbol_table *table, Elf *elf, uint32_t type);
-/* Once, after adding and before finding. */
-void hl_symbol_table_finish(struct hl_symbol_table *table);
 void hl_symbol_table_free(struct hl_symbol_table *table);
 
 /* The mangled name, or NULL. */

@@ -15,11 +15,12 @@ struct hl_units {
 	struct hl_code_ranges ranges; /* of their code */
 };
 
-/* Gives the next unit from `*offset` on, which starts at 0. False after the last, and for NULL. */
-bool hl_unit_next(Dwarf *dwarf, Dwarf_Off *offset, Dwarf_Die *unit);
+/* The value of the DW_AT_* attribute `name`, or NULL. */
+const char *hl_die_string(Dwarf_Die *die, unsigned name);
 /* A file that the unit names, in the folder where it was compiled if that is known. To be freed. */
 char *hl_unit_source_path(Dwarf_Die *unit, const char *file);
 
+/* `dwarf` may be NULL. */
 void hl_units_init(struct hl_units *units, Dwarf *dwarf);
 void hl_units_free(struct hl_units *units);
 

@@ -13,14 +13,9 @@
 
 enum { MAX_NESTING = 200 };
 
-/* A thread-local one's address is an offset, and may equal another's address. */
-struct location {
+/* Identifies a variable. A thread-local address is an offset, and may equal a global variable's address. */
+struct variable_key {
 	uint64_t address, is_thread_local;
-};
-
-struct located {
-	struct location key;
-	size_t index;
 };
 
 static enum hl_variable_kind kind_of(Elf *elf, const GElf_Sym *symbol)
@@ -39,17 +34,18 @@ static enum hl_variable_kind kind_of(Elf *elf, const GElf_Sym *symbol)
 	               : HL_VARIABLE_CONSTANT;
 }
 
-static struct location location_of(const struct hl_variable *variable)
+static struct variable_key location_of(const struct hl_variable *variable)
 {
-	return (struct location){ variable->address, variable->kind == HL_VARIABLE_THREAD_LOCAL };
+	return (struct variable_key){ variable->address, variable->kind == HL_VARIABLE_THREAD_LOCAL };
 }
 
-/* One variable may have several names: the one with the fewest underscores counts. They are left mangled. */
+/* Lists each variable once, by its mangled name with the fewest leading underscores. Returns whether the file
+ * has a table of this type. */
 static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 {
 	Elf_Scn *section = hl_elf_section_of_type(elf, type);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	struct hl_set seen = HL_SET(struct location, struct location);
+	struct hl_set seen = HL_SET(struct variable_key, struct variable_key);
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
@@ -59,26 +55,24 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		int symbol_type = GELF_ST_TYPE(symbol.st_info);
 		if ((symbol_type != STT_OBJECT && symbol_type != STT_TLS) || symbol.st_shndx == SHN_UNDEF)
 			continue;
-		struct hl_variable variable = { { .function =
-			                                  elf_strptr(elf, header.sh_link, symbol.st_name) },
-			                        symbol.st_value,
-			                        (int64_t)symbol.st_size,
-			                        kind_of(elf, &symbol) };
-		struct location location = location_of(&variable);
-		if (!variable.place.function || variable.bytes <= 0 || variable.kind == HL_VARIABLE_KINDS)
+		const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+		struct hl_variable variable = {
+			{ .function = name }, symbol.st_value, (int64_t)symbol.st_size, kind_of(elf, &symbol)
+		};
+		struct variable_key location = location_of(&variable);
+		if (!name || variable.bytes <= 0 || variable.kind == HL_VARIABLE_KINDS)
 			continue;
 		uint32_t id = hl_set_add(&seen, &location);
 		if (!found->largest.count || id > found->largest.count)
 			HL_PUSH(found->largest, variable);
-		else if (strspn(variable.place.function, "_") <
-		         strspn(found->largest.items[id - 1].place.function, "_"))
+		else if (strspn(name, "_") < strspn(found->largest.items[id - 1].place.function, "_"))
 			found->largest.items[id - 1] = variable;
 	}
 	hl_set_clear(&seen);
 	return true;
 }
 
-static bool location_in(Dwarf_Die *die, struct location *location)
+static bool location_in(Dwarf_Die *die, struct variable_key *location)
 {
 	Dwarf_Attribute attribute, indexed;
 	Dwarf_Op *steps;
@@ -87,7 +81,7 @@ static bool location_in(Dwarf_Die *die, struct location *location)
 	if (!dwarf_attr(die, DW_AT_location, &attribute) ||
 	    dwarf_getlocation(&attribute, &steps, &count) != 0 || !count || count > 2)
 		return false;
-	*location = (struct location){ steps->number, count == 2 };
+	*location = (struct variable_key){ steps->number, count == 2 };
 	if (count == 2 && steps[1].atom != DW_OP_form_tls_address &&
 	    steps[1].atom != DW_OP_GNU_push_tls_address)
 		return false;
@@ -100,11 +94,11 @@ static bool location_in(Dwarf_Die *die, struct location *location)
 	return steps->atom == DW_OP_addr || count == 2;
 }
 
-struct walk {
-	struct hl_set wanted;
+struct variable_walk {
+	struct hl_set wanted; /* the locations of found->largest, in the same order */
 	struct hl_globals *found;
 	struct hl_strings *strings;
-	Dwarf_Die unit; /* of split DWARF, the skeleton */
+	Dwarf_Die unit; /* the current one; with split DWARF, its skeleton */
 };
 
 /* dwarf_decl_file takes file 0 for none, although DWARF 5 has one. */
@@ -123,54 +117,52 @@ static const char *declared_in(Dwarf_Die *die)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-static void take_line(struct walk *walk, Dwarf_Die *die)
+static void take_line(struct variable_walk *walk, Dwarf_Die *die)
 {
-	struct location location;
+	struct variable_key location;
 	uint32_t id = location_in(die, &location) ? hl_set_find(&walk->wanted, &location) : 0;
 	const char *file = id ? declared_in(die) : NULL;
 	int line;
 
 	if (!file || dwarf_decl_line(die, &line) != 0)
 		return;
-	struct hl_frame *place =
-		&walk->found->largest.items[((struct located *)hl_set_at(&walk->wanted, id))->index].place;
-	place->file = hl_intern_and_free(walk->strings, hl_unit_source_path(&walk->unit, file));
-	place->line = (uint32_t)line;
+	struct hl_frame *declared = &walk->found->largest.items[id - 1].place;
+	declared->file = hl_intern_and_free(walk->strings, hl_unit_source_path(&walk->unit, file));
+	declared->line = (uint32_t)line;
 }
 
-static void walk_below(struct walk *walk, Dwarf_Die *outer, int nesting)
+static void walk_below(struct variable_walk *walk, Dwarf_Die *outer, int nesting)
 {
 	Dwarf_Die die;
 
-	if (nesting > MAX_NESTING || dwarf_child(outer, &die) != 0)
-		return;
-	do {
+	for (int end = nesting > MAX_NESTING || dwarf_child(outer, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_variable || tag == DW_TAG_common_block)
 			take_line(walk, &die);
 		else if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		         tag == DW_TAG_lexical_block)
 			walk_below(walk, &die, nesting + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+	}
 }
 
 static void find_lines(const struct hl_debug_files *files, struct hl_globals *found,
                        struct hl_strings *strings)
 {
-	struct walk walk = { .wanted = HL_SET(struct location, struct located),
-		             .found = found,
-		             .strings = strings };
-	struct hl_lack lack = { 0 };
+	struct variable_walk walk = { .wanted = HL_SET(struct variable_key, struct variable_key),
+		                      .found = found,
+		                      .strings = strings };
+	struct hl_defect defect = { 0 };
 	Dwarf_Die whole;
 
 	for (size_t i = 0; i < found->largest.count; i++) {
-		struct location location = location_of(&found->largest.items[i]);
-		((struct located *)hl_set_entry(&walk.wanted, &location))->index = i;
+		struct variable_key location = location_of(&found->largest.items[i]);
+		hl_set_add(&walk.wanted, &location);
 	}
-	for (Dwarf_Off offset = 0; hl_unit_next(files->dwarf, &offset, &walk.unit);)
-		if (hl_split_unit(&walk.unit, files->dwarf_path, &whole, &lack))
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(files->dwarf, cu, &cu, NULL, NULL, &walk.unit, NULL) == 0;)
+		if (walk.unit.cu && hl_split_unit(&walk.unit, files->dwarf_path, &whole, &defect))
 			walk_below(&walk, &whole, 0);
-	free(lack.subject);
+	free(defect.subject);
 	hl_set_clear(&walk.wanted);
 }
 
@@ -186,16 +178,6 @@ void hl_variables_trim(struct hl_globals *globals, size_t most)
 {
 	HL_SORT(globals->largest, largest_first);
 	globals->largest.count = MIN(globals->largest.count, most);
-}
-
-static const char *readable_name(const char *symbol, struct hl_strings *strings)
-{
-	char *base = hl_symbol_base(symbol), *demangled = hl_demangle(base);
-	const char *name = hl_intern(strings, demangled ? demangled : base);
-
-	free(demangled);
-	free(base);
-	return name;
 }
 
 static bool add_from(const struct hl_debug_files *files, const struct hl_module *module,
@@ -217,7 +199,9 @@ static bool add_from(const struct hl_debug_files *files, const struct hl_module 
 		find_lines(files, &found, query->strings);
 	for (size_t i = 0; i < found.largest.count; i++) {
 		struct hl_variable variable = found.largest.items[i];
-		variable.place.function = readable_name(variable.place.function, query->strings);
+		char *name = hl_demangle(variable.place.function);
+		variable.place.function = hl_intern_and_free(
+			query->strings, name ? name : hl_symbol_base(variable.place.function));
 		variable.place.module = hl_intern(query->strings, module->path);
 		HL_PUSH(globals->largest, variable);
 	}

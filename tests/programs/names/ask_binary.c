@@ -7,7 +7,7 @@
 int main(int argc, char **argv)
 {
 	struct hl_strings strings = { 0 };
-	struct hl_frame_list frames = { 0 };
+	struct hl_build_names names = { .names = HL_SET(uint64_t, struct hl_name) };
 	struct hl_error error = { "usage: ask_binary PATH BUILD_ID [ADDRESS...]" };
 	struct hl_binary *binary = NULL;
 
@@ -19,11 +19,12 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	for (int i = 3; i < argc; i++)
-		hl_binary_look_up(binary, strtoull(argv[i], NULL, 16), &frames);
+		hl_binary_look_up(binary, strtoull(argv[i], NULL, 16), &names);
 	const char *advice = hl_binary_advice(binary), *suppressions = hl_binary_suppressions(binary);
 	printf("%s\n%s", advice ? advice : "", suppressions ? suppressions : "");
 	hl_binary_close(binary);
 	hl_strings_free(&strings);
-	free(frames.items);
+	hl_set_clear(&names.names);
+	free(names.lines.items);
 	return 0;
 }

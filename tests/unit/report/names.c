@@ -100,9 +100,9 @@ static const char *const closures[][4] = {
 START_TEST(a_bare_closure_is_named_after_a_function)
 {
 	struct hl_strings strings = { 0 };
-	struct hl_frame frame = { .function = closures[_i][0], .file = hl_intern(&strings, "app.rs") };
-	struct hl_frame caller = { .function = closures[_i][2],
-		                   .file = hl_intern(&strings, closures[_i][1]) };
+	struct hl_source_line frame = { .function = closures[_i][0], .file = hl_intern(&strings, "app.rs") };
+	struct hl_source_line caller = { .function = closures[_i][2],
+		                         .file = hl_intern(&strings, closures[_i][1]) };
 
 	hl_name_closure(&strings, &frame, &caller, caller.function);
 	ck_assert_str_eq(frame.function, closures[_i][3]);
@@ -261,12 +261,13 @@ END_TEST
 START_TEST(a_distributions_library_needs_its_debug_package)
 {
 	unsetenv("DEBUGINFOD_URLS");
-	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_DEBUG_FILE, "1f.debug" },
-	                               "/usr/lib/libz.so.1", NULL),
+	assert_and_free(hl_defect_advice(&(struct hl_defect){ HL_DEFECT_NO_DEBUG_FILE, "1f.debug" },
+	                                 "/usr/lib/libz.so.1", NULL),
 	                "For names and lines in libz.so.1, install its -dbgsym or -debuginfo package, or set "
 	                "DEBUGINFOD_URLS.");
-	assert_and_free(hl_lack_advice(&(struct hl_lack){ HL_LACK_LINES, NULL }, "/usr/local/bin/app", NULL),
-	                "app has no line numbers: compile it with -g.");
+	assert_and_free(
+		hl_defect_advice(&(struct hl_defect){ HL_DEFECT_NO_LINES, NULL }, "/usr/local/bin/app", NULL),
+		"app has no line numbers: compile it with -g.");
 }
 END_TEST
 
