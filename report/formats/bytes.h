@@ -13,13 +13,13 @@ struct hl_bytes {
 	size_t count, capacity;
 };
 
-/* Returns the new bytes, which are not cleared. It may move the others. */
+/* Appends `size` bytes that are not cleared, and returns them. `items` may move. */
 void *hl_bytes_extend(struct hl_bytes *bytes, size_t size);
 void hl_bytes_add(struct hl_bytes *bytes, const void *content, size_t size);
 void hl_bytes_add_number(struct hl_bytes *bytes, uint64_t number);
-/* Takes NULL too. */
+/* `string` may be NULL. */
 void hl_bytes_add_string(struct hl_bytes *bytes, const char *string);
-/* Leaves `block` empty and usable. */
+/* Appends the size and content of `block`, and empties it for reuse. */
 void hl_bytes_add_block(struct hl_bytes *bytes, struct hl_bytes *block);
 
 /* Reads untrusted bytes. After a fault every result is 0 or NULL, so one test at the end is enough. */
@@ -30,11 +30,12 @@ struct hl_scanner {
 
 struct hl_scanner hl_scanner_of(const struct hl_bytes *bytes);
 uint64_t hl_scanner_number(struct hl_scanner *scanner, uint64_t highest);
-/* How many items follow, which cannot be more than there are bytes. */
+/* The number of items in a list. It fails for more items than there are bytes left. */
 size_t hl_scanner_count(struct hl_scanner *scanner, size_t highest);
-/* NULL, or a part of the bytes. */
+/* Points into the scanned bytes. NULL for an empty block, which stands for no string. */
 const char *hl_scanner_string(struct hl_scanner *scanner);
-/* A later writer may put more into a block than a reader takes. Its faults are not passed to `scanner`. */
+/* A scanner for the next block. What it leaves unread is skipped, so that a later version can append fields.
+ * Test its `failed` too: a fault within the block does not fail `scanner`. */
 struct hl_scanner hl_scanner_block(struct hl_scanner *scanner);
 
 #endif

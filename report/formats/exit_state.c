@@ -10,15 +10,15 @@
 #include <time.h>
 #include <unistd.h>
 
-struct machine {
+struct local_machine {
 	char host[HL_RECORD_FIELD_SIZE], hidden_host[HL_RECORD_FIELD_SIZE], boot_id[HL_BOOT_ID_SIZE];
 	uint32_t pid_namespace;
 	bool has_proc;
 };
 
-static const struct machine *this_machine(void)
+static const struct local_machine *this_machine(void)
 {
-	static struct machine machine;
+	static struct local_machine machine;
 	static bool known;
 
 	if (!known) {
@@ -33,6 +33,7 @@ static const struct machine *this_machine(void)
 	return &machine;
 }
 
+/* `start_ticks` counts from the boot, as in /proc/PID/stat. */
 static bool started_before(uint64_t start_ticks, uint64_t unix_ns)
 {
 	const double slack_s = 2; /* file times are coarse, and may come from a server's clock */
@@ -45,7 +46,7 @@ static bool started_before(uint64_t start_ticks, uint64_t unix_ns)
 
 enum hl_exit_state hl_exit_state_of_unfinished(const struct hl_sighting *sighting)
 {
-	const struct machine *here = this_machine();
+	const struct local_machine *here = this_machine();
 	bool same_host =
 		strcmp(sighting->host, here->host) == 0 || strcmp(sighting->host, here->hidden_host) == 0;
 	bool boots_known = *sighting->boot_id && *here->boot_id;
@@ -64,7 +65,7 @@ enum hl_exit_state hl_exit_state_of_unfinished(const struct hl_sighting *sightin
 		            : same_host && started_before(status.start_ticks, sighting->seen_unix_ns))
 			return HL_EXIT_RUNNING;
 	}
-	/* The same boot under another name is a container, whose pids are not ours. */
+	/* Another host name within the same boot is a container, which has pids of its own. */
 	return same_host ? HL_EXIT_KILLED : HL_EXIT_UNKNOWN;
 }
 
@@ -78,14 +79,7 @@ void hl_process_set_end(struct hl_process *process, uint32_t exit_code, const st
 			HL_PUSH(process->children, entries[i]);
 }
 
-static bool scan_kib(const char *line, const char *key, int64_t *bytes)
-{
-	if (!hl_starts_with(line, key))
-		return false;
-	*bytes = strtoll(line + strlen(key), NULL, 10) * 1024;
-	return true;
-}
-
+/* False if /proc has no VmHWM for the process, as for a zombie. */
 static bool read_rss(struct hl_record *record)
 {
 	char path[32], line[256];
@@ -96,8 +90,10 @@ static bool read_rss(struct hl_record *record)
 	if (!status)
 		return false;
 	while (fgets(line, sizeof line, status))
-		if (!scan_kib(line, "VmHWM:", &vmhwm))
-			scan_kib(line, "VmRSS:", &record->vmrss_bytes);
+		if (hl_starts_with(line, "VmHWM:"))
+			vmhwm = strtoll(line + strlen("VmHWM:"), NULL, 10) * 1024;
+		else if (hl_starts_with(line, "VmRSS:"))
+			record->vmrss_bytes = strtoll(line + strlen("VmRSS:"), NULL, 10) * 1024;
 	fclose(status);
 	record->vmhwm_bytes = MAX(record->vmhwm_bytes, vmhwm);
 	return vmhwm >= 0;

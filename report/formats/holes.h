@@ -1,4 +1,4 @@
-/* holes.h: a sparse file of a few blocks can claim gigabytes, which a reader must not set out to hold. */
+/* holes.h: detects sparse files, which can claim gigabytes and so make a reader run out of memory. */
 #ifndef HL_FORMATS_HOLES_H
 #define HL_FORMATS_HOLES_H
 

@@ -1,6 +1,7 @@
 #include "report/formats/stream.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -8,11 +9,12 @@
 
 enum { INPUT_SIZE = 64 << 10, GZIP_ONLY = 16, ZSTD_WINDOW_LOG_LIMIT = 27 };
 
-/* A loop's events really do shrink 10,000 times, so the ratio counts only after a generous start. */
-#define FREE_CONTENT_SIZE (UINT64_C(4) << 30)
+/* A guard against decompression bombs. The events of a real loop can compress 10,000 to 1, so the limit on
+ * the ratio applies only beyond this size. */
+#define UNCHECKED_SIZE (UINT64_C(4) << 30)
 enum { RATIO_LIMIT = 20000 };
 
-/* Takes some of the input, and adds to the output. Returns what is wrong, or NULL. */
+/* Decodes some of source->in into `out`. Returns NULL, or what is wrong with the data. */
 typedef const char *decoder(struct hl_stream_source *source, ZSTD_outBuffer *out);
 
 struct hl_stream_source {
@@ -29,7 +31,7 @@ struct hl_stream_source {
 
 static const char *decode_plain(struct hl_stream_source *source, ZSTD_outBuffer *out)
 {
-	size_t left = source->in.size - source->in.pos, size = left < out->size ? left : out->size;
+	size_t size = MIN(source->in.size - source->in.pos, out->size);
 
 	memcpy(out->dst, source->input + source->in.pos, size);
 	source->in.pos += size;
@@ -91,7 +93,7 @@ struct hl_stream hl_stream_open(const char *path, int fd, const void *start, siz
 		if (inflateInit2(&source->gzip, MAX_WBITS + GZIP_ONLY) != Z_OK)
 			hl_out_of_memory();
 	} else if (has_magic(start, size, "\x28\xb5\x2f\xfd") || has_magic(start, size, "\x50\x2a\x4d\x18")) {
-		source->decode = decode_zstd; /* pzstd starts with the second, a frame to be skipped */
+		source->decode = decode_zstd; /* pzstd's files start with a skippable frame */
 		source->zstd = ZSTD_createDCtx();
 		if (!source->zstd)
 			hl_out_of_memory();
@@ -145,8 +147,7 @@ int hl_stream_fill(struct hl_stream *stream, struct hl_error *error)
 	stream->size += out.pos;
 	stream->data[stream->size] = '\0';
 	source->content_size += out.pos;
-	if (source->content_size > FREE_CONTENT_SIZE &&
-	    source->content_size / RATIO_LIMIT > source->stored_size)
+	if (source->content_size > UNCHECKED_SIZE && source->content_size / RATIO_LIMIT > source->stored_size)
 		return HL_FAIL(error, -EFBIG,
 		               "%s holds more than 4 GiB and 20,000 times its size, which is the limit",
 		               stream->path);

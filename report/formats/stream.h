@@ -4,14 +4,13 @@
 
 #include "report/util/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { HL_STREAM_WINDOW = 1 << 20 };
 
 struct hl_stream {
 	const char *path;
-	char *data; /* what is read and not yet taken, with a NUL after it. It may be changed */
+	char *data; /* what is read and not yet taken, with a NUL after it. The caller may write to it */
 	size_t size;
 	bool is_cut; /* the file ended within compressed data */
 	struct hl_stream_source *source;
@@ -22,7 +21,7 @@ struct hl_stream {
 struct hl_stream hl_stream_open(const char *path, int fd, const void *start, size_t size);
 void hl_stream_close(struct hl_stream *stream);
 
-/* Adds to the data, which moves. Returns 1, or 0 at the end or if the data fills the window, or a failure. */
+/* Reads more, and may move `data`. Returns 1; 0 at the end or with a full window; or a negative errno. */
 int hl_stream_fill(struct hl_stream *stream, struct hl_error *error);
 
 static inline void hl_stream_take(struct hl_stream *stream, size_t size)

@@ -6,15 +6,19 @@
 #include <stdio.h>
 
 const struct hl_end_words hl_end_words[HL_END_COUNT] = {
-	[HL_END_EXITED] = { "exited", "exited", "Live at exit" },
-	[HL_END_RUNNING] = { "running", "running", "Live now" },
-	[HL_END_REPLACED] = { "replaced", "replaced", "Live at exec" },
-	[HL_END_BY_PARENT] = { "ended", "ended", "Live at the end" },
-	[HL_END_BY_PIPE] = { "ended", "ended", "Live at the end" },
-	[HL_END_CRASHED] = { "killed", "crashed", "Live at death" },
-	[HL_END_KILLED] = { "killed", "killed", "Live at death" },
-	[HL_END_GONE] = { "gone", "gone", "Live at the end" },
-	[HL_END_UNKNOWN] = { "unknown", "unknown", "Last seen live" },
+	[HL_END_EXITED] = { "exited", "exited", "Live at exit", "exited without writing its last figures" },
+	[HL_END_RUNNING] = { "running", "running", "Live now", "is still running" },
+	[HL_END_REPLACED] = { "replaced", "replaced", "Live at exec", NULL },
+	[HL_END_BY_PARENT] = { "ended", "ended", "Live at the end",
+	                       "was ended by its parent, and its last figures were not written" },
+	[HL_END_BY_PIPE] = { "ended", "ended", "Live at the end",
+	                     "was ended by SIGPIPE, and its last figures were not written" },
+	[HL_END_CRASHED] = { "killed", "crashed", "Live at death", "crashed" },
+	[HL_END_KILLED] = { "killed", "killed", "Live at death",
+	                    "did not exit: it was killed or it crashed" },
+	[HL_END_GONE] = { "gone", "gone", "Live at the end", "is gone, and whether it exited is not known" },
+	[HL_END_UNKNOWN] = { "unknown", "unknown", "Last seen live",
+	                     "did not exit: it was killed, or still runs elsewhere" },
 };
 
 static const struct {
@@ -71,23 +75,13 @@ bool hl_end_is_orderly(const struct hl_process *process)
 	        (hl_process_has_profile(process) && !process->profile.stale));
 }
 
-const char *hl_end_doubt(const struct hl_process *process)
+const char *hl_end_blocker(const struct hl_process *process)
 {
-	static const char *const doubts[HL_END_COUNT] = {
-		[HL_END_EXITED] = "exited without writing its last figures",
-		[HL_END_RUNNING] = "is still running",
-		[HL_END_BY_PARENT] = "was ended by its parent, and its last figures were not written",
-		[HL_END_BY_PIPE] = "was ended by SIGPIPE, and its last figures were not written",
-		[HL_END_CRASHED] = "crashed",
-		[HL_END_KILLED] = "did not exit: it was killed or it crashed",
-		[HL_END_GONE] = "is gone, and whether it exited is not known",
-		[HL_END_UNKNOWN] = "did not exit: it was killed, or still runs elsewhere",
-	};
 	enum hl_end end = hl_end_of(process);
 
 	if (end == HL_END_KILLED && process->exit.signal)
 		return "was killed by a signal that its parent did not send";
-	return hl_end_is_orderly(process) ? NULL : doubts[end];
+	return hl_end_is_orderly(process) ? NULL : hl_end_words[end].blocker;
 }
 
 char *hl_end_phrase(const struct hl_process *process)

@@ -25,7 +25,7 @@ bool hl_hidden_add_run(struct hl_strings *folders, const struct hl_run *run)
 	return found;
 }
 
-/* The most that the text has in common with the start of a folder, up to a slash. */
+/* The length of the longest prefix of `text` that ends in a slash and is also a prefix of a folder. */
 static size_t folder_length(const struct hl_strings *folders, const char *text)
 {
 	size_t longest = 0;

@@ -30,7 +30,7 @@ void hl_run_absorb(struct hl_run *run, struct hl_run *other)
 
 	for (size_t i = 0; i < other->processes.count; i++) {
 		struct hl_process *process = &other->processes.items[i];
-		/* A record that is alone is a run numbered by its place, down from the top. */
+		/* A lone record has UINT64_MAX less its index as its run, and the index changes here. */
 		if (process->run > UINT64_MAX - UINT32_MAX)
 			process->run -= before;
 		HL_PUSH(run->processes, *process);
@@ -43,7 +43,7 @@ void hl_run_absorb(struct hl_run *run, struct hl_run *other)
 	run->is_selection |= other->is_selection;
 }
 
-struct image {
+struct known_image {
 	struct image_key {
 		uint64_t host_and_pid, start_unix_ns;
 		uint64_t elapsed_ns, allocs; /* only where the start is unknown */
@@ -51,6 +51,7 @@ struct image {
 	const struct hl_pack *pack;
 };
 
+/* Whether the run has the same image from another pack, or from a pack and from its own files. */
 static bool is_repeated(struct hl_run *run, const struct hl_process *process)
 {
 	const struct hl_record *record = &process->record;
@@ -62,7 +63,7 @@ static bool is_repeated(struct hl_run *run, const struct hl_process *process)
 		key.elapsed_ns = record->elapsed_ns;
 		key.allocs = record->allocs;
 	}
-	struct image *image = hl_set_entry(&run->images, &key);
+	struct known_image *image = hl_set_entry(&run->images, &key);
 	if (run->images.count > known)
 		image->pack = process->pack;
 	return image->pack != process->pack;
@@ -75,7 +76,7 @@ void hl_run_drop_repeated(struct hl_run *run)
 	if (!run->packs.count)
 		return;
 	if (!run->images.entry_size)
-		run->images = HL_SET(struct image_key, struct image);
+		run->images = HL_SET(struct image_key, struct known_image);
 	for (size_t i = kept; i < run->processes.count; i++) {
 		if (is_repeated(run, &run->processes.items[i]))
 			hl_process_free(&run->processes.items[i]);
@@ -89,11 +90,11 @@ void hl_run_drop_repeated(struct hl_run *run)
 	run->processes.count = run->images_checked = kept;
 }
 
-struct input {
-	const char *folder, *name; /* interned; the folder as its identity */
+struct input_key {
+	const char *folder, *name; /* interned; the folder as hl_path_identity gives it */
 };
 
-static struct input input_at(struct hl_run *run, const char *path)
+static struct input_key input_at(struct hl_run *run, const char *path)
 {
 	char *folder = hl_path_folder(path);
 	const char *spelling = hl_intern(&run->input_names, folder);
@@ -105,22 +106,23 @@ static struct input input_at(struct hl_run *run, const char *path)
 		free(identity);
 	}
 	free(folder);
-	return (struct input){ run->last_folder_identity, hl_intern(&run->input_names, hl_path_name(path)) };
+	return (struct input_key){ run->last_folder_identity,
+		                   hl_intern(&run->input_names, hl_path_name(path)) };
 }
 
 bool hl_run_add_input(struct hl_run *run, const char *path)
 {
-	struct input input = input_at(run, path);
+	struct input_key input = input_at(run, path);
 	size_t known = run->inputs.count;
 
 	if (!known)
-		run->inputs = HL_SET(struct input, struct input);
+		run->inputs = HL_SET(struct input_key, struct input_key);
 	return hl_set_add(&run->inputs, &input) > known;
 }
 
 bool hl_run_has_input(struct hl_run *run, const char *path)
 {
-	struct input input = input_at(run, path);
+	struct input_key input = input_at(run, path);
 
 	return hl_set_find(&run->inputs, &input);
 }

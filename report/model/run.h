@@ -6,25 +6,25 @@
 #include "report/model/process.h"
 
 struct hl_run {
-	HL_ARRAY(struct hl_process) processes; /* the owner of a named record comes before its descendants */
+	HL_ARRAY(struct hl_process) processes; /* a run's first process comes before its descendants */
 	struct hl_diagnostics diagnostics;
 	HL_ARRAY(struct hl_pack *) packs;
-	bool is_selection;    /* of some processes, so others are not missing */
-	struct hl_set images; /* those of the first `images_checked` processes, once there is a pack */
+	bool is_selection;    /* --rank or --pid chose the processes, so the others are not missing */
+	struct hl_set images; /* for hl_run_drop_repeated: of the first `images_checked` processes */
 	size_t images_checked;
 	struct hl_strings input_names;
-	struct hl_set inputs;
-	const char *last_folder, *last_folder_identity; /* most inputs share a folder */
+	struct hl_set inputs;                           /* the files that were read or passed over */
+	const char *last_folder, *last_folder_identity; /* a cache: most inputs share a folder */
 };
 
 void hl_run_free(struct hl_run *run);
 
 /* Moves the processes and packs of another run here, and copies its diagnostics. */
 void hl_run_absorb(struct hl_run *run, struct hl_run *other);
-/* Drops the processes added since the last call that are there already, as a pack and its run would be. */
+/* Drops the processes added since the last call that the run already has, from a pack or its files. */
 void hl_run_drop_repeated(struct hl_run *run);
 
-/* Marks a file as an input, under whatever path it is reached. False if it was one already. */
+/* Lists a file as an input, by whatever path it is reached. False if it was listed already. */
 bool hl_run_add_input(struct hl_run *run, const char *path);
 bool hl_run_has_input(struct hl_run *run, const char *path);
 /* The first process that passes the test, or NULL. */

@@ -26,8 +26,8 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 		return "was replaced by a program that heapline did not see";
 	if (hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES))
 		return hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES);
-	if (hl_end_doubt(process))
-		return hl_end_doubt(process);
+	if (hl_end_blocker(process))
+		return hl_end_blocker(process);
 	if (gauge == HL_GAUGE_RSS)
 		return process->rss_is_old && !process->exit.max_rss_bytes
 		               ? "has only an earlier sample of its RSS"

@@ -9,28 +9,29 @@
 enum { MAX_LISTED = 12 };
 
 /* Adds the processes that have a rank to `ranked`, and the others to `starters`. Under `srun heapline
- * torchrun` the first processes have ranks of Slurm's, and only start those of a larger launch. */
+ * torchrun`, each torchrun has a rank from Slurm, but only starts the ranks of a larger launch. So a run's
+ * first processes count as starters if some of their descendants have a higher rank count. */
 static void separate(const struct hl_process_list *all, struct hl_process_list *ranked,
                      struct hl_process_list *starters)
 {
-	struct sizes {
+	struct rank_counts {
 		uint64_t run;
 		int64_t of_first, largest;
 	};
-	struct hl_set runs = HL_SET(uint64_t, struct sizes);
+	struct hl_set runs = HL_SET(uint64_t, struct rank_counts);
 
 	for (size_t i = 0; i < all->count; i++) {
 		const struct hl_process *process = all->items[i];
-		struct sizes *sizes = hl_set_entry(&runs, &process->run);
-		sizes->largest = MAX(sizes->largest, process->profile.rank_count);
+		struct rank_counts *counts = hl_set_entry(&runs, &process->run);
+		counts->largest = MAX(counts->largest, process->profile.rank_count);
 		if (process->first)
-			sizes->of_first = MAX(sizes->of_first, process->profile.rank_count);
+			counts->of_first = MAX(counts->of_first, process->profile.rank_count);
 	}
 	for (size_t i = 0; i < all->count; i++) {
 		struct hl_process *process = all->items[i];
-		const struct sizes *sizes = hl_set_entry(&runs, &process->run);
-		bool is_outer = sizes->of_first && sizes->of_first < sizes->largest &&
-		                process->profile.rank_count == sizes->of_first;
+		const struct rank_counts *counts = hl_set_entry(&runs, &process->run);
+		bool is_outer = counts->of_first && counts->of_first < counts->largest &&
+		                process->profile.rank_count == counts->of_first;
 		if (process->record.rank >= 0 && !is_outer)
 			HL_PUSH(*ranked, process);
 		else
@@ -41,16 +42,16 @@ static void separate(const struct hl_process_list *all, struct hl_process_list *
 
 void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen)
 {
-	struct rank {
+	struct rank_key {
 		uint64_t run;
 		int64_t number;
 	};
-	struct hl_set seen = HL_SET(struct rank, struct rank);
+	struct hl_set seen = HL_SET(struct rank_key, struct rank_key);
 	struct hl_process_list ranked = { 0 }, starters = { 0 };
 
 	separate(all, &ranked, &starters);
 	for (size_t i = 0; i < ranked.count; i++) {
-		struct rank rank = { ranked.items[i]->run, ranked.items[i]->record.rank };
+		struct rank_key rank = { ranked.items[i]->run, ranked.items[i]->record.rank };
 		size_t known = seen.count;
 		if (hl_set_add(&seen, &rank) > known)
 			HL_PUSH(*chosen, ranked.items[i]);
@@ -60,17 +61,17 @@ void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *
 	hl_set_clear(&seen);
 }
 
-/* Rising numbers, written as "1, 4-7". */
-struct number_list {
+/* A set of ranks that are added in rising order, to be written as "1, 4-7". */
+struct rank_list {
 	struct {
 		int64_t first, last;
 	} spans[MAX_LISTED];
 	size_t span_count;
 	int64_t count, last;
-	bool cut;
+	bool cut; /* there are more than MAX_LISTED spans */
 };
 
-static void add_numbers(struct number_list *list, int64_t first, int64_t last)
+static void add_ranks(struct rank_list *list, int64_t first, int64_t last)
 {
 	if (first > last || (list->count && last <= list->last))
 		return;
@@ -87,7 +88,7 @@ static void add_numbers(struct number_list *list, int64_t first, int64_t last)
 }
 
 /* Appends the ranks to the text of the last warning. */
-static void append_ranks(struct hl_diagnostics *warnings, const struct number_list *list)
+static void append_ranks(struct hl_diagnostics *warnings, const struct rank_list *list)
 {
 	char **text = &warnings->items[warnings->count - 1].text;
 
@@ -102,7 +103,7 @@ static void append_ranks(struct hl_diagnostics *warnings, const struct number_li
 }
 
 /* Does nothing for an empty list. The text of `code` takes no arguments. */
-static void warn_of(struct hl_diagnostics *warnings, const struct number_list *list,
+static void warn_of(struct hl_diagnostics *warnings, const struct rank_list *list,
                     enum hl_diagnostic_code code)
 {
 	if (!list->count)
@@ -120,21 +121,22 @@ static int by_rank(const void *left, const void *right)
 	                                        : HL_COMPARE(a, b);
 }
 
-static void add_unless_filtered(struct number_list *list, const char *filter, int64_t from, int64_t to)
+/* Adds those of the ranks `from` to `to` that filter:ranks includes. `filter` may be NULL. */
+static void add_unless_filtered(struct rank_list *list, const char *filter, int64_t from, int64_t to)
 {
 	int64_t first = 0, last = 0;
 
 	if (!filter || strnlen(filter, HL_MAX_TEXT_VALUE + 1) > HL_MAX_TEXT_VALUE) {
-		add_numbers(list, from, to);
+		add_ranks(list, from, to);
 		return;
 	}
 	for (; from <= to && hl_ranks_next(filter, from, &first, &last); from = last + 1)
-		add_numbers(list, first, MIN(last, to));
+		add_ranks(list, first, MIN(last, to));
 }
 
 static void warn_of_missing(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
-	struct number_list missing = { 0 };
+	struct rank_list missing = { 0 };
 	const char *filter = ranked->items[0]->profile.rank_filter;
 	int64_t next = 0, expected = 0;
 
@@ -150,22 +152,22 @@ static void warn_of_missing(const struct hl_process_list *ranked, struct hl_diag
 static void warn_of_unfinished(const struct hl_process_list *ranked, const struct hl_process_list *members,
                                struct hl_diagnostics *warnings)
 {
-	struct number_list lists[HL_END_COUNT] = { 0 }, unseen = { 0 };
-	struct hl_process_list telling = { 0 };
+	struct rank_list lists[HL_END_COUNT] = { 0 }, unseen = { 0 };
+	struct hl_process_list deciding = { 0 };
 
-	/* A rank may end helpers of its own. Its first and its heaviest process tell how it fared. */
+	/* A rank may kill its own helpers, so only the ends of its first and its heaviest process count. */
 	for (size_t i = 0; i < members->count; i++)
-		HL_PUSH(telling, members->items[i]);
+		HL_PUSH(deciding, members->items[i]);
 	for (size_t i = 0; i < ranked->count; i++)
 		if (ranked->items[i]->first)
-			HL_PUSH(telling, ranked->items[i]);
-	HL_SORT(telling, by_rank);
-	for (size_t i = 0; i < telling.count; i++) {
-		const struct hl_process *process = telling.items[i];
-		add_numbers(process->never_seen ? &unseen : &lists[hl_end_of(process)], process->record.rank,
-		            process->record.rank);
+			HL_PUSH(deciding, ranked->items[i]);
+	HL_SORT(deciding, by_rank);
+	for (size_t i = 0; i < deciding.count; i++) {
+		const struct hl_process *process = deciding.items[i];
+		add_ranks(process->never_seen ? &unseen : &lists[hl_end_of(process)], process->record.rank,
+		          process->record.rank);
 	}
-	free(telling.items);
+	free(deciding.items);
 	warn_of(warnings, &unseen, HL_DIAG_RANKS_NEVER_SEEN);
 	warn_of(warnings, &lists[HL_END_CRASHED], HL_DIAG_RANKS_CRASHED);
 	warn_of(warnings, &lists[HL_END_BY_PIPE], HL_DIAG_RANKS_SIGPIPE);
@@ -175,9 +177,9 @@ static void warn_of_unfinished(const struct hl_process_list *ranked, const struc
 	warn_of(warnings, &lists[HL_END_RUNNING], HL_DIAG_RANKS_RUNNING);
 }
 
-static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
+static void warn_of_duplicates(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
-	struct number_list doubled = { 0 }, claimed = { 0 };
+	struct rank_list in_two_runs = { 0 }, shared = { 0 };
 	const struct hl_process *previous = NULL;
 
 	for (size_t i = 0; i < ranked->count; i++) {
@@ -186,21 +188,22 @@ static void warn_of_doubles(const struct hl_process_list *ranked, struct hl_diag
 			continue;
 		bool is_same_rank = previous && previous->record.rank == process->record.rank;
 		if (is_same_rank && previous->run == process->run) {
-			add_numbers(&claimed, process->record.rank, process->record.rank);
+			add_ranks(&shared, process->record.rank, process->record.rank);
 		} else if (is_same_rank) {
-			if (!doubled.count)
+			if (!in_two_runs.count)
 				HL_DIAGNOSE(warnings, HL_DIAG_RANKS_IN_TWO_RUNS, hl_process_path(previous),
 				            hl_process_path(process));
-			add_numbers(&doubled, process->record.rank, process->record.rank);
+			add_ranks(&in_two_runs, process->record.rank, process->record.rank);
 		}
 		previous = process;
 	}
-	if (doubled.count)
-		append_ranks(warnings, &doubled);
-	warn_of(warnings, &claimed, HL_DIAG_RANKS_SHARED);
+	if (in_two_runs.count)
+		append_ranks(warnings, &in_two_runs);
+	warn_of(warnings, &shared, HL_DIAG_RANKS_SHARED);
 }
 
-/* 0 if unknown. A shell in a Slurm step of one task, and an mpirun in it, are no launch of their own. */
+/* The number of ranks in its launch, or 0 if unknown. A count of 1 is taken as unknown: it comes from a Slurm
+ * step of one task, in which a shell or mpirun starts the real launch. */
 static int launch_size(const struct hl_process *process)
 {
 	return process->profile.rank_count > 1 ? process->profile.rank_count : 0;
@@ -219,7 +222,7 @@ static bool of_other_launch(const struct hl_process *process, const struct hl_pr
 static void warn_of_launches(const struct hl_process_list *ranked, struct hl_diagnostics *warnings)
 {
 	const struct hl_process *newest = NULL;
-	struct number_list others = { 0 };
+	struct rank_list others = { 0 };
 
 	for (size_t i = 0; i < ranked->count; i++) {
 		const struct hl_process *process = ranked->items[i];
@@ -229,7 +232,7 @@ static void warn_of_launches(const struct hl_process_list *ranked, struct hl_dia
 	}
 	for (size_t i = 0; newest && i < ranked->count; i++)
 		if (of_other_launch(ranked->items[i], newest))
-			add_numbers(&others, ranked->items[i]->record.rank, ranked->items[i]->record.rank);
+			add_ranks(&others, ranked->items[i]->record.rank, ranked->items[i]->record.rank);
 	warn_of(warnings, &others, HL_DIAG_RANKS_OF_OLDER_LAUNCH);
 }
 
@@ -237,13 +240,14 @@ struct starter {
 	uint64_t run, host_and_pid;
 };
 
-/* Launches below one first process share its run. A rank begins where a process without one starts it. */
+/* Several launches below one first process share its run. They show as ranks with one number whose processes
+ * were each started by a process without a rank. */
 static void warn_of_restarts(const struct hl_process_list *unranked, const struct hl_process_list *ranked,
                              struct hl_diagnostics *warnings)
 {
 	struct hl_set starters = HL_SET(struct starter, struct starter);
 	const struct hl_process *previous = NULL;
-	struct number_list restarted = { 0 };
+	struct rank_list restarted = { 0 };
 
 	for (size_t i = 0; ranked->count && i < unranked->count; i++) {
 		const struct hl_process *process = unranked->items[i];
@@ -261,7 +265,7 @@ static void warn_of_restarts(const struct hl_process_list *unranked, const struc
 			continue;
 		if (previous && previous->record.rank == process->record.rank &&
 		    previous->run == process->run && previous->record.pid != process->record.pid)
-			add_numbers(&restarted, process->record.rank, process->record.rank);
+			add_ranks(&restarted, process->record.rank, process->record.rank);
 		previous = process;
 	}
 	hl_set_clear(&starters);
@@ -274,7 +278,7 @@ static int by_job(const void *left, const void *right)
 	                  (*(struct hl_process *const *)right)->record.job);
 }
 
-/* Returns whether there are several. */
+/* Returns whether the processes are of several jobs. */
 static bool warn_of_jobs(const struct hl_process_list *all, struct hl_diagnostics *warnings)
 {
 	struct hl_process_list sorted = { 0 };
@@ -282,7 +286,8 @@ static bool warn_of_jobs(const struct hl_process_list *all, struct hl_diagnostic
 	struct hl_strbuf text = HL_TEXT(buffer);
 	int64_t jobs = 0;
 
-	/* A process that cleared its environment has no job, and is not of another one for that. */
+	/* A descendant that cleared its environment has no job id, which does not make it a job of its own.
+	 */
 	for (size_t i = 0; i < all->count; i++)
 		if (*all->items[i]->record.job || all->items[i]->first)
 			HL_PUSH(sorted, all->items[i]);
@@ -306,12 +311,12 @@ void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_li
 
 	separate(all, &ranked, &starters);
 	HL_SORT(ranked, by_rank);
-	/* Rank 0 stands for the job. Another rank alone was picked by hand. */
+	/* Rank 0's file leads to the whole job. Any other rank that is alone was picked by the user. */
 	if (whole && ranked.count && (members || ranked.items[0]->record.rank == 0))
 		warn_of_missing(&ranked, warnings);
 	if (members)
 		warn_of_unfinished(&ranked, members, warnings);
-	warn_of_doubles(&ranked, warnings);
+	warn_of_duplicates(&ranked, warnings);
 	if (!warn_of_jobs(all, warnings))
 		warn_of_launches(&ranked, warnings);
 	warn_of_restarts(&starters, &ranked, warnings);

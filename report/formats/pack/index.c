@@ -5,25 +5,25 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum type {
+enum field_type {
 	NUMBER,
 	OR_UNKNOWN, /* stored with 1 added, so that -1 is 0 */
-	FIELD,      /* an array of HL_RECORD_FIELD_SIZE */
-	TEXT,
-	PATH, /* shown as PACK(PATH) */
+	NAME,       /* a char array of HL_RECORD_FIELD_SIZE */
+	TEXT,       /* an allocated string, or NULL */
+	PATH,       /* a TEXT that is shown as PACK(PATH) */
 };
 
 /* The order is that of the file format: add only at the end. */
-static const struct field {
-	enum type type;
+static const struct packed_field {
+	enum field_type type;
 	size_t offset, size;
 	uint64_t highest;
 } fields[] = {
 #define AT(member) offsetof(struct hl_process, member), sizeof(__typeof__(((struct hl_process *)0)->member))
 	{ OR_UNKNOWN, AT(record.rank), INT32_MAX },
-	{ FIELD, AT(record.host), 0 },
+	{ NAME, AT(record.host), 0 },
 	{ NUMBER, AT(record.pid), UINT32_MAX },
-	{ FIELD, AT(record.job), 0 },
+	{ NAME, AT(record.job), 0 },
 	{ NUMBER, AT(record.elapsed_ns), INT64_MAX },
 	{ NUMBER, AT(record.allocs), INT64_MAX },
 	{ NUMBER, AT(record.frees), INT64_MAX },
@@ -57,7 +57,7 @@ static const struct field {
 	{ NUMBER, AT(profile.stale), 1 },
 	{ NUMBER, AT(profile.peak_moved), 1 },
 	{ NUMBER, AT(profile.frees_moved), 1 },
-	/* Those were the REQUIRED_FIELDS. A block may end before any of the rest. */
+	/* The rows above are the REQUIRED_FIELDS. An older pack's block may end before any row below. */
 	{ NUMBER, AT(profile.descendants), UINT32_MAX },
 	{ TEXT, AT(profile.rank_filter), 0 },
 	{ NUMBER, AT(profile.rss_check.hwm_kib), UINT32_MAX },
@@ -116,7 +116,8 @@ void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, ui
 	free(block.items);
 }
 
-/* A pack of a pack keeps the first name. */
+/* A process from a pack has the path PACK(PATH). Only PATH is stored, so that repacking does not nest names.
+ */
 static void add_path(struct hl_bytes *block, const struct hl_process *process, const char *path)
 {
 	const struct hl_pack *pack = process->pack;
@@ -131,12 +132,13 @@ static void add_path(struct hl_bytes *block, const struct hl_process *process, c
 	free(own);
 }
 
-static void add_field(struct hl_bytes *block, const struct field *field, const struct hl_process *process)
+static void add_field(struct hl_bytes *block, const struct packed_field *field,
+                      const struct hl_process *process)
 {
 	const void *member = (const char *)process + field->offset;
 	uint64_t number = 0;
 
-	if (field->type == FIELD) {
+	if (field->type == NAME) {
 		hl_bytes_add_string(block, member);
 	} else if (field->type == TEXT) {
 		hl_bytes_add_string(block, *(char *const *)member);
@@ -208,7 +210,7 @@ static void take_diagnostics(struct hl_scanner *block, struct hl_diagnostics *li
 	}
 }
 
-static void take_field(struct hl_scanner *block, const struct field *field, struct hl_process *process)
+static void take_field(struct hl_scanner *block, const struct packed_field *field, struct hl_process *process)
 {
 	void *member = (char *)process + field->offset;
 
@@ -219,7 +221,7 @@ static void take_field(struct hl_scanner *block, const struct field *field, stru
 		return;
 	}
 	const char *text = hl_scanner_string(block);
-	if (text && field->type == FIELD)
+	if (text && field->type == NAME)
 		hl_record_set_field(member, text);
 	else if (text && field->type == PATH)
 		*(char **)member =
@@ -228,6 +230,7 @@ static void take_field(struct hl_scanner *block, const struct field *field, stru
 		*(char **)member = hl_copy(text);
 }
 
+/* Reads a size, and cuts that much off the start of `left`. */
 static struct hl_extent take_extent(struct hl_scanner *block, struct hl_extent *left)
 {
 	struct hl_extent extent = { left->offset, hl_scanner_number(block, left->size) };

@@ -2,21 +2,22 @@
 
 #include <string.h>
 
-/* Spelled out, the names may be this many times as large as the book. Real ones stay far below it. */
+/* With each use of a string spelled out, the names may be this many times as large as the encoded book. Real
+ * books stay far below the limit. */
 enum { EXPANSION_LIMIT = 1024 };
 enum { FLAG_ADVISED = 1 };
 
-struct encoder {
+struct book_encoder {
 	struct hl_set strings; /* of pointers; an id is the string's number */
 	struct hl_bytes block;
 };
 
-static void add_string(struct encoder *encoder, const char *string)
+static void add_string(struct book_encoder *encoder, const char *string)
 {
 	hl_bytes_add_number(&encoder->block, string ? hl_set_add(&encoder->strings, &string) : 0);
 }
 
-static void encode_build(struct encoder *encoder, const struct hl_build_names *build)
+static void encode_build(struct book_encoder *encoder, const struct hl_build_names *build)
 {
 	uint64_t previous = 0;
 
@@ -41,7 +42,7 @@ static void encode_build(struct encoder *encoder, const struct hl_build_names *b
 
 void hl_name_book_encode(const struct hl_name_book *book, struct hl_bytes *bytes)
 {
-	struct encoder encoder = { .strings = HL_SET(const char *, const char *) };
+	struct book_encoder encoder = { .strings = HL_SET(const char *, const char *) };
 	struct hl_bytes body = { 0 };
 
 	hl_bytes_add_number(&body, book->builds.count);
@@ -82,13 +83,13 @@ struct numbered_string {
 	size_t length;
 };
 
-struct decoder {
+struct book_decoder {
 	struct hl_name_book *book;
-	HL_ARRAY(struct numbered_string) strings; /* the first is NULL */
+	HL_ARRAY(struct numbered_string) strings; /* by number; string 0 is NULL */
 	uint64_t spelled_size;
 };
 
-static const char *take_string(struct decoder *decoder, struct hl_scanner *scanner)
+static const char *take_string(struct book_decoder *decoder, struct hl_scanner *scanner)
 {
 	struct numbered_string string =
 		decoder->strings.items[hl_scanner_number(scanner, decoder->strings.count - 1)];
@@ -97,7 +98,7 @@ static const char *take_string(struct decoder *decoder, struct hl_scanner *scann
 	return string.text;
 }
 
-static void decode_name(struct decoder *decoder, struct hl_scanner *block, struct hl_build_names *build,
+static void decode_name(struct book_decoder *decoder, struct hl_scanner *block, struct hl_build_names *build,
                         uint64_t address)
 {
 	struct hl_name *name = hl_set_entry(&build->names, &address);
@@ -116,7 +117,7 @@ static void decode_name(struct decoder *decoder, struct hl_scanner *block, struc
 	}
 }
 
-static bool decode_build(struct decoder *decoder, struct hl_scanner block)
+static bool decode_build(struct book_decoder *decoder, struct hl_scanner block)
 {
 	const char *identity = take_string(decoder, &block);
 	uint64_t address = 0;
@@ -133,7 +134,7 @@ static bool decode_build(struct decoder *decoder, struct hl_scanner block)
 	return !block.failed;
 }
 
-static bool decode_copy(struct decoder *decoder, struct hl_scanner block)
+static bool decode_copy(struct book_decoder *decoder, struct hl_scanner block)
 {
 	struct hl_copy_key key;
 
@@ -148,7 +149,7 @@ static bool decode_copy(struct decoder *decoder, struct hl_scanner block)
 bool hl_name_book_decode(const struct hl_bytes *bytes, struct hl_strings *strings, struct hl_name_book *book)
 {
 	struct hl_scanner scanner = hl_scanner_of(bytes);
-	struct decoder decoder = { .book = book };
+	struct book_decoder decoder = { .book = book };
 
 	HL_PUSH(decoder.strings, { 0 });
 	for (size_t left = hl_scanner_count(&scanner, SIZE_MAX); left && !scanner.failed; left--) {

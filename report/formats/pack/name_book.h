@@ -1,4 +1,5 @@
-/* name_book.h: a book of names as bytes, both ways (docs/reference/pack-format.md). */
+/* name_book.h: encodes and decodes the symbol names of packs and the name cache
+ * (docs/reference/pack-format.md). */
 #ifndef HL_FORMATS_PACK_NAME_BOOK_H
 #define HL_FORMATS_PACK_NAME_BOOK_H
 
@@ -6,7 +7,7 @@
 #include "report/model/names.h"
 
 void hl_name_book_encode(const struct hl_name_book *book, struct hl_bytes *bytes);
-/* A book of only that build. */
+/* Encodes a book that has only this build. */
 void hl_name_book_encode_build(const struct hl_build_names *build, struct hl_bytes *bytes);
 
 /* Fills an empty book from untrusted bytes. False if they are not valid: the book is then empty again. */

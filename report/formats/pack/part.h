@@ -10,7 +10,7 @@
 #define HL_PART_SIZE_LIMIT ((size_t)2 << 30)
 enum { HL_PART_RATIO_LIMIT = 200, HL_SKIPPABLE_MAGIC = 0x184d2a5c };
 
-/* Adds the part to `stored`. False if the content is past the limit. */
+/* Adds the part to `stored`. False if the content is larger than HL_PART_SIZE_LIMIT. */
 bool hl_part_compress(const struct hl_bytes *content, struct hl_bytes *stored);
 
 /* Replaces `content`. Returns NULL, or what is wrong with the part, such as "is cut short". */

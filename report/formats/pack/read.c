@@ -65,7 +65,7 @@ static int copy_rest(const struct hl_pack *pack, int fd, const struct hl_bytes *
 	return count < 0 ? hl_fail_errno(error, "read", pack->path) : 0;
 }
 
-/* The index is at the end, and a profile may be wanted more than once. */
+/* Copies a pipe to a temporary file, since the index is at the end and a profile may be read twice. */
 static int spool(struct hl_pack *pack, int fd, const struct hl_bytes *start, struct hl_error *error)
 {
 	const char *variable = getenv("TMPDIR"), *folder = variable && *variable ? variable : "/tmp";
@@ -192,7 +192,7 @@ static bool is_unchanged(const struct hl_pack *pack, int fd)
 	       hl_nanoseconds(now.st_mtim) == hl_nanoseconds(pack->status.st_mtim);
 }
 
-/* No descriptor is kept for a file, since any number of packs may be named. */
+/* Opens the pack anew each time: with a descriptor kept for each, many packs would exceed the limit. */
 static int read_part(const struct hl_pack *pack, const char *part, struct hl_extent extent,
                      struct hl_bytes *content, struct hl_error *error)
 {

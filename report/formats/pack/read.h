@@ -11,24 +11,25 @@
 enum { HL_PACK_VERSION = 1 };
 #define HL_PACK_PIPE_LIMIT ((uint64_t)16 << 30)
 
-/* A pack starts and ends with one. To zstd it is a frame to skip. */
+/* A pack starts and ends with a mark. To zstd it is a skippable frame. */
 struct hl_pack_mark {
 	uint32_t skippable_magic, skippable_size;
 	char magic[8];
 	uint64_t version;
-	struct hl_extent index; /* all zero at the start */
+	struct hl_extent index; /* all zero in the first mark */
 };
 
 struct hl_pack_mark hl_pack_mark(struct hl_extent index);
 
 bool hl_pack_recognise(const char *content, size_t size);
 
-/* Adds its processes and diagnostics to the run, or nothing. `fd` is at the end of `start`, its first bytes.
+/* Adds the pack's processes and diagnostics to the run, or on failure nothing. `start` has the bytes that
+ * were read from `fd` already.
  */
 int hl_pack_read(struct hl_run *run, const char *path, int fd, const struct hl_bytes *start,
                  struct hl_error *error);
 
-/* For a process from a pack. Replaces `image`. */
+/* Replaces `image` with the bytes of a packed process's profile. */
 int hl_pack_read_image(const struct hl_process *process, struct hl_bytes *image, struct hl_error *error);
 /* As hl_profile_read with a recording, for a process from a pack. */
 int hl_pack_read_profile(const struct hl_process *process, struct hl_process *profiled,

@@ -41,7 +41,7 @@ void hl_attribute_take_extras(const char *path, struct hl_process *process)
 {
 	union {
 		struct hl_record_extras extras;
-		char of_later_writer[256];
+		char of_later_writer[256]; /* getxattr fails if the value does not fit */
 	} value = { .of_later_writer = { 0 } };
 	const struct hl_record_extras *extras = &value.extras;
 

@@ -10,35 +10,32 @@
 enum { MAX_FIELDS = 64 };
 #define SEPARATORS ",;\t|"
 
-enum type { RANK, PID, NAME, SECONDS, COUNT, BYTES_OR_UNKNOWN, FLAG };
+enum column_type { RANK, PID, NAME, SECONDS, COUNT, BYTES_OR_UNKNOWN, FLAG };
 
 static const struct column {
 	const char *name;
-	enum type type;
+	enum column_type type;
 	size_t offset;
 	uint64_t since_version;
 } columns[] = {
-#define COLUMN(name, type, member, version) \
-	{ \
-		name, type, offsetof(struct hl_record, member), version \
-	}
-	COLUMN("rank", RANK, rank, 1),
-	COLUMN("host", NAME, host, 1),
-	COLUMN("pid", PID, pid, 1),
-	COLUMN("job", NAME, job, 1),
-	COLUMN("elapsed_s", SECONDS, elapsed_ns, 1),
-	COLUMN("allocs", COUNT, allocs, 1),
-	COLUMN("frees", COUNT, frees, 1),
-	COLUMN("peak_heap_bytes", COUNT, peak_bytes, 1),
-	COLUMN("peak_heap_time_s", SECONDS, peak_time_ns, 1),
-	COLUMN("live_heap_at_exit_bytes", COUNT, live_bytes, 1),
-	COLUMN("vmhwm_bytes", BYTES_OR_UNKNOWN, vmhwm_bytes, 1),
-	COLUMN("vmrss_at_exit_bytes", BYTES_OR_UNKNOWN, vmrss_bytes, 1),
-	COLUMN("complete", FLAG, complete, 2),
-#undef COLUMN
+#define AT(member) offsetof(struct hl_record, member)
+	{ "rank", RANK, AT(rank), 1 },
+	{ "host", NAME, AT(host), 1 },
+	{ "pid", PID, AT(pid), 1 },
+	{ "job", NAME, AT(job), 1 },
+	{ "elapsed_s", SECONDS, AT(elapsed_ns), 1 },
+	{ "allocs", COUNT, AT(allocs), 1 },
+	{ "frees", COUNT, AT(frees), 1 },
+	{ "peak_heap_bytes", COUNT, AT(peak_bytes), 1 },
+	{ "peak_heap_time_s", SECONDS, AT(peak_time_ns), 1 },
+	{ "live_heap_at_exit_bytes", COUNT, AT(live_bytes), 1 },
+	{ "vmhwm_bytes", BYTES_OR_UNKNOWN, AT(vmhwm_bytes), 1 },
+	{ "vmrss_at_exit_bytes", BYTES_OR_UNKNOWN, AT(vmrss_bytes), 1 },
+	{ "complete", FLAG, AT(complete), 2 },
+#undef AT
 };
 
-struct row {
+struct csv_row {
 	char *fields[MAX_FIELDS];
 	size_t count;
 };
@@ -75,7 +72,7 @@ bool hl_record_recognise(const char *content, size_t size)
 	return after_magic(content) || is_utf16(content, size);
 }
 
-/* Ends the next line that holds something with a NUL, and returns it. */
+/* Returns the next line that has more than filler, ended with a NUL in place, or NULL. */
 static char *next_line(char **cursor)
 {
 	while (**cursor) {
@@ -89,7 +86,7 @@ static char *next_line(char **cursor)
 }
 
 /* Splits in place, and drops quotes and the spaces around each field. */
-static void split(char *line, char separator, struct row *row)
+static void split(char *line, char separator, struct csv_row *row)
 {
 	const char *blanks = separator == '\t' ? " " : " \t";
 
@@ -112,7 +109,7 @@ static void split(char *line, char separator, struct row *row)
 	}
 }
 
-/* A spreadsheet may add ".0" or ",00". Three digits could be thousands, so they are refused. */
+/* A spreadsheet may add ".0" or ",00". ".000" could be a thousands separator, so it is refused. */
 static bool parse_integer(const char *text, int64_t lowest, int64_t highest, int64_t *value)
 {
 	bool negative = *text == '-';
@@ -137,7 +134,7 @@ static bool parse_seconds(const char *text, uint64_t *nanoseconds)
 	char buffer[64], *end;
 	struct hl_strbuf number = HL_TEXT(buffer);
 
-	while (text[0] == '0' && text[1] == '0') /* a sandboxed process fills its record with these */
+	while (text[0] == '0' && text[1] == '0') /* a sandboxed process pads its record with zeros */
 		text++;
 	hl_strbuf_add(&number, text);
 	char *comma = strchr(buffer, ',');
@@ -180,8 +177,8 @@ static const char *parse_field(const struct column *column, const char *text, st
 	}
 }
 
-/* Returns how many columns have the name. */
-static size_t find_column(const struct row *names, const char *name, size_t *index)
+/* Returns how many columns have the name, and sets `index` to the last of them. */
+static size_t find_column(const struct csv_row *names, const char *name, size_t *index)
 {
 	size_t found = 0;
 
@@ -194,8 +191,8 @@ static size_t find_column(const struct row *names, const char *name, size_t *ind
 	return found;
 }
 
-static int parse_rows(const struct row *names, const struct row *values, uint64_t version, const char *path,
-                      struct hl_record *record, struct hl_error *error)
+static int parse_rows(const struct csv_row *names, const struct csv_row *values, uint64_t version,
+                      const char *path, struct hl_record *record, struct hl_error *error)
 {
 	for (size_t i = names->count; i < values->count; i++)
 		if (*values->fields[i])
@@ -223,9 +220,9 @@ int hl_record_parse(char *content, size_t size, const char *path, struct hl_reco
 {
 	const char *after = after_magic(content);
 	uint64_t version;
-	struct row names, values;
+	struct csv_row names, values;
 
-	/* Version 1 was only written at exit. */
+	/* Version 1 has no column `complete`: it was only written at exit. */
 	*record = (struct hl_record){ .complete = true };
 	if (is_utf16(content, size))
 		return HL_FAIL(error, -EINVAL, "%s is in UTF-16: save it as UTF-8", path);

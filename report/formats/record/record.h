@@ -10,7 +10,7 @@ enum { HL_RECORD_SIZE_LIMIT = 16384 };
 /* `content` is the start of any file, with a NUL after its `size` bytes. */
 bool hl_record_recognise(const char *content, size_t size);
 
-/* Changes `content`. `path` is for the message. */
+/* Overwrites `content`. `path` is only for the error message. */
 int hl_record_parse(char *content, size_t size, const char *path, struct hl_record *record,
                     struct hl_error *error);
 
