@@ -1,5 +1,6 @@
 #include "launcher/binary.h"
 
+#include "common/sys/elf_file.h"
 #include "common/sys/sys.h"
 
 #include <link.h>
@@ -10,18 +11,18 @@
 /* The launcher's own header, from the linker. */
 extern const ElfW(Ehdr) __ehdr_start;
 
-struct image {
+struct file_bytes {
 	const char *bytes;
 	size_t size;
 };
 
-static bool holds(struct image image, uint64_t offset, uint64_t size)
+static bool holds(struct file_bytes image, uint64_t offset, uint64_t size)
 {
 	return offset <= image.size && size <= image.size - offset;
 }
 
 /* A copy, since a damaged file's tables need not be aligned. */
-static bool read_entry(struct image image, uint64_t table, uint64_t index, void *entry, size_t size)
+static bool read_entry(struct file_bytes image, uint64_t table, uint64_t index, void *entry, size_t size)
 {
 	if (!holds(image, table, (index + 1) * size))
 		return false;
@@ -29,18 +30,15 @@ static bool read_entry(struct image image, uint64_t table, uint64_t index, void 
 	return true;
 }
 
-static bool read_loader(struct hl_executable *binary, struct image image, const ElfW(Ehdr) * header)
+static bool read_loader(struct hl_executable *binary, struct file_bytes image, int fd)
 {
 	ElfW(Phdr) segment;
+	enum hl_linking linking = hl_elf_read_linking(fd, &segment);
 
-	for (unsigned i = 0; i < header->e_phnum; i++) {
-		if (!read_entry(image, header->e_phoff, i, &segment, sizeof segment))
-			return false;
-		if (segment.p_type == PT_INTERP)
-			return segment.p_filesz < sizeof binary->loader &&
-			       read_entry(image, segment.p_offset, 0, binary->loader, segment.p_filesz);
-	}
-	return header->e_phnum > 0;
+	if (linking != HL_LINKING_DYNAMIC)
+		return linking == HL_LINKING_STATIC;
+	return segment.p_filesz < sizeof binary->loader &&
+	       read_entry(image, segment.p_offset, 0, binary->loader, segment.p_filesz);
 }
 
 static void note_symbol(struct hl_executable *binary, const ElfW(Sym) * symbol, const char *name)
@@ -65,7 +63,7 @@ static void note_symbol(struct hl_executable *binary, const ElfW(Sym) * symbol, 
 		binary->has_sanitizer |= strcmp(name, sanitizers[i]) == 0;
 }
 
-static void read_symbols(struct hl_executable *binary, struct image image, const ElfW(Ehdr) * header,
+static void read_symbols(struct hl_executable *binary, struct file_bytes image, const ElfW(Ehdr) * header,
                          const ElfW(Shdr) * table)
 {
 	ElfW(Shdr) strings;
@@ -86,13 +84,11 @@ static void read_symbols(struct hl_executable *binary, struct image image, const
 	binary->has_sanitizer |= binary->asks_for_symbolizer && binary->defines_malloc;
 }
 
-bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size)
+static bool parse(struct hl_executable *binary, struct file_bytes image, int fd)
 {
-	struct image image = { bytes, size };
 	ElfW(Ehdr) header;
 	ElfW(Shdr) section;
 
-	memset(binary, 0, sizeof *binary);
 	if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	binary->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
@@ -100,7 +96,7 @@ bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t
 	                     header.e_machine != __ehdr_start.e_machine;
 	if (binary->is_foreign)
 		return true;
-	if (!read_loader(binary, image, &header))
+	if (!read_loader(binary, image, fd))
 		return false;
 	for (unsigned i = 0; i < header.e_shnum; i++) {
 		if (read_entry(image, header.e_shoff, i, &section, sizeof section) &&
@@ -117,15 +113,13 @@ bool hl_executable_read(struct hl_executable *binary, const char *path)
 	struct stat status;
 	int fd = hl_sys_open(path, O_RDONLY);
 
-	if (fd < 0)
-		return false;
+	memset(binary, 0, sizeof *binary);
 	hl_sys_fstat(fd, &status);
-	size_t size = (size_t)status.st_size;
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	struct file_bytes image = { .size = (size_t)status.st_size };
+	image.bytes = mmap(NULL, image.size, PROT_READ, MAP_PRIVATE, fd, 0);
+	bool is_program = image.bytes != MAP_FAILED && parse(binary, image, fd);
+	if (image.bytes != MAP_FAILED)
+		munmap((void *)image.bytes, image.size);
 	close(fd);
-	if (bytes == MAP_FAILED)
-		return false;
-	bool parsed = hl_executable_parse(binary, bytes, size);
-	munmap(bytes, size);
-	return parsed;
+	return is_program;
 }

@@ -5,7 +5,6 @@
 
 #include <limits.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 struct hl_executable {
 	bool is_32_bit;
@@ -17,8 +16,7 @@ struct hl_executable {
 	char loader[PATH_MAX];    /* empty if there is none */
 };
 
-/* False if the bytes are no ELF program. */
-bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size);
+/* False if the file cannot be read, or is not an ELF program. */
 bool hl_executable_read(struct hl_executable *binary, const char *path);
 
 #endif

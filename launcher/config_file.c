@@ -16,7 +16,7 @@
 #define BLANKS " \t"
 #define COMMENT_SIGNS ";#"
 
-struct source {
+struct ini_reader {
 	const char *path;
 	char *rest;         /* the lines to come */
 	char *value;        /* what follows the key on this line */
@@ -25,7 +25,7 @@ struct source {
 	bool is_heading;
 };
 
-__attribute__((noreturn)) static void refuse(const struct source *source, const char *cause)
+__attribute__((noreturn)) static void refuse(const struct ini_reader *source, const char *cause)
 {
 	hl_die(HL_EXIT_FAILED, "%s:%d: %s", source->path, source->line, cause);
 }
@@ -35,7 +35,7 @@ static bool is_blank_or_comment(const char *text)
 	return strchr(COMMENT_SIGNS, text[strspn(text, BLANKS)]);
 }
 
-static char *next_line(struct source *source)
+static char *next_line(struct ini_reader *source)
 {
 	char *line = source->rest, *end = line + strcspn(line, "\r\n");
 
@@ -47,7 +47,7 @@ static char *next_line(struct source *source)
 
 static char *feed(char *buffer, int size, void *stream)
 {
-	struct source *source = stream;
+	struct ini_reader *source = stream;
 	struct hl_strbuf text = hl_strbuf_in(buffer, (size_t)size);
 
 	/* inih tells of a section only with a key, so it gets one without a name. */
@@ -95,7 +95,7 @@ static char unescape(const char **cursor)
 	return byte;
 }
 
-static void unquote(const struct source *source, char *value)
+static void unquote(const struct ini_reader *source, char *value)
 {
 	const char quote = *value, *at = value + 1;
 
@@ -122,7 +122,7 @@ static void drop_comment(char *value, const struct hl_option *option)
 	*end = '\0';
 }
 
-static void take_value(const struct source *source, const char *group, const char *name)
+static void take_value(const struct ini_reader *source, const char *group, const char *name)
 {
 	char *place = hl_format("%s:%d: ", source->path, source->line);
 	char *key = hl_format("%s%s%s", group, *group ? ":" : "", name);
@@ -142,13 +142,13 @@ static void take_value(const struct source *source, const char *group, const cha
 }
 
 /* The first key below a mistyped heading tells best what was meant. */
-static void check_group(struct source *source, const char *group)
+static void check_group(struct ini_reader *source, const char *group)
 {
 	const char *name = "";
 
 	if (hl_is_group(group))
 		return;
-	struct source below = *source;
+	struct ini_reader below = *source;
 	while (*below.rest && is_blank_or_comment(name))
 		name = next_line(&below);
 	char *key = hl_format("%s:%.*s", group, (int)strcspn(name, BLANKS COMMENT_SIGNS "=:["), name);
@@ -158,7 +158,7 @@ static void check_group(struct source *source, const char *group)
 
 static int take(void *stream, const char *section, const char *name, const char *value)
 {
-	struct source *source = stream;
+	struct ini_reader *source = stream;
 	const char *group = section + strspn(section, BLANKS);
 
 	(void)value;
@@ -192,7 +192,7 @@ static char *read_text(const char *path)
 void hl_config_load(const char *path)
 {
 	char *content = read_text(path);
-	struct source source = { .path = path, .rest = content };
+	struct ini_reader source = { .path = path, .rest = content };
 
 	source.rest += hl_bom_size(content);
 	if (ini_parse_stream(feed, &source, take, &source) != 0)

@@ -27,7 +27,8 @@ dist_zshcompletion_DATA = %D%/completion/_heapline
 MANUAL_C_FILES = $(srcdir)/%D%/manual.c $(srcdir)/%D%/help.c \
 	$(srcdir)/lib/common/options/lists.c $(srcdir)/lib/common/options/options.c \
 	$(srcdir)/lib/common/options/units.c $(srcdir)/lib/common/sys/strbuf.c \
-	$(srcdir)/lib/common/sys/sys.c $(srcdir)/lib/common/sys/system_memory.c
+	$(srcdir)/lib/common/sys/sys.c $(srcdir)/lib/common/sys/system_memory.c \
+	$(srcdir)/lib/common/sys/lines.c
 
 man/heapline.1: man/heapline.1.in $(MANUAL_C_FILES) %D%/flags.h lib/common/options/options.h config.h
 	$(AM_V_GEN)$(MKDIR_P) man %D% && \

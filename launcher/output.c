@@ -50,12 +50,9 @@ static bool is_unused(const char *record)
 	char path[PATH_MAX];
 	struct stat status;
 
-	for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
-		struct hl_strbuf text = HL_TEXT(path);
-		hl_name_beside(&text, record, suffixes[i]);
-		if (lstat(path, &status) == 0)
+	for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+		if (lstat(hl_path_beside(path, record, suffixes[i]), &status) == 0)
 			return false;
-	}
 	return true;
 }
 
@@ -162,11 +159,9 @@ static const char *use_by_program(const char *program, char *const *command)
 static void check_profile_name(void)
 {
 	char path[PATH_MAX];
-	struct hl_strbuf text = HL_TEXT(path);
 	struct stat status;
 
-	hl_name_beside(&text, record_path, HL_PROFILE_SUFFIX);
-	if (stat(path, &status) != 0)
+	if (stat(hl_path_beside(path, record_path, HL_PROFILE_SUFFIX), &status) != 0)
 		return;
 	int result = S_ISREG(status.st_mode) ? hl_profile_check(path) : -EEXIST;
 	if (result == -EEXIST)
@@ -178,15 +173,13 @@ static void check_profile_name(void)
 static void check_names_beside(void)
 {
 	char path[PATH_MAX];
-	struct hl_strbuf text = HL_TEXT(path);
 	struct stat status;
 
-	hl_name_beside(&text, record_path, HL_TRACE_SUFFIX);
+	hl_path_beside(path, record_path, HL_TRACE_SUFFIX);
 	if (hl_setting_value(HL_OPT_TRACE_ENABLED) && hl_file_check_magic(path, HL_TRACE_MAGIC) == -EEXIST)
 		hl_die(HL_EXIT_FAILED, HL_REFUSAL_FORMAT, shown(path), HL_FOREIGN_FILE);
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
-		text = HL_TEXT(path);
-		hl_name_beside(&text, run.name, hl_exports[i].suffix);
+		hl_path_beside(path, run.name, hl_exports[i].suffix);
 		if (hl_setting_value(hl_exports[i].option) && lstat(path, &status) == 0 && status.st_size &&
 		    !hl_export_may_replace(&hl_exports[i], path))
 			hl_die(HL_EXIT_FAILED, HL_REFUSAL_FORMAT, shown(path), HL_FOREIGN_FILE);

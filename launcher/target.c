@@ -14,13 +14,6 @@
 /* The kernel's limits. */
 enum { MAX_SCRIPT_LINE = 256, MAX_SCRIPT_DEPTH = 5 };
 
-static void set_path(struct hl_target *target, const char *path)
-{
-	struct hl_strbuf text = HL_TEXT(target->path);
-
-	hl_strbuf_add(&text, path);
-}
-
 /* Moves on to a script's interpreter. Returns 1 if it did, 0 if this is no script, or a negative errno. */
 static int follow_script(struct hl_target *target)
 {
@@ -32,7 +25,7 @@ static int follow_script(struct hl_target *target)
 	const char *interpreter = strtok_r(line + 2, " \t", &rest);
 	if (!interpreter)
 		return 0;
-	set_path(target, interpreter);
+	HL_SNPRINTF(target->path, "%s", interpreter);
 	int result = hl_program_check(interpreter);
 	if (result < 0)
 		return result;
@@ -41,7 +34,7 @@ static int follow_script(struct hl_target *target)
 	if (argument && strcmp(argument, "-S") == 0)
 		argument = strtok_r(NULL, " \t", &rest);
 	if (argument && strcmp(basename(interpreter), "env") == 0 && hl_program_find(argument, found) == 0)
-		set_path(target, found);
+		HL_SNPRINTF(target->path, "%s", found);
 	return 1;
 }
 
@@ -79,7 +72,7 @@ static int inspect_binary(struct hl_target *target, const struct hl_executable *
 	const char *rejection = reason_to_reject(binary);
 
 	if (result < 0) {
-		set_path(target, binary->loader);
+		HL_SNPRINTF(target->path, "%s", binary->loader);
 	} else if (rejection) {
 		target->obstacle = rejection;
 		target->rejects_library = true;
@@ -96,7 +89,7 @@ int hl_target_inspect(struct hl_target *target, const char *program)
 	struct hl_executable binary;
 	int result;
 
-	set_path(target, program);
+	HL_SNPRINTF(target->path, "%s", program);
 	for (int depth = 0; (result = follow_script(target)) > 0; depth++)
 		if (depth == MAX_SCRIPT_DEPTH)
 			return -ELOOP;

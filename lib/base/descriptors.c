@@ -50,15 +50,13 @@ int hl_descriptors_borrow(int fd)
 	int process = (int)HL_SYS(PIDFD_OPEN, hl_sys_getpid(), 0);
 	int copy = (int)HL_SYS(PIDFD_GETFD, process, fd, 0);
 	char path[32];
-	struct hl_strbuf text = HL_TEXT(path);
 	struct stat status;
 
 	hl_sys_close(process);
 	if (copy >= 0)
 		return copy;
 	/* A file that is opened anew would not share the program's position in it. */
-	hl_strbuf_format(&text, "/proc/self/fd/%d", fd);
-	if (hl_sys_stat(path, &status) < 0 || S_ISREG(status.st_mode))
+	if (hl_sys_stat(HL_SNPRINTF(path, "/proc/self/fd/%d", fd), &status) < 0 || S_ISREG(status.st_mode))
 		return copy;
 	return hl_sys_open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK);
 }

@@ -22,7 +22,6 @@ lib_libcore_la_SOURCES += \
 	%D%/symbols.c %D%/symbols.h \
 	%D%/symtab.c %D%/symtab.h \
 	%D%/tls.c %D%/tls.h \
-	%D%/proc/lines.c %D%/proc/lines.h \
 	%D%/proc/mapped_file.c %D%/proc/mapped_file.h \
 	%D%/proc/maps.c %D%/proc/maps.h \
 	%D%/proc/resident.c %D%/proc/resident.h \

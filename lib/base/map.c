@@ -37,15 +37,6 @@ static bool is_shared(const struct hl_map *map)
 	return map->kind >= HL_MAP_SHARED;
 }
 
-/* Small tables are sparse, for speed. Large ones are dense, since they miss the cache anyway, and so are all
- * once the budget is short. */
-static uint64_t capacity_of(const struct hl_map *map, uint64_t slots)
-{
-	bool is_dense = slots >= (is_shared(map) ? 4 : 1) * LARGE_SLOTS || !hl_quota_is_below(HL_MARK_EXACT);
-
-	return slots / 4 * (is_shared(map) ? 1 + is_dense : 2 + is_dense);
-}
-
 static bool gives_pages_back(const struct hl_map *map, uint64_t slots)
 {
 	return map->kind == HL_MAP_CACHE && slots >= FIRST_REUSED_SLOTS;
@@ -103,13 +94,16 @@ static bool replace_table(struct hl_map *map, uint64_t slots, bool keeps_keys)
 	return true;
 }
 
+/* For speed, a table grows when it is half full, and a shared one when a quarter full. It takes another
+ * quarter if it is so large that it misses the cache anyway, or if the quota is running out. */
 size_t hl_map_growth(const struct hl_map *map)
 {
-	uint64_t slots = hl_map_slot_count(map->table);
+	uint64_t slots = hl_map_slot_count(map->table), sparse_count = slots / (is_shared(map) ? 4 : 2);
 
-	if (map->table->count < slots / (is_shared(map) ? 4 : 2)) /* the least capacity, and quick to tell */
+	if (map->table->count < sparse_count)
 		return 0;
-	return map->table->count < capacity_of(map, slots) ? 0 : table_size(2 * slots);
+	bool is_dense = slots >= (is_shared(map) ? 4 : 1) * LARGE_SLOTS || !hl_quota_is_below(HL_MARK_EXACT);
+	return is_dense && map->table->count < sparse_count + slots / 4 ? 0 : table_size(2 * slots);
 }
 
 bool hl_map_clear(struct hl_map *map)

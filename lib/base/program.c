@@ -75,13 +75,11 @@ char **hl_program_environment(void)
 void hl_program_note_root(const char *folder)
 {
 	char link[32];
-	struct hl_strbuf text = HL_TEXT(link);
 
 	if (*hl_program.root)
 		return;
 	int fd = hl_sys_open(folder, O_PATH | O_DIRECTORY);
-	hl_strbuf_format(&text, "/proc/self/fd/%d", fd);
-	if (hl_sys_read_link(link, hl_program.root, PATH_MAX) == 1)
+	if (hl_sys_read_link(HL_SNPRINTF(link, "/proc/self/fd/%d", fd), hl_program.root, PATH_MAX) == 1)
 		*hl_program.root = '\0';
 	hl_program.root_id = hl_file_id_of(fd);
 	hl_sys_close(fd);

@@ -114,8 +114,8 @@ static bool cut_one(struct hl_ranges *ranges, struct hl_range *range, struct hl_
                     hl_range_cut *on_cut)
 {
 	struct hl_range whole = *range, upper = *range;
-	bool keeps_lower = whole.start<hole.start, wants_upper = whole.end> hole.end;
-	bool keeps_upper = wants_upper;
+	bool keeps_lower = whole.start < hole.start;
+	bool wants_upper = whole.end > hole.end, keeps_upper = wants_upper;
 
 	upper.start = hole.end;
 	if (keeps_lower) {

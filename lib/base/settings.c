@@ -42,7 +42,7 @@ void hl_settings_read(char *const *environment)
 		hl_settings.texts[id] = good ? unused : NULL;
 		if (good)
 			unused = mempcpy(unused, text, strlen(text) + 1);
-		if (!good)
+		else
 			hl_option_parse(option, option->fallback, &hl_settings.values[id]);
 	}
 }

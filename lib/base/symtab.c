@@ -61,14 +61,6 @@ static const ElfW(Shdr) * section_at(const struct hl_symtab *table, size_t index
 	return sections && index < elf->e_shnum ? &sections[index] : NULL;
 }
 
-static bool is_named(const struct hl_symtab *table, const ElfW(Shdr) * strings, uint32_t offset,
-                     const char *name, size_t size)
-{
-	const char *found = strings ? part_at(table, strings->sh_offset + offset, size) : NULL;
-
-	return found && memcmp(found, name, size) == 0;
-}
-
 void hl_symtab_visit(const struct hl_symtab *table, hl_symtab_visitor *visit, void *context)
 {
 	const ElfW(Shdr) * section;
@@ -92,14 +84,14 @@ void hl_symtab_visit(const struct hl_symtab *table, hl_symtab_visitor *visit, vo
 	}
 }
 
-struct search {
+struct name_search {
 	const char *name;
 	struct hl_symbol found;
 };
 
-static bool is_other(const ElfW(Sym) * symbol, const char *name, void *context)
+static bool check_name(const ElfW(Sym) * symbol, const char *name, void *context)
 {
-	struct search *search = context;
+	struct name_search *search = context;
 
 	if (strcmp(name, search->name) != 0)
 		return true;
@@ -110,9 +102,9 @@ static bool is_other(const ElfW(Sym) * symbol, const char *name, void *context)
 
 struct hl_symbol hl_symtab_find(const struct hl_symtab *table, const char *name)
 {
-	struct search search = { .name = name };
+	struct name_search search = { .name = name };
 
-	hl_symtab_visit(table, is_other, &search);
+	hl_symtab_visit(table, check_name, &search);
 	return search.found;
 }
 
@@ -121,8 +113,10 @@ bool hl_symtab_has_section(const struct hl_symtab *table, const char *name)
 	const ElfW(Shdr) *strings = section_at(table, ((const ElfW(Ehdr) *)table->image)->e_shstrndx),
 			 *section;
 
-	for (size_t index = 0; (section = section_at(table, index)); index++)
-		if (is_named(table, strings, section->sh_name, name, strlen(name) + 1))
+	for (size_t index = 0; strings && (section = section_at(table, index)); index++) {
+		const char *found = part_at(table, strings->sh_offset + section->sh_name, strlen(name) + 1);
+		if (found && memcmp(found, name, strlen(name) + 1) == 0)
 			return true;
+	}
 	return false;
 }

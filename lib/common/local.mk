@@ -29,13 +29,17 @@ lib_libcommon_la_SOURCES += \
 	%D%/run/name_lock.c %D%/run/name_lock.h \
 	%D%/run/names.c %D%/run/names.h \
 	%D%/run/procs.c %D%/run/procs.h \
+	%D%/run/prune.c %D%/run/prune.h \
 	%D%/run/run_env.c %D%/run/run_env.h \
 	%D%/run/saved_process.c %D%/run/saved_process.h \
+	%D%/run/saved_run.c %D%/run/saved_run.h \
 	%D%/run/secret_names.c %D%/run/secret_names.h \
 	%D%/run/secrets.c %D%/run/secrets.h \
+	%D%/sys/elf_file.c %D%/sys/elf_file.h \
 	%D%/sys/file_id.h \
 	%D%/sys/folder.c %D%/sys/folder.h \
 	%D%/sys/large_bss.h \
+	%D%/sys/lines.c %D%/sys/lines.h \
 	%D%/sys/process.c %D%/sys/process.h \
 	%D%/sys/strbuf.c %D%/sys/strbuf.h \
 	%D%/sys/sys.c %D%/sys/sys.h \

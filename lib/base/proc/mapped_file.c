@@ -4,7 +4,7 @@
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 
-struct search {
+struct address_search {
 	uintptr_t address;
 	char *path;
 };
@@ -12,7 +12,7 @@ struct search {
 /* `name` is the mapping's range, such as 7f00-7f80. */
 static void consider(int folder, const char *name, void *context)
 {
-	const struct search *search = context;
+	const struct address_search *search = context;
 	const char *at = name;
 	uint64_t start, end;
 
@@ -26,7 +26,8 @@ static void consider(int folder, const char *name, void *context)
 enum hl_mapped_file hl_mapped_file_path(const void *address, char path[PATH_MAX])
 {
 	*path = '\0';
-	hl_folder_list("/proc/self/map_files", consider, &(struct search){ (uintptr_t)address, path });
+	hl_folder_list("/proc/self/map_files", consider,
+	               &(struct address_search){ (uintptr_t)address, path });
 	return !*path                             ? HL_MAPPED_FILE_UNKNOWN
 	       : hl_ends_with(path, " (deleted)") ? HL_MAPPED_FILE_REMOVED
 	                                          : HL_MAPPED_FILE_NAMED;

@@ -6,7 +6,7 @@
 
 /* Too large for a small thread's stack. */
 struct hl_maps_reader {
-	char piece[4096], line[PATH_MAX + 256];
+	char chunk[4096], line[PATH_MAX + 256];
 };
 
 /* Calls `visit` for each line, which has no newline. */

@@ -2,10 +2,10 @@
 
 #include "base/compiler.h"
 #include "base/probe.h"
-#include "base/proc/lines.h"
 #include "base/program.h"
 #include "base/saved_fd.h"
 #include "common/sys/large_bss.h"
+#include "common/sys/lines.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 
@@ -31,7 +31,7 @@ static union {
 	ElfW(Ehdr) header;
 	char bytes[1024];
 } elf HL_LARGE_BSS;
-static char piece[4096] HL_LARGE_BSS;
+static char chunk[4096] HL_LARGE_BSS;
 
 /* Whether the binary that is mapped there came with the program, and so is never unloaded. */
 static bool stays_loaded(uint64_t start, uint64_t end)
@@ -134,17 +134,15 @@ static bool has_flags_of_stack(const struct survey *survey, const struct mapping
 
 int64_t hl_smaps_stacks_and_globals(uint64_t *work_ns)
 {
-	struct hl_lines lines = { .fd = hl_descriptor_move_high(hl_process_open_own("smaps")),
-		                  .call = SYS_read,
-		                  .piece = piece,
-		                  .piece_size = sizeof piece };
+	char line[96];
+	struct hl_lines lines = HL_LINES(hl_descriptor_move_high(hl_process_open_own("smaps")), chunk, line);
 	struct survey survey = { 0 };
 	struct mapping mapping = { 0 }, next;
 
 	*work_ns = 0;
 	if (lines.fd < 0)
 		return -1;
-	for (const char *line; (line = hl_lines_next(&lines));) {
+	while (hl_lines_next(&lines)) {
 		if (scan_heading(line, &next)) {
 			add(&survey, &mapping);
 			mapping = next;

@@ -1,14 +1,13 @@
 #include "base/proc/usage.h"
 
-#include "base/proc/lines.h"
 #include "base/sandbox/held_files.h"
+#include "common/sys/lines.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 
 #include <sys/resource.h>
 
-/* `call` is read, or pread64 for a descriptor that is used again. */
-static struct hl_usage read_status(int fd, long call)
+static struct hl_usage read_status(int fd, bool uses_pread)
 {
 	struct hl_usage usage = HL_USAGE_UNKNOWN;
 	int64_t seccomp = -1;
@@ -16,10 +15,11 @@ static struct hl_usage read_status(int fd, long call)
 	if (fd < 0)
 		return usage;
 
-	/* In pieces, because a list of groups of any length comes first. */
-	char piece[768];
-	struct hl_lines lines = { .fd = fd, .call = call, .piece = piece, .piece_size = sizeof piece };
-	for (const char *line; seccomp < 0 && (line = hl_lines_next(&lines));) {
+	/* In chunks, because a list of groups of any length comes first. */
+	char chunk[768], line[96];
+	struct hl_lines lines = HL_LINES(fd, chunk, line);
+	lines.uses_pread = uses_pread;
+	while (seccomp < 0 && hl_lines_next(&lines)) {
 		hl_lines_scan_kib(line, "VmSize:", &usage.virtual_bytes);
 		hl_lines_scan_kib(line, "VmHWM:", &usage.hwm_bytes);
 		hl_lines_scan_kib(line, "VmRSS:", &usage.rss_bytes);
@@ -33,12 +33,12 @@ static struct hl_usage read_status(int fd, long call)
 
 struct hl_usage hl_usage_read(void)
 {
-	struct hl_usage usage = read_status(hl_held_descriptor(HL_HELD_STATUS), SYS_pread64);
+	struct hl_usage usage = read_status(hl_held_descriptor(HL_HELD_STATUS), true);
 
 	if (usage.rss_bytes >= 0)
 		return usage;
 	int fd = hl_process_open_own("status");
-	usage = read_status(fd, SYS_read);
+	usage = read_status(fd, false);
 	if (fd >= 0)
 		hl_sys_close(fd);
 	return usage;

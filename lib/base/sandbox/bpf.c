@@ -1,44 +1,33 @@
 #include "base/sandbox/bpf.h"
 
-#include <stdbool.h>
 #include <string.h>
 
-/* False for a division by zero, or an operation that seccomp does not have. */
-static bool calculate(unsigned operation, uint32_t *a, uint32_t operand)
+/* -1 for a division by zero, or an operation that seccomp does not have. */
+static int64_t calculate(unsigned operation, uint32_t a, uint32_t operand)
 {
 	switch (operation) {
 	case BPF_ADD:
-		*a += operand;
-		return true;
+		return a + operand;
 	case BPF_SUB:
-		*a -= operand;
-		return true;
+		return a - operand;
 	case BPF_MUL:
-		*a *= operand;
-		return true;
+		return (uint32_t)(a * operand);
 	case BPF_DIV:
-		*a = operand ? *a / operand : 0;
-		return operand;
+		return operand ? (int64_t)(a / operand) : -1;
 	case BPF_AND:
-		*a &= operand;
-		return true;
+		return a & operand;
 	case BPF_OR:
-		*a |= operand;
-		return true;
+		return a | operand;
 	case BPF_XOR:
-		*a ^= operand;
-		return true;
+		return a ^ operand;
 	case BPF_LSH:
-		*a <<= operand % 32;
-		return true;
+		return a << operand % 32;
 	case BPF_RSH:
-		*a >>= operand % 32;
-		return true;
+		return a >> operand % 32;
 	case BPF_NEG:
-		*a = -*a;
-		return true;
+		return -a;
 	default:
-		return false;
+		return -1;
 	}
 }
 
@@ -62,6 +51,7 @@ uint32_t hl_bpf_run(const struct sock_filter *program, size_t length, const stru
                     size_t known_size)
 {
 	uint32_t a = 0, x = 0, memory[BPF_MEMWORDS] = { 0 };
+	int64_t result;
 
 	for (size_t at = 0; at < length; at++) {
 		struct sock_filter step = program[at];
@@ -88,8 +78,10 @@ uint32_t hl_bpf_run(const struct sock_filter *program, size_t length, const stru
 			*slot = x;
 			break;
 		case BPF_ALU:
-			if (!calculate(BPF_OP(step.code), &a, operand))
+			result = calculate(BPF_OP(step.code), a, operand);
+			if (result < 0)
 				return SECCOMP_RET_KILL;
+			a = (uint32_t)result;
 			break;
 		case BPF_JMP:
 			at += jump_distance(step, a, operand);

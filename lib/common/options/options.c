@@ -108,41 +108,25 @@ void hl_option_describe(struct hl_strbuf *text, const struct hl_option *option)
 
 void hl_option_describe_values(struct hl_strbuf *text, const struct hl_option *option)
 {
-	switch (option->type) {
-	case HL_TYPE_BOOL:
-		hl_strbuf_add(text, "true or false");
-		break;
-	case HL_TYPE_COUNT:
-		if (option->max == INT64_MAX)
-			hl_strbuf_add(text, "a number such as 500 or 2M");
-		else
-			hl_strbuf_format(text, "a number from %lu to %lu", option->min, option->max);
-		break;
-	case HL_TYPE_SIZE:
-		hl_strbuf_add(text, "a size such as 512, 64K, 1.5G or 80%");
-		break;
-	case HL_TYPE_QUOTA:
-		hl_strbuf_add(text, "auto, 0 or a size from 1M on, such as 256M or 5%");
-		break;
-	case HL_TYPE_TIME:
-		hl_strbuf_add(text, "seconds, such as 30 or 0.5");
-		break;
-	case HL_TYPE_SIGNALS:
-		hl_strbuf_add(text, "signals that are safe to catch, such as SIGUSR1,SIGUSR2");
-		break;
-	case HL_TYPE_CHOICE:
+	static const char descriptions[][56] = {
+		[HL_TYPE_BOOL] = "true or false",
+		[HL_TYPE_COUNT] = "a number such as 500 or 2M",
+		[HL_TYPE_SIZE] = "a size such as 512, 64K, 1.5G or 80%",
+		[HL_TYPE_QUOTA] = "auto, 0 or a size from 1M on, such as 256M or 5%",
+		[HL_TYPE_TIME] = "seconds, such as 30 or 0.5",
+		[HL_TYPE_SIGNALS] = "signals that are safe to catch, such as SIGUSR1,SIGUSR2",
+		[HL_TYPE_GLOB] = "a name, or a glob such as cc1*",
+		[HL_TYPE_RANKS] = "ranks such as 1,2-4,6",
+	};
+
+	if (option->type == HL_TYPE_COUNT && option->max != INT64_MAX)
+		hl_strbuf_format(text, "a number from %lu to %lu", option->min, option->max);
+	else if (option->type == HL_TYPE_CHOICE)
 		hl_strbuf_format(text, "one of %s", option->choices);
-		break;
-	case HL_TYPE_PATH:
+	else if (option->type == HL_TYPE_PATH)
 		hl_strbuf_format(text, "a file name of at most %d bytes", HL_MAX_TEXT_VALUE);
-		break;
-	case HL_TYPE_GLOB:
-		hl_strbuf_add(text, "a name, or a glob such as cc1*");
-		break;
-	case HL_TYPE_RANKS:
-		hl_strbuf_add(text, "ranks such as 1,2-4,6");
-		break;
-	}
+	else
+		hl_strbuf_add(text, descriptions[option->type]);
 }
 
 const char *hl_environment_get(char *const *environment, const char *name)

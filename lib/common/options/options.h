@@ -58,16 +58,14 @@ enum hl_option_type {
 	  "Record stacks and write the profile. The launcher turns this on") \
 	X(STACK_MODE, "stack:mode", HL_TYPE_CHOICE, "backtrace", \
 	  "How stacks are taken: by unwinding; from the calls that -finstrument-functions adds; not at " \
-	  "all; " \
-	  "or from Python's frames alone", \
+	  "all; or from Python's frames alone", \
 	  .choices = "backtrace|enter-exit|none|python") \
 	X(STACK_DEPTH, "stack:depth", HL_TYPE_COUNT, "256", \
 	  "Innermost frames kept of each stack. A cut stack is marked", .min = 1, .max = 16384) \
 	X(STACK_MEMORY, "stack:memory", HL_TYPE_QUOTA, "auto", \
 	  "What stacks, threads, tags, code, moments and dumps may take, in memory and in the file. Near " \
-	  "it, " \
-	  "new stacks are shortened and marked. auto is 64M or a twentieth of the peak heap, and at most a " \
-	  "sixteenth of a limit on the process's memory. 0 is no limit") \
+	  "it, new stacks are shortened and marked. auto is 64M or a twentieth of the peak heap, and at " \
+	  "most a sixteenth of a limit on the process's memory. 0 is no limit") \
 	X(STACK_SKIP, "stack:skip", HL_TYPE_COUNT, "4", \
 	  "Inner frames dropped, counted as in MALT, where 4 stands for the profiler's own. So 5 hides one " \
 	  "wrapper", \

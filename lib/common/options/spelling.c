@@ -77,9 +77,7 @@ void hl_find_unknown_variables(char *const *environment, void warn(const char *s
 		struct hl_strbuf text = HL_TEXT(name);
 
 		hl_strbuf_add_bytes(&text, *entry, strcspn(*entry, "="));
-		text = HL_TEXT(sentence);
-		hl_strbuf_format(&text, "%s is no setting, and has no effect; the nearest is %s", name,
-		                 nearest_variable(name));
-		warn(sentence);
+		warn(HL_SNPRINTF(sentence, "%s is no setting, and has no effect; the nearest is %s", name,
+		                 nearest_variable(name)));
 	}
 }

@@ -2,15 +2,11 @@
 
 #include "common/run/earlier.h"
 #include "common/run/files.h"
-#include "common/run/identity.h"
-#include "common/run/procs.h"
-#include "common/sys/folder.h"
+#include "common/run/prune.h"
+#include "common/run/saved_run.h"
 #include "common/sys/large_bss.h"
 
 #include <string.h>
-
-/* More tags than that in one run.procs wait for the next run. */
-enum { MAX_TAGS = 32, LAST_KILLED_RUNS = 8 };
 
 static HL_LARGE_BSS char path[PATH_MAX], own_record[PATH_MAX];
 
@@ -24,22 +20,6 @@ static struct {
 	bool has_moved_killed_run;
 } now;
 
-/* An earlier run. */
-struct earlier {
-	const struct hl_saved_process *first; /* under the name itself; NULL if there is none */
-	struct hl_procs procs;
-	bool knows_tag;
-	uint32_t slot; /* the first to try */
-};
-
-static const char *beside(const char *record, const char *suffix)
-{
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_name_beside(&text, record, suffix);
-	return path;
-}
-
 static const char *root_record(const struct hl_run_env *run)
 {
 	struct hl_strbuf text = HL_TEXT(own_record);
@@ -50,9 +30,7 @@ static const char *root_record(const struct hl_run_env *run)
 
 static void tell(struct hl_clearing *clearing, const char *file, const char *why)
 {
-	struct hl_strbuf text = HL_TEXT(clearing->path);
-
-	hl_strbuf_add(&text, file);
+	HL_SNPRINTF(clearing->path, "%s", file);
 	clearing->why = why;
 	*clearing->removal = '\0';
 }
@@ -65,13 +43,10 @@ static int refuse(struct hl_clearing *clearing, const char *file, const char *wh
 
 const char *hl_clear_name_to_lock(const struct hl_run_env *run)
 {
-	struct hl_strbuf text = HL_TEXT(path);
-
 	if (!(run->flags & HL_RUN_ROOT_IS_RANK) || !hl_run_env_knows_its_ranks(run) ||
 	    hl_sys_exists(root_record(run)))
 		return run->name;
-	hl_strbuf_format(&text, "%s.%lu", run->name, run->root_rank);
-	return path;
+	return HL_SNPRINTF(path, "%s.%lu", run->name, run->root_rank);
 }
 
 /* An empty file may be replaced too, since that is what mktemp leaves. */
@@ -97,55 +72,41 @@ int hl_clear_check(const struct hl_run_env *run, struct hl_clearing *clearing)
 		result = check_record(root_record(run), clearing);
 	if (result < 0)
 		return result;
-	if (hl_record_read_owner(beside(run->name, hl_ends_with(run->name, ".csv") ? "" : ".csv"), &record) ==
-	    0)
+	if (hl_record_read_owner(
+		    hl_path_beside(path, run->name, hl_ends_with(run->name, ".csv") ? "" : ".csv"),
+		    &record) == 0)
 		return refuse(clearing, path, "the two records would share one profile");
 	for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-		if (hl_file_is_planted(beside(run->name, folders[i])))
+		if (hl_file_is_planted(hl_path_beside(path, run->name, folders[i])))
 			return refuse(clearing, path, "it is another user's, in a shared folder");
 	return 0;
 }
 
-static bool is_of_another_job(const struct earlier *earlier, const struct hl_record *owner)
-{
-	const struct hl_job *job = &now.self->job;
-
-	if (*owner->job && strcmp(owner->job, job->id) != 0)
-		return true;
-	/* Under info:hidden a record names no job. Each launch of ranks in a job counts as a step. */
-	bool may_be_slurm = *owner->job || hl_starts_with(owner->host, HL_HIDDEN_HOST_PREFIX);
-	if (!may_be_slurm || !*job->slurm.job || (*owner->job && owner->rank < 0 && job->rank < 0))
-		return false;
-	return earlier->knows_tag ? earlier->procs.tag != (uint32_t)now.run->id
-	                          : now.run->flags & HL_RUN_UNIQUE_TAG || !*owner->job;
-}
-
-static int move(const char *name, const struct earlier *earlier, const char *why,
+static int move(const char *name, const struct hl_saved_run *earlier, const char *why,
                 struct hl_clearing *clearing)
 {
 	static HL_LARGE_BSS char to[PATH_MAX];
-	struct hl_strbuf text = HL_TEXT(to);
 	int result = hl_earlier_make(name);
 
 	if (result < 0) {
-		tell(clearing, beside(name, HL_EARLIER_SUFFIX), NULL);
+		tell(clearing, hl_path_beside(path, name, HL_EARLIER_SUFFIX), NULL);
 		return result;
 	}
-	hl_name_in_slot(&text, name, hl_earlier_free_slot(name, earlier->slot), ".csv");
+	hl_path_in_slot(to, name, hl_earlier_free_slot(name, earlier->slot), ".csv");
 	if (earlier->first)
 		result = hl_earlier_move_process(name, to);
 	if (result == 0)
 		result = hl_procs_move(&earlier->procs, to);
 	bool has_only_profile = earlier->first && !earlier->first->has_record;
 	if (result < 0 || !clearing->why)
-		tell(clearing, has_only_profile ? beside(to, HL_PROFILE_SUFFIX) : to,
+		tell(clearing, has_only_profile ? hl_path_beside(path, to, HL_PROFILE_SUFFIX) : to,
 		     result < 0 ? NULL : why);
 	return result;
 }
 
 /* Where launches share a tag and do not give their size, a rank above all others that began after they had
  * ended may be the first of a larger launch. */
-static bool may_hold_added_rank(const struct earlier *earlier, const struct hl_survey *survey)
+static bool may_hold_added_rank(const struct hl_saved_run *earlier, const struct hl_survey *survey)
 {
 	return earlier->procs.includes && !(now.run->flags & HL_RUN_UNIQUE_TAG) &&
 	       now.self->job.rank_count < 0 && survey->last_is_alone &&
@@ -153,13 +114,7 @@ static bool may_hold_added_rank(const struct earlier *earlier, const struct hl_s
 	       (!earlier->first || survey->last.began_ns > earlier->first->written_ns);
 }
 
-static enum hl_liveness liveness_of(const struct earlier *earlier, const struct hl_survey *survey)
-{
-	return earlier->first && earlier->first->liveness > survey->liveness ? earlier->first->liveness
-	                                                                     : survey->liveness;
-}
-
-static int remove_or_move(const struct earlier *earlier)
+static int remove_or_move(const struct hl_saved_run *earlier)
 {
 	static const char *const reasons[] = {
 		[HL_LIVENESS_KILLED] = "has a process that did not exit",
@@ -168,10 +123,11 @@ static int remove_or_move(const struct earlier *earlier)
 	};
 	struct hl_survey survey = hl_procs_survey(&earlier->procs);
 	const struct hl_record *owner = earlier->first ? &earlier->first->owner : &survey.last.owner;
-	enum hl_liveness liveness = liveness_of(earlier, &survey);
+	enum hl_liveness liveness = hl_saved_run_liveness(earlier, &survey);
 	const char *why = reasons[liveness];
 
-	if (!why && (earlier->first || survey.count) && is_of_another_job(earlier, owner))
+	if (!why && (earlier->first || survey.count) &&
+	    hl_saved_run_is_of_another_job(earlier, owner, now.run, &now.self->job))
 		why = "is of another Slurm job or step";
 	if (!why && may_hold_added_rank(earlier, &survey))
 		why = "may hold a rank of this launch";
@@ -185,46 +141,6 @@ static int remove_or_move(const struct earlier *earlier)
 		hl_process_files_remove(now.run->name);
 	hl_procs_remove(&earlier->procs);
 	return 0;
-}
-
-/* A rank's record does not hold the tag of its launch. Without a profile, run.procs may tell. */
-static bool find_launch(const char *name, const struct hl_record *owner, const struct hl_run_env *run,
-                        uint32_t *tag)
-{
-	uint32_t tags[MAX_TAGS];
-	int count = hl_procs_tags(name, tags, MAX_TAGS);
-	uint64_t newest_ns = 0;
-
-	for (int i = 0; i < count; i++) {
-		*tag = tags[i];
-		if (hl_procs_is_launch_of(name, owner, *tag))
-			return true;
-	}
-	for (int i = 0; i < count; i++) {
-		if (tags[i] == (uint32_t)run->id && hl_run_env_knows_its_ranks(run))
-			continue;
-		struct hl_survey survey = hl_procs_survey(&(struct hl_procs){ .name = name, .tag = tags[i] });
-		if (survey.count && survey.last.owner.rank >= 0 && survey.last.began_ns > newest_ns &&
-		    strcmp(survey.last.owner.job, owner->job) == 0) {
-			newest_ns = survey.last.began_ns;
-			*tag = tags[i];
-		}
-	}
-	return newest_ns;
-}
-
-static struct earlier run_of(const char *name, const struct hl_saved_process *first,
-                             const struct hl_run_env *run)
-{
-	uint32_t by_pid = hl_name_tag_of_root(first->owner.host, first->owner.pid), tag = by_pid;
-	bool knows_tag = true;
-
-	if (first->has_profile)
-		tag = (uint32_t)first->run_id;
-	else if (first->owner.rank >= 0)
-		knows_tag = find_launch(name, &first->owner, run, &tag);
-	tag = knows_tag ? tag : by_pid;
-	return (struct earlier){ first, { .name = name, .tag = tag }, knows_tag, tag };
 }
 
 static bool is_own_rank(const struct hl_saved_process *process)
@@ -245,8 +161,8 @@ static bool is_of_earlier_launch(const struct hl_saved_process *process)
 /* This rank ran before under the same tag, which the other ranks may be using right now. */
 static int clear_repeat(const struct hl_saved_process *own, const struct hl_saved_process *first)
 {
-	struct earlier earlier = { .procs = { .name = now.run->name, .tag = (uint32_t)now.run->id },
-		                   .knows_tag = true };
+	struct hl_saved_run earlier = { .procs = { .name = now.run->name, .tag = (uint32_t)now.run->id },
+		                        .knows_tag = true };
 
 	now.ran_and_runs = own->liveness == HL_LIVENESS_RUNNING;
 	if (hl_run_env_knows_its_ranks(now.run)) {
@@ -260,7 +176,7 @@ static int clear_repeat(const struct hl_saved_process *own, const struct hl_save
 	return remove_or_move(&earlier);
 }
 
-static bool has_own_tag(const struct earlier *earlier)
+static bool has_own_tag(const struct hl_saved_run *earlier)
 {
 	if (earlier->knows_tag)
 		return earlier->procs.tag == (uint32_t)now.run->id;
@@ -276,7 +192,7 @@ static int clear_as_rank(void)
 		return 0;
 	if (!hl_saved_process_read(&first, now.run->name))
 		return clear_repeat(&own, NULL);
-	struct earlier earlier = run_of(now.run->name, &first, now.run);
+	struct hl_saved_run earlier = hl_saved_run_of(now.run->name, &first, now.run);
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
 }
 
@@ -293,7 +209,7 @@ static bool is_rank_taken(void)
 		return false;
 	/* A process that is only starting has no file yet that names its launch. */
 	if (!(run->flags & HL_RUN_ROOT_IS_RANK)) {
-		struct earlier named = run_of(run->name, &owner, run);
+		struct hl_saved_run named = hl_saved_run_of(run->name, &owner, run);
 		if (named.knows_tag ? named.procs.tag != (uint32_t)run->id
 		                    : owner.began_ns + START_NS < run->start_unix_ns)
 			return false;
@@ -315,24 +231,24 @@ static int clear_name(void)
 {
 	const char *name = now.run->name;
 	bool shares_tag = now.run->flags & HL_RUN_HAS_PEERS;
-	struct earlier named = { 0 };
+	struct hl_saved_run named = { 0 };
 	struct hl_saved_process first;
-	uint32_t tags[MAX_TAGS];
+	uint32_t tags[HL_MAX_RUNS_IN_PROCS];
 	struct stat status;
 	int result = 0;
 
 	if (hl_saved_process_read(&first, name)) {
-		named = run_of(name, &first, now.run);
+		named = hl_saved_run_of(name, &first, now.run);
 		result = shares_tag && has_own_tag(&named) ? clear_repeat(&first, &first)
 		                                           : remove_or_move(&named);
 	} else {
 		hl_process_files_remove(name);
 	}
 	/* Any other run has no first process: a filter left it out, or it has yet to start. */
-	for (int i = hl_procs_tags(name, tags, MAX_TAGS); result == 0 && i-- > 0;) {
-		struct earlier other = { .procs = { .name = name, .tag = tags[i] },
-			                 .knows_tag = true,
-			                 .slot = tags[i] };
+	for (int i = hl_procs_tags(name, tags, HL_MAX_RUNS_IN_PROCS); result == 0 && i-- > 0;) {
+		struct hl_saved_run other = { .procs = { .name = name, .tag = tags[i] },
+			                      .knows_tag = true,
+			                      .slot = tags[i] };
 
 		if (!(named.first && tags[i] == named.procs.tag) &&
 		    !(shares_tag && tags[i] == (uint32_t)now.run->id) && !is_about_to_follow(&other.procs))
@@ -341,86 +257,6 @@ static int clear_name(void)
 	if (result == 0 && hl_sys_stat(name, &status) == 0 && !status.st_size)
 		hl_sys_unlink(name);
 	return result;
-}
-
-/* The killed runs in run.earlier that stay, oldest first, with room for one more. */
-struct killed_runs {
-	struct killed_run {
-		uint64_t began_ns;
-		uint32_t slot;
-	} items[1 + LAST_KILLED_RUNS + 1];
-	int count, removed;
-	uint32_t last_removed; /* its slot */
-};
-
-static char *record_in_slot(uint32_t slot)
-{
-	struct hl_strbuf text = HL_TEXT(own_record);
-
-	hl_name_in_slot(&text, now.run->name, slot, ".csv");
-	return own_record;
-}
-
-static bool is_killed_here(struct killed_run *killed)
-{
-	const char *name = record_in_slot(killed->slot);
-	struct hl_saved_process first;
-	struct earlier earlier = { .procs = { .name = name } };
-
-	if (hl_saved_process_read(&first, name))
-		earlier = run_of(name, &first, now.run);
-	else
-		earlier.knows_tag = hl_procs_tags(name, &earlier.procs.tag, 1);
-	earlier.procs.any_tag = true;
-	struct hl_survey survey = hl_procs_survey(&earlier.procs);
-	const struct hl_saved_process *process = earlier.first ? earlier.first : &survey.last;
-	killed->began_ns = process->began_ns;
-	return liveness_of(&earlier, &survey) == HL_LIVENESS_KILLED &&
-	       process->owner.rank == now.moved_rank && !is_of_another_job(&earlier, &process->owner);
-}
-
-static void prune_entry(int folder, const char *entry, void *context)
-{
-	struct killed_runs *runs = context;
-	const char *suffix = entry;
-	uint64_t slot;
-
-	(void)folder;
-	if (!hl_scan_number(&suffix, 16, &slot) || suffix - entry != 8 || *suffix != '.')
-		return;
-	for (int i = 0; i < runs->count; i++)
-		if (runs->items[i].slot == slot)
-			return;
-	struct killed_run killed = { .slot = (uint32_t)slot };
-	if (!is_killed_here(&killed))
-		return;
-	int at = runs->count++;
-	for (; at > 0 && runs->items[at - 1].began_ns > killed.began_ns; at--)
-		runs->items[at] = runs->items[at - 1];
-	runs->items[at] = killed;
-	if (runs->count <= 1 + LAST_KILLED_RUNS)
-		return;
-	runs->last_removed = runs->items[1].slot;
-	const char *name = record_in_slot(runs->last_removed);
-	hl_process_files_remove(name);
-	hl_procs_remove(&(struct hl_procs){ .name = name, .any_tag = true });
-	memmove(runs->items + 1, runs->items + 2, LAST_KILLED_RUNS * sizeof *runs->items);
-	runs->count--;
-	runs->removed++;
-}
-
-static void prune_killed_runs(void)
-{
-	struct killed_runs runs = { 0 };
-	struct hl_strbuf text = HL_TEXT(now.clearing->removal);
-
-	hl_folder_list(beside(now.run->name, HL_EARLIER_SUFFIX), prune_entry, &runs);
-	if (!runs.removed)
-		return;
-	hl_strbuf_format(&text, "; removed %s", hl_path_name(record_in_slot(runs.last_removed)));
-	if (runs.removed > 1)
-		hl_strbuf_format(&text, " and %d more", runs.removed - 1);
-	hl_strbuf_format(&text, " there, to keep the first killed run and the last %d", LAST_KILLED_RUNS);
 }
 
 static void keep_private(struct hl_run_env *run, const char *file)
@@ -436,7 +272,7 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 	now = (__typeof__(now)){ .run = run, .self = self, .clearing = clearing };
 	clearing->why = NULL;
 	keep_private(run, run->name);
-	keep_private(run, beside(run->name, HL_PROFILE_SUFFIX));
+	keep_private(run, hl_path_beside(path, run->name, HL_PROFILE_SUFFIX));
 	hl_files_add_umask((unsigned)run->umask);
 
 	uint32_t slot;
@@ -456,7 +292,8 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 	if (result < 0)
 		return result;
 	if (now.has_moved_killed_run)
-		prune_killed_runs();
+		hl_prune_killed_runs(run, &self->job, now.moved_rank, clearing->removal,
+		                     sizeof clearing->removal);
 	hl_earlier_choose_slots(run, self);
 	if (self->job.rank == 0 && self->job.rank_count > 1 && run->flags & HL_RUN_HAS_PEERS) {
 		struct hl_record owner = hl_identity_record(self);
@@ -483,7 +320,7 @@ int hl_clear_rival(struct hl_run_env *run, const struct hl_saved_process *rival,
 
 	clearing->why = NULL;
 	if (rival->began_ns + ROUNDING_NS < run->start_unix_ns) {
-		struct earlier earlier = run_of(run->name, rival, run);
+		struct hl_saved_run earlier = hl_saved_run_of(run->name, rival, run);
 		return move(run->name, &earlier, "was still going when a newer one began", clearing);
 	}
 	int result = hl_clear_step_aside(run);

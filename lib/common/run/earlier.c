@@ -9,30 +9,16 @@
 
 static HL_LARGE_BSS char path[PATH_MAX], other_path[PATH_MAX];
 
-static const char *folder_of(const char *name)
-{
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_name_beside(&text, name, HL_EARLIER_SUFFIX);
-	return path;
-}
-
-static bool holds(const char *name, uint32_t slot, const char *suffix)
-{
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_name_in_slot(&text, name, slot, suffix);
-	return hl_sys_exists(path);
-}
-
 static bool holds_first_process(const char *name, uint32_t slot)
 {
-	return holds(name, slot, ".csv") || holds(name, slot, HL_PROFILE_SUFFIX);
+	return hl_sys_exists(hl_path_in_slot(path, name, slot, ".csv")) ||
+	       hl_sys_exists(hl_path_in_slot(path, name, slot, HL_PROFILE_SUFFIX));
 }
 
 static bool is_used(const char *name, uint32_t slot)
 {
-	return holds_first_process(name, slot) || holds(name, slot, HL_PROCS_SUFFIX);
+	return holds_first_process(name, slot) ||
+	       hl_sys_exists(hl_path_in_slot(path, name, slot, HL_PROCS_SUFFIX));
 }
 
 static bool holds_root(const struct hl_run_env *run, uint32_t slot)
@@ -57,7 +43,7 @@ void hl_earlier_choose_slots(struct hl_run_env *run, const struct hl_identity *s
 {
 	uint32_t by_tag = (uint32_t)run->id, by_pid = hl_name_tag_of_root(self->host, self->pid);
 
-	if (hl_sys_exists(folder_of(run->name))) {
+	if (hl_sys_exists(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX))) {
 		by_pid = hl_earlier_free_slot(run->name, by_pid);
 		/* A rank that starts after its launch was moved joins it there. */
 		if (!hl_run_env_knows_its_ranks(run))
@@ -72,27 +58,25 @@ void hl_earlier_choose_slots(struct hl_run_env *run, const struct hl_identity *s
 
 bool hl_earlier_find(const struct hl_run_env *run, uint32_t *slot)
 {
-	if (!hl_sys_exists(folder_of(run->name)))
+	if (!hl_sys_exists(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX)))
 		return false;
 	for (int i = 1; i >= 0; i--) {
 		*slot = (uint32_t)run->slots[i];
 		if ((i == 1 || run->slots[0] != run->slots[1]) && is_used(run->name, *slot))
-			return !hl_file_is_planted(folder_of(run->name));
+			return !hl_file_is_planted(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX));
 	}
 	return false;
 }
 
 int hl_earlier_make(const char *name)
 {
-	return hl_folder_make(folder_of(name));
+	return hl_folder_make(hl_path_beside(path, name, HL_EARLIER_SUFFIX));
 }
 
 static int move_beside(const char *from, const char *to, const char *suffix, const char *magic)
 {
-	struct hl_strbuf old_name = HL_TEXT(path), new_name = HL_TEXT(other_path);
-
-	hl_name_beside(&old_name, from, suffix);
-	hl_name_beside(&new_name, to, suffix);
+	hl_path_beside(path, from, suffix);
+	hl_path_beside(other_path, to, suffix);
 	return hl_file_check_magic(path, magic) == 0 ? hl_file_move(path, other_path) : 0;
 }
 

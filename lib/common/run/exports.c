@@ -23,15 +23,7 @@ const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
 };
 
 static char content[512];
-
-static const char *beside(const char *record, const char *suffix)
-{
-	static HL_LARGE_BSS char path[PATH_MAX];
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_name_beside(&text, record, suffix);
-	return path;
-}
+static HL_LARGE_BSS char own_path[PATH_MAX], moved_path[PATH_MAX];
 
 bool hl_export_may_replace(const struct hl_export *export, const char *path)
 {
@@ -53,7 +45,7 @@ static bool add_line(struct hl_strbuf *list, const char *record, const struct hl
 {
 	struct stat status;
 
-	if (hl_sys_stat(beside(record, export->suffix), &status) < 0)
+	if (hl_sys_stat(hl_path_beside(own_path, record, export->suffix), &status) < 0)
 		return false;
 	hl_strbuf_format(list, "%s %lu %lu\n", export->suffix, (uint64_t)status.st_size,
 	                 hl_nanoseconds(status.st_mtim));
@@ -69,25 +61,21 @@ int hl_exports_list(const char *record, unsigned written)
 	for (int i = 0; i < HL_EXPORT_COUNT; i++)
 		if (written & 1U << i)
 			add_line(&list, record, &hl_exports[i]);
-	return hl_file_write(&draft, beside(record, LIST_SUFFIX), &list, HL_ONLY_IF_NEW);
+	return hl_file_write(&draft, hl_path_beside(own_path, record, LIST_SUFFIX), &list, HL_ONLY_IF_NEW);
 }
 
 static void move_or_remove(const char *record, const char *suffix, const char *to)
 {
-	static HL_LARGE_BSS char path[PATH_MAX];
-	struct hl_strbuf text = HL_TEXT(path);
-
-	if (to) {
-		hl_name_beside(&text, to, suffix);
-		hl_file_move(beside(record, suffix), path);
-	} else {
-		hl_sys_unlink(beside(record, suffix));
-	}
+	hl_path_beside(own_path, record, suffix);
+	if (to)
+		hl_file_move(own_path, hl_path_beside(moved_path, to, suffix));
+	else
+		hl_sys_unlink(own_path);
 }
 
 void hl_exports_move(const char *record, const char *to)
 {
-	hl_sys_read_file(beside(record, LIST_SUFFIX), content, sizeof content);
+	hl_sys_read_file(hl_path_beside(own_path, record, LIST_SUFFIX), content, sizeof content);
 	if (!hl_starts_with(content, LIST_HEADING))
 		return;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {

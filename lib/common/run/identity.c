@@ -23,8 +23,7 @@ void hl_identity_hidden_host(char host[HL_RECORD_FIELD_SIZE])
 	hl_identity_host(host);
 	/* A hash of the name alone could be found by trying names. */
 	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
-	struct hl_strbuf text = hl_strbuf_in(host, HL_RECORD_FIELD_SIZE);
-	hl_strbuf_format(&text, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
+	hl_snprintf(host, HL_RECORD_FIELD_SIZE, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
 }
 
 void hl_identity_refresh(struct hl_identity *self)
@@ -48,15 +47,13 @@ static bool is_hidden(char *const *environment)
 
 void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment)
 {
-	struct hl_strbuf name = HL_TEXT(self->program);
-
 	hl_job_read(&self->job, environment);
 	if (is_hidden(environment)) {
-		hl_strbuf_add(&name, "program");
+		HL_SNPRINTF(self->program, "program");
 		hl_identity_hidden_host(self->host);
 		self->job.id[0] = '\0';
 	} else {
-		hl_strbuf_add(&name, hl_path_name(program));
+		HL_SNPRINTF(self->program, "%s", hl_path_name(program));
 		hl_identity_host(self->host);
 	}
 	hl_identity_refresh(self);

@@ -5,9 +5,8 @@
 static void read_id(char id[HL_SLURM_ID_SIZE], char *const *environment, const char *name)
 {
 	const char *value = hl_environment_get(environment, name);
-	struct hl_strbuf text = hl_strbuf_in(id, HL_SLURM_ID_SIZE);
 
-	hl_strbuf_add(&text, value ? value : "");
+	hl_snprintf(id, HL_SLURM_ID_SIZE, "%s", value ? value : "");
 }
 
 void hl_job_read(struct hl_job *job, char *const *environment)

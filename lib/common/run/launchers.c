@@ -44,11 +44,10 @@ static bool add_control_port(uint64_t *key, int proxy)
 {
 	static const char option[] = "--control-port";
 	char path[32], arguments[512];
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_strbuf_format(&text, "/proc/%d/cmdline", proxy);
-	long length = hl_sys_read_file(path, arguments, sizeof arguments);
+	long length =
+		hl_sys_read_file(HL_SNPRINTF(path, "/proc/%d/cmdline", proxy), arguments, sizeof arguments);
 	const char *found = length > 0 ? memmem(arguments, (size_t)length, option, sizeof option) : NULL;
+
 	if (found)
 		*key = hl_hash_string(*key, found + sizeof option);
 	return found;
@@ -180,11 +179,9 @@ static launcher_set set_below(int pid, launcher_set set, const struct fingerprin
 {
 	struct fingerprints its = { 0 };
 	char buffer[1024];
-	struct hl_strbuf text = HL_TEXT(buffer);
 	launcher_set changed = 0;
+	int fd = hl_sys_open(HL_SNPRINTF(buffer, "/proc/%d/environ", pid), O_RDONLY);
 
-	hl_strbuf_format(&text, "/proc/%d/environ", pid);
-	int fd = hl_sys_open(buffer, O_RDONLY);
 	if (fd < 0)
 		return set;
 	for (long count; (count = HL_SYS(SYS_read, fd, buffer, sizeof buffer)) > 0;)

@@ -5,7 +5,6 @@
 #include "common/sys/large_bss.h"
 
 #include <sys/file.h>
-#include <time.h>
 
 static HL_LARGE_BSS char path[PATH_MAX];
 static int held = -1;
@@ -47,8 +46,7 @@ void hl_name_lock(const char *record, int patience_ms)
 		if (fd >= 0)
 			hl_sys_close(fd);
 		int pause_ms = 1 + waited_ms / 64;
-		struct timespec pause = { .tv_nsec = pause_ms * 1000000L };
-		HL_SYS(SYS_nanosleep, &pause, NULL);
+		hl_sys_sleep(pause_ms * 1000000L);
 		waited_ms += pause_ms;
 	}
 }

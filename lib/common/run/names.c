@@ -59,18 +59,31 @@ void hl_name_expand(struct hl_strbuf *name, const char *pattern, const struct hl
 
 void hl_name_beside(struct hl_strbuf *name, const char *record, const char *suffix)
 {
-	size_t length = strlen(record);
-
-	if (length >= 4 && strcmp(record + length - 4, ".csv") == 0)
-		length -= 4;
-	hl_strbuf_add_bytes(name, record, length);
+	hl_strbuf_add_bytes(name, record,
+	                    strlen(record) - (hl_ends_with(record, ".csv") ? strlen(".csv") : 0));
 	hl_strbuf_add(name, suffix);
+}
+
+char *hl_path_beside(char path[PATH_MAX], const char *record, const char *suffix)
+{
+	struct hl_strbuf text = hl_strbuf_in(path, PATH_MAX);
+
+	hl_name_beside(&text, record, suffix);
+	return path;
 }
 
 void hl_name_in_slot(struct hl_strbuf *name, const char *record, uint32_t slot, const char *suffix)
 {
 	hl_name_beside(name, record, HL_EARLIER_SUFFIX);
 	hl_strbuf_format(name, "/%08x%s", slot, suffix);
+}
+
+char *hl_path_in_slot(char path[PATH_MAX], const char *record, uint32_t slot, const char *suffix)
+{
+	struct hl_strbuf text = hl_strbuf_in(path, PATH_MAX);
+
+	hl_name_in_slot(&text, record, slot, suffix);
+	return path;
 }
 
 void hl_name_add_rank(struct hl_strbuf *folder, int rank, uint32_t tag)

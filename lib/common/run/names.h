@@ -13,6 +13,8 @@
 
 #include "common/run/job.h"
 
+#include <limits.h>
+
 #define HL_PROFILE_SUFFIX ".hlprof"
 #define HL_PROCS_SUFFIX ".procs"
 #define HL_EARLIER_SUFFIX ".earlier"
@@ -30,9 +32,12 @@ void hl_name_expand(struct hl_strbuf *name, const char *pattern, const struct hl
 
 /* The record's name with `suffix` in place of ".csv", or after it if it ends otherwise. */
 void hl_name_beside(struct hl_strbuf *name, const char *record, const char *suffix);
+/* The same as a whole path. Returns `path`. */
+char *hl_path_beside(char path[PATH_MAX], const char *record, const char *suffix);
 
 /* The name of a file in that slot of the record's run.earlier. */
 void hl_name_in_slot(struct hl_strbuf *name, const char *record, uint32_t slot, const char *suffix);
+char *hl_path_in_slot(char path[PATH_MAX], const char *record, uint32_t slot, const char *suffix);
 
 /* These add a record's name to the path of a run.procs folder. `attempt` counts from 1. */
 void hl_name_add_rank(struct hl_strbuf *folder, int rank, uint32_t tag);

@@ -11,22 +11,15 @@
 #include "common/sys/large_bss.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define LAUNCH_SUFFIX ".launch"
 
 static HL_LARGE_BSS char path[PATH_MAX], other_path[PATH_MAX];
 
-static void remove_beside(const char *record, const char *suffix, const char *magic)
-{
-	struct hl_strbuf text = HL_TEXT(other_path);
-
-	hl_name_beside(&text, record, suffix);
-	hl_file_remove(other_path, magic);
-}
-
 void hl_companions_remove(const char *record)
 {
-	remove_beside(record, HL_TRACE_SUFFIX, HL_TRACE_MAGIC);
+	hl_file_remove(hl_path_beside(other_path, record, HL_TRACE_SUFFIX), HL_TRACE_MAGIC);
 	hl_exports_move(record, NULL);
 }
 
@@ -53,8 +46,8 @@ void hl_process_files_remove(const char *record)
 			remove_draft(record, HL_PROFILE_SUFFIX, owner.pid);
 		}
 	}
-	remove_beside(record, HL_PROFILE_SUFFIX, HL_PROFILE_MAGIC);
-	remove_beside(record, HL_POOL_SUFFIX, HL_POOL_MAGIC);
+	hl_file_remove(hl_path_beside(other_path, record, HL_PROFILE_SUFFIX), HL_PROFILE_MAGIC);
+	hl_file_remove(hl_path_beside(other_path, record, HL_POOL_SUFFIX), HL_POOL_MAGIC);
 }
 
 static char *entry_path(char buffer[PATH_MAX], const char *name, const char *entry)
@@ -81,14 +74,14 @@ static bool tag_of_entry(const char *entry, uint32_t *tag)
 	return hl_name_tag(file, tag);
 }
 
-struct tags {
+struct tag_list {
 	uint32_t *items;
 	int count, capacity;
 };
 
 static void add_tag(int folder, const char *entry, void *context)
 {
-	struct tags *tags = context;
+	struct tag_list *tags = context;
 	uint32_t tag;
 
 	(void)folder;
@@ -102,14 +95,14 @@ static void add_tag(int folder, const char *entry, void *context)
 
 int hl_procs_tags(const char *name, uint32_t *tags, int capacity)
 {
-	struct tags found = { .capacity = capacity };
+	struct tag_list found = { .capacity = capacity };
 
 	found.items = tags;
 	hl_folder_list(entry_path(path, name, NULL), add_tag, &found);
 	return found.count;
 }
 
-struct walk {
+struct procs_walk {
 	const struct hl_procs *procs;
 	struct hl_survey survey;
 	int highest_rank;
@@ -134,36 +127,30 @@ static bool read_process(const struct hl_procs *procs, const char *entry, struct
 	       (!procs->includes || procs->includes(process));
 }
 
-static uint64_t later(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
 static void survey_entry(int folder, const char *entry, void *context)
 {
-	struct walk *walk = context;
+	struct procs_walk *walk = context;
 	struct hl_survey *survey = &walk->survey;
 	struct hl_saved_process process;
 
 	(void)folder;
 	if (!read_process(walk->procs, entry, &process))
 		return;
-	if (process.liveness > survey->liveness)
-		survey->liveness = process.liveness;
+	survey->liveness = MAX(survey->liveness, process.liveness);
 	if (!survey->count++ || process.began_ns > survey->last.began_ns)
 		survey->last = process;
 	if (process.owner.rank > walk->highest_rank) {
 		walk->highest_rank = process.owner.rank;
-		walk->others_ended_ns = later(walk->others_ended_ns, walk->highest_ended_ns);
+		walk->others_ended_ns = MAX(walk->others_ended_ns, walk->highest_ended_ns);
 	}
 	uint64_t *ended_ns =
 		process.owner.rank == walk->highest_rank ? &walk->highest_ended_ns : &walk->others_ended_ns;
-	*ended_ns = later(*ended_ns, process.written_ns);
+	*ended_ns = MAX(*ended_ns, process.written_ns);
 }
 
 struct hl_survey hl_procs_survey(const struct hl_procs *procs)
 {
-	struct walk walk = { .procs = procs, .highest_rank = -1 };
+	struct procs_walk walk = { .procs = procs, .highest_rank = -1 };
 	struct hl_survey *survey = &walk.survey;
 
 	hl_folder_list(entry_path(path, procs->name, NULL), survey_entry, &walk);
@@ -174,7 +161,7 @@ struct hl_survey hl_procs_survey(const struct hl_procs *procs)
 
 static void remove_entry(int folder, const char *entry, void *context)
 {
-	const struct hl_procs *procs = ((struct walk *)context)->procs;
+	const struct hl_procs *procs = ((struct procs_walk *)context)->procs;
 	struct hl_saved_process process;
 	struct hl_record owner;
 
@@ -206,7 +193,7 @@ static void remove_folder_if_empty(const char *name)
 
 static int change_folder(const struct hl_procs *procs, hl_entry_visit *visit, const char *to)
 {
-	struct walk walk = { .procs = procs, .to = to };
+	struct procs_walk walk = { .procs = procs, .to = to };
 
 	if (hl_folder_list(entry_path(path, procs->name, NULL), visit, &walk) == 0)
 		remove_folder_if_empty(procs->name);
@@ -221,7 +208,7 @@ void hl_procs_remove(const struct hl_procs *procs)
 /* A draft stays, since its writer may be about to rename it. */
 static void move_entry(int folder, const char *entry, void *context)
 {
-	struct walk *walk = context;
+	struct procs_walk *walk = context;
 	const struct hl_procs *procs = walk->procs;
 	struct hl_saved_process process;
 	int result = 0;
@@ -244,12 +231,10 @@ int hl_procs_move(const struct hl_procs *procs, const char *to)
 
 static char *mark_path(const char *name, const struct hl_record *rank_0, uint32_t tag)
 {
-	struct hl_strbuf text = HL_TEXT(path);
+	char entry[32];
 
-	hl_name_beside(&text, name, HL_PROCS_SUFFIX);
-	hl_strbuf_format(&text, "/.%08x.%08x" LAUNCH_SUFFIX, hl_name_tag_of_root(rank_0->host, rank_0->pid),
-	                 tag);
-	return path;
+	HL_SNPRINTF(entry, ".%08x.%08x" LAUNCH_SUFFIX, hl_name_tag_of_root(rank_0->host, rank_0->pid), tag);
+	return entry_path(path, name, entry);
 }
 
 void hl_procs_mark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag)

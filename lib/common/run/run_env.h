@@ -20,10 +20,8 @@ enum hl_run_env_flag {
 	HL_RUN_UNIQUE_TAG = 1 << 3,    /* no earlier launch had the same tag */
 	HL_RUN_ROOT_LEFT_OUT = 1 << 4, /* by a filter, so it has no record */
 	HL_RUN_HAS_PEERS = 1 << 5,     /* other ranks may be writing under the same name and tag */
-	HL_RUN_NAME_IN_COMMAND =
-		1 << 6, /* the program may want the record's name, which stays free until exit */
-	HL_RUN_RANK_IS_TAKEN =
-		1 << 7, /* by another process of the launch, so the root writes under run.procs */
+	HL_RUN_NAME_IN_COMMAND = 1 << 6, /* the program may use the name, so it stays free until exit */
+	HL_RUN_RANK_IS_TAKEN = 1 << 7,   /* by another process, so the root writes under run.procs */
 };
 
 struct hl_run_env {

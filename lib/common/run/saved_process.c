@@ -33,9 +33,7 @@ static const char *profile_string(uint32_t id)
 
 static bool read_profile(const char *record)
 {
-	struct hl_strbuf text = HL_TEXT(profile_path);
-
-	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
+	hl_path_beside(profile_path, record, HL_PROFILE_SUFFIX);
 	return hl_sys_read_file(profile_path, (char *)&profile, sizeof profile) == sizeof profile - 1 &&
 	       memcmp(profile.header.magic, HL_PROFILE_MAGIC, HL_PROFILE_MAGIC_SIZE) == 0;
 }
@@ -141,16 +139,15 @@ static bool add_profile(struct hl_saved_process *process, const char *record)
 }
 
 /* The children in a process's pool count as a part of it. Those that run have the pool open. */
-static bool add_pool(struct hl_saved_process *process, const char *record)
+static void add_pool(struct hl_saved_process *process, const char *record)
 {
-	struct hl_strbuf text = HL_TEXT(profile_path);
 	struct hl_pool_part part;
 	enum hl_liveness liveness = HL_LIVENESS_EXITED;
 
-	hl_name_beside(&text, record, HL_POOL_SUFFIX);
-	int fd = hl_sys_open(profile_path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+	int fd = hl_sys_open(hl_path_beside(profile_path, record, HL_POOL_SUFFIX),
+	                     O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
 	if (fd < 0)
-		return true;
+		return;
 	for (uint64_t at = 0; hl_pool_find_member(fd, &at, &part); at = hl_pool_part_end(at, &part))
 		if (HL_SYS(SYS_pread64, fd, &profile.header, sizeof profile.header, at + part.header_size) >
 		            0 &&
@@ -161,25 +158,28 @@ static bool add_pool(struct hl_saved_process *process, const char *record)
 		liveness = HL_LIVENESS_RUNNING;
 	if (liveness > process->liveness)
 		process->liveness = liveness;
-	return true;
 }
 
 bool hl_saved_process_read(struct hl_saved_process *process, const char *record)
 {
 	read_record(process, record);
-	return add_profile(process, record) && add_pool(process, record);
+	if (!add_profile(process, record))
+		return false;
+	add_pool(process, record);
+	return true;
 }
 
 bool hl_saved_process_read_entry(struct hl_saved_process *process, char *path)
 {
-	if (hl_ends_with(path, ".csv")) {
-		read_record(process, path);
-		return process->has_record && (process->owner.complete || add_profile(process, path)) &&
-		       add_pool(process, path);
-	}
-	if (!hl_ends_with(path, HL_PROFILE_SUFFIX))
+	bool is_record = hl_ends_with(path, ".csv");
+
+	if (!is_record && !hl_ends_with(path, HL_PROFILE_SUFFIX))
 		return false;
 	memcpy(strrchr(path, '.'), ".csv", sizeof ".csv");
 	read_record(process, path);
-	return !process->has_record && add_profile(process, path) && add_pool(process, path);
+	if (process->has_record != is_record ||
+	    !((is_record && process->owner.complete) || add_profile(process, path)))
+		return false;
+	add_pool(process, path);
+	return true;
 }

@@ -1,7 +1,7 @@
 /* The tables hold arrays and no pointers, which the loader would have to relocate in every process. */
 #include "common/run/secret_names.h"
 
-#include "common/sys/strbuf.h"
+#include "common/options/units.h"
 
 #include <string.h>
 
@@ -84,12 +84,7 @@ static const struct program {
 };
 _Static_assert(1 << COUNT_OF(programs_with_flags) <= TAKES_AUTH, "each row needs a bit");
 
-static char lower(char byte)
-{
-	return (char)(hl_is_upper(byte) ? byte | 0x20 : byte);
-}
-
-static bool is_joint(char byte)
+static bool is_separator(char byte)
 {
 	return byte == '-' || byte == '_' || byte == '.';
 }
@@ -98,7 +93,7 @@ bool hl_is_among(const char *text, size_t length, const char *list)
 {
 	for (; *list; list = strchr(list, ' ') + 1) {
 		size_t same = 0;
-		while (same < length && list[same] != ' ' && list[same] == lower(text[same]))
+		while (same < length && list[same] != ' ' && list[same] == hl_lower(text[same]))
 			same++;
 		if (same == length && list[same] == ' ')
 			return true;
@@ -110,12 +105,13 @@ bool hl_is_among(const char *text, size_t length, const char *list)
 static const char *find_ending(const char *name, const char *end, const struct ending *ending)
 {
 	for (size_t left = ending->length; left; left--) {
-		while (end > name && is_joint(end[-1]))
+		while (end > name && is_separator(end[-1]))
 			end--;
-		if (end == name || lower(*--end) != ending->letters[left - 1])
+		if (end == name || hl_lower(*--end) != ending->letters[left - 1])
 			return NULL;
 	}
-	bool starts_word = end == name || is_joint(end[-1]) || (hl_is_upper(*end) && !hl_is_upper(end[-1])) ||
+	bool starts_word = end == name || is_separator(end[-1]) ||
+	                   (hl_is_upper(*end) && !hl_is_upper(end[-1])) ||
 	                   (end == name + 2 && hl_starts_with(name, "-D"));
 	return starts_word || !ending->is_own_word ? end : NULL;
 }
@@ -123,9 +119,9 @@ static const char *find_ending(const char *name, const char *end, const struct e
 /* Language models and parsers have tokens too. */
 static bool is_token_of_text(const char *name, const char *token)
 {
-	const char *end = token - (token > name && is_joint(token[-1])), *start = end;
+	const char *end = token - (token > name && is_separator(token[-1])), *start = end;
 
-	while (start > name && !is_joint(start[-1]))
+	while (start > name && !is_separator(start[-1]))
 		start--;
 	return hl_is_among(start, (size_t)(end - start),
 	                   "max min num per bos eos pad unk sep cls mask stop start end first last special ");
@@ -137,7 +133,7 @@ enum hl_secrecy hl_secrecy_of_name(const char *name, size_t length)
 		length--;
 	if (!length)
 		return HL_SECRET_NEVER;
-	char last = lower(name[length - 1]);
+	char last = hl_lower(name[length - 1]);
 
 	for (const struct ending *ending = endings; ending < endings + COUNT_OF(endings); ending++) {
 		const char *start = ending->letters[ending->length - 1] == last

@@ -10,15 +10,12 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 {
 	enum { STATE = 3, PARENT = 4, THREADS = 20, START = 22 };
 	char path[32], content[512];
-	struct hl_strbuf text = HL_TEXT(path);
 	uint64_t fields[START + 1] = { 0 };
 
 	*status = (struct hl_process_status){ 0 };
-	if (pid)
-		hl_strbuf_format(&text, "/proc/%d/stat", pid);
-	else /* without the dot, qemu-user makes the file up, with a new start after each exec */
-		hl_strbuf_add(&text, "/proc/self/./stat");
-	hl_sys_read_file(path, content, sizeof content);
+	/* Without the dot, qemu-user makes the file up, with a new start time after each exec. */
+	hl_sys_read_file(pid ? HL_SNPRINTF(path, "/proc/%d/stat", pid) : "/proc/self/./stat", content,
+	                 sizeof content);
 
 	const char *name_end = strrchr(content, ')'), *at = name_end; /* the name may hold anything */
 	if (!at || !at[1])
@@ -32,7 +29,7 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 		hl_scan_number(&at, 10, &fields[field]);
 	}
 	const char *name = strchr(content, '(');
-	text = HL_TEXT(status->name);
+	struct hl_strbuf text = HL_TEXT(status->name);
 	if (name && name < name_end)
 		hl_strbuf_add_bytes(&text, name + 1, (size_t)(name_end - name - 1));
 	status->alive = !ended || fields[THREADS] > 1;
@@ -41,19 +38,13 @@ bool hl_process_status(int pid, struct hl_process_status *status)
 	return true;
 }
 
+/* /proc/self is empty once the main thread has ended, but old kernels have no /proc/thread-self. */
 int hl_process_open_own(const char *name)
 {
 	char path[32];
-	struct hl_strbuf text = HL_TEXT(path);
+	int fd = hl_sys_open(HL_SNPRINTF(path, "/proc/thread-self/%s", name), O_RDONLY);
 
-	/* /proc/self is empty once the main thread has ended, but old kernels have nothing else. */
-	hl_strbuf_format(&text, "/proc/thread-self/%s", name);
-	int fd = hl_sys_open(path, O_RDONLY);
-	if (fd != -ENOENT)
-		return fd;
-	text = HL_TEXT(path);
-	hl_strbuf_format(&text, "/proc/self/%s", name);
-	return hl_sys_open(path, O_RDONLY);
+	return fd != -ENOENT ? fd : hl_sys_open(HL_SNPRINTF(path, "/proc/self/%s", name), O_RDONLY);
 }
 
 void hl_process_boot_id(char id[HL_BOOT_ID_SIZE])

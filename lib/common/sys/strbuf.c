@@ -75,6 +75,17 @@ void hl_strbuf_format(struct hl_strbuf *text, const char *format, ...)
 	va_end(arguments);
 }
 
+char *hl_snprintf(char *buffer, size_t size, const char *format, ...)
+{
+	struct hl_strbuf text = hl_strbuf_in(buffer, size);
+	va_list arguments;
+
+	va_start(arguments, format);
+	hl_strbuf_vformat(&text, format, arguments);
+	va_end(arguments);
+	return buffer;
+}
+
 void hl_strbuf_add_shell_word(struct hl_strbuf *text, const char *word)
 {
 	static const char plain[] =

@@ -26,6 +26,10 @@ __attribute__((format(printf, 2, 3))) void hl_strbuf_format(struct hl_strbuf *te
 __attribute__((format(printf, 2, 0))) void hl_strbuf_vformat(struct hl_strbuf *text, const char *format,
                                                              va_list arguments);
 
+/* The same format for a whole string at once. Returns `buffer`. */
+__attribute__((format(printf, 3, 4))) char *hl_snprintf(char *buffer, size_t size, const char *format, ...);
+#define HL_SNPRINTF(array, ...) hl_snprintf(array, sizeof(array), __VA_ARGS__)
+
 /* Adds one word that a shell reads back as `word`, and that holds no control character. */
 void hl_strbuf_add_shell_word(struct hl_strbuf *text, const char *word);
 

@@ -78,6 +78,12 @@ static inline int hl_sys_getpid(void)
 	return (int)HL_SYS(SYS_getpid);
 }
 
+/* For less than a second. A signal ends it early. */
+static inline void hl_sys_sleep(long nanoseconds)
+{
+	HL_SYS(SYS_nanosleep, &(struct timespec){ .tv_nsec = nanoseconds }, NULL);
+}
+
 static inline uint64_t hl_nanoseconds(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;

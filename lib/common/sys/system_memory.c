@@ -1,6 +1,6 @@
 #include "common/sys/system_memory.h"
 
-#include "common/sys/strbuf.h"
+#include "common/sys/lines.h"
 #include "common/sys/sys.h"
 
 #include <string.h>
@@ -25,79 +25,50 @@ static const struct hierarchy {
 	  { "active_file ", "inactive_file ", "slab_reclaimable " } },
 };
 
-struct reader {
-	int fd;
-	long at, length;
-	char bytes[256];
-};
-
-static void open_in(struct reader *reader, struct hl_strbuf folder, const char *name)
+static int open_in(struct hl_strbuf folder, const char *name)
 {
 	size_t length = folder.length;
 
 	hl_strbuf_add(&folder, name);
-	reader->fd = folder.cut ? -ENAMETOOLONG : hl_sys_open(folder.data, O_RDONLY);
-	reader->at = reader->length = 0;
+	int fd = folder.cut ? -ENAMETOOLONG : hl_sys_open(folder.data, O_RDONLY);
 	folder.data[length] = '\0';
-}
-
-/* Adds what comes before the next of `ends` to `text`, and returns that byte; 0 at the end of the file. */
-static char read_until(struct reader *reader, const char *ends, struct hl_strbuf *text)
-{
-	for (;;) {
-		if (reader->at == reader->length) {
-			reader->at = 0;
-			reader->length = HL_SYS(SYS_read, reader->fd, reader->bytes, sizeof reader->bytes);
-		}
-		if (reader->length <= 0)
-			return '\0';
-		char byte = reader->bytes[reader->at++];
-		if (strchr(ends, byte))
-			return byte;
-		hl_strbuf_add_bytes(text, &byte, 1);
-	}
+	return fd;
 }
 
 /* The number on the first line that starts with `label`. */
 static bool read_number(struct hl_strbuf folder, const char *name, const char *label, uint64_t *number)
 {
-	struct reader reader;
+	char chunk[256], line[64];
+	struct hl_lines lines = HL_LINES(open_in(folder, name), chunk, line);
 	bool found = false;
-	char line[64];
 
-	open_in(&reader, folder, name);
-	for (char end = '\n'; end && !found;) {
-		struct hl_strbuf text = HL_TEXT(line);
-
-		end = read_until(&reader, "\n", &text);
+	while (!found && hl_lines_next(&lines)) {
 		if (hl_starts_with(line, label)) {
 			const char *at = line + strlen(label);
 			at += strspn(at, " ");
 			found = hl_scan_number(&at, 10, number);
 		}
 	}
-	hl_sys_close(reader.fd);
+	hl_sys_close(lines.fd);
 	return found;
 }
 
-/* Lines of /proc/self/cgroup read ID:CONTROLLER,CONTROLLER:PATH. */
-static bool add_own_cgroup(struct hl_strbuf *folder, const struct hierarchy *hierarchy)
+/* Lines of /proc/self/cgroup read ID:CONTROLLER,CONTROLLER:PATH. Out of line, so that its buffers are off the
+ * stack again when read_number needs its own. */
+static __attribute__((noinline)) bool add_own_cgroup(struct hl_strbuf *folder,
+                                                     const struct hierarchy *hierarchy)
 {
-	struct reader reader;
+	char chunk[256], line[MAX_FOLDER], *rest = NULL;
+	struct hl_lines lines = HL_LINES(open_in(*folder, "/proc/self/cgroup"), chunk, line);
 	bool found = false;
-	char word[16];
 
-	open_in(&reader, *folder, "/proc/self/cgroup");
-	hl_strbuf_add(folder, hierarchy->mount);
-	for (struct hl_strbuf text = HL_TEXT(word); !found && read_until(&reader, ":", &text);) {
-		for (char end = ','; end == ',';) {
-			text = HL_TEXT(word);
-			end = read_until(&reader, ",:", &text);
-			found |= strcmp(word, hierarchy->controller) == 0;
-		}
-		read_until(&reader, "\n", found ? folder : &text);
+	while (!found && (rest = hl_lines_next(&lines))) {
+		strsep(&rest, ":");
+		for (char *controllers = strsep(&rest, ":"); rest && controllers && !found;)
+			found = strcmp(strsep(&controllers, ","), hierarchy->controller) == 0;
 	}
-	hl_sys_close(reader.fd);
+	hl_strbuf_format(folder, "%s%s", hierarchy->mount, found ? rest : "");
+	hl_sys_close(lines.fd);
 	return found;
 }
 
@@ -140,8 +111,8 @@ static int64_t cgroup_in_use(struct hl_strbuf folder, const struct hierarchy *hi
 }
 
 /* In a container, the process's own folder may be missing, and the mount itself is then its cgroup. */
-static void tighten(struct hl_strbuf folder, size_t mount_length, const struct hierarchy *hierarchy,
-                    uint64_t *limit, int64_t *in_use)
+static void apply_lowest_limit(struct hl_strbuf folder, size_t mount_length,
+                               const struct hierarchy *hierarchy, uint64_t *limit, int64_t *in_use)
 {
 	for (;;) {
 		uint64_t own;
@@ -173,8 +144,8 @@ static uint64_t measure(const char *root, int64_t *in_use)
 		struct hl_strbuf folder = top;
 
 		if (add_own_cgroup(&folder, &hierarchies[i])) {
-			tighten(folder, top.length + strlen(hierarchies[i].mount), &hierarchies[i], &limit,
-			        in_use);
+			apply_lowest_limit(folder, top.length + strlen(hierarchies[i].mount), &hierarchies[i],
+			                   &limit, in_use);
 			break;
 		}
 	}
