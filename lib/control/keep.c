@@ -7,9 +7,9 @@
 #include "common/run/cache_folder.h"
 #include "common/run/installed.h"
 #include "common/sys/large_bss.h"
-#include "store/binary_cache.h"
+#include "store/binaries/cache.h"
+#include "store/binaries/elf_copy.h"
 #include "store/destination.h"
-#include "store/elf_copy.h"
 #include "unwind/frames.h"
 
 #include <string.h>

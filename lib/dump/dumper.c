@@ -22,8 +22,8 @@ static struct dumper {
 
 static bool (*is_recording_here)(void);
 
-/* Requests that had to wait. `owner` is a pid, negative while the request is written or served. Any other
- * process's, which came with a fork, is void. */
+/* Requests that had to wait. `owner` is a pid, negated while the request is written or served. A request with
+ * another pid was copied by fork, and is void. */
 enum { WAITING = 16 };
 static struct request {
 	int owner, signal_number;
@@ -44,8 +44,9 @@ void hl_dumper_start(void)
 		hl_gperftools_start();
 }
 
-/* With signals blocked, no handler can stop the thread or carry it off while all others wait for it. */
-static uint32_t take(const char *reason, const char *label, const char *announced)
+/* Signals are blocked, so that no handler can stop the thread or leave by longjmp while all other threads
+ * wait. */
+uint32_t hl_dumper_take(const char *reason, const char *label, const char *announced)
 {
 	uint64_t mask = hl_signals_block();
 	uint32_t number = 0;
@@ -62,32 +63,27 @@ static uint32_t take(const char *reason, const char *label, const char *announce
 	return number;
 }
 
-uint32_t hl_dumper_take(const char *reason, const char *announced)
-{
-	return take(reason, NULL, announced);
-}
-
 static uint32_t serve(int signal_number, const char *label)
 {
 	char reason[24];
 	struct hl_strbuf text = HL_TEXT(reason);
 
 	if (!signal_number)
-		return take("heapline_dump", label, label && *label ? label : "heapline_dump");
+		return hl_dumper_take("heapline_dump", label, label && *label ? label : "heapline_dump");
 	if (hl_signal_name(signal_number))
 		hl_strbuf_format(&text, "SIG%s", hl_signal_name(signal_number));
 	else
 		hl_strbuf_format(&text, "SIGRTMIN+%d", signal_number - SIGRTMIN);
-	return take(reason, NULL, "signal");
+	return hl_dumper_take(reason, NULL, "signal");
 }
 
-static bool claim(struct request *request, int owner, int pid)
+static bool lock_request(struct request *request, int owner, int pid)
 {
 	return __atomic_compare_exchange_n(&request->owner, &owner, -pid, false, __ATOMIC_ACQUIRE,
 	                                   __ATOMIC_RELAXED);
 }
 
-/* When all places are taken, the dumps that wait there stand for this one too. */
+/* When the queue is full, the dumps that wait in it stand for this one too. */
 static void add_waiting(int signal_number, const char *label)
 {
 	int pid = hl_sys_getpid();
@@ -95,7 +91,7 @@ static void add_waiting(int signal_number, const char *label)
 	HL_STORE(has_any_waited, true);
 	for (struct request *request = waiting; request < waiting + WAITING; request++) {
 		int owner = HL_LOAD(request->owner);
-		if (owner == pid || owner == -pid || !claim(request, owner, pid))
+		if (owner == pid || owner == -pid || !lock_request(request, owner, pid))
 			continue;
 		struct hl_strbuf text = HL_TEXT(request->label);
 		hl_strbuf_add(&text, label ? label : "");
@@ -110,7 +106,7 @@ static void serve_waiting(void)
 	if (!HL_LOAD(has_any_waited))
 		return;
 	for (struct request *request = waiting; request < waiting + WAITING; request++) {
-		if (claim(request, hl_current.pid, hl_current.pid)) {
+		if (lock_request(request, hl_current.pid, hl_current.pid)) {
 			serve(request->signal_number, request->label);
 			HL_PUBLISH(request->owner, 0);
 		}
@@ -122,15 +118,15 @@ bool hl_dumper_has_profile(void)
 	return is_recording_here() && hl_current.mode == HL_MODE_PROFILE;
 }
 
-static bool is_at_bad_point(void)
+static bool is_inside_heapline(void)
 {
 	return hl_locks_are_in_use() || (hl_tls.thread && HL_LOAD(hl_tls.thread->is_updating));
 }
 
-/* A thread that has a lock will give it up, and an update is followed by the countdown. */
+/* Tries again when the thread gives up its last lock, or at the tick that follows its update. */
 static void serve_when_possible(void)
 {
-	if (is_at_bad_point()) {
+	if (is_inside_heapline()) {
 		hl_locks_defer(serve_when_possible);
 		if (hl_tls.thread && HL_LOAD(hl_tls.thread->is_updating))
 			hl_timeline_hurry(hl_tls.thread);
@@ -158,7 +154,7 @@ uint32_t hl_dumper_request(int signal_number, const char *label)
 			hl_timeline_hurry(hl_tls.thread);
 		return 0;
 	}
-	if (!is_at_bad_point())
+	if (!is_inside_heapline())
 		return hl_dumper_has_profile() ? serve(signal_number, label) : 0;
 	add_waiting(signal_number, label);
 	serve_when_possible();
@@ -193,7 +189,7 @@ static void take_last(void)
 	                 shift == 20 ? "MB"
 	                 : shift     ? "kB"
 	                             : "bytes");
-	hl_dumper_take("exit", announced);
+	hl_dumper_take("exit", NULL, announced);
 }
 
 void hl_dumper_close(bool is_exit)

@@ -12,18 +12,19 @@ bool hl_dumper_has_profile(void);
 
 /* For a new profile. */
 void hl_dumper_start(void);
-/* Those of dump:on-signal. Once, when the settings are read. */
+/* Catches the signals of dump:on-signal. Call it once, when the settings are read. */
 void hl_dumper_catch_signals(void);
 
-/* Returns the number, or 0. The caller holds no lock that comes after the dumps', and is not in the middle of
- * an update. `announced` is the reason in gperftools' words. */
-uint32_t hl_dumper_take(const char *reason, const char *announced);
+/* Takes a dump, and returns its number or 0. The caller holds no lock that comes after the dumps' lock, and
+ * is not in an update (track/peak.h). `label` may be NULL. `announced` is the reason in gperftools' words. */
+uint32_t hl_dumper_take(const char *reason, const char *label, const char *announced);
 
-/* The same from anywhere, for a signal or else for heapline_dump. In a handler that interrupted heapline at a
- * bad point, the result is 0, and the dump is taken as soon as the thread has left that point. */
+/* Takes a dump from anywhere, for a signal or, with 0, for heapline_dump. In a handler that interrupted
+ * heapline in a lock or an update, or has little stack, the result is 0, and the thread takes the dump as
+ * soon as it can. */
 uint32_t hl_dumper_request(int signal_number, const char *label);
 
-/* Before exit or exec: takes the dumps that are still owed, and then no more. */
+/* Before exit or exec: takes the dumps that are still waiting, and then no more. */
 void hl_dumper_close(bool is_exit);
 /* After an exec that failed. */
 void hl_dumper_reopen(void);

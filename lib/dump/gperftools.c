@@ -19,7 +19,7 @@
 static const struct variable {
 	const char *name;
 	enum hl_option_id option;
-	uint64_t usual;
+	uint64_t fallback;
 } variables[] = {
 	{ "HEAP_PROFILE_ALLOCATION_INTERVAL", HL_OPT_DUMP_ALLOCATION_INTERVAL, 1 << 30 },
 	{ "HEAP_PROFILE_DEALLOCATION_INTERVAL", HL_OPT_DUMP_DEALLOCATION_INTERVAL, 0 },
@@ -31,15 +31,15 @@ enum { VARIABLES = sizeof variables / sizeof *variables };
 
 static struct {
 	bool is_on, cleans_up, is_bad[VARIABLES];
-	size_t folder_length; /* of the part of the prefix that the user did not give */
-	size_t shared_length; /* of all but the pid */
+	size_t folder_length; /* of the working folder that was put before a relative prefix */
+	size_t shared_length; /* of the prefix without the pid */
 	bool is_too_long;
 } state;
 
 static HL_LARGE_BSS char full_prefix[PATH_MAX]; /* absolute, with this process's rank and pid */
 static HL_LARGE_BSS char path[PATH_MAX];
 
-/* heapline's own option wins. */
+/* heapline's own setting wins over the variable. False if the variable has a bad value. */
 static bool read_variable(const struct variable *variable, char *const *environment)
 {
 	const char *text = hl_environment_get(environment, variable->name);
@@ -49,7 +49,7 @@ static bool read_variable(const struct variable *variable, char *const *environm
 		return true;
 	bool is_given = text && *text;
 	bool is_good = is_given && hl_option_parse(&hl_options[variable->option], text, &value);
-	hl_settings.values[variable->option] = is_good ? value : variable->usual;
+	hl_settings.values[variable->option] = is_good ? value : variable->fallback;
 	return is_good || !is_given;
 }
 
@@ -82,7 +82,7 @@ void hl_gperftools_read(char *const *environment)
 
 	state.is_on = true;
 	HL_SETTING(STACK_ENABLED) = true;
-	/* Its files hold only addresses. */
+	/* gperftools' files hold only addresses, so Python frames are off unless asked for. */
 	if (!hl_settings.texts[HL_OPT_PYTHON_INSTRU])
 		HL_SETTING(PYTHON_INSTRU) = false;
 	/* A value that is not understood deletes nothing. */
@@ -90,7 +90,7 @@ void hl_gperftools_read(char *const *environment)
 		state.cleans_up = !cleanup;
 	for (size_t i = 0; i < VARIABLES; i++)
 		state.is_bad[i] = !read_variable(&variables[i], environment);
-	/* The program may change its folder. */
+	/* The prefix is made absolute, since the program may change its working folder. */
 	if (*given != '/')
 		hl_strbuf_format(&prefix, "%s/",
 		                 HL_SYS(SYS_getcwd, path, sizeof path) > 0 && *path == '/' ? path : ".");
@@ -109,7 +109,8 @@ void hl_gperftools_say_bad_variables(void)
 		char values[256];
 		struct hl_strbuf text = HL_TEXT(values);
 		hl_option_describe_values(&text, &hl_options[variables[i].option]);
-		hl_say("heapline: %s must be %s; using %lu", variables[i].name, values, variables[i].usual);
+		hl_say("heapline: %s must be %s; using %lu", variables[i].name, values,
+		       variables[i].fallback);
 	}
 }
 

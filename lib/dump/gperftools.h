@@ -13,10 +13,11 @@ void hl_gperftools_say_bad_variables(void);
 
 bool hl_gperftools_is_on(void);
 
-/* For a new profile: settles its files' names, and removes the dumps that an earlier process left there. */
+/* For a new profile: chooses the names of its files, and removes the dumps of an earlier process with those
+ * names. */
 void hl_gperftools_start(void);
 
-/* Writes the figures that heap_file.h has collected, and says so. */
+/* Writes the figures that heap_file.h has collected, and announces the file on stderr. */
 void hl_gperftools_write(uint32_t number, const char *reason);
 
 #endif

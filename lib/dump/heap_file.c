@@ -4,7 +4,6 @@
 #include "base/proc/maps.h"
 #include "base/settings.h"
 #include "common/sys/large_bss.h"
-#include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "track/cells.h"
@@ -12,19 +11,21 @@
 
 #include <string.h>
 
-/* No code is there, so a reader shows a bare address, and not the name of what was loaded in its place. */
+/* Marks the addresses of an unloaded module. No code is there, so pprof shows a bare address, and not a name
+ * from whatever was loaded in the module's place. */
 #define UNLOADED ((uint64_t)1 << 62)
-/* A reader skips a line that has no address. */
+/* pprof skips a line that has no address. */
 enum { NO_STACK = 1 };
 
-struct costs {
+/* The four figures of a line, which gperftools' format fixes. */
+struct heap_columns {
 	uint64_t allocs, allocated_bytes, live_bytes;
 	uint32_t live_blocks;
 };
 
-/* Each is by id. */
+/* Copies of the profile's tables, by id. `columns` is by node. */
 static struct copies {
-	struct hl_array costs, nodes, frames, modules;
+	struct hl_array columns, nodes, frames, modules;
 	uint32_t last_node, last_frame, last_module;
 	int error;
 } copies;
@@ -51,12 +52,12 @@ static bool fit(struct hl_array *array, size_t count, size_t item_size)
 	return !copies.error;
 }
 
-static void add_costs(struct costs *sum, struct costs costs)
+static void add_columns(struct heap_columns *sum, struct heap_columns columns)
 {
-	sum->allocs += costs.allocs;
-	sum->allocated_bytes += costs.allocated_bytes;
-	sum->live_bytes += costs.live_bytes;
-	sum->live_blocks += costs.live_blocks;
+	sum->allocs += columns.allocs;
+	sum->allocated_bytes += columns.allocated_bytes;
+	sum->live_bytes += columns.live_bytes;
+	sum->live_blocks += columns.live_blocks;
 }
 
 void hl_heap_file_collect(void)
@@ -64,14 +65,14 @@ void hl_heap_file_collect(void)
 	struct hl_cell cell;
 
 	copies.error = 0;
-	if (copies.costs.items)
-		memset(copies.costs.items, 0, copies.costs.size);
+	if (copies.columns.items)
+		memset(copies.columns.items, 0, copies.columns.size);
 	for (uint32_t id = 0; hl_cells_next(&id, &cell);)
 		if (cell.subject != HL_SUBJECT_TOTALS &&
-		    fit(&copies.costs, (size_t)cell.subject + 1, sizeof(struct costs)))
-			add_costs((struct costs *)copies.costs.items + cell.subject,
-			          (struct costs){ cell.allocs, cell.allocated_bytes, cell.live_bytes,
-			                          cell.live_blocks });
+		    fit(&copies.columns, (size_t)cell.subject + 1, sizeof(struct heap_columns)))
+			add_columns((struct heap_columns *)copies.columns.items + cell.subject,
+			            (struct heap_columns){ cell.allocs, cell.allocated_bytes, cell.live_bytes,
+			                                   cell.live_blocks });
 }
 
 struct table_copy {
@@ -118,8 +119,8 @@ static bool is_tree_sound(void)
 	return true;
 }
 
-/* The profile has the place where a module was first loaded, or where it was listed before it had frames.
- * Holds hl_frames_lock. */
+/* The module's load bias now. The profile has only the bias of its first load, or of when it was listed
+ * without frames. Holds hl_frames_lock. */
 static uint64_t bias_now(const struct hl_module_entry *entry)
 {
 	uint64_t bias = entry->bias | UNLOADED;
@@ -137,7 +138,7 @@ static uint64_t bias_now(const struct hl_module_entry *entry)
 }
 
 /* Gives the frames their run-time addresses. */
-static void place_frames(void)
+static void relocate_frames(void)
 {
 	struct hl_frame_entry *frames = copies.frames.items;
 	struct hl_module_entry *modules = copies.modules.items;
@@ -148,7 +149,7 @@ static void place_frames(void)
 		struct hl_module_entry *module = &modules[frames[id].module];
 		if (module->end) {
 			module->bias = bias_now(module);
-			module->end = 0; /* says that this is done */
+			module->end = 0; /* marks the bias as updated */
 		}
 		frames[id].address += module->bias;
 	}
@@ -168,7 +169,7 @@ static int copy_tree(void)
 		return -EBADMSG;
 	if (!hl_lock(&hl_frames_lock))
 		return -EDEADLK;
-	place_frames();
+	relocate_frames();
 	hl_unlock(&hl_frames_lock);
 	return 0;
 }
@@ -187,10 +188,10 @@ static struct hl_strbuf *room_for(size_t size)
 	return &out.text;
 }
 
-static void write_costs(struct costs costs)
+static void write_columns(struct heap_columns columns)
 {
-	hl_strbuf_format(room_for(128), "%u: %lu [%lu: %lu] @", costs.live_blocks, costs.live_bytes,
-	                 costs.allocs, costs.allocated_bytes);
+	hl_strbuf_format(room_for(128), "%u: %lu [%lu: %lu] @", columns.live_blocks, columns.live_bytes,
+	                 columns.allocs, columns.allocated_bytes);
 }
 
 static void write_stack(uint32_t node)
@@ -203,7 +204,7 @@ static void write_stack(uint32_t node)
 			(struct hl_frame_entry *)copies.frames.items + nodes[node].frame;
 		if (frame->kind > HL_FRAME_INTERRUPTED)
 			continue;
-		/* A reader takes 1 off each address but the first. */
+		/* pprof subtracts 1 from each address but the first. */
 		hl_strbuf_format(room_for(32), " 0x%lx",
 		                 frame->address + (frame->kind == HL_FRAME_INTERRUPTED && !is_first));
 		is_first = false;
@@ -215,20 +216,20 @@ static void write_stack(uint32_t node)
 
 static void write_stacks(void)
 {
-	struct costs *costs = copies.costs.items, total = { 0 };
-	size_t count = HL_MIN(copies.costs.size / sizeof *costs, (size_t)copies.last_node + 1);
+	struct heap_columns *columns = copies.columns.items, total = { 0 };
+	size_t count = HL_MIN(copies.columns.size / sizeof *columns, (size_t)copies.last_node + 1);
 
 	for (size_t node = 0; node < count; node++) {
-		if ((int64_t)costs[node].live_bytes < 0 || (int32_t)costs[node].live_blocks < 0)
-			costs[node].live_bytes = costs[node].live_blocks = 0;
-		add_costs(&total, costs[node]);
+		if ((int64_t)columns[node].live_bytes < 0 || (int32_t)columns[node].live_blocks < 0)
+			columns[node].live_bytes = columns[node].live_blocks = 0;
+		add_columns(&total, columns[node]);
 	}
 	hl_strbuf_add(&out.text, "heap profile: ");
-	write_costs(total);
+	write_columns(total);
 	hl_strbuf_add(&out.text, " heapprofile\n");
 	for (size_t node = 0; node < count; node++) {
-		if (costs[node].allocs || costs[node].live_bytes) {
-			write_costs(costs[node]);
+		if (columns[node].allocs || columns[node].live_bytes) {
+			write_columns(columns[node]);
 			write_stack((uint32_t)node);
 		}
 	}

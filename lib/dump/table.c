@@ -24,7 +24,7 @@ static void copy_text(char *copy, size_t size, const char *text)
 	memmove(copy, fitting, strlen(fitting) + 1);
 }
 
-/* Holds all three locks. */
+/* The cells are frozen, and hl_timeline_lock and hl_storage_lock are held. */
 static uint32_t store(const char *reason, const char *label, const struct hl_usage *usage)
 {
 	static struct hl_dump_slot dump;
@@ -45,7 +45,7 @@ static uint32_t store(const char *reason, const char *label, const struct hl_usa
 	uint64_t time_ns = hl_moments_take_dump(&dump, hl_clock_ns());
 	if (!time_ns)
 		return 0;
-	/* The end of a process that is killed now is not the dump. */
+	/* If the process is killed now, its end must come after the dump. */
 	hl_header->elapsed_ns = HL_MAX(hl_header->elapsed_ns, time_ns + 1);
 	hl_note_usage(usage);
 	HL_STORE(last_number, dump.number);
@@ -64,14 +64,14 @@ uint32_t hl_dumps_add(const char *reason, const char *label, void (*visit)(void)
 
 	if (!hl_peak_freeze())
 		return 0;
-	if (hl_timeline_lock()) {
+	if (hl_lock(&hl_timeline_lock)) {
 		if (hl_lock(&hl_storage_lock)) {
 			number = store(reason, label, &usage);
 			if (number && visit)
 				visit();
 			hl_unlock(&hl_storage_lock);
 		}
-		hl_timeline_unlock();
+		hl_unlock(&hl_timeline_lock);
 	}
 	hl_peak_thaw();
 	if (number && hl_profile_needs_saving() && hl_lock(&hl_storage_lock)) {

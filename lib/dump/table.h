@@ -1,5 +1,5 @@
-/* table.h: the profile's table of dumps. Threads: one at a time, which holds none of the later locks and is
- * not in the middle of an update. */
+/* table.h: the profile's table of dumps. Threads: one at a time, which holds the dumps' lock and none that
+ * comes after it, and is not in an update (track/peak.h). */
 #ifndef HL_DUMP_TABLE_H
 #define HL_DUMP_TABLE_H
 

@@ -30,19 +30,19 @@ static struct triggers {
 	struct hl_lock lock;
 	uint64_t holder_mask;
 	struct hl_threshold heap, stack, kernel[KERNEL_FIGURES];
-	int64_t once_ns, interval_ns, count; /* when each is due */
-	struct hl_cumulative flow_at_dump;   /* these two as of gperftools' intervals */
+	int64_t once_ns, interval_ns, count;     /* when each is due */
+	struct hl_cumulative cumulative_at_dump; /* this and the next: at the last dump for an interval */
 	int64_t highest_at_dump;
-	/* The kernel is asked again at that time, or when what is held has moved by `leeway`. */
+	/* The kernel is asked again at reading_ns, or when `held` has moved by `leeway`. */
 	int64_t reading_ns, held_at_reading, leeway;
 	int64_t virtual_not_held;
 } state;
 
-/* Until a figure reaches one of these, nothing is due. They are read without the lock. */
-static struct marks {
+/* While all figures are within these bounds, nothing is due. They are read without the lock. */
+static struct quiet_range {
 	struct figures high;
 	int64_t low_heap, low_held;
-} marks HL_CACHE_LINE;
+} quiet_range HL_CACHE_LINE;
 
 const char *hl_triggers_first_key(void)
 {
@@ -78,7 +78,7 @@ static void dump_for_size(const char *before, int64_t bytes, const char *after_i
 	hl_strbuf_add(&text, before);
 	hl_strbuf_add_size(&text, (uint64_t)bytes);
 	hl_strbuf_add(&text, after_it);
-	hl_dumper_take(reason, announced ? announced : reason);
+	hl_dumper_take(reason, NULL, announced ? announced : reason);
 }
 
 static void dump_for_time(const char *before, int64_t time_ns, const char *announced)
@@ -92,7 +92,7 @@ static void dump_for_time(const char *before, int64_t time_ns, const char *annou
 	else
 		hl_strbuf_format(&text, "%ld", time_ns / 1000000000);
 	hl_strbuf_add(&text, " s");
-	hl_dumper_take(reason, announced ? announced : reason);
+	hl_dumper_take(reason, NULL, announced ? announced : reason);
 }
 
 static void check_threshold(struct hl_threshold *threshold, int64_t figure, int64_t now_ns, const char *words)
@@ -101,10 +101,10 @@ static void check_threshold(struct hl_threshold *threshold, int64_t figure, int6
 		dump_for_size(words, threshold->limit, "", NULL);
 }
 
-/* As in gperftools, a dump for any of its four intervals starts the three of bytes anew. */
+/* As in gperftools, a dump for any of the four intervals restarts the three that count bytes. */
 static void restart_intervals(const struct figures *now)
 {
-	state.flow_at_dump = (struct hl_cumulative){ now->allocated, now->freed };
+	state.cumulative_at_dump = (struct hl_cumulative){ now->allocated, now->freed };
 	state.highest_at_dump = HL_MAX(state.highest_at_dump, now->heap);
 }
 
@@ -113,8 +113,8 @@ static void check_intervals(const struct figures *now)
 	char announced[REASON_SIZE];
 	struct hl_strbuf text = HL_TEXT(announced);
 	bool has_allocated =
-		now->allocated >= after(state.flow_at_dump.allocated, SETTING(ALLOCATION_INTERVAL));
-	bool has_freed = now->freed >= after(state.flow_at_dump.freed, SETTING(DEALLOCATION_INTERVAL));
+		now->allocated >= after(state.cumulative_at_dump.allocated, SETTING(ALLOCATION_INTERVAL));
+	bool has_freed = now->freed >= after(state.cumulative_at_dump.freed, SETTING(DEALLOCATION_INTERVAL));
 
 	if (!has_allocated && !has_freed &&
 	    now->heap <= after(state.highest_at_dump, SETTING(INUSE_INTERVAL)))
@@ -149,7 +149,7 @@ static void check_times(const struct figures *now)
 	                 (now->time_ns - state.interval_ns + step_ns) / 1000000000);
 	dump_for_time("every ", step_ns, announced);
 	restart_intervals(now);
-	/* Missed ones are not made up for, and the program gets at least as much time as the dump took. */
+	/* Missed dumps are not made up for, and the program gets at least as much time as the dump took. */
 	int64_t free_ns = 2 * (int64_t)hl_clock_ns() - now->time_ns;
 	state.interval_ns = (free_ns / step_ns + 1) * step_ns;
 }
@@ -164,7 +164,7 @@ static void check_count(const struct figures *now)
 	int64_t reached = now->allocs - now->allocs % SETTING(ON_ALLOC_COUNT);
 	state.count = reached + SETTING(ON_ALLOC_COUNT);
 	hl_strbuf_format(&text, "%ld allocations", reached);
-	hl_dumper_take(reason, reason);
+	hl_dumper_take(reason, NULL, reason);
 }
 
 static bool needs_reading(const struct figures *now, int64_t released)
@@ -173,7 +173,8 @@ static bool needs_reading(const struct figures *now, int64_t released)
 	       now->held - released <= state.held_at_reading - state.leeway;
 }
 
-/* The kernel already counts a mapping that a dump would still lack. */
+/* While a new mapping is being recorded, the kernel counts it but a dump would lack it. So it does not count
+ * yet. */
 static int64_t virtual_size(const struct figures *now, int64_t measured, bool is_growing)
 {
 	if (!is_growing)
@@ -195,7 +196,7 @@ static void check_kernel(const struct figures *now, bool is_growing)
 	for (int i = 0; i < KERNEL_FIGURES; i++) {
 		struct hl_threshold *threshold = &state.kernel[i];
 		check_threshold(threshold, figures[i], now->time_ns, words[i]);
-		int64_t distance = threshold->is_above ? figures[i] - hl_threshold_floor(threshold)
+		int64_t distance = threshold->is_above ? figures[i] - hl_threshold_rearm_level(threshold)
 		                                       : threshold->limit - figures[i];
 		if (threshold->limit && figures[i] >= 0 &&
 		    (uint64_t)now->time_ns >= threshold->paused_until_ns)
@@ -205,26 +206,30 @@ static void check_kernel(const struct figures *now, bool is_growing)
 	state.reading_ns = (int64_t)hl_clock_ns() + READING_PERIOD_NS;
 }
 
-static void set_marks(int64_t now_ns)
+static void set_quiet_range(int64_t now_ns)
 {
 	int64_t pause_end_ns =
 		(int64_t)state.heap.paused_until_ns > now_ns ? (int64_t)state.heap.paused_until_ns : NEVER;
 	int64_t heap_limit =
 		state.heap.is_above || pause_end_ns != NEVER ? NEVER : after(0, state.heap.limit);
 
-	HL_STORE(marks.high.time_ns,
+	HL_STORE(quiet_range.high.time_ns,
 	         HL_MIN(HL_MIN(state.once_ns, state.interval_ns), HL_MIN(state.reading_ns, pause_end_ns)));
-	HL_STORE(marks.high.heap,
+	HL_STORE(quiet_range.high.heap,
 	         HL_MIN(heap_limit, after(state.highest_at_dump + 1, SETTING(INUSE_INTERVAL))));
-	HL_STORE(marks.high.allocs, state.count);
-	HL_STORE(marks.high.allocated, after(state.flow_at_dump.allocated, SETTING(ALLOCATION_INTERVAL)));
-	HL_STORE(marks.high.freed, after(state.flow_at_dump.freed, SETTING(DEALLOCATION_INTERVAL)));
-	HL_STORE(marks.high.held, state.held_at_reading + state.leeway);
-	HL_STORE(marks.low_held, state.held_at_reading - state.leeway);
-	HL_STORE(marks.low_heap, state.heap.is_above ? hl_threshold_floor(&state.heap) - 1 : -NEVER);
+	HL_STORE(quiet_range.high.allocs, state.count);
+	HL_STORE(quiet_range.high.allocated,
+	         after(state.cumulative_at_dump.allocated, SETTING(ALLOCATION_INTERVAL)));
+	HL_STORE(quiet_range.high.freed,
+	         after(state.cumulative_at_dump.freed, SETTING(DEALLOCATION_INTERVAL)));
+	HL_STORE(quiet_range.high.held, state.held_at_reading + state.leeway);
+	HL_STORE(quiet_range.low_held, state.held_at_reading - state.leeway);
+	HL_STORE(quiet_range.low_heap,
+	         state.heap.is_above ? hl_threshold_rearm_level(&state.heap) - 1 : -NEVER);
 }
 
-/* Signals pile up during a dump. A handler that leaves by longjmp must not take the lock along. */
+/* Signals are blocked while the lock is held. They pile up during a dump, and a handler might leave by
+ * longjmp. */
 static bool lock(void)
 {
 	uint64_t mask = hl_signals_block();
@@ -258,23 +263,24 @@ static void check(bool only_times, int64_t released)
 			check_kernel(&now, released == HL_IS_GROWING);
 	}
 	check_times(&now);
-	set_marks(now.time_ns);
+	set_quiet_range(now.time_ns);
 	unlock();
 }
 
-/* The least that a countdown uses up before a mark is reached. */
-static int64_t distance_to_marks(const struct figures *now)
+/* The least that a countdown uses up before a figure leaves the quiet range. */
+static int64_t distance_to_trigger(const struct figures *now)
 {
-	int64_t heap = HL_MIN(HL_LOAD(marks.high.heap) - now->heap, now->heap - HL_LOAD(marks.low_heap));
-	int64_t flow = HL_MIN(HL_LOAD(marks.high.allocated) - now->allocated,
-	                      HL_LOAD(marks.high.freed) - now->freed);
-	int64_t calls = HL_MIN(HL_LOAD(marks.high.allocs) - now->allocs, INT32_MAX);
+	int64_t heap =
+		HL_MIN(HL_LOAD(quiet_range.high.heap) - now->heap, now->heap - HL_LOAD(quiet_range.low_heap));
+	int64_t cumulative = HL_MIN(HL_LOAD(quiet_range.high.allocated) - now->allocated,
+	                            HL_LOAD(quiet_range.high.freed) - now->freed);
+	int64_t calls = HL_MIN(HL_LOAD(quiet_range.high.allocs) - now->allocs, INT32_MAX);
 
-	return HL_MIN(HL_MIN(heap, flow), calls * HL_TICK_BYTES_PER_CALL);
+	return HL_MIN(HL_MIN(heap, cumulative), calls * HL_TICK_BYTES_PER_CALL);
 }
 
-/* The deepest use is not kept with max-stack:enabled=false, and never falls. So the hook's own depth counts
- * too. */
+/* The thread's deepest stack use never falls, and is not measured with max-stack:enabled=false. So it counts
+ * only when it has risen, and otherwise the hook's own depth is used. */
 static int64_t stack_use(struct hl_thread *thread)
 {
 	const struct hl_stack_bounds *bounds = &thread->stack.bounds;
@@ -286,12 +292,12 @@ static int64_t stack_use(struct hl_thread *thread)
 	return deepest > seen ? HL_MAX(now, (int64_t)deepest) : now;
 }
 
-/* Each thread is above the limit or not by itself, and they share the pause. */
+/* Each thread crosses the limit by itself, but all share the pause between dumps. */
 static void check_stack(struct hl_thread *thread, uint64_t now_ns)
 {
 	int64_t use = stack_use(thread);
 
-	if (use >= 0 && use < hl_threshold_floor(&state.stack))
+	if (use >= 0 && use < hl_threshold_rearm_level(&state.stack))
 		thread->dumped_stack_tid = 0;
 	if (use < state.stack.limit || thread->dumped_stack_tid == thread->tid ||
 	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock())
@@ -306,14 +312,15 @@ static int64_t watch(struct hl_thread *thread, uint64_t now_ns, int64_t released
 {
 	struct figures now = figures_at(now_ns);
 
-	if (distance_to_marks(&now) <= 0 || now.time_ns >= HL_LOAD(marks.high.time_ns) ||
-	    now.held >= HL_LOAD(marks.high.held) || now.held - released <= HL_LOAD(marks.low_held))
+	if (distance_to_trigger(&now) <= 0 || now.time_ns >= HL_LOAD(quiet_range.high.time_ns) ||
+	    now.held >= HL_LOAD(quiet_range.high.held) ||
+	    now.held - released <= HL_LOAD(quiet_range.low_held))
 		check(false, released);
 	if (state.stack.limit) {
 		check_stack(thread, now_ns);
 		return 0; /* any call may be a deep one */
 	}
-	return HL_MAX(distance_to_marks(&now) - 1, 0) / HL_LOAD(hl_threads.count);
+	return HL_MAX(distance_to_trigger(&now) - 1, 0) / HL_LOAD(hl_threads.count);
 }
 
 void hl_triggers_start(void)
@@ -337,7 +344,7 @@ void hl_triggers_start(void)
 		.virtual_not_held =
 			SETTING(ON_APP_USING_VIRT) ? hl_usage_read().virtual_bytes - inherited : 0,
 	};
-	set_marks(0);
+	set_quiet_range(0);
 	if (hl_triggers_first_key())
 		hl_timeline_watch(watch);
 }

@@ -1,7 +1,8 @@
 /* triggers.h: the dumps that time, bytes, counts and thresholds call for.
  *
- * They are looked at when a thread's countdown runs out, and that is cut to the distance to the nearest one.
- * So the hot path knows nothing of them, and on one thread they fire at the very call. Threads: any. */
+ * They are checked at each tick (track/time/timeline.h), and the countdown is cut to the distance to the
+ * nearest trigger. So the fast path knows nothing of them, and with one thread they fire at the very call.
+ * Threads: any. */
 #ifndef HL_DUMP_TRIGGERS_H
 #define HL_DUMP_TRIGGERS_H
 

@@ -1,5 +1,6 @@
-/* It is a thread of glibc's, not a bare clone, so that setuid takes its privileges too. glibc then clears its
- * single-threaded flag, and the peak takes a lock; with one thread that allocates, it is still exact. */
+/* The watchdog is a pthread, not a bare clone, so that setuid drops its privileges too. glibc then clears its
+ * single-threaded flag, and the peak takes a lock. With one thread that allocates, the peak is still
+ * exact. */
 #include "dump/watchdog.h"
 
 #include "base/clock.h"
@@ -28,7 +29,7 @@ static struct {
 	unsigned *thread_count; /* the thread that takes it to 0 calls exit */
 } glibc;
 
-/* An ended main thread stays in the list of tasks, but has no executable. Neither question takes a
+/* An ended main thread stays in /proc/self/task, but /proc/self/exe is gone. Neither check takes a
  * descriptor. */
 static bool is_last_thread(void)
 {
@@ -44,20 +45,20 @@ static void *run(void *unused)
 {
 	hl_guard_set(HL_GUARD_UNCOUNTED);
 	HL_SYS(SYS_prctl, PR_SET_NAME, "heapline");
-	/* With a table of its own, it never takes a descriptor that the program is about to get. A thread
-	 * that may have to run exit needs the program's. */
+	/* With a descriptor table of its own, the watchdog never takes a number that the program is about to
+	 * get. Without glibc's thread count, it may have to run exit, and so needs the program's table. */
 	if (glibc.thread_count)
 		hl_descriptors_detach();
-	for (uint64_t look_ns = 0;;) {
+	for (uint64_t check_ns = 0;;) {
 		uint64_t due_ns = hl_triggers_look(), now_ns = hl_clock_ns();
-		if (now_ns >= look_ns) {
+		if (now_ns >= check_ns) {
 			if (is_last_thread())
 				break;
-			look_ns = now_ns + LONGEST_SLEEP_NS;
+			check_ns = now_ns + LONGEST_SLEEP_NS;
 		}
 		struct timespec pause = {
 			.tv_nsec =
-				(long)(HL_MIN(HL_MAX(due_ns, now_ns + SHORTEST_SLEEP_NS), look_ns) - now_ns)
+				(long)(HL_MIN(HL_MAX(due_ns, now_ns + SHORTEST_SLEEP_NS), check_ns) - now_ns)
 		};
 		HL_SYS(SYS_nanosleep, &pause, NULL);
 	}

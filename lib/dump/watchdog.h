@@ -1,5 +1,5 @@
-/* watchdog.h: the thread that dumps while the program makes no call. It has no state among the threads, takes
- * no signal, and does not keep the process alive. */
+/* watchdog.h: the thread that takes dumps while the program makes no call. It is not in hl_threads, takes no
+ * signal, and does not keep the process alive. */
 #ifndef HL_DUMP_WATCHDOG_H
 #define HL_DUMP_WATCHDOG_H
 

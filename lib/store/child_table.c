@@ -10,7 +10,7 @@ enum fold { EXITED, ENDED_BY_PARENT, SIGNALLED, UNKNOWN_END, FOLDS };
 
 static struct hl_child_slot *slots; /* a forked child uses its parent's memory again */
 
-static struct table {
+static struct child_table {
 	uint32_t count, copied;
 	uint32_t plain_slots; /* the rest are kept for the folded entries */
 	uint32_t oldest;      /* the next slot to be used again, once the table is full */
@@ -23,8 +23,8 @@ void hl_child_table_reset(void)
 	uint32_t size =
 		hl_profile_exists() ? (uint32_t)HL_MOST_CHILD_ENTRIES : (uint32_t)HL_MOST_CHILDREN_IN_EXTRAS;
 
-	table = (struct table){ .plain_slots = size - FOLDS,
-		                .in_profile = HL_TABLE(HL_CHUNK_CHILDREN, struct hl_child_entry) };
+	table = (struct child_table){ .plain_slots = size - FOLDS,
+		                      .in_profile = HL_TABLE(HL_CHUNK_CHILDREN, struct hl_child_entry) };
 }
 
 static enum fold fold_of(const struct hl_child_entry *child)

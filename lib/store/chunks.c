@@ -61,8 +61,8 @@ void hl_note_flag(enum hl_profile_flag flag)
 		__atomic_fetch_or(&hl_header->flags, flag, __ATOMIC_RELAXED);
 }
 
-/* Histograms follow the number of live threads, and the timeline and the children have bounds of their own.
- */
+/* Charges the chunk to the quota. Histograms are exempt because they follow the number of live threads, and
+ * the timeline and the children because they have bounds of their own. */
 static void spend(const struct hl_chunk *chunk)
 {
 	if (chunk->type == HL_CHUNK_MOMENTS || chunk->type == HL_CHUNK_FRAGMENTS ||
@@ -134,7 +134,7 @@ bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *con
 			   *end = hl_storage_extent(i + 1) ? extent->bytes + extent->size : room.bytes;
 		for (struct hl_chunk chunk; at < end; at += chunk.size) {
 			chunk = *(const struct hl_chunk *)at;
-			HL_KEEP_ORDER(); /* the copy is checked and used, never a second reading */
+			HL_KEEP_ORDER(); /* the compiler must not read the file again after the checks */
 			if (chunk.size > (size_t)(end - at) || chunk.size % HL_CHUNK_ALIGN ||
 			    sizeof chunk + (uint64_t)chunk.count * chunk.entry_size > chunk.size)
 				return false;
@@ -177,15 +177,15 @@ void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t c
 		table->room = newest_capacity;
 	}
 	struct hl_chunk *chunk = table->chunk;
-	void *place = (char *)hl_chunk_entries(chunk) + (size_t)table->used * table->entry_size;
+	void *slot = (char *)hl_chunk_entries(chunk) + (size_t)table->used * table->entry_size;
 
-	memcpy(place, entries, (size_t)count * table->entry_size);
+	memcpy(slot, entries, (size_t)count * table->entry_size);
 	table->used += count;
 	HL_PUBLISH(chunk->count, table->used);
 	*id = table->count + 1;
 	table->count += count;
 	table->room -= count;
-	return place;
+	return slot;
 }
 
 uint32_t hl_strings_add(const char *string)
@@ -194,4 +194,26 @@ uint32_t hl_strings_add(const char *string)
 
 	hl_table_add(&strings, string, (uint32_t)strlen(string) + 1, &id);
 	return id;
+}
+
+void *hl_slots_add(struct hl_slots *slots, const void *entry, uint64_t time_ns)
+{
+	uint64_t *slot = NULL;
+	uint32_t id;
+
+	if (slots->spare_count)
+		slot = memcpy(((void **)slots->spare.items)[--slots->spare_count], entry,
+		              slots->table.entry_size);
+	else if (hl_array_fit(&slots->spare, slots->table.count + 1, sizeof slot))
+		slot = hl_table_add(&slots->table, entry, 1, &id);
+	if (slot)
+		HL_PUBLISH(*slot, time_ns);
+	return slot;
+}
+
+void hl_slots_release(struct hl_slots *slots, void *slot)
+{
+	HL_STORE(*(uint64_t *)slot, 0);
+	HL_ORDER_STORES();
+	((void **)slots->spare.items)[slots->spare_count++] = slot;
 }

@@ -4,6 +4,7 @@
 #ifndef HL_STORE_CHUNKS_H
 #define HL_STORE_CHUNKS_H
 
+#include "base/memory.h"
 #include "base/proc/usage.h"
 #include "common/format/profile.h"
 #include "store/damage.h"
@@ -12,7 +13,7 @@
 /* Never NULL: with no profile it is a header in memory. Any thread may use it. */
 extern HL_HIDDEN struct hl_profile_header *hl_header;
 
-/* The fields of the header that the library itself depends on, where no damage to the file reaches them. */
+/* A copy of the header's fields that the library itself depends on, safe from damage to the file. */
 extern HL_HIDDEN struct hl_trusted {
 	uint64_t start_unix_ns, peak_time_ns;
 	uint64_t inherited_bytes, inherited_blocks;
@@ -20,7 +21,7 @@ extern HL_HIDDEN struct hl_trusted {
 	uint32_t losses, loss_errno;
 } hl_trusted;
 
-/* Sets one of those in both places. */
+/* Sets a field in both hl_trusted and hl_header. */
 #define HL_NOTE(field, value) \
 	do { \
 		__typeof__(hl_trusted.field) noted = (value); \
@@ -28,7 +29,8 @@ extern HL_HIDDEN struct hl_trusted {
 		HL_STORE(hl_header->field, noted); \
 	} while (0)
 
-/* False, and the file is left alone from now on, if it was truncated or overwritten. Any thread may ask. */
+/* False if the file was truncated or overwritten. It is then left alone for good. Any thread may call
+ * this. */
 static inline bool hl_header_check(void)
 {
 	if (HL_LIKELY(HL_LOAD(hl_header->start_unix_ns) == hl_trusted.start_unix_ns))
@@ -61,8 +63,8 @@ static inline void *hl_chunk_entries(struct hl_chunk *chunk)
 /* How many entries fit in the chunk that was added last. */
 uint32_t hl_chunk_newest_capacity(void);
 
-/* Calls `visit` for each chunk of that type, in the order of the file, with a copy of its header that was
- * checked: `count` entries of `entry_size` are there. False if the chunks are damaged. */
+/* Calls `visit` for each chunk of that type, in the order of the file. `header` is a checked copy: `count`
+ * entries of `entry_size` are really there. False if the chunks are damaged. */
 typedef void hl_chunk_visitor(const struct hl_chunk *header, const void *entries, void *context);
 bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context);
 
@@ -82,6 +84,18 @@ struct hl_chunk_table {
 
 /* Adds `count` entries in one chunk. Returns the first one, and sets *id to its id. */
 void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t count, uint32_t *id);
+
+/* A table whose entries are reused. Each starts with a 64-bit time, which is 0 while the entry is not in use.
+ */
+struct hl_slots {
+	struct hl_chunk_table table;
+	struct hl_array spare; /* pointers to the released entries */
+	uint32_t spare_count;
+};
+
+/* Writes `entry`, whose time must be 0, and then publishes it by storing the time. */
+void *hl_slots_add(struct hl_slots *slots, const void *entry, uint64_t time_ns);
+void hl_slots_release(struct hl_slots *slots, void *slot);
 
 /* Returns the string's id. */
 uint32_t hl_strings_add(const char *string);

@@ -62,7 +62,7 @@ static bool map_privately(int fd)
 /* False if the file has lost any of the profile. */
 static bool keep_content(void)
 {
-	/* The name may now be that of a saved copy, which is behind. */
+	/* The path may now lead to a saved copy, which is out of date. */
 	if (!hl_storage.is_mapped)
 		return repair.has_mapped_privately;
 	uint64_t size = hl_storage.size;

@@ -1,4 +1,4 @@
-/* damage.h: what heapline does when the file beneath the mapped profile fails it.
+/* damage.h: what heapline does when the file beneath the mapped profile is damaged or cannot be written.
  *
  * Anyone may truncate or overwrite that file. The profile is then lost: the library goes on in memory that it
  * never saves, and leaves the file alone. A full copy-on-write disk refuses a store but spoils nothing: the
@@ -18,7 +18,7 @@ void hl_damage_reset(void);
  * address is not the profile's. */
 bool hl_damage_repair(const void *address);
 
-/* The profile was found to hold what heapline did not write. */
+/* Declares the profile lost. Call it when the profile holds what heapline did not write. */
 void hl_damage_give_up(void);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/lock.h"
 #include "base/tls.h"
-#include "common/format/profile.h"
 #include "common/run/earlier.h"
 #include "common/run/files.h"
 #include "common/run/marks.h"
@@ -16,12 +15,13 @@
 struct hl_destination hl_destination HL_LARGE_BSS;
 struct hl_clearing hl_destination_clearing HL_LARGE_BSS;
 
-/* Other threads may still be reading the first pair when a move fills the second. */
+/* The paths before and after a move to run.earlier. Other threads may still be reading the first pair when a
+ * move fills the second. */
 static HL_LARGE_BSS struct {
 	char record[PATH_MAX], profile[PATH_MAX];
 } names[2];
 
-static struct holding {
+static struct destination_hold {
 	struct hl_lock lock;
 	const struct hl_tls *holder;
 	int depth;
@@ -107,7 +107,7 @@ bool hl_destination_has_rival(void)
 	       hl_destination.run.start_unix_ns;
 }
 
-/* Whether its record is the one that a newer run would replace. */
+/* Whether this process's record has the run's own name, which a newer run would want. */
 static bool has_the_name(void)
 {
 	return hl_destination.kind == HL_DESTINATION_NAMED &&
@@ -167,6 +167,7 @@ static void follow(bool has_just_written)
 		hl_earlier_move_process(names[0].record, hl_destination.record);
 }
 
+/* Takes the recursive lock of hl_destination_hold. True only for the outermost hold. */
 static bool enter(void)
 {
 	if (HL_LOAD(holding.holder) != &hl_tls) {
@@ -190,7 +191,7 @@ static void leave(bool has_written)
 
 void hl_destination_reset(void)
 {
-	holding = (struct holding){ 0 };
+	holding = (struct destination_hold){ 0 };
 	hl_destination.home = &hl_destination.run;
 	hl_destination.record = names[0].record;
 	hl_destination.profile = names[0].profile;

@@ -15,7 +15,7 @@
 
 static HL_LARGE_BSS struct hl_run_env own_name;
 
-/* The program is about to write there. */
+/* Whether the path leads to the program's stdout or stderr, which must not be replaced. */
 static bool is_standard_stream(const char *path)
 {
 	struct hl_file_id file = hl_file_id_at(path);
@@ -32,7 +32,7 @@ static int clear(struct hl_run_env *run)
 	                  : hl_clear_earlier_run(run, &hl_destination.self, &hl_destination_clearing);
 }
 
-/* Siblings may expand the name alike, and the first one gets it. */
+/* Siblings may expand the pattern to the same name, and the first one gets it. */
 static bool take_own_name(void)
 {
 	static HL_LARGE_BSS struct hl_draft draft;
@@ -54,6 +54,8 @@ static bool take_own_name(void)
 	return false;
 }
 
+/* Whether output:name expands to another name for this descendant than for the root, and that name could be
+ * taken. */
 static bool has_own_name(void)
 {
 	const struct hl_run_env *run = &hl_destination.run;
@@ -120,8 +122,9 @@ static void remove_parked_profile(void)
 	hl_sys_unlink(parked);
 }
 
-/* What an earlier image left would read as a process that was killed, or that ran a program unseen. */
-static void withdraw(void)
+/* For an image that a filter leaves out. The files of its earlier image would read as a process that was
+ * killed, or that ran a program unseen. */
+static void remove_files_of_left_out(void)
 {
 	uint64_t expansion_hash;
 
@@ -171,8 +174,8 @@ static void begin_run(char *const *environment)
 		run->name[0] = '\0';
 }
 
-/* A daemon may first allocate long after its parent has exited, and a newer run has taken that for the end.
- */
+/* A daemon may first allocate long after its parent has exited. A newer run may by then have replaced this
+ * run's files. */
 static void avoid_newer_run(void)
 {
 	struct hl_run_env *run = &hl_destination.run;
@@ -217,7 +220,7 @@ void hl_destination_start_image(void)
 	if (!hl_destination.began_run && hl_destination.kind >= HL_DESTINATION_NAMED)
 		remove_earlier_image();
 	if (hl_destination.is_left_out && has_files())
-		withdraw();
+		remove_files_of_left_out();
 }
 
 void hl_destination_start_child(void)
@@ -243,6 +246,7 @@ void hl_destination_end_start(bool has_only_record)
 	}
 	const char *before = hl_destination.record;
 	hl_destination_release();
-	if (hl_destination.record != before && !hl_destination.is_forked) /* it was moved with the rest */
+	/* The parked profile was moved with the run. */
+	if (hl_destination.record != before && !hl_destination.is_forked)
 		remove_parked_profile();
 }

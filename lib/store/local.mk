@@ -1,11 +1,9 @@
 lib_libcore_la_SOURCES += \
-	%D%/binary_cache.c %D%/binary_cache.h \
 	%D%/child_table.c %D%/child_table.h \
 	%D%/chunks.c %D%/chunks.h \
 	%D%/damage.c %D%/damage.h \
 	%D%/destination.c %D%/destination.h \
 	%D%/destination_start.c %D%/destination_start.h \
-	%D%/elf_copy.c %D%/elf_copy.h \
 	%D%/file_system.c %D%/file_system.h \
 	%D%/fragments.c %D%/fragments.h \
 	%D%/low_disk.c %D%/low_disk.h \
@@ -16,7 +14,8 @@ lib_libcore_la_SOURCES += \
 	%D%/process_info.c %D%/process_info.h \
 	%D%/profile_file.c %D%/profile_file.h \
 	%D%/record_file.c %D%/record_file.h \
-	%D%/slots.c %D%/slots.h \
 	%D%/storage.c %D%/storage.h \
 	%D%/storage_save.c %D%/storage_save.h \
-	%D%/trace_file.c %D%/trace_file.h
+	%D%/trace_file.c %D%/trace_file.h \
+	%D%/binaries/cache.c %D%/binaries/cache.h \
+	%D%/binaries/elf_copy.c %D%/binaries/elf_copy.h

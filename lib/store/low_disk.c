@@ -8,7 +8,7 @@
 #include "store/destination.h"
 #include "store/output_folder.h"
 
-/* A process has two files or three. Below FEW_FILES a run always records. */
+/* A process has two or three files. Below FEW_FILES a run always records. */
 enum { FEW_FILES = 16, MANY_FILES = 256 };
 /* A tenth of a very large disk is still plenty. */
 static const uint64_t plenty_of_bytes = 16ULL << 30, plenty_of_inodes = 1 << 20;
@@ -21,77 +21,77 @@ static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
 	return left < HL_MIN(total / 10, plenty);
 }
 
-static bool lacks_bytes(const struct hl_disk *room)
+static bool lacks_bytes(const struct hl_disk *disk)
 {
-	return is_low(room->free_bytes, room->bytes, plenty_of_bytes);
+	return is_low(disk->free_bytes, disk->bytes, plenty_of_bytes);
 }
 
-static bool lacks_inodes(const struct hl_disk *room)
+static bool lacks_inodes(const struct hl_disk *disk)
 {
-	return is_low(room->free_inodes, room->inodes, plenty_of_inodes);
+	return is_low(disk->free_inodes, disk->inodes, plenty_of_inodes);
 }
 
-static bool is_much(uint64_t taken, uint64_t left)
+static bool is_much(uint64_t used, uint64_t left)
 {
-	return taken > left / 4;
+	return used > left / 4;
 }
 
-bool hl_low_disk_is_reached(const struct hl_disk *room, uint64_t files, uint64_t bytes)
+bool hl_low_disk_is_reached(const struct hl_disk *disk, uint64_t files, uint64_t bytes)
 {
 	bool are_many = files >= MANY_FILES;
 
 	return files >= FEW_FILES &&
-	       ((lacks_bytes(room) && (are_many || is_much(bytes, room->free_bytes))) ||
-	        (lacks_inodes(room) && (are_many || is_much(files, room->free_inodes))));
+	       ((lacks_bytes(disk) && (are_many || is_much(bytes, disk->free_bytes))) ||
+	        (lacks_inodes(disk) && (are_many || is_much(files, disk->free_inodes))));
 }
 
-struct taken {
+struct descendant_files {
 	uint64_t files, bytes;
 };
 
 static void add_file(int folder, const char *name, void *context)
 {
-	struct taken *taken = context;
+	struct descendant_files *used = context;
 	struct stat status = { 0 };
 
 	if (*name == '.')
 		return;
 	HL_SYS(SYS_newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW);
-	taken->files++;
-	taken->bytes += (uint64_t)status.st_blocks * 512;
+	used->files++;
+	used->bytes += (uint64_t)status.st_blocks * 512;
 }
 
-bool hl_low_disk_bars_files(const struct hl_disk *room)
+bool hl_low_disk_bars_files(const struct hl_disk *disk)
 {
 	enum { DOTS_AND_MARKS = 64 };
 	struct hl_disk asked;
-	struct taken taken = { 0 };
+	struct descendant_files used = { 0 };
 
 	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_output_folder_is_lost())
 		return false;
-	if (!room) {
+	if (!disk) {
 		asked = hl_disk_at(hl_destination_procs_folder(path).data);
-		room = &asked;
+		disk = &asked;
 	}
-	if (!lacks_bytes(room) && !lacks_inodes(room))
+	if (!lacks_bytes(disk) && !lacks_inodes(disk))
 		return false;
 	hl_folder_list_some(hl_destination_procs_folder(path).data, MANY_FILES + DOTS_AND_MARKS, add_file,
-	                    &taken);
-	return hl_low_disk_is_reached(room, taken.files, taken.bytes);
+	                    &used);
+	return hl_low_disk_is_reached(disk, used.files, used.bytes);
 }
 
-/* An empty file needs no block. */
-static int make_mark(const char *mark)
+/* A marker is an empty file, which needs no block on the disk. */
+static int create_marker(const char *name)
 {
 	int fd = hl_output_folder_is_lost() ? -EXDEV
-	                                    : hl_file_create(hl_destination_marker(path, mark), O_WRONLY);
+	                                    : hl_file_create(hl_destination_marker(path, name), O_WRONLY);
 
 	return fd < 0 ? fd : hl_sys_close(fd);
 }
 
 void hl_low_disk_mark(void)
 {
-	make_mark(HL_MARK_FLOOR);
+	create_marker(HL_MARK_FLOOR);
 }
 
 bool hl_low_disk_is_marked(void)
@@ -101,5 +101,5 @@ bool hl_low_disk_is_marked(void)
 
 bool hl_low_disk_should_warn(void)
 {
-	return make_mark(HL_MARK_FLOOR_SAID) != -EEXIST;
+	return create_marker(HL_MARK_FLOOR_SAID) != -EEXIST;
 }

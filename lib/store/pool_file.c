@@ -14,12 +14,12 @@
 
 static HL_LARGE_BSS char path[PATH_MAX];
 /* All members share this memory. It is not in the file, which may be truncated. */
-static struct common {
+static struct pool_counters {
 	uint64_t end; /* where the next part goes */
 	uint64_t members;
-	bool has_said_floor;
+	bool has_warned;
 } * common;
-static struct hl_disk first_room; /* when the pool was made */
+static struct hl_disk first_disk; /* when the pool was made */
 static bool was_barred;
 static bool is_unused; /* this process made the pool, and has not forked since */
 static bool is_required;
@@ -35,14 +35,14 @@ void hl_pool_file_create(void)
 	if (fd < 0)
 		return;
 	long shared = -EOPNOTSUPP;
-	first_room = hl_disk_of(fd);
-	if (first_room.may_map)
+	first_disk = hl_disk_of(fd);
+	if (first_disk.may_map)
 		shared = HL_SYS(SYS_mmap, NULL, sizeof *common, PROT_READ | PROT_WRITE,
 		                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared < 0)
 		hl_sys_close(fd);
 	else
-		common = (struct common *)shared;
+		common = (struct pool_counters *)shared;
 	is_unused = shared >= 0 && hl_held_keep(HL_HELD_POOL, fd) >= 0;
 	if (!is_unused)
 		hl_sys_unlink(path);
@@ -58,14 +58,14 @@ bool hl_pool_file_bars_member(void)
 {
 	const uint64_t yes = 1, size = HL_LOAD(common->end);
 	int fd = hl_held_descriptor(HL_HELD_POOL);
-	struct hl_disk room = hl_disk_of(fd);
+	struct hl_disk disk = hl_disk_of(fd);
 
-	if (!room.bytes) { /* a seccomp filter forbids the question */
-		room = first_room;
-		room.free_bytes -= HL_MIN(size, room.free_bytes);
+	if (!disk.bytes) { /* a seccomp filter forbids fstatfs */
+		disk = first_disk;
+		disk.free_bytes -= HL_MIN(size, disk.free_bytes);
 	}
-	room.inodes = 0; /* a member takes none, but otherwise weighs as a record and a profile do */
-	was_barred = hl_low_disk_is_reached(&room, 2 * HL_LOAD(common->members), size);
+	disk.inodes = 0; /* a member takes no inode, but counts as two files: a record and a profile */
+	was_barred = hl_low_disk_is_reached(&disk, 2 * HL_LOAD(common->members), size);
 	if (was_barred)
 		hl_sys_write_at(fd, offsetof(struct hl_pool_part, was_disk_low), &yes, sizeof yes);
 	return was_barred;
@@ -73,7 +73,7 @@ bool hl_pool_file_bars_member(void)
 
 bool hl_pool_file_should_warn(void)
 {
-	return !was_barred || !__atomic_exchange_n(&common->has_said_floor, true, __ATOMIC_RELAXED);
+	return !was_barred || !__atomic_exchange_n(&common->has_warned, true, __ATOMIC_RELAXED);
 }
 
 void hl_pool_file_require(void)

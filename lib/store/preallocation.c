@@ -11,24 +11,24 @@
 
 #include <string.h>
 
-enum { MOST_MARKS = 256 };
+enum { MOST_MARKERS = 256 };
 
-/* What a mark holds. */
-static HL_LARGE_BSS struct owner {
+/* What a marker file holds. */
+static HL_LARGE_BSS struct marker_owner {
 	int32_t pid;
 	uint32_t pid_namespace;
 	char record[NAME_MAX + 1]; /* without its folder */
 } owner;
 
-static HL_LARGE_BSS char mark[PATH_MAX], path[PATH_MAX];
+static HL_LARGE_BSS char marker[PATH_MAX], path[PATH_MAX];
 
-static void name_mark(unsigned number)
+static void name_marker(unsigned number)
 {
 	char name[24];
 	struct hl_strbuf word = HL_TEXT(name);
 
 	hl_strbuf_format(&word, "confined-%u", number);
-	hl_destination_marker(mark, name);
+	hl_destination_marker(marker, name);
 }
 
 static void name_owners_file(const char *suffix)
@@ -74,14 +74,15 @@ static bool is_alive(uint32_t pid_namespace)
 	return owner.pid_namespace == pid_namespace && hl_process_status(owner.pid, &status) && status.alive;
 }
 
-/* Returns 0 if it has removed the mark, -ENOENT if there is none, and -EBUSY if it is in use. */
-static int tidy_up(uint32_t pid_namespace)
+/* Reclaims the space of the marker's process, and removes the marker. -ENOENT if there is no marker, and
+ * -EBUSY if the process still runs. */
+static int reclaim(uint32_t pid_namespace)
 {
-	long length = hl_sys_read_file(mark, (char *)&owner, sizeof owner);
+	long length = hl_sys_read_file(marker, (char *)&owner, sizeof owner);
 
 	if (length < 0)
 		return -ENOENT;
-	if (length <= (long)offsetof(struct owner, record))
+	if (length <= (long)offsetof(struct marker_owner, record))
 		return -EBUSY;
 	name_owners_file(HL_PROFILE_SUFFIX);
 	int writers = hl_file_check_writers(path);
@@ -91,13 +92,13 @@ static int tidy_up(uint32_t pid_namespace)
 		trim_profile();
 	name_owners_file(HL_POOL_SUFFIX);
 	remove_empty_pool();
-	hl_sys_unlink(mark);
+	hl_sys_unlink(marker);
 	return 0;
 }
 
-static int take_mark(uint32_t pid_namespace)
+static int create_marker(uint32_t pid_namespace)
 {
-	int fd = hl_file_create(mark, O_WRONLY);
+	int fd = hl_file_create(marker, O_WRONLY);
 
 	if (fd < 0)
 		return fd;
@@ -105,26 +106,26 @@ static int take_mark(uint32_t pid_namespace)
 	owner.pid_namespace = pid_namespace;
 	struct hl_strbuf record = HL_TEXT(owner.record);
 	hl_strbuf_add(&record, hl_path_name(hl_destination.record));
-	int result = hl_sys_write_all(fd, &owner, offsetof(struct owner, record) + record.length);
+	int result = hl_sys_write_all(fd, &owner, offsetof(struct marker_owner, record) + record.length);
 	hl_sys_close(fd);
 	if (result < 0)
-		hl_sys_unlink(mark);
+		hl_sys_unlink(marker);
 	return result;
 }
 
 void hl_preallocation_register(void)
 {
-	static int announced_by;
+	static int registered_pid;
 
-	if (announced_by == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
+	if (registered_pid == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
 	    !hl_storage.is_mapped || hl_storage.is_pooled || hl_output_folder_is_lost())
 		return;
-	announced_by = hl_destination.self.pid;
+	registered_pid = hl_destination.self.pid;
 	hl_destination_follow();
 	uint32_t pid_namespace = hl_process_pid_namespace();
-	for (unsigned number = 0; number < MOST_MARKS; number++) {
-		name_mark(number);
-		if (tidy_up(pid_namespace) != -EBUSY && take_mark(pid_namespace) != -EEXIST)
+	for (unsigned number = 0; number < MOST_MARKERS; number++) {
+		name_marker(number);
+		if (reclaim(pid_namespace) != -EBUSY && create_marker(pid_namespace) != -EEXIST)
 			return;
 	}
 }
@@ -133,9 +134,9 @@ void hl_preallocation_reclaim(void)
 {
 	if (!hl_destination.is_root || !hl_header->descendants || hl_output_folder_is_lost())
 		return;
-	for (unsigned number = 0; number < MOST_MARKS; number++) {
-		name_mark(number);
-		if (tidy_up(hl_header->pid_namespace) == -ENOENT)
+	for (unsigned number = 0; number < MOST_MARKERS; number++) {
+		name_marker(number);
+		if (reclaim(hl_header->pid_namespace) == -ENOENT)
 			return;
 	}
 }

@@ -48,11 +48,6 @@ bool hl_process_info_update_command(void)
 	return true;
 }
 
-void hl_process_info_reset(void)
-{
-	command = NULL;
-}
-
 static uint32_t store_settings(void)
 {
 	static HL_LARGE_BSS char lines[HL_OPTION_COUNT * 56 + 2 * HL_MAX_TEXT_VALUE];

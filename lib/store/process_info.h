@@ -7,8 +7,6 @@
 
 #include <stdbool.h>
 
-/* For a process that has no profile yet. */
-void hl_process_info_reset(void);
 /* Fills the header of a new profile. Under info:hidden, the command line is left out. */
 void hl_process_info_store(struct hl_profile_header *header);
 

@@ -19,7 +19,6 @@ void hl_profile_reset(void)
 {
 	profile = (struct profile){ 0 };
 	hl_chunks_reset();
-	hl_process_info_reset();
 }
 
 bool hl_profile_exists(void)
@@ -102,10 +101,11 @@ bool hl_profile_save_for_growth(uint64_t peak_bytes)
 
 void hl_profile_follow_command(void)
 {
-	/* A secret is wiped at the start, and must leave the disk. A title may change with each request. */
+	/* A program wipes a secret from its arguments at the start, and the secret must then leave the disk
+	 * too. But a title may change with each request, so only the first few changes are saved at once. */
 	enum { MOST_SAVES = 4 };
 
-	if (hl_process_info_update_command() && hl_profile_needs_saving() &&
+	if (profile.exists && hl_process_info_update_command() && hl_profile_needs_saving() &&
 	    HL_LOAD(profile.command_saves) < MOST_SAVES) {
 		__atomic_fetch_add(&profile.command_saves, 1, __ATOMIC_RELAXED);
 		save();
@@ -115,13 +115,15 @@ void hl_profile_follow_command(void)
 int hl_profile_close(enum hl_state state)
 {
 	hl_header_check();
-	hl_process_info_update_command();
+	if (profile.exists)
+		hl_process_info_update_command();
 	HL_PUBLISH(hl_header->state, state);
 	if (!profile.exists)
 		return 0;
 	if (!hl_storage.is_mapped)
 		return save();
-	/* A mapping goes on working when the process may no longer look at its file. */
+	/* Other errors do not count: the mapping goes on working when the process may no longer look at its
+	 * file. */
 	int result = hl_storage_check_file();
 	if (result == -ENOENT && hl_lock(&hl_storage_lock)) {
 		result = hl_storage_restore() < 0 ? -ENOENT : 0;

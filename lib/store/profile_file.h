@@ -5,15 +5,17 @@
 
 #include "store/chunks.h"
 
-/* Describes the process in the header. Readers take the file for a profile only after hl_profile_publish. */
+/* Creates the storage and fills the header. `before_mapped_store` is called before the first write to a
+ * mapped file. Readers take the file for a profile only after hl_profile_publish. */
 int hl_profile_create(void (*before_mapped_store)(void));
 int hl_profile_publish(void);
 /* Starts over with no profile. */
 void hl_profile_reset(void);
 bool hl_profile_exists(void);
 
-/* Unmapped storage is saved when that has taken less than 2% of the time, and when the peak has grown by
- * more than there is to write. Both do nothing otherwise. The second is false if the file is now behind. */
+/* These save unmapped storage: the first so seldom that saving takes under 2% of the time, and the second
+ * when the peak has grown by more than there is to write. The second returns false if the file is left out of
+ * date. */
 void hl_profile_save_if_due(uint64_t now_ns);
 bool hl_profile_save_for_growth(uint64_t peak_bytes);
 bool hl_profile_needs_saving(void);

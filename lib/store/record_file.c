@@ -18,7 +18,7 @@ static struct record_file {
 	struct hl_lock lock;
 	bool was_written, is_final;
 	struct hl_file_id held;
-	struct hl_record last; /* that was written */
+	struct hl_record last; /* the last record that was written */
 } file;
 
 static HL_LARGE_BSS struct hl_draft draft;
@@ -36,7 +36,7 @@ void hl_record_file_reset(void)
 		hl_record_saved_fd.file = hl_destination.run.stream;
 }
 
-/* NULL for a process whose profile says it all. */
+/* NULL if the process has a profile, whose header has the same facts. */
 static const struct hl_record_attributes *attributes_of(const struct hl_record *record,
                                                         struct hl_record_attributes *attributes)
 {
@@ -87,14 +87,14 @@ static int write_in_place(const struct hl_record *record)
 	return result < 0 ? result : closed;
 }
 
-struct search {
+struct writer_search {
 	struct hl_file_id file;
 	bool is_found;
 };
 
 static void check_descriptor(int folder, const char *name, void *context)
 {
-	struct search *search = context;
+	struct writer_search *search = context;
 	uint64_t fd;
 
 	(void)folder;
@@ -103,10 +103,11 @@ static void check_descriptor(int folder, const char *name, void *context)
 		search->is_found |= (HL_SYS(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
-/* What it writes later, as when exit flushes its streams, would go to a file that has lost its name. */
+/* Whether the program has the file open for writing. If the file were replaced, the program's later output
+ * would be lost, such as what exit flushes. */
 static bool is_open_in_program(struct hl_file_id file_id)
 {
-	struct search search = { .file = file_id };
+	struct writer_search search = { .file = file_id };
 
 	hl_folder_list("/proc/self/fd", check_descriptor, &search);
 	return search.is_found;
@@ -125,7 +126,8 @@ static int check_name(void)
 	}
 	if ((result < 0 && result != -EINVAL) || hl_sys_stat(hl_destination.record, &status) < 0)
 		return result < 0 ? result : -ENOENT;
-	/* logrotate leaves an empty file. So does a program that has yet to write, but that has it open. */
+	/* An empty file may be replaced, since logrotate leaves one, unless a program has it open and has yet
+	 * to write. */
 	if (result == -EINVAL)
 		return S_ISREG(status.st_mode) && !status.st_size &&
 		                       hl_file_check_writers(hl_destination.record) == 0
@@ -138,7 +140,7 @@ static int check_name(void)
 	return has_writer && is_open_in_program(hl_file_id_in(&status)) ? -EEXIST : 0;
 }
 
-static int write_at_place(const struct hl_record *record)
+static int write_at_destination(const struct hl_record *record)
 {
 	int result;
 
@@ -165,12 +167,12 @@ static int write_at_place(const struct hl_record *record)
 static int write_by_name(const struct hl_record *record)
 {
 	hl_destination_hold();
-	int result = write_at_place(record);
+	int result = write_at_destination(record);
 	hl_destination_release();
 	return result;
 }
 
-/* A mapped file cannot change its size. Zeros before elapsed_s fill it, and leave that the same number. */
+/* A mapped file cannot change its size, so the record is padded with leading zeros in elapsed_s. */
 static void pad(struct hl_strbuf *text, size_t size)
 {
 	enum { COLUMNS_BEFORE = 4 };
@@ -193,7 +195,8 @@ static int write_held(const struct hl_record *record)
 
 	hl_record_format(&text, record);
 	pad(&text, fixed_size);
-	/* A kill in between leaves a cut record. One with a tail would pass for a file of the user's. */
+	/* The file is truncated before the write. A kill in between leaves a cut record, which is still
+	 * recognised. A record followed by old text would pass for a file of the user's. */
 	int fd = hl_held_descriptor(HL_HELD_RECORD), result = 0;
 	struct stat status;
 	struct hl_record_attributes attributes;
@@ -204,7 +207,7 @@ static int write_held(const struct hl_record *record)
 }
 
 /* Whether the program has written to the held file, or is about to. */
-static bool is_held_file_taken(bool is_last_write)
+static bool is_held_file_in_use(bool is_last_write)
 {
 	static char content[HL_RECORD_MAX_SIZE];
 	struct hl_record found;
@@ -220,7 +223,7 @@ static int write_file(const struct hl_record *record)
 {
 	if (!hl_held_is_writable(HL_HELD_RECORD))
 		return write_by_name(record);
-	if (hl_destination.kind == HL_DESTINATION_NAMED && is_held_file_taken(record->complete))
+	if (hl_destination.kind == HL_DESTINATION_NAMED && is_held_file_in_use(record->complete))
 		return -EEXIST;
 	int result = write_held(record);
 	/* The held file may have been rotated. */

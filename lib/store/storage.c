@@ -20,7 +20,8 @@
 
 /* A build has thousands of tiny processes, so a profile starts small. Each extent adds an eighth at least. */
 enum { MIN_EXTENT = 32 << 10 };
-/* fork copies each mapping, and the child must replace each. So one is made for many extents. */
+/* fork copies each mapping, and the child must replace each. So one mapping is made ahead for many
+ * extents. */
 enum { LEAST_AHEAD = 256 << 10, MOST_AHEAD = 8 << 20 };
 enum { RETRY_NS = 20000000 };
 
@@ -60,8 +61,8 @@ static int map_ahead(int fd, size_t size)
 	return 0;
 }
 
-/* Where qemu-user emulates larger pages than its host's, what is mapped past the end of a file never reaches
- * the file. No host has pages under 4 KiB. */
+/* How much to map ahead. Where qemu-user emulates larger pages than its host has, what is mapped past the end
+ * of a file never reaches the file. No host has pages under 4 KiB, so that size is safe. */
 static size_t spare_size(void)
 {
 	if (hl_program.page_size > 4096)
@@ -69,7 +70,7 @@ static size_t spare_size(void)
 	return HL_MIN(HL_MAX(2 * hl_storage.size, LEAST_AHEAD), MOST_AHEAD);
 }
 
-/* Parts of a pool do not lie in a row, so each must be used up before the next. */
+/* A member's parts of a pool are not contiguous, so each must be used up before the next. */
 static int make_ready_in_pool(size_t size)
 {
 	int result = growth.ready ? -EPERM : hl_pool_file_add(size, &growth.ahead.bytes);
@@ -145,7 +146,7 @@ static int create_own(struct hl_storage_extent *first)
 	else
 		hl_sys_unlink(hl_destination.profile);
 	hl_sys_close(fd);
-	/* The last is a seccomp filter's answer. */
+	/* EPERM is a seccomp filter's answer. */
 	bool cannot_map = result == -EOPNOTSUPP || result == -ENODEV || result == -EPERM;
 	return cannot_map ? add_memory(next_extent_size(0), first) : result;
 }
@@ -297,20 +298,20 @@ bool hl_storage_blank(struct hl_storage_extent extent)
 
 void hl_storage_abandon(void)
 {
-	struct hl_storage_extent run = { 0 };
+	struct hl_storage_extent span = { 0 };
 
 	hl_trace_file_abandon();
 	for (unsigned i = 0; i <= hl_storage.extent_count; i++) {
 		struct hl_storage_extent next =
 			i < hl_storage.extent_count ? hl_storage.extents[i] : growth.ahead;
-		if (run.size && run.bytes + run.size != next.bytes) {
-			hl_storage_blank(run);
-			run.size = 0;
+		if (span.size && span.bytes + span.size != next.bytes) {
+			hl_storage_blank(span);
+			span.size = 0;
 		}
-		run = run.size ? (struct hl_storage_extent){ run.bytes, run.size + next.size } : next;
+		span = span.size ? (struct hl_storage_extent){ span.bytes, span.size + next.size } : next;
 	}
-	if (run.size)
-		hl_storage_blank(run);
+	if (span.size)
+		hl_storage_blank(span);
 	hl_storage.extent_count = 0;
 	growth.ahead.size = 0;
 }

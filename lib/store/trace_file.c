@@ -18,11 +18,13 @@
 enum { EVENT = sizeof(struct hl_trace_event), LARGEST_WINDOW = 1 << 20, BATCH = 256 << 10 };
 enum { BATCH_NS = 100000000 };
 
+struct hl_lock hl_trace_lock;
+
 static struct trace_file {
 	struct hl_trace_header *header, header_in_memory;
 	struct hl_file_id file;
-	struct hl_storage_extent window;   /* of the file, or the batch */
-	struct hl_trace_event *next, *end; /* in it */
+	struct hl_storage_extent window;   /* the mapped part of the file, or the batch in memory */
+	struct hl_trace_event *next, *end; /* within `window` */
 	uint64_t event_count;              /* the header has it too, but anyone may overwrite that */
 	uint64_t batch_due_ns;
 	bool is_on, is_mapped, has_faulted;
@@ -39,8 +41,9 @@ static void name_beside(char name[PATH_MAX], const char *profile)
 	hl_strbuf_add(&text, HL_TRACE_SUFFIX);
 }
 
-void hl_trace_file_reset(void)
+void hl_trace_reset(void)
 {
+	hl_trace_lock = (struct hl_lock){ 0 };
 	trace = (struct trace_file){ .header = &trace.header_in_memory,
 		                     .is_on = HL_SETTING(TRACE_ENABLED),
 		                     .is_mapped = hl_storage.is_mapped };
@@ -117,7 +120,7 @@ static void drop_window(void)
 		HL_SYS(SYS_munmap, window.bytes, window.size);
 }
 
-/* Near a limit, it takes what room is left. */
+/* Maps the next part of the file. Near a size limit or a full disk, it takes what room is left. */
 static int move_window(int fd)
 {
 	size_t page = hl_program.page_size,
@@ -172,7 +175,7 @@ static int trim(int fd)
 	return 0;
 }
 
-/* Whether the file still holds what was written. One that cannot be looked at is taken to. */
+/* Whether the file still holds what was written. A file that cannot be read is assumed to. */
 static bool is_intact(int fd)
 {
 	const size_t fixed_size = offsetof(struct hl_trace_header, event_count);
@@ -226,19 +229,24 @@ static void update_file(bool needs_room)
 	hl_notice_post(reason_to_stop(result));
 }
 
-static bool is_in_doubt(void)
+static bool may_be_damaged(void)
 {
 	return HL_LOAD(trace.has_faulted) || HL_LOAD(trace.header->event_count) != trace.event_count;
 }
 
+static void note_loss(void)
+{
+	HL_ATOMIC_ADD(HL_ACQUIRE(trace.header)->lost_count, 1);
+}
+
 void hl_trace_file_add(const struct hl_trace_event *event)
 {
-	if (trace.is_on && (trace.next == trace.end || is_in_doubt()))
+	if (trace.is_on && (trace.next == trace.end || may_be_damaged()))
 		update_file(true);
 	if (!trace.is_on)
 		return;
-	if (trace.next == trace.end || is_in_doubt()) {
-		hl_trace_file_note_loss();
+	if (trace.next == trace.end || may_be_damaged()) {
+		note_loss();
 		return;
 	}
 	*trace.next = *event;
@@ -254,34 +262,42 @@ void hl_trace_file_add(const struct hl_trace_event *event)
 	}
 }
 
-void hl_trace_file_note_loss(void)
+bool hl_trace_begin(void)
 {
-	HL_ATOMIC_ADD(HL_ACQUIRE(trace.header)->lost_count, 1);
+	if (hl_lock(&hl_trace_lock))
+		return true;
+	note_loss();
+	return false;
 }
 
-void hl_trace_file_flush(void)
+void hl_trace_flush(void)
 {
+	if (!hl_trace_begin())
+		return;
 	if (trace.is_on)
 		update_file(false);
+	hl_unlock(&hl_trace_lock);
 }
 
-void hl_trace_file_move(const char *profile)
+void hl_trace_follow(const char *profile)
 {
-	if (!hl_file_id_equal(hl_file_id_at(path), trace.file))
+	if (!hl_lock(&hl_trace_lock))
 		return;
 	name_beside(other_path, profile);
-	if (strcmp(path, other_path) == 0)
-		return;
-	hl_file_remove(other_path, HL_TRACE_MAGIC);
-	if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
-		memcpy(path, other_path, sizeof path);
+	if (hl_file_id_equal(hl_file_id_at(path), trace.file) && strcmp(path, other_path) != 0) {
+		hl_file_remove(other_path, HL_TRACE_MAGIC);
+		if (!hl_sys_exists(other_path) && hl_sys_rename(path, other_path) == 0)
+			memcpy(path, other_path, sizeof path);
+	}
+	hl_unlock(&hl_trace_lock);
 }
 
 bool hl_trace_file_repair(const void *address)
 {
 	uintptr_t page_size = hl_program.page_size, page = (uintptr_t)address / page_size * page_size;
 
-	/* Only these two places are ever touched. Another thread may be moving the rest of the window. */
+	/* Only the header and the next event are ever touched. Another thread may be moving the rest of the
+	 * window. */
 	if (!page || !trace.is_mapped ||
 	    (page != (uintptr_t)HL_LOAD(trace.header) &&
 	     (uintptr_t)address - (uintptr_t)HL_LOAD(trace.next) >= EVENT))

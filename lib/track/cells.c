@@ -22,7 +22,7 @@ static struct store {
 	struct hl_lock epoch_lock;
 } store;
 
-/* Threads may still be reading an outgrown directory, so it stays. */
+/* An outgrown directory is never freed, since threads may still be reading it. */
 static bool fit_groups(uint32_t count)
 {
 	uint32_t capacity = store.group_capacity ? store.group_capacity : FIRST_GROUPS;
@@ -69,7 +69,7 @@ static bool add_chunk(struct hl_cell_owner *owner)
 	return true;
 }
 
-/* The owner's chunk has room. */
+/* The owner's chunk must have room. */
 static struct hl_cell *add_cell(struct hl_cell_owner *owner, struct hl_cell model, uint32_t *id)
 {
 	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(owner->chunk) + owner->chunk_count;
@@ -145,7 +145,7 @@ bool hl_cells_next(uint32_t *id, struct hl_cell *cell)
 	return false;
 }
 
-/* For the cell that the owner adds next. */
+/* Stores the tag of the cell that the owner adds next. */
 static bool note_tag(const struct hl_cell_owner *owner, const struct hl_tag *tag)
 {
 	struct hl_tagging tagging = { owner->next_id, tag->id };
@@ -175,7 +175,7 @@ uint32_t hl_cells_tagged_count(void)
 
 static void change_atomically(struct hl_cell *cell, int64_t bytes, int32_t blocks)
 {
-	/* With several threads, new peaks come 1/4096 apart at least, so this lock is rare. */
+	/* With several threads, each new peak is at least 1/4096 higher, so this lock is rarely taken. */
 	if (HL_ACQUIRE(cell->epoch) != HL_LOAD(hl_peak.epoch) && hl_lock(&store.epoch_lock)) {
 		hl_cell_keep_peak(cell);
 		hl_unlock(&store.epoch_lock);
@@ -221,8 +221,8 @@ struct hl_cell *hl_cells_remote_part(uint32_t id)
 	struct hl_cell *remote = remote_of(group, id);
 	if (remote || (remote = add_remote(id)))
 		return remote;
-	/* The cell itself is the next best place. The free is lost only if its owner writes at this instant.
-	 */
+	/* Without a remote part, use the cell itself. The free is lost only if the owner writes at the same
+	 * time. */
 	hl_note_loss(HL_LOSS_FREES);
 	return hl_cells_in(group, id);
 }

@@ -1,8 +1,8 @@
-/* cells.h: the counters of each (thread, tag, stack), which live in the profile.
+/* cells.h: the heap's counters for each (thread, tag, stack). They live in the profile.
  *
- * A cell has an owner, whose thread changes it without atomics. Other threads' frees go to a remote part,
- * atomically, so they never touch the owner's cache line. Ids come in groups, and a directory gives each
- * group's place and owner: a free finds its cell in one load. Threads: any. */
+ * A cell has an owner, whose thread changes it without atomics. Other threads count their frees atomically in
+ * a second cell, the remote part, so they never touch the owner's cache line. Ids come in groups of 16, and a
+ * directory has each group's address and owner: a free finds its cell in one load. Threads: any. */
 #ifndef HL_TRACK_CELLS_H
 #define HL_TRACK_CELLS_H
 
@@ -12,29 +12,29 @@
 
 enum { HL_GROUP_SIZE = 16 };
 
-/* About what a cell takes in all tables. */
+/* Roughly what a cell costs of the quota, in all tables together. */
 enum { HL_CELL_BYTES = 112 };
 
-/* The cells of one thread, or of threads of one name that ran one after another. */
+/* The cells of one thread entry: of one thread, or of threads of one name that ran one after another. */
 struct hl_cell_owner {
 	struct hl_map cell_by_hash, tag_by_hash;
-	struct hl_map rationed_cells; /* sites.h's */
+	struct hl_map late_cells; /* the cells that were added once the quota was short */
 	struct hl_tag root_tag;
 	struct hl_cell *totals; /* only with sampling */
-	struct hl_chunk *chunk; /* that new cells go to */
-	uint32_t next_id, room; /* in it. Others can write to the file, so these are not read back */
+	struct hl_chunk *chunk; /* new cells go here */
+	uint32_t next_id, room; /* of `chunk`; never read back, since anyone may change the file */
 	uint32_t chunk_count;
 	uint32_t cell_count;
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;
-	struct hl_stack_usage depths;
+	struct hl_stack_usage stack_usage;
 	struct hl_cell_owner *next_idle;
 	uint64_t name_hash;
-	bool was_left; /* by a thread, whose costs it still has */
+	bool was_left; /* a thread has moved on from it, and its costs are still here */
 };
 
 struct hl_cell_group {
-	struct hl_cell *cells;             /* NULL for the ids of an ancestor's cells */
+	struct hl_cell *cells;             /* NULL if the ids are those of an ancestor process */
 	const struct hl_cell_owner *owner; /* NULL if all threads share them */
 	struct hl_cell **remotes;
 	size_t count; /* of cells in use */
@@ -43,19 +43,20 @@ struct hl_cell_group {
 extern HL_HIDDEN struct hl_cells {
 	struct hl_cell_group *groups;
 	uint32_t unrecorded;    /* the shared cell for allocations whose stack could not be stored */
-	struct hl_cell *totals; /* as an owner's, for calls that have none */
+	struct hl_cell *totals; /* with sampling: counts the calls that have no owner */
 } hl_cells;
 
-/* For a new profile. Ids go on from the parent's, whose blocks are still in the shadow table. */
+/* For a new profile. A forked child's ids continue after its parent's, which are still in the shadow
+ * table. */
 bool hl_cells_reset(void);
 
-/* The key for the hash of a level of the thread's stack, in its current tag. */
+/* The key in cell_by_hash for the stack with this hash, under the thread's current tag. */
 HL_INLINE uint64_t hl_cells_key(const struct hl_thread *thread, uint64_t hash)
 {
 	return hash ^ (uintptr_t)thread->tag;
 }
 
-/* These three need hl_storage_lock, and give 0 or NULL if there is no room. `node` may be 0 for that too. */
+/* These three need hl_storage_lock. They return 0 or NULL if there is no room, or if `node` is 0. */
 uint32_t hl_cells_add(struct hl_cell_owner *owner, const struct hl_tag *tag, uint32_t node);
 uint32_t hl_cells_add_shared(uint32_t node);
 struct hl_cell *hl_cells_add_totals(struct hl_cell_owner *owner);
@@ -63,7 +64,8 @@ struct hl_cell *hl_cells_add_totals(struct hl_cell_owner *owner);
 /* How many cells have a tag. */
 uint32_t hl_cells_tagged_count(void);
 
-/* From any thread, even inside an interrupted hook. The first is for cells that have no owner. */
+/* These three work from any thread, even inside an interrupted hook. hl_cells_charge_shared is for cells that
+ * have no owner. */
 void hl_cells_charge_shared(struct hl_cell *cell, size_t size, size_t requested);
 struct hl_cell *hl_cells_remote_part(uint32_t id);
 void hl_cells_release_remotely(struct hl_cell *part, size_t size, uint32_t blocks);
@@ -98,7 +100,8 @@ bool hl_cells_next(uint32_t *id, struct hl_cell *cell);
 enum { HL_PAIR_ALLOCATED, HL_PAIR_REQUESTED, HL_PAIR_LIVE, HL_PAIR_AT_PEAK };
 #define HL_ONE_BLOCK ((uint64_t)1 << 32)
 
-/* Before a cell's first change after a new peak, its live figures are those at that peak. */
+/* Call it before a cell changes. If there was a new peak since its last change, the live figures are still
+ * those at that peak, and are saved. */
 HL_INLINE void hl_cell_keep_peak_of(struct hl_cell *cell, uint32_t epoch)
 {
 	if (HL_UNLIKELY(cell->epoch != epoch)) {
@@ -113,7 +116,8 @@ HL_INLINE void hl_cell_keep_peak(struct hl_cell *cell)
 	hl_cell_keep_peak_of(cell, HL_LOAD(hl_peak.epoch));
 }
 
-/* Adding constants to this takes fewer instructions than putting each pair together. */
+/* { first, 0 } in a vector register. Adding constants to it takes fewer instructions than building each
+ * pair. */
 HL_INLINE hl_pair hl_pair_of_first(uint64_t first)
 {
 	hl_pair pair = { first, 0 };

@@ -5,7 +5,7 @@
 #include "store/chunks.h"
 
 /* With the histogram off, counting into memory that nobody reads is cheaper than a test in every call. */
-static uint64_t *unread_page(struct hl_thread *thread)
+static uint64_t *scratch_page(struct hl_thread *thread)
 {
 	for (int page = 0; page < HL_SIZE_PAGES; page++)
 		if (thread->size_counts[page])
@@ -22,7 +22,7 @@ bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 	thread->size_counts[page] = HL_SETTING(DISTR_ALLOC_SIZE)
 	                                    ? hl_chunk_add_full(HL_CHUNK_SIZES, sizeof(uint64_t),
 	                                                        page * HL_SIZES_PER_PAGE, HL_SIZES_PER_PAGE)
-	                                    : unread_page(thread);
+	                                    : scratch_page(thread);
 	hl_unlock(&hl_storage_lock);
 	return thread->size_counts[page];
 }

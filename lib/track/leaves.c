@@ -5,9 +5,9 @@
 
 enum { SMALLEST_SLAB = 256 << 10 };
 
-/* It takes the place of its own first leaves. */
+/* A slab's header and bitmap occupy its first leaves. */
 struct slab {
-	struct slab *next; /* a younger one */
+	struct slab *next; /* the next younger slab */
 	size_t size, size_with_older;
 	size_t cursor; /* the words of `used` before this one were seen full */
 	bool has_unreleased;
@@ -26,7 +26,8 @@ static size_t leaves_in(const struct slab *slab)
 
 static struct slab *map_slab(size_t size, size_t older_size)
 {
-	/* The first is too small for a huge page, and a short process is spared a system call. */
+	/* The first slab is too small for a huge page, so it can do without hl_sparse_map's extra system
+	 * call. */
 	struct slab *slab = older_size ? hl_sparse_map(size) : hl_memory_map(size);
 
 	if (!slab)
@@ -82,7 +83,7 @@ uint32_t *hl_leaves_take(void)
 		HL_PUBLISH(current, slab);
 	}
 	HL_ATOMIC_ADD(hl_leaves_bytes, HL_LEAF_SIZE);
-	HL_STORE(*leaf, 0); /* a new page that is read first faults twice, and interrupts the other cores */
+	HL_STORE(*leaf, 0); /* a new page that is read first faults twice, and interrupts other cores */
 	return leaf;
 }
 

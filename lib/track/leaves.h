@@ -11,13 +11,13 @@
 
 enum { HL_LEAF_SIZE = 512 };
 
-/* Of the leaves that are taken. */
+/* The size of all leaves in use. */
 extern HL_HIDDEN size_t hl_leaves_bytes;
 
-/* It is all zero. NULL for lack of memory. */
+/* Returns a zeroed leaf, or NULL for lack of memory. */
 uint32_t *hl_leaves_take(void);
 
-/* It must be all zero again. */
+/* The leaf must be all zero again. */
 void hl_leaves_give_back(const uint32_t *leaf);
 
 /* Returns unused pages to the kernel. No leaf may be taken or given back meanwhile. */

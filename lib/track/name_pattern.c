@@ -6,7 +6,8 @@
 #define HEX_LETTERS "abcdefABCDEF"
 #define OTHER_LETTERS "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ"
 
-/* The length of the word at `at` if it is a number in hex, or else 0. A word such as "face" is none. */
+/* The length of the word at `at` if it is a number in hex, or else 0. It must have a digit: "face" is no
+ * number. */
 static size_t hex_length(const char *at)
 {
 	size_t prefix = strncmp(at, "0x", 2) == 0 ? 2 : 0;

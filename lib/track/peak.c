@@ -9,24 +9,26 @@ enum { PEAK_PER_SLACK = 4096, PEAK_PER_STAMP = 256 };
 
 struct hl_peak hl_peak HL_CACHE_LINE;
 
-static struct state {
+static struct peak_state {
 	struct hl_lock lock;
 	bool has_cells;
 	int64_t (*on_growth)(int64_t peak_bytes);
-	int64_t mark;
+	int64_t growth_mark;
 	int64_t stamp_again_bytes;
 	uint64_t stamp_tick;
 } state HL_CACHE_LINE;
 
-static struct pool {
-	int64_t room, share;
+static struct headroom {
+	int64_t spare, share;
 	uint64_t round;
-} pool HL_CACHE_LINE;
+} headroom HL_CACHE_LINE;
 
 void hl_peak_reset(bool has_cells, int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark)
 {
-	state = (struct state){ .has_cells = has_cells, .on_growth = on_growth, .mark = first_mark };
-	pool = (struct pool){ 0 };
+	state = (struct peak_state){ .has_cells = has_cells,
+		                     .on_growth = on_growth,
+		                     .growth_mark = first_mark };
+	headroom = (struct headroom){ 0 };
 	/* A new cell has epoch 0 and is empty, which is also what it held at any earlier peak. */
 	hl_peak = (struct hl_peak){ 0 };
 }
@@ -47,42 +49,42 @@ HL_INLINE void raise_to(int64_t bytes)
 {
 	uint32_t epoch = hl_peak.epoch + 1;
 
-	/* One store, so that a kill cannot part the two. */
+	/* One store, so that a kill cannot separate the peak from its epoch. */
 	*(volatile hl_pair *)&hl_header->peak_bytes = (hl_pair){ (uint64_t)bytes, epoch };
 	HL_STORE(hl_peak.epoch, epoch);
 	HL_STORE(hl_peak.bytes, bytes);
 	HL_PUBLISH(hl_peak.is_frozen, false);
 	stamp_time(bytes);
-	if (HL_UNLIKELY(bytes >= state.mark)) {
-		state.mark = INT64_MAX;
-		state.mark = state.on_growth(bytes);
+	if (HL_UNLIKELY(bytes >= state.growth_mark)) {
+		state.growth_mark = INT64_MAX;
+		state.growth_mark = state.on_growth(bytes);
 	}
 }
 
-static bool take_room(struct hl_thread *thread)
+static bool take_headroom(struct hl_thread *thread)
 {
-	uint64_t round = HL_ACQUIRE(pool.round);
-	int64_t needed = thread->live - HL_LOAD(thread->limit), room = HL_LOAD(pool.room), taken;
+	uint64_t round = HL_ACQUIRE(headroom.round);
+	int64_t needed = thread->live - HL_LOAD(thread->limit), spare = HL_LOAD(headroom.spare), taken;
 
 	if (needed <= 0)
 		return true;
 	do {
-		if (room < needed)
+		if (spare < needed)
 			return false;
-		taken = HL_MIN(room, needed + HL_LOAD(pool.share));
-	} while (!__atomic_compare_exchange_n(&pool.room, &room, room - taken, true, __ATOMIC_SEQ_CST,
+		taken = HL_MIN(spare, needed + HL_LOAD(headroom.share));
+	} while (!__atomic_compare_exchange_n(&headroom.spare, &spare, spare - taken, true, __ATOMIC_SEQ_CST,
 	                                      __ATOMIC_RELAXED));
 	__atomic_add_fetch(&thread->limit, taken, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&pool.round, __ATOMIC_SEQ_CST) == round)
+	if (__atomic_load_n(&headroom.round, __ATOMIC_SEQ_CST) == round)
 		return true;
-	/* A recount came in between, and did not know of this room. Below `live`, the limit asks for another.
-	 */
+	/* A recount came in between, and missed this headroom. A limit below `live` forces another
+	 * recount. */
 	HL_STORE(thread->limit, thread->live - needed);
 	return false;
 }
 
-/* A thread is waited for while it may only have lost its processor. One that a signal handler has stopped is
- * given up on, once for each time that it is stopped. */
+/* Waits for the thread's update to end, in case the thread was only preempted. If a signal handler has
+ * stopped the thread, this gives up, and does not wait again until the thread has made another call. */
 static void await_update(struct hl_thread *thread)
 {
 	enum { SPINS = 2000, PATIENCE_NS = 200000000 };
@@ -110,7 +112,7 @@ static int64_t freeze(void)
 	__atomic_store_n(&hl_peak.is_frozen, true, __ATOMIC_SEQ_CST);
 	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next)
 		await_update(thread);
-	/* A thread sets its mark with no fence. By a second look, that store has arrived. */
+	/* A thread sets is_updating with no fence. By the second pass, that store is visible. */
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	for (struct hl_thread *thread = HL_ACQUIRE(hl_threads.first); thread; thread = thread->next) {
 		await_update(thread);
@@ -148,8 +150,8 @@ static void recount(void)
 	struct hl_thread *first = HL_ACQUIRE(hl_threads.first);
 	int64_t count = HL_LOAD(hl_threads.count), total = 0, limits = 0;
 
-	HL_STORE(pool.room, 0);
-	__atomic_add_fetch(&pool.round, 1, __ATOMIC_SEQ_CST);
+	HL_STORE(headroom.spare, 0);
+	__atomic_add_fetch(&headroom.round, 1, __ATOMIC_SEQ_CST);
 	for (struct hl_thread *thread = first; thread; thread = thread->next) {
 		thread->counted_live = HL_LOAD(thread->live);
 		if (HL_LOAD(thread->limit) != thread->counted_live)
@@ -170,9 +172,9 @@ static void recount(void)
 	else if (hl_peak.is_frozen)
 		HL_PUBLISH(hl_peak.is_frozen, false);
 
-	int64_t room = hl_peak.bytes + (count > 1 ? hl_peak.bytes / PEAK_PER_SLACK : 0) - limits;
-	HL_STORE(pool.share, count > 1 ? room / (2 * count) : room);
-	HL_PUBLISH(pool.room, room);
+	int64_t spare = hl_peak.bytes + (count > 1 ? hl_peak.bytes / PEAK_PER_SLACK : 0) - limits;
+	HL_STORE(headroom.share, count > 1 ? spare / (2 * count) : spare);
+	HL_PUBLISH(headroom.spare, spare);
 }
 
 void hl_peak_recount(void)
@@ -185,13 +187,13 @@ void hl_peak_recount(void)
 
 static HL_NOINLINE void exceeded_among_threads(struct hl_thread *thread)
 {
-	if (take_room(thread))
+	if (take_headroom(thread))
 		return;
-	uint64_t round = HL_LOAD(pool.round);
+	uint64_t round = HL_LOAD(headroom.round);
 	if (!hl_lock(&state.lock))
 		return;
-	/* Whoever held the lock may have refilled the pool. */
-	if (round == pool.round || !take_room(thread))
+	/* The lock's last holder may have recounted, which refills the spare headroom. */
+	if (round == headroom.round || !take_headroom(thread))
 		recount();
 	hl_unlock(&state.lock);
 }
@@ -206,5 +208,5 @@ void hl_peak_exceeded(struct hl_thread *thread)
 	if (thread->live + others > hl_peak.bytes)
 		raise_to(thread->live + others);
 	thread->limit = hl_peak.bytes - others;
-	pool.room = 0;
+	headroom.spare = 0;
 }

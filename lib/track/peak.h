@@ -1,11 +1,12 @@
-/* peak.h: the highest the heap has been, without a counter that all threads write.
+/* peak.h: the heap's peak, without a counter that all threads write.
  *
- * The room between the heap and its peak is shared out: each thread has a limit, and is left alone below it.
- * Past it, the thread takes more room from a pool. When that is empty, it takes back everyone's unused room
- * and adds up all threads. With several threads, 1/4096 of the peak is shared out as well, so the true peak
- * is at most that much higher. One thread gets no such slack, and its peak is exact.
+ * The headroom between the heap and its peak is shared out: each thread has a limit, and below it tells
+ * nobody of its allocations. Past the limit, the thread takes more from the spare headroom. When none is
+ * left, it recounts: it takes back all unused headroom and adds up all threads. With several threads, 1/4096
+ * of the peak is shared out as well, so the true peak is at most that much higher. With one thread, the peak
+ * is exact.
  *
- * Each new peak has a new epoch, by which cells keep their figures at the peak. Threads: any. */
+ * Each new peak starts a new epoch, by which cells know to save their figures at the peak. Threads: any. */
 #ifndef HL_TRACK_PEAK_H
 #define HL_TRACK_PEAK_H
 
@@ -20,10 +21,11 @@ extern HL_HIDDEN struct hl_peak {
 	int64_t bytes;
 } hl_peak;
 
-/* `on_growth` is called whenever the peak reaches what it last returned, at first `first_mark`. */
+/* `on_growth` is called when the peak reaches `first_mark`, and then whenever it reaches the size that
+ * `on_growth` last returned. */
 void hl_peak_reset(bool has_cells, int64_t (*on_growth)(int64_t peak_bytes), int64_t first_mark);
 
-/* The thread's live bytes have passed its limit. */
+/* Call it when the thread's live bytes have passed its limit. */
 void hl_peak_exceeded(struct hl_thread *thread);
 
 /* Adds up all threads now. */
@@ -33,8 +35,8 @@ void hl_peak_recount(void);
 __attribute__((warn_unused_result)) bool hl_peak_freeze(void);
 void hl_peak_thaw(void);
 
-/* A change to a cell and to the thread's live bytes goes between a begin and an end, so that a new peak sees
- * both or neither. While one is being taken, `try` fails, and the thread must wait. */
+/* An update changes a cell and the thread's live bytes, between a begin and an end, so that a new peak sees
+ * both changes or neither. While the cells are frozen, hl_peak_try_update fails, and the thread must wait. */
 HL_INLINE bool hl_peak_try_update(struct hl_thread *thread)
 {
 	HL_STORE_FIRST(thread->is_updating, true);

@@ -10,25 +10,26 @@
 #include <linux/futex.h>
 #include <string.h>
 
-/* Smaller blocks in the heap are taken to be in memory, which spares them a lock. */
+/* A smaller block in the heap is assumed to be resident, which spares it the lock. */
 enum { HUGE_BLOCK = 1 << 20 };
 
-enum { QUEUE_SLOTS = 1280, SLOTS_FOR_HANDLERS = 256, LOOKS = 4, ARENA_SLOTS = 1024 };
+enum { QUEUE_SLOTS = 1280, SLOTS_FOR_HANDLERS = 256, MOST_DRAINS = 4, ARENA_SLOTS = 1024 };
 
-/* Any other state is the stamp of the slot's change. */
+/* The states of a slot in the queue. Any other value is the stamp of the slot's change. */
 #define EMPTY 0
 #define FILLING UINT64_MAX
 
 struct hl_regions hl_regions HL_CACHE_LINE;
 
 static struct queue {
-	uint32_t count, reach; /* of slots that are not empty; past the highest that was ever used */
+	uint32_t count, end; /* how many slots are not empty; past the highest slot that was ever used */
 	uint64_t states[QUEUE_SLOTS];
 	struct hl_region_change changes[QUEUE_SLOTS];
 } queue HL_LARGE_BSS;
 
-/* The heaps that were noted, with their marks, so that large blocks seldom submit anything. */
-static uint64_t noted_arenas[ARENA_SLOTS] HL_LARGE_BSS;
+/* A cache of the arena heaps that are in the set, with their signatures, so that large blocks seldom submit
+ * one. */
+static uint64_t known_arenas[ARENA_SLOTS] HL_LARGE_BSS;
 
 bool hl_regions_inherit(void)
 {
@@ -36,18 +37,19 @@ bool hl_regions_inherit(void)
 		return true;
 	hl_regions = (struct hl_regions){ .has_gaps = true };
 	memset(&queue, 0, offsetof(struct queue, changes));
-	memset(noted_arenas, 0, sizeof noted_arenas);
+	memset(known_arenas, 0, sizeof known_arenas);
 	return false;
 }
 
-/* Oldest first. A change that led to another was in its slot before that one took its stamp, so a search
- * that ignores stamps from after its own start cannot pass it over. */
+/* Applies the queued changes, oldest first. A change that caused another was in its slot before the other
+ * took its stamp. So a search that ignores stamps from after its own start cannot apply the two out of
+ * order. */
 static void drain(void)
 {
 	while (HL_ACQUIRE(queue.count)) {
 		uint64_t oldest = __atomic_load_n(&hl_regions.clock, __ATOMIC_SEQ_CST) + 1;
 		uint32_t found = QUEUE_SLOTS;
-		for (uint32_t i = 0, reach = HL_ACQUIRE(queue.reach); i < reach; i++) {
+		for (uint32_t i = 0, end = HL_ACQUIRE(queue.end); i < end; i++) {
 			uint64_t state = HL_ACQUIRE(queue.states[i]);
 			if (state != EMPTY && state < oldest) {
 				oldest = state;
@@ -74,12 +76,13 @@ bool hl_regions_try_lock(void)
 void hl_regions_unlock(void)
 {
 	hl_unlock(&hl_regions.lock);
-	for (int look = 0;
-	     look < LOOKS && __atomic_load_n(&queue.count, __ATOMIC_SEQ_CST) && hl_regions_try_lock(); look++)
+	for (int drains = 0;
+	     drains < MOST_DRAINS && __atomic_load_n(&queue.count, __ATOMIC_SEQ_CST) && hl_regions_try_lock();
+	     drains++)
 		hl_unlock(&hl_regions.lock);
 }
 
-/* A holder that a collector has stopped is given up on. */
+/* Gives up on a holder that a garbage collector may have stopped. */
 void hl_regions_before_fork(void)
 {
 	enum { PATIENCE_NS = 200000000 };
@@ -114,7 +117,7 @@ void hl_regions_after_fork_in_child(void)
 		queue.count += queue.states[i] != EMPTY;
 	}
 	drain();
-	hl_locks_defer(NULL); /* that work was the parent's */
+	hl_locks_defer(NULL); /* the deferred work was the parent's */
 	if (hl_regions.lock.holder == &hl_tls)
 		hl_unlock(&hl_regions.lock);
 	else
@@ -123,19 +126,20 @@ void hl_regions_after_fork_in_child(void)
 
 static bool enqueue(const struct hl_region_change *change)
 {
-	/* Others can wait for the lock, but not a signal handler that has interrupted its holder. */
+	/* Some slots are reserved for a signal handler that has interrupted the lock's holder, since it
+	 * cannot wait. */
 	uint32_t slots =
 		HL_LOAD(hl_regions.lock.holder) == &hl_tls ? QUEUE_SLOTS : QUEUE_SLOTS - SLOTS_FOR_HANDLERS;
 
 	for (uint32_t i = 0; i < slots; i++) {
 		uint64_t state = EMPTY;
-		uint32_t reach = HL_LOAD(queue.reach);
+		uint32_t end = HL_LOAD(queue.end);
 		if (HL_LOAD(queue.states[i]) != EMPTY ||
 		    !__atomic_compare_exchange_n(&queue.states[i], &state, FILLING, false, __ATOMIC_ACQUIRE,
 		                                 __ATOMIC_RELAXED))
 			continue;
-		while (reach <= i && !__atomic_compare_exchange_n(&queue.reach, &reach, i + 1, true,
-		                                                  __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+		while (end <= i && !__atomic_compare_exchange_n(&queue.end, &end, i + 1, true,
+		                                                __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
 			continue;
 		__atomic_add_fetch(&queue.count, 1, __ATOMIC_SEQ_CST);
 		queue.changes[i] = *change;
@@ -153,7 +157,7 @@ bool hl_regions_submit(struct hl_region_change *change)
 	} else if (enqueue(change)) {
 		if (!hl_regions_try_lock())
 			return true;
-	} else if (hl_lock(&hl_regions.lock)) { /* its holder may only have lost its processor */
+	} else if (hl_lock(&hl_regions.lock)) { /* the holder may only have been preempted */
 		drain();
 		change->apply(change);
 	} else {
@@ -164,8 +168,9 @@ bool hl_regions_submit(struct hl_region_change *change)
 	return true;
 }
 
-static void move_in(struct hl_ranges *ranges, const struct hl_region_change *change)
+static void apply(const struct hl_region_change *change)
 {
+	struct hl_ranges *ranges = change->set;
 	bool is_exact = hl_ranges_cut(ranges, change->removed, NULL);
 	struct hl_range replaced = change->added;
 
@@ -175,23 +180,15 @@ static void move_in(struct hl_ranges *ranges, const struct hl_region_change *cha
 		HL_STORE(hl_regions.has_gaps, true);
 }
 
-static void move_allocator(const struct hl_region_change *change)
-{
-	move_in(&hl_regions.allocator, change);
-}
-
-static void move_block(const struct hl_region_change *change)
-{
-	move_in(&hl_regions.blocks, change);
-}
-
 void hl_regions_move_allocator(struct hl_range removed, struct hl_range added)
 {
-	hl_regions_submit(&(struct hl_region_change){ move_allocator, .removed = removed, .added = added });
+	hl_regions_submit(&(struct hl_region_change){ apply, &hl_regions.allocator, .removed = removed,
+	                                              .added = added });
 }
 
-/* A heap starts with the address of its arena. The upper half of that is its mark, and its range's kind. */
-static const uint32_t *mark_of(uintptr_t heap)
+/* An arena's heap starts with the address of the arena. The upper half of that address serves as the heap's
+ * signature, and is stored as its range's kind. */
+static const uint32_t *signature_of(uintptr_t heap)
 {
 	return (const uint32_t *)heap + 1;
 }
@@ -204,22 +201,25 @@ void hl_regions_note_arena(const void *block)
 	if (!hl_allocator.is_glibc || !(hl_glibc_header(block) & HL_GLIBC_IS_IN_ARENA) ||
 	    hl_allocator.has_odd_heaps)
 		return;
-	struct hl_range heap = { .start = start, .end = start + HL_GLIBC_HEAP_SIZE, .kind = *mark_of(start) };
+	struct hl_range heap = { .start = start,
+		                 .end = start + HL_GLIBC_HEAP_SIZE,
+		                 .kind = *signature_of(start) };
 	uint64_t note = (uint64_t)number << 32 | heap.kind;
-	if (HL_LOAD(noted_arenas[number % ARENA_SLOTS]) == note)
+	if (HL_LOAD(known_arenas[number % ARENA_SLOTS]) == note)
 		return;
-	HL_STORE(noted_arenas[number % ARENA_SLOTS], note);
+	HL_STORE(known_arenas[number % ARENA_SLOTS], note);
 	hl_regions_move_allocator((struct hl_range){ 0 }, heap);
 }
 
-/* The heap may go at any instant. This request compares the word in the kernel, and wakes nobody. */
+/* The heap may be unmapped at any time, so the kernel reads it: this futex request compares the word, and
+ * wakes nobody. */
 bool hl_regions_is_current(const struct hl_range *range)
 {
-	return !range->kind || HL_SYS(SYS_futex, mark_of(range->start), FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
-	                              mark_of(range->start) + 1, range->kind) == 0;
+	return !range->kind || HL_SYS(SYS_futex, signature_of(range->start), FUTEX_CMP_REQUEUE_PRIVATE, 0, 0,
+	                              signature_of(range->start) + 1, range->kind) == 0;
 }
 
-/* The pages that are the block's alone; none if it is not worth following. */
+/* The pages that belong to the block alone; none if the block is too small to follow. */
 static struct hl_range pages_of(const void *block, size_t size)
 {
 	uintptr_t start = (uintptr_t)block, page = hl_program.page_size;
@@ -236,7 +236,7 @@ static struct hl_range pages_of(const void *block, size_t size)
 
 void hl_regions_add_block(const void *block, size_t size)
 {
-	struct hl_region_change change = { move_block, .added = pages_of(block, size) };
+	struct hl_region_change change = { apply, &hl_regions.blocks, .added = pages_of(block, size) };
 
 	hl_regions_note_arena(block);
 	if (change.added.start < change.added.end)
@@ -245,7 +245,7 @@ void hl_regions_add_block(const void *block, size_t size)
 
 void hl_regions_remove_block(const void *block, size_t size)
 {
-	struct hl_region_change change = { move_block, .removed = pages_of(block, size) };
+	struct hl_region_change change = { apply, &hl_regions.blocks, .removed = pages_of(block, size) };
 
 	if (change.removed.start < change.removed.end)
 		hl_regions_submit(&change);

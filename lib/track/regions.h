@@ -1,8 +1,8 @@
-/* regions.h: whose addresses are whose: the allocator's, the largest live blocks', and the program's own
- * mappings'. residency.h asks the kernel about them.
+/* regions.h: the address ranges of the allocator, of the largest live heap blocks, and of the blocks of each
+ * shared space. time/residency.h asks the kernel which of their pages are resident.
  *
- * No change waits for the lock, whose holder a collector may have stopped or a signal handler interrupted. It
- * is left in a queue, for whoever has the lock next. Threads: any. Signals: safe. */
+ * A change never waits for the lock, whose holder a garbage collector may have stopped or a signal handler
+ * interrupted. It goes to a queue, which the next holder applies. Threads: any. Signals: safe. */
 #ifndef HL_TRACK_REGIONS_H
 #define HL_TRACK_REGIONS_H
 
@@ -13,8 +13,8 @@
 
 extern HL_HIDDEN struct hl_regions {
 	struct hl_lock lock;
-	/* Without its program break. glibc's arenas are seen to come but not to go, so the others go first.
-	 */
+	/* Does not include the program break. The end of one of glibc's arenas is not seen, so where the sets
+	 * overlap, this one yields. */
 	struct hl_ranges allocator;
 	struct hl_ranges blocks;
 	struct hl_ranges spaces[HL_SPACE_COUNT]; /* the live blocks of each shared space: see spaces.h */
@@ -23,14 +23,14 @@ extern HL_HIDDEN struct hl_regions {
 	bool is_held_for_fork;
 } hl_regions;
 
-/* Between the first and one of the others, changes go to the queue, so that a fork copies whole sets. The
- * child's call applies the changes that were queued by then, and may be repeated. */
+/* Around a fork, changes go to the queue, so that the child copies consistent sets. The child's call applies
+ * the changes that were queued by then, and may be repeated. */
 void hl_regions_before_fork(void);
 void hl_regions_after_fork_in_parent(void);
 void hl_regions_after_fork_in_child(void);
 
-/* For a new profile. A forked child keeps its parent's sets, unless a fork that ran no handlers caught them
- * changing: then false. */
+/* For a new profile. A forked child keeps its parent's sets. If a fork without handlers caught them in
+ * mid-change, they are emptied, and the result is false. */
 bool hl_regions_inherit(void);
 
 /* An unmapping is recorded after it has succeeded, when another thread may have mapped the same addresses
@@ -42,25 +42,26 @@ static inline uint64_t hl_regions_stamp(void)
 
 /* Either range may be empty. `added` gets its stamp when the change is submitted. */
 struct hl_region_change {
-	void (*apply)(const struct hl_region_change *change); /* with the lock */
+	void (*apply)(const struct hl_region_change *change); /* called with the lock held */
+	struct hl_ranges *set;                                /* one of hl_regions */
 	struct hl_range removed, added;
-	size_t requested; /* `requested` and `space` are for spaces.h */
-	enum hl_space space;
+	size_t requested; /* the size that the program asked for, in a shared space */
 };
 
-/* False if it is lost, because the queue is full. */
+/* False if the change is lost, because the queue is full. */
 bool hl_regions_submit(struct hl_region_change *change);
 
-/* To read the sets, with all changes so far. It does not wait. */
+/* Locks the sets for reading, and applies the queued changes. It does not wait. */
 bool hl_regions_try_lock(void);
 void hl_regions_unlock(void);
 
-/* It may be called before the library has started. */
+/* Records a mapping call of the allocator. It may be called before the library has started. */
 void hl_regions_move_allocator(struct hl_range removed, struct hl_range added);
 
-/* For the first block in some neighbourhood, and for each large one. */
+/* Adds the glibc arena that holds the block. Call it for each block that needs a new shadow leaf, and each
+ * large one. */
 void hl_regions_note_arena(const void *block);
-/* False for a range of the allocator that was a heap of glibc's, and is gone. */
+/* False for a range of `allocator` that was a heap of a glibc arena, and has been unmapped. */
 bool hl_regions_is_current(const struct hl_range *range);
 
 /* For each large block. Remove it before the real free. */

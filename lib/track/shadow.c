@@ -13,27 +13,28 @@ enum { SLOTS = 1 << HL_SHADOW_BRANCH_BITS, SLOTS_PER_PART = 512, PARTS = SLOTS /
 
 _Static_assert(sizeof(uint32_t) << HL_SHADOW_LEAF_BITS == HL_LEAF_SIZE, "a leaf has a size");
 
-/* An empty branch is unlinked, is retired by the next sweep as a leaf would be, and then is spare. */
+/* A sweep unlinks an empty branch. The next sweep retires it, as it would a leaf, and then makes it spare for
+ * reuse. */
 enum branch_state { LINKED, UNLINKED, RETIRED, SPARE };
 
-struct branch {
+struct shadow_branch {
 	intptr_t slots[SLOTS];
 	uint64_t used_parts[PARTS / 64];
-	struct branch *next; /* in the list of all */
+	struct shadow_branch *next; /* in the list of all branches */
 	intptr_t **root;
 	enum branch_state state;
 };
 
 intptr_t **hl_shadow_roots;
-static struct branch *branches;
+static struct shadow_branch *branches;
 
-/* Leaves are added by any number of makers at once, but not while a sweep takes any away. */
+/* Any number of threads may add leaves at once, but not while a sweep removes leaves. */
 static struct {
-	int makers;
-	int sweeper; /* its pid, by which a forked child knows not to wait */
-} turn HL_CACHE_LINE;
+	int adders;
+	int sweeper; /* the sweeping process, so that a forked child knows not to wait */
+} gate HL_CACHE_LINE;
 
-/* glibc has no tiny blocks. */
+/* glibc has no tiny blocks, so with it their planes need no roots. */
 static bool map_roots(void)
 {
 	uint64_t end = hl_allocator.is_glibc ? hl_shadow_key((void *)UINTPTR_MAX, HL_SHADOW_LARGE) + 1
@@ -49,25 +50,25 @@ static bool map_roots(void)
 
 bool hl_shadow_start(void)
 {
-	turn.makers = turn.sweeper = 0;
+	gate.adders = gate.sweeper = 0;
 	return hl_shadow_roots || map_roots();
 }
 
-static void begin_making(void)
+static void begin_adding(void)
 {
 	for (;;) {
-		__atomic_add_fetch(&turn.makers, 1, __ATOMIC_SEQ_CST);
-		int sweeper = __atomic_load_n(&turn.sweeper, __ATOMIC_SEQ_CST);
+		__atomic_add_fetch(&gate.adders, 1, __ATOMIC_SEQ_CST);
+		int sweeper = __atomic_load_n(&gate.sweeper, __ATOMIC_SEQ_CST);
 		if (HL_LIKELY(!sweeper) || sweeper != hl_sys_getpid())
 			return;
-		HL_ATOMIC_ADD(turn.makers, -1);
-		HL_SYS(SYS_futex, &turn.sweeper, FUTEX_WAIT_PRIVATE, sweeper, NULL);
+		HL_ATOMIC_ADD(gate.adders, -1);
+		HL_SYS(SYS_futex, &gate.sweeper, FUTEX_WAIT_PRIVATE, sweeper, NULL);
 	}
 }
 
-static struct branch *take_branch(void)
+static struct shadow_branch *take_branch(void)
 {
-	struct branch *branch;
+	struct shadow_branch *branch;
 
 	for (branch = HL_ACQUIRE(branches); branch; branch = branch->next) {
 		enum branch_state spare = SPARE;
@@ -82,7 +83,7 @@ static struct branch *take_branch(void)
 	return branch;
 }
 
-/* Of the first slot in the key's branch, from where its root points. */
+/* The distance from where the key's root points to the first slot of its branch. */
 static uintptr_t offset_of_branch(uint64_t key)
 {
 	return (key >> HL_SHADOW_LEAF_BITS) / SLOTS * sizeof(intptr_t[SLOTS]);
@@ -91,7 +92,7 @@ static uintptr_t offset_of_branch(uint64_t key)
 /* Returns the root. */
 static HL_COLD intptr_t *add_branch(uint64_t key)
 {
-	struct branch *fresh = take_branch();
+	struct shadow_branch *fresh = take_branch();
 	intptr_t *found = NULL, *root = (intptr_t *)((uintptr_t)fresh - offset_of_branch(key));
 
 	if (!fresh)
@@ -107,7 +108,7 @@ static bool add_leaf(uint64_t key)
 {
 	intptr_t *root = HL_ACQUIRE(*hl_shadow_root_of(key)), none = 0;
 	uint32_t *leaf = root || (root = add_branch(key)) ? hl_leaves_take() : NULL;
-	struct branch *branch = (struct branch *)((uintptr_t)root + offset_of_branch(key));
+	struct shadow_branch *branch = (struct shadow_branch *)((uintptr_t)root + offset_of_branch(key));
 	size_t slot = (key >> HL_SHADOW_LEAF_BITS) % SLOTS, part = slot / SLOTS_PER_PART;
 
 	if (!leaf)
@@ -122,9 +123,9 @@ static bool add_leaf(uint64_t key)
 
 uint32_t *hl_shadow_add(uint64_t key)
 {
-	begin_making();
+	begin_adding();
 	uint32_t *entry = add_leaf(key) ? hl_shadow_find(key) : NULL;
-	__atomic_sub_fetch(&turn.makers, 1, __ATOMIC_RELEASE);
+	__atomic_sub_fetch(&gate.adders, 1, __ATOMIC_RELEASE);
 	return entry;
 }
 
@@ -150,7 +151,7 @@ static bool is_empty(intptr_t slot)
 }
 
 /* NULL if the part has no leaves. */
-static intptr_t *slots_of_part(struct branch *branch, size_t part)
+static intptr_t *slots_of_part(struct shadow_branch *branch, size_t part)
 {
 	return HL_LOAD(branch->used_parts[part / 64]) >> part % 64 & 1 ? branch->slots + part * SLOTS_PER_PART
 	                                                               : NULL;
@@ -160,7 +161,7 @@ bool hl_shadow_retire(void)
 {
 	bool has_any = false;
 
-	for (struct branch *branch = HL_ACQUIRE(branches); branch; branch = branch->next) {
+	for (struct shadow_branch *branch = HL_ACQUIRE(branches); branch; branch = branch->next) {
 		if (HL_LOAD(branch->state) == UNLINKED)
 			HL_STORE(branch->state, RETIRED);
 		for (size_t part = 0; part < PARTS; part++) {
@@ -178,7 +179,7 @@ bool hl_shadow_retire(void)
 	return has_any;
 }
 
-/* Whether any leaves are left. */
+/* Removes the retired leaves of one part of a branch. Returns whether any leaves are left. */
 static bool remove_leaves(intptr_t *slots)
 {
 	bool has_any = false;
@@ -195,7 +196,7 @@ static bool remove_leaves(intptr_t *slots)
 	return has_any;
 }
 
-static void remove_from(struct branch *branch)
+static void remove_from(struct shadow_branch *branch)
 {
 	bool has_leaves = false, has_unreleased = false;
 
@@ -220,12 +221,13 @@ static void remove_from(struct branch *branch)
 
 static void end_removing(uint64_t old_mask)
 {
-	HL_PUBLISH(turn.sweeper, 0);
-	HL_SYS(SYS_futex, &turn.sweeper, FUTEX_WAKE_PRIVATE, INT32_MAX);
+	HL_PUBLISH(gate.sweeper, 0);
+	HL_SYS(SYS_futex, &gate.sweeper, FUTEX_WAKE_PRIVATE, INT32_MAX);
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof old_mask);
 }
 
-/* Makers wait for a sweep, so no signal handler may interrupt or stop it. A sweep waits for no maker. */
+/* Threads that add leaves wait for a sweep, so no signal handler may interrupt it. A sweep gives up rather
+ * than wait for them. */
 static bool begin_removing(uint64_t *old_mask)
 {
 	enum { TRIES = 16 };
@@ -233,9 +235,9 @@ static bool begin_removing(uint64_t *old_mask)
 
 	if (HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &all, old_mask, sizeof all) < 0)
 		return false;
-	__atomic_store_n(&turn.sweeper, hl_sys_getpid(), __ATOMIC_SEQ_CST);
+	__atomic_store_n(&gate.sweeper, hl_sys_getpid(), __ATOMIC_SEQ_CST);
 	for (int i = 0; i < TRIES; i++) {
-		if (!__atomic_load_n(&turn.makers, __ATOMIC_SEQ_CST))
+		if (!__atomic_load_n(&gate.adders, __ATOMIC_SEQ_CST))
 			return true;
 		HL_SYS(SYS_sched_yield);
 	}
@@ -243,12 +245,12 @@ static bool begin_removing(uint64_t *old_mask)
 	return false;
 }
 
-/* Makers get a turn after each branch. */
+/* Other threads get to add leaves after each branch. */
 bool hl_shadow_remove_retired(void)
 {
 	uint64_t old_mask;
 
-	for (struct branch *branch = HL_ACQUIRE(branches); branch; branch = branch->next) {
+	for (struct shadow_branch *branch = HL_ACQUIRE(branches); branch; branch = branch->next) {
 		if (HL_LOAD(branch->state) == SPARE)
 			continue;
 		if (!begin_removing(&old_mask))

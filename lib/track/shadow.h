@@ -3,11 +3,11 @@
  * A radix tree of three levels: roots, branches and leaves. A lookup is three loads. Two blocks of a given
  * size cannot start closer together than that size, so larger blocks get a coarser index: 4 bytes for each 8
  * or 16 bytes of tiny blocks, for each 32 of ordinary ones, and for each 64 KiB of large ones. A leaf of
- * ordinary blocks stands for 4 KiB, so the table has an eighth of the pages in which blocks start, however
- * far apart those are. sweep.h removes the leaves that have become empty.
+ * ordinary blocks covers 4 KiB, so the table takes an eighth of the pages in which blocks start, however far
+ * apart those are. sweep.h removes the leaves that have become empty.
  *
- * Threads: any, on distinct addresses. A pointer to an empty entry holds only while the thread's guard is
- * held. Signals: safe. Nothing is ever unmapped. */
+ * Threads: any, on distinct addresses. A pointer to an empty entry is valid only while the thread's hook
+ * guard is held. Signals: safe. Nothing is ever unmapped. */
 #ifndef HL_TRACK_SHADOW_H
 #define HL_TRACK_SHADOW_H
 
@@ -30,20 +30,22 @@ enum {
 	HL_SHADOW_CELL_BITS = 26,
 };
 
-/* Each index has keys of its own. A plane has as many keys as the ordinary index, which is plane 0. */
+/* Each index has its own range of keys, measured in planes. A plane has as many keys as the index of ordinary
+ * blocks, which is plane 0. */
 #define HL_SHADOW_PLANE(number) (((uint64_t)(number) << HL_SHADOW_ADDRESS_BITS) / HL_SHADOW_ORDINARY)
-#define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* these two are pooled.h's */
+#define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* two planes for Python's small objects: see pooled.h */
 #define HL_SHADOW_POOLED_HALVES HL_SHADOW_PLANE(2)
 #define HL_SHADOW_LARGES HL_SHADOW_PLANE(3)
-#define HL_SHADOW_TINIES HL_SHADOW_PLANE(4)     /* two planes, for those at a multiple of 16 */
-#define HL_SHADOW_ODD_TINIES HL_SHADOW_PLANE(6) /* and two for the others */
+#define HL_SHADOW_TINIES HL_SHADOW_PLANE(4)     /* two planes for tiny blocks at a multiple of 16 */
+#define HL_SHADOW_ODD_TINIES HL_SHADOW_PLANE(6) /* two planes for the other tiny blocks */
 #define HL_SHADOW_END HL_SHADOW_PLANE(8)
 
 /* A branch's slot is 0 or the address of a leaf. With this bit, a sweep will remove the leaf unless a lookup
  * clears the bit first. */
 #define HL_SHADOW_RETIRED INTPTR_MIN
 
-/* An entry is a cell's id, or 0. With this bit, the block is a loader's entry whose end must be noticed. */
+/* An entry is a cell's id, or 0. With this bit, the block is the loader's link_map of a library, and freeing
+ * it means that the library is unloaded. */
 #define HL_SHADOW_WATCHED ((uint32_t)1 << 31)
 
 /* No cell has this id. The block's allocation was not counted. */
@@ -114,7 +116,7 @@ HL_INLINE uint32_t *hl_shadow_find(uint64_t key)
 	return hl_shadow_look_up(key, false);
 }
 
-/* For a short path, which has another to fall back on: NULL also if the leaf is retired. */
+/* For a fast path, which can fall back on the general path: NULL also if the leaf is retired. */
 HL_INLINE uint32_t *hl_shadow_find_quickly(uint64_t key)
 {
 	return hl_shadow_look_up(key, true);
@@ -123,21 +125,22 @@ HL_INLINE uint32_t *hl_shadow_find_quickly(uint64_t key)
 /* Returns the entry, and leaves 0. */
 HL_INLINE uint32_t hl_shadow_take(uint64_t key)
 {
-	uint32_t *place = hl_shadow_find(key);
-	uint32_t entry = HL_LIKELY(place) ? *place : 0;
+	uint32_t *slot = hl_shadow_find(key);
+	uint32_t entry = HL_LIKELY(slot) ? *slot : 0;
 
 	if (HL_LIKELY(entry))
-		*place = 0;
+		*slot = 0;
 	return entry;
 }
 
-/* NULL for lack of memory. The second is for a key that was not found. */
+/* Both return the key's entry, or NULL for lack of memory. hl_shadow_add is for a key that was just not
+ * found. */
 uint32_t *hl_shadow_make(uint64_t key);
 uint32_t *hl_shadow_add(uint64_t key);
 
-/* The two halves of a sweep, for one thread at a time. The first marks the empty leaves, and says whether
- * there were any. Once nobody can have a pointer from before that, the second removes those that nobody has
- * looked up since. If it returns false, it must be called again later. */
+/* The two halves of a sweep, for one thread at a time. hl_shadow_retire marks the empty leaves, and says
+ * whether there were any. Once no thread can still have a pointer from before then, hl_shadow_remove_retired
+ * removes the marked leaves that nobody has looked up since. If it returns false, call it again later. */
 bool hl_shadow_retire(void);
 bool hl_shadow_remove_retired(void);
 

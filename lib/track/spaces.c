@@ -99,24 +99,20 @@ static void on_cut(const struct hl_range *range, size_t bytes, int blocks)
 		change_live(being_cut, range->owner, -(int64_t)bytes, blocks);
 }
 
-static void cut(enum hl_space id, struct hl_range hole)
-{
-	being_cut = &spaces[id];
-	if (!hl_ranges_cut(&hl_regions.spaces[id], hole, on_cut))
-		note_loss(being_cut);
-}
-
 void hl_space_apply(const struct hl_region_change *change)
 {
-	struct shared_space *space = &spaces[change->space];
+	struct shared_space *space = being_cut = &spaces[change->set - hl_regions.spaces];
 	struct hl_range added = change->added;
 
-	cut(change->space, change->removed);
+	if (!hl_ranges_cut(change->set, change->removed, on_cut))
+		note_loss(space);
 	if (added.start >= added.end)
 		return;
 	/* A new block replaces whatever was at its addresses, as a MAP_FIXED mapping does. */
-	cut(change->space, (struct hl_range){ added.start, added.end, .stamp = UINT64_MAX });
-	if (!added.owner || !hl_ranges_add(&hl_regions.spaces[change->space], added)) {
+	if (!hl_ranges_cut(change->set, (struct hl_range){ added.start, added.end, .stamp = UINT64_MAX },
+	                   on_cut))
+		note_loss(space);
+	if (!added.owner || !hl_ranges_add(change->set, added)) {
 		note_loss(space);
 	} else if (!has_parents_cells) {
 		hl_cell_count_alloc(added.owner, added.end - added.start, change->requested);
@@ -124,15 +120,16 @@ void hl_space_apply(const struct hl_region_change *change)
 	}
 }
 
-void hl_space_submit(struct hl_region_change change, struct hl_level *level)
+void hl_space_submit(enum hl_space id, struct hl_region_change change, struct hl_level *level)
 {
-	struct shared_space *space = &spaces[change.space];
+	struct shared_space *space = &spaces[id];
 	struct hl_cell *cell = level ? known_cell(space, level) : NULL;
 
 	if (level && !cell && hl_lock(&hl_storage_lock)) {
 		cell = find_or_add(space, level, change.requested);
 		hl_unlock(&hl_storage_lock);
 	}
+	change.set = &hl_regions.spaces[id];
 	change.added.owner = cell ? cell : space->unrecorded;
 	if (!hl_regions_submit(&change))
 		note_loss(space);

@@ -17,9 +17,9 @@ void hl_spaces_leave_parent(void);
 void hl_spaces_reset(void);
 
 /* Records one call of the program, and charges change.added to the stack `level`, which is NULL if unknown.
- * change.apply is hl_space_apply, or a function that completes the change from hl_regions.spaces and then
- * calls hl_space_apply. */
-void hl_space_submit(struct hl_region_change change, struct hl_level *level);
+ * change.apply is hl_space_apply, or a function that completes the change from the blocks in change->set and
+ * then calls hl_space_apply. */
+void hl_space_submit(enum hl_space space, struct hl_region_change change, struct hl_level *level);
 void hl_space_apply(const struct hl_region_change *change);
 
 /* The live bytes, and their maximum since the previous hl_space_take_highest. -1 if the space is not

@@ -8,27 +8,27 @@
 #include <linux/futex.h>
 
 enum {
-	LOOK_NS = 100000000,
+	CHECK_NS = 100000000,
 	RETRY_NS = 1000000,
 	LEAST_STEP = 4 << 10,
-	NS_PER_BYTE = 40, /* sweeping a byte of the table takes about 1/200 of this */
-	FREE_SWEEPS = 8,  /* of the largest table, before their cost counts: enough to tear a heap down */
+	NS_PER_BYTE = 40, /* the pause that a byte of table earns: 200 times what it takes to sweep */
+	FREE_SWEEPS = 8,  /* sweeps that need no pause: enough to tear a heap down */
 	MOST_COUNTS_PER_CALL = 3,
 };
 
 static struct sweep {
-	/* A thread looks at the whole heap when its own part has moved by a step, when the table has grown to
-	 * this size, or when the time has come. */
+	/* A thread checks whether to sweep when its own live bytes have moved by `step`, when the table has
+	 * grown to `due_table`, or at `due_ns`. */
 	int64_t step;
 	size_t due_table;
 	uint64_t due_ns;
 
 	struct hl_lock lock HL_CACHE_LINE;
 	bool has_retired;
-	bool is_in_proportion; /* to RSS, when that was last read */
+	bool is_in_proportion; /* the table, to RSS at its last reading */
 	int64_t highest_heap;  /* since the last sweep */
 	size_t table_after_sweep, largest_table;
-	uint64_t paid_ns; /* the time by which the sweeps so far are affordable */
+	uint64_t paid_ns; /* when the pauses that the sweeps so far have earned will be over */
 } sweep;
 
 void hl_sweep_reset(void)
@@ -46,7 +46,7 @@ static bool is_worthwhile(int64_t heap, size_t table, uint64_t now_ns)
 {
 	bool is_in_proportion = HL_LOAD(sweep.is_in_proportion);
 
-	/* The making of so many leaves has cost more than this sweep will. */
+	/* Adding so many leaves has cost more than this sweep will. */
 	if (!is_in_proportion && table > sweep.table_after_sweep / 4 * 5)
 		return true;
 	if (heap >= sweep.highest_heap / 8 * (is_in_proportion ? 2 : 7) ||
@@ -61,8 +61,8 @@ static uint64_t calls_of(const struct hl_thread *thread)
 	return HL_LOAD(thread->allocs) + HL_LOAD(thread->frees);
 }
 
-/* The thread may end, and its TLS go, at any instant. This request compares the lower half of the guard in
- * the kernel, and wakes nobody. */
+/* The thread may end and its TLS be unmapped at any time, so the kernel reads it: this futex request compares
+ * the lower half of the hook guard, and wakes nobody. */
 static bool is_outside_hooks(const struct hl_thread *thread)
 {
 	const uint32_t *guard = (const uint32_t *)&HL_LOAD(thread->tls)->guard;
@@ -93,7 +93,7 @@ static bool have_all_moved_on(const struct hl_thread *self)
 }
 
 /* Holds the lock. */
-static void look(const struct hl_thread *thread)
+static void check(const struct hl_thread *thread)
 {
 	int64_t heap = hl_threads_sum().live;
 	size_t table = HL_LOAD(hl_leaves_bytes);
@@ -111,7 +111,7 @@ static void look(const struct hl_thread *thread)
 	}
 	HL_STORE(sweep.step, HL_MAX(heap / 16 / HL_LOAD(hl_threads.count), LEAST_STEP));
 	HL_STORE(sweep.due_table, HL_LOAD(hl_leaves_bytes) / 16 * 17);
-	HL_STORE(sweep.due_ns, thread->tick_ns + (sweep.has_retired ? RETRY_NS : LOOK_NS));
+	HL_STORE(sweep.due_ns, thread->tick_ns + (sweep.has_retired ? RETRY_NS : CHECK_NS));
 }
 
 void hl_sweep_consider(struct hl_thread *thread)
@@ -124,6 +124,6 @@ void hl_sweep_consider(struct hl_thread *thread)
 	if (!hl_try_lock(&sweep.lock))
 		return;
 	thread->live_at_sweep = thread->live;
-	look(thread);
+	check(thread);
 	hl_unlock(&sweep.lock);
 }

@@ -1,8 +1,8 @@
 /* sweep.h: keeps the shadow table in proportion to the heap, by removing its empty leaves now and then.
  *
- * A sweep is due when the heap has shrunk, or when the table outweighs what is resident, as it comes to with
- * a heap that wanders through the address space. It retires the empty leaves, and removes them once no thread
- * is in a call that began before that. Threads: any. */
+ * A sweep is due when the heap has shrunk, or when the table is too large for RSS, which happens when the
+ * heap wanders through the address space. A sweep retires the empty leaves, and removes them once every
+ * thread has left the hook that it was in. Threads: any. */
 #ifndef HL_TRACK_SWEEP_H
 #define HL_TRACK_SWEEP_H
 
@@ -15,12 +15,12 @@ enum { HL_SWEEP_LEAST_BYTES = 512 << 10 };
 /* For a new profile. */
 void hl_sweep_reset(void);
 
-/* Whenever RSS has been read. It is negative if that failed. */
+/* Call it with each reading of RSS, which is negative if the reading failed. */
 void hl_sweep_note_rss(int64_t rss_bytes);
 
 void hl_sweep_consider(struct hl_thread *thread);
 
-/* After the thread's tick. Its guard is held, and it keeps no pointer to an empty entry. */
+/* Call it after the thread's tick, with the hook guard held and no pointer to an empty shadow entry. */
 HL_INLINE void hl_sweep_if_due(struct hl_thread *thread)
 {
 	if (HL_UNLIKELY(HL_LOAD(hl_leaves_bytes) >= HL_SWEEP_LEAST_BYTES))

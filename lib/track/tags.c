@@ -11,27 +11,28 @@
 
 #include <string.h>
 
-/* About what a tag takes in all tables, besides two copies of its name. */
+/* Roughly what a tag costs of the quota, besides two copies of its name. */
 enum { TAG_BYTES = 160 };
 
-/* A tag is late if it is new when the share of the budget is spent. Any kind may come without end: names need
- * not differ in numbers, and a few constants can nest in ever new ways. So each kind has a count of its own,
- * which may reach one for every SHARE_PER_LATE_TAG bytes of the share. */
-enum lateness { IN_TIME, LATE_PATTERN, LATE_OUTERMOST_CONSTANT, LATE_NESTED_CONSTANT, LATENESS_COUNT };
+/* A tag is late if it is first opened after tags have used their share of the quota. Each class of late tags
+ * can be endless: names need not differ only in numbers, and a few constants can nest in ever new ways. So
+ * each class is limited separately, to one tag for every SHARE_PER_LATE_TAG bytes of the share. */
+enum tag_class { WITHIN_SHARE, LATE_PATTERN, LATE_OUTERMOST_CONSTANT, LATE_NESTED_CONSTANT, TAG_CLASSES };
 enum { SHARE_PER_LATE_TAG = 2048 };
 
-static struct tags {
+static struct tag_table {
 	struct hl_chunk_table table;
 	uint64_t bytes;
-	uint64_t counts[LATENESS_COUNT];
+	uint64_t counts[TAG_CLASSES];
 } tags;
 
 void hl_tags_reset(void)
 {
-	tags = (struct tags){ .table = HL_TABLE(HL_CHUNK_TAGS, struct hl_tag_entry) };
+	tags = (struct tag_table){ .table = HL_TABLE(HL_CHUNK_TAGS, struct hl_tag_entry) };
 }
 
-/* A library's constants do not count: another may be loaded in its place. */
+/* Whether the name is in the program's read-only data. A library's does not count, since it may be
+ * unloaded. */
 static bool is_constant(const char *name)
 {
 	uintptr_t address = (uintptr_t)name - _r_debug.r_map->l_addr;
@@ -63,22 +64,22 @@ static struct hl_tag *add_tag(const struct hl_cell_owner *owner, const struct hl
 	return tag->entry ? tag : NULL;
 }
 
-static enum lateness lateness_of_new(const struct hl_tag *parent, const char *name)
+static enum tag_class class_of_new(const struct hl_tag *parent, const char *name)
 {
 	hl_stack_quota_update();
 	if (HL_LOAD(tags.bytes) + (uint64_t)hl_cells_tagged_count() * HL_CELL_BYTES <
 	    hl_quota_part(HL_SHARE_TAGS))
-		return IN_TIME;
+		return WITHIN_SHARE;
 	if (!is_constant(name))
 		return LATE_PATTERN;
 	return parent->depth ? LATE_NESTED_CONSTANT : LATE_OUTERMOST_CONSTANT;
 }
 
-static bool has_room(enum lateness lateness)
+static bool has_room(enum tag_class tag_class)
 {
 	return hl_quota_is_below(HL_MARK_NAMES) &&
-	       (lateness == IN_TIME ||
-	        HL_LOAD(tags.counts[lateness]) < hl_quota_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
+	       (tag_class == WITHIN_SHARE ||
+	        HL_LOAD(tags.counts[tag_class]) < hl_quota_part(HL_SHARE_TAGS) / SHARE_PER_LATE_TAG);
 }
 
 static uint64_t key_of(const struct hl_tag *parent, const char *name)
@@ -86,17 +87,17 @@ static uint64_t key_of(const struct hl_tag *parent, const char *name)
 	return hl_stack_hash(hl_hash_string(0, name), parent->id);
 }
 
-/* A program may name a tag for each request, and each tag has its own cells. Past their share of the budget,
- * new names become patterns, but for the program's constants. */
+/* A program may name a tag for each request, and each tag has its own cells. Once tags have used their share
+ * of the quota, new names become patterns, unless they are constants of the program. */
 static struct hl_tag *child_named(struct hl_cell_owner *owner, const struct hl_tag *parent, const char *given)
 {
 	char changed[HL_TAG_NAME_SIZE];
 	const char *name = hl_abridge(given, changed, sizeof changed);
 	uint64_t key = key_of(parent, name);
 	struct hl_tag *tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
-	enum lateness lateness = tag ? IN_TIME : lateness_of_new(parent, given);
+	enum tag_class tag_class = tag ? WITHIN_SHARE : class_of_new(parent, given);
 
-	if (lateness == LATE_PATTERN) {
+	if (tag_class == LATE_PATTERN) {
 		hl_name_pattern(name, changed);
 		name = changed;
 		if (key != key_of(parent, name))
@@ -104,11 +105,11 @@ static struct hl_tag *child_named(struct hl_cell_owner *owner, const struct hl_t
 		key = key_of(parent, name);
 		tag = (struct hl_tag *)hl_map_get(&owner->tag_by_hash, key);
 	}
-	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !has_room(lateness) ||
+	if (tag || parent->depth == HL_TAG_DEPTH_LIMIT || !has_room(tag_class) ||
 	    !hl_map_reserve(&owner->tag_by_hash) || !hl_lock(&hl_storage_lock))
 		return tag;
 	tag = add_tag(owner, parent, name);
-	HL_STORE(tags.counts[lateness], tags.counts[lateness] + 1);
+	HL_STORE(tags.counts[tag_class], tags.counts[tag_class] + 1);
 	hl_unlock(&hl_storage_lock);
 	if (tag)
 		hl_map_put(&owner->tag_by_hash, key, (uintptr_t)tag);

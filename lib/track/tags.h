@@ -1,7 +1,7 @@
 /* tags.h: the tree of tags that an owner's threads have opened. A thread's current tag is part of the key of
- * its cells. Opening a tag again costs a look at a small cache, and a string comparison unless the name is a
- * constant of the program itself. Threads: each on its own state, with its guard held unless said otherwise.
- */
+ * its cells. Reopening a tag costs a lookup in a small cache, and a string comparison unless the name is a
+ * constant of the program itself. Threads: each on its own state, with its hook guard held unless said
+ * otherwise. */
 #ifndef HL_TRACK_TAGS_H
 #define HL_TRACK_TAGS_H
 
@@ -10,9 +10,10 @@
 enum { HL_TAG_NAME_SIZE = 256, HL_TAG_DEPTH_LIMIT = 256 };
 
 struct hl_tag {
-	const struct hl_tag *parent; /* the root is its own */
-	const char *constant;        /* a place of its name that never changes; or its own copy */
-	struct hl_tag_entry *entry;  /* NULL for the root */
+	const struct hl_tag *parent; /* the root is its own parent */
+	/* An address of the name that never changes: the program's constant, or `name`. */
+	const char *constant;
+	struct hl_tag_entry *entry; /* NULL for the root */
 	const char *name;
 	uint32_t id, depth;
 };
@@ -24,10 +25,10 @@ void hl_tags_reset(void);
  * owner's, an ancestor process's or NULL. Returns how many could not be opened. */
 uint32_t hl_tags_start(struct hl_thread *thread, const struct hl_tag *open);
 
-/* False past the limits, or if there is no room. Then the enclosing tag pays. */
+/* False past the limits, or if there is no room. The costs then go to the enclosing tag. */
 bool hl_tags_push(struct hl_thread *thread, const char *name);
 
-/* The rest need no guard. */
+/* The functions below need no hook guard. */
 
 HL_INLINE const struct hl_tag **hl_tags_cache_slot(struct hl_thread *thread, const char *name)
 {

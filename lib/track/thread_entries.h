@@ -1,5 +1,6 @@
-/* thread_entries.h: gives a thread its place in the profile. A thread takes over the cells of an ended thread
- * of the same name, so that short-lived threads do not grow the file. Threads: any. */
+/* thread_entries.h: gives each thread its entry in the profile, and with it a cell owner. A new thread takes
+ * over those of an ended thread of the same name, so that short-lived threads do not grow the file. Threads:
+ * any. */
 #ifndef HL_TRACK_THREAD_ENTRIES_H
 #define HL_TRACK_THREAD_ENTRIES_H
 
@@ -11,8 +12,9 @@ void hl_thread_entries_reset(void);
  * is no room for it in the profile. */
 bool hl_thread_entries_assign(struct hl_thread *thread, const struct hl_tag *open);
 
-/* Any thread has been given a name. Its entry takes the name, unless that would misname other threads or undo
- * the sharing. Then it moves to another owner when it next calls hl_thread_entries_follow_name. */
+/* Call it when any thread was given a name. The thread's entry is renamed, unless other threads have used
+ * that entry or an idle entry already has the name. In those cases the thread moves to another entry in its
+ * next hl_thread_entries_follow_name. */
 void hl_thread_entries_rename(pthread_t named, const char *name);
 void hl_thread_entries_follow_name(struct hl_thread *thread);
 

@@ -9,7 +9,7 @@
 #include "track/peak.h"
 #include "track/time/unseen.h"
 
-enum { FIRST_SNAPSHOT = 16 << 20, PEAK_PER_SNAPSHOT = 64 };
+enum { FIRST_INTERIM_PEAK = 16 << 20, PEAK_PER_INTERIM = 64 };
 
 void hl_totals_count(struct hl_record *record)
 {
@@ -52,28 +52,29 @@ void hl_totals_write_interim_record(void)
 	hl_record_file_write(&record);
 }
 
-static bool takes_snapshots(void)
+static bool writes_interim_records(void)
 {
 	return hl_destination.kind >= HL_DESTINATION_NAMED && HL_SETTING(OUTPUT_SNAPSHOT);
 }
 
-/* It runs before the allocation returns, so a block that is about to get the process killed is on file. */
+/* This runs before the allocation returns, so a block that is about to get the process killed is in the
+ * files. Returns the peak at which to run again. */
 static int64_t on_growth(int64_t peak_bytes)
 {
 	bool is_profile_behind = !hl_profile_save_for_growth((uint64_t)peak_bytes);
 
-	if ((peak_bytes >= FIRST_SNAPSHOT || is_profile_behind) && takes_snapshots())
+	if ((peak_bytes >= FIRST_INTERIM_PEAK || is_profile_behind) && writes_interim_records())
 		hl_totals_write_interim_record();
 
-	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_SNAPSHOT) / PEAK_PER_SNAPSHOT;
-	return peak_bytes < FIRST_SNAPSHOT ? HL_MIN(next, FIRST_SNAPSHOT) : next;
+	int64_t next = peak_bytes + HL_MAX(peak_bytes, FIRST_INTERIM_PEAK) / PEAK_PER_INTERIM;
+	return peak_bytes < FIRST_INTERIM_PEAK ? HL_MIN(next, FIRST_INTERIM_PEAK) : next;
 }
 
 void hl_totals_reset(void)
 {
 	hl_unseen_reset();
 	hl_peak_reset(hl_profile_exists(), on_growth,
-	              hl_profile_needs_saving() ? 0
-	              : takes_snapshots()       ? FIRST_SNAPSHOT
-	                                        : INT64_MAX);
+	              hl_profile_needs_saving()  ? 0
+	              : writes_interim_records() ? FIRST_INTERIM_PEAK
+	                                         : INT64_MAX);
 }

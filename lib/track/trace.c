@@ -4,38 +4,12 @@
 #include "common/sys/sys.h"
 #include "python/stack.h"
 #include "store/storage.h"
-#include "store/trace_file.h"
 #include "track/cells.h"
 #include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
 
-/* It comes after the start and finish locks, and before all others. */
-static struct hl_lock lock;
-
-void hl_trace_reset(void)
-{
-	lock = (struct hl_lock){ 0 };
-	hl_trace_file_reset();
-}
-
-void hl_trace_flush(void)
-{
-	if (!hl_trace_begin())
-		return;
-	hl_trace_file_flush();
-	hl_unlock(&lock);
-}
-
-void hl_trace_follow(const char *profile)
-{
-	if (!hl_lock(&lock))
-		return;
-	hl_trace_file_move(profile);
-	hl_unlock(&lock);
-}
-
 /* Holds hl_storage_lock. */
-static uint32_t rationed_node_of(struct hl_level *level)
+static uint32_t node_within_quota(struct hl_level *level)
 {
 	uint32_t node = hl_tree_find(level);
 	struct hl_level *shortened = node ? NULL : hl_stack_quota_shorten(level);
@@ -51,17 +25,9 @@ uint32_t hl_trace_node(struct hl_thread *thread, const struct hl_hook_frame *hoo
 
 	if (!level || level->node || !hl_lock(&hl_storage_lock))
 		return level ? level->node : 0;
-	uint32_t node = hl_stack_quota_is_ample(0) ? hl_tree_node_of(level) : rationed_node_of(level);
+	uint32_t node = hl_stack_quota_is_ample(0) ? hl_tree_node_of(level) : node_within_quota(level);
 	hl_unlock(&hl_storage_lock);
 	return node;
-}
-
-bool hl_trace_begin(void)
-{
-	if (hl_lock(&lock))
-		return true;
-	hl_trace_file_note_loss();
-	return false;
 }
 
 void hl_trace_end(const struct hl_thread *thread, struct hl_trace_event *event)
@@ -72,5 +38,5 @@ void hl_trace_end(const struct hl_thread *thread, struct hl_trace_event *event)
 		event->thread = thread ? thread->owner->thread_id : 0;
 		hl_trace_file_add(event);
 	}
-	hl_unlock(&lock);
+	hl_unlock(&hl_trace_lock);
 }

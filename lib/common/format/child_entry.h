@@ -1,4 +1,4 @@
-/* child_entry.h: what a parent notes of a child process, in a chunk of its profile or beside its annex.
+/* child_entry.h: what a parent stores about a child process, in its profile or in an attribute of its record.
  *
  * The parent does not know whether a child has a record. The report finds that out, by matching the entries
  * with the processes that it has read. */
@@ -12,16 +12,16 @@ enum { HL_CHILD_NAME_SIZE = 20, HL_MOST_CHILD_ENTRIES = 4096 };
 
 enum hl_child_kind {
 	HL_CHILD_BY_PID = 0,
-	HL_CHILD_SHELL = 1,  /* of system or popen, which tell no pid: only its times identify it */
+	HL_CHILD_SHELL = 1,  /* run by system or popen, which give no pid: only its times identify it */
 	HL_CHILD_FOLDED = 2, /* `count` earlier children that ended alike, with the highest of their sizes */
 	HL_CHILD_OTHERS = 3, /* any number of children that were reaped by calls that have no hook */
-	/* No child, but perhaps a later descendant, to which the signal in wait_status was sent at
-	   end_unix_ns. */
+	/* Not a child: the signal in wait_status was sent at end_unix_ns to `pid`, which may be a later
+	 * descendant. */
 	HL_CHILD_SIGNAL = 4,
 };
 
 enum hl_child_flag {
-	HL_CHILD_HAS_SIZE = 1 << 0,   /* it has ended, and the kernel told its use of memory */
+	HL_CHILD_HAS_SIZE = 1 << 0,   /* it has ended, and the kernel reported its memory use */
 	HL_CHILD_HAS_STATUS = 1 << 1, /* wait_status is known */
 	/* It died of a signal that its parent sent. Without a status: its parent sent SIGTERM or SIGKILL. */
 	HL_CHILD_BY_PARENT = 1 << 2,

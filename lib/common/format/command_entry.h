@@ -1,7 +1,7 @@
 /* command_entry.h: the command line in a profile. Its chunk holds bytes: this entry, and room for arguments.
  *
- * It is rewritten in place when the program changes its arguments, so that nothing stays of the earlier ones.
- * A reader that comes in the middle of that, or after a kill there, finds a wrong checksum. */
+ * It is rewritten in place when the program changes its arguments, so that a wiped secret does not stay in
+ * the file. A half-written entry has a wrong checksum. */
 #ifndef HL_COMMON_FORMAT_COMMAND_ENTRY_H
 #define HL_COMMON_FORMAT_COMMAND_ENTRY_H
 

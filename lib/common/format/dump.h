@@ -5,13 +5,13 @@
 #include <stdint.h>
 
 struct hl_dump_entry {
-	uint64_t time_ns;                /* its moment's */
+	uint64_t time_ns;                /* the time of the dump's moment */
 	uint64_t heap_bytes, peak_bytes; /* exact, also in a sampled profile */
 	uint64_t allocs, frees;
 	int64_t rss_bytes, virtual_bytes; /* -1 if unknown */
 };
 
-/* It is written after its moment. Slots are in no order, and one whose time is 0 is not in use. */
+/* A slot is written after its dump's moment. Slots are in no order, and one whose time is 0 is not in use. */
 struct hl_dump_slot {
 	struct hl_dump_entry entry;
 	uint32_t number;

@@ -29,7 +29,7 @@ static inline struct hl_cell hl_moment_cell_of(const uint64_t fields[HL_MOMENT_F
 	return cell;
 }
 
-/* A record's key has the cell's enum hl_space in its upper half, and the cell's id in the lower. */
+/* A row's key has the cell's enum hl_space in its upper half, and the cell's id in the lower. */
 static inline uint64_t hl_moment_key(enum hl_space space, uint32_t cell)
 {
 	return (uint64_t)space << 32 | cell;
@@ -57,11 +57,11 @@ static inline bool hl_varint_get(const uint8_t **at, const uint8_t *end, uint64_
 	return false;
 }
 
-/* Start with 0, and pass each piece of a moment in turn. */
-static inline uint64_t hl_fragment_checksum(uint64_t sum, const struct hl_fragment *piece)
+/* Start with 0, and pass each fragment of a moment in turn. */
+static inline uint64_t hl_fragment_checksum(uint64_t sum, const struct hl_fragment *fragment)
 {
-	for (size_t i = 0; i < sizeof piece->words / sizeof *piece->words; i++)
-		sum = hl_checksum_add(sum, piece->words[i]);
+	for (size_t i = 0; i < sizeof fragment->words / sizeof *fragment->words; i++)
+		sum = hl_checksum_add(sum, fragment->words[i]);
 	return sum;
 }
 

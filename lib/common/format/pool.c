@@ -21,7 +21,8 @@ bool hl_pool_read_part(int fd, uint64_t offset, struct hl_pool_part *part)
 
 bool hl_pool_find_member(int fd, uint64_t *offset, struct hl_pool_part *part)
 {
-	/* A gap is room that a member took and could not use. It may be a hole of any size. */
+	/* A gap is room that a member reserved and could not use. It may be a hole of any size, so SEEK_DATA
+	 * skips it. */
 	for (long data; (data = HL_SYS(SYS_lseek, fd, *offset, SEEK_DATA)) >= 0;) {
 		*offset = (uint64_t)data / HL_POOL_ALIGN * HL_POOL_ALIGN;
 		if (!hl_pool_read_part(fd, *offset, part))

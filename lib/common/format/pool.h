@@ -15,18 +15,17 @@ enum { HL_POOL_MAGIC_SIZE = 8, HL_POOL_ALIGN = 4096 };
 
 struct hl_pool_part {
 	char magic[HL_POOL_MAGIC_SIZE];
-	uint32_t header_size; /* where the profile's bytes start */
-	uint32_t is_first;    /* of its member */
-	uint64_t size;        /* of those bytes */
-	uint64_t next;        /* the offset of the member's next part, which is higher; 0 for none */
-	uint64_t
-		was_disk_low; /* in the part at offset 0: 1 if children were turned away, to spare the disk */
+	uint32_t header_size;  /* where the profile's bytes start */
+	uint32_t is_first;     /* 1 in a member's first part */
+	uint64_t size;         /* of the profile's bytes in this part */
+	uint64_t next;         /* the offset of the member's next part, which is higher; 0 for none */
+	uint64_t was_disk_low; /* only at offset 0: 1 if children were refused for lack of disk space */
 };
 
 /* False unless a part that lies within the file starts at `offset`. */
 bool hl_pool_read_part(int fd, uint64_t offset, struct hl_pool_part *part);
 
-/* Finds the first member whose first part starts at *offset or later, and sets *offset to that. */
+/* Finds the first member that starts at *offset or later, and sets *offset to its first part. */
 bool hl_pool_find_member(int fd, uint64_t *offset, struct hl_pool_part *part);
 
 static inline uint64_t hl_pool_part_end(uint64_t offset, const struct hl_pool_part *part)

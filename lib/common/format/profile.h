@@ -11,7 +11,7 @@
 #define HL_PROFILE_MAGIC "\x89HLPROF\n"
 enum { HL_PROFILE_MAGIC_SIZE = 8, HL_PROFILE_VERSION = 1, HL_CHUNK_ALIGN = 64 };
 
-/* The library writes no more than this, even with no budget, and the report's limits follow from it. */
+/* The library writes no more than this, even with no quota, and the report's limits follow from it. */
 #define HL_LARGEST_QUOTA ((uint64_t)4 << 30)
 enum { HL_LARGEST_HISTORY = 512 << 20 };
 
@@ -28,10 +28,10 @@ enum hl_profile_flag {
 	HL_FLAG_THREADS = 1 << 3,  /* several threads allocated: the peak is within 0.05% */
 	HL_FLAG_ARGUMENTS_CUT = 1 << 4,
 	HL_FLAG_MAPPINGS = 1 << 5,      /* the program's own mappings are recorded */
-	HL_FLAG_MAPPINGS_LOST = 1 << 6, /* but not all of them */
-	HL_FLAG_SAMPLED = 1 << 7,       /* cells hold estimates, but for those of HL_SUBJECT_TOTALS */
+	HL_FLAG_MAPPINGS_LOST = 1 << 6, /* some of the program's mappings are missing */
+	HL_FLAG_SAMPLED = 1 << 7,       /* cells hold estimates, except those of HL_SUBJECT_TOTALS */
 	HL_FLAG_PARTIAL = 1 << 8,       /* some allocations were left out, as the program or its user asked */
-	HL_FLAG_TAGS_LOST = 1 << 9,     /* some tags could not be stored, and the enclosing ones paid */
+	HL_FLAG_TAGS_LOST = 1 << 9,     /* some tags were not stored: the enclosing tags have their costs */
 	HL_FLAG_ROOT_LEFT_OUT = 1 << 10,    /* a filter left out the first process of its run */
 	HL_FLAG_PYTHON_JIT = 1 << 11,       /* generated code called Python's allocator */
 	HL_FLAG_SECOND_PYTHON = 1 << 12,    /* another CPython ran beside the one that was read */
@@ -42,7 +42,7 @@ enum hl_profile_flag {
 
 	/* What was given up to stay within stack:memory. */
 	HL_FLAG_SHORTENED = 1 << 24,      /* some stacks have a frame of the kind HL_FRAME_GAP */
-	HL_FLAG_CELLS_SHARED = 1 << 25,   /* some of those have cells without a thread or tag */
+	HL_FLAG_CELLS_SHARED = 1 << 25,   /* some shortened stacks have cells without a thread or tag */
 	HL_FLAG_THREADS_FOLDED = 1 << 26, /* some threads are listed under a pattern of their name */
 	HL_FLAG_TAGS_FOLDED = 1 << 27,    /* some tags are listed under a pattern of their name */
 	HL_FLAG_UNLISTED = 1 << 28,       /* some code has frames of the kind HL_FRAME_UNLISTED */
@@ -60,15 +60,16 @@ enum hl_loss {
 	HL_LOSS_QUOTA = 1 << 8,  /* stack:memory had no room even for a shortened stack */
 };
 
-/* The heap against the kernel's figures, up to the latest look. All zero if there was none. Unseen memory is
- * private and resident, and no block, spare room of the allocator, stack or global. */
+/* The heap compared with the kernel's figures, up to the latest reading of RSS. All zero if there was none.
+ * Unseen memory is private resident memory that is not a block, the allocator's free space, a stack or a
+ * global. */
 struct hl_rss_check {
-	uint32_t hwm_kib;      /* VmHWM at that look */
+	uint32_t hwm_kib;      /* VmHWM at the latest reading */
 	uint32_t peak_rss_kib; /* the most that was resident, less heapline's own */
 	uint32_t most_unseen_kib, last_unseen_kib;
 };
 
-/* What a heap of that size takes at most in RSS, with the headers of that many blocks and a little waste. */
+/* The most RSS that a heap can take, given its bytes and blocks: with headers and a little waste. */
 static inline uint64_t hl_heap_with_overhead(uint64_t bytes, uint64_t blocks)
 {
 	return bytes + bytes / 32 + (blocks < bytes / 24 ? blocks * 8 : bytes / 3);
@@ -99,45 +100,42 @@ struct hl_profile_header {
 	uint32_t machine;                                   /* ELF e_machine */
 	uint32_t stack_depth;                               /* stacks were cut to this many frames */
 	uint32_t host, job, boot_id, executable, allocator; /* strings; allocator is a library's path */
-	uint32_t arguments, argument_count; /* that many strings in a row; 0 with a command chunk */
+	uint32_t arguments, argument_count;                 /* consecutive strings; 0 with a command chunk */
 	uint32_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0: `pid` means something only there */
 	uint64_t mapped_peak_bytes;
 	uint32_t mapped_epoch;   /* as peak_epoch, for the cells of mappings */
 	uint32_t suppressions;   /* a string: what the program's __lsan_default_suppressions returned */
 	uint64_t quiet_since_ns; /* the heap changed little from then on; 0 if unknown */
-	uint32_t settings; /* a string: a line of key=number for each setting that is no text and not at its
-	                      default */
+	uint32_t settings;       /* a string: a key=number line for each setting that is not at its default */
 	uint32_t python_version; /* as sys.hexversion; 0 if none was found, or it is unknown */
 	uint32_t python_trouble; /* enum hl_python_trouble */
 	uint32_t exit_code;      /* 1 + the status that it passed to exit; 0 if unknown */
 	uint32_t reserved[3];
 	struct hl_rss_check rss_check;
-	uint32_t descendants; /* the profiles that run.procs had when this first process of a run exited */
+	uint32_t descendants; /* in a run's root: how many profiles run.procs had when it exited */
 };
 
 enum hl_chunk_type {
 	HL_CHUNK_PADDING = 0,
-	HL_CHUNK_STRINGS = 1,    /* bytes; a string's id is that of its first byte, and a NUL ends it */
-	HL_CHUNK_MODULES = 2,    /* struct hl_module_entry */
-	HL_CHUNK_FRAMES = 3,     /* struct hl_frame_entry */
-	HL_CHUNK_NODES = 4,      /* struct hl_node_entry */
-	HL_CHUNK_THREADS = 5,    /* struct hl_thread_entry */
-	HL_CHUNK_CELLS = 6,      /* struct hl_cell; ids rise, with gaps */
-	HL_CHUNK_REMOTES = 7,    /* struct hl_cell, to be added to the cell that its subject names */
-	HL_CHUNK_SIZES = 8,      /* uint64_t calls; an id is a size bucket, and these chunks add up */
-	HL_CHUNK_TIMELINE = 9,   /* struct hl_point */
-	HL_CHUNK_TAGS = 10,      /* struct hl_tag_entry */
-	HL_CHUNK_FUNCTIONS = 11, /* struct hl_function_entry, of python.h */
-	HL_CHUNK_MAPPINGS =
-		12, /* struct hl_cell, whose blocks are the pieces that are left of its mappings */
-	HL_CHUNK_TAGGINGS = 13,  /* struct hl_tagging */
-	HL_CHUNK_MOMENTS = 14,   /* struct hl_moment_entry */
-	HL_CHUNK_FRAGMENTS = 15, /* struct hl_fragment */
-	HL_CHUNK_RESIDENCY = 16, /* struct hl_residency */
-	HL_CHUNK_REALLOCS =
-		17, /* uint64_t calls, like sizes; an id is old class * HL_SIZE_CLASSES + new class */
+	HL_CHUNK_STRINGS = 1,      /* bytes; a string's id is that of its first byte, and a NUL ends it */
+	HL_CHUNK_MODULES = 2,      /* struct hl_module_entry */
+	HL_CHUNK_FRAMES = 3,       /* struct hl_frame_entry */
+	HL_CHUNK_NODES = 4,        /* struct hl_node_entry */
+	HL_CHUNK_THREADS = 5,      /* struct hl_thread_entry */
+	HL_CHUNK_CELLS = 6,        /* struct hl_cell; ids rise, with gaps */
+	HL_CHUNK_REMOTES = 7,      /* struct hl_cell, to be added to the cell that its subject names */
+	HL_CHUNK_SIZES = 8,        /* uint64_t calls; an id is a size bucket, and these chunks add up */
+	HL_CHUNK_TIMELINE = 9,     /* struct hl_point */
+	HL_CHUNK_TAGS = 10,        /* struct hl_tag_entry */
+	HL_CHUNK_FUNCTIONS = 11,   /* struct hl_function_entry, of python.h */
+	HL_CHUNK_MAPPINGS = 12,    /* struct hl_cell; a block is a contiguous part of a mapping */
+	HL_CHUNK_TAGGINGS = 13,    /* struct hl_tagging */
+	HL_CHUNK_MOMENTS = 14,     /* struct hl_moment_entry */
+	HL_CHUNK_FRAGMENTS = 15,   /* struct hl_fragment */
+	HL_CHUNK_RESIDENCY = 16,   /* struct hl_residency */
+	HL_CHUNK_REALLOCS = 17,    /* as HL_CHUNK_SIZES; an id is old class * HL_SIZE_CLASSES + new class */
 	HL_CHUNK_DUMPS = 18,       /* struct hl_numbered_dump */
-	HL_CHUNK_STACK_USAGE = 19, /* see stack_usage.h, like the next */
+	HL_CHUNK_STACK_USAGE = 19, /* this and the next: see stack_usage.h */
 	HL_CHUNK_STACK_USAGE_FRAMES = 20,
 	HL_CHUNK_COMMAND = 21,    /* bytes: see command_entry.h */
 	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
@@ -164,7 +162,7 @@ struct hl_module_entry {
 enum hl_frame_kind {
 	HL_FRAME_RETURN = 0,      /* a return address: the call is at address - 1 */
 	HL_FRAME_INTERRUPTED = 1, /* the very instruction that a signal interrupted */
-	/* These have no address, and are the root of their stack. */
+	/* The next five have no address, and are the root of their stack. */
 	HL_FRAME_CUT = 2,        /* outer frames were dropped at stack_depth */
 	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
 	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
@@ -191,7 +189,7 @@ struct hl_node_entry {
 	uint32_t parent, frame;
 };
 
-/* Threads of one name that never ran at the same time share an entry. */
+/* Threads that have the same name and never ran at the same time share an entry. */
 struct hl_thread_entry {
 	uint64_t start_ns;
 	uint32_t name;
@@ -216,8 +214,9 @@ struct hl_tagging {
 /* In a sampled profile, a cell that counts every call of its thread. Its live figures can be negative. */
 #define HL_SUBJECT_TOTALS UINT32_MAX
 
-/* The costs of one stack in one thread. Bytes are usable sizes. Live and peak figures wrap around: they
- * mean something once the cell's remote part is added. */
+/* The costs of one stack in one thread. Bytes are usable sizes. Frees by other threads are counted in a
+ * second cell, the remote part. Live and peak figures wrap around, and are meaningful only once the remote
+ * part is added. */
 struct hl_cell {
 	uint64_t allocs, allocated_bytes;
 	uint64_t requested_bytes, temporary;
@@ -225,7 +224,7 @@ struct hl_cell {
 	uint32_t subject; /* a node; in a remote part, a cell */
 	uint32_t live_blocks;
 	uint64_t peak_bytes;
-	uint32_t epoch; /* if not the header's, the cell is as it was at the peak: use the live figures */
+	uint32_t epoch; /* if not the header's, the cell has not changed since the peak: use live_* */
 	uint32_t peak_blocks;
 };
 
@@ -233,7 +232,8 @@ struct hl_cell {
 #define HL_CELL_COUNTERS(X) \
 	X(allocs) X(allocated_bytes) X(requested_bytes) X(temporary) X(live_bytes) X(live_blocks)
 
-/* The interval since the point before. Skip a point whose time is not above all earlier ones. */
+/* A point of the timeline, for the interval since the previous point. A reader skips a point whose time is
+ * not above all earlier ones. */
 struct hl_point {
 	uint64_t time_ns;
 	uint64_t heap_max_bytes;                                    /* the highest within the interval */
@@ -252,7 +252,7 @@ struct hl_moment_entry {
 	uint32_t field_count; /* of each record; a later writer may append fields */
 };
 
-/* Holds whole records, as moment.h has them. */
+/* A moment's rows (moment.h) are stored in a linked list of these. No row spans two fragments. */
 struct hl_fragment {
 	union {
 		struct {
@@ -264,9 +264,8 @@ struct hl_fragment {
 };
 
 enum hl_residency_flag {
-	HL_RESIDENCY_GAPS =
-		1 << 0, /* some regions are unknown or could not be looked at, and are in other_bytes */
-	HL_RESIDENCY_EXCESS = 1 << 1, /* more looked resident than was, as pages do that were only read */
+	HL_RESIDENCY_GAPS = 1 << 0,   /* some regions could not be examined, and are in other_bytes */
+	HL_RESIDENCY_EXCESS = 1 << 1, /* overcounted, as pages that were only read are */
 };
 
 /* What the resident set was made of. Entries are in no order. */
@@ -275,8 +274,8 @@ struct hl_residency {
 	uint64_t rss_bytes;
 	/* These add up to rss_bytes. */
 	uint64_t in_use_bytes, header_bytes,
-		kept_bytes;    /* live blocks, their headers, and the allocator's rest */
-	uint64_t mapped_bytes; /* the program's own mappings that are of no file */
+		kept_bytes;    /* live blocks, their headers, and the allocator's free space */
+	uint64_t mapped_bytes; /* the program's own anonymous mappings */
 	uint64_t file_bytes, own_bytes, other_bytes;
 	uint64_t heap_bytes; /* live, whether resident or not */
 	uint32_t flags;      /* enum hl_residency_flag */
@@ -307,7 +306,8 @@ static inline uint32_t hl_size_bucket(uint64_t size)
 	return bucket < HL_SIZE_BUCKETS ? bucket : HL_SIZE_BUCKETS - 1;
 }
 
-/* Class N holds the sizes from 2^N up to but not with 2^(N+1). The first and last take what is beyond. */
+/* Class N holds the sizes from 2^N to 2^(N+1) - 1. Size 0 is in the first class, and the last has no upper
+ * limit. */
 enum { HL_SIZE_CLASSES = 40 };
 
 static inline uint32_t hl_size_class(uint64_t size)

@@ -62,7 +62,7 @@ static bool is_launcher(const char *function, const char *file)
 	       strcmp(function, "<module>") == 0;
 }
 
-/* By dataclasses, namedtuple or attrs. */
+/* Code that dataclasses, namedtuple or attrs generated. */
 static bool is_generated(const char *function, const char *file)
 {
 	if (strcmp(file, "<string>") == 0)
@@ -83,11 +83,11 @@ enum hl_origin hl_python_origin(const char *function, const char *file)
 
 enum hl_blame_priority hl_python_priority(uint64_t origin)
 {
-	static const enum hl_blame_priority standings[HL_ORIGIN_COUNT] = {
+	static const enum hl_blame_priority priorities[HL_ORIGIN_COUNT] = {
 		[HL_ORIGIN_OWN] = HL_PRIORITY_OWN,           [HL_ORIGIN_STRING] = HL_PRIORITY_STRING,
 		[HL_ORIGIN_PACKAGE] = HL_PRIORITY_PACKAGE,   [HL_ORIGIN_STANDARD] = HL_PRIORITY_STANDARD,
 		[HL_ORIGIN_LAUNCHER] = HL_PRIORITY_LAUNCHER,
 	};
 
-	return origin < HL_ORIGIN_COUNT ? standings[origin] : HL_PRIORITY_PACKAGE;
+	return origin < HL_ORIGIN_COUNT ? priorities[origin] : HL_PRIORITY_PACKAGE;
 }

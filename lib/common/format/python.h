@@ -4,7 +4,7 @@
 
 #include "common/sys/strbuf.h"
 
-/* Of 3.x. */
+/* The minor versions of Python 3 that heapline reads. */
 enum { HL_PYTHON_OLDEST = 9, HL_PYTHON_NEWEST = 15 };
 
 /* Which of Python's allocators was asked for a block. */
@@ -23,7 +23,7 @@ enum hl_origin {
 	HL_ORIGIN_COUNT,
 };
 
-/* Of the Python frames in a stack, the innermost one of the highest standing takes the blame. */
+/* Among the Python frames of a stack, the innermost one with the highest priority takes the blame. */
 enum hl_blame_priority {
 	HL_PRIORITY_NATIVE,
 	HL_PRIORITY_INTERPRETER, /* stands for the interpreter's own code */
@@ -35,7 +35,7 @@ enum hl_blame_priority {
 	HL_PRIORITY_OWN,
 };
 
-/* `origin` is an enum hl_origin, or one of a later writer's. */
+/* `origin` is an enum hl_origin, or an unknown value from a later version of heapline. */
 enum hl_blame_priority hl_python_priority(uint64_t origin);
 
 struct hl_function_entry {
@@ -48,13 +48,13 @@ enum { HL_PYTHON_NAME_SIZE = 4096 };
 
 enum hl_python_trouble {
 	HL_PYTHON_FINE,
-	/* Stacks are native. */
+	/* With the next five, stacks are native. */
 	HL_PYTHON_OTHER_VERSION,
 	HL_PYTHON_PRERELEASE,
 	HL_PYTHON_FREE_THREADED,
 	HL_PYTHON_OTHER_BUILD,
 	HL_PYTHON_NO_SYMBOLS,
-	/* Small objects are not counted. */
+	/* With the next two, small objects are not counted. */
 	HL_PYTHON_OTHER_ALLOCATOR,
 	HL_PYTHON_PRINTS_STATISTICS,
 };
@@ -64,7 +64,7 @@ enum hl_python_trouble {
 /* A version is laid out as in sys.hexversion. */
 void hl_python_add_version(struct hl_strbuf *text, uint32_t version);
 
-/* A sentence without its full stop. */
+/* Adds a sentence, without its full stop, that explains an enum hl_python_trouble. */
 void hl_python_describe(struct hl_strbuf *text, uint32_t version, uint32_t trouble);
 
 enum hl_origin hl_python_origin(const char *function, const char *file);

@@ -51,8 +51,8 @@ static bool scan_field(const char **cursor, char field[HL_RECORD_FIELD_SIZE])
 	return *(*cursor)++ == ',';
 }
 
-/* Whether the file has only figures from `at` to its `end`, and no more than `columns`. A kill may have cut
- * them short, but anything else was added by somebody. */
+/* Whether the text from `at` to `end` is at most `columns` numbers. A kill may have cut the line short, but
+ * any other text means that somebody has edited the file. */
 static bool holds_only_figures(const char *at, const char *end, int columns)
 {
 	for (; *at && strchr("0123456789.,-", *at); at++)

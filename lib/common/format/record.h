@@ -9,8 +9,8 @@
 	"rank,host,pid,job,elapsed_s,allocs,frees,peak_heap_bytes,peak_heap_time_s," \
 	"live_heap_at_exit_bytes,vmhwm_bytes,vmrss_at_exit_bytes"
 #define HL_RECORD_COLUMNS HL_RECORD_COLUMNS_1 ",complete"
-/* A full copy-on-write disk cannot overwrite a record, but as a rule still has room for metadata. The last
- * record then goes to this extended attribute of the earlier one. */
+/* A full copy-on-write disk cannot overwrite a record, but usually still has room for metadata. The final
+ * record then goes to this extended attribute of the interim record. */
 #define HL_RECORD_ATTRIBUTE "user.heapline.record"
 
 enum { HL_RECORD_VERSION = 2, HL_RECORD_MAX_SIZE = 640, HL_RECORD_FIELD_SIZE = 72 };
@@ -29,12 +29,11 @@ void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value);
 
 void hl_record_format(struct hl_strbuf *text, const struct hl_record *record);
 
-/* Reads who wrote the record at `path`: rank, host, pid, job, elapsed and complete. It takes only the exact
- * text of hl_record_format or of version 1, since it decides what heapline may replace. Returns 0, -EINVAL or
- * another errno.
- */
+/* Reads who wrote the record at `path`: rank, host, pid, job, elapsed and complete. The result decides what
+ * heapline may replace, so only the exact text of hl_record_format or of version 1 is accepted. Returns 0,
+ * -EINVAL or another errno. */
 int hl_record_read_owner(const char *path, struct hl_record *record);
-/* The same for a file's content, which lies in HL_RECORD_MAX_SIZE bytes and ends in a NUL. */
+/* As hl_record_read_owner, for content that is in a buffer of HL_RECORD_MAX_SIZE and ends in a NUL. */
 int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record);
 
 #endif

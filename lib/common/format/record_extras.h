@@ -1,6 +1,6 @@
-/* record_extras.h: what a process without a profile has to say beyond the record's fixed columns. It is an
- * extended attribute of the record, so a reader must do without it: a copy or a file system may have dropped
- * it. */
+/* record_extras.h: what a process without a profile reports beyond the record's fixed columns. These are
+ * extended attributes of the record's file. A reader must work without them, since a copy or a file system
+ * may drop them. */
 #ifndef HL_COMMON_FORMAT_RECORD_EXTRAS_H
 #define HL_COMMON_FORMAT_RECORD_EXTRAS_H
 
@@ -9,14 +9,14 @@
 #include "common/sys/sys.h"
 
 #define HL_EXTRAS_ATTRIBUTE "user.heapline.annex"
-/* Holds child_count of struct hl_child_entry. So few fit in the one block that ext4 has for attributes. */
+/* Holds child_count of struct hl_child_entry. The limit keeps both attributes within the one block that ext4
+ * has for them. */
 #define HL_CHILDREN_ATTRIBUTE "user.heapline.children"
 enum { HL_MOST_CHILDREN_IN_EXTRAS = 48 };
 
 /* Little-endian. Fields are as in the profile's header. A later writer may append more. */
 struct hl_record_extras {
-	uint32_t calls; /* the low half of the record's allocs + frees: an annex of another record is ignored
-	                 */
+	uint32_t calls; /* low half of allocs + frees: extras that do not match the record are ignored */
 	uint32_t flags, losses;
 	struct hl_rss_check rss_check;
 	int32_t parent_pid;

@@ -1,10 +1,10 @@
 /* stack_usage.h: each thread entry's deepest stack use, in the profile's tables HL_CHUNK_STACK_USAGE and
  * HL_CHUNK_STACK_USAGE_FRAMES. Both have ids without gaps.
  *
- * A thread entry has up to two depth entries, which are overwritten in turn, so one is always whole. To read:
- * skip an entry whose `bytes` is 0, whose frames are not all in the table or name a frame that the profile
- * lacks, or whose checksum is wrong. That is no damage: it was being written. Of a thread entry's others,
- * take the one with the most bytes. Frames that no entry points at mean nothing. */
+ * A thread entry has up to two usage entries, which are overwritten in turn, so one is always whole. A reader
+ * skips an entry that was being written: its `bytes` is 0, its frames are not all in the table or name a
+ * frame that the profile lacks, or its checksum is wrong. Among a thread entry's whole entries, the one with
+ * the most bytes counts. Frames that no entry points at mean nothing. */
 #ifndef HL_COMMON_FORMAT_STACK_USAGE_H
 #define HL_COMMON_FORMAT_STACK_USAGE_H
 
@@ -16,13 +16,13 @@ struct hl_stack_usage_entry {
 	uint64_t time_ns;
 	uint64_t checksum;
 	uint32_t thread; /* a thread entry */
-	int32_t tid;     /* which of its threads it was */
+	int32_t tid;     /* which of the entry's threads it was */
 	uint32_t first_frame,
 		frame_count; /* ids in HL_CHUNK_STACK_USAGE_FRAMES, innermost first, in one chunk */
 };
 
-/* The last one may be a marker, as in any stack. The sizes add up to less than the entry's bytes: the rest is
- * in frames that were cut or have no size, and in thread-local variables. */
+/* An entry's last frame may be a marker, as in any stack. The frames' sizes add up to less than the entry's
+ * bytes: the rest is in frames that were cut or have no size, and in thread-local variables. */
 struct hl_stack_usage_frame {
 	uint32_t frame; /* an id in HL_CHUNK_FRAMES */
 	uint32_t bytes; /* with its return address and alloca; 0 if unknown */

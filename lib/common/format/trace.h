@@ -17,8 +17,7 @@
 enum { HL_TRACE_MAGIC_SIZE = 8, HL_TRACE_VERSION = 1 };
 
 enum hl_trace_flag {
-	HL_TRACE_BUFFERED =
-		1 << 0, /* written now and then: the end is missing unless the process ended in order */
+	HL_TRACE_BUFFERED = 1 << 0, /* the end is missing unless the process ended in order */
 };
 
 struct hl_trace_header {
@@ -29,8 +28,7 @@ struct hl_trace_header {
 	int32_t pid;
 	uint32_t event_size; /* a later writer may append fields */
 	uint64_t event_count;
-	uint64_t lost_count; /* events missing in between, such as those of a handler that interrupted a hook
-	                      */
+	uint64_t lost_count; /* missing events, such as those of a handler that interrupted a hook */
 	uint32_t stop_errno; /* if not 0, why the trace ends early */
 	uint32_t flags;      /* enum hl_trace_flag */
 };

@@ -8,13 +8,14 @@
 #include "track/stacks/tree.h"
 
 /* In a process with many threads, each has a smaller cache. */
-enum { RECENT_SITES = 4096, MANY_THREADS = 16, RECENT_SITES_AMONG_MANY = 256 };
+enum { RECENT_STACKS = 4096, MANY_THREADS = 16, RECENT_STACKS_AMONG_MANY = 256 };
 
-/* What a table of rationed cells holds. A whole stack's cell has no claims to make. */
-union rationed {
+/* The value in the maps of cells that were added once the quota was short. */
+union cell_ref {
 	struct {
 		uint32_t cell;
-		uint32_t held_kib; /* at its last claim of growth, or WHOLE */
+		/* The cell's live size at its last HL_EXEMPT_GROWING; WHOLE if not shortened. */
+		uint32_t held_kib;
 	};
 	uint64_t bits;
 };
@@ -23,7 +24,7 @@ union rationed {
 
 struct hl_recent_site {
 	uint64_t key; /* of the whole stack */
-	union rationed site;
+	union cell_ref ref;
 };
 
 static struct hl_map shared_cells; /* by the hash of the stack; under hl_storage_lock */
@@ -56,59 +57,59 @@ static uint64_t held_bytes(uint32_t id)
 	return (uint64_t)HL_MAX((int64_t)hl_cells_whole(id).live_bytes, 0);
 }
 
-/* Whether a stack has a claim of growth on the cell of its shortened form. A leak's stack comes again and
- * again, and most others with that form come only once. So one that is not in the thread's cache has to wait
- * until the cell has grown twice. */
-static bool has_grown(union rationed site, bool is_repeat)
+/* Whether a stack earns HL_EXEMPT_GROWING from the cell of its shortened form. A leak's stack comes again and
+ * again, while most other stacks with that form come only once. So a stack that is not in the thread's cache
+ * must wait until the cell has grown twice. */
+static bool has_grown(union cell_ref ref, bool is_repeat)
 {
-	if (!site.cell || site.held_kib == WHOLE)
+	if (!ref.cell || ref.held_kib == WHOLE)
 		return false;
-	uint64_t grown = hl_stack_quota_grown_size((uint64_t)site.held_kib << 10);
-	return held_bytes(site.cell) >= (is_repeat ? grown : hl_stack_quota_grown_size(grown));
+	uint64_t grown = hl_stack_quota_grown_size((uint64_t)ref.held_kib << 10);
+	return held_bytes(ref.cell) >= (is_repeat ? grown : hl_stack_quota_grown_size(grown));
 }
 
 /* Where the cell of a stack is kept, or would be. */
-struct place {
+struct cell_slot {
 	struct hl_map *map;
 	uint64_t key;
-	union rationed site;
+	union cell_ref ref;
 };
 
-static struct place place_of(struct hl_thread *thread, const struct hl_level *level)
+static struct cell_slot slot_of(struct hl_thread *thread, const struct hl_level *level)
 {
-	struct place own = { &thread->owner->rationed_cells,
-		             hl_cells_key(thread, level->hash),
-		             { .bits = 0 } };
+	struct cell_slot own = { &thread->owner->late_cells,
+		                 hl_cells_key(thread, level->hash),
+		                 { .bits = 0 } };
 	bool has_many = hl_threads.count > 1 || thread->tag->id;
 
-	own.site.bits = hl_map_get(own.map, own.key);
+	own.ref.bits = hl_map_get(own.map, own.key);
 	/* Estimates are not added atomically, so a sampled profile cannot share. */
-	if (own.site.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_stack_quota_is_tight())
+	if (own.ref.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_stack_quota_is_tight())
 		return own;
-	return (struct place){ &shared_cells,
-		               level->hash,
-		               { .bits = hl_map_get(&shared_cells, level->hash) } };
+	return (struct cell_slot){ &shared_cells,
+		                   level->hash,
+		                   { .bits = hl_map_get(&shared_cells, level->hash) } };
 }
 
-static union rationed add_at(struct hl_thread *thread, struct place place, struct hl_level *level,
-                             enum hl_exemption claim, uint32_t held_kib)
+static union cell_ref add_at(struct hl_thread *thread, struct cell_slot cell_slot, struct hl_level *level,
+                             enum hl_exemption exemption, uint32_t held_kib)
 {
-	union rationed site = { .held_kib = held_kib };
-	bool is_shared = place.map == &shared_cells;
+	union cell_ref ref = { .held_kib = held_kib };
+	bool is_shared = cell_slot.map == &shared_cells;
 
-	if (place.site.cell)
-		return place.site;
-	if (!hl_quota_is_full() && !hl_map_reserve(place.map)) {
+	if (cell_slot.ref.cell)
+		return cell_slot.ref;
+	if (!hl_quota_is_full() && !hl_map_reserve(cell_slot.map)) {
 		hl_note_loss(HL_LOSS_MEMORY);
-		return site;
+		return ref;
 	}
-	uint32_t node = hl_stack_quota_node_of(level, claim);
-	site.cell = is_shared ? hl_cells_add_shared(node) : hl_cells_add(thread->owner, thread->tag, node);
-	if (site.cell)
-		hl_map_put(place.map, place.key, site.bits);
-	if (site.cell && is_shared)
+	uint32_t node = hl_stack_quota_node_of(level, exemption);
+	ref.cell = is_shared ? hl_cells_add_shared(node) : hl_cells_add(thread->owner, thread->tag, node);
+	if (ref.cell)
+		hl_map_put(cell_slot.map, cell_slot.key, ref.bits);
+	if (ref.cell && is_shared)
 		hl_note_flag(HL_FLAG_CELLS_SHARED);
-	return site;
+	return ref;
 }
 
 static struct hl_recent_site *recent_of(const struct hl_thread *thread, uint64_t key)
@@ -122,36 +123,37 @@ static bool is_recent(const struct hl_thread *thread, uint64_t key)
 }
 
 /* Holds hl_storage_lock. */
-static union rationed find_rationed(struct hl_thread *thread, struct hl_level *level, size_t requested)
+static union cell_ref find_within_quota(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
-	struct place whole = place_of(thread, level);
-	struct hl_level *shortened = whole.site.cell ? level : hl_stack_quota_shorten(level);
+	struct cell_slot whole = slot_of(thread, level);
+	struct hl_level *shortened = whole.ref.cell ? level : hl_stack_quota_shorten(level);
 
 	if (!shortened) {
 		hl_note_loss(HL_LOSS_MEMORY);
-		return (union rationed){ .bits = 0 };
+		return (union cell_ref){ .bits = 0 };
 	}
 	if (shortened == level)
 		return add_at(thread, whole, level, HL_EXEMPT_NONE, WHOLE);
 
-	struct place form = place_of(thread, shortened);
-	bool is_growing = has_grown(form.site, is_recent(thread, hl_cells_key(thread, level->hash)));
+	struct cell_slot form = slot_of(thread, shortened);
+	bool is_growing = has_grown(form.ref, is_recent(thread, hl_cells_key(thread, level->hash)));
 	if (is_growing) {
-		form.site.held_kib = (uint32_t)HL_MIN(held_bytes(form.site.cell) >> 10, WHOLE - 1);
-		hl_map_put(form.map, form.key, form.site.bits);
+		form.ref.held_kib = (uint32_t)HL_MIN(held_bytes(form.ref.cell) >> 10, WHOLE - 1);
+		hl_map_put(form.map, form.key, form.ref.bits);
 	}
-	enum hl_exemption claim = hl_stack_quota_exemption(shortened, requested, is_growing);
-	return claim ? add_at(thread, whole, level, claim, WHOLE) : add_at(thread, form, shortened, claim, 0);
+	enum hl_exemption exemption = hl_stack_quota_exemption(shortened, requested, is_growing);
+	return exemption ? add_at(thread, whole, level, exemption, WHOLE)
+	                 : add_at(thread, form, shortened, exemption, 0);
 }
 
-/* 0 if the stack may have a claim by now. */
+/* The cached cell. 0 if there is none, or if the stack may have earned an exemption by now. */
 static uint32_t recent_cell(const struct hl_thread *thread, uint64_t key, size_t requested)
 {
 	if (!is_recent(thread, key))
 		return 0;
-	union rationed site = recent_of(thread, key)->site;
-	bool is_large = requested && site.held_kib != WHOLE && requested >= hl_stack_quota_large_size();
-	return is_large || has_grown(site, true) ? 0 : site.cell;
+	union cell_ref ref = recent_of(thread, key)->ref;
+	bool is_large = requested && ref.held_kib != WHOLE && requested >= hl_stack_quota_large_size();
+	return is_large || has_grown(ref, true) ? 0 : ref.cell;
 }
 
 static bool is_own(uint32_t id)
@@ -159,25 +161,25 @@ static bool is_own(uint32_t id)
 	return hl_cells_group(id)->owner;
 }
 
-/* Only the thread's main table leads to the short paths. A shortened stack stays out of it, so that it can
- * still make a claim. */
-static void remember(struct hl_thread *thread, uint64_t key, union rationed site)
+/* The fast paths use only the thread's main table. A shortened stack stays out of it, so that it comes here
+ * again and can still earn an exemption. */
+static void remember(struct hl_thread *thread, uint64_t key, union cell_ref ref)
 {
 	struct hl_map *main_table = &thread->owner->cell_by_hash;
 
-	if (site.held_kib == WHOLE && is_own(site.cell) && hl_map_growth(main_table) <= hl_quota_part(1) &&
-	    hl_map_put(main_table, key, site.cell))
+	if (ref.held_kib == WHOLE && is_own(ref.cell) && hl_map_growth(main_table) <= hl_quota_part(1) &&
+	    hl_map_put(main_table, key, ref.cell))
 		return;
 	if (!thread->recent_sites) {
-		size_t count = hl_threads.count < MANY_THREADS ? RECENT_SITES : RECENT_SITES_AMONG_MANY;
+		size_t count = hl_threads.count < MANY_THREADS ? RECENT_STACKS : RECENT_STACKS_AMONG_MANY;
 		thread->recent_mask = (uint32_t)count - 1;
 		thread->recent_sites = hl_memory_take(count * sizeof(struct hl_recent_site));
 	}
 	if (thread->recent_sites)
-		*recent_of(thread, key) = (struct hl_recent_site){ key, site };
+		*recent_of(thread, key) = (struct hl_recent_site){ key, ref };
 }
 
-static uint32_t add_rationed(struct hl_thread *thread, struct hl_level *level, size_t requested)
+static uint32_t add_within_quota(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
 	uint64_t key = hl_cells_key(thread, level->hash);
 	uint32_t id = recent_cell(thread, key, requested);
@@ -186,18 +188,18 @@ static uint32_t add_rationed(struct hl_thread *thread, struct hl_level *level, s
 		return id;
 	if (!hl_lock_or_note_loss(&hl_storage_lock))
 		return 0;
-	union rationed site = find_rationed(thread, level, requested);
+	union cell_ref ref = find_within_quota(thread, level, requested);
 	hl_unlock(&hl_storage_lock);
-	if (site.cell)
-		remember(thread, key, site);
-	return site.cell;
+	if (ref.cell)
+		remember(thread, key, ref);
+	return ref.cell;
 }
 
 uint32_t hl_cell_lookup_add(struct hl_thread *thread, struct hl_level *level, size_t requested)
 {
 	uint32_t id = hl_stack_quota_is_ample(hl_map_growth(&thread->owner->cell_by_hash))
 	                      ? add_exactly(thread, level)
-	                      : add_rationed(thread, level, requested);
+	                      : add_within_quota(thread, level, requested);
 
 	thread->cells = thread->owner->cell_by_hash.table;
 	hl_stack_usage_follow_owner(thread);

@@ -9,7 +9,7 @@
 
 enum { BYTES_PER_BIT = 32 };
 
-/* Which of a module's code is such, by its ELF address. */
+/* Which of a module's code is templates, by ELF address. */
 struct bitmap {
 	uint8_t *bits; /* NULL if none is */
 	uint64_t start, size;
@@ -23,8 +23,8 @@ void hl_templates_reset(void)
 	bitmaps = (struct hl_array){ 0 };
 }
 
-/* As the names are mangled. Rust's have the crate anywhere, with its length before it or two dots after it.
- * The other parts are of the names that the report takes for wrappers of malloc. */
+/* Matches mangled names. A Rust name has its crate anywhere, with the length before it or two dots after it.
+ * The other parts are from the names that the report takes for wrappers of malloc. */
 static bool has_library_name(const char *name)
 {
 	static const char *const starts[] = { "_ZSt",          "_ZNSt", "_ZNKSt", "_ZZNSt",

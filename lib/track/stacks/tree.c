@@ -8,15 +8,13 @@
 #include "python/functions.h"
 #include "store/chunks.h"
 
-#include <string.h>
-
 struct links {
 	uint32_t frame; /* as the unwinder numbers it */
 	uint32_t first_child, siblings[2];
 };
 
 struct stored_module {
-	uint64_t place, file; /* hashes */
+	uint64_t location, file; /* hashes */
 };
 
 static struct tree {
@@ -47,12 +45,12 @@ static void *item_in(struct hl_array *array, uint32_t index, size_t item_size)
 }
 
 /* `file` is 0 for any. */
-static uint32_t find_module(uint64_t place, uint64_t file)
+static uint32_t find_module(uint64_t location, uint64_t file)
 {
 	const struct stored_module *stored = tree.stored_modules.items;
 
 	for (uint32_t id = tree.modules.count; id; id--)
-		if (stored[id].place == place && (!file || stored[id].file == file))
+		if (stored[id].location == location && (!file || stored[id].file == file))
 			return id;
 	return 0;
 }
@@ -60,16 +58,16 @@ static uint32_t find_module(uint64_t place, uint64_t file)
 static uint32_t add_module(const struct hl_loaded_module *module)
 {
 	struct hl_module_entry entry = module->entry;
-	uint64_t place = hl_object_identity(module->object.map),
+	uint64_t location = hl_object_identity(module->object.map),
 		 content = *module->build_id ? 0 : entry.file_mtime_ns + entry.file_size;
 	uint64_t file = hl_hash_string(hl_hash_string(content, module->build_id), module->path) | 1;
-	uint32_t id = find_module(place, file);
+	uint32_t id = find_module(location, file);
 	struct stored_module *stored =
 		id ? NULL : item_in(&tree.stored_modules, tree.modules.count + 1, sizeof *stored);
 
 	if (!stored)
 		return id;
-	*stored = (struct stored_module){ place, file };
+	*stored = (struct stored_module){ location, file };
 	entry.path = hl_strings_add(hl_hidden_module_path(module->path));
 	entry.build_id = entry.path && *module->build_id ? hl_strings_add(module->build_id) : 0;
 	if (entry.path && (entry.build_id || !*module->build_id))
@@ -127,7 +125,7 @@ uint32_t hl_tree_frame_id(uint32_t number)
 	return *id;
 }
 
-/* Where the child's id is, or would be. There is a node already. */
+/* Where the child's id is, or would be. The tree must have at least one node. */
 static uint32_t *link_to(uint32_t parent, uint32_t frame)
 {
 	struct links *links = tree.links.items;

@@ -1,6 +1,6 @@
-/* tree.h: the profile's tree of stacks, with the frames and modules that it names.
- * A node's children form a binary tree of their own, by the bits of their frames, so a lookup is logarithmic
- * in their number and a new node is appended memory. Threads: hold hl_storage_lock. Failure is 0. */
+/* tree.h: the profile's tree of stacks, with the frames and modules that it names. A node's children form a
+ * binary trie on the bits of their frames, so a lookup is logarithmic in their number, and a new node only
+ * appends. Threads: hold hl_storage_lock. Failure is 0. */
 #ifndef HL_TRACK_STACKS_TREE_H
 #define HL_TRACK_STACKS_TREE_H
 
@@ -8,10 +8,11 @@
 
 void hl_tree_reset(void);
 
-/* The node of a level of the stack. Leaves the node of each level in it, for the next call. */
+/* Stores the stack whose innermost level is `top`, and returns its node. Caches each level's node in the
+ * level. */
 uint32_t hl_tree_node_of(struct hl_level *top);
 
-/* The same without storing anything: 0 if the tree lacks the stack. */
+/* As hl_tree_node_of, but stores nothing: 0 if the tree lacks the stack. */
 uint32_t hl_tree_find(const struct hl_level *top);
 
 uint32_t hl_tree_node_count(void);
@@ -19,8 +20,8 @@ uint32_t hl_tree_node_count(void);
 /* The profile's id for a frame as the unwinder numbers it. */
 uint32_t hl_tree_frame_id(uint32_t number);
 
-/* Lists the binaries that have no frame yet, for their variables. Takes the lock itself. No other thread may
- * unload a library meanwhile. */
+/* Adds the modules that have no frame yet, so that the report can list their global variables. Takes the lock
+ * itself. No other thread may unload a library meanwhile. */
 void hl_tree_add_loaded_modules(void);
 
 /* A stack that is only a marker. */

@@ -5,14 +5,14 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "store/fragments.h"
-#include "store/slots.h"
 #include "track/spaces.h"
 #include "track/stacks/stack_quota.h"
 
 #include <string.h>
 
-/* Beyond the fewest, moments get as much room as half of the cells take, and a little more. */
-enum { FEWEST_AT_FIRST = 4, FEWEST_IN_THE_END = 16, MOST = 64, FREE_PIECES = 256, CELLS_PER_PIECE = 8 };
+/* A run keeps at least the FEWEST timed moments. It keeps more, up to MOST, while they take no more room than
+ * half of the cells do, plus FREE_FRAGMENTS. */
+enum { FEWEST_AT_FIRST = 4, FEWEST_IN_THE_END = 16, MOST = 64, FREE_FRAGMENTS = 256, CELLS_PER_FRAGMENT = 8 };
 enum {
 	FIRST_NS = 2000000,
 	SHORTEST_STEP_NS = 500000,
@@ -21,36 +21,36 @@ enum {
 	PAUSE_NS_PER_BYTE = 2500
 };
 
-/* Others can write to the file, so what is needed of an entry is kept here as well. */
+/* What is needed of an entry is kept here as well, since anyone may change the file. */
 struct moment {
 	struct hl_moment_entry *entry;
 	struct hl_dump_slot *dump; /* NULL for a timed one */
 	uint64_t time_ns, since_ns, base_ns;
-	uint32_t first_fragment, piece_count;
+	uint32_t first_fragment, fragment_count;
 	bool has_label;
 };
 
-enum kind { TIMED, DUMP };
+enum moment_kind { TIMED, DUMP };
 
 static struct moments {
 	struct hl_slots entries, dumps;
-	struct hl_array list;                /* by time */
-	uint32_t counts[2], piece_counts[2]; /* by kind */
+	struct hl_array list;                   /* by time */
+	uint32_t counts[2], fragment_counts[2]; /* by kind */
 	uint32_t label_count, longest_chain;
 	uint64_t latest_ns;
 
-	/* A fingerprint of each cell at the latest moment, by id. A moment stores only the cells that
+	/* A hash of each cell at the latest moment, by id. A moment stores only the cells whose hash
 	 * changed. */
 	struct hl_array fingerprints[HL_SPACE_COUNT];
-	uint64_t printed_ns; /* when they were taken; 0 if the next moment must store all cells */
+	uint64_t fingerprint_ns; /* when they were taken; 0 if the next moment must store all cells */
 } moments;
 
 static uint64_t due_ns HL_CACHE_LINE;
 
 void hl_moments_reset(void)
 {
-	moments = (struct moments){ .entries = HL_SLOTS(HL_CHUNK_MOMENTS, struct hl_moment_entry),
-		                    .dumps = HL_SLOTS(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
+	moments = (struct moments){ .entries.table = HL_TABLE(HL_CHUNK_MOMENTS, struct hl_moment_entry),
+		                    .dumps.table = HL_TABLE(HL_CHUNK_DUMP_SLOTS, struct hl_dump_slot),
 		                    .fingerprints[HL_SPACE_HEAP].use = HL_MEMORY_WITHHELD };
 	hl_fragments_reset();
 	due_ns = HL_SETTING(TIME_ENABLED) ? FIRST_NS : UINT64_MAX;
@@ -70,7 +70,7 @@ static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, st
 	hl_moment_fields_of(cell, fields);
 	for (int i = 0; i < HL_MOMENT_FIELDS; i++)
 		hash = hl_checksum_add(hash, fields[i]);
-	if (*fingerprint == (uint32_t)(hash >> 32) && moments.printed_ns)
+	if (*fingerprint == (uint32_t)(hash >> 32) && moments.fingerprint_ns)
 		return;
 	*fingerprint = (uint32_t)(hash >> 32);
 	for (int i = 0; i < HL_MOMENT_FIELDS; i++)
@@ -96,7 +96,7 @@ static uint32_t write_changes(struct hl_fragment_writer *writer)
 	return cells;
 }
 
-static enum kind kind_of(const struct moment *moment)
+static enum moment_kind kind_of(const struct moment *moment)
 {
 	return moment->dump ? DUMP : TIMED;
 }
@@ -111,7 +111,7 @@ static struct moment *moment_at(uint32_t index)
 	return (struct moment *)moments.list.items + index;
 }
 
-/* Gives the moment the chain that was written, and an entry. False if there is no room. */
+/* Gives the moment the fragments that were written, and an entry. False if there is no room. */
 static bool publish(struct hl_fragment_writer *writer, struct moment *moment)
 {
 	if (!hl_fragments_finish(writer))
@@ -127,28 +127,29 @@ static bool publish(struct hl_fragment_writer *writer, struct moment *moment)
 		return false;
 	}
 	moment->first_fragment = writer->first;
-	moment->piece_count = writer->count;
+	moment->fragment_count = writer->count;
 	moments.longest_chain = HL_MAX(moments.longest_chain, writer->count);
 	return true;
 }
 
-static void tally(const struct moment *moment, int sign)
+static void add_to_counts(const struct moment *moment, int sign)
 {
 	moments.counts[kind_of(moment)] += (uint32_t)sign;
 	moments.label_count += (uint32_t)sign * moment->has_label;
-	moments.piece_counts[kind_of(moment)] += (uint32_t)sign * moment->piece_count;
+	moments.fragment_counts[kind_of(moment)] += (uint32_t)sign * moment->fragment_count;
 }
 
-static void retire(const struct moment *moment)
+static void release(const struct moment *moment)
 {
 	hl_slots_release(&moments.entries, moment->entry);
 	hl_fragments_release(moment->first_fragment);
-	tally(moment, -1);
+	add_to_counts(moment, -1);
 }
 
-/* The moment of this kind whose removal leaves the shortest gap, or NULL. It is never the latest, nor among
- * the first eighth or the last quarter of the dumps. Those with a label stay while they are the fewer. */
-static struct moment *least_needed(enum kind kind)
+/* The moment of this kind whose removal leaves the shortest gap, or NULL. It is never the latest moment, nor
+ * among the first eighth or the last quarter of the dumps. Dumps with a label are spared while they are under
+ * half. */
+static struct moment *least_needed(enum moment_kind kind)
 {
 	uint32_t of_kind = moments.counts[kind], rank = 0;
 	uint32_t first = kind == DUMP ? of_kind / 8 : 0, end = kind == DUMP ? of_kind - of_kind / 4 : of_kind;
@@ -177,17 +178,18 @@ static void merge_chains(struct hl_fragment_writer *writer, const struct moment 
 
 	hl_fragments_read(&earlier);
 	hl_fragments_read(&later);
-	while (earlier.record.key != UINT64_MAX || later.record.key != UINT64_MAX) {
-		struct hl_fragment_reader *lower = earlier.record.key < later.record.key ? &earlier : &later;
-		hl_fragments_write(writer, lower->record);
-		if (earlier.record.key == later.record.key)
+	while (earlier.row.key != UINT64_MAX || later.row.key != UINT64_MAX) {
+		struct hl_fragment_reader *lower = earlier.row.key < later.row.key ? &earlier : &later;
+		hl_fragments_write(writer, lower->row);
+		if (earlier.row.key == later.row.key)
 			hl_fragments_read(&earlier);
 		hl_fragments_read(lower);
 	}
 }
 
-/* The merged moment is whole before the two that it stands for go. Adds the bytes written to *work. */
-static bool drop_one(enum kind kind, uint64_t *work)
+/* Merges the least needed moment into its successor. The merged moment is published before the two that it
+ * replaces are released. Adds the bytes written to *work. */
+static bool merge_one(enum moment_kind kind, uint64_t *work)
 {
 	struct moment *pair = least_needed(kind);
 	struct hl_fragment_writer writer = { 0 };
@@ -204,15 +206,15 @@ static bool drop_one(enum kind kind, uint64_t *work)
 		hl_note_flag(HL_FLAG_DUMPS_THINNED);
 		hl_slots_release(&moments.dumps, pair[0].dump);
 	}
-	retire(&pair[0]);
-	retire(&pair[1]);
+	release(&pair[0]);
+	release(&pair[1]);
 	pair[0] = merged;
-	tally(&merged, 1);
+	add_to_counts(&merged, 1);
 	memmove(pair + 1, pair + 2, (size_t)(moment_at(count()) - (pair + 1)) * sizeof *pair);
 	return true;
 }
 
-/* A quarter of history's share is for the entries of dumps, and the rest is for pieces. Room is left for
+/* A quarter of history's share is for the entries of dumps, and the rest is for fragments. Room is left for
  * the next moment, and for a merged one. */
 static void fit_to_quota(uint64_t *work)
 {
@@ -220,19 +222,20 @@ static void fit_to_quota(uint64_t *work)
 
 	uint64_t for_dumps = hl_quota_part(HL_SHARE_HISTORY) / 4;
 	uint64_t most_dumps = for_dumps / (sizeof(struct hl_dump_slot) + sizeof(struct hl_moment_entry));
-	uint64_t most_pieces = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_fragment);
-	const uint32_t *pieces = moments.piece_counts;
+	uint64_t most_fragments = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_fragment);
+	const uint32_t *fragments = moments.fragment_counts;
 
-	while (moments.counts[DUMP] > most_dumps && drop_one(DUMP, work))
+	while (moments.counts[DUMP] > most_dumps && merge_one(DUMP, work))
 		continue;
-	while (pieces[TIMED] + pieces[DUMP] + 2 * (uint64_t)moments.longest_chain > most_pieces) {
-		enum kind larger = pieces[DUMP] > pieces[TIMED] && moments.counts[DUMP] > 2 ? DUMP : TIMED;
-		if (!drop_one(larger, work) && (moments.counts[DUMP] <= 2 || !drop_one(DUMP, work)))
+	while (fragments[TIMED] + fragments[DUMP] + 2 * (uint64_t)moments.longest_chain > most_fragments) {
+		enum moment_kind larger =
+			fragments[DUMP] > fragments[TIMED] && moments.counts[DUMP] > 2 ? DUMP : TIMED;
+		if (!merge_one(larger, work) && (moments.counts[DUMP] <= 2 || !merge_one(DUMP, work)))
 			break;
 	}
 }
 
-/* Adds a timed moment, and returns it or NULL. Two never have one time, however coarse the clock. */
+/* Adds a timed moment, and returns it or NULL. No two moments get the same time, however coarse the clock. */
 static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells, uint64_t *work)
 {
 	struct hl_fragment_writer writer = { 0 };
@@ -243,18 +246,18 @@ static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells
 	moments.latest_ns = HL_MAX(now_ns, moments.latest_ns + 1);
 	*moment = (struct moment){ .time_ns = moments.latest_ns,
 		                   .since_ns = since_ns,
-		                   .base_ns = moments.printed_ns };
+		                   .base_ns = moments.fingerprint_ns };
 	*cells = write_changes(&writer);
 	*work += writer.size;
-	moments.printed_ns = publish(&writer, moment) ? moment->time_ns : 0;
-	if (!moments.printed_ns)
+	moments.fingerprint_ns = publish(&writer, moment) ? moment->time_ns : 0;
+	if (!moments.fingerprint_ns)
 		return NULL;
-	tally(moment, 1);
+	add_to_counts(moment, 1);
 	return moment;
 }
 
-/* Two more each time that the run's length doubles, so a run ten times as long has a file only a little
- * larger. */
+/* How many timed moments are always kept: two more each time the run's length doubles, so that a run ten
+ * times as long has only a slightly larger file. */
 static uint32_t fewest(uint64_t now_ns)
 {
 	uint32_t least = FEWEST_AT_FIRST;
@@ -269,19 +272,19 @@ static bool are_too_many(uint32_t cells, uint64_t now_ns)
 {
 	return moments.counts[TIMED] > MOST ||
 	       (moments.counts[TIMED] > fewest(now_ns) &&
-	        moments.piece_counts[TIMED] > FREE_PIECES + cells / CELLS_PER_PIECE);
+	        moments.fragment_counts[TIMED] > FREE_FRAGMENTS + cells / CELLS_PER_FRAGMENT);
 }
 
-/* Returns how long to pause for the work that it took. */
+/* Returns how long to wait before the next moment, given the work that this one took. */
 static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 {
 	uint64_t work = 0;
 	uint32_t cells = 0;
 
-	if (moments.counts[TIMED] > MOST && !drop_one(TIMED, &work))
+	if (moments.counts[TIMED] > MOST && !merge_one(TIMED, &work))
 		return 0;
 	append(since_ns, now_ns, &cells, &work);
-	while (are_too_many(cells, now_ns) && drop_one(TIMED, &work))
+	while (are_too_many(cells, now_ns) && merge_one(TIMED, &work))
 		continue;
 	fit_to_quota(&work);
 	return (uint64_t)cells * PAUSE_NS_PER_CELL + work * PAUSE_NS_PER_BYTE;
@@ -296,10 +299,10 @@ uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
 
 	if (!slot)
 		return 0;
-	tally(moment, -1);
+	add_to_counts(moment, -1);
 	moment->dump = slot;
 	moment->has_label = *dump->label;
-	tally(moment, 1);
+	add_to_counts(moment, 1);
 	fit_to_quota(&work);
 	return moments.latest_ns;
 }

@@ -7,7 +7,7 @@
 
 enum { FIRST_POINTS = 32 };
 
-static struct series {
+static struct point_series {
 	struct hl_chunk *chunk;
 	uint32_t count, capacity; /* of points in it */
 	uint64_t step;
@@ -38,7 +38,7 @@ static struct hl_chunk *add_chunk(uint32_t capacity)
 
 void hl_points_reset(uint64_t first_step)
 {
-	series = (struct series){ .step = first_step };
+	series = (struct point_series){ .step = first_step };
 	if (HL_SETTING(TIME_ENABLED))
 		series.chunk = add_chunk(FIRST_POINTS);
 }
@@ -72,14 +72,15 @@ static bool enlarge(void)
 	return chunk;
 }
 
-/* Until its time is stored, a reader skips the point or takes it for the older one that it was. */
-static void store_point(struct hl_point *place, struct hl_point point)
+/* The time is stored last. Until then, a reader skips the point or takes it for the one that it
+ * overwrites. */
+static void store_point(struct hl_point *slot, struct hl_point point)
 {
 	uint64_t time_ns = point.time_ns;
 
-	point.time_ns = place->time_ns;
-	*place = point;
-	HL_PUBLISH(place->time_ns, time_ns);
+	point.time_ns = slot->time_ns;
+	*slot = point;
+	HL_PUBLISH(slot->time_ns, time_ns);
 }
 
 static struct hl_point merge(const struct hl_point *earlier, struct hl_point later)
@@ -91,7 +92,7 @@ static struct hl_point merge(const struct hl_point *earlier, struct hl_point lat
 	return later;
 }
 
-/* A point of a damaged profile may claim to lie past `end`, and no step would then merge it. */
+/* In a damaged profile a point may lie past `end`, and no step would then merge it. */
 static uint64_t step_of(const struct hl_point *point, uint64_t end)
 {
 	uint64_t position = hl_points_position(point);

@@ -1,5 +1,5 @@
-/* points.h: the timeline's points in the profile, one for each step on an axis of nanoseconds or of calls.
- * When there are too many, the step doubles. Threads: under the timeline's lock. */
+/* points.h: stores the timeline in the profile, as one point for each step on an axis of nanoseconds or of
+ * calls. When there are too many points, the step doubles. Threads: hold hl_timeline_lock. */
 #ifndef HL_TRACK_TIME_POINTS_H
 #define HL_TRACK_TIME_POINTS_H
 
@@ -11,11 +11,12 @@
 void hl_points_reset(uint64_t first_step);
 
 bool hl_points_are_kept(void);
+/* Whether the axis is calls. */
 bool hl_points_count_calls(void);
 uint64_t hl_points_step(void);
 uint64_t hl_points_position(const struct hl_point *point);
 
-/* Only if they are kept. */
+/* Call these only if hl_points_are_kept. */
 void hl_points_add(struct hl_point point);
 void hl_points_merge_into_last(struct hl_point point);
 

@@ -12,9 +12,9 @@
 #include "track/thread.h"
 #include "track/time/unseen.h"
 
-/* The third is written while the highest and the latest stay readable. */
+/* One slot is written while the highest and the latest sample stay readable. */
 enum { SLOTS = 3 };
-enum { VAST = 256 << 20 };
+enum { VAST_RANGE = 256 << 20 };
 enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 400 };
 
 static struct residency {
@@ -24,7 +24,7 @@ static struct residency {
 	uint64_t affordable_ns;
 } state;
 
-/* Resident bytes as they were counted. They may overlap, and other threads went on meanwhile. */
+/* Resident bytes of each kind of region. They may overlap, and other threads ran while they were counted. */
 struct census {
 	uint64_t allocator, allocator_size; /* outside the blocks */
 	uint64_t blocks, blocks_size;
@@ -76,7 +76,7 @@ static void count_library(struct hl_resident *resident, struct census *census)
 	}
 }
 
-/* Many ranges are neighbours, and need only one question. */
+/* Many ranges are adjacent, and can share one system call. */
 static uint64_t count_own_memory(struct hl_resident *resident)
 {
 	uintptr_t start = 0, end = 0;
@@ -92,9 +92,9 @@ static uint64_t count_own_memory(struct hl_resident *resident)
 	return bytes + hl_resident_bytes(resident, start, end);
 }
 
-static const struct hl_ranges *const not_the_allocators[] = { &hl_regions.blocks,
-	                                                      &hl_regions.spaces[HL_SPACE_MAPPINGS],
-	                                                      &hl_own_memory.ranges, NULL };
+static const struct hl_ranges *const other_sets[] = { &hl_regions.blocks,
+	                                              &hl_regions.spaces[HL_SPACE_MAPPINGS],
+	                                              &hl_own_memory.ranges, NULL };
 
 static uint64_t anonymous_bytes(const struct census *census)
 {
@@ -109,25 +109,26 @@ static bool is_explained(const struct census *census, const struct hl_usage *usa
 	return anonymous_bytes(census) + census->mappings[HL_MAPPING_SHARED] + left / 32 + FIRST_RSS >= left;
 }
 
-/* A range that is far larger than RSS is mostly reserved space. Those come second, a part at a time, and only
- * while something is left to find. */
+/* Adds the range's resident bytes to *sum. A range that is far larger than RSS is mostly reserved addresses.
+ * Such ranges are left to a second pass, which takes them a part at a time, and only while some RSS is
+ * unexplained. */
 static void count_range(struct hl_resident *resident, struct census *census, const struct hl_usage *usage,
-                        bool is_second, struct hl_range range, uint64_t *sum)
+                        bool is_vast_pass, struct hl_range range, uint64_t *sum)
 {
 	static const struct hl_ranges *const none[] = { NULL };
 
-	if (is_second != (range.end - range.start > 4 * (uint64_t)usage->rss_bytes + VAST))
+	if (is_vast_pass != (range.end - range.start > 4 * (uint64_t)usage->rss_bytes + VAST_RANGE))
 		return;
 	while (range.start < range.end &&
-	       !(is_second && (resident->is_incomplete || is_explained(census, usage)))) {
-		uintptr_t end = is_second ? HL_MIN(range.end, range.start + VAST) : range.end;
+	       !(is_vast_pass && (resident->is_incomplete || is_explained(census, usage)))) {
+		uintptr_t end = is_vast_pass ? HL_MIN(range.end, range.start + VAST_RANGE) : range.end;
 		*sum += count_outside(resident, range.start, end,
-		                      sum == &census->allocator ? not_the_allocators : none);
+		                      sum == &census->allocator ? other_sets : none);
 		range.start = end;
 	}
 }
 
-/* Holds the locks of both kinds of ranges. */
+/* Holds the locks of hl_regions and hl_own_memory. */
 static struct census count_regions(struct hl_resident *resident, const struct hl_usage *usage)
 {
 	struct hl_range program_break = { .start = hl_allocator.first_break,
@@ -139,25 +140,25 @@ static struct census count_regions(struct hl_resident *resident, const struct hl
 
 	program_break.end = HL_MAX(program_break.end, program_break.start);
 	census.allocator_size = program_break.end - program_break.start;
-	for (const struct hl_ranges *const *set = not_the_allocators; *set; set++)
+	for (const struct hl_ranges *const *set = other_sets; *set; set++)
 		census.own += hl_ranges_bytes_used(*set);
 	count_library(resident, &census);
 	census.own += count_own_memory(resident);
-	for (int is_second = 0; is_second < 2; is_second++) {
-		count_range(resident, &census, usage, is_second, program_break, &census.allocator);
+	for (int is_vast_pass = 0; is_vast_pass < 2; is_vast_pass++) {
+		count_range(resident, &census, usage, is_vast_pass, program_break, &census.allocator);
 		EACH_RANGE (range, &hl_regions.allocator) {
 			if (!hl_regions_is_current(range))
 				continue;
-			count_range(resident, &census, usage, is_second, *range, &census.allocator);
-			census.allocator_size += is_second ? 0 : range->end - range->start;
+			count_range(resident, &census, usage, is_vast_pass, *range, &census.allocator);
+			census.allocator_size += is_vast_pass ? 0 : range->end - range->start;
 		}
 		EACH_RANGE (range, &hl_regions.blocks) {
-			count_range(resident, &census, usage, is_second, *range, &census.blocks);
-			census.blocks_size += is_second ? 0 : range->end - range->start;
+			count_range(resident, &census, usage, is_vast_pass, *range, &census.blocks);
+			census.blocks_size += is_vast_pass ? 0 : range->end - range->start;
 		}
 		EACH_RANGE (range, &hl_regions.spaces[HL_SPACE_MAPPINGS])
 			if (range->kind < HL_MAPPING_FILE)
-				count_range(resident, &census, usage, is_second, *range,
+				count_range(resident, &census, usage, is_vast_pass, *range,
 				            &census.mappings[range->kind]);
 	}
 	return census;
@@ -186,43 +187,43 @@ static uint32_t flags_of(const struct census *census, const struct hl_usage *usa
 	       (anonymous_bytes(census) > anonymous + anonymous / 8 + FIRST_RSS ? HL_RESIDENCY_EXCESS : 0);
 }
 
-/* Gives as much of `wanted` as the pool has left. */
-static uint64_t draw(uint64_t *pool, uint64_t wanted)
+/* Takes as much of `wanted` as is left, and returns that. */
+static uint64_t take_from(uint64_t *left, uint64_t wanted)
 {
-	uint64_t given = HL_MIN(*pool, wanted);
+	uint64_t given = HL_MIN(*left, wanted);
 
-	*pool -= given;
+	*left -= given;
 	return given;
 }
 
-/* The kernel's totals are the truth, so each part is drawn from them. *private_mapped is the part of
- * mapped_bytes that is neither shared nor stacks. */
+/* The kernel's totals are exact and the census is not, so each part is taken out of those totals.
+ * *private_mapped is the part of mapped_bytes that is neither shared nor stacks. */
 static struct hl_residency divide(const struct hl_usage *usage, const struct census *census,
                                   struct hl_counts heap, uint64_t *private_mapped)
 {
 	uint64_t rss = (uint64_t)usage->rss_bytes, live = (uint64_t)heap.live;
 	uint64_t blocks = hl_trusted.inherited_blocks + heap.allocs - heap.frees;
 	uint64_t headers = blocks - HL_MIN(blocks, (uint64_t)HL_MAX(heap.pooled_blocks, 0));
-	uint64_t anonymous = rss, files = draw(&anonymous, (uint64_t)usage->file_bytes);
-	uint64_t shared = draw(&anonymous, (uint64_t)usage->shared_bytes);
+	uint64_t anonymous = rss, files = take_from(&anonymous, (uint64_t)usage->file_bytes);
+	uint64_t shared = take_from(&anonymous, (uint64_t)usage->shared_bytes);
 	struct hl_residency parts = { .rss_bytes = rss, .heap_bytes = live };
 
-	parts.mapped_bytes = draw(&shared, census->mappings[HL_MAPPING_SHARED]);
+	parts.mapped_bytes = take_from(&shared, census->mappings[HL_MAPPING_SHARED]);
 	files += shared;
-	parts.own_bytes = draw(&files, census->own_files) + draw(&anonymous, census->own);
+	parts.own_bytes = take_from(&files, census->own_files) + take_from(&anonymous, census->own);
 	parts.file_bytes = files;
 
-	uint64_t allocator = draw(&anonymous, census->allocator);
-	parts.in_use_bytes = draw(&allocator, live - HL_MIN(live, census->blocks_size));
-	parts.header_bytes = draw(&allocator, hl_allocator.is_glibc ? headers * sizeof(size_t) : 0);
+	uint64_t allocator = take_from(&anonymous, census->allocator);
+	parts.in_use_bytes = take_from(&allocator, live - HL_MIN(live, census->blocks_size));
+	parts.header_bytes = take_from(&allocator, hl_allocator.is_glibc ? headers * sizeof(size_t) : 0);
 	/* Blocks that were left out cannot be told from free ones. */
 	parts.flags = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL || hl_python.has_uncounted_blocks
 	                      ? HL_RESIDENCY_GAPS
 	                      : 0;
 	parts.kept_bytes = parts.flags ? 0 : allocator;
-	parts.in_use_bytes += draw(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
-	*private_mapped = draw(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
-	parts.mapped_bytes += *private_mapped + draw(&anonymous, census->mappings[HL_MAPPING_STACK]);
+	parts.in_use_bytes += take_from(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
+	*private_mapped = take_from(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
+	parts.mapped_bytes += *private_mapped + take_from(&anonymous, census->mappings[HL_MAPPING_STACK]);
 	parts.other_bytes = anonymous + allocator - parts.kept_bytes;
 	return parts;
 }
@@ -253,7 +254,7 @@ static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_o
 	uint64_t moved = (uint64_t)HL_MAX(heap - state.latest_heap, state.latest_heap - heap);
 	bool is_at_top = occasion == HL_AT_SPIKE || heap < state.top_heap - state.top_heap / 64;
 
-	/* RSS cannot grow by such steps often. */
+	/* RSS cannot often grow by this much, so these samples are always affordable. */
 	if (occasion == HL_AT_END || exceeds(rss, highest, is_at_top ? 32 : 1))
 		return true;
 	if (now_ns < state.affordable_ns)

@@ -1,8 +1,9 @@
-/* residency.h: what the resident set is made of, at its highest and at the latest look.
+/* residency.h: what the resident set is made of, at its highest and at the latest sample.
  *
  * The allocator is not asked: its statistics take its locks, walk its lists, and count pages that it has
- * given back. The kernel is asked which pages of each region are in memory. What is there of the allocator's
- * and is not in use, it holds free. Threads: hold the timeline's lock. */
+ * given back. Instead the kernel is asked which pages of each region (regions.h) are resident. The
+ * allocator's resident bytes, less the live blocks and their headers, are its free space. Threads: hold
+ * hl_timeline_lock. */
 #ifndef HL_TRACK_TIME_RESIDENCY_H
 #define HL_TRACK_TIME_RESIDENCY_H
 

@@ -16,30 +16,32 @@ enum {
 	LONGEST_PAUSE_NS = 100000000,
 	USAGE_NS = FIRST_STEP_NS / 2,
 	THREADED_USAGE_NS = 250000000,
-	START_UP_NS = 1000000000, /* programs wipe their arguments early, so until then each tick looks */
+	/* Programs wipe their arguments early, so until then each tick checks them. */
+	START_UP_NS = 1000000000,
 	PEAK_PER_MOVE = 128,
 	SETTLING_BYTES = 8 << 10,
 	SMALLEST_SPIKE = 1 << 20,
 };
 
 static struct timeline {
-	struct hl_lock lock;
 	void (*on_damage)(void); /* NULL once it was called */
-	uint64_t point_end;      /* on the axis of points.h */
-	uint64_t period_end_ns;  /* of the step in time, whatever the axis */
+	uint64_t point_end;      /* where the last point's step ends, on the axis of points.h */
+	uint64_t period_end_ns;  /* where the current step in time ends, whatever the axis */
 	uint64_t usage_due_ns, quiet_since_ns;
 	int64_t mapped_at_watch;
 	int64_t last_peak, last_heap, point_highest;
 	int64_t heap_at_usage;            /* when RSS was last read */
-	int64_t at_spike[HL_SPACE_COUNT]; /* the most that there was before a large release */
+	int64_t at_spike[HL_SPACE_COUNT]; /* the highest size that was sampled before a large release */
 } timeline;
 
+struct hl_lock hl_timeline_lock;
 struct hl_cumulative hl_cumulative HL_CACHE_LINE;
 static uint64_t due_ns HL_CACHE_LINE;
 static hl_timeline_watcher *watch;
 
 void hl_timeline_reset(void (*on_damage)(void))
 {
+	hl_timeline_lock = (struct hl_lock){ 0 };
 	timeline = (struct timeline){ .on_damage = on_damage };
 	hl_points_reset(hl_points_count_calls() ? FIRST_STEP_CALLS : FIRST_STEP_NS);
 	due_ns = 0;
@@ -52,16 +54,6 @@ void hl_timeline_watch(hl_timeline_watcher *watcher)
 {
 	hl_cumulative = (struct hl_cumulative){ 0 };
 	watch = watcher;
-}
-
-bool hl_timeline_lock(void)
-{
-	return hl_lock(&timeline.lock);
-}
-
-void hl_timeline_unlock(void)
-{
-	hl_unlock(&timeline.lock);
 }
 
 static uint64_t next_multiple(uint64_t value, uint64_t step)
@@ -79,7 +71,8 @@ static void read_usage(struct hl_point *point, enum hl_occasion occasion)
 	hl_note_usage(&usage);
 	timeline.heap_at_usage =
 		HL_MAX(timeline.last_heap, hl_is_single_threaded() ? 0 : timeline.heap_at_usage);
-	/* The reading takes a descriptor, which another thread could notice. So with threads it is rare. */
+	/* Reading /proc takes a descriptor, which another thread could notice. So with threads it is done
+	 * rarely. */
 	timeline.usage_due_ns = hl_is_single_threaded() ? next_multiple(point->time_ns, USAGE_NS)
 	                                                : point->time_ns + THREADED_USAGE_NS;
 }
@@ -122,7 +115,8 @@ static uint64_t sample(enum hl_occasion occasion)
 	bool is_new = hl_points_position(&point) >= timeline.point_end,
 	     is_new_period = now_ns >= timeline.period_end_ns;
 
-	/* This also tells an earlier copy of this very profile from the profile. */
+	/* A mismatch means that the file was overwritten, even if with an earlier copy of this very
+	 * profile. */
 	if (hl_header->quiet_since_ns != timeline.quiet_since_ns)
 		hl_damage_give_up();
 	if (occasion != HL_AT_END) {
@@ -160,7 +154,7 @@ static void sample_and_save(enum hl_occasion occasion)
 {
 	uint64_t now_ns = sample(occasion);
 
-	hl_unlock(&timeline.lock);
+	hl_unlock(&hl_timeline_lock);
 	hl_profile_follow_command();
 	hl_profile_save_if_due(now_ns);
 }
@@ -196,11 +190,11 @@ static void add_to_cumulative(struct hl_thread *thread)
 		HL_ATOMIC_ADD(hl_cumulative.freed, (sum - difference) / 2);
 }
 
-static void restart_countdown(struct hl_thread *thread, int64_t budget)
+static void restart_countdown(struct hl_thread *thread, int64_t allowance)
 {
 	if (watch)
 		add_to_cumulative(thread);
-	thread->tick_budget = thread->countdown = budget;
+	thread->tick_budget = thread->countdown = allowance;
 }
 
 static void shorten_countdown(struct hl_thread *thread, int64_t most)
@@ -217,7 +211,7 @@ void hl_timeline_hurry(struct hl_thread *thread)
 }
 
 /* Whether the calls have reached the next point. If not, the countdown ends there at the latest. */
-static bool reaches_point(struct hl_thread *thread)
+static bool has_reached_point(struct hl_thread *thread)
 {
 	struct hl_counts counts = hl_threads_sum();
 	int64_t left = (int64_t)(HL_LOAD(timeline.point_end) - counts.allocs - counts.frees);
@@ -227,7 +221,7 @@ static bool reaches_point(struct hl_thread *thread)
 	return left <= 0;
 }
 
-static HL_COLD void tell_of_damage(void)
+static HL_COLD void report_damage(void)
 {
 	void (*on_damage)(void) = HL_LOAD(timeline.on_damage);
 
@@ -238,29 +232,30 @@ static HL_COLD void tell_of_damage(void)
 void hl_timeline_tick(struct hl_thread *thread)
 {
 	if (!hl_header_check())
-		tell_of_damage();
+		report_damage();
 
 	uint64_t now_ns = hl_clock_ns();
 	int64_t spent = thread->tick_budget - thread->countdown, moved = thread->live - thread->tick_live;
 
 	/* A thread that seldom allocates looks at the clock every time. */
 	bool is_idle = now_ns - thread->tick_ns > HL_TICK_IDLE_NS;
-	int64_t budget =
+	int64_t allowance =
 		is_idle ? 0 : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
-	/* A heap that is being built up or torn down often goes quiet next, and that should be seen soon. */
-	restart_countdown(thread,
-	                  moved > spent / 4 || -moved > spent / 4 ? HL_MIN(budget, SETTLING_BYTES) : budget);
+	/* A heap that is being built up or torn down often goes quiet next, so the next tick comes early. */
+	restart_countdown(thread, moved > spent / 4 || -moved > spent / 4 ? HL_MIN(allowance, SETTLING_BYTES)
+	                                                                  : allowance);
 	thread->tick_live = thread->live;
 	thread->tick_ns = now_ns;
 
 	bool is_wanted =
-		has_moved(thread) || is_due(now_ns) || (hl_points_count_calls() && reaches_point(thread));
-	/* Only a new high is worth waiting for. */
-	if (is_wanted && (hl_try_lock(&timeline.lock) || (is_new_high(thread) && hl_lock(&timeline.lock)))) {
+		has_moved(thread) || is_due(now_ns) || (hl_points_count_calls() && has_reached_point(thread));
+	/* Only a new high is worth waiting for the lock. */
+	if (is_wanted &&
+	    (hl_try_lock(&hl_timeline_lock) || (is_new_high(thread) && hl_lock(&hl_timeline_lock)))) {
 		thread->sampled_live = thread->live;
 		sample_and_save(HL_IN_PASSING);
 		if (hl_points_count_calls())
-			reaches_point(thread);
+			has_reached_point(thread);
 	} else if (now_ns < START_UP_NS) {
 		hl_profile_follow_command();
 	}
@@ -271,9 +266,9 @@ void hl_timeline_tick(struct hl_thread *thread)
 
 static void sample_before_change(struct hl_thread *thread)
 {
-	/* A new phase may be a slow one. */
+	/* The change may start a phase with few calls, so the next call ticks. */
 	restart_countdown(thread, 0);
-	if (is_due(hl_clock_ns()) && hl_try_lock(&timeline.lock))
+	if (is_due(hl_clock_ns()) && hl_try_lock(&hl_timeline_lock))
 		sample_and_save(HL_IN_PASSING);
 }
 
@@ -286,7 +281,7 @@ void hl_timeline_before_change(struct hl_thread *thread)
 		watch(thread, hl_clock_ns(), HL_IS_GROWING);
 }
 
-/* Each new high gets one look at RSS, before its first large part goes. */
+/* Each new high of a space gets one reading of RSS, just before its first large block is released. */
 static void before_release(struct hl_thread *thread, size_t size, enum hl_space space, int64_t total)
 {
 	int64_t before = HL_LOAD(timeline.at_spike[space]);
@@ -296,7 +291,7 @@ static void before_release(struct hl_thread *thread, size_t size, enum hl_space 
 		watch(thread, hl_clock_ns(), (int64_t)size);
 	}
 	if (size >= SMALLEST_SPIKE && size >= (size_t)total / 64 && total > before + before / 16 &&
-	    hl_lock(&timeline.lock)) {
+	    hl_lock(&hl_timeline_lock)) {
 		HL_STORE(timeline.at_spike[space], total);
 		sample_and_save(HL_AT_SPIKE);
 	} else {
@@ -320,15 +315,15 @@ void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_s
 
 void hl_timeline_note_spike(void)
 {
-	if (hl_try_lock(&timeline.lock))
+	if (hl_try_lock(&hl_timeline_lock))
 		sample_and_save(HL_AT_SPIKE);
 }
 
 bool hl_timeline_finish(void)
 {
-	if (!hl_lock(&timeline.lock))
+	if (!hl_lock(&hl_timeline_lock))
 		return false;
 	sample(HL_AT_END);
-	hl_unlock(&timeline.lock);
+	hl_unlock(&hl_timeline_lock);
 	return true;
 }

@@ -1,8 +1,8 @@
-/* timeline.h: the heap over time, in a bounded number of points.
+/* timeline.h: the heap over time, and the work that is due now and then.
  *
- * With no thread or timer of its own, the library sees time pass only in calls. Each call takes its size off
- * a countdown, and at zero the thread looks at the clock. So a spike larger than HL_TICK_BYTES is always
- * seen. Threads: any. */
+ * With no thread or timer of its own, the library sees time pass only in hooks. Each call takes its size off
+ * the thread's countdown. At zero the thread ticks: it reads the clock, and takes a point, a moment or a
+ * sample of RSS if one is due. So a spike larger than HL_TICK_BYTES is always seen. Threads: any. */
 #ifndef HL_TRACK_TIME_TIMELINE_H
 #define HL_TRACK_TIME_TIMELINE_H
 
@@ -11,9 +11,9 @@
 
 enum { HL_TICK_BYTES = 64 << 10, HL_TICK_BYTES_PER_CALL = 64, HL_TICK_IDLE_NS = 10000000 };
 
-/* Looks at the process from inside a call, and returns how far the countdown may run until the next look.
- * `released` is the size of a block or mapping that is about to go, or 0, or HL_IS_GROWING where one has been
- * made and is not counted yet. */
+/* Called at each tick. Returns how far the countdown may run until the next tick. `released` is the size of a
+ * block that is about to be freed or unmapped, or 0, or HL_IS_GROWING if a mapping was made and is not
+ * counted yet. */
 enum { HL_IS_GROWING = -1 };
 typedef int64_t hl_timeline_watcher(struct hl_thread *thread, uint64_t now_ns, int64_t released);
 
@@ -27,23 +27,22 @@ extern HL_HIDDEN struct hl_cumulative {
 void hl_timeline_reset(void (*on_damage)(void));
 void hl_timeline_watch(hl_timeline_watcher *watcher);
 
-/* Keeps points and moments from being taken meanwhile. */
-__attribute__((warn_unused_result)) bool hl_timeline_lock(void);
-void hl_timeline_unlock(void);
+/* While this is held, no point or moment is taken. */
+extern HL_HIDDEN struct hl_lock hl_timeline_lock;
 
-/* For a signal handler that interrupted the thread's update: the same call then ends with a tick. */
+/* For a signal handler that interrupted the thread's update: makes the interrupted hook end with a tick. */
 void hl_timeline_hurry(struct hl_thread *thread);
 
-/* The thread's countdown has run out. */
+/* Call it when the thread's countdown has run out. */
 void hl_timeline_tick(struct hl_thread *thread);
 
-/* Before a large change, which may be the first after a long rest: what was there until now is kept.
- * The thread's guard is held. */
+/* Call these before a large change, with the hook guard held. The change may be the first after a long rest,
+ * so the state until now is sampled. */
 void hl_timeline_before_change(struct hl_thread *thread);
-/* The same, where RSS may also be at its highest. */
+/* Before a heap block or a block of a shared space is released, RSS may also be at its highest. */
 void hl_timeline_before_free(struct hl_thread *thread, size_t size);
 void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space);
-/* RSS has a new peak, and is about to fall. The thread's guard is held. */
+/* Call it when RSS has a new peak and is about to fall, with the hook guard held. */
 void hl_timeline_note_spike(void);
 
 /* Takes a last point, and notes the usage in the header. False if it could not. */

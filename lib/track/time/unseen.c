@@ -9,13 +9,14 @@ enum { MIB = 1 << 20, LEAST_REST = 2 * MIB, RSS_PER_ERROR = 64, TIME_PER_WORK = 
 
 static struct unseen {
 	struct hl_lock lock;
-	struct hl_rss_parts before;          /* at the last look */
+	struct hl_rss_parts before;          /* at the previous reading */
 	uint64_t rest_surveyed, rest_unseen; /* `rest` when smaps was last read, and its unseen part */
 	uint64_t next_survey_ns;
 	uint64_t most, peak_rss, hwm;
 } state;
 
-/* A forked child has its parent's spare room, so this is not reset. */
+/* The most that the allocator can plausibly hold. A forked child has its parent's free space, so this is not
+ * reset. */
 static uint64_t allocator_allowance;
 
 void hl_unseen_reset(void)
@@ -24,19 +25,19 @@ void hl_unseen_reset(void)
 	state = (struct unseen){ .rest_surveyed = state.rest_surveyed, .rest_unseen = state.rest_unseen };
 }
 
-static uint64_t less(uint64_t bytes, uint64_t part)
+static uint64_t minus(uint64_t bytes, uint64_t part)
 {
 	return bytes - HL_MIN(bytes, part);
 }
 
-/* Each thread may have an arena that once held the whole peak. More than that cannot be freed blocks: it was
- * allocated by a way that has no hook, such as mallocx or a library loaded with RTLD_DEEPBIND. */
+/* Each thread may have an arena that once held the whole peak. What the allocator holds beyond that cannot be
+ * freed blocks: it was allocated without a hook, as by mallocx or by a library loaded with RTLD_DEEPBIND. */
 static uint64_t excess_of_allocator(uint64_t bytes, uint64_t peak)
 {
 	uint64_t arenas = HL_LOAD(hl_threads.count) + 1;
 
 	allocator_allowance = HL_MAX(allocator_allowance, (peak + 2 * (uint64_t)MIB) * arenas);
-	return less(bytes, allocator_allowance);
+	return minus(bytes, allocator_allowance);
 }
 
 /* Reads smaps only if `rest` has changed by more than the error of the counts. */
@@ -51,7 +52,7 @@ static uint64_t unseen_of_rest(uint64_t rest, uint64_t error, bool is_final)
 		int64_t explained = hl_smaps_stacks_and_globals(&work_ns);
 		if (explained < 0)
 			hl_note_flag(HL_FLAG_UNSEEN_ESTIMATED);
-		state.rest_unseen = less(rest, (uint64_t)HL_MAX(explained, 0) + error);
+		state.rest_unseen = minus(rest, (uint64_t)HL_MAX(explained, 0) + error);
 		state.rest_surveyed = rest;
 		state.next_survey_ns = hl_clock_ns() + work_ns * TIME_PER_WORK;
 	}
@@ -64,19 +65,20 @@ static uint64_t peak_with_overhead(void)
 	                             hl_trusted.inherited_blocks + hl_threads_sum().allocs);
 }
 
-/* RSS reached `hwm` between two looks. What neither look nor the peak heap explains may have been unseen, as
- * far as the program had mappings to hold it. Beyond those, the allocator's free space is the likelier cause.
- */
+/* RSS reached `hwm` between two readings. What neither reading nor the peak heap explains may have been
+ * unseen memory, as far as the program had mappings to hold it. Beyond those, the allocator's free space is
+ * the likelier cause. */
 static uint64_t unseen_at_spike(uint64_t hwm, const struct hl_rss_parts *now)
 {
 	const struct hl_rss_parts *before = &state.before;
-	uint64_t left = less(hwm, HL_MAX(before->own, now->own) + HL_MAX(before->shared, now->shared) +
-	                                  HL_MAX(before->rest, now->rest) + hwm / RSS_PER_ERROR + LEAST_REST);
+	uint64_t left =
+		minus(hwm, HL_MAX(before->own, now->own) + HL_MAX(before->shared, now->shared) +
+	                           HL_MAX(before->rest, now->rest) + hwm / RSS_PER_ERROR + LEAST_REST);
 	uint64_t heap = HL_MAX(HL_MAX(before->allocator, now->allocator), peak_with_overhead());
 	bool knows_mappings = HL_LOAD(hl_header->flags) & HL_FLAG_MAPPINGS;
 	uint64_t room = knows_mappings ? hl_header->mapped_peak_bytes + state.rest_unseen : UINT64_MAX;
 
-	return HL_MAX(HL_MIN(less(left, heap), room), less(left, allocator_allowance));
+	return HL_MAX(HL_MIN(minus(left, heap), room), minus(left, allocator_allowance));
 }
 
 static uint32_t in_kib(uint64_t bytes)

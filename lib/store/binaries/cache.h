@@ -1,10 +1,11 @@
-/* binary_cache.h: the folder of kept binaries, which any number of processes on any number of hosts share.
+/* cache.h: the folder that holds copies of binaries (elf_copy.h). Any number of processes on any
+ * number of hosts may share it.
  *
  * Nobody waits, and there is no lock. Whoever creates the draft NAME.part makes that copy, and renames it
- * when it is whole. A copy's modification time says when it was last used, and the oldest make room for new
- * ones. `folder` is a descriptor. Threads: one at a time. */
-#ifndef HL_STORE_BINARY_CACHE_H
-#define HL_STORE_BINARY_CACHE_H
+ * when it is whole. A copy's modification time says when it was last used, and the oldest copies make room
+ * for new ones. `folder` is a descriptor. Threads: one at a time. */
+#ifndef HL_STORE_BINARIES_CACHE_H
+#define HL_STORE_BINARIES_CACHE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "store/binary_cache.h"
+#include "store/binaries/cache.h"
 
 #include "base/memory.h"
 #include "common/run/cache_folder.h"
@@ -20,7 +20,8 @@ enum {
 	LIMIT_IN_MEMORY = 64 << 20,
 };
 
-/* In either direction: on a network file system the time is the server's. */
+/* Whether the modification time is that far from now, in either direction: on a network file system it is the
+ * server's. */
 static bool is_older(const struct stat *status, uint64_t seconds)
 {
 	uint64_t now_ns = hl_unix_time_ns(), then_ns = hl_nanoseconds(status->st_mtim);
@@ -51,7 +52,7 @@ struct hl_binary_cache_limits hl_binary_cache_limits(int folder, uint64_t limit)
 {
 	struct hl_disk disk = hl_disk_of(folder);
 
-	/* There the copies would count towards the program's limit on memory. */
+	/* On tmpfs, the copies would count towards the program's memory limit. */
 	if (disk.is_tmpfs)
 		limit = HL_MIN(limit, (uint64_t)LIMIT_IN_MEMORY);
 	return (struct hl_binary_cache_limits){ limit, disk.free_bytes / 10 };
@@ -104,19 +105,20 @@ void hl_binary_cache_finish(int folder, const char *name, int draft, bool is_who
 		return;
 	if (is_whole && HL_SYS(SYS_renameat, folder, draft_name.text, folder, name) == 0)
 		return;
-	/* An empty draft stays, or each process of a build would fill the user's quota again. */
+	/* An empty draft stays as a sign of failure. Otherwise each process of a build would fill the user's
+	 * disk quota again. */
 	HL_SYS(SYS_unlinkat, folder, draft_name.text, 0);
 	hl_sys_close(create(folder, draft_name.text));
 }
 
-struct usage {
+struct cache_usage {
 	uint64_t bytes, files;
 };
 
-struct listing {
-	struct usage usage;
+struct cache_listing {
+	struct cache_usage usage;
 	size_t count;
-	struct file {
+	struct cached_file {
 		uint64_t used_ns, bytes;
 		struct draft_name name;
 	} files[2 * HL_MOST_CACHED_BINARIES];
@@ -125,7 +127,7 @@ struct listing {
 
 static void list_file(int folder, const char *name, void *context)
 {
-	struct listing *listing = context;
+	struct cache_listing *listing = context;
 	size_t digits = strspn(name, "0123456789abcdef"), size = strlen(name) + 1;
 	struct stat status;
 
@@ -137,17 +139,17 @@ static void list_file(int folder, const char *name, void *context)
 	listing->usage.files++;
 	if (listing->count == sizeof listing->files / sizeof *listing->files)
 		return;
-	struct file *file = &listing->files[listing->count++];
+	struct cached_file *file = &listing->files[listing->count++];
 	file->used_ns = hl_nanoseconds(status.st_mtim);
 	file->bytes = bytes;
 	memcpy(file->name.text, name, size);
 }
 
-static void remove_oldest(int folder, struct listing *listing)
+static void remove_oldest(int folder, struct cache_listing *listing)
 {
-	struct file *oldest = listing->files;
+	struct cached_file *oldest = listing->files;
 
-	for (struct file *file = oldest; file < listing->files + listing->count; file++)
+	for (struct cached_file *file = oldest; file < listing->files + listing->count; file++)
 		if (file->used_ns < oldest->used_ns)
 			oldest = file;
 	long result = HL_SYS(SYS_unlinkat, folder, oldest->name.text, 0);
@@ -158,13 +160,14 @@ static void remove_oldest(int folder, struct listing *listing)
 	*oldest = listing->files[--listing->count];
 }
 
-/* A program may load hundreds of new libraries in a row. For a second, one listing serves all small ones. */
+/* A program may load hundreds of new libraries in a row. So for one second, the last listing serves for all
+ * small copies. */
 static struct {
-	struct usage usage;
+	struct cache_usage usage;
 	uint64_t most_bytes, time_ns;
 } last;
 
-static bool is_within(struct usage usage, uint64_t most_files)
+static bool is_within(struct cache_usage usage, uint64_t most_files)
 {
 	return usage.bytes <= last.most_bytes && usage.files <= most_files;
 }
@@ -172,7 +175,7 @@ static bool is_within(struct usage usage, uint64_t most_files)
 static bool list_and_trim(int folder, uint64_t total)
 {
 	enum { SPARE_FILES = HL_MOST_CACHED_BINARIES / 16 }; /* so that the next copies need no listing */
-	struct listing *listing = hl_memory_map(sizeof *listing);
+	struct cache_listing *listing = hl_memory_map(sizeof *listing);
 
 	if (!listing)
 		return false;

@@ -1,4 +1,4 @@
-#include "store/elf_copy.h"
+#include "store/binaries/elf_copy.h"
 
 #include "base/probe.h"
 #include "base/program.h"
@@ -107,7 +107,8 @@ const char *hl_elf_copy_debug_link(struct hl_elf_copy *copy)
 	return hl_path_name(copy->buffer);
 }
 
-/* Not where variables are, macros, unwind rules, or a debugger's indexes: a quarter to a half of it all. */
+/* Leaves out variables' locations, macros, unwind rules and debuggers' indexes: a quarter to a half of all
+ * DWARF. */
 static bool is_dwarf_for_names(const char *name)
 {
 	static const char unused[][8] = { "loc", "mac", "frame", "names", "pub", "gnu_pub", "gdb" };

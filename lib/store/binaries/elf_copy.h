@@ -3,8 +3,8 @@
  *
  * The file may hold anything, and may change at any time. It is only read, never mapped or linked.
  * Threads: any, each with a struct of its own. */
-#ifndef HL_STORE_ELF_COPY_H
-#define HL_STORE_ELF_COPY_H
+#ifndef HL_STORE_BINARIES_ELF_COPY_H
+#define HL_STORE_BINARIES_ELF_COPY_H
 
 #include "unwind/object.h"
 
@@ -24,7 +24,7 @@ struct hl_elf_copy {
 enum hl_elf_content { HL_ELF_SYMBOLS, HL_ELF_SYMBOLS_AND_DWARF };
 
 /* False unless `path` is an ELF file whose notes, and so whose build ID, are those of `object` in memory.
- * Otherwise close it again. */
+ * After true, call hl_elf_copy_close. */
 bool hl_elf_copy_open(struct hl_elf_copy *copy, const char *path, const struct hl_object *object,
                       bool has_build_id);
 void hl_elf_copy_close(struct hl_elf_copy *copy);
