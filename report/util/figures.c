@@ -36,11 +36,12 @@ struct hl_figure hl_count(int64_t count)
 static struct hl_figure with_sign(int64_t value, struct hl_figure magnitude)
 {
 	struct hl_figure figure;
-	struct hl_strbuf text = HL_TEXT(figure.text);
 
-	if (value)
-		hl_strbuf_add(&text, value < 0 ? "-" : "+");
-	hl_strbuf_add(&text, magnitude.text);
+	snprintf(figure.text, sizeof figure.text, "%s%.30s",
+	         value < 0 ? "-"
+	         : value   ? "+"
+	                   : "",
+	         magnitude.text);
 	return figure;
 }
 
