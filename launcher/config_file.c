@@ -124,21 +124,21 @@ static void drop_comment(char *value, const struct hl_option *option)
 
 static void take_value(const struct ini_reader *source, const char *group, const char *name)
 {
-	char *place = hl_format("%s:%d: ", source->path, source->line);
+	char *location = hl_format("%s:%d: ", source->path, source->line);
 	char *key = hl_format("%s%s%s", group, *group ? ":" : "", name);
 	char *value = source->value + strspn(source->value, BLANKS);
 
 	if (!*group)
 		refuse(source, hl_format("'%s' comes before any [GROUP]; the nearest setting is %s", name,
 		                         hl_setting_nearest(name)));
-	const struct hl_option *option = hl_setting_find(place, key);
+	const struct hl_option *option = hl_setting_find(location, key);
 	if (*value == '"' || *value == '\'')
 		unquote(source, value);
 	else
 		drop_comment(value, option);
-	hl_setting_set_from(place, option, value);
+	hl_setting_set_from(location, option, value);
 	free(key);
-	free(place);
+	free(location);
 }
 
 /* The first key below a mistyped heading tells best what was meant. */

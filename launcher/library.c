@@ -12,9 +12,9 @@
 /* The loader splits LD_PRELOAD at the first two and expands $LIB, and nothing quotes them. */
 #define UNSAFE_IN_PRELOAD " :$"
 
-static bool is_in(const char *folder, const char *way, char path[PATH_MAX])
+static bool is_in(const char *folder, const char *relative_path, char path[PATH_MAX])
 {
-	char *candidate = hl_format("%s/%s" HL_LIBRARY_NAME, folder, way);
+	char *candidate = hl_format("%s/%s" HL_LIBRARY_NAME, folder, relative_path);
 	bool found = realpath(candidate, path) && access(path, R_OK) == 0;
 
 	free(candidate);
@@ -23,21 +23,22 @@ static bool is_in(const char *folder, const char *way, char path[PATH_MAX])
 
 static void locate(char path[PATH_MAX])
 {
-	char folder[PATH_MAX], way[PATH_MAX];
-	struct hl_strbuf way_text = HL_TEXT(way);
+	char folder[PATH_MAX], relative_path[PATH_MAX];
+	struct hl_strbuf text = HL_TEXT(relative_path);
 
 	if (!realpath("/proc/self/exe", folder) && !realpath((const char *)getauxval(AT_EXECFN), folder))
 		memcpy(folder, "/", sizeof "/");
 	*strrchr(folder, '/') = '\0';
-	hl_add_relative_path(&way_text, HL_BINDIR, HL_LIBDIR);
-	if (!is_in(folder, "../lib/.libs/", path) && !is_in(folder, way, path) && !is_in(HL_LIBDIR, "", path))
-		hl_die(HL_EXIT_FAILED, "cannot find " HL_LIBRARY_NAME " in %s/%s or in %s", folder, way,
-		       HL_LIBDIR);
+	hl_add_relative_path(&text, HL_BINDIR, HL_LIBDIR);
+	if (!is_in(folder, "../lib/.libs/", path) && !is_in(folder, relative_path, path) &&
+	    !is_in(HL_LIBDIR, "", path))
+		hl_die(HL_EXIT_FAILED, "cannot find " HL_LIBRARY_NAME " in %s/%s or in %s", folder,
+		       relative_path, HL_LIBDIR);
 }
 
 /* Whoever can write to the folder chooses the code that gets loaded. Others may read it, since the program
  * may change its user. */
-static bool claim_folder(const char *folder)
+static bool make_private_folder(const char *folder)
 {
 	struct stat status;
 
@@ -56,7 +57,7 @@ static bool link_under(const char *parent, const char *library, char link[PATH_M
 	if (!parent || *parent != '/' || strpbrk(parent, UNSAFE_IN_PRELOAD))
 		return false;
 	hl_strbuf_format(&text, "%s/heapline-%u-%016lx", parent, geteuid(), hl_hash_string(0, library));
-	if (text.cut || !claim_folder(link))
+	if (text.cut || !make_private_folder(link))
 		return false;
 	hl_strbuf_add(&text, "/" HL_LIBRARY_NAME);
 	return !text.cut && (symlink(library, link) == 0 || errno == EEXIST) &&

@@ -23,7 +23,7 @@ void hl_variable_set(const char *name, const char *value)
 		hl_die(HL_EXIT_FAILED, "cannot set %s: %s", name, strerror(errno));
 }
 
-static uint64_t parse_or_refuse(const struct hl_option *option, const char *place, const char *name,
+static uint64_t parse_or_refuse(const struct hl_option *option, const char *location, const char *name,
                                 const char *string)
 {
 	char expected[128];
@@ -38,13 +38,13 @@ static uint64_t parse_or_refuse(const struct hl_option *option, const char *plac
 		hl_exit_after_printing();
 	}
 	hl_option_describe_values(&text, option);
-	hl_die(HL_EXIT_FAILED, "%s%s must be %s, not '%s'%s", place, name, expected, string,
+	hl_die(HL_EXIT_FAILED, "%s%s must be %s, not '%s'%s", location, name, expected, string,
 	       is_signals ? "; the value help lists them" : "");
 }
 
-void hl_setting_set_from(const char *place, const struct hl_option *option, const char *value)
+void hl_setting_set_from(const char *location, const struct hl_option *option, const char *value)
 {
-	uint64_t parsed = value ? parse_or_refuse(option, place, option->key, value) : 0;
+	uint64_t parsed = value ? parse_or_refuse(option, location, option->key, value) : 0;
 
 	if (!option->variable) {
 		hl_malt_key_set(option, parsed);
@@ -126,12 +126,12 @@ const char *hl_setting_nearest(const char *key)
 	return nearest;
 }
 
-const struct hl_option *hl_setting_find(const char *place, const char *key)
+const struct hl_option *hl_setting_find(const char *location, const char *key)
 {
 	const struct hl_option *option = hl_option_find(key);
 
 	if (!option && !(option = hl_malt_key_find(key)))
-		hl_die(HL_EXIT_FAILED, "%sthere is no setting '%s'; the nearest is %s", place, key,
+		hl_die(HL_EXIT_FAILED, "%sthere is no setting '%s'; the nearest is %s", location, key,
 		       hl_setting_nearest(key));
 	return option;
 }

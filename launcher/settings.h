@@ -10,9 +10,9 @@ void hl_variable_set(const char *name, const char *value);
 
 /* A value of NULL brings back the default. */
 void hl_setting_set(enum hl_option_id id, const char *value);
-/* `place` starts the message of a refusal: "" or "FILE:LINE: ". */
-void hl_setting_set_from(const char *place, const struct hl_option *option, const char *value);
-const struct hl_option *hl_setting_find(const char *place, const char *key);
+/* `location` starts the message of a refusal: "" or "FILE:LINE: ". */
+void hl_setting_set_from(const char *location, const struct hl_option *option, const char *value);
+const struct hl_option *hl_setting_find(const char *location, const char *key);
 /* Takes "GROUP:KEY=VALUE;GROUP:KEY=VALUE...". */
 void hl_settings_assign(const char *list);
 /* Refuses a variable with a bad value. */

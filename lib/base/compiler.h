@@ -15,28 +15,28 @@
 #define HL_CACHE_LINE __attribute__((aligned(64)))
 
 /* For what another thread, or a reader of the file, may look at meanwhile. */
-#define HL_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define HL_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-#define HL_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define HL_PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define HL_ATOMIC_ADD(place, value) __atomic_add_fetch(&(place), value, __ATOMIC_RELAXED)
+#define HL_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define HL_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
+#define HL_ACQUIRE(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define HL_PUBLISH(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+#define HL_ATOMIC_ADD(variable, value) __atomic_add_fetch(&(variable), value, __ATOMIC_RELAXED)
 /* Keeps the order that a signal handler, or a kill, can observe. Emits nothing. */
 #define HL_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 /* A store and a later load on a fast path, where the other side has the fence. x86 holds a store back only
  * for an instant, and would need a fence for more. Other processors reorder more freely, and can keep this
  * order cheaply. */
 #ifdef __x86_64__
-#define HL_STORE_FIRST(place, value) (HL_STORE(place, value), HL_KEEP_ORDER())
-#define HL_LOAD_AFTER(place) HL_ACQUIRE(place)
+#define HL_STORE_FIRST(variable, value) (HL_STORE(variable, value), HL_KEEP_ORDER())
+#define HL_LOAD_AFTER(variable) HL_ACQUIRE(variable)
 #else
-#define HL_STORE_FIRST(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
-#define HL_LOAD_AFTER(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define HL_STORE_FIRST(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
+#define HL_LOAD_AFTER(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
 #endif
 /* Adds to a 64-bit word that only this thread writes. Compilers take three instructions for it. */
 #ifdef __x86_64__
-#define HL_ADD_OWN(place, value) __asm__("addq %1, %0" : "+m"(place) : "er"((int64_t)(value)) : "cc")
+#define HL_ADD_OWN(variable, value) __asm__("addq %1, %0" : "+m"(variable) : "er"((int64_t)(value)) : "cc")
 #else
-#define HL_ADD_OWN(place, value) HL_STORE(place, (place) + (value))
+#define HL_ADD_OWN(variable, value) HL_STORE(variable, (variable) + (value))
 #endif
 /* A reader of the file sees the stores before it first. Emits nothing on x86. */
 #define HL_ORDER_STORES() __atomic_thread_fence(__ATOMIC_RELEASE)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PIECES_PER_MAPPING = 256 << 10, LARGEST_PIECE = PIECES_PER_MAPPING / 4, FIRST_ARRAY_SIZE = 512 };
+enum { ARENA_SIZE = 256 << 10, LARGEST_IN_ARENA = ARENA_SIZE / 4, FIRST_ARRAY_SIZE = 512 };
 
 /* A large array grows by eighths, so that the budget fills smoothly. This is a multiple of any page size. */
 enum { LEAST_STEP = 64 << 10 };
@@ -16,7 +16,7 @@ struct hl_own_memory hl_own_memory;
 /* Under the lock. */
 static struct {
 	char *next, *end;
-} room;
+} arena;
 
 static int withholding_pid;
 static bool evades_locking;
@@ -98,29 +98,29 @@ void hl_memory_unmap(void *memory, size_t size)
 }
 
 /* Holds the lock. */
-static void *take_piece(size_t size)
+static void *take_from_arena(size_t size)
 {
-	if (size > (size_t)(room.end - room.next)) {
-		char *fresh = map(PIECES_PER_MAPPING, 0);
+	if (size > (size_t)(arena.end - arena.next)) {
+		char *fresh = map(ARENA_SIZE, 0);
 		if (!fresh)
 			return NULL;
-		note_own(fresh, PIECES_PER_MAPPING, HL_MEMORY_PLAIN);
-		room.next = fresh;
-		room.end = fresh + PIECES_PER_MAPPING;
+		note_own(fresh, ARENA_SIZE, HL_MEMORY_PLAIN);
+		arena.next = fresh;
+		arena.end = fresh + ARENA_SIZE;
 	}
-	room.next += size;
-	return room.next - size;
+	arena.next += size;
+	return arena.next - size;
 }
 
 void *hl_memory_take(size_t size)
 {
-	void *piece = NULL;
+	void *memory = NULL;
 
-	if (size <= LARGEST_PIECE && hl_lock(&hl_own_memory.lock)) {
-		piece = take_piece(HL_ROUND_UP(size, 64));
+	if (size <= LARGEST_IN_ARENA && hl_lock(&hl_own_memory.lock)) {
+		memory = take_from_arena(HL_ROUND_UP(size, 64));
 		hl_unlock(&hl_own_memory.lock);
 	}
-	return piece ? piece : hl_memory_map(size);
+	return memory ? memory : hl_memory_map(size);
 }
 
 void *hl_memory_spend(size_t size)
@@ -165,7 +165,7 @@ void hl_memory_inherit(void)
 {
 	if (hl_lock_is_held(&hl_own_memory.lock)) {
 		hl_own_memory = (struct hl_own_memory){ 0 };
-		room.next = room.end = NULL;
+		arena.next = arena.end = NULL;
 	}
 	/* They are gone, and the program may have other mappings there by now. */
 	for (const struct hl_range *range; withholding_pid && (range = withheld_after(0));)

@@ -13,7 +13,7 @@ enum { USUAL_SIZE = 64 << 20, HEAP_PER_QUOTA = 20, LIMIT_PER_QUOTA = 16 };
 /* A short process never reaches this much, and so never pays for reading its limits. */
 enum { FIRST_LIMITS_AT = HL_LEAST_QUOTA / 4, LIMITS_EVERY = 1 << 20 };
 
-static struct budget {
+static struct quota {
 	uint64_t size;
 	int64_t spent; /* a forked child may give back what its parent took, so it can be negative */
 	uint64_t history;
@@ -21,20 +21,20 @@ static struct budget {
 	unsigned file_fill;
 	struct hl_lock limits_lock; /* no other lock is taken under it */
 	bool keeps_files_closed;
-} budget = { .size = USUAL_SIZE };
+} quota = { .size = USUAL_SIZE };
 
 /* The tightest that was ever seen: a sandbox may hide it later. */
 static uint64_t memory_limit = UINT64_MAX;
 
 void hl_quota_reset(void)
 {
-	budget = (struct budget){ .limits_due_at = FIRST_LIMITS_AT };
+	quota = (struct quota){ .limits_due_at = FIRST_LIMITS_AT };
 	hl_quota_update(0, 0);
 }
 
 static uint64_t spent(void)
 {
-	return (uint64_t)HL_MAX(HL_LOAD(budget.spent), 0);
+	return (uint64_t)HL_MAX(HL_LOAD(quota.spent), 0);
 }
 
 uint64_t hl_quota_address_limit(void)
@@ -49,7 +49,7 @@ uint64_t hl_quota_address_limit(void)
 /* Holds limits_lock. */
 static void read_limits(void)
 {
-	uint64_t limit = budget.keeps_files_closed ? 0 : hl_system_memory_limit();
+	uint64_t limit = quota.keeps_files_closed ? 0 : hl_system_memory_limit();
 
 	limit = HL_MIN(limit ? limit : UINT64_MAX, hl_quota_address_limit());
 	HL_STORE(memory_limit, HL_MIN(limit, HL_LOAD(memory_limit)));
@@ -57,12 +57,12 @@ static void read_limits(void)
 
 static uint64_t default_size(uint64_t peak_bytes)
 {
-	uint64_t taken = spent() + HL_LOAD(budget.history);
+	uint64_t taken = spent() + HL_LOAD(quota.history);
 
-	if (taken >= HL_LOAD(budget.limits_due_at) && hl_try_lock(&budget.limits_lock)) {
-		HL_STORE(budget.limits_due_at, taken + LIMITS_EVERY);
+	if (taken >= HL_LOAD(quota.limits_due_at) && hl_try_lock(&quota.limits_lock)) {
+		HL_STORE(quota.limits_due_at, taken + LIMITS_EVERY);
 		read_limits();
-		hl_unlock(&budget.limits_lock);
+		hl_unlock(&quota.limits_lock);
 	}
 	return HL_MIN(HL_MAX(peak_bytes / HEAP_PER_QUOTA, USUAL_SIZE),
 	              HL_LOAD(memory_limit) / LIMIT_PER_QUOTA);
@@ -75,35 +75,35 @@ void hl_quota_update(uint64_t peak_bytes, unsigned file_fill)
 	if (size == HL_AUTO)
 		size = default_size(peak_bytes);
 	size = size ? HL_MIN(HL_MAX(size, HL_LEAST_QUOTA), HL_LARGEST_QUOTA) : HL_LARGEST_QUOTA;
-	if (file_fill != HL_LOAD(budget.file_fill))
-		HL_STORE(budget.file_fill, file_fill);
-	if (size != HL_LOAD(budget.size))
-		HL_STORE(budget.size, size);
+	if (file_fill != HL_LOAD(quota.file_fill))
+		HL_STORE(quota.file_fill, file_fill);
+	if (size != HL_LOAD(quota.size))
+		HL_STORE(quota.size, size);
 }
 
 void hl_quota_stop_opening_files(void)
 {
-	if (HL_SETTING(STACK_MEMORY) != HL_AUTO || !hl_lock(&budget.limits_lock))
+	if (HL_SETTING(STACK_MEMORY) != HL_AUTO || !hl_lock(&quota.limits_lock))
 		return;
-	if (!budget.keeps_files_closed)
+	if (!quota.keeps_files_closed)
 		read_limits();
-	budget.keeps_files_closed = true;
-	hl_unlock(&budget.limits_lock);
+	quota.keeps_files_closed = true;
+	hl_unlock(&quota.limits_lock);
 }
 
 void hl_quota_spend(int64_t bytes)
 {
-	HL_ATOMIC_ADD(budget.spent, bytes);
+	HL_ATOMIC_ADD(quota.spent, bytes);
 }
 
 void hl_quota_spend_on_history(uint64_t bytes)
 {
-	HL_ATOMIC_ADD(budget.history, bytes);
+	HL_ATOMIC_ADD(quota.history, bytes);
 }
 
 uint64_t hl_quota_size(void)
 {
-	return HL_LOAD(budget.size);
+	return HL_LOAD(quota.size);
 }
 
 uint64_t hl_quota_part(unsigned sixty_fourths)
@@ -118,16 +118,16 @@ static uint64_t excess(uint64_t bytes, uint64_t allowed)
 
 uint64_t hl_quota_used(void)
 {
-	uint64_t used = spent() + excess(HL_LOAD(budget.history), hl_quota_part(HL_SHARE_HISTORY));
+	uint64_t used = spent() + excess(HL_LOAD(quota.history), hl_quota_part(HL_SHARE_HISTORY));
 
-	return HL_MAX(used, hl_quota_part(HL_LOAD(budget.file_fill)));
+	return HL_MAX(used, hl_quota_part(HL_LOAD(quota.file_fill)));
 }
 
 bool hl_quota_is_full(void)
 {
 	enum { FULL = 62 }; /* a table that grows may take the rest */
 
-	return spent() + HL_LOAD(budget.history) >= hl_quota_part(FULL) || HL_LOAD(budget.file_fill) >= FULL;
+	return spent() + HL_LOAD(quota.history) >= hl_quota_part(FULL) || HL_LOAD(quota.file_fill) >= FULL;
 }
 
 uint64_t hl_quota_for_history(void)

@@ -3,48 +3,48 @@
 #include "base/descriptors.h"
 #include "common/sys/sys.h"
 
-static bool leads_to_file(const struct hl_saved_fd *outlet, int fd)
+static bool leads_to_file(const struct hl_saved_fd *saved, int fd)
 {
-	return hl_file_id_equal(hl_file_id_of(fd), outlet->file);
+	return hl_file_id_equal(hl_file_id_of(fd), saved->file);
 }
 
-void hl_saved_fd_hold(struct hl_saved_fd *outlet)
+void hl_saved_fd_hold(struct hl_saved_fd *saved)
 {
-	static const int floors[] = { HL_HIGH_DESCRIPTOR, 3 };
+	static const int lowest[] = { HL_HIGH_DESCRIPTOR, 3 };
 
-	if (outlet->copy || !leads_to_file(outlet, outlet->fd))
+	if (saved->copy || !leads_to_file(saved, saved->fd))
 		return;
-	for (size_t i = 0; i < sizeof floors / sizeof *floors && !outlet->copy; i++) {
-		long copy = HL_SYS(SYS_fcntl, outlet->fd, F_DUPFD_CLOEXEC, floors[i]);
-		outlet->copy = copy > 0 ? (int)copy : 0;
+	for (size_t i = 0; i < sizeof lowest / sizeof *lowest && !saved->copy; i++) {
+		long copy = HL_SYS(SYS_fcntl, saved->fd, F_DUPFD_CLOEXEC, lowest[i]);
+		saved->copy = copy > 0 ? (int)copy : 0;
 	}
 }
 
-void hl_saved_fd_release(struct hl_saved_fd *outlet)
+void hl_saved_fd_release(struct hl_saved_fd *saved)
 {
-	if (outlet->copy && leads_to_file(outlet, outlet->copy))
-		hl_sys_close(outlet->copy);
-	outlet->copy = 0;
+	if (saved->copy && leads_to_file(saved, saved->copy))
+		hl_sys_close(saved->copy);
+	saved->copy = 0;
 }
 
 /* Only for the one text: a copy that stayed would keep a pipe open. */
-static int write_to_borrowed(const struct hl_saved_fd *outlet, const struct hl_strbuf *text)
+static int write_to_borrowed(const struct hl_saved_fd *saved, const struct hl_strbuf *text)
 {
-	int fd = hl_descriptors_borrow(outlet->fd);
-	int result = leads_to_file(outlet, fd) ? hl_sys_write_all(fd, text->data, text->length) : -EBADF;
+	int fd = hl_descriptors_borrow(saved->fd);
+	int result = leads_to_file(saved, fd) ? hl_sys_write_all(fd, text->data, text->length) : -EBADF;
 
 	hl_sys_close(fd);
 	return result;
 }
 
-int hl_saved_fd_write(const struct hl_saved_fd *outlet, const struct hl_strbuf *text)
+int hl_saved_fd_write(const struct hl_saved_fd *saved, const struct hl_strbuf *text)
 {
 	if (hl_descriptors_are_detached())
-		return write_to_borrowed(outlet, text);
-	if (leads_to_file(outlet, outlet->fd))
-		return hl_sys_write_all(outlet->fd, text->data, text->length);
-	if (outlet->copy && leads_to_file(outlet, outlet->copy))
-		return hl_sys_write_all(outlet->copy, text->data, text->length);
+		return write_to_borrowed(saved, text);
+	if (leads_to_file(saved, saved->fd))
+		return hl_sys_write_all(saved->fd, text->data, text->length);
+	if (saved->copy && leads_to_file(saved, saved->copy))
+		return hl_sys_write_all(saved->copy, text->data, text->length);
 	return -EBADF;
 }
 

@@ -20,10 +20,10 @@ struct hl_saved_fd {
 
 /* Copies the descriptor, to outlive an exit handler that closes it. Only call it once exit has begun: a copy
  * keeps a pipe open. */
-void hl_saved_fd_hold(struct hl_saved_fd *outlet);
-void hl_saved_fd_release(struct hl_saved_fd *outlet);
+void hl_saved_fd_hold(struct hl_saved_fd *saved);
+void hl_saved_fd_release(struct hl_saved_fd *saved);
 
 /* -EBADF if no descriptor leads to the file any more. */
-int hl_saved_fd_write(const struct hl_saved_fd *outlet, const struct hl_strbuf *text);
+int hl_saved_fd_write(const struct hl_saved_fd *saved, const struct hl_strbuf *text);
 
 #endif

@@ -33,27 +33,27 @@
 /* Room for a profile that will not be able to grow. A server may have hundreds of sandboxed workers. */
 enum { ROOM_OF_FIRST_PROCESS = 8 << 20, ROOM_OF_OTHERS = 1 << 20 };
 
-struct visit {
+struct confine_section {
 	int saved_errno;
 	bool is_locked, has_files;
 };
 
-static struct visit enter(void)
+static struct confine_section enter(void)
 {
-	struct visit visit = { .saved_errno = errno };
+	struct confine_section section = { .saved_errno = errno };
 	bool is_recording = hl_is_recording_here();
 
-	visit.is_locked = hl_lock(&hl_current.confine_lock);
-	visit.has_files = visit.is_locked && is_recording && hl_destination.kind >= HL_DESTINATION_NAMED &&
-	                  !hl_current.has_finished;
-	return visit;
+	section.is_locked = hl_lock(&hl_current.confine_lock);
+	section.has_files = section.is_locked && is_recording &&
+	                    hl_destination.kind >= HL_DESTINATION_NAMED && !hl_current.has_finished;
+	return section;
 }
 
-static void leave(struct visit visit)
+static void leave(struct confine_section section)
 {
-	if (visit.is_locked)
+	if (section.is_locked)
 		hl_unlock(&hl_current.confine_lock);
-	errno = visit.saved_errno;
+	errno = section.saved_errno;
 }
 
 static void hold_files(bool includes_profile)
@@ -121,40 +121,40 @@ static void describe_modules(void)
 
 void hl_confine_access(void)
 {
-	struct visit visit = enter();
+	struct confine_section section = enter();
 
-	if (visit.has_files) {
+	if (section.has_files) {
 		prepare_files();
 		prepare_pool();
 	}
-	leave(visit);
+	leave(section);
 }
 
 void hl_confine_root(const char *folder)
 {
-	struct visit visit = enter();
+	struct confine_section section = enter();
 
-	if (visit.has_files) {
+	if (section.has_files) {
 		prepare_files();
 		prepare_pool();
 		describe_modules();
 		hl_program_note_root(folder);
 		hl_keep_stop();
 	}
-	leave(visit);
+	leave(section);
 }
 
 void hl_confine_file_size(uint64_t limit)
 {
-	struct visit visit = enter();
+	struct confine_section section = enter();
 
-	if (visit.has_files) {
+	if (section.has_files) {
 		prepare_files();
 		reserve_profile(limit);
 		if (limit < HL_RECORD_MAX_SIZE)
 			map_record();
 	}
-	leave(visit);
+	leave(section);
 }
 
 /* heapline counts only threads that have allocated. glibc's flag knows of all, but stays set after fork. */
@@ -168,11 +168,11 @@ void hl_confine_standard_descriptor(void)
 {
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !has_threads())
 		return;
-	struct visit visit = enter();
+	struct confine_section section = enter();
 	/* An unmapped profile stays unheld: a new file for each save cannot be left half written. */
-	if (visit.has_files)
+	if (section.has_files)
 		hold_files(hl_storage.is_mapped);
-	leave(visit);
+	leave(section);
 }
 
 void hl_confine_vacate(int fd)
@@ -230,23 +230,23 @@ static void tell_descendants(void)
 void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, bool (*install)(void *),
                       void *context)
 {
-	struct visit visit = enter();
-	const int outlets[] = { STDOUT_FILENO, STDERR_FILENO, hl_record_saved_fd.fd };
+	struct confine_section section = enter();
+	const int descriptors[] = { STDOUT_FILENO, STDERR_FILENO, hl_record_saved_fd.fd };
 
-	if (visit.has_files)
+	if (section.has_files)
 		prepare_for(filter);
 	hl_libunwind_leave_to_filter();
-	hl_gate_prepare(filter, outlets, sizeof outlets / sizeof *outlets);
+	hl_gate_prepare(filter, descriptors, sizeof descriptors / sizeof *descriptors);
 	int added = hl_seccomp_add(filter, is_for_all_threads);
 	hl_gate_raise(is_for_all_threads);
-	errno = visit.saved_errno;
+	errno = section.saved_errno;
 	bool is_installed = install(context);
-	visit.saved_errno = errno;
+	section.saved_errno = errno;
 	if (is_installed)
 		tell_descendants();
 	else
 		hl_seccomp_withdraw(added);
-	leave(visit);
+	leave(section);
 }
 
 static bool bars_descendants(void)

@@ -12,7 +12,7 @@
 #include "control/confine.h"
 #include "control/exec_target.h"
 #include "control/finish.h"
-#include "control/messages.h"
+#include "control/summary.h"
 #include "dump/dumper.h"
 #include "dump/table.h"
 #include "store/destination.h"
@@ -28,51 +28,51 @@ static struct {
 	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
 	char parked[PATH_MAX];                    /* empty if the profile is in its place */
 	struct hl_draft draft;
-	const struct hl_tls *settler; /* the thread that holds the start lock for this */
-} made HL_LARGE_BSS;
+	const struct hl_tls *thread; /* the thread that holds the start lock for this */
+} before_exec HL_LARGE_BSS;
 
 /* The next image will want the name, so this one is kept under another. */
 static void keep_copy(const struct hl_record *record)
 {
-	hl_destination_free_name(1, made.record, made.profile);
+	hl_destination_free_name(1, before_exec.record, before_exec.profile);
 	if (hl_output_folder_is_lost() ||
-	    hl_record_file_write_to(&made.draft, made.record, record, HL_ONLY_IF_NEW) < 0) {
-		made.record[0] = '\0';
+	    hl_record_file_write_to(&before_exec.draft, before_exec.record, record, HL_ONLY_IF_NEW) < 0) {
+		before_exec.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
-		hl_storage_save_copy(made.profile);
+		hl_storage_save_copy(before_exec.profile);
 		hl_unlock(&hl_storage_lock);
-		hl_trace_follow(made.profile);
+		hl_trace_follow(before_exec.profile);
 	}
 }
 
 /* An unlinked profile could not be given its name back, so the next image removes it. False if the process
  * has lost the right to its folder. */
-static bool try_to_put_away(void)
+static bool try_remove_or_park(void)
 {
 	if ((hl_profile_exists() && hl_storage.is_pooled) || !hl_record_file_remove())
 		return false;
 	if (!hl_profile_exists() || hl_storage_check_file() < 0)
 		return true;
-	hl_destination_parked_profile(made.parked);
-	if (hl_sys_rename(hl_destination.profile, made.parked) < 0) {
-		made.parked[0] = '\0';
+	hl_destination_parked_profile(before_exec.parked);
+	if (hl_sys_rename(hl_destination.profile, before_exec.parked) < 0) {
+		before_exec.parked[0] = '\0';
 		return false;
 	}
-	hl_trace_follow(made.parked);
+	hl_trace_follow(before_exec.parked);
 	return true;
 }
 
 /* A newer run may move the files from under it. */
-static bool put_away(void)
+static bool remove_or_park(void)
 {
 	const char *before = hl_destination.record;
-	bool is_done = try_to_put_away();
+	bool is_done = try_remove_or_park();
 
 	hl_destination_follow();
-	return hl_destination.record == before ? is_done : try_to_put_away();
+	return hl_destination.record == before ? is_done : try_remove_or_park();
 }
 
-static void settle(void)
+static void finish_files(void)
 {
 	hl_destination_follow();
 	if (hl_profile_exists())
@@ -83,10 +83,10 @@ static void settle(void)
 	               hl_children_matter();
 	bool stays = is_kept && hl_destination.kind == HL_DESTINATION_PROCS;
 
-	made.record[0] = made.parked[0] = '\0';
+	before_exec.record[0] = before_exec.parked[0] = '\0';
 	hl_pool_file_remove_unused();
 	if (!is_kept && !hl_destination.is_root) {
-		if (put_away())
+		if (remove_or_park())
 			return;
 		stays = true;
 	}
@@ -97,7 +97,7 @@ static void settle(void)
 	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
 	 * exited. */
 	record.complete = !hl_destination.is_root;
-	if (stays || (hl_destination.is_root ? HL_SETTING(OUTPUT_SNAPSHOT) : !put_away()))
+	if (stays || (hl_destination.is_root ? HL_SETTING(OUTPUT_SNAPSHOT) : !remove_or_park()))
 		hl_record_file_write(&record);
 }
 
@@ -113,10 +113,10 @@ bool hl_exec_prepare(const char *path)
 	    hl_destination.kind < HL_DESTINATION_NAMED || hl_current.has_finished ||
 	    (path && !hl_sys_exists(path)) || !hl_lock(&hl_current.start_lock))
 		return hl_signals_before_exec();
-	made.settler = &hl_tls;
+	before_exec.thread = &hl_tls;
 	hl_mask_adopt();
 	hl_header_check();
-	settle();
+	finish_files();
 	hl_signals_before_exec();
 	return true;
 }
@@ -124,16 +124,16 @@ bool hl_exec_prepare(const char *path)
 void hl_exec_undo(void)
 {
 	hl_signals_after_exec();
-	if (HL_LOAD(made.settler) != &hl_tls)
+	if (HL_LOAD(before_exec.thread) != &hl_tls)
 		return;
-	made.settler = NULL;
+	before_exec.thread = NULL;
 	hl_dumper_reopen();
-	if (*made.record) {
-		hl_sys_unlink(made.record);
-		hl_sys_unlink(made.profile);
+	if (*before_exec.record) {
+		hl_sys_unlink(before_exec.record);
+		hl_sys_unlink(before_exec.profile);
 	}
-	if (*made.parked)
-		hl_sys_rename(made.parked, hl_destination.profile);
+	if (*before_exec.parked)
+		hl_sys_rename(before_exec.parked, hl_destination.profile);
 	hl_trace_follow(hl_destination.profile);
 	hl_profile_close(HL_STATE_STARTED);
 	if (!HL_SETTING(OUTPUT_SNAPSHOT))

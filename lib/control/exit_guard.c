@@ -6,25 +6,22 @@
 #include "common/sys/sys.h"
 
 #include <signal.h>
-#include <time.h>
 
 enum { FATAL_COUNT = 7, STEPS_OF_GRACE = 20, STEP_NS = 50000000 };
 static const int fatal[FATAL_COUNT] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGPIPE };
 
 static struct {
 	int (*set_action)(int number, const struct sigaction *action, struct sigaction *old);
-	struct sigaction programs[FATAL_COUNT];
+	struct sigaction saved_actions[FATAL_COUNT];
 	bool is_on;
 } guard;
 
 /* Not for ever: the rest of exit may need a lock that this thread has. Its fault then comes again. */
 static void hold(int number)
 {
-	const struct timespec step = { .tv_nsec = STEP_NS };
-
 	(void)number;
 	for (int left = STEPS_OF_GRACE; left; left -= !HL_LOAD(guard.is_on))
-		HL_SYS(SYS_nanosleep, &step, NULL);
+		hl_sys_sleep(STEP_NS);
 }
 
 void hl_exit_guard_begin(void)
@@ -35,12 +32,12 @@ void hl_exit_guard_begin(void)
 		HL_SECCOMP_ALLOWS(SYS_rt_sigaction, SIGSEGV) ? hl_symbol_next("sigaction").address : NULL;
 	HL_STORE(guard.is_on, true);
 	for (int i = 0; guard.set_action && i < FATAL_COUNT; i++)
-		guard.set_action(fatal[i], &action, &guard.programs[i]);
+		guard.set_action(fatal[i], &action, &guard.saved_actions[i]);
 }
 
 void hl_exit_guard_end(void)
 {
 	for (int i = 0; guard.set_action && i < FATAL_COUNT; i++)
-		guard.set_action(fatal[i], &guard.programs[i], NULL);
+		guard.set_action(fatal[i], &guard.saved_actions[i], NULL);
 	HL_STORE(guard.is_on, false);
 }

@@ -20,14 +20,14 @@ static struct {
 	uint64_t copied_bytes, copied_files;
 } keeper;
 
-struct work {
+struct binary_copy {
 	const struct hl_object *object;
 	const struct hl_object_file *file;
 	struct hl_elf_copy copy;
 	char path[PATH_MAX], link[NAME_MAX + 1];
 };
 
-static bool open_at(struct work *work, const char *path)
+static bool open_at(struct binary_copy *work, const char *path)
 {
 	const struct hl_object_file *file = work->file;
 	const struct stat *opened = &work->copy.status;
@@ -42,7 +42,7 @@ static bool open_at(struct work *work, const char *path)
 }
 
 /* The file may have been replaced already, or be a memfd, which only the name given to dlopen leads to. */
-static bool open_binary(struct work *work)
+static bool open_binary(struct binary_copy *work)
 {
 	struct hl_strbuf link = HL_TEXT(work->path);
 
@@ -51,7 +51,7 @@ static bool open_binary(struct work *work)
 	       open_at(work, work->object->map->l_name);
 }
 
-static bool open_debug_file_in(struct work *work, const char *subfolder)
+static bool open_debug_file_in(struct binary_copy *work, const char *subfolder)
 {
 	const char *binary = work->file->path;
 	struct hl_strbuf path = HL_TEXT(work->path);
@@ -62,15 +62,14 @@ static bool open_debug_file_in(struct work *work, const char *subfolder)
 }
 
 /* A build that splits off a debug file replaces that too. It then stands in for the binary. */
-static bool open_source(struct work *work)
+static bool open_source(struct binary_copy *work)
 {
 	if (!open_binary(work))
 		return false;
 	const char *link = hl_elf_copy_debug_link(&work->copy);
 	if (!link || !*work->file->build_id || hl_elf_copy_has_dwarf(&work->copy))
 		return true;
-	struct hl_strbuf text = HL_TEXT(work->link);
-	hl_strbuf_add(&text, link);
+	HL_SNPRINTF(work->link, "%s", link);
 	hl_elf_copy_close(&work->copy);
 	return open_debug_file_in(work, "") || open_debug_file_in(work, ".debug/") || open_binary(work);
 }
@@ -108,7 +107,7 @@ static void copy_binary(const struct hl_object *object, const struct hl_object_f
 		hl_keep_stop();
 		return;
 	}
-	struct work *work = hl_memory_map(sizeof *work);
+	struct binary_copy *work = hl_memory_map(sizeof *work);
 	if (work) {
 		work->object = object;
 		work->file = file;
@@ -180,13 +179,8 @@ void hl_keep_library_at(uintptr_t address)
 
 void hl_keep_later_libraries(void)
 {
-	bool is_later = false;
-
-	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-		if (is_later)
-			keep(map);
-		is_later |= map == hl_program.last_library;
-	}
+	for (const struct link_map *map = hl_program.last_library; map && (map = map->l_next);)
+		keep(map);
 }
 
 void hl_keep_stop(void)

@@ -4,19 +4,21 @@ lib_libcore_la_SOURCES += \
 	%D%/exec.c %D%/exec.h \
 	%D%/exec_target.c %D%/exec_target.h \
 	%D%/exit_guard.c %D%/exit_guard.h \
-	%D%/filter.c %D%/filter.h \
 	%D%/finish.c %D%/finish.h \
 	%D%/go_exit.c %D%/go_exit.h \
-	%D%/helper.c %D%/helper.h \
 	%D%/install.c %D%/install.h \
 	%D%/keep.c %D%/keep.h \
-	%D%/messages.c %D%/messages.h \
 	%D%/notices.c %D%/notices.h \
 	%D%/outputs.c %D%/outputs.h \
 	%D%/paths.c %D%/paths.h \
+	%D%/recording.c %D%/recording.h \
 	%D%/reporter.c %D%/reporter.h \
 	%D%/start.c %D%/start.h \
+	%D%/subprocess.c %D%/subprocess.h \
+	%D%/summary.c %D%/summary.h \
 	%D%/unrecorded.c %D%/unrecorded.h \
 	%D%/children/child_names.c %D%/children/child_names.h \
 	%D%/children/children.c %D%/children/children.h \
-	%D%/children/environment.c %D%/children/environment.h
+	%D%/children/entries.c %D%/children/entries.h \
+	%D%/children/environment.c %D%/children/environment.h \
+	%D%/children/kills.c

@@ -10,8 +10,8 @@
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/exit_guard.h"
-#include "control/messages.h"
 #include "control/reporter.h"
+#include "control/summary.h"
 #include "store/destination.h"
 #include "store/message.h"
 #include "store/output_folder.h"
@@ -19,11 +19,26 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 
 /* Sets of exports: bit N stands for hl_exports[N]. */
 static unsigned wanted, by_reporter;
 static HL_LARGE_BSS char path[PATH_MAX];
+
+static void say_no_exports(void)
+{
+	struct hl_strbuf text = hl_message_begin();
+	const char *before = "the record has no regular file, so nothing is written for";
+
+	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
+		if (wanted & 1U << i) {
+			hl_strbuf_format(&text, "%s %s", before, hl_options[hl_exports[i].option].key);
+			before = ",";
+		}
+	}
+	hl_message_end(&text);
+}
 
 void hl_outputs_start(void)
 {
@@ -45,15 +60,12 @@ void hl_outputs_start(void)
 	if (has_files && by_reporter)
 		hl_reporter_prepare();
 	if (!has_files && wanted && hl_destination.is_root && hl_destination.self.job.rank <= 0)
-		hl_say_no_exports(wanted);
+		say_no_exports();
 }
 
 static const char *path_of(int export)
 {
-	struct hl_strbuf text = HL_TEXT(path);
-
-	hl_name_beside(&text, hl_destination.record, hl_exports[export].suffix);
-	return path;
+	return hl_path_beside(path, hl_destination.record, hl_exports[export].suffix);
 }
 
 static int write_config(const char *name)
@@ -84,7 +96,6 @@ static bool has_ended(int rank)
 static void await_other_ranks(void)
 {
 	enum { PAUSE_NS = 20000000, MOST_PAUSES = 250 };
-	const struct timespec pause = { .tv_nsec = PAUSE_NS };
 	int pauses = 0;
 
 	if (!hl_destination.is_root || hl_destination.self.job.rank != 0 ||
@@ -94,7 +105,7 @@ static void await_other_ranks(void)
 		if (HL_SETTING(FILTER_RANKS) && !hl_ranks_include(HL_SETTING_TEXT(FILTER_RANKS), rank))
 			continue;
 		while (!has_ended(rank) && pauses++ < MOST_PAUSES)
-			HL_SYS(SYS_nanosleep, &pause, NULL);
+			hl_sys_sleep(PAUSE_NS);
 	}
 }
 
@@ -111,6 +122,27 @@ static uint64_t inode_of(int export)
 	return hl_file_id_at(path_of(export)).inode;
 }
 
+static void say_reporter_failed(const char *file, const struct hl_subprocess *child)
+{
+	struct hl_strbuf text = hl_message_begin();
+
+	hl_strbuf_add(&text, "cannot write ");
+	hl_message_add_path(&text, file);
+	if (!child->program) {
+		hl_strbuf_add(&text, ": heapline-report is neither with the library nor on PATH");
+	} else if (child->error) {
+		hl_strbuf_add(&text, ": cannot run ");
+		hl_strbuf_add_shell_word(&text, hl_hidden_path(child->program));
+		hl_message_add_cause(&text, child->error);
+	} else if (WIFSIGNALED(child->status)) {
+		hl_strbuf_format(&text, ": heapline-report was ended by signal %d", WTERMSIG(child->status));
+	} else {
+		hl_strbuf_format(&text, ": %s",
+		                 *child->last_line ? child->last_line : "heapline-report failed");
+	}
+	hl_message_end(&text);
+}
+
 /* Returns those that it wrote, which may be some even if it failed. */
 static unsigned run_reporter(unsigned exports)
 {
@@ -119,14 +151,14 @@ static unsigned run_reporter(unsigned exports)
 
 	for (int i = 0; i < HL_EXPORT_COUNT; i++)
 		before[i] = inode_of(i);
-	const struct hl_child *child = hl_reporter_run(hl_destination.record, exports);
+	const struct hl_subprocess *child = hl_reporter_run(hl_destination.record, exports);
 	bool succeeded = child->program && !child->error && !child->status;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		uint64_t after = exports & 1U << i ? inode_of(i) : 0;
 		written |= after && (succeeded || after != before[i]) ? 1U << i : 0;
 	}
 	if (written != exports)
-		hl_say_reporter_failed(path_of(__builtin_ctz(exports & ~written)), child);
+		say_reporter_failed(path_of(__builtin_ctz(exports & ~written)), child);
 	return written;
 }
 
@@ -160,7 +192,7 @@ static void write_all(void)
 
 /* Without heapline the process would be gone by now. So a signal that comes meanwhile, such as that of an
  * alarm, is dropped: it would change the exit status. */
-static void write_undisturbed(void)
+static void write_with_signals_blocked(void)
 {
 	const struct timespec no_wait = { 0 };
 	uint64_t all = ~0ULL, blocked = 0;
@@ -199,7 +231,7 @@ void hl_outputs_finish(void)
 		return;
 	record.peak_bytes = (uint64_t)HL_LOAD(hl_peak.bytes);
 	if (hl_destination.is_root || hl_is_noteworthy(&record))
-		write_undisturbed();
+		write_with_signals_blocked();
 }
 
 /* A rank cannot know of the others, and with a pattern for a name the files could be anywhere. */
@@ -220,7 +252,7 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 		return;
 	hl_destination_follow();
 	if (has_matched_nothing())
-		hl_say_nothing_matched();
+		hl_message("no process has matched the filter, so nothing was recorded");
 	else if (has_name_of_its_own() && !hl_destination_has_rival())
-		write_undisturbed();
+		write_with_signals_blocked();
 }

@@ -3,6 +3,7 @@
 #include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "base/symbols.h"
 #include "common/run/exports.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
@@ -21,19 +22,14 @@ static const char **environment;
 /* LD_PRELOAD may name a link to the library. */
 static void find_library_folder(void)
 {
-	const struct link_map *map = _r_debug.r_map;
-	struct hl_strbuf folder = HL_TEXT(library_folder);
+	const struct link_map *map = hl_symbol_own_object();
 	char link[32];
-	struct hl_strbuf text = HL_TEXT(link);
 
-	while (map && map->l_ld != _DYNAMIC)
-		map = map->l_next;
 	if (!map)
 		return;
 	int fd = hl_sys_open(map->l_name, O_PATH);
-	hl_strbuf_format(&text, "/proc/self/fd/%d", fd);
-	if (hl_sys_read_link(link, library_folder, sizeof library_folder) <= 0)
-		hl_strbuf_add(&folder, map->l_name);
+	if (hl_sys_read_link(HL_SNPRINTF(link, "/proc/self/fd/%d", fd), library_folder, PATH_MAX) <= 0)
+		HL_SNPRINTF(library_folder, "%s", map->l_name);
 	hl_sys_close(fd);
 	*(*library_folder == '/' ? strrchr(library_folder, '/') : library_folder) = '\0';
 }
@@ -74,8 +70,8 @@ static bool is_in(struct hl_strbuf *path)
 /* Only if the library lies as it was built or installed: from a lone copy, ../bin could be anybody's. */
 static bool is_with_library(struct hl_strbuf *path)
 {
-	char way[NAME_MAX];
-	struct hl_strbuf text = HL_TEXT(way);
+	char relative_path[NAME_MAX];
+	struct hl_strbuf text = HL_TEXT(relative_path);
 
 	hl_strbuf_format(path, "%s/", library_folder);
 	if (hl_ends_with(path->data, "/lib/.libs/")) {
@@ -84,7 +80,7 @@ static bool is_with_library(struct hl_strbuf *path)
 	}
 	hl_strbuf_add(&text, "/");
 	hl_add_relative_path(&text, HL_BINDIR, HL_LIBDIR);
-	const char *descent = way;
+	const char *descent = relative_path;
 	while (hl_starts_with(descent, "/../"))
 		descent += 3;
 	if (!*library_folder || !hl_ends_with(path->data, descent))
@@ -138,11 +134,11 @@ static void list_arguments(const char **next, const char *record, unsigned wante
 	*next = NULL;
 }
 
-const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
+const struct hl_subprocess *hl_reporter_run(const char *record, unsigned wanted)
 {
 	static const char *arguments[HL_EXPORT_COUNT + 2 * MAX_FOLDERS + 4];
 	static HL_LARGE_BSS char folder[PATH_MAX];
-	static struct hl_child child;
+	static struct hl_subprocess child;
 	struct hl_strbuf text = HL_TEXT(folder);
 	const char *name = hl_path_name(record);
 
@@ -154,6 +150,6 @@ const struct hl_child *hl_reporter_run(const char *record, unsigned wanted)
 	child.arguments = arguments;
 	child.environment = environment;
 	if (child.program)
-		hl_child_run(&child);
+		hl_subprocess_run(&child);
 	return &child;
 }

@@ -4,6 +4,7 @@
 #include "base/tls.h"
 #include "bind/imports.h"
 #include "common/sys/sys.h"
+#include "hooks/forks.h"
 #include "hooks/next.h"
 #include "unwind/object.h"
 
@@ -37,7 +38,7 @@ static void *spawn_for_caller(const char *name, void *today, const void *return_
 		__typeof__(&(name)) next = \
 			spawn_for_caller(#name, HL_NEXT(name), __builtin_return_address(0)); \
 		pid_t own_pid = 0, *child = pid ? pid : &own_pid; \
-		uint64_t start_unix_ns = hl_children_before_fork(); \
+		uint64_t start_unix_ns = hl_before_child(); \
 		int error = next(child, path, actions, attributes, argv, envp); \
 		if (!error) \
 			hl_children_started(*child, start_unix_ns, path); \
@@ -52,7 +53,7 @@ HL_EXPORT int system(const char *command)
 	HL_FIND_NEXT(system);
 	struct hl_shell shell = { .key = &shell };
 
-	hl_children_shell_started(shell.key, hl_children_before_fork(), command ? command : "");
+	hl_children_shell_started(shell.key, hl_before_child(), command ? command : "");
 	hl_children_before_shell_wait(&shell);
 	int status = next(command);
 	/* Without a command, the result says whether there is a shell. */
@@ -63,7 +64,7 @@ HL_EXPORT int system(const char *command)
 HL_EXPORT FILE *popen(const char *command, const char *mode)
 {
 	HL_FIND_NEXT(popen);
-	uint64_t start_unix_ns = hl_children_before_fork();
+	uint64_t start_unix_ns = hl_before_child();
 	FILE *stream = next(command, mode);
 
 	if (stream)

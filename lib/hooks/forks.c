@@ -18,9 +18,15 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 pid_t _Fork(void);
 
+uint64_t hl_before_child(void)
+{
+	hl_start(); /* a forked child that has not allocated yet needs files to note its own children in */
+	return hl_children_start_time();
+}
+
 static uint64_t before_any_fork(void)
 {
-	uint64_t start_unix_ns = hl_children_before_fork();
+	uint64_t start_unix_ns = hl_before_child();
 
 	if (start_unix_ns)
 		hl_child_names_share();

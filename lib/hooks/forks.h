@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* Before any call that makes a child. Returns `start_unix_ns` for control/children/children.h. */
+uint64_t hl_before_child(void);
+
 /* Around a fork that runs no handlers. `flags` are clone's. The first returns `start_unix_ns` for the second,
  * which takes the fork's result and returns it. */
 uint64_t hl_before_bare_fork(long flags);

@@ -23,13 +23,13 @@ enum { ALL_ON_FAULT = 4, ON_FAULT = 1 };
 
 extern HL_HIDDEN char _end[]; /* of the library, from the linker */
 
-struct pass {
+struct lock_pass {
 	enum { MEASURE, LOCK_OTHERS, UNLOCK_OWN } action;
 	bool on_fault;
 	uint64_t other_bytes;
 };
 
-static void treat(struct pass *pass, uintptr_t start, uintptr_t end, bool is_own)
+static void visit_range(struct lock_pass *pass, uintptr_t start, uintptr_t end, bool is_own)
 {
 	if (!is_own)
 		pass->other_bytes += end - start;
@@ -57,7 +57,7 @@ static struct hl_range own_range_after(uintptr_t address)
 }
 
 /* The kernel joins neighbouring anonymous mappings, so a line can have parts of both kinds. */
-static void treat_line(const char *line, void *pass)
+static void visit_mapping(const char *line, void *pass)
 {
 	bool is_own_file = strstr(line, HL_PROFILE_SUFFIX) || strstr(line, HL_TRACE_SUFFIX);
 	uint64_t at, end;
@@ -67,20 +67,20 @@ static void treat_line(const char *line, void *pass)
 	while (at < end) {
 		struct hl_range own = own_range_after(at);
 		uintptr_t part_end = HL_MIN(own.start <= at ? own.end : own.start, end);
-		treat(pass, at, part_end, is_own_file || own.start <= at);
+		visit_range(pass, at, part_end, is_own_file || own.start <= at);
 		at = part_end;
 	}
 }
 
 /* Returns the size of the program's own mappings, or 0 if they cannot be listed. */
-static uint64_t run_pass(struct pass pass)
+static uint64_t run_pass(struct lock_pass pass)
 {
 	static HL_LARGE_BSS struct hl_maps_reader reader;
 	static struct hl_lock lock;
 
 	if (!hl_lock(&lock))
 		return 0;
-	hl_maps_visit(&reader, treat_line, &pass);
+	hl_maps_visit(&reader, visit_mapping, &pass);
 	hl_unlock(&lock);
 	return pass.other_bytes;
 }
@@ -97,15 +97,15 @@ HL_EXPORT int mlockall(int flags)
 	if (flags & MCL_FUTURE)
 		hl_memory_evade_locking();
 	if (next(flags) == 0) {
-		run_pass((struct pass){ .action = UNLOCK_OWN });
+		run_pass((struct lock_pass){ .action = UNLOCK_OWN });
 		return 0;
 	}
 	if (errno != ENOMEM || !(flags & MCL_CURRENT))
 		return -1;
-	uint64_t bytes = run_pass((struct pass){ .action = MEASURE });
+	uint64_t bytes = run_pass((struct lock_pass){ .action = MEASURE });
 	if (!bytes || bytes > limit.rlim_cur)
 		return -1;
 	errno = saved_errno;
-	run_pass((struct pass){ .action = LOCK_OTHERS, .on_fault = flags & ALL_ON_FAULT });
+	run_pass((struct lock_pass){ .action = LOCK_OTHERS, .on_fault = flags & ALL_ON_FAULT });
 	return flags & MCL_FUTURE ? next(flags & ~MCL_CURRENT) : 0;
 }

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-typedef __attribute__((noreturn)) void (*ending)(int status);
+typedef __attribute__((noreturn)) void (*exit_function)(int status);
 
 static void withdraw_unmatched(void)
 {
@@ -54,21 +54,21 @@ HL_EXPORT void exit(int status)
 {
 	hl_install();
 	hl_finish_expect();
-	((ending)hl_symbol_next("exit").address)(status);
+	((exit_function)hl_symbol_next("exit").address)(status);
 }
 
 HL_EXPORT void _exit(int status)
 {
 	if (hl_has_tls())
 		hl_finish(status, false);
-	((ending)hl_symbol_next("_exit").address)(status);
+	((exit_function)hl_symbol_next("_exit").address)(status);
 }
 
 HL_EXPORT void _Exit(int status)
 {
 	if (hl_has_tls())
 		hl_finish(status, false);
-	((ending)hl_symbol_next("_Exit").address)(status);
+	((exit_function)hl_symbol_next("_Exit").address)(status);
 }
 
 HL_EXPORT int daemon(int keeps_folder, int keeps_streams)

@@ -14,16 +14,16 @@
 
 enum { LARGEST_GUARD = 1 << 20, USUAL_STACK = 8 << 20, MAPPING_NS = 10000, RSS_BYTES_PER_NS = 200 };
 
-struct mapping {
+struct smaps_entry {
 	uint64_t start, end, inode;
 	int64_t rss_bytes, anonymous_bytes;
 	bool is_guard, is_code, is_main_stack;
 	bool is_thread_stack; /* by its flags */
 };
 
-struct survey {
-	struct mapping before;
-	struct mapping binary; /* the first mapping of the latest file; is_code if any of them is */
+struct smaps_scan {
+	struct smaps_entry before;
+	struct smaps_entry binary; /* the first mapping of the latest file; is_code if any of them is */
 	uint64_t bytes, work_ns;
 };
 
@@ -78,14 +78,14 @@ static uint64_t end_of_binary(uint64_t start, uint64_t end_of_file)
 }
 
 /* The kernel joins neighbours that look alike, so a mapping may be a stack or globals only in part. */
-static uint64_t most_that_counts(const struct survey *survey, const struct mapping *mapping)
+static uint64_t stack_or_globals_size(const struct smaps_scan *scan, const struct smaps_entry *mapping)
 {
-	const struct mapping *before = &survey->before;
+	const struct smaps_entry *before = &scan->before;
 
 	if (mapping->is_main_stack || mapping->inode)
-		return mapping->is_main_stack || survey->binary.is_code ? UINT64_MAX : 0;
-	if (before->end == mapping->start && before->inode && survey->binary.is_code) {
-		uint64_t end = end_of_binary(survey->binary.start, before->end);
+		return mapping->is_main_stack || scan->binary.is_code ? UINT64_MAX : 0;
+	if (before->end == mapping->start && before->inode && scan->binary.is_code) {
+		uint64_t end = end_of_binary(scan->binary.start, before->end);
 		if (end > mapping->start)
 			return end - mapping->start;
 	}
@@ -93,22 +93,22 @@ static uint64_t most_that_counts(const struct survey *survey, const struct mappi
 	return mapping->is_thread_stack ? UINT64_MAX : has_guard ? USUAL_STACK : 0;
 }
 
-static void add(struct survey *survey, const struct mapping *mapping)
+static void add(struct smaps_scan *scan, const struct smaps_entry *mapping)
 {
-	if (mapping->inode && mapping->inode != survey->binary.inode)
-		survey->binary = *mapping;
-	survey->binary.is_code |= mapping->inode && mapping->is_code;
+	if (mapping->inode && mapping->inode != scan->binary.inode)
+		scan->binary = *mapping;
+	scan->binary.is_code |= mapping->inode && mapping->is_code;
 	if (mapping->anonymous_bytes > 0)
-		survey->bytes +=
-			HL_MIN((uint64_t)mapping->anonymous_bytes, most_that_counts(survey, mapping));
-	survey->work_ns += MAPPING_NS + (uint64_t)mapping->rss_bytes / RSS_BYTES_PER_NS;
-	survey->before = *mapping;
+		scan->bytes +=
+			HL_MIN((uint64_t)mapping->anonymous_bytes, stack_or_globals_size(scan, mapping));
+	scan->work_ns += MAPPING_NS + (uint64_t)mapping->rss_bytes / RSS_BYTES_PER_NS;
+	scan->before = *mapping;
 }
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE NAME". False for any other line. */
-static bool scan_heading(const char *line, struct mapping *mapping)
+static bool scan_heading(const char *line, struct smaps_entry *mapping)
 {
-	*mapping = (struct mapping){ 0 };
+	*mapping = (struct smaps_entry){ 0 };
 	if (!hl_scan_number(&line, 16, &mapping->start) || *line++ != '-' ||
 	    !hl_scan_number(&line, 16, &mapping->end))
 		return false;
@@ -126,35 +126,36 @@ static bool scan_heading(const char *line, struct mapping *mapping)
 
 /* Linux 6.7 and later give a stack the flag "nh", and so keep it apart from its neighbours. Its guard page is
  * a mapping before it or, since glibc 2.42, lies within it and gives it the flag "gu". */
-static bool has_flags_of_stack(const struct survey *survey, const struct mapping *mapping, const char *flags)
+static bool has_flags_of_stack(const struct smaps_scan *scan, const struct smaps_entry *mapping,
+                               const char *flags)
 {
 	return strstr(flags, " nh") &&
-	       (strstr(flags, " gu") || (survey->before.is_guard && survey->before.end == mapping->start));
+	       (strstr(flags, " gu") || (scan->before.is_guard && scan->before.end == mapping->start));
 }
 
 int64_t hl_smaps_stacks_and_globals(uint64_t *work_ns)
 {
 	char line[96];
 	struct hl_lines lines = HL_LINES(hl_descriptor_move_high(hl_process_open_own("smaps")), chunk, line);
-	struct survey survey = { 0 };
-	struct mapping mapping = { 0 }, next;
+	struct smaps_scan scan = { 0 };
+	struct smaps_entry mapping = { 0 }, next;
 
 	*work_ns = 0;
 	if (lines.fd < 0)
 		return -1;
 	while (hl_lines_next(&lines)) {
 		if (scan_heading(line, &next)) {
-			add(&survey, &mapping);
+			add(&scan, &mapping);
 			mapping = next;
 		} else if (hl_starts_with(line, "VmFlags:")) {
-			mapping.is_thread_stack = has_flags_of_stack(&survey, &mapping, line);
+			mapping.is_thread_stack = has_flags_of_stack(&scan, &mapping, line);
 		} else {
 			hl_lines_scan_kib(line, "Rss:", &mapping.rss_bytes);
 			hl_lines_scan_kib(line, "Anonymous:", &mapping.anonymous_bytes);
 		}
 	}
-	add(&survey, &mapping);
+	add(&scan, &mapping);
 	hl_sys_close(lines.fd);
-	*work_ns = survey.work_ns;
-	return lines.count < 0 ? -1 : (int64_t)survey.bytes;
+	*work_ns = scan.work_ns;
+	return lines.count < 0 ? -1 : (int64_t)scan.bytes;
 }

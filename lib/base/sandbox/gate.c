@@ -28,7 +28,7 @@ static struct {
 	struct rlimit64 file_size_limit;
 	char *spare;
 	size_t spare_used;
-} known;
+} before_filter;
 
 static __thread long last_tid __attribute__((tls_model("initial-exec")));
 
@@ -45,9 +45,10 @@ static long find_tid(void)
 	long tid = TRY(SYS_gettid, 0);
 	clockid_t clock;
 
-	if (tid < 0 && known.clock_of_thread && known.clock_of_thread(pthread_self(), &clock) == 0)
+	if (tid < 0 && before_filter.clock_of_thread &&
+	    before_filter.clock_of_thread(pthread_self(), &clock) == 0)
 		return ~(clock >> 3);
-	return tid < 0 ? HL_LOAD(known.pid) : tid;
+	return tid < 0 ? HL_LOAD(before_filter.pid) : tid;
 }
 
 /* A thread whose tid has changed is in a forked child, and is the first thread there. */
@@ -55,10 +56,10 @@ static long find_pid(void)
 {
 	long tid = find_tid();
 
-	if (!HL_LOAD(known.pid) || (last_tid && last_tid != tid))
-		HL_STORE(known.pid, tid);
+	if (!HL_LOAD(before_filter.pid) || (last_tid && last_tid != tid))
+		HL_STORE(before_filter.pid, tid);
 	last_tid = tid;
-	return HL_LOAD(known.pid);
+	return HL_LOAD(before_filter.pid);
 }
 
 static bool may_allow_any(const long *numbers, size_t count)
@@ -100,8 +101,8 @@ static long find_status(long fd, struct stat *status)
 	if (result != -EPERM || can_replace_descriptors())
 		return result;
 	for (int i = 0; i < MAX_DESCRIPTORS; i++) {
-		if (known.descriptors[i].fd == fd && known.descriptors[i].status.st_ino) {
-			*status = known.descriptors[i].status;
+		if (before_filter.descriptors[i].fd == fd && before_filter.descriptors[i].status.st_ino) {
+			*status = before_filter.descriptors[i].status;
 			return 0;
 		}
 	}
@@ -115,7 +116,7 @@ static long find_file_size_limit(struct rlimit64 *limit)
 
 	if (may_allow_any(changing, sizeof changing / sizeof *changing))
 		return -EPERM;
-	*limit = known.file_size_limit;
+	*limit = before_filter.file_size_limit;
 	return 0;
 }
 
@@ -123,11 +124,11 @@ static long map_memory(size_t size)
 {
 	long address = TRY(SYS_mmap, 0, (long)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
-	if (address != -EPERM || !HL_ACQUIRE(known.spare))
+	if (address != -EPERM || !HL_ACQUIRE(before_filter.spare))
 		return address;
 	size = HL_ROUND_UP(size, SPARE_STEP);
-	size_t end = size <= SPARE_SIZE ? HL_ATOMIC_ADD(known.spare_used, size) : SIZE_MAX;
-	return end <= SPARE_SIZE ? (long)(known.spare + end - size) : -ENOMEM;
+	size_t end = size <= SPARE_SIZE ? HL_ATOMIC_ADD(before_filter.spare_used, size) : SIZE_MAX;
+	return end <= SPARE_SIZE ? (long)(before_filter.spare + end - size) : -ENOMEM;
 }
 
 static long move_memory(long old_address, size_t old_size, size_t size)
@@ -150,7 +151,7 @@ static long sleep_for(long duration)
 	                        : result;
 }
 
-static long stand_in(long number, const long arguments[6])
+static long emulate(long number, const long arguments[6])
 {
 	struct stat status;
 
@@ -195,16 +196,16 @@ static bool can_be_undone(long number, const long a[6])
 	return number != SYS_openat || hl_seccomp_may_allow(SYS_close);
 }
 
-static long pass(long number, const long arguments[6])
+static long filter_call(long number, const long arguments[6])
 {
 	if (hl_seccomp_allows(number, arguments) && can_be_undone(number, arguments))
 		return hl_sys_unchecked(number, arguments);
-	return stand_in(number, arguments);
+	return emulate(number, arguments);
 }
 
 static void find_clock_of_thread(void)
 {
-	known.clock_of_thread = hl_symbol_next("pthread_getcpuclockid").address;
+	before_filter.clock_of_thread = hl_symbol_next("pthread_getcpuclockid").address;
 }
 
 void hl_gate_start(void)
@@ -213,7 +214,7 @@ void hl_gate_start(void)
 
 	if (HL_LOAD(has_started) || __atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED))
 		return;
-	/* heapline's own calls must not pass through its hook of syscall. */
+	/* heapline's own calls must not filter_call through its hook of syscall. */
 	HL_STORE(hl_sys_entry, hl_symbol_next("syscall").address);
 	if (hl_seccomp_import(hl_environment_get(hl_program_environment(), HL_SECCOMP_VARIABLE))) {
 		find_clock_of_thread();
@@ -228,20 +229,20 @@ void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, si
 	const long mapping[6] = { 0, SPARE_STEP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1 };
 
 	find_clock_of_thread();
-	HL_STORE(known.pid, hl_sys_getpid());
+	HL_STORE(before_filter.pid, hl_sys_getpid());
 	last_tid = HL_SYS(SYS_gettid);
 	for (size_t i = 0; i < count && i < MAX_DESCRIPTORS; i++) {
 		struct stat status; /* the call may read the earlier one */
 		hl_sys_fstat(descriptors[i], &status);
-		known.descriptors[i].status = status;
-		known.descriptors[i].fd = descriptors[i];
+		before_filter.descriptors[i].status = status;
+		before_filter.descriptors[i].fd = descriptors[i];
 	}
-	if (HL_SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &known.file_size_limit) < 0)
-		known.file_size_limit.rlim_cur = 0;
-	if (!known.spare && !hl_seccomp_would_allow(filter, SYS_mmap, mapping)) {
+	if (HL_SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &before_filter.file_size_limit) < 0)
+		before_filter.file_size_limit.rlim_cur = 0;
+	if (!before_filter.spare && !hl_seccomp_would_allow(filter, SYS_mmap, mapping)) {
 		long spare =
 			HL_SYS(SYS_mmap, NULL, SPARE_SIZE, mapping[2], mapping[3] | MAP_NORESERVE, -1, 0);
-		HL_PUBLISH(known.spare, spare < 0 ? NULL : (char *)spare);
+		HL_PUBLISH(before_filter.spare, spare < 0 ? NULL : (char *)spare);
 	}
 	/* The vDSO makes this call itself where it cannot read the hardware's clock. */
 	if (!hl_seccomp_would_allow(filter, SYS_clock_gettime, (const long[6]){ CLOCK_MONOTONIC }))
@@ -254,7 +255,7 @@ static void await_other_threads(void)
 	uint64_t deadline_ns = hl_clock_ns() + PATIENCE_NS;
 
 	for (int side = 0; side < 2; side++) {
-		const int *count = hl_sys_change_side();
+		const int *count = hl_sys_switch_counter();
 		while (__atomic_load_n(count, __ATOMIC_SEQ_CST) > 0 && hl_clock_ns() < deadline_ns)
 			sleep_for((long)&pause);
 	}
@@ -262,7 +263,7 @@ static void await_other_threads(void)
 
 void hl_gate_raise(bool is_for_all_threads)
 {
-	__atomic_store_n(&hl_sys_gate, pass, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&hl_sys_gate, filter_call, __ATOMIC_SEQ_CST);
 	if (is_for_all_threads)
 		await_other_threads();
 }

@@ -15,21 +15,21 @@
 #define ARCHITECTURE 0 /* filters then forbid everything */
 #endif
 
-enum { MAX_FILTERS = 256, MAX_STEPS = 32768 }; /* the kernel allows a thread no more steps */
+enum { MAX_FILTERS = 256, MAX_INSTRUCTIONS = 32768 }; /* the kernel allows a thread no more instructions */
 enum { NO_ROOM = MAX_FILTERS, KNOWN_ALREADY };
 /* The upper halves of verdicts. Older headers lack some. */
 enum { NOTIFY = 0x7fc0, TRACE = 0x7ff0, LOG = 0x7ffc, ALLOW = 0x7fff };
 
-struct filter {
-	const struct sock_filter *steps;
+struct filter_copy {
+	const struct sock_filter *instructions;
 	size_t length;
 	bool is_in_force, is_inherited, spares_first_thread;
 };
 
-static HL_LARGE_BSS struct filter filters[MAX_FILTERS];
-static HL_LARGE_BSS struct sock_filter steps[MAX_STEPS];
+static HL_LARGE_BSS struct filter_copy filters[MAX_FILTERS];
+static HL_LARGE_BSS struct sock_filter instructions[MAX_INSTRUCTIONS];
 static int filter_count;
-static size_t step_count;
+static size_t instruction_count;
 static int uncopied_count; /* each of these filters is taken to forbid everything */
 static const struct hl_tls *first_thread;
 
@@ -39,19 +39,19 @@ static int find_copy(const struct sock_fprog *program)
 
 	while (i < filter_count &&
 	       (filters[i].length != program->len ||
-	        memcmp(filters[i].steps, program->filter, program->len * sizeof *steps) != 0))
+	        memcmp(filters[i].instructions, program->filter, program->len * sizeof *instructions) != 0))
 		i++;
 	return i;
 }
 
-/* Its steps are those that follow the ones in use. */
+/* Its instructions are those that follow the ones in use. */
 static void append(size_t length, bool is_inherited)
 {
-	filters[filter_count] = (struct filter){ .steps = steps + step_count,
-		                                 .length = length,
-		                                 .is_in_force = is_inherited,
-		                                 .is_inherited = is_inherited };
-	step_count += length;
+	filters[filter_count] = (struct filter_copy){ .instructions = instructions + instruction_count,
+		                                      .length = length,
+		                                      .is_in_force = is_inherited,
+		                                      .is_inherited = is_inherited };
+	instruction_count += length;
 	HL_PUBLISH(filter_count, filter_count + 1);
 }
 
@@ -64,14 +64,15 @@ int hl_seccomp_add(const struct sock_fprog *program, bool is_for_all_threads)
 	for (int i = 0; is_for_all_threads && i < filter_count; i++)
 		HL_STORE(filters[i].spares_first_thread, false);
 	if (index == filter_count) {
-		if (filter_count == MAX_FILTERS || program->len > MAX_STEPS - step_count) {
+		if (filter_count == MAX_FILTERS || program->len > MAX_INSTRUCTIONS - instruction_count) {
 			HL_ATOMIC_ADD(uncopied_count, 1);
 			return NO_ROOM;
 		}
-		memcpy(steps + step_count, program->filter, program->len * sizeof *steps);
+		memcpy(instructions + instruction_count, program->filter,
+		       program->len * sizeof *instructions);
 		append(program->len, false);
 	}
-	struct filter *filter = &filters[index];
+	struct filter_copy *filter = &filters[index];
 	bool was_in_force = filter->is_in_force;
 	HL_STORE(filter->spares_first_thread,
 	         spares_first_thread && (!was_in_force || filter->spares_first_thread));
@@ -87,15 +88,15 @@ void hl_seccomp_withdraw(int filter)
 		HL_STORE(filters[filter].is_in_force, false);
 }
 
-static bool binds_caller(const struct filter *filter)
+static bool binds_caller(const struct filter_copy *filter)
 {
 	return HL_ACQUIRE(filter->is_in_force) &&
 	       !(HL_LOAD(filter->spares_first_thread) && &hl_tls == first_thread);
 }
 
-static bool passes_one(const struct filter *filter, const struct seccomp_data *call, size_t known_size)
+static bool passes_one(const struct filter_copy *filter, const struct seccomp_data *call, size_t known_size)
 {
-	uint32_t action = hl_bpf_run(filter->steps, filter->length, call, known_size) >> 16;
+	uint32_t action = hl_bpf_run(filter->instructions, filter->length, call, known_size) >> 16;
 
 	/* A supervisor that has let a program start, as proot's and strace's do, is at work. One of the
 	 * program's own may not be yet, or may be this very thread. */
@@ -131,7 +132,7 @@ bool hl_seccomp_allows(long number, const long arguments[6])
 bool hl_seccomp_would_allow(const struct sock_fprog *program, long number, const long arguments[6])
 {
 	struct seccomp_data call = describe(number, arguments);
-	struct filter filter = { .steps = program->filter, .length = program->len };
+	struct filter_copy filter = { .instructions = program->filter, .length = program->len };
 
 	return passes(&call, sizeof call) && passes_one(&filter, &call, sizeof call);
 }
@@ -151,7 +152,7 @@ void hl_seccomp_export(struct hl_strbuf *value)
 			continue;
 		for (size_t at = 0; at < filters[i].length; at++) {
 			uint64_t word;
-			memcpy(&word, &filters[i].steps[at], sizeof word);
+			memcpy(&word, &filters[i].instructions[at], sizeof word);
 			hl_strbuf_format(value, "%lx,", word);
 		}
 		hl_strbuf_add(value, ";");
@@ -164,9 +165,9 @@ bool hl_seccomp_import(const char *value)
 	uint64_t word;
 
 	first_thread = &hl_tls;
-	while (value && filter_count < MAX_FILTERS && step_count + length < MAX_STEPS &&
+	while (value && filter_count < MAX_FILTERS && instruction_count + length < MAX_INSTRUCTIONS &&
 	       hl_scan_number(&value, 16, &word) && *value++ == ',') {
-		memcpy(&steps[step_count + length++], &word, sizeof word);
+		memcpy(&instructions[instruction_count + length++], &word, sizeof word);
 		if (*value == ';') {
 			append(length, true);
 			length = 0;

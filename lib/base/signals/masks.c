@@ -26,7 +26,7 @@ static struct {
 	__typeof__(pthread_setspecific) *set;
 	pthread_key_t key;
 	enum { KEY_UNMADE, KEY_UNUSABLE, KEY_READY } state;
-} ending;
+} thread_end;
 
 static uint64_t bits_of(const sigset_t *set)
 {
@@ -36,7 +36,7 @@ static uint64_t bits_of(const sigset_t *set)
 	return bits;
 }
 
-static uint64_t change_really(int how, uint64_t bits)
+static uint64_t change_real_mask(int how, uint64_t bits)
 {
 	uint64_t before = 0;
 
@@ -46,7 +46,7 @@ static uint64_t change_really(int how, uint64_t bits)
 
 static uint64_t real_mask(void)
 {
-	return change_really(SIG_BLOCK, 0);
+	return change_real_mask(SIG_BLOCK, 0);
 }
 
 static void note_mask(uint64_t mask)
@@ -56,19 +56,19 @@ static void note_mask(uint64_t mask)
 }
 
 /* What tells whether SIGBUS is hidden from a thread's real mask. */
-struct clues {
+struct mask_clues {
 	uint64_t hidden_in;
 	bool spares_bus;
 };
 
-static struct clues clues_now(void)
+static struct mask_clues clues_now(void)
 {
-	return (struct clues){ hl_tls.bus_hidden_in, HL_LOAD(masks.spares_bus) };
+	return (struct mask_clues){ hl_tls.bus_hidden_in, HL_LOAD(masks.spares_bus) };
 }
 
 /* A handler adds signals to the mask from which SIGBUS was hidden. If any are gone, siglongjmp or a handler's
  * return has replaced that mask. */
-static bool is_hidden(uint64_t real, struct clues clues)
+static bool is_hidden(uint64_t real, struct mask_clues clues)
 {
 	if (real & BUS)
 		return false;
@@ -82,15 +82,15 @@ static uint64_t adopt(void)
 
 	if (real & BUS) {
 		hl_tls.bus_hidden_in = real;
-		change_really(SIG_UNBLOCK, BUS);
+		change_real_mask(SIG_UNBLOCK, BUS);
 	}
 	return real;
 }
 
 void hl_masks_start(void)
 {
-	ending.create = hl_symbol_next("pthread_key_create").address;
-	ending.set = hl_symbol_next("pthread_setspecific").address;
+	thread_end.create = hl_symbol_next("pthread_key_create").address;
+	thread_end.set = hl_symbol_next("pthread_setspecific").address;
 	masks.first_thread = &hl_tls;
 	note_mask(adopt());
 	HL_PUBLISH(masks.is_on, true);
@@ -106,8 +106,8 @@ void hl_mask_adopt(void)
  * sets its key again, and acts only in the second round of destructors, after the program's own. */
 static void on_end_of_thread(void *round)
 {
-	if (round == &ending)
-		ending.set(ending.key, &masks);
+	if (round == &thread_end)
+		thread_end.set(thread_end.key, &masks);
 	else if (hl_tls.guard == (uintptr_t)hl_tls.thread)
 		hl_guard_restore(HL_GUARD_ENDING);
 }
@@ -116,13 +116,13 @@ static void watch_for_end(void)
 {
 	enum { KEYS_WITHOUT_MALLOC = 32 };
 
-	if (!ending.create || !ending.set)
+	if (!thread_end.create || !thread_end.set)
 		return;
-	if (__sync_bool_compare_and_swap(&ending.state, KEY_UNMADE, KEY_UNUSABLE) &&
-	    ending.create(&ending.key, on_end_of_thread) == 0 && ending.key < KEYS_WITHOUT_MALLOC)
-		HL_PUBLISH(ending.state, KEY_READY);
-	if (HL_ACQUIRE(ending.state) == KEY_READY)
-		ending.set(ending.key, &ending);
+	if (__sync_bool_compare_and_swap(&thread_end.state, KEY_UNMADE, KEY_UNUSABLE) &&
+	    thread_end.create(&thread_end.key, on_end_of_thread) == 0 && thread_end.key < KEYS_WITHOUT_MALLOC)
+		HL_PUBLISH(thread_end.state, KEY_READY);
+	if (HL_ACQUIRE(thread_end.state) == KEY_READY)
+		thread_end.set(thread_end.key, &thread_end);
 }
 
 void hl_mask_adopt_thread(void)
@@ -140,7 +140,7 @@ bool hl_mask_reveal(void)
 	bool was_hidden = HL_LOAD(masks.is_on) && is_hidden(real_mask(), clues_now());
 
 	if (was_hidden)
-		change_really(SIG_BLOCK, BUS);
+		change_real_mask(SIG_BLOCK, BUS);
 	return was_hidden;
 }
 
@@ -158,7 +158,7 @@ int hl_mask_change(hl_mask_changer *real, int how, const sigset_t *set, sigset_t
 	    (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
 		return real(how, set, old);
 	uint64_t asked = set ? bits_of(set) : 0;
-	struct clues clues = clues_now();
+	struct mask_clues clues = clues_now();
 	sigset_t copy, unwanted;
 
 	how = set ? how : SIG_BLOCK;

@@ -15,10 +15,10 @@ static struct {
 	const struct hl_run_env *run;
 	const struct hl_identity *self;
 	struct hl_clearing *clearing;
-	bool ran_and_runs; /* its rank's earlier process is still running */
-	int moved_rank;    /* of the killed run that it has moved */
+	bool own_rank_still_runs; /* its rank's earlier process is still running */
+	int moved_rank;           /* of the killed run that it has moved */
 	bool has_moved_killed_run;
-} now;
+} new_run;
 
 static const char *root_record(const struct hl_run_env *run)
 {
@@ -28,7 +28,7 @@ static const char *root_record(const struct hl_run_env *run)
 	return own_record;
 }
 
-static void tell(struct hl_clearing *clearing, const char *file, const char *why)
+static void set_result(struct hl_clearing *clearing, const char *file, const char *why)
 {
 	HL_SNPRINTF(clearing->path, "%s", file);
 	clearing->why = why;
@@ -37,7 +37,7 @@ static void tell(struct hl_clearing *clearing, const char *file, const char *why
 
 static int refuse(struct hl_clearing *clearing, const char *file, const char *why)
 {
-	tell(clearing, file, why);
+	set_result(clearing, file, why);
 	return -EEXIST;
 }
 
@@ -89,7 +89,7 @@ static int move(const char *name, const struct hl_saved_run *earlier, const char
 	int result = hl_earlier_make(name);
 
 	if (result < 0) {
-		tell(clearing, hl_path_beside(path, name, HL_EARLIER_SUFFIX), NULL);
+		set_result(clearing, hl_path_beside(path, name, HL_EARLIER_SUFFIX), NULL);
 		return result;
 	}
 	hl_path_in_slot(to, name, hl_earlier_free_slot(name, earlier->slot), ".csv");
@@ -99,8 +99,8 @@ static int move(const char *name, const struct hl_saved_run *earlier, const char
 		result = hl_procs_move(&earlier->procs, to);
 	bool has_only_profile = earlier->first && !earlier->first->has_record;
 	if (result < 0 || !clearing->why)
-		tell(clearing, has_only_profile ? hl_path_beside(path, to, HL_PROFILE_SUFFIX) : to,
-		     result < 0 ? NULL : why);
+		set_result(clearing, has_only_profile ? hl_path_beside(path, to, HL_PROFILE_SUFFIX) : to,
+		           result < 0 ? NULL : why);
 	return result;
 }
 
@@ -108,9 +108,9 @@ static int move(const char *name, const struct hl_saved_run *earlier, const char
  * ended may be the first of a larger launch. */
 static bool may_hold_added_rank(const struct hl_saved_run *earlier, const struct hl_survey *survey)
 {
-	return earlier->procs.includes && !(now.run->flags & HL_RUN_UNIQUE_TAG) &&
-	       now.self->job.rank_count < 0 && survey->last_is_alone &&
-	       survey->last.owner.rank > now.self->job.rank &&
+	return earlier->procs.includes && !(new_run.run->flags & HL_RUN_UNIQUE_TAG) &&
+	       new_run.self->job.rank_count < 0 && survey->last_is_alone &&
+	       survey->last.owner.rank > new_run.self->job.rank &&
 	       (!earlier->first || survey->last.began_ns > earlier->first->written_ns);
 }
 
@@ -127,25 +127,25 @@ static int remove_or_move(const struct hl_saved_run *earlier)
 	const char *why = reasons[liveness];
 
 	if (!why && (earlier->first || survey.count) &&
-	    hl_saved_run_is_of_another_job(earlier, owner, now.run, &now.self->job))
+	    hl_saved_run_is_of_another_job(earlier, owner, new_run.run, &new_run.self->job))
 		why = "is of another Slurm job or step";
 	if (!why && may_hold_added_rank(earlier, &survey))
 		why = "may hold a rank of this launch";
 	if (liveness == HL_LIVENESS_KILLED) {
-		now.has_moved_killed_run = true;
-		now.moved_rank = owner->rank;
+		new_run.has_moved_killed_run = true;
+		new_run.moved_rank = owner->rank;
 	}
 	if (why)
-		return move(now.run->name, earlier, why, now.clearing);
+		return move(new_run.run->name, earlier, why, new_run.clearing);
 	if (earlier->first)
-		hl_process_files_remove(now.run->name);
+		hl_process_files_remove(new_run.run->name);
 	hl_procs_remove(&earlier->procs);
 	return 0;
 }
 
 static bool is_own_rank(const struct hl_saved_process *process)
 {
-	return process->owner.rank == now.self->job.rank;
+	return process->owner.rank == new_run.self->job.rank;
 }
 
 /* The first rank to find its own earlier record clears the whole earlier launch. Only a rank that had no such
@@ -154,18 +154,19 @@ static bool is_of_earlier_launch(const struct hl_saved_process *process)
 {
 	if (is_own_rank(process))
 		return true;
-	return process->liveness == HL_LIVENESS_RUNNING ? now.ran_and_runs
-	                                                : process->written_ns < now.run->start_unix_ns;
+	return process->liveness == HL_LIVENESS_RUNNING ? new_run.own_rank_still_runs
+	                                                : process->written_ns < new_run.run->start_unix_ns;
 }
 
-/* This rank ran before under the same tag, which the other ranks may be using right now. */
+/* This rank ran before under the same tag, which the other ranks may be using right new_run. */
 static int clear_repeat(const struct hl_saved_process *own, const struct hl_saved_process *first)
 {
-	struct hl_saved_run earlier = { .procs = { .name = now.run->name, .tag = (uint32_t)now.run->id },
-		                        .knows_tag = true };
+	struct hl_saved_run earlier = {
+		.procs = { .name = new_run.run->name, .tag = (uint32_t)new_run.run->id }, .knows_tag = true
+	};
 
-	now.ran_and_runs = own->liveness == HL_LIVENESS_RUNNING;
-	if (hl_run_env_knows_its_ranks(now.run)) {
+	new_run.own_rank_still_runs = own->liveness == HL_LIVENESS_RUNNING;
+	if (hl_run_env_knows_its_ranks(new_run.run)) {
 		earlier.procs.includes = is_own_rank;
 		earlier.slot = hl_name_tag_of_root(own->owner.host, own->owner.pid);
 	} else {
@@ -179,20 +180,20 @@ static int clear_repeat(const struct hl_saved_process *own, const struct hl_save
 static bool has_own_tag(const struct hl_saved_run *earlier)
 {
 	if (earlier->knows_tag)
-		return earlier->procs.tag == (uint32_t)now.run->id;
-	return !(now.run->flags & HL_RUN_UNIQUE_TAG) &&
-	       strcmp(earlier->first->owner.job, now.self->job.id) == 0;
+		return earlier->procs.tag == (uint32_t)new_run.run->id;
+	return !(new_run.run->flags & HL_RUN_UNIQUE_TAG) &&
+	       strcmp(earlier->first->owner.job, new_run.self->job.id) == 0;
 }
 
 static int clear_as_rank(void)
 {
 	struct hl_saved_process own, first;
 
-	if (!hl_saved_process_read(&own, root_record(now.run)))
+	if (!hl_saved_process_read(&own, root_record(new_run.run)))
 		return 0;
-	if (!hl_saved_process_read(&first, now.run->name))
+	if (!hl_saved_process_read(&first, new_run.run->name))
 		return clear_repeat(&own, NULL);
-	struct hl_saved_run earlier = hl_saved_run_of(now.run->name, &first, now.run);
+	struct hl_saved_run earlier = hl_saved_run_of(new_run.run->name, &first, new_run.run);
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
 }
 
@@ -201,10 +202,10 @@ static int clear_as_rank(void)
 static bool is_rank_taken(void)
 {
 	enum { START_NS = 1000000000 };
-	const struct hl_run_env *run = now.run;
+	const struct hl_run_env *run = new_run.run;
 	struct hl_saved_process owner;
 
-	if (!(run->flags & HL_RUN_UNIQUE_TAG) || now.self->job.rank_count == 1 ||
+	if (!(run->flags & HL_RUN_UNIQUE_TAG) || new_run.self->job.rank_count == 1 ||
 	    !hl_saved_process_read(&owner, root_record(run)) || !is_own_rank(&owner))
 		return false;
 	/* A process that is only starting has no file yet that names its launch. */
@@ -222,15 +223,15 @@ static bool is_rank_taken(void)
 /* A process that was writing while its run was moved is about to take its files there. */
 static bool is_about_to_follow(const struct hl_procs *procs)
 {
-	return procs->tag != (uint32_t)now.run->id &&
+	return procs->tag != (uint32_t)new_run.run->id &&
 	       hl_earlier_free_slot(procs->name, procs->tag) != procs->tag &&
 	       hl_procs_survey(procs).liveness != HL_LIVENESS_KILLED;
 }
 
 static int clear_name(void)
 {
-	const char *name = now.run->name;
-	bool shares_tag = now.run->flags & HL_RUN_HAS_PEERS;
+	const char *name = new_run.run->name;
+	bool shares_tag = new_run.run->flags & HL_RUN_HAS_PEERS;
 	struct hl_saved_run named = { 0 };
 	struct hl_saved_process first;
 	uint32_t tags[HL_MAX_RUNS_IN_PROCS];
@@ -238,7 +239,7 @@ static int clear_name(void)
 	int result = 0;
 
 	if (hl_saved_process_read(&first, name)) {
-		named = hl_saved_run_of(name, &first, now.run);
+		named = hl_saved_run_of(name, &first, new_run.run);
 		result = shares_tag && has_own_tag(&named) ? clear_repeat(&first, &first)
 		                                           : remove_or_move(&named);
 	} else {
@@ -251,7 +252,8 @@ static int clear_name(void)
 			                      .slot = tags[i] };
 
 		if (!(named.first && tags[i] == named.procs.tag) &&
-		    !(shares_tag && tags[i] == (uint32_t)now.run->id) && !is_about_to_follow(&other.procs))
+		    !(shares_tag && tags[i] == (uint32_t)new_run.run->id) &&
+		    !is_about_to_follow(&other.procs))
 			result = remove_or_move(&other);
 	}
 	if (result == 0 && hl_sys_stat(name, &status) == 0 && !status.st_size)
@@ -259,7 +261,7 @@ static int clear_name(void)
 	return result;
 }
 
-static void keep_private(struct hl_run_env *run, const char *file)
+static void inherit_umask(struct hl_run_env *run, const char *file)
 {
 	struct stat status;
 
@@ -269,10 +271,10 @@ static void keep_private(struct hl_run_env *run, const char *file)
 
 int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self, struct hl_clearing *clearing)
 {
-	now = (__typeof__(now)){ .run = run, .self = self, .clearing = clearing };
+	new_run = (__typeof__(new_run)){ .run = run, .self = self, .clearing = clearing };
 	clearing->why = NULL;
-	keep_private(run, run->name);
-	keep_private(run, hl_path_beside(path, run->name, HL_PROFILE_SUFFIX));
+	inherit_umask(run, run->name);
+	inherit_umask(run, hl_path_beside(path, run->name, HL_PROFILE_SUFFIX));
 	hl_files_add_umask((unsigned)run->umask);
 
 	uint32_t slot;
@@ -291,8 +293,8 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 	int result = run->flags & HL_RUN_ROOT_IS_RANK ? clear_as_rank() : clear_name();
 	if (result < 0)
 		return result;
-	if (now.has_moved_killed_run)
-		hl_prune_killed_runs(run, &self->job, now.moved_rank, clearing->removal,
+	if (new_run.has_moved_killed_run)
+		hl_prune_killed_runs(run, &self->job, new_run.moved_rank, clearing->removal,
 		                     sizeof clearing->removal);
 	hl_earlier_choose_slots(run, self);
 	if (self->job.rank == 0 && self->job.rank_count > 1 && run->flags & HL_RUN_HAS_PEERS) {
@@ -325,6 +327,6 @@ int hl_clear_rival(struct hl_run_env *run, const struct hl_saved_process *rival,
 	}
 	int result = hl_clear_step_aside(run);
 	if (run->moved_to)
-		tell(clearing, root_record(run), "was still going when a newer one began");
+		set_result(clearing, root_record(run), "was still going when a newer one began");
 	return result;
 }

@@ -128,7 +128,7 @@ static launcher_set launchers_in(char *const *environment)
 
 	for (int id = 0; id < LAUNCHER_COUNT; id++)
 		if (hl_launcher_number(environment, launchers[id].rank) >= 0 &&
-		    (!launchers[id].sign || value_of(environment, launchers[id].sign)))
+		    (!launchers[id].marker || value_of(environment, launchers[id].marker)))
 			found |= 1U << id;
 	if (found & 1U << PMIX && found & 1U << SLURM) {
 		const char *space = value_of(environment, "PMIX_NAMESPACE");
@@ -165,7 +165,7 @@ static void add_entries(struct fingerprints *prints, launcher_set set, const cha
 		prints->length = 0;
 		for (launcher_set rest = set; rest; rest &= rest - 1) {
 			const struct hl_launcher *launcher = &launchers[first_of(rest)];
-			if (is_entry_of(prints->entry, launcher->sign) ||
+			if (is_entry_of(prints->entry, launcher->marker) ||
 			    is_entry_of(prints->entry, launcher->rank) ||
 			    is_entry_of(prints->entry, launcher->rank_count) ||
 			    is_entry_of(prints->entry, launcher->launch_id))

@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 struct hl_launcher {
-	/* Names of variables. All but `rank` may be NULL. `rank` counts only where `sign` is set too. */
-	const char *sign, *rank, *rank_count, *rank_on_host;
+	/* Names of variables. All but `rank` may be NULL. `rank` counts only where `marker` is set too. */
+	const char *marker, *rank, *rank_count, *rank_on_host;
 	const char *launch_id; /* the same for all ranks of a launch, and for no other launch */
 	/* Stands in for launch_id, and is asked first. Returns whether it has made the key unique. */
 	bool (*identify)(uint64_t *key, char *const *environment);

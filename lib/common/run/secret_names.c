@@ -8,37 +8,37 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Only the end of a name counts, so --password-file and --tokenizer hold no secret. */
-static const struct ending {
+static const struct suffix {
 	char letters[15];
 	uint8_t length, secrecy;
 	bool is_own_word; /* DB_PASS and dbPass, but not bypass */
-} endings[] = {
-#define ENDING(letters, secrecy, is_own_word) \
+} suffixes[] = {
+#define SUFFIX(letters, secrecy, is_own_word) \
 	{ \
 		letters, sizeof(letters) - 1, HL_SECRET_##secrecy, is_own_word \
 	}
-	ENDING("password", ALWAYS, false),        ENDING("passwd", ALWAYS, false),
-	ENDING("passphrase", ALWAYS, false),      ENDING("requirepass", ALWAYS, false),
-	ENDING("storepass", ALWAYS, false),       ENDING("keypass", ALWAYS, false),
-	ENDING("sshpass", ALWAYS, false),         ENDING("pgpass", UNLESS_PATH, false),
-	ENDING("dbpass", ALWAYS, false),          ENDING("pass", UNLESS_PATH, true),
-	ENDING("pwd", UNLESS_PATH, true),         ENDING("pw", UNLESS_PATH, true),
-	ENDING("secret", ALWAYS, false),          ENDING("token", ALWAYS, false),
-	ENDING("bearer", ALWAYS, false),          ENDING("apikey", ALWAYS, false),
-	ENDING("secretkey", ALWAYS, false),       ENDING("secretkeybase", ALWAYS, false),
-	ENDING("accesskey", ALWAYS, false),       ENDING("accountkey", ALWAYS, false),
-	ENDING("authkey", ALWAYS, false),         ENDING("masterkey", UNLESS_PATH, false),
-	ENDING("privatekey", UNLESS_PATH, false), ENDING("encryptionkey", UNLESS_PATH, false),
-	ENDING("signingkey", UNLESS_PATH, false), ENDING("licensekey", UNLESS_PATH, false),
-	ENDING("credential", UNLESS_PATH, false), ENDING("credentials", UNLESS_PATH, false),
-	ENDING("authorization", ALWAYS, false),   ENDING("cookie", UNLESS_PATH, true),
-	ENDING("amzsignature", ALWAYS, false),    ENDING("masterauth", ALWAYS, false),
-	ENDING("cliauth", ALWAYS, false),         ENDING("auth", AFTER_COLON, true),
-	ENDING("creds", AFTER_COLON, true),
-#undef ENDING
+	SUFFIX("password", ALWAYS, false),        SUFFIX("passwd", ALWAYS, false),
+	SUFFIX("passphrase", ALWAYS, false),      SUFFIX("requirepass", ALWAYS, false),
+	SUFFIX("storepass", ALWAYS, false),       SUFFIX("keypass", ALWAYS, false),
+	SUFFIX("sshpass", ALWAYS, false),         SUFFIX("pgpass", UNLESS_PATH, false),
+	SUFFIX("dbpass", ALWAYS, false),          SUFFIX("pass", UNLESS_PATH, true),
+	SUFFIX("pwd", UNLESS_PATH, true),         SUFFIX("pw", UNLESS_PATH, true),
+	SUFFIX("secret", ALWAYS, false),          SUFFIX("token", ALWAYS, false),
+	SUFFIX("bearer", ALWAYS, false),          SUFFIX("apikey", ALWAYS, false),
+	SUFFIX("secretkey", ALWAYS, false),       SUFFIX("secretkeybase", ALWAYS, false),
+	SUFFIX("accesskey", ALWAYS, false),       SUFFIX("accountkey", ALWAYS, false),
+	SUFFIX("authkey", ALWAYS, false),         SUFFIX("masterkey", UNLESS_PATH, false),
+	SUFFIX("privatekey", UNLESS_PATH, false), SUFFIX("encryptionkey", UNLESS_PATH, false),
+	SUFFIX("signingkey", UNLESS_PATH, false), SUFFIX("licensekey", UNLESS_PATH, false),
+	SUFFIX("credential", UNLESS_PATH, false), SUFFIX("credentials", UNLESS_PATH, false),
+	SUFFIX("authorization", ALWAYS, false),   SUFFIX("cookie", UNLESS_PATH, true),
+	SUFFIX("amzsignature", ALWAYS, false),    SUFFIX("masterauth", ALWAYS, false),
+	SUFFIX("cliauth", ALWAYS, false),         SUFFIX("auth", AFTER_COLON, true),
+	SUFFIX("creds", AFTER_COLON, true),
+#undef SUFFIX
 };
 
-static const struct shape {
+static const struct token_shape {
 	char prefix[12];
 	uint8_t least_length;
 } shapes[] = {
@@ -52,7 +52,7 @@ static const struct shape {
 enum { SSHPASS };                                     /* its row below */
 enum { TAKES_AUTH = 1 << 29, TAKES_LOGON = 1 << 30 }; /* the bits after those of the rows */
 
-static const struct program {
+static const struct secret_flag {
 	char name[12]; /* a star at its end stands for any rest without a dot */
 	char flag[14];
 	uint8_t secrecy;
@@ -101,19 +101,19 @@ bool hl_is_among(const char *text, size_t length, const char *list)
 	return false;
 }
 
-/* Where the ending starts in the name, whose joints do not count. NULL if the name ends otherwise. */
-static const char *find_ending(const char *name, const char *end, const struct ending *ending)
+/* Where the suffix starts in the name, whose joints do not count. NULL if the name ends otherwise. */
+static const char *find_suffix(const char *name, const char *end, const struct suffix *suffix)
 {
-	for (size_t left = ending->length; left; left--) {
+	for (size_t left = suffix->length; left; left--) {
 		while (end > name && is_separator(end[-1]))
 			end--;
-		if (end == name || hl_lower(*--end) != ending->letters[left - 1])
+		if (end == name || hl_lower(*--end) != suffix->letters[left - 1])
 			return NULL;
 	}
 	bool starts_word = end == name || is_separator(end[-1]) ||
 	                   (hl_is_upper(*end) && !hl_is_upper(end[-1])) ||
 	                   (end == name + 2 && hl_starts_with(name, "-D"));
-	return starts_word || !ending->is_own_word ? end : NULL;
+	return starts_word || !suffix->is_own_word ? end : NULL;
 }
 
 /* Language models and parsers have tokens too. */
@@ -135,14 +135,14 @@ enum hl_secrecy hl_secrecy_of_name(const char *name, size_t length)
 		return HL_SECRET_NEVER;
 	char last = hl_lower(name[length - 1]);
 
-	for (const struct ending *ending = endings; ending < endings + COUNT_OF(endings); ending++) {
-		const char *start = ending->letters[ending->length - 1] == last
-		                            ? find_ending(name, name + length, ending)
+	for (const struct suffix *suffix = suffixes; suffix < suffixes + COUNT_OF(suffixes); suffix++) {
+		const char *start = suffix->letters[suffix->length - 1] == last
+		                            ? find_suffix(name, name + length, suffix)
 		                            : NULL;
 		if (start)
-			return strcmp(ending->letters, "token") == 0 && is_token_of_text(name, start)
+			return strcmp(suffix->letters, "token") == 0 && is_token_of_text(name, start)
 			               ? HL_SECRET_NEVER
-			               : ending->secrecy;
+			               : suffix->secrecy;
 	}
 	return HL_SECRET_NEVER;
 }
@@ -251,7 +251,7 @@ enum hl_secrecy hl_secrecy_of_flag(uint32_t programs, const char *word, size_t l
 	    hl_is_among(word, length, "-pthread -pipe -pie -pg -pedantic -print -print0 -prune -path -perm "))
 		return HL_SECRET_NEVER;
 	for (size_t i = 0; i < COUNT_OF(programs_with_flags); i++) {
-		const struct program *program = &programs_with_flags[i];
+		const struct secret_flag *program = &programs_with_flags[i];
 		bool is_short = program->flag[1] != '-';
 		if (!(programs & 1U << i))
 			continue;

@@ -11,7 +11,7 @@
 #define BLANKS " \t\r\n"
 #define STARS "***"
 
-struct scan {
+struct secret_scan {
 	char *end; /* after the last NUL */
 	bool is_source;
 	uint32_t programs; /* see hl_secret_programs_after */
@@ -22,7 +22,7 @@ struct scan {
 };
 
 /* How far a value reaches that has no quotes of its own. */
-enum reach {
+enum extent {
 	WHOLE_ARGUMENT,
 	WHOLE_LINE, /* of a header: to the end of the argument, of the quotes around it, or else of the word
 	             */
@@ -51,7 +51,7 @@ static char *end_of_name(char *at)
 	return at;
 }
 
-static void hide(struct scan *scan, char *start, const char *end)
+static void hide(struct secret_scan *scan, char *start, const char *end)
 {
 	size_t length = (size_t)(end - start), stars = length < strlen(STARS) ? length : strlen(STARS);
 
@@ -97,11 +97,11 @@ static char *end_of_shell_word(char *at)
 }
 
 /* Moves *start past an opening quote. */
-static char *end_of_value(const struct scan *scan, char **start, enum reach reach)
+static char *end_of_value(const struct secret_scan *scan, char **start, enum extent extent)
 {
 	char *at = *start;
 
-	if (reach == WHOLE_ARGUMENT)
+	if (extent == WHOLE_ARGUMENT)
 		return at + strlen(at);
 	if (*at == '\\' && at[1] == '"') {
 		char *end = strstr(*start += 2, "\\\"");
@@ -115,9 +115,9 @@ static char *end_of_value(const struct scan *scan, char **start, enum reach reac
 	char *end = scan->quote       ? end_of_quoted(at, scan->quote)
 	            : scan->has_words ? end_of_shell_word(at)
 	                              : at + strlen(at);
-	while (reach == NEXT_KEY && at < end && !comes_before_key(at))
+	while (extent == NEXT_KEY && at < end && !comes_before_key(at))
 		at++;
-	return reach == NEXT_KEY ? at : end;
+	return extent == NEXT_KEY ? at : end;
 }
 
 /* $PASSWORD and $(cat file) only tell a shell where the secret is. */
@@ -132,7 +132,8 @@ static bool is_reference(const char *value, const char *end)
 	return value == end;
 }
 
-static bool is_harmless(const struct scan *scan, const char *value, const char *end, enum hl_secrecy secrecy)
+static bool is_harmless(const struct secret_scan *scan, const char *value, const char *end,
+                        enum hl_secrecy secrecy)
 {
 	size_t length = (size_t)(end - value);
 	bool is_path = *value == '/' || hl_starts_with(value, "./") || hl_starts_with(value, "../") ||
@@ -145,9 +146,9 @@ static bool is_harmless(const struct scan *scan, const char *value, const char *
 	       hl_is_among(value, length, "0 1 true false yes no on off none null ");
 }
 
-static void mask_value(struct scan *scan, char *value, enum reach reach, enum hl_secrecy secrecy)
+static void mask_value(struct secret_scan *scan, char *value, enum extent extent, enum hl_secrecy secrecy)
 {
-	char *end = end_of_value(scan, &value, reach);
+	char *end = end_of_value(scan, &value, extent);
 
 	if (secrecy == HL_SECRET_AFTER_COLON) {
 		char *colon = memchr(value, ':', (size_t)(end - value));
@@ -162,7 +163,7 @@ static void mask_value(struct scan *scan, char *value, enum reach reach, enum hl
 }
 
 /* `gap` follows an option. An option that comes next shows that this one has no value. */
-static void mask_next_word(struct scan *scan, char *gap, enum hl_secrecy secrecy)
+static void mask_next_word(struct secret_scan *scan, char *gap, enum hl_secrecy secrecy)
 {
 	char *value = *gap ? gap + strspn(gap, " \t") : gap + 1;
 
@@ -178,7 +179,7 @@ static void mask_next_word(struct scan *scan, char *gap, enum hl_secrecy secrecy
 }
 
 /* Redis's AUTH password, or AUTH user password. `gap` follows the command. */
-static void mask_after_auth(struct scan *scan, char *gap)
+static void mask_after_auth(struct secret_scan *scan, char *gap)
 {
 	char *first = *gap ? gap + strspn(gap, " \t") : gap + 1;
 
@@ -193,7 +194,7 @@ static void mask_after_auth(struct scan *scan, char *gap)
 }
 
 /* Oracle's user/password@database, where the database may be left out. */
-static void mask_in_logon(struct scan *scan, char *user)
+static void mask_in_logon(struct secret_scan *scan, char *user)
 {
 	char *slash = user;
 
@@ -209,13 +210,13 @@ static void mask_in_logon(struct scan *scan, char *user)
 }
 
 /* Whether the text at `at` is an argument's start, where the program takes all that follows as it is. */
-static bool starts_plain_argument(const struct scan *scan, const char *at)
+static bool starts_plain_argument(const struct secret_scan *scan, const char *at)
 {
 	return at == scan->argument && !scan->has_words;
 }
 
 /* name=value, name: value, "name": "value", and name = "value". */
-static void mask_assigned(struct scan *scan, const char *name, char *sign, enum hl_secrecy secrecy)
+static void mask_assigned(struct secret_scan *scan, const char *name, char *sign, enum hl_secrecy secrecy)
 {
 	char *value = sign + 1 + (*sign == '=' && sign[1] == '>');
 	char *later = value + strspn(value, " \t");
@@ -238,7 +239,7 @@ static void mask_assigned(struct scan *scan, const char *name, char *sign, enum 
 }
 
 /* scheme://user:password@host. People leave slashes and at signs in the password unescaped. */
-static void mask_in_url(struct scan *scan, char *user)
+static void mask_in_url(struct secret_scan *scan, char *user)
 {
 	char *end = end_of_name(user), *host = *end == ':' ? end + strcspn(end, "@/" BLANKS) : end;
 
@@ -259,7 +260,7 @@ static void mask_in_url(struct scan *scan, char *user)
 }
 
 /* user:password@tcp(host), as Go's drivers take it. */
-static void mask_in_data_source(struct scan *scan, char *password)
+static void mask_in_data_source(struct secret_scan *scan, char *password)
 {
 	enum { LONGEST = 128 };
 
@@ -271,7 +272,7 @@ static void mask_in_data_source(struct scan *scan, char *password)
 	}
 }
 
-static void mask_private_key(struct scan *scan, char *key)
+static void mask_private_key(struct secret_scan *scan, char *key)
 {
 	char *end = strstr(key, "-----END");
 
@@ -279,7 +280,7 @@ static void mask_private_key(struct scan *scan, char *key)
 }
 
 /* A bare word, then a blank or the end of the argument, then the secret. */
-static bool announces_secret(const struct scan *scan, const char *name, const char *end)
+static bool announces_secret(const struct secret_scan *scan, const char *name, const char *end)
 {
 	size_t length = (size_t)(end - name);
 
@@ -293,13 +294,13 @@ static bool announces_secret(const struct scan *scan, const char *name, const ch
 }
 
 /* The signature of a signed URL lets anybody use it. Elsewhere these names hold no secret. */
-static bool is_signature_in_query(const struct scan *scan, const char *name, const char *end)
+static bool is_signature_in_query(const struct secret_scan *scan, const char *name, const char *end)
 {
 	return *end == '=' && name > scan->argument && is_in(name[-1], "?&") &&
 	       hl_is_among(name, (size_t)(end - name), "sig signature x-goog-signature ");
 }
 
-static void look_at_name(struct scan *scan, char *name, char *end, bool starts_word)
+static void look_at_name(struct secret_scan *scan, char *name, char *end, bool starts_word)
 {
 	size_t length = (size_t)(end - name);
 	char *sign = end + (*end == '\\');
@@ -343,7 +344,7 @@ static void look_at_name(struct scan *scan, char *name, char *end, bool starts_w
 	}
 }
 
-static void look_at_word(struct scan *scan, char *word)
+static void look_at_word(struct secret_scan *scan, char *word)
 {
 	if (scan->is_source || (*word == '-' && !scan->programs))
 		return;
@@ -369,7 +370,7 @@ static void look_at_word(struct scan *scan, char *word)
 }
 
 /* Takes note of a byte that is in no name. Returns whether a word may start after it. */
-static bool pass(struct scan *scan, char byte)
+static bool pass(struct secret_scan *scan, char byte)
 {
 	switch (byte) {
 	case '"':
@@ -394,7 +395,7 @@ static bool pass(struct scan *scan, char byte)
 }
 
 /* Returns the start of the next argument. */
-static char *mask_argument(struct scan *scan, char *at)
+static char *mask_argument(struct secret_scan *scan, char *at)
 {
 	bool starts_word = true;
 
@@ -423,7 +424,7 @@ static bool comes_before_script(const char *argument, const char *next)
 
 size_t hl_mask_arguments(char *arguments, size_t size)
 {
-	struct scan scan = { .end = arguments + size };
+	struct secret_scan scan = { .end = arguments + size };
 
 	for (char *at = arguments; at < scan.end;) {
 		at = mask_argument(&scan, at);
@@ -434,7 +435,8 @@ size_t hl_mask_arguments(char *arguments, size_t size)
 
 void hl_mask_command(char *command)
 {
-	mask_argument(&(struct scan){ .end = command + strlen(command) + 1, .has_words = true }, command);
+	mask_argument(&(struct secret_scan){ .end = command + strlen(command) + 1, .has_words = true },
+	              command);
 }
 
 /* As in getenv("DB_PASSWORD") and environ["DB_PASSWORD"]. */
@@ -446,7 +448,7 @@ static bool names_variable(const char *text, const char *end)
 
 /* A type, a prefix, a call or a tuple may stand between a name and its value, in any language. So each
  * literal is masked that comes after a secret's name, be that an identifier or a literal itself. */
-static void mask_later_literals(struct scan *scan, char *at)
+static void mask_later_literals(struct secret_scan *scan, char *at)
 {
 	enum hl_secrecy secrecy = HL_SECRET_NEVER;
 
@@ -477,7 +479,7 @@ static void mask_later_literals(struct scan *scan, char *at)
 
 void hl_mask_source(char *line)
 {
-	struct scan scan = { .end = line + strlen(line) + 1, .has_words = true, .is_source = true };
+	struct secret_scan scan = { .end = line + strlen(line) + 1, .has_words = true, .is_source = true };
 
 	mask_argument(&scan, line);
 	mask_later_literals(&scan, line);

@@ -4,6 +4,6 @@
 #ifndef HL_COMMON_SYS_LARGE_BSS_H
 #define HL_COMMON_SYS_LARGE_BSS_H
 
-#define HL_LARGE_BSS __attribute__((section(".bss.bulky")))
+#define HL_LARGE_BSS __attribute__((section(".bss.large")))
 
 #endif

@@ -10,8 +10,8 @@ long (*hl_sys_gate)(long number, const long arguments[6]);
 
 static struct {
 	int count[2];
-	unsigned side;
-} under_way;
+	unsigned counter;
+} in_progress;
 
 long hl_sys_unchecked(long number, const long arguments[6])
 {
@@ -28,7 +28,7 @@ long hl_sys_unchecked(long number, const long arguments[6])
 long hl_sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
 	const long arguments[6] = { a, b, c, d, e, f };
-	int *count = &under_way.count[__atomic_load_n(&under_way.side, __ATOMIC_RELAXED) % 2];
+	int *count = &in_progress.count[__atomic_load_n(&in_progress.counter, __ATOMIC_RELAXED) % 2];
 	/* A child that shares this memory never returns from these. */
 	int step = number != SYS_execve && number != SYS_exit;
 
@@ -39,14 +39,14 @@ long hl_sys_call(long number, long a, long b, long c, long d, long e, long f)
 	return result;
 }
 
-const int *hl_sys_change_side(void)
+const int *hl_sys_switch_counter(void)
 {
-	return &under_way.count[__atomic_fetch_add(&under_way.side, 1, __ATOMIC_SEQ_CST) % 2];
+	return &in_progress.count[__atomic_fetch_add(&in_progress.counter, 1, __ATOMIC_SEQ_CST) % 2];
 }
 
 void hl_sys_forget_other_threads(void)
 {
-	under_way.count[0] = under_way.count[1] = 0;
+	in_progress.count[0] = in_progress.count[1] = 0;
 }
 
 long hl_sys_read_file(const char *path, char *buffer, size_t capacity)

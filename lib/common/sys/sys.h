@@ -24,7 +24,7 @@ extern __attribute__((visibility("hidden"))) long (*hl_sys_gate)(long number, co
 long hl_sys_unchecked(long number, const long arguments[6]);
 /* Calls that are under way are counted, in one of two counters. This makes new calls use the other counter,
  * and returns the old one, which therefore comes to 0 however busy the threads are. */
-const int *hl_sys_change_side(void);
+const int *hl_sys_switch_counter(void);
 /* In a forked child, where the calls of other threads never end. */
 void hl_sys_forget_other_threads(void);
 

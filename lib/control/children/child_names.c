@@ -7,12 +7,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PLACES = 128 };
+enum { SLOTS = 128 };
 
-static struct place {
+static struct name_slot {
 	int pid;
 	char name[HL_CHILD_NAME_SIZE];
-} * places;
+} * slots;
 
 void hl_child_name_set(char name[HL_CHILD_NAME_SIZE], const char *path, unsigned long length)
 {
@@ -29,30 +29,30 @@ void hl_child_names_share(void)
 
 	if (__atomic_exchange_n(&has_tried, true, __ATOMIC_RELAXED))
 		return;
-	long address = hl_memory_mmap(PLACES * sizeof *places, PROT_READ | PROT_WRITE,
+	long address = hl_memory_mmap(SLOTS * sizeof *slots, PROT_READ | PROT_WRITE,
 	                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (address >= 0)
-		HL_PUBLISH(places, (struct place *)address);
+		HL_PUBLISH(slots, (struct name_slot *)address);
 }
 
 void hl_child_names_tell(const char *path)
 {
-	if (!HL_ACQUIRE(places))
+	if (!HL_ACQUIRE(slots))
 		return;
 	int pid = hl_sys_getpid();
-	struct place *place = &places[(unsigned)pid % PLACES];
+	struct name_slot *slot = &slots[(unsigned)pid % SLOTS];
 
-	HL_PUBLISH(place->pid, 0);
-	hl_child_name_set(place->name, path, strlen(path));
-	HL_PUBLISH(place->pid, pid);
+	HL_PUBLISH(slot->pid, 0);
+	hl_child_name_set(slot->name, path, strlen(path));
+	HL_PUBLISH(slot->pid, pid);
 }
 
 void hl_child_names_take(int pid, char name[HL_CHILD_NAME_SIZE])
 {
-	struct place *place = HL_ACQUIRE(places) ? &places[(unsigned)pid % PLACES] : NULL;
+	struct name_slot *slot = HL_ACQUIRE(slots) ? &slots[(unsigned)pid % SLOTS] : NULL;
 
-	if (place && HL_ACQUIRE(place->pid) == pid) {
-		memcpy(name, place->name, HL_CHILD_NAME_SIZE);
-		HL_STORE(place->pid, 0);
+	if (slot && HL_ACQUIRE(slot->pid) == pid) {
+		memcpy(name, slot->name, HL_CHILD_NAME_SIZE);
+		HL_STORE(slot->pid, 0);
 	}
 }

@@ -1,76 +1,21 @@
 #include "control/children/children.h"
 
+#include "base/mode.h"
 #include "base/program.h"
-#include "base/settings.h"
-#include "base/signals/actions.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "control/children/child_names.h"
-#include "control/start.h"
-#include "store/child_table.h"
+#include "control/children/entries.h"
 #include "store/chunks.h"
 #include "store/destination.h"
 
 #include <string.h>
-#include <sys/wait.h>
 
 static struct children {
-	struct hl_lock lock;
 	bool has_usage;
 	struct rusage inherited; /* the use of the children that earlier images of this process reaped */
 	uint64_t noted_faults;   /* of the children that were reaped since, and have an entry */
 } children;
-
-struct visit {
-	int saved_errno;
-	uint64_t signal_mask;
-	bool may_grow_profile;
-};
-
-static bool is_watching(void)
-{
-	return HL_ACQUIRE(hl_current.mode) > HL_MODE_OFF && hl_destination.kind >= HL_DESTINATION_NAMED;
-}
-
-/* SIGCHLD's handler often waits, so it must not come in between. The caller leaves only after true. */
-static bool lock(struct visit *visit)
-{
-	visit->saved_errno = errno;
-	visit->may_grow_profile = !hl_locks_are_in_use();
-	visit->signal_mask = hl_signals_block();
-	if (hl_lock(&children.lock))
-		return true;
-	hl_note_flag(HL_FLAG_CHILDREN_LOST);
-	hl_signals_restore(visit->signal_mask);
-	errno = visit->saved_errno;
-	return false;
-}
-
-static bool enter(struct visit *visit)
-{
-	return is_watching() && hl_owns_memory() && lock(visit);
-}
-
-/* The storage lock is taken first, because its holder may be in a handler of SIGCHLD that needs the table. */
-static void add_to_profile(void)
-{
-	if (!hl_child_table_is_ahead() || !hl_lock(&hl_storage_lock))
-		return;
-	if (hl_lock(&children.lock)) {
-		hl_child_table_catch_up();
-		hl_unlock(&children.lock);
-	}
-	hl_unlock(&hl_storage_lock);
-}
-
-static void leave(const struct visit *visit)
-{
-	hl_unlock(&children.lock);
-	if (visit->may_grow_profile)
-		add_to_profile();
-	hl_signals_restore(visit->signal_mask);
-	errno = visit->saved_errno;
-}
 
 static bool read_usage_of_all(struct rusage *usage)
 {
@@ -86,65 +31,24 @@ static uint64_t faults_of(const struct rusage *usage)
 void hl_children_reset(void)
 {
 	children = (struct children){ 0 };
-	hl_child_table_reset();
+	hl_entries_reset();
 	if (hl_destination.kind >= HL_DESTINATION_NAMED)
 		children.has_usage = hl_destination.is_forked || read_usage_of_all(&children.inherited);
 }
 
-static bool has_ended(const struct hl_child_slot *slot)
+uint64_t hl_children_start_time(void)
 {
-	return slot->entry.end_unix_ns;
-}
-
-/* The entry of the child with that pid, unless it had ended by `unix_ns`: pids are used again. */
-static struct hl_child_slot *find(int pid, uint64_t unix_ns)
-{
-	struct hl_child_slot *slot = NULL;
-
-	while ((slot = hl_child_table_next(slot)))
-		if (slot->entry.pid == pid && slot->entry.kind == HL_CHILD_BY_PID &&
-		    (!has_ended(slot) || slot->entry.end_unix_ns >= unix_ns))
-			break;
-	return slot;
-}
-
-static struct hl_child_slot *add(int pid)
-{
-	struct hl_child_slot *slot = hl_child_table_add(HL_CHILD_BY_PID);
-
-	if (slot)
-		slot->entry.pid = pid;
-	return slot;
-}
-
-/* A child that has no entry was made by a call without a hook, or before exec, or has lost its entry. */
-static struct hl_child_slot *find_running_or_add(int pid)
-{
-	struct hl_child_slot *slot = find(pid, UINT64_MAX);
-
-	if (slot)
-		return slot;
-	hl_child_table_unfold_one();
-	return add(pid);
-}
-
-uint64_t hl_children_before_fork(void)
-{
-	int saved_errno = errno;
-
-	hl_start(); /* a forked child that has not allocated yet needs a place for its own children */
-	errno = saved_errno;
-	return is_watching() ? hl_unix_time_ns() : 0;
+	return hl_entries_are_kept() ? hl_unix_time_ns() : 0;
 }
 
 /* A handler or another thread may have reaped the child already. */
 static struct hl_child_slot *note_start(int pid, uint64_t start_unix_ns, const char *path)
 {
-	struct hl_child_slot *slot = find(pid, start_unix_ns);
+	struct hl_child_slot *slot = hl_entries_find(pid, start_unix_ns);
 
 	/* Where SIGCHLD is ignored, an earlier child with this pid was never seen to end. */
 	if (!slot || (slot->entry.start_unix_ns && hl_owns_memory()))
-		slot = add(pid);
+		slot = hl_entries_add(pid);
 	if (slot && !slot->entry.start_unix_ns)
 		slot->entry.start_unix_ns = start_unix_ns;
 	if (slot && path)
@@ -154,123 +58,40 @@ static struct hl_child_slot *note_start(int pid, uint64_t start_unix_ns, const c
 
 void hl_children_started(int pid, uint64_t start_unix_ns, const char *path)
 {
-	struct visit visit;
+	struct hl_entries_access access;
 
-	if (pid <= 0 || !enter(&visit))
+	if (pid <= 0 || !hl_entries_enter(&access))
 		return;
 	struct hl_child_slot *slot = note_start(pid, start_unix_ns, path);
 	if (slot)
 		hl_child_table_publish(slot);
-	leave(&visit);
+	hl_entries_leave(&access);
 }
 
 void hl_children_before_exec(const char *path)
 {
-	struct visit visit;
+	struct hl_entries_access access;
 
-	if (!is_watching() || hl_owns_memory()) {
+	if (!hl_entries_are_kept() || hl_owns_memory()) {
 		if (path)
 			hl_child_names_tell(path);
-	} else if (lock(&visit)) {
+	} else if (hl_entries_lock(&access)) {
 		/* A child of vfork has descriptors and rights of its own, so it leaves the file to its
 		 * parent. */
-		visit.may_grow_profile = false;
+		access.may_grow_profile = false;
 		struct hl_child_slot *slot = note_start(hl_sys_getpid(), hl_unix_time_ns(), path);
 		if (slot)
 			hl_child_table_publish(slot);
-		leave(&visit);
+		hl_entries_leave(&access);
 	}
-}
-
-/* Looks at a child and leaves it as it is. False if it is no child. If it still runs, si_pid is 0. */
-static bool peek(int pid, siginfo_t *info, struct rusage *usage)
-{
-	info->si_pid = 0;
-	return HL_SYS(SYS_waitid, P_PID, pid, info, WEXITED | WNOHANG | WNOWAIT, usage) == 0;
-}
-
-/* A signal to one that is already dead is not what ended it. */
-static bool is_living_child(int pid)
-{
-	siginfo_t info;
-
-	return peek(pid, &info, NULL) && !info.si_pid;
-}
-
-static bool asks_to_end(int number)
-{
-	return number == SIGTERM || number == SIGKILL;
-}
-
-/* A pool ends its workers itself, also where a fork server has started them. */
-static bool may_end_descendant(int pid, int number)
-{
-	struct hl_process_status status;
-
-	return asks_to_end(number) && hl_child_table_next(NULL) && hl_process_status(pid, &status) &&
-	       status.alive;
-}
-
-static void note_signal_to_descendant(int pid, int number)
-{
-	struct hl_child_slot *slot = hl_child_table_add(HL_CHILD_SIGNAL);
-
-	if (!slot)
-		return;
-	slot->entry.pid = pid;
-	slot->entry.wait_status = (uint16_t)number;
-	slot->entry.end_unix_ns = hl_unix_time_ns();
-	hl_child_table_publish(slot);
-}
-
-static void note_signal(struct hl_child_slot *slot, int number)
-{
-	if (!slot)
-		return;
-	slot->signals_sent |= HL_SIGNAL_BIT(number);
-	if (asks_to_end(number))
-		slot->entry.flags |= HL_CHILD_BY_PARENT;
-	hl_child_table_publish(slot);
-}
-
-static void note_signal_to_group(int target, int number)
-{
-	long group = target ? -(long)target : HL_SYS(SYS_getpgid, 0);
-
-	for (struct hl_child_slot *slot = NULL; (slot = hl_child_table_next(slot));) {
-		int pid = slot->entry.pid;
-		if (!pid || has_ended(slot) || (target != -1 && HL_SYS(SYS_getpgid, pid) != group))
-			continue;
-		slot->entry.flags |= asks_to_end(number) ? HL_CHILD_GROUP_SIGNALLED : 0;
-		if (is_living_child(pid))
-			note_signal(slot, number);
-	}
-}
-
-void hl_children_before_signal(int target, int number)
-{
-	struct visit visit;
-
-	if (number < 1 || number >= NSIG || !is_watching())
-		return;
-	bool is_child = target > 0 && is_living_child(target);
-	if ((target > 0 && !is_child && !may_end_descendant(target, number)) || !enter(&visit))
-		return;
-	if (is_child)
-		note_signal(find_running_or_add(target), number);
-	else if (target > 0)
-		note_signal_to_descendant(target, number);
-	else
-		note_signal_to_group(target, number);
-	leave(&visit);
 }
 
 void hl_children_before_wait(void)
 {
-	struct visit visit;
+	struct hl_entries_access access;
 
-	if (is_watching() && hl_child_table_is_ahead() && enter(&visit))
-		leave(&visit);
+	if (hl_entries_are_kept() && hl_child_table_is_ahead() && hl_entries_enter(&access))
+		hl_entries_leave(&access);
 }
 
 static void note_status(struct hl_child_slot *slot, int status)
@@ -310,18 +131,18 @@ static void note_end(struct hl_child_slot *slot, int status, const struct rusage
 /* Until a child is reaped it keeps its pid, and its entry stays open for the wait that reaps it. */
 static void note_wait(int pid, int status, const struct rusage *usage, bool is_reaped)
 {
-	struct visit visit;
+	struct hl_entries_access access;
 
-	if (pid <= 0 || !(WIFEXITED(status) || WIFSIGNALED(status)) || !enter(&visit))
+	if (pid <= 0 || !(WIFEXITED(status) || WIFSIGNALED(status)) || !hl_entries_enter(&access))
 		return;
-	struct hl_child_slot *slot = find_running_or_add(pid);
+	struct hl_child_slot *slot = hl_entries_find_or_add(pid);
 	if (slot && is_reaped) {
 		slot->entry.end_unix_ns = hl_unix_time_ns();
 		children.noted_faults += faults_of(usage);
 	}
 	if (slot)
 		note_end(slot, status, usage);
-	leave(&visit);
+	hl_entries_leave(&access);
 }
 
 void hl_children_waited(int pid, int status, const struct rusage *usage)
@@ -348,9 +169,9 @@ void hl_children_waited_for_info(const siginfo_t *info, int options, const struc
 
 void hl_children_shell_started(const void *key, uint64_t start_unix_ns, const char *command)
 {
-	struct visit visit;
+	struct hl_entries_access access;
 
-	if (!enter(&visit))
+	if (!hl_entries_enter(&access))
 		return;
 	struct hl_child_slot *slot = hl_child_table_add(HL_CHILD_SHELL);
 	if (slot) {
@@ -362,12 +183,12 @@ void hl_children_shell_started(const void *key, uint64_t start_unix_ns, const ch
 			hl_child_name_set(slot->entry.name, command, length);
 		hl_child_table_publish(slot);
 	}
-	leave(&visit);
+	hl_entries_leave(&access);
 }
 
 void hl_children_before_shell_wait(struct hl_shell *shell)
 {
-	shell->has_usage = is_watching() && read_usage_of_all(&shell->before);
+	shell->has_usage = hl_entries_are_kept() && read_usage_of_all(&shell->before);
 }
 
 /* Children that other threads reap meanwhile only make it look larger. */
@@ -385,10 +206,10 @@ static uint64_t note_size_since(struct hl_child_entry *child, const struct rusag
 void hl_children_shell_waited(const struct hl_shell *shell, int status)
 {
 	struct hl_child_slot *slot = NULL;
-	struct visit visit;
+	struct hl_entries_access access;
 	struct rusage now;
 
-	if (!enter(&visit))
+	if (!hl_entries_enter(&access))
 		return;
 	while ((slot = hl_child_table_next(slot)) && slot->stream != shell->key)
 		continue;
@@ -401,7 +222,7 @@ void hl_children_shell_waited(const struct hl_shell *shell, int status)
 			children.noted_faults += note_size_since(&slot->entry, &shell->before, &now, 0);
 		hl_child_table_publish(slot);
 	}
-	leave(&visit);
+	hl_entries_leave(&access);
 }
 
 static void note_unreaped(void)
@@ -409,9 +230,9 @@ static void note_unreaped(void)
 	for (struct hl_child_slot *slot = NULL; (slot = hl_child_table_next(slot));) {
 		struct rusage usage = { 0 };
 		siginfo_t info;
-		if (!slot->entry.pid || has_ended(slot))
+		if (!slot->entry.pid || slot->entry.end_unix_ns)
 			continue;
-		if (peek(slot->entry.pid, &info, &usage) && tells_of_end(&info))
+		if (hl_child_peek(slot->entry.pid, &info, &usage) && tells_of_end(&info))
 			note_end(slot, status_of(&info), &usage);
 		hl_child_names_take(slot->entry.pid, slot->entry.name);
 		hl_child_table_publish(slot);
@@ -435,21 +256,21 @@ void hl_children_finish(void)
 {
 	/* A posix_spawn that fails reaps its child itself, which has touched a few pages. */
 	enum { LEAST_FAULTS = 32 };
-	struct visit visit;
+	struct hl_entries_access access;
 	struct rusage now;
 
-	if (!is_watching())
+	if (!hl_entries_are_kept())
 		return;
 	bool has_others =
 		children.has_usage && read_usage_of_all(&now) &&
 		faults_of(&now) >= faults_of(&children.inherited) + children.noted_faults + LEAST_FAULTS;
-	if ((!has_others && !hl_child_table_next(NULL)) || !lock(&visit))
+	if ((!has_others && !hl_child_table_next(NULL)) || !hl_entries_lock(&access))
 		return;
 	note_unreaped();
 	if (has_others)
 		note_others(&now);
-	visit.may_grow_profile = true; /* there is no later chance */
-	leave(&visit);
+	access.may_grow_profile = true; /* there is no later chance */
+	hl_entries_leave(&access);
 }
 
 bool hl_children_matter(void)

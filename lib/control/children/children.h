@@ -14,7 +14,7 @@ void hl_children_reset(void);
 
 /* Around a call that makes a child. The first returns what to pass as `start_unix_ns`. `path` is the child's
  * program, or NULL. */
-uint64_t hl_children_before_fork(void);
+uint64_t hl_children_start_time(void);
 void hl_children_started(int pid, uint64_t start_unix_ns, const char *path);
 
 /* Before exec, in any process. This is how the parent hears of a child of vfork. `path` may be NULL. */

@@ -1,6 +1,6 @@
 /* exec makes a process one that raises SIGCHLD. So the helper is the child of a go-between, which never calls
  * exec. Both borrow the program's memory while the calling thread sleeps. */
-#include "control/helper.h"
+#include "control/subprocess.h"
 
 #include "base/descriptors.h"
 #include "base/sandbox/seccomp.h"
@@ -53,14 +53,14 @@ static int become_helper(void *argument)
 {
 	/* Stopped by Ctrl-Z, it would keep the program from stopping or ending. */
 	uint64_t blocked = HL_SIGNAL_BIT(SIGTSTP) | HL_SIGNAL_BIT(SIGTTIN) | HL_SIGNAL_BIT(SIGTTOU);
-	struct hl_child *child = argument;
+	struct hl_subprocess *child = argument;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 	child->error = (int)HL_SYS(SYS_execve, child->program, child->arguments, child->environment);
 	return 127;
 }
 
-static void keep_last_line(struct hl_child *child, int fd)
+static void keep_last_line(struct hl_subprocess *child, int fd)
 {
 	struct hl_strbuf line = HL_TEXT(child->last_line);
 	bool has_ended = false;
@@ -78,7 +78,8 @@ static void keep_last_line(struct hl_child *child, int fd)
 }
 
 /* Returns the child's pid, or a negative errno. */
-static int start(int (*function)(void *), char stack[STACK_SIZE], int exit_signal, struct hl_child *child)
+static int start(int (*function)(void *), char stack[STACK_SIZE], int exit_signal,
+                 struct hl_subprocess *child)
 {
 	int pid = clone(function, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | exit_signal, child);
 
@@ -87,7 +88,7 @@ static int start(int (*function)(void *), char stack[STACK_SIZE], int exit_signa
 
 static int go_between(void *argument)
 {
-	struct hl_child *child = argument;
+	struct hl_subprocess *child = argument;
 
 	drop_handlers();
 	HL_SYS(SYS_umask, hl_files_umask());
@@ -104,7 +105,7 @@ static int go_between(void *argument)
 	return 0;
 }
 
-void hl_child_run(struct hl_child *child)
+void hl_subprocess_run(struct hl_subprocess *child)
 {
 	int status = 0;
 

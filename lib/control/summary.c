@@ -1,14 +1,11 @@
-#include "control/messages.h"
+#include "control/summary.h"
 
 #include "base/allocator.h"
 #include "base/hidden.h"
-#include "base/program.h"
 #include "base/quota.h"
 #include "base/say.h"
 #include "base/settings.h"
-#include "common/options/spelling.h"
 #include "common/options/units.h"
-#include "common/run/exports.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/destination.h"
@@ -17,26 +14,8 @@
 #include "track/thread.h"
 
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-static void say_bad_variables(void)
-{
-	for (int id = 0; id < HL_OPTION_COUNT; id++) {
-		if (!hl_settings.bad_variables[id])
-			continue;
-		struct hl_strbuf text = hl_message_begin();
-		hl_strbuf_format(&text, "%s must be ", hl_settings.bad_variables[id]);
-		hl_option_describe_values(&text, &hl_options[id]);
-		hl_strbuf_format(&text, "; using %s",
-		                 *hl_options[id].fallback ? hl_options[id].fallback : "none");
-		hl_message_end(&text);
-	}
-	if (hl_destination.self.job.rank <= 0)
-		hl_find_unknown_variables(hl_program.environment, hl_message);
-}
-
-static void say_clearing(void)
+void hl_say_earlier_run(void)
 {
 	struct hl_clearing *clearing = &hl_destination_clearing;
 
@@ -50,28 +29,6 @@ static void say_clearing(void)
 	clearing->why = NULL;
 }
 
-void hl_messages_start(void)
-{
-	hl_stderr.file =
-		hl_destination.is_root ? hl_file_id_of(STDERR_FILENO) : hl_destination.run.root_stderr;
-	if (hl_destination.began_run && hl_destination.is_root)
-		say_bad_variables();
-	if (hl_destination.is_root || hl_destination.kind == HL_DESTINATION_NAMED)
-		say_clearing();
-}
-
-void hl_say_no_profile(int error)
-{
-	if (error)
-		hl_message_failure("cannot create ", hl_destination.profile, error,
-		                   "; counting without stacks");
-	else if (hl_destination.kind == HL_DESTINATION_STREAM)
-		hl_message(
-			"the record is not a regular file, so there is no profile; counting without stacks");
-	else if (!hl_destination.name_error)
-		hl_message("a profile needs a name in HEAPLINE_OUTPUT; counting without stacks");
-}
-
 void hl_say_damage(void)
 {
 	static int said_by;
@@ -80,67 +37,6 @@ void hl_say_damage(void)
 	if (__atomic_exchange_n(&said_by, pid, __ATOMIC_RELAXED) != pid)
 		hl_message_failure("lost the profile ", hl_destination.profile, -EBADMSG,
 		                   "; only the totals are kept");
-}
-
-void hl_say_nothing_matched(void)
-{
-	hl_message("no process has matched the filter, so nothing was recorded");
-}
-
-void hl_say_unknown_allocator(void)
-{
-	struct hl_strbuf text = hl_message_begin();
-
-	hl_strbuf_add(&text, "nothing is recorded: ");
-	hl_strbuf_add_shell_word(&text, hl_hidden_path(hl_allocator.object->l_name));
-	hl_strbuf_add(&text, hl_allocator.is_sanitizer ? " is a sanitizer"
-	                                               : " has a malloc but no malloc_usable_size");
-	hl_message_end(&text);
-}
-
-void hl_say_static_program(const char *path)
-{
-	struct hl_strbuf text = hl_message_begin_bare();
-
-	hl_strbuf_add(&text, "heapline: warning: ");
-	hl_strbuf_add_shell_word(&text, hl_hidden_path(path));
-	hl_strbuf_add(&text, " is linked statically, so its heap cannot be seen");
-	hl_message_end(&text);
-}
-
-void hl_say_no_exports(unsigned exports)
-{
-	struct hl_strbuf text = hl_message_begin();
-	const char *before = "the record has no regular file, so nothing is written for";
-
-	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
-		if (exports & 1U << i) {
-			hl_strbuf_format(&text, "%s %s", before, hl_options[hl_exports[i].option].key);
-			before = ",";
-		}
-	}
-	hl_message_end(&text);
-}
-
-void hl_say_reporter_failed(const char *path, const struct hl_child *child)
-{
-	struct hl_strbuf text = hl_message_begin();
-
-	hl_strbuf_add(&text, "cannot write ");
-	hl_message_add_path(&text, path);
-	if (!child->program) {
-		hl_strbuf_add(&text, ": heapline-report is neither with the library nor on PATH");
-	} else if (child->error) {
-		hl_strbuf_add(&text, ": cannot run ");
-		hl_strbuf_add_shell_word(&text, hl_hidden_path(child->program));
-		hl_message_add_cause(&text, child->error);
-	} else if (WIFSIGNALED(child->status)) {
-		hl_strbuf_format(&text, ": heapline-report was ended by signal %d", WTERMSIG(child->status));
-	} else {
-		hl_strbuf_format(&text, ": %s",
-		                 *child->last_line ? child->last_line : "heapline-report failed");
-	}
-	hl_message_end(&text);
 }
 
 bool hl_is_noteworthy(const struct hl_record *record)
@@ -209,12 +105,10 @@ static void say_losses(void)
 
 static void say_lost_record(const struct hl_record *record, int error)
 {
-	struct hl_strbuf text;
-
 	hl_message_failure("cannot write ",
 	                   hl_destination.name_error ? HL_SETTING_TEXT(OUTPUT_NAME) : hl_destination.record,
 	                   error, "; the record follows");
-	text = hl_message_begin_bare();
+	struct hl_strbuf text = hl_message_begin_bare();
 	hl_record_format(&text, record);
 	hl_message_end(&text);
 }
@@ -255,7 +149,7 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 	bool has_line = hl_destination.is_root || is_verbose || hl_is_noteworthy(record);
 
 	if (hl_destination.kind == HL_DESTINATION_NAMED)
-		say_clearing();
+		hl_say_earlier_run();
 	if (has_line)
 		say_totals(record);
 	if (is_verbose)
