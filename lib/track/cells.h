@@ -128,11 +128,10 @@ HL_INLINE hl_pair hl_pair_of_first(uint64_t first)
 	return pair;
 }
 
-/* Changes the cumulative counters, but not the live ones. hl_cells_charge_shared does the same atomically. */
-HL_INLINE void hl_cell_count_alloc(struct hl_cell *cell, size_t size, size_t requested)
+/* Changes the cumulative counters, but not the live ones. hl_cells_charge_shared does the same atomically.
+ * `bytes` is hl_pair_of_first(size). */
+HL_INLINE void hl_cell_count_alloc(struct hl_cell *cell, hl_pair bytes, size_t requested)
 {
-	hl_pair bytes = hl_pair_of_first(size);
-
 	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ bytes[1], bytes[0] } + (hl_pair){ 1, 0 };
 	cell->requested_bytes += requested;
 	HL_KEEP_ORDER();
@@ -140,9 +139,11 @@ HL_INLINE void hl_cell_count_alloc(struct hl_cell *cell, size_t size, size_t req
 
 HL_INLINE void hl_cell_charge(struct hl_cell *cell, size_t size, size_t requested)
 {
+	hl_pair bytes = hl_pair_of_first(size);
+
 	hl_cell_keep_peak(cell);
-	hl_cell_count_alloc(cell, size, requested);
-	((hl_pair *)cell)[HL_PAIR_LIVE] += hl_pair_of_first(size) + (hl_pair){ 0, HL_ONE_BLOCK };
+	hl_cell_count_alloc(cell, bytes, requested);
+	((hl_pair *)cell)[HL_PAIR_LIVE] += bytes + (hl_pair){ 0, HL_ONE_BLOCK };
 }
 
 HL_INLINE void hl_cell_release(struct hl_cell *cell, size_t size, bool is_temporary)

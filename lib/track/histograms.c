@@ -27,10 +27,10 @@ bool hl_sizes_add_page(struct hl_thread *thread, size_t requested)
 	return thread->size_counts[page];
 }
 
-bool hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class)
+uint64_t *hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class)
 {
 	if (!hl_lock_or_note_loss(&hl_storage_lock))
-		return false;
+		return NULL;
 	thread->realloc_counts[old_class] = hl_chunk_add_full(HL_CHUNK_REALLOCS, sizeof(uint64_t),
 	                                                      old_class * HL_SIZE_CLASSES, HL_SIZE_CLASSES);
 	hl_unlock(&hl_storage_lock);

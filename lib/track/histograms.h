@@ -6,9 +6,9 @@
 
 #include "track/thread.h"
 
-/* Both return false if there is no room in the profile. */
+/* They return false or NULL if there is no room in the profile. */
 bool hl_sizes_add_page(struct hl_thread *thread, size_t requested);
-bool hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class);
+uint64_t *hl_reallocs_add_row(struct hl_thread *thread, uint32_t old_class);
 
 /* The counter for this size, or NULL if the thread has no page for it yet. */
 HL_INLINE uint64_t *hl_sizes_find(struct hl_thread *thread, size_t requested)
@@ -29,9 +29,10 @@ HL_INLINE void hl_sizes_count(struct hl_thread *thread, size_t requested)
 HL_INLINE void hl_reallocs_count(struct hl_thread *thread, size_t old_size, size_t new_size)
 {
 	uint32_t old_class = hl_size_class(old_size);
+	uint64_t *row = thread->realloc_counts[old_class];
 
-	if (HL_LIKELY(thread->realloc_counts[old_class]) || hl_reallocs_add_row(thread, old_class))
-		thread->realloc_counts[old_class][hl_size_class(new_size)]++;
+	if (HL_LIKELY(row) || (row = hl_reallocs_add_row(thread, old_class)))
+		row[hl_size_class(new_size)]++;
 }
 
 #endif

@@ -115,7 +115,8 @@ void hl_space_apply(const struct hl_region_change *change)
 	if (!added.owner || !hl_ranges_add(change->set, added)) {
 		note_loss(space);
 	} else if (!has_parents_cells) {
-		hl_cell_count_alloc(added.owner, added.end - added.start, change->requested);
+		hl_cell_count_alloc(added.owner, hl_pair_of_first(added.end - added.start),
+		                    change->requested);
 		change_live(space, added.owner, (int64_t)(added.end - added.start), 1);
 	}
 }

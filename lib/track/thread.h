@@ -29,10 +29,10 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	const struct hl_tag *tag;
 	bool is_updating; /* see peak.h */
 	struct hl_stack stack;
-	struct hl_recent_site *recent_sites; /* sites.h's, as are recent_mask and shared_cell */
+	struct hl_recent_stack *recent_stacks; /* cell_lookup.h's, as are recent_mask and shared_cell */
 	uint32_t recent_mask, shared_cell;
 	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
-	int64_t tick_budget, tick_live, sampled_live;
+	int64_t tick_allowance, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* histograms.h's */
 	uint64_t *realloc_counts[HL_SIZE_CLASSES]; /* histograms.h's */

@@ -22,7 +22,7 @@ union cell_ref {
 
 #define WHOLE UINT32_MAX
 
-struct hl_recent_site {
+struct hl_recent_stack {
 	uint64_t key; /* of the whole stack */
 	union cell_ref ref;
 };
@@ -112,14 +112,14 @@ static union cell_ref add_at(struct hl_thread *thread, struct cell_slot cell_slo
 	return ref;
 }
 
-static struct hl_recent_site *recent_of(const struct hl_thread *thread, uint64_t key)
+static struct hl_recent_stack *recent_of(const struct hl_thread *thread, uint64_t key)
 {
-	return &thread->recent_sites[hl_map_key(key) & thread->recent_mask];
+	return &thread->recent_stacks[hl_map_key(key) & thread->recent_mask];
 }
 
 static bool is_recent(const struct hl_thread *thread, uint64_t key)
 {
-	return thread->recent_sites && recent_of(thread, key)->key == key;
+	return thread->recent_stacks && recent_of(thread, key)->key == key;
 }
 
 /* Holds hl_storage_lock. */
@@ -170,13 +170,13 @@ static void remember(struct hl_thread *thread, uint64_t key, union cell_ref ref)
 	if (ref.held_kib == WHOLE && is_own(ref.cell) && hl_map_growth(main_table) <= hl_quota_part(1) &&
 	    hl_map_put(main_table, key, ref.cell))
 		return;
-	if (!thread->recent_sites) {
+	if (!thread->recent_stacks) {
 		size_t count = hl_threads.count < MANY_THREADS ? RECENT_STACKS : RECENT_STACKS_AMONG_MANY;
 		thread->recent_mask = (uint32_t)count - 1;
-		thread->recent_sites = hl_memory_take(count * sizeof(struct hl_recent_site));
+		thread->recent_stacks = hl_memory_take(count * sizeof(struct hl_recent_stack));
 	}
-	if (thread->recent_sites)
-		*recent_of(thread, key) = (struct hl_recent_site){ key, ref };
+	if (thread->recent_stacks)
+		*recent_of(thread, key) = (struct hl_recent_stack){ key, ref };
 }
 
 static uint32_t add_within_quota(struct hl_thread *thread, struct hl_level *level, size_t requested)

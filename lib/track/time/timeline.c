@@ -178,7 +178,7 @@ static bool is_new_high(const struct hl_thread *thread)
 static void add_to_cumulative(struct hl_thread *thread)
 {
 	uint64_t calls = thread->allocs + thread->frees;
-	int64_t sum = thread->tick_budget - thread->countdown -
+	int64_t sum = thread->tick_allowance - thread->countdown -
 	              (int64_t)(calls - thread->summed_calls) * HL_TICK_BYTES_PER_CALL;
 	int64_t difference = thread->live - thread->summed_live;
 
@@ -194,13 +194,13 @@ static void restart_countdown(struct hl_thread *thread, int64_t allowance)
 {
 	if (watch)
 		add_to_cumulative(thread);
-	thread->tick_budget = thread->countdown = allowance;
+	thread->tick_allowance = thread->countdown = allowance;
 }
 
 static void shorten_countdown(struct hl_thread *thread, int64_t most)
 {
 	if (thread->countdown > most) {
-		thread->tick_budget -= thread->countdown - most;
+		thread->tick_allowance -= thread->countdown - most;
 		thread->countdown = most;
 	}
 }
@@ -235,12 +235,12 @@ void hl_timeline_tick(struct hl_thread *thread)
 		report_damage();
 
 	uint64_t now_ns = hl_clock_ns();
-	int64_t spent = thread->tick_budget - thread->countdown, moved = thread->live - thread->tick_live;
+	int64_t spent = thread->tick_allowance - thread->countdown, moved = thread->live - thread->tick_live;
 
 	/* A thread that seldom allocates looks at the clock every time. */
 	bool is_idle = now_ns - thread->tick_ns > HL_TICK_IDLE_NS;
 	int64_t allowance =
-		is_idle ? 0 : HL_MIN(4 * thread->tick_budget + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
+		is_idle ? 0 : HL_MIN(4 * thread->tick_allowance + HL_TICK_BYTES_PER_CALL, HL_TICK_BYTES);
 	/* A heap that is being built up or torn down often goes quiet next, so the next tick comes early. */
 	restart_countdown(thread, moved > spent / 4 || -moved > spent / 4 ? HL_MIN(allowance, SETTLING_BYTES)
 	                                                                  : allowance);
