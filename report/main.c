@@ -11,6 +11,7 @@
 #include "report/util/path.h"
 #include "report/util/progress.h"
 #include "report/watch.h"
+#include "report/write/text/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -49,10 +50,10 @@ static void claim_rule_files(const struct hl_string_list *files, struct hl_run *
 
 /* Whether the path holds a recording, which no output may replace. A new pack may replace an old one, unless
  * packs are inputs too: in "--pack *.hlpack", the output's name was forgotten. */
-static bool is_protected(const char *path, hl_writer *writer, const struct hl_run *run)
+static bool is_protected(const char *path, const struct hl_exporter *exporter, const struct hl_run *run)
 {
 	return hl_input_is_known(path) &&
-	       !(writer == hl_write_pack && !run->packs.count && hl_input_is_pack(path));
+	       !(exporter == &hl_pack_exporter && !run->packs.count && hl_input_is_pack(path));
 }
 
 static int check_paths(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
@@ -71,7 +72,7 @@ static int check_paths(const struct hl_command *command, struct hl_report *repor
 		    (hl_run_has_input(&report->run, target) || hl_run_has_input(&report->baseline, target)))
 			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
 		else if (is_file && /* as in "--csv rank*.csv" */
-		         is_protected(target, command->exports.items[i].option->write, &report->run))
+		         is_protected(target, command->exports.items[i].option->exporter, &report->run))
 			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
 			                 path);
 		else if (targets.copies.count <= i)
@@ -88,12 +89,9 @@ static int check_exports(const struct hl_command *command, struct hl_report *rep
 {
 	int result = check_paths(command, report, error);
 
-	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
-		const struct hl_flag *option = command->exports.items[i].option;
-		report->output_path = command->exports.items[i].path;
-		if (option->check)
-			result = option->check(report, error);
-	}
+	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
+		result = hl_export_check(command->exports.items[i].option->exporter, report,
+		                         command->exports.items[i].path, error);
 	if (result == 0 && command->options.flame_cost != HL_COST_COUNT && !(command->needs & HL_TAKES_COST))
 		hl_string_list_add(
 			&report->remarks,
@@ -103,8 +101,8 @@ static int check_exports(const struct hl_command *command, struct hl_report *rep
 	return result;
 }
 
-static int write_one(struct hl_report *report, hl_writer *writer, const char *path, bool *used_stdout,
-                     struct hl_error *error)
+static int write_one(struct hl_report *report, const struct hl_exporter *exporter, const char *path,
+                     bool *used_stdout, struct hl_error *error)
 {
 	struct hl_output output;
 	int result = hl_output_open(&output, path, error);
@@ -112,16 +110,14 @@ static int write_one(struct hl_report *report, hl_writer *writer, const char *pa
 	if (result < 0)
 		return result;
 	*used_stdout |= output.stream == stdout;
-	if (writer != hl_write_text && isatty(fileno(output.stream)))
+	if (exporter != &hl_text_exporter && isatty(fileno(output.stream)))
 		hl_progress_disable();
-	report->output_path = path;
-	writer(report, output.stream);
+	result = hl_export_write(exporter, report, path, output.stream, error);
 	hl_progress_end();
-	if (report->write_result == 0)
+	if (result == 0)
 		return hl_output_close(&output, error);
 	hl_output_discard(&output);
-	*error = report->write_error;
-	return report->write_result;
+	return result;
 }
 
 /* When an export takes standard output, there is no text report. Its warnings and budgets go to stderr. */
@@ -129,7 +125,9 @@ static void tell_essentials(struct hl_report *report)
 {
 	print_diagnostics("warning: ", &report->job.warnings, HL_SEVERITY_WARNING, "");
 	complain_of_all("warning: ", &report->warnings);
-	hl_write_verdicts(report, stderr);
+	struct hl_page page = hl_page_open(report, stderr);
+	hl_text_write_verdicts(&page);
+	hl_page_close(&page);
 }
 
 /* Returns the exit status, or a negative errno. */
@@ -141,26 +139,26 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 	if (result == 0)
 		result = hl_view_check_filter(report, error);
 	if (result == 0 && hl_options_want_tables(&report->options))
-		result = hl_view_check_details(report,
-		                               report->options.text.threads ? "--threads"
-		                               : report->options.text.tags  ? "--tags"
-		                               : report->options.text.sizes ? "--sizes"
-		                               : report->options.text.dumps ? "--list-dumps"
-		                                                            : "--globals",
-		                               error);
+		result = hl_view_check_data(report,
+		                            report->options.text.threads ? "--threads"
+		                            : report->options.text.tags  ? "--tags"
+		                            : report->options.text.sizes ? "--sizes"
+		                            : report->options.text.dumps ? "--list-dumps"
+		                                                         : "--globals",
+		                            error);
 	if (result == 0)
 		result = check_exports(command, report, error);
 	bool silenced = false, kept = result == 0 && hl_verdicts_reach(report);
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
-		result = write_one(report, command->exports.items[i].option->write,
+		result = write_one(report, command->exports.items[i].option->exporter,
 		                   command->exports.items[i].path, &silenced, error);
 	if (result < 0)
 		return result;
 	if (silenced) {
 		tell_essentials(report);
 	} else {
-		result = write_one(report, hl_write_text, "-", &silenced, error);
+		result = write_one(report, &hl_text_exporter, "-", &silenced, error);
 		if (!kept && !isatty(STDOUT_FILENO))
 			hl_string_list_add(&report->remarks,
 			                   "a budget is not kept: the end of the report says why");

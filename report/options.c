@@ -118,14 +118,8 @@ static int add_budget(const struct hl_argument *given)
 
 static int set_flame_cost(const struct hl_argument *given)
 {
-	static const char *const names[HL_COST_COUNT] = {
-		[HL_COST_ALLOCS] = "allocations",        [HL_COST_TEMPORARY] = "temporary",
-		[HL_COST_LEAKED_BYTES] = "leaked",       [HL_COST_PEAK_BYTES] = "peak",
-		[HL_COST_ALLOCATED_BYTES] = "allocated",
-	};
-
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
-		if (names[cost] && hl_same_word(given->value, names[cost])) {
+		if (hl_cost_rows[cost].word && hl_same_word(given->value, hl_cost_rows[cost].word)) {
 			given->command->options.flame_cost = cost;
 			return 0;
 		}
@@ -187,7 +181,7 @@ static int set_interval(const struct hl_argument *given)
 static int add_export(const struct hl_argument *given)
 {
 	HL_PUSH(given->command->exports, { given->option, given->value });
-	given->command->needs |= given->option->needs;
+	given->command->needs |= given->option->exporter->needs;
 	return 0;
 }
 
@@ -202,8 +196,8 @@ static int add_export(const struct hl_argument *given)
 #define LIMIT(name, letter, member, bare, help) \
 	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
 #define BUDGET(name, what, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .gauge = (what) }
-#define EXPORT(id, name, letter, checker, what, help) \
-	{ name, letter, HL_VALUE, "FILE", help, add_export, .write = hl_write_##id, .check = (checker), .needs = (what) },
+#define EXPORT(id, name, letter, help, ...) \
+	{ name, letter, HL_VALUE, "FILE", help, add_export, .exporter = &hl_##id##_exporter },
 
 const struct hl_flag hl_report_option_table[] = {
 	HEADING("General"),

@@ -2,6 +2,7 @@
 #ifndef HL_REPORT_OPTIONS_H
 #define HL_REPORT_OPTIONS_H
 
+#include "report/analyse/view/settings.h"
 #include "report/write/exporters.h"
 
 struct hl_export_request {
@@ -41,13 +42,11 @@ struct hl_flag {
 	enum hl_value_form form;
 	const char *placeholder, *help;
 	int (*apply)(const struct hl_argument *);
-	size_t field;        /* the offset in struct hl_command of what the option sets */
-	int lowest;          /* for a number */
-	const char *implied; /* for HL_LIMIT */
-	enum hl_gauge gauge; /* for a budget */
-	unsigned needs;      /* for an export: enum hl_need */
-	hl_writer *write;
-	hl_checker *check;
+	size_t field;                       /* the offset in struct hl_command of what the option sets */
+	int lowest;                         /* for a number */
+	const char *implied;                /* for HL_LIMIT */
+	enum hl_gauge gauge;                /* for a budget */
+	const struct hl_exporter *exporter; /* for an export */
 };
 
 /* In the order of --help. A row without a name is a heading. */

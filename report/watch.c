@@ -2,7 +2,7 @@
 
 #include "common/sys/sys.h"
 #include "report/analyse/growth/growth.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/keyboard.h"
 #include "report/util/progress.h"
 #include "report/write/text/top.h"
@@ -17,7 +17,8 @@ enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_US = 100000 };
 struct watch {
 	struct hl_report *report;
 	struct hl_top top;
-	struct hl_process *before, *view; /* of the previous screen and of this one; owned */
+	struct hl_view *before,
+		*view; /* of the previous screen and of this one; owned. The first outlives its process */
 	uint64_t shown_ns;
 	size_t unfinished;
 	bool has_keys;
@@ -31,9 +32,9 @@ static uint64_t now_ns(void)
 	return hl_nanoseconds(time);
 }
 
-static bool is_same(const struct hl_process *a, const struct hl_process *b)
+static bool is_of(const struct hl_view *view, int pid, uint64_t start_unix_ns)
 {
-	return a && a->record.pid == b->record.pid && a->profile.start_unix_ns == b->profile.start_unix_ns;
+	return view && view->id.pid == pid && view->start_unix_ns == start_unix_ns;
 }
 
 /* Picks the running process with the most live bytes. Once all have ended, the one that was shown last. */
@@ -49,7 +50,7 @@ static struct hl_subject *choose(struct watch *watch)
 		if (hl_process_may_run(process) &&
 		    (!best || process->record.live_bytes > best->record.live_bytes))
 			best = process;
-		if (is_same(watch->view, process))
+		if (is_of(watch->view, process->record.pid, process->profile.start_unix_ns))
 			shown = process;
 	}
 	report->options.merges_running = watch->unfinished;
@@ -63,18 +64,18 @@ static void take_view(struct watch *watch)
 	struct hl_subject *subject = choose(watch);
 	uint64_t time_ns = now_ns();
 
-	hl_process_delete(watch->before);
+	hl_view_free(watch->before);
 	watch->before = watch->view;
 	hl_view_open(watch->report, subject);
 	watch->view = subject->view;
 	subject->view = NULL;
-	if (watch->view->details && !watch->view->merged)
-		hl_growth_find(&watch->report->stacks, watch->view, watch->report->options.between, false);
+	if (watch->view->data && watch->view->process)
+		hl_growth_find(watch->view, watch->report->options.between, false, &watch->view->growth);
 	watch->top.view = watch->view;
-	watch->top.before =
-		is_same(watch->before, watch->view) && watch->before->details && watch->view->details
-			? watch->before
-			: NULL;
+	watch->top.before = is_of(watch->before, watch->view->id.pid, watch->view->start_unix_ns) &&
+	                                    watch->before->data && watch->view->data
+	                            ? watch->before
+	                            : NULL;
 	watch->top.seconds = (double)MAX(time_ns - watch->shown_ns, 1U) / 1e9;
 	watch->shown_ns = time_ns;
 }
@@ -178,7 +179,7 @@ int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint
 		}
 	}
 	hl_keyboard_close();
-	hl_process_delete(watch.before);
-	hl_process_delete(watch.view);
+	hl_view_free(watch.before);
+	hl_view_free(watch.view);
 	return result;
 }

@@ -37,7 +37,7 @@ report_libreport_la_SOURCES += \
 	%D%/view/globals.c %D%/view/globals.h \
 	%D%/view/merge.c %D%/view/merge.h \
 	%D%/view/moment.c %D%/view/moment.h \
+	%D%/view/open.c %D%/view/open.h \
 	%D%/view/report.c %D%/view/report.h \
 	%D%/view/settings.h \
-	%D%/view/unseen_warning.c %D%/view/unseen_warning.h \
-	%D%/view/view.c %D%/view/view.h
+	%D%/view/unseen_warning.c %D%/view/unseen_warning.h

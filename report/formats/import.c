@@ -40,27 +40,30 @@ int hl_import_read(struct hl_run *run, const struct hl_importer *importer, struc
 	return result;
 }
 
-static void charge_to_no_thread(struct hl_details *details)
+static void charge_to_no_thread(struct hl_profile_data *data)
 {
-	details->threading = hl_threading_new();
-	uint32_t scope = hl_threading_threadless(details->threading);
+	const struct hl_site_table *heap = data->tables[HL_SPACE_HEAP];
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		struct hl_site site = *hl_details_site(details, i);
+	data->threading = hl_threading_new();
+	uint32_t scope = hl_threading_threadless(data->threading);
+	for (size_t i = 0; i < heap->sites.count; i++) {
+		struct hl_site site = *hl_sites_at(heap, i);
 		site.scope = scope;
-		hl_threading_charge(details->threading, &site);
+		hl_threading_charge(data->threading, &site);
 	}
-	for (size_t i = 0; i < details->history.changes.count; i++)
-		details->history.changes.items[i].site.scope = scope;
+	for (size_t i = 0; i < data->history.changes.count; i++)
+		data->history.changes.items[i].site.scope = scope;
 }
 
-void hl_import_load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks)
+struct hl_profile_data *hl_import_load(const struct hl_process *process, struct hl_import_wishes wishes,
+                                       struct hl_stacks *stacks)
 {
-	struct hl_details *details = process->details = hl_details_new();
+	struct hl_profile_data *data = hl_profile_data_new();
 
-	details->unknown = process->unknown;
-	details->histograms.lacks_sizes = details->histograms.lacks_reallocs = true;
-	process->importer->load(process, wishes, stacks);
-	if (wishes.threads && !details->threading)
-		charge_to_no_thread(details);
+	data->tables[HL_SPACE_HEAP]->unknown = ~process->importer->costs;
+	data->histograms.lacks_sizes = data->histograms.lacks_reallocs = true;
+	process->importer->load(process, data, wishes, stacks);
+	if (wishes.threads && !data->threading)
+		charge_to_no_thread(data);
+	return data;
 }

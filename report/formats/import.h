@@ -3,6 +3,7 @@
 #define HL_FORMATS_IMPORT_H
 
 #include "report/formats/stream.h"
+#include "report/model/profile/data.h"
 #include "report/model/run.h"
 
 /* Ends with NULL. */
@@ -13,7 +14,8 @@ int hl_import_recognise(struct hl_stream *stream, const struct hl_importer **imp
                         struct hl_error *error);
 int hl_import_read(struct hl_run *run, const struct hl_importer *importer, struct hl_stream *stream,
                    struct hl_process *process, struct hl_error *error);
-/* Sets process->details. */
-void hl_import_load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks);
+/* The sites and all else of an imported process. To be freed. */
+struct hl_profile_data *hl_import_load(const struct hl_process *process, struct hl_import_wishes wishes,
+                                       struct hl_stacks *stacks);
 
 #endif

@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/exit_state.c %D%/exit_state.h \
+	%D%/export.h \
 	%D%/holes.h \
 	%D%/import.c %D%/import.h \
 	%D%/stream.c %D%/stream.h \
@@ -22,7 +23,9 @@ report_libreport_la_SOURCES += \
 	%D%/hlprof/threads.c %D%/hlprof/threads.h \
 	%D%/hlprof/trace.c %D%/hlprof/trace.h \
 	%D%/mtag/read.c %D%/mtag/read.h \
+	%D%/mtag/tree_numbers.c %D%/mtag/tree_numbers.h \
 	%D%/mtag/trees.c %D%/mtag/trees.h \
+	%D%/mtag/write.c %D%/mtag/write.h \
 	%D%/pack/index.c %D%/pack/index.h \
 	%D%/pack/name_book.c %D%/pack/name_book.h \
 	%D%/pack/part.c %D%/pack/part.h \

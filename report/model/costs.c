@@ -1,6 +1,23 @@
 #include "report/model/costs.h"
 
-#include "report/util/figures.h"
+#include "common/format/profile.h"
+
+#define IN_CELL(counter) offsetof(struct hl_cell, counter)
+
+const struct hl_cost_row hl_cost_rows[HL_COST_COUNT] = {
+	[HL_COST_ALLOCS] = { "allocs", "call", HL_KIND_COUNTER, "allocations", "Calls", "Allocations",
+	                     IN_CELL(allocs) },
+	[HL_COST_ALLOCATED_BYTES] = { "allocated_bytes", NULL, HL_KIND_COUNTER, "allocated", "Allocated",
+	                              "Allocated in all", IN_CELL(allocated_bytes) },
+	[HL_COST_REQUESTED_BYTES] = { "requested_bytes", .kind = HL_KIND_COUNTER,
+	                              .offset_in_cell = IN_CELL(requested_bytes) },
+	[HL_COST_TEMPORARY] = { "temporary", "block", HL_KIND_COUNTER, "temporary", "Temporary",
+	                        "Temporary allocations", IN_CELL(temporary) },
+	[HL_COST_HELD_BYTES] = { "peak_bytes", NULL, HL_KIND_HELD, "peak", .column = "Peak" },
+	[HL_COST_HELD_BLOCKS] = { "peak_blocks", "block", HL_KIND_HELD, .column = "Blocks" },
+	[HL_COST_LIVE_BLOCKS] = { "leaked_blocks", "block", HL_KIND_LIVE, .column = "Blocks" },
+	[HL_COST_LIVE_BYTES] = { "leaked_bytes", NULL, HL_KIND_LIVE, "leaked", .column = "Live" },
+};
 
 void hl_costs_add(struct hl_costs *sum, const struct hl_costs *costs)
 {
@@ -26,4 +43,11 @@ bool hl_costs_are_zero(const struct hl_costs *costs)
 		if (costs->of[cost])
 			return false;
 	return true;
+}
+
+struct hl_figure hl_cost_figure(enum hl_cost cost, int64_t value, bool is_signed)
+{
+	if (is_signed)
+		return hl_cost_is_bytes(cost) ? hl_size_change(value) : hl_count_change(value);
+	return hl_cost_is_bytes(cost) ? hl_size(value) : hl_count(value);
 }

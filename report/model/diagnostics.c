@@ -1,13 +1,13 @@
 #include "report/model/diagnostics.h"
 
-#include "report/model/process.h"
+#include "common/format/profile.h"
 
 #define AS_ROW(code, severity, blocks_budget, text) { HL_SEVERITY_##severity, blocks_budget, code##_TEXT },
 const struct hl_diagnostic_row hl_diagnostic_rows[HL_DIAG_COUNT] = { HL_DIAGNOSTICS(AS_ROW) };
 
 /* In the order of a report's caveats, with the gravest last. The row without a bit stands for every bit of
  * `losses` that has no row: a later library may set one. */
-static const struct hl_loss_row losses[] = {
+static const struct hl_loss_row loss_rows[] = {
 	{ HL_LOSS_FILE, 0, HL_LOSES_STACKS, "Some stacks were lost: the profile could not grow", NULL },
 	{ HL_LOSS_MEMORY, 0, HL_LOSES_STACKS, "Some stacks were lost: heapline got no memory for its tables.",
 	  NULL },
@@ -81,27 +81,25 @@ static bool is_for_unknown_bits(const struct hl_loss_row *row)
 	return !row->losses && !row->flags;
 }
 
-const struct hl_loss_row *hl_loss_next(const struct hl_profile_facts *profile,
-                                       const struct hl_loss_row *previous)
+const struct hl_loss_row *hl_loss_next(uint32_t losses, uint32_t flags, const struct hl_loss_row *previous)
 {
-	uint32_t unknown = profile->losses;
+	uint32_t unknown = losses;
 
-	for (size_t i = 0; i < HL_COUNT_OF(losses); i++)
-		unknown &= ~losses[i].losses;
-	for (const struct hl_loss_row *row = previous ? previous + 1 : losses;
-	     row < losses + HL_COUNT_OF(losses); row++)
-		if (profile->losses & row->losses || profile->flags & row->flags ||
-		    (unknown && is_for_unknown_bits(row)))
+	for (size_t i = 0; i < HL_COUNT_OF(loss_rows); i++)
+		unknown &= ~loss_rows[i].losses;
+	for (const struct hl_loss_row *row = previous ? previous + 1 : loss_rows;
+	     row < loss_rows + HL_COUNT_OF(loss_rows); row++)
+		if (losses & row->losses || flags & row->flags || (unknown && is_for_unknown_bits(row)))
 			return row;
 	return NULL;
 }
 
-const char *hl_loss_blocker(const struct hl_profile_facts *profile, enum hl_loss_extent extent)
+const char *hl_loss_blocker(uint32_t losses, uint32_t flags, enum hl_loss_extent extent)
 {
 	const char *blocker = NULL;
 
 	/* A known cause tells the user more than an unknown one. */
-	for (const struct hl_loss_row *row = NULL; (row = hl_loss_next(profile, row));)
+	for (const struct hl_loss_row *row = NULL; (row = hl_loss_next(losses, flags, row));)
 		if (row->extent >= extent && !(blocker && is_for_unknown_bits(row)))
 			blocker = row->blocker;
 	return blocker;

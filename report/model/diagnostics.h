@@ -2,7 +2,7 @@
  * passing. Code decides by a diagnostic's code and row, never by its text.
  *
  * To add a diagnostic, add a row at the end of HL_DIAGNOSTICS and raise it with HL_DIAGNOSE. To add a kind of
- * loss that the library marks in a profile, add a row to `losses` in diagnostics.c. */
+ * loss that the library marks in a profile, add a row to `loss_rows` in diagnostics.c. */
 #ifndef HL_MODEL_DIAGNOSTICS_H
 #define HL_MODEL_DIAGNOSTICS_H
 
@@ -144,12 +144,10 @@ struct hl_loss_row {
 	const char *blocker; /* follows the process's name, for a budget; NULL with HL_LOSES_STACKS */
 };
 
-struct hl_profile_facts;
-
-/* The profile's next loss after `previous`, or its first after NULL. Returns NULL at the end. */
-const struct hl_loss_row *hl_loss_next(const struct hl_profile_facts *profile,
-                                       const struct hl_loss_row *previous);
+/* `losses` and `flags` are those of a profile's header. Returns its next loss after `previous`, or its first
+ * after NULL. Returns NULL at the end. */
+const struct hl_loss_row *hl_loss_next(uint32_t losses, uint32_t flags, const struct hl_loss_row *previous);
 /* The blocker of the profile's gravest loss of at least that extent, or NULL. */
-const char *hl_loss_blocker(const struct hl_profile_facts *profile, enum hl_loss_extent extent);
+const char *hl_loss_blocker(uint32_t losses, uint32_t flags, enum hl_loss_extent extent);
 
 #endif

@@ -2,14 +2,17 @@
 #ifndef HL_MODEL_GROWTH_H
 #define HL_MODEL_GROWTH_H
 
-#include "report/model/costs.h"
+#include "report/model/site_table.h"
 
-#include <stddef.h>
+/* Sites with the bytes that each gains in some period. */
+struct hl_growth_table {
+	struct hl_site_table *sites; /* NULL if the space was not looked at */
+	HL_ARRAY(int64_t) gains;     /* by the index of the site */
+	int64_t total_gain;
+};
 
-/* So that they can be ranked like any others, these sites have two costs: their live bytes at the end of the
- * stretch, and in this one's place the bytes that they gain in HL_RATE_SECONDS. */
-#define HL_COST_RATE HL_COST_REQUESTED_BYTES
-enum { HL_RATE_SECONDS = 1000 };
+/* The period of the tables in struct hl_growth. It is long, so that a slow leak is still a whole number. */
+enum { HL_GROWTH_PERIOD_S = 1000 };
 
 /* In the order in which they are reported. */
 enum hl_trend_kind {
@@ -21,14 +24,21 @@ enum hl_trend_kind {
 };
 
 struct hl_growth {
+	bool is_known; /* it was looked for. If not, all else is zero */
 	uint64_t from_ns, to_ns;
 	size_t points;        /* too few tell nothing */
 	uint64_t rest_ns;     /* when the heap came to rest, if that was long before to_ns; else 0 */
-	bool may_have_rested; /* to_ns is only when it was last seen: it was killed, or is out of sight */
-	double unseen_bytes_per_s; /* if much memory is unseen and RSS beyond the heap keeps growing; else 0
-	                            */
-	struct hl_details *sites[HL_TREND_NONE]; /* each has its mappings */
+	bool may_have_rested; /* to_ns is only when the process was last seen: it was killed, or is on another
+	                         host */
+	double unseen_bytes_per_s; /* 0 unless much memory is unseen, and RSS beyond the heap keeps growing */
+	/* The only cost of these sites is their live bytes at the end of the stretch. */
+	struct hl_growth_table tables[HL_TREND_NONE][HL_SPACE_COUNT];
 };
+
+void hl_growth_table_add(struct hl_growth_table *table, uint32_t node, const struct hl_costs *costs,
+                         int64_t gain);
+void hl_growth_table_free(struct hl_growth_table *table);
+void hl_growth_free(struct hl_growth *growth);
 
 /* Whether the sites of that kind are ranked by their rate, and not by what they hold. */
 static inline bool hl_trend_has_rate(enum hl_trend_kind kind)

@@ -3,7 +3,7 @@
 #ifndef HL_MODEL_NAMES_H
 #define HL_MODEL_NAMES_H
 
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 enum { HL_INLINE_LIMIT = 1024 };
 

@@ -1,13 +1,14 @@
-/* process.h: one process, or one image of a process that called exec. It is small: a job has many. */
+/* process.h: what was read of one process, or of one image of a process that called exec. It is small, since
+ * a job has many. Only readers change it: sums, moments and differences are views (view.h). */
 #ifndef HL_MODEL_PROCESS_H
 #define HL_MODEL_PROCESS_H
 
 #include "common/format/child_entry.h"
+#include "common/format/profile.h"
 #include "common/format/record.h"
-#include "report/model/details.h"
+#include "report/model/costs.h"
 #include "report/model/ending.h"
 #include "report/model/importer.h"
-#include "report/model/instant.h"
 #include "report/model/pack.h"
 
 enum hl_exit_state {
@@ -39,7 +40,7 @@ struct hl_child_list {
 	size_t count, capacity;
 };
 
-/* It owns all that it points to, but for its pack and its importer. */
+/* It owns all that it points to, except its pack and its importer. */
 struct hl_process {
 	struct hl_record record; /* the newest figures, from either file; none is above INT64_MAX */
 	struct hl_profile_facts profile;
@@ -55,12 +56,9 @@ struct hl_process {
 	bool is_named_alone;   /* its file in run.procs was named, so its children's were not looked for */
 	bool never_seen;       /* all there is of it is the record that the launcher wrote before exec */
 	bool rss_is_old;       /* VmHWM and VmRSS are a sample from some time before the end */
-	bool lacks_profiles;   /* a sum, and some of its parts have none */
-	bool sum_is_estimate;  /* a sum, less what sampled children inherited */
-	size_t merged;         /* if not 0, this is no process but the sum of that many */
-	struct hl_details *details; /* NULL unless loaded */
 
-	int64_t mapped_bytes; /* the peak of its mappings, once it was loaded; INT64_MAX without c:mmap */
+	int64_t mapped_bytes; /* the peak of its mappings, once its profile was loaded; INT64_MAX without
+	                         c:mmap */
 	struct hl_exit exit;
 	struct hl_unseen_children unseen_children;
 	struct hl_child_list children; /* only until hl_children_match */
@@ -71,17 +69,8 @@ struct hl_process {
 
 	/* If it is from another tool's file, which profile.path names. */
 	const struct hl_importer *importer;
-	void *imported;   /* the importer's; NULL in a view */
-	uint32_t unknown; /* HL_COST_BIT of each cost that the file lacks, or in a sum one of the files */
-	bool has_requested_sizes; /* in place of usable ones; likewise */
-	int64_t allocated_bytes;  /* only of a snapshot, which has no peak to be ranked by */
-
-	struct hl_instant at; /* in a view of one moment; else all zero */
-
-	/* Only in a view that is a difference. */
-	bool is_interval;            /* of two moments, and not of two runs */
-	struct hl_process *baseline; /* the old side: its details have totals and no sites */
-	bool absent;                 /* this side has no such process, so its figures are 0 */
+	void *imported;          /* the importer's own */
+	int64_t allocated_bytes; /* only of a file that has no peak to be ranked by */
 };
 
 /* It borrows the processes. */
@@ -91,10 +80,6 @@ struct hl_process_list {
 };
 
 void hl_process_free(struct hl_process *process);
-/* A copy on the heap, which takes the details over. */
-struct hl_process *hl_process_detach(struct hl_process *process);
-/* For such a copy. Takes NULL too. */
-void hl_process_delete(struct hl_process *process);
 
 /* Whether both have one pid on one host, as the images of a process do. */
 bool hl_process_same_pid(const struct hl_process *a, const struct hl_process *b);
@@ -122,12 +107,6 @@ static inline int hl_process_running_pid(const struct hl_process *process)
 	return process->exit_state == HL_EXIT_RUNNING && !process->pack ? process->record.pid : 0;
 }
 
-/* By how much its peak may be too low: 0.05% once a second thread has allocated. */
-static inline int64_t hl_process_peak_error(const struct hl_process *process)
-{
-	return process->profile.flags & HL_FLAG_THREADS ? (int64_t)process->record.peak_bytes / 2000 : 0;
-}
-
 static inline bool hl_process_has_profile(const struct hl_process *process)
 {
 	return process->profile.path && !process->bad_profile;
@@ -135,21 +114,12 @@ static inline bool hl_process_has_profile(const struct hl_process *process)
 
 static inline bool hl_process_knows(const struct hl_process *process, enum hl_cost cost)
 {
-	return !(process->unknown & HL_COST_BIT(cost));
+	return !process->importer || process->importer->costs & HL_COST_BIT(cost);
 }
 
-/* Whether a view with details has a figure of its own for the cost. At a moment, the peak's are the live
- * ones. */
-static inline bool hl_process_shows(const struct hl_process *view, enum hl_cost cost)
+static inline bool hl_process_has(const struct hl_process *process, enum hl_capability capability)
 {
-	return hl_details_know(view->details, cost) && (cost != HL_COST_PEAK_BYTES || !view->at.asked.kind);
-}
-
-/* Whether it is a difference in which only one side counts what the allocator adds to each request. */
-static inline bool hl_process_mixes_sizes(const struct hl_process *view)
-{
-	return view->baseline && !view->absent && !view->baseline->absent &&
-	       view->has_requested_sizes != view->baseline->has_requested_sizes;
+	return !process->importer || process->importer->has & capability;
 }
 
 static inline bool hl_process_is_import(const struct hl_process *process)
@@ -157,32 +127,10 @@ static inline bool hl_process_is_import(const struct hl_process *process)
 	return process->importer;
 }
 
-static inline bool hl_process_is_snapshot(const struct hl_process *process)
+static inline bool hl_process_lacks_stacks(const struct hl_process *process)
 {
-	return process && process->importer && process->importer->is_snapshot;
+	return !hl_process_has(process, HL_HAS_STACKS);
 }
-
-/* What it was recorded with. Only the details tell: without them, this is the default. */
-uint64_t hl_process_setting(const struct hl_process *process, enum hl_option_id id);
-
-/* Whether recording was off for some allocations, on either side of a difference. */
-static inline bool hl_process_is_partial(const struct hl_process *process)
-{
-	return (process->profile.flags | (process->baseline ? process->baseline->profile.flags : 0)) &
-	       HL_FLAG_PARTIAL;
-}
-
-enum hl_figure_id {
-	HL_FIGURE_ALLOCS,
-	HL_FIGURE_FREES,
-	HL_FIGURE_PEAK,
-	HL_FIGURE_LIVE,
-	HL_FIGURE_VMHWM,
-	HL_FIGURE_VMRSS
-};
-
-/* A column of the record, less that of the baseline if there is one. False if it is unknown. */
-bool hl_process_figure(const struct hl_process *process, enum hl_figure_id figure, int64_t *value);
 
 /* Whether it ran with info:hidden. Its host tells, so this needs no profile. */
 bool hl_process_is_hidden(const struct hl_process *process);
@@ -192,7 +140,7 @@ const char *hl_process_shown_path(const struct hl_process *process, const char *
 const char *hl_process_path(const struct hl_process *process);
 /* The command, or else the best name that is known. */
 const char *hl_process_title(const struct hl_process *process);
-/* One word for programs: that of hl_end_words, or "merged", "absent" or "snapshot". */
+/* One word for programs: that of hl_end_words, or "snapshot". */
 const char *hl_process_state(const struct hl_process *process);
 
 #endif

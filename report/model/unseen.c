@@ -36,7 +36,7 @@ static void allow_for_late_pages(struct hl_unseen *unseen, const struct hl_proce
 	                         limit ? unseen->late_rss_bytes : INT64_MAX);
 }
 
-static struct hl_unseen of_one(const struct hl_process *process)
+struct hl_unseen hl_unseen_of(const struct hl_process *process)
 {
 	const struct hl_rss_check *check = &process->profile.rss_check;
 	int64_t checked = (int64_t)check->hwm_kib * 1024, hwm = MAX(process->record.vmhwm_bytes, checked);
@@ -44,8 +44,8 @@ static struct hl_unseen of_one(const struct hl_process *process)
 	int64_t own = less(checked, (int64_t)check->peak_rss_kib * 1024);
 	int64_t child = process->unseen_children.peak_rss_bytes;
 
-	if (process->record.vmhwm_bytes < 0 || process->absent)
-		return (struct hl_unseen){ .is_known = process->absent };
+	if (process->record.vmhwm_bytes < 0)
+		return (struct hl_unseen){ 0 };
 	int64_t highest = hl_sum(last, unexplained(process, hwm - checked));
 	/* At an exit, the library looks once more, unless it never could. */
 	if (process->record.complete && !checked)
@@ -72,14 +72,12 @@ static int64_t times(int64_t bytes, uint32_t count)
 	return __builtin_mul_overflow(bytes, count, &bytes) ? INT64_MAX : bytes;
 }
 
-struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run)
+struct hl_unseen hl_unseen_of_run(const struct hl_run *run)
 {
 	struct hl_unseen sum = { .is_known = true };
 
-	if (!process->merged || process->absent)
-		return of_one(process);
 	for (size_t i = 0; i < run->processes.count; i++) {
-		struct hl_unseen part = of_one(&run->processes.items[i]);
+		struct hl_unseen part = hl_unseen_of(&run->processes.items[i]);
 		uint32_t children = run->processes.items[i].unseen_children.count;
 		if (!part.is_known)
 			return part;
@@ -99,12 +97,11 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_
 	return sum;
 }
 
-bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes)
+bool hl_unseen_is_much(int64_t bytes, int64_t heap_bytes, const struct hl_importer *importer)
 {
 	enum { MUCH_BYTES = 8 << 20, HEAP_PER_MUCH = 4 };
 
-	return !process->importer && bytes >= MUCH_BYTES &&
-	       bytes >= (int64_t)process->record.peak_bytes / HEAP_PER_MUCH;
+	return !importer && bytes >= MUCH_BYTES && bytes >= heap_bytes / HEAP_PER_MUCH;
 }
 
 char *hl_unseen_describe_child(const struct hl_process *parent)

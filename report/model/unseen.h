@@ -21,13 +21,12 @@ struct hl_unseen {
 	int64_t late_rss_bytes, late_bytes;
 };
 
-/* If `process` is a sum, these are sums over `run`, in which each child counts as its parent's largest.
- * Otherwise `run` may be NULL. */
-struct hl_unseen hl_unseen_of(const struct hl_process *process, const struct hl_run *run);
-
-/* Whether that many unseen bytes make the figures of the process's heap misleading. */
-bool hl_unseen_is_much(const struct hl_process *process, int64_t bytes);
-
+struct hl_unseen hl_unseen_of(const struct hl_process *process);
+/* The sums over all processes. Each child without a record counts as its parent's largest. */
+struct hl_unseen hl_unseen_of_run(const struct hl_run *run);
+/* Whether that many unseen bytes make the figures of such a heap misleading. `importer` is NULL for
+ * heapline's own files, the only ones whose RSS is exact enough to tell. */
+bool hl_unseen_is_much(int64_t bytes, int64_t heap_bytes, const struct hl_importer *importer);
 /* "started gzip, which left no record and had a peak RSS of 2.0 MiB". To be freed. */
 char *hl_unseen_describe_child(const struct hl_process *parent);
 

@@ -4,7 +4,7 @@
 #ifndef HL_SYMBOLS_DEBUG_FILES_H
 #define HL_SYMBOLS_DEBUG_FILES_H
 
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 #include "report/symbols/advice.h"
 #include "report/symbols/elf/elf_file.h"
 #include "report/symbols/search.h"

@@ -3,7 +3,7 @@
 #ifndef HL_SYMBOLS_NOTEBOOKS_H
 #define HL_SYMBOLS_NOTEBOOKS_H
 
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 /* Renames the files of functions that are in cells: to "<NAME.ipynb, cell 3>", or if no notebook has the
  * cell, to "<Jupyter cell HASH>". Notebooks are looked for beside the run, and in the current folder. */

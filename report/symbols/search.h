@@ -3,7 +3,7 @@
 #ifndef HL_SYMBOLS_SEARCH_H
 #define HL_SYMBOLS_SEARCH_H
 
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 #include "report/util/error.h"
 
 struct hl_search {

@@ -251,7 +251,7 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 }
 
 struct naming {
-	struct hl_details *details;
+	struct hl_profile_data *data;
 	struct chain *chains; /* for each frame of the recording */
 	struct hl_set said;   /* interned texts */
 	bool is_hidden;
@@ -269,10 +269,10 @@ static void note_unnamed(struct naming *naming, const char *fault, size_t unname
 	if (!unnamed || !is_unsaid(naming, fault))
 		return;
 	if (unnamed == count)
-		hl_string_list_add(&naming->details->notes, "%s", fault);
+		hl_string_list_add(&naming->data->caveats, "%s", fault);
 	else
 		hl_string_list_add(
-			&naming->details->notes,
+			&naming->data->caveats,
 			"%s Earlier reports named %s of its %s addresses, and the rest are unnamed.", fault,
 			hl_count((int64_t)(count - unnamed)).text, hl_count((int64_t)count).text);
 }
@@ -305,9 +305,9 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 	}
 	note_unnamed(naming, found.copy.fault, unnamed, batch->count);
 	if (advised && is_unsaid(naming, found.copy.advice))
-		HL_PUSH(naming->details->advice, { found.copy.key.path, found.copy.advice });
+		HL_PUSH(naming->data->advice, { found.copy.key.path, found.copy.advice });
 	if (found.build && is_unsaid(naming, found.build->suppressions))
-		hl_string_list_add(&naming->details->suppressions, "%s", found.build->suppressions);
+		hl_string_list_add(&naming->data->suppressions, "%s", found.build->suppressions);
 }
 
 static int check_size(const struct hl_recording *recording, const struct chain *chains, const char *path,
@@ -344,14 +344,14 @@ static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t re
 }
 
 static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl_site_list *sites,
-                      struct hl_details *details)
+                      struct hl_site_table *table, struct hl_threading *threading)
 {
 	for (size_t i = 0; i < sites->count; i++) {
 		struct hl_site site = sites->items[i];
 		site.node = site_node(stacks, named, site.node);
-		hl_details_add(details, site.node, &site.costs);
-		if (details->threading)
-			hl_threading_charge(details->threading, &site);
+		hl_sites_add(table, site.node, &site.costs);
+		if (threading)
+			hl_threading_charge(threading, &site);
 	}
 }
 
@@ -368,10 +368,11 @@ static enum hl_domain domain_of(const struct hl_recording *recording, uint32_t n
 
 static void divide_by_domain(const struct hl_recording *recording, struct hl_python_facts *python)
 {
-	for (size_t i = 0; i < recording->sites.count; i++) {
-		enum hl_domain domain = domain_of(recording, recording->sites.items[i].node);
+	for (size_t i = 0; i < recording->sites[HL_SPACE_HEAP].count; i++) {
+		enum hl_domain domain = domain_of(recording, recording->sites[HL_SPACE_HEAP].items[i].node);
 		if (domain < HL_DOMAIN_COUNT)
-			hl_costs_add(&python->by_domain[domain], &recording->sites.items[i].costs);
+			hl_costs_add(&python->by_domain[domain],
+			             &recording->sites[HL_SPACE_HEAP].items[i].costs);
 	}
 }
 
@@ -416,7 +417,7 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
                        const struct naming *naming)
 {
 	struct hl_stacks *stacks = symbolizer->stacks;
-	struct hl_details *details = naming->details;
+	struct hl_profile_data *data = naming->data;
 	uint32_t *named = hl_alloc(recording->nodes.count + 1, sizeof *named);
 	bool *is_in_site_module = hl_alloc(recording->nodes.count + 1, sizeof(bool));
 
@@ -436,33 +437,34 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		hl_progress("Building stacks", i, recording->nodes.count);
 	}
 	free(is_in_site_module);
-	divide_by_domain(recording, &details->python);
-	add_sites(stacks, named, &recording->sites, details);
-	add_sites(stacks, named, &recording->mapping_sites, details->mappings);
-	details->history = recording->history;
+	divide_by_domain(recording, &data->python);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		add_sites(stacks, named, &recording->sites[space], data->tables[space],
+		          space == HL_SPACE_HEAP ? data->threading : NULL);
+	data->history = recording->history;
 	recording->history = (struct hl_history){ 0 };
-	for (size_t i = 0; i < details->history.changes.count; i++) {
-		struct hl_change *change = &details->history.changes.items[i];
+	for (size_t i = 0; i < data->history.changes.count; i++) {
+		struct hl_change *change = &data->history.changes.items[i];
 		change->domain = domain_of(recording, change->site.node);
 		change->site.node = site_node(stacks, named, change->site.node);
 	}
-	for (size_t i = 0; i < details->depths.count; i++)
-		name_depth(symbolizer, naming, &details->depths.items[i]);
+	for (size_t i = 0; i < data->stack_usage.count; i++)
+		name_depth(symbolizer, naming, &data->stack_usage.items[i]);
 	for (uint32_t id = 0; recording->wants_named_nodes && id <= recording->nodes.count; id++)
-		HL_PUSH(details->named_nodes, site_node(stacks, named, id));
+		HL_PUSH(data->named_nodes, site_node(stacks, named, id));
 	free(named);
 }
 
-int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
-                 struct hl_process *profiled, struct hl_error *error)
+int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording, const char *path,
+                 struct hl_error *error)
 {
-	struct naming naming = { profiled->details, hl_alloc(recording->frames.count, sizeof(struct chain)),
+	struct naming naming = { recording->data, hl_alloc(recording->frames.count, sizeof(struct chain)),
 		                 HL_SET(const char *, const char *), recording->is_hidden };
 
-	for (size_t i = 0; i < naming.details->suppressions.count; i++)
+	for (size_t i = 0; i < naming.data->suppressions.count; i++)
 		is_unsaid(&naming,
-		          hl_intern(&symbolizer->stacks->strings, naming.details->suppressions.items[i]));
-	hl_notebooks_name_cells(recording, profiled->profile.path);
+		          hl_intern(&symbolizer->stacks->strings, naming.data->suppressions.items[i]));
+	hl_notebooks_name_cells(recording, path);
 	for (size_t i = 0; i < recording->frames.count; i++)
 		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
 			naming.chains[i] = chain_of_kind(symbolizer, recording, &recording->frames.items[i]);
@@ -470,7 +472,7 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
 	/* Now, since a reader such as head may end the report while it writes. */
 	hl_namer_save(symbolizer->namer);
 	if (result == 0)
-		result = check_size(recording, naming.chains, profiled->profile.path, error);
+		result = check_size(recording, naming.chains, path, error);
 	if (result == 0)
 		add_stacks(symbolizer, recording, &naming);
 	hl_progress_end();

@@ -12,11 +12,11 @@
 struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search);
 void hl_symbolizer_free(struct hl_symbolizer *symbolizer);
 
-/* Adds the recording's sites to the details of `profiled`, and moves its history there. It also adds what
+/* Adds the recording's sites to its data, and moves its history there. It also adds what
  * the binaries advise and suppress, and a note for each that gave no names. A stack starts at the caller of
  * malloc or operator new, and stacks that have the same frames are one site. */
-int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
-                 struct hl_process *profiled, struct hl_error *error);
+int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recording, const char *path,
+                 struct hl_error *error);
 
 /* Puts the names of all processes in the name cache, whichever of them the report goes on to show. */
 void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_run *run);

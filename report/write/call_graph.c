@@ -107,7 +107,7 @@ static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks
 }
 
 void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *stacks,
-                        const struct hl_details *details, hl_graph_choice *choose, void *context)
+                        const struct hl_site_table *table, hl_graph_choice *choose, void *context)
 {
 	struct hl_callers callers = hl_callers_new(stacks);
 	struct path path = { 0 };
@@ -119,14 +119,14 @@ void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *sta
 		struct hl_graph_function *function = hl_graph_function(graph, id);
 		*function = (struct hl_graph_function){ function->key, .frame = function->frame };
 	}
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		struct hl_costs costs = hl_details_net_costs(details, site);
+	for (size_t i = 0; i < table->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(table, i);
+		struct hl_costs costs = hl_sites_net_costs(table, site);
 		list_path(graph, stacks, &callers, hl_stacks_without_skipped(stacks, site->node), &path);
 		if (choose)
 			choose(context, graph, path.functions.items, path.functions.count);
 		add_path(graph, stacks, &path, &costs, i + 1);
-		hl_progress("Finding calls", i, details->sites.count);
+		hl_progress("Finding calls", i, table->sites.count);
 	}
 	free(path.functions.items);
 	free(path.frames.items);

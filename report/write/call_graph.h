@@ -3,7 +3,7 @@
 #ifndef HL_WRITE_CALL_GRAPH_H
 #define HL_WRITE_CALL_GRAPH_H
 
-#include "report/model/details.h"
+#include "report/model/site_table.h"
 #include "report/model/stacks.h"
 
 struct hl_graph_function {
@@ -40,7 +40,7 @@ typedef void hl_graph_choice(void *context, const struct hl_call_graph *graph, u
 struct hl_call_graph hl_call_graph_new(bool shorten, bool has_lines);
 /* Works out all costs anew. Functions keep their ids. `choose` may be NULL. */
 void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *stacks,
-                        const struct hl_details *details, hl_graph_choice *choose, void *context);
+                        const struct hl_site_table *table, hl_graph_choice *choose, void *context);
 void hl_call_graph_free(struct hl_call_graph *graph);
 
 static inline struct hl_graph_function *hl_graph_function(const struct hl_call_graph *graph, size_t id)

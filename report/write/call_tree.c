@@ -36,7 +36,7 @@ static uint32_t call_of_stack(void *context, uint32_t caller, uint32_t label)
 	return id;
 }
 
-struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_details *details,
+struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_site_table *table,
                                      enum hl_cost cost, bool shorten)
 {
 	struct hl_call_tree tree = { .shorten = shorten,
@@ -45,9 +45,9 @@ struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struc
 	struct hl_fold fold =
 		hl_fold_new(stacks, (struct hl_fold_steps){ label_of_frame, call_of_stack }, &tree);
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		int64_t own = hl_details_net_costs(details, site).of[cost];
+	for (size_t i = 0; i < table->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(table, i);
+		int64_t own = hl_sites_net_costs(table, site).of[cost];
 		if (own) {
 			struct hl_call *call = hl_call_at(
 				&tree, hl_fold_stack(&fold, hl_stacks_without_skipped(stacks, site->node)));

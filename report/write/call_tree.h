@@ -2,7 +2,8 @@
 #ifndef HL_WRITE_CALL_TREE_H
 #define HL_WRITE_CALL_TREE_H
 
-#include "report/model/details.h"
+#include "report/model/site_table.h"
+#include "report/model/stacks.h"
 #include "report/write/labels.h"
 
 struct hl_call_label {
@@ -23,7 +24,7 @@ struct hl_call_tree {
 	struct hl_set labels, calls;
 };
 
-struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_details *details,
+struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_site_table *table,
                                      enum hl_cost cost, bool shorten);
 void hl_call_tree_free(struct hl_call_tree *tree);
 

@@ -2,10 +2,9 @@ report_libreport_la_SOURCES += \
 	%D%/call_graph.c %D%/call_graph.h \
 	%D%/call_tree.c %D%/call_tree.h \
 	%D%/callers.c %D%/callers.h \
-	%D%/exporters.h \
+	%D%/exporters.c %D%/exporters.h \
 	%D%/labels.c %D%/labels.h \
 	%D%/residency_rows.c %D%/residency_rows.h \
-	%D%/single.c %D%/single.h \
 	%D%/words.c %D%/words.h \
 	%D%/export/callgrind.c \
 	%D%/export/csv.c \
@@ -15,8 +14,6 @@ report_libreport_la_SOURCES += \
 	%D%/export/histogram.c \
 	%D%/export/massif.c \
 	%D%/export/massif_tree.c %D%/export/massif_tree.h \
-	%D%/export/mtag.c \
-	%D%/export/mtag_numbers.c %D%/export/mtag_numbers.h \
 	%D%/export/pack.c \
 	%D%/export/pprof.c \
 	%D%/export/protobuf.c %D%/export/protobuf.h \

@@ -11,22 +11,22 @@ static bool is_noteworthy(uint64_t bytes, uint64_t whole)
 	return bytes >= NOTEWORTHY_BYTES && bytes >= whole / 10;
 }
 
-const struct hl_residency *hl_residency_first_shown(const struct hl_details *details)
+const struct hl_residency *hl_residency_first_shown(const struct hl_profile_data *data)
 {
-	const struct hl_residency *highest = &details->residency[HL_RESIDENCY_HIGHEST];
-	const struct hl_residency *latest = &details->residency[HL_RESIDENCY_LATEST];
+	const struct hl_residency *highest = &data->residency[HL_RESIDENCY_HIGHEST];
+	const struct hl_residency *latest = &data->residency[HL_RESIDENCY_LATEST];
 
 	return is_noteworthy(highest->rss_bytes - latest->rss_bytes, highest->rss_bytes) ? highest : latest;
 }
 
-char *hl_residency_when(const struct hl_process *view, const struct hl_residency *sample)
+char *hl_residency_when(const struct hl_view *view, const struct hl_residency *sample)
 {
-	const struct hl_details *details = view->details;
-	size_t points = details->timeline.count;
-	bool is_last = sample == &details->residency[HL_RESIDENCY_LATEST] &&
-	               (!points || sample->time_ns >= details->timeline.items[points - 1].time_ns);
+	const struct hl_profile_data *data = view->data;
+	size_t points = data->timeline.count;
+	bool is_last = sample == &data->residency[HL_RESIDENCY_LATEST] &&
+	               (!points || sample->time_ns >= data->timeline.items[points - 1].time_ns);
 
-	return is_last && view->exit_state == HL_EXIT_EXITED
+	return is_last && view->process->exit_state == HL_EXIT_EXITED
 	               ? hl_copy("at exit")
 	               : hl_format("at %s s", hl_seconds(sample->time_ns).text);
 }
@@ -62,26 +62,28 @@ int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_
 }
 
 /* An unfinished process may have touched much since the library last had a look. */
-static char *remark_on_total(const struct hl_process *view)
+static char *remark_on_total(const struct hl_view *view)
 {
-	const struct hl_residency *samples = view->details->residency;
-	int64_t latest = (int64_t)samples[HL_RESIDENCY_LATEST].rss_bytes, now = view->record.vmrss_bytes;
-	int64_t highest = (int64_t)samples[HL_RESIDENCY_HIGHEST].rss_bytes, peak = view->record.vmhwm_bytes;
+	const struct hl_residency *samples = view->data->residency;
+	int64_t latest = (int64_t)samples[HL_RESIDENCY_LATEST].rss_bytes,
+		now = view->figures[HL_FIGURE_VMRSS];
+	int64_t highest = (int64_t)samples[HL_RESIDENCY_HIGHEST].rss_bytes,
+		peak = view->figures[HL_FIGURE_VMHWM];
 
-	if (view->exit_state == HL_EXIT_RUNNING && !view->rss_is_old && now >= 0 &&
+	if (view->process->exit_state == HL_EXIT_RUNNING && !view->quality.rss_is_old && now >= 0 &&
 	    is_noteworthy((uint64_t)llabs(now - latest), (uint64_t)latest))
 		return hl_format("it is %s now", hl_size(now).text);
 	if (peak > highest && is_noteworthy((uint64_t)(peak - highest), (uint64_t)peak))
 		return hl_format("no sample was near its peak, %s", hl_size(peak).text);
-	return hl_copy(view->exit_state == HL_EXIT_KILLED ? "it may have grown after that" : "");
+	return hl_copy(view->process->exit_state == HL_EXIT_KILLED ? "it may have grown after that" : "");
 }
 
 /* Whether unseen memory that is no mapping is in this row, of the two that can have it. */
-static bool has_unseen(const struct hl_process *view, const struct hl_residency *sample,
+static bool has_unseen(const struct hl_view *view, const struct hl_residency *sample,
                        enum hl_residency_row row)
 {
-	const struct hl_rss_check *check = &view->profile.rss_check;
-	bool is_latest = sample == &view->details->residency[HL_RESIDENCY_LATEST];
+	const struct hl_rss_check *check = &view->process->profile.rss_check;
+	bool is_latest = sample == &view->data->residency[HL_RESIDENCY_LATEST];
 	uint64_t unseen = (uint64_t)(is_latest ? check->last_unseen_kib : check->most_unseen_kib) * 1024;
 
 	unseen -= MIN(unseen, sample->mapped_bytes);
@@ -90,7 +92,7 @@ static bool has_unseen(const struct hl_process *view, const struct hl_residency 
 	       (uint64_t)hl_residency_bytes(sample, row) >= unseen;
 }
 
-char *hl_residency_remark(const struct hl_process *view, const struct hl_residency *sample,
+char *hl_residency_remark(const struct hl_view *view, const struct hl_residency *sample,
                           enum hl_residency_row row)
 {
 	uint64_t absent =
@@ -102,7 +104,7 @@ char *hl_residency_remark(const struct hl_process *view, const struct hl_residen
 		return hl_copy("doubtful: pages that were only read look resident too");
 	if (row == HL_ROW_IN_USE && !sample->flags && is_noteworthy(absent, sample->heap_bytes))
 		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
-	if (row == HL_ROW_MAPPED && !view->details->mappings)
+	if (row == HL_ROW_MAPPED && !view->data->tables[HL_SPACE_MAPPINGS])
 		return hl_copy("not recorded, so in Other");
 	if (has_unseen(view, sample, row))
 		return hl_copy("with memory that heapline did not see");

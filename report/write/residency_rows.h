@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_RESIDENCY_ROWS_H
 #define HL_WRITE_RESIDENCY_ROWS_H
 
-#include "report/model/process.h"
+#include "report/model/view.h"
 
 enum hl_residency_row {
 	HL_ROW_IN_USE,
@@ -16,14 +16,14 @@ enum hl_residency_row {
 };
 
 /* The highest sample if it is well above the latest, else the latest. */
-const struct hl_residency *hl_residency_first_shown(const struct hl_details *details);
+const struct hl_residency *hl_residency_first_shown(const struct hl_profile_data *data);
 /* "at exit", "at 1.250 s". */
-char *hl_residency_when(const struct hl_process *view, const struct hl_residency *sample);
+char *hl_residency_when(const struct hl_view *view, const struct hl_residency *sample);
 
 const char *hl_residency_label(enum hl_residency_row row);
 int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row);
 /* May be empty. */
-char *hl_residency_remark(const struct hl_process *view, const struct hl_residency *sample,
+char *hl_residency_remark(const struct hl_view *view, const struct hl_residency *sample,
                           enum hl_residency_row row);
 
 #endif

@@ -48,13 +48,13 @@ const char *fuzz_save(const uint8_t *data, size_t size)
 	return save_as("fuzz-input", data, size);
 }
 
-static void check_output(hl_writer *writer, const char *output, size_t size)
+static void check_output(const struct hl_exporter *exporter, const char *output, size_t size)
 {
-	if (writer == hl_write_json) {
+	if (exporter == &hl_json_exporter) {
 		json_t *parsed = json_loadb(output, size, 0, NULL);
 		require(parsed, "the JSON is valid");
 		json_decref(parsed);
-	} else if (writer == hl_write_pack) {
+	} else if (exporter == &hl_pack_exporter) {
 		struct hl_run run = { 0 };
 		hl_find_processes(&run, save_as("fuzz-pack", output, size));
 		require(run.processes.count, "a pack that was written opens");
@@ -62,33 +62,31 @@ static void check_output(hl_writer *writer, const char *output, size_t size)
 	}
 }
 
-static void write_with(struct hl_report *report, hl_checker *checker, hl_writer *writer)
+static void write_with(struct hl_report *report, const struct hl_exporter *exporter)
 {
 	struct hl_error error;
 	char *output;
 	size_t size;
 
-	report->output_path = "-";
-	if (checker && checker(report, &error) < 0)
+	if (hl_export_check(exporter, report, "-", &error) < 0)
 		return;
 	FILE *out = open_memstream(&output, &size);
-	report->write_result = 0;
-	writer(report, out);
+	int result = hl_export_write(exporter, report, "-", out, &error);
 	fclose(out);
-	if (report->write_result == 0)
-		check_output(writer, output, size);
+	if (result == 0)
+		check_output(exporter, output, size);
 	free(output);
 }
 
 static void write_all(struct hl_report *report, bool with_exports)
 {
 	hl_verdicts_reach(report);
-	write_with(report, NULL, hl_write_text);
+	write_with(report, &hl_text_exporter);
 	if (!with_exports)
-		write_with(report, NULL, hl_write_json);
-#define WRITE(name, option, letter, checker, ...) \
+		write_with(report, &hl_json_exporter);
+#define WRITE(name, ...) \
 	if (with_exports) \
-		write_with(report, checker, hl_write_##name);
+		write_with(report, &hl_##name##_exporter);
 	HL_EXPORTERS(WRITE)
 #undef WRITE
 }

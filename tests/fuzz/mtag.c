@@ -1,4 +1,4 @@
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/arguments.h"
 #include "report/write/exporters.h"
 #include "tests/fuzz/fuzz.h"
@@ -19,10 +19,10 @@ static char *rewrite(const char *path)
 	if (hl_command_parse(&command, HL_COUNT_OF(argv) - 1, argv, &error) < 0)
 		abort();
 	if (hl_report_open(&report, &command.inputs, &command.options) == 0 &&
-	    hl_check_mtag(&report, &error) == 0 &&
-	    hl_threading_is_mtag(hl_view_open(&report, hl_view_main_subject(&report))->details->threading)) {
+	    hl_export_check(&hl_mtag_exporter, &report, "-", &error) == 0 &&
+	    hl_threading_counts_frees(hl_view_open_main(&report)->data->threading)) {
 		FILE *out = open_memstream(&output, &size);
-		hl_write_mtag(&report, out);
+		hl_export_write(&hl_mtag_exporter, &report, "-", out, &error);
 		fclose(out);
 	}
 	hl_report_close(&report);

@@ -14,7 +14,7 @@ static void read_with_history(const char *path)
 		return;
 	hl_stacks_init(&stacks);
 	struct hl_symbolizer *symbolizer = hl_symbolizer_new(&stacks, &search);
-	hl_symbolize(symbolizer, &recording, &process, &error);
+	hl_symbolize(symbolizer, &recording, path, &error);
 	hl_symbolizer_free(symbolizer);
 	hl_stacks_free(&stacks);
 	hl_recording_free(&recording);

@@ -22,10 +22,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		hl_aggregation_add(&aggregation, text, "a pattern", &error);
 	hl_aggregate(&aggregation, &threading, &notes);
 
-	struct hl_scope_costs *tally = hl_threading_tally(threading);
-	if (tally->total.of[HL_COST_ALLOCS] != HL_COUNT_OF(names))
+	struct hl_scope_costs *sums = hl_threading_add_up(threading);
+	if (sums->total.of[HL_COST_ALLOCS] != HL_COUNT_OF(names))
 		abort();
-	free(tally);
+	free(sums);
 	free(text);
 	hl_string_list_free(&notes);
 	hl_aggregation_free(&aggregation);

@@ -8,6 +8,7 @@
 struct blamed_line {
 	struct hl_line_key key;
 	struct hl_costs costs;
+	int64_t gain;
 	uint32_t frame;     /* the costliest frame that is blamed on the line; rows show its name */
 	bool generic;       /* the line is in several functions, such as instances of a template */
 	uint32_t last_site; /* starts the list of the line's sites. A link is a site's index + 1 */
@@ -25,7 +26,8 @@ struct frame_facts {
 
 struct hl_blame {
 	const struct hl_stacks *stacks;
-	const struct hl_details *details;
+	const struct hl_site_table *table;
+	const int64_t *gains; /* by the index of the site; or NULL */
 	struct hl_frame_blamer *blamer;
 	struct hl_set lines;
 	struct frame_facts *frames; /* by frame id */
@@ -77,9 +79,29 @@ static bool share_function(const struct hl_blame *blame, uint32_t frame, uint32_
 	       hl_stacks_frame(blame->stacks, other)->function;
 }
 
+static struct hl_costs costs_of_site(const struct hl_blame *blame, size_t link)
+{
+	return hl_sites_net_costs(blame->table, hl_sites_at(blame->table, link - 1));
+}
+
+static int64_t gain_of_site(const struct hl_blame *blame, size_t link)
+{
+	return blame->gains ? blame->gains[link - 1] : 0;
+}
+
+static int64_t value_of_site(const struct hl_blame *blame, const struct hl_query *query, size_t link)
+{
+	return query->by_gain ? gain_of_site(blame, link) : costs_of_site(blame, link).of[query->cost];
+}
+
+static int64_t value_of_line(const struct blamed_line *line, const struct hl_query *query)
+{
+	return query->by_gain ? line->gain : line->costs.of[query->cost];
+}
+
 static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
 {
-	struct hl_costs costs = hl_details_net_costs(blame->details, hl_details_site(blame->details, index));
+	struct hl_costs costs = costs_of_site(blame, index + 1);
 	struct frame_facts *facts = facts_of(blame, blamed);
 	struct blamed_line *line = line_at(blame, facts->line);
 	uint32_t frame = hl_stacks_node(blame->stacks, blamed)->frame;
@@ -87,6 +109,8 @@ static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
 	blame->sites[index] = (struct blamed_site){ blamed, line->last_site };
 	line->last_site = (uint32_t)index + 1;
 	hl_costs_add(&line->costs, &costs);
+	line->gain = hl_sum(line->gain, gain_of_site(blame, index + 1));
+	facts->weight += (double)llabs(gain_of_site(blame, index + 1));
 	for (int cost = 0; cost < HL_COST_COUNT; cost++)
 		facts->weight += (double)llabs(costs.of[cost]);
 	line->generic |= line->frame && !share_function(blame, frame, line->frame);
@@ -94,23 +118,35 @@ static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
 		line->frame = frame;
 }
 
-struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_details *details)
+static struct hl_blame *group_sites(const struct hl_stacks *stacks, const struct hl_site_table *table,
+                                    const int64_t *gains)
 {
 	struct hl_blame *blame = hl_alloc(1, sizeof *blame);
 
 	*blame = (struct hl_blame){
 		.stacks = stacks,
-		.details = details,
+		.table = table,
+		.gains = gains,
 		.blamer = hl_frame_blamer_new(stacks),
 		.lines = HL_SET(struct hl_line_key, struct blamed_line),
 		.frames = hl_alloc(stacks->frames.count + 1, sizeof *blame->frames),
-		.sites = hl_alloc(details->sites.count, sizeof *blame->sites),
+		.sites = hl_alloc(table->sites.count, sizeof *blame->sites),
 	};
-	for (size_t i = 0; i < details->sites.count; i++) {
-		add_site(blame, i, hl_blamed_frame_of(blame->blamer, hl_details_site(details, i)->node));
-		hl_progress("Grouping stacks", i, details->sites.count);
+	for (size_t i = 0; i < table->sites.count; i++) {
+		add_site(blame, i, hl_blamed_frame_of(blame->blamer, hl_sites_at(table, i)->node));
+		hl_progress("Grouping stacks", i, table->sites.count);
 	}
 	return blame;
+}
+
+struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_site_table *table)
+{
+	return group_sites(stacks, table, NULL);
+}
+
+struct hl_blame *hl_blame_of_growth(const struct hl_stacks *stacks, const struct hl_growth_table *growth)
+{
+	return group_sites(stacks, growth->sites, growth->gains.items);
 }
 
 void hl_blame_free(struct hl_blame *blame)
@@ -189,11 +225,6 @@ static void offer(struct selection *selection, const struct hl_query *query, uin
 		trim(selection);
 }
 
-static struct hl_costs costs_of_site(const struct hl_blame *blame, uint32_t link)
-{
-	return hl_details_net_costs(blame->details, hl_details_site(blame->details, link - 1));
-}
-
 /* All walkers are on one line. Returns the costliest walker's frame, to name that line. */
 static struct hl_frame frame_of_walkers(const struct hl_blame *blame, const struct walkers *walkers)
 {
@@ -209,14 +240,14 @@ static struct hl_frame frame_of_walkers(const struct hl_blame *blame, const stru
 	return frame_to_show(blame, hl_stacks_node(blame->stacks, costliest->node)->frame, generic);
 }
 
-static void add_callers(struct hl_blame *blame, const struct blamed_line *line, enum hl_cost cost,
+static void add_callers(struct hl_blame *blame, const struct blamed_line *line, const struct hl_query *query,
                         struct hl_blame_row *row)
 {
 	struct walkers walkers = { 0 };
-	int sign = row->costs.of[cost] < 0 ? -1 : 1;
+	int sign = row->value < 0 ? -1 : 1;
 
 	for (uint32_t link = line->last_site; link; link = blame->sites[link - 1].previous_of_line) {
-		int64_t own = sign * costs_of_site(blame, link).of[cost];
+		int64_t own = sign * value_of_site(blame, query, link);
 		if (own > 0) {
 			HL_PUSH(walkers, { blame->sites[link - 1].node, blame->sites[link - 1].node, own });
 			row->cost_via_any = hl_sum(row->cost_via_any, own);
@@ -240,12 +271,12 @@ static void add_stacks(const struct hl_blame *blame, const struct blamed_line *l
 	struct selection selection = { .limit = (size_t)query->stacks, .rest = &row->other_stacks };
 
 	for (uint32_t link = line->last_site; link; link = blame->sites[link - 1].previous_of_line)
-		offer(&selection, query, link, costs_of_site(blame, link).of[query->cost]);
+		offer(&selection, query, link, value_of_site(blame, query, link));
 	trim(&selection);
 	for (size_t i = 0; i < selection.best.count; i++) {
 		uint32_t link = selection.best.items[i].id;
-		HL_PUSH(row->stacks, { hl_details_site(blame->details, link - 1)->node,
-		                       .costs = costs_of_site(blame, link) });
+		HL_PUSH(row->stacks,
+		        { hl_sites_at(blame->table, link - 1)->node, selection.best.items[i].cost });
 	}
 	free(selection.best.items);
 }
@@ -253,41 +284,47 @@ static void add_stacks(const struct hl_blame *blame, const struct blamed_line *l
 static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, const struct hl_query *query)
 {
 	const struct blamed_line line = *line_at(blame, id); /* a copy: add_callers may move the lines */
-	struct hl_blame_row row = { .frame = hl_blame_line(blame, id - 1), .costs = line.costs };
+	struct hl_blame_row row = { .frame = hl_blame_line(blame, id - 1),
+		                    .costs = line.costs,
+		                    .gain = line.gain,
+		                    .value = value_of_line(&line, query) };
 
 	if (query->stacks < 0)
-		add_callers(blame, &line, query->cost, &row);
+		add_callers(blame, &line, query, &row);
 	else if (query->stacks > 0)
 		add_stacks(blame, &line, query, &row);
 	return row;
 }
 
-static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link)
+static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link, const struct hl_query *query)
 {
 	return (struct hl_blame_row){
 		.frame = frame_to_show(
 			blame, hl_stacks_node(blame->stacks, blame->sites[link - 1].node)->frame, false),
 		.costs = costs_of_site(blame, link),
-		.node = hl_details_site(blame->details, link - 1)->node,
+		.gain = gain_of_site(blame, link),
+		.value = value_of_site(blame, query, link),
+		.node = hl_sites_at(blame->table, link - 1)->node,
 	};
 }
 
 void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking)
 {
 	struct selection selection = { .limit = query->rows, .rest = &ranking->others };
-	size_t count = query->by_stack ? blame->details->sites.count : blame->lines.count;
+	size_t count = query->by_stack ? blame->table->sites.count : blame->lines.count;
 
 	*ranking = (struct hl_ranking){ .query = *query };
 	for (uint32_t id = 1; id <= count; id++)
 		offer(&selection, query, id,
-		      (query->by_stack ? costs_of_site(blame, id) : line_at(blame, id)->costs)
-		              .of[query->cost]);
+		      query->by_stack ? value_of_site(blame, query, id)
+		                      : value_of_line(line_at(blame, id), query));
 	trim(&selection);
 	ranking->count = selection.best.count;
 	ranking->rows = hl_alloc(ranking->count, sizeof *ranking->rows);
 	for (size_t i = 0; i < ranking->count; i++) {
 		uint32_t id = selection.best.items[i].id;
-		ranking->rows[i] = query->by_stack ? row_of_site(blame, id) : row_of_line(blame, id, query);
+		ranking->rows[i] =
+			query->by_stack ? row_of_site(blame, id, query) : row_of_line(blame, id, query);
 	}
 	free(selection.best.items);
 }
@@ -328,8 +365,8 @@ size_t hl_blame_line_count(const struct hl_blame *blame)
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost)
 {
 	struct hl_line_key key = hl_line_key_of(&row->frame);
-	uint32_t id = row->node ? hl_set_find(&blame->details->sites, &row->node)
-	                        : hl_set_find(&blame->lines, &key);
+	uint32_t id =
+		row->node ? hl_set_find(&blame->table->sites, &row->node) : hl_set_find(&blame->lines, &key);
 
 	if (!id)
 		return 0;

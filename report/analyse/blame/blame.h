@@ -4,13 +4,14 @@
 #ifndef HL_ANALYSE_BLAME_BLAME_H
 #define HL_ANALYSE_BLAME_BLAME_H
 
-#include "report/model/details.h"
+#include "report/model/growth.h"
 #include "report/model/stacks.h"
 
 enum { HL_BLAME_CALLERS = 3 };
 
 struct hl_query {
 	enum hl_cost cost;
+	bool by_gain; /* ranks by the gain of a growth table, in place of the cost */
 	size_t rows;
 	int stacks;         /* the number of stacks to list under a row; -1 lists its callers instead */
 	bool by_stack;      /* a row is one stack, and not a blamed line */
@@ -22,14 +23,21 @@ struct hl_rest {
 	int64_t count, gain, loss;
 };
 
+struct hl_ranked_stack {
+	uint32_t node;
+	int64_t value;
+};
+
 struct hl_blame_row {
 	struct hl_frame frame; /* names the blamed line */
 	struct hl_costs costs;
+	int64_t gain;                              /* from a growth table; else 0 */
+	int64_t value;                             /* what the query ranks by */
 	uint32_t node;                             /* the stack, with by_stack; else 0 */
 	struct hl_frame callers[HL_BLAME_CALLERS]; /* the costliest chain of callers, innermost first */
 	size_t caller_count;
 	int64_t cost_via_callers, cost_via_any; /* magnitudes, from the sites whose cost has the row's sign */
-	HL_ARRAY(struct hl_site) stacks;
+	HL_ARRAY(struct hl_ranked_stack) stacks;
 	struct hl_rest other_stacks;
 };
 
@@ -41,7 +49,8 @@ struct hl_ranking {
 };
 
 /* Both arguments must outlive the result, and the sites must not change meanwhile. */
-struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_details *details);
+struct hl_blame *hl_blame_new(const struct hl_stacks *stacks, const struct hl_site_table *table);
+struct hl_blame *hl_blame_of_growth(const struct hl_stacks *stacks, const struct hl_growth_table *growth);
 void hl_blame_free(struct hl_blame *blame);
 
 /* The ranking may outlive the blame. */

@@ -1,26 +1,26 @@
 #include "report/analyse/blame/excess.h"
 
-static void add_sites(struct hl_details *sum, const struct hl_details *details, bool subtracts)
+static void add_sites(struct hl_site_table *sum, const struct hl_site_table *table, bool subtracts)
 {
-	for (size_t i = 0; i < details->sites.count; i++) {
-		struct hl_site site = *hl_details_site(details, i);
+	for (size_t i = 0; i < table->sites.count; i++) {
+		struct hl_site site = *hl_sites_at(table, i);
 		if (subtracts)
 			hl_costs_negate(&site.costs);
-		hl_details_add(sum, site.node, &site.costs);
+		hl_sites_add(sum, site.node, &site.costs);
 	}
 }
 
-void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
-                    const struct hl_details *usual, const struct hl_query *query, struct hl_excess *excess)
+void hl_excess_find(const struct hl_stacks *stacks, const struct hl_site_table *heavy,
+                    const struct hl_site_table *usual, const struct hl_query *query, struct hl_excess *excess)
 {
-	struct hl_details *difference = hl_details_new();
+	struct hl_site_table *difference = hl_sites_new(HL_SPACE_HEAP);
 
 	add_sites(difference, heavy, false);
 	add_sites(difference, usual, true);
 	struct hl_blame *blame = hl_blame_new(stacks, difference);
 	hl_blame_rank(blame, query, &excess->ranking);
 	hl_blame_free(blame);
-	hl_details_free(difference);
+	hl_sites_free(difference);
 
 	blame = hl_blame_new(stacks, heavy);
 	excess->held = hl_alloc(excess->ranking.count, sizeof *excess->held);

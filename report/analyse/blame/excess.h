@@ -9,8 +9,9 @@ struct hl_excess {
 	int64_t *held;             /* for each row, what its line holds in the heavy process */
 };
 
-void hl_excess_find(const struct hl_stacks *stacks, const struct hl_details *heavy,
-                    const struct hl_details *usual, const struct hl_query *query, struct hl_excess *excess);
+void hl_excess_find(const struct hl_stacks *stacks, const struct hl_site_table *heavy,
+                    const struct hl_site_table *usual, const struct hl_query *query,
+                    struct hl_excess *excess);
 void hl_excess_free(struct hl_excess *excess);
 
 #endif

@@ -27,23 +27,24 @@ static uint32_t of_stack(void *context, uint32_t of_caller, uint32_t of_innermos
 	return of_caller == PYTHON_CODE || of_innermost == RUNTIME ? of_caller : of_innermost;
 }
 
-static void note_costs(struct hl_details *details, const struct hl_costs *costs, const char *text)
+static void note_costs(struct hl_profile_data *data, const struct hl_costs *costs, const char *text)
 {
 	if (!hl_costs_are_zero(costs))
-		hl_string_list_add(&details->notes, "%s: %s calls, %s at the peak and %s live.", text,
+		hl_string_list_add(&data->caveats, "%s: %s calls, %s at the peak and %s live.", text,
 		                   hl_count(costs->of[HL_COST_ALLOCS]).text,
-		                   hl_size(costs->of[HL_COST_PEAK_BYTES]).text,
-		                   hl_size(costs->of[HL_COST_LEAKED_BYTES]).text);
+		                   hl_size(costs->of[HL_COST_HELD_BYTES]).text,
+		                   hl_size(costs->of[HL_COST_LIVE_BYTES]).text);
 }
 
-void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details)
+void hl_gaps_note(const struct hl_stacks *stacks, struct hl_profile_data *data)
 {
+	const struct hl_site_table *heap = data->tables[HL_SPACE_HEAP];
 	struct hl_fold fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
 	struct hl_frame_blamer *blamer = hl_frame_blamer_new(stacks);
 	struct hl_costs in_runtime = { 0 }, in_gap = { 0 };
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
+	for (size_t i = 0; i < heap->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(heap, i);
 		if (hl_fold_stack(&fold, site->node) == GAP)
 			hl_costs_add(&in_runtime, &site->costs);
 		else if (hl_stacks_innermost(stacks, hl_blamed_frame_of(blamer, site->node))->marker ==
@@ -53,12 +54,12 @@ void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details)
 	hl_frame_blamer_free(blamer);
 	hl_fold_free(&fold);
 	if (stacks->owner_rules.has_skip_function)
-		hl_string_list_add(&details->notes,
+		hl_string_list_add(&data->caveats,
 		                   "With --skip-function, the blame of a shortened stack is inferred from "
 		                   "the other stacks through its line.");
-	note_costs(details, &in_runtime,
+	note_costs(data, &in_runtime,
 	           "Some shortened stacks end inside the runtime, so no line of the program has their costs");
-	note_costs(details, &in_gap,
+	note_costs(data, &in_gap,
 	           "In some shortened stacks, the line to blame may be among the frames that were left out, "
 	           "so they count as " HL_GAP_LABEL);
 }

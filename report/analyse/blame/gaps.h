@@ -4,10 +4,10 @@
 #ifndef HL_ANALYSE_BLAME_GAPS_H
 #define HL_ANALYSE_BLAME_GAPS_H
 
-#include "report/model/details.h"
+#include "report/model/profile/data.h"
 #include "report/model/stacks.h"
 
 /* Adds a note with the costs of such stacks, if there are any. */
-void hl_gaps_note(const struct hl_stacks *stacks, struct hl_details *details);
+void hl_gaps_note(const struct hl_stacks *stacks, struct hl_profile_data *data);
 
 #endif

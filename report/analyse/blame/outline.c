@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-static const enum hl_cost ranking_costs[] = { HL_COST_PEAK_BYTES, HL_COST_LEAKED_BYTES,
+static const enum hl_cost ranking_costs[] = { HL_COST_HELD_BYTES, HL_COST_LIVE_BYTES,
 	                                      HL_COST_ALLOCATED_BYTES };
 
 struct scope_facts {
@@ -136,7 +136,7 @@ static void add_children(struct outliner *outliner, uint32_t parent, uint32_t de
 
 struct hl_outline hl_outline_of(const struct hl_threading *threading, const struct hl_outline_query *query)
 {
-	struct outliner outliner = { threading, query, hl_threading_tally(threading),
+	struct outliner outliner = { threading, query, hl_threading_add_up(threading),
 		                     .facts = hl_alloc(threading->scopes.count + 1, sizeof *outliner.facts) };
 
 	weigh(&outliner);
@@ -172,12 +172,12 @@ struct hl_top_line *hl_outline_top_lines(const struct hl_stacks *stacks, const s
 {
 	struct hl_top_line *best = hl_alloc(threading->threads.count, sizeof *best);
 	struct hl_set sums = HL_SET(uint32_t[2], struct thread_line);
-	struct hl_details *sites = hl_details_new();
+	struct hl_site_table *sites = hl_sites_new(HL_SPACE_HEAP);
 
 	for (size_t id = 1; id <= threading->charges.count; id++) {
 		const struct hl_site *charge = hl_set_at(&threading->charges, id);
 		if (charge->node)
-			hl_details_add(sites, charge->node, &charge->costs);
+			hl_sites_add(sites, charge->node, &charge->costs);
 	}
 	struct hl_blame *blame = hl_blame_new(stacks, sites);
 	for (size_t id = 1; id <= threading->charges.count; id++) {
@@ -194,7 +194,7 @@ struct hl_top_line *hl_outline_top_lines(const struct hl_stacks *stacks, const s
 		offer(&best[sum->key[0]], hl_blame_line(blame, sum->key[1]), &sum->costs);
 	}
 	hl_blame_free(blame);
-	hl_details_free(sites);
+	hl_sites_free(sites);
 	hl_set_clear(&sums);
 	return best;
 }

@@ -3,8 +3,8 @@
 #ifndef HL_ANALYSE_BLAME_OUTLINE_H
 #define HL_ANALYSE_BLAME_OUTLINE_H
 
+#include "report/model/profile/threading.h"
 #include "report/model/stacks.h"
-#include "report/model/threading.h"
 
 enum hl_outline_kind {
 	HL_OUTLINE_SCOPE, /* a scope, with the costs of its children */

@@ -4,8 +4,6 @@ char *hl_doubts_name(const struct hl_process *process)
 {
 	bool ranked = process->record.rank >= 0;
 
-	if (process->merged)
-		return hl_copy("the sum of all processes");
 	if (!ranked && process->record.pid < 0)
 		return hl_copy(hl_process_path(process));
 	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
@@ -24,15 +22,16 @@ static const char *doubt_of(const struct hl_process *process, enum hl_gauge gaug
 		return "was never seen by heapline, or could not write";
 	if (process->successor_unseen)
 		return "was replaced by a program that heapline did not see";
-	if (hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES))
-		return hl_loss_blocker(&process->profile, HL_LOSES_PROCESSES);
+	if (hl_loss_blocker(process->profile.losses, process->profile.flags, HL_LOSES_PROCESSES))
+		return hl_loss_blocker(process->profile.losses, process->profile.flags, HL_LOSES_PROCESSES);
 	if (hl_end_blocker(process))
 		return hl_end_blocker(process);
 	if (gauge == HL_GAUGE_RSS)
 		return process->rss_is_old && !process->exit.max_rss_bytes
 		               ? "has only an earlier sample of its RSS"
 		               : NULL;
-	return hl_loss_blocker(&process->profile, gauge == HL_GAUGE_ALLOCS ? HL_LOSES_CALLS : HL_LOSES_BYTES);
+	return hl_loss_blocker(process->profile.losses, process->profile.flags,
+	                       gauge == HL_GAUGE_ALLOCS ? HL_LOSES_CALLS : HL_LOSES_BYTES);
 }
 
 static void add_of_run(const struct hl_run *run, const char *prefix, enum hl_gauge gauge,

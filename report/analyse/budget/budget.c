@@ -6,10 +6,10 @@
 #include <sys/param.h>
 
 const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
-	[HL_GAUGE_PEAK] = { HL_COST_PEAK_BYTES, "at the peak", 0 },
-	[HL_GAUGE_LEAKED] = { HL_COST_LEAKED_BYTES, "leaked", 0 },
+	[HL_GAUGE_PEAK] = { HL_COST_HELD_BYTES, "at the peak", 0 },
+	[HL_GAUGE_LEAKED] = { HL_COST_LIVE_BYTES, "leaked", 0 },
 	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
-	[HL_GAUGE_RSS] = { HL_COST_PEAK_BYTES, "resident", 1 << 20 },
+	[HL_GAUGE_RSS] = { HL_COST_HELD_BYTES, "resident", 1 << 20 },
 };
 
 struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value)

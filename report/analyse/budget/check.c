@@ -5,13 +5,13 @@
 
 #include <sys/param.h>
 
-struct hl_trial hl_trial_begin(const struct hl_report *report, const struct hl_process *view,
+struct hl_trial hl_trial_begin(const struct hl_report *report, const struct hl_view *view,
                                const struct hl_budget *budget)
 {
-	const struct hl_process *old = view->baseline;
+	const struct hl_view *old = view->old;
 	/* A margin compares like with like. */
-	bool suppress = view->details && (budget->form == HL_BUDGET_ABSOLUTE || !old ||
-	                                  (!view->lacks_profiles && !old->lacks_profiles));
+	bool suppress =
+		view->data && (budget->form == HL_BUDGET_ABSOLUTE || !old || !hl_view_lacks_profiles(view));
 	struct hl_trial trial = { budget, view,
 		                  .now = hl_reading_take(budget, view, &report->run, suppress) };
 
@@ -25,18 +25,17 @@ bool hl_trial_is_filtered(const struct hl_report *report, const struct hl_budget
 	return hl_filter_is_set(&report->options.filter) && budget->gauge != HL_GAUGE_RSS;
 }
 
-static bool has_own_rules(const struct hl_details *details)
+static bool has_own_rules(const struct hl_view *view)
 {
-	for (size_t i = 0; i < details->rule_uses.count; i++)
-		if (details->rule_uses.items[i].source != HL_RULE_BUILT_IN)
+	for (size_t i = 0; i < view->rule_uses.count; i++)
+		if (view->rule_uses.items[i].source != HL_RULE_BUILT_IN)
 			return true;
 	return false;
 }
 
 static const char *doubt_of_view(const struct hl_report *report, const struct hl_trial *trial, int64_t room)
 {
-	const struct hl_process *view = trial->view;
-	const struct hl_details *details = view->details;
+	const struct hl_view *view = trial->view;
 	enum hl_cost cost = hl_gauges[trial->budget->gauge].cost;
 	bool filtered = hl_trial_is_filtered(report, trial->budget),
 	     is_margin = trial->budget->form != HL_BUDGET_ABSOLUTE;
@@ -44,20 +43,20 @@ static const char *doubt_of_view(const struct hl_report *report, const struct hl
 	if (trial->budget->gauge == HL_GAUGE_RSS)
 		return trial->now.unseen < 0 || (is_margin && trial->old.unseen < 0) ? "has no figure of RSS"
 		                                                                     : NULL;
-	if (hl_process_mixes_sizes(view) && is_margin && cost != HL_COST_ALLOCS)
+	if (hl_view_mixes_sizes(view) && is_margin && cost != HL_COST_ALLOCS)
 		return "has requested bytes in one run, and usable ones in the other";
-	if (!details)
+	if (!view->data)
 		return filtered ? "has no call stacks to filter" : NULL;
-	if (!hl_process_knows(view, cost) || (view->baseline && !hl_process_knows(view->baseline, cost)))
+	if (!hl_view_knows(view, cost) || (view->old && !hl_view_knows(view->old, cost)))
 		return NULL; /* hl_doubts_find names the file that lacks it */
-	if (!hl_details_know(details, cost))
+	if (!hl_sites_know(hl_view_heap(view), cost))
 		return "has no such figure in this view";
-	if (filtered && view->profile.stale)
+	if (filtered && view->quality.sites_are_stale)
 		return "has a profile that is older than its totals";
-	if (details->unmatched && is_margin &&
-	    (filtered || (cost == HL_COST_LEAKED_BYTES && has_own_rules(details))))
+	if (view->has_unmatched_sites && is_margin &&
+	    (filtered || (cost == HL_COST_LIVE_BYTES && has_own_rules(view))))
 		return "lacks names in one run, so patterns do not match both alike";
-	if (room >= 0 && details->filter.untested.of[cost] > room)
+	if (room >= 0 && hl_view_heap(view)->untested.of[cost] > room)
 		return "has stacks that are cut or have no names, and would be over the limit if they match "
 		       "the filter";
 	return NULL;
@@ -134,16 +133,16 @@ static char *doubt_of_child(const struct hl_trial *trial)
 
 	if (figure - before < HL_UNSEEN_NOISE)
 		return NULL;
-	if (trial->view->merged) {
+	if (trial->view->sum_count) {
 		figure = hl_sum(figure, hl_sum(now->bounds.high, now->unseen));
 		before = hl_sum(before, hl_sum(old->bounds.low, old->unseen));
 	}
 	if (figure <= hl_budget_limit(trial->budget, before))
 		return NULL;
-	if (trial->view->merged)
+	if (trial->view->sum_count)
 		return hl_format("lacks children that left no record, and may be large enough to break it%s",
 		                 hint);
-	char *text = hl_unseen_describe_child(trial->view);
+	char *text = hl_unseen_describe_child(trial->view->process);
 	hl_append(&text, "%s", hint);
 	return text;
 }

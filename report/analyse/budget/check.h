@@ -7,11 +7,11 @@
 
 struct hl_trial {
 	const struct hl_budget *budget;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	struct hl_reading now, old; /* without an old run, the second is all zero */
 };
 
-struct hl_trial hl_trial_begin(const struct hl_report *report, const struct hl_process *view,
+struct hl_trial hl_trial_begin(const struct hl_report *report, const struct hl_view *view,
                                const struct hl_budget *budget);
 
 /* Words that follow the process's name, to be freed; or NULL. `room` is what is left below the limit. */

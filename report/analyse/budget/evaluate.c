@@ -2,14 +2,14 @@
 
 #include "report/analyse/budget/blockers.h"
 #include "report/analyse/budget/check.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
 enum { USUAL_ROWS = 5 };
 
-static void name_sites(struct hl_report *report, const struct hl_process *view, struct hl_verdict *verdict)
+static void name_sites(struct hl_report *report, const struct hl_view *view, struct hl_verdict *verdict)
 {
 	const struct hl_text_options *text = &report->options.text;
 	struct hl_query query = { .cost = hl_gauges[verdict->budget->gauge].cost,
@@ -18,37 +18,38 @@ static void name_sites(struct hl_report *report, const struct hl_process *view, 
 		                  .by_stack = !text->merge_stacks };
 
 	hl_ranking_free(&verdict->sites);
-	if (!view->details || verdict->reading.figure <= verdict->limit)
+	if (!view->data || verdict->reading.figure <= verdict->limit)
 		return;
 	/* Stacks that broke it at another time than the process's peak may have held nothing at that. */
-	if (verdict->budget->gauge == HL_GAUGE_PEAK && view->details->filter.applied &&
-	    hl_reading_own_costs(view).of[HL_COST_PEAK_BYTES] <= verdict->limit)
+	if (verdict->budget->gauge == HL_GAUGE_PEAK && hl_view_is_filtered(view) &&
+	    hl_reading_own_costs(view).of[HL_COST_HELD_BYTES] <= verdict->limit)
 		query.cost = HL_COST_ALLOCATED_BYTES;
-	struct hl_blame *blame = hl_blame_new(&report->stacks, view->details);
+	struct hl_blame *blame = hl_blame_new(view->stacks, hl_view_heap(view));
 	hl_blame_rank(blame, &query, &verdict->sites);
 	hl_blame_free(blame);
 }
 
-static void judge(struct hl_report *report, const struct hl_process *view, size_t subject,
+static void judge(struct hl_report *report, const struct hl_view *view, size_t subject,
                   struct hl_verdict *verdict)
 {
 	struct hl_trial trial = hl_trial_begin(report, view, verdict->budget);
 	/* To be broken, a margin is counted from the most that the old run may have had. */
 	int64_t before = trial.old.is_estimate ? trial.old.figure : trial.old.bounds.high;
 	int64_t limit = hl_budget_limit(verdict->budget, before), room = hl_sum(limit, -trial.now.figure);
-	char *name = hl_doubts_name(view), *doubt = hl_trial_doubt(report, &trial, room);
+	char *name = view->process ? hl_doubts_name(view->process) : hl_copy("the sum of all processes"),
+	     *doubt = hl_trial_doubt(report, &trial, room);
 
 	if (doubt)
 		hl_string_list_add(&verdict->doubts, "%s %s", name, doubt);
 	free(doubt);
-	if (!view->details && hl_trial_is_filtered(report, verdict->budget)) {
+	if (!view->data && hl_trial_is_filtered(report, verdict->budget)) {
 		free(name);
 		return;
 	}
 	verdict->is_estimate |= trial.now.is_estimate || trial.old.is_estimate;
 	verdict->uses[subject] = (struct hl_budget_use){ true, trial.now.figure, limit };
 	verdict->judged++;
-	verdict->has_sites |= view->details && hl_reading_own_costs(view).of[HL_COST_ALLOCS];
+	verdict->has_sites |= view->data && hl_reading_own_costs(view).of[HL_COST_ALLOCS];
 	verdict->over += room < 0;
 	if (verdict->process && room >= hl_sum(verdict->limit, -verdict->reading.figure)) {
 		free(name);
@@ -59,11 +60,12 @@ static void judge(struct hl_report *report, const struct hl_process *view, size_
 	verdict->reading = trial.now;
 	verdict->old = before;
 	verdict->limit = limit;
-	verdict->has_stacks = view->details;
-	verdict->is_sampled = view->details && view->details->is_sampled;
-	verdict->is_new = view->baseline && view->baseline->absent;
-	int64_t unseen = hl_unseen_of(view, &report->run).most_bytes;
-	bool is_mostly_unseen = hl_unseen_is_much(view, unseen) && unseen > (int64_t)view->record.peak_bytes;
+	verdict->has_stacks = view->data;
+	verdict->is_sampled = view->data && hl_view_is_sampled(view);
+	verdict->is_new = view->old && view->old->scope == HL_OF_NOTHING;
+	int64_t unseen = view->unseen.most_bytes;
+	bool is_mostly_unseen =
+		hl_view_has_much_unseen(view, unseen) && unseen > view->figures[HL_FIGURE_HELD];
 	verdict->unseen_rss = verdict->budget->gauge == HL_GAUGE_RSS && is_mostly_unseen ? unseen : 0;
 	name_sites(report, view, verdict);
 }
@@ -91,8 +93,9 @@ bool hl_verdicts_reach(struct hl_report *report)
 		verdicts->items[i].uses = hl_alloc(count, sizeof *verdicts->items[i].uses);
 	}
 	for (size_t n = 0; verdicts->count && n < count; n++) {
-		const struct hl_process *view = hl_view_open(report, &subjects[n]);
-		for (size_t i = 0; !view->absent && hl_process_has_figures(view) && i < verdicts->count; i++)
+		const struct hl_view *view = hl_view_open(report, &subjects[n]);
+		for (size_t i = 0;
+		     view->scope != HL_OF_NOTHING && view->quality.has_figures && i < verdicts->count; i++)
 			judge(report, view, n, &verdicts->items[i]);
 		hl_view_close(report, &subjects[n]);
 		hl_progress("Checking budgets", n, count);

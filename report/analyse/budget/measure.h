@@ -3,7 +3,7 @@
 #define HL_ANALYSE_BUDGET_MEASURE_H
 
 #include "report/analyse/budget/budget.h"
-#include "report/model/run.h"
+#include "report/model/view.h"
 
 struct hl_reading {
 	int64_t figure;          /* the best value that is known; with bounds, what was certainly reached */
@@ -17,11 +17,11 @@ struct hl_reading {
 	int64_t child;       /* the most that the figure may be for a child that left no record */
 };
 
-/* `side` is a view or its baseline, and `run` is the one that it is from. */
-struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct hl_process *side,
+/* `side` is a view or its old view, and `run` is the one that it is from. */
+struct hl_reading hl_reading_take(const struct hl_budget *budget, const struct hl_view *side,
                                   const struct hl_run *run, bool suppress);
 
-/* Of the side itself, also where its details are a difference. */
-struct hl_costs hl_reading_own_costs(const struct hl_process *side);
+/* Of the side itself, also where its sites are a difference. */
+struct hl_costs hl_reading_own_costs(const struct hl_view *side);
 
 #endif

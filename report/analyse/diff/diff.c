@@ -7,71 +7,70 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The sites of one side, in lists by skeleton. Links are indexes + 1. */
-struct side {
-	const struct hl_details *details;
+/* The sites of one side, in lists by key. Links are indexes + 1. */
+struct diff_side {
+	const struct hl_site_table *table;
 	uint32_t *first, *next;
-	HL_ARRAY(const struct hl_site *) changed; /* of the skeleton at hand */
+	HL_ARRAY(const struct hl_site *) changed; /* of the key at hand */
 };
 
 struct differ {
 	struct hl_stacks *stacks;
-	struct hl_diff_keys *skeletons;
+	struct hl_diff_keys *keys;
 	struct hl_relocator *relocator;
-	struct side sides[HL_SIDES];
-	size_t skeleton_count;
+	struct diff_side sides[HL_SIDES];
+	size_t key_count;
 	struct hl_frame_ids frames, other_frames;
 	HL_ARRAY(struct hl_frame) shared;
-	uint32_t *shown; /* by skeleton: the stack that stands for it */
+	uint32_t *shown; /* by key: the stack that stands for it */
 };
 
-static void list_by_skeleton(struct differ *differ)
+static void list_by_key(struct differ *differ)
 {
-	differ->skeleton_count = 0;
-	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
-		size_t count = side->details->sites.count;
+	differ->key_count = 0;
+	for (struct diff_side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+		size_t count = side->table->sites.count;
 		side->next = hl_alloc(count, sizeof *side->next);
 		for (size_t i = 0; i < count; i++) {
-			side->next[i] =
-				hl_diff_key_of(differ->skeletons, hl_details_site(side->details, i)->node);
-			differ->skeleton_count = MAX(differ->skeleton_count, (size_t)side->next[i] + 1);
+			side->next[i] = hl_diff_key_of(differ->keys, hl_sites_at(side->table, i)->node);
+			differ->key_count = MAX(differ->key_count, (size_t)side->next[i] + 1);
 			hl_progress("Matching stacks", i, count);
 		}
 	}
-	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
-		side->first = hl_alloc(differ->skeleton_count, sizeof *side->first);
-		for (size_t link = side->details->sites.count; link; link--) {
-			uint32_t skeleton = side->next[link - 1];
-			side->next[link - 1] = side->first[skeleton];
-			side->first[skeleton] = (uint32_t)link;
+	for (struct diff_side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+		side->first = hl_alloc(differ->key_count, sizeof *side->first);
+		for (size_t link = side->table->sites.count; link; link--) {
+			uint32_t key = side->next[link - 1];
+			side->next[link - 1] = side->first[key];
+			side->first[key] = (uint32_t)link;
 		}
 	}
 }
 
-/* NULL unless the side has exactly one with that skeleton. */
-static const struct hl_site *only_site(const struct side *side, size_t skeleton)
+/* NULL unless the side has exactly one with that key. */
+static const struct hl_site *only_site(const struct diff_side *side, size_t key)
 {
-	uint32_t link = side->first[skeleton];
+	uint32_t link = side->first[key];
 
-	return link && !side->next[link - 1] ? hl_details_site(side->details, link - 1) : NULL;
+	return link && !side->next[link - 1] ? hl_sites_at(side->table, link - 1) : NULL;
 }
 
 static void learn_new_lines(struct differ *differ)
 {
-	for (size_t skeleton = 0; skeleton < differ->skeleton_count; skeleton++) {
-		const struct hl_site *old = only_site(&differ->sides[HL_OLD], skeleton);
-		const struct hl_site *new = only_site(&differ->sides[HL_NEW], skeleton);
+	for (size_t key = 0; key < differ->key_count; key++) {
+		const struct hl_site *old = only_site(&differ->sides[HL_OLD], key);
+		const struct hl_site *new = only_site(&differ->sides[HL_NEW], key);
 		if (old && new)
 			hl_relocator_learn(differ->relocator, old->node, new->node);
 	}
 }
 
-static void gather(struct side *side, size_t skeleton, struct hl_costs *costs, struct hl_costs *suppressed)
+static void gather(struct diff_side *side, size_t key, struct hl_costs *costs, struct hl_costs *suppressed)
 {
 	side->changed.count = 0;
-	for (uint32_t link = side->first[skeleton]; link; link = side->next[link - 1]) {
-		const struct hl_site *site = hl_details_site(side->details, link - 1);
-		struct hl_costs hidden = hl_details_suppressed_at(side->details, site->node);
+	for (uint32_t link = side->first[key]; link; link = side->next[link - 1]) {
+		const struct hl_site *site = hl_sites_at(side->table, link - 1);
+		struct hl_costs hidden = hl_sites_suppressed_at(side->table, site->node);
 		hl_costs_add(costs, &site->costs);
 		hl_costs_add(suppressed, &hidden);
 		HL_PUSH(side->changed, site);
@@ -84,7 +83,7 @@ static int by_costs(const void *left, const void *right)
 	              &(*(const struct hl_site *const *)right)->costs, sizeof(struct hl_costs));
 }
 
-static size_t count_equal(const struct side *side, size_t start, const struct hl_site *site)
+static size_t count_equal(const struct diff_side *side, size_t start, const struct hl_site *site)
 {
 	size_t end = start;
 
@@ -94,9 +93,9 @@ static size_t count_equal(const struct side *side, size_t start, const struct hl
 }
 
 /* A function may allocate on several lines. Those whose costs the other side has too are not what changed. */
-static void drop_unchanged(struct side *old, struct side *new)
+static void drop_unchanged(struct diff_side *old, struct diff_side *new)
 {
-	struct side *sides[HL_SIDES] = { old, new };
+	struct diff_side *sides[HL_SIDES] = { old, new };
 	size_t at[HL_SIDES] = { 0 }, kept[HL_SIDES] = { 0 };
 
 	HL_SORT(old->changed, by_costs);
@@ -124,10 +123,10 @@ static void drop_unchanged(struct side *old, struct side *new)
 }
 
 /* Takes from the shared frames whatever the side's stacks disagree on. */
-static void blur(struct differ *differ, const struct side *side)
+static void blur(struct differ *differ, const struct diff_side *side)
 {
 	for (size_t i = 0; i < side->changed.count; i++) {
-		hl_diff_key_frames(differ->skeletons, side->changed.items[i]->node,
+		hl_diff_key_frames(differ->keys, side->changed.items[i]->node,
 		                   i ? &differ->other_frames : &differ->frames);
 		for (size_t level = 0; i && level < differ->shared.count; level++) {
 			const struct hl_frame *a =
@@ -141,16 +140,16 @@ static void blur(struct differ *differ, const struct side *side)
 			shared->line = 0;
 			shared->address = shared->absolute = 0;
 			shared->old = false;
-			if (!hl_diff_keys_compare_names(differ->skeletons, a))
+			if (!hl_diff_keys_compare_names(differ->keys, a))
 				*shared = (struct hl_frame){ .module = shared->module };
 		}
 	}
 }
 
-/* The stack that a skeleton's difference is shown at: no more exact than what is known of the change. */
+/* The stack that a diff key's difference is shown at: no more exact than what is known of the change. */
 static uint32_t stack_to_show(struct differ *differ)
 {
-	struct side *old = &differ->sides[HL_OLD], *new = &differ->sides[HL_NEW];
+	struct diff_side *old = &differ->sides[HL_OLD], *new = &differ->sides[HL_NEW];
 
 	if (old->changed.count && new->changed.count && old->changed.count + new->changed.count > 2)
 		drop_unchanged(old, new);
@@ -160,7 +159,7 @@ static uint32_t stack_to_show(struct differ *differ)
 	uint32_t first = (is_new ? new : old)->changed.items[0]->node, node = 0;
 	differ->frames.count = 0;
 	if (old->changed.count > 1 || new->changed.count > 1)
-		hl_diff_key_frames(differ->skeletons, first, &differ->frames);
+		hl_diff_key_frames(differ->keys, first, &differ->frames);
 	if (!differ->frames.count)
 		return is_new ? first : hl_relocate_stack(differ->relocator, first);
 
@@ -179,135 +178,131 @@ static uint32_t stack_to_show(struct differ *differ)
 	return node;
 }
 
-static void add_skeleton(struct differ *differ, size_t skeleton, struct hl_details *result)
+static void add_difference(struct differ *differ, size_t key, struct hl_site_table *result)
 {
 	struct hl_costs costs[HL_SIDES] = { 0 }, suppressed[HL_SIDES] = { 0 };
 
 	for (int side = 0; side < HL_SIDES; side++)
-		gather(&differ->sides[side], skeleton, &costs[side], &suppressed[side]);
+		gather(&differ->sides[side], key, &costs[side], &suppressed[side]);
 	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
 	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
 	bool hides = !hl_costs_are_zero(&suppressed[HL_NEW]);
 	if (!hides && hl_costs_are_zero(&costs[HL_NEW])) {
-		const struct side *new = &differ->sides[HL_NEW];
-		differ->shown[skeleton] = new->changed.count ? new->changed.items[0]->node : 0;
+		const struct diff_side *new = &differ->sides[HL_NEW];
+		differ->shown[key] = new->changed.count ? new->changed.items[0]->node : 0;
 		return;
 	}
-	uint32_t node = differ->shown[skeleton] = stack_to_show(differ);
-	hl_details_add(result, node, &costs[HL_NEW]);
+	uint32_t node = differ->shown[key] = stack_to_show(differ);
+	hl_sites_add(result, node, &costs[HL_NEW]);
 	if (hides)
-		hl_details_add(hl_details_part(&result->suppressed), node, &suppressed[HL_NEW]);
-}
-
-static void replace_sites(struct hl_details *details, struct hl_details *from)
-{
-	struct hl_set sites = details->sites;
-	struct hl_details *suppressed = details->suppressed;
-
-	details->sites = from->sites;
-	details->total = from->total;
-	details->suppressed = from->suppressed;
-	from->sites = sites;
-	from->suppressed = suppressed;
-	hl_details_free(from);
+		hl_sites_suppress(result, node, &suppressed[HL_NEW]);
 }
 
 static void move_to_shown(void *context, struct hl_site *charge)
 {
 	struct differ *differ = context;
-	uint32_t skeleton = hl_diff_key_of(differ->skeletons, charge->node);
+	uint32_t key = hl_diff_key_of(differ->keys, charge->node);
 
-	if (skeleton < differ->skeleton_count && differ->shown[skeleton])
-		charge->node = differ->shown[skeleton];
+	if (key < differ->key_count && differ->shown[key])
+		charge->node = differ->shown[key];
 }
 
-/* Between two runs, only its name tells a thread. */
-static void subtract_threads(struct differ *differ, struct hl_details *details, const struct hl_details *old)
+/* Between two runs, threads are matched by their names alone. */
+static void subtract_threads(struct differ *differ, struct hl_profile_data *data,
+                             const struct hl_profile_data *old)
 {
 	struct hl_threading *result = hl_threading_new();
 	struct hl_threading_join join = { .step = move_to_shown, .context = differ };
 
-	hl_threading_add(result, details->threading, join);
+	hl_threading_add(result, data->threading, join);
 	join.subtracts = true;
 	hl_threading_add(result, old->threading, join);
-	hl_threading_free(details->threading);
-	details->threading = result;
+	hl_threading_free(data->threading);
+	data->threading = result;
 }
 
-static void subtract_sites(struct differ *differ, struct hl_details *details, const struct hl_details *old)
+static void subtract_space(struct differ *differ, enum hl_space space, struct hl_profile_data *data,
+                           const struct hl_profile_data *old_data)
 {
-	struct hl_details *result = hl_details_new();
+	struct hl_site_table *new = data->tables[space], *result = hl_sites_new(space);
+	const struct hl_site_table *old = old_data->tables[space];
+	struct hl_costs old_whole = hl_sites_whole(old);
 
-	differ->sides[HL_OLD] = (struct side){ .details = old };
-	differ->sides[HL_NEW] = (struct side){ .details = details };
-	list_by_skeleton(differ);
+	differ->sides[HL_OLD] = (struct diff_side){ .table = old };
+	differ->sides[HL_NEW] = (struct diff_side){ .table = new };
+	list_by_key(differ);
 	learn_new_lines(differ);
-	differ->shown = hl_alloc(differ->skeleton_count, sizeof *differ->shown);
-	for (size_t skeleton = 0; skeleton < differ->skeleton_count; skeleton++) {
-		add_skeleton(differ, skeleton, result);
-		hl_progress("Comparing", skeleton, differ->skeleton_count);
+	differ->shown = hl_alloc(differ->key_count, sizeof *differ->shown);
+	for (size_t key = 0; key < differ->key_count; key++) {
+		add_difference(differ, key, result);
+		hl_progress("Comparing", key, differ->key_count);
 	}
-	if (details->threading)
-		subtract_threads(differ, details, old);
+	if (space == HL_SPACE_HEAP && data->threading)
+		subtract_threads(differ, data, old_data);
 	free(differ->shown);
-	for (struct side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
+	for (struct diff_side *side = differ->sides; side < differ->sides + HL_SIDES; side++) {
 		free(side->first);
 		free(side->next);
 		free(side->changed.items);
 	}
-	replace_sites(details, result);
-	details->unknown |= old->unknown;
-	hl_costs_subtract(&details->filter.whole, &old->filter.whole);
+	result->unknown = new->unknown | old->unknown;
+	result->is_sampled = new->is_sampled || old->is_sampled;
+	result->exact = hl_sites_whole(new);
+	hl_costs_subtract(&result->exact, &old_whole);
+	result->is_filtered = new->is_filtered;
+	result->unfiltered = new->unfiltered;
+	hl_costs_subtract(&result->unfiltered, &old->unfiltered);
+	/* Budgets take these two of each side by itself. */
+	result->untested = new->untested;
+	result->inherited = new->inherited;
+	hl_sites_free(new);
+	data->tables[space] = result;
 }
 
-static void subtract_the_rest(struct hl_details *details, const struct hl_details *old)
+static void subtract_the_rest(struct hl_view *view, const struct hl_view *old)
 {
-	hl_python_subtract(&details->python, &old->python);
-	hl_histograms_subtract(&details->histograms, &old->histograms);
+	struct hl_profile_data *data = view->data;
+
+	hl_python_subtract(&data->python, &old->data->python);
+	hl_histograms_subtract(&data->histograms, &old->data->histograms);
 	for (size_t i = 0; i < old->rule_uses.count; i++) {
 		struct hl_rule_use use = old->rule_uses.items[i];
 		use.bytes = -use.bytes;
 		use.blocks = -use.blocks;
-		hl_details_add_rule_use(details, &use, i);
+		hl_view_add_rule_use(view, &use, i);
 	}
-	details->timeline.count = 0;
-	hl_dumps_free(&details->dumps);
-	hl_stack_usage_free(&details->depths);
-	hl_history_free(&details->history);
-	memset(details->residency, 0, sizeof details->residency);
+	data->timeline.count = 0;
+	hl_dumps_free(&data->dumps);
+	hl_stack_usage_free(&data->stack_usage);
+	hl_history_free(&data->history);
+	memset(data->residency, 0, sizeof data->residency);
 }
 
-void hl_diff_subtract(struct hl_stacks *stacks, struct hl_details *details, const struct hl_details *old,
-                      struct hl_string_list *warnings)
+void hl_diff_subtract(struct hl_stacks *stacks, struct hl_view *view, struct hl_string_list *warnings)
 {
+	struct hl_profile_data *data = view->data;
+	const struct hl_profile_data *old = view->old->data;
 	struct differ differ = { .stacks = stacks };
 	struct hl_string_list unmatched = { 0 };
-	struct hl_costs old_whole = hl_details_whole(old);
 
-	details->exact = hl_details_whole(details);
-	hl_costs_subtract(&details->exact, &old_whole);
-	details->is_sampled |= old->is_sampled;
-	if (details->mappings && !old->mappings) {
-		hl_string_list_add(&details->notes,
-		                   "Mappings are not compared: the old run did not record them.");
-		hl_details_free(details->mappings);
-		details->mappings = NULL;
-	} else if (!details->mappings && old->mappings) {
-		hl_string_list_add(&details->notes,
-		                   "Mappings are not compared: the new run did not record them.");
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
+		if (!data->tables[space] == !old->tables[space])
+			continue;
+		hl_string_list_add(&data->caveats, "%s are not compared: the %s run did not record them.",
+		                   hl_space_rows[space].title, data->tables[space] ? "old" : "new");
+		hl_profile_data_drop_space(data, space);
 	}
-	differ.skeletons =
-		hl_diff_keys_new(stacks, (const struct hl_details *[]){ old, details }, &unmatched);
-	details->unmatched = unmatched.count;
+	differ.keys = hl_diff_keys_new(stacks, (const struct hl_profile_data *[]){ old, data }, &unmatched);
+	view->has_unmatched_sites = unmatched.count;
 	hl_string_list_add_missing(warnings, &unmatched);
 	hl_string_list_free(&unmatched);
-	differ.relocator = hl_relocator_new(stacks, differ.skeletons);
-	subtract_sites(&differ, details, old);
-	if (details->mappings && old->mappings)
-		subtract_sites(&differ, details->mappings, old->mappings);
-	subtract_the_rest(details, old);
+	differ.relocator = hl_relocator_new(stacks, differ.keys);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		if (data->tables[space])
+			subtract_space(&differ, space, data, old);
+	subtract_the_rest(view, view->old);
 	hl_relocator_free(differ.relocator);
-	hl_diff_keys_free(differ.skeletons);
+	hl_diff_keys_free(differ.keys);
 	free(differ.frames.items);
 	free(differ.other_frames.items);
 	free(differ.shared.items);

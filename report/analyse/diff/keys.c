@@ -38,15 +38,15 @@ struct step {
 	uint32_t marker, is_runtime;
 };
 
-struct skeleton {
-	struct hl_node key; /* the skeleton of the caller, and a step */
+struct key {
+	struct hl_node key; /* the key of the caller, and a step */
 	bool has_own_code;
 };
 
 struct hl_diff_keys {
 	struct hl_stacks *stacks;
-	struct hl_set binaries, modules, steps, skeletons;
-	struct hl_python_lines script_lines;
+	struct hl_set binaries, modules, steps, keys;
+	struct hl_python_lines python_lines;
 	struct hl_fold fold;
 	enum hl_side surveyed;
 };
@@ -63,58 +63,57 @@ static const char *library_suffix(const char *name)
 	return suffix;
 }
 
-static const char *unversioned_name(struct hl_diff_keys *skeletons, const char *path)
+static const char *unversioned_name(struct hl_diff_keys *keys, const char *path)
 {
 	const char *name = hl_path_name(path), *suffix = library_suffix(name);
 	char *plain = hl_format("%.*s",
 	                        (int)(suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name)), name);
-	const char *interned = hl_intern(&skeletons->stacks->strings, plain);
+	const char *interned = hl_intern(&keys->stacks->strings, plain);
 
 	free(plain);
 	return interned;
 }
 
-static struct binary *binary_named(struct hl_diff_keys *skeletons, const char *name)
+static struct binary *binary_named(struct hl_diff_keys *keys, const char *name)
 {
-	return hl_set_entry(&skeletons->binaries, &name);
+	return hl_set_entry(&keys->binaries, &name);
 }
 
 /* A program that only one side has was renamed. */
-static struct binary *binary_of(struct hl_diff_keys *skeletons, const char *path)
+static struct binary *binary_of(struct hl_diff_keys *keys, const char *path)
 {
-	struct module *module = hl_set_entry(&skeletons->modules, &path);
+	struct module *module = hl_set_entry(&keys->modules, &path);
 
 	if (!module->binary) {
-		const struct binary *named = binary_named(skeletons, unversioned_name(skeletons, path));
+		const struct binary *named = binary_named(keys, unversioned_name(keys, path));
 		bool renamed =
 			!library_suffix(named->name) && !(named->loaded[HL_OLD] && named->loaded[HL_NEW]);
 		const char *name = renamed ? program_name : named->name;
-		module->binary = hl_set_add(&skeletons->binaries, &name);
+		module->binary = hl_set_add(&keys->binaries, &name);
 	}
-	return hl_set_at(&skeletons->binaries, module->binary);
+	return hl_set_at(&keys->binaries, module->binary);
 }
 
-static void learn_builds(struct hl_diff_keys *skeletons, const struct hl_details *const sides[HL_SIDES])
+static void learn_builds(struct hl_diff_keys *keys, const struct hl_profile_data *const sides[HL_SIDES])
 {
 	for (int side = 0; side < HL_SIDES; side++)
 		for (size_t i = 0; i < sides[side]->builds.count; i++)
-			binary_named(skeletons,
-			             unversioned_name(skeletons, sides[side]->builds.items[i].module))
+			binary_named(keys, unversioned_name(keys, sides[side]->builds.items[i].module))
 				->loaded[side] = true;
 	struct hl_set builds = HL_SET(struct hl_build, struct seen_build);
 	for (int side = 0; side < HL_SIDES; side++) {
 		for (size_t i = 0; i < sides[side]->builds.count; i++) {
 			const struct hl_build *build = &sides[side]->builds.items[i];
-			struct binary *binary = binary_of(skeletons, build->module);
-			struct seen_build *seen =
-				hl_set_entry(&builds, &(struct hl_build){ binary->name, build->identity });
+			struct binary *binary = binary_of(keys, build->module);
+			struct seen_build *seen = hl_set_entry(
+				&builds, &(struct hl_build){ binary->name, .identity = build->identity });
 			binary->has_build[side] |= build->identity != NULL;
 			seen->loaded[side] = true;
 		}
 	}
 	for (size_t id = 1; id <= builds.count; id++) {
 		const struct seen_build *seen = hl_set_at(&builds, id);
-		binary_named(skeletons, seen->key.module)->builds_differ |=
+		binary_named(keys, seen->key.module)->builds_differ |=
 			seen->loaded[HL_OLD] != seen->loaded[HL_NEW];
 	}
 	hl_set_clear(&builds);
@@ -125,22 +124,22 @@ static bool is_one_build(const struct binary *binary)
 	return binary->has_build[HL_OLD] && binary->has_build[HL_NEW] && !binary->builds_differ;
 }
 
-bool hl_diff_keys_share_build(struct hl_diff_keys *skeletons, const struct hl_frame *frame)
+bool hl_diff_keys_share_build(struct hl_diff_keys *keys, const struct hl_frame *frame)
 {
 	if (frame->priority != HL_PRIORITY_NATIVE)
-		return hl_python_lines_agree(&skeletons->script_lines, frame);
-	return !frame->module || is_one_build(binary_of(skeletons, frame->module));
+		return hl_python_lines_agree(&keys->python_lines, frame);
+	return !frame->module || is_one_build(binary_of(keys, frame->module));
 }
 
 static uint32_t survey_frame(void *context, const struct hl_frame *frame)
 {
-	struct hl_diff_keys *skeletons = context;
+	struct hl_diff_keys *keys = context;
 	enum naming naming = !frame->function ? ADDRESSES : frame->line ? LINES : FUNCTIONS;
 
 	if (frame->priority != HL_PRIORITY_NATIVE)
-		hl_python_lines_add(&skeletons->script_lines, frame, skeletons->surveyed);
+		hl_python_lines_add(&keys->python_lines, frame, keys->surveyed);
 	if (frame->module) {
-		enum naming *best = &binary_of(skeletons, frame->module)->naming[skeletons->surveyed];
+		enum naming *best = &binary_of(keys, frame->module)->naming[keys->surveyed];
 		if (naming > *best && !hl_frame_is_runtime(frame))
 			*best = naming;
 	}
@@ -154,15 +153,15 @@ static uint32_t no_value(void *context, uint32_t of_caller, uint32_t of_frame)
 }
 
 /* Finds how good the names of each binary are. */
-static void survey(struct hl_diff_keys *skeletons, const struct hl_details *details, enum hl_side side)
+static void survey(struct hl_diff_keys *keys, const struct hl_profile_data *data, enum hl_side side)
 {
 	struct hl_fold fold =
-		hl_fold_new(skeletons->stacks, (struct hl_fold_steps){ survey_frame, no_value }, skeletons);
+		hl_fold_new(keys->stacks, (struct hl_fold_steps){ survey_frame, no_value }, keys);
 
-	skeletons->surveyed = side;
-	for (; details; details = details->mappings)
-		for (size_t i = 0; i < details->sites.count; i++)
-			hl_fold_stack(&fold, hl_details_site(details, i)->node);
+	keys->surveyed = side;
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		for (size_t i = 0; data->tables[space] && i < data->tables[space]->sites.count; i++)
+			hl_fold_stack(&fold, hl_sites_at(data->tables[space], i)->node);
 	hl_fold_free(&fold);
 }
 
@@ -178,10 +177,10 @@ static enum naming common_naming(const struct binary *binary)
 	return is_on_both_sides(binary) ? MIN(old, new) : MAX(old, new);
 }
 
-bool hl_diff_keys_compare_names(struct hl_diff_keys *skeletons, const struct hl_frame *frame)
+bool hl_diff_keys_compare_names(struct hl_diff_keys *keys, const struct hl_frame *frame)
 {
 	return frame->function &&
-	       (!frame->module || common_naming(binary_of(skeletons, frame->module)) > ADDRESSES);
+	       (!frame->module || common_naming(binary_of(keys, frame->module)) > ADDRESSES);
 }
 
 /* In a stripped library, only one side may have passed through an exported function. But a frame with no line
@@ -193,10 +192,10 @@ static bool compares_positions(const struct binary *binary)
 	        (binary->naming[HL_OLD] == LINES) == (binary->naming[HL_NEW] == LINES));
 }
 
-static void warn_of_unmatched(const struct hl_diff_keys *skeletons, struct hl_string_list *warnings)
+static void warn_of_unmatched(const struct hl_diff_keys *keys, struct hl_string_list *warnings)
 {
-	for (size_t id = 1; id <= skeletons->binaries.count; id++) {
-		const struct binary *binary = hl_set_at(&skeletons->binaries, id);
+	for (size_t id = 1; id <= keys->binaries.count; id++) {
+		const struct binary *binary = hl_set_at(&keys->binaries, id);
 		bool old = binary->naming[HL_OLD] == ADDRESSES, new = binary->naming[HL_NEW] == ADDRESSES;
 		if (compares_positions(binary) || (!old && !new))
 			continue;
@@ -216,8 +215,8 @@ static void warn_of_unmatched(const struct hl_diff_keys *skeletons, struct hl_st
 /* 0 for a frame that the other side cannot have. */
 static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 {
-	struct hl_diff_keys *skeletons = context;
-	const struct binary *binary = frame->module ? binary_of(skeletons, frame->module) : NULL;
+	struct hl_diff_keys *keys = context;
+	const struct binary *binary = frame->module ? binary_of(keys, frame->module) : NULL;
 	enum naming naming = binary ? common_naming(binary) : LINES;
 	struct step step = { .name = binary ? binary->name : NULL,
 		             .marker = frame->marker,
@@ -228,88 +227,86 @@ static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 	if (frame->priority != HL_PRIORITY_NATIVE) {
 		step.name = frame->function;
 		step.position = hl_script_file_hash(frame) +
-		                (hl_python_lines_agree(&skeletons->script_lines, frame) ? frame->line : 0);
+		                (hl_python_lines_agree(&keys->python_lines, frame) ? frame->line : 0);
 	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
 		char *identity = hl_function_identity(frame->function);
-		step.name = hl_intern(&skeletons->stacks->strings, identity);
+		step.name = hl_intern(&keys->stacks->strings, identity);
 		free(identity);
 		if (binary && is_on_both_sides(binary) && compares_positions(binary))
 			step.position = frame->line;
 	} else if (!step.is_runtime && (!binary || compares_positions(binary))) {
 		step.position = frame->address;
 	}
-	return hl_set_add(&skeletons->steps, &step);
+	return hl_set_add(&keys->steps, &step);
 }
 
-static const struct step *step_at(const struct hl_diff_keys *skeletons, uint32_t id)
+static const struct step *step_at(const struct hl_diff_keys *keys, uint32_t id)
 {
-	return hl_set_at(&skeletons->steps, id);
+	return hl_set_at(&keys->steps, id);
 }
 
-/* The runtime's binaries make the skeleton only of a stack that has nothing else. */
-static uint32_t skeleton_of_stack(void *context, uint32_t caller, uint32_t step)
+/* The runtime's binaries make the key only of a stack that has nothing else. */
+static uint32_t key_of_stack(void *context, uint32_t caller, uint32_t step)
 {
-	struct hl_diff_keys *skeletons = context;
-	struct skeleton outer = caller ? *(struct skeleton *)hl_set_at(&skeletons->skeletons, caller)
-	                               : (struct skeleton){ 0 };
+	struct hl_diff_keys *keys = context;
+	struct key outer = caller ? *(struct key *)hl_set_at(&keys->keys, caller) : (struct key){ 0 };
 
 	if (!step || step == outer.key.frame)
 		return caller;
-	bool own = !step_at(skeletons, step)->is_runtime;
+	bool own = !step_at(keys, step)->is_runtime;
 	if (!own && outer.has_own_code)
 		return caller;
-	uint32_t id = hl_set_add(&skeletons->skeletons,
-	                         &(struct hl_node){ own == outer.has_own_code ? caller : 0, step });
-	((struct skeleton *)hl_set_at(&skeletons->skeletons, id))->has_own_code = own;
+	uint32_t id =
+		hl_set_add(&keys->keys, &(struct hl_node){ own == outer.has_own_code ? caller : 0, step });
+	((struct key *)hl_set_at(&keys->keys, id))->has_own_code = own;
 	return id;
 }
 
 struct hl_diff_keys *hl_diff_keys_new(struct hl_stacks *stacks,
-                                      const struct hl_details *const sides[HL_SIDES],
+                                      const struct hl_profile_data *const sides[HL_SIDES],
                                       struct hl_string_list *warnings)
 {
-	struct hl_diff_keys *skeletons = hl_alloc(1, sizeof *skeletons);
+	struct hl_diff_keys *keys = hl_alloc(1, sizeof *keys);
 
-	*skeletons = (struct hl_diff_keys){
+	*keys = (struct hl_diff_keys){
 		.stacks = stacks,
 		.binaries = HL_SET(const char *, struct binary),
 		.modules = HL_SET(const char *, struct module),
 		.steps = HL_SET(struct step, struct step),
-		.skeletons = HL_SET(struct hl_node, struct skeleton),
-		.script_lines = hl_python_lines_new(),
-		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, skeleton_of_stack },
-		                    skeletons),
+		.keys = HL_SET(struct hl_node, struct key),
+		.python_lines = hl_python_lines_new(),
+		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, key_of_stack }, keys),
 	};
-	learn_builds(skeletons, sides);
-	survey(skeletons, sides[HL_OLD], HL_OLD);
-	survey(skeletons, sides[HL_NEW], HL_NEW);
-	warn_of_unmatched(skeletons, warnings);
-	return skeletons;
+	learn_builds(keys, sides);
+	survey(keys, sides[HL_OLD], HL_OLD);
+	survey(keys, sides[HL_NEW], HL_NEW);
+	warn_of_unmatched(keys, warnings);
+	return keys;
 }
 
-void hl_diff_keys_free(struct hl_diff_keys *skeletons)
+void hl_diff_keys_free(struct hl_diff_keys *keys)
 {
-	hl_set_clear(&skeletons->binaries);
-	hl_set_clear(&skeletons->modules);
-	hl_set_clear(&skeletons->steps);
-	hl_set_clear(&skeletons->skeletons);
-	hl_python_lines_free(&skeletons->script_lines);
-	hl_fold_free(&skeletons->fold);
-	free(skeletons);
+	hl_set_clear(&keys->binaries);
+	hl_set_clear(&keys->modules);
+	hl_set_clear(&keys->steps);
+	hl_set_clear(&keys->keys);
+	hl_python_lines_free(&keys->python_lines);
+	hl_fold_free(&keys->fold);
+	free(keys);
 }
 
-uint32_t hl_diff_key_of(struct hl_diff_keys *skeletons, uint32_t node)
+uint32_t hl_diff_key_of(struct hl_diff_keys *keys, uint32_t node)
 {
-	return hl_fold_stack(&skeletons->fold, node);
+	return hl_fold_stack(&keys->fold, node);
 }
 
-void hl_diff_key_frames(struct hl_diff_keys *skeletons, uint32_t node, struct hl_frame_ids *frames)
+void hl_diff_key_frames(struct hl_diff_keys *keys, uint32_t node, struct hl_frame_ids *frames)
 {
 	frames->count = 0;
-	for (uint32_t last = 0; node; node = hl_stacks_node(skeletons->stacks, node)->parent) {
-		uint32_t frame = hl_stacks_node(skeletons->stacks, node)->frame;
-		uint32_t step = hl_fold_frame(&skeletons->fold, frame);
-		if (step && step != last && !step_at(skeletons, step)->is_runtime) {
+	for (uint32_t last = 0; node; node = hl_stacks_node(keys->stacks, node)->parent) {
+		uint32_t frame = hl_stacks_node(keys->stacks, node)->frame;
+		uint32_t step = hl_fold_frame(&keys->fold, frame);
+		if (step && step != last && !step_at(keys, step)->is_runtime) {
 			HL_PUSH(*frames, frame);
 			last = step;
 		}

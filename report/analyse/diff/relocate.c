@@ -6,20 +6,20 @@
 
 struct hl_relocator {
 	struct hl_stacks *stacks;
-	struct hl_diff_keys *skeletons;
+	struct hl_diff_keys *keys;
 	uint32_t *counterparts, *shown_frames; /* by old frame */
 	uint32_t *shown_nodes;                 /* by old node */
 	struct hl_frame_ids old, new;
 	HL_ARRAY(uint32_t) path;
 };
 
-struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_diff_keys *skeletons)
+struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_diff_keys *keys)
 {
 	struct hl_relocator *relocator = hl_alloc(1, sizeof *relocator);
 
 	*relocator = (struct hl_relocator){
 		.stacks = stacks,
-		.skeletons = skeletons,
+		.keys = keys,
 		.counterparts = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)),
 		.shown_frames = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)),
 		.shown_nodes = hl_alloc(stacks->nodes.count + 1, sizeof(uint32_t)),
@@ -40,8 +40,8 @@ void hl_relocator_free(struct hl_relocator *relocator)
 
 void hl_relocator_learn(struct hl_relocator *relocator, uint32_t old_node, uint32_t new_node)
 {
-	hl_diff_key_frames(relocator->skeletons, old_node, &relocator->old);
-	hl_diff_key_frames(relocator->skeletons, new_node, &relocator->new);
+	hl_diff_key_frames(relocator->keys, old_node, &relocator->old);
+	hl_diff_key_frames(relocator->keys, new_node, &relocator->new);
 	for (size_t i = 0; i < relocator->old.count; i++) {
 		uint32_t *known = &relocator->counterparts[relocator->old.items[i]],
 			 new = relocator->new.items[i];
@@ -58,7 +58,7 @@ static uint32_t frame_to_show(struct hl_relocator *relocator, uint32_t id)
 	if (counterpart && counterpart != AMBIGUOUS && frame.function &&
 	    hl_stacks_frame(relocator->stacks, counterpart)->function)
 		return counterpart;
-	if (hl_diff_keys_share_build(relocator->skeletons, &frame) || hl_frame_is_runtime(&frame))
+	if (hl_diff_keys_share_build(relocator->keys, &frame) || hl_frame_is_runtime(&frame))
 		return id;
 	frame.old = frame.line || !frame.function;
 	return hl_stacks_add_frame(relocator->stacks, &frame);

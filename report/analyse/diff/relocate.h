@@ -6,10 +6,10 @@
 #include "report/analyse/diff/keys.h"
 
 /* For the stacks that exist now. */
-struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_diff_keys *skeletons);
+struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_diff_keys *keys);
 void hl_relocator_free(struct hl_relocator *relocator);
 
-/* Two stacks that are each the only one of their side with their skeleton. */
+/* Two stacks that are each the only one of their side with their key. */
 void hl_relocator_learn(struct hl_relocator *relocator, uint32_t old_node, uint32_t new_node);
 
 /* Both take the old run's ids, and return those to show. */

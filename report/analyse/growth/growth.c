@@ -23,7 +23,7 @@ struct group {
 };
 
 struct finder {
-	const struct hl_details *details; /* the heap's, or its mappings */
+	const struct hl_site_table *table; /* of the space that is being looked at */
 	const struct hl_history *history;
 	struct hl_stretch stretch;
 	uint32_t *site_before;   /* of the same group */
@@ -32,7 +32,7 @@ struct finder {
 	uint32_t *change_before; /* of the same site */
 	struct group *groups;
 	size_t group_count;
-	struct hl_details *found[HL_TREND_NONE];
+	struct hl_growth *growth; /* the result */
 };
 
 /* Adds the site's live bytes at each point. */
@@ -45,11 +45,11 @@ static void add_series(const struct finder *finder, size_t site, int64_t *series
 	for (uint32_t link = finder->last_change[site]; link; link = finder->change_before[link - 1]) {
 		int64_t *step = &steps[hl_stretch_point_of(stretch, link - 1)];
 		*step = hl_sum(*step,
-		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LEAKED_BYTES]);
+		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LIVE_BYTES]);
 	}
 	for (size_t i = 0; i < stretch->times.count; i++) {
 		live = stretch->change_end[i] == SIZE_MAX
-		               ? hl_details_site(finder->details, site)->costs.of[HL_COST_LEAKED_BYTES]
+		               ? hl_sites_at(finder->table, site)->costs.of[HL_COST_LIVE_BYTES]
 		               : hl_sum(live, steps[i]);
 		series[i] = hl_sum(series[i], live);
 	}
@@ -73,13 +73,12 @@ static enum path path_of(const struct hl_stacks *stacks, uint32_t node, uint32_t
  * They count as imports where their place has others. */
 static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, struct hl_blame *blame)
 {
-	size_t count = finder->details->sites.count;
+	size_t count = finder->table->sites.count;
 	uint8_t *paths = hl_alloc(count, sizeof *paths);
 	bool *place_imports = hl_alloc(hl_blame_line_count(blame), sizeof *place_imports);
 
 	for (size_t i = 0; i < count; i++) {
-		paths[i] = path_of(stacks, hl_details_site(finder->details, i)->node,
-		                   hl_blame_node_of(blame, i));
+		paths[i] = path_of(stacks, hl_sites_at(finder->table, i)->node, hl_blame_node_of(blame, i));
 		place_imports[hl_blame_line_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
 	}
 	for (size_t i = 0; i < count; i++)
@@ -88,29 +87,27 @@ static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, 
 	free(place_imports);
 }
 
-static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool is_mapping, bool by_stack)
+static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool by_stack)
 {
-	const struct hl_details *details = finder->details;
+	const struct hl_site_table *table = finder->table;
 	const struct hl_history *history = finder->history;
-	struct hl_blame *blame = hl_blame_new(stacks, details);
+	struct hl_blame *blame = hl_blame_new(stacks, table);
 
-	finder->group_count = by_stack ? details->sites.count : hl_blame_line_count(blame);
+	finder->group_count = by_stack ? table->sites.count : hl_blame_line_count(blame);
 	finder->groups = hl_alloc(finder->group_count, sizeof *finder->groups);
-	finder->site_before = hl_alloc(details->sites.count, sizeof(uint32_t));
-	finder->is_import = hl_alloc(details->sites.count, sizeof(bool));
-	finder->last_change = hl_alloc(details->sites.count, sizeof(uint32_t));
+	finder->site_before = hl_alloc(table->sites.count, sizeof(uint32_t));
+	finder->is_import = hl_alloc(table->sites.count, sizeof(bool));
+	finder->last_change = hl_alloc(table->sites.count, sizeof(uint32_t));
 	finder->change_before = hl_alloc(history->changes.count, sizeof(uint32_t));
-	for (size_t i = 0; i < details->sites.count; i++) {
+	for (size_t i = 0; i < table->sites.count; i++) {
 		struct group *group = &finder->groups[by_stack ? i : hl_blame_line_of(blame, i)];
 		finder->site_before[i] = group->last_site;
 		group->last_site = (uint32_t)i + 1;
 	}
 	for (size_t i = 0; i < history->changes.count; i++) {
 		const struct hl_change *change = &history->changes.items[i];
-		uint32_t id = change->is_mapping == is_mapping
-		                      ? hl_set_find(&details->sites, &change->site.node)
-		                      : 0;
-		if (!id || !change->site.costs.of[HL_COST_LEAKED_BYTES])
+		uint32_t id = hl_sites_find_change(table, change);
+		if (!id || !change->site.costs.of[HL_COST_LIVE_BYTES])
 			continue;
 		finder->change_before[i] = finder->last_change[id - 1];
 		finder->last_change[id - 1] = (uint32_t)i + 1;
@@ -128,18 +125,19 @@ static double gain_of(const int64_t *series, struct hl_trend trend)
 
 static void add_site(const struct finder *finder, size_t site, struct hl_trend trend, const int64_t *series)
 {
-	double rate = trend.seconds > 0 ? gain_of(series, trend) * HL_RATE_SECONDS / trend.seconds : 0;
-	const struct hl_site *whole = hl_details_site(finder->details, site);
+	double rate = trend.seconds > 0 ? gain_of(series, trend) * HL_GROWTH_PERIOD_S / trend.seconds : 0;
+	const struct hl_site *whole = hl_sites_at(finder->table, site);
 	struct hl_costs costs = { 0 };
 
-	costs.of[HL_COST_RATE] = (int64_t)MAX(MIN(rate, 1e18), -1e18);
-	costs.of[HL_COST_LEAKED_BYTES] = MAX(series[trend.to], series[finder->stretch.times.count - 1]);
+	int64_t gain = (int64_t)MAX(MIN(rate, 1e18), -1e18);
+	costs.of[HL_COST_LIVE_BYTES] = MAX(series[trend.to], series[finder->stretch.times.count - 1]);
 	/* It grew on after its last moment, and the peak is nearer to when it was freed. */
 	if (trend.kind == HL_TREND_FREED)
-		costs.of[HL_COST_LEAKED_BYTES] =
-			MAX(costs.of[HL_COST_LEAKED_BYTES], whole->costs.of[HL_COST_PEAK_BYTES]);
-	if (!hl_costs_are_zero(&costs))
-		hl_details_add(finder->found[trend.kind], whole->node, &costs);
+		costs.of[HL_COST_LIVE_BYTES] =
+			MAX(costs.of[HL_COST_LIVE_BYTES], whole->costs.of[HL_COST_HELD_BYTES]);
+	if (gain || !hl_costs_are_zero(&costs))
+		hl_growth_table_add(&finder->growth->tables[trend.kind][finder->table->space], whole->node,
+		                    &costs, gain);
 }
 
 /* Whether the place as a whole ever gained a quarter of what one of its stacks did. If not, that stack only
@@ -198,14 +196,14 @@ static void judge(const struct finder *finder, const struct group *group)
 }
 
 /* Finds when the imports were all but done, and when the clean-up began: while the program frees everything
- * else, a leak rests. What the heap tells holds for the mappings too. */
+ * else, a leak rests. What the heap tells holds for the other spaces too. */
 static void find_phases(struct finder *finder)
 {
 	struct hl_trend_times *times = &finder->stretch.times;
 	int64_t all[HL_TREND_MOST_POINTS] = { 0 }, imports[HL_TREND_MOST_POINTS] = { 0 };
 	size_t loaded = 0;
 
-	for (size_t i = 0; i < finder->details->sites.count; i++) {
+	for (size_t i = 0; i < finder->table->sites.count; i++) {
 		if (times->ends_in_exit)
 			add_series(finder, i, all);
 		if (finder->is_import[i])
@@ -218,9 +216,9 @@ static void find_phases(struct finder *finder)
 	times->work_start_s = MAX(times->work_start_s, times->since_s[loaded]);
 }
 
-static void find(struct finder *finder, const struct hl_stacks *stacks, bool is_mapping, bool by_stack)
+static void find(struct finder *finder, const struct hl_stacks *stacks, bool by_stack)
 {
-	link_up(finder, stacks, is_mapping, by_stack);
+	link_up(finder, stacks, by_stack);
 	find_phases(finder);
 	for (size_t i = 0; i < finder->group_count; i++) {
 		if (finder->groups[i].change_count)
@@ -235,16 +233,16 @@ static void find(struct finder *finder, const struct hl_stacks *stacks, bool is_
 }
 
 /* An allocator that fills what it has reserved makes no call that would show it. */
-static double rate_of_unseen(const struct hl_process *view, const struct hl_trend_times *times)
+static double rate_of_unseen(const struct hl_view *view, const struct hl_trend_times *times)
 {
-	const struct hl_details *details = view->details;
+	const struct hl_profile_data *data = view->data;
 	int64_t beyond_heap[HL_TREND_MOST_POINTS] = { 0 }, latest = 0;
 
-	if (details->filter.applied || !hl_unseen_is_much(view, hl_unseen_of(view, NULL).most_bytes))
+	if (hl_view_is_filtered(view) || !hl_view_has_much_unseen(view, view->unseen.most_bytes))
 		return 0;
 	for (size_t i = 0, next = 0; i < times->count; beyond_heap[i++] = latest) {
-		for (; next < details->timeline.count; next++) {
-			const struct hl_point *point = &details->timeline.items[next];
+		for (; next < data->timeline.count; next++) {
+			const struct hl_point *point = &data->timeline.items[next];
 			if ((double)point->time_ns / 1e9 > times->until_s[i])
 				break;
 			if (point->rss_max_bytes >= 0)
@@ -258,32 +256,30 @@ static double rate_of_unseen(const struct hl_process *view, const struct hl_tren
 	return hl_trend_has_rate(trend.kind) && gain >= 4 * HL_UNSEEN_NOISE ? gain / trend.seconds : 0;
 }
 
-void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when ends[2],
-                    bool by_stack)
+void hl_growth_find(const struct hl_view *view, const struct hl_when ends[2], bool by_stack,
+                    struct hl_growth *growth)
 {
-	struct hl_details *details = view->details;
-	struct hl_growth *growth = &details->growth;
-	struct finder finder = { details, &details->history, .stretch = hl_stretch_of(view, ends) };
+	struct finder finder = { .history = &view->data->history,
+		                 .stretch = hl_stretch_of(view, ends),
+		                 .growth = growth };
 	const struct hl_stretch *stretch = &finder.stretch;
-	bool is_out_of_sight = view->exit_state == HL_EXIT_KILLED || view->exit_state == HL_EXIT_UNKNOWN;
+	enum hl_exit_state state = view->process->exit_state;
 
-	*growth = (struct hl_growth){ .from_ns = stretch->from_ns,
+	*growth = (struct hl_growth){ .is_known = true,
+		                      .from_ns = stretch->from_ns,
 		                      .to_ns = stretch->to_ns,
 		                      .points = stretch->times.count,
 		                      .rest_ns = hl_stretch_rest_ns(stretch),
-		                      .may_have_rested = stretch->reaches_end && is_out_of_sight };
-	for (int kind = 0; kind < HL_TREND_NONE; kind++) {
-		finder.found[kind] = growth->sites[kind] = hl_details_new();
-		finder.found[kind]->is_sampled = details->is_sampled;
+		                      .may_have_rested = stretch->reaches_end && (state == HL_EXIT_KILLED ||
+		                                                                  state == HL_EXIT_UNKNOWN) };
+	for (int space = 0; space < HL_SPACE_COUNT; space++) {
+		finder.table = view->data->tables[space];
+		for (int kind = 0; finder.table && kind < HL_TREND_NONE; kind++)
+			growth->tables[kind][space].sites = hl_sites_new(space);
+		if (!finder.table || growth->points < HL_TREND_FEWEST_POINTS)
+			continue;
+		find(&finder, view->stacks, by_stack);
+		if (space == HL_SPACE_HEAP)
+			growth->unseen_bytes_per_s = rate_of_unseen(view, &stretch->times);
 	}
-	if (growth->points < HL_TREND_FEWEST_POINTS)
-		return;
-	find(&finder, stacks, false, by_stack);
-	growth->unseen_bytes_per_s = rate_of_unseen(view, &stretch->times);
-	if (!details->mappings)
-		return;
-	finder.details = details->mappings;
-	for (int kind = 0; kind < HL_TREND_NONE; kind++)
-		finder.found[kind] = hl_details_part(&growth->sites[kind]->mappings);
-	find(&finder, stacks, true, by_stack);
 }

@@ -3,12 +3,11 @@
 #ifndef HL_ANALYSE_GROWTH_GROWTH_H
 #define HL_ANALYSE_GROWTH_GROWTH_H
 
-#include "report/model/process.h"
 #include "report/model/stacks.h"
+#include "report/model/view.h"
 
-/* Sets view->details->growth from its history, for the sites that it has. `ends` is two times, or twice
- * none for the whole run. */
-void hl_growth_find(const struct hl_stacks *stacks, struct hl_process *view, const struct hl_when ends[2],
-                    bool by_stack);
+/* The view is of one process, with its history. `ends` is two times, or twice none for the whole run. */
+void hl_growth_find(const struct hl_view *view, const struct hl_when ends[2], bool by_stack,
+                    struct hl_growth *growth);
 
 #endif

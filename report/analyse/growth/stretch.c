@@ -32,32 +32,33 @@ static void add_moments(struct hl_stretch *stretch, const struct hl_moment *mome
 
 /* A running process that is not heard from is at rest. But a profile that is only saved now and then must
  * have gone unsaved for far longer than a busy process would leave it. */
-static struct hl_instant find(const struct hl_process *view, struct hl_when when)
+static struct hl_found_moment find(const struct hl_view *view, struct hl_when when)
 {
-	struct hl_instant instant = hl_moment_find(view, when);
-	const struct hl_profile_facts *profile = &view->profile;
+	struct hl_found_moment moment = hl_moment_find(view->data, view->process, when);
+	const struct hl_profile_facts *profile = &view->process->profile;
 
-	if (instant.is_end && view->exit_state == HL_EXIT_RUNNING && hl_process_may_run(view) &&
+	if (moment.is_end && view->process->exit_state == HL_EXIT_RUNNING &&
+	    hl_process_may_run(view->process) &&
 	    (!profile->stale ||
 	     profile->silent_ns > MAX(profile->time_ns / 2, (uint64_t)LONGEST_USUAL_SAVING_PAUSE_NS)))
-		instant.time_ns = profile->time_ns + profile->silent_ns;
-	return instant;
+		moment.time_ns = profile->time_ns + profile->silent_ns;
+	return moment;
 }
 
 /* A time that falls into a rest is itself known, though the moment that tells of it comes later. */
-static uint64_t time_of(struct hl_instant instant)
+static uint64_t time_of(struct hl_found_moment moment)
 {
-	return instant.asked.kind == HL_WHEN_TIME
-	               ? MAX(MIN(instant.asked.time_ns, instant.time_ns), instant.since_ns)
-	               : instant.time_ns;
+	return moment.asked.kind == HL_WHEN_TIME
+	               ? MAX(MIN(moment.asked.time_ns, moment.time_ns), moment.since_ns)
+	               : moment.time_ns;
 }
 
-struct hl_stretch hl_stretch_of(const struct hl_process *view, const struct hl_when ends[2])
+struct hl_stretch hl_stretch_of(const struct hl_view *view, const struct hl_when ends[2])
 {
-	const struct hl_history *history = &view->details->history;
+	const struct hl_history *history = &view->data->history;
 	const struct hl_moment *moments = history->moments.items;
-	struct hl_instant from = ends[0].kind ? find(view, ends[0]) : (struct hl_instant){ 0 };
-	struct hl_instant to = find(view, ends[1]);
+	struct hl_found_moment from = ends[0].kind ? find(view, ends[0]) : (struct hl_found_moment){ 0 };
+	struct hl_found_moment to = find(view, ends[1]);
 	struct hl_stretch stretch = { .from_ns = time_of(from), .to_ns = time_of(to) };
 	size_t first = 0, end = history->moments.count;
 	bool has_end = to.is_end && !history->is_cut;
@@ -66,7 +67,7 @@ struct hl_stretch hl_stretch_of(const struct hl_process *view, const struct hl_w
 		first++;
 	while (end > first && moments[end - 1].time_ns > to.time_ns)
 		end--;
-	if (!from.time_ns && !view->profile.inherited_bytes)
+	if (!from.time_ns && !view->inherited_bytes)
 		add_point(&stretch, 0, 0, 0);
 	if (end > first) {
 		if (!has_end)
@@ -76,7 +77,7 @@ struct hl_stretch hl_stretch_of(const struct hl_process *view, const struct hl_w
 	if (has_end)
 		add_point(&stretch, to.since_ns, to.time_ns, SIZE_MAX);
 	stretch.reaches_end = has_end && stretch.to_ns == to.time_ns;
-	stretch.times.ends_in_exit = stretch.reaches_end && view->exit_state == HL_EXIT_EXITED;
+	stretch.times.ends_in_exit = stretch.reaches_end && view->process->exit_state == HL_EXIT_EXITED;
 	stretch.times.before_clean_up = stretch.times.count;
 	return stretch;
 }

@@ -4,7 +4,7 @@
 #define HL_ANALYSE_GROWTH_STRETCH_H
 
 #include "report/analyse/growth/trend.h"
-#include "report/model/process.h"
+#include "report/model/view.h"
 
 struct hl_stretch {
 	uint64_t from_ns, to_ns;
@@ -14,8 +14,8 @@ struct hl_stretch {
 	bool reaches_end;
 };
 
-/* `ends` is two times, or twice none for the whole run. The view needs its history. */
-struct hl_stretch hl_stretch_of(const struct hl_process *view, const struct hl_when ends[2]);
+/* `ends` is two times, or twice none for the whole run. The view is of one process, with its history. */
+struct hl_stretch hl_stretch_of(const struct hl_view *view, const struct hl_when ends[2]);
 
 /* The first point that includes the change with this index in the history; the count if none does. */
 size_t hl_stretch_point_of(const struct hl_stretch *stretch, size_t change);

@@ -143,17 +143,17 @@ static struct hl_process *find_program(const struct hl_job_summary *job,
 
 static void warn_of_missing_descendants(const struct hl_run *run, struct hl_diagnostics *warnings)
 {
-	struct tally {
+	struct sums {
 		uint64_t run;
 		size_t processes;
 	};
-	struct hl_set tallies = HL_SET(uint64_t, struct tally);
+	struct hl_set tallies = HL_SET(uint64_t, struct sums);
 
 	for (size_t i = 0; i < run->processes.count; i++)
-		((struct tally *)hl_set_entry(&tallies, &run->processes.items[i].run))->processes++;
+		((struct sums *)hl_set_entry(&tallies, &run->processes.items[i].run))->processes++;
 	for (size_t i = 0; i < run->processes.count; i++) {
 		const struct hl_process *first = &run->processes.items[i];
-		size_t others = ((struct tally *)hl_set_entry(&tallies, &first->run))->processes - 1;
+		size_t others = ((struct sums *)hl_set_entry(&tallies, &first->run))->processes - 1;
 		if (others < first->profile.descendants)
 			HL_DIAGNOSE(warnings, HL_DIAG_DESCENDANTS_MISSING, hl_process_path(first),
 			            first->profile.descendants, first->profile.descendants == 1 ? "" : "es",

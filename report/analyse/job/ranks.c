@@ -1,6 +1,7 @@
 #include "report/analyse/job/ranks.h"
 
 #include "common/options/lists.h"
+#include "common/options/options.h"
 #include "report/util/figures.h"
 
 #include <string.h>

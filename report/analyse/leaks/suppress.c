@@ -6,34 +6,34 @@
 #include "report/util/progress.h"
 
 struct rule_matcher {
-	const struct hl_details *details;
+	const struct hl_view *view;
 	size_t rule_count; /* the rule_uses with a pattern to match; built-in ones follow them */
 };
 
-static void add_rules(struct hl_details *details, struct hl_stacks *stacks,
-                      const struct hl_string_list *patterns, enum hl_rule_source source)
+static void add_rules(struct hl_view *view, struct hl_stacks *stacks, const struct hl_string_list *patterns,
+                      enum hl_rule_source source)
 {
 	struct hl_set seen = HL_SET(const char *, const char *);
 
 	for (size_t i = 0; i < patterns->count; i++) {
 		const char *pattern = hl_intern(&stacks->strings, patterns->items[i]);
 		if (hl_set_add_new(&seen, &pattern))
-			HL_PUSH(details->rule_uses, { .pattern = pattern, .source = source });
+			HL_PUSH(view->rule_uses, { .pattern = pattern, .source = source });
 	}
 	hl_set_clear(&seen);
 }
 
 /* A bad line only gets a note: it is compiled into the program, so the user may be unable to mend it. */
-static void add_embedded_rules(struct hl_details *details, struct hl_stacks *stacks)
+static void add_embedded_rules(struct hl_view *view, struct hl_stacks *stacks)
 {
 	struct hl_string_list patterns = { 0 };
 	struct hl_error error;
 
-	for (size_t i = 0; i < details->suppressions.count; i++)
-		if (hl_rules_parse(details->suppressions.items[i], "the program's own suppressions",
+	for (size_t i = 0; i < view->data->suppressions.count; i++)
+		if (hl_rules_parse(view->data->suppressions.items[i], "the program's own suppressions",
 		                   &patterns, &error) > 0)
-			hl_string_list_add(&details->notes, "Not used from %s.", error.message);
-	add_rules(details, stacks, &patterns, HL_RULE_EMBEDDED);
+			hl_string_list_add(&view->data->caveats, "Not used from %s.", error.message);
+	add_rules(view, stacks, &patterns, HL_RULE_EMBEDDED);
 	hl_string_list_free(&patterns);
 }
 
@@ -43,7 +43,7 @@ static uint32_t rule_of_frame(void *context, const struct hl_frame *frame)
 	const struct rule_matcher *matcher = context;
 
 	for (uint32_t i = 0; i < matcher->rule_count; i++) {
-		const char *pattern = matcher->details->rule_uses.items[i].pattern;
+		const char *pattern = matcher->view->rule_uses.items[i].pattern;
 		if (hl_rule_matches(pattern, frame->function) || hl_rule_matches(pattern, frame->file) ||
 		    hl_rule_matches(pattern, frame->module))
 			return i + 1;
@@ -57,43 +57,44 @@ static uint32_t innermost_rule(void *context, uint32_t of_caller, uint32_t of_fr
 	return of_frame ? of_frame : of_caller;
 }
 
-static void hide(struct hl_details *details, const struct hl_site *site, struct hl_rule_use use, size_t hint)
+static void hide(struct hl_view *view, const struct hl_site *site, struct hl_rule_use use, size_t hint)
 {
 	struct hl_costs hidden = { 0 };
 
-	use.bytes = hidden.of[HL_COST_LEAKED_BYTES] = site->costs.of[HL_COST_LEAKED_BYTES];
-	use.blocks = hidden.of[HL_COST_LEAKED_BLOCKS] = site->costs.of[HL_COST_LEAKED_BLOCKS];
-	hl_details_add(hl_details_part(&details->suppressed), site->node, &hidden);
-	hl_details_add_rule_use(details, &use, hint);
+	use.bytes = hidden.of[HL_COST_LIVE_BYTES] = site->costs.of[HL_COST_LIVE_BYTES];
+	use.blocks = hidden.of[HL_COST_LIVE_BLOCKS] = site->costs.of[HL_COST_LIVE_BLOCKS];
+	hl_sites_suppress(hl_view_heap(view), site->node, &hidden);
+	hl_view_add_rule_use(view, &use, hint);
 }
 
-void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks,
-                 struct hl_details *details)
+void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks, struct hl_view *view)
 {
-	if (!hl_details_know(details, HL_COST_LEAKED_BYTES))
-		return;
-	add_rules(details, stacks, &options->patterns, HL_RULE_FILE);
-	if (!options->no_embedded)
-		add_embedded_rules(details, stacks);
+	const struct hl_site_table *heap = hl_view_heap(view);
 
-	struct rule_matcher matcher = { details, details->rule_uses.count };
+	if (!hl_sites_know(heap, HL_COST_LIVE_BYTES))
+		return;
+	add_rules(view, stacks, &options->patterns, HL_RULE_FILE);
+	if (!options->no_embedded)
+		add_embedded_rules(view, stacks);
+
+	struct rule_matcher matcher = { view, view->rule_uses.count };
 	struct hl_fold fold =
 		hl_fold_new(stacks, (struct hl_fold_steps){ rule_of_frame, innermost_rule }, &matcher);
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		if (!site->costs.of[HL_COST_LEAKED_BYTES] && !site->costs.of[HL_COST_LEAKED_BLOCKS])
+	for (size_t i = 0; i < heap->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(heap, i);
+		if (!site->costs.of[HL_COST_LIVE_BYTES] && !site->costs.of[HL_COST_LIVE_BLOCKS])
 			continue;
 		uint32_t rule = matcher.rule_count ? hl_fold_stack(&fold, site->node) : 0;
 		const char *kind =
 			rule || options->no_built_in ? NULL : hl_built_in_suppression(stacks, site->node);
 		if (rule)
-			hide(details, site, details->rule_uses.items[rule - 1], rule - 1);
+			hide(view, site, view->rule_uses.items[rule - 1], rule - 1);
 		else if (kind)
-			hide(details, site,
+			hide(view, site,
 			     (struct hl_rule_use){ .pattern = hl_intern(&stacks->strings, kind),
 			                           .source = HL_RULE_BUILT_IN },
 			     matcher.rule_count);
-		hl_progress("Matching suppressions", i, details->sites.count);
+		hl_progress("Matching suppressions", i, heap->sites.count);
 	}
 	hl_fold_free(&fold);
 }

@@ -3,7 +3,7 @@
 #ifndef HL_ANALYSE_VIEW_AGGREGATE_H
 #define HL_ANALYSE_VIEW_AGGREGATE_H
 
-#include "report/model/threading.h"
+#include "report/model/profile/threading.h"
 #include "report/util/error.h"
 
 enum { HL_AGGREGATION_LIMIT = 1000 };

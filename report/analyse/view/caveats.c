@@ -1,6 +1,5 @@
 #include "report/analyse/view/caveats.h"
 
-#include "report/formats/import.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -89,19 +88,20 @@ static void add_exit_state(const struct hl_process *process, struct hl_string_li
 }
 
 /* A row's caveat is made more exact where the profile tells the cause. */
-static void add_losses(const struct hl_process *process, struct hl_string_list *notes)
+static void add_losses(const struct hl_view *view, struct hl_string_list *notes)
 {
-	const struct hl_profile_facts *profile = &process->profile;
-	const char *scope = process->merged ? " in some processes" : "";
+	const struct hl_quality *quality = &view->quality;
+	const char *scope = view->sum_count ? " in some processes" : "";
 
-	for (const struct hl_loss_row *loss = NULL; (loss = hl_loss_next(profile, loss));) {
+	for (const struct hl_loss_row *loss = NULL;
+	     (loss = hl_loss_next(quality->losses, quality->flags, loss));) {
 		if (loss->losses == HL_LOSS_FILE)
 			hl_string_list_add(notes, "%s (%s).", loss->caveat,
-			                   profile->loss_errno ? strerror((int)profile->loss_errno)
+			                   quality->loss_errno ? strerror((int)quality->loss_errno)
 			                                       : "cause unknown");
-		else if (loss->flags == HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_C_MALLOC))
+		else if (loss->flags == HL_FLAG_PARTIAL && !hl_view_setting(view, HL_OPT_C_MALLOC))
 			hl_string_list_add(notes, "The heap was not recorded%s (c:malloc=false).", scope);
-		else if (loss->flags == HL_FLAG_PARTIAL && !hl_process_setting(process, HL_OPT_PYTHON_RAW))
+		else if (loss->flags == HL_FLAG_PARTIAL && !hl_view_setting(view, HL_OPT_PYTHON_RAW))
 			hl_string_list_add(notes,
 			                   "What Python's raw allocator gave is in no figure%s "
 			                   "(python:raw=false), nor is "
@@ -112,19 +112,19 @@ static void add_losses(const struct hl_process *process, struct hl_string_list *
 	}
 }
 
-static void add_choices(const struct hl_process *process, struct hl_string_list *notes)
+static void add_choices(const struct hl_view *view, struct hl_string_list *notes)
 {
-	const char *scope = process->merged ? " in some processes" : "";
-	uint32_t flags = process->profile.flags;
+	const char *scope = view->sum_count ? " in some processes" : "";
+	uint32_t flags = view->quality.flags;
 
-	if (flags & HL_FLAG_SAMPLED && process->details)
+	if (flags & HL_FLAG_SAMPLED && view->data)
 		hl_string_list_add(
 			notes,
 			"Stacks were sampled: the figures of places, threads and tags are estimated. %s",
-			process->sum_is_estimate ? "So are the sums of peak and live bytes, as they "
-						   "leave out what children inherited."
-						 : "The totals are exact.");
-	if (hl_process_setting(process, HL_OPT_STACK_MODE) == HL_STACK_NONE)
+			view->quality.sum_is_estimate ? "So are the sums of peak and live bytes, as they "
+							"leave out what children inherited."
+						      : "The totals are exact.");
+	if (hl_view_setting(view, HL_OPT_STACK_MODE) == HL_STACK_NONE)
 		hl_string_list_add(notes, "Call stacks were off%s (stack:mode=none).", scope);
 	if (flags & HL_FLAG_TAGS_LOST)
 		hl_string_list_add(
@@ -158,18 +158,18 @@ static void add_cutbacks(uint32_t flags, struct hl_string_list *notes)
 	free(text);
 }
 
-static void add_python(const struct hl_process *process, struct hl_string_list *notes)
+static void add_python(const struct hl_view *view, struct hl_string_list *notes)
 {
-	bool has_objects = hl_process_setting(process, HL_OPT_PYTHON_OBJ);
-	bool has_mem = hl_process_setting(process, HL_OPT_PYTHON_MEM);
+	bool has_objects = hl_view_setting(view, HL_OPT_PYTHON_OBJ);
+	bool has_mem = hl_view_setting(view, HL_OPT_PYTHON_MEM);
 
-	if (process->profile.flags & HL_FLAG_PYTHON_JIT)
+	if (view->quality.flags & HL_FLAG_PYTHON_JIT)
 		hl_string_list_add(
 			notes, "Some code ran under a JIT. If it is Python's own, lines within loops may be "
 			       "wrong: run with PYTHON_JIT=0.");
-	if (process->profile.flags & HL_FLAG_SECOND_PYTHON)
+	if (view->quality.flags & HL_FLAG_SECOND_PYTHON)
 		hl_string_list_add(notes, HL_SECOND_PYTHON ".");
-	if (process->details->python.is_read && !(has_objects && has_mem))
+	if (view->data->python.is_read && !(has_objects && has_mem))
 		hl_string_list_add(notes, "Python's small blocks are %s (%s).",
 		                   has_objects || has_mem ? "counted only in part"
 		                                          : "not counted, and their arenas are mappings",
@@ -178,142 +178,145 @@ static void add_python(const struct hl_process *process, struct hl_string_list *
 		                               : "python:obj=false, python:mem=false");
 }
 
-static int64_t peak_of_all_sites(const struct hl_details *details)
+static int64_t peak_of_all_sites(const struct hl_view *view)
 {
-	return hl_details_unfiltered(details).of[HL_COST_PEAK_BYTES];
+	return hl_sites_unfiltered(hl_view_heap(view)).of[HL_COST_HELD_BYTES];
 }
 
-static void check_peak(const struct hl_process *process, struct hl_string_list *notes)
+static void check_peak(const struct hl_view *view, struct hl_string_list *notes)
 {
-	int64_t peak = (int64_t)process->record.peak_bytes, sites = peak_of_all_sites(process->details);
-	int64_t tolerance = hl_process_peak_error(process);
+	int64_t peak = view->figures[HL_FIGURE_HELD], sites = peak_of_all_sites(view);
+	int64_t tolerance = hl_view_peak_error(view);
 
-	if (!hl_details_know(process->details, HL_COST_PEAK_BYTES) || process->is_interval ||
-	    (process->at.asked.kind && process->at.asked.kind != HL_WHEN_PEAK))
+	if (!hl_sites_know(hl_view_heap(view), HL_COST_HELD_BYTES) ||
+	    view->comparison == HL_COMPARES_MOMENTS ||
+	    (hl_view_is_moment(view) && view->at.asked.kind != HL_WHEN_PEAK))
 		return;
-	if (process->baseline)
-		sites = hl_sum(sites, peak_of_all_sites(process->baseline->details));
-	if (process->profile.peak_moved)
+	if (view->old)
+		sites = hl_sum(sites, peak_of_all_sites(view->old));
+	if (view->quality.peak_moved)
 		hl_string_list_add(
 			notes, "The peak rose while the profile was read, so its make-up is approximate.");
-	else if (!process->details->is_sampled && llabs(hl_sum(sites, -peak)) > tolerance)
+	else if (!hl_view_is_sampled(view) && llabs(hl_sum(sites, -peak)) > tolerance)
 		hl_string_list_add(notes,
 		                   "The sites add up to %s bytes at the peak, but the peak is %s bytes.",
 		                   hl_count(sites).text, hl_count(peak).text);
 }
 
-/* The setting that keeps from a stack the frames by which the runtime's own blocks are known, or NULL. */
-static const char *hides_leftovers(const struct hl_process *process)
+/* The built-in suppressions need the inner frames of a stack. Returns the setting that dropped those, or
+ * NULL. */
+static const char *setting_that_drops_frames(const struct hl_view *view)
 {
 	enum { DEPTH_NEEDED = 8 };
 
-	if (hl_process_setting(process, HL_OPT_STACK_MODE) != HL_STACK_BACKTRACE)
+	if (hl_view_setting(view, HL_OPT_STACK_MODE) != HL_STACK_BACKTRACE)
 		return "stack:mode";
-	if (hl_process_setting(process, HL_OPT_STACK_SKIP) > HL_OWN_FRAMES)
+	if (hl_view_setting(view, HL_OPT_STACK_SKIP) > HL_OWN_FRAMES)
 		return "stack:skip";
-	return hl_process_setting(process, HL_OPT_STACK_DEPTH) < DEPTH_NEEDED ? "stack:depth" : NULL;
+	return hl_view_setting(view, HL_OPT_STACK_DEPTH) < DEPTH_NEEDED ? "stack:depth" : NULL;
 }
 
-static void add_own(const struct hl_process *process, struct hl_string_list *notes)
+/* `is_live` leaves out what concerns only the peak or the end. */
+static void add_own(const struct hl_view *view, bool is_live, struct hl_string_list *notes)
 {
-	if (process->importer)
-		hl_string_list_add(notes, "%s", process->importer->lacks);
-	else if (!process->at.asked.kind || process->at.is_end)
+	const struct hl_process *process = view->process;
+	int64_t max_rss = view->exit.max_rss_bytes, vmhwm = view->figures[HL_FIGURE_VMHWM];
+
+	if (process && !view->importer && !is_live && (!hl_view_is_moment(view) || view->at.is_end))
 		add_exit_state(process, notes);
-	if (hl_process_awaits_interim_record(process))
+	if (process && hl_process_awaits_interim_record(process))
 		hl_string_list_add(
 			notes,
 			"No snapshot was taken yet: the peak is under 16 MiB, unless none could be written.");
-	if (process->rss_is_old && process->record.vmhwm_bytes >= 0 && !process->importer)
-		hl_string_list_add(
-			notes, "VmHWM and VmRSS are from an earlier sample. The true VmHWM %s%s.",
-			process->exit.max_rss_bytes ? "is at most " : "may be far higher",
-			process->exit.max_rss_bytes
-				? hl_size(MAX(process->exit.max_rss_bytes, process->record.vmhwm_bytes)).text
-				: "");
-	if (process->at.is_lost)
+	if (view->quality.rss_is_old && vmhwm >= 0 && !view->importer)
+		hl_string_list_add(notes, "VmHWM and VmRSS are from an earlier sample. The true VmHWM %s%s.",
+		                   max_rss ? "is at most " : "may be far higher",
+		                   max_rss ? hl_size(MAX(max_rss, vmhwm)).text : "");
+	if (view->at.is_lost)
 		hl_string_list_add(notes,
 		                   "That moment was not kept or cannot be read, so another stands in.");
-	add_losses(process, notes);
-	add_choices(process, notes);
-	add_cutbacks(process->profile.flags, notes);
-	if (process->profile.inherited_bytes)
+	add_losses(view, notes);
+	add_choices(view, notes);
+	add_cutbacks(view->quality.flags, notes);
+	if (view->inherited_bytes)
 		hl_string_list_add(notes,
 		                   "It is a forked child. Peak and live bytes include what it inherited: %s.",
-		                   hl_size(process->profile.inherited_bytes).text);
-	if (!process->details)
+		                   hl_size(view->inherited_bytes).text);
+	if (!view->data)
 		return;
-	if (process->profile.stale)
+	if (view->quality.sites_are_stale)
 		hl_string_list_add(notes, "The sites are as of %s s, when the profile was last written.",
-		                   hl_seconds(process->profile.time_ns).text);
-	check_peak(process, notes);
-	add_python(process, notes);
-	if (hides_leftovers(process) && process->record.live_bytes && !process->at.asked.kind)
+		                   hl_seconds(view->sites_ns).text);
+	if (!is_live)
+		check_peak(view, notes);
+	add_python(view, notes);
+	if (setting_that_drops_frames(view) && view->figures[HL_FIGURE_LIVE] && !hl_view_is_moment(view) &&
+	    !is_live)
 		hl_string_list_add(
 			notes,
 			"Suppressions miss frames that %s dropped, so the runtime's own blocks may pass "
 			"for leaks.",
-			hides_leftovers(process));
-	if (process->profile.flags & HL_FLAG_MAPPINGS_LOST)
-		hl_string_list_add(notes, "Some calls of mmap or munmap were not recorded, so the figures of "
-		                          "mappings may be off.");
-	if (hl_process_setting(process, HL_OPT_OUTPUT_LOOP_SUPPRESS))
+			setting_that_drops_frames(view));
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		if (view->quality.flags & hl_space_layouts[space].lost_flag)
+			hl_string_list_add(notes, "%s", hl_space_rows[space].lost);
+	if (hl_view_setting(view, HL_OPT_OUTPUT_LOOP_SUPPRESS))
 		hl_string_list_add(notes, "Recursion is folded into one turn (output:loop-suppress).");
-	if (process->profile.rank_filter)
+	if (view->quality.rank_filter)
 		hl_string_list_add(notes, "Only these ranks were recorded: %s (filter:ranks).",
-		                   process->profile.rank_filter);
-	if (hl_process_setting(process, HL_OPT_INFO_HIDDEN))
+		                   view->quality.rank_filter);
+	if (hl_view_setting(view, HL_OPT_INFO_HIDDEN))
 		hl_string_list_add(notes,
 		                   "The host, the command line and folders are left out (info:hidden).");
-	if (process->profile.frees_moved)
+	if (view->quality.frees_moved)
 		hl_string_list_add(notes,
 		                   "Threads were freeing each other's blocks while the profile was read, so "
 		                   "live figures may be low.");
-	hl_string_list_add_all(notes, &process->details->notes);
+	hl_string_list_add_all(notes, &view->data->caveats);
 }
 
-/* What a format lacks names its tool, so it need not be said of both runs. */
-static bool repeats_what_is_lacking(const struct hl_string_list *notes, const char *note)
+void hl_caveats_of(const struct hl_view *view, struct hl_string_list *notes)
 {
-	for (size_t i = 0; hl_importers[i]; i++)
-		if (strcmp(note, hl_importers[i]->lacks) == 0)
-			return hl_string_list_contains(notes, note);
-	return false;
-}
-
-void hl_caveats_of(const struct hl_process *process, struct hl_string_list *notes)
-{
-	const struct hl_process *old = process->baseline;
+	const struct hl_view *old = view->old;
 	struct hl_string_list of_old = { 0 };
 
-	if (process->absent || (old && old->absent))
+	if (view->scope == HL_OF_NOTHING || (old && old->scope == HL_OF_NOTHING))
 		hl_string_list_add(notes, "Only the %s run has this process, so it is compared with nothing.",
-		                   process->absent ? "old" : "new");
-	if (old && process->is_interval && old->at.is_lost)
+		                   view->scope == HL_OF_NOTHING ? "old" : "new");
+	if (view->comparison == HL_COMPARES_MOMENTS && old->at.is_lost)
 		hl_string_list_add(notes,
 		                   "The first moment was not kept or cannot be read, so another stands in.");
-	add_own(process, notes);
-	if (old && !process->is_interval)
-		add_own(old, &of_old);
+	if (view->importer)
+		hl_string_list_add(notes, "%s", view->importer->lacks);
+	add_own(view, false, notes);
+	/* What a format lacks names its tool, so it need not be said of both runs. */
+	if (old && old->importer && old->importer != view->importer)
+		hl_string_list_add(&of_old, "%s", old->importer->lacks);
+	if (view->comparison == HL_COMPARES_RUNS)
+		add_own(old, false, &of_old);
 	for (size_t i = 0; i < of_old.count; i++)
-		if (!repeats_what_is_lacking(notes, of_old.items[i]))
-			hl_string_list_add(notes, "Old run: %s", of_old.items[i]);
+		hl_string_list_add(notes, "Old run: %s", of_old.items[i]);
 	hl_string_list_free(&of_old);
 }
 
-void hl_caveats_of_no_stacks(const struct hl_process *view, struct hl_string_list *notes)
+void hl_caveats_of_live_figures(const struct hl_view *view, struct hl_string_list *notes)
 {
-	const struct hl_process *old = view->baseline;
+	add_own(view, true, notes);
+}
 
-	if (old)
+void hl_caveats_of_no_stacks(const struct hl_view *view, struct hl_string_list *notes)
+{
+	const struct hl_process *process = view->process;
+
+	if (view->old)
 		hl_string_list_add(notes,
 		                   "Only totals are compared: the %s run has no profile that can be read.",
-		                   hl_process_has_profile(view) || view->absent ? "old" : "new");
-	else if (view->bad_profile)
+		                   !process || hl_process_has_profile(process) ? "old" : "new");
+	else if (process->bad_profile)
 		hl_string_list_add(notes, "There are no call stacks: its profile cannot be read.");
-	else if (view->emptied_profile && !view->never_seen)
+	else if (process->emptied_profile && !process->never_seen)
 		hl_string_list_add(notes, "There are no call stacks: its profile is empty.");
-	else if (!view->never_seen)
+	else if (!process->never_seen)
 		hl_string_list_add(
 			notes,
 			"There are no call stacks: the record has no profile of its own beside it. That "

@@ -8,11 +8,11 @@ static bool names_a_dump(const struct hl_when between[2])
 }
 
 /* A dump that the process lacks has no place in the order. */
-static int check_order(const struct hl_process *process, const struct hl_when between[2],
-                       struct hl_error *error)
+static int check_order(const struct hl_profile_data *data, const struct hl_process *process,
+                       const struct hl_when between[2], struct hl_error *error)
 {
-	struct hl_instant first = hl_moment_find(process, between[0]),
-			  second = hl_moment_find(process, between[1]);
+	struct hl_found_moment first = hl_moment_find(data, process, between[0]),
+			       second = hl_moment_find(data, process, between[1]);
 
 	if (names_a_dump(between) && first.time_ns > second.time_ns &&
 	    (between[0].kind != HL_WHEN_DUMP || first.dump))
@@ -28,24 +28,24 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 	const struct hl_when asked[] = { options->at, options->between[0], options->between[1] };
 	const char *path = hl_process_path(process);
 
-	if (hl_process_is_snapshot(process))
+	if (!hl_process_has(process, HL_HAS_CLOCK))
 		return HL_FAIL(error, -ENODATA, "%s is one snapshot, and has no peak and no other moments",
 		               path);
-	hl_report_load(report, process);
-	if (!process->details)
+	const struct hl_profile_data *data = hl_report_peek_at_profile(report, process);
+	if (!data)
 		return HL_FAIL(error, -ENODATA, "%s has no profile that can be read, and so no moments",
 		               path);
 	for (size_t i = 0; i < HL_COUNT_OF(asked); i++)
-		if (asked[i].kind == HL_WHEN_DUMP && !hl_moment_find(process, asked[i]).dump)
+		if (asked[i].kind == HL_WHEN_DUMP && !hl_moment_find(data, process, asked[i]).dump)
 			return HL_FAIL(error, -ENOENT,
 			               "%s has no dump \"%.*s\" that can be read: %sgive peak, end, or a "
 			               "time with its unit",
 			               path, asked[i].length, asked[i].dump,
 			               process->importer ? "" : "see --list-dumps, or ");
-	if (hl_options_want_history(options) && !hl_moments_were_kept(process))
+	if (hl_options_want_history(options) && !hl_moments_were_kept(data, process))
 		return HL_FAIL(error, -ENODATA, "%s has no moments: it was recorded with time:enabled=false",
 		               path);
-	return check_order(process, options->between, error);
+	return check_order(data, process, options->between, error);
 }
 
 /* Each process of a sum has its own dumps. */
@@ -56,10 +56,10 @@ static int check_order_in_sum(struct hl_report *report, struct hl_error *error)
 
 	for (size_t i = 0; names_a_dump(between) && result == 0 && i < report->run.processes.count; i++) {
 		struct hl_process *process = &report->run.processes.items[i];
-		hl_report_load(report, process);
-		if (process->details)
-			result = check_order(process, between, error);
-		hl_process_delete(hl_process_detach(process));
+		struct hl_profile_data *data = hl_report_take_profile(report, process);
+		if (data)
+			result = check_order(data, process, between, error);
+		hl_profile_data_free(data);
 	}
 	return result;
 }
@@ -78,70 +78,23 @@ int hl_view_check_time(struct hl_report *report, struct hl_error *error)
 
 int hl_view_check_filter(struct hl_report *report, struct hl_error *error)
 {
-	const struct hl_process *snapshot = hl_run_find(&report->run, hl_process_is_snapshot);
+	const struct hl_process *stackless = hl_run_find(&report->run, hl_process_lacks_stacks);
 
-	if (!snapshot)
-		snapshot = hl_run_find(&report->baseline, hl_process_is_snapshot);
-	if (snapshot && hl_filter_is_set(&report->options.filter))
+	if (!stackless)
+		stackless = hl_run_find(&report->baseline, hl_process_lacks_stacks);
+	if (stackless && hl_filter_is_set(&report->options.filter))
 		return HL_FAIL(error, -ENODATA, "a filter needs call stacks, and %s has none",
-		               hl_process_path(snapshot));
+		               hl_process_path(stackless));
 	return 0;
 }
 
-int hl_view_check_details(struct hl_report *report, const char *kind, struct hl_error *error)
+int hl_view_check_data(struct hl_report *report, const char *kind, struct hl_error *error)
 {
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	const struct hl_view *view = hl_view_open_main(report);
 
-	if (!view->details) {
-		const struct hl_process *lacking =
-			view->baseline && hl_process_has_profile(view) ? view->baseline : view;
-		return HL_FAIL(error, -ENODATA, "%s needs a profile, and %s has none that can be read", kind,
-		               hl_process_path(lacking));
-	}
-	return 0;
-}
-
-static void remark_on_imports(struct hl_report *report, const struct hl_process *view)
-{
-	size_t count = view->merged ? report->subjects.count : 1;
-	const struct hl_subject *subjects =
-		view->merged ? report->subjects.items : hl_view_main_subject(report);
-
-	for (const struct hl_subject *subject = subjects; subject < subjects + count; subject++) {
-		if (subject->new && subject->new->importer)
-			hl_string_list_add_once(&report->remarks, subject->new->importer->lacks);
-		if (subject->old && subject->old->importer)
-			hl_string_list_add_once(&report->remarks, subject->old->importer->lacks);
-	}
-}
-
-int hl_view_check_single(struct hl_report *report, const char *kind, struct hl_error *error)
-{
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
-	int result = hl_view_check_details(report, kind, error);
-
-	if (result < 0)
-		return result;
-	remark_on_imports(report, view);
-	if (hl_process_is_partial(view))
-		hl_string_list_add(&report->remarks,
-		                   "%s leaves out what was allocated while recording was off", kind);
-	if (!view->merged && report->subjects.count > 1 && view->importer)
-		hl_string_list_add(&report->remarks, "%s is of %s alone: see --merge", kind,
-		                   hl_process_path(view));
-	else if (!view->merged && report->subjects.count > 1)
-		hl_string_list_add(&report->remarks, "%s is of pid %d alone: see --pid%s", kind,
-		                   view->record.pid,
-		                   report->options.wants_trace ? " and --rank" : ", --rank and --merge");
-	return 0;
-}
-
-int hl_view_check_sites(struct hl_report *report, const char *kind, struct hl_error *error)
-{
-	const struct hl_details *details = hl_view_open(report, hl_view_main_subject(report))->details;
-	int result = hl_view_check_single(report, kind, error);
-
-	if (result == 0 && details && details->is_sampled)
-		hl_string_list_add(&report->remarks, "the figures in %s are estimated from samples", kind);
-	return result;
+	if (view->data)
+		return 0;
+	const struct hl_view *lacking = view->old && hl_process_has_profile(view->process) ? view->old : view;
+	return HL_FAIL(error, -ENODATA, "%s needs a profile, and %s has none that can be read", kind,
+	               hl_process_path(lacking->process));
 }

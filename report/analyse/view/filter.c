@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Of a frame, and of a stack. */
+/* What is found in a frame, and in a whole stack. */
 enum {
 	HAS_FUNCTION = 1 << 0,
 	HAS_MODULE = 1 << 1,
@@ -89,50 +89,51 @@ enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node)
 	return might_have_matched(found) ? HL_MATCH_UNTESTED : HL_MATCH_NO;
 }
 
-struct sieve {
+struct filtering {
 	struct hl_fold *fold;
-	struct hl_details *details;
+	struct hl_site_table *table;
 	size_t done;
 };
 
 static bool is_match(void *context, const void *entry)
 {
-	struct sieve *sieve = context;
+	struct filtering *filtering = context;
 	const struct hl_site *site = entry;
-	enum hl_match match = hl_filter_test(sieve->fold, site->node);
+	enum hl_match match = hl_filter_test(filtering->fold, site->node);
 
 	if (match == HL_MATCH_YES)
-		hl_costs_add(&sieve->details->total, &site->costs);
+		hl_costs_add(&filtering->table->total, &site->costs);
 	else if (match == HL_MATCH_UNTESTED)
-		hl_costs_add(&sieve->details->filter.untested, &site->costs);
-	hl_progress("Filtering", sieve->done++, sieve->details->sites.count);
+		hl_costs_add(&filtering->table->untested, &site->costs);
+	hl_progress("Filtering", filtering->done++, filtering->table->sites.count);
 	return match == HL_MATCH_YES;
 }
 
-static void keep_matches(struct hl_fold *fold, struct hl_details *details)
+static void keep_matches(struct hl_fold *fold, struct hl_site_table *table)
 {
-	details->filter = (struct hl_filter_result){ .applied = true, .whole = details->total };
-	details->total = (struct hl_costs){ 0 };
-	hl_set_filter(&details->sites, is_match, &(struct sieve){ .fold = fold, .details = details });
+	table->is_filtered = true;
+	table->unfiltered = table->total;
+	table->total = (struct hl_costs){ 0 };
+	hl_set_filter(&table->sites, is_match, &(struct filtering){ .fold = fold, .table = table });
 }
 
-static void drop_if_filtered(void *details, struct hl_site *charge)
+static void drop_if_filtered(void *table, struct hl_site *charge)
 {
-	if (!hl_set_find(&((const struct hl_details *)details)->sites, &charge->node))
+	if (!hl_set_find(&((const struct hl_site_table *)table)->sites, &charge->node))
 		charge->costs = (struct hl_costs){ 0 };
 }
 
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
-                     struct hl_details *details)
+                     struct hl_profile_data *data)
 {
 	if (!hl_filter_is_set(filter))
 		return;
 	struct hl_filter context = *filter;
 	struct hl_fold fold = hl_filter_fold(&context, stacks);
-	keep_matches(&fold, details);
-	hl_threading_restate(details->threading, drop_if_filtered, details);
-	if (details->mappings)
-		keep_matches(&fold, details->mappings);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		if (data->tables[space])
+			keep_matches(&fold, data->tables[space]);
+	hl_threading_restate(data->threading, drop_if_filtered, data->tables[HL_SPACE_HEAP]);
 	hl_fold_free(&fold);
 }
 

@@ -2,8 +2,8 @@
 #ifndef HL_ANALYSE_VIEW_FILTER_H
 #define HL_ANALYSE_VIEW_FILTER_H
 
-#include "report/model/details.h"
 #include "report/model/fold.h"
+#include "report/model/profile/data.h"
 
 /* Parts of names. A stack needs one from each list that is not empty. */
 struct hl_filter {
@@ -17,9 +17,9 @@ static inline bool hl_filter_is_set(const struct hl_filter *filter)
 
 bool hl_filter_has_module(const struct hl_filter *filter, const char *module);
 
-/* To the mappings too. The frames that only start a program or a thread do not count. */
+/* Applies it to every space. The frames that only start a program or a thread do not count. */
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
-                     struct hl_details *details);
+                     struct hl_profile_data *data);
 
 /* As in: stacks with a function "load" or "save". To be freed. */
 char *hl_filter_describe(const struct hl_filter *filter);

@@ -8,7 +8,7 @@
 struct interval {
 	uint64_t start_ns, end_ns;
 	int64_t matching_most; /* with the stacks that could not be tested */
-	int64_t others_most;   /* likewise */
+	int64_t others_most;   /* also with those */
 	int64_t others_least;
 	int64_t heap_most; /* by the timeline */
 };
@@ -19,7 +19,7 @@ struct holding {
 	int64_t fresh; /* allocated in the current interval */
 };
 
-struct search {
+struct peak_search {
 	struct hl_fold fold;
 	struct hl_set holdings;
 	int64_t live[HL_MATCH_COUNT];
@@ -28,7 +28,7 @@ struct search {
 	int64_t seen; /* the most that the matching stacks are known to have held */
 };
 
-static void add_interval(struct search *search, uint64_t end_ns, const struct hl_change *changes,
+static void add_interval(struct peak_search *search, uint64_t end_ns, const struct hl_change *changes,
                          size_t start, size_t end)
 {
 	int64_t most[HL_MATCH_COUNT], *live = search->live, turned_over = 0;
@@ -37,22 +37,23 @@ static void add_interval(struct search *search, uint64_t end_ns, const struct hl
 		most[match] = live[match];
 	for (size_t i = start; i < end; i++) {
 		const struct hl_change *change = &changes[i];
-		if (change->is_mapping)
+		if (change->space != HL_SPACE_HEAP)
 			continue;
 		const int64_t *costs = change->site.costs.of;
 		struct holding *holding = hl_set_entry(&search->holdings, &change->site.node);
 		enum hl_match match = hl_filter_test(&search->fold, change->site.node);
-		holding->live = hl_sum(holding->live, costs[HL_COST_LEAKED_BYTES]);
+		holding->live = hl_sum(holding->live, costs[HL_COST_LIVE_BYTES]);
 		holding->allocated = hl_sum(holding->allocated, costs[HL_COST_ALLOCATED_BYTES]);
 		holding->fresh = hl_sum(holding->fresh, costs[HL_COST_ALLOCATED_BYTES]);
-		live[match] = hl_sum(live[match], costs[HL_COST_LEAKED_BYTES]);
+		live[match] = hl_sum(live[match], costs[HL_COST_LIVE_BYTES]);
 		most[match] = hl_sum(most[match], costs[HL_COST_ALLOCATED_BYTES]);
 	}
 	/* What a stack has at the end, beyond what it allocated meanwhile, it had all the time. */
 	for (size_t i = start; i < end; i++) {
 		const struct hl_change *change = &changes[i];
-		struct holding *holding =
-			change->is_mapping ? NULL : hl_set_entry(&search->holdings, &change->site.node);
+		struct holding *holding = change->space != HL_SPACE_HEAP
+		                                  ? NULL
+		                                  : hl_set_entry(&search->holdings, &change->site.node);
 		if (holding && hl_filter_test(&search->fold, holding->node) == HL_MATCH_NO)
 			turned_over = hl_sum(turned_over, MAX(MIN(holding->live, holding->fresh), 0));
 		if (holding)
@@ -70,54 +71,55 @@ static void add_interval(struct search *search, uint64_t end_ns, const struct hl
 }
 
 /* From the last moment to the end. It also takes what the sites' totals show to have been held. */
-static void add_last_interval(struct search *search, const struct hl_details *details)
+static void add_last_interval(struct peak_search *search, const struct hl_site_table *heap)
 {
-	struct hl_change *changes = hl_alloc(details->sites.count, sizeof *changes);
+	struct hl_change *changes = hl_alloc(heap->sites.count, sizeof *changes);
 	int64_t at_peak = 0;
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
+	for (size_t i = 0; i < heap->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(heap, i);
 		const struct holding *holding = hl_set_entry(&search->holdings, &site->node);
 		int64_t *costs = changes[i].site.costs.of;
 		changes[i].site = *site;
 		if (hl_filter_test(&search->fold, site->node) == HL_MATCH_YES) {
-			at_peak = hl_sum(at_peak, costs[HL_COST_PEAK_BYTES]);
+			at_peak = hl_sum(at_peak, costs[HL_COST_HELD_BYTES]);
 			if (costs[HL_COST_ALLOCS] > 0) /* some block was at least as large as their mean */
 				search->seen = MAX(search->seen,
 				                   costs[HL_COST_ALLOCATED_BYTES] / costs[HL_COST_ALLOCS]);
 		}
-		costs[HL_COST_LEAKED_BYTES] = hl_sum(costs[HL_COST_LEAKED_BYTES], -holding->live);
+		costs[HL_COST_LIVE_BYTES] = hl_sum(costs[HL_COST_LIVE_BYTES], -holding->live);
 		costs[HL_COST_ALLOCATED_BYTES] = hl_sum(costs[HL_COST_ALLOCATED_BYTES], -holding->allocated);
 	}
 	search->seen = MAX(search->seen, at_peak);
-	add_interval(search, UINT64_MAX, changes, 0, details->sites.count);
+	add_interval(search, UINT64_MAX, changes, 0, heap->sites.count);
 	free(changes);
 }
 
 /* How far the heap may have been from what the timeline shows. A thread adds to the timeline once it has
  * moved the heap by its share of 1/128 of the peak, which it notices within 96 KiB. Two such moves may go
  * unnoticed. */
-static int64_t error_of_timeline(const struct hl_process *process)
+static int64_t error_of_timeline(const struct hl_view *view)
 {
 	enum { PEAK_PER_MOVE = 128, UNNOTICED_BYTES = 96 << 10 };
 
-	return 2 * ((int64_t)process->record.peak_bytes / PEAK_PER_MOVE +
-	            (int64_t)MAX(process->details->thread_entries, 1) * UNNOTICED_BYTES);
+	return 2 * (view->figures[HL_FIGURE_HELD] / PEAK_PER_MOVE +
+	            (int64_t)MAX(view->data->thread_entries, 1) * UNNOTICED_BYTES);
 }
 
 /* A point has the highest heap since the point before. */
-static void use_timeline(struct search *search, const struct hl_process *process)
+static void use_timeline(struct peak_search *search, const struct hl_view *view)
 {
-	const struct hl_details *details = process->details;
+	const struct hl_profile_data *data = view->data;
 	struct interval *first = search->intervals.items, *end = first + search->intervals.count;
-	int64_t error = error_of_timeline(process);
+	int64_t error = error_of_timeline(view);
 	uint64_t before_ns = 0;
 
 	for (struct interval *interval = first; interval < end; interval++)
 		interval->heap_most = 0;
-	for (size_t i = 0; i < details->timeline.count; before_ns = details->timeline.items[i++].time_ns) {
-		const struct hl_point *point = &details->timeline.items[i];
-		int64_t heap = (int64_t)MIN(point->heap_max_bytes, process->record.peak_bytes), others = 0;
+	for (size_t i = 0; i < data->timeline.count; before_ns = data->timeline.items[i++].time_ns) {
+		const struct hl_point *point = &data->timeline.items[i];
+		int64_t heap = (int64_t)MIN(point->heap_max_bytes, (uint64_t)view->figures[HL_FIGURE_HELD]),
+			others = 0;
 		while (first + 1 < end && first->end_ns <= before_ns)
 			first++;
 		for (struct interval *interval = first; interval < end && interval->start_ns < point->time_ns;
@@ -128,39 +130,39 @@ static void use_timeline(struct search *search, const struct hl_process *process
 		search->seen = MAX(search->seen, hl_sum(heap - (search->has_threads ? error : 0), -others));
 	}
 	for (struct interval *interval = search->intervals.items; interval < end; interval++)
-		if (!interval->heap_most || (interval + 1 == end && !process->record.complete))
+		if (!interval->heap_most || (interval + 1 == end && !view->is_complete))
 			interval->heap_most = INT64_MAX;
 }
 
-struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_stacks *stacks,
-                                const struct hl_process *process)
+struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_view *view)
 {
-	const struct hl_details *details = process->details;
-	const struct hl_history *history = &details->history;
+	const struct hl_profile_data *data = view->data;
+	const struct hl_history *history = &data->history;
 	struct hl_filter context = *filter;
-	struct search search = { hl_filter_fold(&context, stacks), HL_SET(uint32_t, struct holding),
-		                 .has_threads = process->profile.flags & HL_FLAG_THREADS };
+	struct peak_search search = { hl_filter_fold(&context, view->stacks),
+		                      HL_SET(uint32_t, struct holding),
+		                      .has_threads = view->quality.flags & HL_FLAG_THREADS };
 	/* Estimates cannot be subtracted from the exact heap, and neither can stacks that were lost. */
-	bool is_exact = !details->is_sampled && !process->profile.losses;
-	int64_t peak = (int64_t)process->record.peak_bytes, most = 0;
-	int64_t highest = hl_sum(peak, hl_process_peak_error(process));
+	bool is_exact = !hl_view_is_sampled(view) && !view->quality.losses;
+	int64_t peak = view->figures[HL_FIGURE_HELD], most = 0;
+	int64_t highest = hl_sum(peak, hl_view_peak_error(view));
 
 	for (size_t i = 0, start = 0; i < history->moments.count;
 	     start = history->moments.items[i++].change_end)
 		add_interval(&search, history->moments.items[i].time_ns, history->changes.items, start,
 		             history->moments.items[i].change_end);
-	add_last_interval(&search, details);
+	add_last_interval(&search, hl_view_heap(view));
 
 	struct interval *intervals = search.intervals.items;
-	intervals->others_most = hl_sum(intervals->others_most, process->profile.inherited_bytes);
+	intervals->others_most = hl_sum(intervals->others_most, view->inherited_bytes);
 	for (size_t i = 0; i < search.intervals.count; i++)
 		intervals[i].heap_most = highest;
-	if (is_exact && !process->importer && !(process->profile.flags & HL_FLAGS_OF_QUOTA))
-		use_timeline(&search, process);
+	if (is_exact && !view->importer && !(view->quality.flags & HL_FLAGS_OF_QUOTA))
+		use_timeline(&search, view);
 	for (const struct interval *at = intervals; at < intervals + search.intervals.count; at++)
 		most = MAX(most, MIN(at->matching_most,
 		                     MIN(at->heap_most, highest) - (is_exact ? at->others_least : 0)));
-	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES))
+	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES))
 		most = highest;
 	hl_fold_free(&search.fold);
 	hl_set_clear(&search.holdings);

@@ -7,10 +7,9 @@
 #define HL_ANALYSE_VIEW_FILTER_PEAK_H
 
 #include "report/analyse/view/filter.h"
-#include "report/model/process.h"
+#include "report/model/view.h"
 
-/* The process has its details with the history, and no filter has been applied to them. */
-struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_stacks *stacks,
-                                const struct hl_process *process);
+/* The view has its data with the history, and is not yet filtered. */
+struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_view *view);
 
 #endif

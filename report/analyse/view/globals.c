@@ -31,31 +31,30 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 	}
 }
 
-void hl_globals_find(struct hl_report *report, struct hl_process *view)
+void hl_globals_find(struct hl_report *report, const struct hl_view *view, struct hl_globals *globals)
 {
 	const struct hl_report_options *options = &report->options;
-	struct hl_details *details = view->details;
-	struct hl_globals *globals = &details->globals;
+	const struct hl_profile_data *data = view->data;
 	struct hl_variable_query query = { &options->search, &report->stacks.strings,
-		                           hl_process_setting(view, HL_OPT_TOOLS_NM_MAX_SIZE),
+		                           hl_view_setting(view, HL_OPT_TOOLS_NM_MAX_SIZE),
 		                           (size_t)MAX(options->text.rows, (int)USUALLY_KEPT) };
 	char *stripped = hl_copy("");
 
 	globals->is_listed = true;
 	if (view->importer)
 		hl_string_list_add(&globals->notes, "Variables are not known from %s.", view->importer->name);
-	else if (!hl_process_setting(view, HL_OPT_TOOLS_NM))
+	else if (!hl_view_setting(view, HL_OPT_TOOLS_NM))
 		hl_string_list_add(&globals->notes, "The run had tools:nm=false.");
-	else if (view->pack && !options->search.sysroot && !options->search.debug_dirs.count)
+	else if (view->process->pack && !options->search.sysroot && !options->search.debug_dirs.count)
 		hl_string_list_add(
 			&globals->notes,
 			"A pack holds no variables. With --sysroot /, this machine's binaries are used.");
-	for (size_t i = 0, count = globals->notes.count ? 0 : details->builds.count; i < count; i++) {
-		const struct hl_build_file *file = &details->build_files.items[i];
-		struct hl_module module = { .path = details->builds.items[i].module,
-			                    .build_id = file->build_id,
-			                    .file_size = file->size,
-			                    .file_mtime_ns = file->mtime_ns };
+	for (size_t i = 0, count = globals->notes.count ? 0 : data->builds.count; i < count; i++) {
+		const struct hl_build *build = &data->builds.items[i];
+		struct hl_module module = { .path = build->module,
+			                    .build_id = build->build_id,
+			                    .file_size = build->file_size,
+			                    .file_mtime_ns = build->file_mtime_ns };
 		if (is_wanted(&options->filter, module.path) && !hl_variables_add(&module, &query, globals))
 			hl_append(&stripped, "%s%s", *stripped ? ", " : "", hl_path_name(module.path));
 		hl_variables_trim(globals, query.most);
@@ -65,6 +64,6 @@ void hl_globals_find(struct hl_report *report, struct hl_process *view)
 		hl_string_list_add(&globals->notes,
 		                   "Only exported variables are known of what is stripped: %s.", stripped);
 	free(stripped);
-	if (hl_process_setting(view, HL_OPT_INFO_HIDDEN))
+	if (hl_view_setting(view, HL_OPT_INFO_HIDDEN))
 		conceal(report, globals);
 }

@@ -4,7 +4,7 @@
 
 #include "report/analyse/view/report.h"
 
-/* Sets view->details->globals. A filter of modules applies. */
-void hl_globals_find(struct hl_report *report, struct hl_process *view);
+/* The view is of one process, and has data. `globals` starts as all zero. */
+void hl_globals_find(struct hl_report *report, const struct hl_view *view, struct hl_globals *globals);
 
 #endif

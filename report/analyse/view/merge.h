@@ -2,11 +2,12 @@
 #ifndef HL_ANALYSE_VIEW_MERGE_H
 #define HL_ANALYSE_VIEW_MERGE_H
 
-#include "report/model/process.h"
-#include "report/model/stacks.h"
+#include "report/model/view.h"
 
-/* `sum` starts as all zero, but for empty details. What a child inherited is left out, since its parent has
- * it. A process without details adds its totals as a site with no stack. */
-void hl_merge_add(struct hl_process *sum, const struct hl_process *process, struct hl_stacks *stacks);
+/* A sum of no processes yet. */
+struct hl_view *hl_merge_begin(struct hl_stacks *stacks, bool with_threads, bool is_filtered);
+/* `part` is the view of one process. What a child inherited is left out, since its parent has it. A process
+ * without a profile adds its totals as a site with no stack. */
+void hl_merge_add(struct hl_view *sum, const struct hl_view *part, struct hl_stacks *stacks);
 
 #endif

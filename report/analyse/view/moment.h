@@ -1,18 +1,17 @@
-/* moment.h: a process as it was at some time of its run. That moment stands in for both its peak and its end.
- */
+/* moment.h: a process as it was at some time of its run. */
 #ifndef HL_ANALYSE_VIEW_MOMENT_H
 #define HL_ANALYSE_VIEW_MOMENT_H
 
-#include "report/model/process.h"
-#include "report/model/stacks.h"
+#include "report/model/view.h"
 
-/* These need details, and for a time their history. */
-bool hl_moments_were_kept(const struct hl_process *process);
+/* These two take a process's data as they were loaded, and for a time or a dump they need the history. */
+bool hl_moments_were_kept(const struct hl_profile_data *data, const struct hl_process *process);
 /* A time gives the nearest moment that was kept, and a label the last dump that has it. */
-struct hl_instant hl_moment_find(const struct hl_process *process, struct hl_when when);
-void hl_moment_apply(struct hl_process *view, struct hl_when when, struct hl_stacks *stacks);
-
-/* Of one process, or one sum, at two moments. */
-void hl_moment_subtract(struct hl_details *later, const struct hl_details *earlier, bool is_sum);
+struct hl_found_moment hl_moment_find(const struct hl_profile_data *data, const struct hl_process *process,
+                                      struct hl_when when);
+/* Turns the view of a process's whole run into that of the moment. */
+void hl_moment_apply(struct hl_view *view, struct hl_when when, struct hl_stacks *stacks);
+/* `earlier` is of the same process or sum, at an earlier moment. */
+void hl_moment_subtract(struct hl_view *later, const struct hl_profile_data *earlier);
 
 #endif

@@ -112,7 +112,7 @@ static int summarise(struct hl_report *report, struct hl_run *run, struct hl_job
 
 	/* Among many, a bad profile is skipped. Alone, it is what the user came for. */
 	if (run->processes.count == 1) {
-		hl_report_load(report, &run->processes.items[0]);
+		hl_report_peek_at_profile(report, &run->processes.items[0]);
 		if (run->processes.items[0].bad_profile)
 			return -EINVAL;
 	}
@@ -197,9 +197,12 @@ int hl_report_open(struct hl_report *report, const struct hl_string_list *inputs
 static void drop_runs(struct hl_report *report)
 {
 	for (size_t i = 0; i < report->subjects.count; i++)
-		hl_process_delete(report->subjects.items[i].view);
+		hl_view_free(report->subjects.items[i].view);
 	free(report->subjects.items);
-	hl_process_delete(report->sum.view);
+	hl_view_free(report->sum.view);
+	for (size_t i = 0; i < report->loaded.count; i++)
+		hl_profile_data_free(report->loaded.items[i].data);
+	free(report->loaded.items);
 	hl_verdicts_free(&report->verdicts);
 	hl_string_list_free(&report->warnings);
 	hl_string_list_free(&report->remarks);
@@ -240,19 +243,17 @@ static int read_again(const struct hl_process *process, struct hl_process *profi
 	return HL_FAIL(error, -ESTALE, "%s was replaced while it was being read", process->profile.path);
 }
 
-static void note_builds(struct hl_stacks *stacks, const struct hl_recording *recording,
-                        struct hl_details *details)
+static void note_builds(struct hl_stacks *stacks, const struct hl_recording *recording)
 {
 	for (size_t i = 0; i < recording->modules.count; i++) {
 		const struct hl_module *module = &recording->modules.items[i];
 		char *identity = *module->build_id ? hl_copy(module->build_id)
 		                                   : hl_format("%" PRIu64 " %" PRIu64, module->file_size,
 		                                               module->file_mtime_ns);
-		HL_PUSH(details->builds,
-		        { hl_intern(&stacks->strings, module->path), hl_intern(&stacks->strings, identity) });
-		HL_PUSH(details->build_files, { hl_intern(&stacks->strings, module->build_id),
-		                                module->file_size, module->file_mtime_ns });
-		free(identity);
+		HL_PUSH(recording->data->builds, { hl_intern(&stacks->strings, module->path),
+		                                   hl_intern_and_free(&stacks->strings, identity),
+		                                   hl_intern(&stacks->strings, module->build_id),
+		                                   module->file_size, module->file_mtime_ns });
 	}
 }
 
@@ -263,43 +264,67 @@ void hl_report_skip_profile(struct hl_report *report, struct hl_process *process
 	process->bad_profile = true;
 }
 
-static int64_t mapped_bytes(const struct hl_process *process)
+static int64_t mapped_bytes(const struct hl_profile_data *data)
 {
-	const struct hl_details *mappings = process->details->mappings;
+	const struct hl_site_table *mappings = data->tables[HL_SPACE_MAPPINGS];
 
-	if (!hl_process_setting(process, HL_OPT_C_MMAP))
+	if (!hl_recorded_value(&data->settings, HL_OPT_C_MMAP))
 		return INT64_MAX;
-	return mappings ? mappings->total.of[HL_COST_PEAK_BYTES] : 0;
+	return mappings ? mappings->total.of[HL_COST_HELD_BYTES] : 0;
 }
 
-void hl_report_load(struct hl_report *report, struct hl_process *process)
+static struct hl_profile_data *load(struct hl_report *report, struct hl_process *process)
 {
-	struct hl_recording recording = { .wants_history = hl_options_want_history(&report->options) ||
-		                                           report->options.exports_history ||
-		                                           hl_filter_is_set(&report->options.filter),
+	const struct hl_report_options *options = &report->options;
+	struct hl_recording recording = { .wants_history = hl_options_want_history(options) ||
+		                                           options->exports_history ||
+		                                           hl_filter_is_set(&options->filter),
 		                          .running_pid = hl_process_running_pid(process),
-		                          .wants_threads = report->options.wants_threads,
-		                          .wants_named_nodes = report->options.wants_trace };
+		                          .wants_threads = options->wants_threads,
+		                          .wants_named_nodes = options->wants_trace };
+	struct hl_profile_data *data = NULL;
 	struct hl_process profiled = { 0 };
 	struct hl_error error;
 
-	if (process->details || !process->profile.path || process->bad_profile)
-		return;
-	if (process->importer) {
-		hl_import_load(process,
-		               (struct hl_import_wishes){ recording.wants_history, recording.wants_threads },
-		               &report->stacks);
-		return;
-	}
+	if (!hl_process_has_profile(process))
+		return NULL;
+	if (process->importer)
+		return hl_import_load(
+			process,
+			(struct hl_import_wishes){ recording.wants_history, recording.wants_threads },
+			&report->stacks);
 	if (read_again(process, &profiled, &recording, &error) == 0 &&
-	    hl_symbolize(report->symbolizer, &recording, &profiled, &error) == 0) {
-		note_builds(&report->stacks, &recording, profiled.details);
+	    hl_symbolize(report->symbolizer, &recording, profiled.profile.path, &error) == 0) {
+		note_builds(&report->stacks, &recording);
+		data = recording.data;
+		recording.data = NULL;
 		hl_profile_apply(process, &profiled);
-		process->mapped_bytes = mapped_bytes(process);
+		process->mapped_bytes = mapped_bytes(data);
 		hl_process_update_rss(process);
 	} else {
 		hl_report_skip_profile(report, process, &error);
 		hl_process_free(&profiled);
 	}
 	hl_recording_free(&recording);
+	return data;
+}
+
+struct hl_profile_data *hl_report_take_profile(struct hl_report *report, struct hl_process *process)
+{
+	for (size_t i = 0; i < report->loaded.count; i++) {
+		struct hl_loaded_profile loaded = report->loaded.items[i];
+		if (loaded.process == process) {
+			report->loaded.items[i] = report->loaded.items[--report->loaded.count];
+			return loaded.data;
+		}
+	}
+	return load(report, process);
+}
+
+const struct hl_profile_data *hl_report_peek_at_profile(struct hl_report *report, struct hl_process *process)
+{
+	struct hl_profile_data *data = hl_report_take_profile(report, process);
+
+	HL_PUSH(report->loaded, { process, data });
+	return data;
 }

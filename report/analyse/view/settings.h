@@ -7,7 +7,7 @@
 #include "report/analyse/leaks/suppress.h"
 #include "report/analyse/view/aggregate.h"
 #include "report/analyse/view/filter.h"
-#include "report/model/instant.h"
+#include "report/model/when.h"
 #include "report/symbols/search.h"
 
 enum hl_section {
@@ -45,7 +45,7 @@ struct hl_report_options {
 	enum hl_cost flame_cost; /* HL_COST_COUNT unless it was given */
 	double massif_threshold; /* in percent */
 	int massif_frequency;
-	bool wants_threads; /* some output needs details->threading */
+	bool wants_threads; /* some output needs the profile's threading */
 	bool wants_trace, exports_history, omits_sources;
 	struct hl_aggregation aggregation;
 	int indent, stack_tree; /* of the JSON; -1 for what the run was recorded with */

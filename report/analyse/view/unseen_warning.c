@@ -23,15 +23,15 @@ static int by_bytes(const void *a, const void *b)
 }
 
 /* Mappings are counted in address space, not in resident pages. So any binary that mapped enough is named. */
-static void append_mappers(char **text, const struct hl_stacks *stacks, const struct hl_details *mappings,
+static void append_mappers(char **text, const struct hl_stacks *stacks, const struct hl_site_table *mappings,
                            int64_t unseen)
 {
 	struct hl_set mappers = HL_SET(const char *, struct mapper);
 
 	for (size_t i = 0; i < mappings->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(mappings, i);
+		const struct hl_site *site = hl_sites_at(mappings, i);
 		const struct hl_frame *frame = site->node ? hl_stacks_innermost(stacks, site->node) : NULL;
-		int64_t bytes = site->costs.of[HL_COST_PEAK_BYTES];
+		int64_t bytes = site->costs.of[HL_COST_HELD_BYTES];
 		if (!frame || !frame->module)
 			continue;
 		struct mapper *mapper = hl_set_entry(&mappers, &frame->module);
@@ -60,8 +60,6 @@ static void append_mappers(char **text, const struct hl_stacks *stacks, const st
 
 static void append_cause(char **text, struct hl_report *report, struct hl_process *process, int64_t unseen)
 {
-	bool was_loaded = process->details;
-
 	if (process->profile.flags & HL_FLAG_PARTIAL) {
 		hl_append(text, " Recording was off for a part of the run.");
 		return;
@@ -70,15 +68,10 @@ static void append_cause(char **text, struct hl_report *report, struct hl_proces
 		hl_append(text, " A run with stacks tells more.");
 		return;
 	}
-	hl_report_load(report, process);
-	const struct hl_details *details = process->details;
-	if (details && details->mappings &&
-	    details->residency[HL_RESIDENCY_HIGHEST].mapped_bytes >= (uint64_t)unseen / 2)
-		append_mappers(text, &report->stacks, details->mappings, unseen);
-	if (!was_loaded) {
-		hl_details_free(process->details);
-		process->details = NULL;
-	}
+	const struct hl_profile_data *data = hl_report_peek_at_profile(report, process);
+	if (data && data->tables[HL_SPACE_MAPPINGS] &&
+	    data->residency[HL_RESIDENCY_HIGHEST].mapped_bytes >= (uint64_t)unseen / 2)
+		append_mappers(text, &report->stacks, data->tables[HL_SPACE_MAPPINGS], unseen);
 }
 
 /* The process with the most unseen bytes of one kind, among those that have much. */
@@ -90,7 +83,7 @@ struct worst {
 
 static void consider(struct worst *worst, struct hl_process *process, struct hl_unseen unseen, int64_t bytes)
 {
-	if (!hl_unseen_is_much(process, bytes))
+	if (!hl_unseen_is_much(bytes, (int64_t)process->record.peak_bytes, process->importer))
 		return;
 	worst->count++;
 	if (bytes > worst->bytes)
@@ -120,7 +113,7 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 
 	for (size_t i = 0; i < run->processes.count; i++) {
 		struct hl_process *process = &run->processes.items[i];
-		struct hl_unseen unseen = hl_unseen_of(process, run);
+		struct hl_unseen unseen = hl_unseen_of(process);
 		consider(&own, process, unseen, unseen.most_bytes);
 		consider(&parent, process, unseen, unseen.child_bytes);
 	}

@@ -1,74 +1,74 @@
 #include "report/formats/heaptrack/event_sums.h"
 
-#include "report/model/python.h"
+#include "report/model/profile/python.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum { MOST_POINTS = 1024, MOST_MOMENTS = 64, FEWEST_MOMENTS = 8, ROOM_FOR_STATES = 1 << 22 };
 
-void hl_event_sums_free(struct hl_event_sums *tally)
+void hl_event_sums_free(struct hl_event_sums *sums)
 {
-	for (size_t i = 0; i < tally->moments.count; i++)
-		free(tally->moments.items[i].states.items);
-	free(tally->moments.items);
-	free(tally->points.items);
-	free(tally->changed.items);
-	free(tally->sites.items);
+	for (size_t i = 0; i < sums->moments.count; i++)
+		free(sums->moments.items[i].states.items);
+	free(sums->moments.items);
+	free(sums->points.items);
+	free(sums->changed.items);
+	free(sums->sites.items);
 }
 
-uint32_t hl_event_sums_add_site(struct hl_event_sums *tally)
+uint32_t hl_event_sums_add_site(struct hl_event_sums *sums)
 {
-	HL_PUSH(tally->sites, { .epoch = tally->epoch });
-	return (uint32_t)tally->sites.count;
+	HL_PUSH(sums->sites, { .epoch = sums->epoch });
+	return (uint32_t)sums->sites.count;
 }
 
-void hl_event_sums_note_change(struct hl_event_sums *tally, uint32_t site)
+void hl_event_sums_note_change(struct hl_event_sums *sums, uint32_t site)
 {
-	tally->sites.items[site - 1].has_changed = true;
-	HL_PUSH(tally->changed, site);
+	sums->sites.items[site - 1].has_changed = true;
+	HL_PUSH(sums->changed, site);
 }
 
-void hl_event_sums_sample_rss(struct hl_event_sums *tally, int64_t bytes)
+void hl_event_sums_sample_rss(struct hl_event_sums *sums, int64_t bytes)
 {
-	tally->rss_bytes = bytes;
-	tally->peak_rss_bytes = MAX(tally->peak_rss_bytes, bytes);
-	tally->rss_since_point = MAX(tally->rss_since_point, bytes);
+	sums->rss_bytes = bytes;
+	sums->peak_rss_bytes = MAX(sums->peak_rss_bytes, bytes);
+	sums->rss_since_point = MAX(sums->rss_since_point, bytes);
 }
 
-static void halve_points(struct hl_event_sums *tally)
+static void halve_points(struct hl_event_sums *sums)
 {
-	struct hl_point *points = tally->points.items;
+	struct hl_point *points = sums->points.items;
 
-	tally->points.count /= 2;
-	for (size_t i = 0; i < tally->points.count; i++) {
+	sums->points.count /= 2;
+	for (size_t i = 0; i < sums->points.count; i++) {
 		struct hl_point first = points[2 * i], second = points[2 * i + 1];
 		second.heap_max_bytes = MAX(first.heap_max_bytes, second.heap_max_bytes);
 		second.rss_max_bytes = MAX(first.rss_max_bytes, second.rss_max_bytes);
 		points[i] = second;
 	}
-	tally->point_interval_ns = tally->time_ns / tally->points.count;
+	sums->point_interval_ns = sums->time_ns / sums->points.count;
 }
 
-static void add_point(struct hl_event_sums *tally)
+static void add_point(struct hl_event_sums *sums)
 {
-	if (tally->points.count == MOST_POINTS)
-		halve_points(tally);
-	HL_PUSH(tally->points, { .time_ns = tally->time_ns,
-	                         .heap_max_bytes = (uint64_t)tally->highest_since_point,
-	                         .heap_bytes = (uint64_t)tally->live_bytes,
-	                         .mapped_max_bytes = -1,
-	                         .rss_max_bytes = tally->rss_since_point ? tally->rss_since_point : -1,
-	                         .virtual_max_bytes = -1,
-	                         .allocs = tally->allocs,
-	                         .frees = tally->frees });
-	tally->highest_since_point = tally->live_bytes;
-	tally->rss_since_point = 0;
+	if (sums->points.count == MOST_POINTS)
+		halve_points(sums);
+	HL_PUSH(sums->points, { .time_ns = sums->time_ns,
+	                        .heap_max_bytes = (uint64_t)sums->highest_since_point,
+	                        .heap_bytes = (uint64_t)sums->live_bytes,
+	                        .mapped_max_bytes = -1,
+	                        .rss_max_bytes = sums->rss_since_point ? sums->rss_since_point : -1,
+	                        .virtual_max_bytes = -1,
+	                        .allocs = sums->allocs,
+	                        .frees = sums->frees });
+	sums->highest_since_point = sums->live_bytes;
+	sums->rss_since_point = 0;
 }
 
-static void merge_into_next(struct hl_event_sums *tally, size_t index)
+static void merge_into_next(struct hl_event_sums *sums, size_t index)
 {
-	struct hl_event_sums_moment *old = &tally->moments.items[index], *next = old + 1;
+	struct hl_event_sums_moment *old = &sums->moments.items[index], *next = old + 1;
 	struct hl_event_sums_moment merged = { .time_ns = next->time_ns, .since_ns = next->since_ns };
 	size_t taken = 0;
 
@@ -77,7 +77,7 @@ static void merge_into_next(struct hl_event_sums *tally, size_t index)
 		for (; taken < next->states.count && next->states.items[taken].site < site; taken++)
 			HL_PUSH(merged.states, next->states.items[taken]);
 		if (taken < next->states.count && next->states.items[taken].site == site)
-			tally->state_count--;
+			sums->state_count--;
 		else
 			HL_PUSH(merged.states, old->states.items[i]);
 	}
@@ -86,17 +86,17 @@ static void merge_into_next(struct hl_event_sums *tally, size_t index)
 	free(old->states.items);
 	free(next->states.items);
 	*next = merged;
-	memmove(old, next, (--tally->moments.count - index) * sizeof *old);
+	memmove(old, next, (--sums->moments.count - index) * sizeof *old);
 }
 
 /* The one that leaves the smallest gap. */
-static size_t least_missed(const struct hl_event_sums *tally)
+static size_t least_missed(const struct hl_event_sums *sums)
 {
-	const struct hl_event_sums_moment *moments = tally->moments.items;
+	const struct hl_event_sums_moment *moments = sums->moments.items;
 	uint64_t least_ns = UINT64_MAX;
 	size_t least = 0;
 
-	for (size_t i = 0; i + 1 < tally->moments.count; i++) {
+	for (size_t i = 0; i + 1 < sums->moments.count; i++) {
 		uint64_t gap_ns = moments[i + 1].since_ns - (i ? moments[i - 1].time_ns : 0);
 		if (gap_ns < least_ns) {
 			least_ns = gap_ns;
@@ -111,55 +111,55 @@ static int by_number(const void *left, const void *right)
 	return HL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void add_moment(struct hl_event_sums *tally)
+static void add_moment(struct hl_event_sums *sums)
 {
-	struct hl_event_sums_moment moment = { .time_ns = tally->time_ns, .since_ns = tally->quiet_since_ns };
+	struct hl_event_sums_moment moment = { .time_ns = sums->time_ns, .since_ns = sums->quiet_since_ns };
 
-	HL_SORT(tally->changed, by_number);
-	for (size_t i = 0; i < tally->changed.count; i++) {
-		struct hl_event_sums_site *site = &tally->sites.items[tally->changed.items[i] - 1];
+	HL_SORT(sums->changed, by_number);
+	for (size_t i = 0; i < sums->changed.count; i++) {
+		struct hl_event_sums_site *site = &sums->sites.items[sums->changed.items[i] - 1];
 		site->has_changed = false;
-		HL_PUSH(moment.states, { tally->changed.items[i], site->now });
+		HL_PUSH(moment.states, { sums->changed.items[i], site->now });
 	}
-	tally->changed.count = 0;
-	tally->state_count += moment.states.count;
-	HL_PUSH(tally->moments, moment);
-	while (tally->moments.count > (tally->state_count > ROOM_FOR_STATES ? FEWEST_MOMENTS : MOST_MOMENTS))
-		merge_into_next(tally, least_missed(tally));
+	sums->changed.count = 0;
+	sums->state_count += moment.states.count;
+	HL_PUSH(sums->moments, moment);
+	while (sums->moments.count > (sums->state_count > ROOM_FOR_STATES ? FEWEST_MOMENTS : MOST_MOMENTS))
+		merge_into_next(sums, least_missed(sums));
 }
 
-static void date_events(struct hl_event_sums *tally, uint64_t time_ns)
+static void date_events(struct hl_event_sums *sums, uint64_t time_ns)
 {
-	tally->time_ns = time_ns;
-	if (tally->events_at_tick != tally->allocs + tally->frees)
-		tally->quiet_since_ns = time_ns;
-	if (tally->epoch_at_tick != tally->epoch)
-		tally->peak_time_ns = time_ns;
-	tally->events_at_tick = tally->allocs + tally->frees;
-	tally->epoch_at_tick = tally->epoch;
+	sums->time_ns = time_ns;
+	if (sums->events_at_tick != sums->allocs + sums->frees)
+		sums->quiet_since_ns = time_ns;
+	if (sums->epoch_at_tick != sums->epoch)
+		sums->peak_time_ns = time_ns;
+	sums->events_at_tick = sums->allocs + sums->frees;
+	sums->epoch_at_tick = sums->epoch;
 }
 
-void hl_event_sums_tick(struct hl_event_sums *tally, uint64_t time_ns)
+void hl_event_sums_tick(struct hl_event_sums *sums, uint64_t time_ns)
 {
 	struct hl_event_sums_moment *last =
-		tally->moments.count ? &tally->moments.items[tally->moments.count - 1] : NULL;
+		sums->moments.count ? &sums->moments.items[sums->moments.count - 1] : NULL;
 
-	if (time_ns <= tally->time_ns)
+	if (time_ns <= sums->time_ns)
 		return;
-	date_events(tally, time_ns);
-	if (!tally->points.count ||
-	    time_ns - tally->points.items[tally->points.count - 1].time_ns >= tally->point_interval_ns)
-		add_point(tally);
-	if (last && !tally->changed.count)
+	date_events(sums, time_ns);
+	if (!sums->points.count ||
+	    time_ns - sums->points.items[sums->points.count - 1].time_ns >= sums->point_interval_ns)
+		add_point(sums);
+	if (last && !sums->changed.count)
 		last->time_ns = time_ns;
 	else if (!last || time_ns - last->time_ns >= time_ns / MOST_MOMENTS)
-		add_moment(tally);
+		add_moment(sums);
 }
 
-void hl_event_sums_finish(struct hl_event_sums *tally, uint64_t time_ns)
+void hl_event_sums_finish(struct hl_event_sums *sums, uint64_t time_ns)
 {
-	date_events(tally, time_ns);
-	add_point(tally);
+	date_events(sums, time_ns);
+	add_point(sums);
 }
 
 static struct hl_costs costs_of(const struct hl_event_sums_counts *counts)
@@ -168,28 +168,28 @@ static struct hl_costs costs_of(const struct hl_event_sums_counts *counts)
 		                    [HL_COST_ALLOCATED_BYTES] = counts->allocated_bytes,
 		                    [HL_COST_REQUESTED_BYTES] = counts->allocated_bytes,
 		                    [HL_COST_TEMPORARY] = counts->temporary,
-		                    [HL_COST_LEAKED_BYTES] = counts->live_bytes,
-		                    [HL_COST_LEAKED_BLOCKS] = counts->live_blocks } };
+		                    [HL_COST_LIVE_BYTES] = counts->live_bytes,
+		                    [HL_COST_LIVE_BLOCKS] = counts->live_blocks } };
 }
 
-struct hl_costs hl_event_sums_costs(const struct hl_event_sums *tally, uint32_t id)
+struct hl_costs hl_event_sums_costs(const struct hl_event_sums *sums, uint32_t id)
 {
-	const struct hl_event_sums_site *site = &tally->sites.items[id - 1];
+	const struct hl_event_sums_site *site = &sums->sites.items[id - 1];
 	struct hl_costs costs = costs_of(&site->now);
-	bool is_saved = site->epoch == tally->epoch;
+	bool is_saved = site->epoch == sums->epoch;
 
-	costs.of[HL_COST_PEAK_BYTES] = is_saved ? site->peak_bytes : site->now.live_bytes;
-	costs.of[HL_COST_PEAK_BLOCKS] = is_saved ? site->peak_blocks : site->now.live_blocks;
+	costs.of[HL_COST_HELD_BYTES] = is_saved ? site->peak_bytes : site->now.live_bytes;
+	costs.of[HL_COST_HELD_BLOCKS] = is_saved ? site->peak_blocks : site->now.live_blocks;
 	return costs;
 }
 
-struct hl_history hl_event_sums_history(const struct hl_event_sums *tally, const uint32_t *nodes)
+struct hl_history hl_event_sums_history(const struct hl_event_sums *sums, const uint32_t *nodes)
 {
-	struct hl_history history = { .quiet_since_ns = tally->quiet_since_ns };
-	struct hl_costs *before = hl_alloc(tally->sites.count + 1, sizeof *before);
+	struct hl_history history = { .quiet_since_ns = sums->quiet_since_ns };
+	struct hl_costs *before = hl_alloc(sums->sites.count + 1, sizeof *before);
 
-	for (size_t m = 0; m < tally->moments.count; m++) {
-		const struct hl_event_sums_moment *moment = &tally->moments.items[m];
+	for (size_t m = 0; m < sums->moments.count; m++) {
+		const struct hl_event_sums_moment *moment = &sums->moments.items[m];
 		for (size_t i = 0; i < moment->states.count; i++) {
 			uint32_t site = moment->states.items[i].site;
 			struct hl_costs now = costs_of(&moment->states.items[i].counts);

@@ -6,7 +6,7 @@
 #define HL_FORMATS_HEAPTRACK_EVENT_SUMS_H
 
 #include "common/format/profile.h"
-#include "report/model/history.h"
+#include "report/model/profile/history.h"
 
 struct hl_event_sums_counts {
 	int64_t allocs, allocated_bytes, temporary, live_bytes, live_blocks;
@@ -14,7 +14,7 @@ struct hl_event_sums_counts {
 
 struct hl_event_sums_site {
 	struct hl_event_sums_counts now;
-	int64_t peak_bytes, peak_blocks; /* valid if its epoch is the tally's */
+	int64_t peak_bytes, peak_blocks; /* valid if its epoch is the sums's */
 	uint64_t epoch;
 	bool has_changed; /* since the last moment */
 };
@@ -30,7 +30,7 @@ struct hl_event_sums_moment {
 	HL_ARRAY(struct hl_event_sums_state) states;
 };
 
-/* All zero is a tally of nothing. Site N is sites.items[N - 1]. */
+/* All zero is a sums of nothing. Site N is sites.items[N - 1]. */
 struct hl_event_sums {
 	HL_ARRAY(struct hl_event_sums_site) sites;
 	HL_ARRAY(uint32_t) changed;
@@ -46,63 +46,63 @@ struct hl_event_sums {
 	size_t state_count;
 };
 
-void hl_event_sums_free(struct hl_event_sums *tally);
-uint32_t hl_event_sums_add_site(struct hl_event_sums *tally);
-void hl_event_sums_note_change(struct hl_event_sums *tally, uint32_t site);
+void hl_event_sums_free(struct hl_event_sums *sums);
+uint32_t hl_event_sums_add_site(struct hl_event_sums *sums);
+void hl_event_sums_note_change(struct hl_event_sums *sums, uint32_t site);
 
-static inline struct hl_event_sums_counts *hl_event_sums_open_site(struct hl_event_sums *tally, uint32_t id)
+static inline struct hl_event_sums_counts *hl_event_sums_open_site(struct hl_event_sums *sums, uint32_t id)
 {
-	struct hl_event_sums_site *site = &tally->sites.items[id - 1];
+	struct hl_event_sums_site *site = &sums->sites.items[id - 1];
 
-	if (site->epoch != tally->epoch) {
-		site->epoch = tally->epoch;
+	if (site->epoch != sums->epoch) {
+		site->epoch = sums->epoch;
 		site->peak_bytes = site->now.live_bytes;
 		site->peak_blocks = site->now.live_blocks;
 	}
 	if (!site->has_changed)
-		hl_event_sums_note_change(tally, id);
+		hl_event_sums_note_change(sums, id);
 	return &site->now;
 }
 
 /* All sizes together must be at most INT64_MAX, and only live blocks may be freed. */
-static inline void hl_event_sums_allocate(struct hl_event_sums *tally, uint32_t site, int64_t size)
+static inline void hl_event_sums_allocate(struct hl_event_sums *sums, uint32_t site, int64_t size)
 {
-	struct hl_event_sums_counts *counts = hl_event_sums_open_site(tally, site);
+	struct hl_event_sums_counts *counts = hl_event_sums_open_site(sums, site);
 
 	counts->allocs++;
 	counts->allocated_bytes += size;
 	counts->live_bytes += size;
 	counts->live_blocks++;
-	tally->allocs++;
-	tally->live_bytes += size;
-	if (tally->live_bytes > tally->highest_since_point)
-		tally->highest_since_point = tally->live_bytes;
-	if (tally->live_bytes > tally->peak_bytes) {
-		tally->peak_bytes = tally->live_bytes;
-		tally->epoch++;
+	sums->allocs++;
+	sums->live_bytes += size;
+	if (sums->live_bytes > sums->highest_since_point)
+		sums->highest_since_point = sums->live_bytes;
+	if (sums->live_bytes > sums->peak_bytes) {
+		sums->peak_bytes = sums->live_bytes;
+		sums->epoch++;
 	}
 }
 
-static inline void hl_event_sums_release(struct hl_event_sums *tally, uint32_t site, int64_t size,
+static inline void hl_event_sums_release(struct hl_event_sums *sums, uint32_t site, int64_t size,
                                          bool is_temporary)
 {
-	struct hl_event_sums_counts *counts = hl_event_sums_open_site(tally, site);
+	struct hl_event_sums_counts *counts = hl_event_sums_open_site(sums, site);
 
 	counts->temporary += is_temporary;
 	counts->live_bytes -= size;
 	counts->live_blocks--;
-	tally->frees++;
-	tally->live_bytes -= size;
+	sums->frees++;
+	sums->live_bytes -= size;
 }
 
 /* Dates the events since the last tick. A time that is not above all earlier ones is ignored. */
-void hl_event_sums_tick(struct hl_event_sums *tally, uint64_t time_ns);
-void hl_event_sums_sample_rss(struct hl_event_sums *tally, int64_t bytes);
+void hl_event_sums_tick(struct hl_event_sums *sums, uint64_t time_ns);
+void hl_event_sums_sample_rss(struct hl_event_sums *sums, int64_t bytes);
 /* The last tick, whose time must be above all others. */
-void hl_event_sums_finish(struct hl_event_sums *tally, uint64_t time_ns);
+void hl_event_sums_finish(struct hl_event_sums *sums, uint64_t time_ns);
 
-struct hl_costs hl_event_sums_costs(const struct hl_event_sums *tally, uint32_t site);
+struct hl_costs hl_event_sums_costs(const struct hl_event_sums *sums, uint32_t site);
 /* `nodes` has the stack of each site, by its id. */
-struct hl_history hl_event_sums_history(const struct hl_event_sums *tally, const uint32_t *nodes);
+struct hl_history hl_event_sums_history(const struct hl_event_sums *sums, const uint32_t *nodes);
 
 #endif

@@ -1,8 +1,9 @@
-/* Makes a process and its details of what lines.c keeps. */
+/* Makes a process and its profile data of what lines.c keeps. */
 #include "report/formats/heaptrack/heaptrack.h"
 
 #include "common/run/secrets.h"
 #include "report/model/process.h"
+#include "report/model/profile/data.h"
 #include "report/util/path.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ static void free_data(void *imported)
 	free(data->addresses.items);
 	free(data->nodes.items);
 	free(data->kinds.items);
-	hl_event_sums_free(&data->tally);
+	hl_event_sums_free(&data->sums);
 	free(data->command);
 	hl_string_list_free(&data->suppressions);
 	free(data);
@@ -52,7 +53,7 @@ static int read_process(struct hl_stream *stream, struct hl_process *process, st
                         struct hl_error *error)
 {
 	struct hl_heaptrack *data = process->imported = hl_alloc(1, sizeof *data);
-	const struct hl_event_sums *tally = &data->tally;
+	const struct hl_event_sums *sums = &data->sums;
 	struct hl_record *record = &process->record;
 	int result = hl_heaptrack_parse(stream, data, warnings, error);
 
@@ -60,18 +61,17 @@ static int read_process(struct hl_stream *stream, struct hl_process *process, st
 		return result;
 	if (data->command && *data->command)
 		name_process(process, data->command);
-	record->elapsed_ns = process->profile.time_ns = tally->time_ns;
-	record->allocs = tally->allocs;
-	record->frees = tally->frees;
-	record->peak_bytes = (uint64_t)tally->peak_bytes;
-	record->peak_time_ns = tally->peak_time_ns;
-	record->live_bytes = (uint64_t)tally->live_bytes;
-	process->has_requested_sizes = true;
+	record->elapsed_ns = process->profile.time_ns = sums->time_ns;
+	record->allocs = sums->allocs;
+	record->frees = sums->frees;
+	record->peak_bytes = (uint64_t)sums->peak_bytes;
+	record->peak_time_ns = sums->peak_time_ns;
+	record->live_bytes = (uint64_t)sums->live_bytes;
 	record->complete = data->is_whole;
 	process->exit_state = data->is_whole ? HL_EXIT_EXITED : HL_EXIT_UNKNOWN;
-	if (tally->peak_rss_bytes) {
-		record->vmhwm_bytes = tally->peak_rss_bytes;
-		record->vmrss_bytes = tally->rss_bytes;
+	if (sums->peak_rss_bytes) {
+		record->vmhwm_bytes = sums->peak_rss_bytes;
+		record->vmrss_bytes = sums->rss_bytes;
 	}
 	return 0;
 }
@@ -119,11 +119,11 @@ static uint32_t caller_of_new(struct hl_stacks *stacks, uint32_t node)
 	return hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
 }
 
-/* The stack of each site of the tally, by its id. */
+/* The stack of each site of the sums, by its id. */
 static uint32_t *name_sites(const struct hl_heaptrack *data, struct hl_stacks *stacks)
 {
 	uint32_t *frames = name_places(data, stacks), *named = hl_alloc(data->nodes.count, sizeof *named);
-	uint32_t *sites = hl_alloc(data->tally.sites.count + 1, sizeof *sites);
+	uint32_t *sites = hl_alloc(data->sums.sites.count + 1, sizeof *sites);
 
 	for (size_t id = 0; id < data->nodes.count; id++) {
 		const struct hl_heaptrack_node *node = &data->nodes.items[id];
@@ -140,44 +140,44 @@ static uint32_t *name_sites(const struct hl_heaptrack *data, struct hl_stacks *s
 }
 
 static void list_modules(const struct hl_heaptrack *data, struct hl_stacks *stacks,
-                         struct hl_details *details)
+                         struct hl_profile_data *profile)
 {
 	bool *is_listed = hl_alloc(data->strings.count, sizeof *is_listed);
 
 	for (size_t i = 0; i < data->addresses.count; i++) {
 		uint32_t module = data->addresses.items[i].module;
 		if (data->strings.items[module] && !is_listed[module])
-			HL_PUSH(details->builds,
+			HL_PUSH(profile->builds,
 			        { .module = hl_intern(&stacks->strings, data->strings.items[module]) });
 		is_listed[module] = true;
 	}
 	free(is_listed);
 }
 
-static void load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks)
+static void load(const struct hl_process *process, struct hl_profile_data *profile,
+                 struct hl_import_wishes wishes, struct hl_stacks *stacks)
 {
 	const struct hl_heaptrack *data = process->imported;
-	const struct hl_event_sums *tally = &data->tally;
-	struct hl_details *details = process->details;
+	const struct hl_event_sums *sums = &data->sums;
 	uint32_t *nodes = name_sites(data, stacks);
 
-	for (uint32_t site = 1; site <= tally->sites.count; site++) {
-		struct hl_costs costs = hl_event_sums_costs(tally, site);
+	for (uint32_t site = 1; site <= sums->sites.count; site++) {
+		struct hl_costs costs = hl_event_sums_costs(sums, site);
 		if (!hl_costs_are_zero(&costs))
-			hl_details_add(details, nodes[site], &costs);
+			hl_sites_add(profile->tables[HL_SPACE_HEAP], nodes[site], &costs);
 	}
-	list_modules(data, stacks, details);
+	list_modules(data, stacks, profile);
 	if (wishes.history)
-		details->history = hl_event_sums_history(tally, nodes);
-	for (size_t i = 0; i < tally->points.count; i++)
-		HL_PUSH(details->timeline, tally->points.items[i]);
-	details->histograms.lacks_sizes = false;
+		profile->history = hl_event_sums_history(sums, nodes);
+	for (size_t i = 0; i < sums->points.count; i++)
+		HL_PUSH(profile->timeline, sums->points.items[i]);
+	profile->histograms.lacks_sizes = false;
 	for (size_t i = 0; i < data->kinds.count; i++)
-		details->histograms.sizes[hl_size_bucket((uint64_t)data->kinds.items[i].size)] +=
+		profile->histograms.sizes[hl_size_bucket((uint64_t)data->kinds.items[i].size)] +=
 			data->kinds.items[i].allocs;
-	hl_string_list_add_all(&details->suppressions, &data->suppressions);
+	hl_string_list_add_all(&profile->suppressions, &data->suppressions);
 	if (data->was_attached)
-		hl_string_list_add(&details->notes,
+		hl_string_list_add(&profile->caveats,
 		                   "heaptrack attached to a running process. What was allocated "
 		                   "before is in no figure.");
 	free(nodes);
@@ -188,6 +188,11 @@ const struct hl_importer hl_heaptrack_importer = {
 	.lacks = "heaptrack's bytes are those requested, not the usable ones. Its RSS is sampled, its "
 		 "addresses are not offsets in a binary, and it has no pid, host, threads, tags, reallocs or "
 		 "mappings.",
+	.has = HL_HAS_CLOCK | HL_HAS_STACKS,
+	.costs = HL_COST_BIT(HL_COST_ALLOCS) | HL_COST_BIT(HL_COST_ALLOCATED_BYTES) |
+	         HL_COST_BIT(HL_COST_REQUESTED_BYTES) | HL_COST_BIT(HL_COST_TEMPORARY) |
+	         HL_COST_BIT(HL_COST_HELD_BYTES) | HL_COST_BIT(HL_COST_HELD_BLOCKS) |
+	         HL_COST_BIT(HL_COST_LIVE_BLOCKS) | HL_COST_BIT(HL_COST_LIVE_BYTES),
 	.recognise = recognise,
 	.read = read_process,
 	.load = load,

@@ -23,7 +23,7 @@ struct hl_heaptrack_address {
 struct hl_heaptrack_node {
 	uint32_t address, parent;
 	uint32_t depth; /* with inlined functions */
-	uint32_t site;  /* in the tally; 0 if nothing is allocated here */
+	uint32_t site;  /* in the sums; 0 if nothing is allocated here */
 };
 
 /* The blocks of one size from one stack. */
@@ -40,7 +40,7 @@ struct hl_heaptrack {
 	HL_ARRAY(struct hl_heaptrack_address) addresses;
 	HL_ARRAY(struct hl_heaptrack_node) nodes;
 	HL_ARRAY(struct hl_heaptrack_kind) kinds;
-	struct hl_event_sums tally;
+	struct hl_event_sums sums;
 	char *command;
 	struct hl_string_list suppressions;
 	bool was_attached, is_whole;

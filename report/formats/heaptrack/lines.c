@@ -123,11 +123,11 @@ static inline int count_event(struct parser *parser, uint64_t index, bool alloca
 			return damaged(parser, "brings the bytes allocated to 8 EiB");
 		kind->allocs++;
 		kind->live++;
-		hl_event_sums_allocate(&data->tally, kind->site, kind->size);
+		hl_event_sums_allocate(&data->sums, kind->site, kind->size);
 	} else {
 		if (!kind->live--)
 			return damaged(parser, "frees a block that is not allocated");
-		hl_event_sums_release(&data->tally, kind->site, kind->size, index == parser->newest_kind);
+		hl_event_sums_release(&data->sums, kind->site, kind->size, index == parser->newest_kind);
 	}
 	parser->newest_kind = allocates ? index : NO_KIND;
 	return 0;
@@ -210,7 +210,7 @@ static int read_kind(struct parser *parser)
 	if (data->kinds.count == TABLE_LIMIT)
 		return too_many(parser, TABLE_LIMIT, "pairs of a size and a stack");
 	if (!node->site) {
-		node->site = hl_event_sums_add_site(&data->tally);
+		node->site = hl_event_sums_add_site(&data->sums);
 		parser->site_frames += node->depth;
 	}
 	if (parser->site_frames > MOST_SITE_FRAMES)
@@ -280,7 +280,7 @@ static int read_version(struct parser *parser, char type)
 
 static int read_fields(struct parser *parser, char type)
 {
-	struct hl_event_sums *tally = &parser->data->tally;
+	struct hl_event_sums *sums = &parser->data->sums;
 
 	switch (type) {
 	case 's':
@@ -296,12 +296,12 @@ static int read_fields(struct parser *parser, char type)
 	case 'S':
 		return read_suppression(parser);
 	case 'c':
-		hl_event_sums_tick(tally, take_number(parser, INT64_MAX / NS_PER_MS - 1) * NS_PER_MS);
+		hl_event_sums_tick(sums, take_number(parser, INT64_MAX / NS_PER_MS - 1) * NS_PER_MS);
 		parser->has_clock = true;
-		parser->events_at_clock = tally->allocs + tally->frees;
+		parser->events_at_clock = sums->allocs + sums->frees;
 		break;
 	case 'R':
-		hl_event_sums_sample_rss(tally,
+		hl_event_sums_sample_rss(sums,
 		                         (int64_t)(take_number(parser, INT64_MAX / (parser->page_size + 1)) *
 		                                   parser->page_size));
 		break;
@@ -419,10 +419,10 @@ static int read_lines(struct parser *parser, struct hl_stream *stream)
  * event. Versions before 3 are not held to that. */
 static bool has_seen_exit(const struct parser *parser)
 {
-	const struct hl_event_sums *tally = &parser->data->tally;
+	const struct hl_event_sums *sums = &parser->data->sums;
 
 	return parser->version < 3 ||
-	       (parser->has_clock && parser->events_at_clock == tally->allocs + tally->frees);
+	       (parser->has_clock && parser->events_at_clock == sums->allocs + sums->frees);
 }
 
 int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, struct hl_diagnostics *warnings,
@@ -440,7 +440,7 @@ int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, stru
 		return result;
 	if (!parser.version)
 		return HL_FAIL(error, -EINVAL, "%s is cut within its first line", stream->path);
-	hl_event_sums_finish(&data->tally, data->tally.time_ns + NS_PER_MS);
+	hl_event_sums_finish(&data->sums, data->sums.time_ns + NS_PER_MS);
 	bool is_cut = stream->is_cut || !parser.has_last_comment;
 	data->is_whole = !is_cut && has_seen_exit(&parser);
 	if (is_cut)

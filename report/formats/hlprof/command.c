@@ -75,7 +75,7 @@ static void read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_p
 
 static void read_strings(struct hl_profile_reader *reader, struct command *command)
 {
-	const struct hl_profile_header *header = &reader->cells.header;
+	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
 
 	command->flags = header->flags & HL_FLAG_ARGUMENTS_CUT ? HL_COMMAND_CUT : 0;
 	for (uint32_t i = 0; header->arguments && i < header->argument_count && !reader->bad_string; i++) {

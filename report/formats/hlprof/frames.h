@@ -3,7 +3,7 @@
 #define HL_FORMATS_HLPROF_FRAMES_H
 
 #include "report/formats/hlprof/chunks.h"
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 enum { HL_MODULE_LIMIT = 65536, HL_FUNCTION_BYTES_LIMIT = 1 << 30 };
 

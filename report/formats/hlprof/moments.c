@@ -85,10 +85,10 @@ void hl_moments_free(struct hl_moments *moments)
 
 struct decoder {
 	const struct hl_chunk_file *file;
-	const struct hl_cells *cells[2]; /* by whether they are of mappings, like the next */
-	struct hl_costs *costs[2];       /* of each cell, at the moment before */
-	struct hl_set totals;            /* of struct totals_cell */
-	struct hl_cell exact;            /* their sum */
+	const struct hl_cells *cells;           /* by space */
+	struct hl_costs *costs[HL_SPACE_COUNT]; /* of each cell, at the moment before */
+	struct hl_set totals;                   /* of struct totals_cell */
+	struct hl_cell exact;                   /* their sum */
 	struct hl_history *history;
 	uint64_t key;
 };
@@ -103,15 +103,8 @@ static int change_totals(struct decoder *decoder, size_t index, const struct hl_
 {
 	struct hl_cell *before = &((struct totals_cell *)hl_set_entry(&decoder->totals, &index))->cell;
 
-	hl_cell_add(&decoder->exact,
-	            &(struct hl_cell){
-			    .allocs = now->allocs - before->allocs,
-			    .allocated_bytes = now->allocated_bytes - before->allocated_bytes,
-			    .requested_bytes = now->requested_bytes - before->requested_bytes,
-			    .temporary = now->temporary - before->temporary,
-			    .live_bytes = now->live_bytes - before->live_bytes,
-			    .live_blocks = now->live_blocks - before->live_blocks,
-		    });
+#define ADD_CHANGE(counter) decoder->exact.counter += now->counter - before->counter;
+	HL_CELL_COUNTERS(ADD_CHANGE)
 	*before = *now;
 	return hl_cell_is_possible(&decoder->exact)
 	               ? 0
@@ -120,22 +113,23 @@ static int change_totals(struct decoder *decoder, size_t index, const struct hl_
 
 static int add_change(struct decoder *decoder, const uint64_t *fields)
 {
-	bool is_mapping = decoder->key >= hl_moment_key(HL_SPACE_MAPPINGS, 0);
-	const struct hl_cells *cells = decoder->cells[is_mapping];
+	uint64_t space = decoder->key >> 32;
 	size_t index;
-	bool exists = hl_table_find(&cells->table, (uint32_t)decoder->key, &index);
+	bool exists = space < HL_SPACE_COUNT &&
+	              hl_table_find(&decoder->cells[space].table, (uint32_t)decoder->key, &index);
 	struct hl_cell cell = hl_moment_cell_of(fields);
 
-	if (!exists || decoder->key >= 2 * hl_moment_key(HL_SPACE_MAPPINGS, 0) || !hl_cell_is_possible(&cell))
+	if (!exists || !hl_cell_is_possible(&cell))
 		return hl_chunks_damaged(decoder->file, "a moment has an impossible cell");
 	if (decoder->history->changes.count == HL_CHANGE_LIMIT)
 		return HL_FAIL(decoder->file->error, -EFBIG,
 		               "%s has more than %s changes in its moments, which is the limit",
 		               decoder->file->path, hl_count(HL_CHANGE_LIMIT).text);
+	const struct hl_cells *cells = &decoder->cells[space];
 	if (hl_cell_is_totals(cells, (const struct hl_cell *)cells->table.entries + index))
 		return change_totals(decoder, index, &cell);
-	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[is_mapping][index];
-	struct hl_change change = { hl_cells_site(cells, index), .is_mapping = is_mapping };
+	struct hl_costs now = hl_cells_costs_now(cells, &cell), *before = &decoder->costs[space][index];
+	struct hl_change change = { hl_cells_site(cells, index), .space = (uint8_t)space };
 	change.site.costs = now;
 	hl_costs_subtract(&change.site.costs, before);
 	*before = now;
@@ -163,20 +157,20 @@ static int decode_piece(struct decoder *decoder, const struct hl_fragment *piece
 }
 
 int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments *moments,
-                      const struct hl_cells *heap, const struct hl_cells *mappings,
-                      struct hl_history *history)
+                      const struct hl_cells cells[HL_SPACE_COUNT], struct hl_history *history)
 {
 	const struct hl_moment_entry *entry = moments->entries.entries;
+	const struct hl_cells *heap = &cells[HL_SPACE_HEAP];
 	struct decoder decoder = {
 		.file = file,
-		.cells = { heap, mappings },
-		.costs = { hl_alloc(heap->table.count, sizeof(struct hl_costs)),
-		           hl_alloc(mappings->table.count, sizeof(struct hl_costs)) },
+		.cells = cells,
 		.totals = HL_SET(size_t, struct totals_cell),
 		.history = history,
 	};
 	int result = 0;
 
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		decoder.costs[space] = hl_alloc(cells[space].table.count, sizeof(struct hl_costs));
 	for (size_t i = 0; result == 0 && i < moments->entries.count; i++, entry++) {
 		decoder.key = 0;
 		for (uint32_t id = entry->first_fragment; result == 0 && id; id = piece_of(moments, id)->next)
@@ -187,7 +181,7 @@ int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments 
 	history->is_cut = moments->is_cut;
 	history->quiet_since_ns = heap->header.quiet_since_ns;
 	hl_set_clear(&decoder.totals);
-	free(decoder.costs[0]);
-	free(decoder.costs[1]);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		free(decoder.costs[space]);
 	return result;
 }

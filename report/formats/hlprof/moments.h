@@ -21,7 +21,6 @@ void hl_moments_free(struct hl_moments *moments);
 
 /* The changes have the profile's own nodes, as the cells do. */
 int hl_moments_decode(const struct hl_chunk_file *file, const struct hl_moments *moments,
-                      const struct hl_cells *heap, const struct hl_cells *mappings,
-                      struct hl_history *history);
+                      const struct hl_cells cells[HL_SPACE_COUNT], struct hl_history *history);
 
 #endif

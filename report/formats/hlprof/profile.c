@@ -6,7 +6,7 @@
 #include "report/formats/hlprof/residency.h"
 #include "report/formats/hlprof/stack_usage.h"
 #include "report/formats/hlprof/threads.h"
-#include "report/model/loops.h"
+#include "report/model/profile/loops.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -29,8 +29,9 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		{ HL_CHUNK_REALLOCS, sizeof(uint64_t), &reader->reallocs },
 		{ HL_CHUNK_TIMELINE, sizeof(struct hl_point), &reader->timeline },
 		{ HL_CHUNK_RESIDENCY, sizeof(struct hl_residency), &reader->residency },
-		{ HL_CHUNK_STACK_USAGE, sizeof(struct hl_stack_usage_entry), &reader->depths },
-		{ HL_CHUNK_STACK_USAGE_FRAMES, sizeof(struct hl_stack_usage_frame), &reader->depth_frames },
+		{ HL_CHUNK_STACK_USAGE, sizeof(struct hl_stack_usage_entry), &reader->stack_usage },
+		{ HL_CHUNK_STACK_USAGE_FRAMES, sizeof(struct hl_stack_usage_frame),
+		  &reader->stack_usage_frames },
 		{ HL_CHUNK_NODES, sizeof(struct hl_node_entry), &reader->nodes },
 		{ HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry), &reader->frames },
 		{ HL_CHUNK_FUNCTIONS, sizeof(struct hl_function_entry), &reader->functions },
@@ -44,10 +45,8 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		                        &reader->children);
 	if (result == 0 && recording && recording->wants_history)
 		result = hl_moments_read(&reader->file, &reader->moments);
-	if (result == 0 && recording)
-		result = hl_cells_read_mappings(&reader->file, &reader->mappings);
-	if (result == 0)
-		result = hl_cells_read(&reader->file, &reader->cells);
+	for (int space = recording ? HL_SPACE_COUNT - 1 : HL_SPACE_HEAP; result == 0 && space >= 0; space--)
+		result = hl_cells_read(&reader->file, space, &reader->cells[space]);
 	if (result == 0 && recording && recording->wants_threads)
 		result = hl_threads_read(&reader->file, &reader->threads);
 	for (size_t i = 0; result == 0 && i < HL_COUNT_OF(order); i++)
@@ -102,12 +101,10 @@ static int take_recording(struct hl_profile_reader *reader, struct hl_recording 
 		                        recording);
 	if (result == 0)
 		result = hl_functions_take(&reader->file, &reader->functions, &reader->strings, recording);
-	if (result == 0)
-		result = take_sites(reader, &reader->cells, &recording->sites);
-	if (result == 0)
-		result = take_sites(reader, &reader->mappings, &recording->mapping_sites);
+	for (int space = 0; result == 0 && space < HL_SPACE_COUNT; space++)
+		result = take_sites(reader, &reader->cells[space], &recording->sites[space]);
 	if (result == 0 && recording->wants_history)
-		result = hl_moments_decode(&reader->file, &reader->moments, &reader->cells, &reader->mappings,
+		result = hl_moments_decode(&reader->file, &reader->moments, reader->cells,
 		                           &recording->history);
 	if (result < 0)
 		return result;
@@ -117,14 +114,14 @@ static int take_recording(struct hl_profile_reader *reader, struct hl_recording 
 	return 0;
 }
 
-static void take_timeline(const struct hl_profile_reader *reader, struct hl_details *details)
+static void take_timeline(const struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
 	const struct hl_point *points = reader->timeline.entries;
 
 	for (size_t i = 0; i < reader->timeline.count; i++) {
-		size_t kept = details->timeline.count;
-		if (!kept || points[i].time_ns > details->timeline.items[kept - 1].time_ns)
-			HL_PUSH(details->timeline, points[i]);
+		size_t kept = data->timeline.count;
+		if (!kept || points[i].time_ns > data->timeline.items[kept - 1].time_ns)
+			HL_PUSH(data->timeline, points[i]);
 	}
 }
 
@@ -139,87 +136,93 @@ static void add_counters(int64_t *sums, size_t count, const struct hl_table *tab
 	}
 }
 
-static void take_histograms(const struct hl_profile_reader *reader, struct hl_details *details)
+static void take_histograms(const struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
-	struct hl_histograms *histograms = &details->histograms;
+	struct hl_histograms *histograms = &data->histograms;
 
 	add_counters(histograms->sizes, HL_SIZE_BUCKETS, &reader->sizes);
 	if (reader->reallocs.count)
 		add_counters(hl_histograms_reallocs(histograms), HL_REALLOC_JUMPS, &reader->reallocs);
 	/* A profile without settings is from before they, and reallocs, were recorded. */
-	if (reader->cells.header.settings) {
-		histograms->lacks_sizes = !hl_recorded_value(&details->settings, HL_OPT_DISTR_ALLOC_SIZE);
-		histograms->lacks_reallocs =
-			!hl_recorded_value(&details->settings, HL_OPT_DISTR_REALLOC_JUMP);
+	if (reader->cells[HL_SPACE_HEAP].header.settings) {
+		histograms->lacks_sizes = !hl_recorded_value(&data->settings, HL_OPT_DISTR_ALLOC_SIZE);
+		histograms->lacks_reallocs = !hl_recorded_value(&data->settings, HL_OPT_DISTR_REALLOC_JUMP);
 	} else {
-		histograms->lacks_sizes = !reader->sizes.count && reader->cells.total.of[HL_COST_ALLOCS];
+		histograms->lacks_sizes =
+			!reader->sizes.count && reader->cells[HL_SPACE_HEAP].total.of[HL_COST_ALLOCS];
 		histograms->lacks_reallocs = !reader->reallocs.count;
 	}
 }
 
-static int take_threads(struct hl_profile_reader *reader, struct hl_details *details)
+static int take_threads(struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
-	details->threading = hl_threading_new();
-	reader->cells.scopes = hl_alloc(reader->cells.table.count, sizeof *reader->cells.scopes);
-	return hl_threads_take(&reader->file, &reader->threads, &reader->strings, &reader->cells.table,
-	                       details->threading, reader->cells.scopes);
+	struct hl_cells *heap = &reader->cells[HL_SPACE_HEAP];
+
+	data->threading = hl_threading_new();
+	heap->scopes = hl_alloc(heap->table.count, sizeof *heap->scopes);
+	return hl_threads_take(&reader->file, &reader->threads, &reader->strings, &heap->table,
+	                       data->threading, heap->scopes);
 }
 
-static void take_python(const struct hl_profile_header *header, struct hl_details *details)
+static void take_python(const struct hl_profile_header *header, struct hl_profile_data *data)
 {
 	char sentence[200];
 	struct hl_strbuf text = HL_TEXT(sentence);
 
-	details->python.version = header->python_version;
-	details->python.is_read = header->python_version && (header->python_trouble == HL_PYTHON_FINE ||
-	                                                     header->python_trouble > HL_PYTHON_NO_SYMBOLS);
+	data->python.version = header->python_version;
+	data->python.is_read = header->python_version && (header->python_trouble == HL_PYTHON_FINE ||
+	                                                  header->python_trouble > HL_PYTHON_NO_SYMBOLS);
 	if (header->python_trouble == HL_PYTHON_FINE)
 		return;
 	hl_python_describe(&text, header->python_version, header->python_trouble);
-	hl_string_list_add(&details->notes, "%s.", sentence);
+	hl_string_list_add(&data->caveats, "%s.", sentence);
 }
 
-static void take_extras(struct hl_profile_reader *reader, struct hl_details *details)
+static void take_extras(struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
-	const struct hl_profile_header *header = &reader->cells.header;
+	const struct hl_cells *heap = &reader->cells[HL_SPACE_HEAP];
+	const struct hl_profile_header *header = &heap->header;
 
-	hl_recorded_parse(&details->settings, hl_profile_string(reader, header->settings));
-	details->is_sampled = header->flags & HL_FLAG_SAMPLED;
-	details->exact = reader->cells.total;
-	take_python(header, details);
-	take_timeline(reader, details);
-	take_histograms(reader, details);
-	for (size_t i = 0; i < reader->cells.table.spans.count; i++)
-		details->thread_entries =
-			MAX(details->thread_entries, reader->cells.table.spans.items[i].thread);
-	hl_residency_pick(&reader->residency, details->residency);
+	hl_recorded_parse(&data->settings, hl_profile_string(reader, header->settings));
+	data->tables[HL_SPACE_HEAP]->is_sampled = hl_cells_are_sampled(heap);
+	data->tables[HL_SPACE_HEAP]->exact = heap->total;
+	take_python(header, data);
+	take_timeline(reader, data);
+	take_histograms(reader, data);
+	for (size_t i = 0; i < heap->table.spans.count; i++)
+		data->thread_entries = MAX(data->thread_entries, heap->table.spans.items[i].thread);
+	hl_residency_pick(&reader->residency, data->residency);
 	if (header->suppressions)
-		hl_string_list_add(&details->suppressions, "%s",
+		hl_string_list_add(&data->suppressions, "%s",
 		                   hl_profile_string(reader, header->suppressions));
-	if (header->flags & HL_FLAG_MAPPINGS || reader->mappings.table.count)
-		details->mappings = hl_details_new();
-	if (reader->mappings.peak_moved)
-		hl_string_list_add(
-			&details->notes,
-			"The mappings grew while the profile was read, so their peak is approximate.");
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
+		if (header->flags & hl_space_layouts[space].recorded_flag || reader->cells[space].table.count)
+			data->tables[space] = hl_sites_new(space);
+		if (reader->cells[space].peak_moved)
+			hl_string_list_add(
+				&data->caveats,
+				"The %s grew while the profile was read, so their peak is approximate.",
+				hl_space_rows[space].noun);
+	}
 }
 
-static int take_details(struct hl_profile_reader *reader, struct hl_recording *recording,
-                        struct hl_details *details)
+static int take_data(struct hl_profile_reader *reader, struct hl_recording *recording)
 {
-	take_extras(reader, details);
-	int result = recording->wants_threads ? take_threads(reader, details) : 0;
+	struct hl_profile_data *data = recording->data = hl_profile_data_new();
+
+	take_extras(reader, data);
+	int result = recording->wants_threads ? take_threads(reader, data) : 0;
 	if (result == 0)
 		result = take_recording(reader, recording);
 	if (result < 0)
 		return result;
-	recording->is_hidden = hl_recorded_value(&details->settings, HL_OPT_INFO_HIDDEN);
-	if (hl_recorded_value(&details->settings, HL_OPT_OUTPUT_LOOP_SUPPRESS))
+	recording->is_hidden = hl_recorded_value(&data->settings, HL_OPT_INFO_HIDDEN);
+	if (hl_recorded_value(&data->settings, HL_OPT_OUTPUT_LOOP_SUPPRESS))
 		hl_loops_fold(recording);
-	if (details->threading)
-		hl_stack_usage_take(&reader->depths, &reader->depth_frames, recording->frames.count,
-		                    details->threading, &details->depths);
-	return hl_dumps_take(&reader->file, &reader->dumps, &reader->strings, &details->dumps);
+	if (data->threading)
+		hl_stack_usage_take(&reader->stack_usage, &reader->stack_usage_frames,
+		                    recording->frames.count, data->threading, &data->stack_usage);
+	return hl_dumps_take(&reader->file, &reader->dumps, &reader->strings, &data->dumps);
 }
 
 static int read_all(struct hl_profile_reader *reader, struct hl_process *process,
@@ -238,10 +241,8 @@ static int read_all(struct hl_profile_reader *reader, struct hl_process *process
 	}
 	if (result == 0)
 		result = hl_profile_take_facts(reader, process);
-	if (result == 0 && recording) {
-		process->details = hl_details_new();
-		result = take_details(reader, recording, process->details);
-	}
+	if (result == 0 && recording)
+		result = take_data(reader, recording);
 	if (result == 0 && reader->bad_string)
 		result = hl_chunks_damaged(&reader->file, "a name is missing");
 	return result;
@@ -250,8 +251,8 @@ static int read_all(struct hl_profile_reader *reader, struct hl_process *process
 static void close_reader(struct hl_profile_reader *reader)
 {
 	hl_chunks_close(&reader->file);
-	hl_table_free(&reader->cells.table);
-	hl_table_free(&reader->mappings.table);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		hl_table_free(&reader->cells[space].table);
 	hl_moments_free(&reader->moments);
 	hl_table_free(&reader->residency);
 	hl_table_free(&reader->nodes);
@@ -263,10 +264,10 @@ static void close_reader(struct hl_profile_reader *reader)
 	hl_table_free(&reader->reallocs);
 	hl_dump_tables_free(&reader->dumps);
 	hl_table_free(&reader->children);
-	hl_table_free(&reader->depths);
-	hl_table_free(&reader->depth_frames);
+	hl_table_free(&reader->stack_usage);
+	hl_table_free(&reader->stack_usage_frames);
 	hl_threads_free(&reader->threads);
-	free(reader->cells.scopes);
+	free(reader->cells[HL_SPACE_HEAP].scopes);
 	hl_table_free(&reader->timeline);
 }
 
@@ -342,11 +343,10 @@ void hl_profile_apply(struct hl_process *process, struct hl_process *profiled)
 	}
 	process->profile = profiled->profile;
 	process->program = profiled->program;
-	process->details = profiled->details;
 	process->children = profiled->children;
 	*profiled = (struct hl_process){ .profile = old.profile,
 		                         .program = old.program,
-		                         .details = old.details,
+
 		                         .children = old.children };
 	hl_process_free(profiled);
 }

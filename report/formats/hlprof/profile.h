@@ -4,13 +4,13 @@
 
 #include "report/formats/bytes.h"
 #include "report/model/process.h"
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 enum { HL_STACK_DEPTH_LIMIT = 32768 };
 bool hl_profile_recognise(const char *content, size_t size);
 
-/* Fills `process` with what the profile alone says. With a `recording`, it also reads the stacks into that,
- * and the timeline and sizes into process->details. After a failure there is nothing to free.
+/* Fills `process` with what the profile alone says. With a `recording`, it also reads the stacks and
+ * all other data into that. After a failure there is nothing to free.
  * -ENODATA means that nothing is in the file yet. */
 int hl_profile_read(const char *path, struct hl_process *process, struct hl_recording *recording,
                     struct hl_error *error);

@@ -5,6 +5,7 @@
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/command.h"
 #include "report/formats/hlprof/residency.h"
+#include "report/model/profile/recorded.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
 
@@ -24,7 +25,7 @@ const char *hl_profile_string(struct hl_profile_reader *reader, uint32_t id)
 
 enum hl_exit_state hl_profile_find_exit_state(struct hl_profile_reader *reader)
 {
-	const struct hl_profile_header *header = &reader->cells.header;
+	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
 	char host[HL_RECORD_FIELD_SIZE];
 
 	if (header->state == HL_STATE_EXITED)
@@ -46,11 +47,11 @@ enum hl_exit_state hl_profile_find_exit_state(struct hl_profile_reader *reader)
 
 static void take_figures(struct hl_profile_reader *reader, struct hl_process *process)
 {
-	const struct hl_profile_header *header = &reader->cells.header;
-	const int64_t *total = reader->cells.total.of;
+	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
+	const int64_t *total = reader->cells[HL_SPACE_HEAP].total.of;
 	struct hl_record *record = &process->record;
 	int64_t blocks = hl_sum(total[HL_COST_ALLOCS], (int64_t)header->inherited_blocks);
-	int64_t frees = hl_sum(blocks, -MAX(total[HL_COST_LEAKED_BLOCKS], 0));
+	int64_t frees = hl_sum(blocks, -MAX(total[HL_COST_LIVE_BLOCKS], 0));
 
 	*record = (struct hl_record){
 		.rank = MAX(header->rank, -1),
@@ -60,14 +61,14 @@ static void take_figures(struct hl_profile_reader *reader, struct hl_process *pr
 		.allocs = (uint64_t)total[HL_COST_ALLOCS],
 		.frees = (uint64_t)MAX(frees, 0),
 		.peak_bytes = header->peak_bytes,
-		.live_bytes = (uint64_t)MAX(total[HL_COST_LEAKED_BYTES], 0),
+		.live_bytes = (uint64_t)MAX(total[HL_COST_LIVE_BYTES], 0),
 		.vmhwm_bytes = MAX(header->vmhwm_bytes, -1),
 		.vmrss_bytes = MAX(header->vmrss_bytes, -1),
 		.complete = header->state == HL_STATE_EXITED,
 	};
 	hl_record_set_field(record->host, hl_profile_string(reader, header->host));
 	hl_record_set_field(record->job, hl_profile_string(reader, header->job));
-	if (reader->cells.at_peak) {
+	if (reader->cells[HL_SPACE_HEAP].at_peak) {
 		record->peak_bytes = record->live_bytes;
 		record->peak_time_ns = record->elapsed_ns;
 	}
@@ -75,7 +76,7 @@ static void take_figures(struct hl_profile_reader *reader, struct hl_process *pr
 
 int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *process)
 {
-	const struct hl_profile_header *header = &reader->cells.header;
+	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
 	const char *executable = hl_profile_string(reader, header->executable);
 
 	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |
@@ -104,8 +105,8 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 		.rss_check = header->rss_check.hwm_kib ? header->rss_check
 		                                       : hl_residency_check(&reader->residency),
 		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
-		.peak_moved = reader->cells.peak_moved,
-		.frees_moved = reader->cells.frees_moved,
+		.peak_moved = reader->cells[HL_SPACE_HEAP].peak_moved,
+		.frees_moved = reader->cells[HL_SPACE_HEAP].frees_moved,
 	};
 	/* An idle process does not read the clock. */
 	uint64_t now = hl_unix_time_ns();

@@ -9,12 +9,12 @@
 
 struct hl_profile_reader {
 	struct hl_chunk_file file;
-	struct hl_cells cells, mappings;
+	struct hl_cells cells[HL_SPACE_COUNT];
 	struct hl_moments moments;
 	struct hl_thread_tables threads;
 	struct hl_table nodes, frames, functions, modules, strings, sizes, reallocs, timeline, residency;
 	struct hl_dump_tables dumps;
-	struct hl_table depths, depth_frames, children;
+	struct hl_table stack_usage, stack_usage_frames, children;
 	enum hl_exit_state unfinished; /* of an image whose process had not ended */
 	bool bad_string;
 };

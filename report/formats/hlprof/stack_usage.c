@@ -43,7 +43,7 @@ static int deepest_first(const void *left, const void *right)
 }
 
 void hl_stack_usage_take(const struct hl_table *entries, const struct hl_table *frames, size_t frame_count,
-                         const struct hl_threading *threading, struct hl_stack_usage_list *depths)
+                         const struct hl_threading *threading, struct hl_stack_usage_list *stack_usage)
 {
 	struct hl_set candidates = HL_SET(uint32_t, struct candidate);
 	const struct hl_stack_usage_entry *entry = entries->entries;
@@ -71,8 +71,8 @@ void hl_stack_usage_take(const struct hl_table *entries, const struct hl_table *
 		if (depth.entry.frame_count)
 			memcpy(depth.frames, frames_of(best->entry, frames),
 			       depth.entry.frame_count * sizeof *depth.frames);
-		HL_PUSH(*depths, depth);
+		HL_PUSH(*stack_usage, depth);
 	}
-	HL_SORT(*depths, deepest_first);
+	HL_SORT(*stack_usage, deepest_first);
 	hl_set_clear(&candidates);
 }

@@ -3,7 +3,7 @@
 #define HL_FORMATS_HLPROF_THREADS_H
 
 #include "report/formats/hlprof/chunks.h"
-#include "report/model/threading.h"
+#include "report/model/profile/threading.h"
 
 struct hl_thread_tables {
 	struct hl_table taggings, tags, threads;

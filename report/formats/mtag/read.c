@@ -4,6 +4,7 @@
 #include "report/formats/mtag/trees.h"
 #include "report/formats/stream.h"
 #include "report/model/process.h"
+#include "report/model/profile/data.h"
 #include "report/util/escape.h"
 #include "report/util/figures.h"
 
@@ -87,7 +88,7 @@ static int parse(const char *raw, const char *path, struct hl_mtag_file *file, s
 static void describe(const struct hl_mtag_file *file, struct hl_process *process)
 {
 	const struct hl_threading *threading = file->threading;
-	struct hl_scope_costs *tally = hl_threading_tally(threading);
+	struct hl_scope_costs *sums = hl_threading_add_up(threading);
 	int64_t frees = 0;
 
 	for (size_t id = 1; id <= threading->scopes.count; id++)
@@ -96,12 +97,10 @@ static void describe(const struct hl_mtag_file *file, struct hl_process *process
 		if (threading->threads.items[i].tid == file->pid && !threading->threads.items[i].pattern)
 			process->program = hl_copy(threading->threads.items[i].name);
 	process->record.pid = file->pid ? file->pid : -1;
-	process->record.allocs = (uint64_t)tally->total.of[HL_COST_ALLOCS];
-	process->allocated_bytes = tally->total.of[HL_COST_ALLOCATED_BYTES];
+	process->record.allocs = (uint64_t)sums->total.of[HL_COST_ALLOCS];
+	process->allocated_bytes = sums->total.of[HL_COST_ALLOCATED_BYTES];
 	process->record.frees = (uint64_t)frees;
-	process->unknown = (HL_COST_BIT(HL_COST_COUNT) - 1) & ~HL_COST_BIT(HL_COST_ALLOCS) &
-	                   ~HL_COST_BIT(HL_COST_ALLOCATED_BYTES);
-	free(tally);
+	free(sums);
 }
 
 static int read_snapshot(struct hl_stream *stream, struct hl_process *process,
@@ -128,33 +127,33 @@ static void move_to_node(void *node, struct hl_site *charge)
 	charge->node = *(const uint32_t *)node;
 }
 
-static void note_refused_scopes(struct hl_details *details)
+static void note_refused_scopes(struct hl_profile_data *data)
 {
 	int64_t refused = 0;
 
-	for (size_t i = 0; i < details->threading->threads.count; i++)
-		refused = hl_sum(refused, details->threading->threads.items[i].mtag.refused_scopes);
+	for (size_t i = 0; i < data->threading->threads.count; i++)
+		refused = hl_sum(refused, data->threading->threads.items[i].mtag.refused_scopes);
 	if (refused)
-		hl_string_list_add(&details->notes,
+		hl_string_list_add(&data->caveats,
 		                   "malloc-tag refused to open a scope %s time%s, at one of its limits. The "
 		                   "enclosing scope has those costs.",
 		                   hl_count(refused).text, hl_plural(refused));
 }
 
 /* The trees are all that it has, so they are loaded even if they are not wished for. */
-static void load(struct hl_process *process, struct hl_import_wishes wishes, struct hl_stacks *stacks)
+static void load(const struct hl_process *process, struct hl_profile_data *data,
+                 struct hl_import_wishes wishes, struct hl_stacks *stacks)
 {
 	const struct hl_mtag_file *file = process->imported;
-	struct hl_details *details = process->details;
 	uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
 
 	(void)wishes;
-	details->threading = hl_threading_copy(file->threading);
-	hl_threading_restate(details->threading, move_to_node, &node);
-	for (size_t id = 1; id <= details->threading->charges.count; id++)
-		hl_details_add(details, node,
-		               &((const struct hl_site *)hl_set_at(&details->threading->charges, id))->costs);
-	note_refused_scopes(details);
+	data->threading = hl_threading_copy(file->threading);
+	hl_threading_restate(data->threading, move_to_node, &node);
+	for (size_t id = 1; id <= data->threading->charges.count; id++)
+		hl_sites_add(data->tables[HL_SPACE_HEAP], node,
+		             &((const struct hl_site *)hl_set_at(&data->threading->charges, id))->costs);
+	note_refused_scopes(data);
 }
 
 static void free_file(void *imported)
@@ -168,7 +167,8 @@ const struct hl_importer hl_mtag_importer = {
 	.lacks = "malloc-tag records no call stacks, no peak and nothing about what is live: it counts a "
 		 "free where it is called, and none for realloc.",
 	.is_also_written = true,
-	.is_snapshot = true,
+	.has = HL_HAS_USABLE_SIZES,
+	.costs = HL_COST_BIT(HL_COST_ALLOCS) | HL_COST_BIT(HL_COST_ALLOCATED_BYTES),
 	.recognise = recognise,
 	.read = read_snapshot,
 	.load = load,

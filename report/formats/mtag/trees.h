@@ -2,7 +2,7 @@
 #ifndef HL_FORMATS_MTAG_TREES_H
 #define HL_FORMATS_MTAG_TREES_H
 
-#include "report/model/threading.h"
+#include "report/model/profile/threading.h"
 #include "report/util/error.h"
 
 #include <jansson.h>

@@ -3,7 +3,7 @@
 #define HL_SYMBOLS_ELF_VARIABLES_H
 
 #include "report/model/globals.h"
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 #include "report/symbols/search.h"
 
 struct hl_variable_query {

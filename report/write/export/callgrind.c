@@ -6,7 +6,7 @@
 #include "report/util/escape.h"
 #include "report/write/call_graph.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,9 +17,9 @@ static const struct event {
 	enum { ALWAYS, IN_WHOLE_RUN, AT_MOMENT } when;
 	const char *name, *meaning;
 } events[] = {
-	{ HL_COST_PEAK_BYTES, AT_MOMENT, "Live", "Bytes live" },
-	{ HL_COST_PEAK_BYTES, IN_WHOLE_RUN, "Peak", "Bytes held at the peak" },
-	{ HL_COST_LEAKED_BYTES, IN_WHOLE_RUN, "Leaked", "Bytes live at the end" },
+	{ HL_COST_HELD_BYTES, AT_MOMENT, "Live", "Bytes live" },
+	{ HL_COST_HELD_BYTES, IN_WHOLE_RUN, "Peak", "Bytes held at the peak" },
+	{ HL_COST_LIVE_BYTES, IN_WHOLE_RUN, "Leaked", "Bytes live at the end" },
 	{ HL_COST_ALLOCATED_BYTES, ALWAYS, "Allocated", "Bytes allocated in all" },
 	{ HL_COST_ALLOCS, ALWAYS, "Calls", "Allocations" },
 	{ HL_COST_TEMPORARY, ALWAYS, "Temporary", "Temporary allocations" },
@@ -27,21 +27,22 @@ static const struct event {
 
 enum name_kind { BINARY, SOURCE, FUNCTION, NAME_KINDS };
 
-struct writer {
+struct callgrind_writer {
 	FILE *out;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	struct hl_call_graph graph;
 	struct hl_set numbered[NAME_KINDS];
 };
 
-static bool has_event(const struct hl_process *view, const struct event *event)
+static bool has_event(const struct hl_view *view, const struct event *event)
 {
-	return event->when != (view->at.asked.kind ? IN_WHOLE_RUN : AT_MOMENT) &&
-	       hl_details_know(view->details, event->cost);
+	return event->when != (hl_view_is_moment(view) ? IN_WHOLE_RUN : AT_MOMENT) &&
+	       hl_sites_know(hl_view_heap(view), event->cost);
 }
 
 /* With a number, a name may start with anything. The first use defines it. */
-static void write_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
+static void write_name(struct callgrind_writer *writer, const char *key, enum name_kind kind,
+                       const char *name)
 {
 	size_t known = writer->numbered[kind].count;
 	uint32_t number = hl_set_add(&writer->numbered[kind], &name);
@@ -56,7 +57,7 @@ static void write_name(struct writer *writer, const char *key, enum name_kind ki
 		fprintf(writer->out, "%s=(%u)\n", key, number);
 }
 
-static void write_function(struct writer *writer, uint32_t id, bool is_callee)
+static void write_function(struct callgrind_writer *writer, uint32_t id, bool is_callee)
 {
 	static const struct hl_graph_function root = { .key.name = "(all)" };
 	const struct hl_graph_function *function = id ? hl_graph_function(&writer->graph, id) : &root;
@@ -66,7 +67,7 @@ static void write_function(struct writer *writer, uint32_t id, bool is_callee)
 	write_name(writer, is_callee ? "cfn" : "fn", FUNCTION, function->key.name);
 }
 
-static void write_costs(const struct writer *writer, const struct hl_costs *costs)
+static void write_costs(const struct callgrind_writer *writer, const struct hl_costs *costs)
 {
 	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
 		if (has_event(writer->view, &events[i]))
@@ -74,18 +75,18 @@ static void write_costs(const struct writer *writer, const struct hl_costs *cost
 	fputc('\n', writer->out);
 }
 
-static void write_head(struct hl_report *report, const struct writer *writer)
+static void write_head(const struct hl_export *file, const struct callgrind_writer *writer)
 {
-	const struct hl_process *view = hl_single_view(report);
-	struct hl_costs total = hl_details_net_total(view->details);
+	const struct hl_view *view = file->view;
+	struct hl_costs total = hl_sites_net_total(hl_view_heap(view));
 	struct hl_string_list notes = { 0 };
 	FILE *out = writer->out;
 
 	fputs("# callgrind format\nversion: 1\ncreator: heapline " PACKAGE_VERSION "\n", out);
-	if (view->record.pid > 0)
-		fprintf(out, "pid: %d\n", view->record.pid);
-	hl_print_line(out, "cmd: %s", view->merged ? "(several processes)" : hl_process_title(view));
-	hl_single_notes(report, &notes);
+	if (view->id.pid > 0)
+		fprintf(out, "pid: %d\n", view->id.pid);
+	hl_print_line(out, "cmd: %s", view->sum_count ? "(several processes)" : view->labels.title);
+	hl_words_notes(file->view, file->options, &notes);
 	for (size_t i = 0; i < notes.count; i++)
 		hl_print_line(out, "desc: Note: %s", notes.items[i]);
 	hl_string_list_free(&notes);
@@ -112,7 +113,7 @@ static int by_ends(const void *left, const void *right)
 }
 
 /* How often a function was called is not known. Its allocations stand in, since 0 would mean no call. */
-static void write_call(struct writer *writer, const struct hl_graph_call *call)
+static void write_call(struct callgrind_writer *writer, const struct hl_graph_call *call)
 {
 	if (call->key.callee) {
 		/* Without a cost of its own, a file gets no listing. */
@@ -125,31 +126,23 @@ static void write_call(struct writer *writer, const struct hl_graph_call *call)
 	write_costs(writer, call->key.callee ? &call->entering : &call->costs);
 }
 
-int hl_check_callgrind(struct hl_report *report, struct hl_error *error)
+int hl_write_callgrind(const struct hl_export *file)
 {
-	int result = hl_single_check(report, "the callgrind file", error);
-
-	if (result == 0)
-		hl_single_remark_on_suppressed(report, "the callgrind file");
-	return result;
-}
-
-void hl_write_callgrind(struct hl_report *report, FILE *out)
-{
-	struct writer writer = { out, hl_single_view(report),
-		                 .graph = hl_call_graph_new(report->options.text.shorten_templates, true) };
+	struct callgrind_writer writer = {
+		file->out, file->view, .graph = hl_call_graph_new(file->options->text.shorten_templates, true)
+	};
 	HL_ARRAY(const struct hl_graph_call *) calls = { 0 };
 
 	for (int kind = 0; kind < NAME_KINDS; kind++)
 		writer.numbered[kind] = HL_SET(const char *, const char *);
-	hl_call_graph_fill(&writer.graph, &report->stacks, writer.view->details, NULL, NULL);
-	write_head(report, &writer);
+	hl_call_graph_fill(&writer.graph, file->view->stacks, hl_view_heap(writer.view), NULL, NULL);
+	write_head(file, &writer);
 	for (size_t id = 1; id <= writer.graph.calls.count; id++)
 		HL_PUSH(calls, hl_graph_call(&writer.graph, id));
 	HL_SORT(calls, by_ends);
 	for (size_t i = 0; i < calls.count; i++) {
 		if (!i || calls.items[i]->key.caller != calls.items[i - 1]->key.caller) {
-			fputc('\n', out);
+			fputc('\n', file->out);
 			write_function(&writer, calls.items[i]->key.caller, false);
 		}
 		write_call(&writer, calls.items[i]);
@@ -158,4 +151,5 @@ void hl_write_callgrind(struct hl_report *report, FILE *out)
 	for (int kind = 0; kind < NAME_KINDS; kind++)
 		hl_set_clear(&writer.numbered[kind]);
 	hl_call_graph_free(&writer.graph);
+	return 0;
 }

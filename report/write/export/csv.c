@@ -1,6 +1,6 @@
 #include "report/write/exporters.h"
 
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/figures.h"
 #include "report/write/export/csv_field.h"
 
@@ -16,51 +16,52 @@ static void write_field(FILE *out, const char *value, const char *after)
 }
 
 /* With an old run it is a difference, which may well be -1, so what is unknown is empty. */
-static void write_figure(FILE *out, const struct hl_process *process, enum hl_figure_id figure)
+static void write_figure(FILE *out, const struct hl_view *view, enum hl_figure_id figure)
 {
 	int64_t value;
 
-	if (hl_process_figure(process, figure, &value))
+	if (hl_view_figure(view, figure, &value))
 		fprintf(out, "%" PRId64, value);
 	fputc(',', out);
 }
 
-static const char *source_of(const struct hl_process *process)
+static const char *source_of(const struct hl_view *view)
 {
+	const struct hl_process *process = view->process;
+
+	if (!process)
+		return NULL;
 	return process->importer ? hl_process_path(process)
 	                         : hl_process_shown_path(process, process->record_path);
 }
 
-static void write_row(FILE *out, const struct hl_process *process)
+static void write_row(FILE *out, const struct hl_view *view)
 {
-	const struct hl_record *record = &process->record;
-	bool has_clock = !hl_process_is_snapshot(process);
-
-	fprintf(out, "%d,", record->rank);
-	write_field(out, record->host, ",");
-	fprintf(out, "%d,", record->pid);
-	write_field(out, record->job, ",");
-	fprintf(out, "%s,", has_clock ? hl_seconds(record->elapsed_ns).text : "");
-	write_figure(out, process, HL_FIGURE_ALLOCS);
-	write_figure(out, process, HL_FIGURE_FREES);
-	write_figure(out, process, HL_FIGURE_PEAK);
-	fprintf(out, "%s,", has_clock ? hl_seconds(record->peak_time_ns).text : "");
-	write_figure(out, process, HL_FIGURE_LIVE);
-	write_figure(out, process, HL_FIGURE_VMHWM);
-	write_figure(out, process, HL_FIGURE_VMRSS);
-	fprintf(out, "%d,%s,", record->complete, hl_process_state(process));
-	write_field(out, process->profile.command ? process->profile.command : process->program, ",");
-	write_field(out, source_of(process), "");
+	fprintf(out, "%d,", view->id.rank);
+	write_field(out, view->id.host, ",");
+	fprintf(out, "%d,", view->id.pid);
+	write_field(out, view->id.job, ",");
+	fprintf(out, "%s,", hl_view_has_clock(view) ? hl_seconds(view->elapsed_ns).text : "");
+	write_figure(out, view, HL_FIGURE_ALLOCS);
+	write_figure(out, view, HL_FIGURE_FREES);
+	write_figure(out, view, HL_FIGURE_HELD);
+	fprintf(out, "%s,", hl_view_has_clock(view) ? hl_seconds(view->held_ns).text : "");
+	write_figure(out, view, HL_FIGURE_LIVE);
+	write_figure(out, view, HL_FIGURE_VMHWM);
+	write_figure(out, view, HL_FIGURE_VMRSS);
+	fprintf(out, "%d,%s,", view->is_complete, view->labels.state);
+	write_field(out, view->labels.command, ",");
+	write_field(out, source_of(view), "");
 }
 
-static void write_filtered(FILE *out, const struct hl_details *details)
+static void write_filtered(FILE *out, const struct hl_view *view)
 {
-	static const enum hl_cost costs[] = { HL_COST_ALLOCS, HL_COST_PEAK_BYTES, HL_COST_LEAKED_BYTES };
+	static const enum hl_cost costs[] = { HL_COST_ALLOCS, HL_COST_HELD_BYTES, HL_COST_LIVE_BYTES };
 
 	for (size_t i = 0; i < HL_COUNT_OF(costs); i++) {
 		fputc(',', out);
-		if (details && hl_details_know(details, costs[i]))
-			fprintf(out, "%" PRId64, details->total.of[costs[i]]);
+		if (view->data && hl_sites_know(hl_view_heap(view), costs[i]))
+			fprintf(out, "%" PRId64, hl_view_heap(view)->total.of[costs[i]]);
 	}
 }
 
@@ -75,13 +76,13 @@ static void write_end(FILE *out, const struct hl_exit *exit)
 	fprintf(out, ",%s", exit->by_parent ? "parent" : "");
 }
 
-static void remark_on(const struct hl_process *process, bool filtered, struct hl_string_list *remarks)
+static void remark_on(const struct hl_view *view, bool filtered, struct hl_string_list *remarks)
 {
-	if (filtered && process->details && process->details->is_sampled)
+	if (filtered && hl_view_is_sampled(view))
 		hl_string_list_add_once(remarks, "the table's filtered figures are estimated from samples");
-	if (process->importer)
-		hl_string_list_add_once(remarks, process->importer->lacks);
-	if (hl_process_is_partial(process))
+	if (view->importer)
+		hl_string_list_add_once(remarks, view->importer->lacks);
+	if (hl_view_is_partial(view))
 		hl_string_list_add_once(remarks,
 		                        "the table leaves out what was allocated while recording was off");
 }
@@ -99,8 +100,10 @@ static int by_rank(const void *left, const void *right)
 	return rank_of(a) != rank_of(b) ? HL_COMPARE(rank_of(a), rank_of(b)) : HL_COMPARE(a, b);
 }
 
-void hl_write_csv(struct hl_report *report, FILE *out)
+int hl_write_csv(const struct hl_export *file)
 {
+	struct hl_report *report = file->report;
+	FILE *out = file->out;
 	bool filtered = hl_filter_is_set(&report->options.filter), compares = hl_report_compares(report);
 	HL_ARRAY(struct hl_subject *) sorted = { 0 };
 
@@ -112,21 +115,24 @@ void hl_write_csv(struct hl_report *report, FILE *out)
 	        filtered ? ",filtered_allocs,filtered_peak_bytes,filtered_live_bytes" : "");
 	for (size_t i = 0; i < sorted.count; i++) {
 		/* A plain table needs no profile, and a job may have very many. */
-		const struct hl_process *process =
-			filtered || compares || hl_options_want_moments(&report->options)
-				? hl_view_open(report, sorted.items[i])
-				: sorted.items[i]->new;
-		write_row(out, process);
+		struct hl_view *plain =
+			filtered || compares || hl_options_want_moments(file->options)
+				? NULL
+				: hl_view_of_process(sorted.items[i]->new, NULL, &report->stacks);
+		const struct hl_view *view = plain ? plain : hl_view_open(report, sorted.items[i]);
+		write_row(out, view);
 		if (compares) {
 			fputc(',', out);
-			write_field(out, source_of(process->baseline), "");
+			write_field(out, source_of(view->old), "");
 		}
 		if (filtered)
-			write_filtered(out, process->details);
-		write_end(out, &process->exit);
-		remark_on(process, filtered, &report->remarks);
+			write_filtered(out, view);
+		write_end(out, &view->exit);
+		remark_on(view, filtered, file->remarks);
 		fputc('\n', out);
+		hl_view_free(plain);
 		hl_view_close(report, sorted.items[i]);
 	}
 	free(sorted.items);
+	return 0;
 }

@@ -3,7 +3,7 @@
 
 #include "report/util/progress.h"
 #include "report/write/call_tree.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <inttypes.h>
 
@@ -14,16 +14,10 @@ static void put_label(FILE *out, const char *text)
 	putc_unlocked(';', out);
 }
 
-int hl_check_flamegraph(struct hl_report *report, struct hl_error *error)
+int hl_write_flamegraph(const struct hl_export *file)
 {
-	return hl_single_check_cost(report, "the flame graph", HL_COST_ALLOCS, error);
-}
-
-void hl_write_flamegraph(struct hl_report *report, FILE *out)
-{
-	struct hl_call_tree tree = hl_call_tree_new(&report->stacks, hl_single_view(report)->details,
-	                                            hl_single_cost(report, HL_COST_ALLOCS),
-	                                            report->options.text.shorten_templates);
+	struct hl_call_tree tree = hl_call_tree_new(file->view->stacks, hl_view_heap(file->view), file->cost,
+	                                            file->options->text.shorten_templates);
 	HL_ARRAY(const char *) labels = { 0 };
 
 	for (size_t id = 1; id <= tree.calls.count; id++) {
@@ -32,10 +26,11 @@ void hl_write_flamegraph(struct hl_report *report, FILE *out)
 		for (size_t at = id; at; at = hl_call_at(&tree, at)->key.parent)
 			HL_PUSH(labels, hl_call_label(&tree, at)->text);
 		while (labels.count)
-			put_label(out, labels.items[--labels.count]);
-		fprintf(out, " %" PRId64 "\n", hl_call_at(&tree, id)->cost);
+			put_label(file->out, labels.items[--labels.count]);
+		fprintf(file->out, " %" PRId64 "\n", hl_call_at(&tree, id)->cost);
 		hl_progress("Writing stacks", id, tree.calls.count);
 	}
 	free(labels.items);
 	hl_call_tree_free(&tree);
+	return 0;
 }

@@ -11,7 +11,7 @@
 enum { DEEPEST_INDENT = 200 };
 
 /* A node that is still to be written. Its holders are at the frames of its children, or at 0. */
-struct branch {
+struct massif_branch {
 	struct hl_holder *holders;
 	size_t count;
 	int64_t bytes;
@@ -21,7 +21,7 @@ struct branch {
 
 /* The next one is last. Stacks are too deep for recursion. */
 struct waiting {
-	struct branch *items;
+	struct massif_branch *items;
 	size_t count, capacity;
 };
 
@@ -30,12 +30,12 @@ struct label {
 	uint64_t address; /* of the first frame that had it */
 };
 
-struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report)
+struct hl_massif_trees hl_massif_trees_new(const struct hl_report_options *options,
+                                           const struct hl_stacks *stacks)
 {
-	return (struct hl_massif_trees){ &report->options, &report->stacks, hl_callers_new(&report->stacks),
+	return (struct hl_massif_trees){ options, stacks, hl_callers_new(stacks),
 		                         .labels = HL_SET(const char *, struct label),
-		                         .label_ids = hl_alloc(report->stacks.frames.count + 1,
-		                                               sizeof(uint32_t)) };
+		                         .label_ids = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)) };
 }
 
 void hl_massif_trees_free(struct hl_massif_trees *trees)
@@ -98,24 +98,24 @@ static int by_label(const void *left, const void *right)
 
 static int smallest_first(const void *left, const void *right)
 {
-	const struct branch *a = left, *b = right;
+	const struct massif_branch *a = left, *b = right;
 
 	return a->bytes != b->bytes ? HL_COMPARE(a->bytes, b->bytes) : HL_COMPARE(b->label, a->label);
 }
 
 /* Returns their number. */
-static size_t add_children(struct hl_massif_trees *trees, const struct branch *parent, double least_bytes,
-                           struct waiting *waiting)
+static size_t add_children(struct hl_massif_trees *trees, const struct massif_branch *parent,
+                           double least_bytes, struct waiting *waiting)
 {
 	struct hl_holder *next = parent->holders, *end = next + parent->count;
-	struct branch small = { .depth = parent->depth + 1 };
+	struct massif_branch small = { .depth = parent->depth + 1 };
 	size_t first = waiting->count;
 
 	for (size_t i = 0; i < parent->count; i++)
 		step_outwards(trees, &next[i]);
 	hl_sort(next, parent->count, sizeof *next, by_label);
 	while (next < end) {
-		struct branch child = { next, .label = next->label, .depth = parent->depth + 1 };
+		struct massif_branch child = { next, .label = next->label, .depth = parent->depth + 1 };
 		for (; next < end && next->label == child.label; next++, child.count++)
 			child.bytes = hl_sum(child.bytes, next->bytes);
 		if (child.label && (double)child.bytes >= least_bytes) {
@@ -131,7 +131,7 @@ static size_t add_children(struct hl_massif_trees *trees, const struct branch *p
 	return waiting->count - first;
 }
 
-static void write_branch(FILE *out, const struct hl_massif_trees *trees, const struct branch *branch,
+static void write_branch(FILE *out, const struct hl_massif_trees *trees, const struct massif_branch *branch,
                          size_t children)
 {
 	const struct label *label = branch->label ? hl_set_at(&trees->labels, branch->label) : NULL;
@@ -151,7 +151,7 @@ static void write_branch(FILE *out, const struct hl_massif_trees *trees, const s
 
 void hl_massif_write_tree(FILE *out, struct hl_massif_trees *trees, struct hl_holder *holders, size_t count)
 {
-	struct branch root = { holders, .count = count };
+	struct massif_branch root = { holders, .count = count };
 	struct waiting waiting = { 0 };
 
 	for (size_t i = 0; i < count; i++)
@@ -159,7 +159,7 @@ void hl_massif_write_tree(FILE *out, struct hl_massif_trees *trees, struct hl_ho
 	double least_bytes = (double)root.bytes * trees->options->massif_threshold / 100;
 	HL_PUSH(waiting, root);
 	while (waiting.count) {
-		struct branch branch = waiting.items[--waiting.count];
+		struct massif_branch branch = waiting.items[--waiting.count];
 		write_branch(out, trees, &branch,
 		             branch.count ? add_children(trees, &branch, least_bytes, &waiting) : 0);
 	}

@@ -2,7 +2,7 @@
 #ifndef HL_WRITE_EXPORT_MASSIF_TREE_H
 #define HL_WRITE_EXPORT_MASSIF_TREE_H
 
-#include "report/analyse/view/report.h"
+#include "report/analyse/view/settings.h"
 #include "report/write/callers.h"
 
 #include <stdio.h>
@@ -24,7 +24,8 @@ struct hl_massif_trees {
 	uint32_t *label_ids; /* by frame */
 };
 
-struct hl_massif_trees hl_massif_trees_new(const struct hl_report *report);
+struct hl_massif_trees hl_massif_trees_new(const struct hl_report_options *options,
+                                           const struct hl_stacks *stacks);
 void hl_massif_trees_free(struct hl_massif_trees *trees);
 
 /* It uses the holders up. */

@@ -1,4 +1,5 @@
 /* Writes a pack (docs/reference/pack-format.md) from start to end, with one profile in memory at a time. */
+#include "report/analyse/view/report.h"
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/command.h"
 #include "report/formats/hlprof/copy.h"
@@ -17,7 +18,7 @@ struct packer {
 	struct hl_report *report;
 	FILE *out;
 	uint64_t written;
-	struct hl_profile_copy snapshot;
+	struct hl_profile_copy copy;
 	struct hl_name_book names;
 	struct hl_bytes entries; /* of the index */
 	bool is_hidden;          /* one of its processes is */
@@ -50,25 +51,24 @@ static int write_part(struct packer *packer, const struct hl_bytes *content, str
 static int copy_profile(struct packer *packer, const struct hl_process *process, struct hl_process *profiled,
                         struct hl_error *error)
 {
-	struct hl_profile_copy *snapshot = &packer->snapshot;
+	struct hl_profile_copy *copy = &packer->copy;
 	struct hl_recording recording = { .pack = process->pack,
 		                          .running_pid = hl_process_running_pid(process) };
 	const char *path = process->profile.path;
-	int result = process->pack ? hl_pack_read_image(process, &snapshot->image, error)
-	                           : hl_profile_copy_take(path, snapshot, error);
+	int result = process->pack ? hl_pack_read_image(process, &copy->image, error)
+	                           : hl_profile_copy_take(path, copy, error);
 
 	if (result == 0) {
-		hl_command_line_clean(&snapshot->image,
-		                      process->exit_state == HL_EXIT_RUNNING && !process->pack);
-		result = hl_profile_read_image(path, &snapshot->image, process->exit_state, profiled,
-		                               &recording, error);
+		hl_command_line_clean(&copy->image, process->exit_state == HL_EXIT_RUNNING && !process->pack);
+		result = hl_profile_read_image(path, &copy->image, process->exit_state, profiled, &recording,
+		                               error);
 	}
 	if (result == 0 && profiled->profile.start_unix_ns != process->profile.start_unix_ns)
 		result = HL_FAIL(error, -ESTALE, "%s was replaced while it was being read", path);
 	if (result == 0)
 		result = hl_symbolizer_collect(packer->report->symbolizer, &recording, &packer->names, error);
-	profiled->profile.peak_moved = process->pack ? process->profile.peak_moved : snapshot->peak_moved;
-	profiled->profile.frees_moved = process->pack ? process->profile.frees_moved : snapshot->frees_moved;
+	profiled->profile.peak_moved = process->pack ? process->profile.peak_moved : copy->peak_moved;
+	profiled->profile.frees_moved = process->pack ? process->profile.frees_moved : copy->frees_moved;
 	packer->is_hidden |= recording.is_hidden;
 	hl_recording_free(&recording);
 	return result;
@@ -82,7 +82,7 @@ static int add_with_profile(struct packer *packer, const struct hl_process *proc
 		                      .pack = process->pack };
 	struct hl_process packed = *process;
 	struct hl_extent extent = { 0 };
-	int result = write_part(packer, &packer->snapshot.image, &extent, error);
+	int result = write_part(packer, &packer->copy.image, &extent, error);
 
 	hl_profile_apply(&current, profiled);
 	packed.record = current.record;
@@ -133,16 +133,16 @@ static int finish(struct packer *packer, struct hl_error *error)
 	return result;
 }
 
-int hl_check_pack(struct hl_report *report, struct hl_error *error)
+int hl_check_pack(const struct hl_export *file)
 {
-	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
+	const struct hl_process *import = hl_run_find(&file->report->run, hl_process_is_import);
 
 	if (import)
-		return HL_FAIL(error, -EINVAL,
+		return HL_FAIL(file->error, -EINVAL,
 		               "%s is %s, which a pack cannot hold: the file itself can be read anywhere",
 		               hl_process_path(import), import->importer->name);
-	if (report->run.processes.count > HL_PACK_PROCESS_LIMIT)
-		return HL_FAIL(error, -EFBIG,
+	if (file->report->run.processes.count > HL_PACK_PROCESS_LIMIT)
+		return HL_FAIL(file->error, -EFBIG,
 		               "the run has more than %d processes, which is the limit for a pack",
 		               HL_PACK_PROCESS_LIMIT);
 	return 0;
@@ -164,14 +164,15 @@ static int write_pack(struct packer *packer, struct hl_error *error)
 	return result < 0 ? result : finish(packer, error);
 }
 
-void hl_write_pack(struct hl_report *report, FILE *out)
+int hl_write_pack(const struct hl_export *file)
 {
-	struct packer packer = { .report = report, .out = out };
+	struct packer packer = { .report = file->report, .out = file->out };
 
 	hl_name_book_init(&packer.names);
-	report->write_result = write_pack(&packer, &report->write_error);
+	int result = write_pack(&packer, file->error);
 	hl_progress_end();
 	hl_name_book_free(&packer.names);
-	free(packer.snapshot.image.items);
+	free(packer.copy.image.items);
 	free(packer.entries.items);
+	return result;
 }

@@ -9,7 +9,7 @@
 #include "report/write/export/gzip.h"
 #include "report/write/export/protobuf.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 enum {
 	SAMPLE_TYPE = 1,
@@ -32,30 +32,28 @@ enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 /* pprof shows the last one unless it is asked for another. */
 static const struct sample_type {
 	enum hl_cost cost;
-	const char *name, *unit;
+	const char *name;
 } sample_types[] = {
-	{ HL_COST_ALLOCS, "alloc_objects", "count" },
-	{ HL_COST_ALLOCATED_BYTES, "alloc_space", "bytes" },
-	{ HL_COST_LEAKED_BLOCKS, "inuse_objects", "count" },
-	{ HL_COST_LEAKED_BYTES, "inuse_space", "bytes" },
-	{ HL_COST_PEAK_BYTES, "peak_space", "bytes" },
+	{ HL_COST_ALLOCS, "alloc_objects" },      { HL_COST_ALLOCATED_BYTES, "alloc_space" },
+	{ HL_COST_LIVE_BLOCKS, "inuse_objects" }, { HL_COST_LIVE_BYTES, "inuse_space" },
+	{ HL_COST_HELD_BYTES, "peak_space" },
 };
 
-struct function_key {
+struct pprof_function {
 	uint32_t name, file;
 };
 
 /* A location is a frame with those that are inlined into it. */
-struct location {
+struct pprof_location {
 	struct hl_node key; /* the location of those, and the frame */
 	bool is_written;
 };
 
-struct writer {
+struct pprof_writer {
 	struct hl_gzip gzip;
 	struct hl_bytes profile, part, inner;
 	const struct hl_stacks *stacks;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	struct hl_callers callers;
 	bool shorten;
 	struct hl_strings texts;
@@ -65,7 +63,7 @@ struct writer {
 };
 
 /* The empty one is string 0. */
-static uint32_t string_of(struct writer *writer, const char *raw)
+static uint32_t string_of(struct pprof_writer *writer, const char *raw)
 {
 	char *printable = hl_escape_unprintable(raw ? raw : "", SIZE_MAX);
 	const char *text = hl_intern(&writer->texts, printable);
@@ -89,8 +87,8 @@ static void add_pair(struct hl_bytes *message, unsigned field, uint64_t first, u
 	free(pair.items);
 }
 
-static void add_strings(struct writer *writer, struct hl_bytes *message, unsigned field, const char *first,
-                        const char *second)
+static void add_strings(struct pprof_writer *writer, struct hl_bytes *message, unsigned field,
+                        const char *first, const char *second)
 {
 	uint32_t first_id = string_of(writer, first);
 
@@ -98,7 +96,7 @@ static void add_strings(struct writer *writer, struct hl_bytes *message, unsigne
 }
 
 /* It says that it has all names, so that pprof does not look for the binary. */
-static uint32_t mapping_of(struct writer *writer, const char *module)
+static uint32_t mapping_of(struct pprof_writer *writer, const char *module)
 {
 	size_t known = writer->mappings.count;
 	uint32_t id = hl_set_add(&writer->mappings, &module);
@@ -114,7 +112,7 @@ static uint32_t mapping_of(struct writer *writer, const char *module)
 }
 
 /* It has no system name, or pprof would demangle and cut its name. */
-static uint32_t function_of(struct writer *writer, uint32_t frame_id)
+static uint32_t function_of(struct pprof_writer *writer, uint32_t frame_id)
 {
 	uint32_t *id = &writer->function_ids[frame_id];
 	size_t known = writer->functions.count;
@@ -126,7 +124,7 @@ static uint32_t function_of(struct writer *writer, uint32_t frame_id)
 	/* pprof takes all of one name for one function. */
 	if (frame->priority != HL_PRIORITY_NATIVE && *name == '<' && frame->file)
 		hl_append(&name, " %s", hl_path_source_name(frame->file));
-	struct function_key key = { .name = string_of(writer, name) };
+	struct pprof_function key = { .name = string_of(writer, name) };
 	key.file = string_of(writer, frame->file);
 	free(name);
 	*id = hl_set_add(&writer->functions, &key);
@@ -140,7 +138,7 @@ static uint32_t function_of(struct writer *writer, uint32_t frame_id)
 }
 
 /* It has the frames from `node` out to before `end`. */
-static void write_location(struct writer *writer, uint32_t id, uint32_t node, uint32_t end)
+static void write_location(struct pprof_writer *writer, uint32_t id, uint32_t node, uint32_t end)
 {
 	struct hl_bytes location = { 0 };
 
@@ -156,7 +154,7 @@ static void write_location(struct writer *writer, uint32_t id, uint32_t node, ui
 }
 
 /* Moves *node past the frames of the location. */
-static uint32_t take_location(struct writer *writer, uint32_t *node)
+static uint32_t take_location(struct pprof_writer *writer, uint32_t *node)
 {
 	uint32_t first = *node, id = 0;
 
@@ -165,7 +163,7 @@ static uint32_t take_location(struct writer *writer, uint32_t *node)
 		id = hl_set_add(&writer->locations,
 		                &(struct hl_node){ id, hl_stacks_node(writer->stacks, *node)->frame });
 	}
-	struct location *location = hl_set_at(&writer->locations, id);
+	struct pprof_location *location = hl_set_at(&writer->locations, id);
 	if (!location->is_written)
 		write_location(writer, id, first, *node);
 	location->is_written = true;
@@ -185,9 +183,9 @@ static char *path_of(const struct hl_threading *threading, uint32_t id)
 	return path;
 }
 
-static void add_labels(struct writer *writer, struct hl_bytes *sample, uint32_t scope)
+static void add_labels(struct pprof_writer *writer, struct hl_bytes *sample, uint32_t scope)
 {
-	const struct hl_threading *threading = writer->view->details->threading;
+	const struct hl_threading *threading = writer->view->data->threading;
 	const struct hl_scope_key *key = &hl_threading_scope(threading, scope)->key;
 	const char *thread = threading->threads.items[key->thread].name;
 
@@ -202,13 +200,13 @@ static void add_labels(struct writer *writer, struct hl_bytes *sample, uint32_t 
 		add_pair(sample, SAMPLE_LABEL, string_of(writer, "tag"), writer->tag_paths[scope]);
 }
 
-static void write_sample(struct writer *writer, const struct hl_site *site, struct hl_bytes *sample)
+static void write_sample(struct pprof_writer *writer, const struct hl_site *site, struct hl_bytes *sample)
 {
 	for (uint32_t node = hl_stacks_without_skipped(writer->stacks, site->node); node;)
 		hl_bytes_add_number(&writer->part, take_location(writer, &node));
 	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (hl_process_shows(writer->view, sample_types[i].cost))
+		if (hl_view_shows(writer->view, sample_types[i].cost))
 			hl_bytes_add_number(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
 	hl_message_add_message(sample, SAMPLE_VALUES, &writer->part);
 	if (site->scope)
@@ -217,54 +215,49 @@ static void write_sample(struct writer *writer, const struct hl_site *site, stru
 	hl_gzip_drain(&writer->gzip, &writer->profile);
 }
 
-static void write_head(struct writer *writer, struct hl_report *report)
+static void write_head(struct pprof_writer *writer, const struct hl_export *file)
 {
-	const struct hl_process *view = hl_single_view(report);
+	const struct hl_view *view = file->view;
 	struct hl_string_list notes = { 0 };
 
 	string_of(writer, "");
 	/* pprof takes the first mapping for the program. */
-	mapping_of(writer, view->program);
+	mapping_of(writer, view->process ? view->process->program : NULL);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
-		if (hl_process_shows(view, sample_types[i].cost))
+		if (hl_view_shows(view, sample_types[i].cost))
 			add_strings(writer, &writer->profile, SAMPLE_TYPE, sample_types[i].name,
-			            sample_types[i].unit);
+			            hl_cost_is_bytes(sample_types[i].cost) ? "bytes" : "count");
 	add_strings(writer, &writer->profile, PERIOD_TYPE, "space", "bytes");
 	hl_message_add_number(&writer->profile, PERIOD, 1);
-	hl_message_add_number(&writer->profile, TIME, view->profile.start_unix_ns);
-	hl_single_notes(report, &notes);
+	hl_message_add_number(&writer->profile, TIME, view->start_unix_ns);
+	hl_words_notes(file->view, file->options, &notes);
 	for (size_t i = 0; i < notes.count; i++)
 		hl_message_add_number(&writer->profile, COMMENT, string_of(writer, notes.items[i]));
 	hl_string_list_free(&notes);
 }
 
-int hl_check_pprof(struct hl_report *report, struct hl_error *error)
+int hl_write_pprof(const struct hl_export *file)
 {
-	return hl_single_check(report, "the pprof file", error);
-}
-
-void hl_write_pprof(struct hl_report *report, FILE *out)
-{
-	const struct hl_details *details = hl_single_view(report)->details;
-	const struct hl_threading *threading = details->threading;
-	const struct hl_set *samples =
-		threading && threading->charges.count ? &threading->charges : &details->sites;
-	struct writer writer = {
-		.stacks = &report->stacks,
-		.view = hl_single_view(report),
-		.callers = hl_callers_new(&report->stacks),
-		.shorten = report->options.text.shorten_templates,
+	const struct hl_threading *threading = file->view->data->threading;
+	const struct hl_set *samples = threading && threading->charges.count
+	                                       ? &threading->charges
+	                                       : &hl_view_heap(file->view)->sites;
+	struct pprof_writer writer = {
+		.stacks = file->view->stacks,
+		.view = file->view,
+		.callers = hl_callers_new(file->view->stacks),
+		.shorten = file->options->text.shorten_templates,
 		.strings = HL_SET(const char *, const char *),
 		.mappings = HL_SET(const char *, const char *),
-		.functions = HL_SET(struct function_key, struct function_key),
-		.locations = HL_SET(struct hl_node, struct location),
-		.function_ids = hl_alloc(report->stacks.frames.count + 1, sizeof(uint32_t)),
+		.functions = HL_SET(struct pprof_function, struct pprof_function),
+		.locations = HL_SET(struct hl_node, struct pprof_location),
+		.function_ids = hl_alloc(file->view->stacks->frames.count + 1, sizeof(uint32_t)),
 		.tag_paths = hl_alloc(threading ? threading->scopes.count + 1 : 0, sizeof(uint32_t)),
 	};
 	struct hl_bytes sample = { 0 };
 
-	hl_gzip_begin(&writer.gzip, out);
-	write_head(&writer, report);
+	hl_gzip_begin(&writer.gzip, file->out);
+	write_head(&writer, file);
 	for (size_t id = 1; id <= samples->count; id++) {
 		write_sample(&writer, hl_set_at(samples, id), &sample);
 		hl_progress("Writing samples", id, samples->count);
@@ -282,4 +275,5 @@ void hl_write_pprof(struct hl_report *report, FILE *out)
 	hl_set_clear(&writer.locations);
 	hl_strings_free(&writer.texts);
 	hl_callers_free(&writer.callers);
+	return 0;
 }

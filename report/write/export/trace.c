@@ -7,7 +7,7 @@
 #include "report/util/progress.h"
 #include "report/write/export/csv_field.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,66 +20,64 @@ struct field {
 	char *text;
 };
 
-struct writer {
-	const struct hl_report *report;
-	const struct hl_details *details;
+struct trace_writer {
+	const struct hl_export *file;
+	const struct hl_profile_data *data;
 	struct hl_set threads, stacks;
 	size_t stacks_size;
 };
 
-static int open_trace(const struct hl_process *view, struct hl_trace *trace, char **path,
-                      struct hl_error *error)
+static int open_trace(const struct hl_view *view, struct hl_trace *trace, char **path, struct hl_error *error)
 {
 	*trace = (struct hl_trace){ 0 };
 	*path = NULL;
-	if (view->pack)
-		return HL_FAIL(error, -EINVAL, "%s has no trace: a pack holds none", hl_process_path(view));
+	if (view->process->pack)
+		return HL_FAIL(error, -EINVAL, "%s has no trace: a pack holds none",
+		               hl_process_path(view->process));
 	if (view->importer)
-		return HL_FAIL(error, -EINVAL, "%s has no trace: it is %s", hl_process_path(view),
+		return HL_FAIL(error, -EINVAL, "%s has no trace: it is %s", hl_process_path(view->process),
 		               view->importer->name);
-	if (!hl_process_setting(view, HL_OPT_TRACE_ENABLED))
+	if (!hl_view_setting(view, HL_OPT_TRACE_ENABLED))
 		return HL_FAIL(error, -ENOENT, "%s has no trace: record it with -O trace:enabled=true",
-		               hl_process_path(view));
-	*path = hl_input_beside(view->profile.path, HL_TRACE_SUFFIX);
+		               hl_process_path(view->process));
+	*path = hl_input_beside(view->process->profile.path, HL_TRACE_SUFFIX);
 
 	int result = hl_trace_open(trace, *path, error);
 	if (result == 0 &&
-	    (trace->header.run_id != view->profile.run_id || trace->header.pid != view->record.pid ||
-	     trace->header.start_unix_ns != view->profile.start_unix_ns))
-		return HL_FAIL(error, -ESTALE, "%s is of another process than %s", *path, view->profile.path);
+	    (trace->header.run_id != view->process->profile.run_id || trace->header.pid != view->id.pid ||
+	     trace->header.start_unix_ns != view->start_unix_ns))
+		return HL_FAIL(error, -ESTALE, "%s is of another process than %s", *path,
+		               view->process->profile.path);
 	return result;
 }
 
-static void remark_on(struct hl_report *report, const struct hl_process *view, const struct hl_trace *trace)
+static void remark_on(const struct hl_export *file, const struct hl_view *view, const struct hl_trace *trace)
 {
 	if (trace->header.stop_errno)
-		hl_string_list_add(&report->remarks, "%s ends early: %s", trace->path,
+		hl_string_list_add(file->remarks, "%s ends early: %s", trace->path,
 		                   strerror((int)trace->header.stop_errno));
 	if (trace->header.lost_count)
-		hl_string_list_add(&report->remarks, "%s lacks %" PRIu64 " events", trace->path,
+		hl_string_list_add(file->remarks, "%s lacks %" PRIu64 " events", trace->path,
 		                   trace->header.lost_count);
-	if (trace->header.flags & HL_TRACE_BUFFERED && view->profile.stale)
-		hl_string_list_add(&report->remarks, "%s may lack its last events", trace->path);
+	if (trace->header.flags & HL_TRACE_BUFFERED && view->quality.sites_are_stale)
+		hl_string_list_add(file->remarks, "%s may lack its last events", trace->path);
 }
 
-int hl_check_trace(struct hl_report *report, struct hl_error *error)
+int hl_check_trace(const struct hl_export *file)
 {
-	const struct hl_report_options *options = &report->options;
+	const struct hl_report_options *options = file->options;
 	struct hl_trace trace;
 	char *path;
 
-	if (options->merge || hl_report_compares(report) || hl_options_want_moments(options) ||
+	if (options->merge || options->baselines.count || hl_options_want_moments(options) ||
 	    hl_filter_is_set(&options->filter))
 		return HL_FAIL(
-			error, -EINVAL,
+			file->error, -EINVAL,
 			"--trace has all events of one process: it takes no filter, moment, -d or --merge");
-	int result = hl_view_check_single(report, "the trace", error);
-	if (result < 0)
-		return result;
-	const struct hl_process *view = hl_single_view(report);
-	result = open_trace(view, &trace, &path, error);
+	const struct hl_view *view = file->view;
+	int result = open_trace(view, &trace, &path, file->error);
 	if (result == 0)
-		remark_on(report, view, &trace);
+		remark_on(file, view, &trace);
 	hl_trace_close(&trace);
 	free(path);
 	return result;
@@ -92,9 +90,9 @@ static void forget(struct hl_set *fields)
 	hl_set_clear(fields);
 }
 
-static void name_threads(struct writer *writer)
+static void name_threads(struct trace_writer *writer)
 {
-	const struct hl_threading *threading = writer->details->threading;
+	const struct hl_threading *threading = writer->data->threading;
 
 	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct hl_thread_group *thread = &threading->threads.items[i];
@@ -106,9 +104,9 @@ static void name_threads(struct writer *writer)
 	}
 }
 
-static char *describe_stack(const struct writer *writer, uint32_t node)
+static char *describe_stack(const struct trace_writer *writer, uint32_t node)
 {
-	const struct hl_stacks *stacks = &writer->report->stacks;
+	const struct hl_stacks *stacks = writer->file->view->stacks;
 	char *text = NULL;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
@@ -118,7 +116,7 @@ static char *describe_stack(const struct writer *writer, uint32_t node)
 	for (const char *separator = ""; node;
 	     node = hl_stacks_node(stacks, node)->parent, separator = " < ") {
 		struct hl_label label = hl_label_of(hl_stacks_innermost(stacks, node),
-		                                    writer->report->options.text.shorten_templates);
+		                                    writer->file->options->text.shorten_templates);
 		fprintf(stream, "%s%s%s", separator, label.name, label.where);
 		hl_label_free(&label);
 	}
@@ -128,17 +126,17 @@ static char *describe_stack(const struct writer *writer, uint32_t node)
 	return field;
 }
 
-static const char *stack_of(struct writer *writer, uint32_t recorded)
+static const char *stack_of(struct trace_writer *writer, uint32_t recorded)
 {
 	if (!recorded)
 		return "";
-	if (recorded >= writer->details->named_nodes.count)
+	if (recorded >= writer->data->named_nodes.count)
 		return "(unknown)";
 	if (writer->stacks_size > FIELDS_SIZE_LIMIT) {
 		forget(&writer->stacks);
 		writer->stacks_size = 0;
 	}
-	struct field *field = hl_set_entry(&writer->stacks, &writer->details->named_nodes.items[recorded]);
+	struct field *field = hl_set_entry(&writer->stacks, &writer->data->named_nodes.items[recorded]);
 	if (!field->text) {
 		field->text = describe_stack(writer, field->id);
 		writer->stacks_size += strlen(field->text);
@@ -146,7 +144,7 @@ static const char *stack_of(struct writer *writer, uint32_t recorded)
 	return field->text;
 }
 
-static void write_event(struct writer *writer, const struct hl_trace_event *event, FILE *out)
+static void write_event(struct trace_writer *writer, const struct hl_trace_event *event, FILE *out)
 {
 	static const char *const calls[] = { "unknown", "malloc", "realloc", "free",
 		                             "mmap",    "mremap", "munmap" };
@@ -164,30 +162,31 @@ static void write_event(struct writer *writer, const struct hl_trace_event *even
 	fprintf(out, ",%s\n", stack_of(writer, event->node));
 }
 
-void hl_write_trace(struct hl_report *report, FILE *out)
+int hl_write_trace(const struct hl_export *file)
 {
-	const struct hl_process *view = hl_single_view(report);
-	struct writer writer = { report, view->details, HL_SET(uint32_t, struct field),
-		                 HL_SET(uint32_t, struct field), 0 };
+	const struct hl_view *view = file->view;
+	struct trace_writer writer = { file, view->data, HL_SET(uint32_t, struct field),
+		                       HL_SET(uint32_t, struct field), 0 };
 	/* A running process adds events whose stacks are newer than the profile that was read. */
-	bool may_outrun_profile = view->exit_state == HL_EXIT_RUNNING && !view->profile.stale;
+	bool may_outrun_profile =
+		view->process->exit_state == HL_EXIT_RUNNING && !view->quality.sites_are_stale;
 	struct hl_trace_event event;
 	struct hl_trace trace;
 	char *path;
-	int result = open_trace(view, &trace, &path, &report->write_error);
+	int result = open_trace(view, &trace, &path, file->error);
 
 	name_threads(&writer);
-	fputs("time_s,tid,thread,call,address,size,usable_size,old_address,old_size,stack\n", out);
-	while (result >= 0 && !ferror(out) &&
-	       (result = hl_trace_next(&trace, &event, &report->write_error)) > 0) {
-		if (may_outrun_profile && event.node >= view->details->named_nodes.count)
+	fputs("time_s,tid,thread,call,address,size,usable_size,old_address,old_size,stack\n", file->out);
+	while (result >= 0 && !ferror(file->out) &&
+	       (result = hl_trace_next(&trace, &event, file->error)) > 0) {
+		if (may_outrun_profile && event.node >= view->data->named_nodes.count)
 			break;
-		write_event(&writer, &event, out);
+		write_event(&writer, &event, file->out);
 		hl_progress("Writing the trace", trace.events_read, trace.header.event_count);
 	}
-	report->write_result = result < 0 ? result : 0;
 	forget(&writer.threads);
 	forget(&writer.stacks);
 	hl_trace_close(&trace);
 	free(path);
+	return result < 0 ? result : 0;
 }

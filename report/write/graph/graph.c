@@ -5,7 +5,7 @@
 #include "report/write/call_graph.h"
 #include "report/write/graph/dot.h"
 #include "report/write/labels.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -17,9 +17,9 @@ struct function_facts {
 	int64_t weight;
 };
 
-struct drawing {
+struct graph_drawing {
 	FILE *out;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	enum hl_cost cost;
 	struct hl_call_graph graph;
 	struct function_facts *facts; /* by id */
@@ -31,7 +31,7 @@ struct drawing {
 /* The runtime shows only where it allocates for itself, and then only as its innermost function. */
 static void choose(void *context, const struct hl_call_graph *graph, uint32_t *ids, size_t count)
 {
-	const struct drawing *drawing = context;
+	const struct graph_drawing *drawing = context;
 	bool has_own = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -46,22 +46,22 @@ static void choose(void *context, const struct hl_call_graph *graph, uint32_t *i
 	}
 }
 
-struct ranked {
+struct ranked_function {
 	uint32_t id;
 	int64_t weight;
 };
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct ranked *a = left, *b = right;
+	const struct ranked_function *a = left, *b = right;
 
 	return a->weight != b->weight ? HL_COMPARE(b->weight, a->weight) : HL_COMPARE(a->id, b->id);
 }
 
 /* Keeps the heaviest of those that are not kept yet, until there are `most`. Returns how many are kept. */
-static size_t keep_by(struct drawing *drawing, bool own_cost, size_t kept, size_t most)
+static size_t keep_by(struct graph_drawing *drawing, bool own_cost, size_t kept, size_t most)
 {
-	HL_ARRAY(struct ranked) ranking = { 0 };
+	HL_ARRAY(struct ranked_function) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.functions.count; id++) {
 		int64_t weight =
@@ -80,7 +80,7 @@ static size_t keep_by(struct drawing *drawing, bool own_cost, size_t kept, size_
 
 /* Those that allocate come before those that only pass costs on. In a difference, a function whose callees
  * cancel out still leads to them. */
-static void keep_costliest(struct drawing *drawing)
+static void keep_costliest(struct graph_drawing *drawing)
 {
 	const struct hl_call_graph *graph = &drawing->graph;
 
@@ -102,24 +102,24 @@ static void keep_costliest(struct drawing *drawing)
 	drawing->has_chosen = true;
 }
 
-static double share_of(const struct drawing *drawing, int64_t cost)
+static double share_of(const struct graph_drawing *drawing, int64_t cost)
 {
 	return drawing->whole ? MIN((double)llabs(cost) / (double)drawing->whole, 1) : 0;
 }
 
-static void put_colour(const struct drawing *drawing, const char *key, int64_t cost, bool is_fill)
+static void put_colour(const struct graph_drawing *drawing, const char *key, int64_t cost, bool is_fill)
 {
 	hl_dot_put_colour(drawing->out, key, share_of(drawing, cost), cost < 0, is_fill);
 }
 
-static void put_cost(const struct drawing *drawing, int64_t cost)
+static void put_cost(const struct graph_drawing *drawing, int64_t cost)
 {
-	fputs(hl_single_figure(drawing->view, drawing->cost, cost).text, drawing->out);
-	if (!drawing->view->details->difference)
+	fputs(hl_view_format(drawing->view, drawing->cost, cost).text, drawing->out);
+	if (!drawing->view->labels.difference)
 		fprintf(drawing->out, " (%s)", hl_share(cost, drawing->whole).text);
 }
 
-static void write_function(const struct drawing *drawing, uint32_t id)
+static void write_function(const struct graph_drawing *drawing, uint32_t id)
 {
 	const struct hl_graph_function *function = hl_graph_function(&drawing->graph, id);
 	int64_t self = function->self.of[drawing->cost], total = function->total.of[drawing->cost];
@@ -140,7 +140,7 @@ static void write_function(const struct drawing *drawing, uint32_t id)
 	}
 	put_cost(drawing, total);
 	if (self && self != total)
-		fprintf(out, "\\nitself %s", hl_single_figure(drawing->view, drawing->cost, self).text);
+		fprintf(out, "\\nitself %s", hl_view_format(drawing->view, drawing->cost, self).text);
 	fputs("\", tooltip=\"", out);
 	hl_dot_put_tooltip(out, function->key.name);
 	fprintf(out, "\", fontsize=%.0f", 11 + 13 * share_of(drawing, self));
@@ -150,22 +150,22 @@ static void write_function(const struct drawing *drawing, uint32_t id)
 	hl_label_free(&label);
 }
 
-static void write_call(const struct drawing *drawing, const struct hl_graph_call *call)
+static void write_call(const struct graph_drawing *drawing, const struct hl_graph_call *call)
 {
 	int64_t cost = call->costs.of[drawing->cost];
 	double share = share_of(drawing, cost);
 
 	fprintf(drawing->out, "f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f%s", call->key.caller,
-	        call->key.callee, hl_single_figure(drawing->view, drawing->cost, cost).text, 1 + 5 * share,
+	        call->key.callee, hl_view_format(drawing->view, drawing->cost, cost).text, 1 + 5 * share,
 	        1 + 50 * share, call->is_direct ? "" : ", style=dashed");
 	put_colour(drawing, "color", cost, false);
 	fputs("];\n", drawing->out);
 }
 
 /* Past the limit, a function still gets its heaviest caller. */
-static void write_calls(struct drawing *drawing)
+static void write_calls(struct graph_drawing *drawing)
 {
-	HL_ARRAY(struct ranked) ranking = { 0 };
+	HL_ARRAY(struct ranked_function) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.calls.count; id++) {
 		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, id);
@@ -188,15 +188,15 @@ static void write_calls(struct drawing *drawing)
 	free(ranking.items);
 }
 
-static void write_title(struct hl_report *report, const struct drawing *drawing)
+static void write_title(const struct hl_export *file, const struct graph_drawing *drawing)
 {
-	char *heading = hl_single_heading(drawing->view, drawing->cost);
+	char *heading = hl_words_heading(drawing->view, drawing->cost);
 	struct hl_string_list notes = { 0 };
 
 	hl_string_list_add(&notes, "%s", heading);
-	if (!drawing->view->merged)
-		hl_string_list_add(&notes, "%s", hl_process_title(drawing->view));
-	hl_single_notes(report, &notes);
+	if (!drawing->view->sum_count)
+		hl_string_list_add(&notes, "%s", drawing->view->labels.title);
+	hl_words_notes(file->view, file->options, &notes);
 	if (drawing->dropped_functions)
 		hl_string_list_add(&notes, "Left out for room: %zu function%s.", drawing->dropped_functions,
 		                   hl_plural((int64_t)drawing->dropped_functions));
@@ -212,40 +212,32 @@ static void write_title(struct hl_report *report, const struct drawing *drawing)
 	free(heading);
 }
 
-static void write_dot(struct hl_report *report, FILE *out)
+static void write_dot(const struct hl_export *file)
 {
-	struct drawing drawing = { out, hl_single_view(report), hl_single_cost(report, HL_COST_PEAK_BYTES),
-		                   .graph =
-		                           hl_call_graph_new(report->options.text.shorten_templates, false) };
+	struct graph_drawing drawing = { file->out, file->view, file->cost,
+		                         .graph = hl_call_graph_new(file->options->text.shorten_templates,
+		                                                    false) };
 
-	drawing.facts = hl_alloc(report->stacks.frames.count + 1, sizeof *drawing.facts);
-	hl_call_graph_fill(&drawing.graph, &report->stacks, drawing.view->details, choose, &drawing);
+	drawing.facts = hl_alloc(file->view->stacks->frames.count + 1, sizeof *drawing.facts);
+	hl_call_graph_fill(&drawing.graph, file->view->stacks, hl_view_heap(drawing.view), choose, &drawing);
 	keep_costliest(&drawing);
-	hl_call_graph_fill(&drawing.graph, &report->stacks, drawing.view->details, choose, &drawing);
+	hl_call_graph_fill(&drawing.graph, file->view->stacks, hl_view_heap(drawing.view), choose, &drawing);
 	fputs("digraph heapline {\n"
 	      "graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, pad=0.2, ranksep=0.3];\n"
 	      "node [fontname=Helvetica, shape=box, style=\"filled,rounded\", margin=\"0.14,0.07\"];\n"
 	      "edge [fontname=Helvetica, fontsize=10];\n",
-	      out);
+	      file->out);
 	for (uint32_t id = 1; id <= drawing.graph.functions.count; id++)
 		if (drawing.facts[id].is_kept)
 			write_function(&drawing, id);
 	write_calls(&drawing);
-	write_title(report, &drawing);
-	fputs("}\n", out);
+	write_title(file, &drawing);
+	fputs("}\n", file->out);
 	free(drawing.facts);
 	hl_call_graph_free(&drawing.graph);
 }
 
-int hl_check_graph(struct hl_report *report, struct hl_error *error)
+int hl_write_graph(const struct hl_export *file)
 {
-	int result = hl_graphviz_check(report, error);
-
-	return result < 0 ? result
-	                  : hl_single_check_cost(report, "the call graph", HL_COST_PEAK_BYTES, error);
-}
-
-void hl_write_graph(struct hl_report *report, FILE *out)
-{
-	hl_graphviz_write(report, out, write_dot);
+	return hl_graphviz_write(file, write_dot);
 }

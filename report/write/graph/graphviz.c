@@ -62,24 +62,24 @@ static FILE *scratch_file(void)
 	return file;
 }
 
-int hl_graphviz_check(const struct hl_report *report, struct hl_error *error)
+int hl_check_graphviz(const struct hl_export *file)
 {
-	const struct format *format = format_of(report->output_path);
+	const struct format *format = format_of(file->path);
 
 	if (!format)
-		return HL_FAIL(error, -EINVAL,
+		return HL_FAIL(file->error, -EINVAL,
 		               "%s: a graph's name must end in .dot, .gv, .svg, .svgz, .png, .jpeg, .jpg, "
 		               ".gif, .bmp or .pdf",
-		               report->output_path);
+		               file->path);
 	if (!format->flag)
 		return 0;
 	FILE *scratch = scratch_file();
 	int status = run_dot("-V", (const int[]){ fileno(scratch), fileno(scratch), fileno(scratch) });
 	fclose(scratch);
-	return status < 0 ? HL_FAIL(error, status, NO_DOT, report->output_path) : 0;
+	return status < 0 ? HL_FAIL(file->error, status, NO_DOT, file->path) : 0;
 }
 
-static int fail_with(FILE *messages, int status, struct hl_report *report)
+static int fail_with(FILE *messages, int status, const struct hl_export *file)
 {
 	char line[400] = "";
 
@@ -89,7 +89,7 @@ static int fail_with(FILE *messages, int status, struct hl_report *report)
 	else if (!fgets(line, sizeof line, messages))
 		snprintf(line, sizeof line, "it ended with wait status %d", status);
 	line[strcspn(line, "\n")] = '\0';
-	return HL_FAIL(&report->write_error, -EIO, "dot could not draw %s: %s", report->output_path, line);
+	return HL_FAIL(file->error, -EIO, "dot could not draw %s: %s", file->path, line);
 }
 
 /* dot does not always notice a full disk, so its picture is copied from memory. */
@@ -102,25 +102,28 @@ static void copy(FILE *from, FILE *to)
 		fwrite(bytes, 1, count, to);
 }
 
-void hl_graphviz_write(struct hl_report *report, FILE *out, hl_writer *write_dot)
+int hl_graphviz_write(const struct hl_export *file, void (*write_dot)(const struct hl_export *file))
 {
-	const char *flag = format_of(report->output_path)->flag;
+	const char *flag = format_of(file->path)->flag;
+	struct hl_export text = *file;
 
 	if (!flag) {
-		write_dot(report, out);
-		return;
+		write_dot(file);
+		return 0;
 	}
-	FILE *text = scratch_file(), *picture = scratch_file(), *messages = scratch_file();
-	write_dot(report, text);
-	if (fflush(text) != 0)
+	FILE *picture = scratch_file(), *messages = scratch_file();
+	text.out = scratch_file();
+	write_dot(&text);
+	if (fflush(text.out) != 0)
 		hl_out_of_memory();
-	lseek(fileno(text), 0, SEEK_SET);
-	int status = run_dot(flag, (const int[]){ fileno(text), fileno(picture), fileno(messages) });
-	if (status == 0)
-		copy(picture, out);
-	else
-		report->write_result = fail_with(messages, status, report);
+	lseek(fileno(text.out), 0, SEEK_SET);
+
+	int status = run_dot(flag, (const int[]){ fileno(text.out), fileno(picture), fileno(messages) });
+	int result = status == 0 ? 0 : fail_with(messages, status, file);
+	if (result == 0)
+		copy(picture, file->out);
 	fclose(messages);
 	fclose(picture);
-	fclose(text);
+	fclose(text.out);
+	return result;
 }

@@ -6,7 +6,7 @@
 #include "common/sys/strbuf.h"
 #include "report/write/call_tree.h"
 #include "report/write/graph/graphviz.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -43,9 +43,9 @@ struct box {
 	uint32_t depth;
 };
 
-struct drawing {
+struct flame_drawing {
 	FILE *out;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	enum hl_cost cost;
 	struct hl_call_tree tree;
 	struct box *boxes;
@@ -77,12 +77,12 @@ static void put_text(FILE *out, const char *raw, size_t letters)
 	free(text);
 }
 
-static uint32_t parent_of(const struct drawing *drawing, uint32_t id)
+static uint32_t parent_of(const struct flame_drawing *drawing, uint32_t id)
 {
 	return hl_call_at(&drawing->tree, id)->key.parent;
 }
 
-static void measure(struct drawing *drawing)
+static void measure(struct flame_drawing *drawing)
 {
 	struct box *boxes = drawing->boxes = hl_alloc(drawing->tree.calls.count + 1, sizeof *boxes);
 
@@ -98,7 +98,7 @@ static void measure(struct drawing *drawing)
 
 static int by_parent_and_name(const void *left, const void *right, void *context)
 {
-	const struct drawing *drawing = context;
+	const struct flame_drawing *drawing = context;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 
 	if (parent_of(drawing, a) != parent_of(drawing, b))
@@ -114,7 +114,7 @@ static int as_walked(const void *left, const void *right, void *context)
 	return a->start != b->start ? HL_COMPARE(a->start, b->start) : HL_COMPARE(a->depth, b->depth);
 }
 
-static void place(struct drawing *drawing)
+static void place(struct flame_drawing *drawing)
 {
 	struct box *boxes = drawing->boxes;
 
@@ -140,11 +140,11 @@ static void place(struct drawing *drawing)
 	qsort_r(drawing->shown.items, drawing->shown.count, sizeof(uint32_t), as_walked, boxes);
 }
 
-static struct colour colour_of(const struct drawing *drawing, uint32_t id, const char *name)
+static struct colour colour_of(const struct flame_drawing *drawing, uint32_t id, const char *name)
 {
 	const struct box *box = &drawing->boxes[id];
 
-	if (drawing->view->details->difference) {
+	if (drawing->view->labels.difference) {
 		struct colour way = changes[box->cost < 0], none = changes[2];
 		double part = box->width > 0 ? (double)llabs(box->cost) / box->width : 0;
 		return (struct colour){ NULL, none.red + (int)(part * (way.red - none.red)),
@@ -159,7 +159,7 @@ static struct colour colour_of(const struct drawing *drawing, uint32_t id, const
 		                base.blue + (255 - base.blue) * lighter / 100 };
 }
 
-static void write_box(const struct drawing *drawing, uint32_t id)
+static void write_box(const struct flame_drawing *drawing, uint32_t id)
 {
 	const struct box *box = &drawing->boxes[id], *whole = drawing->boxes;
 	const char *name = id ? hl_call_label(&drawing->tree, id)->text : "all";
@@ -171,8 +171,8 @@ static void write_box(const struct drawing *drawing, uint32_t id)
 
 	fprintf(out, "<g class=\"box\" data-start=\"%.9f\" data-width=\"%.9f\" data-name=\"", start, width);
 	put_text(out, name, SIZE_MAX);
-	fprintf(out, "\"><title>%s", hl_single_figure(drawing->view, drawing->cost, box->cost).text);
-	if (!drawing->view->details->difference && whole->cost > 0)
+	fprintf(out, "\"><title>%s", hl_view_format(drawing->view, drawing->cost, box->cost).text);
+	if (!drawing->view->labels.difference && whole->cost > 0)
 		fprintf(out, ", %s", hl_share(box->cost, whole->cost).text);
 	fputs(": ", out);
 	put_text(out, name, SIZE_MAX);
@@ -186,9 +186,9 @@ static void write_box(const struct drawing *drawing, uint32_t id)
 	fputs("</text></g>\n", out);
 }
 
-static void write_legend(const struct drawing *drawing)
+static void write_legend(const struct flame_drawing *drawing)
 {
-	bool is_change = drawing->view->details->difference;
+	bool is_change = drawing->view->labels.difference;
 	int x = MARGIN + WIDTH - 110;
 
 	for (size_t i = is_change ? HL_COUNT_OF(changes) : HL_COUNT_OF(colours); i--;) {
@@ -203,9 +203,9 @@ static void write_legend(const struct drawing *drawing)
 	}
 }
 
-static void write_head(const struct drawing *drawing, size_t height)
+static void write_head(const struct flame_drawing *drawing, size_t height)
 {
-	char *heading = hl_single_heading(drawing->view, drawing->cost);
+	char *heading = hl_words_heading(drawing->view, drawing->cost);
 	FILE *out = drawing->out;
 
 	fprintf(out,
@@ -228,53 +228,52 @@ static void write_head(const struct drawing *drawing, size_t height)
 	        WIDTH + 2 * MARGIN, height, WIDTH + 2 * MARGIN, height, MARGIN + WIDTH, MARGIN);
 	put_text(out, heading, TITLE_LETTERS);
 	fprintf(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"%d\">", MARGIN, HEAD);
-	put_text(out, drawing->view->merged ? "" : hl_process_title(drawing->view), NOTE_LETTERS);
+	put_text(out, drawing->view->sum_count ? "" : drawing->view->labels.title, NOTE_LETTERS);
 	fputs("</text>\n", out);
 	write_legend(drawing);
 	free(heading);
 }
 
-int hl_check_svg(struct hl_report *report, struct hl_error *error)
+int hl_check_svg(const struct hl_export *file)
 {
-	if (hl_graphviz_names_other_picture(report->output_path))
-		return HL_FAIL(error, -EINVAL, "%s: --svg writes only SVG", report->output_path);
-	return hl_single_check_cost(report, "the SVG", HL_COST_PEAK_BYTES, error);
+	if (hl_graphviz_names_other_picture(file->path))
+		return HL_FAIL(file->error, -EINVAL, "%s: --svg writes only SVG", file->path);
+	return 0;
 }
 
-void hl_write_svg(struct hl_report *report, FILE *out)
+int hl_write_svg(const struct hl_export *file)
 {
-	struct drawing drawing = { out, hl_single_view(report),
-		                   .cost = hl_single_cost(report, HL_COST_PEAK_BYTES) };
+	struct flame_drawing drawing = { file->out, file->view, .cost = file->cost };
 	struct hl_string_list notes = { 0 };
 
-	drawing.tree = hl_call_tree_new(&report->stacks, drawing.view->details, drawing.cost,
-	                                report->options.text.shorten_templates);
+	drawing.tree = hl_call_tree_new(file->view->stacks, hl_view_heap(drawing.view), drawing.cost,
+	                                file->options->text.shorten_templates);
 	measure(&drawing);
 	place(&drawing);
-	hl_single_notes(report, &notes);
+	hl_words_notes(file->view, file->options, &notes);
 	if (drawing.is_pruned)
-		hl_string_list_add(
-			&notes,
-			"Boxes narrower than a tenth of a pixel are left out. Their callers include them.");
+		hl_string_list_add(&notes, "Boxes narrower than a tenth of a pixel are left out. Their "
+		                           "callers include them.");
 
 	uint32_t y = HEAD;
 	drawing.top = HEAD + (uint32_t)(notes.count + 2) * NOTE_ROW;
 	write_head(&drawing, drawing.top + (size_t)drawing.rows * ROW + MARGIN);
 	for (size_t i = 0; i < notes.count; i++) {
-		fprintf(out, "<text class=\"note\" x=\"%d\" y=\"%u\"><title>", MARGIN, y += NOTE_ROW);
-		put_text(out, notes.items[i], SIZE_MAX);
-		fputs("</title>", out);
-		put_text(out, notes.items[i], NOTE_LETTERS);
-		fputs("</text>\n", out);
+		fprintf(file->out, "<text class=\"note\" x=\"%d\" y=\"%u\"><title>", MARGIN, y += NOTE_ROW);
+		put_text(file->out, notes.items[i], SIZE_MAX);
+		fputs("</title>", file->out);
+		put_text(file->out, notes.items[i], NOTE_LETTERS);
+		fputs("</text>\n", file->out);
 	}
-	fprintf(out, "<text id=\"status\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, drawing.top - 8);
+	fprintf(file->out, "<text id=\"status\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, drawing.top - 8);
 	write_box(&drawing, 0);
 	for (size_t i = 0; i < drawing.shown.count; i++)
 		write_box(&drawing, drawing.shown.items[i]);
-	fprintf(out, "<script><![CDATA[\n%.*s]]></script>\n</svg>\n", (int)sizeof script,
+	fprintf(file->out, "<script><![CDATA[\n%.*s]]></script>\n</svg>\n", (int)sizeof script,
 	        (const char *)script);
 	hl_string_list_free(&notes);
 	free(drawing.shown.items);
 	free(drawing.boxes);
 	hl_call_tree_free(&drawing.tree);
+	return 0;
 }

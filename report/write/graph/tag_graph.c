@@ -5,20 +5,18 @@
 #include "report/analyse/view/checks.h"
 #include "report/util/escape.h"
 #include "report/write/graph/dot.h"
-#include "report/write/single.h"
+#include "report/write/words.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#define KIND "the tag graph"
-
 enum { USUAL_SCOPES = 30, NAME_LETTERS = 40, NAME_LINES = 4 };
 
-struct drawing {
+struct tag_drawing {
 	FILE *out;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	const struct hl_threading *threading;
-	struct hl_scope_costs *tally;
+	struct hl_scope_costs *sums;
 	enum hl_cost cost; /* gives colours and widths */
 	int64_t whole;     /* in a difference, all changes whichever way they go */
 };
@@ -26,25 +24,25 @@ struct drawing {
 static const struct measure {
 	enum hl_cost cost;
 	const char *word, *phrase;
-} measures[] = { { HL_COST_PEAK_BYTES, "at peak", "held at the peak" },
-	         { HL_COST_LEAKED_BYTES, "live", "live" },
+} measures[] = { { HL_COST_HELD_BYTES, "at peak", "held at the peak" },
+	         { HL_COST_LIVE_BYTES, "live", "live" },
 	         { HL_COST_ALLOCATED_BYTES, "allocated", "allocated" } };
 
-static const struct measure *leading_measure(const struct hl_process *view)
+static const struct measure *leading_measure(const struct hl_view *view)
 {
 	const struct measure *measure = measures;
 
-	while (measure < &measures[HL_COUNT_OF(measures) - 1] && !hl_process_shows(view, measure->cost))
+	while (measure < &measures[HL_COUNT_OF(measures) - 1] && !hl_view_shows(view, measure->cost))
 		measure++;
 	return measure;
 }
 
-static double share_of(const struct drawing *drawing, const struct hl_costs *costs)
+static double share_of(const struct tag_drawing *drawing, const struct hl_costs *costs)
 {
 	return MIN((double)llabs(costs->of[drawing->cost]) / (double)MAX(drawing->whole, 1), 1);
 }
 
-static void put_colour(const struct drawing *drawing, const char *key, const struct hl_costs *costs,
+static void put_colour(const struct tag_drawing *drawing, const char *key, const struct hl_costs *costs,
                        bool is_fill)
 {
 	hl_dot_put_colour(drawing->out, key, share_of(drawing, costs), costs->of[drawing->cost] < 0, is_fill);
@@ -68,41 +66,41 @@ static void put_name(FILE *out, const char *raw)
 	free(name);
 }
 
-static void put_count(const struct drawing *drawing, const char *before, int64_t count, const char *noun)
+static void put_count(const struct tag_drawing *drawing, const char *before, int64_t count, const char *noun)
 {
-	fprintf(drawing->out, "%s%s %s%s", before,
-	        hl_single_figure(drawing->view, HL_COST_ALLOCS, count).text, noun, hl_plural(count));
+	fprintf(drawing->out, "%s%s %s%s", before, hl_view_format(drawing->view, HL_COST_ALLOCS, count).text,
+	        noun, hl_plural(count));
 }
 
-static struct hl_figure size_of(const struct drawing *drawing, int64_t bytes)
+static struct hl_figure size_of(const struct tag_drawing *drawing, int64_t bytes)
 {
-	return hl_single_figure(drawing->view, HL_COST_ALLOCATED_BYTES, bytes);
+	return hl_view_format(drawing->view, HL_COST_ALLOCATED_BYTES, bytes);
 }
 
-static void put_bytes(const struct drawing *drawing, const char *word, int64_t total, int64_t self,
+static void put_bytes(const struct tag_drawing *drawing, const char *word, int64_t total, int64_t self,
                       bool with_share)
 {
 	fprintf(drawing->out, "%s %s", word, size_of(drawing, total).text);
-	if (with_share && total && !drawing->view->details->difference)
+	if (with_share && total && !drawing->view->labels.difference)
 		fprintf(drawing->out, " (%s)", hl_share(total, drawing->whole).text);
 	if (self != total)
 		fprintf(drawing->out, ", itself %s", size_of(drawing, self).text);
 	fputs("\\l", drawing->out);
 }
 
-static void put_size(const struct drawing *drawing, const char *word, int64_t bytes)
+static void put_size(const struct tag_drawing *drawing, const char *word, int64_t bytes)
 {
 	put_bytes(drawing, word, bytes, bytes, false);
 }
 
 /* Of those that are not 0, at most `lines`. */
-static void put_sizes(const struct drawing *drawing, const struct hl_costs *total,
+static void put_sizes(const struct tag_drawing *drawing, const struct hl_costs *total,
                       const struct hl_costs *self, size_t lines)
 {
 	for (const struct measure *measure = measures; lines && measure < measures + HL_COUNT_OF(measures);
 	     measure++) {
 		enum hl_cost cost = measure->cost;
-		if (!hl_process_shows(drawing->view, cost) || !total->of[cost])
+		if (!hl_view_shows(drawing->view, cost) || !total->of[cost])
 			continue;
 		put_bytes(drawing, measure->word, total->of[cost], self->of[cost], cost == drawing->cost);
 		lines--;
@@ -110,15 +108,15 @@ static void put_sizes(const struct drawing *drawing, const struct hl_costs *tota
 }
 
 /* Scope 0 is the process. */
-static void put_figures(const struct drawing *drawing, uint32_t id)
+static void put_figures(const struct tag_drawing *drawing, uint32_t id)
 {
-	const struct hl_scope_costs *costs = &drawing->tally[id];
+	const struct hl_scope_costs *costs = &drawing->sums[id];
 	const struct hl_scope *scope = id ? hl_threading_scope(drawing->threading, id) : NULL;
-	bool has_calls = hl_process_shows(drawing->view, HL_COST_ALLOCS),
+	bool has_calls = hl_view_shows(drawing->view, HL_COST_ALLOCS),
 	     has_visits = scope && scope->key.parent && !drawing->threading->lacks_visits;
 
 	put_sizes(drawing, &costs->total, scope ? &costs->self : &costs->total, SIZE_MAX);
-	if (hl_threading_is_mtag(drawing->threading) && costs->freed_bytes)
+	if (hl_threading_counts_frees(drawing->threading) && costs->freed_bytes)
 		put_bytes(drawing, "freed", costs->freed_bytes,
 		          scope ? scope->mtag.freed_bytes : costs->freed_bytes, false);
 	if (has_calls)
@@ -129,16 +127,16 @@ static void put_figures(const struct drawing *drawing, uint32_t id)
 		fputs("\\l", drawing->out);
 }
 
-static void put_thread(const struct drawing *drawing, const struct hl_thread_group *thread)
+static void put_thread(const struct tag_drawing *drawing, const struct hl_thread_group *thread)
 {
 	put_name(drawing->out, hl_words_thread(thread));
 	if (thread->count > 1)
 		fprintf(drawing->out, " (%s threads)", hl_count(thread->count).text);
-	else if (thread->tid && !thread->pattern && !drawing->view->details->difference)
+	else if (thread->tid && !thread->pattern && !drawing->view->labels.difference)
 		fprintf(drawing->out, " (tid %d)", thread->tid);
 }
 
-static void write_edge(const struct drawing *drawing, uint32_t parent, char kind, uint32_t id,
+static void write_edge(const struct tag_drawing *drawing, uint32_t parent, char kind, uint32_t id,
                        const struct hl_costs *costs)
 {
 	fprintf(drawing->out, "s%u%s -> %c%u:w [penwidth=%.1f", parent, parent ? ":e" : "", kind, id,
@@ -147,10 +145,10 @@ static void write_edge(const struct drawing *drawing, uint32_t parent, char kind
 	fputs("];\n", drawing->out);
 }
 
-static void write_scope(const struct drawing *drawing, uint32_t id)
+static void write_scope(const struct tag_drawing *drawing, uint32_t id)
 {
 	const struct hl_scope *scope = hl_threading_scope(drawing->threading, id);
-	const struct hl_scope_costs *costs = &drawing->tally[id];
+	const struct hl_scope_costs *costs = &drawing->sums[id];
 
 	fprintf(drawing->out, "s%u [label=\"", id);
 	if (scope->key.parent)
@@ -167,7 +165,7 @@ static void write_scope(const struct drawing *drawing, uint32_t id)
 	write_edge(drawing, scope->key.parent, 's', id, &costs->total);
 }
 
-static void write_rest(const struct drawing *drawing, const struct hl_outline_line *line)
+static void write_rest(const struct tag_drawing *drawing, const struct hl_outline_line *line)
 {
 	fprintf(drawing->out, "r%u [label=\"%s more %s%s\\n", line->scope, hl_count(line->count).text,
 	        line->depth ? "tag" : "thread", hl_plural(line->count));
@@ -178,17 +176,17 @@ static void write_rest(const struct drawing *drawing, const struct hl_outline_li
 	write_edge(drawing, line->scope, 'r', line->scope, &line->costs);
 }
 
-static void write_process(const struct drawing *drawing)
+static void write_process(const struct tag_drawing *drawing)
 {
 	const struct hl_mtag_snapshot *snapshot = &drawing->threading->mtag;
 
-	if (drawing->view->record.pid < 0)
+	if (drawing->view->id.pid < 0)
 		fprintf(drawing->out, "s0 [label=\"%s\\n",
-		        drawing->view->merged ? "all processes" : "process");
+		        drawing->view->sum_count ? "all processes" : "process");
 	else
-		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->record.pid);
+		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->id.pid);
 	put_figures(drawing, 0);
-	if (hl_threading_is_mtag(drawing->threading)) {
+	if (hl_threading_counts_frees(drawing->threading)) {
 		put_size(drawing, "outside the trees", snapshot->sizes[HL_MTAG_UNTRACKED]);
 		put_size(drawing, "malloc-tag's own", snapshot->sizes[HL_MTAG_OWN]);
 		put_size(drawing, "VmSize", snapshot->sizes[HL_MTAG_VM]);
@@ -197,14 +195,14 @@ static void write_process(const struct drawing *drawing)
 	fputs("\", style=\"filled,bold\", fillcolor=gray94, color=gray45];\n", drawing->out);
 }
 
-static void write_title(struct hl_report *report, const struct drawing *drawing, bool is_cut)
+static void write_title(const struct hl_export *file, const struct tag_drawing *drawing, bool is_cut)
 {
-	const struct hl_process *view = drawing->view;
+	const struct hl_view *view = drawing->view;
 	struct hl_string_list notes = { 0 };
 
-	hl_string_list_add(&notes, "Threads and tags%s%s%s", hl_words_estimated(view->details->is_sampled),
-	                   view->merged ? "" : " of ", view->merged ? "" : hl_process_title(view));
-	hl_single_notes(report, &notes);
+	hl_string_list_add(&notes, "Threads and tags%s%s%s", hl_words_estimated(hl_view_is_sampled(view)),
+	                   view->sum_count ? "" : " of ", view->sum_count ? "" : view->labels.title);
+	hl_words_notes(file->view, file->options, &notes);
 	hl_string_list_add(
 		&notes,
 		"A box has its total with all that is to its right. Its fill shows its own part of what "
@@ -215,39 +213,39 @@ static void write_title(struct hl_report *report, const struct drawing *drawing,
 	hl_string_list_free(&notes);
 }
 
-static struct hl_outline outline_of(const struct hl_process *view, int rows)
+static struct hl_outline outline_of(const struct hl_view *view, int rows)
 {
-	const struct hl_details *details = view->details;
 
 	return hl_outline_of(
-		details->threading,
-		&(struct hl_outline_query){
-			.has_tags = true,
-			.hides_idle = details->difference || details->filter.applied || view->at.asked.kind,
-			.shows_visits = !details->threading->lacks_visits && !details->filter.applied,
-			.scopes = rows < 0 ? USUAL_SCOPES : (size_t)rows,
-			.lines = SIZE_MAX });
+		view->data->threading,
+		&(struct hl_outline_query){ .has_tags = true,
+	                                    .hides_idle = view->comparison || hl_view_is_filtered(view) ||
+	                                                  hl_view_is_moment(view),
+	                                    .shows_visits = !view->data->threading->lacks_visits &&
+	                                                    !hl_view_is_filtered(view),
+	                                    .scopes = rows < 0 ? USUAL_SCOPES : (size_t)rows,
+	                                    .lines = SIZE_MAX });
 }
 
-static void write_dot(struct hl_report *report, FILE *out)
+static void write_dot(const struct hl_export *file)
 {
-	const struct hl_process *view = hl_single_view(report);
-	const struct hl_threading *threading = view->details->threading;
-	struct drawing drawing = {
-		out, view, threading, hl_threading_tally(threading), leading_measure(view)->cost, 0
+	const struct hl_view *view = file->view;
+	const struct hl_threading *threading = view->data->threading;
+	struct tag_drawing drawing = {
+		file->out, view, threading, hl_threading_add_up(threading), leading_measure(view)->cost, 0
 	};
-	struct hl_outline outline = outline_of(view, report->options.text.rows);
+	struct hl_outline outline = outline_of(view, file->options->text.rows);
 	bool is_cut = false;
 
 	for (size_t id = 1; id <= threading->scopes.count; id++)
-		drawing.whole = hl_sum(drawing.whole, llabs(drawing.tally[id].self.of[drawing.cost]));
+		drawing.whole = hl_sum(drawing.whole, llabs(drawing.sums[id].self.of[drawing.cost]));
 	fputs("digraph heapline {\n"
 	      "graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, pad=0.2, rankdir=LR, "
 	      "ranksep=0.6, nodesep=0.14];\n"
 	      "node [fontname=Helvetica, fontsize=11, shape=box, style=\"filled,rounded\", "
 	      "margin=\"0.14,0.07\"];\n"
 	      "edge [arrowhead=none];\n",
-	      out);
+	      file->out);
 	write_process(&drawing);
 	for (size_t i = 0; i < outline.count; i++) {
 		const struct hl_outline_line *line = &outline.items[i];
@@ -257,20 +255,13 @@ static void write_dot(struct hl_report *report, FILE *out)
 			write_rest(&drawing, line);
 		is_cut |= line->kind == HL_OUTLINE_REST;
 	}
-	write_title(report, &drawing, is_cut);
-	fputs("}\n", out);
+	write_title(file, &drawing, is_cut);
+	fputs("}\n", file->out);
 	free(outline.items);
-	free(drawing.tally);
+	free(drawing.sums);
 }
 
-int hl_check_tag_graph(struct hl_report *report, struct hl_error *error)
+int hl_write_tag_graph(const struct hl_export *file)
 {
-	int result = hl_graphviz_check(report, error);
-
-	return result < 0 ? result : hl_view_check_sites(report, KIND, error);
-}
-
-void hl_write_tag_graph(struct hl_report *report, FILE *out)
-{
-	hl_graphviz_write(report, out, write_dot);
+	return hl_graphviz_write(file, write_dot);
 }

@@ -45,12 +45,12 @@ void hl_cost_columns_add_history(struct hl_cost_columns *columns, const struct h
 	}
 }
 
-static bool is_shown(const struct hl_details *details, enum hl_cost cost)
+static bool is_shown(const struct hl_site_table *table, enum hl_cost cost)
 {
-	return cost != HL_COST_REQUESTED_BYTES && hl_details_know(details, cost);
+	return hl_cost_rows[cost].column && hl_sites_know(table, cost);
 }
 
-static void write_rows(const struct hl_cost_columns *columns, const struct hl_details *details,
+static void write_rows(const struct hl_cost_columns *columns, const struct hl_site_table *table,
                        struct hl_emitter *out)
 {
 	size_t count = columns->rows.count;
@@ -60,8 +60,8 @@ static void write_rows(const struct hl_cost_columns *columns, const struct hl_de
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
 		for (size_t i = 0; i < count; i++)
 			column[i] = columns->rows.items[i].costs.of[cost];
-		if (is_shown(details, cost))
-			hl_emit_ints(out, hl_json_cost_key(cost), column, count);
+		if (is_shown(table, cost))
+			hl_emit_ints(out, hl_cost_rows[cost].key, column, count);
 	}
 	for (int is_bytes = 0; is_bytes < 2; is_bytes++) {
 		for (size_t i = 0; i < count; i++)
@@ -73,7 +73,7 @@ static void write_rows(const struct hl_cost_columns *columns, const struct hl_de
 	free(column);
 }
 
-static void write_changes(const struct hl_cost_columns *columns, const struct hl_details *details,
+static void write_changes(const struct hl_cost_columns *columns, const struct hl_site_table *table,
                           struct hl_emitter *out)
 {
 	const struct change *changes = (const struct change *)columns->changes.entries;
@@ -87,20 +87,20 @@ static void write_changes(const struct hl_cost_columns *columns, const struct hl
 		hl_emit_ints(out, is_row ? "row" : "moment", column, count);
 	}
 	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
-		if (!is_shown(details, cost) || cost == HL_COST_PEAK_BYTES || cost == HL_COST_PEAK_BLOCKS)
+		if (!is_shown(table, cost) || hl_cost_rows[cost].kind == HL_KIND_HELD)
 			continue;
 		for (size_t i = 0; i < count; i++)
 			column[i] = changes[i].costs.of[cost];
-		hl_emit_ints(out, hl_json_cost_key(cost), column, count);
+		hl_emit_ints(out, hl_cost_rows[cost].key, column, count);
 	}
 	hl_emit_end_object(out);
 	free(column);
 }
 
-void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_details *details,
+void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_site_table *table,
                            struct hl_emitter *out)
 {
-	write_rows(columns, details, out);
+	write_rows(columns, table, out);
 	if (columns->has_history)
-		write_changes(columns, details, out);
+		write_changes(columns, table, out);
 }

@@ -3,7 +3,7 @@
 #ifndef HL_WRITE_HTML_COST_COLUMNS_H
 #define HL_WRITE_HTML_COST_COLUMNS_H
 
-#include "report/model/details.h"
+#include "report/model/site_table.h"
 #include "report/util/emitter.h"
 
 struct hl_cost_columns_row {
@@ -28,8 +28,8 @@ typedef uint32_t hl_row_finder(const void *context, const struct hl_change *chan
 void hl_cost_columns_add_history(struct hl_cost_columns *columns, const struct hl_history *history,
                                  hl_row_finder *find, const void *context);
 
-/* As members of a block. The details say which costs are known. */
-void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_details *details,
+/* As members of a block. The table says which costs are known. */
+void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct hl_site_table *table,
                            struct hl_emitter *out);
 
 #endif

@@ -1,7 +1,7 @@
 /* One page: its style, a block of data for each process, an index of what they share, and its script. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 #include "report/write/html/block.h"
@@ -71,7 +71,7 @@ static void write_subject(struct page *page, struct hl_subject *subject, struct 
 		return;
 	hl_set_add(&page->written, &subject);
 
-	const struct hl_process *view = hl_view_open(page->report, subject);
+	const struct hl_view *view = hl_view_open(page->report, subject);
 	char *id = hl_format("%" PRId64, index_of(page->report, subject));
 	hl_html_sources_learn(&page->sources, view);
 	hl_block_open(&block);
@@ -158,7 +158,7 @@ static void write_index(struct page *page)
 	hl_block_open(&block);
 	hl_emit_int(&block.out, "main", index_of(report, hl_view_main_subject(report)));
 	hl_emit_string(&block.out, "cost",
-	               hl_json_cost_key(cost == HL_COST_COUNT ? HL_COST_PEAK_BYTES : cost));
+	               hl_cost_rows[cost == HL_COST_COUNT ? HL_COST_HELD_BYTES : cost].key);
 	if (report->subjects.count > 1)
 		hl_html_write_job(report, &page->names, &block.out);
 	hl_html_names_write(&page->names, &block.out);
@@ -184,8 +184,10 @@ static void remark_on_room(const struct page *page)
 			hl_count((int64_t)detailed).text, hl_count((int64_t)report->subjects.count).text);
 }
 
-void hl_write_html(struct hl_report *report, FILE *out)
+int hl_write_html(const struct hl_export *file)
 {
+	struct hl_report *report = file->report;
+	FILE *out = file->out;
 	struct page page = { report, out, hl_html_names_new(report->options.text.shorten_templates),
 		             hl_html_sources_new(), .written = HL_SET(void *, void *) };
 
@@ -194,7 +196,7 @@ void hl_write_html(struct hl_report *report, FILE *out)
 	if (report->subjects.count > 1)
 		write_others(&page);
 	else /* with --merge, the view is a sum and has no start time */
-		hl_html_sources_learn(&page.sources, &report->run.processes.items[0]);
+		page.sources.start_unix_ns = report->run.processes.items[0].profile.start_unix_ns;
 	write_index(&page);
 	fputs("<script>\n\"use strict\";\n", out);
 	fwrite(script, 1, sizeof script, out);
@@ -203,4 +205,5 @@ void hl_write_html(struct hl_report *report, FILE *out)
 	hl_set_clear(&page.written);
 	hl_html_sources_free(&page.sources);
 	hl_html_names_free(&page.names);
+	return 0;
 }

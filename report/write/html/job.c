@@ -2,36 +2,40 @@
 
 #include "report/analyse/blame/excess.h"
 #include "report/analyse/view/caveats.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/write/html/block.h"
 
 enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
 
-static void write_figure(struct hl_emitter *out, const char *key, const struct hl_process *process,
+static void write_figure(struct hl_emitter *out, const char *key, const struct hl_view *view,
                          enum hl_figure_id id)
 {
 	int64_t value = 0;
-	bool is_known = (id == HL_FIGURE_VMHWM || hl_process_has_figures(process)) &&
-	                hl_process_figure(process, id, &value) && value >= 0;
+	bool is_known = (id == HL_FIGURE_VMHWM || view->quality.has_figures) &&
+	                hl_view_own_figure(view, id, &value) && value >= 0;
 
 	hl_emit_int_if(out, key, is_known, value);
 }
 
-static void write_side(struct hl_emitter *out, const char *key, const struct hl_process *process)
+static void write_side(struct hl_emitter *out, const char *key, const struct hl_process *process,
+                       struct hl_stacks *stacks)
 {
+	struct hl_view *view = hl_view_of_process(process, NULL, stacks);
+
 	hl_emit_object(out, key);
 	hl_emit_string(out, "host", process->record.host);
 	hl_emit_bool(out, "rss_is_old", process->rss_is_old);
-	write_figure(out, "peak", process, HL_FIGURE_PEAK);
-	write_figure(out, "live", process, HL_FIGURE_LIVE);
-	write_figure(out, "allocs", process, HL_FIGURE_ALLOCS);
-	write_figure(out, "vmhwm", process, HL_FIGURE_VMHWM);
+	write_figure(out, "peak", view, HL_FIGURE_HELD);
+	write_figure(out, "live", view, HL_FIGURE_LIVE);
+	write_figure(out, "allocs", view, HL_FIGURE_ALLOCS);
+	write_figure(out, "vmhwm", view, HL_FIGURE_VMHWM);
 	hl_emit_end_object(out);
+	hl_view_free(view);
 }
 
-static void write_process(struct hl_emitter *out, const struct hl_subject *subject)
+static void write_process(struct hl_emitter *out, const struct hl_subject *subject, struct hl_stacks *stacks)
 {
 	const struct hl_process *new = subject->new, *any = new ? new : subject->old;
 	const char *command = any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any);
@@ -47,9 +51,9 @@ static void write_process(struct hl_emitter *out, const struct hl_subject *subje
 	                                 : hl_process_state(new));
 	hl_emit_bool(out, "forked", any->profile.flags & HL_FLAG_FORKED);
 	if (new)
-		write_side(out, "new", new);
+		write_side(out, "new", new, stacks);
 	if (subject->old)
-		write_side(out, "old", subject->old);
+		write_side(out, "old", subject->old, stacks);
 	hl_emit_end_object(out);
 }
 
@@ -69,29 +73,29 @@ static void write_hosts(struct hl_emitter *out, const struct hl_job_summary *job
 }
 
 /* The lines at which the heaviest rank holds more than the median rank. */
-static void write_excess(struct hl_emitter *out, struct hl_report *report, const struct hl_process *heavy,
-                         const struct hl_process *median, struct hl_html_names *names)
+static void write_excess(struct hl_emitter *out, struct hl_report *report, const struct hl_view *heavy,
+                         const struct hl_view *median, struct hl_html_names *names)
 {
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(&report->stacks, heavy->details, median->details,
-	               &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = WHY_ROWS }, &excess);
+	hl_excess_find(&report->stacks, hl_view_heap(heavy), hl_view_heap(median),
+	               &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = WHY_ROWS }, &excess);
 	hl_caveats_of(median, &caveats);
 	hl_emit_object(out, "why");
-	hl_emit_int(out, "heavy_rank", heavy->record.rank);
-	hl_emit_int(out, "median_rank", median->record.rank);
+	hl_emit_int(out, "heavy_rank", heavy->id.rank);
+	hl_emit_int(out, "median_rank", median->id.rank);
 	hl_emit_array(out, "rows");
 	for (size_t i = 0; i < excess.ranking.count; i++) {
 		const struct hl_blame_row *row = &excess.ranking.rows[i];
 		int64_t line = hl_html_line_of(names, &row->frame, 0);
 		hl_emit_ints(out, NULL,
-		             (int64_t[]){ line, row->costs.of[HL_COST_PEAK_BYTES], excess.held[i] }, 3);
+		             (int64_t[]){ line, row->costs.of[HL_COST_HELD_BYTES], excess.held[i] }, 3);
 	}
 	hl_emit_end_array(out);
 	hl_emit_int(out, "more", (int64_t)excess.ranking.others.count);
-	hl_emit_bool(out, "estimated", heavy->details->is_sampled || median->details->is_sampled);
-	hl_emit_bool(out, "filtered", heavy->details->filter.applied);
+	hl_emit_bool(out, "estimated", hl_view_is_sampled(heavy) || hl_view_is_sampled(median));
+	hl_emit_bool(out, "filtered", hl_view_is_filtered(heavy));
 	hl_emit_strings(out, "notes", &caveats);
 	hl_emit_end_object(out);
 	hl_string_list_free(&caveats);
@@ -103,7 +107,7 @@ static void write_why(struct hl_report *report, struct hl_html_names *names, str
 	struct hl_subject *heavy = hl_view_subject_of(report, report->job.members.items[0]);
 	struct hl_subject *median = hl_view_subject_of(report, report->job.median);
 
-	if (hl_view_open(report, heavy)->details && hl_view_open(report, median)->details)
+	if (hl_view_open(report, heavy)->data && hl_view_open(report, median)->data)
 		write_excess(out, report, heavy->view, median->view, names);
 	hl_view_close(report, heavy);
 	hl_view_close(report, median);
@@ -149,7 +153,7 @@ void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, st
 	hl_block_object(out, "job");
 	hl_emit_array(out, "processes");
 	for (size_t i = 0; i < report->subjects.count; i++)
-		write_process(out, &report->subjects.items[i]);
+		write_process(out, &report->subjects.items[i], &report->stacks);
 	hl_emit_end_array(out);
 	hl_emit_int(out, "first", first ? first - report->run.processes.items : 0);
 	hl_emit_bool(out, "by_rank", report->job.by_rank);

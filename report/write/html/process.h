@@ -11,7 +11,7 @@ struct hl_html_wishes {
 };
 
 /* As members of a block. Returns how many stacks were cut short for room. */
-size_t hl_html_write_process(struct hl_report *report, const struct hl_process *view,
+size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view,
                              struct hl_html_wishes wishes, struct hl_html_names *names,
                              struct hl_emitter *out);
 

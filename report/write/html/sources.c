@@ -34,19 +34,20 @@ void hl_html_sources_free(struct hl_html_sources *sources)
 	hl_set_clear(&sources->builds);
 }
 
-void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_process *process)
+void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_view *view)
 {
-	const struct hl_details *details = process->details;
-	uint64_t start = process->profile.start_unix_ns;
+	uint64_t start = view->start_unix_ns;
 
-	sources->is_hidden |=
-		hl_process_setting(process, HL_OPT_INFO_HIDDEN) ||
-		(process->baseline && hl_process_setting(process->baseline, HL_OPT_INFO_HIDDEN));
+	sources->is_hidden |= hl_view_setting(view, HL_OPT_INFO_HIDDEN) ||
+	                      (view->old && hl_view_setting(view->old, HL_OPT_INFO_HIDDEN));
 	if (start && (!sources->start_unix_ns || start < sources->start_unix_ns))
 		sources->start_unix_ns = start;
-	for (size_t i = 0; details && i < details->build_files.count; i++)
-		((struct build *)hl_set_entry(&sources->builds, &details->builds.items[i].module))->mtime_ns =
-			details->build_files.items[i].mtime_ns;
+	for (size_t i = 0; view->data && view->process && !view->importer && i < view->data->builds.count;
+	     i++) {
+		const struct hl_build *build = &view->data->builds.items[i];
+		((struct build *)hl_set_entry(&sources->builds, &build->module))->mtime_ns =
+			build->file_mtime_ns;
+	}
 }
 
 static int hottest_first(const void *left, const void *right)

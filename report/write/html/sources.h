@@ -3,6 +3,7 @@
 #define HL_WRITE_HTML_SOURCES_H
 
 #include "report/model/process.h"
+#include "report/model/view.h"
 #include "report/symbols/search.h"
 #include "report/write/html/names.h"
 
@@ -15,7 +16,7 @@ struct hl_html_sources {
 
 struct hl_html_sources hl_html_sources_new(void);
 void hl_html_sources_free(struct hl_html_sources *sources);
-void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_process *process);
+void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_view *view);
 
 /* As a member of a block. Returns the number of files whose lines were written. */
 size_t hl_html_sources_write(const struct hl_html_sources *sources, const struct hl_html_names *names,

@@ -41,14 +41,6 @@ struct kept {
 	size_t shortened;
 };
 
-/* An index + 1, or 0 if the change is not of these sites. */
-static uint32_t site_of_change(const struct hl_html_sites *sites, const struct hl_change *change)
-{
-	return change->is_mapping == sites->is_mapping
-	               ? hl_set_find(&sites->details->sites, &change->site.node)
-	               : 0;
-}
-
 static double share(int64_t part, double whole)
 {
 	return whole > 0 ? (double)llabs(part) / whole : 0;
@@ -57,14 +49,14 @@ static double share(int64_t part, double whole)
 /* The most that each site ever held. To be freed. */
 static int64_t *most_held(const struct hl_html_sites *sites)
 {
-	size_t count = sites->details->sites.count;
+	size_t count = sites->table->sites.count;
 	int64_t *live = hl_alloc(count, sizeof *live), *most = hl_alloc(count, sizeof *most);
 
 	for (size_t i = 0; i < sites->history->changes.count; i++) {
 		const struct hl_change *change = &sites->history->changes.items[i];
-		uint32_t id = site_of_change(sites, change);
+		uint32_t id = hl_sites_find_change(sites->table, change);
 		if (id) {
-			live[id - 1] = hl_sum(live[id - 1], change->site.costs.of[HL_COST_LEAKED_BYTES]);
+			live[id - 1] = hl_sum(live[id - 1], change->site.costs.of[HL_COST_LIVE_BYTES]);
 			most[id - 1] = MAX(most[id - 1], live[id - 1]);
 		}
 	}
@@ -74,25 +66,24 @@ static int64_t *most_held(const struct hl_html_sites *sites)
 
 static double *weigh(const struct hl_html_sites *sites)
 {
-	static const enum hl_cost costs[] = { HL_COST_PEAK_BYTES, HL_COST_LEAKED_BYTES, HL_COST_ALLOCS,
-		                              HL_COST_ALLOCATED_BYTES, HL_COST_TEMPORARY };
-	const struct hl_details *details = sites->details;
+	const struct hl_site_table *table = sites->table;
 	double *weights = hl_alloc(sites->stacks->nodes.count + 1, sizeof *weights);
 	double sums[HL_COST_COUNT] = { 0 }, sum_held = 0;
 	int64_t *held = most_held(sites);
 
-	for (size_t i = 0; i < details->sites.count; i++) {
-		struct hl_costs net = hl_details_net_costs(details, hl_details_site(details, i));
+	for (size_t i = 0; i < table->sites.count; i++) {
+		struct hl_costs net = hl_sites_net_costs(table, hl_sites_at(table, i));
 		for (int cost = 0; cost < HL_COST_COUNT; cost++)
 			sums[cost] += (double)llabs(net.of[cost]);
 		sum_held += (double)held[i];
 	}
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		struct hl_costs net = hl_details_net_costs(details, site);
+	for (size_t i = 0; i < table->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(table, i);
+		struct hl_costs net = hl_sites_net_costs(table, site);
 		double weight = share(held[i], sum_held);
-		for (size_t c = 0; c < HL_COUNT_OF(costs); c++)
-			weight = MAX(weight, share(net.of[costs[c]], sums[costs[c]]));
+		for (int cost = 0; cost < HL_COST_COUNT; cost++)
+			if (hl_cost_rows[cost].word)
+				weight = MAX(weight, share(net.of[cost], sums[cost]));
 		weights[site->node] = MAX(weight, LEAST_CUT / HEAVIEST); /* 0 is for other processes' nodes */
 	}
 	for (size_t node = sites->stacks->nodes.count; node; node--)
@@ -112,7 +103,7 @@ static uint32_t keep_node(struct kept *kept, uint32_t parent, uint32_t frame, do
 static uint32_t row_of_change(const void *context, const struct hl_change *change)
 {
 	const struct kept *kept = context;
-	uint32_t id = site_of_change(kept->from, change);
+	uint32_t id = hl_sites_find_change(kept->from->table, change);
 
 	return id ? kept->site_of[id - 1] : 0;
 }
@@ -120,11 +111,11 @@ static uint32_t row_of_change(const void *context, const struct hl_change *chang
 static void keep_site(const struct pruner *pruner, struct kept *kept, size_t index, const uint32_t *nearest,
                       double cut)
 {
-	const struct hl_details *details = pruner->sites->details;
-	const struct hl_site *site = hl_details_site(details, index);
+	const struct hl_site_table *table = pruner->sites->table;
+	const struct hl_site *site = hl_sites_at(table, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
 	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_line_of(pruner->blame, index) };
-	struct hl_costs suppressed = hl_details_suppressed_at(details, site->node);
+	struct hl_costs suppressed = hl_sites_suppressed_at(table, site->node);
 	double weight = pruner->weights[site->node];
 
 	if (weight < cut) {
@@ -139,15 +130,15 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 
 	struct hl_cost_columns_row *row = hl_cost_columns_row(&kept->columns, kept->site_of[index]);
 	hl_costs_add(&row->costs, &site->costs);
-	row->suppressed_bytes = hl_sum(row->suppressed_bytes, suppressed.of[HL_COST_LEAKED_BYTES]);
-	row->suppressed_blocks = hl_sum(row->suppressed_blocks, suppressed.of[HL_COST_LEAKED_BLOCKS]);
+	row->suppressed_bytes = hl_sum(row->suppressed_bytes, suppressed.of[HL_COST_LIVE_BYTES]);
+	row->suppressed_blocks = hl_sum(row->suppressed_blocks, suppressed.of[HL_COST_LIVE_BLOCKS]);
 }
 
 /* False as soon as it is clear that `room` is not enough. Free `kept` either way. */
 static bool keep(const struct pruner *pruner, double cut, size_t room, struct kept *kept)
 {
 	const struct hl_html_sites *sites = pruner->sites;
-	size_t node_count = sites->stacks->nodes.count, site_count = sites->details->sites.count, heavy = 0;
+	size_t node_count = sites->stacks->nodes.count, site_count = sites->table->sites.count, heavy = 0;
 
 	*kept = (struct kept){ sites, HL_SET(struct hl_node, struct kept_node),
 		               HL_SET(struct kept_site, struct kept_site),
@@ -215,7 +206,7 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 	}
 	hl_emit_ints(out, "site_steps", steps, kept->sites.count);
 	hl_emit_ints(out, "site_places", lines, kept->sites.count);
-	hl_cost_columns_write(&kept->columns, kept->from->details, out);
+	hl_cost_columns_write(&kept->columns, kept->from->table, out);
 	free(steps);
 	free(lines);
 }
@@ -223,7 +214,7 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names,
                             struct hl_emitter *out)
 {
-	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->details), weigh(sites) };
+	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->table), weigh(sites) };
 	struct kept kept;
 	double cut = 0;
 
@@ -233,7 +224,7 @@ size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_na
 	}
 	write_kept(&kept, pruner.blame, names, out);
 	hl_emit_int(out, "shortened", (int64_t)kept.shortened);
-	hl_emit_int(out, "stacks", (int64_t)sites->details->sites.count);
+	hl_emit_int(out, "stacks", (int64_t)sites->table->sites.count);
 	hl_emit_real(out, "cut", cut);
 	free_kept(&kept);
 	hl_blame_free(pruner.blame);

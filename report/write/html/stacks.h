@@ -1,15 +1,14 @@
-/* stacks.h: the sites of the heap or of the mappings, in no more room than the page has for them. */
+/* stacks.h: the sites of one space, in no more room than the page has for them. */
 #ifndef HL_WRITE_HTML_STACKS_H
 #define HL_WRITE_HTML_STACKS_H
 
-#include "report/model/details.h"
+#include "report/model/site_table.h"
 #include "report/write/html/names.h"
 
 struct hl_html_sites {
 	const struct hl_stacks *stacks;
-	const struct hl_details *details; /* the heap's, or its mappings */
+	const struct hl_site_table *table;
 	const struct hl_history *history;
-	bool is_mapping;
 	size_t room; /* counts the nodes, sites and changes that are written */
 };
 

@@ -3,7 +3,7 @@
 #include "report/write/exporters.h"
 
 #include "report/analyse/blame/blame.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 #include "report/write/json/objects.h"
@@ -111,17 +111,17 @@ static void write_stack(struct json_writer *writer, uint32_t innermost)
 		hl_emit_string(writer->out, "marker", markers[marker]);
 }
 
-static void write_sites(struct json_writer *writer, const struct hl_details *details)
+static void write_sites(struct json_writer *writer, const struct hl_site_table *table)
 {
 	struct hl_emitter *out = writer->out;
 
-	if (!details || !details->sites.count)
+	if (!table || !table->sites.count)
 		return;
 
-	struct hl_blame *blame = hl_blame_new(writer->stacks, details);
-	for (size_t i = 0; i < details->sites.count; i++) {
-		const struct hl_site *site = hl_details_site(details, i);
-		struct hl_costs suppressed = hl_details_suppressed_at(details, site->node);
+	struct hl_blame *blame = hl_blame_new(writer->stacks, table);
+	for (size_t i = 0; i < table->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(table, i);
+		struct hl_costs suppressed = hl_sites_suppressed_at(table, site->node);
 		uint32_t blamed = hl_blame_line_frame(blame, hl_blame_line_of(blame, i));
 		open_row(out, ROW_MARGIN);
 		write_stack(writer, site->node);
@@ -129,35 +129,34 @@ static void write_sites(struct json_writer *writer, const struct hl_details *det
 			hl_emit_null(out, "place");
 		else
 			hl_emit_int(out, "place", hl_set_add(&writer->frames, &blamed) - 1);
-		hl_json_cost_members(out, details, &site->costs);
+		hl_json_cost_members(out, table, &site->costs);
 		if (!hl_costs_are_zero(&suppressed)) {
-			hl_emit_int(out, "suppressed_blocks", suppressed.of[HL_COST_LEAKED_BLOCKS]);
-			hl_emit_int(out, "suppressed_bytes", suppressed.of[HL_COST_LEAKED_BYTES]);
+			hl_emit_int(out, "suppressed_blocks", suppressed.of[HL_COST_LIVE_BLOCKS]);
+			hl_emit_int(out, "suppressed_bytes", suppressed.of[HL_COST_LIVE_BYTES]);
 		}
 		hl_emit_end_object(out);
-		hl_progress("Writing JSON", i, details->sites.count);
+		hl_progress("Writing JSON", i, table->sites.count);
 	}
 	hl_blame_free(blame);
 }
 
-static void write_trend_sites(struct json_writer *writer, const struct hl_details *sites,
+static void write_trend_sites(struct json_writer *writer, const struct hl_growth_table *table,
                               enum hl_trend_kind kind)
 {
 	struct hl_emitter *out = writer->out;
 
-	for (const struct hl_details *part = sites; part; part = part->mappings) {
-		for (size_t i = 0; i < part->sites.count; i++) {
-			const struct hl_site *site = hl_details_site(part, i);
-			open_row(out, ROW_MARGIN);
-			write_stack(writer, site->node);
-			hl_emit_string(out, "trend", hl_trend_name(kind));
-			hl_emit_bool(out, "freed_at_exit", kind == HL_TREND_FREED);
-			hl_emit_bool(out, "mmap", part != sites);
-			hl_emit_number(out, "bytes_per_s", "%.3f",
-			               (double)site->costs.of[HL_COST_RATE] / HL_RATE_SECONDS);
-			hl_emit_int(out, "live_bytes", site->costs.of[HL_COST_LEAKED_BYTES]);
-			hl_emit_end_object(out);
-		}
+	for (size_t i = 0; i < table->gains.count; i++) {
+		const struct hl_site *site = hl_sites_at(table->sites, i);
+		open_row(out, ROW_MARGIN);
+		write_stack(writer, site->node);
+		hl_emit_string(out, "trend", hl_trend_name(kind));
+		hl_emit_bool(out, "freed_at_exit", kind == HL_TREND_FREED);
+		for (enum hl_space space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
+			hl_emit_bool(out, hl_space_rows[space].growth_key, space == table->sites->space);
+		hl_emit_number(out, "bytes_per_s", "%.3f",
+		               (double)table->gains.items[i] / HL_GROWTH_PERIOD_S);
+		hl_emit_int(out, "live_bytes", site->costs.of[HL_COST_LIVE_BYTES]);
+		hl_emit_end_object(out);
 	}
 }
 
@@ -173,7 +172,8 @@ static void write_growth(struct json_writer *writer, const struct hl_growth *gro
 	hl_emit_number(out, "unseen_bytes_per_s", "%.0f", growth->unseen_bytes_per_s);
 	hl_emit_array(out, "sites");
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
-		write_trend_sites(writer, growth->sites[kind], kind);
+		for (int space = 0; space < HL_SPACE_COUNT; space++)
+			write_trend_sites(writer, &growth->tables[kind][space], kind);
 	hl_emit_end_array(out);
 	hl_emit_end_object(out);
 }
@@ -183,11 +183,11 @@ static void write_unless_negative(struct hl_emitter *out, const char *key, int64
 	hl_emit_int_if(out, key, value >= 0, value);
 }
 
-static void write_timeline(struct hl_emitter *out, const struct hl_details *details)
+static void write_timeline(struct hl_emitter *out, const struct hl_profile_data *data)
 {
 	open_list(out, "timeline", LIST_MARGIN);
-	for (size_t i = 0; details && i < details->timeline.count; i++) {
-		const struct hl_point *point = &details->timeline.items[i];
+	for (size_t i = 0; data && i < data->timeline.count; i++) {
+		const struct hl_point *point = &data->timeline.items[i];
 		open_row(out, ROW_MARGIN);
 		hl_emit_number(out, "time_s", "%" PRIu64 ".%09" PRIu64, point->time_ns / 1000000000,
 		               point->time_ns % 1000000000);
@@ -203,17 +203,17 @@ static void write_timeline(struct hl_emitter *out, const struct hl_details *deta
 	hl_emit_end_array(out);
 }
 
-static void write_sizes(struct hl_emitter *out, const struct hl_details *details)
+static void write_sizes(struct hl_emitter *out, const struct hl_profile_data *data)
 {
 	open_list(out, "sizes", LIST_MARGIN);
-	for (uint32_t bucket = 0; details && bucket < HL_SIZE_BUCKETS; bucket++) {
-		if (!details->histograms.sizes[bucket])
+	for (uint32_t bucket = 0; data && bucket < HL_SIZE_BUCKETS; bucket++) {
+		if (!data->histograms.sizes[bucket])
 			continue;
 		open_row(out, ROW_MARGIN);
 		hl_emit_number(out, "min_bytes", "%" PRIu64,
 		               bucket ? hl_size_bucket_limit(bucket - 1) + 1 : 0);
 		hl_emit_number(out, "max_bytes", "%" PRIu64, hl_size_bucket_limit(bucket));
-		hl_emit_int(out, "allocs", details->histograms.sizes[bucket]);
+		hl_emit_int(out, "allocs", data->histograms.sizes[bucket]);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
@@ -236,28 +236,27 @@ static void write_reallocs(struct hl_emitter *out, const int64_t *calls)
 	hl_emit_end_array(out);
 }
 
-static void write_process(struct json_writer *writer, const struct hl_report *report,
-                          const struct hl_process *view)
+static void write_process(struct json_writer *writer, const struct hl_report_options *options,
+                          const struct hl_view *view)
 {
-	const struct hl_details *details = view->details;
+	const struct hl_profile_data *data = view->data;
 	struct hl_emitter *out = writer->out;
 
 	open_row(out, TOP_ROW_MARGIN);
-	hl_json_process_members(out, report, view, false);
-	if (details && details->growth.sites[HL_TREND_GROWING])
-		write_growth(writer, &details->growth);
-	open_list(out, "sites", LIST_MARGIN);
-	write_sites(writer, details);
-	hl_emit_end_array(out);
-	open_list(out, "mmap_sites", LIST_MARGIN);
-	write_sites(writer, details ? details->mappings : NULL);
-	hl_emit_end_array(out);
-	write_timeline(out, details);
-	write_sizes(out, details);
-	write_reallocs(out, details ? details->histograms.reallocs : NULL);
+	hl_json_process_members(out, options, view, false);
+	if (view->growth.is_known)
+		write_growth(writer, &view->growth);
+	for (int space = 0; space < HL_SPACE_COUNT; space++) {
+		open_list(out, hl_space_rows[space].sites_key, LIST_MARGIN);
+		write_sites(writer, data ? data->tables[space] : NULL);
+		hl_emit_end_array(out);
+	}
+	write_timeline(out, data);
+	write_sizes(out, data);
+	write_reallocs(out, data ? data->histograms.reallocs : NULL);
 	open_list(out, "threads", LIST_MARGIN);
-	if (details && details->threading)
-		hl_json_write_threads(out, writer->stacks, details);
+	if (data && data->threading)
+		hl_json_write_threads(out, view);
 	hl_emit_end_array(out);
 	hl_emit_end_object(out);
 }
@@ -304,7 +303,7 @@ static bool is_on(struct hl_report *report, int flag, enum hl_option_id recorded
 {
 	if (flag >= 0)
 		return flag;
-	return hl_process_setting(hl_view_open(report, hl_view_main_subject(report)), recorded);
+	return hl_view_setting(hl_view_open_main(report), recorded);
 }
 
 static void write_document(struct hl_report *report, struct hl_emitter *out)
@@ -321,7 +320,7 @@ static void write_document(struct hl_report *report, struct hl_emitter *out)
 	hl_emit_int(out, "format", FORMAT);
 	open_list(out, "processes", TOP_MARGIN);
 	for (size_t i = 0; i < count && !ferror(out->stream); i++) {
-		write_process(&writer, report, hl_view_open(report, &subjects[i]));
+		write_process(&writer, &report->options, hl_view_open(report, &subjects[i]));
 		hl_view_close(report, &subjects[i]);
 	}
 	hl_emit_end_array(out);
@@ -338,16 +337,18 @@ static void write_document(struct hl_report *report, struct hl_emitter *out)
 	free(writer.path.items);
 }
 
-void hl_write_json(struct hl_report *report, FILE *out)
+int hl_write_json(const struct hl_export *file)
 {
-	write_document(report, &(struct hl_emitter){ .stream = out });
+	write_document(file->report, &(struct hl_emitter){ .stream = file->out });
+	return 0;
 }
 
-void hl_write_lua(struct hl_report *report, FILE *out)
+int hl_write_lua(const struct hl_export *file)
 {
 	fputs("-- heapline's JSON as a table. Indexes into frames and nodes count from 0.\n"
 	      "heaplineProfile = ",
-	      out);
-	write_document(report, &(struct hl_emitter){ .stream = out, .is_lua = true });
-	fputs("return heaplineProfile\n", out);
+	      file->out);
+	write_document(file->report, &(struct hl_emitter){ .stream = file->out, .is_lua = true });
+	fputs("return heaplineProfile\n", file->out);
+	return 0;
 }

@@ -73,16 +73,15 @@ static void write_globals(struct hl_emitter *out, const char *key, const struct 
 	hl_emit_end_object(out);
 }
 
-void hl_json_list_members(struct hl_emitter *out, const struct hl_stacks *stacks,
-                          const struct hl_details *details, bool for_page)
+void hl_json_list_members(struct hl_emitter *out, const struct hl_view *view, bool for_page)
 {
-	write_dumps(out, "dumps", &details->dumps);
+	write_dumps(out, "dumps", &view->data->dumps);
 	if (!for_page) {
 		hl_emit_array(out, "stack_use");
-		for (size_t i = 0; i < details->depths.count; i++)
-			write_stack_usage(out, stacks, &details->depths.items[i]);
+		for (size_t i = 0; i < view->data->stack_usage.count; i++)
+			write_stack_usage(out, view->stacks, &view->data->stack_usage.items[i]);
 		hl_emit_end_array(out);
 	}
-	if (details->globals.is_listed)
-		write_globals(out, "globals", &details->globals);
+	if (view->globals.is_listed)
+		write_globals(out, "globals", &view->globals);
 }

@@ -5,34 +5,18 @@
 
 #include <inttypes.h>
 
-const char *hl_json_cost_key(enum hl_cost cost)
-{
-	static const char *const keys[HL_COST_COUNT] = {
-		[HL_COST_ALLOCS] = "allocs",
-		[HL_COST_ALLOCATED_BYTES] = "allocated_bytes",
-		[HL_COST_REQUESTED_BYTES] = "requested_bytes",
-		[HL_COST_TEMPORARY] = "temporary",
-		[HL_COST_PEAK_BYTES] = "peak_bytes",
-		[HL_COST_PEAK_BLOCKS] = "peak_blocks",
-		[HL_COST_LEAKED_BLOCKS] = "leaked_blocks",
-		[HL_COST_LEAKED_BYTES] = "leaked_bytes",
-	};
-
-	return keys[cost];
-}
-
-void hl_json_cost_members(struct hl_emitter *out, const struct hl_details *details,
+void hl_json_cost_members(struct hl_emitter *out, const struct hl_site_table *table,
                           const struct hl_costs *costs)
 {
 	for (int cost = 0; cost < HL_COST_COUNT; cost++)
-		hl_emit_int_if(out, hl_json_cost_key(cost), hl_details_know(details, cost), costs->of[cost]);
+		hl_emit_int_if(out, hl_cost_rows[cost].key, hl_sites_know(table, cost), costs->of[cost]);
 }
 
-void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_details *details,
+void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_site_table *table,
                          const struct hl_costs *costs)
 {
 	hl_emit_object(out, key);
-	hl_json_cost_members(out, details, costs);
+	hl_json_cost_members(out, table, costs);
 	hl_emit_end_object(out);
 }
 
@@ -47,20 +31,21 @@ static void write_time_if(struct hl_emitter *out, const char *key, bool is_known
 		hl_emit_null(out, key);
 }
 
-static void write_caveats(struct hl_emitter *out, const struct hl_process *process)
+static void write_caveats(struct hl_emitter *out, const struct hl_view *view)
 {
 	struct hl_string_list notes = { 0 };
 
-	hl_caveats_of(process, &notes);
+	hl_caveats_of(view, &notes);
 	hl_emit_strings(out, "warnings", &notes);
 	hl_string_list_free(&notes);
 }
 
-static void write_figure(struct hl_emitter *out, const char *key, const struct hl_process *process,
-                         enum hl_figure_id id)
+/* `is_own` leaves the old view aside. */
+static void write_figure(struct hl_emitter *out, const char *key, const struct hl_view *view,
+                         enum hl_figure_id id, bool is_own)
 {
-	int64_t value = 0;
-	bool is_known = hl_process_figure(process, id, &value);
+	int64_t value;
+	bool is_known = is_own ? hl_view_own_figure(view, id, &value) : hl_view_figure(view, id, &value);
 
 	hl_emit_int_if(out, key, is_known, value);
 }
@@ -68,8 +53,11 @@ static void write_figure(struct hl_emitter *out, const char *key, const struct h
 static void write_unseen_children(struct hl_emitter *out, const char *key,
                                   const struct hl_unseen_children *unseen)
 {
-	if (!hl_emit_object_if(out, key, unseen->count))
+	if (!unseen || !unseen->count) {
+		hl_emit_null(out, key);
 		return;
+	}
+	hl_emit_object(out, key);
 	hl_emit_int(out, "count", unseen->count);
 	hl_emit_int(out, "of_unknown_size", unseen->of_unknown_size);
 	hl_emit_int_if(out, "peak_rss_bytes", unseen->count > unseen->of_unknown_size,
@@ -80,69 +68,71 @@ static void write_unseen_children(struct hl_emitter *out, const char *key,
 }
 
 /* The columns of the record, and how the process began and ended. */
-static void write_record_members(struct hl_emitter *out, const struct hl_process *process, bool for_page)
+static void write_record_members(struct hl_emitter *out, const struct hl_view *view, bool is_own,
+                                 bool for_page)
 {
-	const struct hl_record *record = &process->record;
-	const struct hl_profile_facts *profile = &process->profile;
-	bool has_times = !hl_process_is_snapshot(process);
+	const struct hl_process *process = view->process;
+	int parent_pid = process ? process->profile.parent_pid : 0;
 
-	hl_emit_string(out, "command", profile->command ? profile->command : process->program);
+	hl_emit_string(out, "command", view->labels.command);
 	if (!for_page) {
-		hl_emit_string(out, "record", hl_process_shown_path(process, process->record_path));
+		hl_emit_string(out, "record",
+		               process ? hl_process_shown_path(process, process->record_path) : NULL);
 		hl_emit_string(out, "profile",
-		               process->bad_profile ? NULL : hl_process_shown_path(process, profile->path));
+		               process && !process->bad_profile
+		                       ? hl_process_shown_path(process, process->profile.path)
+		                       : NULL);
 	}
-	hl_emit_int(out, "rank", record->rank);
-	hl_emit_string(out, "host", record->host);
-	hl_emit_int(out, "pid", record->pid);
-	hl_emit_string(out, "job", record->job);
-	write_time_if(out, "elapsed_s", has_times, record->elapsed_ns);
-	write_figure(out, "allocs", process, HL_FIGURE_ALLOCS);
-	write_figure(out, "frees", process, HL_FIGURE_FREES);
-	write_figure(out, "peak_heap_bytes", process, HL_FIGURE_PEAK);
-	write_time_if(out, "peak_heap_time_s", has_times && !process->merged, record->peak_time_ns);
-	write_figure(out, "live_heap_at_exit_bytes", process, HL_FIGURE_LIVE);
-	write_figure(out, "vmhwm_bytes", process, HL_FIGURE_VMHWM);
-	write_figure(out, "vmrss_at_exit_bytes", process, HL_FIGURE_VMRSS);
-	hl_emit_int(out, "complete", record->complete);
-	hl_emit_string(out, "state", hl_process_state(process));
-	hl_emit_int_if(out, "exit_status", process->exit.has_status, process->exit.status);
-	hl_emit_int_if(out, "signal", process->exit.signal, process->exit.signal);
-	hl_emit_string(out, "ended_by", process->exit.by_parent ? "parent" : NULL);
-	write_unseen_children(out, "unseen_children", &process->unseen_children);
-	if (process->merged)
-		hl_emit_int(out, "merged", (int64_t)process->merged);
-	hl_emit_int_if(out, "parent_pid", profile->parent_pid > 0, profile->parent_pid);
-	hl_emit_int_if(out, "inherited_bytes", profile->path, profile->inherited_bytes);
+	hl_emit_int(out, "rank", view->id.rank);
+	hl_emit_string(out, "host", view->id.host);
+	hl_emit_int(out, "pid", view->id.pid);
+	hl_emit_string(out, "job", view->id.job);
+	write_time_if(out, "elapsed_s", hl_view_has_clock(view), view->elapsed_ns);
+	write_figure(out, "allocs", view, HL_FIGURE_ALLOCS, is_own);
+	write_figure(out, "frees", view, HL_FIGURE_FREES, is_own);
+	write_figure(out, "peak_heap_bytes", view, HL_FIGURE_HELD, is_own);
+	write_time_if(out, "peak_heap_time_s", hl_view_has_clock(view) && !view->sum_count, view->held_ns);
+	write_figure(out, "live_heap_at_exit_bytes", view, HL_FIGURE_LIVE, is_own);
+	write_figure(out, "vmhwm_bytes", view, HL_FIGURE_VMHWM, is_own);
+	write_figure(out, "vmrss_at_exit_bytes", view, HL_FIGURE_VMRSS, is_own);
+	hl_emit_int(out, "complete", view->is_complete);
+	hl_emit_string(out, "state", view->labels.state);
+	hl_emit_int_if(out, "exit_status", view->exit.has_status, view->exit.status);
+	hl_emit_int_if(out, "signal", view->exit.signal, view->exit.signal);
+	hl_emit_string(out, "ended_by", view->exit.by_parent ? "parent" : NULL);
+	write_unseen_children(out, "unseen_children", process ? &process->unseen_children : NULL);
+	if (view->sum_count)
+		hl_emit_int(out, "merged", (int64_t)view->sum_count);
+	hl_emit_int_if(out, "parent_pid", parent_pid > 0, parent_pid);
+	hl_emit_int_if(out, "inherited_bytes", process && process->profile.path, view->inherited_bytes);
 }
 
 /* One side of a difference, with its own figures. */
-static void write_side(struct hl_emitter *out, const char *key, struct hl_process side, bool for_page)
+static void write_side(struct hl_emitter *out, const char *key, const struct hl_view *side, bool for_page)
 {
-	if (!hl_emit_object_if(out, key, !side.absent))
+	if (!hl_emit_object_if(out, key, side->scope != HL_OF_NOTHING))
 		return;
-	side.baseline = NULL;
-	write_record_members(out, &side, for_page);
+	write_record_members(out, side, true, for_page);
 	hl_emit_end_object(out);
 }
 
-static void write_advice(struct hl_emitter *out, const char *key, const struct hl_details *details)
+static void write_advice(struct hl_emitter *out, const char *key, const struct hl_profile_data *data)
 {
 	hl_emit_array(out, key);
-	for (size_t i = 0; i < details->advice.count; i++) {
+	for (size_t i = 0; i < data->advice.count; i++) {
 		hl_emit_object(out, NULL);
-		hl_emit_string(out, "module", details->advice.items[i].module);
-		hl_emit_string(out, "text", details->advice.items[i].text);
+		hl_emit_string(out, "module", data->advice.items[i].module);
+		hl_emit_string(out, "text", data->advice.items[i].text);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
 }
 
-static void write_suppressions(struct hl_emitter *out, const char *key, const struct hl_details *details)
+static void write_suppressions(struct hl_emitter *out, const char *key, const struct hl_view *view)
 {
 	hl_emit_array(out, key);
-	for (size_t i = 0; i < details->rule_uses.count; i++) {
-		const struct hl_rule_use *use = &details->rule_uses.items[i];
+	for (size_t i = 0; i < view->rule_uses.count; i++) {
+		const struct hl_rule_use *use = &view->rule_uses.items[i];
 		hl_emit_object(out, NULL);
 		hl_emit_string(out, "pattern", use->pattern);
 		hl_emit_string(out, "source", hl_rule_source_name(use->source));
@@ -154,23 +144,23 @@ static void write_suppressions(struct hl_emitter *out, const char *key, const st
 }
 
 static void write_filter(struct hl_emitter *out, const char *key, const struct hl_filter *filter,
-                         const struct hl_process *view)
+                         const struct hl_view *view)
 {
-	const struct hl_details *details = view->details;
+	const struct hl_site_table *heap = hl_view_heap(view);
 
 	hl_emit_object(out, key);
 	hl_emit_strings(out, "functions", &filter->functions);
 	hl_emit_strings(out, "modules", &filter->modules);
-	hl_json_write_costs(out, "kept", details, &details->total);
-	hl_json_write_costs(out, "whole", details, &details->filter.whole);
-	if (!details->difference && !view->at.asked.kind) {
-		hl_emit_int(out, "own_peak_at_least", details->filter.own_peak.low);
-		hl_emit_int(out, "own_peak_at_most", details->filter.own_peak.high);
+	hl_json_write_costs(out, "kept", heap, &heap->total);
+	hl_json_write_costs(out, "whole", heap, &heap->unfiltered);
+	if (!view->comparison && !hl_view_is_moment(view)) {
+		hl_emit_int(out, "own_peak_at_least", view->own_peak.low);
+		hl_emit_int(out, "own_peak_at_most", view->own_peak.high);
 	}
 	hl_emit_end_object(out);
 }
 
-static void write_moment(struct hl_emitter *out, const char *key, const struct hl_process *view)
+static void write_moment(struct hl_emitter *out, const char *key, const struct hl_view *view)
 {
 	static const char *const kinds[] = { [HL_WHEN_TIME] = "time",
 		                             [HL_WHEN_PEAK] = "peak",
@@ -179,10 +169,10 @@ static void write_moment(struct hl_emitter *out, const char *key, const struct h
 
 	hl_emit_object(out, key);
 	hl_emit_string(out, "asked", kinds[view->at.asked.kind]);
-	write_time_if(out, "time_s", !view->merged, view->at.time_ns);
+	write_time_if(out, "time_s", !view->sum_count, view->at.time_ns);
 	if (view->at.dump)
 		hl_emit_int(out, "dump", (int64_t)view->at.dump);
-	write_time_if(out, "since_s", !view->merged, view->at.since_ns);
+	write_time_if(out, "since_s", !view->sum_count, view->at.since_ns);
 	hl_emit_end_object(out);
 }
 
@@ -204,7 +194,7 @@ static void write_residency(struct hl_emitter *out, const char *key, const struc
 	hl_emit_end_object(out);
 }
 
-static void write_python(struct hl_emitter *out, const char *key, const struct hl_details *details)
+static void write_python(struct hl_emitter *out, const char *key, const struct hl_profile_data *data)
 {
 	static const char *const keys[HL_DOMAIN_COUNT] = { [HL_DOMAIN_NONE] = "native",
 		                                           [HL_DOMAIN_RAW] = "raw",
@@ -213,60 +203,61 @@ static void write_python(struct hl_emitter *out, const char *key, const struct h
 	char version[16];
 	struct hl_strbuf text = HL_TEXT(version);
 
-	if (!hl_emit_object_if(out, key, details->python.is_read))
+	if (!hl_emit_object_if(out, key, data->python.is_read))
 		return;
-	hl_python_add_version(&text, details->python.version);
-	hl_emit_string(out, "version", details->python.version ? version : NULL);
+	hl_python_add_version(&text, data->python.version);
+	hl_emit_string(out, "version", data->python.version ? version : NULL);
 	for (int domain = HL_DOMAIN_COUNT - 1; domain >= 0; domain--)
-		hl_json_write_costs(out, keys[domain], details, &details->python.by_domain[domain]);
+		hl_json_write_costs(out, keys[domain], data->tables[HL_SPACE_HEAP],
+		                    &data->python.by_domain[domain]);
 	hl_emit_end_object(out);
 }
 
-void hl_json_process_members(struct hl_emitter *out, const struct hl_report *report,
-                             const struct hl_process *view, bool for_page)
+void hl_json_process_members(struct hl_emitter *out, const struct hl_report_options *options,
+                             const struct hl_view *view, bool for_page)
 {
-	const struct hl_details *details = view->details;
-	struct hl_unseen unseen = hl_unseen_of(view, &report->run);
+	const struct hl_profile_data *data = view->data;
 
-	write_record_members(out, view, for_page);
-	hl_emit_int_if(out, "unseen_bytes", unseen.is_known, unseen.most_bytes);
-	hl_emit_bool(out, "unseen_estimated", unseen.is_estimate);
+	write_record_members(out, view, false, for_page);
+	hl_emit_int_if(out, "unseen_bytes", view->unseen.is_known, view->unseen.most_bytes);
+	hl_emit_bool(out, "unseen_estimated", view->unseen.is_estimate);
 	if (!for_page)
 		write_caveats(out, view);
-	if (hl_options_want_moments(&report->options)) {
-		if (view->at.asked.kind)
+	if (hl_options_want_moments(options)) {
+		if (hl_view_is_moment(view))
 			write_moment(out, "at", view);
 		else
 			hl_emit_null(out, "at");
 	}
-	if (view->is_interval)
-		write_moment(out, "from", view->baseline);
-	if (view->baseline) {
-		write_side(out, "old", *view->baseline, for_page);
-		write_side(out, "new", *view, for_page);
+	if (view->comparison == HL_COMPARES_MOMENTS)
+		write_moment(out, "from", view->old);
+	if (view->old) {
+		write_side(out, "old", view->old, for_page);
+		write_side(out, "new", view, for_page);
 	}
-	if (!details)
+	if (!data)
 		return;
-	hl_emit_bool(out, "partial", hl_process_is_partial(view));
-	if (details->difference)
-		hl_emit_string(out, "difference", details->difference);
-	if (details->filter.applied)
-		write_filter(out, "filter", &report->options.filter, view);
-	struct hl_costs suppressed = hl_details_suppressed(details);
-	hl_emit_int(out, "suppressed_bytes", suppressed.of[HL_COST_LEAKED_BYTES]);
-	hl_emit_int(out, "suppressed_blocks", suppressed.of[HL_COST_LEAKED_BLOCKS]);
-	write_suppressions(out, "suppressions", details);
-	hl_emit_bool(out, "estimated", details->is_sampled);
-	if (details->is_sampled)
-		hl_json_write_costs(out, "exact", details, &details->exact);
-	write_python(out, "python", details);
-	hl_emit_bool(out, "sizes_recorded", !details->histograms.lacks_sizes);
-	hl_emit_bool(out, "reallocs_recorded", !details->histograms.lacks_reallocs);
-	hl_emit_bool(out, "mmap_recorded", details->mappings);
-	write_residency(out, "rss_highest", &details->residency[HL_RESIDENCY_HIGHEST]);
-	write_residency(out, "rss_latest", &details->residency[HL_RESIDENCY_LATEST]);
-	hl_json_list_members(out, &report->stacks, details, for_page);
-	write_advice(out, "advice", details);
+	hl_emit_bool(out, "partial", hl_view_is_partial(view));
+	if (view->comparison)
+		hl_emit_string(out, "difference", view->labels.difference);
+	if (hl_view_is_filtered(view))
+		write_filter(out, "filter", &options->filter, view);
+	const struct hl_site_table *heap = hl_view_heap(view);
+	hl_emit_int(out, "suppressed_bytes", heap->suppressed_total.of[HL_COST_LIVE_BYTES]);
+	hl_emit_int(out, "suppressed_blocks", heap->suppressed_total.of[HL_COST_LIVE_BLOCKS]);
+	write_suppressions(out, "suppressions", view);
+	hl_emit_bool(out, "estimated", heap->is_sampled);
+	if (heap->is_sampled)
+		hl_json_write_costs(out, "exact", heap, &heap->exact);
+	write_python(out, "python", data);
+	hl_emit_bool(out, "sizes_recorded", !data->histograms.lacks_sizes);
+	hl_emit_bool(out, "reallocs_recorded", !data->histograms.lacks_reallocs);
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
+		hl_emit_bool(out, hl_space_rows[space].recorded_key, data->tables[space]);
+	write_residency(out, "rss_highest", &data->residency[HL_RESIDENCY_HIGHEST]);
+	write_residency(out, "rss_latest", &data->residency[HL_RESIDENCY_LATEST]);
+	hl_json_list_members(out, view, for_page);
+	write_advice(out, "advice", data);
 }
 
 void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined)

@@ -6,26 +6,23 @@
 #include "report/analyse/view/report.h"
 #include "report/util/emitter.h"
 
-const char *hl_json_cost_key(enum hl_cost cost);
-/* A cost that the details do not know is null. */
-void hl_json_cost_members(struct hl_emitter *out, const struct hl_details *details,
+/* A cost that the table does not know is null. */
+void hl_json_cost_members(struct hl_emitter *out, const struct hl_site_table *table,
                           const struct hl_costs *costs);
-void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_details *details,
+void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct hl_site_table *table,
                          const struct hl_costs *costs);
 
 /* All but the long lists: growth, sites, timeline, histograms and threads. `for_page` also leaves out the
  * paths of the files, as a page is sent around, and the warnings and stack usage, which it has in other
  * forms. */
-void hl_json_process_members(struct hl_emitter *out, const struct hl_report *report,
-                             const struct hl_process *view, bool for_page);
+void hl_json_process_members(struct hl_emitter *out, const struct hl_report_options *options,
+                             const struct hl_view *view, bool for_page);
 /* The dumps, the stack usage, and the global variables if they were asked for. */
-void hl_json_list_members(struct hl_emitter *out, const struct hl_stacks *stacks,
-                          const struct hl_details *details, bool for_page);
+void hl_json_list_members(struct hl_emitter *out, const struct hl_view *view, bool for_page);
 void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined);
 void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict);
 void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report);
-/* The elements of the array of threads. The details must have a threading. */
-void hl_json_write_threads(struct hl_emitter *out, const struct hl_stacks *stacks,
-                           const struct hl_details *details);
+/* The elements of the array of threads. The view must have a threading. */
+void hl_json_write_threads(struct hl_emitter *out, const struct hl_view *view);
 
 #endif

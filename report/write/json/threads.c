@@ -4,7 +4,7 @@
 #include "report/analyse/blame/outline.h"
 
 struct thread_writer {
-	const struct hl_details *details;
+	const struct hl_view *view;
 	const struct hl_scope_costs *costs; /* by scope id */
 	int64_t tag_count;                  /* written so far for this thread */
 };
@@ -14,23 +14,23 @@ static void write_top_line(struct hl_emitter *out, const char *key, const struct
 	if (!hl_emit_object_if(out, key, top->value))
 		return;
 	hl_json_frame_members(out, &top->frame, false);
-	hl_emit_string(out, "cost", hl_json_cost_key(top->cost));
+	hl_emit_string(out, "cost", hl_cost_rows[top->cost].key);
 	hl_emit_int(out, "value", top->value);
 	hl_emit_end_object(out);
 }
 
 static void write_scope_costs(struct hl_emitter *out, const struct thread_writer *writer, uint32_t id)
 {
-	const struct hl_threading *threading = writer->details->threading;
+	const struct hl_threading *threading = writer->view->data->threading;
 
 	hl_emit_object(out, "self");
-	hl_json_cost_members(out, writer->details, &writer->costs[id].self);
-	if (hl_threading_is_mtag(threading))
+	hl_json_cost_members(out, hl_view_heap(writer->view), &writer->costs[id].self);
+	if (hl_threading_counts_frees(threading))
 		hl_emit_int(out, "freed_bytes", hl_threading_scope(threading, id)->mtag.freed_bytes);
 	hl_emit_end_object(out);
 	hl_emit_object(out, "total");
-	hl_json_cost_members(out, writer->details, &writer->costs[id].total);
-	if (hl_threading_is_mtag(threading))
+	hl_json_cost_members(out, hl_view_heap(writer->view), &writer->costs[id].total);
+	if (hl_threading_counts_frees(threading))
 		hl_emit_int(out, "freed_bytes", writer->costs[id].freed_bytes);
 	hl_emit_end_object(out);
 }
@@ -39,7 +39,7 @@ static void write_scope_costs(struct hl_emitter *out, const struct thread_writer
 static void write_tags_within(struct hl_emitter *out, struct thread_writer *writer, uint32_t parent,
                               int64_t parent_index)
 {
-	const struct hl_threading *threading = writer->details->threading;
+	const struct hl_threading *threading = writer->view->data->threading;
 
 	for (uint32_t id = writer->costs[parent].first_child; id; id = writer->costs[id].next_sibling) {
 		const struct hl_scope *scope = hl_threading_scope(threading, id);
@@ -54,15 +54,14 @@ static void write_tags_within(struct hl_emitter *out, struct thread_writer *writ
 	}
 }
 
-void hl_json_write_threads(struct hl_emitter *out, const struct hl_stacks *stacks,
-                           const struct hl_details *details)
+void hl_json_write_threads(struct hl_emitter *out, const struct hl_view *view)
 {
-	struct hl_scope_costs *costs = hl_threading_tally(details->threading);
-	struct hl_top_line *tops = hl_outline_top_lines(stacks, details->threading);
+	struct hl_scope_costs *costs = hl_threading_add_up(view->data->threading);
+	struct hl_top_line *tops = hl_outline_top_lines(view->stacks, view->data->threading);
 
-	for (size_t i = 0; i < details->threading->threads.count; i++) {
-		const struct hl_thread_group *thread = &details->threading->threads.items[i];
-		struct thread_writer writer = { details, costs, 0 };
+	for (size_t i = 0; i < view->data->threading->threads.count; i++) {
+		const struct hl_thread_group *thread = &view->data->threading->threads.items[i];
+		struct thread_writer writer = { view, costs, 0 };
 		if (!thread->count && !costs[thread->root].first_child &&
 		    hl_costs_are_zero(&costs[thread->root].total))
 			continue;

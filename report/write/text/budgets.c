@@ -1,5 +1,7 @@
 #include "report/write/text/text.h"
 
+#include "report/analyse/view/report.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -50,7 +52,7 @@ static void write_remark(struct hl_page *page, enum hl_style style, char *text)
 
 static void write_scope(struct hl_page *page, const struct hl_verdict *verdict)
 {
-	const struct hl_filter *filter = &page->report->options.filter;
+	const struct hl_filter *filter = &page->options->filter;
 
 	if (verdict->judged > 1 && verdict->over)
 		write_remark(page, HL_PLAIN,

@@ -13,10 +13,10 @@ static void put_cells(struct hl_page *page, enum hl_style style, const char *con
 	hl_page_put(page, style, "  ");
 }
 
-void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_dumps(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_dumps *dumps = &view->details->dumps;
-	int rows = page->report->options.text.rows;
+	const struct hl_dumps *dumps = &view->data->dumps;
+	int rows = page->options->text.rows;
 	size_t first = rows < 0 ? 0 : dumps->count - MIN(dumps->count, (size_t)rows);
 
 	hl_page_end(page);

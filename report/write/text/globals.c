@@ -8,7 +8,7 @@ enum { USUAL_ROWS = 20 };
 void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals)
 {
 	static const char *const kinds[] = { "", "constant", "per thread" };
-	int rows = page->report->options.text.rows;
+	int rows = page->options->text.rows;
 	size_t shown = MIN(globals->largest.count, (size_t)(rows < 0 ? USUAL_ROWS : rows));
 
 	hl_page_end(page);

@@ -2,7 +2,7 @@
 #include "report/write/text/text.h"
 
 #include "report/analyse/growth/trend.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/escape.h"
 #include "report/util/progress.h"
 
@@ -12,12 +12,12 @@ enum { MAX_COMMAND_WIDTH = 100 };
 
 static struct hl_figure rate_figure(int64_t rate)
 {
-	return hl_size_rate((double)rate / HL_RATE_SECONDS);
+	return hl_size_rate((double)rate / HL_GROWTH_PERIOD_S);
 }
 
 static const struct {
 	const char *title;
-	int rows, mapping_rows;
+	int rows, rows_beside_heap;
 } sections[HL_TREND_NONE] = {
 	[HL_TREND_GROWING] = { "Keeps growing", 8, 3 },
 	[HL_TREND_FREED] = { "Kept growing until it was freed at exit", 5, 2 },
@@ -25,57 +25,59 @@ static const struct {
 	[HL_TREND_LEVELLED] = { "Grew, then levelled off", 3, 1 },
 };
 
-static void write_section(struct hl_page *page, const struct hl_details *sites, enum hl_trend_kind kind,
-                          bool is_mapping)
+static void write_section(struct hl_page *page, const struct hl_view *view, enum hl_trend_kind kind,
+                          enum hl_space space)
 {
+	bool is_heap = space == HL_SPACE_HEAP;
 	bool has_rate = hl_trend_has_rate(kind);
-	struct hl_query query = hl_text_query(page, has_rate ? HL_COST_RATE : HL_COST_LEAKED_BYTES,
-	                                      is_mapping ? sections[kind].mapping_rows : sections[kind].rows);
+	struct hl_query query = hl_text_query(
+		page, HL_COST_LIVE_BYTES, is_heap ? sections[kind].rows : sections[kind].rows_beside_heap);
 	struct hl_columns with_rate = { .has_second = true,
-		                        .second = HL_COST_LEAKED_BYTES,
+		                        .second = HL_COST_LIVE_BYTES,
 		                        .figure = rate_figure,
 		                        .share_of = "of the growth ",
 		                        .headings = { "growth", NULL,
 		                                      kind == HL_TREND_FREED ? "held" : "holds" } };
-	struct hl_blame *blame = hl_blame_new(&page->report->stacks, sites);
+	struct hl_blame *blame = hl_blame_of_growth(page->stacks, &view->growth.tables[kind][space]);
 	struct hl_ranking ranking;
 
+	query.by_gain = has_rate;
 	hl_blame_rank(blame, &query, &ranking);
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s%s", sections[kind].title, is_mapping ? ", mapped with mmap" : "",
-	             hl_words_estimated(sites->is_sampled));
+	hl_page_wrap(page, HL_STRONG, "%s%s%s", sections[kind].title, hl_space_rows[space].suffix,
+	             hl_words_estimated(is_heap && hl_view_is_sampled(view)));
 	hl_text_write_rows(page, &ranking, has_rate ? &with_rate : &(struct hl_columns){ 0 });
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
 }
 
-/* Of the heap and the mappings together. */
+/* Of all spaces together. */
 static int64_t rate_of(const struct hl_growth *growth, enum hl_trend_kind kind)
 {
 	int64_t rate = 0;
 
-	for (const struct hl_details *part = growth->sites[kind]; part; part = part->mappings)
-		rate = hl_sum(rate, part->total.of[HL_COST_RATE]);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		rate = hl_sum(rate, growth->tables[kind][space].total_gain);
 	return rate;
 }
 
 static void write_stretch(struct hl_page *page, const struct hl_growth *growth)
 {
-	char *doubt = hl_words_growth_doubt(growth);
+	char *caveat = hl_words_growth_caveat(growth);
 
 	hl_page_wrap(page, HL_PLAIN, "Growth was judged at %zu moments from %s s to %s s.", growth->points,
 	             hl_seconds(growth->from_ns).text, hl_seconds(growth->to_ns).text);
-	if (*doubt)
-		hl_page_wrap(page, HL_WARNING, "%s", doubt);
-	free(doubt);
+	if (*caveat)
+		hl_page_wrap(page, HL_WARNING, "%s", caveat);
+	free(caveat);
 }
 
-void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_growth(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_growth *growth = &view->details->growth;
+	const struct hl_growth *growth = &view->growth;
 
 	hl_page_end(page);
-	if (view->details->history.is_cut)
+	if (view->data->history.is_cut)
 		hl_page_wrap(page, HL_WARNING, "The moments after %s s cannot be read.",
 		             hl_seconds(growth->to_ns).text);
 	if (growth->points < HL_TREND_FEWEST_POINTS) {
@@ -90,12 +92,12 @@ void hl_text_write_growth(struct hl_page *page, const struct hl_process *view)
 		hl_page_end(page);
 		hl_page_wrap(page, HL_STRONG, "%s: nothing%s%s", sections[HL_TREND_GROWING].title,
 		             growth->unseen_bytes_per_s > 0 ? " that heapline sees" : "",
-		             hl_words_estimated(view->details->is_sampled));
+		             hl_words_estimated(hl_view_is_sampled(view)));
 	}
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
-		for (const struct hl_details *part = growth->sites[kind]; part; part = part->mappings)
-			if (part->sites.count)
-				write_section(page, part, kind, part != growth->sites[kind]);
+		for (int space = 0; space < HL_SPACE_COUNT; space++)
+			if (growth->tables[kind][space].gains.count)
+				write_section(page, view, kind, space);
 }
 
 struct grower {
@@ -121,13 +123,12 @@ struct hl_subject *hl_text_write_growers(struct hl_page *page)
 
 	for (size_t i = 0; i < report->subjects.count; i++) {
 		struct grower grower = { .subject = &report->subjects.items[i] };
-		const struct hl_details *details = hl_view_open(report, grower.subject)->details;
-		if (details) {
-			int64_t unseen =
-				(int64_t)MIN(details->growth.unseen_bytes_per_s * HL_RATE_SECONDS, 1e18);
-			int64_t held = MAX(rate_of(&details->growth, HL_TREND_GROWING), unseen);
+		const struct hl_growth *growth = &hl_view_open(report, grower.subject)->growth;
+		if (growth->is_known) {
+			int64_t unseen = (int64_t)MIN(growth->unseen_bytes_per_s * HL_GROWTH_PERIOD_S, 1e18);
+			int64_t held = MAX(rate_of(growth, HL_TREND_GROWING), unseen);
 			grower.kind = held > 0 ? HL_TREND_GROWING : HL_TREND_FREED;
-			grower.rate = held > 0 ? held : rate_of(&details->growth, HL_TREND_FREED);
+			grower.rate = held > 0 ? held : rate_of(growth, HL_TREND_FREED);
 		}
 		if (grower.rate > 0)
 			HL_PUSH(growers, grower);

@@ -2,7 +2,7 @@
 
 #include "report/analyse/blame/excess.h"
 #include "report/analyse/view/caveats.h"
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/util/escape.h"
 
 #include <string.h>
@@ -66,17 +66,17 @@ static void write_counts(struct hl_page *page)
 static void write_top_holder(struct hl_page *page, const struct hl_process *heaviest)
 {
 	struct hl_subject *subject = hl_view_subject_of(page->report, heaviest);
-	const struct hl_details *details = hl_view_open(page->report, subject)->details;
+	const struct hl_view *view = hl_view_open(page->report, subject);
 
-	if (details && hl_text_has_section(page, details, HL_SECTION_PEAK)) {
-		struct hl_blame *blame = hl_blame_new(&page->report->stacks, details);
+	if (view->data && hl_text_has_section(page, view, HL_SECTION_PEAK)) {
+		struct hl_blame *blame = hl_blame_new(page->stacks, hl_view_heap(view));
 		struct hl_ranking ranking;
-		hl_blame_rank(blame, &(struct hl_query){ .cost = HL_COST_PEAK_BYTES, .rows = 1 }, &ranking);
+		hl_blame_rank(blame, &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = 1 }, &ranking);
 		if (ranking.count) {
-			hl_page_label(page, details->filter.applied ? "  top match" : "  top holder");
+			hl_page_label(page, hl_view_is_filtered(view) ? "  top match" : "  top holder");
 			hl_page_put(page, HL_ACCENT, "%s%s",
-			            hl_size(ranking.rows[0].costs.of[HL_COST_PEAK_BYTES]).text,
-			            hl_words_estimated(details->is_sampled));
+			            hl_size(ranking.rows[0].costs.of[HL_COST_HELD_BYTES]).text,
+			            hl_words_estimated(hl_view_is_sampled(view)));
 			hl_text_write_place(page, &ranking.rows[0].frame);
 		}
 		hl_ranking_free(&ranking);
@@ -92,7 +92,7 @@ static void write_statistics(struct hl_page *page, const struct hl_job_summary *
 
 	for (size_t i = 0; i < job->counted; i++)
 		blank += !hl_process_has_figures(job->members.items[i]) ||
-		         !hl_process_knows(job->members.items[i], HL_COST_PEAK_BYTES);
+		         !hl_process_knows(job->members.items[i], HL_COST_HELD_BYTES);
 	hl_page_label(page, "Highest peak");
 	char *name = heaviest->importer ? hl_copy(hl_process_path(heaviest))
 	                                : hl_format("%s %d on %s", job->by_rank ? "rank" : "pid",
@@ -177,7 +177,7 @@ static struct hl_figure peak_cell(const struct hl_process *process)
 {
 	if (hl_process_awaits_interim_record(process))
 		return (struct hl_figure){ "<16 MiB" };
-	return hl_size(process->never_seen || !hl_process_knows(process, HL_COST_PEAK_BYTES)
+	return hl_size(process->never_seen || !hl_process_knows(process, HL_COST_HELD_BYTES)
 	                       ? -1
 	                       : (int64_t)process->record.peak_bytes);
 }
@@ -232,18 +232,17 @@ static void write_members(struct hl_page *page, const struct hl_job_summary *job
 	hl_text_write_more(page, job->members.count, shown);
 }
 
-static void write_excess(struct hl_page *page, const struct hl_process *heavy,
-                         const struct hl_process *median)
+static void write_excess(struct hl_page *page, const struct hl_view *heavy, const struct hl_view *median)
 {
-	struct hl_query query = hl_text_query(page, HL_COST_PEAK_BYTES, WHY_ROWS);
-	char *heavy_name = hl_format("rank %d", heavy->record.rank),
-	     *median_name = hl_format("rank %d", median->record.rank);
-	const char *scope = heavy->details->filter.applied ? " (filtered)" : "";
-	const char *estimated = hl_words_estimated(heavy->details->is_sampled || median->details->is_sampled);
+	struct hl_query query = hl_text_query(page, HL_COST_HELD_BYTES, WHY_ROWS);
+	char *heavy_name = hl_format("rank %d", heavy->id.rank),
+	     *median_name = hl_format("rank %d", median->id.rank);
+	const char *scope = hl_view_is_filtered(heavy) ? " (filtered)" : "";
+	const char *estimated = hl_words_estimated(hl_view_is_sampled(heavy) || hl_view_is_sampled(median));
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(&page->report->stacks, heavy->details, median->details, &query, &excess);
+	hl_excess_find(page->stacks, hl_view_heap(heavy), hl_view_heap(median), &query, &excess);
 	if (excess.ranking.count || excess.ranking.others.count) {
 		hl_page_wrap(page, HL_STRONG,
 		             "Why %s is heavy: where it holds more at its peak than the median, %s%s%s",
@@ -265,19 +264,17 @@ static void write_excess(struct hl_page *page, const struct hl_process *heavy,
 }
 
 /* Without -n, a difference of under 1% is not worth the lines that it would take from the sections. */
-static bool write_if_level(struct hl_page *page, const struct hl_process *heavy,
-                           const struct hl_process *median)
+static bool write_if_level(struct hl_page *page, const struct hl_view *heavy, const struct hl_view *median)
 {
-	int64_t peak = heavy->details->total.of[HL_COST_PEAK_BYTES];
-	int64_t more = hl_sum(peak, -median->details->total.of[HL_COST_PEAK_BYTES]);
+	int64_t peak = hl_view_heap(heavy)->total.of[HL_COST_HELD_BYTES];
+	int64_t more = hl_sum(peak, -hl_view_heap(median)->total.of[HL_COST_HELD_BYTES]);
 
-	if (page->report->options.text.rows >= 0 || more <= 0 || more >= peak / 100)
+	if (page->options->text.rows >= 0 || more <= 0 || more >= peak / 100)
 		return false;
 	hl_page_wrap(page, HL_PLAIN,
 	             "No rank is heavy: rank %d holds %s more than the median%s%s (-n shows where).",
-	             heavy->record.rank, hl_size(more).text,
-	             heavy->details->filter.applied ? " (filtered)" : "",
-	             hl_words_estimated(heavy->details->is_sampled || median->details->is_sampled));
+	             heavy->id.rank, hl_size(more).text, hl_view_is_filtered(heavy) ? " (filtered)" : "",
+	             hl_words_estimated(hl_view_is_sampled(heavy) || hl_view_is_sampled(median)));
 	return true;
 }
 
@@ -289,7 +286,7 @@ static void write_why(struct hl_page *page)
 		report->job.median ? hl_view_subject_of(report, report->job.median) : NULL;
 
 	hl_page_end(page);
-	if (!median || !hl_view_open(report, heavy)->details || !hl_view_open(report, median)->details)
+	if (!median || !hl_view_open(report, heavy)->data || !hl_view_open(report, median)->data)
 		hl_page_wrap(page, HL_PLAIN,
 		             "To see why rank %d is the heaviest, it and another rank need profiles.",
 		             heavy->new->record.rank);

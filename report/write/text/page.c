@@ -1,5 +1,6 @@
 #include "report/write/text/page.h"
 
+#include "report/analyse/view/report.h"
 #include "report/util/escape.h"
 #include "report/util/progress.h"
 
@@ -7,7 +8,11 @@
 
 struct hl_page hl_page_open(struct hl_report *report, FILE *out)
 {
-	return (struct hl_page){ .out = out, .terminal = hl_terminal_of(out), .report = report };
+	return (struct hl_page){ .out = out,
+		                 .terminal = hl_terminal_of(out),
+		                 .options = report ? &report->options : NULL,
+		                 .stacks = report ? &report->stacks : NULL,
+		                 .report = report };
 }
 
 void hl_page_close(struct hl_page *page)

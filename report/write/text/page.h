@@ -2,20 +2,25 @@
 #ifndef HL_WRITE_TEXT_PAGE_H
 #define HL_WRITE_TEXT_PAGE_H
 
-#include "report/analyse/view/report.h"
+#include "report/analyse/view/settings.h"
 #include "report/util/terminal.h"
+
+struct hl_report;
 
 enum hl_style { HL_PLAIN, HL_STRONG, HL_FAINT, HL_ACCENT, HL_WARNING, HL_BAD, HL_GOOD };
 
 struct hl_page {
 	FILE *out;
 	struct hl_terminal terminal;
-	struct hl_report *report;
-	size_t lines, column; /* written so far */
+	const struct hl_report_options *options;
+	const struct hl_stacks *stacks;
+	struct hl_report *report; /* only for the parts that are about the whole run */
+	size_t lines, column;     /* written so far */
 	struct hl_string_list
 		nameless; /* the modules of places that were shown without a function or a line */
 };
 
+/* `report` is NULL for a page of help. */
 struct hl_page hl_page_open(struct hl_report *report, FILE *out);
 void hl_page_close(struct hl_page *page);
 

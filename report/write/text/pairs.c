@@ -1,6 +1,8 @@
 /* With an old run and several processes: whose peak changed most. */
 #include "report/write/text/text.h"
 
+#include "report/analyse/view/report.h"
+
 #include <sys/param.h>
 
 static int64_t peak_of(const struct hl_process *side)
@@ -24,7 +26,7 @@ static int most_changed_first(const void *left, const void *right)
 
 static bool is_unknown(const struct hl_process *side)
 {
-	return side && (!hl_process_has_figures(side) || !hl_process_knows(side, HL_COST_PEAK_BYTES));
+	return side && (!hl_process_has_figures(side) || !hl_process_knows(side, HL_COST_HELD_BYTES));
 }
 
 static struct hl_figure peak_cell(const struct hl_process *side)

@@ -21,7 +21,7 @@ static void put_label(struct hl_page *page, enum hl_style style, int indent, con
 	hl_page_put(page, HL_PLAIN, "%*s", (int)(width - page->column), "");
 }
 
-static void put_time(struct hl_page *page, const struct hl_process *view, const struct hl_residency *sample)
+static void put_time(struct hl_page *page, const struct hl_view *view, const struct hl_residency *sample)
 {
 	char *text = hl_residency_when(view, sample);
 
@@ -44,7 +44,7 @@ static void finish_row(struct hl_page *page, char *remark)
 }
 
 /* A remark stands after the last column, so one that does not hold for both says which it is about. */
-static char *remark_on(const struct hl_process *view, const struct hl_residency *first,
+static char *remark_on(const struct hl_view *view, const struct hl_residency *first,
                        const struct hl_residency *latest, enum hl_residency_row row)
 {
 	char *remarks[] = { hl_residency_remark(view, first, row), hl_residency_remark(view, latest, row) };
@@ -61,16 +61,16 @@ static char *remark_on(const struct hl_process *view, const struct hl_residency 
 	return text;
 }
 
-bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details)
+bool hl_text_has_residency(const struct hl_page *page, const struct hl_view *view)
 {
-	return details->residency[HL_RESIDENCY_LATEST].time_ns && !details->filter.applied &&
-	       page->report->options.text.sections[HL_SECTION_PEAK];
+	return view->data->residency[HL_RESIDENCY_LATEST].time_ns && !hl_view_is_filtered(view) &&
+	       page->options->text.sections[HL_SECTION_PEAK];
 }
 
-void hl_text_write_residency(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_residency(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_residency *latest = &view->details->residency[HL_RESIDENCY_LATEST];
-	const struct hl_residency *first = hl_residency_first_shown(view->details);
+	const struct hl_residency *latest = &view->data->residency[HL_RESIDENCY_LATEST];
+	const struct hl_residency *first = hl_residency_first_shown(view->data);
 	size_t figures = (size_t)(latest - first) + 1;
 
 	hl_page_end(page);

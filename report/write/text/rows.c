@@ -12,7 +12,7 @@ struct cells {
 	char of[CELLS][CELL_SIZE];
 };
 
-struct table {
+struct row_table {
 	struct hl_page *page;
 	const struct hl_ranking *ranking;
 	const struct hl_columns *columns;
@@ -22,7 +22,7 @@ struct table {
 
 struct hl_query hl_text_query(const struct hl_page *page, enum hl_cost cost, int rows)
 {
-	const struct hl_text_options *options = &page->report->options.text;
+	const struct hl_text_options *options = &page->options->text;
 
 	return (struct hl_query){ .cost = cost,
 		                  .rows = (size_t)(options->rows < 0 ? rows : options->rows),
@@ -33,7 +33,7 @@ struct hl_query hl_text_query(const struct hl_page *page, enum hl_cost cost, int
 /* Whole names were asked for, so they are never cut. */
 static struct hl_label fitted_label(const struct hl_page *page, const struct hl_frame *frame, size_t room)
 {
-	bool shorten = page->report->options.text.shorten_templates;
+	bool shorten = page->options->text.shorten_templates;
 	struct hl_label label = hl_label_of(frame, shorten);
 
 	if (shorten)
@@ -61,7 +61,7 @@ void hl_text_write_place(struct hl_page *page, const struct hl_frame *place)
 		hl_string_list_add_once(&page->nameless, place->module);
 }
 
-static void write_callers(const struct table *table, const struct hl_blame_row *row)
+static void write_callers(const struct row_table *table, const struct hl_blame_row *row)
 {
 	static const char more[] = " < ...";
 	struct hl_page *page = table->page;
@@ -101,10 +101,10 @@ static uint32_t startup_of(const struct hl_stacks *stacks, uint32_t innermost)
 	return startup == innermost ? 0 : startup;
 }
 
-static void write_stack(const struct table *table, uint32_t node)
+static void write_stack(const struct row_table *table, uint32_t node)
 {
 	struct hl_page *page = table->page;
-	const struct hl_stacks *stacks = &page->report->stacks;
+	const struct hl_stacks *stacks = page->stacks;
 
 	for (uint32_t end = startup_of(stacks, node); node != end;
 	     node = hl_stacks_node(stacks, node)->parent) {
@@ -118,15 +118,15 @@ static void write_stack(const struct table *table, uint32_t node)
 	}
 }
 
-static struct hl_figure main_figure(const struct table *table, int64_t cost)
+static struct hl_figure main_figure(const struct row_table *table, int64_t cost)
 {
 	if (table->columns->figure)
 		return table->columns->figure(cost);
-	return hl_words_figure(table->ranking->query.cost, cost, table->columns->is_signed);
+	return hl_cost_figure(table->ranking->query.cost, cost, table->columns->is_signed);
 }
 
 /* Finishes a line that has the rest's net cost. */
-static void write_rest(const struct table *table, const struct hl_rest *rest, const char *noun)
+static void write_rest(const struct row_table *table, const struct hl_rest *rest, const char *noun)
 {
 	char *text = hl_format("in %s other %s%s", hl_count(rest->count).text, noun, hl_plural(rest->count));
 
@@ -137,14 +137,14 @@ static void write_rest(const struct table *table, const struct hl_rest *rest, co
 	free(text);
 }
 
-static void write_stacks(const struct table *table, const struct hl_blame_row *row)
+static void write_stacks(const struct row_table *table, const struct hl_blame_row *row)
 {
 	const struct hl_rest *rest = &row->other_stacks;
 
 	for (size_t i = 0; i < row->stacks.count; i++) {
-		const struct hl_site *site = &row->stacks.items[i];
+		const struct hl_ranked_stack *site = &row->stacks.items[i];
 		hl_page_put(table->page, HL_PLAIN, "%*s%s from", table->indent, "",
-		            main_figure(table, site->costs.of[table->ranking->query.cost]).text);
+		            main_figure(table, site->value).text);
 		hl_page_end(table->page);
 		write_stack(table, site->node);
 	}
@@ -155,7 +155,7 @@ static void write_stacks(const struct table *table, const struct hl_blame_row *r
 	}
 }
 
-static struct cells cells_of_cost(const struct table *table, int64_t cost)
+static struct cells cells_of_cost(const struct row_table *table, int64_t cost)
 {
 	struct cells cells = { 0 };
 
@@ -165,27 +165,26 @@ static struct cells cells_of_cost(const struct table *table, int64_t cost)
 	return cells;
 }
 
-static struct cells cells_of_row(const struct table *table, size_t index)
+static struct cells cells_of_row(const struct row_table *table, size_t index)
 {
 	const struct hl_columns *columns = table->columns;
-	const int64_t *of = table->ranking->rows[index].costs.of;
-	int64_t cost = of[table->ranking->query.cost], second = of[columns->second];
+	int64_t cost = table->ranking->rows[index].value,
+		second = table->ranking->rows[index].costs.of[columns->second];
 	struct cells cells = cells_of_cost(table, cost);
 
 	if (columns->held) {
 		snprintf(cells.of[1], CELL_SIZE, "%s", hl_size(columns->held[index]).text);
 		snprintf(cells.of[2], CELL_SIZE, "%s", hl_size(hl_sum(columns->held[index], -cost)).text);
 	} else if (columns->has_second && (second || !columns->blank_zeros)) {
-		bool is_bytes = hl_words_is_size(columns->second);
-		const char *unit = columns->second == HL_COST_ALLOCS ? " call" : " block";
-		snprintf(cells.of[2], CELL_SIZE, "%s%s%s",
-		         hl_words_figure(columns->second, second, columns->is_signed).text,
-		         is_bytes ? "" : unit, is_bytes ? "" : hl_plural(second));
+		const char *noun = hl_cost_rows[columns->second].noun;
+		snprintf(cells.of[2], CELL_SIZE, "%s%s%s%s",
+		         hl_cost_figure(columns->second, second, columns->is_signed).text, noun ? " " : "",
+		         noun ? noun : "", noun ? hl_plural(second) : "");
 	}
 	return cells;
 }
 
-static void widen(struct table *table, struct cells cells)
+static void widen(struct row_table *table, struct cells cells)
 {
 	/* With room to spare, all sections line up. */
 	static const int usual[CELLS] = { 10, 6, 15 };
@@ -197,7 +196,7 @@ static void widen(struct table *table, struct cells cells)
 				MAX(table->widths[i], MAX((int)strlen(cells.of[i]), roomy ? usual[i] : 0));
 }
 
-static void put_cells(const struct table *table, struct cells cells, int count)
+static void put_cells(const struct row_table *table, struct cells cells, int count)
 {
 	enum hl_style style = *cells.of[0] == '+' ? HL_BAD : *cells.of[0] == '-' ? HL_GOOD : HL_ACCENT;
 
@@ -207,7 +206,7 @@ static void put_cells(const struct table *table, struct cells cells, int count)
 			hl_page_put(table->page, i ? HL_PLAIN : style, " %*s", table->widths[i], cells.of[i]);
 }
 
-static void write_row(const struct table *table, size_t index)
+static void write_row(const struct row_table *table, size_t index)
 {
 	const struct hl_blame_row *row = &table->ranking->rows[index];
 
@@ -224,7 +223,7 @@ void hl_text_write_rows(struct hl_page *page, const struct hl_ranking *ranking,
                         const struct hl_columns *columns)
 {
 	bool roomy = page->terminal.width >= ROOMY_WIDTH;
-	struct table table = { page, ranking, columns, .indent = roomy ? 16 : PLACE_INDENT + 2 };
+	struct row_table table = { page, ranking, columns, .indent = roomy ? 16 : PLACE_INDENT + 2 };
 	struct cells others = cells_of_cost(&table, hl_sum(ranking->others.gain, ranking->others.loss)),
 		     headings;
 

@@ -2,13 +2,14 @@
 #include "report/write/text/text.h"
 
 #include "common/sys/sys.h"
+#include "report/analyse/view/report.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 
-struct row {
+struct run_row {
 	const struct hl_process *first;
 	uint64_t start_ns; /* Unix time; 0 if unknown */
 };
@@ -26,13 +27,13 @@ static uint64_t start_of(const struct hl_process *process)
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct run_row *a = left, *b = right;
 
 	return a->start_ns != b->start_ns ? HL_COMPARE(b->start_ns, a->start_ns)
 	                                  : HL_COMPARE(b->first->record.pid, a->first->record.pid);
 }
 
-static void write_row(struct hl_page *page, const struct row *row)
+static void write_row(struct hl_page *page, const struct run_row *row)
 {
 	time_t start = (time_t)(row->start_ns / 1000000000);
 	char date[32] = "?";
@@ -47,10 +48,7 @@ static void write_row(struct hl_page *page, const struct row *row)
 void hl_text_write_runs(struct hl_page *page)
 {
 	const struct hl_run *run = &page->report->run;
-	struct {
-		struct row *items;
-		size_t count, capacity;
-	} rows = { 0 };
+	HL_ARRAY(struct run_row) rows = { 0 };
 
 	for (size_t i = 0; i < run->processes.count; i++) {
 		const struct hl_process *process = &run->processes.items[i];
@@ -58,7 +56,7 @@ void hl_text_write_runs(struct hl_page *page)
 			HL_PUSH(rows, { process, start_of(process) });
 	}
 	if (rows.count > 1) {
-		size_t shown = MIN((size_t)page->report->options.top, rows.count);
+		size_t shown = MIN((size_t)page->options->top, rows.count);
 		HL_SORT(rows, latest_first);
 		hl_page_end(page);
 		hl_page_wrap(page, HL_STRONG,

@@ -2,15 +2,15 @@
 
 #include <sys/param.h>
 
-enum { MAPPING_ROWS = 2, LEAST_MAPPED = 64 << 10 };
+enum { SPACE_ROWS = 2, LEAST_IN_SPACE = 64 << 10 };
 
 static const struct section {
 	const char *title; /* NULL where it depends on the view */
 	enum hl_cost cost, second;
 	int fewest_rows, most_rows;
 } sections[] = {
-	[HL_SECTION_PEAK] = { NULL, HL_COST_PEAK_BYTES, HL_COST_PEAK_BLOCKS, 3, 5 },
-	[HL_SECTION_LEAKS] = { NULL, HL_COST_LEAKED_BYTES, HL_COST_LEAKED_BLOCKS, 3, 5 },
+	[HL_SECTION_PEAK] = { NULL, HL_COST_HELD_BYTES, HL_COST_HELD_BLOCKS, 3, 5 },
+	[HL_SECTION_LEAKS] = { NULL, HL_COST_LIVE_BYTES, HL_COST_LIVE_BLOCKS, 3, 5 },
 	[HL_SECTION_CALLS] = { "Most calls", HL_COST_ALLOCS, HL_COST_ALLOCATED_BYTES, 1, 3 },
 	[HL_SECTION_TEMPORARY] = { "Most temporaries (freed before the thread's next allocation)",
 	                           HL_COST_TEMPORARY, HL_COST_ALLOCS, 1, 3 },
@@ -18,144 +18,127 @@ static const struct section {
 	                           3 },
 };
 
-bool hl_text_has_section(const struct hl_page *page, const struct hl_details *details,
-                         enum hl_section section)
+bool hl_text_has_section(const struct hl_page *page, const struct hl_view *view, enum hl_section section)
 {
 	/* At a moment, the first section has what is live. */
-	if (section == HL_SECTION_LEAKS && hl_options_want_moments(&page->report->options))
+	if (section == HL_SECTION_LEAKS && hl_view_is_moment(view))
 		return false;
-	return page->report->options.text.sections[section] &&
-	       hl_details_know(details, sections[section].cost);
+	return page->options->text.sections[section] &&
+	       hl_sites_know(hl_view_heap(view), sections[section].cost);
 }
 
-static void rank(struct hl_page *page, const struct hl_details *details, struct hl_blame *blame,
-                 enum hl_cost cost, int rows, struct hl_ranking *ranking)
+static void rank(struct hl_page *page, const struct hl_view *view, struct hl_blame *blame, enum hl_cost cost,
+                 int rows, struct hl_ranking *ranking)
 {
 	struct hl_query query = hl_text_query(page, cost, rows);
 
-	query.with_negative = details->difference;
+	query.with_negative = view->comparison;
 	hl_blame_rank(blame, &query, ranking);
 }
 
-static struct hl_columns columns_of(const struct hl_details *details, const struct section *section,
-                                    bool is_signed)
+static struct hl_columns columns_of(const struct hl_view *view, const struct hl_site_table *table,
+                                    const struct section *section)
 {
-	return (struct hl_columns){ .is_signed = is_signed,
-		                    .total = is_signed ? 0 : hl_details_net_total(details).of[section->cost],
-		                    .has_second = hl_details_know(details, section->second),
+	return (struct hl_columns){ .is_signed = view->comparison,
+		                    .total = view->comparison ? 0
+		                                              : hl_sites_net_total(table).of[section->cost],
+		                    .has_second = hl_sites_know(table, section->second),
 		                    .second = section->second };
 }
 
-static void write_suppressed(struct hl_page *page, const struct hl_details *details)
+static void write_suppressed(struct hl_page *page, const struct hl_view *view)
 {
-	struct hl_costs hidden = hl_details_suppressed(details);
-	int64_t blocks = hidden.of[HL_COST_LEAKED_BLOCKS];
-	bool is_signed = details->difference;
+	const struct hl_costs *suppressed = &hl_view_heap(view)->suppressed_total;
+	int64_t blocks = suppressed->of[HL_COST_LIVE_BLOCKS];
 
-	if (hl_costs_are_zero(&hidden))
+	if (hl_costs_are_zero(suppressed))
 		return;
 	hl_page_put(page, HL_PLAIN, "  ");
 	hl_page_wrap(page, HL_FAINT, "Not listed: %s in %s suppressed block%s%s",
-	             hl_words_figure(HL_COST_LEAKED_BYTES, hidden.of[HL_COST_LEAKED_BYTES], is_signed).text,
-	             hl_words_figure(HL_COST_LEAKED_BLOCKS, blocks, is_signed).text, hl_plural(blocks),
-	             page->report->options.text.print_suppressions ? "" : " (see --print-suppressions)");
+	             hl_view_format(view, HL_COST_LIVE_BYTES, suppressed->of[HL_COST_LIVE_BYTES]).text,
+	             hl_view_format(view, HL_COST_LIVE_BLOCKS, blocks).text, hl_plural(blocks),
+	             page->options->text.print_suppressions ? "" : " (see --print-suppressions)");
 }
 
-/* To be freed. */
-static char *title_of(const struct hl_process *view, enum hl_section id)
+static const char *title_of(const struct hl_view *view, enum hl_section id)
 {
-	if (id == HL_SECTION_PEAK)
-		return hl_words_title(view, HL_COST_PEAK_BYTES);
-	if (sections[id].title)
-		return hl_copy(sections[id].title);
-	if (hl_end_of(view) == HL_END_EXITED && (!view->merged || view->record.complete))
-		return hl_copy("Leaks (memory live at exit is not always a leak)");
-	return hl_copy(hl_words_live(view));
+	if (id == HL_SECTION_LEAKS && view->end == HL_END_EXITED)
+		return "Leaks (memory live at exit is not always a leak)";
+	return sections[id].title ? sections[id].title : hl_view_title_of(view, sections[id].cost);
 }
 
-void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
-                           bool is_empty)
+void hl_text_write_heading(struct hl_page *page, const struct hl_view *view, const char *title, bool is_empty)
 {
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s%s%s", title,
-	             details->difference ? (is_empty ? ": no change" : ": changes")
-	                                 : (is_empty ? ": none" : ""),
-	             hl_words_estimated(details->is_sampled));
+	             view->comparison ? (is_empty ? ": no change" : ": changes") : (is_empty ? ": none" : ""),
+	             hl_words_estimated(hl_view_is_sampled(view)));
 }
 
-void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
+void hl_text_write_section(struct hl_page *page, const struct hl_view *view, struct hl_blame *blame,
                            enum hl_section id, int spare)
 {
-	const struct hl_details *details = view->details;
 	const struct section *section = &sections[id];
 	/* Two lines for each row. The others are a blank one, the title, the rest, and what is suppressed. */
-	int rows = (spare - 3 - (id == HL_SECTION_LEAKS && details->suppressed)) / 2;
-	struct hl_columns columns = columns_of(details, section, details->difference);
+	int rows = (spare - 3 - (id == HL_SECTION_LEAKS && hl_view_heap(view)->suppressed.count)) / 2;
+	struct hl_columns columns = columns_of(view, hl_view_heap(view), section);
 	struct hl_ranking ranking;
 
-	rank(page, details, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
+	rank(page, view, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
 	     &ranking);
-	char *title = title_of(view, id);
-	hl_text_write_heading(page, details, title, !ranking.count && !ranking.others.count);
-	free(title);
-	columns.blank_zeros = view->lacks_profiles; /* a record does not tell */
+	hl_text_write_heading(page, view, title_of(view, id), !ranking.count && !ranking.others.count);
+	columns.blank_zeros = view->quality.lacks_profiles; /* a record does not have the second cost */
 	hl_text_write_rows(page, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	if (id == HL_SECTION_LEAKS)
-		write_suppressed(page, details);
+		write_suppressed(page, view);
 }
 
-bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details)
+bool hl_text_has_space(const struct hl_page *page, const struct hl_view *view, enum hl_space space)
 {
-	const struct hl_details *mappings = details->mappings;
+	const struct hl_site_table *table = view->data->tables[space];
+	int64_t bytes = 0;
 
-	if (!mappings || !page->report->options.text.sections[HL_SECTION_PEAK])
+	if (!table || !page->options->text.sections[HL_SECTION_PEAK])
 		return false;
-	enum hl_cost cost = HL_COST_PEAK_BYTES;
-	int64_t moved = 0;
-	for (size_t i = 0; i < mappings->sites.count; i++)
-		moved = hl_sum(moved, llabs(hl_details_site(mappings, i)->costs.of[cost]));
-	return moved >= LEAST_MAPPED && moved >= llabs(details->total.of[cost]) / 100;
+	for (size_t i = 0; i < table->sites.count; i++)
+		bytes = hl_sum(bytes, llabs(hl_sites_at(table, i)->costs.of[HL_COST_HELD_BYTES]));
+	return bytes >= LEAST_IN_SPACE &&
+	       bytes >= llabs(hl_view_heap(view)->total.of[HL_COST_HELD_BYTES]) / 100;
 }
 
-void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_space(struct hl_page *page, const struct hl_view *view, enum hl_space space)
 {
-	const struct hl_details *details = view->details, *mappings = details->mappings;
+	const struct hl_site_table *table = view->data->tables[space];
 	const struct section *section = &sections[HL_SECTION_PEAK];
-	bool is_signed = details->difference;
-	struct hl_blame *blame = hl_blame_new(&page->report->stacks, mappings);
-	struct hl_columns columns = columns_of(mappings, section, is_signed);
+	struct hl_blame *blame = hl_blame_new(page->stacks, table);
+	struct hl_columns columns = columns_of(view, table, section);
 	struct hl_ranking ranking;
-	char *title =
-		hl_format("Mapped with mmap, outside the heap: %s",
-	                  hl_words_figure(section->cost, mappings->total.of[section->cost], is_signed).text);
+	char *title = hl_format("%s: %s", hl_space_rows[space].section,
+	                        hl_view_format(view, section->cost, table->total.of[section->cost]).text);
 
-	if (!view->at.asked.kind)
+	if (!hl_view_is_moment(view))
 		hl_append(&title, " at its own peak, %s at the end",
-		          hl_words_figure(HL_COST_LEAKED_BYTES, mappings->total.of[HL_COST_LEAKED_BYTES],
-		                          is_signed)
-		                  .text);
+		          hl_view_format(view, HL_COST_LIVE_BYTES, table->total.of[HL_COST_LIVE_BYTES]).text);
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s", title);
-	rank(page, details, blame, section->cost, MAPPING_ROWS, &ranking);
+	rank(page, view, blame, section->cost, SPACE_ROWS, &ranking);
 	hl_text_write_rows(page, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
 	free(title);
 }
 
-void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details)
+void hl_text_write_suppressions(struct hl_page *page, const struct hl_view *view)
 {
-	bool is_signed = details->difference;
-
 	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Suppressions%s%s", details->rule_uses.count ? "" : ": none match",
-	             hl_words_estimated(details->is_sampled));
-	for (size_t i = 0; i < details->rule_uses.count; i++) {
-		const struct hl_rule_use *use = &details->rule_uses.items[i];
+	hl_page_wrap(page, HL_STRONG, "Suppressions%s%s", view->rule_uses.count ? "" : ": none match",
+	             hl_words_estimated(hl_view_is_sampled(view)));
+	for (size_t i = 0; i < view->rule_uses.count; i++) {
+		const struct hl_rule_use *use = &view->rule_uses.items[i];
 		hl_page_put(page, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",
-		            hl_words_figure(HL_COST_LEAKED_BYTES, use->bytes, is_signed).text,
-		            hl_words_figure(HL_COST_LEAKED_BLOCKS, use->blocks, is_signed).text,
+		            hl_view_format(view, HL_COST_LIVE_BYTES, use->bytes).text,
+		            hl_view_format(view, HL_COST_LIVE_BLOCKS, use->blocks).text,
 		            hl_plural(use->blocks), hl_rule_source_name(use->source),
 		            use->source == HL_RULE_BUILT_IN ? "" : "leak:", use->pattern);
 		hl_page_end(page);

@@ -82,13 +82,13 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 		label_width = MAX(label_width, strlen(label));
 		count_width =
 			MAX(count_width,
-		            strlen(hl_words_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
+		            strlen(hl_cost_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
 		free(label);
 	}
 	for (const struct bar *bar = bars->items; shown && bar < bars->items + shown; bar++) {
 		char *label = label_of(bar->id);
 		hl_page_put(page, HL_PLAIN, "  %*s  %*s", (int)label_width, label, (int)count_width,
-		            hl_words_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
+		            hl_cost_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
 		if (!is_signed && hl_page_room(page) >= strlen(" 100.0%"))
 			hl_page_put(page, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
 		put_bar(page, bar->calls, most, is_signed);
@@ -97,7 +97,7 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 	}
 	if (shown < bars->count)
 		hl_page_wrap(page, HL_FAINT, "  and %s in %zu more row%s: see -n",
-		             hl_words_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
+		             hl_cost_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
 		             bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
 }
 
@@ -132,33 +132,32 @@ static char *label_of_jump(uint32_t jump)
 	                 power_of_two(jump % HL_SIZE_CLASSES).text);
 }
 
-static void write_commonest(struct hl_page *page, const struct hl_details *details)
+static void write_commonest(struct hl_page *page, const struct hl_view *view)
 {
-	struct bars sizes = bars_of(details->histograms.sizes, HL_EXACT_SIZES + 1);
+	struct bars sizes = bars_of(view->data->histograms.sizes, HL_EXACT_SIZES + 1);
 	char *text = hl_copy("");
 
 	HL_SORT(sizes, most_first);
 	for (size_t i = 0; i < MIN(sizes.count, (size_t)COMMONEST_SIZES); i++)
 		hl_append(&text, "%s%u B (%s)", i ? ", " : "", sizes.items[i].id,
-		          hl_words_figure(HL_COST_ALLOCS, sizes.items[i].calls, details->difference).text);
+		          hl_cost_figure(HL_COST_ALLOCS, sizes.items[i].calls, view->comparison).text);
 	if (sizes.count)
 		hl_page_wrap(page, HL_PLAIN, "  %s up to 4 KiB: %s",
-		             details->difference ? "Most changed" : "Commonest", text);
+		             view->comparison ? "Most changed" : "Commonest", text);
 	free(text);
 	free(sizes.items);
 }
 
 /* `option` is the one that records it, if some process lacks it. */
-static void write_heading(struct hl_page *page, const struct hl_process *view, const char *title,
-                          bool is_empty, const char *option)
+static void write_heading(struct hl_page *page, const struct hl_view *view, const char *title, bool is_empty,
+                          const char *option)
 {
-	const struct hl_details *details = view->details;
-	const char *state = details->difference ? (is_empty ? ": no change" : ": changes")
-	                    : is_empty          ? ": none"
-	                                        : "";
+	const char *state = view->comparison ? (is_empty ? ": no change" : ": changes")
+	                    : is_empty       ? ": none"
+	                                     : "";
 
 	if (option && is_empty)
-		state = details->difference ? ": not recorded in both runs" : ": not recorded";
+		state = view->comparison ? ": not recorded in both runs" : ": not recorded";
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "%s%s", title, state);
 	if (option && view->importer)
@@ -166,16 +165,16 @@ static void write_heading(struct hl_page *page, const struct hl_process *view, c
 	else if (option)
 		hl_page_wrap(page, HL_WARNING, "  %s %s=false, or an older heapline.",
 		             is_empty ? "The run had" : "Some processes are left out. They had", option);
-	if (!is_empty && details->filter.applied)
+	if (!is_empty && hl_view_is_filtered(view))
 		hl_page_wrap(page, HL_WARNING, "  Not filtered: sizes are not recorded for each stack.");
-	if (!is_empty && (view->lacks_profiles || (view->baseline && view->baseline->lacks_profiles)))
+	if (!is_empty && hl_view_lacks_profiles(view))
 		hl_page_wrap(page, HL_WARNING, "  The processes that have no profile are left out.");
 }
 
-static void write_sizes(struct hl_page *page, const struct hl_process *view)
+static void write_sizes(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_histograms *histograms = &view->details->histograms;
-	int rows = page->report->options.text.rows;
+	const struct hl_histograms *histograms = &view->data->histograms;
+	int rows = page->options->text.rows;
 	int64_t ranges[SIZE_RANGES + 2] = { 0 };
 	bool is_empty = true;
 
@@ -186,9 +185,8 @@ static void write_sizes(struct hl_page *page, const struct hl_process *view)
 	struct bars bars = bars_of(ranges, HL_COUNT_OF(ranges));
 	write_heading(page, view, "Calls by requested size", is_empty,
 	              histograms->lacks_sizes ? "distr:alloc-size" : NULL);
-	write_bars(page, &bars, rows < 0 ? SIZE_MAX : (size_t)rows, label_of_range,
-	           view->details->difference);
-	write_commonest(page, view->details);
+	write_bars(page, &bars, rows < 0 ? SIZE_MAX : (size_t)rows, label_of_range, view->labels.difference);
+	write_commonest(page, view);
 	free(bars.items);
 }
 
@@ -208,13 +206,13 @@ static struct directions directions_of(const struct hl_histograms *histograms)
 	return directions;
 }
 
-static void write_reallocs(struct hl_page *page, const struct hl_process *view)
+static void write_reallocs(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_histograms *histograms = &view->details->histograms;
+	const struct hl_histograms *histograms = &view->data->histograms;
 	struct bars bars = bars_of(histograms->reallocs, HL_REALLOC_JUMPS);
 	struct directions directions = directions_of(histograms);
-	int rows = page->report->options.text.rows;
-	bool is_signed = view->details->difference;
+	int rows = page->options->text.rows;
+	bool is_signed = view->labels.difference;
 
 	write_heading(page, view, "Reallocs by old and new usable size", !bars.count,
 	              histograms->lacks_reallocs ? "distr:realloc-jump" : NULL);
@@ -223,25 +221,25 @@ static void write_reallocs(struct hl_page *page, const struct hl_process *view)
 		hl_page_wrap(page, HL_PLAIN,
 		             "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
 		             "%s, a smaller: %s.",
-		             hl_words_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
-		             hl_words_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
-		             hl_words_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
+		             hl_cost_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
+		             hl_cost_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
+		             hl_cost_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
 	free(bars.items);
 }
 
-void hl_text_write_sizes(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_sizes(struct hl_page *page, const struct hl_view *view)
 {
 	write_sizes(page, view);
 	write_reallocs(page, view);
 }
 
-void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_view *view)
 {
-	int64_t level = directions_of(&view->details->histograms).level;
+	int64_t level = directions_of(&view->data->histograms).level;
 
-	if (view->details->difference || view->details->filter.applied || page->report->verdicts.count ||
+	if (view->labels.difference || hl_view_is_filtered(view) || page->options->budgets.count ||
 	    page->lines + 2 > HL_TEXT_LINES || level < MANY_REALLOCS ||
-	    level < (int64_t)view->record.allocs / 10)
+	    level < view->figures[HL_FIGURE_ALLOCS] / 10)
 		return;
 	hl_page_end(page);
 	hl_page_cut(page, HL_PLAIN, "%s reallocs took only a small step: see --sizes.", hl_count(level).text);

@@ -35,7 +35,7 @@ static void write_frames(struct hl_page *page, const struct hl_thread_stack_usag
 		const struct share *share = hl_set_at(&shares, id);
 		hl_page_put(page, HL_PLAIN, "%16s in %s frame%s of", hl_size(share->bytes).text,
 		            hl_count(share->count).text, hl_plural(share->count));
-		hl_text_write_place(page, hl_stacks_frame(&page->report->stacks, share->frame));
+		hl_text_write_place(page, hl_stacks_frame(page->stacks, share->frame));
 		rest -= share->bytes;
 	}
 	if (rest > (int64_t)depth->entry.bytes / 10)
@@ -45,20 +45,20 @@ static void write_frames(struct hl_page *page, const struct hl_thread_stack_usag
 	hl_set_clear(&shares);
 }
 
-void hl_text_write_stack_usage(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_stack_usage(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_stack_usage_list *depths = &view->details->depths;
-	int rows = page->report->options.text.rows;
-	size_t shown = MIN(depths->count, (size_t)(rows < 0 ? USUAL_THREADS : rows));
+	const struct hl_stack_usage_list *stack_usage = &view->data->stack_usage;
+	int rows = page->options->text.rows;
+	size_t shown = MIN(stack_usage->count, (size_t)(rows < 0 ? USUAL_THREADS : rows));
 
-	if (!depths->count)
+	if (!stack_usage->count)
 		return;
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "Deepest stack use, seen at %s",
-	             hl_process_setting(view, HL_OPT_STACK_MODE) == HL_STACK_ENTER_EXIT ? "every call"
-	                                                                                : "allocations");
+	             hl_view_setting(view, HL_OPT_STACK_MODE) == HL_STACK_ENTER_EXIT ? "every call"
+	                                                                             : "allocations");
 	for (size_t i = 0; i < shown; i++) {
-		const struct hl_thread_stack_usage *depth = &depths->items[i];
+		const struct hl_thread_stack_usage *depth = &stack_usage->items[i];
 		hl_page_put(page, HL_ACCENT, "%12s", hl_size((int64_t)depth->entry.bytes).text);
 		if (depth->entry.stack_bytes)
 			hl_page_put(page, HL_PLAIN, " of %s",
@@ -67,7 +67,7 @@ void hl_text_write_stack_usage(struct hl_page *page, const struct hl_process *vi
 		            depth->entry.tid);
 		write_frames(page, depth, rows < 0 ? USUAL_FRAMES : (size_t)rows);
 	}
-	if (depths->count > shown)
+	if (stack_usage->count > shown)
 		hl_page_wrap(page, HL_FAINT, "  and %s more: -n N shows them",
-		             hl_count((int64_t)(depths->count - shown)).text);
+		             hl_count((int64_t)(stack_usage->count - shown)).text);
 }

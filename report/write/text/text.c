@@ -1,6 +1,6 @@
 #include "report/write/text/text.h"
 
-#include "report/analyse/view/view.h"
+#include "report/analyse/view/open.h"
 #include "report/write/exporters.h"
 
 static void write_warning(struct hl_page *page, enum hl_style style, const char *text)
@@ -26,10 +26,11 @@ static void write_shell(struct hl_page *page)
 	hl_page_end(page);
 }
 
-void hl_write_text(struct hl_report *report, FILE *out)
+int hl_write_text(const struct hl_export *file)
 {
-	struct hl_page page = hl_page_open(report, out);
-	const struct hl_process *view = hl_view_open(report, hl_view_main_subject(report));
+	struct hl_report *report = file->report;
+	struct hl_page page = hl_page_open(report, file->out);
+	const struct hl_view *view = hl_view_open_main(report);
 	bool is_of_whole_run = !report->options.growth && !hl_options_want_tables(&report->options) &&
 	                       !hl_options_want_moments(&report->options);
 
@@ -42,7 +43,7 @@ void hl_write_text(struct hl_report *report, FILE *out)
 	if (hl_report_compares(report) && report->subjects.count > 1)
 		hl_text_write_pairs(&page);
 	else if (report->run.processes.count > 1 && is_of_whole_run &&
-	         !hl_run_find(&report->run, hl_process_is_snapshot))
+	         !hl_run_find(&report->run, hl_process_lacks_stacks))
 		hl_text_write_job(&page);
 	else if (report->run.processes.count > 1 && report->options.growth)
 		view = hl_view_open(report, hl_text_write_growers(&page));
@@ -58,12 +59,5 @@ void hl_write_text(struct hl_report *report, FILE *out)
 		hl_page_end(&page);
 	hl_text_write_verdicts(&page);
 	hl_page_close(&page);
-}
-
-void hl_write_verdicts(struct hl_report *report, FILE *out)
-{
-	struct hl_page page = hl_page_open(report, out);
-
-	hl_text_write_verdicts(&page);
-	hl_page_close(&page);
+	return 0;
 }

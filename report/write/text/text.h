@@ -26,41 +26,41 @@ const char *hl_text_way_to_select(const struct hl_report *report);
 void hl_text_write_pairs(struct hl_page *page);
 
 /* The totals of a view and its costliest places. `brief` keeps to the peak. */
-void hl_text_write_process(struct hl_page *page, const struct hl_process *view, bool brief);
-void hl_text_write_totals(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix);
-void hl_text_write_python(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_filter(struct hl_page *page, const struct hl_details *details);
-void hl_text_write_moments(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_process(struct hl_page *page, const struct hl_view *view, bool brief);
+void hl_text_write_totals(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_title(struct hl_page *page, const struct hl_view *view, const char *prefix);
+void hl_text_write_python(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_filter(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_moments(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_timeline(struct hl_page *page, const struct hl_view *view);
 
 /* `spare` is how many lines it may take, unless -n is given. */
-void hl_text_write_section(struct hl_page *page, const struct hl_process *view, struct hl_blame *blame,
+void hl_text_write_section(struct hl_page *page, const struct hl_view *view, struct hl_blame *blame,
                            enum hl_section section, int spare);
-bool hl_text_has_section(const struct hl_page *page, const struct hl_details *details,
-                         enum hl_section section);
-void hl_text_write_mappings(struct hl_page *page, const struct hl_process *view);
-bool hl_text_has_mappings(const struct hl_page *page, const struct hl_details *details);
-void hl_text_write_residency(struct hl_page *page, const struct hl_process *view);
-bool hl_text_has_residency(const struct hl_page *page, const struct hl_details *details);
+bool hl_text_has_section(const struct hl_page *page, const struct hl_view *view, enum hl_section section);
+/* For a space other than the heap. */
+void hl_text_write_space(struct hl_page *page, const struct hl_view *view, enum hl_space space);
+bool hl_text_has_space(const struct hl_page *page, const struct hl_view *view, enum hl_space space);
+void hl_text_write_residency(struct hl_page *page, const struct hl_view *view);
+bool hl_text_has_residency(const struct hl_page *page, const struct hl_view *view);
 /* Lists the processes that grow. Returns the fastest, or else the main one. */
 struct hl_subject *hl_text_write_growers(struct hl_page *page);
-void hl_text_write_stack_usage(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_dumps(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_stack_usage(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_dumps(struct hl_page *page, const struct hl_view *view);
 void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals);
-void hl_text_write_growth(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_suppressions(struct hl_page *page, const struct hl_details *details);
+void hl_text_write_growth(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_suppressions(struct hl_page *page, const struct hl_view *view);
 
-void hl_text_write_threads(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_tags(struct hl_page *page, const struct hl_process *view);
-/* What stands for the sections of a malloc-tag snapshot. */
-void hl_text_write_snapshot(struct hl_page *page, const struct hl_process *view);
-void hl_text_write_sizes(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_threads(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_tags(struct hl_page *page, const struct hl_view *view);
+/* For a file without stacks: its threads and tags, in place of the sections. */
+void hl_text_write_trees(struct hl_page *page, const struct hl_view *view);
+void hl_text_write_sizes(struct hl_page *page, const struct hl_view *view);
 /* Only if there is room, and many reallocs changed little. */
-void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_process *view);
+void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_view *view);
 
 /* Starts a section of figures that come from sites. */
-void hl_text_write_heading(struct hl_page *page, const struct hl_details *details, const char *title,
+void hl_text_write_heading(struct hl_page *page, const struct hl_view *view, const char *title,
                            bool is_empty);
 
 void hl_text_write_verdicts(struct hl_page *page);
@@ -71,7 +71,8 @@ struct hl_columns {
 	int64_t total; /* if above 0, rows have a share of it */
 	bool has_second, blank_zeros;
 	enum hl_cost second;
-	const int64_t *held; /* in place of those two: for each row a figure, and that less its cost */
+	const int64_t *held; /* in place of the share and the second cost: for each row a figure, and that
+	                        less its cost */
 	struct hl_figure (*figure)(int64_t cost); /* if not NULL, for the cost that ranks */
 	const char *share_of;    /* if not NULL, what a caller's share is of, with a space after it */
 	const char *headings[3]; /* may be NULL */

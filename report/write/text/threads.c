@@ -6,16 +6,21 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { FEWEST_LINES = 12, CLOSING_LINES = 4, DEPTHS_LINES = 18, LEAST_NAME_WIDTH = 18, DEEPEST_INDENT = 12 };
+enum {
+	FEWEST_LINES = 12,
+	CLOSING_LINES = 4,
+	STACK_USAGE_LINES = 18,
+	LEAST_NAME_WIDTH = 18,
+	DEEPEST_INDENT = 12
+};
 enum column { LIVE, PEAK, ALLOCATED, FREED, CALLS, COUNT, COLUMNS }; /* COUNT is of threads or visits */
 
-static const enum hl_cost column_costs[] = { HL_COST_LEAKED_BYTES, HL_COST_PEAK_BYTES,
-	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCATED_BYTES,
-	                                     HL_COST_ALLOCS };
+static const enum hl_cost column_costs[] = { HL_COST_LIVE_BYTES, HL_COST_HELD_BYTES, HL_COST_ALLOCATED_BYTES,
+	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCS };
 
-struct table {
+struct thread_table {
 	struct hl_page *page;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	const struct hl_threading *threading;
 	bool has_tags;
 	struct hl_outline outline;
@@ -23,46 +28,46 @@ struct table {
 	char *dropped;       /* the headings of those that do not fit */
 };
 
-static const char *heading_of(const struct table *table, enum column column)
+static const char *heading_of(const struct thread_table *table, enum column column)
 {
 	static const char *const headings[] = { "live", "at peak", "allocated", "freed", "calls", "threads" };
 
 	return column == COUNT && table->has_tags ? "visits" : headings[column];
 }
 
-static const struct hl_thread_group *thread_of(const struct table *table, uint32_t scope)
+static const struct hl_thread_group *thread_of(const struct thread_table *table, uint32_t scope)
 {
 	return &table->threading->threads.items[hl_threading_scope(table->threading, scope)->key.thread];
 }
 
-static bool is_known(const struct table *table, enum column column)
+static bool is_known(const struct thread_table *table, enum column column)
 {
 	if (column == COUNT)
 		return !table->has_tags || !table->threading->lacks_visits;
 	if (column == FREED)
-		return hl_threading_is_mtag(table->threading);
-	return hl_process_shows(table->view, column_costs[column]);
+		return hl_threading_counts_frees(table->threading);
+	return hl_view_shows(table->view, column_costs[column]);
 }
 
-static struct hl_figure cell_of(const struct table *table, const struct hl_outline_line *line,
+static struct hl_figure cell_of(const struct thread_table *table, const struct hl_outline_line *line,
                                 enum column column)
 {
-	bool is_signed = table->view->details->difference;
+	bool is_signed = table->view->labels.difference;
 
 	if (column == FREED)
-		return hl_words_figure(column_costs[column], line->freed_bytes, is_signed);
+		return hl_cost_figure(column_costs[column], line->freed_bytes, is_signed);
 	if (column != COUNT)
-		return hl_words_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
+		return hl_cost_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
 	if (line->kind != HL_OUTLINE_SCOPE ||
 	    (table->has_tags ? !line->depth : !thread_of(table, line->scope)->name))
 		return (struct hl_figure){ "" };
 	if (!table->has_tags)
 		return hl_count(thread_of(table, line->scope)->count);
-	return hl_words_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
-	                       is_signed);
+	return hl_cost_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
+	                      is_signed);
 }
 
-static void lay_out(struct table *table)
+static void lay_out(struct thread_table *table)
 {
 	size_t used = LEAST_NAME_WIDTH;
 
@@ -84,7 +89,7 @@ static void lay_out(struct table *table)
 }
 
 /* `line` is NULL for the headings. */
-static void put_cells(const struct table *table, const struct hl_outline_line *line)
+static void put_cells(const struct thread_table *table, const struct hl_outline_line *line)
 {
 	enum hl_style style = line && line->kind == HL_OUTLINE_SCOPE ? HL_PLAIN : HL_FAINT;
 
@@ -105,7 +110,7 @@ static void put_indent(struct hl_page *page, uint32_t depth)
 		hl_page_put(page, HL_FAINT, "%u> ", depth);
 }
 
-static void write_thread_name(const struct table *table, const struct hl_thread_group *thread)
+static void write_thread_name(const struct thread_table *table, const struct hl_thread_group *thread)
 {
 	char *text = hl_copy(hl_words_thread(thread));
 
@@ -113,13 +118,13 @@ static void write_thread_name(const struct table *table, const struct hl_thread_
 		hl_append(&text, " (%s threads)", hl_count(thread->count).text);
 	else if (thread->pattern)
 		hl_append(&text, " (merged)");
-	else if (thread->tid && thread->count == 1 && !hl_report_compares(table->page->report))
+	else if (thread->tid && thread->count == 1 && table->view->comparison != HL_COMPARES_RUNS)
 		hl_append(&text, " (tid %d)", thread->tid);
 	hl_page_cut(table->page, HL_STRONG, "%s", text);
 	free(text);
 }
 
-static void write_line(const struct table *table, const struct hl_outline_line *line)
+static void write_line(const struct thread_table *table, const struct hl_outline_line *line)
 {
 	struct hl_page *page = table->page;
 
@@ -137,20 +142,21 @@ static void write_line(const struct table *table, const struct hl_outline_line *
 		write_thread_name(table, thread_of(table, line->scope));
 }
 
-static void write_top_place(const struct table *table, const struct hl_top_line *top)
+static void write_top_place(const struct thread_table *table, const struct hl_top_line *top)
 {
-	const char *words = top->cost == HL_COST_ALLOCATED_BYTES                              ? "allocated"
-	                    : top->cost == HL_COST_LEAKED_BYTES || table->view->at.asked.kind ? "live"
-	                                                                                      : "at the peak";
+	const char *words = top->cost == HL_COST_ALLOCATED_BYTES ? "allocated"
+	                    : top->cost == HL_COST_LIVE_BYTES || hl_view_is_moment(table->view)
+	                            ? "live"
+	                            : "at the peak";
 
 	if (!top->value)
 		return;
 	hl_page_put(table->page, HL_FAINT, "      top: %s %s",
-	            hl_words_figure(top->cost, top->value, table->view->details->difference).text, words);
+	            hl_cost_figure(top->cost, top->value, table->view->labels.difference).text, words);
 	hl_text_write_place(table->page, &top->frame);
 }
 
-static void write_legend(const struct table *table)
+static void write_legend(const struct thread_table *table)
 {
 	struct hl_page *page = table->page;
 	bool is_cut = false;
@@ -161,7 +167,7 @@ static void write_legend(const struct table *table)
 		is_cut |= table->outline.items[i].kind == HL_OUTLINE_REST;
 	if (table->widths[PEAK])
 		hl_append(&text, "At peak is what it held at %s peak. ",
-		          table->view->merged ? "each process's" : "the process's");
+		          table->view->sum_count ? "each process's" : "the process's");
 	hl_append(&text, "%s",
 	          is_known(table, FREED) ? "Freed counts where free was called, so it may exceed allocated."
 	                                 : "A block counts where it was allocated, whoever frees it.");
@@ -174,34 +180,33 @@ static void write_legend(const struct table *table)
 	free(text);
 }
 
-static struct hl_outline_query query_for(const struct table *table)
+static struct hl_outline_query query_for(const struct thread_table *table)
 {
 	const struct hl_page *page = table->page;
-	const struct hl_text_options *options = &page->report->options.text;
-	const struct hl_details *details = table->view->details;
+	const struct hl_text_options *options = &page->options->text;
+	const struct hl_view *view = table->view;
 	size_t left = HL_TEXT_LINES - MIN(page->lines + 3 + CLOSING_LINES, (size_t)HL_TEXT_LINES);
 
 	/* Each thread has a second line. Their stack use follows, and the tags may. */
 	if (!table->has_tags)
-		left = (left - MIN(left, details->depths.count ? DEPTHS_LINES : 0U)) /
+		left = (left - MIN(left, view->data->stack_usage.count ? STACK_USAGE_LINES : 0U)) /
 		       (options->tags ? 4 : 2);
 	return (struct hl_outline_query){
 		.has_tags = table->has_tags,
-		.hides_idle = details->difference || details->filter.applied || table->view->at.asked.kind,
+		.hides_idle = view->comparison || hl_view_is_filtered(view) || hl_view_is_moment(table->view),
 		.shows_visits =
-			table->has_tags && !table->threading->lacks_visits && !details->filter.applied,
+			table->has_tags && !table->threading->lacks_visits && !hl_view_is_filtered(view),
 		.scopes = options->rows < 0 ? SIZE_MAX : (size_t)options->rows,
 		.lines = options->rows < 0 ? MAX(left, (size_t)FEWEST_LINES / (table->has_tags ? 1 : 2))
 		                           : SIZE_MAX,
 	};
 }
 
-static void write_rows(struct table *table)
+static void write_rows(struct thread_table *table)
 {
-	struct hl_top_line *tops =
-		table->has_tags || hl_threading_is_mtag(table->threading)
-			? NULL
-			: hl_outline_top_lines(&table->page->report->stacks, table->threading);
+	struct hl_top_line *tops = table->has_tags || hl_threading_counts_frees(table->threading)
+	                                   ? NULL
+	                                   : hl_outline_top_lines(table->page->stacks, table->threading);
 
 	lay_out(table);
 	put_cells(table, NULL);
@@ -218,26 +223,26 @@ static void write_rows(struct table *table)
 	free(tops);
 }
 
-static void write_table(struct hl_page *page, const struct hl_process *view, bool has_tags)
+static void write_table(struct hl_page *page, const struct hl_view *view, bool has_tags)
 {
-	struct table table = { page, view, view->details->threading, .has_tags = has_tags };
+	struct thread_table table = { page, view, view->data->threading, .has_tags = has_tags };
 	struct hl_outline_query query = query_for(&table);
 
 	table.outline = hl_outline_of(table.threading, &query);
-	hl_text_write_heading(page, view->details, has_tags ? "Tags" : "Threads", !table.outline.count);
+	hl_text_write_heading(page, view, has_tags ? "Tags" : "Threads", !table.outline.count);
 	if (table.outline.count)
 		write_rows(&table);
 	free(table.outline.items);
 }
 
-void hl_text_write_threads(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_threads(struct hl_page *page, const struct hl_view *view)
 {
 	write_table(page, view, false);
 }
 
-void hl_text_write_tags(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_tags(struct hl_page *page, const struct hl_view *view)
 {
-	if (hl_threading_has_tags(view->details->threading)) {
+	if (hl_threading_has_tags(view->data->threading)) {
 		write_table(page, view, true);
 		return;
 	}
@@ -249,13 +254,13 @@ void hl_text_write_tags(struct hl_page *page, const struct hl_process *view)
 			"  A program opens them with HEAPLINE_SCOPE or heapline_tag_push, from heapline.h.");
 }
 
-void hl_text_write_snapshot(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_trees(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_threading *threading = view->details->threading;
+	const struct hl_threading *threading = view->data->threading;
 	const int64_t *sizes = threading->mtag.sizes;
 
 	write_table(page, view, hl_threading_has_tags(threading));
-	if (view->baseline || view->merged || !*threading->mtag.taken)
+	if (view->old || !view->process || !*threading->mtag.taken)
 		return;
 	char *text = hl_format("The snapshot is of %s.", threading->mtag.taken);
 	if (sizes[HL_MTAG_RSS])

@@ -10,7 +10,7 @@ struct chart {
 	uint64_t highest[MOST_COLUMNS];
 	uint64_t end, top;
 	size_t columns;
-	bool counts_calls; /* in place of nanoseconds */
+	bool counts_calls; /* the axis is in calls, and not in nanoseconds */
 };
 
 struct glyphs {
@@ -39,33 +39,32 @@ static void raise_to(struct chart *chart, uint64_t from_ns, uint64_t to_ns, uint
 }
 
 /* Points are made when the heap moves. So it rests from one point until just before the next. */
-static void fill(struct chart *chart, const struct hl_process *view)
+static void fill(struct chart *chart, const struct hl_view *view)
 {
-	const struct hl_record *record = &view->record;
-	struct hl_point before = { .heap_bytes = (uint64_t)view->profile.inherited_bytes };
+	uint64_t peak_bytes = (uint64_t)view->figures[HL_FIGURE_HELD];
+	struct hl_point before = { .heap_bytes = (uint64_t)view->inherited_bytes };
 
-	for (size_t i = 0; i < view->details->timeline.count; i++) {
-		const struct hl_point *point = &view->details->timeline.items[i];
-		bool has_peak = point->heap_max_bytes == record->peak_bytes &&
-		                record->peak_time_ns > before.time_ns &&
-		                record->peak_time_ns <= point->time_ns;
+	for (size_t i = 0; i < view->data->timeline.count; i++) {
+		const struct hl_point *point = &view->data->timeline.items[i];
+		bool has_peak = point->heap_max_bytes == peak_bytes && view->held_ns > before.time_ns &&
+		                view->held_ns <= point->time_ns;
 		raise_to(chart, before.time_ns, point->time_ns, before.heap_bytes);
 		if (!has_peak)
 			raise_to(chart, point->time_ns, point->time_ns, point->heap_max_bytes);
 		before = *point;
 	}
 	raise_to(chart, before.time_ns, chart->end, before.heap_bytes);
-	raise_to(chart, chart->end, chart->end, record->live_bytes);
-	raise_to(chart, record->peak_time_ns, record->peak_time_ns, record->peak_bytes);
+	raise_to(chart, chart->end, chart->end, (uint64_t)view->figures[HL_FIGURE_LIVE]);
+	raise_to(chart, view->held_ns, view->held_ns, peak_bytes);
 }
 
 /* The heap moves all the way from one point to the next. */
-static void fill_by_calls(struct chart *chart, const struct hl_details *details)
+static void fill_by_calls(struct chart *chart, const struct hl_profile_data *data)
 {
 	uint64_t before = 0;
 
-	for (size_t i = 0; i < details->timeline.count; i++) {
-		const struct hl_point *point = &details->timeline.items[i];
+	for (size_t i = 0; i < data->timeline.count; i++) {
+		const struct hl_point *point = &data->timeline.items[i];
 		raise_to(chart, before, point->allocs + point->frees, point->heap_max_bytes);
 		before = point->allocs + point->frees;
 	}
@@ -106,24 +105,23 @@ static void write_time_axis(struct hl_page *page, const struct chart *chart, con
 	free(end);
 }
 
-void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_timeline(struct hl_page *page, const struct hl_view *view)
 {
-	const struct hl_details *details = view->details;
+	const struct hl_profile_data *data = view->data;
 	const struct glyphs *glyphs = page->terminal.utf8 ? &blocks : &ascii;
 
-	if (!details->timeline.count || !view->record.peak_bytes || view->at.asked.kind)
+	if (!data->timeline.count || !view->figures[HL_FIGURE_HELD] || hl_view_is_moment(view))
 		return;
 	struct chart chart = {
 		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),
-		.end = MAX(view->record.elapsed_ns,
-		           details->timeline.items[details->timeline.count - 1].time_ns) |
-		       1,
+		.end = MAX(view->elapsed_ns, data->timeline.items[data->timeline.count - 1].time_ns) | 1,
 	};
-	chart.counts_calls = hl_process_setting(view, HL_OPT_TIME_LINEAR_INDEX);
+	chart.counts_calls = hl_view_setting(view, HL_OPT_TIME_LINEAR_INDEX);
 	if (chart.counts_calls) {
 		chart.end =
-			MAX((uint64_t)hl_sum((int64_t)view->record.allocs, (int64_t)view->record.frees), 1U);
-		fill_by_calls(&chart, details);
+			MAX((uint64_t)hl_sum(view->figures[HL_FIGURE_ALLOCS], view->figures[HL_FIGURE_FREES]),
+		            1U);
+		fill_by_calls(&chart, data);
 	} else {
 		fill(&chart, view);
 	}
@@ -131,7 +129,7 @@ void hl_text_write_timeline(struct hl_page *page, const struct hl_process *view)
 		return;
 	hl_page_end(page);
 	hl_page_wrap(page, HL_STRONG, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
-	             details->filter.applied ? " (all of it, not filtered)" : "");
+	             hl_view_is_filtered(view) ? " (all of it, not filtered)" : "");
 	for (unsigned line = 0; line < HEIGHT; line++)
 		write_bars(page, &chart, glyphs, line);
 	write_time_axis(page, &chart, glyphs);

@@ -5,9 +5,9 @@
 #include "report/write/text/page.h"
 
 struct hl_top {
-	const struct hl_process *view;
-	const struct hl_process *before; /* the same process on the last screen; may be NULL */
-	double seconds;                  /* since then */
+	const struct hl_view *view;
+	const struct hl_view *before; /* the same process on the last screen; may be NULL */
+	double seconds;               /* since then */
 	enum hl_top_order { HL_BY_LIVE, HL_BY_GROWTH, HL_BY_CALLS } order;
 	size_t lines; /* that the screen has */
 };

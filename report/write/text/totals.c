@@ -1,6 +1,7 @@
 /* The title and the totals of a view. */
 #include "report/write/text/text.h"
 
+#include "report/model/totals.h"
 #include "report/util/escape.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@
 
 enum { MAX_TITLE_WIDTH = 200, TABLE_WIDTH = 68 };
 
-/* It shows a record that an earlier run left behind for what it is. */
+/* The date reveals a record that an earlier run left behind. */
 static void append_start(char **line, uint64_t unix_ns)
 {
 	time_t start = (time_t)(unix_ns / 1000000000);
@@ -19,54 +20,50 @@ static void append_start(char **line, uint64_t unix_ns)
 		hl_append(line, " (began %s)", date);
 }
 
-static void append_origin(char **line, const struct hl_process *view)
+static void append_origin(char **line, const struct hl_view *view)
 {
-	const struct hl_record *record = &view->record;
-
-	hl_append(line, "%s from %s", view->importer->name, hl_process_path(view));
-	if (record->pid >= 0)
-		hl_append(line, ", pid %d", record->pid);
-	if (record->elapsed_ns)
-		hl_append(line, ", %s %s s", record->complete ? "ended after" : "read up to",
-		          hl_seconds(record->elapsed_ns).text);
+	hl_append(line, "%s from %s", view->importer->name, hl_process_path(view->process));
+	if (view->id.pid >= 0)
+		hl_append(line, ", pid %d", view->id.pid);
+	if (view->elapsed_ns)
+		hl_append(line, ", %s %s s", view->is_complete ? "ended after" : "read up to",
+		          hl_seconds(view->elapsed_ns).text);
 }
 
-static void append_exit_state(char **line, const struct hl_process *view)
+static void append_end(char **line, const struct hl_view *view)
 {
-	const struct hl_record *record = &view->record;
-	char *phrase = hl_end_phrase(view);
+	char *phrase = hl_end_phrase(view->process);
 
-	hl_append(line, "pid %d on %s%s%s, ", record->pid, record->host, *record->job ? ", job " : "",
-	          record->job);
-	if (view->never_seen)
+	hl_append(line, "pid %d on %s%s%s, ", view->id.pid, view->id.host, *view->id.job ? ", job " : "",
+	          view->id.job);
+	if (view->process->never_seen)
 		hl_append(line, "never seen");
 	else
-		hl_append(line, "%s %s s", phrase, hl_seconds(record->elapsed_ns).text);
+		hl_append(line, "%s %s s", phrase, hl_seconds(view->elapsed_ns).text);
 	free(phrase);
 }
 
-void hl_text_write_title(struct hl_page *page, const struct hl_process *view, const char *prefix)
+void hl_text_write_title(struct hl_page *page, const struct hl_view *view, const char *prefix)
 {
-	const struct hl_record *record = &view->record;
-
-	if (view->absent) {
+	if (view->scope == HL_OF_NOTHING) {
 		hl_page_wrap(page, HL_STRONG, "%snone", prefix);
 		return;
 	}
-	if (view->merged) {
+	if (view->scope == HL_OF_SUM) {
 		hl_page_wrap(page, HL_STRONG, "%sSum of %s process%s%s", prefix,
-		             hl_count((int64_t)view->merged).text, view->merged == 1 ? "" : "es",
-		             view->at.asked.kind ? "" : ", each at its own peak");
+		             hl_count((int64_t)view->sum_count).text, view->sum_count == 1 ? "" : "es",
+		             hl_view_is_moment(view) ? "" : ", each at its own peak");
 		return;
 	}
-	char *title = hl_escape_unprintable(hl_process_title(view), MAX_TITLE_WIDTH);
-	char *line = record->rank >= 0 ? hl_format("rank %d, ", record->rank) : hl_copy("");
+
+	char *title = hl_escape_unprintable(view->labels.title, MAX_TITLE_WIDTH);
+	char *line = view->id.rank >= 0 ? hl_format("rank %d, ", view->id.rank) : hl_copy("");
 	hl_page_cut(page, HL_STRONG, "%s%s", prefix, title);
 	if (view->importer)
 		append_origin(&line, view);
 	else
-		append_exit_state(&line, view);
-	append_start(&line, view->profile.start_unix_ns);
+		append_end(&line, view);
+	append_start(&line, view->start_unix_ns);
 	hl_page_put(page, HL_PLAIN, "  ");
 	hl_page_wrap(page, HL_PLAIN, "%s", line);
 	free(line);
@@ -81,90 +78,66 @@ static void write_total(struct hl_page *page, const char *label, enum hl_style s
 	free(text);
 }
 
-/* Whether the sites add up to this figure of the whole process. */
-static bool sites_tell(const struct hl_process *view, enum hl_cost cost)
+/* To be freed. */
+static char *size_of(const struct hl_total *total)
 {
-	return view->details && !view->profile.stale && hl_details_know(view->details, cost);
+	return total->value < 0 ? hl_copy("unknown")
+	                        : hl_format("%s%s", total->is_lower_bound ? "at least " : "",
+	                                    hl_size(total->value).text);
 }
 
-static int64_t whole(const struct hl_details *details, enum hl_cost cost)
+static void write_peak(struct hl_page *page, const struct hl_view *view, const struct hl_total *peak)
 {
-	return hl_details_whole(details).of[cost];
+	bool is_small = !view->quality.has_figures && !view->process->never_seen;
+	char *text = is_small ? hl_copy("under 16 MiB") : size_of(peak);
+
+	if (peak->value >= 0 && view->process)
+		hl_append(&text, " at %s s", hl_seconds(view->held_ns).text);
+	write_total(page, "Peak heap", peak->value < 0 ? HL_PLAIN : HL_ACCENT, text);
 }
 
-static void write_live(struct hl_page *page, const struct hl_process *view, bool with_sites)
+static void write_own_totals(struct hl_page *page, const struct hl_view *view, const struct hl_total *of)
 {
-	char *text = hl_copy(hl_process_knows(view, HL_COST_LEAKED_BYTES)
-	                             ? hl_size((int64_t)view->record.live_bytes).text
-	                             : "unknown");
+	const struct hl_total *blocks = &of[HL_TOTAL_LIVE_BLOCKS], *suppressed = &of[HL_TOTAL_SUPPRESSED];
 
-	if (with_sites && sites_tell(view, HL_COST_LEAKED_BLOCKS)) {
-		int64_t blocks = whole(view->details, HL_COST_LEAKED_BLOCKS);
-		int64_t hidden = hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES];
-		if (blocks > 0)
-			hl_append(&text, " in %s block%s", hl_count(blocks).text, hl_plural(blocks));
-		if (hidden && !view->details->filter.applied)
-			hl_append(&text, ", of which %s suppressed%s", hl_size(hidden).text,
-			          hl_words_estimated(view->details->is_sampled));
+	if (of[HL_TOTAL_PEAK].is_shown)
+		write_peak(page, view, &of[HL_TOTAL_PEAK]);
+	if (of[HL_TOTAL_LIVE].is_shown) {
+		char *text = size_of(&of[HL_TOTAL_LIVE]);
+		if (blocks->is_shown)
+			hl_append(&text, " in %s block%s", hl_count(blocks->value).text,
+			          hl_plural(blocks->value));
+		if (suppressed->is_shown)
+			hl_append(&text, ", of which %s suppressed%s", hl_size(suppressed->value).text,
+			          hl_words_estimated(hl_view_is_sampled(view)));
+		write_total(page, view->labels.live, HL_PLAIN, text);
 	}
-	write_total(page, hl_words_live(view), HL_PLAIN, text);
+	if (of[HL_TOTAL_ALLOCS].is_shown) {
+		char *text = hl_format("%s allocs, %s frees", hl_count(of[HL_TOTAL_ALLOCS].value).text,
+		                       hl_count(of[HL_TOTAL_FREES].value).text);
+		if (of[HL_TOTAL_TEMPORARY].is_shown)
+			hl_append(&text, ", %s temporary", hl_count(of[HL_TOTAL_TEMPORARY].value).text);
+		write_total(page, "Calls", HL_PLAIN, text);
+	}
+	if (of[HL_TOTAL_ALLOCATED].is_shown) {
+		char *text = size_of(&of[HL_TOTAL_ALLOCATED]);
+		hl_append(&text, " in all");
+		if (of[HL_TOTAL_REQUESTED].is_shown)
+			hl_append(&text, ", for %s requested", hl_size(of[HL_TOTAL_REQUESTED].value).text);
+		write_total(page, "Allocated", HL_PLAIN, text);
+	}
+	if (of[HL_TOTAL_PEAK_RSS].is_shown)
+		write_total(page, "Peak RSS (HWM)", HL_PLAIN, size_of(&of[HL_TOTAL_PEAK_RSS]));
 }
 
-static void write_heap(struct hl_page *page, const struct hl_process *view)
+static void write_change(struct hl_page *page, const char *label, const struct hl_total *total)
 {
-	const struct hl_record *record = &view->record;
-	bool with_sites = view->details && !view->details->difference;
-
-	if (!hl_process_knows(view, HL_COST_PEAK_BYTES))
-		write_total(page, "Peak heap", HL_PLAIN, hl_copy("unknown"));
-	else if (!view->at.asked.kind)
-		write_total(page, "Peak heap", HL_ACCENT,
-		            view->merged ? hl_copy(hl_size((int64_t)record->peak_bytes).text)
-		                         : hl_format("%s at %s s", hl_size((int64_t)record->peak_bytes).text,
-		                                     hl_seconds(record->peak_time_ns).text));
-	write_live(page, view, with_sites);
-	if (view->at.asked.kind == HL_WHEN_PEAK)
-		return;
-	char *text = hl_format("%s allocs, %s frees", hl_count((int64_t)record->allocs).text,
-	                       hl_count((int64_t)record->frees).text);
-	if (with_sites && sites_tell(view, HL_COST_TEMPORARY))
-		hl_append(&text, ", %s temporary", hl_count(whole(view->details, HL_COST_TEMPORARY)).text);
-	write_total(page, "Calls", HL_PLAIN, text);
-	if (!with_sites || !sites_tell(view, HL_COST_ALLOCATED_BYTES))
-		return;
-	text = hl_format("%s%s in all", view->lacks_profiles ? "at least " : "",
-	                 hl_size(whole(view->details, HL_COST_ALLOCATED_BYTES)).text);
-	if (sites_tell(view, HL_COST_REQUESTED_BYTES) && !view->has_requested_sizes)
-		hl_append(&text, ", for %s requested",
-		          hl_size(whole(view->details, HL_COST_REQUESTED_BYTES)).text);
-	write_total(page, "Allocated", HL_PLAIN, text);
-}
-
-static void write_own_totals(struct hl_page *page, const struct hl_process *view)
-{
-	int64_t vmhwm = view->record.vmhwm_bytes;
-
-	if (hl_process_has_figures(view))
-		write_heap(page, view);
-	else
-		write_total(page, "Peak heap", HL_PLAIN,
-		            hl_copy(view->never_seen ? "unknown" : "under 16 MiB"));
-	if (!view->at.asked.kind)
-		write_total(page, "Peak RSS (HWM)", HL_PLAIN,
-		            vmhwm < 0 ? hl_copy("unknown")
-		                      : hl_format("%s%s", view->rss_is_old ? "at least " : "",
-		                                  hl_size(vmhwm).text));
-}
-
-/* A figure below 0 is unknown. `cost` tells sizes from counts. */
-static void write_change(struct hl_page *page, const char *label, enum hl_cost cost, int64_t old, int64_t new)
-{
-	struct hl_figure unknown = { "?" };
-	struct hl_figure before = old < 0 ? unknown : hl_words_figure(cost, old, false);
-	struct hl_figure after = new < 0 ? unknown : hl_words_figure(cost, new, false);
-	int64_t change = old < 0 || new < 0 ? 0 : new - old;
+	struct hl_figure (*format)(int64_t) = total->is_bytes ? hl_size : hl_count, unknown = { "?" };
+	int64_t old = total->old, new = total->value, change = old < 0 || new < 0 ? 0 : new - old;
+	struct hl_figure before = old < 0 ? unknown : format(old), after = new < 0 ? unknown : format(new);
+	struct hl_figure signed_change =
+		old < 0 || new < 0 ? unknown : (total->is_bytes ? hl_size_change : hl_count_change)(change);
 	enum hl_style style = change > 0 ? HL_BAD : change < 0 ? HL_GOOD : HL_PLAIN;
-	struct hl_figure signed_change = old < 0 || new < 0 ? unknown : hl_words_figure(cost, change, true);
 
 	hl_page_label(page, label);
 	if (page->terminal.width < TABLE_WIDTH) {
@@ -178,110 +151,80 @@ static void write_change(struct hl_page *page, const char *label, enum hl_cost c
 	hl_page_end(page);
 }
 
-static int64_t recorded(const struct hl_process *side, enum hl_cost cost, uint64_t figure)
+static void write_changes(struct hl_page *page, const struct hl_view *view, const struct hl_total *of)
 {
-	return hl_process_has_figures(side) && hl_process_knows(side, cost) ? (int64_t)figure : -1;
-}
-
-static int64_t final_vmhwm(const struct hl_process *side)
-{
-	return side->rss_is_old ? -1 : side->record.vmhwm_bytes;
-}
-
-static void write_change_of_sites(struct hl_page *page, const struct hl_process *view, const char *label,
-                                  enum hl_cost cost)
-{
-	const struct hl_process *old = view->baseline;
-
-	if (sites_tell(view, cost) && sites_tell(old, cost) && !view->lacks_profiles && !old->lacks_profiles)
-		write_change(page, label, cost, whole(old->details, cost),
-		             hl_sum(whole(old->details, cost), whole(view->details, cost)));
-}
-
-static void write_changes(struct hl_page *page, const struct hl_process *view)
-{
-	const struct hl_process *old = view->baseline;
+	bool is_interval = view->comparison == HL_COMPARES_MOMENTS;
+	const char *const labels[HL_TOTAL_COUNT] = {
+		[HL_TOTAL_PEAK] = "Peak heap",
+		[HL_TOTAL_LIVE] = is_interval ? "Live" : view->labels.live,
+		[HL_TOTAL_SUPPRESSED] = hl_view_is_sampled(view) ? "  suppr. (est.)" : "  suppressed",
+		[HL_TOTAL_ALLOCS] = "Allocs",
+		[HL_TOTAL_TEMPORARY] = "Temporary",
+		[HL_TOTAL_ALLOCATED] = "Allocated",
+		[HL_TOTAL_PEAK_RSS] = "Peak RSS (HWM)",
+	};
 
 	if (page->terminal.width >= TABLE_WIDTH) {
 		hl_page_label(page, "");
-		hl_page_cut(page, HL_FAINT, "%12s %12s %12s", view->is_interval ? "from" : "old",
-		            view->is_interval ? "to" : "new", "change");
+		hl_page_cut(page, HL_FAINT, "%12s %12s %12s", is_interval ? "from" : "old",
+		            is_interval ? "to" : "new", "change");
 	}
-	if (!view->at.asked.kind)
-		write_change(page, "Peak heap", HL_COST_PEAK_BYTES,
-		             recorded(old, HL_COST_PEAK_BYTES, old->record.peak_bytes),
-		             recorded(view, HL_COST_PEAK_BYTES, view->record.peak_bytes));
-	write_change(page, view->is_interval ? "Live" : hl_words_live(view), HL_COST_LEAKED_BYTES,
-	             recorded(old, HL_COST_LEAKED_BYTES, old->record.live_bytes),
-	             recorded(view, HL_COST_LEAKED_BYTES, view->record.live_bytes));
-	if (view->details && (view->details->suppressed || old->details->suppressed) &&
-	    hl_details_know(view->details, HL_COST_LEAKED_BYTES) && !view->details->filter.applied) {
-		int64_t hidden = hl_details_suppressed(old->details).of[HL_COST_LEAKED_BYTES];
-		write_change(page, view->details->is_sampled ? "  suppr. (est.)" : "  suppressed",
-		             HL_COST_LEAKED_BYTES, hidden,
-		             hl_sum(hidden, hl_details_suppressed(view->details).of[HL_COST_LEAKED_BYTES]));
-	}
-	if (view->at.asked.kind == HL_WHEN_PEAK || old->at.asked.kind == HL_WHEN_PEAK)
-		return;
-	write_change(page, "Allocs", HL_COST_ALLOCS, recorded(old, HL_COST_ALLOCS, old->record.allocs),
-	             recorded(view, HL_COST_ALLOCS, view->record.allocs));
-	write_change_of_sites(page, view, "Temporary", HL_COST_TEMPORARY);
-	write_change_of_sites(page, view, "Allocated", HL_COST_ALLOCATED_BYTES);
-	if (!view->at.asked.kind)
-		write_change(page, "Peak RSS (HWM)", HL_COST_PEAK_BYTES, final_vmhwm(old), final_vmhwm(view));
+	for (int id = 0; id < HL_TOTAL_COUNT; id++)
+		if (of[id].is_shown)
+			write_change(page, labels[id], &of[id]);
 }
 
-void hl_text_write_filter(struct hl_page *page, const struct hl_details *details)
+void hl_text_write_filter(struct hl_page *page, const struct hl_view *view)
 {
 	static const struct {
 		enum hl_cost cost;
 		const char *words;
-	} parts[] = { { HL_COST_PEAK_BYTES, "of the peak" },
-		      { HL_COST_LEAKED_BYTES, "of what is live" },
+	} parts[] = { { HL_COST_HELD_BYTES, "of the peak" },
+		      { HL_COST_LIVE_BYTES, "of what is live" },
 		      { HL_COST_ALLOCS, "of the calls" } };
-	char *text = hl_filter_describe(&page->report->options.filter);
+	char *text = hl_filter_describe(&page->options->filter);
+	const struct hl_site_table *heap = hl_view_heap(view);
 	const char *separator = "";
 
 	hl_page_label(page, "Filtered");
 	hl_page_wrap(page, HL_WARNING, "the rows below have only %s", text);
 	*text = '\0';
 	for (size_t i = 0; i < HL_COUNT_OF(parts); i++) {
-		int64_t kept = details->total.of[parts[i].cost],
-			all = details->filter.whole.of[parts[i].cost];
-		if (!hl_details_know(details, parts[i].cost) ||
-		    (parts[i].cost == HL_COST_PEAK_BYTES && hl_options_want_moments(&page->report->options)))
+		int64_t kept = heap->total.of[parts[i].cost], all = heap->unfiltered.of[parts[i].cost];
+		if (!hl_sites_know(heap, parts[i].cost) ||
+		    (parts[i].cost == HL_COST_HELD_BYTES && hl_view_is_moment(view)))
 			continue;
-		hl_append(&text, "%s%s", separator,
-		          hl_words_figure(parts[i].cost, kept, details->difference).text);
-		if (!details->difference && all > 0)
+		hl_append(&text, "%s%s", separator, hl_view_format(view, parts[i].cost, kept).text);
+		if (!view->comparison && all > 0)
 			hl_append(&text, " (%s)", hl_share(kept, all).text);
 		hl_append(&text, " %s", parts[i].words);
 		separator = ", ";
 	}
-	hl_append(&text, "%s", hl_words_estimated(details->is_sampled));
+	hl_append(&text, "%s", hl_words_estimated(heap->is_sampled));
 	write_total(page, "Their part", HL_WARNING, text);
-	if (!details->difference && details->filter.own_peak.high > details->total.of[HL_COST_PEAK_BYTES]) {
-		text = hl_gauge_range(HL_GAUGE_PEAK, details->filter.own_peak);
-		hl_append(&text, ", at any time%s", hl_words_estimated(details->is_sampled));
+	if (!view->comparison && view->own_peak.high > heap->total.of[HL_COST_HELD_BYTES]) {
+		text = hl_gauge_range(HL_GAUGE_PEAK, view->own_peak);
+		hl_append(&text, ", at any time%s", hl_words_estimated(heap->is_sampled));
 		write_total(page, "Their own peak", HL_WARNING, text);
 	}
 }
 
-void hl_text_write_totals(struct hl_page *page, const struct hl_process *view)
+void hl_text_write_totals(struct hl_page *page, const struct hl_view *view)
 {
-	bool has_old_run = view->baseline && !view->is_interval;
+	bool has_old_run = view->comparison == HL_COMPARES_RUNS;
+	struct hl_totals totals = hl_totals_of(view);
 
 	if (has_old_run)
-		hl_text_write_title(page, view->baseline, "Old: ");
+		hl_text_write_title(page, view->old, "Old: ");
 	hl_text_write_title(page, view, has_old_run ? "New: " : "");
 	hl_text_write_moments(page, view);
-	if (view->baseline)
-		write_changes(page, view);
+	if (view->old)
+		write_changes(page, view, totals.of);
 	else
-		write_own_totals(page, view);
+		write_own_totals(page, view, totals.of);
 	hl_text_write_python(page, view);
-	if (view->details && view->details->difference)
-		write_total(page, "Rows show", HL_PLAIN, hl_copy(view->details->difference));
-	if (view->details && view->details->filter.applied)
-		hl_text_write_filter(page, view->details);
+	if (view->labels.difference)
+		write_total(page, "Rows show", HL_PLAIN, hl_copy(view->labels.difference));
+	if (hl_view_is_filtered(view))
+		hl_text_write_filter(page, view);
 }

@@ -1,5 +1,6 @@
 /* The rules for reading a profile, on one that is built by hand, and on damaged copies of it. */
 #include "report/formats/hlprof/profile.h"
+#include "report/analyse/view/report.h"
 #include "report/formats/pack/name_book.h"
 #include "report/formats/pack/part.h"
 #include "report/write/exporters.h"
@@ -120,18 +121,18 @@ static int read_image(void)
 
 static void assert_costs(enum hl_cost cost, int64_t first, int64_t second, int64_t third)
 {
-	ck_assert_uint_eq(recording.sites.count, 3);
-	ck_assert_int_eq(recording.sites.items[0].costs.of[cost], first);
-	ck_assert_int_eq(recording.sites.items[1].costs.of[cost], second);
-	ck_assert_int_eq(recording.sites.items[2].costs.of[cost], third);
+	ck_assert_uint_eq(recording.sites[HL_SPACE_HEAP].count, 3);
+	ck_assert_int_eq(recording.sites[HL_SPACE_HEAP].items[0].costs.of[cost], first);
+	ck_assert_int_eq(recording.sites[HL_SPACE_HEAP].items[1].costs.of[cost], second);
+	ck_assert_int_eq(recording.sites[HL_SPACE_HEAP].items[2].costs.of[cost], third);
 }
 
 START_TEST(epochs_and_remote_parts_give_the_figures)
 {
 	ck_assert_int_eq(read_image(), 0);
-	assert_costs(HL_COST_PEAK_BYTES, 400, 200, 400);
-	assert_costs(HL_COST_PEAK_BLOCKS, 4, 2, 4);
-	assert_costs(HL_COST_LEAKED_BYTES, 100, 200, 200);
+	assert_costs(HL_COST_HELD_BYTES, 400, 200, 400);
+	assert_costs(HL_COST_HELD_BLOCKS, 4, 2, 4);
+	assert_costs(HL_COST_LIVE_BYTES, 100, 200, 200);
 	ck_assert_uint_eq(process.record.allocs, 35);
 	ck_assert_uint_eq(process.record.frees, 30);
 	ck_assert_uint_eq(process.record.live_bytes, 500);
@@ -145,7 +146,7 @@ START_TEST(more_live_than_the_peak_is_the_peak)
 	image.header.peak_bytes = 499;
 	ck_assert_int_eq(read_image(), 0);
 	ck_assert_uint_eq(process.record.peak_bytes, 500);
-	assert_costs(HL_COST_PEAK_BYTES, 100, 200, 200);
+	assert_costs(HL_COST_HELD_BYTES, 100, 200, 200);
 }
 END_TEST
 
@@ -153,8 +154,8 @@ START_TEST(a_half_counted_call_is_not_negative)
 {
 	image.remotes[0] = cell(LATER_CELL, 0, -6, -1, EPOCH);
 	ck_assert_int_eq(read_image(), 0);
-	assert_costs(HL_COST_LEAKED_BYTES, 100, 200, 0);
-	assert_costs(HL_COST_LEAKED_BLOCKS, 1, 2, 0);
+	assert_costs(HL_COST_LIVE_BYTES, 100, 200, 0);
+	assert_costs(HL_COST_LIVE_BLOCKS, 1, 2, 0);
 	ck_assert_uint_eq(process.record.live_bytes, 300);
 }
 END_TEST
@@ -164,7 +165,7 @@ START_TEST(three_billion_blocks_are_not_negative)
 	image.first[0].live_blocks = 3000000000;
 	image.first[0].live_bytes = 72000000000;
 	ck_assert_int_eq(read_image(), 0);
-	assert_costs(HL_COST_LEAKED_BLOCKS, 3000000000, 2, 2);
+	assert_costs(HL_COST_LIVE_BLOCKS, 3000000000, 2, 2);
 }
 END_TEST
 
@@ -201,13 +202,13 @@ static void damage(void *bytes, size_t count, unsigned *seed)
 	}
 }
 
-static struct hl_bytes written_by(hl_writer *write, struct hl_report *report)
+static struct hl_bytes written_by(const struct hl_exporter *exporter, struct hl_report *report)
 {
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	write(report, out);
+	ck_assert_int_eq(hl_export_write(exporter, report, "-", out, &error), 0);
 	fclose(out);
 	return (struct hl_bytes){ (uint8_t *)text, size, size };
 }
@@ -233,11 +234,11 @@ static bool open_report(struct hl_report *report, bool merge)
 }
 
 /* Empty if the file is refused. */
-static struct hl_bytes export_of_file(hl_writer *write)
+static struct hl_bytes export_of_file(const struct hl_exporter *exporter)
 {
 	struct hl_report report;
 	struct hl_bytes bytes =
-		open_report(&report, false) ? written_by(write, &report) : (struct hl_bytes){ 0 };
+		open_report(&report, false) ? written_by(exporter, &report) : (struct hl_bytes){ 0 };
 
 	hl_report_close(&report);
 	return bytes;
@@ -257,13 +258,13 @@ START_TEST(random_damage_gives_a_message_or_a_valid_report)
 		if (!open_report(&report, round % 2)) {
 			refused++;
 		} else {
-			struct hl_bytes json = written_by(hl_write_json, &report);
+			struct hl_bytes json = written_by(&hl_json_exporter, &report);
 			json_t *parsed = json_loadb((char *)json.items, json.count, 0, NULL);
 			ck_assert_msg(parsed, "round %d gives invalid JSON", round);
 			json_decref(parsed);
 			free(json.items);
-			free(written_by(hl_write_text, &report).items);
-			free(written_by(hl_write_csv, &report).items);
+			free(written_by(&hl_text_exporter, &report).items);
+			free(written_by(&hl_csv_exporter, &report).items);
 		}
 		hl_report_close(&report);
 	}
@@ -298,13 +299,13 @@ START_TEST(a_damaged_pack_gives_a_message_or_the_same_report)
 	unsigned seed = 20261225;
 
 	save_image();
-	struct hl_bytes pack = export_of_file(hl_write_pack);
+	struct hl_bytes pack = export_of_file(&hl_pack_exporter);
 	save_damaged(&pack, 0, &seed);
-	struct hl_bytes expected = export_of_file(hl_write_json);
+	struct hl_bytes expected = export_of_file(&hl_json_exporter);
 	ck_assert_uint_gt(expected.count, 0);
 	for (int round = 1; round < 3000; round++) {
 		save_damaged(&pack, round, &seed);
-		struct hl_bytes json = export_of_file(hl_write_json);
+		struct hl_bytes json = export_of_file(&hl_json_exporter);
 		if (json.count)
 			assert_same(&json, &expected);
 		free(json.items);

@@ -1,7 +1,7 @@
 /* Names across builds and on the screen, and views that lack costs or are differences. */
-#include "report/analyse/view/view.h"
 #include "report/analyse/diff/identity.h"
 #include "report/analyse/leaks/built_in.h"
+#include "report/analyse/view/open.h"
 #include "report/write/exporters.h"
 #include "report/write/labels.h"
 #include "tests/unit/suite.h"
@@ -102,14 +102,14 @@ START_TEST(a_constructors_tail_call_is_no_leftover)
 }
 END_TEST
 
-/* Returns the details of its view, for the test to change. */
-static struct hl_details *open_sample(struct hl_report *report)
+/* Returns the heap of its view, for the test to change. */
+static struct hl_site_table *open_sample(struct hl_report *report)
 {
 	struct hl_report_options options = {
 		.rank = -1,
 		.pid = -1,
 		.text = { .sections = { true, true, true }, .merge_stacks = true, .rows = -1 },
-		.flame_cost = HL_COST_PEAK_BYTES,
+		.flame_cost = HL_COST_HELD_BYTES,
 	};
 	struct hl_string_list inputs = { 0 };
 	const char *source = getenv("HL_SOURCE_DIR");
@@ -120,16 +120,18 @@ static struct hl_details *open_sample(struct hl_report *report)
 	unsetenv("COLUMNS");
 	ck_assert_int_eq(hl_report_open(report, &inputs, &options), 0);
 	hl_string_list_free(&inputs);
-	return hl_view_open(report, hl_view_main_subject(report))->details;
+	return hl_view_heap(hl_view_open_main(report));
 }
 
-static bool writes(hl_writer *writer, struct hl_report *report, const char *part)
+static bool writes(const struct hl_exporter *exporter, struct hl_report *report, const char *part)
 {
 	char *text = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&text, &size);
 
-	writer(report, out);
+	struct hl_error error;
+
+	ck_assert_int_eq(hl_export_write(exporter, report, "-", out, &error), 0);
 	fclose(out);
 	bool found = strstr(text, part);
 	free(text);
@@ -140,29 +142,47 @@ START_TEST(unknown_costs_are_left_out)
 {
 	struct hl_report report;
 	struct hl_error error;
-	struct hl_details *details = open_sample(&report);
+	struct hl_site_table *heap = open_sample(&report);
 
-	ck_assert(writes(hl_write_text, &report, "Held at the peak") &&
-	          writes(hl_write_text, &report, " block"));
-	details->unknown = HL_COST_BIT(HL_COST_PEAK_BYTES) | HL_COST_BIT(HL_COST_LEAKED_BLOCKS);
-	ck_assert(!writes(hl_write_text, &report, "Held at the peak") &&
-	          !writes(hl_write_text, &report, " block"));
-	ck_assert(writes(hl_write_text, &report, "Most calls"));
-	ck_assert(writes(hl_write_json, &report, "\"peak_bytes\": null"));
-	ck_assert_int_lt(hl_check_flamegraph(&report, &error), 0);
+	ck_assert(writes(&hl_text_exporter, &report, "Held at the peak") &&
+	          writes(&hl_text_exporter, &report, " block"));
+	heap->unknown = HL_COST_BIT(HL_COST_HELD_BYTES) | HL_COST_BIT(HL_COST_LIVE_BLOCKS);
+	ck_assert(!writes(&hl_text_exporter, &report, "Held at the peak") &&
+	          !writes(&hl_text_exporter, &report, " block"));
+	ck_assert(writes(&hl_text_exporter, &report, "Most calls"));
+	ck_assert(writes(&hl_json_exporter, &report, "\"peak_bytes\": null"));
+	ck_assert_int_lt(hl_export_check(&hl_flamegraph_exporter, &report, "-", &error), 0);
 	hl_report_close(&report);
 }
 END_TEST
 
-START_TEST(a_difference_needs_no_old_run)
+/* Whether the JSON has a member with that key. */
+static bool has_key(struct hl_report *report, const char *key)
+{
+	char *member = hl_format("\"%s\": ", key);
+	bool found = writes(&hl_json_exporter, report, member);
+
+	free(member);
+	return found;
+}
+
+START_TEST(the_rows_of_costs_and_spaces_are_complete)
 {
 	struct hl_report report;
 
-	open_sample(&report)->difference = "from 1 s to 2 s";
-	ck_assert(writes(hl_write_text, &report, "from 1 s to 2 s"));
-	ck_assert(writes(hl_write_text, &report, "Most calls: changes\n") &&
-	          writes(hl_write_text, &report, " +"));
-	ck_assert(writes(hl_write_json, &report, "\"difference\": \"from 1 s to 2 s\""));
+	open_sample(&report);
+	for (int cost = 0; cost < HL_COST_COUNT; cost++) {
+		const struct hl_cost_row *row = &hl_cost_rows[cost];
+		ck_assert(row->key && has_key(&report, row->key));
+		ck_assert(!row->word || (row->column && hl_view_title_of(hl_view_open_main(&report), cost)));
+		ck_assert_uint_le(row->offset_in_cell + sizeof(uint64_t), sizeof(struct hl_cell));
+	}
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
+		const struct hl_space_row *row = &hl_space_rows[space];
+		ck_assert(row->id && row->growth_key && row->noun && row->title && row->verb &&
+		          row->section && row->suffix && row->calls_title && row->hint && row->lost);
+		ck_assert(has_key(&report, row->sites_key) && has_key(&report, row->recorded_key));
+	}
 	hl_report_close(&report);
 }
 END_TEST
@@ -175,5 +195,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_narrow_label_keeps_its_own_name);
 	tcase_add_test(tests, a_constructors_tail_call_is_no_leftover);
 	tcase_add_test(tests, unknown_costs_are_left_out);
-	tcase_add_test(tests, a_difference_needs_no_old_run);
+	tcase_add_test(tests, the_rows_of_costs_and_spaces_are_complete);
 }

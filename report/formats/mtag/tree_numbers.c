@@ -1,4 +1,4 @@
-#include "report/write/export/mtag_numbers.h"
+#include "report/formats/mtag/tree_numbers.h"
 
 struct number_pool {
 	struct hl_set taken;

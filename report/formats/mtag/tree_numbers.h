@@ -1,9 +1,9 @@
-/* mtag_numbers.h: the numbers that name the trees in malloc-tag's JSON. Its tools refuse two trees with one
+/* tree_numbers.h: the numbers that name the trees in malloc-tag's JSON. Its tools refuse two trees with one
  * TID, which merged trees, sums of processes and reused thread ids would all give. */
-#ifndef HL_WRITE_EXPORT_MTAG_NUMBERS_H
-#define HL_WRITE_EXPORT_MTAG_NUMBERS_H
+#ifndef HL_FORMATS_MTAG_TREE_NUMBERS_H
+#define HL_FORMATS_MTAG_TREE_NUMBERS_H
 
-#include "report/model/threading.h"
+#include "report/model/profile/threading.h"
 
 struct hl_mtag_numbers {
 	int64_t key, tid;

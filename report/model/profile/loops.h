@@ -1,8 +1,8 @@
 /* loops.h: folds recursion, direct or in cycles, into one turn. */
-#ifndef HL_MODEL_LOOPS_H
-#define HL_MODEL_LOOPS_H
+#ifndef HL_MODEL_PROFILE_LOOPS_H
+#define HL_MODEL_PROFILE_LOOPS_H
 
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 enum { HL_LONGEST_LOOP = 32 }; /* frames */
 

@@ -1,7 +1,7 @@
 /* mtag.h: the figures of a malloc-tag snapshot that a profile has no place for, with their keys in its JSON.
  */
-#ifndef HL_MODEL_MTAG_H
-#define HL_MODEL_MTAG_H
+#ifndef HL_MODEL_PROFILE_MTAG_H
+#define HL_MODEL_PROFILE_MTAG_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "report/model/recorded.h"
+#include "report/model/profile/recorded.h"
 
 #include "report/util/memory.h"
 

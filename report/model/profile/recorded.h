@@ -1,6 +1,6 @@
 /* recorded.h: the settings that a process was recorded with. All zero stands for the defaults. */
-#ifndef HL_MODEL_RECORDED_H
-#define HL_MODEL_RECORDED_H
+#ifndef HL_MODEL_PROFILE_RECORDED_H
+#define HL_MODEL_PROFILE_RECORDED_H
 
 #include "common/options/options.h"
 

@@ -1,14 +1,14 @@
 /* history.h: the costs of each site at some moments of the run. All zero is an empty history. */
-#ifndef HL_MODEL_HISTORY_H
-#define HL_MODEL_HISTORY_H
+#ifndef HL_MODEL_PROFILE_HISTORY_H
+#define HL_MODEL_PROFILE_HISTORY_H
 
 #include "report/model/costs.h"
 #include "report/util/memory.h"
 
-/* What a site's costs changed by since the moment before. Its peak costs are 0. */
+/* What a site's costs changed by since the moment before. Its held costs are 0. */
 struct hl_change {
 	struct hl_site site;
-	bool is_mapping;
+	uint8_t space;  /* enum hl_space */
 	uint8_t domain; /* enum hl_domain, or HL_DOMAIN_COUNT if it has none; set when it is named */
 };
 
@@ -22,7 +22,7 @@ struct hl_moment {
 struct hl_history {
 	HL_ARRAY(struct hl_moment) moments; /* by time */
 	HL_ARRAY(struct hl_change) changes;
-	uint64_t quiet_since_ns; /* as since_ns, for the end */
+	uint64_t quiet_since_ns; /* the heap changed little from then to the end */
 	bool is_cut;             /* the last moments could not be read */
 };
 

@@ -1,4 +1,4 @@
-#include "report/model/recording.h"
+#include "report/model/profile/recording.h"
 
 void hl_recording_free(struct hl_recording *recording)
 {
@@ -7,8 +7,9 @@ void hl_recording_free(struct hl_recording *recording)
 	free(recording->functions.items);
 	free(recording->frames.items);
 	free(recording->nodes.items);
-	free(recording->sites.items);
-	free(recording->mapping_sites.items);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		free(recording->sites[space].items);
 	hl_history_free(&recording->history);
+	hl_profile_data_free(recording->data);
 	*recording = (struct hl_recording){ 0 };
 }

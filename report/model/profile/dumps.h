@@ -1,7 +1,7 @@
 /* dumps.h: the dumps of a process. They are in the order of their numbers, which can have gaps.
  * All zero is an empty list. */
-#ifndef HL_MODEL_DUMPS_H
-#define HL_MODEL_DUMPS_H
+#ifndef HL_MODEL_PROFILE_DUMPS_H
+#define HL_MODEL_PROFILE_DUMPS_H
 
 #include "common/format/dump.h"
 #include "report/util/memory.h"

@@ -1,4 +1,4 @@
-#include "report/model/instant.h"
+#include "report/model/when.h"
 
 #include "common/options/units.h"
 #include "report/util/memory.h"

@@ -1,19 +1,20 @@
-/* view.h: processes as the options show them: at some moment, filtered, with suppressions marked, merged, and
- * less the old run. A view is a copy, so the run's own processes stay as they were recorded. */
-#ifndef HL_ANALYSE_VIEW_VIEW_H
-#define HL_ANALYSE_VIEW_VIEW_H
+/* open.h: makes the views (model/view.h) that the options ask for: at some moment, filtered, with
+ * suppressions marked, merged, and less the old run, in that order. */
+#ifndef HL_ANALYSE_VIEW_OPEN_H
+#define HL_ANALYSE_VIEW_OPEN_H
 
 #include "report/analyse/view/report.h"
 
 /* What an export of everything holds: the sum with --merge, else each subject. */
 struct hl_subject *hl_view_subjects(struct hl_report *report, size_t *count);
-/* The one whose details matter most. */
+/* The subject that a report leads with: the sum, or else the heaviest process that is no shell. */
 struct hl_subject *hl_view_main_subject(struct hl_report *report);
 /* `process` is of report->run. */
 struct hl_subject *hl_view_subject_of(struct hl_report *report, const struct hl_process *process);
 
 /* Valid until it is closed. That of the main subject stays, so that all outputs show the same moment. */
-const struct hl_process *hl_view_open(struct hl_report *report, struct hl_subject *subject);
+const struct hl_view *hl_view_open(struct hl_report *report, struct hl_subject *subject);
+const struct hl_view *hl_view_open_main(struct hl_report *report);
 void hl_view_close(struct hl_report *report, struct hl_subject *subject);
 
 #endif

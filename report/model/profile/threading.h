@@ -1,10 +1,10 @@
 /* threading.h: the threads of a process, the tree of tags of each, and what was allocated within each tag.
  * Data without stacks has charges whose node is 0. */
-#ifndef HL_MODEL_THREADING_H
-#define HL_MODEL_THREADING_H
+#ifndef HL_MODEL_PROFILE_THREADING_H
+#define HL_MODEL_PROFILE_THREADING_H
 
 #include "report/model/costs.h"
-#include "report/model/mtag.h"
+#include "report/model/profile/mtag.h"
 #include "report/util/memory.h"
 #include "report/util/set.h"
 
@@ -27,7 +27,8 @@ struct hl_thread_group {
 /* A tag within its parent, which has a lower id. A root has neither parent nor name. */
 struct hl_scope {
 	struct hl_scope_key {
-		uint32_t parent, thread; /* the second is an index */
+		uint32_t parent;
+		uint32_t thread; /* an index in `threads` */
 		const char *name;
 	} key;
 	int64_t visits;
@@ -35,14 +36,14 @@ struct hl_scope {
 };
 
 struct hl_threading {
-	struct hl_strings names; /* all those above */
+	struct hl_strings names; /* of its threads, patterns and tags */
 	HL_ARRAY(struct hl_thread_group) threads;
 	struct hl_set scopes;
 	struct hl_set charges; /* of struct hl_site, by node and innermost scope */
 	struct hl_set first_by_name;
 	bool lacks_visits;
 	struct hl_mtag_snapshot mtag;
-	bool has_other_sources; /* something that is no such snapshot was added */
+	bool has_other_sources; /* something was added that is not from malloc-tag */
 };
 
 struct hl_threading *hl_threading_new(void);
@@ -85,7 +86,7 @@ struct hl_scope_costs {
 };
 
 /* By scope id. The children of entry 0 are the roots, and its total is that of all. To be freed. */
-struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading);
+struct hl_scope_costs *hl_threading_add_up(const struct hl_threading *threading);
 
 static inline struct hl_scope *hl_threading_scope(const struct hl_threading *threading, size_t id)
 {
@@ -97,8 +98,9 @@ static inline bool hl_threading_has_tags(const struct hl_threading *threading)
 	return threading->scopes.count > threading->threads.count;
 }
 
-/* Whether its `mtag` figures cover all of it. */
-static inline bool hl_threading_is_mtag(const struct hl_threading *threading)
+/* Whether each scope has the frees that were called in it. Only malloc-tag counts so, and only if all of the
+ * threading is from its files do the `mtag` figures cover it. */
+static inline bool hl_threading_counts_frees(const struct hl_threading *threading)
 {
 	return threading->mtag.is_there && !threading->has_other_sources;
 }

@@ -1,10 +1,10 @@
 /* recording.h: the stacks of one profile while they are still addresses. Every id in it has been checked:
  * id N is items[N - 1] of its array, and a node's parent has a lower id. */
-#ifndef HL_MODEL_RECORDING_H
-#define HL_MODEL_RECORDING_H
+#ifndef HL_MODEL_PROFILE_RECORDING_H
+#define HL_MODEL_PROFILE_RECORDING_H
 
-#include "report/model/details.h"
 #include "report/model/pack.h"
+#include "report/model/profile/data.h"
 
 /* A binary as it was when the program ran. */
 struct hl_module {
@@ -31,14 +31,15 @@ struct hl_recording {
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
 	/* By the nodes above. A node may come once for each thread. */
-	struct hl_site_list sites, mapping_sites;
+	struct hl_site_list sites[HL_SPACE_COUNT];
 	struct hl_history history;
-	const struct hl_pack *pack; /* where its names are, if it is from one */
-	int running_pid;            /* set it before naming, if the process still runs on this machine */
-	bool wants_history;         /* set it before reading: a history can be as large as all the rest */
-	bool wants_threads;         /* likewise. Sites and changes then have a scope */
-	bool wants_named_nodes;     /* likewise */
-	bool is_hidden;             /* it was recorded with info:hidden */
+	struct hl_profile_data *data; /* all that needs no names. Naming adds the sites and the history */
+	const struct hl_pack *pack;   /* where its names are, if it is from one */
+	int running_pid;              /* set it before naming, if the process still runs on this machine */
+	bool wants_history;           /* set it before reading: a history can be as large as all the rest */
+	bool wants_threads;           /* set it before reading. Sites and changes then have a scope */
+	bool wants_named_nodes;       /* set it before naming, for a trace */
+	bool is_hidden;               /* it was recorded with info:hidden */
 };
 
 void hl_recording_free(struct hl_recording *recording);

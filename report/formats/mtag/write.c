@@ -1,18 +1,13 @@
-/* malloc-tag's JSON, laid out as mtag-postprocess does it. */
-#include "report/write/exporters.h"
+#include "report/formats/mtag/write.h"
 
-#include "report/analyse/view/checks.h"
+#include "report/formats/mtag/tree_numbers.h"
 #include "report/util/emitter.h"
 #include "report/util/escape.h"
-#include "report/write/export/mtag_numbers.h"
-#include "report/write/single.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
-
-#define KIND "the --mtag file"
 
 enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
 
@@ -24,7 +19,7 @@ struct mtag_node {
 
 struct mtag_writer {
 	struct hl_emitter *out;
-	const struct hl_process *view;
+	const struct hl_view *view;
 	const struct hl_threading *threading;
 	struct hl_scope_costs *costs; /* by scope id */
 	struct mtag_node *nodes;      /* by scope id */
@@ -34,15 +29,15 @@ struct mtag_writer {
 
 /* malloc-tag has no figure for what is live, so a reader must get that as allocated less freed. So blocks
  * whose allocation was not counted (inherited by fork, or any block at the peak) are given as allocated. */
-static struct mtag_node node_of_profile(const struct hl_details *details, const struct hl_costs *costs)
+static struct mtag_node node_of_profile(const struct hl_view *view, const struct hl_costs *costs)
 {
 	int64_t bytes = costs->of[HL_COST_ALLOCATED_BYTES], calls = costs->of[HL_COST_ALLOCS];
-	int64_t live_bytes = costs->of[HL_COST_LEAKED_BYTES], live_blocks = costs->of[HL_COST_LEAKED_BLOCKS];
+	int64_t live_bytes = costs->of[HL_COST_LIVE_BYTES], live_blocks = costs->of[HL_COST_LIVE_BLOCKS];
 
-	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES)) {
+	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES)) {
 		bytes = live_bytes;
 		calls = live_blocks;
-	} else if (!details->difference) {
+	} else if (!view->labels.difference) {
 		bytes = MAX(bytes, live_bytes);
 		calls = MAX(calls, live_blocks);
 	}
@@ -60,10 +55,10 @@ static void fill_nodes(struct mtag_writer *writer)
 	for (size_t id = 1; id <= threading->scopes.count; id++) {
 		const struct hl_costs *costs = &writer->costs[id].self;
 		writer->nodes[id] =
-			hl_threading_is_mtag(threading)
+			hl_threading_counts_frees(threading)
 				? (struct mtag_node){ hl_threading_scope(threading, id)->mtag,
 			                              .allocated = costs->of[HL_COST_ALLOCATED_BYTES] }
-				: node_of_profile(writer->view->details, costs);
+				: node_of_profile(writer->view, costs);
 		writer->whole = hl_sum(writer->whole, llabs(writer->nodes[id].allocated));
 	}
 	for (size_t id = threading->scopes.count; id; id--) {
@@ -176,7 +171,7 @@ static int64_t write_trees(struct mtag_writer *writer)
 		int64_t own = hl_sum(root->total_allocated, -root->total_freed);
 		if (written[i])
 			write_tree(writer, &threading->threads.items[i], numbers[i]);
-		net = hl_sum(net, writer->view->details->difference ? own : MAX(own, 0));
+		net = hl_sum(net, writer->view->labels.difference ? own : MAX(own, 0));
 	}
 	free(numbers);
 	free(written);
@@ -186,7 +181,7 @@ static int64_t write_trees(struct mtag_writer *writer)
 /* A sum of processes has no start, and gets an empty text. */
 static void write_time(struct mtag_writer *writer, const char *key, const char *imported, uint64_t elapsed_ns)
 {
-	uint64_t start_ns = writer->view->profile.start_unix_ns;
+	uint64_t start_ns = writer->view->start_unix_ns;
 	time_t when = (time_t)((start_ns + elapsed_ns) / NS_PER_SECOND);
 	char text[64];
 	struct tm parts;
@@ -196,27 +191,27 @@ static void write_time(struct mtag_writer *writer, const char *key, const char *
 	hl_emit_string(writer->out, key, imported ? imported : text);
 }
 
-void hl_write_mtag(struct hl_report *report, FILE *stream)
+int hl_write_mtag(const struct hl_export *file)
 {
-	const struct hl_process *view = hl_single_view(report);
-	const struct hl_threading *threading = view->details->threading;
-	struct hl_emitter out = { stream, INDENT, .keeps_utf8 = true, .escapes_keys = true };
-	struct mtag_writer writer = { &out, view, threading, hl_threading_tally(threading),
+	const struct hl_view *view = file->view;
+	const struct hl_threading *threading = view->data->threading;
+	struct hl_emitter out = { file->out, INDENT, .keeps_utf8 = true, .escapes_keys = true };
+	struct mtag_writer writer = { &out, view, threading, hl_threading_add_up(threading),
 		                      .nodes = hl_alloc(threading->scopes.count + 1, sizeof *writer.nodes) };
 	struct hl_mtag_snapshot snapshot = threading->mtag;
-	bool is_end = !view->at.asked.kind || view->at.is_end;
+	bool is_end = !hl_view_is_moment(view) || view->at.is_end;
 
 	if (!snapshot.is_there && is_end &&
-	    !hl_process_figure(view, HL_FIGURE_VMRSS, &snapshot.sizes[HL_MTAG_RSS]))
+	    !hl_view_figure(view, HL_FIGURE_VMRSS, &snapshot.sizes[HL_MTAG_RSS]))
 		snapshot.sizes[HL_MTAG_RSS] = 0;
-	if (!view->baseline)
+	if (!view->old)
 		snapshot.sizes[HL_MTAG_RSS] = MAX(snapshot.sizes[HL_MTAG_RSS], 0);
 	fill_nodes(&writer);
 	hl_emit_object(&out, NULL);
-	hl_emit_int(&out, "PID", MAX(view->record.pid, 0));
+	hl_emit_int(&out, "PID", MAX(view->id.pid, 0));
 	write_time(&writer, "tmStartProfiling", snapshot.started, 0);
 	write_time(&writer, "tmCurrentSnapshot", snapshot.taken,
-	           is_end ? view->record.elapsed_ns : view->at.time_ns);
+	           is_end ? view->elapsed_ns : view->at.time_ns);
 
 	int64_t net = write_trees(&writer);
 	for (int size = 0; size < HL_MTAG_SIZES; size++)
@@ -226,32 +221,34 @@ void hl_write_mtag(struct hl_report *report, FILE *stream)
 	hl_strings_free(&writer.keys);
 	free(writer.nodes);
 	free(writer.costs);
+	return 0;
 }
 
-static void remark_on_view(const struct hl_details *details, struct hl_string_list *remarks)
+static void remark_on_view(const struct hl_export *file)
 {
-	if (details->difference)
-		hl_string_list_add(remarks, "the figures in " KIND " are %s, and may be negative",
-		                   details->difference);
-	if (!hl_details_know(details, HL_COST_ALLOCATED_BYTES))
-		hl_string_list_add(
-			remarks, KIND
-			" gives what is held as allocated, and nothing as freed: the rest is not known here");
-	if (details->threading->lacks_visits && hl_threading_has_tags(details->threading))
-		hl_string_list_add(remarks, KIND " has 0 for the visits of tags, which are not known here");
+	const struct hl_view *view = file->view;
+
+	if (view->labels.difference)
+		hl_string_list_add(file->remarks, "the figures in %s are %s, and may be negative", file->kind,
+		                   view->labels.difference);
+	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES))
+		hl_string_list_add(file->remarks,
+		                   "%s gives what is held as allocated, and nothing as freed: the rest is "
+		                   "not known here",
+		                   file->kind);
+	if (view->data->threading->lacks_visits && hl_threading_has_tags(view->data->threading))
+		hl_string_list_add(file->remarks, "%s has 0 for the visits of tags, which are not known here",
+		                   file->kind);
 }
 
-int hl_check_mtag(struct hl_report *report, struct hl_error *error)
+int hl_check_mtag(const struct hl_export *file)
 {
-	int result = hl_view_check_sites(report, KIND, error);
+	const struct hl_threading *threading = file->view->data->threading;
 
-	if (result < 0)
-		return result;
-	const struct hl_details *details = hl_single_view(report)->details;
-	if (details->threading->mtag.is_there && details->threading->has_other_sources)
+	if (threading->mtag.is_there && threading->has_other_sources)
 		return HL_FAIL(
-			error, -EINVAL,
+			file->error, -EINVAL,
 			"--mtag cannot mix malloc-tag's files with others: they count frees differently");
-	remark_on_view(details, &report->remarks);
+	remark_on_view(file);
 	return 0;
 }

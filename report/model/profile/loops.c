@@ -1,4 +1,4 @@
-#include "report/model/loops.h"
+#include "report/model/profile/loops.h"
 
 /* `path` has the stack's nodes, innermost first. */
 static bool repeats(const struct hl_node_entry *const *path, size_t turn)

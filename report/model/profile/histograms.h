@@ -1,6 +1,6 @@
 /* histograms.h: how often each size was asked for, and what realloc made of which size. All zero is empty. */
-#ifndef HL_MODEL_HISTOGRAMS_H
-#define HL_MODEL_HISTOGRAMS_H
+#ifndef HL_MODEL_PROFILE_HISTOGRAMS_H
+#define HL_MODEL_PROFILE_HISTOGRAMS_H
 
 #include "common/format/profile.h"
 

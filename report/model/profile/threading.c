@@ -1,4 +1,4 @@
-#include "report/model/threading.h"
+#include "report/model/profile/threading.h"
 
 #include "report/util/figures.h"
 
@@ -213,23 +213,23 @@ struct hl_threading *hl_threading_copy(const struct hl_threading *threading)
 	return copy;
 }
 
-struct hl_scope_costs *hl_threading_tally(const struct hl_threading *threading)
+struct hl_scope_costs *hl_threading_add_up(const struct hl_threading *threading)
 {
-	struct hl_scope_costs *tally = hl_alloc(threading->scopes.count + 1, sizeof *tally);
+	struct hl_scope_costs *sums = hl_alloc(threading->scopes.count + 1, sizeof *sums);
 
 	for (size_t id = 1; id <= threading->charges.count; id++) {
 		const struct hl_site *charge = hl_set_at(&threading->charges, id);
-		hl_costs_add(&tally[charge->scope].self, &charge->costs);
+		hl_costs_add(&sums[charge->scope].self, &charge->costs);
 	}
 	for (uint32_t id = (uint32_t)threading->scopes.count; id; id--) {
 		const struct hl_scope *scope = hl_threading_scope(threading, id);
-		struct hl_scope_costs *parent = &tally[scope->key.parent];
-		tally[id].freed_bytes = hl_sum(tally[id].freed_bytes, scope->mtag.freed_bytes);
-		parent->freed_bytes = hl_sum(parent->freed_bytes, tally[id].freed_bytes);
-		hl_costs_add(&tally[id].total, &tally[id].self);
-		hl_costs_add(&parent->total, &tally[id].total);
-		tally[id].next_sibling = parent->first_child;
+		struct hl_scope_costs *parent = &sums[scope->key.parent];
+		sums[id].freed_bytes = hl_sum(sums[id].freed_bytes, scope->mtag.freed_bytes);
+		parent->freed_bytes = hl_sum(parent->freed_bytes, sums[id].freed_bytes);
+		hl_costs_add(&sums[id].total, &sums[id].self);
+		hl_costs_add(&parent->total, &sums[id].total);
+		sums[id].next_sibling = parent->first_child;
 		parent->first_child = id;
 	}
-	return tally;
+	return sums;
 }

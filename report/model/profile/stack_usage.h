@@ -1,6 +1,6 @@
 /* stack_usage.h: the deepest stack use of each thread. All zero is an empty list. */
-#ifndef HL_MODEL_STACK_USAGE_H
-#define HL_MODEL_STACK_USAGE_H
+#ifndef HL_MODEL_PROFILE_STACK_USAGE_H
+#define HL_MODEL_PROFILE_STACK_USAGE_H
 
 #include "common/format/stack_usage.h"
 #include "report/util/memory.h"
@@ -17,14 +17,14 @@ struct hl_stack_usage_list {
 	size_t count, capacity;
 };
 
-static inline void hl_stack_usage_free(struct hl_stack_usage_list *depths)
+static inline void hl_stack_usage_free(struct hl_stack_usage_list *stack_usage)
 {
-	for (size_t i = 0; i < depths->count; i++) {
-		free(depths->items[i].thread_name);
-		free(depths->items[i].frames);
+	for (size_t i = 0; i < stack_usage->count; i++) {
+		free(stack_usage->items[i].thread_name);
+		free(stack_usage->items[i].frames);
 	}
-	free(depths->items);
-	*depths = (struct hl_stack_usage_list){ 0 };
+	free(stack_usage->items);
+	*stack_usage = (struct hl_stack_usage_list){ 0 };
 }
 
 #endif

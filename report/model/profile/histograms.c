@@ -1,4 +1,4 @@
-#include "report/model/histograms.h"
+#include "report/model/profile/histograms.h"
 
 #include "report/util/figures.h"
 #include "report/util/memory.h"

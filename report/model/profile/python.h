@@ -1,6 +1,6 @@
 /* python.h: the Python of a process, and what each of its allocators was asked for. */
-#ifndef HL_MODEL_PYTHON_H
-#define HL_MODEL_PYTHON_H
+#ifndef HL_MODEL_PROFILE_PYTHON_H
+#define HL_MODEL_PROFILE_PYTHON_H
 
 #include "common/format/python.h"
 #include "report/model/costs.h"

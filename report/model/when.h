@@ -1,6 +1,6 @@
-/* instant.h: a time in a run, as the user names it and as it is found in one process. */
-#ifndef HL_MODEL_INSTANT_H
-#define HL_MODEL_INSTANT_H
+/* when.h: a time in a run, as the user names it and as it is found in one process. */
+#ifndef HL_MODEL_WHEN_H
+#define HL_MODEL_WHEN_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,12 +10,13 @@ enum hl_when_kind { HL_WHEN_NONE, HL_WHEN_TIME, HL_WHEN_PEAK, HL_WHEN_END, HL_WH
 
 struct hl_when {
 	enum hl_when_kind kind;
-	int length;       /* of the next */
+	int length;       /* of `dump` */
 	const char *dump; /* its number or label, within an argument */
 	uint64_t time_ns;
 };
 
-/* Takes `length` bytes of `text`, which must outlive the result. What is nothing else names a dump. */
+/* Takes `length` bytes of `text`, which must outlive the result. Any text that is no time, "peak" or
+ * "end" names a dump. */
 struct hl_when hl_when_parse(const char *text, size_t length);
 
 static inline bool hl_when_needs_history(struct hl_when when)
@@ -23,10 +24,10 @@ static inline bool hl_when_needs_history(struct hl_when when)
 	return when.kind == HL_WHEN_TIME || when.kind == HL_WHEN_DUMP;
 }
 
-struct hl_instant {
+struct hl_found_moment {
 	struct hl_when asked;
 	uint64_t time_ns;  /* the figures are exactly those of this time */
-	uint64_t since_ns; /* and changed little from this one on */
+	uint64_t since_ns; /* the heap changed little from then to time_ns */
 	uint32_t dump;     /* its number, or 0 */
 	bool is_end;
 	bool is_lost; /* the moments that would be nearer were not kept or cannot be read */

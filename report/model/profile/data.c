@@ -1,0 +1,47 @@
+#include "report/model/profile/data.h"
+
+struct hl_profile_data *hl_profile_data_new(void)
+{
+	struct hl_profile_data *data = hl_alloc(1, sizeof *data);
+
+	data->tables[HL_SPACE_HEAP] = hl_sites_new(HL_SPACE_HEAP);
+	return data;
+}
+
+void hl_profile_data_free(struct hl_profile_data *data)
+{
+	if (!data)
+		return;
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		hl_sites_free(data->tables[space]);
+	hl_threading_free(data->threading);
+	hl_stack_usage_free(&data->stack_usage);
+	hl_history_free(&data->history);
+	free(data->timeline.items);
+	free(data->histograms.reallocs);
+	hl_dumps_free(&data->dumps);
+	hl_string_list_free(&data->suppressions);
+	free(data->builds.items);
+	free(data->advice.items);
+	hl_string_list_free(&data->caveats);
+	free(data->named_nodes.items);
+	free(data);
+}
+
+void hl_profile_data_drop_sites(struct hl_profile_data *data)
+{
+	for (int space = 0; space < HL_SPACE_COUNT; space++) {
+		if (data->tables[space]) {
+			hl_set_clear(&data->tables[space]->sites);
+			hl_set_clear(&data->tables[space]->suppressed);
+		}
+	}
+	hl_threading_free(data->threading);
+	data->threading = NULL;
+}
+
+void hl_profile_data_drop_space(struct hl_profile_data *data, enum hl_space space)
+{
+	hl_sites_free(data->tables[space]);
+	data->tables[space] = NULL;
+}

@@ -1,0 +1,59 @@
+/* data.h: what a profile adds to a record: the sites of each space, the timeline, the histograms and so on.
+ */
+#ifndef HL_MODEL_PROFILE_DATA_H
+#define HL_MODEL_PROFILE_DATA_H
+
+#include "report/model/profile/dumps.h"
+#include "report/model/profile/histograms.h"
+#include "report/model/profile/python.h"
+#include "report/model/profile/recorded.h"
+#include "report/model/profile/stack_usage.h"
+#include "report/model/profile/threading.h"
+#include "report/model/site_table.h"
+#include "report/util/error.h"
+
+/* The strings of the next two types are interned in the report's hl_stacks. */
+
+/* How to get better names for a binary. */
+struct hl_advice {
+	const char *module, *text;
+};
+
+/* Which build of a binary ran. In an import, only the module is known. */
+struct hl_build {
+	const char *module;
+	const char *identity; /* equal in equal builds: the build ID, or else the size and the time */
+	const char *build_id;
+	uint64_t file_size, file_mtime_ns;
+};
+
+struct hl_profile_data {
+	struct hl_site_table
+		*tables[HL_SPACE_COUNT]; /* NULL for a space that was not recorded, but never for the heap */
+	struct hl_threading *threading; /* the heap's sites by thread and tag; NULL unless it was asked for */
+	struct hl_stack_usage_list stack_usage; /* empty without the threading */
+	struct hl_history history;              /* empty unless it was asked for */
+	HL_ARRAY(struct hl_point) timeline;
+	struct hl_residency residency[HL_RESIDENCY_COUNT];
+	struct hl_histograms histograms;
+	struct hl_dumps dumps;
+	struct hl_python_facts python;
+	struct hl_recorded_settings settings;
+	uint32_t thread_entries;            /* at most this many threads allocated at the same time */
+	struct hl_string_list suppressions; /* texts that the program embeds, each of any number of lines */
+	HL_ARRAY(struct hl_build) builds;
+	HL_ARRAY(struct hl_advice) advice;
+	struct hl_string_list caveats;  /* sentences for the user, such as why names are missing */
+	HL_ARRAY(uint32_t) named_nodes; /* for a trace: the stack of each recorded node, by its id */
+};
+
+/* It has an empty table for the heap. */
+struct hl_profile_data *hl_profile_data_new(void);
+/* Takes NULL too. */
+void hl_profile_data_free(struct hl_profile_data *data);
+/* Frees all sites, and keeps their totals. */
+void hl_profile_data_drop_sites(struct hl_profile_data *data);
+/* Frees a space's table, as if the space had not been recorded. */
+void hl_profile_data_drop_space(struct hl_profile_data *data, enum hl_space space);
+
+#endif

@@ -1,0 +1,38 @@
+/* spaces.h: what users see of each space, or kind of memory. common/format/space.h has the list, and where a
+ * profile stores each. The heap is the subject of a report, and the other spaces are shown beside it. */
+#ifndef HL_MODEL_SPACES_H
+#define HL_MODEL_SPACES_H
+
+#include "common/format/space.h"
+
+static const struct hl_space_row {
+	const char *id;        /* in the page's data and its links */
+	const char *sites_key; /* in the JSON, like the next two */
+	const char *recorded_key, *growth_key;
+	const char *noun, *title;     /* in a sentence, and as a heading or a sentence's start */
+	const char *verb;             /* for its bytes, in place of "Held" */
+	const char *section, *suffix; /* the heading of its part of the text, and the end of one on growth */
+	const char *calls_title, *hint; /* in the page */
+	const char *lost;               /* the caveat if some of its blocks are missing */
+} hl_space_rows[HL_SPACE_COUNT] = {
+	[HL_SPACE_HEAP] = { "heap", "sites", .suffix = "" },
+	[HL_SPACE_MAPPINGS] = {
+		.id = "mappings",
+		.sites_key = "mmap_sites",
+		.recorded_key = "mmap_recorded",
+		.growth_key = "mmap",
+		.noun = "mappings",
+		.title = "Mappings",
+		.verb = "Mapped",
+		.section = "Mapped with mmap, outside the heap",
+		.suffix = ", mapped with mmap",
+		.calls_title = "Calls of mmap",
+		.hint = "Address space outside the heap, whether it was touched or not.",
+		.lost = "Some calls of mmap or munmap were not recorded, so the figures of mappings may be off.",
+	},
+};
+
+/* Loops over the spaces other than the heap start here. */
+#define HL_SPACE_AFTER_HEAP (HL_SPACE_HEAP + 1)
+
+#endif
