@@ -73,27 +73,32 @@ static unsigned features_of(enum hl_option_id id)
 	return HL_FEATURE_GENERAL_ONLY;
 }
 
-void hl_paths_set_mode(enum hl_mode mode)
+static unsigned select_paths(enum hl_mode mode, unsigned features)
 {
-	unsigned features = HL_ACQUIRE(added_features) | (mode == HL_MODE_PROFILE ? HL_FEATURE_PROFILE : 0) |
-	                    (hl_allocator.is_glibc ? 0 : HL_FEATURE_OTHER_ALLOCATOR);
 	unsigned paths = 0;
 
+	features |= (mode == HL_MODE_PROFILE ? HL_FEATURE_PROFILE : 0) |
+	            (hl_allocator.is_glibc ? 0 : HL_FEATURE_OTHER_ALLOCATOR);
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		features |= features_of(id);
-	for (size_t i = 0; mode != HL_MODE_OFF && i < sizeof rules / sizeof *rules; i++)
+	for (size_t i = 0; mode > HL_MODE_OFF && i < sizeof rules / sizeof *rules; i++)
 		if ((features & ~rules[i].allows) == rules[i].needs)
 			paths |= rules[i].path;
-	HL_PUBLISH(hl_current.paths, paths);
+	return paths;
+}
+
+void hl_paths_set_mode(enum hl_mode mode)
+{
+	HL_PUBLISH(hl_current.paths, select_paths(mode, HL_ACQUIRE(added_features)));
 	HL_PUBLISH(hl_current.mode, mode);
 }
 
+/* A feature only ever closes paths, so threads can add theirs in any order. */
 void hl_paths_add_feature(enum hl_feature feature)
 {
 	if (HL_ACQUIRE(added_features) & feature)
 		return;
-	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-		if (!(rules[i].allows & feature))
-			__atomic_and_fetch(&hl_current.paths, ~(unsigned)rules[i].path, __ATOMIC_SEQ_CST);
+	__atomic_and_fetch(&hl_current.paths, select_paths(HL_ACQUIRE(hl_current.mode), feature),
+	                   __ATOMIC_SEQ_CST);
 	__atomic_or_fetch(&added_features, feature, __ATOMIC_RELEASE);
 }

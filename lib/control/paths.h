@@ -22,12 +22,13 @@ enum hl_feature {
 };
 
 enum hl_path {
+	/* hooks/events.c: the general path's code, compiled without its tests for features. At most one of
+	 * these is open, and its two bits are the mode, which saves the path a load. */
+	HL_PATH_PLAIN_COUNT = HL_MODE_COUNT,
+	HL_PATH_PLAIN_PROFILE = HL_MODE_PROFILE,
 	/* hooks/fast.h: malloc and free, under glibc's allocator. */
-	HL_PATH_COUNT = 1 << 0,
-	HL_PATH_PROFILE = 1 << 1,
-	/* hooks/events.c: the general path's code, compiled without its tests for features. */
-	HL_PATH_PLAIN_COUNT = 1 << 2,
-	HL_PATH_PLAIN_PROFILE = 1 << 3,
+	HL_PATH_COUNT = 1 << 2,
+	HL_PATH_PROFILE = 1 << 3,
 	/* hooks/sampled.h: malloc, realloc and free of a block that is not picked. */
 	HL_PATH_SAMPLED = 1 << 4,
 	/* python/hooks/pools.h: malloc and free in a process with Python, and the blocks of Python's pools.

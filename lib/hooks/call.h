@@ -32,17 +32,13 @@ HL_INLINE struct hl_thread *hl_call_begin_fast(enum hl_path path, const void *fr
 /* For the plain paths. False unless one is open and the thread is ready. */
 HL_INLINE bool hl_call_begin_plain(struct hl_hook_call *call, const void *frame)
 {
-	uintptr_t guard = hl_tls.guard;
-	unsigned path = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
-
-	if (HL_UNLIKELY(!path || guard & 1))
+	call->guard = hl_tls.guard;
+	call->mode = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
+	call->thread = (struct hl_thread *)call->guard;
+	if (HL_UNLIKELY(call->guard & 1 || !call->mode))
 		return false;
 	HL_COUNT_FOR_TESTS("plain");
-	*call = (struct hl_hook_call){ HL_MODE_COUNT, (struct hl_thread *)guard, guard };
-	if (path != HL_PATH_PLAIN_PROFILE)
-		return true;
-	call->mode = HL_MODE_PROFILE;
-	return hl_guard_hold(call->thread, frame);
+	return call->mode != HL_MODE_PROFILE || hl_guard_hold(call->thread, frame);
 }
 
 /* For the general path, in whatever state the process and the thread are: it starts either if need be.

@@ -46,21 +46,18 @@ HL_INLINE bool hl_fast_find_slots(struct hl_thread *thread, const void *block, s
 	       HL_LIKELY(slots->size_count = hl_sizes_find(thread, requested));
 }
 
-/* The following steps end a fast path, and release the guard. In the two that decline, `thread` is NULL if
- * the guard is not held. */
+/* The following steps end a fast path, and release the guard. */
 
 HL_INLINE void *hl_fast_decline_alloc(void *block, size_t requested, const struct hl_hook_frame *hook,
                                       struct hl_thread *thread)
 {
-	if (thread)
-		hl_guard_release(thread);
+	hl_guard_release(thread);
 	return hl_event_alloc(block, requested, hook);
 }
 
 HL_INLINE void hl_fast_decline_free(void *block, struct hl_thread *thread)
 {
-	if (thread)
-		hl_guard_release(thread);
+	hl_guard_release(thread);
 	hl_event_free(block);
 }
 
@@ -89,10 +86,12 @@ HL_INLINE void *hl_fast_charge(void *block, size_t requested, struct hl_thread *
 /* Releases an ordinary block from one of the thread's own cells, within an update, and really frees it. */
 HL_INLINE void hl_fast_free(void *block, size_t header, struct hl_thread *thread, struct hl_cell *cell)
 {
-	if (HL_LIKELY(hl_blocks_release_own(thread, cell, block, hl_glibc_heap_size(header))))
-		hl_real.free(hl_fast_end(block, thread, true));
-	else
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, cell, block, hl_glibc_heap_size(header)))) {
 		hl_fast_free_after_slow_work(block, thread);
+		return;
+	}
+	hl_guard_release(thread);
+	hl_real.free(block);
 }
 
 /* The rest is for the exported hooks. A walk starts from HL_HOOK_FRAME, so they must make no tail call while

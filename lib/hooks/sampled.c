@@ -33,12 +33,16 @@ static void *alloc_sampled(void *block, size_t requested, const struct hl_hook_f
 static void free_sampled(void *block)
 {
 	struct hl_thread *thread = hl_call_begin_fast(HL_PATH_SAMPLED, __builtin_dwarf_cfa());
-	size_t header = thread ? hl_glibc_header(block) : 0;
 
-	if (HL_LIKELY(thread && is_unpicked(block, header) && hl_peak_try_update(thread)))
-		hl_fast_free(block, header, thread, thread->owner->totals);
-	else
+	if (HL_UNLIKELY(!thread)) {
+		hl_event_free(block);
+		return;
+	}
+	size_t header = hl_glibc_header(block);
+	if (HL_UNLIKELY(!is_unpicked(block, header) || !hl_peak_try_update(thread)))
 		hl_fast_decline_free(block, thread);
+	else
+		hl_fast_free(block, header, thread, thread->owner->totals);
 }
 
 static void *realloc_sampled(void *block, size_t requested, const struct hl_hook_frame *hook)

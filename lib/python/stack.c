@@ -173,7 +173,9 @@ static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl
 {
 	enum hl_stack_mode mode = HL_SETTING(STACK_MODE);
 
-	if (mode != HL_STACK_NONE && mode != HL_STACK_PYTHON)
+	if (mode == HL_STACK_BACKTRACE)
+		return hl_capture_by_unwinding(stack, hook);
+	if (mode == HL_STACK_ENTER_EXIT)
 		return hl_capture_native(stack, hook);
 	/* Learning the caller's rule has its binary examined for Python. */
 	if (HL_SETTING(PYTHON_INSTRU))

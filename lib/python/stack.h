@@ -70,6 +70,8 @@ HL_INLINE const struct hl_level *hl_python_stack_callers(struct hl_python_stack 
 			break;
 		caller = hl_pointer_at(same, layout->frame.caller);
 	}
+	if (!python->top)
+		__builtin_unreachable();
 	if (HL_LIKELY(!caller && level == python->levels))
 		return python->top;
 	return hl_python_stack_follow(python, hl_pointer_at(frame, layout->frame.caller));

@@ -38,7 +38,7 @@ HL_INLINE const char *hl_states_own_frame(struct hl_stack *stack, const struct h
 	if (HL_LIKELY(call->hook && hook == call->hook && call->domain != HL_DOMAIN_RAW && call->state &&
 	              !hl_code_has_call(hl_python.loader, hook->return_address) &&
 	              hl_python.calls.running_state() == call->state))
-		return hl_states_frame_of(call->state);
+		return hl_states_frame_at(hl_pointer_at(call->state, hl_python.layout.thread.frame));
 	return hl_states_search_own_frame(stack, hook);
 }
 

@@ -29,6 +29,7 @@ E2E_TESTS = \
 	%D%/lib/hooks/test_cases.py \
 	%D%/lib/hooks/test_hazards.py \
 	%D%/lib/hooks/test_locked_memory.py \
+	%D%/lib/hooks/test_paths.py \
 	%D%/lib/hooks/test_real_software.py \
 	%D%/lib/python/test_python_clutter.py \
 	%D%/lib/python/test_python_frames.py \
@@ -86,7 +87,7 @@ E2E_TESTS = \
 
 EXTRA_DIST += $(E2E_TESTS) %D%/cpython_suite.py %D%/full_disks.py %D%/support %D%/tap.py
 
-# The two programs that link heapline's own code. The tests compile the others for themselves.
+# The programs that link heapline's own code. The tests compile the others for themselves.
 if BUILD_REPORT
 check_PROGRAMS += tests/ask_binary
 endif
@@ -99,6 +100,14 @@ tests_programs_unwind_compare_la_SOURCES = tests/programs/unwind/compare.c
 tests_programs_unwind_compare_la_CFLAGS = $(AM_CFLAGS) -fno-builtin
 tests_programs_unwind_compare_la_LIBADD = lib/libcore.la
 tests_programs_unwind_compare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+
+# The library once more, with hooks that count which path each call takes.
+check_LTLIBRARIES += tests/programs/paths/counting.la
+tests_programs_paths_counting_la_SOURCES = $(lib_libheapline_la_SOURCES) \
+	tests/programs/paths/counters.c tests/programs/paths/counters.h
+tests_programs_paths_counting_la_CFLAGS = $(lib_libheapline_la_CFLAGS) -include tests/programs/paths/counters.h
+tests_programs_paths_counting_la_LIBADD = lib/libcore.la
+tests_programs_paths_counting_la_LDFLAGS = $(lib_libheapline_la_LDFLAGS) -module -rpath $(libdir)
 
 .PHONY: check-cpython
 check-cpython: all

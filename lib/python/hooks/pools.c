@@ -17,7 +17,7 @@ static void count_pooled(const struct hl_hook_call *call, uint32_t cell, int64_t
 }
 
 /* Empties the entry, which may be NULL, and returns what it held. */
-static struct pooled_block take(const struct hl_hook_call *call, const void *address, uint32_t *entry)
+HL_INLINE struct pooled_block take(const struct hl_hook_call *call, const void *address, uint32_t *entry)
 {
 	if (!entry || !*entry)
 		return (struct pooled_block){ HL_NO_BLOCK, HL_SHADOW_IGNORED };
@@ -29,7 +29,7 @@ static struct pooled_block take(const struct hl_hook_call *call, const void *add
 }
 
 /* NULL for lack of memory. */
-static uint32_t *make_entry(uint64_t key)
+HL_INLINE uint32_t *make_entry(uint64_t key)
 {
 	uint32_t *entry = hl_shadow_find(key);
 
@@ -190,9 +190,11 @@ static void *alloc_with_python(void *block, size_t requested, const struct hl_ho
 {
 	struct hl_thread *thread =
 		HL_LIKELY(!hl_tls.is_switched) ? hl_call_begin_fast(HL_PATH_PYTHON, hook) : NULL;
-	uint32_t id = HL_LIKELY(thread) ? cell_of_malloc(thread, requested, hook) : 0;
-	struct hl_fast_slots slots;
 
+	if (HL_UNLIKELY(!thread))
+		return hl_event_alloc(block, requested, hook);
+	uint32_t id = cell_of_malloc(thread, requested, hook);
+	struct hl_fast_slots slots;
 	if (HL_LIKELY(id && hl_fast_find_slots(thread, block, requested, &slots) &&
 	              hl_peak_try_update(thread)))
 		return hl_fast_charge(block, requested, thread, slots, id);
