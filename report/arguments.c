@@ -112,8 +112,8 @@ static int take_word(struct hl_command *command, int code, char **argv, struct h
 static bool has_budget_for_heap_bytes(const struct hl_report_options *options)
 {
 	for (size_t i = 0; i < options->budgets.count; i++)
-		if (options->budgets.items[i].gauge == HL_GAUGE_PEAK ||
-		    options->budgets.items[i].gauge == HL_GAUGE_LEAKED)
+		if (options->budgets.items[i].metric == HL_METRIC_PEAK ||
+		    options->budgets.items[i].metric == HL_METRIC_LEAKED)
 			return true;
 	return false;
 }

@@ -126,7 +126,7 @@ static void tell_essentials(struct hl_report *report)
 	print_diagnostics("warning: ", &report->job.warnings, HL_SEVERITY_WARNING, "");
 	complain_of_all("warning: ", &report->warnings);
 	struct hl_page page = hl_page_open(report, stderr);
-	hl_text_write_verdicts(&page);
+	hl_text_write_budgets(&page);
 	hl_page_close(&page);
 }
 
@@ -148,7 +148,7 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 		                            error);
 	if (result == 0)
 		result = check_exports(command, report, error);
-	bool silenced = false, kept = result == 0 && hl_verdicts_reach(report);
+	bool silenced = false, kept = result == 0 && hl_budgets_evaluate(report);
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
 		result = write_one(report, command->exports.items[i].option->exporter,

@@ -106,7 +106,7 @@ static int add_thread_rules(const struct hl_argument *given)
 
 static int add_budget(const struct hl_argument *given)
 {
-	struct hl_budget budget = { .gauge = given->option->gauge,
+	struct hl_budget budget = { .metric = given->option->metric,
 		                    .option = given->option->name,
 		                    .text = given->value };
 	int result = hl_budget_parse(&budget, given->error);
@@ -195,7 +195,7 @@ static int add_export(const struct hl_argument *given)
 	{ name, letter, HL_VALUE, "N", help, set_number, AT(options.member), .lowest = (least) }
 #define LIMIT(name, letter, member, bare, help) \
 	{ name, letter, HL_LIMIT, "[N]", help, set_number, AT(options.text.member), .implied = (bare) }
-#define BUDGET(name, what, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .gauge = (what) }
+#define BUDGET(name, what, help) { name, 0, HL_VALUE, "LIMIT", help, add_budget, .metric = (what) }
 #define EXPORT(id, name, letter, help, ...) \
 	{ name, letter, HL_VALUE, "FILE", help, add_export, .exporter = &hl_##id##_exporter },
 
@@ -255,10 +255,10 @@ const struct hl_flag hl_report_option_table[] = {
 	SWITCH("print-suppressions", 0, print_suppressions, "What each rule hides (default: 0)"),
 
 	HEADING("Budgets (64M, or with -d a margin such as +5%; exit status 2 unless kept)"),
-	BUDGET("max-peak", HL_GAUGE_PEAK, "Limit the peak heap"),
-	BUDGET("max-leaked", HL_GAUGE_LEAKED, "Limit unsuppressed live memory at exit"),
-	BUDGET("max-allocs", HL_GAUGE_ALLOCS, "Limit the number of allocations"),
-	BUDGET("max-rss", HL_GAUGE_RSS, "Limit the peak RSS, less heapline's own"),
+	BUDGET("max-peak", HL_METRIC_PEAK, "Limit the peak heap"),
+	BUDGET("max-leaked", HL_METRIC_LEAKED, "Limit unsuppressed live memory at exit"),
+	BUDGET("max-allocs", HL_METRIC_ALLOCS, "Limit the number of allocations"),
+	BUDGET("max-rss", HL_METRIC_RSS, "Limit the peak RSS, less heapline's own"),
 	FLAG("heap-only", 0, options.heap_only,
 	     "Let --max-peak and --max-leaked ignore memory that heapline did not see"),
 

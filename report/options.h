@@ -45,7 +45,7 @@ struct hl_flag {
 	size_t field;                       /* the offset in struct hl_command of what the option sets */
 	int lowest;                         /* for a number */
 	const char *implied;                /* for HL_LIMIT */
-	enum hl_gauge gauge;                /* for a budget */
+	enum hl_metric metric;              /* for a budget */
 	const struct hl_exporter *exporter; /* for an export */
 };
 

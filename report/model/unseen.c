@@ -11,8 +11,8 @@ static int64_t less(int64_t bytes, int64_t part)
 	return MAX(hl_sum(bytes, -part), 0);
 }
 
-/* The library had no look at this much of the peak RSS. The heap with its overhead explains some, and with no
- * look at all, so does the program's code. */
+/* `unchecked` is the part of the RSS that the library never compared with the heap. Returns what is left of
+ * it after the heap with its overhead and, if the library made no check at all, the program's code. */
 static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
 {
 	int64_t heap = hl_process_awaits_interim_record(process) ? HL_FIRST_INTERIM_RECORD_BYTES
@@ -26,7 +26,7 @@ static int64_t unexplained(const struct hl_process *process, int64_t unchecked)
 	            process->profile.rss_check.hwm_kib ? HL_UNSEEN_NOISE : USUAL_CODE_BYTES);
 }
 
-/* Samples are taken only in calls, and a process can fill its mappings without any. */
+/* RSS is sampled only within hooks, and a process can fill its mappings without calling one. */
 static void allow_for_late_pages(struct hl_unseen *unseen, const struct hl_process *process, int64_t hwm)
 {
 	int64_t limit = process->exit.max_rss_bytes;
@@ -47,7 +47,8 @@ struct hl_unseen hl_unseen_of(const struct hl_process *process)
 	if (process->record.vmhwm_bytes < 0)
 		return (struct hl_unseen){ 0 };
 	int64_t highest = hl_sum(last, unexplained(process, hwm - checked));
-	/* At an exit, the library looks once more, unless it never could. */
+	/* The library checks once more at exit, so `last` is only estimated if it never checked or there was
+	 * no exit. */
 	if (process->record.complete && !checked)
 		last = unexplained(process,
 		                   process->record.vmrss_bytes < 0 ? hwm : process->record.vmrss_bytes);

@@ -9,15 +9,15 @@ enum { HL_UNSEEN_NOISE = 1 << 20 };
 
 struct hl_unseen {
 	bool is_known;    /* false without a figure of RSS. All else is then 0 */
-	bool is_estimate; /* some of it may be files, stacks or freed blocks, and a brief spike may be higher
-	                   */
-	bool is_rough; /* they are only worked out from totals, so they may be far off in either direction */
-	int64_t most_bytes, last_bytes; /* at any time, and at the end */
+	bool is_estimate; /* it may include files, stacks or freed blocks, or miss a brief spike */
+	bool is_rough;    /* it is only worked out from totals, and may be far off either way */
+	int64_t most_bytes, last_bytes; /* the most at any time, and what was left at the end */
 	int64_t peak_rss_bytes;         /* less heapline's own, as far as that is known */
 	int64_t child_rss_bytes;        /* the peak of the largest child that left no record */
-	int64_t child_bytes;            /* the same, less what its code is taken to need */
-	/* If it was ended after its last sample: by how much peak_rss_bytes and most_bytes may be too low.
-	 * The first is 0 if nobody told of a limit. The second needs the process to have been loaded. */
+	int64_t child_bytes;            /* child_rss_bytes, less an allowance for the child's code */
+	/* For a process that was ended after its last sample of RSS: by how much peak_rss_bytes and
+	 * most_bytes may be too low. late_rss_bytes is 0 without the parent's ru_maxrss, and late_bytes until
+	 * the profile is loaded. */
 	int64_t late_rss_bytes, late_bytes;
 };
 

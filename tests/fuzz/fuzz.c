@@ -80,7 +80,7 @@ static void write_with(struct hl_report *report, const struct hl_exporter *expor
 
 static void write_all(struct hl_report *report, bool with_exports)
 {
-	hl_verdicts_reach(report);
+	hl_budgets_evaluate(report);
 	write_with(report, &hl_text_exporter);
 	if (!with_exports)
 		write_with(report, &hl_json_exporter);

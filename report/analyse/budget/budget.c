@@ -5,21 +5,22 @@
 #include <string.h>
 #include <sys/param.h>
 
-const struct hl_gauge_row hl_gauges[HL_GAUGE_COUNT] = {
-	[HL_GAUGE_PEAK] = { HL_COST_HELD_BYTES, "at the peak", 0 },
-	[HL_GAUGE_LEAKED] = { HL_COST_LIVE_BYTES, "leaked", 0 },
-	[HL_GAUGE_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
-	[HL_GAUGE_RSS] = { HL_COST_HELD_BYTES, "resident", 1 << 20 },
+const struct hl_metric_row hl_metrics[HL_METRIC_COUNT] = {
+	[HL_METRIC_PEAK] = { HL_COST_HELD_BYTES, "at the peak", 0 },
+	[HL_METRIC_LEAKED] = { HL_COST_LIVE_BYTES, "leaked", 0 },
+	[HL_METRIC_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
+	[HL_METRIC_RSS] = { HL_COST_HELD_BYTES, "resident", 1 << 20 },
 };
 
-struct hl_figure hl_gauge_figure(enum hl_gauge gauge, int64_t value)
+struct hl_figure hl_metric_figure(enum hl_metric metric, int64_t value)
 {
-	return gauge == HL_GAUGE_ALLOCS ? hl_count(value) : hl_size(value);
+	return metric == HL_METRIC_ALLOCS ? hl_count(value) : hl_size(value);
 }
 
-char *hl_gauge_range(enum hl_gauge gauge, struct hl_bounds bounds)
+char *hl_metric_range(enum hl_metric metric, struct hl_bounds bounds)
 {
-	struct hl_figure low = hl_gauge_figure(gauge, bounds.low), high = hl_gauge_figure(gauge, bounds.high);
+	struct hl_figure low = hl_metric_figure(metric, bounds.low),
+			 high = hl_metric_figure(metric, bounds.high);
 
 	return strcmp(low.text, high.text) == 0 ? hl_copy(high.text)
 	                                        : hl_format("%s to %s", low.text, high.text);
@@ -27,7 +28,7 @@ char *hl_gauge_range(enum hl_gauge gauge, struct hl_bounds bounds)
 
 int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 {
-	bool is_margin = *budget->text == '+', is_count = budget->gauge == HL_GAUGE_ALLOCS;
+	bool is_margin = *budget->text == '+', is_count = budget->metric == HL_METRIC_ALLOCS;
 	const char *text = budget->text + is_margin;
 	uint64_t amount;
 
@@ -57,5 +58,5 @@ int64_t hl_budget_limit(const struct hl_budget *budget, int64_t old)
 {
 	if (budget->form == HL_BUDGET_ABSOLUTE)
 		return budget->amount;
-	return hl_sum(old, MAX(margin_of(budget, old), hl_gauges[budget->gauge].least_margin));
+	return hl_sum(old, MAX(margin_of(budget, old), hl_metrics[budget->metric].least_margin));
 }

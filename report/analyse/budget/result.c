@@ -1,23 +1,23 @@
 #include "report/analyse/budget/result.h"
 
-void hl_verdicts_free(struct hl_verdicts *verdicts)
+void hl_budget_results_free(struct hl_budget_results *results)
 {
-	for (size_t i = 0; i < verdicts->count; i++) {
-		free(verdicts->items[i].uses);
-		free(verdicts->items[i].process);
-		hl_string_list_free(&verdicts->items[i].doubts);
-		hl_ranking_free(&verdicts->items[i].sites);
+	for (size_t i = 0; i < results->count; i++) {
+		free(results->items[i].uses);
+		free(results->items[i].process);
+		hl_string_list_free(&results->items[i].blockers);
+		hl_ranking_free(&results->items[i].sites);
 	}
-	free(verdicts->items);
+	free(results->items);
 }
 
-const char *hl_outcome_name(enum hl_outcome outcome)
+const char *hl_budget_status_name(enum hl_budget_status status)
 {
 	static const char *const names[] = {
-		[HL_OUTCOME_KEPT] = "kept",
-		[HL_OUTCOME_BROKEN] = "broken",
-		[HL_OUTCOME_UNKNOWN] = "unknown",
+		[HL_BUDGET_KEPT] = "kept",
+		[HL_BUDGET_BROKEN] = "broken",
+		[HL_BUDGET_UNKNOWN] = "unknown",
 	};
 
-	return names[outcome];
+	return names[status];
 }

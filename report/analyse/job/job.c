@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A forked child starts with its parent's heap. Unless it adds a sixteenth, that heap is the parent's news.
- */
+/* A forked child starts with its parent's heap. If it adds no more than a sixteenth, its peak only repeats
+ * the parent's, so it is ranked last and left out of the statistics. */
 static bool only_inherited(const struct hl_process *process)
 {
 	int64_t inherited = process->profile.inherited_bytes;
@@ -47,11 +47,11 @@ static int highest_sum_first(const void *left, const void *right)
 	                                        : strverscmp(a->name, b->name);
 }
 
-/* Adds the processes that have the pid of the first, and returns their number. The images of one process
- * never exist together, so only the highest counts. */
+/* Adds to the host the leading `processes` that share one pid, and returns their number. The images of one
+ * process never exist together, so only the highest VmHWM among them counts. */
 static size_t add_pid(struct hl_host *host, struct hl_process *const *processes, size_t count)
 {
-	int64_t sum = 0, replaced = 0, lasting = 0;
+	int64_t sum = 0, replaced = 0, final_images = 0;
 	size_t same = 0;
 
 	for (; same < count && by_host_and_pid(processes, &processes[same]) == 0; same++) {
@@ -62,10 +62,10 @@ static size_t add_pid(struct hl_host *host, struct hl_process *const *processes,
 			sum = hl_sum(sum, MAX(vmhwm, 0));
 			host->unknown_vmhwm += vmhwm < 0;
 			host->old_vmhwm += vmhwm >= 0 && processes[same]->rss_is_old;
-			lasting++;
+			final_images++;
 		}
 	}
-	host->processes += MAX(lasting, 1);
+	host->processes += MAX(final_images, 1);
 	host->vmhwm_bytes = hl_sum(host->vmhwm_bytes, MAX(sum, replaced));
 	return same;
 }
@@ -108,7 +108,7 @@ static void add_statistics(struct hl_job_summary *job)
 	                              2);
 	job->imbalance = sum > 0 ? (double)members[0]->record.peak_bytes * (double)count / sum : 0;
 
-	/* The lighter of the middle two, or the nearest rank that has a profile. */
+	/* The median rank (of two, the lighter), or else the rank nearest to it that has a profile. */
 	size_t middle = count / 2;
 	for (size_t distance = 0; job->by_rank && !job->median && distance <= middle; distance++) {
 		if (middle + distance < count && middle + distance &&
@@ -143,23 +143,23 @@ static struct hl_process *find_program(const struct hl_job_summary *job,
 
 static void warn_of_missing_descendants(const struct hl_run *run, struct hl_diagnostics *warnings)
 {
-	struct sums {
+	struct run_size {
 		uint64_t run;
 		size_t processes;
 	};
-	struct hl_set tallies = HL_SET(uint64_t, struct sums);
+	struct hl_set sizes = HL_SET(uint64_t, struct run_size);
 
 	for (size_t i = 0; i < run->processes.count; i++)
-		((struct sums *)hl_set_entry(&tallies, &run->processes.items[i].run))->processes++;
+		((struct run_size *)hl_set_entry(&sizes, &run->processes.items[i].run))->processes++;
 	for (size_t i = 0; i < run->processes.count; i++) {
 		const struct hl_process *first = &run->processes.items[i];
-		size_t others = ((struct sums *)hl_set_entry(&tallies, &first->run))->processes - 1;
+		size_t others = ((struct run_size *)hl_set_entry(&sizes, &first->run))->processes - 1;
 		if (others < first->profile.descendants)
 			HL_DIAGNOSE(warnings, HL_DIAG_DESCENDANTS_MISSING, hl_process_path(first),
 			            first->profile.descendants, first->profile.descendants == 1 ? "" : "es",
 			            others);
 	}
-	hl_set_clear(&tallies);
+	hl_set_clear(&sizes);
 }
 
 void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole)

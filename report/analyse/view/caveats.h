@@ -5,10 +5,10 @@
 #include "report/model/view.h"
 
 /* There are none for a process that exited and lost nothing. */
-void hl_caveats_of(const struct hl_view *view, struct hl_string_list *notes);
+void hl_caveats_of(const struct hl_view *view, struct hl_string_list *caveats);
 /* Only those that concern what is live now, for --watch. */
-void hl_caveats_of_live_figures(const struct hl_view *view, struct hl_string_list *notes);
+void hl_caveats_of_live_figures(const struct hl_view *view, struct hl_string_list *caveats);
 /* For a view without data: why it has none. */
-void hl_caveats_of_no_stacks(const struct hl_view *view, struct hl_string_list *notes);
+void hl_caveats_of_no_stacks(const struct hl_view *view, struct hl_string_list *caveats);
 
 #endif

@@ -203,7 +203,7 @@ static void drop_runs(struct hl_report *report)
 	for (size_t i = 0; i < report->loaded.count; i++)
 		hl_profile_data_free(report->loaded.items[i].data);
 	free(report->loaded.items);
-	hl_verdicts_free(&report->verdicts);
+	hl_budget_results_free(&report->budget_results);
 	hl_string_list_free(&report->warnings);
 	hl_string_list_free(&report->remarks);
 	hl_strings_free(&report->hidden_folders);

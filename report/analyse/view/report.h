@@ -31,7 +31,7 @@ struct hl_report {
 	HL_ARRAY(struct hl_subject) subjects;
 	struct hl_subject sum;
 	HL_ARRAY(struct hl_loaded_profile) loaded; /* before their views were opened; at most a few */
-	struct hl_verdicts verdicts;
+	struct hl_budget_results budget_results;
 	struct hl_string_list warnings;   /* from the views made so far */
 	struct hl_string_list remarks;    /* for stderr: what an output file has no way to say */
 	struct hl_strings hidden_folders; /* for hl_hidden_strip */

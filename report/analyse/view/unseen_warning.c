@@ -22,7 +22,8 @@ static int by_bytes(const void *a, const void *b)
 	return HL_COMPARE(other->bytes, one->bytes);
 }
 
-/* Mappings are counted in address space, not in resident pages. So any binary that mapped enough is named. */
+/* Mappings are counted in address space, not in resident pages. So the binaries that mapped at least half
+ * of the unseen bytes are named as likely causes. */
 static void append_mappers(char **text, const struct hl_stacks *stacks, const struct hl_site_table *mappings,
                            int64_t unseen)
 {
@@ -74,7 +75,7 @@ static void append_cause(char **text, struct hl_report *report, struct hl_proces
 		append_mappers(text, &report->stacks, data->tables[HL_SPACE_MAPPINGS], unseen);
 }
 
-/* The process with the most unseen bytes of one kind, among those that have much. */
+/* Among the `count` processes with much unseen memory, the one with the most. */
 struct worst {
 	struct hl_process *process;
 	struct hl_unseen unseen;
@@ -90,7 +91,7 @@ static void consider(struct worst *worst, struct hl_process *process, struct hl_
 		*worst = (struct worst){ process, unseen, bytes, worst->count };
 }
 
-/* Takes the text over. */
+/* Frees `text`. */
 static void warn(struct hl_report *report, const char *prefix, const struct worst *worst, char *text)
 {
 	const struct hl_record *record = &worst->process->record;

@@ -36,6 +36,7 @@ void hl_event_sums_sample_rss(struct hl_event_sums *sums, int64_t bytes)
 	sums->rss_since_point = MAX(sums->rss_since_point, bytes);
 }
 
+/* Merges each two points of the timeline into one. */
 static void halve_points(struct hl_event_sums *sums)
 {
 	struct hl_point *points = sums->points.items;
@@ -66,31 +67,32 @@ static void add_point(struct hl_event_sums *sums)
 	sums->rss_since_point = 0;
 }
 
+/* Removes a moment. Its successor takes over the states of the sites that it lacks. */
 static void merge_into_next(struct hl_event_sums *sums, size_t index)
 {
 	struct hl_event_sums_moment *old = &sums->moments.items[index], *next = old + 1;
 	struct hl_event_sums_moment merged = { .time_ns = next->time_ns, .since_ns = next->since_ns };
-	size_t taken = 0;
+	size_t copied = 0;
 
 	for (size_t i = 0; i < old->states.count; i++) {
 		uint32_t site = old->states.items[i].site;
-		for (; taken < next->states.count && next->states.items[taken].site < site; taken++)
-			HL_PUSH(merged.states, next->states.items[taken]);
-		if (taken < next->states.count && next->states.items[taken].site == site)
+		for (; copied < next->states.count && next->states.items[copied].site < site; copied++)
+			HL_PUSH(merged.states, next->states.items[copied]);
+		if (copied < next->states.count && next->states.items[copied].site == site)
 			sums->state_count--;
 		else
 			HL_PUSH(merged.states, old->states.items[i]);
 	}
-	for (; taken < next->states.count; taken++)
-		HL_PUSH(merged.states, next->states.items[taken]);
+	for (; copied < next->states.count; copied++)
+		HL_PUSH(merged.states, next->states.items[copied]);
 	free(old->states.items);
 	free(next->states.items);
 	*next = merged;
 	memmove(old, next, (--sums->moments.count - index) * sizeof *old);
 }
 
-/* The one that leaves the smallest gap. */
-static size_t least_missed(const struct hl_event_sums *sums)
+/* The moment whose removal leaves the shortest gap between its neighbours. */
+static size_t cheapest_to_remove(const struct hl_event_sums *sums)
 {
 	const struct hl_event_sums_moment *moments = sums->moments.items;
 	uint64_t least_ns = UINT64_MAX;
@@ -125,7 +127,7 @@ static void add_moment(struct hl_event_sums *sums)
 	sums->state_count += moment.states.count;
 	HL_PUSH(sums->moments, moment);
 	while (sums->moments.count > (sums->state_count > ROOM_FOR_STATES ? FEWEST_MOMENTS : MOST_MOMENTS))
-		merge_into_next(sums, least_missed(sums));
+		merge_into_next(sums, cheapest_to_remove(sums));
 }
 
 static void date_events(struct hl_event_sums *sums, uint64_t time_ns)

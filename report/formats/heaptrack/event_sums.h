@@ -14,7 +14,8 @@ struct hl_event_sums_counts {
 
 struct hl_event_sums_site {
 	struct hl_event_sums_counts now;
-	int64_t peak_bytes, peak_blocks; /* valid if its epoch is the sums's */
+	int64_t peak_bytes,
+		peak_blocks; /* valid in the current epoch; else the live figures are those of the peak */
 	uint64_t epoch;
 	bool has_changed; /* since the last moment */
 };
@@ -24,13 +25,13 @@ struct hl_event_sums_state {
 	struct hl_event_sums_counts counts;
 };
 
-/* The sites that changed since the moment before, as they were then, in their order. */
+/* The counts, at this moment, of the sites that changed since the previous one. Sorted by site. */
 struct hl_event_sums_moment {
 	uint64_t time_ns, since_ns;
 	HL_ARRAY(struct hl_event_sums_state) states;
 };
 
-/* All zero is a sums of nothing. Site N is sites.items[N - 1]. */
+/* All zero is empty. Site N is sites.items[N - 1]. */
 struct hl_event_sums {
 	HL_ARRAY(struct hl_event_sums_site) sites;
 	HL_ARRAY(uint32_t) changed;
@@ -50,6 +51,7 @@ void hl_event_sums_free(struct hl_event_sums *sums);
 uint32_t hl_event_sums_add_site(struct hl_event_sums *sums);
 void hl_event_sums_note_change(struct hl_event_sums *sums, uint32_t site);
 
+/* Returns the site's counts, ready to be changed. */
 static inline struct hl_event_sums_counts *hl_event_sums_open_site(struct hl_event_sums *sums, uint32_t id)
 {
 	struct hl_event_sums_site *site = &sums->sites.items[id - 1];
@@ -64,7 +66,7 @@ static inline struct hl_event_sums_counts *hl_event_sums_open_site(struct hl_eve
 	return &site->now;
 }
 
-/* All sizes together must be at most INT64_MAX, and only live blocks may be freed. */
+/* The caller checks that all sizes add up to at most INT64_MAX, and that only live blocks are freed. */
 static inline void hl_event_sums_allocate(struct hl_event_sums *sums, uint32_t site, int64_t size)
 {
 	struct hl_event_sums_counts *counts = hl_event_sums_open_site(sums, site);
@@ -95,7 +97,8 @@ static inline void hl_event_sums_release(struct hl_event_sums *sums, uint32_t si
 	sums->live_bytes -= size;
 }
 
-/* Dates the events since the last tick. A time that is not above all earlier ones is ignored. */
+/* Gives this time to the events since the last tick. It is ignored unless it is later than all earlier ones.
+ */
 void hl_event_sums_tick(struct hl_event_sums *sums, uint64_t time_ns);
 void hl_event_sums_sample_rss(struct hl_event_sums *sums, int64_t bytes);
 /* The last tick, whose time must be above all others. */

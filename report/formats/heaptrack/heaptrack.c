@@ -17,7 +17,7 @@ static bool recognise(const char *start, size_t size)
 		size_t digits = strspn(start + 2, HL_HEAPTRACK_DIGITS);
 		return digits >= strlen("10000") && strchr(" \r\n", start[2 + digits]);
 	}
-	/* Version 0, which is to be refused by its name. */
+	/* Version 0 has no "v" line. It is recognised so that the error can name its version. */
 	return (hl_starts_with(start, "X ") || hl_starts_with(start, "x ") || hl_starts_with(start, "s ")) &&
 	       strstr(start, "\nt ") && strstr(start, "\n+ ");
 }
@@ -29,7 +29,7 @@ static void free_data(void *imported)
 	for (size_t i = 0; i < data->strings.count; i++)
 		free(data->strings.items[i]);
 	free(data->strings.items);
-	free(data->places.items);
+	free(data->locations.items);
 	free(data->addresses.items);
 	free(data->nodes.items);
 	free(data->kinds.items);
@@ -76,11 +76,11 @@ static int read_process(struct hl_stream *stream, struct hl_process *process, st
 	return 0;
 }
 
-/* The frame of each place. 0 for those in heaptrack's own hooks. */
-static uint32_t *name_places(const struct hl_heaptrack *data, struct hl_stacks *stacks)
+/* The frame of each location. 0 for those in heaptrack's own hooks. */
+static uint32_t *name_locations(const struct hl_heaptrack *data, struct hl_stacks *stacks)
 {
 	const char **strings = hl_alloc(data->strings.count, sizeof *strings);
-	uint32_t *frames = hl_alloc(data->places.count, sizeof *frames);
+	uint32_t *frames = hl_alloc(data->locations.count, sizeof *frames);
 
 	for (size_t i = 0; i < data->strings.count; i++)
 		strings[i] = hl_intern(&stacks->strings, data->strings.items[i]);
@@ -89,26 +89,27 @@ static uint32_t *name_places(const struct hl_heaptrack *data, struct hl_stacks *
 		const char *module = strings[address->module];
 		if (module && hl_starts_with(hl_path_name(module), "libheaptrack_"))
 			continue;
-		for (uint32_t i = 0; i < address->place_count; i++) {
-			const struct hl_heaptrack_place *place =
-				&data->places.items[address->first_place + i];
-			uint32_t line = strings[place->file] ? place->line : 0;
-			frames[address->first_place + i] =
-				hl_stacks_add_frame(stacks, &(struct hl_frame){
-								    .function = strings[place->function],
-								    .file = strings[place->file],
-								    .module = module,
-								    .address = line ? 0 : address->address,
-								    .line = line,
-								    .absolute = !line && address->address,
-								    .inlined = i + 1 < address->place_count,
-							    });
+		for (uint32_t i = 0; i < address->location_count; i++) {
+			const struct hl_heaptrack_location *location =
+				&data->locations.items[address->first_location + i];
+			uint32_t line = strings[location->file] ? location->line : 0;
+			frames[address->first_location + i] = hl_stacks_add_frame(
+				stacks, &(struct hl_frame){
+						.function = strings[location->function],
+						.file = strings[location->file],
+						.module = module,
+						.address = line ? 0 : address->address,
+						.line = line,
+						.absolute = !line && address->address,
+						.inlined = i + 1 < address->location_count,
+					});
 		}
 	}
 	free(strings);
 	return frames;
 }
 
+/* Drops the frames of operator new from the inner end of a stack. */
 static uint32_t caller_of_new(struct hl_stacks *stacks, uint32_t node)
 {
 	for (; node; node = hl_stacks_node(stacks, node)->parent) {
@@ -119,18 +120,19 @@ static uint32_t caller_of_new(struct hl_stacks *stacks, uint32_t node)
 	return hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
 }
 
-/* The stack of each site of the sums, by its id. */
+/* The stack of each site, by its id. */
 static uint32_t *name_sites(const struct hl_heaptrack *data, struct hl_stacks *stacks)
 {
-	uint32_t *frames = name_places(data, stacks), *named = hl_alloc(data->nodes.count, sizeof *named);
+	uint32_t *frames = name_locations(data, stacks), *named = hl_alloc(data->nodes.count, sizeof *named);
 	uint32_t *sites = hl_alloc(data->sums.sites.count + 1, sizeof *sites);
 
 	for (size_t id = 0; id < data->nodes.count; id++) {
 		const struct hl_heaptrack_node *node = &data->nodes.items[id];
 		const struct hl_heaptrack_address *address = &data->addresses.items[node->address];
 		named[id] = named[node->parent];
-		for (uint32_t i = address->place_count; id && frames[address->first_place] && i--;)
-			named[id] = hl_stacks_add_node(stacks, named[id], frames[address->first_place + i]);
+		for (uint32_t i = address->location_count; id && frames[address->first_location] && i--;)
+			named[id] =
+				hl_stacks_add_node(stacks, named[id], frames[address->first_location + i]);
 		if (node->site)
 			sites[node->site] = caller_of_new(stacks, named[id]);
 	}

@@ -9,15 +9,15 @@
 
 extern const struct hl_importer hl_heaptrack_importer;
 
-/* Strings are given by their number. */
-struct hl_heaptrack_place {
+/* A function, or one that is inlined, at an address. `function` and `file` are indexes of strings. */
+struct hl_heaptrack_location {
 	uint32_t function, file, line;
 };
 
 struct hl_heaptrack_address {
 	uint64_t address; /* in the process */
 	uint32_t module;
-	uint32_t first_place, place_count; /* at least one, innermost first */
+	uint32_t first_location, location_count; /* at least one, innermost first */
 };
 
 struct hl_heaptrack_node {
@@ -26,7 +26,7 @@ struct hl_heaptrack_node {
 	uint32_t site;  /* in the sums; 0 if nothing is allocated here */
 };
 
-/* The blocks of one size from one stack. */
+/* The blocks of one size from one stack: heaptrack's "allocation info", to which each event refers. */
 struct hl_heaptrack_kind {
 	int64_t size, allocs, live;
 	uint32_t site;
@@ -36,7 +36,7 @@ struct hl_heaptrack_kind {
  * of strings, addresses and nodes stands for none. */
 struct hl_heaptrack {
 	HL_ARRAY(char *) strings;
-	HL_ARRAY(struct hl_heaptrack_place) places;
+	HL_ARRAY(struct hl_heaptrack_location) locations;
 	HL_ARRAY(struct hl_heaptrack_address) addresses;
 	HL_ARRAY(struct hl_heaptrack_node) nodes;
 	HL_ARRAY(struct hl_heaptrack_kind) kinds;

@@ -13,7 +13,7 @@
 
 enum {
 	NEWEST_VERSION = 3,
-	TOOL_OF_VERSION_1 = 0x10200, /* which does not state the file's version */
+	TOOL_OF_VERSION_1 = 0x10200, /* heaptrack 1.2 states no file version, and writes version 1 */
 	MOST_SITE_FRAMES = 1 << 29,  /* of all sites together. An export writes each of them */
 	NS_PER_MS = 1000000,
 	TABLE_LIMIT = 1 << 25,
@@ -31,7 +31,7 @@ struct parser {
 	const char *path;
 	struct hl_error *error;
 	const char *at, *end; /* the rest of the line, which ends with a NUL */
-	bool is_bad;          /* a field was. Later ones are 0 */
+	bool is_bad;          /* a field of this line was invalid, so later ones read as 0 */
 	bool is_in_command, has_last_comment;
 	bool has_clock;
 	uint64_t events_at_clock;
@@ -54,14 +54,14 @@ static int too_many(const struct parser *parser, int limit, const char *what)
 	               hl_count(limit).text, what);
 }
 
-/* Above 15 for what is no digit. */
+/* The value of a hexadecimal digit, or more than 15 for any other character. */
 static unsigned digit_of(char letter)
 {
-	static const uint8_t successors[256] = {
+	static const uint8_t values_plus_1[256] = {
 		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
 	};
 
-	return successors[(uint8_t)letter] - 1U;
+	return values_plus_1[(uint8_t)letter] - 1U;
 }
 
 static inline uint64_t take_number(struct parser *parser, uint64_t highest)
@@ -160,25 +160,25 @@ static int read_address(struct parser *parser)
 {
 	struct hl_heaptrack *data = parser->data;
 	struct hl_heaptrack_address address = { .address = take_number(parser, UINT64_MAX),
-		                                .first_place = (uint32_t)data->places.count };
+		                                .first_location = (uint32_t)data->locations.count };
 
 	address.module = take_index(parser, data->strings.count);
 	do {
-		struct hl_heaptrack_place place = { 0 };
+		struct hl_heaptrack_location location = { 0 };
 		if (has_more(parser))
-			place.function = take_index(parser, data->strings.count);
-		if (has_more(parser) || address.place_count) {
-			place.file = take_index(parser, data->strings.count);
-			place.line = (uint32_t)take_number(parser, UINT64_MAX); /* heaptrack has an int */
+			location.function = take_index(parser, data->strings.count);
+		if (has_more(parser) || address.location_count) {
+			location.file = take_index(parser, data->strings.count);
+			location.line = (uint32_t)take_number(parser, UINT64_MAX); /* heaptrack has an int */
 		}
-		if (data->places.count == TABLE_LIMIT)
+		if (data->locations.count == TABLE_LIMIT)
 			return too_many(parser, TABLE_LIMIT, "addresses and inlined functions");
-		HL_PUSH(data->places, place);
-		address.place_count++;
+		HL_PUSH(data->locations, location);
+		address.location_count++;
 	} while (has_more(parser));
-	if (address.place_count > HL_INLINE_LIMIT) {
-		address.first_place += address.place_count - HL_INLINE_LIMIT;
-		address.place_count = HL_INLINE_LIMIT;
+	if (address.location_count > HL_INLINE_LIMIT) {
+		address.first_location += address.location_count - HL_INLINE_LIMIT;
+		address.location_count = HL_INLINE_LIMIT;
 	}
 	HL_PUSH(data->addresses, address);
 	return end_fields(parser);
@@ -188,7 +188,7 @@ static int read_node(struct parser *parser)
 {
 	struct hl_heaptrack *data = parser->data;
 	struct hl_heaptrack_node node = { .address = take_index(parser, data->addresses.count) };
-	uint32_t frames = data->addresses.items[node.address].place_count;
+	uint32_t frames = data->addresses.items[node.address].location_count;
 
 	node.parent = take_index(parser, data->nodes.count);
 	node.depth = data->nodes.items[node.parent].depth + frames;
@@ -355,7 +355,8 @@ static int read_line(struct parser *parser, char *line, char *end)
 	return *line == '+' || *line == '-' ? read_event(parser, *line == '+') : read_fields(parser, *line);
 }
 
-/* Nearly every line is an event, spelled as heaptrack does. Returns the end of such a line, or else NULL. */
+/* The fast path: nearly every line is "+ INDEX" or "- INDEX". Returns the end of such a line, or else NULL.
+ */
 static char *end_of_plain_event(const struct parser *parser, char *line, uint64_t *index)
 {
 	if ((line[0] != '+' && line[0] != '-') || line[1] != ' ')
@@ -367,7 +368,7 @@ static char *end_of_plain_event(const struct parser *parser, char *line, uint64_
 	                                                                                              : NULL;
 }
 
-/* Leaves a last line that has no end. */
+/* Reads the whole lines in the window. An unfinished last line stays in the stream. */
 static int read_window(struct parser *parser, struct hl_stream *stream)
 {
 	char *line = stream->data, *last_end = memrchr(line, '\n', stream->size);
@@ -415,8 +416,8 @@ static int read_lines(struct parser *parser, struct hl_stream *stream)
 	return result;
 }
 
-/* The last comment is there whatever became of the program, but only at exit does the time follow the last
- * event. Versions before 3 are not held to that. */
+/* LAST_COMMENT is written however the program ended, but only an exit writes a time after the last event.
+ * Files before version 3 are assumed to have seen the exit. */
 static bool has_seen_exit(const struct parser *parser)
 {
 	const struct hl_event_sums *sums = &parser->data->sums;
@@ -431,8 +432,8 @@ int hl_heaptrack_parse(struct hl_stream *stream, struct hl_heaptrack *data, stru
 	struct parser parser = { .data = data, .path = stream->path, .error = error, .newest_kind = NO_KIND };
 
 	HL_PUSH(data->strings, NULL);
-	HL_PUSH(data->places, { 0 });
-	HL_PUSH(data->addresses, { .place_count = 1 });
+	HL_PUSH(data->locations, { 0 });
+	HL_PUSH(data->addresses, { .location_count = 1 });
 	HL_PUSH(data->nodes, { 0 });
 	int result = read_lines(&parser, stream);
 	hl_progress_end();

@@ -132,13 +132,13 @@ static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 
 	hl_view_subjects(report, &count);
 	hl_emit_array(out, "budgets");
-	for (size_t i = 0; i < report->verdicts.count; i++) {
-		const struct hl_budget_use *uses = report->verdicts.items[i].uses;
+	for (size_t i = 0; i < report->budget_results.count; i++) {
+		const struct hl_budget_use *uses = report->budget_results.items[i].uses;
 		hl_emit_object(out, NULL);
-		hl_json_budget_members(out, &report->verdicts.items[i]);
+		hl_json_budget_members(out, &report->budget_results.items[i]);
 		hl_emit_array(out, "uses");
 		for (const struct hl_budget_use *use = uses; use < uses + count; use++) {
-			if (use->is_judged)
+			if (use->is_checked)
 				hl_emit_ints(out, NULL, (int64_t[]){ use->figure, use->limit }, 2);
 			else
 				hl_emit_null(out, NULL);

@@ -287,12 +287,12 @@ static void write_frames(struct hl_emitter *out, const struct hl_stacks *stacks,
 	hl_emit_end_array(out);
 }
 
-static void write_budgets(struct hl_emitter *out, const struct hl_verdicts *verdicts)
+static void write_budgets(struct hl_emitter *out, const struct hl_budget_results *results)
 {
 	open_list(out, "budgets", TOP_MARGIN);
-	for (size_t i = 0; i < verdicts->count; i++) {
+	for (size_t i = 0; i < results->count; i++) {
 		hl_emit_object(out, NULL);
-		hl_json_budget_members(out, &verdicts->items[i]);
+		hl_json_budget_members(out, &results->items[i]);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
@@ -329,8 +329,8 @@ static void write_document(struct hl_report *report, struct hl_emitter *out)
 	write_frames(out, writer.stacks, &writer.frames);
 	hl_emit_break(out, TOP_MARGIN);
 	hl_json_write_warnings(out, report);
-	if (report->verdicts.count)
-		write_budgets(out, &report->verdicts);
+	if (report->budget_results.count)
+		write_budgets(out, &report->budget_results);
 	hl_emit_end_object(out);
 	hl_set_clear(&writer.frames);
 	hl_set_clear(&writer.nodes);

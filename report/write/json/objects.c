@@ -297,15 +297,15 @@ void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *repo
 	hl_string_list_free(&texts);
 }
 
-void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict)
+void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result)
 {
-	hl_emit_string(out, "option", verdict->budget->option);
-	hl_emit_string(out, "budget", verdict->budget->text);
-	hl_emit_string(out, "verdict", hl_outcome_name(verdict->outcome));
-	hl_emit_string(out, "process", verdict->process);
-	hl_emit_int_if(out, "value", verdict->process, verdict->reading.figure);
-	hl_emit_int_if(out, "at_most", verdict->process, verdict->reading.bounds.high);
-	hl_emit_int_if(out, "limit", verdict->process, verdict->limit);
-	hl_emit_bool(out, "estimated", verdict->is_estimate);
-	hl_emit_strings(out, "doubts", &verdict->doubts);
+	hl_emit_string(out, "option", result->budget->option);
+	hl_emit_string(out, "budget", result->budget->text);
+	hl_emit_string(out, "verdict", hl_budget_status_name(result->status));
+	hl_emit_string(out, "process", result->process);
+	hl_emit_int_if(out, "value", result->process, result->measured.figure);
+	hl_emit_int_if(out, "at_most", result->process, result->measured.bounds.high);
+	hl_emit_int_if(out, "limit", result->process, result->limit);
+	hl_emit_bool(out, "estimated", result->is_estimate);
+	hl_emit_strings(out, "doubts", &result->blockers);
 }

@@ -20,7 +20,7 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 /* The dumps, the stack usage, and the global variables if they were asked for. */
 void hl_json_list_members(struct hl_emitter *out, const struct hl_view *view, bool for_page);
 void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined);
-void hl_json_budget_members(struct hl_emitter *out, const struct hl_verdict *verdict);
+void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result);
 void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report);
 /* The elements of the array of threads. The view must have a threading. */
 void hl_json_write_threads(struct hl_emitter *out, const struct hl_view *view);

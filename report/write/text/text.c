@@ -55,9 +55,9 @@ int hl_write_text(const struct hl_export *file)
 	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
 		write_shell(&page);
 	hl_text_write_process(&page, view, false);
-	if (report->verdicts.count)
+	if (report->budget_results.count)
 		hl_page_end(&page);
-	hl_text_write_verdicts(&page);
+	hl_text_write_budgets(&page);
 	hl_page_close(&page);
 	return 0;
 }

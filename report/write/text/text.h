@@ -63,7 +63,7 @@ void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_view *view
 void hl_text_write_heading(struct hl_page *page, const struct hl_view *view, const char *title,
                            bool is_empty);
 
-void hl_text_write_verdicts(struct hl_page *page);
+void hl_text_write_budgets(struct hl_page *page);
 
 /* The figures beside the cost that rows are ranked by. */
 struct hl_columns {

@@ -203,7 +203,7 @@ void hl_text_write_filter(struct hl_page *page, const struct hl_view *view)
 	hl_append(&text, "%s", hl_words_estimated(heap->is_sampled));
 	write_total(page, "Their part", HL_WARNING, text);
 	if (!view->comparison && view->own_peak.high > heap->total.of[HL_COST_HELD_BYTES]) {
-		text = hl_gauge_range(HL_GAUGE_PEAK, view->own_peak);
+		text = hl_metric_range(HL_METRIC_PEAK, view->own_peak);
 		hl_append(&text, ", at any time%s", hl_words_estimated(heap->is_sampled));
 		write_total(page, "Their own peak", HL_WARNING, text);
 	}
