@@ -19,7 +19,7 @@ enum hl_exit_state {
 	HL_EXIT_UNKNOWN, /* had not exited, and cannot be looked for from here */
 };
 
-/* What only a profile tells. Without one, all is zero but what the record's annex has. */
+/* What only a profile tells. Without one, all is zero but what the record's extras have. */
 struct hl_profile_facts {
 	char *path, *command;
 	char *rank_filter; /* the value of filter:ranks, or NULL */

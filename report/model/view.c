@@ -61,6 +61,7 @@ void hl_view_free(struct hl_view *view)
 	hl_view_free(view->old);
 	hl_profile_data_free(view->data);
 	free(view->rule_uses.items);
+	hl_string_list_free(&view->format_caveats);
 	hl_growth_free(&view->growth);
 	hl_globals_free(&view->globals);
 	free(view);

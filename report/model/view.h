@@ -42,9 +42,10 @@ struct hl_view {
 		char host[HL_RECORD_FIELD_SIZE],
 			job[HL_RECORD_FIELD_SIZE]; /* in a sum, empty unless all processes agree */
 	} id;
-	const struct hl_importer *importer; /* if the process is from another tool's file */
-	uint64_t start_unix_ns;             /* 0 if unknown, as for a sum */
-	int64_t inherited_bytes;            /* from the parent at fork. A sum leaves those out */
+	const struct hl_importer *importer;   /* if the process is from another tool's file */
+	struct hl_string_list format_caveats; /* in a sum: the `lacks` of its processes' importers */
+	uint64_t start_unix_ns;               /* 0 if unknown, as for a sum */
+	int64_t inherited_bytes;              /* from the parent at fork. A sum leaves those out */
 
 	/* Time. `at` is all zero for the whole run. */
 	struct hl_found_moment at;

@@ -230,8 +230,10 @@ void hl_merge_add(struct hl_view *sum, const struct hl_view *view, struct hl_sta
 		hl_string_list_add_once(
 			caveats,
 			"Some programs were never seen or have no snapshot, so the sums are too low.");
-	if (view->importer)
+	if (view->importer) {
 		hl_string_list_add_once(caveats, view->importer->lacks);
+		hl_string_list_add_once(&sum->format_caveats, view->importer->lacks);
+	}
 	if (view->quality.sites_are_stale)
 		hl_string_list_add_once(caveats, "The sites of some processes are older than their totals.");
 }

@@ -81,7 +81,8 @@ class Heaptrack(HeaptrackCase):
         for words in (("demo",), ("--merge", *both), ("-d", *both)):
             said = self.run_report("-F", "-", "--callgrind", "calls", "--pprof", "out", *words).stderr
             self.assertEqual(said.count("bytes are those requested"), 1)
-        self.assertEqual(self.text("-d", *both).count("bytes are those requested"), 1)
+        for words in (("-d", *both), ("--merge", "-d", *both)):
+            self.assertEqual(self.text(*words).count("bytes are those requested"), 1)
 
     def test_analyses(self):
         site, = harness.sites_in(self.process(self.save()), "grow")
