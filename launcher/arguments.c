@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* popt replaces "!#:+" in a value with a later word, and cannot be told not to. So it gets the words with a
+/* popt replaces "!#:+" in a value with a later word, and cannot be told not to. So popt gets each word with a
  * blank after each '!'. */
 static char *mask(const char *word)
 {
@@ -57,7 +57,8 @@ static void apply(struct hl_request *request, enum hl_flag_id flag, const char *
 		set_output(value);
 		break;
 	case HL_ARG_SUMMARY_ONLY:
-		/* Not "false", which a heapline started by the program would take for its user's wish. */
+		/* Unset, not "false": a heapline that the program starts would inherit "false" as if its user
+		 * had asked for it. */
 		hl_setting_set(HL_OPT_STACK_ENABLED, NULL);
 		request->summary_only = true;
 		break;

@@ -53,8 +53,9 @@ static void note_symbol(struct hl_executable *binary, const ElfW(Sym) * symbol, 
 		binary->is_loader = true;
 	if (strncmp(name, "__", 2) != 0)
 		return;
-	/* A program's weak reference only asks whether there is a sanitizer. But this one is the runtime's
-	 * own. Beside its malloc, it is all that shows of it under gcc's -static-libasan. */
+	/* A weak reference usually only asks whether there is a sanitizer. But the one to
+	 * __sanitizer_symbolize_code comes from the runtime itself. Under gcc's -static-libasan, it and
+	 * malloc are all that shows of the runtime. */
 	if (!defined && ELF64_ST_BIND(symbol->st_info) == STB_WEAK) {
 		binary->asks_for_symbolizer |= strcmp(name, "__sanitizer_symbolize_code") == 0;
 		return;

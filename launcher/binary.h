@@ -8,8 +8,8 @@
 
 struct hl_executable {
 	bool is_32_bit;
-	bool is_foreign; /* not for the launcher's processor; then nothing below is known */
-	bool is_loader;  /* glibc's ld.so, which is no static program though it names no loader */
+	bool is_foreign; /* for another processor; the fields below are then unset */
+	bool is_loader;  /* glibc's ld.so, which names no loader but does preload */
 	bool defines_malloc;
 	bool asks_for_symbolizer; /* as the runtime of any sanitizer does */
 	bool has_sanitizer;       /* one that replaces malloc */

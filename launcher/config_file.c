@@ -1,6 +1,6 @@
 /* inih finds the sections and keys. It knows no quotes, takes an indented key for the rest of the value
- * before it, and most builds cut a line at 200 bytes. So it gets each line without its indentation and its
- * value. */
+ * before it, and most builds cut a line at 200 bytes. So inih gets each line without its indentation and its
+ * value, and values are parsed here. */
 #include "launcher/config_file.h"
 
 #include "common/options/settings_text.h"
@@ -21,7 +21,7 @@ struct ini_reader {
 	char *rest;         /* the lines to come */
 	char *value;        /* what follows the key on this line */
 	int line;           /* its number */
-	bool awaits_answer; /* from inih, which is silent about a line that it does not understand */
+	bool awaits_answer; /* inih has not called back, as for a line that it cannot parse */
 	bool is_heading;
 };
 
@@ -50,7 +50,8 @@ static char *feed(char *buffer, int size, void *stream)
 	struct ini_reader *source = stream;
 	struct hl_strbuf text = hl_strbuf_in(buffer, (size_t)size);
 
-	/* inih tells of a section only with a key, so it gets one without a name. */
+	/* inih reports a section only along with a key, so each heading is followed by a key without a
+	 * name. */
 	if (source->is_heading) {
 		source->is_heading = false;
 		hl_strbuf_add(&text, "=");

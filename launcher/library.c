@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* The loader splits LD_PRELOAD at the first two and expands $LIB, and nothing quotes them. */
+/* The loader splits LD_PRELOAD at blanks and colons and expands $LIB, and there is no way to quote. */
 #define UNSAFE_IN_PRELOAD " :$"
 
 static bool is_in(const char *folder, const char *relative_path, char path[PATH_MAX])

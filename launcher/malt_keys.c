@@ -6,7 +6,7 @@
 
 #define NO_ADDR2LINE "heapline-report reads debug information itself, without addr2line"
 
-/* Keys with one reason are neighbours. */
+/* Keys with the same reason are adjacent, so that they share a warning. */
 const struct hl_option hl_malt_keys[] = {
 	{ .key = "addr2line:bucket", .type = HL_TYPE_COUNT, .max = INT64_MAX, .help = NO_ADDR2LINE },
 	{ .key = "addr2line:threads", .type = HL_TYPE_COUNT, .max = INT64_MAX, .help = NO_ADDR2LINE },
@@ -29,7 +29,7 @@ static bool is_asked_for[sizeof hl_malt_keys / sizeof *hl_malt_keys];
 
 const struct hl_option *hl_malt_key_find(const char *key)
 {
-	/* MALT has had three names for it, and a setting has room for two. */
+	/* MALT has had three names for time:linear-index, and a row of the option table has room for two. */
 	if (hl_same_key(key, "time:linear"))
 		return &hl_options[HL_OPT_TIME_LINEAR_INDEX];
 	for (const struct hl_option *option = hl_malt_keys; option->key; option++)

@@ -1,5 +1,5 @@
-/* malt_keys.h: MALT's keys that are no settings of heapline. Its files load all the same, and the user is
- * told of each key that asks for something and does not get it. */
+/* malt_keys.h: MALT's keys that have no setting in heapline. MALT's files still load, and the user is told of
+ * each key that asks for something and does not get it. */
 #ifndef HL_LAUNCHER_MALT_KEYS_H
 #define HL_LAUNCHER_MALT_KEYS_H
 
@@ -8,11 +8,11 @@
 /* These have no variable, and their help says why they have no effect. The last has no key. */
 extern const struct hl_option hl_malt_keys[];
 
-/* One of those, the setting that `key` is a further name for, or NULL. */
+/* A row of hl_malt_keys, the setting that `key` is a further name for, or NULL. */
 const struct hl_option *hl_malt_key_find(const char *key);
 /* Notes that the user gave one of hl_malt_keys this value. */
 void hl_malt_key_set(const struct hl_option *key, uint64_t value);
-/* One line for each reason. */
+/* Warns of the keys that were given, in one line for each reason. */
 void hl_malt_keys_warn(void);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef HL_LAUNCHER_MESSAGE_H
 #define HL_LAUNCHER_MESSAGE_H
 
-/* As env, nice and timeout have them. */
+/* The exit statuses that env, nice and timeout use. */
 enum { HL_EXIT_FAILED = 125, HL_EXIT_CANNOT_RUN = 126, HL_EXIT_NOT_FOUND = 127 };
 
 __attribute__((format(printf, 1, 2))) void hl_say(const char *format, ...);

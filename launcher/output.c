@@ -56,7 +56,7 @@ static bool is_unused(const char *record)
 	return true;
 }
 
-/* Pids come round again, and in a container each run has the same. */
+/* Finds a default name that is free. Pids are reused, and in a container each run has the same. */
 static void name_by_default(void)
 {
 	struct hl_name_values values = { self.program, self.host, self.pid, self.job.rank, &self.job.slurm };
@@ -75,8 +75,8 @@ static void name_by_default(void)
 	                          HL_DEFAULT_OUTPUT, name + strlen(first) - strlen(".csv"));
 	require(hl_run_env_begin(&run, &self, pattern, environ), "in the current folder");
 	free(pattern);
-	/* With %p left in it, each descendant would write beside the record and not under its .procs folder.
-	 */
+	/* With %p left in the name, each descendant would write beside the record and not under its .procs
+	 * folder. */
 	hl_setting_set(HL_OPT_OUTPUT_NAME, name);
 	run.pattern_hash = hl_hash_string(0, name);
 }
@@ -132,7 +132,7 @@ static int try_file(void)
 	return result;
 }
 
-/* What the file that the record would replace is to the program, or NULL. */
+/* How the program uses the file that the record would replace, in words. NULL if it does not. */
 static const char *use_by_program(const char *program, char *const *command)
 {
 	struct hl_file_id replaced = hl_file_id_at(record_path);
@@ -169,7 +169,7 @@ static void check_profile_name(void)
 	require(result, path);
 }
 
-/* Better now than after hours, when the library would find the name taken. */
+/* Refuses foreign files under the names of the trace and the exports now, and not at exit, hours later. */
 static void check_names_beside(void)
 {
 	char path[PATH_MAX];
@@ -233,7 +233,8 @@ static bool is_record_name(const char *path)
 	return is_same;
 }
 
-/* As a whole argument, as an option's value, or as a word of a script. */
+/* Whether the command mentions the record: as a whole argument, as an option's value, or as a word of a
+ * script. */
 static bool command_names_record(char *const *command)
 {
 	bool found = false;

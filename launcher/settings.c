@@ -99,7 +99,7 @@ void hl_settings_warn(void)
 	hl_malt_keys_warn();
 }
 
-/* Each key that is taken, in its first and its second spelling. NULL after the last. */
+/* Steps through all keys that are accepted, with both spellings of each. NULL after the last. */
 static const char *key_at(size_t index)
 {
 	size_t id = index / 2;

@@ -17,7 +17,7 @@ const struct hl_option *hl_setting_find(const char *location, const char *key);
 void hl_settings_assign(const char *list);
 /* Refuses a variable with a bad value. */
 void hl_settings_check(void);
-/* Tells of the variables and keys that have no effect. Of a job, only rank 0 does. */
+/* Warns of the variables and keys that have no effect. Of a job, only rank 0 does. */
 void hl_settings_warn(void);
 
 /* NULL if it is not set. Valid until it is set again. */

@@ -11,7 +11,7 @@ struct hl_target {
 	bool rejects_library; /* preloading would break it, or make its loader complain */
 };
 
-/* Returns 0, or a negative errno if an interpreter or loader cannot be run. `path` then names that one. */
+/* Returns 0, or a negative errno if an interpreter or loader cannot be run. `path` then names it. */
 int hl_target_inspect(struct hl_target *target, const char *program);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* X(result, name, parameters, arguments), for all but free, which has no result. */
+/* X(result, name, parameters, arguments), for each call but free, which has no result. */
 #define CALLS(X) \
 	X(void *, malloc, (size_t a), (a)) \
 	X(void *, calloc, (size_t a, size_t b), (a, b)) \
@@ -22,6 +22,7 @@ struct hl_allocator hl_allocator;
 static struct hl_allocator_calls next;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
+/* hl_real starts out with these stubs, which look the allocator up at the first call. */
 #define DEFINE_FIRST(result, name, parameters, arguments) \
 	static result first_##name parameters \
 	{ \
@@ -60,7 +61,7 @@ static void uncounted_free(void *block)
 
 static size_t (*next_usable_size)(void *block);
 
-/* tcmalloc allocates the first time that it is asked. */
+/* tcmalloc allocates in its first malloc_usable_size. */
 static size_t uncounted_usable_size(void *block)
 {
 	uintptr_t guard = hl_guard_set(HL_GUARD_UNCOUNTED);
@@ -70,7 +71,7 @@ static size_t uncounted_usable_size(void *block)
 	return size;
 }
 
-/* A sanitizer ends the program when it is asked about the blocks that it hands out while it starts. */
+/* A sanitizer aborts if malloc_usable_size is called on a block from its own start-up. */
 static bool is_sanitizer(const struct link_map *object)
 {
 	return hl_symbol_next("__sanitizer_print_stack_trace").object == object;

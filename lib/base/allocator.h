@@ -1,5 +1,5 @@
-/* allocator.h: the allocator that the program would have used without heapline.
- * Its functions work from the first call, before anything is set up. */
+/* allocator.h: the allocator that the program would have used without heapline. The functions in hl_real work
+ * from the first call, before anything is set up. */
 #ifndef HL_BASE_ALLOCATOR_H
 #define HL_BASE_ALLOCATOR_H
 
@@ -31,13 +31,14 @@ extern HL_HIDDEN struct hl_allocator {
 	uintptr_t first_break;                           /* the program break before the first allocation */
 	bool has_odd_heaps;                              /* glibc may have been told to use huge pages */
 	bool is_sanitizer;
-	bool is_glibc;    /* so hl_glibc_usable_size holds */
+	bool is_glibc;    /* so hl_glibc_usable_size can be used */
 	bool is_bypassed; /* the program's malloc is not heapline's */
-	/* Where it lacks one of these, the block is glibc's, and its size is not the allocator's to tell. */
+	/* Where the allocator lacks one of these calls, glibc serves it, and usable_size must not be asked
+	 * about that block. */
 	bool has_posix_memalign, has_aligned_alloc, has_memalign, has_valloc, has_pvalloc;
 } hl_allocator;
 
-/* Fills in both. May be called again. */
+/* Fills in hl_real and hl_allocator. May be called again. */
 void hl_allocator_find(void);
 
 void hl_allocator_read_tunables(char *const *environment);
@@ -53,15 +54,16 @@ HL_INLINE size_t hl_glibc_header(const void *block)
 	return ((const size_t *)block)[-1];
 }
 
-/* Of a block that is no mapping of its own. */
+/* The usable size of a block in an arena's heap. */
 HL_INLINE size_t hl_glibc_heap_size(size_t header)
 {
 	return (header & ~(size_t)HL_GLIBC_FLAGS) - sizeof header;
 }
 
-/* Of a block that is a mapping of its own. A chunk starts two words before its block. Until glibc 2.42 it
- * ends with the mapping's last page, and so does the block. From 2.43 on it ends two words earlier, and the
- * block reaches one word past it, as in the heap. Where the chunk ends tells which it is. */
+/* The usable size of a block that glibc mapped by itself. A chunk starts two words before its block. Until
+ * glibc 2.42 it ends with the mapping's last page, and so does the block. From 2.43 on it ends two words
+ * earlier, and the block reaches one word past it, as in the heap. Where the chunk ends tells the two layouts
+ * apart. */
 HL_INLINE size_t hl_glibc_mapped_size(const void *block, size_t header)
 {
 	size_t size = hl_glibc_heap_size(header);
@@ -85,7 +87,7 @@ HL_INLINE size_t hl_usable_size(void *block)
 	return hl_allocator.is_glibc ? hl_glibc_usable_size(block) : hl_allocator.usable_size(block);
 }
 
-/* Of a new block. Until its constructor has run, tcmalloc says 0 of every block. */
+/* The usable size of a new block. Until its constructor has run, tcmalloc reports 0 for every block. */
 HL_INLINE size_t hl_new_usable_size(void *block, size_t requested)
 {
 	size_t size = hl_usable_size(block);

@@ -12,8 +12,7 @@ uint64_t hl_clock_ns(void);
 /* Several times cheaper, and only good for noticing that time has passed: it changes every 1 to 10 ms. */
 uint64_t hl_clock_coarse(void);
 
-/* From now on, only the coarse clock is read. That needs neither a system call nor the processor's counter.
- */
+/* Switches to the coarse clock for good. It needs neither a system call nor the processor's counter. */
 void hl_clock_use_coarse(void);
 /* The coarse form of CLOCK_REALTIME or CLOCK_MONOTONIC. -EPERM if there is no vDSO. */
 int hl_clock_read_coarse(clockid_t clock, struct timespec *now);

@@ -1,5 +1,5 @@
 /* The kernel puts the arguments in a row at the top of the main stack, and the environment right behind them.
- * A title may run on into the environment, so the start of that is watched too. */
+ * A title may run on into the environment, so the start of the environment is watched too. */
 #include "base/command.h"
 
 #include "base/program.h"
@@ -15,7 +15,7 @@ enum { TITLE_ROOM = 256, COPIES = 3 };
 static HL_LARGE_BSS char copies[COPIES * (sizeof hl_program.arguments + TITLE_ROOM + 1)];
 
 static struct {
-	char *first, *seen, *shown; /* the copies: at start, at the last reading, and what came of that */
+	char *first, *seen, *shown; /* at start, at the last reading, and as it is stored */
 	size_t size;
 	size_t watched_start, watched_size; /* the part of a copy that hl_program.live_arguments has now */
 	struct hl_command_line line;
@@ -53,8 +53,8 @@ bool hl_command_has_changed(void)
 	                                      command.watched_size) != 0;
 }
 
-/* Whether the argument at that offset is as it was, but for NULs in place of separators. One in place of a
- * value's first byte is a way to wipe the value. */
+/* Whether the argument at `offset` is unchanged, but for NULs in place of separators, as strtok leaves them.
+ * A NUL in place of a value's first byte counts as a change: programs wipe a password that way. */
 static bool is_intact(size_t offset)
 {
 	const char *first = command.first + offset, *seen = command.seen + offset;
@@ -83,7 +83,8 @@ static size_t show_arguments(void)
 	return (size_t)(next - command.shown);
 }
 
-/* A title that lacks its NUL runs into what is left of the environment, so it ends where that shows. */
+/* A title that lacks its NUL runs into what is left of the environment, so it ends where the bytes are the
+ * original ones again. */
 static size_t show_title(void)
 {
 	enum { TELLING_BYTES = 4 };
@@ -98,7 +99,8 @@ static size_t show_title(void)
 	return length + 1;
 }
 
-/* Half of a URL or a token would not be known for a secret. */
+/* Drops the last word of a truncated command: half of a URL or a token would not be recognised as a
+ * secret. */
 static size_t drop_cut_word(size_t size)
 {
 	enum { LONGEST_WORD = 256 };

@@ -1,4 +1,4 @@
-/* command.h: the program's command line as it is now, fit to be stored.
+/* command.h: the program's command line as it is at present, made safe to store.
  *
  * Programs overwrite their arguments to keep a password from ps, or to show a title there. What they wiped is
  * wiped here too, and what is plainly a secret is masked. Reordering argv, as getopt does, changes nothing,
@@ -13,7 +13,7 @@
 struct hl_command_line {
 	const char *arguments; /* each ends with a NUL. Valid until the next hl_command_read */
 	size_t size;
-	size_t capacity; /* no later size is above it */
+	size_t capacity; /* an upper bound for all later sizes */
 	bool is_title;   /* one text that the program wrote in place of its arguments */
 	bool is_cut;
 };

@@ -14,7 +14,7 @@
 #define HL_HIDDEN __attribute__((visibility("hidden")))
 #define HL_CACHE_LINE __attribute__((aligned(64)))
 
-/* For what another thread, or a reader of the file, may look at meanwhile. */
+/* For a variable that another thread, or a reader of the file, may look at meanwhile. */
 #define HL_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define HL_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 #define HL_ACQUIRE(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
@@ -22,9 +22,8 @@
 #define HL_ATOMIC_ADD(variable, value) __atomic_add_fetch(&(variable), value, __ATOMIC_RELAXED)
 /* Keeps the order that a signal handler, or a kill, can observe. Emits nothing. */
 #define HL_KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
-/* A store and a later load on a fast path, where the other side has the fence. x86 holds a store back only
- * for an instant, and would need a fence for more. Other processors reorder more freely, and can keep this
- * order cheaply. */
+/* A store and a later load on a fast path, where the other side has the fence. x86 delays a store only
+ * briefly, and a fence there is dear. Other processors reorder more freely, but can order the two cheaply. */
 #ifdef __x86_64__
 #define HL_STORE_FIRST(variable, value) (HL_STORE(variable, value), HL_KEEP_ORDER())
 #define HL_LOAD_AFTER(variable) HL_ACQUIRE(variable)
@@ -38,11 +37,11 @@
 #else
 #define HL_ADD_OWN(variable, value) HL_STORE(variable, (variable) + (value))
 #endif
-/* A reader of the file sees the stores before it first. Emits nothing on x86. */
+/* A reader of the file sees earlier stores before later ones. Emits nothing on x86. */
 #define HL_ORDER_STORES() __atomic_thread_fence(__ATOMIC_RELEASE)
 /* After a call: keeps the caller's frame on the stack during it. */
 #define HL_NO_TAIL_CALL() __asm__ volatile("")
-/* In a rare branch: keeps it one, where a conditional move would cost the usual case more. */
+/* In a rare branch: keeps it a branch, where a conditional move would cost the usual case more. */
 #define HL_KEEP_BRANCH() __asm__ volatile("")
 /* The compiler forgets what it knew of a variable. */
 #define HL_OPAQUE(variable) __asm__("" : "+r"(variable))

@@ -7,7 +7,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-/* Older headers lack these. The numbers are the same on all machines. */
+/* Older headers lack these constants. The numbers are the same on all machines. */
 enum { PIDFD_OPEN = 434, PIDFD_GETFD = 438, UNSHARE_FIRST = 2 };
 
 static long detached_tid;

@@ -6,11 +6,12 @@
 
 void hl_descriptors_close_all(void);
 
-/* Gives the calling thread an empty table of its own, if the kernel allows. Only one thread may. */
+/* Gives the calling thread an empty descriptor table of its own, if the kernel allows. Only one thread
+ * may. */
 void hl_descriptors_detach(void);
 bool hl_descriptors_are_detached(void);
 
-/* For such a thread: its own copy of one of the program's, or a negative number. */
+/* For a detached thread: returns its own copy of the program's descriptor `fd`, or a negative number. */
 int hl_descriptors_borrow(int fd);
 
 #endif

@@ -89,7 +89,7 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 		if (HL_LOAD(lock->state) == FREE && take_if_free(lock))
 			return true;
 	}
-	/* No wait counts for more than a nap, so that a suspended job does not give up when it resumes. */
+	/* Each sleep counts for at most NAP_NS, so that a suspended job does not time out when it resumes. */
 	uint64_t waited_ns = 0;
 	while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != FREE) {
 		struct timespec nap = { .tv_nsec = NAP_NS };

@@ -1,9 +1,9 @@
-/* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the
- * very handler that now asks for it, stopped by a garbage collector, or carried off by longjmp.
+/* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the very
+ * handler that now asks for it, stopped by a garbage collector, or taken out of heapline by longjmp.
  *
- * Order: start, finish, confine, keep, triggers, dumps, peak, timeline, unseen, record, profile, children,
- * place, unwinder, regions, own memory. Threads stands alone. Only the regions are locked across fork: a
- * child builds the rest of its state anew. */
+ * Lock order: start, finish, confine, keep, triggers, dumps, peak, timeline, unseen, record, profile,
+ * children, destination, unwinder, regions, own memory. The lock of the thread list is never nested. Only the
+ * regions are locked across fork: a child builds the rest of its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
 
@@ -12,7 +12,7 @@
 
 struct hl_lock {
 	uint32_t state;
-	bool stuck; /* someone gave up on this holder, so others need not wait as well */
+	bool stuck; /* a waiter timed out on this holder, so others need not wait as well */
 	const void *holder;
 };
 
@@ -21,7 +21,7 @@ __attribute__((warn_unused_result)) bool hl_lock(struct hl_lock *lock);
 __attribute__((warn_unused_result)) bool hl_try_lock(struct hl_lock *lock);
 void hl_unlock(struct hl_lock *lock);
 
-/* Whether another thread holds it, and nobody has given up on that one. */
+/* Whether another thread holds it, and no waiter has timed out on it. */
 bool hl_lock_would_wait(const struct hl_lock *lock);
 
 /* For a signal handler: whether the code that it interrupted holds a lock, or is taking one. */
@@ -29,7 +29,7 @@ bool hl_locks_are_in_use(void);
 /* The calling thread runs `work` when it next gives up its last lock, or calls hl_locks_run_deferred. */
 void hl_locks_defer(void (*work)(void));
 void hl_locks_run_deferred(void);
-/* The calling thread was carried off by longjmp, and will not give back what it held. */
+/* The calling thread has left heapline by longjmp, and will never release the locks that it held. */
 void hl_locks_forget(void);
 
 static inline bool hl_lock_is_held(const struct hl_lock *lock)

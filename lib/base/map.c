@@ -9,9 +9,9 @@
 
 enum { FIRST_SLOTS = 16, FIRST_SHARED_SLOTS = 1024, LARGE_SLOTS = 1 << 16 };
 
-/* A shared table that is rebuilt at the same size goes into the memory of the one before it, where a slow
- * reader might still be. From this size on, filling a table takes far longer than any lookup, so that is
- * safe. */
+/* A shared table that is rebuilt at the same size goes into the memory of the one before it, which a slow
+ * reader might still be using. From this size on, filling a table takes far longer than any lookup, so the
+ * reuse is safe. */
 enum { FIRST_REUSED_SLOTS = 1 << 14 };
 
 union hl_map_empty hl_map_empty;
@@ -27,7 +27,7 @@ static void put(struct hl_map_table *table, uint64_t key, uint64_t value)
 
 	table->count += !hl_map_table_find(table, table->mask, key, &position);
 	struct hl_map_slot *slot = hl_map_slot_at(table, position);
-	/* The key goes first: a reader that comes between the two finds nothing, which is true. */
+	/* The key goes first: a reader that comes between the two sees the value 0, which means absent. */
 	HL_PUBLISH(slot->key, key);
 	HL_PUBLISH(slot->value, value);
 }
@@ -61,7 +61,7 @@ static struct hl_map_table *make_table(struct hl_map *map, uint64_t slots)
 	return table;
 }
 
-/* Readers may still be in a shared table, so it keeps its addresses. */
+/* Readers may still be in a shared table, so it stays mapped. */
 static void retire(struct hl_map *map, struct hl_map_table *old)
 {
 	uint64_t slots = hl_map_slot_count(old);

@@ -1,7 +1,7 @@
-/* map.h: a hash table from nonzero 64-bit keys to 64-bit values, where 0 means absent.
- * A key's low bits are its position, so they must be well spread. A lookup reads one cache line, as a rule.
- * Threads: one writer at a time. A shared map may be read by any thread meanwhile, without a lock. Such
- * a reader can miss a key while the table is being replaced. Tables count towards the budget. */
+/* map.h: a hash table from nonzero 64-bit keys to 64-bit values, where 0 means absent. A key's low bits are
+ * its position, so they must be well spread. A lookup reads one cache line, as a rule. Threads: one writer at
+ * a time. A shared map may be read by any thread meanwhile, without a lock. Such a reader can miss a key
+ * while the table is being replaced. Tables count towards the quota. */
 #ifndef HL_BASE_MAP_H
 #define HL_BASE_MAP_H
 
@@ -23,7 +23,7 @@ struct hl_map_table {
 
 enum hl_map_kind {
 	HL_MAP_PLAIN,
-	HL_MAP_WITHHELD, /* from forked children: see memory.h */
+	HL_MAP_WITHHELD, /* not inherited by forked children: see memory.h */
 	HL_MAP_SHARED,   /* outgrown tables stay mapped for their readers, and tables are sparser */
 	HL_MAP_CACHE,    /* shared as well, but a large table that was replaced reads as empty */
 };
@@ -31,7 +31,7 @@ enum hl_map_kind {
 struct hl_map {
 	struct hl_map_table *table;
 	enum hl_map_kind kind;
-	struct hl_map_table *spare; /* the table before, if it has the same size */
+	struct hl_map_table *spare; /* the previous table, kept for reuse if it has the same size */
 };
 
 extern HL_HIDDEN union hl_map_empty {
@@ -85,7 +85,7 @@ HL_INLINE uint64_t hl_map_get(const struct hl_map *map, uint64_t key)
 	return hl_map_table_get(table, table->mask, key);
 }
 
-/* Spreads any number. Different numbers stay different, and only 0 gives 0. */
+/* Makes a well-spread key of any number. Different numbers give different keys, and only 0 gives 0. */
 HL_INLINE uint64_t hl_map_key(uint64_t number)
 {
 	uint64_t product = number * 0x9e3779b97f4a7c15U;
@@ -93,7 +93,7 @@ HL_INLINE uint64_t hl_map_key(uint64_t number)
 	return product << 32 | product >> 32;
 }
 
-/* Its slot stays taken until the table is full. */
+/* Removes the key. Its slot stays in use until the table is rebuilt. */
 void hl_map_drop(struct hl_map *map, uint64_t key);
 
 /* The size of the table that the next put of a new key may need, or 0 if there is room. */

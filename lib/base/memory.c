@@ -8,12 +8,13 @@
 
 enum { ARENA_SIZE = 256 << 10, LARGEST_IN_ARENA = ARENA_SIZE / 4, FIRST_ARRAY_SIZE = 512 };
 
-/* A large array grows by eighths, so that the budget fills smoothly. This is a multiple of any page size. */
+/* A large array grows by eighths, so that the quota fills smoothly. The least step is a multiple of any page
+ * size. */
 enum { LEAST_STEP = 64 << 10 };
 
 struct hl_own_memory hl_own_memory;
 
-/* Under the lock. */
+/* What is left of the mapping that hl_memory_take hands out. Needs the lock. */
 static struct {
 	char *next, *end;
 } arena;
@@ -167,7 +168,8 @@ void hl_memory_inherit(void)
 		hl_own_memory = (struct hl_own_memory){ 0 };
 		arena.next = arena.end = NULL;
 	}
-	/* They are gone, and the program may have other mappings there by now. */
+	/* The withheld ranges do not exist in the child, and the program may have mapped something else
+	 * there. */
 	for (const struct hl_range *range; withholding_pid && (range = withheld_after(0));)
 		hl_ranges_cut(&hl_own_memory.ranges, *range, NULL);
 	withholding_pid = 0;

@@ -7,7 +7,7 @@
 #include "base/lock.h"
 #include "base/ranges.h"
 
-/* Where all of it is, as far as that could be noted. */
+/* The address ranges of all this memory. One may be missing if the lock timed out. */
 extern HL_HIDDEN struct hl_own_memory {
 	struct hl_lock lock;
 	struct hl_ranges ranges;
@@ -29,23 +29,24 @@ void *hl_memory_map(size_t size);
 void *hl_memory_map_for(size_t size, enum hl_memory_use use);
 void hl_memory_unmap(void *memory, size_t size);
 
-/* A piece that is never given back, aligned to a cache line. Small ones share pages, which saves a short
- * process most of its system calls and faults. A growing table takes these up to HL_SMALL_TABLE. */
+/* Memory that is never freed, aligned to a cache line. Small requests share pages, which saves a short
+ * process most of its system calls and faults. A growing table uses it up to HL_SMALL_TABLE bytes. */
 enum { HL_SMALL_TABLE = 8 << 10 };
 void *hl_memory_take(size_t size);
 
-/* The same, out of the budget. */
+/* hl_memory_take, counted towards the quota. */
 void *hl_memory_spend(size_t size);
 
-/* Between these two, fork leaves out what is HL_MEMORY_WITHHELD. Otherwise each page that the parent writes
- * afterwards would cost it a fault and a copy. Only for a process with one thread, outside the library. */
+/* Between these two calls, fork leaves out the memory marked HL_MEMORY_WITHHELD. Otherwise each page that the
+ * parent writes afterwards would cost it a fault and a copy. Only for a process with one thread, outside the
+ * library. */
 void hl_memory_withhold(void);
 void hl_memory_stop_withholding(void);
 
-/* The first thing in a forked child, where the lock's holder may be gone. */
+/* Call it first in a forked child, where the thread that held the lock may not exist. */
 void hl_memory_inherit(void);
 
-/* An array that moves as it grows, and counts towards the budget. The owner serialises all use of it. */
+/* An array that moves as it grows, and counts towards the quota. The owner serialises all use of it. */
 struct hl_array {
 	void *items;
 	size_t size;

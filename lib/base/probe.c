@@ -16,7 +16,7 @@ static long ask_as_signal_set(uintptr_t page)
 	return result == -EINVAL ? 0 : result == -EPERM ? result : -EFAULT;
 }
 
-/* This compares a word, and then wakes and moves none of its waiters. */
+/* FUTEX_CMP_REQUEUE reads the word, and with counts of 0 wakes and moves none of its waiters. */
 static long ask_as_futex(uintptr_t page)
 {
 	enum { UNLIKELY_WORD = 0x5bd1e995 };

@@ -1,5 +1,5 @@
-/* probe.h: reads memory that may not be mapped. Asking costs a system call for each page.
- * Threads: any. Signals: safe. */
+/* probe.h: asks the kernel whether memory can be read without a fault. That costs a system call for each
+ * page. Threads: any. Signals: safe. */
 #ifndef HL_BASE_PROBE_H
 #define HL_BASE_PROBE_H
 

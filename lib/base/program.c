@@ -52,7 +52,7 @@ static void find_executable(const char *path)
 	hl_strbuf_add(&text, path);
 }
 
-/* The kernel keeps other mappings at least this far below the main stack. */
+/* The size limit of the main stack. The kernel keeps other mappings at least this far below its top. */
 static uintptr_t stack_reach(void)
 {
 	const uintptr_t unlimited = (uintptr_t)1 << 36;

@@ -11,23 +11,23 @@
 
 extern HL_HIDDEN struct hl_program {
 	char **environment;       /* valid only at start */
-	const char *name;         /* likewise: the path that exec was given, so a script's own */
+	const char *name;         /* as given to exec, so a script's own. Valid only at start */
 	char **first_environment; /* the kernel's array */
 	char executable[PATH_MAX];
-	char root[PATH_MAX]; /* the folder that it gave to chroot, as seen from outside; empty for none */
+	char root[PATH_MAX]; /* the folder given to chroot, as seen from outside; empty for none */
 	struct hl_file_id root_id;
-	char arguments[8 << 10]; /* each ends with a NUL. They may hold secrets: store those of command.h */
+	char arguments[8 << 10]; /* each ends with a NUL. Secrets are unmasked: see command.h */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
-	/* The program's own bytes for `arguments` from that offset on, or NULL. The offset is 0 unless the
-	 * loader or a constructor has changed argv, so that its strings no longer lie in a row. */
+	/* The program's own memory that holds `arguments` from `live_offset` on, or NULL. The offset is 0
+	 * unless the loader or a constructor has changed argv, so that its strings no longer lie in a row. */
 	const char *live_arguments;
 	size_t live_offset;
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t page_size;
 	uintptr_t stack_top, stack_reach;    /* of the main thread */
-	const struct link_map *last_library; /* of those that were loaded with the program */
+	const struct link_map *last_library; /* the last that was loaded with the program */
 } hl_program;
 
 /* The library's own ELF header, which the linker defines. */

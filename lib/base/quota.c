@@ -10,7 +10,7 @@
 
 enum { USUAL_SIZE = 64 << 20, HEAP_PER_QUOTA = 20, LIMIT_PER_QUOTA = 16 };
 
-/* A short process never reaches this much, and so never pays for reading its limits. */
+/* A short process never uses FIRST_LIMITS_AT bytes, and so never pays for reading its memory limits. */
 enum { FIRST_LIMITS_AT = HL_LEAST_QUOTA / 4, LIMITS_EVERY = 1 << 20 };
 
 static struct quota {
@@ -23,7 +23,7 @@ static struct quota {
 	bool keeps_files_closed;
 } quota = { .size = USUAL_SIZE };
 
-/* The tightest that was ever seen: a sandbox may hide it later. */
+/* The lowest limit seen so far: a sandbox may hide the limit later. */
 static uint64_t memory_limit = UINT64_MAX;
 
 void hl_quota_reset(void)
@@ -125,7 +125,7 @@ uint64_t hl_quota_used(void)
 
 bool hl_quota_is_full(void)
 {
-	enum { FULL = 62 }; /* a table that grows may take the rest */
+	enum { FULL = 62 }; /* in 64ths. The rest is for a table that grows */
 
 	return spent() + HL_LOAD(quota.history) >= hl_quota_part(FULL) || HL_LOAD(quota.file_fill) >= FULL;
 }

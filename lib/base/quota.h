@@ -1,8 +1,9 @@
-/* quota.h: stack:memory, the bound on all that grows with the length of a run, in memory and in the file.
+/* quota.h: the quota (stack:memory), which bounds all that grows with the length of a run, in memory and in
+ * the file.
  *
- * Tables report what they take as they grow. Whoever is about to add to one asks first how full the budget
- * is, and records less past its mark. A stack that is stored stays. Outside the budget are the table for live
- * blocks and what each live thread needs, since those follow the program's own size.
+ * Tables report their growth. Code that is about to add an entry first compares the use with a mark, and
+ * records less detail above it. A stored stack is never removed. The shadow table and each live thread's
+ * state are outside the quota, since they follow the program's own size. "History" is moments and dumps.
  * Threads: any. Signals: safe. */
 #ifndef HL_BASE_QUOTA_H
 #define HL_BASE_QUOTA_H
@@ -10,11 +11,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Marks and shares are in 64ths of the budget. Each mark says what holds below it. */
+/* Marks and shares are in 64ths of the quota. Each mark's comment says what holds while the use is below
+ * it. */
 enum hl_quota_mark {
 	HL_MARK_SPARE = 16,         /* history may take more than its share */
 	HL_MARK_EXACT = 32,         /* every new stack is stored whole */
-	HL_MARK_TIGHT = 44,         /* only their own share limits shortened stacks */
+	HL_MARK_TIGHT = 44,         /* only HL_SHARE_SHORTENED limits shortened stacks */
 	HL_MARK_LIBRARY_LINES = 46, /* each line of a Python package gets a frame */
 	HL_MARK_LEAST = 50,         /* a new stack keeps callers of its blamed frame */
 	HL_MARK_NAMES = 58,         /* new code, threads and tags get their names, and the reserve is open */
@@ -22,11 +24,11 @@ enum hl_quota_mark {
 
 enum hl_quota_share {
 	HL_SHARE_HISTORY = 8,   /* moments and dumps */
-	HL_SHARE_SHORTENED = 6, /* shortened stacks, before they are cut to the least */
+	HL_SHARE_SHORTENED = 6, /* shortened stacks, before only blamed frames are kept */
 	HL_SHARE_QUOTAS = 4,    /* past HL_MARK_EXACT, the first whole stacks of each shortened form */
 	HL_SHARE_RESERVE = 2,   /* whole stacks for large blocks, and as much again for what keeps growing */
 	HL_SHARE_TAGS = 8,      /* tags and their cells, before numbers in their names are folded */
-	HL_SHARE_THREADS = 4,   /* the same for the names and cells of threads that have ended */
+	HL_SHARE_THREADS = 4,   /* names and cells of ended threads, before the same folding */
 	HL_SHARE_GENERATED = 4, /* code that was made during the run */
 	HL_SHARE_CACHE = 4,     /* a table that can be emptied and filled again */
 };
@@ -34,12 +36,13 @@ enum hl_quota_share {
 /* For a new profile. */
 void hl_quota_reset(void);
 
-/* Call it before a table grows. The default budget follows the peak of the heap and the limits on the
- * process's memory, for which it now and then reads a few small files. Where the file cannot grow, the budget
- * counts as being at least as full as the file's room is, in 64ths. */
+/* Recomputes the quota. Call it before a table grows. The default follows the peak of the heap and the
+ * process's memory limits, for which it now and then reads a few small files. `file_fill` is how full a
+ * profile is that cannot grow, in 64ths: the quota counts as at least that full. */
 void hl_quota_update(uint64_t peak_bytes, unsigned file_fill);
 
-/* Reads those files for the last time, before they are out of reach or an open would disturb the program. */
+/* Reads the memory limits for the last time, before their files are out of reach or an open would disturb the
+ * program. */
 void hl_quota_stop_opening_files(void);
 
 /* The lower of RLIMIT_AS and RLIMIT_DATA. */
@@ -52,7 +55,7 @@ void hl_quota_spend_on_history(uint64_t bytes);
 uint64_t hl_quota_size(void);
 uint64_t hl_quota_part(unsigned sixty_fourths);
 
-/* Of history, this counts only what it took beyond its share. */
+/* The bytes in use. History counts only with what it takes beyond its share. */
 uint64_t hl_quota_used(void);
 
 static inline bool hl_quota_is_below(enum hl_quota_mark mark)

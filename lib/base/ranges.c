@@ -75,7 +75,7 @@ bool hl_ranges_add(struct hl_ranges *ranges, struct hl_range range)
 	while (*link && priority(*link) > priority(id))
 		link = link_towards(&nodes[*link], range.start);
 
-	/* What hung there is split into the new node's two sides. */
+	/* The subtree at `link` is split into the new node's two children. */
 	uint32_t *lower = &nodes[id].lower, *higher = &nodes[id].higher;
 	for (uint32_t rest = *link; rest;) {
 		uint32_t **side = nodes[rest].range.start < range.start ? &lower : &higher;

@@ -27,14 +27,15 @@ struct hl_range *hl_ranges_after(const struct hl_ranges *ranges, uintptr_t addre
 /* The range must overlap none. False for lack of memory. */
 bool hl_ranges_add(struct hl_ranges *ranges, struct hl_range range);
 
-/* Told of each range that loses `bytes`. `count_change` is -1 if it is gone, and 1 if it is now two. */
+/* Called for each range that loses `bytes`. `count_change` is -1 if the range is gone, 1 if it is split in
+ * two, and else 0. */
 typedef void hl_range_cut(const struct hl_range *range, size_t bytes, int count_change);
 
-/* Takes the addresses of `hole` out of the ranges whose stamp is not above its own. `on_cut` may be NULL.
+/* Takes the addresses of `hole` out of the ranges whose stamp is not above the hole's. `on_cut` may be NULL.
  * False if there was no memory to split a range, which then loses its upper part too. */
 bool hl_ranges_cut(struct hl_ranges *ranges, struct hl_range hole, hl_range_cut *on_cut);
 
-/* Of the set's own memory. */
+/* The memory that the set itself takes. */
 size_t hl_ranges_bytes_used(const struct hl_ranges *ranges);
 
 #endif

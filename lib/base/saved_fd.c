@@ -27,7 +27,7 @@ void hl_saved_fd_release(struct hl_saved_fd *saved)
 	saved->copy = 0;
 }
 
-/* Only for the one text: a copy that stayed would keep a pipe open. */
+/* Borrows the descriptor for one write only: a copy that stayed would keep a pipe open. */
 static int write_to_borrowed(const struct hl_saved_fd *saved, const struct hl_strbuf *text)
 {
 	int fd = hl_descriptors_borrow(saved->fd);

@@ -5,11 +5,13 @@
 
 #include "common/run/run_env.h"
 
-/* From this number on, the program still gets the descriptors that it would have got. From 64 on, the kernel
- * would have to grow its table, which takes many milliseconds when there are threads. */
+/* heapline's descriptors start here, so that the program gets the low numbers that it would get natively.
+ * From 64 on, the kernel would have to grow its table, which takes many milliseconds when there are
+ * threads. */
 enum { HL_HIGH_DESCRIPTOR = 56 };
 
-/* For a descriptor that stays open for milliseconds. Returns its new number, or `fd` if it has none. */
+/* For a descriptor that stays open for milliseconds. Returns its new number, or `fd` if it cannot be
+ * moved. */
 int hl_descriptor_move_high(int fd);
 
 struct hl_saved_fd {

@@ -1,5 +1,5 @@
-/* say.h: the library's way to stderr, which is only ever the one that the run began with. Unlike messages.h,
- * it may speak in the middle of a run. Threads: one at a time. */
+/* say.h: prints a line to the stderr that the run began with, unless output:verbosity is silent. If the
+ * program has put another file there, nothing is printed. Threads: one at a time. */
 #ifndef HL_BASE_SAY_H
 #define HL_BASE_SAY_H
 
@@ -11,6 +11,7 @@ extern HL_HIDDEN struct hl_saved_fd hl_stderr;
 /* One line, in hl_strbuf_format's format, with no control characters. */
 __attribute__((format(printf, 1, 2))) void hl_say(const char *format, ...);
 
+/* Warns that the setting `key` has no effect without stacks. */
 void hl_say_needs_stacks(const char *key);
 
 #endif

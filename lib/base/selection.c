@@ -22,7 +22,7 @@ static bool is_script_for(const char *path, const char *interpreter)
 	char line[256];
 	struct stat status;
 
-	/* Reading a pipe would take the program's input. */
+	/* Reading a pipe would consume the program's input. */
 	if (hl_sys_stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    hl_sys_read_file(path, line, sizeof line) < 2 || !hl_starts_with(line, "#!"))
 		return false;

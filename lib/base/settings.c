@@ -10,7 +10,7 @@
 
 struct hl_settings hl_settings;
 
-/* So that a large environment is walked once, and not once for each option. */
+/* Picks out the HEAPLINE_ variables, so that a large environment is walked once and not for each option. */
 static char *const *own_variables(char *const *environment)
 {
 	static char *own[2 * HL_OPTION_COUNT + 1];

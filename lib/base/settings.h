@@ -9,7 +9,7 @@
 
 extern HL_HIDDEN struct hl_settings {
 	uint64_t values[HL_OPTION_COUNT];
-	const char *bad_variables[HL_OPTION_COUNT]; /* where the default stands in for a bad value */
+	const char *bad_variables[HL_OPTION_COUNT]; /* the variable's name, if its value was refused */
 	const char *texts[HL_OPTION_COUNT];         /* as given, or NULL */
 } hl_settings;
 

@@ -1,4 +1,5 @@
-/* sparse.h: own memory of which only some parts are in use at a time. Threads: any. Signals: safe. */
+/* sparse.h: mappings of heapline's own, of which only some parts are in use at a time. Threads: any. Signals:
+ * safe. */
 #ifndef HL_BASE_SPARSE_H
 #define HL_BASE_SPARSE_H
 

@@ -12,8 +12,8 @@ static uintptr_t distance(uintptr_t a, uintptr_t b)
 
 /* The loader adds the load bias to the addresses in a dynamic section, unless that is read-only as in the
  * vDSO. A binary can be linked at any address: gVisor's vDSO is linked at a negative one. So the right
- * reading is the one nearer to the section itself. If the bias is so small that both are near, an address
- * below the bias cannot include it. */
+ * interpretation is the one nearer to the section itself. If the bias is so small that both are near, an
+ * address below the bias cannot include it. */
 static const void *address_in(const struct link_map *object, uintptr_t value)
 {
 	const uintptr_t larger_than_any_binary = (uintptr_t)1 << 36;
@@ -46,8 +46,8 @@ struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object)
 	return tables;
 }
 
-/* Updates *best, and says whether the search is over. A version that is not the default one serves for want
- * of another: libc_malloc_debug.so has only those. */
+/* Updates *best, and says whether the search is over. A version that is not the default is used if there is
+ * no other: libc_malloc_debug.so has no default versions. */
 static bool consider(const struct hl_dynamic_tables *tables, uint32_t index, const char *name, uint32_t *best)
 {
 	enum { NOT_DEFAULT = 0x8000 };

@@ -8,7 +8,7 @@
 
 enum { SYMBOLS_AT_A_TIME = 4096 };
 
-/* NULL unless that much is there. */
+/* The bytes at `offset`, or NULL if the file is too short. */
 static const void *part_at(const struct hl_symtab *table, uint64_t offset, uint64_t size)
 {
 	return offset <= table->size && size <= table->size - offset ? table->image + offset : NULL;
@@ -41,7 +41,7 @@ bool hl_symtab_open_file(struct hl_symtab *table, const char *path, const ElfW(P
 	return false;
 }
 
-/* Run by way of the loader, the process has another file than the program's, and so other headers. */
+/* Under `ld.so ./program`, /proc/self/exe is the loader. Its headers then differ, and this fails. */
 bool hl_symtab_open(struct hl_symtab *table)
 {
 	return hl_symtab_open_file(table, "/proc/self/exe", hl_program.headers, hl_program.header_count);

@@ -10,8 +10,8 @@ struct hl_symtab {
 	size_t size;
 };
 
-/* False if the file cannot be read, or has other program headers than the loaded ones. Otherwise close it
- * again. The second is for the running program. */
+/* False if the file cannot be read, or has other program headers than the loaded ones. After true, call
+ * hl_symtab_close. hl_symtab_open opens the running program. */
 bool hl_symtab_open_file(struct hl_symtab *table, const char *path, const ElfW(Phdr) * headers, size_t count);
 bool hl_symtab_open(struct hl_symtab *table);
 void hl_symtab_close(struct hl_symtab *table);
@@ -20,7 +20,7 @@ void hl_symtab_close(struct hl_symtab *table);
 typedef bool hl_symtab_visitor(const ElfW(Sym) * symbol, const char *name, void *context);
 void hl_symtab_visit(const struct hl_symtab *table, hl_symtab_visitor *visit, void *context);
 
-/* For the running program. */
+/* These need the table of the running program. */
 struct hl_symbol hl_symtab_find(const struct hl_symtab *table, const char *name);
 bool hl_symtab_has_section(const struct hl_symtab *table, const char *name);
 

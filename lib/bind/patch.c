@@ -20,7 +20,7 @@ char *hl_patch_find(const ElfW(Phdr) * headers, size_t count, uintptr_t bias, ui
 	return NULL;
 }
 
-/* The page stays executable throughout, so a policy that forbids the change leaves it as it was. */
+/* The page stays executable throughout, so a security policy that forbids the change leaves it as it was. */
 bool hl_patch_jump(char *code, void (*target)(void))
 {
 	enum { OPCODE_SIZE = 2 };

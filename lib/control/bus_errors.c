@@ -14,7 +14,7 @@
 #define BUS_MCEERR_AO 5
 #endif
 
-/* The others were sent by a process, or warn of bad memory that nobody has touched yet. */
+/* Any other SIGBUS was sent by a process, or warns of bad memory that nobody has touched yet. */
 static bool is_fault(const siginfo_t *info)
 {
 	return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
@@ -28,9 +28,9 @@ static void send_to_thread(siginfo_t *info)
 		HL_SYS(SYS_tgkill, pid, tid, SIGBUS);
 }
 
-/* For a SIGBUS that was sent while the program takes it for blocked: really blocks it, and sends it again.
+/* For a SIGBUS that was sent while the program believes it blocked: really blocks it, and sends it again.
  * Each such thread does this in turn, until one takes the signal or it stays pending. The kernel lets only
- * the main thread name the first sender, so the others fall back on kill. */
+ * the main thread name the original sender, so the others fall back on kill. */
 static void defer(siginfo_t *info, ucontext_t *context)
 {
 	hl_mask_defer(&context->uc_sigmask);
@@ -40,7 +40,8 @@ static void defer(siginfo_t *info, ucontext_t *context)
 		HL_SYS(SYS_kill, hl_sys_getpid(), SIGBUS);
 }
 
-/* The signal comes again when the handler has returned, so a core file has the program's own registers. */
+/* Carries out the default action. The signal is raised again once the handler has returned, so a core file
+ * has the program's own registers. */
 static void end_process(siginfo_t *info, ucontext_t *context)
 {
 	/* The first process of a pid namespace does not die of a signal that was sent. */

@@ -58,7 +58,7 @@ static void leave(struct confine_section section)
 
 static void hold_files(bool includes_profile)
 {
-	if (!hl_pool_file_is_required()) /* it would keep /proc from being unmounted */
+	if (!hl_pool_file_is_required()) /* an open file would keep /proc from being unmounted */
 		hl_usage_hold();
 	if (hl_profile_exists())
 		hl_quota_stop_opening_files();
@@ -90,7 +90,8 @@ static void prepare_pool(void)
 	}
 }
 
-/* This and reserve_profile map files whatever output:storage says, so there may be no handler yet. */
+/* map_record and reserve_profile map files even under output:storage=unmapped, so they install the handler of
+ * SIGBUS. */
 static void map_record(void)
 {
 	hl_bus_errors_catch();
@@ -106,8 +107,8 @@ static void reserve_profile(uint64_t limit)
 	}
 }
 
-/* A module is described when it is first on a stack. By then its file, or the calls for that, may be out of
- * reach. Another thread may unload one meanwhile, so no link is trusted. */
+/* Describes all loaded modules in advance. Usually that happens when a module is first on a stack, but by
+ * then a sandbox may have put its file out of reach. */
 static void describe_modules(void)
 {
 	uint32_t module;
@@ -169,7 +170,7 @@ void hl_confine_standard_descriptor(void)
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !has_threads())
 		return;
 	struct confine_section section = enter();
-	/* An unmapped profile stays unheld: a new file for each save cannot be left half written. */
+	/* An unmapped profile is not held open: each save writes a new file, so none is left half written. */
 	if (section.has_files)
 		hold_files(hl_storage.is_mapped);
 	leave(section);
@@ -181,7 +182,7 @@ void hl_confine_vacate(int fd)
 	if (!hl_is_recording_here())
 		return;
 	hl_held_vacate(fd);
-	/* Other threads may still be writing to the old number. */
+	/* Waits for other threads that may still be writing to the old number. */
 	hl_record_file_await();
 	if (hl_lock(&hl_storage_lock))
 		hl_unlock(&hl_storage_lock);
@@ -216,7 +217,7 @@ static void prepare_for(const struct sock_fprog *filter)
 		map_record();
 }
 
-/* The programs that this one runs are under its filters from their first instruction. */
+/* Programs that this process runs are under its filters from their first instruction. */
 static void tell_descendants(void)
 {
 	static HL_LARGE_BSS char entry[sizeof HL_SECCOMP_VARIABLE + HL_SECCOMP_MAX_TEXT];
@@ -261,8 +262,8 @@ void hl_confine_before_fork(void)
 		hl_note_flag(HL_FLAG_DESCENDANTS_BARRED);
 }
 
-/* A forked child has to start recording to leave the note. The first process needs none: the report sees that
- * its next image is missing. */
+/* A forked child has to start recording to set the flag. The first process needs no flag: the report sees
+ * that its next image is missing. */
 void hl_confine_before_exec(void)
 {
 	if (bars_descendants() && hl_is_recording_here() && !hl_destination.is_root)

@@ -13,19 +13,19 @@
 
 /* The process may no longer be able to open its files. */
 void hl_confine_access(void);
-/* As that, and `folder` becomes the root. */
+/* As hl_confine_access, and `folder` becomes the root. */
 void hl_confine_root(const char *folder);
 /* As hl_confine_access, and nothing can be written past `limit` in a file. */
 void hl_confine_file_size(uint64_t limit);
 
-/* Installs a seccomp filter, by calling `install` with `context`. That returns whether the kernel took the
- * filter, and its errno is kept. */
+/* Installs a seccomp filter, by calling `install` with `context`. `install` returns whether the kernel took
+ * the filter, and its errno is kept. */
 void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, bool (*install)(void *),
                       void *context);
 
-/* The program closes stdin, stdout or stderr, and may count on getting that number from its next open. If
- * it has threads, heapline's files stay open from now on, so that no other thread takes the number for them.
- */
+/* The program closes stdin, stdout or stderr, and may count on getting that number from its next open. If it
+ * has threads, heapline's files stay open from now on, so that heapline's open in another thread cannot take
+ * that number. */
 void hl_confine_standard_descriptor(void);
 
 /* The program puts a file of its own in the place of a held descriptor. */

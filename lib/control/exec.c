@@ -26,9 +26,9 @@
 
 static struct {
 	char record[PATH_MAX], profile[PATH_MAX]; /* the copy in run.procs; empty for none */
-	char parked[PATH_MAX];                    /* empty if the profile is in its place */
+	char parked[PATH_MAX];                    /* where the profile was renamed to; or empty */
 	struct hl_draft draft;
-	const struct hl_tls *thread; /* the thread that holds the start lock for this */
+	const struct hl_tls *thread; /* the thread that holds the start lock for the exec */
 } before_exec HL_LARGE_BSS;
 
 /* The next image will want the name, so this one is kept under another. */
@@ -45,8 +45,8 @@ static void keep_copy(const struct hl_record *record)
 	}
 }
 
-/* An unlinked profile could not be given its name back, so the next image removes it. False if the process
- * has lost the right to its folder. */
+/* Removes the record, and renames the profile for the next image to remove: an unlinked one could not be
+ * restored if exec fails. False if the process has lost the right to its folder. */
 static bool try_remove_or_park(void)
 {
 	if ((hl_profile_exists() && hl_storage.is_pooled) || !hl_record_file_remove())
@@ -62,7 +62,7 @@ static bool try_remove_or_park(void)
 	return true;
 }
 
-/* A newer run may move the files from under it. */
+/* Tries again if a newer run has moved the files meanwhile. */
 static bool remove_or_park(void)
 {
 	const char *before = hl_destination.record;
@@ -94,8 +94,8 @@ static void finish_files(void)
 	hl_profile_close(HL_STATE_REPLACED);
 	if (is_kept && !stays)
 		keep_copy(&record);
-	/* The root's files stay for the case that the next image cannot be seen into. Its process has not
-	 * exited. */
+	/* The root's files stay, in case heapline cannot record the next image. Its record is not complete,
+	 * since the process has not exited. */
 	record.complete = !hl_destination.is_root;
 	if (stays || (hl_destination.is_root ? HL_SETTING(OUTPUT_SNAPSHOT) : !remove_or_park()))
 		hl_record_file_write(&record);

@@ -1,4 +1,4 @@
-/* exec.h: settles this image's files before exec replaces it, and takes that back if exec fails.
+/* exec.h: finishes or removes this image's files before exec replaces it, and undoes that if exec fails.
  * Keeps errno. Threads: any. Signals: safe. A child of vfork does nothing here. */
 #ifndef HL_CONTROL_EXEC_H
 #define HL_CONTROL_EXEC_H

@@ -16,7 +16,8 @@ static struct {
 	bool is_on;
 } guard;
 
-/* Not for ever: the rest of exit may need a lock that this thread has. Its fault then comes again. */
+/* Parks a thread that has faulted, until a second after the guard ends. It cannot stay for ever, since the
+ * rest of exit may need a lock that it holds. On return, its fault is raised again. */
 static void hold(int number)
 {
 	(void)number;

@@ -34,7 +34,8 @@ void hl_finish_expect(void)
 {
 	if (!hl_is_recording_here())
 		return;
-	/* A stderr that the run made itself may be a pipe, whose reader an exit handler waits for. */
+	/* Only the run's original stderr is copied. Any other may be a pipe, whose reader an exit handler
+	 * waits for. */
 	if (HL_SETTING(OUTPUT_VERBOSITY) != HL_SILENT &&
 	    hl_file_id_equal(hl_stderr.file, hl_destination.run.root_stderr))
 		hl_saved_fd_hold(&hl_stderr);
@@ -42,9 +43,8 @@ void hl_finish_expect(void)
 		hl_saved_fd_hold(&hl_record_saved_fd);
 }
 
-/* Otherwise heapline's text could land in the middle of a line, where it goes to the same file as stdout.
- * glibc's fcloseall closes nothing: it is the very flush that exit does next, in its order and with no lock.
- */
+/* Flushes stdio if heapline's text goes to the same file as stdout, where it could land in the middle of a
+ * line. glibc's fcloseall closes nothing: it is the same flush, without locks, that exit does next. */
 static void flush_output_first(void)
 {
 	struct hl_file_id output = hl_file_id_of(STDOUT_FILENO);
@@ -102,7 +102,7 @@ void hl_finish(int status, bool may_flush)
 
 	hl_outputs_finish_left_out();
 	errno = saved_errno;
-	/* Each spare exit handler comes here, and need not ask for the pid. */
+	/* The spare exit handlers return here, without the system call for the pid. */
 	if (HL_ACQUIRE(hl_current.has_finished) && !hl_lock_is_held(&hl_current.finish_lock))
 		return;
 	bool has_work = hl_is_recording_here() || (HL_ACQUIRE(hl_current.has_finished) && hl_owns_memory());

@@ -5,7 +5,8 @@
 
 #include "common/format/record.h"
 
-/* exit has begun, and its handlers may close the descriptors that heapline has yet to write to. */
+/* Call it when exit has begun. It copies the descriptors that heapline has yet to write to, since exit
+ * handlers may close them. */
 void hl_finish_expect(void);
 
 /* `status` is as for exit. `may_flush` says that stdio is about to be flushed anyway, so the program's output
@@ -16,7 +17,7 @@ void hl_finish(int status, bool may_flush);
 /* Brings the profile and the trace up to date, and returns the last record. For exec too. */
 struct hl_record hl_finish_measure(void);
 
-/* Whether the caller is the process that this memory records, and does record. */
+/* Whether the calling process records. False in a child of vfork, whose memory is its parent's. */
 bool hl_is_recording_here(void);
 
 #endif

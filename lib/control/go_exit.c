@@ -23,8 +23,8 @@ static void finish_and_exit(int status)
 	hl_sys_unchecked(SYS_exit_group, (const long[6]){ status });
 }
 
-/* The status is in edi. A goroutine's stack is too small, so this takes exit_stack. A second thread that
- * comes here waits for the first to end the process. */
+/* The status is in edi. A goroutine's stack is too small, so this entry switches to exit_stack. A second
+ * thread that comes here waits for the first to end the process. */
 __attribute__((visibility("hidden"))) void hl_go_exit_entry(void);
 __attribute__((visibility("hidden"), used)) struct {
 	char *stack_top;
@@ -87,8 +87,8 @@ void hl_go_exit_start(void)
 	static bool is_unseen; /* a forked child has its parent's */
 
 	if (!hl_destination.is_forked) {
-		/* Each binary with cgo exports it, but a library in Go does not end the process. Without cgo,
-		 * Go's threads have no TLS for hl_finish to use. */
+		/* Each binary with cgo exports _cgo_topofstack. Only the program's counts, since a library in
+		 * Go does not end the process. Without cgo, Go's threads have no TLS for hl_finish to use. */
 		uintptr_t landmark = (uintptr_t)hl_symbol_in(_r_debug.r_map, "_cgo_topofstack").address;
 		is_unseen = landmark ? !redirect_exit(landmark) : has_note_of_go();
 	}

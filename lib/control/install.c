@@ -21,8 +21,8 @@
 #include "track/thread.h"
 #include "unwind/capture.h"
 
-/* With no library's handle, these are not tied to heapline's own destructors. glibc passes the exit
- * status to such a handler as a second argument. */
+/* Registered with a NULL library, the handlers are not tied to heapline's own destructors. glibc passes the
+ * exit status to such a handler as a second argument. */
 int __cxa_atexit(void (*handler)(void *, int), void *argument, void *library);
 int __cxa_at_quick_exit(void (*handler)(void *, int), void *library);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library);
@@ -40,7 +40,8 @@ static bool is_outside_library(void)
 	return hl_tls.guard == (uintptr_t)hl_tls.thread && !hl_locks_are_in_use();
 }
 
-/* Not in a child that has yet to forget what was withheld from it: it may have its parent's pid. */
+/* Does nothing in a child that has not started recording: in a new pid namespace it may have its parent's
+ * pid, and must still forget the withheld memory. */
 static void stop_withholding(void)
 {
 	if (hl_current.mode == HL_MODE_PROFILE)
@@ -77,7 +78,7 @@ static void after_fork_in_parent(void)
 	hl_regions_after_fork_in_parent();
 	stop_withholding();
 	stop_forking();
-	/* A server's first process may do nothing but wait from now on. */
+	/* A server's first process may only wait from now on, so a new process title is saved here. */
 	if (hl_current.mode == HL_MODE_PROFILE && is_outside_library()) {
 		int saved_errno = errno;
 		hl_profile_follow_command();
@@ -150,7 +151,8 @@ static void tell_descendants(void)
 	hl_environment_put(entry);
 }
 
-/* LeakSanitizer also calls it before any constructor, so it can do little but return a constant. */
+/* Saves the program's own leak suppressions. LeakSanitizer calls that function before any constructor, so it
+ * is safe to call early. */
 static void embed_suppressions(void)
 {
 	const char *(*get)(void) = hl_symbol_first("__lsan_default_suppressions").address;
@@ -173,8 +175,8 @@ void hl_install(void)
 	if (hl_destination.began_run || hl_destination.changed_run)
 		tell_descendants();
 	hl_dumper_init(hl_is_recording_here);
-	/* Also where nothing is recorded: a signal to a whole job must not end the processes that are left
-	 * out. */
+	/* Even if nothing is recorded: a dump signal to a whole job must not end the processes that a filter
+	 * excludes. */
 	hl_dumper_catch_signals();
 	if (mode > HL_MODE_OFF) {
 		hl_install_exit_handlers();

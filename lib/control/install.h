@@ -4,14 +4,14 @@
 
 #include <stdbool.h>
 
-/* Acts once. These registrations take glibc's locks, so an allocation must not make them. */
+/* Registers the handlers, once. That takes glibc's locks, so it must not be called from an allocation. */
 void hl_install(void);
 
 /* daemon() ends its parent with an _exit inside glibc. While this is set, a fork is that parent's end. */
 void hl_install_end_at_fork(bool ends);
 
-/* Handlers run in reverse, so these must be registered before any other, to see all that the others free.
- * Acts once, and starts nothing. */
+/* Exit handlers run in reverse, so heapline's must be registered before any other, to see all that the others
+ * free. Acts once, and starts nothing. */
 void hl_install_exit_handlers(void);
 
 #endif

@@ -16,7 +16,7 @@
 
 static struct {
 	bool is_on;
-	struct hl_lock lock; /* for all in this file */
+	struct hl_lock lock; /* for everything in this file */
 	uint64_t copied_bytes, copied_files;
 } keeper;
 
@@ -61,7 +61,8 @@ static bool open_debug_file_in(struct binary_copy *work, const char *subfolder)
 	return open_at(work, path.data);
 }
 
-/* A build that splits off a debug file replaces that too. It then stands in for the binary. */
+/* Opens the file to copy: the binary's separate debug file if it has one, since a rebuild replaces that too,
+ * or else the binary. */
 static bool open_source(struct binary_copy *work)
 {
 	if (!open_binary(work))
@@ -120,7 +121,8 @@ static void copy_binary(const struct hl_object *object, const struct hl_object_f
 	hl_sys_close(folder);
 }
 
-/* The system's packages have their names by build ID, and nothing changes a file in Nix's or Guix's store. */
+/* The symbols of the system's packages can be found by build ID, and nothing changes a file in Nix's or
+ * Guix's store. */
 static bool needs_keeping(const char *path)
 {
 	return !hl_is_from_distribution(path) && !hl_starts_with(path, "/nix/store/") &&

@@ -1,5 +1,5 @@
 /* keep.h: keeps the symbols and DWARF of the binaries that a process loads, in the user's cache, so that the
- * report has their names after a rebuild. A binary that is there already costs two calls of stat.
+ * report can name their functions after a rebuild. A binary that is there already costs two calls of stat.
  *
  * A copy can take seconds, so none is made inside malloc, where other threads would wait for it. Nothing here
  * fails or prints, and errno is kept. Threads: any. Signals: not safe in a handler. */
@@ -13,7 +13,8 @@ void hl_keep_start(void);
 
 /* For a library that the loader is initialising, by an address in it. */
 void hl_keep_library_at(uintptr_t address);
-/* For all that were loaded since the start. The process must have one thread, or one could be unloaded. */
+/* For all libraries that were loaded since the start. The process must have one thread, or one could be
+ * unloaded. */
 void hl_keep_later_libraries(void);
 
 /* Before the process changes its root, after which the cache's path would lead elsewhere. */

@@ -42,12 +42,12 @@ static void say_no_exports(void)
 
 void hl_outputs_start(void)
 {
-	if (hl_destination.is_forked) /* it has its parent's */
+	if (hl_destination.is_forked) /* a forked child inherits these sets */
 		return;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!hl_settings.values[hl_exports[i].option])
 			continue;
-		/* heapline-report would refuse it, and then write none of the others. */
+		/* heapline-report would refuse this export, and then write none of the others. */
 		if (hl_exports[i].needs_stacks && !HL_SETTING(STACK_ENABLED)) {
 			if (hl_destination.is_root && hl_destination.self.job.rank <= 0)
 				hl_say_needs_stacks(hl_options[hl_exports[i].option].key);
@@ -143,7 +143,7 @@ static void say_reporter_failed(const char *file, const struct hl_subprocess *ch
 	hl_message_end(&text);
 }
 
-/* Returns those that it wrote, which may be some even if it failed. */
+/* Returns the exports that heapline-report wrote, which may be some even if it failed. */
 static unsigned run_reporter(unsigned exports)
 {
 	uint64_t before[HL_EXPORT_COUNT];
@@ -170,7 +170,7 @@ static void write_all(void)
 		await_other_ranks();
 	if (!has_something_to_report())
 		return;
-	/* A newer run waits, or it would get this one's files. */
+	/* A newer run of this name must wait, or it would take these files for its own. */
 	hl_destination_hold();
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
 		if (!(wanted & 1U << i))
@@ -209,7 +209,8 @@ static void write_with_signals_blocked(void)
 	errno = saved_errno;
 }
 
-/* Processes in run.procs are in the files of the run's name. */
+/* Whether this process writes exports. Those in run.procs are covered by the exports of the run's first
+ * process. */
 static bool has_name_of_its_own(void)
 {
 	return wanted && hl_destination.kind == HL_DESTINATION_NAMED &&
@@ -234,7 +235,8 @@ void hl_outputs_finish(void)
 		write_with_signals_blocked();
 }
 
-/* A rank cannot know of the others, and with a pattern for a name the files could be anywhere. */
+/* Whether the filters excluded every process. That is unknown for a rank, and for an output name with a %
+ * pattern, whose files could be anywhere. */
 static bool has_matched_nothing(void)
 {
 	return hl_destination.is_root && hl_destination.kind == HL_DESTINATION_NAMED &&
@@ -242,7 +244,7 @@ static bool has_matched_nothing(void)
 	       !has_something_to_report() && !hl_sys_exists(hl_destination.record);
 }
 
-/* Such a process has no exit handlers. */
+/* A destructor, since heapline registers no exit handlers in a process that a filter excludes. */
 __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 {
 	static bool has_finished;

@@ -37,7 +37,8 @@
 
 static bool on_new_module(const struct hl_loaded_module *module)
 {
-	/* To watch the loader's first entries would take the shadow table megabytes of address space. */
+	/* A library's unloading is seen when its link_map is freed. Those loaded with the program stay, and
+	 * watching them would cost the shadow table megabytes of address space. */
 	if (!hl_program_came_with(module->object.map) && !hl_blocks_watch(module->object.map))
 		return false;
 	hl_python_examine(module);
@@ -47,7 +48,7 @@ static bool on_new_module(const struct hl_loaded_module *module)
 	return true;
 }
 
-/* The record is now all that a kill would leave. */
+/* The profile is lost, so the record is all that a kill would leave. */
 static void on_damage(void)
 {
 	hl_say_damage();
@@ -59,7 +60,7 @@ static bool start_tables(void)
 {
 	static bool has_rules;
 
-	/* A child keeps the parent's rules, unless the fork caught another thread changing them. */
+	/* A child keeps the parent's unwind rules, unless the fork caught another thread changing them. */
 	if (!has_rules || hl_lock_is_held(&hl_frames_lock))
 		hl_capture_reset(on_new_module);
 	has_rules = true;

@@ -34,7 +34,7 @@ static void find_library_folder(void)
 	*(*library_folder == '/' ? strrchr(library_folder, '/') : library_folder) = '\0';
 }
 
-/* Without what would have heapline-report profiled. */
+/* Copies the environment, without the variables that would get heapline-report itself profiled. */
 static void copy_environment(char *const *entries)
 {
 	size_t count = 0, size = 0;
@@ -67,7 +67,8 @@ static bool is_in(struct hl_strbuf *path)
 	return *path->data == '/' && !path->cut && HL_SYS(SYS_faccessat, AT_FDCWD, path->data, X_OK) == 0;
 }
 
-/* Only if the library lies as it was built or installed: from a lone copy, ../bin could be anybody's. */
+/* Looks for heapline-report relative to the library, but only in the layout of a build or an installation:
+ * from a lone copy, ../bin could be anybody's. */
 static bool is_with_library(struct hl_strbuf *path)
 {
 	char relative_path[NAME_MAX];

@@ -37,7 +37,7 @@
 
 struct hl_current hl_current;
 
-/* Unlike hl_current, a forked child sees its parent's. */
+/* This image's mode. Unlike hl_current it survives fork, so a child finds its parent's here. */
 static enum hl_mode image_mode;
 
 static void say_bad_variables(void)
@@ -81,7 +81,7 @@ static bool passes_filters(void)
 {
 	if (!hl_destination.is_left_out)
 		return true;
-	/* The root ends last, so it still sees to the files of the run as a whole. */
+	/* Even an excluded root writes the exports of the whole run, since it ends last. */
 	if (hl_destination.is_root)
 		hl_outputs_start();
 	return false;
@@ -114,7 +114,7 @@ static enum hl_mode start_image(void)
 
 static enum hl_mode start_child(void)
 {
-	static uint64_t inherited_blocks; /* the parent's own */
+	static uint64_t inherited_blocks; /* what the parent had inherited itself */
 
 	if (image_mode == HL_MODE_OFF)
 		return HL_MODE_OFF;
@@ -228,7 +228,8 @@ static HL_COLD struct hl_thread *attach(enum hl_mode mode, uintptr_t frame)
 	return thread;
 }
 
-/* The handler that interrupted a hook has left by longjmp. One on a coroutine may yet come back. */
+/* Whether a signal handler that interrupted a hook has left by longjmp. One that switched to a coroutine may
+ * yet return. */
 static bool was_abandoned(const struct hl_thread *thread, uintptr_t guard)
 {
 	return thread && thread->stack.levels && guard >= thread->stack.bounds.limit &&

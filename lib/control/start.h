@@ -12,7 +12,7 @@ enum hl_mode hl_start(void);
  * the thread was interrupted while it used it. `frame` is the hook's. */
 struct hl_thread *hl_start_thread(enum hl_mode mode, uintptr_t frame);
 
-/* In the thread that forked, before anything else: leaves the parent's recording. */
+/* Call it first in a forked child, in the thread that forked: detaches from the parent's files and state. */
 void hl_start_leave_parent(void);
 
 #endif

@@ -1,5 +1,5 @@
-/* exec makes a process one that raises SIGCHLD. So the helper is the child of a go-between, which never calls
- * exec. Both borrow the program's memory while the calling thread sleeps. */
+/* A process that has called exec always raises SIGCHLD at its end. So the helper is the child of a
+ * go-between, which never calls exec. Both borrow the program's memory while the calling thread sleeps. */
 #include "control/subprocess.h"
 
 #include "base/descriptors.h"
@@ -22,7 +22,8 @@ static HL_LARGE_BSS _Alignas(64) char go_between_stack[STACK_SIZE], helper_stack
 static void drop_handlers(void)
 {
 	for (int number = 1; number <= 64; number++) {
-		uintptr_t action[8] = { 0 }, usual[8] = { 0 }; /* the kernel's, with the handler first */
+		uintptr_t action[8] = { 0 },
+			  usual[8] = { 0 }; /* the kernel's struct sigaction, handler first */
 
 		HL_SYS(SYS_rt_sigaction, number, NULL, action, sizeof(uint64_t));
 		if (action[0] != (uintptr_t)SIG_IGN || number == SIGCHLD)

@@ -113,7 +113,7 @@ static void say_lost_record(const struct hl_record *record, int error)
 	hl_message_end(&text);
 }
 
-/* With %r, each rank has a name of its own. The shell finds them all. */
+/* With %r in the output name, each rank has its own record. Adds a shell pattern that matches them all. */
 static bool add_all_ranks(struct hl_strbuf *text)
 {
 	static HL_LARGE_BSS char part[PATH_MAX];

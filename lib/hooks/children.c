@@ -109,7 +109,7 @@ static long call_cancellably(long number, long a, long b, long c, long d, long e
 	return result;
 }
 
-/* wait4 became a cancellation point in glibc 2.31, which also brought this function. */
+/* wait4 became a cancellation point in glibc 2.31, which also brought pthread_clockjoin_np. */
 static bool is_wait4_cancellable(void)
 {
 	static int answer; /* 0 until it is known */
@@ -119,7 +119,8 @@ static bool is_wait4_cancellable(void)
 	return HL_LOAD(answer) > 0;
 }
 
-/* Only wait4 tells the child's use of memory, and the other forms make the same system call. */
+/* Serves wait, waitpid and wait3 through wait4, the only form that gives the child's use of memory. glibc
+ * makes the same system call for all. */
 static pid_t wait_for(pid_t target, int *status, int options, struct rusage *usage, bool must_be_cancellable)
 {
 	HL_FIND_NEXT(wait4);

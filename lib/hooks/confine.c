@@ -133,7 +133,7 @@ static long add_filter(long number, const long a[6], const struct sock_fprog *fi
 	return call.result;
 }
 
-/* Strict mode is recorded as the filter that allows the same calls. */
+/* Seccomp's strict mode is recorded as the filter that allows the same calls. */
 static long enter_strict_mode(long number, const long a[6])
 {
 	static const struct sock_filter steps[] = {

@@ -20,7 +20,8 @@ static bool is_held(int fd)
 	return fd >= HL_HIGH_DESCRIPTOR && hl_has_tls() && hl_held_find((unsigned)fd, (unsigned)fd) >= 0;
 }
 
-/* Some programs close what /proc/self/fd lists until nothing is left, so heapline must give in at last. */
+/* Some programs close what /proc/self/fd lists until nothing is left, so after many refusals a held
+ * descriptor is really closed. */
 static bool may_keep_open(void)
 {
 	enum { MOST_REFUSALS = 256 };

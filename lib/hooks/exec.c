@@ -75,7 +75,7 @@ HL_EXPORT int execveat(int folder, const char *path, char *const argv[], char *c
 
 enum list_form { PLAIN, SEARCHED, WITH_ENVIRONMENT };
 
-/* Not the hooks above: a program may define execv itself, and glibc's execl would not call that. */
+/* Bypasses the hooks above: a program may define execv itself, and glibc's execl would not call that. */
 static int run_array(enum list_form form, const char *path, char *const argv[], char *const envp[])
 {
 	if (form == SEARCHED) {

@@ -1,5 +1,6 @@
-/* The ways to fork. All but fork itself run no handlers. From Linux 4.14 on, the kernel wipes the page that
- * tells such a child to record. Before that, the child would go on writing to its parent's profile. */
+/* The ways to fork. Only fork itself runs the fork handlers; the others are "bare". From Linux 4.14 on, the
+ * kernel wipes the page of base/mode.h in such a child, which then starts its own recording. Before that, the
+ * child would go on writing to its parent's profile. */
 #include "hooks/forks.h"
 
 #include "base/sandbox/gate.h"

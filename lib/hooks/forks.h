@@ -7,8 +7,8 @@
 /* Before any call that makes a child. Returns `start_unix_ns` for control/children/children.h. */
 uint64_t hl_before_child(void);
 
-/* Around a fork that runs no handlers. `flags` are clone's. The first returns `start_unix_ns` for the second,
- * which takes the fork's result and returns it. */
+/* Around a fork that runs no handlers. `flags` are clone's. hl_after_bare_fork takes what hl_before_bare_fork
+ * returned, and passes the fork's result through. */
 uint64_t hl_before_bare_fork(long flags);
 long hl_after_bare_fork(long result, long flags, uint64_t start_unix_ns);
 

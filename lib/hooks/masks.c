@@ -24,7 +24,8 @@ static int change_without_libpthread(int how, const sigset_t *set, sigset_t *old
 	return result;
 }
 
-/* That search may pass libraries from dlopen, so it is made before a thread could unload one. */
+/* A constructor, since the search may pass libraries from dlopen, and must be over before a thread could
+ * unload one. */
 __attribute__((constructor)) static void find_pthread_sigmask(void)
 {
 	if (HL_LOAD(next_pthread_sigmask))

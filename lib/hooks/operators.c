@@ -58,7 +58,8 @@ size_t hl_operators_list_unmatched(const char *unmatched[HL_OPERATOR_COUNT])
 
 void *hl_operator_next(enum hl_operator form)
 {
-	/* A plugin that was loaded before the constructor ran is bound to heapline's all the same. */
+	/* A plugin that was loaded before the constructor ran is bound to heapline's operator even if it was
+	 * withdrawn. */
 	return next[form].address ? next[form].address : hl_symbol_next(names[form]).address;
 }
 

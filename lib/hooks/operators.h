@@ -42,7 +42,7 @@ extern HL_HIDDEN uint32_t hl_direct_operators;
 bool hl_operators_decide(enum hl_operator form);
 
 /* From the constructor. A C program has no operators, so a C++ plugin brings its own or its library's, and
- * heapline's must not come before those. Lists the names to withdraw, and returns their number. */
+ * heapline's must not shadow those. Lists the names to withdraw, and returns their number. */
 size_t hl_operators_list_unmatched(const char *unmatched[HL_OPERATOR_COUNT]);
 
 HL_INLINE bool hl_operator_is_direct(enum hl_operator form)

@@ -16,6 +16,7 @@
 
 typedef __attribute__((noreturn)) void (*exit_function)(int status);
 
+/* Withdraws the hooks of functions that the program does not have, so that a plugin binds to its own. */
 static void withdraw_unmatched(void)
 {
 	const char *names[HL_OPERATOR_COUNT + HL_RARE_RELATIVE_COUNT];
@@ -49,7 +50,8 @@ HL_EXPORT int on_exit(void (*handler)(int, void *), void *argument)
 	return HL_NEXT(on_exit)(handler, argument);
 }
 
-/* For a thread other than the main one, for glibc 2.17, and for a constructor that runs before heapline's. */
+/* Notices the start of exit where the TLS destructor of control/install.c does not: outside the main thread,
+ * on glibc 2.17, and in a constructor that runs before heapline's. */
 HL_EXPORT void exit(int status)
 {
 	hl_install();

@@ -1,9 +1,7 @@
-/* Functions that are built on malloc, realloc and free. An allocator may bring its own, which would bypass
- * the hooks of those: mimalloc has strdup, and jemalloc has free_sized. So each name here leads to the
- * definition that it hides, unless that is an allocator's or there is none. Then it leads to one that the
- * hooks see.
- *
- * An export is one jump, so it adds no frame to a stack. */
+/* The relatives of malloc: functions that are built on malloc, realloc and free. An allocator may bring its
+ * own, which would bypass the hooks: mimalloc has strdup, and jemalloc has free_sized. So each export here
+ * jumps to the next definition of its name, unless that is the allocator's or missing. Then it jumps to a
+ * substitute that calls the hooks. A jump adds no frame to a stack. */
 #include "hooks/relatives.h"
 
 #include "bind/binaries.h"
@@ -12,7 +10,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* For those that call malloc by its exported name. */
+/* glibc's own definition, for the functions in which it calls malloc by the exported name. */
 static void *in_glibc(const char *name)
 {
 	return hl_symbol_in(hl_symbol_glibc(), name).address;

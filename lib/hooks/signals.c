@@ -10,7 +10,7 @@
 
 typedef sighandler_t (*setter)(int number, sighandler_t handler);
 
-/* As siginterrupt has set it, for signal. */
+/* What siginterrupt has set for each signal. The hook of signal() needs it. */
 static bool interrupts_calls[NSIG];
 
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)

@@ -9,7 +9,7 @@ struct address_search {
 	char *path;
 };
 
-/* `name` is the mapping's range, such as 7f00-7f80. */
+/* `name` is the mapping's address range, such as 7f00-7f80. */
 static void consider(int folder, const char *name, void *context)
 {
 	const struct address_search *search = context;

@@ -30,7 +30,7 @@ void hl_resident_close(struct hl_resident *resident)
 		hl_sys_close(resident->pagemap);
 }
 
-/* At a hole it fails, having filled in what came before. */
+/* mincore fails with ENOMEM at an unmapped page, but has filled in the pages before it. */
 static uint64_t count_by_mincore(struct hl_resident *resident, uint64_t first, uint64_t pages)
 {
 	const uint64_t lowest_bits = 0x0101010101010101;

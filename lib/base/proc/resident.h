@@ -7,8 +7,8 @@
 
 struct hl_resident {
 	int pagemap;           /* a descriptor; negative where mincore is used */
-	uint64_t work_ns;      /* what the counts took, by a rule of thumb that no busy machine distorts */
-	uint64_t idle_work_ns; /* the part that found nothing. It is bounded: reserved space can be vast */
+	uint64_t work_ns;      /* estimated, not measured, so that load does not distort it */
+	uint64_t idle_work_ns; /* the part that found no page. Bounded, as reservations are vast */
 	bool is_incomplete;
 };
 
@@ -16,7 +16,7 @@ struct hl_resident {
 bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed);
 void hl_resident_close(struct hl_resident *resident);
 
-/* Of the pages that the range touches. */
+/* The resident bytes of all pages that the range overlaps. */
 uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end);
 
 #endif

@@ -18,12 +18,12 @@ struct smaps_entry {
 	uint64_t start, end, inode;
 	int64_t rss_bytes, anonymous_bytes;
 	bool is_guard, is_code, is_main_stack;
-	bool is_thread_stack; /* by its flags */
+	bool is_thread_stack; /* according to its VmFlags */
 };
 
 struct smaps_scan {
 	struct smaps_entry before;
-	struct smaps_entry binary; /* the first mapping of the latest file; is_code if any of them is */
+	struct smaps_entry binary; /* the first mapping of the last file seen; is_code if any is */
 	uint64_t bytes, work_ns;
 };
 
@@ -33,7 +33,7 @@ static union {
 } elf HL_LARGE_BSS;
 static char chunk[4096] HL_LARGE_BSS;
 
-/* Whether the binary that is mapped there came with the program, and so is never unloaded. */
+/* Whether the binary that is mapped from `start` to `end` came with the program, and so is never unloaded. */
 static bool stays_loaded(uint64_t start, uint64_t end)
 {
 	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map))
@@ -42,8 +42,8 @@ static bool stays_loaded(uint64_t start, uint64_t end)
 	return false;
 }
 
-/* Fills `elf`. The kernel reads a binary that another thread may unload meanwhile, but it refuses that to a
- * process that has given up privileges. */
+/* Reads a binary's headers into `elf`. One that another thread may unload is read through /proc/self/mem,
+ * which the kernel refuses to a process that has given up privileges. */
 static bool read_headers(uint64_t start, uint64_t end_of_file)
 {
 	if (stays_loaded(start, end_of_file) && hl_probe_readable(start, sizeof elf.bytes)) {
@@ -77,7 +77,8 @@ static uint64_t end_of_binary(uint64_t start, uint64_t end_of_file)
 	return end ? start + (end - first) : 0;
 }
 
-/* The kernel joins neighbours that look alike, so a mapping may be a stack or globals only in part. */
+/* How many of a mapping's bytes may be stack or globals. The kernel merges similar neighbours, so it may be
+ * only a part. */
 static uint64_t stack_or_globals_size(const struct smaps_scan *scan, const struct smaps_entry *mapping)
 {
 	const struct smaps_entry *before = &scan->before;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* -1 if the file cannot be read. It sets *work_ns to a rule of thumb for what that took. */
+/* -1 if the file cannot be read. It sets *work_ns to an estimate of the time taken. */
 int64_t hl_smaps_stacks_and_globals(uint64_t *work_ns);
 
 #endif

@@ -7,20 +7,20 @@
 #include <stdint.h>
 
 struct hl_usage {
-	int64_t virtual_bytes, hwm_bytes, rss_bytes; /* -1 if unknown, like the next */
-	int64_t file_bytes, shared_bytes;            /* parts of RSS */
-	bool is_sandboxed;                           /* by seccomp, or that is not known */
+	int64_t virtual_bytes, hwm_bytes, rss_bytes; /* -1 if unknown */
+	int64_t file_bytes, shared_bytes;            /* parts of RSS; -1 if unknown */
+	bool is_sandboxed;                           /* by seccomp; also true if unknown */
 };
 
 #define HL_USAGE_UNKNOWN ((struct hl_usage){ -1, -1, -1, -1, -1, true })
 
 struct hl_usage hl_usage_read(void);
 
-/* Whether VmHWM may be above that. It is cheap and takes no descriptor, but also counts the time before exec.
- */
+/* Whether VmHWM may be above `hwm_bytes`. Cheap and needs no descriptor, but counts the time before exec
+ * too. */
 bool hl_usage_may_have_passed(int64_t hwm_bytes);
 
-/* Keeps the descriptor from now on, since /proc may go out of reach. One thread at a time. */
+/* Keeps /proc/self/status open from now on, since /proc may go out of reach. One thread at a time. */
 void hl_usage_hold(void);
 
 #endif

@@ -8,8 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns the filter's verdict on `call`. Only the first `known_size` bytes of the call are known: a filter
- * that reads further might allow it, and the verdict is SECCOMP_RET_ALLOW. An invalid program kills. */
+/* Returns the filter's action for `call`. Only the first `known_size` bytes of `call` are known: if the
+ * filter reads further, it might allow the call, so the result is SECCOMP_RET_ALLOW. An invalid program gives
+ * SECCOMP_RET_KILL. */
 uint32_t hl_bpf_run(const struct sock_filter *program, size_t length, const struct seccomp_data *call,
                     size_t known_size);
 

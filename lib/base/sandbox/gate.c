@@ -39,7 +39,8 @@ static long call_if_allowed(long number, const long arguments[6])
 
 #define TRY(number, ...) call_if_allowed(number, (const long[6]){ __VA_ARGS__ })
 
-/* glibc makes the id of a thread's clock from the tid that it keeps. */
+/* Where gettid is forbidden, the tid is decoded from the id of the thread's CPU clock, which glibc makes
+ * without a system call. */
 static long find_tid(void)
 {
 	long tid = TRY(SYS_gettid, 0);
@@ -93,7 +94,8 @@ static bool can_replace_descriptors(void)
 	        may_allow_any(opening, sizeof opening / sizeof *opening));
 }
 
-/* Without the kernel, the status is that from before the filter, so only its identity and type hold. */
+/* fstat. Where the filter forbids it, the result is the one saved before the filter, of which only the file's
+ * identity and type still hold. */
 static long find_status(long fd, struct stat *status)
 {
 	long result = TRY(SYS_newfstatat, fd, (long)"", (long)status, AT_EMPTY_PATH);
@@ -187,7 +189,8 @@ static long emulate(long number, const long arguments[6])
 	}
 }
 
-/* Otherwise the program would be left with a descriptor or a signal mask that is not its own. */
+/* An open or a change of the signal mask is made only if the filter also allows undoing it. Otherwise the
+ * program would be left with heapline's descriptor or mask. */
 static bool can_be_undone(long number, const long a[6])
 {
 	if (number == SYS_rt_sigprocmask && (a[0] == SIG_BLOCK || a[0] == SIG_SETMASK))
@@ -232,7 +235,7 @@ void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, si
 	HL_STORE(before_filter.pid, hl_sys_getpid());
 	last_tid = HL_SYS(SYS_gettid);
 	for (size_t i = 0; i < count && i < MAX_DESCRIPTORS; i++) {
-		struct stat status; /* the call may read the earlier one */
+		struct stat status; /* a copy, since an emulated fstat reads the saved status */
 		hl_sys_fstat(descriptors[i], &status);
 		before_filter.descriptors[i].status = status;
 		before_filter.descriptors[i].fd = descriptors[i];

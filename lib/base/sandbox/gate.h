@@ -1,8 +1,9 @@
 /* gate.h: keeps heapline's own system calls within the program's seccomp filters.
  *
- * Once the gate is up, a call that a filter would not allow is never made. Where another call or what is
- * known from before can stand in for it, the caller gets that result. Otherwise it gets -EPERM.
- * Threads: any may pass, and one at a time may call these. Signals: safe. */
+ * The gate is a check that each of them passes once it is raised. A call that a filter would not allow is
+ * never made. Where it can be emulated, by another call or from a value saved before the filter, the caller
+ * gets that result. Otherwise it gets -EPERM. Threads: any may make system calls, and one at a time may call
+ * these functions. Signals: safe. */
 #ifndef HL_BASE_SANDBOX_GATE_H
 #define HL_BASE_SANDBOX_GATE_H
 
@@ -14,7 +15,7 @@
 void hl_gate_start(void);
 
 /* Before `filter` is added, while the kernel can still be asked: notes the pid, the limit on file size and
- * what these descriptors lead to, and maps spare memory if the filter forbids that. */
+ * what these descriptors lead to, and maps spare memory if the filter forbids mmap. */
 void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, size_t count);
 
 /* After a filter was added to seccomp.h, and before the kernel gets it. If it is for all threads, this waits

@@ -17,7 +17,8 @@ static struct held_file {
 } files[HL_HELD_COUNT];
 
 /* Scripts choose small or round numbers for their redirections, and bash undoes a redirection onto a number
- * that is open and closes on exec. This one is neither, and is within the usual limit of 1024. */
+ * that is open and closes on exec. FAR_DESCRIPTOR is neither small nor round, and is within the usual limit
+ * of 1024. */
 enum { FAR_DESCRIPTOR = 937 };
 static bool goes_far;
 

@@ -17,7 +17,7 @@
 
 enum { MAX_FILTERS = 256, MAX_INSTRUCTIONS = 32768 }; /* the kernel allows a thread no more instructions */
 enum { NO_ROOM = MAX_FILTERS, KNOWN_ALREADY };
-/* The upper halves of verdicts. Older headers lack some. */
+/* The upper halves of seccomp's return values. Older headers lack some. */
 enum { NOTIFY = 0x7fc0, TRACE = 0x7ff0, LOG = 0x7ffc, ALLOW = 0x7fff };
 
 struct filter_copy {
@@ -30,7 +30,7 @@ static HL_LARGE_BSS struct filter_copy filters[MAX_FILTERS];
 static HL_LARGE_BSS struct sock_filter instructions[MAX_INSTRUCTIONS];
 static int filter_count;
 static size_t instruction_count;
-static int uncopied_count; /* each of these filters is taken to forbid everything */
+static int uncopied_count; /* filters with no room here, taken to forbid everything */
 static const struct hl_tls *first_thread;
 
 static int find_copy(const struct sock_fprog *program)
@@ -44,7 +44,7 @@ static int find_copy(const struct sock_fprog *program)
 	return i;
 }
 
-/* Its instructions are those that follow the ones in use. */
+/* Adds a filter whose instructions have already been copied behind those in use. */
 static void append(size_t length, bool is_inherited)
 {
 	filters[filter_count] = (struct filter_copy){ .instructions = instructions + instruction_count,
@@ -60,7 +60,7 @@ int hl_seccomp_add(const struct sock_fprog *program, bool is_for_all_threads)
 	bool spares_first_thread = !is_for_all_threads && &hl_tls != first_thread;
 	int index = find_copy(program);
 
-	/* The kernel gives the other threads this one's earlier filters too. */
+	/* The kernel gives the other threads the calling thread's earlier filters too. */
 	for (int i = 0; is_for_all_threads && i < filter_count; i++)
 		HL_STORE(filters[i].spares_first_thread, false);
 	if (index == filter_count) {
@@ -98,8 +98,9 @@ static bool passes_one(const struct filter_copy *filter, const struct seccomp_da
 {
 	uint32_t action = hl_bpf_run(filter->instructions, filter->length, call, known_size) >> 16;
 
-	/* A supervisor that has let a program start, as proot's and strace's do, is at work. One of the
-	 * program's own may not be yet, or may be this very thread. */
+	/* TRACE and NOTIFY hand the call to a supervisor. That of an inherited filter, such as proot or
+	 * strace, is running. One that the program starts itself may not run yet, or may be this very
+	 * thread. */
 	return action == ALLOW || action == LOG ||
 	       (filter->is_inherited && (action == TRACE || action == NOTIFY));
 }
@@ -144,7 +145,7 @@ bool hl_seccomp_may_allow(long number)
 	return passes(&call, offsetof(struct seccomp_data, instruction_pointer));
 }
 
-/* Each step is a number in hex and a comma. A semicolon ends each filter. */
+/* Each instruction is a number in hex and a comma. A semicolon ends each filter. */
 void hl_seccomp_export(struct hl_strbuf *value)
 {
 	for (int i = 0; i < HL_ACQUIRE(filter_count); i++) {

@@ -1,8 +1,7 @@
 /* seccomp.h: copies of the seccomp filters that the program has installed, and what they allow.
  *
- * A filter that one thread installs is taken to bind all, since any thread may be that one's child. Only the
- * thread that the program started with is known not to be.
- * Threads: any may ask, and one at a time may add. Signals: safe. */
+ * A filter that one thread installs is taken to bind all, since any thread may have been created by that one.
+ * Only the main thread is known not to be. Threads: any may ask, and one at a time may add. Signals: safe. */
 #ifndef HL_BASE_SANDBOX_SECCOMP_H
 #define HL_BASE_SANDBOX_SECCOMP_H
 
@@ -11,7 +10,7 @@
 
 #include <linux/filter.h>
 
-/* Passes the filters on to the programs that this one runs. */
+/* This variable passes the filters on across exec. */
 #define HL_SECCOMP_VARIABLE "HEAPLINE_SECCOMP"
 enum { HL_SECCOMP_MAX_TEXT = 96 << 10 }; /* exec takes no string of over 128 KiB */
 
@@ -24,13 +23,13 @@ bool hl_seccomp_allows(long number, const long arguments[6]);
 /* HL_SECCOMP_ALLOWS(SYS_close, fd) */
 #define HL_SECCOMP_ALLOWS(number, ...) hl_seccomp_allows(number, (const long[6]){ __VA_ARGS__ })
 
-/* The same, if `program` were added. */
+/* Whether the call would still be allowed with `program` added. */
 bool hl_seccomp_would_allow(const struct sock_fprog *program, long number, const long arguments[6]);
 
 /* False if the calling thread cannot make this call, whatever its arguments. */
 bool hl_seccomp_may_allow(long number);
 
-/* The variable's value. Import passes over a filter that was cut. It is for the start of an image,
+/* Write and read the variable's value. Import skips a truncated filter. Call it at the start of an image,
  * with NULL if there is no variable, and returns whether there are filters. */
 void hl_seccomp_export(struct hl_strbuf *value);
 bool hl_seccomp_import(const char *value);

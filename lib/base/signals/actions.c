@@ -7,9 +7,9 @@
 #include "common/sys/sys.h"
 
 enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
-/* The kernel's flags may differ from the program's in these. */
+/* The flags in which the kernel's action may differ from the one that the program set. */
 #define ADAPTED_FLAGS ((int)(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK | SA_NODEFER))
-/* glibc adds it to each action that it sets on x86, and has no name for it. */
+/* SA_RESTORER. glibc adds it to each action that it sets on x86, and its headers do not name it. */
 enum { RESTORER_FLAG = 0x04000000 };
 
 static hl_signal_setter *real_sigaction;
@@ -41,7 +41,7 @@ static void put(uint64_t *set, int number, bool is_member)
 		__atomic_fetch_xor(set, HL_SIGNAL_BIT(number), __ATOMIC_RELEASE);
 }
 
-/* For calls that are not the program's, and so must keep to its seccomp filters. */
+/* sigaction for heapline's own use, which must keep within the program's seccomp filters. */
 static bool try_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	return HL_SECCOMP_ALLOWS(SYS_rt_sigaction, number, (long)action, (long)old, sizeof(uint64_t)) &&
@@ -89,8 +89,8 @@ static HL_NOINLINE hl_signal_handler *run_catcher(int number, siginfo_t *info, v
 	return function;
 }
 
-/* Like the kernel, it passes three arguments to any handler. The tail call keeps it out of that one's stacks.
- */
+/* Passes three arguments to any handler, as the kernel does. The tail call keeps this function out of the
+ * stacks of the program's handler. */
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	hl_signal_handler *function = run_catcher(number, info, context);
@@ -110,7 +110,7 @@ static int set_action(int number, const struct sigaction *action)
 		ours.sa_flags |= SA_RESTART | SA_ONSTACK;
 	if (number == SIGBUS)
 		ours.sa_flags |= SA_NODEFER;
-	/* A program can learn of this handler from the system call, and put it back later. */
+	/* A program can read on_signal's address with the raw system call, and set it again later. */
 	if (action->sa_sigaction != on_signal) {
 		HL_STORE(own->flags, action->sa_flags);
 		HL_PUBLISH(own->function, action->sa_sigaction);
@@ -222,7 +222,7 @@ uint64_t hl_signals_block(void)
 
 uint64_t hl_signals_block_also(uint64_t more)
 {
-	/* glibc's own two cancel threads and change their user. */
+	/* glibc's two internal signals, which cancel threads and change their user, stay unblocked. */
 	uint64_t blocked = ~((uint64_t)3 << (FIRST_OF_GLIBC - 1) | HL_SIGNAL_BIT(SIGBUS)) | more, before = 0;
 
 	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof blocked);

@@ -1,5 +1,5 @@
-/* actions.h: the signals that heapline catches: those of dump:on-signal, and SIGBUS. The kernel has
- * heapline's handler for good. The program sets and reads an action of its own, which that handler carries
+/* actions.h: shares signals with the program. heapline catches SIGBUS and the signals of dump:on-signal, and
+ * its handler stays installed. The program sets and reads an action of its own, which that handler carries
  * out. Threads: any. Signals: safe. */
 #ifndef HL_BASE_SIGNALS_ACTIONS_H
 #define HL_BASE_SIGNALS_ACTIONS_H
@@ -24,10 +24,11 @@ typedef hl_signal_handler *hl_signal_catcher(int number, siginfo_t *info, void *
 bool hl_signal_catch(int number, hl_signal_catcher *catcher);
 bool hl_signal_is_caught(int number);
 
-/* These three are for a catcher. The first carries out SA_RESETHAND. */
+/* For a catcher: returns the program's handler, and carries out SA_RESETHAND. */
 hl_signal_handler *hl_signal_take_handler(int number);
+/* Whether the program wants the signal blocked while its handler runs. */
 bool hl_signal_blocks_itself(int number);
-/* Gives the kernel the default action. False if a seccomp filter forbids that. */
+/* Really restores the default action. False if a seccomp filter forbids that. */
 bool hl_signal_give_back(int number);
 
 /* sigaction as the program is to see it, for any signal. `real` is glibc's. */
@@ -35,16 +36,16 @@ typedef int hl_signal_setter(int number, const struct sigaction *action, struct 
 int hl_signal_action(hl_signal_setter *real, int number, const struct sigaction *action,
                      struct sigaction *old);
 
-/* glibc has set the action itself, and so a new sa_mask. */
+/* Call it after glibc has set an action past the hooks, which replaces the sa_mask. */
 void hl_signal_forget_mask(int number);
 
-/* exec keeps a signal ignored or blocked, but not one that is handled or hidden. Between these two, nothing
- * may touch a mapped file. The first returns whether the second has work. */
+/* exec keeps signals ignored or blocked, so these make the kernel's state what the program believes it is,
+ * and back. Between them, nothing may touch a mapped file. The first returns whether the second is needed. */
 bool hl_signals_before_exec(void);
 void hl_signals_after_exec(void);
 
-/* Blocks all that a program can block, and returns the mask from before. A SIGBUS that heapline catches
- * stays unblocked, unless it is in `more`. */
+/* Blocks all signals that a program can block, and returns the old mask. A SIGBUS that heapline catches stays
+ * unblocked, unless it is in `more`. */
 uint64_t hl_signals_block(void);
 uint64_t hl_signals_block_also(uint64_t more);
 void hl_signals_restore(uint64_t mask);

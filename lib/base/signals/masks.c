@@ -20,7 +20,7 @@ static struct {
 } masks;
 
 /* glibc blocks all signals in a detached thread that ends, and then frees the TLS of earlier threads. A key's
- * destructor is the last sign before that. */
+ * destructor is heapline's last chance to notice the end. */
 static struct {
 	__typeof__(pthread_key_create) *create;
 	__typeof__(pthread_setspecific) *set;
@@ -55,7 +55,7 @@ static void note_mask(uint64_t mask)
 		HL_STORE(masks.spares_bus, true);
 }
 
-/* What tells whether SIGBUS is hidden from a thread's real mask. */
+/* The evidence for whether SIGBUS is hidden from a thread's real mask. */
 struct mask_clues {
 	uint64_t hidden_in;
 	bool spares_bus;
@@ -66,8 +66,8 @@ static struct mask_clues clues_now(void)
 	return (struct mask_clues){ hl_tls.bus_hidden_in, HL_LOAD(masks.spares_bus) };
 }
 
-/* A handler adds signals to the mask from which SIGBUS was hidden. If any are gone, siglongjmp or a handler's
- * return has replaced that mask. */
+/* A running handler only adds signals to the mask from which SIGBUS was hidden. If any signal of that mask is
+ * unblocked, siglongjmp or a handler's return has replaced the mask. */
 static bool is_hidden(uint64_t real, struct mask_clues clues)
 {
 	if (real & BUS)
@@ -103,7 +103,8 @@ void hl_mask_adopt(void)
 }
 
 /* From HL_GUARD_ENDING on, each malloc or free of the thread costs a system call to unblock SIGBUS. So this
- * sets its key again, and acts only in the second round of destructors, after the program's own. */
+ * destructor sets its key again, and acts only in the second round of destructors, after the program's
+ * own. */
 static void on_end_of_thread(void *round)
 {
 	if (round == &thread_end)
@@ -162,7 +163,8 @@ int hl_mask_change(hl_mask_changer *real, int how, const sigset_t *set, sigset_t
 	sigset_t copy, unwanted;
 
 	how = set ? how : SIG_BLOCK;
-	/* What is really blocked stays so: the program's handler is running, or a SIGBUS is pending. */
+	/* A SIGBUS that is really blocked stays blocked: the program's handler is running, or a SIGBUS is
+	 * pending. */
 	if (asked & BUS && (how == SIG_BLOCK || (how == SIG_SETMASK && !(real_mask() & BUS)))) {
 		set = without_bus(set, &copy);
 	} else if (how == SIG_SETMASK || asked & BUS) {

@@ -1,10 +1,11 @@
-/* masks.h: keeps SIGBUS unblocked while the program takes it for blocked.
+/* masks.h: keeps SIGBUS unblocked while the program believes it is blocked.
  *
  * The kernel kills a process that faults with SIGBUS blocked, whatever its handler, and servers block all
  * signals in their workers. So heapline takes SIGBUS out of each mask on its way to the kernel, which is
  * called hiding it here, and puts it back into each mask that the program reads. Where the kernel passes a
- * mask on by itself, as to a new thread, a hidden SIGBUS is told by the other faults being blocked. In doubt
- * it counts as unblocked, which never ends a program. Threads: each for itself. Signals: safe. */
+ * mask on by itself, as to a new thread, a hidden SIGBUS is inferred from SIGSEGV, SIGILL and SIGFPE being
+ * blocked. In doubt it counts as unblocked, which never ends a program. Threads: each for itself. Signals:
+ * safe. */
 #ifndef HL_BASE_SIGNALS_MASKS_H
 #define HL_BASE_SIGNALS_MASKS_H
 
@@ -15,15 +16,15 @@
 /* Until this is called, nothing is hidden. */
 void hl_masks_start(void);
 
-/* Hides SIGBUS where no hook saw it being blocked. The first is for a thread that is new to heapline, and the
- * second for one that will not run the program's code again. */
+/* These hide a SIGBUS that was blocked past the hooks. hl_mask_adopt_thread is for a thread that is new to
+ * heapline, and hl_mask_adopt for one that will not run the program's code again. */
 void hl_mask_adopt_thread(void);
 void hl_mask_adopt(void);
 
 /* Really blocks a hidden SIGBUS, for exec to pass on. Returns whether there was one. */
 bool hl_mask_reveal(void);
 
-/* sigprocmask or pthread_sigmask, as the program is to see it. Both return 0 on success. */
+/* sigprocmask or pthread_sigmask, as the program is to see it. Returns 0 on success. */
 typedef int hl_mask_changer(int how, const sigset_t *set, sigset_t *old);
 int hl_mask_change(hl_mask_changer *real, int how, const sigset_t *set, sigset_t *old);
 

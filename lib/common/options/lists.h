@@ -1,4 +1,4 @@
-/* lists.h: lists of signals and of ranks, as people write them. Commas or blanks part the items. */
+/* lists.h: lists of signals and of ranks, as people write them. Commas or blanks separate the items. */
 #ifndef HL_COMMON_OPTIONS_LISTS_H
 #define HL_COMMON_OPTIONS_LISTS_H
 
@@ -14,7 +14,8 @@ const char *hl_signal_name(int number);
 /* "1,2-4,6", with at least one rank. */
 bool hl_is_rank_list(const char *string);
 bool hl_ranks_include(const char *string, int rank);
-/* Of the ranges that reach `from`, the part from there on of the one that starts first. */
+/* Finds the lowest rank in the list that is at least `from`, and the end of its range. False if there is
+ * none. */
 bool hl_ranks_next(const char *string, int64_t from, int64_t *first, int64_t *last);
 
 #endif

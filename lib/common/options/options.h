@@ -12,8 +12,8 @@ enum hl_option_type {
 	HL_TYPE_QUOTA,   /* a size from HL_LEAST_QUOTA on, 0 or HL_AUTO */
 	HL_TYPE_TIME,    /* nanoseconds */
 	HL_TYPE_SIGNALS, /* bit N-1 for signal N */
-	HL_TYPE_CHOICE,  /* the position */
-	/* The value of these is the length of their text. */
+	HL_TYPE_CHOICE,  /* the index of the choice */
+	/* The value of the types from here on is the length of their text. */
 	HL_TYPE_PATH,
 	HL_TYPE_GLOB,
 	HL_TYPE_RANKS,
@@ -162,10 +162,10 @@ enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };
 #define HL_AUTO UINT64_MAX
 enum { HL_LEAST_QUOTA = 1 << 20 };
 
-/* What stack:skip counts before it drops a frame of the program. */
+/* stack:skip counts this many frames as the profiler's own, as MALT does. */
 enum { HL_OWN_FRAMES = 4 };
 
-/* The value of a choice is its position. */
+/* The values of the choices, in the order of their rows above. */
 enum hl_verbosity { HL_SILENT, HL_NORMAL, HL_VERBOSE };
 enum hl_stack_mode { HL_STACK_BACKTRACE, HL_STACK_ENTER_EXIT, HL_STACK_NONE, HL_STACK_PYTHON };
 enum hl_python_mode { HL_PYTHON_MODE_BACKTRACE, HL_PYTHON_MODE_ENTER_EXIT, HL_PYTHON_MODE_NONE };
@@ -177,7 +177,7 @@ struct hl_option {
 	enum hl_option_type type;
 	const char *fallback;
 	const char *help;
-	const char *short_variable;             /* wins over `variable` */
+	const char *short_variable;             /* takes precedence over `variable` */
 	const char *other_key, *other_variable; /* a second spelling; `variable` wins over it */
 	const char *choices;                    /* separated by | */
 	uint64_t min, max;                      /* of a count */
@@ -185,7 +185,7 @@ struct hl_option {
 
 extern const struct hl_option hl_options[HL_OPTION_COUNT];
 
-/* Both ignore case, blanks, - and _. NULL if there is no such key. */
+/* Keys match in any case, and without blanks, - and _. hl_option_find returns NULL for an unknown key. */
 bool hl_same_key(const char *a, const char *b);
 const struct hl_option *hl_option_find(const char *key);
 
@@ -194,15 +194,15 @@ static inline bool hl_option_is_text(const struct hl_option *option)
 	return option->type >= HL_TYPE_PATH;
 }
 
-/* The longest good values. A path leaves room for the names of the files in run.procs. */
+/* The longest values that are accepted. A path leaves room for the names of the files in run.procs. */
 enum { HL_MAX_TEXT_VALUE = 4096 - 256, HL_MAX_OTHER_VALUE = 255 };
 
-/* An empty value is 0, where 0 is allowed. */
+/* False for a bad value. An empty string gives 0, for the options that allow 0. */
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value);
 
-/* The help, and its other spelling. No full stop follows. */
+/* Adds the option's help and its second spelling, without a full stop. */
 void hl_option_describe(struct hl_strbuf *text, const struct hl_option *option);
-/* What a good value looks like: "true or false". */
+/* Adds what a valid value looks like: "true or false". */
 void hl_option_describe_values(struct hl_strbuf *text, const struct hl_option *option);
 
 /* The option's text in `environment`, or NULL. *variable is the name that gave it. */

@@ -4,7 +4,7 @@
 
 #include "common/options/options.h"
 
-/* A byte of a value may take four. */
+/* A byte of a value takes four if it is escaped. */
 enum { HL_SETTINGS_TEXT_MAX = HL_OPTION_COUNT * (512 + 4 * HL_MAX_OTHER_VALUE) + 16 * HL_MAX_TEXT_VALUE };
 
 /* Each value is the text that was given, or NULL for the default. */

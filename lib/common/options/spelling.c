@@ -26,7 +26,8 @@ size_t hl_edit_distance(const char *a, const char *b)
 
 static bool is_known(char *entry)
 {
-	/* By these, heapline's processes tell their descendants of the run and of a sandbox. */
+	/* These variables are no settings: heapline passes the run and seccomp filters to descendants in
+	 * them. */
 	static const char *const internal[] = { "HEAPLINE_RUN", "HEAPLINE_SECCOMP" };
 	char *const alone[] = { entry, NULL };
 	const char *variable;

@@ -4,7 +4,7 @@
 
 #include "common/options/options.h"
 
-/* Levenshtein's, in any case. Only the first 64 letters count. */
+/* The Levenshtein distance, ignoring case. Only the first 64 letters count. */
 size_t hl_edit_distance(const char *a, const char *b);
 
 /* Calls `warn` with a sentence for each HEAPLINE_ variable that means nothing to heapline. */

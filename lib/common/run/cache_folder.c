@@ -40,8 +40,8 @@ int hl_cache_folder_open(const struct hl_cache_folder *folder)
 	return -EACCES;
 }
 
-/* Under sudo the cache may be another user's, whom a folder of root's would lock out. So root makes folders
- * only in its own, and in those such as /tmp that are everybody's. */
+/* Under sudo the cache may be another user's, whom a folder of root's would lock out. So root makes a folder
+ * only inside one that root owns or that anybody can write to. */
 static bool may_make_folder_in(const struct stat *parent)
 {
 	return parent->st_uid == 0 || parent->st_mode & S_IWOTH || HL_SYS(SYS_geteuid) != 0;
@@ -60,7 +60,7 @@ int hl_cache_folder_make(struct hl_cache_folder *folder)
 			continue;
 		folder->path[end] = '\0';
 		int result = hl_sys_stat(folder->path, &status);
-		/* A home folder that is missing, as that of a service, stays so. */
+		/* A missing home folder, such as that of a service's user, is not created. */
 		if (result == -ENOENT && end > folder->home_length && may_make_folder_in(&parent)) {
 			HL_SYS(SYS_mkdirat, AT_FDCWD, folder->path, S_IRWXU);
 			result = hl_sys_stat(folder->path, &status);

@@ -12,7 +12,7 @@
 #define HL_CACHE_BINARIES "binaries"
 
 struct hl_cache_folder {
-	size_t home_length; /* of the start of `path` that is HOME; 0 below XDG_CACHE_HOME */
+	size_t home_length; /* how much of `path` is HOME; 0 below XDG_CACHE_HOME */
 	char path[1024];
 };
 
@@ -24,10 +24,11 @@ int hl_cache_folder_open(const struct hl_cache_folder *folder);
 /* The same, but a missing folder is made first. */
 int hl_cache_folder_make(struct hl_cache_folder *folder);
 
-/* Whoever else could write to a file or folder of the cache would choose the names. */
+/* Whether only this user can write to it. Anybody else who could would control the symbols in reports. */
 bool hl_cache_is_private(const struct stat *status);
 
-/* Whether these tell the builds of a binary apart for certain. `build_id` may be empty. */
+/* Whether a build ID and a modification time tell the builds of a binary apart for certain. `build_id` may be
+ * empty. */
 static inline bool hl_cache_can_identify(const char *build_id, uint64_t mtime_ns)
 {
 	/* A time in whole seconds is often made up, and then equal in all builds. */
@@ -37,10 +38,10 @@ static inline bool hl_cache_can_identify(const char *build_id, uint64_t mtime_ns
 /* A kept binary is called BUILD-SIZE, in hex. BUILD is the build ID, or else PATH_HASH-MTIME. SIZE is that of
  * the original: a stripped binary has the build ID of the unstripped one, and must not stand in for it. */
 enum { HL_KEPT_NAME_SIZE = 168 };
-/* Follows that name if the DWARF was too large to keep. */
+/* Is added to a kept binary's name if the DWARF was too large to keep. */
 #define HL_KEPT_SYMBOLS_SUFFIX ".symbols"
 
-/* Adds that name. False if the build cannot be identified, or its ID is no hex number. */
+/* Adds a kept binary's name. False if the build cannot be identified, or its ID is no hex number. */
 bool hl_cache_kept_name(struct hl_strbuf *name, const char *path, const char *build_id, uint64_t size,
                         uint64_t mtime_ns);
 

@@ -15,8 +15,8 @@ static struct {
 	const struct hl_run_env *run;
 	const struct hl_identity *self;
 	struct hl_clearing *clearing;
-	bool own_rank_still_runs; /* its rank's earlier process is still running */
-	int moved_rank;           /* of the killed run that it has moved */
+	bool own_rank_still_runs; /* the process that had this rank in the earlier run */
+	int moved_rank;           /* of the killed run that was moved, if there is one */
 	bool has_moved_killed_run;
 } new_run;
 
@@ -104,8 +104,8 @@ static int move(const char *name, const struct hl_saved_run *earlier, const char
 	return result;
 }
 
-/* Where launches share a tag and do not give their size, a rank above all others that began after they had
- * ended may be the first of a larger launch. */
+/* Without a unique tag or a rank count, a process that looks like part of the earlier launch may be the first
+ * of this one. That is so if its rank is the highest, and it began after all the others had ended. */
 static bool may_hold_added_rank(const struct hl_saved_run *earlier, const struct hl_survey *survey)
 {
 	return earlier->procs.includes && !(new_run.run->flags & HL_RUN_UNIQUE_TAG) &&
@@ -148,8 +148,8 @@ static bool is_own_rank(const struct hl_saved_process *process)
 	return process->owner.rank == new_run.self->job.rank;
 }
 
-/* The first rank to find its own earlier record clears the whole earlier launch. Only a rank that had no such
- * record can have started before it. */
+/* The first rank to find its own earlier record clears the whole earlier launch. A process of this launch can
+ * have started before it only if that rank had no earlier record. */
 static bool is_of_earlier_launch(const struct hl_saved_process *process)
 {
 	if (is_own_rank(process))
@@ -197,8 +197,8 @@ static int clear_as_rank(void)
 	return clear_repeat(&own, has_own_tag(&earlier) ? &first : NULL);
 }
 
-/* Whether a process of this launch has this rank, and is not over. That happens below a launcher that
- * heapline does not know. If all of them ended before this one began, it is a rerun. */
+/* Whether another live process of this launch claims this rank. That happens below a launcher that heapline
+ * does not know. If all such processes ended before this one began, this is a rerun. */
 static bool is_rank_taken(void)
 {
 	enum { START_NS = 1000000000 };
@@ -220,7 +220,7 @@ static bool is_rank_taken(void)
 	       hl_procs_survey(&of_rank).liveness >= HL_LIVENESS_UNKNOWN;
 }
 
-/* A process that was writing while its run was moved is about to take its files there. */
+/* A process that was writing while its run was moved is about to move its files to run.earlier itself. */
 static bool is_about_to_follow(const struct hl_procs *procs)
 {
 	return procs->tag != (uint32_t)new_run.run->id &&
@@ -245,7 +245,7 @@ static int clear_name(void)
 	} else {
 		hl_process_files_remove(name);
 	}
-	/* Any other run has no first process: a filter left it out, or it has yet to start. */
+	/* Any other run in run.procs has no first process: a filter left it out, or it has yet to start. */
 	for (int i = hl_procs_tags(name, tags, HL_MAX_RUNS_IN_PROCS); result == 0 && i-- > 0;) {
 		struct hl_saved_run other = { .procs = { .name = name, .tag = tags[i] },
 			                      .knows_tag = true,
@@ -261,6 +261,7 @@ static int clear_name(void)
 	return result;
 }
 
+/* The new run's files are to be no more open than the file that they replace. */
 static void inherit_umask(struct hl_run_env *run, const char *file)
 {
 	struct stat status;
@@ -280,7 +281,7 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 	uint32_t slot;
 	if (hl_run_env_knows_its_ranks(run)) {
 		hl_earlier_choose_slots(run, self);
-		if (hl_earlier_find(run, &slot)) { /* before this rank began */
+		if (hl_earlier_find(run, &slot)) { /* the launch was moved before this rank began */
 			hl_run_env_move(run, slot);
 			return 0;
 		}

@@ -12,13 +12,13 @@
 /* Sets run->slots. */
 void hl_earlier_choose_slots(struct hl_run_env *run, const struct hl_identity *self);
 
-/* Whether a newer run has moved this one, and if so where. Needs no lock. As a rule one system call. */
+/* Whether a newer run has moved this one, and if so where. Needs no lock. Usually one system call. */
 bool hl_earlier_find(const struct hl_run_env *run, uint32_t *slot);
 
 /* The first slot from `tag` on that holds nothing. */
 uint32_t hl_earlier_free_slot(const char *name, uint32_t tag);
 
-/* Makes the folder for the record `name`. Returns 0 or a negative errno. */
+/* Makes run.earlier for the record `name`. Returns 0 or a negative errno. */
 int hl_earlier_make(const char *name);
 
 /* Renames a process's record and all that heapline wrote beside it. Returns 0 or a negative errno. */

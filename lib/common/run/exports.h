@@ -11,7 +11,7 @@
 struct hl_export {
 	const char *suffix;
 	const char *flag;     /* of heapline-report; NULL if the library writes the file */
-	const char *marks[2]; /* such a file has them near its start */
+	const char *marks[2]; /* text near the start of a file that heapline wrote */
 	enum hl_option_id option;
 	bool needs_stacks;
 };
@@ -24,7 +24,7 @@ extern const struct hl_export hl_exports[HL_EXPORT_COUNT];
 /* Whether there is no file, or one of this kind that heapline wrote. */
 bool hl_export_may_replace(const struct hl_export *export, const char *path);
 
-/* Bit N of `written` stands for hl_exports[N]. Returns 0 or a negative errno. */
+/* Writes NAME.hlfiles. Bit N of `written` stands for hl_exports[N]. Returns 0 or a negative errno. */
 int hl_exports_list(const char *record, unsigned written);
 /* Moves the listed files that have not changed to lie beside the record `to`. NULL removes them. */
 void hl_exports_move(const char *record, const char *to);

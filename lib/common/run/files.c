@@ -13,7 +13,8 @@ static unsigned files_umask = S_IWOTH;
 
 void hl_files_add_umask(unsigned umask)
 {
-	/* A umask that lets everybody write is none that was chosen for a group. */
+	/* A umask that lets everybody write was not chosen for sharing with a group, so the group may not
+	 * write either. */
 	files_umask |= (umask & S_IWOTH ? umask : umask | S_IWGRP) & (S_IRWXG | S_IRWXO);
 }
 
@@ -29,7 +30,7 @@ unsigned hl_umask_of_file(unsigned mode)
 	return (~mode & (S_IWGRP | S_IWOTH)) | unreadable | unreadable >> 2; /* nor may folders be entered */
 }
 
-/* The program's present umask has had its say in creating the file. */
+/* The file was created under the program's current umask, which may have taken more rights than the run's. */
 static void set_mode(int fd)
 {
 	mode_t wanted = DEFFILEMODE & ~files_umask;
@@ -120,7 +121,8 @@ int hl_file_check_writers(const char *path)
 
 	if (fd < 0)
 		return fd;
-	/* A writer that comes in this instant raises a signal, and SIGIO would end the program. */
+	/* A writer that opens the file during the lease raises a signal, and the default SIGIO would end the
+	 * program. */
 	int result = (int)HL_SYS(SYS_fcntl, fd, F_SETSIG, SIGURG);
 	if (result == 0)
 		result = (int)HL_SYS(SYS_fcntl, fd, F_SETLEASE, F_RDLCK);
@@ -170,7 +172,8 @@ static int publish(const char *draft, const char *path, enum hl_publish how)
 	return hl_sys_rename(draft, path);
 }
 
-/* The kernel's own time stamp lags by a tick, and on NFS it is the server's. Runs are told apart by it. */
+/* Sets the modification time, by which runs are told apart. The kernel's own lags by a tick, and on NFS it is
+ * the server's. */
 static void stamp(int fd)
 {
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };

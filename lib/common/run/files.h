@@ -26,18 +26,19 @@ unsigned hl_files_umask(void);
 /* The umask under which nothing is more open than a file of that mode. */
 unsigned hl_umask_of_file(unsigned mode);
 
-/* Whether it is another user's, in a folder such as /tmp where anybody can take a name first. If it is a link
- * or a folder, that user would decide where heapline writes. */
+/* Whether the file is "planted": another user's, in a folder such as /tmp where anybody can take a name
+ * first. Through such a link or folder, that user would decide where heapline writes. */
 bool hl_file_is_planted(const char *path);
 
-/* It may be there already, unless it is planted. */
+/* mkdir. A folder that exists is fine, unless it is planted. */
 int hl_folder_make(const char *path);
 /* Creates `path`, which must be new, and the run.procs folder that it is in. */
 int hl_file_create(char *path, int access);
-/* Renames it if it is there, and creates the run.procs folder that `to` is in. */
+/* Renames `from` if it exists, and creates the run.procs folder that `to` is in. */
 int hl_file_move(const char *from, char *to);
 
-/* 0 if no process has it open for writing, -EAGAIN if one has. Network file systems may always say so. */
+/* 0 if no process has the file open for writing, -EAGAIN if one has. Network file systems may always give
+ * -EAGAIN. */
 int hl_file_check_writers(const char *path);
 
 void hl_draft_name(struct hl_strbuf *name, const char *path, int pid);
@@ -47,13 +48,14 @@ int hl_draft_close(struct hl_draft *draft, int result, const char *path, enum hl
 
 int hl_file_write(struct hl_draft *draft, const char *path, const struct hl_strbuf *content,
                   enum hl_publish how);
-/* `attributes` may be NULL. That it could not be stored is no failure. */
+/* `attributes` may be NULL. A failure to store them is ignored. */
 int hl_record_write(struct hl_draft *draft, const char *path, const struct hl_record *record,
                     const struct hl_record_attributes *attributes, enum hl_publish how);
 
-/* 0 if it begins with these eight bytes, or is still unwritten. Otherwise -EEXIST or another errno. */
+/* 0 if the file begins with the eight bytes of `magic`, or is still unwritten. Otherwise -EEXIST or another
+ * errno. */
 int hl_file_check_magic(const char *path, const char *magic);
-/* Removes the file if it passes that check. 0 also if there is none. */
+/* Removes the file if it passes hl_file_check_magic. 0 also if there is none. */
 int hl_file_remove(const char *path, const char *magic);
 /* -EEXIST if a file that is no profile has that name, and 0 if there is none. */
 int hl_profile_check(const char *path);

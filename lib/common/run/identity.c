@@ -21,7 +21,7 @@ void hl_identity_hidden_host(char host[HL_RECORD_FIELD_SIZE])
 
 	hl_process_boot_id(secret);
 	hl_identity_host(host);
-	/* A hash of the name alone could be found by trying names. */
+	/* A hash of the name alone could be reversed by trying names, so the boot id salts it. */
 	uint64_t alias = *secret ? hl_hash_string(hl_hash_string(0, secret), host) >> 16 : 0;
 	hl_snprintf(host, HL_RECORD_FIELD_SIZE, HL_HIDDEN_HOST_PREFIX "%012lx", alias);
 }

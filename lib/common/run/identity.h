@@ -12,8 +12,8 @@ void hl_identity_host(char host[HL_RECORD_FIELD_SIZE]);
 #define HL_HIDDEN_HOST_PREFIX "hidden-"
 enum { HL_HIDDEN_HOST_DIGITS = 12 };
 
-/* What stands for that name under info:hidden. It differs between machines, and between boots. Only on the
- * machine itself can it be matched with the name. */
+/* The alias for the host's name under info:hidden. It differs between machines, and between boots. Only on
+ * the machine itself can it be matched with the name. */
 void hl_identity_hidden_host(char host[HL_RECORD_FIELD_SIZE]);
 
 struct hl_identity {
@@ -25,9 +25,9 @@ struct hl_identity {
 };
 
 /* `program` is a path, of which the last part counts. Under info:hidden, the program, the host and the job
- * get stand-ins. */
+ * get aliases. */
 void hl_identity_read(struct hl_identity *self, const char *program, char *const *environment);
-/* After fork. */
+/* Reads the pids and the start time again, after fork. */
 void hl_identity_refresh(struct hl_identity *self);
 /* A record of this process, with no figures yet. */
 struct hl_record hl_identity_record(const struct hl_identity *self);

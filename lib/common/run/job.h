@@ -1,4 +1,5 @@
-/* job.h: this process's place in an MPI or Slurm job, from what the job's launcher put in the environment. */
+/* job.h: this process's rank and ids in an MPI or Slurm job, from what the job's launcher put in the
+ * environment. */
 #ifndef HL_COMMON_RUN_JOB_H
 #define HL_COMMON_RUN_JOB_H
 
@@ -13,7 +14,7 @@ struct hl_slurm_ids {
 };
 
 struct hl_job {
-	const struct hl_launcher *launcher; /* NULL if the process is no rank */
+	const struct hl_launcher *launcher; /* NULL if the process is not a rank */
 	int rank, rank_count, rank_on_host; /* -1 if unknown */
 	char id[HL_RECORD_FIELD_SIZE];
 	struct hl_slurm_ids slurm;

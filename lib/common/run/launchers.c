@@ -92,8 +92,8 @@ static bool identify_torchrun(uint64_t *key, char *const *environment)
 
 enum { TORCHRUN, OPEN_MPI, HYDRA_BY_PORT, HYDRA, FLUX, PALS, PMIX, PMI, MVAPICH, SLURM, LAUNCHER_COUNT };
 
-/* Where /proc does not tell which is the innermost, the first one counts: this is the usual order of nesting,
- * from the inside. PMIX and PMI stand for any other launcher that serves those interfaces. */
+/* Where /proc does not tell which launcher is the innermost, the first row counts: this is the usual order of
+ * nesting, from the inside. PMIX and PMI stand for any other launcher that serves those interfaces. */
 static const struct hl_launcher launchers[LAUNCHER_COUNT] = {
 	[TORCHRUN] = { "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "LOCAL_RANK",
 	               .identify = identify_torchrun },
@@ -114,7 +114,7 @@ static const struct hl_launcher launchers[LAUNCHER_COUNT] = {
 	            .daemon = "slurmstepd" },
 };
 
-/* In such a set, bit N stands for launchers[N]. */
+/* Bit N stands for launchers[N]. */
 typedef unsigned launcher_set;
 
 static int first_of(launcher_set set)
@@ -152,7 +152,7 @@ static bool is_entry_of(char *entry, const char *name)
 	return value_of((char *[]){ entry, NULL }, name);
 }
 
-/* Takes entries that end in a NUL, in pieces of any size. */
+/* Takes entries that end in a NUL, in chunks of any size. */
 static void add_entries(struct fingerprints *prints, launcher_set set, const char *bytes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -174,7 +174,8 @@ static void add_entries(struct fingerprints *prints, launcher_set set, const cha
 	}
 }
 
-/* Those whose variables that process did not start with. All, if its environment cannot be read. */
+/* The launchers in `set` whose variables differ in the environment of `pid`, so that they run below that
+ * process. All of `set`, if its environment cannot be read. */
 static launcher_set set_below(int pid, launcher_set set, const struct fingerprints *own)
 {
 	struct fingerprints its = { 0 };
@@ -214,7 +215,7 @@ static launcher_set innermost_of(launcher_set set, char *const *environment)
 	return set;
 }
 
-/* A batch script and the shell of salloc have SLURM_PROCID=0, and are no tasks of a step. Slurm gives such
+/* A batch script and the shell of salloc have SLURM_PROCID=0, but are not tasks of a step. Slurm gives such
  * steps no id, or one near 2^32. */
 static bool is_slurm_script(char *const *environment)
 {

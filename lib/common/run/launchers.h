@@ -12,19 +12,20 @@ struct hl_launcher {
 	/* Names of variables. All but `rank` may be NULL. `rank` counts only where `marker` is set too. */
 	const char *marker, *rank, *rank_count, *rank_on_host;
 	const char *launch_id; /* the same for all ranks of a launch, and for no other launch */
-	/* Stands in for launch_id, and is asked first. Returns whether it has made the key unique. */
+	/* Is tried before launch_id. Returns whether it has made the key unique. */
 	bool (*identify)(uint64_t *key, char *const *environment);
 	/* The ranks' parent, where that is a daemon with an environment of its own. */
 	const char *daemon;
 };
 
-/* NULL if the process is no rank. Reads its ancestors in /proc only if several launchers left variables. */
+/* NULL if the process is not a rank. Reads its ancestors in /proc only if several launchers left
+ * variables. */
 const struct hl_launcher *hl_launcher_find(char *const *environment);
 
 /* Folds what the ranks of one launch share into `key`. Returns whether that differs between launches. */
 bool hl_launcher_identify(const struct hl_launcher *launcher, uint64_t *key, char *const *environment);
 
-/* -1 unless `name` is a variable that holds a number. */
+/* The number in the variable `name`, or -1 if it holds none. */
 int hl_launcher_number(char *const *environment, const char *name);
 
 #endif

@@ -7,7 +7,8 @@
 
 #define HL_MARK_SUFFIX ".mark"
 
-/* Some descendants made no files, to spare the disk. The second is there once stderr has been told. */
+/* Some descendants made no files, to spare the disk. The second mark says that the warning has been
+ * printed. */
 #define HL_MARK_FLOOR "floor"
 #define HL_MARK_FLOOR_SAID "floor-said"
 

@@ -15,7 +15,7 @@ static int open_lock(void)
 
 	if (fd != -EEXIST)
 		return fd;
-	/* Otherwise any user could make each run in /tmp wait. */
+	/* Another user's lock is ignored, or any user could make each run in /tmp wait. */
 	if (hl_file_is_planted(path))
 		return -EACCES;
 	fd = hl_sys_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);

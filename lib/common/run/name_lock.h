@@ -4,7 +4,7 @@
 #ifndef HL_COMMON_RUN_NAME_LOCK_H
 #define HL_COMMON_RUN_NAME_LOCK_H
 
-/* Goes on without the lock if it cannot be made, or is still another's after that long. */
+/* Goes on without the lock if it cannot be made, or is still held after `patience_ms`. */
 void hl_name_lock(const char *record, int patience_ms);
 void hl_name_unlock(void);
 

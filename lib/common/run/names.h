@@ -47,10 +47,10 @@ void hl_name_add_process(struct hl_strbuf *folder, const char *program, int pid,
 /* Reads the tag in a name of the form *.TAG.EXTENSION. */
 bool hl_name_tag(const char *name, uint32_t *tag);
 
-/* The tag of a run that is no MPI job, from its first process's record. */
+/* The tag of a run that is not an MPI job, from its first process's record. */
 uint32_t hl_name_tag_of_root(const char *host, int pid);
 
-/* Adds the way from one absolute folder to another, with a slash after each step: "../lib/". */
+/* Adds the relative path from one absolute folder to another, with a slash after each step: "../lib/". */
 void hl_add_relative_path(struct hl_strbuf *text, const char *from, const char *to);
 
 #endif

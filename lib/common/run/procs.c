@@ -38,7 +38,7 @@ void hl_process_files_remove(const char *record)
 	struct hl_record owner;
 
 	hl_companions_remove(record);
-	/* In this order, a kill in between leaves a profile, which is whole by itself. */
+	/* In this order, a kill in between leaves a profile, which can be read without its record. */
 	if (hl_record_read_owner(record, &owner) == 0) {
 		hl_sys_unlink(record);
 		if (!owner.complete) {
@@ -119,7 +119,7 @@ static bool has_tag(const struct hl_procs *procs, const char *entry)
 	return tag_of_entry(entry, &tag) && (procs->any_tag || tag == procs->tag);
 }
 
-/* Leaves its record's name in `path`. */
+/* Reads the process of a folder entry, if `procs` selects it. Leaves its record's name in `path`. */
 static bool read_process(const struct hl_procs *procs, const char *entry, struct hl_saved_process *process)
 {
 	return has_tag(procs, entry) &&

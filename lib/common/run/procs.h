@@ -1,5 +1,5 @@
-/* procs.h: the processes in a run.procs folder, which may be those of several runs: looks at, removes or
- * moves one run's. It touches only files that heapline wrote. No malloc. One thread at a time. */
+/* procs.h: surveys, removes or moves one run's files in a run.procs folder, which may hold several runs. It
+ * touches only files that heapline wrote. No malloc. One thread at a time. */
 #ifndef HL_COMMON_RUN_PROCS_H
 #define HL_COMMON_RUN_PROCS_H
 
@@ -9,7 +9,7 @@ struct hl_procs {
 	const char *name; /* the record that the folder is beside */
 	uint32_t tag;
 	bool any_tag;
-	/* Picks among the processes with that tag. NULL for all, with their drafts. */
+	/* Selects among the processes with that tag. NULL for all, with their drafts. */
 	bool (*includes)(const struct hl_saved_process *process);
 };
 
@@ -28,15 +28,15 @@ struct hl_survey hl_procs_survey(const struct hl_procs *procs);
 void hl_procs_remove(const struct hl_procs *procs);
 int hl_procs_move(const struct hl_procs *procs, const char *to);
 
-/* A record does not hold its run's tag. So rank 0 leaves an empty file in the folder, whose name has that tag
- * and the tag of its own host and pid. */
+/* A record does not hold its run's tag. So rank 0 leaves an empty file in the folder, whose name links the
+ * run's tag to rank 0's host and pid. */
 void hl_procs_mark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag);
 void hl_procs_unmark_launch(const char *name, const struct hl_record *rank_0, uint32_t tag);
 bool hl_procs_is_launch_of(const char *name, const struct hl_record *rank_0, uint32_t tag);
 
 /* Removes the files of the process whose record has that name. */
 void hl_process_files_remove(const char *record);
-/* The trace and the files written at exit that lie beside a record. */
+/* Removes the trace and the files written at exit that lie beside a record. */
 void hl_companions_remove(const char *record);
 
 #endif

@@ -14,12 +14,12 @@
 enum { HL_RUN_MAX_TEXT = 2 * PATH_MAX + sizeof(struct hl_cache_folder) + 416 };
 
 enum hl_run_env_flag {
-	HL_RUN_LAUNCHED = 1 << 0,      /* by the launcher, so records are written at start */
-	HL_RUN_STREAM = 1 << 1,        /* `name` is no regular file: one record, at exit, and no other file */
-	HL_RUN_ROOT_IS_RANK = 1 << 2,  /* `name` is rank 0's, and the root writes under run.procs */
-	HL_RUN_UNIQUE_TAG = 1 << 3,    /* no earlier launch had the same tag */
-	HL_RUN_ROOT_LEFT_OUT = 1 << 4, /* by a filter, so it has no record */
-	HL_RUN_HAS_PEERS = 1 << 5,     /* other ranks may be writing under the same name and tag */
+	HL_RUN_LAUNCHED = 1 << 0,        /* by the launcher, so records are written at start */
+	HL_RUN_STREAM = 1 << 1,          /* `name` is a pipe or device: one record, at exit */
+	HL_RUN_ROOT_IS_RANK = 1 << 2,    /* `name` is rank 0's, and the root writes under run.procs */
+	HL_RUN_UNIQUE_TAG = 1 << 3,      /* no earlier launch had the same tag */
+	HL_RUN_ROOT_LEFT_OUT = 1 << 4,   /* a filter excludes the root, so it has no record */
+	HL_RUN_HAS_PEERS = 1 << 5,       /* other ranks may be writing under the same name and tag */
 	HL_RUN_NAME_IN_COMMAND = 1 << 6, /* the program may use the name, so it stays free until exit */
 	HL_RUN_RANK_IS_TAKEN = 1 << 7,   /* by another process, so the root writes under run.procs */
 };
@@ -31,16 +31,15 @@ struct hl_run_env {
 	uint64_t root_key; /* hl_identity_key of the root */
 	uint64_t root_rank;
 	uint64_t umask;    /* as the run began */
-	uint64_t slots[2]; /* where in run.earlier a newer run would move it: by its tag, or by its root's pid
-	                    */
-	uint64_t moved_to; /* 0 until it is found there; see hl_run_env_move */
+	uint64_t slots[2]; /* its slots in run.earlier: by its tag, and by its root's pid */
+	uint64_t moved_to; /* 0 until the run is found in run.earlier */
 	uint64_t pattern_hash, expansion_hash; /* of output:name, as given and as the root expanded it */
 	struct hl_file_id root_stderr;
 	struct hl_file_id stream; /* what a name such as /dev/stdout led to at the start */
 	char folder[PATH_MAX];    /* where relative names start */
 	char name[PATH_MAX];      /* absolute; empty if the run writes no file */
-	/* Where binaries are kept; its path may be empty. It is the root's, because a descendant's HOME may
-	 * be a test's folder, which must stay as it is and where no report would look. */
+	/* The cache for binaries; its path may be empty. All processes use the root's, because a descendant's
+	 * HOME may be a test's folder, which must stay as it is and where no report would look. */
 	struct hl_cache_folder cache;
 };
 
@@ -65,7 +64,7 @@ static inline bool hl_run_env_knows_its_ranks(const struct hl_run_env *run)
 
 /* From now on, the three functions below give names in that slot of run.earlier. Threads: any. */
 void hl_run_env_move(struct hl_run_env *run, uint32_t slot);
-/* The first process's record, or with a suffix the name beside it. */
+/* Adds the path of the first process's record, or with a suffix the name beside it. */
 void hl_run_env_name(const struct hl_run_env *run, struct hl_strbuf *path, const char *suffix);
 void hl_run_env_procs_folder(const struct hl_run_env *run, struct hl_strbuf *path);
 void hl_run_env_root_record(const struct hl_run_env *run, struct hl_strbuf *path);

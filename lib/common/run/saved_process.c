@@ -48,7 +48,8 @@ static bool is_this_host(const char *host)
 	return strcmp(host, own) == 0;
 }
 
-/* A record has no start time. But a process that began after it was written has only reused the pid. */
+/* A record has no start time to compare. But a process that began after the record was written has only
+ * reused the pid. */
 static enum hl_liveness liveness_by_record(const struct hl_saved_process *process)
 {
 	const uint64_t slack_ns = 2000000000; /* some file systems have coarse times */
@@ -126,7 +127,8 @@ static bool add_profile(struct hl_saved_process *process, const char *record)
 	if (process->has_profile) {
 		process->run_id = header->run_id;
 		process->began_ns = header->start_unix_ns;
-		/* After exec, the first process goes on in a program that may not be seen. */
+		/* After exec, the first process goes on in a program that heapline may be unable to
+		 * record. */
 		has_exited = (owner->complete && owner->pid == header->pid) ||
 		             header->state == HL_STATE_EXITED ||
 		             (header->state == HL_STATE_REPLACED && !(header->flags & HL_FLAG_ROOT));
@@ -138,7 +140,7 @@ static bool add_profile(struct hl_saved_process *process, const char *record)
 	return true;
 }
 
-/* The children in a process's pool count as a part of it. Those that run have the pool open. */
+/* The children in a process's pool count as a part of it. Those that still run have the pool open. */
 static void add_pool(struct hl_saved_process *process, const char *record)
 {
 	struct hl_pool_part part;

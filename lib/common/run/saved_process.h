@@ -5,7 +5,7 @@
 
 #include "common/format/record.h"
 
-/* Of a run, the highest among its processes counts. */
+/* A run has the highest value among its processes. */
 enum hl_liveness {
 	HL_LIVENESS_EXITED,
 	HL_LIVENESS_KILLED,  /* it is gone, and did not exit */
@@ -22,7 +22,7 @@ struct hl_saved_process {
 	enum hl_liveness liveness;
 };
 
-/* Reads the record of that name and the profile beside it. False if neither is there and heapline's. */
+/* Reads the record of that name and the profile beside it. False if heapline wrote neither. */
 bool hl_saved_process_read(struct hl_saved_process *process, const char *record);
 
 /* The same for an entry of a folder, so that each process is found once: by its record, or by its profile

@@ -49,7 +49,7 @@ static const struct token_shape {
 	{ "pypi-AgE", 50 }, { "dckr_pat_", 30 },   { "hvs.", 28 },     { "eyJ", 30 },
 };
 
-enum { SSHPASS };                                     /* its row below */
+enum { SSHPASS };                                     /* the index of its row below */
 enum { TAKES_AUTH = 1 << 29, TAKES_LOGON = 1 << 30 }; /* the bits after those of the rows */
 
 static const struct secret_flag {
@@ -101,7 +101,7 @@ bool hl_is_among(const char *text, size_t length, const char *list)
 	return false;
 }
 
-/* Where the suffix starts in the name, whose joints do not count. NULL if the name ends otherwise. */
+/* Where the suffix starts in the name, ignoring separators. NULL if the name ends otherwise. */
 static const char *find_suffix(const char *name, const char *end, const struct suffix *suffix)
 {
 	for (size_t left = suffix->length; left; left--) {
@@ -116,7 +116,7 @@ static const char *find_suffix(const char *name, const char *end, const struct s
 	return starts_word || !suffix->is_own_word ? end : NULL;
 }
 
-/* Language models and parsers have tokens too. */
+/* Language models and parsers have tokens too: --max-token and eos_token hold no secret. */
 static bool is_token_of_text(const char *name, const char *token)
 {
 	const char *end = token - (token > name && is_separator(token[-1])), *start = end;

@@ -29,8 +29,8 @@ bool hl_is_token(const char *text, size_t length);
 /* Whether the user of a URL is a token of any service, and no person's name. */
 bool hl_is_token_as_user(const char *user, size_t length);
 
-/* Some programs take a secret after a flag that means something else to others. A set of bits holds those
- * that a command has named so far. This returns the set as it is after one more word. */
+/* Some programs take a secret after a flag, such as -p, that is harmless elsewhere. `programs` has a bit for
+ * each such program that the command has named so far. Returns that set after one more word. */
 uint32_t hl_secret_programs_after(uint32_t programs, const char *word, size_t length);
 
 /* Whether the set holds a client of Redis that may yet get the command AUTH, or one of Oracle's that may yet

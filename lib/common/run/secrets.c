@@ -18,15 +18,14 @@ struct secret_scan {
 	/* Of the argument that the scan is in: */
 	const char *argument;
 	bool has_words; /* it is a script, or a blank has been passed, so a blank ends a value */
-	char quote;     /* the one that is open, or 0 */
+	char quote;     /* the quote that is open, or 0 */
 };
 
 /* How far a value reaches that has no quotes of its own. */
 enum extent {
 	WHOLE_ARGUMENT,
-	WHOLE_LINE, /* of a header: to the end of the argument, of the quotes around it, or else of the word
-	             */
-	NEXT_KEY,   /* the same, but no further than the next key=value */
+	WHOLE_LINE, /* a header's: to the end of the argument, its quotes or the word */
+	NEXT_KEY,   /* as WHOLE_LINE, but no further than the next key=value */
 };
 
 static bool is_in(char byte, const char *set)
@@ -279,7 +278,7 @@ static void mask_private_key(struct secret_scan *scan, char *key)
 	hide(scan, key, end ? end : key + strlen(key));
 }
 
-/* A bare word, then a blank or the end of the argument, then the secret. */
+/* Whether the word from `name` to `end` is one, such as Bearer, that is followed by a blank and a secret. */
 static bool announces_secret(const struct secret_scan *scan, const char *name, const char *end)
 {
 	size_t length = (size_t)(end - name);
@@ -369,7 +368,7 @@ static void look_at_word(struct secret_scan *scan, char *word)
 		mask_next_word(scan, rest, secrecy);
 }
 
-/* Takes note of a byte that is in no name. Returns whether a word may start after it. */
+/* Tracks quotes and separators, for a byte outside any name. Returns whether a word may start after it. */
 static bool pass(struct secret_scan *scan, char byte)
 {
 	switch (byte) {

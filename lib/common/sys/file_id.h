@@ -29,7 +29,7 @@ static inline struct hl_file_id hl_file_id_at(const char *path)
 	return hl_file_id_in(&status);
 }
 
-/* None equals nothing. */
+/* False if either is "none". */
 static inline bool hl_file_id_equal(struct hl_file_id a, struct hl_file_id b)
 {
 	return a.device == b.device && a.inode == b.inode && (a.device || a.inode);

@@ -33,15 +33,15 @@ __attribute__((format(printf, 3, 4))) char *hl_snprintf(char *buffer, size_t siz
 /* Adds one word that a shell reads back as `word`, and that holds no control character. */
 void hl_strbuf_add_shell_word(struct hl_strbuf *text, const char *word);
 
-/* What follows the last slash. */
+/* The file name: what follows the last slash. */
 const char *hl_path_name(const char *path);
 bool hl_starts_with(const char *string, const char *prefix);
 bool hl_ends_with(const char *string, const char *suffix);
 
-/* Of the byte order mark that an editor may have put first; 0 if there is none. */
+/* The size of the byte order mark that an editor may have put first; 0 if there is none. */
 size_t hl_bom_size(const char *text);
 
-/* Reads digits at *cursor and moves it past them. False if there are none, or too many. */
+/* Reads digits at *cursor and moves it past them. False if there are none, or the number overflows. */
 bool hl_scan_number(const char **cursor, unsigned base, uint64_t *value);
 
 /* Folds a string into a hash. Start from any number. File names depend on the result: never change it. */

@@ -29,7 +29,8 @@ long hl_sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
 	const long arguments[6] = { a, b, c, d, e, f };
 	int *count = &in_progress.count[__atomic_load_n(&in_progress.counter, __ATOMIC_RELAXED) % 2];
-	/* A child that shares this memory never returns from these. */
+	/* These calls do not return, and a child that shares this memory would leave them counted for
+	 * ever. */
 	int step = number != SYS_execve && number != SYS_exit;
 
 	__atomic_add_fetch(count, step, __ATOMIC_SEQ_CST);
@@ -74,7 +75,7 @@ long hl_sys_read_link(const char *path, char *buffer, size_t capacity)
 
 struct held_signals {
 	uint64_t old_mask, already_pending;
-	int error; /* why they are not held */
+	int error; /* 0, or why they could not be blocked */
 };
 
 static struct held_signals hold_write_signals(void)
@@ -89,7 +90,8 @@ static struct held_signals hold_write_signals(void)
 	return held;
 }
 
-/* Takes back the signal that came with `result`, unless the program had one waiting itself. */
+/* Unblocks the signals. First it discards the one that the failed write raised, unless the program already
+ * had it pending. */
 static int release_write_signals(const struct held_signals *held, long result)
 {
 	uint64_t raised = result == -EPIPE   ? HL_SIGNAL_BIT(SIGPIPE)
@@ -98,7 +100,7 @@ static int release_write_signals(const struct held_signals *held, long result)
 	struct timespec no_wait = { 0 };
 	uint64_t mask = held->old_mask;
 
-	/* If a seccomp filter forbids that, the signal has to stay blocked. */
+	/* If a seccomp filter forbids discarding it, the signal has to stay blocked. */
 	if (raised & ~held->already_pending &&
 	    HL_SYS(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof(uint64_t)) == -EPERM)
 		mask |= raised;
@@ -115,7 +117,7 @@ static bool becomes_writable(int fd)
 	return HL_SYS(SYS_ppoll, &wanted, 1, &patience, NULL, sizeof(uint64_t)) > 0;
 }
 
-/* Whether a signal that is held can be taken back. This asks for none, and so changes nothing. */
+/* Whether a pending signal can be discarded. The probe waits for an empty set, and so changes nothing. */
 static bool may_take_signals(void)
 {
 	return !__atomic_load_n(&hl_sys_gate, __ATOMIC_RELAXED) ||

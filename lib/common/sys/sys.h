@@ -1,5 +1,5 @@
-/* sys.h: raw system calls. They leave errno alone, are no cancellation points, and pass by libraries that
- * wrap open or write. A failure is a negative errno. Safe in a signal handler. */
+/* sys.h: raw system calls. They leave errno alone, are no cancellation points, and bypass libraries that wrap
+ * open or write. A failure is a negative errno. Safe in a signal handler. */
 #ifndef HL_COMMON_SYS_SYS_H
 #define HL_COMMON_SYS_SYS_H
 
@@ -19,13 +19,13 @@ long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
 /* The rest of this block is for the library's base/sandbox/gate.h. */
 /* glibc's syscall, by which all calls are made. */
 extern __attribute__((visibility("hidden"))) long (*hl_sys_entry)(long number, ...);
-/* If it is set, hl_sys_call leaves each call to it. It may then use hl_sys_unchecked. */
+/* If this is set, hl_sys_call hands each call to it. It may then use hl_sys_unchecked. */
 extern __attribute__((visibility("hidden"))) long (*hl_sys_gate)(long number, const long arguments[6]);
 long hl_sys_unchecked(long number, const long arguments[6]);
-/* Calls that are under way are counted, in one of two counters. This makes new calls use the other counter,
- * and returns the old one, which therefore comes to 0 however busy the threads are. */
+/* Calls in progress are counted, in one of two counters. This makes new calls use the other counter, and
+ * returns the old one, which therefore drains to 0 however busy the threads are. */
 const int *hl_sys_switch_counter(void);
-/* In a forked child, where the calls of other threads never end. */
+/* Resets the counters in a forked child, where the calls of other threads never end. */
 void hl_sys_forget_other_threads(void);
 
 #define HL_SYS_PADDED(number, a, b, c, d, e, f, ...) \
@@ -94,8 +94,8 @@ long hl_sys_read_file(const char *path, char *buffer, size_t capacity);
 long hl_sys_read_link(const char *path, char *buffer, size_t capacity);
 
 /* These never raise SIGPIPE or SIGXFSZ, which would end the program. Under a seccomp filter that keeps them
- * from holding those signals back, the first writes only to a terminal or a file with no size limit, and the
- * others fail. */
+ * from blocking those signals, hl_sys_write_all writes only to a terminal or a file with no size limit, and
+ * the others fail. */
 int hl_sys_write_all(int fd, const void *bytes, size_t count);
 int hl_sys_write_at(int fd, uint64_t offset, const void *bytes, size_t count);
 int hl_sys_reserve(int fd, uint64_t offset, uint64_t count);

@@ -1,6 +1,6 @@
 /* system_memory.h: the memory of the machine, or of the cgroup (v1 or v2) where that has a lower limit. Of
- * nested cgroups, the tightest counts. Each call reads a few small files with raw system calls, in about
- * 1 KiB of stack. Threads: any. Signals: safe. */
+ * nested cgroups, the lowest limit counts. Each call reads a few small files with raw system calls, in under
+ * 2 KiB of stack. Threads: any. Signals: safe. */
 #ifndef HL_COMMON_SYS_SYSTEM_MEMORY_H
 #define HL_COMMON_SYS_SYSTEM_MEMORY_H
 
@@ -8,10 +8,10 @@
 
 uint64_t hl_system_memory_limit(void);
 
-/* How much of that is used, without the cache that the kernel can drop. -1 if unknown. */
+/* How much of the limit is used, without the cache that the kernel can drop. -1 if unknown. */
 int64_t hl_system_memory_in_use(void);
 
-/* The same, with /proc and /sys looked for in the folder `root`. */
+/* For tests: the same, with /proc and /sys looked for in the folder `root`. */
 uint64_t hl_system_memory_limit_under(const char *root);
 int64_t hl_system_memory_in_use_under(const char *root);
 

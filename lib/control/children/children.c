@@ -13,8 +13,8 @@
 
 static struct children {
 	bool has_usage;
-	struct rusage inherited; /* the use of the children that earlier images of this process reaped */
-	uint64_t noted_faults;   /* of the children that were reaped since, and have an entry */
+	struct rusage inherited; /* of the children that this process reaped before exec */
+	uint64_t noted_faults;   /* page faults of the children reaped since, that have an entry */
 } children;
 
 static bool read_usage_of_all(struct rusage *usage)
@@ -76,8 +76,8 @@ void hl_children_before_exec(const char *path)
 		if (path)
 			hl_child_names_tell(path);
 	} else if (hl_entries_lock(&access)) {
-		/* A child of vfork has descriptors and rights of its own, so it leaves the file to its
-		 * parent. */
+		/* A child of vfork has descriptors and rights of its own, so only its parent writes the
+		 * profile. */
 		access.may_grow_profile = false;
 		struct hl_child_slot *slot = note_start(hl_sys_getpid(), hl_unix_time_ns(), path);
 		if (slot)
@@ -104,7 +104,7 @@ static void note_status(struct hl_child_slot *slot, int status)
 	child->flags |= HL_CHILD_HAS_STATUS | (is_by_parent ? HL_CHILD_BY_PARENT : 0);
 }
 
-/* gVisor does not. Elsewhere a count of 0 is real, as for a child of vfork whose exec failed. */
+/* gVisor counts no page faults. Elsewhere a count of 0 is real, as for a child of vfork whose exec failed. */
 static bool kernel_counts_faults(void)
 {
 	struct rusage own = { 0 };
@@ -191,7 +191,8 @@ void hl_children_before_shell_wait(struct hl_shell *shell)
 	shell->has_usage = hl_entries_are_kept() && read_usage_of_all(&shell->before);
 }
 
-/* Children that other threads reap meanwhile only make it look larger. */
+/* Takes a child's size from the growth in the usage of all children, and returns its page faults. Children
+ * that other threads reap meanwhile only make it look larger. */
 static uint64_t note_size_since(struct hl_child_entry *child, const struct rusage *before,
                                 const struct rusage *now, uint64_t other_faults)
 {
@@ -239,6 +240,7 @@ static void note_unreaped(void)
 	}
 }
 
+/* Adds one entry for all children that were reaped without a hook. */
 static void note_others(const struct rusage *now)
 {
 	struct hl_child_slot *slot = hl_child_table_add(HL_CHILD_OTHERS);
@@ -275,7 +277,7 @@ void hl_children_finish(void)
 
 bool hl_children_matter(void)
 {
-	/* More than the tools take that a wrapper script runs before its exec. */
+	/* More than is used by the tools that a wrapper script runs before its exec. */
 	const uint64_t large_bytes = 4 << 20;
 
 	for (const struct hl_child_slot *slot = NULL; (slot = hl_child_table_next(slot));) {

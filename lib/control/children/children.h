@@ -12,8 +12,8 @@
 /* When a process starts to record. */
 void hl_children_reset(void);
 
-/* Around a call that makes a child. The first returns what to pass as `start_unix_ns`. `path` is the child's
- * program, or NULL. */
+/* Around a call that makes a child. hl_children_start_time returns what to pass as `start_unix_ns`. `path` is
+ * the child's program, or NULL. */
 uint64_t hl_children_start_time(void);
 void hl_children_started(int pid, uint64_t start_unix_ns, const char *path);
 
@@ -23,12 +23,13 @@ void hl_children_before_exec(const char *path);
 /* Before a signal is sent. `target` is as for kill. */
 void hl_children_before_signal(int target, int number);
 
-/* Around a wait. Results that are not the end of a child are passed over. */
+/* Around a wait. Results that are not the end of a child are ignored. */
 void hl_children_before_wait(void);
 void hl_children_waited(int pid, int status, const struct rusage *usage);
 void hl_children_waited_for_info(const siginfo_t *info, int options, const struct rusage *usage);
 
-/* system and pclose reap a shell inside glibc, so its use is the change in that of all children. */
+/* system and pclose reap a shell inside glibc, so the shell's resource usage is the change in that of all
+ * children. */
 struct hl_shell {
 	const void *key;      /* any address that no other running shell has */
 	struct rusage before; /* of all children, before the call that reaps it */
@@ -44,7 +45,8 @@ void hl_children_shell_waited(const struct hl_shell *shell, int status);
  * and those that were reaped without a hook. */
 void hl_children_finish(void);
 
-/* After that: whether a child was large, died of a signal or still runs, so that its entry must be kept. */
+/* After hl_children_finish: whether a child was large, died of a signal or still runs, so that its entry must
+ * be kept. */
 bool hl_children_matter(void);
 
 #endif

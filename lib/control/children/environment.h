@@ -1,6 +1,6 @@
 /* environment.h: adds heapline's variables to the program's environment, for its descendants. setenv would
- * allocate, and a program may have its own. An entry is NAME=value, and must stay where it is.
- * Threads: one at a time may put. */
+ * allocate, and a program may have its own. An entry is NAME=value, and must stay where it is. Threads: one
+ * at a time may add entries. */
 #ifndef HL_CONTROL_CHILDREN_ENVIRONMENT_H
 #define HL_CONTROL_CHILDREN_ENVIRONMENT_H
 
@@ -9,10 +9,10 @@
 /* Does nothing to an empty environment. */
 void hl_environment_put(char *entry);
 
-/* The same for the entry of seccomp.h. No program may be run with the library and without that one, so it is
- * also for the environments that a program makes itself and gives to exec. */
+/* Adds HEAPLINE_SECCOMP. Without it, the library in the next program would make forbidden calls. So the
+ * functions below also add it to the environments that a program builds itself for exec. */
 void hl_environment_put_filters(char *entry);
-/* Puts it back, before exec, if the program has made a new `environ` since. */
+/* Adds the entry again before exec, if the program has made a new `environ` since. */
 void hl_environment_restore_filters(void);
 /* How many pointers a copy of `environment` with that entry takes; 1 if it needs no copy. */
 size_t hl_environment_copy_size(char *const *environment);

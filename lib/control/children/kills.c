@@ -5,7 +5,7 @@
 #include "control/children/children.h"
 #include "control/children/entries.h"
 
-/* A signal to one that is already dead is not what ended it. */
+/* A signal to a child that is already dead is not what ended it. */
 static bool is_living_child(int pid)
 {
 	siginfo_t info;
@@ -18,7 +18,7 @@ static bool asks_to_end(int number)
 	return number == SIGTERM || number == SIGKILL;
 }
 
-/* A pool ends its workers itself, also where a fork server has started them. */
+/* A process pool stops its workers itself, even where they are the children of a fork server. */
 static bool may_end_descendant(int pid, int number)
 {
 	struct hl_process_status status;
