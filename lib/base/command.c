@@ -5,7 +5,6 @@
 #include "base/program.h"
 #include "common/run/secrets.h"
 #include "common/sys/large_bss.h"
-#include "common/sys/strbuf.h"
 
 #include <string.h>
 

@@ -9,7 +9,6 @@ lib_libcore_la_SOURCES += \
 	%D%/map.c %D%/map.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/mode.h \
-	%D%/notice.c %D%/notice.h \
 	%D%/probe.c %D%/probe.h \
 	%D%/program.c %D%/program.h \
 	%D%/quota.c %D%/quota.h \
@@ -22,7 +21,6 @@ lib_libcore_la_SOURCES += \
 	%D%/symbols.c %D%/symbols.h \
 	%D%/symtab.c %D%/symtab.h \
 	%D%/tls.c %D%/tls.h \
-	%D%/proc/mapped_file.c %D%/proc/mapped_file.h \
 	%D%/proc/maps.c %D%/proc/maps.h \
 	%D%/proc/resident.c %D%/proc/resident.h \
 	%D%/proc/smaps.c %D%/proc/smaps.h \

@@ -4,7 +4,6 @@
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 struct hl_saved_fd hl_stderr = { .fd = STDERR_FILENO };
+const char *hl_notice;
 
 void hl_say(const char *format, ...)
 {

@@ -25,7 +25,6 @@ lib_libcommon_la_SOURCES += \
 	%D%/run/installed.h \
 	%D%/run/job.c %D%/run/job.h \
 	%D%/run/launchers.c %D%/run/launchers.h \
-	%D%/run/marks.h \
 	%D%/run/name_lock.c %D%/run/name_lock.h \
 	%D%/run/names.c %D%/run/names.h \
 	%D%/run/procs.c %D%/run/procs.h \

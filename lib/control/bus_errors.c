@@ -1,6 +1,5 @@
 #include "control/bus_errors.h"
 
-#include "base/compiler.h"
 #include "base/sandbox/held_files.h"
 #include "base/signals/actions.h"
 #include "base/signals/masks.h"

@@ -8,7 +8,6 @@
 #include "base/sandbox/held_files.h"
 #include "base/sandbox/seccomp.h"
 #include "base/settings.h"
-#include "base/tls.h"
 #include "bind/binaries.h"
 #include "common/sys/large_bss.h"
 #include "control/bus_errors.h"

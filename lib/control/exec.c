@@ -1,21 +1,23 @@
 #include "control/exec.h"
 
+#include "base/hidden.h"
 #include "base/mode.h"
 #include "base/settings.h"
 #include "base/signals/actions.h"
 #include "base/signals/masks.h"
 #include "base/tls.h"
+#include "common/sys/elf_file.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/children/children.h"
 #include "control/children/environment.h"
 #include "control/confine.h"
-#include "control/exec_target.h"
 #include "control/finish.h"
 #include "control/summary.h"
 #include "dump/dumper.h"
 #include "dump/table.h"
 #include "store/destination.h"
+#include "store/message.h"
 #include "store/output_folder.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
@@ -101,12 +103,36 @@ static void finish_files(void)
 		hl_record_file_write(&record);
 }
 
+/* The launcher checks only the program that it starts, which may be a wrapper script. So the first program of
+ * a run warns when it, or a child that it forked, runs a static one. */
+static void warn_if_static(const char *path)
+{
+	struct stat status;
+	ElfW(Phdr) segment;
+
+	/* The loader has no interpreter either, but it does preload. */
+	if (!hl_destination.is_root_image || hl_destination.is_left_out ||
+	    hl_starts_with(hl_path_name(path), "ld-") || hl_sys_stat(path, &status) < 0 ||
+	    !S_ISREG(status.st_mode))
+		return;
+	int fd = hl_sys_open(path, O_RDONLY);
+	bool is_static = hl_elf_read_linking(fd, &segment) == HL_LINKING_STATIC;
+	hl_sys_close(fd);
+	if (!is_static)
+		return;
+	struct hl_strbuf text = hl_message_begin_bare();
+	hl_strbuf_add(&text, "heapline: warning: ");
+	hl_strbuf_add_shell_word(&text, hl_hidden_path(path));
+	hl_strbuf_add(&text, " is linked statically, so its heap cannot be seen");
+	hl_message_end(&text);
+}
+
 bool hl_exec_prepare(const char *path)
 {
 	hl_environment_restore_filters();
 	hl_confine_before_exec();
 	if (path)
-		hl_target_warn_if_static(path);
+		warn_if_static(path);
 	/* A forked child that has not allocated has no files. A search of PATH mostly tries files that do not
 	 * exist. */
 	if (HL_ACQUIRE(hl_current.mode) <= HL_MODE_OFF || !hl_is_recording_here() ||

@@ -12,8 +12,6 @@
 #include "store/destination.h"
 #include "unwind/frames.h"
 
-#include <string.h>
-
 static struct {
 	bool is_on;
 	struct hl_lock lock; /* for everything in this file */

@@ -2,13 +2,11 @@ lib_libcore_la_SOURCES += \
 	%D%/bus_errors.c %D%/bus_errors.h \
 	%D%/confine.c %D%/confine.h \
 	%D%/exec.c %D%/exec.h \
-	%D%/exec_target.c %D%/exec_target.h \
 	%D%/exit_guard.c %D%/exit_guard.h \
 	%D%/finish.c %D%/finish.h \
 	%D%/go_exit.c %D%/go_exit.h \
 	%D%/install.c %D%/install.h \
 	%D%/keep.c %D%/keep.h \
-	%D%/notices.c %D%/notices.h \
 	%D%/outputs.c %D%/outputs.h \
 	%D%/paths.c %D%/paths.h \
 	%D%/recording.c %D%/recording.h \

@@ -8,7 +8,6 @@
 #include "control/bus_errors.h"
 #include "control/children/children.h"
 #include "control/go_exit.h"
-#include "control/notices.h"
 #include "control/outputs.h"
 #include "control/paths.h"
 #include "control/summary.h"

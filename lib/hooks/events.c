@@ -2,9 +2,9 @@
  */
 #include "hooks/events.h"
 
-#include "control/notices.h"
 #include "hooks/charge.h"
 #include "python/call.h"
+#include "store/message.h"
 
 struct hl_indirect_paths hl_indirect_paths = { hl_event_alloc, hl_event_free, hl_event_realloc };
 

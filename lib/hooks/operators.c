@@ -4,8 +4,6 @@
 #include "base/symbols.h"
 #include "common/sys/strbuf.h"
 
-#include <string.h>
-
 #define AS_NAME(name, ...) #name,
 static const char *const names[] = { HL_NEWS(AS_NAME) HL_DELETES(AS_NAME) };
 

@@ -3,7 +3,6 @@
 #include "base/signals/actions.h"
 #include "hooks/next.h"
 
-#include <errno.h>
 #include <stddef.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

@@ -1,6 +1,6 @@
 #include "python/interpreter.h"
 
-#include "base/notice.h"
+#include "base/say.h"
 #include "base/settings.h"
 #include "base/symtab.h"
 #include "bind/imports.h"

@@ -1,7 +1,7 @@
 #include "store/low_disk.h"
 
 #include "common/run/files.h"
-#include "common/run/marks.h"
+#include "common/run/names.h"
 #include "common/sys/folder.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"

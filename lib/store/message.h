@@ -4,7 +4,7 @@
 #ifndef HL_STORE_MESSAGE_H
 #define HL_STORE_MESSAGE_H
 
-#include "common/sys/strbuf.h"
+#include "base/say.h"
 
 void hl_message(const char *sentence);
 /* Prints `before`, the path, ": ", the error in words, and `after`. */
@@ -17,5 +17,14 @@ struct hl_strbuf hl_message_begin_bare(void);
 void hl_message_add_path(struct hl_strbuf *text, const char *path);
 void hl_message_add_cause(struct hl_strbuf *text, int error);
 void hl_message_end(struct hl_strbuf *text);
+
+/* Prints the notice that was posted to base/say.h, once. Threads: any. Signals: safe. */
+void hl_say_notice(void);
+
+HL_INLINE void hl_say_any_notice(void)
+{
+	if (HL_UNLIKELY(HL_LOAD(hl_notice)))
+		hl_say_notice();
+}
 
 #endif

@@ -1,7 +1,7 @@
 #include "store/preallocation.h"
 
 #include "common/format/pool.h"
-#include "common/run/marks.h"
+#include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"

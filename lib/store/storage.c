@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/proc/mapped_file.h"
+#include "base/proc/maps.h"
 #include "base/program.h"
 #include "base/sandbox/held_files.h"
 #include "base/settings.h"

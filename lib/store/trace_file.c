@@ -1,8 +1,8 @@
 #include "store/trace_file.h"
 
 #include "base/memory.h"
-#include "base/notice.h"
 #include "base/program.h"
+#include "base/say.h"
 #include "base/settings.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"

@@ -1,6 +1,6 @@
 #include "unwind/capture.h"
 
-#include "base/notice.h"
+#include "base/say.h"
 #include "base/settings.h"
 #include "unwind/calls.h"
 #include "unwind/libunwind.h"

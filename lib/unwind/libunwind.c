@@ -1,7 +1,7 @@
 #include "unwind/libunwind.h"
 
-#include "base/notice.h"
 #include "base/saved_fd.h"
+#include "base/say.h"
 #include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"

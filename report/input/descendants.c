@@ -1,7 +1,6 @@
 #include "report/input/descendants.h"
 
 #include "common/format/pool.h"
-#include "common/run/marks.h"
 #include "common/run/names.h"
 #include "common/sys/sys.h"
 #include "report/formats/hlprof/pool.h"

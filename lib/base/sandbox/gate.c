@@ -217,7 +217,7 @@ void hl_gate_start(void)
 
 	if (HL_LOAD(has_started) || __atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED))
 		return;
-	/* heapline's own calls must not filter_call through its hook of syscall. */
+	/* heapline's own calls must not pass through its hook of syscall. */
 	HL_STORE(hl_sys_entry, hl_symbol_next("syscall").address);
 	if (hl_seccomp_import(hl_environment_get(hl_program_environment(), HL_SECCOMP_VARIABLE))) {
 		find_clock_of_thread();

@@ -158,7 +158,7 @@ static bool is_of_earlier_launch(const struct hl_saved_process *process)
 	                                                : process->written_ns < new_run.run->start_unix_ns;
 }
 
-/* This rank ran before under the same tag, which the other ranks may be using right new_run. */
+/* This rank ran before under the same tag, which the other ranks may be using right now. */
 static int clear_repeat(const struct hl_saved_process *own, const struct hl_saved_process *first)
 {
 	struct hl_saved_run earlier = {

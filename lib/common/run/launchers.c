@@ -1,6 +1,7 @@
 #include "common/run/launchers.h"
 
 #include "common/options/options.h"
+#include "common/sys/lines.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 
@@ -138,58 +139,42 @@ static launcher_set launchers_in(char *const *environment)
 	return found;
 }
 
-/* A hash of the values that a launcher's variables have in an environment, in any order. Only the first
- * MAX_ENTRY bytes of an entry count. */
+/* Only this many bytes of a variable count. */
 enum { MAX_ENTRY = 128 };
-struct fingerprints {
-	uint64_t of[LAUNCHER_COUNT];
-	char entry[MAX_ENTRY + 1];
-	size_t length;
-};
 
 static bool is_entry_of(char *entry, const char *name)
 {
 	return value_of((char *[]){ entry, NULL }, name);
 }
 
-/* Takes entries that end in a NUL, in chunks of any size. */
-static void add_entries(struct fingerprints *prints, launcher_set set, const char *bytes, size_t count)
+/* A launcher's fingerprint is a hash of the values of its variables, in any order. */
+static void add_to_fingerprints(uint64_t prints[LAUNCHER_COUNT], launcher_set set, char *entry)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (bytes[i]) {
-			if (prints->length < MAX_ENTRY)
-				prints->entry[prints->length++] = bytes[i];
-			continue;
-		}
-		prints->entry[prints->length] = '\0';
-		prints->length = 0;
-		for (launcher_set rest = set; rest; rest &= rest - 1) {
-			const struct hl_launcher *launcher = &launchers[first_of(rest)];
-			if (is_entry_of(prints->entry, launcher->marker) ||
-			    is_entry_of(prints->entry, launcher->rank) ||
-			    is_entry_of(prints->entry, launcher->rank_count) ||
-			    is_entry_of(prints->entry, launcher->launch_id))
-				prints->of[first_of(rest)] += hl_hash_string(0, prints->entry);
-		}
+	for (; set; set &= set - 1) {
+		const struct hl_launcher *launcher = &launchers[first_of(set)];
+		if (is_entry_of(entry, launcher->marker) || is_entry_of(entry, launcher->rank) ||
+		    is_entry_of(entry, launcher->rank_count) || is_entry_of(entry, launcher->launch_id))
+			prints[first_of(set)] += hl_hash_string(0, entry);
 	}
 }
 
 /* The launchers in `set` whose variables differ in the environment of `pid`, so that they run below that
  * process. All of `set`, if its environment cannot be read. */
-static launcher_set set_below(int pid, launcher_set set, const struct fingerprints *own)
+static launcher_set set_below(int pid, launcher_set set, const uint64_t own[LAUNCHER_COUNT])
 {
-	struct fingerprints its = { 0 };
-	char buffer[1024];
+	uint64_t its[LAUNCHER_COUNT] = { 0 };
+	char chunk[1024], entry[MAX_ENTRY + 1];
+	int fd = hl_sys_open(HL_SNPRINTF(chunk, "/proc/%d/environ", pid), O_RDONLY);
+	struct hl_lines lines = HL_LINES(fd, chunk, entry);
 	launcher_set changed = 0;
-	int fd = hl_sys_open(HL_SNPRINTF(buffer, "/proc/%d/environ", pid), O_RDONLY);
 
 	if (fd < 0)
 		return set;
-	for (long count; (count = HL_SYS(SYS_read, fd, buffer, sizeof buffer)) > 0;)
-		add_entries(&its, set, buffer, (size_t)count);
+	for (lines.ends_with_nul = true; hl_lines_next(&lines);)
+		add_to_fingerprints(its, set, entry);
 	hl_sys_close(fd);
 	for (int id = 0; id < LAUNCHER_COUNT; id++)
-		if (its.of[id] != own->of[id])
+		if (its[id] != own[id])
 			changed |= 1U << id;
 	return changed;
 }
@@ -197,18 +182,19 @@ static launcher_set set_below(int pid, launcher_set set, const struct fingerprin
 /* The nearest ancestor that is a launcher's daemon, or that lacks a launcher's variables, decides. */
 static launcher_set innermost_of(launcher_set set, char *const *environment)
 {
-	struct fingerprints own = { 0 };
+	uint64_t own[LAUNCHER_COUNT] = { 0 };
+	char start[MAX_ENTRY + 1];
 	struct hl_process_status status;
 
 	for (char *const *entry = environment; *entry; entry++)
-		add_entries(&own, set, *entry, strlen(*entry) + 1);
+		add_to_fingerprints(own, set, HL_SNPRINTF(start, "%s", *entry));
 	hl_process_status(0, &status);
 	for (int step = 0, pid; step < MAX_ANCESTORS && (pid = move_to_parent(&status)); step++) {
 		for (int id = 0; id < LAUNCHER_COUNT; id++)
 			if (set >> id & 1 && launchers[id].daemon &&
 			    strcmp(status.name, launchers[id].daemon) == 0)
 				return 1U << id;
-		launcher_set inner = set_below(pid, set, &own);
+		launcher_set inner = set_below(pid, set, own);
 		if (inner)
 			return inner;
 	}

@@ -6,7 +6,7 @@
 #include "common/run/earlier.h"
 #include "common/run/exports.h"
 #include "common/run/files.h"
-#include "common/run/marks.h"
+#include "common/run/names.h"
 #include "common/sys/folder.h"
 #include "common/sys/large_bss.h"
 

@@ -18,7 +18,7 @@ char *hl_lines_next(struct hl_lines *lines)
 		}
 		const char *start = lines->chunk + lines->at;
 		size_t left = (size_t)(lines->count - lines->at);
-		const char *end = memchr(start, '\n', left);
+		const char *end = memchr(start, lines->ends_with_nul ? '\0' : '\n', left);
 		size_t length = end ? (size_t)(end - start) : left;
 		hl_strbuf_add_bytes(&lines->line, start, length);
 		lines->at += (long)length + 1;

@@ -7,7 +7,8 @@
 
 struct hl_lines {
 	int fd;
-	bool uses_pread; /* for a descriptor that is read again and again, from its start */
+	bool uses_pread;    /* for a descriptor that is read again and again, from its start */
+	bool ends_with_nul; /* and not with a line break, as in /proc/PID/environ */
 	char *chunk;
 	size_t chunk_size;
 	struct hl_strbuf line;  /* `cut` is set if the last line did not fit */

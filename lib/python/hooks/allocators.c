@@ -1,9 +1,9 @@
 /* A block that Python's allocator takes from malloc is recorded there, with the domain that these hooks leave
  * in TLS. They record only the blocks from its pools themselves. */
-#include "control/notices.h"
 #include "python/call.h"
 #include "python/hooks/pools.h"
 #include "store/chunks.h"
+#include "store/message.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,3 +1,0 @@
-#include "base/notice.h"
-
-const char *hl_notice;
