@@ -6,13 +6,13 @@
 
 const struct hl_cost_row hl_cost_rows[HL_COST_COUNT] = {
 	[HL_COST_ALLOCS] = { "allocs", "call", HL_KIND_COUNTER, "allocations", "Calls", "Allocations",
-	                     IN_CELL(allocs) },
+	                     .offset_in_cell = IN_CELL(allocs) },
 	[HL_COST_ALLOCATED_BYTES] = { "allocated_bytes", NULL, HL_KIND_COUNTER, "allocated", "Allocated",
-	                              "Allocated in all", IN_CELL(allocated_bytes) },
+	                              "Allocated in all", IN_CELL(allocated_bytes), "Allocated" },
 	[HL_COST_REQUESTED_BYTES] = { "requested_bytes", .kind = HL_KIND_COUNTER,
 	                              .offset_in_cell = IN_CELL(requested_bytes) },
 	[HL_COST_TEMPORARY] = { "temporary", "block", HL_KIND_COUNTER, "temporary", "Temporary",
-	                        "Temporary allocations", IN_CELL(temporary) },
+	                        "Temporary allocations", .offset_in_cell = IN_CELL(temporary) },
 	[HL_COST_HELD_BYTES] = { "peak_bytes", NULL, HL_KIND_HELD, "peak", .column = "Peak" },
 	[HL_COST_HELD_BLOCKS] = { "peak_blocks", "block", HL_KIND_HELD, .column = "Blocks" },
 	[HL_COST_LIVE_BLOCKS] = { "leaked_blocks", "block", HL_KIND_LIVE, .column = "Blocks" },

@@ -33,10 +33,11 @@ extern const struct hl_cost_row {
 		HL_KIND_HELD,
 		HL_KIND_LIVE
 	} kind;
-	const char *word;      /* for --flamegraph-cost-type. Costs without one cannot be ranked by */
-	const char *column;    /* a short heading. The page has no column for costs without one */
-	const char *title;     /* of a counter. That of other costs depends on the view */
-	size_t offset_in_cell; /* of a counter, in struct hl_cell */
+	const char *word;         /* for --flamegraph-cost-type. Costs without one cannot be ranked by */
+	const char *column;       /* a short heading. The page has no column for costs without one */
+	const char *title;        /* of a counter. That of other costs depends on the view */
+	size_t offset_in_cell;    /* of a counter, in struct hl_cell */
+	const char *period_title; /* for a part of the run in the page, if `title` does not suit that */
 } hl_cost_rows[HL_COST_COUNT];
 
 /* Within +-INT64_MAX. Negative only in a difference, or where frees could not be charged to their stack. */

@@ -13,6 +13,7 @@ static const struct hl_space_row {
 	const char *verb;             /* for its bytes, in place of "Held" */
 	const char *section, *suffix; /* the heading of its part of the text, and the end of one on growth */
 	const char *calls_title, *hint; /* in the page */
+	const char *end_id, *calls_id;  /* in the page's links, for its tables of what is left and of calls */
 	const char *lost;               /* the caveat if some of its blocks are missing */
 } hl_space_rows[HL_SPACE_COUNT] = {
 	[HL_SPACE_HEAP] = { "heap", "sites", .suffix = "" },
@@ -28,6 +29,8 @@ static const struct hl_space_row {
 		.suffix = ", mapped with mmap",
 		.calls_title = "Calls of mmap",
 		.hint = "Address space outside the heap, whether it was touched or not.",
+		.end_id = "mapped-at-end",
+		.calls_id = "mapping-calls",
 		.lost = "Some calls of mmap or munmap were not recorded, so the figures of mappings may be off.",
 	},
 };
