@@ -2,7 +2,7 @@
 
 #include "common/options/units.h"
 #include "report/analyse/leaks/rules.h"
-#include "report/analyse/view/aggregate_file.h"
+#include "report/analyse/view/aggregate.h"
 
 #include <string.h>
 
@@ -148,23 +148,22 @@ static int set_frequency(const struct hl_argument *given)
 
 static int set_at(const struct hl_argument *given)
 {
-	given->command->options.at = hl_when_parse(given->value, strlen(given->value));
+	given->command->options.at = hl_moment_spec_parse(given->value, strlen(given->value));
 	return 0;
 }
 
 static int set_between(const struct hl_argument *given)
 {
-	struct hl_when *ends = given->command->options.between;
+	struct hl_moment_spec *ends = given->command->options.between;
 	const char *comma = strchr(given->value, ',');
 
 	if (!comma)
 		return HL_FAIL(given->error, -EINVAL, "--%s takes two moments and a comma, such as 10s,end",
 		               given->option->name);
 	const char *second = comma + 1 + (comma[1] == ' ');
-	ends[0] = hl_when_parse(given->value, (size_t)(comma - given->value));
-	ends[1] = hl_when_parse(second, strlen(second));
-	if (ends[0].kind == HL_WHEN_END ||
-	    (ends[1].kind == HL_WHEN_TIME && ends[0].time_ns > ends[1].time_ns))
+	ends[0] = hl_moment_spec_parse(given->value, (size_t)(comma - given->value));
+	ends[1] = hl_moment_spec_parse(second, strlen(second));
+	if (ends[0].kind == HL_AT_END || (ends[1].kind == HL_AT_TIME && ends[0].time_ns > ends[1].time_ns))
 		return refuse(given, "the earlier moment first");
 	return 0;
 }

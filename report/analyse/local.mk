@@ -21,15 +21,15 @@ report_libreport_la_SOURCES += \
 	%D%/diff/python_lines.c %D%/diff/python_lines.h \
 	%D%/diff/relocate.c %D%/diff/relocate.h \
 	%D%/growth/growth.c %D%/growth/growth.h \
-	%D%/growth/stretch.c %D%/growth/stretch.h \
 	%D%/growth/trend.c %D%/growth/trend.h \
+	%D%/growth/window.c %D%/growth/window.h \
 	%D%/job/job.c %D%/job/job.h \
 	%D%/job/ranks.c %D%/job/ranks.h \
 	%D%/leaks/built_in.c %D%/leaks/built_in.h \
 	%D%/leaks/rules.c %D%/leaks/rules.h \
 	%D%/leaks/suppress.c %D%/leaks/suppress.h \
 	%D%/view/aggregate.c %D%/view/aggregate.h \
-	%D%/view/aggregate_file.c %D%/view/aggregate_file.h \
+	%D%/view/aggregate_file.c \
 	%D%/view/caveats.c %D%/view/caveats.h \
 	%D%/view/checks.c %D%/view/checks.h \
 	%D%/view/filter.c %D%/view/filter.h \

@@ -49,7 +49,7 @@ static void charge_to_no_thread(struct hl_profile_data *data)
 	for (size_t i = 0; i < heap->sites.count; i++) {
 		struct hl_site site = *hl_sites_at(heap, i);
 		site.scope = scope;
-		hl_threading_charge(data->threading, &site);
+		hl_threading_add_site(data->threading, &site);
 	}
 	for (size_t i = 0; i < data->history.changes.count; i++)
 		data->history.changes.items[i].site.scope = scope;

@@ -20,7 +20,7 @@ static bool is_folder(const char *path)
 static bool first_was_left_out(const struct hl_run *run, size_t start)
 {
 	for (size_t i = start; i < run->processes.count; i++) {
-		const struct hl_profile_facts *facts = &run->processes.items[i].profile;
+		const struct hl_profile_info *facts = &run->processes.items[i].profile;
 		bool lacks_rank_0 = facts->rank_filter && !hl_ranks_include(facts->rank_filter, 0);
 		if (!lacks_rank_0 && !(facts->flags & HL_FLAG_ROOT_LEFT_OUT))
 			return false;

@@ -13,7 +13,7 @@ enum hl_variable_kind {
 };
 
 struct hl_variable {
-	struct hl_frame place; /* with its name for a function */
+	struct hl_frame frame; /* where it is declared; `function` is the variable's name */
 	uint64_t address;
 	int64_t bytes;
 	enum hl_variable_kind kind;

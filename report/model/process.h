@@ -20,7 +20,7 @@ enum hl_exit_state {
 };
 
 /* What only a profile tells. Without one, all is zero but what the record's extras have. */
-struct hl_profile_facts {
+struct hl_profile_info {
 	char *path, *command;
 	char *rank_filter; /* the value of filter:ranks, or NULL */
 	uint64_t run_id, start_unix_ns;
@@ -43,7 +43,7 @@ struct hl_child_list {
 /* It owns all that it points to, except its pack and its importer. */
 struct hl_process {
 	struct hl_record record; /* the newest figures, from either file; none is above INT64_MAX */
-	struct hl_profile_facts profile;
+	struct hl_profile_info profile;
 	char *record_path; /* NULL without a record */
 	char *program;     /* the executable's name; NULL if unknown */
 	uint64_t run;      /* equal in the processes of one run */

@@ -4,7 +4,7 @@
 
 static struct hl_quality quality_of(const struct hl_process *process, struct hl_strings *strings)
 {
-	const struct hl_profile_facts *profile = &process->profile;
+	const struct hl_profile_info *profile = &process->profile;
 
 	return (struct hl_quality){
 		.has_figures = hl_process_has_figures(process),
@@ -25,7 +25,7 @@ struct hl_view *hl_view_of_process(const struct hl_process *process, struct hl_p
                                    struct hl_stacks *stacks)
 {
 	const struct hl_record *record = &process->record;
-	const struct hl_profile_facts *profile = &process->profile;
+	const struct hl_profile_info *profile = &process->profile;
 	struct hl_view *view = hl_alloc(1, sizeof *view);
 
 	*view = (struct hl_view){
@@ -73,13 +73,13 @@ static char *name_moment(const struct hl_view *view)
 	const struct hl_found_moment *at = &view->at;
 	bool is_sum = view->scope == HL_OF_SUM;
 
-	if (at->asked.kind == HL_WHEN_PEAK)
+	if (at->asked.kind == HL_AT_PEAK)
 		return hl_copy("the peak");
 	if (at->dump)
 		return hl_format("dump %u", at->dump);
-	if (at->asked.kind == HL_WHEN_DUMP && is_sum)
+	if (at->asked.kind == HL_AT_DUMP && is_sum)
 		return hl_format("dump %.*s", at->asked.length, at->asked.dump);
-	if (at->asked.kind == HL_WHEN_END || at->is_end)
+	if (at->asked.kind == HL_AT_END || at->is_end)
 		return hl_copy("the end");
 	return hl_format("%s%s s", is_sum ? "about " : "",
 	                 hl_seconds(is_sum ? at->asked.time_ns : at->time_ns).text);
@@ -126,8 +126,7 @@ bool hl_view_own_figure(const struct hl_view *view, enum hl_figure_id figure, in
 		return hl_view_knows(view,
 		                     figure == HL_FIGURE_HELD ? HL_COST_HELD_BYTES : HL_COST_LIVE_BYTES);
 	/* The calls up to the peak are not kept. */
-	return view->at.asked.kind != HL_WHEN_PEAK ||
-	       (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
+	return view->at.asked.kind != HL_AT_PEAK || (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
 }
 
 bool hl_view_figure(const struct hl_view *view, enum hl_figure_id figure, int64_t *value)

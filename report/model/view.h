@@ -6,9 +6,9 @@
 
 #include "report/model/globals.h"
 #include "report/model/growth.h"
+#include "report/model/moment_spec.h"
 #include "report/model/profile/data.h"
 #include "report/model/unseen.h"
-#include "report/model/when.h"
 
 /* The figures that even a run without a profile has. */
 enum hl_figure_id {

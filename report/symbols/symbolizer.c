@@ -233,7 +233,7 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 		[HL_FRAME_BROKEN] = HL_MARKER_BROKEN,
 		[HL_FRAME_UNRECORDED] = HL_MARKER_UNRECORDED,
 		[HL_FRAME_INHERITED] = HL_MARKER_INHERITED,
-		[HL_FRAME_NO_PYTHON] = HL_MARKER_NO_SCRIPT,
+		[HL_FRAME_NO_PYTHON] = HL_MARKER_NO_PYTHON,
 		[HL_FRAME_GAP] = HL_MARKER_GAP,
 	};
 	struct chain chain = { 0 };
@@ -351,7 +351,7 @@ static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl
 		site.node = site_node(stacks, named, site.node);
 		hl_sites_add(table, site.node, &site.costs);
 		if (threading)
-			hl_threading_charge(threading, &site);
+			hl_threading_add_site(threading, &site);
 	}
 }
 
@@ -366,7 +366,7 @@ static enum hl_domain domain_of(const struct hl_recording *recording, uint32_t n
 	return frame->kind == HL_FRAME_DOMAIN ? MIN(frame->address, HL_DOMAIN_COUNT) : HL_DOMAIN_NONE;
 }
 
-static void divide_by_domain(const struct hl_recording *recording, struct hl_python_facts *python)
+static void divide_by_domain(const struct hl_recording *recording, struct hl_python_info *python)
 {
 	for (size_t i = 0; i < recording->sites[HL_SPACE_HEAP].count; i++) {
 		enum hl_domain domain = domain_of(recording, recording->sites[HL_SPACE_HEAP].items[i].node);

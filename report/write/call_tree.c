@@ -1,7 +1,7 @@
 #include "report/write/call_tree.h"
 
 #include "report/analyse/blame/startup.h"
-#include "report/model/fold.h"
+#include "report/model/stack_memo.h"
 #include "report/util/escape.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"
@@ -42,19 +42,19 @@ struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struc
 	struct hl_call_tree tree = { .shorten = shorten,
 		                     .labels = HL_SET(const char *, struct hl_call_label),
 		                     .calls = HL_SET(struct hl_node, struct hl_call) };
-	struct hl_fold fold =
-		hl_fold_new(stacks, (struct hl_fold_steps){ label_of_frame, call_of_stack }, &tree);
+	struct hl_stack_memo memo = hl_stack_memo_new(stacks, label_of_frame, call_of_stack, &tree);
 
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(table, i);
 		int64_t own = hl_sites_net_costs(table, site).of[cost];
 		if (own) {
 			struct hl_call *call = hl_call_at(
-				&tree, hl_fold_stack(&fold, hl_stacks_without_skipped(stacks, site->node)));
+				&tree,
+				hl_memo_of_stack(&memo, hl_stacks_without_skipped(stacks, site->node)));
 			call->cost = hl_sum(call->cost, own);
 		}
 	}
-	hl_fold_free(&fold);
+	hl_stack_memo_free(&memo);
 	return tree;
 }
 

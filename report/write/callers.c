@@ -16,18 +16,18 @@ static uint32_t either(void *context, uint32_t of_caller, uint32_t of_frame)
 
 struct hl_callers hl_callers_new(const struct hl_stacks *stacks)
 {
-	return (struct hl_callers){ hl_fold_new(stacks, (struct hl_fold_steps){ is_past, either }, NULL) };
+	return (struct hl_callers){ hl_stack_memo_new(stacks, is_past, either, NULL) };
 }
 
 void hl_callers_free(struct hl_callers *callers)
 {
-	hl_fold_free(&callers->past_startup);
+	hl_stack_memo_free(&callers->past_startup);
 }
 
 uint32_t hl_callers_next(struct hl_callers *callers, uint32_t node)
 {
-	struct hl_fold *past_startup = &callers->past_startup;
+	struct hl_stack_memo *past_startup = &callers->past_startup;
 	uint32_t caller = hl_stacks_node(past_startup->stacks, node)->parent;
 
-	return hl_fold_stack(past_startup, node) && !hl_fold_stack(past_startup, caller) ? 0 : caller;
+	return hl_memo_of_stack(past_startup, node) && !hl_memo_of_stack(past_startup, caller) ? 0 : caller;
 }

@@ -3,10 +3,10 @@
 #ifndef HL_WRITE_CALLERS_H
 #define HL_WRITE_CALLERS_H
 
-#include "report/model/fold.h"
+#include "report/model/stack_memo.h"
 
 struct hl_callers {
-	struct hl_fold past_startup;
+	struct hl_stack_memo past_startup;
 };
 
 /* It serves the stacks that exist now. */

@@ -20,7 +20,7 @@ static char *name_of_unnamed(const struct hl_frame *frame)
 		[HL_MARKER_BROKEN] = "(callers unknown)",
 		[HL_MARKER_UNRECORDED] = "(no stack recorded)",
 		[HL_MARKER_INHERITED] = "(inherited at fork)",
-		[HL_MARKER_NO_SCRIPT] = "(outside Python code)",
+		[HL_MARKER_NO_PYTHON] = "(outside Python code)",
 		[HL_MARKER_GAP] = HL_GAP_LABEL,
 	};
 	const char *module = frame->module ? hl_path_name(frame->module) : NULL;

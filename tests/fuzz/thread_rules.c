@@ -1,4 +1,4 @@
-#include "report/analyse/view/aggregate_file.h"
+#include "report/analyse/view/aggregate.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -15,8 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		uint32_t thread = hl_threading_add_thread(threading, names[i]);
 		uint32_t scope =
 			hl_threading_add_scope(threading, threading->threads.items[thread].root, "job");
-		hl_threading_charge(threading,
-		                    &(struct hl_site){ .scope = scope, .costs.of[HL_COST_ALLOCS] = 1 });
+		hl_threading_add_site(threading,
+		                      &(struct hl_site){ .scope = scope, .costs.of[HL_COST_ALLOCS] = 1 });
 	}
 	if (hl_aggregation_read(&aggregation, fuzz_save(data, size), &error) < 0)
 		hl_aggregation_add(&aggregation, text, "a pattern", &error);

@@ -1,7 +1,7 @@
 #include "report/analyse/blame/blamed_frame.h"
 
 #include "report/analyse/blame/runtime.h"
-#include "report/model/fold.h"
+#include "report/model/stack_memo.h"
 
 #include <sys/param.h>
 
@@ -15,7 +15,7 @@ enum {
 
 struct hl_frame_blamer {
 	const struct hl_stacks *stacks;
-	struct hl_fold fold;
+	struct hl_stack_memo memo;
 	bool *has_whole_stack; /* by frame id: it occurs with no gap among its callers. Filled on demand */
 };
 
@@ -48,13 +48,13 @@ struct hl_frame_blamer *hl_frame_blamer_new(const struct hl_stacks *stacks)
 	struct hl_frame_blamer *blamer = hl_alloc(1, sizeof *blamer);
 
 	blamer->stacks = stacks;
-	blamer->fold = hl_fold_new(stacks, (struct hl_fold_steps){ of_frame, of_stack }, NULL);
+	blamer->memo = hl_stack_memo_new(stacks, of_frame, of_stack, NULL);
 	return blamer;
 }
 
 void hl_frame_blamer_free(struct hl_frame_blamer *blamer)
 {
-	hl_fold_free(&blamer->fold);
+	hl_stack_memo_free(&blamer->memo);
 	free(blamer->has_whole_stack);
 	free(blamer);
 }
@@ -66,12 +66,12 @@ static uint32_t parent_of(const struct hl_frame_blamer *blamer, uint32_t node)
 
 static uint32_t frame_facts(struct hl_frame_blamer *blamer, uint32_t node)
 {
-	return hl_fold_frame(&blamer->fold, hl_stacks_node(blamer->stacks, node)->frame);
+	return hl_memo_of_frame(&blamer->memo, hl_stacks_node(blamer->stacks, node)->frame);
 }
 
 static enum hl_blame_priority highest_priority(struct hl_frame_blamer *blamer, uint32_t stack)
 {
-	uint32_t facts = blamer->stacks->has_python ? hl_fold_stack(&blamer->fold, stack) : 0;
+	uint32_t facts = blamer->stacks->has_python ? hl_memo_of_stack(&blamer->memo, stack) : 0;
 
 	return facts & OWN_NATIVE && (facts & PRIORITY_MASK) > HL_PRIORITY_INTERPRETER
 	               ? HL_PRIORITY_OWN
@@ -108,7 +108,7 @@ static bool has_whole_stack(struct hl_frame_blamer *blamer, uint32_t frame)
 	if (!blamer->has_whole_stack) {
 		blamer->has_whole_stack = hl_alloc(stacks->frames.count + 1, sizeof(bool));
 		for (uint32_t node = 1; node <= stacks->nodes.count; node++)
-			if (!(hl_fold_stack(&blamer->fold, node) & GAP))
+			if (!(hl_memo_of_stack(&blamer->memo, node) & GAP))
 				blamer->has_whole_stack[hl_stacks_node(stacks, node)->frame] = true;
 	}
 	return blamer->has_whole_stack[frame];
@@ -131,14 +131,14 @@ static bool may_be_in_allocator(struct hl_frame_blamer *blamer, uint32_t node)
 static uint32_t gap_to_blame(struct hl_frame_blamer *blamer, uint32_t stack, uint32_t blamed,
                              enum hl_blame_priority priority)
 {
-	if (!blamer->stacks->has_gaps || !(hl_fold_stack(&blamer->fold, stack) & GAP))
+	if (!blamer->stacks->has_gaps || !(hl_memo_of_stack(&blamer->memo, stack) & GAP))
 		return 0;
 
 	/* The library keeps the Python frame of the highest priority, but it does not know --own-code. */
 	uint32_t gap = 0;
 	if (blamer->stacks->owner_rules.has_own_code && priority > HL_PRIORITY_INTERPRETER)
 		gap = find_gap(blamer, stack, priority == HL_PRIORITY_OWN ? blamed : 0);
-	if (!gap && hl_fold_stack(&blamer->fold, blamed) & GAP && may_be_in_allocator(blamer, blamed))
+	if (!gap && hl_memo_of_stack(&blamer->memo, blamed) & GAP && may_be_in_allocator(blamer, blamed))
 		gap = find_gap(blamer, blamed, 0);
 	return gap;
 }

@@ -41,7 +41,7 @@ static void weigh(struct outliner *outliner)
 	double whole[HL_COUNT_OF(ranking_costs)] = { 0 }, freed = 0;
 
 	for (size_t id = 1; id <= count; id++) {
-		freed += (double)llabs(hl_threading_scope(outliner->threading, id)->mtag.freed_bytes);
+		freed += (double)llabs(hl_threading_scope(outliner->threading, id)->freed_bytes);
 		for (size_t i = 0; i < HL_COUNT_OF(ranking_costs); i++)
 			whole[i] += magnitude(&outliner->scope_costs[id].self, ranking_costs[i]);
 	}
@@ -55,8 +55,8 @@ static void weigh(struct outliner *outliner)
 			facts->weight = MAX(facts->weight, magnitude(&facts->costs->total, ranking_costs[i]) /
 			                                           MAX(whole[i], 1));
 		facts->weight = MAX(facts->weight, (double)llabs(facts->costs->freed_bytes) / MAX(freed, 1));
-		facts->size += facts->size || !hl_costs_are_zero(&facts->costs->self) ||
-		               scope->mtag.freed_bytes || (query->shows_visits && scope->visits) ||
+		facts->size += facts->size || !hl_costs_are_zero(&facts->costs->self) || scope->freed_bytes ||
+		               (query->shows_visits && scope->visits) ||
 		               (!query->hides_idle && (scope->key.parent || thread->count));
 		parent->weight = MAX(parent->weight, facts->weight);
 		parent->size += facts->size;
@@ -106,7 +106,7 @@ static void add_children(struct outliner *outliner, uint32_t parent, uint32_t de
 	const struct hl_scope_costs *scope_costs = outliner->scope_costs;
 	struct hl_outline_line rest = { .kind = HL_OUTLINE_REST, .scope = parent, .depth = depth };
 	struct facts_list children = { 0 };
-	int64_t freed = parent ? hl_threading_scope(outliner->threading, parent)->mtag.freed_bytes : 0;
+	int64_t freed = parent ? hl_threading_scope(outliner->threading, parent)->freed_bytes : 0;
 
 	for (uint32_t id = scope_costs[parent].first_child; id; id = scope_costs[id].next_sibling) {
 		struct scope_facts *facts = &outliner->facts[id];
@@ -174,20 +174,20 @@ struct hl_top_line *hl_outline_top_lines(const struct hl_stacks *stacks, const s
 	struct hl_set sums = HL_SET(uint32_t[2], struct thread_line);
 	struct hl_site_table *sites = hl_sites_new(HL_SPACE_HEAP);
 
-	for (size_t id = 1; id <= threading->charges.count; id++) {
-		const struct hl_site *charge = hl_set_at(&threading->charges, id);
-		if (charge->node)
-			hl_sites_add(sites, charge->node, &charge->costs);
+	for (size_t id = 1; id <= threading->sites.count; id++) {
+		const struct hl_site *site = hl_set_at(&threading->sites, id);
+		if (site->node)
+			hl_sites_add(sites, site->node, &site->costs);
 	}
 	struct hl_blame *blame = hl_blame_new(stacks, sites);
-	for (size_t id = 1; id <= threading->charges.count; id++) {
-		const struct hl_site *charge = hl_set_at(&threading->charges, id);
-		if (!charge->node)
+	for (size_t id = 1; id <= threading->sites.count; id++) {
+		const struct hl_site *site = hl_set_at(&threading->sites, id);
+		if (!site->node)
 			continue;
-		uint32_t key[] = { hl_threading_scope(threading, charge->scope)->key.thread,
-			           (uint32_t)hl_blame_line_of(
-					   blame, hl_set_find(&sites->sites, &charge->node) - 1) };
-		hl_costs_add(&((struct thread_line *)hl_set_entry(&sums, key))->costs, &charge->costs);
+		uint32_t key[] = { hl_threading_scope(threading, site->scope)->key.thread,
+			           (uint32_t)hl_blame_line_of(blame,
+			                                      hl_set_find(&sites->sites, &site->node) - 1) };
+		hl_costs_add(&((struct thread_line *)hl_set_entry(&sums, key))->costs, &site->costs);
 	}
 	for (size_t id = 1; id <= sums.count; id++) {
 		const struct thread_line *sum = hl_set_at(&sums, id);

@@ -212,7 +212,7 @@ static void subtract_threads(struct differ *differ, struct hl_profile_data *data
                              const struct hl_profile_data *old)
 {
 	struct hl_threading *result = hl_threading_new();
-	struct hl_threading_join join = { .step = move_to_shown, .context = differ };
+	struct hl_threading_join join = { .change = move_to_shown, .context = differ };
 
 	hl_threading_add(result, data->threading, join);
 	join.subtracts = true;

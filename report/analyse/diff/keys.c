@@ -3,7 +3,7 @@
 #include "report/analyse/blame/runtime.h"
 #include "report/analyse/diff/identity.h"
 #include "report/analyse/diff/python_lines.h"
-#include "report/model/fold.h"
+#include "report/model/stack_memo.h"
 #include "report/util/path.h"
 
 #include <ctype.h>
@@ -47,7 +47,7 @@ struct hl_diff_keys {
 	struct hl_stacks *stacks;
 	struct hl_set binaries, modules, steps, keys;
 	struct hl_python_lines python_lines;
-	struct hl_fold fold;
+	struct hl_stack_memo memo;
 	enum hl_side surveyed;
 };
 
@@ -155,14 +155,13 @@ static uint32_t no_value(void *context, uint32_t of_caller, uint32_t of_frame)
 /* Finds how good the names of each binary are. */
 static void survey(struct hl_diff_keys *keys, const struct hl_profile_data *data, enum hl_side side)
 {
-	struct hl_fold fold =
-		hl_fold_new(keys->stacks, (struct hl_fold_steps){ survey_frame, no_value }, keys);
+	struct hl_stack_memo memo = hl_stack_memo_new(keys->stacks, survey_frame, no_value, keys);
 
 	keys->surveyed = side;
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		for (size_t i = 0; data->tables[space] && i < data->tables[space]->sites.count; i++)
-			hl_fold_stack(&fold, hl_sites_at(data->tables[space], i)->node);
-	hl_fold_free(&fold);
+			hl_memo_of_stack(&memo, hl_sites_at(data->tables[space], i)->node);
+	hl_stack_memo_free(&memo);
 }
 
 static bool is_on_both_sides(const struct binary *binary)
@@ -226,7 +225,7 @@ static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
 		return 0;
 	if (frame->priority != HL_PRIORITY_NATIVE) {
 		step.name = frame->function;
-		step.position = hl_script_file_hash(frame) +
+		step.position = hl_python_file_hash(frame) +
 		                (hl_python_lines_agree(&keys->python_lines, frame) ? frame->line : 0);
 	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
 		char *identity = hl_function_identity(frame->function);
@@ -275,7 +274,7 @@ struct hl_diff_keys *hl_diff_keys_new(struct hl_stacks *stacks,
 		.steps = HL_SET(struct step, struct step),
 		.keys = HL_SET(struct hl_node, struct key),
 		.python_lines = hl_python_lines_new(),
-		.fold = hl_fold_new(stacks, (struct hl_fold_steps){ step_of_frame, key_of_stack }, keys),
+		.memo = hl_stack_memo_new(stacks, step_of_frame, key_of_stack, keys),
 	};
 	learn_builds(keys, sides);
 	survey(keys, sides[HL_OLD], HL_OLD);
@@ -291,13 +290,13 @@ void hl_diff_keys_free(struct hl_diff_keys *keys)
 	hl_set_clear(&keys->steps);
 	hl_set_clear(&keys->keys);
 	hl_python_lines_free(&keys->python_lines);
-	hl_fold_free(&keys->fold);
+	hl_stack_memo_free(&keys->memo);
 	free(keys);
 }
 
 uint32_t hl_diff_key_of(struct hl_diff_keys *keys, uint32_t node)
 {
-	return hl_fold_stack(&keys->fold, node);
+	return hl_memo_of_stack(&keys->memo, node);
 }
 
 void hl_diff_key_frames(struct hl_diff_keys *keys, uint32_t node, struct hl_frame_ids *frames)
@@ -305,7 +304,7 @@ void hl_diff_key_frames(struct hl_diff_keys *keys, uint32_t node, struct hl_fram
 	frames->count = 0;
 	for (uint32_t last = 0; node; node = hl_stacks_node(keys->stacks, node)->parent) {
 		uint32_t frame = hl_stacks_node(keys->stacks, node)->frame;
-		uint32_t step = hl_fold_frame(&keys->fold, frame);
+		uint32_t step = hl_memo_of_frame(&keys->memo, frame);
 		if (step && step != last && !step_at(keys, step)->is_runtime) {
 			HL_PUSH(*frames, frame);
 			last = step;

@@ -32,14 +32,14 @@ void hl_python_lines_free(struct hl_python_lines *known)
 	hl_set_clear(&known->functions);
 }
 
-uint64_t hl_script_file_hash(const struct hl_frame *frame)
+uint64_t hl_python_file_hash(const struct hl_frame *frame)
 {
 	return frame->file ? hl_hash_string(0, hl_path_source_name(frame->file)) : 0;
 }
 
 static struct function_key key_of(const struct hl_frame *frame)
 {
-	return (struct function_key){ frame->function, hl_script_file_hash(frame) };
+	return (struct function_key){ frame->function, hl_python_file_hash(frame) };
 }
 
 void hl_python_lines_add(struct hl_python_lines *known, const struct hl_frame *frame, int side)

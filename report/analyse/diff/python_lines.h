@@ -17,6 +17,6 @@ void hl_python_lines_add(struct hl_python_lines *known, const struct hl_frame *f
 bool hl_python_lines_agree(const struct hl_python_lines *known, const struct hl_frame *frame);
 
 /* Of its file's name, without the folder, which differs between checkouts. */
-uint64_t hl_script_file_hash(const struct hl_frame *frame);
+uint64_t hl_python_file_hash(const struct hl_frame *frame);
 
 #endif

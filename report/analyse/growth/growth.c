@@ -2,7 +2,7 @@
 
 #include "common/sys/strbuf.h"
 #include "report/analyse/blame/blame.h"
-#include "report/analyse/growth/stretch.h"
+#include "report/analyse/growth/window.h"
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
@@ -25,7 +25,7 @@ struct group {
 struct finder {
 	const struct hl_site_table *table; /* of the space that is being looked at */
 	const struct hl_history *history;
-	struct hl_stretch stretch;
+	struct hl_window stretch;
 	uint32_t *site_before;   /* of the same group */
 	bool *is_import;         /* by site */
 	uint32_t *last_change;   /* by site */
@@ -38,12 +38,12 @@ struct finder {
 /* Adds the site's live bytes at each point. */
 static void add_series(const struct finder *finder, size_t site, int64_t *series)
 {
-	const struct hl_stretch *stretch = &finder->stretch;
+	const struct hl_window *stretch = &finder->stretch;
 	int64_t steps[HL_TREND_MOST_POINTS + 1], live = 0;
 
 	memset(steps, 0, (stretch->times.count + 1) * sizeof *steps);
 	for (uint32_t link = finder->last_change[site]; link; link = finder->change_before[link - 1]) {
-		int64_t *step = &steps[hl_stretch_point_of(stretch, link - 1)];
+		int64_t *step = &steps[hl_window_point_of(stretch, link - 1)];
 		*step = hl_sum(*step,
 		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LIVE_BYTES]);
 	}
@@ -256,20 +256,20 @@ static double rate_of_unseen(const struct hl_view *view, const struct hl_trend_t
 	return hl_trend_has_rate(trend.kind) && gain >= 4 * HL_UNSEEN_NOISE ? gain / trend.seconds : 0;
 }
 
-void hl_growth_find(const struct hl_view *view, const struct hl_when ends[2], bool by_stack,
+void hl_growth_find(const struct hl_view *view, const struct hl_moment_spec ends[2], bool by_stack,
                     struct hl_growth *growth)
 {
 	struct finder finder = { .history = &view->data->history,
-		                 .stretch = hl_stretch_of(view, ends),
+		                 .stretch = hl_window_of(view, ends),
 		                 .growth = growth };
-	const struct hl_stretch *stretch = &finder.stretch;
+	const struct hl_window *stretch = &finder.stretch;
 	enum hl_exit_state state = view->process->exit_state;
 
 	*growth = (struct hl_growth){ .is_known = true,
 		                      .from_ns = stretch->from_ns,
 		                      .to_ns = stretch->to_ns,
 		                      .points = stretch->times.count,
-		                      .rest_ns = hl_stretch_rest_ns(stretch),
+		                      .rest_ns = hl_window_rest_ns(stretch),
 		                      .may_have_rested = stretch->reaches_end && (state == HL_EXIT_KILLED ||
 		                                                                  state == HL_EXIT_UNKNOWN) };
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {

@@ -7,7 +7,7 @@
 #include "report/model/view.h"
 
 /* The view is of one process, with its history. `ends` is two times, or twice none for the whole run. */
-void hl_growth_find(const struct hl_view *view, const struct hl_when ends[2], bool by_stack,
+void hl_growth_find(const struct hl_view *view, const struct hl_moment_spec ends[2], bool by_stack,
                     struct hl_growth *growth);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "report/analyse/leaks/built_in.h"
 #include "report/analyse/leaks/rules.h"
-#include "report/model/fold.h"
+#include "report/model/stack_memo.h"
 #include "report/util/progress.h"
 
 struct rule_matcher {
@@ -78,13 +78,12 @@ void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *st
 		add_embedded_rules(view, stacks);
 
 	struct rule_matcher matcher = { view, view->rule_uses.count };
-	struct hl_fold fold =
-		hl_fold_new(stacks, (struct hl_fold_steps){ rule_of_frame, innermost_rule }, &matcher);
+	struct hl_stack_memo memo = hl_stack_memo_new(stacks, rule_of_frame, innermost_rule, &matcher);
 	for (size_t i = 0; i < heap->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(heap, i);
 		if (!site->costs.of[HL_COST_LIVE_BYTES] && !site->costs.of[HL_COST_LIVE_BLOCKS])
 			continue;
-		uint32_t rule = matcher.rule_count ? hl_fold_stack(&fold, site->node) : 0;
+		uint32_t rule = matcher.rule_count ? hl_memo_of_stack(&memo, site->node) : 0;
 		const char *kind =
 			rule || options->no_built_in ? NULL : hl_built_in_suppression(stacks, site->node);
 		if (rule)
@@ -96,7 +95,7 @@ void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *st
 			     matcher.rule_count);
 		hl_progress("Matching suppressions", i, heap->sites.count);
 	}
-	hl_fold_free(&fold);
+	hl_stack_memo_free(&memo);
 }
 
 const char *hl_rule_source_name(enum hl_rule_source source)

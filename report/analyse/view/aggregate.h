@@ -17,6 +17,9 @@ struct hl_aggregation {
 /* `origin` starts the message of a failure. */
 int hl_aggregation_add(struct hl_aggregation *aggregation, const char *pattern, const char *origin,
                        struct hl_error *error);
+/* Adds the rules of a file for mtag-postprocess, and a warning for whatever it ignores. Such a file is like
+ * {"rule0": {"aggregate_trees": {"matching_regex": "worker/[0-9]+"}}} */
+int hl_aggregation_read(struct hl_aggregation *aggregation, const char *path, struct hl_error *error);
 void hl_aggregation_free(struct hl_aggregation *aggregation);
 
 /* May replace *threading. A rule that takes too long ends it, and `notes` then says so. */

@@ -1,6 +1,6 @@
-#include "report/analyse/view/aggregate_file.h"
-
+/* aggregate_file.c: reads the rules for merging threads from a file. */
 #include "report/analyse/leaks/rules.h"
+#include "report/analyse/view/aggregate.h"
 #include "report/util/path.h"
 
 #include <jansson.h>

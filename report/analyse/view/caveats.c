@@ -184,7 +184,7 @@ static void check_peak(const struct hl_view *view, struct hl_string_list *caveat
 
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_HELD_BYTES) ||
 	    view->comparison == HL_COMPARES_MOMENTS ||
-	    (hl_view_is_moment(view) && view->at.asked.kind != HL_WHEN_PEAK))
+	    (hl_view_is_moment(view) && view->at.asked.kind != HL_AT_PEAK))
 		return;
 	if (view->old)
 		sites = hl_sum(sites, peak_of_all_sites(view->old));

@@ -2,20 +2,20 @@
 
 #include "report/analyse/view/moment.h"
 
-static bool names_a_dump(const struct hl_when between[2])
+static bool names_a_dump(const struct hl_moment_spec between[2])
 {
-	return between[0].kind == HL_WHEN_DUMP || between[1].kind == HL_WHEN_DUMP;
+	return between[0].kind == HL_AT_DUMP || between[1].kind == HL_AT_DUMP;
 }
 
 /* A dump that the process lacks has no place in the order. */
 static int check_order(const struct hl_profile_data *data, const struct hl_process *process,
-                       const struct hl_when between[2], struct hl_error *error)
+                       const struct hl_moment_spec between[2], struct hl_error *error)
 {
 	struct hl_found_moment first = hl_moment_find(data, process, between[0]),
 			       second = hl_moment_find(data, process, between[1]);
 
 	if (names_a_dump(between) && first.time_ns > second.time_ns &&
-	    (between[0].kind != HL_WHEN_DUMP || first.dump))
+	    (between[0].kind != HL_AT_DUMP || first.dump))
 		return HL_FAIL(error, -EINVAL,
 		               "--between takes the earlier moment first, and in %s that is the second one",
 		               hl_process_path(process));
@@ -25,7 +25,7 @@ static int check_order(const struct hl_profile_data *data, const struct hl_proce
 static int check_moments(struct hl_report *report, struct hl_process *process, struct hl_error *error)
 {
 	const struct hl_report_options *options = &report->options;
-	const struct hl_when asked[] = { options->at, options->between[0], options->between[1] };
+	const struct hl_moment_spec asked[] = { options->at, options->between[0], options->between[1] };
 	const char *path = hl_process_path(process);
 
 	if (!hl_process_has(process, HL_HAS_CLOCK))
@@ -36,7 +36,7 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 		return HL_FAIL(error, -ENODATA, "%s has no profile that can be read, and so no moments",
 		               path);
 	for (size_t i = 0; i < HL_COUNT_OF(asked); i++)
-		if (asked[i].kind == HL_WHEN_DUMP && !hl_moment_find(data, process, asked[i]).dump)
+		if (asked[i].kind == HL_AT_DUMP && !hl_moment_find(data, process, asked[i]).dump)
 			return HL_FAIL(error, -ENOENT,
 			               "%s has no dump \"%.*s\" that can be read: %sgive peak, end, or a "
 			               "time with its unit",
@@ -51,7 +51,7 @@ static int check_moments(struct hl_report *report, struct hl_process *process, s
 /* Each process of a sum has its own dumps. */
 static int check_order_in_sum(struct hl_report *report, struct hl_error *error)
 {
-	const struct hl_when *between = report->options.between;
+	const struct hl_moment_spec *between = report->options.between;
 	int result = 0;
 
 	for (size_t i = 0; names_a_dump(between) && result == 0 && i < report->run.processes.count; i++) {

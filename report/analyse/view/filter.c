@@ -75,14 +75,14 @@ static bool might_have_matched(uint32_t found)
 	return found & NOT_WHOLE || (found & HAS_MODULE && found & OWN_CODE && !(found & OWN_NAMES));
 }
 
-struct hl_fold hl_filter_fold(struct hl_filter *filter, const struct hl_stacks *stacks)
+struct hl_stack_memo hl_filter_memo(struct hl_filter *filter, const struct hl_stacks *stacks)
 {
-	return hl_fold_new(stacks, (struct hl_fold_steps){ test_frame, test_stack }, filter);
+	return hl_stack_memo_new(stacks, test_frame, test_stack, filter);
 }
 
-enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node)
+enum hl_match hl_filter_test(struct hl_stack_memo *memo, uint32_t node)
 {
-	uint32_t found = hl_fold_stack(fold, node);
+	uint32_t found = hl_memo_of_stack(memo, node);
 
 	if (found & HAS_FUNCTION && found & HAS_MODULE)
 		return HL_MATCH_YES;
@@ -90,7 +90,7 @@ enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node)
 }
 
 struct filtering {
-	struct hl_fold *fold;
+	struct hl_stack_memo *memo;
 	struct hl_site_table *table;
 	size_t done;
 };
@@ -99,7 +99,7 @@ static bool is_match(void *context, const void *entry)
 {
 	struct filtering *filtering = context;
 	const struct hl_site *site = entry;
-	enum hl_match match = hl_filter_test(filtering->fold, site->node);
+	enum hl_match match = hl_filter_test(filtering->memo, site->node);
 
 	if (match == HL_MATCH_YES)
 		hl_costs_add(&filtering->table->total, &site->costs);
@@ -109,18 +109,18 @@ static bool is_match(void *context, const void *entry)
 	return match == HL_MATCH_YES;
 }
 
-static void keep_matches(struct hl_fold *fold, struct hl_site_table *table)
+static void keep_matches(struct hl_stack_memo *memo, struct hl_site_table *table)
 {
 	table->is_filtered = true;
 	table->unfiltered = table->total;
 	table->total = (struct hl_costs){ 0 };
-	hl_set_filter(&table->sites, is_match, &(struct filtering){ .fold = fold, .table = table });
+	hl_set_filter(&table->sites, is_match, &(struct filtering){ .memo = memo, .table = table });
 }
 
-static void drop_if_filtered(void *table, struct hl_site *charge)
+static void drop_if_filtered(void *table, struct hl_site *site)
 {
-	if (!hl_set_find(&((const struct hl_site_table *)table)->sites, &charge->node))
-		charge->costs = (struct hl_costs){ 0 };
+	if (!hl_set_find(&((const struct hl_site_table *)table)->sites, &site->node))
+		site->costs = (struct hl_costs){ 0 };
 }
 
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
@@ -129,12 +129,12 @@ void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *sta
 	if (!hl_filter_is_set(filter))
 		return;
 	struct hl_filter context = *filter;
-	struct hl_fold fold = hl_filter_fold(&context, stacks);
+	struct hl_stack_memo memo = hl_filter_memo(&context, stacks);
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		if (data->tables[space])
-			keep_matches(&fold, data->tables[space]);
-	hl_threading_restate(data->threading, drop_if_filtered, data->tables[HL_SPACE_HEAP]);
-	hl_fold_free(&fold);
+			keep_matches(&memo, data->tables[space]);
+	hl_threading_change_sites(data->threading, drop_if_filtered, data->tables[HL_SPACE_HEAP]);
+	hl_stack_memo_free(&memo);
 }
 
 static void add_choices(char **text, const char *before, const struct hl_string_list *choices)

@@ -2,8 +2,8 @@
 #ifndef HL_ANALYSE_VIEW_FILTER_H
 #define HL_ANALYSE_VIEW_FILTER_H
 
-#include "report/model/fold.h"
 #include "report/model/profile/data.h"
+#include "report/model/stack_memo.h"
 
 /* Parts of names. A stack needs one from each list that is not empty. */
 struct hl_filter {
@@ -27,8 +27,8 @@ char *hl_filter_describe(const struct hl_filter *filter);
 /* A stack is untested if it lacks frames or names, and so might have matched. */
 enum hl_match { HL_MATCH_NO, HL_MATCH_UNTESTED, HL_MATCH_YES, HL_MATCH_COUNT };
 
-/* To test single stacks. The filter must outlive the fold. */
-struct hl_fold hl_filter_fold(struct hl_filter *filter, const struct hl_stacks *stacks);
-enum hl_match hl_filter_test(struct hl_fold *fold, uint32_t node);
+/* To test single stacks. The filter must outlive the memo. */
+struct hl_stack_memo hl_filter_memo(struct hl_filter *filter, const struct hl_stacks *stacks);
+enum hl_match hl_filter_test(struct hl_stack_memo *memo, uint32_t node);
 
 #endif

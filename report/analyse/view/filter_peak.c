@@ -20,7 +20,7 @@ struct holding {
 };
 
 struct peak_search {
-	struct hl_fold fold;
+	struct hl_stack_memo memo;
 	struct hl_set holdings;
 	int64_t live[HL_MATCH_COUNT];
 	HL_ARRAY(struct interval) intervals;
@@ -41,7 +41,7 @@ static void add_interval(struct peak_search *search, uint64_t end_ns, const stru
 			continue;
 		const int64_t *costs = change->site.costs.of;
 		struct holding *holding = hl_set_entry(&search->holdings, &change->site.node);
-		enum hl_match match = hl_filter_test(&search->fold, change->site.node);
+		enum hl_match match = hl_filter_test(&search->memo, change->site.node);
 		holding->live = hl_sum(holding->live, costs[HL_COST_LIVE_BYTES]);
 		holding->allocated = hl_sum(holding->allocated, costs[HL_COST_ALLOCATED_BYTES]);
 		holding->fresh = hl_sum(holding->fresh, costs[HL_COST_ALLOCATED_BYTES]);
@@ -54,7 +54,7 @@ static void add_interval(struct peak_search *search, uint64_t end_ns, const stru
 		struct holding *holding = change->space != HL_SPACE_HEAP
 		                                  ? NULL
 		                                  : hl_set_entry(&search->holdings, &change->site.node);
-		if (holding && hl_filter_test(&search->fold, holding->node) == HL_MATCH_NO)
+		if (holding && hl_filter_test(&search->memo, holding->node) == HL_MATCH_NO)
 			turned_over = hl_sum(turned_over, MAX(MIN(holding->live, holding->fresh), 0));
 		if (holding)
 			holding->fresh = 0;
@@ -81,7 +81,7 @@ static void add_last_interval(struct peak_search *search, const struct hl_site_t
 		const struct holding *holding = hl_set_entry(&search->holdings, &site->node);
 		int64_t *costs = changes[i].site.costs.of;
 		changes[i].site = *site;
-		if (hl_filter_test(&search->fold, site->node) == HL_MATCH_YES) {
+		if (hl_filter_test(&search->memo, site->node) == HL_MATCH_YES) {
 			at_peak = hl_sum(at_peak, costs[HL_COST_HELD_BYTES]);
 			if (costs[HL_COST_ALLOCS] > 0) /* some block was at least as large as their mean */
 				search->seen = MAX(search->seen,
@@ -139,7 +139,7 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	const struct hl_profile_data *data = view->data;
 	const struct hl_history *history = &data->history;
 	struct hl_filter context = *filter;
-	struct peak_search search = { hl_filter_fold(&context, view->stacks),
+	struct peak_search search = { hl_filter_memo(&context, view->stacks),
 		                      HL_SET(uint32_t, struct holding),
 		                      .has_threads = view->quality.flags & HL_FLAG_THREADS };
 	/* Estimates cannot be subtracted from the exact heap, and neither can stacks that were lost. */
@@ -164,7 +164,7 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 		                     MIN(at->heap_most, highest) - (is_exact ? at->others_least : 0)));
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES))
 		most = highest;
-	hl_fold_free(&search.fold);
+	hl_stack_memo_free(&search.memo);
 	hl_set_clear(&search.holdings);
 	free(intervals);
 	return (struct hl_bounds){ .low = MIN(search.seen, peak),

@@ -22,8 +22,8 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 	struct hl_strings *strings = &report->stacks.strings;
 
 	for (size_t i = 0; i < globals->largest.count; i++)
-		globals->largest.items[i].place.file =
-			hl_conceal_source(strings, globals->largest.items[i].place.file);
+		globals->largest.items[i].frame.file =
+			hl_conceal_source(strings, globals->largest.items[i].frame.file);
 	for (size_t i = 0; i < globals->notes.count; i++) {
 		char *note = hl_copy(hl_conceal_note(strings, globals->notes.items[i]));
 		free(globals->notes.items[i]);

@@ -71,12 +71,12 @@ static void add_binaries(struct hl_profile_data *sum, const struct hl_profile_da
 	hl_set_clear(&advised);
 }
 
-static void keep_own_and_lasting(void *context, struct hl_site *charge)
+static void keep_own_and_lasting(void *context, struct hl_site *site)
 {
 	const struct summand *part = context;
 
-	charge->costs =
-		charge->node == part->inherited ? (struct hl_costs){ 0 } : lasting_costs(part, charge->costs);
+	site->costs =
+		site->node == part->inherited ? (struct hl_costs){ 0 } : lasting_costs(part, site->costs);
 }
 
 static void add_data(struct hl_view *view, struct summand *part)
@@ -100,8 +100,9 @@ static void add_data(struct hl_view *view, struct summand *part)
 	hl_histograms_add(&sum->histograms, &data->histograms);
 	if (sum->threading)
 		hl_threading_add(sum->threading, data->threading,
-		                 (struct hl_threading_join){
-					 .drops_ids = true, .step = keep_own_and_lasting, .context = part });
+		                 (struct hl_threading_join){ .drops_ids = true,
+		                                             .change = keep_own_and_lasting,
+		                                             .context = part });
 	hl_string_list_add_missing(&sum->caveats, &data->caveats);
 	hl_recorded_join(&sum->settings, &data->settings);
 	add_binaries(sum, data);
@@ -129,7 +130,7 @@ static void add_figures_as_site(struct hl_view *view, const struct summand *part
 		uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
 		hl_sites_add(heap, node, &costs);
 		if (sum->threading)
-			hl_threading_charge(
+			hl_threading_add_site(
 				sum->threading,
 				&(struct hl_site){ node, hl_threading_threadless(sum->threading), costs });
 	}

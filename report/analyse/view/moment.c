@@ -47,7 +47,7 @@ static struct hl_found_moment nearest(const struct hl_profile_data *data, const 
 }
 
 /* By its number, or else the last one with that label. NULL if there is none. */
-static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_when when)
+static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_moment_spec when)
 {
 	const struct hl_dump *labelled = NULL;
 	const char *end = when.dump;
@@ -67,7 +67,7 @@ static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_w
 
 /* If the process lacks the dump, its end is taken, and marked as lost. */
 static struct hl_found_moment at_dump(const struct hl_profile_data *data, const struct hl_process *process,
-                                      struct hl_when when)
+                                      struct hl_moment_spec when)
 {
 	const struct hl_dump *dump = find_dump(&data->dumps, when);
 	uint64_t time_ns = dump ? dump->entry.time_ns : 0;
@@ -83,23 +83,23 @@ static struct hl_found_moment at_dump(const struct hl_profile_data *data, const 
 }
 
 struct hl_found_moment hl_moment_find(const struct hl_profile_data *data, const struct hl_process *process,
-                                      struct hl_when when)
+                                      struct hl_moment_spec when)
 {
-	struct hl_found_moment moment = when.kind == HL_WHEN_TIME   ? nearest(data, process, when.time_ns)
-	                                : when.kind == HL_WHEN_DUMP ? at_dump(data, process, when)
-	                                                            : end_of(data, process);
+	struct hl_found_moment moment = when.kind == HL_AT_TIME   ? nearest(data, process, when.time_ns)
+	                                : when.kind == HL_AT_DUMP ? at_dump(data, process, when)
+	                                                          : end_of(data, process);
 
-	if (when.kind == HL_WHEN_PEAK)
+	if (when.kind == HL_AT_PEAK)
 		moment = (struct hl_found_moment){ .time_ns = process->record.peak_time_ns,
 			                           .since_ns = process->record.peak_time_ns };
 	moment.asked = when;
 	return moment;
 }
 
-static void drop_charge(void *context, struct hl_site *charge)
+static void drop_charge(void *context, struct hl_site *site)
 {
 	(void)context;
-	charge->costs = (struct hl_costs){ 0 };
+	site->costs = (struct hl_costs){ 0 };
 }
 
 /* Replaces all sites by what the history's changes add up to at that time. */
@@ -115,7 +115,7 @@ static void replay(struct hl_profile_data *data, uint64_t until_ns)
 		end = history->moments.items[i].change_end;
 		heap->exact = history->moments.items[i].exact;
 	}
-	hl_threading_restate(data->threading, drop_charge, NULL);
+	hl_threading_change_sites(data->threading, drop_charge, NULL);
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {
 		struct hl_set sites =
 			data->tables[space] ? hl_sites_take(data->tables[space]) : (struct hl_set){ 0 };
@@ -127,7 +127,7 @@ static void replay(struct hl_profile_data *data, uint64_t until_ns)
 		if (change->space == HL_SPACE_HEAP && change->domain < HL_DOMAIN_COUNT)
 			hl_costs_add(&data->python.by_domain[change->domain], &change->site.costs);
 		if (change->space == HL_SPACE_HEAP && data->threading)
-			hl_threading_charge(data->threading, &change->site);
+			hl_threading_add_site(data->threading, &change->site);
 	}
 }
 
@@ -143,7 +143,7 @@ static void add_inherited(struct hl_view *view, struct hl_stacks *stacks)
 	hl_view_heap(view)->exact = site.costs;
 	if (threading) {
 		site.scope = hl_threading_threadless(threading);
-		hl_threading_charge(threading, &site);
+		hl_threading_add_site(threading, &site);
 	}
 }
 
@@ -160,9 +160,9 @@ static struct hl_costs costs_at_moment(const struct hl_costs *known, bool is_pea
 	return costs;
 }
 
-static void move_charge_to_moment(void *is_peak, struct hl_site *charge)
+static void move_charge_to_moment(void *is_peak, struct hl_site *site)
 {
-	charge->costs = costs_at_moment(&charge->costs, *(const bool *)is_peak);
+	site->costs = costs_at_moment(&site->costs, *(const bool *)is_peak);
 }
 
 /* Sites that are left without costs are dropped. */
@@ -188,7 +188,7 @@ static void move_figures_to_moment(struct hl_view *view)
 	const struct hl_costs whole = hl_sites_whole(hl_view_heap(view));
 	int64_t *figures = view->figures;
 
-	if (view->at.asked.kind == HL_WHEN_PEAK) {
+	if (view->at.asked.kind == HL_AT_PEAK) {
 		figures[HL_FIGURE_LIVE] = figures[HL_FIGURE_HELD];
 	} else if (!view->at.is_end || view->quality.sites_are_stale) {
 		int64_t blocks = hl_sum(whole.of[HL_COST_ALLOCS], view->process->profile.inherited_blocks);
@@ -202,10 +202,10 @@ static void move_figures_to_moment(struct hl_view *view)
 	view->unseen = (struct hl_unseen){ 0 };
 }
 
-void hl_moment_apply(struct hl_view *view, struct hl_when when, struct hl_stacks *stacks)
+void hl_moment_apply(struct hl_view *view, struct hl_moment_spec when, struct hl_stacks *stacks)
 {
 	struct hl_profile_data *data = view->data;
-	bool is_peak = when.kind == HL_WHEN_PEAK;
+	bool is_peak = when.kind == HL_AT_PEAK;
 
 	view->at = hl_moment_find(data, view->process, when);
 	if (!is_peak && !view->at.is_end)
@@ -223,7 +223,7 @@ void hl_moment_apply(struct hl_view *view, struct hl_when when, struct hl_stacks
 	}
 	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
 		data->python.by_domain[domain] = costs_at_moment(&data->python.by_domain[domain], is_peak);
-	hl_threading_restate(data->threading, move_charge_to_moment, &is_peak);
+	hl_threading_change_sites(data->threading, move_charge_to_moment, &is_peak);
 	move_figures_to_moment(view);
 	hl_history_free(&data->history);
 	hl_stack_usage_free(&data->stack_usage);
@@ -271,7 +271,7 @@ static void subtract_threads(struct hl_view *later, const struct hl_threading *e
 	hl_threading_add(
 		threading, earlier,
 		(struct hl_threading_join){ .targets = by_name ? NULL : indexes, .subtracts = true });
-	hl_threading_restate(threading, keep_known, hl_view_heap(later));
+	hl_threading_change_sites(threading, keep_known, hl_view_heap(later));
 	free(indexes);
 }
 

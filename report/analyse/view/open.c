@@ -10,7 +10,7 @@
 #include "report/util/progress.h"
 
 /* The steps that each process with a profile goes through, of either run. Merging and the diff come after. */
-static void apply_steps(struct hl_report *report, struct hl_view *view, struct hl_when when)
+static void apply_steps(struct hl_report *report, struct hl_view *view, struct hl_moment_spec when)
 {
 	const struct hl_report_options *options = &report->options;
 	struct hl_profile_data *data = view->data;
@@ -35,7 +35,7 @@ static void apply_steps(struct hl_report *report, struct hl_view *view, struct h
 }
 
 static struct hl_view *view_of_process(struct hl_report *report, struct hl_process *process,
-                                       struct hl_when when)
+                                       struct hl_moment_spec when)
 {
 	struct hl_profile_data *data = hl_report_take_profile(report, process);
 	struct hl_view *view = hl_view_of_process(process, data, &report->stacks);
@@ -46,7 +46,7 @@ static struct hl_view *view_of_process(struct hl_report *report, struct hl_proce
 }
 
 /* NULL for an empty run. */
-static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run, struct hl_when when)
+static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run, struct hl_moment_spec when)
 {
 	const struct hl_report_options *options = &report->options;
 
@@ -101,7 +101,7 @@ static void drop_data(struct hl_view *view)
 }
 
 static struct hl_view *view_of_side(struct hl_report *report, const struct hl_subject *subject, bool old,
-                                    struct hl_when when)
+                                    struct hl_moment_spec when)
 {
 	struct hl_process *process = old ? subject->old : subject->new;
 

@@ -7,7 +7,7 @@
 #include "report/analyse/leaks/suppress.h"
 #include "report/analyse/view/aggregate.h"
 #include "report/analyse/view/filter.h"
-#include "report/model/when.h"
+#include "report/model/moment_spec.h"
 #include "report/symbols/search.h"
 
 enum hl_section {
@@ -34,7 +34,7 @@ struct hl_report_options {
 	bool merges_running; /* only those processes that have not ended */
 	struct hl_search search;
 	struct hl_string_list baselines; /* the inputs of the old run */
-	struct hl_when at, between[2];
+	struct hl_moment_spec at, between[2];
 	bool growth; /* `between` is then the stretch to look at */
 	struct hl_filter filter;
 	struct hl_owner_patterns owners;
@@ -66,8 +66,8 @@ static inline bool hl_options_want_tables(const struct hl_report_options *option
 
 static inline bool hl_options_want_history(const struct hl_report_options *options)
 {
-	return options->growth || hl_when_needs_history(options->at) ||
-	       hl_when_needs_history(options->between[0]) || hl_when_needs_history(options->between[1]);
+	return options->growth || hl_moment_needs_history(options->at) ||
+	       hl_moment_needs_history(options->between[0]) || hl_moment_needs_history(options->between[1]);
 }
 
 static inline bool hl_options_want_interval(const struct hl_report_options *options)

@@ -1,6 +1,6 @@
 #include "report/formats/heaptrack/event_sums.h"
 
-#include "report/model/profile/python.h"
+#include "report/model/profile/data.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -3,7 +3,7 @@
 #define HL_FORMATS_HLPROF_DUMPS_H
 
 #include "report/formats/hlprof/chunks.h"
-#include "report/model/profile/dumps.h"
+#include "report/model/profile/data.h"
 
 /* A profile has one of these at most. */
 struct hl_dump_tables {

@@ -86,7 +86,7 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 	take_figures(reader, process);
 	hl_process_set_end(process, header->exit_code, reader->children.entries, reader->children.count);
 	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
-	process->profile = (struct hl_profile_facts){
+	process->profile = (struct hl_profile_info){
 		.path = hl_copy(reader->file.path),
 		.command = hl_command_line_read(reader, process->exit_state),
 		.rank_filter =

@@ -4,7 +4,7 @@
 #define HL_FORMATS_HLPROF_STACK_USAGE_H
 
 #include "report/formats/hlprof/chunks.h"
-#include "report/model/profile/stack_usage.h"
+#include "report/model/profile/data.h"
 #include "report/model/profile/threading.h"
 
 /* `frame_count` is that of the profile. What cannot be used was being written, and is no fault. */

@@ -92,7 +92,7 @@ static void describe(const struct hl_mtag_file *file, struct hl_process *process
 	int64_t frees = 0;
 
 	for (size_t id = 1; id <= threading->scopes.count; id++)
-		frees = hl_sum(frees, hl_threading_scope(threading, id)->mtag.calls[HL_MTAG_FREE]);
+		frees = hl_sum(frees, hl_threading_scope(threading, id)->mtag_calls[HL_MTAG_FREE]);
 	for (size_t i = 0; !process->program && i < threading->threads.count; i++)
 		if (threading->threads.items[i].tid == file->pid && !threading->threads.items[i].pattern)
 			process->program = hl_copy(threading->threads.items[i].name);
@@ -122,9 +122,9 @@ static int read_snapshot(struct hl_stream *stream, struct hl_process *process,
 	return 0;
 }
 
-static void move_to_node(void *node, struct hl_site *charge)
+static void move_to_node(void *node, struct hl_site *site)
 {
-	charge->node = *(const uint32_t *)node;
+	site->node = *(const uint32_t *)node;
 }
 
 static void note_refused_scopes(struct hl_profile_data *data)
@@ -149,10 +149,10 @@ static void load(const struct hl_process *process, struct hl_profile_data *data,
 
 	(void)wishes;
 	data->threading = hl_threading_copy(file->threading);
-	hl_threading_restate(data->threading, move_to_node, &node);
-	for (size_t id = 1; id <= data->threading->charges.count; id++)
+	hl_threading_change_sites(data->threading, move_to_node, &node);
+	for (size_t id = 1; id <= data->threading->sites.count; id++)
 		hl_sites_add(data->tables[HL_SPACE_HEAP], node,
-		             &((const struct hl_site *)hl_set_at(&data->threading->charges, id))->costs);
+		             &((const struct hl_site *)hl_set_at(&data->threading->sites, id))->costs);
 	note_refused_scopes(data);
 }
 

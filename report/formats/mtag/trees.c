@@ -84,19 +84,19 @@ static const char *take_text(struct taker *taker, const json_t *object, const ch
 static struct totals take_own_figures(struct taker *taker, const json_t *object, uint32_t id)
 {
 	struct hl_scope *scope = hl_threading_scope(taker->file->threading, id);
-	struct hl_site charge = { .scope = id };
-	int64_t *costs = charge.costs.of;
+	struct hl_site site = { .scope = id };
+	int64_t *costs = site.costs.of;
 
 	costs[HL_COST_ALLOCATED_BYTES] = take_number(taker, object, "nBytesSelfAllocated");
-	scope->mtag.freed_bytes = take_number(taker, object, "nBytesSelfFreed");
+	scope->freed_bytes = take_number(taker, object, "nBytesSelfFreed");
 	scope->visits = take_number(taker, object, "nTimesEnteredAndExited");
 	for (int call = 0; call < HL_MTAG_CALLS; call++) {
-		scope->mtag.calls[call] = take_number(taker, object, hl_mtag_call_keys[call]);
+		scope->mtag_calls[call] = take_number(taker, object, hl_mtag_call_keys[call]);
 		if (call != HL_MTAG_FREE)
-			costs[HL_COST_ALLOCS] = hl_sum(costs[HL_COST_ALLOCS], scope->mtag.calls[call]);
+			costs[HL_COST_ALLOCS] = hl_sum(costs[HL_COST_ALLOCS], scope->mtag_calls[call]);
 	}
-	hl_threading_charge(taker->file->threading, &charge);
-	return (struct totals){ costs[HL_COST_ALLOCATED_BYTES], scope->mtag.freed_bytes };
+	hl_threading_add_site(taker->file->threading, &site);
+	return (struct totals){ costs[HL_COST_ALLOCATED_BYTES], scope->freed_bytes };
 }
 
 static bool contradicts(const json_t *object, const char *key, int64_t sum)

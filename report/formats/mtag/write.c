@@ -12,7 +12,7 @@
 enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
 
 struct mtag_node {
-	struct hl_mtag_scope self;
+	int64_t freed, calls[HL_MTAG_CALLS]; /* outside inner scopes, like `allocated` */
 	int64_t allocated, total_allocated, total_freed;
 	int64_t levels, nodes; /* of the subtree, this scope included */
 };
@@ -43,8 +43,8 @@ static struct mtag_node node_of_profile(const struct hl_view *view, const struct
 	}
 	return (struct mtag_node){
 		.allocated = bytes,
-		.self = { hl_sum(bytes, -live_bytes),
-		          { [HL_MTAG_MALLOC] = calls, [HL_MTAG_FREE] = hl_sum(calls, -live_blocks) } }
+		.freed = hl_sum(bytes, -live_bytes),
+		.calls = { [HL_MTAG_MALLOC] = calls, [HL_MTAG_FREE] = hl_sum(calls, -live_blocks) },
 	};
 }
 
@@ -54,18 +54,21 @@ static void fill_nodes(struct mtag_writer *writer)
 
 	for (size_t id = 1; id <= threading->scopes.count; id++) {
 		const struct hl_costs *costs = &writer->costs[id].self;
-		writer->nodes[id] =
-			hl_threading_counts_frees(threading)
-				? (struct mtag_node){ hl_threading_scope(threading, id)->mtag,
-			                              .allocated = costs->of[HL_COST_ALLOCATED_BYTES] }
-				: node_of_profile(writer->view, costs);
+		const struct hl_scope *scope = hl_threading_scope(threading, id);
+		if (hl_threading_counts_frees(threading)) {
+			writer->nodes[id].allocated = costs->of[HL_COST_ALLOCATED_BYTES];
+			writer->nodes[id].freed = scope->freed_bytes;
+			memcpy(writer->nodes[id].calls, scope->mtag_calls, sizeof scope->mtag_calls);
+		} else {
+			writer->nodes[id] = node_of_profile(writer->view, costs);
+		}
 		writer->whole = hl_sum(writer->whole, llabs(writer->nodes[id].allocated));
 	}
 	for (size_t id = threading->scopes.count; id; id--) {
 		struct mtag_node *node = &writer->nodes[id],
 				 *parent = &writer->nodes[hl_threading_scope(threading, id)->key.parent];
 		node->total_allocated = hl_sum(node->total_allocated, node->allocated);
-		node->total_freed = hl_sum(node->total_freed, node->self.freed_bytes);
+		node->total_freed = hl_sum(node->total_freed, node->freed);
 		node->levels++;
 		node->nodes++;
 		parent->total_allocated = hl_sum(parent->total_allocated, node->total_allocated);
@@ -113,12 +116,12 @@ static void write_scope(struct mtag_writer *writer, uint32_t id, const char *nam
 	hl_emit_int(writer->out, "nBytesTotalAllocated", node->total_allocated);
 	hl_emit_int(writer->out, "nBytesTotalFreed", node->total_freed);
 	hl_emit_int(writer->out, "nBytesSelfAllocated", node->allocated);
-	hl_emit_int(writer->out, "nBytesSelfFreed", node->self.freed_bytes);
+	hl_emit_int(writer->out, "nBytesSelfFreed", node->freed);
 	hl_emit_int(writer->out, "nTimesEnteredAndExited",
 	            threading->lacks_visits ? 0 : hl_threading_scope(threading, id)->visits);
 	write_weight(writer, node->total_allocated);
 	for (int call = 0; call < HL_MTAG_CALLS; call++)
-		hl_emit_int(writer->out, hl_mtag_call_keys[call], node->self.calls[call]);
+		hl_emit_int(writer->out, hl_mtag_call_keys[call], node->calls[call]);
 	hl_emit_object(writer->out, "nestedScopes");
 	for (uint32_t child = writer->costs[id].first_child; child; child = writer->costs[child].next_sibling)
 		write_scope(writer, child, hl_threading_scope(threading, child)->key.name);

@@ -3,14 +3,78 @@
 #ifndef HL_MODEL_PROFILE_DATA_H
 #define HL_MODEL_PROFILE_DATA_H
 
-#include "report/model/profile/dumps.h"
+#include "common/format/dump.h"
+#include "common/format/python.h"
+#include "common/format/stack_usage.h"
 #include "report/model/profile/histograms.h"
-#include "report/model/profile/python.h"
 #include "report/model/profile/recorded.h"
-#include "report/model/profile/stack_usage.h"
 #include "report/model/profile/threading.h"
 #include "report/model/site_table.h"
 #include "report/util/error.h"
+
+struct hl_dump {
+	struct hl_dump_entry entry;
+	uint32_t number;
+	const char *reason, *label; /* the second may be NULL */
+};
+
+struct hl_dumps {
+	struct hl_dump *items;
+	size_t count, capacity;
+	struct hl_strings strings;
+};
+
+static inline void hl_dumps_free(struct hl_dumps *dumps)
+{
+	free(dumps->items);
+	hl_strings_free(&dumps->strings);
+	*dumps = (struct hl_dumps){ 0 };
+}
+
+/* Its frames are those of the recording at first, and those of the report's hl_stacks once they are named. */
+struct hl_thread_stack_usage {
+	struct hl_stack_usage_entry entry;
+	char *thread_name; /* may be NULL */
+	struct hl_stack_usage_frame *frames;
+};
+
+struct hl_stack_usage_list {
+	struct hl_thread_stack_usage *items; /* deepest first */
+	size_t count, capacity;
+};
+
+static inline void hl_stack_usage_free(struct hl_stack_usage_list *stack_usage)
+{
+	for (size_t i = 0; i < stack_usage->count; i++) {
+		free(stack_usage->items[i].thread_name);
+		free(stack_usage->items[i].frames);
+	}
+	free(stack_usage->items);
+	*stack_usage = (struct hl_stack_usage_list){ 0 };
+}
+
+struct hl_python_info {
+	bool is_read;     /* the process ran a Python that heapline could read */
+	uint32_t version; /* 0 if it is unknown, or not the same in all parts of a sum */
+	/* Of the whole heap, whatever the filter, but for what a forked child inherited. HL_DOMAIN_NONE has
+	 * the other callers of malloc. */
+	struct hl_costs by_domain[HL_DOMAIN_COUNT];
+};
+
+/* Makes `facts` tell of both, and leaves the costs alone. */
+static inline void hl_python_join(struct hl_python_info *facts, const struct hl_python_info *other)
+{
+	if (other->is_read)
+		facts->version = !facts->is_read || facts->version == other->version ? other->version : 0;
+	facts->is_read |= other->is_read;
+}
+
+static inline void hl_python_subtract(struct hl_python_info *facts, const struct hl_python_info *old)
+{
+	hl_python_join(facts, old);
+	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
+		hl_costs_subtract(&facts->by_domain[domain], &old->by_domain[domain]);
+}
 
 /* The strings of the next two types are interned in the report's hl_stacks. */
 
@@ -37,7 +101,7 @@ struct hl_profile_data {
 	struct hl_residency residency[HL_RESIDENCY_COUNT];
 	struct hl_histograms histograms;
 	struct hl_dumps dumps;
-	struct hl_python_facts python;
+	struct hl_python_info python;
 	struct hl_recorded_settings settings;
 	uint32_t thread_entries;            /* at most this many threads allocated at the same time */
 	struct hl_string_list suppressions; /* texts that the program embeds, each of any number of lines */

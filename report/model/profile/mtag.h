@@ -18,11 +18,6 @@ enum hl_mtag_call { HL_MTAG_MALLOC, HL_MTAG_REALLOC, HL_MTAG_CALLOC, HL_MTAG_FRE
 static const char *const hl_mtag_call_keys[HL_MTAG_CALLS] = { "nCallsTo_malloc", "nCallsTo_realloc",
 	                                                      "nCallsTo_calloc", "nCallsTo_free" };
 
-/* Outside inner scopes. A free counts where it is called, so this tells nothing about what is live. */
-struct hl_mtag_scope {
-	int64_t freed_bytes, calls[HL_MTAG_CALLS];
-};
-
 struct hl_mtag_tree {
 	int64_t node_limit, refused_scopes, lost_frees, vm_size;
 	bool has_number; /* an earlier run gave it the next as its TID, which is no thread's */

@@ -9,7 +9,7 @@ struct first_of_name {
 	uint32_t index;
 };
 
-static struct hl_set no_charges(void)
+static struct hl_set no_sites(void)
 {
 	return HL_SET(uint32_t[2], struct hl_site);
 }
@@ -19,7 +19,7 @@ struct hl_threading *hl_threading_new(void)
 	struct hl_threading *threading = hl_alloc(1, sizeof *threading);
 
 	threading->scopes = HL_SET(struct hl_scope_key, struct hl_scope);
-	threading->charges = no_charges();
+	threading->sites = no_sites();
 	threading->first_by_name = HL_SET(const char *, struct first_of_name);
 	return threading;
 }
@@ -32,7 +32,7 @@ void hl_threading_free(struct hl_threading *threading)
 		free(threading->threads.items[i].ids.items);
 	free(threading->threads.items);
 	hl_set_clear(&threading->scopes);
-	hl_set_clear(&threading->charges);
+	hl_set_clear(&threading->sites);
 	hl_set_clear(&threading->first_by_name);
 	hl_strings_free(&threading->names);
 	free(threading);
@@ -88,25 +88,24 @@ uint32_t hl_threading_add_scope(struct hl_threading *threading, uint32_t parent,
 	return hl_set_add(&threading->scopes, &key);
 }
 
-void hl_threading_charge(struct hl_threading *threading, const struct hl_site *charge)
+void hl_threading_add_site(struct hl_threading *threading, const struct hl_site *site)
 {
-	if (!hl_costs_are_zero(&charge->costs))
-		hl_costs_add(&((struct hl_site *)hl_set_entry(&threading->charges, charge))->costs,
-		             &charge->costs);
+	if (!hl_costs_are_zero(&site->costs))
+		hl_costs_add(&((struct hl_site *)hl_set_entry(&threading->sites, site))->costs, &site->costs);
 }
 
-void hl_threading_restate(struct hl_threading *threading, hl_charge_step *step, void *context)
+void hl_threading_change_sites(struct hl_threading *threading, hl_site_changer *change, void *context)
 {
 	if (!threading)
 		return;
-	struct hl_set charges = threading->charges;
-	threading->charges = no_charges();
-	for (size_t id = 1; id <= charges.count; id++) {
-		struct hl_site *charge = hl_set_at(&charges, id);
-		step(context, charge);
-		hl_threading_charge(threading, charge);
+	struct hl_set sites = threading->sites;
+	threading->sites = no_sites();
+	for (size_t id = 1; id <= sites.count; id++) {
+		struct hl_site *site = hl_set_at(&sites, id);
+		change(context, site);
+		hl_threading_add_site(threading, site);
 	}
-	hl_set_clear(&charges);
+	hl_set_clear(&sites);
 }
 
 static void join_figure(int64_t *sum, int64_t part, const struct hl_threading_join *join)
@@ -118,9 +117,9 @@ static void join_scope(struct hl_scope *sum, const struct hl_scope *part,
                        const struct hl_threading_join *join)
 {
 	join_figure(&sum->visits, part->visits, join);
-	join_figure(&sum->mtag.freed_bytes, part->mtag.freed_bytes, join);
+	join_figure(&sum->freed_bytes, part->freed_bytes, join);
 	for (int call = 0; call < HL_MTAG_CALLS; call++)
-		join_figure(&sum->mtag.calls[call], part->mtag.calls[call], join);
+		join_figure(&sum->mtag_calls[call], part->mtag_calls[call], join);
 }
 
 static void join_snapshot(struct hl_threading *sum, const struct hl_threading *part,
@@ -187,14 +186,14 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 			scopes[id] = hl_threading_add_scope(sum, scopes[scope->key.parent], scope->key.name);
 		join_scope(hl_threading_scope(sum, scopes[id]), scope, &join);
 	}
-	for (size_t id = 1; id <= part->charges.count; id++) {
-		struct hl_site charge = *(const struct hl_site *)hl_set_at(&part->charges, id);
-		charge.scope = scopes[charge.scope];
-		if (join.step)
-			join.step(join.context, &charge);
+	for (size_t id = 1; id <= part->sites.count; id++) {
+		struct hl_site site = *(const struct hl_site *)hl_set_at(&part->sites, id);
+		site.scope = scopes[site.scope];
+		if (join.change)
+			join.change(join.context, &site);
 		if (join.subtracts)
-			hl_costs_negate(&charge.costs);
-		hl_threading_charge(sum, &charge);
+			hl_costs_negate(&site.costs);
+		hl_threading_add_site(sum, &site);
 	}
 	sum->lacks_visits |= part->lacks_visits;
 	join_snapshot(sum, part, &join);
@@ -217,14 +216,14 @@ struct hl_scope_costs *hl_threading_add_up(const struct hl_threading *threading)
 {
 	struct hl_scope_costs *sums = hl_alloc(threading->scopes.count + 1, sizeof *sums);
 
-	for (size_t id = 1; id <= threading->charges.count; id++) {
-		const struct hl_site *charge = hl_set_at(&threading->charges, id);
-		hl_costs_add(&sums[charge->scope].self, &charge->costs);
+	for (size_t id = 1; id <= threading->sites.count; id++) {
+		const struct hl_site *site = hl_set_at(&threading->sites, id);
+		hl_costs_add(&sums[site->scope].self, &site->costs);
 	}
 	for (uint32_t id = (uint32_t)threading->scopes.count; id; id--) {
 		const struct hl_scope *scope = hl_threading_scope(threading, id);
 		struct hl_scope_costs *parent = &sums[scope->key.parent];
-		sums[id].freed_bytes = hl_sum(sums[id].freed_bytes, scope->mtag.freed_bytes);
+		sums[id].freed_bytes = hl_sum(sums[id].freed_bytes, scope->freed_bytes);
 		parent->freed_bytes = hl_sum(parent->freed_bytes, sums[id].freed_bytes);
 		hl_costs_add(&sums[id].total, &sums[id].self);
 		hl_costs_add(&parent->total, &sums[id].total);

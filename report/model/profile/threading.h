@@ -1,5 +1,5 @@
 /* threading.h: the threads of a process, the tree of tags of each, and what was allocated within each tag.
- * Data without stacks has charges whose node is 0. */
+ * Data without stacks has sites whose node is 0. */
 #ifndef HL_MODEL_PROFILE_THREADING_H
 #define HL_MODEL_PROFILE_THREADING_H
 
@@ -32,14 +32,15 @@ struct hl_scope {
 		const char *name;
 	} key;
 	int64_t visits;
-	struct hl_mtag_scope mtag;
+	int64_t freed_bytes; /* by frees called directly in this scope: see hl_threading_counts_frees */
+	int64_t mtag_calls[HL_MTAG_CALLS];
 };
 
 struct hl_threading {
 	struct hl_strings names; /* of its threads, patterns and tags */
 	HL_ARRAY(struct hl_thread_group) threads;
 	struct hl_set scopes;
-	struct hl_set charges; /* of struct hl_site, by node and innermost scope */
+	struct hl_set sites; /* of struct hl_site, by node and innermost scope */
 	struct hl_set first_by_name;
 	bool lacks_visits;
 	struct hl_mtag_snapshot mtag;
@@ -59,18 +60,18 @@ uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_t
 uint32_t hl_threading_threadless(struct hl_threading *threading);
 /* Returns the id of the parent's child of that name, which is added if it is new. */
 uint32_t hl_threading_add_scope(struct hl_threading *threading, uint32_t parent, const char *name);
-void hl_threading_charge(struct hl_threading *threading, const struct hl_site *charge);
+void hl_threading_add_site(struct hl_threading *threading, const struct hl_site *site);
 
-/* Changes a copy of a charge: its node or its costs. One that is left without costs is dropped. */
-typedef void hl_charge_step(void *context, struct hl_site *charge);
+/* Changes a copy of a site: its node or its costs. One that is left without costs is dropped. */
+typedef void hl_site_changer(void *context, struct hl_site *site);
 /* Takes NULL too. */
-void hl_threading_restate(struct hl_threading *threading, hl_charge_step *step, void *context);
+void hl_threading_change_sites(struct hl_threading *threading, hl_site_changer *change, void *context);
 
 struct hl_threading_join {
 	const uint32_t *targets; /* for each thread of the part, one of the sum; NULL to go by name */
 	bool subtracts;          /* costs and visits. The threads are then not counted */
 	bool drops_ids;          /* the part is another process */
-	hl_charge_step *step;    /* may be NULL */
+	hl_site_changer *change; /* may be NULL */
 	void *context;
 };
 

@@ -65,7 +65,7 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		uint32_t id = hl_set_add(&seen, &location);
 		if (!found->largest.count || id > found->largest.count)
 			HL_PUSH(found->largest, variable);
-		else if (strspn(name, "_") < strspn(found->largest.items[id - 1].place.function, "_"))
+		else if (strspn(name, "_") < strspn(found->largest.items[id - 1].frame.function, "_"))
 			found->largest.items[id - 1] = variable;
 	}
 	hl_set_clear(&seen);
@@ -126,7 +126,7 @@ static void take_line(struct variable_walk *walk, Dwarf_Die *die)
 
 	if (!file || dwarf_decl_line(die, &line) != 0)
 		return;
-	struct hl_frame *declared = &walk->found->largest.items[id - 1].place;
+	struct hl_frame *declared = &walk->found->largest.items[id - 1].frame;
 	declared->file = hl_intern_and_free(walk->strings, hl_unit_source_path(&walk->unit, file));
 	declared->line = (uint32_t)line;
 }
@@ -171,7 +171,7 @@ static int largest_first(const void *left, const void *right)
 	const struct hl_variable *a = left, *b = right;
 
 	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes)
-	                            : strcmp(a->place.function, b->place.function);
+	                            : strcmp(a->frame.function, b->frame.function);
 }
 
 void hl_variables_trim(struct hl_globals *globals, size_t most)
@@ -199,10 +199,10 @@ static bool add_from(const struct hl_debug_files *files, const struct hl_module 
 		find_lines(files, &found, query->strings);
 	for (size_t i = 0; i < found.largest.count; i++) {
 		struct hl_variable variable = found.largest.items[i];
-		char *name = hl_demangle(variable.place.function);
-		variable.place.function = hl_intern_and_free(
-			query->strings, name ? name : hl_symbol_base(variable.place.function));
-		variable.place.module = hl_intern(query->strings, module->path);
+		char *name = hl_demangle(variable.frame.function);
+		variable.frame.function = hl_intern_and_free(
+			query->strings, name ? name : hl_symbol_base(variable.frame.function));
+		variable.frame.module = hl_intern(query->strings, module->path);
 		HL_PUSH(globals->largest, variable);
 	}
 	hl_globals_free(&found);

@@ -239,9 +239,8 @@ static void write_head(struct pprof_writer *writer, const struct hl_export *file
 int hl_write_pprof(const struct hl_export *file)
 {
 	const struct hl_threading *threading = file->view->data->threading;
-	const struct hl_set *samples = threading && threading->charges.count
-	                                       ? &threading->charges
-	                                       : &hl_view_heap(file->view)->sites;
+	const struct hl_set *samples =
+		threading && threading->sites.count ? &threading->sites : &hl_view_heap(file->view)->sites;
 	struct pprof_writer writer = {
 		.stacks = file->view->stacks,
 		.view = file->view,

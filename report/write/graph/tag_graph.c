@@ -118,7 +118,7 @@ static void put_figures(const struct tag_drawing *drawing, uint32_t id)
 	put_sizes(drawing, &costs->total, scope ? &costs->self : &costs->total, SIZE_MAX);
 	if (hl_threading_counts_frees(drawing->threading) && costs->freed_bytes)
 		put_bytes(drawing, "freed", costs->freed_bytes,
-		          scope ? scope->mtag.freed_bytes : costs->freed_bytes, false);
+		          scope ? scope->freed_bytes : costs->freed_bytes, false);
 	if (has_calls)
 		put_count(drawing, "", costs->total.of[HL_COST_ALLOCS], "call");
 	if (has_visits)

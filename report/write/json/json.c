@@ -101,7 +101,7 @@ static void write_stack(struct json_writer *writer, uint32_t innermost)
 		[HL_MARKER_BROKEN] = "broken",
 		[HL_MARKER_UNRECORDED] = "unrecorded",
 		[HL_MARKER_INHERITED] = "inherited",
-		[HL_MARKER_NO_SCRIPT] = "outside_python",
+		[HL_MARKER_NO_PYTHON] = "outside_python",
 		[HL_MARKER_GAP] = "shortened",
 	};
 	enum hl_marker marker =

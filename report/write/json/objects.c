@@ -162,10 +162,9 @@ static void write_filter(struct hl_emitter *out, const char *key, const struct h
 
 static void write_moment(struct hl_emitter *out, const char *key, const struct hl_view *view)
 {
-	static const char *const kinds[] = { [HL_WHEN_TIME] = "time",
-		                             [HL_WHEN_PEAK] = "peak",
-		                             [HL_WHEN_END] = "end",
-		                             [HL_WHEN_DUMP] = "dump" };
+	static const char *const kinds[] = {
+		[HL_AT_TIME] = "time", [HL_AT_PEAK] = "peak", [HL_AT_END] = "end", [HL_AT_DUMP] = "dump"
+	};
 
 	hl_emit_object(out, key);
 	hl_emit_string(out, "asked", kinds[view->at.asked.kind]);

@@ -26,7 +26,7 @@ static void write_scope_costs(struct hl_emitter *out, const struct thread_writer
 	hl_emit_object(out, "self");
 	hl_json_cost_members(out, hl_view_heap(writer->view), &writer->costs[id].self);
 	if (hl_threading_counts_frees(threading))
-		hl_emit_int(out, "freed_bytes", hl_threading_scope(threading, id)->mtag.freed_bytes);
+		hl_emit_int(out, "freed_bytes", hl_threading_scope(threading, id)->freed_bytes);
 	hl_emit_end_object(out);
 	hl_emit_object(out, "total");
 	hl_json_cost_members(out, hl_view_heap(writer->view), &writer->costs[id].total);

@@ -24,7 +24,7 @@ void hl_text_write_globals(struct hl_page *page, const struct hl_globals *global
 		const struct hl_variable *variable = &globals->largest.items[i];
 		hl_page_put(page, HL_ACCENT, "%12s", hl_size(variable->bytes).text);
 		hl_page_put(page, HL_FAINT, " %-10s", kinds[variable->kind]);
-		hl_text_write_place(page, &variable->place);
+		hl_text_write_place(page, &variable->frame);
 	}
 	if (globals->count > (int64_t)shown)
 		hl_page_wrap(page, HL_FAINT, "  and %s more: -n N shows them",

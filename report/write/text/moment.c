@@ -9,9 +9,9 @@ static void write_moment(struct hl_page *page, const char *label, const struct h
 
 	if (view->sum_count)
 		hl_append(&text, " of each process");
-	else if (at->is_end || at->dump || at->asked.kind == HL_WHEN_PEAK)
+	else if (at->is_end || at->dump || at->asked.kind == HL_AT_PEAK)
 		hl_append(&text, ", at %s s", hl_seconds(at->time_ns).text);
-	if (!view->sum_count && at->asked.kind == HL_WHEN_TIME && asked_ns != at->time_ns) {
+	if (!view->sum_count && at->asked.kind == HL_AT_TIME && asked_ns != at->time_ns) {
 		if (at->is_end && asked_ns > at->time_ns)
 			hl_append(&text, ": nothing was seen as late as %s s", hl_seconds(asked_ns).text);
 		else if (asked_ns >= at->since_ns && asked_ns < at->time_ns)

@@ -1,15 +1,15 @@
-/* when.h: a time in a run, as the user names it and as it is found in one process. */
-#ifndef HL_MODEL_WHEN_H
-#define HL_MODEL_WHEN_H
+/* moment_spec.h: a time in a run, as the user names it and as it is found in one process. */
+#ifndef HL_MODEL_MOMENT_SPEC_H
+#define HL_MODEL_MOMENT_SPEC_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum hl_when_kind { HL_WHEN_NONE, HL_WHEN_TIME, HL_WHEN_PEAK, HL_WHEN_END, HL_WHEN_DUMP };
+enum hl_moment_kind { HL_AT_NONE, HL_AT_TIME, HL_AT_PEAK, HL_AT_END, HL_AT_DUMP };
 
-struct hl_when {
-	enum hl_when_kind kind;
+struct hl_moment_spec {
+	enum hl_moment_kind kind;
 	int length;       /* of `dump` */
 	const char *dump; /* its number or label, within an argument */
 	uint64_t time_ns;
@@ -17,15 +17,15 @@ struct hl_when {
 
 /* Takes `length` bytes of `text`, which must outlive the result. Any text that is no time, "peak" or
  * "end" names a dump. */
-struct hl_when hl_when_parse(const char *text, size_t length);
+struct hl_moment_spec hl_moment_spec_parse(const char *text, size_t length);
 
-static inline bool hl_when_needs_history(struct hl_when when)
+static inline bool hl_moment_needs_history(struct hl_moment_spec when)
 {
-	return when.kind == HL_WHEN_TIME || when.kind == HL_WHEN_DUMP;
+	return when.kind == HL_AT_TIME || when.kind == HL_AT_DUMP;
 }
 
 struct hl_found_moment {
-	struct hl_when asked;
+	struct hl_moment_spec asked;
 	uint64_t time_ns;  /* the figures are exactly those of this time */
 	uint64_t since_ns; /* the heap changed little from then to time_ns */
 	uint32_t dump;     /* its number, or 0 */

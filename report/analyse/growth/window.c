@@ -1,4 +1,4 @@
-#include "report/analyse/growth/stretch.h"
+#include "report/analyse/growth/window.h"
 
 #include "report/analyse/view/moment.h"
 
@@ -7,7 +7,7 @@
 enum { LONGEST_USUAL_SAVING_PAUSE_NS = 2000000000 };
 
 /* The part of a rest that lies outside the stretch is cut off. */
-static void add_point(struct hl_stretch *stretch, uint64_t since_ns, uint64_t until_ns, size_t change_end)
+static void add_point(struct hl_window *stretch, uint64_t since_ns, uint64_t until_ns, size_t change_end)
 {
 	struct hl_trend_times *times = &stretch->times;
 	double before_s = times->count ? times->until_s[times->count - 1] : (double)stretch->from_ns / 1e9;
@@ -19,7 +19,7 @@ static void add_point(struct hl_stretch *stretch, uint64_t since_ns, uint64_t un
 }
 
 /* Dumps can make the moments too many. Then the last one of each slice of the time is taken. */
-static void add_moments(struct hl_stretch *stretch, const struct hl_moment *moments, size_t count)
+static void add_moments(struct hl_window *stretch, const struct hl_moment *moments, size_t count)
 {
 	enum { MOST = HL_TREND_MOST_POINTS - 2 };
 	uint64_t slice_ns =
@@ -32,10 +32,10 @@ static void add_moments(struct hl_stretch *stretch, const struct hl_moment *mome
 
 /* A running process that is not heard from is at rest. But a profile that is only saved now and then must
  * have gone unsaved for far longer than a busy process would leave it. */
-static struct hl_found_moment find(const struct hl_view *view, struct hl_when when)
+static struct hl_found_moment find(const struct hl_view *view, struct hl_moment_spec when)
 {
 	struct hl_found_moment moment = hl_moment_find(view->data, view->process, when);
-	const struct hl_profile_facts *profile = &view->process->profile;
+	const struct hl_profile_info *profile = &view->process->profile;
 
 	if (moment.is_end && view->process->exit_state == HL_EXIT_RUNNING &&
 	    hl_process_may_run(view->process) &&
@@ -48,18 +48,18 @@ static struct hl_found_moment find(const struct hl_view *view, struct hl_when wh
 /* A time that falls into a rest is itself known, though the moment that tells of it comes later. */
 static uint64_t time_of(struct hl_found_moment moment)
 {
-	return moment.asked.kind == HL_WHEN_TIME
+	return moment.asked.kind == HL_AT_TIME
 	               ? MAX(MIN(moment.asked.time_ns, moment.time_ns), moment.since_ns)
 	               : moment.time_ns;
 }
 
-struct hl_stretch hl_stretch_of(const struct hl_view *view, const struct hl_when ends[2])
+struct hl_window hl_window_of(const struct hl_view *view, const struct hl_moment_spec ends[2])
 {
 	const struct hl_history *history = &view->data->history;
 	const struct hl_moment *moments = history->moments.items;
 	struct hl_found_moment from = ends[0].kind ? find(view, ends[0]) : (struct hl_found_moment){ 0 };
 	struct hl_found_moment to = find(view, ends[1]);
-	struct hl_stretch stretch = { .from_ns = time_of(from), .to_ns = time_of(to) };
+	struct hl_window stretch = { .from_ns = time_of(from), .to_ns = time_of(to) };
 	size_t first = 0, end = history->moments.count;
 	bool has_end = to.is_end && !history->is_cut;
 
@@ -82,7 +82,7 @@ struct hl_stretch hl_stretch_of(const struct hl_view *view, const struct hl_when
 	return stretch;
 }
 
-size_t hl_stretch_point_of(const struct hl_stretch *stretch, size_t change)
+size_t hl_window_point_of(const struct hl_window *stretch, size_t change)
 {
 	size_t low = 0, high = stretch->times.count;
 
@@ -96,7 +96,7 @@ size_t hl_stretch_point_of(const struct hl_stretch *stretch, size_t change)
 	return low;
 }
 
-uint64_t hl_stretch_rest_ns(const struct hl_stretch *stretch)
+uint64_t hl_window_rest_ns(const struct hl_window *stretch)
 {
 	const struct hl_trend_times *times = &stretch->times;
 	double end = (double)stretch->to_ns / 1e9, length = end - (double)stretch->from_ns / 1e9;
