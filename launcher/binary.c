@@ -30,10 +30,15 @@ static bool read_entry(struct file_bytes image, uint64_t table, uint64_t index, 
 	return true;
 }
 
-static bool read_loader(struct hl_executable *binary, struct file_bytes image, int fd)
+static bool read_at(const void *image, uint64_t offset, void *into, size_t size)
+{
+	return read_entry(*(const struct file_bytes *)image, offset, 0, into, size);
+}
+
+static bool read_loader(struct hl_executable *binary, struct file_bytes image)
 {
 	ElfW(Phdr) segment;
-	enum hl_linking linking = hl_elf_read_linking(fd, &segment);
+	enum hl_linking linking = hl_elf_read_linking(read_at, &image, &segment);
 
 	if (linking != HL_LINKING_DYNAMIC)
 		return linking == HL_LINKING_STATIC;
@@ -85,11 +90,13 @@ static void read_symbols(struct hl_executable *binary, struct file_bytes image, 
 	binary->has_sanitizer |= binary->asks_for_symbolizer && binary->defines_malloc;
 }
 
-static bool parse(struct hl_executable *binary, struct file_bytes image, int fd)
+bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size)
 {
+	struct file_bytes image = { bytes, size };
 	ElfW(Ehdr) header;
 	ElfW(Shdr) section;
 
+	memset(binary, 0, sizeof *binary);
 	if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	binary->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
@@ -97,7 +104,7 @@ static bool parse(struct hl_executable *binary, struct file_bytes image, int fd)
 	                     header.e_machine != __ehdr_start.e_machine;
 	if (binary->is_foreign)
 		return true;
-	if (!read_loader(binary, image, fd))
+	if (!read_loader(binary, image))
 		return false;
 	for (unsigned i = 0; i < header.e_shnum; i++) {
 		if (read_entry(image, header.e_shoff, i, &section, sizeof section) &&
@@ -114,13 +121,15 @@ bool hl_executable_read(struct hl_executable *binary, const char *path)
 	struct stat status;
 	int fd = hl_sys_open(path, O_RDONLY);
 
-	memset(binary, 0, sizeof *binary);
+	if (fd < 0)
+		return false;
 	hl_sys_fstat(fd, &status);
-	struct file_bytes image = { .size = (size_t)status.st_size };
-	image.bytes = mmap(NULL, image.size, PROT_READ, MAP_PRIVATE, fd, 0);
-	bool is_program = image.bytes != MAP_FAILED && parse(binary, image, fd);
-	if (image.bytes != MAP_FAILED)
-		munmap((void *)image.bytes, image.size);
+	size_t size = (size_t)status.st_size;
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
-	return is_program;
+	if (bytes == MAP_FAILED)
+		return false;
+	bool parsed = hl_executable_parse(binary, bytes, size);
+	munmap(bytes, size);
+	return parsed;
 }

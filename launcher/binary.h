@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 struct hl_executable {
 	bool is_32_bit;
@@ -16,7 +17,8 @@ struct hl_executable {
 	char loader[PATH_MAX];    /* empty if there is none */
 };
 
-/* False if the file cannot be read, or is not an ELF program. */
+/* False if the bytes are not an ELF program. */
+bool hl_executable_parse(struct hl_executable *binary, const void *bytes, size_t size);
 bool hl_executable_read(struct hl_executable *binary, const char *path);
 
 #endif

@@ -103,6 +103,11 @@ static void finish_files(void)
 		hl_record_file_write(&record);
 }
 
+static bool read_at(const void *fd, uint64_t offset, void *into, size_t size)
+{
+	return HL_SYS(SYS_pread64, *(const int *)fd, into, size, offset) == (long)size;
+}
+
 /* The launcher checks only the program that it starts, which may be a wrapper script. So the first program of
  * a run warns when it, or a child that it forked, runs a static one. */
 static void warn_if_static(const char *path)
@@ -116,7 +121,7 @@ static void warn_if_static(const char *path)
 	    !S_ISREG(status.st_mode))
 		return;
 	int fd = hl_sys_open(path, O_RDONLY);
-	bool is_static = hl_elf_read_linking(fd, &segment) == HL_LINKING_STATIC;
+	bool is_static = hl_elf_read_linking(read_at, &fd, &segment) == HL_LINKING_STATIC;
 	hl_sys_close(fd);
 	if (!is_static)
 		return;

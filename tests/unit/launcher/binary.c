@@ -2,7 +2,7 @@
 #include "tests/unit/suite.h"
 
 #include <link.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 extern const ElfW(Ehdr) __ehdr_start;
@@ -45,23 +45,11 @@ static struct file file_with(unsigned name, int binding, bool defined)
 	return file;
 }
 
-static bool parse(struct hl_executable *binary, const void *bytes, size_t size)
-{
-	FILE *file = tmpfile();
-	char path[32];
-
-	ck_assert(file && fwrite(bytes, size, 1, file) == 1 && fflush(file) == 0);
-	snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-	bool is_program = hl_executable_read(binary, path);
-	fclose(file);
-	return is_program;
-}
-
 static struct hl_executable parsed(struct file file)
 {
 	struct hl_executable binary;
 
-	ck_assert(parse(&binary, &file, sizeof file));
+	ck_assert(hl_executable_parse(&binary, &file, sizeof file));
 	return binary;
 }
 
@@ -79,16 +67,20 @@ START_TEST(weak_reference_is_no_sanitizer)
 }
 END_TEST
 
+/* Each in a block of its own size, so that AddressSanitizer sees a read past the end. */
 START_TEST(cut_file_gives_only_what_it_holds)
 {
 	struct file file = file_with(MALLOC, STB_GLOBAL, true);
 	struct hl_executable binary;
 
 	for (size_t size = 1; size <= sizeof file; size++) {
+		void *cut = malloc(size);
+		memcpy(cut, &file, size);
 		bool whole_loader = size >= offsetof(struct file, names);
-		ck_assert_int_eq(parse(&binary, &file, size), whole_loader);
+		ck_assert_int_eq(hl_executable_parse(&binary, cut, size), whole_loader);
 		ck_assert_str_eq(binary.loader, whole_loader ? LOADER : "");
 		ck_assert_int_eq(binary.defines_malloc, size >= offsetof(struct file, names) + sizeof NAMES);
+		free(cut);
 	}
 }
 END_TEST
@@ -101,7 +93,7 @@ START_TEST(damage_anywhere_invents_nothing)
 		for (size_t width = 1; width <= 8; width++) {
 			struct file file = file_with(MALLOC, STB_GLOBAL, true);
 			memset((char *)&file + at, 0xff, width);
-			parse(&binary, &file, sizeof file);
+			hl_executable_parse(&binary, &file, sizeof file);
 			ck_assert(!binary.has_sanitizer && !binary.is_loader);
 			ck_assert_uint_lt(strlen(binary.loader), sizeof file);
 		}
