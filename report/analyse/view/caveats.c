@@ -279,7 +279,7 @@ void hl_caveats_of(const struct hl_view *view, struct hl_string_list *caveats)
 		hl_string_list_add(caveats,
 		                   "Only the %s run has this process, so it is compared with nothing.",
 		                   view->scope == HL_OF_NOTHING ? "old" : "new");
-	if (view->comparison == HL_COMPARES_MOMENTS && old->at.is_lost)
+	if (old && view->comparison == HL_COMPARES_MOMENTS && old->at.is_lost)
 		hl_string_list_add(caveats,
 		                   "The first moment was not kept or cannot be read, so another stands in.");
 	if (view->importer)
@@ -288,7 +288,7 @@ void hl_caveats_of(const struct hl_view *view, struct hl_string_list *caveats)
 	/* What a format lacks names its tool, so it need not be said of both runs. */
 	if (old && old->importer && old->importer != view->importer)
 		hl_string_list_add(&of_old, "%s", old->importer->lacks);
-	if (view->comparison == HL_COMPARES_RUNS)
+	if (old && view->comparison == HL_COMPARES_RUNS)
 		add_own(old, false, &of_old);
 	for (size_t i = 0; i < of_old.count; i++)
 		if (!hl_string_list_contains(&view->format_caveats, of_old.items[i]))
