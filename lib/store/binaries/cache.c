@@ -118,7 +118,7 @@ struct cache_usage {
 struct cache_listing {
 	struct cache_usage usage;
 	size_t count;
-	struct cached_file {
+	struct cached_binary {
 		uint64_t used_ns, bytes;
 		struct draft_name name;
 	} files[2 * HL_MOST_CACHED_BINARIES];
@@ -139,7 +139,7 @@ static void list_file(int folder, const char *name, void *context)
 	listing->usage.files++;
 	if (listing->count == sizeof listing->files / sizeof *listing->files)
 		return;
-	struct cached_file *file = &listing->files[listing->count++];
+	struct cached_binary *file = &listing->files[listing->count++];
 	file->used_ns = hl_nanoseconds(status.st_mtim);
 	file->bytes = bytes;
 	memcpy(file->name.text, name, size);
@@ -147,9 +147,9 @@ static void list_file(int folder, const char *name, void *context)
 
 static void remove_oldest(int folder, struct cache_listing *listing)
 {
-	struct cached_file *oldest = listing->files;
+	struct cached_binary *oldest = listing->files;
 
-	for (struct cached_file *file = oldest; file < listing->files + listing->count; file++)
+	for (struct cached_binary *file = oldest; file < listing->files + listing->count; file++)
 		if (file->used_ns < oldest->used_ns)
 			oldest = file;
 	long result = HL_SYS(SYS_unlinkat, folder, oldest->name.text, 0);
