@@ -13,10 +13,7 @@ extern HL_HIDDEN struct hl_program {
 	char **environment;       /* valid only at start */
 	const char *name;         /* as given to exec, so a script's own. Valid only at start */
 	char **first_environment; /* the kernel's array */
-	char executable[PATH_MAX];
-	char root[PATH_MAX]; /* the folder given to chroot, as seen from outside; empty for none */
 	struct hl_file_id root_id;
-	char arguments[8 << 10]; /* each ends with a NUL. Secrets are unmasked: see command.h */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
 	/* The program's own memory that holds `arguments` from `live_offset` on, or NULL. The offset is 0
@@ -28,6 +25,10 @@ extern HL_HIDDEN struct hl_program {
 	uintptr_t page_size;
 	uintptr_t stack_top, stack_reach;    /* of the main thread */
 	const struct link_map *last_library; /* the last that was loaded with the program */
+	/* The buffers come last, so that the fields above share a page. */
+	char executable[PATH_MAX];
+	char root[PATH_MAX];     /* the folder given to chroot, as seen from outside; empty for none */
+	char arguments[8 << 10]; /* each ends with a NUL. Secrets are unmasked: see command.h */
 } hl_program;
 
 /* The library's own ELF header, which the linker defines. */

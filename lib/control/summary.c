@@ -117,10 +117,10 @@ static bool add_all_ranks(struct hl_strbuf *text)
 {
 	static HL_LARGE_BSS char part[PATH_MAX];
 	const char *pattern = hl_hidden_path(HL_SETTING_TEXT(OUTPUT_NAME)), *rank = strchr(pattern, '%');
-	struct hl_strbuf before = HL_TEXT(part);
 
 	if (!rank || rank[1] != 'r' || strchr(rank + 1, '%'))
 		return false;
+	struct hl_strbuf before = HL_TEXT(part);
 	hl_strbuf_add(&before, strchr("-%", *pattern) ? "./" : "");
 	hl_strbuf_add_bytes(&before, pattern, (size_t)(rank - pattern));
 	hl_strbuf_add_shell_word(text, part);
