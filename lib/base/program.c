@@ -52,7 +52,7 @@ static void find_executable(const char *path)
 }
 
 /* The size limit of the main stack. The kernel keeps other mappings at least this far below its top. */
-static uintptr_t stack_reach(void)
+static uintptr_t stack_size_limit(void)
 {
 	const uintptr_t unlimited = (uintptr_t)1 << 36;
 	struct rlimit limit = { 0 };
@@ -98,7 +98,7 @@ void hl_program_read(void)
 	hl_program.header_count = getauxval(AT_PHNUM);
 	hl_program.page_size = getauxval(AT_PAGESZ);
 	hl_program.stack_top = (uintptr_t)__libc_stack_end;
-	hl_program.stack_reach = stack_reach();
+	hl_program.stack_size_limit = stack_size_limit();
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
 		hl_program.last_library = map;
 	copy_arguments(arguments);

@@ -10,10 +10,10 @@
 #include <stdbool.h>
 
 extern HL_HIDDEN struct hl_program {
-	char **environment;       /* valid only at start */
-	const char *name;         /* as given to exec, so a script's own. Valid only at start */
-	char **first_environment; /* the kernel's array */
-	struct hl_file_id root_id;
+	char **environment;        /* valid only at start */
+	const char *name;          /* as given to exec, so a script's own. Valid only at start */
+	char **first_environment;  /* the kernel's array */
+	struct hl_file_id root_id; /* of `root` */
 	size_t arguments_size, argument_count;
 	bool arguments_cut;
 	/* The program's own memory that holds `arguments` from `live_offset` on, or NULL. The offset is 0
@@ -23,8 +23,8 @@ extern HL_HIDDEN struct hl_program {
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t page_size;
-	uintptr_t stack_top, stack_reach;    /* of the main thread */
-	const struct link_map *last_library; /* the last that was loaded with the program */
+	uintptr_t stack_top, stack_size_limit; /* of the main thread */
+	const struct link_map *last_library;   /* the last that was loaded with the program */
 	/* The buffers come last, so that the fields above share a page. */
 	char executable[PATH_MAX];
 	char root[PATH_MAX];     /* the folder given to chroot, as seen from outside; empty for none */

@@ -56,9 +56,9 @@ void hl_bounds_init(struct hl_stack_bounds *bounds)
 	if (!find_thread_stack(bounds))
 		*bounds = (struct hl_stack_bounds){ .low = top,
 			                            .high = top,
-			                            .limit = top - HL_MIN(top, hl_program.stack_reach),
-			                            .size = hl_program.stack_reach < UNLIMITED
-			                                            ? hl_program.stack_reach
+			                            .limit = top - HL_MIN(top, hl_program.stack_size_limit),
+			                            .size = hl_program.stack_size_limit < UNLIMITED
+			                                            ? hl_program.stack_size_limit
 			                                            : 0 };
 }
 
