@@ -91,15 +91,15 @@ static int create_marker(const char *name)
 
 void hl_low_disk_mark(void)
 {
-	create_marker(HL_MARK_FLOOR);
+	create_marker(HL_MARK_LOW_DISK);
 }
 
 bool hl_low_disk_is_marked(void)
 {
-	return hl_sys_exists(hl_destination_marker(path, HL_MARK_FLOOR));
+	return hl_sys_exists(hl_destination_marker(path, HL_MARK_LOW_DISK));
 }
 
 bool hl_low_disk_should_warn(void)
 {
-	return create_marker(HL_MARK_FLOOR_SAID) != -EEXIST;
+	return create_marker(HL_MARK_LOW_DISK_SAID) != -EEXIST;
 }

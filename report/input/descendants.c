@@ -175,7 +175,7 @@ static bool has_full_disk_mark(const char *folder, uint32_t tag)
 	struct hl_strbuf text = HL_TEXT(path);
 
 	hl_strbuf_add(&text, folder);
-	hl_name_add_mark(&text, HL_MARK_FLOOR, tag);
+	hl_name_add_mark(&text, HL_MARK_LOW_DISK, tag);
 	return access(path, F_OK) == 0;
 }
 

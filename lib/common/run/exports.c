@@ -11,7 +11,7 @@
 #define LIST_SUFFIX ".hlfiles"
 #define LIST_HEADING "# heapline wrote these at exit. A new run removes them, unless they have changed.\n"
 
-const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
+const struct hl_exit_export hl_exports[HL_EXPORT_COUNT] = {
 	{ ".ini", NULL, .option = HL_OPT_OUTPUT_CONFIG, .marks = { HL_CONFIG_HEADING } },
 	{ ".hlpack", "--pack", .option = HL_OPT_STACK_RESOLVE, .marks = { "HLPACK\r\n" } },
 	{ ".json", "--json", .option = HL_OPT_OUTPUT_JSON, .marks = { "\"format\": ", "\"processes\": [" } },
@@ -25,7 +25,7 @@ const struct hl_export hl_exports[HL_EXPORT_COUNT] = {
 static char content[512];
 static HL_LARGE_BSS char own_path[PATH_MAX], moved_path[PATH_MAX];
 
-bool hl_export_may_replace(const struct hl_export *export, const char *path)
+bool hl_export_may_replace(const struct hl_exit_export *export, const char *path)
 {
 	struct stat status;
 
@@ -41,7 +41,7 @@ bool hl_export_may_replace(const struct hl_export *export, const char *path)
 	return length > 0;
 }
 
-static bool add_line(struct hl_strbuf *list, const char *record, const struct hl_export *export)
+static bool add_line(struct hl_strbuf *list, const char *record, const struct hl_exit_export *export)
 {
 	struct stat status;
 

@@ -8,7 +8,7 @@
 
 #include "common/options/options.h"
 
-struct hl_export {
+struct hl_exit_export {
 	const char *suffix;
 	const char *flag;     /* of heapline-report; NULL if the library writes the file */
 	const char *marks[2]; /* text near the start of a file that heapline wrote */
@@ -17,12 +17,12 @@ struct hl_export {
 };
 
 enum { HL_EXPORT_COUNT = 6 };
-extern const struct hl_export hl_exports[HL_EXPORT_COUNT];
+extern const struct hl_exit_export hl_exports[HL_EXPORT_COUNT];
 
 #define HL_CONFIG_HEADING "; heapline's settings for the record beside this file.\n"
 
 /* Whether there is no file, or one of this kind that heapline wrote. */
-bool hl_export_may_replace(const struct hl_export *export, const char *path);
+bool hl_export_may_replace(const struct hl_exit_export *export, const char *path);
 
 /* Writes NAME.hlfiles. Bit N of `written` stands for hl_exports[N]. Returns 0 or a negative errno. */
 int hl_exports_list(const char *record, unsigned written);

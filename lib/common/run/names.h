@@ -50,8 +50,8 @@ void hl_name_add_process(struct hl_strbuf *folder, const char *program, int pid,
 
 /* Some descendants made no files, to spare the disk. The second mark says that the warning has been
  * printed. */
-#define HL_MARK_FLOOR "floor"
-#define HL_MARK_FLOOR_SAID "floor-said"
+#define HL_MARK_LOW_DISK "floor"
+#define HL_MARK_LOW_DISK_SAID "floor-said"
 
 /* Adds a mark's name to the path of a run.procs folder. */
 static inline void hl_name_add_mark(struct hl_strbuf *folder, const char *mark, uint32_t tag)
