@@ -1,5 +1,5 @@
 /* Uses getopt_long: popt knows no abbreviations, and would take the input in "-l run.csv" for a value. */
-#include "report/arguments.h"
+#include "report/options.h"
 
 #include "common/options/units.h"
 #include "report/util/path.h"

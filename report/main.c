@@ -1,19 +1,14 @@
 /* heapline-report: reads what heapline recorded, and says where the memory went. */
 #include "report/analyse/budget/evaluate.h"
-#include "report/analyse/view/checks.h"
 #include "report/analyse/view/unseen_warning.h"
-#include "report/arguments.h"
-#include "report/help.h"
-#include "report/input/input.h"
 #include "report/model/hidden.h"
+#include "report/options.h"
 #include "report/util/escape.h"
 #include "report/util/output.h"
-#include "report/util/path.h"
 #include "report/util/progress.h"
 #include "report/watch.h"
-#include "report/write/text/text.h"
+#include "report/write/text/run.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,10 +20,10 @@ static void complain(const char *prefix, const char *message, const char *suffix
 	hl_print_line(stderr, "heapline-report: %s%s%s", prefix, message, suffix);
 }
 
-static void complain_of_all(const char *prefix, const struct hl_string_list *notes)
+static void complain_of_all(const char *prefix, const struct hl_string_list *messages)
 {
-	for (size_t i = 0; i < notes->count; i++)
-		complain(prefix, notes->items[i], "");
+	for (size_t i = 0; i < messages->count; i++)
+		complain(prefix, messages->items[i], "");
 }
 
 static void print_diagnostics(const char *prefix, const struct hl_diagnostics *list,
@@ -37,68 +32,6 @@ static void print_diagnostics(const char *prefix, const struct hl_diagnostics *l
 	for (size_t i = 0; i < list->count; i++)
 		if (hl_diagnostic_severity(&list->items[i]) == severity)
 			complain(prefix, list->items[i].text, suffix);
-}
-
-static void claim_rule_files(const struct hl_string_list *files, struct hl_run *run)
-{
-	for (size_t i = 0; i < files->count; i++) {
-		char *target = hl_path_follow(files->items[i]);
-		hl_run_add_input(run, target);
-		free(target);
-	}
-}
-
-/* Whether the path holds a recording, which no output may replace. A new pack may replace an old one, unless
- * packs are inputs too: in "--pack *.hlpack", the output's name was forgotten. */
-static bool is_protected(const char *path, const struct hl_exporter *exporter, const struct hl_run *run)
-{
-	return hl_input_is_known(path) &&
-	       !(exporter == &hl_pack_exporter && !run->packs.count && hl_input_is_pack(path));
-}
-
-static int check_paths(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
-{
-	struct hl_strings targets = { 0 };
-	int result = 0;
-
-	claim_rule_files(&command->rule_files, &report->run);
-	claim_rule_files(&command->thread_rule_files, &report->run);
-	for (size_t i = 0; result == 0 && i < command->exports.count; i++) {
-		const char *path = command->exports.items[i].path;
-		char *target = hl_path_follow(path), *identity = hl_path_identity(target);
-		bool is_file = strcmp(path, "-") != 0;
-		hl_intern(&targets, identity);
-		if (is_file &&
-		    (hl_run_has_input(&report->run, target) || hl_run_has_input(&report->baseline, target)))
-			result = HL_FAIL(error, -EINVAL, "%s is an input, so it is not overwritten", path);
-		else if (is_file && /* as in "--csv rank*.csv" */
-		         is_protected(target, command->exports.items[i].option->exporter, &report->run))
-			result = HL_FAIL(error, -EINVAL, "%s holds a recording, so it is not overwritten",
-			                 path);
-		else if (targets.copies.count <= i)
-			result = HL_FAIL(error, -EINVAL, "two outputs cannot both go to %s", path);
-		free(identity);
-		free(target);
-	}
-	hl_strings_free(&targets);
-	return result;
-}
-
-/* Runs before anything is written, so that a refused command changes no file. */
-static int check_exports(const struct hl_command *command, struct hl_report *report, struct hl_error *error)
-{
-	int result = check_paths(command, report, error);
-
-	for (size_t i = 0; result == 0 && i < command->exports.count; i++)
-		result = hl_export_check(command->exports.items[i].option->exporter, report,
-		                         command->exports.items[i].path, error);
-	if (result == 0 && command->options.flame_cost != HL_COST_COUNT && !(command->needs & HL_TAKES_COST))
-		hl_string_list_add(
-			&report->remarks,
-			"--flamegraph-cost-type has no effect without -F, --svg, --graph or --html");
-	if (result == 0 && command->massif_option && !(command->needs & HL_TAKES_MASSIF))
-		hl_string_list_add(&report->remarks, "--%s has no effect without -M", command->massif_option);
-	return result;
 }
 
 static int write_one(struct hl_report *report, const struct hl_exporter *exporter, const char *path,
@@ -125,9 +58,9 @@ static void tell_essentials(struct hl_report *report)
 {
 	print_diagnostics("warning: ", &report->job.warnings, HL_SEVERITY_WARNING, "");
 	complain_of_all("warning: ", &report->warnings);
-	struct hl_page page = hl_page_open(report, stderr);
-	hl_text_write_budgets(&page);
-	hl_page_close(&page);
+	struct hl_printer out = hl_printer_open(stderr, &report->options, &report->stacks);
+	hl_text_write_budgets(&out, report);
+	hl_printer_close(&out);
 }
 
 /* Returns the exit status, or a negative errno. */
@@ -135,19 +68,7 @@ static int write_all(const struct hl_command *command, struct hl_report *report,
 {
 	hl_unseen_warn(report);
 
-	int result = hl_view_check_time(report, error);
-	if (result == 0)
-		result = hl_view_check_filter(report, error);
-	if (result == 0 && hl_options_want_tables(&report->options))
-		result = hl_view_check_data(report,
-		                            report->options.text.threads ? "--threads"
-		                            : report->options.text.tags  ? "--tags"
-		                            : report->options.text.sizes ? "--sizes"
-		                            : report->options.text.dumps ? "--list-dumps"
-		                                                         : "--globals",
-		                            error);
-	if (result == 0)
-		result = check_exports(command, report, error);
+	int result = hl_command_check(command, report, error);
 	bool silenced = false, kept = result == 0 && hl_budgets_evaluate(report);
 
 	for (size_t i = 0; result == 0 && i < command->exports.count; i++)

@@ -5,7 +5,7 @@
 #include "report/analyse/view/open.h"
 #include "report/util/keyboard.h"
 #include "report/util/progress.h"
-#include "report/write/text/top.h"
+#include "report/write/text/text.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -18,7 +18,7 @@ struct watch {
 	struct hl_report *report;
 	struct hl_top top;
 	struct hl_view *before,
-		*view; /* of the previous screen and of this one; owned. The first outlives its process */
+		*view; /* owned; `before` is of the previous screen, so its process is freed */
 	uint64_t shown_ns;
 	size_t unfinished;
 	bool has_keys;
@@ -69,7 +69,7 @@ static void take_view(struct watch *watch)
 	hl_view_open(watch->report, subject);
 	watch->view = subject->view;
 	subject->view = NULL;
-	if (watch->view->data && watch->view->process)
+	if (watch->view->data && watch->view->scope == HL_OF_PROCESS)
 		hl_growth_find(watch->view, watch->report->options.between, false, &watch->view->growth);
 	watch->top.view = watch->view;
 	watch->top.before = is_of(watch->before, watch->view->id.pid, watch->view->start_unix_ns) &&
@@ -80,16 +80,16 @@ static void take_view(struct watch *watch)
 	watch->shown_ns = time_ns;
 }
 
-static void write_screen(struct watch *watch, struct hl_page *page)
+static void write_screen(struct watch *watch, struct hl_printer *out)
 {
 	size_t count = watch->report->run.processes.count;
 
 	if (count > 1)
-		hl_page_cut(page, HL_FAINT, "%zu of %zu processes running%s", watch->unfinished, count,
-		            watch->report->options.merge ? "" : "; see --pid, --rank and --merge");
+		hl_print_cut(out, HL_FAINT, "%zu of %zu processes running%s", watch->unfinished, count,
+		             watch->report->options.merge ? "" : "; see --pid, --rank and --merge");
 	if (watch->has_keys && watch->unfinished)
-		hl_page_cut(page, HL_FAINT, "q quits; l, g and c sort by live bytes, change and calls");
-	hl_text_write_top(page, &watch->top);
+		hl_print_cut(out, HL_FAINT, "q quits; l, g and c sort by live bytes, change and calls");
+	hl_text_write_top(out, &watch->top);
 }
 
 /* Each line is written over the last screen's, so nothing flickers. */
@@ -105,22 +105,22 @@ static void paint(const char *text, size_t lines)
 
 static bool show(struct watch *watch)
 {
-	struct hl_page page = hl_page_open(watch->report, stdout);
+	struct hl_printer out = hl_printer_open(stdout, &watch->report->options, &watch->report->stacks);
 	char *text = NULL;
 	size_t size;
 
-	page.out = open_memstream(&text, &size);
-	if (!page.out)
+	out.stream = open_memstream(&text, &size);
+	if (!out.stream)
 		hl_out_of_memory();
-	watch->top.lines = page.terminal.height ? page.terminal.height - 1 : LINES_IN_A_PIPE;
-	write_screen(watch, &page);
-	fclose(page.out);
+	watch->top.lines = out.terminal.height ? out.terminal.height - 1 : LINES_IN_A_PIPE;
+	write_screen(watch, &out);
+	fclose(out.stream);
 	hl_progress_disable();
-	if (page.terminal.height)
+	if (out.terminal.height)
 		paint(text, watch->top.lines);
 	else
 		printf("%s%s", text, watch->unfinished ? "\n" : "");
-	hl_page_close(&page);
+	hl_printer_close(&out);
 	free(text);
 	return fflush(stdout) == 0;
 }

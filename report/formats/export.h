@@ -17,13 +17,14 @@ struct hl_export {
 	/* Most formats hold one view, which has data, and get no report. The others open views themselves. */
 	const struct hl_view *view;
 	struct hl_report *report;
-	enum hl_cost cost;              /* for a format that shows one cost */
-	struct hl_string_list *remarks; /* for stderr: what the format has no way to say */
+	enum hl_cost cost; /* for a format that shows one cost */
+	struct hl_string_list
+		*remarks; /* lines for stderr, on what the file leaves out and cannot say itself */
 	struct hl_error *error;
 };
 
-/* Returns 0 or a negative errno, and the file is then not kept. A format's checker has this type too. It runs
- * before any file is written, and refuses what the format cannot hold. */
+/* Returns 0, or a negative errno after which the file is not kept. A format's checker has this type too. It
+ * runs before any file is written, and refuses what the format cannot hold. */
 typedef int hl_writer(const struct hl_export *file);
 
 #endif

@@ -23,12 +23,12 @@ report_libreport_la_SOURCES += \
 	%D%/hlprof/threads.c %D%/hlprof/threads.h \
 	%D%/hlprof/trace.c %D%/hlprof/trace.h \
 	%D%/mtag/read.c %D%/mtag/read.h \
-	%D%/mtag/tree_numbers.c %D%/mtag/tree_numbers.h \
 	%D%/mtag/trees.c %D%/mtag/trees.h \
 	%D%/mtag/write.c %D%/mtag/write.h \
 	%D%/pack/index.c %D%/pack/index.h \
 	%D%/pack/name_book.c %D%/pack/name_book.h \
 	%D%/pack/part.c %D%/pack/part.h \
 	%D%/pack/read.c %D%/pack/read.h \
+	%D%/pack/write.c %D%/pack/write.h \
 	%D%/record/attribute.c %D%/record/attribute.h \
 	%D%/record/record.c %D%/record/record.h

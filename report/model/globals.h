@@ -13,7 +13,9 @@ enum hl_variable_kind {
 };
 
 struct hl_variable {
-	struct hl_frame frame; /* where it is declared; `function` is the variable's name */
+	const char *name, *module;
+	const char *file; /* of its declaration; NULL if unknown, and `line` is then 0 */
+	uint32_t line;
 	uint64_t address;
 	int64_t bytes;
 	enum hl_variable_kind kind;
@@ -23,13 +25,13 @@ struct hl_globals {
 	bool is_listed;
 	HL_ARRAY(struct hl_variable) largest;    /* first */
 	int64_t bytes[HL_VARIABLE_KINDS], count; /* of all, listed or not */
-	struct hl_string_list notes;             /* on binaries that are left out, wholly or in part */
+	struct hl_string_list caveats;           /* on binaries that are left out, wholly or in part */
 };
 
 static inline void hl_globals_free(struct hl_globals *globals)
 {
 	free(globals->largest.items);
-	hl_string_list_free(&globals->notes);
+	hl_string_list_free(&globals->caveats);
 }
 
 #endif

@@ -40,6 +40,22 @@ void hl_growth_table_add(struct hl_growth_table *table, uint32_t node, const str
 void hl_growth_table_free(struct hl_growth_table *table);
 void hl_growth_free(struct hl_growth *growth);
 
+/* The gain of all spaces together. */
+static inline int64_t hl_growth_gain(const struct hl_growth *growth, enum hl_trend_kind kind)
+{
+	int64_t gain = 0;
+
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		gain = hl_sum(gain, growth->tables[kind][space].total_gain);
+	return gain;
+}
+
+/* A gain for people, in bytes per second. */
+static inline struct hl_figure hl_growth_rate(int64_t gain)
+{
+	return hl_size_rate((double)gain / HL_GROWTH_PERIOD_S);
+}
+
 /* Whether the sites of that kind are ranked by their rate, and not by what they hold. */
 static inline bool hl_trend_has_rate(enum hl_trend_kind kind)
 {

@@ -66,6 +66,27 @@ char *hl_escape_unprintable(const char *string, size_t limit)
 	return escape(string, false, limit);
 }
 
+char *hl_escape_csv_field(const char *value)
+{
+	char *text = hl_escape_unprintable(value ? value : "", SIZE_MAX);
+	char *field = hl_alloc(2 * strlen(text) + sizeof "\"'\"", 1), *end = field;
+	bool quoted = strpbrk(text, ",\";");
+
+	if (quoted)
+		*end++ = '"';
+	if (*text && strchr("=+-@", *text)) /* a spreadsheet would run it as a formula */
+		*end++ = '\'';
+	for (const char *at = text; *at; at++) {
+		if (*at == '"')
+			*end++ = '"';
+		*end++ = *at;
+	}
+	if (quoted)
+		*end = '"';
+	free(text);
+	return field;
+}
+
 void hl_print_line(FILE *out, const char *format, ...)
 {
 	va_list arguments;

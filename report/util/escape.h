@@ -10,6 +10,8 @@ char *hl_escape_invalid(const char *string);
 /* Also escapes control characters and marks that change the direction of text. Past `limit` characters, it
  * ends with "...". */
 char *hl_escape_unprintable(const char *string, size_t limit);
+/* One field of a CSV file, which a spreadsheet will not run as a formula. NULL is empty. */
+char *hl_escape_csv_field(const char *value);
 
 /* Prints one line, escaped, and a newline. */
 __attribute__((format(printf, 2, 3))) void hl_print_line(FILE *out, const char *format, ...);

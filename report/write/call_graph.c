@@ -5,18 +5,21 @@
 #include "report/write/callers.h"
 #include "report/write/labels.h"
 
-/* One stack, outermost first. */
+/* The stack that is being added. */
 struct path {
-	HL_ARRAY(uint32_t) frames;
-	HL_ARRAY(uint32_t) functions;
+	HL_ARRAY(uint32_t) frames;    /* innermost first */
+	HL_ARRAY(uint32_t) functions; /* outermost first */
 };
 
-struct hl_call_graph hl_call_graph_new(bool shorten, bool has_lines)
+struct hl_call_graph hl_call_graph_new(const struct hl_view *view, bool shorten, bool has_lines)
 {
-	return (struct hl_call_graph){ .shorten = shorten,
-		                       .has_lines = has_lines,
+	return (struct hl_call_graph){ view,
+		                       shorten,
+		                       has_lines,
 		                       .functions = HL_SET(struct hl_graph_name, struct hl_graph_function),
-		                       .calls = HL_SET(struct hl_graph_ends, struct hl_graph_call) };
+		                       .calls = HL_SET(struct hl_graph_ends, struct hl_graph_call),
+		                       .function_ids =
+		                               hl_alloc(view->stacks->frames.count + 1, sizeof(uint32_t)) };
 }
 
 void hl_call_graph_free(struct hl_call_graph *graph)
@@ -29,19 +32,15 @@ void hl_call_graph_free(struct hl_call_graph *graph)
 
 static const char *printable(struct hl_call_graph *graph, const char *raw)
 {
-	char *text = raw ? hl_escape_unprintable(raw, SIZE_MAX) : NULL;
-	const char *kept = hl_intern(&graph->strings, text);
-
-	free(text);
-	return kept;
+	return raw ? hl_intern_and_free(&graph->strings, hl_escape_unprintable(raw, SIZE_MAX)) : NULL;
 }
 
-static uint32_t function_of(struct hl_call_graph *graph, const struct hl_stacks *stacks, uint32_t frame_id)
+static uint32_t function_of(struct hl_call_graph *graph, uint32_t frame_id)
 {
 	uint32_t *id = &graph->function_ids[frame_id];
 
 	if (!*id) {
-		const struct hl_frame *frame = hl_stacks_frame(stacks, frame_id);
+		const struct hl_frame *frame = hl_stacks_frame(graph->view->stacks, frame_id);
 		char *name = hl_function_name(frame, graph->shorten);
 		*id = hl_set_add(&graph->functions, &(struct hl_graph_name){ printable(graph, name),
 		                                                             printable(graph, frame->file) });
@@ -51,23 +50,17 @@ static uint32_t function_of(struct hl_call_graph *graph, const struct hl_stacks 
 	return *id;
 }
 
-static void list_path(struct hl_call_graph *graph, const struct hl_stacks *stacks, struct hl_callers *callers,
-                      uint32_t node, struct path *path)
+static void list_path(struct hl_call_graph *graph, struct hl_stack_memo *callers, uint32_t node,
+                      struct path *path)
 {
 	path->frames.count = path->functions.count = 0;
 	for (; node; node = hl_callers_next(callers, node))
-		HL_PUSH(path->frames, hl_stacks_node(stacks, node)->frame);
-	for (size_t i = 0, count = path->frames.count; i < count; i++) {
-		if (i < count / 2) {
-			uint32_t inner = path->frames.items[i];
-			path->frames.items[i] = path->frames.items[count - 1 - i];
-			path->frames.items[count - 1 - i] = inner;
-		}
-		HL_PUSH(path->functions, function_of(graph, stacks, path->frames.items[i]));
-	}
+		HL_PUSH(path->frames, hl_stacks_node(graph->view->stacks, node)->frame);
+	for (size_t i = path->frames.count; i--;)
+		HL_PUSH(path->functions, function_of(graph, path->frames.items[i]));
 }
 
-/* Each stack has a number of its own, from 1. */
+/* `stack` numbers the stack that is being added, from 1. */
 static struct hl_graph_call *add_call(struct hl_call_graph *graph, struct hl_graph_ends ends,
                                       const struct hl_costs *costs, size_t stack)
 {
@@ -79,8 +72,8 @@ static struct hl_graph_call *add_call(struct hl_call_graph *graph, struct hl_gra
 	return call;
 }
 
-static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks, const struct path *path,
-                     const struct hl_costs *costs, size_t stack)
+static void add_path(struct hl_call_graph *graph, const struct path *path, const struct hl_costs *costs,
+                     size_t stack)
 {
 	struct hl_graph_ends ends = { 0 };
 
@@ -98,7 +91,8 @@ static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks
 		function->last_stack = stack;
 		ends = (struct hl_graph_ends){ .caller = ends.callee };
 		if (graph->has_lines)
-			ends.line = hl_line_to_export(hl_stacks_frame(stacks, path->frames.items[i]));
+			ends.line = hl_line_to_export(hl_stacks_frame(
+				graph->view->stacks, path->frames.items[path->frames.count - 1 - i]));
 	}
 	if (!ends.caller)
 		return;
@@ -106,14 +100,13 @@ static void add_path(struct hl_call_graph *graph, const struct hl_stacks *stacks
 	hl_costs_add(&hl_graph_function(graph, ends.caller)->self, costs);
 }
 
-void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *stacks,
-                        const struct hl_site_table *table, hl_graph_choice *choose, void *context)
+void hl_call_graph_fill(struct hl_call_graph *graph, hl_graph_choice *choose, void *context)
 {
-	struct hl_callers callers = hl_callers_new(stacks);
+	const struct hl_stacks *stacks = graph->view->stacks;
+	const struct hl_site_table *table = hl_view_heap(graph->view);
+	struct hl_stack_memo callers = hl_callers_new(stacks);
 	struct path path = { 0 };
 
-	if (!graph->function_ids)
-		graph->function_ids = hl_alloc(stacks->frames.count + 1, sizeof *graph->function_ids);
 	hl_set_clear(&graph->calls);
 	for (size_t id = 1; id <= graph->functions.count; id++) {
 		struct hl_graph_function *function = hl_graph_function(graph, id);
@@ -122,13 +115,13 @@ void hl_call_graph_fill(struct hl_call_graph *graph, const struct hl_stacks *sta
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(table, i);
 		struct hl_costs costs = hl_sites_net_costs(table, site);
-		list_path(graph, stacks, &callers, hl_stacks_without_skipped(stacks, site->node), &path);
+		list_path(graph, &callers, hl_stacks_without_skipped(stacks, site->node), &path);
 		if (choose)
 			choose(context, graph, path.functions.items, path.functions.count);
-		add_path(graph, stacks, &path, &costs, i + 1);
+		add_path(graph, &path, &costs, i + 1);
 		hl_progress("Finding calls", i, table->sites.count);
 	}
 	free(path.functions.items);
 	free(path.frames.items);
-	hl_callers_free(&callers);
+	hl_stack_memo_free(&callers);
 }

@@ -3,10 +3,9 @@
 #include "report/analyse/blame/startup.h"
 #include "report/model/stack_memo.h"
 #include "report/util/escape.h"
-#include "report/util/figures.h"
 #include "report/util/path.h"
 
-/* Frames of one text are one label, whatever else they differ in. */
+/* Frames with the same text share a label, even if their lines or addresses differ. */
 static uint32_t label_of_frame(void *context, const struct hl_frame *frame)
 {
 	struct hl_call_tree *tree = context;
@@ -14,16 +13,15 @@ static uint32_t label_of_frame(void *context, const struct hl_frame *frame)
 
 	if (frame->file)
 		hl_append(&raw, " (%s)", hl_path_source_name(frame->file));
-	char *text = hl_escape_unprintable(raw, SIZE_MAX);
-	struct hl_call_label label = { hl_intern(&tree->strings, text), hl_code_kind_of(frame),
-		                       hl_frame_may_be_startup(frame) };
+	const char *text = hl_intern_and_free(&tree->strings, hl_escape_unprintable(raw, SIZE_MAX));
+	struct hl_call_label label = { text, hl_code_kind_of(frame), hl_frame_may_be_startup(frame) };
 	uint32_t id = hl_set_add(&tree->labels, &label.text);
 	*(struct hl_call_label *)hl_set_at(&tree->labels, id) = label;
-	free(text);
 	free(raw);
 	return id;
 }
 
+/* The first call past the startup frames becomes a root. */
 static uint32_t call_of_stack(void *context, uint32_t caller, uint32_t label)
 {
 	struct hl_call_tree *tree = context;
@@ -36,13 +34,13 @@ static uint32_t call_of_stack(void *context, uint32_t caller, uint32_t label)
 	return id;
 }
 
-struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_site_table *table,
-                                     enum hl_cost cost, bool shorten)
+struct hl_call_tree hl_call_tree_new(const struct hl_view *view, enum hl_cost cost, bool shorten)
 {
+	const struct hl_site_table *table = hl_view_heap(view);
 	struct hl_call_tree tree = { .shorten = shorten,
 		                     .labels = HL_SET(const char *, struct hl_call_label),
 		                     .calls = HL_SET(struct hl_node, struct hl_call) };
-	struct hl_stack_memo memo = hl_stack_memo_new(stacks, label_of_frame, call_of_stack, &tree);
+	struct hl_stack_memo memo = hl_stack_memo_new(view->stacks, label_of_frame, call_of_stack, &tree);
 
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(table, i);
@@ -50,7 +48,7 @@ struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struc
 		if (own) {
 			struct hl_call *call = hl_call_at(
 				&tree,
-				hl_memo_of_stack(&memo, hl_stacks_without_skipped(stacks, site->node)));
+				hl_memo_of_stack(&memo, hl_stacks_without_skipped(view->stacks, site->node)));
 			call->cost = hl_sum(call->cost, own);
 		}
 	}

@@ -1,9 +1,9 @@
-/* call_tree.h: stacks as a flame graph has them: from main or a thread's function, and without lines. */
+/* call_tree.h: the heap's stacks as a flame graph has them: from main or a thread's function, and without
+ * lines. */
 #ifndef HL_WRITE_CALL_TREE_H
 #define HL_WRITE_CALL_TREE_H
 
-#include "report/model/site_table.h"
-#include "report/model/stacks.h"
+#include "report/model/view.h"
 #include "report/write/labels.h"
 
 struct hl_call_label {
@@ -24,8 +24,7 @@ struct hl_call_tree {
 	struct hl_set labels, calls;
 };
 
-struct hl_call_tree hl_call_tree_new(const struct hl_stacks *stacks, const struct hl_site_table *table,
-                                     enum hl_cost cost, bool shorten);
+struct hl_call_tree hl_call_tree_new(const struct hl_view *view, enum hl_cost cost, bool shorten);
 void hl_call_tree_free(struct hl_call_tree *tree);
 
 static inline struct hl_call *hl_call_at(const struct hl_call_tree *tree, size_t id)

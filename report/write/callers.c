@@ -2,7 +2,7 @@
 
 #include "report/analyse/blame/startup.h"
 
-static uint32_t is_past(void *context, const struct hl_frame *frame)
+static uint32_t is_past_startup(void *context, const struct hl_frame *frame)
 {
 	(void)context;
 	return !hl_frame_may_be_startup(frame);
@@ -14,20 +14,14 @@ static uint32_t either(void *context, uint32_t of_caller, uint32_t of_frame)
 	return of_caller | of_frame;
 }
 
-struct hl_callers hl_callers_new(const struct hl_stacks *stacks)
+struct hl_stack_memo hl_callers_new(const struct hl_stacks *stacks)
 {
-	return (struct hl_callers){ hl_stack_memo_new(stacks, is_past, either, NULL) };
+	return hl_stack_memo_new(stacks, is_past_startup, either, NULL);
 }
 
-void hl_callers_free(struct hl_callers *callers)
+uint32_t hl_callers_next(struct hl_stack_memo *callers, uint32_t node)
 {
-	hl_stack_memo_free(&callers->past_startup);
-}
+	uint32_t caller = hl_stacks_node(callers->stacks, node)->parent;
 
-uint32_t hl_callers_next(struct hl_callers *callers, uint32_t node)
-{
-	struct hl_stack_memo *past_startup = &callers->past_startup;
-	uint32_t caller = hl_stacks_node(past_startup->stacks, node)->parent;
-
-	return hl_memo_of_stack(past_startup, node) && !hl_memo_of_stack(past_startup, caller) ? 0 : caller;
+	return hl_memo_of_stack(callers, node) && !hl_memo_of_stack(callers, caller) ? 0 : caller;
 }

@@ -3,7 +3,6 @@
 #include "report/analyse/view/checks.h"
 #include "report/analyse/view/open.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 enum { LEAST_BESIDE_HEAP = 1 << 20 };
@@ -42,21 +41,21 @@ static void remark_on_import(const struct hl_export *file, const struct hl_proce
 		hl_string_list_add_once(file->remarks, process->importer->lacks);
 }
 
-/* Says which processes the file is of, and what those lack. */
+/* Says which processes the file is of, and what their inputs lack. */
 static void remark_on_scope(const struct hl_export *file, struct hl_report *report)
 {
 	const struct hl_view *view = file->view;
-	const struct hl_subject *subjects =
-		view->process ? hl_view_main_subject(report) : report->subjects.items;
+	bool is_sum = view->scope == HL_OF_SUM;
+	const struct hl_subject *subjects = is_sum ? report->subjects.items : hl_view_main_subject(report);
 
-	for (size_t i = 0; i < (view->process ? 1 : report->subjects.count); i++) {
+	for (size_t i = 0; i < (is_sum ? report->subjects.count : 1); i++) {
 		remark_on_import(file, subjects[i].new);
 		remark_on_import(file, subjects[i].old);
 	}
 	if (hl_view_is_partial(view))
 		hl_string_list_add(file->remarks, "%s leaves out what was allocated while recording was off",
 		                   file->kind);
-	if (!view->process || report->subjects.count == 1)
+	if (is_sum || report->subjects.count == 1)
 		return;
 	if (view->importer)
 		hl_string_list_add(file->remarks, "%s is of %s alone: see --merge", file->kind,

@@ -12,8 +12,8 @@ enum hl_need {
 	HL_NEEDS_TRACE = 1 << 4,
 	HL_NEEDS_HISTORY = 1 << 5,
 	HL_TAKES_LAYOUT = 1 << 6,   /* --indent and --stack-tree */
-	HL_TAKES_COST = 1 << 7,     /* --flamegraph-cost-type. Without that option, it shows what is held, */
-	HL_PREFERS_CALLS = 1 << 8,  /* or with this bit the calls */
+	HL_TAKES_COST = 1 << 7,     /* --flamegraph-cost-type; the default is what is held */
+	HL_PREFERS_CALLS = 1 << 8,  /* the default for that option is the calls */
 	HL_TAKES_MASSIF = 1 << 9,   /* --massif-threshold and --massif-detailed-freq */
 	HL_TAKES_SOURCES = 1 << 10, /* --no-source */
 };

@@ -27,24 +27,22 @@ static char *name_of_unnamed(const struct hl_frame *frame)
 
 	if (frame->marker)
 		return hl_copy(markers[frame->marker]);
+	if (frame->address && module)
+		return hl_format("%s%c0x%" PRIx64, module, frame->absolute ? '@' : '+', frame->address);
 	if (frame->address)
-		return hl_format("%s%s0x%" PRIx64, module ? module : "",
-		                 !module           ? ""
-		                 : frame->absolute ? "@"
-		                                   : "+",
-		                 frame->address);
+		return hl_format("0x%" PRIx64, frame->address);
 	return module ? hl_format("(somewhere in %s)", module) : hl_copy("(unknown)");
 }
 
 static char *where_of(const struct hl_frame *frame)
 {
-	const char *place = frame->file ? frame->file : frame->module;
+	const char *source = frame->file ? frame->file : frame->module;
 
 	if (frame->file && frame->line)
 		return hl_format(" (%s:%u%s)", hl_path_source_name(frame->file), frame->line,
 		                 frame->old ? ", old build" : "");
-	if (frame->function && place)
-		return hl_format(" (%s)", hl_path_source_name(place));
+	if (frame->function && source)
+		return hl_format(" (%s)", hl_path_source_name(source));
 	return hl_copy(frame->old ? " (old build)" : "");
 }
 
@@ -82,7 +80,8 @@ size_t hl_label_columns(const struct hl_label *label)
 	return hl_terminal_columns(label->name) + hl_terminal_columns(label->where);
 }
 
-/* The name of a lambda or an operator says nothing without its scope. */
+/* The name without its outermost scope, or NULL. A lambda or an operator keeps one scope, as its own name
+ * says nothing. */
 static const char *next_scope(const char *name)
 {
 	const char *colons = strstr(name, "::");
@@ -95,7 +94,8 @@ void hl_label_fit(struct hl_label *label, size_t columns)
 	const size_t beside = strlen("...") + hl_terminal_columns(label->where);
 	const char *kept = label->name;
 
-	if (hl_label_columns(label) <= columns || *kept == '{') /* the scopes are those of its caller */
+	if (hl_label_columns(label) <= columns ||
+	    *kept == '{') /* a leading '{' is a lambda, whose scopes name its caller */
 		return;
 	while (hl_terminal_columns(kept) + beside > columns && next_scope(kept))
 		kept = next_scope(kept);
@@ -106,7 +106,7 @@ void hl_label_fit(struct hl_label *label, size_t columns)
 	}
 }
 
-/* Of "operator<<", "operator->" and the like, or else 0. */
+/* The length of "operator<<", "operator->" and the like at `at`, or else 0. */
 static size_t angled_operator_length(const char *at)
 {
 	const size_t keyword = strlen("operator");

@@ -14,17 +14,18 @@ struct hl_label hl_label_of(const struct hl_frame *frame, bool shorten);
 void hl_label_free(struct hl_label *label);
 size_t hl_label_columns(const struct hl_label *label);
 
-/* Drops outer scopes for "...", until it fits or only the function's own name is left. */
+/* Replaces outer scopes by "...", until the label fits or only the function's own name is left. */
 void hl_label_fit(struct hl_label *label, size_t columns);
 
-/* For a file that tells overloads apart: `shorten` leaves out only template arguments. Not escaped. */
+/* For an export, which must tell overloads apart: `shorten` leaves out only template arguments. Not escaped.
+ */
 char *hl_function_name(const struct hl_frame *frame, bool shorten);
 
-/* For a file that cannot mark a line as the old build's, which is then 0. A tool would show its costs beside
- * whatever the new source has there. */
+/* The frame's line, or 0 for a line of the old build. Other tools would show its costs beside whatever the
+ * new source has there. */
 uint32_t hl_line_to_export(const struct hl_frame *frame);
 
-/* With each outermost <...> as <>. */
+/* Replaces each outermost <...> by <>. */
 char *hl_without_template_arguments(const char *function);
 
 /* What a frame is coloured by. */

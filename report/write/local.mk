@@ -8,17 +8,13 @@ report_libreport_la_SOURCES += \
 	%D%/words.c %D%/words.h \
 	%D%/export/callgrind.c \
 	%D%/export/csv.c \
-	%D%/export/csv_field.c %D%/export/csv_field.h \
 	%D%/export/flamegraph.c \
-	%D%/export/gzip.c %D%/export/gzip.h \
 	%D%/export/histogram.c \
 	%D%/export/massif.c \
-	%D%/export/massif_tree.c %D%/export/massif_tree.h \
 	%D%/export/pack.c \
 	%D%/export/pprof.c \
-	%D%/export/protobuf.c %D%/export/protobuf.h \
 	%D%/export/trace.c \
-	%D%/graph/dot.c %D%/graph/dot.h \
+	%D%/graph/dot.c \
 	%D%/graph/graph.c \
 	%D%/graph/graphviz.c %D%/graph/graphviz.h \
 	%D%/graph/svg.c \
@@ -40,13 +36,12 @@ report_libreport_la_SOURCES += \
 	%D%/text/globals.c \
 	%D%/text/growth.c \
 	%D%/text/job.c \
-	%D%/text/moment.c \
-	%D%/text/page.c %D%/text/page.h \
 	%D%/text/pairs.c \
+	%D%/text/printer.c %D%/text/printer.h \
 	%D%/text/process.c \
-	%D%/text/python.c \
 	%D%/text/residency.c \
 	%D%/text/rows.c \
+	%D%/text/run.h \
 	%D%/text/runs.c \
 	%D%/text/sections.c \
 	%D%/text/sizes.c \
@@ -54,7 +49,7 @@ report_libreport_la_SOURCES += \
 	%D%/text/text.c %D%/text/text.h \
 	%D%/text/threads.c \
 	%D%/text/timeline.c \
-	%D%/text/top.c %D%/text/top.h \
+	%D%/text/top.c \
 	%D%/text/totals.c
 
 # The page's sources are joined in this order. Each uses only those before it.

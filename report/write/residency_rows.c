@@ -1,7 +1,5 @@
 #include "report/write/residency_rows.h"
 
-#include "report/util/figures.h"
-
 #include <sys/param.h>
 
 enum { NOTEWORTHY_BYTES = 1 << 20 };
@@ -19,7 +17,7 @@ const struct hl_residency *hl_residency_first_shown(const struct hl_profile_data
 	return is_noteworthy(highest->rss_bytes - latest->rss_bytes, highest->rss_bytes) ? highest : latest;
 }
 
-char *hl_residency_when(const struct hl_view *view, const struct hl_residency *sample)
+struct hl_figure hl_residency_when(const struct hl_view *view, const struct hl_residency *sample)
 {
 	const struct hl_profile_data *data = view->data;
 	size_t points = data->timeline.count;
@@ -27,8 +25,8 @@ char *hl_residency_when(const struct hl_view *view, const struct hl_residency *s
 	               (!points || sample->time_ns >= data->timeline.items[points - 1].time_ns);
 
 	return is_last && view->process->exit_state == HL_EXIT_EXITED
-	               ? hl_copy("at exit")
-	               : hl_format("at %s s", hl_seconds(sample->time_ns).text);
+	               ? hl_phrase("at exit")
+	               : hl_phrase("at %s s", hl_seconds(sample->time_ns).text);
 }
 
 const char *hl_residency_label(enum hl_residency_row row)
@@ -61,8 +59,8 @@ int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_
 	return (int64_t)bytes[row];
 }
 
-/* An unfinished process may have touched much since the library last had a look. */
-static char *remark_on_total(const struct hl_view *view)
+/* A process that has not exited may have touched much memory since the library's last sample. */
+static struct hl_figure comment_on_total(const struct hl_view *view)
 {
 	const struct hl_residency *samples = view->data->residency;
 	int64_t latest = (int64_t)samples[HL_RESIDENCY_LATEST].rss_bytes,
@@ -70,15 +68,17 @@ static char *remark_on_total(const struct hl_view *view)
 	int64_t highest = (int64_t)samples[HL_RESIDENCY_HIGHEST].rss_bytes,
 		peak = view->figures[HL_FIGURE_VMHWM];
 
-	if (view->process->exit_state == HL_EXIT_RUNNING && !view->quality.rss_is_old && now >= 0 &&
+	if (view->end == HL_END_RUNNING && !view->quality.rss_is_old && now >= 0 &&
 	    is_noteworthy((uint64_t)llabs(now - latest), (uint64_t)latest))
-		return hl_format("it is %s now", hl_size(now).text);
+		return hl_phrase("it is %s now", hl_size(now).text);
 	if (peak > highest && is_noteworthy((uint64_t)(peak - highest), (uint64_t)peak))
-		return hl_format("no sample was near its peak, %s", hl_size(peak).text);
-	return hl_copy(view->process->exit_state == HL_EXIT_KILLED ? "it may have grown after that" : "");
+		return hl_phrase("no sample was near its peak, %s", hl_size(peak).text);
+	return hl_phrase("%s",
+	                 view->process->exit_state == HL_EXIT_KILLED ? "it may have grown after that" : "");
 }
 
-/* Whether unseen memory that is no mapping is in this row, of the two that can have it. */
+/* Whether the row holds much memory that heapline did not see, mappings apart. Such memory lands in "Other",
+ * or else looks like memory that the allocator kept. */
 static bool has_unseen(const struct hl_view *view, const struct hl_residency *sample,
                        enum hl_residency_row row)
 {
@@ -92,27 +92,27 @@ static bool has_unseen(const struct hl_view *view, const struct hl_residency *sa
 	       (uint64_t)hl_residency_bytes(sample, row) >= unseen;
 }
 
-char *hl_residency_remark(const struct hl_view *view, const struct hl_residency *sample,
-                          enum hl_residency_row row)
+struct hl_figure hl_residency_comment(const struct hl_view *view, const struct hl_residency *sample,
+                                      enum hl_residency_row row)
 {
 	uint64_t absent =
 		sample->heap_bytes > sample->in_use_bytes ? sample->heap_bytes - sample->in_use_bytes : 0;
 
 	if (row == HL_ROW_ALL)
-		return remark_on_total(view);
+		return comment_on_total(view);
 	if (row == HL_ROW_IN_USE && sample->flags & HL_RESIDENCY_EXCESS)
-		return hl_copy("doubtful: pages that were only read look resident too");
+		return hl_phrase("doubtful: pages that were only read look resident too");
 	if (row == HL_ROW_IN_USE && !sample->flags && is_noteworthy(absent, sample->heap_bytes))
-		return hl_format("%s more is not resident", hl_size((int64_t)absent).text);
+		return hl_phrase("%s more is not resident", hl_size((int64_t)absent).text);
 	if (row == HL_ROW_MAPPED && !view->data->tables[HL_SPACE_MAPPINGS])
-		return hl_copy("not recorded, so in Other");
+		return hl_phrase("not recorded, so in Other");
 	if (has_unseen(view, sample, row))
-		return hl_copy("with memory that heapline did not see");
+		return hl_phrase("with memory that heapline did not see");
 	if (row != HL_ROW_OTHER)
-		return hl_copy("");
+		return (struct hl_figure){ "" };
 	if (sample->flags & HL_RESIDENCY_GAPS)
-		return hl_copy("with regions that were not measured");
+		return hl_phrase("with regions that were not measured");
 	if (is_noteworthy(sample->header_bytes, (uint64_t)hl_residency_bytes(sample, HL_ROW_OTHER)))
-		return hl_format("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);
-	return hl_copy("stacks, globals");
+		return hl_phrase("%s is the blocks' headers", hl_size((int64_t)sample->header_bytes).text);
+	return hl_phrase("stacks, globals");
 }

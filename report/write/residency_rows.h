@@ -1,4 +1,4 @@
-/* residency_rows.h: where the RSS went, as the rows of a table. Text that is not const is to be freed. */
+/* residency_rows.h: where the RSS went, as the rows of a table. */
 #ifndef HL_WRITE_RESIDENCY_ROWS_H
 #define HL_WRITE_RESIDENCY_ROWS_H
 
@@ -18,12 +18,13 @@ enum hl_residency_row {
 /* The highest sample if it is well above the latest, else the latest. */
 const struct hl_residency *hl_residency_first_shown(const struct hl_profile_data *data);
 /* "at exit", "at 1.250 s". */
-char *hl_residency_when(const struct hl_view *view, const struct hl_residency *sample);
+struct hl_figure hl_residency_when(const struct hl_view *view, const struct hl_residency *sample);
 
 const char *hl_residency_label(enum hl_residency_row row);
 int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row);
-/* May be empty. */
-char *hl_residency_remark(const struct hl_view *view, const struct hl_residency *sample,
-                          enum hl_residency_row row);
+/* A few words beside the row's figure; may be empty. The view must be of a process, as only a process has
+ * samples. */
+struct hl_figure hl_residency_comment(const struct hl_view *view, const struct hl_residency *sample,
+                                      enum hl_residency_row row);
 
 #endif

@@ -17,26 +17,26 @@ char *hl_words_heading(const struct hl_view *view, enum hl_cost cost)
 	                 hl_words_estimated(hl_view_is_sampled(view)));
 }
 
-void hl_words_notes(const struct hl_view *view, const struct hl_report_options *options,
-                    struct hl_string_list *notes)
+void hl_words_caveats(const struct hl_view *view, const struct hl_report_options *options,
+                      struct hl_string_list *caveats)
 {
-	if (view->sum_count)
-		hl_string_list_add(notes, "The sum of %zu process%s%s.", view->sum_count,
+	if (view->scope == HL_OF_SUM)
+		hl_string_list_add(caveats, "The sum of %zu process%s%s.", view->sum_count,
 		                   view->sum_count == 1 ? "" : "es",
 		                   hl_view_is_moment(view) ? "" : ", each at its own peak");
 	if (view->comparison == HL_COMPARES_MOMENTS)
-		hl_string_list_add(notes, "The figures are the change from %s to %s.",
+		hl_string_list_add(caveats, "The figures are the change from %s to %s.",
 		                   view->old->labels.moment, view->labels.moment);
 	else if (view->comparison)
-		hl_string_list_add(notes, "The figures are %s.", view->labels.difference);
+		hl_string_list_add(caveats, "The figures are %s.", view->labels.difference);
 	if (hl_view_is_moment(view) && view->comparison != HL_COMPARES_MOMENTS)
-		hl_string_list_add(notes, "The figures are those at %s.", view->labels.moment);
+		hl_string_list_add(caveats, "The figures are those at %s.", view->labels.moment);
 	if (hl_view_is_filtered(view)) {
 		char *filter = hl_filter_describe(&options->filter);
-		hl_string_list_add(notes, "Only %s.", filter);
+		hl_string_list_add(caveats, "Only %s.", filter);
 		free(filter);
 	}
-	hl_caveats_of(view, notes);
+	hl_caveats_of(view, caveats);
 }
 
 char *hl_words_growth_caveat(const struct hl_growth *growth)

@@ -5,7 +5,7 @@
 #include "report/analyse/view/settings.h"
 #include "report/model/view.h"
 
-/* What follows the title of figures that come from sites. */
+/* Follows the title of figures that come from sites. */
 static inline const char *hl_words_estimated(bool is_sampled)
 {
 	return is_sampled ? " (estimated)" : "";
@@ -13,12 +13,12 @@ static inline const char *hl_words_estimated(bool is_sampled)
 
 /* "Held at the peak: 1.2 MiB". To be freed. */
 char *hl_words_heading(const struct hl_view *view, enum hl_cost cost);
-/* The pattern that merged it, or its name, or words that say that it has none. */
+/* The pattern that merged the thread, or its name, or words that say that it has none. */
 const char *hl_words_thread(const struct hl_thread_group *thread);
 /* What to keep in mind about the trends; may be empty. To be freed. */
 char *hl_words_growth_caveat(const struct hl_growth *growth);
 /* For a view with data: what its figures are of, and its caveats. */
-void hl_words_notes(const struct hl_view *view, const struct hl_report_options *options,
-                    struct hl_string_list *notes);
+void hl_words_caveats(const struct hl_view *view, const struct hl_report_options *options,
+                      struct hl_string_list *caveats);
 
 #endif

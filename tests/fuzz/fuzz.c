@@ -1,8 +1,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "report/analyse/budget/evaluate.h"
-#include "report/arguments.h"
 #include "report/input/find.h"
+#include "report/options.h"
 #include "report/symbols/elf/binary.h"
 
 #include <getopt.h>

@@ -1,5 +1,5 @@
 #include "report/analyse/view/open.h"
-#include "report/arguments.h"
+#include "report/options.h"
 #include "report/write/exporters.h"
 #include "tests/fuzz/fuzz.h"
 

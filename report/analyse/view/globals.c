@@ -22,12 +22,11 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 	struct hl_strings *strings = &report->stacks.strings;
 
 	for (size_t i = 0; i < globals->largest.count; i++)
-		globals->largest.items[i].frame.file =
-			hl_conceal_source(strings, globals->largest.items[i].frame.file);
-	for (size_t i = 0; i < globals->notes.count; i++) {
-		char *note = hl_copy(hl_conceal_note(strings, globals->notes.items[i]));
-		free(globals->notes.items[i]);
-		globals->notes.items[i] = note;
+		globals->largest.items[i].file = hl_conceal_source(strings, globals->largest.items[i].file);
+	for (size_t i = 0; i < globals->caveats.count; i++) {
+		char *note = hl_copy(hl_conceal_note(strings, globals->caveats.items[i]));
+		free(globals->caveats.items[i]);
+		globals->caveats.items[i] = note;
 	}
 }
 
@@ -42,14 +41,15 @@ void hl_globals_find(struct hl_report *report, const struct hl_view *view, struc
 
 	globals->is_listed = true;
 	if (view->importer)
-		hl_string_list_add(&globals->notes, "Variables are not known from %s.", view->importer->name);
+		hl_string_list_add(&globals->caveats, "Variables are not known from %s.",
+		                   view->importer->name);
 	else if (!hl_view_setting(view, HL_OPT_TOOLS_NM))
-		hl_string_list_add(&globals->notes, "The run had tools:nm=false.");
+		hl_string_list_add(&globals->caveats, "The run had tools:nm=false.");
 	else if (view->process->pack && !options->search.sysroot && !options->search.debug_dirs.count)
 		hl_string_list_add(
-			&globals->notes,
+			&globals->caveats,
 			"A pack holds no variables. With --sysroot /, this machine's binaries are used.");
-	for (size_t i = 0, count = globals->notes.count ? 0 : data->builds.count; i < count; i++) {
+	for (size_t i = 0, count = globals->caveats.count ? 0 : data->builds.count; i < count; i++) {
 		const struct hl_build *build = &data->builds.items[i];
 		struct hl_module module = { .path = build->module,
 			                    .build_id = build->build_id,
@@ -61,7 +61,7 @@ void hl_globals_find(struct hl_report *report, const struct hl_view *view, struc
 		hl_progress("Listing variables", i, count);
 	}
 	if (*stripped)
-		hl_string_list_add(&globals->notes,
+		hl_string_list_add(&globals->caveats,
 		                   "Only exported variables are known of what is stripped: %s.", stripped);
 	free(stripped);
 	if (hl_view_setting(view, HL_OPT_INFO_HIDDEN))

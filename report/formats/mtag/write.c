@@ -1,20 +1,25 @@
 #include "report/formats/mtag/write.h"
 
-#include "report/formats/mtag/tree_numbers.h"
 #include "report/util/emitter.h"
 #include "report/util/escape.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
-enum { INDENT = 4, NS_PER_SECOND = 1000000000 };
+enum { INDENT = 4 };
 
 struct mtag_node {
 	int64_t freed, calls[HL_MTAG_CALLS]; /* outside inner scopes, like `allocated` */
 	int64_t allocated, total_allocated, total_freed;
 	int64_t levels, nodes; /* of the subtree, this scope included */
+};
+
+/* The numbers that name a thread's tree. malloc-tag's tools refuse two trees with one TID, which merged
+ * trees, sums of processes and reused thread ids would all give. */
+struct tree_numbers {
+	bool is_written;
+	int64_t key, tid;
 };
 
 struct mtag_writer {
@@ -27,8 +32,8 @@ struct mtag_writer {
 	struct hl_strings keys; /* "PARENT_ID KEY" for each scope written so far */
 };
 
-/* malloc-tag has no figure for what is live, so a reader must get that as allocated less freed. So blocks
- * whose allocation was not counted (inherited by fork, or any block at the peak) are given as allocated. */
+/* malloc-tag has no figure for what is live: a reader takes allocated less freed. Blocks whose allocation was
+ * not counted (inherited by fork, or any block at the peak) are therefore given as allocated. */
 static struct mtag_node node_of_profile(const struct hl_view *view, const struct hl_costs *costs)
 {
 	int64_t bytes = costs->of[HL_COST_ALLOCATED_BYTES], calls = costs->of[HL_COST_ALLOCS];
@@ -37,7 +42,7 @@ static struct mtag_node node_of_profile(const struct hl_view *view, const struct
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES)) {
 		bytes = live_bytes;
 		calls = live_blocks;
-	} else if (!view->labels.difference) {
+	} else if (!view->comparison) {
 		bytes = MAX(bytes, live_bytes);
 		calls = MAX(calls, live_blocks);
 	}
@@ -96,9 +101,8 @@ static char *unique_key(struct mtag_writer *writer, uint32_t id, const char *nam
 
 	free(valid);
 	for (size_t known = writer->keys.copies.count;; hl_append(&key, " (%u)", id)) {
-		char *entry = hl_format("%u %s", hl_threading_scope(writer->threading, id)->key.parent, key);
-		hl_intern(&writer->keys, entry);
-		free(entry);
+		uint32_t parent = hl_threading_scope(writer->threading, id)->key.parent;
+		hl_intern_and_free(&writer->keys, hl_format("%u %s", parent, key));
 		if (writer->keys.copies.count > known)
 			return key;
 	}
@@ -130,14 +134,12 @@ static void write_scope(struct mtag_writer *writer, uint32_t id, const char *nam
 }
 
 static void write_tree(struct mtag_writer *writer, const struct hl_thread_group *thread,
-                       struct hl_mtag_numbers numbers)
+                       struct tree_numbers numbers)
 {
 	const struct mtag_node *root = &writer->nodes[thread->root];
 	const char *name = thread->name ? thread->name : "(no thread)";
-	char *key = hl_format(HL_MTAG_TREE "%" PRId64, numbers.key);
 
-	hl_emit_object(writer->out, key);
-	free(key);
+	hl_emit_object(writer->out, hl_phrase(HL_MTAG_TREE "%" PRId64, numbers.key).text);
 	hl_emit_int(writer->out, "TID", numbers.tid);
 	hl_emit_string(writer->out, "ThreadName", name);
 	hl_emit_int(writer->out, "nTreeLevels", root->levels);
@@ -155,29 +157,72 @@ static void write_tree(struct mtag_writer *writer, const struct hl_thread_group 
 	hl_emit_end_object(writer->out);
 }
 
+struct number_pool {
+	struct hl_set used;
+	int64_t next_low, next_made_up; /* where to look for a free rule number, and for a free made-up TID */
+};
+
+/* Returns `wanted`, or -1 if that number is negative or in use. */
+static int64_t reserve(struct number_pool *pool, int64_t wanted)
+{
+	return wanted >= 0 && hl_set_add_new(&pool->used, &wanted) ? wanted : -1;
+}
+
+static int64_t reserve_or_replace(struct number_pool *pool, int64_t wanted, int64_t *next)
+{
+	while (reserve(pool, wanted) < 0)
+		wanted = (*next)++;
+	return wanted;
+}
+
+/* By the index of the thread. No key or TID is there twice. To be freed. */
+static struct tree_numbers *number_trees(const struct mtag_writer *writer)
+{
+	const struct hl_thread_group *threads = writer->threading->threads.items;
+	size_t count = writer->threading->threads.count;
+	struct tree_numbers *numbers = hl_alloc(count, sizeof *numbers);
+	struct number_pool keys = { HL_SET(int64_t, int64_t), 0, HL_MTAG_FIRST_MADE_UP_TID }, tids = keys;
+
+	/* Threads that already have a number choose first, and merged threads next. */
+	for (size_t i = 0; i < count; i++) {
+		const struct hl_thread_group *thread = &threads[i];
+		const struct hl_scope_costs *root = &writer->costs[thread->root];
+		int64_t key = thread->tid ? thread->tid : -1;
+		int64_t tid = thread->mtag.has_number ? thread->mtag.number : thread->pattern ? -1 : key;
+		if (thread->count || root->first_child || root->freed_bytes ||
+		    !hl_costs_are_zero(&root->total))
+			numbers[i] = (struct tree_numbers){ true, reserve(&keys, key), reserve(&tids, tid) };
+	}
+	for (size_t i = 0; i < count; i++)
+		if (numbers[i].tid < 0 && threads[i].pattern)
+			numbers[i].tid = reserve_or_replace(&tids, (int64_t)threads[i].rule, &tids.next_low);
+	for (size_t i = 0; i < count; i++) {
+		if (numbers[i].tid < 0)
+			numbers[i].tid = reserve_or_replace(&tids, -1, &tids.next_made_up);
+		if (numbers[i].key < 0)
+			numbers[i].key = reserve_or_replace(&keys, threads[i].pattern ? -1 : numbers[i].tid,
+			                                    &keys.next_made_up);
+	}
+	hl_set_clear(&keys.used);
+	hl_set_clear(&tids.used);
+	return numbers;
+}
+
 /* Returns the bytes that were allocated and not freed. */
 static int64_t write_trees(struct mtag_writer *writer)
 {
 	const struct hl_threading *threading = writer->threading;
-	bool *written = hl_alloc(threading->threads.count, sizeof *written);
+	struct tree_numbers *numbers = number_trees(writer);
 	int64_t net = 0;
 
 	for (size_t i = 0; i < threading->threads.count; i++) {
-		const struct hl_thread_group *thread = &threading->threads.items[i];
-		const struct hl_scope_costs *root = &writer->costs[thread->root];
-		written[i] = thread->count || root->first_child || root->freed_bytes ||
-		             !hl_costs_are_zero(&root->total);
-	}
-	struct hl_mtag_numbers *numbers = hl_mtag_number_trees(threading, written);
-	for (size_t i = 0; i < threading->threads.count; i++) {
 		const struct mtag_node *root = &writer->nodes[threading->threads.items[i].root];
 		int64_t own = hl_sum(root->total_allocated, -root->total_freed);
-		if (written[i])
+		if (numbers[i].is_written)
 			write_tree(writer, &threading->threads.items[i], numbers[i]);
-		net = hl_sum(net, writer->view->labels.difference ? own : MAX(own, 0));
+		net = hl_sum(net, writer->view->comparison ? own : MAX(own, 0));
 	}
 	free(numbers);
-	free(written);
 	return net;
 }
 
@@ -185,13 +230,9 @@ static int64_t write_trees(struct mtag_writer *writer)
 static void write_time(struct mtag_writer *writer, const char *key, const char *imported, uint64_t elapsed_ns)
 {
 	uint64_t start_ns = writer->view->start_unix_ns;
-	time_t when = (time_t)((start_ns + elapsed_ns) / NS_PER_SECOND);
-	char text[64];
-	struct tm parts;
+	struct hl_figure date = hl_date(start_ns ? start_ns + elapsed_ns : 0, "%F @ %T %Z");
 
-	if (!start_ns || !localtime_r(&when, &parts) || !strftime(text, sizeof text, "%F @ %T %Z", &parts))
-		*text = '\0';
-	hl_emit_string(writer->out, key, imported ? imported : text);
+	hl_emit_string(writer->out, key, imported ? imported : date.text);
 }
 
 int hl_write_mtag(const struct hl_export *file)
@@ -207,7 +248,7 @@ int hl_write_mtag(const struct hl_export *file)
 	if (!snapshot.is_there && is_end &&
 	    !hl_view_figure(view, HL_FIGURE_VMRSS, &snapshot.sizes[HL_MTAG_RSS]))
 		snapshot.sizes[HL_MTAG_RSS] = 0;
-	if (!view->old)
+	if (!view->comparison)
 		snapshot.sizes[HL_MTAG_RSS] = MAX(snapshot.sizes[HL_MTAG_RSS], 0);
 	fill_nodes(&writer);
 	hl_emit_object(&out, NULL);
@@ -227,11 +268,16 @@ int hl_write_mtag(const struct hl_export *file)
 	return 0;
 }
 
-static void remark_on_view(const struct hl_export *file)
+int hl_check_mtag(const struct hl_export *file)
 {
 	const struct hl_view *view = file->view;
+	const struct hl_threading *threading = view->data->threading;
 
-	if (view->labels.difference)
+	if (threading->mtag.is_there && threading->has_other_sources)
+		return HL_FAIL(
+			file->error, -EINVAL,
+			"--mtag cannot mix malloc-tag's files with others: they count frees differently");
+	if (view->comparison)
 		hl_string_list_add(file->remarks, "the figures in %s are %s, and may be negative", file->kind,
 		                   view->labels.difference);
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES))
@@ -239,19 +285,8 @@ static void remark_on_view(const struct hl_export *file)
 		                   "%s gives what is held as allocated, and nothing as freed: the rest is "
 		                   "not known here",
 		                   file->kind);
-	if (view->data->threading->lacks_visits && hl_threading_has_tags(view->data->threading))
+	if (threading->lacks_visits && hl_threading_has_tags(threading))
 		hl_string_list_add(file->remarks, "%s has 0 for the visits of tags, which are not known here",
 		                   file->kind);
-}
-
-int hl_check_mtag(const struct hl_export *file)
-{
-	const struct hl_threading *threading = file->view->data->threading;
-
-	if (threading->mtag.is_there && threading->has_other_sources)
-		return HL_FAIL(
-			file->error, -EINVAL,
-			"--mtag cannot mix malloc-tag's files with others: they count frees differently");
-	remark_on_view(file);
 	return 0;
 }

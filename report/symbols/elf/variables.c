@@ -56,16 +56,16 @@ static bool read_symbols(Elf *elf, uint32_t type, struct hl_globals *found)
 		if ((symbol_type != STT_OBJECT && symbol_type != STT_TLS) || symbol.st_shndx == SHN_UNDEF)
 			continue;
 		const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-		struct hl_variable variable = {
-			{ .function = name }, symbol.st_value, (int64_t)symbol.st_size, kind_of(elf, &symbol)
-		};
+		struct hl_variable variable = { name, .address = symbol.st_value,
+			                        .bytes = (int64_t)symbol.st_size,
+			                        .kind = kind_of(elf, &symbol) };
 		struct variable_key location = location_of(&variable);
 		if (!name || variable.bytes <= 0 || variable.kind == HL_VARIABLE_KINDS)
 			continue;
 		uint32_t id = hl_set_add(&seen, &location);
 		if (!found->largest.count || id > found->largest.count)
 			HL_PUSH(found->largest, variable);
-		else if (strspn(name, "_") < strspn(found->largest.items[id - 1].frame.function, "_"))
+		else if (strspn(name, "_") < strspn(found->largest.items[id - 1].name, "_"))
 			found->largest.items[id - 1] = variable;
 	}
 	hl_set_clear(&seen);
@@ -126,7 +126,7 @@ static void take_line(struct variable_walk *walk, Dwarf_Die *die)
 
 	if (!file || dwarf_decl_line(die, &line) != 0)
 		return;
-	struct hl_frame *declared = &walk->found->largest.items[id - 1].frame;
+	struct hl_variable *declared = &walk->found->largest.items[id - 1];
 	declared->file = hl_intern_and_free(walk->strings, hl_unit_source_path(&walk->unit, file));
 	declared->line = (uint32_t)line;
 }
@@ -170,8 +170,7 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct hl_variable *a = left, *b = right;
 
-	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes)
-	                            : strcmp(a->frame.function, b->frame.function);
+	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes) : strcmp(a->name, b->name);
 }
 
 void hl_variables_trim(struct hl_globals *globals, size_t most)
@@ -199,10 +198,10 @@ static bool add_from(const struct hl_debug_files *files, const struct hl_module 
 		find_lines(files, &found, query->strings);
 	for (size_t i = 0; i < found.largest.count; i++) {
 		struct hl_variable variable = found.largest.items[i];
-		char *name = hl_demangle(variable.frame.function);
-		variable.frame.function = hl_intern_and_free(
-			query->strings, name ? name : hl_symbol_base(variable.frame.function));
-		variable.frame.module = hl_intern(query->strings, module->path);
+		char *name = hl_demangle(variable.name);
+		variable.name =
+			hl_intern_and_free(query->strings, name ? name : hl_symbol_base(variable.name));
+		variable.module = hl_intern(query->strings, module->path);
 		HL_PUSH(globals->largest, variable);
 	}
 	hl_globals_free(&found);
@@ -217,11 +216,11 @@ bool hl_variables_add(const struct hl_module *module, const struct hl_variable_q
 	bool is_whole = true;
 
 	if (query->largest_file && module->file_size > query->largest_file)
-		hl_string_list_add(&globals->notes, "%s is left out: its %s is above tools:nm-max-size.",
+		hl_string_list_add(&globals->caveats, "%s is left out: its %s is above tools:nm-max-size.",
 		                   module->path,
 		                   hl_size((int64_t)MIN(module->file_size, (uint64_t)INT64_MAX)).text);
 	else if (hl_debug_files_open(&files, module, query->search, &error) < 0)
-		hl_string_list_add(&globals->notes, "%s", error.message);
+		hl_string_list_add(&globals->caveats, "%s", error.message);
 	else
 		is_whole = add_from(&files, module, query, globals);
 	hl_debug_files_close(&files);

@@ -1,6 +1,6 @@
-/* The format of callgrind_annotate and KCachegrind. They take a function's inclusive cost to be that of the
- * calls into it, so a call has only the stacks that enter the function by it, and a made-up root calls the
- * rest. */
+/* The format of callgrind_annotate and KCachegrind. They add up the calls into a function for its inclusive
+ * cost. So a call counts only the stacks that first enter the function through it, and a made-up root calls
+ * the outermost functions. */
 #include "report/write/exporters.h"
 
 #include "report/util/escape.h"
@@ -40,7 +40,8 @@ static bool has_event(const struct hl_view *view, const struct event *event)
 	       hl_sites_know(hl_view_heap(view), event->cost);
 }
 
-/* With a number, a name may start with anything. The first use defines it. */
+/* Uses the format's name compression, with which a name may start with any character. The first use of a
+ * number defines it. */
 static void write_name(struct callgrind_writer *writer, const char *key, enum name_kind kind,
                        const char *name)
 {
@@ -79,17 +80,17 @@ static void write_head(const struct hl_export *file, const struct callgrind_writ
 {
 	const struct hl_view *view = file->view;
 	struct hl_costs total = hl_sites_net_total(hl_view_heap(view));
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list caveats = { 0 };
 	FILE *out = writer->out;
 
 	fputs("# callgrind format\nversion: 1\ncreator: heapline " PACKAGE_VERSION "\n", out);
 	if (view->id.pid > 0)
 		fprintf(out, "pid: %d\n", view->id.pid);
-	hl_print_line(out, "cmd: %s", view->sum_count ? "(several processes)" : view->labels.title);
-	hl_words_notes(file->view, file->options, &notes);
-	for (size_t i = 0; i < notes.count; i++)
-		hl_print_line(out, "desc: Note: %s", notes.items[i]);
-	hl_string_list_free(&notes);
+	hl_print_line(out, "cmd: %s", view->scope == HL_OF_SUM ? "(several processes)" : view->labels.title);
+	hl_words_caveats(file->view, file->options, &caveats);
+	for (size_t i = 0; i < caveats.count; i++)
+		hl_print_line(out, "desc: Note: %s", caveats.items[i]);
+	hl_string_list_free(&caveats);
 	fputs("positions: line\n", out);
 	for (size_t i = 0; i < HL_COUNT_OF(events); i++)
 		if (has_event(view, &events[i]))
@@ -112,7 +113,7 @@ static int by_ends(const void *left, const void *right)
 	return a->line != b->line ? HL_COMPARE(a->line, b->line) : HL_COMPARE(a->callee, b->callee);
 }
 
-/* How often a function was called is not known. Its allocations stand in, since 0 would mean no call. */
+/* How often a function was called is not known, so its allocations stand in. 0 would mean no call. */
 static void write_call(struct callgrind_writer *writer, const struct hl_graph_call *call)
 {
 	if (call->key.callee) {
@@ -128,14 +129,14 @@ static void write_call(struct callgrind_writer *writer, const struct hl_graph_ca
 
 int hl_write_callgrind(const struct hl_export *file)
 {
-	struct callgrind_writer writer = {
-		file->out, file->view, .graph = hl_call_graph_new(file->options->text.shorten_templates, true)
-	};
+	struct callgrind_writer writer = { file->out, file->view,
+		                           .graph = hl_call_graph_new(
+						   file->view, file->options->text.shorten_templates, true) };
 	HL_ARRAY(const struct hl_graph_call *) calls = { 0 };
 
 	for (int kind = 0; kind < NAME_KINDS; kind++)
 		writer.numbered[kind] = HL_SET(const char *, const char *);
-	hl_call_graph_fill(&writer.graph, file->view->stacks, hl_view_heap(writer.view), NULL, NULL);
+	hl_call_graph_fill(&writer.graph, NULL, NULL);
 	write_head(file, &writer);
 	for (size_t id = 1; id <= writer.graph.calls.count; id++)
 		HL_PUSH(calls, hl_graph_call(&writer.graph, id));

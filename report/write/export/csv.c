@@ -1,21 +1,20 @@
+/* --csv: a row for each process, with the columns of its record. */
 #include "report/write/exporters.h"
 
 #include "report/analyse/view/open.h"
-#include "report/util/figures.h"
-#include "report/write/export/csv_field.h"
+#include "report/util/escape.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static void write_field(FILE *out, const char *value, const char *after)
 {
-	char *field = hl_csv_field(value);
+	char *field = hl_escape_csv_field(value);
 
 	fprintf(out, "%s%s", field, after);
 	free(field);
 }
 
-/* With an old run it is a difference, which may well be -1, so what is unknown is empty. */
+/* An unknown figure is empty and not -1, since a difference may well be -1. */
 static void write_figure(FILE *out, const struct hl_view *view, enum hl_figure_id figure)
 {
 	int64_t value;
@@ -31,8 +30,8 @@ static const char *source_of(const struct hl_view *view)
 
 	if (!process)
 		return NULL;
-	return process->importer ? hl_process_path(process)
-	                         : hl_process_shown_path(process, process->record_path);
+	return view->importer ? hl_process_path(process)
+	                      : hl_process_shown_path(process, process->record_path);
 }
 
 static void write_row(FILE *out, const struct hl_view *view)

@@ -1,9 +1,9 @@
 /* Folded stacks, as heaptrack_print writes them: "main (app.c);load (db.c); 42". */
 #include "report/write/exporters.h"
 
+#include "report/analyse/view/settings.h"
 #include "report/util/progress.h"
 #include "report/write/call_tree.h"
-#include "report/write/words.h"
 
 #include <inttypes.h>
 
@@ -16,8 +16,8 @@ static void put_label(FILE *out, const char *text)
 
 int hl_write_flamegraph(const struct hl_export *file)
 {
-	struct hl_call_tree tree = hl_call_tree_new(file->view->stacks, hl_view_heap(file->view), file->cost,
-	                                            file->options->text.shorten_templates);
+	struct hl_call_tree tree =
+		hl_call_tree_new(file->view, file->cost, file->options->text.shorten_templates);
 	HL_ARRAY(const char *) labels = { 0 };
 
 	for (size_t id = 1; id <= tree.calls.count; id++) {

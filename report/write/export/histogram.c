@@ -1,8 +1,6 @@
-/* A requested size, a tab and its calls, as heaptrack_print writes them. The format has no room for remarks.
- */
+/* A line for each requested size, with a tab and its calls, as heaptrack_print writes them. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view/checks.h"
 #include "report/write/words.h"
 
 #include <inttypes.h>
@@ -19,7 +17,7 @@ int hl_check_histogram(const struct hl_export *file)
 	if (view->data->histograms.lacks_sizes)
 		hl_string_list_add(file->remarks,
 		                   "the histogram is %s: sizes were not recorded (distr:alloc-size=false)",
-		                   view->sum_count && !view->old ? "not whole" : "empty");
+		                   view->scope == HL_OF_SUM && !view->comparison ? "not whole" : "empty");
 	if (has_ranges)
 		hl_string_list_add(file->remarks,
 		                   "in the histogram, sizes above %d are rounded up, by less than 1/16",

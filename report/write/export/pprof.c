@@ -1,35 +1,30 @@
-/* pprof's profile.proto, gzipped. Fields may come in any order, so each is written when it is first needed.
- */
+/* pprof's profile.proto, gzipped. Fields may come in any order, so each is written when first needed. */
 #include "report/write/exporters.h"
 
+#include "report/formats/bytes.h"
 #include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
 #include "report/write/callers.h"
-#include "report/write/export/gzip.h"
-#include "report/write/export/protobuf.h"
 #include "report/write/labels.h"
 #include "report/write/words.h"
 
-enum {
-	SAMPLE_TYPE = 1,
-	SAMPLE,
-	MAPPING,
-	LOCATION,
-	FUNCTION,
-	STRING,
-	TIME = 9,
-	PERIOD_TYPE = 11,
-	PERIOD,
-	COMMENT
-};
+#include <string.h>
+#include <zlib.h>
+
+enum { BATCH = 1 << 16, WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
+
+/* The field numbers of profile.proto. */
+enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
+enum { TIME = 9, PERIOD_TYPE = 11, PERIOD, COMMENT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { ID = 1 };
 enum { MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_FRAMES = 10 };
 enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
 enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
-/* pprof shows the last one unless it is asked for another. */
+/* pprof shows the last type unless it is asked for another. */
 static const struct sample_type {
 	enum hl_cost cost;
 	const char *name;
@@ -45,34 +40,73 @@ struct pprof_function {
 
 /* A location is a frame with those that are inlined into it. */
 struct pprof_location {
-	struct hl_node key; /* the location of those, and the frame */
+	struct hl_node key; /* the location of the frames inlined into this one, and this frame */
 	bool is_written;
 };
 
 struct pprof_writer {
-	struct hl_gzip gzip;
-	struct hl_bytes profile, part, inner;
+	FILE *out;
+	z_stream gzip;
+	struct hl_bytes profile;             /* what is not compressed yet */
+	struct hl_bytes sample, part, inner; /* messages that are being built */
 	const struct hl_stacks *stacks;
 	const struct hl_view *view;
-	struct hl_callers callers;
+	struct hl_stack_memo callers;
 	bool shorten;
 	struct hl_strings texts;
 	struct hl_set strings, mappings, functions, locations;
 	uint32_t *function_ids; /* by frame */
-	uint32_t *tag_paths;    /* by scope: a string */
+	uint32_t *tag_paths;    /* by scope: the index of a string */
 };
 
-/* The empty one is string 0. */
+static void add_number(struct hl_bytes *message, unsigned field, uint64_t value)
+{
+	hl_bytes_add_number(message, field << 3 | WIRE_NUMBER);
+	hl_bytes_add_number(message, value);
+}
+
+static void add_string(struct hl_bytes *message, unsigned field, const char *string)
+{
+	size_t length = strlen(string);
+
+	hl_bytes_add_number(message, field << 3 | WIRE_BYTES);
+	hl_bytes_add_number(message, length);
+	hl_bytes_add(message, string, length);
+}
+
+/* Leaves `inner` empty. */
+static void add_message(struct hl_bytes *message, unsigned field, struct hl_bytes *inner)
+{
+	hl_bytes_add_number(message, field << 3 | WIRE_BYTES);
+	hl_bytes_add_block(message, inner);
+}
+
+static void compress_profile(struct pprof_writer *writer, int flush)
+{
+	unsigned char packed[BATCH];
+
+	writer->gzip.next_in = writer->profile.items;
+	writer->gzip.avail_in = (unsigned)writer->profile.count;
+	do {
+		writer->gzip.next_out = packed;
+		writer->gzip.avail_out = sizeof packed;
+		deflate(&writer->gzip, flush);
+		fwrite(packed, 1, sizeof packed - writer->gzip.avail_out, writer->out);
+	} while (!writer->gzip.avail_out);
+	writer->gzip.next_out = NULL;
+	writer->profile.count = 0;
+}
+
+/* The index in the table of strings. The empty string has 0. */
 static uint32_t string_of(struct pprof_writer *writer, const char *raw)
 {
-	char *printable = hl_escape_unprintable(raw ? raw : "", SIZE_MAX);
-	const char *text = hl_intern(&writer->texts, printable);
+	const char *text =
+		hl_intern_and_free(&writer->texts, hl_escape_unprintable(raw ? raw : "", SIZE_MAX));
 	size_t known = writer->strings.count;
 	uint32_t id = hl_set_add(&writer->strings, &text);
 
 	if (id > known)
-		hl_message_add_string(&writer->profile, STRING, text);
-	free(printable);
+		add_string(&writer->profile, STRING, text);
 	return id - 1;
 }
 
@@ -81,9 +115,9 @@ static void add_pair(struct hl_bytes *message, unsigned field, uint64_t first, u
 {
 	struct hl_bytes pair = { 0 };
 
-	hl_message_add_number(&pair, 1, first);
-	hl_message_add_number(&pair, 2, second);
-	hl_message_add_message(message, field, &pair);
+	add_number(&pair, 1, first);
+	add_number(&pair, 2, second);
+	add_message(message, field, &pair);
 	free(pair.items);
 }
 
@@ -95,23 +129,23 @@ static void add_strings(struct pprof_writer *writer, struct hl_bytes *message, u
 	add_pair(message, field, first_id, string_of(writer, second));
 }
 
-/* It says that it has all names, so that pprof does not look for the binary. */
+/* A mapping claims to have all names, so that pprof does not look for the binary. */
 static uint32_t mapping_of(struct pprof_writer *writer, const char *module)
 {
 	size_t known = writer->mappings.count;
 	uint32_t id = hl_set_add(&writer->mappings, &module);
 
 	if (id > known) {
-		hl_message_add_number(&writer->inner, ID, id);
-		hl_message_add_number(&writer->inner, MAPPING_FILE, string_of(writer, module));
+		add_number(&writer->inner, ID, id);
+		add_number(&writer->inner, MAPPING_FILE, string_of(writer, module));
 		for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
-			hl_message_add_number(&writer->inner, field, true);
-		hl_message_add_message(&writer->profile, MAPPING, &writer->inner);
+			add_number(&writer->inner, field, true);
+		add_message(&writer->profile, MAPPING, &writer->inner);
 	}
 	return id;
 }
 
-/* It has no system name, or pprof would demangle and cut its name. */
+/* A function gets no system name, or pprof would demangle and cut its name. */
 static uint32_t function_of(struct pprof_writer *writer, uint32_t frame_id)
 {
 	uint32_t *id = &writer->function_ids[frame_id];
@@ -121,7 +155,7 @@ static uint32_t function_of(struct pprof_writer *writer, uint32_t frame_id)
 		return *id;
 	const struct hl_frame *frame = hl_stacks_frame(writer->stacks, frame_id);
 	char *name = hl_function_name(frame, writer->shorten);
-	/* pprof takes all of one name for one function. */
+	/* pprof merges functions of one name, so Python's <module> and the like get their file's name. */
 	if (frame->priority != HL_PRIORITY_NATIVE && *name == '<' && frame->file)
 		hl_append(&name, " %s", hl_path_source_name(frame->file));
 	struct pprof_function key = { .name = string_of(writer, name) };
@@ -129,27 +163,27 @@ static uint32_t function_of(struct pprof_writer *writer, uint32_t frame_id)
 	free(name);
 	*id = hl_set_add(&writer->functions, &key);
 	if (*id > known) {
-		hl_message_add_number(&writer->inner, ID, *id);
-		hl_message_add_number(&writer->inner, FUNCTION_NAME, key.name);
-		hl_message_add_number(&writer->inner, FUNCTION_FILE, key.file);
-		hl_message_add_message(&writer->profile, FUNCTION, &writer->inner);
+		add_number(&writer->inner, ID, *id);
+		add_number(&writer->inner, FUNCTION_NAME, key.name);
+		add_number(&writer->inner, FUNCTION_FILE, key.file);
+		add_message(&writer->profile, FUNCTION, &writer->inner);
 	}
 	return *id;
 }
 
-/* It has the frames from `node` out to before `end`. */
+/* Writes the location of the frames from `node` outwards, without `end`. */
 static void write_location(struct pprof_writer *writer, uint32_t id, uint32_t node, uint32_t end)
 {
 	struct hl_bytes location = { 0 };
 
-	hl_message_add_number(&location, ID, id);
-	hl_message_add_number(&location, LOCATION_MAPPING,
-	                      mapping_of(writer, hl_stacks_innermost(writer->stacks, node)->module));
+	add_number(&location, ID, id);
+	add_number(&location, LOCATION_MAPPING,
+	           mapping_of(writer, hl_stacks_innermost(writer->stacks, node)->module));
 	for (; node != end; node = hl_callers_next(&writer->callers, node))
 		add_pair(&location, LOCATION_LINE,
 		         function_of(writer, hl_stacks_node(writer->stacks, node)->frame),
 		         hl_line_to_export(hl_stacks_innermost(writer->stacks, node)));
-	hl_message_add_message(&writer->profile, LOCATION, &location);
+	add_message(&writer->profile, LOCATION, &location);
 	free(location.items);
 }
 
@@ -204,21 +238,22 @@ static void write_sample(struct pprof_writer *writer, const struct hl_site *site
 {
 	for (uint32_t node = hl_stacks_without_skipped(writer->stacks, site->node); node;)
 		hl_bytes_add_number(&writer->part, take_location(writer, &node));
-	hl_message_add_message(sample, SAMPLE_LOCATIONS, &writer->part);
+	add_message(sample, SAMPLE_LOCATIONS, &writer->part);
 	for (size_t i = 0; i < HL_COUNT_OF(sample_types); i++)
 		if (hl_view_shows(writer->view, sample_types[i].cost))
 			hl_bytes_add_number(&writer->part, (uint64_t)site->costs.of[sample_types[i].cost]);
-	hl_message_add_message(sample, SAMPLE_VALUES, &writer->part);
+	add_message(sample, SAMPLE_VALUES, &writer->part);
 	if (site->scope)
 		add_labels(writer, sample, site->scope);
-	hl_message_add_message(&writer->profile, SAMPLE, sample);
-	hl_gzip_drain(&writer->gzip, &writer->profile);
+	add_message(&writer->profile, SAMPLE, sample);
+	if (writer->profile.count >= BATCH)
+		compress_profile(writer, Z_NO_FLUSH);
 }
 
 static void write_head(struct pprof_writer *writer, const struct hl_export *file)
 {
 	const struct hl_view *view = file->view;
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list caveats = { 0 };
 
 	string_of(writer, "");
 	/* pprof takes the first mapping for the program. */
@@ -228,12 +263,12 @@ static void write_head(struct pprof_writer *writer, const struct hl_export *file
 			add_strings(writer, &writer->profile, SAMPLE_TYPE, sample_types[i].name,
 			            hl_cost_is_bytes(sample_types[i].cost) ? "bytes" : "count");
 	add_strings(writer, &writer->profile, PERIOD_TYPE, "space", "bytes");
-	hl_message_add_number(&writer->profile, PERIOD, 1);
-	hl_message_add_number(&writer->profile, TIME, view->start_unix_ns);
-	hl_words_notes(file->view, file->options, &notes);
-	for (size_t i = 0; i < notes.count; i++)
-		hl_message_add_number(&writer->profile, COMMENT, string_of(writer, notes.items[i]));
-	hl_string_list_free(&notes);
+	add_number(&writer->profile, PERIOD, 1);
+	add_number(&writer->profile, TIME, view->start_unix_ns);
+	hl_words_caveats(file->view, file->options, &caveats);
+	for (size_t i = 0; i < caveats.count; i++)
+		add_number(&writer->profile, COMMENT, string_of(writer, caveats.items[i]));
+	hl_string_list_free(&caveats);
 }
 
 int hl_write_pprof(const struct hl_export *file)
@@ -242,6 +277,7 @@ int hl_write_pprof(const struct hl_export *file)
 	const struct hl_set *samples =
 		threading && threading->sites.count ? &threading->sites : &hl_view_heap(file->view)->sites;
 	struct pprof_writer writer = {
+		.out = file->out,
 		.stacks = file->view->stacks,
 		.view = file->view,
 		.callers = hl_callers_new(file->view->stacks),
@@ -253,16 +289,18 @@ int hl_write_pprof(const struct hl_export *file)
 		.function_ids = hl_alloc(file->view->stacks->frames.count + 1, sizeof(uint32_t)),
 		.tag_paths = hl_alloc(threading ? threading->scopes.count + 1 : 0, sizeof(uint32_t)),
 	};
-	struct hl_bytes sample = { 0 };
 
-	hl_gzip_begin(&writer.gzip, file->out);
+	if (deflateInit2(&writer.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER,
+	                 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		hl_out_of_memory();
 	write_head(&writer, file);
 	for (size_t id = 1; id <= samples->count; id++) {
-		write_sample(&writer, hl_set_at(samples, id), &sample);
+		write_sample(&writer, hl_set_at(samples, id), &writer.sample);
 		hl_progress("Writing samples", id, samples->count);
 	}
-	hl_gzip_end(&writer.gzip, &writer.profile);
-	free(sample.items);
+	compress_profile(&writer, Z_FINISH);
+	deflateEnd(&writer.gzip);
+	free(writer.sample.items);
 	free(writer.profile.items);
 	free(writer.part.items);
 	free(writer.inner.items);
@@ -273,6 +311,6 @@ int hl_write_pprof(const struct hl_export *file)
 	hl_set_clear(&writer.functions);
 	hl_set_clear(&writer.locations);
 	hl_strings_free(&writer.texts);
-	hl_callers_free(&writer.callers);
+	hl_stack_memo_free(&writer.callers);
 	return 0;
 }

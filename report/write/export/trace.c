@@ -1,18 +1,17 @@
 /* The events of trace:enabled, as CSV. */
 #include "report/write/exporters.h"
 
-#include "report/analyse/view/checks.h"
 #include "report/formats/hlprof/trace.h"
 #include "report/input/input.h"
+#include "report/util/escape.h"
 #include "report/util/progress.h"
-#include "report/write/export/csv_field.h"
 #include "report/write/labels.h"
 #include "report/write/words.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Fields are made once for each thread and stack, until there are this many bytes of them. */
+/* The CSV fields of threads and stacks are cached. The stacks' cache is emptied at this size. */
 enum { FIELDS_SIZE_LIMIT = 64 << 20 };
 
 struct field {
@@ -51,7 +50,7 @@ static int open_trace(const struct hl_view *view, struct hl_trace *trace, char *
 	return result;
 }
 
-static void remark_on(const struct hl_export *file, const struct hl_view *view, const struct hl_trace *trace)
+static void remark_on(const struct hl_export *file, const struct hl_trace *trace)
 {
 	if (trace->header.stop_errno)
 		hl_string_list_add(file->remarks, "%s ends early: %s", trace->path,
@@ -59,7 +58,7 @@ static void remark_on(const struct hl_export *file, const struct hl_view *view, 
 	if (trace->header.lost_count)
 		hl_string_list_add(file->remarks, "%s lacks %" PRIu64 " events", trace->path,
 		                   trace->header.lost_count);
-	if (trace->header.flags & HL_TRACE_BUFFERED && view->quality.sites_are_stale)
+	if (trace->header.flags & HL_TRACE_BUFFERED && file->view->quality.sites_are_stale)
 		hl_string_list_add(file->remarks, "%s may lack its last events", trace->path);
 }
 
@@ -74,10 +73,9 @@ int hl_check_trace(const struct hl_export *file)
 		return HL_FAIL(
 			file->error, -EINVAL,
 			"--trace has all events of one process: it takes no filter, moment, -d or --merge");
-	const struct hl_view *view = file->view;
-	int result = open_trace(view, &trace, &path, file->error);
+	int result = open_trace(file->view, &trace, &path, file->error);
 	if (result == 0)
-		remark_on(file, view, &trace);
+		remark_on(file, &trace);
 	hl_trace_close(&trace);
 	free(path);
 	return result;
@@ -99,7 +97,7 @@ static void name_threads(struct trace_writer *writer)
 		for (size_t n = 0; n < thread->ids.count; n++) {
 			struct field *field = hl_set_entry(&writer->threads, &thread->ids.items[n]);
 			free(field->text);
-			field->text = hl_csv_field(thread->pattern ? thread->pattern : thread->name);
+			field->text = hl_escape_csv_field(thread->pattern ? thread->pattern : thread->name);
 		}
 	}
 }
@@ -121,7 +119,7 @@ static char *describe_stack(const struct trace_writer *writer, uint32_t node)
 		hl_label_free(&label);
 	}
 	fclose(stream);
-	char *field = hl_csv_field(text);
+	char *field = hl_escape_csv_field(text);
 	free(text);
 	return field;
 }
@@ -168,8 +166,7 @@ int hl_write_trace(const struct hl_export *file)
 	struct trace_writer writer = { file, view->data, HL_SET(uint32_t, struct field),
 		                       HL_SET(uint32_t, struct field), 0 };
 	/* A running process adds events whose stacks are newer than the profile that was read. */
-	bool may_outrun_profile =
-		view->process->exit_state == HL_EXIT_RUNNING && !view->quality.sites_are_stale;
+	bool may_outrun_profile = view->end == HL_END_RUNNING && !view->quality.sites_are_stale;
 	struct hl_trace_event event;
 	struct hl_trace trace;
 	char *path;

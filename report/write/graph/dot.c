@@ -1,4 +1,5 @@
-#include "report/write/graph/dot.h"
+/* The labels and colours of a graph, in the DOT language. */
+#include "report/write/graph/graphviz.h"
 
 #include "report/util/escape.h"
 
@@ -38,10 +39,10 @@ void hl_dot_put_tooltip(FILE *out, const char *text)
 	put_quoted(out, text, "\\\\\\\\");
 }
 
-static void put_note(FILE *out, const char *raw)
+static void put_wrapped(FILE *out, const char *raw)
 {
-	enum { LINE_LETTERS = 100, NOTE_LETTERS = 4 * LINE_LETTERS };
-	char *text = hl_escape_unprintable(raw, NOTE_LETTERS);
+	enum { LINE_LETTERS = 100, MOST_LETTERS = 4 * LINE_LETTERS };
+	char *text = hl_escape_unprintable(raw, MOST_LETTERS);
 
 	for (char *line = text, *end; line; line = end) {
 		end = strlen(line) > LINE_LETTERS ? memrchr(line, ' ', LINE_LETTERS) : NULL;
@@ -53,15 +54,16 @@ static void put_note(FILE *out, const char *raw)
 	free(text);
 }
 
-void hl_dot_put_title(FILE *out, const struct hl_string_list *notes)
+void hl_dot_end(FILE *out, struct hl_string_list *lines)
 {
 	fputs("label=\"", out);
-	for (size_t i = 0; i < notes->count; i++)
-		put_note(out, notes->items[i]);
-	fputs(" \";\n", out);
+	for (size_t i = 0; i < lines->count; i++)
+		put_wrapped(out, lines->items[i]);
+	fputs(" \";\n}\n", out);
+	hl_string_list_free(lines);
 }
 
-/* As hue, saturation and value. Small shares get more than their part, to be told apart. */
+/* As hue, saturation and value. The curve is steep at first, so that small shares can be told apart. */
 void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill)
 {
 	double strength = share < 0.5 ? share * (3 - 2 * share) : 1;

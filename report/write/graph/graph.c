@@ -3,7 +3,6 @@
 
 #include "report/analyse/blame/runtime.h"
 #include "report/write/call_graph.h"
-#include "report/write/graph/dot.h"
 #include "report/write/labels.h"
 #include "report/write/words.h"
 
@@ -24,11 +23,12 @@ struct graph_drawing {
 	struct hl_call_graph graph;
 	struct function_facts *facts; /* by id */
 	bool has_chosen;
-	int64_t whole; /* in a difference, all changes whichever way they go */
+	int64_t whole; /* what counts as 100%; in a difference, the sum of absolute changes */
 	size_t dropped_functions, dropped_calls;
 };
 
-/* The runtime shows only where it allocates for itself, and then only as its innermost function. */
+/* Drops the runtime's functions, except the innermost one of a stack that has no others. On the second pass
+ * it also drops the functions that are not kept. */
 static void choose(void *context, const struct hl_call_graph *graph, uint32_t *ids, size_t count)
 {
 	const struct graph_drawing *drawing = context;
@@ -46,27 +46,27 @@ static void choose(void *context, const struct hl_call_graph *graph, uint32_t *i
 	}
 }
 
-struct ranked_function {
+struct ranked_id {
 	uint32_t id;
 	int64_t weight;
 };
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct ranked_function *a = left, *b = right;
+	const struct ranked_id *a = left, *b = right;
 
 	return a->weight != b->weight ? HL_COMPARE(b->weight, a->weight) : HL_COMPARE(a->id, b->id);
 }
 
-/* Keeps the heaviest of those that are not kept yet, until there are `most`. Returns how many are kept. */
-static size_t keep_by(struct graph_drawing *drawing, bool own_cost, size_t kept, size_t most)
+/* Marks the heaviest unmarked functions as kept, until `most` are. Returns the new number kept. */
+static size_t keep_by(struct graph_drawing *drawing, bool by_self, size_t kept, size_t most)
 {
-	HL_ARRAY(struct ranked_function) ranking = { 0 };
+	HL_ARRAY(struct ranked_id) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.functions.count; id++) {
 		int64_t weight =
-			own_cost ? llabs(hl_graph_function(&drawing->graph, id)->self.of[drawing->cost])
-				 : drawing->facts[id].weight;
+			by_self ? llabs(hl_graph_function(&drawing->graph, id)->self.of[drawing->cost])
+				: drawing->facts[id].weight;
 		if (!drawing->facts[id].is_kept && weight &&
 		    (double)weight * 1000 >= (double)drawing->whole * LEAST_PER_MILLE)
 			HL_PUSH(ranking, { id, weight });
@@ -78,8 +78,9 @@ static size_t keep_by(struct graph_drawing *drawing, bool own_cost, size_t kept,
 	return kept;
 }
 
-/* Those that allocate come before those that only pass costs on. In a difference, a function whose callees
- * cancel out still leads to them. */
+/* Up to half of the room goes to the functions that allocate most themselves, and the rest by weight. A
+ * weight sums the absolute costs of a function's calls, so in a difference it stays even if they cancel out.
+ */
 static void keep_costliest(struct graph_drawing *drawing)
 {
 	const struct hl_call_graph *graph = &drawing->graph;
@@ -115,7 +116,7 @@ static void put_colour(const struct graph_drawing *drawing, const char *key, int
 static void put_cost(const struct graph_drawing *drawing, int64_t cost)
 {
 	fputs(hl_view_format(drawing->view, drawing->cost, cost).text, drawing->out);
-	if (!drawing->view->labels.difference)
+	if (!drawing->view->comparison)
 		fprintf(drawing->out, " (%s)", hl_share(cost, drawing->whole).text);
 }
 
@@ -162,10 +163,10 @@ static void write_call(const struct graph_drawing *drawing, const struct hl_grap
 	fputs("];\n", drawing->out);
 }
 
-/* Past the limit, a function still gets its heaviest caller. */
+/* Writes the heaviest calls. Even past MOST_CALLS, a function gets its heaviest caller. */
 static void write_calls(struct graph_drawing *drawing)
 {
-	HL_ARRAY(struct ranked_function) ranking = { 0 };
+	HL_ARRAY(struct ranked_id) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.calls.count; id++) {
 		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, id);
@@ -188,40 +189,37 @@ static void write_calls(struct graph_drawing *drawing)
 	free(ranking.items);
 }
 
-static void write_title(const struct hl_export *file, const struct graph_drawing *drawing)
+static void end_with_title(const struct hl_export *file, const struct graph_drawing *drawing)
 {
-	char *heading = hl_words_heading(drawing->view, drawing->cost);
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list lines = { 0 };
 
-	hl_string_list_add(&notes, "%s", heading);
-	if (!drawing->view->sum_count)
-		hl_string_list_add(&notes, "%s", drawing->view->labels.title);
-	hl_words_notes(file->view, file->options, &notes);
+	HL_PUSH(lines, hl_words_heading(drawing->view, drawing->cost));
+	if (drawing->view->scope != HL_OF_SUM)
+		hl_string_list_add(&lines, "%s", drawing->view->labels.title);
+	hl_words_caveats(file->view, file->options, &lines);
 	if (drawing->dropped_functions)
-		hl_string_list_add(&notes, "Left out for room: %zu function%s.", drawing->dropped_functions,
+		hl_string_list_add(&lines, "Left out for room: %zu function%s.", drawing->dropped_functions,
 		                   hl_plural((int64_t)drawing->dropped_functions));
 	if (drawing->dropped_calls)
-		hl_string_list_add(&notes, "Left out for room: %zu call%s between those shown.",
+		hl_string_list_add(&lines, "Left out for room: %zu call%s between those shown.",
 		                   drawing->dropped_calls, hl_plural((int64_t)drawing->dropped_calls));
 	hl_string_list_add(
-		&notes,
+		&lines,
 		"Functions of the runtime, and those left out, count for their callers. A dashed call "
 		"passes through some.");
-	hl_dot_put_title(drawing->out, &notes);
-	hl_string_list_free(&notes);
-	free(heading);
+	hl_dot_end(drawing->out, &lines);
 }
 
 static void write_dot(const struct hl_export *file)
 {
 	struct graph_drawing drawing = { file->out, file->view, file->cost,
-		                         .graph = hl_call_graph_new(file->options->text.shorten_templates,
-		                                                    false) };
+		                         .graph = hl_call_graph_new(
+						 file->view, file->options->text.shorten_templates, false) };
 
 	drawing.facts = hl_alloc(file->view->stacks->frames.count + 1, sizeof *drawing.facts);
-	hl_call_graph_fill(&drawing.graph, file->view->stacks, hl_view_heap(drawing.view), choose, &drawing);
+	hl_call_graph_fill(&drawing.graph, choose, &drawing);
 	keep_costliest(&drawing);
-	hl_call_graph_fill(&drawing.graph, file->view->stacks, hl_view_heap(drawing.view), choose, &drawing);
+	hl_call_graph_fill(&drawing.graph, choose, &drawing);
 	fputs("digraph heapline {\n"
 	      "graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, pad=0.2, ranksep=0.3];\n"
 	      "node [fontname=Helvetica, shape=box, style=\"filled,rounded\", margin=\"0.14,0.07\"];\n"
@@ -231,8 +229,7 @@ static void write_dot(const struct hl_export *file)
 		if (drawing.facts[id].is_kept)
 			write_function(&drawing, id);
 	write_calls(&drawing);
-	write_title(file, &drawing);
-	fputs("}\n", file->out);
+	end_with_title(file, &drawing);
 	free(drawing.facts);
 	hl_call_graph_free(&drawing.graph);
 }

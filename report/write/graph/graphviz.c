@@ -12,7 +12,7 @@
 #define NO_DOT "%s needs Graphviz's dot, which is not on PATH: install graphviz, or name a .dot file"
 
 static const struct format {
-	const char *extension, *flag; /* NULL for text */
+	const char *extension, *flag; /* `flag` is NULL for DOT text */
 } formats[] = { { "dot", NULL },    { "gv", NULL },       { "svg", "-Tsvg" },  { "svgz", "-Tsvgz" },
 	        { "png", "-Tpng" }, { "jpeg", "-Tjpeg" }, { "jpg", "-Tjpeg" }, { "gif", "-Tgif" },
 	        { "pdf", "-Tpdf" }, { "bmp", "-Tbmp" } };
@@ -35,7 +35,7 @@ bool hl_graphviz_names_other_picture(const char *path)
 	return format && format->flag && strcmp(format->extension, "svg") != 0;
 }
 
-/* Returns its wait status, or a negative errno. The descriptors become its standard ones. */
+/* Returns dot's wait status, or a negative errno. The descriptors become its stdin, stdout and stderr. */
 static int run_dot(const char *flag, const int descriptors[3])
 {
 	char *const arguments[] = { "dot", (char *)flag, NULL };

@@ -7,7 +7,16 @@
 
 /* Whether the name is that of a picture, but not of a plain SVG. */
 bool hl_graphviz_names_other_picture(const char *path);
-/* For a format's writer. `write_dot` writes the text. */
+/* Writes the file, with `write_dot` for the DOT text. */
 int hl_graphviz_write(const struct hl_export *file, void (*write_dot)(const struct hl_export *file));
+
+/* dot.c: these write text for the inside of a quoted label or tooltip, so that dot draws exactly that text.
+ */
+void hl_dot_put(FILE *out, const char *text);
+void hl_dot_put_tooltip(FILE *out, const char *text);
+/* Ends the graph with its label, in which each of `lines` is wrapped and flush left. Frees `lines`. */
+void hl_dot_end(FILE *out, struct hl_string_list *lines);
+/* A comma and an attribute: red or blue, and stronger as `share` goes from 0 to 1. */
+void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill);
 
 #endif

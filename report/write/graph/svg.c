@@ -1,26 +1,18 @@
 /* A flame graph. It hangs from the top, so that a few deep stacks do not push the rest off the screen. In a
  * difference, a box is as wide as all the changes within it, whichever way they go. */
-#include "report/util/escape.h"
-#include "report/write/exporters.h"
+#include "report/write/graph/graphviz.h"
 
 #include "common/sys/strbuf.h"
+#include "report/util/escape.h"
 #include "report/write/call_tree.h"
-#include "report/write/graph/graphviz.h"
 #include "report/write/words.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-/* In pixels. svg.js has the first two, and LETTER. */
-enum {
-	MARGIN = 12,
-	WIDTH = 1176,
-	ROW = 18,
-	HEAD = 50,
-	NOTE_ROW = 16,
-	NOTE_LETTERS = 160,
-	TITLE_LETTERS = 140
-};
+enum { MARGIN = 12, WIDTH = 1176, ROW = 18, HEAD = 50, NOTE_ROW = 16 }; /* in pixels */
+enum { NOTE_LETTERS = 160, TITLE_LETTERS = 140 };
+/* The widths of a letter and of the narrowest box. svg.js repeats MARGIN, WIDTH and LETTER. */
 #define LETTER 7.25
 #define NARROWEST 0.1
 
@@ -39,7 +31,8 @@ static const struct colour {
 /* By the id of its call. Box 0 is the whole. */
 struct box {
 	int64_t cost;
-	double width, start, used; /* in units of cost */
+	double width, start,
+		used; /* in units of cost; `used` is the part of the width that children have taken */
 	uint32_t depth;
 };
 
@@ -51,11 +44,11 @@ struct flame_drawing {
 	struct box *boxes;
 	HL_ARRAY(uint32_t) shown;
 	uint32_t rows, top;
-	unsigned kinds; /* a bit for each of those shown */
+	unsigned kinds; /* a bit for each hl_code_kind that is shown */
 	bool is_pruned;
 };
 
-/* At most `letters` of it. */
+/* Escapes the text for XML, and cuts it to `letters` characters. */
 static void put_text(FILE *out, const char *raw, size_t letters)
 {
 	char *text = hl_escape_unprintable(raw, SIZE_MAX);
@@ -106,7 +99,7 @@ static int by_parent_and_name(const void *left, const void *right, void *context
 	return strcmp(hl_call_label(&drawing->tree, a)->text, hl_call_label(&drawing->tree, b)->text);
 }
 
-static int as_walked(const void *left, const void *right, void *context)
+static int in_preorder(const void *left, const void *right, void *context)
 {
 	const struct box *boxes = context, *a = &boxes[*(const uint32_t *)left],
 			 *b = &boxes[*(const uint32_t *)right];
@@ -114,7 +107,7 @@ static int as_walked(const void *left, const void *right, void *context)
 	return a->start != b->start ? HL_COMPARE(a->start, b->start) : HL_COMPARE(a->depth, b->depth);
 }
 
-static void place(struct flame_drawing *drawing)
+static void lay_out(struct flame_drawing *drawing)
 {
 	struct box *boxes = drawing->boxes;
 
@@ -137,21 +130,21 @@ static void place(struct flame_drawing *drawing)
 		drawing->rows = MAX(drawing->rows, box->depth + 1);
 		drawing->kinds |= 1U << hl_call_label(&drawing->tree, id)->kind;
 	}
-	qsort_r(drawing->shown.items, drawing->shown.count, sizeof(uint32_t), as_walked, boxes);
+	qsort_r(drawing->shown.items, drawing->shown.count, sizeof(uint32_t), in_preorder, boxes);
 }
 
 static struct colour colour_of(const struct flame_drawing *drawing, uint32_t id, const char *name)
 {
 	const struct box *box = &drawing->boxes[id];
 
-	if (drawing->view->labels.difference) {
-		struct colour way = changes[box->cost < 0], none = changes[2];
+	if (drawing->view->comparison) {
+		struct colour way = changes[box->cost < 0], none = changes[HL_COUNT_OF(changes) - 1];
 		double part = box->width > 0 ? (double)llabs(box->cost) / box->width : 0;
 		return (struct colour){ NULL, none.red + (int)(part * (way.red - none.red)),
 			                none.green + (int)(part * (way.green - none.green)),
 			                none.blue + (int)(part * (way.blue - none.blue)) };
 	}
-	/* Neighbours differ a little, and a function looks the same everywhere. */
+	/* The shade comes from the name: neighbours differ, and a function looks the same everywhere. */
 	struct colour base = colours[id ? hl_call_label(&drawing->tree, id)->kind : HL_CODE_UNKNOWN];
 	int lighter = (int)(hl_hash_string(0, name) % 30);
 	return (struct colour){ NULL, base.red + (255 - base.red) * lighter / 100,
@@ -172,7 +165,7 @@ static void write_box(const struct flame_drawing *drawing, uint32_t id)
 	fprintf(out, "<g class=\"box\" data-start=\"%.9f\" data-width=\"%.9f\" data-name=\"", start, width);
 	put_text(out, name, SIZE_MAX);
 	fprintf(out, "\"><title>%s", hl_view_format(drawing->view, drawing->cost, box->cost).text);
-	if (!drawing->view->labels.difference && whole->cost > 0)
+	if (!drawing->view->comparison && whole->cost > 0)
 		fprintf(out, ", %s", hl_share(box->cost, whole->cost).text);
 	fputs(": ", out);
 	put_text(out, name, SIZE_MAX);
@@ -188,7 +181,7 @@ static void write_box(const struct flame_drawing *drawing, uint32_t id)
 
 static void write_legend(const struct flame_drawing *drawing)
 {
-	bool is_change = drawing->view->labels.difference;
+	bool is_change = drawing->view->comparison;
 	int x = MARGIN + WIDTH - 110;
 
 	for (size_t i = is_change ? HL_COUNT_OF(changes) : HL_COUNT_OF(colours); i--;) {
@@ -228,7 +221,7 @@ static void write_head(const struct flame_drawing *drawing, size_t height)
 	        WIDTH + 2 * MARGIN, height, WIDTH + 2 * MARGIN, height, MARGIN + WIDTH, MARGIN);
 	put_text(out, heading, TITLE_LETTERS);
 	fprintf(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"%d\">", MARGIN, HEAD);
-	put_text(out, drawing->view->sum_count ? "" : drawing->view->labels.title, NOTE_LETTERS);
+	put_text(out, drawing->view->scope == HL_OF_SUM ? "" : drawing->view->labels.title, NOTE_LETTERS);
 	fputs("</text>\n", out);
 	write_legend(drawing);
 	free(heading);
@@ -244,25 +237,24 @@ int hl_check_svg(const struct hl_export *file)
 int hl_write_svg(const struct hl_export *file)
 {
 	struct flame_drawing drawing = { file->out, file->view, .cost = file->cost };
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list caveats = { 0 };
 
-	drawing.tree = hl_call_tree_new(file->view->stacks, hl_view_heap(drawing.view), drawing.cost,
-	                                file->options->text.shorten_templates);
+	drawing.tree = hl_call_tree_new(file->view, drawing.cost, file->options->text.shorten_templates);
 	measure(&drawing);
-	place(&drawing);
-	hl_words_notes(file->view, file->options, &notes);
+	lay_out(&drawing);
+	hl_words_caveats(file->view, file->options, &caveats);
 	if (drawing.is_pruned)
-		hl_string_list_add(&notes, "Boxes narrower than a tenth of a pixel are left out. Their "
-		                           "callers include them.");
+		hl_string_list_add(&caveats, "Boxes narrower than a tenth of a pixel are left out. Their "
+		                             "callers include them.");
 
 	uint32_t y = HEAD;
-	drawing.top = HEAD + (uint32_t)(notes.count + 2) * NOTE_ROW;
+	drawing.top = HEAD + (uint32_t)(caveats.count + 2) * NOTE_ROW;
 	write_head(&drawing, drawing.top + (size_t)drawing.rows * ROW + MARGIN);
-	for (size_t i = 0; i < notes.count; i++) {
+	for (size_t i = 0; i < caveats.count; i++) {
 		fprintf(file->out, "<text class=\"note\" x=\"%d\" y=\"%u\"><title>", MARGIN, y += NOTE_ROW);
-		put_text(file->out, notes.items[i], SIZE_MAX);
+		put_text(file->out, caveats.items[i], SIZE_MAX);
 		fputs("</title>", file->out);
-		put_text(file->out, notes.items[i], NOTE_LETTERS);
+		put_text(file->out, caveats.items[i], NOTE_LETTERS);
 		fputs("</text>\n", file->out);
 	}
 	fprintf(file->out, "<text id=\"status\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, drawing.top - 8);
@@ -271,7 +263,7 @@ int hl_write_svg(const struct hl_export *file)
 		write_box(&drawing, drawing.shown.items[i]);
 	fprintf(file->out, "<script><![CDATA[\n%.*s]]></script>\n</svg>\n", (int)sizeof script,
 	        (const char *)script);
-	hl_string_list_free(&notes);
+	hl_string_list_free(&caveats);
 	free(drawing.shown.items);
 	free(drawing.boxes);
 	hl_call_tree_free(&drawing.tree);

@@ -2,9 +2,7 @@
 #include "report/write/graph/graphviz.h"
 
 #include "report/analyse/blame/outline.h"
-#include "report/analyse/view/checks.h"
 #include "report/util/escape.h"
-#include "report/write/graph/dot.h"
 #include "report/write/words.h"
 
 #include <string.h>
@@ -17,8 +15,8 @@ struct tag_drawing {
 	const struct hl_view *view;
 	const struct hl_threading *threading;
 	struct hl_scope_costs *sums;
-	enum hl_cost cost; /* gives colours and widths */
-	int64_t whole;     /* in a difference, all changes whichever way they go */
+	enum hl_cost cost; /* decides colours and widths */
+	int64_t whole;     /* what counts as 100%; in a difference, the sum of absolute changes */
 };
 
 static const struct measure {
@@ -72,19 +70,16 @@ static void put_count(const struct tag_drawing *drawing, const char *before, int
 	        noun, hl_plural(count));
 }
 
-static struct hl_figure size_of(const struct tag_drawing *drawing, int64_t bytes)
-{
-	return hl_view_format(drawing->view, HL_COST_ALLOCATED_BYTES, bytes);
-}
-
 static void put_bytes(const struct tag_drawing *drawing, const char *word, int64_t total, int64_t self,
                       bool with_share)
 {
-	fprintf(drawing->out, "%s %s", word, size_of(drawing, total).text);
-	if (with_share && total && !drawing->view->labels.difference)
+	fprintf(drawing->out, "%s %s", word,
+	        hl_view_format(drawing->view, HL_COST_ALLOCATED_BYTES, total).text);
+	if (with_share && total && !drawing->view->comparison)
 		fprintf(drawing->out, " (%s)", hl_share(total, drawing->whole).text);
 	if (self != total)
-		fprintf(drawing->out, ", itself %s", size_of(drawing, self).text);
+		fprintf(drawing->out, ", itself %s",
+		        hl_view_format(drawing->view, HL_COST_ALLOCATED_BYTES, self).text);
 	fputs("\\l", drawing->out);
 }
 
@@ -93,7 +88,7 @@ static void put_size(const struct tag_drawing *drawing, const char *word, int64_
 	put_bytes(drawing, word, bytes, bytes, false);
 }
 
-/* Of those that are not 0, at most `lines`. */
+/* A line for each measure that is not 0, up to `lines`. */
 static void put_sizes(const struct tag_drawing *drawing, const struct hl_costs *total,
                       const struct hl_costs *self, size_t lines)
 {
@@ -132,7 +127,7 @@ static void put_thread(const struct tag_drawing *drawing, const struct hl_thread
 	put_name(drawing->out, hl_words_thread(thread));
 	if (thread->count > 1)
 		fprintf(drawing->out, " (%s threads)", hl_count(thread->count).text);
-	else if (thread->tid && !thread->pattern && !drawing->view->labels.difference)
+	else if (thread->tid && !thread->pattern && !drawing->view->comparison)
 		fprintf(drawing->out, " (tid %d)", thread->tid);
 }
 
@@ -182,7 +177,7 @@ static void write_process(const struct tag_drawing *drawing)
 
 	if (drawing->view->id.pid < 0)
 		fprintf(drawing->out, "s0 [label=\"%s\\n",
-		        drawing->view->sum_count ? "all processes" : "process");
+		        drawing->view->scope == HL_OF_SUM ? "all processes" : "process");
 	else
 		fprintf(drawing->out, "s0 [label=\"pid %d\\n", drawing->view->id.pid);
 	put_figures(drawing, 0);
@@ -195,27 +190,26 @@ static void write_process(const struct tag_drawing *drawing)
 	fputs("\", style=\"filled,bold\", fillcolor=gray94, color=gray45];\n", drawing->out);
 }
 
-static void write_title(const struct hl_export *file, const struct tag_drawing *drawing, bool is_cut)
+static void end_with_title(const struct hl_export *file, const struct tag_drawing *drawing, bool is_cut)
 {
 	const struct hl_view *view = drawing->view;
-	struct hl_string_list notes = { 0 };
+	bool is_sum = view->scope == HL_OF_SUM;
+	struct hl_string_list lines = { 0 };
 
-	hl_string_list_add(&notes, "Threads and tags%s%s%s", hl_words_estimated(hl_view_is_sampled(view)),
-	                   view->sum_count ? "" : " of ", view->sum_count ? "" : view->labels.title);
-	hl_words_notes(file->view, file->options, &notes);
+	hl_string_list_add(&lines, "Threads and tags%s%s%s", hl_words_estimated(hl_view_is_sampled(view)),
+	                   is_sum ? "" : " of ", is_sum ? "" : view->labels.title);
+	hl_words_caveats(file->view, file->options, &lines);
 	hl_string_list_add(
-		&notes,
+		&lines,
 		"A box has its total with all that is to its right. Its fill shows its own part of what "
 		"is %s.%s",
 		leading_measure(view)->phrase,
 		is_cut ? " A dashed box sums up lighter ones: -n N shows more." : "");
-	hl_dot_put_title(drawing->out, &notes);
-	hl_string_list_free(&notes);
+	hl_dot_end(drawing->out, &lines);
 }
 
 static struct hl_outline outline_of(const struct hl_view *view, int rows)
 {
-
 	return hl_outline_of(
 		view->data->threading,
 		&(struct hl_outline_query){ .has_tags = true,
@@ -255,8 +249,7 @@ static void write_dot(const struct hl_export *file)
 			write_rest(&drawing, line);
 		is_cut |= line->kind == HL_OUTLINE_REST;
 	}
-	write_title(file, &drawing, is_cut);
-	fputs("}\n", file->out);
+	end_with_title(file, &drawing, is_cut);
 	free(outline.items);
 	free(drawing.sums);
 }

@@ -48,7 +48,7 @@ static void write_words(struct hl_emitter *out, const struct process_writer *wri
 	struct hl_string_list notes = { 0 };
 
 	if (view->data) {
-		hl_words_notes(view, writer->options, &notes);
+		hl_words_caveats(view, writer->options, &notes);
 	} else {
 		hl_caveats_of(view, &notes);
 		hl_caveats_of_no_stacks(view, &notes);
@@ -70,13 +70,13 @@ static void write_residency(struct hl_emitter *out, const struct hl_view *view)
 	for (const struct hl_residency *sample = hl_residency_first_shown(view->data);
 	     latest->time_ns && sample <= latest; sample++) {
 		hl_emit_object(out, NULL);
-		hl_emit_string_and_free(out, "when", hl_residency_when(view, sample));
+		hl_emit_string(out, "when", hl_residency_when(view, sample).text);
 		hl_emit_array(out, "rows");
 		for (int row = 0; row < HL_RESIDENCY_ROWS; row++) {
 			hl_emit_array(out, NULL);
 			hl_emit_string(out, NULL, hl_residency_label(row));
 			hl_emit_int(out, NULL, (int64_t)hl_residency_bytes(sample, row));
-			hl_emit_string_and_free(out, NULL, hl_residency_remark(view, sample, row));
+			hl_emit_string(out, NULL, hl_residency_comment(view, sample, row).text);
 			hl_emit_end_array(out);
 		}
 		hl_emit_end_array(out);

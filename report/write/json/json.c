@@ -4,7 +4,6 @@
 
 #include "report/analyse/blame/blame.h"
 #include "report/analyse/view/open.h"
-#include "report/util/figures.h"
 #include "report/util/progress.h"
 #include "report/write/json/objects.h"
 
@@ -285,6 +284,32 @@ static void write_frames(struct hl_emitter *out, const struct hl_stacks *stacks,
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
+}
+
+void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report)
+{
+	struct hl_string_list texts = { 0 };
+
+	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_ERROR, &texts);
+	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_NOTE, &texts);
+	hl_diagnostics_texts(&report->job.warnings, HL_SEVERITY_WARNING, &texts);
+	hl_string_list_add_all(&texts, &report->warnings);
+	hl_owners_note_unmatched(report->owners, &texts);
+	hl_emit_strings(out, "warnings", &texts);
+	hl_string_list_free(&texts);
+}
+
+void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result)
+{
+	hl_emit_string(out, "option", result->budget->option);
+	hl_emit_string(out, "budget", result->budget->text);
+	hl_emit_string(out, "verdict", hl_budget_status_name(result->status));
+	hl_emit_string(out, "process", result->process);
+	hl_emit_int_if(out, "value", result->process, result->measured.figure);
+	hl_emit_int_if(out, "at_most", result->process, result->measured.bounds.high);
+	hl_emit_int_if(out, "limit", result->process, result->limit);
+	hl_emit_bool(out, "estimated", result->is_estimate);
+	hl_emit_strings(out, "doubts", &result->blockers);
 }
 
 static void write_budgets(struct hl_emitter *out, const struct hl_budget_results *results)

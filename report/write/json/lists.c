@@ -60,16 +60,16 @@ static void write_globals(struct hl_emitter *out, const char *key, const struct 
 	for (size_t i = 0; i < globals->largest.count; i++) {
 		const struct hl_variable *variable = &globals->largest.items[i];
 		hl_emit_object(out, NULL);
-		hl_emit_string(out, "name", variable->frame.function);
+		hl_emit_string(out, "name", variable->name);
 		hl_emit_int(out, "bytes", variable->bytes);
 		hl_emit_string(out, "kind", kinds[variable->kind]);
-		hl_emit_string(out, "file", variable->frame.file);
-		hl_emit_int_if(out, "line", variable->frame.line, variable->frame.line);
-		hl_emit_string(out, "module", variable->frame.module);
+		hl_emit_string(out, "file", variable->file);
+		hl_emit_int_if(out, "line", variable->line, variable->line);
+		hl_emit_string(out, "module", variable->module);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
-	hl_emit_strings(out, "warnings", &globals->notes);
+	hl_emit_strings(out, "warnings", &globals->caveats);
 	hl_emit_end_object(out);
 }
 

@@ -1,7 +1,6 @@
 #include "report/write/json/objects.h"
 
 #include "report/analyse/view/caveats.h"
-#include "report/model/unseen.h"
 
 #include <inttypes.h>
 
@@ -33,14 +32,14 @@ static void write_time_if(struct hl_emitter *out, const char *key, bool is_known
 
 static void write_caveats(struct hl_emitter *out, const struct hl_view *view)
 {
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list caveats = { 0 };
 
-	hl_caveats_of(view, &notes);
-	hl_emit_strings(out, "warnings", &notes);
-	hl_string_list_free(&notes);
+	hl_caveats_of(view, &caveats);
+	hl_emit_strings(out, "warnings", &caveats);
+	hl_string_list_free(&caveats);
 }
 
-/* `is_own` leaves the old view aside. */
+/* With `is_own`, the figure is this side's own, even in a difference. */
 static void write_figure(struct hl_emitter *out, const char *key, const struct hl_view *view,
                          enum hl_figure_id id, bool is_own)
 {
@@ -91,7 +90,8 @@ static void write_record_members(struct hl_emitter *out, const struct hl_view *v
 	write_figure(out, "allocs", view, HL_FIGURE_ALLOCS, is_own);
 	write_figure(out, "frees", view, HL_FIGURE_FREES, is_own);
 	write_figure(out, "peak_heap_bytes", view, HL_FIGURE_HELD, is_own);
-	write_time_if(out, "peak_heap_time_s", hl_view_has_clock(view) && !view->sum_count, view->held_ns);
+	write_time_if(out, "peak_heap_time_s", hl_view_has_clock(view) && view->scope != HL_OF_SUM,
+	              view->held_ns);
 	write_figure(out, "live_heap_at_exit_bytes", view, HL_FIGURE_LIVE, is_own);
 	write_figure(out, "vmhwm_bytes", view, HL_FIGURE_VMHWM, is_own);
 	write_figure(out, "vmrss_at_exit_bytes", view, HL_FIGURE_VMRSS, is_own);
@@ -101,7 +101,7 @@ static void write_record_members(struct hl_emitter *out, const struct hl_view *v
 	hl_emit_int_if(out, "signal", view->exit.signal, view->exit.signal);
 	hl_emit_string(out, "ended_by", view->exit.by_parent ? "parent" : NULL);
 	write_unseen_children(out, "unseen_children", process ? &process->unseen_children : NULL);
-	if (view->sum_count)
+	if (view->scope == HL_OF_SUM)
 		hl_emit_int(out, "merged", (int64_t)view->sum_count);
 	hl_emit_int_if(out, "parent_pid", parent_pid > 0, parent_pid);
 	hl_emit_int_if(out, "inherited_bytes", process && process->profile.path, view->inherited_bytes);
@@ -166,12 +166,13 @@ static void write_moment(struct hl_emitter *out, const char *key, const struct h
 		[HL_AT_TIME] = "time", [HL_AT_PEAK] = "peak", [HL_AT_END] = "end", [HL_AT_DUMP] = "dump"
 	};
 
-	hl_emit_object(out, key);
+	if (!hl_emit_object_if(out, key, hl_view_is_moment(view)))
+		return;
 	hl_emit_string(out, "asked", kinds[view->at.asked.kind]);
-	write_time_if(out, "time_s", !view->sum_count, view->at.time_ns);
+	write_time_if(out, "time_s", view->scope != HL_OF_SUM, view->at.time_ns);
 	if (view->at.dump)
 		hl_emit_int(out, "dump", (int64_t)view->at.dump);
-	write_time_if(out, "since_s", !view->sum_count, view->at.since_ns);
+	write_time_if(out, "since_s", view->scope != HL_OF_SUM, view->at.since_ns);
 	hl_emit_end_object(out);
 }
 
@@ -222,15 +223,11 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 	hl_emit_bool(out, "unseen_estimated", view->unseen.is_estimate);
 	if (!for_page)
 		write_caveats(out, view);
-	if (hl_options_want_moments(options)) {
-		if (hl_view_is_moment(view))
-			write_moment(out, "at", view);
-		else
-			hl_emit_null(out, "at");
-	}
+	if (hl_options_want_moments(options))
+		write_moment(out, "at", view);
 	if (view->comparison == HL_COMPARES_MOMENTS)
 		write_moment(out, "from", view->old);
-	if (view->old) {
+	if (view->comparison) {
 		write_side(out, "old", view->old, for_page);
 		write_side(out, "new", view, for_page);
 	}
@@ -281,30 +278,4 @@ void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame,
 		hl_emit_bool(out, "absolute", true);
 	if (frame->old)
 		hl_emit_bool(out, "old", true);
-}
-
-void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report)
-{
-	struct hl_string_list texts = { 0 };
-
-	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_ERROR, &texts);
-	hl_diagnostics_texts(&report->run.diagnostics, HL_SEVERITY_NOTE, &texts);
-	hl_diagnostics_texts(&report->job.warnings, HL_SEVERITY_WARNING, &texts);
-	hl_string_list_add_all(&texts, &report->warnings);
-	hl_owners_note_unmatched(report->owners, &texts);
-	hl_emit_strings(out, "warnings", &texts);
-	hl_string_list_free(&texts);
-}
-
-void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result)
-{
-	hl_emit_string(out, "option", result->budget->option);
-	hl_emit_string(out, "budget", result->budget->text);
-	hl_emit_string(out, "verdict", hl_budget_status_name(result->status));
-	hl_emit_string(out, "process", result->process);
-	hl_emit_int_if(out, "value", result->process, result->measured.figure);
-	hl_emit_int_if(out, "at_most", result->process, result->measured.bounds.high);
-	hl_emit_int_if(out, "limit", result->process, result->limit);
-	hl_emit_bool(out, "estimated", result->is_estimate);
-	hl_emit_strings(out, "doubts", &result->blockers);
 }

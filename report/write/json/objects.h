@@ -3,8 +3,12 @@
 #ifndef HL_WRITE_JSON_OBJECTS_H
 #define HL_WRITE_JSON_OBJECTS_H
 
-#include "report/analyse/view/report.h"
+#include "report/analyse/view/settings.h"
+#include "report/model/view.h"
 #include "report/util/emitter.h"
+
+struct hl_budget_result;
+struct hl_report;
 
 /* A cost that the table does not know is null. */
 void hl_json_cost_members(struct hl_emitter *out, const struct hl_site_table *table,
@@ -20,6 +24,7 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 /* The dumps, the stack usage, and the global variables if they were asked for. */
 void hl_json_list_members(struct hl_emitter *out, const struct hl_view *view, bool for_page);
 void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined);
+/* These two are about the whole run, and are in json.c. */
 void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result);
 void hl_json_write_warnings(struct hl_emitter *out, const struct hl_report *report);
 /* The elements of the array of threads. The view must have a threading. */

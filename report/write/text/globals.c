@@ -5,30 +5,29 @@
 
 enum { USUAL_ROWS = 20 };
 
-void hl_text_write_globals(struct hl_page *page, const struct hl_globals *globals)
+void hl_text_write_globals(struct hl_printer *out, const struct hl_view *view)
 {
 	static const char *const kinds[] = { "", "constant", "per thread" };
-	int rows = page->options->text.rows;
-	size_t shown = MIN(globals->largest.count, (size_t)(rows < 0 ? USUAL_ROWS : rows));
+	const struct hl_globals *globals = &view->globals;
+	size_t shown = MIN(globals->largest.count, hl_printer_rows(out, USUAL_ROWS));
 
-	hl_page_end(page);
 	if (globals->count)
-		hl_page_wrap(page, HL_STRONG,
-		             "Global variables: %s writable, %s constant, and %s for each thread",
-		             hl_size(globals->bytes[HL_VARIABLE_WRITABLE]).text,
-		             hl_size(globals->bytes[HL_VARIABLE_CONSTANT]).text,
-		             hl_size(globals->bytes[HL_VARIABLE_THREAD_LOCAL]).text);
+		hl_print_heading(out, "Global variables: %s writable, %s constant, and %s for each thread",
+		                 hl_size(globals->bytes[HL_VARIABLE_WRITABLE]).text,
+		                 hl_size(globals->bytes[HL_VARIABLE_CONSTANT]).text,
+		                 hl_size(globals->bytes[HL_VARIABLE_THREAD_LOCAL]).text);
 	else
-		hl_page_wrap(page, HL_STRONG, "Global variables: none are known");
+		hl_print_heading(out, "Global variables: none are known");
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_variable *variable = &globals->largest.items[i];
-		hl_page_put(page, HL_ACCENT, "%12s", hl_size(variable->bytes).text);
-		hl_page_put(page, HL_FAINT, " %-10s", kinds[variable->kind]);
-		hl_text_write_place(page, &variable->frame);
+		hl_print_put(out, HL_ACCENT, "%12s", hl_size(variable->bytes).text);
+		hl_print_put(out, HL_FAINT, " %-10s", kinds[variable->kind]);
+		hl_text_write_frame(out, &(struct hl_frame){ variable->name, variable->file, variable->module,
+		                                             .line = variable->line });
 	}
 	if (globals->count > (int64_t)shown)
-		hl_page_wrap(page, HL_FAINT, "  and %s more: -n N shows them",
-		             hl_count(globals->count - (int64_t)shown).text);
-	for (size_t i = 0; i < globals->notes.count; i++)
-		hl_page_wrap(page, HL_WARNING, "%s", globals->notes.items[i]);
+		hl_print_wrap(out, HL_FAINT, "  and %s more: -n N shows them",
+		              hl_count(globals->count - (int64_t)shown).text);
+	for (size_t i = 0; i < globals->caveats.count; i++)
+		hl_print_wrap(out, HL_WARNING, "%s", globals->caveats.items[i]);
 }

@@ -1,7 +1,5 @@
 /* With an old run and several processes: whose peak changed most. */
-#include "report/write/text/text.h"
-
-#include "report/analyse/view/report.h"
+#include "report/write/text/run.h"
 
 #include <sys/param.h>
 
@@ -34,23 +32,20 @@ static struct hl_figure peak_cell(const struct hl_process *side)
 	return side ? hl_size(is_unknown(side) ? -1 : peak_of(side)) : (struct hl_figure){ "none" };
 }
 
-static void write_pair(struct hl_page *page, const struct hl_subject *pair, bool by_rank)
+static void write_pair(struct hl_printer *out, const struct hl_subject *pair, bool by_rank)
 {
 	const struct hl_process *shown = pair->new ? pair->new : pair->old;
-	char number[16] = "-";
+	int number = by_rank ? shown->record.rank : pair->new ? shown->record.pid : -1;
 
-	if (by_rank ? shown->record.rank >= 0 : pair->new && shown->record.pid >= 0)
-		snprintf(number, sizeof number, "%d", by_rank ? shown->record.rank : shown->record.pid);
-	hl_page_cut(page, HL_PLAIN, "  %7s %11s %11s %11s  %s", number, peak_cell(pair->old).text,
-	            peak_cell(pair->new).text,
-	            is_unknown(pair->old) || is_unknown(pair->new) ? "?"
-	                                                           : hl_size_change(change_of(pair)).text,
-	            shown->importer ? hl_process_path(shown) : hl_process_title(shown));
+	hl_print_cut(
+		out, HL_PLAIN, "  %7s %11s %11s %11s  %s", number < 0 ? "-" : hl_phrase("%d", number).text,
+		peak_cell(pair->old).text, peak_cell(pair->new).text,
+		is_unknown(pair->old) || is_unknown(pair->new) ? "?" : hl_size_change(change_of(pair)).text,
+		shown->importer ? hl_process_path(shown) : hl_process_title(shown));
 }
 
-void hl_text_write_pairs(struct hl_page *page)
+void hl_text_write_pairs(struct hl_printer *out, const struct hl_report *report)
 {
-	const struct hl_report *report = page->report;
 	const char *number = report->job.by_rank ? "rank" : "pid";
 	size_t count = report->subjects.count, shown = MIN(count, (size_t)report->options.top);
 	HL_ARRAY(const struct hl_subject *) pairs = { 0 };
@@ -58,13 +53,13 @@ void hl_text_write_pairs(struct hl_page *page)
 	for (size_t i = 0; i < count; i++)
 		HL_PUSH(pairs, &report->subjects.items[i]);
 	HL_SORT(pairs, most_changed_first);
-	hl_page_wrap(page, HL_STRONG, "Peak heap of each process, %s old and %s new (details: %s, --merge)",
-	             hl_count((int64_t)report->baseline.processes.count).text,
-	             hl_count((int64_t)report->run.processes.count).text, hl_text_way_to_select(report));
-	hl_page_cut(page, HL_FAINT, "  %7s %11s %11s %11s  %s", number, "old", "new", "change", "command");
+	hl_print_wrap(out, HL_STRONG, "Peak heap of each process, %s old and %s new (details: %s, --merge)",
+	              hl_count((int64_t)report->baseline.processes.count).text,
+	              hl_count((int64_t)report->run.processes.count).text, hl_text_way_to_select(report));
+	hl_print_cut(out, HL_FAINT, "  %7s %11s %11s %11s  %s", number, "old", "new", "change", "command");
 	for (size_t i = 0; i < shown; i++)
-		write_pair(page, pairs.items[i], report->job.by_rank);
-	hl_text_write_more(page, count, shown);
-	hl_page_end(page);
+		write_pair(out, pairs.items[i], report->job.by_rank);
+	hl_text_write_more(out, count, shown);
+	hl_print_end(out);
 	free(pairs.items);
 }

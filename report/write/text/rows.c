@@ -1,119 +1,103 @@
+/* The rows of a ranking: figures, the blamed line, and its callers or whole stacks. */
 #include "report/write/text/text.h"
 
-#include "report/analyse/blame/startup.h"
+#include "report/write/callers.h"
 #include "report/write/labels.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-enum { CELLS = 3, CELL_SIZE = 48, ROOMY_WIDTH = 100, PLACE_INDENT = 4, MAX_PLACE_WIDTH = 120 };
+enum { CELLS = 3, ROOMY_WIDTH = 100, LABEL_INDENT = 4, MAX_LABEL_WIDTH = 120 };
 
 struct cells {
-	char of[CELLS][CELL_SIZE];
+	struct hl_figure of[CELLS];
 };
 
 struct row_table {
-	struct hl_page *page;
+	struct hl_printer *out;
 	const struct hl_ranking *ranking;
 	const struct hl_columns *columns;
+	struct hl_stack_memo *callers;
 	int widths[CELLS];
 	int indent; /* of the lines below a row */
 };
 
-struct hl_query hl_text_query(const struct hl_page *page, enum hl_cost cost, int rows)
+struct hl_query hl_text_query(const struct hl_printer *out, enum hl_cost cost, int rows)
 {
-	const struct hl_text_options *options = &page->options->text;
-
 	return (struct hl_query){ .cost = cost,
-		                  .rows = (size_t)(options->rows < 0 ? rows : options->rows),
-		                  .stacks = options->stacks,
-		                  .by_stack = !options->merge_stacks };
+		                  .rows = hl_printer_rows(out, (size_t)rows),
+		                  .stacks = out->options->text.stacks,
+		                  .by_stack = !out->options->text.merge_stacks };
 }
 
-/* Whole names were asked for, so they are never cut. */
-static struct hl_label fitted_label(const struct hl_page *page, const struct hl_frame *frame, size_t room)
+/* With -t 0 the user asked for whole names, so they are not cut to the room. */
+static struct hl_label fitted_label(const struct hl_printer *out, const struct hl_frame *frame, size_t room)
 {
-	bool shorten = page->options->text.shorten_templates;
+	bool shorten = out->options->text.shorten_templates;
 	struct hl_label label = hl_label_of(frame, shorten);
 
 	if (shorten)
-		hl_label_fit(&label, MIN(room, (size_t)MAX_PLACE_WIDTH));
+		hl_label_fit(&label, MIN(room, (size_t)MAX_LABEL_WIDTH));
 	return label;
 }
 
-void hl_text_write_place(struct hl_page *page, const struct hl_frame *place)
+void hl_text_write_frame(struct hl_printer *out, const struct hl_frame *frame)
 {
 	struct hl_label label =
-		fitted_label(page, place, hl_page_room(page) - MIN(hl_page_room(page), (size_t)2));
+		fitted_label(out, frame, hl_printer_room(out) - MIN(hl_printer_room(out), (size_t)2));
 
-	if (hl_label_columns(&label) + 2 > hl_page_room(page)) {
-		hl_page_end(page);
-		hl_page_put(page, HL_PLAIN, "%*s", PLACE_INDENT - 2, "");
+	if (hl_label_columns(&label) + 2 > hl_printer_room(out)) {
+		hl_print_end(out);
+		hl_print_put(out, HL_PLAIN, "%*s", LABEL_INDENT - 2, "");
 		hl_label_free(&label);
-		label = fitted_label(page, place, page->terminal.width - PLACE_INDENT);
+		label = fitted_label(out, frame, out->terminal.width - LABEL_INDENT);
 	}
-	hl_page_put(page, HL_PLAIN, "  ");
-	hl_page_put(page, HL_STRONG, "%s", label.name);
-	hl_page_put(page, HL_PLAIN, "%s", label.where);
-	hl_page_end(page);
+	hl_print_put(out, HL_PLAIN, "  ");
+	hl_print_put(out, HL_STRONG, "%s", label.name);
+	hl_print_put(out, HL_PLAIN, "%s", label.where);
+	hl_print_end(out);
 	hl_label_free(&label);
-	if (place->module && (!place->function || !place->line))
-		hl_string_list_add_once(&page->nameless, place->module);
+	if (frame->module && (!frame->function || !frame->line))
+		hl_string_list_add_once(&out->nameless, frame->module);
 }
 
 static void write_callers(const struct row_table *table, const struct hl_blame_row *row)
 {
 	static const char more[] = " < ...";
-	struct hl_page *page = table->page;
+	struct hl_printer *out = table->out;
 
-	hl_page_put(page, HL_PLAIN, "%*s", table->indent, "");
+	hl_print_put(out, HL_PLAIN, "%*s", table->indent, "");
 	if (row->cost_via_callers < row->cost_via_any)
-		hl_page_put(page, HL_FAINT, "%s %s", hl_share(row->cost_via_callers, row->cost_via_any).text,
-		            table->columns->share_of ? table->columns->share_of : "");
+		hl_print_put(out, HL_FAINT, "%s %s", hl_share(row->cost_via_callers, row->cost_via_any).text,
+		             table->columns->share_of ? table->columns->share_of : "");
 	for (size_t i = 0; i < row->caller_count; i++) {
 		const char *before = i ? " < " : "from ";
 		size_t beside = strlen(before) + (i + 1 < row->caller_count ? strlen(more) : 0);
-		size_t room = hl_page_room(page) - MIN(hl_page_room(page), beside);
-		struct hl_label label = fitted_label(page, &row->callers[i], room);
+		size_t room = hl_printer_room(out) - MIN(hl_printer_room(out), beside);
+		struct hl_label label = fitted_label(out, &row->callers[i], room);
 		bool fits = !i || hl_label_columns(&label) <= room;
 		if (fits)
-			hl_page_put(page, HL_FAINT, "%s%s%s", before, label.name, label.where);
+			hl_print_put(out, HL_FAINT, "%s%s%s", before, label.name, label.where);
 		hl_label_free(&label);
 		if (!fits) {
-			hl_page_put(page, HL_FAINT, "%s", more);
+			hl_print_put(out, HL_FAINT, "%s", more);
 			break;
 		}
 	}
-	hl_page_end(page);
-}
-
-/* The innermost of the frames that only start the program or a thread, or 0. */
-static uint32_t startup_of(const struct hl_stacks *stacks, uint32_t innermost)
-{
-	uint32_t startup = 0;
-
-	for (uint32_t node = innermost; node; node = hl_stacks_node(stacks, node)->parent) {
-		if (!hl_frame_may_be_startup(hl_stacks_innermost(stacks, node)))
-			startup = 0;
-		else if (!startup)
-			startup = node;
-	}
-	return startup == innermost ? 0 : startup;
+	hl_print_end(out);
 }
 
 static void write_stack(const struct row_table *table, uint32_t node)
 {
-	struct hl_page *page = table->page;
-	const struct hl_stacks *stacks = page->stacks;
+	struct hl_printer *out = table->out;
 
-	for (uint32_t end = startup_of(stacks, node); node != end;
-	     node = hl_stacks_node(stacks, node)->parent) {
-		hl_page_put(page, HL_PLAIN, "%*s", table->indent + 2, "");
+	for (; node; node = hl_callers_next(table->callers, node)) {
+		hl_print_put(out, HL_PLAIN, "%*s", table->indent + 2, "");
 		struct hl_label label =
-			fitted_label(page, hl_stacks_innermost(stacks, node), hl_page_room(page));
-		hl_page_put(page, HL_PLAIN, "%s", label.name);
-		hl_page_put(page, HL_FAINT, "%s", label.where);
-		hl_page_end(page);
+			fitted_label(out, hl_stacks_innermost(out->stacks, node), hl_printer_room(out));
+		hl_print_put(out, HL_PLAIN, "%s", label.name);
+		hl_print_put(out, HL_FAINT, "%s", label.where);
+		hl_print_end(out);
 		hl_label_free(&label);
 	}
 }
@@ -125,16 +109,14 @@ static struct hl_figure main_figure(const struct row_table *table, int64_t cost)
 	return hl_cost_figure(table->ranking->query.cost, cost, table->columns->is_signed);
 }
 
-/* Finishes a line that has the rest's net cost. */
+/* Finishes the line that sums up the rows or stacks that are not shown. */
 static void write_rest(const struct row_table *table, const struct hl_rest *rest, const char *noun)
 {
-	char *text = hl_format("in %s other %s%s", hl_count(rest->count).text, noun, hl_plural(rest->count));
-
+	hl_print_draft(table->out, "in %s", hl_counted(rest->count, noun).text);
 	if (rest->gain && rest->loss)
-		hl_append(&text, " (%s, %s)", main_figure(table, rest->gain).text,
-		          main_figure(table, rest->loss).text);
-	hl_page_wrap(table->page, HL_FAINT, "%s", text);
-	free(text);
+		hl_print_draft(table->out, " (%s, %s)", main_figure(table, rest->gain).text,
+		               main_figure(table, rest->loss).text);
+	hl_print_wrap_draft(table->out, NULL, HL_FAINT);
 }
 
 static void write_stacks(const struct row_table *table, const struct hl_blame_row *row)
@@ -143,25 +125,24 @@ static void write_stacks(const struct row_table *table, const struct hl_blame_ro
 
 	for (size_t i = 0; i < row->stacks.count; i++) {
 		const struct hl_ranked_stack *site = &row->stacks.items[i];
-		hl_page_put(table->page, HL_PLAIN, "%*s%s from", table->indent, "",
-		            main_figure(table, site->value).text);
-		hl_page_end(table->page);
+		hl_print_put(table->out, HL_PLAIN, "%*s%s from", table->indent, "",
+		             main_figure(table, site->value).text);
+		hl_print_end(table->out);
 		write_stack(table, site->node);
 	}
 	if (rest->count) {
-		hl_page_put(table->page, HL_PLAIN, "%*s%s ", table->indent, "",
-		            main_figure(table, hl_sum(rest->gain, rest->loss)).text);
-		write_rest(table, rest, "stack");
+		hl_print_put(table->out, HL_PLAIN, "%*s%s ", table->indent, "",
+		             main_figure(table, hl_sum(rest->gain, rest->loss)).text);
+		write_rest(table, rest, "other stack");
 	}
 }
 
 static struct cells cells_of_cost(const struct row_table *table, int64_t cost)
 {
-	struct cells cells = { 0 };
+	struct cells cells = { { main_figure(table, cost) } };
 
-	snprintf(cells.of[0], CELL_SIZE, "%s", main_figure(table, cost).text);
 	if (table->columns->total > 0)
-		snprintf(cells.of[1], CELL_SIZE, "%s", hl_share(cost, table->columns->total).text);
+		cells.of[1] = hl_share(cost, table->columns->total);
 	return cells;
 }
 
@@ -173,13 +154,12 @@ static struct cells cells_of_row(const struct row_table *table, size_t index)
 	struct cells cells = cells_of_cost(table, cost);
 
 	if (columns->held) {
-		snprintf(cells.of[1], CELL_SIZE, "%s", hl_size(columns->held[index]).text);
-		snprintf(cells.of[2], CELL_SIZE, "%s", hl_size(hl_sum(columns->held[index], -cost)).text);
+		cells.of[1] = hl_size(columns->held[index]);
+		cells.of[2] = hl_size(hl_sum(columns->held[index], -cost));
 	} else if (columns->has_second && (second || !columns->blank_zeros)) {
 		const char *noun = hl_cost_rows[columns->second].noun;
-		snprintf(cells.of[2], CELL_SIZE, "%s%s%s%s",
-		         hl_cost_figure(columns->second, second, columns->is_signed).text, noun ? " " : "",
-		         noun ? noun : "", noun ? hl_plural(second) : "");
+		struct hl_figure figure = hl_cost_figure(columns->second, second, columns->is_signed);
+		cells.of[2] = noun ? hl_phrase("%s %s%s", figure.text, noun, hl_plural(second)) : figure;
 	}
 	return cells;
 }
@@ -188,22 +168,25 @@ static void widen(struct row_table *table, struct cells cells)
 {
 	/* With room to spare, all sections line up. */
 	static const int usual[CELLS] = { 10, 6, 15 };
-	bool roomy = table->page->terminal.width >= ROOMY_WIDTH && !table->columns->held;
+	bool roomy = table->out->terminal.width >= ROOMY_WIDTH && !table->columns->held;
 
 	for (int i = 0; i < CELLS; i++)
-		if (*cells.of[i])
-			table->widths[i] =
-				MAX(table->widths[i], MAX((int)strlen(cells.of[i]), roomy ? usual[i] : 0));
+		if (*cells.of[i].text)
+			table->widths[i] = MAX(table->widths[i],
+			                       MAX((int)strlen(cells.of[i].text), roomy ? usual[i] : 0));
 }
 
 static void put_cells(const struct row_table *table, struct cells cells, int count)
 {
-	enum hl_style style = *cells.of[0] == '+' ? HL_BAD : *cells.of[0] == '-' ? HL_GOOD : HL_ACCENT;
+	enum hl_style style = *cells.of[0].text == '+'   ? HL_BAD
+	                      : *cells.of[0].text == '-' ? HL_GOOD
+	                                                 : HL_ACCENT;
 
-	hl_page_put(table->page, HL_PLAIN, " ");
+	hl_print_put(table->out, HL_PLAIN, " ");
 	for (int i = 0; i < count; i++)
 		if (table->widths[i])
-			hl_page_put(table->page, i ? HL_PLAIN : style, " %*s", table->widths[i], cells.of[i]);
+			hl_print_put(table->out, i ? HL_PLAIN : style, " %*s", table->widths[i],
+			             cells.of[i].text);
 }
 
 static void write_row(const struct row_table *table, size_t index)
@@ -211,7 +194,7 @@ static void write_row(const struct row_table *table, size_t index)
 	const struct hl_blame_row *row = &table->ranking->rows[index];
 
 	put_cells(table, cells_of_row(table, index), CELLS);
-	hl_text_write_place(table->page, &row->frame);
+	hl_text_write_frame(table->out, &row->frame);
 	if (row->caller_count)
 		write_callers(table, row);
 	if (row->node && table->ranking->query.stacks)
@@ -219,29 +202,31 @@ static void write_row(const struct row_table *table, size_t index)
 	write_stacks(table, row);
 }
 
-void hl_text_write_rows(struct hl_page *page, const struct hl_ranking *ranking,
+void hl_text_write_rows(struct hl_printer *out, const struct hl_ranking *ranking,
                         const struct hl_columns *columns)
 {
-	bool roomy = page->terminal.width >= ROOMY_WIDTH;
-	struct row_table table = { page, ranking, columns, .indent = roomy ? 16 : PLACE_INDENT + 2 };
+	bool roomy = out->terminal.width >= ROOMY_WIDTH;
+	struct hl_stack_memo callers = hl_callers_new(out->stacks);
+	struct row_table table = { out, ranking, columns, &callers, .indent = roomy ? 16 : LABEL_INDENT + 2 };
 	struct cells others = cells_of_cost(&table, hl_sum(ranking->others.gain, ranking->others.loss)),
 		     headings;
 
 	for (int i = 0; i < CELLS; i++)
-		snprintf(headings.of[i], CELL_SIZE, "%s", columns->headings[i] ? columns->headings[i] : "");
+		headings.of[i] = hl_phrase("%s", columns->headings[i] ? columns->headings[i] : "");
 	widen(&table, headings);
 	widen(&table, others);
 	for (size_t i = 0; i < ranking->count; i++)
 		widen(&table, cells_of_row(&table, i));
-	if (*headings.of[0]) {
+	if (*headings.of[0].text) {
 		put_cells(&table, headings, CELLS);
-		hl_page_end(page);
+		hl_print_end(out);
 	}
 	for (size_t i = 0; i < ranking->count; i++)
 		write_row(&table, i);
 	if (ranking->others.count) {
-		put_cells(&table, others, page->terminal.width >= 60 ? CELLS : 2);
-		hl_page_put(page, HL_PLAIN, "  ");
-		write_rest(&table, &ranking->others, ranking->query.by_stack ? "stack" : "place");
+		put_cells(&table, others, out->terminal.width >= 60 ? CELLS : 2);
+		hl_print_put(out, HL_PLAIN, "  ");
+		write_rest(&table, &ranking->others, ranking->query.by_stack ? "other stack" : "other place");
 	}
+	hl_stack_memo_free(&callers);
 }

@@ -1,20 +1,17 @@
 /* The table that tells several runs in one report apart, such as those in run.earlier. */
-#include "report/write/text/text.h"
+#include "report/write/text/run.h"
 
 #include "common/sys/sys.h"
-#include "report/analyse/view/report.h"
 
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <time.h>
 
 struct run_row {
 	const struct hl_process *first;
 	uint64_t start_ns; /* Unix time; 0 if unknown */
 };
 
-/* A record has no start time, but it was written that long after the start. */
+/* A record has no start time. Its file's time, less the elapsed time, gives one. */
 static uint64_t start_of(const struct hl_process *process)
 {
 	struct stat status;
@@ -33,21 +30,17 @@ static int latest_first(const void *left, const void *right)
 	                                  : HL_COMPARE(b->first->record.pid, a->first->record.pid);
 }
 
-static void write_row(struct hl_page *page, const struct run_row *row)
+static void write_row(struct hl_printer *out, const struct run_row *row)
 {
-	time_t start = (time_t)(row->start_ns / 1000000000);
-	char date[32] = "?";
-	struct tm parts;
+	struct hl_figure date = hl_date(row->start_ns, "%F %T");
 
-	if (start && localtime_r(&start, &parts))
-		strftime(date, sizeof date, "%F %T", &parts);
-	hl_page_wrap(page, HL_PLAIN, "  %-19s %7d  %-8s  %s", date, row->first->record.pid,
-	             hl_end_words[hl_end_of(row->first)].cell, hl_process_path(row->first));
+	hl_print_wrap(out, HL_PLAIN, "  %-19s %7d  %-8s  %s", *date.text ? date.text : "?",
+	              row->first->record.pid, hl_end_words[hl_end_of(row->first)].cell,
+	              hl_process_path(row->first));
 }
 
-void hl_text_write_runs(struct hl_page *page)
+void hl_text_write_runs(struct hl_printer *out, const struct hl_run *run)
 {
-	const struct hl_run *run = &page->report->run;
 	HL_ARRAY(struct run_row) rows = { 0 };
 
 	for (size_t i = 0; i < run->processes.count; i++) {
@@ -56,16 +49,14 @@ void hl_text_write_runs(struct hl_page *page)
 			HL_PUSH(rows, { process, start_of(process) });
 	}
 	if (rows.count > 1) {
-		size_t shown = MIN((size_t)page->options->top, rows.count);
+		size_t shown = MIN((size_t)out->options->top, rows.count);
 		HL_SORT(rows, latest_first);
-		hl_page_end(page);
-		hl_page_wrap(page, HL_STRONG,
-		             "These are %s runs, the latest first (to see one, name its file)",
-		             hl_count((int64_t)rows.count).text);
-		hl_page_cut(page, HL_FAINT, "  %-19s %7s  %-8s  %s", "started", "pid", "state", "file");
+		hl_print_heading(out, "These are %s runs, the latest first (to see one, name its file)",
+		                 hl_count((int64_t)rows.count).text);
+		hl_print_cut(out, HL_FAINT, "  %-19s %7s  %-8s  %s", "started", "pid", "state", "file");
 		for (size_t i = 0; i < shown; i++)
-			write_row(page, &rows.items[i]);
-		hl_text_write_more(page, rows.count, shown);
+			write_row(out, &rows.items[i]);
+		hl_text_write_more(out, rows.count, shown);
 	}
 	free(rows.items);
 }

@@ -1,3 +1,4 @@
+/* The sections that rank blamed lines by one cost, for the heap and the other spaces. */
 #include "report/write/text/text.h"
 
 #include <sys/param.h>
@@ -18,19 +19,19 @@ static const struct section {
 	                           3 },
 };
 
-bool hl_text_has_section(const struct hl_page *page, const struct hl_view *view, enum hl_section section)
+bool hl_text_has_section(const struct hl_printer *out, const struct hl_view *view, enum hl_section section)
 {
-	/* At a moment, the first section has what is live. */
+	/* At a moment, the section on the peak shows what is live. */
 	if (section == HL_SECTION_LEAKS && hl_view_is_moment(view))
 		return false;
-	return page->options->text.sections[section] &&
+	return out->options->text.sections[section] &&
 	       hl_sites_know(hl_view_heap(view), sections[section].cost);
 }
 
-static void rank(struct hl_page *page, const struct hl_view *view, struct hl_blame *blame, enum hl_cost cost,
-                 int rows, struct hl_ranking *ranking)
+static void rank(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame,
+                 enum hl_cost cost, int rows, struct hl_ranking *ranking)
 {
-	struct hl_query query = hl_text_query(page, cost, rows);
+	struct hl_query query = hl_text_query(out, cost, rows);
 
 	query.with_negative = view->comparison;
 	hl_blame_rank(blame, &query, ranking);
@@ -46,18 +47,17 @@ static struct hl_columns columns_of(const struct hl_view *view, const struct hl_
 		                    .second = section->second };
 }
 
-static void write_suppressed(struct hl_page *page, const struct hl_view *view)
+static void write_suppressed(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_costs *suppressed = &hl_view_heap(view)->suppressed_total;
 	int64_t blocks = suppressed->of[HL_COST_LIVE_BLOCKS];
 
 	if (hl_costs_are_zero(suppressed))
 		return;
-	hl_page_put(page, HL_PLAIN, "  ");
-	hl_page_wrap(page, HL_FAINT, "Not listed: %s in %s suppressed block%s%s",
-	             hl_view_format(view, HL_COST_LIVE_BYTES, suppressed->of[HL_COST_LIVE_BYTES]).text,
-	             hl_view_format(view, HL_COST_LIVE_BLOCKS, blocks).text, hl_plural(blocks),
-	             page->options->text.print_suppressions ? "" : " (see --print-suppressions)");
+	hl_print_indented(out, HL_FAINT, "Not listed: %s in %s suppressed block%s%s",
+	                  hl_view_format(view, HL_COST_LIVE_BYTES, suppressed->of[HL_COST_LIVE_BYTES]).text,
+	                  hl_view_format(view, HL_COST_LIVE_BLOCKS, blocks).text, hl_plural(blocks),
+	                  out->options->text.print_suppressions ? "" : " (see --print-suppressions)");
 }
 
 static const char *title_of(const struct hl_view *view, enum hl_section id)
@@ -67,39 +67,41 @@ static const char *title_of(const struct hl_view *view, enum hl_section id)
 	return sections[id].title ? sections[id].title : hl_view_title_of(view, sections[id].cost);
 }
 
-void hl_text_write_heading(struct hl_page *page, const struct hl_view *view, const char *title, bool is_empty)
+void hl_text_write_heading(struct hl_printer *out, const struct hl_view *view, const char *title,
+                           bool is_empty)
 {
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s%s", title,
-	             view->comparison ? (is_empty ? ": no change" : ": changes") : (is_empty ? ": none" : ""),
-	             hl_words_estimated(hl_view_is_sampled(view)));
+	hl_print_heading(out, "%s%s%s", title,
+	                 view->comparison ? (is_empty ? ": no change" : ": changes")
+	                                  : (is_empty ? ": none" : ""),
+	                 hl_words_estimated(hl_view_is_sampled(view)));
 }
 
-void hl_text_write_section(struct hl_page *page, const struct hl_view *view, struct hl_blame *blame,
+void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame,
                            enum hl_section id, int spare)
 {
 	const struct section *section = &sections[id];
-	/* Two lines for each row. The others are a blank one, the title, the rest, and what is suppressed. */
+	/* A row takes two lines. A blank line, the title, the other rows and suppressed blocks take one each.
+	 */
 	int rows = (spare - 3 - (id == HL_SECTION_LEAKS && hl_view_heap(view)->suppressed.count)) / 2;
 	struct hl_columns columns = columns_of(view, hl_view_heap(view), section);
 	struct hl_ranking ranking;
 
-	rank(page, view, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
+	rank(out, view, blame, section->cost, MAX(section->fewest_rows, MIN(rows, section->most_rows)),
 	     &ranking);
-	hl_text_write_heading(page, view, title_of(view, id), !ranking.count && !ranking.others.count);
+	hl_text_write_heading(out, view, title_of(view, id), !ranking.count && !ranking.others.count);
 	columns.blank_zeros = view->quality.lacks_profiles; /* a record does not have the second cost */
-	hl_text_write_rows(page, &ranking, &columns);
+	hl_text_write_rows(out, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	if (id == HL_SECTION_LEAKS)
-		write_suppressed(page, view);
+		write_suppressed(out, view);
 }
 
-bool hl_text_has_space(const struct hl_page *page, const struct hl_view *view, enum hl_space space)
+bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view, enum hl_space space)
 {
 	const struct hl_site_table *table = view->data->tables[space];
 	int64_t bytes = 0;
 
-	if (!table || !page->options->text.sections[HL_SECTION_PEAK])
+	if (!table || !out->options->text.sections[HL_SECTION_PEAK])
 		return false;
 	for (size_t i = 0; i < table->sites.count; i++)
 		bytes = hl_sum(bytes, llabs(hl_sites_at(table, i)->costs.of[HL_COST_HELD_BYTES]));
@@ -107,40 +109,39 @@ bool hl_text_has_space(const struct hl_page *page, const struct hl_view *view, e
 	       bytes >= llabs(hl_view_heap(view)->total.of[HL_COST_HELD_BYTES]) / 100;
 }
 
-void hl_text_write_space(struct hl_page *page, const struct hl_view *view, enum hl_space space)
+void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enum hl_space space)
 {
 	const struct hl_site_table *table = view->data->tables[space];
 	const struct section *section = &sections[HL_SECTION_PEAK];
-	struct hl_blame *blame = hl_blame_new(page->stacks, table);
+	struct hl_blame *blame = hl_blame_new(out->stacks, table);
 	struct hl_columns columns = columns_of(view, table, section);
 	struct hl_ranking ranking;
-	char *title = hl_format("%s: %s", hl_space_rows[space].section,
-	                        hl_view_format(view, section->cost, table->total.of[section->cost]).text);
 
+	hl_print_end(out);
+	hl_print_draft(out, "%s: %s", hl_space_rows[space].section,
+	               hl_view_format(view, section->cost, table->total.of[section->cost]).text);
 	if (!hl_view_is_moment(view))
-		hl_append(&title, " at its own peak, %s at the end",
-		          hl_view_format(view, HL_COST_LIVE_BYTES, table->total.of[HL_COST_LIVE_BYTES]).text);
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s", title);
-	rank(page, view, blame, section->cost, SPACE_ROWS, &ranking);
-	hl_text_write_rows(page, &ranking, &columns);
+		hl_print_draft(
+			out, " at its own peak, %s at the end",
+			hl_view_format(view, HL_COST_LIVE_BYTES, table->total.of[HL_COST_LIVE_BYTES]).text);
+	hl_print_wrap_draft(out, NULL, HL_STRONG);
+	rank(out, view, blame, section->cost, SPACE_ROWS, &ranking);
+	hl_text_write_rows(out, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
-	free(title);
 }
 
-void hl_text_write_suppressions(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_suppressions(struct hl_printer *out, const struct hl_view *view)
 {
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Suppressions%s%s", view->rule_uses.count ? "" : ": none match",
-	             hl_words_estimated(hl_view_is_sampled(view)));
+	hl_print_heading(out, "Suppressions%s%s", view->rule_uses.count ? "" : ": none match",
+	                 hl_words_estimated(hl_view_is_sampled(view)));
 	for (size_t i = 0; i < view->rule_uses.count; i++) {
 		const struct hl_rule_use *use = &view->rule_uses.items[i];
-		hl_page_put(page, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",
-		            hl_view_format(view, HL_COST_LIVE_BYTES, use->bytes).text,
-		            hl_view_format(view, HL_COST_LIVE_BLOCKS, use->blocks).text,
-		            hl_plural(use->blocks), hl_rule_source_name(use->source),
-		            use->source == HL_RULE_BUILT_IN ? "" : "leak:", use->pattern);
-		hl_page_end(page);
+		hl_print_put(out, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",
+		             hl_view_format(view, HL_COST_LIVE_BYTES, use->bytes).text,
+		             hl_view_format(view, HL_COST_LIVE_BLOCKS, use->blocks).text,
+		             hl_plural(use->blocks), hl_rule_source_name(use->source),
+		             use->source == HL_RULE_BUILT_IN ? "" : "leak:", use->pattern);
+		hl_print_end(out);
 	}
 }

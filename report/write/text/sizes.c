@@ -17,8 +17,7 @@ struct bars {
 	size_t count, capacity;
 };
 
-/* To be freed. */
-typedef char *labeller(uint32_t id);
+typedef struct hl_figure labeller(uint32_t id);
 
 static int most_first(const void *left, const void *right)
 {
@@ -52,23 +51,23 @@ static int64_t sum_of(const struct bars *bars, size_t start)
 	return sum;
 }
 
-/* Anything but nothing leaves a mark. */
-static void put_bar(struct hl_page *page, int64_t calls, int64_t most, bool is_signed)
+/* A count too small for a bar still gets a thin mark. */
+static void put_bar(struct hl_printer *out, int64_t calls, int64_t most, bool is_signed)
 {
-	size_t room = MIN(hl_page_room(page), (size_t)LONGEST_BAR + 2);
+	size_t room = MIN(hl_printer_room(out), (size_t)LONGEST_BAR + 2);
 
 	if (room < SHORTEST_BAR + 2)
 		return;
 	size_t length = (size_t)((double)llabs(calls) / (double)most * (double)(room - 2) + 0.5);
-	char *bar = hl_copy(length ? "" : page->terminal.utf8 ? "▏" : ".");
+	char *bar = hl_copy(length ? "" : out->terminal.utf8 ? "▏" : ".");
 	while (length--)
-		hl_append(&bar, "%s", calls < 0 ? "-" : is_signed ? "+" : page->terminal.utf8 ? "█" : "#");
-	hl_page_put(page, HL_ACCENT, "  %s", bar);
+		hl_append(&bar, "%s", calls < 0 ? "-" : is_signed ? "+" : out->terminal.utf8 ? "█" : "#");
+	hl_print_put(out, HL_ACCENT, "  %s", bar);
 	free(bar);
 }
 
-/* The `limit` longest, in the order of their ids. */
-static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, labeller *label_of,
+/* Writes the `limit` longest bars, in the order of their ids. */
+static void write_bars(struct hl_printer *out, struct bars *bars, size_t limit, labeller *label_of,
                        bool is_signed)
 {
 	int64_t total = sum_of(bars, 0);
@@ -78,37 +77,31 @@ static void write_bars(struct hl_page *page, struct bars *bars, size_t limit, la
 	int64_t most = bars->count ? llabs(bars->items[0].calls) : 0;
 	hl_sort(bars->items, shown, sizeof *bars->items, by_id);
 	for (size_t i = 0; i < shown; i++) {
-		char *label = label_of(bars->items[i].id);
-		label_width = MAX(label_width, strlen(label));
+		label_width = MAX(label_width, strlen(label_of(bars->items[i].id).text));
 		count_width =
 			MAX(count_width,
 		            strlen(hl_cost_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
-		free(label);
 	}
 	for (const struct bar *bar = bars->items; shown && bar < bars->items + shown; bar++) {
-		char *label = label_of(bar->id);
-		hl_page_put(page, HL_PLAIN, "  %*s  %*s", (int)label_width, label, (int)count_width,
-		            hl_cost_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
-		if (!is_signed && hl_page_room(page) >= strlen(" 100.0%"))
-			hl_page_put(page, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
-		put_bar(page, bar->calls, most, is_signed);
-		hl_page_end(page);
-		free(label);
+		hl_print_put(out, HL_PLAIN, "  %*s  %*s", (int)label_width, label_of(bar->id).text,
+		             (int)count_width, hl_cost_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
+		if (!is_signed && hl_printer_room(out) >= strlen(" 100.0%"))
+			hl_print_put(out, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
+		put_bar(out, bar->calls, most, is_signed);
+		hl_print_end(out);
 	}
 	if (shown < bars->count)
-		hl_page_wrap(page, HL_FAINT, "  and %s in %zu more row%s: see -n",
-		             hl_cost_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
-		             bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
+		hl_print_wrap(out, HL_FAINT, "  and %s in %zu more row%s: see -n",
+		              hl_cost_figure(HL_COST_ALLOCS, sum_of(bars, shown), is_signed).text,
+		              bars->count - shown, hl_plural((int64_t)(bars->count - shown)));
 }
 
-/* "64 KiB": it needs no fraction. */
+/* Such as "64 KiB", without the fraction that hl_size would add. */
 static struct hl_figure power_of_two(uint32_t power)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
-	struct hl_figure figure;
 
-	snprintf(figure.text, sizeof figure.text, "%d %s", 1 << power % 10, units[power / 10]);
-	return figure;
+	return hl_phrase("%d %s", 1 << power % 10, units[power / 10]);
 }
 
 /* Range 0 is the size 0. Range N ends with 2^(N-1), and starts above the one before. */
@@ -119,20 +112,20 @@ static uint32_t range_of(uint32_t bucket)
 	return limit <= 1 ? (uint32_t)limit : 65 - (uint32_t)__builtin_clzll(limit - 1);
 }
 
-static char *label_of_range(uint32_t range)
+static struct hl_figure label_of_range(uint32_t range)
 {
 	if (range <= 2)
-		return hl_format("%u B", range);
-	return hl_format("over %s, to %s", power_of_two(range - 2).text, power_of_two(range - 1).text);
+		return hl_phrase("%u B", range);
+	return hl_phrase("over %s, to %s", power_of_two(range - 2).text, power_of_two(range - 1).text);
 }
 
-static char *label_of_jump(uint32_t jump)
+static struct hl_figure label_of_jump(uint32_t jump)
 {
-	return hl_format("%7s+ to %7s+", power_of_two(jump / HL_SIZE_CLASSES).text,
+	return hl_phrase("%7s+ to %7s+", power_of_two(jump / HL_SIZE_CLASSES).text,
 	                 power_of_two(jump % HL_SIZE_CLASSES).text);
 }
 
-static void write_commonest(struct hl_page *page, const struct hl_view *view)
+static void write_commonest(struct hl_printer *out, const struct hl_view *view)
 {
 	struct bars sizes = bars_of(view->data->histograms.sizes, HL_EXACT_SIZES + 1);
 	char *text = hl_copy("");
@@ -142,15 +135,15 @@ static void write_commonest(struct hl_page *page, const struct hl_view *view)
 		hl_append(&text, "%s%u B (%s)", i ? ", " : "", sizes.items[i].id,
 		          hl_cost_figure(HL_COST_ALLOCS, sizes.items[i].calls, view->comparison).text);
 	if (sizes.count)
-		hl_page_wrap(page, HL_PLAIN, "  %s up to 4 KiB: %s",
-		             view->comparison ? "Most changed" : "Commonest", text);
+		hl_print_wrap(out, HL_PLAIN, "  %s up to 4 KiB: %s",
+		              view->comparison ? "Most changed" : "Commonest", text);
 	free(text);
 	free(sizes.items);
 }
 
-/* `option` is the one that records it, if some process lacks it. */
-static void write_heading(struct hl_page *page, const struct hl_view *view, const char *title, bool is_empty,
-                          const char *option)
+/* `option` is the setting that records the histogram, or NULL if no process lacks the histogram. */
+static void write_heading(struct hl_printer *out, const struct hl_view *view, const char *title,
+                          bool is_empty, const char *option)
 {
 	const char *state = view->comparison ? (is_empty ? ": no change" : ": changes")
 	                    : is_empty       ? ": none"
@@ -158,36 +151,16 @@ static void write_heading(struct hl_page *page, const struct hl_view *view, cons
 
 	if (option && is_empty)
 		state = view->comparison ? ": not recorded in both runs" : ": not recorded";
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "%s%s", title, state);
+	hl_print_heading(out, "%s%s", title, state);
 	if (option && view->importer)
-		hl_page_wrap(page, HL_WARNING, "  They are not in %s.", view->importer->name);
+		hl_print_wrap(out, HL_WARNING, "  They are not in %s.", view->importer->name);
 	else if (option)
-		hl_page_wrap(page, HL_WARNING, "  %s %s=false, or an older heapline.",
-		             is_empty ? "The run had" : "Some processes are left out. They had", option);
+		hl_print_wrap(out, HL_WARNING, "  %s %s=false, or an older heapline.",
+		              is_empty ? "The run had" : "Some processes are left out. They had", option);
 	if (!is_empty && hl_view_is_filtered(view))
-		hl_page_wrap(page, HL_WARNING, "  Not filtered: sizes are not recorded for each stack.");
+		hl_print_wrap(out, HL_WARNING, "  Not filtered: sizes are not recorded for each stack.");
 	if (!is_empty && hl_view_lacks_profiles(view))
-		hl_page_wrap(page, HL_WARNING, "  The processes that have no profile are left out.");
-}
-
-static void write_sizes(struct hl_page *page, const struct hl_view *view)
-{
-	const struct hl_histograms *histograms = &view->data->histograms;
-	int rows = page->options->text.rows;
-	int64_t ranges[SIZE_RANGES + 2] = { 0 };
-	bool is_empty = true;
-
-	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++) {
-		ranges[range_of(bucket)] = hl_sum(ranges[range_of(bucket)], histograms->sizes[bucket]);
-		is_empty &= !histograms->sizes[bucket];
-	}
-	struct bars bars = bars_of(ranges, HL_COUNT_OF(ranges));
-	write_heading(page, view, "Calls by requested size", is_empty,
-	              histograms->lacks_sizes ? "distr:alloc-size" : NULL);
-	write_bars(page, &bars, rows < 0 ? SIZE_MAX : (size_t)rows, label_of_range, view->labels.difference);
-	write_commonest(page, view);
-	free(bars.items);
+		hl_print_wrap(out, HL_WARNING, "  The processes that have no profile are left out.");
 }
 
 struct directions {
@@ -206,41 +179,54 @@ static struct directions directions_of(const struct hl_histograms *histograms)
 	return directions;
 }
 
-static void write_reallocs(struct hl_page *page, const struct hl_view *view)
+static void write_reallocs(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_histograms *histograms = &view->data->histograms;
 	struct bars bars = bars_of(histograms->reallocs, HL_REALLOC_JUMPS);
 	struct directions directions = directions_of(histograms);
-	int rows = page->options->text.rows;
-	bool is_signed = view->labels.difference;
+	bool is_signed = view->comparison;
 
-	write_heading(page, view, "Reallocs by old and new usable size", !bars.count,
+	write_heading(out, view, "Reallocs by old and new usable size", !bars.count,
 	              histograms->lacks_reallocs ? "distr:realloc-jump" : NULL);
-	write_bars(page, &bars, rows < 0 ? USUAL_JUMPS : (size_t)rows, label_of_jump, is_signed);
+	write_bars(out, &bars, hl_printer_rows(out, USUAL_JUMPS), label_of_jump, is_signed);
 	if (bars.count)
-		hl_page_wrap(page, HL_PLAIN,
-		             "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
-		             "%s, a smaller: %s.",
-		             hl_cost_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
-		             hl_cost_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
-		             hl_cost_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
+		hl_print_wrap(out, HL_PLAIN,
+		              "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
+		              "%s, a smaller: %s.",
+		              hl_cost_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
+		              hl_cost_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
+		              hl_cost_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
 	free(bars.items);
 }
 
-void hl_text_write_sizes(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_sizes(struct hl_printer *out, const struct hl_view *view)
 {
-	write_sizes(page, view);
-	write_reallocs(page, view);
+	const struct hl_histograms *histograms = &view->data->histograms;
+	int64_t ranges[SIZE_RANGES + 2] = { 0 };
+	bool is_empty = true;
+
+	for (uint32_t bucket = 0; bucket < HL_SIZE_BUCKETS; bucket++) {
+		ranges[range_of(bucket)] = hl_sum(ranges[range_of(bucket)], histograms->sizes[bucket]);
+		is_empty &= !histograms->sizes[bucket];
+	}
+	struct bars bars = bars_of(ranges, HL_COUNT_OF(ranges));
+	write_heading(out, view, "Calls by requested size", is_empty,
+	              histograms->lacks_sizes ? "distr:alloc-size" : NULL);
+	write_bars(out, &bars, hl_printer_rows(out, SIZE_MAX), label_of_range, view->comparison);
+	write_commonest(out, view);
+	free(bars.items);
+	write_reallocs(out, view);
 }
 
-void hl_text_write_realloc_hint(struct hl_page *page, const struct hl_view *view)
+/* Prints a line only if there is room for it, and many reallocs stayed within their size class. */
+void hl_text_write_realloc_hint(struct hl_printer *out, const struct hl_view *view)
 {
 	int64_t level = directions_of(&view->data->histograms).level;
 
-	if (view->labels.difference || hl_view_is_filtered(view) || page->options->budgets.count ||
-	    page->lines + 2 > HL_TEXT_LINES || level < MANY_REALLOCS ||
+	if (view->comparison || hl_view_is_filtered(view) || out->options->budgets.count ||
+	    out->lines + 2 > HL_TEXT_LINES || level < MANY_REALLOCS ||
 	    level < view->figures[HL_FIGURE_ALLOCS] / 10)
 		return;
-	hl_page_end(page);
-	hl_page_cut(page, HL_PLAIN, "%s reallocs took only a small step: see --sizes.", hl_count(level).text);
+	hl_print_end(out);
+	hl_print_cut(out, HL_PLAIN, "%s reallocs took only a small step: see --sizes.", hl_count(level).text);
 }

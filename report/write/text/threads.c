@@ -19,13 +19,13 @@ static const enum hl_cost column_costs[] = { HL_COST_LIVE_BYTES, HL_COST_HELD_BY
 	                                     HL_COST_ALLOCATED_BYTES, HL_COST_ALLOCS };
 
 struct thread_table {
-	struct hl_page *page;
+	struct hl_printer *out;
 	const struct hl_view *view;
 	const struct hl_threading *threading;
 	bool has_tags;
 	struct hl_outline outline;
 	int widths[COLUMNS]; /* 0 for a column that is not shown */
-	char *dropped;       /* the headings of those that do not fit */
+	char *dropped;       /* the headings of the columns that do not fit */
 };
 
 static const char *heading_of(const struct thread_table *table, enum column column)
@@ -52,19 +52,17 @@ static bool is_known(const struct thread_table *table, enum column column)
 static struct hl_figure cell_of(const struct thread_table *table, const struct hl_outline_line *line,
                                 enum column column)
 {
-	bool is_signed = table->view->labels.difference;
-
-	if (column == FREED)
-		return hl_cost_figure(column_costs[column], line->freed_bytes, is_signed);
 	if (column != COUNT)
-		return hl_cost_figure(column_costs[column], line->costs.of[column_costs[column]], is_signed);
+		return hl_view_format(table->view, column_costs[column],
+		                      column == FREED ? line->freed_bytes
+		                                      : line->costs.of[column_costs[column]]);
 	if (line->kind != HL_OUTLINE_SCOPE ||
 	    (table->has_tags ? !line->depth : !thread_of(table, line->scope)->name))
 		return (struct hl_figure){ "" };
 	if (!table->has_tags)
 		return hl_count(thread_of(table, line->scope)->count);
-	return hl_cost_figure(HL_COST_ALLOCS, hl_threading_scope(table->threading, line->scope)->visits,
-	                      is_signed);
+	return hl_view_format(table->view, HL_COST_ALLOCS,
+	                      hl_threading_scope(table->threading, line->scope)->visits);
 }
 
 static void lay_out(struct thread_table *table)
@@ -80,7 +78,7 @@ static void lay_out(struct thread_table *table)
 			width = MAX(width, strlen(cell_of(table, &table->outline.items[i], column).text));
 		bool is_first = used == LEAST_NAME_WIDTH;
 		used += 2 + width;
-		if (is_first || used <= table->page->terminal.width)
+		if (is_first || used <= table->out->terminal.width)
 			table->widths[column] = (int)width;
 		else
 			hl_append(&table->dropped, "%s%s", *table->dropped ? ", " : "",
@@ -95,54 +93,53 @@ static void put_cells(const struct thread_table *table, const struct hl_outline_
 
 	for (int column = 0; column < COLUMNS; column++)
 		if (table->widths[column])
-			hl_page_put(table->page, style, "  %*s", table->widths[column],
-			            line ? cell_of(table, line, column).text : heading_of(table, column));
-	hl_page_put(table->page, HL_PLAIN, "  ");
+			hl_print_put(table->out, style, "  %*s", table->widths[column],
+			             line ? cell_of(table, line, column).text : heading_of(table, column));
+	hl_print_put(table->out, HL_PLAIN, "  ");
 }
 
 /* Past some depth, a number stands for the indent. */
-static void put_indent(struct hl_page *page, uint32_t depth)
+static void put_indent(struct hl_printer *out, uint32_t depth)
 {
-	size_t deepest = MIN(hl_page_room(page) / 6, (size_t)DEEPEST_INDENT);
+	size_t deepest = MIN(hl_printer_room(out) / 6, (size_t)DEEPEST_INDENT);
 
-	hl_page_put(page, HL_PLAIN, "%*s", 2 * (int)MIN(depth, deepest), "");
+	hl_print_put(out, HL_PLAIN, "%*s", 2 * (int)MIN(depth, deepest), "");
 	if (depth > deepest)
-		hl_page_put(page, HL_FAINT, "%u> ", depth);
+		hl_print_put(out, HL_FAINT, "%u> ", depth);
 }
 
 static void write_thread_name(const struct thread_table *table, const struct hl_thread_group *thread)
 {
-	char *text = hl_copy(hl_words_thread(thread));
+	struct hl_figure detail = { "" };
 
 	if (table->has_tags && thread->count > 1)
-		hl_append(&text, " (%s threads)", hl_count(thread->count).text);
+		detail = hl_phrase(" (%s threads)", hl_count(thread->count).text);
 	else if (thread->pattern)
-		hl_append(&text, " (merged)");
+		detail = hl_phrase(" (merged)");
 	else if (thread->tid && thread->count == 1 && table->view->comparison != HL_COMPARES_RUNS)
-		hl_append(&text, " (tid %d)", thread->tid);
-	hl_page_cut(table->page, HL_STRONG, "%s", text);
-	free(text);
+		detail = hl_phrase(" (tid %d)", thread->tid);
+	hl_print_cut(table->out, HL_STRONG, "%s%s", hl_words_thread(thread), detail.text);
 }
 
 static void write_line(const struct thread_table *table, const struct hl_outline_line *line)
 {
-	struct hl_page *page = table->page;
+	struct hl_printer *out = table->out;
 
 	put_cells(table, line);
-	put_indent(page, line->depth);
+	put_indent(out, line->depth);
 	if (line->kind == HL_OUTLINE_SELF)
-		hl_page_cut(page, HL_FAINT, "(self)");
+		hl_print_cut(out, HL_FAINT, "(self)");
 	else if (line->kind == HL_OUTLINE_REST)
-		hl_page_cut(page, HL_FAINT, "(%s more%s%s)", hl_count(line->count).text,
-		            line->depth ? " tag" : "", line->depth ? hl_plural(line->count) : "");
+		hl_print_cut(out, HL_FAINT, "(%s more%s%s)", hl_count(line->count).text,
+		             line->depth ? " tag" : "", line->depth ? hl_plural(line->count) : "");
 	else if (line->depth)
-		hl_page_cut(page, HL_PLAIN, "%s",
-		            hl_threading_scope(table->threading, line->scope)->key.name);
+		hl_print_cut(out, HL_PLAIN, "%s",
+		             hl_threading_scope(table->threading, line->scope)->key.name);
 	else
 		write_thread_name(table, thread_of(table, line->scope));
 }
 
-static void write_top_place(const struct thread_table *table, const struct hl_top_line *top)
+static void write_top_line(const struct thread_table *table, const struct hl_top_line *top)
 {
 	const char *words = top->cost == HL_COST_ALLOCATED_BYTES ? "allocated"
 	                    : top->cost == HL_COST_LIVE_BYTES || hl_view_is_moment(table->view)
@@ -151,52 +148,52 @@ static void write_top_place(const struct thread_table *table, const struct hl_to
 
 	if (!top->value)
 		return;
-	hl_page_put(table->page, HL_FAINT, "      top: %s %s",
-	            hl_cost_figure(top->cost, top->value, table->view->labels.difference).text, words);
-	hl_text_write_place(table->page, &top->frame);
+	hl_print_put(table->out, HL_FAINT, "      top: %s %s",
+	             hl_view_format(table->view, top->cost, top->value).text, words);
+	hl_text_write_frame(table->out, &top->frame);
 }
 
 static void write_legend(const struct thread_table *table)
 {
-	struct hl_page *page = table->page;
+	struct hl_printer *out = table->out;
 	bool is_cut = false;
-	char *text = hl_copy(
-		table->has_tags ? "A line has a tag's total; (self) is its part outside inner tags. " : "");
 
+	if (table->has_tags)
+		hl_print_draft(out, "A line has a tag's total; (self) is its part outside inner tags. ");
 	for (size_t i = 0; i < table->outline.count; i++)
 		is_cut |= table->outline.items[i].kind == HL_OUTLINE_REST;
 	if (table->widths[PEAK])
-		hl_append(&text, "At peak is what it held at %s peak. ",
-		          table->view->sum_count ? "each process's" : "the process's");
-	hl_append(&text, "%s",
-	          is_known(table, FREED) ? "Freed counts where free was called, so it may exceed allocated."
-	                                 : "A block counts where it was allocated, whoever frees it.");
+		hl_print_draft(out, "At peak is what it held at %s peak. ",
+		               table->view->scope == HL_OF_SUM ? "each process's" : "the process's");
+	hl_print_draft(out, "%s",
+	               is_known(table, FREED)
+	                       ? "Freed counts where free was called, so it may exceed allocated."
+	                       : "A block counts where it was allocated, whoever frees it.");
 	if (is_cut)
-		hl_append(&text, " -n N shows more.");
+		hl_print_draft(out, " -n N shows more.");
 	if (*table->dropped)
-		hl_append(&text, " No room for: %s.", table->dropped);
-	hl_page_put(page, HL_PLAIN, "  ");
-	hl_page_wrap(page, HL_FAINT, "%s", text);
-	free(text);
+		hl_print_draft(out, " No room for: %s.", table->dropped);
+	hl_print_put(out, HL_PLAIN, "  ");
+	hl_print_wrap_draft(out, NULL, HL_FAINT);
 }
 
 static struct hl_outline_query query_for(const struct thread_table *table)
 {
-	const struct hl_page *page = table->page;
-	const struct hl_text_options *options = &page->options->text;
+	const struct hl_printer *out = table->out;
+	const struct hl_text_options *options = &out->options->text;
 	const struct hl_view *view = table->view;
-	size_t left = HL_TEXT_LINES - MIN(page->lines + 3 + CLOSING_LINES, (size_t)HL_TEXT_LINES);
+	size_t left = HL_TEXT_LINES - MIN(out->lines + 3 + CLOSING_LINES, (size_t)HL_TEXT_LINES);
 
-	/* Each thread has a second line. Their stack use follows, and the tags may. */
+	/* A thread takes two lines. Room is kept for the stack usage, and half of the rest for --tags. */
 	if (!table->has_tags)
 		left = (left - MIN(left, view->data->stack_usage.count ? STACK_USAGE_LINES : 0U)) /
 		       (options->tags ? 4 : 2);
 	return (struct hl_outline_query){
 		.has_tags = table->has_tags,
-		.hides_idle = view->comparison || hl_view_is_filtered(view) || hl_view_is_moment(table->view),
+		.hides_idle = view->comparison || hl_view_is_filtered(view) || hl_view_is_moment(view),
 		.shows_visits =
 			table->has_tags && !table->threading->lacks_visits && !hl_view_is_filtered(view),
-		.scopes = options->rows < 0 ? SIZE_MAX : (size_t)options->rows,
+		.scopes = hl_printer_rows(out, SIZE_MAX),
 		.lines = options->rows < 0 ? MAX(left, (size_t)FEWEST_LINES / (table->has_tags ? 1 : 2))
 		                           : SIZE_MAX,
 	};
@@ -206,69 +203,67 @@ static void write_rows(struct thread_table *table)
 {
 	struct hl_top_line *tops = table->has_tags || hl_threading_counts_frees(table->threading)
 	                                   ? NULL
-	                                   : hl_outline_top_lines(table->page->stacks, table->threading);
+	                                   : hl_outline_top_lines(table->out->stacks, table->threading);
 
 	lay_out(table);
 	put_cells(table, NULL);
-	hl_page_cut(table->page, HL_FAINT, "%s", table->has_tags ? "thread and tag" : "name");
+	hl_print_cut(table->out, HL_FAINT, "%s", table->has_tags ? "thread and tag" : "name");
 	for (size_t i = 0; i < table->outline.count; i++) {
 		const struct hl_outline_line *line = &table->outline.items[i];
 		write_line(table, line);
 		if (tops && line->kind == HL_OUTLINE_SCOPE)
-			write_top_place(table,
-			                &tops[hl_threading_scope(table->threading, line->scope)->key.thread]);
+			write_top_line(table,
+			               &tops[hl_threading_scope(table->threading, line->scope)->key.thread]);
 	}
 	write_legend(table);
 	free(table->dropped);
 	free(tops);
 }
 
-static void write_table(struct hl_page *page, const struct hl_view *view, bool has_tags)
+static void write_table(struct hl_printer *out, const struct hl_view *view, bool has_tags)
 {
-	struct thread_table table = { page, view, view->data->threading, .has_tags = has_tags };
+	struct thread_table table = { out, view, view->data->threading, .has_tags = has_tags };
 	struct hl_outline_query query = query_for(&table);
 
 	table.outline = hl_outline_of(table.threading, &query);
-	hl_text_write_heading(page, view, has_tags ? "Tags" : "Threads", !table.outline.count);
+	hl_text_write_heading(out, view, has_tags ? "Tags" : "Threads", !table.outline.count);
 	if (table.outline.count)
 		write_rows(&table);
 	free(table.outline.items);
 }
 
-void hl_text_write_threads(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_threads(struct hl_printer *out, const struct hl_view *view)
 {
-	write_table(page, view, false);
+	write_table(out, view, false);
 }
 
-void hl_text_write_tags(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_tags(struct hl_printer *out, const struct hl_view *view)
 {
 	if (hl_threading_has_tags(view->data->threading)) {
-		write_table(page, view, true);
+		write_table(out, view, true);
 		return;
 	}
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Tags: none");
+	hl_print_heading(out, "Tags: none");
 	if (!view->importer)
-		hl_page_wrap(
-			page, HL_PLAIN,
+		hl_print_wrap(
+			out, HL_PLAIN,
 			"  A program opens them with HEAPLINE_SCOPE or heapline_tag_push, from heapline.h.");
 }
 
-void hl_text_write_trees(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_trees(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_threading *threading = view->data->threading;
 	const int64_t *sizes = threading->mtag.sizes;
 
-	write_table(page, view, hl_threading_has_tags(threading));
-	if (view->old || !view->process || !*threading->mtag.taken)
+	write_table(out, view, hl_threading_has_tags(threading));
+	if (view->comparison || view->scope != HL_OF_PROCESS || !*threading->mtag.taken)
 		return;
-	char *text = hl_format("The snapshot is of %s.", threading->mtag.taken);
+	hl_print_draft(out, "The snapshot is of %s.", threading->mtag.taken);
 	if (sizes[HL_MTAG_RSS])
-		hl_append(&text, " VmRSS was %s.", hl_size(sizes[HL_MTAG_RSS]).text);
+		hl_print_draft(out, " VmRSS was %s.", hl_size(sizes[HL_MTAG_RSS]).text);
 	if (sizes[HL_MTAG_UNTRACKED])
-		hl_append(&text, " Another %s were allocated outside the trees.",
-		          hl_size(sizes[HL_MTAG_UNTRACKED]).text);
-	hl_page_end(page);
-	hl_page_wrap(page, HL_PLAIN, "%s", text);
-	free(text);
+		hl_print_draft(out, " Another %s were allocated outside the trees.",
+		               hl_size(sizes[HL_MTAG_UNTRACKED]).text);
+	hl_print_end(out);
+	hl_print_wrap_draft(out, NULL, HL_PLAIN);
 }

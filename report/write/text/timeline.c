@@ -38,7 +38,8 @@ static void raise_to(struct chart *chart, uint64_t from_ns, uint64_t to_ns, uint
 	chart->top = MAX(chart->top, bytes);
 }
 
-/* Points are made when the heap moves. So it rests from one point until just before the next. */
+/* A point is recorded only when the heap changes, so the heap is level from one point until just before the
+ * next. */
 static void fill(struct chart *chart, const struct hl_view *view)
 {
 	uint64_t peak_bytes = (uint64_t)view->figures[HL_FIGURE_HELD];
@@ -58,7 +59,7 @@ static void fill(struct chart *chart, const struct hl_view *view)
 	raise_to(chart, view->held_ns, view->held_ns, peak_bytes);
 }
 
-/* The heap moves all the way from one point to the next. */
+/* On an axis of calls the heap is never level, so a point's maximum covers all since the previous point. */
 static void fill_by_calls(struct chart *chart, const struct hl_profile_data *data)
 {
 	uint64_t before = 0;
@@ -70,7 +71,7 @@ static void fill_by_calls(struct chart *chart, const struct hl_profile_data *dat
 	}
 }
 
-static void write_bars(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs,
+static void write_bars(struct hl_printer *out, const struct chart *chart, const struct glyphs *glyphs,
                        unsigned line)
 {
 	const unsigned all_steps = HEIGHT * glyphs->steps, below = (HEIGHT - 1 - line) * glyphs->steps;
@@ -86,34 +87,34 @@ static void write_bars(struct hl_page *page, const struct chart *chart, const st
 	}
 	while (bars.length && buffer[bars.length - 1] == ' ')
 		buffer[--bars.length] = '\0';
-	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, line ? "" : hl_size((int64_t)chart->top).text,
-	            glyphs->upright);
-	hl_page_put(page, HL_ACCENT, "%s", buffer);
-	hl_page_end(page);
+	hl_print_put(out, HL_PLAIN, "%*s %s", AXIS_WIDTH, line ? "" : hl_size((int64_t)chart->top).text,
+	             glyphs->upright);
+	hl_print_put(out, HL_ACCENT, "%s", buffer);
+	hl_print_end(out);
 }
 
-static void write_time_axis(struct hl_page *page, const struct chart *chart, const struct glyphs *glyphs)
+static void write_time_axis(struct hl_printer *out, const struct chart *chart, const struct glyphs *glyphs)
 {
-	char *end = chart->counts_calls ? hl_format(" %s calls", hl_count((int64_t)chart->end).text)
-	                                : hl_format(" %s s", hl_seconds(chart->end).text);
+	struct hl_figure end = chart->counts_calls
+	                               ? hl_phrase(" %s calls", hl_count((int64_t)chart->end).text)
+	                               : hl_phrase(" %s s", hl_seconds(chart->end).text);
 
-	hl_page_put(page, HL_PLAIN, "%*s %s", AXIS_WIDTH, "0", glyphs->corner);
-	for (size_t column = strlen(end); column < chart->columns; column++)
-		hl_page_put(page, HL_PLAIN, "%s", glyphs->level);
-	hl_page_put(page, HL_PLAIN, "%s", end);
-	hl_page_end(page);
-	free(end);
+	hl_print_put(out, HL_PLAIN, "%*s %s", AXIS_WIDTH, "0", glyphs->corner);
+	for (size_t column = strlen(end.text); column < chart->columns; column++)
+		hl_print_put(out, HL_PLAIN, "%s", glyphs->level);
+	hl_print_put(out, HL_PLAIN, "%s", end.text);
+	hl_print_end(out);
 }
 
-void hl_text_write_timeline(struct hl_page *page, const struct hl_view *view)
+void hl_text_write_timeline(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_profile_data *data = view->data;
-	const struct glyphs *glyphs = page->terminal.utf8 ? &blocks : &ascii;
+	const struct glyphs *glyphs = out->terminal.utf8 ? &blocks : &ascii;
 
 	if (!data->timeline.count || !view->figures[HL_FIGURE_HELD] || hl_view_is_moment(view))
 		return;
 	struct chart chart = {
-		.columns = MIN((size_t)MOST_COLUMNS, page->terminal.width - AXIS_WIDTH - 2),
+		.columns = MIN((size_t)MOST_COLUMNS, out->terminal.width - AXIS_WIDTH - 2),
 		.end = MAX(view->elapsed_ns, data->timeline.items[data->timeline.count - 1].time_ns) | 1,
 	};
 	chart.counts_calls = hl_view_setting(view, HL_OPT_TIME_LINEAR_INDEX);
@@ -127,10 +128,9 @@ void hl_text_write_timeline(struct hl_page *page, const struct hl_view *view)
 	}
 	if (!chart.top)
 		return;
-	hl_page_end(page);
-	hl_page_wrap(page, HL_STRONG, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
-	             hl_view_is_filtered(view) ? " (all of it, not filtered)" : "");
+	hl_print_heading(out, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
+	                 hl_view_is_filtered(view) ? " (all of it, not filtered)" : "");
 	for (unsigned line = 0; line < HEIGHT; line++)
-		write_bars(page, &chart, glyphs, line);
-	write_time_axis(page, &chart, glyphs);
+		write_bars(out, &chart, glyphs, line);
+	write_time_axis(out, &chart, glyphs);
 }

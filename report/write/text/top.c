@@ -1,19 +1,18 @@
-#include "report/write/text/top.h"
+/* One screen of --watch. */
+#include "report/write/text/text.h"
 
 #include "report/analyse/view/caveats.h"
-#include "report/model/unseen.h"
-#include "report/write/text/text.h"
 
 #include <sys/param.h>
 
 enum {
-	MOST_NOTES = 3,
+	MOST_CAVEATS = 3,
 	FEWEST_LINES_FOR_TOTALS = 14,
 	FEWEST_ROWS_WITH_TIMELINE = 10,
 	WIDE_ENOUGH_FOR_BLOCKS = 90
 };
 
-/* The rows have the live costs of this screen. Their calls and their gain are those since the last screen. */
+/* The rows get the live costs of this screen, and the calls and the gain since the previous screen. */
 static void add_sites(struct hl_growth_table *rows, const struct hl_site_table *heap, bool is_before)
 {
 	for (size_t i = 0; i < heap->sites.count; i++) {
@@ -41,59 +40,59 @@ static struct hl_figure calls_figure(const struct hl_top *top, int64_t calls)
 	                                : (struct hl_figure){ "" };
 }
 
-static void write_totals(struct hl_page *page, const struct hl_top *top)
+static void write_totals(struct hl_printer *out, const struct hl_top *top)
 {
 	const int64_t *now = top->view->figures, *before = top->before ? top->before->figures : now;
 	struct hl_figure calls = calls_figure(top, now[HL_FIGURE_ALLOCS] - before[HL_FIGURE_ALLOCS]);
 	struct hl_figure growth = growth_figure(top, now[HL_FIGURE_LIVE] - before[HL_FIGURE_LIVE]);
 
-	hl_text_write_title(page, top->view, "");
-	hl_page_label(page, top->view->labels.live);
-	hl_page_cut(page, HL_ACCENT, "%s%s%s", hl_size(now[HL_FIGURE_LIVE]).text, *growth.text ? ", " : "",
-	            growth.text);
+	hl_text_write_title(out, top->view, "");
+	hl_print_label(out, top->view->labels.live);
+	hl_print_cut(out, HL_ACCENT, "%s%s%s", hl_size(now[HL_FIGURE_LIVE]).text, *growth.text ? ", " : "",
+	             growth.text);
 	if (top->lines < FEWEST_LINES_FOR_TOTALS)
 		return;
-	hl_page_label(page, "Peak heap");
-	hl_page_cut(page, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_HELD]).text);
-	hl_page_label(page, "Calls");
-	hl_page_cut(page, HL_PLAIN, "%s allocs%s%s%s", hl_count(now[HL_FIGURE_ALLOCS]).text,
-	            *calls.text ? ", " : "", calls.text, *calls.text ? "/s" : "");
+	hl_print_label(out, "Peak heap");
+	hl_print_cut(out, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_HELD]).text);
+	hl_print_label(out, "Calls");
+	hl_print_cut(out, HL_PLAIN, "%s allocs%s%s%s", hl_count(now[HL_FIGURE_ALLOCS]).text,
+	             *calls.text ? ", " : "", calls.text, *calls.text ? "/s" : "");
 	if (now[HL_FIGURE_VMRSS] >= 0 && !top->view->quality.rss_is_old) {
-		hl_page_label(page, "RSS");
-		hl_page_cut(page, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_VMRSS]).text);
+		hl_print_label(out, "RSS");
+		hl_print_cut(out, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_VMRSS]).text);
 	}
 	struct hl_unseen unseen = top->view->unseen;
 	if (hl_view_has_much_unseen(top->view, unseen.last_bytes)) {
-		hl_page_label(page, "Unseen");
-		hl_page_cut(page, HL_BAD, "%s%s, which is in no row", unseen.is_estimate ? "about " : "",
-		            hl_size(unseen.last_bytes).text);
+		hl_print_label(out, "Unseen");
+		hl_print_cut(out, HL_BAD, "%s%s, which is in no row", unseen.is_estimate ? "about " : "",
+		             hl_size(unseen.last_bytes).text);
 	}
 }
 
-static void write_notes(struct hl_page *page, const struct hl_view *view)
+static void write_caveats(struct hl_printer *out, const struct hl_view *view)
 {
-	struct hl_string_list notes = { 0 };
+	struct hl_string_list caveats = { 0 };
 
-	hl_caveats_of_live_figures(view, &notes);
+	hl_caveats_of_live_figures(view, &caveats);
 	if (!view->data)
-		hl_string_list_add(&notes,
+		hl_string_list_add(&caveats,
 		                   "There are no call stacks: the record has no profile that can be read.");
-	for (size_t i = 0; i < MIN(notes.count, (size_t)MOST_NOTES); i++)
-		hl_page_cut(page, HL_WARNING, "%s", notes.items[i]);
-	hl_string_list_free(&notes);
+	for (size_t i = 0; i < MIN(caveats.count, (size_t)MOST_CAVEATS); i++)
+		hl_print_cut(out, HL_WARNING, "%s", caveats.items[i]);
+	hl_string_list_free(&caveats);
 }
 
-static void put_cells(struct hl_page *page, enum hl_style style, const char *const cells[5])
+static void put_cells(struct hl_printer *out, enum hl_style style, const char *const cells[5])
 {
-	hl_page_put(page, style, "%11s", cells[0]);
-	if (page->terminal.width >= WIDE_ENOUGH_FOR_BLOCKS)
-		hl_page_put(page, style, " %11s", cells[1]);
-	hl_page_put(page, style, " %13s %10s", cells[2], cells[3]);
+	hl_print_put(out, style, "%11s", cells[0]);
+	if (out->terminal.width >= WIDE_ENOUGH_FOR_BLOCKS)
+		hl_print_put(out, style, " %11s", cells[1]);
+	hl_print_put(out, style, " %13s %10s", cells[2], cells[3]);
 	if (cells[4])
-		hl_page_put(page, style, " %8s", cells[4]);
+		hl_print_put(out, style, " %8s", cells[4]);
 }
 
-/* What --growth says of the row's place. `listed` has the sites of each kind of trend. */
+/* What --growth says of the row's blamed line. `listed` has the sites of each kind of trend. */
 static const char *trend_of(struct hl_blame *const *listed, const struct hl_blame_row *row)
 {
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)
@@ -102,42 +101,41 @@ static const char *trend_of(struct hl_blame *const *listed, const struct hl_blam
 	return "";
 }
 
-static void write_rows(struct hl_page *page, const struct hl_top *top)
+static void write_rows(struct hl_printer *out, const struct hl_top *top)
 {
 	enum hl_top_order order = top->before ? top->order : HL_BY_LIVE;
 	struct hl_growth_table rows = { .sites = hl_sites_new(HL_SPACE_HEAP) };
-	struct hl_query query =
-		hl_text_query(page, order == HL_BY_CALLS ? HL_COST_ALLOCS : HL_COST_LIVE_BYTES,
-	                      (int)(top->lines - MIN(top->lines, page->lines + 3)));
+	struct hl_query query = hl_text_query(out, order == HL_BY_CALLS ? HL_COST_ALLOCS : HL_COST_LIVE_BYTES,
+	                                      (int)(top->lines - MIN(top->lines, out->lines + 3)));
 	struct hl_ranking ranking;
 
 	add_sites(&rows, hl_view_heap(top->view), false);
 	if (top->before)
 		add_sites(&rows, hl_view_heap(top->before), true);
-	struct hl_blame *blame = hl_blame_of_growth(page->stacks, &rows);
+	struct hl_blame *blame = hl_blame_of_growth(out->stacks, &rows);
 	const struct hl_growth *growth = &top->view->growth;
 	struct hl_blame *listed[HL_TREND_NONE] = { 0 };
 	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known; kind++)
-		listed[kind] = hl_blame_of_growth(page->stacks, &growth->tables[kind][HL_SPACE_HEAP]);
+		listed[kind] = hl_blame_of_growth(out->stacks, &growth->tables[kind][HL_SPACE_HEAP]);
 	query.stacks = 0;
 	query.by_gain = order == HL_BY_GROWTH;
 	hl_blame_rank(blame, &query, &ranking);
-	hl_page_end(page);
-	put_cells(page, HL_FAINT,
+	hl_print_end(out);
+	put_cells(out, HL_FAINT,
 	          (const char *[]){ "live", "blocks", "change", "allocs/s", *listed ? "trend" : NULL });
-	hl_page_end(page);
+	hl_print_end(out);
 	for (size_t i = 0; i < ranking.count; i++) {
 		const int64_t *of = ranking.rows[i].costs.of;
-		put_cells(page, HL_PLAIN,
+		put_cells(out, HL_PLAIN,
 		          (const char *[]){ hl_size(of[HL_COST_LIVE_BYTES]).text,
 		                            hl_count(of[HL_COST_LIVE_BLOCKS]).text,
 		                            growth_figure(top, ranking.rows[i].gain).text,
 		                            calls_figure(top, of[HL_COST_ALLOCS]).text,
 		                            *listed ? trend_of(listed, &ranking.rows[i]) : NULL });
-		hl_text_write_place(page, &ranking.rows[i].frame);
+		hl_text_write_frame(out, &ranking.rows[i].frame);
 	}
 	if (ranking.others.count)
-		hl_page_cut(page, HL_FAINT, "%11s  and %s more", "", hl_count(ranking.others.count).text);
+		hl_print_cut(out, HL_FAINT, "%11s  and %s more", "", hl_count(ranking.others.count).text);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
 	for (int kind = 0; kind < HL_TREND_NONE && listed[kind]; kind++)
@@ -145,15 +143,15 @@ static void write_rows(struct hl_page *page, const struct hl_top *top)
 	hl_growth_table_free(&rows);
 }
 
-void hl_text_write_top(struct hl_page *page, const struct hl_top *top)
+void hl_text_write_top(struct hl_printer *out, const struct hl_top *top)
 {
-	write_totals(page, top);
+	write_totals(out, top);
 	if (hl_view_is_filtered(top->view))
-		hl_text_write_filter(page, top->view);
-	write_notes(page, top->view);
+		hl_text_write_filter(out, top->view);
+	write_caveats(out, top->view);
 	if (!top->view->data)
 		return;
-	if (page->lines + HL_TEXT_TIMELINE_LINES + 3 + FEWEST_ROWS_WITH_TIMELINE <= top->lines)
-		hl_text_write_timeline(page, top->view);
-	write_rows(page, top);
+	if (out->lines + HL_TEXT_TIMELINE_LINES + 3 + FEWEST_ROWS_WITH_TIMELINE <= top->lines)
+		hl_text_write_timeline(out, top->view);
+	write_rows(out, top);
 }
