@@ -8,19 +8,20 @@ report_libreport_la_SOURCES += \
 	%D%/heaptrack/event_sums.c %D%/heaptrack/event_sums.h \
 	%D%/heaptrack/heaptrack.c %D%/heaptrack/heaptrack.h \
 	%D%/heaptrack/lines.c \
-	%D%/hlprof/cells.c %D%/hlprof/cells.h \
+	%D%/hlprof/cells.c \
 	%D%/hlprof/chunks.c %D%/hlprof/chunks.h \
-	%D%/hlprof/command.c %D%/hlprof/command.h \
+	%D%/hlprof/command.c \
 	%D%/hlprof/copy.c %D%/hlprof/copy.h \
-	%D%/hlprof/dumps.c %D%/hlprof/dumps.h \
-	%D%/hlprof/frames.c %D%/hlprof/frames.h \
-	%D%/hlprof/moments.c %D%/hlprof/moments.h \
+	%D%/hlprof/dumps.c \
+	%D%/hlprof/moments.c \
 	%D%/hlprof/pool.c %D%/hlprof/pool.h \
+	%D%/hlprof/process.c \
 	%D%/hlprof/profile.c %D%/hlprof/profile.h \
-	%D%/hlprof/profile_facts.c %D%/hlprof/profile_facts.h \
-	%D%/hlprof/residency.c %D%/hlprof/residency.h \
-	%D%/hlprof/stack_usage.c %D%/hlprof/stack_usage.h \
-	%D%/hlprof/threads.c %D%/hlprof/threads.h \
+	%D%/hlprof/reader.h \
+	%D%/hlprof/residency.c \
+	%D%/hlprof/stack_usage.c \
+	%D%/hlprof/stacks.c \
+	%D%/hlprof/threads.c \
 	%D%/hlprof/trace.c %D%/hlprof/trace.h \
 	%D%/mtag/read.c %D%/mtag/read.h \
 	%D%/mtag/trees.c %D%/mtag/trees.h \

@@ -21,7 +21,6 @@ report_libreport_la_SOURCES += \
 	%D%/profile/data.c %D%/profile/data.h \
 	%D%/profile/histograms.c %D%/profile/histograms.h \
 	%D%/profile/history.h \
-	%D%/profile/loops.c %D%/profile/loops.h \
 	%D%/profile/mtag.h \
 	%D%/profile/recorded.c %D%/profile/recorded.h \
 	%D%/profile/recording.c %D%/profile/recording.h \

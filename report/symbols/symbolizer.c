@@ -1,6 +1,5 @@
 #include "report/symbols/symbolizer.h"
 
-#include "report/formats/hlprof/frames.h"
 #include "report/formats/hlprof/profile.h"
 #include "report/symbols/conceal.h"
 #include "report/symbols/namer.h"
@@ -127,7 +126,7 @@ void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_ru
 		struct hl_error ignored; /* whoever shows the process tells of it */
 		if (process->profile.path && !process->pack && !process->importer &&
 		    hl_namer_can_remember(symbolizer->namer) &&
-		    hl_frames_read(process->profile.path, &recording, &ignored) == 0)
+		    hl_profile_read_frames(process->profile.path, &recording, &ignored) == 0)
 			for_each_batch(symbolizer, &recording, remember_batch, NULL, &ignored);
 		hl_recording_free(&recording);
 		hl_progress("Keeping names", i, run->processes.count);
@@ -242,7 +241,7 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 		add_to_chain(symbolizer, &chain, python_frame(symbolizer, recording, entry));
 	else if (entry->kind == HL_FRAME_UNLISTED)
 		add_to_chain(symbolizer, &chain, unlisted_frame(symbolizer, entry));
-	else if (entry->kind != HL_FRAME_DOMAIN)
+	else
 		add_to_chain(symbolizer, &chain,
 		             (struct hl_frame){ .marker = entry->kind < HL_COUNT_OF(markers)
 		                                                  ? markers[entry->kind]
@@ -257,11 +256,10 @@ struct naming {
 	bool is_hidden;
 };
 
+/* Whether the text is yet to be added to the data, which then counts as done. */
 static bool is_unsaid(struct naming *naming, const char *text)
 {
-	size_t known = naming->said.count;
-
-	return text && hl_set_add(&naming->said, &text) > known;
+	return text && hl_set_add_new(&naming->said, &text);
 }
 
 static void note_unnamed(struct naming *naming, const char *fault, size_t unnamed, size_t count)
@@ -343,39 +341,6 @@ static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t re
 	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
 }
 
-static void add_sites(struct hl_stacks *stacks, uint32_t *named, const struct hl_site_list *sites,
-                      struct hl_site_table *table, struct hl_threading *threading)
-{
-	for (size_t i = 0; i < sites->count; i++) {
-		struct hl_site site = sites->items[i];
-		site.node = site_node(stacks, named, site.node);
-		hl_sites_add(table, site.node, &site.costs);
-		if (threading)
-			hl_threading_add_site(threading, &site);
-	}
-}
-
-/* HL_DOMAIN_COUNT where it is not known. */
-static enum hl_domain domain_of(const struct hl_recording *recording, uint32_t node)
-{
-	const struct hl_frame_entry *frame =
-		node ? &recording->frames.items[recording->nodes.items[node - 1].frame - 1] : NULL;
-
-	if (!frame || frame->kind == HL_FRAME_INHERITED || frame->kind == HL_FRAME_UNRECORDED)
-		return HL_DOMAIN_COUNT;
-	return frame->kind == HL_FRAME_DOMAIN ? MIN(frame->address, HL_DOMAIN_COUNT) : HL_DOMAIN_NONE;
-}
-
-static void divide_by_domain(const struct hl_recording *recording, struct hl_python_info *python)
-{
-	for (size_t i = 0; i < recording->sites[HL_SPACE_HEAP].count; i++) {
-		enum hl_domain domain = domain_of(recording, recording->sites[HL_SPACE_HEAP].items[i].node);
-		if (domain < HL_DOMAIN_COUNT)
-			hl_costs_add(&python->by_domain[domain],
-			             &recording->sites[HL_SPACE_HEAP].items[i].costs);
-	}
-}
-
 /* A frame's size is that of the function that the others are inlined into. heapline's own frames have no
  * name. */
 static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming,
@@ -437,16 +402,18 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		hl_progress("Building stacks", i, recording->nodes.count);
 	}
 	free(is_in_site_module);
-	divide_by_domain(recording, &data->python);
-	for (int space = 0; space < HL_SPACE_COUNT; space++)
-		add_sites(stacks, named, &recording->sites[space], data->tables[space],
-		          space == HL_SPACE_HEAP ? data->threading : NULL);
+	for (int space = 0; space < HL_SPACE_COUNT; space++) {
+		for (size_t i = 0; i < recording->sites[space].count; i++) {
+			struct hl_site site = recording->sites[space].items[i];
+			site.node = site_node(stacks, named, site.node);
+			hl_profile_data_add_site(data, space, &site);
+		}
+	}
 	data->history = recording->history;
 	recording->history = (struct hl_history){ 0 };
 	for (size_t i = 0; i < data->history.changes.count; i++) {
-		struct hl_change *change = &data->history.changes.items[i];
-		change->domain = domain_of(recording, change->site.node);
-		change->site.node = site_node(stacks, named, change->site.node);
+		struct hl_site *site = &data->history.changes.items[i].site;
+		site->node = site_node(stacks, named, site->node);
 	}
 	for (size_t i = 0; i < data->stack_usage.count; i++)
 		name_depth(symbolizer, naming, &data->stack_usage.items[i]);

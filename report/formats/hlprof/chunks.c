@@ -1,11 +1,39 @@
 #include "report/formats/hlprof/chunks.h"
 
+#include "common/format/child_entry.h"
+#include "common/format/dump.h"
+#include "common/format/moment.h"
+#include "common/format/python.h"
+#include "common/format/stack_usage.h"
 #include "report/formats/holes.h"
 #include "report/util/cursor.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+
+/* The types that are not listed hold the cells or the remotes of some space. */
+static const size_t entry_sizes[HL_CHUNK_TYPES] = {
+	[HL_CHUNK_STRINGS] = 1,
+	[HL_CHUNK_MODULES] = sizeof(struct hl_module_entry),
+	[HL_CHUNK_FRAMES] = sizeof(struct hl_frame_entry),
+	[HL_CHUNK_NODES] = sizeof(struct hl_node_entry),
+	[HL_CHUNK_THREADS] = sizeof(struct hl_thread_entry),
+	[HL_CHUNK_SIZES] = sizeof(uint64_t),
+	[HL_CHUNK_TIMELINE] = sizeof(struct hl_point),
+	[HL_CHUNK_TAGS] = sizeof(struct hl_tag_entry),
+	[HL_CHUNK_FUNCTIONS] = sizeof(struct hl_function_entry),
+	[HL_CHUNK_TAGGINGS] = sizeof(struct hl_tagging),
+	[HL_CHUNK_MOMENTS] = sizeof(struct hl_moment_entry),
+	[HL_CHUNK_FRAGMENTS] = sizeof(struct hl_fragment),
+	[HL_CHUNK_RESIDENCY] = sizeof(struct hl_residency),
+	[HL_CHUNK_REALLOCS] = sizeof(uint64_t),
+	[HL_CHUNK_DUMPS] = sizeof(struct hl_numbered_dump),
+	[HL_CHUNK_STACK_USAGE] = sizeof(struct hl_stack_usage_entry),
+	[HL_CHUNK_STACK_USAGE_FRAMES] = sizeof(struct hl_stack_usage_frame),
+	[HL_CHUNK_DUMP_SLOTS] = sizeof(struct hl_dump_slot),
+	[HL_CHUNK_CHILDREN] = sizeof(struct hl_child_entry),
+};
 
 int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl_bytes *image,
                    struct hl_error *error)
@@ -22,6 +50,10 @@ void hl_chunks_close(struct hl_chunk_file *file)
 		close(file->fd);
 	free(file->chunks.items);
 	free(file->member.parts.items);
+	for (int type = 0; type < HL_CHUNK_TYPES; type++) {
+		free(file->tables[type].entries);
+		free(file->tables[type].ranges.items);
+	}
 }
 
 /* Returns how many bytes it got. If those are too few, errno is 0 or says why. */
@@ -46,7 +78,7 @@ static size_t read_at(const struct hl_chunk_file *file, uint64_t offset, void *b
 	return size;
 }
 
-static bool reaches(struct hl_chunk_file *file, uint64_t size)
+static bool has_size(struct hl_chunk_file *file, uint64_t size)
 {
 	struct stat status;
 
@@ -90,7 +122,7 @@ static int read_header(struct hl_chunk_file *file)
 		return HL_FAIL(file->error, -EINVAL,
 		               "%s is a profile of version %u, and this heapline-report reads version %d",
 		               file->path, header->version, HL_PROFILE_VERSION);
-	if (!whole || !reaches(file, header->used_size))
+	if (!whole || !has_size(file, header->used_size))
 		return read_failed(file);
 	if (header->header_size < sizeof *header || header->header_size > header->used_size)
 		return hl_chunks_damaged(file, "its header has an impossible size");
@@ -122,26 +154,26 @@ int hl_chunks_refresh(struct hl_chunk_file *file)
 	return 0;
 }
 
-int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
-                      struct hl_chunk *chunk)
+int hl_chunks_read_header(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
+                          struct hl_chunk *chunk)
 {
 	*chunk = (struct hl_chunk){ 0 };
-	int result = hl_chunks_copy(file, place->offset, chunk, sizeof *chunk);
+	int result = hl_chunks_copy(file, location->offset, chunk, sizeof *chunk);
 
 	if (result < 0)
 		return result;
 	uint64_t size = (uint64_t)chunk->count * chunk->entry_size;
-	if (size > place->size - sizeof *chunk)
+	if (size > location->size - sizeof *chunk)
 		return hl_chunks_damaged(file, "a chunk's entries do not fit in it");
-	uint64_t offset = place->offset;
-	if (file->member.is_member && hl_pool_locate(&file->member, &offset) < place->size)
+	uint64_t offset = location->offset;
+	if (file->member.is_member && hl_pool_locate(&file->member, &offset) < location->size)
 		return hl_chunks_damaged(file, "a chunk lies in two parts of the pool");
 	if (!file->image && hl_range_has_hole(file->fd, offset + sizeof *chunk, size))
 		return hl_chunks_damaged(file, "a chunk's entries were never written");
 	return 0;
 }
 
-/* Keeps the first `size` bytes of each. */
+/* A later writer may have longer entries, of which only the first `size` bytes are kept. */
 static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const struct hl_chunk *chunk,
                         char *entries, size_t size)
 {
@@ -160,11 +192,11 @@ static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const
 	return result;
 }
 
-static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place, size_t entry_size,
-                      struct hl_table *table)
+static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
+                      size_t entry_size, struct hl_chunk_table *table)
 {
 	struct hl_chunk chunk;
-	int result = hl_chunks_look_at(file, place, &chunk);
+	int result = hl_chunks_read_header(file, location, &chunk);
 
 	if (result < 0 || !chunk.count)
 		return result;
@@ -174,33 +206,34 @@ static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_pl
 		return HL_FAIL(file->error, -EFBIG, "%s has a table of more than 2 GiB, which is the limit",
 		               file->path);
 	table->entries = hl_reserve(table->entries, &table->capacity, table->count + chunk.count, entry_size);
-	result = read_entries(file, place->offset + sizeof chunk, &chunk,
+	result = read_entries(file, location->offset + sizeof chunk, &chunk,
 	                      (char *)table->entries + table->count * entry_size, entry_size);
 	if (result < 0)
 		return result;
-	HL_PUSH(table->spans, { chunk.first_id, chunk.count, table->count, chunk.thread });
+	HL_PUSH(table->ranges, { chunk.first_id, chunk.count, table->count, chunk.thread });
 	table->count += chunk.count;
 	return 0;
 }
 
 static int by_first_id(const void *left, const void *right)
 {
-	const struct hl_span *a = left, *b = right;
+	const struct hl_id_range *a = left, *b = right;
 
 	return HL_COMPARE(a->first_id, b->first_id);
 }
 
-void hl_table_sort(struct hl_table *table)
+void hl_table_sort(struct hl_chunk_table *table)
 {
-	HL_SORT(table->spans, by_first_id);
+	HL_SORT(table->ranges, by_first_id);
 }
 
-int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t entry_size,
-                   struct hl_table *table)
+int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type)
 {
+	struct hl_chunk_table *table = &file->tables[type];
+	size_t entry_size = entry_sizes[type] ? entry_sizes[type] : sizeof(struct hl_cell);
 	int result = hl_chunks_refresh(file);
 
-	table->count = table->spans.count = 0;
+	table->count = table->ranges.count = 0;
 	for (size_t i = 0; result == 0 && i < file->chunks.count; i++)
 		if (file->chunks.items[i].type == type)
 			result = read_chunk(file, &file->chunks.items[i], entry_size, table);
@@ -208,51 +241,46 @@ int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t e
 	return result;
 }
 
-static int against_span(const void *key, const void *item)
+static int against_range(const void *key, const void *item)
 {
 	uint32_t id = *(const uint32_t *)key;
-	const struct hl_span *span = item;
+	const struct hl_id_range *range = item;
 
-	return id < span->first_id ? -1 : id - span->first_id >= span->count;
+	return id < range->first_id ? -1 : id - range->first_id >= range->count;
 }
 
-static const struct hl_span *span_of(const struct hl_table *table, uint32_t id)
+static const struct hl_id_range *range_of(const struct hl_chunk_table *table, uint32_t id)
 {
-	if (!table->spans.count)
+	if (!table->ranges.count)
 		return NULL;
-	return bsearch(&id, table->spans.items, table->spans.count, sizeof *table->spans.items, against_span);
+	return bsearch(&id, table->ranges.items, table->ranges.count, sizeof *table->ranges.items,
+	               against_range);
 }
 
-bool hl_table_find(const struct hl_table *table, uint32_t id, size_t *index)
+bool hl_table_find(const struct hl_chunk_table *table, uint32_t id, size_t *index)
 {
-	const struct hl_span *span = span_of(table, id);
+	const struct hl_id_range *range = range_of(table, id);
 
-	*index = span ? span->index + (id - span->first_id) : 0;
-	return span;
+	*index = range ? range->index + (id - range->first_id) : 0;
+	return range;
 }
 
-const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit)
+const char *hl_chunks_string(const struct hl_chunk_file *file, uint32_t id, size_t limit)
 {
-	const struct hl_span *span = id ? span_of(strings, id) : NULL;
+	const struct hl_chunk_table *strings = &file->tables[HL_CHUNK_STRINGS];
+	const struct hl_id_range *range = id ? range_of(strings, id) : NULL;
 
-	if (!span)
+	if (!range)
 		return id ? NULL : "";
-	size_t offset = id - span->first_id;
-	const char *string = (const char *)strings->entries + span->index + offset;
-	return memchr(string, '\0', MIN(span->count - offset, limit)) ? string : NULL;
+	size_t offset = id - range->first_id;
+	const char *string = (const char *)strings->entries + range->index + offset;
+	return memchr(string, '\0', MIN(range->count - offset, limit)) ? string : NULL;
 }
 
-bool hl_table_is_dense(const struct hl_table *table)
+bool hl_table_is_dense(const struct hl_chunk_table *table)
 {
-	for (size_t i = 0; i < table->spans.count; i++)
-		if (table->spans.items[i].first_id != table->spans.items[i].index + 1)
+	for (size_t i = 0; i < table->ranges.count; i++)
+		if (table->ranges.items[i].first_id != table->ranges.items[i].index + 1)
 			return false;
 	return true;
-}
-
-void hl_table_free(struct hl_table *table)
-{
-	free(table->entries);
-	free(table->spans.items);
-	*table = (struct hl_table){ 0 };
 }

@@ -8,14 +8,26 @@
 #include "report/formats/hlprof/pool.h"
 #include "report/util/error.h"
 
-#include <stdbool.h>
-
-enum { HL_CHUNK_LIMIT = 1 << 22 };
+enum { HL_CHUNK_LIMIT = 1 << 22, HL_CHUNK_TYPES = 64 /* above any type that is read */ };
 #define HL_TABLE_SIZE_LIMIT ((size_t)2 << 30)
 
-struct hl_chunk_place {
+struct hl_chunk_location {
 	uint64_t offset, size;
 	uint32_t type;
+};
+
+/* The entries of one chunk, which have consecutive ids. */
+struct hl_id_range {
+	uint32_t first_id, count;
+	size_t index;    /* of the first one in the table */
+	uint32_t thread; /* that owns the chunk, if it has cells */
+};
+
+/* The entries of all chunks of one type. */
+struct hl_chunk_table {
+	void *entries;
+	size_t count, capacity;
+	HL_ARRAY(struct hl_id_range) ranges; /* sorted by id */
 };
 
 struct hl_chunk_file {
@@ -24,22 +36,10 @@ struct hl_chunk_file {
 	struct hl_pool_member member;
 	const char *path;
 	struct hl_error *error;
-	struct hl_profile_header header; /* as of the latest call */
-	HL_ARRAY(struct hl_chunk_place) chunks;
-	uint64_t listed_size;
-};
-
-/* The entries of one chunk: their first id, and where they start in the table. */
-struct hl_span {
-	uint32_t first_id, count;
-	size_t index;
-	uint32_t thread; /* of cells */
-};
-
-struct hl_table {
-	void *entries;
-	size_t count, capacity;
-	HL_ARRAY(struct hl_span) spans; /* by id */
+	struct hl_profile_header header; /* as of the latest refresh */
+	HL_ARRAY(struct hl_chunk_location) chunks;
+	uint64_t listed_size;                         /* where the last of `chunks` ends */
+	struct hl_chunk_table tables[HL_CHUNK_TYPES]; /* empty until hl_chunks_read */
 };
 
 /* With an `image`, the path is only for messages. The arguments must outlive it. Close it either way. */
@@ -50,13 +50,12 @@ void hl_chunks_close(struct hl_chunk_file *file);
 /* Reads the header anew and lists the chunks added since the last call. */
 int hl_chunks_refresh(struct hl_chunk_file *file);
 
-/* Refreshes, then replaces `table` with all entries of a type. Free the table after a failure too. */
-int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type, size_t entry_size,
-                   struct hl_table *table);
+/* Refreshes, then reads file->tables[type] anew. */
+int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type);
 
-/* Reads the header of one chunk, whose entries then are known to lie within it. */
-int hl_chunks_look_at(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
-                      struct hl_chunk *chunk);
+/* Reads the header of one chunk, and checks that its entries lie within the chunk. */
+int hl_chunks_read_header(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
+                          struct hl_chunk *chunk);
 int hl_chunks_copy(const struct hl_chunk_file *file, uint64_t offset, void *buffer, size_t size);
 
 static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char *fault)
@@ -64,14 +63,18 @@ static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char
 	return HL_FAIL(file->error, -EINVAL, "%s is damaged: %s", file->path, fault);
 }
 
-/* Puts the spans in order. */
-void hl_table_sort(struct hl_table *table);
+void hl_table_sort(struct hl_chunk_table *table);
 /* Where the entry with the id is among the entries. False if there is none. */
-bool hl_table_find(const struct hl_table *table, uint32_t id, size_t *index);
+bool hl_table_find(const struct hl_chunk_table *table, uint32_t id, size_t *index);
 /* Empty for id 0. NULL if there is no such string of at most `limit` bytes. */
-const char *hl_table_string(const struct hl_table *strings, uint32_t id, size_t limit);
-/* Whether the entries have the ids 1, 2, 3... */
-bool hl_table_is_dense(const struct hl_table *table);
-void hl_table_free(struct hl_table *table);
+const char *hl_chunks_string(const struct hl_chunk_file *file, uint32_t id, size_t limit);
+/* Whether the entries have the ids 1, 2, 3 and so on. */
+bool hl_table_is_dense(const struct hl_chunk_table *table);
+
+static inline int hl_chunks_check_dense(const struct hl_chunk_file *file, enum hl_chunk_type type)
+{
+	return hl_table_is_dense(&file->tables[type]) ? 0
+	                                              : hl_chunks_damaged(file, "part of a table is missing");
+}
 
 #endif

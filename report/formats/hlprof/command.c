@@ -1,8 +1,10 @@
-#include "report/formats/hlprof/command.h"
-
+/* command.c: the command line of a profile's process. A profile without a command chunk may have the
+ * arguments among its strings, with their secrets unmasked. */
 #include "common/format/command_entry.h"
 #include "common/run/secrets.h"
 #include "common/sys/sys.h"
+#include "report/formats/hlprof/copy.h"
+#include "report/formats/hlprof/reader.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +17,7 @@ struct command {
 	uint32_t flags;
 };
 
-static const struct hl_chunk_place *find_chunk(const struct hl_chunk_file *file)
+static const struct hl_chunk_location *find_chunk(const struct hl_chunk_file *file)
 {
 	for (size_t i = 0; i < file->chunks.count; i++)
 		if (file->chunks.items[i].type == HL_CHUNK_COMMAND)
@@ -23,14 +25,14 @@ static const struct hl_chunk_place *find_chunk(const struct hl_chunk_file *file)
 	return NULL;
 }
 
-static bool read_entry(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
+static bool read_entry(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
                        struct command *command)
 {
-	uint64_t offset = place->offset + sizeof(struct hl_chunk);
+	uint64_t offset = location->offset + sizeof(struct hl_chunk);
 	struct hl_command_entry entry;
 	struct hl_chunk chunk;
 
-	if (hl_chunks_look_at(file, place, &chunk) < 0 || chunk.entry_size != 1 ||
+	if (hl_chunks_read_header(file, location, &chunk) < 0 || chunk.entry_size != 1 ||
 	    chunk.count <= sizeof entry || chunk.count > SIZE_LIMIT ||
 	    hl_chunks_copy(file, offset, &entry, sizeof entry) < 0)
 		return false;
@@ -45,8 +47,8 @@ static bool read_entry(const struct hl_chunk_file *file, const struct hl_chunk_p
 	return true;
 }
 
-/* A server's worker sets its title and then waits, so the library may not have seen it. Arguments are not
- * taken from here: only the library can tell where strtok has cut one. */
+/* The library sees a new title only when the program allocates, and a server's worker may set one and then
+ * wait. Arguments are not taken from /proc: only the library can tell where strtok has cut one. */
 static void take_current_title(struct command *command, int pid)
 {
 	char path[32], now[SIZE_LIMIT];
@@ -63,10 +65,10 @@ static void take_current_title(struct command *command, int pid)
 	}
 }
 
-static void read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place, bool is_running,
-                       struct command *command)
+static void read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
+                       bool is_running, struct command *command)
 {
-	for (int attempt = 0; attempt < ATTEMPTS && !read_entry(file, place, command); attempt++)
+	for (int attempt = 0; attempt < ATTEMPTS && !read_entry(file, location, command); attempt++)
 		continue;
 	if (is_running && command->capacity)
 		take_current_title(command, file->header.pid);
@@ -110,11 +112,11 @@ static char *format(const struct command *command)
 
 char *hl_command_line_read(struct hl_profile_reader *reader, enum hl_exit_state exit_state)
 {
-	const struct hl_chunk_place *place = find_chunk(&reader->file);
+	const struct hl_chunk_location *location = find_chunk(&reader->file);
 	struct command *command = hl_alloc(1, sizeof *command);
 
-	if (place)
-		read_chunk(&reader->file, place, exit_state == HL_EXIT_RUNNING && !reader->file.image,
+	if (location)
+		read_chunk(&reader->file, location, exit_state == HL_EXIT_RUNNING && !reader->file.image,
 		           command);
 	else
 		read_strings(reader, command);
@@ -123,30 +125,31 @@ char *hl_command_line_read(struct hl_profile_reader *reader, enum hl_exit_state 
 	return text;
 }
 
-static void clean_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place, bool is_running)
+static void clean_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
+                        bool is_running)
 {
 	struct command *command = hl_alloc(1, sizeof *command);
-	uint8_t *bytes = file->image->items + place->offset + sizeof(struct hl_chunk);
+	uint8_t *bytes = file->image->items + location->offset + sizeof(struct hl_chunk);
 
-	read_chunk(file, place, is_running, command);
+	read_chunk(file, location, is_running, command);
 	struct hl_command_entry entry = { hl_command_checksum(command->arguments, command->size,
 		                                              command->flags),
 		                          (uint32_t)command->size, command->flags };
-	memset(bytes, 0, place->size - sizeof(struct hl_chunk));
+	memset(bytes, 0, location->size - sizeof(struct hl_chunk));
 	if (command->capacity)
 		memcpy(mempcpy(bytes, &entry, sizeof entry), command->arguments, command->size);
 	free(command);
 }
 
-/* The arguments lie in one chunk. They get shorter, and those strings that come after them stay in place. */
-static void clean_strings(const struct hl_chunk_file *file, const struct hl_chunk_place *place)
+/* The arguments lie in one chunk. Masking shortens them, and the strings after them do not move. */
+static void clean_strings(const struct hl_chunk_file *file, const struct hl_chunk_location *location)
 {
 	struct hl_chunk chunk;
 
-	if (hl_chunks_look_at(file, place, &chunk) < 0 || chunk.entry_size != 1 ||
+	if (hl_chunks_read_header(file, location, &chunk) < 0 || chunk.entry_size != 1 ||
 	    file->header.arguments - chunk.first_id >= chunk.count)
 		return;
-	char *strings = (char *)file->image->items + place->offset + sizeof chunk;
+	char *strings = (char *)file->image->items + location->offset + sizeof chunk;
 	char *start = strings + (file->header.arguments - chunk.first_id), *end = start;
 	for (uint32_t i = 0; i < file->header.argument_count && end < start + SIZE_LIMIT; i++) {
 		char *nul = memchr(end, '\0', (size_t)(strings + chunk.count - end));

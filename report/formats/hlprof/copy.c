@@ -6,7 +6,8 @@
 
 enum { ATTEMPTS = 3 };
 
-/* Each may refer to those after it. Unknown tables come before them all. */
+/* The order of copying. A table may refer to those after it, which then have all that it needs even while the
+ * process runs. Unknown tables are copied first. */
 static const uint32_t order[] = {
 	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,     HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
 	HL_CHUNK_MOMENTS,    HL_CHUNK_FRAGMENTS, HL_CHUNK_MAPPINGS,    HL_CHUNK_CELLS,
@@ -15,15 +16,15 @@ static const uint32_t order[] = {
 	HL_CHUNK_NODES,      HL_CHUNK_FRAMES,    HL_CHUNK_FUNCTIONS,   HL_CHUNK_MODULES,
 	HL_CHUNK_STRINGS,
 };
-/* Padding is never copied, so its number is free to mean this. */
+/* Stands for all types that `order` lacks. Padding is never copied, so its number is free. */
 enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
 
 struct copier {
 	struct hl_chunk_file file;
-	struct hl_profile_copy *snapshot;
+	struct hl_profile_copy *copy;
 	struct hl_profile_header header; /* the one that goes with the copied cells */
-	struct hl_bytes earlier;         /* a table, to see whether it changes */
-	struct hl_table cells;           /* only their spans */
+	struct hl_bytes earlier;         /* a second copy of a table, to see whether it changes */
+	struct hl_chunk_table cells;     /* only their ranges */
 	bool moments_moved;
 };
 
@@ -37,11 +38,11 @@ static bool is_of(uint32_t table, uint32_t type)
 	return type != HL_CHUNK_PADDING;
 }
 
-static int copy_chunk(const struct hl_chunk_file *file, const struct hl_chunk_place *place,
+static int copy_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
                       struct hl_bytes *into)
 {
 	struct hl_chunk chunk;
-	int result = hl_chunks_look_at(file, place, &chunk);
+	int result = hl_chunks_read_header(file, location, &chunk);
 
 	if (result < 0 || !chunk.count)
 		return result;
@@ -53,7 +54,7 @@ static int copy_chunk(const struct hl_chunk_file *file, const struct hl_chunk_pl
 	hl_bytes_add(into, &chunk, sizeof chunk);
 	uint8_t *entries = hl_bytes_extend(into, size + padding);
 	memset(entries + size, 0, padding);
-	return hl_chunks_copy(file, place->offset + sizeof chunk, entries, size);
+	return hl_chunks_copy(file, location->offset + sizeof chunk, entries, size);
 }
 
 static int copy_table(struct hl_chunk_file *file, uint32_t table, struct hl_bytes *into)
@@ -73,19 +74,19 @@ static struct hl_chunk *chunk_at(const struct hl_bytes *image, size_t offset)
 
 static void note_cells(struct copier *copier, size_t start)
 {
-	const struct hl_bytes *image = &copier->snapshot->image;
+	const struct hl_bytes *image = &copier->copy->image;
 
-	copier->cells.spans.count = 0;
+	copier->cells.ranges.count = 0;
 	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size)
-		HL_PUSH(copier->cells.spans,
+		HL_PUSH(copier->cells.ranges,
 		        { .first_id = chunk_at(image, at)->first_id, .count = chunk_at(image, at)->count });
 	hl_table_sort(&copier->cells);
 }
 
-/* Remote parts are copied after the cells, so some may be of cells that are too new for the copy. */
+/* Remotes are copied after the cells, so some may be of cells that are too new for the copy. */
 static void drop_early_frees(const struct copier *copier, size_t start)
 {
-	const struct hl_bytes *image = &copier->snapshot->image;
+	const struct hl_bytes *image = &copier->copy->image;
 
 	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size) {
 		const struct hl_chunk *chunk = chunk_at(image, at);
@@ -111,13 +112,14 @@ static bool differs_from_aside(const struct copier *copier, size_t start, size_t
 {
 	return copier->earlier.count != end - start ||
 	       (end > start &&
-	        memcmp(copier->earlier.items, copier->snapshot->image.items + start, end - start) != 0);
+	        memcmp(copier->earlier.items, copier->copy->image.items + start, end - start) != 0);
 }
 
-/* What must be seen to once a table is copied, which starts at `start` in the image. */
-static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t previous_start)
+/* After a table was copied to `start` in the image: notes what the process changed meanwhile, and keeps the
+ * header that fits the copied cells. */
+static int check_for_changes(struct copier *copier, uint32_t table, size_t start, size_t previous_start)
 {
-	struct hl_profile_copy *snapshot = copier->snapshot;
+	struct hl_profile_copy *copy = copier->copy;
 	const struct hl_profile_header *now = &copier->file.header, before = copier->header;
 	int result = 0;
 
@@ -128,7 +130,7 @@ static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t
 		copier->header.mapped_epoch = now->mapped_epoch;
 		return result;
 	case HL_CHUNK_MAPPINGS:
-		snapshot->peak_moved = now->mapped_epoch != before.mapped_epoch;
+		copy->peak_moved = now->mapped_epoch != before.mapped_epoch;
 		result = copy_aside(copier, HL_CHUNK_REMOTES);
 		copier->header = *now;
 		return result;
@@ -136,9 +138,9 @@ static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t
 		note_cells(copier, start);
 		return 0;
 	case HL_CHUNK_REMOTES:
-		snapshot->peak_moved |= now->peak_epoch != before.peak_epoch;
-		snapshot->frees_moved = differs_from_aside(copier, start, snapshot->image.count);
-		if (snapshot->frees_moved)
+		copy->peak_moved |= now->peak_epoch != before.peak_epoch;
+		copy->frees_moved = differs_from_aside(copier, start, copy->image.count);
+		if (copy->frees_moved)
 			drop_early_frees(copier, start);
 		copier->header = *now;
 		copier->header.mapped_epoch = before.mapped_epoch;
@@ -151,7 +153,7 @@ static int follow_up(struct copier *copier, uint32_t table, size_t start, size_t
 
 static int copy_once(struct copier *copier)
 {
-	struct hl_bytes *image = &copier->snapshot->image;
+	struct hl_bytes *image = &copier->copy->image;
 	uint32_t state = copier->file.header.state; /* the tables may be from before it exited */
 	size_t previous_start = 0;
 
@@ -162,7 +164,7 @@ static int copy_once(struct copier *copier)
 		size_t start = image->count;
 		result = copy_table(&copier->file, order[i], image);
 		if (result == 0)
-			result = follow_up(copier, order[i], start, previous_start);
+			result = check_for_changes(copier, order[i], start, previous_start);
 		previous_start = start;
 	}
 	copier->header.state = state;
@@ -172,21 +174,21 @@ static int copy_once(struct copier *copier)
 	return result;
 }
 
-int hl_profile_copy_take(const char *path, struct hl_profile_copy *snapshot, struct hl_error *error)
+int hl_profile_copy_take(const char *path, struct hl_profile_copy *copy, struct hl_error *error)
 {
-	struct copier copier = { .snapshot = snapshot };
+	struct copier copier = { .copy = copy };
 	int result = hl_chunks_open(&copier.file, path, NULL, error);
 
 	if (result == 0)
 		result = hl_chunks_refresh(&copier.file);
 	for (int attempt = 0; result == 0 && attempt < ATTEMPTS; attempt++) {
 		result = copy_once(&copier);
-		if (!snapshot->peak_moved && !snapshot->frees_moved && !copier.moments_moved &&
+		if (!copy->peak_moved && !copy->frees_moved && !copier.moments_moved &&
 		    copier.header.state == copier.file.header.state)
 			break;
 	}
 	free(copier.earlier.items);
-	hl_table_free(&copier.cells);
+	free(copier.cells.ranges.items);
 	hl_chunks_close(&copier.file);
 	return result;
 }

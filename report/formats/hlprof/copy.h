@@ -10,7 +10,11 @@ struct hl_profile_copy {
 	bool peak_moved, frees_moved; /* while it was being copied */
 };
 
-/* Replaces what the snapshot holds. Free its image after a failure too. */
-int hl_profile_copy_take(const char *path, struct hl_profile_copy *snapshot, struct hl_error *error);
+/* Replaces what `copy` holds. Free its image after a failure too. */
+int hl_profile_copy_take(const char *path, struct hl_profile_copy *copy, struct hl_error *error);
+
+/* Masks the secrets in the copy's command line, and erases what is left of earlier ones. `is_running` is for
+ * a copy that was just taken of a running process. A damaged copy is left as it is. */
+void hl_command_line_clean(struct hl_bytes *image, bool is_running);
 
 #endif

@@ -1,23 +1,9 @@
-#include "report/formats/hlprof/dumps.h"
+/* dumps.c: decodes the dumps. A profile has them in a numbered table or in slots, but never in both. */
+#include "report/formats/hlprof/reader.h"
 
 #include <string.h>
 
 enum { TEXT_SIZE_LIMIT = 4096 };
-
-int hl_dumps_read(struct hl_chunk_file *file, struct hl_dump_tables *tables)
-{
-	int result = hl_chunks_read(file, HL_CHUNK_DUMPS, sizeof(struct hl_numbered_dump), &tables->numbered);
-
-	return result < 0 ? result
-	                  : hl_chunks_read(file, HL_CHUNK_DUMP_SLOTS, sizeof(struct hl_dump_slot),
-	                                   &tables->slots);
-}
-
-void hl_dump_tables_free(struct hl_dump_tables *tables)
-{
-	hl_table_free(&tables->numbered);
-	hl_table_free(&tables->slots);
-}
 
 static int add(const struct hl_chunk_file *file, struct hl_dump dump, struct hl_dumps *dumps)
 {
@@ -43,28 +29,26 @@ static int by_number(const void *left, const void *right)
 	return HL_COMPARE(((const struct hl_dump *)left)->number, ((const struct hl_dump *)right)->number);
 }
 
-int hl_dumps_take(const struct hl_chunk_file *file, const struct hl_dump_tables *tables,
-                  const struct hl_table *strings, struct hl_dumps *dumps)
+int hl_dumps_decode(const struct hl_chunk_file *file, struct hl_dumps *dumps)
 {
-	const struct hl_numbered_dump *old = tables->numbered.entries;
-	const struct hl_dump_slot *slot = tables->slots.entries;
-	int result = 0;
+	const struct hl_chunk_table *numbered = &file->tables[HL_CHUNK_DUMPS],
+				    *slots = &file->tables[HL_CHUNK_DUMP_SLOTS];
+	const struct hl_numbered_dump *dump = numbered->entries;
+	const struct hl_dump_slot *slot = slots->entries;
+	int result = hl_chunks_check_dense(file, HL_CHUNK_DUMPS);
 
-	if (!hl_table_is_dense(&tables->numbered))
-		return hl_chunks_damaged(file, "part of a table is missing");
-	for (uint32_t id = 1; result == 0 && id <= tables->numbered.count; id++, old++)
-		result = add(file,
-		             (struct hl_dump){ old->entry, id,
-		                               hl_table_string(strings, old->reason, TEXT_SIZE_LIMIT),
-		                               hl_table_string(strings, old->label, TEXT_SIZE_LIMIT) },
-		             dumps);
-	for (size_t i = 0; result == 0 && i < tables->slots.count; i++, slot++)
+	for (uint32_t id = 1; result == 0 && id <= numbered->count; id++, dump++) {
+		const char *reason = hl_chunks_string(file, dump->reason, TEXT_SIZE_LIMIT);
+		const char *label = hl_chunks_string(file, dump->label, TEXT_SIZE_LIMIT);
+		result = add(file, (struct hl_dump){ dump->entry, id, reason, label }, dumps);
+	}
+	for (size_t i = 0; result == 0 && i < slots->count; i++, slot++) {
+		const char *reason = if_ended(slot->reason, sizeof slot->reason);
+		const char *label = if_ended(slot->label, sizeof slot->label);
 		if (slot->entry.time_ns)
-			result = add(file,
-			             (struct hl_dump){ slot->entry, slot->number,
-			                               if_ended(slot->reason, sizeof slot->reason),
-			                               if_ended(slot->label, sizeof slot->label) },
+			result = add(file, (struct hl_dump){ slot->entry, slot->number, reason, label },
 			             dumps);
+	}
 	HL_SORT(*dumps, by_number);
 	return result;
 }

@@ -1,8 +1,9 @@
-#include "report/formats/hlprof/residency.h"
+/* residency.c: picks the samples of what the resident set was made of. */
+#include "report/formats/hlprof/reader.h"
 
 #include <sys/param.h>
 
-/* One that was being written does not add up. */
+/* In a sample that was being written, the parts do not add up to the RSS. */
 static bool is_sound(const struct hl_residency *sample)
 {
 	const uint64_t parts[] = { sample->in_use_bytes, sample->header_bytes, sample->kept_bytes,
@@ -17,11 +18,11 @@ static bool is_sound(const struct hl_residency *sample)
 	       (sample->time_ns | sample->rss_bytes | sample->heap_bytes) <= INT64_MAX;
 }
 
-void hl_residency_pick(const struct hl_table *table, struct hl_residency samples[HL_RESIDENCY_COUNT])
+void hl_residency_pick(const struct hl_chunk_file *file, struct hl_residency samples[HL_RESIDENCY_COUNT])
 {
-	const struct hl_residency *sample = table->entries;
+	const struct hl_residency *sample = file->tables[HL_CHUNK_RESIDENCY].entries;
 
-	for (size_t i = 0; i < table->count; i++, sample++) {
+	for (size_t i = 0; i < file->tables[HL_CHUNK_RESIDENCY].count; i++, sample++) {
 		if (!is_sound(sample))
 			continue;
 		if (sample->time_ns > samples[HL_RESIDENCY_LATEST].time_ns)
@@ -46,13 +47,13 @@ static uint32_t unseen_kib(const struct hl_residency *sample)
 	return in_kib(sample->mapped_bytes + other);
 }
 
-struct hl_rss_check hl_residency_check(const struct hl_table *table)
+struct hl_rss_check hl_residency_check(const struct hl_chunk_file *file)
 {
 	struct hl_residency samples[HL_RESIDENCY_COUNT] = { 0 };
 	const struct hl_residency *highest = &samples[HL_RESIDENCY_HIGHEST],
 				  *latest = &samples[HL_RESIDENCY_LATEST];
 
-	hl_residency_pick(table, samples);
+	hl_residency_pick(file, samples);
 	return (struct hl_rss_check){ .hwm_kib = in_kib(highest->rss_bytes),
 		                      .peak_rss_kib = in_kib(highest->rss_bytes - highest->own_bytes),
 		                      .most_unseen_kib = MAX(unseen_kib(highest), unseen_kib(latest)),

@@ -1,4 +1,5 @@
-#include "report/formats/hlprof/stack_usage.h"
+/* stack_usage.c: decodes each thread's deepest stack use. common/format/stack_usage.h has the rules. */
+#include "report/formats/hlprof/reader.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ struct candidate {
 };
 
 static const struct hl_stack_usage_frame *frames_of(const struct hl_stack_usage_entry *entry,
-                                                    const struct hl_table *frames)
+                                                    const struct hl_chunk_table *frames)
 {
 	return entry->frame_count
 	               ? (const struct hl_stack_usage_frame *)frames->entries + (entry->first_frame - 1)
@@ -17,7 +18,7 @@ static const struct hl_stack_usage_frame *frames_of(const struct hl_stack_usage_
 }
 
 /* No frame is in two entries, so `frames_left` bounds the work. */
-static bool is_whole(const struct hl_stack_usage_entry *entry, const struct hl_table *frames,
+static bool is_whole(const struct hl_stack_usage_entry *entry, const struct hl_chunk_table *frames,
                      size_t frame_count, size_t *frames_left)
 {
 	if (!entry->bytes || (entry->bytes | entry->stack_bytes | entry->time_ns) > INT64_MAX ||
@@ -42,15 +43,16 @@ static int deepest_first(const void *left, const void *right)
 	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes) : HL_COMPARE(a->thread, b->thread);
 }
 
-void hl_stack_usage_take(const struct hl_table *entries, const struct hl_table *frames, size_t frame_count,
-                         const struct hl_threading *threading, struct hl_stack_usage_list *stack_usage)
+void hl_stack_usage_decode(const struct hl_chunk_file *file, size_t frame_count, struct hl_profile_data *data)
 {
+	const struct hl_chunk_table *entries = &file->tables[HL_CHUNK_STACK_USAGE],
+				    *frames = &file->tables[HL_CHUNK_STACK_USAGE_FRAMES];
 	struct hl_set candidates = HL_SET(uint32_t, struct candidate);
 	const struct hl_stack_usage_entry *entry = entries->entries;
 	size_t frames_left = hl_table_is_dense(frames) ? frames->count : 0;
 
-	for (size_t i = 0; i < threading->threads.count; i++) {
-		const struct hl_thread_group *thread = &threading->threads.items[i];
+	for (size_t i = 0; i < data->threading->threads.count; i++) {
+		const struct hl_thread_group *thread = &data->threading->threads.items[i];
 		for (size_t n = 0; n < thread->ids.count; n++)
 			((struct candidate *)hl_set_entry(&candidates, &thread->ids.items[n]))->name =
 				thread->name;
@@ -65,14 +67,14 @@ void hl_stack_usage_take(const struct hl_table *entries, const struct hl_table *
 		const struct candidate *best = hl_set_at(&candidates, id);
 		if (!best->entry)
 			continue;
-		struct hl_thread_stack_usage depth = { *best->entry, best->name ? hl_copy(best->name) : NULL,
+		struct hl_thread_stack_usage usage = { *best->entry, best->name ? hl_copy(best->name) : NULL,
 			                               hl_alloc(best->entry->frame_count,
-			                                        sizeof *depth.frames) };
-		if (depth.entry.frame_count)
-			memcpy(depth.frames, frames_of(best->entry, frames),
-			       depth.entry.frame_count * sizeof *depth.frames);
-		HL_PUSH(*stack_usage, depth);
+			                                        sizeof *usage.frames) };
+		if (usage.entry.frame_count)
+			memcpy(usage.frames, frames_of(best->entry, frames),
+			       usage.entry.frame_count * sizeof *usage.frames);
+		HL_PUSH(data->stack_usage, usage);
 	}
-	HL_SORT(*stack_usage, deepest_first);
+	HL_SORT(data->stack_usage, deepest_first);
 	hl_set_clear(&candidates);
 }

@@ -28,6 +28,13 @@ void hl_profile_data_free(struct hl_profile_data *data)
 	free(data);
 }
 
+void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space, const struct hl_site *site)
+{
+	hl_sites_add(data->tables[space], site->node, &site->costs);
+	if (space == HL_SPACE_HEAP && data->threading)
+		hl_threading_add_site(data->threading, site);
+}
+
 void hl_profile_data_drop_sites(struct hl_profile_data *data)
 {
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {

@@ -115,6 +115,8 @@ struct hl_profile_data {
 struct hl_profile_data *hl_profile_data_new(void);
 /* Takes NULL too. */
 void hl_profile_data_free(struct hl_profile_data *data);
+/* Adds to the table of the space, and for the heap also to the threading if there is one. */
+void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space, const struct hl_site *site);
 /* Frees all sites, and keeps their totals. */
 void hl_profile_data_drop_sites(struct hl_profile_data *data);
 /* Frees a space's table, as if the space had not been recorded. */

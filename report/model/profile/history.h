@@ -9,7 +9,7 @@
 struct hl_change {
 	struct hl_site site;
 	uint8_t space;  /* enum hl_space */
-	uint8_t domain; /* enum hl_domain, or HL_DOMAIN_COUNT if it has none; set when it is named */
+	uint8_t domain; /* enum hl_domain, or HL_DOMAIN_COUNT if that is not known */
 };
 
 struct hl_moment {

@@ -19,11 +19,6 @@ struct hl_function {
 	uint32_t origin;         /* enum hl_origin, or one of a later writer's */
 };
 
-struct hl_site_list {
-	struct hl_site *items;
-	size_t count, capacity;
-};
-
 struct hl_recording {
 	struct hl_strings strings;
 	HL_ARRAY(struct hl_module) modules;
@@ -31,7 +26,7 @@ struct hl_recording {
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
 	/* By the nodes above. A node may come once for each thread. */
-	struct hl_site_list sites[HL_SPACE_COUNT];
+	HL_ARRAY(struct hl_site) sites[HL_SPACE_COUNT];
 	struct hl_history history;
 	struct hl_profile_data *data; /* all that needs no names. Naming adds the sites and the history */
 	const struct hl_pack *pack;   /* where its names are, if it is from one */

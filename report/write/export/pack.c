@@ -1,7 +1,6 @@
 /* --pack: gathers a run's profiles and the names that they need, with one profile in memory at a time. */
 #include "report/analyse/view/report.h"
 #include "report/formats/exit_state.h"
-#include "report/formats/hlprof/command.h"
 #include "report/formats/hlprof/copy.h"
 #include "report/formats/hlprof/profile.h"
 #include "report/formats/pack/read.h"

@@ -1,15 +1,10 @@
-#include "report/formats/hlprof/profile_facts.h"
-
+/* process.c: what a profile's header tells of its process. */
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "report/formats/exit_state.h"
-#include "report/formats/hlprof/command.h"
-#include "report/formats/hlprof/residency.h"
-#include "report/model/profile/recorded.h"
-#include "report/util/figures.h"
+#include "report/formats/hlprof/reader.h"
 #include "report/util/path.h"
 
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -17,7 +12,7 @@ enum { STRING_SIZE_LIMIT = 1 << 18 };
 
 const char *hl_profile_string(struct hl_profile_reader *reader, uint32_t id)
 {
-	const char *string = hl_table_string(&reader->strings, id, STRING_SIZE_LIMIT);
+	const char *string = hl_chunks_string(&reader->file, id, STRING_SIZE_LIMIT);
 
 	reader->bad_string |= !string;
 	return string ? string : "";
@@ -45,7 +40,7 @@ enum hl_exit_state hl_profile_find_exit_state(struct hl_profile_reader *reader)
 	});
 }
 
-static void take_figures(struct hl_profile_reader *reader, struct hl_process *process)
+static void decode_figures(struct hl_profile_reader *reader, struct hl_process *process)
 {
 	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
 	const int64_t *total = reader->cells[HL_SPACE_HEAP].total.of;
@@ -74,17 +69,18 @@ static void take_figures(struct hl_profile_reader *reader, struct hl_process *pr
 	}
 }
 
-int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *process)
+int hl_process_decode(struct hl_profile_reader *reader, struct hl_process *process)
 {
 	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
+	const struct hl_chunk_table *children = &reader->file.tables[HL_CHUNK_CHILDREN];
 	const char *executable = hl_profile_string(reader, header->executable);
 
 	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |
 	     header->inherited_blocks) > INT64_MAX ||
 	    header->state > HL_STATE_REPLACED)
 		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
-	take_figures(reader, process);
-	hl_process_set_end(process, header->exit_code, reader->children.entries, reader->children.count);
+	decode_figures(reader, process);
+	hl_process_set_end(process, header->exit_code, children->entries, children->count);
 	process->program = *executable ? hl_copy(hl_path_name(executable)) : NULL;
 	process->profile = (struct hl_profile_info){
 		.path = hl_copy(reader->file.path),
@@ -102,8 +98,8 @@ int hl_profile_take_facts(struct hl_profile_reader *reader, struct hl_process *p
 		.flags = header->flags | (header->rss_check.hwm_kib ? 0 : HL_FLAG_UNSEEN_ESTIMATED),
 		.losses = header->losses,
 		.loss_errno = header->loss_errno,
-		.rss_check = header->rss_check.hwm_kib ? header->rss_check
-		                                       : hl_residency_check(&reader->residency),
+		.rss_check =
+			header->rss_check.hwm_kib ? header->rss_check : hl_residency_check(&reader->file),
 		.stale = header->flags & HL_FLAG_UNMAPPED && header->state == HL_STATE_STARTED,
 		.peak_moved = reader->cells[HL_SPACE_HEAP].peak_moved,
 		.frees_moved = reader->cells[HL_SPACE_HEAP].frees_moved,
