@@ -169,22 +169,27 @@ static struct hl_level *levels_of(struct hl_python_stack *python, const struct h
 	return put_all(python->levels, merge);
 }
 
+/* For the values of stack:mode that take no native stack. */
+static HL_NOINLINE struct hl_level *capture_no_frames(struct hl_stack *stack,
+                                                      const struct hl_hook_frame *hook)
+{
+	/* Learning the caller's rule has its binary examined for Python. */
+	if (HL_SETTING(PYTHON_INSTRU))
+		hl_rules_get(hook->return_address);
+	if (HL_SETTING(STACK_MODE) == HL_STACK_NONE)
+		return hl_capture_marker(stack, hook, HL_FRAME_UNRECORDED);
+	/* A Python that heapline cannot read gets native stacks. */
+	return hl_python.trouble && !hl_python_is_present()
+	               ? hl_capture_native(stack, hook)
+	               : hl_capture_marker(stack, hook, HL_FRAME_NO_PYTHON);
+}
+
 static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	enum hl_stack_mode mode = HL_SETTING(STACK_MODE);
 
-	if (mode == HL_STACK_BACKTRACE)
-		return hl_capture_by_unwinding(stack, hook);
-	if (mode == HL_STACK_ENTER_EXIT)
-		return hl_capture_native(stack, hook);
-	/* Learning the caller's rule has its binary examined for Python. */
-	if (HL_SETTING(PYTHON_INSTRU))
-		hl_rules_get(hook->return_address);
-	/* A Python that heapline cannot read gets native stacks. */
-	if (mode == HL_STACK_PYTHON && !hl_python_is_present() && hl_python.trouble)
-		return hl_capture_native(stack, hook);
-	return hl_capture_marker(stack, hook,
-	                         mode == HL_STACK_NONE ? HL_FRAME_UNRECORDED : HL_FRAME_NO_PYTHON);
+	return mode == HL_STACK_NONE || mode == HL_STACK_PYTHON ? capture_no_frames(stack, hook)
+	                                                        : hl_capture_native(stack, hook);
 }
 
 /* For a thread that runs no Python code, or whose Python frames are not wanted. */
