@@ -8,8 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* An even guard is the thread's state, ready for use. An odd one sends the hooks down the general path: it is
- * one of these, or the frame address plus 1 of a hook that is at work. */
+/* The hook guard. An even value is the address of the thread's state, which is ready for use. An odd one
+ * sends the hooks down the general path: it is one of these, or the frame address plus 1 of a hook that is at
+ * work. */
 enum {
 	HL_GUARD_NEW = 1,       /* the thread has no state yet */
 	HL_GUARD_UNCOUNTED = 3, /* calls are the allocator's or heapline's own */
@@ -23,10 +24,11 @@ enum {
 struct hl_python_call {
 	const struct hl_hook_frame *hook; /* NULL outside one */
 	size_t size;
-	const char *state; /* of Python's thread states, the last that this thread was seen to run */
+	const char *state; /* the last Python thread state that this thread was seen to run */
 	uint8_t domain;
+	/* Where the block has come from, so far. */
 	enum __attribute__((packed)) { HL_BLOCK_AWAITED, HL_BLOCK_MALLOCED, HL_BLOCK_POOLED } source;
-	bool has_variables; /* the thread has used Python's thread-local ones */
+	bool has_variables; /* the thread has used Python's thread-local variables */
 };
 
 struct hl_tls {
@@ -34,12 +36,12 @@ struct hl_tls {
 	struct hl_thread *thread;
 	uintptr_t saved_guard;            /* what HL_GUARD_FORKING or HL_GUARD_OWN_FREE replaced */
 	const struct hl_tag *tag_at_fork; /* until the child's thread has a state */
-	uint32_t unstored_tags;           /* open ones, inside the thread's current tag */
+	uint32_t unstored_tags;           /* open tags inside the current one that could not be stored */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
 	bool has_handled_bus;   /* this and the next are base/signals/masks.c's */
 	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
-	struct hl_calls *calls; /* under enter-exit; unlike the state, they outlive fork */
+	struct hl_calls *calls; /* under enter-exit; unlike `thread`, they outlive a fork */
 	struct hl_python_call python;
 };
 

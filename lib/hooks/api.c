@@ -1,7 +1,8 @@
-/* The functions of heapline.h, but for tags and dumps. */
+/* The functions of heapline.h, except those for tags. */
 #define HEAPLINE_BUILDING
 #include "heapline.h"
 
+#include "dump/dumper.h"
 #include "hooks/call.h"
 #include "track/totals.h"
 
@@ -28,4 +29,9 @@ HL_EXPORT void heapline_disable(void)
 	hl_start();
 	hl_paths_add_feature(HL_FEATURE_DISABLING);
 	hl_tls.is_switched = HL_SETTING(FILTER_ENABLED);
+}
+
+HL_EXPORT int heapline_dump(const char *label)
+{
+	return (int)hl_dumper_request(0, label);
 }

@@ -32,10 +32,10 @@ HL_INLINE struct hl_thread *hl_call_begin_fast(enum hl_path path, const void *fr
 /* For the plain paths. False unless one is open and the thread is ready. */
 HL_INLINE bool hl_call_begin_plain(struct hl_hook_call *call, const void *frame)
 {
-	call->guard = hl_tls.guard;
 	call->mode = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
+	call->guard = hl_tls.guard;
 	call->thread = (struct hl_thread *)call->guard;
-	if (HL_UNLIKELY(call->guard & 1 || !call->mode))
+	if (HL_UNLIKELY(call->guard & 1) || HL_UNLIKELY(!call->mode))
 		return false;
 	HL_COUNT_FOR_TESTS("plain");
 	return call->mode != HL_MODE_PROFILE || hl_guard_hold(call->thread, frame);

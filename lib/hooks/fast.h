@@ -30,7 +30,9 @@ HL_INLINE bool hl_is_ordinary(size_t header)
 /* The shadow entry of an ordinary block, if its leaf exists. Otherwise NULL. */
 HL_INLINE uint32_t *hl_ordinary_entry(const void *block, size_t header)
 {
-	return HL_LIKELY(hl_is_ordinary(header)) ? hl_shadow_find_quickly(hl_shadow_glibc_key(block)) : NULL;
+	if (HL_UNLIKELY(!hl_is_ordinary(header)))
+		return NULL;
+	return hl_shadow_find_quickly(hl_shadow_glibc_key(block));
 }
 
 /* What an allocation writes to, besides its cell and its thread. */

@@ -1,7 +1,6 @@
 /* The functions that -finstrument-functions calls. They always pass on, for a tracer of the program's own. */
 #include "base/symbols.h"
 #include "hooks/call.h"
-#include "hooks/fast.h"
 #include "track/blocks.h"
 #include "unwind/calls.h"
 #include "unwind/capture.h"
@@ -12,11 +11,11 @@ hook_function __cyg_profile_func_enter, __cyg_profile_func_exit;
 
 static struct {
 	hook_function *enter, *exit;
-} next, passed_to; /* the latter are set once it is known that there is nothing else to do */
+} next, passed_to; /* `passed_to` is set once it is known that calls need only be passed on */
 
 static bool is_tracking;
 
-/* Whether calls are to be kept. */
+/* Finds the next definitions, and returns whether calls are to be tracked. */
 static HL_COLD bool decide(void)
 {
 	HL_STORE(next.exit, (hook_function *)hl_symbol_next("__cyg_profile_func_exit").address);
@@ -36,49 +35,33 @@ static HL_COLD bool decide(void)
 	return HL_LOAD(is_tracking);
 }
 
-/* Below a hook that is at work, this is a signal handler or an instrumented allocator. */
-static struct hl_thread *begin(struct hl_hook_call *call, const struct hl_hook_frame *hook)
-{
-	if ((!HL_ACQUIRE(is_tracking) && !decide()) || (hl_tls.guard & 1 && hl_tls.guard > (uintptr_t)hook) ||
-	    !hl_call_begin(call, hook))
-		return NULL;
-	if (call->mode == HL_MODE_PROFILE && call->thread)
-		return call->thread;
-	hl_guard_restore(call->guard);
-	return NULL;
-}
-
 HL_INLINE struct hl_call_event event_at(void *function, void *call_site, const struct hl_hook_frame *hook)
 {
 	return (struct hl_call_event){ (uintptr_t)function, (uintptr_t)call_site, hook->return_address,
 		                       hl_hook_sp(hook) };
 }
 
-static HL_NOINLINE void enter_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
+static HL_NOINLINE void track_in_general(void *function, void *call_site, const struct hl_hook_frame *hook,
+                                         bool is_enter)
 {
+	/* Below a hook that is at work, this is a signal handler or an instrumented allocator, and is left
+	 * out. */
+	bool is_wanted = (HL_ACQUIRE(is_tracking) || decide()) &&
+	                 !(hl_tls.guard & 1 && hl_tls.guard > (uintptr_t)hook);
 	struct hl_hook_call call;
-	struct hl_thread *thread = begin(&call, hook);
 
-	if (thread) {
-		hl_calls_enter(&thread->stack, event_at(function, call_site, hook), hook->caller_fp);
-		/* A new depth may be due for a dump. */
-		if (thread->countdown < 0)
+	if (is_wanted && hl_call_begin(&call, hook)) {
+		struct hl_thread *thread = call.mode == HL_MODE_PROFILE ? call.thread : NULL;
+		if (thread && is_enter)
+			hl_calls_enter(&thread->stack, event_at(function, call_site, hook), hook->caller_fp);
+		else if (thread)
+			hl_calls_exit(&thread->stack, event_at(function, call_site, hook));
+		/* A new stack depth may be due for a dump. */
+		if (thread && is_enter && thread->countdown < 0)
 			hl_blocks_slow_work(thread);
 		hl_guard_restore(call.guard);
 	}
-	HL_LOAD(next.enter)(function, call_site);
-}
-
-static HL_NOINLINE void exit_in_general(void *function, void *call_site, const struct hl_hook_frame *hook)
-{
-	struct hl_hook_call call;
-	struct hl_thread *thread = begin(&call, hook);
-
-	if (thread) {
-		hl_calls_exit(&thread->stack, event_at(function, call_site, hook));
-		hl_guard_restore(call.guard);
-	}
-	HL_LOAD(next.exit)(function, call_site);
+	(is_enter ? HL_LOAD(next.enter) : HL_LOAD(next.exit))(function, call_site);
 }
 
 HL_INLINE struct hl_calls *ready_calls(void)
@@ -94,7 +77,7 @@ static HL_NOINLINE void track_enter(void *function, void *call_site, const struc
 	if (calls && hl_calls_enter_quickly(calls, event_at(function, call_site, hook)))
 		HL_LOAD(next.enter)(function, call_site);
 	else
-		enter_in_general(function, call_site, hook);
+		track_in_general(function, call_site, hook, true);
 }
 
 static HL_NOINLINE void track_exit(void *function, void *call_site, const struct hl_hook_frame *hook)
@@ -104,7 +87,7 @@ static HL_NOINLINE void track_exit(void *function, void *call_site, const struct
 	if (calls && hl_calls_exit_quickly(calls, event_at(function, call_site, hook)))
 		HL_LOAD(next.exit)(function, call_site);
 	else
-		exit_in_general(function, call_site, hook);
+		track_in_general(function, call_site, hook, false);
 }
 
 HL_EXPORT void __cyg_profile_func_enter(void *function, void *call_site)

@@ -5,7 +5,6 @@ lib_libheapline_la_SOURCES += \
 	%D%/children.c \
 	%D%/confine.c %D%/confine.h \
 	%D%/descriptors.c %D%/descriptors.h \
-	%D%/dump.c \
 	%D%/events.c %D%/events.h \
 	%D%/exec.c \
 	%D%/fast.c %D%/fast.h \

@@ -1,5 +1,5 @@
-/* Nothing is held during the real call, which may block for long, and which another library may have hooked
- * too. Only the trace needs its lock, to keep its order. */
+/* The hooks of mmap, mremap, munmap and sbrk. No lock is held during the real call, which may block for long,
+ * and which another library may have hooked too. Only the trace holds its lock, to keep its order. */
 #include "hooks/mmap.h"
 
 #include "base/program.h"
@@ -58,7 +58,8 @@ static struct hl_range pages_of(const void *address, size_t size)
 		                  .end = (uintptr_t)address + HL_ROUND_UP(size, real.page_size) };
 }
 
-/* glibc's allocator does not come this way. Others do, also from their own threads and constructors. */
+/* glibc's allocator does not call the hooks. Other allocators do, also from their own threads and
+ * constructors. */
 static bool is_from_allocator(const struct hl_hook_frame *hook)
 {
 	struct hl_object object;
@@ -89,7 +90,8 @@ static bool begin_recording(enum caller caller, struct hl_hook_call *call, const
 	return caller == PROGRAM && hl_call_begin(call, hook) && call->mode == HL_MODE_PROFILE;
 }
 
-/* Once a large mapping is gone, nothing tells whether a new peak of RSS was a file or private memory. */
+/* Reads RSS before a large unmapping. Afterwards, nothing would tell whether a new peak of RSS was a file or
+ * private memory. */
 static void look_at_peak_rss(const struct hl_hook_frame *hook)
 {
 	int64_t known = HL_LOAD(hl_trusted.vmhwm_bytes);
@@ -105,7 +107,8 @@ static void look_at_peak_rss(const struct hl_hook_frame *hook)
 	hl_guard_restore(call.guard);
 }
 
-/* Returns the range with its stamp. */
+/* Returns the range, stamped so that its removal spares what another thread maps there after the real call.
+ */
 static struct hl_range before_unmapping(enum caller caller, const void *address, size_t size,
                                         const struct hl_hook_frame *hook)
 {
@@ -136,7 +139,7 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 	struct hl_level *level = NULL;
 	if (!hl_thread_records() && requested) {
 		hl_note_flag(HL_FLAG_PARTIAL);
-		/* What it replaces is gone all the same. */
+		/* The new mapping is not recorded, but what it replaces is gone all the same. */
 		added.stamp = hl_regions_stamp();
 		hl_mappings_move(added, (struct hl_range){ 0 }, 0, NULL);
 		added.end = added.start;
@@ -169,7 +172,7 @@ static struct traced_call begin_trace(enum caller caller, bool maps, const struc
 	return traced;
 }
 
-/* `call` is 0 if it failed. */
+/* `call` is 0 if the real call failed. */
 static void end_trace(struct traced_call traced, enum hl_trace_call call, struct hl_range removed,
                       struct hl_range added, size_t requested)
 {

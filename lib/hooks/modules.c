@@ -16,8 +16,9 @@ void __gmon_start__(void)
 		hl_keep_library_at((uintptr_t)__builtin_return_address(0));
 }
 
-/* Lists those that are on no stack, for their variables, and keeps those that have no _init function.
- * Another thread could unload a library meanwhile, and to prevent that would take the loader's lock. */
+/* At exit, lists the libraries that are on no stack, for their variables, and keeps copies of those that have
+ * no _init function. It needs a single thread: another could unload a library meanwhile, and to prevent that
+ * would take the loader's lock. */
 static __attribute__((destructor)) void add_later_modules(void)
 {
 	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && hl_is_single_threaded() &&

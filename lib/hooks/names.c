@@ -1,4 +1,5 @@
-/* A thread is often named after its first allocation, and may have ended before anyone could ask. */
+/* The hooks that name a thread. A thread is often named after its first allocation, and may have ended before
+ * anyone could ask for its name. */
 #include "hooks/names.h"
 #include "base/symbols.h"
 #include "control/finish.h"
@@ -18,7 +19,7 @@ static struct {
 
 void hl_names_prepare(void)
 {
-	/* Before glibc 2.34 it is in a library that may be loaded later. */
+	/* Before glibc 2.34 it is in libpthread, which may be loaded later. */
 	if (!HL_LOAD(real.pthread_setname_np))
 		HL_STORE(real.pthread_setname_np, hl_symbol_next("pthread_setname_np").address);
 }

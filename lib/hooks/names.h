@@ -2,7 +2,7 @@
 #ifndef HL_HOOKS_NAMES_H
 #define HL_HOOKS_NAMES_H
 
-/* As hl_mmap_prepare. */
+/* Finds the real function while no other thread can unload a library. */
 void hl_names_prepare(void);
 
 #endif

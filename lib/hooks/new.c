@@ -1,5 +1,5 @@
-/* C++'s operators new and delete. When memory runs out, the hidden operator takes over: it knows the new
- * handler, and how to throw. The exception passes through these frames. */
+/* C++'s operators new and delete. When memory runs out, the operator that the hook hides takes over: it knows
+ * the new handler, and how to throw. The exception passes through these frames. */
 #include "hooks/fast.h"
 #include "hooks/operators.h"
 

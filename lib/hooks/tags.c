@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* The thread's state, if it may be changed here and now. */
+/* The thread's state, if its tag can be changed without the general path. Otherwise NULL. */
 HL_INLINE struct hl_thread *ready_thread(void)
 {
 	uintptr_t guard = hl_tls.guard;
@@ -65,7 +65,7 @@ static HL_NOINLINE void pop_in_general(void)
 	} else if (hl_call_begin(&call, __builtin_dwarf_cfa())) {
 		if (call.mode == HL_MODE_PROFILE && call.thread && !hl_tls.unstored_tags)
 			hl_tags_pop(call.thread);
-		else if (hl_tls.unstored_tags) /* a forked child could not open its parent's again */
+		else if (hl_tls.unstored_tags) /* a forked child could not reopen its parent's tags */
 			hl_tls.unstored_tags--;
 		hl_guard_restore(call.guard);
 	}

@@ -11,10 +11,10 @@
 /* About what a function takes in all tables, besides its strings. */
 enum { FUNCTION_BYTES = 384 };
 
-/* The first numbers stand for all functions that the budget had no room for, by their origin. */
+/* The first numbers stand for the functions that the quota had no room for, one for each origin. */
 enum { LAST_UNLISTED = HL_ORIGIN_COUNT };
 
-struct function {
+struct python_function {
 	struct hl_function_entry entry;
 	bool is_generated;
 };
@@ -81,20 +81,19 @@ static uint32_t string_number(const char *string)
 {
 	uint64_t key = key_of(hl_hash_string(1, string));
 	uint32_t number = (uint32_t)hl_map_get(&known.string_by_hash, key);
-	size_t size = strlen(string) + 1;
 
 	if (number)
 		return number;
 	number = known.last_string + 1;
-	char *copy = hl_memory_spend(size);
+	const char *copy = hl_frames_keep_string(string);
 	if (!copy || !hl_array_fit(&known.strings, number + 1, sizeof copy) ||
 	    !hl_map_put(&known.string_by_hash, key, number))
 		return 0;
-	((char **)known.strings.items)[number] = memcpy(copy, string, size);
+	((const char **)known.strings.items)[number] = copy;
 	return known.last_string = number;
 }
 
-/* multiprocessing starts its children with `python -c`. */
+/* multiprocessing starts its children with `python -c`, and that code is not the user's. */
 static enum hl_origin origin_of(const char *name, const char *file)
 {
 	static const char command[] = "\0-c\0from multiprocessing.";
@@ -106,9 +105,9 @@ static enum hl_origin origin_of(const char *name, const char *file)
 	               : origin;
 }
 
-static struct function *function_at(uint32_t function)
+static struct python_function *function_at(uint32_t function)
 {
-	return (struct function *)known.entries.items + function;
+	return (struct python_function *)known.entries.items + function;
 }
 
 static bool is_library(enum hl_origin origin)
@@ -135,7 +134,7 @@ uint32_t hl_functions_number(const char *code)
 	if (function)
 		return function;
 	enum hl_origin origin = origin_of(name, file);
-	struct function fresh = { .is_generated = is_generated(file, origin) };
+	struct python_function fresh = { .is_generated = is_generated(file, origin) };
 	if (!hl_frames_admit(fresh.is_generated, FUNCTION_BYTES + 2 * (strlen(name) + strlen(file)),
 	                     HL_MARK_NAMES))
 		return 1 + origin;
@@ -150,7 +149,7 @@ uint32_t hl_functions_number(const char *code)
 	return known.last_function = function;
 }
 
-static bool has_room_for_line(const struct function *function)
+static bool has_room_for_line(const struct python_function *function)
 {
 	return hl_frames_admit(function->is_generated, HL_FRAME_BYTES,
 	                       is_library(function->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_NAMES);

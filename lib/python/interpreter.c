@@ -13,25 +13,25 @@ enum { RELEASE_CANDIDATE = 0xc0, FINAL = 0xf0 };
 
 struct hl_python hl_python HL_CACHE_LINE;
 
-struct source {
+struct symbol_source {
 	const struct link_map *binary;
 	const struct hl_symtab *symtab; /* NULL where the binary exports Python's symbols */
 };
 
-static struct hl_symbol find(struct source source, const char *name)
+static struct hl_symbol find(struct symbol_source source, const char *name)
 {
 	return source.symtab ? hl_symtab_find(source.symtab, name) : hl_symbol_in(source.binary, name);
 }
 
-/* A program that uses a library's variable may have moved it into itself. */
-static void *find_variable(struct source source, const char *name)
+/* A program that uses a library's variable may have its own copy, by a copy relocation. */
+static void *find_variable(struct symbol_source source, const char *name)
 {
 	void *copy = hl_symbol_in(_r_debug.r_map, name).address;
 
 	return copy ? copy : find(source, name).address;
 }
 
-static void *find_either(struct source source, const char *name, const char *older_name)
+static void *find_either(struct symbol_source source, const char *name, const char *older_name)
 {
 	void *address = find(source, name).address;
 
@@ -52,7 +52,7 @@ static uint32_t parse_version(const char *text)
 	return version | (*text == 'a' || *text == 'b' ? 0 : *text == 'r' ? RELEASE_CANDIDATE : FINAL);
 }
 
-static uint32_t read_version(struct source source)
+static uint32_t read_version(struct symbol_source source)
 {
 	const unsigned long *number = find_variable(source, "Py_Version");
 	const char *(*text)(void) = find(source, "Py_GetVersion").address;
@@ -60,7 +60,7 @@ static uint32_t read_version(struct source source)
 	return number ? (uint32_t)*number : text ? parse_version(text()) : 0;
 }
 
-static bool find_calls(struct source source, struct hl_python_calls *calls)
+static bool find_calls(struct symbol_source source, struct hl_python_calls *calls)
 {
 	*calls = (struct hl_python_calls){
 		.running_state =
@@ -91,12 +91,7 @@ static struct hl_code code_of(const struct hl_object *object)
 	return (struct hl_code){ object->start, object->end - object->start };
 }
 
-static bool has_pythons_name(const char *path)
-{
-	return strstr(hl_path_name(path), "python");
-}
-
-static enum hl_python_trouble describe(struct source source, const struct hl_loaded_module *module)
+static enum hl_python_trouble describe(struct symbol_source source, const struct hl_loaded_module *module)
 {
 	const struct hl_python_layout *layout = hl_python_layout_of(hl_python.version);
 	struct hl_symbol loop = find(source, "_PyEval_EvalFrameDefault");
@@ -113,7 +108,7 @@ static enum hl_python_trouble describe(struct source source, const struct hl_loa
 	    !find_calls(source, &hl_python.calls))
 		return HL_PYTHON_OTHER_BUILD;
 	hl_python.layout = *layout;
-	hl_python.has_own_binary = has_pythons_name(module->path);
+	hl_python.has_own_binary = strstr(hl_path_name(module->path), "python");
 	hl_python.code.whole = code_of(&module->object);
 	hl_python.code.ends[0] = (struct hl_code){ (uintptr_t)loop.address, loop.size };
 	hl_python.code.ends[1] = hl_native_skip_cold_part(&module->object, hl_python.code.ends[0]);
@@ -124,12 +119,12 @@ static enum hl_python_trouble describe(struct source source, const struct hl_loa
 }
 
 /* Other implementations of Python, and libraries that load one, have only part of its interface. */
-static bool is_cpython(struct source source)
+static bool is_cpython(struct symbol_source source)
 {
 	return find(source, "PyEval_EvalCode").address && find(source, "PyCode_Type").address;
 }
 
-static bool adopt(struct source source, const struct hl_loaded_module *module)
+static bool adopt(struct symbol_source source, const struct hl_loaded_module *module)
 {
 	if (!is_cpython(source))
 		return false;
@@ -140,7 +135,8 @@ static bool adopt(struct source source, const struct hl_loaded_module *module)
 	return true;
 }
 
-/* Python's os module calls both of these, and hardly another program does. So most files are not opened. */
+/* For a program that has Python linked in and does not export it. Python's os module calls both ctermid and
+ * getloadavg, and hardly another program does, so most programs' files are not opened. */
 static bool adopt_unexported(const struct hl_loaded_module *program)
 {
 	struct hl_symtab symtab;
@@ -148,7 +144,7 @@ static bool adopt_unexported(const struct hl_loaded_module *program)
 	if (!hl_is_imported(_r_debug.r_map, "ctermid") || !hl_is_imported(_r_debug.r_map, "getloadavg") ||
 	    !hl_symtab_open(&symtab))
 		return false;
-	bool is_python = adopt((struct source){ _r_debug.r_map, &symtab }, program);
+	bool is_python = adopt((struct symbol_source){ _r_debug.r_map, &symtab }, program);
 	if (!is_python && hl_symtab_has_section(&symtab, ".PyRuntime")) {
 		hl_python = (struct hl_python){ .binary = _r_debug.r_map, .trouble = HL_PYTHON_NO_SYMBOLS };
 		is_python = true;
@@ -178,7 +174,7 @@ void hl_python_set_trouble(enum hl_python_trouble trouble)
 
 void hl_python_examine(const struct hl_loaded_module *module)
 {
-	struct source source = { module->object.map, NULL };
+	struct symbol_source source = { module->object.map, NULL };
 	const struct link_map *known = HL_LOAD(hl_python.binary);
 
 	if (!HL_SETTING(PYTHON_INSTRU) || source.binary == known)

@@ -11,8 +11,7 @@
 
 enum hl_python_state {
 	HL_PYTHON_ABSENT,
-	HL_PYTHON_IDLE, /* before its start or after its end. It may be unloaded, so only its callees call it
-	                 */
+	HL_PYTHON_IDLE, /* before its start or after its end: call into it only from below its own frames */
 	HL_PYTHON_RUNNING,
 };
 
@@ -31,9 +30,9 @@ struct hl_python_arenas {
 	void (*unmap)(void *context, void *arena, size_t size);
 };
 
-/* None of these allocates. */
+/* The functions of CPython that heapline calls. None of them allocates. */
 struct hl_python_calls {
-	const char *(*running_state)(void); /* of the thread that holds the GIL, which must be the caller */
+	const char *(*running_state)(void); /* the GIL holder's thread state; from 3.12 on, the caller's */
 	const char *(*own_state)(void);
 	int (*is_finalizing)(void);
 	void *(*first_interpreter)(void);
@@ -45,17 +44,17 @@ struct hl_python_calls {
 };
 
 extern HL_HIDDEN struct hl_python {
-	enum hl_python_state state; /* set after the rest */
+	enum hl_python_state state; /* published after the other fields */
 	struct hl_python_layout layout;
-	struct hl_native_skip code; /* of its binary, which ends at the evaluation loop */
+	struct hl_native_skip code; /* its binary; a native skip ends at the evaluation loop */
 	struct hl_python_calls calls;
 	char *code_type;
 	const struct link_map *binary;
 	bool has_own_binary;   /* the binary holds no other program's code */
-	struct hl_code loader; /* only where asking for a thread's state may enter it */
+	struct hl_code loader; /* the loader's code, if asking for a thread state may enter it */
 	bool is_hooked, has_hooked_objects;
 	bool has_met_jit;
-	bool has_uncounted_blocks; /* in arenas that count as the allocator's */
+	bool has_uncounted_blocks; /* some pooled blocks are not counted, and neither are their arenas */
 	uint32_t version;
 	enum hl_python_trouble trouble;
 } hl_python;
@@ -70,7 +69,7 @@ void hl_python_note_in_profile(void);
 /* Tells the profile, and posts a notice unless all is fine. */
 void hl_python_set_trouble(enum hl_python_trouble trouble);
 
-/* The loader is freeing this entry. */
+/* Call it when the loader frees a link_map, which may be Python's. */
 void hl_python_forget(const void *map);
 
 HL_INLINE bool hl_python_is_present(void)

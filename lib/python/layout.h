@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These are the same in all of them. */
+/* These offsets are the same in all versions. */
 enum {
 	HL_OBJECT_TYPE = 8,
 	HL_OBJECT_LENGTH = 16,
@@ -25,16 +25,16 @@ enum hl_line_format { HL_LINES_3_9, HL_LINES_3_10, HL_LINES_3_11 };
 struct hl_python_layout {
 	enum hl_line_format line_format;
 	struct {
-		uint8_t frame; /* of a thread state */
+		uint8_t frame; /* in a thread state, the innermost frame */
 		bool is_indirect;
-		uint8_t indirect_frame; /* of the structure that `frame` then points to */
+		uint8_t indirect_frame; /* if so, in the structure that `frame` points to */
 	} thread;
 	struct {
 		uint8_t caller, code, instruction;
 		/* Before 3.11, each frame has a call of the evaluation loop, and `instruction` is an int. */
 		bool is_object;
 		uint8_t is_entry; /* 3.11: the outermost frame of such a call has this flag */
-		uint8_t owner;    /* later: each such call has a frame of its own, told by its owner */
+		uint8_t owner;    /* from 3.12: each such call has a frame of its own, told by its owner */
 	} frame;
 	struct {
 		uint8_t size; /* from 3.11 on, the instructions start there */

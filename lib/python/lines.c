@@ -1,36 +1,26 @@
 #include "python/lines.h"
 
-/* What one entry covers. */
-struct stretch {
+/* What one entry of the table says, and where the next one starts. */
+struct line_range {
 	struct hl_line_cursor next;
-	int32_t lines_on;
+	int32_t line_delta;
 	bool has_line;
 };
 
-/* A pair: how many bytes the line covers, and how far on the next line is. */
-static struct stretch read_3_9(const struct hl_line_reader *reader)
+/* Before 3.11, an entry is two bytes: how many bytes of code it covers, and a step in lines. In 3.9 the step
+ * comes after that code, and the last line goes on to the end. In 3.10 it comes before, or says "no line". */
+static struct line_range read_pair(const struct hl_line_reader *reader)
 {
 	struct hl_line_cursor at = reader->at;
+	bool is_3_9 = reader->format == HL_LINES_3_9;
 
 	if (at.entry + 2 > reader->size)
-		return (struct stretch){ { reader->size, UINT32_MAX, at.lines_on }, at.lines_on, true };
+		return (struct line_range){ { .offset = UINT32_MAX }, at.line_delta, is_3_9 };
 	const uint8_t *pair = reader->table + at.entry;
-	return (struct stretch){ { at.entry + 2, at.offset + pair[0], at.lines_on + (int8_t)pair[1] },
-		                 at.lines_on,
-		                 true };
-}
-
-/* A pair: how many bytes the line covers, and how far on it is. */
-static struct stretch read_3_10(const struct hl_line_reader *reader)
-{
-	struct hl_line_cursor at = reader->at;
-
-	if (at.entry + 2 > reader->size)
-		return (struct stretch){ .next.offset = UINT32_MAX };
-	const uint8_t *pair = reader->table + at.entry;
-	bool has_line = (int8_t)pair[1] != INT8_MIN;
-	int32_t lines_on = at.lines_on + (has_line ? (int8_t)pair[1] : 0);
-	return (struct stretch){ { at.entry + 2, at.offset + pair[0], lines_on }, lines_on, has_line };
+	bool has_line = is_3_9 || (int8_t)pair[1] != INT8_MIN;
+	struct hl_line_cursor next = { at.entry + 2, at.offset + pair[0],
+		                       at.line_delta + (has_line ? (int8_t)pair[1] : 0) };
+	return (struct line_range){ next, is_3_9 ? at.line_delta : next.line_delta, has_line };
 }
 
 /* Six bits to a byte, lowest first, and the sign in the lowest bit. */
@@ -48,24 +38,24 @@ static int32_t read_signed(const uint8_t *at, const uint8_t *end)
 }
 
 /* Only an entry's first byte has the high bit. It holds the form, and the number of instructions less 1. */
-static struct stretch read_3_11(const struct hl_line_reader *reader)
+static struct line_range read_3_11(const struct hl_line_reader *reader)
 {
 	enum { FIRST_BYTE = 0x80, SAME_LINE = 10, NO_COLUMNS = 13, NO_LINE = 15 };
 	struct hl_line_cursor next = reader->at;
 
 	if (next.entry >= reader->size)
-		return (struct stretch){ .next.offset = UINT32_MAX };
+		return (struct line_range){ .next.offset = UINT32_MAX };
 	unsigned first = reader->table[next.entry++], form = first >> 3 & 15;
 	uint32_t step = 0;
 	if (form >= NO_COLUMNS && form != NO_LINE)
 		step = (uint32_t)read_signed(reader->table + next.entry, reader->table + reader->size);
 	else if (form > SAME_LINE && form != NO_LINE)
 		step = form - SAME_LINE;
-	next.lines_on = (int32_t)((uint32_t)next.lines_on + step);
+	next.line_delta = (int32_t)((uint32_t)next.line_delta + step);
 	next.offset += 2 * ((first & 7) + 1);
 	while (next.entry < reader->size && !(reader->table[next.entry] & FIRST_BYTE))
 		next.entry++;
-	return (struct stretch){ next, next.lines_on, form != NO_LINE };
+	return (struct line_range){ next, next.line_delta, form != NO_LINE };
 }
 
 uint32_t hl_lines_find(struct hl_line_reader *reader, uint32_t offset)
@@ -73,13 +63,12 @@ uint32_t hl_lines_find(struct hl_line_reader *reader, uint32_t offset)
 	if (offset < reader->at.offset)
 		reader->at = (struct hl_line_cursor){ 0 };
 	for (;;) {
-		struct stretch stretch = reader->format == HL_LINES_3_9    ? read_3_9(reader)
-		                         : reader->format == HL_LINES_3_10 ? read_3_10(reader)
-		                                                           : read_3_11(reader);
-		if (offset < stretch.next.offset) {
-			int64_t line = (int64_t)reader->first_line + stretch.lines_on;
-			return stretch.has_line && line > 0 ? (uint32_t)line : 0;
+		struct line_range range =
+			reader->format == HL_LINES_3_11 ? read_3_11(reader) : read_pair(reader);
+		if (offset < range.next.offset) {
+			int64_t line = (int64_t)reader->first_line + range.line_delta;
+			return range.has_line && line > 0 ? (uint32_t)line : 0;
 		}
-		reader->at = stretch.next;
+		reader->at = range.next;
 	}
 }

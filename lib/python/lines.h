@@ -12,7 +12,7 @@ struct hl_line_reader {
 	int32_t first_line;
 	struct hl_line_cursor {
 		uint32_t entry, offset; /* an entry of the table, and the first byte of code that it covers */
-		int32_t lines_on;       /* from the first line, before that entry */
+		int32_t line_delta;     /* from the first line, before that entry */
 	} at;
 };
 

@@ -51,8 +51,8 @@ void hl_stack_merge_native(struct hl_stack_merge *merge, const struct hl_level *
 void hl_stack_merge_extension(struct hl_stack_merge *merge, const struct hl_level *native,
                               bool is_pythons_call)
 {
-	/* Where Python shares its binary, that may be the extension too. Python itself seldom calls malloc.
-	 */
+	/* Where Python shares its binary with other code, that code may be the extension. Python itself
+	 * seldom calls malloc directly. */
 	bool skips_binary = hl_python.has_own_binary || is_pythons_call;
 
 	for (const struct hl_level *level = native; !hl_level_is_root(level) && !is_loop(level); level--) {
@@ -66,7 +66,7 @@ void hl_stack_merge_extension(struct hl_stack_merge *merge, const struct hl_leve
 	}
 }
 
-/* Returns the caller. */
+/* Returns the calling frame. */
 static const char *add_python_frame(struct hl_stack_merge *merge, const char *frame)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;

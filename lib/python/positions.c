@@ -10,7 +10,7 @@ struct hl_python_positions hl_python_positions HL_CACHE_LINE = { .frame_by_posit
 union code_facts {
 	struct {
 		uint32_t function;
-		uint32_t reach; /* past the last of its places that is in the table, counted from the first */
+		uint32_t end; /* past its last position in the table, counted from its first */
 	};
 	uint64_t bits;
 };
@@ -18,7 +18,7 @@ union code_facts {
 /* Under hl_frames_lock. */
 static struct codes {
 	struct hl_map facts;
-	struct recent {
+	struct recent_code {
 		const char *code;
 		struct hl_line_reader reader;
 	} recent[READERS];
@@ -39,23 +39,23 @@ static uintptr_t first_position_of(const char *code)
 	                                        : (uintptr_t)code + hl_python.layout.code.size - 2;
 }
 
-static struct recent *recent_of(const char *code)
+static struct recent_code *recent_of(const char *code)
 {
 	return &codes.recent[hl_map_key((uintptr_t)code) % READERS];
 }
 
 static struct hl_line_reader *reader_of(const char *code)
 {
-	struct recent *recent = recent_of(code);
+	struct recent_code *recent = recent_of(code);
 
 	if (recent->code != code) {
 		const char *table = hl_pointer_at(code, hl_python.layout.code.lines);
-		*recent = (struct recent){ code,
-			                   { .format = hl_python.layout.line_format,
-			                     .table = (const uint8_t *)table + HL_BYTES_CONTENT,
-			                     .size = (uint32_t)hl_long_at(table, HL_OBJECT_LENGTH),
-			                     .first_line =
-			                             hl_int_at(code, hl_python.layout.code.first_line) } };
+		*recent = (struct recent_code){ code,
+			                        { .format = hl_python.layout.line_format,
+			                          .table = (const uint8_t *)table + HL_BYTES_CONTENT,
+			                          .size = (uint32_t)hl_long_at(table, HL_OBJECT_LENGTH),
+			                          .first_line = hl_int_at(
+							  code, hl_python.layout.code.first_line) } };
 	}
 	return &recent->reader;
 }
@@ -99,7 +99,8 @@ static const char *code_of(const char *frame, uintptr_t position)
 	return position - first_position_of(code) <= most ? code : NULL;
 }
 
-/* The table is only a cache. Most places are those of an import, and never come again. Holds the lock. */
+/* The table is only a cache, and is emptied when it grows too large: most positions are those of an import,
+ * and never come again. Needs hl_frames_lock. */
 static void keep_number(uintptr_t position, uint32_t number)
 {
 	if (hl_map_growth(&hl_python_positions.frame_by_position) / 2 >= hl_quota_part(HL_SHARE_CACHE))
@@ -107,8 +108,8 @@ static void keep_number(uintptr_t position, uint32_t number)
 	hl_map_put(&hl_python_positions.frame_by_position, hl_map_key(position), number);
 }
 
-/* Holds the lock. */
-static uint32_t learn_in(const char *code, uintptr_t position, bool is_unseen)
+/* Needs hl_frames_lock. */
+static uint32_t learn_in(const char *code, uintptr_t position, bool is_hidden)
 {
 	uint32_t distance = (uint32_t)(position - first_position_of(code));
 	uint64_t key = hl_map_key((uintptr_t)code);
@@ -116,10 +117,10 @@ static uint32_t learn_in(const char *code, uintptr_t position, bool is_unseen)
 
 	if (!facts.function)
 		facts.function = hl_functions_number(code);
-	facts.reach = HL_MAX(facts.reach, distance + 1);
+	facts.end = HL_MAX(facts.end, distance + 1);
 	if (!facts.function || !hl_map_put(&codes.facts, key, facts.bits))
 		return 0;
-	uint32_t number = is_unseen ? HL_HIDDEN_FRAME : number_in(code, facts.function, distance);
+	uint32_t number = is_hidden ? HL_HIDDEN_FRAME : number_in(code, facts.function, distance);
 	if (number)
 		keep_number(position, number);
 	return number;
@@ -136,7 +137,7 @@ uint32_t hl_python_positions_learn(const char *frame, uintptr_t position)
 		return 0;
 	if (code)
 		number = learn_in(code, position, is_loops_own(frame));
-	else /* its instructions are a constant of the binary */
+	else /* the loop's own frame, whose instructions are a constant of the binary */
 		keep_number(position, number);
 	hl_unlock(&hl_frames_lock);
 	return number;
@@ -156,7 +157,7 @@ bool hl_python_positions_forget(const char *code)
 		return false;
 	}
 	union code_facts facts = { .bits = hl_map_get(&codes.facts, key) };
-	for (uint32_t distance = 0; distance < facts.reach;
+	for (uint32_t distance = 0; distance < facts.end;
 	     distance += hl_python.layout.frame.is_object ? 1 : 2)
 		hl_map_drop(&hl_python_positions.frame_by_position,
 		            hl_map_key(first_position_of(code) + distance));

@@ -1,30 +1,31 @@
-/* positions.h: from where a Python frame is in its code to the number of that line, worked out once.
- * All threads read one table, without a lock. A code object's places go when it is freed, since another may
- * take its address. Threads: any. */
+/* positions.h: from a Python position, which is an instruction of a code object, to the frame number of its
+ * line, worked out once. A code object's positions are dropped when it is freed, since another may take its
+ * address. Threads: all read one table, without a lock. */
 #ifndef HL_PYTHON_POSITIONS_H
 #define HL_PYTHON_POSITIONS_H
 
 #include "python/interpreter.h"
 
-/* Stands for the number of a frame that tracebacks leave out as well. */
+/* The frame number of a frame that is not shown, as tracebacks do not show it either. */
 #define HL_HIDDEN_FRAME UINT32_MAX
 
 extern HL_HIDDEN struct hl_python_positions {
 	struct hl_map frame_by_position;
 	uint64_t forget_count; /* when it changes, a position may mean something else */
-	bool is_stale;         /* some could not be forgotten */
+	bool is_stale;         /* some positions could not be dropped, so none is trusted */
 } hl_python_positions;
 
-/* For new numbers of frames, and for a new interpreter. */
+/* Call it when the numbers of frames are reset, and for a new interpreter. */
 void hl_python_positions_reset(void);
 
-/* Before 3.11, a frame counts its instructions, and code objects may share theirs. */
+/* A position before 3.11. A frame then has an index and not a pointer, and code objects may share their
+ * instructions. */
 HL_INLINE uintptr_t hl_python_position_in(const char *code, int64_t instruction)
 {
 	return ((uintptr_t)code << 16) + (uintptr_t)instruction;
 }
 
-/* `is_object` is the layout's. */
+/* `is_object` is the layout's. A fast path passes it as a constant. */
 HL_INLINE uintptr_t hl_python_position_of(const char *frame, bool is_object)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
@@ -37,13 +38,13 @@ HL_INLINE uintptr_t hl_python_position_of(const char *frame, bool is_object)
 
 uint32_t hl_python_positions_learn(const char *frame, uintptr_t position);
 
-/* 0 if it has not been worked out. */
+/* The position's frame number, or 0 if it has not been worked out. */
 HL_INLINE uint32_t hl_python_positions_known(uintptr_t position)
 {
 	return (uint32_t)hl_map_get(&hl_python_positions.frame_by_position, hl_map_key(position));
 }
 
-/* 0 for lack of memory. */
+/* The position's frame number, or 0 for lack of memory. */
 HL_INLINE uint32_t hl_python_positions_number(const char *frame, uintptr_t position)
 {
 	uint32_t number = hl_python_positions_known(position);
@@ -54,7 +55,7 @@ HL_INLINE uint32_t hl_python_positions_number(const char *frame, uintptr_t posit
 /* Whether the frame is the outermost one of a call of the evaluation loop. */
 bool hl_python_positions_is_entry(const char *frame);
 
-/* The code object is about to be freed. False if its places stay, after which none is trusted. */
+/* Call it before a code object is freed. False if its positions could not be dropped. */
 bool hl_python_positions_forget(const char *code);
 
 #endif

@@ -1,15 +1,14 @@
 #include "python/roles.h"
 
+#include "base/map.h"
 #include "common/sys/strbuf.h"
 #include "unwind/frames.h"
 
-#include <string.h>
-
-struct hl_map hl_role_by_frame = HL_MAP(HL_MAP_SHARED);
+static struct hl_map role_by_frame = HL_MAP(HL_MAP_SHARED);
 
 void hl_roles_reset(void)
 {
-	hl_role_by_frame = (struct hl_map)HL_MAP(HL_MAP_SHARED);
+	role_by_frame = (struct hl_map)HL_MAP(HL_MAP_SHARED);
 }
 
 bool hl_is_runtime_module(const char *path)
@@ -27,15 +26,19 @@ bool hl_is_runtime_module(const char *path)
 	return false;
 }
 
-enum hl_role hl_roles_learn(uint32_t frame)
+enum hl_role hl_role_of(uint32_t frame)
 {
+	enum hl_role role = (enum hl_role)hl_map_get(&role_by_frame, hl_map_key(frame));
+
+	if (HL_LIKELY(role))
+		return role;
 	if (!hl_lock(&hl_frames_lock))
 		return HL_ROLE_EXTENSION;
 	uint32_t module = hl_frames_entry(frame).module;
-	enum hl_role role = !module                                                ? HL_ROLE_GENERATED
-	                    : hl_is_runtime_module(hl_frames_module(module)->path) ? HL_ROLE_RUNTIME
-	                                                                           : HL_ROLE_EXTENSION;
-	hl_map_put(&hl_role_by_frame, hl_map_key(frame), role);
+	role = !module                                                ? HL_ROLE_GENERATED
+	       : hl_is_runtime_module(hl_frames_module(module)->path) ? HL_ROLE_RUNTIME
+	                                                              : HL_ROLE_EXTENSION;
+	hl_map_put(&role_by_frame, hl_map_key(frame), role);
 	hl_unlock(&hl_frames_lock);
 	return role;
 }

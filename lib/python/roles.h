@@ -2,7 +2,8 @@
 #ifndef HL_PYTHON_ROLES_H
 #define HL_PYTHON_ROLES_H
 
-#include "base/map.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 enum hl_role {
 	HL_ROLE_EXTENSION = 1,
@@ -10,21 +11,13 @@ enum hl_role {
 	HL_ROLE_GENERATED, /* in no binary, as is the code of a JIT */
 };
 
-extern HL_HIDDEN struct hl_map hl_role_by_frame;
-
 /* Whether the library is a part of the C or C++ runtime. */
 bool hl_is_runtime_module(const char *path);
 
-/* Along with the numbers of frames. */
+/* Call it whenever the numbers of frames are reset. */
 void hl_roles_reset(void);
 
-enum hl_role hl_roles_learn(uint32_t frame);
-
-HL_INLINE enum hl_role hl_role_of(uint32_t frame)
-{
-	uint64_t role = hl_map_get(&hl_role_by_frame, hl_map_key(frame));
-
-	return HL_LIKELY(role) ? (enum hl_role)role : hl_roles_learn(frame);
-}
+/* Only the first call for a frame takes hl_frames_lock. */
+enum hl_role hl_role_of(uint32_t frame);
 
 #endif

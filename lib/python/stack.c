@@ -192,27 +192,20 @@ static struct hl_level *capture_natively(struct hl_stack *stack, const struct hl
 	                                                        : hl_capture_native(stack, hook);
 }
 
-/* For a thread that runs no Python code, or whose Python frames are not wanted. */
-static struct hl_level *capture_outside(struct hl_stack *stack, const struct hl_hook_frame *hook)
+/* Takes the whole native stack. Python's frames from `frame` outwards, if any, are mixed into it. */
+static struct hl_level *capture_and_merge(struct hl_stack *stack, const struct hl_hook_frame *hook,
+                                          const char *frame)
 {
 	struct hl_stack_merge merge = new_merge(stack);
-	const struct hl_level *native = capture_natively(stack, hook);
+	const struct hl_level *native =
+		frame ? hl_capture_by_unwinding(stack, hook) : capture_natively(stack, hook);
 
 	if (!native)
 		return NULL;
-	hl_stack_merge_native(&merge, native, style != NATIVE_ONLY);
-	return levels_of(stack->python, &merge);
-}
-
-static struct hl_level *capture_mixed(struct hl_stack *stack, const struct hl_hook_frame *hook,
-                                      const char *frame)
-{
-	struct hl_stack_merge merge = new_merge(stack);
-	const struct hl_level *native = hl_capture_by_unwinding(stack, hook);
-
-	if (!native)
-		return NULL;
-	hl_stack_merge_mixed(&merge, native, frame);
+	if (frame)
+		hl_stack_merge_mixed(&merge, native, frame);
+	else
+		hl_stack_merge_native(&merge, native, style != NATIVE_ONLY);
 	return levels_of(stack->python, &merge);
 }
 
@@ -257,29 +250,24 @@ static struct hl_level *capture_python(struct hl_stack *stack, const struct hl_h
 	hl_stack_merge_python(&merge, frame);
 	/* The only Python frames may be ones that are not shown. */
 	if (merge.count == native_count && !merge.marker && !merge.has_failed)
-		return capture_outside(stack, hook);
+		return capture_and_merge(stack, hook, NULL);
 	return levels_of(python, &merge);
 }
 
 static struct hl_level *capture(struct hl_stack *stack, const struct hl_hook_frame *hook, const char *frame)
 {
 	if (!frame || style == NATIVE_ONLY || HL_LOAD(hl_python_positions.is_stale))
-		return capture_outside(stack, hook);
-	return style == MIXED ? capture_mixed(stack, hook, frame) : capture_python(stack, hook, frame);
+		return capture_and_merge(stack, hook, NULL);
+	return style == MIXED ? capture_and_merge(stack, hook, frame) : capture_python(stack, hook, frame);
 }
 
 /* What pymalloc takes for its own tables is no line's doing. */
 static struct hl_level *capture_tables(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	if (style == NATIVE_ONLY || style == PYTHON_ONLY)
-		return capture_outside(stack, hook);
+		return capture_and_merge(stack, hook, NULL);
 	forget_levels(stack->python, 0);
 	return put(stack->python->levels, HL_INTERPRETER_FRAME);
-}
-
-static struct hl_level *with_domain(struct hl_level *level, enum hl_domain domain)
-{
-	return level ? put(level, hl_domain_frame(domain)) : NULL;
 }
 
 /* Python's JIT, from 3.13 on, does not keep a frame's position up to date. Its code has no unwind tables, so
@@ -303,15 +291,19 @@ static HL_NOINLINE struct hl_level *capture_with_python(struct hl_stack *stack,
 		return NULL;
 	if (!call->hook)
 		return capture(stack, hook, hl_states_own_frame(stack, hook));
+	struct hl_level *level;
 	hook = call->hook;
-	if (call->source == HL_BLOCK_AWAITED)
-		return with_domain(capture_tables(stack, hook), HL_DOMAIN_RAW);
-	const char *frame = call->source == HL_BLOCK_POOLED ? hl_states_running_frame()
-	                                                    : hl_states_own_frame(stack, hook);
-	struct hl_level *level = with_domain(capture(stack, hook, frame), call->domain);
-	if (call->source == HL_BLOCK_POOLED)
+	if (call->source == HL_BLOCK_POOLED) {
+		level = capture(stack, hook, hl_states_running_frame());
 		look_for_jit(stack);
-	return level;
+	} else if (call->source == HL_BLOCK_MALLOCED) {
+		level = capture(stack, hook, hl_states_own_frame(stack, hook));
+	} else {
+		level = capture_tables(stack, hook);
+	}
+	return level ? put(level,
+	                   hl_domain_frame(call->source == HL_BLOCK_AWAITED ? HL_DOMAIN_RAW : call->domain))
+	             : NULL;
 }
 
 struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)

@@ -1,6 +1,7 @@
 #include "python/states.h"
 
-/* A stack that cannot be followed to its end gets the benefit of the doubt, for the sake of JIT code. */
+/* Whether the evaluation loop is on the native stack. A stack that cannot be followed to its end counts as
+ * yes, for the sake of JIT code. */
 static bool may_be_in_loop(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	const struct hl_level *level = hl_stack_capture(stack, hook);
@@ -11,7 +12,8 @@ static bool may_be_in_loop(struct hl_stack *stack, const struct hl_hook_frame *h
 	return level && level->frame;
 }
 
-/* A library's thread-local variables are made on first use, by the loader and with malloc. */
+/* Whether it is safe to have Python read its thread-local variables. A library's are made on first use, by
+ * the loader and with malloc. */
 static bool may_use_variables(const struct hl_hook_frame *hook)
 {
 	return HL_LIKELY(!hl_python.loader.size) ||
@@ -35,7 +37,7 @@ const char *hl_states_search_own_frame(struct hl_stack *stack, const struct hl_h
 
 	if (!call->hook && HL_ACQUIRE(hl_python.state) != HL_PYTHON_RUNNING)
 		return NULL;
-	/* These domains need the GIL, but some callers get away without it. */
+	/* The mem and obj domains need the GIL, but some callers get away without it. */
 	bool claims_gil = call->hook && call->domain != HL_DOMAIN_RAW;
 	const char *running = may_use_variables(hook) ? hl_python.calls.running_state() : NULL;
 	if (running && (hl_python.layout.has_local_running_state ||

@@ -1,8 +1,8 @@
-/* states.h: the innermost Python frame of the calling thread, or NULL.
+/* states.h: finds the innermost Python frame of the calling thread, or NULL.
  *
- * Python tells which thread state a thread made or last ran. By now that one may be freed, or be run by
- * another thread, so it is read only with evidence that this thread is in it. Threads and signals: as in
- * stack.h. */
+ * Python tells which thread state a thread made or last ran. That state may since have been freed, or be run
+ * by another thread, so it is read only with evidence that this thread is running it. Threads and signals: as
+ * in unwind/stack.h. */
 #ifndef HL_PYTHON_STATES_H
 #define HL_PYTHON_STATES_H
 
@@ -27,10 +27,11 @@ HL_INLINE const char *hl_states_running_frame(void)
 	return hl_states_frame_of(hl_tls.python.state = hl_python.calls.running_state());
 }
 
-/* For any other call. It may capture the native stack. */
+/* For any call but those for pooled blocks. It may capture the native stack. */
 const char *hl_states_search_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
-/* The same, and quick where a call through the allocators of objects finds the state that it had before. */
+/* As hl_states_search_own_frame, but quick for a call through the mem or obj allocator that finds the same
+ * thread state as the last one. */
 HL_INLINE const char *hl_states_own_frame(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	const struct hl_python_call *call = &hl_tls.python;

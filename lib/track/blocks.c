@@ -14,7 +14,7 @@ static int64_t untracked_blocks;
 static uint32_t *make_special_entry(const void *address, uint64_t key)
 {
 	if (HL_SETTING(STACK_SAMPLING))
-		hl_sample_filter_add(address);
+		hl_sample_filter_count(address, 1);
 	return hl_shadow_make(key);
 }
 
@@ -49,7 +49,8 @@ void hl_blocks_slow_work(struct hl_thread *thread)
 {
 	if (thread->live > HL_LOAD(thread->limit))
 		hl_peak_exceeded(thread);
-	/* A new peak has read the clock, so a slow leak is seen at once. */
+	/* A new peak reads the clock. If that shows a tick to be overdue, it comes now, so a slow leak is
+	 * seen at once. */
 	if (thread->countdown >= 0 && HL_LOAD(hl_trusted.peak_time_ns) <= thread->tick_ns + HL_TICK_IDLE_NS)
 		return;
 	if (HL_LOAD(thread->was_renamed))
@@ -68,7 +69,7 @@ void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block 
 		*entry = id;
 	else
 		HL_ATOMIC_ADD(untracked_blocks, 1);
-	/* Whoever failed for another reason has said so. */
+	/* A block that lost its stack for another reason has had that loss noted. */
 	if (!entry || (id == hl_cells.unrecorded && !HL_LOAD(hl_trusted.losses)))
 		hl_note_loss(HL_LOSS_MEMORY);
 	if (!thread) {

@@ -1,6 +1,6 @@
-/* blocks.h: charges a block to its stack, and releases it again. This is the hot path of a full profile.
- * Sizes are usable sizes. `thread` is the caller's, with its guard held; NULL where that is allowed means
- * that it has none or was interrupted while it used it. */
+/* blocks.h: charges a block to its stack's cell, and releases it again. This is the hot path of a full
+ * profile. Sizes are usable sizes. Threads: any. `thread` is the caller's, with its hook guard held. Where it
+ * may be NULL, that means that the thread has no state, or was interrupted while it used it. */
 #ifndef HL_TRACK_BLOCKS_H
 #define HL_TRACK_BLOCKS_H
 
@@ -19,31 +19,38 @@ struct hl_live_block {
 	uint64_t key; /* in the shadow table */
 };
 
-/* glibc's header keeps even its smallest blocks an ordinary distance apart. */
+/* With its header, even glibc's smallest block is far enough from the next for an ordinary shadow entry. */
 HL_INLINE struct hl_live_block hl_block_of(const void *address, size_t size, bool is_glibc)
 {
 	return (struct hl_live_block){ address, size,
 		                       hl_shadow_key(address, is_glibc ? size | HL_SHADOW_ORDINARY : size) };
 }
 
-/* Has the freeing of this loader entry drop its library's rules. That catches every way of unloading, also
- * glibc's own, which no wrapper of dlclose would see. */
+/* Marks a library's link_map, so that its free drops the library's unwind rules. That catches every way of
+ * unloading, also glibc's own, which no wrapper of dlclose would see. False for lack of memory. */
 bool hl_blocks_watch(const struct link_map *map);
 
-/* For a block without a cell of the thread's own: to its `shared_cell`, or else to the one for blocks without
- * a stack. `thread` may be NULL. */
+/* Charges a block that has no cell of the thread's own: to the thread's `shared_cell`, or else to the cell
+ * for blocks without a stack. `thread` may be NULL. */
 void hl_blocks_charge_unrecorded(struct hl_thread *thread, struct hl_live_block block, size_t requested);
+
+/* Releases a block whose cell is another thread's, shared, or unknown. `thread` may be NULL. */
 void hl_blocks_release_other(struct hl_thread *thread, const void *address, size_t size, uint32_t entry);
 
 /* Marks a block that is not counted, so that its free is not counted either. */
 void hl_blocks_ignore(struct hl_live_block block);
 
+/* Notes that a block was allocated or freed behind the hooks' back. */
 void hl_blocks_note_unseen(void);
+
+/* The slow work: a new peak, the clock, and all that is due by it. */
 void hl_blocks_slow_work(struct hl_thread *thread);
+
+/* For the free of a watched link_map. Returns the entry without its mark. */
 uint32_t hl_blocks_unwatch(const void *address, uint32_t entry);
 
-/* The next three return false if the caller must now call hl_blocks_slow_work. The last two end an update
- * that the caller has begun. */
+/* hl_blocks_count_down, hl_blocks_charge_cell and hl_blocks_release_own return false if the caller must then
+ * call hl_blocks_slow_work. The two that change a cell end an update that the caller has begun (peak.h). */
 
 HL_INLINE bool hl_blocks_count_down(struct hl_thread *thread, size_t size)
 {
@@ -60,7 +67,7 @@ HL_INLINE bool hl_blocks_charge_cell(struct hl_thread *thread, struct hl_cell *c
 	return HL_LIKELY(hl_blocks_count_down(thread, size)) && HL_LIKELY(is_within_limit);
 }
 
-/* The cell is the thread's own. */
+/* For a cell of the thread's own. */
 HL_INLINE bool hl_blocks_release_own(struct hl_thread *thread, struct hl_cell *cell, const void *address,
                                      size_t size)
 {
@@ -84,7 +91,8 @@ HL_INLINE const struct hl_signature *hl_blocks_signature(struct hl_thread *threa
 	                          hook);
 }
 
-/* Walks the stack, in the usual way unless `is_general`. 0 if it has no cell of the thread's own. */
+/* Takes the stack, and finds or makes its cell. Without `is_general` it is a plain walk, which may get a
+ * signature. 0 if the stack has no cell of the thread's own. */
 HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t requested,
                                           const struct hl_hook_frame *hook, bool is_general)
 {
@@ -101,16 +109,7 @@ HL_INLINE uint32_t hl_blocks_walk_to_cell(struct hl_thread *thread, size_t reque
 	return id;
 }
 
-/* The same, but by a route if there is one. */
-HL_INLINE uint32_t hl_blocks_cell_of(struct hl_thread *thread, size_t requested,
-                                     const struct hl_hook_frame *hook, bool is_general)
-{
-	const struct hl_signature *known = is_general ? NULL : hl_blocks_signature(thread, hook);
-
-	return known ? known->value : hl_blocks_walk_to_cell(thread, requested, hook, is_general);
-}
-
-/* NULL for lack of memory. */
+/* The block's shadow entry, or NULL for lack of memory. */
 HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_live_block block)
 {
 	uint32_t *entry = hl_shadow_find(block.key);
@@ -121,7 +120,7 @@ HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_live_block block)
 	return hl_shadow_add(block.key);
 }
 
-/* All that does not depend on the stack. */
+/* The part of an allocation that does not depend on its stack. */
 HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_live_block block, size_t requested)
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
@@ -140,7 +139,8 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_live_block b
 	__builtin_prefetch(entry, 1);
 	hl_blocks_note_new(thread, block, requested);
 
-	uint32_t id = hl_blocks_cell_of(thread, requested, hook, is_general);
+	const struct hl_signature *known = is_general ? NULL : hl_blocks_signature(thread, hook);
+	uint32_t id = known ? known->value : hl_blocks_walk_to_cell(thread, requested, hook, is_general);
 	if (HL_UNLIKELY(!id || !entry)) {
 		hl_blocks_charge_unrecorded(thread, block, requested);
 		return;
@@ -154,8 +154,8 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_live_block b
 		hl_blocks_slow_work(thread);
 }
 
-/* Takes the block out of the shadow table. Call it before the real free or realloc: another thread may get
- * the address at once. `thread` may be NULL. */
+/* Takes the block out of the shadow table, and returns its cell. Call it before the real free or realloc:
+ * another thread may get the address at once. `thread` may be NULL. */
 HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block block)
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
@@ -168,18 +168,18 @@ HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block
 	return HL_UNLIKELY(entry & HL_SHADOW_WATCHED) ? hl_blocks_unwatch(block.address, entry) : entry;
 }
 
-/* For a realloc that failed. */
-HL_INLINE void hl_blocks_put_back(struct hl_live_block block, uint32_t entry)
+/* Undoes hl_blocks_take, for a realloc that failed. */
+HL_INLINE void hl_blocks_put_back(struct hl_live_block block, uint32_t held)
 {
-	uint32_t *place = hl_shadow_find(block.key);
+	uint32_t *entry = hl_shadow_find(block.key);
 
-	if (place && entry)
-		*place = entry;
+	if (entry && held)
+		*entry = held;
 	if (block.size >= HL_SHADOW_LARGE)
 		hl_regions_add_block(block.address, block.size);
 }
 
-/* Group 0 has no owner, so an unknown block goes the other way too. */
+/* An unknown block has cell 0, whose group has no owner. */
 HL_INLINE void hl_blocks_release(struct hl_thread *thread, struct hl_live_block block, uint32_t entry)
 {
 	const struct hl_cell_group *group = hl_cells_group(entry);

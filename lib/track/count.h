@@ -1,4 +1,5 @@
-/* count.h: the process's totals: all there is to do without a profile. Sizes are usable sizes. */
+/* count.h: counts the process's totals, which is all that a hook does without a profile. Sizes are usable
+ * sizes. Threads: each changes its own state. */
 #ifndef HL_TRACK_COUNT_H
 #define HL_TRACK_COUNT_H
 
@@ -21,7 +22,7 @@ HL_INLINE void hl_count_free(struct hl_thread *thread, size_t size)
 	HL_ADD_OWN(thread->frees, 1);
 }
 
-/* For a thread that has no state, or was interrupted while it used it. */
+/* The atomic versions, for a thread that has no state, or was interrupted while it used it. */
 
 static inline void hl_count_shared_alloc(size_t size)
 {

@@ -4,8 +4,8 @@
 
 uint8_t hl_sample_filter[HL_SAMPLE_FILTER_SIZE] HL_LARGE_BSS;
 
-/* A counter that was once full stays so. */
-static void change(const void *block, int step)
+/* A counter that has overflowed stays full. */
+void hl_sample_filter_count(const void *block, int step)
 {
 	uint8_t *counter = hl_sample_filter_counter(block), count = HL_LOAD(*counter);
 
@@ -13,14 +13,4 @@ static void change(const void *block, int step)
 	       !__atomic_compare_exchange_n(counter, &count, (uint8_t)(count + step), true, __ATOMIC_RELAXED,
 	                                    __ATOMIC_RELAXED))
 		;
-}
-
-void hl_sample_filter_add(const void *block)
-{
-	change(block, 1);
-}
-
-void hl_sample_filter_remove(const void *block)
-{
-	change(block, -1);
 }

@@ -24,8 +24,7 @@ HL_INLINE bool hl_sample_filter_may_hold(const void *block)
 	return HL_LOAD(*hl_sample_filter_counter(block));
 }
 
-/* Before the block gets its entry, and after it has lost it. To leave out the second only costs time. */
-void hl_sample_filter_add(const void *block);
-void hl_sample_filter_remove(const void *block);
+/* `step` is 1 before the block gets its entry, and -1 after it has lost it. A missing -1 only costs time. */
+void hl_sample_filter_count(const void *block, int step);
 
 #endif

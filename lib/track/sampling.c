@@ -46,7 +46,8 @@ HL_INLINE uint64_t chance_of(size_t size)
 	return HL_MIN(size, hl_sampling.certain_size) * hl_sampling.per_byte + hl_sampling.per_call;
 }
 
-/* Rounds up or down by `random`, so that the mean is exact. */
+/* Divides `amount` by the chance of a block of that size. It rounds up or down by `random`, so that the mean
+ * is exact. */
 static uint64_t scale(uint64_t amount, size_t size, uint64_t random)
 {
 	uint64_t weight = (CERTAIN << WEIGHT_BITS) / HL_MIN(HL_MAX(chance_of(size), 1), CERTAIN);
@@ -54,7 +55,8 @@ static uint64_t scale(uint64_t amount, size_t size, uint64_t random)
 	return (uint64_t)(((__uint128_t)amount * weight + (random >> (64 - WEIGHT_BITS))) >> WEIGHT_BITS);
 }
 
-/* The same at a block's free as at its allocation. */
+/* The live bytes and blocks that a picked block stands for. The rounding depends on the address, so that the
+ * free takes off what the allocation added. */
 static hl_pair live_estimate(struct hl_live_block block)
 {
 	uint64_t random = mix((uintptr_t)block.address);
@@ -80,10 +82,10 @@ static HL_NOINLINE uint32_t pick(struct hl_thread *thread, struct hl_live_block 
                                  const struct hl_hook_frame *hook)
 {
 	uint32_t *entry = hl_blocks_make_entry(block),
-		 id = entry ? hl_blocks_cell_of(thread, block.size, hook, true) : 0;
+		 id = entry ? hl_blocks_walk_to_cell(thread, block.size, hook, true) : 0;
 
 	if (id) {
-		hl_sample_filter_add(block.address);
+		hl_sample_filter_count(block.address, 1);
 		*entry = id;
 	} else if (!entry || !HL_LOAD(hl_trusted.losses)) {
 		hl_note_loss(HL_LOSS_MEMORY);
@@ -106,12 +108,9 @@ void hl_sampling_charge(struct hl_thread *thread, struct hl_live_block block, si
 	if (!id && hl_bounds_is_deeper(&thread->stack.bounds, hl_hook_sp(hook)))
 		hl_capture(&thread->stack, hook);
 	hl_peak_begin_update(thread);
-	hl_cell_charge(thread->owner->totals, block.size, requested);
 	if (id)
 		charge_estimate(thread, hl_cells_at(id), block, requested);
-	bool is_within_limit = hl_count_alloc(thread, block.size);
-	hl_peak_end_update(thread);
-	if (HL_UNLIKELY(!hl_blocks_count_down(thread, block.size) || !is_within_limit))
+	if (HL_UNLIKELY(!hl_blocks_charge_cell(thread, thread->owner->totals, block.size, requested)))
 		hl_blocks_slow_work(thread);
 }
 
@@ -121,7 +120,7 @@ static void release_estimate(const struct hl_thread *thread, struct hl_cell *rem
 {
 	hl_pair live = live_estimate(block);
 
-	hl_sample_filter_remove(block.address);
+	hl_sample_filter_count(block.address, -1);
 	if (remote) {
 		hl_cells_release_remotely(remote, live[0], (uint32_t)(live[1] / HL_ONE_BLOCK));
 		return;
@@ -147,9 +146,6 @@ void hl_sampling_release(struct hl_thread *thread, struct hl_live_block block, u
 	hl_peak_begin_update(thread);
 	if (entry)
 		release_estimate(thread, remote, entry, block);
-	hl_cell_release(thread->owner->totals, block.size, block.address == thread->last_block);
-	hl_count_free(thread, block.size);
-	hl_peak_end_update(thread);
-	if (HL_UNLIKELY(!hl_blocks_count_down(thread, block.size)))
+	if (HL_UNLIKELY(!hl_blocks_release_own(thread, thread->owner->totals, block.address, block.size)))
 		hl_blocks_slow_work(thread);
 }

@@ -1,5 +1,5 @@
-/* A key's destructor cannot tell that a thread has ended: the thread may allocate in later destructors, and
- * glibc frees after the last. So a new thread asks the kernel about a few others instead. */
+/* A pthread key's destructor cannot tell that a thread has ended: the thread may allocate in later
+ * destructors, and glibc frees after the last. So a new thread asks the kernel about a few others instead. */
 #include "track/thread.h"
 
 #include "base/memory.h"
@@ -12,7 +12,7 @@ enum { PROBES = 8 };
 struct hl_thread hl_shared_thread;
 struct hl_threads hl_threads HL_CACHE_LINE = { .first = &hl_shared_thread };
 
-static struct pool {
+static struct thread_pool {
 	struct hl_lock lock;
 	struct hl_thread *probe_next;
 	uint32_t stack_depth;
@@ -27,7 +27,7 @@ void hl_threads_reset(uint32_t stack_depth)
 		flag = hl_symbol_first("__libc_single_threaded").address;
 	hl_shared_thread = (struct hl_thread){ 0 };
 	hl_threads = (struct hl_threads){ .first = &hl_shared_thread, .single_threaded_flag = flag };
-	pool = (struct pool){ .stack_depth = stack_depth, .pid = hl_sys_getpid() };
+	pool = (struct thread_pool){ .stack_depth = stack_depth, .pid = hl_sys_getpid() };
 }
 
 bool hl_thread_has_ended(const struct hl_thread *thread)

@@ -22,7 +22,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	int64_t limit; /* how far `live` may rise before peak.c must know; peak.c sets it, from any thread */
 
 	/* With a profile. */
-	int64_t countdown;                /* to the next look at the clock */
+	int64_t countdown;                /* in bytes, to the next slow work */
 	const void *last_block;           /* freeing it next makes it a temporary */
 	struct hl_cell_owner *owner;      /* of the cells that it allocates to */
 	const struct hl_map_table *cells; /* the owner's, as of its last new cell */
@@ -31,7 +31,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	struct hl_stack stack;
 	struct hl_recent_stack *recent_stacks; /* cell_lookup.h's, as are recent_mask and shared_cell */
 	uint32_t recent_mask, shared_cell;
-	int64_t pooled_blocks; /* those of its live ones that are in Python's pools */
+	int64_t pooled_blocks; /* allocated less freed, of Python's pooled blocks */
 	int64_t tick_allowance, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* histograms.h's */
@@ -47,19 +47,19 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;
-	int64_t counted_live; /* peak.c's, like the next */
+	int64_t counted_live; /* peak.c's, as is stopped_at_calls */
 	uint64_t stopped_at_calls;
 	uint64_t awaited_calls; /* sweep.c's */
 	const struct hl_tls *tls;
 	int tid;
-	int owned_tid; /* these three are thread_entries.c's */
+	int owned_tid; /* thread_entries.c's, as are handle and was_renamed */
 	pthread_t handle;
-	bool was_renamed; /* and its owner could not take the name */
+	bool was_renamed; /* since its cell owner last took its name */
 } HL_CACHE_LINE;
 
 extern HL_HIDDEN struct hl_threads {
 	struct hl_thread *first;          /* the last one is hl_shared_thread */
-	uint32_t count;                   /* without that one */
+	uint32_t count;                   /* without hl_shared_thread */
 	const char *single_threaded_flag; /* glibc's; NULL before 2.32 */
 } hl_threads;
 

@@ -1,4 +1,4 @@
-/* aarch64.h: what the unwind tables of that processor leave out. Threads: any. Signals: safe. */
+/* aarch64.h: what the unwind tables of AArch64 leave out. Threads: any. Signals: safe. */
 #ifndef HL_UNWIND_AARCH64_H
 #define HL_UNWIND_AARCH64_H
 
@@ -6,7 +6,8 @@
 
 #ifdef __aarch64__
 
-/* Whether this is where signal handlers return to. No table describes that code rightly, so this does. */
+/* Whether signal handlers return to this address. If so it fills in the row, since no table describes that
+ * code rightly. */
 bool hl_aarch64_signal_row(uintptr_t return_address, struct hl_cfi_row *row);
 
 /* The size of an SVE vector in words, which the frames that hold such vectors depend on. 0 without SVE. */

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-/* In such a list, an interrupted instruction looks like a return address. */
+/* In a backtrace(), an interrupted instruction looks like a return address. It follows a signal frame. */
 static void mark_interrupted(uintptr_t *addresses, int count)
 {
 	for (int i = 1; i < count; i++)

@@ -3,6 +3,7 @@
 #include "base/probe.h"
 #include "base/program.h"
 #include "common/sys/sys.h"
+#include "unwind/cpu.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -15,23 +16,19 @@ static uintptr_t page_of(uintptr_t address)
 }
 
 /* pthread_getattr_np would take a lock and call malloc. But glibc puts a thread's descriptor at the top of
- * its stack, also when the program provides the stack, and there the stack's address is followed by its size
- * and its guard's.
- */
+ * its stack, also when the program provides the stack. This searches the descriptor for three words in a row:
+ * the stack's address, its size, and the size of its guard. */
 static bool find_thread_stack(struct hl_stack_bounds *bounds)
 {
 	enum { DESCRIPTOR_SIZE = 4096, MIN_STACK = 16 << 10, LOWEST_STACK = 256 << 10 };
-#ifdef __x86_64__
-	enum { MAX_ABOVE = 128 << 10 };
-#else
-	enum { MAX_ABOVE = 1 << 30 }; /* the thread-local variables lie above the descriptor */
-#endif
+	/* Except on x86, the thread-local variables lie above the descriptor. */
+	enum { MAX_ABOVE = HL_CPU_IS_X86 ? 128 << 10 : 1 << 30 };
 	uintptr_t self = (uintptr_t)pthread_self(), start = 0, size;
 
 	for (uintptr_t at = self; at < self + DESCRIPTOR_SIZE && hl_bounds_read(bounds, at, &size);
 	     at += sizeof size) {
-		/* A small number before a pointer, such as the tid before the list of robust mutexes, adds up
-		 * alike. */
+		/* A small number before a pointer, such as the tid before the list of robust mutexes, has a
+		 * plausible sum too. */
 		bool is_plausible =
 			start > LOWEST_STACK && size >= MIN_STACK && size - self >= DESCRIPTOR_SIZE;
 		if (is_plausible && start < self && start + size - at <= MAX_ABOVE) {
@@ -50,19 +47,18 @@ static bool find_thread_stack(struct hl_stack_bounds *bounds)
 
 void hl_bounds_init(struct hl_stack_bounds *bounds)
 {
-	uintptr_t top = hl_program.stack_top;
+	uintptr_t top = hl_program.stack_top, size = hl_program.stack_size_limit;
 
 	*bounds = (struct hl_stack_bounds){ 0 };
 	if (!find_thread_stack(bounds))
 		*bounds = (struct hl_stack_bounds){ .low = top,
 			                            .high = top,
-			                            .limit = top - HL_MIN(top, hl_program.stack_size_limit),
-			                            .size = hl_program.stack_size_limit < UNLIMITED
-			                                            ? hl_program.stack_size_limit
-			                                            : 0 };
+			                            .limit = top - HL_MIN(top, size),
+			                            .size = size < UNLIMITED ? size : 0 };
 }
 
-/* Compilers raise their limit as they start. Whatever it was, the kernel has left them this much room. */
+/* Some programs, such as compilers, raise RLIMIT_STACK as they start. Whatever the limit was, the kernel has
+ * left LEAST_GAP free below the main stack. */
 static void follow_limit(struct hl_stack_bounds *bounds, uintptr_t sp)
 {
 	enum { LEAST_GAP = 127 << 20 };

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { WORD = sizeof(uintptr_t), FIRST_CAPACITY = 120, CONFIRMED_AT_ONCE = 256, LARGEST_FUNCTION = 64 << 10 };
+enum { FIRST_CAPACITY = 120, CONFIRMED_AT_ONCE = 256, LARGEST_FUNCTION = 64 << 10 };
 
 void hl_calls_adopt(struct hl_stack *stack)
 {
@@ -52,12 +52,12 @@ static struct hl_open_call *innermost(const struct hl_calls *calls)
 	return calls->entries + calls->count;
 }
 
-/* 0 if no word from `from` up to `end` is that. The search passes over guard pages. */
+/* The first address from `from` up to `end` that holds `word`, or 0. The search passes over guard pages. */
 static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
 {
-	for (uintptr_t at = from; at < end; at += WORD) {
-		if (at != from && at % HL_PROBE_STEP == 0 && !hl_probe_readable(at, WORD))
-			at += HL_PROBE_STEP - WORD;
+	for (uintptr_t at = from; at < end; at += HL_WORD) {
+		if (at != from && at % HL_PROBE_STEP == 0 && !hl_probe_readable(at, HL_WORD))
+			at += HL_PROBE_STEP - HL_WORD;
 		else if (hl_word_at(at) == word)
 			return at;
 	}
@@ -66,7 +66,7 @@ static uintptr_t scan(uintptr_t from, uintptr_t end, uintptr_t word)
 
 static bool is_intact(struct hl_open_call *call, const struct hl_stack_bounds *bounds)
 {
-	uintptr_t end = call->slot + WORD, caller_sp = call[-1].entered.sp;
+	uintptr_t end = call->slot + HL_WORD, caller_sp = call[-1].entered.sp;
 
 	if (call->is_guessed)
 		end = caller_sp ? HL_MAX(end, caller_sp) : bounds->high;
@@ -77,23 +77,23 @@ static bool is_intact(struct hl_open_call *call, const struct hl_stack_bounds *b
 	return slot;
 }
 
-/* How many of the first `count` entries are still open. It confirms inwards, since a dead frame's callees can
- * lie intact. Deep recursion must not make each call slow, so outer ones are looked at only while none holds.
- */
+/* How many of the first `count` entries are still open. It checks from the outside in, since the callees of a
+ * dead frame can lie intact. So that deep recursion does not make each call slow, it checks a batch of inner
+ * entries, and the next batch outwards only if none of those holds. */
 static size_t count_open(struct hl_calls *calls, const struct hl_stack_bounds *bounds, size_t count)
 {
-	for (size_t believed = count; believed && count == believed;) {
+	for (size_t unchecked = count; unchecked && count == unchecked;) {
 		size_t end = count;
 
-		count = believed -= HL_MIN(believed, CONFIRMED_AT_ONCE);
+		count = unchecked -= HL_MIN(unchecked, CONFIRMED_AT_ONCE);
 		while (count < end && is_intact(&calls->entries[count + 1], bounds))
 			count++;
 	}
 	return count;
 }
 
-/* Drops the entries that were left, given a slot that is in use. False if that is in the midst of an open
- * call's frame, which then holds the stack of a coroutine or of signal handlers. */
+/* Drops the entries that were left without an exit hook, given a slot that is in use. False if the slot lies
+ * within an open call's frame, which then holds the stack of a coroutine or of signal handlers. */
 static bool drop_left(struct hl_calls *calls, const struct hl_stack_bounds *bounds, uintptr_t slot)
 {
 	size_t count = calls->count;
@@ -120,11 +120,11 @@ static bool calls_function_before(uintptr_t return_address, uintptr_t pc)
 	return distance > 0 && (uintptr_t)distance < pc - return_address;
 }
 
-/* Without unwind tables. A frame below the call's is either its own, grown by alloca or by arguments, or that
- * of a callee, whose return address is then just below the call's frame. */
-static struct hl_registers guess_place(const struct hl_open_call *call, struct hl_registers at)
+/* As find_waiting_frame, without unwind tables. A frame below the call's is either its own, grown by alloca
+ * or by arguments, or that of a callee, whose return address is then just below the call's frame. */
+static struct hl_registers guess_waiting_frame(const struct hl_open_call *call, struct hl_registers at)
 {
-	uintptr_t start = call->entered.pc, below = hl_word_at(call->entered.sp - WORD);
+	uintptr_t start = call->entered.pc, below = hl_word_at(call->entered.sp - HL_WORD);
 	uintptr_t pc = at.pc & ~HL_RULE_INTERRUPTED;
 	bool is_return_address = below - start < LARGEST_FUNCTION;
 
@@ -136,20 +136,20 @@ static struct hl_registers guess_place(const struct hl_open_call *call, struct h
 }
 
 /* Where the innermost open call is waiting, given a frame that is its own or an uninstrumented callee's. */
-static struct hl_registers find_place(struct hl_calls *calls, struct hl_stack_bounds *bounds,
-                                      struct hl_registers at)
+static struct hl_registers find_waiting_frame(struct hl_calls *calls, struct hl_stack_bounds *bounds,
+                                              struct hl_registers at)
 {
 	while (calls->count && at.sp != innermost(calls)->entered.sp) {
 		const struct hl_open_call *call = innermost(calls);
 		struct hl_registers caller = at;
 
 		if (!hl_stack_step(&caller, bounds) || caller.sp <= at.sp)
-			return guess_place(call, at);
-		if (caller.sp - WORD == call->slot)
+			return guess_waiting_frame(call, at);
+		if (caller.sp - HL_WORD == call->slot)
 			break;
-		if (caller.sp - WORD < call->slot)
+		if (caller.sp - HL_WORD < call->slot)
 			at = caller;
-		else /* it was left, and lies intact in what alloca has taken since */
+		else /* the entry was left, and lies intact in what alloca has taken since */
 			calls->count--;
 	}
 	return at;
@@ -163,20 +163,20 @@ static uintptr_t guess_slot(const struct hl_calls *calls, const struct hl_stack_
 
 	while (top->slot < event.sp)
 		top--;
-	uintptr_t end = top->slot < bounds->high ? top->slot + WORD : bounds->high;
-	const uintptr_t likely[] = { top->entered.sp - WORD, fp + WORD };
+	uintptr_t end = top->slot < bounds->high ? top->slot + HL_WORD : bounds->high;
+	const uintptr_t likely[] = { top->entered.sp - HL_WORD, fp + HL_WORD };
 	for (size_t i = 0; i < sizeof likely / sizeof *likely; i++)
-		if (likely[i] >= event.sp && likely[i] < end && likely[i] % WORD == 0 &&
+		if (likely[i] >= event.sp && likely[i] < end && likely[i] % HL_WORD == 0 &&
 		    hl_word_at(likely[i]) == event.call_site)
 			return likely[i];
 	return scan(event.sp, bounds->high, event.call_site);
 }
 
-/* `place` is that of the innermost open call, and `at` is the innermost frame. */
+/* `waiting` is where the innermost open call is waiting, and `at` is the innermost frame. */
 static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_calls *calls,
-                                    struct hl_registers place, struct hl_registers at)
+                                    struct hl_registers waiting, struct hl_registers at)
 {
-	size_t count = calls->count, total = count + (!count || place.sp != at.sp);
+	size_t count = calls->count, total = count + (!count || waiting.sp != at.sp);
 	size_t first = total > stack->depth ? total - stack->depth + 1 : 1;
 	uint32_t marker = first > 1 ? HL_FRAME_CUT : !count || calls->has_lost_calls ? HL_FRAME_BROKEN : 0;
 	struct hl_level *level = hl_stack_set_root(stack, marker);
@@ -187,11 +187,11 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 			                     calls->entries[i + 1].caller_sp);
 		else
 			level = i == total ? hl_stack_put(stack, level, at.pc, at.sp)
-			                   : hl_stack_put(stack, level, place.pc, place.sp);
+			                   : hl_stack_put(stack, level, waiting.pc, waiting.sp);
 	}
 	if (hl_bounds_deepen(&stack->bounds, at.sp)) {
 		if (first <= count)
-			stack->levels->sp = calls->entries[first].slot + WORD;
+			stack->levels->sp = calls->entries[first].slot + HL_WORD;
 		hl_stack_tell_deeper(stack, level);
 		stack->levels->sp = UINTPTR_MAX;
 	}
@@ -199,8 +199,8 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 	return level;
 }
 
-/* The bounds as they will be once `sp` is noted. False if it is not on the thread's own stack. */
-static bool reach(struct hl_stack *stack, uintptr_t sp, struct hl_stack_bounds *bounds)
+/* Copies the bounds as they will be once `sp` is noted. False if `sp` is not on the thread's own stack. */
+static bool bounds_with(struct hl_stack *stack, uintptr_t sp, struct hl_stack_bounds *bounds)
 {
 	*bounds = stack->bounds;
 	return hl_bounds_enter(bounds, sp);
@@ -211,8 +211,8 @@ static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, st
 {
 	struct hl_registers caller = { .pc = event.pc, .sp = event.sp, .fp = fp };
 	bool is_guessed = !hl_stack_step(&caller, bounds) || caller.pc != event.call_site ||
-	                  hl_word_at(caller.sp - WORD) != event.call_site;
-	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, event, fp) : caller.sp - WORD;
+	                  hl_word_at(caller.sp - HL_WORD) != event.call_site;
+	uintptr_t slot = is_guessed ? guess_slot(calls, bounds, event, fp) : caller.sp - HL_WORD;
 
 	if (!slot || !drop_left(calls, bounds, slot))
 		return false;
@@ -223,10 +223,10 @@ static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, st
 	}
 	if (is_guessed)
 		caller = (struct hl_registers){ .pc = event.call_site,
-			                        .sp = slot + WORD,
-			                        .fp = fp + WORD == slot && fp >= event.sp ? hl_word_at(fp)
-			                                                                  : 0 };
-	caller = find_place(calls, bounds, caller);
+			                        .sp = slot + HL_WORD,
+			                        .fp = fp + HL_WORD == slot && fp >= event.sp ? hl_word_at(fp)
+			                                                                     : 0 };
+	caller = find_waiting_frame(calls, bounds, caller);
 	if (!make_room(calls)) {
 		calls->has_lost_calls = true;
 		return false;
@@ -243,7 +243,7 @@ void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_
 	struct hl_registers at = { .pc = event.pc, .sp = event.sp, .fp = fp };
 	struct hl_stack_bounds bounds;
 
-	if (!calls || !reach(stack, event.sp, &bounds))
+	if (!calls || !bounds_with(stack, event.sp, &bounds))
 		return;
 	if (open_call(calls, &bounds, event, fp) && event.sp < stack->bounds.low)
 		make_levels(stack, calls, at, at);
@@ -255,9 +255,9 @@ void hl_calls_exit(struct hl_stack *stack, struct hl_call_event event)
 	struct hl_calls *calls = stack->calls;
 	struct hl_stack_bounds bounds;
 
-	if (!calls || !reach(stack, event.sp, &bounds))
+	if (!calls || !bounds_with(stack, event.sp, &bounds))
 		return;
-	if (drop_left(calls, &bounds, event.sp - WORD))
+	if (drop_left(calls, &bounds, event.sp - HL_WORD))
 		hl_calls_close(calls, event);
 }
 
@@ -267,11 +267,11 @@ struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_f
 	struct hl_calls none = { 0 }, *calls = stack->calls;
 	struct hl_stack_bounds bounds;
 
-	if (!reach(stack, at.sp, &bounds))
+	if (!bounds_with(stack, at.sp, &bounds))
 		return hl_stack_capture(stack, hook);
 	if (!calls)
 		return make_levels(stack, &none, at, at);
-	if (!drop_left(calls, &bounds, at.sp - WORD))
+	if (!drop_left(calls, &bounds, at.sp - HL_WORD))
 		return hl_stack_capture(stack, hook);
-	return make_levels(stack, calls, find_place(calls, &bounds, at), at);
+	return make_levels(stack, calls, find_waiting_frame(calls, &bounds, at), at);
 }

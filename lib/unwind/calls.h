@@ -1,18 +1,19 @@
-/* calls.h: a thread's open calls of functions that were built with -finstrument-functions, for x86-64.
+/* calls.h: a shadow stack of the open calls of functions that were built with -finstrument-functions, for
+ * x86-64.
  *
- * longjmp and exceptions leave calls without a word, so an entry holds the slot of its return address, and is
- * believed only while that and all outer ones are intact. An entry is a frame: inlined functions have none,
- * since the debug information has them. Other stacks than the thread's own can go away or change threads, so
- * they get no entries, and are unwound.
+ * longjmp and exceptions leave functions without calling the exit hook. So an entry has a slot, the address
+ * of its return address, and counts only while its slot and all outer ones are intact. Inlined functions get
+ * no entries, since the debug information has them. A stack other than the thread's own can go away or change
+ * threads, so it gets no entries either, and is unwound.
  *
- * Threads: each has its own. Signals: the two quick functions may be interrupted; the others need the guard.
- */
+ * Threads: each has its own. Signals: hl_calls_enter_quickly and hl_calls_exit_quickly may be interrupted;
+ * the others need the hook guard. */
 #ifndef HL_UNWIND_CALLS_H
 #define HL_UNWIND_CALLS_H
 
 #include "unwind/stack.h"
 
-/* The arguments of a hook, and where it was called. */
+/* A call of the enter or the exit hook: its two arguments, and where it was called from. */
 struct hl_call_event {
 	uintptr_t function, call_site;
 	uintptr_t pc, sp;
@@ -21,15 +22,15 @@ struct hl_call_event {
 struct hl_open_call {
 	uintptr_t slot;
 	struct hl_call_event entered;
-	uintptr_t caller_pc, caller_sp; /* where the entry before this one is waiting */
-	uint32_t inlined_selves;
-	bool is_guessed; /* so the slot may only hold a copy of the return address */
+	uintptr_t caller_pc, caller_sp; /* where the previous entry's function is waiting */
+	uint32_t inlined_selves;        /* open copies of the function that are inlined into itself */
+	bool is_guessed;                /* no unwind table gave the slot, so it may be a copy's */
 };
 
 struct hl_calls {
-	struct hl_open_call *entries; /* the first is no call */
-	size_t count, capacity;       /* without that one */
-	uintptr_t low;                /* as the bounds', or higher */
+	struct hl_open_call *entries; /* [0] is a sentinel */
+	size_t count, capacity;       /* without the sentinel */
+	uintptr_t low; /* the quick functions take no call below it; at least the bounds' low */
 	bool has_lost_calls;
 };
 
@@ -42,8 +43,9 @@ void hl_calls_exit(struct hl_stack *stack, struct hl_call_event event);
 /* As hl_stack_capture: the hook's caller, and then each open call. */
 struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
-/* For a hook with the entry's slot. It is not inlined if it is the entry's own hook again, or comes at the
- * start of another function: then the entry was left, and the same call site made a new call. */
+/* For an enter hook that has the same slot as `call`: returns whether it belongs to a function that is
+ * inlined there. It does not if it is the entry's own hook again, or comes at the start of another function.
+ * Then the entry was left, and its call site has made a new call. */
 HL_INLINE bool hl_calls_note_inlined(struct hl_open_call *call, struct hl_call_event event)
 {
 	enum { LONGEST_PROLOGUE = 256 };
@@ -56,7 +58,7 @@ HL_INLINE bool hl_calls_note_inlined(struct hl_open_call *call, struct hl_call_e
 	return true;
 }
 
-/* Takes a call that comes straight from the innermost entry. False for any other. */
+/* Takes a call that comes straight from the innermost entry's function. False for any other call. */
 HL_INLINE bool hl_calls_enter_quickly(struct hl_calls *calls, struct hl_call_event event)
 {
 	size_t count = calls->count;
@@ -68,7 +70,7 @@ HL_INLINE bool hl_calls_enter_quickly(struct hl_calls *calls, struct hl_call_eve
 	if (caller_sp < event.sp || event.sp < calls->low || count == calls->capacity ||
 	    hl_word_at(slot) != event.call_site || hl_word_at(top->slot) != top->entered.call_site)
 		return false;
-	/* A signal handler may use the same entry meanwhile. Then it has another slot. */
+	/* A signal handler may use the same entry meanwhile. That shows afterwards as another slot. */
 	top[1].slot = slot;
 	HL_KEEP_ORDER();
 	top[1].entered = event;
@@ -99,7 +101,7 @@ HL_INLINE void hl_calls_close(struct hl_calls *calls, struct hl_call_event event
 		calls->count = count - 1;
 }
 
-/* A hook that is a tail call has the entry's very slot. */
+/* False if hl_calls_exit must decide. An exit hook that is a tail call has the entry's own slot. */
 HL_INLINE bool hl_calls_exit_quickly(struct hl_calls *calls, struct hl_call_event event)
 {
 	if (event.sp < calls->low || event.sp - sizeof event.sp > calls->entries[calls->count].slot)

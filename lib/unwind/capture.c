@@ -28,11 +28,7 @@ bool hl_capture_is_plain(void)
 
 bool hl_capture_uses_calls(void)
 {
-#ifdef __x86_64__
-	return HL_SETTING(STACK_MODE) == HL_STACK_ENTER_EXIT;
-#else
-	return false;
-#endif
+	return HL_CPU_IS_X86 && HL_SETTING(STACK_MODE) == HL_STACK_ENTER_EXIT;
 }
 
 uint32_t hl_capture_depth(void)

@@ -35,9 +35,8 @@ enum {
 
 enum { MAX_REMEMBERED = 6 };
 
-struct machine {
+struct cfi_machine {
 	const struct hl_fde *fde;
-	unsigned frame_pointer_register;
 	uintptr_t location;
 	struct hl_cfi_row row, initial, remembered[MAX_REMEMBERED];
 	unsigned remembered_count;
@@ -45,11 +44,11 @@ struct machine {
 	struct hl_cfi_value ignored;
 };
 
-static struct hl_cfi_value *column(struct machine *machine, struct hl_cfi_row *row, uint64_t number)
+static struct hl_cfi_value *column(struct cfi_machine *machine, struct hl_cfi_row *row, uint64_t number)
 {
 	if (number == machine->fde->return_register)
 		return &row->return_address;
-	return number == machine->frame_pointer_register ? &row->frame_pointer : &machine->ignored;
+	return number == HL_DWARF_FP ? &row->frame_pointer : &machine->ignored;
 }
 
 static struct hl_cfi_value with_offset(enum hl_cfi_how how, int64_t offset)
@@ -73,13 +72,13 @@ static struct hl_cfi_value read_expression(struct hl_dwarf *in, enum hl_cfi_how 
 		                      .expression = hl_dwarf_skip(in, size) };
 }
 
-static int64_t read_factored(const struct machine *machine, struct hl_dwarf *in, bool is_signed)
+static int64_t read_factored(const struct cfi_machine *machine, struct hl_dwarf *in, bool is_signed)
 {
 	return (int64_t)(hl_dwarf_leb(in, is_signed) * (uint64_t)machine->fde->data_factor);
 }
 
 /* The instructions that say where register `number` is. */
-static void define_register(struct machine *machine, struct hl_dwarf *in, unsigned code, uint64_t number)
+static void define_register(struct cfi_machine *machine, struct hl_dwarf *in, unsigned code, uint64_t number)
 {
 	struct hl_cfi_value *value = column(machine, &machine->row, number);
 
@@ -116,7 +115,7 @@ static void define_register(struct machine *machine, struct hl_dwarf *in, unsign
 	}
 }
 
-static void define_cfa(struct machine *machine, struct hl_dwarf *in, unsigned code)
+static void define_cfa(struct cfi_machine *machine, struct hl_dwarf *in, unsigned code)
 {
 	struct hl_cfi_value *cfa = &machine->row.cfa;
 	bool has_register = code != CFA_DEF_CFA_OFFSET && code != CFA_DEF_CFA_OFFSET_SF;
@@ -130,7 +129,7 @@ static void define_cfa(struct machine *machine, struct hl_dwarf *in, unsigned co
 		*cfa = in_register(number, machine->cfa_offset);
 }
 
-static void execute(struct machine *machine, struct hl_dwarf *in, unsigned code)
+static void execute(struct cfi_machine *machine, struct hl_dwarf *in, unsigned code)
 {
 	switch (code) {
 	/* Whether a return address is signed does not matter: any signature is taken off. */
@@ -177,7 +176,7 @@ static void execute(struct machine *machine, struct hl_dwarf *in, unsigned code)
 	}
 }
 
-static bool run(struct machine *machine, struct hl_dwarf in, uintptr_t address)
+static bool run(struct cfi_machine *machine, struct hl_dwarf in, uintptr_t address)
 {
 	while (!in.failed && in.at < in.end && machine->location <= address) {
 		unsigned code = (unsigned)hl_dwarf_unsigned(&in, 1), operand = code & 0x3f;
@@ -194,12 +193,9 @@ static bool run(struct machine *machine, struct hl_dwarf in, uintptr_t address)
 	return !in.failed;
 }
 
-bool hl_cfi_row_at(const struct hl_fde *fde, uintptr_t address, unsigned frame_pointer_register,
-                   struct hl_cfi_row *row)
+bool hl_cfi_row_at(const struct hl_fde *fde, uintptr_t address, struct hl_cfi_row *row)
 {
-	struct machine machine = { .fde = fde,
-		                   .frame_pointer_register = frame_pointer_register,
-		                   .location = fde->start };
+	struct cfi_machine machine = { .fde = fde, .location = fde->start };
 
 	if (!run(&machine, fde->common_instructions, address))
 		return false;

@@ -29,12 +29,11 @@ struct hl_cfi_value {
 struct hl_cfi_row {
 	struct hl_cfi_value cfa, frame_pointer, return_address;
 #if HL_CPU_LINKS
-	struct hl_cfi_value link; /* only a signal's frame has one besides its return address */
+	struct hl_cfi_value link; /* the link register; only a signal frame saves it apart from the pc */
 #endif
 };
 
-/* False if the instructions make no sense. */
-bool hl_cfi_row_at(const struct hl_fde *fde, uintptr_t address, unsigned frame_pointer_register,
-                   struct hl_cfi_row *row);
+/* Works out the row that holds at `address`. False if the instructions make no sense. */
+bool hl_cfi_row_at(const struct hl_fde *fde, uintptr_t address, struct hl_cfi_row *row);
 
 #endif

@@ -1,4 +1,5 @@
-/* cpu.h: what the unwinder knows about the processor. Without an unwinder of its own, it uses backtrace(). */
+/* cpu.h: what the unwinder knows about the processor. On one other than x86-64 and AArch64, heapline uses
+ * backtrace(). */
 #ifndef HL_UNWIND_CPU_H
 #define HL_UNWIND_CPU_H
 
@@ -12,6 +13,14 @@
 #define HL_CPU_UNWINDS 1
 #else
 #define HL_CPU_UNWINDS 0
+#endif
+
+enum { HL_WORD = sizeof(uintptr_t) };
+
+#ifdef __x86_64__
+#define HL_CPU_IS_X86 1
+#else
+#define HL_CPU_IS_X86 0
 #endif
 
 #ifdef __aarch64__
@@ -49,7 +58,7 @@ HL_INLINE uintptr_t hl_hook_sp(const struct hl_hook_frame *hook)
 	return hook->caller_sp;
 }
 
-/* A return address without the signature of pointer authentication. Older processors pass over xpaclri. */
+/* A return address without its pointer authentication code. Older processors take xpaclri for a no-op. */
 HL_INLINE uintptr_t hl_cpu_unsigned(uintptr_t address)
 {
 	register uintptr_t link __asm__("x30") = address;
@@ -58,7 +67,7 @@ HL_INLINE uintptr_t hl_cpu_unsigned(uintptr_t address)
 	return link;
 }
 
-/* Gives an instruction's address low bits that vary. A second call undoes it. */
+/* Makes a hash key of an instruction's address, whose two low bits are always 0. A second call undoes it. */
 HL_INLINE uintptr_t hl_cpu_spread(uintptr_t address)
 {
 	return address ^ (address >> 16 & 3);
@@ -66,7 +75,7 @@ HL_INLINE uintptr_t hl_cpu_spread(uintptr_t address)
 
 #else
 
-/* A call pushes its return address, so that lies just below the caller's stack pointer. */
+/* A call pushes its return address, which so lies just below the caller's stack pointer. */
 #define HL_CPU_LINKS 0
 
 enum { HL_DWARF_FP = 6, HL_DWARF_SP = 7, HL_DWARF_RETURN = 16 };

@@ -1,16 +1,14 @@
 #include "unwind/eh_frame.h"
 
+/* DWARF's DW_EH_PE constants. */
 enum {
 	PE_ABSOLUTE = 0x00,
-	PE_ULEB = 0x01,
-	PE_UDATA2 = 0x02,
-	PE_UDATA4 = 0x03,
-	PE_UDATA8 = 0x04,
-	PE_SLEB = 0x09,
-	PE_SDATA2 = 0x0a,
-	PE_SDATA4 = 0x0b,
-	PE_SDATA8 = 0x0c,
-	PE_FORMAT = 0x0f,
+	PE_LEB = 0x01,
+	PE_DATA4 = 0x03, /* 0x02 is for 2 bytes */
+	PE_DATA8 = 0x04,
+	PE_SIZE = 0x07,
+	PE_SIGNED = 0x08,
+	PE_FORMAT = PE_SIZE | PE_SIGNED,
 	PE_PC_RELATIVE = 0x10,
 	PE_DATA_RELATIVE = 0x30,
 	PE_BASE = 0x70,
@@ -19,29 +17,16 @@ enum {
 uintptr_t hl_eh_frame_address(struct hl_dwarf *in, uint8_t encoding)
 {
 	uintptr_t base = (encoding & PE_BASE) == PE_PC_RELATIVE ? (uintptr_t)in->at : 0;
+	unsigned form = (encoding & PE_FORMAT) == PE_ABSOLUTE ? PE_DATA8 : encoding & PE_SIZE;
 
-	in->failed |= (encoding & PE_BASE) > PE_PC_RELATIVE;
-	switch (encoding & PE_FORMAT) {
-	case PE_ABSOLUTE:
-	case PE_UDATA8:
-	case PE_SDATA8:
-		return base + hl_dwarf_unsigned(in, 8);
-	case PE_ULEB:
-		return base + hl_dwarf_uleb(in);
-	case PE_UDATA2:
-		return base + hl_dwarf_unsigned(in, 2);
-	case PE_UDATA4:
-		return base + hl_dwarf_unsigned(in, 4);
-	case PE_SLEB:
-		return base + (uintptr_t)hl_dwarf_sleb(in);
-	case PE_SDATA2:
-		return base + (uintptr_t)hl_dwarf_signed(in, 2);
-	case PE_SDATA4:
-		return base + (uintptr_t)hl_dwarf_signed(in, 4);
-	default:
-		in->failed = true;
+	in->failed |= (encoding & PE_BASE) > PE_PC_RELATIVE || !form || form > PE_DATA8;
+	if (in->failed)
 		return 0;
-	}
+	if (form == PE_LEB)
+		return base + hl_dwarf_leb(in, encoding & PE_SIGNED);
+	size_t size = (size_t)1 << (form - 1);
+	return base +
+	       (encoding & PE_SIGNED ? (uintptr_t)hl_dwarf_signed(in, size) : hl_dwarf_unsigned(in, size));
 }
 
 /* A cursor from `address` to the end of its segment. Between segments, memory may be unreadable. */
@@ -127,7 +112,7 @@ static bool read_if_covers(const struct hl_object *object, struct hl_dwarf in, u
 	return !in.failed && address - fde->start < fde->size;
 }
 
-/* Linkers leave the table out when they cannot parse one of their inputs. */
+/* A linear search. Linkers leave the sorted table out when they cannot parse one of their inputs. */
 static bool scan(const struct hl_object *object, uintptr_t section, uintptr_t address, struct hl_fde *fde)
 {
 	for (struct hl_dwarf in = entry_at(object, section); !in.failed;
@@ -148,7 +133,7 @@ bool hl_eh_frame_find(const struct hl_object *object, uintptr_t address, struct 
 	uint8_t count_encoding = (uint8_t)hl_dwarf_unsigned(&in, 1);
 	uint8_t table_encoding = (uint8_t)hl_dwarf_unsigned(&in, 1);
 	uintptr_t section = hl_eh_frame_address(&in, section_encoding);
-	if (table_encoding != (PE_DATA_RELATIVE | PE_SDATA4))
+	if (table_encoding != (PE_DATA_RELATIVE | PE_SIGNED | PE_DATA4))
 		return !in.failed && scan(object, section, address, fde);
 
 	uint32_t count = (uint32_t)hl_eh_frame_address(&in, count_encoding);

@@ -74,7 +74,7 @@ bool hl_frames_were_refused(void)
 	return known.has_refused;
 }
 
-static const char *keep_string(const char *string)
+const char *hl_frames_keep_string(const char *string)
 {
 	size_t size = strlen(string) + 1;
 	char *copy = hl_memory_spend(size);
@@ -92,7 +92,7 @@ static bool is_same_file(const struct hl_loaded_module *a, const struct hl_loade
 /* The libraries with no build ID that were loaded last. Each is known by its entry in the loader's list. */
 static HL_LARGE_BSS struct noted_file {
 	const struct link_map *map;
-	uint64_t place, size;
+	uint64_t identity, size;
 	struct timespec mtime;
 } noted_files[MOST_NOTED_FILES];
 static size_t noted_count;
@@ -126,7 +126,7 @@ struct hl_loaded_module hl_frames_describe(const struct hl_object *object)
 	hl_object_describe_file(object, &file);
 	const struct noted_file *noted =
 		*file.build_id || file.status.st_mode ? NULL : noted_file_of(object->map);
-	if (noted && noted->place == hl_object_identity(object->map)) {
+	if (noted && noted->identity == hl_object_identity(object->map)) {
 		file.status.st_size = (off_t)noted->size;
 		file.status.st_mtim = noted->mtime;
 	}
@@ -143,7 +143,7 @@ struct hl_loaded_module hl_frames_describe(const struct hl_object *object)
 	};
 }
 
-/* The unloaded module that is the same file. An unlisted one stands for any other that is unlisted. */
+/* Finds an unloaded module that is the same file, or returns 0. Any unlisted module stands for any other. */
 static uint32_t find_unloaded(const struct hl_loaded_module *wanted)
 {
 	for (uint32_t number = 1; number <= known.last_module; number++) {
@@ -182,8 +182,8 @@ static uint32_t add_module(const struct hl_object *object)
 	if (!hl_array_fit(&known.modules, known.last_module + 2, sizeof fresh))
 		return 0;
 	if (!fresh.is_unlisted) {
-		fresh.path = keep_string(fresh.path);
-		fresh.build_id = keep_string(fresh.build_id);
+		fresh.path = hl_frames_keep_string(fresh.path);
+		fresh.build_id = hl_frames_keep_string(fresh.build_id);
 	}
 	if (!fresh.path || !fresh.build_id)
 		return 0;
@@ -212,7 +212,8 @@ static uint64_t key_of(struct hl_frame_entry entry)
 	                  (uint64_t)entry.kind << 63);
 }
 
-/* For lack of memory, a location may get a second number. */
+/* Keeps the numbers of a module's frames for when it is loaded again. If memory is short, a location gets a
+ * second number then. */
 static void keep_numbers(uint32_t module)
 {
 	for (uint32_t frame = HL_FIRST_CODE_FRAME; frame <= known.last_frame; frame++) {
@@ -246,7 +247,7 @@ uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind
 	uint32_t frame = (uint32_t)hl_map_get(&known.numbers, key_of(entry));
 	if (frame)
 		return frame;
-	/* A listed module has only so many locations, so it gets them all. */
+	/* A listed module has only so many locations, so none of them is refused. */
 	known.generated_bytes += holder && holder->is_generated ? HL_FRAME_BYTES : 0;
 	return hl_frames_add(entry);
 }

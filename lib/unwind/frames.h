@@ -1,6 +1,6 @@
-/* frames.h: numbers each code location, and the module that was loaded there at the time. A location keeps
- * its number when its library is loaded again elsewhere; another library at the same address gets new ones.
- * Threads: all calls need hl_frames_lock, which also guards the writing of rules. */
+/* frames.h: gives a number to each code location (a frame), and to each loaded binary (a module). A location
+ * keeps its number when its library is loaded again elsewhere; another library at the same address gets new
+ * ones. Threads: all calls need hl_frames_lock, which also guards the writing of rules. */
 #ifndef HL_UNWIND_FRAMES_H
 #define HL_UNWIND_FRAMES_H
 
@@ -16,14 +16,14 @@ struct hl_loaded_module {
 	struct hl_module_entry entry; /* without the strings */
 	const char *path, *build_id;
 	bool is_generated; /* see hl_frames_is_generated */
-	bool is_unlisted;  /* the budget had no room for it, so all its code is HL_UNLISTED_FRAME */
+	bool is_unlisted;  /* the quota had no room for it, so all its code is HL_UNLISTED_FRAME */
 };
 
 /* The frames that are no code location. The markers come first, and have their kinds as their numbers. */
 enum {
 	HL_INTERPRETER_FRAME = HL_FRAME_NO_PYTHON + 1,
 	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT, /* after those of hl_domain_frame */
-	HL_UNLISTED_FRAME, /* native code. Python's follows, with one frame for each enum hl_origin */
+	HL_UNLISTED_FRAME, /* for native code; then one for Python code of each enum hl_origin */
 	HL_FIRST_CODE_FRAME = HL_UNLISTED_FRAME + 1 + HL_ORIGIN_COUNT
 };
 
@@ -34,42 +34,45 @@ HL_INLINE uint32_t hl_domain_frame(enum hl_domain domain)
 	return domain ? HL_INTERPRETER_FRAME + domain : 0;
 }
 
-/* It is told of each module whose loader entry is now relied on. It must see to it that hl_rules_forget is
- * called when that entry is freed, or return false. */
+/* Is called for each new module. It must see to it that hl_rules_forget is called when the loader frees the
+ * module's link_map, or else return false. */
 typedef bool hl_module_watcher(const struct hl_loaded_module *module);
 
 extern HL_HIDDEN struct hl_lock hl_frames_lock;
 
 void hl_frames_init(hl_module_watcher *watch);
 
-/* For a library with no build ID, as it is loaded. If its file is gone by the time that it is described, it
- * still has this size and time. Forget them all before a library could be loaded again without being noted.
- */
+/* Notes the size and time of a library with no build ID as it is loaded, in case its file is gone by the time
+ * that it is described. Forget all files before a library could be loaded again without being noted. */
 void hl_frames_note_file(const struct link_map *map, const struct stat *status);
 void hl_frames_forget_files(void);
 
-/* Its strings last until the next call. */
+/* The strings of the result last until the next call. */
 struct hl_loaded_module hl_frames_describe(const struct hl_object *object);
 
-/* Sets *module to the number of the one that holds `address`, or to 0. False for lack of memory. */
+/* Sets *module to the number of the module that holds `address`, or to 0. False for lack of memory. */
 bool hl_frames_find_module(uintptr_t address, uint32_t *module);
 /* Returns the module that has now been unloaded, or NULL if `map` was no module's. */
 const struct hl_loaded_module *hl_frames_unload(const void *map);
 
-/* For a location that has no rule. 0 for lack of memory. */
+/* Numbers a location that is not in the table of rules. 0 for lack of memory. */
 uint32_t hl_frames_number(uint32_t module, uintptr_t address, enum hl_frame_kind kind);
-/* For a frame that the caller knows to be new. */
+/* Numbers a frame that the caller knows to be new. 0 for lack of memory. */
 uint32_t hl_frames_add(struct hl_frame_entry entry);
 
-/* Whether the file is missing, or is newer than the process. A program can make such code without end, so it
- * has a share of the budget and cannot crowd out the code that was installed. */
+/* Whether the file counts as generated code: it is missing, or is newer than the process. A program can make
+ * such code without end, so it has its own share of the quota, and cannot crowd out the code that was
+ * installed. */
 bool hl_frames_is_generated(const char *path);
 
 /* Whether new code may have frames of its own. If so, generated code pays `bytes` out of its share. */
 bool hl_frames_admit(bool is_generated, size_t bytes, enum hl_quota_mark mark);
 
-/* Whether that has ever said no. */
+/* Whether any code has gone unlisted. */
 bool hl_frames_were_refused(void);
+
+/* A copy that is charged to the quota and is never freed. NULL for lack of memory. */
+const char *hl_frames_keep_string(const char *string);
 
 /* About what a frame takes in all tables. */
 enum { HL_FRAME_BYTES = 128 };

@@ -24,8 +24,8 @@ static struct {
 	} pipe_ends[2];
 } unwinder;
 
-/* RTLD_LOCAL, because it defines the functions that throw exceptions. Before glibc 2.34, only a program that
- * links libdl has dlopen. */
+/* RTLD_LOCAL, because libunwind also defines the functions that throw exceptions. Before glibc 2.34, only a
+ * program that links libdl has dlopen. */
 static list_function *open_library(void)
 {
 	void *(*open)(const char *, int) = hl_symbol_next("dlopen").address;
@@ -38,14 +38,14 @@ static list_function *open_library(void)
 	}
 	void *library = open && find ? open("libunwind.so.8", RTLD_NOW | RTLD_LOCAL) : NULL;
 	list_function *list = library ? find(library, "unw_backtrace") : NULL;
-	/* The first call takes the message, and the second frees it. */
+	/* The first dlerror takes the message, and the second frees it. */
 	while (!list && take_error && take_error())
 		continue;
 	return list;
 }
 
-/* Its first call opens the pipe, through which it tests addresses. With the low descriptors taken meanwhile,
- * the program still gets those that it would have got. */
+/* libunwind's first call opens a pipe, through which it tests addresses. The low descriptors are filled
+ * meanwhile, so that the program still gets the numbers that it would have got. */
 static bool start(list_function *list)
 {
 	int fd = hl_sys_open("/", O_PATH), filler = fd, next = 0;
@@ -98,14 +98,9 @@ void hl_libunwind_leave_to_filter(void)
 	give_up("libunwind is not safe under a seccomp filter" INSTEAD);
 }
 
-static bool holds(const struct hl_object *object, uintptr_t address)
-{
-	return address - object->start < object->end - object->start;
-}
-
 bool hl_libunwind_holds(uintptr_t address)
 {
-	return holds(&unwinder.code, address);
+	return hl_object_holds(&unwinder.code, address);
 }
 
 /* libunwind would read from and write to whatever has taken the pipe's place. */
@@ -129,7 +124,8 @@ static int list_uncounted(void **addresses, int capacity)
 		give_up("the program closed libunwind's pipe" INSTEAD);
 		return 0;
 	}
-	/* It calls read and write, which are cancellation points, and no handler may run uncounted. */
+	/* libunwind calls read and write, which are cancellation points. Signals are blocked, or a handler's
+	 * allocations would go uncounted. */
 	uint64_t all = UINT64_MAX, mask;
 	int cancel_state;
 	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
@@ -147,9 +143,9 @@ static int list_uncounted(void **addresses, int capacity)
 struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_hook_frame *hook)
 {
 	/* libunwind needs the loader's lists and thread-local storage, which the loader may be changing. */
-	if (holds(&unwinder.loader, hook->return_address))
+	if (hl_object_holds(&unwinder.loader, hook->return_address))
 		return hl_stack_capture(stack, hook);
-	/* Its list has no sizes of frames. */
+	/* libunwind's list has no frame sizes, which the deepest stack needs. */
 	if (hl_bounds_is_deeper(&stack->bounds, hl_hook_sp(hook)))
 		hl_stack_capture(stack, hook);
 	struct hl_level *top = hl_addresses_capture(stack, hook, list_uncounted);

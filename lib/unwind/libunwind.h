@@ -14,10 +14,10 @@ void hl_libunwind_abandon(void);
 /* Before a seccomp filter, which might kill for libunwind's system calls. */
 void hl_libunwind_leave_to_filter(void);
 
-/* As hl_stack_capture, to which it leaves what libunwind cannot do. */
+/* As hl_stack_capture, on which it falls back where libunwind cannot be used. */
 struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
 
-/* Whether that is an address of libunwind's code. */
+/* Whether the address is in libunwind's code. */
 bool hl_libunwind_holds(uintptr_t address);
 
 #endif

@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += \
 	%D%/bounds.c %D%/bounds.h \
 	%D%/calls.c %D%/calls.h \
 	%D%/capture.c %D%/capture.h \
+	%D%/careful_walk.c \
 	%D%/cfi.c %D%/cfi.h \
 	%D%/cpu.h \
 	%D%/dwarf.h \
@@ -13,8 +14,9 @@ lib_libcore_la_SOURCES += \
 	%D%/libunwind.c %D%/libunwind.h \
 	%D%/native_skip.c %D%/native_skip.h \
 	%D%/object.c %D%/object.h \
+	%D%/quick_walk.c \
 	%D%/rules.c %D%/rules.h \
 	%D%/signatures.c %D%/signatures.h \
 	%D%/stack.c %D%/stack.h \
 	%D%/step.c %D%/step.h \
-	%D%/walk.c
+	%D%/walk.h

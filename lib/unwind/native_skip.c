@@ -31,9 +31,8 @@ bool hl_native_skip_walk(const struct hl_native_skip *skip, const struct hl_stac
 	return true;
 }
 
-#ifdef __x86_64__
-
-/* The function jumps there, and unlike a function of its own, it starts with a frame in place. */
+/* The function jumps to its cold part, and unlike another function, that part starts with a frame in place.
+ * Compilers split functions only for x86. */
 struct hl_code hl_native_skip_cold_part(const struct hl_object *object, struct hl_code function)
 {
 	enum { JUMP = 0xe9, ESCAPE = 0x0f, BRANCHES = 0x80, VOTES = 3 };
@@ -42,8 +41,8 @@ struct hl_code hl_native_skip_cold_part(const struct hl_object *object, struct h
 	struct hl_code part = { 0 };
 	int votes = 0;
 
-	/* A byte that only looks like a jump is outvoted. */
-	for (; at < end && votes < VOTES; at++) {
+	/* A majority vote, since some bytes only look like a jump. */
+	for (; HL_CPU_IS_X86 && at < end && votes < VOTES; at++) {
 		if (*at != JUMP && (at[-1] != ESCAPE || (*at & 0xf0) != BRANCHES))
 			continue;
 		int32_t distance;
@@ -53,7 +52,7 @@ struct hl_code hl_native_skip_cold_part(const struct hl_object *object, struct h
 		struct hl_cfi_row row;
 		if (target - function.start < function.size || target < object->start ||
 		    target >= object->end || !hl_eh_frame_find(object, target, &fde) ||
-		    !hl_cfi_row_at(&fde, fde.start, HL_DWARF_FP, &row) ||
+		    !hl_cfi_row_at(&fde, fde.start, &row) ||
 		    (row.cfa.base == HL_DWARF_SP && row.cfa.offset <= 3 * (int64_t)sizeof(uintptr_t)))
 			continue;
 		if (!votes)
@@ -62,15 +61,3 @@ struct hl_code hl_native_skip_cold_part(const struct hl_object *object, struct h
 	}
 	return votes ? part : (struct hl_code){ 0 };
 }
-
-#else
-
-/* Compilers split functions only for x86. */
-struct hl_code hl_native_skip_cold_part(const struct hl_object *object, struct hl_code function)
-{
-	(void)object;
-	(void)function;
-	return (struct hl_code){ 0 };
-}
-
-#endif

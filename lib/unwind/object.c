@@ -102,7 +102,8 @@ bool hl_object_search_list(uintptr_t address, struct hl_object *object)
 		for (int count = 0; map && count < MAX_OBJECTS; count++, before = map, map = map->l_next) {
 			if (!hl_probe_readable((uintptr_t)map, sizeof *map) || map->l_prev != before)
 				break;
-			/* Something may be nearer, in its hole. */
+			/* The loader is tried at once, since another object may lie in a hole between its
+			 * segments. */
 			if (is_loader(map) && describe(map, map->l_addr, address, object))
 				return true;
 			if (map->l_addr <= address && (!nearest || map->l_addr > nearest->l_addr))

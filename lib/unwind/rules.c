@@ -3,7 +3,7 @@
 #include "common/sys/large_bss.h"
 #include "unwind/aarch64.h"
 
-enum { MAX_ROWS = 2048, WORD = sizeof(uintptr_t) };
+enum { MAX_ROWS = 2048 };
 
 _Static_assert((int)MAX_ROWS <= (int)HL_RULE_MOST_WORDS, "a rule holds the number of its row");
 
@@ -26,8 +26,8 @@ static uintptr_t instruction_of(uintptr_t key)
 	return key & HL_RULE_INTERRUPTED ? key & ~HL_RULE_INTERRUPTED : key - 1;
 }
 
-/* Two whole stacks end without unwind information. The loader calls constructors from its entry point, and
- * makecontext has a coroutine return to the very start of a function. */
+/* Two kinds of complete stack end without unwind information. The loader calls constructors from its entry
+ * point, and makecontext has a coroutine return to the very start of a function. */
 static bool is_known_root(const struct hl_object *object, uintptr_t key)
 {
 	enum { LOADER_ENTRY_SIZE = HL_CPU_LINKS ? 256 : 128 };
@@ -45,9 +45,10 @@ static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key,
 
 	if ((!has_entry || fde.is_signal_frame) && hl_aarch64_signal_row(key & ~HL_RULE_INTERRUPTED, row))
 		return HL_RULE_SIGNAL;
-	if (has_entry && !hl_cfi_row_at(&fde, instruction_of(key), HL_DWARF_FP, row))
+	if (has_entry && !hl_cfi_row_at(&fde, instruction_of(key), row))
 		return HL_RULE_NONE;
-	/* Whatever made a call has saved its return address, so that would be the row of another function. */
+	/* A function that made a call has saved its return address. A row that says otherwise belongs to
+	 * another function. */
 	if (!has_entry || (row->return_address.how == HL_CFI_UNCHANGED && !(key & HL_RULE_INTERRUPTED)))
 		return object && is_known_root(object, key) ? HL_RULE_OUTERMOST : HL_RULE_NONE;
 	if (row->return_address.how == HL_CFI_UNDEFINED)
@@ -57,13 +58,13 @@ static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key,
 
 static bool is_words(int64_t bytes, int64_t least, int64_t most)
 {
-	return bytes % WORD == 0 && bytes >= least * WORD && bytes <= most * WORD;
+	return bytes % HL_WORD == 0 && bytes >= least * HL_WORD && bytes <= most * HL_WORD;
 }
 
 static bool shorten(const struct hl_cfi_row *row, union hl_rule *rule)
 {
 	const struct hl_cfi_value *cfa = &row->cfa, *fp = &row->frame_pointer, *pc = &row->return_address;
-	int64_t lowest = -(cfa->offset / WORD);
+	int64_t lowest = -(cfa->offset / HL_WORD);
 	bool saves_fp = fp->how == HL_CFI_AT_OFFSET;
 
 	if (cfa->how != HL_CFI_IS_REGISTER || (cfa->base != HL_DWARF_SP && cfa->base != HL_DWARF_FP) ||
@@ -71,16 +72,16 @@ static bool shorten(const struct hl_cfi_row *row, union hl_rule *rule)
 	    (cfa->base == HL_DWARF_SP && cfa->offset % HL_RULE_ALIGNMENT) || pc->how != HL_CFI_AT_OFFSET ||
 	    !is_words(pc->offset, HL_CPU_LINKS ? lowest : -1, -1))
 		return false;
-	if (saves_fp ? !is_words(fp->offset, lowest, pc->offset / WORD - 1) : fp->how != HL_CFI_UNCHANGED)
+	if (saves_fp ? !is_words(fp->offset, lowest, pc->offset / HL_WORD - 1) : fp->how != HL_CFI_UNCHANGED)
 		return false;
-	int64_t fp_words = HL_RULE_FP_NOT_SAVED + (saves_fp ? (pc->offset - fp->offset) / WORD : 0);
+	int64_t fp_words = HL_RULE_FP_NOT_SAVED + (saves_fp ? (pc->offset - fp->offset) / HL_WORD : 0);
 	if (fp_words > HL_RULE_MOST_FP_WORDS)
 		return false;
 	rule->kind = cfa->base == HL_DWARF_SP ? HL_RULE_FROM_SP : HL_RULE_FROM_FP;
-	rule->cfa_words = (uint16_t)(cfa->offset / WORD);
+	rule->cfa_words = (uint16_t)(cfa->offset / HL_WORD);
 	rule->fp_words = (uint8_t)fp_words;
 #if HL_CPU_LINKS
-	rule->return_words = (uint16_t)(-pc->offset / WORD);
+	rule->return_words = (uint16_t)(-pc->offset / HL_WORD);
 #endif
 	return true;
 }
@@ -116,7 +117,7 @@ union hl_rule hl_rules_learn(uintptr_t key)
 	rule.bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key));
 	if (!rule.bits && hl_map_reserve(&hl_rules.by_key)) {
 		rule = work_out(key);
-		/* Nothing unloads a JIT's code, so once that is unlisted, its rules would pile up for ever.
+		/* Nothing unloads a JIT's code, so its rules would pile up without end once it is unlisted.
 		 */
 		if (rule.bits && !(rule.frame == HL_UNLISTED_FRAME && rule.kind == HL_RULE_NONE))
 			hl_map_put(&hl_rules.by_key, hl_cpu_spread(key), rule.bits);

@@ -1,5 +1,6 @@
-/* rules.h: how to step from a frame to its caller, worked out once for each return address.
- * All threads read one table, without a lock: a lookup is one load of 16 bytes, as a rule. */
+/* rules.h: how to step from a frame to its caller, worked out once for each return address. A short rule says
+ * that in 4 bytes; other frames need a whole row of unwind information. Threads: all read one table, without
+ * a lock, and as a rule a lookup is one load of 16 bytes. */
 #ifndef HL_UNWIND_RULES_H
 #define HL_UNWIND_RULES_H
 
@@ -17,11 +18,10 @@ enum hl_rule_kind {
 	HL_RULE_NONE,      /* there is no unwind information */
 };
 
-/* A frame with a short rule has at least this size. If it is found from the stack pointer, it has a multiple.
- */
+/* A frame with a short rule has at least this size, and a multiple if it is found from the stack pointer. */
 enum { HL_RULE_ALIGNMENT = 16 };
 
-/* A frame pointer that is not saved has the return address's slot, so that a load from it is always safe. */
+/* HL_RULE_FP_NOT_SAVED points at the return address, so that a load from hl_rule_fp_slot is always safe. */
 #if HL_CPU_LINKS
 
 enum { HL_RULE_FP_NOT_SAVED = 0, HL_RULE_MOST_WORDS = 4095, HL_RULE_MOST_FP_WORDS = 31 };
@@ -74,8 +74,8 @@ HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
 
 #endif
 
-/* The usual one with a frame pointer: that points at the caller's, and the return address and the CFA follow.
- */
+/* Whether it is the usual frame with a frame pointer, which points at the saved frame pointer and the return
+ * address, just below the CFA. */
 HL_INLINE bool hl_rule_is_frame_record(union hl_rule rule)
 {
 	union hl_rule usual = { .kind = HL_RULE_FROM_FP,
@@ -92,12 +92,13 @@ HL_INLINE bool hl_rule_is_frame_record(union hl_rule rule)
 #define HL_RULE_INTERRUPTED ((uintptr_t)1 << 63)
 
 extern HL_HIDDEN struct hl_rules {
-	struct hl_map by_key; /* after hl_cpu_spread */
+	struct hl_map by_key; /* by hl_cpu_spread of the key */
 	uint64_t generation;  /* when it changes, what threads remember of their stacks is void */
 } hl_rules;
 
 void hl_rules_init(hl_module_watcher *watch);
 
+/* Works the rule out, under hl_frames_lock. Its kind is HL_RULE_UNKNOWN if that fails. */
 union hl_rule hl_rules_learn(uintptr_t key);
 
 HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
@@ -107,7 +108,8 @@ HL_INLINE union hl_rule hl_rules_get(uintptr_t key)
 	return rule.kind == HL_RULE_UNKNOWN ? hl_rules_learn(key) : rule;
 }
 
-/* Without learning. The walk's next load waits for *words, so on x86 that has a short load of its own. */
+/* Looks a rule up without working it out. *words is its cfa_words. The walk's next load waits for that, so on
+ * x86 it has a 16-bit load of its own. */
 HL_INLINE union hl_rule hl_rules_find(const struct hl_map_table *table, uint64_t mask, uintptr_t key,
                                       uintptr_t *words)
 {
@@ -135,16 +137,17 @@ HL_INLINE bool hl_rules_may_be_entry(const struct hl_cfi_row *row, uintptr_t key
 	       row->cfa.base == HL_DWARF_SP && row->cfa.offset % HL_RULE_ALIGNMENT;
 }
 
+/* The row of an HL_RULE_ROW or HL_RULE_SIGNAL. */
 bool hl_rules_row(union hl_rule rule, uintptr_t key, struct hl_cfi_row *row);
 
-/* For when an address may mean something else. */
+/* Call it when an address may have come to mean something else. */
 HL_INLINE void hl_rules_outdate_stacks(void)
 {
 	__atomic_add_fetch(&hl_rules.generation, 1, __ATOMIC_RELEASE);
 }
 
-/* The loader is freeing this entry, so its library is gone. False if the rules could not be dropped, after
- * which no stack can be trusted. */
+/* Call it when the loader frees this link_map, whose library is then gone. False if the rules could not be
+ * dropped, after which no stack can be trusted. */
 bool hl_rules_forget(const void *map);
 
 #endif

@@ -4,13 +4,13 @@
 
 void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
-/* Besides the frames there is the root, and an empty level that ends the confirming. */
+/* Besides the frames there are the root, and an empty level past the top that stops a look-ahead. */
 static size_t levels_size(uint32_t depth)
 {
 	return (depth + 2) * sizeof(struct hl_level);
 }
 
-/* A walk also notes where it stops. There is room for a list of return addresses too. */
+/* A walk also notes the frame that it stops at. addresses.c uses the same room for a backtrace(). */
 static size_t walked_size(uint32_t depth)
 {
 	return (depth + 1) * sizeof(struct hl_walked) + HL_MAX_OWN_FRAMES * sizeof(void *);
@@ -68,7 +68,7 @@ void hl_stack_record(struct hl_stack *stack, const struct hl_hook_frame *hook, c
 	struct hl_signatures *table = &stack->signatures;
 	uint64_t key = hl_signature_key(hook, context, table->generation + stack->rules_generation);
 
-	/* An uneven pace cannot fall in step with a loop. */
+	/* A random interval cannot fall in step with a loop of the program. */
 	table->countdown = (int64_t)(hl_map_key(key + table->offers) % OFFERS_PER_SIGNATURE * 2);
 	if (!stack->levels[1].sp)
 		return;

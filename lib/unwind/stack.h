@@ -1,13 +1,15 @@
-/* stack.h: takes the call stack of an allocation, and remembers it to make the next one cheap.
+/* stack.h: takes the native call stack of an allocation, and remembers it to make the next one cheap.
  *
- * Successive stacks of a thread share most outer frames. So a walk goes outwards only until it meets a level
- * of the last stack, and then confirms that the return addresses of that level's callers are still in place.
- * Those loads do not depend on each other. Each level holds a hash of all frames from the root.
+ * A level is a remembered frame, with a hash of all frames from the root to it. Successive stacks of a thread
+ * share most outer frames. So a walk goes outwards only until it meets a level of the last stack, and then
+ * confirms that the return addresses of that level's callers are still in place. Unlike a walk's, those loads
+ * do not depend on each other.
  *
- * A frame may have guard pages in it, where the last stack had return addresses. So whatever remembers a
- * stack reads a word only if a walk would read it too, or if it shares a page with one that a walk has read.
+ * A new frame may have guard pages where the last stack had return addresses. So whatever checks a remembered
+ * stack reads a word only if a walk would read it too, or if a walk has read from the same page.
  *
- * Threads: one struct for each. Signals: not safe while a capture of the same struct is interrupted. */
+ * Threads: each has its own struct hl_stack. Signals: a handler must not use one whose capture it has
+ * interrupted. */
 #ifndef HL_UNWIND_STACK_H
 #define HL_UNWIND_STACK_H
 
@@ -19,11 +21,11 @@ struct hl_level {
 	uintptr_t sp, pc;
 	uint64_t hash;
 	uint32_t frame;
-	uint32_t node;       /* for the caller to use; 0 whenever the level is new */
-	uintptr_t needed_fp; /* what the frame pointer must be for the callers to hold; 0 for anything */
-	size_t word_count;   /* of the stack's words, those that this level and its callers rest on */
+	uint32_t node; /* its node in the tree of stacks, cached by lib/track; 0 while the level is new */
+	uintptr_t needed_fp; /* the frame pointer on which its callers rest; 0 if they rest on none */
+	size_t word_count;   /* how many of the stack's `words` this level and its callers rest on */
 #if HL_CPU_LINKS
-	uintptr_t return_slot; /* of a word that holds the caller's pc while the level is in place */
+	uintptr_t return_slot; /* the address that holds the caller's pc while the level is in place */
 #endif
 };
 
@@ -31,30 +33,29 @@ struct hl_level {
 struct hl_walked {
 	uintptr_t sp, pc;
 	union hl_rule rule;
-	uintptr_t fp; /* not kept where the rule is HL_RULE_FROM_SP */
+	uintptr_t fp; /* not set where the rule is HL_RULE_FROM_SP */
 };
 
 struct hl_stack {
 	struct hl_signatures signatures;
-	struct hl_level
-		*levels; /* the first is no frame: its `frame` is 0, HL_FRAME_CUT or HL_FRAME_BROKEN */
+	struct hl_level *levels; /* [0] is the root, whose `frame` is 0 or a marker such as HL_FRAME_CUT */
 	struct hl_level *top;
-	struct hl_level *beyond_page; /* the innermost level beyond the last walk's first page: a hint */
+	struct hl_level *beyond_page; /* a hint: the innermost level past the last walk's first page */
 	uint64_t rules_generation;
 	struct hl_stack_bounds bounds;
-	struct hl_stack_word *words; /* saved frame pointers and the like */
+	struct hl_stack_word *words; /* those besides return addresses that the levels rest on */
 	struct hl_walked *walked;
 	uint32_t depth;
-	uintptr_t outermost_sp;         /* what hl_stack_invalidate took from the outermost frame */
-	struct hl_calls *calls;         /* NULL unless they are kept */
+	uintptr_t outermost_sp;         /* the outermost frame's, after hl_stack_invalidate has cleared it */
+	struct hl_calls *calls;         /* NULL except under enter-exit */
 	struct hl_python_stack *python; /* NULL until there is Python */
 };
 
-/* The most frames that a list of return addresses has before the hook's caller. */
+/* The most frames of heapline's own that a backtrace() has inside the hook's caller. */
 enum { HL_MAX_OWN_FRAMES = 16 };
 
-/* If set, it is called after a capture that is the deepest yet on the thread's own stack. `top` may be NULL.
- */
+/* If set, it is called after a capture that is the deepest yet on the thread's own stack. `top` is NULL if
+ * the capture failed. */
 extern HL_HIDDEN void (*hl_stack_on_deeper)(struct hl_stack *stack, const struct hl_level *top);
 
 /* `memory` has hl_stack_memory_size bytes. */
@@ -64,7 +65,8 @@ void hl_stack_init(struct hl_stack *stack, void *memory, uint32_t depth);
 /* Makes the stack the calling thread's, and forgets what it held. */
 void hl_stack_adopt(struct hl_stack *stack);
 
-/* Forgets how deep the stack has been. The levels can still be read. */
+/* Forgets how deep the stack has been, so that the next capture counts as the deepest. The levels can still
+ * be read. */
 void hl_stack_measure_anew(struct hl_stack *stack);
 
 /* Returns the innermost level, or NULL for lack of memory. The levels are valid until the next call. */
@@ -77,6 +79,7 @@ HL_INLINE uint64_t hl_stack_key(const struct hl_stack *stack, const struct hl_ho
 	return hl_signature_key(hook, context, stack->signatures.generation + HL_LOAD(hl_rules.generation));
 }
 
+/* The slow part of hl_stack_offer. */
 void hl_stack_record(struct hl_stack *stack, const struct hl_hook_frame *hook, const void *context,
                      uint32_t value);
 
@@ -89,17 +92,18 @@ HL_INLINE void hl_stack_offer(struct hl_stack *stack, const struct hl_hook_frame
 		hl_stack_record(stack, hook, context, value);
 }
 
-/* Whether the caller is certainly in no signal handler. Works while a capture is interrupted. */
+/* Whether the calling thread is certainly in no signal handler. It may be called while a capture is
+ * interrupted. */
 bool hl_stack_is_outside_handler(const struct hl_stack *stack);
 
-/* Replaces the registers with the caller's. The pc is a key of rules.h. False if no unwind table tells how.
- */
+/* Replaces the registers with those of the calling frame. The pc is a key as in rules.h. False if no unwind
+ * table tells how. */
 bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds);
 
 /* Loads what capturing needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
 
-/* The word on the stack that shows the level to be in place. */
+/* The address of the return address that shows the level to be in place. */
 HL_INLINE uintptr_t hl_level_slot(const struct hl_level *level)
 {
 #if HL_CPU_LINKS
@@ -114,15 +118,15 @@ HL_INLINE bool hl_level_is_in_place(const struct hl_level *level)
 	return hl_cpu_unsigned(hl_word_at(hl_level_slot(level))) == level[-HL_CPU_LINKS].pc;
 }
 
-/* 0 if it is not known. */
+/* The level's stack pointer, or 0 if it is not known. */
 HL_INLINE uintptr_t hl_stack_sp_of(const struct hl_stack *stack, const struct hl_level *level)
 {
 	return level == stack->levels + 1 && !level->sp ? stack->outermost_sp : level->sp;
 }
 
-/* For the files that take stacks. */
+/* The rest is for the files of this folder that take stacks. */
 
-/* False unless the rule is a short one that stays below `high`. */
+/* Finds the frame's CFA. False unless the rule is a short one and the CFA is at most `high`. */
 HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, uintptr_t high,
                                 uintptr_t *cfa)
 {
@@ -135,8 +139,8 @@ HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, 
 	return HL_LIKELY(*cfa <= high);
 }
 
-/* Makes a new top level inside `caller`. NULL for lack of memory. hl_stack_invalidate must follow the last.
- */
+/* Makes a new top level inside `caller`. NULL for lack of memory. Such levels cannot be confirmed, so call
+ * hl_stack_invalidate after the last one. */
 struct hl_level *hl_stack_put(struct hl_stack *stack, struct hl_level *caller, uintptr_t key, uintptr_t sp);
 
 HL_INLINE void hl_stack_tell_deeper(struct hl_stack *stack, const struct hl_level *top)
@@ -168,7 +172,7 @@ HL_INLINE struct hl_level *hl_stack_set_root(struct hl_stack *stack, uint32_t ma
 	return stack->levels;
 }
 
-/* No level is confirmed next time, but all can still be read. */
+/* Makes the next walk go all the way to the root. The levels can still be read. */
 HL_INLINE void hl_stack_invalidate(struct hl_stack *stack)
 {
 	stack->outermost_sp = stack->levels[1].sp;

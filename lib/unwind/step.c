@@ -174,8 +174,8 @@ bool hl_step_by_row(struct hl_step *step, const struct hl_cfi_row *row, struct h
 #endif
 	if (e.failed)
 		return false;
-	/* A frame pointer that cannot be recovered matters only if some caller uses it. 0 stops the walk
-	 * there. */
+	/* A frame pointer that cannot be recovered matters only if some caller uses it. The 0 stops the walk
+	 * at that caller. */
 	if (row->frame_pointer.how != HL_CFI_UNCHANGED)
 		caller.fp = evaluate(&e, &row->frame_pointer);
 	if (e.failed)

@@ -15,7 +15,7 @@ enum { HL_STEP_WORDS = 3 };
 
 struct hl_step {
 	struct hl_registers registers;
-	/* What the result rests on, besides the registers. The count may exceed those that are kept. */
+	/* The words that the step read. The count may exceed HL_STEP_WORDS, the number that are kept. */
 	struct hl_stack_word words[HL_STEP_WORDS];
 	unsigned word_count;
 	uintptr_t pc_address; /* where the return address was, or 0 */

@@ -1,5 +1,6 @@
-/* A block that Python's allocator takes from malloc is recorded there, with the domain that these hooks leave
- * in TLS. They record only the blocks from its pools themselves. */
+/* The wrappers of Python's allocators. A block that Python takes from malloc is recorded by malloc's hook,
+ * with the domain that these wrappers leave in TLS. They record only the blocks from Python's pools
+ * themselves. */
 #include "python/call.h"
 #include "python/hooks/pools.h"
 #include "store/chunks.h"
@@ -8,15 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What was there before. The hooks keep its context, so a call that races their setting gets a pair that
- * fits.
- */
+/* Python's own functions. The wrappers keep their context, so a call that races with the wrapping gets a
+ * function and a context that fit. */
 static struct {
 	struct hl_python_allocator allocators[HL_DOMAIN_COUNT];
 	struct hl_python_arenas arenas;
 	void (*destroy_code)(char *code);
-	size_t largest_pooled; /* 0 if it has no pools */
-} inner;
+	size_t largest_pooled; /* 0 if Python has no pools */
+} wrapped;
 
 HL_INLINE void begin(enum hl_domain domain, size_t size, const struct hl_hook_frame *hook)
 {
@@ -38,10 +38,11 @@ HL_INLINE void *end(void *block)
 	return block;
 }
 
-/* The size also rules out the blocks of a malloc that heapline cannot see. */
+/* Whether the block came from a pool. The test of the size rules out the blocks of a malloc that heapline
+ * cannot see. */
 HL_INLINE bool is_pooled(const void *block, size_t size)
 {
-	return block && hl_tls.python.source == HL_BLOCK_AWAITED && size - 1 < inner.largest_pooled;
+	return block && hl_tls.python.source == HL_BLOCK_AWAITED && size - 1 < wrapped.largest_pooled;
 }
 
 HL_INLINE void *end_alloc(void *block, size_t size, const struct hl_hook_frame *hook, enum hl_domain domain)
@@ -70,24 +71,24 @@ HL_INLINE void *end_realloc(void *old, void *block, size_t size, const struct hl
 	static void *name##_malloc(void *context, size_t size) \
 	{ \
 		begin(domain, size, HL_HOOK_FRAME); \
-		return end_alloc(inner.allocators[domain].malloc(context, size), size, HL_HOOK_FRAME, \
+		return end_alloc(wrapped.allocators[domain].malloc(context, size), size, HL_HOOK_FRAME, \
 		                 domain); \
 	} \
 	static void *name##_calloc(void *context, size_t count, size_t size) \
 	{ \
 		begin(domain, (count) * (size), HL_HOOK_FRAME); \
-		return end_alloc(inner.allocators[domain].calloc(context, count, size), (count) * (size), \
+		return end_alloc(wrapped.allocators[domain].calloc(context, count, size), (count) * (size), \
 		                 HL_HOOK_FRAME, domain); \
 	} \
 	static void *name##_realloc(void *context, void *block, size_t size) \
 	{ \
 		begin(domain, size, HL_HOOK_FRAME); \
-		return end_realloc(block, inner.allocators[domain].realloc(context, block, size), size, \
+		return end_realloc(block, wrapped.allocators[domain].realloc(context, block, size), size, \
 		                   HL_HOOK_FRAME, domain); \
 	} \
 	static void name##_free(void *context, void *block) \
 	{ \
-		hl_pooled_free(context, block, inner.allocators[domain].free); \
+		hl_pooled_free(context, block, wrapped.allocators[domain].free); \
 	}
 
 POOL_HOOKS(mem, HL_DOMAIN_MEM)
@@ -97,7 +98,7 @@ struct raw_call {
 	bool is_outermost, was_switched;
 };
 
-/* The other domains pass their large blocks on to this one. */
+/* The mem and obj domains pass their large blocks on to the raw one, and keep their own domain. */
 HL_INLINE struct raw_call begin_raw(size_t size, const struct hl_hook_frame *hook)
 {
 	struct raw_call call = { !hl_tls.python.hook, hl_tls.is_switched };
@@ -120,24 +121,25 @@ static void *raw_malloc(void *context, size_t size)
 {
 	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
 
-	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].malloc(context, size));
+	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].malloc(context, size));
 }
 
 static void *raw_calloc(void *context, size_t count, size_t size)
 {
 	struct raw_call call = begin_raw(count * size, HL_HOOK_FRAME);
 
-	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].calloc(context, count, size));
+	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].calloc(context, count, size));
 }
 
 static void *raw_realloc(void *context, void *block, size_t size)
 {
 	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
 
-	return end_raw(call, inner.allocators[HL_DOMAIN_RAW].realloc(context, block, size));
+	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].realloc(context, block, size));
 }
 
-/* The stacks of Python's frames come this way too, in smaller pieces. They stay the program's mappings. */
+/* Keeps an arena from counting as a mapping, since its blocks are counted. Returns the guard to restore, or
+ * 0. The smaller chunks that hold Python's frames come this way too, and stay the program's mappings. */
 static uintptr_t begin_arena(size_t size)
 {
 	enum { SMALLEST_ARENA = 256 << 10 };
@@ -149,7 +151,7 @@ static uintptr_t begin_arena(size_t size)
 static void *map_arena(void *context, size_t size)
 {
 	uintptr_t guard = begin_arena(size);
-	void *arena = inner.arenas.map(context, size);
+	void *arena = wrapped.arenas.map(context, size);
 
 	if (guard)
 		hl_guard_restore(guard);
@@ -160,40 +162,41 @@ static void unmap_arena(void *context, void *arena, size_t size)
 {
 	uintptr_t guard = begin_arena(size);
 
-	inner.arenas.unmap(context, arena, size);
+	wrapped.arenas.unmap(context, arena, size);
 	if (guard)
 		hl_guard_restore(guard);
 }
 
-/* Python frees many code objects as it ends, so that is noticed here too. */
+/* The destructor of code objects. Python frees many of them as it ends, so its end is noticed here too. */
 static void destroy_code(char *code)
 {
-	/* In a forked child, this frees the lock that a thread of the parent held. */
+	/* In a forked child, hl_start resets hl_frames_lock, which a thread of the parent may have held. */
 	if (hl_start() == HL_MODE_PROFILE && !hl_python_positions_forget(code))
 		hl_note_loss(HL_LOSS_BUSY);
 	if (hl_python.calls.is_finalizing())
 		HL_PUBLISH(hl_python.state, HL_PYTHON_IDLE);
-	inner.destroy_code(code);
+	wrapped.destroy_code(code);
 }
 
 static void hook_code_type(void)
 {
 	void (**destructor)(char *code) = (void *)(hl_python.code_type + HL_TYPE_DESTRUCTOR);
 
-	/* From its first start on: a hook that the program has put in front since then leads here. */
+	/* The wrapper stays in place if Python starts anew. One that the program has put in front of it still
+	 * leads to it. */
 	if (hl_python.is_hooked)
 		return;
-	inner.destroy_code = *destructor;
+	wrapped.destroy_code = *destructor;
 	HL_PUBLISH(*destructor, destroy_code);
 }
 
 /* `hooks` has NULL for a function that stays. CPython numbers its domains from 0. */
 static void hook_domain(enum hl_domain domain, struct hl_python_allocator hooks)
 {
-	hl_python.calls.get_allocator((int)domain - HL_DOMAIN_RAW, &inner.allocators[domain]);
-	hooks.context = inner.allocators[domain].context;
+	hl_python.calls.get_allocator((int)domain - HL_DOMAIN_RAW, &wrapped.allocators[domain]);
+	hooks.context = wrapped.allocators[domain].context;
 	if (!hooks.free)
-		hooks.free = inner.allocators[domain].free;
+		hooks.free = wrapped.allocators[domain].free;
 	hl_python.calls.set_allocator((int)domain - HL_DOMAIN_RAW, &hooks);
 }
 
@@ -204,14 +207,14 @@ static void hook_arenas(void)
 	hl_python.calls.get_arenas(&arenas);
 	if (arenas.map == map_arena)
 		return;
-	inner.arenas = arenas;
+	wrapped.arenas = arenas;
 	hl_python.calls.set_arenas(&(struct hl_python_arenas){ arenas.context, map_arena, unmap_arena });
 }
 
 static void hook_pools(bool has_pools)
 {
 	hl_python.has_hooked_objects = HL_SETTING(PYTHON_OBJ);
-	inner.largest_pooled = has_pools ? HL_POOLED_LARGEST : 0;
+	wrapped.largest_pooled = has_pools ? HL_POOLED_LARGEST : 0;
 	if (HL_SETTING(PYTHON_MEM))
 		hook_domain(HL_DOMAIN_MEM,
 		            (struct hl_python_allocator){ NULL, mem_malloc, mem_calloc, mem_realloc,
@@ -225,17 +228,13 @@ static void hook_pools(bool has_pools)
 	hl_python.has_uncounted_blocks = has_pools && !(HL_SETTING(PYTHON_MEM) && HL_SETTING(PYTHON_OBJ));
 }
 
-static bool starts_with(const char *name, const char *prefix)
-{
-	return name && hl_starts_with(name, prefix);
-}
-
 static void hook_allocators(void)
 {
-	/* Python has a name only for its own allocators, so none while these hooks are among them. */
+	/* Python has a name only for its own allocators, so it gives none while these wrappers are in place.
+	 */
 	const char *name = hl_python.calls.allocator_name();
 	const char *statistics = hl_environment_get(environ, "PYTHONMALLOCSTATS");
-	bool has_pools = starts_with(name, "pymalloc");
+	bool has_pools = name && hl_starts_with(name, "pymalloc");
 
 	if (!name && hl_python.is_hooked)
 		return;
@@ -244,7 +243,7 @@ static void hook_allocators(void)
 		            (struct hl_python_allocator){ NULL, raw_malloc, raw_calloc, raw_realloc, NULL });
 	if (!HL_SETTING(PYTHON_MEM) && !HL_SETTING(PYTHON_OBJ))
 		return;
-	if (!has_pools && !starts_with(name, "malloc"))
+	if (!has_pools && !(name && hl_starts_with(name, "malloc")))
 		hl_python_set_trouble(HL_PYTHON_OTHER_ALLOCATOR);
 	else if (has_pools && statistics && *statistics)
 		hl_python_set_trouble(HL_PYTHON_PRINTS_STATISTICS);

@@ -31,8 +31,11 @@ HL_INLINE uint32_t hl_cell_cache_find_as(struct hl_thread *thread, const struct 
 	uintptr_t word;
 	if (HL_LIKELY(known->key == key) || (++known)->key == key) {
 		const struct hl_signature_segment *segment = hl_signature_segments(&stack->signatures, known);
-		if (HL_LIKELY(hl_segment_holds(segment, 1, hook, &word) && segment->is_last))
+		if (HL_LIKELY(hl_segment_holds(segment, 1, hook, &word) && segment->is_last)) {
+			if (!known->value)
+				__builtin_unreachable();
 			return known->value;
+		}
 	}
 	return hl_cell_cache_search(thread, hook, callers, position, domain, key);
 }

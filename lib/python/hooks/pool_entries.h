@@ -1,8 +1,8 @@
 /* pool_entries.h: the shadow entries of the small blocks that Python keeps in pools of its own.
  *
- * Nothing tells such a block's size when it is freed, so its entry holds that beside the cell. The blocks
- * start at multiples of 16 bytes. One entry serves 32, and only a block of 16 bytes in the upper half needs a
- * second table. Threads: any, on distinct addresses. */
+ * Nothing tells such a block's size when it is freed, so its entry holds the size beside the cell. The blocks
+ * start at multiples of 16 bytes. An entry stands for 32 bytes, so a block of 16 bytes in the upper half
+ * needs a second table. Threads: any, on distinct addresses. */
 #ifndef HL_PYTHON_HOOKS_POOL_ENTRIES_H
 #define HL_PYTHON_HOOKS_POOL_ENTRIES_H
 
@@ -42,7 +42,7 @@ HL_INLINE uint64_t hl_pooled_key(const void *block, size_t size)
 	       hl_shadow_key(block, HL_SHADOW_ORDINARY);
 }
 
-/* NULL unless it is a pooled block that was entered. */
+/* The block's entry, or NULL unless it is a pooled block that was recorded. */
 HL_INLINE uint32_t *hl_pooled_find(const void *block)
 {
 	uint32_t *entry = hl_shadow_find(hl_pooled_key(block, HL_SHADOW_ORDINARY));

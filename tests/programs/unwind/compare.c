@@ -3,7 +3,7 @@
  * exit it prints the counts. */
 #include "base/memory.h"
 #include "base/program.h"
-#include "unwind/signatures.h"
+#include "unwind/stack.h"
 
 #include <execinfo.h>
 #include <stdio.h>

@@ -24,7 +24,7 @@ static bool row_at(const uint8_t *instructions, size_t size, uintptr_t offset, s
 		              .data_factor = -8,
 		              .return_register = HL_DWARF_RETURN };
 
-	return hl_cfi_row_at(&fde, START + offset, HL_DWARF_FP, row);
+	return hl_cfi_row_at(&fde, START + offset, row);
 }
 
 static const struct {
