@@ -150,6 +150,7 @@ void hl_event_free(void *address)
 		free_in_general(address);
 		return;
 	}
+	HL_OPAQUE(call.mode); /* or GCC spends an instruction on a second copy */
 	record_free(&call, address, false);
 	hl_real.free(address);
 }

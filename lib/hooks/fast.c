@@ -45,7 +45,7 @@ void *hl_fast_profile_alloc(void *block, size_t requested, const struct hl_hook_
 	if (!hl_fast_find_slots(thread, block, requested, &slots))
 		return hl_fast_decline_alloc(block, requested, hook, thread);
 	const struct hl_signature *known = hl_blocks_signature(thread, hook);
-	if (HL_UNLIKELY(!known || !hl_peak_try_update(thread)))
+	if (!known || HL_UNLIKELY(!hl_peak_try_update(thread)))
 		return charge_by_walking(block, requested, hook, thread, slots);
 	return hl_fast_charge(block, requested, thread, slots, known->value);
 }
