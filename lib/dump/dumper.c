@@ -33,7 +33,7 @@ static bool has_any_waited;
 
 void hl_dumper_init(bool (*check)(void))
 {
-	is_recording_here = check;
+	HL_STORE(is_recording_here, check);
 }
 
 void hl_dumper_start(void)
@@ -115,7 +115,7 @@ static void serve_waiting(void)
 
 bool hl_dumper_has_profile(void)
 {
-	return is_recording_here() && hl_current.mode == HL_MODE_PROFILE;
+	return HL_LOAD(is_recording_here)() && hl_current.mode == HL_MODE_PROFILE;
 }
 
 static bool is_inside_heapline(void)

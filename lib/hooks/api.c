@@ -2,6 +2,7 @@
 #define HEAPLINE_BUILDING
 #include "heapline.h"
 
+#include "control/finish.h"
 #include "dump/dumper.h"
 #include "hooks/call.h"
 #include "track/totals.h"
@@ -33,5 +34,7 @@ HL_EXPORT void heapline_disable(void)
 
 HL_EXPORT int heapline_dump(const char *label)
 {
+	hl_dumper_init(
+		hl_is_recording_here); /* a library's constructor may call this before heapline's runs */
 	return (int)hl_dumper_request(0, label);
 }

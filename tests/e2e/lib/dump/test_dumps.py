@@ -28,6 +28,12 @@ class Api(DumpCase):
         self.assertEqual(self.execute(steps(), "dump").stdout, "0\n")
         self.assertEqual(self.heapline("--summary-only", steps(), "dump").stdout, "0\n")
 
+    def test_a_constructor_that_runs_before_heaplines_may_dump(self):
+        library = harness.compile_program("dumps/in_constructor.c", "-shared", "-fPIC")
+        self.assertEqual(self.heapline("-o", "run.csv", steps("-Wl,--no-as-needed", library), "dump").stdout,
+                         "1\n2\n")
+        self.assertEqual([dump.label for dump in self.dumps()], ["early", None])
+
     def test_an_option_without_a_profile_gets_one_line(self):
         result = self.heapline("--summary-only", "-O", "dump:on-signal=USR1;dump:time-interval=1", steps(),
                                f"raise={signal.SIGUSR1:d}", "threads", "fork=0")
