@@ -64,6 +64,15 @@ static long map(int fd, uint64_t offset, size_t size)
 	return hl_memory_mmap(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
+/* Unlike hl_sys_write_at, this works under a seccomp filter that forbids pwrite or the blocking of signals.
+ */
+static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+	long result = HL_SYS(SYS_lseek, fd, offset, SEEK_SET);
+
+	return result < 0 ? (int)result : hl_sys_write_all(fd, bytes, size);
+}
+
 static int create(void)
 {
 	trace.header_in_memory = (struct hl_trace_header){ .version = HL_TRACE_VERSION,
@@ -80,7 +89,7 @@ static int create(void)
 	if (fd < 0)
 		return fd;
 	trace.is_mapped = trace.is_mapped && hl_disk_of(fd).may_map;
-	long result = hl_sys_write_at(fd, 0, trace.header, sizeof *trace.header);
+	long result = write_at(fd, 0, trace.header, sizeof *trace.header);
 	if (result == 0 && trace.is_mapped)
 		result = map(fd, 0, sizeof *trace.header);
 	if (result < 0) {
@@ -154,7 +163,7 @@ static int write_batch(int fd)
 		trace.end = trace.next + BATCH / EVENT;
 	}
 	uint64_t used = used_size(), size = (uint64_t)((char *)trace.next - trace.window.bytes);
-	int result = hl_sys_write_at(fd, used, trace.window.bytes, size);
+	int result = write_at(fd, used, trace.window.bytes, size);
 	struct stat status;
 
 	if (result < 0) {
@@ -164,7 +173,7 @@ static int write_batch(int fd)
 	}
 	trace.header->event_count = trace.event_count += size / EVENT;
 	trace.next = (struct hl_trace_event *)trace.window.bytes;
-	int header_result = hl_sys_write_at(fd, 0, trace.header, sizeof *trace.header);
+	int header_result = write_at(fd, 0, trace.header, sizeof *trace.header);
 	return result < 0 ? result : header_result;
 }
 

@@ -8,6 +8,7 @@ import signal
 import unittest
 
 import harness
+import raw_files
 
 WORK, BLOCKS = "work=12", 1 << 12  # about 600 KiB of profile, so it must grow many times
 UNMAPPED = ("-O", "output:storage=unmapped")
@@ -239,6 +240,12 @@ class Seccomp(Case):
                      "renameat2 renameat unlinkat", "mincore madvise prlimit64 fcntl"):
             with self.subTest(name):
                 self.check("deny=" + calls(name), WORK)
+
+    def test_the_trace_goes_on_without_pwrite_or_signal_masks(self):
+        for name in ("pwrite64", "rt_sigprocmask"):
+            with self.subTest(name):
+                self.check("deny=" + calls(name), WORK, options=(*UNMAPPED, "-O", "trace:enabled=true"))
+                self.assertEqual(raw_files.Trace(self.folder / "run.hltrace").count(raw_files.MALLOC), BLOCKS)
 
     def test_strict_mode(self):
         stderr = self.confined("work=0", "strict", "work=8", "exit")
