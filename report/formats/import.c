@@ -1,9 +1,6 @@
 #include "report/formats/import.h"
 
-#include "report/util/escape.h"
 #include "report/util/path.h"
-
-#include <string.h>
 
 enum { START_SIZE = 16 << 10 };
 
@@ -40,7 +37,7 @@ int hl_import_read(struct hl_run *run, const struct hl_importer *importer, struc
 	return result;
 }
 
-static void charge_to_no_thread(struct hl_profile_data *data)
+static void give_sites_no_thread(struct hl_profile_data *data)
 {
 	const struct hl_site_table *heap = data->tables[HL_SPACE_HEAP];
 
@@ -64,6 +61,6 @@ struct hl_profile_data *hl_import_load(const struct hl_process *process, struct 
 	data->histograms.lacks_sizes = data->histograms.lacks_reallocs = true;
 	process->importer->load(process, data, wishes, stacks);
 	if (wishes.threads && !data->threading)
-		charge_to_no_thread(data);
+		give_sites_no_thread(data);
 	return data;
 }

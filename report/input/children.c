@@ -2,6 +2,7 @@
 
 #include "report/input/process_tree.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -330,7 +331,7 @@ void hl_children_match(struct hl_run *run)
 		match_signals(&matcher, &processes[i]);
 		match_group(&matcher, &processes[i]);
 		free(processes[i].children.items);
-		processes[i].children = (struct hl_child_list){ 0 };
+		memset(&processes[i].children, 0, sizeof processes[i].children);
 	}
 	hl_process_tree_free(&matcher.tree);
 	free(matcher.is_matched);

@@ -35,7 +35,7 @@ extern const struct hl_cost_row {
 	} kind;
 	const char *word;         /* for --flamegraph-cost-type. Costs without one cannot be ranked by */
 	const char *column;       /* a short heading. The page has no column for costs without one */
-	const char *title;        /* of a counter. That of other costs depends on the view */
+	const char *title;        /* of a counter; hl_view_title_of also has those of the other costs */
 	size_t offset_in_cell;    /* of a counter, in struct hl_cell */
 	const char *period_title; /* for a part of the run in the page, if `title` does not suit that */
 } hl_cost_rows[HL_COST_COUNT];
@@ -58,7 +58,7 @@ static inline bool hl_cost_is_bytes(enum hl_cost cost)
 /* A size or a count for people, as suits the cost. */
 struct hl_figure hl_cost_figure(enum hl_cost cost, int64_t value, bool is_signed);
 
-/* Of a figure that is not known exactly. */
+/* The range of a figure that is not known exactly. */
 struct hl_bounds {
 	int64_t low, high;
 };
@@ -69,5 +69,8 @@ struct hl_site {
 	uint32_t scope; /* see profile/threading.h; 0 in a site that is a sum over threads and tags */
 	struct hl_costs costs;
 };
+
+/* Changes a site's node or costs. A site that is left without costs is dropped. */
+typedef void hl_site_changer(void *context, struct hl_site *site);
 
 #endif

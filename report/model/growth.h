@@ -1,4 +1,4 @@
-/* growth.h: the sites whose memory grew over a stretch of the run. */
+/* growth.h: the sites whose memory grew over a window of the run. */
 #ifndef HL_MODEL_GROWTH_H
 #define HL_MODEL_GROWTH_H
 
@@ -31,7 +31,7 @@ struct hl_growth {
 	bool may_have_rested; /* to_ns is only when the process was last seen: it was killed, or is on another
 	                         host */
 	double unseen_bytes_per_s; /* 0 unless much memory is unseen, and RSS beyond the heap keeps growing */
-	/* The only cost of these sites is their live bytes at the end of the stretch. */
+	/* The only cost of these sites is their live bytes at the end of the window. */
 	struct hl_growth_table tables[HL_TREND_NONE][HL_SPACE_COUNT];
 };
 

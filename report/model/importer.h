@@ -24,9 +24,10 @@ enum hl_capability {
 struct hl_importer {
 	const char *name;     /* of the format, as in "heaptrack data" */
 	const char *lacks;    /* whole sentences, shown with every report and export of such a file */
-	bool is_also_written; /* by an export, which may then replace a file that is no input */
+	bool is_also_written; /* an export writes this format, so it may replace such a file that is no input
+	                       */
 	unsigned has;         /* enum hl_capability */
-	uint32_t costs;       /* HL_COST_BIT of each that it has */
+	uint32_t costs;       /* HL_COST_BIT of each cost that it has */
 
 	/* `start` is decompressed, is past any BOM, and has a NUL after it. */
 	bool (*recognise)(const char *start, size_t size);
@@ -35,7 +36,7 @@ struct hl_importer {
 	int (*read)(struct hl_stream *stream, struct hl_process *process, struct hl_diagnostics *warnings,
 	            struct hl_error *error);
 	/* Fills `data`, and may be called any number of times. The data come empty and without histograms. If
-	 * threads are wished for and it makes none, all sites go to no thread. */
+	 * threads are wanted and it makes none, all sites go to no thread. */
 	void (*load)(const struct hl_process *process, struct hl_profile_data *data,
 	             struct hl_import_wishes wishes, struct hl_stacks *stacks);
 	/* For a process->imported that is not NULL, also after `read` failed. */

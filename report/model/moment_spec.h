@@ -1,4 +1,5 @@
-/* moment_spec.h: a time in a run, as the user names it and as it is found in one process. */
+/* moment_spec.h: a moment of a run, as the user names it (--at, --between) and as it is found in a profile.
+ */
 #ifndef HL_MODEL_MOMENT_SPEC_H
 #define HL_MODEL_MOMENT_SPEC_H
 
@@ -19,9 +20,9 @@ struct hl_moment_spec {
  * "end" names a dump. */
 struct hl_moment_spec hl_moment_spec_parse(const char *text, size_t length);
 
-static inline bool hl_moment_needs_history(struct hl_moment_spec when)
+static inline bool hl_moment_needs_history(struct hl_moment_spec spec)
 {
-	return when.kind == HL_AT_TIME || when.kind == HL_AT_DUMP;
+	return spec.kind == HL_AT_TIME || spec.kind == HL_AT_DUMP;
 }
 
 struct hl_found_moment {

@@ -17,7 +17,7 @@ struct hl_name {
 	uint64_t address;
 	size_t start; /* in the lines of its build */
 	uint32_t length;
-	bool advised; /* following the advice would give a better one */
+	bool advised; /* following the build's advice would give a better name */
 };
 
 struct hl_build_names {
@@ -28,7 +28,7 @@ struct hl_build_names {
 	bool changed;
 };
 
-/* What was found at one path. */
+/* What is wrong with the copy of a build at one path, and how to get better names for it. */
 struct hl_copy_notes {
 	struct hl_copy_key {
 		const char *path, *identity;
@@ -57,14 +57,15 @@ static inline const struct hl_source_line *hl_name_lines(const struct hl_build_n
 /* Whether it has a function, a file and a line. */
 bool hl_name_is_full(const struct hl_build_names *build, const struct hl_name *name);
 
-/* Between two names that know equally much. A longer one has more inlined functions. */
+/* Which of two names is kept if they have the same parts (function, line). The longer name is the one with
+ * more inlined functions. */
 enum hl_name_tie {
 	HL_TIE_TO_OFFERED,
 	HL_TIE_TO_LONGER, /* and if they are as long, to the offered one */
-	HL_TIE_TO_KNOWN,  /* unless that comes with advice, and is the shorter one */
+	HL_TIE_TO_KNOWN,  /* unless the known name is `advised` and is the shorter one */
 };
 
-/* Takes a name of another set, unless the known one is better. */
+/* Copies a name from another build's names, unless the known name for its address is better. */
 void hl_names_offer(struct hl_build_names *build, const struct hl_build_names *from,
                     const struct hl_name *name, enum hl_name_tie tie);
 /* Offers all names, and takes the texts that `build` lacks. */

@@ -35,11 +35,6 @@ struct hl_profile_info {
 	bool peak_moved, frees_moved; /* while the file was being read */
 };
 
-struct hl_child_list {
-	struct hl_child_entry *items;
-	size_t count, capacity;
-};
-
 /* It owns all that it points to, except its pack and its importer. */
 struct hl_process {
 	struct hl_record record; /* the newest figures, from either file; none is above INT64_MAX */
@@ -50,18 +45,17 @@ struct hl_process {
 	enum hl_exit_state exit_state;
 	bool first;            /* a run, or one rank of it, began with this process */
 	bool owns_name;        /* its files are not in run.procs, or are those of a rank */
-	bool bad_profile;      /* it has one that cannot be read */
-	bool emptied_profile;  /* the one beside its record is empty */
+	bool bad_profile;      /* it has a profile that cannot be read */
+	bool emptied_profile;  /* the profile beside its record is empty */
 	bool successor_unseen; /* replaced by a program that left no record */
 	bool is_named_alone;   /* its file in run.procs was named, so its children's were not looked for */
 	bool never_seen;       /* all there is of it is the record that the launcher wrote before exec */
 	bool rss_is_old;       /* VmHWM and VmRSS are a sample from some time before the end */
 
-	int64_t mapped_bytes; /* the peak of its mappings, once its profile was loaded; INT64_MAX without
-	                         c:mmap */
+	int64_t mapped_bytes; /* the peak of its mappings once it is loaded; INT64_MAX without c:mmap */
 	struct hl_exit exit;
 	struct hl_unseen_children unseen_children;
-	struct hl_child_list children; /* only until hl_children_match */
+	HL_ARRAY(struct hl_child_entry) children; /* only until hl_children_match */
 
 	/* If it is from a pack, which the run owns. Its paths are then only for show. */
 	const struct hl_pack *pack;
@@ -88,12 +82,13 @@ uint64_t hl_process_pid_key(const struct hl_process *process, int pid);
 
 enum { HL_FIRST_INTERIM_RECORD_BYTES = 16 << 20 };
 
-/* Whether its only figures are from before the first snapshot, which a peak of that size brings. */
+/* Whether its only figures are from before its first interim record, which the library writes once the peak
+ * reaches HL_FIRST_INTERIM_RECORD_BYTES. */
 bool hl_process_awaits_interim_record(const struct hl_process *process);
-/* False if its heap figures say nothing: it was never seen, or awaits a snapshot. */
+/* False if its heap figures say nothing: it was never seen, or awaits an interim record. */
 bool hl_process_has_figures(const struct hl_process *process);
 
-/* One on another host cannot be told from a killed one. One in a pack or an import will never change. */
+/* Whether its files may still change. A process on another host cannot be told from a killed one. */
 static inline bool hl_process_may_run(const struct hl_process *process)
 {
 	return !process->pack && !process->importer &&
@@ -136,7 +131,7 @@ static inline bool hl_process_lacks_stacks(const struct hl_process *process)
 bool hl_process_is_hidden(const struct hl_process *process);
 /* The path of one of its files as it may be shown: if the process is hidden, without its folder. */
 const char *hl_process_shown_path(const struct hl_process *process, const char *path);
-/* The same for its record, or else for its profile. */
+/* The path of its record, or else of its profile, as it may be shown. */
 const char *hl_process_path(const struct hl_process *process);
 /* The command, or else the best name that is known. */
 const char *hl_process_title(const struct hl_process *process);

@@ -30,13 +30,19 @@ void hl_sites_suppress(struct hl_site_table *table, uint32_t node, const struct 
 	hl_costs_add(&table->suppressed_total, costs);
 }
 
-struct hl_set hl_sites_take(struct hl_site_table *table)
+void hl_sites_change(struct hl_site_table *table, hl_site_changer *change, void *context)
 {
 	struct hl_set sites = table->sites;
 
 	table->sites = HL_SET(uint32_t, struct hl_site);
 	table->total = (struct hl_costs){ 0 };
-	return sites;
+	for (size_t id = 1; id <= sites.count; id++) {
+		struct hl_site *site = hl_set_at(&sites, id);
+		change(context, site);
+		if (!hl_costs_are_zero(&site->costs))
+			hl_sites_add(table, site->node, &site->costs);
+	}
+	hl_set_clear(&sites);
 }
 
 static struct hl_costs costs_in(const struct hl_set *sites, uint32_t node)
@@ -75,6 +81,14 @@ static struct hl_costs without(struct hl_costs costs, struct hl_costs part)
 {
 	hl_costs_subtract(&costs, &part);
 	return costs;
+}
+
+void hl_sites_subtract_totals(struct hl_site_table *table, const struct hl_site_table *old)
+{
+	table->exact = without(hl_sites_whole(table), hl_sites_whole(old));
+	table->unfiltered = without(table->unfiltered, old->unfiltered);
+	table->is_sampled |= old->is_sampled;
+	table->unknown |= old->unknown;
 }
 
 struct hl_costs hl_sites_net_costs(const struct hl_site_table *table, const struct hl_site *site)

@@ -10,14 +10,14 @@ struct hl_site_table {
 	enum hl_space space;
 	struct hl_set sites; /* of struct hl_site, by their node in the report's hl_stacks */
 	struct hl_costs total;
-	uint32_t unknown;      /* HL_COST_BIT of each cost that says nothing */
+	uint32_t unknown;      /* HL_COST_BIT of each cost that was not recorded */
 	bool is_sampled;       /* the costs of sites, threads and tags are estimates */
-	struct hl_costs exact; /* if so, the true totals, which no filter changes */
+	struct hl_costs exact; /* if it is sampled: the true totals, which no filter changes */
 
 	/* The steps that make a view set the rest. */
 	struct hl_costs inherited; /* of the site of what came with fork, even if a filter drops it */
 	bool is_filtered;
-	struct hl_costs unfiltered; /* if so, the total with the sites that were dropped */
+	struct hl_costs unfiltered; /* if it is filtered: the total with the dropped sites */
 	struct hl_costs untested; /* of dropped sites that lack frames or names, and so might have matched */
 	struct hl_set suppressed; /* of struct hl_site: the part of a site's live costs that is no leak */
 	struct hl_costs suppressed_total;
@@ -28,10 +28,12 @@ struct hl_site_table *hl_sites_new(enum hl_space space);
 void hl_sites_free(struct hl_site_table *table);
 void hl_sites_add(struct hl_site_table *table, uint32_t node, const struct hl_costs *costs);
 void hl_sites_suppress(struct hl_site_table *table, uint32_t node, const struct hl_costs *costs);
-/* Leaves the table without sites and with a total of zero. The caller clears the result. */
-struct hl_set hl_sites_take(struct hl_site_table *table);
+/* The total follows the sites. What is suppressed stays as it is. */
+void hl_sites_change(struct hl_site_table *table, hl_site_changer *change, void *context);
+/* Subtracts the exact and the unfiltered total of an older table. Call it before the sites change. */
+void hl_sites_subtract_totals(struct hl_site_table *table, const struct hl_site_table *old);
 
-/* These two give all zero for a node that has no site, or none that is suppressed. */
+/* All zero for a node that has no site, or no suppressed costs. */
 struct hl_costs hl_sites_costs_at(const struct hl_site_table *table, uint32_t node);
 struct hl_costs hl_sites_suppressed_at(const struct hl_site_table *table, uint32_t node);
 /* The index + 1 of the site that a change of the history is of, or 0 if the table does not have it. */
@@ -39,7 +41,7 @@ uint32_t hl_sites_find_change(const struct hl_site_table *table, const struct hl
 
 /* The sum of the sites, with those that a filter dropped. */
 struct hl_costs hl_sites_unfiltered(const struct hl_site_table *table);
-/* Of the whole process: before any filter, and no estimate. */
+/* The total of the whole process: unfiltered, and exact even if the sites are sampled. */
 struct hl_costs hl_sites_whole(const struct hl_site_table *table);
 /* "Net" costs are without what is suppressed. */
 struct hl_costs hl_sites_net_costs(const struct hl_site_table *table, const struct hl_site *site);

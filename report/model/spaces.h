@@ -7,11 +7,11 @@
 
 static const struct hl_space_row {
 	const char *id;        /* in the page's data and its links */
-	const char *sites_key; /* in the JSON, like the next two */
+	const char *sites_key; /* in the JSON, as are recorded_key and growth_key */
 	const char *recorded_key, *growth_key;
 	const char *noun, *title;     /* in a sentence, and as a heading or a sentence's start */
 	const char *verb;             /* for its bytes, in place of "Held" */
-	const char *section, *suffix; /* the heading of its part of the text, and the end of one on growth */
+	const char *section, *suffix; /* headings in the text: of its section, and the end of one on growth */
 	const char *calls_title, *hint; /* in the page */
 	const char *end_id, *calls_id;  /* in the page's links, for its tables of what is left and of calls */
 	const char *lost;               /* the caveat if some of its blocks are missing */

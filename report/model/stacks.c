@@ -23,13 +23,13 @@ void hl_stacks_free(struct hl_stacks *stacks)
 
 uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame)
 {
-	struct hl_frame judged = *frame;
+	struct hl_frame owned = *frame;
 
 	if (!frame->owner && stacks->owner_rules.owner_of)
-		judged.owner = stacks->owner_rules.owner_of(stacks->owner_rules.context, frame);
+		owned.owner = stacks->owner_rules.owner_of(stacks->owner_rules.context, frame);
 	stacks->has_python |= frame->priority != HL_PRIORITY_NATIVE;
 	stacks->has_gaps |= frame->marker == HL_MARKER_GAP;
-	return hl_set_add(&stacks->frames, &judged);
+	return hl_set_add(&stacks->frames, &owned);
 }
 
 uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame)

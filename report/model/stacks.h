@@ -20,12 +20,12 @@ enum hl_marker {
 
 #define HL_GAP_LABEL "(frames left out)"
 
-/* Whose a frame is, where that is not left to the guess of analyse/blame/runtime.h. */
+/* Whose code a frame is. Where the owner is unknown, analyse/blame/runtime.h guesses. */
 enum hl_owner {
 	HL_OWNER_UNKNOWN,
 	HL_OWNER_USER,      /* by --own-code */
 	HL_OWNER_ALLOCATOR, /* an allocator's function, such as an operator new, or whatever that calls */
-	HL_OWNER_SKIPPED,   /* likewise, by --skip-function */
+	HL_OWNER_SKIPPED,   /* a function of --skip-function, or whatever that calls */
 };
 
 struct hl_frame {

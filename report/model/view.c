@@ -46,7 +46,10 @@ struct hl_view *hl_view_of_process(const struct hl_process *process, struct hl_p
 		.unseen = hl_unseen_of(process),
 		.data = data,
 		.quality = quality_of(process, &stacks->strings),
-		.labels = { profile->command ? profile->command : process->program, hl_process_title(process),
+		/* Copies, since the process gets new strings whenever its profile is read again. */
+		.labels = { hl_intern(&stacks->strings,
+		                      profile->command ? profile->command : process->program),
+		            hl_intern(&stacks->strings, hl_process_title(process)),
 		            .state = hl_process_state(process) },
 	};
 	memcpy(view->id.host, record->host, sizeof view->id.host);
@@ -61,7 +64,6 @@ void hl_view_free(struct hl_view *view)
 	hl_view_free(view->old);
 	hl_profile_data_free(view->data);
 	free(view->rule_uses.items);
-	hl_string_list_free(&view->format_caveats);
 	hl_growth_free(&view->growth);
 	hl_globals_free(&view->globals);
 	free(view);

@@ -1,6 +1,10 @@
-/* view.h: one thing that a report shows, and all that a writer needs to show it. It is of a process or of a
- * sum of processes, over the whole run or at a moment, by itself or less an older view. analyse/view/open.h
- * makes views. */
+/* view.h: one thing that a report shows, and all that a writer needs to show it. analyse/view/open.h makes
+ * views. The model's terms:
+ *
+ * process: what was read of one process (process.h). profile data: what its profile adds (profile/data.h).
+ * space: a kind of memory, such as the heap (spaces.h). cost: a figure, such as bytes allocated (costs.h).
+ * site: a stack with its costs (site_table.h). moment: a saved point in time (moment_spec.h).
+ * view: a process or a sum of processes, over the whole run or at a moment, alone or less an older view. */
 #ifndef HL_MODEL_VIEW_H
 #define HL_MODEL_VIEW_H
 
@@ -42,10 +46,9 @@ struct hl_view {
 		char host[HL_RECORD_FIELD_SIZE],
 			job[HL_RECORD_FIELD_SIZE]; /* in a sum, empty unless all processes agree */
 	} id;
-	const struct hl_importer *importer;   /* if the process is from another tool's file */
-	struct hl_string_list format_caveats; /* in a sum: the `lacks` of its processes' importers */
-	uint64_t start_unix_ns;               /* 0 if unknown, as for a sum */
-	int64_t inherited_bytes;              /* from the parent at fork. A sum leaves those out */
+	const struct hl_importer *importer; /* if the process is from another tool's file */
+	uint64_t start_unix_ns;             /* 0 if unknown, as for a sum */
+	int64_t inherited_bytes;            /* from the parent at fork; 0 in a sum */
 
 	/* Time. `at` is all zero for the whole run. */
 	struct hl_found_moment at;
@@ -75,22 +78,21 @@ struct hl_view {
 
 	/* How far the figures can be trusted. What holds for one process of a sum holds for the sum. */
 	struct hl_quality {
-		bool has_figures; /* false if the process was never seen, or is yet to write an interim record
-		                   */
-		uint32_t unknown; /* HL_COST_BIT of each cost that the file lacks */
+		bool has_figures;                   /* see hl_process_has_figures */
+		uint32_t unknown;                   /* HL_COST_BIT of each cost that the file lacks */
 		uint32_t flags, losses, loss_errno; /* as in a profile's header */
-		bool has_requested_sizes;           /* in place of usable ones */
+		bool has_requested_sizes;           /* its bytes are requested sizes, and not usable ones */
 		bool rss_is_old;              /* VmHWM and VmRSS are a sample from some time before the end */
 		bool sites_are_stale;         /* the profile was last written before the end */
 		bool peak_moved, frees_moved; /* while the profile was being read */
 		bool lacks_profiles;          /* some processes of a sum have none */
-		bool sum_is_estimate;         /* a sum, less what sampled children inherited */
-		const char *rank_filter;      /* the value of filter:ranks, interned; or NULL */
+		bool sum_is_estimate;    /* what a sampled child inherited was left out, and is an estimate */
+		const char *rank_filter; /* the value of filter:ranks, interned; or NULL */
 	} quality;
 
-	/* Labels, so that all outputs agree. They are not escaped. */
+	/* Labels, so that all outputs agree. They are interned or constant, and not escaped. */
 	struct hl_labels {
-		const char *command;    /* or the program's name; NULL if unknown */
+		const char *command;    /* the command line, or the program's name; NULL if unknown */
 		const char *title;      /* the command, or else the path; NULL for a sum */
 		const char *state;      /* one word, for programs */
 		const char *moment;     /* "1.250 s", "the peak"; NULL for the whole run */

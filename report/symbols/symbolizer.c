@@ -123,7 +123,7 @@ void hl_symbolizer_remember(struct hl_symbolizer *symbolizer, const struct hl_ru
 	for (size_t i = 0; i < run->processes.count; i++) {
 		const struct hl_process *process = &run->processes.items[i];
 		struct hl_recording recording = { .running_pid = hl_process_running_pid(process) };
-		struct hl_error ignored; /* whoever shows the process tells of it */
+		struct hl_error ignored; /* it is reported if the process is loaded */
 		if (process->profile.path && !process->pack && !process->importer &&
 		    hl_namer_can_remember(symbolizer->namer) &&
 		    hl_profile_read_frames(process->profile.path, &recording, &ignored) == 0)
@@ -322,7 +322,7 @@ static int check_size(const struct hl_recording *recording, const struct chain *
 	return 0;
 }
 
-/* It shows where libstdc++ is linked statically, or where the program has its own. */
+/* Such a frame is recorded where libstdc++ is linked statically, or the program has its own operator new. */
 static bool is_operator_new(const struct hl_stacks *stacks, uint32_t frame)
 {
 	const char *function = hl_stacks_frame(stacks, frame)->function;
@@ -330,7 +330,8 @@ static bool is_operator_new(const struct hl_stacks *stacks, uint32_t frame)
 	return function && hl_is_operator_new(function);
 }
 
-/* It keeps the result in `named`, since any number of cells may share one deep stack. */
+/* The named stack of a recorded node, without the frames of operator new. The result is kept in `named`,
+ * since any number of cells may share one deep stack. */
 static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t recorded)
 {
 	uint32_t node = named[recorded];
@@ -341,22 +342,22 @@ static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t re
 	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
 }
 
-/* A frame's size is that of the function that the others are inlined into. heapline's own frames have no
- * name. */
-static void name_depth(struct hl_symbolizer *symbolizer, const struct naming *naming,
-                       struct hl_thread_stack_usage *depth)
+/* A frame's bytes go to the outermost function of its address, into which the others are inlined. heapline's
+ * own frames have no chain, and are dropped. */
+static void name_stack_usage(struct hl_symbolizer *symbolizer, const struct naming *naming,
+                             struct hl_thread_stack_usage *usage)
 {
 	uint32_t kept = 0;
 
-	for (uint32_t i = 0; i < depth->entry.frame_count; i++) {
-		struct chain chain = naming->chains[depth->frames[i].frame - 1];
+	for (uint32_t i = 0; i < usage->entry.frame_count; i++) {
+		struct chain chain = naming->chains[usage->frames[i].frame - 1];
 		if (chain.length)
-			depth->frames[kept++] = (struct hl_stack_usage_frame){
+			usage->frames[kept++] = (struct hl_stack_usage_frame){
 				symbolizer->chain_frames.items[chain.start + chain.length - 1],
-				depth->frames[i].bytes
+				usage->frames[i].bytes
 			};
 	}
-	depth->entry.frame_count = kept;
+	usage->entry.frame_count = kept;
 }
 
 /* At start-up, Python's site module runs the lines of .pth files, sitecustomize and usercustomize. */
@@ -367,7 +368,7 @@ static bool is_of_site_module(const struct hl_frame *frame)
 	        strcmp(hl_path_name(frame->file), "site.py") == 0);
 }
 
-/* Such code belongs to the installation and not to the user, wherever its file is. */
+/* Code that the site module runs belongs to the installation and not to the user, wherever its file is. */
 static uint32_t as_run_by_site_module(struct hl_stacks *stacks, uint32_t id)
 {
 	struct hl_frame frame = *hl_stacks_frame(stacks, id);
@@ -416,7 +417,7 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		site->node = site_node(stacks, named, site->node);
 	}
 	for (size_t i = 0; i < data->stack_usage.count; i++)
-		name_depth(symbolizer, naming, &data->stack_usage.items[i]);
+		name_stack_usage(symbolizer, naming, &data->stack_usage.items[i]);
 	for (uint32_t id = 0; recording->wants_named_nodes && id <= recording->nodes.count; id++)
 		HL_PUSH(data->named_nodes, site_node(stacks, named, id));
 	free(named);
@@ -436,7 +437,7 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
 		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
 			naming.chains[i] = chain_of_kind(symbolizer, recording, &recording->frames.items[i]);
 	int result = for_each_batch(symbolizer, recording, name_batch, &naming, error);
-	/* Now, since a reader such as head may end the report while it writes. */
+	/* Save before any output, since a closed pipe, as with head, ends the report. */
 	hl_namer_save(symbolizer->namer);
 	if (result == 0)
 		result = check_size(recording, naming.chains, path, error);

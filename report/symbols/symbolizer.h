@@ -8,7 +8,7 @@
 #include "report/model/stacks.h"
 #include "report/symbols/search.h"
 
-/* Both must outlive it. */
+/* `stacks` and `search` must outlive it. */
 struct hl_symbolizer *hl_symbolizer_new(struct hl_stacks *stacks, const struct hl_search *search);
 void hl_symbolizer_free(struct hl_symbolizer *symbolizer);
 

@@ -7,22 +7,22 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The sites of one side, in lists by key. Links are indexes + 1. */
+/* The sites of one side, in a linked list for each diff key. A link is a site's index + 1. */
 struct diff_side {
 	const struct hl_site_table *table;
-	uint32_t *first, *next;
+	uint32_t *first, *next;                   /* by key, and by site */
 	HL_ARRAY(const struct hl_site *) changed; /* of the key at hand */
 };
 
 struct differ {
 	struct hl_stacks *stacks;
 	struct hl_diff_keys *keys;
-	struct hl_relocator *relocator;
+	struct hl_relocator relocator;
 	struct diff_side sides[HL_SIDES];
 	size_t key_count;
 	struct hl_frame_ids frames, other_frames;
-	HL_ARRAY(struct hl_frame) shared;
-	uint32_t *shown; /* by key: the stack that stands for it */
+	HL_ARRAY(struct hl_frame) shared; /* what the changed stacks of the key at hand have in common */
+	uint32_t *shown;                  /* by key: the stack that stands for it */
 };
 
 static void list_by_key(struct differ *differ)
@@ -47,7 +47,7 @@ static void list_by_key(struct differ *differ)
 	}
 }
 
-/* NULL unless the side has exactly one with that key. */
+/* NULL unless the side has exactly one site with that key. */
 static const struct hl_site *only_site(const struct diff_side *side, size_t key)
 {
 	uint32_t link = side->first[key];
@@ -61,7 +61,7 @@ static void learn_new_lines(struct differ *differ)
 		const struct hl_site *old = only_site(&differ->sides[HL_OLD], key);
 		const struct hl_site *new = only_site(&differ->sides[HL_NEW], key);
 		if (old && new)
-			hl_relocator_learn(differ->relocator, old->node, new->node);
+			hl_relocator_learn(&differ->relocator, old->node, new->node);
 	}
 }
 
@@ -92,7 +92,8 @@ static size_t count_equal(const struct diff_side *side, size_t start, const stru
 	return end - start;
 }
 
-/* A function may allocate on several lines. Those whose costs the other side has too are not what changed. */
+/* A function may allocate on several lines. A site whose very costs the other side has too is not what
+ * changed, and is dropped from `changed`. */
 static void drop_unchanged(struct diff_side *old, struct diff_side *new)
 {
 	struct diff_side *sides[HL_SIDES] = { old, new };
@@ -116,14 +117,14 @@ static void drop_unchanged(struct diff_side *old, struct diff_side *new)
 			at[side] += equal[side];
 		}
 	}
-	if (kept[HL_OLD] || kept[HL_NEW]) { /* or else only what is suppressed has changed */
+	if (kept[HL_OLD] || kept[HL_NEW]) { /* if not, only the suppressed costs have changed */
 		old->changed.count = kept[HL_OLD];
 		new->changed.count = kept[HL_NEW];
 	}
 }
 
-/* Takes from the shared frames whatever the side's stacks disagree on. */
-static void blur(struct differ *differ, const struct diff_side *side)
+/* Removes from the shared frames each line, address or name on which the side's stacks disagree. */
+static void keep_common(struct differ *differ, const struct diff_side *side)
 {
 	for (size_t i = 0; i < side->changed.count; i++) {
 		hl_diff_key_frames(differ->keys, side->changed.items[i]->node,
@@ -146,7 +147,7 @@ static void blur(struct differ *differ, const struct diff_side *side)
 	}
 }
 
-/* The stack that a diff key's difference is shown at: no more exact than what is known of the change. */
+/* The stack at which a diff key's difference is shown. It has a line only where all changed sites agree. */
 static uint32_t stack_to_show(struct differ *differ)
 {
 	struct diff_side *old = &differ->sides[HL_OLD], *new = &differ->sides[HL_NEW];
@@ -161,17 +162,17 @@ static uint32_t stack_to_show(struct differ *differ)
 	if (old->changed.count > 1 || new->changed.count > 1)
 		hl_diff_key_frames(differ->keys, first, &differ->frames);
 	if (!differ->frames.count)
-		return is_new ? first : hl_relocate_stack(differ->relocator, first);
+		return is_new ? first : hl_memo_of_stack(&differ->relocator.shown, first);
 
 	differ->shared.count = 0;
 	for (size_t level = 0; level < differ->frames.count; level++) {
 		uint32_t frame = differ->frames.items[level];
 		if (!is_new)
-			frame = hl_relocate_frame(differ->relocator, frame);
+			frame = hl_memo_of_frame(&differ->relocator.shown, frame);
 		HL_PUSH(differ->shared, *hl_stacks_frame(differ->stacks, frame));
 	}
-	blur(differ, old);
-	blur(differ, new);
+	keep_common(differ, old);
+	keep_common(differ, new);
 	for (size_t level = differ->shared.count; level--;)
 		node = hl_stacks_add_node(differ->stacks, node,
 		                          hl_stacks_add_frame(differ->stacks, &differ->shared.items[level]));
@@ -186,15 +187,15 @@ static void add_difference(struct differ *differ, size_t key, struct hl_site_tab
 		gather(&differ->sides[side], key, &costs[side], &suppressed[side]);
 	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
 	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
-	bool hides = !hl_costs_are_zero(&suppressed[HL_NEW]);
-	if (!hides && hl_costs_are_zero(&costs[HL_NEW])) {
+	bool has_suppressed = !hl_costs_are_zero(&suppressed[HL_NEW]);
+	if (!has_suppressed && hl_costs_are_zero(&costs[HL_NEW])) {
 		const struct diff_side *new = &differ->sides[HL_NEW];
 		differ->shown[key] = new->changed.count ? new->changed.items[0]->node : 0;
 		return;
 	}
 	uint32_t node = differ->shown[key] = stack_to_show(differ);
 	hl_sites_add(result, node, &costs[HL_NEW]);
-	if (hides)
+	if (has_suppressed)
 		hl_sites_suppress(result, node, &suppressed[HL_NEW]);
 }
 
@@ -224,12 +225,14 @@ static void subtract_threads(struct differ *differ, struct hl_profile_data *data
 static void subtract_space(struct differ *differ, enum hl_space space, struct hl_profile_data *data,
                            const struct hl_profile_data *old_data)
 {
-	struct hl_site_table *new = data->tables[space], *result = hl_sites_new(space);
-	const struct hl_site_table *old = old_data->tables[space];
-	struct hl_costs old_whole = hl_sites_whole(old);
+	struct hl_site_table *result = data->tables[space], new = *result;
 
-	differ->sides[HL_OLD] = (struct diff_side){ .table = old };
-	differ->sides[HL_NEW] = (struct diff_side){ .table = new };
+	/* `untested` and `inherited` stay the new side's own, since budgets check each side by itself. */
+	hl_sites_subtract_totals(result, old_data->tables[space]);
+	result->sites = result->suppressed = HL_SET(uint32_t, struct hl_site);
+	result->total = result->suppressed_total = (struct hl_costs){ 0 };
+	differ->sides[HL_OLD] = (struct diff_side){ .table = old_data->tables[space] };
+	differ->sides[HL_NEW] = (struct diff_side){ .table = &new };
 	list_by_key(differ);
 	learn_new_lines(differ);
 	differ->shown = hl_alloc(differ->key_count, sizeof *differ->shown);
@@ -245,18 +248,8 @@ static void subtract_space(struct differ *differ, enum hl_space space, struct hl
 		free(side->next);
 		free(side->changed.items);
 	}
-	result->unknown = new->unknown | old->unknown;
-	result->is_sampled = new->is_sampled || old->is_sampled;
-	result->exact = hl_sites_whole(new);
-	hl_costs_subtract(&result->exact, &old_whole);
-	result->is_filtered = new->is_filtered;
-	result->unfiltered = new->unfiltered;
-	hl_costs_subtract(&result->unfiltered, &old->unfiltered);
-	/* Budgets take these two of each side by itself. */
-	result->untested = new->untested;
-	result->inherited = new->inherited;
-	hl_sites_free(new);
-	data->tables[space] = result;
+	hl_set_clear(&new.sites);
+	hl_set_clear(&new.suppressed);
 }
 
 static void subtract_the_rest(struct hl_view *view, const struct hl_view *old)
@@ -296,12 +289,12 @@ void hl_diff_subtract(struct hl_stacks *stacks, struct hl_view *view, struct hl_
 	view->has_unmatched_sites = unmatched.count;
 	hl_string_list_add_missing(warnings, &unmatched);
 	hl_string_list_free(&unmatched);
-	differ.relocator = hl_relocator_new(stacks, differ.keys);
+	hl_relocator_init(&differ.relocator, stacks, differ.keys);
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		if (data->tables[space])
 			subtract_space(&differ, space, data, old);
 	subtract_the_rest(view, view->old);
-	hl_relocator_free(differ.relocator);
+	hl_relocator_free(&differ.relocator);
 	hl_diff_keys_free(differ.keys);
 	free(differ.frames.items);
 	free(differ.other_frames.items);

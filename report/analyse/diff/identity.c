@@ -9,7 +9,8 @@
 #define INITIALISERS "_GLOBAL__sub_I_"
 #define DIGITS "0123456789"
 
-/* Each may be followed by a number. No replacement is longer than what it replaces. */
+/* How compilers spell what has no name. A number may follow, and is dropped. No replacement is longer than
+ * what it replaces. */
 static const struct {
 	const char *text, *replacement;
 } spellings[] = {

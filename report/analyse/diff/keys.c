@@ -10,14 +10,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* How much is known of the frames in a binary. */
 enum naming { NOT_SEEN, ADDRESSES, FUNCTIONS, LINES };
 
 /* A library or a program, under whatever path and version each side has it. */
 struct binary {
 	const char *name;
 	bool loaded[HL_SIDES];
-	bool has_build[HL_SIDES]; /* one that is known */
-	bool builds_differ;       /* a side has one that the other lacks. Each may have several of one name */
+	bool has_build[HL_SIDES]; /* the side knows which build it ran */
+	bool builds_differ;       /* a side has a build that the other lacks; a side may have several */
 	enum naming naming[HL_SIDES];
 };
 
@@ -32,20 +33,20 @@ struct module {
 };
 
 /* What is compared of a frame. */
-struct step {
+struct frame_key {
 	const char *name; /* of the function, or else of the binary */
 	uint64_t position;
 	uint32_t marker, is_runtime;
 };
 
-struct key {
-	struct hl_node key; /* the key of the caller, and a step */
+struct stack_key {
+	struct hl_node key; /* the key of the caller, and that of a frame */
 	bool has_own_code;
 };
 
 struct hl_diff_keys {
 	struct hl_stacks *stacks;
-	struct hl_set binaries, modules, steps, keys;
+	struct hl_set binaries, modules, frame_keys, keys;
 	struct hl_python_lines python_lines;
 	struct hl_stack_memo memo;
 	enum hl_side surveyed;
@@ -68,10 +69,8 @@ static const char *unversioned_name(struct hl_diff_keys *keys, const char *path)
 	const char *name = hl_path_name(path), *suffix = library_suffix(name);
 	char *plain = hl_format("%.*s",
 	                        (int)(suffix ? (size_t)(suffix - name) + strlen(".so") : strlen(name)), name);
-	const char *interned = hl_intern(&keys->stacks->strings, plain);
 
-	free(plain);
-	return interned;
+	return hl_intern_and_free(&keys->stacks->strings, plain);
 }
 
 static struct binary *binary_named(struct hl_diff_keys *keys, const char *name)
@@ -79,7 +78,7 @@ static struct binary *binary_named(struct hl_diff_keys *keys, const char *name)
 	return hl_set_entry(&keys->binaries, &name);
 }
 
-/* A program that only one side has was renamed. */
+/* A program that only one side has is taken to be renamed, so all such programs count as one binary. */
 static struct binary *binary_of(struct hl_diff_keys *keys, const char *path)
 {
 	struct module *module = hl_set_entry(&keys->modules, &path);
@@ -211,53 +210,53 @@ static void warn_of_unmatched(const struct hl_diff_keys *keys, struct hl_string_
 	}
 }
 
-/* 0 for a frame that the other side cannot have. */
-static uint32_t step_of_frame(void *context, const struct hl_frame *frame)
+/* 0 for an inlined frame of a binary for which one side has no lines, and so no inlined frames. */
+static uint32_t key_of_frame(void *context, const struct hl_frame *frame)
 {
 	struct hl_diff_keys *keys = context;
 	const struct binary *binary = frame->module ? binary_of(keys, frame->module) : NULL;
 	enum naming naming = binary ? common_naming(binary) : LINES;
-	struct step step = { .name = binary ? binary->name : NULL,
-		             .marker = frame->marker,
-		             .is_runtime = hl_frame_is_runtime(frame) };
+	struct frame_key frame_key = { .name = binary ? binary->name : NULL,
+		                       .marker = frame->marker,
+		                       .is_runtime = hl_frame_is_runtime(frame) };
 
 	if (frame->inlined && naming < LINES)
 		return 0;
 	if (frame->priority != HL_PRIORITY_NATIVE) {
-		step.name = frame->function;
-		step.position = hl_python_file_hash(frame) +
-		                (hl_python_lines_agree(&keys->python_lines, frame) ? frame->line : 0);
-	} else if (!step.is_runtime && frame->function && naming > ADDRESSES) {
-		char *identity = hl_function_identity(frame->function);
-		step.name = hl_intern(&keys->stacks->strings, identity);
-		free(identity);
+		frame_key.name = frame->function;
+		frame_key.position = hl_python_file_hash(frame) +
+		                     (hl_python_lines_agree(&keys->python_lines, frame) ? frame->line : 0);
+	} else if (!frame_key.is_runtime && frame->function && naming > ADDRESSES) {
+		frame_key.name =
+			hl_intern_and_free(&keys->stacks->strings, hl_function_identity(frame->function));
 		if (binary && is_on_both_sides(binary) && compares_positions(binary))
-			step.position = frame->line;
-	} else if (!step.is_runtime && (!binary || compares_positions(binary))) {
-		step.position = frame->address;
+			frame_key.position = frame->line;
+	} else if (!frame_key.is_runtime && (!binary || compares_positions(binary))) {
+		frame_key.position = frame->address;
 	}
-	return hl_set_add(&keys->steps, &step);
+	return hl_set_add(&keys->frame_keys, &frame_key);
 }
 
-static const struct step *step_at(const struct hl_diff_keys *keys, uint32_t id)
+static const struct frame_key *frame_key_at(const struct hl_diff_keys *keys, uint32_t id)
 {
-	return hl_set_at(&keys->steps, id);
+	return hl_set_at(&keys->frame_keys, id);
 }
 
-/* The runtime's binaries make the key only of a stack that has nothing else. */
-static uint32_t key_of_stack(void *context, uint32_t caller, uint32_t step)
+/* Frames of the runtime are part of the key only while the stack has no other frames. */
+static uint32_t key_of_stack(void *context, uint32_t caller, uint32_t frame_key)
 {
 	struct hl_diff_keys *keys = context;
-	struct key outer = caller ? *(struct key *)hl_set_at(&keys->keys, caller) : (struct key){ 0 };
+	struct stack_key outer =
+		caller ? *(struct stack_key *)hl_set_at(&keys->keys, caller) : (struct stack_key){ 0 };
 
-	if (!step || step == outer.key.frame)
+	if (!frame_key || frame_key == outer.key.frame)
 		return caller;
-	bool own = !step_at(keys, step)->is_runtime;
+	bool own = !frame_key_at(keys, frame_key)->is_runtime;
 	if (!own && outer.has_own_code)
 		return caller;
-	uint32_t id =
-		hl_set_add(&keys->keys, &(struct hl_node){ own == outer.has_own_code ? caller : 0, step });
-	((struct key *)hl_set_at(&keys->keys, id))->has_own_code = own;
+	uint32_t id = hl_set_add(&keys->keys,
+	                         &(struct hl_node){ own == outer.has_own_code ? caller : 0, frame_key });
+	((struct stack_key *)hl_set_at(&keys->keys, id))->has_own_code = own;
 	return id;
 }
 
@@ -271,10 +270,10 @@ struct hl_diff_keys *hl_diff_keys_new(struct hl_stacks *stacks,
 		.stacks = stacks,
 		.binaries = HL_SET(const char *, struct binary),
 		.modules = HL_SET(const char *, struct module),
-		.steps = HL_SET(struct step, struct step),
-		.keys = HL_SET(struct hl_node, struct key),
+		.frame_keys = HL_SET(struct frame_key, struct frame_key),
+		.keys = HL_SET(struct hl_node, struct stack_key),
 		.python_lines = hl_python_lines_new(),
-		.memo = hl_stack_memo_new(stacks, step_of_frame, key_of_stack, keys),
+		.memo = hl_stack_memo_new(stacks, key_of_frame, key_of_stack, keys),
 	};
 	learn_builds(keys, sides);
 	survey(keys, sides[HL_OLD], HL_OLD);
@@ -287,7 +286,7 @@ void hl_diff_keys_free(struct hl_diff_keys *keys)
 {
 	hl_set_clear(&keys->binaries);
 	hl_set_clear(&keys->modules);
-	hl_set_clear(&keys->steps);
+	hl_set_clear(&keys->frame_keys);
 	hl_set_clear(&keys->keys);
 	hl_python_lines_free(&keys->python_lines);
 	hl_stack_memo_free(&keys->memo);
@@ -304,10 +303,10 @@ void hl_diff_key_frames(struct hl_diff_keys *keys, uint32_t node, struct hl_fram
 	frames->count = 0;
 	for (uint32_t last = 0; node; node = hl_stacks_node(keys->stacks, node)->parent) {
 		uint32_t frame = hl_stacks_node(keys->stacks, node)->frame;
-		uint32_t step = hl_memo_of_frame(&keys->memo, frame);
-		if (step && step != last && !step_at(keys, step)->is_runtime) {
+		uint32_t frame_key = hl_memo_of_frame(&keys->memo, frame);
+		if (frame_key && frame_key != last && !frame_key_at(keys, frame_key)->is_runtime) {
 			HL_PUSH(*frames, frame);
-			last = step;
+			last = frame_key;
 		}
 	}
 }

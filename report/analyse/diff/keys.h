@@ -1,6 +1,6 @@
 /* keys.h: which stacks of two runs are the same, though the program was rebuilt in between.
  *
- * A stack's key is the list of its functions, without those of the runtime, and with repeats as one.
+ * A stack's diff key is the list of its functions, without the runtime's, and with direct recursion folded.
  * Each binary is compared as finely as both sides allow: by line if it is the same build, else by function,
  * and as a whole where a side has no names. */
 #ifndef HL_ANALYSE_DIFF_KEYS_H

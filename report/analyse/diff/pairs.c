@@ -1,5 +1,5 @@
-/* Each round pairs, of those that are left, the processes that are alike in some way: the heaviest with the
- * heaviest, and so on. Pids, hosts and the order of starts differ from run to run, and are not used. */
+/* pairs.c: each round takes the unpaired processes that are alike by its test, and pairs them in the order of
+ * their peaks. Pids, hosts and the order of starts differ from run to run, and are not used. */
 #include "report/analyse/diff/pairs.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ struct candidate {
 struct pairing {
 	const struct hl_run *old, *new;
 	struct hl_process **counterparts;
-	bool *taken; /* by old process */
+	bool *is_paired; /* by old process */
 	HL_ARRAY(struct candidate) left;
 };
 
@@ -51,11 +51,11 @@ static int by_likeness_side_and_peak(const void *left, const void *right)
 	return a_peak != b_peak ? HL_COMPARE(b_peak, a_peak) : HL_COMPARE(a->process, b->process);
 }
 
-static void play_round(struct pairing *pairing, enum round round)
+static void pair_round(struct pairing *pairing, enum round round)
 {
 	pairing->left.count = 0;
 	for (size_t i = 0; i < pairing->old->processes.count; i++)
-		if (!pairing->taken[i])
+		if (!pairing->is_paired[i])
 			add_candidate(pairing, &pairing->old->processes.items[i], false, round);
 	for (size_t i = 0; i < pairing->new->processes.count; i++)
 		if (!pairing->counterparts[i])
@@ -73,7 +73,7 @@ static void play_round(struct pairing *pairing, enum round round)
 		for (size_t i = 0; i < olds && i < news; i++) {
 			pairing->counterparts[alike[olds + i].process - pairing->new->processes.items] =
 				alike[i].process;
-			pairing->taken[alike[i].process - pairing->old->processes.items] = true;
+			pairing->is_paired[alike[i].process - pairing->old->processes.items] = true;
 		}
 	}
 }
@@ -84,14 +84,14 @@ struct hl_process **hl_pairs_find(const struct hl_run *old, const struct hl_run 
 		.old = old,
 		.new = new,
 		.counterparts = hl_alloc(new->processes.count, sizeof(struct hl_process *)),
-		.taken = hl_alloc(old->processes.count, sizeof(bool)),
+		.is_paired = hl_alloc(old->processes.count, sizeof(bool)),
 	};
 
 	for (int round = 0; round < ROUND_COUNT; round++)
-		play_round(&pairing, round);
+		pair_round(&pairing, round);
 	if (old->processes.count == 1 && new->processes.count == 1) /* even if their ranks differ */
 		pairing.counterparts[0] = old->processes.items;
 	free(pairing.left.items);
-	free(pairing.taken);
+	free(pairing.is_paired);
 	return pairing.counterparts;
 }

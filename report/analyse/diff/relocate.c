@@ -4,40 +4,6 @@
 
 #define AMBIGUOUS UINT32_MAX
 
-struct hl_relocator {
-	struct hl_stacks *stacks;
-	struct hl_diff_keys *keys;
-	uint32_t *counterparts, *shown_frames; /* by old frame */
-	uint32_t *shown_nodes;                 /* by old node */
-	struct hl_frame_ids old, new;
-	HL_ARRAY(uint32_t) path;
-};
-
-struct hl_relocator *hl_relocator_new(struct hl_stacks *stacks, struct hl_diff_keys *keys)
-{
-	struct hl_relocator *relocator = hl_alloc(1, sizeof *relocator);
-
-	*relocator = (struct hl_relocator){
-		.stacks = stacks,
-		.keys = keys,
-		.counterparts = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)),
-		.shown_frames = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)),
-		.shown_nodes = hl_alloc(stacks->nodes.count + 1, sizeof(uint32_t)),
-	};
-	return relocator;
-}
-
-void hl_relocator_free(struct hl_relocator *relocator)
-{
-	free(relocator->counterparts);
-	free(relocator->shown_frames);
-	free(relocator->shown_nodes);
-	free(relocator->old.items);
-	free(relocator->new.items);
-	free(relocator->path.items);
-	free(relocator);
-}
-
 void hl_relocator_learn(struct hl_relocator *relocator, uint32_t old_node, uint32_t new_node)
 {
 	hl_diff_key_frames(relocator->keys, old_node, &relocator->old);
@@ -49,10 +15,11 @@ void hl_relocator_learn(struct hl_relocator *relocator, uint32_t old_node, uint3
 	}
 }
 
-static uint32_t frame_to_show(struct hl_relocator *relocator, uint32_t id)
+static uint32_t frame_to_show(void *context, const struct hl_frame *old)
 {
-	struct hl_frame frame = *hl_stacks_frame(relocator->stacks, id);
-	uint32_t counterpart = relocator->counterparts[id];
+	struct hl_relocator *relocator = context;
+	struct hl_frame frame = *old;
+	uint32_t id = hl_set_find(&relocator->stacks->frames, old), counterpart = relocator->counterparts[id];
 
 	/* Without a name, a counterpart is just some frame of the same binary. */
 	if (counterpart && counterpart != AMBIGUOUS && frame.function &&
@@ -64,26 +31,23 @@ static uint32_t frame_to_show(struct hl_relocator *relocator, uint32_t id)
 	return hl_stacks_add_frame(relocator->stacks, &frame);
 }
 
-uint32_t hl_relocate_frame(struct hl_relocator *relocator, uint32_t frame)
+static uint32_t stack_to_show(void *relocator, uint32_t caller, uint32_t frame)
 {
-	if (!relocator->shown_frames[frame])
-		relocator->shown_frames[frame] = frame_to_show(relocator, frame);
-	return relocator->shown_frames[frame];
+	return hl_stacks_add_node(((struct hl_relocator *)relocator)->stacks, caller, frame);
 }
 
-uint32_t hl_relocate_stack(struct hl_relocator *relocator, uint32_t node)
+void hl_relocator_init(struct hl_relocator *relocator, struct hl_stacks *stacks, struct hl_diff_keys *keys)
 {
-	struct hl_stacks *stacks = relocator->stacks;
+	*relocator =
+		(struct hl_relocator){ hl_stack_memo_new(stacks, frame_to_show, stack_to_show, relocator),
+		                       stacks, keys,
+		                       .counterparts = hl_alloc(stacks->frames.count + 1, sizeof(uint32_t)) };
+}
 
-	for (; node && !relocator->shown_nodes[node]; node = hl_stacks_node(stacks, node)->parent)
-		HL_PUSH(relocator->path, node);
-
-	uint32_t shown = relocator->shown_nodes[node];
-	while (relocator->path.count) {
-		node = relocator->path.items[--relocator->path.count];
-		shown = hl_stacks_add_node(stacks, shown,
-		                           hl_relocate_frame(relocator, hl_stacks_node(stacks, node)->frame));
-		relocator->shown_nodes[node] = shown;
-	}
-	return shown;
+void hl_relocator_free(struct hl_relocator *relocator)
+{
+	hl_stack_memo_free(&relocator->shown);
+	free(relocator->counterparts);
+	free(relocator->old.items);
+	free(relocator->new.items);
 }

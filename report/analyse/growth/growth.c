@@ -17,7 +17,8 @@ enum { LONGEST_IMPORT_S = 60 };
 /* What lies between a site's blamed line and its allocation. */
 enum path { PLAIN, SHORTENED, THROUGH_IMPORT };
 
-/* Lists, whose links are indexes + 1. */
+/* The sites of one blamed line, or a single site. Sites and changes are in linked lists, newest first, where
+ * a link is an index + 1. */
 struct group {
 	uint32_t last_site, change_count;
 };
@@ -25,7 +26,7 @@ struct group {
 struct finder {
 	const struct hl_site_table *table; /* of the space that is being looked at */
 	const struct hl_history *history;
-	struct hl_window stretch;
+	struct hl_window window;
 	uint32_t *site_before;   /* of the same group */
 	bool *is_import;         /* by site */
 	uint32_t *last_change;   /* by site */
@@ -38,17 +39,17 @@ struct finder {
 /* Adds the site's live bytes at each point. */
 static void add_series(const struct finder *finder, size_t site, int64_t *series)
 {
-	const struct hl_window *stretch = &finder->stretch;
+	const struct hl_window *window = &finder->window;
 	int64_t steps[HL_TREND_MOST_POINTS + 1], live = 0;
 
-	memset(steps, 0, (stretch->times.count + 1) * sizeof *steps);
+	memset(steps, 0, (window->times.count + 1) * sizeof *steps);
 	for (uint32_t link = finder->last_change[site]; link; link = finder->change_before[link - 1]) {
-		int64_t *step = &steps[hl_window_point_of(stretch, link - 1)];
+		int64_t *step = &steps[hl_window_point_of(window, link - 1)];
 		*step = hl_sum(*step,
 		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LIVE_BYTES]);
 	}
-	for (size_t i = 0; i < stretch->times.count; i++) {
-		live = stretch->change_end[i] == SIZE_MAX
+	for (size_t i = 0; i < window->times.count; i++) {
+		live = window->change_end[i] == SIZE_MAX
 		               ? hl_sites_at(finder->table, site)->costs.of[HL_COST_LIVE_BYTES]
 		               : hl_sum(live, steps[i]);
 		series[i] = hl_sum(series[i], live);
@@ -69,25 +70,25 @@ static enum path path_of(const struct hl_stacks *stacks, uint32_t node, uint32_t
 	return path;
 }
 
-/* A large import has so many stacks that the later ones are shortened, and lose the frames that would tell.
- * They count as imports where their place has others. */
+/* A large Python import has so many stacks that the later ones are shortened, and lose importlib's frames.
+ * A shortened stack counts as an import if its blamed line has a stack that is one. */
 static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, struct hl_blame *blame)
 {
 	size_t count = finder->table->sites.count;
 	uint8_t *paths = hl_alloc(count, sizeof *paths);
-	bool *place_imports = hl_alloc(hl_blame_line_count(blame), sizeof *place_imports);
+	bool *line_imports = hl_alloc(hl_blame_line_count(blame), sizeof *line_imports);
 
 	for (size_t i = 0; i < count; i++) {
 		paths[i] = path_of(stacks, hl_sites_at(finder->table, i)->node, hl_blame_node_of(blame, i));
-		place_imports[hl_blame_line_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
+		line_imports[hl_blame_line_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
 	}
 	for (size_t i = 0; i < count; i++)
-		finder->is_import[i] = paths[i] != PLAIN && place_imports[hl_blame_line_of(blame, i)];
+		finder->is_import[i] = paths[i] != PLAIN && line_imports[hl_blame_line_of(blame, i)];
 	free(paths);
-	free(place_imports);
+	free(line_imports);
 }
 
-static void link_up(struct finder *finder, const struct hl_stacks *stacks, bool by_stack)
+static void link_sites_and_changes(struct finder *finder, const struct hl_stacks *stacks, bool by_stack)
 {
 	const struct hl_site_table *table = finder->table;
 	const struct hl_history *history = finder->history;
@@ -130,8 +131,9 @@ static void add_site(const struct finder *finder, size_t site, struct hl_trend t
 	struct hl_costs costs = { 0 };
 
 	int64_t gain = (int64_t)MAX(MIN(rate, 1e18), -1e18);
-	costs.of[HL_COST_LIVE_BYTES] = MAX(series[trend.to], series[finder->stretch.times.count - 1]);
-	/* It grew on after its last moment, and the peak is nearer to when it was freed. */
+	costs.of[HL_COST_LIVE_BYTES] = MAX(series[trend.to], series[finder->window.times.count - 1]);
+	/* A freed site kept growing after its last moment, so its bytes at the peak are nearer to its most.
+	 */
 	if (trend.kind == HL_TREND_FREED)
 		costs.of[HL_COST_LIVE_BYTES] =
 			MAX(costs.of[HL_COST_LIVE_BYTES], whole->costs.of[HL_COST_HELD_BYTES]);
@@ -140,15 +142,15 @@ static void add_site(const struct finder *finder, size_t site, struct hl_trend t
 		                    &costs, gain);
 }
 
-/* Whether the place as a whole ever gained a quarter of what one of its stacks did. If not, that stack only
- * takes over what the others give up, as in a full cache that is filled in two ways. */
-static bool shows_in_place(const int64_t *place, const int64_t *stack, struct hl_trend trend)
+/* Whether the blamed line as a whole ever gained a quarter of what one of its stacks did. If not, that stack
+ * only takes over what the others give up, as in a full cache that is filled in two ways. */
+static bool shows_in_line(const int64_t *line, const int64_t *stack, struct hl_trend trend)
 {
-	double lowest = (double)place[trend.from], gain = 0;
+	double lowest = (double)line[trend.from], gain = 0;
 
 	for (size_t i = trend.from; i <= trend.to; i++) {
-		lowest = MIN(lowest, (double)place[i]);
-		gain = MAX(gain, (double)place[i] - lowest);
+		lowest = MIN(lowest, (double)line[i]);
+		gain = MAX(gain, (double)line[i] - lowest);
 	}
 	return gain >= gain_of(stack, trend) / 4;
 }
@@ -164,30 +166,30 @@ static struct hl_trend trend_of_import(const struct hl_trend_times *times, const
 	return trend;
 }
 
-/* A place's imports are judged apart from the rest of it. A stack that leaks may share its place with a
- * restless buffer, so it gets a look of its own. */
-static void judge(const struct finder *finder, const struct group *group)
+/* A blamed line's imports are classified apart from its other stacks. A stack that leaks may share its line
+ * with a buffer that keeps changing size, so each stack is also tested by itself. */
+static void classify_group(const struct finder *finder, const struct group *group)
 {
-	const struct hl_trend_times *times = &finder->stretch.times;
-	int64_t imports[HL_TREND_MOST_POINTS] = { 0 }, place[HL_TREND_MOST_POINTS] = { 0 };
+	const struct hl_trend_times *times = &finder->window.times;
+	int64_t imports[HL_TREND_MOST_POINTS] = { 0 }, line[HL_TREND_MOST_POINTS] = { 0 };
 
 	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1])
-		add_series(finder, link - 1, finder->is_import[link - 1] ? imports : place);
+		add_series(finder, link - 1, finder->is_import[link - 1] ? imports : line);
 
-	struct hl_trend of_imports = trend_of_import(times, imports), of_place = hl_trend_of(times, place);
+	struct hl_trend of_imports = trend_of_import(times, imports), of_line = hl_trend_of(times, line);
 	/* An import statement also allocates a little by itself. */
-	bool is_all_import = gain_of(imports, of_place) > 16 * MAX(gain_of(place, of_place), 0);
-	bool looks_at_stacks = of_place.kind != HL_TREND_GROWING && finder->site_before[group->last_site - 1];
+	bool is_all_import = gain_of(imports, of_line) > 16 * MAX(gain_of(line, of_line), 0);
+	bool looks_at_stacks = of_line.kind != HL_TREND_GROWING && finder->site_before[group->last_site - 1];
 	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1]) {
 		int64_t stack[HL_TREND_MOST_POINTS] = { 0 };
-		struct hl_trend trend = of_place;
+		struct hl_trend trend = of_line;
 		add_series(finder, link - 1, stack);
 		if (is_all_import || finder->is_import[link - 1]) {
 			trend = of_imports;
 		} else if (looks_at_stacks) {
 			struct hl_trend own = hl_trend_of(times, stack);
 			if (hl_trend_has_rate(own.kind) && own.kind < trend.kind &&
-			    shows_in_place(place, stack, own))
+			    shows_in_line(line, stack, own))
 				trend = own;
 		}
 		if (trend.kind != HL_TREND_NONE)
@@ -195,11 +197,11 @@ static void judge(const struct finder *finder, const struct group *group)
 	}
 }
 
-/* Finds when the imports were all but done, and when the clean-up began: while the program frees everything
- * else, a leak rests. What the heap tells holds for the other spaces too. */
+/* Finds when Python's imports were 90% done, and when the final clean-up began, during which even a leak
+ * stops growing. The heap comes first, and its phases hold for the other spaces too. */
 static void find_phases(struct finder *finder)
 {
-	struct hl_trend_times *times = &finder->stretch.times;
+	struct hl_trend_times *times = &finder->window.times;
 	int64_t all[HL_TREND_MOST_POINTS] = { 0 }, imports[HL_TREND_MOST_POINTS] = { 0 };
 	size_t loaded = 0;
 
@@ -218,11 +220,11 @@ static void find_phases(struct finder *finder)
 
 static void find(struct finder *finder, const struct hl_stacks *stacks, bool by_stack)
 {
-	link_up(finder, stacks, by_stack);
+	link_sites_and_changes(finder, stacks, by_stack);
 	find_phases(finder);
 	for (size_t i = 0; i < finder->group_count; i++) {
 		if (finder->groups[i].change_count)
-			judge(finder, &finder->groups[i]);
+			classify_group(finder, &finder->groups[i]);
 		hl_progress("Looking for growth", i, finder->group_count);
 	}
 	free(finder->groups);
@@ -232,7 +234,8 @@ static void find(struct finder *finder, const struct hl_stacks *stacks, bool by_
 	free(finder->change_before);
 }
 
-/* An allocator that fills what it has reserved makes no call that would show it. */
+/* How fast the RSS beyond the heap grows, in bytes per second, or 0. An allocator that fills memory which it
+ * has reserved makes no call that heapline sees. */
 static double rate_of_unseen(const struct hl_view *view, const struct hl_trend_times *times)
 {
 	const struct hl_profile_data *data = view->data;
@@ -260,18 +263,18 @@ void hl_growth_find(const struct hl_view *view, const struct hl_moment_spec ends
                     struct hl_growth *growth)
 {
 	struct finder finder = { .history = &view->data->history,
-		                 .stretch = hl_window_of(view, ends),
+		                 .window = hl_window_of(view, ends),
 		                 .growth = growth };
-	const struct hl_window *stretch = &finder.stretch;
+	const struct hl_window *window = &finder.window;
 	enum hl_exit_state state = view->process->exit_state;
 
 	*growth = (struct hl_growth){ .is_known = true,
-		                      .from_ns = stretch->from_ns,
-		                      .to_ns = stretch->to_ns,
-		                      .points = stretch->times.count,
-		                      .rest_ns = hl_window_rest_ns(stretch),
-		                      .may_have_rested = stretch->reaches_end && (state == HL_EXIT_KILLED ||
-		                                                                  state == HL_EXIT_UNKNOWN) };
+		                      .from_ns = window->from_ns,
+		                      .to_ns = window->to_ns,
+		                      .points = window->times.count,
+		                      .rest_ns = hl_window_rest_ns(window),
+		                      .may_have_rested = window->reaches_end && (state == HL_EXIT_KILLED ||
+		                                                                 state == HL_EXIT_UNKNOWN) };
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {
 		finder.table = view->data->tables[space];
 		for (int kind = 0; finder.table && kind < HL_TREND_NONE; kind++)
@@ -280,6 +283,6 @@ void hl_growth_find(const struct hl_view *view, const struct hl_moment_spec ends
 			continue;
 		find(&finder, view->stacks, by_stack);
 		if (space == HL_SPACE_HEAP)
-			growth->unseen_bytes_per_s = rate_of_unseen(view, &stretch->times);
+			growth->unseen_bytes_per_s = rate_of_unseen(view, &window->times);
 	}
 }

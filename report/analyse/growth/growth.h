@@ -1,5 +1,8 @@
-/* growth.h: finds the places, or single stacks, whose live bytes keep rising. trend.h says what that means.
- */
+/* growth.h: finds the blamed lines, or single stacks, whose live bytes keep rising.
+ *
+ * window: the part of the run that is looked at (window.h). point: its start, a moment in it, or its end.
+ * series: the live bytes of a line or stack at each point. trend: the verdict on a series (trend.h).
+ * rest: a time in which the heap changed little, and which so has a single point. */
 #ifndef HL_ANALYSE_GROWTH_GROWTH_H
 #define HL_ANALYSE_GROWTH_GROWTH_H
 

@@ -2,9 +2,11 @@
 
 #include <sys/param.h>
 
-/* Shares of the run. */
+/* Shares of the series' length: its end that counts as recent, the least wait that separates two steps, and
+ * the longest fall that counts as the final clean-up. */
 static const double LATELY = 1. / 10, SHORTEST_PAUSE = 1. / 50, LONGEST_CLEAN_UP = 1. / 3;
-/* How many of its longest pauses a line may wait for its next step. An array that doubles needs two. */
+/* A series that grows in steps has stopped once it has waited this many times its longest recent pause. An
+ * array that doubles waits twice as long each time. */
 static const double PATIENCE = 2.5;
 
 enum { FEWEST_RISES = 4, FEWEST_STEPS = 4, REMEMBERED_PAUSES = 3, PARTS = 3 };
@@ -16,7 +18,7 @@ struct series {
 	size_t last;
 	double length;
 	double kept[HL_TREND_MOST_POINTS]; /* the least that it holds from each point on */
-	double swing;                      /* its deepest fall in the later half */
+	double swing; /* its deepest fall in the later half: the noise that a gain must exceed */
 };
 
 /* The time at which that share of the run was still to come. */
@@ -50,7 +52,7 @@ static double gain_since(const struct series *series, size_t point)
 	return series->kept[series->last] - series->kept[point];
 }
 
-/* At how many points it rose, not counting what is tiny beside its gain or its swings. */
+/* At how many later points the series rose by more than half its swing and 1/64 of its gain. */
 static size_t rises_since(const struct series *series, size_t point)
 {
 	double level = series->kept[point], tiny = MAX(series->swing / 2, gain_since(series, point) / 64);
@@ -101,8 +103,9 @@ static double pace_since(const struct series *series, double start, double *leas
 	return largest > 0 ? (gain - series->swing) / largest : 0;
 }
 
-/* Whether it rises all through the last `share` of the run, or since it began to within that, and keeps at
- * least that `pace`. Sets *from to the point where the rise starts. */
+/* Whether the series rises from some point in the last `share` of the run to the end, and gains in the last
+ * third of that time at least `pace` times what it gained in the best third. Sets *from to the point where
+ * the rise starts. */
 static bool rises_steadily(const struct series *series, double share, double pace, size_t *from)
 {
 	size_t first = point_at(series, start_of_last(series, share));
@@ -124,7 +127,7 @@ static bool rises_steadily(const struct series *series, double share, double pac
 struct steps {
 	size_t rises, late_rises, count;  /* late ones are in the later half */
 	double pauses[REMEMBERED_PAUSES]; /* between the latest steps */
-	double last_time;                 /* when the latest ended */
+	double last_time;                 /* when the latest step ended */
 };
 
 /* Rises of `smallest` or less are passed over. */
@@ -159,8 +162,8 @@ static bool is_overdue(const struct series *series, const struct steps *steps)
 	return series->until[series->last] - steps->last_time > PATIENCE * longest;
 }
 
-/* Whether its lows climb all through the run, as with a leak beneath garbage. The moments seldom meet a low
- * exactly, so those that are compared lie a third of the run apart. */
+/* Whether the lows of a sawtooth climb all through the run, as when a program with a garbage collector leaks.
+ * Moments seldom meet a low exactly, so the lows that are compared lie a third of the run apart. */
 static bool has_rising_lows(const struct series *series, size_t middle)
 {
 	double before = kept_at(series, start_of_last(series, 5. / 6));
@@ -249,7 +252,8 @@ size_t hl_trend_before_clean_up(const struct hl_trend_times *times, const int64_
 	double end = times->until_s[last], length = end - times->since_s[0], slack = 0;
 	for (size_t i = 0; i <= last; i++)
 		slack = MAX(slack, (double)bytes[i] / 32);
-	/* Back from the end and up the fall, until the other side of its top, or a long level stretch. */
+	/* Walk back from the end while the bytes rise. Stop past their top, or where they stay level for
+	 * long. */
 	for (size_t i = last; i--;) {
 		if ((double)bytes[i] < (double)bytes[top] - slack ||
 		    times->until_s[ledge] - times->since_s[i + 1] > LATELY * length)
@@ -273,7 +277,8 @@ struct hl_trend hl_trend_of(const struct hl_trend_times *times, const int64_t *b
 		return whole;
 
 	struct hl_trend before = trend_until(times, bytes, count);
-	/* The top may have been seen only once the clean-up was under way. But a rest before it counts. */
+	/* The highest point may lie within the clean-up, so try without it, unless a long rest came before
+	 * it. */
 	if (before.kind != HL_TREND_GROWING && count > 1 &&
 	    times->until_s[count - 1] - times->until_s[count - 2] <
 	            LATELY / 2 * (times->until_s[count - 1] - times->since_s[0])) {

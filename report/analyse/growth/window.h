@@ -1,5 +1,4 @@
-/* window.h: the part of a run whose growth is judged, as a list of points: its start, moments and its end.
- */
+/* window.h: the part of a run in which growth is looked for, as a list of points. */
 #ifndef HL_ANALYSE_GROWTH_WINDOW_H
 #define HL_ANALYSE_GROWTH_WINDOW_H
 
@@ -18,9 +17,9 @@ struct hl_window {
 struct hl_window hl_window_of(const struct hl_view *view, const struct hl_moment_spec ends[2]);
 
 /* The first point that includes the change with this index in the history; the count if none does. */
-size_t hl_window_point_of(const struct hl_window *stretch, size_t change);
+size_t hl_window_point_of(const struct hl_window *window, size_t change);
 
-/* When the heap came to the long rest that ends the stretch, or 0. A shutdown may follow the rest. */
-uint64_t hl_window_rest_ns(const struct hl_window *stretch);
+/* When the heap came to the long rest that ends the window, or 0. A shutdown may follow the rest. */
+uint64_t hl_window_rest_ns(const struct hl_window *window);
 
 #endif

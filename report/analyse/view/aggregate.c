@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-/* The first two bound one match, and the last all of them, in processor time. */
+/* MOST_STEPS and MOST_HEAP_KIB bound one match. MOST_SECONDS bounds the processor time of all matches. */
 enum { MOST_STEPS = 1000000, MOST_HEAP_KIB = 64 << 10, MOST_SECONDS = 5, MAX_QUOTED = 60 };
 
 struct hl_thread_rule {
@@ -19,7 +19,7 @@ struct hl_thread_rule {
 static char *translate(const char *pattern)
 {
 	char *translated = hl_alloc(2 * strlen(pattern) + 1, 1), *end = translated;
-	const char *members = NULL; /* of the class that is open */
+	const char *members = NULL; /* of the character class that is open */
 
 	for (const char *at = pattern; *at; at++) {
 		*end++ = *at;
@@ -117,7 +117,7 @@ static char *join_names(const struct hl_threading *threading, const bool *matche
 	return joined;
 }
 
-/* Those that match go into the first of them, which keeps its place. */
+/* The threads that match become one, at the position of the first of them. */
 static struct hl_threading *merged(const struct hl_threading *threading, const bool *matches,
                                    const char *pattern, size_t number)
 {

@@ -22,7 +22,7 @@ int hl_aggregation_add(struct hl_aggregation *aggregation, const char *pattern, 
 int hl_aggregation_read(struct hl_aggregation *aggregation, const char *path, struct hl_error *error);
 void hl_aggregation_free(struct hl_aggregation *aggregation);
 
-/* May replace *threading. A rule that takes too long ends it, and `notes` then says so. */
+/* May replace *threading. A rule that takes too long ends the merging, and `notes` then says so. */
 void hl_aggregate(const struct hl_aggregation *aggregation, struct hl_threading **threading,
                   struct hl_string_list *notes);
 

@@ -291,8 +291,7 @@ void hl_caveats_of(const struct hl_view *view, struct hl_string_list *caveats)
 	if (old && view->comparison == HL_COMPARES_RUNS)
 		add_own(old, false, &of_old);
 	for (size_t i = 0; i < of_old.count; i++)
-		if (!hl_string_list_contains(&view->format_caveats, of_old.items[i]))
-			hl_string_list_add(caveats, "Old run: %s", of_old.items[i]);
+		hl_string_list_add(caveats, "Old run: %s", of_old.items[i]);
 	hl_string_list_free(&of_old);
 }
 

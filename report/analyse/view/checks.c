@@ -7,7 +7,7 @@ static bool names_a_dump(const struct hl_moment_spec between[2])
 	return between[0].kind == HL_AT_DUMP || between[1].kind == HL_AT_DUMP;
 }
 
-/* A dump that the process lacks has no place in the order. */
+/* Only a dump needs the profile to tell the order. One that the process lacks is not compared. */
 static int check_order(const struct hl_profile_data *data, const struct hl_process *process,
                        const struct hl_moment_spec between[2], struct hl_error *error)
 {

@@ -25,7 +25,8 @@ static bool has_function(const struct hl_filter *filter, const char *function)
 	return !filter->functions.count;
 }
 
-/* A folder counts only if one is asked for: its name is often that of the project, and so of every module. */
+/* The module's folder is matched only by a pattern with a slash. It is often named after the project, and so
+ * every module would match. */
 bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 {
 	for (size_t i = 0; module && i < filter->modules.count; i++) {
@@ -37,7 +38,7 @@ bool hl_filter_has_module(const struct hl_filter *filter, const char *module)
 }
 
 /* A Python file is a module, and so is the package that it is in. */
-static bool has_script(const struct hl_filter *filter, const char *file, bool is_standard)
+static bool has_python_module(const struct hl_filter *filter, const char *file, bool is_standard)
 {
 	const char *below_root = hl_path_below_python_root(file, is_standard);
 
@@ -49,9 +50,10 @@ static bool has_script(const struct hl_filter *filter, const char *file, bool is
 
 static uint32_t test_frame(void *filter, const struct hl_frame *frame)
 {
-	bool has_module = frame->priority != HL_PRIORITY_NATIVE && frame->file
-	                          ? has_script(filter, frame->file, frame->priority == HL_PRIORITY_STANDARD)
-	                          : hl_filter_has_module(filter, frame->module);
+	bool has_module =
+		frame->priority != HL_PRIORITY_NATIVE && frame->file
+			? has_python_module(filter, frame->file, frame->priority == HL_PRIORITY_STANDARD)
+			: hl_filter_has_module(filter, frame->module);
 	uint32_t found =
 		(has_function(filter, frame->function) ? HAS_FUNCTION : 0) | (has_module ? HAS_MODULE : 0);
 

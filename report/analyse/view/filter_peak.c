@@ -7,13 +7,14 @@
 /* From one moment to the next. */
 struct interval {
 	uint64_t start_ns, end_ns;
-	int64_t matching_most; /* with the stacks that could not be tested */
-	int64_t others_most;   /* also with those */
-	int64_t others_least;
-	int64_t heap_most; /* by the timeline */
+	int64_t matching_most; /* the most that the matching and the untested stacks may have held */
+	int64_t others_most;   /* the most that the other and the untested stacks may have held */
+	int64_t others_least;  /* what the other stacks held throughout */
+	int64_t heap_most;     /* by the timeline */
 };
 
-struct holding {
+/* A stack's bytes, up to the end of the interval at hand. */
+struct stack_bytes {
 	uint32_t node;
 	int64_t live, allocated;
 	int64_t fresh; /* allocated in the current interval */
@@ -21,7 +22,7 @@ struct holding {
 
 struct peak_search {
 	struct hl_stack_memo memo;
-	struct hl_set holdings;
+	struct hl_set stacks;
 	int64_t live[HL_MATCH_COUNT];
 	HL_ARRAY(struct interval) intervals;
 	bool has_threads;
@@ -40,24 +41,23 @@ static void add_interval(struct peak_search *search, uint64_t end_ns, const stru
 		if (change->space != HL_SPACE_HEAP)
 			continue;
 		const int64_t *costs = change->site.costs.of;
-		struct holding *holding = hl_set_entry(&search->holdings, &change->site.node);
+		struct stack_bytes *bytes = hl_set_entry(&search->stacks, &change->site.node);
 		enum hl_match match = hl_filter_test(&search->memo, change->site.node);
-		holding->live = hl_sum(holding->live, costs[HL_COST_LIVE_BYTES]);
-		holding->allocated = hl_sum(holding->allocated, costs[HL_COST_ALLOCATED_BYTES]);
-		holding->fresh = hl_sum(holding->fresh, costs[HL_COST_ALLOCATED_BYTES]);
+		bytes->live = hl_sum(bytes->live, costs[HL_COST_LIVE_BYTES]);
+		bytes->allocated = hl_sum(bytes->allocated, costs[HL_COST_ALLOCATED_BYTES]);
+		bytes->fresh = hl_sum(bytes->fresh, costs[HL_COST_ALLOCATED_BYTES]);
 		live[match] = hl_sum(live[match], costs[HL_COST_LIVE_BYTES]);
 		most[match] = hl_sum(most[match], costs[HL_COST_ALLOCATED_BYTES]);
 	}
 	/* What a stack has at the end, beyond what it allocated meanwhile, it had all the time. */
 	for (size_t i = start; i < end; i++) {
 		const struct hl_change *change = &changes[i];
-		struct holding *holding = change->space != HL_SPACE_HEAP
-		                                  ? NULL
-		                                  : hl_set_entry(&search->holdings, &change->site.node);
-		if (holding && hl_filter_test(&search->memo, holding->node) == HL_MATCH_NO)
-			turned_over = hl_sum(turned_over, MAX(MIN(holding->live, holding->fresh), 0));
-		if (holding)
-			holding->fresh = 0;
+		if (change->space != HL_SPACE_HEAP)
+			continue;
+		struct stack_bytes *bytes = hl_set_entry(&search->stacks, &change->site.node);
+		if (hl_filter_test(&search->memo, bytes->node) == HL_MATCH_NO)
+			turned_over = hl_sum(turned_over, MAX(MIN(bytes->live, bytes->fresh), 0));
+		bytes->fresh = 0;
 	}
 	size_t earlier = search->intervals.count;
 	HL_PUSH(search->intervals, { .start_ns = earlier ? search->intervals.items[earlier - 1].end_ns : 0,
@@ -70,7 +70,8 @@ static void add_interval(struct peak_search *search, uint64_t end_ns, const stru
 		search->seen = MAX(search->seen, live[HL_MATCH_YES]);
 }
 
-/* From the last moment to the end. It also takes what the sites' totals show to have been held. */
+/* From the last moment to the end. It also raises `seen` to what the sites' totals prove to have been held.
+ */
 static void add_last_interval(struct peak_search *search, const struct hl_site_table *heap)
 {
 	struct hl_change *changes = hl_alloc(heap->sites.count, sizeof *changes);
@@ -78,7 +79,7 @@ static void add_last_interval(struct peak_search *search, const struct hl_site_t
 
 	for (size_t i = 0; i < heap->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(heap, i);
-		const struct holding *holding = hl_set_entry(&search->holdings, &site->node);
+		const struct stack_bytes *bytes = hl_set_entry(&search->stacks, &site->node);
 		int64_t *costs = changes[i].site.costs.of;
 		changes[i].site = *site;
 		if (hl_filter_test(&search->memo, site->node) == HL_MATCH_YES) {
@@ -87,8 +88,8 @@ static void add_last_interval(struct peak_search *search, const struct hl_site_t
 				search->seen = MAX(search->seen,
 				                   costs[HL_COST_ALLOCATED_BYTES] / costs[HL_COST_ALLOCS]);
 		}
-		costs[HL_COST_LIVE_BYTES] = hl_sum(costs[HL_COST_LIVE_BYTES], -holding->live);
-		costs[HL_COST_ALLOCATED_BYTES] = hl_sum(costs[HL_COST_ALLOCATED_BYTES], -holding->allocated);
+		costs[HL_COST_LIVE_BYTES] = hl_sum(costs[HL_COST_LIVE_BYTES], -bytes->live);
+		costs[HL_COST_ALLOCATED_BYTES] = hl_sum(costs[HL_COST_ALLOCATED_BYTES], -bytes->allocated);
 	}
 	search->seen = MAX(search->seen, at_peak);
 	add_interval(search, UINT64_MAX, changes, 0, heap->sites.count);
@@ -140,7 +141,7 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	const struct hl_history *history = &data->history;
 	struct hl_filter context = *filter;
 	struct peak_search search = { hl_filter_memo(&context, view->stacks),
-		                      HL_SET(uint32_t, struct holding),
+		                      HL_SET(uint32_t, struct stack_bytes),
 		                      .has_threads = view->quality.flags & HL_FLAG_THREADS };
 	/* Estimates cannot be subtracted from the exact heap, and neither can stacks that were lost. */
 	bool is_exact = !hl_view_is_sampled(view) && !view->quality.losses;
@@ -165,7 +166,7 @@ struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_ALLOCATED_BYTES))
 		most = highest;
 	hl_stack_memo_free(&search.memo);
-	hl_set_clear(&search.holdings);
+	hl_set_clear(&search.stacks);
 	free(intervals);
 	return (struct hl_bounds){ .low = MIN(search.seen, peak),
 		                   .high = MIN(MAX(most, search.seen), highest) };

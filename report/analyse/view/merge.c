@@ -6,10 +6,11 @@
 /* One process on its way into the sum. */
 struct summand {
 	const struct hl_view *view;
-	bool is_replaced;   /* by exec, which ended all that was live */
+	bool is_replaced;   /* by exec */
 	uint32_t inherited; /* the node of what came with fork */
 };
 
+/* What was live when a process called exec is no leak, and no part of what the sum has at its end. */
 static struct hl_costs lasting_costs(const struct summand *part, struct hl_costs costs)
 {
 	if (part->is_replaced)
@@ -127,12 +128,9 @@ static void add_figures_as_site(struct hl_view *view, const struct summand *part
 		hl_costs_add(&heap->untested, &costs);
 		view->own_peak.high = hl_sum(view->own_peak.high, costs.of[HL_COST_HELD_BYTES]);
 	} else {
-		uint32_t node = hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED);
-		hl_sites_add(heap, node, &costs);
-		if (sum->threading)
-			hl_threading_add_site(
-				sum->threading,
-				&(struct hl_site){ node, hl_threading_threadless(sum->threading), costs });
+		struct hl_site site = { hl_stacks_add_marker(stacks, HL_MARKER_UNRECORDED),
+			                hl_threading_threadless(sum->threading), costs };
+		hl_profile_data_add_site(sum, HL_SPACE_HEAP, &site);
 	}
 	hl_string_list_add_once(
 		&sum->caveats,
@@ -231,10 +229,6 @@ void hl_merge_add(struct hl_view *sum, const struct hl_view *view, struct hl_sta
 		hl_string_list_add_once(
 			caveats,
 			"Some programs were never seen or have no snapshot, so the sums are too low.");
-	if (view->importer) {
-		hl_string_list_add_once(caveats, view->importer->lacks);
-		hl_string_list_add_once(&sum->format_caveats, view->importer->lacks);
-	}
 	if (view->quality.sites_are_stale)
 		hl_string_list_add_once(caveats, "The sites of some processes are older than their totals.");
 }

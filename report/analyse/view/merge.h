@@ -1,4 +1,4 @@
-/* merge.h: adds processes up. Each peak is taken at its own moment, so their sum is an upper bound. */
+/* merge.h: adds processes up. Each process has its peak at its own time, so their sum is an upper bound. */
 #ifndef HL_ANALYSE_VIEW_MERGE_H
 #define HL_ANALYSE_VIEW_MERGE_H
 

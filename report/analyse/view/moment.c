@@ -7,7 +7,8 @@
 
 bool hl_moments_were_kept(const struct hl_profile_data *data, const struct hl_process *process)
 {
-	/* A run can be too short for any. */
+	/* A run can be too short for any moment. It then has a timeline, and a quiet time or no allocation.
+	 */
 	return data->history.moments.count ||
 	       (data->timeline.count && (data->history.quiet_since_ns || !process->record.allocs));
 }
@@ -47,19 +48,19 @@ static struct hl_found_moment nearest(const struct hl_profile_data *data, const 
 }
 
 /* By its number, or else the last one with that label. NULL if there is none. */
-static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_moment_spec when)
+static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_moment_spec spec)
 {
 	const struct hl_dump *labelled = NULL;
-	const char *end = when.dump;
+	const char *end = spec.dump;
 	uint64_t number;
-	bool is_number = hl_scan_number(&end, 10, &number) && end == when.dump + when.length;
+	bool is_number = hl_scan_number(&end, 10, &number) && end == spec.dump + spec.length;
 
 	for (size_t i = 0; i < dumps->count; i++) {
 		const struct hl_dump *dump = &dumps->items[i];
 		if (is_number && dump->number == number)
 			return dump;
-		if (dump->label && strlen(dump->label) == (size_t)when.length &&
-		    memcmp(dump->label, when.dump, (size_t)when.length) == 0)
+		if (dump->label && strlen(dump->label) == (size_t)spec.length &&
+		    memcmp(dump->label, spec.dump, (size_t)spec.length) == 0)
 			labelled = dump;
 	}
 	return labelled;
@@ -67,9 +68,9 @@ static const struct hl_dump *find_dump(const struct hl_dumps *dumps, struct hl_m
 
 /* If the process lacks the dump, its end is taken, and marked as lost. */
 static struct hl_found_moment at_dump(const struct hl_profile_data *data, const struct hl_process *process,
-                                      struct hl_moment_spec when)
+                                      struct hl_moment_spec spec)
 {
-	const struct hl_dump *dump = find_dump(&data->dumps, when);
+	const struct hl_dump *dump = find_dump(&data->dumps, spec);
 	uint64_t time_ns = dump ? dump->entry.time_ns : 0;
 	struct hl_found_moment lost = end_of(data, process);
 
@@ -83,20 +84,20 @@ static struct hl_found_moment at_dump(const struct hl_profile_data *data, const 
 }
 
 struct hl_found_moment hl_moment_find(const struct hl_profile_data *data, const struct hl_process *process,
-                                      struct hl_moment_spec when)
+                                      struct hl_moment_spec spec)
 {
-	struct hl_found_moment moment = when.kind == HL_AT_TIME   ? nearest(data, process, when.time_ns)
-	                                : when.kind == HL_AT_DUMP ? at_dump(data, process, when)
+	struct hl_found_moment moment = spec.kind == HL_AT_TIME   ? nearest(data, process, spec.time_ns)
+	                                : spec.kind == HL_AT_DUMP ? at_dump(data, process, spec)
 	                                                          : end_of(data, process);
 
-	if (when.kind == HL_AT_PEAK)
+	if (spec.kind == HL_AT_PEAK)
 		moment = (struct hl_found_moment){ .time_ns = process->record.peak_time_ns,
 			                           .since_ns = process->record.peak_time_ns };
-	moment.asked = when;
+	moment.asked = spec;
 	return moment;
 }
 
-static void drop_charge(void *context, struct hl_site *site)
+static void drop_site(void *context, struct hl_site *site)
 {
 	(void)context;
 	site->costs = (struct hl_costs){ 0 };
@@ -115,36 +116,28 @@ static void replay(struct hl_profile_data *data, uint64_t until_ns)
 		end = history->moments.items[i].change_end;
 		heap->exact = history->moments.items[i].exact;
 	}
-	hl_threading_change_sites(data->threading, drop_charge, NULL);
-	for (int space = 0; space < HL_SPACE_COUNT; space++) {
-		struct hl_set sites =
-			data->tables[space] ? hl_sites_take(data->tables[space]) : (struct hl_set){ 0 };
-		hl_set_clear(&sites);
-	}
+	hl_threading_change_sites(data->threading, drop_site, NULL);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		if (data->tables[space])
+			hl_sites_change(data->tables[space], drop_site, NULL);
 	for (size_t i = 0; i < end; i++) {
 		const struct hl_change *change = &history->changes.items[i];
-		hl_sites_add(data->tables[change->space], change->site.node, &change->site.costs);
+		hl_profile_data_add_site(data, change->space, &change->site);
 		if (change->space == HL_SPACE_HEAP && change->domain < HL_DOMAIN_COUNT)
 			hl_costs_add(&data->python.by_domain[change->domain], &change->site.costs);
-		if (change->space == HL_SPACE_HEAP && data->threading)
-			hl_threading_add_site(data->threading, &change->site);
 	}
 }
 
-/* All that a forked child has at its start. */
+/* At time 0, a forked child has only what it inherited. */
 static void add_inherited(struct hl_view *view, struct hl_stacks *stacks)
 {
-	struct hl_threading *threading = view->data->threading;
 	struct hl_site site = { .node = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED) };
 
 	site.costs.of[HL_COST_LIVE_BYTES] = view->inherited_bytes;
 	site.costs.of[HL_COST_LIVE_BLOCKS] = view->process->profile.inherited_blocks;
-	hl_sites_add(hl_view_heap(view), site.node, &site.costs);
+	site.scope = hl_threading_threadless(view->data->threading);
+	hl_profile_data_add_site(view->data, HL_SPACE_HEAP, &site);
 	hl_view_heap(view)->exact = site.costs;
-	if (threading) {
-		site.scope = hl_threading_threadless(threading);
-		hl_threading_add_site(threading, &site);
-	}
 }
 
 /* A view of a moment ends at that moment, so what is held and what is live are the same blocks. For the peak,
@@ -160,23 +153,14 @@ static struct hl_costs costs_at_moment(const struct hl_costs *known, bool is_pea
 	return costs;
 }
 
-static void move_charge_to_moment(void *is_peak, struct hl_site *site)
+static void move_site_to_moment(void *is_peak, struct hl_site *site)
 {
 	site->costs = costs_at_moment(&site->costs, *(const bool *)is_peak);
 }
 
-/* Sites that are left without costs are dropped. */
 static void move_table_to_moment(struct hl_site_table *table, bool is_peak)
 {
-	struct hl_set sites = hl_sites_take(table);
-
-	for (size_t id = 1; id <= sites.count; id++) {
-		const struct hl_site *site = hl_set_at(&sites, id);
-		struct hl_costs costs = costs_at_moment(&site->costs, is_peak);
-		if (!hl_costs_are_zero(&costs))
-			hl_sites_add(table, site->node, &costs);
-	}
-	hl_set_clear(&sites);
+	hl_sites_change(table, move_site_to_moment, &is_peak);
 	table->exact = costs_at_moment(&table->exact, is_peak);
 	for (int cost = 0; is_peak && cost < HL_COST_COUNT; cost++)
 		if (hl_cost_rows[cost].kind == HL_KIND_COUNTER)
@@ -202,12 +186,12 @@ static void move_figures_to_moment(struct hl_view *view)
 	view->unseen = (struct hl_unseen){ 0 };
 }
 
-void hl_moment_apply(struct hl_view *view, struct hl_moment_spec when, struct hl_stacks *stacks)
+void hl_moment_apply(struct hl_view *view, struct hl_moment_spec spec, struct hl_stacks *stacks)
 {
 	struct hl_profile_data *data = view->data;
-	bool is_peak = when.kind == HL_AT_PEAK;
+	bool is_peak = spec.kind == HL_AT_PEAK;
 
-	view->at = hl_moment_find(data, view->process, when);
+	view->at = hl_moment_find(data, view->process, spec);
 	if (!is_peak && !view->at.is_end)
 		replay(data, view->at.time_ns);
 	if (!is_peak && !view->at.is_end && !view->at.time_ns)
@@ -223,7 +207,7 @@ void hl_moment_apply(struct hl_view *view, struct hl_moment_spec when, struct hl
 	}
 	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
 		data->python.by_domain[domain] = costs_at_moment(&data->python.by_domain[domain], is_peak);
-	hl_threading_change_sites(data->threading, move_charge_to_moment, &is_peak);
+	hl_threading_change_sites(data->threading, move_site_to_moment, &is_peak);
 	move_figures_to_moment(view);
 	hl_history_free(&data->history);
 	hl_stack_usage_free(&data->stack_usage);
@@ -239,24 +223,14 @@ static void keep_known(void *table, struct hl_site *site)
 
 static void subtract_sites(struct hl_site_table *later, const struct hl_site_table *earlier)
 {
-	struct hl_set sites = hl_sites_take(later);
-
-	later->unknown |= earlier->unknown;
-	hl_costs_subtract(&later->exact, &earlier->exact);
-	hl_costs_subtract(&later->unfiltered, &earlier->unfiltered);
+	hl_sites_subtract_totals(later, earlier);
 	hl_costs_subtract(&later->untested, &earlier->untested);
 	for (size_t i = 0; i < earlier->sites.count; i++) {
-		const struct hl_site *site = hl_sites_at(earlier, i);
-		hl_costs_subtract(&((struct hl_site *)hl_set_entry(&sites, &site->node))->costs,
-		                  &site->costs);
+		struct hl_site site = *hl_sites_at(earlier, i);
+		hl_costs_negate(&site.costs);
+		hl_sites_add(later, site.node, &site.costs);
 	}
-	for (size_t id = 1; id <= sites.count; id++) {
-		struct hl_site *site = hl_set_at(&sites, id);
-		keep_known(later, site);
-		if (!hl_costs_are_zero(&site->costs))
-			hl_sites_add(later, site->node, &site->costs);
-	}
-	hl_set_clear(&sites);
+	hl_sites_change(later, keep_known, later);
 }
 
 /* One process has its threads at the same indexes at both moments, and may have several of one name. */

@@ -10,43 +10,51 @@
 #include "report/util/progress.h"
 
 /* The steps that each process with a profile goes through, of either run. Merging and the diff come after. */
-static void apply_steps(struct hl_report *report, struct hl_view *view, struct hl_moment_spec when)
+static void apply_steps(struct hl_report *report, struct hl_view *view, struct hl_moment_spec spec)
 {
 	const struct hl_report_options *options = &report->options;
 	struct hl_profile_data *data = view->data;
 
-	if (when.kind)
-		hl_moment_apply(view, when, &report->stacks);
+	if (spec.kind)
+		hl_moment_apply(view, spec, &report->stacks);
 	uint32_t inherited = hl_stacks_add_marker(&report->stacks, HL_MARKER_INHERITED);
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		if (data->tables[space])
 			data->tables[space]->inherited = hl_sites_costs_at(data->tables[space], inherited);
 	if (view->quality.flags & HL_FLAG_SHORTENED)
 		hl_gaps_note(&report->stacks, data);
-	if (hl_filter_is_set(&options->filter) && !when.kind)
+	if (hl_filter_is_set(&options->filter) && !spec.kind)
 		view->own_peak = hl_filter_peak(&options->filter, view);
 	hl_filter_apply(&options->filter, &report->stacks, data);
 	if (options->text.globals)
 		hl_globals_find(report, view, &view->globals);
 	if (options->growth)
 		hl_growth_find(view, options->between, !options->text.merge_stacks, &view->growth);
-	if (!when.kind) /* what is live at some moment is no leak to begin with */
+	if (!spec.kind) /* suppressions are for leaks, and what is live at a moment is none */
 		hl_suppress(&options->suppress, &report->stacks, view);
 }
 
 static struct hl_view *view_of_process(struct hl_report *report, struct hl_process *process,
-                                       struct hl_moment_spec when)
+                                       struct hl_moment_spec spec)
 {
 	struct hl_profile_data *data = hl_report_take_profile(report, process);
 	struct hl_view *view = hl_view_of_process(process, data, &report->stacks);
 
 	if (data)
-		apply_steps(report, view, when);
+		apply_steps(report, view, spec);
 	return view;
 }
 
+static bool has_import(const struct hl_run *run, const struct hl_importer *importer)
+{
+	for (size_t i = 0; i < run->processes.count; i++)
+		if (run->processes.items[i].importer == importer)
+			return true;
+	return false;
+}
+
 /* NULL for an empty run. */
-static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run, struct hl_moment_spec when)
+static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run, struct hl_moment_spec spec)
 {
 	const struct hl_report_options *options = &report->options;
 
@@ -55,13 +63,16 @@ static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run,
 	struct hl_view *sum = hl_merge_begin(
 		&report->stacks, options->wants_threads || hl_process_lacks_stacks(report->job.highest),
 		hl_filter_is_set(&options->filter));
-	sum->at.asked = when;
+	sum->at.asked = spec;
 	for (size_t i = 0; i < run->processes.count; i++) {
 		if (options->merges_running && !hl_process_may_run(&run->processes.items[i]))
 			continue;
-		struct hl_view *part = view_of_process(report, &run->processes.items[i], when);
-		sum->at.is_lost |= part->at.is_lost || (when.kind && !part->data);
+		struct hl_view *part = view_of_process(report, &run->processes.items[i], spec);
+		sum->at.is_lost |= part->at.is_lost || (spec.kind && !part->data);
 		hl_merge_add(sum, part, &report->stacks);
+		/* What a format lacks names its tool, so it need not be said of both runs. */
+		if (part->importer && (run == &report->run || !has_import(&report->run, part->importer)))
+			hl_string_list_add_once(&sum->data->caveats, part->importer->lacks);
 		hl_view_free(part);
 		hl_progress("Merging", i, run->processes.count);
 	}
@@ -101,13 +112,13 @@ static void drop_data(struct hl_view *view)
 }
 
 static struct hl_view *view_of_side(struct hl_report *report, const struct hl_subject *subject, bool old,
-                                    struct hl_moment_spec when)
+                                    struct hl_moment_spec spec)
 {
 	struct hl_process *process = old ? subject->old : subject->new;
 
 	if (subject == &report->sum)
-		return view_of_sum(report, old ? &report->baseline : &report->run, when);
-	return process ? view_of_process(report, process, when) : NULL;
+		return view_of_sum(report, old ? &report->baseline : &report->run, spec);
+	return process ? view_of_process(report, process, spec) : NULL;
 }
 
 static struct hl_view *view_of_difference(struct hl_report *report, const struct hl_subject *subject)
@@ -149,8 +160,6 @@ static struct hl_view *view_of_interval(struct hl_report *report, const struct h
 	hl_profile_data_drop_sites(earlier->data);
 	view->old = earlier;
 	view->comparison = HL_COMPARES_MOMENTS;
-	/* Reading the process for the second time has freed the strings of the first. */
-	earlier->labels = view->labels;
 	return view;
 }
 

@@ -12,7 +12,7 @@ struct hl_subject *hl_view_main_subject(struct hl_report *report);
 /* `process` is of report->run. */
 struct hl_subject *hl_view_subject_of(struct hl_report *report, const struct hl_process *process);
 
-/* Valid until it is closed. That of the main subject stays, so that all outputs show the same moment. */
+/* Valid until it is closed. The main view stays open, so that all outputs show the same figures. */
 const struct hl_view *hl_view_open(struct hl_report *report, struct hl_subject *subject);
 const struct hl_view *hl_view_open_main(struct hl_report *report);
 void hl_view_close(struct hl_report *report, struct hl_subject *subject);

@@ -73,7 +73,7 @@ static int fail_to_select(struct hl_run *run, const struct hl_report_options *op
 	return -ENOENT;
 }
 
-/* Pids are those of the new run, so the old one keeps their counterparts. */
+/* --pid names a process of the new run, so the old run keeps the counterparts of the chosen processes. */
 static int select_processes(struct hl_report *report)
 {
 	struct hl_run *run = &report->run, *old = &report->baseline;
@@ -110,7 +110,7 @@ static int summarise(struct hl_report *report, struct hl_run *run, struct hl_job
 	for (size_t i = 0; i < run->processes.count; i++)
 		hl_process_update_rss(&run->processes.items[i]);
 
-	/* Among many, a bad profile is skipped. Alone, it is what the user came for. */
+	/* A bad profile among many is skipped. If it is the only one, the report fails. */
 	if (run->processes.count == 1) {
 		hl_report_peek_at_profile(report, &run->processes.items[0]);
 		if (run->processes.items[0].bad_profile)
@@ -140,7 +140,7 @@ static void list_subjects(struct hl_report *report)
 	free(counterparts);
 }
 
-/* An input may be a link to the files, or be missing. */
+/* The inputs' folders are hidden too, since an input may be a link to the files, or be missing. */
 static void hide_folders(struct hl_report *report, struct hl_run *run, const struct hl_string_list *inputs)
 {
 	struct hl_strings *folders = &report->hidden_folders;
@@ -166,7 +166,7 @@ static int read_runs(struct hl_report *report, const struct hl_string_list *inpu
 	                    "old run: ");
 	hl_diagnostics_copy(&report->run.diagnostics, &report->baseline.diagnostics, HL_SEVERITY_NOTE,
 	                    "old run: ");
-	if (result == 0 && report->run.processes.count > 1) /* a lone one is always loaded */
+	if (result == 0 && report->run.processes.count > 1) /* a lone process is named anyway */
 		hl_symbolizer_remember(report->symbolizer, &report->run);
 	if (result == 0 && report->baseline.processes.count > 1)
 		hl_symbolizer_remember(report->symbolizer, &report->baseline);

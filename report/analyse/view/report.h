@@ -9,7 +9,7 @@
 #include "report/analyse/view/settings.h"
 #include "report/model/view.h"
 
-/* What a view (open.h) is of: a process, a pair of them, or with neither the sum of all. */
+/* What a view (open.h) is of: a process and its counterpart in the old run. For the sum, both are NULL. */
 struct hl_subject {
 	struct hl_process *new, *old;
 	struct hl_view *view; /* while it is open */
@@ -41,14 +41,14 @@ struct hl_report {
 /* Reads the inputs. On failure the causes are in run.diagnostics. Close it either way. */
 int hl_report_open(struct hl_report *report, const struct hl_string_list *inputs,
                    const struct hl_report_options *options);
-/* The same again. Stacks and names stay. */
+/* Reads the inputs anew, and frees all views. Stacks and names stay. */
 int hl_report_reread(struct hl_report *report, const struct hl_string_list *inputs);
 void hl_report_close(struct hl_report *report);
 
 /* Reads all that a process's profile has, and brings the process up to the same moment. The result is to be
  * freed. It is NULL without a profile, and for a bad profile, which is added to run.diagnostics. */
 struct hl_profile_data *hl_report_take_profile(struct hl_report *report, struct hl_process *process);
-/* The same, but the report keeps the result, and hands it to the next hl_report_take_profile. */
+/* Like hl_report_take_profile, but the report keeps the result for the next such call. */
 const struct hl_profile_data *hl_report_peek_at_profile(struct hl_report *report, struct hl_process *process);
 
 /* Marks the profile as bad, and adds the cause to run.diagnostics. */

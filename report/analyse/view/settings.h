@@ -35,7 +35,7 @@ struct hl_report_options {
 	struct hl_search search;
 	struct hl_string_list baselines; /* the inputs of the old run */
 	struct hl_moment_spec at, between[2];
-	bool growth; /* `between` is then the stretch to look at */
+	bool growth; /* `between` is then the window to look at */
 	struct hl_filter filter;
 	struct hl_owner_patterns owners;
 	struct hl_suppress_options suppress;

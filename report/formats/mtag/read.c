@@ -12,7 +12,7 @@
 
 enum { SIZE_LIMIT_MIB = 128, ESCAPE_SIZE = sizeof "\\xNN" - 1 };
 
-/* A tool may have sorted the keys, so the start need not have the first. */
+/* A tool may have sorted the keys, so any of several counts. */
 static bool recognise(const char *start, size_t size)
 {
 	static const char *const keys[] = { "\"tmStartProfiling\"", ("\"" HL_MTAG_TREE),
@@ -80,7 +80,7 @@ static int parse(const char *raw, const char *path, struct hl_mtag_file *file, s
 		                       ? "the file is cut"
 		                       : "not valid JSON",
 		               fault.text);
-	int result = hl_mtag_take(root, path, file, error);
+	int result = hl_mtag_read_trees(root, path, file, error);
 	json_decref(root);
 	return result;
 }
@@ -140,7 +140,7 @@ static void note_refused_scopes(struct hl_profile_data *data)
 		                   hl_count(refused).text, hl_plural(refused));
 }
 
-/* The trees are all that it has, so they are loaded even if they are not wished for. */
+/* A snapshot has nothing but its trees, so they are loaded even if threads are not wanted. */
 static void load(const struct hl_process *process, struct hl_profile_data *data,
                  struct hl_import_wishes wishes, struct hl_stacks *stacks)
 {

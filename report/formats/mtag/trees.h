@@ -1,4 +1,4 @@
-/* trees.h: takes the threads, tags and figures from the JSON of a malloc-tag snapshot. */
+/* trees.h: reads the threads, tags and figures from the JSON of a malloc-tag snapshot. */
 #ifndef HL_FORMATS_MTAG_TREES_H
 #define HL_FORMATS_MTAG_TREES_H
 
@@ -9,11 +9,11 @@
 
 struct hl_mtag_file {
 	int pid;
-	struct hl_threading *threading; /* its charges have node 0 */
+	struct hl_threading *threading; /* its sites have node 0 */
 	int64_t wrong_totals;           /* scopes whose stated totals are not the sums of their parts */
 };
 
 /* Sets file->threading, also if it fails. */
-int hl_mtag_take(json_t *root, const char *path, struct hl_mtag_file *file, struct hl_error *error);
+int hl_mtag_read_trees(json_t *root, const char *path, struct hl_mtag_file *file, struct hl_error *error);
 
 #endif

@@ -1,5 +1,4 @@
-/* data.h: what a profile adds to a record: the sites of each space, the timeline, the histograms and so on.
- */
+/* data.h: what a profile adds to a record: the sites of each space, the timeline, the histograms and more. */
 #ifndef HL_MODEL_PROFILE_DATA_H
 #define HL_MODEL_PROFILE_DATA_H
 
@@ -15,9 +14,10 @@
 struct hl_dump {
 	struct hl_dump_entry entry;
 	uint32_t number;
-	const char *reason, *label; /* the second may be NULL */
+	const char *reason, *label; /* the label may be NULL */
 };
 
+/* In the order of their numbers, which can have gaps. All zero is an empty list. */
 struct hl_dumps {
 	struct hl_dump *items;
 	size_t count, capacity;
@@ -31,7 +31,8 @@ static inline void hl_dumps_free(struct hl_dumps *dumps)
 	*dumps = (struct hl_dumps){ 0 };
 }
 
-/* Its frames are those of the recording at first, and those of the report's hl_stacks once they are named. */
+/* A thread's deepest stack use. Frame ids are the recording's at first, and those of the report's hl_stacks
+ * once they are named. */
 struct hl_thread_stack_usage {
 	struct hl_stack_usage_entry entry;
 	char *thread_name; /* may be NULL */
@@ -53,6 +54,7 @@ static inline void hl_stack_usage_free(struct hl_stack_usage_list *stack_usage)
 	*stack_usage = (struct hl_stack_usage_list){ 0 };
 }
 
+/* The Python of a process, and what each of its allocators (domains) was asked for. */
 struct hl_python_info {
 	bool is_read;     /* the process ran a Python that heapline could read */
 	uint32_t version; /* 0 if it is unknown, or not the same in all parts of a sum */
@@ -61,22 +63,22 @@ struct hl_python_info {
 	struct hl_costs by_domain[HL_DOMAIN_COUNT];
 };
 
-/* Makes `facts` tell of both, and leaves the costs alone. */
-static inline void hl_python_join(struct hl_python_info *facts, const struct hl_python_info *other)
+/* Makes the version and `is_read` tell of both, and leaves the costs alone. */
+static inline void hl_python_join(struct hl_python_info *python, const struct hl_python_info *other)
 {
 	if (other->is_read)
-		facts->version = !facts->is_read || facts->version == other->version ? other->version : 0;
-	facts->is_read |= other->is_read;
+		python->version = !python->is_read || python->version == other->version ? other->version : 0;
+	python->is_read |= other->is_read;
 }
 
-static inline void hl_python_subtract(struct hl_python_info *facts, const struct hl_python_info *old)
+static inline void hl_python_subtract(struct hl_python_info *python, const struct hl_python_info *old)
 {
-	hl_python_join(facts, old);
+	hl_python_join(python, old);
 	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
-		hl_costs_subtract(&facts->by_domain[domain], &old->by_domain[domain]);
+		hl_costs_subtract(&python->by_domain[domain], &old->by_domain[domain]);
 }
 
-/* The strings of the next two types are interned in the report's hl_stacks. */
+/* The strings of hl_advice and hl_build are interned in the report's hl_stacks. */
 
 /* How to get better names for a binary. */
 struct hl_advice {

@@ -14,9 +14,9 @@ struct hl_histograms {
 	bool lacks_sizes, lacks_reallocs; /* they were not recorded, or in a sum not by every process */
 };
 
-/* Frees and empties them. */
+/* Frees the reallocs and zeroes the sizes. */
 void hl_histograms_clear(struct hl_histograms *histograms);
-/* Made when first needed. */
+/* The counts of reallocs, which are allocated when first needed. */
 int64_t *hl_histograms_reallocs(struct hl_histograms *histograms);
 
 void hl_histograms_add(struct hl_histograms *sum, const struct hl_histograms *part);

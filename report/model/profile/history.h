@@ -16,7 +16,7 @@ struct hl_moment {
 	uint64_t time_ns;
 	uint64_t since_ns;     /* the heap changed little from then to time_ns */
 	size_t change_end;     /* its changes start where those of the moment before end */
-	struct hl_costs exact; /* of a sampled profile: the true totals at that time */
+	struct hl_costs exact; /* of a sampled profile: the true totals at time_ns */
 };
 
 struct hl_history {

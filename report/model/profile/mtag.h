@@ -1,5 +1,5 @@
-/* mtag.h: the figures of a malloc-tag snapshot that a profile has no place for, with their keys in its JSON.
- */
+/* mtag.h: the figures of a malloc-tag snapshot that a profile lacks, with their keys in its JSON. They are
+ * kept so that a snapshot can be shown and written again. */
 #ifndef HL_MODEL_PROFILE_MTAG_H
 #define HL_MODEL_PROFILE_MTAG_H
 
@@ -10,7 +10,7 @@
 #define HL_MTAG_SCOPE "scope_"
 #define HL_MTAG_RULE "Rule#"
 
-/* Linux gives no thread an id from here on. A tree whose thread's id is unknown or taken gets such a one. */
+/* Linux gives no thread an id from here on. A tree whose thread's id is unknown or taken gets such an id. */
 enum { HL_MTAG_FIRST_MADE_UP_TID = 1 << 22 };
 
 enum hl_mtag_call { HL_MTAG_MALLOC, HL_MTAG_REALLOC, HL_MTAG_CALLOC, HL_MTAG_FREE, HL_MTAG_CALLS };
@@ -20,7 +20,7 @@ static const char *const hl_mtag_call_keys[HL_MTAG_CALLS] = { "nCallsTo_malloc",
 
 struct hl_mtag_tree {
 	int64_t node_limit, refused_scopes, lost_frees, vm_size;
-	bool has_number; /* an earlier run gave it the next as its TID, which is no thread's */
+	bool has_number; /* an earlier merge gave the tree `number` as its TID, which is no thread's */
 	int number;
 };
 

@@ -12,13 +12,13 @@ struct hl_recorded_settings {
 /* Reads lines of key=number, and skips all others. */
 void hl_recorded_parse(struct hl_recorded_settings *settings, const char *lines);
 
-/* As the library had it. The value of a text is not recorded. */
+/* The value that the library used. Not for a setting whose value is a text. */
 uint64_t hl_recorded_value(const struct hl_recorded_settings *settings, enum hl_option_id id);
 
 /* The text that these lines have for an option, to be freed; or NULL. */
 char *hl_recorded_text(const char *lines, enum hl_option_id id);
 
-/* For a sum of processes: each setting is that of the first one that did not have the default. */
+/* For a sum of processes: each setting is that of the first process that did not have the default. */
 void hl_recorded_join(struct hl_recorded_settings *sum, const struct hl_recorded_settings *part);
 
 #endif

@@ -25,7 +25,7 @@ struct hl_recording {
 	HL_ARRAY(struct hl_function) functions;
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
-	/* By the nodes above. A node may come once for each thread. */
+	/* With the recording's nodes. A node may come once for each thread and tag. */
 	HL_ARRAY(struct hl_site) sites[HL_SPACE_COUNT];
 	struct hl_history history;
 	struct hl_profile_data *data; /* all that needs no names. Naming adds the sites and the history */

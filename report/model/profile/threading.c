@@ -9,17 +9,12 @@ struct first_of_name {
 	uint32_t index;
 };
 
-static struct hl_set no_sites(void)
-{
-	return HL_SET(uint32_t[2], struct hl_site);
-}
-
 struct hl_threading *hl_threading_new(void)
 {
 	struct hl_threading *threading = hl_alloc(1, sizeof *threading);
 
 	threading->scopes = HL_SET(struct hl_scope_key, struct hl_scope);
-	threading->sites = no_sites();
+	threading->sites = HL_SET(uint32_t[2], struct hl_site);
 	threading->first_by_name = HL_SET(const char *, struct first_of_name);
 	return threading;
 }
@@ -51,16 +46,6 @@ uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *nam
 	return index;
 }
 
-/* Adds a thread only if none has the name. */
-static uint32_t thread_named(struct hl_threading *threading, const char *name)
-{
-	name = hl_intern(&threading->names, name);
-
-	uint32_t id = hl_set_find(&threading->first_by_name, &name);
-	return id ? ((const struct first_of_name *)hl_set_at(&threading->first_by_name, id))->index
-	          : hl_threading_add_thread(threading, name);
-}
-
 uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_thread_group *model)
 {
 	uint32_t index = hl_threading_add_thread(threading, model->name);
@@ -73,10 +58,21 @@ uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_t
 	return index;
 }
 
+/* The index of the first thread with the model's name. If there is none, one is added. */
+static uint32_t thread_like(struct hl_threading *threading, const struct hl_thread_group *model)
+{
+	const char *name = hl_intern(&threading->names, model->name);
+	uint32_t id = hl_set_find(&threading->first_by_name, &name);
+
+	return id ? ((const struct first_of_name *)hl_set_at(&threading->first_by_name, id))->index
+	          : hl_threading_add_like(threading, model);
+}
+
 uint32_t hl_threading_threadless(struct hl_threading *threading)
 {
-	uint32_t index = thread_named(threading, NULL);
-
+	if (!threading)
+		return 0;
+	uint32_t index = thread_like(threading, &(struct hl_thread_group){ 0 });
 	return threading->threads.items[index].root;
 }
 
@@ -99,7 +95,7 @@ void hl_threading_change_sites(struct hl_threading *threading, hl_site_changer *
 	if (!threading)
 		return;
 	struct hl_set sites = threading->sites;
-	threading->sites = no_sites();
+	threading->sites = HL_SET(uint32_t[2], struct hl_site);
 	for (size_t id = 1; id <= sites.count; id++) {
 		struct hl_site *site = hl_set_at(&sites, id);
 		change(context, site);
@@ -135,14 +131,6 @@ static void join_snapshot(struct hl_threading *sum, const struct hl_threading *p
 		join_figure(&sum->mtag.sizes[size], part->mtag.sizes[size], join);
 }
 
-static void join_tree(struct hl_mtag_tree *sum, const struct hl_mtag_tree *part)
-{
-	sum->node_limit = MAX(sum->node_limit, part->node_limit);
-	sum->vm_size = MAX(sum->vm_size, part->vm_size);
-	sum->refused_scopes = hl_sum(sum->refused_scopes, part->refused_scopes);
-	sum->lost_frees = hl_sum(sum->lost_frees, part->lost_frees);
-}
-
 static void join_thread(struct hl_thread_group *sum, const struct hl_thread_group *part,
                         const struct hl_threading_join *join)
 {
@@ -153,17 +141,12 @@ static void join_thread(struct hl_thread_group *sum, const struct hl_thread_grou
 		sum->start_ns = part->start_ns;
 	}
 	sum->count = hl_sum(sum->count, part->count);
-	join_tree(&sum->mtag, &part->mtag);
+	sum->mtag.node_limit = MAX(sum->mtag.node_limit, part->mtag.node_limit);
+	sum->mtag.vm_size = MAX(sum->mtag.vm_size, part->mtag.vm_size);
+	sum->mtag.refused_scopes = hl_sum(sum->mtag.refused_scopes, part->mtag.refused_scopes);
+	sum->mtag.lost_frees = hl_sum(sum->mtag.lost_frees, part->mtag.lost_frees);
 	for (size_t i = 0; !join->drops_ids && i < part->ids.count; i++)
 		HL_PUSH(sum->ids, part->ids.items[i]);
-}
-
-static uint32_t namesake(struct hl_threading *sum, const struct hl_thread_group *thread)
-{
-	const char *name = hl_intern(&sum->names, thread->name);
-
-	return hl_set_find(&sum->first_by_name, &name) ? thread_named(sum, name)
-	                                               : hl_threading_add_like(sum, thread);
 }
 
 void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
@@ -176,7 +159,7 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 	uint32_t *scopes = hl_alloc(part->scopes.count + 1, sizeof *scopes);
 	for (size_t i = 0; i < part->threads.count; i++) {
 		const struct hl_thread_group *thread = &part->threads.items[i];
-		uint32_t target = join.targets ? join.targets[i] : namesake(sum, thread);
+		uint32_t target = join.targets ? join.targets[i] : thread_like(sum, thread);
 		join_thread(&sum->threads.items[target], thread, &join);
 		scopes[thread->root] = sum->threads.items[target].root;
 	}

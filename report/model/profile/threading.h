@@ -1,5 +1,5 @@
-/* threading.h: the threads of a process, the tree of tags of each, and what was allocated within each tag.
- * Data without stacks has sites whose node is 0. */
+/* threading.h: the heap's sites by thread and tag. Each thread has a tree of scopes: its root, and below that
+ * a scope for each tag that the thread opened within another scope. */
 #ifndef HL_MODEL_PROFILE_THREADING_H
 #define HL_MODEL_PROFILE_THREADING_H
 
@@ -19,8 +19,8 @@ struct hl_thread_group {
 	int64_t count;    /* of threads */
 	uint64_t start_ns;
 	HL_ARRAY(uint32_t) ids; /* its entries in the profile; none in a sum of processes */
-	const char *pattern;    /* of the last rule that made it from others; or NULL */
-	size_t rule;            /* that rule's number, from 0 */
+	const char *pattern;    /* of the last rule that merged threads into it; or NULL */
+	size_t rule;            /* the number of the rule with that pattern, from 0 */
 	struct hl_mtag_tree mtag;
 };
 
@@ -54,16 +54,14 @@ void hl_threading_free(struct hl_threading *threading);
 
 /* Returns its index. The name is copied. */
 uint32_t hl_threading_add_thread(struct hl_threading *threading, const char *name);
-/* Adds one with the name and rule of another, and none of its figures. */
+/* Adds a thread with the name and rule of `model`, and none of its figures. */
 uint32_t hl_threading_add_like(struct hl_threading *threading, const struct hl_thread_group *model);
-/* The scope of what no thread allocated. */
+/* The scope of what no thread allocated. A threading that is NULL gives 0. */
 uint32_t hl_threading_threadless(struct hl_threading *threading);
 /* Returns the id of the parent's child of that name, which is added if it is new. */
 uint32_t hl_threading_add_scope(struct hl_threading *threading, uint32_t parent, const char *name);
 void hl_threading_add_site(struct hl_threading *threading, const struct hl_site *site);
 
-/* Changes a copy of a site: its node or its costs. One that is left without costs is dropped. */
-typedef void hl_site_changer(void *context, struct hl_site *site);
 /* Takes NULL too. */
 void hl_threading_change_sites(struct hl_threading *threading, hl_site_changer *change, void *context);
 
@@ -82,7 +80,7 @@ void hl_threading_add(struct hl_threading *sum, const struct hl_threading *part,
 
 struct hl_scope_costs {
 	struct hl_costs self, total;
-	int64_t freed_bytes;                /* the total of a malloc-tag snapshot */
+	int64_t freed_bytes;                /* with those of inner scopes */
 	uint32_t first_child, next_sibling; /* in the order of their ids */
 };
 
@@ -99,8 +97,8 @@ static inline bool hl_threading_has_tags(const struct hl_threading *threading)
 	return threading->scopes.count > threading->threads.count;
 }
 
-/* Whether each scope has the frees that were called in it. Only malloc-tag counts so, and only if all of the
- * threading is from its files do the `mtag` figures cover it. */
+/* Whether each scope has the frees that were called in it. That needs all of the threading to be from files
+ * that count so, as malloc-tag's do. The `mtag` fields then cover it too. */
 static inline bool hl_threading_counts_frees(const struct hl_threading *threading)
 {
 	return threading->mtag.is_there && !threading->has_other_sources;

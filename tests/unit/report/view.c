@@ -187,6 +187,21 @@ START_TEST(the_rows_of_costs_and_spaces_are_complete)
 }
 END_TEST
 
+START_TEST(labels_outlast_reading_the_profile_again)
+{
+	struct hl_report report;
+
+	open_sample(&report);
+	const struct hl_view *view = hl_view_open_main(&report);
+	char *title = hl_copy(view->labels.title);
+	hl_profile_data_free(hl_report_take_profile(&report, hl_view_main_subject(&report)->new));
+	ck_assert_str_eq(view->labels.title, title);
+	ck_assert_str_eq(view->labels.command, title);
+	free(title);
+	hl_report_close(&report);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_function_keeps_its_identity, 0, HL_COUNT_OF(one_function));
@@ -196,4 +211,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_constructors_tail_call_is_no_leftover);
 	tcase_add_test(tests, unknown_costs_are_left_out);
 	tcase_add_test(tests, the_rows_of_costs_and_spaces_are_complete);
+	tcase_add_test(tests, labels_outlast_reading_the_profile_again);
 }
