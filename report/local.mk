@@ -19,5 +19,5 @@ report_libreport_la_CFLAGS = $(AM_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(PCRE2
 report_libreport_la_LIBADD = lib/libcommon.la $(DW_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(ZLIB_LIBS) $(ZSTD_LIBS) $(IBERTY_LIBS) -lm
 
 report_heapline_report_SOURCES = %D%/main.c %D%/arguments.c %D%/checks.c %D%/help.c \
-	%D%/options.c %D%/options.h %D%/watch.c %D%/watch.h
+	%D%/options.c %D%/options.h %D%/watch.c
 report_heapline_report_LDADD = %D%/libreport.la

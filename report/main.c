@@ -6,13 +6,12 @@
 #include "report/util/escape.h"
 #include "report/util/output.h"
 #include "report/util/progress.h"
-#include "report/watch.h"
 #include "report/write/text/run.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_BUDGET = 2, USUAL_INTERVAL_NS = 1000000000 };
+enum { EXIT_BUDGET = 2 };
 
 static void complain(const char *prefix, const char *message, const char *suffix)
 {
@@ -159,8 +158,7 @@ static int run_command(const struct hl_command *command)
 	hl_hidden_strip_all(&report.hidden_folders, &report.options.aggregation.warnings);
 	complain_of_all("warning: ", &report.options.aggregation.warnings);
 	if (result == 0 && command->wants_watch)
-		result = hl_watch(&report, &command->inputs,
-		                  command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS);
+		result = hl_watch(command, &report);
 	if (result < 0 || command->wants_watch) {
 		print_diagnostics("", &report.run.diagnostics, HL_SEVERITY_ERROR, "");
 	} else {

@@ -1,4 +1,5 @@
-/* options.h: the options of heapline-report, each declared once, and what they set. */
+/* options.h: the options of heapline-report, each declared once, the command that they make, and the steps of
+ * running that command which main.c calls. */
 #ifndef HL_REPORT_OPTIONS_H
 #define HL_REPORT_OPTIONS_H
 
@@ -64,6 +65,9 @@ void hl_command_free(struct hl_command *command);
 int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error);
 /* checks.c: refuses what these inputs cannot give, before anything is written, so that no file changes. */
 int hl_command_check(const struct hl_command *command, struct hl_report *report, struct hl_error *error);
+/* watch.c: shows a running process again and again, until it ends or the user quits. On failure the causes
+ * are in the report's run.diagnostics. */
+int hl_watch(const struct hl_command *command, struct hl_report *report);
 /* help.c: prints --help. The shell completions parse its lines. */
 void hl_print_report_help(FILE *stream);
 

@@ -1,4 +1,4 @@
-#include "report/watch.h"
+#include "report/options.h"
 
 #include "common/sys/sys.h"
 #include "report/analyse/growth/growth.h"
@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_US = 100000 };
+enum { LINES_IN_A_PIPE = 20, READ_ATTEMPTS = 3, RETRY_US = 100000, USUAL_INTERVAL_NS = 1000000000 };
 
 struct watch {
 	struct hl_report *report;
@@ -156,8 +156,9 @@ static int read_anew(struct hl_report *report, const struct hl_string_list *inpu
 	return result;
 }
 
-int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint64_t interval_ns)
+int hl_watch(const struct hl_command *command, struct hl_report *report)
 {
+	uint64_t interval_ns = command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS;
 	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
 	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
 	int result = 0;
@@ -175,7 +176,7 @@ int hl_watch(struct hl_report *report, const struct hl_string_list *inputs, uint
 		} else if (!watch.unfinished || !wait_for_next(&watch, interval_ns)) {
 			break;
 		} else {
-			result = read_anew(report, inputs);
+			result = read_anew(report, &command->inputs);
 		}
 	}
 	hl_keyboard_close();

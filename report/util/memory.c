@@ -77,6 +77,14 @@ void hl_sort(void *items, size_t count, size_t size, int (*compare)(const void *
 		qsort(items, count, size, compare);
 }
 
+int hl_heaviest_first(const void *left, const void *right)
+{
+	const struct hl_weighted *a = left, *b = right;
+	int order = HL_COMPARE(llabs(b->weight), llabs(a->weight));
+
+	return order ? order : HL_COMPARE(a->id, b->id);
+}
+
 void hl_string_list_add(struct hl_string_list *list, const char *format, ...)
 {
 	va_list arguments;

@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 __attribute__((noreturn)) void hl_out_of_memory(void);
@@ -43,6 +44,14 @@ void hl_sort(void *items, size_t count, size_t size, int (*compare)(const void *
 	hl_sort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)
 #define HL_COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define HL_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct hl_weighted {
+	uint32_t id;
+	int64_t weight;
+};
+
+/* Compares what starts with a struct hl_weighted: by the weight without its sign, and then by the id. */
+int hl_heaviest_first(const void *left, const void *right);
 
 /* Owns copies of its strings. All zero is an empty list. */
 struct hl_string_list {

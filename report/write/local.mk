@@ -28,7 +28,6 @@ report_libreport_la_SOURCES += \
 	%D%/html/sources.c %D%/html/sources.h \
 	%D%/html/stacks.c %D%/html/stacks.h \
 	%D%/json/json.c \
-	%D%/json/lists.c \
 	%D%/json/objects.c %D%/json/objects.h \
 	%D%/json/threads.c \
 	%D%/text/budgets.c \

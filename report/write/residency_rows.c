@@ -29,20 +29,15 @@ struct hl_figure hl_residency_when(const struct hl_view *view, const struct hl_r
 	               : hl_phrase("at %s s", hl_seconds(sample->time_ns).text);
 }
 
-const char *hl_residency_label(enum hl_residency_row row)
-{
-	static const char *const labels[HL_RESIDENCY_ROWS] = {
-		[HL_ROW_IN_USE] = "Heap in use",
-		[HL_ROW_KEPT] = "Freed, kept by the allocator",
-		[HL_ROW_MAPPED] = "Mappings (mmap)",
-		[HL_ROW_FILES] = "Files and code",
-		[HL_ROW_OTHER] = "Other",
-		[HL_ROW_OWN] = "heapline's own",
-		[HL_ROW_ALL] = "RSS in all",
-	};
-
-	return labels[row];
-}
+const char *const hl_residency_labels[HL_RESIDENCY_ROWS] = {
+	[HL_ROW_IN_USE] = "Heap in use",
+	[HL_ROW_KEPT] = "Freed, kept by the allocator",
+	[HL_ROW_MAPPED] = "Mappings (mmap)",
+	[HL_ROW_FILES] = "Files and code",
+	[HL_ROW_OTHER] = "Other",
+	[HL_ROW_OWN] = "heapline's own",
+	[HL_ROW_ALL] = "RSS in all",
+};
 
 int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row)
 {

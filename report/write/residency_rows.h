@@ -20,7 +20,7 @@ const struct hl_residency *hl_residency_first_shown(const struct hl_profile_data
 /* "at exit", "at 1.250 s". */
 struct hl_figure hl_residency_when(const struct hl_view *view, const struct hl_residency *sample);
 
-const char *hl_residency_label(enum hl_residency_row row);
+extern const char *const hl_residency_labels[HL_RESIDENCY_ROWS];
 int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row);
 /* A few words beside the row's figure; may be empty. The view must be of a process, as only a process has
  * samples. */

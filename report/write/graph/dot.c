@@ -4,6 +4,7 @@
 #include "report/util/escape.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* dot refuses a line of over 16 KiB in a string. */
 enum { SOURCE_LINE_LETTERS = 2000 };
@@ -63,12 +64,29 @@ void hl_dot_end(FILE *out, struct hl_string_list *lines)
 	hl_string_list_free(lines);
 }
 
-/* As hue, saturation and value. The curve is steep at first, so that small shares can be told apart. */
-void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill)
+double hl_dot_share(int64_t whole, int64_t cost)
 {
-	double strength = share < 0.5 ? share * (3 - 2 * share) : 1;
+	return whole ? MIN((double)llabs(cost) / (double)whole, 1) : 0;
+}
 
-	fprintf(out, ", %s=\"%.3f %.3f %.3f\"", key, is_blue ? 0.59 : 0.03,
+/* Red, or blue below 0, as hue, saturation and value. The curve starts steep, to tell small shares apart. */
+static void put_colour(FILE *out, int64_t whole, int64_t cost, bool is_fill)
+{
+	double share = hl_dot_share(whole, cost), strength = share < 0.5 ? share * (3 - 2 * share) : 1;
+
+	fprintf(out, ", %s=\"%.3f %.3f %.3f\"", is_fill ? "fillcolor" : "color", cost < 0 ? 0.59 : 0.03,
 	        is_fill ? 0.03 + 0.5 * strength : 0.15 + 0.75 * strength,
 	        is_fill ? 1 : 0.55 + 0.2 * strength);
+}
+
+void hl_dot_end_edge(FILE *out, int64_t whole, int64_t cost)
+{
+	put_colour(out, whole, cost, false);
+	fputs("];\n", out);
+}
+
+void hl_dot_end_node(FILE *out, int64_t whole, int64_t self, int64_t total)
+{
+	put_colour(out, whole, self, true);
+	hl_dot_end_edge(out, whole, total);
 }

@@ -46,22 +46,10 @@ static void choose(void *context, const struct hl_call_graph *graph, uint32_t *i
 	}
 }
 
-struct ranked_id {
-	uint32_t id;
-	int64_t weight;
-};
-
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct ranked_id *a = left, *b = right;
-
-	return a->weight != b->weight ? HL_COMPARE(b->weight, a->weight) : HL_COMPARE(a->id, b->id);
-}
-
 /* Marks the heaviest unmarked functions as kept, until `most` are. Returns the new number kept. */
 static size_t keep_by(struct graph_drawing *drawing, bool by_self, size_t kept, size_t most)
 {
-	HL_ARRAY(struct ranked_id) ranking = { 0 };
+	HL_ARRAY(struct hl_weighted) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.functions.count; id++) {
 		int64_t weight =
@@ -71,7 +59,7 @@ static size_t keep_by(struct graph_drawing *drawing, bool by_self, size_t kept, 
 		    (double)weight * 1000 >= (double)drawing->whole * LEAST_PER_MILLE)
 			HL_PUSH(ranking, { id, weight });
 	}
-	HL_SORT(ranking, heaviest_first);
+	HL_SORT(ranking, hl_heaviest_first);
 	for (size_t i = 0; i < ranking.count && kept < most; i++, kept++)
 		drawing->facts[ranking.items[i].id].is_kept = true;
 	free(ranking.items);
@@ -101,16 +89,6 @@ static void keep_costliest(struct graph_drawing *drawing)
 	drawing->dropped_functions -=
 		keep_by(drawing, false, keep_by(drawing, true, 0, MOST_FUNCTIONS / 2), MOST_FUNCTIONS);
 	drawing->has_chosen = true;
-}
-
-static double share_of(const struct graph_drawing *drawing, int64_t cost)
-{
-	return drawing->whole ? MIN((double)llabs(cost) / (double)drawing->whole, 1) : 0;
-}
-
-static void put_colour(const struct graph_drawing *drawing, const char *key, int64_t cost, bool is_fill)
-{
-	hl_dot_put_colour(drawing->out, key, share_of(drawing, cost), cost < 0, is_fill);
 }
 
 static void put_cost(const struct graph_drawing *drawing, int64_t cost)
@@ -144,42 +122,39 @@ static void write_function(const struct graph_drawing *drawing, uint32_t id)
 		fprintf(out, "\\nitself %s", hl_view_format(drawing->view, drawing->cost, self).text);
 	fputs("\", tooltip=\"", out);
 	hl_dot_put_tooltip(out, function->key.name);
-	fprintf(out, "\", fontsize=%.0f", 11 + 13 * share_of(drawing, self));
-	put_colour(drawing, "fillcolor", self, true);
-	put_colour(drawing, "color", total, false);
-	fputs("];\n", out);
+	fprintf(out, "\", fontsize=%.0f", 11 + 13 * hl_dot_share(drawing->whole, self));
+	hl_dot_end_node(out, drawing->whole, self, total);
 	hl_label_free(&label);
 }
 
 static void write_call(const struct graph_drawing *drawing, const struct hl_graph_call *call)
 {
 	int64_t cost = call->costs.of[drawing->cost];
-	double share = share_of(drawing, cost);
+	double share = hl_dot_share(drawing->whole, cost);
 
 	fprintf(drawing->out, "f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f%s", call->key.caller,
 	        call->key.callee, hl_view_format(drawing->view, drawing->cost, cost).text, 1 + 5 * share,
 	        1 + 50 * share, call->is_direct ? "" : ", style=dashed");
-	put_colour(drawing, "color", cost, false);
-	fputs("];\n", drawing->out);
+	hl_dot_end_edge(drawing->out, drawing->whole, cost);
 }
 
 /* Writes the heaviest calls. Even past MOST_CALLS, a function gets its heaviest caller. */
 static void write_calls(struct graph_drawing *drawing)
 {
-	HL_ARRAY(struct ranked_id) ranking = { 0 };
+	HL_ARRAY(struct hl_weighted) ranking = { 0 };
 
 	for (uint32_t id = 1; id <= drawing->graph.calls.count; id++) {
 		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, id);
 		if (call->key.caller && call->key.callee && call->costs.of[drawing->cost])
 			HL_PUSH(ranking, { id, llabs(call->costs.of[drawing->cost]) });
 	}
-	HL_SORT(ranking, heaviest_first);
+	HL_SORT(ranking, hl_heaviest_first);
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct hl_graph_call *call = hl_graph_call(&drawing->graph, ranking.items[i].id);
 		struct function_facts *callee = &drawing->facts[call->key.callee];
 		if (callee->has_caller &&
 		    (i >= MOST_CALLS ||
-		     share_of(drawing, ranking.items[i].weight) * 1000 < LEAST_PER_MILLE)) {
+		     hl_dot_share(drawing->whole, ranking.items[i].weight) * 1000 < LEAST_PER_MILLE)) {
 			drawing->dropped_calls++;
 			continue;
 		}

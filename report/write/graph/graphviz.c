@@ -28,11 +28,14 @@ static const struct format *format_of(const char *path)
 	return dot ? NULL : formats;
 }
 
-bool hl_graphviz_names_other_picture(const char *path)
+/* Refuses a name such as x.png, which the graphs take and the flame graph does not. */
+int hl_check_svg(const struct hl_export *file)
 {
-	const struct format *format = format_of(path);
+	const struct format *format = format_of(file->path);
 
-	return format && format->flag && strcmp(format->extension, "svg") != 0;
+	if (format && format->flag && strcmp(format->extension, "svg") != 0)
+		return HL_FAIL(file->error, -EINVAL, "%s: --svg writes only SVG", file->path);
+	return 0;
 }
 
 /* Returns dot's wait status, or a negative errno. The descriptors become its stdin, stdout and stderr. */

@@ -5,8 +5,6 @@
 
 #include "report/write/exporters.h"
 
-/* Whether the name is that of a picture, but not of a plain SVG. */
-bool hl_graphviz_names_other_picture(const char *path);
 /* Writes the file, with `write_dot` for the DOT text. */
 int hl_graphviz_write(const struct hl_export *file, void (*write_dot)(const struct hl_export *file));
 
@@ -16,7 +14,10 @@ void hl_dot_put(FILE *out, const char *text);
 void hl_dot_put_tooltip(FILE *out, const char *text);
 /* Ends the graph with its label, in which each of `lines` is wrapped and flush left. Frees `lines`. */
 void hl_dot_end(FILE *out, struct hl_string_list *lines);
-/* A comma and an attribute: red or blue, and stronger as `share` goes from 0 to 1. */
-void hl_dot_put_colour(FILE *out, const char *key, double share, bool is_blue, bool is_fill);
+/* From 0 to 1, whatever the sign of the cost. */
+double hl_dot_share(int64_t whole, int64_t cost);
+/* These end a list of attributes with colours that show the costs' shares. A node is filled by `self`. */
+void hl_dot_end_edge(FILE *out, int64_t whole, int64_t cost);
+void hl_dot_end_node(FILE *out, int64_t whole, int64_t self, int64_t total);
 
 #endif

@@ -1,6 +1,6 @@
 /* A flame graph. It hangs from the top, so that a few deep stacks do not push the rest off the screen. In a
  * difference, a box is as wide as all the changes within it, whichever way they go. */
-#include "report/write/graph/graphviz.h"
+#include "report/write/exporters.h"
 
 #include "common/sys/strbuf.h"
 #include "report/util/escape.h"
@@ -225,13 +225,6 @@ static void write_head(const struct flame_drawing *drawing, size_t height)
 	fputs("</text>\n", out);
 	write_legend(drawing);
 	free(heading);
-}
-
-int hl_check_svg(const struct hl_export *file)
-{
-	if (hl_graphviz_names_other_picture(file->path))
-		return HL_FAIL(file->error, -EINVAL, "%s: --svg writes only SVG", file->path);
-	return 0;
 }
 
 int hl_write_svg(const struct hl_export *file)

@@ -6,7 +6,6 @@
 #include "report/write/words.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 enum { USUAL_SCOPES = 30, NAME_LETTERS = 40, NAME_LINES = 4 };
 
@@ -33,17 +32,6 @@ static const struct measure *leading_measure(const struct hl_view *view)
 	while (measure < &measures[HL_COUNT_OF(measures) - 1] && !hl_view_shows(view, measure->cost))
 		measure++;
 	return measure;
-}
-
-static double share_of(const struct tag_drawing *drawing, const struct hl_costs *costs)
-{
-	return MIN((double)llabs(costs->of[drawing->cost]) / (double)MAX(drawing->whole, 1), 1);
-}
-
-static void put_colour(const struct tag_drawing *drawing, const char *key, const struct hl_costs *costs,
-                       bool is_fill)
-{
-	hl_dot_put_colour(drawing->out, key, share_of(drawing, costs), costs->of[drawing->cost] < 0, is_fill);
 }
 
 /* Long names often differ only at their ends, so they get more lines. */
@@ -135,15 +123,15 @@ static void write_edge(const struct tag_drawing *drawing, uint32_t parent, char 
                        const struct hl_costs *costs)
 {
 	fprintf(drawing->out, "s%u%s -> %c%u:w [penwidth=%.1f", parent, parent ? ":e" : "", kind, id,
-	        1 + 6 * share_of(drawing, costs));
-	put_colour(drawing, "color", costs, false);
-	fputs("];\n", drawing->out);
+	        1 + 6 * hl_dot_share(drawing->whole, costs->of[drawing->cost]));
+	hl_dot_end_edge(drawing->out, drawing->whole, costs->of[drawing->cost]);
 }
 
 static void write_scope(const struct tag_drawing *drawing, uint32_t id)
 {
 	const struct hl_scope *scope = hl_threading_scope(drawing->threading, id);
 	const struct hl_scope_costs *costs = &drawing->sums[id];
+	int64_t self = costs->self.of[drawing->cost];
 
 	fprintf(drawing->out, "s%u [label=\"", id);
 	if (scope->key.parent)
@@ -152,11 +140,9 @@ static void write_scope(const struct tag_drawing *drawing, uint32_t id)
 		put_thread(drawing, &drawing->threading->threads.items[scope->key.thread]);
 	fputs("\\n", drawing->out);
 	put_figures(drawing, id);
-	fprintf(drawing->out, "\", fontsize=%.0f%s", 11 + 7 * share_of(drawing, &costs->self),
+	fprintf(drawing->out, "\", fontsize=%.0f%s", 11 + 7 * hl_dot_share(drawing->whole, self),
 	        scope->key.parent ? "" : ", style=\"filled,bold\"");
-	put_colour(drawing, "fillcolor", &costs->self, true);
-	put_colour(drawing, "color", &costs->total, false);
-	fputs("];\n", drawing->out);
+	hl_dot_end_node(drawing->out, drawing->whole, self, costs->total.of[drawing->cost]);
 	write_edge(drawing, scope->key.parent, 's', id, &costs->total);
 }
 

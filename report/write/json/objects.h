@@ -21,8 +21,6 @@ void hl_json_write_costs(struct hl_emitter *out, const char *key, const struct h
  * forms. */
 void hl_json_process_members(struct hl_emitter *out, const struct hl_report_options *options,
                              const struct hl_view *view, bool for_page);
-/* The dumps, the stack usage, and the global variables if they were asked for. */
-void hl_json_list_members(struct hl_emitter *out, const struct hl_view *view, bool for_page);
 void hl_json_frame_members(struct hl_emitter *out, const struct hl_frame *frame, bool with_inlined);
 /* These two are about the whole run, and are in json.c. */
 void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_result *result);

@@ -25,9 +25,7 @@ void hl_text_write_globals(struct hl_printer *out, const struct hl_view *view)
 		hl_text_write_frame(out, &(struct hl_frame){ variable->name, variable->file, variable->module,
 		                                             .line = variable->line });
 	}
-	if (globals->count > (int64_t)shown)
-		hl_print_wrap(out, HL_FAINT, "  and %s more: -n N shows them",
-		              hl_count(globals->count - (int64_t)shown).text);
+	hl_print_more(out, (size_t)globals->count, shown, HL_SEE_ROWS);
 	for (size_t i = 0; i < globals->caveats.count; i++)
 		hl_print_wrap(out, HL_WARNING, "%s", globals->caveats.items[i]);
 }

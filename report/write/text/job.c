@@ -116,13 +116,6 @@ static void write_statistics(struct hl_printer *out, struct hl_report *report)
 			hl_count(children).text, children == 1 ? "" : "ren");
 }
 
-void hl_text_write_more(struct hl_printer *out, size_t count, size_t shown)
-{
-	if (count > shown)
-		hl_print_wrap(out, HL_FAINT, "  and %s more (--top N, --all)",
-		              hl_count((int64_t)(count - shown)).text);
-}
-
 char *hl_text_name_process(const struct hl_process *process)
 {
 	return process->importer ? hl_copy(hl_process_path(process))
@@ -161,7 +154,7 @@ static void write_hosts(struct hl_printer *out, const struct hl_job_summary *job
 		              gaps ? hl_phrase(", but %s for %s, so no bound", gap, hl_count(gaps).text).text
 		                   : "");
 	}
-	hl_text_write_more(out, job->hosts.count, shown);
+	hl_print_more(out, job->hosts.count, shown, HL_SEE_TOP);
 }
 
 static struct hl_figure peak_cell(const struct hl_process *process)
@@ -217,7 +210,7 @@ static void write_members(struct hl_printer *out, const struct hl_report *report
 		             process->record.host, peak_cell(process).text);
 		finish_member(out, process);
 	}
-	hl_text_write_more(out, job->members.count, shown);
+	hl_print_more(out, job->members.count, shown, HL_SEE_TOP);
 }
 
 /* " (filtered) (estimated)", as far as these apply to a comparison of two ranks. */
@@ -351,7 +344,7 @@ struct hl_subject *hl_text_write_growers(struct hl_printer *out, struct hl_repor
 		free(command);
 		free(name);
 	}
-	hl_text_write_more(out, growers.count, shown);
+	hl_print_more(out, growers.count, shown, HL_SEE_TOP);
 	hl_print_end(out);
 	if (growers.count)
 		chosen = growers.items[0].subject;

@@ -59,7 +59,7 @@ void hl_text_write_pairs(struct hl_printer *out, const struct hl_report *report)
 	hl_print_cut(out, HL_FAINT, "  %7s %11s %11s %11s  %s", number, "old", "new", "change", "command");
 	for (size_t i = 0; i < shown; i++)
 		write_pair(out, pairs.items[i], report->job.by_rank);
-	hl_text_write_more(out, count, shown);
+	hl_print_more(out, count, shown, HL_SEE_TOP);
 	hl_print_end(out);
 	free(pairs.items);
 }

@@ -134,6 +134,13 @@ void hl_print_heading(struct hl_printer *out, const char *format, ...)
 	va_end(arguments);
 }
 
+void hl_print_more(struct hl_printer *out, size_t count, size_t shown, enum hl_more_hint hint)
+{
+	if (count > shown)
+		hl_print_wrap(out, HL_FAINT, "  and %s more%s", hl_count((int64_t)(count - shown)).text,
+		              hint == HL_SEE_TOP ? " (--top N, --all)" : ": -n N shows them");
+}
+
 void hl_print_draft(struct hl_printer *out, const char *format, ...)
 {
 	va_list arguments;

@@ -44,6 +44,9 @@ HL_PRINTF(3) void hl_print_wrap(struct hl_printer *out, enum hl_style style, con
 HL_PRINTF(3) void hl_print_indented(struct hl_printer *out, enum hl_style style, const char *format, ...);
 /* Wraps a strong title below a blank line. */
 HL_PRINTF(2) void hl_print_heading(struct hl_printer *out, const char *format, ...);
+/* Ends a table that shows only some of its rows, and names the option that shows more. */
+enum hl_more_hint { HL_SEE_ROWS, HL_SEE_TOP };
+void hl_print_more(struct hl_printer *out, size_t count, size_t shown, enum hl_more_hint hint);
 
 /* Collects a text piece by piece, and prints nothing until hl_print_wrap_draft. */
 HL_PRINTF(2) void hl_print_draft(struct hl_printer *out, const char *format, ...);

@@ -15,8 +15,6 @@ void hl_text_write_pairs(struct hl_printer *out, const struct hl_report *report)
 struct hl_subject *hl_text_write_growers(struct hl_printer *out, struct hl_report *report);
 void hl_text_write_budgets(struct hl_printer *out, const struct hl_report *report);
 
-/* Ends a table of processes or nodes that shows only some of its rows. */
-void hl_text_write_more(struct hl_printer *out, size_t count, size_t shown);
 /* "pid 7", or the path of an import. To be freed. */
 char *hl_text_name_process(const struct hl_process *process);
 /* Tells the user how to get the details of one process. */

@@ -56,7 +56,7 @@ void hl_text_write_runs(struct hl_printer *out, const struct hl_run *run)
 		hl_print_cut(out, HL_FAINT, "  %-19s %7s  %-8s  %s", "started", "pid", "state", "file");
 		for (size_t i = 0; i < shown; i++)
 			write_row(out, &rows.items[i]);
-		hl_text_write_more(out, rows.count, shown);
+		hl_print_more(out, rows.count, shown, HL_SEE_TOP);
 	}
 	free(rows.items);
 }

@@ -7,29 +7,17 @@
 enum { LONGEST_BAR = 40, SHORTEST_BAR = 4, SIZE_RANGES = 48, COMMONEST_SIZES = 5, USUAL_JUMPS = 20 };
 enum { MANY_REALLOCS = 10000 };
 
-struct bar {
-	uint32_t id;
-	int64_t calls;
-};
-
+/* A bar's weight is its calls. */
 struct bars {
-	struct bar *items;
+	struct hl_weighted *items;
 	size_t count, capacity;
 };
 
 typedef struct hl_figure labeller(uint32_t id);
 
-static int most_first(const void *left, const void *right)
-{
-	const struct bar *a = left, *b = right;
-
-	return llabs(a->calls) != llabs(b->calls) ? HL_COMPARE(llabs(b->calls), llabs(a->calls))
-	                                          : HL_COMPARE(a->id, b->id);
-}
-
 static int by_id(const void *left, const void *right)
 {
-	return HL_COMPARE(((const struct bar *)left)->id, ((const struct bar *)right)->id);
+	return HL_COMPARE(((const struct hl_weighted *)left)->id, ((const struct hl_weighted *)right)->id);
 }
 
 static struct bars bars_of(const int64_t *calls, uint32_t count)
@@ -47,7 +35,7 @@ static int64_t sum_of(const struct bars *bars, size_t start)
 	int64_t sum = 0;
 
 	for (size_t i = start; i < bars->count; i++)
-		sum = hl_sum(sum, bars->items[i].calls);
+		sum = hl_sum(sum, bars->items[i].weight);
 	return sum;
 }
 
@@ -73,21 +61,21 @@ static void write_bars(struct hl_printer *out, struct bars *bars, size_t limit, 
 	int64_t total = sum_of(bars, 0);
 	size_t shown = MIN(limit, bars->count), label_width = 0, count_width = 0;
 
-	HL_SORT(*bars, most_first);
-	int64_t most = bars->count ? llabs(bars->items[0].calls) : 0;
+	HL_SORT(*bars, hl_heaviest_first);
+	int64_t most = bars->count ? llabs(bars->items[0].weight) : 0;
 	hl_sort(bars->items, shown, sizeof *bars->items, by_id);
 	for (size_t i = 0; i < shown; i++) {
 		label_width = MAX(label_width, strlen(label_of(bars->items[i].id).text));
 		count_width =
 			MAX(count_width,
-		            strlen(hl_cost_figure(HL_COST_ALLOCS, bars->items[i].calls, is_signed).text));
+		            strlen(hl_cost_figure(HL_COST_ALLOCS, bars->items[i].weight, is_signed).text));
 	}
-	for (const struct bar *bar = bars->items; shown && bar < bars->items + shown; bar++) {
+	for (const struct hl_weighted *bar = bars->items; shown && bar < bars->items + shown; bar++) {
 		hl_print_put(out, HL_PLAIN, "  %*s  %*s", (int)label_width, label_of(bar->id).text,
-		             (int)count_width, hl_cost_figure(HL_COST_ALLOCS, bar->calls, is_signed).text);
+		             (int)count_width, hl_cost_figure(HL_COST_ALLOCS, bar->weight, is_signed).text);
 		if (!is_signed && hl_printer_room(out) >= strlen(" 100.0%"))
-			hl_print_put(out, HL_PLAIN, " %6s", hl_share(bar->calls, total).text);
-		put_bar(out, bar->calls, most, is_signed);
+			hl_print_put(out, HL_PLAIN, " %6s", hl_share(bar->weight, total).text);
+		put_bar(out, bar->weight, most, is_signed);
 		hl_print_end(out);
 	}
 	if (shown < bars->count)
@@ -130,10 +118,10 @@ static void write_commonest(struct hl_printer *out, const struct hl_view *view)
 	struct bars sizes = bars_of(view->data->histograms.sizes, HL_EXACT_SIZES + 1);
 	char *text = hl_copy("");
 
-	HL_SORT(sizes, most_first);
+	HL_SORT(sizes, hl_heaviest_first);
 	for (size_t i = 0; i < MIN(sizes.count, (size_t)COMMONEST_SIZES); i++)
 		hl_append(&text, "%s%u B (%s)", i ? ", " : "", sizes.items[i].id,
-		          hl_cost_figure(HL_COST_ALLOCS, sizes.items[i].calls, view->comparison).text);
+		          hl_view_format(view, HL_COST_ALLOCS, sizes.items[i].weight).text);
 	if (sizes.count)
 		hl_print_wrap(out, HL_PLAIN, "  %s up to 4 KiB: %s",
 		              view->comparison ? "Most changed" : "Commonest", text);
@@ -163,27 +151,24 @@ static void write_heading(struct hl_printer *out, const struct hl_view *view, co
 		hl_print_wrap(out, HL_WARNING, "  The processes that have no profile are left out.");
 }
 
-struct directions {
-	int64_t down, level, up;
-};
+enum direction { SMALLER = -1, SAME, LARGER };
 
-static struct directions directions_of(const struct hl_histograms *histograms)
+/* The reallocs whose new size class lies in that direction from the old one. */
+static int64_t reallocs_to(const struct hl_view *view, enum direction direction)
 {
-	struct directions directions = { 0 };
+	const int64_t *calls = view->data->histograms.reallocs;
+	int64_t sum = 0;
 
-	for (uint32_t jump = 0; histograms->reallocs && jump < HL_REALLOC_JUMPS; jump++) {
-		uint32_t old = jump / HL_SIZE_CLASSES, new = jump % HL_SIZE_CLASSES;
-		int64_t *sum = new < old ? &directions.down : new == old ? &directions.level : &directions.up;
-		*sum = hl_sum(*sum, histograms->reallocs[jump]);
-	}
-	return directions;
+	for (uint32_t jump = 0; calls && jump < HL_REALLOC_JUMPS; jump++)
+		if (HL_COMPARE(jump % HL_SIZE_CLASSES, jump / HL_SIZE_CLASSES) == direction)
+			sum = hl_sum(sum, calls[jump]);
+	return sum;
 }
 
 static void write_reallocs(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_histograms *histograms = &view->data->histograms;
 	struct bars bars = bars_of(histograms->reallocs, HL_REALLOC_JUMPS);
-	struct directions directions = directions_of(histograms);
 	bool is_signed = view->comparison;
 
 	write_heading(out, view, "Reallocs by old and new usable size", !bars.count,
@@ -193,9 +178,9 @@ static void write_reallocs(struct hl_printer *out, const struct hl_view *view)
 		hl_print_wrap(out, HL_PLAIN,
 		              "  A class such as 64 B+ ends below twice that. To a larger one: %s, the same: "
 		              "%s, a smaller: %s.",
-		              hl_cost_figure(HL_COST_ALLOCS, directions.up, is_signed).text,
-		              hl_cost_figure(HL_COST_ALLOCS, directions.level, is_signed).text,
-		              hl_cost_figure(HL_COST_ALLOCS, directions.down, is_signed).text);
+		              hl_cost_figure(HL_COST_ALLOCS, reallocs_to(view, LARGER), is_signed).text,
+		              hl_cost_figure(HL_COST_ALLOCS, reallocs_to(view, SAME), is_signed).text,
+		              hl_cost_figure(HL_COST_ALLOCS, reallocs_to(view, SMALLER), is_signed).text);
 	free(bars.items);
 }
 
@@ -221,7 +206,7 @@ void hl_text_write_sizes(struct hl_printer *out, const struct hl_view *view)
 /* Prints a line only if there is room for it, and many reallocs stayed within their size class. */
 void hl_text_write_realloc_hint(struct hl_printer *out, const struct hl_view *view)
 {
-	int64_t level = directions_of(&view->data->histograms).level;
+	int64_t level = reallocs_to(view, SAME);
 
 	if (view->comparison || hl_view_is_filtered(view) || out->options->budgets.count ||
 	    out->lines + 2 > HL_TEXT_LINES || level < MANY_REALLOCS ||

@@ -7,16 +7,9 @@ enum { USUAL_THREADS = 3, USUAL_FRAMES = 3 };
 
 /* The frames of one source line together; recursion makes several. */
 struct share {
-	uint32_t frame;
-	int64_t bytes, count;
+	struct hl_weighted frame; /* its id, and the bytes */
+	int64_t count;
 };
-
-static int largest_first(const void *left, const void *right)
-{
-	const struct share *a = left, *b = right;
-
-	return a->bytes != b->bytes ? HL_COMPARE(b->bytes, a->bytes) : HL_COMPARE(a->frame, b->frame);
-}
 
 static void write_frames(struct hl_printer *out, const struct hl_thread_stack_usage *usage)
 {
@@ -27,16 +20,16 @@ static void write_frames(struct hl_printer *out, const struct hl_thread_stack_us
 		if (!usage->frames[i].bytes)
 			continue;
 		struct share *share = hl_set_entry(&shares, &usage->frames[i].frame);
-		share->bytes += usage->frames[i].bytes;
+		share->frame.weight += usage->frames[i].bytes;
 		share->count++;
 	}
-	hl_sort(shares.entries, shares.count, sizeof(struct share), largest_first);
+	hl_sort(shares.entries, shares.count, sizeof(struct share), hl_heaviest_first);
 	for (size_t id = 1; id <= MIN(shares.count, hl_printer_rows(out, USUAL_FRAMES)); id++) {
 		const struct share *share = hl_set_at(&shares, id);
-		hl_print_put(out, HL_PLAIN, "%16s in %s of", hl_size(share->bytes).text,
+		hl_print_put(out, HL_PLAIN, "%16s in %s of", hl_size(share->frame.weight).text,
 		             hl_counted(share->count, "frame").text);
-		hl_text_write_frame(out, hl_stacks_frame(out->stacks, share->frame));
-		rest -= share->bytes;
+		hl_text_write_frame(out, hl_stacks_frame(out->stacks, share->frame.id));
+		rest -= share->frame.weight;
 	}
 	if (rest > (int64_t)usage->entry.bytes / 10)
 		hl_print_wrap(out, HL_FAINT,
@@ -65,7 +58,5 @@ void hl_text_write_stack_usage(struct hl_printer *out, const struct hl_view *vie
 		             usage->entry.tid);
 		write_frames(out, usage);
 	}
-	if (stack_usage->count > shown)
-		hl_print_wrap(out, HL_FAINT, "  and %s more: -n N shows them",
-		              hl_count((int64_t)(stack_usage->count - shown)).text);
+	hl_print_more(out, stack_usage->count, shown, HL_SEE_ROWS);
 }
