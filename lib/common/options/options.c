@@ -59,6 +59,14 @@ static bool parse_size(const char *string, uint64_t *bytes)
 	return share <= HL_HUNDRED_PERCENT;
 }
 
+/* A unit in capitals is refused, since 2M is more likely a size. So is a time that rounds to 0, which means
+ * off. */
+static bool parse_time(const char *string, uint64_t *nanoseconds)
+{
+	return !strpbrk(string, "HIMNS") && hl_parse_seconds(string, nanoseconds) &&
+	       (*nanoseconds || !strpbrk(string, "123456789"));
+}
+
 bool hl_option_parse(const struct hl_option *option, const char *string, uint64_t *value)
 {
 	size_t length = strlen(string);
@@ -83,8 +91,8 @@ bool hl_option_parse(const struct hl_option *option, const char *string, uint64_
 		*value = HL_AUTO;
 		return hl_same_word("auto", string) ||
 		       (parse_size(string, value) && (!*value || *value >= HL_LEAST_QUOTA));
-	case HL_TYPE_TIME: /* 0 means off, so a time that rounds to 0 is refused */
-		return hl_parse_seconds(string, value) && (*value || !strpbrk(string, "123456789"));
+	case HL_TYPE_TIME:
+		return parse_time(string, value);
 	case HL_TYPE_SIGNALS:
 		return hl_parse_signals(string, value);
 	case HL_TYPE_CHOICE:

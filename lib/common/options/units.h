@@ -13,7 +13,7 @@ void hl_strbuf_add_seconds(struct hl_strbuf *text, uint64_t nanoseconds);
 bool hl_parse_size(const char *string, uint64_t *bytes);
 /* "512", "1.5M", in powers of 1000. */
 bool hl_parse_count(const char *string, uint64_t *count);
-/* "5", "0.25", "1.5s", "200ms", "2m", "1h". */
+/* "5", "0.25", "1.5s", "200ms", "2m", "1h", in any case. */
 bool hl_parse_seconds(const char *string, uint64_t *nanoseconds);
 /* "80%", "12.5%", in millionths of a percent. Whole numbers keep 105 within 5% of 100. */
 enum { HL_ONE_PERCENT = 1000000, HL_HUNDRED_PERCENT = 100 * HL_ONE_PERCENT };

@@ -112,6 +112,13 @@ class Config(harness.TestCase):
         (site,) = [site for process in self.report()["processes"] for site in sites_in(process, "hold")]
         self.assertNotIn("reach_peak", site["functions"])
 
+    def test_a_size_is_not_taken_for_a_time(self):
+        for value in ("2M", "2 M", "2MS", "2K"):
+            result = self.heapline("-O", "dump:time-interval=" + value, "true", status=125)
+            self.assertIn("seconds, such as 30 or 0.5", result.stderr)
+        result = self.heapline("-o", "run.csv", "-O", "dump:time-interval=2m", "true")
+        self.assertNotIn("must be", result.stderr)
+
     def test_values_reach_the_library_in_its_units(self):
         def stored(setting):
             self.heapline("-o", "run.csv", "-O", setting, "true")
