@@ -144,19 +144,16 @@ static bool holds_dump(int folder, const char *name)
 	return strcmp(start, FIRST_WORDS) == 0;
 }
 
-static void remove_if_dump(int folder, const char *name, void *unused)
-{
-	(void)unused;
-	if (has_name_of_dump(name, hl_path_name(full_prefix)) && holds_dump(folder, name))
-		HL_SYS(SYS_unlinkat, folder, name, 0);
-}
-
 static void remove_old_dumps(void)
 {
 	struct hl_strbuf folder = HL_TEXT(path);
 
 	hl_strbuf_add_bytes(&folder, full_prefix, (size_t)(hl_path_name(full_prefix) - full_prefix));
-	hl_folder_list(path, remove_if_dump, NULL);
+	struct hl_listing listing = hl_listing_open(path);
+	for (const char *name; (name = hl_listing_next(&listing));)
+		if (has_name_of_dump(name, hl_path_name(full_prefix)) && holds_dump(listing.fd, name))
+			HL_SYS(SYS_unlinkat, listing.fd, name, 0);
+	hl_listing_close(&listing);
 }
 
 void hl_gperftools_start(void)

@@ -45,27 +45,11 @@ bool hl_low_disk_is_reached(const struct hl_disk *disk, uint64_t files, uint64_t
 	        (lacks_inodes(disk) && (are_many || is_much(files, disk->free_inodes))));
 }
 
-struct descendant_files {
-	uint64_t files, bytes;
-};
-
-static void add_file(int folder, const char *name, void *context)
-{
-	struct descendant_files *used = context;
-	struct stat status = { 0 };
-
-	if (*name == '.')
-		return;
-	HL_SYS(SYS_newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW);
-	used->files++;
-	used->bytes += (uint64_t)status.st_blocks * 512;
-}
-
 bool hl_low_disk_bars_files(const struct hl_disk *disk)
 {
 	enum { DOTS_AND_MARKS = 64 };
 	struct hl_disk asked;
-	struct descendant_files used = { 0 };
+	uint64_t files = 0, bytes = 0;
 
 	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_output_folder_is_lost())
 		return false;
@@ -75,9 +59,18 @@ bool hl_low_disk_bars_files(const struct hl_disk *disk)
 	}
 	if (!lacks_bytes(disk) && !lacks_inodes(disk))
 		return false;
-	hl_folder_list_some(hl_destination_procs_folder(path).data, MANY_FILES + DOTS_AND_MARKS, add_file,
-	                    &used);
-	return hl_low_disk_is_reached(disk, used.files, used.bytes);
+	struct hl_listing listing = hl_listing_open(hl_destination_procs_folder(path).data);
+	const char *name;
+	for (int left = MANY_FILES + DOTS_AND_MARKS; left && (name = hl_listing_next(&listing)); left--) {
+		struct stat status = { 0 };
+		if (*name == '.')
+			continue;
+		HL_SYS(SYS_newfstatat, listing.fd, name, &status, AT_SYMLINK_NOFOLLOW);
+		files++;
+		bytes += (uint64_t)status.st_blocks * 512;
+	}
+	hl_listing_close(&listing);
+	return hl_low_disk_is_reached(disk, files, bytes);
 }
 
 /* A marker is an empty file, which needs no block on the disk. */

@@ -114,23 +114,19 @@ void hl_process_info_store_suppressions(const char *text)
 	hl_unlock(&hl_storage_lock);
 }
 
-static void count_profile(int folder, const char *name, void *count)
-{
-	uint32_t tag;
-
-	(void)folder;
-	*(uint32_t *)count += hl_ends_with(name, HL_PROFILE_SUFFIX) && hl_name_tag(name, &tag) &&
-	                      tag == (uint32_t)hl_destination.run.id;
-}
-
 void hl_process_info_count_descendants(void)
 {
 	static HL_LARGE_BSS char path[PATH_MAX];
-	uint32_t count = 0;
+	uint32_t count = 0, tag;
 
 	if (!hl_destination.is_root || hl_destination.kind != HL_DESTINATION_NAMED ||
 	    hl_destination.self.job.rank >= 0)
 		return;
-	if (hl_folder_list(hl_destination_procs_folder(path).data, count_profile, &count) == 0)
+	struct hl_listing listing = hl_listing_open(hl_destination_procs_folder(path).data);
+	for (const char *name; (name = hl_listing_next(&listing));)
+		count += hl_ends_with(name, HL_PROFILE_SUFFIX) && hl_name_tag(name, &tag) &&
+		         tag == (uint32_t)hl_destination.run.id;
+	hl_listing_close(&listing);
+	if (listing.fd >= 0)
 		hl_header->descendants = count;
 }

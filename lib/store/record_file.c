@@ -87,30 +87,20 @@ static int write_in_place(const struct hl_record *record)
 	return result < 0 ? result : closed;
 }
 
-struct writer_search {
-	struct hl_file_id file;
-	bool is_found;
-};
-
-static void check_descriptor(int folder, const char *name, void *context)
-{
-	struct writer_search *search = context;
-	uint64_t fd;
-
-	(void)folder;
-	if (hl_scan_number(&name, 10, &fd) && hl_held_find((unsigned)fd, (unsigned)fd) < 0 &&
-	    hl_file_id_equal(hl_file_id_of((int)fd), search->file))
-		search->is_found |= (HL_SYS(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
-}
-
 /* Whether the program has the file open for writing. If the file were replaced, the program's later output
  * would be lost, such as what exit flushes. */
 static bool is_open_in_program(struct hl_file_id file_id)
 {
-	struct writer_search search = { .file = file_id };
+	struct hl_listing listing = hl_listing_open("/proc/self/fd");
+	bool is_found = false;
+	uint64_t fd;
 
-	hl_folder_list("/proc/self/fd", check_descriptor, &search);
-	return search.is_found;
+	for (const char *name; (name = hl_listing_next(&listing));)
+		if (hl_scan_number(&name, 10, &fd) && hl_held_find((unsigned)fd, (unsigned)fd) < 0 &&
+		    hl_file_id_equal(hl_file_id_of((int)fd), file_id))
+			is_found |= (HL_SYS(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+	hl_listing_close(&listing);
+	return is_found;
 }
 
 /* 0 if the file at the name may be replaced, -ENOENT if there is none, or why it must stay. */

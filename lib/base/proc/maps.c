@@ -16,30 +16,25 @@ void hl_maps_visit(struct hl_maps_reader *reader, void (*visit)(const char *line
 	hl_sys_close(lines.fd);
 }
 
-struct address_search {
-	uintptr_t address;
-	char *path;
-};
-
-/* `name` is the mapping's address range, such as 7f00-7f80. */
-static void read_link_if_at_address(int folder, const char *name, void *context)
+/* `name` is a mapping's address range, such as 7f00-7f80. */
+static bool has_address(const char *name, uintptr_t address)
 {
-	const struct address_search *search = context;
-	const char *at = name;
 	uint64_t start, end;
 
-	if (!hl_scan_number(&at, 16, &start) || *at++ != '-' || !hl_scan_number(&at, 16, &end) ||
-	    search->address < start || search->address >= end)
-		return;
-	long length = HL_SYS(SYS_readlinkat, folder, name, search->path, PATH_MAX - 1);
-	search->path[length > 0 ? length : 0] = '\0';
+	return hl_scan_number(&name, 16, &start) && *name++ == '-' && hl_scan_number(&name, 16, &end) &&
+	       start <= address && address < end;
 }
 
 enum hl_mapped_file hl_mapped_file_path(const void *address, char path[PATH_MAX])
 {
-	*path = '\0';
-	hl_folder_list("/proc/self/map_files", read_link_if_at_address,
-	               &(struct address_search){ (uintptr_t)address, path });
+	struct hl_listing listing = hl_listing_open("/proc/self/map_files");
+	long length = 0;
+
+	for (const char *name; (name = hl_listing_next(&listing));)
+		if (has_address(name, (uintptr_t)address))
+			length = HL_SYS(SYS_readlinkat, listing.fd, name, path, PATH_MAX - 1);
+	hl_listing_close(&listing);
+	path[length > 0 ? length : 0] = '\0';
 	return !*path                             ? HL_MAPPED_FILE_UNKNOWN
 	       : hl_ends_with(path, " (deleted)") ? HL_MAPPED_FILE_REMOVED
 	                                          : HL_MAPPED_FILE_NAMED;

@@ -139,7 +139,7 @@ static int remove_or_move(const struct hl_saved_run *earlier)
 		return move(new_run.run->name, earlier, why, new_run.clearing);
 	if (earlier->first)
 		hl_process_files_remove(new_run.run->name);
-	hl_procs_remove(&earlier->procs);
+	hl_procs_move(&earlier->procs, NULL);
 	return 0;
 }
 

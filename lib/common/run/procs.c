@@ -74,43 +74,27 @@ static bool tag_of_entry(const char *entry, uint32_t *tag)
 	return hl_name_tag(file, tag);
 }
 
-struct tag_list {
-	uint32_t *items;
-	int count, capacity;
-};
-
-static void add_tag(int folder, const char *entry, void *context)
+static struct hl_listing list_procs(const char *name)
 {
-	struct tag_list *tags = context;
-	uint32_t tag;
-
-	(void)folder;
-	if (tags->count == tags->capacity || !tag_of_entry(entry, &tag))
-		return;
-	for (int i = 0; i < tags->count; i++)
-		if (tags->items[i] == tag)
-			return;
-	tags->items[tags->count++] = tag;
+	return hl_listing_open(entry_path(path, name, NULL));
 }
 
 int hl_procs_tags(const char *name, uint32_t *tags, int capacity)
 {
-	struct tag_list found = { .capacity = capacity };
+	struct hl_listing listing = list_procs(name);
+	int count = 0;
+	uint32_t tag;
 
-	found.items = tags;
-	hl_folder_list(entry_path(path, name, NULL), add_tag, &found);
-	return found.count;
+	for (const char *entry; count < capacity && (entry = hl_listing_next(&listing));) {
+		bool is_new = tag_of_entry(entry, &tag);
+		for (int i = 0; is_new && i < count; i++)
+			is_new = tags[i] != tag;
+		if (is_new)
+			tags[count++] = tag;
+	}
+	hl_listing_close(&listing);
+	return count;
 }
-
-struct procs_walk {
-	const struct hl_procs *procs;
-	struct hl_survey survey;
-	int highest_rank;
-	uint64_t others_ended_ns; /* of those with a lower rank than the highest */
-	uint64_t highest_ended_ns;
-	const char *to;
-	int result;
-};
 
 static bool has_tag(const struct hl_procs *procs, const char *entry)
 {
@@ -127,45 +111,38 @@ static bool read_process(const struct hl_procs *procs, const char *entry, struct
 	       (!procs->includes || procs->includes(process));
 }
 
-static void survey_entry(int folder, const char *entry, void *context)
-{
-	struct procs_walk *walk = context;
-	struct hl_survey *survey = &walk->survey;
-	struct hl_saved_process process;
-
-	(void)folder;
-	if (!read_process(walk->procs, entry, &process))
-		return;
-	survey->liveness = MAX(survey->liveness, process.liveness);
-	if (!survey->count++ || process.began_ns > survey->last.began_ns)
-		survey->last = process;
-	if (process.owner.rank > walk->highest_rank) {
-		walk->highest_rank = process.owner.rank;
-		walk->others_ended_ns = MAX(walk->others_ended_ns, walk->highest_ended_ns);
-	}
-	uint64_t *ended_ns =
-		process.owner.rank == walk->highest_rank ? &walk->highest_ended_ns : &walk->others_ended_ns;
-	*ended_ns = MAX(*ended_ns, process.written_ns);
-}
-
 struct hl_survey hl_procs_survey(const struct hl_procs *procs)
 {
-	struct procs_walk walk = { .procs = procs, .highest_rank = -1 };
-	struct hl_survey *survey = &walk.survey;
+	struct hl_listing listing = list_procs(procs->name);
+	struct hl_survey survey = { 0 };
+	struct hl_saved_process process;
+	int highest_rank = -1;
+	uint64_t highest_ended_ns = 0, lower_ended_ns = 0; /* the last end in that rank, and in lower ones */
 
-	hl_folder_list(entry_path(path, procs->name, NULL), survey_entry, &walk);
-	survey->last_is_alone = survey->count && survey->last.owner.rank == walk.highest_rank &&
-	                        survey->last.began_ns > walk.others_ended_ns;
-	return *survey;
+	for (const char *entry; (entry = hl_listing_next(&listing));) {
+		if (!read_process(procs, entry, &process))
+			continue;
+		survey.liveness = MAX(survey.liveness, process.liveness);
+		if (!survey.count++ || process.began_ns > survey.last.began_ns)
+			survey.last = process;
+		if (process.owner.rank > highest_rank) {
+			highest_rank = process.owner.rank;
+			lower_ended_ns = MAX(lower_ended_ns, highest_ended_ns);
+		}
+		uint64_t *ended_ns = process.owner.rank == highest_rank ? &highest_ended_ns : &lower_ended_ns;
+		*ended_ns = MAX(*ended_ns, process.written_ns);
+	}
+	hl_listing_close(&listing);
+	survey.last_is_alone = survey.count && survey.last.owner.rank == highest_rank &&
+	                       survey.last.began_ns > lower_ended_ns;
+	return survey;
 }
 
-static void remove_entry(int folder, const char *entry, void *context)
+static void remove_entry(const struct hl_procs *procs, const char *entry)
 {
-	const struct hl_procs *procs = ((struct procs_walk *)context)->procs;
 	struct hl_saved_process process;
 	struct hl_record owner;
 
-	(void)folder;
 	if (procs->includes && !hl_ends_with(entry, HL_MARK_SUFFIX)) {
 		if (read_process(procs, entry, &process))
 			hl_process_files_remove(path);
@@ -191,42 +168,34 @@ static void remove_folder_if_empty(const char *name)
 	HL_SYS(SYS_unlinkat, AT_FDCWD, entry_path(path, name, NULL), AT_REMOVEDIR);
 }
 
-static int change_folder(const struct hl_procs *procs, hl_entry_visit *visit, const char *to)
-{
-	struct procs_walk walk = { .procs = procs, .to = to };
-
-	if (hl_folder_list(entry_path(path, procs->name, NULL), visit, &walk) == 0)
-		remove_folder_if_empty(procs->name);
-	return walk.result;
-}
-
-void hl_procs_remove(const struct hl_procs *procs)
-{
-	change_folder(procs, remove_entry, NULL);
-}
-
 /* A draft stays, since its writer may be about to rename it. */
-static void move_entry(int folder, const char *entry, void *context)
+static int move_entry(const struct hl_procs *procs, const char *entry, const char *to)
 {
-	struct procs_walk *walk = context;
-	const struct hl_procs *procs = walk->procs;
 	struct hl_saved_process process;
-	int result = 0;
 
-	(void)folder;
 	if (read_process(procs, entry, &process))
-		result = hl_earlier_move_process(path, entry_path(other_path, walk->to, hl_path_name(path)));
-	else if (!procs->includes && has_tag(procs, entry) && *entry == '.' &&
-	         !hl_ends_with(entry, HL_DRAFT_SUFFIX)) /* a mark, or what is parked during exec */
-		result = hl_file_move(entry_path(path, procs->name, entry),
-		                      entry_path(other_path, walk->to, entry));
-	if (result < 0)
-		walk->result = result;
+		return hl_earlier_move_process(path, entry_path(other_path, to, hl_path_name(path)));
+	if (!procs->includes && has_tag(procs, entry) && *entry == '.' &&
+	    !hl_ends_with(entry, HL_DRAFT_SUFFIX)) /* a mark, or what is parked during exec */
+		return hl_file_move(entry_path(path, procs->name, entry), entry_path(other_path, to, entry));
+	return 0;
 }
 
 int hl_procs_move(const struct hl_procs *procs, const char *to)
 {
-	return change_folder(procs, move_entry, to);
+	struct hl_listing listing = list_procs(procs->name);
+	int error = 0, result;
+
+	for (const char *entry; (entry = hl_listing_next(&listing));) {
+		if (!to)
+			remove_entry(procs, entry);
+		else if ((result = move_entry(procs, entry, to)) < 0)
+			error = result;
+	}
+	hl_listing_close(&listing);
+	if (listing.fd >= 0)
+		remove_folder_if_empty(procs->name);
+	return error;
 }
 
 static char *mark_path(const char *name, const struct hl_record *rank_0, uint32_t tag)

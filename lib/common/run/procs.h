@@ -24,8 +24,8 @@ struct hl_survey {
 int hl_procs_tags(const char *name, uint32_t *tags, int capacity);
 
 struct hl_survey hl_procs_survey(const struct hl_procs *procs);
-/* Both remove the folder if that leaves it empty. `to` is a record's name. Returns 0 or a negative errno. */
-void hl_procs_remove(const struct hl_procs *procs);
+/* Moves the files to the folder beside the record `to`. NULL removes them. The old folder is removed if that
+ * leaves it empty. Returns 0 or a negative errno. */
 int hl_procs_move(const struct hl_procs *procs, const char *to);
 
 /* A record does not hold its run's tag. So rank 0 leaves an empty file in the folder, whose name links the

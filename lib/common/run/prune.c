@@ -42,13 +42,11 @@ static bool is_killed_here(const struct killed_runs *runs, struct killed_run *ki
 	       !hl_saved_run_is_of_another_job(&earlier, &process->owner, runs->run, runs->job);
 }
 
-static void prune_entry(int folder, const char *entry, void *context)
+static void prune_entry(struct killed_runs *runs, const char *entry)
 {
-	struct killed_runs *runs = context;
 	const char *suffix = entry;
 	uint64_t slot;
 
-	(void)folder;
 	if (!hl_scan_number(&suffix, 16, &slot) || suffix - entry != 8 || *suffix != '.')
 		return;
 	for (int i = 0; i < runs->count; i++)
@@ -66,7 +64,7 @@ static void prune_entry(int folder, const char *entry, void *context)
 	runs->last_removed = runs->items[1].slot;
 	const char *name = hl_path_in_slot(path, runs->run->name, runs->last_removed, ".csv");
 	hl_process_files_remove(name);
-	hl_procs_remove(&(struct hl_procs){ .name = name, .any_tag = true });
+	hl_procs_move(&(struct hl_procs){ .name = name, .any_tag = true }, NULL);
 	memmove(runs->items + 1, runs->items + 2, LAST_KILLED_RUNS * sizeof *runs->items);
 	runs->count--;
 	runs->removed++;
@@ -77,8 +75,11 @@ void hl_prune_killed_runs(const struct hl_run_env *run, const struct hl_job *job
 {
 	struct killed_runs runs = { .run = run, .job = job, .rank = rank };
 	struct hl_strbuf text = hl_strbuf_in(message, size);
+	struct hl_listing listing = hl_listing_open(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX));
 
-	hl_folder_list(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX), prune_entry, &runs);
+	for (const char *entry; (entry = hl_listing_next(&listing));)
+		prune_entry(&runs, entry);
+	hl_listing_close(&listing);
 	if (!runs.removed)
 		return;
 	hl_strbuf_format(&text, "; removed %08x.csv", runs.last_removed);

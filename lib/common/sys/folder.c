@@ -4,35 +4,34 @@
 #include "common/sys/sys.h"
 
 #include <dirent.h>
-#include <limits.h>
 
-int hl_folder_list(const char *path, hl_entry_visit *visit, void *context)
-{
-	return hl_folder_list_some(path, UINT_MAX, visit, context);
-}
+static unsigned open_count;
 
-int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, void *context)
+struct hl_listing hl_listing_open(const char *path)
 {
 	static HL_LARGE_BSS _Alignas(struct dirent64) char buffers[2][8192];
-	static unsigned depth;
 	int fd = hl_sys_open(path, O_RDONLY | O_DIRECTORY);
 
-	if (fd < 0)
-		return fd;
-	hl_folder_read(fd, buffers[depth++ % 2], sizeof *buffers, most, visit, context);
-	depth--;
-	hl_sys_close(fd);
-	return 0;
+	return (struct hl_listing){ fd, fd < 0 ? NULL : buffers[open_count++ % 2], .size = sizeof *buffers };
 }
 
-void hl_folder_read(int folder, void *buffer, size_t size, unsigned most, hl_entry_visit *visit,
-                    void *context)
+void hl_listing_close(const struct hl_listing *listing)
 {
-	for (long length; most && (length = HL_SYS(SYS_getdents64, folder, buffer, size)) > 0;) {
-		for (long offset = 0; most && offset < length; most--) {
-			const struct dirent64 *entry = (const void *)((const char *)buffer + offset);
-			visit(folder, entry->d_name, context);
-			offset += entry->d_reclen;
-		}
+	if (listing->fd < 0)
+		return;
+	open_count--;
+	hl_sys_close(listing->fd);
+}
+
+const char *hl_listing_next(struct hl_listing *listing)
+{
+	if (listing->fd >= 0 && listing->at >= listing->count) {
+		listing->count = HL_SYS(SYS_getdents64, listing->fd, listing->buffer, listing->size);
+		listing->at = 0;
 	}
+	if (listing->count <= 0)
+		return NULL;
+	const struct dirent64 *entry = (const void *)((const char *)listing->buffer + listing->at);
+	listing->at += entry->d_reclen;
+	return entry->d_name;
 }

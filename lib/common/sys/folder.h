@@ -1,20 +1,22 @@
-/* folder.h: lists a folder without malloc. Threads: one at a time. The callback may list one further
- * folder. */
+/* folder.h: lists a folder without malloc. Signals: safe. */
 #ifndef HL_COMMON_SYS_FOLDER_H
 #define HL_COMMON_SYS_FOLDER_H
 
 #include <stddef.h>
 
-/* Called for each entry. `folder` is a descriptor of the folder that is being listed. */
-typedef void hl_entry_visit(int folder, const char *name, void *context);
+/* Any thread may fill in the first three fields itself, for a folder that is open and not yet read. */
+struct hl_listing {
+	int fd; /* a negative errno if the folder cannot be opened */
+	void *buffer;
+	size_t size;
+	long at, count;
+};
 
-/* Returns 0, or a negative errno if the folder cannot be opened. The callback may overwrite `path`. */
-int hl_folder_list(const char *path, hl_entry_visit *visit, void *context);
-/* The same, but it stops after `most` entries. */
-int hl_folder_list_some(const char *path, unsigned most, hl_entry_visit *visit, void *context);
+/* These two lend a static buffer. Threads: one at a time, with at most two listings open. */
+struct hl_listing hl_listing_open(const char *path);
+void hl_listing_close(const struct hl_listing *listing);
 
-/* The same for a folder that is open and not yet read, with the caller's buffer. Threads: any. */
-void hl_folder_read(int folder, void *buffer, size_t size, unsigned most, hl_entry_visit *visit,
-                    void *context);
+/* The next entry's name, valid until the next call. NULL at the end or on an error. */
+const char *hl_listing_next(struct hl_listing *listing);
 
 #endif

@@ -125,9 +125,8 @@ struct cache_listing {
 	uint64_t entries[1024];
 };
 
-static void list_file(int folder, const char *name, void *context)
+static void list_file(int folder, const char *name, struct cache_listing *listing)
 {
-	struct cache_listing *listing = context;
 	size_t digits = strspn(name, "0123456789abcdef"), size = strlen(name) + 1;
 	struct stat status;
 
@@ -179,7 +178,9 @@ static bool list_and_trim(int folder, uint64_t total)
 
 	if (!listing)
 		return false;
-	hl_folder_read(folder, listing->entries, sizeof listing->entries, UINT32_MAX, list_file, listing);
+	struct hl_listing entries = { folder, listing->entries, .size = sizeof listing->entries };
+	for (const char *name; (name = hl_listing_next(&entries));)
+		list_file(folder, name, listing);
 	/* The copies never take more than a quarter of the room that would be free without them. */
 	last.most_bytes = HL_MIN(total, (hl_disk_of(folder).free_bytes + listing->usage.bytes) / 4);
 	uint64_t most_files =
