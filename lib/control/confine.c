@@ -235,7 +235,7 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
 
 	if (section.has_files)
 		prepare_for(filter);
-	hl_libunwind_leave_to_filter();
+	hl_libunwind_abandon("libunwind is not safe under a seccomp filter" HL_OWN_UNWINDER);
 	hl_gate_prepare(filter, descriptors, sizeof descriptors / sizeof *descriptors);
 	int added = hl_seccomp_add(filter, is_for_all_threads);
 	hl_gate_raise(is_for_all_threads);

@@ -45,10 +45,12 @@ static unsigned features_of(enum hl_option_id id)
 		return is_on ? HL_FEATURE_SAMPLING : 0;
 	case HL_OPT_TRACE_ENABLED:
 		return is_on ? HL_FEATURE_TRACE : 0;
-	case HL_OPT_STACK_MODE: case HL_OPT_STACK_SKIP: case HL_OPT_STACK_LIBUNWIND: case HL_OPT_STACK_DEPTH:
-	case HL_OPT_PYTHON_STACK: case HL_OPT_PYTHON_MIX:
-		return (hl_capture_is_plain() ? 0 : HL_FEATURE_OTHER_UNWINDER) |
-		       (hl_python_stack_is_cacheable() ? 0 : HL_FEATURE_OTHER_PYTHON_STACKS);
+	case HL_OPT_STACK_MODE:
+		return HL_SETTING(STACK_MODE) == HL_STACK_BACKTRACE ? 0 : HL_FEATURE_OTHER_UNWINDER;
+	case HL_OPT_STACK_SKIP: case HL_OPT_STACK_LIBUNWIND:
+		return hl_capture_unwinds_plainly() ? 0 : HL_FEATURE_OTHER_UNWINDER;
+	case HL_OPT_STACK_DEPTH: case HL_OPT_PYTHON_STACK: case HL_OPT_PYTHON_MIX:
+		return hl_python_stack_is_cacheable() ? 0 : HL_FEATURE_OTHER_PYTHON_STACKS;
 	/* These act at the start, at exit, in slow work, in other hooks, or in a step that all paths share. */
 	case HL_OPT_OUTPUT_NAME: case HL_OPT_OUTPUT_SNAPSHOT: case HL_OPT_OUTPUT_VERBOSITY:
 	case HL_OPT_OUTPUT_CHILD_THRESHOLD: case HL_OPT_OUTPUT_STORAGE: case HL_OPT_OUTPUT_JSON:

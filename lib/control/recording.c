@@ -185,7 +185,7 @@ enum hl_mode hl_recording_start(struct hl_counts inherited, bool may_have_profil
 	hl_go_exit_start();
 	hl_threads_reset(hl_profile_exists() ? hl_capture_depth() : 0);
 	if (hl_destination.is_forked && !hl_is_single_threaded())
-		hl_libunwind_abandon();
+		hl_libunwind_abandon("libunwind is not safe after a fork among threads" HL_OWN_UNWINDER);
 	hl_totals_reset();
 	hl_shared_thread.live = inherited.live;
 	hl_shared_thread.pooled_blocks = inherited.pooled_blocks;

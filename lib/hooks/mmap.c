@@ -2,13 +2,12 @@
  * and which another library may have hooked too. Only the trace holds its lock, to keep its order. */
 #include "hooks/mmap.h"
 
-#include "base/program.h"
-#include "base/settings.h"
+#include "base/allocator.h"
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "hooks/call.h"
-#include "hooks/fast.h"
 #include "python/call.h"
+#include "python/stack.h"
 #include "store/chunks.h"
 #include "store/message.h"
 #include "track/mappings.h"

@@ -149,12 +149,6 @@ uint32_t hl_functions_number(const char *code)
 	return known.last_function = function;
 }
 
-static bool has_room_for_line(const struct python_function *function)
-{
-	return hl_frames_admit(function->is_generated, HL_FRAME_BYTES,
-	                       is_library(function->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_NAMES);
-}
-
 static uint64_t line_key(uint32_t function, uint32_t line)
 {
 	return hl_map_key((uint64_t)function << 32 | line);
@@ -165,7 +159,9 @@ uint32_t hl_functions_frame(uint32_t function, uint32_t line)
 	if (function <= LAST_UNLISTED)
 		return HL_UNLISTED_FRAME + function;
 	uint32_t frame = (uint32_t)hl_map_get(&known.frame_by_line, line_key(function, line));
-	if (!frame && line && !has_room_for_line(function_at(function))) {
+	const struct python_function *holder = function_at(function);
+	enum hl_quota_mark mark = is_library(holder->entry.origin) ? HL_MARK_LIBRARY_LINES : HL_MARK_NAMES;
+	if (!frame && line && !hl_frames_admit(holder->is_generated, HL_FRAME_BYTES, mark)) {
 		line = 0;
 		frame = (uint32_t)hl_map_get(&known.frame_by_line, line_key(function, line));
 	}

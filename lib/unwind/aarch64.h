@@ -1,10 +1,9 @@
-/* aarch64.h: what the unwind tables of AArch64 leave out. Threads: any. Signals: safe. */
+/* aarch64.h: what the unwind tables of AArch64 leave out. Call these only under HL_CPU_LINKS. Threads: any.
+ * Signals: safe. */
 #ifndef HL_UNWIND_AARCH64_H
 #define HL_UNWIND_AARCH64_H
 
 #include "unwind/cfi.h"
-
-#ifdef __aarch64__
 
 /* Whether signal handlers return to this address. If so it fills in the row, since no table describes that
  * code rightly. */
@@ -12,16 +11,5 @@ bool hl_aarch64_signal_row(uintptr_t return_address, struct hl_cfi_row *row);
 
 /* The size of an SVE vector in words, which the frames that hold such vectors depend on. 0 without SVE. */
 uintptr_t hl_aarch64_vector_words(void);
-
-#else
-
-static inline bool hl_aarch64_signal_row(uintptr_t return_address, struct hl_cfi_row *row)
-{
-	(void)return_address;
-	(void)row;
-	return false;
-}
-
-#endif
 
 #endif

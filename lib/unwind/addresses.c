@@ -1,7 +1,5 @@
 #include "unwind/addresses.h"
 
-#include "unwind/cpu.h"
-
 #include <errno.h>
 
 /* In a backtrace(), an interrupted instruction looks like a return address. It follows a signal frame. */

@@ -1,6 +1,5 @@
 /* Takes stacks with glibc's backtrace(), on processors that have no unwinder here. Many times slower. */
 #include "unwind/addresses.h"
-#include "unwind/cpu.h"
 
 #if !HL_CPU_UNWINDS
 
@@ -37,8 +36,8 @@ struct hl_level *hl_stack_capture(struct hl_stack *stack, const struct hl_hook_f
 
 	if (!top)
 		top = hl_stack_put(stack, hl_stack_set_root(stack, HL_FRAME_BROKEN), hook->return_address, 0);
-	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)))
-		hl_stack_tell_deeper(stack, top);
+	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)) && hl_stack_on_deeper)
+		hl_stack_on_deeper(stack, top);
 	return top;
 }
 

@@ -189,10 +189,10 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 			level = i == total ? hl_stack_put(stack, level, at.pc, at.sp)
 			                   : hl_stack_put(stack, level, waiting.pc, waiting.sp);
 	}
-	if (hl_bounds_deepen(&stack->bounds, at.sp)) {
+	if (hl_bounds_deepen(&stack->bounds, at.sp) && hl_stack_on_deeper) {
 		if (first <= count)
 			stack->levels->sp = calls->entries[first].slot + HL_WORD;
-		hl_stack_tell_deeper(stack, level);
+		hl_stack_on_deeper(stack, level);
 		stack->levels->sp = UINTPTR_MAX;
 	}
 	hl_stack_invalidate(stack);

@@ -21,11 +21,6 @@ bool hl_capture_unwinds_plainly(void)
 	return !uses_libunwind() && !frames_skipped();
 }
 
-bool hl_capture_is_plain(void)
-{
-	return HL_SETTING(STACK_MODE) == HL_STACK_BACKTRACE && hl_capture_unwinds_plainly();
-}
-
 bool hl_capture_uses_calls(void)
 {
 	return HL_CPU_IS_X86 && HL_SETTING(STACK_MODE) == HL_STACK_ENTER_EXIT;
@@ -61,14 +56,15 @@ struct hl_level *hl_capture_marker(struct hl_stack *stack, const struct hl_hook_
 {
 	stack->top = hl_stack_set_root(stack, marker);
 	hl_stack_invalidate(stack);
-	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)))
-		hl_stack_tell_deeper(stack, stack->top);
+	if (hl_bounds_deepen(&stack->bounds, hl_hook_sp(hook)) && hl_stack_on_deeper)
+		hl_stack_on_deeper(stack, stack->top);
 	return stack->top;
 }
 
 void hl_capture_prepare(void)
 {
-	hl_stack_prepare();
+	if (!HL_CPU_UNWINDS)
+		hl_stack_prepare();
 	if (uses_libunwind())
 		hl_libunwind_load();
 	if (HL_SETTING(STACK_MODE) == HL_STACK_ENTER_EXIT && !hl_capture_uses_calls())

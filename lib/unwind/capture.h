@@ -5,8 +5,8 @@
 
 #include "unwind/stack.h"
 
-/* Whether hl_capture_native does just what hl_stack_capture does. */
-bool hl_capture_is_plain(void);
+/* Whether hl_capture_by_unwinding does just what hl_stack_capture does. */
+bool hl_capture_unwinds_plainly(void);
 
 /* Whether stacks come from the calls that -finstrument-functions adds. */
 bool hl_capture_uses_calls(void);
@@ -24,8 +24,5 @@ struct hl_level *hl_capture_by_unwinding(struct hl_stack *stack, const struct hl
 
 /* Makes a stack of nothing but `marker`, which says why there are no frames. */
 struct hl_level *hl_capture_marker(struct hl_stack *stack, const struct hl_hook_frame *hook, uint32_t marker);
-
-/* Whether hl_capture_by_unwinding does just what hl_stack_capture does. */
-bool hl_capture_unwinds_plainly(void);
 
 #endif

@@ -141,8 +141,8 @@ struct hl_level *hl_walk_anew(struct hl_stack *stack, struct hl_registers at)
 	bool is_deeper = hl_bounds_deepen(&stack->bounds, at.sp);
 	struct hl_level *top =
 		hl_walk_carefully(stack, at, stack->walked, stack->levels[1].sp ? stack->top : stack->levels);
-	if (is_deeper)
-		hl_stack_tell_deeper(stack, top);
+	if (is_deeper && hl_stack_on_deeper)
+		hl_stack_on_deeper(stack, top);
 	return top;
 }
 
@@ -174,11 +174,6 @@ bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds)
 	*at = walk.step.registers;
 	at->pc |= walk.interrupted;
 	return true;
-}
-
-void hl_stack_prepare(void)
-{
-	/* This unwinder loads nothing. */
 }
 
 #endif

@@ -96,19 +96,16 @@ static void define_register(struct cfi_machine *machine, struct hl_dwarf *in, un
 		*value = *column(machine, &machine->initial, number);
 		break;
 	case CFA_UNDEFINED:
-		*value = with_offset(HL_CFI_UNDEFINED, 0);
-		break;
 	case CFA_SAME_VALUE:
-		*value = with_offset(HL_CFI_UNCHANGED, 0);
+		*value = with_offset(code == CFA_UNDEFINED ? HL_CFI_UNDEFINED : HL_CFI_UNCHANGED, 0);
 		break;
 	case CFA_REGISTER:
 		*value = in_register(hl_dwarf_uleb(in), 0);
 		break;
 	case CFA_EXPRESSION:
-		*value = read_expression(in, HL_CFI_AT_EXPRESSION);
-		break;
 	case CFA_VAL_EXPRESSION:
-		*value = read_expression(in, HL_CFI_IS_EXPRESSION);
+		*value = read_expression(in, code == CFA_EXPRESSION ? HL_CFI_AT_EXPRESSION
+		                                                    : HL_CFI_IS_EXPRESSION);
 		break;
 	default:
 		in->failed = true;

@@ -11,8 +11,6 @@
 #include <pthread.h>
 #include <signal.h>
 
-#define INSTEAD ", so heapline's own unwinder takes the stacks"
-
 typedef int list_function(void **addresses, int capacity);
 
 static struct {
@@ -73,29 +71,19 @@ void hl_libunwind_load(void)
 	hl_tls.is_in_libunwind = true;
 	list_function *list = open_library();
 	if (!list)
-		hl_notice_post("cannot load libunwind.so.8" INSTEAD);
+		hl_notice_post("cannot load libunwind.so.8" HL_OWN_UNWINDER);
 	else if (!hl_object_find((uintptr_t)list, &unwinder.code) ||
 	         !hl_object_find(_r_debug.r_brk, &unwinder.loader) || !start(list))
-		hl_notice_post("libunwind does not work" INSTEAD);
+		hl_notice_post("libunwind does not work" HL_OWN_UNWINDER);
 	else
 		HL_PUBLISH(unwinder.list, list);
 	hl_tls.is_in_libunwind = false;
 }
 
-static void give_up(const char *notice)
+void hl_libunwind_abandon(const char *notice)
 {
 	if (__atomic_exchange_n(&unwinder.list, NULL, __ATOMIC_RELAXED))
 		hl_notice_post(notice);
-}
-
-void hl_libunwind_abandon(void)
-{
-	give_up("libunwind is not safe after a fork among threads" INSTEAD);
-}
-
-void hl_libunwind_leave_to_filter(void)
-{
-	give_up("libunwind is not safe under a seccomp filter" INSTEAD);
 }
 
 bool hl_libunwind_holds(uintptr_t address)
@@ -121,7 +109,7 @@ static int list_uncounted(void **addresses, int capacity)
 	if (!list)
 		return 0;
 	if (!has_its_pipe()) {
-		give_up("the program closed libunwind's pipe" INSTEAD);
+		hl_libunwind_abandon("the program closed libunwind's pipe" HL_OWN_UNWINDER);
 		return 0;
 	}
 	/* libunwind calls read and write, which are cancellation points. Signals are blocked, or a handler's

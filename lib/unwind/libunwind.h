@@ -8,11 +8,13 @@
 /* Call it once, outside any hook, with calls uncounted. Posts a notice if it fails. */
 void hl_libunwind_load(void);
 
-/* For the child of a process with threads, one of which may have had a lock that libunwind needs. */
-void hl_libunwind_abandon(void);
+/* The end of each notice that says why libunwind is not used. */
+#define HL_OWN_UNWINDER ", so heapline's own unwinder takes the stacks"
 
-/* Before a seccomp filter, which might kill for libunwind's system calls. */
-void hl_libunwind_leave_to_filter(void);
+/* Stops using libunwind, and posts the notice if it was in use. A forked child must, if another thread may
+ * have held one of libunwind's locks. So must a process whose seccomp filter might kill for libunwind's
+ * calls. */
+void hl_libunwind_abandon(const char *notice);
 
 /* As hl_stack_capture, on which it falls back where libunwind cannot be used. */
 struct hl_level *hl_libunwind_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);

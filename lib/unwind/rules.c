@@ -43,7 +43,8 @@ static enum hl_rule_kind read_row(const struct hl_object *object, uintptr_t key,
 	struct hl_fde fde;
 	bool has_entry = object && hl_eh_frame_find(object, instruction_of(key), &fde);
 
-	if ((!has_entry || fde.is_signal_frame) && hl_aarch64_signal_row(key & ~HL_RULE_INTERRUPTED, row))
+	if (HL_CPU_LINKS && (!has_entry || fde.is_signal_frame) &&
+	    hl_aarch64_signal_row(key & ~HL_RULE_INTERRUPTED, row))
 		return HL_RULE_SIGNAL;
 	if (has_entry && !hl_cfi_row_at(&fde, instruction_of(key), row))
 		return HL_RULE_NONE;

@@ -42,11 +42,6 @@ HL_INLINE uintptr_t hl_rule_return_slot(union hl_rule rule, uintptr_t cfa)
 	return cfa - rule.return_words * sizeof cfa;
 }
 
-HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
-{
-	return hl_rule_return_slot(rule, cfa) - rule.fp_words * sizeof cfa;
-}
-
 #else
 
 enum { HL_RULE_FP_NOT_SAVED = 1, HL_RULE_MOST_WORDS = UINT16_MAX, HL_RULE_MOST_FP_WORDS = UINT8_MAX };
@@ -67,12 +62,13 @@ HL_INLINE uintptr_t hl_rule_return_slot(union hl_rule rule, uintptr_t cfa)
 	return cfa - sizeof cfa;
 }
 
+#endif
+
 HL_INLINE uintptr_t hl_rule_fp_slot(union hl_rule rule, uintptr_t cfa)
 {
-	return cfa - rule.fp_words * sizeof cfa;
+	return hl_rule_return_slot(rule, cfa) + HL_RULE_FP_NOT_SAVED * sizeof cfa -
+	       rule.fp_words * sizeof cfa;
 }
-
-#endif
 
 /* Whether it is the usual frame with a frame pointer, which points at the saved frame pointer and the return
  * address, just below the CFA. */

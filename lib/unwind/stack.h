@@ -100,7 +100,7 @@ bool hl_stack_is_outside_handler(const struct hl_stack *stack);
  * table tells how. */
 bool hl_stack_step(struct hl_registers *at, struct hl_stack_bounds *bounds);
 
-/* Loads what capturing needs. Call it once, outside any hook. */
+/* Only without HL_CPU_UNWINDS: loads what backtrace() needs. Call it once, outside any hook. */
 void hl_stack_prepare(void);
 
 /* The address of the return address that shows the level to be in place. */
@@ -142,12 +142,6 @@ HL_INLINE bool hl_rule_find_cfa(union hl_rule rule, uintptr_t sp, uintptr_t fp, 
 /* Makes a new top level inside `caller`. NULL for lack of memory. Such levels cannot be confirmed, so call
  * hl_stack_invalidate after the last one. */
 struct hl_level *hl_stack_put(struct hl_stack *stack, struct hl_level *caller, uintptr_t key, uintptr_t sp);
-
-HL_INLINE void hl_stack_tell_deeper(struct hl_stack *stack, const struct hl_level *top)
-{
-	if (hl_stack_on_deeper)
-		hl_stack_on_deeper(stack, top);
-}
 
 HL_INLINE uint64_t hl_stack_hash(uint64_t callers, uint32_t frame)
 {

@@ -1,4 +1,4 @@
-/* habits SCENARIO [PLUGIN...]: stacks that start alike, and come often enough for each to get a route. */
+/* habits SCENARIO [PLUGIN...]: stacks that start alike, and come often enough for each to get a signature. */
 #include "api/api.h"
 
 #include <alloca.h>
@@ -100,7 +100,8 @@ APART void from_many_depths(void)
 	}
 }
 
-/* Two routes differ in a distant word, and later a stack starts like them while that word cannot be read. */
+/* Two signatures differ in a distant word, and later a stack starts like them while that word cannot be read.
+ */
 static void guard_pages(void)
 {
 	from_many_depths();

@@ -128,7 +128,8 @@ __attribute__((constructor)) static void start(void)
 	backtrace(&address, 1);
 	hl_program_read();
 	hl_rules_init(watch);
-	hl_stack_prepare();
+	if (!HL_CPU_UNWINDS)
+		hl_stack_prepare();
 	is_ready = true;
 }
 

@@ -31,7 +31,8 @@ class Case(python_case.Case):
 
     def assert_paths(self, expected, command, settings, allocator=None):
         with self.subTest(work=command[-1], settings=settings, allocator=allocator):
-            counts = json.loads(self.run_rounds(COUNTING, command, settings, allocator).stdout.splitlines()[1])
+            output = self.run_rounds(COUNTING, command, settings, allocator).stdout
+            counts = json.loads(output.splitlines()[1])
             for path, count in counts.items():
                 self.assertAlmostEqual(count / ROUNDS, expected.get(path, 0), msg=counts, delta=0.1)
 
@@ -86,7 +87,8 @@ class Native(Case):
             self.assert_paths(GENERAL_WALK, native("malloc"), settings)
 
     def test_enter_and_exit_do_not_take_the_general_path_themselves(self):
-        self.assert_paths(GENERAL_WALK, native("malloc", "-finstrument-functions"), {"STACK_MODE": "enter-exit"})
+        command = native("malloc", "-finstrument-functions")
+        self.assert_paths(GENERAL_WALK, command, {"STACK_MODE": "enter-exit"})
 
     def test_trace_and_filters_need_the_general_path(self):
         self.assert_paths(GENERAL_WALK, native("malloc"), {"TRACE_ENABLED": 1})

@@ -5,7 +5,7 @@ from report_case import Case, by_name, tags_of
 ROUNDS = 30_000
 
 
-class Routes(Case):
+class Signatures(Case):
     def run_habits(self, *arguments, flags=()):
         return self.profile(compile_program("stacks/habits.c", *flags), *arguments)
 
