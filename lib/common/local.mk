@@ -1,7 +1,5 @@
 lib_libcommon_la_SOURCES += \
 	%D%/format/child_entry.h \
-	%D%/format/command_entry.h \
-	%D%/format/dump.h \
 	%D%/format/moment.h \
 	%D%/format/pool.c %D%/format/pool.h \
 	%D%/format/profile.h \

@@ -15,7 +15,6 @@
 #include "control/finish.h"
 #include "control/keep.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 #include "store/pool_file.h"
 #include "store/preallocation.h"
 #include "store/profile_file.h"
@@ -75,7 +74,7 @@ static void prepare_files(void)
 {
 	if (hl_profile_exists())
 		hl_preallocation_register();
-	hl_output_folder_remember();
+	hl_destination_remember_folder();
 	hl_held_go_far();
 	hold_files(true);
 }
@@ -83,7 +82,7 @@ static void prepare_files(void)
 static void prepare_pool(void)
 {
 	if (hl_profile_exists() && hl_storage.is_mapped && HL_SETTING(FILTER_CHILDS) &&
-	    !hl_output_folder_is_lost() && hl_lock(&hl_storage_lock)) {
+	    !hl_destination_is_unreachable() && hl_lock(&hl_storage_lock)) {
 		hl_pool_file_create();
 		hl_unlock(&hl_storage_lock);
 	}
@@ -251,7 +250,7 @@ void hl_confine_calls(const struct sock_fprog *filter, bool is_for_all_threads, 
 
 static bool bars_descendants(void)
 {
-	return HL_SETTING(FILTER_CHILDS) && hl_output_folder_bars_new_files();
+	return HL_SETTING(FILTER_CHILDS) && hl_destination_bars_new_files();
 }
 
 void hl_confine_before_fork(void)

@@ -15,10 +15,8 @@
 #include "control/finish.h"
 #include "control/summary.h"
 #include "dump/dumper.h"
-#include "dump/table.h"
 #include "store/destination.h"
 #include "store/message.h"
-#include "store/output_folder.h"
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
@@ -37,7 +35,7 @@ static struct {
 static void keep_copy(const struct hl_record *record)
 {
 	hl_destination_free_name(1, before_exec.record, before_exec.profile);
-	if (hl_output_folder_is_lost() ||
+	if (hl_destination_is_unreachable() ||
 	    hl_record_file_write_to(&before_exec.draft, before_exec.record, record, HL_ONLY_IF_NEW) < 0) {
 		before_exec.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
@@ -81,7 +79,7 @@ static void finish_files(void)
 		hl_dumper_close(false);
 	hl_children_finish();
 	struct hl_record record = hl_totals_record(true);
-	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumps_exist()) ||
+	bool is_kept = hl_is_noteworthy(&record) || (hl_profile_exists() && hl_dumper_has_dumps()) ||
 	               hl_children_matter();
 	bool stays = is_kept && hl_destination.kind == HL_DESTINATION_PROCS;
 

@@ -14,7 +14,6 @@
 #include "control/summary.h"
 #include "store/destination.h"
 #include "store/message.h"
-#include "store/output_folder.h"
 #include "track/peak.h"
 
 #include <signal.h>
@@ -223,8 +222,8 @@ void hl_outputs_finish(void)
 
 	if (!has_name_of_its_own())
 		return;
-	int result =
-		hl_output_folder_is_lost() ? -EXDEV : hl_record_read_owner(hl_destination.record, &record);
+	int result = hl_destination_is_unreachable() ? -EXDEV
+	                                             : hl_record_read_owner(hl_destination.record, &record);
 	if (hl_destination.is_root &&
 	    (result == -EXDEV || result == -EPERM || result == -EACCES || result == -EMFILE))
 		hl_say_not_written(path_of(__builtin_ctz(wanted)), result);

@@ -1,5 +1,6 @@
 #include "dump/dumper.h"
 
+#include "base/clock.h"
 #include "base/mode.h"
 #include "base/settings.h"
 #include "base/signals/actions.h"
@@ -9,15 +10,19 @@
 #include "common/sys/sys.h"
 #include "dump/gperftools.h"
 #include "dump/heap_file.h"
-#include "dump/table.h"
-#include "store/chunks.h"
+#include "store/profile_file.h"
+#include "store/storage_save.h"
+#include "track/peak.h"
+#include "track/time/moments.h"
 #include "track/time/timeline.h"
 
 #include <signal.h>
+#include <string.h>
 
 static struct dumper {
 	struct hl_lock lock;
 	bool is_closed;
+	uint32_t last_number;
 } dumper;
 
 static bool (*is_recording_here)(void);
@@ -39,9 +44,73 @@ void hl_dumper_init(bool (*check)(void))
 void hl_dumper_start(void)
 {
 	dumper = (struct dumper){ 0 };
-	hl_dumps_reset();
 	if (hl_gperftools_is_on())
 		hl_gperftools_start();
+}
+
+bool hl_dumper_has_dumps(void)
+{
+	return HL_LOAD(dumper.last_number) != 0;
+}
+
+static void copy_text(char *copy, size_t size, const char *text)
+{
+	const char *fitting = hl_abridge(text, copy, size);
+
+	memmove(copy, fitting, strlen(fitting) + 1);
+}
+
+/* The cells are frozen, and hl_timeline_lock and hl_storage_lock are held. */
+static uint32_t store(const char *reason, const char *label, const struct hl_usage *usage)
+{
+	static struct hl_dump_slot dump;
+	struct hl_counts counts = hl_threads_sum();
+	int64_t heap = HL_MAX(counts.live, 0);
+
+	dump = (struct hl_dump_slot){
+		.entry = { .heap_bytes = (uint64_t)heap,
+		           .peak_bytes = (uint64_t)HL_MAX(heap, HL_LOAD(hl_peak.bytes)),
+		           .allocs = counts.allocs,
+		           .frees = counts.frees,
+		           .rss_bytes = usage->rss_bytes,
+		           .virtual_bytes = usage->virtual_bytes },
+		.number = dumper.last_number + 1,
+	};
+	copy_text(dump.reason, sizeof dump.reason, reason);
+	copy_text(dump.label, sizeof dump.label, label ? label : "");
+	uint64_t time_ns = hl_moments_take_dump(&dump, hl_clock_ns());
+	if (!time_ns)
+		return 0;
+	/* If the process is killed now, its end must come after the dump. */
+	hl_header->elapsed_ns = HL_MAX(hl_header->elapsed_ns, time_ns + 1);
+	hl_note_usage(usage);
+	HL_STORE(dumper.last_number, dump.number);
+	if (hl_gperftools_is_on())
+		hl_heap_file_collect();
+	return dump.number;
+}
+
+/* Returns the dump's number, or 0 if it could not be stored. */
+static uint32_t freeze_and_store(const char *reason, const char *label)
+{
+	struct hl_usage usage = hl_usage_read();
+	uint32_t number = 0;
+
+	if (!hl_peak_freeze())
+		return 0;
+	if (hl_lock(&hl_timeline_lock)) {
+		if (hl_lock(&hl_storage_lock)) {
+			number = store(reason, label, &usage);
+			hl_unlock(&hl_storage_lock);
+		}
+		hl_unlock(&hl_timeline_lock);
+	}
+	hl_peak_thaw();
+	if (number && hl_profile_needs_saving() && hl_lock(&hl_storage_lock)) {
+		hl_storage_save();
+		hl_unlock(&hl_storage_lock);
+	}
+	return number;
 }
 
 /* Signals are blocked, so that no handler can stop the thread or leave by longjmp while all other threads
@@ -53,10 +122,9 @@ uint32_t hl_dumper_take(const char *reason, const char *label, const char *annou
 
 	if (hl_lock(&dumper.lock)) {
 		if (!dumper.is_closed && hl_header_check())
-			number = hl_dumps_add(reason, label,
-			                      hl_gperftools_is_on() ? hl_heap_file_collect : NULL);
+			number = freeze_and_store(reason, label);
 		if (number && hl_gperftools_is_on())
-			hl_gperftools_write(number, announced);
+			hl_gperftools_write(number, announced ? announced : reason);
 		hl_unlock(&dumper.lock);
 	}
 	hl_signals_restore(mask);
@@ -66,14 +134,13 @@ uint32_t hl_dumper_take(const char *reason, const char *label, const char *annou
 static uint32_t serve(int signal_number, const char *label)
 {
 	char reason[24];
-	struct hl_strbuf text = HL_TEXT(reason);
 
 	if (!signal_number)
-		return hl_dumper_take("heapline_dump", label, label && *label ? label : "heapline_dump");
+		return hl_dumper_take("heapline_dump", label, label && *label ? label : NULL);
 	if (hl_signal_name(signal_number))
-		hl_strbuf_format(&text, "SIG%s", hl_signal_name(signal_number));
+		HL_SNPRINTF(reason, "SIG%s", hl_signal_name(signal_number));
 	else
-		hl_strbuf_format(&text, "SIGRTMIN+%d", signal_number - SIGRTMIN);
+		HL_SNPRINTF(reason, "SIGRTMIN+%d", signal_number - SIGRTMIN);
 	return hl_dumper_take(reason, NULL, "signal");
 }
 
@@ -180,15 +247,12 @@ void hl_dumper_catch_signals(void)
 
 static void take_last(void)
 {
+	static const char *const units[] = { "bytes", "kB", "MB" };
 	char announced[48];
-	struct hl_strbuf text = HL_TEXT(announced);
 	int64_t heap = HL_MAX(hl_threads_sum().live, 0);
-	int shift = heap >> 20 ? 20 : heap >> 10 ? 10 : 0;
+	int unit = heap >> 20 ? 2 : heap >> 10 ? 1 : 0;
 
-	hl_strbuf_format(&text, "Exiting, %ld %s in use", heap >> shift,
-	                 shift == 20 ? "MB"
-	                 : shift     ? "kB"
-	                             : "bytes");
+	HL_SNPRINTF(announced, "Exiting, %ld %s in use", heap >> 10 * unit, units[unit]);
 	hl_dumper_take("exit", NULL, announced);
 }
 

@@ -9,6 +9,7 @@
  * of fork, and says whether the calling process records. */
 void hl_dumper_init(bool (*is_recording_here)(void));
 bool hl_dumper_has_profile(void);
+bool hl_dumper_has_dumps(void);
 
 /* For a new profile. */
 void hl_dumper_start(void);
@@ -16,7 +17,8 @@ void hl_dumper_start(void);
 void hl_dumper_catch_signals(void);
 
 /* Takes a dump, and returns its number or 0. The caller holds no lock that comes after the dumps' lock, and
- * is not in an update (track/peak.h). `label` may be NULL. `announced` is the reason in gperftools' words. */
+ * is not in an update (track/peak.h). `label` may be NULL. `announced` is the reason in gperftools' words, or
+ * NULL if they are the same. */
 uint32_t hl_dumper_take(const char *reason, const char *label, const char *announced);
 
 /* Takes a dump from anywhere, for a signal or, with 0, for heapline_dump. In a handler that interrupted

@@ -158,12 +158,12 @@ static void remove_old_dumps(void)
 
 void hl_gperftools_start(void)
 {
-	struct hl_strbuf pid =
-		hl_strbuf_in(full_prefix + state.shared_length, sizeof full_prefix - state.shared_length);
+	char *pid = full_prefix + state.shared_length;
 
+	*pid = '\0';
 	hl_heap_file_reset();
 	if (!hl_destination.is_root)
-		hl_strbuf_format(&pid, "_%d", hl_destination.self.pid);
+		hl_snprintf(pid, sizeof full_prefix - state.shared_length, "_%d", hl_destination.self.pid);
 	if (state.cleans_up && !state.is_too_long)
 		remove_old_dumps();
 }
@@ -178,9 +178,7 @@ static bool may_replace(void)
 
 void hl_gperftools_write(uint32_t number, const char *reason)
 {
-	struct hl_strbuf name = HL_TEXT(path);
-
-	hl_strbuf_format(&name, "%s.%04u" SUFFIX, full_prefix, number);
+	HL_SNPRINTF(path, "%s.%04u" SUFFIX, full_prefix, number);
 	const char *shown = hl_hidden_path(path + state.folder_length);
 	int result = state.is_too_long ? -ENAMETOOLONG : may_replace() ? hl_heap_file_write(path) : -EEXIST;
 	if (result < 0)

@@ -23,15 +23,22 @@ struct heap_columns {
 	uint32_t live_blocks;
 };
 
-/* Copies of the profile's tables, by id. `columns` is by node. */
+/* A copy of one of the profile's tables, by id. */
+struct table_copy {
+	struct hl_array array;
+	size_t entry_size;
+	uint32_t last_id;
+};
+
 static struct copies {
-	struct hl_array columns, nodes, frames, modules;
-	uint32_t last_node, last_frame, last_module;
+	struct hl_array columns; /* by node */
+	struct table_copy nodes, frames, modules;
 	int error;
 } copies;
 
 static struct {
 	struct hl_draft draft;
+	struct hl_maps_reader maps;
 	int result;
 	struct hl_strbuf text;
 	char buffer[16 << 10];
@@ -75,12 +82,6 @@ void hl_heap_file_collect(void)
 			                                   cell.live_blocks });
 }
 
-struct table_copy {
-	struct hl_array *array;
-	size_t entry_size;
-	uint32_t last_id;
-};
-
 static void copy_chunk(const struct hl_chunk *chunk, const void *entries, void *context)
 {
 	struct table_copy *copy = context;
@@ -88,33 +89,30 @@ static void copy_chunk(const struct hl_chunk *chunk, const void *entries, void *
 
 	if (chunk->entry_size != size || chunk->first_id != copy->last_id + 1)
 		copies.error = -EBADMSG;
-	if (!fit(copy->array, (size_t)chunk->first_id + chunk->count, size))
+	if (!fit(&copy->array, (size_t)chunk->first_id + chunk->count, size))
 		return;
-	memcpy((char *)copy->array->items + chunk->first_id * size, entries, chunk->count * size);
+	memcpy((char *)copy->array.items + chunk->first_id * size, entries, chunk->count * size);
 	copy->last_id += chunk->count;
 }
 
-/* Returns the highest id. */
-static uint32_t copy_table(struct hl_array *array, enum hl_chunk_type type, size_t entry_size)
+static void copy_table(struct table_copy *copy, enum hl_chunk_type type, size_t entry_size)
 {
-	struct table_copy copy = { array, entry_size, 0 };
-
-	if (!hl_chunks_visit(type, copy_chunk, &copy))
+	*copy = (struct table_copy){ copy->array, entry_size, 0 };
+	if (!hl_chunks_visit(type, copy_chunk, copy))
 		copies.error = -EBADMSG;
-	return copy.last_id;
 }
 
 /* Whether all ids lead to entries, and all stacks end. */
 static bool is_tree_sound(void)
 {
-	const struct hl_node_entry *nodes = copies.nodes.items;
-	const struct hl_frame_entry *frames = copies.frames.items;
+	const struct hl_node_entry *nodes = copies.nodes.array.items;
+	const struct hl_frame_entry *frames = copies.frames.array.items;
 
-	for (uint32_t id = 1; id <= copies.last_node; id++)
-		if (nodes[id].parent >= id || !nodes[id].frame || nodes[id].frame > copies.last_frame)
+	for (uint32_t id = 1; id <= copies.nodes.last_id; id++)
+		if (nodes[id].parent >= id || !nodes[id].frame || nodes[id].frame > copies.frames.last_id)
 			return false;
-	for (uint32_t id = 1; id <= copies.last_frame; id++)
-		if (frames[id].kind <= HL_FRAME_INTERRUPTED && frames[id].module > copies.last_module)
+	for (uint32_t id = 1; id <= copies.frames.last_id; id++)
+		if (frames[id].kind <= HL_FRAME_INTERRUPTED && frames[id].module > copies.modules.last_id)
 			return false;
 	return true;
 }
@@ -140,10 +138,10 @@ static uint64_t bias_now(const struct hl_module_entry *entry)
 /* Gives the frames their run-time addresses. */
 static void relocate_frames(void)
 {
-	struct hl_frame_entry *frames = copies.frames.items;
-	struct hl_module_entry *modules = copies.modules.items;
+	struct hl_frame_entry *frames = copies.frames.array.items;
+	struct hl_module_entry *modules = copies.modules.array.items;
 
-	for (uint32_t id = 1; id <= copies.last_frame; id++) {
+	for (uint32_t id = 1; id <= copies.frames.last_id; id++) {
 		if (frames[id].kind > HL_FRAME_INTERRUPTED || !frames[id].module)
 			continue;
 		struct hl_module_entry *module = &modules[frames[id].module];
@@ -159,9 +157,9 @@ static int copy_tree(void)
 {
 	if (!hl_lock(&hl_storage_lock))
 		return -EDEADLK;
-	copies.last_frame = copy_table(&copies.frames, HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry));
-	copies.last_node = copy_table(&copies.nodes, HL_CHUNK_NODES, sizeof(struct hl_node_entry));
-	copies.last_module = copy_table(&copies.modules, HL_CHUNK_MODULES, sizeof(struct hl_module_entry));
+	copy_table(&copies.frames, HL_CHUNK_FRAMES, sizeof(struct hl_frame_entry));
+	copy_table(&copies.nodes, HL_CHUNK_NODES, sizeof(struct hl_node_entry));
+	copy_table(&copies.modules, HL_CHUNK_MODULES, sizeof(struct hl_module_entry));
 	hl_unlock(&hl_storage_lock);
 	if (copies.error)
 		return copies.error;
@@ -196,12 +194,12 @@ static void write_columns(struct heap_columns columns)
 
 static void write_stack(uint32_t node)
 {
-	const struct hl_node_entry *nodes = copies.nodes.items;
+	const struct hl_node_entry *nodes = copies.nodes.array.items;
+	const struct hl_frame_entry *frames = copies.frames.array.items;
 	bool is_first = true;
 
 	for (; node; node = nodes[node].parent) {
-		const struct hl_frame_entry *frame =
-			(struct hl_frame_entry *)copies.frames.items + nodes[node].frame;
+		const struct hl_frame_entry *frame = &frames[nodes[node].frame];
 		if (frame->kind > HL_FRAME_INTERRUPTED)
 			continue;
 		/* pprof subtracts 1 from each address but the first. */
@@ -217,7 +215,7 @@ static void write_stack(uint32_t node)
 static void write_stacks(void)
 {
 	struct heap_columns *columns = copies.columns.items, total = { 0 };
-	size_t count = HL_MIN(copies.columns.size / sizeof *columns, (size_t)copies.last_node + 1);
+	size_t count = HL_MIN(copies.columns.size / sizeof *columns, (size_t)copies.nodes.last_id + 1);
 
 	for (size_t node = 0; node < count; node++) {
 		if ((int64_t)columns[node].live_bytes < 0 || (int32_t)columns[node].live_blocks < 0)
@@ -250,14 +248,6 @@ static void write_mapping(const char *line, void *unused)
 	}
 }
 
-static void write_mappings(void)
-{
-	static HL_LARGE_BSS struct hl_maps_reader reader;
-
-	hl_strbuf_add(room_for(32), "\nMAPPED_LIBRARIES:\n");
-	hl_maps_visit(&reader, write_mapping, NULL);
-}
-
 int hl_heap_file_write(const char *path)
 {
 	out.result = copy_tree();
@@ -267,7 +257,8 @@ int hl_heap_file_write(const char *path)
 		return out.result;
 	out.text = HL_TEXT(out.buffer);
 	write_stacks();
-	write_mappings();
+	hl_strbuf_add(room_for(32), "\nMAPPED_LIBRARIES:\n");
+	hl_maps_visit(&out.maps, write_mapping, NULL);
 	flush();
 	return hl_draft_close(&out.draft, out.result, path, HL_REPLACE);
 }

@@ -8,7 +8,6 @@
 #include "common/options/units.h"
 #include "common/sys/system_memory.h"
 #include "dump/dumper.h"
-#include "dump/threshold.h"
 #include "track/spaces.h"
 #include "track/stack_usage.h"
 #include "track/time/timeline.h"
@@ -20,7 +19,18 @@
 enum { READING_PERIOD_NS = 20000000, REASON_SIZE = 96 };
 enum { RSS, VIRTUAL, SYSTEM, KERNEL_FIGURES };
 
-/* What costs no system call to know. */
+/* A threshold fires when a figure reaches the limit, and is armed again once the figure has fallen by an
+ * eighth of the limit. After the first few dumps there is a pause between two, so that a figure that swings
+ * makes no flood. */
+struct threshold {
+	int64_t limit; /* 0 if there is none */
+	bool is_above; /* it has fired, and is not armed again yet */
+	uint32_t dumps;
+	int64_t paused_until_ns;
+};
+enum { DUMPS_WITHOUT_PAUSE = 8, PAUSE_S = 10, SECOND_NS = 1000000000 };
+
+/* The figures that take no system call to read. */
 struct figures {
 	int64_t time_ns, heap, allocs, allocated, freed;
 	int64_t held; /* the heap and the program's mappings */
@@ -29,13 +39,14 @@ struct figures {
 static struct triggers {
 	struct hl_lock lock;
 	uint64_t holder_mask;
-	struct hl_threshold heap, stack, kernel[KERNEL_FIGURES];
-	int64_t once_ns, interval_ns, count;     /* when each is due */
-	struct hl_cumulative cumulative_at_dump; /* this and the next: at the last dump for an interval */
-	int64_t highest_at_dump;
+	struct threshold heap, stack, kernel[KERNEL_FIGURES];
+	int64_t once_ns, interval_ns; /* when dump:after-seconds and dump:time-interval are due */
+	struct {
+		int64_t heap, allocs, allocated, freed;
+	} due; /* the figures at which the other intervals end */
 	/* The kernel is asked again at reading_ns, or when `held` has moved by `leeway`. */
 	int64_t reading_ns, held_at_reading, leeway;
-	int64_t virtual_not_held;
+	int64_t virtual_not_held; /* the virtual size less `held` */
 } state;
 
 /* While all figures are within these bounds, nothing is due. They are read without the lock. */
@@ -78,7 +89,7 @@ static void dump_for_size(const char *before, int64_t bytes, const char *after_i
 	hl_strbuf_add(&text, before);
 	hl_strbuf_add_size(&text, (uint64_t)bytes);
 	hl_strbuf_add(&text, after_it);
-	hl_dumper_take(reason, NULL, announced ? announced : reason);
+	hl_dumper_take(reason, NULL, announced);
 }
 
 static void dump_for_time(const char *before, int64_t time_ns, const char *announced)
@@ -87,49 +98,59 @@ static void dump_for_time(const char *before, int64_t time_ns, const char *annou
 	struct hl_strbuf text = HL_TEXT(reason);
 
 	hl_strbuf_add(&text, before);
-	if (time_ns % 1000000000)
+	if (time_ns % SECOND_NS)
 		hl_strbuf_add_seconds(&text, (uint64_t)time_ns);
 	else
-		hl_strbuf_format(&text, "%ld", time_ns / 1000000000);
+		hl_strbuf_format(&text, "%ld", time_ns / SECOND_NS);
 	hl_strbuf_add(&text, " s");
-	hl_dumper_take(reason, NULL, announced ? announced : reason);
+	hl_dumper_take(reason, NULL, announced);
 }
 
-static void check_threshold(struct hl_threshold *threshold, int64_t figure, int64_t now_ns, const char *words)
+static int64_t rearm_level(const struct threshold *threshold)
 {
-	if (hl_threshold_fires(threshold, figure, (uint64_t)now_ns))
-		dump_for_size(words, threshold->limit, "", NULL);
+	return threshold->limit - threshold->limit / 8;
+}
+
+/* A negative figure is unknown. */
+static void check_threshold(struct threshold *threshold, int64_t figure, int64_t now_ns, const char *words)
+{
+	if (figure >= 0 && figure < rearm_level(threshold))
+		threshold->is_above = false;
+	if (!threshold->limit || figure < threshold->limit || threshold->is_above ||
+	    now_ns < threshold->paused_until_ns)
+		return;
+	threshold->is_above = true;
+	if (++threshold->dumps >= DUMPS_WITHOUT_PAUSE)
+		HL_STORE(threshold->paused_until_ns, now_ns + (int64_t)PAUSE_S * SECOND_NS);
+	dump_for_size(words, threshold->limit, "", NULL);
 }
 
 /* As in gperftools, a dump for any of the four intervals restarts the three that count bytes. */
 static void restart_intervals(const struct figures *now)
 {
-	state.cumulative_at_dump = (struct hl_cumulative){ now->allocated, now->freed };
-	state.highest_at_dump = HL_MAX(state.highest_at_dump, now->heap);
+	state.due.allocated = after(now->allocated, SETTING(ALLOCATION_INTERVAL));
+	state.due.freed = after(now->freed, SETTING(DEALLOCATION_INTERVAL));
+	state.due.heap = HL_MAX(state.due.heap, after(now->heap + 1, SETTING(INUSE_INTERVAL)));
 }
 
 static void check_intervals(const struct figures *now)
 {
 	char announced[REASON_SIZE];
-	struct hl_strbuf text = HL_TEXT(announced);
-	bool has_allocated =
-		now->allocated >= after(state.cumulative_at_dump.allocated, SETTING(ALLOCATION_INTERVAL));
-	bool has_freed = now->freed >= after(state.cumulative_at_dump.freed, SETTING(DEALLOCATION_INTERVAL));
 
-	if (!has_allocated && !has_freed &&
-	    now->heap <= after(state.highest_at_dump, SETTING(INUSE_INTERVAL)))
-		return;
-	if (has_allocated || has_freed)
-		hl_strbuf_format(&text, "%ld MB %s cumulatively, ",
-		                 (has_allocated ? now->allocated : now->freed) >> 20,
-		                 has_allocated ? "allocated" : "freed");
-	hl_strbuf_format(&text, "%ld MB currently in use", now->heap >> 20);
-	if (has_allocated)
+	if (now->allocated >= state.due.allocated) {
+		HL_SNPRINTF(announced, "%ld MB allocated cumulatively, %ld MB currently in use",
+		            now->allocated >> 20, now->heap >> 20);
 		dump_for_size("", now->allocated, " allocated so far", announced);
-	else if (has_freed)
+	} else if (now->freed >= state.due.freed) {
+		HL_SNPRINTF(announced, "%ld MB freed cumulatively, %ld MB currently in use", now->freed >> 20,
+		            now->heap >> 20);
 		dump_for_size("", now->freed, " freed so far", announced);
-	else
+	} else if (now->heap >= state.due.heap) {
+		HL_SNPRINTF(announced, "%ld MB currently in use", now->heap >> 20);
 		dump_for_size("", now->heap, " in use", announced);
+	} else {
+		return;
+	}
 	restart_intervals(now);
 }
 
@@ -142,11 +163,10 @@ static void check_times(const struct figures *now)
 	if (now->time_ns < state.interval_ns)
 		return;
 	char announced[REASON_SIZE];
-	struct hl_strbuf text = HL_TEXT(announced);
 	int64_t step_ns = SETTING(TIME_INTERVAL);
 
-	hl_strbuf_format(&text, "%ld sec since the last dump",
-	                 (now->time_ns - state.interval_ns + step_ns) / 1000000000);
+	HL_SNPRINTF(announced, "%ld sec since the last dump",
+	            (now->time_ns - state.interval_ns + step_ns) / SECOND_NS);
 	dump_for_time("every ", step_ns, announced);
 	restart_intervals(now);
 	/* Missed dumps are not made up for, and the program gets at least as much time as the dump took. */
@@ -157,14 +177,12 @@ static void check_times(const struct figures *now)
 static void check_count(const struct figures *now)
 {
 	char reason[REASON_SIZE];
-	struct hl_strbuf text = HL_TEXT(reason);
 
-	if (now->allocs < state.count)
+	if (now->allocs < state.due.allocs)
 		return;
 	int64_t reached = now->allocs - now->allocs % SETTING(ON_ALLOC_COUNT);
-	state.count = reached + SETTING(ON_ALLOC_COUNT);
-	hl_strbuf_format(&text, "%ld allocations", reached);
-	hl_dumper_take(reason, NULL, reason);
+	state.due.allocs = reached + SETTING(ON_ALLOC_COUNT);
+	hl_dumper_take(HL_SNPRINTF(reason, "%ld allocations", reached), NULL, NULL);
 }
 
 static bool needs_reading(const struct figures *now, int64_t released)
@@ -194,12 +212,11 @@ static void check_kernel(const struct figures *now, bool is_growing)
 
 	state.leeway = NEVER;
 	for (int i = 0; i < KERNEL_FIGURES; i++) {
-		struct hl_threshold *threshold = &state.kernel[i];
+		struct threshold *threshold = &state.kernel[i];
 		check_threshold(threshold, figures[i], now->time_ns, words[i]);
-		int64_t distance = threshold->is_above ? figures[i] - hl_threshold_rearm_level(threshold)
+		int64_t distance = threshold->is_above ? figures[i] - rearm_level(threshold)
 		                                       : threshold->limit - figures[i];
-		if (threshold->limit && figures[i] >= 0 &&
-		    (uint64_t)now->time_ns >= threshold->paused_until_ns)
+		if (threshold->limit && figures[i] >= 0 && now->time_ns >= threshold->paused_until_ns)
 			state.leeway = HL_MIN(state.leeway, HL_MAX(distance / 2, HL_TICK_BYTES));
 	}
 	state.held_at_reading = now->held;
@@ -208,24 +225,19 @@ static void check_kernel(const struct figures *now, bool is_growing)
 
 static void set_quiet_range(int64_t now_ns)
 {
-	int64_t pause_end_ns =
-		(int64_t)state.heap.paused_until_ns > now_ns ? (int64_t)state.heap.paused_until_ns : NEVER;
+	int64_t pause_end_ns = state.heap.paused_until_ns > now_ns ? state.heap.paused_until_ns : NEVER;
 	int64_t heap_limit =
 		state.heap.is_above || pause_end_ns != NEVER ? NEVER : after(0, state.heap.limit);
 
 	HL_STORE(quiet_range.high.time_ns,
 	         HL_MIN(HL_MIN(state.once_ns, state.interval_ns), HL_MIN(state.reading_ns, pause_end_ns)));
-	HL_STORE(quiet_range.high.heap,
-	         HL_MIN(heap_limit, after(state.highest_at_dump + 1, SETTING(INUSE_INTERVAL))));
-	HL_STORE(quiet_range.high.allocs, state.count);
-	HL_STORE(quiet_range.high.allocated,
-	         after(state.cumulative_at_dump.allocated, SETTING(ALLOCATION_INTERVAL)));
-	HL_STORE(quiet_range.high.freed,
-	         after(state.cumulative_at_dump.freed, SETTING(DEALLOCATION_INTERVAL)));
+	HL_STORE(quiet_range.high.heap, HL_MIN(heap_limit, state.due.heap));
+	HL_STORE(quiet_range.high.allocs, state.due.allocs);
+	HL_STORE(quiet_range.high.allocated, state.due.allocated);
+	HL_STORE(quiet_range.high.freed, state.due.freed);
 	HL_STORE(quiet_range.high.held, state.held_at_reading + state.leeway);
 	HL_STORE(quiet_range.low_held, state.held_at_reading - state.leeway);
-	HL_STORE(quiet_range.low_heap,
-	         state.heap.is_above ? hl_threshold_rearm_level(&state.heap) - 1 : -NEVER);
+	HL_STORE(quiet_range.low_heap, state.heap.is_above ? rearm_level(&state.heap) - 1 : -NEVER);
 }
 
 /* Signals are blocked while the lock is held. They pile up during a dump, and a handler might leave by
@@ -267,7 +279,7 @@ static void check(bool only_times, int64_t released)
 	unlock();
 }
 
-/* The least that a countdown uses up before a figure leaves the quiet range. */
+/* How far a thread's countdown (timeline.h) can run before a figure may leave the quiet range. */
 static int64_t distance_to_trigger(const struct figures *now)
 {
 	int64_t heap =
@@ -293,17 +305,17 @@ static int64_t stack_use(struct hl_thread *thread)
 }
 
 /* Each thread crosses the limit by itself, but all share the pause between dumps. */
-static void check_stack(struct hl_thread *thread, uint64_t now_ns)
+static void check_stack(struct hl_thread *thread, int64_t now_ns)
 {
 	int64_t use = stack_use(thread);
 
-	if (use >= 0 && use < hl_threshold_rearm_level(&state.stack))
+	if (use >= 0 && use < rearm_level(&state.stack))
 		thread->dumped_stack_tid = 0;
 	if (use < state.stack.limit || thread->dumped_stack_tid == thread->tid ||
 	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock())
 		return;
 	state.stack.is_above = false;
-	check_threshold(&state.stack, use, (int64_t)now_ns, "a thread's stack reached ");
+	check_threshold(&state.stack, use, now_ns, "a thread's stack reached ");
 	thread->dumped_stack_tid = state.stack.is_above ? thread->tid : 0;
 	unlock();
 }
@@ -317,7 +329,7 @@ static int64_t watch(struct hl_thread *thread, uint64_t now_ns, int64_t released
 	    now.held - released <= HL_LOAD(quiet_range.low_held))
 		check(false, released);
 	if (state.stack.limit) {
-		check_stack(thread, now_ns);
+		check_stack(thread, now.time_ns);
 		return 0; /* any call may be a deep one */
 	}
 	return HL_MAX(distance_to_trigger(&now) - 1, 0) / HL_LOAD(hl_threads.count);
@@ -337,13 +349,13 @@ void hl_triggers_start(void)
 		            { .limit = SETTING(ON_SYS_FULL_AT) } },
 		.once_ns = after(0, SETTING(AFTER_SECONDS)),
 		.interval_ns = after(0, SETTING(TIME_INTERVAL)),
-		.count = after(0, SETTING(ON_ALLOC_COUNT)),
-		.highest_at_dump = inherited,
+		.due.allocs = after(0, SETTING(ON_ALLOC_COUNT)),
 		.reading_ns = reads_kernel ? 0 : NEVER,
 		.leeway = NEVER,
 		.virtual_not_held =
 			SETTING(ON_APP_USING_VIRT) ? hl_usage_read().virtual_bytes - inherited : 0,
 	};
+	restart_intervals(&(struct figures){ .heap = inherited });
 	set_quiet_range(0);
 	if (hl_triggers_first_key())
 		hl_timeline_watch(watch);

@@ -56,11 +56,7 @@ static void *run(void *unused)
 				break;
 			check_ns = now_ns + LONGEST_SLEEP_NS;
 		}
-		struct timespec pause = {
-			.tv_nsec =
-				(long)(HL_MIN(HL_MAX(due_ns, now_ns + SHORTEST_SLEEP_NS), check_ns) - now_ns)
-		};
-		HL_SYS(SYS_nanosleep, &pause, NULL);
+		hl_sys_sleep((long)(HL_MIN(HL_MAX(due_ns, now_ns + SHORTEST_SLEEP_NS), check_ns) - now_ns));
 	}
 	/* The last thread left by the bare system call, so no exit handler is to run. */
 	if (glibc.thread_count)

@@ -120,11 +120,11 @@ void hl_child_table_publish(const struct hl_child_slot *slot)
 
 uint32_t hl_child_table_copy(struct hl_child_entry entries[HL_MOST_CHILDREN_IN_EXTRAS])
 {
-	uint32_t count = HL_LOAD(table.count);
+	uint32_t count = HL_LOAD(table.count), i;
 
-	for (uint32_t i = 0; i < count && i < HL_MOST_CHILDREN_IN_EXTRAS; i++)
+	for (i = 0; i < count && i < HL_MOST_CHILDREN_IN_EXTRAS; i++)
 		entries[i] = slots[i].entry;
-	return HL_MIN(count, (uint32_t)HL_MOST_CHILDREN_IN_EXTRAS);
+	return i;
 }
 
 bool hl_child_table_is_ahead(void)

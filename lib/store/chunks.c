@@ -13,7 +13,6 @@ struct hl_trusted hl_trusted HL_CACHE_LINE;
 
 static struct hl_storage_extent room; /* the end of the last extent; all others are full */
 static uint64_t used_size;
-static uint32_t newest_capacity;
 static struct hl_chunk_table strings;
 
 void hl_chunks_reset(void)
@@ -107,7 +106,7 @@ static size_t chunk_size(const struct hl_chunk *model, uint32_t entries)
 	return sizeof *model + HL_ROUND_UP((size_t)entries * model->entry_size, HL_CHUNK_ALIGN);
 }
 
-struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted)
+struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted, uint32_t *capacity)
 {
 	size_t least_size = chunk_size(&model, least),
 	       wanted_size = chunk_size(&model, HL_MAX(least, wanted));
@@ -116,13 +115,8 @@ struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wa
 	if (least_size > room.size && !make_room(least_size))
 		return NULL;
 	model.size = HL_MIN(wanted_size, room.size);
-	newest_capacity = (uint32_t)((model.size - sizeof model) / model.entry_size);
+	*capacity = (uint32_t)((model.size - sizeof model) / model.entry_size);
 	return publish(model);
-}
-
-uint32_t hl_chunk_newest_capacity(void)
-{
-	return newest_capacity;
 }
 
 bool hl_chunks_visit(enum hl_chunk_type type, hl_chunk_visitor *visit, void *context)
@@ -150,7 +144,7 @@ void *hl_chunk_add_full(enum hl_chunk_type type, uint32_t entry_size, uint32_t f
 	struct hl_chunk model = {
 		.type = type, .entry_size = entry_size, .first_id = first_id, .count = count
 	};
-	struct hl_chunk *chunk = hl_chunk_add(model, count, count);
+	struct hl_chunk *chunk = hl_chunk_add(model, count, count, &count);
 
 	return chunk ? hl_chunk_entries(chunk) : NULL;
 }
@@ -169,12 +163,12 @@ void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t c
 		struct hl_chunk model = { .type = table->type,
 			                  .entry_size = table->entry_size,
 			                  .first_id = table->count + 1 };
-		struct hl_chunk *chunk = hl_chunk_add(model, count, (uint32_t)(size / table->entry_size));
+		struct hl_chunk *chunk =
+			hl_chunk_add(model, count, (uint32_t)(size / table->entry_size), &table->room);
 		if (!chunk)
 			return NULL;
 		table->chunk = chunk;
 		table->used = 0;
-		table->room = newest_capacity;
 	}
 	struct hl_chunk *chunk = table->chunk;
 	void *slot = (char *)hl_chunk_entries(chunk) + (size_t)table->used * table->entry_size;

@@ -52,16 +52,14 @@ void hl_note_flag(enum hl_profile_flag flag);
 /* As hl_lock. A failure is noted as HL_LOSS_BUSY. */
 __attribute__((warn_unused_result)) bool hl_lock_or_note_loss(struct hl_lock *lock);
 
-/* Adds a chunk like `model`, with room for `least` entries and, where they fit, for `wanted`. */
-struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted);
+/* Adds a chunk like `model`, with room for `least` entries and, where they fit, for `wanted`. On success,
+ * *capacity is how many entries it has room for. */
+struct hl_chunk *hl_chunk_add(struct hl_chunk model, uint32_t least, uint32_t wanted, uint32_t *capacity);
 
 static inline void *hl_chunk_entries(struct hl_chunk *chunk)
 {
 	return chunk + 1;
 }
-
-/* How many entries fit in the chunk that was added last. */
-uint32_t hl_chunk_newest_capacity(void);
 
 /* Calls `visit` for each chunk of that type, in the order of the file. `header` is a checked copy: `count`
  * entries of `entry_size` are really there. False if the chunks are damaged. */

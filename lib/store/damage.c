@@ -86,7 +86,7 @@ bool hl_damage_repair(const void *address)
 		return false;
 	if (__atomic_exchange_n(&repair.is_under_way, true, __ATOMIC_ACQUIRE)) {
 		/* Unlike a yield, a sleep lets a thread of lower priority finish. */
-		HL_SYS(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 }, NULL);
+		hl_sys_sleep(1000000);
 		return true;
 	}
 	if (HL_LOAD(hl_storage.is_lost) || ++repair.tries > MOST_TRIES || !keep_content()) {

@@ -8,9 +8,12 @@
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
-#include "store/output_folder.h"
 
 #include <string.h>
+
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
 
 struct hl_destination hl_destination HL_LARGE_BSS;
 struct hl_clearing hl_destination_clearing HL_LARGE_BSS;
@@ -21,19 +24,17 @@ static HL_LARGE_BSS struct {
 	char record[PATH_MAX], profile[PATH_MAX];
 } names[2];
 
+/* The output folder, as hl_destination_remember_folder found it. */
+static HL_LARGE_BSS char folder[PATH_MAX], procs_folder[PATH_MAX];
+static struct hl_file_id folder_id;
+static bool is_remembered;
+
 static struct destination_hold {
 	struct hl_lock lock;
 	const struct hl_tls *holder;
 	int depth;
 	bool has_name_lock;
 } holding;
-
-void hl_destination_name_profile(char profile[PATH_MAX], const char *record)
-{
-	struct hl_strbuf text = hl_strbuf_in(profile, PATH_MAX);
-
-	hl_name_beside(&text, record, HL_PROFILE_SUFFIX);
-}
 
 struct hl_strbuf hl_destination_procs_folder(char path[PATH_MAX])
 {
@@ -51,13 +52,45 @@ char *hl_destination_marker(char path[PATH_MAX], const char *name)
 	return path;
 }
 
+void hl_destination_remember_folder(void)
+{
+	const char *name = hl_destination.run.name;
+
+	if (is_remembered || !*name)
+		return;
+	struct hl_strbuf text = HL_TEXT(folder);
+	hl_strbuf_add_bytes(&text, name, (size_t)(hl_path_name(name) - name));
+	hl_destination_procs_folder(procs_folder);
+	folder_id = hl_file_id_at(folder);
+	HL_PUBLISH(is_remembered, true);
+}
+
+bool hl_destination_is_unreachable(void)
+{
+	return HL_ACQUIRE(is_remembered) && !hl_file_id_equal(hl_file_id_at(folder), folder_id);
+}
+
+bool hl_destination_bars_new_files(void)
+{
+	if (!HL_ACQUIRE(is_remembered))
+		return false;
+	/* Only a real attempt meets every kind of barrier. O_TMPFILE makes a file with no name. */
+	int fd = hl_destination_is_unreachable()
+	                 ? -EACCES
+	                 : hl_sys_open(hl_sys_exists(procs_folder) ? procs_folder : folder,
+	                               O_TMPFILE | O_RDWR);
+	if (fd >= 0)
+		hl_sys_close(fd);
+	return fd == -EACCES || fd == -EPERM || fd == -EROFS || fd == -EMFILE;
+}
+
 int hl_destination_free_name(int attempt, char record[PATH_MAX], char profile[PATH_MAX])
 {
 	for (;; attempt++) {
 		struct hl_strbuf text = hl_destination_procs_folder(record);
 		hl_name_add_process(&text, hl_destination.self.program, hl_destination.self.pid, attempt,
 		                    (uint32_t)hl_destination.run.id);
-		hl_destination_name_profile(profile, record);
+		hl_path_beside(profile, record, HL_PROFILE_SUFFIX);
 		if (!hl_sys_exists(record) && !hl_sys_exists(profile))
 			return attempt;
 	}
@@ -138,7 +171,7 @@ static void take_moved_names(void)
 		hl_run_env_procs_folder(hl_destination.home, &record);
 		hl_strbuf_format(&record, "/%s", hl_path_name(hl_destination.record));
 	}
-	hl_destination_name_profile(names[1].profile, names[1].record);
+	hl_path_beside(names[1].profile, names[1].record, HL_PROFILE_SUFFIX);
 	HL_PUBLISH(hl_destination.record, names[1].record);
 	HL_PUBLISH(hl_destination.profile, names[1].profile);
 }
@@ -156,11 +189,11 @@ bool hl_destination_find_moved_run(struct hl_run_env *run)
 /* A process in run.procs writes without the name's lock, so the move may have missed its latest files. */
 static void follow(bool has_just_written)
 {
-	if (hl_destination.kind < HL_DESTINATION_NAMED || hl_output_folder_is_lost() ||
+	if (hl_destination.kind < HL_DESTINATION_NAMED || hl_destination_is_unreachable() ||
 	    !hl_destination_find_moved_run(hl_destination.home))
 		return;
-	hl_destination_lock_name(hl_destination.home->name,
-	                         HL_WRITE_PATIENCE_MS); /* waits for the end of the move */
+	/* Taking the name's lock waits for the end of the move. */
+	hl_destination_lock_name(hl_destination.home->name, HL_WRITE_PATIENCE_MS);
 	take_moved_names();
 	if (!has_the_name() && (has_just_written || (!hl_sys_exists(hl_destination.record) &&
 	                                             !hl_sys_exists(hl_destination.profile))))
@@ -209,7 +242,7 @@ void hl_destination_hold(void)
 {
 	if (!enter())
 		return;
-	if (has_the_name() && !hl_destination.home->moved_to && !hl_output_folder_is_lost())
+	if (has_the_name() && !hl_destination.home->moved_to && !hl_destination_is_unreachable())
 		hl_destination_lock_name(hl_destination.home->name, HL_WRITE_PATIENCE_MS);
 	follow(false);
 }

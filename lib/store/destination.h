@@ -18,8 +18,7 @@ enum hl_destination_kind {
 
 extern HL_HIDDEN struct hl_destination {
 	struct hl_run_env run;
-	struct hl_run_env
-		*home; /* whose name the files go by: `run`, or a copy with a descendant's own name */
+	struct hl_run_env *home; /* has the files' name: `run`, or a copy with a descendant's own name */
 	struct hl_identity self;
 	enum hl_destination_kind kind;
 	bool is_root, is_forked;
@@ -34,6 +33,14 @@ extern HL_HIDDEN struct hl_destination {
 
 /* What is yet to be said about an earlier run, or about a name that was refused. */
 extern HL_HIDDEN struct hl_clearing hl_destination_clearing;
+
+/* After chroot, or in a new mount namespace, the paths lead nowhere or elsewhere. So remember the output
+ * folder before such a call. Forked children inherit that. Until then, the two questions are answered with
+ * false. */
+void hl_destination_remember_folder(void);
+bool hl_destination_is_unreachable(void);
+/* Whether a descendant that starts now could make no files in run.procs. */
+bool hl_destination_bars_new_files(void);
 
 /* Updates the paths if the run was moved. Call it when a file is not at its path, and then try again. */
 void hl_destination_follow(void);
@@ -57,12 +64,10 @@ int hl_destination_free_name(int attempt, char record[PATH_MAX], char profile[PA
 /* For when another process created the file first. False if there is no other name to try. */
 bool hl_destination_try_next_name(void);
 
-/* These write a path: of run.procs, of a marker file in it, of this process's profile during exec, and of the
- * profile that goes with `record`. */
+/* These write a path: of run.procs, of a marker file in it, and of this process's profile during exec. */
 struct hl_strbuf hl_destination_procs_folder(char path[PATH_MAX]);
 char *hl_destination_marker(char path[PATH_MAX], const char *name);
 void hl_destination_parked_profile(char path[PATH_MAX]);
-void hl_destination_name_profile(char profile[PATH_MAX], const char *record);
 
 /* The rest is for destination_start.c. A reset leaves the destination held. The release also unlocks the
  * name. */

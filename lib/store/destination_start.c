@@ -8,7 +8,6 @@
 #include "common/run/procs.h"
 #include "common/sys/large_bss.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -62,12 +61,12 @@ static bool has_own_name(void)
 	uint64_t expansion_hash;
 
 	if (run->flags & HL_RUN_ROOT_IS_RANK || !strchr(HL_SETTING_TEXT(OUTPUT_NAME), '%') ||
-	    hl_output_folder_is_lost() ||
+	    hl_destination_is_unreachable() ||
 	    hl_run_env_expand(run, &hl_destination.self, HL_SETTING_TEXT(OUTPUT_NAME), hl_destination.record,
 	                      &expansion_hash) < 0 ||
 	    expansion_hash == run->expansion_hash)
 		return false;
-	hl_destination_name_profile(hl_destination.profile, hl_destination.record);
+	hl_path_beside(hl_destination.profile, hl_destination.record, HL_PROFILE_SUFFIX);
 	memcpy(&own_name, run, offsetof(struct hl_run_env, folder));
 	memcpy(own_name.name, hl_destination.record, strlen(hl_destination.record) + 1);
 	own_name.flags &= ~(uint64_t)HL_RUN_HAS_PEERS;
@@ -99,7 +98,7 @@ static enum hl_destination_kind choose(void)
 		hl_run_env_root_record(&hl_destination.run, &text);
 		if (hl_destination.run.flags & HL_RUN_STREAM)
 			return HL_DESTINATION_STREAM;
-		hl_destination_name_profile(hl_destination.profile, hl_destination.record);
+		hl_path_beside(hl_destination.profile, hl_destination.record, HL_PROFILE_SUFFIX);
 		return HL_DESTINATION_NAMED;
 	}
 	if (hl_destination.run.flags & HL_RUN_STREAM || hl_destination.is_left_out)
@@ -181,8 +180,8 @@ static void avoid_newer_run(void)
 	struct hl_run_env *run = &hl_destination.run;
 	struct hl_saved_process found;
 
-	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS || hl_output_folder_is_lost() ||
-	    !hl_saved_process_read(&found, run->name) ||
+	if (!has_files() || run->moved_to || run->flags & HL_RUN_HAS_PEERS ||
+	    hl_destination_is_unreachable() || !hl_saved_process_read(&found, run->name) ||
 	    (found.has_profile
 	             ? found.run_id == run->id
 	             : found.owner.rank >= 0 ||

@@ -17,31 +17,28 @@ static bool is_local(uint32_t type)
 	return type == ext4 || type == xfs || type == TMPFS_MAGIC || type == overlay || type == btrfs;
 }
 
-static struct hl_disk describe(const struct statfs *system)
+/* `call` is statfs with a path, or fstatfs with a descriptor. */
+static struct hl_disk ask(long call, long file)
 {
-	uint64_t unit = (uint64_t)(system->f_frsize ? system->f_frsize : system->f_bsize);
+	struct statfs system = { 0 };
 
-	return (struct hl_disk){ .bytes = system->f_blocks * unit,
-		                 .free_bytes = system->f_bavail * unit,
-		                 .inodes = system->f_files,
-		                 .free_inodes = system->f_ffree,
-		                 .may_map = is_local((uint32_t)system->f_type) ||
+	HL_SYS(call, file, &system);
+	uint64_t unit = (uint64_t)(system.f_frsize ? system.f_frsize : system.f_bsize);
+	return (struct hl_disk){ .bytes = system.f_blocks * unit,
+		                 .free_bytes = system.f_bavail * unit,
+		                 .inodes = system.f_files,
+		                 .free_inodes = system.f_ffree,
+		                 .may_map = is_local((uint32_t)system.f_type) ||
 		                            HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_MAPPED,
-		                 .is_tmpfs = system->f_type == TMPFS_MAGIC };
+		                 .is_tmpfs = system.f_type == TMPFS_MAGIC };
 }
 
 struct hl_disk hl_disk_of(int fd)
 {
-	struct statfs system = { 0 };
-
-	HL_SYS(SYS_fstatfs, fd, &system);
-	return describe(&system);
+	return ask(SYS_fstatfs, fd);
 }
 
 struct hl_disk hl_disk_at(const char *path)
 {
-	struct statfs system = { 0 };
-
-	HL_SYS(SYS_statfs, path, &system);
-	return describe(&system);
+	return ask(SYS_statfs, (long)path);
 }

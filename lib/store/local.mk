@@ -8,7 +8,6 @@ lib_libcore_la_SOURCES += \
 	%D%/fragments.c %D%/fragments.h \
 	%D%/low_disk.c %D%/low_disk.h \
 	%D%/message.c %D%/message.h \
-	%D%/output_folder.c %D%/output_folder.h \
 	%D%/pool_file.c %D%/pool_file.h \
 	%D%/preallocation.c %D%/preallocation.h \
 	%D%/process_info.c %D%/process_info.h \

@@ -6,43 +6,32 @@
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 
-/* A process has two or three files. Below FEW_FILES a run always records. */
+/* A process has two or three files. Below FEW_FILES a run always records, and from MANY_FILES on it counts as
+ * having used much of the disk. */
 enum { FEW_FILES = 16, MANY_FILES = 256 };
 /* A tenth of a very large disk is still plenty. */
 static const uint64_t plenty_of_bytes = 16ULL << 30, plenty_of_inodes = 1 << 20;
 
 static HL_LARGE_BSS char path[PATH_MAX];
 
-/* A file system with no fixed number of inodes gives a total of 0. */
-static bool is_low(uint64_t left, uint64_t total, uint64_t plenty)
-{
-	return left < HL_MIN(total / 10, plenty);
-}
-
 static bool lacks_bytes(const struct hl_disk *disk)
 {
-	return is_low(disk->free_bytes, disk->bytes, plenty_of_bytes);
+	return disk->free_bytes < HL_MIN(disk->bytes / 10, plenty_of_bytes);
 }
 
+/* Never true where the number of inodes is not fixed, since the total is then 0. */
 static bool lacks_inodes(const struct hl_disk *disk)
 {
-	return is_low(disk->free_inodes, disk->inodes, plenty_of_inodes);
-}
-
-static bool is_much(uint64_t used, uint64_t left)
-{
-	return used > left / 4;
+	return disk->free_inodes < HL_MIN(disk->inodes / 10, plenty_of_inodes);
 }
 
 bool hl_low_disk_is_reached(const struct hl_disk *disk, uint64_t files, uint64_t bytes)
 {
 	bool are_many = files >= MANY_FILES;
 
-	return files >= FEW_FILES &&
-	       ((lacks_bytes(disk) && (are_many || is_much(bytes, disk->free_bytes))) ||
-	        (lacks_inodes(disk) && (are_many || is_much(files, disk->free_inodes))));
+	return files >= FEW_FILES && ((lacks_bytes(disk) && (are_many || bytes > disk->free_bytes / 4)) ||
+	                              (lacks_inodes(disk) && (are_many || files > disk->free_inodes / 4)));
 }
 
 bool hl_low_disk_bars_files(const struct hl_disk *disk)
@@ -51,7 +40,7 @@ bool hl_low_disk_bars_files(const struct hl_disk *disk)
 	struct hl_disk asked;
 	uint64_t files = 0, bytes = 0;
 
-	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_output_folder_is_lost())
+	if (hl_destination.kind != HL_DESTINATION_PROCS || hl_destination_is_unreachable())
 		return false;
 	if (!disk) {
 		asked = hl_disk_at(hl_destination_procs_folder(path).data);
@@ -76,8 +65,9 @@ bool hl_low_disk_bars_files(const struct hl_disk *disk)
 /* A marker is an empty file, which needs no block on the disk. */
 static int create_marker(const char *name)
 {
-	int fd = hl_output_folder_is_lost() ? -EXDEV
-	                                    : hl_file_create(hl_destination_marker(path, name), O_WRONLY);
+	int fd = hl_destination_is_unreachable()
+	                 ? -EXDEV
+	                 : hl_file_create(hl_destination_marker(path, name), O_WRONLY);
 
 	return fd < 0 ? fd : hl_sys_close(fd);
 }

@@ -10,46 +10,40 @@
 static HL_LARGE_BSS char buffer[2 * PATH_MAX];
 
 /* strerror may allocate, and follows the program's locale. */
-static const struct {
-	int number;
-	const char *text;
-} causes[] = {
-	{ EACCES, "permission denied" },
-	{ EAGAIN, "too many processes" },
-	{ EBADF, "the program closed or redirected it" },
-	{ EBADMSG, "it was truncated or overwritten" },
-	{ EBUSY, "the file is a mount point" },
-	{ EDEADLK, "the program ended inside a signal handler" },
-	{ EDQUOT, "disk quota exceeded" },
-	{ EEXIST, "another file has that name" },
-	{ EFBIG, "file size limit reached" },
-	{ EIO, "input/output error" },
-	{ EISDIR, "it is a folder" },
-	{ ELOOP, "too many symbolic links" },
-	{ EMFILE, "no free descriptor" },
-	{ ENAMETOOLONG, "the name is too long" },
-	{ ENFILE, "no free descriptor" },
-	{ ENOENT, "no such file or folder" },
-	{ ENOMEM, "out of memory" },
-	{ ENOSPC, "no space left on device" },
-	{ ENOTDIR, "a part of the path is no folder" },
-	{ ENXIO, "nobody reads the pipe" },
-	{ EPERM, "operation not permitted" },
-	{ EPIPE, "nobody reads the pipe" },
-	{ EROFS, "read-only file system" },
-	{ EXDEV, "the program can no longer reach that folder" },
-	{ ESTALE, "another run has taken the name" },
+static const char *const causes[] = {
+	[EACCES] = "permission denied",
+	[EAGAIN] = "too many processes",
+	[EBADF] = "the program closed or redirected it",
+	[EBADMSG] = "it was truncated or overwritten",
+	[EBUSY] = "the file is a mount point",
+	[EDEADLK] = "the program ended inside a signal handler",
+	[EDQUOT] = "disk quota exceeded",
+	[EEXIST] = "another file has that name",
+	[EFBIG] = "file size limit reached",
+	[EIO] = "input/output error",
+	[EISDIR] = "it is a folder",
+	[ELOOP] = "too many symbolic links",
+	[EMFILE] = "no free descriptor",
+	[ENAMETOOLONG] = "the name is too long",
+	[ENFILE] = "no free descriptor",
+	[ENOENT] = "no such file or folder",
+	[ENOMEM] = "out of memory",
+	[ENOSPC] = "no space left on device",
+	[ENOTDIR] = "a part of the path is no folder",
+	[ENXIO] = "nobody reads the pipe",
+	[EPERM] = "operation not permitted",
+	[EPIPE] = "nobody reads the pipe",
+	[EROFS] = "read-only file system",
+	[EXDEV] = "the program can no longer reach that folder",
+	[ESTALE] = "another run has taken the name",
 };
 
 void hl_message_add_cause(struct hl_strbuf *text, int error)
 {
-	for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
-		if (causes[i].number == -error) {
-			hl_strbuf_format(text, ": %s", causes[i].text);
-			return;
-		}
-	}
-	hl_strbuf_format(text, ": error %d", -error);
+	if ((size_t)-error < sizeof causes / sizeof *causes && causes[-error])
+		hl_strbuf_format(text, ": %s", causes[-error]);
+	else
+		hl_strbuf_format(text, ": error %d", -error);
 }
 
 void hl_message_add_path(struct hl_strbuf *text, const char *path)

@@ -18,10 +18,10 @@ static struct pool_counters {
 	uint64_t end; /* where the next part goes */
 	uint64_t members;
 	bool has_warned;
-} * common;
+} * counters;
 static struct hl_disk first_disk; /* when the pool was made */
-static bool was_barred;
-static bool is_unused; /* this process made the pool, and has not forked since */
+static bool was_barred;           /* this process was refused because the disk is low */
+static bool is_unused;            /* this process made the pool, and has not forked since */
 static bool is_required;
 static uint64_t last_part; /* of this member; UINT64_MAX for none */
 
@@ -29,20 +29,18 @@ void hl_pool_file_create(void)
 {
 	if (hl_held_descriptor(HL_HELD_POOL) >= 0)
 		return;
-	struct hl_strbuf name = HL_TEXT(path);
-	hl_name_beside(&name, hl_destination.record, HL_POOL_SUFFIX);
-	int fd = hl_file_create(path, O_RDWR);
+	int fd = hl_file_create(hl_path_beside(path, hl_destination.record, HL_POOL_SUFFIX), O_RDWR);
 	if (fd < 0)
 		return;
 	long shared = -EOPNOTSUPP;
 	first_disk = hl_disk_of(fd);
 	if (first_disk.may_map)
-		shared = HL_SYS(SYS_mmap, NULL, sizeof *common, PROT_READ | PROT_WRITE,
+		shared = HL_SYS(SYS_mmap, NULL, sizeof *counters, PROT_READ | PROT_WRITE,
 		                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared < 0)
 		hl_sys_close(fd);
 	else
-		common = (struct pool_counters *)shared;
+		counters = (struct pool_counters *)shared;
 	is_unused = shared >= 0 && hl_held_keep(HL_HELD_POOL, fd) >= 0;
 	if (!is_unused)
 		hl_sys_unlink(path);
@@ -56,7 +54,7 @@ bool hl_pool_file_join(void)
 
 bool hl_pool_file_bars_member(void)
 {
-	const uint64_t yes = 1, size = HL_LOAD(common->end);
+	const uint64_t yes = 1, size = HL_LOAD(counters->end);
 	int fd = hl_held_descriptor(HL_HELD_POOL);
 	struct hl_disk disk = hl_disk_of(fd);
 
@@ -65,7 +63,7 @@ bool hl_pool_file_bars_member(void)
 		disk.free_bytes -= HL_MIN(size, disk.free_bytes);
 	}
 	disk.inodes = 0; /* a member takes no inode, but counts as two files: a record and a profile */
-	was_barred = hl_low_disk_is_reached(&disk, 2 * HL_LOAD(common->members), size);
+	was_barred = hl_low_disk_is_reached(&disk, 2 * HL_LOAD(counters->members), size);
 	if (was_barred)
 		hl_sys_write_at(fd, offsetof(struct hl_pool_part, was_disk_low), &yes, sizeof yes);
 	return was_barred;
@@ -73,7 +71,7 @@ bool hl_pool_file_bars_member(void)
 
 bool hl_pool_file_should_warn(void)
 {
-	return !was_barred || !__atomic_exchange_n(&common->has_warned, true, __ATOMIC_RELAXED);
+	return !was_barred || !__atomic_exchange_n(&counters->has_warned, true, __ATOMIC_RELAXED);
 }
 
 void hl_pool_file_require(void)
@@ -111,13 +109,13 @@ int hl_pool_file_add(size_t size, char **bytes)
 	if (fd < 0)
 		return -EXDEV;
 	uint64_t page = hl_program.page_size;
-	uint64_t offset = __atomic_fetch_add(&common->end, page + size, __ATOMIC_RELAXED);
+	uint64_t offset = __atomic_fetch_add(&counters->end, page + size, __ATOMIC_RELAXED);
 	uint64_t own_end = offset + page + size;
 	long address = hl_sys_reserve(fd, offset, page + size);
 	if (address == 0)
 		address = HL_SYS(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset + page);
 	if (address < 0) {
-		__atomic_compare_exchange_n(&common->end, &own_end, offset, false, __ATOMIC_RELAXED,
+		__atomic_compare_exchange_n(&counters->end, &own_end, offset, false, __ATOMIC_RELAXED,
 		                            __ATOMIC_RELAXED);
 		return (int)address;
 	}
@@ -127,7 +125,7 @@ int hl_pool_file_add(size_t size, char **bytes)
 		return result;
 	}
 	if (last_part == UINT64_MAX)
-		HL_ATOMIC_ADD(common->members, 1);
+		HL_ATOMIC_ADD(counters->members, 1);
 	last_part = offset;
 	*bytes = (char *)address;
 	return 0;
@@ -135,7 +133,7 @@ int hl_pool_file_add(size_t size, char **bytes)
 
 void hl_pool_file_remove_unused(void)
 {
-	if (HL_LOAD(is_unused) && !common->end &&
+	if (HL_LOAD(is_unused) && !counters->end &&
 	    hl_file_id_equal(hl_file_id_at(path), hl_file_id_of(hl_held_descriptor(HL_HELD_POOL))) &&
 	    hl_sys_unlink(path) == 0)
 		hl_held_release(HL_HELD_POOL);

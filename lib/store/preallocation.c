@@ -7,7 +7,6 @@
 #include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 
 #include <string.h>
 
@@ -25,10 +24,8 @@ static HL_LARGE_BSS char marker[PATH_MAX], path[PATH_MAX];
 static void name_marker(unsigned number)
 {
 	char name[24];
-	struct hl_strbuf word = HL_TEXT(name);
 
-	hl_strbuf_format(&word, "confined-%u", number);
-	hl_destination_marker(marker, name);
+	hl_destination_marker(marker, HL_SNPRINTF(name, "confined-%u", number));
 }
 
 static void name_owners_file(const char *suffix)
@@ -104,9 +101,8 @@ static int create_marker(uint32_t pid_namespace)
 		return fd;
 	owner.pid = hl_destination.self.pid;
 	owner.pid_namespace = pid_namespace;
-	struct hl_strbuf record = HL_TEXT(owner.record);
-	hl_strbuf_add(&record, hl_path_name(hl_destination.record));
-	int result = hl_sys_write_all(fd, &owner, offsetof(struct marker_owner, record) + record.length);
+	size_t length = strlen(HL_SNPRINTF(owner.record, "%s", hl_path_name(hl_destination.record)));
+	int result = hl_sys_write_all(fd, &owner, offsetof(struct marker_owner, record) + length);
 	hl_sys_close(fd);
 	if (result < 0)
 		hl_sys_unlink(marker);
@@ -118,7 +114,7 @@ void hl_preallocation_register(void)
 	static int registered_pid;
 
 	if (registered_pid == hl_destination.self.pid || hl_destination.kind != HL_DESTINATION_PROCS ||
-	    !hl_storage.is_mapped || hl_storage.is_pooled || hl_output_folder_is_lost())
+	    !hl_storage.is_mapped || hl_storage.is_pooled || hl_destination_is_unreachable())
 		return;
 	registered_pid = hl_destination.self.pid;
 	hl_destination_follow();
@@ -132,7 +128,7 @@ void hl_preallocation_register(void)
 
 void hl_preallocation_reclaim(void)
 {
-	if (!hl_destination.is_root || !hl_header->descendants || hl_output_folder_is_lost())
+	if (!hl_destination.is_root || !hl_header->descendants || hl_destination_is_unreachable())
 		return;
 	for (unsigned number = 0; number < MOST_MARKERS; number++) {
 		name_marker(number);

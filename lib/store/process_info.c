@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/settings.h"
-#include "common/format/command_entry.h"
 #include "common/sys/folder.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"

@@ -7,7 +7,6 @@
 #include "common/sys/sys.h"
 #include "store/child_table.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 #include "store/profile_file.h"
 
 #include <string.h>
@@ -21,6 +20,7 @@ static struct record_file {
 	struct hl_record last; /* the last record that was written */
 } file;
 
+static char content[HL_RECORD_MAX_SIZE]; /* under file.lock */
 static HL_LARGE_BSS struct hl_draft draft;
 static HL_LARGE_BSS struct hl_child_entry children[HL_MOST_CHILDREN_IN_EXTRAS];
 
@@ -43,16 +43,16 @@ static const struct hl_record_attributes *attributes_of(const struct hl_record *
 	if (hl_profile_exists())
 		return NULL;
 	attributes->children = children;
-	attributes->extras =
-		(struct hl_record_extras){ .calls = (uint32_t)(record->allocs + record->frees),
-		                           .flags = HL_LOAD(hl_header->flags),
-		                           .losses = HL_LOAD(hl_trusted.losses),
-		                           .rss_check = hl_header->rss_check,
-		                           .parent_pid = hl_destination.self.parent_pid,
-		                           .start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
-		                           .exit_code = hl_header->exit_code,
-		                           .child_count =
-		                                   record->complete ? hl_child_table_copy(children) : 0 };
+	attributes->extras = (struct hl_record_extras){
+		.calls = (uint32_t)(record->allocs + record->frees),
+		.flags = HL_LOAD(hl_header->flags),
+		.losses = HL_LOAD(hl_trusted.losses),
+		.rss_check = hl_header->rss_check,
+		.parent_pid = hl_destination.self.parent_pid,
+		.start_unix_ns = hl_unix_time_ns() - record->elapsed_ns,
+		.exit_code = hl_header->exit_code,
+		.child_count = record->complete ? hl_child_table_copy(children) : 0,
+	};
 	return attributes;
 }
 
@@ -66,7 +66,6 @@ int hl_record_file_write_to(struct hl_draft *own_draft, const char *path, const 
 
 static int write_in_place(const struct hl_record *record)
 {
-	static char content[HL_RECORD_MAX_SIZE];
 	struct hl_strbuf text = HL_TEXT(content);
 	bool is_stream = hl_destination.kind == HL_DESTINATION_STREAM;
 
@@ -118,11 +117,9 @@ static int check_name(void)
 		return result < 0 ? result : -ENOENT;
 	/* An empty file may be replaced, since logrotate leaves one, unless a program has it open and has yet
 	 * to write. */
+	bool is_empty = S_ISREG(status.st_mode) && !status.st_size;
 	if (result == -EINVAL)
-		return S_ISREG(status.st_mode) && !status.st_size &&
-		                       hl_file_check_writers(hl_destination.record) == 0
-		               ? 0
-		               : -EEXIST;
+		return is_empty && hl_file_check_writers(hl_destination.record) == 0 ? 0 : -EEXIST;
 	if (!hl_destination_owns(&found))
 		return -ESTALE;
 	hl_files_add_umask(hl_umask_of_file(status.st_mode)); /* its owner may have made it private */
@@ -134,7 +131,7 @@ static int write_at_destination(const struct hl_record *record)
 {
 	int result;
 
-	if (hl_output_folder_is_lost())
+	if (hl_destination_is_unreachable())
 		return -EXDEV;
 	if (hl_destination.kind == HL_DESTINATION_PROCS && !file.was_written && !hl_profile_exists()) {
 		do
@@ -150,8 +147,8 @@ static int write_at_destination(const struct hl_record *record)
 	                                 result == 0 ? HL_REPLACE : HL_ONLY_IF_NEW);
 	/* A full disk or a read-only folder has no room for a draft, but the old record's block is there. */
 	bool has_no_room = result == -ENOSPC || result == -EDQUOT || result == -EACCES;
-	return has_no_room && record->complete && file.was_written && write_in_place(record) == 0 ? 0
-	                                                                                          : result;
+	bool may_overwrite = has_no_room && record->complete && file.was_written;
+	return may_overwrite && write_in_place(record) == 0 ? 0 : result;
 }
 
 static int write_by_name(const struct hl_record *record)
@@ -179,7 +176,6 @@ static void pad(struct hl_strbuf *text, size_t size)
 
 static int write_held(const struct hl_record *record)
 {
-	static char content[HL_RECORD_MAX_SIZE];
 	struct hl_strbuf text = HL_TEXT(content);
 	size_t fixed_size = hl_held_mapped_size(HL_HELD_RECORD);
 
@@ -199,7 +195,6 @@ static int write_held(const struct hl_record *record)
 /* Whether the program has written to the held file, or is about to. */
 static bool is_held_file_in_use(bool is_last_write)
 {
-	static char content[HL_RECORD_MAX_SIZE];
 	struct hl_record found;
 	long length = HL_SYS(SYS_pread64, hl_held_descriptor(HL_HELD_RECORD), content, sizeof content - 1, 0);
 
@@ -227,7 +222,7 @@ bool hl_record_file_hold(void)
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_follow();
-	bool exists = file.was_written && !hl_output_folder_is_lost() && hl_destination_has_own_record();
+	bool exists = file.was_written && !hl_destination_is_unreachable() && hl_destination_has_own_record();
 	if (exists)
 		file.held = hl_file_id_of(
 			hl_held_keep(HL_HELD_RECORD,
@@ -289,7 +284,7 @@ bool hl_record_file_remove(void)
 	if (!hl_lock(&file.lock))
 		return false;
 	hl_destination_hold();
-	bool is_gone = !hl_output_folder_is_lost() &&
+	bool is_gone = !hl_destination_is_unreachable() &&
 	               (!hl_destination_has_own_record() || hl_sys_unlink(hl_destination.record) == 0);
 	if (is_gone && hl_file_id_equal(hl_file_id_at(hl_destination.record), file.held))
 		is_gone = false; /* it could not even be read */

@@ -11,7 +11,6 @@
 #include "store/destination.h"
 #include "store/file_system.h"
 #include "store/low_disk.h"
-#include "store/output_folder.h"
 #include "store/pool_file.h"
 #include "store/trace_file.h"
 
@@ -126,7 +125,7 @@ static int add_memory(size_t size, struct hl_storage_extent *added)
 
 static int create_own(struct hl_storage_extent *first)
 {
-	if (hl_pool_file_is_required() || hl_output_folder_is_lost())
+	if (hl_pool_file_is_required() || hl_destination_is_unreachable())
 		return -EXDEV;
 	if (HL_SETTING(OUTPUT_STORAGE) == HL_STORAGE_UNMAPPED)
 		return hl_low_disk_bars_files(NULL) ? HL_LOW_DISK : add_memory(next_extent_size(0), first);
@@ -134,9 +133,9 @@ static int create_own(struct hl_storage_extent *first)
 	int fd = hl_file_create(hl_destination.profile, O_RDWR);
 	if (fd < 0)
 		return fd == -ENOSPC && hl_low_disk_bars_files(NULL) ? HL_LOW_DISK : fd;
-	struct hl_disk room = hl_disk_of(fd);
-	int result = room.may_map ? 0 : -EOPNOTSUPP;
-	if (hl_low_disk_bars_files(&room))
+	struct hl_disk disk = hl_disk_of(fd);
+	int result = disk.may_map ? 0 : -EOPNOTSUPP;
+	if (hl_low_disk_bars_files(&disk))
 		result = HL_LOW_DISK;
 	if (result == 0)
 		result = add_mapping(fd, next_extent_size(0), first);
@@ -173,7 +172,7 @@ int hl_storage_create(struct hl_storage_extent *first)
 
 bool hl_storage_is_unreachable(void)
 {
-	return hl_storage.is_pooled || hl_output_folder_is_lost();
+	return hl_storage.is_pooled || hl_destination_is_unreachable();
 }
 
 int hl_storage_open(void)

@@ -3,7 +3,6 @@
 #include "base/sandbox/held_files.h"
 #include "common/sys/large_bss.h"
 #include "store/destination.h"
-#include "store/output_folder.h"
 
 static HL_LARGE_BSS struct hl_draft draft;
 
@@ -32,7 +31,7 @@ int hl_storage_check_file(void)
 
 static int write_out(const char *path, enum hl_publish how, struct hl_file_id *file)
 {
-	if (hl_output_folder_is_lost())
+	if (hl_destination_is_unreachable())
 		return -EXDEV;
 	int result = hl_draft_open(&draft, path);
 

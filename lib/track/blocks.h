@@ -160,7 +160,7 @@ HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		if (thread)
-			hl_timeline_before_free(thread, block.size);
+			hl_timeline_before_release(thread, block.size, HL_SPACE_HEAP);
 		hl_regions_remove_block(block.address, block.size);
 	}
 

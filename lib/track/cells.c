@@ -55,14 +55,14 @@ static bool add_chunk(struct hl_cell_owner *owner)
 
 	if (!fit_groups(next_group + wanted / HL_GROUP_SIZE))
 		return false;
-	struct hl_chunk *chunk = hl_chunk_add(model, HL_GROUP_SIZE, wanted);
+	struct hl_chunk *chunk = hl_chunk_add(model, HL_GROUP_SIZE, wanted, &owner->room);
 	if (!chunk)
 		return false;
 	struct hl_cell *cells = hl_chunk_entries(chunk);
 	owner->chunk = chunk;
 	owner->next_id = model.first_id;
 	owner->chunk_count = 0;
-	owner->room = hl_chunk_newest_capacity() / HL_GROUP_SIZE * HL_GROUP_SIZE;
+	owner->room -= owner->room % HL_GROUP_SIZE;
 	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
 		hl_cells.groups[next_group++] =
 			(struct hl_cell_group){ .cells = cells + i, .owner = sole_writer };

@@ -13,8 +13,8 @@
 
 extern HL_HIDDEN struct hl_regions {
 	struct hl_lock lock;
-	/* Does not include the program break. The end of one of glibc's arenas is not seen, so where the sets
-	 * overlap, this one yields. */
+	/* The allocator's mappings, without the program break. No hook sees glibc unmap an arena's heap, so
+	 * an address that is also in another set belongs to that set. */
 	struct hl_ranges allocator;
 	struct hl_ranges blocks;
 	struct hl_ranges spaces[HL_SPACE_COUNT]; /* the live blocks of each shared space: see spaces.h */

@@ -33,7 +33,7 @@ enum {
 /* Each index has its own range of keys, measured in planes. A plane has as many keys as the index of ordinary
  * blocks, which is plane 0. */
 #define HL_SHADOW_PLANE(number) (((uint64_t)(number) << HL_SHADOW_ADDRESS_BITS) / HL_SHADOW_ORDINARY)
-#define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* two planes for Python's small objects: see pooled.h */
+#define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* two planes for Python's objects: see pool_entries.h */
 #define HL_SHADOW_POOLED_HALVES HL_SHADOW_PLANE(2)
 #define HL_SHADOW_LARGES HL_SHADOW_PLANE(3)
 #define HL_SHADOW_TINIES HL_SHADOW_PLANE(4)     /* two planes for tiny blocks at a multiple of 16 */

@@ -7,7 +7,7 @@
 #include "track/stacks/stack_quota.h"
 #include "track/stacks/tree.h"
 
-/* The heap's entry is unused. */
+/* By enum hl_space. The heap is not a shared space, so its element is unused. */
 static struct shared_space {
 	const struct hl_space_layout *layout;
 	struct hl_chunk_table table;
@@ -18,6 +18,7 @@ static struct shared_space {
 	bool has_lost_since_fork;
 } spaces[HL_SPACE_COUNT];
 
+/* In a forked child, until hl_spaces_reset. Changes then go only to the ranges. */
 static bool has_parents_cells;
 
 static bool is_recorded(enum hl_space space)
@@ -82,8 +83,7 @@ static void change_live(struct shared_space *space, struct hl_cell *cell, int64_
 	HL_STORE(space->bytes, space->bytes + bytes);
 	if (space->bytes > HL_LOAD(space->highest))
 		HL_STORE(space->highest, space->bytes);
-	/* The epoch goes first: after a kill between the two stores, the cells still add up to the new peak.
-	 */
+	/* The epoch goes first, so that the cells add up to the new peak even after a kill in between. */
 	if ((uint64_t)space->bytes > *peak) {
 		HL_PUBLISH(*epoch, *epoch + 1);
 		HL_PUBLISH(*peak, (uint64_t)space->bytes);

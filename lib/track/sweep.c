@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
+#include "track/leaves.h"
 #include "track/shadow.h"
 
 #include <linux/futex.h>
@@ -11,8 +12,9 @@ enum {
 	CHECK_NS = 100000000,
 	RETRY_NS = 1000000,
 	LEAST_STEP = 4 << 10,
-	NS_PER_BYTE = 40, /* the pause that a byte of table earns: 200 times what it takes to sweep */
-	FREE_SWEEPS = 8,  /* sweeps that need no pause: enough to tear a heap down */
+	LEAST_TABLE = 512 << 10, /* a smaller table is left alone */
+	NS_PER_BYTE = 40,        /* the pause that a byte of table earns: 200 times what it takes to sweep */
+	FREE_SWEEPS = 8,         /* sweeps that need no pause: enough to tear a heap down */
 	MOST_COUNTS_PER_CALL = 3,
 };
 
@@ -25,7 +27,7 @@ static struct sweep {
 
 	struct hl_lock lock HL_CACHE_LINE;
 	bool has_retired;
-	bool is_in_proportion; /* the table, to RSS at its last reading */
+	bool is_in_proportion; /* the table was small for RSS, when RSS was last read */
 	int64_t highest_heap;  /* since the last sweep */
 	size_t table_after_sweep, largest_table;
 	uint64_t paid_ns; /* when the pauses that the sweeps so far have earned will be over */
@@ -36,7 +38,8 @@ void hl_sweep_reset(void)
 	sweep = (struct sweep){ 0 };
 }
 
-/* The table of a heap that is all resident is a ninth of RSS. */
+/* The table takes an eighth of the heap's pages. So if the heap is resident, the table is under an eighth of
+ * RSS. */
 void hl_sweep_note_rss(int64_t rss_bytes)
 {
 	HL_STORE(sweep.is_in_proportion, (int64_t)HL_LOAD(hl_leaves_bytes) <= rss_bytes / 8);
@@ -114,10 +117,11 @@ static void check(const struct hl_thread *thread)
 	HL_STORE(sweep.due_ns, thread->tick_ns + (sweep.has_retired ? RETRY_NS : CHECK_NS));
 }
 
-void hl_sweep_consider(struct hl_thread *thread)
+void hl_sweep_if_due(struct hl_thread *thread)
 {
+	if (HL_LIKELY(HL_LOAD(hl_leaves_bytes) < LEAST_TABLE))
+		return;
 	int64_t moved = thread->live - thread->live_at_sweep;
-
 	if (HL_MAX(moved, -moved) < HL_LOAD(sweep.step) && thread->tick_ns < HL_LOAD(sweep.due_ns) &&
 	    HL_LOAD(hl_leaves_bytes) < HL_LOAD(sweep.due_table))
 		return;

@@ -6,11 +6,7 @@
 #ifndef HL_TRACK_SWEEP_H
 #define HL_TRACK_SWEEP_H
 
-#include "track/leaves.h"
 #include "track/thread.h"
-
-/* A smaller table is left alone. */
-enum { HL_SWEEP_LEAST_BYTES = 512 << 10 };
 
 /* For a new profile. */
 void hl_sweep_reset(void);
@@ -18,13 +14,7 @@ void hl_sweep_reset(void);
 /* Call it with each reading of RSS, which is negative if the reading failed. */
 void hl_sweep_note_rss(int64_t rss_bytes);
 
-void hl_sweep_consider(struct hl_thread *thread);
-
 /* Call it after the thread's tick, with the hook guard held and no pointer to an empty shadow entry. */
-HL_INLINE void hl_sweep_if_due(struct hl_thread *thread)
-{
-	if (HL_UNLIKELY(HL_LOAD(hl_leaves_bytes) >= HL_SWEEP_LEAST_BYTES))
-		hl_sweep_consider(thread);
-}
+void hl_sweep_if_due(struct hl_thread *thread);
 
 #endif

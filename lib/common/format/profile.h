@@ -6,6 +6,7 @@
 #ifndef HL_COMMON_FORMAT_PROFILE_H
 #define HL_COMMON_FORMAT_PROFILE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define HL_PROFILE_MAGIC "\x89HLPROF\n"
@@ -135,9 +136,9 @@ enum hl_chunk_type {
 	HL_CHUNK_RESIDENCY = 16,   /* struct hl_residency */
 	HL_CHUNK_REALLOCS = 17,    /* as HL_CHUNK_SIZES; an id is old class * HL_SIZE_CLASSES + new class */
 	HL_CHUNK_DUMPS = 18,       /* struct hl_numbered_dump */
-	HL_CHUNK_STACK_USAGE = 19, /* this and the next: see stack_usage.h */
+	HL_CHUNK_STACK_USAGE = 19, /* types 19 and 20: see stack_usage.h */
 	HL_CHUNK_STACK_USAGE_FRAMES = 20,
-	HL_CHUNK_COMMAND = 21,    /* bytes: see command_entry.h */
+	HL_CHUNK_COMMAND = 21,    /* bytes: a struct hl_command_entry */
 	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
 	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
 };
@@ -162,14 +163,13 @@ struct hl_module_entry {
 enum hl_frame_kind {
 	HL_FRAME_RETURN = 0,      /* a return address: the call is at address - 1 */
 	HL_FRAME_INTERRUPTED = 1, /* the very instruction that a signal interrupted */
-	/* The next five have no address, and are the root of their stack. */
+	/* CUT to NO_PYTHON are markers: they have no address, and are the root of their stack. */
 	HL_FRAME_CUT = 2,        /* outer frames were dropped at stack_depth */
 	HL_FRAME_BROKEN = 3,     /* the unwinder could not go further */
 	HL_FRAME_UNRECORDED = 4, /* no stack was stored; losses says why */
 	HL_FRAME_INHERITED = 5,  /* allocated by an ancestor, before fork */
 	HL_FRAME_NO_PYTHON = 6,  /* only Python frames were wanted, and there were none */
-	/* `module` is a function, and `address` its line or 0. Function 0 stands for the interpreter's own
-	   code. */
+	/* `module` is a function, and `address` its line or 0. Function 0 is the interpreter itself. */
 	HL_FRAME_PYTHON = 7,
 	HL_FRAME_DOMAIN = 8, /* `address` is an enum hl_domain. It is the innermost frame of its stack */
 
@@ -249,7 +249,7 @@ struct hl_moment_entry {
 	uint64_t base_ns;  /* an earlier moment's time, or 0 */
 	uint64_t checksum;
 	uint32_t first_fragment;
-	uint32_t field_count; /* of each record; a later writer may append fields */
+	uint32_t field_count; /* of each row; a later writer may append fields */
 };
 
 /* A moment's rows (moment.h) are stored in a linked list of these. No row spans two fragments. */
@@ -263,6 +263,43 @@ struct hl_fragment {
 	};
 };
 
+/* A dump is a moment with a number and a reason. */
+struct hl_dump_entry {
+	uint64_t time_ns;                /* the time of the dump's moment */
+	uint64_t heap_bytes, peak_bytes; /* exact, also in a sampled profile */
+	uint64_t allocs, frees;
+	int64_t rss_bytes, virtual_bytes; /* -1 if unknown */
+};
+
+/* A slot is written after its dump's moment. Slots are in no order, and one whose time is 0 is not in use. */
+struct hl_dump_slot {
+	struct hl_dump_entry entry;
+	uint32_t number;
+	char reason[100]; /* for people: "SIGUSR1", "RSS reached 1.0 GiB" */
+	char label[256];  /* may be empty */
+};
+
+/* An entry of HL_CHUNK_DUMPS, which only older profiles have. Its id is its number. */
+struct hl_numbered_dump {
+	struct hl_dump_entry entry;
+	uint32_t reason, label; /* strings; the label may be 0 */
+};
+
+enum hl_command_flag {
+	HL_COMMAND_TITLE = 1 << 0, /* one text that the program wrote in place of its arguments */
+	HL_COMMAND_CUT = 1 << 1,
+};
+
+/* The command line. Its chunk holds bytes: this entry, and room for arguments. It is rewritten in place when
+ * the program changes its arguments, so that a wiped secret does not stay in the file. A half-written entry
+ * has a wrong checksum. */
+struct hl_command_entry {
+	uint64_t checksum;
+	uint32_t size;    /* of the arguments, each of which ends with a NUL */
+	uint32_t flags;   /* enum hl_command_flag */
+	char arguments[]; /* then zeroes, to the end of the chunk's bytes */
+};
+
 enum hl_residency_flag {
 	HL_RESIDENCY_GAPS = 1 << 0,   /* some regions could not be examined, and are in other_bytes */
 	HL_RESIDENCY_EXCESS = 1 << 1, /* overcounted, as pages that were only read are */
@@ -272,10 +309,10 @@ enum hl_residency_flag {
 struct hl_residency {
 	uint64_t time_ns; /* 0 in an entry that is not in use */
 	uint64_t rss_bytes;
-	/* These add up to rss_bytes. */
-	uint64_t in_use_bytes, header_bytes,
-		kept_bytes;    /* live blocks, their headers, and the allocator's free space */
-	uint64_t mapped_bytes; /* the program's own anonymous mappings */
+	/* in_use_bytes to other_bytes add up to rss_bytes. */
+	uint64_t in_use_bytes, header_bytes; /* live blocks, and their headers */
+	uint64_t kept_bytes;                 /* the allocator's free space */
+	uint64_t mapped_bytes;               /* the program's own anonymous mappings */
 	uint64_t file_bytes, own_bytes, other_bytes;
 	uint64_t heap_bytes; /* live, whether resident or not */
 	uint32_t flags;      /* enum hl_residency_flag */
@@ -292,6 +329,15 @@ _Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");
 static inline uint64_t hl_checksum_add(uint64_t sum, uint64_t word)
 {
 	return (sum + word) * 0x9e3779b97f4a7c15U;
+}
+
+static inline uint64_t hl_command_checksum(const char *arguments, size_t size, uint32_t flags)
+{
+	uint64_t sum = (uint64_t)flags + 1;
+
+	for (size_t i = 0; i < size; i++)
+		sum = hl_checksum_add(sum, (unsigned char)arguments[i]);
+	return sum;
 }
 
 /* Requested sizes up to 4 KiB have a bucket each. Above, each doubling has 16. */

@@ -10,9 +10,7 @@ static const char heading_1[] = HL_RECORD_MAGIC "1\n" HL_RECORD_COLUMNS_1 "\n";
 
 void hl_record_set_field(char field[HL_RECORD_FIELD_SIZE], const char *value)
 {
-	struct hl_strbuf text = hl_strbuf_in(field, HL_RECORD_FIELD_SIZE);
-
-	hl_strbuf_add(&text, value);
+	hl_snprintf(field, HL_RECORD_FIELD_SIZE, "%s", value);
 	for (char *at = field; *at; at++)
 		if (strchr(",\"'\r\n", *at) || (at == field && strchr("=+-@", *at)))
 			*at = '_';

@@ -17,8 +17,8 @@ struct hl_stack_usage_entry {
 	uint64_t checksum;
 	uint32_t thread; /* a thread entry */
 	int32_t tid;     /* which of the entry's threads it was */
-	uint32_t first_frame,
-		frame_count; /* ids in HL_CHUNK_STACK_USAGE_FRAMES, innermost first, in one chunk */
+	/* Consecutive ids in one chunk of HL_CHUNK_STACK_USAGE_FRAMES, innermost first. */
+	uint32_t first_frame, frame_count;
 };
 
 /* An entry's last frame may be a marker, as in any stack. The frames' sizes add up to less than the entry's

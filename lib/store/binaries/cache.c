@@ -65,9 +65,8 @@ struct draft_name {
 static struct draft_name draft_of(const char *name)
 {
 	struct draft_name draft;
-	struct hl_strbuf text = HL_TEXT(draft.text);
 
-	hl_strbuf_format(&text, "%s" DRAFT_SUFFIX, name);
+	HL_SNPRINTF(draft.text, "%s" DRAFT_SUFFIX, name);
 	return draft;
 }
 

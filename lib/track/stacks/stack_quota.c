@@ -11,8 +11,8 @@
  * full. */
 enum { SHARE_SPENT = 16, TIGHT_PRESSURE = 20, MOST_PRESSURE = 36 };
 
-/* While an exemption's share is being used up, its limit tightens by a factor of two STEPS times. The other
- * three are the limits at the start. */
+/* While an exemption's share is being used up, its limit tightens by a factor of two STEPS times. FIRST_FEW,
+ * FIRST_LARGE_SIZE and FIRST_GROWTH are the limits before that. */
 enum { STEPS = 16, FIRST_FEW = 1024, FIRST_LARGE_SIZE = 64 << 10, FIRST_GROWTH = 16 << 10 };
 
 /* Roughly what a node and a key of a map cost of the quota. */

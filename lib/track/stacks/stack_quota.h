@@ -29,7 +29,7 @@ bool hl_stack_quota_is_ample(size_t bytes);
 /* Whether the quota is so short that threads and tags must share the cells of new stacks. */
 bool hl_stack_quota_is_tight(void);
 
-/* As hl_shorten, with as much limits as the quota allows. */
+/* As hl_shorten, with limits that tighten as the quota fills. */
 struct hl_level *hl_stack_quota_shorten(struct hl_level *top);
 
 /* The exemption of a stack that has this shortened form. The stack counts as one of that form's first few. */

@@ -14,13 +14,13 @@ struct links {
 };
 
 struct stored_module {
-	uint64_t location, file; /* hashes */
+	uint64_t location, file; /* hashes: of where it is loaded, and of its path and content */
 };
 
 static struct tree {
 	struct hl_chunk_table modules, functions, frames, nodes;
-	struct hl_array module_ids, function_ids, string_ids,
-		frame_ids;              /* from the unwinder's numbers to the profile's */
+	/* From the numbers of unwind/frames.h and python/functions.h to the profile's ids. */
+	struct hl_array module_ids, function_ids, string_ids, frame_ids;
 	struct hl_array stored_modules; /* by id */
 	struct hl_array links;          /* for each node; those of node 0 lead to the roots */
 } tree;
@@ -44,7 +44,7 @@ static void *item_in(struct hl_array *array, uint32_t index, size_t item_size)
 	return NULL;
 }
 
-/* `file` is 0 for any. */
+/* The id of a stored module that has these hashes, or 0. A `file` of 0 matches any. */
 static uint32_t find_module(uint64_t location, uint64_t file)
 {
 	const struct stored_module *stored = tree.stored_modules.items;

@@ -13,15 +13,10 @@
 /* A run keeps at least the FEWEST timed moments. It keeps more, up to MOST, while they take no more room than
  * half of the cells do, plus FREE_FRAGMENTS. */
 enum { FEWEST_AT_FIRST = 4, FEWEST_IN_THE_END = 16, MOST = 64, FREE_FRAGMENTS = 256, CELLS_PER_FRAGMENT = 8 };
-enum {
-	FIRST_NS = 2000000,
-	SHORTEST_STEP_NS = 500000,
-	STEPS_PER_RUN = 48,
-	PAUSE_NS_PER_CELL = 2000,
-	PAUSE_NS_PER_BYTE = 2500
-};
+enum { FIRST_NS = 2000000, SHORTEST_STEP_NS = 500000, STEPS_PER_RUN = 48 };
+enum { PAUSE_NS_PER_CELL = 2000, PAUSE_NS_PER_BYTE = 2500 }; /* 200 times what the work takes */
 
-/* What is needed of an entry is kept here as well, since anyone may change the file. */
+/* Repeats what the library needs of a moment's entry, since anyone may change the file. */
 struct moment {
 	struct hl_moment_entry *entry;
 	struct hl_dump_slot *dump; /* NULL for a timed one */
@@ -38,6 +33,8 @@ static struct moments {
 	uint32_t counts[2], fragment_counts[2]; /* by kind */
 	uint32_t label_count, longest_chain;
 	uint64_t latest_ns;
+	uint32_t cell_count;    /* at the latest moment */
+	uint64_t written_bytes; /* of rows, for the latest timed moment and the merges that followed it */
 
 	/* A hash of each cell at the latest moment, by id. A moment stores only the cells whose hash
 	 * changed. */
@@ -78,22 +75,21 @@ static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, st
 	hl_fragments_write(writer, (struct hl_moment_row){ key, bytes, (size_t)(end - bytes) });
 }
 
-/* Returns how many cells there are. */
-static uint32_t write_changes(struct hl_fragment_writer *writer)
+static void write_changes(struct hl_fragment_writer *writer)
 {
-	uint32_t cells = 0;
 	struct hl_cell cell;
 
+	moments.cell_count = 0;
 	for (enum hl_space space = 0; space < HL_SPACE_COUNT; space++) {
 		struct hl_array *fingerprints = &moments.fingerprints[space];
-		for (uint32_t id = 0; !writer->has_failed && hl_space_next_cell(space, &id, &cell); cells++) {
+		for (uint32_t id = 0; !writer->has_failed && hl_space_next_cell(space, &id, &cell);) {
+			moments.cell_count++;
 			writer->has_failed = !hl_array_fit(fingerprints, id + 1, sizeof(uint32_t));
 			if (!writer->has_failed)
 				write_if_changed(writer, hl_moment_key(space, id), cell,
 				                 (uint32_t *)fingerprints->items + id);
 		}
 	}
-	return cells;
 }
 
 static enum moment_kind kind_of(const struct moment *moment)
@@ -114,6 +110,7 @@ static struct moment *moment_at(uint32_t index)
 /* Gives the moment the fragments that were written, and an entry. False if there is no room. */
 static bool publish(struct hl_fragment_writer *writer, struct moment *moment)
 {
+	moments.written_bytes += writer->size;
 	if (!hl_fragments_finish(writer))
 		return false;
 	struct hl_moment_entry entry = { .since_ns = moment->since_ns,
@@ -188,8 +185,8 @@ static void merge_chains(struct hl_fragment_writer *writer, const struct moment 
 }
 
 /* Merges the least needed moment into its successor. The merged moment is published before the two that it
- * replaces are released. Adds the bytes written to *work. */
-static bool merge_one(enum moment_kind kind, uint64_t *work)
+ * replaces are released. */
+static bool merge_one(enum moment_kind kind)
 {
 	struct moment *pair = least_needed(kind);
 	struct hl_fragment_writer writer = { 0 };
@@ -199,7 +196,6 @@ static bool merge_one(enum moment_kind kind, uint64_t *work)
 	struct moment merged = pair[1];
 	merged.base_ns = HL_MIN(merged.base_ns, pair[0].base_ns);
 	merge_chains(&writer, pair);
-	*work += writer.size;
 	if (!publish(&writer, &merged))
 		return false;
 	if (kind == DUMP) {
@@ -216,7 +212,7 @@ static bool merge_one(enum moment_kind kind, uint64_t *work)
 
 /* A quarter of history's share is for the entries of dumps, and the rest is for fragments. Room is left for
  * the next moment, and for a merged one. */
-static void fit_to_quota(uint64_t *work)
+static void fit_to_quota(void)
 {
 	hl_stack_quota_update();
 
@@ -225,18 +221,18 @@ static void fit_to_quota(uint64_t *work)
 	uint64_t most_fragments = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_fragment);
 	const uint32_t *fragments = moments.fragment_counts;
 
-	while (moments.counts[DUMP] > most_dumps && merge_one(DUMP, work))
+	while (moments.counts[DUMP] > most_dumps && merge_one(DUMP))
 		continue;
 	while (fragments[TIMED] + fragments[DUMP] + 2 * (uint64_t)moments.longest_chain > most_fragments) {
 		enum moment_kind larger =
 			fragments[DUMP] > fragments[TIMED] && moments.counts[DUMP] > 2 ? DUMP : TIMED;
-		if (!merge_one(larger, work) && (moments.counts[DUMP] <= 2 || !merge_one(DUMP, work)))
+		if (!merge_one(larger) && (moments.counts[DUMP] <= 2 || !merge_one(DUMP)))
 			break;
 	}
 }
 
 /* Adds a timed moment, and returns it or NULL. No two moments get the same time, however coarse the clock. */
-static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells, uint64_t *work)
+static struct moment *append(uint64_t since_ns, uint64_t now_ns)
 {
 	struct hl_fragment_writer writer = { 0 };
 
@@ -247,8 +243,7 @@ static struct moment *append(uint64_t since_ns, uint64_t now_ns, uint32_t *cells
 	*moment = (struct moment){ .time_ns = moments.latest_ns,
 		                   .since_ns = since_ns,
 		                   .base_ns = moments.fingerprint_ns };
-	*cells = write_changes(&writer);
-	*work += writer.size;
+	write_changes(&writer);
 	moments.fingerprint_ns = publish(&writer, moment) ? moment->time_ns : 0;
 	if (!moments.fingerprint_ns)
 		return NULL;
@@ -268,33 +263,29 @@ static uint32_t fewest(uint64_t now_ns)
 	return least;
 }
 
-static bool are_too_many(uint32_t cells, uint64_t now_ns)
+static bool are_too_many(uint64_t now_ns)
 {
 	return moments.counts[TIMED] > MOST ||
 	       (moments.counts[TIMED] > fewest(now_ns) &&
-	        moments.fragment_counts[TIMED] > FREE_FRAGMENTS + cells / CELLS_PER_FRAGMENT);
+	        moments.fragment_counts[TIMED] > FREE_FRAGMENTS + moments.cell_count / CELLS_PER_FRAGMENT);
 }
 
 /* Returns how long to wait before the next moment, given the work that this one took. */
 static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 {
-	uint64_t work = 0;
-	uint32_t cells = 0;
-
-	if (moments.counts[TIMED] > MOST && !merge_one(TIMED, &work))
+	moments.written_bytes = 0;
+	if (moments.counts[TIMED] > MOST && !merge_one(TIMED))
 		return 0;
-	append(since_ns, now_ns, &cells, &work);
-	while (are_too_many(cells, now_ns) && merge_one(TIMED, &work))
+	append(since_ns, now_ns);
+	while (are_too_many(now_ns) && merge_one(TIMED))
 		continue;
-	fit_to_quota(&work);
-	return (uint64_t)cells * PAUSE_NS_PER_CELL + work * PAUSE_NS_PER_BYTE;
+	fit_to_quota();
+	return (uint64_t)moments.cell_count * PAUSE_NS_PER_CELL + moments.written_bytes * PAUSE_NS_PER_BYTE;
 }
 
 uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
 {
-	uint64_t work = 0;
-	uint32_t cells;
-	struct moment *moment = append(now_ns, now_ns, &cells, &work);
+	struct moment *moment = append(now_ns, now_ns);
 	struct hl_dump_slot *slot = moment ? hl_slots_add(&moments.dumps, dump, moment->time_ns) : NULL;
 
 	if (!slot)
@@ -303,7 +294,7 @@ uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
 	moment->dump = slot;
 	moment->has_label = *dump->label;
 	add_to_counts(moment, 1);
-	fit_to_quota(&work);
+	fit_to_quota();
 	return moments.latest_ns;
 }
 

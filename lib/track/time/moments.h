@@ -7,7 +7,7 @@
 #ifndef HL_TRACK_TIME_MOMENTS_H
 #define HL_TRACK_TIME_MOMENTS_H
 
-#include "common/format/dump.h"
+#include "common/format/profile.h"
 
 #include <stdbool.h>
 

@@ -29,11 +29,8 @@ static struct hl_chunk *add_chunk(uint32_t capacity)
 		                  .entry_size = sizeof(struct hl_point),
 		                  .first_id = 1 };
 	uint32_t points = (uint32_t)HL_MIN(capacity, HL_SETTING(TIME_POINTS));
-	struct hl_chunk *chunk = hl_chunk_add(model, points, points);
 
-	if (chunk)
-		series.capacity = points;
-	return chunk;
+	return hl_chunk_add(model, points, points, &series.capacity);
 }
 
 void hl_points_reset(uint64_t first_step)

@@ -26,6 +26,9 @@ static struct residency {
 
 /* Resident bytes of each kind of region. They may overlap, and other threads ran while they were counted. */
 struct census {
+	const struct hl_usage *usage; /* the kernel's totals */
+	struct hl_resident resident;
+	bool is_vast_pass;
 	uint64_t allocator, allocator_size; /* outside the blocks */
 	uint64_t blocks, blocks_size;
 	uint64_t mappings[HL_MAPPING_FILE];
@@ -64,7 +67,7 @@ static uint64_t count_outside(struct hl_resident *resident, uintptr_t start, uin
 	for (const struct hl_range *(range) = hl_ranges_after(set, 0); range; \
 	     (range) = hl_ranges_after(set, (range)->end))
 
-static void count_library(struct hl_resident *resident, struct census *census)
+static void count_library(struct census *census)
 {
 	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)((const char *)&__ehdr_start + __ehdr_start.e_phoff);
 
@@ -72,7 +75,7 @@ static void count_library(struct hl_resident *resident, struct census *census)
 		uintptr_t start = (uintptr_t)&__ehdr_start + segments[i].p_vaddr;
 		if (segments[i].p_type == PT_LOAD)
 			*(segments[i].p_flags & PF_W ? &census->own : &census->own_files) +=
-				hl_resident_bytes(resident, start, start + segments[i].p_memsz);
+				hl_resident_bytes(&census->resident, start, start + segments[i].p_memsz);
 	}
 }
 
@@ -92,6 +95,7 @@ static uint64_t count_own_memory(struct hl_resident *resident)
 	return bytes + hl_resident_bytes(resident, start, end);
 }
 
+/* The sets whose ranges do not count as the allocator's. */
 static const struct hl_ranges *const other_sets[] = { &hl_regions.blocks,
 	                                              &hl_regions.spaces[HL_SPACE_MAPPINGS],
 	                                              &hl_own_memory.ranges, NULL };
@@ -102,9 +106,9 @@ static uint64_t anonymous_bytes(const struct census *census)
 	       census->mappings[HL_MAPPING_STACK] + census->own;
 }
 
-static bool is_explained(const struct census *census, const struct hl_usage *usage)
+static bool is_explained(const struct census *census)
 {
-	uint64_t left = (uint64_t)(usage->rss_bytes - usage->file_bytes);
+	uint64_t left = (uint64_t)(census->usage->rss_bytes - census->usage->file_bytes);
 
 	return anonymous_bytes(census) + census->mappings[HL_MAPPING_SHARED] + left / 32 + FIRST_RSS >= left;
 }
@@ -112,76 +116,72 @@ static bool is_explained(const struct census *census, const struct hl_usage *usa
 /* Adds the range's resident bytes to *sum. A range that is far larger than RSS is mostly reserved addresses.
  * Such ranges are left to a second pass, which takes them a part at a time, and only while some RSS is
  * unexplained. */
-static void count_range(struct hl_resident *resident, struct census *census, const struct hl_usage *usage,
-                        bool is_vast_pass, struct hl_range range, uint64_t *sum)
+static void count_range(struct census *census, struct hl_range range, uint64_t *sum)
 {
 	static const struct hl_ranges *const none[] = { NULL };
+	const struct hl_ranges *const *excluded = sum == &census->allocator ? other_sets : none;
+	bool is_vast = range.end - range.start > 4 * (uint64_t)census->usage->rss_bytes + VAST_RANGE;
 
-	if (is_vast_pass != (range.end - range.start > 4 * (uint64_t)usage->rss_bytes + VAST_RANGE))
+	if (is_vast != census->is_vast_pass)
 		return;
 	while (range.start < range.end &&
-	       !(is_vast_pass && (resident->is_incomplete || is_explained(census, usage)))) {
-		uintptr_t end = is_vast_pass ? HL_MIN(range.end, range.start + VAST_RANGE) : range.end;
-		*sum += count_outside(resident, range.start, end,
-		                      sum == &census->allocator ? other_sets : none);
+	       !(is_vast && (census->resident.is_incomplete || is_explained(census)))) {
+		uintptr_t end = is_vast ? HL_MIN(range.end, range.start + VAST_RANGE) : range.end;
+		*sum += count_outside(&census->resident, range.start, end, excluded);
 		range.start = end;
 	}
 }
 
-/* Holds the locks of hl_regions and hl_own_memory. */
-static struct census count_regions(struct hl_resident *resident, const struct hl_usage *usage)
+static void count_pass(struct census *census, struct hl_range program_break)
 {
-	struct hl_range program_break = { .start = hl_allocator.first_break,
-		                          .end = (uintptr_t)HL_SYS(SYS_brk, 0) };
-	struct census census = {
-		.own = hl_ranges_bytes_used(&hl_regions.allocator),
-		.own_files = hl_storage.is_mapped ? hl_header->used_size : 0,
-	};
-
-	program_break.end = HL_MAX(program_break.end, program_break.start);
-	census.allocator_size = program_break.end - program_break.start;
-	for (const struct hl_ranges *const *set = other_sets; *set; set++)
-		census.own += hl_ranges_bytes_used(*set);
-	count_library(resident, &census);
-	census.own += count_own_memory(resident);
-	for (int is_vast_pass = 0; is_vast_pass < 2; is_vast_pass++) {
-		count_range(resident, &census, usage, is_vast_pass, program_break, &census.allocator);
-		EACH_RANGE (range, &hl_regions.allocator) {
-			if (!hl_regions_is_current(range))
-				continue;
-			count_range(resident, &census, usage, is_vast_pass, *range, &census.allocator);
-			census.allocator_size += is_vast_pass ? 0 : range->end - range->start;
-		}
-		EACH_RANGE (range, &hl_regions.blocks) {
-			count_range(resident, &census, usage, is_vast_pass, *range, &census.blocks);
-			census.blocks_size += is_vast_pass ? 0 : range->end - range->start;
-		}
-		EACH_RANGE (range, &hl_regions.spaces[HL_SPACE_MAPPINGS])
-			if (range->kind < HL_MAPPING_FILE)
-				count_range(resident, &census, usage, is_vast_pass, *range,
-				            &census.mappings[range->kind]);
+	count_range(census, program_break, &census->allocator);
+	EACH_RANGE (range, &hl_regions.allocator) {
+		if (!hl_regions_is_current(range))
+			continue;
+		count_range(census, *range, &census->allocator);
+		census->allocator_size += census->is_vast_pass ? 0 : range->end - range->start;
 	}
-	return census;
+	EACH_RANGE (range, &hl_regions.blocks) {
+		count_range(census, *range, &census->blocks);
+		census->blocks_size += census->is_vast_pass ? 0 : range->end - range->start;
+	}
+	EACH_RANGE (range, &hl_regions.spaces[HL_SPACE_MAPPINGS])
+		if (range->kind < HL_MAPPING_FILE)
+			count_range(census, *range, &census->mappings[range->kind]);
 }
 
-static bool take_census(struct hl_resident *resident, const struct hl_usage *usage, struct census *census)
+static bool take_census(struct census *census)
 {
 	if (!hl_regions_try_lock())
 		return false;
-	bool is_locked = hl_lock(&hl_own_memory.lock);
-	if (is_locked) {
-		*census = count_regions(resident, usage);
-		hl_unlock(&hl_own_memory.lock);
+	if (!hl_lock(&hl_own_memory.lock)) {
+		hl_regions_unlock();
+		return false;
 	}
+	uintptr_t end = (uintptr_t)HL_SYS(SYS_brk, 0), start = hl_allocator.first_break;
+	struct hl_range program_break = { .start = start, .end = HL_MAX(end, start) };
+
+	census->allocator_size = program_break.end - start;
+	census->own_files = hl_storage.is_mapped ? hl_header->used_size : 0;
+	census->own = hl_ranges_bytes_used(&hl_regions.allocator);
+	for (const struct hl_ranges *const *set = other_sets; *set; set++)
+		census->own += hl_ranges_bytes_used(*set);
+	count_library(census);
+	census->own += count_own_memory(&census->resident);
+	count_pass(census, program_break);
+	census->is_vast_pass = true;
+	count_pass(census, program_break);
+	hl_unlock(&hl_own_memory.lock);
 	hl_regions_unlock();
-	return is_locked;
+	return true;
 }
 
 static uint32_t flags_of(const struct census *census, const struct hl_usage *usage, uint64_t live)
 {
 	uint64_t known = census->allocator_size + census->blocks_size;
 	uint64_t anonymous = (uint64_t)(usage->rss_bytes - usage->file_bytes - usage->shared_bytes);
-	bool has_gaps = HL_LOAD(hl_regions.has_gaps) || live > known + known / 16 + LEAST_CHANGE;
+	bool has_gaps = census->resident.is_incomplete || HL_LOAD(hl_regions.has_gaps) ||
+	                live > known + known / 16 + LEAST_CHANGE;
 
 	return (has_gaps ? HL_RESIDENCY_GAPS : 0) |
 	       (anonymous_bytes(census) > anonymous + anonymous / 8 + FIRST_RSS ? HL_RESIDENCY_EXCESS : 0);
@@ -266,33 +266,29 @@ static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_o
 void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum hl_occasion occasion)
 {
 	struct hl_counts heap = hl_threads_sum();
-	struct hl_resident resident;
-	struct census census;
+	struct census census = { .usage = usage };
 
 	hl_sweep_note_rss(usage->rss_bytes);
 	heap.live = HL_MAX(heap.live, 0);
 	state.top_heap = HL_MAX(state.top_heap, heap.live);
 	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
 	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||
-	    !hl_resident_open(&resident, usage->is_sandboxed))
+	    !hl_resident_open(&census.resident, usage->is_sandboxed))
 		return;
-	bool is_taken = take_census(&resident, usage, &census);
-	hl_resident_close(&resident);
+	bool is_taken = take_census(&census);
+	hl_resident_close(&census.resident);
 	if (!is_taken)
 		return;
 	uint64_t private_mapped;
 	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
-	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live) |
-	               (resident.is_incomplete ? HL_RESIDENCY_GAPS : 0);
+	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live);
 	store(parts, now_ns);
-	hl_unseen_note(usage,
-	               (struct hl_rss_parts){
-			       .own = parts.own_bytes,
-			       .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
-			       .allocator = parts.in_use_bytes + parts.header_bytes + parts.kept_bytes,
-			       .mapped = private_mapped,
-			       .rest = parts.other_bytes },
-	               occasion == HL_AT_END);
+	struct hl_rss_parts rss = { .own = parts.own_bytes,
+		                    .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
+		                    .allocator = parts.in_use_bytes + parts.header_bytes + parts.kept_bytes,
+		                    .mapped = private_mapped,
+		                    .rest = parts.other_bytes };
+	hl_unseen_note(usage, rss, occasion == HL_AT_END);
 	state.latest_heap = state.top_heap = heap.live;
-	state.affordable_ns = now_ns + resident.work_ns * TIME_PER_WORK;
+	state.affordable_ns = now_ns + census.resident.work_ns * TIME_PER_WORK;
 }

@@ -281,36 +281,32 @@ void hl_timeline_before_change(struct hl_thread *thread)
 		watch(thread, hl_clock_ns(), HL_IS_GROWING);
 }
 
-/* Each new high of a space gets one reading of RSS, just before its first large block is released. */
-static void before_release(struct hl_thread *thread, size_t size, enum hl_space space, int64_t total)
+/* The live bytes of the space, or 0 if a release of this size cannot be from a spike. Adding up the threads'
+ * heaps is costly, but the heap cannot be at a new high unless the peak is. */
+static int64_t total_if_high(size_t size, enum hl_space space, int64_t last_spike)
 {
-	int64_t before = HL_LOAD(timeline.at_spike[space]);
+	if (size < SMALLEST_SPIKE)
+		return 0;
+	if (space != HL_SPACE_HEAP)
+		return hl_space_bytes(space);
+	return HL_LOAD(hl_peak.bytes) > last_spike / 16 * 17 ? hl_threads_sum().live : 0;
+}
+
+/* Each new high of a space gets one reading of RSS, just before its first large block is released. */
+void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space)
+{
+	int64_t before = HL_LOAD(timeline.at_spike[space]), total = total_if_high(size, space, before);
 
 	if (watch) {
 		restart_countdown(thread, 0);
 		watch(thread, hl_clock_ns(), (int64_t)size);
 	}
-	if (size >= SMALLEST_SPIKE && size >= (size_t)total / 64 && total > before + before / 16 &&
-	    hl_lock(&hl_timeline_lock)) {
+	if (size >= (size_t)total / 64 && total > before + before / 16 && hl_lock(&hl_timeline_lock)) {
 		HL_STORE(timeline.at_spike[space], total);
 		sample_and_save(HL_AT_SPIKE);
 	} else {
 		sample_before_change(thread);
 	}
-}
-
-void hl_timeline_before_free(struct hl_thread *thread, size_t size)
-{
-	/* The peak is cheap to read, and the heap cannot be at a new high unless the peak is. */
-	bool may_be_high = size >= SMALLEST_SPIKE &&
-	                   HL_LOAD(hl_peak.bytes) > HL_LOAD(timeline.at_spike[HL_SPACE_HEAP]) / 16 * 17;
-
-	before_release(thread, size, HL_SPACE_HEAP, may_be_high ? hl_threads_sum().live : 0);
-}
-
-void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space)
-{
-	before_release(thread, size, space, hl_space_bytes(space));
 }
 
 void hl_timeline_note_spike(void)

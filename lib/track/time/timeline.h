@@ -39,8 +39,7 @@ void hl_timeline_tick(struct hl_thread *thread);
 /* Call these before a large change, with the hook guard held. The change may be the first after a long rest,
  * so the state until now is sampled. */
 void hl_timeline_before_change(struct hl_thread *thread);
-/* Before a heap block or a block of a shared space is released, RSS may also be at its highest. */
-void hl_timeline_before_free(struct hl_thread *thread, size_t size);
+/* Before a block of any space is released, RSS may also be at its highest. */
 void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space);
 /* Call it when RSS has a new peak and is about to fall, with the hook guard held. */
 void hl_timeline_note_spike(void);

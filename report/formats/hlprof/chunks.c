@@ -1,7 +1,6 @@
 #include "report/formats/hlprof/chunks.h"
 
 #include "common/format/child_entry.h"
-#include "common/format/dump.h"
 #include "common/format/moment.h"
 #include "common/format/python.h"
 #include "common/format/stack_usage.h"

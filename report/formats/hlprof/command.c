@@ -1,6 +1,5 @@
 /* command.c: the command line of a profile's process. A profile without a command chunk may have the
  * arguments among its strings, with their secrets unmasked. */
-#include "common/format/command_entry.h"
 #include "common/run/secrets.h"
 #include "common/sys/sys.h"
 #include "report/formats/hlprof/copy.h"

@@ -2,7 +2,7 @@
 #ifndef HL_MODEL_PROFILE_DATA_H
 #define HL_MODEL_PROFILE_DATA_H
 
-#include "common/format/dump.h"
+#include "common/format/profile.h"
 #include "common/format/python.h"
 #include "common/format/stack_usage.h"
 #include "report/model/profile/histograms.h"
