@@ -7,13 +7,10 @@ report_libreport_la_SOURCES += \
 	%D%/blame/outline.c %D%/blame/outline.h \
 	%D%/blame/owners.c %D%/blame/owners.h \
 	%D%/blame/runtime.c %D%/blame/runtime.h \
-	%D%/blame/startup.c %D%/blame/startup.h \
 	%D%/budget/blockers.c %D%/budget/blockers.h \
 	%D%/budget/budget.c %D%/budget/budget.h \
-	%D%/budget/check.c %D%/budget/check.h \
 	%D%/budget/evaluate.c %D%/budget/evaluate.h \
 	%D%/budget/measure.c %D%/budget/measure.h \
-	%D%/budget/result.c %D%/budget/result.h \
 	%D%/diff/diff.c %D%/diff/diff.h \
 	%D%/diff/identity.c %D%/diff/identity.h \
 	%D%/diff/keys.c %D%/diff/keys.h \

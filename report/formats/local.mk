@@ -2,7 +2,6 @@ report_libreport_la_SOURCES += \
 	%D%/bytes.c %D%/bytes.h \
 	%D%/exit_state.c %D%/exit_state.h \
 	%D%/export.h \
-	%D%/holes.h \
 	%D%/import.c %D%/import.h \
 	%D%/stream.c %D%/stream.h \
 	%D%/heaptrack/event_sums.c %D%/heaptrack/event_sums.h \
@@ -31,5 +30,4 @@ report_libreport_la_SOURCES += \
 	%D%/pack/part.c %D%/pack/part.h \
 	%D%/pack/read.c %D%/pack/read.h \
 	%D%/pack/write.c %D%/pack/write.h \
-	%D%/record/attribute.c %D%/record/attribute.h \
 	%D%/record/record.c %D%/record/record.h

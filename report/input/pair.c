@@ -4,7 +4,7 @@
 #include "common/sys/sys.h"
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/profile.h"
-#include "report/formats/record/attribute.h"
+#include "report/formats/record/record.h"
 #include "report/input/rotated.h"
 
 #include <unistd.h>

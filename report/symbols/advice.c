@@ -1,9 +1,9 @@
 #include "report/symbols/advice.h"
 
 #include "common/run/installed.h"
-#include "report/symbols/debuginfod.h"
 #include "report/symbols/elf/elf_file.h"
 #include "report/symbols/patterns.h"
+#include "report/symbols/search.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 

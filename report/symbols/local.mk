@@ -3,7 +3,6 @@ report_libreport_la_SOURCES += \
 	%D%/cache.c %D%/cache.h \
 	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
-	%D%/debuginfod.c %D%/debuginfod.h \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/namer.c %D%/namer.h \
 	%D%/notebooks.c %D%/notebooks.h \
@@ -11,14 +10,11 @@ report_libreport_la_SOURCES += \
 	%D%/runtime_names.c %D%/runtime_names.h \
 	%D%/search.c %D%/search.h \
 	%D%/symbolizer.c %D%/symbolizer.h \
-	%D%/wrapper_names.c %D%/wrapper_names.h \
 	%D%/elf/binary.c %D%/elf/binary.h \
-	%D%/elf/closures.c %D%/elf/closures.h \
 	%D%/elf/elf_file.c %D%/elf/elf_file.h \
 	%D%/elf/ranges.c %D%/elf/ranges.h \
 	%D%/elf/returned_string.c %D%/elf/returned_string.h \
 	%D%/elf/signature.c %D%/elf/signature.h \
-	%D%/elf/split.c %D%/elf/split.h \
 	%D%/elf/table.c %D%/elf/table.h \
 	%D%/elf/units.c %D%/elf/units.h \
 	%D%/elf/variables.c %D%/elf/variables.h

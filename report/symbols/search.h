@@ -34,4 +34,9 @@ void hl_search_process(const struct hl_module *module, struct hl_string_list *pa
  * its own, so unless it has a build ID, only its name says which build it is from. */
 void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list *paths);
 
+/* Whether DEBUGINFOD_URLS names a server. */
+bool hl_debuginfod_is_configured(void);
+/* Asks those servers for a debug file, through libdw's client and its cache. Returns a descriptor, or -1. */
+int hl_debuginfod_fetch(const char *build_id);
+
 #endif

@@ -18,3 +18,15 @@ bool hl_cursor_read(struct hl_cursor *cursor, void *buffer, size_t size)
 	}
 	return true;
 }
+
+bool hl_range_has_hole(int fd, uint64_t offset, uint64_t size)
+{
+	enum { STEP = 1 << 20 };
+
+	for (; size >= STEP; size -= STEP, offset += STEP) {
+		off_t data = lseek(fd, (off_t)offset, SEEK_DATA);
+		if (data < 0 ? errno == ENXIO : (uint64_t)data >= offset + STEP)
+			return true;
+	}
+	return false;
+}

@@ -1,6 +1,6 @@
 #include "report/write/call_tree.h"
 
-#include "report/analyse/blame/startup.h"
+#include "report/analyse/blame/runtime.h"
 #include "report/model/stack_memo.h"
 #include "report/util/escape.h"
 #include "report/util/path.h"

@@ -1,6 +1,6 @@
 #include "report/write/callers.h"
 
-#include "report/analyse/blame/startup.h"
+#include "report/analyse/blame/runtime.h"
 
 static uint32_t is_past_startup(void *context, const struct hl_frame *frame)
 {

@@ -2,7 +2,7 @@
 
 #include "report/analyse/blame/runtime.h"
 #include "report/symbols/demangle.h"
-#include "report/symbols/wrapper_names.h"
+#include "report/symbols/runtime_names.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 

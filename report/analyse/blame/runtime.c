@@ -3,7 +3,6 @@
 #include "common/sys/strbuf.h"
 #include "report/symbols/patterns.h"
 #include "report/symbols/runtime_names.h"
-#include "report/symbols/wrapper_names.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
@@ -97,10 +96,14 @@ static bool is_system_file(const char *file)
 	return system;
 }
 
+static bool is_any_module(const char *const *names, const char *module)
+{
+	return module && hl_matches_any(names, hl_path_name(module));
+}
+
 bool hl_module_is_runtime(const char *module)
 {
-	return hl_matches_any(modules, hl_path_name(module)) ||
-	       hl_matches_any(openmp_modules, hl_path_name(module));
+	return is_any_module(modules, module) || is_any_module(openmp_modules, module);
 }
 
 bool hl_frame_is_openmp_runtime(const struct hl_frame *frame)
@@ -108,7 +111,7 @@ bool hl_frame_is_openmp_runtime(const struct hl_frame *frame)
 	static const char *const names[] = { "GOMP_*", "gomp_*",  "add_initial_icv_to_list",
 		                             "__kmp*", "___kmp*", NULL };
 
-	if (frame->module && hl_matches_any(openmp_modules, hl_path_name(frame->module)))
+	if (is_any_module(openmp_modules, frame->module))
 		return true;
 	return frame->file ? hl_matches_any(openmp_sources, frame->file)
 	                   : frame->function && hl_matches_any(names, frame->function);
@@ -123,8 +126,7 @@ bool hl_frame_is_runtime(const struct hl_frame *frame)
 		       hl_is_wrapper_name(frame->function);
 	if (frame->priority != HL_PRIORITY_NATIVE)
 		return frame->priority <= HL_PRIORITY_STANDARD;
-	if ((frame->module && hl_module_is_runtime(frame->module)) ||
-	    (frame->file && is_system_file(frame->file)))
+	if (hl_module_is_runtime(frame->module) || (frame->file && is_system_file(frame->file)))
 		return true;
 	/* All that SQLite allocates goes through two static functions, which stripping leaves unnamed. */
 	if (!frame->function)
@@ -133,4 +135,28 @@ bool hl_frame_is_runtime(const struct hl_frame *frame)
 	 * is Rust's allocator shims (__rust_alloc), which rustc gives a line of the user's. */
 	bool users_line = frame->file && frame->line && !hl_starts_with(frame->function, "__r");
 	return (!users_line && hl_is_runtime_name(frame->function)) || hl_is_wrapper_name(frame->function);
+}
+
+bool hl_frame_is_in_loader(const struct hl_frame *frame)
+{
+	static const char *const names[] = { "ld-linux*", "ld-2.*", "ld64.so*", "ld.so*", NULL };
+
+	return is_any_module(names, frame->module);
+}
+
+bool hl_frame_is_in_libc(const struct hl_frame *frame)
+{
+	static const char *const names[] = { "libc.so*",    "libc-2.*", "libdl.so*",  "libdl-2.*",
+		                             "libpthread*", "libnss_*", "libresolv*", NULL };
+
+	return is_any_module(names, frame->module);
+}
+
+bool hl_frame_may_be_startup(const struct hl_frame *frame)
+{
+	const char *function =
+		frame->function && frame->priority == HL_PRIORITY_NATIVE ? frame->function : "";
+
+	return hl_frame_is_in_libc(frame) || hl_frame_is_in_loader(frame) ||
+	       strcmp(function, "_start") == 0 || strcmp(function, "__libc_csu_init") == 0;
 }

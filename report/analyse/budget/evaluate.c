@@ -1,12 +1,17 @@
 #include "report/analyse/budget/evaluate.h"
 
 #include "report/analyse/budget/blockers.h"
-#include "report/analyse/budget/check.h"
 #include "report/analyse/view/open.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
 enum { USUAL_ROWS = 5 };
+
+const char *const hl_budget_status_names[] = {
+	[HL_BUDGET_KEPT] = "kept",
+	[HL_BUDGET_BROKEN] = "broken",
+	[HL_BUDGET_UNKNOWN] = "unknown",
+};
 
 /* Ranks the sites of a view that is over its limit. */
 static void rank_sites(struct hl_report *report, const struct hl_view *view, struct hl_budget_result *result)
@@ -115,4 +120,15 @@ bool hl_budgets_evaluate(struct hl_report *report)
 		kept &= result->status == HL_BUDGET_KEPT;
 	}
 	return kept;
+}
+
+void hl_budget_results_free(struct hl_budget_results *results)
+{
+	for (size_t i = 0; i < results->count; i++) {
+		free(results->items[i].uses);
+		free(results->items[i].process);
+		hl_string_list_free(&results->items[i].blockers);
+		hl_ranking_free(&results->items[i].sites);
+	}
+	free(results->items);
 }

@@ -1,7 +1,6 @@
 #include "report/analyse/view/filter.h"
 
 #include "report/analyse/blame/runtime.h"
-#include "report/analyse/blame/startup.h"
 #include "report/util/path.h"
 #include "report/util/progress.h"
 

@@ -4,7 +4,7 @@
 #ifndef HL_ANALYSE_VIEW_REPORT_H
 #define HL_ANALYSE_VIEW_REPORT_H
 
-#include "report/analyse/budget/result.h"
+#include "report/analyse/budget/evaluate.h"
 #include "report/analyse/job/job.h"
 #include "report/analyse/view/settings.h"
 #include "report/model/view.h"

@@ -4,7 +4,6 @@
 #include "common/format/moment.h"
 #include "common/format/python.h"
 #include "common/format/stack_usage.h"
-#include "report/formats/holes.h"
 #include "report/util/cursor.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "report/formats/pack/part.h"
 
-#include "report/formats/holes.h"
 #include "report/util/cursor.h"
 #include "report/util/memory.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <zstd.h>

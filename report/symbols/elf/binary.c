@@ -3,11 +3,10 @@
 #include "report/model/stacks.h"
 #include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
-#include "report/symbols/elf/closures.h"
 #include "report/symbols/elf/returned_string.h"
 #include "report/symbols/elf/signature.h"
-#include "report/symbols/elf/split.h"
 #include "report/symbols/elf/table.h"
+#include "report/symbols/elf/units.h"
 #include "report/symbols/runtime_names.h"
 #include "report/util/path.h"
 

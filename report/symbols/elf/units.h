@@ -5,6 +5,7 @@
 #ifndef HL_SYMBOLS_ELF_UNITS_H
 #define HL_SYMBOLS_ELF_UNITS_H
 
+#include "report/symbols/advice.h"
 #include "report/symbols/elf/ranges.h"
 #include "report/util/set.h"
 
@@ -15,8 +16,6 @@ struct hl_units {
 	struct hl_code_ranges ranges; /* of their code */
 };
 
-/* The value of the DW_AT_* attribute `name`, or NULL. */
-const char *hl_die_string(Dwarf_Die *die, unsigned name);
 /* A file that the unit names, in the folder where it was compiled if that is known. To be freed. */
 char *hl_unit_source_path(Dwarf_Die *unit, const char *file);
 
@@ -30,5 +29,10 @@ bool hl_units_find(struct hl_units *units, uint64_t address, Dwarf_Die *unit);
 bool hl_units_function_at(struct hl_units *units, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function);
 /* The function, class or namespace around a function or type. `parent` may be `die`. */
 bool hl_units_parent(struct hl_units *units, Dwarf_Die *die, Dwarf_Die *parent);
+
+/* With split DWARF, the binary has only a skeleton of each unit, and a .dwo or .dwp file has the rest. Sets
+ * `whole` to the split unit if `unit` is a skeleton, and else to `unit`. `path` is the file that `unit` is
+ * in. Returns false, and notes the defect, if the split unit cannot be read. */
+bool hl_split_unit(Dwarf_Die *unit, const char *path, Dwarf_Die *whole, struct hl_defect *defect);
 
 #endif

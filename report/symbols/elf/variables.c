@@ -2,7 +2,6 @@
 
 #include "report/symbols/debug_files.h"
 #include "report/symbols/demangle.h"
-#include "report/symbols/elf/split.h"
 #include "report/symbols/elf/units.h"
 #include "report/util/figures.h"
 #include "report/util/path.h"

@@ -1,7 +1,7 @@
 #include "report/write/html/names.h"
 
 #include "report/analyse/blame/blamed_line.h"
-#include "report/analyse/blame/startup.h"
+#include "report/analyse/blame/runtime.h"
 #include "report/util/path.h"
 
 #include <sys/param.h>

@@ -303,7 +303,7 @@ void hl_json_budget_members(struct hl_emitter *out, const struct hl_budget_resul
 {
 	hl_emit_string(out, "option", result->budget->option);
 	hl_emit_string(out, "budget", result->budget->text);
-	hl_emit_string(out, "verdict", hl_budget_status_name(result->status));
+	hl_emit_string(out, "verdict", hl_budget_status_names[result->status]);
 	hl_emit_string(out, "process", result->process);
 	hl_emit_int_if(out, "value", result->process, result->measured.figure);
 	hl_emit_int_if(out, "at_most", result->process, result->measured.bounds.high);
