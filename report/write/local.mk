@@ -19,7 +19,6 @@ report_libreport_la_SOURCES += \
 	%D%/graph/graphviz.c %D%/graph/graphviz.h \
 	%D%/graph/svg.c \
 	%D%/graph/tag_graph.c \
-	%D%/html/block.c %D%/html/block.h \
 	%D%/html/cost_columns.c %D%/html/cost_columns.h \
 	%D%/html/html.c \
 	%D%/html/job.c %D%/html/job.h \
@@ -55,6 +54,7 @@ report_libreport_la_SOURCES += \
 PAGE_CSS = %D%/html/page/theme.css %D%/html/page/layout.css %D%/html/page/tables.css %D%/html/page/charts.css
 PAGE_JS = \
 	%D%/html/page/format.js \
+	%D%/html/page/costs.js \
 	%D%/html/page/dom.js \
 	%D%/html/page/viewport.js \
 	%D%/html/page/state.js \
@@ -87,7 +87,7 @@ PAGE_JS = \
 	%D%/html/page/views/leaks.js \
 	%D%/html/page/views/growth.js \
 	%D%/html/page/views/sizes.js \
-	%D%/html/page/views/mappings.js \
+	%D%/html/page/views/space.js \
 	%D%/html/page/views/threads.js \
 	%D%/html/page/views/stack_use.js \
 	%D%/html/page/views/globals.js \

@@ -6,22 +6,24 @@
 #include "report/model/site_table.h"
 #include "report/util/emitter.h"
 
-struct hl_cost_columns_row {
-	struct hl_costs costs;
-	int64_t suppressed_bytes, suppressed_blocks;
+struct hl_cost_list {
+	struct hl_costs *items;
+	size_t count, capacity;
 };
 
 struct hl_cost_columns {
-	HL_ARRAY(struct hl_cost_columns_row) rows;
-	struct hl_set changes;
+	struct hl_cost_list costs, suppressed; /* by row */
+	struct hl_set change_keys;             /* of each pair of a moment and a row that changed then */
+	struct hl_cost_list changes;           /* in the order of change_keys */
 	bool has_history;
 };
 
 struct hl_cost_columns hl_cost_columns_new(void);
 void hl_cost_columns_free(struct hl_cost_columns *columns);
 
-/* Rows count from 1, and are added when first asked for. */
-struct hl_cost_columns_row *hl_cost_columns_row(struct hl_cost_columns *columns, size_t row);
+/* Adds to a row, and makes the row if it is new. Rows count from 1. */
+void hl_cost_columns_add(struct hl_cost_columns *columns, size_t row, const struct hl_costs *costs,
+                         const struct hl_costs *suppressed);
 
 /* Gives the row of a change, or 0 to leave it out. */
 typedef uint32_t hl_row_finder(const void *context, const struct hl_change *change);

@@ -1,10 +1,11 @@
-/* One page: its style, a block of data for each process, an index of what they share, and its script. */
+/* The web page: its style, a block of data for each process, an index block of what they share, and its
+ * script. A block is JSON, deflated and in base64, so no text in it can be taken for markup, and the script
+ * unpacks only the blocks that it shows. page/types.js describes their members. */
 #include "report/write/exporters.h"
 
 #include "report/analyse/view/open.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
-#include "report/write/html/block.h"
 #include "report/write/html/job.h"
 #include "report/write/html/process.h"
 #include "report/write/html/sources.h"
@@ -12,6 +13,7 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <zlib.h>
 
 /* Room is a number of nodes, sites and changes. The main process has ROOM, and the others share OTHERS_ROOM.
  */
@@ -22,6 +24,8 @@ enum {
 	USUAL_PROCESSES = 64,
 	USUAL_BYTES = 7000000
 };
+
+enum { ZLIB_LEVEL = 4, LINE_BYTES = 720 }; /* mail wants lines of under 1,000 characters */
 
 static const unsigned char style[] = {
 #include "report/write/html/page.css.inc"
@@ -38,6 +42,56 @@ struct page {
 	struct hl_set written; /* of the subjects' addresses */
 	size_t bytes, shortened;
 };
+
+/* It must not be moved while it is open. */
+struct block {
+	struct hl_emitter out; /* takes the members of one object */
+	char *text;
+	size_t size;
+};
+
+static void open_block(struct block *block)
+{
+	block->out = (struct hl_emitter){ open_memstream(&block->text, &block->size), .is_dense = true };
+	if (!block->out.stream)
+		hl_out_of_memory();
+	hl_emit_object(&block->out, NULL);
+}
+
+static void put_base64(const unsigned char *bytes, size_t size, FILE *page)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < size; at += 3) {
+		size_t count = MIN(size - at, (size_t)3);
+		uint32_t bits = 0;
+		for (size_t i = 0; i < count; i++)
+			bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+		if (at % LINE_BYTES == 0)
+			putc_unlocked('\n', page);
+		for (size_t i = 0; i < 4; i++)
+			putc_unlocked(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=', page);
+	}
+}
+
+/* Writes the block to the page as an element, and returns about how many bytes that took. */
+static size_t close_block(struct block *block, const char *id, FILE *page)
+{
+	hl_emit_end_object(&block->out);
+	if (ferror(block->out.stream) | fclose(block->out.stream))
+		hl_out_of_memory();
+
+	uLongf size = compressBound(block->size);
+	unsigned char *packed = hl_alloc(size, 1);
+	if (compress2(packed, &size, (const Bytef *)block->text, block->size, ZLIB_LEVEL) != Z_OK)
+		hl_out_of_memory();
+	fprintf(page, "<script type=\"application/octet-stream\" id=\"data-%s\">", id);
+	put_base64(packed, size, page);
+	fputs("\n</script>\n", page);
+	free(packed);
+	free(block->text);
+	return size / 3 * 4;
+}
 
 /* The security policy makes the browser refuse every request. lib/common/run/exports.c recognises a page by
  * its "generator" tag. */
@@ -65,7 +119,7 @@ static int64_t index_of(const struct hl_report *report, const struct hl_subject 
 
 static void write_subject(struct page *page, struct hl_subject *subject, struct hl_html_wishes wishes)
 {
-	struct hl_block block;
+	struct block block;
 
 	if (hl_set_find(&page->written, &subject))
 		return;
@@ -74,9 +128,9 @@ static void write_subject(struct page *page, struct hl_subject *subject, struct 
 	const struct hl_view *view = hl_view_open(page->report, subject);
 	char *id = hl_format("%" PRId64, index_of(page->report, subject));
 	hl_html_sources_learn(&page->sources, view);
-	hl_block_open(&block);
+	open_block(&block);
 	page->shortened += hl_html_write_process(page->report, view, wishes, &page->names, &block.out);
-	page->bytes += hl_block_close(&block, id, page->out);
+	page->bytes += close_block(&block, id, page->out);
 	hl_view_close(page->report, subject);
 	free(id);
 }
@@ -133,11 +187,12 @@ static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 	hl_view_subjects(report, &count);
 	hl_emit_array(out, "budgets");
 	for (size_t i = 0; i < report->budget_results.count; i++) {
-		const struct hl_budget_use *uses = report->budget_results.items[i].uses;
+		const struct hl_budget_result *result = &report->budget_results.items[i];
 		hl_emit_object(out, NULL);
-		hl_json_budget_members(out, &report->budget_results.items[i]);
+		hl_json_budget_members(out, result);
+		hl_emit_bool(out, "is_bytes", hl_cost_is_bytes(hl_metrics[result->budget->metric].cost));
 		hl_emit_array(out, "uses");
-		for (const struct hl_budget_use *use = uses; use < uses + count; use++) {
+		for (const struct hl_budget_use *use = result->uses; use < result->uses + count; use++) {
 			if (use->is_checked)
 				hl_emit_ints(out, NULL, (int64_t[]){ use->figure, use->limit }, 2);
 			else
@@ -149,23 +204,66 @@ static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 	hl_emit_end_array(out);
 }
 
+static void write_cost(struct hl_emitter *out, enum hl_cost cost)
+{
+	static const char *const kinds[] = {
+		[HL_KIND_COUNTER] = "counter", [HL_KIND_HELD] = "held", [HL_KIND_LIVE] = "live"
+	};
+	const struct hl_cost_row *row = &hl_cost_rows[cost];
+
+	hl_emit_object(out, row->key);
+	hl_emit_string(out, "kind", kinds[row->kind]);
+	hl_emit_bool(out, "is_bytes", hl_cost_is_bytes(cost));
+	hl_emit_bool(out, "can_rank", row->word);
+	hl_emit_string(out, "column", row->column);
+	hl_emit_string(out, "title", row->title);
+	hl_emit_string(out, "period_title", row->period_title ? row->period_title : row->title);
+	hl_emit_end_object(out);
+}
+
+/* The rows of the tables of costs and spaces. */
+static void write_tables(struct hl_emitter *out)
+{
+	hl_emit_object(out, "costs");
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		if (hl_cost_rows[cost].column)
+			write_cost(out, cost);
+	hl_emit_end_object(out);
+	hl_emit_array(out, "spaces");
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
+		const struct hl_space_row *row = &hl_space_rows[space];
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "id", row->id);
+		hl_emit_string(out, "end_id", row->end_id);
+		hl_emit_string(out, "calls_id", row->calls_id);
+		hl_emit_string(out, "title", row->title);
+		hl_emit_string(out, "calls_title", row->calls_title);
+		hl_emit_string(out, "verb", row->verb);
+		hl_emit_string(out, "suffix", row->suffix);
+		hl_emit_string(out, "hint", row->hint);
+		hl_emit_end_object(out);
+	}
+	hl_emit_end_array(out);
+}
+
 static void write_index(struct page *page)
 {
 	struct hl_report *report = page->report;
 	enum hl_cost cost = report->options.flame_cost;
-	struct hl_block block;
+	struct block block;
 
-	hl_block_open(&block);
+	open_block(&block);
 	hl_emit_int(&block.out, "main", index_of(report, hl_view_main_subject(report)));
 	hl_emit_string(&block.out, "cost",
 	               hl_cost_rows[cost == HL_COST_COUNT ? HL_COST_HELD_BYTES : cost].key);
+	write_tables(&block.out);
 	if (report->subjects.count > 1)
 		hl_html_write_job(report, &page->names, &block.out);
 	hl_html_names_write(&page->names, &block.out);
 	write_sources(page, &block.out);
 	hl_json_write_warnings(&block.out, report);
 	write_budgets(&block.out, report);
-	hl_block_close(&block, "index", page->out);
+	close_block(&block, "index", page->out);
 }
 
 static void remark_on_room(const struct page *page)

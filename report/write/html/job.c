@@ -5,7 +5,6 @@
 #include "report/analyse/view/open.h"
 #include "report/util/escape.h"
 #include "report/util/path.h"
-#include "report/write/html/block.h"
 
 enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
 
@@ -39,16 +38,18 @@ static void write_process(struct hl_emitter *out, const struct hl_subject *subje
 {
 	const struct hl_process *new = subject->new, *any = new ? new : subject->old;
 	const char *command = any->importer ? hl_path_name(hl_process_path(any)) : hl_process_title(any);
+	bool is_never_seen = new &&new->never_seen;
+	enum hl_end end = new && !is_never_seen ? hl_end_of(new) : HL_END_EXITED;
+	bool may_have_died = end == HL_END_CRASHED || end == HL_END_KILLED || end == HL_END_UNKNOWN;
 
 	hl_emit_object(out, NULL);
 	hl_emit_int(out, "rank", any->record.rank);
 	hl_emit_int(out, "pid", any->record.pid);
 	hl_emit_string(out, "host", any->record.host);
 	hl_emit_string_and_free(out, "command", hl_escape_unprintable(command, LONGEST_COMMAND));
-	hl_emit_string(out, "state",
-	               !new              ? "absent"
-	               : new->never_seen ? "never seen"
-	                                 : hl_process_state(new));
+	hl_emit_string(out, "state", !new ? "absent" : is_never_seen ? "never seen" : hl_process_state(new));
+	hl_emit_bool(out, "may_have_died", may_have_died);
+	hl_emit_bool(out, "is_unfinished", may_have_died || is_never_seen || end == HL_END_RUNNING);
 	hl_emit_bool(out, "forked", any->profile.flags & HL_FLAG_FORKED);
 	if (new)
 		write_side(out, "new", new, stacks);
@@ -129,7 +130,7 @@ static void write_summary(const struct hl_report *report, bool is_old, struct hl
 	}
 	for (size_t i = 0; i < job->members.count; i++)
 		members[i] = subject_of[job->members.items[i] - run->processes.items];
-	hl_block_object(out, is_old ? "old" : "new");
+	hl_emit_object(out, is_old ? "old" : "new");
 	hl_emit_ints(out, "members", members, job->members.count);
 	hl_emit_int(out, "counted", (int64_t)job->counted);
 	hl_emit_int(out, "median", job->median_bytes);
@@ -150,7 +151,7 @@ void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, st
 {
 	const struct hl_process *first = hl_run_find(&report->run, began_the_run);
 
-	hl_block_object(out, "job");
+	hl_emit_object(out, "job");
 	hl_emit_array(out, "processes");
 	for (size_t i = 0; i < report->subjects.count; i++)
 		write_process(out, &report->subjects.items[i], &report->stacks);

@@ -50,6 +50,7 @@ static uint32_t add_function(struct hl_html_names *names, const struct hl_frame 
 		struct hl_label label = hl_label_of(frame, names->shorten);
 		function->short_name = hl_intern(&names->strings, label.name);
 		function->module = frame->module;
+		function->is_address = !frame->function && !frame->marker && frame->address;
 		function->is_claimed = frame->owner == HL_OWNER_USER;
 		function->is_installed =
 			frame->priority != HL_PRIORITY_NATIVE && frame->priority < HL_PRIORITY_STRING;
@@ -106,6 +107,7 @@ static void write_function(struct hl_emitter *out, const struct hl_html_function
 	hl_emit_string(out, NULL, module && function->key.file ? hl_path_name(module) : module);
 	hl_emit_bool(out, NULL, function->is_installed);
 	hl_emit_bool(out, NULL, function->is_claimed);
+	hl_emit_bool(out, NULL, function->is_address);
 	hl_emit_end_array(out);
 }
 

@@ -17,6 +17,7 @@ struct hl_html_function {
 	const char *short_name;
 	const char *module; /* where it was first seen */
 	bool is_installed;  /* Python code of a package */
+	bool is_address;    /* the name is an address, after the module's name if there is one */
 	bool is_claimed;    /* --own-code names it as the user's */
 };
 

@@ -7,7 +7,6 @@
 #include "report/analyse/view/caveats.h"
 #include "report/analyse/view/globals.h"
 #include "report/util/path.h"
-#include "report/write/html/block.h"
 #include "report/write/html/cost_columns.h"
 #include "report/write/html/stacks.h"
 #include "report/write/json/objects.h"
@@ -56,6 +55,10 @@ static void write_words(struct hl_emitter *out, const struct process_writer *wri
 	hl_emit_strings(out, "notes", &notes);
 	hl_emit_string(out, "held_title", view->labels.held);
 	hl_emit_string(out, "live_title", view->labels.live);
+	hl_emit_string(out, "moment_label", view->labels.moment);
+	hl_emit_bool(out, "is_at_exit",
+	             view->end == HL_END_EXITED && (!hl_view_is_moment(view) || view->at.is_end));
+	hl_emit_bool(out, "has_stacks", !view->importer || view->importer->has & HL_HAS_STACKS);
 	write_standing(out, "standing", view);
 	if (view->old)
 		write_standing(out, "old_standing", view->old);
@@ -158,7 +161,8 @@ static void write_growth_table(struct hl_emitter *out, const struct process_writ
 	hl_emit_end_array(out);
 	hl_emit_int(out, "more", (int64_t)ranking.others.count);
 	hl_emit_int(out, "trend", kind);
-	hl_emit_bool(out, "mmap", space != HL_SPACE_HEAP);
+	hl_emit_bool(out, "has_rate", hl_trend_has_rate(kind));
+	hl_emit_string(out, "space", hl_space_rows[space].id);
 	hl_emit_end_object(out);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
@@ -242,10 +246,10 @@ static void write_threads(struct hl_emitter *out, const struct process_writer *w
 	struct hl_top_line *tops = hl_outline_top_lines(writer->view->stacks, data->threading);
 	struct hl_cost_columns columns = hl_cost_columns_new();
 
-	hl_block_object(out, "threads");
+	hl_emit_object(out, "threads");
 	hl_emit_array(out, "scopes");
 	for (uint32_t id = 1; id <= data->threading->scopes.count; id++) {
-		hl_cost_columns_row(&columns, id)->costs = costs[id].self;
+		hl_cost_columns_add(&columns, id, &costs[id].self, &(struct hl_costs){ 0 });
 		write_scope(out, writer, id, tops);
 	}
 	hl_emit_end_array(out);
@@ -264,16 +268,18 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 	const struct hl_profile_data *data = writer->view->data;
 	size_t shortened = 0;
 
+	hl_emit_object(out, "spaces");
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {
 		struct hl_html_sites sites = { writer->view->stacks, data->tables[space], &data->history,
 			                       space == HL_SPACE_HEAP ? room
 			                                              : room / HEAP_ROOM_PER_OTHER_SPACE };
 		if (!sites.table)
 			continue;
-		hl_block_object(out, hl_space_rows[space].id);
+		hl_emit_object(out, hl_space_rows[space].id);
 		shortened += hl_html_write_stacks(&sites, writer->names, out);
 		hl_emit_end_object(out);
 	}
+	hl_emit_end_object(out);
 	if (data->threading)
 		write_threads(out, writer);
 	write_residency(out, writer->view);

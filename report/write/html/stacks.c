@@ -127,11 +127,7 @@ static void keep_site(const struct pruner *pruner, struct kept *kept, size_t ind
 			                     hl_stacks_node(pruner->sites->stacks, blamed)->frame, weight);
 	}
 	kept->site_of[index] = hl_set_add(&kept->sites, &key);
-
-	struct hl_cost_columns_row *row = hl_cost_columns_row(&kept->columns, kept->site_of[index]);
-	hl_costs_add(&row->costs, &site->costs);
-	row->suppressed_bytes = hl_sum(row->suppressed_bytes, suppressed.of[HL_COST_LIVE_BYTES]);
-	row->suppressed_blocks = hl_sum(row->suppressed_blocks, suppressed.of[HL_COST_LIVE_BLOCKS]);
+	hl_cost_columns_add(&kept->columns, kept->site_of[index], &site->costs, &suppressed);
 }
 
 /* False as soon as it is clear that `room` is not enough. Free `kept` either way. */

@@ -11,27 +11,18 @@
  * @property {boolean} [followsTime] It gets a small timeline.
  */
 
-const VIEWS = [
-	jobView,
-	overviewView,
-	timelineView,
-	flameView,
-	callsView,
-	sourceView,
-	leaksView,
-	growthView,
-	sizesView,
-	mappingsView,
-	threadsView,
-	tagsView,
-	stackUseView,
-	globalsView,
-];
+/** @param {IndexData} index */
+function allViews({ spaces }) {
+	const ofHeap = [overviewView, timelineView, flameView, callsView, sourceView, leaksView, growthView, sizesView];
+	return [jobView, ...ofHeap, ...spaces.map(spaceView), threadsView, tagsView, stackUseView, globalsView];
+}
 
 class App {
 	/** @param {IndexData} index */
 	constructor(index) {
+		Object.assign(COSTS, index.costs);
 		this.index = index;
+		this.allViews = allViews(index);
 		this.names = new Names(index);
 		this.root = div("page");
 		this.body = div("body");
@@ -91,7 +82,7 @@ class App {
 		const { job, budgets } = this.index;
 		const jobComesFirst = job?.by_rank || budgets.some(({ verdict }) => verdict !== "kept");
 		const startsWithJob = judgesEachProcess(this.index) && jobComesFirst && !state.get("process");
-		this.views = VIEWS.filter((view) => view.hasData(profile));
+		this.views = this.allViews.filter((view) => view.hasData(profile));
 		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
 		const { view } = this;
 		const controls = view.controls?.(profile) ?? [];

@@ -7,9 +7,9 @@ function processesOver({ uses }) {
 }
 
 /** "61.0 MiB of 20.0 MiB" @param {BudgetData} budget @param {(number | null)[]} use */
-function budgetFigures({ option, estimated }, [value, limit]) {
-	const format = option.endsWith("allocs") ? formatCount : formatSize;
-	return `${ifKnown(value, format)}${estimated ? " (estimated)" : ""} of ${ifKnown(limit, format)}`;
+function budgetFigures(budget, [value, limit]) {
+	const format = formatOf(budget);
+	return `${ifKnown(value, format)}${budget.estimated ? " (estimated)" : ""} of ${ifKnown(limit, format)}`;
 }
 
 /** @param {BudgetData} budget @param {string} verdict @param {Child[]} details */

@@ -60,11 +60,6 @@ function formatRate(bytesPerSecond) {
 	return `${signOf(bytesPerSecond, true)}${Number(Math.abs(bytesPerSecond).toPrecision(2))} B/s`;
 }
 
-/** A size or a count, as suits the cost. @param {CostKey} cost @param {number} value */
-function formatCost(cost, value, isSigned = false) {
-	return (cost.endsWith("_bytes") ? formatSize : formatCount)(value, isSigned);
-}
-
 /** @param {number} count @param {string} noun */
 function counted(count, noun, plural = `${noun}s`) {
 	return `${formatCount(count)} ${count === 1 ? noun : plural}`;

@@ -1,14 +1,14 @@
 // What surrounds every view: which process it is, how that ended, the list of views, and the keys.
 
-/** @type {Record<string, [string, string]>} A badge, and the words before the time. */
-const FATES = {
-	exited: ["Exited", "after"],
-	running: ["Still running", "for"],
-	killed: ["Killed or crashed", "last seen at"],
-	ended: ["Ended by its parent", "last seen at"],
-	gone: ["Gone", "last seen at"],
-	replaced: ["Replaced by exec", "after"],
-	unknown: ["Has not exited", "last seen at"],
+/** @type {Record<string, string>} By a process's state: the words before its run time. */
+const ENDINGS = {
+	exited: "Exited after",
+	running: "Still running for",
+	killed: "Killed or crashed, last seen at",
+	ended: "Ended by its parent, last seen at",
+	gone: "Gone, last seen at",
+	replaced: "Replaced by exec after",
+	unknown: "Has not exited, last seen at",
 };
 
 const KEYS = [
@@ -51,7 +51,7 @@ function titleOf({ facts, index: { job } }, isJob) {
 
 /** @param {Columns} side @param {Standing} standing */
 function originLine(side, { origin, file, start_unix_s }) {
-	const [badge, words] = origin ? [side.complete ? "Ended" : "Cut short", "after"] : (FATES[side.state] ?? []);
+	const ending = origin ? (side.complete ? "Ended after" : "Cut short after") : ENDINGS[side.state];
 	const began = new Date(start_unix_s * 1000);
 	const parts = [
 		origin && `${origin} from ${file}`,
@@ -62,13 +62,10 @@ function originLine(side, { origin, file, start_unix_s }) {
 		side.job && `job ${side.job}`,
 		began.getTime() > 0 && `began ${began.toISOString().slice(0, 16).replace("T", " ")} UTC`,
 	];
-	const fate =
-		badge &&
-		side.elapsed_s !== null &&
-		`${badge}${words === "last seen at" ? "," : ""} ${words} ${formatSeconds(side.elapsed_s)}`;
+	const badge = ending && side.elapsed_s !== null && `${ending} ${formatSeconds(side.elapsed_s)}`;
 	return div(
 		"origin",
-		fate && span(`state ${origin && !side.complete ? "unknown" : side.state}`, fate),
+		badge && span(`state ${origin && !side.complete ? "unknown" : side.state}`, badge),
 		parts.filter(Boolean).join(" · "),
 	);
 }

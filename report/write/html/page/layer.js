@@ -1,8 +1,9 @@
 // The sites of the heap, or of the mappings: their stacks, the places that are blamed, and their costs.
 
 class Layer {
-	/** @param {LayerData} data @param {Names} names */
-	constructor(data, names) {
+	/** @param {string} spaceId @param {LayerData} data @param {Names} names */
+	constructor(spaceId, data, names) {
+		this.spaceId = spaceId;
 		this.data = data;
 		this.names = names;
 		this.ledger = new Ledger(data);

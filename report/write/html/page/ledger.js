@@ -17,28 +17,25 @@
  * @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known.
  */
 
-/** @type {CostKey[]} */
-const COUNTERS = ["allocs", "allocated_bytes", "temporary"];
+/** @param {Costs} costs @param {(column: Float64Array, key: CostKey) => Float64Array | undefined} change @returns {Costs} */
+function mapColumns(costs, change) {
+	return Object.fromEntries(Object.entries(costs).map(([key, column]) => [key, column && change(column, key)]));
+}
 
-/** @param {Float64Array} a @param {Float64Array} b */
+/** @param {Float64Array} a @param {ArrayLike<number>} b */
 function subtractColumns(a, b) {
 	return a.map((value, row) => value - b[row]);
 }
 
-/** @param {Costs} costs @returns {[CostKey, Float64Array][]} */
-function columnsOf(costs) {
-	return /** @type {[CostKey, Float64Array][]} */ (Object.entries(costs).filter(([, column]) => column));
-}
-
 class Ledger {
 	/** @param {LedgerData} data */
-	constructor(data) {
-		this.changes = data.changes;
+	constructor({ costs, suppressed, changes }) {
 		/** @type {Costs} */
 		this.recorded = Object.fromEntries(
-			Object.entries(data.costs).flatMap(([key, column]) => (key ? [[key, new Float64Array(column)]] : [])),
+			Object.entries(costs).map(([key, column]) => [key, new Float64Array(column)]),
 		);
-		this.rowCount = data.costs.suppressed_bytes?.length ?? 0;
+		this.suppressed = suppressed;
+		this.changes = changes;
 		/** @type {{key: string, costs: Costs} | null} */
 		this.last = null;
 	}
@@ -52,38 +49,33 @@ class Ledger {
 
 	/** @param {Period} period @returns {Costs} */
 	compute(period) {
-		if (!period) {
-			const { leaked_bytes, leaked_blocks, suppressed_bytes, suppressed_blocks } = this.recorded;
-			return {
-				...this.recorded,
-				leaked_bytes: leaked_bytes && suppressed_bytes && subtractColumns(leaked_bytes, suppressed_bytes),
-				leaked_blocks: leaked_blocks && suppressed_blocks && subtractColumns(leaked_blocks, suppressed_blocks),
-			};
-		}
+		const { recorded, suppressed } = this;
+		if (!period)
+			return mapColumns(recorded, (all, key) => (suppressed[key] ? subtractColumns(all, suppressed[key]) : all));
 		const later = this.at(period.to);
 		if (!period.from) return later;
 		const earlier = this.at(period.from);
-		return Object.fromEntries(
-			columnsOf(later).map(([key, column]) => [key, earlier[key] && subtractColumns(column, earlier[key])]),
-		);
+		return mapColumns(later, (column, key) => earlier[key] && subtractColumns(column, earlier[key]));
 	}
 
 	/** @param {Stop} stop @returns {Costs} */
 	at(stop) {
 		if (stop.kind === "peak")
-			return { peak_bytes: this.recorded.peak_bytes, peak_blocks: this.recorded.peak_blocks };
+			return Object.fromEntries(costsOfKind("held").map((key) => [key, this.recorded[key]]));
 		const column = (/** @type {CostKey} */ key) =>
-			this.recorded[key] && (stop.kind === "end" ? this.recorded[key] : this.replay(key, stop.moment));
+			stop.kind === "end" ? this.recorded[key] : this.replay(key, stop.moment);
 		return {
 			peak_bytes: column("leaked_bytes"),
 			peak_blocks: column("leaked_blocks"),
-			...Object.fromEntries(COUNTERS.map((key) => [key, column(key)])),
+			...Object.fromEntries(costsOfKind("counter").map((key) => [key, column(key)])),
 		};
 	}
 
-	/** @param {CostKey} key @param {number} lastMoment */
+	/** Sums the changes of a cost up to a moment of the history. @param {CostKey} key @param {number} lastMoment */
 	replay(key, lastMoment) {
-		const column = new Float64Array(this.rowCount);
+		const recorded = this.recorded[key];
+		if (!recorded) return undefined;
+		const column = new Float64Array(recorded.length);
 		const { moment = [], row = [], [key]: amounts = [] } = this.changes ?? {};
 		for (let i = 0; i < amounts.length && moment[i] <= lastMoment; i++) column[row[i]] += amounts[i];
 		return column;

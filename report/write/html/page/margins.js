@@ -46,7 +46,7 @@ function columnsByNumber(names, { rows, lineOf, columns }, file) {
  * @param {{title: string, heading: string}} words
  * @returns {Margin<number> | null} A row is one of the layer's places.
  */
-function layerMargin(profile, layer, cost, period, words) {
+function layerMargin(profile, layer, cost, period, { title, heading }) {
 	const { names } = profile;
 	const whole = layer.ledger.during(period)[cost];
 	if (!whole) return null;
@@ -76,10 +76,11 @@ function layerMargin(profile, layer, cost, period, words) {
 	};
 	/** @type {Margin<number>} */
 	const margin = {
-		...words,
+		title,
+		heading,
 		rows: [...costs.keys()].filter((place) => costs[place]),
 		lineOf: (place) => layer.places[place],
-		columns: [{ ...figures, title: words.title, help: undefined }],
+		columns: [{ ...figures, title, help: undefined }],
 		listingColumns,
 		notes: [search?.status(cost, whole, isSigned), warnings([layer.pruningNote()])],
 	};
@@ -99,10 +100,10 @@ function wholeRunMargin({ names, period }, margin) {
 
 /** The one that the state asks for, such as "growth-0", if the process has it. @param {Profile} profile */
 function marginOfOtherView(profile) {
-	/** @type {Map<string, (profile: Profile, which: string) => Margin<any> | null>} */
-	const margins = new Map(
-		Object.entries({ mappings: mappingsMargin, growth: growthMargin, stack: stackMargin, why: whyMargin }),
-	);
-	const [view, which] = state.get("margin").split("-");
-	return margins.get(view)?.(profile, which) ?? null;
+	const [, id, which] = /^(.*?)(?:-(\w*))?$/s.exec(state.get("margin")) ?? [];
+	const space = profile.index.spaces.find((row) => row.id === id);
+	if (space) return spaceMargin(profile, space, which);
+	if (id === "growth") return growthMargin(profile, which);
+	if (id === "stack") return stackMargin(profile, which);
+	return id === "why" ? whyMargin(profile) : null;
 }

@@ -7,18 +7,18 @@ const LIBRARY_COLOURS = 5;
 /** @typedef {{name: string, isOwn: boolean}} Module */
 
 /** Null for the runtime and for markers. @param {Names} names @param {Func} func @returns {Module | null} */
-function moduleOf(names, { kind, module, path, file, isInstalled, isClaimed }) {
+function moduleOf(names, { kind, module, path, file, isInstalled, isOwnCode }) {
 	if (kind === "runtime" || kind === "marker") return null;
 	if (kind === "python") {
 		const [, inPackages] = /.*\/(?:site|dist)-packages\/([^/]+)/.exec(path) ?? [];
 		// A package may compile code under a name such as "<attrs generated init>".
 		const isScript = !isInstalled && (!path.startsWith("<") || path === "<string>" || path === "<stdin>");
-		return { name: isScript ? "Python" : (inPackages ?? baseName(path)), isOwn: isScript || isClaimed };
+		return { name: isScript ? "Python" : (inPackages ?? baseName(path)), isOwn: isScript || isOwnCode };
 	}
 	const isExecutable = module !== "" && !/\.so(\.|$)/.test(module);
 	return {
 		name: module.replace(/\.cpython-[^.]*\.so$/, ".so") || "unknown binary",
-		isOwn: isClaimed || isExecutable || Boolean(names.sources.get(file)?.lines),
+		isOwn: isOwnCode || isExecutable || Boolean(names.sources.get(file)?.lines),
 	};
 }
 

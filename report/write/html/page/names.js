@@ -9,7 +9,8 @@
  * @property {string} path Of the file, or else of the module. May be empty.
  * @property {string} module The name of its binary, if it has one.
  * @property {boolean} isInstalled It is Python code of an installed package.
- * @property {boolean} isClaimed It matches --own-code.
+ * @property {boolean} isOwnCode It matches --own-code.
+ * @property {boolean} isAddress It has no symbol, so its name is an address in its module.
  * @typedef {{func: number, number: number, isOld: boolean, place: number}} Line
  */
 
@@ -35,16 +36,19 @@ class Names {
 	constructor(index) {
 		this.files = index.files;
 		/** @type {Func[]} */
-		this.functions = index.functions.map(([name, wholeName, kind, file, module, isInstalled, isClaimed]) => ({
-			name,
-			wholeName: wholeName ?? name,
-			kind,
-			file,
-			path: index.files[file] ?? module ?? "",
-			module: baseName(module ?? ""),
-			isInstalled,
-			isClaimed,
-		}));
+		this.functions = index.functions.map(
+			([name, wholeName, kind, file, module, isInstalled, isOwnCode, isAddress]) => ({
+				name,
+				wholeName: wholeName ?? name,
+				kind,
+				file,
+				path: index.files[file] ?? module ?? "",
+				module: baseName(module ?? ""),
+				isInstalled,
+				isOwnCode,
+				isAddress,
+			}),
+		);
 		/** @type {Line[]} */
 		this.lines = [];
 		for (let i = 0; i < index.lines.length; i += 4) {
@@ -66,8 +70,8 @@ class Names {
 
 	/** "db.c", unless the name says as much. @param {number} func */
 	whereIs(func) {
-		const { name, path, file } = this.functions[func];
-		return file < 0 && /[+@]0x/.test(name) ? "" : baseName(path);
+		const { path, file, isAddress } = this.functions[func];
+		return file < 0 && isAddress ? "" : baseName(path);
 	}
 
 	/** "db.c:41" @param {number} line */

@@ -79,8 +79,8 @@ function costHeading(profile, cost, period = profile.period) {
 	const costs = profile.heap?.ledger.during(period) ?? {};
 	const isSigned = profile.isSigned(cost, period);
 	const figure = formatCost(cost, sumOf(costs[cost] ?? []), isSigned);
-	const hidden = cost === "leaked_bytes" ? sumOf(costs.suppressed_bytes ?? []) : 0;
-	const rest = hidden ? `, besides ${formatSize(hidden, isSigned)} that is suppressed` : "";
+	const hidden = sumOf(profile.heap?.ledger.suppressed[cost] ?? []);
+	const rest = hidden ? `, besides ${formatCost(cost, hidden, isSigned)} that is suppressed` : "";
 	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${figure}${rest}`;
 }
 
@@ -100,7 +100,7 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 	/** @type {(row: PlaceRow, column: Float64Array) => number} */
 	const costOf = ({ place, branch }, column) => (branch ? branch.total(column) : byPlace(column)[place]);
 	const named = lineColumn(names, (/** @type {PlaceRow} */ row) => row.line, {
-		...(layer === profile.heap ? { cost: keys[0] } : { margin: `mappings-${keys[0]}` }),
+		...(layer === profile.heap ? { cost: keys[0] } : { margin: `${layer.spaceId}-${keys[0]}` }),
 		...(period ? {} : WHOLE_RUN),
 		find: state.get("find"),
 	});

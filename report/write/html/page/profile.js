@@ -1,8 +1,5 @@
 // One process, and the choices that all its views share: the period, the cost, and whether the runtime is folded.
 
-/** @type {CostKey[]} In the order in which they are offered. */
-const MAIN_COSTS = ["peak_bytes", "leaked_bytes", "allocs", "allocated_bytes", "temporary"];
-
 class Profile {
 	/** @param {number} id @param {ProcessData} data @param {IndexData} index @param {Names} names */
 	constructor(id, data, index, names) {
@@ -11,8 +8,11 @@ class Profile {
 		this.facts = data.facts;
 		this.index = index;
 		this.names = names;
-		this.heap = data.heap && new Layer(data.heap, names);
-		this.mappings = data.mappings && new Layer(data.mappings, names);
+		/** The sites of each space that was recorded, by its id. */
+		this.spaces = new Map(
+			Object.entries(data.spaces ?? {}).map(([id, own]) => [id, own && new Layer(id, own, names)]),
+		);
+		this.heap = this.spaces.get("heap");
 		this.threads = data.threads && new Ledger(data.threads);
 		this.stops = stopsOf(data);
 		/** @type {Float64Array[] | null} */
@@ -48,7 +48,7 @@ class Profile {
 	/** @param {Costs} costs */
 	offeredCosts(costs = this.costs) {
 		// In a page of one moment, what is live is what is held.
-		return MAIN_COSTS.filter((key) => costs[key] && !(key === "leaked_bytes" && this.facts.at));
+		return rankingCosts().filter((key) => costs[key] && !(COSTS[key].kind === "live" && this.facts.at));
 	}
 
 	/** That one, and then the others on offer. @param {CostKey} first */
@@ -67,40 +67,31 @@ class Profile {
 
 	/** Whether its figures are changes. @param {CostKey} cost */
 	isSigned(cost, period = this.period) {
-		return Boolean(this.facts.difference) || (Boolean(period?.from) && !COUNTERS.includes(cost));
+		return Boolean(this.facts.difference) || (Boolean(period?.from) && COSTS[cost].kind !== "counter");
 	}
 
 	/** For a button or a column. @param {CostKey} cost */
 	shortTitle(cost, period = this.period) {
-		/** @type {Record<CostKey, string>} */
-		const titles = {
-			peak_bytes: period || this.facts.at ? "Held" : "Peak",
-			leaked_bytes: this.data.live_title === "Live at exit" ? "Leaked" : "Live",
-			allocs: "Calls",
-			allocated_bytes: "Allocated",
-			temporary: "Temporary",
-			peak_blocks: "Blocks",
-			leaked_blocks: "Blocks",
-			suppressed_bytes: "Suppressed",
-			suppressed_blocks: "Blocks",
-		};
-		return titles[cost];
+		if (cost === "peak_bytes" && (period || this.facts.at)) return "Held";
+		return cost === "leaked_bytes" && this.data.is_at_exit ? "Leaked" : COSTS[cost].column;
 	}
 
-	/** For a heading. @param {CostKey} cost */
-	title(cost, period = this.period) {
-		/** @type {Partial<Record<CostKey, string>>} */
-		const titles = {
-			peak_bytes: period ? "Held" : this.data.held_title,
-			leaked_bytes: this.data.live_title,
-			allocs: "Allocations",
-			allocated_bytes: period ? "Allocated" : "Allocated in all",
-			temporary: "Temporary allocations",
+	/** For a heading. @param {CostKey} cost @param {string} grouping Such as ", by thread". */
+	title(cost, period = this.period, grouping = "") {
+		const { kind, can_rank, title, period_title } = COSTS[cost];
+		const subjects = {
+			held: period ? "Held" : this.data.held_title,
+			live: this.data.live_title,
+			counter: period ? period_title : title,
 		};
-		let title = titles[cost] ?? "";
-		if (period?.from) title += ` from ${period.from.label} to ${period.to.label}`;
-		else if (period) title += ` ${COUNTERS.includes(cost) ? "up to" : "at"} ${period.to.label}`;
-		return title + (this.isSigned(cost, period) ? ": change" : "") + this.estimateMark;
+		const subject = can_rank ? subjects[kind] : "";
+		return (
+			subject +
+			periodPhrase(cost, period) +
+			grouping +
+			changeMark(this.isSigned(cost, period)) +
+			this.estimateMark
+		);
 	}
 
 	get estimateMark() {
@@ -108,7 +99,18 @@ class Profile {
 	}
 }
 
+/** " at dump 2", for a heading. @param {CostKey} cost @param {Period} period */
+function periodPhrase(cost, period) {
+	if (period?.from) return ` from ${period.from.label} to ${period.to.label}`;
+	return period ? ` ${COSTS[cost].kind === "counter" ? "up to" : "at"} ${period.to.label}` : "";
+}
+
+/** @param {boolean} isSigned */
+function changeMark(isSigned) {
+	return isSigned ? ": change" : "";
+}
+
 /** @param {Profile} profile */
-function hasStacks({ heap, facts }) {
-	return Boolean(heap?.ledger.recorded.peak_bytes) && facts.state !== "snapshot";
+function hasStacks({ heap, data }) {
+	return data.has_stacks && Boolean(heap?.ledger.recorded.peak_bytes);
 }

@@ -71,7 +71,7 @@ class StackSearch {
 
 	/** @param {Costs} costs @returns {Costs} */
 	keep(costs) {
-		return Object.fromEntries(columnsOf(costs).map(([key, column]) => [key, this.keptOf(column)]));
+		return mapColumns(costs, (column) => this.keptOf(column));
 	}
 
 	/**

@@ -4,8 +4,8 @@
 const SECONDS_IN = { ms: 1e-3, s: 1, m: 60, min: 60, h: 3600 };
 
 /** @param {ProcessData} data @returns {Stop[]} By time. There are none in a sum, a difference or one moment. */
-function stopsOf({ time, facts, heap }) {
-	if (!time || !heap || !time.points.length || facts.at || !time.end_s) return [];
+function stopsOf({ time, facts, spaces }) {
+	if (!time || !spaces?.heap || !time.points.length || facts.at || !time.end_s) return [];
 	const end = greatestOf([time.end_s, time.peak_s, ...time.moments.map(([, at]) => at)]);
 	const dumps = new Map(facts.dumps?.map((dump) => [dump.time_s, dump]));
 	/** @type {(kind: Stop["kind"], id: string, at: number, since?: number) => Stop} */

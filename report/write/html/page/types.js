@@ -1,9 +1,8 @@
 // What the blocks of data hold, as report/write/html*.c write them. Only the type checker reads this file.
 
 /**
- * @typedef {"peak_bytes" | "peak_blocks" | "leaked_bytes" | "leaked_blocks" | "allocs" | "allocated_bytes"
- *   | "temporary" | "suppressed_bytes" | "suppressed_blocks"} CostKey
- * @typedef {Partial<Record<CostKey, number | null>>} Totals
+ * @typedef {string} CostKey A key of the table of costs.
+ * @typedef {Record<CostKey, number | null>} Totals
  * @typedef {"native" | "python" | "runtime" | "unnamed" | "marker"} CodeKind
  */
 
@@ -12,9 +11,11 @@
  * @typedef {object} IndexData
  * @property {number} main The process that is shown first, or -1 for the sum of all.
  * @property {CostKey} cost Likewise.
+ * @property {Record<CostKey, CostRow>} costs
+ * @property {SpaceRow[]} spaces Those other than the heap.
  * @property {JobData} [job] Only with several processes.
  * @property {string[]} files
- * @property {[string, string | null, CodeKind, number, string | null, boolean, boolean][]} functions
+ * @property {[string, string | null, CodeKind, number, string | null, boolean, boolean, boolean][]} functions
  *   The short name, the whole one if it differs, the kind, the file or -1, the module (only its name, if there
  *   is a file), whether it is of an installed Python package, and whether --own-code matches it.
  * @property {number[]} lines In fours: the function, the line's number or 0, whether it is the old build's, and its
@@ -26,9 +27,17 @@
  */
 
 /**
+ * Rows of the tables in report/model/costs.h and spaces.h, which explain the members.
+ * @typedef {{kind: "counter" | "held" | "live", is_bytes: boolean, can_rank: boolean, column: string,
+ *   title: string | null, period_title: string | null}} CostRow
+ * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "suffix" | "hint", string>} SpaceRow
+ */
+
+/**
  * As --json has it. `uses` has the figure and the limit of each process that was judged, or of their sum.
  * @typedef {{option: string, budget: string, verdict: string, process: string | null, value: number | null,
- *   limit: number | null, estimated: boolean, doubts: string[], uses: ([number, number] | null)[]}} BudgetData
+ *   limit: number | null, estimated: boolean, doubts: string[], is_bytes: boolean,
+ *   uses: ([number, number] | null)[]}} BudgetData
  */
 
 /**
@@ -65,7 +74,7 @@
 /**
  * A process of the run, or in a difference a pair of them, of which one may be missing.
  * @typedef {{rank: number, pid: number, host: string, command: string, state: string, forked: boolean,
- *   new?: JobFigures, old?: JobFigures}} JobProcess
+ *   may_have_died: boolean, is_unfinished: boolean, new?: JobFigures, old?: JobFigures}} JobProcess
  * @typedef {"peak" | "live" | "allocs" | "vmhwm"} JobFigure
  * @typedef {{host: string, rss_is_old: boolean} & Record<JobFigure, number | null>} JobFigures
  */
@@ -77,10 +86,12 @@
  * @property {string[]} notes
  * @property {string} held_title
  * @property {string} live_title
+ * @property {string | null} moment_label The moment that --at chose.
+ * @property {boolean} is_at_exit What is live was left at a normal exit.
+ * @property {boolean} has_stacks False for a format that has only threads and tags.
  * @property {Standing} standing
  * @property {Standing} [old_standing]
- * @property {LayerData} [heap]
- * @property {LayerData} [mappings]
+ * @property {Partial<Record<string, LayerData>>} [spaces] By their ids.
  * @property {LedgerData & {scopes: ScopeData[]}} [threads] Its rows are what each scope allocated itself.
  * @property {{when: string, rows: [string, number, string][]}[]} [residency] The last row is the sum.
  * @property {TimeData} [time]
@@ -125,8 +136,9 @@
 /**
  * A cost that is not known has no column.
  * @typedef {object} LedgerData
- * @property {Partial<Record<CostKey, number[]>>} costs By row.
- * @property {{moment: number[], row: number[]} & Partial<Record<CostKey, number[]>>} [changes] By moment.
+ * @property {Record<CostKey, number[]>} costs By row.
+ * @property {Record<CostKey, number[]>} suppressed By row: the part of each live cost that is no leak.
+ * @property {Record<string, number[]>} [changes] Parallel columns in the order of time: "moment", "row" and the costs.
  */
 
 /**
@@ -163,5 +175,5 @@
 /**
  * A row has a line, its bytes per second, and what it holds. A trend is an enum hl_trend_kind.
  * @typedef {{doubt: string, from_s: number, to_s: number, moments: number,
- *   tables: {trend: number, mmap: boolean, rows: [number, number, number][], more: number}[]}} GrowthData
+ *   tables: {trend: number, has_rate: boolean, space: string, rows: [number, number, number][], more: number}[]}} GrowthData
  */

@@ -57,7 +57,7 @@ function functionsTable(profile, heap, search) {
 		profile.costsLedBy(profile.cost),
 		(/** @type {number} */ func, column) => inclusive(column)[func],
 	);
-	const moves = columnsOf(costs).flatMap(([key, column]) => (MAIN_COSTS.includes(key) ? [inclusive(column)] : []));
+	const moves = rankingCosts().flatMap((key) => (costs[key] ? [inclusive(costs[key])] : []));
 	return table({
 		id: "calls",
 		scope: "functions",

@@ -1,11 +1,11 @@
 // The places whose memory keeps growing, as --growth finds them.
 
-// By enum hl_trend_kind. The first two are ranked by their rate.
-const TREND_TITLES = [
-	"Keeps growing",
-	"Kept growing until it was freed at exit",
-	"May be growing: too early to tell",
-	"Grew, then levelled off",
+/** By enum hl_trend_kind: a table's title, and the heading of its column of live bytes. */
+const TRENDS = [
+	{ title: "Keeps growing", column: "Holds" },
+	{ title: "Kept growing until it was freed at exit", column: "Held" },
+	{ title: "May be growing: too early to tell", column: "Holds" },
+	{ title: "Grew, then levelled off", column: "Holds" },
 ];
 
 /** @param {Stop[]} stops @param {number[]} held At each. */
@@ -26,20 +26,17 @@ function sparkline(stops, held) {
 /** @typedef {Trend["rows"][0]} Grower */
 
 /** @param {Profile} profile @param {Trend} found */
-function trendTitle({ estimateMark }, { trend, mmap }) {
-	return `${TREND_TITLES[trend]}${mmap ? ", mapped with mmap" : ""}${estimateMark}`;
+function trendTitle({ index, estimateMark }, { trend, space }) {
+	return TRENDS[trend].title + (index.spaces.find(({ id }) => id === space)?.suffix ?? "") + estimateMark;
 }
 
 /** The first ranks the rows. @param {Trend} found @returns {Column<Grower>[]} */
-function trendFigures({ trend, rows }) {
-	const bySize = trend > 1;
-	const scale = greatestOf(rows.map((row) => row[bySize ? 2 : 1]));
-	return [
-		...(bySize
-			? []
-			: [figureColumn("rate", "Growth", formatRate, (/** @type {Grower} */ row) => row[1], { scale })]),
-		figureColumn("holds", trend === 1 ? "Held" : "Holds", formatSize, (row) => row[2], bySize ? { scale } : {}),
-	];
+function trendFigures({ trend, has_rate, rows }) {
+	const rate = (/** @type {Grower} */ row) => row[1];
+	const held = (/** @type {Grower} */ row) => row[2];
+	const scale = greatestOf(rows.map(has_rate ? rate : held));
+	const holds = figureColumn("holds", TRENDS[trend].column, formatSize, held, has_rate ? {} : { scale });
+	return has_rate ? [figureColumn("rate", "Growth", formatRate, rate, { scale }), holds] : [holds];
 }
 
 /** @param {Profile} profile @param {string} position Of the table. */
@@ -58,7 +55,7 @@ function growthMargin(profile, position) {
 /** @param {Profile} profile @param {Trend} found @param {number} position */
 function trendCard(profile, found, position) {
 	const { names, stops, heap } = profile;
-	const { mmap, rows, more } = found;
+	const { space, rows, more } = found;
 	const id = `growth-${position}`;
 	const figures = trendFigures(found);
 	/** @type {Column<Grower>} */
@@ -82,7 +79,7 @@ function trendCard(profile, found, position) {
 	/** @type {Column<Grower>[]} */
 	const columns = [
 		lineColumn(names, ([line]) => line, { margin: id, ...WHOLE_RUN }),
-		...(mmap || !stops.length ? [] : [shape]),
+		...(space === heap?.spaceId && stops.length ? [shape] : []),
 		...figures,
 	];
 	return card(
@@ -101,7 +98,7 @@ const growthView = {
 	body(profile) {
 		const { growth, time } = profile.data;
 		if (!growth) return [];
-		const grows = growth.tables.some(({ trend, rows }) => trend <= 1 && rows.length > 0);
+		const grows = growth.tables.some(({ has_rate, rows }) => has_rate && rows.length > 0);
 		return [
 			hint(
 				`Seen at ${growth.moments} moments from ${formatSeconds(growth.from_s)} to ${formatSeconds(growth.to_s)}. `,

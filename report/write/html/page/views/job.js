@@ -62,9 +62,7 @@ function peakChangeTiles({ processes, by_rank, new: now }, old) {
 
 /** @param {JobData} job */
 function jobTiles(job) {
-	const unfinished = job.processes.filter(({ state }) =>
-		["killed", "unknown", "running", "never seen"].includes(state),
-	);
+	const unfinished = job.processes.filter(({ is_unfinished }) => is_unfinished);
 	return div(
 		"tiles",
 		job.old ? peakChangeTiles(job, job.old) : peakTiles(job),
@@ -107,7 +105,7 @@ function peaksChart(job) {
 	const showsNodes = !job.old && hosts.length > 1 && (perBar === 1 || 2 * hosts.length <= shown.length);
 	let shade = 0;
 	const bars = shown.map((id, bar) => {
-		const { host, state: fate, rank, pid, old, new: now } = processes[id];
+		const { host, state: fate, may_have_died, rank, pid, old, new: now } = processes[id];
 		const peaks = (job.old ? [old, now] : [now]).map((side) => (side ? ifKnown(side.peak, formatSize) : "none"));
 		const text = `${processOnHost(processes[id])}: ${peaks.join(" to ")}, ${fate}`;
 		const column = (/** @type {JobFigures | undefined} */ side, className = "") =>
@@ -116,7 +114,7 @@ function peaksChart(job) {
 		return fill(
 			blockOf(id) ? link(toProcess(id)) : html("a"),
 			{
-				class: `bar series-${shade}${job.old ? " paired" : ""}${fate === "killed" || fate === "unknown" ? " unfinished" : ""}`,
+				class: `bar series-${shade}${job.old ? " paired" : ""}${may_have_died ? " unfinished" : ""}`,
 				tabindex: -1,
 				"aria-label": text,
 				pointermove: (event) => tooltip.show(event, text),
@@ -142,7 +140,7 @@ function peaksChart(job) {
 			"Click a bar for its details.",
 			job.old && " Grey is the old run, and orange the new one.",
 			showsNodes && " The colour changes with the node.",
-			bars.some((bar) => bar.classList.contains("unfinished")) && " Striped ones did not exit.",
+			shown.some((id) => processes[id].may_have_died) && " Striped ones did not exit.",
 			perBar > 1 && ` Each bar is the heaviest of ${formatCount(perBar)}.`,
 		),
 	);

@@ -35,7 +35,7 @@ const leaksView = {
 				"leaks",
 				costHeading(profile, "leaked_bytes", null),
 				hint(
-					profile.data.live_title === "Live at exit"
+					profile.data.is_at_exit
 						? "Memory that is live at exit is not always a leak."
 						: "The program had no chance to free these, so they need not be leaks.",
 					" Open a row for its callers.",

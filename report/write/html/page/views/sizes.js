@@ -47,7 +47,7 @@ function reallocsCard(reallocs, isSigned) {
 	const total = sumOf(reallocs.map(([, , calls]) => calls));
 	return card(
 		"reallocs",
-		`Reallocs by old and new usable size${isSigned ? ": change" : ""}`,
+		`Reallocs by old and new usable size${changeMark(isSigned)}`,
 		hint(
 			`A class such as 64 B+ ends below twice that. To a larger one: ${sum(1)}, the same: ${sum(0)}, a smaller: ${sum(-1)}.`,
 		),
@@ -89,7 +89,7 @@ const sizesView = {
 				"pair",
 				card(
 					"sizes",
-					`Calls by requested size${isSigned ? ": change" : ""}`,
+					`Calls by requested size${changeMark(isSigned)}`,
 					histogram("sizes", "Size", [...ranges], rangeLabel, { isSigned, total, sort: "name", limit: 64 }),
 				),
 				card(

@@ -82,9 +82,7 @@ function scopesCard(profile, showsTags) {
 	return [
 		card(
 			id,
-			profile
-				.title(keys[0], period)
-				.replace(/: change|( \(estimated\))?$/, (end) => `, by ${showsTags ? "tag" : "thread"}${end}`),
+			profile.title(keys[0], period, `, by ${showsTags ? "tag" : "thread"}`),
 			hint(
 				"Memory counts for the thread that allocated it, whichever frees it.",
 				Boolean(costs.leaked_bytes) && " Suppressed blocks are included.",
