@@ -1,5 +1,6 @@
 #include "report/model/totals.h"
 
+/* Where a total comes from: a figure of the record, or a sum over the heap's sites. */
 enum source { RECORD, SITES, SUPPRESSED_SITES };
 
 static const struct total_row {
@@ -26,12 +27,12 @@ static int64_t of_record(const struct hl_view *side, const struct total_row *row
 }
 
 /* Whether the sites add up to this cost of the whole process. */
-static bool sites_tell(const struct hl_view *side, enum hl_cost cost)
+static bool sites_are_whole(const struct hl_view *side, enum hl_cost cost)
 {
 	return side->data && !side->quality.sites_are_stale && hl_sites_know(hl_view_heap(side), cost);
 }
 
-/* In a difference, the new side's sites have the change. */
+/* In a difference the view's sites hold the change, so the new total is the old total plus their sum. */
 static void add_up_sites(struct hl_total *total, const struct hl_view *view, const struct total_row *row)
 {
 	const struct hl_site_table *heap = hl_view_heap(view),
@@ -41,28 +42,30 @@ static void add_up_sites(struct hl_total *total, const struct hl_view *view, con
 		total->old = old ? old->suppressed_total.of[row->cost] : 0;
 		total->value = hl_sum(total->old, heap->suppressed_total.of[row->cost]);
 		total->is_shown = (total->value || total->old) && !heap->is_filtered &&
-		                  (old ? hl_sites_know(heap, row->cost) : sites_tell(view, row->cost));
+		                  (old ? hl_sites_know(heap, row->cost) : sites_are_whole(view, row->cost));
 	} else {
 		total->old = old ? hl_sites_whole(old).of[row->cost] : 0;
 		total->value = hl_sum(total->old, hl_sites_whole(heap).of[row->cost]);
 		total->is_shown =
-			sites_tell(view, row->cost) &&
-			(!old || (sites_tell(view->old, row->cost) && !hl_view_lacks_profiles(view)));
+			sites_are_whole(view, row->cost) &&
+			(!old || (sites_are_whole(view->old, row->cost) && !hl_view_lacks_profiles(view)));
 		total->is_lower_bound = view->quality.lacks_profiles;
 	}
 }
 
-/* An old sample says nothing of a change. */
+/* A VmHWM that was sampled before the end is only a lower bound, so a difference takes it as unknown. */
 static struct hl_total peak_rss(const struct hl_view *view)
 {
 	const struct hl_view *old = view->old;
 
-	return (struct hl_total){ "peak_rss",
-		                  true,
-		                  !hl_view_is_moment(view),
-		                  view->quality.rss_is_old,
-		                  old && view->quality.rss_is_old ? -1 : view->figures[HL_FIGURE_VMHWM],
-		                  !old || old->quality.rss_is_old ? -1 : old->figures[HL_FIGURE_VMHWM] };
+	return (struct hl_total){
+		.key = "peak_rss",
+		.is_bytes = true,
+		.is_shown = !hl_view_is_moment(view),
+		.is_lower_bound = view->quality.rss_is_old,
+		.value = old && view->quality.rss_is_old ? -1 : view->figures[HL_FIGURE_VMHWM],
+		.old = !old || old->quality.rss_is_old ? -1 : old->figures[HL_FIGURE_VMHWM],
+	};
 }
 
 struct hl_totals hl_totals_of(const struct hl_view *view)
@@ -90,6 +93,8 @@ struct hl_totals hl_totals_of(const struct hl_view *view)
 	}
 	totals.of[HL_TOTAL_PEAK].is_shown =
 		!hl_view_is_moment(view) || (!view->old && totals.of[HL_TOTAL_PEAK].value < 0);
+	totals.of[HL_TOTAL_PEAK].is_small =
+		!view->quality.has_figures && view->process && !view->process->never_seen;
 	totals.of[HL_TOTAL_LIVE_BLOCKS].is_shown &= totals.of[HL_TOTAL_LIVE_BLOCKS].value > 0;
 	totals.of[HL_TOTAL_REQUESTED].is_shown &= !view->quality.has_requested_sizes;
 	totals.of[HL_TOTAL_PEAK_RSS] = peak_rss(view);

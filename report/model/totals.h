@@ -23,6 +23,7 @@ struct hl_total {
 	bool is_bytes;
 	bool is_shown;
 	bool is_lower_bound;
+	bool is_small; /* of an unknown peak: the heap never reached the 16 MiB that make an interim record */
 	int64_t value, old; /* below 0 if unknown. `old` is that of the old view, in a difference */
 };
 

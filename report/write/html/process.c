@@ -6,6 +6,7 @@
 #include "report/analyse/growth/trend.h"
 #include "report/analyse/view/caveats.h"
 #include "report/analyse/view/globals.h"
+#include "report/model/totals.h"
 #include "report/util/path.h"
 #include "report/write/html/cost_columns.h"
 #include "report/write/html/stacks.h"
@@ -21,23 +22,32 @@ struct process_writer {
 	struct hl_html_names *names;
 };
 
-/* What the page must know of one side, and the JSON says only in its warnings. */
-static void write_standing(struct hl_emitter *out, const char *key, const struct hl_view *side)
+/* Where one side's figures come from. */
+static void write_origin(struct hl_emitter *out, const char *key, const struct hl_view *side)
 {
-	bool has_sums = side->data && !side->quality.sites_are_stale && !side->quality.lacks_profiles;
-	struct hl_costs whole = side->data ? hl_sites_whole(hl_view_heap(side)) : (struct hl_costs){ 0 };
-
 	hl_emit_object(out, key);
 	hl_emit_string(out, "file", side->process ? hl_path_name(hl_process_path(side->process)) : NULL);
-	hl_emit_string(out, "origin", side->importer ? side->importer->name : NULL);
+	hl_emit_string(out, "format", side->importer ? side->importer->name : NULL);
 	hl_emit_seconds(out, "start_unix_s", side->start_unix_ns);
-	hl_emit_bool(out, "has_figures", side->quality.has_figures);
-	hl_emit_bool(out, "rss_is_old", side->quality.rss_is_old);
-	hl_emit_bool(out, "lacks_profiles", side->quality.lacks_profiles);
-	if (has_sums)
-		hl_json_write_costs(out, "whole", hl_view_heap(side), &whole);
-	else
-		hl_emit_null(out, "whole");
+	hl_emit_end_object(out);
+}
+
+static void write_totals(struct hl_emitter *out, const struct hl_view *view)
+{
+	struct hl_totals totals = hl_totals_of(view);
+
+	hl_emit_object(out, "totals");
+	for (const struct hl_total *total = totals.of; total < totals.of + HL_TOTAL_COUNT; total++) {
+		if (!total->is_shown)
+			continue;
+		hl_emit_object(out, total->key);
+		hl_emit_int(out, "value", total->value);
+		hl_emit_int(out, "old", total->old);
+		hl_emit_bool(out, "is_bytes", total->is_bytes);
+		hl_emit_bool(out, "is_lower_bound", total->is_lower_bound);
+		hl_emit_bool(out, "is_small", total->is_small);
+		hl_emit_end_object(out);
+	}
 	hl_emit_end_object(out);
 }
 
@@ -59,9 +69,10 @@ static void write_words(struct hl_emitter *out, const struct process_writer *wri
 	hl_emit_bool(out, "is_at_exit",
 	             view->end == HL_END_EXITED && (!hl_view_is_moment(view) || view->at.is_end));
 	hl_emit_bool(out, "has_stacks", !view->importer || view->importer->has & HL_HAS_STACKS);
-	write_standing(out, "standing", view);
+	hl_emit_bool(out, "lacks_profiles", hl_view_lacks_profiles(view));
+	write_origin(out, "origin", view);
 	if (view->old)
-		write_standing(out, "old_standing", view->old);
+		write_origin(out, "old_origin", view->old);
 	hl_string_list_free(&notes);
 }
 
@@ -315,6 +326,7 @@ size_t hl_html_write_process(struct hl_report *report, const struct hl_view *vie
 	hl_json_process_members(out, writer.options, &copy, true);
 	hl_emit_end_object(out);
 	write_words(out, &writer);
+	write_totals(out, view);
 
 	size_t shortened = view->data ? write_data(out, &writer, wishes.room) : 0;
 	if (finds_growth)

@@ -94,8 +94,7 @@ static void write_own_totals(struct hl_printer *out, const struct hl_view *view,
 	const struct hl_total *peak = &of[HL_TOTAL_PEAK], *suppressed = &of[HL_TOTAL_SUPPRESSED];
 
 	if (peak->is_shown) {
-		bool is_small = !view->quality.has_figures && !view->process->never_seen;
-		hl_print_draft(out, "%s", is_small ? "under 16 MiB" : size_of(peak).text);
+		hl_print_draft(out, "%s", peak->is_small ? "under 16 MiB" : size_of(peak).text);
 		if (peak->value >= 0 && view->scope == HL_OF_PROCESS)
 			hl_print_draft(out, " at %s s", hl_seconds(view->held_ns).text);
 		hl_print_wrap_draft(out, "Peak heap", peak->value < 0 ? HL_PLAIN : HL_ACCENT);

@@ -49,12 +49,12 @@ function titleOf({ facts, index: { job } }, isJob) {
 	return isJob && job ? job.processes[job.first].command : commandOf(facts);
 }
 
-/** @param {Columns} side @param {Standing} standing */
-function originLine(side, { origin, file, start_unix_s }) {
-	const ending = origin ? (side.complete ? "Ended after" : "Cut short after") : ENDINGS[side.state];
+/** @param {Columns} side @param {Origin} origin */
+function originLine(side, { format, file, start_unix_s }) {
+	const ending = format ? (side.complete ? "Ended after" : "Cut short after") : ENDINGS[side.state];
 	const began = new Date(start_unix_s * 1000);
 	const parts = [
-		origin && `${origin} from ${file}`,
+		format && `${format} from ${file}`,
 		side.rank >= 0 && `rank ${side.rank}`,
 		side.pid >= 0 && `pid ${side.pid}${side.host && ` on ${side.host}`}`,
 		side.exit_status && `exit status ${side.exit_status}`,
@@ -65,7 +65,7 @@ function originLine(side, { origin, file, start_unix_s }) {
 	const badge = ending && side.elapsed_s !== null && `${ending} ${formatSeconds(side.elapsed_s)}`;
 	return div(
 		"origin",
-		badge && span(`state ${origin && !side.complete ? "unknown" : side.state}`, badge),
+		badge && span(`state ${format && !side.complete ? "unknown" : side.state}`, badge),
 		parts.filter(Boolean).join(" · "),
 	);
 }
@@ -99,10 +99,10 @@ function pageHeader(profile, isJob) {
 			html("h1", { title: command }, old && span("side", "New"), command),
 			isJob
 				? div("origin", `A run of ${count}${index.job?.old ? ", compared with an old one" : ""}`)
-				: originLine(facts, data.standing),
+				: originLine(facts, data.origin),
 			old &&
-				data.old_standing &&
-				div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_standing)),
+				data.old_origin &&
+				div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_origin)),
 		),
 		tools,
 	);

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {string} CostKey A key of the table of costs.
- * @typedef {Record<CostKey, number | null>} Totals
+ * @typedef {Record<CostKey, number | null>} CostSums
  * @typedef {"native" | "python" | "runtime" | "unnamed" | "marker"} CodeKind
  */
 
@@ -80,7 +80,7 @@
  */
 
 /**
- * The block of one process. Without a profile, it ends with the standings.
+ * The block of one process. Without a profile, it ends with the totals.
  * @typedef {object} ProcessData
  * @property {Facts} facts
  * @property {string[]} notes
@@ -89,8 +89,10 @@
  * @property {string | null} moment_label The moment that --at chose.
  * @property {boolean} is_at_exit What is live was left at a normal exit.
  * @property {boolean} has_stacks False for a format that has only threads and tags.
- * @property {Standing} standing
- * @property {Standing} [old_standing]
+ * @property {boolean} lacks_profiles It is a sum, and some of its processes have no profile.
+ * @property {Origin} origin
+ * @property {Origin} [old_origin] In a difference.
+ * @property {Partial<Record<string, Total>>} totals Those to show, by their keys in report/model/totals.c.
  * @property {Partial<Record<string, LayerData>>} [spaces] By their ids.
  * @property {LedgerData & {scopes: ScopeData[]}} [threads] Its rows are what each scope allocated itself.
  * @property {{when: string, rows: [string, number, string][]}[]} [residency] The last row is the sum.
@@ -106,15 +108,13 @@
 /**
  * A process as --json has it: see docs/reference/json.md.
  * @typedef {{command: string | null, rank: number, host: string, pid: number, job: string, state: string,
- *   complete: number, elapsed_s: number | null, allocs: number | null, frees: number | null,
- *   peak_heap_bytes: number | null, peak_heap_time_s: number | null, live_heap_at_exit_bytes: number | null,
- *   vmhwm_bytes: number | null, merged?: number, inherited_bytes: number | null,
- *   exit_status?: number | null, signal?: number | null}} Columns
- * @typedef {Columns & {old?: Columns | null, new?: Columns | null, at?: object | null, from?: object,
- *   difference?: string, filter?: object, estimated?: boolean, suppressed_bytes?: number,
+ *   complete: number, elapsed_s: number | null, peak_heap_bytes: number | null, peak_heap_time_s: number | null,
+ *   merged?: number, inherited_bytes: number | null, exit_status?: number | null, signal?: number | null}} Columns
+ * @typedef {Columns & {old?: Columns | null, at?: object | null, from?: object,
+ *   difference?: string, filter?: object, estimated?: boolean,
  *   sizes_recorded?: boolean, reallocs_recorded?: boolean, advice?: {text: string}[],
  *   suppressions?: {pattern: string, source: string, bytes: number, blocks: number}[],
- *   python?: {version: string | null} & Record<"obj" | "mem" | "raw" | "native", Totals> | null,
+ *   python?: {version: string | null} & Record<"obj" | "mem" | "raw" | "native", CostSums> | null,
  *   dumps?: {number: number, time_s: number, reason: string, label: string | null, heap_bytes: number,
  *     rss_bytes: number | null}[],
  *   globals?: {count: number, bytes: Record<"writable" | "constant" | "thread_local", number>, warnings: string[],
@@ -123,14 +123,9 @@
  */
 
 /**
- * @typedef {object} Standing
- * @property {string | null} file
- * @property {string | null} origin The format, if the file is another tool's.
- * @property {number} start_unix_s
- * @property {boolean} has_figures
- * @property {boolean} rss_is_old
- * @property {boolean} lacks_profiles It is a sum, and some of its parts have none.
- * @property {Totals | null} whole Unfiltered and exact. In a difference, the new side's is the change.
+ * `format` is set if the file is another tool's. A Total is a struct hl_total.
+ * @typedef {{file: string | null, format: string | null, start_unix_s: number}} Origin
+ * @typedef {{value: number, old: number, is_bytes: boolean, is_lower_bound: boolean, is_small: boolean}} Total
  */
 
 /**

@@ -266,7 +266,23 @@ class Views(html_case.Case):
                              [lacks] * 3, runs)
         (self.folder / "rules").write_text("leak:recursive\n")
         page = self.show("--merge", "--suppressions", "rules", "part")
-        self.assertRegex(page.text('[data-tile^="Live"] .detail'), r"^of which [\d.]+ KiB suppressed$")
+        self.assertRegex(page.text('[data-tile^="Live"] .detail'),
+                         r"^in \d+ blocks, of which [\d.]+ KiB suppressed$")
+
+    def test_the_tiles_have_the_totals_of_the_text(self):
+        for run, more in (("whole", 1600), ("part", 0)):
+            (self.folder / run).mkdir()
+            self.record_known(f"{run}/a.csv", more)
+        write_record(self.folder / "part/b.csv")
+        allocated, requested = re.search(r"Allocated at least (.*?) in all, for (.*?) requested",
+                                         self.text("--merge", "part")).groups()
+        self.assertEqual(self.show("--merge", "part").tile("Allocated in all"),
+                         f"≥ {allocated} for {requested} requested")
+        (self.folder / "rules").write_text("leak:recursive\n")
+        arguments = ["--disable-builtin-suppressions", "--suppressions", "rules", "-d", "part/a.csv",
+                     "whole/a.csv"]
+        self.assertIn("suppressed 3.9 KiB 3.9 KiB 0 B", self.text(*arguments))
+        self.assertEqual(self.show(*arguments).tile("Suppressed"), "0 B 3.9 KiB to 3.9 KiB")
 
     def test_a_killed_run_and_a_broken_budget(self):
         self.heapline("-o", "run.csv", "sh", "-c", "kill -9 $$", status=-9)

@@ -17,45 +17,46 @@ function toProcess(id) {
 	return { view: "overview", process: id, ...WHOLE_RUN };
 }
 
+/** Whether a process that counts for the median has no known peak. @param {JobData} job @param {"old" | "new"} side */
+function lacksPeaks(job, side) {
+	return job[side]?.members.slice(0, job[side].counted).some((id) => job.processes[id][side]?.peak === null);
+}
+
 /** @param {JobData} job */
-function peakTiles({ processes, by_rank, new: { members, counted: count, hosts, median, minimum, imbalance } }) {
-	const heaviest = processes[members[0]];
+function peakTiles(job) {
+	const { members, hosts, median, minimum, imbalance } = job.new;
+	const heaviest = job.processes[members[0]];
 	const nodes = hosts.filter(({ name }) => name).length;
-	const isLow = members.slice(0, count).some((id) => processes[id].new?.peak === null);
-	const doubt = isLow ? "may be too low: some peaks are not known" : "";
-	const name = processOnHost(heaviest);
+	const caveat = lacksPeaks(job, "new") && "may be too low: some peaks are not known";
+	const name = blockOf(members[0]) ? link(toProcess(members[0]), processOnHost(heaviest)) : processOnHost(heaviest);
 	return [
-		tile(by_rank ? "Ranks" : "Processes", formatCount(members.length), nodes > 0 && `on ${counted(nodes, "node")}`),
 		tile(
-			"Highest peak",
-			ifKnown(heaviest.new?.peak, formatSize),
-			blockOf(members[0]) ? link(toProcess(members[0]), name) : name,
+			job.by_rank ? "Ranks" : "Processes",
+			formatCount(members.length),
+			nodes > 0 && `on ${counted(nodes, "node")}`,
 		),
-		tile("Median peak", formatSize(median), doubt),
-		tile("Minimum peak", formatSize(minimum), doubt),
+		tile("Highest peak", ifKnown(heaviest.new?.peak, formatSize), name),
+		tile("Median peak", formatSize(median), caveat),
+		tile("Minimum peak", formatSize(minimum), caveat),
 		imbalance > 0 && tile("Imbalance", imbalance.toFixed(2), "max / mean"),
 	];
 }
 
 /** @param {JobData} job @param {JobSummary} old */
-function peakChangeTiles({ processes, by_rank, new: now }, old) {
+function peakChangeTiles(job, old) {
+	const { processes, by_rank, new: now } = job;
 	const ratio = (/** @type {number} */ value, isSigned = false) =>
 		signOf(value, isSigned) + Math.abs(value).toFixed(2);
-	const rounded = (/** @type {JobSummary} */ { imbalance }) => (imbalance > 0 ? Number(imbalance.toFixed(2)) : null);
-	const isLow =
-		old.members.slice(0, old.counted).some((id) => processes[id].old?.peak === null) ||
-		now.members.slice(0, now.counted).some((id) => processes[id].new?.peak === null);
+	const [oldRatio, newRatio] = [old, now].map(({ imbalance }) => (imbalance > 0 ? Number(imbalance.toFixed(2)) : -1));
+	const oldPeak = processes[old.members[0]]?.old?.peak ?? -1;
+	const newPeak = processes[now.members[0]].new?.peak ?? -1;
+	const isLow = lacksPeaks(job, "old") || lacksPeaks(job, "new");
 	return [
 		changeTile(by_rank ? "Ranks" : "Processes", formatCount, old.members.length, now.members.length),
-		changeTile(
-			"Highest peak",
-			formatSize,
-			processes[old.members[0]]?.old?.peak,
-			processes[now.members[0]].new?.peak,
-		),
+		Math.max(oldPeak, newPeak) >= 0 && changeTile("Highest peak", formatSize, oldPeak, newPeak),
 		changeTile("Median peak", formatSize, old.median, now.median),
 		changeTile("Minimum peak", formatSize, old.minimum, now.minimum),
-		changeTile("Imbalance", ratio, rounded(old), rounded(now)),
+		Math.max(oldRatio, newRatio) >= 0 && changeTile("Imbalance", ratio, oldRatio, newRatio),
 		isLow && tile("Unknown peaks", "some", "so these figures may be too low", "more"),
 	];
 }

@@ -5,84 +5,63 @@ function ifKnown(value, format) {
 	return typeof value === "number" && value >= 0 ? format(value) : "unknown";
 }
 
+/** The totals that have a tile of their own, with its label. @param {Profile} profile @returns {Record<string, string>} */
+function totalLabels({ facts, data, estimateMark }) {
+	return {
+		peak: "Peak heap",
+		live: facts.from ? "Live" : data.live_title,
+		...(data.old_origin && { suppressed: `Suppressed${estimateMark}` }),
+		allocs: "Allocations",
+		temporary: "Temporary",
+		allocated: "Allocated in all",
+		peak_rss: "Peak RSS",
+	};
+}
+
+/** What is said below each total, unless it is a change. @param {Profile} profile @returns {Record<string, Child>} */
+function totalDetails({ facts, data, estimateMark }) {
+	const { peak, live_blocks, suppressed, allocs, frees, temporary, requested } = data.totals;
+	const ofSum = Boolean(facts.merged) && "the sum of their peaks";
+	const live = [
+		live_blocks && `in ${counted(live_blocks.value, "block")}`,
+		suppressed && `of which ${formatSize(suppressed.value)} suppressed${estimateMark}`,
+	];
+	return {
+		peak:
+			peak &&
+			peak.value >= 0 &&
+			(facts.peak_heap_time_s === null ? ofSum : `at ${formatSeconds(facts.peak_heap_time_s)}`),
+		live: live.filter(Boolean).join(", "),
+		allocs: `${ifKnown(frees?.value, formatCount)} frees`,
+		temporary:
+			temporary && allocs && allocs.value > 0 && `${formatShare(temporary.value, allocs.value)} of the calls`,
+		allocated: requested && `for ${formatSize(requested.value)} requested`,
+		peak_rss: ofSum || (!data.origin.format && "VmHWM"),
+	};
+}
+
 /** @param {Profile} profile */
-function totalsTiles({ facts, data: { standing, live_title }, estimateMark }) {
-	const { whole, has_figures } = standing;
-	const rss =
-		!facts.at &&
-		tile(
-			"Peak RSS",
-			(standing.rss_is_old && (facts.vmhwm_bytes ?? -1) >= 0 ? "≥ " : "") +
-				ifKnown(facts.vmhwm_bytes, formatSize),
-			facts.merged ? "the sum of their peaks" : !standing.origin && "VmHWM",
-		);
-	if (!has_figures) return div("tiles", tile("Peak heap", "unknown"), rss);
-	const blocks = whole?.leaked_blocks ? `in ${counted(whole.leaked_blocks, "block")}` : "";
-	const hidden =
-		facts.suppressed_bytes && !facts.filter
-			? `of which ${formatSize(facts.suppressed_bytes)} suppressed${estimateMark}`
-			: "";
-	const when =
-		facts.peak_heap_time_s === null
-			? facts.merged && "the sum of their peaks"
-			: `at ${formatSeconds(facts.peak_heap_time_s)}`;
-	return div(
-		"tiles",
-		!facts.at && tile("Peak heap", ifKnown(facts.peak_heap_bytes, formatSize), when || ""),
-		tile(
-			live_title,
-			ifKnown(facts.live_heap_at_exit_bytes, formatSize),
-			[blocks, hidden].filter(Boolean).join(", "),
-		),
-		facts.allocs !== null &&
-			tile("Allocations", formatCount(facts.allocs), `${ifKnown(facts.frees, formatCount)} frees`),
-		typeof whole?.temporary === "number" &&
-			tile(
-				"Temporary",
-				formatCount(whole.temporary),
-				facts.allocs ? `${formatShare(whole.temporary, facts.allocs)} of the calls` : "",
-			),
-		typeof whole?.allocated_bytes === "number" && tile("Allocated in all", formatSize(whole.allocated_bytes)),
-		rss,
-	);
+function totalsTiles(profile) {
+	const details = totalDetails(profile);
+	const tiles = Object.entries(totalLabels(profile)).map(([key, label]) => {
+		const total = profile.data.totals[key];
+		if (!total) return null;
+		if (profile.data.old_origin) return changeTile(label, formatOf(total), total.old, total.value);
+		const figure = ifKnown(total.value, (value) => (total.is_lower_bound ? "≥ " : "") + formatOf(total)(value));
+		return tile(label, total.is_small ? "under 16 MiB" : figure, details[key]);
+	});
+	return div("tiles", tiles);
 }
 
 /**
- * The change, with the old and the new figure below it.
- * @param {string} label @param {typeof formatSize} format @param {number | null} [old] @param {number | null} [now]
+ * The change, with the old and the new figure below it. A figure below 0 is unknown.
+ * @param {string} label @param {typeof formatSize} format @param {number} old @param {number} now
  */
 function changeTile(label, format, old, now) {
 	const sides = `${ifKnown(old, format)} to ${ifKnown(now, format)}`;
-	if (typeof old !== "number" || typeof now !== "number" || old < 0 || now < 0)
-		return (old ?? now ?? -1) >= 0 && tile(label, "unknown", sides);
+	if (old < 0 || now < 0) return tile(label, "unknown", sides);
 	const share = now !== old && old > 0 ? `, ${now > old ? "+" : ""}${formatShare(now - old, old)}` : "";
 	return tile(label, format(now - old, true), sides + share, toneOf(now - old));
-}
-
-/** @param {Profile} profile @param {Standing} oldStanding */
-function changeTiles({ facts, data: { standing, live_title } }, oldStanding) {
-	/** @type {(label: string, format: typeof formatSize, key: "peak_heap_bytes" | "live_heap_at_exit_bytes" | "allocs" | "vmhwm_bytes") => Child} */
-	const recorded = (label, format, key) => {
-		const side = (
-			/** @type {Columns | null | undefined} */ columns,
-			/** @type {Standing} */ { has_figures, rss_is_old },
-		) => (!columns ? 0 : (key === "vmhwm_bytes" ? rss_is_old : !has_figures) ? null : columns[key]);
-		return changeTile(label, format, side(facts.old, oldStanding), side(facts.new, standing));
-	};
-	/** @type {(label: string, format: typeof formatSize, key: CostKey) => Child} */
-	const summed = (label, format, key) => {
-		const [old, more] = [oldStanding.whole?.[key], standing.whole?.[key]];
-		return typeof old === "number" && typeof more === "number" && changeTile(label, format, old, old + more);
-	};
-	return div(
-		"tiles",
-		!facts.at && recorded("Peak heap", formatSize, "peak_heap_bytes"),
-		recorded(facts.from ? "Live" : live_title, formatSize, "live_heap_at_exit_bytes"),
-		recorded("Allocations", formatCount, "allocs"),
-		summed("Temporary", formatCount, "temporary"),
-		summed("Allocated in all", formatSize, "allocated_bytes"),
-		!facts.at && recorded("Peak RSS", formatSize, "vmhwm_bytes"),
-	);
 }
 
 /** @param {Profile} profile */
@@ -128,7 +107,7 @@ function residencyCard({ data: { residency } }) {
 /** @param {Profile} profile */
 function pythonCard({ facts: { python, difference, inherited_bytes, filter }, data, estimateMark }) {
 	if (!python) return null;
-	/** @type {[string, Totals][]} */
+	/** @type {[string, CostSums][]} */
 	const rows = [
 		["Objects", python.obj],
 		["Buffers (mem)", python.mem],
@@ -180,7 +159,7 @@ const overviewView = {
 	title: "Overview",
 	hasData: () => true,
 	body: (profile) => [
-		profile.data.old_standing ? changeTiles(profile, profile.data.old_standing) : totalsTiles(profile),
+		totalsTiles(profile),
 		profile.facts.filter && hint("These totals are not filtered."),
 		processBudgetTiles(profile),
 		profile.stops.length > 0 &&

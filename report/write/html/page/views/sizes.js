@@ -66,7 +66,7 @@ const sizesView = {
 	id: "sizes",
 	title: "Sizes",
 	hasData: ({ data }) => Boolean(data.sizes?.length || data.reallocs?.length),
-	body({ data: { sizes = [], reallocs = [], standing, old_standing }, facts, period }) {
+	body({ data: { sizes = [], reallocs = [], lacks_profiles }, facts, period }) {
 		const isSigned = Boolean(facts.difference);
 		const total = sumOf(sizes.map(([, calls]) => calls));
 		/** @type {Map<number, number>} */
@@ -80,8 +80,7 @@ const sizesView = {
 			warnings([
 				period && "These are of the whole run: sizes are not kept for each moment.",
 				facts.filter && "These are not filtered: sizes are not recorded for each stack.",
-				(standing.lacks_profiles || old_standing?.lacks_profiles) &&
-					"The processes that have no profile are left out.",
+				lacks_profiles && "The processes that have no profile are left out.",
 				!facts.sizes_recorded && "Sizes were not recorded in every process.",
 				!facts.reallocs_recorded && "Reallocs were not recorded in every process.",
 			]),
