@@ -117,8 +117,9 @@ static int64_t index_of(const struct hl_report *report, const struct hl_subject 
 	return subject == &report->sum ? -1 : subject - report->subjects.items;
 }
 
-static void write_subject(struct page *page, struct hl_subject *subject, struct hl_html_wishes wishes)
+static void write_subject(struct page *page, struct hl_subject *subject, size_t room)
 {
+	bool is_main = subject == hl_view_main_subject(page->report);
 	struct block block;
 
 	if (hl_set_find(&page->written, &subject))
@@ -129,7 +130,7 @@ static void write_subject(struct page *page, struct hl_subject *subject, struct 
 	char *id = hl_format("%" PRId64, index_of(page->report, subject));
 	hl_html_sources_learn(&page->sources, view);
 	open_block(&block);
-	page->shortened += hl_html_write_process(page->report, view, wishes, &page->names, &block.out);
+	page->shortened += hl_html_write_process(page->report, view, room, is_main, &page->names, &block.out);
 	page->bytes += close_block(&block, id, page->out);
 	hl_view_close(page->report, subject);
 	free(id);
@@ -142,13 +143,12 @@ static void write_others(struct page *page)
 	const struct hl_process_list *members = &report->job.members;
 	size_t asked = (size_t)report->options.top;
 	size_t most = MIN(report->subjects.count, MAX(asked, (size_t)USUAL_PROCESSES));
-	struct hl_html_wishes wishes = { .room = MIN(MAX(OTHERS_ROOM / most, (size_t)LEAST_ROOM),
-		                                     (size_t)ROOM) };
+	size_t room = MIN(MAX(OTHERS_ROOM / most, (size_t)LEAST_ROOM), (size_t)ROOM);
 
 	most += report->options.merge;
 	if (report->job.median) {
-		write_subject(page, hl_view_subject_of(report, members->items[0]), wishes);
-		write_subject(page, hl_view_subject_of(report, report->job.median), wishes);
+		write_subject(page, hl_view_subject_of(report, members->items[0]), room);
+		write_subject(page, hl_view_subject_of(report, report->job.median), room);
 	}
 	for (size_t i = 0; i < members->count + report->subjects.count && !ferror(page->out); i++) {
 		if (page->written.count >= most ||
@@ -157,7 +157,7 @@ static void write_others(struct page *page)
 		write_subject(page,
 		              i < members->count ? hl_view_subject_of(report, members->items[i])
 		                                 : &report->subjects.items[i - members->count],
-		              wishes);
+		              room);
 		hl_progress("Writing the page", page->written.count, most);
 	}
 }
@@ -287,10 +287,11 @@ int hl_write_html(const struct hl_export *file)
 	struct hl_report *report = file->report;
 	FILE *out = file->out;
 	struct page page = { report, out, hl_html_names_new(report->options.text.shorten_templates),
-		             hl_html_sources_new(), .written = HL_SET(void *, void *) };
+		             .sources.builds = HL_SET(const char *, struct hl_html_build),
+		             .written = HL_SET(void *, void *) };
 
 	write_head(out);
-	write_subject(&page, hl_view_main_subject(report), (struct hl_html_wishes){ ROOM, .globals = true });
+	write_subject(&page, hl_view_main_subject(report), ROOM);
 	if (report->subjects.count > 1)
 		write_others(&page);
 	else /* with --merge, the view is a sum and has no start time */
@@ -301,7 +302,7 @@ int hl_write_html(const struct hl_export *file)
 	fputs("</script>\n</body>\n</html>\n", out);
 	remark_on_room(&page);
 	hl_set_clear(&page.written);
-	hl_html_sources_free(&page.sources);
+	hl_set_clear(&page.sources.builds);
 	hl_html_names_free(&page.names);
 	return 0;
 }

@@ -141,12 +141,11 @@ static void write_histograms(struct hl_emitter *out, const struct hl_histograms 
 			             (int64_t[]){ (int64_t)hl_size_bucket_limit(bucket), sizes[bucket] }, 2);
 	hl_emit_end_array(out);
 	hl_emit_array(out, "reallocs");
-	for (int jump = 0; reallocs && jump < HL_REALLOC_JUMPS; jump++)
+	for (int jump = 0; reallocs && jump < HL_REALLOC_JUMPS; jump++) {
+		int64_t row[] = { jump / HL_SIZE_CLASSES, jump % HL_SIZE_CLASSES, reallocs[jump] };
 		if (reallocs[jump])
-			hl_emit_ints(
-				out, NULL,
-				(int64_t[]){ jump / HL_SIZE_CLASSES, jump % HL_SIZE_CLASSES, reallocs[jump] },
-				3);
+			hl_emit_ints(out, NULL, row, HL_COUNT_OF(row));
+	}
 	hl_emit_end_array(out);
 }
 
@@ -306,17 +305,15 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 	return shortened;
 }
 
-size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view,
-                             struct hl_html_wishes wishes, struct hl_html_names *names,
-                             struct hl_emitter *out)
+size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view, size_t room,
+                             bool wants_globals, struct hl_html_names *names, struct hl_emitter *out)
 {
 	/* What only the page wants goes into a copy, as other outputs share the view. */
 	struct hl_view copy = *view;
 	const struct process_writer writer = { &report->options, &copy, names };
 	bool is_whole_process = view->data && view->process && !view->old && !hl_view_is_moment(view);
 	bool finds_growth = is_whole_process && view->data->history.moments.count && !view->growth.is_known;
-	bool finds_globals =
-		is_whole_process && wishes.globals && !view->importer && !view->globals.is_listed;
+	bool finds_globals = is_whole_process && wants_globals && !view->importer && !view->globals.is_listed;
 
 	if (finds_growth)
 		hl_growth_find(view, report->options.between, false, &copy.growth);
@@ -328,7 +325,7 @@ size_t hl_html_write_process(struct hl_report *report, const struct hl_view *vie
 	write_words(out, &writer);
 	write_totals(out, view);
 
-	size_t shortened = view->data ? write_data(out, &writer, wishes.room) : 0;
+	size_t shortened = view->data ? write_data(out, &writer, room) : 0;
 	if (finds_growth)
 		hl_growth_free(&copy.growth);
 	if (finds_globals)

@@ -5,14 +5,9 @@
 #include "report/analyse/view/report.h"
 #include "report/write/html/names.h"
 
-struct hl_html_wishes {
-	size_t room;  /* as in stacks.h */
-	bool globals; /* look for them, even without --globals */
-};
-
-/* As members of a block. Returns how many stacks were cut short for room. */
-size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view,
-                             struct hl_html_wishes wishes, struct hl_html_names *names,
-                             struct hl_emitter *out);
+/* As members of a block. `room` is as in stacks.h. `wants_globals` lists the global variables even without
+ * --globals. Returns how many stacks were cut short for room. */
+size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view, size_t room,
+                             bool wants_globals, struct hl_html_names *names, struct hl_emitter *out);
 
 #endif

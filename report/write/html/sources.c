@@ -13,26 +13,11 @@
 
 enum { CONTEXT = 12, LONGEST_LINE = 400, LARGEST_FILE = 16 << 20, MOST_FILES = 1000, ROOM = 3 << 20 };
 
-struct build {
-	const char *module;
-	uint64_t mtime_ns;
-};
-
 struct source_file {
 	uint32_t file;            /* an index */
 	uint64_t used_unix_ns;    /* when it was compiled or run; 0 if unknown */
 	HL_ARRAY(uint32_t) lines; /* the numbers of the lines on stacks, hottest first */
 };
-
-struct hl_html_sources hl_html_sources_new(void)
-{
-	return (struct hl_html_sources){ .builds = HL_SET(const char *, struct build) };
-}
-
-void hl_html_sources_free(struct hl_html_sources *sources)
-{
-	hl_set_clear(&sources->builds);
-}
 
 void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_view *view)
 {
@@ -45,7 +30,7 @@ void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_view
 	for (size_t i = 0; view->data && view->process && !view->importer && i < view->data->builds.count;
 	     i++) {
 		const struct hl_build *build = &view->data->builds.items[i];
-		((struct build *)hl_set_entry(&sources->builds, &build->module))->mtime_ns =
+		((struct hl_html_build *)hl_set_entry(&sources->builds, &build->module))->mtime_ns =
 			build->file_mtime_ns;
 	}
 }
@@ -62,7 +47,7 @@ static int hottest_first(const void *left, const void *right)
 static uint64_t time_of_use(const struct hl_html_sources *sources, const char *module)
 {
 	uint32_t id = module ? hl_set_find(&sources->builds, &module) : 0;
-	uint64_t built = id ? ((const struct build *)hl_set_at(&sources->builds, id))->mtime_ns : 0;
+	uint64_t built = id ? ((const struct hl_html_build *)hl_set_at(&sources->builds, id))->mtime_ns : 0;
 
 	/* Nix and the like date all their binaries to 1970. */
 	return built > 2000000000 ? built : sources->start_unix_ns;

@@ -7,15 +7,18 @@
 #include "report/symbols/search.h"
 #include "report/write/html/names.h"
 
+struct hl_html_build {
+	const char *module;
+	uint64_t mtime_ns;
+};
+
 /* What the processes of a page tell about their sources. */
 struct hl_html_sources {
 	bool is_hidden;         /* some process was recorded with info:hidden */
 	uint64_t start_unix_ns; /* of the earliest process; 0 if unknown */
-	struct hl_set builds;   /* when each binary was made */
+	struct hl_set builds;   /* of struct hl_html_build, by the module. The caller makes and clears it */
 };
 
-struct hl_html_sources hl_html_sources_new(void);
-void hl_html_sources_free(struct hl_html_sources *sources);
 void hl_html_sources_learn(struct hl_html_sources *sources, const struct hl_view *view);
 
 /* As a member of a block. Returns the number of files whose lines were written. */

@@ -18,12 +18,6 @@
 #define GAP UINT32_MAX
 #define RUNTIME_GAP (UINT32_MAX - 1)
 
-struct pruner {
-	const struct hl_html_sites *sites;
-	struct hl_blame *blame;
-	double *weights; /* by node */
-};
-
 struct kept_node {
 	struct hl_node key; /* the parent is a kept node's id; the frame is the model's id */
 	double weight;
@@ -33,10 +27,16 @@ struct kept_site {
 	uint32_t node, place;
 };
 
-struct kept {
+struct pruner {
 	const struct hl_html_sites *from;
+	struct hl_blame *blame;
+	double *weights; /* by node */
+	uint32_t
+		*nearest; /* by node: the kept node that it became, or else that of its nearest kept caller */
+	uint32_t *site_of; /* by the index of the model's site: the id of the kept site */
+
+	/* What the current cut keeps. */
 	struct hl_set nodes, sites;
-	uint32_t *site_of; /* by the index of the model's site */
 	struct hl_cost_columns columns;
 	size_t shortened;
 };
@@ -92,117 +92,111 @@ static double *weigh(const struct hl_html_sites *sites)
 	return weights;
 }
 
-static uint32_t keep_node(struct kept *kept, uint32_t parent, uint32_t frame, double weight)
+static uint32_t keep_node(struct pruner *pruner, uint32_t parent, uint32_t frame, double weight)
 {
-	uint32_t id = hl_set_add(&kept->nodes, &(struct hl_node){ parent, frame });
+	uint32_t id = hl_set_add(&pruner->nodes, &(struct hl_node){ parent, frame });
 
-	((struct kept_node *)hl_set_at(&kept->nodes, id))->weight += weight;
+	((struct kept_node *)hl_set_at(&pruner->nodes, id))->weight += weight;
 	return id;
 }
 
 static uint32_t row_of_change(const void *context, const struct hl_change *change)
 {
-	const struct kept *kept = context;
-	uint32_t id = hl_sites_find_change(kept->from->table, change);
+	const struct pruner *pruner = context;
+	uint32_t id = hl_sites_find_change(pruner->from->table, change);
 
-	return id ? kept->site_of[id - 1] : 0;
+	return id ? pruner->site_of[id - 1] : 0;
 }
 
-static void keep_site(const struct pruner *pruner, struct kept *kept, size_t index, const uint32_t *nearest,
-                      double cut)
+static void keep_site(struct pruner *pruner, size_t index, double cut)
 {
-	const struct hl_site_table *table = pruner->sites->table;
+	const struct hl_site_table *table = pruner->from->table;
 	const struct hl_site *site = hl_sites_at(table, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
-	struct kept_site key = { nearest[site->node], (uint32_t)hl_blame_line_of(pruner->blame, index) };
+	struct kept_site key = { pruner->nearest[site->node],
+		                 (uint32_t)hl_blame_line_of(pruner->blame, index) };
 	struct hl_costs suppressed = hl_sites_suppressed_at(table, site->node);
 	double weight = pruner->weights[site->node];
 
 	if (weight < cut) {
-		kept->shortened++;
+		pruner->shortened++;
 		if (pruner->weights[blamed] >= cut)
-			key.node = keep_node(kept, key.node, RUNTIME_GAP, 0);
+			key.node = keep_node(pruner, key.node, RUNTIME_GAP, 0);
 		else
-			key.node = keep_node(kept, keep_node(kept, key.node, GAP, 0),
-			                     hl_stacks_node(pruner->sites->stacks, blamed)->frame, weight);
+			key.node = keep_node(pruner, keep_node(pruner, key.node, GAP, 0),
+			                     hl_stacks_node(pruner->from->stacks, blamed)->frame, weight);
 	}
-	kept->site_of[index] = hl_set_add(&kept->sites, &key);
-	hl_cost_columns_add(&kept->columns, kept->site_of[index], &site->costs, &suppressed);
+	pruner->site_of[index] = hl_set_add(&pruner->sites, &key);
+	hl_cost_columns_add(&pruner->columns, pruner->site_of[index], &site->costs, &suppressed);
 }
 
-/* False as soon as it is clear that `room` is not enough. Free `kept` either way. */
-static bool keep(const struct pruner *pruner, double cut, size_t room, struct kept *kept)
+/* Keeps what weighs at least `cut`. False as soon as `room` is exceeded. Call drop_kept either way. */
+static bool keep(struct pruner *pruner, double cut, size_t room)
 {
-	const struct hl_html_sites *sites = pruner->sites;
-	size_t node_count = sites->stacks->nodes.count, site_count = sites->table->sites.count, heavy = 0;
+	const struct hl_html_sites *from = pruner->from;
+	uint32_t *nearest = pruner->nearest;
+	size_t heavy = 0;
 
-	*kept = (struct kept){ sites, HL_SET(struct hl_node, struct kept_node),
-		               HL_SET(struct kept_site, struct kept_site),
-		               hl_alloc(site_count, sizeof *kept->site_of),
-		               .columns = hl_cost_columns_new() };
-	for (size_t node = 1; node <= node_count; node++)
+	pruner->nodes = HL_SET(struct hl_node, struct kept_node);
+	pruner->sites = HL_SET(struct kept_site, struct kept_site);
+	pruner->columns = hl_cost_columns_new();
+	pruner->shortened = 0;
+	for (size_t node = 1; node <= from->stacks->nodes.count; node++)
 		heavy += pruner->weights[node] > 0 && pruner->weights[node] >= cut;
 	if (heavy > room)
 		return false;
-
-	uint32_t *nearest =
-		hl_alloc(node_count + 1, sizeof *nearest); /* by node: its nearest kept caller, or itself */
-	for (uint32_t id = 1; id <= node_count; id++) {
-		const struct hl_node *node = hl_stacks_node(sites->stacks, id);
+	for (uint32_t id = 1; id <= from->stacks->nodes.count; id++) {
+		const struct hl_node *node = hl_stacks_node(from->stacks, id);
 		double weight = pruner->weights[id];
-		nearest[id] = weight > 0 && weight >= cut
-		                      ? keep_node(kept, nearest[node->parent], node->frame, weight)
-		                      : nearest[node->parent];
+		nearest[id] = nearest[node->parent];
+		if (weight > 0 && weight >= cut)
+			nearest[id] = keep_node(pruner, nearest[id], node->frame, weight);
 	}
-	for (size_t i = 0; i < site_count && kept->nodes.count + kept->sites.count <= room; i++)
-		keep_site(pruner, kept, i, nearest, cut);
-	free(nearest);
-	if (kept->nodes.count + kept->sites.count > room)
-		return false;
-	if (sites->history->moments.count)
-		hl_cost_columns_add_history(&kept->columns, sites->history, row_of_change, kept);
-	return kept->nodes.count + kept->sites.count + kept->columns.changes.count <= room;
+	for (size_t i = 0; i < from->table->sites.count; i++) {
+		keep_site(pruner, i, cut);
+		if (pruner->nodes.count + pruner->sites.count > room)
+			return false;
+	}
+	if (from->history->moments.count)
+		hl_cost_columns_add_history(&pruner->columns, from->history, row_of_change, pruner);
+	return pruner->nodes.count + pruner->sites.count + pruner->columns.changes.count <= room;
 }
 
-static void free_kept(struct kept *kept)
+static void drop_kept(struct pruner *pruner)
 {
-	hl_set_clear(&kept->nodes);
-	hl_set_clear(&kept->sites);
-	hl_cost_columns_free(&kept->columns);
-	free(kept->site_of);
+	hl_set_clear(&pruner->nodes);
+	hl_set_clear(&pruner->sites);
+	hl_cost_columns_free(&pruner->columns);
 }
 
-static uint32_t line_of(const struct kept *kept, struct hl_html_names *names, uint32_t frame, double heat)
+/* Node ids are written as differences, which are small and so compress well. */
+static void write_kept(const struct pruner *pruner, struct hl_html_names *names, struct hl_emitter *out)
 {
-	if (frame == GAP || frame == RUNTIME_GAP)
-		return hl_html_gap_line(names, frame == RUNTIME_GAP);
-	return hl_html_line_of(names, hl_stacks_frame(kept->from->stacks, frame), heat);
-}
-
-/* Node ids are written as differences, which are small and so pack well. */
-static void write_kept(const struct kept *kept, const struct hl_blame *blame, struct hl_html_names *names,
-                       struct hl_emitter *out)
-{
-	size_t most = MAX(kept->nodes.count, kept->sites.count);
+	size_t most = MAX(pruner->nodes.count, pruner->sites.count);
 	int64_t *steps = hl_alloc(most, sizeof *steps), *lines = hl_alloc(most, sizeof *lines), before = 0;
 
-	for (size_t id = 1; id <= kept->nodes.count; id++) {
-		const struct kept_node *node = hl_set_at(&kept->nodes, id);
+	for (size_t id = 1; id <= pruner->nodes.count; id++) {
+		const struct kept_node *node = hl_set_at(&pruner->nodes, id);
+		uint32_t frame = node->key.frame;
 		steps[id - 1] = (int64_t)id - node->key.parent;
-		lines[id - 1] = line_of(kept, names, node->key.frame, node->weight);
+		if (frame == GAP || frame == RUNTIME_GAP)
+			lines[id - 1] = hl_html_gap_line(names, frame == RUNTIME_GAP);
+		else
+			lines[id - 1] = hl_html_line_of(names, hl_stacks_frame(pruner->from->stacks, frame),
+			                                node->weight);
 	}
-	hl_emit_ints(out, "node_steps_up", steps, kept->nodes.count);
-	hl_emit_ints(out, "node_lines", lines, kept->nodes.count);
-	for (size_t id = 1; id <= kept->sites.count; id++) {
-		const struct kept_site *site = hl_set_at(&kept->sites, id);
+	hl_emit_ints(out, "node_steps_up", steps, pruner->nodes.count);
+	hl_emit_ints(out, "node_lines", lines, pruner->nodes.count);
+	for (size_t id = 1; id <= pruner->sites.count; id++) {
+		const struct kept_site *site = hl_set_at(&pruner->sites, id);
+		struct hl_frame blamed = hl_blame_line(pruner->blame, site->place);
 		steps[id - 1] = site->node - before;
 		before = site->node;
-		struct hl_frame place = hl_blame_line(blame, site->place);
-		lines[id - 1] = hl_html_line_of(names, &place, 0);
+		lines[id - 1] = hl_html_line_of(names, &blamed, 0);
 	}
-	hl_emit_ints(out, "site_steps", steps, kept->sites.count);
-	hl_emit_ints(out, "site_places", lines, kept->sites.count);
-	hl_cost_columns_write(&kept->columns, kept->from->table, out);
+	hl_emit_ints(out, "site_steps", steps, pruner->sites.count);
+	hl_emit_ints(out, "site_places", lines, pruner->sites.count);
+	hl_cost_columns_write(&pruner->columns, pruner->from->table, out);
 	free(steps);
 	free(lines);
 }
@@ -210,20 +204,23 @@ static void write_kept(const struct kept *kept, const struct hl_blame *blame, st
 size_t hl_html_write_stacks(const struct hl_html_sites *sites, struct hl_html_names *names,
                             struct hl_emitter *out)
 {
-	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->table), weigh(sites) };
-	struct kept kept;
+	struct pruner pruner = { sites, hl_blame_new(sites->stacks, sites->table), weigh(sites),
+		                 .nearest = hl_alloc(sites->stacks->nodes.count + 1, sizeof(uint32_t)),
+		                 .site_of = hl_alloc(sites->table->sites.count, sizeof(uint32_t)) };
 	double cut = 0;
 
-	while (!keep(&pruner, cut, cut > HEAVIEST ? SIZE_MAX : sites->room, &kept)) {
-		free_kept(&kept);
+	while (!keep(&pruner, cut, cut > HEAVIEST ? SIZE_MAX : sites->room)) {
+		drop_kept(&pruner);
 		cut = MAX(cut * CUT_FACTOR, LEAST_CUT);
 	}
-	write_kept(&kept, pruner.blame, names, out);
-	hl_emit_int(out, "shortened", (int64_t)kept.shortened);
+	write_kept(&pruner, names, out);
+	hl_emit_int(out, "shortened", (int64_t)pruner.shortened);
 	hl_emit_int(out, "stacks", (int64_t)sites->table->sites.count);
 	hl_emit_real(out, "cut", cut);
-	free_kept(&kept);
+	drop_kept(&pruner);
 	hl_blame_free(pruner.blame);
 	free(pruner.weights);
-	return kept.shortened;
+	free(pruner.nearest);
+	free(pruner.site_of);
+	return pruner.shortened;
 }

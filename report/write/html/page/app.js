@@ -135,9 +135,8 @@ class App {
 function showFailure(error) {
 	const cause =
 		typeof DecompressionStream === "undefined" ? "this browser is too old" : `it may be damaged (${error})`;
-	document.body.prepend(
-		html("p", { class: "failure", role: "alert" }, `This heap profile cannot be shown: ${cause}.`),
-	);
+	const text = `This heap profile cannot be shown: ${cause}.`;
+	document.body.prepend(html("p", { class: "failure", role: "alert" }, text));
 	document.body.setAttribute("aria-busy", "false");
 }
 

@@ -1,8 +1,13 @@
 // The verdicts on budgets: that of the whole run, and that of one of its processes.
 
+/** By how much a figure is over its limit. @param {BudgetData["uses"][0]} use */
+function excessOf(use) {
+	return use ? use[0] - use[1] : 0;
+}
+
 /** The processes that are over a budget's limit, the furthest first. @param {BudgetData} budget */
 function processesOver({ uses }) {
-	const excess = uses.map((use) => (use ? use[0] - use[1] : 0));
+	const excess = uses.map(excessOf);
 	return [...excess.keys()].filter((id) => excess[id] > 0).sort((a, b) => excess[b] - excess[a]);
 }
 
@@ -43,7 +48,7 @@ function processBudgetTiles({ id, index }) {
 	if (!judgesEachProcess(index)) return id === index.main && runBudgetTiles(index);
 	const tiles = index.budgets.map((budget) => {
 		const use = budget.uses[id];
-		const verdict = use && use[0] > use[1] ? budget.verdict : use && !budget.doubts.length ? "kept" : "unknown";
+		const verdict = excessOf(use) > 0 ? budget.verdict : use && !budget.doubts.length ? "kept" : "unknown";
 		const isRunsToo = verdict === budget.verdict && !budget.doubts.length;
 		return budgetTile(budget, verdict, [
 			use ? `${budgetFigures(budget, use)} in this process` : "this process was not judged",

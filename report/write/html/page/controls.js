@@ -2,43 +2,31 @@
 
 /**
  * One of several, kept under a key of the state.
- * @param {string} key @param {string} label @param {[string, string][]} options Values, with their titles.
+ * @param {string} key @param {string} label @param {Record<string, string>} titles Of the buttons, by their values.
  * @param {string} chosen @param {Changes} also
  */
-function choice(key, label, options, chosen, also = {}) {
-	const buttons = options.map(([value, title]) =>
-		html(
+function choice(key, label, titles, chosen, also = {}) {
+	const buttons = Object.entries(titles).map(([value, title]) => {
+		const click = () => state.set({ ...also, [key]: value });
+		return html(
 			"button",
-			{
-				"aria-pressed": String(value === chosen),
-				"data-focus": `${key} ${value}`,
-				click: () => state.set({ ...also, [key]: value }),
-			},
+			{ "aria-pressed": String(value === chosen), "data-focus": `${key} ${value}`, click },
 			title,
-		),
-	);
+		);
+	});
 	return html("div", { class: "choice", role: "group", "aria-label": label }, buttons);
 }
 
 /** @param {Profile} profile @param {string} chosen */
 function costChoice(profile, chosen = profile.cost) {
-	return choice(
-		"cost",
-		"Cost",
-		profile.offeredCosts().map((key) => [key, profile.shortTitle(key)]),
-		chosen,
-		{ margin: null },
-	);
+	const titles = Object.fromEntries(profile.offeredCosts().map((key) => [key, profile.shortTitle(key)]));
+	return choice("cost", "Cost", titles, chosen, { margin: null });
 }
 
 /** @param {string} label @param {boolean} isOn @param {Changes} opposite */
 function toggle(label, isOn, opposite) {
-	const box = html("input", {
-		type: "checkbox",
-		checked: isOn,
-		"data-focus": label,
-		change: () => state.set(opposite),
-	});
+	const change = () => state.set(opposite);
+	const box = html("input", { type: "checkbox", checked: isOn, "data-focus": label, change });
 	return html("label", { class: "toggle" }, box, label);
 }
 
@@ -55,13 +43,8 @@ function periodLine({ period, spots, stops }) {
 		const asked = clock(timeToMark(stop, when));
 		return asked === stop.clock ? [] : [`from ${asked} to ${stop.clock}`];
 	});
-	return div(
-		"period",
-		span(
-			"chosen",
-			period.from ? `From ${stopInFull(period.from)} to ${stopInFull(period.to)}` : `At ${stopInFull(period.to)}`,
-		),
-		rests.length > 0 && span("faint", `Little changed ${rests.join(", and ")}.`),
-		link(WHOLE_RUN, "Back to the whole run"),
-	);
+	const { from, to } = period;
+	const chosen = from ? `From ${stopInFull(from)} to ${stopInFull(to)}` : `At ${stopInFull(to)}`;
+	const rested = rests.length > 0 && span("faint", `Little changed ${rests.join(", and ")}.`);
+	return div("period", span("chosen", chosen), rested, link(WHOLE_RUN, "Back to the whole run"));
 }

@@ -10,7 +10,7 @@
  * @template {Element} T
  * @param {T} element @param {Attributes} attributes @param {(Child | Child[])[]} children
  */
-function fill(element, attributes, children) {
+function fill(element, attributes, children = []) {
 	for (const [name, value] of Object.entries(attributes)) {
 		if (typeof value === "function") element.addEventListener(name, value);
 		else if (value !== false && value !== null && value !== undefined)
@@ -67,17 +67,15 @@ function card(id, title, ...children) {
 
 /** One large figure. @param {string} label @param {string} figure @param {Child} [detail] */
 function tile(label, figure, detail, tone = "") {
-	return html(
-		"div",
-		{ class: "tile", "data-tile": label },
-		div("label", label),
-		html("div", { class: `figure ${tone}`, style: `--letters:${figure.length}` }, figure),
-		// A line does not end between a figure and its unit.
-		div(
-			"detail",
-			typeof detail === "string" ? detail.replace(/(\d) (?=([KMGTPE]i)?B\b|s\b)/g, "$1\u00a0") : detail,
-		),
-	);
+	// A line does not end between a figure and its unit.
+	if (typeof detail === "string") detail = detail.replace(/(\d) (?=([KMGTPE]i)?B\b|s\b)/g, "$1\u00a0");
+	const large = html("div", { class: `figure ${tone}`, style: `--letters:${figure.length}` }, figure);
+	return html("div", { class: "tile", "data-tile": label }, div("label", label), large, div("detail", detail));
+}
+
+/** One entry of a legend. @param {string} colour The classes of its swatch. @param {Child} label */
+function legendKey(colour, label) {
+	return span("key", span(`swatch ${colour}`), label);
 }
 
 /** The class that colours a change. @param {number} change */

@@ -66,17 +66,8 @@ class Flames {
 	add(parent, branch, left, width) {
 		const id = digestOf(`${parent.id}.${branch.key}`);
 		const path = parent.parent ? `${parent.path}.${branch.key}` : String(branch.key);
-		const box = {
-			branch,
-			parent,
-			children: [],
-			id,
-			path,
-			depth: parent.depth + 1,
-			row: parent.row + 1,
-			left,
-			width,
-		};
+		const [depth, row] = [parent.depth + 1, parent.row + 1];
+		const box = { branch, parent, children: [], id, path, depth, row, left, width };
 		parent.children.push(box);
 		this.boxes.push(box);
 	}
@@ -190,10 +181,8 @@ class Flames {
 			while (size >= LEAST_BOX_FONT && widthOf(name, size) > room) size--;
 			if (size < LEAST_BOX_FONT) {
 				const halves = [name.slice(0, name.length / 2), name.slice(name.length / 2)];
-				if (
-					name.length >= LEAST_LETTERS_TO_SPLIT &&
-					halves.every((half) => widthOf(half, LEAST_BOX_FONT) <= room)
-				)
+				const fits = halves.every((half) => widthOf(half, LEAST_BOX_FONT) <= room);
+				if (fits && name.length >= LEAST_LETTERS_TO_SPLIT)
 					box.element.append(span("two-lines", halves[0], html("br"), halves[1]));
 				continue;
 			}

@@ -67,10 +67,8 @@ function counted(count, noun, plural = `${noun}s`) {
 
 /** A Python package's __init__.py keeps its folder. @param {string} path */
 function baseName(path) {
-	return path
-		.split("/")
-		.slice(path.endsWith("/__init__.py") ? -2 : -1)
-		.join("/");
+	const parts = path.split("/");
+	return parts.slice(path.endsWith("/__init__.py") ? -2 : -1).join("/");
 }
 
 /**

@@ -63,11 +63,8 @@ function originLine(side, { format, file, start_unix_s }) {
 		began.getTime() > 0 && `began ${began.toISOString().slice(0, 16).replace("T", " ")} UTC`,
 	];
 	const badge = ending && side.elapsed_s !== null && `${ending} ${formatSeconds(side.elapsed_s)}`;
-	return div(
-		"origin",
-		badge && span(`state ${format && !side.complete ? "unknown" : side.state}`, badge),
-		parts.filter(Boolean).join(" · "),
-	);
+	const colour = format && !side.complete ? "unknown" : side.state;
+	return div("origin", badge && span(`state ${colour}`, badge), parts.filter(Boolean).join(" · "));
 }
 
 /** @param {Profile} profile @param {boolean} isJob */
@@ -82,40 +79,28 @@ function pageHeader(profile, isJob) {
 	);
 	const count =
 		index.job && counted(index.job.processes.filter((process) => process.new).length, "process", "processes");
-	return html(
-		"header",
-		{},
-		div(
-			"brand",
-			svg(
-				"svg",
-				{ viewBox: "0 0 24 24", "aria-hidden": "true" },
-				svg("path", { d: "M2 21V17L8 11L12 14L17 3L22 15V21Z" }),
-			),
-			"heapline",
-		),
-		div(
-			"subject",
-			html("h1", { title: command }, old && span("side", "New"), command),
-			isJob
-				? div("origin", `A run of ${count}${index.job?.old ? ", compared with an old one" : ""}`)
-				: originLine(facts, data.origin),
-			old &&
-				data.old_origin &&
-				div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_origin)),
-		),
-		tools,
+	const outline = svg("path", { d: "M2 21V17L8 11L12 14L17 3L22 15V21Z" });
+	const brand = div("brand", svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, outline), "heapline");
+	const subject = div(
+		"subject",
+		html("h1", { title: command }, old && span("side", "New"), command),
+		isJob
+			? div("origin", `A run of ${count}${index.job?.old ? ", compared with an old one" : ""}`)
+			: originLine(facts, data.origin),
+		old &&
+			data.old_origin &&
+			div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_origin)),
 	);
+	return html("header", {}, brand, subject, tools);
 }
 
 /** @param {Profile} profile @param {View[]} views @param {View} current */
 function viewList({ id, index: { job, main } }, views, current) {
 	const item = (/** @type {View} */ view) =>
-		fill(
-			link({ view: view.id }, view.title),
-			{ "aria-current": view === current && "page", "data-focus": `view ${view.id}` },
-			[],
-		);
+		fill(link({ view: view.id }, view.title), {
+			"aria-current": view === current && "page",
+			"data-focus": `view ${view.id}`,
+		});
 	const whose = job && (id < 0 ? "All processes" : processName(job.processes[id]));
 	return html(
 		"nav",

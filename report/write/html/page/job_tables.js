@@ -1,24 +1,33 @@
 // The job's tables of nodes and of processes. In a difference, each figure is old, new and change.
 
 /**
- * Columns for a figure of both runs: the change, with the old and the new figure below it. A main figure has
- * columns for those too, where there is room.
+ * The columns for one figure. A single run has one. A difference has the change, with the old and the new figure
+ * below it, and for a main figure also columns for those, where there is room.
  * @template Row
- * @param {string} key @param {string} title @param {typeof formatSize} format
+ * @param {JobData} job @param {string} key @param {string} title @param {typeof formatSize} format
  * @param {(row: Row, side: "old" | "new") => number | null | undefined} figureOf
  *   Null is unknown. Undefined is a run that lacks the row, and counts as 0.
- * @param {{isMain?: boolean, isMinor?: boolean, markOf?: (row: Row, side: "old" | "new") => string}} options
- *   A mark comes before a figure that is only a lower bound, and then the change is unknown.
+ * @param {{isMain?: boolean, isMinor?: boolean, scale?: number, markOf?: (row: Row, side: "old" | "new") => string}} options
+ *   A scale gives a single run bars. A mark comes before a lower bound, whose change is unknown.
  * @returns {Column<Row>[]}
  */
-function comparingColumns(key, title, format, figureOf, { isMain, isMinor, markOf = () => "" }) {
+function jobColumns(job, key, title, format, figureOf, { isMain, isMinor, scale, markOf }) {
 	const text = (/** @type {Row} */ row, /** @type {"old" | "new"} */ side) => {
 		const figure = figureOf(row, side);
-		return figure === undefined ? "none" : figure === null ? "?" : markOf(row, side) + format(figure);
+		return figure === undefined ? "none" : figure === null ? "?" : (markOf?.(row, side) ?? "") + format(figure);
 	};
+	if (!job.old) {
+		const column = figureColumn(key, title, format, (/** @type {Row} */ row) => figureOf(row, "new") ?? null, {
+			scale,
+			isMinor,
+		});
+		/** @type {Column<Row>["show"]} */
+		const show = (row, figure) => (scale === undefined ? text(row, "new") : meter(text(row, "new"), figure, scale));
+		return [markOf ? { ...column, show } : column];
+	}
 	const change = (/** @type {Row} */ row) => {
 		const [old = 0, now = 0] = [figureOf(row, "old"), figureOf(row, "new")];
-		return old === null || now === null || markOf(row, "old") || markOf(row, "new") ? "?" : now - old;
+		return old === null || now === null || markOf?.(row, "old") || markOf?.(row, "new") ? "?" : now - old;
 	};
 	const show = (/** @type {Row} */ row, /** @type {number | string} */ figure) => [
 		typeof figure === "number" ? span(toneOf(figure) || "faint", format(figure, true)) : span("faint", figure),
@@ -70,29 +79,14 @@ function nodesCard(job) {
 	const scale = greatestOf(all.map(({ vmhwm }) => vmhwm ?? 0));
 	/** @type {(name: string, side: "old" | "new") => string} */
 	const markOf = (name, side) => (nodes[side].get(name)?.is_bound === false ? "≥ " : "");
-	/** @type {(key: "processes" | "peak" | "vmhwm") => (name: string, side?: "old" | "new") => number | null | undefined} */
-	const figure = (key) => (name, side) => nodes[side ?? "new"].get(name)?.[key];
-	/** @type {Column<string>[]} */
-	const figures = job.old
-		? [
-				...comparingColumns("processes", "Processes", formatCount, figure("processes"), { isMinor: true }),
-				...comparingColumns("peak", "Highest peak", formatSize, figure("peak"), { isMinor: true }),
-				...comparingColumns("vmhwm", "Sum of VmHWM", formatSize, figure("vmhwm"), { markOf }),
-			]
-		: [
-				figureColumn("processes", "Processes", formatCount, (name) => figure("processes")(name) ?? null, {
-					isMinor: true,
-				}),
-				figureColumn("peak", "Highest peak", formatSize, (name) => figure("peak")(name) ?? null, {
-					isMinor: true,
-				}),
-				{
-					key: "vmhwm",
-					title: "Sum of VmHWM",
-					value: (name) => figure("vmhwm")(name) ?? null,
-					show: (name, bytes) => meter(markOf(name, "new") + formatSize(bytes), bytes, scale),
-				},
-			];
+	/** @type {(key: "processes" | "peak" | "vmhwm") => (name: string, side: "old" | "new") => number | null | undefined} */
+	const figure = (key) => (name, side) => nodes[side].get(name)?.[key];
+	const columns = [
+		nameColumn("Node", (/** @type {string} */ name) => name),
+		...jobColumns(job, "processes", "Processes", formatCount, figure("processes"), { isMinor: true }),
+		...jobColumns(job, "peak", "Highest peak", formatSize, figure("peak"), { isMinor: true }),
+		...jobColumns(job, "vmhwm", "Sum of VmHWM", formatSize, figure("vmhwm"), { scale, markOf }),
+	];
 	return card(
 		"nodes",
 		"Nodes",
@@ -108,79 +102,41 @@ function nodesCard(job) {
 			keyOf: (name) => name,
 			isSelected: (name) => name === state.get("node"),
 			onSelect: (name) => state.set({ node: name === state.get("node") ? null : name }),
-			columns: [{ key: "name", title: "Node", isText: true, isMain: true, value: (name) => name }, ...figures],
+			columns,
 		}),
 	);
 }
 
-/** @param {JobData} job @returns {Column<number>[]} A row is the index of a process. */
-function processFigures({ processes, old }) {
-	/** @type {(id: number, side: "old" | "new") => string} */
-	const markOf = (id, side) => (processes[id][side]?.rss_is_old ? "≥ " : "");
-	if (old) {
-		/** @type {(key: JobFigure) => (id: number, side: "old" | "new") => number | null | undefined} */
-		const figure = (key) => (id, side) => processes[id][side]?.[key];
-		return [
-			...comparingColumns("peak", "Peak", formatSize, figure("peak"), { isMain: true }),
-			...comparingColumns("live", "Live at end", formatSize, figure("live"), { isMinor: true }),
-			...comparingColumns("allocs", "Calls", formatCount, figure("allocs"), { isMinor: true }),
-			...comparingColumns("vmhwm", "VmHWM", formatSize, figure("vmhwm"), { isMinor: true, markOf }),
-		];
-	}
-	const figure = (/** @type {JobFigure} */ key) => (/** @type {number} */ id) => processes[id].new?.[key] ?? null;
-	const scale = greatestOf(processes.map((process) => process.new?.peak ?? 0));
-	return [
-		figureColumn("peak", "Peak heap", formatSize, figure("peak"), { scale }),
-		figureColumn("live", "Live at end", formatSize, figure("live"), { isMinor: true }),
-		figureColumn("allocs", "Calls", formatCount, figure("allocs"), { isMinor: true }),
-		{
-			key: "vmhwm",
-			title: "VmHWM",
-			isMinor: true,
-			value: figure("vmhwm"),
-			show: (id, bytes) => markOf(id, "new") + formatSize(bytes),
-		},
-	];
-}
-
-/** @param {JobData} job @param {BudgetData[]} budgets @returns {Column<number>[]} */
+/** @param {JobData} job @param {BudgetData[]} budgets @returns {Column<number>[]} A row is the index of a process. */
 function processColumns(job, budgets) {
 	const { processes, by_rank } = job;
-	const numberColumn = (/** @type {"rank" | "pid"} */ key, /** @type {string} */ title) => ({
-		key,
-		title,
-		isText: true,
-		isMinor: by_rank && key === "pid",
-		value: (/** @type {number} */ id) => processes[id][key],
-		show: (/** @type {number} */ id) => (processes[id][key] < 0 ? "-" : String(processes[id][key])),
-	});
+	const scale = greatestOf(processes.map((process) => process.new?.peak ?? 0));
+	/** @type {(key: JobFigure) => (id: number, side: "old" | "new") => number | null | undefined} */
+	const figure = (key) => (id, side) => processes[id][side]?.[key];
+	/** @type {(id: number, side: "old" | "new") => string} */
+	const markOf = (id, side) => (processes[id][side]?.rss_is_old ? "≥ " : "");
+	/** @type {Column<number>["show"]} */
+	const showNumber = (_, number) => (number < 0 ? "-" : String(number));
+	const commandAt = (/** @type {number} */ id) => processes[id].command + (processes[id].forked ? " (forked)" : "");
+	/** @type {Column<number>["show"]} */
+	const showCommand = (id, text) =>
+		fill(blockOf(id) ? link(toProcess(id), text) : span("faint", text), { title: text, tabindex: -1 });
+	/** @type {Column<number>["show"]} */
+	const showState = (id, word) => {
+		const broken = budgets.filter(({ uses }) => excessOf(uses[id]) > 0);
+		return [span(`state ${word}`, word), ...broken.map(({ option }) => div("sides more", `over --${option}`))];
+	};
+	const rank = textColumn("rank", "Rank", (/** @type {number} */ id) => processes[id].rank, { show: showNumber });
 	return [
-		...(by_rank ? [numberColumn("rank", "Rank")] : []),
-		numberColumn("pid", "Pid"),
-		{ key: "host", title: "Node", isText: true, isMinor: true, value: (id) => processes[id].host },
-		{
-			key: "command",
-			title: "Command",
-			isText: true,
-			isMain: true,
-			value: (id) => processes[id].command + (processes[id].forked ? " (forked)" : ""),
-			show: (id, text) =>
-				fill(blockOf(id) ? link(toProcess(id), text) : span("faint", text), { title: text, tabindex: -1 }, []),
-		},
-		{
-			key: "state",
-			title: "State",
-			isText: true,
-			value: (id) => processes[id].state,
-			show: (id, fate) => [
-				span(`state ${fate}`, fate),
-				...budgets.map(
-					({ option, uses: { [id]: use } }) =>
-						use && use[0] > use[1] && div("sides more", `over --${option}`),
-				),
-			],
-		},
-		...processFigures(job),
+		...(by_rank ? [rank] : []),
+		textColumn("pid", "Pid", (id) => processes[id].pid, { isMinor: by_rank, show: showNumber }),
+		textColumn("host", "Node", (id) => processes[id].host, { isMinor: true }),
+		textColumn("command", "Command", commandAt, { isMain: true, show: showCommand }),
+		textColumn("state", "State", (id) => processes[id].state, { show: showState }),
+		...jobColumns(job, "peak", job.old ? "Peak" : "Peak heap", formatSize, figure("peak"), { isMain: true, scale }),
+		...jobColumns(job, "live", "Live at end", formatSize, figure("live"), { isMinor: true }),
+		...jobColumns(job, "allocs", "Calls", formatCount, figure("allocs"), { isMinor: true }),
+		...jobColumns(job, "vmhwm", "VmHWM", formatSize, figure("vmhwm"), { isMinor: true, markOf }),
 	];
 }
 

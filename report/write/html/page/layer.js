@@ -16,6 +16,8 @@ class Layer {
 		this.siteNodes = new Int32Array(data.site_steps.map((step) => (node += step)));
 		/** @type {Map<string, CallTree>} */
 		this.trees = new Map();
+		/** A cost of each site, summed for each of `places`. */
+		this.byPlace = perColumn((column) => sumByGroup(column, this.placeOfSite, this.places.length));
 	}
 
 	/** @param {"functions" | "lines"} keys @param {boolean} isFolded Without the runtime's frames. */
@@ -47,13 +49,6 @@ class Layer {
 			tree.siteNodes[site] = isBare ? tree.child(shown[node], keys[site_places[site]]) : shown[node];
 		});
 		return tree;
-	}
-
-	/** The cost of each of `places`. @param {Float64Array} column */
-	byPlace(column) {
-		const costs = new Float64Array(this.places.length);
-		for (let site = 0; site < column.length; site++) costs[this.placeOfSite[site]] += column[site];
-		return costs;
 	}
 
 	/** The ways that lead to one of `places`. @param {number} place @param {boolean} isFolded */

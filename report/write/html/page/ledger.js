@@ -27,6 +27,24 @@ function subtractColumns(a, b) {
 	return a.map((value, row) => value - b[row]);
 }
 
+/** @param {ArrayLike<number>} column @param {Int32Array} groupOfRow @param {number} groupCount */
+function sumByGroup(column, groupOfRow, groupCount) {
+	const sums = new Float64Array(groupCount);
+	for (let row = 0; row < column.length; row++) sums[groupOfRow[row]] += column[row];
+	return sums;
+}
+
+/** Remembers what a function of a column gave. @template T @param {(column: Float64Array) => T} compute */
+function perColumn(compute) {
+	/** @type {WeakMap<Float64Array, T>} */
+	const known = new WeakMap();
+	return (/** @type {Float64Array} */ column) => {
+		const value = known.get(column) ?? compute(column);
+		known.set(column, value);
+		return value;
+	};
+}
+
 class Ledger {
 	/** @param {LedgerData} data */
 	constructor({ costs, suppressed, changes }) {
@@ -93,9 +111,7 @@ class Ledger {
 			for (; next < amounts.length && moment[next] <= stop.moment; next++)
 				running[groupOfRow[row[next]]] += amounts[next];
 			if (stop.kind === "moment") return running.slice();
-			const held = new Float64Array(groupCount);
-			this.at(stop).peak_bytes?.forEach((bytes, i) => (held[groupOfRow[i]] += bytes));
-			return held;
+			return sumByGroup(this.at(stop).peak_bytes ?? [], groupOfRow, groupCount);
 		});
 	}
 }

@@ -54,13 +54,8 @@ function layerMargin(profile, layer, cost, period, { title, heading }) {
 	const column = search?.keptOf(whole) ?? whole;
 	const costs = layer.byPlace(column);
 	const isSigned = profile.isSigned(cost, period);
-	const [figures] = costColumns(
-		profile,
-		{ [cost]: column },
-		[cost],
-		(/** @type {number} */ place) => costs[place],
-		period,
-	);
+	const costOf = (/** @type {number} */ place) => costs[place];
+	const [figures] = costColumns(profile, { [cost]: column }, [cost], costOf, period);
 	const listingColumns = (/** @type {number} */ file) => {
 		const numbers = lineNumbersIn(names, file);
 		const slots = new Map([...new Set(numbers)].map((number, slot) => [number, slot]));
@@ -78,7 +73,7 @@ function layerMargin(profile, layer, cost, period, { title, heading }) {
 	const margin = {
 		title,
 		heading,
-		rows: [...costs.keys()].filter((place) => costs[place]),
+		rows: [...costs.keys()].filter(costOf),
 		lineOf: (place) => layer.places[place],
 		columns: [{ ...figures, title, help: undefined }],
 		listingColumns,

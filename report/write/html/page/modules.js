@@ -37,11 +37,8 @@ class ModuleColours {
 			module.isOwn ||= found.isOwn;
 			return module;
 		});
-		const costs = tree.inclusive(
-			column,
-			modules.size,
-			(node) => this.moduleOfFunction[tree.keys[node]]?.index ?? -1,
-		);
+		const moduleAt = (/** @type {number} */ node) => this.moduleOfFunction[tree.keys[node]]?.index ?? -1;
+		const costs = tree.inclusive(column, modules.size, moduleAt);
 		this.ranked = [...modules.values()].sort((a, b) => costs[b.index] - costs[a.index]);
 		let [own, libraries] = [0, 0];
 		for (const module of this.ranked)
@@ -57,23 +54,17 @@ class ModuleColours {
 
 	/** @param {number[]} functions Those in sight. */
 	legend(functions) {
-		const key = (/** @type {string} */ colour, /** @type {string} */ text) =>
-			html("span", { class: "key", "data-colour": colour }, span(`swatch ${colour}`), text);
 		const inSight = new Set(functions.map((func) => this.moduleOfFunction[func]));
 		const group = (/** @type {string} */ title, /** @type {boolean} */ isOwn) => {
 			const modules = this.ranked.filter((module) => module.isOwn === isOwn && inSight.has(module));
 			const keys = [...new Set(modules.map(({ colour }) => colour))].map((colour) => {
 				const [{ name }, ...others] = modules.filter((module) => module.colour === colour);
-				return key(colour, others.length ? `${name} and ${others.length} more` : name);
+				return legendKey(colour, others.length ? `${name} and ${others.length} more` : name);
 			});
 			return keys.length > 0 && div("legend", span("faint", title), keys);
 		};
 		const hasRuntime = functions.some((func) => this.names.functions[func]?.kind === "runtime");
-		return div(
-			"legend",
-			group("Own code:", true),
-			group("Libraries:", false),
-			hasRuntime && key("runtime", "runtime"),
-		);
+		const runtime = hasRuntime && legendKey("runtime", "runtime");
+		return div("legend", group("Own code:", true), group("Libraries:", false), runtime);
 	}
 }

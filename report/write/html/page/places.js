@@ -26,7 +26,7 @@ function functionLabel(names, func) {
 function lineLabel(names, line, also = {}) {
 	const text = names.whereIsLine(line);
 	const where = names.hasSource(line) ? link({ view: "source", line, ...also }, text) : html("span", {}, text);
-	fill(where, { class: "where", title: names.functionAt(line).path, tabindex: names.hasSource(line) && -1 }, []);
+	fill(where, { class: "where", title: names.functionAt(line).path, tabindex: names.hasSource(line) && -1 });
 	return nameAndPlace(functionName(names, names.lines[line].func), where);
 }
 
@@ -37,8 +37,7 @@ function lineLabel(names, line, also = {}) {
  */
 function lineColumn(names, lineOf, also = {}) {
 	const value = (/** @type {Row} */ row) => `${names.functionAt(lineOf(row)).name} ${names.whereIsLine(lineOf(row))}`;
-	const show = (/** @type {Row} */ row) => lineLabel(names, lineOf(row), also);
-	return { key: "name", title: "Place", isText: true, isMain: true, value, show };
+	return nameColumn("Place", value, (row) => lineLabel(names, lineOf(row), also));
 }
 
 /**
@@ -54,24 +53,13 @@ function costColumns(profile, costs, keys, costOf, period = profile.period) {
 		if (!column) return [];
 		const isSigned = profile.isSigned(key, period);
 		const value = (/** @type {Row} */ row) => costOf(row, column);
-		const format = (/** @type {number} */ figure) => formatCost(key, figure, isSigned);
+		const format = formatOf(COSTS[key]);
 		const title = profile.shortTitle(key, period);
 		const help = profile.title(key, period) || undefined;
 		if (position > 0) return [figureColumn(key, title, format, value, { isSigned, isMinor: true, help })];
 		const first = figureColumn(key, title, format, value, { isSigned, help, scale: sumOf(column.map(Math.abs)) });
 		return isSigned ? [first] : [first, shareColumn(value, sumOf(column))];
 	});
-}
-
-/** Remembers what a function of a column gave. @template T @param {(column: Float64Array) => T} compute */
-function perColumn(compute) {
-	/** @type {Map<Float64Array, T>} */
-	const known = new Map();
-	return (/** @type {Float64Array} */ column) => {
-		const value = known.get(column) ?? compute(column);
-		known.set(column, value);
-		return value;
-	};
 }
 
 /** "Held at the peak: 1.2 MiB" @param {Profile} profile @param {CostKey} cost */
@@ -96,7 +84,7 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 	const whole = layer.ledger.during(period);
 	const costs = search?.keep(whole) ?? whole;
 	const ranking = costs[keys[0]] ?? new Float64Array();
-	const byPlace = perColumn((column) => layer.byPlace(column));
+	const { byPlace } = layer;
 	/** @type {(row: PlaceRow, column: Float64Array) => number} */
 	const costOf = ({ place, branch }, column) => (branch ? branch.total(column) : byPlace(column)[place]);
 	const named = lineColumn(names, (/** @type {PlaceRow} */ row) => row.line, {

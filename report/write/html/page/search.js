@@ -2,12 +2,8 @@
 
 /** @param {string} label */
 function searchField(label) {
-	const field = html("input", {
-		type: "search",
-		placeholder: `${label}  ( / )`,
-		"aria-label": label,
-		"data-focus": "find",
-	});
+	const placeholder = `${label}  ( / )`;
+	const field = html("input", { type: "search", placeholder, "aria-label": label, "data-focus": "find" });
 	field.value = state.get("find");
 	field.spellcheck = false;
 	field.addEventListener("input", () => state.set({ find: field.value }, "typing"));

@@ -9,15 +9,9 @@ function stopsOf({ time, facts, spaces }) {
 	const end = greatestOf([time.end_s, time.peak_s, ...time.moments.map(([, at]) => at)]);
 	const dumps = new Map(facts.dumps?.map((dump) => [dump.time_s, dump]));
 	/** @type {(kind: Stop["kind"], id: string, at: number, since?: number) => Stop} */
-	const stop = (kind, id, at, since = at) => ({
-		kind,
-		id,
-		label: `the ${kind}`,
-		clock: formatMoment(at, end),
-		time: at,
-		since,
-		moment: -1,
-	});
+	const stop = (kind, id, at, since = at) => {
+		return { kind, id, label: `the ${kind}`, clock: formatMoment(at, end), time: at, since, moment: -1 };
+	};
 	const moments = time.moments.map(([since, at], moment) => {
 		const dump = dumps.get(at);
 		const label = dump ? `dump ${dump.number}` : formatMoment(at, end);

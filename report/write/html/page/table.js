@@ -35,8 +35,10 @@
 const USUAL_ROWS = 30;
 const CHILD_ROWS = 12;
 const ROWS_OPENED_UNASKED = 80;
-
 const MOST_ROW_CHOICES = 300;
+
+/** For rows that are numbers, and so their own keys. */
+const identity = (/** @type {number} */ row) => row;
 
 /**
  * What the user did to rows, oldest first, as the state's "rows" has it: "1x9k2_1.b77a0_0". After the digest of a row
@@ -127,9 +129,10 @@ class Table {
 		this.draw();
 	}
 
-	/** @param {string} path @param {boolean} isOpen */
-	setOpen(path, isOpen) {
-		this.choose(path, Number(isOpen));
+	/** The indentation of a row in a tree, with an arrow if the row opens. @param {number} depth @param {boolean} opens */
+	twig(depth, opens) {
+		const attributes = { class: opens ? "twig opens" : "twig", style: `--depth:${depth}`, "aria-hidden": "true" };
+		return this.spec.childrenOf && html("span", attributes);
 	}
 
 	/** @param {HTMLElement} line @param {Row} row @param {string} path @param {boolean | null} isOpen */
@@ -142,8 +145,8 @@ class Table {
 			ArrowUp: () => focus(line.previousElementSibling),
 			Home: () => focus(this.body.firstElementChild),
 			End: () => focus(this.body.lastElementChild),
-			ArrowRight: () => (isOpen === false ? this.setOpen(path, true) : isOpen && focus(line.nextElementSibling)),
-			ArrowLeft: () => (isOpen ? this.setOpen(path, false) : focus(elementWithFocusKey(this.body, parentKey))),
+			ArrowRight: () => (isOpen === false ? this.choose(path, 1) : isOpen && focus(line.nextElementSibling)),
+			ArrowLeft: () => (isOpen ? this.choose(path, 0) : focus(elementWithFocusKey(this.body, parentKey))),
 			Enter: () => (this.spec.onSelect ? this.spec.onSelect(row) : (line.querySelector("a") ?? line).click()),
 		});
 	}
@@ -151,13 +154,7 @@ class Table {
 	/** @param {Row} row @param {string} path @param {number} depth @param {boolean | null} isOpen Null for a leaf. */
 	line(row, path, depth, isOpen) {
 		const { spec } = this;
-		const twig =
-			spec.childrenOf &&
-			html("span", {
-				class: isOpen === null ? "twig" : "twig opens",
-				style: `--depth:${depth}`,
-				"aria-hidden": "true",
-			});
+		const twig = this.twig(depth, isOpen !== null);
 		const line = html(
 			"tr",
 			{
@@ -174,7 +171,7 @@ class Table {
 		line.addEventListener("keydown", (event) => event.target === line && keys(event));
 		line.addEventListener("click", ({ target }) => {
 			if (target instanceof Element && target.closest("a")) return;
-			if (isOpen !== null && (target === twig || !spec.onSelect)) this.setOpen(path, !isOpen);
+			if (isOpen !== null && (target === twig || !spec.onSelect)) this.choose(path, Number(!isOpen));
 			else spec.onSelect?.(row);
 		});
 		return line;
@@ -184,25 +181,11 @@ class Table {
 	moreLine(rest, path, depth, limit) {
 		const { sorted, spec } = this;
 		const more = () => this.choose(`${path}/`, limit * 2 + USUAL_ROWS);
-		const line = html(
-			"tr",
-			// It has the key of the row that will take its place.
-			{
-				class: "rest active",
-				tabindex: -1,
-				"data-focus": `${spec.id} ${path}/${spec.keyOf(rest[0])}`,
-				click: more,
-			},
-			html(
-				"td",
-				{ colspan: spec.columns.length },
-				div(
-					"named",
-					spec.childrenOf && html("span", { class: "twig", style: `--depth:${depth}` }),
-					`Show more: ${counted(rest.length, "row")} ${sorted ? "further down" : "left"}`,
-				),
-			),
-		);
+		const text = `Show more: ${counted(rest.length, "row")} ${sorted ? "further down" : "left"}`;
+		const cell = html("td", { colspan: spec.columns.length }, div("named", this.twig(depth, false), text));
+		// It has the focus key of the row that will replace it.
+		const focusKey = `${spec.id} ${path}/${spec.keyOf(rest[0])}`;
+		const line = html("tr", { class: "rest active", tabindex: -1, "data-focus": focusKey, click: more }, cell);
 		line.addEventListener("keydown", onKeys({ Enter: more }));
 		line.addEventListener("keydown", this.keysOf(line, rest[0], `${path}/`, null));
 		return line;
@@ -227,13 +210,8 @@ class Table {
 			const isLeaf = children ? !children.length : !spec.mayHaveChildren?.(row);
 			lines.push(this.line(row, path, ancestors.length, isLeaf ? null : isOpen));
 			if (!isOpen || !children) continue;
-			this.addLines(
-				children,
-				[...ancestors, row],
-				path,
-				lines,
-				opensUnasked ? unasked : { left: ROWS_OPENED_UNASKED },
-			);
+			const allowance = opensUnasked ? unasked : { left: ROWS_OPENED_UNASKED };
+			this.addLines(children, [...ancestors, row], path, lines, allowance);
 		}
 		if (shown < sorted.length) lines.push(this.moreLine(sorted.slice(shown), parentPath, ancestors.length, limit));
 	}
@@ -248,26 +226,31 @@ class Table {
 
 	element() {
 		const { id, columns, childrenOf } = this.spec;
-		const head = html(
-			"thead",
-			{},
-			html(
-				"tr",
-				{},
-				columns.map((column) => this.heading(column)),
-			),
-		);
+		const headings = columns.map((column) => this.heading(column));
+		const head = html("thead", {}, html("tr", {}, headings));
+		const role = childrenOf ? "treegrid" : "grid";
 		this.draw();
-		return div(
-			"scrolls",
-			html("table", { "data-table": id, role: childrenOf ? "treegrid" : "grid" }, head, this.body),
-		);
+		return div("scrolls", html("table", { "data-table": id, role }, head, this.body));
 	}
 }
 
 /** @template Row @param {TableSpec<Row>} spec */
 function table(spec) {
 	return spec.rows.length ? new Table(spec).element() : emptyNote(spec.empty ?? "Nothing.");
+}
+
+/**
+ * @template Row
+ * @param {string} key @param {string} title @param {Column<Row>["value"]} value @param {Partial<Column<Row>>} options
+ * @returns {Column<Row>}
+ */
+function textColumn(key, title, value, options = {}) {
+	return { key, title, value, isText: true, ...options };
+}
+
+/** The main column. @template Row @param {string} title @param {Column<Row>["value"]} value @param {Column<Row>["show"]} [show] */
+function nameColumn(title, value, show) {
+	return textColumn("name", title, value, { isMain: true, show });
 }
 
 /** A figure before a bar of its share. @param {string} text @param {number} value @param {number} scale */

@@ -28,6 +28,7 @@ class Timeline {
 		this.series = seriesOf(profile);
 		this.points = data.time?.points ?? [];
 		this.end = stops[stops.length - 1].time;
+		this.peak = stops.find(({ kind }) => kind === "peak") ?? stops[0];
 		this.totals = profile.heldAtStops().map(sumOf);
 		const mostRss = greatestOf(this.points.map(([, , , rss]) => rss));
 		const fitsRss = mostRss <= RSS_DWARFS * (facts.peak_heap_bytes || Infinity);
@@ -115,7 +116,7 @@ class Timeline {
 	marks() {
 		const { stops, facts } = this.profile;
 		const dumps = facts.dumps ?? [];
-		const peak = stops.find(({ kind }) => kind === "peak")?.time ?? 0;
+		const peak = this.peak.time;
 		const side = (/** @type {number} */ time) => (time > 0.8 * this.end ? "before" : "after");
 		let lastLabelled = -Infinity;
 		const dumpMarks = dumps.map(({ time_s, number, label }) => {
@@ -179,11 +180,9 @@ class Timeline {
 		const { left, width } = plot.getBoundingClientRect();
 		const pixel = this.end / width; // in seconds
 		const time = Math.min(Math.max((event.clientX - left) * pixel, 0), this.end);
-		const isNear = (/** @type {Stop} */ stop) => Math.abs(stop.time - time) < PEAK_PIXELS * pixel;
-		const peak = stops.find(({ kind }) => kind === "peak");
 		// A drag out of the picture reaches the start or the end, however near the peak is to them.
 		if (isDrag && (time === 0 || time === this.end)) return spotAt(stops[time ? stops.length - 1 : 0]);
-		if (peak && isNear(peak)) return spotAt(peak);
+		if (Math.abs(this.peak.time - time) < PEAK_PIXELS * pixel) return spotAt(this.peak);
 		const stop = this.stopDrawnAt(time);
 		const when = `${time.toFixed(Math.min(Math.max(Math.ceil(-Math.log10(pixel)), 0), 9))}s`;
 		// Within a rest, the mark stays under the pointer.
@@ -243,9 +242,8 @@ class Timeline {
 	/** With Shift, the interval grows on that side. @param {number} steps @param {boolean} isExtending */
 	step(steps, isExtending) {
 		const { stops, period } = this.profile;
-		const peak = stops.find(({ kind }) => kind === "peak") ?? stops[0];
-		if (!period)
-			return this.choose([spotAt(Math.abs(steps) > 1 ? stops[steps < 0 ? 0 : stops.length - 1] : peak)], "step");
+		const outermost = stops[steps < 0 ? 0 : stops.length - 1];
+		if (!period) return this.choose([spotAt(Math.abs(steps) > 1 ? outermost : this.peak)], "step");
 		const ends = [period.from ?? period.to, period.to];
 		const [moving, fixed] = steps < 0 ? ends : ends.reverse();
 		const next = stops[Math.min(Math.max(stops.indexOf(moving) + steps, 0), stops.length - 1)];
@@ -258,30 +256,21 @@ class Timeline {
 			for (const area of plot.querySelectorAll("polygon"))
 				area.classList.toggle("paled", swatch !== "" && !area.classList.contains(swatch));
 		};
-		const key = (/** @type {string} */ swatch, /** @type {Child[]} */ ...label) =>
-			html(
-				"span",
-				{ class: "key", pointerenter: () => pick(swatch), pointerleave: () => pick("") },
-				span(`swatch ${swatch}`),
-				label,
-			);
+		const key = (/** @type {string} */ swatch, /** @type {Child} */ label) =>
+			fill(legendKey(swatch, label), { pointerenter: () => pick(swatch), pointerleave: () => pick("") });
 		return div(
 			"legend",
 			[...this.series].map(([place, colour]) => key(`series-${colour}`, this.labelOf(place))),
 			key("series-rest", "other places"),
 			key("highest", this.profile.facts.filter ? "whole heap, not filtered" : "highest between moments"),
-			this.hasRss &&
-				span(
-					"key",
-					span("swatch rss"),
-					toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : "shown" }),
-				),
+			this.hasRss && legendKey("rss", toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : "shown" })),
 		);
 	}
 
 	element() {
 		const { highest, resident } = this.lines();
 		const { period, stops } = this.profile;
+		const stretched = { viewBox: `0 0 ${PLOT} ${PLOT}`, preserveAspectRatio: "none" };
 		const plot = html(
 			"div",
 			{
@@ -302,13 +291,7 @@ class Timeline {
 				}),
 			},
 			this.axes(),
-			svg(
-				"svg",
-				{ viewBox: `0 0 ${PLOT} ${PLOT}`, preserveAspectRatio: "none" },
-				highest,
-				this.areas(),
-				resident,
-			),
+			svg("svg", stretched, highest, this.areas(), resident),
 			this.marks(),
 			div("veil", this.band),
 			this.cursor,

@@ -21,8 +21,7 @@ class CallTree {
 		this.nodeOf = new Int32Array(layerNodeCount + 1);
 		/** @type {Map<number, number>} Children other than the first: most nodes have no more. */
 		this.laterChildren = new Map();
-		/** @type {WeakMap<Float64Array, Sums>} */
-		this.knownSums = new WeakMap();
+		this.sums = perColumn((column) => this.addUp(column));
 		/** @type {{order: Int32Array, sizes: Int32Array} | null} */
 		this.walk = null;
 	}
@@ -60,20 +59,12 @@ class CallTree {
 		return figures;
 	}
 
-	/** @param {Float64Array} column A cost of each site. */
-	sums(column) {
-		const known = this.knownSums.get(column);
-		if (known) return known;
-		const self = new Float64Array(this.parents.length);
-		let hasNegative = false;
-		for (let site = 0; site < column.length; site++) {
-			self[this.siteNodes[site]] += column[site];
-			if (column[site] < 0) hasNegative = true;
-		}
+	/** @param {Float64Array} column A cost of each site. @returns {Sums} */
+	addUp(column) {
+		const self = sumByGroup(column, this.siteNodes, this.parents.length);
+		const hasNegative = column.some((cost) => cost < 0);
 		const total = this.sumUpwards(self.slice());
-		const sums = { self, total, moved: hasNegative ? this.sumUpwards(self.map((cost) => Math.abs(cost))) : total };
-		this.knownSums.set(column, sums);
-		return sums;
+		return { self, total, moved: hasNegative ? this.sumUpwards(self.map((cost) => Math.abs(cost))) : total };
 	}
 
 	/** The nodes in an order in which each is followed by all below it, and how many that makes. */

@@ -49,10 +49,8 @@ function keepingFocus(replace) {
 }
 
 function panesOfPage() {
-	return [...document.querySelectorAll("[data-pane]")].map((pane) => ({
-		pane,
-		key: pane.getAttribute("data-pane") ?? "",
-	}));
+	const panes = [...document.querySelectorAll("[data-pane]")];
+	return panes.map((pane) => ({ pane, key: pane.getAttribute("data-pane") ?? "" }));
 }
 
 /** @returns {Viewport} */

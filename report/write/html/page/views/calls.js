@@ -1,11 +1,12 @@
 // Functions as a list or a call tree, and the callers, callees and lines of the selected one.
 
 const OPENS_ABOVE = 0.2; // of the whole cost
+const CALLS_DIRECTIONS = { "": "Functions", down: "Top-down", up: "Bottom-up" };
 
 /** @template Row @param {Names} names @param {(row: Row) => number} funcOf @returns {Column<Row>} */
 function functionColumn(names, funcOf, title = "Function") {
 	const show = (/** @type {Row} */ row) => functionLabel(names, funcOf(row));
-	return { key: "name", title, isText: true, isMain: true, value: (row) => names.functions[funcOf(row)].name, show };
+	return nameColumn(title, (row) => names.functions[funcOf(row)].name, show);
 }
 
 /** @template Row @param {Profile} profile @param {(row: Row) => number} value @returns {Column<Row>} */
@@ -13,7 +14,7 @@ function selfColumn(profile, value) {
 	const { cost } = profile;
 	const isSigned = profile.isSigned(cost);
 	const help = `What the function allocates itself${profile.isFolded ? ", or through the runtime" : ""}`;
-	return figureColumn("self", "Self", (figure) => formatCost(cost, figure, isSigned), value, { isSigned, help });
+	return figureColumn("self", "Self", formatOf(COSTS[cost]), value, { isSigned, help });
 }
 
 /** @template Row @param {(row: Row) => number} funcOf */
@@ -50,13 +51,8 @@ function functionsTable(profile, heap, search) {
 		tree.sums(ranking).self.forEach((cost, node) => node > 0 && (sums[tree.keys[node]] += cost));
 		return sums;
 	});
-	const identity = (/** @type {number} */ func) => func;
-	const columns = costColumns(
-		profile,
-		costs,
-		profile.costsLedBy(profile.cost),
-		(/** @type {number} */ func, column) => inclusive(column)[func],
-	);
+	const costOf = (/** @type {number} */ func, /** @type {Float64Array} */ column) => inclusive(column)[func];
+	const columns = costColumns(profile, costs, profile.costsLedBy(profile.cost), costOf);
 	const moves = rankingCosts().flatMap((key) => (costs[key] ? [inclusive(costs[key])] : []));
 	return table({
 		id: "calls",
@@ -77,7 +73,8 @@ function treeTable(profile, heap, search, isBottomUp) {
 	const { names, cost } = profile;
 	const tree = heap.tree("functions", profile.isFolded);
 	const costs = search?.keep(profile.costs) ?? profile.costs;
-	const shown = profile.costsLedBy(profile.cost).flatMap((key) => costs[key] ?? []);
+	const keys = profile.costsLedBy(cost);
+	const shown = keys.flatMap((key) => costs[key] ?? []);
 	const [ranking] = shown;
 	const marks = search?.marks(tree, ranking);
 	const root = isBottomUp ? BottomUp.root(tree, shown) : new TopDown(tree);
@@ -85,7 +82,9 @@ function treeTable(profile, heap, search, isBottomUp) {
 	const childrenOf = (/** @type {Branch} */ branch) =>
 		branch.children().filter((child) => shown.some((column) => child.moved(column)));
 	const keyOf = (/** @type {Branch} */ branch) => branch.key;
-	const named = functionColumn(names, keyOf);
+	const show = (/** @type {Branch} */ branch) =>
+		span(marks && branch.isMarked(marks) ? "named found" : "named", functionLabel(names, branch.key));
+	const figures = costColumns(profile, costs, keys, (/** @type {Branch} */ branch, column) => branch.total(column));
 	const own = selfColumn(profile, (/** @type {Branch} */ branch) =>
 		branch instanceof TopDown ? tree.sums(ranking).self[branch.node] : 0,
 	);
@@ -94,17 +93,7 @@ function treeTable(profile, heap, search, isBottomUp) {
 		scope: [isBottomUp, profile.isFolded, cost, searchText()].join(),
 		sort: cost,
 		empty: search ? "No stack matches." : "Nothing.",
-		columns: [
-			{
-				...named,
-				show: (branch) =>
-					span(marks && branch.isMarked(marks) ? "named found" : "named", functionLabel(names, branch.key)),
-			},
-			...(isBottomUp ? [] : [own]),
-			...costColumns(profile, costs, profile.costsLedBy(profile.cost), (/** @type {Branch} */ branch, column) =>
-				branch.total(column),
-			),
-		],
+		columns: [{ ...functionColumn(names, keyOf), show }, ...(isBottomUp ? [] : [own]), ...figures],
 		rows: childrenOf(root),
 		childrenOf,
 		mayHaveChildren: isBottomUp ? (branch) => branch instanceof BottomUp && branch.hasCallers() : undefined,
@@ -126,29 +115,14 @@ function neighboursCard(profile, heap, func, column) {
 	const count = names.functions.length;
 	const isSigned = profile.isSigned(cost);
 	const [total] = tree.inclusive(column, 1, (node) => (keys[node] === func ? 0 : -1));
-	const identity = (/** @type {number} */ id) => id;
 	/** @type {(id: string, named: Column<number>, costs: Float64Array, extra: object) => Child} */
 	const list = (id, named, costs, extra) => {
-		const format = (/** @type {number} */ figure) => formatCost(cost, figure, isSigned);
 		const scale = Math.max(Math.abs(total), greatestOf(costs.map(Math.abs)));
-		const figures = figureColumn(
-			cost,
-			profile.shortTitle(cost),
-			format,
-			(/** @type {number} */ row) => costs[row],
-			{ scale, isSigned },
-		);
-		const rows = [...costs.keys()].filter((row) => costs[row]);
-		return table({
-			id,
-			rows,
-			columns: [named, figures],
-			sort: cost,
-			limit: 6,
-			keyOf: identity,
-			empty: `No ${id} with this cost.`,
-			...extra,
-		});
+		const value = (/** @type {number} */ row) => costs[row];
+		const figures = figureColumn(cost, profile.shortTitle(cost), formatOf(COSTS[cost]), value, { scale, isSigned });
+		const rows = [...costs.keys()].filter(value);
+		const empty = `No ${id} with this cost.`;
+		return table({ id, rows, columns: [named, figures], sort: cost, limit: 6, keyOf: identity, empty, ...extra });
 	};
 	const callers = tree.inclusive(column, count, (node) => (keys[node] === func ? keys[parents[node]] : -1));
 	const callees = tree.inclusive(column, count, (node) => (keys[parents[node]] === func ? keys[node] : -1));
@@ -156,24 +130,19 @@ function neighboursCard(profile, heap, func, column) {
 		names.lines[lineTree.keys[node]].func === func ? lineTree.keys[node] : -1,
 	);
 	const { name, wholeName, path } = names.functions[func];
+	const figure = html("b", {}, formatCost(cost, total, isSigned));
 	const panel = card(
 		"selected",
 		name,
 		div("signature", wholeName !== name && div("name", wholeName), div("faint", path)),
-		html(
-			"p",
-			{},
-			html("b", {}, formatCost(cost, total, isSigned)),
-			" with all that it calls. ",
-			link({ function: null }, "Close"),
-		),
+		html("p", {}, figure, " with all that it calls. ", link({ function: null }, "Close")),
 		isFolded !== profile.isFolded &&
 			hint("It is the runtime's, so this counts the stacks in which it is folded too."),
 		list("callers", functionColumn(names, identity, "Called by"), callers, selecting(identity)),
 		list("callees", functionColumn(names, identity, "Calls"), callees, selecting(identity)),
 		list("lines", { ...lineColumn(names, identity), title: "Its lines" }, lines, {}),
 	);
-	return fill(panel, { "data-chosen": func, "data-pane": `function ${func}` }, []);
+	return fill(panel, { "data-chosen": func, "data-pane": `function ${func}` });
 }
 
 /** @type {View} */
@@ -184,17 +153,7 @@ const callsView = {
 	followsTime: true,
 	controls: (profile) => [
 		costChoice(profile),
-		choice(
-			"direction",
-			"Table",
-			[
-				["", "Functions"],
-				["down", "Top-down"],
-				["up", "Bottom-up"],
-			],
-			state.get("direction"),
-			{ "sort-calls": null },
-		),
+		choice("direction", "Table", CALLS_DIRECTIONS, state.get("direction"), { "sort-calls": null }),
 		runtimeToggle(profile),
 		searchField("Filter"),
 	],

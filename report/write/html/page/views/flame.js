@@ -1,17 +1,12 @@
 // The flame graph with its controls.
 
+const FLAME_DIRECTIONS = { "": "Top-down", up: "Bottom-up" };
+
 /** @param {Flames} flames */
 function flameLegend({ isSigned, colours, boxes }) {
 	if (!isSigned) return colours.legend(boxes.flatMap(({ branch, collapsed }) => (collapsed ? [] : [branch.key])));
-	const meanings = [
-		["change more", "more"],
-		["change less", "less"],
-		["change", "both ways. A box is as wide as all the changes within it"],
-	];
-	return div(
-		"legend",
-		meanings.map(([className, text]) => span("key", span(`swatch ${className}`), text)),
-	);
+	const both = "both ways. A box is as wide as all the changes within it";
+	return div("legend", legendKey("change more", "more"), legendKey("change less", "less"), legendKey("change", both));
 }
 
 /** @param {Flames} flames */
@@ -33,16 +28,7 @@ const flameView = {
 	followsTime: true,
 	controls: (profile) => [
 		costChoice(profile),
-		choice(
-			"direction",
-			"Direction",
-			[
-				["", "Top-down"],
-				["up", "Bottom-up"],
-			],
-			state.get("direction") === "up" ? "up" : "",
-			{ zoom: null },
-		),
+		choice("direction", "Direction", FLAME_DIRECTIONS, state.get("direction") === "up" ? "up" : "", { zoom: null }),
 		runtimeToggle(profile),
 		searchField("Search"),
 	],

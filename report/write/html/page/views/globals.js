@@ -11,6 +11,11 @@ const globalsView = {
 		const { bytes, largest, count } = globals;
 		const where = (/** @type {typeof largest[0]} */ { file, line }) =>
 			file ? baseName(file) + (line ? `:${line}` : "") : "";
+		const show = (/** @type {typeof largest[0]} */ variable, /** @type {string} */ name) =>
+			nameAndPlace(
+				html("span", { class: "name", title: name }, name),
+				html("span", { class: "where", title: variable.file }, where(variable)),
+			);
 		const isFound = searchTest();
 		const variables = table({
 			id: "globals",
@@ -21,42 +26,18 @@ const globalsView = {
 			),
 			keyOf: (variable) => largest.indexOf(variable),
 			columns: [
-				{
-					key: "name",
-					title: "Variable",
-					isText: true,
-					isMain: true,
-					value: ({ name }) => name,
-					show: (variable, name) =>
-						nameAndPlace(
-							html("span", { class: "name", title: name }, name),
-							html("span", { class: "where", title: variable.file }, where(variable)),
-						),
-				},
-				{
-					key: "module",
-					title: "Binary",
-					isText: true,
-					isMinor: true,
-					value: ({ module }) => baseName(module ?? ""),
-				},
-				{ key: "kind", title: "Kind", isText: true, value: ({ kind }) => kind.replace("_", "-") },
+				nameColumn("Variable", ({ name }) => name, show),
+				textColumn("module", "Binary", ({ module }) => baseName(module ?? ""), { isMinor: true }),
+				textColumn("kind", "Kind", ({ kind }) => kind.replace("_", "-")),
 				figureColumn("bytes", "Size", formatSize, (variable) => variable.bytes, { scale: largest[0]?.bytes }),
 			],
 		});
-		return [
-			div(
-				"tiles",
-				tile("Writable", formatSize(bytes.writable)),
-				tile("Constant", formatSize(bytes.constant)),
-				tile("For each thread", formatSize(bytes.thread_local)),
-			),
-			card(
-				"globals",
-				`The ${formatCount(largest.length)} largest of ${counted(count, "variable")}`,
-				variables,
-				globals.warnings.map((note) => hint(note)),
-			),
+		const tiles = [
+			tile("Writable", formatSize(bytes.writable)),
+			tile("Constant", formatSize(bytes.constant)),
+			tile("For each thread", formatSize(bytes.thread_local)),
 		];
+		const title = `The ${formatCount(largest.length)} largest of ${counted(count, "variable")}`;
+		return [div("tiles", tiles), card("globals", title, variables, ...globals.warnings.map((note) => hint(note)))];
 	},
 };

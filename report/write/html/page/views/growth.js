@@ -58,24 +58,12 @@ function trendCard(profile, found, position) {
 	const { space, rows, more } = found;
 	const id = `growth-${position}`;
 	const figures = trendFigures(found);
-	/** @type {Column<Grower>} */
-	const shape = {
-		key: "shape",
-		title: "All that the line held",
-		isText: true,
-		isMinor: true,
-		value: () => "",
-		show([line]) {
-			const place = heap?.places.findIndex((other) => names.isSamePlace(other, line)) ?? -1;
-			return (
-				place >= 0 &&
-				sparkline(
-					stops,
-					profile.heldAtStops().map((held) => held[place]),
-				)
-			);
-		},
+	const show = (/** @type {Grower} */ [line]) => {
+		const place = heap?.places.findIndex((other) => names.isSamePlace(other, line)) ?? -1;
+		const history = profile.heldAtStops().map((held) => held[place]);
+		return place >= 0 && sparkline(stops, history);
 	};
+	const shape = textColumn("shape", "All that the line held", () => "", { isMinor: true, show });
 	/** @type {Column<Grower>[]} */
 	const columns = [
 		lineColumn(names, ([line]) => line, { margin: id, ...WHOLE_RUN }),

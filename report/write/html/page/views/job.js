@@ -64,17 +64,9 @@ function peakChangeTiles(job, old) {
 /** @param {JobData} job */
 function jobTiles(job) {
 	const unfinished = job.processes.filter(({ is_unfinished }) => is_unfinished);
-	return div(
-		"tiles",
-		job.old ? peakChangeTiles(job, job.old) : peakTiles(job),
-		unfinished.length > 0 &&
-			tile(
-				"Did not exit",
-				formatCount(unfinished.length),
-				processName(unfinished[0]) + (unfinished[1] ? ", ..." : ""),
-				"more",
-			),
-	);
+	const names = unfinished.length > 0 && processName(unfinished[0]) + (unfinished[1] ? ", ..." : "");
+	const warning = names !== false && tile("Did not exit", formatCount(unfinished.length), names, "more");
+	return div("tiles", job.old ? peakChangeTiles(job, job.old) : peakTiles(job), warning);
 }
 
 /** Says which processes the figures about peaks do not count. @param {JobData} job */
@@ -128,11 +120,8 @@ function peaksChart(job) {
 			],
 		);
 	});
-	const median = html(
-		"div",
-		{ class: "median", style: `bottom:${percent(job.new.median / top)}` },
-		span("", job.old ? "new median" : "median"),
-	);
+	const label = span("", job.old ? "new median" : "median");
+	const median = html("div", { class: "median", style: `bottom:${percent(job.new.median / top)}` }, label);
 	return card(
 		"peaks",
 		`Peak heap by ${job.by_rank ? "rank" : "process"}`,
@@ -179,6 +168,7 @@ function whyMargin(profile) {
 /** @param {JobData} job @param {Names} names */
 function whyCard({ why, new: { members } }, names) {
 	if (!why) return null;
+	const { rows } = why;
 	const median = `rank ${why.median_rank}`;
 	/** @type {Column<Why["rows"][0]>[]} */
 	const columns = [
@@ -192,15 +182,7 @@ function whyCard({ why, new: { members } }, names) {
 			`Where it holds more at its peak than the median, ${median}.`,
 			why.more > 0 && ` Not listed: ${counted(why.more, "smaller place")}.`,
 		),
-		table({
-			id: "why",
-			columns,
-			rows: why.rows,
-			keyOf: (row) => row[0],
-			sort: "more",
-			limit: 5,
-			empty: "Nowhere.",
-		}),
+		table({ id: "why", columns, rows, keyOf: ([line]) => line, sort: "more", limit: 5, empty: "Nowhere." }),
 		warnings(why.notes.map((note) => `Of ${median}: ${note}`)),
 	);
 }

@@ -4,22 +4,22 @@
 function suppressionsCard({ facts: { suppressions, difference }, estimateMark }) {
 	const isSigned = Boolean(difference);
 	if (!suppressions?.length) return null;
-	return card(
-		"suppressions",
-		`Suppressed, and not listed above${estimateMark}`,
-		table({
-			id: "suppressions",
-			rows: suppressions,
-			sort: "bytes",
-			keyOf: ({ pattern, source }) => source + pattern,
-			columns: [
-				{ key: "name", title: "Rule", isText: true, isMain: true, value: ({ pattern }) => pattern },
-				{ key: "source", title: "From", isText: true, value: ({ source }) => source },
-				figureColumn("bytes", "Bytes", formatSize, (rule) => rule.bytes, { isSigned }),
-				figureColumn("blocks", "Blocks", formatCount, (rule) => rule.blocks, { isSigned }),
-			],
-		}),
-	);
+	/** @type {Column<typeof suppressions[0]>[]} */
+	const columns = [
+		nameColumn("Rule", ({ pattern }) => pattern),
+		textColumn("source", "From", ({ source }) => source),
+		figureColumn("bytes", "Bytes", formatSize, ({ bytes }) => bytes, { isSigned }),
+		figureColumn("blocks", "Blocks", formatCount, ({ blocks }) => blocks, { isSigned }),
+	];
+	const id = "suppressions";
+	const rules = table({
+		id,
+		rows: suppressions,
+		columns,
+		sort: "bytes",
+		keyOf: (rule) => rule.source + rule.pattern,
+	});
+	return card(id, `Suppressed, and not listed above${estimateMark}`, rules);
 }
 
 /** @type {View} */
@@ -29,23 +29,19 @@ const leaksView = {
 	hasData: (profile) =>
 		hasStacks(profile) && !profile.facts.at && Boolean(profile.heap?.ledger.recorded.leaked_bytes?.some(Boolean)),
 	controls: (profile) => [runtimeToggle(profile), searchField("Filter")],
-	body: (profile) => [
-		profile.heap &&
-			card(
-				"leaks",
-				costHeading(profile, "leaked_bytes", null),
-				hint(
-					profile.data.is_at_exit
-						? "Memory that is live at exit is not always a leak."
-						: "The program had no chance to free these, so they need not be leaks.",
-					" Open a row for its callers.",
-				),
-				warnings([profile.heap.pruningNote()]),
-				placesTable(profile, profile.heap, ["leaked_bytes", "leaked_blocks", "allocs"], {
-					id: "leaks",
-					period: null,
-				}),
-			),
-		suppressionsCard(profile),
-	],
+	body(profile) {
+		const { heap, data } = profile;
+		if (!heap) return [];
+		const caveat = data.is_at_exit
+			? "Memory that is live at exit is not always a leak."
+			: "The program had no chance to free these, so they need not be leaks.";
+		const leaks = card(
+			"leaks",
+			costHeading(profile, "leaked_bytes", null),
+			hint(caveat, " Open a row for its callers."),
+			warnings([heap.pruningNote()]),
+			placesTable(profile, heap, ["leaked_bytes", "leaked_blocks", "allocs"], { id: "leaks", period: null }),
+		);
+		return [leaks, suppressionsCard(profile)];
+	},
 };

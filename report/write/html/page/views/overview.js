@@ -70,70 +70,44 @@ function residencyCard({ data: { residency } }) {
 	const { rows } = residency[0];
 	const last = rows.length - 1;
 	const scale = rows[last][1];
-	/** @type {Column<number>[]} */
-	const columns = [
-		{
-			key: "name",
-			title: "Part",
-			isText: true,
-			isMain: true,
-			value: (row) => row,
-			show: (row) => {
-				const remarks = residency.map((sample) => sample.rows[row][2]);
-				const notes =
-					new Set(remarks).size > 1
-						? remarks.map((text, i) => text && `${text} ${residency[i].when}`)
-						: [remarks[0]];
-				return div(
-					"stacked",
-					row === last ? html("b", {}, rows[row][0]) : rows[row][0],
-					notes.map((text) => text && div("faint", text)),
-				);
-			},
-		},
-		...residency.map((sample, i) =>
-			figureColumn(`sample-${i}`, sample.when, formatSize, (/** @type {number} */ row) => sample.rows[row][1], {
-				scale,
-			}),
-		),
-	];
-	return card(
-		"residency",
-		"Where the RSS went",
-		table({ id: "residency", columns, rows: [...rows.keys()], keyOf: (row) => row }),
+	const show = (/** @type {number} */ row) => {
+		const remarks = residency.map((sample) => sample.rows[row][2]);
+		const differ = new Set(remarks).size > 1;
+		const notes = differ ? remarks.map((text, i) => text && `${text} ${residency[i].when}`) : [remarks[0]];
+		const label = row === last ? html("b", {}, rows[row][0]) : rows[row][0];
+		return div("stacked", label, ...notes.map((text) => text && div("faint", text)));
+	};
+	const figures = residency.map(({ when, rows }, i) =>
+		figureColumn(`sample-${i}`, when, formatSize, (/** @type {number} */ row) => rows[row][1], { scale }),
 	);
+	const columns = [nameColumn("Part", identity, show), ...figures];
+	const parts = table({ id: "residency", columns, rows: [...rows.keys()], keyOf: identity });
+	return card("residency", "Where the RSS went", parts);
 }
 
 /** @param {Profile} profile */
 function pythonCard({ facts: { python, difference, inherited_bytes, filter }, data, estimateMark }) {
 	if (!python) return null;
-	/** @type {[string, CostSums][]} */
-	const rows = [
-		["Objects", python.obj],
-		["Buffers (mem)", python.mem],
-		["Raw", python.raw],
-		["Native code", python.native],
-	];
+	const domains = { Objects: python.obj, "Buffers (mem)": python.mem, Raw: python.raw, "Native code": python.native };
+	const rows = Object.entries(domains).map(([name, costs]) => ({
+		name,
+		held: costs.peak_bytes,
+		calls: costs.allocs,
+	}));
 	const isSigned = Boolean(difference);
-	const scale = sumOf(rows.map(([, costs]) => Math.abs(costs.peak_bytes ?? 0)));
+	const scale = sumOf(rows.map(({ held }) => Math.abs(held ?? 0)));
+	/** @type {Column<typeof rows[0]>[]} */
+	const columns = [
+		nameColumn("Allocator", ({ name }) => name),
+		figureColumn("peak_bytes", data.held_title, formatSize, ({ held }) => held, { scale, isSigned }),
+		figureColumn("allocs", "Calls", formatCount, ({ calls }) => calls, { isSigned }),
+	];
 	return card(
 		"python",
 		`Python ${python.version ?? ""} by allocator${estimateMark}`,
 		filter && hint("Not filtered."),
 		Boolean(inherited_bytes) && hint("Without what the process inherited."),
-		table({
-			id: "python",
-			rows,
-			keyOf: ([name]) => name,
-			columns: [
-				{ key: "name", title: "Allocator", isText: true, isMain: true, value: ([name]) => name },
-				figureColumn("peak_bytes", data.held_title, formatSize, ([, costs]) => costs.peak_bytes ?? null, {
-					scale,
-					isSigned,
-				}),
-				figureColumn("allocs", "Calls", formatCount, ([, costs]) => costs.allocs ?? null, { isSigned }),
-			],
-		}),
+		table({ id: "python", rows, columns, keyOf: ({ name }) => name }),
 	);
 }
 
@@ -141,15 +115,12 @@ function pythonCard({ facts: { python, difference, inherited_bytes, filter }, da
 function holdersCard(profile) {
 	const { heap, stops } = profile;
 	if (!heap || !hasStacks(profile)) return null;
+	const colours = stops.length ? seriesOf(profile) : undefined;
 	return card(
 		"holders",
 		costHeading(profile, "peak_bytes"),
 		hint("By the line of your own code that asked for it. Open a row for its callers."),
-		placesTable(profile, heap, ["peak_bytes", "peak_blocks"], {
-			id: "holders",
-			limit: 10,
-			colours: stops.length ? seriesOf(profile) : undefined,
-		}),
+		placesTable(profile, heap, ["peak_bytes", "peak_blocks"], { id: "holders", limit: 10, colours }),
 	);
 }
 

@@ -11,53 +11,41 @@ function rangeLabel(range) {
 
 /**
  * @param {string} id @param {string} title @param {[number, number][]} rows A number for each, and its calls.
- * @param {(number: number) => string} labelOf @param {{isSigned: boolean, total: number, sort: string, limit: number}} options
+ * @param {(number: number) => string} labelOf
+ * @param {{isSigned: boolean, total: number, sort?: string, limit?: number}} options
  */
-function histogram(id, title, rows, labelOf, { isSigned, total, sort, limit }) {
+function histogram(id, title, rows, labelOf, { isSigned, total, sort = "calls", limit = 15 }) {
 	const scale = greatestOf(rows.map(([, calls]) => Math.abs(calls)));
 	const calls = (/** @type {[number, number]} */ row) => row[1];
 	/** @type {Column<[number, number]>[]} */
 	const columns = [
-		{ key: "name", title, isText: true, value: ([number]) => number, show: ([number]) => labelOf(number) },
+		textColumn("name", title, ([number]) => number, { show: ([number]) => labelOf(number) }),
 		figureColumn("calls", "Calls", formatCount, calls, { isSigned }),
 		...(isSigned ? [] : [shareColumn(calls, total)]),
 		{ key: "bar", title: "", isMain: true, value: calls, show: (_, value) => meter("", value, scale, isSigned) },
 	];
-	return table({
-		id,
-		columns,
-		rows,
-		keyOf: ([number]) => number,
-		sort,
-		limit,
-		empty: isSigned ? "No change." : "None.",
-	});
+	const empty = isSigned ? "No change." : "None.";
+	return table({ id, columns, rows, keyOf: ([number]) => number, sort, limit, empty });
 }
 
 /** @param {[number, number, number][]} reallocs @param {boolean} isSigned */
 function reallocsCard(reallocs, isSigned) {
 	const CLASSES = 64;
-	const sum = (/** @type {number} */ direction) =>
-		formatCount(
-			sumOf(reallocs.map(([old, now, calls]) => (Math.sign(now - old) === direction ? calls : 0))),
-			isSigned,
-		);
+	const [larger, same, smaller] = [1, 0, -1].map((direction) => {
+		const jumps = reallocs.filter(([old, now]) => Math.sign(now - old) === direction);
+		return formatCount(sumOf(jumps.map(([, , calls]) => calls)), isSigned);
+	});
 	const label = (/** @type {number} */ jump) =>
 		`${formatRoundSize(2 ** Math.floor(jump / CLASSES))}+ to ${formatRoundSize(2 ** (jump % CLASSES))}+`;
 	const total = sumOf(reallocs.map(([, , calls]) => calls));
+	/** @type {[number, number][]} */
+	const rows = reallocs.map(([old, now, calls]) => [old * CLASSES + now, calls]);
+	const counts = `To a larger one: ${larger}, the same: ${same}, a smaller: ${smaller}.`;
 	return card(
 		"reallocs",
 		`Reallocs by old and new usable size${changeMark(isSigned)}`,
-		hint(
-			`A class such as 64 B+ ends below twice that. To a larger one: ${sum(1)}, the same: ${sum(0)}, a smaller: ${sum(-1)}.`,
-		),
-		histogram(
-			"reallocs",
-			"Sizes",
-			reallocs.map(([old, now, calls]) => [old * CLASSES + now, calls]),
-			label,
-			{ isSigned, total, sort: "calls", limit: 15 },
-		),
+		hint(`A class such as 64 B+ ends below twice that. ${counts}`),
+		histogram("reallocs", "Sizes", rows, label, { isSigned, total }),
 	);
 }
 
@@ -76,6 +64,13 @@ const sizesView = {
 			ranges.set(range, (ranges.get(range) ?? 0) + calls);
 		}
 		const exact = sizes.filter(([size]) => size <= EXACT_SIZES);
+		const byRange = histogram("sizes", "Size", [...ranges], rangeLabel, {
+			isSigned,
+			total,
+			sort: "name",
+			limit: 64,
+		});
+		const bySize = histogram("commonest", "Size", exact, (size) => `${formatCount(size)} B`, { isSigned, total });
 		return [
 			warnings([
 				period && "These are of the whole run: sizes are not kept for each moment.",
@@ -86,21 +81,8 @@ const sizesView = {
 			]),
 			div(
 				"pair",
-				card(
-					"sizes",
-					`Calls by requested size${changeMark(isSigned)}`,
-					histogram("sizes", "Size", [...ranges], rangeLabel, { isSigned, total, sort: "name", limit: 64 }),
-				),
-				card(
-					"commonest",
-					`${isSigned ? "Most changed" : "Commonest"} sizes up to 4 KiB`,
-					histogram("commonest", "Size", exact, (size) => `${formatCount(size)} B`, {
-						isSigned,
-						total,
-						sort: "calls",
-						limit: 15,
-					}),
-				),
+				card("sizes", `Calls by requested size${changeMark(isSigned)}`, byRange),
+				card("commonest", `${isSigned ? "Most changed" : "Commonest"} sizes up to 4 KiB`, bySize),
 			),
 			reallocs.length > 0 && reallocsCard(reallocs, isSigned),
 		];

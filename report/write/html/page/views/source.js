@@ -42,13 +42,8 @@ function listing(names, margin, source, chosen) {
 		const follows = number === (all[i - 1]?.[0] ?? 0) + 1;
 		return follows ? [row] : [html("tr", { class: "gap" }, html("td", { colspan: columns.length + 2 }, "⋯")), row];
 	});
-	const head = html(
-		"tr",
-		{},
-		[...columns.map(({ title }) => title), "", ""].map((title) =>
-			html("th", { class: "number", scope: "col" }, title),
-		),
-	);
+	const titles = [...columns.map(({ title }) => title), "", ""];
+	const head = html("tr", {}, ...titles.map((title) => html("th", { class: "number", scope: "col" }, title)));
 	const pane = html(
 		"div",
 		{
@@ -82,20 +77,11 @@ function fileCard(names, margin, line) {
 				: kind === "runtime"
 					? "it is the runtime's"
 					: source?.problem;
-		return card(
-			"file",
-			path ? baseName(path) : name,
-			hint(path),
-			emptyNote(`No source is shown: ${why ?? "it is not in this page"}.`),
-		);
+		const note = emptyNote(`No source is shown: ${why ?? "it is not in this page"}.`);
+		return card("file", path ? baseName(path) : name, hint(path), note);
 	}
-	return card(
-		"file",
-		baseName(path),
-		hint(path),
-		warnings([source.doubt, source.is_cut && "For room, the cooler lines of this file are left out."]),
-		listing(names, margin, source, number),
-	);
+	const caveats = warnings([source.doubt, source.is_cut && "For room, the cooler lines of this file are left out."]);
+	return card("file", baseName(path), hint(path), caveats, listing(names, margin, source, number));
 }
 
 /** @param {Profile} profile */
@@ -104,7 +90,7 @@ function sourceControls(profile) {
 	const asked = state.get("margin");
 	return [
 		costChoice(profile, other ? "" : profile.cost),
-		other && choice("margin", "Other figures", [[asked, other.title]], asked),
+		other && choice("margin", "Other figures", { [asked]: other.title }, asked),
 		searchField("Filter"),
 	];
 }
@@ -143,7 +129,7 @@ const sourceView = {
 			onSelect: (row) => state.set({ line: lineOf(row) }),
 		});
 		const file =
-			chosen !== undefined && fill(fileCard(names, margin, chosen), { "data-chosen": state.get("line") }, []);
+			chosen !== undefined && fill(fileCard(names, margin, chosen), { "data-chosen": state.get("line") });
 		return [div("pair wide-second", card("hot", margin.heading, margin.notes, lines), file)];
 	},
 };

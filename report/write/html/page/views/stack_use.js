@@ -55,48 +55,28 @@ const stackUseView = {
 			parts: stackParts(names, frames, bytes, key),
 		}));
 		const scale = greatestOf(rows.map(({ bytes }) => bytes));
-		return [
-			card(
-				"stack",
-				"Deepest stack use",
-				hint(
-					sees_every_call
-						? "Seen at every call."
-						: "Seen at allocations: a deeper call that allocates nothing is missed.",
-				),
-				table({
-					id: "stack",
-					rows,
-					sort: "bytes",
-					keyOf: ({ key }) => key,
-					childrenOf: ({ parts }) => parts ?? [],
-					startsOpen: ({ key }, path) => key === 0 && !path.length,
-					columns: [
-						{
-							key: "name",
-							title: "Thread and line",
-							isText: true,
-							isMain: true,
-							value: ({ label }) => label.textContent,
-							show: ({ label }) => label,
-						},
-						figureColumn("bytes", "Stack use", formatSize, ({ bytes }) => bytes, { scale }),
-						{
-							key: "frames",
-							title: "Frames",
-							value: ({ frames }) => frames ?? 0,
-							show: (_, count) => count > 0 && formatCount(count),
-						},
-						{
-							key: "limit",
-							title: "Stack size",
-							isMinor: true,
-							value: ({ limit }) => limit ?? 0,
-							show: (_, bytes) => bytes > 0 && formatSize(bytes),
-						},
-					],
-				}),
-			),
-		];
+		/** @type {(key: "frames" | "limit", title: string, format: typeof formatSize) => Column<StackRow>} */
+		const ifAny = (key, title, format) => {
+			return { key, title, value: (row) => row[key] ?? 0, show: (_, figure) => figure > 0 && format(figure) };
+		};
+		const show = (/** @type {StackRow} */ { label }) => label;
+		const stacks = table({
+			id: "stack",
+			rows,
+			sort: "bytes",
+			keyOf: ({ key }) => key,
+			childrenOf: ({ parts }) => parts ?? [],
+			startsOpen: ({ key }, path) => key === 0 && !path.length,
+			columns: [
+				nameColumn("Thread and line", ({ label }) => label.textContent, show),
+				figureColumn("bytes", "Stack use", formatSize, ({ bytes }) => bytes, { scale }),
+				ifAny("frames", "Frames", formatCount),
+				{ ...ifAny("limit", "Stack size", formatSize), isMinor: true },
+			],
+		});
+		const coverage = sees_every_call
+			? "Seen at every call."
+			: "Seen at allocations: a deeper call that allocates nothing is missed.";
+		return [card("stack", "Deepest stack use", hint(coverage), stacks)];
 	},
 };

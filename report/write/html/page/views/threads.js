@@ -15,7 +15,7 @@ function scopeDetail({ count = 0, tid }) {
 function scopesCard(profile, showsTags) {
 	const { threads: ledger, names, stops } = profile;
 	const scopes = profile.data.threads?.scopes ?? [];
-	if (!ledger) return [];
+	if (!ledger) return null;
 	const lacksMoments = !ledger.changes && stops.some(({ kind }) => kind === "moment");
 	const period = lacksMoments ? null : profile.period;
 	const costs = ledger.during(period);
@@ -40,34 +40,26 @@ function scopesCard(profile, showsTags) {
 	}
 	/** @type {(id: number) => boolean} */
 	const isWithinMatch = (id) => id >= 0 && (matches[id] || isWithinMatch(scopes[id].parent));
-	const [first, ...others] = costColumns(
-		profile,
-		costs,
-		keys,
-		(/** @type {number} */ id, column) => totals(column)[id],
-		period,
-	);
-	const isSigned = profile.isSigned(keys[0], period);
-	const format = (/** @type {number} */ figure) => formatCost(keys[0], figure, isSigned);
-	/** @type {Column<number>} */
-	const named = {
-		key: "name",
-		title: showsTags ? "Thread and tag" : "Thread",
-		isText: true,
-		isMain: true,
-		value: (id) => scopeName(scopes[id]),
-		show(id, name) {
-			const top = topPlaces[id] >= 0 && lineLabel(names, topPlaces[id], { cost: scopes[id].top_cost ?? null });
-			return [
-				nameAndPlace(span("name", name), span("where", scopeDetail(scopes[id]))),
-				top && span("aside minor", span("faint", "top place "), top),
-			];
-		},
+	const totalOf = (/** @type {number} */ id, /** @type {Float64Array} */ column) => totals(column)[id];
+	const figures = costColumns(profile, costs, keys, totalOf, period);
+	const show = (/** @type {number} */ id, /** @type {string} */ name) => {
+		const top = topPlaces[id] >= 0 && lineLabel(names, topPlaces[id], { cost: scopes[id].top_cost ?? null });
+		return [
+			nameAndPlace(span("name", name), span("where", scopeDetail(scopes[id]))),
+			top && span("aside minor", span("faint", "top place "), top),
+		];
 	};
-	const own = figureColumn("self", "Self", format, (/** @type {number} */ id) => costs[keys[0]]?.[id] ?? 0, {
-		isSigned,
-		help: "Outside inner tags",
-	});
+	const named = nameColumn(showsTags ? "Thread and tag" : "Thread", (id) => scopeName(scopes[id]), show);
+	const own = figureColumn(
+		"self",
+		"Self",
+		formatOf(COSTS[keys[0]]),
+		(/** @type {number} */ id) => costs[keys[0]]?.[id] ?? 0,
+		{
+			isSigned: profile.isSigned(keys[0], period),
+			help: "Outside inner tags",
+		},
+	);
 	/** @type {Column<number>} */
 	const visits = {
 		key: "visits",
@@ -79,42 +71,32 @@ function scopesCard(profile, showsTags) {
 	const id = showsTags ? "tags" : "threads";
 	const isIdle = (/** @type {number} */ row) =>
 		!scopes[row].count && !keys.some((key) => totals(costs[key] ?? new Float64Array())[row]);
-	return [
-		card(
-			id,
-			profile.title(keys[0], period, `, by ${showsTags ? "tag" : "thread"}`),
-			hint(
-				"Memory counts for the thread that allocated it, whichever frees it.",
-				Boolean(costs.leaked_bytes) && " Suppressed blocks are included.",
-			),
-			warnings([
-				lacksMoments &&
-					profile.period &&
-					"These are of the whole run: threads that rules have joined have no moments.",
-			]),
-			table({
-				id,
-				sort: keys[0],
-				scope: state.get("find"),
-				empty: scopes.some(({ count = 0 }) => count > 1)
-					? "Nothing matches. Of threads that share a row, only the first one's tid is known."
-					: "Nothing matches.",
-				columns: [
-					named,
-					...(showsTags ? [own] : []),
-					first,
-					...others,
-					...(showsTags && !period ? [visits] : []),
-				],
-				rows: [...scopes.keys()].filter((row) => scopes[row].parent < 0 && leadsToMatch[row] && !isIdle(row)),
-				keyOf: (row) => row,
-				childrenOf: showsTags
-					? (row) => children[row].filter((child) => leadsToMatch[child] || isWithinMatch(row))
-					: undefined,
-				startsOpen: () => true,
-			}),
+	const list = table({
+		id,
+		sort: keys[0],
+		scope: state.get("find"),
+		empty: scopes.some(({ count = 0 }) => count > 1)
+			? "Nothing matches. Of threads that share a row, only the first one's tid is known."
+			: "Nothing matches.",
+		columns: showsTags ? [named, own, ...figures, ...(period ? [] : [visits])] : [named, ...figures],
+		rows: [...scopes.keys()].filter((row) => scopes[row].parent < 0 && leadsToMatch[row] && !isIdle(row)),
+		keyOf: identity,
+		childrenOf: showsTags
+			? (row) => children[row].filter((child) => leadsToMatch[child] || isWithinMatch(row))
+			: undefined,
+		startsOpen: () => true,
+	});
+	const ignoresPeriod = lacksMoments && profile.period;
+	return card(
+		id,
+		profile.title(keys[0], period, `, by ${showsTags ? "tag" : "thread"}`),
+		hint(
+			"Memory counts for the thread that allocated it, whichever frees it.",
+			Boolean(costs.leaked_bytes) && " Suppressed blocks are included.",
 		),
-	];
+		warnings([ignoresPeriod && "These are of the whole run: threads that rules have joined have no moments."]),
+		list,
+	);
 }
 
 /** @type {View} */
@@ -124,7 +106,7 @@ const threadsView = {
 	hasData: ({ data }) => Boolean(data.threads?.scopes.some(({ name }) => name !== null)),
 	followsTime: true,
 	controls: () => [searchField("Filter")],
-	body: (profile) => scopesCard(profile, false),
+	body: (profile) => [scopesCard(profile, false)],
 };
 
 /** @type {View} */
@@ -133,5 +115,5 @@ const tagsView = {
 	id: "tags",
 	title: "Tags",
 	hasData: ({ data }) => Boolean(data.threads?.scopes.some(({ parent }) => parent >= 0)),
-	body: (profile) => scopesCard(profile, true),
+	body: (profile) => [scopesCard(profile, true)],
 };

@@ -5,39 +5,27 @@ function dumpsCard({ facts: { dumps }, stops, period }) {
 	if (!dumps?.length) return null;
 	const stopOf = (/** @type {{time_s: number}} */ dump) =>
 		stops.find(({ kind, time }) => kind === "moment" && time === dump.time_s);
-	return card(
-		"dumps",
-		"Dumps",
-		table({
-			id: "dumps",
-			rows: dumps,
-			keyOf: ({ number }) => number,
-			isSelected: (dump) => Boolean(period) && period?.to === stopOf(dump),
-			onSelect: (dump) => stopOf(dump) && state.set({ ...WHOLE_RUN, at: stopOf(dump)?.id ?? null }),
-			columns: [
-				{ key: "number", title: "Dump", isText: true, value: ({ number }) => number },
-				{
-					key: "label",
-					title: "Label and reason",
-					isText: true,
-					isMain: true,
-					value: ({ label }) => label ?? "",
-					show: (dump, label) => [
-						span("name", label),
-						span("where", dump.reason + (stopOf(dump) ? "" : ", but its stacks cannot be read")),
-					],
-				},
-				figureColumn(
-					"time",
-					"Time",
-					(time) => formatMoment(time, stops[stops.length - 1].time),
-					(dump) => dump.time_s,
-				),
-				figureColumn("heap", "Heap", formatSize, (dump) => dump.heap_bytes),
-				figureColumn("rss", "RSS", formatSize, (dump) => dump.rss_bytes, { isMinor: true }),
-			],
-		}),
-	);
+	/** @type {Column<typeof dumps[0]>["show"]} */
+	const show = (dump, label) => [
+		span("name", label),
+		span("where", dump.reason + (stopOf(dump) ? "" : ", but its stacks cannot be read")),
+	];
+	const formatTime = (/** @type {number} */ time) => formatMoment(time, stops[stops.length - 1].time);
+	const list = table({
+		id: "dumps",
+		rows: dumps,
+		keyOf: ({ number }) => number,
+		isSelected: (dump) => Boolean(period) && period?.to === stopOf(dump),
+		onSelect: (dump) => stopOf(dump) && state.set({ ...WHOLE_RUN, at: stopOf(dump)?.id ?? null }),
+		columns: [
+			textColumn("number", "Dump", ({ number }) => number),
+			textColumn("label", "Label and reason", ({ label }) => label ?? "", { isMain: true, show }),
+			figureColumn("time", "Time", formatTime, (dump) => dump.time_s),
+			figureColumn("heap", "Heap", formatSize, (dump) => dump.heap_bytes),
+			figureColumn("rss", "RSS", formatSize, (dump) => dump.rss_bytes, { isMinor: true }),
+		],
+	});
+	return card("dumps", "Dumps", list);
 }
 
 /** @type {View} */
@@ -48,28 +36,19 @@ const timelineView = {
 	body(profile) {
 		const { heap, stops, data } = profile;
 		const [held, ...others] = profile.costsLedBy("peak_bytes");
-		return [
-			card(
-				"heap",
-				"The heap over time",
-				periodLine(profile),
-				new Timeline(profile, "tall").element(),
-				hint(
-					`Each place is known at ${counted(stops.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
-				),
-				warnings([data.time?.is_cut && "The last moments cannot be read."]),
+		if (!heap) return [];
+		const chart = card(
+			"heap",
+			"The heap over time",
+			periodLine(profile),
+			new Timeline(profile, "tall").element(),
+			hint(
+				`Each place is known at ${counted(stops.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
 			),
-			heap &&
-				card(
-					"holders",
-					costHeading(profile, "peak_bytes"),
-					placesTable(profile, heap, [held, "peak_blocks", ...others], {
-						id: "holders",
-						limit: 12,
-						colours: seriesOf(profile),
-					}),
-				),
-			dumpsCard(profile),
-		];
+			warnings([data.time?.is_cut && "The last moments cannot be read."]),
+		);
+		const options = { id: "holders", limit: 12, colours: seriesOf(profile) };
+		const holders = placesTable(profile, heap, [held, "peak_blocks", ...others], options);
+		return [chart, card("holders", costHeading(profile, "peak_bytes"), holders), dumpsCard(profile)];
 	},
 };
