@@ -61,16 +61,16 @@ PAGE_JS = \
 	%D%/html/page/search.js \
 	%D%/html/page/blocks.js \
 	%D%/html/page/names.js \
-	%D%/html/page/ledger.js \
+	%D%/html/page/cost_columns.js \
 	%D%/html/page/tree.js \
 	%D%/html/page/branches.js \
-	%D%/html/page/layer.js \
-	%D%/html/page/stops.js \
+	%D%/html/page/sites.js \
+	%D%/html/page/moments.js \
 	%D%/html/page/profile.js \
 	%D%/html/page/tooltip.js \
 	%D%/html/page/table.js \
 	%D%/html/page/controls.js \
-	%D%/html/page/places.js \
+	%D%/html/page/blamed_lines.js \
 	%D%/html/page/axes.js \
 	%D%/html/page/timeline.js \
 	%D%/html/page/modules.js \
@@ -78,20 +78,20 @@ PAGE_JS = \
 	%D%/html/page/margins.js \
 	%D%/html/page/budgets.js \
 	%D%/html/page/job_tables.js \
-	%D%/html/page/views/job.js \
-	%D%/html/page/views/overview.js \
-	%D%/html/page/views/timeline.js \
-	%D%/html/page/views/flame.js \
-	%D%/html/page/views/calls.js \
-	%D%/html/page/views/source.js \
-	%D%/html/page/views/leaks.js \
-	%D%/html/page/views/growth.js \
-	%D%/html/page/views/sizes.js \
-	%D%/html/page/views/space.js \
-	%D%/html/page/views/threads.js \
-	%D%/html/page/views/stack_use.js \
-	%D%/html/page/views/globals.js \
-	%D%/html/page/frame.js \
+	%D%/html/page/tabs/job.js \
+	%D%/html/page/tabs/overview.js \
+	%D%/html/page/tabs/timeline.js \
+	%D%/html/page/tabs/flame.js \
+	%D%/html/page/tabs/calls.js \
+	%D%/html/page/tabs/source.js \
+	%D%/html/page/tabs/leaks.js \
+	%D%/html/page/tabs/growth.js \
+	%D%/html/page/tabs/sizes.js \
+	%D%/html/page/tabs/space.js \
+	%D%/html/page/tabs/threads.js \
+	%D%/html/page/tabs/stack_usage.js \
+	%D%/html/page/tabs/globals.js \
+	%D%/html/page/header.js \
 	%D%/html/page/app.js
 EXTRA_DIST += %D%/graph/svg.js $(PAGE_CSS) $(PAGE_JS) %D%/html/page/types.js
 

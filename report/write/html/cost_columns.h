@@ -1,4 +1,4 @@
-/* cost_columns.h: the costs of numbered rows, such as stacks or tags, and what they changed by from each
+/* cost_columns.h: the costs of numbered rows, such as stacks or tags, and their changes from each
  * moment to the next. From these the page computes any moment and any interval. */
 #ifndef HL_WRITE_HTML_COST_COLUMNS_H
 #define HL_WRITE_HTML_COST_COLUMNS_H

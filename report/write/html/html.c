@@ -16,7 +16,7 @@
 #include <zlib.h>
 
 /* Room is a number of nodes, sites and changes. The main process has ROOM, and the others share OTHERS_ROOM.
- */
+ * Unless --top asks for more, the page ends at USUAL_PROCESSES, or once its blocks have USUAL_BYTES. */
 enum {
 	ROOM = 500000,
 	OTHERS_ROOM = 1300000,
@@ -136,7 +136,7 @@ static void write_subject(struct page *page, struct hl_subject *subject, size_t 
 	free(id);
 }
 
-/* The heaviest rank, the median one, the other ranks by their weight, and then the rest. */
+/* Writes the heaviest rank, the median rank, the other ranks by their peaks, and then the other processes. */
 static void write_others(struct page *page)
 {
 	struct hl_report *report = page->report;
@@ -179,7 +179,7 @@ static void write_sources(struct page *page, struct hl_emitter *out)
 		                   hl_count((int64_t)files).text, hl_plural((int64_t)files));
 }
 
-/* The budgets of the JSON, each with the figure and the limit of every process. */
+/* The budgets as in the JSON, each with the figure and the limit of every process. */
 static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 {
 	size_t count;

@@ -6,7 +6,7 @@
 #include "report/util/escape.h"
 #include "report/util/path.h"
 
-enum { WHY_ROWS = 10, LONGEST_COMMAND = 200 };
+enum { EXCESS_ROWS = 10, LONGEST_COMMAND = 200 };
 
 static void write_figure(struct hl_emitter *out, const char *key, const struct hl_view *view,
                          enum hl_figure_id id)
@@ -74,16 +74,16 @@ static void write_hosts(struct hl_emitter *out, const struct hl_job_summary *job
 }
 
 /* The lines at which the heaviest rank holds more than the median rank. */
-static void write_excess(struct hl_emitter *out, struct hl_report *report, const struct hl_view *heavy,
-                         const struct hl_view *median, struct hl_html_names *names)
+static void write_excess_rows(struct hl_emitter *out, struct hl_report *report, const struct hl_view *heavy,
+                              const struct hl_view *median, struct hl_html_names *names)
 {
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
 	hl_excess_find(&report->stacks, hl_view_heap(heavy), hl_view_heap(median),
-	               &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = WHY_ROWS }, &excess);
+	               &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = EXCESS_ROWS }, &excess);
 	hl_caveats_of(median, &caveats);
-	hl_emit_object(out, "why");
+	hl_emit_object(out, "excess");
 	hl_emit_int(out, "heavy_rank", heavy->id.rank);
 	hl_emit_int(out, "median_rank", median->id.rank);
 	hl_emit_array(out, "rows");
@@ -103,13 +103,13 @@ static void write_excess(struct hl_emitter *out, struct hl_report *report, const
 	hl_excess_free(&excess);
 }
 
-static void write_why(struct hl_report *report, struct hl_html_names *names, struct hl_emitter *out)
+static void write_excess(struct hl_report *report, struct hl_html_names *names, struct hl_emitter *out)
 {
 	struct hl_subject *heavy = hl_view_subject_of(report, report->job.members.items[0]);
 	struct hl_subject *median = hl_view_subject_of(report, report->job.median);
 
 	if (hl_view_open(report, heavy)->data && hl_view_open(report, median)->data)
-		write_excess(out, report, heavy->view, median->view, names);
+		write_excess_rows(out, report, heavy->view, median->view, names);
 	hl_view_close(report, heavy);
 	hl_view_close(report, median);
 }
@@ -162,6 +162,6 @@ void hl_html_write_job(struct hl_report *report, struct hl_html_names *names, st
 	if (hl_report_compares(report))
 		write_summary(report, true, out);
 	else if (report->job.median && !hl_options_want_moments(&report->options))
-		write_why(report, names, out);
+		write_excess(report, names, out);
 	hl_emit_end_object(out);
 }

@@ -18,7 +18,7 @@ struct hl_html_names hl_html_names_new(bool shorten)
 		.files = HL_SET(const char *, const char *),
 		.functions = HL_SET(struct hl_html_function_key, struct hl_html_function),
 		.lines = HL_SET(struct hl_html_line_key, struct hl_html_line),
-		.places = HL_SET(struct hl_line_key, struct hl_line_key),
+		.blamed_lines = HL_SET(struct hl_line_key, struct hl_line_key),
 		.frames = HL_SET(struct hl_frame, struct known_frame),
 	};
 }
@@ -29,7 +29,7 @@ void hl_html_names_free(struct hl_html_names *names)
 	hl_set_clear(&names->files);
 	hl_set_clear(&names->functions);
 	hl_set_clear(&names->lines);
-	hl_set_clear(&names->places);
+	hl_set_clear(&names->blamed_lines);
 	hl_set_clear(&names->frames);
 }
 
@@ -51,7 +51,7 @@ static uint32_t add_function(struct hl_html_names *names, const struct hl_frame 
 		function->short_name = hl_intern(&names->strings, label.name);
 		function->module = frame->module;
 		function->is_address = !frame->function && !frame->marker && frame->address;
-		function->is_claimed = frame->owner == HL_OWNER_USER;
+		function->is_own_code = frame->owner == HL_OWNER_USER;
 		function->is_installed =
 			frame->priority != HL_PRIORITY_NATIVE && frame->priority < HL_PRIORITY_STRING;
 		hl_label_free(&label);
@@ -71,9 +71,9 @@ uint32_t hl_html_line_of(struct hl_html_names *names, const struct hl_frame *fra
 
 	struct hl_html_line *line = hl_set_at(&names->lines, known->line);
 	line->heat = MAX(line->heat, heat);
-	if (!line->place) {
+	if (!line->blamed_line) {
 		struct hl_line_key key = hl_line_key_of(frame);
-		line->place = hl_set_add(&names->places, &key);
+		line->blamed_line = hl_set_add(&names->blamed_lines, &key);
 	}
 	if (!line->module)
 		line->module = frame->module;
@@ -106,7 +106,7 @@ static void write_function(struct hl_emitter *out, const struct hl_html_function
 	hl_emit_int(out, NULL, (int64_t)function->key.file - 1);
 	hl_emit_string(out, NULL, module && function->key.file ? hl_path_name(module) : module);
 	hl_emit_bool(out, NULL, function->is_installed);
-	hl_emit_bool(out, NULL, function->is_claimed);
+	hl_emit_bool(out, NULL, function->is_own_code);
 	hl_emit_bool(out, NULL, function->is_address);
 	hl_emit_end_array(out);
 }
@@ -127,7 +127,7 @@ void hl_html_names_write(const struct hl_html_names *names, struct hl_emitter *o
 		hl_emit_int(out, NULL, line->key.function);
 		hl_emit_int(out, NULL, line->key.number);
 		hl_emit_int(out, NULL, line->key.old);
-		hl_emit_int(out, NULL, line->place);
+		hl_emit_int(out, NULL, line->blamed_line);
 	}
 	hl_emit_end_array(out);
 }

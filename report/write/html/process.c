@@ -51,7 +51,7 @@ static void write_totals(struct hl_emitter *out, const struct hl_view *view)
 	hl_emit_end_object(out);
 }
 
-static void write_words(struct hl_emitter *out, const struct process_writer *writer)
+static void write_labels(struct hl_emitter *out, const struct process_writer *writer)
 {
 	const struct hl_view *view = writer->view;
 	struct hl_string_list notes = { 0 };
@@ -185,7 +185,7 @@ static void write_growth(struct hl_emitter *out, const struct process_writer *wr
 	if (growth->points < HL_TREND_FEWEST_POINTS)
 		return;
 	hl_emit_object(out, "growth");
-	hl_emit_string_and_free(out, "doubt", hl_words_growth_caveat(growth));
+	hl_emit_string_and_free(out, "caveat", hl_words_growth_caveat(growth));
 	hl_emit_seconds(out, "from_s", growth->from_ns);
 	hl_emit_seconds(out, "to_s", growth->to_ns);
 	hl_emit_int(out, "moments", (int64_t)growth->points);
@@ -242,7 +242,7 @@ static void write_scope(struct hl_emitter *out, const struct process_writer *wri
 	} else {
 		hl_emit_int(out, "tid", thread->tid);
 		hl_emit_int(out, "count", (int64_t)thread->count);
-		hl_emit_int(out, "top_place",
+		hl_emit_int(out, "top_line",
 		            top->value ? (int)hl_html_line_of(writer->names, &top->frame, 0) : -1);
 		hl_emit_string(out, "top_cost", top->value ? hl_cost_rows[top->cost].key : NULL);
 	}
@@ -263,7 +263,7 @@ static void write_threads(struct hl_emitter *out, const struct process_writer *w
 		write_scope(out, writer, id, tops);
 	}
 	hl_emit_end_array(out);
-	/* The history refers to the scopes as recorded, so it does not fit once rules have merged threads. */
+	/* The history has the scopes' ids as recorded, which are wrong once rules have merged threads. */
 	if (data->history.moments.count && !writer->options->aggregation.rules.count)
 		hl_cost_columns_add_history(&columns, &data->history, scope_of_change, data);
 	hl_cost_columns_write(&columns, hl_view_heap(writer->view), out);
@@ -296,7 +296,7 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 	write_time(out, writer->view);
 	write_histograms(out, &data->histograms);
 	write_growth(out, writer);
-	hl_emit_array(out, "stack_use");
+	hl_emit_array(out, "stack_usage");
 	for (size_t i = 0; i < data->stack_usage.count; i++)
 		write_stack_usage(out, writer, &data->stack_usage.items[i]);
 	hl_emit_end_array(out);
@@ -308,7 +308,7 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 size_t hl_html_write_process(struct hl_report *report, const struct hl_view *view, size_t room,
                              bool wants_globals, struct hl_html_names *names, struct hl_emitter *out)
 {
-	/* What only the page wants goes into a copy, as other outputs share the view. */
+	/* The page shows growth and globals unasked. They go into a copy, as other outputs share the view. */
 	struct hl_view copy = *view;
 	const struct process_writer writer = { &report->options, &copy, names };
 	bool is_whole_process = view->data && view->process && !view->old && !hl_view_is_moment(view);
@@ -319,10 +319,10 @@ size_t hl_html_write_process(struct hl_report *report, const struct hl_view *vie
 		hl_growth_find(view, report->options.between, false, &copy.growth);
 	if (finds_globals)
 		hl_globals_find(report, view, &copy.globals);
-	hl_emit_object(out, "facts");
+	hl_emit_object(out, "summary");
 	hl_json_process_members(out, writer.options, &copy, true);
 	hl_emit_end_object(out);
-	write_words(out, &writer);
+	write_labels(out, &writer);
 	write_totals(out, view);
 
 	size_t shortened = view->data ? write_data(out, &writer, room) : 0;

@@ -49,7 +49,7 @@ static uint64_t time_of_use(const struct hl_html_sources *sources, const char *m
 	uint32_t id = module ? hl_set_find(&sources->builds, &module) : 0;
 	uint64_t built = id ? ((const struct hl_html_build *)hl_set_at(&sources->builds, id))->mtime_ns : 0;
 
-	/* Nix and the like date all their binaries to 1970. */
+	/* Reproducible builds, such as Nix's, date their binaries to 1970. */
 	return built > 2000000000 ? built : sources->start_unix_ns;
 }
 
@@ -89,7 +89,7 @@ static const char *read_text(int descriptor, const char *path, struct stat *stat
 	ssize_t size = read(descriptor, *text, (size_t)status->st_size);
 	if (size < 0)
 		return strerror(errno);
-	/* Someone else's profile may name any file, and the page may be sent back. */
+	/* Someone else's profile could name a private file, such as a key, to get it back in the page. */
 	const char *dot = strrchr(hl_path_name(path), '.');
 	if ((!dot || dot == hl_path_name(path)) && !hl_starts_with(*text, "#!"))
 		return "it has no extension and is no script";
@@ -122,7 +122,7 @@ struct text_lines {
 	size_t count, capacity;
 };
 
-/* Ends each line in place. */
+/* Splits the text into lines in place, and cuts long lines short. */
 static struct text_lines split(char *text)
 {
 	struct text_lines lines = { 0 };
@@ -155,8 +155,8 @@ static bool choose(const struct source_file *source, struct text_lines *lines, s
 	return true;
 }
 
-static const char *doubt_about(const struct source_file *source, const char *path, const struct stat *status,
-                               size_t line_count)
+static const char *caveat_about(const struct source_file *source, const char *path, const struct stat *status,
+                                size_t line_count)
 {
 	for (size_t i = 0; i < source->lines.count; i++)
 		if (source->lines.items[i] > line_count)
@@ -171,7 +171,7 @@ static const char *doubt_about(const struct source_file *source, const char *pat
 	                      "be another file.";
 }
 
-/* Adds the file's lines to the open object, or else the problem with the file, and then returns false. */
+/* Adds the file's lines to the open object. If they cannot be shown, it adds why and returns false. */
 static bool write_lines(struct hl_emitter *out, const struct source_file *source, const char *path,
                         const struct hl_search *search, size_t *used)
 {
@@ -186,7 +186,7 @@ static bool write_lines(struct hl_emitter *out, const struct source_file *source
 	}
 	struct text_lines lines = split(text);
 	hl_emit_bool(out, "is_cut", !choose(source, &lines, used));
-	hl_emit_string(out, "doubt", doubt_about(source, path, &status, lines.count));
+	hl_emit_string(out, "caveat", caveat_about(source, path, &status, lines.count));
 	hl_emit_array(out, "lines");
 	for (size_t i = 0; i < lines.count; i++) {
 		if (!lines.items[i].is_chosen)

@@ -1,4 +1,4 @@
-/* sources.h: the lines of the program's source files around those that its stacks pass through. */
+/* sources.h: the source code in the page: the lines on stacks, and a few lines around each. */
 #ifndef HL_WRITE_HTML_SOURCES_H
 #define HL_WRITE_HTML_SOURCES_H
 
@@ -12,7 +12,7 @@ struct hl_html_build {
 	uint64_t mtime_ns;
 };
 
-/* What the processes of a page tell about their sources. */
+/* What decides whether sources may be shown, and whether they are newer than the code that ran. */
 struct hl_html_sources {
 	bool is_hidden;         /* some process was recorded with info:hidden */
 	uint64_t start_unix_ns; /* of the earliest process; 0 if unknown */

@@ -24,7 +24,7 @@ struct kept_node {
 };
 
 struct kept_site {
-	uint32_t node, place;
+	uint32_t node, blamed_line;
 };
 
 struct pruner {
@@ -46,7 +46,7 @@ static double share(int64_t part, double whole)
 	return whole > 0 ? (double)llabs(part) / whole : 0;
 }
 
-/* The most that each site ever held. To be freed. */
+/* By site: the most bytes that it held at any moment. To be freed. */
 static int64_t *most_held(const struct hl_html_sites *sites)
 {
 	size_t count = sites->table->sites.count;
@@ -84,7 +84,7 @@ static double *weigh(const struct hl_html_sites *sites)
 		for (int cost = 0; cost < HL_COST_COUNT; cost++)
 			if (hl_cost_rows[cost].word)
 				weight = MAX(weight, share(net.of[cost], sums[cost]));
-		weights[site->node] = MAX(weight, LEAST_CUT / HEAVIEST); /* 0 is for other processes' nodes */
+		weights[site->node] = MAX(weight, LEAST_CUT / HEAVIEST); /* 0 marks an unused node */
 	}
 	for (size_t node = sites->stacks->nodes.count; node; node--)
 		weights[hl_stacks_node(sites->stacks, (uint32_t)node)->parent] += weights[node];
@@ -189,13 +189,13 @@ static void write_kept(const struct pruner *pruner, struct hl_html_names *names,
 	hl_emit_ints(out, "node_lines", lines, pruner->nodes.count);
 	for (size_t id = 1; id <= pruner->sites.count; id++) {
 		const struct kept_site *site = hl_set_at(&pruner->sites, id);
-		struct hl_frame blamed = hl_blame_line(pruner->blame, site->place);
+		struct hl_frame blamed = hl_blame_line(pruner->blame, site->blamed_line);
 		steps[id - 1] = site->node - before;
 		before = site->node;
 		lines[id - 1] = hl_html_line_of(names, &blamed, 0);
 	}
 	hl_emit_ints(out, "site_steps", steps, pruner->sites.count);
-	hl_emit_ints(out, "site_places", lines, pruner->sites.count);
+	hl_emit_ints(out, "site_blamed_lines", lines, pruner->sites.count);
 	hl_cost_columns_write(&pruner->columns, pruner->from->table, out);
 	free(steps);
 	free(lines);

@@ -1,4 +1,4 @@
-/* stacks.h: the sites of one space, in no more room than the page has for them. */
+/* stacks.h: the sites of one space, pruned to fit the room that the page has for them. */
 #ifndef HL_WRITE_HTML_STACKS_H
 #define HL_WRITE_HTML_STACKS_H
 

@@ -97,10 +97,10 @@ class Browser:
     def search(self, text):
         self.do("fill", "input[type=search]", text)
 
-    def view(self, title):
+    def tab(self, title):
         self.click(f'nav a:text-is("{title}")')
 
-    def each_view(self):
+    def each_tab(self):
         for _ in self.texts("nav a"):
             self.press("]")
             yield self.text("nav [aria-current]")

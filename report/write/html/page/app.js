@@ -1,20 +1,20 @@
 // Starts the page, and draws it again whenever the state changes.
 
 /**
- * Each file view_*.js defines one or two.
- * @typedef {object} View
+ * The files in tabs/ define them. `id` is the value of "view" in links.
+ * @typedef {object} Tab
  * @property {string} id
  * @property {string} title
  * @property {(profile: Profile) => boolean} hasData
  * @property {(profile: Profile) => (Child | Child[])[]} body
- * @property {(profile: Profile) => Child[]} [controls] They stay while the user types in one.
- * @property {boolean} [followsTime] It gets a small timeline.
+ * @property {(profile: Profile) => Child[]} [controls] Not drawn again while the user types, unlike the body.
+ * @property {boolean} [followsTime] The tab shows the chosen period, and gets a small timeline to choose it.
  */
 
 /** @param {IndexData} index */
-function allViews({ spaces }) {
-	const ofHeap = [overviewView, timelineView, flameView, callsView, sourceView, leaksView, growthView, sizesView];
-	return [jobView, ...ofHeap, ...spaces.map(spaceView), threadsView, tagsView, stackUseView, globalsView];
+function allTabs({ spaces }) {
+	const ofHeap = [overviewTab, timelineTab, flameTab, callsTab, sourceTab, leaksTab, growthTab, sizesTab];
+	return [jobTab, ...ofHeap, ...spaces.map(spaceTab), threadsTab, tagsTab, stackUsageTab, globalsTab];
 }
 
 class App {
@@ -22,15 +22,15 @@ class App {
 	constructor(index) {
 		Object.assign(COSTS, index.costs);
 		this.index = index;
-		this.allViews = allViews(index);
+		this.allTabs = allTabs(index);
 		this.names = new Names(index);
 		this.root = div("page");
 		this.body = div("body");
-		/** @type {Profile | null} Only the one in sight is kept. */
+		/** @type {Profile | null} Only the process that is shown is kept in memory. */
 		this.profile = null;
-		/** @type {View[]} */
-		this.views = [];
-		this.view = overviewView;
+		/** @type {Tab[]} */
+		this.tabs = [];
+		this.tab = overviewTab;
 	}
 
 	wantedProcess() {
@@ -52,51 +52,51 @@ class App {
 
 	/** Draws the page, and scrolls to where the user was, or to what they have just chosen. @param {Profile} profile */
 	async drawInPlace(profile) {
-		const before = { view: this.view, viewport: currentViewport(), chosen: chosenInView().key };
+		const before = { tab: this.tab, viewport: currentViewport(), chosen: chosenInTab().key };
 		const hadFocus = Boolean(document.activeElement?.closest("main"));
 		keepingFocus(() => this.draw(profile));
-		await null; // what needs its size finishes in a microtask
+		await null; // elements that measure themselves finish in a microtask
 		const { savedViewport } = state;
-		const isSameView = this.view === before.view;
-		const chosen = chosenInView();
+		const isSameTab = this.tab === before.tab;
+		const chosen = chosenInTab();
 		state.savedViewport = null;
-		// Otherwise a user of the keyboard would start again from the top.
-		if (hadFocus && !isSameView) this.root.querySelector("main")?.focus({ preventScroll: true });
+		// Keep the focus in the new tab, or a keyboard user would start again from the top of the page.
+		if (hadFocus && !isSameTab) this.root.querySelector("main")?.focus({ preventScroll: true });
 		if (savedViewport) {
 			elementWithFocusKey(this.root, savedViewport.focus)?.focus({ preventScroll: true });
 			return scrollBackTo(savedViewport);
 		}
-		scrollBackTo(isSameView ? before.viewport : { top: 0, panes: {}, focus: "" });
-		if (chosen.key !== (isSameView ? before.chosen : ""))
+		scrollBackTo(isSameTab ? before.viewport : { top: 0, panes: {}, focus: "" });
+		if (chosen.key !== (isSameTab ? before.chosen : ""))
 			(this.body.querySelector(":focus-visible") ?? chosen.element)?.scrollIntoView({ block: "nearest" });
 	}
 
 	/** @param {Profile} profile */
 	drawBody(profile) {
 		this.body.replaceChildren();
-		fill(this.body, {}, this.view.body(profile));
+		fill(this.body, {}, this.tab.body(profile));
 	}
 
 	/** @param {Profile} profile */
 	draw(profile) {
 		const { job, budgets } = this.index;
 		const jobComesFirst = job?.by_rank || budgets.some(({ verdict }) => verdict !== "kept");
-		const startsWithJob = judgesEachProcess(this.index) && jobComesFirst && !state.get("process");
-		this.views = this.allViews.filter((view) => view.hasData(profile));
-		this.view = this.views.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobView : overviewView);
-		const { view } = this;
-		const controls = view.controls?.(profile) ?? [];
-		const hasStrip = view.followsTime && profile.stops.length > 0;
+		const startsWithJob = checksEachProcess(this.index) && jobComesFirst && !state.get("process");
+		this.tabs = this.allTabs.filter((tab) => tab.hasData(profile));
+		this.tab = this.tabs.find(({ id }) => id === state.get("view")) ?? (startsWithJob ? jobTab : overviewTab);
+		const { tab } = this;
+		const controls = tab.controls?.(profile) ?? [];
+		const hasStrip = tab.followsTime && profile.moments.length > 0;
 		document.documentElement.dataset.theme = state.get("theme");
-		document.title = printable(`${view.title} · ${titleOf(profile, view === jobView).slice(0, 80)} · heapline`);
+		document.title = printable(`${tab.title} · ${titleOf(profile, tab === jobTab).slice(0, 80)} · heapline`);
 		this.drawBody(profile);
 		this.root.replaceChildren(
-			pageHeader(profile, view === jobView),
-			viewList(profile, this.views, view),
+			pageHeader(profile, tab === jobTab),
+			tabList(profile, this.tabs, tab),
 			html(
 				"main",
-				{ "data-view": view.id, tabindex: -1 },
-				warnings([...this.index.warnings, ...(view === jobView ? [] : profile.data.notes)]),
+				{ "data-tab": tab.id, tabindex: -1 },
+				warnings([...this.index.warnings, ...(tab === jobTab ? [] : profile.data.notes)]),
 				hasStrip && div("card compact", periodLine(profile), new Timeline(profile, "strip").element()),
 				controls.length > 0 && div("controls", controls),
 				this.body,
@@ -107,9 +107,9 @@ class App {
 	}
 
 	/** @param {number} step */
-	stepView(step) {
-		const { views } = this;
-		state.set({ view: views[(views.indexOf(this.view) + step + views.length) % views.length].id });
+	stepTab(step) {
+		const { tabs } = this;
+		state.set({ view: tabs[(tabs.indexOf(this.tab) + step + tabs.length) % tabs.length].id });
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -119,9 +119,9 @@ class App {
 			state.set(state.get("find") ? { find: null } : state.get("zoom") ? { zoom: null } : WHOLE_RUN);
 		if (keysDialog.open) return;
 		if (event.target === field) return onKeys({ Escape: undo })(event);
-		// Many layouts need AltGr or Option for the brackets.
+		// Many keyboard layouts need AltGr or Option for the brackets.
 		if ((event.key === "[" || event.key === "]") && !event.metaKey && (!event.ctrlKey || event.altKey))
-			return this.stepView(event.key === "[" ? -1 : 1);
+			return this.stepTab(event.key === "[" ? -1 : 1);
 		onKeys({
 			"/": () => field instanceof HTMLInputElement && field.focus(),
 			"?": () => keysDialog.showModal(),
@@ -147,7 +147,7 @@ async function start() {
 	let resizing = 0;
 	document.body.append(app.root, tooltip.element, keysDialog);
 	state.onChange = (isTyping) => app.update(isTyping).catch(showFailure);
-	history.scrollRestoration = "manual"; // the browser would do it before there is anything to scroll
+	history.scrollRestoration = "manual"; // the browser would scroll before the page is drawn
 	addEventListener("popstate", () => state.reread());
 	addEventListener("scroll", () => state.saveSoon(), { capture: true });
 	addEventListener("beforeunload", () => state.save());

@@ -12,12 +12,12 @@ async function readBlock(id) {
 	for (let i = 0; i < letters.length; i++) bytes[i] = letters.charCodeAt(i);
 	const inflater = new DecompressionStream("deflate");
 	const writer = inflater.writable.getWriter();
-	// A fault shows on the reading side too.
+	// An error of the writer is ignored, since the reader gets it too.
 	writer
 		.write(bytes)
 		.then(() => writer.close())
 		.catch(() => {});
-	// With a Response, Firefox would report a fault as uncaught, and not say what it is.
+	// With a Response, Firefox would report such an error as uncaught, and not say what it is.
 	const reader = inflater.readable.pipeThrough(new TextDecoderStream()).getReader();
 	let text = "";
 	for (let part = await reader.read(); !part.done; part = await reader.read()) text += part.value;

@@ -2,7 +2,7 @@
 
 /** @typedef {TopDown | BottomUp} Branch */
 
-/** Its children are what it calls. */
+/** A node of the tree. Its children are its callees. */
 class TopDown {
 	/** @param {CallTree} tree */
 	constructor(tree, node = 0) {
@@ -32,7 +32,7 @@ class TopDown {
 	}
 }
 
-/** Its children are its callers. It stands for some sites, and how far outwards each one's stack has been read. */
+/** The sites whose stacks end in the same frames. Its children split those sites by the next caller. */
 class BottomUp {
 	/** @param {CallTree} tree @param {number} key */
 	constructor(tree, key) {
@@ -40,11 +40,11 @@ class BottomUp {
 		this.key = key;
 		/** @type {number[]} */
 		this.sites = [];
-		/** @type {number[]} For each site, the node that was read last. The root has read none. */
+		/** @type {number[]} For each site, the outermost of the shared frames; 0 in the root. */
 		this.nodes = [];
 	}
 
-	/** Of the sites that have any of these costs. @param {CallTree} tree @param {Float64Array[]} columns */
+	/** The root, with the sites that have any of these costs. @param {CallTree} tree @param {Float64Array[]} columns */
 	static root(tree, columns) {
 		const root = new BottomUp(tree, -1);
 		tree.siteNodes.forEach((_, site) => columns.some((column) => column[site]) && root.add(site, 0));
@@ -57,7 +57,7 @@ class BottomUp {
 		this.nodes.push(node);
 	}
 
-	/** The node to read next for one of its sites, or 0. @param {number} i */
+	/** The next caller in the stack of the i-th site, or 0. @param {number} i */
 	callerAt(i) {
 		return this.key < 0 ? this.tree.siteNodes[this.sites[i]] : this.tree.parents[this.nodes[i]];
 	}

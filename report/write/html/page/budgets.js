@@ -1,14 +1,14 @@
-// The verdicts on budgets: that of the whole run, and that of one of its processes.
+// Tiles with the result of each budget, for the whole run or for one process.
 
 /** By how much a figure is over its limit. @param {BudgetData["uses"][0]} use */
-function excessOf(use) {
+function overrunOf(use) {
 	return use ? use[0] - use[1] : 0;
 }
 
 /** The processes that are over a budget's limit, the furthest first. @param {BudgetData} budget */
 function processesOver({ uses }) {
-	const excess = uses.map(excessOf);
-	return [...excess.keys()].filter((id) => excess[id] > 0).sort((a, b) => excess[b] - excess[a]);
+	const overruns = uses.map(overrunOf);
+	return [...overruns.keys()].filter((id) => overruns[id] > 0).sort((a, b) => overruns[b] - overruns[a]);
 }
 
 /** "61.0 MiB of 20.0 MiB" @param {BudgetData} budget @param {(number | null)[]} use */
@@ -23,32 +23,32 @@ function budgetTile({ option, budget }, verdict, details) {
 	return tile(`--${option} ${budget}`, verdict, span("", parts), verdict === "kept" ? "" : "more");
 }
 
-/** With --merge, it is the sum that is judged. @param {IndexData} index */
-function judgesEachProcess({ job, main }) {
+/** With --merge, the budgets apply to the sum instead. @param {IndexData} index */
+function checksEachProcess({ job, main }) {
 	return Boolean(job) && main >= 0;
 }
 
-/** Each names the process that is furthest over the limit, or nearest to it. @param {IndexData} index */
+/** Each tile names the process that is furthest over the limit, or nearest to it. @param {IndexData} index */
 function runBudgetTiles(index) {
 	const tiles = index.budgets.map((budget) => {
-		const { verdict, process, value, limit, doubts } = budget;
-		const over = judgesEachProcess(index) ? processesOver(budget) : [];
+		const { verdict, process, value, limit, doubts: blockers } = budget;
+		const over = checksEachProcess(index) ? processesOver(budget) : [];
 		const name = over.length && blockOf(over[0]) ? link(toProcess(over[0]), process) : process;
 		return budgetTile(budget, verdict, [
 			process && span("", `${budgetFigures(budget, [value, limit])} in `, name),
 			over.length > 1 && `${formatCount(over.length)} processes are over their limit`,
-			...doubts,
+			...blockers,
 		]);
 	});
 	return tiles.length > 0 && div("tiles", tiles);
 }
 
-/** A process is not said to keep a budget while anything about the run is in doubt. @param {Profile} profile */
+/** While the run has a blocker for a budget, no process is said to keep that budget. @param {Profile} profile */
 function processBudgetTiles({ id, index }) {
-	if (!judgesEachProcess(index)) return id === index.main && runBudgetTiles(index);
+	if (!checksEachProcess(index)) return id === index.main && runBudgetTiles(index);
 	const tiles = index.budgets.map((budget) => {
 		const use = budget.uses[id];
-		const verdict = excessOf(use) > 0 ? budget.verdict : use && !budget.doubts.length ? "kept" : "unknown";
+		const verdict = overrunOf(use) > 0 ? budget.verdict : use && !budget.doubts.length ? "kept" : "unknown";
 		const isRunsToo = verdict === budget.verdict && !budget.doubts.length;
 		return budgetTile(budget, verdict, [
 			use ? `${budgetFigures(budget, use)} in this process` : "this process was not judged",

@@ -1,7 +1,7 @@
-// The buttons and fields above a view.
+// The buttons and fields above a tab.
 
 /**
- * One of several, kept under a key of the state.
+ * A row of buttons that sets one key of the state, and applies the changes in `also`.
  * @param {string} key @param {string} label @param {Record<string, string>} titles Of the buttons, by their values.
  * @param {string} chosen @param {Changes} also
  */
@@ -35,16 +35,16 @@ function runtimeToggle(profile) {
 	return toggle("Fold runtime frames", profile.isFolded, { runtime: profile.isFolded ? "shown" : null, zoom: null });
 }
 
-/** Says what is chosen in the timeline, and undoes it. @param {Profile} profile */
-function periodLine({ period, spots, stops }) {
+/** Says which period is chosen, with a link back to the whole run. @param {Profile} profile */
+function periodLine({ period, chosenMoments, moments }) {
 	if (!period) return div("period", span("faint", "The whole run. Click a moment, or drag an interval."));
-	const clock = (/** @type {number} */ time) => formatMoment(time, stops[stops.length - 1].time);
-	const rests = spots.flatMap(({ stop, when }) => {
-		const asked = clock(timeToMark(stop, when));
-		return asked === stop.clock ? [] : [`from ${asked} to ${stop.clock}`];
+	const clock = (/** @type {number} */ time) => formatMoment(time, moments[moments.length - 1].time);
+	const rests = chosenMoments.flatMap(({ moment, when }) => {
+		const asked = clock(timeToMark(moment, when));
+		return asked === moment.clock ? [] : [`from ${asked} to ${moment.clock}`];
 	});
 	const { from, to } = period;
-	const chosen = from ? `From ${stopInFull(from)} to ${stopInFull(to)}` : `At ${stopInFull(to)}`;
+	const chosen = from ? `From ${momentInFull(from)} to ${momentInFull(to)}` : `At ${momentInFull(to)}`;
 	const rested = rests.length > 0 && span("faint", `Little changed ${rests.join(", and ")}.`);
 	return div("period", span("chosen", chosen), rested, link(WHOLE_RUN, "Back to the whole run"));
 }

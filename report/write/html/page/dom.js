@@ -49,12 +49,12 @@ function hint(...children) {
 	return html("p", { class: "hint" }, children);
 }
 
-/** Stands where a table or a picture would be. @param {string} text */
+/** Shown in place of an empty table or picture. @param {string} text */
 function emptyNote(text) {
 	return html("p", { class: "empty" }, text);
 }
 
-/** What the reader must know to read the figures rightly. @param {(string | false | null | undefined)[]} sentences */
+/** A box of caveats, without repeats. False if there are none. @param {(string | false | null | undefined)[]} sentences */
 function warnings(sentences) {
 	const items = [...new Set(sentences)].flatMap((sentence) => (sentence ? [html("li", {}, sentence)] : []));
 	return items.length > 0 && html("ul", { class: "warnings" }, items);
@@ -67,7 +67,7 @@ function card(id, title, ...children) {
 
 /** One large figure. @param {string} label @param {string} figure @param {Child} [detail] */
 function tile(label, figure, detail, tone = "") {
-	// A line does not end between a figure and its unit.
+	// A no-break space keeps a figure and its unit on one line.
 	if (typeof detail === "string") detail = detail.replace(/(\d) (?=([KMGTPE]i)?B\b|s\b)/g, "$1\u00a0");
 	const large = html("div", { class: `figure ${tone}`, style: `--letters:${figure.length}` }, figure);
 	return html("div", { class: "tile", "data-tile": label }, div("label", label), large, div("detail", detail));
@@ -78,7 +78,7 @@ function legendKey(colour, label) {
 	return span("key", span(`swatch ${colour}`), label);
 }
 
-/** The class that colours a change. @param {number} change */
+/** The CSS class that colours a change. @param {number} change */
 function toneOf(change) {
 	return change > 0 ? "more" : change < 0 ? "less" : "";
 }

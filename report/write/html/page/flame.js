@@ -12,12 +12,12 @@ const LEAST_LETTERS_TO_SPLIT = 12;
  * @property {Branch} branch
  * @property {Box | null} parent
  * @property {Box[]} children
- * @property {string} id It stays the same at every zoom.
+ * @property {string} id The same at every zoom, so that the box keeps the focus.
  * @property {string} path The keys that lead to it, as the state's "zoom" has them.
  * @property {number} depth In the tree.
  * @property {number} row In the picture.
  * @property {number} [collapsed] How many ancestors of the zoomed box it stands for.
- * @property {number} left As a fraction, like the next.
+ * @property {number} left Like `width`, a fraction of the picture's width.
  * @property {number} width
  * @property {HTMLElement} [element]
  */
@@ -51,7 +51,7 @@ class Flames {
 		this.layOut();
 	}
 
-	/** One box takes the place of those between the root and the zoomed box's parent. */
+	/** Replaces the boxes between the root and the zoomed box's parent with a single one. */
 	collapseAncestors() {
 		const [root, first] = this.boxes;
 		const collapsed = this.boxes.length - 3;
@@ -72,7 +72,7 @@ class Flames {
 		this.boxes.push(box);
 	}
 
-	/** Row by row. The more boxes there are, the wider a further one must be. */
+	/** Adds the boxes row by row. The least width rises with their number, which keeps it near MOST_BOXES. */
 	layOut() {
 		const scale = this.zoomed.branch.moved(this.column);
 		for (let next = this.boxes.length - 1; next < this.boxes.length; next++) {
@@ -90,7 +90,7 @@ class Flames {
 		}
 	}
 
-	/** Its whole name, and then shorter ones that still have the function's own. @param {Box} box */
+	/** A box's labels, longest first. The shorter ones drop scopes. @param {Box} box */
 	namesOf({ branch, collapsed }) {
 		if (collapsed) return [`⋯ ${collapsed} frames`];
 		if (branch.key < 0) return ["all"];
@@ -158,9 +158,9 @@ class Flames {
 	}
 
 	/**
-	 * Writes in each box what fits. The amount goes first, then the scopes, then the letters shrink, and
-	 * last they take two lines. A name is never cut, since its start may be that of another.
-	 * @param {HTMLElement} picture It must be in the page.
+	 * Labels each box. To make a label fit, it drops the amount, then drops the scopes, then shrinks the font, and
+	 * last uses two lines. A name is never cut short, since another function's name may start the same way.
+	 * @param {HTMLElement} picture Must be in the document, to be measured.
 	 */
 	writeLabels(picture) {
 		const pixels = picture.clientWidth;

@@ -1,4 +1,4 @@
-// Figures for people, as the text report has them.
+// Figures for people, formatted as in the text report.
 
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
@@ -33,7 +33,7 @@ function formatSeconds(seconds) {
 	return `${seconds.toFixed(3)} s`;
 }
 
-/** The unit of a run's axis, with its seconds. @param {number} length Of the run. @returns {[string, number]} */
+/** The unit of the time axis, and the seconds in that unit. @param {number} length Of the run. @returns {[string, number]} */
 function timeUnitOf(length) {
 	return length < 0.1 ? ["ms", 1e-3] : length < 600 ? ["s", 1] : length < 5 * 3600 ? ["min", 60] : ["h", 3600];
 }
@@ -81,7 +81,7 @@ function printable(text) {
 	);
 }
 
-/** A short word that stands for a text of any length: its FNV-1a hash. @param {string} text */
+/** A text's FNV-1a hash, in base 36. @param {string} text */
 function digestOf(text) {
 	let hash = 0x811c9dc5;
 	for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
@@ -95,7 +95,7 @@ function sumOf(numbers) {
 	return sum;
 }
 
-/** At least 0. Math.max takes only so many arguments. @param {Iterable<number>} numbers */
+/** The maximum, or 0 if that is greater. Math.max(...) overflows the stack on long lists. @param {Iterable<number>} numbers */
 function greatestOf(numbers) {
 	let greatest = 0;
 	for (const number of numbers) if (number > greatest) greatest = number;

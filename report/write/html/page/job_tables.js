@@ -55,7 +55,7 @@ function jobColumns(job, key, title, format, figureOf, { isMain, isMinor, scale,
 }
 
 /**
- * By name, with the highest peak among the members that the job's own highest peak is of.
+ * The nodes by name. Each has the highest peak among its processes that count for the job's statistics.
  * @param {JobData} job @param {"old" | "new"} side
  */
 function nodesOf(job, side) {
@@ -123,7 +123,7 @@ function processColumns(job, budgets) {
 		fill(blockOf(id) ? link(toProcess(id), text) : span("faint", text), { title: text, tabindex: -1 });
 	/** @type {Column<number>["show"]} */
 	const showState = (id, word) => {
-		const broken = budgets.filter(({ uses }) => excessOf(uses[id]) > 0);
+		const broken = budgets.filter(({ uses }) => overrunOf(uses[id]) > 0);
 		return [span(`state ${word}`, word), ...broken.map(({ option }) => div("sides more", `over --${option}`))];
 	};
 	const rank = textColumn("rank", "Rank", (/** @type {number} */ id) => processes[id].rank, { show: showNumber });
@@ -140,7 +140,7 @@ function processColumns(job, budgets) {
 	];
 }
 
-/** A bare number is a rank, or else a pid. Only if it is neither is it looked for in the texts. @param {JobData} job */
+/** A bare number is a rank, or else a pid. Any other search looks in the texts. @param {JobData} job */
 function foundProcesses({ processes }) {
 	const ids = [...processes.keys()];
 	const number = /^\d+$/.test(searchText()) ? Number(searchText()) : NaN;
@@ -150,8 +150,8 @@ function foundProcesses({ processes }) {
 	}
 	const isFound = searchTest();
 	return ids.filter((id) => {
-		const { host, command, pid, state: fate } = processes[id];
-		return isFound(processOnHost(processes[id]), pid >= 0 ? `pid ${pid}` : "", host, command, fate);
+		const { host, command, pid, state: word } = processes[id];
+		return isFound(processOnHost(processes[id]), pid >= 0 ? `pid ${pid}` : "", host, command, word);
 	});
 }
 

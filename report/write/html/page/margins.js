@@ -1,5 +1,5 @@
-// The figures that the Source view has beside its lines. They are the heap's, unless a link from another table has
-// asked for that table's own, by the state's "margin".
+// The figures that the Source tab has beside its lines. They are the heap's costs, unless a link from another tab
+// has chosen that tab's figures with the state's "margin".
 
 /**
  * @template Row
@@ -9,13 +9,13 @@
  * @property {Row[]} rows
  * @property {(row: Row) => number} lineOf
  * @property {Column<Row>[]} columns Of figures. The first ranks the rows.
- * @property {(file: number) => ListingColumn[]} [listingColumns] If the listing has others than `columns`.
+ * @property {(file: number) => ListingColumn[]} [listingColumns] For the listing, in place of `columns`.
  * @property {Child[]} [notes]
  */
 
 /** @typedef {{key: string, title: string, byNumber: Map<number, number>, show: (value: number) => Child | Child[]}} ListingColumn */
 
-/** The number of each line that is in the file as it is now, and -1 for the others. @param {Names} names @param {number} file */
+/** By line: its number in this file, or -1 if it is of another file or of the old build. @param {Names} names @param {number} file */
 function lineNumbersIn(names, file) {
 	return names.lines.map(
 		({ func, number, isOld }) => (names.functions[func].file === file && !isOld && number) || -1,
@@ -41,25 +41,25 @@ function columnsByNumber(names, { rows, lineOf, columns }, file) {
 }
 
 /**
- * What each line of the heap or the mappings is blamed for, and what passes through it.
- * @param {Profile} profile @param {Layer} layer @param {CostKey} cost @param {Period} period
+ * The margin of a space: the cost that each line is blamed for, and the cost that passes through it.
+ * @param {Profile} profile @param {Sites} sites @param {CostKey} cost @param {Period} period
  * @param {{title: string, heading: string}} words
- * @returns {Margin<number> | null} A row is one of the layer's places.
+ * @returns {Margin<number> | null} A row is an index in `sites.blamedLines`.
  */
-function layerMargin(profile, layer, cost, period, { title, heading }) {
+function sitesMargin(profile, sites, cost, period, { title, heading }) {
 	const { names } = profile;
-	const whole = layer.ledger.during(period)[cost];
+	const whole = sites.columns.during(period)[cost];
 	if (!whole) return null;
-	const search = StackSearch.of(layer);
+	const search = StackSearch.of(sites);
 	const column = search?.keptOf(whole) ?? whole;
-	const costs = layer.byPlace(column);
+	const costs = sites.byBlamedLine(column);
 	const isSigned = profile.isSigned(cost, period);
-	const costOf = (/** @type {number} */ place) => costs[place];
-	const [figures] = costColumns(profile, { [cost]: column }, [cost], costOf, period);
+	const costOf = (/** @type {number} */ blamed) => costs[blamed];
+	const [figures] = costFigures(profile, { [cost]: column }, [cost], costOf, period);
 	const listingColumns = (/** @type {number} */ file) => {
 		const numbers = lineNumbersIn(names, file);
 		const slots = new Map([...new Set(numbers)].map((number, slot) => [number, slot]));
-		const tree = layer.tree("lines", true);
+		const tree = sites.tree("lines", true);
 		const totals = tree.inclusive(column, slots.size, (node) => slots.get(numbers[tree.keys[node]]) ?? -1);
 		const scale = greatestOf([...slots].map(([number, slot]) => (number > 0 ? Math.abs(totals[slot]) : 0)));
 		const show = (/** @type {number} */ value) => meter(formatCost(cost, value, isSigned), value, scale, isSigned);
@@ -74,16 +74,16 @@ function layerMargin(profile, layer, cost, period, { title, heading }) {
 		title,
 		heading,
 		rows: [...costs.keys()].filter(costOf),
-		lineOf: (place) => layer.places[place],
+		lineOf: (blamed) => sites.blamedLines[blamed],
 		columns: [{ ...figures, title, help: undefined }],
 		listingColumns,
-		notes: [search?.status(cost, whole, isSigned), warnings([layer.pruningNote()])],
+		notes: [search?.status(cost, whole, isSigned), warnings([sites.pruningNote()])],
 	};
 	return margin;
 }
 
 /**
- * The margin of a table that is about the whole run, with the rows that are searched for.
+ * The margin of a table that is about the whole run, with only the rows that match the search.
  * @template Row
  * @param {Profile} profile @param {Margin<Row>} margin @returns {Margin<Row>}
  */
@@ -93,12 +93,12 @@ function wholeRunMargin({ names, period }, margin) {
 	return { ...margin, rows, notes: [warnings([period && "These figures are of the whole run."])] };
 }
 
-/** The one that the state asks for, such as "growth-0", if the process has it. @param {Profile} profile */
-function marginOfOtherView(profile) {
+/** The margin that the state asks for, such as "growth-0", if the process has it. @param {Profile} profile */
+function marginOfOtherTab(profile) {
 	const [, id, which] = /^(.*?)(?:-(\w*))?$/s.exec(state.get("margin")) ?? [];
 	const space = profile.index.spaces.find((row) => row.id === id);
 	if (space) return spaceMargin(profile, space, which);
 	if (id === "growth") return growthMargin(profile, which);
 	if (id === "stack") return stackMargin(profile, which);
-	return id === "why" ? whyMargin(profile) : null;
+	return id === "why" ? excessMargin(profile) : null;
 }

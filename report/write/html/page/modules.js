@@ -22,7 +22,7 @@ function moduleOf(names, { kind, module, path, file, isInstalled, isOwnCode }) {
 	};
 }
 
-/** The modules that most of a cost passes through have a colour each. Zooming does not change them. */
+/** The costliest modules get a colour each, and the others share the last. Zooming does not change the colours. */
 class ModuleColours {
 	/** @param {Names} names @param {CallTree} tree Of functions. @param {Float64Array} column */
 	constructor(names, tree, column) {
@@ -47,12 +47,12 @@ class ModuleColours {
 				: `library-${Math.min(libraries++, LIBRARY_COLOURS - 1)}`;
 	}
 
-	/** The classes of a box. @param {number} func Or -1. */
+	/** The CSS classes of a flame graph's box. @param {number} func -1 for the root. */
 	classesOf(func) {
 		return `${this.names.functions[func]?.kind ?? "marker"} ${this.moduleOfFunction[func]?.colour ?? ""}`;
 	}
 
-	/** @param {number[]} functions Those in sight. */
+	/** @param {number[]} functions Those of the boxes that are drawn. */
 	legend(functions) {
 		const inSight = new Set(functions.map((func) => this.moduleOfFunction[func]));
 		const group = (/** @type {string} */ title, /** @type {boolean} */ isOwn) => {

@@ -8,15 +8,15 @@
  * @property {number} file Or -1.
  * @property {string} path Of the file, or else of the module. May be empty.
  * @property {string} module The name of its binary, if it has one.
- * @property {boolean} isInstalled It is Python code of an installed package.
- * @property {boolean} isOwnCode It matches --own-code.
+ * @property {boolean} isInstalled Python code of an installed package.
+ * @property {boolean} isOwnCode Matches --own-code.
  * @property {boolean} isAddress It has no symbol, so its name is an address in its module.
- * @typedef {{func: number, number: number, isOld: boolean, place: number}} Line
+ * @typedef {{func: number, number: number, isOld: boolean, blameId: number}} Line
  */
 
 /**
  * Splits a name into its scopes and the function's own name: "shop::Inventory::" and "load". A lambda and an
- * operator keep the scope that they are in, as they say nothing without it.
+ * operator keep the scope that they are in, since their own names identify nothing.
  * @param {Func} func
  */
 function splitName({ name, kind }) {
@@ -52,8 +52,8 @@ class Names {
 		/** @type {Line[]} */
 		this.lines = [];
 		for (let i = 0; i < index.lines.length; i += 4) {
-			const [func, number, old, place] = index.lines.slice(i, i + 4);
-			this.lines.push({ func, number, isOld: old > 0, place });
+			const [func, number, old, blameId] = index.lines.slice(i, i + 4);
+			this.lines.push({ func, number, isOld: old > 0, blameId });
 		}
 		this.sources = new Map(index.sources?.map((source) => [source.file, source]));
 	}
@@ -64,11 +64,11 @@ class Names {
 	}
 
 	/** @param {number} line @param {number} other */
-	isSamePlace(line, other) {
-		return this.lines[line].place === this.lines[other].place;
+	isSameBlamedLine(line, other) {
+		return this.lines[line].blameId === this.lines[other].blameId;
 	}
 
-	/** "db.c", unless the name says as much. @param {number} func */
+	/** The file or the binary, such as "db.c". Empty if the name already has it. @param {number} func */
 	whereIs(func) {
 		const { path, file, isAddress } = this.functions[func];
 		return file < 0 && isAddress ? "" : baseName(path);

@@ -1,57 +1,60 @@
-// One process, and the choices that all its views share: the period, the cost, and whether the runtime is folded.
+// One process, sum or difference, and the choices that all its tabs share: the period, the cost, and whether the
+// runtime's frames are folded.
 
 class Profile {
 	/** @param {number} id @param {ProcessData} data @param {IndexData} index @param {Names} names */
 	constructor(id, data, index, names) {
 		this.id = id;
 		this.data = data;
-		this.facts = data.facts;
+		this.summary = data.summary;
 		this.index = index;
 		this.names = names;
 		/** The sites of each space that was recorded, by its id. */
 		this.spaces = new Map(
-			Object.entries(data.spaces ?? {}).map(([id, own]) => [id, own && new Layer(id, own, names)]),
+			Object.entries(data.spaces ?? {}).map(([id, own]) => [id, own && new Sites(id, own, names)]),
 		);
 		this.heap = this.spaces.get("heap");
-		this.threads = data.threads && new Ledger(data.threads);
-		this.stops = stopsOf(data);
+		this.threads = data.threads && new CostColumns(data.threads);
+		this.moments = momentsOf(data);
 		/** @type {Float64Array[] | null} */
 		this.held = null;
 	}
 
-	/** For each stop, what each of the heap's places held. */
-	heldAtStops() {
+	/** For each moment, what each of the heap's blamed lines held. */
+	heldAtMoments() {
 		const { heap } = this;
-		return (this.held ??= heap ? heap.ledger.heldByGroup(this.stops, heap.placeOfSite, heap.places.length) : []);
+		return (this.held ??= heap
+			? heap.columns.heldByGroup(this.moments, heap.blamedOfSite, heap.blamedLines.length)
+			: []);
 	}
 
 	/** @returns {Period} */
 	get period() {
-		const [at, from, to] = ["at", "from", "to"].map((key) => stopNamed(this.stops, state.get(key)));
-		if (from && to && this.stops.indexOf(from) < this.stops.indexOf(to)) return { from, to };
+		const [at, from, to] = ["at", "from", "to"].map((key) => momentNamed(this.moments, state.get(key)));
+		if (from && to && this.moments.indexOf(from) < this.moments.indexOf(to)) return { from, to };
 		return at ? { to: at } : null;
 	}
 
-	/** The one or two ends of the period, with the words that chose them. @returns {Spot[]} */
-	get spots() {
+	/** The one or two ends of the period, with the words that chose them. @returns {MomentChoice[]} */
+	get chosenMoments() {
 		const { period } = this;
 		if (!period) return [];
-		const to = { stop: period.to, when: state.get(period.from ? "to" : "at") };
-		return period.from ? [{ stop: period.from, when: state.get("from") }, to] : [to];
+		const to = { moment: period.to, when: state.get(period.from ? "to" : "at") };
+		return period.from ? [{ moment: period.from, when: state.get("from") }, to] : [to];
 	}
 
-	/** Those of the heap's sites. */
+	/** The costs of the heap's sites in the chosen period. */
 	get costs() {
-		return this.heap?.ledger.during(this.period) ?? {};
+		return this.heap?.columns.during(this.period) ?? {};
 	}
 
 	/** @param {Costs} costs */
 	offeredCosts(costs = this.costs) {
-		// In a page of one moment, what is live is what is held.
-		return rankingCosts().filter((key) => costs[key] && !(COSTS[key].kind === "live" && this.facts.at));
+		// With --at, the live costs would repeat the held ones.
+		return rankingCosts().filter((key) => costs[key] && !(COSTS[key].kind === "live" && this.summary.at));
 	}
 
-	/** That one, and then the others on offer. @param {CostKey} first */
+	/** The offered costs, with `first` at the front. @param {CostKey} first */
 	costsLedBy(first) {
 		return [first, ...this.offeredCosts().filter((key) => key !== first)];
 	}
@@ -65,14 +68,14 @@ class Profile {
 		return state.get("runtime") !== "shown";
 	}
 
-	/** Whether its figures are changes. @param {CostKey} cost */
+	/** Whether the cost's figures are changes, which get a sign. @param {CostKey} cost */
 	isSigned(cost, period = this.period) {
-		return Boolean(this.facts.difference) || (Boolean(period?.from) && COSTS[cost].kind !== "counter");
+		return Boolean(this.summary.difference) || (Boolean(period?.from) && COSTS[cost].kind !== "counter");
 	}
 
 	/** For a button or a column. @param {CostKey} cost */
 	shortTitle(cost, period = this.period) {
-		if (cost === "peak_bytes" && (period || this.facts.at)) return "Held";
+		if (cost === "peak_bytes" && (period || this.summary.at)) return "Held";
 		return cost === "leaked_bytes" && this.data.is_at_exit ? "Leaked" : COSTS[cost].column;
 	}
 
@@ -95,7 +98,7 @@ class Profile {
 	}
 
 	get estimateMark() {
-		return this.facts.estimated ? " (estimated)" : "";
+		return this.summary.estimated ? " (estimated)" : "";
 	}
 }
 
@@ -112,5 +115,5 @@ function changeMark(isSigned) {
 
 /** @param {Profile} profile */
 function hasStacks({ heap, data }) {
-	return data.has_stacks && Boolean(heap?.ledger.recorded.peak_bytes);
+	return data.has_stacks && Boolean(heap?.columns.recorded.peak_bytes);
 }

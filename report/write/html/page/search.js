@@ -16,8 +16,8 @@ function searchText() {
 }
 
 /**
- * A test of whether some of its arguments hold what is searched for, in any case. A number that stands alone at the
- * end is a whole one, so "np.py:13" does not match line 130, nor "rank 3" rank 31.
+ * Returns a function that tells whether any of its arguments contains the search text, ignoring case. A separate
+ * number at the end must match whole, so "np.py:13" does not match line 130, nor "rank 3" rank 31.
  */
 function searchTest() {
 	const text = searchText();
@@ -28,7 +28,7 @@ function searchTest() {
 }
 
 /**
- * Whether each line matches, by its label as the page or the text has it. Parameters are out of sight, so they count
+ * Whether each line matches, by its label in the page or in the text report. Parameters are not shown, so they count
  * only if the search has a bracket.
  * @param {Names} names
  */
@@ -42,27 +42,27 @@ function matchingLines(names) {
 	});
 }
 
-/** The stacks of a layer that pass through a match, whether that frame is folded or not. */
+/** The stacks of a space that pass through a match, whether that frame is folded or not. */
 class StackSearch {
-	/** Null if nothing is searched for. @param {Layer} layer */
-	static of(layer) {
-		return searchText() ? new StackSearch(layer) : null;
+	/** Null if nothing is searched for. @param {Sites} sites */
+	static of(sites) {
+		return searchText() ? new StackSearch(sites) : null;
 	}
 
-	/** @param {Layer} layer */
-	constructor(layer) {
-		const { node_lines, node_steps_up } = layer.data;
-		this.layer = layer;
-		this.lines = matchingLines(layer.names);
-		/** By the layer's node: whether it or a caller matches. */
+	/** @param {Sites} sites */
+	constructor(sites) {
+		const { node_lines, node_steps_up } = sites.data;
+		this.sites = sites;
+		this.lines = matchingLines(sites.names);
+		/** By node of the sites' data: whether the node or one of its callers matches. */
 		this.passes = new Uint8Array(node_lines.length + 1);
 		for (let node = 1; node <= node_lines.length; node++)
 			this.passes[node] = this.passes[node - node_steps_up[node - 1]] || Number(this.lines[node_lines[node - 1]]);
 	}
 
-	/** With 0 for the other sites. @param {Float64Array} column */
+	/** A copy of the column, with 0 for the sites that do not match. @param {Float64Array} column */
 	keptOf(column) {
-		return column.map((cost, site) => (this.passes[this.layer.siteNodes[site]] ? cost : 0));
+		return column.map((cost, site) => (this.passes[this.sites.siteNodes[site]] ? cost : 0));
 	}
 
 	/** @param {Costs} costs @returns {Costs} */
@@ -71,14 +71,14 @@ class StackSearch {
 	}
 
 	/**
-	 * By the tree's node: whether a match with some of the cost is that node, or is folded into it.
+	 * By node of the tree: whether a matching frame with a non-zero cost is that node, or is folded into it.
 	 * @param {CallTree} tree @param {Float64Array} column
 	 */
 	marks(tree, column) {
-		const { node_lines, node_steps_up } = this.layer.data;
+		const { node_lines, node_steps_up } = this.sites.data;
 		const hasCost = new Uint8Array(node_lines.length + 1);
 		const marks = new Uint8Array(tree.parents.length);
-		this.layer.siteNodes.forEach((node, site) => {
+		this.sites.siteNodes.forEach((node, site) => {
 			if (!column[site]) return;
 			hasCost[node] = 1;
 			// A stack of nothing but the runtime's frames is shown as one node.

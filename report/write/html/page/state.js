@@ -1,16 +1,16 @@
 // What is being looked at. It is all in the URL's fragment, so links, bookmarks and the back button work. Each entry
-// of the browser's history also keeps its viewport.
+// of the browser's history also keeps its viewport. The key "view" names the tab.
 
 /** @typedef {Record<string, string | number | null>} Changes Null removes a key. */
 
-/** These outlast a change of view. The others belong to one. */
+/** The keys that are kept when the tab changes. All others are dropped. */
 const LASTING_KEYS = ["process", "cost", "at", "from", "to", "runtime", "rss", "theme", "rows"];
 const WHOLE_RUN = { at: null, from: null, to: null };
 const SAVE_EVERY_MS = 100; // browsers refuse more than 200 changes of the history in 10 s
 
 const state = {
 	values: new URLSearchParams(location.hash.slice(1)),
-	/** @type {Viewport | null} After a reload or Back, where the user had been. The next drawing takes it. */
+	/** @type {Viewport | null} After a reload or Back: the scroll and focus that the next drawing restores. */
 	savedViewport: history.state,
 	/** @type {(isTyping: boolean) => void} */
 	onChange: () => {},
@@ -34,7 +34,8 @@ const state = {
 	},
 
 	/**
-	 * With a kind, the change gets no entry of its own in the history. "drawn" is one that the caller draws itself.
+	 * A change with a kind gets no new entry in the browser's history. "step" draws the page again, "typing" only
+	 * the tab's body, and "drawn" nothing, since the caller draws the change itself.
 	 * @param {Changes} changes @param {"step" | "typing" | "drawn"} [kind]
 	 */
 	set(changes, kind) {
@@ -70,7 +71,7 @@ const state = {
 
 /** @param {Changes} changes @param {...Child} children */
 function link(changes, ...children) {
-	// Typing changes the state without drawing every link again.
+	// Typing changes the state without drawing the links again, so a link updates its address when pressed.
 	const refresh = () => element.setAttribute("href", `#${state.valuesWith(changes)}`);
 	const click = (/** @type {MouseEvent} */ event) => {
 		if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;

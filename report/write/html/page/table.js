@@ -1,17 +1,17 @@
-// A table that sorts, shows more on demand, and may be a tree. Only the rows in sight are made.
+// A table that sorts, shows more on demand, and may be a tree. Only the rows that are shown get elements.
 
 /**
  * @template Row
  * @typedef {object} Column
  * @property {string} key
  * @property {string} title
- * @property {(row: Row) => number | string | null} value What it sorts by. Null is unknown, and so is
- *   a text among figures, which is left to `show`.
+ * @property {(row: Row) => number | string | null} value The sort key. Null is unknown, and shows as "?".
+ *   A string in a column of figures sorts as unknown too, but is passed to `show`.
  * @property {(row: Row, value: any) => Child | Child[]} [show]
  * @property {string} [help]
  * @property {boolean} [isText] Otherwise it holds figures, and sorts the largest first, whatever their sign.
- * @property {boolean} [isMain] It takes the spare width, and shows the tree.
- * @property {boolean} [isMinor] A narrow window does without it.
+ * @property {boolean} [isMain] Takes the spare width, and has the tree's indentation.
+ * @property {boolean} [isMinor] Hidden in a narrow window.
  */
 
 /**
@@ -21,12 +21,12 @@
  * @property {Column<Row>[]} columns
  * @property {Row[]} rows
  * @property {(row: Row) => string | number} keyOf Unique among siblings.
- * @property {string} [sort] The key of the column that it starts with.
- * @property {number} [limit] Of the rows at the top.
+ * @property {string} [sort] The key of the column to sort by, until the user chooses one.
+ * @property {number} [limit] How many top-level rows are shown before "Show more".
  * @property {string} [empty]
  * @property {(row: Row) => Row[]} [childrenOf]
- * @property {(row: Row) => boolean} [mayHaveChildren] Spares the making of them.
- * @property {(row: Row, path: Row[]) => boolean} [startsOpen] The path has its ancestors.
+ * @property {(row: Row) => boolean} [mayHaveChildren] A cheap test, so that childrenOf is called only for open rows.
+ * @property {(row: Row, path: Row[]) => boolean} [startsOpen] `path` has the row's ancestors.
  * @property {string} [scope] Which rows are open is remembered for as long as this is the same.
  * @property {(row: Row) => void} [onSelect]
  * @property {(row: Row) => boolean} [isSelected]
@@ -41,8 +41,8 @@ const MOST_ROW_CHOICES = 300;
 const identity = (/** @type {number} */ row) => row;
 
 /**
- * What the user did to rows, oldest first, as the state's "rows" has it: "1x9k2_1.b77a0_0". After the digest of a row
- * is 1 for opened, or 0 for closed. After that of a list of rows is how many of them are shown.
+ * Parses the state's "rows", such as "1x9k2_1.b77a0_0": pairs of a hash and a number, oldest first. With the hash of
+ * a row, 1 means opened and 0 closed. With the hash of a list of rows, the number is how many are shown.
  */
 function rowChoices() {
 	const pairs = [...state.get("rows").matchAll(/([0-9a-z]+)_(\d+)/g)];
@@ -69,7 +69,7 @@ class Table {
 		if (!sorted) return rows;
 		const ranked = rows.map((row) => {
 			const value = sorted.value(row) ?? (sorted.isText ? "" : NaN);
-			// So that node2 comes before node10, and line 9 before line 80.
+			// Numbers in texts are padded, so that node2 comes before node10, and line 9 before line 80.
 			if (typeof value === "string" && !sorted.isText) return { row, rank: Infinity };
 			if (typeof value === "string")
 				return { row, rank: value.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(10, "0")) };
@@ -193,8 +193,8 @@ class Table {
 
 	/**
 	 * @param {Row[]} rows @param {Row[]} ancestors @param {string} parentPath @param {HTMLElement[]} lines
-	 * @param {{left: number}} unasked How many more rows may appear before rows stop opening by themselves. A row
-	 *   that the user has opened has a count of its own, so that it closes no others.
+	 * @param {{left: number}} unasked How many more rows may appear before startsOpen is ignored. A row that
+	 *   the user has opened gets a fresh count, so that opening it closes no other rows.
 	 */
 	addLines(rows, ancestors, parentPath, lines, unasked) {
 		const { spec } = this;
@@ -253,7 +253,7 @@ function nameColumn(title, value, show) {
 	return textColumn("name", title, value, { isMain: true, show });
 }
 
-/** A figure before a bar of its share. @param {string} text @param {number} value @param {number} scale */
+/** A figure, underlined by a bar of its share of `scale`. @param {string} text @param {number} value @param {number} scale */
 function meter(text, value, scale, isSigned = false) {
 	const tone = isSigned ? toneOf(value) : "";
 	const width = percent(scale > 0 ? Math.min(Math.abs(value) / scale, 1) : 0);

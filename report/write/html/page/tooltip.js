@@ -1,4 +1,4 @@
-// The one box that follows the pointer.
+// The page's single tooltip, which follows the pointer.
 
 const tooltip = {
 	element: html("div", { class: "tooltip", role: "tooltip", hidden: true }),

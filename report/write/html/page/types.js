@@ -1,4 +1,5 @@
-// What the blocks of data hold, as report/write/html*.c write them. Only the type checker reads this file.
+// What the blocks of data hold, as the C files of report/write/html write them. Only the type checker reads this
+// file. A member named "line" is an index in the index block's lines, and not a line number.
 
 /**
  * @typedef {string} CostKey A key of the table of costs.
@@ -10,18 +11,18 @@
  * The block that all processes share.
  * @typedef {object} IndexData
  * @property {number} main The process that is shown first, or -1 for the sum of all.
- * @property {CostKey} cost Likewise.
+ * @property {CostKey} cost The cost that is chosen at first.
  * @property {Record<CostKey, CostRow>} costs
  * @property {SpaceRow[]} spaces Those other than the heap.
  * @property {JobData} [job] Only with several processes.
  * @property {string[]} files
- * @property {[string, string | null, CodeKind, number, string | null, boolean, boolean, boolean][]} functions
- *   The short name, the whole one if it differs, the kind, the file or -1, the module (only its name, if there
- *   is a file), whether it is of an installed Python package, and whether --own-code matches it.
- * @property {number[]} lines In fours: the function, the line's number or 0, whether it is the old build's, and its
- *   place: a number that the instances, clones and lambdas of one source line share.
+ * @property {[name: string, wholeName: string | null, kind: CodeKind, file: number, module: string | null,
+ *   isInstalled: boolean, isOwnCode: boolean, isAddress: boolean][]} functions See Func in names.js. The whole name
+ *   is null if it is the same. The module has its folder only if there is no file.
+ * @property {number[]} lines Four numbers for each line: its function, its number or 0, 1 if it is of the old
+ *   build, and its blame id, which the template instances, clones and lambdas of one source line share.
  * @property {SourceData[]} [sources] Hottest first.
- * @property {string} [no_sources] Or why there are none.
+ * @property {string} [no_sources] Why `sources` is missing.
  * @property {string[]} warnings
  * @property {BudgetData[]} budgets
  */
@@ -34,19 +35,19 @@
  */
 
 /**
- * As --json has it. `uses` has the figure and the limit of each process that was judged, or of their sum.
+ * A budget as in --json. `uses` is by process, with null for one that was not checked. With --merge, it has the sum.
  * @typedef {{option: string, budget: string, verdict: string, process: string | null, value: number | null,
  *   limit: number | null, estimated: boolean, doubts: string[], is_bytes: boolean,
- *   uses: ([number, number] | null)[]}} BudgetData
+ *   uses: ([figure: number, limit: number] | null)[]}} BudgetData
  */
 
 /**
  * @typedef {object} SourceData
  * @property {number} file
- * @property {[number, string][]} [lines] By their numbers.
- * @property {string} [problem] Or why there are none.
- * @property {string | null} [doubt]
- * @property {boolean} [is_cut]
+ * @property {[number: number, text: string][]} [lines]
+ * @property {string} [problem] Why `lines` is missing.
+ * @property {string | null} [caveat] Why the lines may not match the costs.
+ * @property {boolean} [is_cut] Some lines are left out for room.
  */
 
 /**
@@ -56,15 +57,15 @@
  * @property {boolean} by_rank
  * @property {JobSummary} new
  * @property {JobSummary} [old] In a difference.
- * @property {{heavy_rank: number, median_rank: number, rows: [number, number, number][], more: number,
- *   estimated: boolean, filtered: boolean, notes: string[]}} [why]
- *   A row has a line, what the heaviest rank holds more there, and what it holds.
+ * @property {{heavy_rank: number, median_rank: number, rows: [line: number, excess: number, held: number][],
+ *   more: number, estimated: boolean, filtered: boolean, notes: string[]}} [excess]
+ *   The lines at which the heaviest rank holds more than the median rank. `more` counts the rows left out.
  */
 
 /**
  * @typedef {object} JobSummary
- * @property {number[]} members The processes that stand for a rank, or all; heaviest first.
- * @property {number} counted How many members the next three are of.
+ * @property {number[]} members The heaviest process of each rank, or without ranks all processes; heaviest first.
+ * @property {number} counted How many of the first members count for the median, minimum and imbalance.
  * @property {number} median
  * @property {number} minimum
  * @property {number} imbalance
@@ -80,10 +81,10 @@
  */
 
 /**
- * The block of one process. Without a profile, it ends with the totals.
+ * The block of one process. Without a profile, it has only the members up to `totals`.
  * @typedef {object} ProcessData
- * @property {Facts} facts
- * @property {string[]} notes
+ * @property {Summary} summary
+ * @property {string[]} notes The warnings above every tab of this process.
  * @property {string} held_title
  * @property {string} live_title
  * @property {string | null} moment_label The moment that --at chose.
@@ -93,24 +94,25 @@
  * @property {Origin} origin
  * @property {Origin} [old_origin] In a difference.
  * @property {Partial<Record<string, Total>>} totals Those to show, by their keys in report/model/totals.c.
- * @property {Partial<Record<string, LayerData>>} [spaces] By their ids.
- * @property {LedgerData & {scopes: ScopeData[]}} [threads] Its rows are what each scope allocated itself.
- * @property {{when: string, rows: [string, number, string][]}[]} [residency] The last row is the sum.
+ * @property {Partial<Record<string, SitesData>>} [spaces] By their ids.
+ * @property {CostColumnsData & {scopes: ScopeData[]}} [threads] A row is a scope, without its inner tags.
+ * @property {{when: string, rows: [label: string, bytes: number, remark: string][]}[]} [residency]
+ *   The parts of the RSS in each sample. The last row is their sum.
  * @property {TimeData} [time]
- * @property {[number, number][]} [sizes] The largest size of a bucket, and its calls.
- * @property {[number, number, number][]} [reallocs] The old and new size as powers of two, and the calls.
+ * @property {[largestSize: number, calls: number][]} [sizes] The buckets of a histogram.
+ * @property {[oldSizeLog2: number, newSizeLog2: number, calls: number][]} [reallocs]
  * @property {GrowthData} [growth]
  * @property {{thread: string | null, tid: number, bytes: number, stack_bytes: number,
- *   frames: [number, number][]}[]} [stack_use] A frame has its line and its bytes.
- * @property {boolean} [sees_every_call]
+ *   frames: [line: number, bytes: number][]}[]} [stack_usage] The deepest stack of each thread.
+ * @property {boolean} [sees_every_call] Stack usage was measured at every call, and not only at allocations.
  */
 
 /**
- * A process as --json has it: see docs/reference/json.md.
+ * A process as in --json: see docs/reference/json.md.
  * @typedef {{command: string | null, rank: number, host: string, pid: number, job: string, state: string,
  *   complete: number, elapsed_s: number | null, peak_heap_bytes: number | null, peak_heap_time_s: number | null,
- *   merged?: number, inherited_bytes: number | null, exit_status?: number | null, signal?: number | null}} Columns
- * @typedef {Columns & {old?: Columns | null, at?: object | null, from?: object,
+ *   merged?: number, inherited_bytes: number | null, exit_status?: number | null, signal?: number | null}} RunSummary
+ * @typedef {RunSummary & {old?: RunSummary | null, at?: object | null, from?: object,
  *   difference?: string, filter?: object, estimated?: boolean,
  *   sizes_recorded?: boolean, reallocs_recorded?: boolean, advice?: {text: string}[],
  *   suppressions?: {pattern: string, source: string, bytes: number, blocks: number}[],
@@ -119,7 +121,7 @@
  *     rss_bytes: number | null}[],
  *   globals?: {count: number, bytes: Record<"writable" | "constant" | "thread_local", number>, warnings: string[],
  *     largest: {name: string | null, bytes: number, kind: string, file: string | null, line: number | null,
- *       module: string | null}[]}}} Facts
+ *       module: string | null}[]}}} Summary
  */
 
 /**
@@ -129,46 +131,47 @@
  */
 
 /**
- * A cost that is not known has no column.
- * @typedef {object} LedgerData
+ * As cost_columns.h writes them. A cost that is not known has no column.
+ * @typedef {object} CostColumnsData
  * @property {Record<CostKey, number[]>} costs By row.
  * @property {Record<CostKey, number[]>} suppressed By row: the part of each live cost that is no leak.
  * @property {Record<string, number[]>} [changes] Parallel columns in the order of time: "moment", "row" and the costs.
  */
 
 /**
- * Nodes count from 1, and 0 is the empty stack. The ledger's rows are the sites.
+ * Nodes count from 1, and 0 is the empty stack. The rows of the cost columns are the sites.
  * @typedef {object} StacksData
- * @property {number[]} node_steps_up A node's number less that of its caller.
+ * @property {number[]} node_steps_up By node: its number less that of its caller.
  * @property {number[]} node_lines
- * @property {number[]} site_steps A site's node less that of the site before.
- * @property {number[]} site_places The line that is blamed.
- * @property {number} stacks How many the profile has.
- * @property {number} shortened How many of them lost frames, for room.
- * @property {number} cut The share that those are under.
- * @typedef {StacksData & LedgerData} LayerData
+ * @property {number[]} site_steps By site: its innermost node less that of the site before.
+ * @property {number[]} site_blamed_lines
+ * @property {number} stacks How many stacks the profile has.
+ * @property {number} shortened How many stacks lost frames, for room.
+ * @property {number} cut The shortened stacks each have less than this share of every cost.
+ * @typedef {StacksData & CostColumnsData} SitesData
  */
 
 /**
  * A thread, whose parent is -1, or a tag.
  * @typedef {{name: string | null, parent: number, visits?: number | null, tid?: number, count?: number,
- *   top_place?: number, top_cost?: CostKey | null}} ScopeData
+ *   top_line?: number, top_cost?: CostKey | null}} ScopeData
  */
 
 /**
- * All in seconds.
+ * Times are in seconds since the start.
  * @typedef {object} TimeData
- * @property {[number, number][]} moments Since when the heap had rested, and the moment's time.
- * @property {[number, number, number, number][]} points The time, the heap then, and the highest heap and RSS since
- *   the point before.
+ * @property {[since: number, time: number][]} moments The heap changed little from `since` to `time`.
+ * @property {[time: number, heap: number, highestHeap: number, highestRss: number][]} points
+ *   The highest figures are those since the point before.
  * @property {number} peak_s
- * @property {number} quiet_s
+ * @property {number} quiet_s The heap changed little from then to the end; 0 if unknown.
  * @property {number} end_s
- * @property {boolean} is_cut
+ * @property {boolean} is_cut The last moments cannot be read.
  */
 
 /**
- * A row has a line, its bytes per second, and what it holds. A trend is an enum hl_trend_kind.
- * @typedef {{doubt: string, from_s: number, to_s: number, moments: number,
- *   tables: {trend: number, has_rate: boolean, space: string, rows: [number, number, number][], more: number}[]}} GrowthData
+ * A trend is an enum hl_trend_kind, and a space is its id. `more` counts the rows left out.
+ * @typedef {{caveat: string, from_s: number, to_s: number, moments: number,
+ *   tables: {trend: number, has_rate: boolean, space: string,
+ *     rows: [line: number, bytesPerSecond: number, held: number][], more: number}[]}} GrowthData
  */

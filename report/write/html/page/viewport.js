@@ -30,8 +30,8 @@ function regionsAround(element) {
 }
 
 /**
- * Replaces elements, and then focuses the new one that stands for the old. If there is none, the focus stays in the
- * innermost region that is left: on what had it there before, or on its first stop.
+ * Replaces elements, and then focuses the new element with the old one's data-focus. If there is none, the focus goes to
+ * the innermost region that still exists: to the element last focused there, or else to the first focusable one.
  * @param {() => void} replace
  */
 function keepingFocus(replace) {
@@ -66,10 +66,10 @@ function scrollBackTo({ top, panes }) {
 }
 
 /**
- * A view may mark what the user has chosen, such as the box that is zoomed to, with a data-chosen that names it. It
- * is empty if the view has chosen by itself.
+ * A tab may mark what the user has chosen, such as the box that is zoomed to, with a data-chosen that names it.
+ * The key is empty if the element is only the tab's default.
  */
-function chosenInView() {
+function chosenInTab() {
 	const element = document.querySelector("[data-chosen]");
 	return { element, key: element?.getAttribute("data-chosen") ?? "" };
 }

@@ -37,7 +37,7 @@ class Views(html_case.Case):
 
     def test_flame_graph(self):
         page = self.show(self.record_known())
-        page.view("Flame graph")
+        page.tab("Flame graph")
         for title, cost in COSTS.items():
             page.button(title)
             boxes = page.boxes()
@@ -116,7 +116,7 @@ class Views(html_case.Case):
         self.assertEqual(page.texts(".legend .name")[0], "fill_cache")
         self.assertEqual(len(page.texts(".plot .rss")), 1)
         for start, end, option in ((0.3, 0.3, "--at"), (0.8, 0.2, "--between")):
-            page.view("Timeline")
+            page.tab("Timeline")
             page.drag(start, end)
             state = page.state()
             process = self.process(option,
@@ -126,20 +126,20 @@ class Views(html_case.Case):
                         for cost in ("peak_bytes", "allocs", "allocated_bytes")}
             self.assertTrue(0 < expected["allocs"]["leak_session"] < 700)
             for title, table in (("Timeline", "holders"), ("Call trees", "calls")):
-                page.view(title)
+                page.tab(title)
                 for cost, figures in expected.items():
                     self.assertEqual({name: page.column(table, cost).get(name, 0) for name in figures},
                                      figures)
-            page.view("Flame graph")
+            page.tab("Flame graph")
             self.assertEqual(page.boxes()[0]["value"], process["peak_heap_bytes"])
-            page.view("Threads")
+            page.tab("Threads")
             self.assertEqual(page.column("threads", "allocs"), {"server": process["allocs"]})
-            page.view("Mappings")
+            page.tab("Mappings")
             self.assertEqual(page.column("mappings", "peak_bytes"),
                              {"leak_mapping": harness.total(process["mmap_sites"], "peak_bytes")})
         page.click('a:text-is("Back to the whole run")')
         self.assertEqual(page.column("mappings", "peak_bytes"), {"leak_mapping": 35 * 4096})
-        page.view("Growth")
+        page.tab("Growth")
         report = self.report("--growth", "run.csv")
         (leak,) = [site for site in report["processes"][0]["growth"]["sites"]
                    if report["frames"][site["stack"][0]]["function"] == "leak_session"]
@@ -174,7 +174,7 @@ class Views(html_case.Case):
         self.assertEqual(page.texts(".plot .rss"), [], "it would flatten so small a heap")
         page.click(".legend .toggle")
         self.assertEqual(len(page.texts(".plot .rss")), 1)
-        page.view("Leaks")
+        page.tab("Leaks")
         page.click("#leaks a.where")
         self.assertRegex(page.text("#hot h2"), "^Live at exit:")
 
@@ -184,19 +184,19 @@ class Views(html_case.Case):
         leaks = page.column("leaks", "leaked_bytes")
         self.assertEqual([leaks.get(name) for name in ("pong", "spike", "recursive")], [6024, None, None])
         self.assertEqual(page.column("suppressions", "bytes")["recursive"], 4000)
-        page.view("Threads")
+        page.tab("Threads")
         self.assertEqual(page.column("threads", "peak_bytes")["worker"], 7000)
-        page.view("Tags")
+        page.tab("Tags")
         page.search('"b"')
         self.assertEqual([(row["name"][:6], row["self"], row["peak_bytes"], row["visits"])
                           for row in page.rows("tags")],
                          [("worker", 0, 7000, 0), ("job", 0, 7000, 1), ('a "b"', 7000, 7000, 1)])
-        page.view("Sizes")
+        page.tab("Sizes")
         self.assertEqual({row["name"]: row["calls"] for row in page.rows("sizes")}["over 64 B, to 128 B"],
                          100)
         self.assertEqual([(row["name"], row["calls"]) for row in page.rows("commonest")[:3]],
                          [("104 B", 100), ("1,000 B", 4), ("2,008 B", 3)])
-        page.view("Stack use")
+        page.tab("Stack use")
         self.assertEqual([row["bytes"] for row in page.rows("stack") if row["level"] == 1],
                          [thread["bytes"] for thread in self.process()["stack_use"]])
 
@@ -206,7 +206,7 @@ class Views(html_case.Case):
         self.assertEqual(sum(row["calls"] for row in page.rows("reallocs")),
                          harness.total(self.process()["reallocs"], "reallocs"))
         self.assertIn("256 B+ to 512 B+", page.text("#reallocs"))
-        page.view("Globals")
+        page.tab("Globals")
         page.search("server.c")
         self.assertEqual(page.column("globals", "bytes")["ring"], 64 * 8)
         self.assertNotIn("Tags", page.texts("nav a"))
@@ -219,10 +219,10 @@ class Views(html_case.Case):
                          ("load job.py:2", 500))
         self.assertEqual(page.column("python", "peak_bytes")["Objects"],
                          self.process("job.csv")["python"]["obj"]["peak_bytes"])
-        page.view("Flame graph")
+        page.tab("Flame graph")
         self.assertEqual([box["name"] for box in page.boxes() if box["width"] > 0.5],
                          ["all", "<module> job.py", "main", "load"])
-        page.view("Source")
+        page.tab("Source")
         self.assertIn("return b'x' * size", page.text(".listing [aria-current]"))
 
     def test_a_difference_is_red_and_blue(self):
@@ -236,7 +236,7 @@ class Views(html_case.Case):
             self.assertEqual([(box["name"], box["value"]) for box in page.boxes()],
                              [(name, figure) for name in ("all", "main", "outer", "inlined")])
             fill = page.evaluate("getComputedStyle(document.querySelector('.box')).backgroundColor")
-            page.view("Call trees")
+            page.tab("Call trees")
             self.assertEqual(page.column("calls", "peak_bytes")["outer"], figure)
             ink = page.evaluate("getComputedStyle(document.querySelector('td[data-column=self] span')).color")
             for colour in (fill, ink):
@@ -250,7 +250,7 @@ class Views(html_case.Case):
             self.assertEqual((figures["outer"], figures.get("spike", 0)), (outer, spike), arguments)
             self.assertRegex(page.text("main > .warnings"),
                              "Only stacks|the change|those at dump 1|The sum of")
-            shown = {title: page.text() for title in page.each_view()}
+            shown = {title: page.text() for title in page.each_tab()}
             self.assertEqual("totals are not filtered" in shown["Overview"], "outer" in arguments)
 
     def test_a_sum_says_whose_sizes_it_lacks(self):
@@ -296,7 +296,7 @@ class Views(html_case.Case):
         self.record_run("run.csv", "-O", "stack:sampling=true", compile_program("report/shop.cpp"))
         page = self.show("run.csv")
         for title in ("Overview", "Flame graph", "Call trees", "Source", "Threads"):
-            page.view(title)
+            page.tab(title)
             self.assertIn("(estimated)", page.text("h2"), title)
 
     def test_every_kind_of_input(self):
@@ -311,7 +311,7 @@ class Views(html_case.Case):
             page = self.show(path)
             if "heaptrack" in str(path):
                 self.assertEqual(page.tile("Peak RSS"), "36.5 MiB", "it is a sample, and no VmHWM")
-            self.assertIn(wanted, " ".join(page.text() for _ in page.each_view()), path)
+            self.assertIn(wanted, " ".join(page.text() for _ in page.each_tab()), path)
 
     def test_output_html(self):
         for _ in range(2):
@@ -369,7 +369,7 @@ class Jobs(html_case.Case):
         self.assertEqual([row["host"] for row in page.rows("processes")[:6:2]], ["node0", "node1", "node2"])
         page.click('.bar[aria-label^="rank 1 "]')
         self.assertEqual([row["peak_bytes"] for row in page.rows("holders")], [MIB - 24000, 8000, 8000, 8000])
-        page.view("Flame graph")
+        page.tab("Flame graph")
         self.assertIn("3,000 of 3,001 stacks have lost inner frames", page.text(".warnings"))
         self.assertEqual([(box["level"], box["value"]) for box in page.boxes()][:4],
                          [(1, MIB), (2, MIB), (3, MIB - 24000), (3, 24000)])

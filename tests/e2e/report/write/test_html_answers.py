@@ -119,9 +119,9 @@ class Finding(Case):
         self.show_inventory()
         for width in (400, 1280):
             self.page.open(self.folder / "page.html", width=width)
-            cut = {title: self.page.evaluate(CUT_LABELS) for title in self.page.each_view()}
+            cut = {title: self.page.evaluate(CUT_LABELS) for title in self.page.each_tab()}
             self.assertEqual({title: labels for title, labels in cut.items() if labels}, {}, width)
-        self.page.view("Flame graph")
+        self.page.tab("Flame graph")
         self.assertEqual(self.page.text('.box[aria-label*="load_products"]').replace(" ", ""),
                          "load_products_from_catalogue")
 
@@ -132,7 +132,7 @@ class Finding(Case):
             page.click(f'#{table} a:text-is("{where("maps")}")')
             self.assertEqual(self.margin(), {"own": figure, "total": figure})
             page.back()
-        page.view("Stack use")
+        page.tab("Stack use")
         row = next(row for row in page.rows("stack") if "inventory.cpp" in row["name"])
         page.click(f'#stack a:text-is("{row["name"].split()[-1]}")')
         self.assertEqual(self.margin(), {"bytes": row["bytes"]})
@@ -187,7 +187,7 @@ class Returning(Case):
         page.do("focus", 'a:text-is("Close")')
         page.press("Enter")
         self.assertEqual(page.evaluate(FOCUS), "calls")
-        page.view("Flame graph")
+        page.tab("Flame graph")
         for leave in ("Escape", "Zoom out"):
             page.do("focus", '.box[aria-level="9"]')
             page.press("Enter")

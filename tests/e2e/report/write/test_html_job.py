@@ -25,7 +25,7 @@ class Job(html_case.Case):
         page = self.show("run.csv", fragment="view=job")
         page.click('a:text-is("worker 1 (forked)")')
         self.assertEqual(page.text("h1"), "worker 1")
-        page.view("Job")
+        page.tab("Job")
         self.assertEqual((page.text("h1"), page.evaluate("document.title")),
                          ("./server", "Job · ./server · heapline"))
         self.assertEqual((page.tile("Highest peak"), page.column("nodes", "peak")),
@@ -56,14 +56,14 @@ class Job(html_case.Case):
         page.click('[data-tile="--max-peak 50M"] a')
         self.assertEqual((page.text(".whose").lower(), page.tile("--max-peak 50M")),
                          ("rank 2", "broken 60.0 MiB of 50.0 MiB in this process"))
-        page.view("Job")
+        page.tab("Job")
         page.click('.bar[aria-label^="rank 0 "]')
         self.assertEqual(page.tile("--max-peak 50M"),
                          "kept 10.0 MiB of 50.0 MiB in this process; for the whole run it is broken")
 
         self.show("--merge", "--max-peak", "80M", "job", status=2)
         self.assertRegex(page.tile("--max-peak 80M"), "^broken 90.0 MiB of 80.0 MiB")
-        page.view("Job")
+        page.tab("Job")
         page.click('.bar[aria-label^="rank 0 "]')
         self.assertEqual(page.tile("--max-peak 80M"), "", "it is the sum that was judged")
 

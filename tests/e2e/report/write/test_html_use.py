@@ -40,7 +40,7 @@ class Contents(Case):
         self.record_source("</script><i>a&amp;.c")
         page = self.show("run.csv")
         shown = {}
-        for title in page.each_view():
+        for title in page.each_tab():
             shown[title] = page.text("body")
             self.assertEqual(page.texts("img, .page script, .page i, b b"), [])
         for title in ("Timeline", "Source", "Tags"):
@@ -52,7 +52,7 @@ class Contents(Case):
     def test_odd_names(self):
         page = self.show(self.record_odd_names(), fragment="view=flame")
         self.assertEqual({box["name"]: box["value"] for box in page.boxes() if box["level"] == 3}, ODD_SIZES)
-        page.view("Call trees")
+        page.tab("Call trees")
         self.assertEqual({row["name"].removesuffix(" odd.py"): row["self"] for row in page.rows("calls")},
                          {**ODD_SIZES, "root": 0})
 
@@ -107,7 +107,7 @@ class Contents(Case):
 class Use(Case):
     def test_the_fragment_keeps_the_view(self):
         page = self.show(self.record_known())
-        page.view("Flame graph")
+        page.tab("Flame graph")
         page.button("Allocated")
         page.do("focus", ".plot")
         page.press("End", "Shift+Home")
@@ -153,7 +153,7 @@ class Use(Case):
         page.press("ArrowLeft", "ArrowLeft")
         self.assertEqual({row["level"] for row in page.rows("calls")}, {1})
         page.press("]")
-        self.assertEqual(page.evaluate("document.activeElement.dataset.view"), "source")
+        self.assertEqual(page.evaluate("document.activeElement.dataset.tab"), "source")
         page.press("?")
         self.assertIn("Search or filter", page.text("dialog[open]"))
 
@@ -174,6 +174,6 @@ class Use(Case):
 
     def test_a_narrow_window_does_not_scroll_sideways(self):
         page = self.show(self.record_twice(), width=375)
-        widths = {title: page.evaluate("document.documentElement.scrollWidth") for title in page.each_view()}
+        widths = {title: page.evaluate("document.documentElement.scrollWidth") for title in page.each_tab()}
         self.assertGreater(len(widths), 10)
         self.assertEqual({title: width for title, width in widths.items() if width > 375}, {})

@@ -1,18 +1,18 @@
 // The largest global and thread-local variables.
 
-/** @type {View} */
-const globalsView = {
+/** @type {Tab} */
+const globalsTab = {
 	id: "globals",
 	title: "Globals",
-	hasData: ({ facts }) => Boolean(facts.globals?.count),
+	hasData: ({ summary }) => Boolean(summary.globals?.count),
 	controls: () => [searchField("Filter")],
-	body({ facts: { globals } }) {
+	body({ summary: { globals } }) {
 		if (!globals) return [];
 		const { bytes, largest, count } = globals;
 		const where = (/** @type {typeof largest[0]} */ { file, line }) =>
 			file ? baseName(file) + (line ? `:${line}` : "") : "";
 		const show = (/** @type {typeof largest[0]} */ variable, /** @type {string} */ name) =>
-			nameAndPlace(
+			nameAndLocation(
 				html("span", { class: "name", title: name }, name),
 				html("span", { class: "where", title: variable.file }, where(variable)),
 			);

@@ -1,8 +1,8 @@
-// How functions, lines and their costs look in tables, and the table of the places that are blamed.
+// How functions, lines and their costs look in tables, and the table of blamed lines.
 
-/** A name and where it is. Neither is ever cut: they wrap, best after a scope. @param {Child} name @param {Child} where */
-function nameAndPlace(name, where) {
-	return span("place", name, " ", where);
+/** A name and its file or binary. They wrap and are never cut short. @param {Child} name @param {Child} where */
+function nameAndLocation(name, where) {
+	return span("located", name, " ", where);
 }
 
 /** @param {Names} names @param {number} func */
@@ -16,18 +16,18 @@ function functionName(names, func) {
 /** @param {Names} names @param {number} func */
 function functionLabel(names, func) {
 	const where = html("span", { class: "where", title: names.functions[func].path }, names.whereIs(func));
-	return nameAndPlace(functionName(names, func), where);
+	return nameAndLocation(functionName(names, func), where);
 }
 
 /**
- * It leads to the source, where there is any.
- * @param {Names} names @param {number} line @param {Changes} also What makes the margin show the figure beside it.
+ * A line's function and location, with a link to its source if the page has that.
+ * @param {Names} names @param {number} line @param {Changes} also For the link: chooses the figures in the source's margin.
  */
 function lineLabel(names, line, also = {}) {
 	const text = names.whereIsLine(line);
 	const where = names.hasSource(line) ? link({ view: "source", line, ...also }, text) : html("span", {}, text);
 	fill(where, { class: "where", title: names.functionAt(line).path, tabindex: names.hasSource(line) && -1 });
-	return nameAndPlace(functionName(names, names.lines[line].func), where);
+	return nameAndLocation(functionName(names, names.lines[line].func), where);
 }
 
 /**
@@ -41,13 +41,13 @@ function lineColumn(names, lineOf, also = {}) {
 }
 
 /**
- * The first cost has bars and shares.
+ * A table's column for each known cost. The first cost also gets bars, and a column of shares.
  * @template Row
  * @param {Profile} profile @param {Costs} costs @param {CostKey[]} keys
  * @param {(row: Row, column: Float64Array) => number} costOf @param {Period} period
  * @returns {Column<Row>[]}
  */
-function costColumns(profile, costs, keys, costOf, period = profile.period) {
+function costFigures(profile, costs, keys, costOf, period = profile.period) {
 	return keys.flatMap((key, position) => {
 		const column = costs[key];
 		if (!column) return [];
@@ -64,45 +64,45 @@ function costColumns(profile, costs, keys, costOf, period = profile.period) {
 
 /** "Held at the peak: 1.2 MiB" @param {Profile} profile @param {CostKey} cost */
 function costHeading(profile, cost, period = profile.period) {
-	const costs = profile.heap?.ledger.during(period) ?? {};
+	const costs = profile.heap?.columns.during(period) ?? {};
 	const isSigned = profile.isSigned(cost, period);
 	const figure = formatCost(cost, sumOf(costs[cost] ?? []), isSigned);
-	const hidden = sumOf(profile.heap?.ledger.suppressed[cost] ?? []);
+	const hidden = sumOf(profile.heap?.columns.suppressed[cost] ?? []);
 	const rest = hidden ? `, besides ${formatCost(cost, hidden, isSigned)} that is suppressed` : "";
 	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${figure}${rest}`;
 }
 
 /**
- * The places with some of the first cost, in the stacks that are searched for. Each opens into the ways that lead to it.
- * @param {Profile} profile @param {Layer} layer @param {CostKey[]} keys
+ * The blamed lines whose first cost is not 0, in the stacks that match the search. A row opens into its callers.
+ * @param {Profile} profile @param {Sites} sites @param {CostKey[]} keys
  * @param {{id: string, limit?: number, period?: Period, colours?: Map<number, number>}} options
  */
-function placesTable(profile, layer, keys, { id, limit, period = profile.period, colours }) {
-	/** @typedef {{line: number, place: number, branch?: Branch}} PlaceRow */
+function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.period, colours }) {
+	/** @typedef {{line: number, blamed: number, branch?: Branch}} BlamedRow */
 	const { names } = profile;
-	const search = StackSearch.of(layer);
-	const whole = layer.ledger.during(period);
+	const search = StackSearch.of(sites);
+	const whole = sites.columns.during(period);
 	const costs = search?.keep(whole) ?? whole;
 	const ranking = costs[keys[0]] ?? new Float64Array();
-	const { byPlace } = layer;
-	/** @type {(row: PlaceRow, column: Float64Array) => number} */
-	const costOf = ({ place, branch }, column) => (branch ? branch.total(column) : byPlace(column)[place]);
-	const named = lineColumn(names, (/** @type {PlaceRow} */ row) => row.line, {
-		...(layer === profile.heap ? { cost: keys[0] } : { margin: `${layer.spaceId}-${keys[0]}` }),
+	const { byBlamedLine } = sites;
+	/** @type {(row: BlamedRow, column: Float64Array) => number} */
+	const costOf = ({ blamed, branch }, column) => (branch ? branch.total(column) : byBlamedLine(column)[blamed]);
+	const named = lineColumn(names, (/** @type {BlamedRow} */ row) => row.line, {
+		...(sites === profile.heap ? { cost: keys[0] } : { margin: `${sites.spaceId}-${keys[0]}` }),
 		...(period ? {} : WHOLE_RUN),
 		find: state.get("find"),
 	});
-	const show = (/** @type {PlaceRow} */ row) => [
-		row.branch ? span("faint from", "from") : colours && span(`swatch series-${colours.get(row.place) ?? "rest"}`),
+	const show = (/** @type {BlamedRow} */ row) => [
+		row.branch ? span("faint from", "from") : colours && span(`swatch series-${colours.get(row.blamed) ?? "rest"}`),
 		...[named.show?.(row, null)].flat(),
 	];
-	/** @type {PlaceRow[]} */
-	const rows = layer.places.flatMap((line, place) => (byPlace(ranking)[place] ? [{ line, place }] : []));
-	// The help speaks of the heap: of its peak, and of its samples.
-	const figures = costColumns(profile, costs, keys, costOf, period).map((column) =>
-		layer === profile.heap ? column : { ...column, help: undefined },
+	/** @type {BlamedRow[]} */
+	const rows = sites.blamedLines.flatMap((line, blamed) => (byBlamedLine(ranking)[blamed] ? [{ line, blamed }] : []));
+	// The columns' tooltips name the heap's peak and its sampling, so other spaces get none.
+	const figures = costFigures(profile, costs, keys, costOf, period).map((column) =>
+		sites === profile.heap ? column : { ...column, help: undefined },
 	);
-	const places = table({
+	const blamedLines = table({
 		id,
 		rows,
 		limit,
@@ -113,12 +113,12 @@ function placesTable(profile, layer, keys, { id, limit, period = profile.period,
 		keyOf: (row) => row.line,
 		mayHaveChildren: ({ line, branch }) =>
 			branch instanceof BottomUp ? branch.hasCallers() : names.functionAt(line).kind !== "marker",
-		childrenOf: ({ place, branch }) =>
-			(branch ?? layer.callersOf(place, profile.isFolded))
+		childrenOf: ({ blamed, branch }) =>
+			(branch ?? sites.callersOf(blamed, profile.isFolded))
 				.children()
-				.flatMap((caller) => (caller.moved(ranking) ? [{ line: caller.key, place, branch: caller }] : [])),
-		// A caller without rivals opens too, so one click shows a whole stack.
+				.flatMap((caller) => (caller.moved(ranking) ? [{ line: caller.key, blamed, branch: caller }] : [])),
+		// A caller with all of its callee's cost opens too, so one click shows a whole stack.
 		startsOpen: (row, path) => path.length > 0 && costOf(row, ranking) === costOf(path[path.length - 1], ranking),
 	});
-	return div("", search?.status(keys[0], whole[keys[0]] ?? ranking, profile.isSigned(keys[0], period)), places);
+	return div("", search?.status(keys[0], whole[keys[0]] ?? ranking, profile.isSigned(keys[0], period)), blamedLines);
 }

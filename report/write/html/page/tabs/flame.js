@@ -20,8 +20,8 @@ function zoomLine({ zoomed: { branch }, profile: { names } }) {
 	);
 }
 
-/** @type {View} */
-const flameView = {
+/** @type {Tab} */
+const flameTab = {
 	id: "flame",
 	title: "Flame graph",
 	hasData: hasStacks,

@@ -1,22 +1,22 @@
 // The large timeline, what was held in the chosen period, and the dumps.
 
 /** @param {Profile} profile */
-function dumpsCard({ facts: { dumps }, stops, period }) {
+function dumpsCard({ summary: { dumps }, moments, period }) {
 	if (!dumps?.length) return null;
-	const stopOf = (/** @type {{time_s: number}} */ dump) =>
-		stops.find(({ kind, time }) => kind === "moment" && time === dump.time_s);
+	const momentOf = (/** @type {{time_s: number}} */ dump) =>
+		moments.find(({ kind, time }) => kind === "saved" && time === dump.time_s);
 	/** @type {Column<typeof dumps[0]>["show"]} */
 	const show = (dump, label) => [
 		span("name", label),
-		span("where", dump.reason + (stopOf(dump) ? "" : ", but its stacks cannot be read")),
+		span("where", dump.reason + (momentOf(dump) ? "" : ", but its stacks cannot be read")),
 	];
-	const formatTime = (/** @type {number} */ time) => formatMoment(time, stops[stops.length - 1].time);
+	const formatTime = (/** @type {number} */ time) => formatMoment(time, moments[moments.length - 1].time);
 	const list = table({
 		id: "dumps",
 		rows: dumps,
 		keyOf: ({ number }) => number,
-		isSelected: (dump) => Boolean(period) && period?.to === stopOf(dump),
-		onSelect: (dump) => stopOf(dump) && state.set({ ...WHOLE_RUN, at: stopOf(dump)?.id ?? null }),
+		isSelected: (dump) => Boolean(period) && period?.to === momentOf(dump),
+		onSelect: (dump) => momentOf(dump) && state.set({ ...WHOLE_RUN, at: momentOf(dump)?.id ?? null }),
 		columns: [
 			textColumn("number", "Dump", ({ number }) => number),
 			textColumn("label", "Label and reason", ({ label }) => label ?? "", { isMain: true, show }),
@@ -28,13 +28,13 @@ function dumpsCard({ facts: { dumps }, stops, period }) {
 	return card("dumps", "Dumps", list);
 }
 
-/** @type {View} */
-const timelineView = {
+/** @type {Tab} */
+const timelineTab = {
 	id: "timeline",
 	title: "Timeline",
-	hasData: ({ stops }) => stops.length > 0,
+	hasData: ({ moments }) => moments.length > 0,
 	body(profile) {
-		const { heap, stops, data } = profile;
+		const { heap, moments, data } = profile;
 		const [held, ...others] = profile.costsLedBy("peak_bytes");
 		if (!heap) return [];
 		const chart = card(
@@ -43,12 +43,12 @@ const timelineView = {
 			periodLine(profile),
 			new Timeline(profile, "tall").element(),
 			hint(
-				`Each place is known at ${counted(stops.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
+				`Each place is known at ${counted(moments.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
 			),
 			warnings([data.time?.is_cut && "The last moments cannot be read."]),
 		);
 		const options = { id: "holders", limit: 12, colours: seriesOf(profile) };
-		const holders = placesTable(profile, heap, [held, "peak_blocks", ...others], options);
+		const holders = blamedLinesTable(profile, heap, [held, "peak_blocks", ...others], options);
 		return [chart, card("holders", costHeading(profile, "peak_bytes"), holders), dumpsCard(profile)];
 	},
 };

@@ -1,6 +1,6 @@
 // Functions as a list or a call tree, and the callers, callees and lines of the selected one.
 
-const OPENS_ABOVE = 0.2; // of the whole cost
+const OPENS_ABOVE = 0.2; // a row of the top-down tree starts open above this share of the whole cost
 const CALLS_DIRECTIONS = { "": "Functions", down: "Top-down", up: "Bottom-up" };
 
 /** @template Row @param {Names} names @param {(row: Row) => number} funcOf @returns {Column<Row>} */
@@ -28,7 +28,7 @@ function selecting(funcOf) {
 
 /**
  * A search also lists the runtime's functions that are folded, with the costs that they have when they are not.
- * @param {Profile} profile @param {Layer} heap @param {StackSearch | null} search
+ * @param {Profile} profile @param {Sites} heap @param {StackSearch | null} search
  */
 function functionsTable(profile, heap, search) {
 	const { names } = profile;
@@ -52,7 +52,7 @@ function functionsTable(profile, heap, search) {
 		return sums;
 	});
 	const costOf = (/** @type {number} */ func, /** @type {Float64Array} */ column) => inclusive(column)[func];
-	const columns = costColumns(profile, costs, profile.costsLedBy(profile.cost), costOf);
+	const columns = costFigures(profile, costs, profile.costsLedBy(profile.cost), costOf);
 	const moves = rankingCosts().flatMap((key) => (costs[key] ? [inclusive(costs[key])] : []));
 	return table({
 		id: "calls",
@@ -60,7 +60,7 @@ function functionsTable(profile, heap, search) {
 		sort: "self",
 		empty: "No function matches.",
 		columns: [functionColumn(names, identity), selfColumn(profile, (func) => own[func]), ...columns],
-		// Equal own costs keep this order.
+		// The table's sort is stable, so this order breaks ties in Self.
 		rows: [...own.keys()]
 			.filter((func) => matches[func] && (own[func] || moves.some((column) => column[func])))
 			.sort((a, b) => Math.abs(inclusive(ranking)[b]) - Math.abs(inclusive(ranking)[a])),
@@ -68,7 +68,7 @@ function functionsTable(profile, heap, search) {
 	});
 }
 
-/** @param {Profile} profile @param {Layer} heap @param {StackSearch | null} search @param {boolean} isBottomUp */
+/** @param {Profile} profile @param {Sites} heap @param {StackSearch | null} search @param {boolean} isBottomUp */
 function treeTable(profile, heap, search, isBottomUp) {
 	const { names, cost } = profile;
 	const tree = heap.tree("functions", profile.isFolded);
@@ -84,7 +84,7 @@ function treeTable(profile, heap, search, isBottomUp) {
 	const keyOf = (/** @type {Branch} */ branch) => branch.key;
 	const show = (/** @type {Branch} */ branch) =>
 		span(marks && branch.isMarked(marks) ? "named found" : "named", functionLabel(names, branch.key));
-	const figures = costColumns(profile, costs, keys, (/** @type {Branch} */ branch, column) => branch.total(column));
+	const figures = costFigures(profile, costs, keys, (/** @type {Branch} */ branch, column) => branch.total(column));
 	const own = selfColumn(profile, (/** @type {Branch} */ branch) =>
 		branch instanceof TopDown ? tree.sums(ranking).self[branch.node] : 0,
 	);
@@ -105,7 +105,7 @@ function treeTable(profile, heap, search, isBottomUp) {
 	});
 }
 
-/** @param {Profile} profile @param {Layer} heap @param {number} func @param {Float64Array} column */
+/** @param {Profile} profile @param {Sites} heap @param {number} func @param {Float64Array} column */
 function neighboursCard(profile, heap, func, column) {
 	const { names, cost } = profile;
 	const isFolded = profile.isFolded && names.functions[func].kind !== "runtime";
@@ -145,8 +145,8 @@ function neighboursCard(profile, heap, func, column) {
 	return fill(panel, { "data-chosen": func, "data-pane": `function ${func}` });
 }
 
-/** @type {View} */
-const callsView = {
+/** @type {Tab} */
+const callsTab = {
 	id: "calls",
 	title: "Call trees",
 	hasData: hasStacks,

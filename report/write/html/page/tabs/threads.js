@@ -5,7 +5,7 @@ function scopeName({ name }) {
 	return name ?? "(no thread)";
 }
 
-/** "tid 41". Of threads that share a row, only the first one's is known. @param {ScopeData} scope */
+/** "tid 41". If threads share a row, only the first thread's tid is known. @param {ScopeData} scope */
 function scopeDetail({ count = 0, tid }) {
 	if (count <= 1) return tid ? `tid ${tid}` : "";
 	return counted(count, "thread") + (tid ? `, first tid ${tid}` : "");
@@ -13,12 +13,12 @@ function scopeDetail({ count = 0, tid }) {
 
 /** @param {Profile} profile @param {boolean} showsTags */
 function scopesCard(profile, showsTags) {
-	const { threads: ledger, names, stops } = profile;
+	const { threads: columns, names, moments } = profile;
 	const scopes = profile.data.threads?.scopes ?? [];
-	if (!ledger) return null;
-	const lacksMoments = !ledger.changes && stops.some(({ kind }) => kind === "moment");
+	if (!columns) return null;
+	const lacksMoments = !columns.changes && moments.some(({ kind }) => kind === "saved");
 	const period = lacksMoments ? null : profile.period;
-	const costs = ledger.during(period);
+	const costs = columns.during(period);
 	const keys = profile.offeredCosts(costs);
 	const totals = perColumn((column) => {
 		const sums = column.slice();
@@ -28,10 +28,10 @@ function scopesCard(profile, showsTags) {
 	const children = scopes.map(() => /** @type {number[]} */ ([]));
 	scopes.forEach(({ parent }, id) => children[parent]?.push(id));
 	const isFound = searchTest();
-	const topPlaces = showsTags || period || !hasStacks(profile) ? [] : scopes.map(({ top_place = -1 }) => top_place);
+	const topLines = showsTags || period || !hasStacks(profile) ? [] : scopes.map(({ top_line = -1 }) => top_line);
 	const foundLines = searchText() ? matchingLines(names) : [];
 	const matches = scopes.map(
-		(scope, id) => isFound(`${scopeName(scope)} ${scopeDetail(scope)}`) || foundLines[topPlaces[id]],
+		(scope, id) => isFound(`${scopeName(scope)} ${scopeDetail(scope)}`) || foundLines[topLines[id]],
 	);
 	const leadsToMatch = [...matches];
 	for (let id = scopes.length - 1; showsTags && id >= 0; id--) {
@@ -41,11 +41,11 @@ function scopesCard(profile, showsTags) {
 	/** @type {(id: number) => boolean} */
 	const isWithinMatch = (id) => id >= 0 && (matches[id] || isWithinMatch(scopes[id].parent));
 	const totalOf = (/** @type {number} */ id, /** @type {Float64Array} */ column) => totals(column)[id];
-	const figures = costColumns(profile, costs, keys, totalOf, period);
+	const figures = costFigures(profile, costs, keys, totalOf, period);
 	const show = (/** @type {number} */ id, /** @type {string} */ name) => {
-		const top = topPlaces[id] >= 0 && lineLabel(names, topPlaces[id], { cost: scopes[id].top_cost ?? null });
+		const top = topLines[id] >= 0 && lineLabel(names, topLines[id], { cost: scopes[id].top_cost ?? null });
 		return [
-			nameAndPlace(span("name", name), span("where", scopeDetail(scopes[id]))),
+			nameAndLocation(span("name", name), span("where", scopeDetail(scopes[id]))),
 			top && span("aside minor", span("faint", "top place "), top),
 		];
 	};
@@ -66,7 +66,7 @@ function scopesCard(profile, showsTags) {
 		title: "Visits",
 		isMinor: true,
 		value: (id) => (scopes[id].parent < 0 ? 0 : (scopes[id].visits ?? null)),
-		show: (id, count) => scopes[id].parent >= 0 && formatCount(count, Boolean(profile.facts.difference)),
+		show: (id, count) => scopes[id].parent >= 0 && formatCount(count, Boolean(profile.summary.difference)),
 	};
 	const id = showsTags ? "tags" : "threads";
 	const isIdle = (/** @type {number} */ row) =>
@@ -99,8 +99,8 @@ function scopesCard(profile, showsTags) {
 	);
 }
 
-/** @type {View} */
-const threadsView = {
+/** @type {Tab} */
+const threadsTab = {
 	id: "threads",
 	title: "Threads",
 	hasData: ({ data }) => Boolean(data.threads?.scopes.some(({ name }) => name !== null)),
@@ -109,9 +109,9 @@ const threadsView = {
 	body: (profile) => [scopesCard(profile, false)],
 };
 
-/** @type {View} */
-const tagsView = {
-	...threadsView,
+/** @type {Tab} */
+const tagsTab = {
+	...threadsTab,
 	id: "tags",
 	title: "Tags",
 	hasData: ({ data }) => Boolean(data.threads?.scopes.some(({ parent }) => parent >= 0)),

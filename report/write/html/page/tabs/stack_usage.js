@@ -2,7 +2,7 @@
 
 /** @typedef {{key: string | number, bytes: number, label: HTMLElement, frames?: number, limit?: number, parts?: StackRow[]}} StackRow */
 
-/** The frames of each line, as one. @param {[number, number][]} frames */
+/** Sums the frames that are at the same line, as in a recursion. @param {[number, number][]} frames */
 function framesByLine(frames) {
 	/** @type {Map<number, {bytes: number, frames: number}>} */
 	const byLine = new Map();
@@ -15,7 +15,7 @@ function framesByLine(frames) {
 
 /** @param {Profile} profile @param {string} position Of the thread. */
 function stackMargin(profile, position) {
-	const found = profile.data.stack_use?.[Number(position)];
+	const found = profile.data.stack_usage?.[Number(position)];
 	if (!found) return null;
 	const rows = framesByLine(found.frames);
 	return wholeRunMargin(profile, {
@@ -34,24 +34,24 @@ function stackMargin(profile, position) {
  */
 function stackParts(names, frames, bytes, position) {
 	const rest = bytes - sumOf(frames.map(([, size]) => size));
-	const label = span("place faint", "other frames, those past stack:depth, and thread-local variables");
+	const label = span("located faint", "other frames, those past stack:depth, and thread-local variables");
 	const also = { margin: `stack-${position}`, ...WHOLE_RUN };
 	const parts = framesByLine(frames).map((part) => ({ ...part, label: lineLabel(names, part.key, also) }));
 	return rest > 0 ? [...parts, { key: "rest", bytes: rest, label }] : parts;
 }
 
-/** @type {View} */
-const stackUseView = {
+/** @type {Tab} */
+const stackUsageTab = {
 	id: "stack",
 	title: "Stack use",
-	hasData: ({ data }) => Boolean(data.stack_use?.length),
-	body({ data: { stack_use: threads = [], sees_every_call }, names }) {
+	hasData: ({ data }) => Boolean(data.stack_usage?.length),
+	body({ data: { stack_usage: threads = [], sees_every_call }, names }) {
 		/** @type {StackRow[]} */
 		const rows = threads.map(({ thread, tid, bytes, stack_bytes, frames }, key) => ({
 			key,
 			bytes,
 			limit: stack_bytes,
-			label: nameAndPlace(span("name", thread ?? "?"), span("where", `tid ${tid}`)),
+			label: nameAndLocation(span("name", thread ?? "?"), span("where", `tid ${tid}`)),
 			parts: stackParts(names, frames, bytes, key),
 		}));
 		const scale = greatestOf(rows.map(({ bytes }) => bytes));

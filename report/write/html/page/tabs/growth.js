@@ -1,4 +1,4 @@
-// The places whose memory keeps growing, as --growth finds them.
+// The blamed lines whose memory keeps growing, as --growth finds them.
 
 /** By enum hl_trend_kind: a table's title, and the heading of its column of live bytes. */
 const TRENDS = [
@@ -8,11 +8,11 @@ const TRENDS = [
 	{ title: "Grew, then levelled off", column: "Holds" },
 ];
 
-/** @param {Stop[]} stops @param {number[]} held At each. */
-function sparkline(stops, held) {
-	const end = stops[stops.length - 1].time;
+/** @param {Moment[]} moments @param {number[]} held The bytes at each moment. */
+function sparkline(moments, held) {
+	const end = moments[moments.length - 1].time;
 	const top = greatestOf(held) || 1;
-	const points = stops.map(
+	const points = moments.map(
 		({ time }, i) => `${((100 * time) / end).toFixed(1)},${(20 - (19 * Math.max(held[i], 0)) / top).toFixed(1)}`,
 	);
 	return svg(
@@ -30,7 +30,7 @@ function trendTitle({ index, estimateMark }, { trend, space }) {
 	return TRENDS[trend].title + (index.spaces.find(({ id }) => id === space)?.suffix ?? "") + estimateMark;
 }
 
-/** The first ranks the rows. @param {Trend} found @returns {Column<Grower>[]} */
+/** The first column ranks the rows. @param {Trend} found @returns {Column<Grower>[]} */
 function trendFigures({ trend, has_rate, rows }) {
 	const rate = (/** @type {Grower} */ row) => row[1];
 	const held = (/** @type {Grower} */ row) => row[2];
@@ -54,20 +54,20 @@ function growthMargin(profile, position) {
 
 /** @param {Profile} profile @param {Trend} found @param {number} position */
 function trendCard(profile, found, position) {
-	const { names, stops, heap } = profile;
+	const { names, moments, heap } = profile;
 	const { space, rows, more } = found;
 	const id = `growth-${position}`;
 	const figures = trendFigures(found);
 	const show = (/** @type {Grower} */ [line]) => {
-		const place = heap?.places.findIndex((other) => names.isSamePlace(other, line)) ?? -1;
-		const history = profile.heldAtStops().map((held) => held[place]);
-		return place >= 0 && sparkline(stops, history);
+		const blamed = heap?.blamedLines.findIndex((other) => names.isSameBlamedLine(other, line)) ?? -1;
+		const history = profile.heldAtMoments().map((held) => held[blamed]);
+		return blamed >= 0 && sparkline(moments, history);
 	};
 	const shape = textColumn("shape", "All that the line held", () => "", { isMinor: true, show });
 	/** @type {Column<Grower>[]} */
 	const columns = [
 		lineColumn(names, ([line]) => line, { margin: id, ...WHOLE_RUN }),
-		...(space === heap?.spaceId && stops.length ? [shape] : []),
+		...(space === heap?.spaceId && moments.length ? [shape] : []),
 		...figures,
 	];
 	return card(
@@ -78,8 +78,8 @@ function trendCard(profile, found, position) {
 	);
 }
 
-/** @type {View} */
-const growthView = {
+/** @type {Tab} */
+const growthTab = {
 	id: "growth",
 	title: "Growth",
 	hasData: ({ data }) => Boolean(data.growth),
@@ -92,7 +92,7 @@ const growthView = {
 				`Seen at ${growth.moments} moments from ${formatSeconds(growth.from_s)} to ${formatSeconds(growth.to_s)}. `,
 				"A cache that is still filling keeps growing too.",
 			),
-			warnings([time?.is_cut && "The later moments cannot be read.", growth.doubt]),
+			warnings([time?.is_cut && "The later moments cannot be read.", growth.caveat]),
 			growth.tables.map(
 				(found, position) =>
 					(found.rows.length > 0 || (position === 0 && !grows)) && trendCard(profile, found, position),

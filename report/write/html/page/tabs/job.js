@@ -80,7 +80,7 @@ function uncountedNote({ processes, by_rank, new: { members, counted: count } })
 	return left.length > 0 && hint(`The highest, median and minimum peaks leave out ${left.join(", and ")}.`);
 }
 
-/** Where there are too many, a bar stands for the heaviest of its neighbours. @param {JobData} job */
+/** A bar for each process, or with too many, for the heaviest of each group of neighbours. @param {JobData} job */
 function peaksChart(job) {
 	const { processes } = job;
 	const peakOf = (/** @type {number} */ id) => Math.max(processes[id].new?.peak ?? 0, processes[id].old?.peak ?? 0);
@@ -94,13 +94,13 @@ function peaksChart(job) {
 	);
 	const top = Math.max(greatestOf(shown.map(peakOf)), 1) * 1.06;
 	const labelEvery = Math.ceil(shown.length / (innerWidth / 90));
-	// Where a bar spans nodes, each would have another colour than the last.
+	// Colouring by node says nothing if nearly every bar of a group is on another node.
 	const showsNodes = !job.old && hosts.length > 1 && (perBar === 1 || 2 * hosts.length <= shown.length);
 	let shade = 0;
 	const bars = shown.map((id, bar) => {
-		const { host, state: fate, may_have_died, rank, pid, old, new: now } = processes[id];
+		const { host, state: word, may_have_died, rank, pid, old, new: now } = processes[id];
 		const peaks = (job.old ? [old, now] : [now]).map((side) => (side ? ifKnown(side.peak, formatSize) : "none"));
-		const text = `${processOnHost(processes[id])}: ${peaks.join(" to ")}, ${fate}`;
+		const text = `${processOnHost(processes[id])}: ${peaks.join(" to ")}, ${word}`;
 		const column = (/** @type {JobFigures | undefined} */ side, className = "") =>
 			html("i", { class: className, style: `height:${percent((side?.peak ?? 0) / top)}` });
 		if (showsNodes && bar > 0 && processes[shown[bar - 1]].host !== host) shade = 1 - shade;
@@ -136,15 +136,15 @@ function peaksChart(job) {
 	);
 }
 
-/** @typedef {NonNullable<JobData["why"]>} Why */
+/** @typedef {NonNullable<JobData["excess"]>} Excess */
 
-/** @param {Why} why */
-function whyTitle({ heavy_rank, filtered, estimated }) {
+/** @param {Excess} excess */
+function excessTitle({ heavy_rank, filtered, estimated }) {
 	return `Why rank ${heavy_rank} is heavy${filtered ? " (filtered)" : ""}${estimated ? " (estimated)" : ""}`;
 }
 
-/** @param {Why} why @returns {Column<Why["rows"][0]>[]} */
-function whyFigures({ rows, heavy_rank, median_rank }) {
+/** @param {Excess} excess @returns {Column<Excess["rows"][0]>[]} */
+function excessFigures({ rows, heavy_rank, median_rank }) {
 	return [
 		figureColumn("more", "More", formatSize, (row) => row[1], { scale: rows[0]?.[1] }),
 		figureColumn("heavy", `rank ${heavy_rank}`, formatSize, (row) => row[2], { isMinor: true }),
@@ -153,54 +153,55 @@ function whyFigures({ rows, heavy_rank, median_rank }) {
 }
 
 /** @param {Profile} profile */
-function whyMargin(profile) {
-	const why = profile.index.job?.why;
-	if (!why) return null;
+function excessMargin(profile) {
+	const excess = profile.index.job?.excess;
+	if (!excess) return null;
 	return wholeRunMargin(profile, {
-		title: `More than rank ${why.median_rank}`,
-		heading: whyTitle(why),
-		rows: why.rows,
+		title: `More than rank ${excess.median_rank}`,
+		heading: excessTitle(excess),
+		rows: excess.rows,
 		lineOf: ([line]) => line,
-		columns: whyFigures(why).slice(0, 2),
+		columns: excessFigures(excess).slice(0, 2),
 	});
 }
 
 /** @param {JobData} job @param {Names} names */
-function whyCard({ why, new: { members } }, names) {
-	if (!why) return null;
-	const { rows } = why;
-	const median = `rank ${why.median_rank}`;
-	/** @type {Column<Why["rows"][0]>[]} */
+function excessCard({ excess, new: { members } }, names) {
+	if (!excess) return null;
+	const { rows } = excess;
+	const median = `rank ${excess.median_rank}`;
+	/** @type {Column<Excess["rows"][0]>[]} */
 	const columns = [
 		lineColumn(names, (row) => row[0], { process: members[0], margin: "why", ...WHOLE_RUN }),
-		...whyFigures(why),
+		...excessFigures(excess),
 	];
 	return card(
 		"why",
-		whyTitle(why),
+		excessTitle(excess),
 		hint(
 			`Where it holds more at its peak than the median, ${median}.`,
-			why.more > 0 && ` Not listed: ${counted(why.more, "smaller place")}.`,
+			excess.more > 0 && ` Not listed: ${counted(excess.more, "smaller place")}.`,
 		),
 		table({ id: "why", columns, rows, keyOf: ([line]) => line, sort: "more", limit: 5, empty: "Nowhere." }),
-		warnings(why.notes.map((note) => `Of ${median}: ${note}`)),
+		warnings(excess.notes.map((note) => `Of ${median}: ${note}`)),
 	);
 }
 
-/** @type {View} */
-const jobView = {
+/** @type {Tab} */
+const jobTab = {
 	id: "job",
 	title: "Job",
 	hasData: ({ index }) => Boolean(index.job),
 	controls: () => [searchField("Find a rank, pid, node or command")],
-	body({ index, names, facts }) {
+	body({ index, names, summary }) {
 		const { job } = index;
 		if (!job) return [];
 		const scope = warnings([
-			facts.at && "The figures of the job are of the whole run. Only those of a process are of the chosen time.",
-			facts.filter && "The totals of the job and its processes are not filtered.",
+			summary.at &&
+				"The figures of the job are of the whole run. Only those of a process are of the chosen time.",
+			summary.filter && "The totals of the job and its processes are not filtered.",
 		]);
-		const budgets = judgesEachProcess(index) ? index.budgets : [];
+		const budgets = checksEachProcess(index) ? index.budgets : [];
 		if (searchText()) return [scope, processesCard(job, budgets)];
 		return [
 			scope,
@@ -208,7 +209,7 @@ const jobView = {
 			jobTiles(job),
 			uncountedNote(job),
 			peaksChart(job),
-			div("pair", whyCard(job, names), nodesCard(job)),
+			div("pair", excessCard(job, names), nodesCard(job)),
 			processesCard(job, budgets),
 		];
 	},

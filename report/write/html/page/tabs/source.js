@@ -1,6 +1,6 @@
 // The hot lines in their context, with their costs in the margin.
 
-const HOT_SHARE = 0.01; // of the costliest line in the file
+const HOT_SHARE = 0.01; // a line is bold above this share of the costliest line in its file
 
 /** Comments, strings and numbers, roughly, and within one line: the lines before it may be missing. */
 const TOKENS = {
@@ -56,7 +56,7 @@ function listing(names, margin, source, chosen) {
 		},
 		html("table", {}, html("thead", {}, head), html("tbody", {}, rows)),
 	);
-	// It has a size only once it is in the page.
+	// The pane can be scrolled only once it is in the document.
 	queueMicrotask(() => {
 		const current = pane.querySelector("[aria-current]");
 		if (current instanceof HTMLElement) pane.scrollTop = current.offsetTop - pane.clientHeight / 2;
@@ -80,13 +80,13 @@ function fileCard(names, margin, line) {
 		const note = emptyNote(`No source is shown: ${why ?? "it is not in this page"}.`);
 		return card("file", path ? baseName(path) : name, hint(path), note);
 	}
-	const caveats = warnings([source.doubt, source.is_cut && "For room, the cooler lines of this file are left out."]);
+	const caveats = warnings([source.caveat, source.is_cut && "For room, the cooler lines of this file are left out."]);
 	return card("file", baseName(path), hint(path), caveats, listing(names, margin, source, number));
 }
 
 /** @param {Profile} profile */
 function sourceControls(profile) {
-	const other = marginOfOtherView(profile);
+	const other = marginOfOtherTab(profile);
 	const asked = state.get("margin");
 	return [
 		costChoice(profile, other ? "" : profile.cost),
@@ -95,8 +95,8 @@ function sourceControls(profile) {
 	];
 }
 
-/** @type {View} */
-const sourceView = {
+/** @type {Tab} */
+const sourceTab = {
 	id: "source",
 	title: "Source",
 	hasData: (profile) => hasStacks(profile) && profile.names.lines.some(({ number }) => number > 0),
@@ -108,7 +108,7 @@ const sourceView = {
 			return [card("file", "Source", emptyNote(`No source is in this page: ${index.no_sources}.`))];
 		const words = { title: profile.shortTitle(cost), heading: costHeading(profile, cost) };
 		/** @type {Margin<any> | null | undefined} */
-		const margin = marginOfOtherView(profile) ?? (heap && layerMargin(profile, heap, cost, profile.period, words));
+		const margin = marginOfOtherTab(profile) ?? (heap && sitesMargin(profile, heap, cost, profile.period, words));
 		if (!margin) return [];
 		const { lineOf } = margin;
 		const [ranking] = margin.columns;

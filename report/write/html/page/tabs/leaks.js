@@ -1,7 +1,7 @@
 // What was live at the end, and what suppressions hide of it.
 
 /** @param {Profile} profile */
-function suppressionsCard({ facts: { suppressions, difference }, estimateMark }) {
+function suppressionsCard({ summary: { suppressions, difference }, estimateMark }) {
 	const isSigned = Boolean(difference);
 	if (!suppressions?.length) return null;
 	/** @type {Column<typeof suppressions[0]>[]} */
@@ -22,12 +22,14 @@ function suppressionsCard({ facts: { suppressions, difference }, estimateMark })
 	return card(id, `Suppressed, and not listed above${estimateMark}`, rules);
 }
 
-/** @type {View} */
-const leaksView = {
+/** @type {Tab} */
+const leaksTab = {
 	id: "leaks",
 	title: "Leaks",
 	hasData: (profile) =>
-		hasStacks(profile) && !profile.facts.at && Boolean(profile.heap?.ledger.recorded.leaked_bytes?.some(Boolean)),
+		hasStacks(profile) &&
+		!profile.summary.at &&
+		Boolean(profile.heap?.columns.recorded.leaked_bytes?.some(Boolean)),
 	controls: (profile) => [runtimeToggle(profile), searchField("Filter")],
 	body(profile) {
 		const { heap, data } = profile;
@@ -40,7 +42,7 @@ const leaksView = {
 			costHeading(profile, "leaked_bytes", null),
 			hint(caveat, " Open a row for its callers."),
 			warnings([heap.pruningNote()]),
-			placesTable(profile, heap, ["leaked_bytes", "leaked_blocks", "allocs"], { id: "leaks", period: null }),
+			blamedLinesTable(profile, heap, ["leaked_bytes", "leaked_blocks", "allocs"], { id: "leaks", period: null }),
 		);
 		return [leaks, suppressionsCard(profile)];
 	},

@@ -1,21 +1,7 @@
 // The costs of rows, such as stacks or tags: over the whole run, at a moment, or between two. The rules are those
-// of --at and --between. At a moment, what is live takes the place of the peak.
+// of --at and --between. At a moment, the "peak" costs are what was live then.
 
-/**
- * A time at which the costs of every row are known.
- * @typedef {object} Stop
- * @property {"start" | "moment" | "peak" | "end"} kind
- * @property {string} id As --at takes it.
- * @property {string} label
- * @property {string} clock Its time, for people.
- * @property {number} time
- * @property {number} since The heap changed little from then on.
- * @property {number} moment Its index, or -1.
- * @property {{number: number, label: string | null}} [dump]
- * @typedef {{stop: Stop, when: string}} Spot A stop, and what --at would be given for it.
- * @typedef {{from?: Stop, to: Stop} | null} Period Null is the whole run.
- * @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known.
- */
+/** @typedef {Partial<Record<CostKey, Float64Array>>} Costs A column for each cost that is known. */
 
 /** @param {Costs} costs @param {(column: Float64Array, key: CostKey) => Float64Array | undefined} change @returns {Costs} */
 function mapColumns(costs, change) {
@@ -34,7 +20,7 @@ function sumByGroup(column, groupOfRow, groupCount) {
 	return sums;
 }
 
-/** Remembers what a function of a column gave. @template T @param {(column: Float64Array) => T} compute */
+/** Caches a function's result for each column. @template T @param {(column: Float64Array) => T} compute */
 function perColumn(compute) {
 	/** @type {WeakMap<Float64Array, T>} */
 	const known = new WeakMap();
@@ -45,8 +31,8 @@ function perColumn(compute) {
 	};
 }
 
-class Ledger {
-	/** @param {LedgerData} data */
+class CostColumns {
+	/** @param {CostColumnsData} data */
 	constructor({ costs, suppressed, changes }) {
 		/** @type {Costs} */
 		this.recorded = Object.fromEntries(
@@ -58,7 +44,7 @@ class Ledger {
 		this.last = null;
 	}
 
-	/** The same columns are returned until another period is asked for. @param {Period} period */
+	/** Caches the last result, so that perColumn's caches stay valid too. @param {Period} period */
 	during(period) {
 		const key = `${period?.from?.id} ${period?.to.id}`;
 		if (this.last?.key !== key) this.last = { key, costs: this.compute(period) };
@@ -76,12 +62,12 @@ class Ledger {
 		return mapColumns(later, (column, key) => earlier[key] && subtractColumns(column, earlier[key]));
 	}
 
-	/** @param {Stop} stop @returns {Costs} */
-	at(stop) {
-		if (stop.kind === "peak")
+	/** @param {Moment} moment @returns {Costs} */
+	at(moment) {
+		if (moment.kind === "peak")
 			return Object.fromEntries(costsOfKind("held").map((key) => [key, this.recorded[key]]));
 		const column = (/** @type {CostKey} */ key) =>
-			stop.kind === "end" ? this.recorded[key] : this.replay(key, stop.moment);
+			moment.kind === "end" ? this.recorded[key] : this.replay(key, moment.savedIndex);
 		return {
 			peak_bytes: column("leaked_bytes"),
 			peak_blocks: column("leaked_blocks"),
@@ -89,29 +75,29 @@ class Ledger {
 		};
 	}
 
-	/** Sums the changes of a cost up to a moment of the history. @param {CostKey} key @param {number} lastMoment */
-	replay(key, lastMoment) {
+	/** Sums the changes of a cost up to a moment of the history. @param {CostKey} key @param {number} lastSaved */
+	replay(key, lastSaved) {
 		const recorded = this.recorded[key];
 		if (!recorded) return undefined;
 		const column = new Float64Array(recorded.length);
-		const { moment = [], row = [], [key]: amounts = [] } = this.changes ?? {};
-		for (let i = 0; i < amounts.length && moment[i] <= lastMoment; i++) column[row[i]] += amounts[i];
+		const { moment: saved = [], row = [], [key]: amounts = [] } = this.changes ?? {};
+		for (let i = 0; i < amounts.length && saved[i] <= lastSaved; i++) column[row[i]] += amounts[i];
 		return column;
 	}
 
 	/**
-	 * What each group of rows held at each stop, in one pass over the changes.
-	 * @param {Stop[]} stops @param {Int32Array} groupOfRow @param {number} groupCount
+	 * What each group of rows held at each moment, in one pass over the changes.
+	 * @param {Moment[]} moments @param {Int32Array} groupOfRow @param {number} groupCount
 	 */
-	heldByGroup(stops, groupOfRow, groupCount) {
-		const { moment = [], row = [], leaked_bytes: amounts = [] } = this.changes ?? {};
+	heldByGroup(moments, groupOfRow, groupCount) {
+		const { moment: saved = [], row = [], leaked_bytes: amounts = [] } = this.changes ?? {};
 		const running = new Float64Array(groupCount);
 		let next = 0;
-		return stops.map((stop) => {
-			for (; next < amounts.length && moment[next] <= stop.moment; next++)
+		return moments.map((moment) => {
+			for (; next < amounts.length && saved[next] <= moment.savedIndex; next++)
 				running[groupOfRow[row[next]]] += amounts[next];
-			if (stop.kind === "moment") return running.slice();
-			return sumByGroup(this.at(stop).peak_bytes ?? [], groupOfRow, groupCount);
+			if (moment.kind === "saved") return running.slice();
+			return sumByGroup(this.at(moment).peak_bytes ?? [], groupOfRow, groupCount);
 		});
 	}
 }

@@ -2,7 +2,7 @@
 
 /** Another space has a peak of its own, and no figures at the heap's peak. @param {Profile} profile */
 function spacePeriod({ period }) {
-	return [period?.from, period?.to].some((stop) => stop?.kind === "peak") ? null : period;
+	return [period?.from, period?.to].some((moment) => moment?.kind === "peak") ? null : period;
 }
 
 /** @param {Profile} profile @param {SpaceRow} space */
@@ -13,16 +13,16 @@ function spacePeriodNote(profile, { verb }) {
 
 /** " at their own peak", or the time that the user chose instead. @param {Profile} profile @param {Period} period */
 function heldWhen(profile, period) {
-	const { facts, data } = profile;
-	if (!period && !facts.at) return " at their own peak";
-	const when = period || facts.from ? periodPhrase("peak_bytes", period) : ` at ${data.moment_label}`;
+	const { summary, data } = profile;
+	if (!period && !summary.at) return " at their own peak";
+	const when = period || summary.from ? periodPhrase("peak_bytes", period) : ` at ${data.moment_label}`;
 	return when + changeMark(profile.isSigned("peak_bytes", period));
 }
 
-/** The tables whose first cost, which ranks them, is known. @param {Profile} profile @param {SpaceRow} space @param {Layer} layer */
-function spaceTables(profile, { id, end_id, calls_id, verb, calls_title }, layer) {
+/** The tables whose first cost, which ranks them, is known. @param {Profile} profile @param {SpaceRow} space @param {Sites} sites */
+function spaceTables(profile, { id, end_id, calls_id, verb, calls_title }, sites) {
 	const period = spacePeriod(profile);
-	const costs = layer.ledger.during(period);
+	const costs = sites.columns.during(period);
 	const tables = [
 		{ id, title: verb, when: heldWhen(profile, period), keys: ["peak_bytes", "peak_blocks"] },
 		{ id: end_id, title: verb, when: " at the end", keys: ["leaked_bytes", "leaked_blocks"] },
@@ -37,30 +37,30 @@ function spaceTables(profile, { id, end_id, calls_id, verb, calls_title }, layer
 
 /** @param {Profile} profile @param {SpaceRow} space @param {CostKey} cost */
 function spaceMargin(profile, space, cost) {
-	const layer = profile.spaces.get(space.id);
-	const found = layer && spaceTables(profile, space, layer).find(({ keys }) => keys[0] === cost);
+	const sites = profile.spaces.get(space.id);
+	const found = sites && spaceTables(profile, space, sites).find(({ keys }) => keys[0] === cost);
 	if (!found) return null;
-	const margin = layerMargin(profile, layer, cost, spacePeriod(profile), found);
+	const margin = sitesMargin(profile, sites, cost, spacePeriod(profile), found);
 	margin?.notes?.push(warnings([spacePeriodNote(profile, space)]));
 	return margin;
 }
 
-/** @param {SpaceRow} space @returns {View} */
-function spaceView(space) {
+/** @param {SpaceRow} space @returns {Tab} */
+function spaceTab(space) {
 	return {
 		id: space.id,
 		title: space.title,
-		hasData: ({ spaces }) => Boolean(spaces.get(space.id)?.places.length),
+		hasData: ({ spaces }) => Boolean(spaces.get(space.id)?.blamedLines.length),
 		followsTime: true,
 		controls: (profile) => [runtimeToggle(profile), searchField("Filter")],
 		body(profile) {
-			const layer = profile.spaces.get(space.id);
-			if (!layer) return [];
-			const cards = spaceTables(profile, space, layer).map(({ id, keys, heading }, position) => {
-				const lines = placesTable(profile, layer, keys, { id, period: spacePeriod(profile) });
+			const sites = profile.spaces.get(space.id);
+			if (!sites) return [];
+			const cards = spaceTables(profile, space, sites).map(({ id, keys, heading }, position) => {
+				const lines = blamedLinesTable(profile, sites, keys, { id, period: spacePeriod(profile) });
 				return card(id, heading, position === 0 && hint(space.hint), lines);
 			});
-			return [warnings([spacePeriodNote(profile, space), layer.pruningNote()]), cards];
+			return [warnings([spacePeriodNote(profile, space), sites.pruningNote()]), cards];
 		},
 	};
 }

@@ -49,13 +49,13 @@ function reallocsCard(reallocs, isSigned) {
 	);
 }
 
-/** @type {View} */
-const sizesView = {
+/** @type {Tab} */
+const sizesTab = {
 	id: "sizes",
 	title: "Sizes",
 	hasData: ({ data }) => Boolean(data.sizes?.length || data.reallocs?.length),
-	body({ data: { sizes = [], reallocs = [], lacks_profiles }, facts, period }) {
-		const isSigned = Boolean(facts.difference);
+	body({ data: { sizes = [], reallocs = [], lacks_profiles }, summary, period }) {
+		const isSigned = Boolean(summary.difference);
 		const total = sumOf(sizes.map(([, calls]) => calls));
 		/** @type {Map<number, number>} */
 		const ranges = new Map();
@@ -74,10 +74,10 @@ const sizesView = {
 		return [
 			warnings([
 				period && "These are of the whole run: sizes are not kept for each moment.",
-				facts.filter && "These are not filtered: sizes are not recorded for each stack.",
+				summary.filter && "These are not filtered: sizes are not recorded for each stack.",
 				lacks_profiles && "The processes that have no profile are left out.",
-				!facts.sizes_recorded && "Sizes were not recorded in every process.",
-				!facts.reallocs_recorded && "Reallocs were not recorded in every process.",
+				!summary.sizes_recorded && "Sizes were not recorded in every process.",
+				!summary.reallocs_recorded && "Reallocs were not recorded in every process.",
 			]),
 			div(
 				"pair",

@@ -6,10 +6,10 @@ function ifKnown(value, format) {
 }
 
 /** The totals that have a tile of their own, with its label. @param {Profile} profile @returns {Record<string, string>} */
-function totalLabels({ facts, data, estimateMark }) {
+function totalLabels({ summary, data, estimateMark }) {
 	return {
 		peak: "Peak heap",
-		live: facts.from ? "Live" : data.live_title,
+		live: summary.from ? "Live" : data.live_title,
 		...(data.old_origin && { suppressed: `Suppressed${estimateMark}` }),
 		allocs: "Allocations",
 		temporary: "Temporary",
@@ -19,9 +19,9 @@ function totalLabels({ facts, data, estimateMark }) {
 }
 
 /** What is said below each total, unless it is a change. @param {Profile} profile @returns {Record<string, Child>} */
-function totalDetails({ facts, data, estimateMark }) {
+function totalDetails({ summary, data, estimateMark }) {
 	const { peak, live_blocks, suppressed, allocs, frees, temporary, requested } = data.totals;
-	const ofSum = Boolean(facts.merged) && "the sum of their peaks";
+	const ofSum = Boolean(summary.merged) && "the sum of their peaks";
 	const live = [
 		live_blocks && `in ${counted(live_blocks.value, "block")}`,
 		suppressed && `of which ${formatSize(suppressed.value)} suppressed${estimateMark}`,
@@ -30,7 +30,7 @@ function totalDetails({ facts, data, estimateMark }) {
 		peak:
 			peak &&
 			peak.value >= 0 &&
-			(facts.peak_heap_time_s === null ? ofSum : `at ${formatSeconds(facts.peak_heap_time_s)}`),
+			(summary.peak_heap_time_s === null ? ofSum : `at ${formatSeconds(summary.peak_heap_time_s)}`),
 		live: live.filter(Boolean).join(", "),
 		allocs: `${ifKnown(frees?.value, formatCount)} frees`,
 		temporary:
@@ -86,7 +86,7 @@ function residencyCard({ data: { residency } }) {
 }
 
 /** @param {Profile} profile */
-function pythonCard({ facts: { python, difference, inherited_bytes, filter }, data, estimateMark }) {
+function pythonCard({ summary: { python, difference, inherited_bytes, filter }, data, estimateMark }) {
 	if (!python) return null;
 	const domains = { Objects: python.obj, "Buffers (mem)": python.mem, Raw: python.raw, "Native code": python.native };
 	const rows = Object.entries(domains).map(([name, costs]) => ({
@@ -113,29 +113,29 @@ function pythonCard({ facts: { python, difference, inherited_bytes, filter }, da
 
 /** @param {Profile} profile */
 function holdersCard(profile) {
-	const { heap, stops } = profile;
+	const { heap, moments } = profile;
 	if (!heap || !hasStacks(profile)) return null;
-	const colours = stops.length ? seriesOf(profile) : undefined;
+	const colours = moments.length ? seriesOf(profile) : undefined;
 	return card(
 		"holders",
 		costHeading(profile, "peak_bytes"),
 		hint("By the line of your own code that asked for it. Open a row for its callers."),
-		placesTable(profile, heap, ["peak_bytes", "peak_blocks"], { id: "holders", limit: 10, colours }),
+		blamedLinesTable(profile, heap, ["peak_bytes", "peak_blocks"], { id: "holders", limit: 10, colours }),
 	);
 }
 
-/** @type {View} */
-const overviewView = {
+/** @type {Tab} */
+const overviewTab = {
 	id: "overview",
 	title: "Overview",
 	hasData: () => true,
 	body: (profile) => [
 		totalsTiles(profile),
-		profile.facts.filter && hint("These totals are not filtered."),
+		profile.summary.filter && hint("These totals are not filtered."),
 		processBudgetTiles(profile),
-		profile.stops.length > 0 &&
+		profile.moments.length > 0 &&
 			card("heap", "The heap over time", periodLine(profile), new Timeline(profile, "medium").element()),
 		div("pair wide-first", holdersCard(profile), div("column", residencyCard(profile), pythonCard(profile))),
-		(profile.facts.advice ?? []).slice(0, 3).map(({ text }) => hint(text)),
+		(profile.summary.advice ?? []).slice(0, 3).map(({ text }) => hint(text)),
 	],
 };

@@ -1,4 +1,4 @@
-// What surrounds every view: which process it is, how that ended, the list of views, and the keys.
+// What surrounds every tab: the process's name and how it ended, the list of tabs, and the dialog of keys.
 
 /** @type {Record<string, string>} By a process's state: the words before its run time. */
 const ENDINGS = {
@@ -39,17 +39,17 @@ function switchTheme() {
 	state.set({ theme: isDark ? "light" : "dark" }, "step");
 }
 
-/** @param {Columns} side */
+/** @param {RunSummary} side */
 function commandOf({ merged, command }) {
 	return merged ? `Sum of ${counted(merged, "process", "processes")}` : (command ?? "Unknown program");
 }
 
-/** The job has the command that began the run, whichever process was last in sight. @param {Profile} profile @param {boolean} isJob */
-function titleOf({ facts, index: { job } }, isJob) {
-	return isJob && job ? job.processes[job.first].command : commandOf(facts);
+/** The Job tab is titled with the run's first command, whichever process is chosen. @param {Profile} profile @param {boolean} isJob */
+function titleOf({ summary, index: { job } }, isJob) {
+	return isJob && job ? job.processes[job.first].command : commandOf(summary);
 }
 
-/** @param {Columns} side @param {Origin} origin */
+/** @param {RunSummary} side @param {Origin} origin */
 function originLine(side, { format, file, start_unix_s }) {
 	const ending = format ? (side.complete ? "Ended after" : "Cut short after") : ENDINGS[side.state];
 	const began = new Date(start_unix_s * 1000);
@@ -69,8 +69,8 @@ function originLine(side, { format, file, start_unix_s }) {
 
 /** @param {Profile} profile @param {boolean} isJob */
 function pageHeader(profile, isJob) {
-	const { facts, data, index } = profile;
-	const old = !isJob && !facts.from && facts.old;
+	const { summary, data, index } = profile;
+	const old = !isJob && !summary.from && summary.old;
 	const command = titleOf(profile, isJob);
 	const tools = div(
 		"tools",
@@ -86,7 +86,7 @@ function pageHeader(profile, isJob) {
 		html("h1", { title: command }, old && span("side", "New"), command),
 		isJob
 			? div("origin", `A run of ${count}${index.job?.old ? ", compared with an old one" : ""}`)
-			: originLine(facts, data.origin),
+			: originLine(summary, data.origin),
 		old &&
 			data.old_origin &&
 			div("old", div("command", span("side", "Old"), commandOf(old)), originLine(old, data.old_origin)),
@@ -94,20 +94,20 @@ function pageHeader(profile, isJob) {
 	return html("header", {}, brand, subject, tools);
 }
 
-/** @param {Profile} profile @param {View[]} views @param {View} current */
-function viewList({ id, index: { job, main } }, views, current) {
-	const item = (/** @type {View} */ view) =>
-		fill(link({ view: view.id }, view.title), {
-			"aria-current": view === current && "page",
-			"data-focus": `view ${view.id}`,
+/** @param {Profile} profile @param {Tab[]} tabs @param {Tab} current */
+function tabList({ id, index: { job, main } }, tabs, current) {
+	const item = (/** @type {Tab} */ tab) =>
+		fill(link({ view: tab.id }, tab.title), {
+			"aria-current": tab === current && "page",
+			"data-focus": `tab ${tab.id}`,
 		});
 	const whose = job && (id < 0 ? "All processes" : processName(job.processes[id]));
 	return html(
 		"nav",
 		{ "aria-label": "Views" },
-		job && item(jobView),
+		job && item(jobTab),
 		main < 0 && id >= 0 && link(toProcess(main), "Their sum"),
 		whose && div("whose", whose),
-		views.filter((view) => view !== jobView).map(item),
+		tabs.filter((tab) => tab !== jobTab).map(item),
 	);
 }

@@ -1,23 +1,23 @@
-// The sites of the heap, or of the mappings: their stacks, the places that are blamed, and their costs.
+// The sites of one space: their stacks, their blamed lines and their costs.
 
-class Layer {
-	/** @param {string} spaceId @param {LayerData} data @param {Names} names */
+class Sites {
+	/** @param {string} spaceId @param {SitesData} data @param {Names} names */
 	constructor(spaceId, data, names) {
 		this.spaceId = spaceId;
 		this.data = data;
 		this.names = names;
-		this.ledger = new Ledger(data);
-		/** The lines that are blamed for something. */
-		this.places = [...new Set(data.site_places)];
-		const indexes = new Map(this.places.map((line, index) => [line, index]));
-		this.placeOfSite = new Int32Array(data.site_places.map((line) => indexes.get(line) ?? 0));
+		this.columns = new CostColumns(data);
+		/** Each line that some site is blamed on. A variable named "blamed" is an index in this list. */
+		this.blamedLines = [...new Set(data.site_blamed_lines)];
+		const indexes = new Map(this.blamedLines.map((line, index) => [line, index]));
+		this.blamedOfSite = new Int32Array(data.site_blamed_lines.map((line) => indexes.get(line) ?? 0));
 		let node = 0;
-		/** The innermost node of each site, among those of the data. */
+		/** By site: its innermost node, as numbered in `data`. */
 		this.siteNodes = new Int32Array(data.site_steps.map((step) => (node += step)));
 		/** @type {Map<string, CallTree>} */
 		this.trees = new Map();
-		/** A cost of each site, summed for each of `places`. */
-		this.byPlace = perColumn((column) => sumByGroup(column, this.placeOfSite, this.places.length));
+		/** A cost of each site, summed for each of `blamedLines`. */
+		this.byBlamedLine = perColumn((column) => sumByGroup(column, this.blamedOfSite, this.blamedLines.length));
 	}
 
 	/** @param {"functions" | "lines"} keys @param {boolean} isFolded Without the runtime's frames. */
@@ -30,10 +30,10 @@ class Layer {
 	/** @param {boolean} byLine @param {boolean} isFolded */
 	build(byLine, isFolded) {
 		const { lines, functions } = this.names;
-		const { node_lines, node_steps_up, site_places } = this.data;
+		const { node_lines, node_steps_up, site_blamed_lines } = this.data;
 		const keys = lines.map(({ func }, line) => (byLine ? line : func));
 		const kinds = lines.map(({ func }) => functions[func].kind);
-		const tree = new CallTree((byLine ? lines : functions).length, site_places.length, node_lines.length);
+		const tree = new CallTree((byLine ? lines : functions).length, site_blamed_lines.length, node_lines.length);
 		const shown = tree.nodeOf;
 		const hasFunction = new Uint8Array(node_lines.length + 1);
 		for (let node = 1; node <= node_lines.length; node++) {
@@ -44,28 +44,28 @@ class Layer {
 			hasFunction[node] = hasFunction[parent] || Number(!isHidden && kinds[line] !== "marker");
 		}
 		this.siteNodes.forEach((node, site) => {
-			// What the runtime allocates for itself would have no frame left.
-			const isBare = isFolded && !hasFunction[node] && kinds[site_places[site]] === "runtime";
-			tree.siteNodes[site] = isBare ? tree.child(shown[node], keys[site_places[site]]) : shown[node];
+			// Folding would leave no frame of a stack that is all the runtime's, so its blamed frame is kept.
+			const isBare = isFolded && !hasFunction[node] && kinds[site_blamed_lines[site]] === "runtime";
+			tree.siteNodes[site] = isBare ? tree.child(shown[node], keys[site_blamed_lines[site]]) : shown[node];
 		});
 		return tree;
 	}
 
-	/** The ways that lead to one of `places`. @param {number} place @param {boolean} isFolded */
-	callersOf(place, isFolded) {
-		const line = this.places[place];
+	/** The tree of callers of a blamed line. @param {number} blamed @param {boolean} isFolded */
+	callersOf(blamed, isFolded) {
+		const line = this.blamedLines[blamed];
 		const tree = this.tree("lines", isFolded && this.names.functionAt(line).kind !== "runtime");
 		const branch = new BottomUp(tree, line);
-		this.placeOfSite.forEach((own, site) => {
-			if (own !== place) return;
+		this.blamedOfSite.forEach((own, site) => {
+			if (own !== blamed) return;
 			let node = tree.siteNodes[site];
-			while (node && !this.names.isSamePlace(tree.keys[node], line)) node = tree.parents[node];
+			while (node && !this.names.isSameBlamedLine(tree.keys[node], line)) node = tree.parents[node];
 			branch.add(site, node);
 		});
 		return branch;
 	}
 
-	/** What must be said wherever whole stacks are shown. */
+	/** The warning to show beside whole stacks, if some were cut short for room. */
 	pruningNote() {
 		const { shortened, stacks, cut } = this.data;
 		return (
