@@ -30,7 +30,7 @@ report_libreport_la_SOURCES += \
 	%D%/view/caveats.c %D%/view/caveats.h \
 	%D%/view/checks.c %D%/view/checks.h \
 	%D%/view/filter.c %D%/view/filter.h \
-	%D%/view/filter_peak.c %D%/view/filter_peak.h \
+	%D%/view/filter_peak.c \
 	%D%/view/globals.c %D%/view/globals.h \
 	%D%/view/merge.c %D%/view/merge.h \
 	%D%/view/moment.c %D%/view/moment.h \

@@ -1,7 +1,5 @@
 #include "report/formats/import.h"
 
-#include "report/util/path.h"
-
 enum { START_SIZE = 16 << 10 };
 
 int hl_import_recognise(struct hl_stream *stream, const struct hl_importer **importer, struct hl_error *error)

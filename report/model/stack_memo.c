@@ -38,8 +38,8 @@ uint32_t hl_memo_of_stack(struct hl_stack_memo *memo, uint32_t node)
 	uint32_t value = memo->nodes[node] - 1;
 	while (memo->path.count) {
 		node = memo->path.items[--memo->path.count];
-		value = memo->of_stack(memo->context, value,
-		                       hl_memo_of_frame(memo, hl_stacks_node(memo->stacks, node)->frame));
+		uint32_t of_frame = hl_memo_of_frame(memo, hl_stacks_node(memo->stacks, node)->frame);
+		value = memo->of_stack ? memo->of_stack(memo->context, value, of_frame) : value | of_frame;
 		memo->nodes[node] = value + 1;
 	}
 	return value;

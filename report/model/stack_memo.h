@@ -19,7 +19,8 @@ struct hl_stack_memo {
 	HL_ARRAY(uint32_t) path;
 };
 
-/* Only the frames and nodes that exist at this call may be asked for. */
+/* Without `of_stack`, a stack has the bits of all its frames. Only the frames and nodes that exist at this
+ * call may be asked for. */
 struct hl_stack_memo hl_stack_memo_new(const struct hl_stacks *stacks, hl_frame_value *of_frame,
                                        hl_stack_value *of_stack, void *context);
 void hl_stack_memo_free(struct hl_stack_memo *memo);

@@ -1,7 +1,5 @@
 #include "report/model/stacks.h"
 
-#include "report/util/path.h"
-
 #include <string.h>
 
 _Static_assert(sizeof(struct hl_frame) == 3 * sizeof(char *) + 16, "a key of a set has no padding");

@@ -2,25 +2,6 @@
 
 #include <string.h>
 
-static struct hl_quality quality_of(const struct hl_process *process, struct hl_strings *strings)
-{
-	const struct hl_profile_info *profile = &process->profile;
-
-	return (struct hl_quality){
-		.has_figures = hl_process_has_figures(process),
-		.unknown = process->importer ? ~process->importer->costs : 0,
-		.flags = profile->flags,
-		.losses = profile->losses,
-		.loss_errno = profile->loss_errno,
-		.has_requested_sizes = !hl_process_has(process, HL_HAS_USABLE_SIZES),
-		.rss_is_old = process->rss_is_old,
-		.sites_are_stale = profile->stale,
-		.peak_moved = profile->peak_moved,
-		.frees_moved = profile->frees_moved,
-		.rank_filter = hl_intern(strings, profile->rank_filter),
-	};
-}
-
 struct hl_view *hl_view_of_process(const struct hl_process *process, struct hl_profile_data *data,
                                    struct hl_stacks *stacks)
 {
@@ -45,7 +26,19 @@ struct hl_view *hl_view_of_process(const struct hl_process *process, struct hl_p
 		             (int64_t)record->live_bytes, record->vmhwm_bytes, record->vmrss_bytes },
 		.unseen = hl_unseen_of(process),
 		.data = data,
-		.quality = quality_of(process, &stacks->strings),
+		.quality = {
+		.has_figures = hl_process_has_figures(process),
+		.unknown = process->importer ? ~process->importer->costs : 0,
+		.flags = profile->flags,
+		.losses = profile->losses,
+		.loss_errno = profile->loss_errno,
+		.has_requested_sizes = !hl_process_has(process, HL_HAS_USABLE_SIZES),
+		.rss_is_old = process->rss_is_old,
+		.sites_are_stale = profile->stale,
+		.peak_moved = profile->peak_moved,
+		.frees_moved = profile->frees_moved,
+		.rank_filter = hl_intern(&stacks->strings, profile->rank_filter),
+		},
 		/* Copies, since the process gets new strings whenever its profile is read again. */
 		.labels = { hl_intern(&stacks->strings,
 		                      profile->command ? profile->command : process->program),

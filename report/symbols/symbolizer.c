@@ -5,11 +5,9 @@
 #include "report/symbols/namer.h"
 #include "report/symbols/notebooks.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 #include "report/util/progress.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 /* Inlining may add a million nodes to the tree, and this many for each recorded one. */
 enum { SPARE_NODES = 1 << 20, NODES_PER_NODE = 32 };
@@ -216,16 +214,9 @@ static struct hl_frame python_frame(struct hl_symbolizer *symbolizer, const stru
 		                  .priority = hl_python_priority(function->origin) };
 }
 
-static struct hl_frame unlisted_frame(struct hl_symbolizer *symbolizer, const struct hl_frame_entry *entry)
-{
-	return (struct hl_frame){ .function = name_or_null(symbolizer, "(unlisted code)"),
-		                  .priority = entry->address ? hl_python_priority(entry->address - 1)
-		                                             : HL_PRIORITY_NATIVE };
-}
-
 /* For a frame that is no address. A kind from a later writer is a frame of which nothing is known. */
-static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
-                                  const struct hl_frame_entry *entry)
+static struct hl_frame frame_of_kind(struct hl_symbolizer *symbolizer, const struct hl_recording *recording,
+                                     const struct hl_frame_entry *entry)
 {
 	static const enum hl_marker markers[] = {
 		[HL_FRAME_CUT] = HL_MARKER_CUT,
@@ -235,18 +226,15 @@ static struct chain chain_of_kind(struct hl_symbolizer *symbolizer, const struct
 		[HL_FRAME_NO_PYTHON] = HL_MARKER_NO_PYTHON,
 		[HL_FRAME_GAP] = HL_MARKER_GAP,
 	};
-	struct chain chain = { 0 };
 
 	if (entry->kind == HL_FRAME_PYTHON)
-		add_to_chain(symbolizer, &chain, python_frame(symbolizer, recording, entry));
-	else if (entry->kind == HL_FRAME_UNLISTED)
-		add_to_chain(symbolizer, &chain, unlisted_frame(symbolizer, entry));
-	else
-		add_to_chain(symbolizer, &chain,
-		             (struct hl_frame){ .marker = entry->kind < HL_COUNT_OF(markers)
-		                                                  ? markers[entry->kind]
-		                                                  : HL_MARKER_NONE });
-	return chain;
+		return python_frame(symbolizer, recording, entry);
+	if (entry->kind == HL_FRAME_UNLISTED)
+		return (struct hl_frame){ .function = name_or_null(symbolizer, "(unlisted code)"),
+			                  .priority = entry->address ? hl_python_priority(entry->address - 1)
+			                                             : HL_PRIORITY_NATIVE };
+	return (struct hl_frame){ .marker = entry->kind < HL_COUNT_OF(markers) ? markers[entry->kind]
+		                                                               : HL_MARKER_NONE };
 }
 
 struct naming {
@@ -435,7 +423,8 @@ int hl_symbolize(struct hl_symbolizer *symbolizer, struct hl_recording *recordin
 	hl_notebooks_name_cells(recording, path);
 	for (size_t i = 0; i < recording->frames.count; i++)
 		if (recording->frames.items[i].kind > HL_FRAME_INTERRUPTED)
-			naming.chains[i] = chain_of_kind(symbolizer, recording, &recording->frames.items[i]);
+			add_to_chain(symbolizer, &naming.chains[i],
+			             frame_of_kind(symbolizer, recording, &recording->frames.items[i]));
 	int result = for_each_batch(symbolizer, recording, name_batch, &naming, error);
 	/* Save before any output, since a closed pipe, as with head, ends the report. */
 	hl_namer_save(symbolizer->namer);

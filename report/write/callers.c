@@ -8,15 +8,9 @@ static uint32_t is_past_startup(void *context, const struct hl_frame *frame)
 	return !hl_frame_may_be_startup(frame);
 }
 
-static uint32_t either(void *context, uint32_t of_caller, uint32_t of_frame)
-{
-	(void)context;
-	return of_caller | of_frame;
-}
-
 struct hl_stack_memo hl_callers_new(const struct hl_stacks *stacks)
 {
-	return hl_stack_memo_new(stacks, is_past_startup, either, NULL);
+	return hl_stack_memo_new(stacks, is_past_startup, NULL, NULL);
 }
 
 uint32_t hl_callers_next(struct hl_stack_memo *callers, uint32_t node)

@@ -266,9 +266,7 @@ static void subtract_the_rest(struct hl_view *view, const struct hl_view *old)
 	}
 	data->timeline.count = 0;
 	hl_dumps_free(&data->dumps);
-	hl_stack_usage_free(&data->stack_usage);
-	hl_history_free(&data->history);
-	memset(data->residency, 0, sizeof data->residency);
+	hl_profile_data_drop_whole_run(data);
 }
 
 void hl_diff_subtract(struct hl_stacks *stacks, struct hl_view *view, struct hl_string_list *warnings)

@@ -1,8 +1,8 @@
 #include "report/analyse/diff/identity.h"
 
+#include "common/sys/strbuf.h"
 #include "report/symbols/demangle.h"
 #include "report/util/memory.h"
-#include "report/util/path.h"
 
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include "report/analyse/diff/identity.h"
 #include "report/analyse/diff/python_lines.h"
 #include "report/model/stack_memo.h"
-#include "report/util/path.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -145,16 +144,10 @@ static uint32_t survey_frame(void *context, const struct hl_frame *frame)
 	return 0;
 }
 
-static uint32_t no_value(void *context, uint32_t of_caller, uint32_t of_frame)
-{
-	(void)context;
-	return of_caller | of_frame;
-}
-
 /* Finds how good the names of each binary are. */
 static void survey(struct hl_diff_keys *keys, const struct hl_profile_data *data, enum hl_side side)
 {
-	struct hl_stack_memo memo = hl_stack_memo_new(keys->stacks, survey_frame, no_value, keys);
+	struct hl_stack_memo memo = hl_stack_memo_new(keys->stacks, survey_frame, NULL, keys);
 
 	keys->surveyed = side;
 	for (int space = 0; space < HL_SPACE_COUNT; space++)

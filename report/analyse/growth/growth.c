@@ -23,13 +23,18 @@ struct group {
 	uint32_t last_site, change_count;
 };
 
+struct site_links {
+	uint32_t site_before; /* in its group */
+	uint32_t last_change;
+	enum path path;
+	bool is_import;
+};
+
 struct finder {
 	const struct hl_site_table *table; /* of the space that is being looked at */
 	const struct hl_history *history;
 	struct hl_window window;
-	uint32_t *site_before;   /* of the same group */
-	bool *is_import;         /* by site */
-	uint32_t *last_change;   /* by site */
+	struct site_links *sites;
 	uint32_t *change_before; /* of the same site */
 	struct group *groups;
 	size_t group_count;
@@ -43,7 +48,7 @@ static void add_series(const struct finder *finder, size_t site, int64_t *series
 	int64_t steps[HL_TREND_MOST_POINTS + 1], live = 0;
 
 	memset(steps, 0, (window->times.count + 1) * sizeof *steps);
-	for (uint32_t link = finder->last_change[site]; link; link = finder->change_before[link - 1]) {
+	for (uint32_t link = finder->sites[site].last_change; link; link = finder->change_before[link - 1]) {
 		int64_t *step = &steps[hl_window_point_of(window, link - 1)];
 		*step = hl_sum(*step,
 		               finder->history->changes.items[link - 1].site.costs.of[HL_COST_LIVE_BYTES]);
@@ -75,16 +80,16 @@ static enum path path_of(const struct hl_stacks *stacks, uint32_t node, uint32_t
 static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, struct hl_blame *blame)
 {
 	size_t count = finder->table->sites.count;
-	uint8_t *paths = hl_alloc(count, sizeof *paths);
 	bool *line_imports = hl_alloc(hl_blame_line_count(blame), sizeof *line_imports);
 
 	for (size_t i = 0; i < count; i++) {
-		paths[i] = path_of(stacks, hl_sites_at(finder->table, i)->node, hl_blame_node_of(blame, i));
-		line_imports[hl_blame_line_of(blame, i)] |= paths[i] == THROUGH_IMPORT;
+		finder->sites[i].path =
+			path_of(stacks, hl_sites_at(finder->table, i)->node, hl_blame_node_of(blame, i));
+		line_imports[hl_blame_line_of(blame, i)] |= finder->sites[i].path == THROUGH_IMPORT;
 	}
 	for (size_t i = 0; i < count; i++)
-		finder->is_import[i] = paths[i] != PLAIN && line_imports[hl_blame_line_of(blame, i)];
-	free(paths);
+		finder->sites[i].is_import =
+			finder->sites[i].path != PLAIN && line_imports[hl_blame_line_of(blame, i)];
 	free(line_imports);
 }
 
@@ -96,13 +101,11 @@ static void link_sites_and_changes(struct finder *finder, const struct hl_stacks
 
 	finder->group_count = by_stack ? table->sites.count : hl_blame_line_count(blame);
 	finder->groups = hl_alloc(finder->group_count, sizeof *finder->groups);
-	finder->site_before = hl_alloc(table->sites.count, sizeof(uint32_t));
-	finder->is_import = hl_alloc(table->sites.count, sizeof(bool));
-	finder->last_change = hl_alloc(table->sites.count, sizeof(uint32_t));
+	finder->sites = hl_alloc(table->sites.count, sizeof *finder->sites);
 	finder->change_before = hl_alloc(history->changes.count, sizeof(uint32_t));
 	for (size_t i = 0; i < table->sites.count; i++) {
 		struct group *group = &finder->groups[by_stack ? i : hl_blame_line_of(blame, i)];
-		finder->site_before[i] = group->last_site;
+		finder->sites[i].site_before = group->last_site;
 		group->last_site = (uint32_t)i + 1;
 	}
 	for (size_t i = 0; i < history->changes.count; i++) {
@@ -110,8 +113,8 @@ static void link_sites_and_changes(struct finder *finder, const struct hl_stacks
 		uint32_t id = hl_sites_find_change(table, change);
 		if (!id || !change->site.costs.of[HL_COST_LIVE_BYTES])
 			continue;
-		finder->change_before[i] = finder->last_change[id - 1];
-		finder->last_change[id - 1] = (uint32_t)i + 1;
+		finder->change_before[i] = finder->sites[id - 1].last_change;
+		finder->sites[id - 1].last_change = (uint32_t)i + 1;
 		finder->groups[by_stack ? id - 1 : hl_blame_line_of(blame, id - 1)].change_count++;
 	}
 	if (stacks->has_python)
@@ -173,18 +176,19 @@ static void classify_group(const struct finder *finder, const struct group *grou
 	const struct hl_trend_times *times = &finder->window.times;
 	int64_t imports[HL_TREND_MOST_POINTS] = { 0 }, line[HL_TREND_MOST_POINTS] = { 0 };
 
-	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1])
-		add_series(finder, link - 1, finder->is_import[link - 1] ? imports : line);
+	for (uint32_t link = group->last_site; link; link = finder->sites[link - 1].site_before)
+		add_series(finder, link - 1, finder->sites[link - 1].is_import ? imports : line);
 
 	struct hl_trend of_imports = trend_of_import(times, imports), of_line = hl_trend_of(times, line);
 	/* An import statement also allocates a little by itself. */
 	bool is_all_import = gain_of(imports, of_line) > 16 * MAX(gain_of(line, of_line), 0);
-	bool looks_at_stacks = of_line.kind != HL_TREND_GROWING && finder->site_before[group->last_site - 1];
-	for (uint32_t link = group->last_site; link; link = finder->site_before[link - 1]) {
+	bool looks_at_stacks =
+		of_line.kind != HL_TREND_GROWING && finder->sites[group->last_site - 1].site_before;
+	for (uint32_t link = group->last_site; link; link = finder->sites[link - 1].site_before) {
 		int64_t stack[HL_TREND_MOST_POINTS] = { 0 };
 		struct hl_trend trend = of_line;
 		add_series(finder, link - 1, stack);
-		if (is_all_import || finder->is_import[link - 1]) {
+		if (is_all_import || finder->sites[link - 1].is_import) {
 			trend = of_imports;
 		} else if (looks_at_stacks) {
 			struct hl_trend own = hl_trend_of(times, stack);
@@ -208,7 +212,7 @@ static void find_phases(struct finder *finder)
 	for (size_t i = 0; i < finder->table->sites.count; i++) {
 		if (times->ends_in_exit)
 			add_series(finder, i, all);
-		if (finder->is_import[i])
+		if (finder->sites[i].is_import)
 			add_series(finder, i, imports);
 	}
 	times->before_clean_up = MIN(times->before_clean_up, hl_trend_before_clean_up(times, all));
@@ -228,9 +232,7 @@ static void find(struct finder *finder, const struct hl_stacks *stacks, bool by_
 		hl_progress("Looking for growth", i, finder->group_count);
 	}
 	free(finder->groups);
-	free(finder->site_before);
-	free(finder->is_import);
-	free(finder->last_change);
+	free(finder->sites);
 	free(finder->change_before);
 }
 

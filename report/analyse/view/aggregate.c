@@ -10,11 +10,6 @@
 /* MOST_STEPS and MOST_HEAP_KIB bound one match. MOST_SECONDS bounds the processor time of all matches. */
 enum { MOST_STEPS = 1000000, MOST_HEAP_KIB = 64 << 10, MOST_SECONDS = 5, MAX_QUOTED = 60 };
 
-struct hl_thread_rule {
-	char *pattern;
-	pcre2_code *code;
-};
-
 /* Python's \Z is PCRE2's \z, and PCRE2 before 10.43 takes {,N} for plain text. To be freed. */
 static char *translate(const char *pattern)
 {
@@ -58,18 +53,15 @@ int hl_aggregation_add(struct hl_aggregation *aggregation, const char *pattern, 
 		return HL_FAIL(error, -EINVAL, "%s: \"%.*s%s\" is not a regular expression: %s", origin,
 		               MAX_QUOTED, pattern, strlen(pattern) > MAX_QUOTED ? "..." : "", cause);
 	}
-	struct hl_thread_rule *rule = hl_alloc(1, sizeof *rule);
-	*rule = (struct hl_thread_rule){ hl_copy(pattern), code };
-	HL_PUSH(aggregation->rules, rule);
+	HL_PUSH(aggregation->rules, { hl_copy(pattern), code });
 	return 0;
 }
 
 void hl_aggregation_free(struct hl_aggregation *aggregation)
 {
 	for (size_t i = 0; i < aggregation->rules.count; i++) {
-		pcre2_code_free(aggregation->rules.items[i]->code);
-		free(aggregation->rules.items[i]->pattern);
-		free(aggregation->rules.items[i]);
+		pcre2_code_free(aggregation->rules.items[i].code);
+		free(aggregation->rules.items[i].pattern);
 	}
 	free(aggregation->rules.items);
 	hl_string_list_free(&aggregation->warnings);
@@ -154,7 +146,7 @@ void hl_aggregate(const struct hl_aggregation *aggregation, struct hl_threading 
 	pcre2_set_match_limit(matcher.context, MOST_STEPS);
 	pcre2_set_heap_limit(matcher.context, MOST_HEAP_KIB);
 	for (size_t number = 0; count >= 0 && number < aggregation->rules.count; number++) {
-		const struct hl_thread_rule *rule = aggregation->rules.items[number];
+		const struct hl_thread_rule *rule = &aggregation->rules.items[number];
 		struct hl_threading *before = *threading;
 		bool *matches = hl_alloc(before->threads.count, sizeof *matches);
 		count = find_matches(&matcher, rule, before, matches);

@@ -8,10 +8,15 @@
 
 enum { HL_AGGREGATION_LIMIT = 1000 };
 
+struct hl_thread_rule {
+	char *pattern;
+	void *code; /* compiled by PCRE2 */
+};
+
 /* All zero has no rules. */
 struct hl_aggregation {
-	HL_ARRAY(struct hl_thread_rule *) rules; /* in the order in which they run */
-	struct hl_string_list warnings;          /* about the files that they came from */
+	HL_ARRAY(struct hl_thread_rule) rules; /* in the order in which they run */
+	struct hl_string_list warnings;        /* about the files that they came from */
 };
 
 /* `origin` starts the message of a failure. */

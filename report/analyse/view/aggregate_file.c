@@ -1,10 +1,9 @@
 /* aggregate_file.c: reads the rules for merging threads from a file. */
+#include "common/sys/strbuf.h"
 #include "report/analyse/leaks/rules.h"
 #include "report/analyse/view/aggregate.h"
-#include "report/util/path.h"
 
 #include <jansson.h>
-#include <string.h>
 
 static int add_rule(struct hl_aggregation *aggregation, const json_t *rule, const char *origin,
                     struct hl_error *error)

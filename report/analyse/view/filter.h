@@ -2,8 +2,8 @@
 #ifndef HL_ANALYSE_VIEW_FILTER_H
 #define HL_ANALYSE_VIEW_FILTER_H
 
-#include "report/model/profile/data.h"
 #include "report/model/stack_memo.h"
+#include "report/model/view.h"
 
 /* Parts of names. A stack needs one from each list that is not empty. */
 struct hl_filter {
@@ -20,6 +20,9 @@ bool hl_filter_has_module(const struct hl_filter *filter, const char *module);
 /* Applies it to every space. The frames that only start a program or a thread do not count. */
 void hl_filter_apply(const struct hl_filter *filter, const struct hl_stacks *stacks,
                      struct hl_profile_data *data);
+
+/* Bounds the most that the matching stacks held at any time. The view has its history, and is unfiltered. */
+struct hl_bounds hl_filter_peak(const struct hl_filter *filter, const struct hl_view *view);
 
 /* As in: stacks with a function "load" or "save". To be freed. */
 char *hl_filter_describe(const struct hl_filter *filter);

@@ -1,6 +1,9 @@
-#include "report/analyse/view/filter_peak.h"
-
-#include "report/util/figures.h"
+/* filter_peak.c: the most that the stacks which match a filter held at any time.
+ *
+ * A profile has each stack's figures only at the process's peak, at its moments and at the end. In between,
+ * stacks held no more than they had at the start and allocated since, and no more than the heap less what the
+ * other stacks kept throughout. So the result is a pair of bounds. */
+#include "report/analyse/view/filter.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,6 @@
 
 #include "report/symbols/conceal.h"
 #include "report/symbols/elf/variables.h"
-#include "report/util/path.h"
 #include "report/util/progress.h"
 
 #include <sys/param.h>

@@ -209,10 +209,8 @@ void hl_moment_apply(struct hl_view *view, struct hl_moment_spec spec, struct hl
 		data->python.by_domain[domain] = costs_at_moment(&data->python.by_domain[domain], is_peak);
 	hl_threading_change_sites(data->threading, move_site_to_moment, &is_peak);
 	move_figures_to_moment(view);
-	hl_history_free(&data->history);
-	hl_stack_usage_free(&data->stack_usage);
+	hl_profile_data_drop_whole_run(data);
 	hl_histograms_clear(&data->histograms);
-	memset(data->residency, 0, sizeof data->residency);
 }
 
 static void keep_known(void *table, struct hl_site *site)

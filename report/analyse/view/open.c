@@ -3,7 +3,6 @@
 #include "report/analyse/blame/gaps.h"
 #include "report/analyse/diff/diff.h"
 #include "report/analyse/growth/growth.h"
-#include "report/analyse/view/filter_peak.h"
 #include "report/analyse/view/globals.h"
 #include "report/analyse/view/merge.h"
 #include "report/analyse/view/moment.h"

@@ -3,7 +3,6 @@
 #include "common/sys/sys.h"
 #include "report/formats/exit_state.h"
 #include "report/formats/hlprof/reader.h"
-#include "report/util/path.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "report/formats/mtag/trees.h"
 
+#include "common/sys/strbuf.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 
 #include <string.h>
 

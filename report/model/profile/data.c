@@ -1,11 +1,24 @@
 #include "report/model/profile/data.h"
 
+#include <string.h>
+
 struct hl_profile_data *hl_profile_data_new(void)
 {
 	struct hl_profile_data *data = hl_alloc(1, sizeof *data);
 
 	data->tables[HL_SPACE_HEAP] = hl_sites_new(HL_SPACE_HEAP);
 	return data;
+}
+
+void hl_profile_data_drop_whole_run(struct hl_profile_data *data)
+{
+	for (size_t i = 0; i < data->stack_usage.count; i++) {
+		free(data->stack_usage.items[i].thread_name);
+		free(data->stack_usage.items[i].frames);
+	}
+	data->stack_usage.count = 0;
+	hl_history_free(&data->history);
+	memset(data->residency, 0, sizeof data->residency);
 }
 
 void hl_profile_data_free(struct hl_profile_data *data)
@@ -15,8 +28,8 @@ void hl_profile_data_free(struct hl_profile_data *data)
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		hl_sites_free(data->tables[space]);
 	hl_threading_free(data->threading);
-	hl_stack_usage_free(&data->stack_usage);
-	hl_history_free(&data->history);
+	hl_profile_data_drop_whole_run(data);
+	free(data->stack_usage.items);
 	free(data->timeline.items);
 	free(data->histograms.reallocs);
 	hl_dumps_free(&data->dumps);

@@ -39,21 +39,6 @@ struct hl_thread_stack_usage {
 	struct hl_stack_usage_frame *frames;
 };
 
-struct hl_stack_usage_list {
-	struct hl_thread_stack_usage *items; /* deepest first */
-	size_t count, capacity;
-};
-
-static inline void hl_stack_usage_free(struct hl_stack_usage_list *stack_usage)
-{
-	for (size_t i = 0; i < stack_usage->count; i++) {
-		free(stack_usage->items[i].thread_name);
-		free(stack_usage->items[i].frames);
-	}
-	free(stack_usage->items);
-	*stack_usage = (struct hl_stack_usage_list){ 0 };
-}
-
 /* The Python of a process, and what each of its allocators (domains) was asked for. */
 struct hl_python_info {
 	bool is_read;     /* the process ran a Python that heapline could read */
@@ -97,8 +82,8 @@ struct hl_profile_data {
 	struct hl_site_table
 		*tables[HL_SPACE_COUNT]; /* NULL for a space that was not recorded, but never for the heap */
 	struct hl_threading *threading; /* the heap's sites by thread and tag; NULL unless it was asked for */
-	struct hl_stack_usage_list stack_usage; /* empty without the threading */
-	struct hl_history history;              /* empty unless it was asked for */
+	HL_ARRAY(struct hl_thread_stack_usage) stack_usage; /* deepest first; empty without the threading */
+	struct hl_history history;                          /* empty unless it was asked for */
 	HL_ARRAY(struct hl_point) timeline;
 	struct hl_residency residency[HL_RESIDENCY_COUNT];
 	struct hl_histograms histograms;
@@ -121,6 +106,8 @@ void hl_profile_data_free(struct hl_profile_data *data);
 void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space, const struct hl_site *site);
 /* Frees all sites, and keeps their totals. */
 void hl_profile_data_drop_sites(struct hl_profile_data *data);
+/* Frees what neither a moment nor a difference has: the history, the stack usage and the residency. */
+void hl_profile_data_drop_whole_run(struct hl_profile_data *data);
 /* Frees a space's table, as if the space had not been recorded. */
 void hl_profile_data_drop_space(struct hl_profile_data *data, enum hl_space space);
 

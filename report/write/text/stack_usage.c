@@ -40,16 +40,16 @@ static void write_frames(struct hl_printer *out, const struct hl_thread_stack_us
 
 void hl_text_write_stack_usage(struct hl_printer *out, const struct hl_view *view)
 {
-	const struct hl_stack_usage_list *stack_usage = &view->data->stack_usage;
-	size_t shown = MIN(stack_usage->count, hl_printer_rows(out, USUAL_THREADS));
+	const struct hl_profile_data *data = view->data;
+	size_t shown = MIN(data->stack_usage.count, hl_printer_rows(out, USUAL_THREADS));
 
-	if (!stack_usage->count)
+	if (!data->stack_usage.count)
 		return;
 	hl_print_heading(out, "Deepest stack use, seen at %s",
 	                 hl_view_setting(view, HL_OPT_STACK_MODE) == HL_STACK_ENTER_EXIT ? "every call"
 	                                                                                 : "allocations");
 	for (size_t i = 0; i < shown; i++) {
-		const struct hl_thread_stack_usage *usage = &stack_usage->items[i];
+		const struct hl_thread_stack_usage *usage = &data->stack_usage.items[i];
 		hl_print_put(out, HL_ACCENT, "%12s", hl_size((int64_t)usage->entry.bytes).text);
 		if (usage->entry.stack_bytes)
 			hl_print_put(out, HL_PLAIN, " of %s",
@@ -58,5 +58,5 @@ void hl_text_write_stack_usage(struct hl_printer *out, const struct hl_view *vie
 		             usage->entry.tid);
 		write_frames(out, usage);
 	}
-	hl_print_more(out, stack_usage->count, shown, HL_SEE_ROWS);
+	hl_print_more(out, data->stack_usage.count, shown, HL_SEE_ROWS);
 }
