@@ -199,13 +199,6 @@ static struct hl_level *make_levels(struct hl_stack *stack, const struct hl_call
 	return level;
 }
 
-/* Copies the bounds as they will be once `sp` is noted. False if `sp` is not on the thread's own stack. */
-static bool bounds_with(struct hl_stack *stack, uintptr_t sp, struct hl_stack_bounds *bounds)
-{
-	*bounds = stack->bounds;
-	return hl_bounds_enter(bounds, sp);
-}
-
 static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, struct hl_call_event event,
                       uintptr_t fp)
 {
@@ -237,13 +230,15 @@ static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, st
 	return true;
 }
 
+/* Like the next two functions, it works on a copy of the bounds, so that only make_levels notes a new depth.
+ */
 void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_t fp)
 {
 	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);
 	struct hl_registers at = { .pc = event.pc, .sp = event.sp, .fp = fp };
-	struct hl_stack_bounds bounds;
+	struct hl_stack_bounds bounds = stack->bounds;
 
-	if (!calls || !bounds_with(stack, event.sp, &bounds))
+	if (!calls || !hl_bounds_enter(&bounds, event.sp))
 		return;
 	if (open_call(calls, &bounds, event, fp) && event.sp < stack->bounds.low)
 		make_levels(stack, calls, at, at);
@@ -253,9 +248,9 @@ void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_
 void hl_calls_exit(struct hl_stack *stack, struct hl_call_event event)
 {
 	struct hl_calls *calls = stack->calls;
-	struct hl_stack_bounds bounds;
+	struct hl_stack_bounds bounds = stack->bounds;
 
-	if (!calls || !bounds_with(stack, event.sp, &bounds))
+	if (!calls || !hl_bounds_enter(&bounds, event.sp))
 		return;
 	if (drop_left(calls, &bounds, event.sp - HL_WORD))
 		hl_calls_close(calls, event);
@@ -265,9 +260,9 @@ struct hl_level *hl_calls_capture(struct hl_stack *stack, const struct hl_hook_f
 {
 	struct hl_registers at = hl_hook_registers(hook);
 	struct hl_calls none = { 0 }, *calls = stack->calls;
-	struct hl_stack_bounds bounds;
+	struct hl_stack_bounds bounds = stack->bounds;
 
-	if (!bounds_with(stack, at.sp, &bounds))
+	if (!hl_bounds_enter(&bounds, at.sp))
 		return hl_stack_capture(stack, hook);
 	if (!calls)
 		return make_levels(stack, &none, at, at);

@@ -144,23 +144,18 @@ void hl_object_link(const struct hl_object *object, struct hl_strbuf *link)
 	                 HL_ROUND_UP(object->start + first->p_filesz, page));
 }
 
-/* The program may have changed its folder since it loaded a library by a relative name. */
-static bool ask_kernel_for_path(const char *link, struct hl_strbuf *path)
-{
-	long length = hl_sys_read_link(link, path->data, path->capacity);
-
-	path->length = length > 0 ? (size_t)length : 0;
-	return length > 0;
-}
-
 static void find_path(const struct hl_object *object, const char *link, struct hl_strbuf *path)
 {
 	const char *name = object->map == _r_debug.r_map ? hl_program.executable : object->map->l_name;
 	bool is_relative = *name != '/' && !hl_starts_with(name, "linux-vdso");
 
-	if ((is_relative || hl_starts_with(name, "/proc/") || hl_starts_with(name, "/dev/fd/")) &&
-	    ask_kernel_for_path(link, path))
+	/* The program may have changed its folder since it loaded a library by a relative name. */
+	bool needs_link = is_relative || hl_starts_with(name, "/proc/") || hl_starts_with(name, "/dev/fd/");
+	long linked = needs_link ? hl_sys_read_link(link, path->data, path->capacity) : 0;
+	if (linked > 0) {
+		path->length = (size_t)linked;
 		return;
+	}
 	/* The report looks for the file from outside a chroot. */
 	if (*hl_program.root && hl_file_id_equal(hl_file_id_at("/"), hl_program.root_id))
 		hl_strbuf_add(path, hl_program.root);
