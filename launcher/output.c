@@ -105,7 +105,7 @@ static void name_run(bool summary_only)
 /* Opening a FIFO would wait for its reader, and closing it would send that reader away. */
 static int try_stream(void)
 {
-	int fd = hl_run_env_stream_descriptor(&run);
+	int fd = hl_descriptor_named(run.name);
 	struct stat status;
 
 	if (fd >= 0) {

@@ -13,11 +13,9 @@ lib_libcore_la_SOURCES += \
 	%D%/program.c %D%/program.h \
 	%D%/quota.c %D%/quota.h \
 	%D%/ranges.c %D%/ranges.h \
-	%D%/saved_fd.c %D%/saved_fd.h \
 	%D%/say.c %D%/say.h \
 	%D%/selection.c %D%/selection.h \
 	%D%/settings.c %D%/settings.h \
-	%D%/sparse.c %D%/sparse.h \
 	%D%/symbols.c %D%/symbols.h \
 	%D%/symtab.c %D%/symtab.h \
 	%D%/tls.c %D%/tls.h \

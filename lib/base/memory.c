@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/program.h"
 #include "base/quota.h"
 #include "common/sys/sys.h"
 
@@ -84,6 +85,8 @@ void *hl_memory_map_for(size_t size, enum hl_memory_use use)
 
 	if (memory)
 		note(memory, size, use);
+	if (memory && use & HL_MEMORY_SPARSE)
+		HL_SYS(SYS_madvise, memory, size, MADV_NOHUGEPAGE);
 	return memory;
 }
 
@@ -96,6 +99,32 @@ void hl_memory_unmap(void *memory, size_t size)
 {
 	forget(memory, size);
 	HL_SYS(SYS_munmap, memory, size);
+}
+
+/* The first bit from `at` on that has the value, or `count`. */
+static size_t find_bit(const uint64_t *bits, size_t at, size_t count, bool value)
+{
+	for (; at < count; at = (at | 63) + 1) {
+		uint64_t rest = (value ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
+		if (rest)
+			return at + (size_t)__builtin_ctzll(rest);
+	}
+	return count;
+}
+
+void hl_memory_release_unused(void *parts, size_t part_size, const uint64_t *used, size_t count)
+{
+	uintptr_t page = hl_program.page_size;
+
+	for (size_t last = 0; last < count;) {
+		size_t first = find_bit(used, last, count, false);
+		last = find_bit(used, first, count, true);
+
+		uintptr_t start = HL_ROUND_UP((uintptr_t)parts + first * part_size, page);
+		uintptr_t end = ((uintptr_t)parts + last * part_size) / page * page;
+		if (start < end)
+			HL_SYS(SYS_madvise, start, end - start, MADV_DONTNEED);
+	}
 }
 
 /* Holds the lock. */

@@ -17,6 +17,7 @@ enum hl_memory_use {
 	HL_MEMORY_PLAIN = 0,
 	HL_MEMORY_FILLED = 1, /* it will all be touched, and one call is cheaper than a fault for each page */
 	HL_MEMORY_WITHHELD = 2, /* a forked child has no use for it: see hl_memory_withhold */
+	HL_MEMORY_SPARSE = 4,   /* no huge pages, which would fill in the unused parts */
 };
 
 /* mmap as a raw system call, at any address. After hl_memory_evade_locking, the mapping is not locked, even
@@ -28,6 +29,10 @@ void hl_memory_evade_locking(void);
 void *hl_memory_map(size_t size);
 void *hl_memory_map_for(size_t size, enum hl_memory_use use);
 void hl_memory_unmap(void *memory, size_t size);
+
+/* `used` has a bit for each of `count` parts, a multiple of 64. The pages that hold no used part go back to
+ * the kernel. Unused parts must be all zero, and stay unused meanwhile. */
+void hl_memory_release_unused(void *parts, size_t part_size, const uint64_t *used, size_t count);
 
 /* Memory that is never freed, aligned to a cache line. Small requests share pages, which saves a short
  * process most of its system calls and faults. A growing table uses it up to HL_SMALL_TABLE bytes. */

@@ -5,7 +5,6 @@
 #include "common/sys/sys.h"
 
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Points at argc, which argv and the environment follow. */
@@ -51,16 +50,6 @@ static void find_executable(const char *path)
 	hl_strbuf_add(&text, path);
 }
 
-/* The size limit of the main stack. The kernel keeps other mappings at least this far below its top. */
-static uintptr_t stack_size_limit(void)
-{
-	const uintptr_t unlimited = (uintptr_t)1 << 36;
-	struct rlimit limit = { 0 };
-
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-	return HL_MIN(limit.rlim_cur, unlimited);
-}
-
 static char **first_environment(void)
 {
 	return (char **)__libc_stack_end + 1 + *(long *)__libc_stack_end + 1;
@@ -86,6 +75,7 @@ void hl_program_note_root(const char *folder)
 
 void hl_program_read(void)
 {
+	const uintptr_t unlimited_stack = (uintptr_t)1 << 36;
 	char **arguments = (char **)__libc_stack_end + 1;
 	const char *first = *arguments ? *arguments : "", *path = (const char *)getauxval(AT_EXECFN);
 	bool is_indirect = !path || !getauxval(AT_BASE) || hl_starts_with(path, "/proc/") ||
@@ -98,7 +88,8 @@ void hl_program_read(void)
 	hl_program.header_count = getauxval(AT_PHNUM);
 	hl_program.page_size = getauxval(AT_PAGESZ);
 	hl_program.stack_top = (uintptr_t)__libc_stack_end;
-	hl_program.stack_size_limit = stack_size_limit();
+	hl_program.stack_size_limit = hl_sys_limit(RLIMIT_STACK, 0);
+	hl_program.stack_size_limit = HL_MIN(hl_program.stack_size_limit, unlimited_stack);
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
 		hl_program.last_library = map;
 	copy_arguments(arguments);

@@ -23,8 +23,9 @@ extern HL_HIDDEN struct hl_program {
 	const ElfW(Phdr) * headers;
 	size_t header_count;
 	uintptr_t page_size;
-	uintptr_t stack_top, stack_size_limit; /* of the main thread */
-	const struct link_map *last_library;   /* the last that was loaded with the program */
+	/* Of the main thread. The kernel keeps other mappings at least the limit below the top. */
+	uintptr_t stack_top, stack_size_limit;
+	const struct link_map *last_library; /* the last that was loaded with the program */
 	/* The buffers come last, so that the fields above share a page. */
 	char executable[PATH_MAX];
 	char root[PATH_MAX];     /* the folder given to chroot, as seen from outside; empty for none */

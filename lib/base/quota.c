@@ -6,8 +6,6 @@
 #include "common/sys/sys.h"
 #include "common/sys/system_memory.h"
 
-#include <sys/resource.h>
-
 enum { USUAL_SIZE = 64 << 20, HEAP_PER_QUOTA = 20, LIMIT_PER_QUOTA = 16 };
 
 /* A short process never uses FIRST_LIMITS_AT bytes, and so never pays for reading its memory limits. */
@@ -39,17 +37,16 @@ static uint64_t spent(void)
 
 uint64_t hl_quota_address_limit(void)
 {
-	struct rlimit all = { RLIM_INFINITY, RLIM_INFINITY }, data = all;
+	uint64_t all = hl_sys_limit(RLIMIT_AS, RLIM_INFINITY),
+		 data = hl_sys_limit(RLIMIT_DATA, RLIM_INFINITY);
 
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_AS, NULL, &all);
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
-	return HL_MIN(all.rlim_cur, data.rlim_cur);
+	return HL_MIN(all, data);
 }
 
 /* Holds limits_lock. */
 static void read_limits(void)
 {
-	uint64_t limit = quota.keeps_files_closed ? 0 : hl_system_memory_limit();
+	uint64_t limit = quota.keeps_files_closed ? 0 : hl_system_memory_limit("");
 
 	limit = HL_MIN(limit ? limit : UINT64_MAX, hl_quota_address_limit());
 	HL_STORE(memory_limit, HL_MIN(limit, HL_LOAD(memory_limit)));

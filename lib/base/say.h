@@ -4,7 +4,7 @@
 #define HL_BASE_SAY_H
 
 #include "base/compiler.h"
-#include "base/saved_fd.h"
+#include "base/descriptors.h"
 
 extern HL_HIDDEN struct hl_saved_fd hl_stderr;
 

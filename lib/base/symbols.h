@@ -3,6 +3,8 @@
 #ifndef HL_BASE_SYMBOLS_H
 #define HL_BASE_SYMBOLS_H
 
+#include "base/compiler.h"
+
 #include <link.h>
 #include <stdbool.h>
 
@@ -20,6 +22,17 @@ void *hl_symbol_old_in(const struct link_map *object, const char *name);
 struct hl_symbol hl_symbol_first(const char *name);
 /* The definition that heapline's own hides, as dlsym(RTLD_NEXT) would find it. */
 struct hl_symbol hl_symbol_next(const char *name);
+
+/* hl_symbol_next for a function, with its type, looked up at the first use. NULL if this glibc has none. */
+#define HL_NEXT(name) \
+	__extension__({ \
+		static __typeof__(name) *found; \
+		if (HL_UNLIKELY(!HL_LOAD(found))) \
+			HL_STORE(found, hl_symbol_next(#name).address); \
+		HL_LOAD(found); \
+	})
+/* Declares a variable `next` that holds HL_NEXT(name). */
+#define HL_FIND_NEXT(name) __typeof__(&(name)) next = HL_NEXT(name)
 
 const struct link_map *hl_symbol_own_object(void); /* libheapline.so */
 const struct link_map *hl_symbol_glibc(void);

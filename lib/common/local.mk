@@ -20,9 +20,7 @@ lib_libcommon_la_SOURCES += \
 	%D%/run/exports.c %D%/run/exports.h \
 	%D%/run/files.c %D%/run/files.h \
 	%D%/run/identity.c %D%/run/identity.h \
-	%D%/run/installed.h \
 	%D%/run/job.c %D%/run/job.h \
-	%D%/run/launchers.c %D%/run/launchers.h \
 	%D%/run/name_lock.c %D%/run/name_lock.h \
 	%D%/run/names.c %D%/run/names.h \
 	%D%/run/procs.c %D%/run/procs.h \

@@ -118,7 +118,7 @@ static void describe_modules(void)
 	hl_unlock(&hl_frames_lock);
 }
 
-void hl_confine_access(void)
+void hl_confine_access(const char *new_root)
 {
 	struct confine_section section = enter();
 
@@ -126,18 +126,9 @@ void hl_confine_access(void)
 		prepare_files();
 		prepare_pool();
 	}
-	leave(section);
-}
-
-void hl_confine_root(const char *folder)
-{
-	struct confine_section section = enter();
-
-	if (section.has_files) {
-		prepare_files();
-		prepare_pool();
+	if (section.has_files && new_root) {
 		describe_modules();
-		hl_program_note_root(folder);
+		hl_program_note_root(new_root);
 		hl_keep_stop();
 	}
 	leave(section);

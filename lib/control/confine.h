@@ -11,10 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The process may no longer be able to open its files. */
-void hl_confine_access(void);
-/* As hl_confine_access, and `folder` becomes the root. */
-void hl_confine_root(const char *folder);
+/* The process may no longer be able to open its files. `new_root` is NULL unless the root changes. */
+void hl_confine_access(const char *new_root);
 /* As hl_confine_access, and nothing can be written past `limit` in a file. */
 void hl_confine_file_size(uint64_t limit);
 

@@ -16,10 +16,8 @@
 #include "store/message.h"
 #include "track/peak.h"
 
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
 /* Sets of exports: bit N stands for hl_exports[N]. */
 static unsigned wanted, by_reporter;
@@ -189,25 +187,6 @@ static void write_all(void)
 	hl_destination_release();
 }
 
-/* Without heapline the process would be gone by now. So a signal that comes meanwhile, such as that of an
- * alarm, is dropped: it would change the exit status. */
-static void write_with_signals_blocked(void)
-{
-	const struct timespec no_wait = { 0 };
-	uint64_t all = ~0ULL, blocked = 0;
-	int saved_errno = errno;
-
-	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
-	hl_exit_guard_begin();
-	write_all();
-	hl_exit_guard_end();
-	uint64_t held_back = ~blocked;
-	while (HL_SYS(SYS_rt_sigtimedwait, &held_back, NULL, &no_wait, sizeof all) > 0)
-		continue;
-	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
-	errno = saved_errno;
-}
-
 /* Whether this process writes exports. Those in run.procs are covered by the exports of the run's first
  * process. */
 static bool has_name_of_its_own(void)
@@ -231,7 +210,7 @@ void hl_outputs_finish(void)
 		return;
 	record.peak_bytes = (uint64_t)HL_LOAD(hl_peak.bytes);
 	if (hl_destination.is_root || hl_is_noteworthy(&record))
-		write_with_signals_blocked();
+		hl_exit_guard_run(write_all);
 }
 
 /* Whether the filters excluded every process. That is unknown for a rank, and for an output name with a %
@@ -255,5 +234,5 @@ __attribute__((destructor)) void hl_outputs_finish_left_out(void)
 	if (has_matched_nothing())
 		hl_message("no process has matched the filter, so nothing was recorded");
 	else if (has_name_of_its_own() && !hl_destination_has_rival())
-		write_with_signals_blocked();
+		hl_exit_guard_run(write_all);
 }

@@ -52,11 +52,10 @@ static int set_up_streams(void)
 
 static int become_helper(void *argument)
 {
-	/* Stopped by Ctrl-Z, it would keep the program from stopping or ending. */
-	uint64_t blocked = HL_SIGNAL_BIT(SIGTSTP) | HL_SIGNAL_BIT(SIGTTIN) | HL_SIGNAL_BIT(SIGTTOU);
 	struct hl_subprocess *child = argument;
 
-	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+	/* Stopped by Ctrl-Z, the helper would keep the program from stopping or ending. */
+	hl_sys_mask(SIG_SETMASK, HL_SIGNAL_BIT(SIGTSTP) | HL_SIGNAL_BIT(SIGTTIN) | HL_SIGNAL_BIT(SIGTTOU));
 	child->error = (int)HL_SYS(SYS_execve, child->program, child->arguments, child->environment);
 	return 127;
 }

@@ -160,8 +160,7 @@ void hl_say_summary(const struct hl_record *record, int record_error, int profil
 		record->frees > record->allocs + hl_trusted.inherited_blocks || hl_threads_sum().live < 0;
 	if (has_line && (hl_profile_exists() ? hl_trusted.losses & HL_LOSS_UNSEEN : frees_unseen_blocks))
 		hl_message("the program also allocates or frees in ways that heapline cannot see; the "
-		           "figures may "
-		           "be far off");
+		           "figures may be far off");
 	if (profile_error == -EBADMSG)
 		hl_say_damage();
 	else if (profile_error)

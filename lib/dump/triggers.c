@@ -208,7 +208,7 @@ static void check_kernel(const struct figures *now, bool is_growing)
 	struct hl_usage usage =
 		state.kernel[RSS].limit || state.kernel[VIRTUAL].limit ? hl_usage_read() : HL_USAGE_UNKNOWN;
 	const int64_t figures[] = { usage.rss_bytes, virtual_size(now, usage.virtual_bytes, is_growing),
-		                    state.kernel[SYSTEM].limit ? hl_system_memory_in_use() : -1 };
+		                    state.kernel[SYSTEM].limit ? hl_system_memory_in_use("") : -1 };
 
 	state.leeway = NEVER;
 	for (int i = 0; i < KERNEL_FIGURES; i++) {

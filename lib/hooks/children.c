@@ -5,7 +5,6 @@
 #include "bind/imports.h"
 #include "common/sys/sys.h"
 #include "hooks/forks.h"
-#include "hooks/next.h"
 #include "unwind/object.h"
 
 #include <pthread.h>
@@ -50,12 +49,11 @@ DEFINE_SPAWN(posix_spawnp)
 
 HL_EXPORT int system(const char *command)
 {
-	HL_FIND_NEXT(system);
 	struct hl_shell shell = { .key = &shell };
 
 	hl_children_shell_started(shell.key, hl_before_child(), command ? command : "");
 	hl_children_before_shell_wait(&shell);
-	int status = next(command);
+	int status = HL_NEXT(system)(command);
 	/* Without a command, the result says whether there is a shell. */
 	hl_children_shell_waited(&shell, command ? status : 0);
 	return status;
@@ -63,9 +61,8 @@ HL_EXPORT int system(const char *command)
 
 HL_EXPORT FILE *popen(const char *command, const char *mode)
 {
-	HL_FIND_NEXT(popen);
 	uint64_t start_unix_ns = hl_before_child();
-	FILE *stream = next(command, mode);
+	FILE *stream = HL_NEXT(popen)(command, mode);
 
 	if (stream)
 		hl_children_shell_started(stream, start_unix_ns, command);
@@ -74,11 +71,10 @@ HL_EXPORT FILE *popen(const char *command, const char *mode)
 
 HL_EXPORT int pclose(FILE *stream)
 {
-	HL_FIND_NEXT(pclose);
 	struct hl_shell shell = { .key = stream };
 
 	hl_children_before_shell_wait(&shell);
-	int status = next(stream);
+	int status = HL_NEXT(pclose)(stream);
 	hl_children_shell_waited(&shell, status);
 	return status;
 }

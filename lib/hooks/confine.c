@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/probe.h"
+#include "base/symbols.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
 #include "control/confine.h"
 #include "control/finish.h"
 #include "hooks/descriptors.h"
 #include "hooks/forks.h"
-#include "hooks/next.h"
 #include "track/thread.h"
 
 #include <grp.h>
@@ -37,7 +37,7 @@ static void before_ids(long current_id_call, unsigned a, unsigned b, unsigned c)
 
 	if ((a != unchanged && a != current) || (b != unchanged && b != current) ||
 	    (c != unchanged && c != current))
-		hl_confine_access();
+		hl_confine_access(NULL);
 }
 
 static void before_limit(int pid, int resource, const struct rlimit64 *limit)
@@ -48,7 +48,7 @@ static void before_limit(int pid, int resource, const struct rlimit64 *limit)
 	    !hl_probe_readable((uintptr_t)limit, sizeof *limit))
 		return;
 	if (resource == RLIMIT_NOFILE && limit->rlim_cur <= FEW_DESCRIPTORS)
-		hl_confine_access();
+		hl_confine_access(NULL);
 	else if (resource == RLIMIT_FSIZE && limit->rlim_cur < AMPLE_SIZE)
 		hl_confine_file_size(limit->rlim_cur);
 }
@@ -56,16 +56,15 @@ static void before_limit(int pid, int resource, const struct rlimit64 *limit)
 static void before_namespaces(long kinds)
 {
 	if (kinds & (CLONE_NEWNS | CLONE_NEWUSER))
-		hl_confine_access();
+		hl_confine_access(NULL);
 }
 
 #define DEFINE_HOOK(name, parameters, arguments, preparation) \
 	HL_EXPORT int name parameters \
 	{ \
-		HL_FIND_NEXT(name); \
 		if (hl_has_tls()) \
 			(preparation); \
-		return next arguments; \
+		return HL_NEXT(name) arguments; \
 	}
 
 #define DEFINE_ID_HOOKS(id, type, current_id_call) \
@@ -77,11 +76,11 @@ static void before_namespaces(long kinds)
 
 DEFINE_ID_HOOKS(uid, uid_t, SYS_geteuid)
 DEFINE_ID_HOOKS(gid, gid_t, SYS_getegid)
-DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_access())
-DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_access())
-DEFINE_HOOK(capset, (void *header, const void *data), (header, data), hl_confine_access())
-DEFINE_HOOK(chroot, (const char *folder), (folder), hl_confine_root(folder))
-DEFINE_HOOK(pivot_root, (const char *folder, const char *old), (folder, old), hl_confine_root(folder))
+DEFINE_HOOK(setgroups, (size_t count, const gid_t *groups), (count, groups), hl_confine_access(NULL))
+DEFINE_HOOK(initgroups, (const char *user, gid_t group), (user, group), hl_confine_access(NULL))
+DEFINE_HOOK(capset, (void *header, const void *data), (header, data), hl_confine_access(NULL))
+DEFINE_HOOK(chroot, (const char *folder), (folder), hl_confine_access(folder))
+DEFINE_HOOK(pivot_root, (const char *folder, const char *old), (folder, old), hl_confine_access(folder))
 DEFINE_HOOK(unshare, (int kinds), (kinds), before_namespaces(kinds))
 DEFINE_HOOK(setns, (int fd, int kinds), (fd, kinds), before_namespaces(kinds ? kinds : ~0))
 DEFINE_HOOK(setrlimit, (__rlimit_resource_t resource, const struct rlimit *limit), (resource, limit),
@@ -97,8 +96,7 @@ DEFINE_HOOK(prlimit64,
 
 static long pass_on(long number, const long a[6])
 {
-	HL_FIND_NEXT(syscall);
-	return next(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+	return HL_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 struct installation {
@@ -196,11 +194,11 @@ long hl_confine_syscall(long number, const long a[6])
 	case SYS_capset:
 	case SYS_setns:
 	case HL_SYS_LANDLOCK_RESTRICT_SELF:
-		hl_confine_access();
+		hl_confine_access(NULL);
 		break;
 	case SYS_chroot:
 	case SYS_pivot_root:
-		hl_confine_root((const char *)a[0]);
+		hl_confine_access((const char *)a[0]);
 		break;
 	case SYS_unshare:
 		before_namespaces(a[0]);

@@ -1,11 +1,11 @@
 #include "hooks/descriptors.h"
 
+#include "base/descriptors.h"
 #include "base/mode.h"
 #include "base/sandbox/held_files.h"
-#include "base/saved_fd.h"
+#include "base/symbols.h"
 #include "base/tls.h"
 #include "control/confine.h"
-#include "hooks/next.h"
 
 #include <unistd.h>
 
@@ -33,10 +33,9 @@ static bool may_keep_open(void)
 /* Closing a held descriptor seems to succeed: a program that found it in /proc may take EBADF for a bug. */
 HL_EXPORT int close(int fd)
 {
-	HL_FIND_NEXT(close);
 	if ((unsigned)fd <= STDERR_FILENO && hl_has_tls())
 		hl_confine_standard_descriptor();
-	return is_held(fd) && may_keep_open() ? 0 : next(fd);
+	return is_held(fd) && may_keep_open() ? 0 : HL_NEXT(close)(fd);
 }
 
 int hl_close_range(hl_range_closer *real, unsigned first, unsigned last, int flags)
@@ -75,16 +74,14 @@ HL_EXPORT void closefrom(int first)
 
 HL_EXPORT int dup2(int fd, int target)
 {
-	HL_FIND_NEXT(dup2);
 	if (is_held(target))
 		hl_confine_vacate(target);
-	return next(fd, target);
+	return HL_NEXT(dup2)(fd, target);
 }
 
 HL_EXPORT int dup3(int fd, int target, int flags)
 {
-	HL_FIND_NEXT(dup3);
 	if (is_held(target))
 		hl_confine_vacate(target);
-	return next(fd, target, flags);
+	return HL_NEXT(dup3)(fd, target, flags);
 }

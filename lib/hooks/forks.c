@@ -4,11 +4,11 @@
 #include "hooks/forks.h"
 
 #include "base/sandbox/gate.h"
+#include "base/symbols.h"
 #include "control/children/child_names.h"
 #include "control/children/children.h"
 #include "control/confine.h"
 #include "control/start.h"
-#include "hooks/next.h"
 #include "store/pool_file.h"
 
 #include <sched.h>
@@ -36,9 +36,8 @@ static uint64_t before_any_fork(void)
 
 HL_EXPORT pid_t fork(void)
 {
-	HL_FIND_NEXT(fork);
 	uint64_t start_unix_ns = before_any_fork();
-	pid_t pid = next();
+	pid_t pid = HL_NEXT(fork)();
 
 	hl_children_started(pid, start_unix_ns, NULL);
 	return pid;
@@ -51,7 +50,7 @@ uint64_t hl_before_bare_fork(long flags)
 	uint64_t start_unix_ns = before_any_fork();
 
 	if (flags & CLONE_NEWNS)
-		hl_confine_access();
+		hl_confine_access(NULL);
 	hl_gate_before_fork();
 	hl_confine_before_fork();
 	return start_unix_ns;

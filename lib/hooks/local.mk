@@ -15,9 +15,8 @@ lib_libheapline_la_SOURCES += \
 	%D%/memlock.c \
 	%D%/mmap.c %D%/mmap.h \
 	%D%/modules.c \
-	%D%/names.c %D%/names.h \
+	%D%/names.c \
 	%D%/new.c \
-	%D%/next.h \
 	%D%/operators.c %D%/operators.h \
 	%D%/process.c \
 	%D%/relatives.c %D%/relatives.h \

@@ -3,7 +3,7 @@
 #undef _FORTIFY_SOURCE /* it would define ppoll */
 #include "base/signals/masks.h"
 #include "base/probe.h"
-#include "hooks/next.h"
+#include "base/symbols.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -95,31 +95,25 @@ static const sigset_t *mask_of_wait(const sigset_t *set, sigset_t *copy)
 	return is_wild ? set : hl_mask_hide(set, copy);
 }
 
+#define MASK_OF_WAIT(set) mask_of_wait(set, &(sigset_t){ 0 })
+
 HL_EXPORT int sigsuspend(const sigset_t *set)
 {
-	sigset_t copy;
-
-	return HL_NEXT(sigsuspend)(mask_of_wait(set, &copy));
+	return HL_NEXT(sigsuspend)(MASK_OF_WAIT(set));
 }
 
 HL_EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *failing,
                       const struct timespec *timeout, const sigset_t *set)
 {
-	sigset_t copy;
-
-	return HL_NEXT(pselect)(count, reading, writing, failing, timeout, mask_of_wait(set, &copy));
+	return HL_NEXT(pselect)(count, reading, writing, failing, timeout, MASK_OF_WAIT(set));
 }
 
 HL_EXPORT int ppoll(struct pollfd *wanted, nfds_t count, const struct timespec *timeout, const sigset_t *set)
 {
-	sigset_t copy;
-
-	return HL_NEXT(ppoll)(wanted, count, timeout, mask_of_wait(set, &copy));
+	return HL_NEXT(ppoll)(wanted, count, timeout, MASK_OF_WAIT(set));
 }
 
 HL_EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout, const sigset_t *set)
 {
-	sigset_t copy;
-
-	return HL_NEXT(epoll_pwait)(fd, events, capacity, timeout, mask_of_wait(set, &copy));
+	return HL_NEXT(epoll_pwait)(fd, events, capacity, timeout, MASK_OF_WAIT(set));
 }

@@ -3,17 +3,16 @@
 #include "base/memory.h"
 #include "base/proc/maps.h"
 #include "base/program.h"
+#include "base/symbols.h"
 #include "common/format/trace.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
-#include "hooks/next.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* Older headers lack these. */
 enum { ALL_ON_FAULT = 4, ON_FAULT = 1 };
@@ -88,11 +87,10 @@ static uint64_t run_pass(struct lock_pass pass)
 HL_EXPORT int mlockall(int flags)
 {
 	HL_FIND_NEXT(mlockall);
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	uint64_t limit = hl_sys_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
 	int saved_errno = errno;
 
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
-	if (limit.rlim_cur == RLIM_INFINITY || !hl_program.page_size)
+	if (limit == RLIM_INFINITY || !hl_program.page_size)
 		return next(flags);
 	if (flags & MCL_FUTURE)
 		hl_memory_evade_locking();
@@ -103,7 +101,7 @@ HL_EXPORT int mlockall(int flags)
 	if (errno != ENOMEM || !(flags & MCL_CURRENT))
 		return -1;
 	uint64_t bytes = run_pass((struct lock_pass){ .action = MEASURE });
-	if (!bytes || bytes > limit.rlim_cur)
+	if (!bytes || bytes > limit)
 		return -1;
 	errno = saved_errno;
 	run_pass((struct lock_pass){ .action = LOCK_OTHERS, .on_fault = flags & ALL_ON_FAULT });

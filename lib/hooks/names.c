@@ -1,11 +1,9 @@
 /* The hooks that name a thread. A thread is often named after its first allocation, and may have ended before
  * anyone could ask for its name. */
-#include "hooks/names.h"
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "hooks/call.h"
 #include "hooks/confine.h"
-#include "hooks/next.h"
 #include "track/thread_entries.h"
 
 #include <pthread.h>
@@ -13,15 +11,14 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-static struct {
-	int (*pthread_setname_np)(pthread_t thread, const char *name);
-} real;
+static __typeof__(pthread_setname_np) *next_setname;
 
-void hl_names_prepare(void)
+/* A constructor, so that no other thread can unload a library during the search. Before glibc 2.34 the
+ * function is in libpthread, which may be loaded later. */
+__attribute__((constructor)) static void find_setname(void)
 {
-	/* Before glibc 2.34 it is in libpthread, which may be loaded later. */
-	if (!HL_LOAD(real.pthread_setname_np))
-		HL_STORE(real.pthread_setname_np, hl_symbol_next("pthread_setname_np").address);
+	if (!HL_LOAD(next_setname))
+		HL_STORE(next_setname, hl_symbol_next("pthread_setname_np").address);
 }
 
 /* A child of vfork borrows its parent's state, and a forked one that has not allocated has none yet. */
@@ -41,9 +38,8 @@ static void note_name(pthread_t named, const char *name)
 
 HL_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {
-	if (!HL_LOAD(real.pthread_setname_np))
-		hl_names_prepare();
-	int result = real.pthread_setname_np(thread, name);
+	find_setname();
+	int result = HL_LOAD(next_setname)(thread, name);
 	if (result == 0)
 		note_name(thread, name);
 	return result;
@@ -51,7 +47,6 @@ HL_EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 HL_EXPORT int prctl(int request, ...)
 {
-	HL_FIND_NEXT(prctl);
 	long words[6] = { request };
 	va_list rest;
 
@@ -61,7 +56,7 @@ HL_EXPORT int prctl(int request, ...)
 	va_end(rest);
 	if (request == PR_SET_SECCOMP || request == PR_SET_TSC)
 		return (int)hl_confine_syscall(SYS_prctl, words);
-	int result = next(request, words[1], words[2], words[3], words[4]);
+	int result = HL_NEXT(prctl)(request, words[1], words[2], words[3], words[4]);
 	if (result == 0 && request == PR_SET_NAME)
 		note_name(pthread_self(), (const char *)words[1]);
 	return result;

@@ -6,8 +6,6 @@
 #include "control/finish.h"
 #include "control/install.h"
 #include "hooks/mmap.h"
-#include "hooks/names.h"
-#include "hooks/next.h"
 #include "hooks/operators.h"
 #include "hooks/relatives.h"
 
@@ -31,7 +29,6 @@ __attribute__((constructor)) static void on_load(void)
 	hl_gate_start();
 	withdraw_unmatched();
 	hl_mmap_prepare();
-	hl_names_prepare();
 	hl_install();
 }
 

@@ -1,7 +1,7 @@
 /* The hooks that keep a program's signal actions from replacing heapline's handlers. glibc's forms call each
  * other directly, so each needs a hook. They pass on a signal that heapline does not catch. */
 #include "base/signals/actions.h"
-#include "hooks/next.h"
+#include "base/symbols.h"
 
 #include <stddef.h>
 
@@ -14,7 +14,7 @@ static bool interrupts_calls[NSIG];
 
 HL_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	return hl_signal_action(HL_NEXT(sigaction), number, action, old);
+	return hl_signal_action(number, action, old);
 }
 
 static sighandler_t pass_on(setter function, int number, sighandler_t handler)
@@ -32,8 +32,7 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags, boo
 
 	if (masks_itself)
 		sigaddset(&action.sa_mask, number);
-	return hl_signal_action(HL_NEXT(sigaction), number, &action, &action) == 0 ? action.sa_handler
-	                                                                           : SIG_ERR;
+	return hl_signal_action(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
 }
 
 HL_EXPORT sighandler_t signal(int number, sighandler_t handler)
@@ -68,8 +67,7 @@ HL_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 	if (!hl_signal_is_caught(number))
 		return pass_on(HL_NEXT(sigset), number, handler);
 	if (handler == SIG_HOLD)
-		old = hl_signal_action(HL_NEXT(sigaction), number, NULL, &action) == 0 ? action.sa_handler
-		                                                                       : SIG_ERR;
+		old = hl_signal_action(number, NULL, &action) == 0 ? action.sa_handler : SIG_ERR;
 	else
 		old = set_handler(number, handler, 0, false);
 	sigemptyset(&only);
@@ -92,9 +90,9 @@ HL_EXPORT int siginterrupt(int number, int interrupts)
 
 	if (!hl_signal_is_caught(number))
 		return HL_NEXT(siginterrupt)(number, interrupts);
-	if (hl_signal_action(HL_NEXT(sigaction), number, NULL, &action) < 0)
+	if (hl_signal_action(number, NULL, &action) < 0)
 		return -1;
 	interrupts_calls[number] = interrupts;
 	action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-	return hl_signal_action(HL_NEXT(sigaction), number, &action, NULL);
+	return hl_signal_action(number, &action, NULL);
 }

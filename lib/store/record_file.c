@@ -26,9 +26,8 @@ static HL_LARGE_BSS struct hl_child_entry children[HL_MOST_CHILDREN_IN_EXTRAS];
 
 void hl_record_file_reset(void)
 {
-	int fd = hl_destination.kind == HL_DESTINATION_STREAM
-	                 ? hl_run_env_stream_descriptor(&hl_destination.run)
-	                 : -1;
+	int fd = hl_destination.kind == HL_DESTINATION_STREAM ? hl_descriptor_named(hl_destination.run.name)
+	                                                      : -1;
 
 	file = (struct record_file){ 0 };
 	hl_record_saved_fd = (struct hl_saved_fd){ .fd = fd };

@@ -5,7 +5,7 @@
 #define HL_STORE_RECORD_FILE_H
 
 #include "base/compiler.h"
-#include "base/saved_fd.h"
+#include "base/descriptors.h"
 #include "common/run/files.h"
 
 /* The descriptor behind a name such as /dev/stdout. */

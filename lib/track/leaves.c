@@ -1,7 +1,6 @@
 #include "track/leaves.h"
 
 #include "base/memory.h"
-#include "base/sparse.h"
 
 enum { SMALLEST_SLAB = 256 << 10 };
 
@@ -26,9 +25,9 @@ static size_t leaves_in(const struct slab *slab)
 
 static struct slab *map_slab(size_t size, size_t older_size)
 {
-	/* The first slab is too small for a huge page, so it can do without hl_sparse_map's extra system
+	/* The first slab is too small for a huge page, so it can do without HL_MEMORY_SPARSE's extra system
 	 * call. */
-	struct slab *slab = older_size ? hl_sparse_map(size) : hl_memory_map(size);
+	struct slab *slab = hl_memory_map_for(size, older_size ? HL_MEMORY_SPARSE : HL_MEMORY_PLAIN);
 
 	if (!slab)
 		return NULL;
@@ -112,7 +111,7 @@ void hl_leaves_release(void)
 	for (struct slab *slab = oldest; slab; slab = slab->next) {
 		if (!slab->has_unreleased)
 			continue;
-		hl_sparse_release(slab, HL_LEAF_SIZE, slab->used, leaves_in(slab));
+		hl_memory_release_unused(slab, HL_LEAF_SIZE, slab->used, leaves_in(slab));
 		slab->has_unreleased = false;
 		slab->cursor = 0;
 	}

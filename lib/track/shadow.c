@@ -2,7 +2,6 @@
 
 #include "base/allocator.h"
 #include "base/memory.h"
-#include "base/sparse.h"
 #include "common/sys/sys.h"
 #include "track/leaves.h"
 
@@ -40,7 +39,7 @@ static bool map_roots(void)
 	uint64_t end = hl_allocator.is_glibc ? hl_shadow_key((void *)UINTPTR_MAX, HL_SHADOW_LARGE) + 1
 	                                     : HL_SHADOW_END;
 	size_t size = (end / SLOTS >> HL_SHADOW_LEAF_BITS) * sizeof *hl_shadow_roots;
-	intptr_t **none = NULL, **fresh = hl_sparse_map(size);
+	intptr_t **none = NULL, **fresh = hl_memory_map_for(size, HL_MEMORY_SPARSE);
 
 	if (fresh && !__atomic_compare_exchange_n(&hl_shadow_roots, &none, fresh, false, __ATOMIC_ACQ_REL,
 	                                          __ATOMIC_ACQUIRE))
@@ -76,7 +75,7 @@ static struct shadow_branch *take_branch(void)
 		                                __ATOMIC_RELAXED))
 			return branch;
 	}
-	branch = hl_sparse_map(sizeof *branch);
+	branch = hl_memory_map_for(sizeof *branch, HL_MEMORY_SPARSE);
 	while (branch && !__atomic_compare_exchange_n(&branches, &branch->next, branch, true,
 	                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		continue;
@@ -212,7 +211,8 @@ static void remove_from(struct shadow_branch *branch)
 		}
 	}
 	if (has_unreleased)
-		hl_sparse_release(branch->slots, sizeof(intptr_t[SLOTS_PER_PART]), branch->used_parts, PARTS);
+		hl_memory_release_unused(branch->slots, sizeof(intptr_t[SLOTS_PER_PART]), branch->used_parts,
+		                         PARTS);
 	if (has_unreleased && !has_leaves) {
 		HL_STORE(*branch->root, NULL);
 		branch->state = UNLINKED;

@@ -1,6 +1,6 @@
 #include "unwind/libunwind.h"
 
-#include "base/saved_fd.h"
+#include "base/descriptors.h"
 #include "base/say.h"
 #include "base/symbols.h"
 #include "base/tls.h"

@@ -1,6 +1,6 @@
 #include "report/symbols/advice.h"
 
-#include "common/run/installed.h"
+#include "common/run/cache_folder.h"
 #include "report/symbols/elf/elf_file.h"
 #include "report/symbols/patterns.h"
 #include "report/symbols/search.h"

@@ -1,7 +1,7 @@
 #include "base/proc/resident.h"
 
+#include "base/descriptors.h"
 #include "base/program.h"
-#include "base/saved_fd.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"

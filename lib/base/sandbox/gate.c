@@ -206,11 +206,6 @@ static long filter_call(long number, const long arguments[6])
 	return emulate(number, arguments);
 }
 
-static void find_clock_of_thread(void)
-{
-	before_filter.clock_of_thread = hl_symbol_next("pthread_getcpuclockid").address;
-}
-
 void hl_gate_start(void)
 {
 	static bool has_started;
@@ -220,7 +215,6 @@ void hl_gate_start(void)
 	/* heapline's own calls must not pass through its hook of syscall. */
 	HL_STORE(hl_sys_entry, hl_symbol_next("syscall").address);
 	if (hl_seccomp_import(hl_environment_get(hl_program_environment(), HL_SECCOMP_VARIABLE))) {
-		find_clock_of_thread();
 		hl_gate_raise(false);
 		if (!HL_SECCOMP_ALLOWS(SYS_clock_gettime, CLOCK_MONOTONIC))
 			hl_clock_use_coarse();
@@ -231,7 +225,6 @@ void hl_gate_prepare(const struct sock_fprog *filter, const int *descriptors, si
 {
 	const long mapping[6] = { 0, SPARE_STEP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1 };
 
-	find_clock_of_thread();
 	HL_STORE(before_filter.pid, hl_sys_getpid());
 	last_tid = HL_SYS(SYS_gettid);
 	for (size_t i = 0; i < count && i < MAX_DESCRIPTORS; i++) {
@@ -266,6 +259,7 @@ static void await_other_threads(void)
 
 void hl_gate_raise(bool is_for_all_threads)
 {
+	before_filter.clock_of_thread = hl_symbol_next("pthread_getcpuclockid").address;
 	__atomic_store_n(&hl_sys_gate, filter_call, __ATOMIC_SEQ_CST);
 	if (is_for_all_threads)
 		await_other_threads();

@@ -1,7 +1,8 @@
 /* seccomp.h: copies of the seccomp filters that the program has installed, and what they allow.
  *
- * A filter that one thread installs is taken to bind all, since any thread may have been created by that one.
- * Only the main thread is known not to be. Threads: any may ask, and one at a time may add. Signals: safe. */
+ * A filter that one thread installs is taken to bind all but the main thread, since new threads inherit it
+ * and heapline does not know who created whom. Threads: any may ask, and one at a time may add. Signals:
+ * safe. */
 #ifndef HL_BASE_SANDBOX_SECCOMP_H
 #define HL_BASE_SANDBOX_SECCOMP_H
 
@@ -29,9 +30,10 @@ bool hl_seccomp_would_allow(const struct sock_fprog *program, long number, const
 /* False if the calling thread cannot make this call, whatever its arguments. */
 bool hl_seccomp_may_allow(long number);
 
-/* Write and read the variable's value. Import skips a truncated filter. Call it at the start of an image,
- * with NULL if there is no variable, and returns whether there are filters. */
+/* Adds the value of HEAPLINE_SECCOMP. */
 void hl_seccomp_export(struct hl_strbuf *value);
+/* At the start of an image, with that value or NULL. Skips a truncated filter, and returns whether any is
+ * left. */
 bool hl_seccomp_import(const char *value);
 
 #endif

@@ -12,7 +12,6 @@ enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
 /* SA_RESTORER. glibc adds it to each action that it sets on x86, and its headers do not name it. */
 enum { RESTORER_FLAG = 0x04000000 };
 
-static hl_signal_setter *real_sigaction;
 /* Sets of signals. */
 static uint64_t caught;    /* by heapline */
 static uint64_t untouched; /* caught, and the program has set no action since exec */
@@ -24,6 +23,11 @@ static struct own_action {
 	hl_signal_handler *function;
 	int flags;
 } actions[LAST_SIGNAL + 1];
+
+static int real_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+	return HL_NEXT(sigaction)(number, action, old);
+}
 
 static bool has(const uint64_t *set, int number)
 {
@@ -122,10 +126,8 @@ bool hl_signal_catch(int number, hl_signal_catcher *catcher)
 {
 	struct sigaction action;
 
-	if (!real_sigaction)
-		real_sigaction = hl_symbol_next("sigaction").address;
 	actions[number].catcher = catcher;
-	if (!real_sigaction || !try_sigaction(number, NULL, &action) || set_action(number, &action) < 0)
+	if (!try_sigaction(number, NULL, &action) || set_action(number, &action) < 0)
 		return false;
 	if (!(action.sa_flags & RESTORER_FLAG))
 		untouched |= HL_SIGNAL_BIT(number);
@@ -162,8 +164,7 @@ static int exchange_own_action(int number, const struct sigaction *action, struc
 	return result;
 }
 
-int hl_signal_action(hl_signal_setter *real, int number, const struct sigaction *action,
-                     struct sigaction *old)
+int hl_signal_action(int number, const struct sigaction *action, struct sigaction *old)
 {
 	struct sigaction copy;
 	bool was_hiding = has(&hiding, number), hides = false;
@@ -172,8 +173,8 @@ int hl_signal_action(hl_signal_setter *real, int number, const struct sigaction 
 		copy = *action;
 		hides = hl_mask_hide(&action->sa_mask, &copy.sa_mask) != &action->sa_mask;
 	}
-	int result = (hl_signal_is_caught(number) ? exchange_own_action : real)(number, action ? &copy : NULL,
-	                                                                        old);
+	int result = (hl_signal_is_caught(number) ? exchange_own_action
+	                                          : real_sigaction)(number, action ? &copy : NULL, old);
 	if (result == 0 && action)
 		put(&hiding, number, hides);
 	if (result == 0 && old && was_hiding)
@@ -223,13 +224,10 @@ uint64_t hl_signals_block(void)
 uint64_t hl_signals_block_also(uint64_t more)
 {
 	/* glibc's two internal signals, which cancel threads and change their user, stay unblocked. */
-	uint64_t blocked = ~((uint64_t)3 << (FIRST_OF_GLIBC - 1) | HL_SIGNAL_BIT(SIGBUS)) | more, before = 0;
-
-	HL_SYS(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof blocked);
-	return before;
+	return hl_sys_mask(SIG_BLOCK, ~((uint64_t)3 << (FIRST_OF_GLIBC - 1) | HL_SIGNAL_BIT(SIGBUS)) | more);
 }
 
 void hl_signals_restore(uint64_t mask)
 {
-	HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+	hl_sys_mask(SIG_SETMASK, mask);
 }

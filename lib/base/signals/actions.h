@@ -31,10 +31,8 @@ bool hl_signal_blocks_itself(int number);
 /* Really restores the default action. False if a seccomp filter forbids that. */
 bool hl_signal_give_back(int number);
 
-/* sigaction as the program is to see it, for any signal. `real` is glibc's. */
-typedef int hl_signal_setter(int number, const struct sigaction *action, struct sigaction *old);
-int hl_signal_action(hl_signal_setter *real, int number, const struct sigaction *action,
-                     struct sigaction *old);
+/* sigaction as the program is to see it, for any signal. */
+int hl_signal_action(int number, const struct sigaction *action, struct sigaction *old);
 
 /* Call it after glibc has set an action past the hooks, which replaces the sa_mask. */
 void hl_signal_forget_mask(int number);

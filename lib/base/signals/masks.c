@@ -36,17 +36,9 @@ static uint64_t bits_of(const sigset_t *set)
 	return bits;
 }
 
-static uint64_t change_real_mask(int how, uint64_t bits)
-{
-	uint64_t before = 0;
-
-	HL_SYS(SYS_rt_sigprocmask, how, &bits, &before, sizeof bits);
-	return before;
-}
-
 static uint64_t real_mask(void)
 {
-	return change_real_mask(SIG_BLOCK, 0);
+	return hl_sys_mask(SIG_BLOCK, 0);
 }
 
 static void note_mask(uint64_t mask)
@@ -82,7 +74,7 @@ static uint64_t adopt(void)
 
 	if (real & BUS) {
 		hl_tls.bus_hidden_in = real;
-		change_real_mask(SIG_UNBLOCK, BUS);
+		hl_sys_mask(SIG_UNBLOCK, BUS);
 	}
 	return real;
 }
@@ -141,7 +133,7 @@ bool hl_mask_reveal(void)
 	bool was_hidden = HL_LOAD(masks.is_on) && is_hidden(real_mask(), clues_now());
 
 	if (was_hidden)
-		change_real_mask(SIG_BLOCK, BUS);
+		hl_sys_mask(SIG_BLOCK, BUS);
 	return was_hidden;
 }
 

@@ -108,12 +108,9 @@ bool hl_is_rank_list(const char *string)
 
 bool hl_ranks_include(const char *string, int rank)
 {
-	uint64_t first, last;
+	int64_t first, last;
 
-	while (rank >= 0 && scan_range(&string, &first, &last))
-		if (first <= (uint64_t)rank && (uint64_t)rank <= last)
-			return true;
-	return false;
+	return hl_ranks_next(string, rank, &first, &last) && first == rank;
 }
 
 bool hl_ranks_next(const char *string, int64_t from, int64_t *first, int64_t *last)

@@ -55,7 +55,7 @@ static bool parse_size(const char *string, uint64_t *bytes)
 
 	if (!hl_parse_percent(string, &share))
 		return hl_parse_size(string, bytes);
-	*bytes = (uint64_t)((__uint128_t)hl_system_memory_limit() * share / HL_HUNDRED_PERCENT);
+	*bytes = (uint64_t)((__uint128_t)hl_system_memory_limit("") * share / HL_HUNDRED_PERCENT);
 	return share <= HL_HUNDRED_PERCENT;
 }
 

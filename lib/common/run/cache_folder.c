@@ -73,6 +73,18 @@ int hl_cache_folder_make(struct hl_cache_folder *folder)
 	return hl_cache_folder_open(folder);
 }
 
+bool hl_is_from_distribution(const char *path)
+{
+	static const char folders[][16] = { "/usr/lib/", "/usr/lib64/", "/usr/libexec/",
+		                            "/usr/bin/", "/usr/sbin/",  "/lib/",
+		                            "/lib64/",   "/bin/",       "/sbin/" };
+
+	for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+		if (hl_starts_with(path, folders[i]))
+			return true;
+	return false;
+}
+
 bool hl_cache_kept_name(struct hl_strbuf *name, const char *path, const char *build_id, uint64_t size,
                         uint64_t mtime_ns)
 {

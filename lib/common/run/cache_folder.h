@@ -27,6 +27,10 @@ int hl_cache_folder_make(struct hl_cache_folder *folder);
 /* Whether only this user can write to it. Anybody else who could would control the symbols in reports. */
 bool hl_cache_is_private(const struct stat *status);
 
+/* Whether a binary is in a folder that only the distribution's packages write to, so that no rebuild replaces
+ * it. */
+bool hl_is_from_distribution(const char *path);
+
 /* Whether a build ID and a modification time tell the builds of a binary apart for certain. `build_id` may be
  * empty. */
 static inline bool hl_cache_can_identify(const char *build_id, uint64_t mtime_ns)

@@ -1,10 +1,9 @@
 /* job.h: this process's rank and ids in an MPI or Slurm job, from what the job's launcher put in the
- * environment. */
+ * environment. No malloc. */
 #ifndef HL_COMMON_RUN_JOB_H
 #define HL_COMMON_RUN_JOB_H
 
 #include "common/format/record.h"
-#include "common/run/launchers.h"
 
 /* For names of files. Each is empty if Slurm has not set it. */
 enum { HL_SLURM_ID_SIZE = 24 };

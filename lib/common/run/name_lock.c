@@ -32,15 +32,13 @@ void hl_name_lock(const char *record, int patience_ms)
 	hl_strbuf_format(&text, ".heapline-%08x.lock", (uint32_t)hl_hash_string(0, name));
 	for (int waited_ms = 0; waited_ms < patience_ms;) {
 		int fd = open_lock();
-		long result = fd < 0 ? fd : HL_SYS(SYS_flock, fd, LOCK_EX | LOCK_NB);
 
+		if (fd < 0 && fd != -EAGAIN)
+			return;
 		/* The last holder may have removed the file since it was opened. */
-		if (fd >= 0 && result != -EAGAIN) {
-			if (hl_file_id_equal(hl_file_id_of(fd), hl_file_id_at(path))) {
-				held = fd;
-				return;
-			}
-		} else if (result != -EAGAIN) {
+		if (fd >= 0 && HL_SYS(SYS_flock, fd, LOCK_EX | LOCK_NB) != -EAGAIN &&
+		    hl_file_id_equal(hl_file_id_of(fd), hl_file_id_at(path))) {
+			held = fd;
 			return;
 		}
 		if (fd >= 0)

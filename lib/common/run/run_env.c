@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int descriptor_named(const char *path)
+int hl_descriptor_named(const char *path)
 {
 	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
 	uint64_t fd;
@@ -27,17 +27,12 @@ static int descriptor_named(const char *path)
 	return -1;
 }
 
-int hl_run_env_stream_descriptor(const struct hl_run_env *run)
-{
-	return descriptor_named(run->name);
-}
-
 /* Replacing a record by rename would replace the link, and not the file that the user meant. */
 static int follow_links(char path[PATH_MAX])
 {
 	enum { MAX_LINKS = 40 };
 
-	for (int links = 0; descriptor_named(path) < 0 && !hl_starts_with(path, "/proc/"); links++) {
+	for (int links = 0; hl_descriptor_named(path) < 0 && !hl_starts_with(path, "/proc/"); links++) {
 		/* The target is read into the unused end of `path`, to spare the stack of a small thread. */
 		size_t folder = (size_t)(strrchr(path, '/') + 1 - path), used = strlen(path) + 1;
 		if (used + 2 > PATH_MAX)
@@ -98,11 +93,11 @@ static int name_root(struct hl_run_env *run, const struct hl_identity *self, con
 
 	if (result < 0)
 		return result;
-	run->stream = hl_file_id_of(descriptor_named(run->name));
+	run->stream = hl_file_id_of(hl_descriptor_named(run->name));
 	bool exists = hl_sys_stat(run->name, &status) == 0;
 	if ((exists && S_ISDIR(status.st_mode)) || !strrchr(run->name, '/')[1])
 		return -EISDIR;
-	if ((exists && !S_ISREG(status.st_mode)) || descriptor_named(run->name) >= 0 ||
+	if ((exists && !S_ISREG(status.st_mode)) || hl_descriptor_named(run->name) >= 0 ||
 	    hl_starts_with(run->name, "/proc/"))
 		run->flags |= HL_RUN_STREAM;
 	else if (self->job.rank > 0 && !differs_from_rank_0(&self->job, pattern))

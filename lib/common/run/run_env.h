@@ -74,7 +74,7 @@ void hl_run_env_root_record(const struct hl_run_env *run, struct hl_strbuf *path
 const char *hl_run_env_relative(const struct hl_run_env *run, const char *path, bool is_hidden);
 
 /* The descriptor that a name such as /dev/stdout stands for, or -1. */
-int hl_run_env_stream_descriptor(const struct hl_run_env *run);
+int hl_descriptor_named(const char *path);
 
 /* The value of HEAPLINE_RUN. Import fails if it is malformed, or if `pattern` is no longer the run's: a
  * script that names another record means to begin another run. */

@@ -49,8 +49,7 @@ static const struct token_shape {
 	{ "pypi-AgE", 50 }, { "dckr_pat_", 30 },   { "hvs.", 28 },     { "eyJ", 30 },
 };
 
-enum { SSHPASS };                                     /* the index of its row below */
-enum { TAKES_AUTH = 1 << 29, TAKES_LOGON = 1 << 30 }; /* the bits after those of the rows */
+enum { SSHPASS }; /* the index of its row below */
 
 static const struct secret_flag {
 	char name[12]; /* a star at its end stands for any rest without a dot */
@@ -82,7 +81,7 @@ static const struct secret_flag {
 	{ "rpcclient", "-U", HL_SECRET_AFTER_PERCENT },
 	{ "rpcclient", "--user", HL_SECRET_AFTER_PERCENT },
 };
-_Static_assert(1 << COUNT_OF(programs_with_flags) <= TAKES_AUTH, "each row needs a bit");
+_Static_assert(1 << COUNT_OF(programs_with_flags) <= HL_TAKES_AUTH, "each row needs a bit");
 
 static bool is_separator(char byte)
 {
@@ -212,27 +211,17 @@ uint32_t hl_secret_programs_after(uint32_t programs, const char *word, size_t le
 		    is_named(programs_with_flags[i].name, name, length))
 			programs |= 1U << i;
 	/* After another command, "auth" is a key. After @script come the script's arguments. */
-	if (programs & TAKES_AUTH &&
+	if (programs & HL_TAKES_AUTH &&
 	    hl_is_among(name, length,
 	                "get set del exists expire hget hset hdel lpush rpush sadd zadd publish "))
-		programs &= ~(uint32_t)TAKES_AUTH;
+		programs &= ~(uint32_t)HL_TAKES_AUTH;
 	if (*word == '@')
-		programs &= ~(uint32_t)TAKES_LOGON;
+		programs &= ~(uint32_t)HL_TAKES_LOGON;
 	if (hl_is_among(name, length, "redis-cli valkey-cli "))
-		programs |= TAKES_AUTH;
+		programs |= HL_TAKES_AUTH;
 	if (hl_is_among(name, length, "sqlplus sqlldr expdp impdp rman "))
-		programs |= TAKES_LOGON;
+		programs |= HL_TAKES_LOGON;
 	return programs;
-}
-
-bool hl_programs_take_auth(uint32_t programs)
-{
-	return programs & TAKES_AUTH;
-}
-
-bool hl_programs_take_logon(uint32_t programs)
-{
-	return programs & TAKES_LOGON;
 }
 
 /* As in `curl -sSu user:password`. */

@@ -33,10 +33,9 @@ bool hl_is_token_as_user(const char *user, size_t length);
  * each such program that the command has named so far. Returns that set after one more word. */
 uint32_t hl_secret_programs_after(uint32_t programs, const char *word, size_t length);
 
-/* Whether the set holds a client of Redis that may yet get the command AUTH, or one of Oracle's that may yet
- * get user/password. */
-bool hl_programs_take_auth(uint32_t programs);
-bool hl_programs_take_logon(uint32_t programs);
+/* Further bits of that set: a client of Redis may yet get the command AUTH, or one of Oracle's may yet get
+ * user/password. */
+enum { HL_TAKES_AUTH = 1 << 29, HL_TAKES_LOGON = 1 << 30 };
 
 /* For a word that starts with a dash. Sets *flag_length, after which an attached value starts. */
 enum hl_secrecy hl_secrecy_of_flag(uint32_t programs, const char *word, size_t length, size_t *flag_length);

@@ -335,8 +335,7 @@ static void look_at_name(struct secret_scan *scan, char *name, char *end, bool s
 	} else if (*name == '-' && starts_word && !scan->is_source) {
 		if ((secrecy = hl_secrecy_of_name(name, length)) && !hl_is_switch(name))
 			mask_next_word(scan, end, secrecy);
-	} else if (starts_word && hl_programs_take_auth(scan->programs) &&
-	           hl_is_among(name, length, "auth ")) {
+	} else if (starts_word && scan->programs & HL_TAKES_AUTH && hl_is_among(name, length, "auth ")) {
 		mask_after_auth(scan, end);
 	} else if (starts_word && announces_secret(scan, name, end)) {
 		mask_next_word(scan, end, HL_SECRET_ALWAYS);
@@ -349,7 +348,7 @@ static void look_at_word(struct secret_scan *scan, char *word)
 		return;
 	size_t length = strcspn(word, "\"';" BLANKS), flag_length = 0;
 	if (*word != '-') {
-		bool may_be_logon = hl_programs_take_logon(scan->programs);
+		bool may_be_logon = scan->programs & HL_TAKES_LOGON;
 		scan->programs = hl_secret_programs_after(scan->programs, word, length);
 		if (may_be_logon) {
 			size_t key = strcspn(word, "=");

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 long (*hl_sys_entry)(long number, ...) = syscall;
@@ -48,6 +47,22 @@ const int *hl_sys_switch_counter(void)
 void hl_sys_forget_other_threads(void)
 {
 	in_progress.count[0] = in_progress.count[1] = 0;
+}
+
+uint64_t hl_sys_mask(int how, uint64_t signals)
+{
+	uint64_t before = 0;
+
+	HL_SYS(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+	return before;
+}
+
+uint64_t hl_sys_limit(int resource, uint64_t if_unknown)
+{
+	struct rlimit64 limit = { .rlim_cur = if_unknown };
+
+	HL_SYS(SYS_prlimit64, 0, resource, NULL, &limit);
+	return limit.rlim_cur;
 }
 
 long hl_sys_read_file(const char *path, char *buffer, size_t capacity)
@@ -105,7 +120,7 @@ static int release_write_signals(const struct held_signals *held, long result)
 	    HL_SYS(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof(uint64_t)) == -EPERM)
 		mask |= raised;
 	if (!held->error)
-		HL_SYS(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(uint64_t));
+		hl_sys_mask(SIG_SETMASK, mask);
 	return result < 0 ? (int)result : 0;
 }
 
@@ -129,13 +144,10 @@ static bool may_take_signals(void)
 static bool can_raise_signal(int fd)
 {
 	struct stat status;
-	struct rlimit64 limit = { 0 };
 
 	hl_sys_fstat(fd, &status);
-	if (!S_ISREG(status.st_mode))
-		return !S_ISCHR(status.st_mode);
-	HL_SYS(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-	return limit.rlim_cur != RLIM64_INFINITY;
+	return S_ISREG(status.st_mode) ? hl_sys_limit(RLIMIT_FSIZE, 0) != RLIM_INFINITY
+	                               : !S_ISCHR(status.st_mode);
 }
 
 /* `number` is write, which ignores the offset, or pwrite64. */

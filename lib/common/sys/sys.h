@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -88,6 +89,12 @@ static inline uint64_t hl_nanoseconds(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
+
+/* sigprocmask. Returns the old mask, or 0 if the call is refused. */
+uint64_t hl_sys_mask(int how, uint64_t signals);
+
+/* The soft limit of a resource such as RLIMIT_STACK. */
+uint64_t hl_sys_limit(int resource, uint64_t if_unknown);
 
 /* Both end what they read with a NUL, and return its length. A longer file is cut. */
 long hl_sys_read_file(const char *path, char *buffer, size_t capacity);

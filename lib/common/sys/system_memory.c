@@ -152,25 +152,15 @@ static uint64_t measure(const char *root, int64_t *in_use)
 	return limit;
 }
 
-uint64_t hl_system_memory_limit_under(const char *root)
+uint64_t hl_system_memory_limit(const char *root)
 {
 	return measure(root, NULL);
 }
 
-int64_t hl_system_memory_in_use_under(const char *root)
+int64_t hl_system_memory_in_use(const char *root)
 {
 	int64_t in_use;
 
 	measure(root, &in_use);
 	return in_use;
-}
-
-uint64_t hl_system_memory_limit(void)
-{
-	return hl_system_memory_limit_under("");
-}
-
-int64_t hl_system_memory_in_use(void)
-{
-	return hl_system_memory_in_use_under("");
 }

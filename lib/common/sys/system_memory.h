@@ -6,13 +6,10 @@
 
 #include <stdint.h>
 
-uint64_t hl_system_memory_limit(void);
+/* /proc and /sys are looked for in the folder `root`, which is "" except in tests. */
+uint64_t hl_system_memory_limit(const char *root);
 
 /* How much of the limit is used, without the cache that the kernel can drop. -1 if unknown. */
-int64_t hl_system_memory_in_use(void);
-
-/* For tests: the same, with /proc and /sys looked for in the folder `root`. */
-uint64_t hl_system_memory_limit_under(const char *root);
-int64_t hl_system_memory_in_use_under(const char *root);
+int64_t hl_system_memory_in_use(const char *root);
 
 #endif

@@ -42,18 +42,20 @@ uint64_t hl_children_start_time(void)
 }
 
 /* A handler or another thread may have reaped the child already. */
-static struct hl_child_slot *note_start(int pid, uint64_t start_unix_ns, const char *path)
+static void note_start(int pid, uint64_t start_unix_ns, const char *path)
 {
 	struct hl_child_slot *slot = hl_entries_find(pid, start_unix_ns);
 
 	/* Where SIGCHLD is ignored, an earlier child with this pid was never seen to end. */
 	if (!slot || (slot->entry.start_unix_ns && hl_owns_memory()))
 		slot = hl_entries_add(pid);
-	if (slot && !slot->entry.start_unix_ns)
+	if (!slot)
+		return;
+	if (!slot->entry.start_unix_ns)
 		slot->entry.start_unix_ns = start_unix_ns;
-	if (slot && path)
+	if (path)
 		hl_child_name_set(slot->entry.name, path, strlen(path));
-	return slot;
+	hl_child_table_publish(slot);
 }
 
 void hl_children_started(int pid, uint64_t start_unix_ns, const char *path)
@@ -62,9 +64,7 @@ void hl_children_started(int pid, uint64_t start_unix_ns, const char *path)
 
 	if (pid <= 0 || !hl_entries_enter(&access))
 		return;
-	struct hl_child_slot *slot = note_start(pid, start_unix_ns, path);
-	if (slot)
-		hl_child_table_publish(slot);
+	note_start(pid, start_unix_ns, path);
 	hl_entries_leave(&access);
 }
 
@@ -79,9 +79,7 @@ void hl_children_before_exec(const char *path)
 		/* A child of vfork has descriptors and rights of its own, so only its parent writes the
 		 * profile. */
 		access.may_grow_profile = false;
-		struct hl_child_slot *slot = note_start(hl_sys_getpid(), hl_unix_time_ns(), path);
-		if (slot)
-			hl_child_table_publish(slot);
+		note_start(hl_sys_getpid(), hl_unix_time_ns(), path);
 		hl_entries_leave(&access);
 	}
 }

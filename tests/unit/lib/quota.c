@@ -9,7 +9,7 @@
 
 START_TEST(default_follows_the_peak_up_to_a_sixteenth_of_the_memory)
 {
-	uint64_t most = hl_system_memory_limit() / 16;
+	uint64_t most = hl_system_memory_limit("") / 16;
 
 	HL_SETTING(STACK_MEMORY) = HL_AUTO;
 	hl_quota_reset();

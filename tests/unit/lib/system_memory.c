@@ -43,8 +43,8 @@ static void remove_machine(void)
 
 static void assert_memory(uint64_t limit, int64_t in_use)
 {
-	ck_assert_uint_eq(hl_system_memory_limit_under(root), limit);
-	ck_assert_int_eq(hl_system_memory_in_use_under(root), in_use);
+	ck_assert_uint_eq(hl_system_memory_limit(root), limit);
+	ck_assert_int_eq(hl_system_memory_in_use(root), in_use);
 }
 
 START_TEST(without_a_lower_limit_the_machine_counts)
