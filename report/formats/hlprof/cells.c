@@ -19,7 +19,7 @@ static uint32_t epoch_in(const struct hl_profile_header *header, enum hl_space s
 }
 
 /* A cell with an older epoch has not changed since the peak. */
-static void fill_in_peaks(struct hl_chunk_table *table, uint32_t peak_epoch)
+static void fill_in_peaks(struct hl_entry_table *table, uint32_t peak_epoch)
 {
 	struct hl_cell *cell = table->entries;
 
@@ -41,7 +41,7 @@ static void add_cell(struct hl_cell *sum, const struct hl_cell *cell)
 
 static int add_remotes(struct hl_chunk_file *file, struct hl_cells *cells)
 {
-	struct hl_chunk_table *remotes = &file->tables[hl_space_layouts[cells->space].remotes];
+	struct hl_entry_table *remotes = &file->tables[hl_space_layouts[cells->space].remotes];
 	struct hl_cell *own = cells->table->entries, *remote = remotes->entries;
 
 	fill_in_peaks(cells->table, epoch_in(&cells->header, cells->space));
@@ -62,7 +62,7 @@ static int add_remotes(struct hl_chunk_file *file, struct hl_cells *cells)
  * of a running process are read again after its cells, which errs on the low side. */
 static int reread_remotes(struct hl_chunk_file *file, struct hl_cells *cells, enum hl_chunk_type type)
 {
-	struct hl_chunk_table *remotes = &file->tables[type];
+	struct hl_entry_table *remotes = &file->tables[type];
 	size_t count = remotes->count;
 	void *earlier = remotes->entries;
 

@@ -191,7 +191,7 @@ static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const
 }
 
 static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
-                      size_t entry_size, struct hl_chunk_table *table)
+                      size_t entry_size, struct hl_entry_table *table)
 {
 	struct hl_chunk chunk;
 	int result = hl_chunks_read_header(file, location, &chunk);
@@ -220,14 +220,14 @@ static int by_first_id(const void *left, const void *right)
 	return HL_COMPARE(a->first_id, b->first_id);
 }
 
-void hl_table_sort(struct hl_chunk_table *table)
+void hl_table_sort(struct hl_entry_table *table)
 {
 	HL_SORT(table->ranges, by_first_id);
 }
 
 int hl_chunks_read(struct hl_chunk_file *file, enum hl_chunk_type type)
 {
-	struct hl_chunk_table *table = &file->tables[type];
+	struct hl_entry_table *table = &file->tables[type];
 	size_t entry_size = entry_sizes[type] ? entry_sizes[type] : sizeof(struct hl_cell);
 	int result = hl_chunks_refresh(file);
 
@@ -247,7 +247,7 @@ static int against_range(const void *key, const void *item)
 	return id < range->first_id ? -1 : id - range->first_id >= range->count;
 }
 
-static const struct hl_id_range *range_of(const struct hl_chunk_table *table, uint32_t id)
+static const struct hl_id_range *range_of(const struct hl_entry_table *table, uint32_t id)
 {
 	if (!table->ranges.count)
 		return NULL;
@@ -255,7 +255,7 @@ static const struct hl_id_range *range_of(const struct hl_chunk_table *table, ui
 	               against_range);
 }
 
-bool hl_table_find(const struct hl_chunk_table *table, uint32_t id, size_t *index)
+bool hl_table_find(const struct hl_entry_table *table, uint32_t id, size_t *index)
 {
 	const struct hl_id_range *range = range_of(table, id);
 
@@ -265,7 +265,7 @@ bool hl_table_find(const struct hl_chunk_table *table, uint32_t id, size_t *inde
 
 const char *hl_chunks_string(const struct hl_chunk_file *file, uint32_t id, size_t limit)
 {
-	const struct hl_chunk_table *strings = &file->tables[HL_CHUNK_STRINGS];
+	const struct hl_entry_table *strings = &file->tables[HL_CHUNK_STRINGS];
 	const struct hl_id_range *range = id ? range_of(strings, id) : NULL;
 
 	if (!range)
@@ -275,7 +275,7 @@ const char *hl_chunks_string(const struct hl_chunk_file *file, uint32_t id, size
 	return memchr(string, '\0', MIN(range->count - offset, limit)) ? string : NULL;
 }
 
-bool hl_table_is_dense(const struct hl_chunk_table *table)
+bool hl_table_is_dense(const struct hl_entry_table *table)
 {
 	for (size_t i = 0; i < table->ranges.count; i++)
 		if (table->ranges.items[i].first_id != table->ranges.items[i].index + 1)

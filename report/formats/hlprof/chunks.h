@@ -24,7 +24,7 @@ struct hl_id_range {
 };
 
 /* The entries of all chunks of one type. */
-struct hl_chunk_table {
+struct hl_entry_table {
 	void *entries;
 	size_t count, capacity;
 	HL_ARRAY(struct hl_id_range) ranges; /* sorted by id */
@@ -39,7 +39,7 @@ struct hl_chunk_file {
 	struct hl_profile_header header; /* as of the latest refresh */
 	HL_ARRAY(struct hl_chunk_location) chunks;
 	uint64_t listed_size;                         /* where the last of `chunks` ends */
-	struct hl_chunk_table tables[HL_CHUNK_TYPES]; /* empty until hl_chunks_read */
+	struct hl_entry_table tables[HL_CHUNK_TYPES]; /* empty until hl_chunks_read */
 };
 
 /* With an `image`, the path is only for messages. The arguments must outlive it. Close it either way. */
@@ -63,13 +63,13 @@ static inline int hl_chunks_damaged(const struct hl_chunk_file *file, const char
 	return HL_FAIL(file->error, -EINVAL, "%s is damaged: %s", file->path, fault);
 }
 
-void hl_table_sort(struct hl_chunk_table *table);
+void hl_table_sort(struct hl_entry_table *table);
 /* Where the entry with the id is among the entries. False if there is none. */
-bool hl_table_find(const struct hl_chunk_table *table, uint32_t id, size_t *index);
+bool hl_table_find(const struct hl_entry_table *table, uint32_t id, size_t *index);
 /* Empty for id 0. NULL if there is no such string of at most `limit` bytes. */
 const char *hl_chunks_string(const struct hl_chunk_file *file, uint32_t id, size_t limit);
 /* Whether the entries have the ids 1, 2, 3 and so on. */
-bool hl_table_is_dense(const struct hl_chunk_table *table);
+bool hl_table_is_dense(const struct hl_entry_table *table);
 
 static inline int hl_chunks_check_dense(const struct hl_chunk_file *file, enum hl_chunk_type type)
 {

@@ -24,7 +24,7 @@ struct copier {
 	struct hl_profile_copy *copy;
 	struct hl_profile_header header; /* the one that goes with the copied cells */
 	struct hl_bytes earlier;         /* a second copy of a table, to see whether it changes */
-	struct hl_chunk_table cells;     /* only their ranges */
+	struct hl_entry_table cells;     /* only their ranges */
 	bool moments_moved;
 };
 

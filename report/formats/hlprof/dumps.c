@@ -31,7 +31,7 @@ static int by_number(const void *left, const void *right)
 
 int hl_dumps_decode(const struct hl_chunk_file *file, struct hl_dumps *dumps)
 {
-	const struct hl_chunk_table *numbered = &file->tables[HL_CHUNK_DUMPS],
+	const struct hl_entry_table *numbered = &file->tables[HL_CHUNK_DUMPS],
 				    *slots = &file->tables[HL_CHUNK_DUMP_SLOTS];
 	const struct hl_numbered_dump *dump = numbered->entries;
 	const struct hl_dump_slot *slot = slots->entries;

@@ -42,7 +42,7 @@ static bool is_whole(const struct hl_chunk_file *file, const struct hl_moment_en
 /* Keeps, by time, the moments that are whole and that build on the one before. False if the last is not. */
 static bool keep_usable(struct hl_chunk_file *file)
 {
-	struct hl_chunk_table *moments = &file->tables[HL_CHUNK_MOMENTS],
+	struct hl_entry_table *moments = &file->tables[HL_CHUNK_MOMENTS],
 			      *fragments = &file->tables[HL_CHUNK_FRAGMENTS];
 	struct hl_moment_entry *entries = moments->entries;
 	size_t kept = 0, fragments_left = hl_table_is_dense(fragments) ? fragments->count : 0;

@@ -71,7 +71,7 @@ static void decode_figures(struct hl_profile_reader *reader, struct hl_process *
 int hl_process_decode(struct hl_profile_reader *reader, struct hl_process *process)
 {
 	const struct hl_profile_header *header = &reader->cells[HL_SPACE_HEAP].header;
-	const struct hl_chunk_table *children = &reader->file.tables[HL_CHUNK_CHILDREN];
+	const struct hl_entry_table *children = &reader->file.tables[HL_CHUNK_CHILDREN];
 	const char *executable = hl_profile_string(reader, header->executable);
 
 	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |

@@ -48,7 +48,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 	return result;
 }
 
-static void decode_timeline(const struct hl_chunk_table *timeline, struct hl_profile_data *data)
+static void decode_timeline(const struct hl_entry_table *timeline, struct hl_profile_data *data)
 {
 	const struct hl_point *points = timeline->entries;
 
@@ -59,7 +59,7 @@ static void decode_timeline(const struct hl_chunk_table *timeline, struct hl_pro
 	}
 }
 
-static void add_counters(int64_t *sums, size_t count, const struct hl_chunk_table *table)
+static void add_counters(int64_t *sums, size_t count, const struct hl_entry_table *table)
 {
 	const int64_t *calls = table->entries;
 
@@ -72,7 +72,7 @@ static void add_counters(int64_t *sums, size_t count, const struct hl_chunk_tabl
 
 static void decode_histograms(const struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
-	const struct hl_chunk_table *sizes = &reader->file.tables[HL_CHUNK_SIZES],
+	const struct hl_entry_table *sizes = &reader->file.tables[HL_CHUNK_SIZES],
 				    *reallocs = &reader->file.tables[HL_CHUNK_REALLOCS];
 	struct hl_histograms *histograms = &data->histograms;
 

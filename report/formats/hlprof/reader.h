@@ -15,7 +15,7 @@
 /* The cells of one space. */
 struct hl_cells {
 	enum hl_space space;
-	struct hl_chunk_table *table;    /* with the remotes added, and the peak figures filled in */
+	struct hl_entry_table *table;    /* with the remotes added, and the peak figures filled in */
 	struct hl_profile_header header; /* as it was when these cells were read */
 	struct hl_costs total;
 	uint32_t *scopes;             /* by the cell's index, once the threads are decoded; or NULL */

@@ -9,7 +9,7 @@ enum { MODULE_LIMIT = 65536, FUNCTION_BYTES_LIMIT = 1 << 30, LONGEST_LOOP = 32 /
 
 static int add_modules(const struct hl_chunk_file *file, struct hl_recording *recording)
 {
-	const struct hl_chunk_table *modules = &file->tables[HL_CHUNK_MODULES];
+	const struct hl_entry_table *modules = &file->tables[HL_CHUNK_MODULES];
 	const struct hl_module_entry *entry = modules->entries;
 
 	if (modules->count > MODULE_LIMIT)
@@ -30,7 +30,7 @@ static int add_modules(const struct hl_chunk_file *file, struct hl_recording *re
 /* The recording takes the table of frames over. */
 static int add_frames_and_modules(struct hl_chunk_file *file, struct hl_recording *recording)
 {
-	struct hl_chunk_table *frames = &file->tables[HL_CHUNK_FRAMES];
+	struct hl_entry_table *frames = &file->tables[HL_CHUNK_FRAMES];
 	const struct hl_frame_entry *frame = frames->entries;
 
 	if (hl_chunks_check_dense(file, HL_CHUNK_FRAMES) < 0 ||
@@ -48,7 +48,7 @@ static int add_frames_and_modules(struct hl_chunk_file *file, struct hl_recordin
 
 static int add_python_functions(const struct hl_chunk_file *file, struct hl_recording *recording)
 {
-	const struct hl_chunk_table *functions = &file->tables[HL_CHUNK_FUNCTIONS];
+	const struct hl_entry_table *functions = &file->tables[HL_CHUNK_FUNCTIONS];
 	const struct hl_function_entry *entry = functions->entries;
 	uint64_t bytes = 0;
 
@@ -79,7 +79,7 @@ static int add_python_functions(const struct hl_chunk_file *file, struct hl_reco
 /* The recording takes the table of nodes over. */
 static int add_nodes(struct hl_chunk_file *file, struct hl_recording *recording)
 {
-	struct hl_chunk_table *nodes = &file->tables[HL_CHUNK_NODES];
+	struct hl_entry_table *nodes = &file->tables[HL_CHUNK_NODES];
 	uint16_t *depths = hl_alloc(nodes->count + 1, sizeof *depths);
 	int result = hl_chunks_check_dense(file, HL_CHUNK_NODES);
 
