@@ -5,7 +5,6 @@ lib_libcommon_la_SOURCES += \
 	%D%/format/profile.h \
 	%D%/format/python.c %D%/format/python.h \
 	%D%/format/record.c %D%/format/record.h \
-	%D%/format/record_extras.h \
 	%D%/format/space.h \
 	%D%/format/stack_usage.h \
 	%D%/format/trace.h \

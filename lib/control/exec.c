@@ -20,7 +20,6 @@
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
-#include "store/storage_save.h"
 #include "track/totals.h"
 #include "track/trace.h"
 
@@ -39,7 +38,7 @@ static void keep_copy(const struct hl_record *record)
 	    hl_record_file_write_to(&before_exec.draft, before_exec.record, record, HL_ONLY_IF_NEW) < 0) {
 		before_exec.record[0] = '\0';
 	} else if (hl_profile_exists() && hl_lock(&hl_storage_lock)) {
-		hl_storage_save_copy(before_exec.profile);
+		hl_profile_save_copy(before_exec.profile);
 		hl_unlock(&hl_storage_lock);
 		hl_trace_follow(before_exec.profile);
 	}
@@ -51,7 +50,7 @@ static bool try_remove_or_park(void)
 {
 	if ((hl_profile_exists() && hl_storage.is_pooled) || !hl_record_file_remove())
 		return false;
-	if (!hl_profile_exists() || hl_storage_check_file() < 0)
+	if (!hl_profile_exists() || hl_profile_check_name() < 0)
 		return true;
 	hl_destination_parked_profile(before_exec.parked);
 	if (hl_sys_rename(hl_destination.profile, before_exec.parked) < 0) {

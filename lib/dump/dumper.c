@@ -11,7 +11,6 @@
 #include "dump/gperftools.h"
 #include "dump/heap_file.h"
 #include "store/profile_file.h"
-#include "store/storage_save.h"
 #include "track/peak.h"
 #include "track/time/moments.h"
 #include "track/time/timeline.h"
@@ -106,10 +105,8 @@ static uint32_t freeze_and_store(const char *reason, const char *label)
 		hl_unlock(&hl_timeline_lock);
 	}
 	hl_peak_thaw();
-	if (number && hl_profile_needs_saving() && hl_lock(&hl_storage_lock)) {
-		hl_storage_save();
-		hl_unlock(&hl_storage_lock);
-	}
+	if (number)
+		hl_profile_save_now();
 	return number;
 }
 

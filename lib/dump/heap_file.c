@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/proc/maps.h"
 #include "base/settings.h"
+#include "common/run/files.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"

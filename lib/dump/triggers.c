@@ -38,7 +38,6 @@ struct figures {
 
 static struct triggers {
 	struct hl_lock lock;
-	uint64_t holder_mask;
 	struct threshold heap, stack, kernel[KERNEL_FIGURES];
 	int64_t once_ns, interval_ns; /* when dump:after-seconds and dump:time-interval are due */
 	struct {
@@ -242,29 +241,26 @@ static void set_quiet_range(int64_t now_ns)
 
 /* Signals are blocked while the lock is held. They pile up during a dump, and a handler might leave by
  * longjmp. */
-static bool lock(void)
+static bool lock(uint64_t *mask)
 {
-	uint64_t mask = hl_signals_block();
-
-	if (!hl_lock(&state.lock)) {
-		hl_signals_restore(mask);
-		return false;
-	}
-	state.holder_mask = mask;
-	return true;
+	*mask = hl_signals_block();
+	if (hl_lock(&state.lock))
+		return true;
+	hl_signals_restore(*mask);
+	return false;
 }
 
-static void unlock(void)
+static void unlock(uint64_t mask)
 {
-	uint64_t mask = state.holder_mask;
-
 	hl_unlock(&state.lock);
 	hl_signals_restore(mask);
 }
 
 static void check(bool only_times, int64_t released)
 {
-	if (!lock())
+	uint64_t mask;
+
+	if (!lock(&mask))
 		return;
 	struct figures now = figures_at(hl_clock_ns());
 	if (!only_times) {
@@ -276,7 +272,7 @@ static void check(bool only_times, int64_t released)
 	}
 	check_times(&now);
 	set_quiet_range(now.time_ns);
-	unlock();
+	unlock(mask);
 }
 
 /* How far a thread's countdown (timeline.h) can run before a figure may leave the quiet range. */
@@ -308,16 +304,17 @@ static int64_t stack_use(struct hl_thread *thread)
 static void check_stack(struct hl_thread *thread, int64_t now_ns)
 {
 	int64_t use = stack_use(thread);
+	uint64_t mask;
 
 	if (use >= 0 && use < rearm_level(&state.stack))
 		thread->dumped_stack_tid = 0;
 	if (use < state.stack.limit || thread->dumped_stack_tid == thread->tid ||
-	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock())
+	    now_ns < HL_LOAD(state.stack.paused_until_ns) || !lock(&mask))
 		return;
 	state.stack.is_above = false;
 	check_threshold(&state.stack, use, now_ns, "a thread's stack reached ");
 	thread->dumped_stack_tid = state.stack.is_above ? thread->tid : 0;
-	unlock();
+	unlock(mask);
 }
 
 static int64_t watch(struct hl_thread *thread, uint64_t now_ns, int64_t released)

@@ -10,7 +10,7 @@
 #include "python/stack.h"
 #include "store/chunks.h"
 #include "store/message.h"
-#include "track/mappings.h"
+#include "track/spaces.h"
 #include "track/time/timeline.h"
 #include "track/totals.h"
 #include "track/trace.h"
@@ -125,6 +125,29 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 	return removed;
 }
 
+/* mremap keeps the kind of the mapping that it moves. */
+static void apply_move(const struct hl_region_change *change)
+{
+	struct hl_region_change complete = *change;
+	uintptr_t old_start = change->removed.start;
+
+	if (change->added.kind == HL_MAPPING_AS_BEFORE) {
+		const struct hl_range *old = hl_ranges_after(change->set, old_start);
+		complete.added.kind = old && old->start <= old_start ? old->kind : HL_MAPPING_FILE;
+	}
+	hl_space_apply(&complete);
+}
+
+/* Either range may be empty. `removed` has the hl_regions_stamp from before the call. */
+static void submit_move(struct hl_range removed, struct hl_range added, size_t requested,
+                        struct hl_level *level)
+{
+	struct hl_region_change change = { apply_move, .removed = removed, .added = added,
+		                           .requested = requested };
+
+	hl_space_submit(HL_SPACE_MAPPINGS, change, level);
+}
+
 static void record(enum caller caller, struct hl_range removed, struct hl_range added, size_t requested,
                    const struct hl_hook_frame *hook)
 {
@@ -140,13 +163,13 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 		hl_note_flag(HL_FLAG_PARTIAL);
 		/* The new mapping is not recorded, but what it replaces is gone all the same. */
 		added.stamp = hl_regions_stamp();
-		hl_mappings_move(added, (struct hl_range){ 0 }, 0, NULL);
+		submit_move(added, (struct hl_range){ 0 }, 0, NULL);
 		added.end = added.start;
 	} else if (call.thread && requested) {
 		hl_timeline_before_change(call.thread);
 		level = hl_capture(&call.thread->stack, hook);
 	}
-	hl_mappings_move(removed, added, requested, level);
+	submit_move(removed, added, requested, level);
 	hl_guard_restore(call.guard);
 	hl_say_any_notice();
 }

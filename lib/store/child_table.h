@@ -6,10 +6,7 @@
 #ifndef HL_STORE_CHILD_TABLE_H
 #define HL_STORE_CHILD_TABLE_H
 
-#include "common/format/child_entry.h"
-#include "common/format/record_extras.h"
-
-#include <stddef.h>
+#include "common/format/record.h"
 
 struct hl_child_slot {
 	struct hl_child_entry entry;

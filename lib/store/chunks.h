@@ -83,18 +83,6 @@ struct hl_chunk_table {
 /* Adds `count` entries in one chunk. Returns the first one, and sets *id to its id. */
 void *hl_table_add(struct hl_chunk_table *table, const void *entries, uint32_t count, uint32_t *id);
 
-/* A table whose entries are reused. Each starts with a 64-bit time, which is 0 while the entry is not in use.
- */
-struct hl_slots {
-	struct hl_chunk_table table;
-	struct hl_array spare; /* pointers to the released entries */
-	uint32_t spare_count;
-};
-
-/* Writes `entry`, whose time must be 0, and then publishes it by storing the time. */
-void *hl_slots_add(struct hl_slots *slots, const void *entry, uint64_t time_ns);
-void hl_slots_release(struct hl_slots *slots, void *slot);
-
 /* Returns the string's id. */
 uint32_t hl_strings_add(const char *string);
 

@@ -19,16 +19,6 @@ void hl_damage_reset(void)
 	repair = (struct repair){ 0 };
 }
 
-static const struct hl_storage_extent *extent_at(const void *address)
-{
-	const struct hl_storage_extent *extent;
-
-	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
-		if ((uintptr_t)address - (uintptr_t)extent->bytes < extent->size)
-			break;
-	return extent;
-}
-
 void hl_damage_give_up(void)
 {
 	const struct hl_storage_extent *extent;
@@ -79,9 +69,12 @@ static bool keep_content(void)
 
 bool hl_damage_repair(const void *address)
 {
-	const struct hl_storage_extent *extent = extent_at(address);
+	const struct hl_storage_extent *extent;
 	bool is_repaired = true;
 
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
+		if ((uintptr_t)address - (uintptr_t)extent->bytes < extent->size)
+			break;
 	if (!extent)
 		return false;
 	if (__atomic_exchange_n(&repair.is_under_way, true, __ATOMIC_ACQUIRE)) {

@@ -3,7 +3,6 @@
 #include "base/lock.h"
 #include "base/tls.h"
 #include "common/run/earlier.h"
-#include "common/run/files.h"
 #include "common/run/name_lock.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"

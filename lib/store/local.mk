@@ -14,7 +14,6 @@ lib_libcore_la_SOURCES += \
 	%D%/profile_file.c %D%/profile_file.h \
 	%D%/record_file.c %D%/record_file.h \
 	%D%/storage.c %D%/storage.h \
-	%D%/storage_save.c %D%/storage_save.h \
 	%D%/trace_file.c %D%/trace_file.h \
 	%D%/binaries/cache.c %D%/binaries/cache.h \
 	%D%/binaries/elf_copy.c %D%/binaries/elf_copy.h

@@ -1,6 +1,5 @@
 #include "store/message.h"
 
-#include "base/say.h"
 #include "base/settings.h"
 #include "common/sys/large_bss.h"
 #include "store/destination.h"

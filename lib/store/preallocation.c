@@ -1,6 +1,7 @@
 #include "store/preallocation.h"
 
 #include "common/format/pool.h"
+#include "common/run/files.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/process.h"

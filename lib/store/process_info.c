@@ -29,15 +29,6 @@ static void store_command(struct hl_command_line line)
 	*command = (struct hl_command_entry){ checksum, (uint32_t)line.size, flags };
 }
 
-static void add_command(void)
-{
-	struct hl_command_line line = hl_command_read();
-
-	command = hl_chunk_add_full(HL_CHUNK_COMMAND, 1, 1, (uint32_t)(sizeof *command + line.capacity));
-	if (command)
-		store_command(line);
-}
-
 bool hl_process_info_update_command(void)
 {
 	if (!command || !hl_command_has_changed() || !hl_try_lock(&hl_storage_lock))
@@ -95,8 +86,13 @@ void hl_process_info_store(struct hl_profile_header *header)
 	header->boot_id = hl_strings_add(boot_id);
 	header->executable = hl_strings_add(hl_hidden_path(hl_program.executable));
 	header->allocator = hl_strings_add(hl_hidden_path(hl_allocator.object->l_name));
-	if (!HL_SETTING(INFO_HIDDEN))
-		add_command();
+	if (!HL_SETTING(INFO_HIDDEN)) {
+		struct hl_command_line line = hl_command_read();
+		command = hl_chunk_add_full(HL_CHUNK_COMMAND, 1, 1,
+		                            (uint32_t)(sizeof *command + line.capacity));
+		if (command)
+			store_command(line);
+	}
 	header->settings = store_settings();
 	header->suppressions = suppressions ? hl_strings_add(suppressions) : 0;
 }

@@ -19,6 +19,14 @@ bool hl_profile_exists(void);
 void hl_profile_save_if_due(uint64_t now_ns);
 bool hl_profile_save_for_growth(uint64_t peak_bytes);
 bool hl_profile_needs_saving(void);
+void hl_profile_save_now(void);
+
+/* 0 if the profile's name still leads to its file. -ENOENT if it leads to no file or an empty one, -ESTALE if
+ * to another file, -EXDEV if the name is unreachable, and -EBADMSG if the content is lost. */
+int hl_profile_check_name(void);
+
+/* Writes a copy to `path`, which must be new. Hold hl_storage_lock. */
+int hl_profile_save_copy(const char *path);
 
 /* Stores what the program has changed in its arguments, if anything. */
 void hl_profile_follow_command(void);

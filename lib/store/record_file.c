@@ -252,17 +252,13 @@ void hl_record_file_await(void)
 		hl_unlock(&file.lock);
 }
 
-static bool waits_for_exit(void)
-{
-	return hl_destination.kind == HL_DESTINATION_STREAM ||
-	       (hl_destination.is_root && hl_destination.run.flags & HL_RUN_NAME_IN_COMMAND);
-}
-
 int hl_record_file_write(const struct hl_record *record)
 {
+	bool waits_for_exit = hl_destination.kind == HL_DESTINATION_STREAM ||
+	                      (hl_destination.is_root && hl_destination.run.flags & HL_RUN_NAME_IN_COMMAND);
 	int result = 0;
 
-	if (hl_destination.kind == HL_DESTINATION_NONE || (waits_for_exit() && !record->complete) ||
+	if (hl_destination.kind == HL_DESTINATION_NONE || (waits_for_exit && !record->complete) ||
 	    (hl_profile_exists() && hl_storage.is_pooled))
 		return 0;
 	if (!hl_lock(&file.lock))

@@ -6,8 +6,8 @@
 #include "base/program.h"
 #include "base/sandbox/held_files.h"
 #include "base/settings.h"
+#include "common/run/files.h"
 #include "common/sys/large_bss.h"
-#include "common/sys/sys.h"
 #include "store/destination.h"
 #include "store/file_system.h"
 #include "store/low_disk.h"
@@ -196,23 +196,19 @@ void hl_storage_close(int fd)
 
 /* A file that was renamed goes on growing under its new name. After a removal, the storage goes on in memory,
  * and is saved under the old name. */
-static int open_rotated(int error)
+static int open_anywhere(void)
 {
 	static HL_LARGE_BSS char path[PATH_MAX];
-	enum hl_mapped_file found = hl_mapped_file_path(hl_storage.extents[0].bytes, path);
+	int fd = hl_storage_open();
 
+	if (!hl_storage.is_mapped || (fd != -ENOENT && fd != -ESTALE))
+		return fd;
+	enum hl_mapped_file found = hl_mapped_file_path(hl_storage.extents[0].bytes, path);
 	if (found == HL_MAPPED_FILE_REMOVED)
 		HL_PUBLISH(hl_storage.is_mapped, false);
 	return found == HL_MAPPED_FILE_NAMED
 	               ? hl_held_keep(HL_HELD_PROFILE, hl_file_reopen(path, hl_storage.file))
-	               : error;
-}
-
-static int open_anywhere(void)
-{
-	int fd = hl_storage_open();
-
-	return hl_storage.is_mapped && (fd == -ENOENT || fd == -ESTALE) ? open_rotated(fd) : fd;
+	               : fd;
 }
 
 static int grow_file(size_t size, struct hl_storage_extent *added)

@@ -1,7 +1,7 @@
 /* storage.h: the memory that holds the profile's bytes.
  *
  * On a local file system it is a shared mapping of the file, which is therefore always current. Elsewhere it
- * is "unmapped": private memory that storage_save.h writes out now and then. Either way it grows by extents,
+ * is "unmapped": private memory that profile_file.h writes out now and then. Either way it grows by extents,
  * which never move. A descriptor stays open only after hl_storage_hold, or once the file was renamed. Results
  * are 0 or a negative errno. Threads: hold hl_storage_lock to grow, hold or reserve. The other functions need
  * no lock, and damage.h calls them in a signal handler. */
@@ -10,7 +10,6 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
-#include "common/run/files.h"
 #include "common/sys/file_id.h"
 
 enum { HL_MAX_EXTENTS = 160 };

@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/say.h"
 #include "base/settings.h"
+#include "common/run/files.h"
 #include "common/run/names.h"
 #include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
@@ -177,13 +178,6 @@ static int write_batch(int fd)
 	return result < 0 ? result : header_result;
 }
 
-static int trim(int fd)
-{
-	drop_window();
-	HL_SYS(SYS_ftruncate, fd, used_size());
-	return 0;
-}
-
 /* Whether the file still holds what was written. A file that cannot be read is assumed to. */
 static bool is_intact(int fd)
 {
@@ -204,7 +198,13 @@ static int write_to(int fd, bool needs_room)
 		return -ENOSPC;
 	if (trace.header->event_count != trace.event_count)
 		return -EBADMSG;
-	return !trace.is_mapped ? write_batch(fd) : needs_room ? move_window(fd) : trim(fd);
+	if (!trace.is_mapped)
+		return write_batch(fd);
+	if (needs_room)
+		return move_window(fd);
+	drop_window();
+	HL_SYS(SYS_ftruncate, fd, used_size());
+	return 0;
 }
 
 static const char *reason_to_stop(int error)

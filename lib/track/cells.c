@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "store/chunks.h"
 #include "track/shadow.h"
 #include "track/stacks/tree.h"
 
@@ -48,22 +47,20 @@ static bool add_chunk(struct hl_cell_owner *owner)
 {
 	const struct hl_cell_owner *sole_writer = owner == &store.shared ? NULL : owner;
 	uint32_t wanted = HL_MIN(HL_ROUND_UP(owner->cell_count / 4 + 1, HL_GROUP_SIZE), MAX_CHUNK_CELLS);
+	struct hl_chunk_table table = HL_TABLE(HL_CHUNK_CELLS, struct hl_cell);
 	struct hl_chunk model = { .type = HL_CHUNK_CELLS,
 		                  .entry_size = sizeof(struct hl_cell),
 		                  .first_id = next_group * HL_GROUP_SIZE,
 		                  .thread = owner->thread_id };
 
-	if (!fit_groups(next_group + wanted / HL_GROUP_SIZE))
+	if (!fit_groups(next_group + wanted / HL_GROUP_SIZE) ||
+	    !(table.chunk = hl_chunk_add(model, HL_GROUP_SIZE, wanted, &table.room)))
 		return false;
-	struct hl_chunk *chunk = hl_chunk_add(model, HL_GROUP_SIZE, wanted, &owner->room);
-	if (!chunk)
-		return false;
-	struct hl_cell *cells = hl_chunk_entries(chunk);
-	owner->chunk = chunk;
-	owner->next_id = model.first_id;
-	owner->chunk_count = 0;
-	owner->room -= owner->room % HL_GROUP_SIZE;
-	for (uint32_t i = 0; i < owner->room; i += HL_GROUP_SIZE)
+	struct hl_cell *cells = hl_chunk_entries(table.chunk);
+	table.count = model.first_id - 1;
+	table.room -= table.room % HL_GROUP_SIZE;
+	owner->table = table;
+	for (uint32_t i = 0; i < table.room; i += HL_GROUP_SIZE)
 		hl_cells.groups[next_group++] =
 			(struct hl_cell_group){ .cells = cells + i, .owner = sole_writer };
 	return true;
@@ -72,13 +69,9 @@ static bool add_chunk(struct hl_cell_owner *owner)
 /* The owner's chunk must have room. */
 static struct hl_cell *add_cell(struct hl_cell_owner *owner, struct hl_cell model, uint32_t *id)
 {
-	struct hl_cell *cell = (struct hl_cell *)hl_chunk_entries(owner->chunk) + owner->chunk_count;
+	struct hl_cell *cell = hl_table_add(&owner->table, &model, 1, id);
 
-	*cell = model;
-	*id = owner->next_id++;
-	HL_PUBLISH(owner->chunk->count, ++owner->chunk_count);
 	hl_cells.groups[*id / HL_GROUP_SIZE].count++;
-	owner->room--;
 	owner->cell_count++;
 	return cell;
 }
@@ -145,20 +138,14 @@ bool hl_cells_next(uint32_t *id, struct hl_cell *cell)
 	return false;
 }
 
-/* Stores the tag of the cell that the owner adds next. */
-static bool note_tag(const struct hl_cell_owner *owner, const struct hl_tag *tag)
-{
-	struct hl_tagging tagging = { owner->next_id, tag->id };
-	uint32_t id;
-
-	return !tag->id || hl_table_add(&store.taggings, &tagging, 1, &id);
-}
-
 uint32_t hl_cells_add(struct hl_cell_owner *owner, const struct hl_tag *tag, uint32_t node)
 {
 	uint32_t id = 0;
 
-	if (node && (owner->room || add_chunk(owner)) && note_tag(owner, tag))
+	if (!node || (!owner->table.room && !add_chunk(owner)))
+		return 0;
+	struct hl_tagging tagging = { owner->table.count + 1, tag->id }; /* it is written before its cell */
+	if (!tag->id || hl_table_add(&store.taggings, &tagging, 1, &id))
 		add_cell(owner, (struct hl_cell){ .subject = node }, &id);
 	return id;
 }

@@ -6,6 +6,7 @@
 #ifndef HL_TRACK_CELLS_H
 #define HL_TRACK_CELLS_H
 
+#include "store/chunks.h"
 #include "track/peak.h"
 #include "track/stack_usage.h"
 #include "track/tags.h"
@@ -20,10 +21,8 @@ struct hl_cell_owner {
 	struct hl_map cell_by_hash, tag_by_hash;
 	struct hl_map late_cells; /* the cells that were added once the quota was short */
 	struct hl_tag root_tag;
-	struct hl_cell *totals; /* only with sampling */
-	struct hl_chunk *chunk; /* new cells go here */
-	uint32_t next_id, room; /* of `chunk`; never read back, since anyone may change the file */
-	uint32_t chunk_count;
+	struct hl_cell *totals;      /* only with sampling */
+	struct hl_chunk_table table; /* of its newest chunk. Its count is the last id, since ids have gaps */
 	uint32_t cell_count;
 	uint32_t thread_id;
 	struct hl_thread_entry *entry;

@@ -4,7 +4,6 @@ lib_libcore_la_SOURCES += \
 	%D%/count.h \
 	%D%/histograms.c %D%/histograms.h \
 	%D%/leaves.c %D%/leaves.h \
-	%D%/mappings.c %D%/mappings.h \
 	%D%/name_pattern.c %D%/name_pattern.h \
 	%D%/peak.c %D%/peak.h \
 	%D%/regions.c %D%/regions.h \

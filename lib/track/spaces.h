@@ -10,6 +10,15 @@
 #include "track/regions.h"
 #include "unwind/stack.h"
 
+/* The `kind` of a range in HL_SPACE_MAPPINGS, by which time/residency.h divides RSS. */
+enum hl_mapping_kind {
+	HL_MAPPING_PRIVATE,
+	HL_MAPPING_SHARED,
+	HL_MAPPING_STACK,
+	HL_MAPPING_FILE,      /* also hugetlb pages, which RSS leaves out */
+	HL_MAPPING_AS_BEFORE, /* for mremap: the kind of the removed range */
+};
+
 /* Call it first in a forked child. Until the reset, changes spare the cells, which are still the parent's. */
 void hl_spaces_leave_parent(void);
 

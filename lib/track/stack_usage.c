@@ -12,7 +12,7 @@
 enum { FIRST_CAPACITY = 16 };
 
 /* Under hl_storage_lock. */
-static struct usage_tables {
+static struct {
 	struct hl_chunk_table entries, frames;
 	struct hl_array draft;
 } tables;
@@ -120,10 +120,9 @@ static bool is_measured(void)
 
 void hl_stack_usage_reset(void)
 {
-	tables =
-		(struct usage_tables){ .entries = HL_TABLE(HL_CHUNK_STACK_USAGE, struct hl_stack_usage_entry),
-		                       .frames = HL_TABLE(HL_CHUNK_STACK_USAGE_FRAMES,
-		                                          struct hl_stack_usage_frame) };
+	tables.entries = HL_TABLE(HL_CHUNK_STACK_USAGE, struct hl_stack_usage_entry);
+	tables.frames = HL_TABLE(HL_CHUNK_STACK_USAGE_FRAMES, struct hl_stack_usage_frame);
+	tables.draft = (struct hl_array){ 0 };
 	hl_stack_on_deeper = is_measured() ? on_deeper : NULL;
 }
 

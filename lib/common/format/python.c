@@ -1,7 +1,5 @@
 #include "common/format/python.h"
 
-#include "common/sys/strbuf.h"
-
 #include <string.h>
 
 void hl_python_add_version(struct hl_strbuf *text, uint32_t version)

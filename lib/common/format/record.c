@@ -27,6 +27,16 @@ void hl_record_format(struct hl_strbuf *text, const struct hl_record *record)
 	                 record->vmrss_bytes, record->complete);
 }
 
+void hl_record_attributes_store(int fd, const struct hl_record_attributes *attributes)
+{
+	if (!attributes)
+		return;
+	HL_SYS(SYS_fsetxattr, fd, HL_EXTRAS_ATTRIBUTE, &attributes->extras, sizeof attributes->extras, 0);
+	if (attributes->extras.child_count)
+		HL_SYS(SYS_fsetxattr, fd, HL_CHILDREN_ATTRIBUTE, attributes->children,
+		       attributes->extras.child_count * sizeof *attributes->children, 0);
+}
+
 static bool scan_integer(const char **cursor, int *value)
 {
 	bool negative = **cursor == '-';

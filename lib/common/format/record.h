@@ -2,6 +2,8 @@
 #ifndef HL_COMMON_FORMAT_RECORD_H
 #define HL_COMMON_FORMAT_RECORD_H
 
+#include "common/format/child_entry.h"
+#include "common/format/profile.h"
 #include "common/sys/strbuf.h"
 
 #define HL_RECORD_MAGIC "# heapline "
@@ -35,5 +37,33 @@ void hl_record_format(struct hl_strbuf *text, const struct hl_record *record);
 int hl_record_read_owner(const char *path, struct hl_record *record);
 /* As hl_record_read_owner, for content that is in a buffer of HL_RECORD_MAX_SIZE and ends in a NUL. */
 int hl_record_parse_owner(const char *content, size_t length, struct hl_record *record);
+
+/* A process without a profile reports more in two extended attributes of its record. A reader must work
+ * without them, since a copy or a file system may drop them. */
+#define HL_EXTRAS_ATTRIBUTE "user.heapline.annex"
+/* Holds child_count of struct hl_child_entry. The limit keeps both attributes within the one block that ext4
+ * has for them. */
+#define HL_CHILDREN_ATTRIBUTE "user.heapline.children"
+enum { HL_MOST_CHILDREN_IN_EXTRAS = 48 };
+
+/* Little-endian. Fields are as in the profile's header. A later writer may append more. */
+struct hl_record_extras {
+	uint32_t calls; /* low half of allocs + frees: extras that do not match the record are ignored */
+	uint32_t flags, losses;
+	struct hl_rss_check rss_check;
+	int32_t parent_pid;
+	uint64_t start_unix_ns;
+	uint32_t exit_code;
+	uint32_t child_count; /* 0 unless the record is complete */
+};
+
+/* The content of both attributes. */
+struct hl_record_attributes {
+	struct hl_record_extras extras;
+	const struct hl_child_entry *children;
+};
+
+/* `attributes` may be NULL. */
+void hl_record_attributes_store(int fd, const struct hl_record_attributes *attributes);
 
 #endif

@@ -6,7 +6,6 @@
 #define HL_COMMON_RUN_FILES_H
 
 #include "common/format/record.h"
-#include "common/format/record_extras.h"
 
 #include <limits.h>
 

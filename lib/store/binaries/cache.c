@@ -15,6 +15,7 @@
 enum {
 	USE_STEP_S = 60,       /* a copy is marked as used no more often */
 	DRAFT_PATIENCE_S = 10, /* a draft that nobody has written to for this long is abandoned */
+	DRAFT_NAME_SIZE = HL_KEPT_NAME_SIZE + sizeof DRAFT_SUFFIX,
 	DISK_BLOCK = 4096,
 	SMALL_COPY = 256 << 10,
 	LIMIT_IN_MEMORY = 64 << 20,
@@ -58,18 +59,6 @@ struct hl_binary_cache_limits hl_binary_cache_limits(int folder, uint64_t limit)
 	return (struct hl_binary_cache_limits){ limit, disk.free_bytes / 10 };
 }
 
-struct draft_name {
-	char text[HL_KEPT_NAME_SIZE + sizeof DRAFT_SUFFIX];
-};
-
-static struct draft_name draft_of(const char *name)
-{
-	struct draft_name draft;
-
-	HL_SNPRINTF(draft.text, "%s" DRAFT_SUFFIX, name);
-	return draft;
-}
-
 static int create(int folder, const char *name)
 {
 	return (int)HL_SYS(SYS_openat, folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
@@ -78,36 +67,37 @@ static int create(int folder, const char *name)
 
 int hl_binary_cache_create_draft(int folder, const char *name)
 {
-	struct draft_name draft = draft_of(name);
+	char draft_name[DRAFT_NAME_SIZE];
 	struct stat status;
-	int fd = create(folder, draft.text);
+	int fd = create(folder, HL_SNPRINTF(draft_name, "%s" DRAFT_SUFFIX, name));
 
-	if (fd == -EEXIST && stat_in(folder, draft.text, &status) == 0 &&
-	    is_older(&status, DRAFT_PATIENCE_S) && HL_SYS(SYS_unlinkat, folder, draft.text, 0) == 0)
-		fd = create(folder, draft.text);
+	if (fd == -EEXIST && stat_in(folder, draft_name, &status) == 0 &&
+	    is_older(&status, DRAFT_PATIENCE_S) && HL_SYS(SYS_unlinkat, folder, draft_name, 0) == 0)
+		fd = create(folder, draft_name);
 	/* Another process may have finished since the caller looked. */
 	if (fd < 0 || hl_binary_cache_use(folder, name) < 0)
 		return fd;
 	hl_sys_close(fd);
-	HL_SYS(SYS_unlinkat, folder, draft.text, 0);
+	HL_SYS(SYS_unlinkat, folder, draft_name, 0);
 	return -EEXIST;
 }
 
 void hl_binary_cache_finish(int folder, const char *name, int draft, bool is_whole)
 {
-	struct draft_name draft_name = draft_of(name);
+	char draft_name[DRAFT_NAME_SIZE];
 	struct hl_file_id own = hl_file_id_of(draft);
 	struct stat status;
 
+	HL_SNPRINTF(draft_name, "%s" DRAFT_SUFFIX, name);
 	is_whole &= hl_sys_close(draft) == 0; /* on NFS, a full disk shows only here */
-	if (stat_in(folder, draft_name.text, &status) < 0 || !hl_file_id_equal(own, hl_file_id_in(&status)))
+	if (stat_in(folder, draft_name, &status) < 0 || !hl_file_id_equal(own, hl_file_id_in(&status)))
 		return;
-	if (is_whole && HL_SYS(SYS_renameat, folder, draft_name.text, folder, name) == 0)
+	if (is_whole && HL_SYS(SYS_renameat, folder, draft_name, folder, name) == 0)
 		return;
 	/* An empty draft stays as a sign of failure. Otherwise each process of a build would fill the user's
 	 * disk quota again. */
-	HL_SYS(SYS_unlinkat, folder, draft_name.text, 0);
-	hl_sys_close(create(folder, draft_name.text));
+	HL_SYS(SYS_unlinkat, folder, draft_name, 0);
+	hl_sys_close(create(folder, draft_name));
 }
 
 struct cache_usage {
@@ -119,7 +109,7 @@ struct cache_listing {
 	size_t count;
 	struct cached_binary {
 		uint64_t used_ns, bytes;
-		struct draft_name name;
+		char name[DRAFT_NAME_SIZE];
 	} files[2 * HL_MOST_CACHED_BINARIES];
 	uint64_t entries[1024];
 };
@@ -129,8 +119,8 @@ static void list_file(int folder, const char *name, struct cache_listing *listin
 	size_t digits = strspn(name, "0123456789abcdef"), size = strlen(name) + 1;
 	struct stat status;
 
-	if (!digits || name[digits] != '-' || size > sizeof(struct draft_name) ||
-	    stat_in(folder, name, &status) < 0 || !S_ISREG(status.st_mode))
+	if (!digits || name[digits] != '-' || size > DRAFT_NAME_SIZE || stat_in(folder, name, &status) < 0 ||
+	    !S_ISREG(status.st_mode))
 		return;
 	uint64_t bytes = HL_ROUND_UP((uint64_t)status.st_size, DISK_BLOCK);
 	listing->usage.bytes += bytes;
@@ -140,7 +130,7 @@ static void list_file(int folder, const char *name, struct cache_listing *listin
 	struct cached_binary *file = &listing->files[listing->count++];
 	file->used_ns = hl_nanoseconds(status.st_mtim);
 	file->bytes = bytes;
-	memcpy(file->name.text, name, size);
+	memcpy(file->name, name, size);
 }
 
 static void remove_oldest(int folder, struct cache_listing *listing)
@@ -150,7 +140,7 @@ static void remove_oldest(int folder, struct cache_listing *listing)
 	for (struct cached_binary *file = oldest; file < listing->files + listing->count; file++)
 		if (file->used_ns < oldest->used_ns)
 			oldest = file;
-	long result = HL_SYS(SYS_unlinkat, folder, oldest->name.text, 0);
+	long result = HL_SYS(SYS_unlinkat, folder, oldest->name, 0);
 	if (result == 0 || result == -ENOENT) {
 		listing->usage.bytes -= oldest->bytes;
 		listing->usage.files--;

@@ -14,7 +14,7 @@ enum { RECENT_STACKS = 4096, MANY_THREADS = 16, RECENT_STACKS_AMONG_MANY = 256 }
 union cell_ref {
 	struct {
 		uint32_t cell;
-		/* The cell's live size at its last HL_EXEMPT_GROWING; WHOLE if not shortened. */
+		/* What the cell held when it last earned HL_EXEMPT_GROWING; WHOLE for a whole stack. */
 		uint32_t held_kib;
 	};
 	uint64_t bits;
@@ -77,18 +77,17 @@ struct cell_slot {
 
 static struct cell_slot slot_of(struct hl_thread *thread, const struct hl_level *level)
 {
-	struct cell_slot own = { &thread->owner->late_cells,
-		                 hl_cells_key(thread, level->hash),
-		                 { .bits = 0 } };
+	struct cell_slot slot = { .map = &thread->owner->late_cells,
+		                  .key = hl_cells_key(thread, level->hash) };
 	bool has_many = hl_threads.count > 1 || thread->tag->id;
 
-	own.ref.bits = hl_map_get(own.map, own.key);
+	slot.ref.bits = hl_map_get(slot.map, slot.key);
 	/* Estimates are not added atomically, so a sampled profile cannot share. */
-	if (own.ref.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_stack_quota_is_tight())
-		return own;
-	return (struct cell_slot){ &shared_cells,
-		                   level->hash,
-		                   { .bits = hl_map_get(&shared_cells, level->hash) } };
+	if (slot.ref.cell || !has_many || HL_SETTING(STACK_SAMPLING) || !hl_stack_quota_is_tight())
+		return slot;
+	slot = (struct cell_slot){ .map = &shared_cells, .key = level->hash };
+	slot.ref.bits = hl_map_get(slot.map, slot.key);
+	return slot;
 }
 
 static union cell_ref add_at(struct hl_thread *thread, struct cell_slot cell_slot, struct hl_level *level,

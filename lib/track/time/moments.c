@@ -25,10 +25,17 @@ struct moment {
 	bool has_label;
 };
 
+/* A table whose entries are reused. Each starts with a 64-bit time, which is 0 while it is not in use. */
+struct slot_table {
+	struct hl_chunk_table table;
+	struct hl_array spare; /* pointers to the released entries */
+	uint32_t spare_count;
+};
+
 enum moment_kind { TIMED, DUMP };
 
 static struct moments {
-	struct hl_slots entries, dumps;
+	struct slot_table entries, dumps;
 	struct hl_array list;                   /* by time */
 	uint32_t counts[2], fragment_counts[2]; /* by kind */
 	uint32_t label_count, longest_chain;
@@ -56,6 +63,29 @@ void hl_moments_reset(void)
 bool hl_moments_are_due(uint64_t now_ns)
 {
 	return now_ns >= HL_LOAD(due_ns);
+}
+
+/* Writes `entry`, whose time must be 0, and then publishes it by storing the time. */
+static void *add_slot(struct slot_table *slots, const void *entry, uint64_t time_ns)
+{
+	uint64_t *slot = NULL;
+	uint32_t id;
+
+	if (slots->spare_count)
+		slot = memcpy(((void **)slots->spare.items)[--slots->spare_count], entry,
+		              slots->table.entry_size);
+	else if (hl_array_fit(&slots->spare, slots->table.count + 1, sizeof slot))
+		slot = hl_table_add(&slots->table, entry, 1, &id);
+	if (slot)
+		HL_PUBLISH(*slot, time_ns);
+	return slot;
+}
+
+static void release_slot(struct slot_table *slots, void *slot)
+{
+	HL_STORE(*(uint64_t *)slot, 0);
+	HL_ORDER_STORES();
+	((void **)slots->spare.items)[slots->spare_count++] = slot;
 }
 
 static void write_if_changed(struct hl_fragment_writer *writer, uint64_t key, struct hl_cell cell,
@@ -118,7 +148,7 @@ static bool publish(struct hl_fragment_writer *writer, struct moment *moment)
 		                         .checksum = writer->checksum,
 		                         .first_fragment = writer->first,
 		                         .field_count = HL_MOMENT_FIELDS };
-	moment->entry = hl_slots_add(&moments.entries, &entry, moment->time_ns);
+	moment->entry = add_slot(&moments.entries, &entry, moment->time_ns);
 	if (!moment->entry) {
 		hl_fragments_release(writer->first);
 		return false;
@@ -138,7 +168,7 @@ static void add_to_counts(const struct moment *moment, int sign)
 
 static void release(const struct moment *moment)
 {
-	hl_slots_release(&moments.entries, moment->entry);
+	release_slot(&moments.entries, moment->entry);
 	hl_fragments_release(moment->first_fragment);
 	add_to_counts(moment, -1);
 }
@@ -200,7 +230,7 @@ static bool merge_one(enum moment_kind kind)
 		return false;
 	if (kind == DUMP) {
 		hl_note_flag(HL_FLAG_DUMPS_THINNED);
-		hl_slots_release(&moments.dumps, pair[0].dump);
+		release_slot(&moments.dumps, pair[0].dump);
 	}
 	release(&pair[0]);
 	release(&pair[1]);
@@ -286,7 +316,7 @@ static uint64_t take(uint64_t since_ns, uint64_t now_ns)
 uint64_t hl_moments_take_dump(const struct hl_dump_slot *dump, uint64_t now_ns)
 {
 	struct moment *moment = append(now_ns, now_ns);
-	struct hl_dump_slot *slot = moment ? hl_slots_add(&moments.dumps, dump, moment->time_ns) : NULL;
+	struct hl_dump_slot *slot = moment ? add_slot(&moments.dumps, dump, moment->time_ns) : NULL;
 
 	if (!slot)
 		return 0;

@@ -119,17 +119,15 @@ static void coarsen(uint64_t end)
 	set_count(last + 1);
 }
 
-void hl_points_add(struct hl_point point)
+void hl_points_store(struct hl_point point, bool is_new)
 {
-	while (series.count == series.capacity && !enlarge())
+	while (is_new && series.count == series.capacity && !enlarge())
 		coarsen(hl_points_position(&point));
-	store_point((struct hl_point *)hl_chunk_entries(series.chunk) + series.count, point);
-	set_count(series.count + 1);
-}
-
-void hl_points_merge_into_last(struct hl_point point)
-{
-	struct hl_point *last = (struct hl_point *)hl_chunk_entries(series.chunk) + series.count - 1;
-
-	store_point(last, merge(last, point));
+	struct hl_point *next = (struct hl_point *)hl_chunk_entries(series.chunk) + series.count;
+	if (is_new) {
+		store_point(next, point);
+		set_count(series.count + 1);
+	} else {
+		store_point(next - 1, merge(next - 1, point));
+	}
 }

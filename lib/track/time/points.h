@@ -16,8 +16,7 @@ bool hl_points_count_calls(void);
 uint64_t hl_points_step(void);
 uint64_t hl_points_position(const struct hl_point *point);
 
-/* Call these only if hl_points_are_kept. */
-void hl_points_add(struct hl_point point);
-void hl_points_merge_into_last(struct hl_point point);
+/* Adds a new point, or merges this one into the last. Call it only if hl_points_are_kept. */
+void hl_points_store(struct hl_point point, bool is_new);
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/sys/sys.h"
 #include "python/interpreter.h"
 #include "store/chunks.h"
-#include "track/mappings.h"
+#include "track/spaces.h"
 #include "track/sweep.h"
 #include "track/thread.h"
 #include "track/time/unseen.h"

@@ -129,7 +129,7 @@ static uint64_t sample(enum hl_occasion occasion)
 	    (hl_points_are_kept() && (is_new || is_new_period) && now_ns >= timeline.usage_due_ns))
 		read_usage(&point, occasion);
 	if (hl_points_are_kept())
-		(is_new ? hl_points_add : hl_points_merge_into_last)(point);
+		hl_points_store(point, is_new);
 	if (is_new_period)
 		timeline.period_end_ns = end_of_period(now_ns);
 	if (is_new)

@@ -1,6 +1,6 @@
 #include "report/formats/record/record.h"
 
-#include "common/format/record_extras.h"
+#include "common/format/record.h"
 #include "common/options/units.h"
 #include "report/formats/exit_state.h"
 #include "report/util/escape.h"

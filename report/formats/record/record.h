@@ -20,7 +20,7 @@ int hl_record_parse(char *content, size_t size, const char *path, struct hl_reco
 void hl_attribute_take_record(const char *path, struct hl_record *record);
 
 /* For a process with only a record: adds what the attributes hold in place of a profile, if there are any
- * (common/format/record_extras.h). */
+ * (common/format/record.h). */
 void hl_attribute_take_extras(const char *path, struct hl_process *process);
 
 #endif
