@@ -43,13 +43,8 @@ static struct hl_allocator_calls next;
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 CALLS(DEFINE_FIRST)
+DEFINE_FIRST(void, free, (void *a), (a))
 CALLS(DEFINE_UNCOUNTED)
-
-static void first_free(void *block)
-{
-	hl_allocator_find();
-	hl_real.free(block);
-}
 
 static void uncounted_free(void *block)
 {
@@ -71,12 +66,6 @@ static size_t uncounted_usable_size(void *block)
 	return size;
 }
 
-/* A sanitizer aborts if malloc_usable_size is called on a block from its own start-up. */
-static bool is_sanitizer(const struct link_map *object)
-{
-	return hl_symbol_next("__sanitizer_print_stack_trace").object == object;
-}
-
 #define AS_FIRST(result, name, ...) .name = first_##name,
 #define AS_UNCOUNTED(result, name, ...) .name = uncounted_##name,
 #define AS_NEXT(result, name, ...) .name = hl_symbol_next(#name).address,
@@ -95,8 +84,9 @@ void hl_allocator_find(void)
 	hl_allocator.first_break = (uintptr_t)HL_SYS(SYS_brk, 0);
 	hl_allocator.is_glibc = object == hl_symbol_glibc();
 	hl_allocator.is_bypassed = hl_symbol_first("malloc").object != hl_symbol_own_object();
-	hl_allocator.is_sanitizer = is_sanitizer(object);
+	hl_allocator.is_sanitizer = hl_symbol_next("__sanitizer_print_stack_trace").object == object;
 	next_usable_size = usable_size.address;
+	/* A sanitizer aborts if malloc_usable_size is called on a block from its own start-up. */
 	if (usable_size.object == object && !hl_allocator.is_sanitizer)
 		hl_allocator.usable_size = uncounted_usable_size;
 	hl_allocator.size_for = size_for.object == object ? size_for.address : NULL;

@@ -31,13 +31,11 @@ static uint64_t now_ns(void)
 
 static void find_vdso(void)
 {
-	if (read_clock == ask_kernel) {
-		void *vdso = hl_symbol_first("__vdso_clock_gettime").address;
-		if (!vdso)
-			vdso = hl_symbol_first("__kernel_clock_gettime").address;
-		if (vdso)
-			read_clock = vdso;
-	}
+	if (read_clock != ask_kernel)
+		return;
+	void *vdso = hl_symbol_first("__vdso_clock_gettime").address;
+	vdso = vdso ? vdso : hl_symbol_first("__kernel_clock_gettime").address;
+	read_clock = vdso ? vdso : ask_kernel;
 }
 
 void hl_clock_start(void)

@@ -5,8 +5,6 @@
 #include "base/compiler.h"
 #include "common/options/options.h"
 
-#include <limits.h>
-
 extern HL_HIDDEN struct hl_settings {
 	uint64_t values[HL_OPTION_COUNT];
 	const char *bad_variables[HL_OPTION_COUNT]; /* the variable's name, if its value was refused */
@@ -14,12 +12,8 @@ extern HL_HIDDEN struct hl_settings {
 } hl_settings;
 
 #define HL_SETTING(id) (hl_settings.values[HL_OPT_##id])
-#define HL_SETTING_TEXT(id) hl_settings_text(HL_OPT_##id)
-
-static inline const char *hl_settings_text(enum hl_option_id id)
-{
-	return hl_settings.texts[id] ? hl_settings.texts[id] : hl_options[id].fallback;
-}
+#define HL_SETTING_TEXT(id) \
+	(hl_settings.texts[HL_OPT_##id] ? hl_settings.texts[HL_OPT_##id] : hl_options[HL_OPT_##id].fallback)
 
 void hl_settings_read(char *const *environment);
 

@@ -1,7 +1,5 @@
 #include "base/symbols.h"
 
-#include "base/compiler.h"
-
 #include <stdint.h>
 #include <string.h>
 

@@ -80,7 +80,7 @@ static bool repair(const void *address)
  * allocate. */
 static hl_signal_handler *on_bus_error(int number, siginfo_t *info, void *context)
 {
-	uint64_t bus = HL_SIGNAL_BIT(number), mask = hl_signals_block_also(bus);
+	uint64_t bus = HL_SIGNAL_BIT(number), mask = hl_sys_mask(SIG_BLOCK, HL_PROGRAM_SIGNALS);
 	bool is_repaired = is_fault(info) && repair(info->si_addr);
 	hl_signal_handler *function = is_repaired ? NULL : choose_for_program(info, context);
 

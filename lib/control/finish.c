@@ -7,9 +7,9 @@
 #include "control/children/children.h"
 #include "control/outputs.h"
 #include "control/paths.h"
+#include "control/recording.h"
 #include "control/start.h"
 #include "control/summary.h"
-#include "control/unrecorded.h"
 #include "dump/dumper.h"
 #include "store/destination.h"
 #include "store/pool_file.h"
@@ -91,7 +91,7 @@ static void write_and_say(int status, bool may_flush)
 		flush_output_first();
 	if (is_stream)
 		record_error = hl_record_file_write(&record);
-	hl_unrecorded_finish();
+	hl_recording_say_low_disk();
 	hl_say_summary(&record, record_error, profile_error);
 	hl_outputs_finish();
 }

@@ -14,7 +14,6 @@ lib_libcore_la_SOURCES += \
 	%D%/start.c %D%/start.h \
 	%D%/subprocess.c %D%/subprocess.h \
 	%D%/summary.c %D%/summary.h \
-	%D%/unrecorded.c %D%/unrecorded.h \
 	%D%/children/child_names.c %D%/children/child_names.h \
 	%D%/children/children.c %D%/children/children.h \
 	%D%/children/entries.c %D%/children/entries.h \

@@ -11,7 +11,6 @@
 #include "control/outputs.h"
 #include "control/paths.h"
 #include "control/summary.h"
-#include "control/unrecorded.h"
 #include "dump/dumper.h"
 #include "dump/gperftools.h"
 #include "dump/triggers.h"
@@ -19,6 +18,7 @@
 #include "store/destination.h"
 #include "store/low_disk.h"
 #include "store/message.h"
+#include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/sampling.h"
@@ -33,6 +33,8 @@
 #include "track/trace.h"
 #include "unwind/capture.h"
 #include "unwind/libunwind.h"
+
+static bool lacks_disk; /* a forked child inherits it */
 
 static bool on_new_module(const struct hl_loaded_module *module)
 {
@@ -158,6 +160,30 @@ static void say_no_profile(int error)
 		hl_message("a profile needs a name in HEAPLINE_OUTPUT; counting without stacks");
 }
 
+static void say_low_disk_once(void)
+{
+	if (hl_file_id_equal(hl_file_id_of(hl_stderr.fd), hl_stderr.file) && hl_pool_file_should_warn() &&
+	    hl_low_disk_should_warn())
+		hl_say("heapline: the disk is nearly full, so new processes are not recorded while that "
+		       "lasts");
+}
+
+/* A descendant that starts when the disk is nearly full (store/low_disk.h) counts its calls, but writes no
+ * files. It leaves a marker for the report. */
+static void go_without_files(void)
+{
+	lacks_disk = true;
+	hl_destination.kind = HL_DESTINATION_NONE;
+	hl_low_disk_mark();
+	say_low_disk_once();
+}
+
+void hl_recording_say_low_disk(void)
+{
+	if (hl_destination.is_root && hl_header->descendants && hl_low_disk_is_marked())
+		say_low_disk_once();
+}
+
 enum hl_mode hl_recording_start(struct hl_counts inherited, bool may_have_profile)
 {
 	hl_quota_reset();
@@ -170,13 +196,15 @@ enum hl_mode hl_recording_start(struct hl_counts inherited, bool may_have_profil
 	if (wants_profile && can_have_profile()) {
 		int result = start_profile();
 		if (result == HL_LOW_DISK)
-			hl_unrecorded_begin();
+			go_without_files();
 		else if (result < 0)
 			say_no_profile(result);
 	} else if (wants_profile && hl_destination.is_root) {
 		say_no_profile(0);
-	} else if (!hl_unrecorded_inherit() && hl_low_disk_bars_files(NULL)) {
-		hl_unrecorded_begin();
+	} else if (lacks_disk) { /* a parent without files has prepared nothing for a sandbox */
+		hl_destination.kind = HL_DESTINATION_NONE;
+	} else if (hl_low_disk_bars_files(NULL)) {
+		go_without_files();
 	}
 
 	if (!HL_SETTING(C_MALLOC))

@@ -133,7 +133,7 @@ static pid_t wait_for(pid_t target, int *status, int options, struct rusage *usa
 			? (pid_t)call_cancellably(SYS_wait4, target, (long)status, options, (long)usage, 0)
 			: next(target, status, options, usage);
 	if (pid > 0)
-		hl_children_waited(pid, *status, usage);
+		hl_children_waited(pid, *status, usage, true);
 	return pid;
 }
 

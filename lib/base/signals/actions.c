@@ -6,7 +6,7 @@
 #include "base/symbols.h"
 #include "common/sys/sys.h"
 
-enum { LAST_SIGNAL = 64, FIRST_OF_GLIBC = 32 };
+enum { LAST_SIGNAL = 64 };
 /* The flags in which the kernel's action may differ from the one that the program set. */
 #define ADAPTED_FLAGS ((int)(SA_SIGINFO | SA_RESETHAND | SA_RESTART | SA_ONSTACK | SA_NODEFER))
 /* SA_RESTORER. glibc adds it to each action that it sets on x86, and its headers do not name it. */
@@ -218,13 +218,7 @@ void hl_signals_after_exec(void)
 
 uint64_t hl_signals_block(void)
 {
-	return hl_signals_block_also(hl_signal_is_caught(SIGBUS) ? 0 : HL_SIGNAL_BIT(SIGBUS));
-}
-
-uint64_t hl_signals_block_also(uint64_t more)
-{
-	/* glibc's two internal signals, which cancel threads and change their user, stay unblocked. */
-	return hl_sys_mask(SIG_BLOCK, ~((uint64_t)3 << (FIRST_OF_GLIBC - 1) | HL_SIGNAL_BIT(SIGBUS)) | more);
+	return hl_sys_mask(SIG_BLOCK, HL_PROGRAM_SIGNALS & ~(HL_ACQUIRE(caught) & HL_SIGNAL_BIT(SIGBUS)));
 }
 
 void hl_signals_restore(uint64_t mask)

@@ -42,10 +42,11 @@ void hl_signal_forget_mask(int number);
 bool hl_signals_before_exec(void);
 void hl_signals_after_exec(void);
 
-/* Blocks all signals that a program can block, and returns the old mask. A SIGBUS that heapline catches stays
- * unblocked, unless it is in `more`. */
+/* All signals but 32 and 33, by which glibc cancels threads and changes their user. */
+#define HL_PROGRAM_SIGNALS (~(3ULL << 31))
+
+/* Blocks those signals, but not a SIGBUS that heapline catches. Returns the old mask. */
 uint64_t hl_signals_block(void);
-uint64_t hl_signals_block_also(uint64_t more);
 void hl_signals_restore(uint64_t mask);
 
 #endif

@@ -11,7 +11,6 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Until this is called, nothing is hidden. */
 void hl_masks_start(void);

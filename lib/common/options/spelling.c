@@ -26,15 +26,12 @@ size_t hl_edit_distance(const char *a, const char *b)
 
 static bool is_known(char *entry)
 {
-	/* These variables are no settings: heapline passes the run and seccomp filters to descendants in
-	 * them. */
-	static const char *const internal[] = { "HEAPLINE_RUN", "HEAPLINE_SECCOMP" };
 	char *const alone[] = { entry, NULL };
 	const char *variable;
 
-	for (size_t i = 0; i < sizeof internal / sizeof *internal; i++)
-		if (hl_environment_get(alone, internal[i]))
-			return true;
+	/* In these two, heapline passes the run and the seccomp filters to descendants. */
+	if (hl_starts_with(entry, "HEAPLINE_RUN=") || hl_starts_with(entry, "HEAPLINE_SECCOMP="))
+		return true;
 	for (int id = 0; id < HL_OPTION_COUNT; id++)
 		if (hl_option_lookup(&hl_options[id], alone, &variable))
 			return true;

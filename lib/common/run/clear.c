@@ -86,10 +86,10 @@ static int move(const char *name, const struct hl_saved_run *earlier, const char
                 struct hl_clearing *clearing)
 {
 	static HL_LARGE_BSS char to[PATH_MAX];
-	int result = hl_earlier_make(name);
+	int result = hl_folder_make(hl_path_beside(path, name, HL_EARLIER_SUFFIX));
 
 	if (result < 0) {
-		set_result(clearing, hl_path_beside(path, name, HL_EARLIER_SUFFIX), NULL);
+		set_result(clearing, path, NULL);
 		return result;
 	}
 	hl_path_in_slot(to, name, hl_earlier_free_slot(name, earlier->slot), ".csv");
@@ -307,8 +307,8 @@ int hl_clear_earlier_run(struct hl_run_env *run, const struct hl_identity *self,
 
 int hl_clear_step_aside(struct hl_run_env *run)
 {
+	int result = hl_folder_make(hl_path_beside(path, run->name, HL_EARLIER_SUFFIX));
 	struct hl_strbuf to = HL_TEXT(path);
-	int result = hl_earlier_make(run->name);
 
 	if (result < 0)
 		return result;

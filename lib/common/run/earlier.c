@@ -68,11 +68,6 @@ bool hl_earlier_find(const struct hl_run_env *run, uint32_t *slot)
 	return false;
 }
 
-int hl_earlier_make(const char *name)
-{
-	return hl_folder_make(hl_path_beside(path, name, HL_EARLIER_SUFFIX));
-}
-
 static int move_beside(const char *from, const char *to, const char *suffix, const char *magic)
 {
 	hl_path_beside(path, from, suffix);

@@ -18,9 +18,6 @@ bool hl_earlier_find(const struct hl_run_env *run, uint32_t *slot);
 /* The first slot from `tag` on that holds nothing. */
 uint32_t hl_earlier_free_slot(const char *name, uint32_t tag);
 
-/* Makes run.earlier for the record `name`. Returns 0 or a negative errno. */
-int hl_earlier_make(const char *name);
-
 /* Renames a process's record and all that heapline wrote beside it. Returns 0 or a negative errno. */
 int hl_earlier_move_process(const char *from, char *to);
 

@@ -127,7 +127,7 @@ static void note_end(struct hl_child_slot *slot, int status, const struct rusage
 }
 
 /* Until a child is reaped it keeps its pid, and its entry stays open for the wait that reaps it. */
-static void note_wait(int pid, int status, const struct rusage *usage, bool is_reaped)
+void hl_children_waited(int pid, int status, const struct rusage *usage, bool is_reaped)
 {
 	struct hl_entries_access access;
 
@@ -141,11 +141,6 @@ static void note_wait(int pid, int status, const struct rusage *usage, bool is_r
 	if (slot)
 		note_end(slot, status, usage);
 	hl_entries_leave(&access);
-}
-
-void hl_children_waited(int pid, int status, const struct rusage *usage)
-{
-	note_wait(pid, status, usage, true);
 }
 
 static int status_of(const siginfo_t *info)
@@ -162,7 +157,7 @@ static bool tells_of_end(const siginfo_t *info)
 void hl_children_waited_for_info(const siginfo_t *info, int options, const struct rusage *usage)
 {
 	if (tells_of_end(info))
-		note_wait(info->si_pid, status_of(info), usage, !(options & WNOWAIT));
+		hl_children_waited(info->si_pid, status_of(info), usage, !(options & WNOWAIT));
 }
 
 void hl_children_shell_started(const void *key, uint64_t start_unix_ns, const char *command)

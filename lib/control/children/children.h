@@ -25,7 +25,7 @@ void hl_children_before_signal(int target, int number);
 
 /* Around a wait. Results that are not the end of a child are ignored. */
 void hl_children_before_wait(void);
-void hl_children_waited(int pid, int status, const struct rusage *usage);
+void hl_children_waited(int pid, int status, const struct rusage *usage, bool is_reaped);
 void hl_children_waited_for_info(const siginfo_t *info, int options, const struct rusage *usage);
 
 /* system and pclose reap a shell inside glibc, so the shell's resource usage is the change in that of all
