@@ -1,5 +1,4 @@
-/* exit_state.h: what is known of a process's end: from its own files, and from /proc if they record no exit.
- */
+/* exit_state.h: what is known of a process's end: from its files, or from /proc if they record no exit. */
 #ifndef HL_FORMATS_EXIT_STATE_H
 #define HL_FORMATS_EXIT_STATE_H
 

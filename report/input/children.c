@@ -11,15 +11,16 @@ enum { MOST_GENERATIONS = 16 };
 struct child_matcher {
 	struct hl_run *run;
 	struct hl_process_tree tree;
-	bool *is_matched;       /* by the process's index in the run: an entry has found it */
-	uint64_t *group_end_ns; /* by the same index: when its parent ended its process group, or 0 */
-	struct hl_set adopted;  /* the pids of unseen children that were reaped by an image that did not start
-	                           them */
+	struct match_state {
+		bool is_matched;       /* an entry has found the process */
+		uint64_t group_end_ns; /* when its parent ended its process group, or 0 */
+	} * states;                    /* by the process's index in the run */
+	struct hl_set adopted;         /* the pids of unseen children whose reaper did not start them */
 };
 
-static bool *matched_flag(const struct child_matcher *matcher, const struct hl_process *process)
+static struct match_state *state_of(const struct child_matcher *matcher, const struct hl_process *process)
 {
-	return &matcher->is_matched[process - matcher->run->processes.items];
+	return &matcher->states[process - matcher->run->processes.items];
 }
 
 /* Returns the next process in the index by parent, from *at on, that has the key, began by `last_ns` and is
@@ -31,22 +32,12 @@ static struct hl_process *match_next(const struct child_matcher *matcher, size_t
 		const struct hl_pid_entry *candidate = &matcher->tree.by_parent.items[*at];
 		if (candidate->key != key || candidate->start_unix_ns > last_ns)
 			break;
-		if (candidate->process != parent && !*matched_flag(matcher, candidate->process)) {
-			*matched_flag(matcher, candidate->process) = true;
+		if (candidate->process != parent && !state_of(matcher, candidate->process)->is_matched) {
+			state_of(matcher, candidate->process)->is_matched = true;
 			return candidate->process;
 		}
 	}
 	return NULL;
-}
-
-/* As match_next, for the first child of `parent_pid` that began while the entry's child lived. */
-static struct hl_process *match_first(const struct child_matcher *matcher, int parent_pid,
-                                      const struct hl_process *parent, const struct hl_child_entry *child)
-{
-	uint64_t key = hl_process_pid_key(parent, parent_pid);
-	size_t at = hl_pid_index_seek(&matcher->tree.by_parent, key, MAX(child->start_unix_ns, 1));
-
-	return match_next(matcher, &at, key, hl_child_end_ns(child), parent);
 }
 
 /* Whether the entry's ru_maxrss is the process's own VmHWM, and not that of one of its children or of its
@@ -116,11 +107,10 @@ static void match_by_pid(struct child_matcher *matcher, struct hl_process *paren
 		struct hl_process *found = hl_process_tree_child(&matcher->tree, parent, child);
 		uint64_t key = hl_process_pid_key(parent, child->pid);
 		if (found) {
-			*matched_flag(matcher, found) = true;
+			state_of(matcher, found)->is_matched = true;
 			set_exit(found, parent, child);
 			if (found->exit.by_parent && child->flags & HL_CHILD_GROUP_SIGNALLED)
-				matcher->group_end_ns[found - matcher->run->processes.items] =
-					hl_child_end_ns(child);
+				state_of(matcher, found)->group_end_ns = hl_child_end_ns(child);
 			child->count = 0;
 		} else if (!child->start_unix_ns && child->flags & HL_CHILD_HAS_SIZE) {
 			hl_set_add(&matcher->adopted, &key);
@@ -137,8 +127,7 @@ static bool is_ancestor(const struct child_matcher *matcher, const struct hl_pro
 }
 
 /* A signal to a process group kills a parent along with its children, so no entry says how the children
- * ended. They count as ended by their parent, unless they went on allocating: then they had left the group.
- */
+ * ended. They count as ended by their parent, unless they allocated later, and so had left the group. */
 static void match_group(const struct child_matcher *matcher, struct hl_process *process)
 {
 	const struct hl_process *ancestor = process;
@@ -148,7 +137,7 @@ static void match_group(const struct child_matcher *matcher, struct hl_process *
 		return;
 	for (int i = 0; i < MOST_GENERATIONS && (ancestor = hl_process_tree_parent(&matcher->tree, ancestor));
 	     i++)
-		if (matcher->group_end_ns[ancestor - matcher->run->processes.items] >
+		if (state_of(matcher, ancestor)->group_end_ns >
 		    process->profile.start_unix_ns + process->record.elapsed_ns)
 			process->exit.by_parent = true;
 }
@@ -187,7 +176,9 @@ static bool was_adopted(const struct child_matcher *matcher, const struct hl_pro
 static void match_by_time(const struct child_matcher *matcher, int parent_pid, struct hl_process *parent,
                           const struct hl_child_entry *child)
 {
-	struct hl_process *found = match_first(matcher, parent_pid, parent, child);
+	uint64_t key = hl_process_pid_key(parent, parent_pid);
+	size_t at = hl_pid_index_seek(&matcher->tree.by_parent, key, MAX(child->start_unix_ns, 1));
+	struct hl_process *found = match_next(matcher, &at, key, hl_child_end_ns(child), parent);
 
 	if (found)
 		set_exit(found, parent, child);
@@ -298,8 +289,7 @@ static void match_rest(const struct child_matcher *matcher, struct hl_process *p
 	HL_SORT(parent->children, first_to_end_first);
 	for (size_t i = 0; i < parent->children.count; i++) {
 		const struct hl_child_entry *child = &parent->children.items[i];
-		/* A child in a new pid namespace has a pid that its parent does not know, and a parent_pid of
-		 * 0. */
+		/* A child in a new pid namespace records another pid, and a parent_pid of 0. */
 		if (child->count && child->kind == HL_CHILD_BY_PID && !was_adopted(matcher, parent, child))
 			match_by_time(matcher, 0, parent, child);
 		else if (child->count && child->kind == HL_CHILD_SHELL)
@@ -317,8 +307,7 @@ void hl_children_match(struct hl_run *run)
 {
 	struct child_matcher matcher = { .run = run,
 		                         .tree = hl_process_tree_of(run),
-		                         .is_matched = hl_alloc(run->processes.count, sizeof(bool)),
-		                         .group_end_ns = hl_alloc(run->processes.count, sizeof(uint64_t)),
+		                         .states = hl_alloc(run->processes.count, sizeof *matcher.states),
 		                         .adopted = HL_SET(uint64_t, uint64_t) };
 	struct hl_process *processes = run->processes.items;
 
@@ -334,7 +323,6 @@ void hl_children_match(struct hl_run *run)
 		memset(&processes[i].children, 0, sizeof processes[i].children);
 	}
 	hl_process_tree_free(&matcher.tree);
-	free(matcher.is_matched);
-	free(matcher.group_end_ns);
+	free(matcher.states);
 	hl_set_clear(&matcher.adopted);
 }

@@ -28,8 +28,7 @@ static bool first_was_left_out(const struct hl_run *run, size_t start)
 	return true;
 }
 
-/* Adds a file's process and its descendants. Returns whether it added any, or the file was an input already.
- */
+/* Adds a file's process and its descendants. True if it added any, or the file was an input already. */
 static bool add_run(struct hl_run *run, const char *path, enum hl_input_source source)
 {
 	bool named = source == HL_INPUT_NAMED;

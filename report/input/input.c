@@ -10,12 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_trace(const struct hl_input_file *file)
-{
-	return file->size >= HL_TRACE_MAGIC_SIZE &&
-	       memcmp(file->content, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE) == 0;
-}
-
 static bool is_recording_of_another_tool(const struct hl_input_file *file, int fd)
 {
 	struct hl_stream stream = hl_stream_open(file->path, fd, file->content, file->size);
@@ -38,7 +32,8 @@ bool hl_input_is_known(const char *path)
 		return false;
 	bool is_known = hl_record_recognise(file.content, file.size) ||
 	                hl_profile_recognise(file.content, file.size) ||
-	                hl_pack_recognise(file.content, file.size) || is_trace(&file) ||
+	                hl_pack_recognise(file.content, file.size) ||
+	                strncmp(file.content, HL_TRACE_MAGIC, HL_TRACE_MAGIC_SIZE) == 0 ||
 	                is_recording_of_another_tool(&file, fd);
 	close(fd);
 	return is_known;

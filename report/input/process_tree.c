@@ -62,8 +62,7 @@ struct hl_process *hl_process_tree_child(const struct hl_process_tree *tree, con
 		const struct hl_pid_entry *candidate = &tree->by_pid.items[at];
 		if (candidate->key != key || (found && candidate->start_unix_ns > hl_child_end_ns(child)))
 			break;
-		/* Without a start time, only its run tells a process from an earlier process with that pid.
-		 */
+		/* Without a start time, only its run tells it from an earlier process with that pid. */
 		if (candidate->start_unix_ns
 		            ? candidate->start_unix_ns >= first_ns &&
 		                      candidate->start_unix_ns - slack_ns <= hl_child_end_ns(child)

@@ -2,20 +2,12 @@
 
 #include "common/sys/sys.h"
 #include "report/formats/hlprof/profile.h"
+#include "report/util/listing.h"
 #include "report/util/path.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <string.h>
 #include <unistd.h>
-
-struct rotated_files {
-	struct rotated_file {
-		char *path;
-		uint64_t written_ns;
-	} * items;
-	size_t count, capacity;
-};
 
 /* 0 if there is no such file, or its file system does not tell. glibc has statx only from 2.28 on. */
 static uint64_t created_ns(const char *path)
@@ -45,58 +37,37 @@ bool hl_rotated_name_had(const char *name, const char *suffix)
 	return at && is_rotated_name(at, suffix) && !hl_ends_with(name, suffix);
 }
 
-static int last_written_first(const void *left, const void *right)
-{
-	const struct rotated_file *a = left, *b = right;
-
-	return a->written_ns != b->written_ns ? HL_COMPARE(b->written_ns, a->written_ns)
-	                                      : strverscmp(a->path, b->path);
-}
-
 /* The rotated files of `path` that are not empty, the last written first. */
-static struct rotated_files list_rotated(const char *path)
+static struct hl_listing list_rotated(const char *path)
 {
-	struct rotated_files files = { 0 };
 	char *folder = hl_path_folder(path);
-	DIR *stream = opendir(*folder ? folder : ".");
+	struct hl_listing files = hl_listing_of(AT_FDCWD, folder, hl_path_name(path), 0);
+	size_t kept = 0;
 
-	for (const struct dirent *entry; stream && (entry = readdir(stream));) {
-		if (!is_rotated_name(entry->d_name, hl_path_name(path)))
-			continue;
-		char *found = hl_format("%s%s", folder, entry->d_name);
-		struct stat status;
-		if (stat(found, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
-			HL_PUSH(files, { found, hl_nanoseconds(status.st_mtim) });
+	for (size_t i = 0; i < files.count; i++) {
+		if (files.items[i].status.st_size && is_rotated_name(files.items[i].path, path))
+			files.items[kept++] = files.items[i];
 		else
-			free(found);
+			free(files.items[i].path);
 	}
-	if (stream)
-		closedir(stream);
+	files.count = kept;
 	free(folder);
-	HL_SORT(files, last_written_first);
 	return files;
-}
-
-static void free_files(struct rotated_files *files)
-{
-	for (size_t i = 0; i < files->count; i++)
-		free(files->items[i].path);
-	free(files->items);
 }
 
 char *hl_rotated_newest(const char *path)
 {
-	struct rotated_files files = list_rotated(path);
+	struct hl_listing files = list_rotated(path);
 	char *newest = files.count ? hl_copy(files.items[0].path) : NULL;
 
-	free_files(&files);
+	hl_listing_free(&files);
 	return newest;
 }
 
 bool hl_rotated_find_profile(struct hl_run *run, const char *path, uint64_t start_unix_ns,
                              struct hl_process *process)
 {
-	struct rotated_files files = list_rotated(path);
+	struct hl_listing files = list_rotated(path);
 	uint64_t path_created_ns = created_ns(path);
 	bool found = false;
 
@@ -120,6 +91,6 @@ bool hl_rotated_find_profile(struct hl_run *run, const char *path, uint64_t star
 			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_COPIED, path, rotated);
 		hl_process_free(&profiled);
 	}
-	free_files(&files);
+	hl_listing_free(&files);
 	return found;
 }

@@ -30,9 +30,8 @@ static const struct hl_loss_row loss_rows[] = {
 	  "meanwhile is in no figure.",
 	  "was recorded only in part (heapline_disable, filter:enabled, c:malloc or python:raw)" },
 	{ 0, HL_FLAG_DESCENDANTS_BARRED, HL_LOSES_PROCESSES,
-	  "Some of its children, or the program that it ran next, are missing: after it gave up privileges "
-	  "or "
-	  "entered a sandbox, they could make no files.",
+	  "Some of its children, or the program that it ran next, are missing: after it gave up "
+	  "privileges or entered a sandbox, they could make no files.",
 	  "started processes that could make no files" },
 };
 

@@ -14,8 +14,7 @@
 enum hl_severity {
 	HL_SEVERITY_ERROR,   /* on stderr: an input is skipped, or the command fails */
 	HL_SEVERITY_NOTE,    /* on stderr: which files are used and which are not */
-	HL_SEVERITY_WARNING, /* at the head of the report: this may not be the whole run that the user means
-	                      */
+	HL_SEVERITY_WARNING, /* at the head of the report: this may be only a part of the run, or another */
 	HL_SEVERITY_COUNT
 };
 

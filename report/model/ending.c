@@ -3,7 +3,6 @@
 #include "report/model/process.h"
 
 #include <signal.h>
-#include <stdio.h>
 
 const struct hl_end_words hl_end_words[HL_END_COUNT] = {
 	[HL_END_EXITED] = { "exited", "exited", "Live at exit", "exited without writing its last figures" },
@@ -21,6 +20,27 @@ const struct hl_end_words hl_end_words[HL_END_COUNT] = {
 	                     "did not exit: it was killed, or still runs elsewhere" },
 };
 
+/* For each end: its words without a known signal, and then those that name the signal as %s. */
+static const struct end_description {
+	const char *phrase, *sentence;
+} descriptions[HL_END_COUNT][2] = {
+	[HL_END_EXITED][0] = { "exited", "The process exited by a system call of its own." },
+	[HL_END_RUNNING][0] = { "running for", "The process is still running." },
+	[HL_END_REPLACED][0] = { "replaced by exec after", "The process was replaced by exec." },
+	[HL_END_BY_PARENT][0] = { "ended by its parent", "Its parent ended the process." },
+	[HL_END_BY_PARENT][1] = { "ended by its parent with %s", "Its parent ended the process with %s." },
+	[HL_END_BY_PIPE][0] = { "ended by SIGPIPE",
+	                        "The process wrote to a pipe or socket that was closed, which ended it." },
+	[HL_END_CRASHED][1] = { "crashed with %s", "The process crashed with %s." },
+	[HL_END_KILLED][0] = { "did not exit",
+	                       "The process did not exit: most likely it was killed or it crashed." },
+	[HL_END_KILLED][1] = { "killed by %s",
+	                       "The process was killed by %s, which its parent did not send." },
+	[HL_END_GONE][0] = { "gone", "The process is gone. Go exits by a system call of its own, so how it "
+	                             "ended is not known." },
+	[HL_END_UNKNOWN][0] = { "has not exited", "The process has not exited." },
+};
+
 static const struct {
 	const char *name;
 	bool is_crash; /* a fault in the program raises it */
@@ -35,15 +55,10 @@ static const struct {
 #undef FAULT
 };
 
-struct hl_figure hl_end_signal_name(int number)
+static struct hl_figure signal_name(uint8_t number)
 {
-	struct hl_figure name;
-
-	if ((size_t)number < HL_COUNT_OF(signals) && signals[number].name)
-		snprintf(name.text, sizeof name.text, "%s", signals[number].name);
-	else
-		snprintf(name.text, sizeof name.text, "signal %d", number);
-	return name;
+	return number < HL_COUNT_OF(signals) && signals[number].name ? hl_phrase("%s", signals[number].name)
+	                                                             : hl_phrase("signal %d", number);
 }
 
 enum hl_end hl_end_of(const struct hl_process *process)
@@ -84,33 +99,28 @@ const char *hl_end_blocker(const struct hl_process *process)
 	return hl_end_is_orderly(process) ? NULL : hl_end_words[end].blocker;
 }
 
+static const struct end_description *description_of(const struct hl_process *process)
+{
+	const struct end_description *both = descriptions[hl_end_of(process)];
+
+	return &both[process->exit.signal && both[1].phrase];
+}
+
 char *hl_end_phrase(const struct hl_process *process)
 {
-	const struct hl_exit *exit = &process->exit;
-	const char *time = process->exit_state == HL_EXIT_EXITED ? " after" : ", last seen at";
-	struct hl_figure signal = hl_end_signal_name(exit->signal);
+	enum hl_end end = hl_end_of(process);
+	char *phrase = hl_format(description_of(process)->phrase, signal_name(process->exit.signal).text);
 
-	switch (hl_end_of(process)) {
-	case HL_END_EXITED:
-		return exit->status ? hl_format("exited with status %d%s", exit->status, time)
-		                    : hl_format("exited%s", time);
-	case HL_END_RUNNING:
-		return hl_copy("running for");
-	case HL_END_REPLACED:
-		return hl_copy("replaced by exec after");
-	case HL_END_BY_PARENT:
-		return exit->signal ? hl_format("ended by its parent with %s%s", signal.text, time)
-		                    : hl_format("ended by its parent%s", time);
-	case HL_END_BY_PIPE:
-		return hl_format("ended by SIGPIPE%s", time);
-	case HL_END_CRASHED:
-		return hl_format("crashed with %s%s", signal.text, time);
-	case HL_END_KILLED:
-		return exit->signal ? hl_format("killed by %s%s", signal.text, time)
-		                    : hl_format("did not exit%s", time);
-	case HL_END_GONE:
-		return hl_format("gone%s", time);
-	default:
-		return hl_format("has not exited%s", time);
-	}
+	if (end == HL_END_EXITED && process->exit.status)
+		hl_append(&phrase, " with status %d", process->exit.status);
+	if (end != HL_END_RUNNING && end != HL_END_REPLACED)
+		hl_append(&phrase, process->exit_state == HL_EXIT_EXITED ? " after" : ", last seen at");
+	return phrase;
+}
+
+char *hl_end_sentence(const struct hl_process *process)
+{
+	if (process->pack && process->exit_state == HL_EXIT_RUNNING)
+		return hl_copy("The process was still running when it was packed.");
+	return hl_format(description_of(process)->sentence, signal_name(process->exit.signal).text);
 }

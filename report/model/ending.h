@@ -1,5 +1,4 @@
-/* ending.h: how a process ended, as far as its files or its parent's record it, and the words for each end.
- */
+/* ending.h: how a process ended, by its own files or its parent's, and the words for each end. */
 #ifndef HL_MODEL_ENDING_H
 #define HL_MODEL_ENDING_H
 
@@ -63,7 +62,7 @@ const char *hl_end_blocker(const struct hl_process *process);
 /* Words that go before a time, as in "crashed with SIGSEGV, last seen at". To be freed. */
 char *hl_end_phrase(const struct hl_process *process);
 
-/* Such as "SIGSEGV", or "signal 40". */
-struct hl_figure hl_end_signal_name(int number);
+/* For an end other than an orderly exit: "The process crashed with SIGSEGV." To be freed. */
+char *hl_end_sentence(const struct hl_process *process);
 
 #endif

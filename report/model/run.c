@@ -113,11 +113,10 @@ static struct input_key input_at(struct hl_run *run, const char *path)
 bool hl_run_add_input(struct hl_run *run, const char *path)
 {
 	struct input_key input = input_at(run, path);
-	size_t known = run->inputs.count;
 
-	if (!known)
+	if (!run->inputs.count)
 		run->inputs = HL_SET(struct input_key, struct input_key);
-	return hl_set_add(&run->inputs, &input) > known;
+	return hl_set_add_new(&run->inputs, &input);
 }
 
 bool hl_run_has_input(struct hl_run *run, const char *path)

@@ -13,8 +13,7 @@
 /* The package manager or build tool that made a binary. Each needs other advice. */
 struct binary_origin {
 	const char *package; /* NULL for a tool that the user builds with */
-	const char
-		*remedy; /* without a full stop, and without a slash, which conceal.h would take for a path */
+	const char *remedy;  /* with no full stop, and no slash: conceal.h would take that for a path */
 };
 
 enum sign {
@@ -84,28 +83,16 @@ static bool is_below(const char *path, const char *name, bool needs_prefix)
 	return found;
 }
 
-static bool was_compiled_by(Elf *elf, const char *compiler)
-{
-	Elf_Scn *comment = hl_elf_section(elf, ".comment");
-	const Elf_Data *data = comment ? elf_rawdata(comment, NULL) : NULL;
-
-	return data && data->d_buf && memmem(data->d_buf, data->d_size, compiler, strlen(compiler));
-}
-
 static bool has_sign(const char *path, Elf *elf, enum sign sign, const char *text)
 {
-	switch (sign) {
-	case IN_PATH:
+	if (sign == IN_PATH)
 		return strstr(path, text);
-	case IN_PREFIX:
-	case IN_ANY_FOLDER:
-		return is_below(path, text, sign == IN_PREFIX);
-	case SECTION:
+	if (sign == SECTION)
 		return hl_elf_section(elf, text);
-	case COMPILER:
-		return was_compiled_by(elf, text);
-	}
-	return false;
+	if (sign != COMPILER)
+		return is_below(path, text, sign == IN_PREFIX);
+	const Elf_Data *comment = hl_elf_section_data(elf, ".comment");
+	return comment && memmem(comment->d_buf, comment->d_size, text, strlen(text));
 }
 
 /* Goes by the binary's path, the folders above it on this machine, and its sections. Returns NULL if the
@@ -130,80 +117,60 @@ void hl_defect_note(struct hl_defect *defect, enum hl_defect_kind kind, const ch
 		*defect = (struct hl_defect){ kind, subject ? hl_copy(subject) : NULL };
 }
 
-static char *advice_for_origin(const struct hl_defect *defect, const char *name,
-                               const struct binary_origin *origin)
-{
-	const char *fault = defect->kind == HL_DEFECT_NO_LINES     ? "has no line numbers"
-	                    : defect->kind == HL_DEFECT_SOME_LINES ? "lacks some line numbers"
-	                                                           : "is stripped";
-
-	if (origin->package)
-		return hl_format("%s, of %s, %s: %s.", name, origin->package, fault, origin->remedy);
-	return hl_format("%s %s: %s.", name, fault, origin->remedy);
-}
+/* The advice where nothing is known of the binary's origin. A format takes the binary's name and then the
+ * defect's subject, or the reverse. */
+static const struct {
+	enum { NAME_FIRST, SUBJECT_FIRST } order;
+	const char *format;
+} general_advice[] = {
+	[HL_DEFECT_STRIPPED] = { NAME_FIRST, "%s is stripped: build it with -g and do not strip it, or give "
+	                                     "--debug-dir the folder of an unstripped copy." },
+	[HL_DEFECT_NO_LINES] = { NAME_FIRST, "%s has no line numbers: compile it with -g." },
+	[HL_DEFECT_SOME_LINES] = { NAME_FIRST,
+	                           "Part of %s has no line numbers, such as %s: compile that with -g." },
+	[HL_DEFECT_NO_DEBUG_FILE] = { NAME_FIRST, "The debug file of %s, %s, is missing: give its folder "
+	                                          "with --debug-dir." },
+	[HL_DEFECT_DWARF_NOT_KEPT] = { NAME_FIRST, "%s has changed since the run, and its line numbers were "
+	                                           "too large to keep: "
+	                                           "raise names:keep, or make room for the cache." },
+	[HL_DEFECT_STALE_DEBUG_FILE] = { SUBJECT_FIRST, "%s is from another build of %s: give the right "
+	                                                "one's folder with --debug-dir." },
+	[HL_DEFECT_NO_DWZ_FILE] = { NAME_FIRST, "The dwz file of %s, %s, is missing or from another build: "
+	                                        "give the right one's folder with --debug-dir." },
+	[HL_DEFECT_NO_SPLIT_FILE] = { NAME_FIRST, "%s lacks its split DWARF: restore %s, or build without "
+	                                          "-gsplit-dwarf." },
+	[HL_DEFECT_STALE_SPLIT_FILE] = { SUBJECT_FIRST, "%s is damaged or from another build of %s: rebuild "
+	                                                "and run again." },
+	[HL_DEFECT_NO_DWP_SUPPORT] = { SUBJECT_FIRST, "Reading %s needs elfutils 0.191 or later: keep the "
+	                                              ".dwo files of %s instead." },
+	[HL_DEFECT_NO_ZSTD_SUPPORT] = { SUBJECT_FIRST, "This libelf cannot unpack the zstd sections of %s: "
+	                                               "convert them with "
+	                                               "objcopy --compress-debug-sections=zlib." },
+	[HL_DEFECT_NO_SUP_SUPPORT] = { SUBJECT_FIRST, "The .debug_sup link in %s is not supported: run dwz "
+	                                              "without --dwarf-5." },
+	[HL_DEFECT_BAD_DWARF] = { SUBJECT_FIRST, "The DWARF in %s cannot be read: rebuild or reinstall it." },
+};
 
 char *hl_defect_advice(const struct hl_defect *defect, const char *path, Elf *elf)
 {
-	const char *name = hl_path_name(path), *subject = defect->subject;
+	const char *name = hl_path_name(path);
 	enum hl_defect_kind kind = defect->kind;
 
-	if (kind != HL_DEFECT_NONE && kind <= HL_DEFECT_NO_DEBUG_FILE && hl_is_from_distribution(path))
+	if (kind == HL_DEFECT_NONE)
+		return NULL;
+	if (kind <= HL_DEFECT_NO_DEBUG_FILE && hl_is_from_distribution(path))
 		return hl_format("For names and lines in %s, install its -dbgsym or -debuginfo package%s.",
 		                 name,
 		                 hl_debuginfod_is_configured() ? ": debuginfod did not supply it"
 		                                               : ", or set DEBUGINFOD_URLS");
 	const struct binary_origin *origin = origin_of(path, elf, kind);
-	if (origin)
-		return advice_for_origin(defect, name, origin);
-	switch (kind) {
-	case HL_DEFECT_NONE:
-		break;
-	case HL_DEFECT_STRIPPED:
-		return hl_format(
-			"%s is stripped: build it with -g and do not strip it, or give --debug-dir the "
-			"folder of an unstripped copy.",
-			name);
-	case HL_DEFECT_NO_LINES:
-		return hl_format("%s has no line numbers: compile it with -g.", name);
-	case HL_DEFECT_SOME_LINES:
-		return hl_format("Part of %s has no line numbers, such as %s: compile that with -g.", name,
-		                 subject);
-	case HL_DEFECT_NO_DEBUG_FILE:
-		return hl_format("The debug file of %s, %s, is missing: give its folder with --debug-dir.",
-		                 name, subject);
-	case HL_DEFECT_DWARF_NOT_KEPT:
-		return hl_format("%s has changed since the run, and its line numbers were too large to keep: "
-		                 "raise names:keep, or make room for the cache.",
-		                 name);
-	case HL_DEFECT_STALE_DEBUG_FILE:
-		return hl_format(
-			"%s is from another build of %s: give the right one's folder with --debug-dir.",
-			subject, name);
-	case HL_DEFECT_NO_DWZ_FILE:
-		return hl_format(
-			"The dwz file of %s, %s, is missing or from another build: give the right one's "
-			"folder with --debug-dir.",
-			name, subject);
-	case HL_DEFECT_NO_SPLIT_FILE:
-		return hl_format("%s lacks its split DWARF: restore %s, or build without -gsplit-dwarf.",
-		                 name, subject);
-	case HL_DEFECT_STALE_SPLIT_FILE:
-		return hl_format("%s is damaged or from another build of %s: rebuild and run again.", subject,
-		                 name);
-	case HL_DEFECT_NO_DWP_SUPPORT:
-		return hl_format(
-			"Reading %s needs elfutils 0.191 or later: keep the .dwo files of %s instead.",
-			subject, name);
-	case HL_DEFECT_NO_ZSTD_SUPPORT:
-		return hl_format(
-			"This libelf cannot unpack the zstd sections of %s: convert them with objcopy "
-			"--compress-debug-sections=zlib.",
-			subject);
-	case HL_DEFECT_NO_SUP_SUPPORT:
-		return hl_format("The .debug_sup link in %s is not supported: run dwz without --dwarf-5.",
-		                 subject);
-	case HL_DEFECT_BAD_DWARF:
-		return hl_format("The DWARF in %s cannot be read: rebuild or reinstall it.", subject);
-	}
-	return NULL;
+	if (!origin)
+		return general_advice[kind].order == NAME_FIRST
+		               ? hl_format(general_advice[kind].format, name, defect->subject)
+		               : hl_format(general_advice[kind].format, defect->subject, name);
+	const char *fault = kind == HL_DEFECT_NO_LINES     ? "has no line numbers"
+	                    : kind == HL_DEFECT_SOME_LINES ? "lacks some line numbers"
+	                                                   : "is stripped";
+	return origin->package ? hl_format("%s, of %s, %s: %s.", name, origin->package, fault, origin->remedy)
+	                       : hl_format("%s %s: %s.", name, fault, origin->remedy);
 }

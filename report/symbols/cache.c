@@ -3,11 +3,10 @@
 #include "common/run/cache_folder.h"
 #include "common/sys/process.h"
 #include "common/sys/strbuf.h"
-#include "common/sys/sys.h"
 #include "report/formats/pack/name_book.h"
 #include "report/formats/pack/part.h"
+#include "report/util/listing.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -153,44 +152,20 @@ void hl_cache_store(struct hl_cache *cache, struct hl_build_names *build, struct
 	free(stored.items);
 }
 
-struct cached_file {
-	char *name;
-	uint64_t size, used_ns;
-};
-
-static int latest_first(const void *left, const void *right)
-{
-	const struct cached_file *a = left, *b = right;
-
-	return HL_COMPARE(b->used_ns, a->used_ns);
-}
-
 void hl_cache_trim(struct hl_cache *cache)
 {
-	int fd = cache->has_grown ? openat(cache->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-	HL_ARRAY(struct cached_file) files = { 0 };
-	uint64_t size = 0;
+	uint64_t size = 0, count = 0;
 
-	if (fd < 0)
+	if (!cache->has_grown)
 		return;
 	cache->has_grown = false;
-	DIR *listing = fdopendir(fd);
-	if (!listing)
-		hl_out_of_memory();
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		struct stat status;
-		if (is_our_name(entry->d_name) &&
-		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
-			HL_PUSH(files, { hl_copy(entry->d_name), (uint64_t)status.st_size,
-			                 hl_nanoseconds(status.st_mtim) });
-	}
-	HL_SORT(files, latest_first);
+	struct hl_listing files = hl_listing_of(cache->folder, "", "", AT_SYMLINK_NOFOLLOW);
 	for (size_t i = 0; i < files.count; i++) {
-		size += files.items[i].size;
-		if (size > HL_CACHE_SIZE_LIMIT || i >= HL_CACHE_FILE_LIMIT)
-			unlinkat(fd, files.items[i].name, 0);
-		free(files.items[i].name);
+		if (!is_our_name(files.items[i].path))
+			continue;
+		size += (uint64_t)files.items[i].status.st_size;
+		if (++count > HL_CACHE_FILE_LIMIT || size > HL_CACHE_SIZE_LIMIT)
+			unlinkat(cache->folder, files.items[i].path, 0);
 	}
-	free(files.items);
-	closedir(listing);
+	hl_listing_free(&files);
 }

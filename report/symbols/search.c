@@ -1,6 +1,7 @@
 #include "report/symbols/search.h"
 
 #include "common/run/cache_folder.h"
+#include "report/util/listing.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
@@ -234,24 +235,19 @@ void hl_search_process(const struct hl_module *module, struct hl_string_list *pa
 	add_mapped_file(module, paths);
 }
 
-struct kept_copy {
-	char *path;
-	off_t size;
-};
-
 static int largest_first(const void *left, const void *right)
 {
-	const struct kept_copy *a = left, *b = right;
+	const struct hl_listed_file *a = left, *b = right;
 
-	return HL_COMPARE(b->size, a->size);
+	return HL_COMPARE(b->status.st_size, a->status.st_size);
 }
 
-/* A copy is called BUILD-SIZE, perhaps with a suffix. `stem` is that name, or "BUILD-" for any size. */
+/* A copy is called BUILD-SIZE, perhaps with a suffix. `name` starts with `stem`, which is BUILD-SIZE, or
+ * "BUILD-" for any size. */
 static bool is_copy(const char *name, const char *stem)
 {
-	if (!hl_starts_with(name, stem))
-		return false;
 	const char *rest = name + strlen(stem);
+
 	if (hl_ends_with(stem, "-"))
 		rest += strspn(rest, "0123456789abcdef");
 	return !*rest || strcmp(rest, HL_KEPT_SYMBOLS_SUFFIX) == 0;
@@ -262,7 +258,6 @@ void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list
 	struct hl_cache_folder folder;
 	char stem[HL_KEPT_NAME_SIZE];
 	struct hl_strbuf text = HL_TEXT(stem);
-	HL_ARRAY(struct kept_copy) copies = { 0 };
 
 	if (!hl_cache_kept_name(&text, module->path, module->build_id, module->file_size,
 	                        module->file_mtime_ns) ||
@@ -274,21 +269,13 @@ void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list
 	int fd = hl_cache_folder_open(&folder);
 	if (fd < 0)
 		return;
-	DIR *listing = fdopendir(fd);
-	if (!listing)
-		hl_out_of_memory();
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		struct stat status;
-		if (is_copy(entry->d_name, stem) &&
-		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    hl_cache_is_private(&status))
-			HL_PUSH(copies, { hl_path_join(folder.path, entry->d_name), status.st_size });
-	}
-	closedir(listing);
+	struct hl_listing copies = hl_listing_of(fd, "", stem, AT_SYMLINK_NOFOLLOW);
 	HL_SORT(copies, largest_first);
 	for (size_t i = 0; i < copies.count; i++)
-		HL_PUSH(*paths, copies.items[i].path);
-	free(copies.items);
+		if (is_copy(copies.items[i].path, stem) && hl_cache_is_private(&copies.items[i].status))
+			HL_PUSH(*paths, hl_path_join(folder.path, copies.items[i].path));
+	hl_listing_free(&copies);
+	close(fd);
 }
 
 bool hl_debuginfod_is_configured(void)

@@ -5,6 +5,7 @@ report_libreport_la_SOURCES += \
 	%D%/escape.c %D%/escape.h \
 	%D%/figures.c %D%/figures.h \
 	%D%/keyboard.c %D%/keyboard.h \
+	%D%/listing.c %D%/listing.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output.c %D%/output.h \
 	%D%/path.c %D%/path.h \

@@ -28,7 +28,7 @@ struct hl_blame {
 	const struct hl_stacks *stacks;
 	const struct hl_site_table *table;
 	const int64_t *gains; /* by the index of the site; or NULL */
-	struct hl_frame_blamer *blamer;
+	struct hl_frame_blamer blamer;
 	struct hl_set lines;
 	struct frame_facts *frames; /* by frame id */
 	struct blamed_site *sites;
@@ -133,7 +133,7 @@ static struct hl_blame *group_sites(const struct hl_stacks *stacks, const struct
 		.sites = hl_alloc(table->sites.count, sizeof *blame->sites),
 	};
 	for (size_t i = 0; i < table->sites.count; i++) {
-		add_site(blame, i, hl_blamed_frame_of(blame->blamer, hl_sites_at(table, i)->node));
+		add_site(blame, i, hl_blamed_frame_of(&blame->blamer, hl_sites_at(table, i)->node));
 		hl_progress("Grouping stacks", i, table->sites.count);
 	}
 	return blame;
@@ -151,7 +151,7 @@ struct hl_blame *hl_blame_of_growth(const struct hl_stacks *stacks, const struct
 
 void hl_blame_free(struct hl_blame *blame)
 {
-	hl_frame_blamer_free(blame->blamer);
+	hl_frame_blamer_free(&blame->blamer);
 	hl_set_clear(&blame->lines);
 	free(blame->frames);
 	free(blame->sites);
@@ -170,7 +170,7 @@ static uint32_t step_outwards(struct hl_blame *blame, struct walkers *walkers, i
 
 	for (size_t i = 0; i < walkers->count; i++) {
 		struct walker *walker = &walkers->items[i];
-		walker->node = hl_blamed_frame_next_caller(blame->blamer, walker->blamed, walker->node);
+		walker->node = hl_blamed_frame_next_caller(&blame->blamer, walker->blamed, walker->node);
 		uint32_t line = walker->node ? facts_of(blame, walker->node)->line : 0;
 		struct caller_sum *sum = hl_set_entry(&sums, &line);
 		sum->cost = hl_sum(sum->cost, walker->cost);

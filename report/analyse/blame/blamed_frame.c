@@ -1,7 +1,6 @@
 #include "report/analyse/blame/blamed_frame.h"
 
 #include "report/analyse/blame/runtime.h"
-#include "report/model/stack_memo.h"
 
 #include <sys/param.h>
 
@@ -11,12 +10,6 @@ enum {
 	OWN_NATIVE = 0x10, /* native code in --own-code; it has HL_PRIORITY_OWN in a stack with Python code */
 	GAP = 0x20,
 	RUNTIME = 0x40,
-};
-
-struct hl_frame_blamer {
-	const struct hl_stacks *stacks;
-	struct hl_stack_memo memo;
-	bool *has_whole_stack; /* by frame id: it occurs with no gap among its callers. Filled on demand */
 };
 
 static uint32_t of_frame(void *context, const struct hl_frame *frame)
@@ -43,20 +36,16 @@ static uint32_t of_stack(void *context, uint32_t of_caller, uint32_t of_innermos
 	       ((of_caller | of_innermost) & ~PRIORITY_MASK);
 }
 
-struct hl_frame_blamer *hl_frame_blamer_new(const struct hl_stacks *stacks)
+struct hl_frame_blamer hl_frame_blamer_new(const struct hl_stacks *stacks)
 {
-	struct hl_frame_blamer *blamer = hl_alloc(1, sizeof *blamer);
-
-	blamer->stacks = stacks;
-	blamer->memo = hl_stack_memo_new(stacks, of_frame, of_stack, NULL);
-	return blamer;
+	return (struct hl_frame_blamer){ stacks,
+		                         .memo = hl_stack_memo_new(stacks, of_frame, of_stack, NULL) };
 }
 
 void hl_frame_blamer_free(struct hl_frame_blamer *blamer)
 {
 	hl_stack_memo_free(&blamer->memo);
 	free(blamer->has_whole_stack);
-	free(blamer);
 }
 
 static uint32_t parent_of(const struct hl_frame_blamer *blamer, uint32_t node)

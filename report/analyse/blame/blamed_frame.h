@@ -5,10 +5,16 @@
 #ifndef HL_ANALYSE_BLAME_BLAMED_FRAME_H
 #define HL_ANALYSE_BLAME_BLAMED_FRAME_H
 
-#include "report/model/stacks.h"
+#include "report/model/stack_memo.h"
 
 /* Caches what it learns of each frame. It is valid only for the stacks that exist when it is made. */
-struct hl_frame_blamer *hl_frame_blamer_new(const struct hl_stacks *stacks);
+struct hl_frame_blamer {
+	const struct hl_stacks *stacks;
+	struct hl_stack_memo memo;
+	bool *has_whole_stack; /* by frame id: it occurs with no gap among its callers. Filled on demand */
+};
+
+struct hl_frame_blamer hl_frame_blamer_new(const struct hl_stacks *stacks);
 void hl_frame_blamer_free(struct hl_frame_blamer *blamer);
 
 /* Returns the node of the blamed frame: `stack` itself, or one of its callers. */

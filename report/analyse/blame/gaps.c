@@ -2,7 +2,6 @@
 
 #include "report/analyse/blame/blamed_frame.h"
 #include "report/analyse/blame/runtime.h"
-#include "report/model/stack_memo.h"
 #include "report/util/figures.h"
 
 /* The class of a frame. A stack has the class of its innermost frame that is not RUNTIME, or PYTHON_CODE if
@@ -40,18 +39,18 @@ void hl_gaps_note(const struct hl_stacks *stacks, struct hl_profile_data *data)
 {
 	const struct hl_site_table *heap = data->tables[HL_SPACE_HEAP];
 	struct hl_stack_memo memo = hl_stack_memo_new(stacks, of_frame, of_stack, NULL);
-	struct hl_frame_blamer *blamer = hl_frame_blamer_new(stacks);
+	struct hl_frame_blamer blamer = hl_frame_blamer_new(stacks);
 	struct hl_costs in_runtime = { 0 }, in_gap = { 0 };
 
 	for (size_t i = 0; i < heap->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(heap, i);
 		if (hl_memo_of_stack(&memo, site->node) == GAP)
 			hl_costs_add(&in_runtime, &site->costs);
-		else if (hl_stacks_innermost(stacks, hl_blamed_frame_of(blamer, site->node))->marker ==
+		else if (hl_stacks_innermost(stacks, hl_blamed_frame_of(&blamer, site->node))->marker ==
 		         HL_MARKER_GAP)
 			hl_costs_add(&in_gap, &site->costs);
 	}
-	hl_frame_blamer_free(blamer);
+	hl_frame_blamer_free(&blamer);
 	hl_stack_memo_free(&memo);
 	if (stacks->owner_rules.has_skip_function)
 		hl_string_list_add(&data->caveats,

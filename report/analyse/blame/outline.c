@@ -24,11 +24,6 @@ struct outliner {
 	struct hl_outline outline;
 };
 
-struct facts_list {
-	struct scope_facts **items;
-	size_t count, capacity;
-};
-
 static double magnitude(const struct hl_costs *costs, enum hl_cost cost)
 {
 	return (double)llabs(costs->of[cost]);
@@ -88,7 +83,7 @@ static int by_costs(const void *left, const void *right)
 /* A parent ranks before its children. Returns the number of ranked scopes. */
 static size_t rank_scopes(struct outliner *outliner)
 {
-	struct facts_list ranked = { 0 };
+	HL_ARRAY(struct scope_facts *) ranked = { 0 };
 
 	for (size_t id = 1; id <= outliner->threading->scopes.count; id++)
 		if (outliner->facts[id].size &&
@@ -105,7 +100,7 @@ static void add_children(struct outliner *outliner, uint32_t parent, uint32_t de
 {
 	const struct hl_scope_costs *scope_costs = outliner->scope_costs;
 	struct hl_outline_line rest = { .kind = HL_OUTLINE_REST, .scope = parent, .depth = depth };
-	struct facts_list children = { 0 };
+	HL_ARRAY(struct scope_facts *) children = { 0 };
 	int64_t freed = parent ? hl_threading_scope(outliner->threading, parent)->freed_bytes : 0;
 
 	for (uint32_t id = scope_costs[parent].first_child; id; id = scope_costs[id].next_sibling) {

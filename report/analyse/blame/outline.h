@@ -27,9 +27,8 @@ struct hl_outline {
 
 struct hl_outline_query {
 	bool has_tags;
-	bool hides_idle; /* leaves out scopes that have no costs, unless shows_visits is set and they have
-	                    visits */
-	bool shows_visits;
+	bool hides_idle;      /* leaves out scopes that have no costs */
+	bool shows_visits;    /* keeps an idle scope that has visits */
 	size_t scopes, lines; /* limits. The first scope is shown even if it needs more lines */
 };
 

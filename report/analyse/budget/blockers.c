@@ -7,12 +7,13 @@
 
 char *hl_blockers_process_name(const struct hl_process *process)
 {
-	bool ranked = process->record.rank >= 0;
-
-	if (!ranked && process->record.pid < 0)
-		return hl_copy(hl_process_path(process));
-	return hl_format("%s %d (%s)", ranked ? "rank" : "pid",
-	                 ranked ? process->record.rank : process->record.pid, hl_process_path(process));
+	if (!process)
+		return hl_copy("the sum of all processes");
+	if (process->record.rank >= 0)
+		return hl_format("rank %d (%s)", process->record.rank, hl_process_path(process));
+	return process->record.pid >= 0
+	               ? hl_format("pid %d (%s)", process->record.pid, hl_process_path(process))
+	               : hl_copy(hl_process_path(process));
 }
 
 static void add_about(struct hl_string_list *blockers, const char *before, const struct hl_process *process,
@@ -64,14 +65,12 @@ static void add_of_lost_children(const struct hl_run *run, struct hl_string_list
 {
 	for (size_t i = 0; i < run->processes.count; i++) {
 		uint32_t count = run->processes.items[i].unseen_children.of_unknown_size;
-		if (count) {
-			char *name = hl_blockers_process_name(&run->processes.items[i]);
-			hl_string_list_add(
-				blockers,
-				"%s started %u process%s that left no record, and whose size is not known",
-				name, count, count == 1 ? "" : "es");
-			free(name);
-		}
+		if (!count)
+			continue;
+		add_about(blockers, "", &run->processes.items[i], "started");
+		hl_append(&blockers->items[blockers->count - 1],
+		          " %u process%s that left no record, and whose size is not known", count,
+		          count == 1 ? "" : "es");
 	}
 }
 
@@ -271,18 +270,18 @@ static char *blocker_of_rise(const struct hl_check *check)
 		hl_size(old->unseen - now->unseen).text);
 }
 
-char *hl_check_blocker(const struct hl_report *report, const struct hl_check *check, int64_t room)
+void hl_check_add_blocker(const struct hl_report *report, const struct hl_check *check, int64_t room,
+                          struct hl_string_list *blockers)
 {
 	const char *of_view = blocker_of_view(report, check, room);
 	bool checks_unseen = hl_options_check_unseen(&report->options, check->budget);
+	char *blocker = of_view ? hl_copy(of_view) : room >= 0 ? blocker_of_bounds(check) : NULL;
 
-	if (of_view)
-		return hl_copy(of_view);
-	if (room < 0)
-		return checks_unseen ? blocker_of_rise(check) : NULL;
-	char *blocker = blocker_of_bounds(check);
-	if (blocker || !checks_unseen)
-		return blocker;
-	blocker = blocker_of_unseen(check);
-	return blocker ? blocker : blocker_of_child(check);
+	if (!blocker && checks_unseen)
+		blocker = room < 0 ? blocker_of_rise(check) : blocker_of_unseen(check);
+	if (!blocker && checks_unseen && room >= 0)
+		blocker = blocker_of_child(check);
+	if (blocker)
+		add_about(blockers, "", check->view->process, blocker);
+	free(blocker);
 }

@@ -10,7 +10,7 @@
 void hl_blockers_find(const struct hl_report *report, const struct hl_budget *budget,
                       struct hl_string_list *blockers);
 
-/* As in: rank 3 (run.procs/rank-3.csv). To be freed. */
+/* As in: rank 3 (run.procs/rank-3.csv). NULL stands for the sum of all processes. To be freed. */
 char *hl_blockers_process_name(const struct hl_process *process);
 
 /* One view, measured for one budget. */
@@ -23,9 +23,10 @@ struct hl_check {
 struct hl_check hl_check_begin(const struct hl_report *report, const struct hl_view *view,
                                const struct hl_budget *budget);
 
-/* A blocker, as words that follow the process's name, to be freed; or NULL. `room` is the limit less the
+/* Adds the first blocker that the view has, if any. `room` is the limit less the
  * figure, and so negative if the figure is over the limit. */
-char *hl_check_blocker(const struct hl_report *report, const struct hl_check *check, int64_t room);
+void hl_check_add_blocker(const struct hl_report *report, const struct hl_check *check, int64_t room,
+                          struct hl_string_list *blockers);
 
 /* Whether there is a filter, and it applies to the budget. */
 bool hl_budget_is_filtered(const struct hl_report *report, const struct hl_budget *budget);

@@ -43,28 +43,19 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	/* To be broken, a margin must be exceeded even from the most that the old run may have had. */
 	int64_t before = check.old.is_estimate ? check.old.figure : check.old.bounds.high;
 	int64_t limit = hl_budget_limit(result->budget, before), room = hl_sum(limit, -check.now.figure);
-	char *name = view->process ? hl_blockers_process_name(view->process)
-	                           : hl_copy("the sum of all processes"),
-	     *blocker = hl_check_blocker(report, &check, room);
 
-	if (blocker)
-		hl_string_list_add(&result->blockers, "%s %s", name, blocker);
-	free(blocker);
-	if (!view->data && hl_budget_is_filtered(report, result->budget)) {
-		free(name);
+	hl_check_add_blocker(report, &check, room, &result->blockers);
+	if (!view->data && hl_budget_is_filtered(report, result->budget))
 		return;
-	}
 	result->is_estimate |= check.now.is_estimate || check.old.is_estimate;
 	result->uses[subject] = (struct hl_budget_use){ true, check.now.figure, limit };
 	result->checked++;
 	result->has_sites |= view->data && hl_measure_own_costs(view).of[HL_COST_ALLOCS];
 	result->over += room < 0;
-	if (result->process && room >= hl_sum(result->limit, -result->measured.figure)) {
-		free(name);
+	if (result->process && room >= hl_sum(result->limit, -result->measured.figure))
 		return;
-	}
 	free(result->process);
-	result->process = name;
+	result->process = hl_blockers_process_name(view->process);
 	result->measured = check.now;
 	result->old = before;
 	result->limit = limit;

@@ -47,8 +47,7 @@ static void allow_for_samples(struct hl_measurement *measured, const struct hl_v
                               int64_t from_sites)
 {
 	int64_t error = error_of_estimate(side, cost, from_sites);
-	/* The total bounds the figure, unless it is a sum from which sampled inherited bytes were subtracted.
-	 */
+	/* The total bounds the figure, unless it is a sum that leaves out sampled inherited bytes. */
 	bool is_whole_exact = !side->quality.sum_is_estimate || cost == HL_COST_ALLOCS;
 
 	measured->is_estimate = true;

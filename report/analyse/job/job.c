@@ -173,7 +173,8 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 		return;
 	HL_SORT(all, heaviest_first);
 	job->highest = all.items[0];
-	hl_ranks_choose(&all, &job->members);
+	hl_diagnostics_copy(&job->warnings, &run->diagnostics, HL_SEVERITY_WARNING, "");
+	hl_ranks_find(&all, &job->members, whole, &job->warnings);
 	job->by_rank = job->members.count > 1;
 	if (!job->by_rank) {
 		job->members.count = 0;
@@ -182,8 +183,6 @@ void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool
 	}
 	job->program = find_program(job, &all);
 	add_statistics(job);
-	hl_diagnostics_copy(&job->warnings, &run->diagnostics, HL_SEVERITY_WARNING, "");
-	hl_ranks_warn(&all, job->by_rank ? &job->members : NULL, whole, &job->warnings);
 	if (whole)
 		warn_of_missing_descendants(run, &job->warnings);
 	add_hosts(job, all.items, all.count);

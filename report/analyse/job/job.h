@@ -17,8 +17,7 @@ struct hl_job_summary {
 	bool by_rank;
 	/* Heaviest first. With by_rank, only the heaviest process of each rank. */
 	struct hl_process_list members;
-	size_t counted; /* the first members, which are in the statistics; the rest hold only inherited blocks
-	                 */
+	size_t counted; /* the first members, which the statistics cover; the rest only inherited blocks */
 	int64_t median_bytes, minimum_bytes;
 	double imbalance; /* max / mean, or 0 if the mean is 0 */
 	uint64_t longest_ns;

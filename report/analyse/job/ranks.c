@@ -41,24 +41,16 @@ static void separate(const struct hl_process_list *all, struct hl_process_list *
 	hl_set_clear(&runs);
 }
 
-void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen)
+/* Adds one process for each rank of each run: the one that comes first in `ranked`. */
+static void choose_members(const struct hl_process_list *ranked, struct hl_process_list *members)
 {
-	struct rank_key {
-		uint64_t run;
-		int64_t number;
-	};
-	struct hl_set seen = HL_SET(struct rank_key, struct rank_key);
-	struct hl_process_list ranked = { 0 }, starters = { 0 };
+	struct hl_set seen = HL_SET(uint64_t[2], uint64_t[2]);
 
-	separate(all, &ranked, &starters);
-	for (size_t i = 0; i < ranked.count; i++) {
-		struct rank_key rank = { ranked.items[i]->run, ranked.items[i]->record.rank };
-		size_t known = seen.count;
-		if (hl_set_add(&seen, &rank) > known)
-			HL_PUSH(*chosen, ranked.items[i]);
+	for (size_t i = 0; i < ranked->count; i++) {
+		uint64_t run_and_rank[] = { ranked->items[i]->run, (uint64_t)ranked->items[i]->record.rank };
+		if (hl_set_add_new(&seen, run_and_rank))
+			HL_PUSH(*members, ranked->items[i]);
 	}
-	free(ranked.items);
-	free(starters.items);
 	hl_set_clear(&seen);
 }
 
@@ -283,12 +275,10 @@ static int by_job(const void *left, const void *right)
 static bool warn_of_jobs(const struct hl_process_list *all, struct hl_diagnostics *warnings)
 {
 	struct hl_process_list sorted = { 0 };
-	char buffer[MAX_LISTED * (HL_RECORD_FIELD_SIZE + 2) + 8];
-	struct hl_strbuf text = HL_TEXT(buffer);
+	char *names = hl_copy("");
 	int64_t jobs = 0;
 
-	/* A descendant that cleared its environment has no job id, which does not make it a job of its own.
-	 */
+	/* A descendant that cleared its environment has no job id, but is of no other job. */
 	for (size_t i = 0; i < all->count; i++)
 		if (*all->items[i]->record.job || all->items[i]->first)
 			HL_PUSH(sorted, all->items[i]);
@@ -296,26 +286,28 @@ static bool warn_of_jobs(const struct hl_process_list *all, struct hl_diagnostic
 	for (size_t i = 0; i < sorted.count; i++) {
 		const char *job = sorted.items[i]->record.job;
 		if ((i == 0 || by_job(&sorted.items[i - 1], &sorted.items[i])) && ++jobs <= MAX_LISTED)
-			hl_strbuf_format(&text, "%s%s", i ? ", " : "", *job ? job : "(none)");
+			hl_append(&names, "%s%s", i ? ", " : "", *job ? job : "(none)");
 	}
 	if (jobs > 1)
-		HL_DIAGNOSE(warnings, HL_DIAG_JOBS_MIXED, hl_count(jobs).text, buffer,
+		HL_DIAGNOSE(warnings, HL_DIAG_JOBS_MIXED, hl_count(jobs).text, names,
 		            jobs > MAX_LISTED ? ", ..." : "");
+	free(names);
 	free(sorted.items);
 	return jobs > 1;
 }
 
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
+void hl_ranks_find(const struct hl_process_list *all, struct hl_process_list *members, bool whole,
                    struct hl_diagnostics *warnings)
 {
 	struct hl_process_list ranked = { 0 }, starters = { 0 };
 
 	separate(all, &ranked, &starters);
+	choose_members(&ranked, members);
 	HL_SORT(ranked, by_rank);
 	/* Rank 0's file leads to the whole job. Any other rank that is alone was picked by the user. */
-	if (whole && ranked.count && (members || ranked.items[0]->record.rank == 0))
+	if (whole && ranked.count && (members->count > 1 || ranked.items[0]->record.rank == 0))
 		warn_of_missing(&ranked, warnings);
-	if (members)
+	if (members->count > 1)
 		warn_of_unfinished(&ranked, members, warnings);
 	warn_of_duplicates(&ranked, warnings);
 	if (!warn_of_jobs(all, warnings))

@@ -6,12 +6,10 @@
 
 #include "report/model/process.h"
 
-/* Adds one process to `chosen` for each rank of each run: the one that comes first in `all`. */
-void hl_ranks_choose(const struct hl_process_list *all, struct hl_process_list *chosen);
-
-/* Warns of missing, unfinished and duplicate ranks, and of mixed jobs or launches. Only a `whole` job can
- * miss ranks. `members` has the heaviest process of each rank, and is NULL unless there are several ranks. */
-void hl_ranks_warn(const struct hl_process_list *all, const struct hl_process_list *members, bool whole,
+/* `all` is sorted with the heaviest first. Adds the heaviest process of each rank to `members`. Warns of
+ * missing, unfinished and duplicate ranks, and of mixed jobs or launches. Only a `whole` job can miss ranks.
+ */
+void hl_ranks_find(const struct hl_process_list *all, struct hl_process_list *members, bool whole,
                    struct hl_diagnostics *warnings);
 
 #endif

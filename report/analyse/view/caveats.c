@@ -5,41 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A sentence on an end that was not an orderly exit or an exec. To be freed. */
-static char *describe_end(const struct hl_process *process)
-{
-	bool has_signal = process->exit.signal;
-	struct hl_figure signal = hl_end_signal_name(process->exit.signal);
-
-	switch (hl_end_of(process)) {
-	case HL_END_EXITED:
-		return hl_copy("The process exited by a system call of its own.");
-	case HL_END_BY_PARENT:
-		return hl_format("Its parent ended the process%s%s.", has_signal ? " with " : "",
-		                 has_signal ? signal.text : "");
-	case HL_END_BY_PIPE:
-		return hl_copy("The process wrote to a pipe or socket that was closed, which ended it.");
-	case HL_END_CRASHED:
-		return hl_format("The process crashed with %s.", signal.text);
-	case HL_END_GONE:
-		return hl_copy("The process is gone. Go exits by a system call of its own, so how it ended "
-		               "is not known.");
-	case HL_END_RUNNING:
-		return hl_copy(process->pack ? "The process was still running when it was packed."
-		                             : "The process is still running.");
-	default:
-		return has_signal ? hl_format("The process was killed by %s, which its parent did not send.",
-		                              signal.text)
-		                  : hl_copy("The process did not exit: most likely it was killed or it "
-		                            "crashed.");
-	}
-}
-
-/* A sentence on how recent the figures of such a process are. */
+/* A sentence on how recent the figures are, for a process that did not come to an orderly exit. */
 static const char *describe_last_figures(const struct hl_process *process)
 {
 	bool is_current = process->profile.path && !process->profile.stale;
 
+	if (process->exit_state == HL_EXIT_REPLACED)
+		return "The figures end there.";
 	if (is_current && process->exit_state == HL_EXIT_RUNNING)
 		return process->pack ? "The figures are those of that moment."
 		                     : "The figures are those of this moment.";
@@ -60,23 +32,21 @@ static void add_exit_state(const struct hl_process *process, struct hl_string_li
 		hl_string_list_add(
 			caveats,
 			"It may be static or setuid, have ended as it was loaded, or have met a full disk.");
-	} else if (end == HL_END_REPLACED) {
-		hl_string_list_add(caveats, "The process was replaced by exec. The figures end there.");
-		if (process->successor_unseen)
-			hl_string_list_add(
-				caveats, "The program after exec was not seen: it may be static or setuid, "
-					 "have a cleared environment, or have lost the permission to write.");
-	} else if (end == HL_END_UNKNOWN) {
-		hl_string_list_add(
-			caveats,
-			"The process has not exited. Whether it is still running on %s or was killed "
-			"cannot be seen from here.",
-			process->record.host);
-	} else if (end != HL_END_EXITED || !hl_end_is_orderly(process)) {
-		char *text = describe_end(process);
-		hl_append(&text, " %s", describe_last_figures(process));
-		HL_PUSH(*caveats, text);
+		return;
 	}
+	if (end == HL_END_EXITED && hl_end_is_orderly(process))
+		return;
+	char *text = hl_end_sentence(process);
+	if (end == HL_END_UNKNOWN)
+		hl_append(&text, " Whether it is still running on %s or was killed cannot be seen from here.",
+		          process->record.host);
+	else
+		hl_append(&text, " %s", describe_last_figures(process));
+	HL_PUSH(*caveats, text);
+	if (end == HL_END_REPLACED && process->successor_unseen)
+		hl_string_list_add(caveats,
+		                   "The program after exec was not seen: it may be static or setuid, "
+		                   "have a cleared environment, or have lost the permission to write.");
 }
 
 /* A row's caveat is made more exact where the profile tells the cause. */

@@ -14,10 +14,9 @@ struct hl_event_sums_counts {
 
 struct hl_event_sums_site {
 	struct hl_event_sums_counts now;
-	int64_t peak_bytes,
-		peak_blocks; /* valid in the current epoch; else the live figures are those of the peak */
-	uint64_t epoch;
-	bool has_changed; /* since the last moment */
+	int64_t peak_bytes, peak_blocks; /* what was live at the peak, if `epoch` is the current one */
+	uint64_t epoch;                  /* if it is older, the site has not changed since the peak */
+	bool has_changed;                /* since the last moment */
 };
 
 struct hl_event_sums_state {
@@ -97,8 +96,7 @@ static inline void hl_event_sums_release(struct hl_event_sums *sums, uint32_t si
 	sums->live_bytes -= size;
 }
 
-/* Gives this time to the events since the last tick. It is ignored unless it is later than all earlier ones.
- */
+/* Gives this time to the events since the last tick. A time that does not advance is ignored. */
 void hl_event_sums_tick(struct hl_event_sums *sums, uint64_t time_ns);
 void hl_event_sums_sample_rss(struct hl_event_sums *sums, int64_t bytes);
 /* The last tick, whose time must be above all others. */

@@ -1,4 +1,4 @@
-/* Makes a process and its profile data of what lines.c keeps. */
+/* Turns what lines.c has parsed into a process and its profile data. */
 #include "report/formats/heaptrack/heaptrack.h"
 
 #include "common/run/secrets.h"
@@ -26,9 +26,7 @@ static void free_data(void *imported)
 {
 	struct hl_heaptrack *data = imported;
 
-	for (size_t i = 0; i < data->strings.count; i++)
-		free(data->strings.items[i]);
-	free(data->strings.items);
+	hl_string_list_free(&data->strings);
 	free(data->locations.items);
 	free(data->addresses.items);
 	free(data->nodes.items);

@@ -35,7 +35,7 @@ struct hl_heaptrack_kind {
 /* What is kept of a file. Each table is indexed by the file's own numbers, which have been checked. So item 0
  * of strings, addresses and nodes stands for none. */
 struct hl_heaptrack {
-	HL_ARRAY(char *) strings;
+	struct hl_string_list strings; /* NULL for an empty one */
 	HL_ARRAY(struct hl_heaptrack_location) locations;
 	HL_ARRAY(struct hl_heaptrack_address) addresses;
 	HL_ARRAY(struct hl_heaptrack_node) nodes;

@@ -355,8 +355,7 @@ static int read_line(struct parser *parser, char *line, char *end)
 	return *line == '+' || *line == '-' ? read_event(parser, *line == '+') : read_fields(parser, *line);
 }
 
-/* The fast path: nearly every line is "+ INDEX" or "- INDEX". Returns the end of such a line, or else NULL.
- */
+/* The fast path: nearly every line is "+ INDEX" or "- INDEX". Returns the end of such a line, or NULL. */
 static char *end_of_plain_event(const struct parser *parser, char *line, uint64_t *index)
 {
 	if ((line[0] != '+' && line[0] != '-') || line[1] != ' ')
@@ -390,13 +389,6 @@ static int read_window(struct parser *parser, struct hl_stream *stream)
 	return result;
 }
 
-static void mend_line_ends(struct hl_stream *stream)
-{
-	for (size_t i = 0; i < stream->size; i++)
-		if (stream->data[i] == '\r')
-			stream->data[i] = '\n';
-}
-
 static int read_lines(struct parser *parser, struct hl_stream *stream)
 {
 	bool has_cr_alone =
@@ -404,8 +396,9 @@ static int read_lines(struct parser *parser, struct hl_stream *stream)
 	int result;
 
 	do {
-		if (has_cr_alone)
-			mend_line_ends(stream);
+		for (size_t i = 0; has_cr_alone && i < stream->size; i++)
+			if (stream->data[i] == '\r')
+				stream->data[i] = '\n';
 		result = read_window(parser, stream);
 		if (result == 0 && stream->size == HL_STREAM_WINDOW)
 			return too_many(parser, HL_STREAM_WINDOW - 1, "bytes in a line");

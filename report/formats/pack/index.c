@@ -116,8 +116,7 @@ void hl_pack_index_add_head(struct hl_bytes *index, const struct hl_run *run, ui
 	free(block.items);
 }
 
-/* A process from a pack has the path PACK(PATH). Only PATH is stored, so that repacking does not nest names.
- */
+/* A process from a pack has the path PACK(PATH). Only PATH is stored, so that repacking nests no names. */
 static void add_path(struct hl_bytes *block, const struct hl_process *process, const char *path)
 {
 	const struct hl_pack *pack = process->pack;

@@ -16,8 +16,8 @@ static void add_padding(struct hl_bytes *stored, size_t size)
 	const uint32_t header[] = { HL_SKIPPABLE_MAGIC, (uint32_t)size };
 
 	hl_bytes_add(stored, header, sizeof header);
-	memset(hl_bytes_extend(stored, size), 0xff,
-	       size); /* zeros could become a hole, which readers refuse */
+	/* Zeros could become a hole, which readers refuse. */
+	memset(hl_bytes_extend(stored, size), 0xff, size);
 }
 
 bool hl_part_compress(const struct hl_bytes *content, struct hl_bytes *stored)
@@ -50,8 +50,7 @@ static const char *read_range(int fd, uint64_t offset, void *buffer, size_t size
 	return errno ? "cannot be read from the disk" : "is cut short";
 }
 
-/* Checks the sizes in a part's header before any memory is allocated for it. Returns what is wrong, or NULL.
- */
+/* Checks the sizes in a part's header before any memory is allocated. Returns what is wrong, or NULL. */
 static const char *check_sizes(int fd, struct hl_extent extent, size_t *content_size)
 {
 	uint8_t header[FRAME_HEADER_SIZE] = { 0 };

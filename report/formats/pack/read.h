@@ -1,4 +1,4 @@
-/* read.h: reads a pack, which is untrusted (docs/reference/pack-format.md). Only its index is held in memory.
+/* read.h: reads a pack, which is untrusted (docs/reference/pack-format.md). Only its index stays in memory.
  */
 #ifndef HL_FORMATS_PACK_READ_H
 #define HL_FORMATS_PACK_READ_H
@@ -24,8 +24,7 @@ struct hl_pack_mark hl_pack_mark(struct hl_extent index);
 bool hl_pack_recognise(const char *content, size_t size);
 
 /* Adds the pack's processes and diagnostics to the run, or on failure nothing. `start` has the bytes that
- * were read from `fd` already.
- */
+ * were read from `fd` already. */
 int hl_pack_read(struct hl_run *run, const char *path, int fd, const struct hl_bytes *start,
                  struct hl_error *error);
 

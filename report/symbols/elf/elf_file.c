@@ -60,10 +60,9 @@ const char *hl_elf_open(struct hl_elf_file *file, const char *path)
 void hl_elf_open_embedded(struct hl_elf_file *file, Elf *outer)
 {
 	static const char name[] = ".gnu_debugdata";
-	Elf_Scn *section = hl_elf_section(outer, name);
-	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	const Elf_Data *data = hl_elf_section_data(outer, name);
 	/* libdw unpacks xz, but only from a descriptor. */
-	int fd = data && data->d_buf ? (int)syscall(SYS_memfd_create, name, 0) : -1;
+	int fd = data ? (int)syscall(SYS_memfd_create, name, 0) : -1;
 
 	if (fd < 0)
 		return;
@@ -131,6 +130,13 @@ Elf_Scn *hl_elf_section(Elf *elf, const char *name)
 			return section;
 	}
 	return NULL;
+}
+
+const Elf_Data *hl_elf_section_data(Elf *elf, const char *name)
+{
+	const Elf_Data *data = elf_rawdata(hl_elf_section(elf, name), NULL);
+
+	return data && data->d_buf ? data : NULL;
 }
 
 Elf_Scn *hl_elf_section_of_type(Elf *elf, uint32_t type)

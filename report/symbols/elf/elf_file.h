@@ -33,6 +33,7 @@ uint32_t hl_elf_checksum(Elf *elf);
 
 /* NULL unless the section is there with its contents. These take a NULL file too. */
 Elf_Scn *hl_elf_section(Elf *elf, const char *name);
+const Elf_Data *hl_elf_section_data(Elf *elf, const char *name);
 Elf_Scn *hl_elf_section_of_type(Elf *elf, uint32_t type);
 /* The bytes from an address to the end of its section, or NULL if the program could change them. */
 const unsigned char *hl_elf_constant_bytes(Elf *elf, uint64_t address, size_t *size);
