@@ -2,7 +2,6 @@
 
 #include "common/run/identity.h"
 #include "common/sys/process.h"
-#include "report/util/path.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -7,8 +7,6 @@
 #include "report/formats/record/record.h"
 #include "report/input/rotated.h"
 
-#include <unistd.h>
-
 static int parse_record(struct hl_input_file *file, struct hl_process *process, struct hl_error *error)
 {
 	struct hl_record *record = &process->record;
@@ -54,6 +52,19 @@ static bool fits_record(const struct hl_process *profiled, const struct hl_recor
 	return !profiled->record.complete && hl_profile_began_at(profiled, start_unix_ns(record, file));
 }
 
+/* The profile's file is empty, as after logrotate. */
+static void add_emptied_profile(struct hl_run *run, const char *path, const struct hl_input_file *file,
+                                struct hl_process *process)
+{
+	if (!hl_rotated_find_profile(run, path, start_unix_ns(&process->record, file), process)) {
+		if (is_start_record(&process->record))
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_NOT_BEGUN, path);
+		else
+			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_EMPTIED, path);
+	}
+	process->emptied_profile = !process->profile.path;
+}
+
 static void add_profile_beside(struct hl_run *run, const struct hl_input_file *file,
                                struct hl_process *process)
 {
@@ -61,25 +72,21 @@ static void add_profile_beside(struct hl_run *run, const struct hl_input_file *f
 	struct hl_process profiled;
 	struct hl_error error;
 	int result = hl_profile_read(path, &profiled, NULL, &error);
-	bool is_missing = result == -ENOENT || result == -ENAMETOOLONG, is_empty = result == -ENODATA;
-	/* Listing a folder for each of its records that lacks a profile would take too long. */
-	bool may_be_rotated = is_empty || (is_missing && file->source == HL_INPUT_NAMED);
 
-	if (!is_missing)
-		hl_run_add_input(run, path);
-	if (may_be_rotated &&
-	    hl_rotated_find_profile(run, path, start_unix_ns(&process->record, file), process)) {
-		process->emptied_profile = !process->profile.path;
-	} else if (is_empty) {
-		if (is_start_record(&process->record))
-			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_NOT_BEGUN, path);
-		else
-			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_EMPTIED, path);
-		process->emptied_profile = true;
+	if (result == -ENOENT || result == -ENAMETOOLONG) {
+		/* Only for a named record: listing a folder for each of its records would take too long. */
+		if (file->source == HL_INPUT_NAMED &&
+		    hl_rotated_find_profile(run, path, start_unix_ns(&process->record, file), process))
+			process->emptied_profile = !process->profile.path;
+		free(path);
+		return;
+	}
+	hl_run_add_input(run, path);
+	if (result == -ENODATA) {
+		add_emptied_profile(run, path, file, process);
 	} else if (result < 0) {
-		process->bad_profile = !is_missing;
-		if (!is_missing)
-			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
+		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_BAD_FILE, error.message);
+		process->bad_profile = true;
 	} else if (!hl_process_same_pid(process, &profiled)) {
 		HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_OF_OTHER_PID, path, profiled.record.pid,
 		            profiled.record.host, file->path);

@@ -5,7 +5,6 @@
 #include "report/symbols/patterns.h"
 #include "report/symbols/search.h"
 #include "report/util/memory.h"
-#include "report/util/path.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +12,7 @@
 /* The package manager or build tool that made a binary. Each needs other advice. */
 struct binary_origin {
 	const char *package; /* NULL for a tool that the user builds with */
-	const char *remedy;  /* with no full stop, and no slash: conceal.h would take that for a path */
+	const char *remedy;  /* with no full stop, and no slash: hidden.h would take that for a path */
 };
 
 enum sign {
@@ -117,38 +116,28 @@ void hl_defect_note(struct hl_defect *defect, enum hl_defect_kind kind, const ch
 		*defect = (struct hl_defect){ kind, subject ? hl_copy(subject) : NULL };
 }
 
-/* The advice where nothing is known of the binary's origin. A format takes the binary's name and then the
- * defect's subject, or the reverse. */
-static const struct {
-	enum { NAME_FIRST, SUBJECT_FIRST } order;
-	const char *format;
-} general_advice[] = {
-	[HL_DEFECT_STRIPPED] = { NAME_FIRST, "%s is stripped: build it with -g and do not strip it, or give "
-	                                     "--debug-dir the folder of an unstripped copy." },
-	[HL_DEFECT_NO_LINES] = { NAME_FIRST, "%s has no line numbers: compile it with -g." },
-	[HL_DEFECT_SOME_LINES] = { NAME_FIRST,
-	                           "Part of %s has no line numbers, such as %s: compile that with -g." },
-	[HL_DEFECT_NO_DEBUG_FILE] = { NAME_FIRST, "The debug file of %s, %s, is missing: give its folder "
-	                                          "with --debug-dir." },
-	[HL_DEFECT_DWARF_NOT_KEPT] = { NAME_FIRST, "%s has changed since the run, and its line numbers were "
-	                                           "too large to keep: "
-	                                           "raise names:keep, or make room for the cache." },
-	[HL_DEFECT_STALE_DEBUG_FILE] = { SUBJECT_FIRST, "%s is from another build of %s: give the right "
-	                                                "one's folder with --debug-dir." },
-	[HL_DEFECT_NO_DWZ_FILE] = { NAME_FIRST, "The dwz file of %s, %s, is missing or from another build: "
-	                                        "give the right one's folder with --debug-dir." },
-	[HL_DEFECT_NO_SPLIT_FILE] = { NAME_FIRST, "%s lacks its split DWARF: restore %s, or build without "
-	                                          "-gsplit-dwarf." },
-	[HL_DEFECT_STALE_SPLIT_FILE] = { SUBJECT_FIRST, "%s is damaged or from another build of %s: rebuild "
-	                                                "and run again." },
-	[HL_DEFECT_NO_DWP_SUPPORT] = { SUBJECT_FIRST, "Reading %s needs elfutils 0.191 or later: keep the "
-	                                              ".dwo files of %s instead." },
-	[HL_DEFECT_NO_ZSTD_SUPPORT] = { SUBJECT_FIRST, "This libelf cannot unpack the zstd sections of %s: "
-	                                               "convert them with "
-	                                               "objcopy --compress-debug-sections=zlib." },
-	[HL_DEFECT_NO_SUP_SUPPORT] = { SUBJECT_FIRST, "The .debug_sup link in %s is not supported: run dwz "
-	                                              "without --dwarf-5." },
-	[HL_DEFECT_BAD_DWARF] = { SUBJECT_FIRST, "The DWARF in %s cannot be read: rebuild or reinstall it." },
+/* The advice where the binary's origin is unknown. A format takes the binary's name and then the subject, but
+ * the subject first if that is a file at fault. */
+static const char *const general_advice[] = {
+	[HL_DEFECT_STRIPPED] = "%s is stripped: build it with -g and do not strip it, or give --debug-dir "
+			       "the folder of an unstripped copy.",
+	[HL_DEFECT_NO_LINES] = "%s has no line numbers: compile it with -g.",
+	[HL_DEFECT_SOME_LINES] = "Part of %s has no line numbers, such as %s: compile that with -g.",
+	[HL_DEFECT_NO_DEBUG_FILE] = "The debug file of %s, %s, is missing: give its folder with --debug-dir.",
+	[HL_DEFECT_DWARF_NOT_KEPT] = "%s has changed since the run, and its line numbers were too large to "
+				     "keep: raise names:keep, or make room for the cache.",
+	[HL_DEFECT_NO_DWZ_FILE] = "The dwz file of %s, %s, is missing or from another build: give the right "
+				  "one's folder with --debug-dir.",
+	[HL_DEFECT_NO_SPLIT_FILE] = "%s lacks its split DWARF: restore %s, or build without -gsplit-dwarf.",
+	[HL_DEFECT_STALE_DEBUG_FILE] =
+		"%s is from another build of %s: give the right one's folder with --debug-dir.",
+	[HL_DEFECT_STALE_SPLIT_FILE] = "%s is damaged or from another build of %s: rebuild and run again.",
+	[HL_DEFECT_NO_DWP_SUPPORT] =
+		"Reading %s needs elfutils 0.191 or later: keep the .dwo files of %s instead.",
+	[HL_DEFECT_NO_ZSTD_SUPPORT] = "This libelf cannot unpack the zstd sections of %s: convert them with "
+				      "objcopy --compress-debug-sections=zlib.",
+	[HL_DEFECT_NO_SUP_SUPPORT] = "The .debug_sup link in %s is not supported: run dwz without --dwarf-5.",
+	[HL_DEFECT_BAD_DWARF] = "The DWARF in %s cannot be read: rebuild or reinstall it.",
 };
 
 char *hl_defect_advice(const struct hl_defect *defect, const char *path, Elf *elf)
@@ -165,9 +154,9 @@ char *hl_defect_advice(const struct hl_defect *defect, const char *path, Elf *el
 		                                               : ", or set DEBUGINFOD_URLS");
 	const struct binary_origin *origin = origin_of(path, elf, kind);
 	if (!origin)
-		return general_advice[kind].order == NAME_FIRST
-		               ? hl_format(general_advice[kind].format, name, defect->subject)
-		               : hl_format(general_advice[kind].format, defect->subject, name);
+		return kind < HL_DEFECT_STALE_DEBUG_FILE
+		               ? hl_format(general_advice[kind], name, defect->subject)
+		               : hl_format(general_advice[kind], defect->subject, name);
 	const char *fault = kind == HL_DEFECT_NO_LINES     ? "has no line numbers"
 	                    : kind == HL_DEFECT_SOME_LINES ? "lacks some line numbers"
 	                                                   : "is stripped";

@@ -11,9 +11,9 @@ enum hl_defect_kind {
 	HL_DEFECT_SOME_LINES,       /* subject: a function without lines */
 	HL_DEFECT_NO_DEBUG_FILE,    /* subject: the name in .gnu_debuglink */
 	HL_DEFECT_DWARF_NOT_KEPT,   /* it was rebuilt, and the cache had room for its symbols only */
-	HL_DEFECT_STALE_DEBUG_FILE, /* for this and all below, the subject is a file */
-	HL_DEFECT_NO_DWZ_FILE,
-	HL_DEFECT_NO_SPLIT_FILE,
+	HL_DEFECT_NO_DWZ_FILE,      /* subject: the missing file */
+	HL_DEFECT_NO_SPLIT_FILE,    /* subject: the missing file */
+	HL_DEFECT_STALE_DEBUG_FILE, /* for this and all below, the subject is the file at fault */
 	HL_DEFECT_STALE_SPLIT_FILE,
 	HL_DEFECT_NO_DWP_SUPPORT,
 	HL_DEFECT_NO_ZSTD_SUPPORT,

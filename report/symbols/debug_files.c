@@ -2,8 +2,6 @@
 
 #include "common/run/cache_folder.h"
 #include "common/sys/sys.h"
-#include "report/symbols/search.h"
-#include "report/util/path.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>

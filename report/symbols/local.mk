@@ -1,7 +1,6 @@
 report_libreport_la_SOURCES += \
 	%D%/advice.c %D%/advice.h \
 	%D%/cache.c %D%/cache.h \
-	%D%/conceal.c %D%/conceal.h \
 	%D%/debug_files.c %D%/debug_files.h \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/namer.c %D%/namer.h \

@@ -4,7 +4,6 @@
 #include "report/formats/pack/read.h"
 #include "report/symbols/cache.h"
 #include "report/symbols/elf/binary.h"
-#include "report/util/path.h"
 #include "report/util/progress.h"
 
 /* An open binary may hold two descriptors. */

@@ -1,7 +1,7 @@
 #include "report/symbols/symbolizer.h"
 
 #include "report/formats/hlprof/profile.h"
-#include "report/symbols/conceal.h"
+#include "report/model/hidden.h"
 #include "report/symbols/namer.h"
 #include "report/symbols/notebooks.h"
 #include "report/util/figures.h"
@@ -188,8 +188,9 @@ static struct chain chain_of_name(struct hl_symbolizer *symbolizer, const struct
 			                  .line = line->line,
 			                  .inlined = i + 1 < name->length };
 		if (is_hidden) {
-			frame.function = hl_conceal_function(&symbolizer->stacks->strings, frame.function);
-			frame.file = hl_conceal_source(&symbolizer->stacks->strings, frame.file);
+			frame.function =
+				hl_hidden_strip_function(&symbolizer->stacks->strings, frame.function);
+			frame.file = hl_hidden_strip_source(&symbolizer->stacks->strings, frame.file);
 		}
 		add_to_chain(symbolizer, &chain, frame);
 	}
@@ -286,8 +287,8 @@ static void name_batch(struct hl_symbolizer *symbolizer, const struct batch *bat
 	}
 	if (naming->is_hidden) {
 		struct hl_strings *strings = &symbolizer->stacks->strings;
-		found.copy.fault = hl_conceal_note(strings, found.copy.fault);
-		found.copy.advice = hl_conceal_note(strings, found.copy.advice);
+		found.copy.fault = hl_hidden_strip_note(strings, found.copy.fault);
+		found.copy.advice = hl_hidden_strip_note(strings, found.copy.advice);
 	}
 	note_unnamed(naming, found.copy.fault, unnamed, batch->count);
 	if (advised && is_unsaid(naming, found.copy.advice))

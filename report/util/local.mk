@@ -4,7 +4,6 @@ report_libreport_la_SOURCES += \
 	%D%/error.c %D%/error.h \
 	%D%/escape.c %D%/escape.h \
 	%D%/figures.c %D%/figures.h \
-	%D%/keyboard.c %D%/keyboard.h \
 	%D%/listing.c %D%/listing.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output.c %D%/output.h \

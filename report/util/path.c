@@ -1,6 +1,5 @@
 #include "report/util/path.h"
 
-#include "common/sys/strbuf.h"
 #include "report/util/memory.h"
 
 #include <limits.h>

@@ -1,7 +1,11 @@
 #include "report/analyse/blame/blamed_frame.h"
 
 #include "report/analyse/blame/runtime.h"
+#include "report/symbols/demangle.h"
+#include "report/util/memory.h"
+#include "report/util/path.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* The bits that describe a frame. A stack has the highest priority of its frames, and all their flags. */
@@ -158,4 +162,49 @@ uint32_t hl_blamed_frame_next_caller(struct hl_frame_blamer *blamer, uint32_t bl
 		return skip_below(blamer, caller, priority);
 	/* A stack that is blamed on the native runtime has nothing else to show. */
 	return facts & RUNTIME && !(facts & PRIORITY_MASK) ? caller : skip_runtime(blamer, caller);
+}
+
+/* Cuts "load::{lambda#1}::operator()" down to "load". */
+static void drop_inner_functions(char *name)
+{
+	static const char *const marks[] = { "::{lambda", "::$_",      "::{closure",
+		                             "::{{",      ".<locals>", "._omp_fn." };
+
+	for (size_t i = 0; i < HL_COUNT_OF(marks); i++) {
+		char *mark = strstr(name, marks[i]);
+		if (mark)
+			*mark = '\0';
+	}
+}
+
+static uint64_t add_function(uint64_t hash, const struct hl_frame *frame)
+{
+	char *name = frame->priority == HL_PRIORITY_NATIVE ? hl_short_name(frame->function)
+	                                                   : hl_copy(frame->function);
+
+	if (frame->line)
+		drop_inner_functions(name);
+	hash = hl_hash_string(hash, name);
+	free(name);
+	return hash;
+}
+
+struct hl_line_key hl_line_key_of(const struct hl_frame *frame)
+{
+	char *path = hl_path_drop_detours(hl_copy(frame->file     ? frame->file
+	                                          : frame->module ? frame->module
+	                                                          : ""));
+	bool has_line = frame->file && frame->line;
+	struct hl_line_key key = { .names = hl_hash_string(0, path),
+		                   .position = has_line          ? frame->line
+		                               : frame->function ? 0
+		                                                 : frame->address,
+		                   .old = frame->old,
+		                   .marker = frame->marker };
+
+	/* Several files may have a name without a folder: Python's "<string>", or any after info:hidden. */
+	if (frame->function && !(has_line && strchr(path, '/')))
+		key.names = add_function(key.names, frame);
+	free(path);
+	return key;
 }

@@ -1,6 +1,7 @@
 #include "report/analyse/job/job.h"
 
 #include "report/analyse/job/ranks.h"
+#include "report/symbols/patterns.h"
 #include "report/util/figures.h"
 
 #include <string.h>
@@ -121,13 +122,10 @@ static void add_statistics(struct hl_job_summary *job)
 
 static bool is_shell(const struct hl_process *process)
 {
-	static const char *const shells[] = { "sh",    "bash", "dash", "ash",  "zsh",  "ksh",
-		                              "ksh93", "mksh", "csh",  "tcsh", "fish", "busybox" };
+	static const char *const shells[] = { "sh",   "bash", "dash", "ash",  "zsh",     "ksh", "ksh93",
+		                              "mksh", "csh",  "tcsh", "fish", "busybox", NULL };
 
-	for (size_t i = 0; process->program && i < HL_COUNT_OF(shells); i++)
-		if (strcmp(process->program, shells[i]) == 0)
-			return true;
-	return false;
+	return process->program && hl_matches_any(shells, process->program);
 }
 
 static struct hl_process *find_program(const struct hl_job_summary *job,

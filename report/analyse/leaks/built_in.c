@@ -3,7 +3,6 @@
 #include "report/analyse/blame/runtime.h"
 #include "report/symbols/patterns.h"
 #include "report/util/memory.h"
-#include "report/util/path.h"
 
 #include <string.h>
 

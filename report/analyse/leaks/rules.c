@@ -1,6 +1,6 @@
 #include "report/analyse/leaks/rules.h"
 
-#include "report/util/path.h"
+#include "common/sys/strbuf.h"
 
 #include <stdio.h>
 #include <string.h>

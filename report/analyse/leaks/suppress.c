@@ -5,6 +5,12 @@
 #include "report/model/stack_memo.h"
 #include "report/util/progress.h"
 
+const char *const hl_rule_source_names[] = {
+	[HL_RULE_FILE] = "file",
+	[HL_RULE_EMBEDDED] = "embedded",
+	[HL_RULE_BUILT_IN] = "built-in",
+};
+
 struct rule_matcher {
 	const struct hl_view *view;
 	size_t rule_count; /* the rule_uses with a pattern to match; built-in ones follow them */
@@ -96,15 +102,4 @@ void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *st
 		hl_progress("Matching suppressions", i, heap->sites.count);
 	}
 	hl_stack_memo_free(&memo);
-}
-
-const char *hl_rule_source_name(enum hl_rule_source source)
-{
-	static const char *const names[] = {
-		[HL_RULE_FILE] = "file",
-		[HL_RULE_EMBEDDED] = "embedded",
-		[HL_RULE_BUILT_IN] = "built-in",
-	};
-
-	return names[source];
 }

@@ -13,6 +13,6 @@ struct hl_suppress_options {
 /* Sets the heap's suppressed costs and rule_uses. The user's rules are listed even if they match nothing. */
 void hl_suppress(const struct hl_suppress_options *options, struct hl_stacks *stacks, struct hl_view *view);
 
-const char *hl_rule_source_name(enum hl_rule_source source);
+extern const char *const hl_rule_source_names[];
 
 #endif

@@ -1,6 +1,6 @@
 #include "report/analyse/view/globals.h"
 
-#include "report/symbols/conceal.h"
+#include "report/model/hidden.h"
 #include "report/symbols/elf/variables.h"
 #include "report/util/progress.h"
 
@@ -21,9 +21,10 @@ static void conceal(struct hl_report *report, struct hl_globals *globals)
 	struct hl_strings *strings = &report->stacks.strings;
 
 	for (size_t i = 0; i < globals->largest.count; i++)
-		globals->largest.items[i].file = hl_conceal_source(strings, globals->largest.items[i].file);
+		globals->largest.items[i].file =
+			hl_hidden_strip_source(strings, globals->largest.items[i].file);
 	for (size_t i = 0; i < globals->caveats.count; i++) {
-		char *note = hl_copy(hl_conceal_note(strings, globals->caveats.items[i]));
+		char *note = hl_copy(hl_hidden_strip_note(strings, globals->caveats.items[i]));
 		free(globals->caveats.items[i]);
 		globals->caveats.items[i] = note;
 	}

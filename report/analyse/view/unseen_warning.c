@@ -2,7 +2,6 @@
 
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 
 #include <string.h>
 

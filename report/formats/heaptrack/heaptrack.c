@@ -4,7 +4,6 @@
 #include "common/run/secrets.h"
 #include "report/model/process.h"
 #include "report/model/profile/data.h"
-#include "report/util/path.h"
 
 #include <string.h>
 

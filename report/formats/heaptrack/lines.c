@@ -4,7 +4,6 @@
 #include "report/formats/stream.h"
 #include "report/model/names.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 #include "report/util/progress.h"
 
 #include <ctype.h>

@@ -3,8 +3,6 @@
 #include "common/format/record.h"
 #include "common/options/units.h"
 #include "report/formats/exit_state.h"
-#include "report/util/escape.h"
-#include "report/util/path.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -8,7 +8,6 @@
 #include "report/symbols/elf/table.h"
 #include "report/symbols/elf/units.h"
 #include "report/symbols/runtime_names.h"
-#include "report/util/path.h"
 
 #include <dwarf.h>
 #include <string.h>

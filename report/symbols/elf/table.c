@@ -1,6 +1,6 @@
 #include "report/symbols/elf/table.h"
 
-#include "report/util/path.h"
+#include "common/sys/strbuf.h"
 
 #include <limits.h>
 #include <string.h>

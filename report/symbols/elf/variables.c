@@ -4,7 +4,6 @@
 #include "report/symbols/demangle.h"
 #include "report/symbols/elf/units.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "report/formats/hlprof/profile.h"
 #include "report/formats/pack/read.h"
 #include "report/formats/pack/write.h"
-#include "report/symbols/conceal.h"
+#include "report/model/hidden.h"
 #include "report/symbols/symbolizer.h"
 #include "report/util/progress.h"
 #include "report/write/exporters.h"
@@ -114,7 +114,7 @@ int hl_write_pack(const struct hl_export *file)
 		result = add_process(&packer, &run->processes.items[i], file->error);
 	}
 	if (result == 0 && packer.is_hidden)
-		hl_conceal_book(&file->report->stacks.strings, &packer.names);
+		hl_hidden_strip_book(&file->report->stacks.strings, &packer.names);
 	if (result == 0)
 		result = hl_pack_finish(&packer.pack, run, &packer.names, file->error);
 	hl_progress_end();

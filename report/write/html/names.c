@@ -1,6 +1,6 @@
 #include "report/write/html/names.h"
 
-#include "report/analyse/blame/blamed_line.h"
+#include "report/analyse/blame/blamed_frame.h"
 #include "report/analyse/blame/runtime.h"
 #include "report/util/path.h"
 

@@ -135,7 +135,7 @@ static void write_suppressions(struct hl_emitter *out, const char *key, const st
 		const struct hl_rule_use *use = &view->rule_uses.items[i];
 		hl_emit_object(out, NULL);
 		hl_emit_string(out, "pattern", use->pattern);
-		hl_emit_string(out, "source", hl_rule_source_name(use->source));
+		hl_emit_string(out, "source", hl_rule_source_names[use->source]);
 		hl_emit_int(out, "bytes", use->bytes);
 		hl_emit_int(out, "blocks", use->blocks);
 		hl_emit_end_object(out);

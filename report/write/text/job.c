@@ -1,7 +1,7 @@
 /* The summary of several processes: their counts and peaks, the nodes, and which are heavy or growing. */
 #include "report/write/text/run.h"
 
-#include "report/analyse/blame/excess.h"
+#include "report/analyse/blame/blame.h"
 #include "report/analyse/view/caveats.h"
 #include "report/util/escape.h"
 #include "report/util/progress.h"

@@ -140,7 +140,7 @@ void hl_text_write_suppressions(struct hl_printer *out, const struct hl_view *vi
 		hl_print_put(out, HL_PLAIN, "  %10s %9s block%-1s  %-8s  %s%s",
 		             hl_view_format(view, HL_COST_LIVE_BYTES, use->bytes).text,
 		             hl_view_format(view, HL_COST_LIVE_BLOCKS, use->blocks).text,
-		             hl_plural(use->blocks), hl_rule_source_name(use->source),
+		             hl_plural(use->blocks), hl_rule_source_names[use->source],
 		             use->source == HL_RULE_BUILT_IN ? "" : "leak:", use->pattern);
 		hl_print_end(out);
 	}
