@@ -3,7 +3,7 @@
 #ifndef HL_BASE_ALLOCATOR_H
 #define HL_BASE_ALLOCATOR_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <link.h>
 #include <stdbool.h>

@@ -1,6 +1,5 @@
 #include "base/clock.h"
 
-#include "base/compiler.h"
 #include "base/symbols.h"
 #include "common/sys/sys.h"
 

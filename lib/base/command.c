@@ -4,7 +4,6 @@
 
 #include "base/program.h"
 #include "common/run/secrets.h"
-#include "common/sys/large_bss.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "base/descriptors.h"
 
-#include "base/compiler.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 

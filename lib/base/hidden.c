@@ -1,7 +1,6 @@
 #include "base/hidden.h"
 
 #include "base/settings.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 
 #include <string.h>

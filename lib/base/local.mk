@@ -2,7 +2,6 @@ lib_libcore_la_SOURCES += \
 	%D%/allocator.c %D%/allocator.h \
 	%D%/clock.c %D%/clock.h \
 	%D%/command.c %D%/command.h \
-	%D%/compiler.h \
 	%D%/descriptors.c %D%/descriptors.h \
 	%D%/hidden.c %D%/hidden.h \
 	%D%/lock.c %D%/lock.h \

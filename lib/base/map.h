@@ -5,7 +5,7 @@
 #ifndef HL_BASE_MAP_H
 #define HL_BASE_MAP_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,9 +3,9 @@
 #ifndef HL_BASE_MEMORY_H
 #define HL_BASE_MEMORY_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
 #include "base/ranges.h"
+#include "common/sys/compiler.h"
 
 /* The address ranges of all this memory. One may be missing if the lock timed out. */
 extern HL_HIDDEN struct hl_own_memory {

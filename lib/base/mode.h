@@ -3,8 +3,8 @@
 #ifndef HL_BASE_MODE_H
 #define HL_BASE_MODE_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
+#include "common/sys/compiler.h"
 #include "common/sys/sys.h"
 
 enum hl_mode { HL_MODE_UNSTARTED, HL_MODE_OFF, HL_MODE_COUNT, HL_MODE_PROFILE };

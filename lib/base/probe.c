@@ -1,6 +1,5 @@
 #include "base/probe.h"
 
-#include "base/compiler.h"
 #include "common/sys/sys.h"
 
 #include <linux/futex.h>

@@ -1,6 +1,5 @@
 #include "base/program.h"
 
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 

@@ -2,7 +2,7 @@
 #ifndef HL_BASE_PROGRAM_H
 #define HL_BASE_PROGRAM_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 #include "common/sys/file_id.h"
 
 #include <limits.h>

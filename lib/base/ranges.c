@@ -1,6 +1,5 @@
 #include "base/ranges.h"
 
-#include "base/compiler.h"
 #include "common/sys/sys.h"
 
 #include <sys/mman.h>

@@ -1,7 +1,6 @@
 #include "base/say.h"
 
 #include "base/settings.h"
-#include "common/sys/large_bss.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -3,8 +3,8 @@
 #ifndef HL_BASE_SAY_H
 #define HL_BASE_SAY_H
 
-#include "base/compiler.h"
 #include "base/descriptors.h"
+#include "common/sys/compiler.h"
 
 extern HL_HIDDEN struct hl_saved_fd hl_stderr;
 

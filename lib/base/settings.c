@@ -1,6 +1,5 @@
 #include "base/settings.h"
 
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef HL_BASE_SETTINGS_H
 #define HL_BASE_SETTINGS_H
 
-#include "base/compiler.h"
 #include "common/options/options.h"
+#include "common/sys/compiler.h"
 
 extern HL_HIDDEN struct hl_settings {
 	uint64_t values[HL_OPTION_COUNT];

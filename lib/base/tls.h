@@ -2,7 +2,7 @@
 #ifndef HL_BASE_TLS_H
 #define HL_BASE_TLS_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -29,10 +29,10 @@ lib_libcommon_la_SOURCES += \
 	%D%/run/saved_run.c %D%/run/saved_run.h \
 	%D%/run/secret_names.c %D%/run/secret_names.h \
 	%D%/run/secrets.c %D%/run/secrets.h \
+	%D%/sys/compiler.h \
 	%D%/sys/elf_file.c %D%/sys/elf_file.h \
 	%D%/sys/file_id.h \
 	%D%/sys/folder.c %D%/sys/folder.h \
-	%D%/sys/large_bss.h \
 	%D%/sys/lines.c %D%/sys/lines.h \
 	%D%/sys/process.c %D%/sys/process.h \
 	%D%/sys/strbuf.c %D%/sys/strbuf.h \

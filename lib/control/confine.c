@@ -9,7 +9,6 @@
 #include "base/sandbox/seccomp.h"
 #include "base/settings.h"
 #include "bind/binaries.h"
-#include "common/sys/large_bss.h"
 #include "control/bus_errors.h"
 #include "control/children/environment.h"
 #include "control/finish.h"

@@ -7,7 +7,6 @@
 #include "base/signals/masks.h"
 #include "base/tls.h"
 #include "common/sys/elf_file.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/children/children.h"
 #include "control/children/environment.h"

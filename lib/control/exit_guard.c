@@ -1,6 +1,5 @@
 #include "control/exit_guard.h"
 
-#include "base/compiler.h"
 #include "base/sandbox/seccomp.h"
 #include "base/symbols.h"
 #include "common/sys/sys.h"

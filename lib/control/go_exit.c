@@ -4,7 +4,6 @@
 #include "base/signals/actions.h"
 #include "base/symbols.h"
 #include "bind/patch.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/finish.h"
 #include "store/chunks.h"
@@ -25,7 +24,7 @@ static void finish_and_exit(int status)
 
 /* The status is in edi. A goroutine's stack is too small, so this entry switches to exit_stack. A second
  * thread that comes here waits for the first to end the process. */
-__attribute__((visibility("hidden"))) void hl_go_exit_entry(void);
+HL_HIDDEN void hl_go_exit_entry(void);
 __attribute__((visibility("hidden"), used)) struct {
 	char *stack_top;
 	void (*function)(int status);

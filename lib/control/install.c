@@ -4,7 +4,6 @@
 #include "base/sandbox/gate.h"
 #include "base/symbols.h"
 #include "base/tls.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/children/environment.h"
 #include "control/confine.h"

@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "base/symbols.h"
 #include "common/run/cache_folder.h"
-#include "common/sys/large_bss.h"
 #include "store/binaries/cache.h"
 #include "store/binaries/elf_copy.h"
 #include "store/destination.h"

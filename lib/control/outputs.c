@@ -7,7 +7,6 @@
 #include "common/options/settings_text.h"
 #include "common/run/exports.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "control/exit_guard.h"
 #include "control/reporter.h"

@@ -6,7 +6,6 @@
 #include "base/symbols.h"
 #include "common/run/exports.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 

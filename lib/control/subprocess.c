@@ -5,7 +5,6 @@
 #include "base/descriptors.h"
 #include "base/sandbox/seccomp.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 

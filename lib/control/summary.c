@@ -6,7 +6,6 @@
 #include "base/say.h"
 #include "base/settings.h"
 #include "common/options/units.h"
-#include "common/sys/large_bss.h"
 #include "store/destination.h"
 #include "store/message.h"
 #include "store/profile_file.h"

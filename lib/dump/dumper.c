@@ -6,7 +6,6 @@
 #include "base/signals/actions.h"
 #include "base/tls.h"
 #include "common/options/lists.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "dump/gperftools.h"
 #include "dump/heap_file.h"

@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "common/options/units.h"
 #include "common/sys/folder.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "dump/heap_file.h"
 #include "store/destination.h"

@@ -4,7 +4,6 @@
 #include "base/proc/maps.h"
 #include "base/settings.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "track/cells.h"

@@ -1,8 +1,8 @@
 /* The exec family. glibc's members call each other directly, so each needs a hook. */
 #include "control/exec.h"
-#include "base/compiler.h"
 #include "base/symbols.h"
 #include "base/tls.h"
+#include "common/sys/compiler.h"
 #include "control/children/children.h"
 #include "control/children/environment.h"
 

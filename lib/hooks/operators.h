@@ -7,7 +7,7 @@
 #ifndef HL_HOOKS_OPERATORS_H
 #define HL_HOOKS_OPERATORS_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

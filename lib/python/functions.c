@@ -3,7 +3,6 @@
 #include "base/hidden.h"
 #include "base/memory.h"
 #include "base/program.h"
-#include "common/sys/large_bss.h"
 #include "python/interpreter.h"
 
 #include <string.h>

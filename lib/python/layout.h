@@ -3,7 +3,7 @@
 #ifndef HL_PYTHON_LAYOUT_H
 #define HL_PYTHON_LAYOUT_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stdint.h>

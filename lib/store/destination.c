@@ -5,7 +5,6 @@
 #include "common/run/earlier.h"
 #include "common/run/name_lock.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 
 #include <string.h>

@@ -6,8 +6,8 @@
 #ifndef HL_STORE_DESTINATION_H
 #define HL_STORE_DESTINATION_H
 
-#include "base/compiler.h"
 #include "common/run/clear.h"
+#include "common/sys/compiler.h"
 
 enum hl_destination_kind {
 	HL_DESTINATION_NONE,

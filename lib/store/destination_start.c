@@ -6,7 +6,6 @@
 #include "common/run/files.h"
 #include "common/run/name_lock.h"
 #include "common/run/procs.h"
-#include "common/sys/large_bss.h"
 #include "store/destination.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "store/message.h"
 
 #include "base/settings.h"
-#include "common/sys/large_bss.h"
 #include "store/destination.h"
 
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "common/format/pool.h"
 #include "common/run/files.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"

@@ -8,7 +8,6 @@
 #include "base/program.h"
 #include "base/settings.h"
 #include "common/sys/folder.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "store/chunks.h"
 #include "store/destination.h"

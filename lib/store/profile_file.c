@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/sandbox/held_files.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 #include "store/destination.h"
 #include "store/process_info.h"
 

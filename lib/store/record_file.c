@@ -2,7 +2,6 @@
 
 #include "base/sandbox/held_files.h"
 #include "common/sys/folder.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 #include "store/child_table.h"

@@ -4,9 +4,9 @@
 #ifndef HL_STORE_RECORD_FILE_H
 #define HL_STORE_RECORD_FILE_H
 
-#include "base/compiler.h"
 #include "base/descriptors.h"
 #include "common/run/files.h"
+#include "common/sys/compiler.h"
 
 /* The descriptor behind a name such as /dev/stdout. */
 extern HL_HIDDEN struct hl_saved_fd hl_record_saved_fd;

@@ -7,7 +7,6 @@
 #include "base/sandbox/held_files.h"
 #include "base/settings.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 #include "store/destination.h"
 #include "store/file_system.h"
 #include "store/low_disk.h"

@@ -8,8 +8,8 @@
 #ifndef HL_STORE_STORAGE_H
 #define HL_STORE_STORAGE_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
+#include "common/sys/compiler.h"
 #include "common/sys/file_id.h"
 
 enum { HL_MAX_EXTENTS = 160 };

@@ -6,7 +6,6 @@
 #include "base/settings.h"
 #include "common/run/files.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 #include "store/chunks.h"
 #include "store/destination.h"

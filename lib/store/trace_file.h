@@ -4,9 +4,9 @@
 #ifndef HL_STORE_TRACE_FILE_H
 #define HL_STORE_TRACE_FILE_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
 #include "common/format/trace.h"
+#include "common/sys/compiler.h"
 
 /* Orders the events. In the lock order, it comes after the start and finish locks, and before all others. */
 extern HL_HIDDEN struct hl_lock hl_trace_lock;

@@ -5,7 +5,7 @@
 #ifndef HL_TRACK_LEAVES_H
 #define HL_TRACK_LEAVES_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stddef.h>
 

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "base/tls.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 
 #include <linux/futex.h>

@@ -6,10 +6,10 @@
 #ifndef HL_TRACK_REGIONS_H
 #define HL_TRACK_REGIONS_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
 #include "base/ranges.h"
 #include "common/format/space.h"
+#include "common/sys/compiler.h"
 
 extern HL_HIDDEN struct hl_regions {
 	struct hl_lock lock;

@@ -1,7 +1,5 @@
 #include "track/sample_filter.h"
 
-#include "common/sys/large_bss.h"
-
 uint8_t hl_sample_filter[HL_SAMPLE_FILTER_SIZE] HL_LARGE_BSS;
 
 /* A counter that has overflowed stays full. */

@@ -4,7 +4,7 @@
 #ifndef HL_TRACK_SAMPLE_FILTER_H
 #define HL_TRACK_SAMPLE_FILTER_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -11,7 +11,7 @@
 #ifndef HL_TRACK_SHADOW_H
 #define HL_TRACK_SHADOW_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

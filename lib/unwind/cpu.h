@@ -3,7 +3,7 @@
 #ifndef HL_UNWIND_CPU_H
 #define HL_UNWIND_CPU_H
 
-#include "base/compiler.h"
+#include "common/sys/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 

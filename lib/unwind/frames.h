@@ -4,11 +4,11 @@
 #ifndef HL_UNWIND_FRAMES_H
 #define HL_UNWIND_FRAMES_H
 
-#include "base/compiler.h"
 #include "base/lock.h"
 #include "base/quota.h"
 #include "common/format/profile.h"
 #include "common/format/python.h"
+#include "common/sys/compiler.h"
 #include "unwind/object.h"
 
 struct hl_loaded_module {

@@ -1,6 +1,5 @@
 #include "unwind/rules.h"
 
-#include "common/sys/large_bss.h"
 #include "unwind/aarch64.h"
 
 enum { MAX_ROWS = 2048 };

@@ -2,7 +2,6 @@
 
 #include "base/descriptors.h"
 #include "base/program.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 

@@ -1,10 +1,8 @@
 #include "base/proc/smaps.h"
 
-#include "base/compiler.h"
 #include "base/descriptors.h"
 #include "base/probe.h"
 #include "base/program.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/lines.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"

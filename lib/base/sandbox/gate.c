@@ -1,11 +1,11 @@
 #include "base/sandbox/gate.h"
 
 #include "base/clock.h"
-#include "base/compiler.h"
 #include "base/program.h"
 #include "base/sandbox/seccomp.h"
 #include "base/symbols.h"
 #include "common/options/options.h"
+#include "common/sys/compiler.h"
 
 #include <linux/futex.h>
 #include <pthread.h>

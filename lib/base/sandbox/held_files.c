@@ -1,8 +1,8 @@
 #include "base/sandbox/held_files.h"
 
-#include "base/compiler.h"
 #include "base/descriptors.h"
 #include "base/probe.h"
+#include "common/sys/compiler.h"
 #include "common/sys/file_id.h"
 
 #include <string.h>

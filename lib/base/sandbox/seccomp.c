@@ -2,7 +2,6 @@
 
 #include "base/sandbox/bpf.h"
 #include "base/tls.h"
-#include "common/sys/large_bss.h"
 
 #include <linux/audit.h>
 #include <string.h>

@@ -4,7 +4,6 @@
 #include "common/run/files.h"
 #include "common/run/prune.h"
 #include "common/run/saved_run.h"
-#include "common/sys/large_bss.h"
 
 #include <string.h>
 

@@ -5,7 +5,6 @@
 #include "common/format/trace.h"
 #include "common/run/exports.h"
 #include "common/run/files.h"
-#include "common/sys/large_bss.h"
 
 static HL_LARGE_BSS char path[PATH_MAX], other_path[PATH_MAX];
 

@@ -2,7 +2,6 @@
 
 #include "common/run/files.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/strbuf.h"
 #include "common/sys/sys.h"
 

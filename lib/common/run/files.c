@@ -2,7 +2,6 @@
 
 #include "common/format/profile.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 
 #include <signal.h>

@@ -2,7 +2,6 @@
 
 #include "common/run/files.h"
 #include "common/sys/file_id.h"
-#include "common/sys/large_bss.h"
 
 #include <sys/file.h>
 

@@ -8,10 +8,8 @@
 #include "common/run/files.h"
 #include "common/run/names.h"
 #include "common/sys/folder.h"
-#include "common/sys/large_bss.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #define LAUNCH_SUFFIX ".launch"
 
@@ -122,15 +120,15 @@ struct hl_survey hl_procs_survey(const struct hl_procs *procs)
 	for (const char *entry; (entry = hl_listing_next(&listing));) {
 		if (!read_process(procs, entry, &process))
 			continue;
-		survey.liveness = MAX(survey.liveness, process.liveness);
+		survey.liveness = HL_MAX(survey.liveness, process.liveness);
 		if (!survey.count++ || process.began_ns > survey.last.began_ns)
 			survey.last = process;
 		if (process.owner.rank > highest_rank) {
 			highest_rank = process.owner.rank;
-			lower_ended_ns = MAX(lower_ended_ns, highest_ended_ns);
+			lower_ended_ns = HL_MAX(lower_ended_ns, highest_ended_ns);
 		}
 		uint64_t *ended_ns = process.owner.rank == highest_rank ? &highest_ended_ns : &lower_ended_ns;
-		*ended_ns = MAX(*ended_ns, process.written_ns);
+		*ended_ns = HL_MAX(*ended_ns, process.written_ns);
 	}
 	hl_listing_close(&listing);
 	survey.last_is_alone = survey.count && survey.last.owner.rank == highest_rank &&

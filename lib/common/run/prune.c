@@ -2,7 +2,6 @@
 
 #include "common/run/saved_run.h"
 #include "common/sys/folder.h"
-#include "common/sys/large_bss.h"
 
 #include <string.h>
 

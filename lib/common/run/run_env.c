@@ -137,12 +137,12 @@ int hl_run_env_begin(struct hl_run_env *run, const struct hl_identity *self, con
 
 void hl_run_env_move(struct hl_run_env *run, uint32_t slot)
 {
-	__atomic_store_n(&run->moved_to, 1ULL << 32 | slot, __ATOMIC_RELAXED);
+	HL_STORE(run->moved_to, 1ULL << 32 | slot);
 }
 
 void hl_run_env_name(const struct hl_run_env *run, struct hl_strbuf *path, const char *suffix)
 {
-	uint64_t moved_to = __atomic_load_n(&run->moved_to, __ATOMIC_RELAXED);
+	uint64_t moved_to = HL_LOAD(run->moved_to);
 
 	if (moved_to)
 		hl_name_in_slot(path, run->name, (uint32_t)moved_to, suffix ? suffix : ".csv");

@@ -5,7 +5,6 @@
 #include "common/run/files.h"
 #include "common/run/identity.h"
 #include "common/run/names.h"
-#include "common/sys/large_bss.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 
@@ -158,8 +157,7 @@ static void add_pool(struct hl_saved_process *process, const char *record)
 	hl_sys_close(fd);
 	if (hl_file_check_writers(profile_path) == -EAGAIN)
 		liveness = HL_LIVENESS_RUNNING;
-	if (liveness > process->liveness)
-		process->liveness = liveness;
+	process->liveness = HL_MAX(process->liveness, liveness);
 }
 
 bool hl_saved_process_read(struct hl_saved_process *process, const char *record)

@@ -57,6 +57,5 @@ bool hl_saved_run_is_of_another_job(const struct hl_saved_run *earlier, const st
 
 enum hl_liveness hl_saved_run_liveness(const struct hl_saved_run *earlier, const struct hl_survey *survey)
 {
-	return earlier->first && earlier->first->liveness > survey->liveness ? earlier->first->liveness
-	                                                                     : survey->liveness;
+	return earlier->first ? HL_MAX(earlier->first->liveness, survey->liveness) : survey->liveness;
 }

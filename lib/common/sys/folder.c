@@ -1,6 +1,5 @@
 #include "common/sys/folder.h"
 
-#include "common/sys/large_bss.h"
 #include "common/sys/sys.h"
 
 #include <dirent.h>

@@ -15,8 +15,8 @@ static struct {
 long hl_sys_unchecked(long number, const long arguments[6])
 {
 	int saved_errno = errno;
-	long result = __atomic_load_n(&hl_sys_entry, __ATOMIC_RELAXED)(
-		number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+	long result = HL_LOAD(hl_sys_entry)(number, arguments[0], arguments[1], arguments[2], arguments[3],
+	                                    arguments[4], arguments[5]);
 
 	if (result == -1)
 		result = -errno;
@@ -27,7 +27,7 @@ long hl_sys_unchecked(long number, const long arguments[6])
 long hl_sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
 	const long arguments[6] = { a, b, c, d, e, f };
-	int *count = &in_progress.count[__atomic_load_n(&in_progress.counter, __ATOMIC_RELAXED) % 2];
+	int *count = &in_progress.count[HL_LOAD(in_progress.counter) % 2];
 	/* These calls do not return, and a child that shares this memory would leave them counted for
 	 * ever. */
 	int step = number != SYS_execve && number != SYS_exit;
@@ -135,9 +135,8 @@ static bool becomes_writable(int fd)
 /* Whether a pending signal can be discarded. The probe waits for an empty set, and so changes nothing. */
 static bool may_take_signals(void)
 {
-	return !__atomic_load_n(&hl_sys_gate, __ATOMIC_RELAXED) ||
-	       HL_SYS(SYS_rt_sigtimedwait, &(uint64_t){ 0 }, NULL, &(struct timespec){ 0 },
-	              sizeof(uint64_t)) != -EPERM;
+	return !HL_LOAD(hl_sys_gate) || HL_SYS(SYS_rt_sigtimedwait, &(uint64_t){ 0 }, NULL,
+	                                       &(struct timespec){ 0 }, sizeof(uint64_t)) != -EPERM;
 }
 
 /* Pipes and sockets can raise SIGPIPE, and a file with a size limit can raise SIGXFSZ. */

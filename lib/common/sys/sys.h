@@ -3,6 +3,8 @@
 #ifndef HL_COMMON_SYS_SYS_H
 #define HL_COMMON_SYS_SYS_H
 
+#include "common/sys/compiler.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -19,9 +21,9 @@ long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
 
 /* The rest of this block is for the library's base/sandbox/gate.h. */
 /* glibc's syscall, by which all calls are made. */
-extern __attribute__((visibility("hidden"))) long (*hl_sys_entry)(long number, ...);
+extern HL_HIDDEN long (*hl_sys_entry)(long number, ...);
 /* If this is set, hl_sys_call hands each call to it. It may then use hl_sys_unchecked. */
-extern __attribute__((visibility("hidden"))) long (*hl_sys_gate)(long number, const long arguments[6]);
+extern HL_HIDDEN long (*hl_sys_gate)(long number, const long arguments[6]);
 long hl_sys_unchecked(long number, const long arguments[6]);
 /* Calls in progress are counted, in one of two counters. This makes new calls use the other counter, and
  * returns the old one, which therefore drains to 0 however busy the threads are. */

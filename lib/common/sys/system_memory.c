@@ -55,8 +55,7 @@ static bool read_number(struct hl_strbuf folder, const char *name, const char *l
 
 /* Lines of /proc/self/cgroup read ID:CONTROLLER,CONTROLLER:PATH. Out of line, so that its buffers are off the
  * stack again when read_number needs its own. */
-static __attribute__((noinline)) bool add_own_cgroup(struct hl_strbuf *folder,
-                                                     const struct hierarchy *hierarchy)
+static HL_NOINLINE bool add_own_cgroup(struct hl_strbuf *folder, const struct hierarchy *hierarchy)
 {
 	char chunk[256], line[MAX_FOLDER], *rest = NULL;
 	struct hl_lines lines = HL_LINES(open_in(*folder, "/proc/self/cgroup"), chunk, line);

@@ -1,6 +1,6 @@
 /* compiler.h: short names for what the library asks of the compiler. */
-#ifndef HL_BASE_COMPILER_H
-#define HL_BASE_COMPILER_H
+#ifndef HL_COMMON_SYS_COMPILER_H
+#define HL_COMMON_SYS_COMPILER_H
 
 #include <stdint.h>
 
@@ -13,6 +13,9 @@
 /* On a variable's declaration, this saves a load from the GOT at each use. */
 #define HL_HIDDEN __attribute__((visibility("hidden")))
 #define HL_CACHE_LINE __attribute__((aligned(64)))
+/* For a static buffer of a page or more. The linker puts those behind all other variables, which then share a
+ * few pages. Each page that a process touches costs it a fault, and a build starts thousands of processes. */
+#define HL_LARGE_BSS __attribute__((section(".bss.large")))
 
 /* For a variable that another thread, or a reader of the file, may look at meanwhile. */
 #define HL_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
