@@ -94,8 +94,8 @@ static bool replace_table(struct hl_map *map, uint64_t slots, bool keeps_keys)
 	return true;
 }
 
-/* For speed, a table grows when it is half full, and a shared one when a quarter full. It takes another
- * quarter if it is so large that it misses the cache anyway, or if the quota is running out. */
+/* For speed, a table grows when it is half full, and a shared one when a quarter full. It fills one more
+ * quarter first if it is so large that it misses the cache anyway, or if the quota is running out. */
 size_t hl_map_growth(const struct hl_map *map)
 {
 	uint64_t slots = hl_map_slot_count(map->table), sparse_count = slots / (is_shared(map) ? 4 : 2);

@@ -60,7 +60,7 @@ long hl_memory_mmap(size_t size, int access, int flags, int fd, uint64_t offset)
 {
 	if (!HL_LOAD(evades_locking))
 		return HL_SYS(SYS_mmap, NULL, size, access, flags, fd, offset);
-	/* A mapping that grows is locked only if it was so before. */
+	/* An unlocked mapping stays unlocked when it grows. So map one page, unlock it, and grow that. */
 	long page = HL_SYS(SYS_mmap, NULL, 1, access, flags, fd, offset);
 	if (page < 0)
 		return page;

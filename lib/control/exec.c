@@ -29,7 +29,7 @@ static struct {
 	const struct hl_tls *thread; /* the thread that holds the start lock for the exec */
 } before_exec HL_LARGE_BSS;
 
-/* The next image will want the name, so this one is kept under another. */
+/* The next image will take over the names of the record and the profile, so they are copied to run.procs. */
 static void keep_copy(const struct hl_record *record)
 {
 	hl_destination_free_name(1, before_exec.record, before_exec.profile);

@@ -113,11 +113,6 @@ static bool has_something_to_report(void)
 	return !hl_destination.is_left_out || hl_sys_exists(path);
 }
 
-static uint64_t inode_of(int export)
-{
-	return hl_file_id_at(path_of(export)).inode;
-}
-
 static void say_reporter_failed(const char *file, const struct hl_subprocess *child)
 {
 	struct hl_strbuf text = hl_message_begin();
@@ -146,11 +141,11 @@ static unsigned run_reporter(unsigned exports)
 	unsigned written = 0;
 
 	for (int i = 0; i < HL_EXPORT_COUNT; i++)
-		before[i] = inode_of(i);
+		before[i] = hl_file_id_at(path_of(i)).inode;
 	const struct hl_subprocess *child = hl_reporter_run(hl_destination.record, exports);
 	bool succeeded = child->program && !child->error && !child->status;
 	for (int i = 0; i < HL_EXPORT_COUNT; i++) {
-		uint64_t after = exports & 1U << i ? inode_of(i) : 0;
+		uint64_t after = exports & 1U << i ? hl_file_id_at(path_of(i)).inode : 0;
 		written |= after && (succeeded || after != before[i]) ? 1U << i : 0;
 	}
 	if (written != exports)

@@ -137,17 +137,21 @@ static pid_t wait_for(pid_t target, int *status, int options, struct rusage *usa
 	return pid;
 }
 
+enum wait_call { WAIT, WAIT3, WAITID, WAITPID };
+
 /* The hooks below make another call than the program's, which would bypass a library that hooks that name
- * too. Such a library gets the call, and the child counts among those that were reaped without a hook.
- * `answer` is 0 until it is known. */
-static bool is_hooked_by_another(const char *name, int *answer)
+ * too. Such a library gets the call, and the child counts among those that were reaped without a hook. */
+static bool is_hooked_by_another(enum wait_call call)
 {
-	if (!HL_LOAD(*answer)) {
-		const struct link_map *next = hl_symbol_next(name).object;
+	static const char names[][8] = { "wait", "wait3", "waitid", "waitpid" };
+	static int answers[WAITPID + 1]; /* 0 until it is known */
+
+	if (!HL_LOAD(answers[call])) {
+		const struct link_map *next = hl_symbol_next(names[call]).object;
 		bool is_glibc = next == hl_symbol_glibc() || strstr(next->l_name, "/libpthread");
-		HL_STORE(*answer, is_glibc ? -1 : 1);
+		HL_STORE(answers[call], is_glibc ? -1 : 1);
 	}
-	return HL_LOAD(*answer) > 0;
+	return HL_LOAD(answers[call]) > 0;
 }
 
 HL_EXPORT pid_t wait4(pid_t target, int *status, int options, struct rusage *usage)
@@ -157,29 +161,19 @@ HL_EXPORT pid_t wait4(pid_t target, int *status, int options, struct rusage *usa
 
 HL_EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
 {
-	static int answer;
-
-	if (is_hooked_by_another("wait3", &answer))
-		return HL_NEXT(wait3)(status, options, usage);
-	return wait_for(-1, status, options, usage, false);
+	return is_hooked_by_another(WAIT3) ? HL_NEXT(wait3)(status, options, usage)
+	                                   : wait_for(-1, status, options, usage, false);
 }
 
 HL_EXPORT pid_t waitpid(pid_t target, int *status, int options)
 {
-	static int answer;
-
-	if (is_hooked_by_another("waitpid", &answer))
-		return HL_NEXT(waitpid)(target, status, options);
-	return wait_for(target, status, options, NULL, true);
+	return is_hooked_by_another(WAITPID) ? HL_NEXT(waitpid)(target, status, options)
+	                                     : wait_for(target, status, options, NULL, true);
 }
 
 HL_EXPORT pid_t wait(int *status)
 {
-	static int answer;
-
-	if (is_hooked_by_another("wait", &answer))
-		return HL_NEXT(wait)(status);
-	return wait_for(-1, status, 0, NULL, true);
+	return is_hooked_by_another(WAIT) ? HL_NEXT(wait)(status) : wait_for(-1, status, 0, NULL, true);
 }
 
 /* glibc's waitid has no way to pass on the system call's fifth argument. */
@@ -187,9 +181,8 @@ HL_EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	struct rusage usage = { 0 };
 	siginfo_t own_info;
-	static int answer;
 
-	if (!hl_has_tls() || is_hooked_by_another("waitid", &answer))
+	if (!hl_has_tls() || is_hooked_by_another(WAITID))
 		return HL_NEXT(waitid)(type, id, info, options);
 	info = info ? info : &own_info;
 	hl_children_before_wait();

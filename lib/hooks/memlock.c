@@ -70,7 +70,7 @@ static void visit_mapping(const char *line, void *pass)
 	}
 }
 
-/* Returns the size of the program's own mappings, or 0 if they cannot be listed. */
+/* Returns the size of the mappings that are not heapline's, or 0 if they cannot be listed. */
 static uint64_t run_pass(struct lock_pass pass)
 {
 	static HL_LARGE_BSS struct hl_maps_reader reader;

@@ -147,8 +147,8 @@ static bool is_own_rank(const struct hl_saved_process *process)
 	return process->owner.rank == new_run.self->job.rank;
 }
 
-/* The first rank to find its own earlier record clears the whole earlier launch. A process of this launch can
- * have started before it only if that rank had no earlier record. */
+/* Tells two launches with one tag apart, for the first rank that finds its own earlier record and so clears
+ * the whole earlier launch. Only a rank that had no earlier record can have started anew before that. */
 static bool is_of_earlier_launch(const struct hl_saved_process *process)
 {
 	if (is_own_rank(process))

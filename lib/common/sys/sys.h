@@ -19,8 +19,8 @@ enum { HL_SYS_CLOSE_RANGE = 436, HL_SYS_OPENAT2 = 437, HL_SYS_LANDLOCK_RESTRICT_
 
 long hl_sys_call(long number, long a, long b, long c, long d, long e, long f);
 
-/* The rest of this block is for the library's base/sandbox/gate.h. */
-/* glibc's syscall, by which all calls are made. */
+/* glibc's syscall, by which all calls are made. The declarations from here to the blank line serve
+ * base/sandbox/gate.h. */
 extern HL_HIDDEN long (*hl_sys_entry)(long number, ...);
 /* If this is set, hl_sys_call hands each call to it. It may then use hl_sys_unchecked. */
 extern HL_HIDDEN long (*hl_sys_gate)(long number, const long arguments[6]);

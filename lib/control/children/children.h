@@ -23,7 +23,7 @@ void hl_children_before_exec(const char *path);
 /* Before a signal is sent. `target` is as for kill. */
 void hl_children_before_signal(int target, int number);
 
-/* Around a wait. Results that are not the end of a child are ignored. */
+/* Around a wait. Results that are not the end of a child are ignored. `is_reaped` is false under WNOWAIT. */
 void hl_children_before_wait(void);
 void hl_children_waited(int pid, int status, const struct rusage *usage, bool is_reaped);
 void hl_children_waited_for_info(const siginfo_t *info, int options, const struct rusage *usage);
