@@ -139,10 +139,10 @@ START_TEST(sample_filter_never_denies_a_block_that_it_has)
 	const char *block = (const char *)0x7f0000001000;
 
 	for (int i = 0; i < _i; i++)
-		hl_sample_filter_add(block);
+		hl_sample_filter_count(block, 1);
 	for (int i = 0; i < _i; i++) {
 		ck_assert(hl_sample_filter_may_hold(block));
-		hl_sample_filter_remove(block);
+		hl_sample_filter_count(block, -1);
 	}
 	ck_assert_int_eq(hl_sample_filter_may_hold(block), _i >= UINT8_MAX);
 }
