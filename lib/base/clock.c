@@ -34,7 +34,8 @@ static void find_vdso(void)
 		return;
 	void *vdso = hl_symbol_first("__vdso_clock_gettime").address;
 	vdso = vdso ? vdso : hl_symbol_first("__kernel_clock_gettime").address;
-	read_clock = vdso ? vdso : ask_kernel;
+	if (vdso)
+		read_clock = vdso;
 }
 
 void hl_clock_start(void)

@@ -62,9 +62,10 @@ static void before_namespaces(long kinds)
 #define DEFINE_HOOK(name, parameters, arguments, preparation) \
 	HL_EXPORT int name parameters \
 	{ \
+		HL_FIND_NEXT(name); \
 		if (hl_has_tls()) \
 			(preparation); \
-		return HL_NEXT(name) arguments; \
+		return next arguments; \
 	}
 
 #define DEFINE_ID_HOOKS(id, type, current_id_call) \
