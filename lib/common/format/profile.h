@@ -232,6 +232,9 @@ struct hl_cell {
 #define HL_CELL_COUNTERS(X) \
 	X(allocs) X(allocated_bytes) X(requested_bytes) X(temporary) X(live_bytes) X(live_blocks)
 
+/* What every profile of this version has, whichever counters are added. */
+enum { HL_SHORTEST_CELL = 64, HL_FEWEST_MOMENT_FIELDS = 6 };
+
 /* A point of the timeline, for the interval since the previous point. A reader skips a point whose time is
  * not above all earlier ones. */
 struct hl_point {
@@ -323,7 +326,7 @@ enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
 
 _Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
-_Static_assert(sizeof(struct hl_cell) == 64, "a cell is one cache line");
+_Static_assert(sizeof(struct hl_cell) % 64 == 0, "cells of different threads share no cache line");
 
 /* One step of the checksums in a profile. */
 static inline uint64_t hl_checksum_add(uint64_t sum, uint64_t word)

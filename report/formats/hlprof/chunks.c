@@ -171,21 +171,23 @@ int hl_chunks_read_header(const struct hl_chunk_file *file, const struct hl_chun
 	return 0;
 }
 
-/* A later writer may have longer entries, of which only the first `size` bytes are kept. */
+/* Entries that are longer in the file are cut to `size` bytes, and shorter ones are filled up with zeros. */
 static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const struct hl_chunk *chunk,
                         char *entries, size_t size)
 {
 	char batch[1 << 14];
-	size_t stride = chunk->entry_size, per_batch = 1 + (sizeof batch - size) / stride;
+	size_t stride = chunk->entry_size, kept = MIN(size, stride),
+	       per_batch = 1 + (sizeof batch - kept) / stride;
 	int result = 0;
 
 	if (stride == size)
 		return hl_chunks_copy(file, offset, entries, chunk->count * size);
+	memset(entries, 0, chunk->count * size);
 	for (size_t done = 0; result == 0 && done < chunk->count; done += per_batch) {
 		size_t count = MIN(per_batch, chunk->count - done);
-		result = hl_chunks_copy(file, offset + done * stride, batch, (count - 1) * stride + size);
+		result = hl_chunks_copy(file, offset + done * stride, batch, (count - 1) * stride + kept);
 		for (size_t i = 0; result == 0 && i < count; i++)
-			memcpy(entries + (done + i) * size, batch + i * stride, size);
+			memcpy(entries + (done + i) * size, batch + i * stride, kept);
 	}
 	return result;
 }
@@ -198,7 +200,7 @@ static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_lo
 
 	if (result < 0 || !chunk.count)
 		return result;
-	if (chunk.entry_size < entry_size)
+	if (chunk.entry_size < (entry_sizes[location->type] ? entry_size : HL_SHORTEST_CELL))
 		return hl_chunks_damaged(file, "a chunk's entries are too short");
 	if (table->count + chunk.count > HL_TABLE_SIZE_LIMIT / entry_size)
 		return HL_FAIL(file->error, -EFBIG, "%s has a table of more than 2 GiB, which is the limit",
@@ -210,6 +212,7 @@ static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_lo
 		return result;
 	HL_PUSH(table->ranges, { chunk.first_id, chunk.count, table->count, chunk.thread });
 	table->count += chunk.count;
+	table->stored_size = chunk.entry_size;
 	return 0;
 }
 

@@ -27,6 +27,7 @@ struct hl_id_range {
 struct hl_entry_table {
 	void *entries;
 	size_t count, capacity;
+	size_t stored_size;                  /* of an entry in the file; 0 if there is none */
 	HL_ARRAY(struct hl_id_range) ranges; /* sorted by id */
 };
 

@@ -91,10 +91,10 @@ static void drop_early_frees(const struct copier *copier, size_t start)
 	for (size_t at = start; at < image->count; at += chunk_at(image, at)->size) {
 		const struct hl_chunk *chunk = chunk_at(image, at);
 		uint8_t *entry = image->items + at + sizeof *chunk;
-		for (size_t i = 0; i < chunk->count && chunk->entry_size >= sizeof(struct hl_cell); i++) {
+		for (size_t i = 0; i < chunk->count && chunk->entry_size >= HL_SHORTEST_CELL; i++) {
 			struct hl_cell remote;
 			size_t index;
-			memcpy(&remote, entry, sizeof remote);
+			memcpy(&remote, entry, HL_SHORTEST_CELL);
 			if (!hl_table_find(&copier->cells, remote.subject, &index))
 				memset(entry, 0, chunk->entry_size);
 			entry += chunk->entry_size;

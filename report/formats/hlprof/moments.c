@@ -6,7 +6,8 @@
 
 enum { ATTEMPTS = 5, CHANGE_LIMIT = 1 << 27 };
 
-_Static_assert(HL_LARGEST_HISTORY / (1 + HL_MOMENT_FIELDS) <= CHANGE_LIMIT, "the library can write more");
+_Static_assert(HL_LARGEST_HISTORY / (1 + HL_FEWEST_MOMENT_FIELDS) <= CHANGE_LIMIT,
+               "the library can write more");
 
 /* Of two moments with one time, the one that resulted from a merge comes first. */
 static int by_time(const void *left, const void *right)
@@ -35,7 +36,7 @@ static bool is_whole(const struct hl_chunk_file *file, const struct hl_moment_en
 		--*fragments_left;
 		checksum = hl_fragment_checksum(checksum, fragment_at(file, id));
 	}
-	return checksum == entry->checksum && entry->field_count >= HL_MOMENT_FIELDS &&
+	return checksum == entry->checksum && entry->field_count >= HL_FEWEST_MOMENT_FIELDS &&
 	       entry->time_ns <= INT64_MAX;
 }
 
@@ -140,9 +141,8 @@ static int decode_fragment(struct decoder *decoder, const struct hl_fragment *fr
 	int result = 0;
 
 	while (result == 0 && at < end) {
-		uint64_t fields[HL_MOMENT_FIELDS + 1] = {
-			0
-		}; /* the last takes the fields that a later writer adds */
+		/* The last element takes the fields that a later writer adds. */
+		uint64_t fields[HL_MOMENT_FIELDS + 1] = { 0 };
 		uint64_t step;
 		bool is_read = hl_varint_get(&at, end, &step);
 		for (uint32_t i = 0; is_read && i < field_count; i++)

@@ -104,12 +104,22 @@ static void decode_python(const struct hl_profile_header *header, struct hl_prof
 	hl_string_list_add(&data->caveats, "%s.", sentence);
 }
 
+/* A cell from an earlier release ends before the counters that were added since. */
+static struct hl_site_table *mark_missing_counters(struct hl_site_table *table, const struct hl_cells *cells)
+{
+	for (int cost = 0; cells->table->count && cost < HL_COST_COUNT; cost++)
+		if (hl_cost_rows[cost].offset_in_cell >= cells->table->stored_size)
+			table->unknown |= HL_COST_BIT(cost);
+	return table;
+}
+
 static void decode_all_but_stacks(struct hl_profile_reader *reader, struct hl_profile_data *data)
 {
 	const struct hl_cells *heap = &reader->cells[HL_SPACE_HEAP];
 	const struct hl_profile_header *header = &heap->header;
 
 	hl_recorded_parse(&data->settings, hl_profile_string(reader, header->settings));
+	mark_missing_counters(data->tables[HL_SPACE_HEAP], heap);
 	data->tables[HL_SPACE_HEAP]->is_sampled = header->flags & HL_FLAG_SAMPLED;
 	data->tables[HL_SPACE_HEAP]->exact = heap->total;
 	decode_python(header, data);
@@ -124,7 +134,8 @@ static void decode_all_but_stacks(struct hl_profile_reader *reader, struct hl_pr
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
 		if (header->flags & hl_space_layouts[space].recorded_flag ||
 		    reader->cells[space].table->count)
-			data->tables[space] = hl_sites_new(space);
+			data->tables[space] =
+				mark_missing_counters(hl_sites_new(space), &reader->cells[space]);
 		if (reader->cells[space].peak_moved)
 			hl_string_list_add(
 				&data->caveats,
