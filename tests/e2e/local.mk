@@ -3,6 +3,7 @@ E2E_TESTS = \
 	%D%/build/test_completion.py \
 	%D%/build/test_docs.py \
 	%D%/build/test_install.py \
+	%D%/build/test_layout.py \
 	%D%/launcher/test_config.py \
 	%D%/launcher/test_foreign_settings.py \
 	%D%/launcher/test_launcher.py \
