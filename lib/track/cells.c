@@ -9,7 +9,7 @@
 
 enum { FIRST_GROUPS = 32, MAX_GROUPS = (1 << HL_SHADOW_CELL_BITS) / HL_GROUP_SIZE, MAX_CHUNK_CELLS = 4096 };
 
-struct hl_cells hl_cells HL_CACHE_LINE;
+struct hl_cell_state hl_cells HL_CACHE_LINE;
 
 static uint32_t next_group = 1;
 

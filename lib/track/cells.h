@@ -39,7 +39,7 @@ struct hl_cell_group {
 	size_t count; /* of cells in use */
 };
 
-extern HL_HIDDEN struct hl_cells {
+extern HL_HIDDEN struct hl_cell_state {
 	struct hl_cell_group *groups;
 	uint32_t unrecorded;    /* the shared cell for allocations whose stack could not be stored */
 	struct hl_cell *totals; /* with sampling: counts the calls that have no owner */

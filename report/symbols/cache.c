@@ -159,7 +159,7 @@ void hl_cache_trim(struct hl_cache *cache)
 	if (!cache->has_grown)
 		return;
 	cache->has_grown = false;
-	struct hl_listing files = hl_listing_of(cache->folder, "", "", AT_SYMLINK_NOFOLLOW);
+	struct hl_folder_names files = hl_listing_of(cache->folder, "", "", AT_SYMLINK_NOFOLLOW);
 	for (size_t i = 0; i < files.count; i++) {
 		if (!is_our_name(files.items[i].path))
 			continue;

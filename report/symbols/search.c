@@ -269,7 +269,7 @@ void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list
 	int fd = hl_cache_folder_open(&folder);
 	if (fd < 0)
 		return;
-	struct hl_listing copies = hl_listing_of(fd, "", stem, AT_SYMLINK_NOFOLLOW);
+	struct hl_folder_names copies = hl_listing_of(fd, "", stem, AT_SYMLINK_NOFOLLOW);
 	HL_SORT(copies, largest_first);
 	for (size_t i = 0; i < copies.count; i++)
 		if (is_copy(copies.items[i].path, stem) && hl_cache_is_private(&copies.items[i].status))

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-struct hl_listing {
+struct hl_folder_names {
 	struct hl_listed_file {
 		char *path; /* the folder, joined with its name */
 		struct stat status;
@@ -15,7 +15,7 @@ struct hl_listing {
 
 /* The files whose names start with `prefix`, the last written first. None if the folder cannot be read.
  * `base` and `stat_flags` are as for fstatat, and an empty `folder` is `base` itself. */
-struct hl_listing hl_listing_of(int base, const char *folder, const char *prefix, int stat_flags);
-void hl_listing_free(struct hl_listing *files);
+struct hl_folder_names hl_listing_of(int base, const char *folder, const char *prefix, int stat_flags);
+void hl_listing_free(struct hl_folder_names *files);
 
 #endif
