@@ -2,7 +2,7 @@
 
 #include "common/sys/sys.h"
 #include "report/formats/hlprof/profile.h"
-#include "report/util/listing.h"
+#include "report/util/folder_files.h"
 #include "report/util/path.h"
 
 #include <ctype.h>
@@ -38,10 +38,10 @@ bool hl_rotated_name_had(const char *name, const char *suffix)
 }
 
 /* The rotated files of `path` that are not empty, the last written first. */
-static struct hl_folder_names list_rotated(const char *path)
+static struct hl_folder_files list_rotated(const char *path)
 {
 	char *folder = hl_path_folder(path);
-	struct hl_folder_names files = hl_listing_of(AT_FDCWD, folder, hl_path_name(path), 0);
+	struct hl_folder_files files = hl_folder_files_of(AT_FDCWD, folder, hl_path_name(path), 0);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < files.count; i++) {
@@ -57,17 +57,17 @@ static struct hl_folder_names list_rotated(const char *path)
 
 char *hl_rotated_newest(const char *path)
 {
-	struct hl_folder_names files = list_rotated(path);
+	struct hl_folder_files files = list_rotated(path);
 	char *newest = files.count ? hl_copy(files.items[0].path) : NULL;
 
-	hl_listing_free(&files);
+	hl_folder_files_free(&files);
 	return newest;
 }
 
 bool hl_rotated_find_profile(struct hl_run *run, const char *path, uint64_t start_unix_ns,
                              struct hl_process *process)
 {
-	struct hl_folder_names files = list_rotated(path);
+	struct hl_folder_files files = list_rotated(path);
 	uint64_t path_created_ns = created_ns(path);
 	bool found = false;
 
@@ -91,6 +91,6 @@ bool hl_rotated_find_profile(struct hl_run *run, const char *path, uint64_t star
 			HL_DIAGNOSE(&run->diagnostics, HL_DIAG_PROFILE_COPIED, path, rotated);
 		hl_process_free(&profiled);
 	}
-	hl_listing_free(&files);
+	hl_folder_files_free(&files);
 	return found;
 }

@@ -5,7 +5,7 @@
 #include "common/sys/strbuf.h"
 #include "report/formats/pack/name_book.h"
 #include "report/formats/pack/part.h"
-#include "report/util/listing.h"
+#include "report/util/folder_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -159,7 +159,7 @@ void hl_cache_trim(struct hl_cache *cache)
 	if (!cache->has_grown)
 		return;
 	cache->has_grown = false;
-	struct hl_folder_names files = hl_listing_of(cache->folder, "", "", AT_SYMLINK_NOFOLLOW);
+	struct hl_folder_files files = hl_folder_files_of(cache->folder, "", "", AT_SYMLINK_NOFOLLOW);
 	for (size_t i = 0; i < files.count; i++) {
 		if (!is_our_name(files.items[i].path))
 			continue;
@@ -167,5 +167,5 @@ void hl_cache_trim(struct hl_cache *cache)
 		if (++count > HL_CACHE_FILE_LIMIT || size > HL_CACHE_SIZE_LIMIT)
 			unlinkat(cache->folder, files.items[i].path, 0);
 	}
-	hl_listing_free(&files);
+	hl_folder_files_free(&files);
 }

@@ -1,7 +1,7 @@
 #include "report/symbols/search.h"
 
 #include "common/run/cache_folder.h"
-#include "report/util/listing.h"
+#include "report/util/folder_files.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
 
@@ -269,12 +269,12 @@ void hl_search_kept_copies(const struct hl_module *module, struct hl_string_list
 	int fd = hl_cache_folder_open(&folder);
 	if (fd < 0)
 		return;
-	struct hl_folder_names copies = hl_listing_of(fd, "", stem, AT_SYMLINK_NOFOLLOW);
+	struct hl_folder_files copies = hl_folder_files_of(fd, "", stem, AT_SYMLINK_NOFOLLOW);
 	HL_SORT(copies, largest_first);
 	for (size_t i = 0; i < copies.count; i++)
 		if (is_copy(copies.items[i].path, stem) && hl_cache_is_private(&copies.items[i].status))
 			HL_PUSH(*paths, hl_path_join(folder.path, copies.items[i].path));
-	hl_listing_free(&copies);
+	hl_folder_files_free(&copies);
 	close(fd);
 }
 

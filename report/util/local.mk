@@ -4,7 +4,7 @@ report_libreport_la_SOURCES += \
 	%D%/error.c %D%/error.h \
 	%D%/escape.c %D%/escape.h \
 	%D%/figures.c %D%/figures.h \
-	%D%/listing.c %D%/listing.h \
+	%D%/folder_files.c %D%/folder_files.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/output.c %D%/output.h \
 	%D%/path.c %D%/path.h \

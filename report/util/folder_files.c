@@ -1,4 +1,4 @@
-#include "report/util/listing.h"
+#include "report/util/folder_files.h"
 
 #include "common/sys/sys.h"
 #include "report/util/memory.h"
@@ -15,10 +15,10 @@ static int last_written_first(const void *left, const void *right)
 	return order ? order : strverscmp(a->path, b->path);
 }
 
-struct hl_folder_names hl_listing_of(int base, const char *folder, const char *prefix, int stat_flags)
+struct hl_folder_files hl_folder_files_of(int base, const char *folder, const char *prefix, int stat_flags)
 {
 	int fd = openat(base, *folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct hl_folder_names files = { 0 };
+	struct hl_folder_files files = { 0 };
 	struct stat status;
 
 	if (fd < 0)
@@ -35,7 +35,7 @@ struct hl_folder_names hl_listing_of(int base, const char *folder, const char *p
 	return files;
 }
 
-void hl_listing_free(struct hl_folder_names *files)
+void hl_folder_files_free(struct hl_folder_files *files)
 {
 	for (size_t i = 0; i < files->count; i++)
 		free(files->items[i].path);
