@@ -160,10 +160,12 @@ int hl_pair_from_profile(struct hl_run *run, const struct hl_input_file *profile
 static bool read_rotated_record(struct hl_run *run, const struct hl_input_file *original,
                                 struct hl_process *process)
 {
-	char *path = hl_rotated_newest(original->target);
+	struct hl_folder_files rotated = hl_rotated_list(original->target);
+	char *path = rotated.count ? hl_copy(rotated.items[0].path) : NULL;
 	struct hl_input_file file = { .path = path, .target = original->target, .source = original->source };
 	struct hl_error ignored;
 
+	hl_folder_files_free(&rotated);
 	if (!path || !hl_input_read_regular(&file) || parse_record(&file, process, &ignored) < 0 ||
 	    !hl_run_add_input(run, path)) {
 		*process = (struct hl_process){ 0 };

@@ -2,7 +2,6 @@
 
 #include "common/sys/sys.h"
 #include "report/formats/hlprof/profile.h"
-#include "report/util/folder_files.h"
 #include "report/util/path.h"
 
 #include <ctype.h>
@@ -37,8 +36,7 @@ bool hl_rotated_name_had(const char *name, const char *suffix)
 	return at && is_rotated_name(at, suffix) && !hl_ends_with(name, suffix);
 }
 
-/* The rotated files of `path` that are not empty, the last written first. */
-static struct hl_folder_files list_rotated(const char *path)
+struct hl_folder_files hl_rotated_list(const char *path)
 {
 	char *folder = hl_path_folder(path);
 	struct hl_folder_files files = hl_folder_files_of(AT_FDCWD, folder, hl_path_name(path), 0);
@@ -55,19 +53,10 @@ static struct hl_folder_files list_rotated(const char *path)
 	return files;
 }
 
-char *hl_rotated_newest(const char *path)
-{
-	struct hl_folder_files files = list_rotated(path);
-	char *newest = files.count ? hl_copy(files.items[0].path) : NULL;
-
-	hl_folder_files_free(&files);
-	return newest;
-}
-
 bool hl_rotated_find_profile(struct hl_run *run, const char *path, uint64_t start_unix_ns,
                              struct hl_process *process)
 {
-	struct hl_folder_files files = list_rotated(path);
+	struct hl_folder_files files = hl_rotated_list(path);
 	uint64_t path_created_ns = created_ns(path);
 	bool found = false;
 

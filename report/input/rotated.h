@@ -4,12 +4,13 @@
 #define HL_INPUT_ROTATED_H
 
 #include "report/model/run.h"
+#include "report/util/folder_files.h"
 
 /* Whether `name` is that of a rotated file, whose name once ended with `suffix`. */
 bool hl_rotated_name_had(const char *name, const char *suffix);
 
-/* The rotated file of `path` that was written last and is not empty, or NULL. To be freed. */
-char *hl_rotated_newest(const char *path);
+/* The rotated files of `path` that are not empty, the last written first. */
+struct hl_folder_files hl_rotated_list(const char *path);
 
 /* Looks among the rotated files of the profile `path` for that of `process`, which began at `start_unix_ns`.
  * Returns whether there is one, and then adds a note to the run. A renamed profile becomes the process's. A

@@ -2,9 +2,9 @@
 
 #include "common/run/cache_folder.h"
 #include "report/symbols/elf/elf_file.h"
-#include "report/symbols/patterns.h"
 #include "report/symbols/search.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <string.h>
 #include <unistd.h>

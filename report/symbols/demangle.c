@@ -1,8 +1,7 @@
 #include "report/symbols/demangle.h"
 
-#include "common/sys/strbuf.h"
-#include "report/symbols/patterns.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -5,7 +5,6 @@ report_libreport_la_SOURCES += \
 	%D%/demangle.c %D%/demangle.h \
 	%D%/namer.c %D%/namer.h \
 	%D%/notebooks.c %D%/notebooks.h \
-	%D%/patterns.c %D%/patterns.h \
 	%D%/runtime_names.c %D%/runtime_names.h \
 	%D%/search.c %D%/search.h \
 	%D%/symbolizer.c %D%/symbolizer.h \

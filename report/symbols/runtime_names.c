@@ -1,9 +1,8 @@
 #include "report/symbols/runtime_names.h"
 
-#include "common/sys/strbuf.h"
 #include "report/symbols/demangle.h"
-#include "report/symbols/patterns.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -208,31 +208,23 @@ void hl_search_dwz_file(const struct hl_search *search, const char *debug_file, 
 	free(real);
 }
 
-/* Only root can follow the links in map_files. */
-static void add_mapped_file(const struct hl_module *module, struct hl_string_list *paths)
-{
-	char *folder = hl_format("/proc/%d/map_files", module->running_pid);
-	DIR *listing = opendir(folder);
-
-	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		char *rest;
-		uint64_t start = strtoull(entry->d_name, &rest, 16);
-		if (*rest == '-' && start <= module->start && module->start < strtoull(rest + 1, NULL, 16))
-			HL_PUSH(*paths, hl_path_join(folder, entry->d_name));
-	}
-	if (listing)
-		closedir(listing);
-	free(folder);
-}
-
 void hl_search_process(const struct hl_module *module, struct hl_string_list *paths)
 {
+	char folder[32], *rest;
+
 	if (module->running_pid <= 0)
 		return;
 	hl_string_list_add(paths, "/proc/%d/exe", module->running_pid);
 	/* The process may be in another mount namespace. */
 	hl_string_list_add(paths, "/proc/%d/root/%s", module->running_pid, module->path);
-	add_mapped_file(module, paths);
+	/* Only root can follow the links in map_files. Each is called START-END. */
+	DIR *listing = opendir(HL_SNPRINTF(folder, "/proc/%d/map_files", module->running_pid));
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (strtoull(entry->d_name, &rest, 16) <= module->start && *rest == '-' &&
+		    module->start < strtoull(rest + 1, NULL, 16))
+			HL_PUSH(*paths, hl_path_join(folder, entry->d_name));
+	if (listing)
+		closedir(listing);
 }
 
 static int largest_first(const void *left, const void *right)

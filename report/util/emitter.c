@@ -7,13 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* For short texts, such as numbers, this is faster than fputs. */
-static void put_text(FILE *stream, const char *text)
-{
-	for (; *text; text++)
-		putc_unlocked(*text, stream);
-}
-
 static void put_line_break(FILE *stream, int margin)
 {
 	putc_unlocked('\n', stream);
@@ -179,7 +172,8 @@ void hl_emit_break(struct hl_emitter *out, int margin)
 static void emit_literal(struct hl_emitter *out, const char *key, const char *literal)
 {
 	start_value(out, key);
-	put_text(out->stream, literal);
+	for (; *literal; literal++) /* for so short a text, faster than fputs */
+		putc_unlocked(*literal, out->stream);
 }
 
 void hl_emit_null(struct hl_emitter *out, const char *key)

@@ -1,6 +1,5 @@
 #include "report/analyse/blame/runtime.h"
 
-#include "report/symbols/patterns.h"
 #include "report/symbols/runtime_names.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"

@@ -46,17 +46,13 @@ int hl_budget_parse(struct hl_budget *budget, struct hl_error *error)
 	return 0;
 }
 
-static int64_t margin_of(const struct hl_budget *budget, int64_t old)
-{
-	if (budget->form == HL_BUDGET_MARGIN)
-		return budget->amount;
-	__int128_t margin = (__int128_t)(old > 0 ? old : 0) * budget->amount / HL_HUNDRED_PERCENT;
-	return margin > INT64_MAX ? INT64_MAX : (int64_t)margin;
-}
-
 int64_t hl_budget_limit(const struct hl_budget *budget, int64_t old)
 {
+	__int128_t margin = budget->amount;
+
 	if (budget->form == HL_BUDGET_ABSOLUTE)
 		return budget->amount;
-	return hl_sum(old, MAX(margin_of(budget, old), hl_metrics[budget->metric].least_margin));
+	if (budget->form == HL_BUDGET_RELATIVE)
+		margin = MIN(margin * MAX(old, 0) / HL_HUNDRED_PERCENT, INT64_MAX);
+	return hl_sum(old, MAX((int64_t)margin, hl_metrics[budget->metric].least_margin));
 }

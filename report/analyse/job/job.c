@@ -1,8 +1,8 @@
 #include "report/analyse/job/job.h"
 
 #include "report/analyse/job/ranks.h"
-#include "report/symbols/patterns.h"
 #include "report/util/figures.h"
+#include "report/util/path.h"
 
 #include <string.h>
 #include <sys/param.h>

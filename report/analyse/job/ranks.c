@@ -229,32 +229,26 @@ static void warn_of_launches(const struct hl_process_list *ranked, struct hl_dia
 	warn_of(warnings, &others, HL_DIAG_RANKS_OF_OLDER_LAUNCH);
 }
 
-struct starter {
-	uint64_t run, host_and_pid;
-};
-
 /* Several launches below one first process share its run. They show as ranks with one number whose processes
  * were each started by a process without a rank. */
 static void warn_of_restarts(const struct hl_process_list *unranked, const struct hl_process_list *ranked,
                              struct hl_diagnostics *warnings)
 {
-	struct hl_set starters = HL_SET(struct starter, struct starter);
+	struct hl_set starters = HL_SET(uint64_t[2], uint64_t[2]); /* a run, and a host with a pid */
 	const struct hl_process *previous = NULL;
 	struct rank_list restarted = { 0 };
 
 	for (size_t i = 0; ranked->count && i < unranked->count; i++) {
 		const struct hl_process *process = unranked->items[i];
-		if (process->exit_state != HL_EXIT_REPLACED) {
-			struct starter starter = { process->run,
-				                   hl_process_pid_key(process, process->record.pid) };
-			hl_set_add(&starters, &starter);
-		}
+		uint64_t starter[] = { process->run, hl_process_pid_key(process, process->record.pid) };
+		if (process->exit_state != HL_EXIT_REPLACED)
+			hl_set_add(&starters, starter);
 	}
 	for (size_t i = 0; starters.count && i < ranked->count; i++) {
 		const struct hl_process *process = ranked->items[i];
-		struct starter parent = { process->run,
-			                  hl_process_pid_key(process, process->profile.parent_pid) };
-		if (!process->profile.path || !hl_set_find(&starters, &parent))
+		uint64_t parent[] = { process->run,
+			              hl_process_pid_key(process, process->profile.parent_pid) };
+		if (!process->profile.path || !hl_set_find(&starters, parent))
 			continue;
 		if (previous && previous->record.rank == process->record.rank &&
 		    previous->run == process->run && previous->record.pid != process->record.pid)

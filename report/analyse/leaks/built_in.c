@@ -1,8 +1,8 @@
 #include "report/analyse/leaks/built_in.h"
 
 #include "report/analyse/blame/runtime.h"
-#include "report/symbols/patterns.h"
 #include "report/util/memory.h"
+#include "report/util/path.h"
 
 #include <string.h>
 

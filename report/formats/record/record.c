@@ -223,7 +223,7 @@ int hl_record_parse(char *content, size_t size, const char *path, struct hl_reco
 	uint64_t version;
 	struct csv_row names, values;
 
-	/* Version 1 has no column `complete`: it was only written at exit. */
+	/* Version 1 has no column `complete`: such a record was only written at exit. */
 	*record = (struct hl_record){ .complete = true };
 	if (is_utf16(content, size))
 		return HL_FAIL(error, -EINVAL, "%s is in UTF-16: save it as UTF-8", path);
