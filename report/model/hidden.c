@@ -79,7 +79,10 @@ const char *hl_hidden_strip_note(struct hl_strings *strings, const char *note)
 {
 	if (!note)
 		return NULL;
-	const char *cause = strstr(note, ": Input/output error"); /* strerror(EIO) has a slash too */
+	/* Two of the system's error messages have a slash too. A pack has nothing of a note but its text. */
+	const char *cause = strstr(note, ": Input/output error");
+	if (!cause)
+		cause = strstr(note, ": Remote I/O error");
 	const char *last = memrchr(note, '/', cause ? (size_t)(cause - note) : strlen(note));
 	const char *first = last ? strchr(note, '/') : NULL;
 

@@ -1,5 +1,6 @@
 /* Names and text: demangling, shortening, escaping, what counts as runtime, and the searches for names. */
 #include "report/analyse/blame/runtime.h"
+#include "report/model/hidden.h"
 #include "report/symbols/advice.h"
 #include "report/symbols/demangle.h"
 #include "report/symbols/elf/ranges.h"
@@ -296,6 +297,20 @@ START_TEST(a_tidy_path_leads_to_the_same_file)
 }
 END_TEST
 
+START_TEST(a_hidden_note_loses_its_folders_and_keeps_any_cause)
+{
+	struct hl_strings strings = { 0 };
+
+	for (int code = 1; code <= EHWPOISON; code++) {
+		char *note = hl_format("No names from /home/a b/app: %s. Try again.", strerror(code));
+		assert_and_free(hl_format("No names from .../app: %s. Try again.", strerror(code)),
+		                hl_hidden_strip_note(&strings, note));
+		free(note);
+	}
+	hl_strings_free(&strings);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, cxx_and_rust_are_demangled);
@@ -312,4 +327,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_distributions_library_needs_its_debug_package);
 	tcase_add_test(tests, search_folders_must_be_folders);
 	tcase_add_test(tests, a_tidy_path_leads_to_the_same_file);
+	tcase_add_test(tests, a_hidden_note_loses_its_folders_and_keeps_any_cause);
 }
