@@ -28,8 +28,9 @@ lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la
 # Lazy binding would enter the loader from inside a hook, and take kilobytes of stack.
 # Sections are sorted for HL_LARGE_BSS in common/sys/compiler.h.
-lib_libheapline_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,now -Wl,-z,nodelete \
+HOOKS_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,nodelete \
 	-Wl,--sort-section=name -Wl,--version-script=$(srcdir)/%D%/heapline.map
+lib_libheapline_la_LDFLAGS = $(HOOKS_LDFLAGS) -Wl,-z,defs
 EXTRA_lib_libheapline_la_DEPENDENCIES = %D%/heapline.map
 EXTRA_DIST += %D%/heapline.map
 

@@ -3,6 +3,7 @@
 #include "common/sys/sys.h"
 #include "report/analyse/growth/growth.h"
 #include "report/analyse/view/open.h"
+#include "report/util/keyboard.h"
 #include "report/util/progress.h"
 #include "report/util/terminal.h"
 #include "report/write/text/text.h"

@@ -1,6 +1,7 @@
 report_libreport_la_SOURCES += \
 	%D%/blame/blame.c %D%/blame/blame.h \
 	%D%/blame/blamed_frame.c %D%/blame/blamed_frame.h \
+	%D%/blame/excess.c %D%/blame/excess.h \
 	%D%/blame/gaps.c %D%/blame/gaps.h \
 	%D%/blame/outline.c %D%/blame/outline.h \
 	%D%/blame/owners.c %D%/blame/owners.h \

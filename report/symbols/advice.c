@@ -5,6 +5,7 @@
 #include "report/symbols/search.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <string.h>
 #include <unistd.h>

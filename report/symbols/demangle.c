@@ -2,6 +2,7 @@
 
 #include "report/util/memory.h"
 #include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "report/symbols/demangle.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,5 +1,4 @@
-/* path.h: file names, and shell patterns for names of any kind. Results that are not const are to be freed.
- */
+/* path.h: file names. Results that are not const are to be freed. */
 #ifndef HL_UTIL_PATH_H
 #define HL_UTIL_PATH_H
 
@@ -24,9 +23,5 @@ char *hl_path_follow(const char *path);
 /* A string that is equal for all paths to one name in one folder. The file's inode would not do: a running
  * program keeps replacing its record. */
 char *hl_path_identity(const char *path);
-
-/* The list ends with NULL. A star also matches slashes. Most patterns are ruled out by their first plain
- * characters, so long lists are cheap. */
-bool hl_matches_any(const char *const *patterns, const char *name);
 
 #endif

@@ -1,5 +1,4 @@
-/* terminal.h: what a stream's terminal and the user's locale can show, and single keys from standard input.
- * The process's own locale stays "C". */
+/* terminal.h: what a stream's terminal and the user's locale can show. The process's own locale stays "C". */
 #ifndef HL_UTIL_TERMINAL_H
 #define HL_UTIL_TERMINAL_H
 
@@ -18,13 +17,5 @@ struct hl_terminal hl_terminal_of(FILE *stream);
 /* The length in bytes of the longest prefix that fits in `columns`. `text` must be valid UTF-8. */
 size_t hl_terminal_fit(const char *text, size_t columns);
 size_t hl_terminal_columns(const char *text);
-
-/* The terminal's settings are restored on exit, on a fatal signal and while the process is stopped. False if
- * there is no terminal, or this is a background job. hl_keyboard_wait then only sleeps. */
-bool hl_keyboard_open(void);
-void hl_keyboard_close(void);
-
-/* Returns a key, or 0 if the time is up or the window was resized. */
-int hl_keyboard_wait(uint64_t nanoseconds);
 
 #endif

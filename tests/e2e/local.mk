@@ -108,7 +108,7 @@ tests_programs_paths_counting_la_SOURCES = $(lib_libheapline_la_SOURCES) \
 	tests/programs/paths/counters.c tests/programs/paths/counters.h
 tests_programs_paths_counting_la_CFLAGS = $(lib_libheapline_la_CFLAGS) -include tests/programs/paths/counters.h
 tests_programs_paths_counting_la_LIBADD = lib/libcore.la
-tests_programs_paths_counting_la_LDFLAGS = $(lib_libheapline_la_LDFLAGS) -module -rpath $(libdir)
+tests_programs_paths_counting_la_LDFLAGS = $(HOOKS_LDFLAGS) -module -rpath $(libdir)
 
 .PHONY: check-cpython
 check-cpython: all

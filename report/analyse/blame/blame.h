@@ -68,15 +68,4 @@ size_t hl_blame_line_count(const struct hl_blame *blame);
 /* The cost of a row's line or stack. The row may come from another blame over the same stacks. */
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost);
 
-/* The blamed lines that hold more at one process's peak than at another process's peak. */
-struct hl_excess {
-	struct hl_ranking ranking; /* its costs are differences */
-	int64_t *held;             /* for each row, what its line holds in the heavy process */
-};
-
-void hl_excess_find(const struct hl_stacks *stacks, const struct hl_site_table *heavy,
-                    const struct hl_site_table *usual, const struct hl_query *query,
-                    struct hl_excess *excess);
-void hl_excess_free(struct hl_excess *excess);
-
 #endif

@@ -3,6 +3,7 @@
 #include "report/symbols/runtime_names.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "report/analyse/job/ranks.h"
 #include "report/util/figures.h"
-#include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -3,6 +3,7 @@
 #include "report/analyse/blame/runtime.h"
 #include "report/util/memory.h"
 #include "report/util/path.h"
+#include "report/util/patterns.h"
 
 #include <string.h>
 

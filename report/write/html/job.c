@@ -1,6 +1,7 @@
 #include "report/write/html/job.h"
 
 #include "report/analyse/blame/blame.h"
+#include "report/analyse/blame/excess.h"
 #include "report/analyse/view/caveats.h"
 #include "report/analyse/view/open.h"
 #include "report/util/escape.h"

@@ -2,6 +2,7 @@
 #include "report/write/text/run.h"
 
 #include "report/analyse/blame/blame.h"
+#include "report/analyse/blame/excess.h"
 #include "report/analyse/view/caveats.h"
 #include "report/util/escape.h"
 #include "report/util/progress.h"
