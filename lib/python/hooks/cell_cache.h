@@ -22,8 +22,9 @@ HL_INLINE uint32_t hl_cell_cache_find_as(struct hl_thread *thread, const struct 
 	if (HL_UNLIKELY(!callers))
 		return 0;
 	uintptr_t position = hl_python_position_of(frame, is_object);
-	/* The key covers the bounds, so a hit shows that the hook is within them. */
-	uint64_t key = hl_signature_key(hook, NULL, stack->bounds.low ^ stack->python->changes << 47) +
+	/* The key covers the bounds, so a hit shows that the hook is within them. Within one stack, `low`
+	 * moves by less than 2^32, so the bits above that can count the changes. */
+	uint64_t key = hl_signature_key(hook, NULL, stack->bounds.low ^ stack->python->changes << 32) +
 	               (callers->hash ^ position) * 0xbf58476d1ce4e5b9U +
 	               ((uintptr_t)thread->tag + domain) * 0x94d049bb133111ebU;
 	/* The usual signature has one segment. Its first word is the return address, which the key covers. */

@@ -51,6 +51,14 @@ class Lines(Case):
         self.assertLess(sizes[1], sizes[0] + 10)
 
     @with_each_python
+    def test_new_code_at_an_address_that_a_sleeping_thread_remembers(self, python):
+        # A power of two is where a count of freed code objects in too few bits would repeat.
+        process = self.run_script(python, "reused_code.py", 1 << 17)
+        calls = [total([site for site in sites_in(process, name) if site["requested_bytes"] > 7000], "allocs")
+                 for name in ("first", "second")]
+        self.assertEqual(calls, [200, 200])
+
+    @with_each_python
     def test_a_subinterpreter_has_its_own_frames(self, python):
         sites = [site for site in self.run_script(python, "hazards.py", "subinterpreter")["sites"]
                  if site["script"] and site["script"][-1][1] in ("<string>", "<script>")]
