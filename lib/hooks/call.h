@@ -32,8 +32,10 @@ HL_INLINE struct hl_thread *hl_call_begin_fast(enum hl_path path, const void *fr
 /* For the plain paths. False unless one is open and the thread is ready. */
 HL_INLINE bool hl_call_begin_plain(struct hl_hook_call *call, const void *frame)
 {
-	call->mode = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
+	/* The guard first: if a signal handler forks in between, the child must not pair its own thread with
+	 * its parent's mode. */
 	call->guard = hl_tls.guard;
+	call->mode = HL_ACQUIRE(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
 	call->thread = (struct hl_thread *)call->guard;
 	if (HL_UNLIKELY(call->guard & 1) || HL_UNLIKELY(!call->mode))
 		return false;
