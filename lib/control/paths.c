@@ -5,6 +5,7 @@
 #include "python/stack.h"
 #include "unwind/capture.h"
 
+/* Sets of features that a path allows. An IDLE one has no effect in the process that the path is for. */
 enum {
 	ANY_STACKS = HL_FEATURE_OTHER_UNWINDER | HL_FEATURE_OTHER_PYTHON_STACKS,
 	IDLE_WITHOUT_PROFILE = ANY_STACKS | HL_FEATURE_SAMPLING | HL_FEATURE_TRACE,

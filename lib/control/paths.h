@@ -23,7 +23,8 @@ enum hl_feature {
 
 enum hl_path {
 	/* hooks/events.c: the general path's code, compiled without its tests for features. At most one of
-	 * these is open, and its two bits are the mode, which saves the path a load. */
+	 * these is open, and its two bits are the mode, which saves the path a load. The two values overlap,
+	 * so test them with hl_call_begin_plain, and not with hl_path_is_open. */
 	HL_PATH_PLAIN_COUNT = HL_MODE_COUNT,
 	HL_PATH_PLAIN_PROFILE = HL_MODE_PROFILE,
 	/* hooks/fast.h: malloc and free, under glibc's allocator. */
@@ -31,11 +32,10 @@ enum hl_path {
 	HL_PATH_PROFILE = 1 << 3,
 	/* hooks/sampled.h: malloc, realloc and free of a block that is not picked. */
 	HL_PATH_SAMPLED = 1 << 4,
-	/* python/hooks/pools.h: malloc and free in a process with Python, and the blocks of Python's pools.
-	 */
-	HL_PATH_PYTHON = 1 << 5,
-	HL_PATH_POOLS = 1 << 6,
-	HL_PATH_SAMPLED_POOLS = 1 << 7,
+	/* python/hooks/pools.h, in a process with Python. */
+	HL_PATH_PYTHON = 1 << 5,        /* malloc and free */
+	HL_PATH_POOLS = 1 << 6,         /* the blocks of Python's pools */
+	HL_PATH_SAMPLED_POOLS = 1 << 7, /* the pooled blocks that are not picked */
 };
 
 /* Publishes the process's mode, and the paths that fit it. */

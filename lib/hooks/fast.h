@@ -99,7 +99,7 @@ HL_INLINE void hl_fast_free(void *block, size_t header, struct hl_thread *thread
 /* The rest is for the exported hooks. A walk starts from HL_HOOK_FRAME, so they must make no tail call while
  * a stack may be taken. */
 
-/* After the real call. Returns `block`, which may be NULL. */
+/* For every function that makes a new block, after the real call. Returns `block`, which may be NULL. */
 HL_INLINE void *hl_allocated(void *block, size_t requested, const struct hl_hook_frame *hook)
 {
 	if (HL_UNLIKELY(!block))

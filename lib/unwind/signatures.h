@@ -6,7 +6,9 @@
  * and return address. If a word differs, its value leads to the key of another signature that starts alike.
  *
  * One table for each thread holds the signatures of whole native stacks (stack.h), of native skips
- * (native_skip.h), and Python's cell cache. Threads and signals: as in stack.h. */
+ * (native_skip.h), and Python's cell cache. Only their keys keep the three apart, and a key must cover all
+ * else that its value depends on: a stale signature stays in the table, but its key does not recur.
+ * Threads and signals: as in stack.h. */
 #ifndef HL_UNWIND_SIGNATURES_H
 #define HL_UNWIND_SIGNATURES_H
 
@@ -24,14 +26,13 @@ struct hl_signature_segment {
 struct hl_signature {
 	uint64_t key;
 	uint32_t value;    /* what the walk led to: a cell or a frame */
-	uint32_t segments; /* where they start, in bytes from the table's first entry. Entries may share them
-	                    */
+	uint32_t segments; /* their start, in bytes from the first entry. Entries may share them */
 };
 
 struct hl_signatures {
 	struct hl_signature *entries;
 	uint64_t mask;         /* 0 until the table is mapped */
-	uint64_t generation;   /* part of the keys */
+	uint64_t generation;   /* part of hl_stack_key */
 	uint64_t hits, offers; /* since the table was last emptied */
 	int64_t countdown;     /* how many more walks hl_stack_offer passes over */
 	uint32_t free_segments;
@@ -47,7 +48,7 @@ void hl_signatures_init(struct hl_signatures *table);
 
 /* To record a signature: begin, put the address of each word in the order in which a walk reads them, end,
  * and enter the result. A recording may be abandoned. If it fails, `segments` is 0, and nothing is entered.
- */
+ * hl_signature_begin may empty the table, so do not keep a copy of a signature across it. */
 struct hl_signature_recorder hl_signature_begin(struct hl_signatures *table, const struct hl_hook_frame *hook,
                                                 size_t most_words);
 void hl_signature_put(struct hl_signature_recorder *recorder, uintptr_t address);
@@ -56,6 +57,7 @@ struct hl_signature hl_signature_end(struct hl_signatures *table, struct hl_sign
 void hl_signatures_enter(struct hl_signatures *table, struct hl_signature signature,
                          const struct hl_hook_frame *hook);
 
+/* Changes every hl_stack_key at once. The next recording empties the table. */
 HL_INLINE void hl_signatures_forget(struct hl_signatures *table)
 {
 	table->generation++;
