@@ -44,8 +44,8 @@ struct hl_flag {
 	const char *placeholder, *help;
 	int (*apply)(const struct hl_argument *);
 	size_t field;                       /* the offset in struct hl_command of what the option sets */
-	int lowest;                         /* for a number */
 	const char *implied;                /* for HL_LIMIT */
+	int lowest;                         /* for a number */
 	enum hl_metric metric;              /* for a budget */
 	const struct hl_exporter *exporter; /* for an export */
 };

@@ -14,7 +14,7 @@
 enum { HL_GROUP_SIZE = 16 };
 
 /* Roughly what a cell costs of the quota, in all tables together. */
-enum { HL_CELL_BYTES = 112 };
+enum { HL_CELL_BYTES = sizeof(struct hl_cell) + 48 };
 
 /* The cells of one thread entry: of one thread, or of threads of one name that ran one after another. */
 struct hl_cell_owner {
@@ -127,8 +127,8 @@ HL_INLINE hl_pair hl_pair_of_first(uint64_t first)
 	return pair;
 }
 
-/* Changes the cumulative counters, but not the live ones. hl_cells_charge_shared does the same atomically.
- * `bytes` is hl_pair_of_first(size). */
+/* Changes the cumulative counters, but not the live ones. hl_cells_charge_shared does the same atomically,
+ * and sampling.c for estimates. `bytes` is hl_pair_of_first(size). */
 HL_INLINE void hl_cell_count_alloc(struct hl_cell *cell, hl_pair bytes, size_t requested)
 {
 	((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ bytes[1], bytes[0] } + (hl_pair){ 1, 0 };

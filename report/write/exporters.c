@@ -27,11 +27,10 @@ static struct hl_export export_of(const struct hl_exporter *exporter, struct hl_
 		file.report = report;
 	else
 		file.view = hl_view_open_main(report);
+	bool shows_calls = file.view && exporter->needs & HL_PREFERS_CALLS &&
+	                   hl_sites_know(hl_view_heap(file.view), HL_COST_ALLOCS);
 	if (file.cost == HL_COST_COUNT)
-		file.cost = exporter->needs & HL_PREFERS_CALLS &&
-		                            hl_sites_know(hl_view_heap(file.view), HL_COST_ALLOCS)
-		                    ? HL_COST_ALLOCS
-		                    : HL_COST_HELD_BYTES;
+		file.cost = shows_calls ? HL_COST_ALLOCS : HL_COST_HELD_BYTES;
 	return file;
 }
 

@@ -1,6 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "report/analyse/budget/evaluate.h"
+#include "report/analyse/view/report.h"
 #include "report/input/find.h"
 #include "report/options.h"
 #include "report/symbols/elf/binary.h"

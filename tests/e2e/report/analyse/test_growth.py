@@ -77,7 +77,7 @@ class Shapes(GrowthCase):
             self.assertEqual([key for key, title in TITLES.items() if f"\n{title}\n" in text], [verdict])
             self.assertEqual("Keeps growing: nothing" in text, verdict in ("unclear", "levelled"))
             self.run_report("--html", "run.html", "run.csv")
-            tables = re.findall(r'"rows":\[\[[^{}]*"trend":(\d),"mmap"', page_data(self.folder / "run.html"))
+            tables = re.findall(r'"rows":\[\[[^{}]*"trend":(\d),', page_data(self.folder / "run.html"))
             self.assertEqual(tables, [str(list(TITLES).index(verdict))])
             child.kill()
             child.wait()
