@@ -1,5 +1,5 @@
-/* binary.h: what an ELF file says about how it is linked. The bytes may be anything: all reads are checked.
- */
+/* binary.h: what an ELF file says about how it is linked. The bytes may be anything: all reads are
+ * checked. */
 #ifndef HL_LAUNCHER_BINARY_H
 #define HL_LAUNCHER_BINARY_H
 

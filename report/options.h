@@ -60,8 +60,8 @@ const char *hl_path_of_input(const char *word);
 struct hl_command hl_command_defaults(void);
 void hl_command_free(struct hl_command *command);
 
-/* arguments.c: reads the command line, and refuses what makes no sense. Free the command after a failure too.
- */
+/* arguments.c: reads the command line, and refuses what makes no sense. Free the command after a failure
+ * too. */
 int hl_command_parse(struct hl_command *command, int argc, char **argv, struct hl_error *error);
 /* checks.c: refuses what these inputs cannot give, before anything is written, so that no file changes. */
 int hl_command_check(const struct hl_command *command, struct hl_report *report, struct hl_error *error);

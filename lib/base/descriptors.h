@@ -15,8 +15,8 @@ int hl_descriptor_move_high(int fd);
 
 /* For a child of heapline's own. */
 void hl_descriptors_close_all(void);
-/* Gives the calling thread an empty descriptor table of its own, if the kernel allows. Only one thread may.
- */
+/* Gives the calling thread an empty descriptor table of its own, if the kernel allows. Only one thread
+ * may. */
 void hl_descriptors_detach(void);
 
 /* One of the program's descriptors that heapline will write to later, such as stderr. By then the program may

@@ -39,8 +39,8 @@ extern HL_HIDDEN const ElfW(Ehdr) __ehdr_start;
 void hl_program_read(void);
 char **hl_program_environment(void);
 
-/* Steps through the binaries that were loaded with the program, from _r_debug.r_map on. NULL after the last.
- */
+/* Steps through the binaries that were loaded with the program, from _r_debug.r_map on. NULL after the
+ * last. */
 static inline const struct link_map *hl_program_next_library(const struct link_map *map)
 {
 	return map == hl_program.last_library ? NULL : map->l_next;

@@ -11,8 +11,8 @@
 
 struct hl_hook_call {
 	enum hl_mode mode;
-	struct hl_thread
-		*thread; /* on the general path, NULL if it has no state or was interrupted in a hook */
+	/* on the general path, NULL if it has no state or was interrupted in a hook */
+	struct hl_thread *thread;
 	uintptr_t guard; /* to restore */
 };
 

@@ -1,5 +1,5 @@
-/* Each event is compiled twice: with `is_general` for the general path, and without it for the plain paths.
- */
+/* Each event is compiled twice: with `is_general` for the general path, and without it for the plain
+ * paths. */
 #include "hooks/events.h"
 
 #include "hooks/charge.h"
@@ -54,8 +54,8 @@ HL_NOINLINE void hl_call_trace(struct hl_thread *thread, struct hl_live_block ol
 		hl_trace_add(thread, &event);
 }
 
-/* The trace's lock is held across the real call, or another thread's reuse of the address could come first.
- */
+/* The trace's lock is held across the real call, or another thread's reuse of the address could come
+ * first. */
 static HL_NOINLINE void *realloc_traced(struct hl_thread *thread, struct hl_live_block old, uint32_t cell,
                                         size_t requested, const struct hl_hook_frame *hook)
 {

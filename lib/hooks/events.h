@@ -1,6 +1,6 @@
 /* events.h: the general path, which can record any call: one under another allocator, a thread's first, a
- * forked child's, or one from a signal handler. Each function first tries the plain path (control/paths.h).
- */
+ * forked child's, or one from a signal handler. Each function first tries the plain path
+ * (control/paths.h). */
 #ifndef HL_HOOKS_EVENTS_H
 #define HL_HOOKS_EVENTS_H
 

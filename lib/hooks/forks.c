@@ -69,8 +69,8 @@ long hl_after_bare_fork(long result, long flags, uint64_t start_unix_ns)
 HL_EXPORT pid_t _Fork(void)
 {
 	HL_FIND_NEXT(_Fork);
-	/* Before glibc 2.34, only a program that looks for the name comes here, and fork is its other choice.
-	 */
+	/* Before glibc 2.34, only a program that looks for the name comes here, and fork is its other
+	 * choice. */
 	if (!next)
 		return fork();
 	uint64_t start_unix_ns = hl_before_bare_fork(0);

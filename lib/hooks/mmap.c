@@ -106,8 +106,8 @@ static void look_at_peak_rss(const struct hl_hook_frame *hook)
 	hl_guard_restore(call.guard);
 }
 
-/* Returns the range, stamped so that its removal spares what another thread maps there after the real call.
- */
+/* Returns the range, stamped so that its removal spares what another thread maps there after the real
+ * call. */
 static struct hl_range before_unmapping(enum caller caller, const void *address, size_t size,
                                         const struct hl_hook_frame *hook)
 {

@@ -2,8 +2,8 @@
 #ifndef HL_HOOKS_MMAP_H
 #define HL_HOOKS_MMAP_H
 
-/* Finds the real functions while no other thread can unload a library. Earlier calls do that by themselves.
- */
+/* Finds the real functions while no other thread can unload a library. Earlier calls do that by
+ * themselves. */
 void hl_mmap_prepare(void);
 
 #endif

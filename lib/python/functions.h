@@ -1,6 +1,6 @@
 /* functions.h: numbers Python's functions and their lines by name, so that code which is compiled again and
- * again has the same frames each time. Threads: all calls need hl_frames_lock. Failure: 0 for lack of memory.
- */
+ * again has the same frames each time. Threads: all calls need hl_frames_lock. Failure: 0 for lack of
+ * memory. */
 #ifndef HL_PYTHON_FUNCTIONS_H
 #define HL_PYTHON_FUNCTIONS_H
 

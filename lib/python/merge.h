@@ -1,6 +1,6 @@
 /* merge.h: the stack merge, which makes one list of a thread's native and Python frames. It can take any
- * stack; stack.c remembers levels to avoid it in the usual case. Threads and signals: as in unwind/stack.h.
- */
+ * stack; stack.c remembers levels to avoid it in the usual case. Threads and signals: as in
+ * unwind/stack.h. */
 #ifndef HL_PYTHON_MERGE_H
 #define HL_PYTHON_MERGE_H
 

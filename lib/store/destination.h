@@ -58,8 +58,8 @@ bool hl_destination_has_rival(void);
 /* While held: if another run's files are at the destination, moves the older of the two runs aside. */
 void hl_destination_resolve_rival(void);
 
-/* Finds a name in run.procs, from `attempt` on, that has neither a record nor a profile. Returns its number.
- */
+/* Finds a name in run.procs, from `attempt` on, that has neither a record nor a profile. Returns its
+ * number. */
 int hl_destination_free_name(int attempt, char record[PATH_MAX], char profile[PATH_MAX]);
 /* For when another process created the file first. False if there is no other name to try. */
 bool hl_destination_try_next_name(void);

@@ -64,8 +64,8 @@ static long map(int fd, uint64_t offset, size_t size)
 	return hl_memory_mmap(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
-/* Unlike hl_sys_write_at, this works under a seccomp filter that forbids pwrite or the blocking of signals.
- */
+/* Unlike hl_sys_write_at, this works under a seccomp filter that forbids pwrite or the blocking of
+ * signals. */
 static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
 {
 	long result = HL_SYS(SYS_lseek, fd, offset, SEEK_SET);

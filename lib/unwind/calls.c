@@ -230,8 +230,8 @@ static bool open_call(struct hl_calls *calls, struct hl_stack_bounds *bounds, st
 	return true;
 }
 
-/* Like the next two functions, it works on a copy of the bounds, so that only make_levels notes a new depth.
- */
+/* Like the next two functions, it works on a copy of the bounds, so that only make_levels notes a new
+ * depth. */
 void hl_calls_enter(struct hl_stack *stack, struct hl_call_event event, uintptr_t fp)
 {
 	struct hl_calls *calls = stack->calls ? stack->calls : add_calls(stack);

@@ -17,8 +17,8 @@ void hl_capture_prepare(void);
 /* How many frames a thread's struct hl_stack needs room for. */
 uint32_t hl_capture_depth(void);
 
-/* These work as hl_stack_capture does, but after stack:skip, the level that they return is not the top one.
- */
+/* These work as hl_stack_capture does, but after stack:skip, the level that they return is not the top
+ * one. */
 struct hl_level *hl_capture_native(struct hl_stack *stack, const struct hl_hook_frame *hook);
 struct hl_level *hl_capture_by_unwinding(struct hl_stack *stack, const struct hl_hook_frame *hook);
 

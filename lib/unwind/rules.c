@@ -117,8 +117,8 @@ union hl_rule hl_rules_learn(uintptr_t key)
 	rule.bits = hl_map_get(&hl_rules.by_key, hl_cpu_spread(key));
 	if (!rule.bits && hl_map_reserve(&hl_rules.by_key)) {
 		rule = work_out(key);
-		/* Nothing unloads a JIT's code, so its rules would pile up without end once it is unlisted.
-		 */
+		/* Nothing unloads a JIT's code, so its rules would pile up without end once it is
+		 * unlisted. */
 		if (rule.bits && !(rule.frame == HL_UNLISTED_FRAME && rule.kind == HL_RULE_NONE))
 			hl_map_put(&hl_rules.by_key, hl_cpu_spread(key), rule.bits);
 	}

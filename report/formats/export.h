@@ -18,8 +18,8 @@ struct hl_export {
 	const struct hl_view *view;
 	struct hl_report *report;
 	enum hl_cost cost; /* for a format that shows one cost */
-	struct hl_string_list
-		*remarks; /* lines for stderr, on what the file leaves out and cannot say itself */
+	/* lines for stderr, on what the file leaves out and cannot say itself */
+	struct hl_string_list *remarks;
 	struct hl_error *error;
 };
 

@@ -22,12 +22,12 @@ enum hl_capability {
 };
 
 struct hl_importer {
-	const char *name;     /* of the format, as in "heaptrack data" */
-	const char *lacks;    /* whole sentences, shown with every report and export of such a file */
-	bool is_also_written; /* an export writes this format, so it may replace such a file that is no input
-	                       */
-	unsigned has;         /* enum hl_capability */
-	uint32_t costs;       /* HL_COST_BIT of each cost that it has */
+	const char *name;  /* of the format, as in "heaptrack data" */
+	const char *lacks; /* whole sentences, shown with every report and export of such a file */
+	/* an export writes this format, so it may replace such a file that is no input */
+	bool is_also_written;
+	unsigned has;   /* enum hl_capability */
+	uint32_t costs; /* HL_COST_BIT of each cost that it has */
 
 	/* `start` is decompressed, is past any BOM, and has a NUL after it. */
 	bool (*recognise)(const char *start, size_t size);

@@ -1,5 +1,5 @@
-/* moment_spec.h: a moment of a run, as the user names it (--at, --between) and as it is found in a profile.
- */
+/* moment_spec.h: a moment of a run, as the user names it (--at, --between) and as it is found in a
+ * profile. */
 #ifndef HL_MODEL_MOMENT_SPEC_H
 #define HL_MODEL_MOMENT_SPEC_H
 

@@ -43,8 +43,8 @@ struct hl_view {
 	size_t sum_count;                 /* the processes in a sum; else 0 */
 	struct hl_identity_columns {
 		int rank, pid; /* -1 if there is none */
-		char host[HL_RECORD_FIELD_SIZE],
-			job[HL_RECORD_FIELD_SIZE]; /* in a sum, empty unless all processes agree */
+		/* In a sum, these are empty unless all processes agree. */
+		char host[HL_RECORD_FIELD_SIZE], job[HL_RECORD_FIELD_SIZE];
 	} id;
 	const struct hl_importer *importer; /* if the process is from another tool's file */
 	uint64_t start_unix_ns;             /* 0 if unknown, as for a sum */

@@ -17,8 +17,8 @@ size_t hl_label_columns(const struct hl_label *label);
 /* Replaces outer scopes by "...", until the label fits or only the function's own name is left. */
 void hl_label_fit(struct hl_label *label, size_t columns);
 
-/* For an export, which must tell overloads apart: `shorten` leaves out only template arguments. Not escaped.
- */
+/* For an export, which must tell overloads apart: `shorten` leaves out only template arguments. Not
+ * escaped. */
 char *hl_function_name(const struct hl_frame *frame, bool shorten);
 
 /* The frame's line, or 0 for a line of the old build. Other tools would show its costs beside whatever the

@@ -153,8 +153,8 @@ bool hl_is_switch(const char *option)
 	                   "no skip ask prompt use with without enable disable show print allow ");
 }
 
-/* File names have such prefixes too, but seldom a long run of letters and digits that is not all lower case.
- */
+/* File names have such prefixes too, but seldom a long run of letters and digits that is not all lower
+ * case. */
 static bool looks_random(const char *text, size_t length)
 {
 	size_t run = 0, unusual = 0;

@@ -1,8 +1,8 @@
 /* secrets.h: masks what is plainly a password or a token. docs/reference/privacy.md lists what counts as one.
  *
  * A secret is replaced by three stars, or fewer if it is shorter. So the text is changed in place and never
- * grows, and masking it again changes nothing. No malloc, no locale, little stack. Safe in a signal handler.
- */
+ * grows, and masking it again changes nothing. No malloc, no locale, little stack. Safe in a signal
+ * handler. */
 #ifndef HL_COMMON_RUN_SECRETS_H
 #define HL_COMMON_RUN_SECRETS_H
 

@@ -1,6 +1,6 @@
 /* strbuf.h: builds a string in the caller's buffer, with no malloc, no locale and little stack.
- * The text always ends in a NUL. What does not fit is dropped, and `cut` says so. Safe in a signal handler.
- */
+ * The text always ends in a NUL. What does not fit is dropped, and `cut` says so. Safe in a signal
+ * handler. */
 #ifndef HL_COMMON_SYS_STRBUF_H
 #define HL_COMMON_SYS_STRBUF_H
 

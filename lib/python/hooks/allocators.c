@@ -230,8 +230,8 @@ static void hook_pools(bool has_pools)
 
 static void hook_allocators(void)
 {
-	/* Python has a name only for its own allocators, so it gives none while these wrappers are in place.
-	 */
+	/* Python has a name only for its own allocators, so it gives none while these wrappers are in
+	 * place. */
 	const char *name = hl_python.calls.allocator_name();
 	const char *statistics = hl_environment_get(environ, "PYTHONMALLOCSTATS");
 	bool has_pools = name && hl_starts_with(name, "pymalloc");

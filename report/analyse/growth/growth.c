@@ -135,8 +135,8 @@ static void add_site(const struct finder *finder, size_t site, struct hl_trend t
 
 	int64_t gain = (int64_t)MAX(MIN(rate, 1e18), -1e18);
 	costs.of[HL_COST_LIVE_BYTES] = MAX(series[trend.to], series[finder->window.times.count - 1]);
-	/* A freed site kept growing after its last moment, so its bytes at the peak are nearer to its most.
-	 */
+	/* A freed site kept growing after its last moment, so its bytes at the peak are nearer to its
+	 * most. */
 	if (trend.kind == HL_TREND_FREED)
 		costs.of[HL_COST_LIVE_BYTES] =
 			MAX(costs.of[HL_COST_LIVE_BYTES], whole->costs.of[HL_COST_HELD_BYTES]);

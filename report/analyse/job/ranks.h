@@ -7,8 +7,8 @@
 #include "report/model/process.h"
 
 /* `all` is sorted with the heaviest first. Adds the heaviest process of each rank to `members`. Warns of
- * missing, unfinished and duplicate ranks, and of mixed jobs or launches. Only a `whole` job can miss ranks.
- */
+ * missing, unfinished and duplicate ranks, and of mixed jobs or launches. Only a `whole` job can miss
+ * ranks. */
 void hl_ranks_find(const struct hl_process_list *all, struct hl_process_list *members, bool whole,
                    struct hl_diagnostics *warnings);
 

@@ -73,8 +73,8 @@ static void add_interval(struct peak_search *search, uint64_t end_ns, const stru
 		search->seen = MAX(search->seen, live[HL_MATCH_YES]);
 }
 
-/* From the last moment to the end. It also raises `seen` to what the sites' totals prove to have been held.
- */
+/* From the last moment to the end. It also raises `seen` to what the sites' totals prove to have been
+ * held. */
 static void add_last_interval(struct peak_search *search, const struct hl_site_table *heap)
 {
 	struct hl_change *changes = hl_alloc(heap->sites.count, sizeof *changes);

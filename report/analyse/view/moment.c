@@ -7,8 +7,8 @@
 
 bool hl_moments_were_kept(const struct hl_profile_data *data, const struct hl_process *process)
 {
-	/* A run can be too short for any moment. It then has a timeline, and a quiet time or no allocation.
-	 */
+	/* A run can be too short for any moment. It then has a timeline, and a quiet time or no
+	 * allocation. */
 	return data->history.moments.count ||
 	       (data->timeline.count && (data->history.quiet_since_ns || !process->record.allocs));
 }

@@ -1,5 +1,5 @@
-/* stacks.c: checks the modules, frames and nodes of a profile, and puts them in a recording with its sites.
- */
+/* stacks.c: checks the modules, frames and nodes of a profile, and puts them in a recording with its
+ * sites. */
 #include "report/formats/hlprof/reader.h"
 
 #include <string.h>

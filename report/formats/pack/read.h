@@ -1,5 +1,5 @@
-/* read.h: reads a pack, which is untrusted (docs/reference/pack-format.md). Only its index stays in memory.
- */
+/* read.h: reads a pack, which is untrusted (docs/reference/pack-format.md). Only its index stays in
+ * memory. */
 #ifndef HL_FORMATS_PACK_READ_H
 #define HL_FORMATS_PACK_READ_H
 

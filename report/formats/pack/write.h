@@ -11,8 +11,8 @@
 struct hl_pack_writer {
 	FILE *out;
 	uint64_t written;
-	struct hl_bytes
-		entries; /* of the index. The caller frees its items, whether or not the pack is finished */
+	/* of the index. The caller frees its items, whether or not the pack is finished */
+	struct hl_bytes entries;
 };
 
 struct hl_pack_writer hl_pack_begin(FILE *out);

@@ -79,8 +79,8 @@ struct hl_build {
 };
 
 struct hl_profile_data {
-	struct hl_site_table
-		*tables[HL_SPACE_COUNT]; /* NULL for a space that was not recorded, but never for the heap */
+	/* NULL for a space that was not recorded, but never for the heap */
+	struct hl_site_table *tables[HL_SPACE_COUNT];
 	struct hl_threading *threading; /* the heap's sites by thread and tag; NULL unless it was asked for */
 	HL_ARRAY(struct hl_thread_stack_usage) stack_usage; /* deepest first; empty without the threading */
 	struct hl_history history;                          /* empty unless it was asked for */

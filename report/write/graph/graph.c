@@ -67,8 +67,8 @@ static size_t keep_by(struct graph_drawing *drawing, bool by_self, size_t kept, 
 }
 
 /* Up to half of the room goes to the functions that allocate most themselves, and the rest by weight. A
- * weight sums the absolute costs of a function's calls, so in a difference it stays even if they cancel out.
- */
+ * weight sums the absolute costs of a function's calls, so in a difference it stays even if they cancel
+ * out. */
 static void keep_costliest(struct graph_drawing *drawing)
 {
 	const struct hl_call_graph *graph = &drawing->graph;

@@ -8,8 +8,8 @@
 /* Writes the file, with `write_dot` for the DOT text. */
 int hl_graphviz_write(const struct hl_export *file, void (*write_dot)(const struct hl_export *file));
 
-/* dot.c: these write text for the inside of a quoted label or tooltip, so that dot draws exactly that text.
- */
+/* dot.c: these write text for the inside of a quoted label or tooltip, so that dot draws exactly that
+ * text. */
 void hl_dot_put(FILE *out, const char *text);
 void hl_dot_put_tooltip(FILE *out, const char *text);
 /* Ends the graph with its label, in which each of `lines` is wrapped and flush left. Frees `lines`. */

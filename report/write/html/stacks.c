@@ -31,8 +31,8 @@ struct pruner {
 	const struct hl_html_sites *from;
 	struct hl_blame *blame;
 	double *weights; /* by node */
-	uint32_t
-		*nearest; /* by node: the kept node that it became, or else that of its nearest kept caller */
+	/* by node: the kept node that it became, or else that of its nearest kept caller */
+	uint32_t *nearest;
 	uint32_t *site_of; /* by the index of the model's site: the id of the kept site */
 
 	/* What the current cut keeps. */

@@ -80,8 +80,8 @@ void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, s
                            enum hl_section id, int spare)
 {
 	const struct section *section = &sections[id];
-	/* A row takes two lines. A blank line, the title, the other rows and suppressed blocks take one each.
-	 */
+	/* A row takes two lines. A blank line, the title, the other rows and suppressed blocks take one
+	 * each. */
 	int rows = (spare - 3 - (id == HL_SECTION_LEAKS && hl_view_heap(view)->suppressed.count)) / 2;
 	struct hl_columns columns = columns_of(view, hl_view_heap(view), section);
 	struct hl_ranking ranking;

@@ -42,8 +42,8 @@ struct hl_columns {
 	int64_t total; /* rows have a share if this is above 0 */
 	bool has_second, blank_zeros;
 	enum hl_cost second;
-	const int64_t
-		*held; /* if not NULL, the last two columns show held[row], and held[row] less the cost */
+	/* If not NULL, the second column shows held[row], and the third held[row] less the cost. */
+	const int64_t *held;
 	struct hl_figure (*figure)(int64_t cost); /* if not NULL, formats the cost that ranks */
 	const char *share_of;    /* if not NULL, what a caller's share is of, with a space after it */
 	const char *headings[3]; /* may be NULL */
