@@ -54,9 +54,10 @@ class Lines(Case):
     def test_new_code_at_an_address_that_a_sleeping_thread_remembers(self, python):
         # A power of two is where a count of freed code objects in too few bits would repeat.
         process = self.run_script(python, "reused_code.py", 1 << 17)
-        calls = [total([site for site in sites_in(process, name) if site["requested_bytes"] > 7000], "allocs")
-                 for name in ("first", "second")]
-        self.assertEqual(calls, [200, 200])
+        # A block is 7,001 bytes and a header of 33. Some versions also make a small tuple on that line.
+        blocks = [total([site for site in sites_in(process, name) if site["requested_bytes"] > 7000],
+                        "requested_bytes") // 7034 for name in ("first", "second")]
+        self.assertEqual(blocks, [200, 200])
 
     @with_each_python
     def test_a_subinterpreter_has_its_own_frames(self, python):
