@@ -39,6 +39,19 @@ void hl_words_caveats(const struct hl_view *view, const struct hl_report_options
 	hl_caveats_of(view, caveats);
 }
 
+const char *const hl_words_trend_titles[HL_TREND_NONE] = {
+	[HL_TREND_GROWING] = "Keeps growing",
+	[HL_TREND_FREED] = "Kept growing until it was freed at exit",
+	[HL_TREND_UNCLEAR] = "May be growing: too early to tell",
+	[HL_TREND_LEVELLED] = "Grew, then levelled off",
+};
+
+char *hl_words_trend_heading(const struct hl_view *view, enum hl_trend_kind kind, enum hl_space space)
+{
+	return hl_format("%s%s%s", hl_words_trend_titles[kind], hl_space_rows[space].suffix,
+	                 hl_words_estimated(view->data->tables[space]->is_sampled));
+}
+
 char *hl_words_growth_caveat(const struct hl_growth *growth)
 {
 	char *text = hl_copy(

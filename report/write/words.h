@@ -15,6 +15,9 @@ static inline const char *hl_words_estimated(bool is_sampled)
 char *hl_words_heading(const struct hl_view *view, enum hl_cost cost);
 /* The pattern that merged the thread, or its name, or words that say that it has none. */
 const char *hl_words_thread(const struct hl_thread_group *thread);
+extern const char *const hl_words_trend_titles[HL_TREND_NONE];
+/* "Keeps growing, mapped with mmap". To be freed. */
+char *hl_words_trend_heading(const struct hl_view *view, enum hl_trend_kind kind, enum hl_space space);
 /* What to keep in mind about the trends; may be empty. To be freed. */
 char *hl_words_growth_caveat(const struct hl_growth *growth);
 /* For a view with data: what its figures are of, and its caveats. */

@@ -239,7 +239,6 @@ static void write_tables(struct hl_emitter *out)
 		hl_emit_string(out, "title", row->title);
 		hl_emit_string(out, "calls_title", row->calls_title);
 		hl_emit_string(out, "verb", row->verb);
-		hl_emit_string(out, "suffix", row->suffix);
 		hl_emit_string(out, "hint", row->hint);
 		hl_emit_end_object(out);
 	}

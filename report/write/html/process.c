@@ -170,7 +170,8 @@ static void write_growth_table(struct hl_emitter *out, const struct process_writ
 	}
 	hl_emit_end_array(out);
 	hl_emit_int(out, "more", (int64_t)ranking.others.count);
-	hl_emit_int(out, "trend", kind);
+	hl_emit_string_and_free(out, "title", hl_words_trend_heading(writer->view, kind, space));
+	hl_emit_bool(out, "was_freed", kind == HL_TREND_FREED);
 	hl_emit_bool(out, "has_rate", hl_trend_has_rate(kind));
 	hl_emit_string(out, "space", hl_space_rows[space].id);
 	hl_emit_end_object(out);

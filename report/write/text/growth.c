@@ -4,13 +4,12 @@
 #include "report/analyse/growth/trend.h"
 
 static const struct {
-	const char *title;
 	int rows, rows_beside_heap;
 } sections[HL_TREND_NONE] = {
-	[HL_TREND_GROWING] = { "Keeps growing", 8, 3 },
-	[HL_TREND_FREED] = { "Kept growing until it was freed at exit", 5, 2 },
-	[HL_TREND_UNCLEAR] = { "May be growing: too early to tell", 3, 1 },
-	[HL_TREND_LEVELLED] = { "Grew, then levelled off", 3, 1 },
+	[HL_TREND_GROWING] = { 8, 3 },
+	[HL_TREND_FREED] = { 5, 2 },
+	[HL_TREND_UNCLEAR] = { 3, 1 },
+	[HL_TREND_LEVELLED] = { 3, 1 },
 };
 
 static void write_section(struct hl_printer *out, const struct hl_view *view, enum hl_trend_kind kind,
@@ -31,8 +30,9 @@ static void write_section(struct hl_printer *out, const struct hl_view *view, en
 
 	query.by_gain = has_rate;
 	hl_blame_rank(blame, &query, &ranking);
-	hl_print_heading(out, "%s%s%s", sections[kind].title, hl_space_rows[space].suffix,
-	                 hl_words_estimated(is_heap && hl_view_is_sampled(view)));
+	char *title = hl_words_trend_heading(view, kind, space);
+	hl_print_heading(out, "%s", title);
+	free(title);
 	hl_text_write_rows(out, &ranking, has_rate ? &with_rate : &(struct hl_columns){ 0 });
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
@@ -60,7 +60,7 @@ void hl_text_write_growth(struct hl_printer *out, const struct hl_view *view)
 		hl_print_wrap(out, HL_WARNING, "%s", caveat);
 	free(caveat);
 	if (hl_growth_gain(growth, HL_TREND_GROWING) <= 0 && hl_growth_gain(growth, HL_TREND_FREED) <= 0)
-		hl_print_heading(out, "%s: nothing%s%s", sections[HL_TREND_GROWING].title,
+		hl_print_heading(out, "%s: nothing%s%s", hl_words_trend_titles[HL_TREND_GROWING],
 		                 growth->unseen_bytes_per_s > 0 ? " that heapline sees" : "",
 		                 hl_words_estimated(hl_view_is_sampled(view)));
 	for (int kind = 0; kind < HL_TREND_NONE; kind++)

@@ -55,7 +55,7 @@ function costFigures(profile, costs, keys, costOf, period = profile.period) {
 		const value = (/** @type {Row} */ row) => costOf(row, column);
 		const format = formatOf(COSTS[key]);
 		const title = profile.shortTitle(key, period);
-		const help = profile.title(key, period) || undefined;
+		const help = COSTS[key].can_rank ? profile.title(key, period) : undefined;
 		if (position > 0) return [figureColumn(key, title, format, value, { isSigned, isMinor: true, help })];
 		const first = figureColumn(key, title, format, value, { isSigned, help, scale: sumOf(column.map(Math.abs)) });
 		return isSigned ? [first] : [first, shareColumn(value, sumOf(column))];

@@ -31,7 +31,7 @@
  * Rows of the tables in report/model/costs.h and spaces.h, which explain the members.
  * @typedef {{kind: "counter" | "held" | "live", is_bytes: boolean, can_rank: boolean, column: string,
  *   title: string | null, period_title: string | null}} CostRow
- * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "suffix" | "hint", string>} SpaceRow
+ * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "hint", string>} SpaceRow
  */
 
 /**
@@ -172,6 +172,6 @@
 /**
  * A trend is an enum hl_trend_kind, and a space is its id. `more` counts the rows left out.
  * @typedef {{caveat: string, from_s: number, to_s: number, moments: number,
- *   tables: {trend: number, has_rate: boolean, space: string,
+ *   tables: {title: string, was_freed: boolean, has_rate: boolean, space: string,
  *     rows: [line: number, bytesPerSecond: number, held: number][], more: number}[]}} GrowthData
  */

@@ -77,12 +77,20 @@ class Shapes(GrowthCase):
             self.assertEqual([key for key, title in TITLES.items() if f"\n{title}\n" in text], [verdict])
             self.assertEqual("Keeps growing: nothing" in text, verdict in ("unclear", "levelled"))
             self.run_report("--html", "run.html", "run.csv")
-            tables = re.findall(r'"rows":\[\[[^{}]*"trend":(\d),', page_data(self.folder / "run.html"))
-            self.assertEqual(tables, [str(list(TITLES).index(verdict))])
+            tables = re.findall(r'"rows":\[\[[^{}]*"title":"([^"]*)"', page_data(self.folder / "run.html"))
+            self.assertEqual(tables, [TITLES[verdict]])
             child.kill()
             child.wait()
             if verdict != "freed":  # --watch lists only what is held
                 self.assertRegex(self.text("--watch", "run.csv"), rf" {verdict} hold \(")
+
+    def test_sampling_makes_only_the_growth_of_the_heap_an_estimate(self):
+        titles = {"heap": "Keeps growing (estimated)", "mmap": "Keeps growing, mapped with mmap"}
+        for kind, title in titles.items():
+            self.run_shape("leak_until_exit", kind, options=("-O", "stack:sampling=true"))
+            self.assertIn(f"\n{title}\n", self.text("--growth", "run.csv"))
+            self.run_report("--html", "run.html", "run.csv")
+            self.assertIn(f'"title":"{title}"', page_data(self.folder / "run.html"))
 
     def test_a_stretch_is_judged_as_if_the_run_ended_there(self):
         self.run_shape("middle_stage", seconds=100)

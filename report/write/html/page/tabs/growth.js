@@ -1,13 +1,5 @@
 // The blamed lines whose memory keeps growing, as --growth finds them.
 
-/** By enum hl_trend_kind: a table's title, and the heading of its column of live bytes. */
-const TRENDS = [
-	{ title: "Keeps growing", column: "Holds" },
-	{ title: "Kept growing until it was freed at exit", column: "Held" },
-	{ title: "May be growing: too early to tell", column: "Holds" },
-	{ title: "Grew, then levelled off", column: "Holds" },
-];
-
 /** @param {Moment[]} moments @param {number[]} held The bytes at each moment. */
 function sparkline(moments, held) {
 	const end = moments[moments.length - 1].time;
@@ -25,17 +17,12 @@ function sparkline(moments, held) {
 /** @typedef {GrowthData["tables"][0]} Trend */
 /** @typedef {Trend["rows"][0]} Grower */
 
-/** @param {Profile} profile @param {Trend} found */
-function trendTitle({ index, estimateMark }, { trend, space }) {
-	return TRENDS[trend].title + (index.spaces.find(({ id }) => id === space)?.suffix ?? "") + estimateMark;
-}
-
 /** The first column ranks the rows. @param {Trend} found @returns {Column<Grower>[]} */
-function trendFigures({ trend, has_rate, rows }) {
+function trendFigures({ was_freed, has_rate, rows }) {
 	const rate = (/** @type {Grower} */ row) => row[1];
 	const held = (/** @type {Grower} */ row) => row[2];
 	const scale = greatestOf(rows.map(has_rate ? rate : held));
-	const holds = figureColumn("holds", TRENDS[trend].column, formatSize, held, has_rate ? {} : { scale });
+	const holds = figureColumn("holds", was_freed ? "Held" : "Holds", formatSize, held, has_rate ? {} : { scale });
 	return has_rate ? [figureColumn("rate", "Growth", formatRate, rate, { scale }), holds] : [holds];
 }
 
@@ -45,7 +32,7 @@ function growthMargin(profile, position) {
 	if (!found) return null;
 	return wholeRunMargin(profile, {
 		title: "Growth",
-		heading: trendTitle(profile, found),
+		heading: found.title,
 		rows: found.rows,
 		lineOf: ([line]) => line,
 		columns: trendFigures(found),
@@ -72,7 +59,7 @@ function trendCard(profile, found, position) {
 	];
 	return card(
 		id,
-		trendTitle(profile, found),
+		found.title,
 		table({ id, columns, rows, keyOf: (row) => rows.indexOf(row), sort: figures[0].key, limit: 10 }),
 		more > 0 && hint(`Not in this page: ${counted(more, "smaller place")}.`),
 	);
