@@ -161,7 +161,7 @@ int hl_watch(const struct hl_command *command, struct hl_report *report)
 {
 	uint64_t interval_ns = command->interval_ns ? command->interval_ns : USUAL_INTERVAL_NS;
 	struct watch watch = { report, .has_keys = hl_terminal_of(stdout).height && hl_keyboard_open() };
-	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_import);
+	const struct hl_process *import = hl_run_find(&report->run, hl_process_is_imported);
 	int result = 0;
 
 	if (import) {

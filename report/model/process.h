@@ -117,7 +117,7 @@ static inline bool hl_process_has(const struct hl_process *process, enum hl_capa
 	return !process->importer || process->importer->has & capability;
 }
 
-static inline bool hl_process_is_import(const struct hl_process *process)
+static inline bool hl_process_is_imported(const struct hl_process *process)
 {
 	return process->importer;
 }

@@ -116,7 +116,7 @@ struct hl_measurement hl_measure(const struct hl_budget *budget, const struct hl
 	struct hl_measurement measured = of_heap(side, hl_metrics[budget->metric].cost, suppress);
 	/* Another tool's format may have no RSS at all, which is then no blocker. */
 	if (budget->metric == HL_METRIC_ALLOCS ||
-	    (!unseen.is_known && hl_run_find(run, hl_process_is_import)))
+	    (!unseen.is_known && hl_run_find(run, hl_process_is_imported)))
 		return measured;
 	measured.is_unseen_estimate = unseen.is_estimate;
 	measured.is_unseen_rough = unseen.is_rough;

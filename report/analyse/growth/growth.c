@@ -27,7 +27,7 @@ struct site_links {
 	uint32_t site_before; /* in its group */
 	uint32_t last_change;
 	enum path path;
-	bool is_import;
+	bool is_python_import;
 };
 
 struct finder {
@@ -88,7 +88,7 @@ static void mark_imports(struct finder *finder, const struct hl_stacks *stacks, 
 		line_imports[hl_blame_line_of(blame, i)] |= finder->sites[i].path == THROUGH_IMPORT;
 	}
 	for (size_t i = 0; i < count; i++)
-		finder->sites[i].is_import =
+		finder->sites[i].is_python_import =
 			finder->sites[i].path != PLAIN && line_imports[hl_blame_line_of(blame, i)];
 	free(line_imports);
 }
@@ -177,7 +177,7 @@ static void classify_group(const struct finder *finder, const struct group *grou
 	int64_t imports[HL_TREND_MOST_POINTS] = { 0 }, line[HL_TREND_MOST_POINTS] = { 0 };
 
 	for (uint32_t link = group->last_site; link; link = finder->sites[link - 1].site_before)
-		add_series(finder, link - 1, finder->sites[link - 1].is_import ? imports : line);
+		add_series(finder, link - 1, finder->sites[link - 1].is_python_import ? imports : line);
 
 	struct hl_trend of_imports = trend_of_import(times, imports), of_line = hl_trend_of(times, line);
 	/* An import statement also allocates a little by itself. */
@@ -188,7 +188,7 @@ static void classify_group(const struct finder *finder, const struct group *grou
 		int64_t stack[HL_TREND_MOST_POINTS] = { 0 };
 		struct hl_trend trend = of_line;
 		add_series(finder, link - 1, stack);
-		if (is_all_import || finder->sites[link - 1].is_import) {
+		if (is_all_import || finder->sites[link - 1].is_python_import) {
 			trend = of_imports;
 		} else if (looks_at_stacks) {
 			struct hl_trend own = hl_trend_of(times, stack);
@@ -212,7 +212,7 @@ static void find_phases(struct finder *finder)
 	for (size_t i = 0; i < finder->table->sites.count; i++) {
 		if (times->ends_in_exit)
 			add_series(finder, i, all);
-		if (finder->sites[i].is_import)
+		if (finder->sites[i].is_python_import)
 			add_series(finder, i, imports);
 	}
 	times->before_clean_up = MIN(times->before_clean_up, hl_trend_before_clean_up(times, all));

@@ -86,7 +86,7 @@ static int add_process(struct packer *packer, struct hl_process *process, struct
 
 int hl_check_pack(const struct hl_export *file)
 {
-	const struct hl_process *import = hl_run_find(&file->report->run, hl_process_is_import);
+	const struct hl_process *import = hl_run_find(&file->report->run, hl_process_is_imported);
 
 	if (import)
 		return HL_FAIL(file->error, -EINVAL,

@@ -41,7 +41,7 @@ static void write_counts(struct hl_printer *out, const struct hl_run *run, const
 	hl_print_draft(out, "%s", count_members(job, job->members.count).text);
 	if (run->processes.count > job->members.count)
 		hl_print_draft(out, " (%s processes)", hl_count((int64_t)run->processes.count).text);
-	if (!hl_run_find(run, hl_process_is_import)) /* an import's host is not known */
+	if (!hl_run_find(run, hl_process_is_imported)) /* an import's host is not known */
 		hl_print_draft(out, " on %s", hl_counted((int64_t)job->hosts.count, "node").text);
 	hl_print_draft(out, ", longest run %s s", hl_seconds(job->longest_ns).text);
 	hl_print_wrap_draft(out, NULL, HL_STRONG);
@@ -128,7 +128,7 @@ const char *hl_text_way_to_select(const struct hl_report *report)
 {
 	if (report->job.by_rank)
 		return "--rank N";
-	return hl_run_find(&report->run, hl_process_is_import) ? "name one file" : "--pid N";
+	return hl_run_find(&report->run, hl_process_is_imported) ? "name one file" : "--pid N";
 }
 
 static void write_hosts(struct hl_printer *out, const struct hl_job_summary *job)
@@ -285,7 +285,7 @@ void hl_text_write_job(struct hl_printer *out, struct hl_report *report)
 {
 	write_counts(out, &report->run, &report->job);
 	write_statistics(out, report);
-	if (!hl_run_find(&report->run, hl_process_is_import))
+	if (!hl_run_find(&report->run, hl_process_is_imported))
 		write_hosts(out, &report->job);
 	write_members(out, report);
 	if (report->job.by_rank)

@@ -49,8 +49,8 @@ int hl_write_text(const struct hl_export *file)
 	else if (report->run.processes.count > 1 && !report->options.merge)
 		hl_print_wrap(&out, HL_FAINT, "This is the heaviest of %s processes: %s --merge.",
 		              hl_count((int64_t)report->run.processes.count).text,
-		              hl_run_find(&report->run, hl_process_is_import) ? "name one file, or see"
-		                                                              : "see --pid, --rank and");
+		              hl_run_find(&report->run, hl_process_is_imported) ? "name one file, or see"
+		                                                                : "see --pid, --rank and");
 	if (is_of_whole_run && report->job.program && !report->options.merge && !hl_report_compares(report))
 		write_shell(&out, report);
 	hl_text_write_process(&out, view, false);
