@@ -70,9 +70,7 @@ static struct hl_total peak_rss(const struct hl_view *view)
 
 struct hl_totals hl_totals_of(const struct hl_view *view)
 {
-	/* The calls up to the peak are not kept. */
-	bool has_counters =
-		view->at.asked.kind != HL_AT_PEAK && (!view->old || view->old->at.asked.kind != HL_AT_PEAK);
+	bool has_counters = hl_view_has_counters(view) && (!view->old || hl_view_has_counters(view->old));
 	struct hl_totals totals;
 
 	for (int id = 0; id < HL_TOTAL_PEAK_RSS; id++) {

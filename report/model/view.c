@@ -120,8 +120,7 @@ bool hl_view_own_figure(const struct hl_view *view, enum hl_figure_id figure, in
 	if (figure == HL_FIGURE_HELD || figure == HL_FIGURE_LIVE)
 		return hl_view_knows(view,
 		                     figure == HL_FIGURE_HELD ? HL_COST_HELD_BYTES : HL_COST_LIVE_BYTES);
-	/* The calls up to the peak are not kept. */
-	return view->at.asked.kind != HL_AT_PEAK || (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
+	return hl_view_has_counters(view) || (figure != HL_FIGURE_ALLOCS && figure != HL_FIGURE_FREES);
 }
 
 bool hl_view_figure(const struct hl_view *view, enum hl_figure_id figure, int64_t *value)

@@ -132,6 +132,12 @@ static inline bool hl_view_is_moment(const struct hl_view *view)
 	return view->at.asked.kind;
 }
 
+/* Whether the view can have counts of calls. Those up to the peak are not kept. */
+static inline bool hl_view_has_counters(const struct hl_view *view)
+{
+	return view->at.asked.kind != HL_AT_PEAK;
+}
+
 static inline bool hl_view_has_clock(const struct hl_view *view)
 {
 	return !view->importer || view->importer->has & HL_HAS_CLOCK;

@@ -208,6 +208,11 @@ void hl_emit_int_if(struct hl_emitter *out, const char *key, bool is_known, int6
 		hl_emit_null(out, key);
 }
 
+void hl_emit_int_unless_negative(struct hl_emitter *out, const char *key, int64_t value)
+{
+	hl_emit_int_if(out, key, value >= 0, value);
+}
+
 void hl_emit_real(struct hl_emitter *out, const char *key, double value)
 {
 	if (!isfinite(value)) {

@@ -43,6 +43,8 @@ void hl_emit_bool(struct hl_emitter *out, const char *key, bool value);
 void hl_emit_int(struct hl_emitter *out, const char *key, int64_t value);
 /* Writes null unless `is_known`. */
 void hl_emit_int_if(struct hl_emitter *out, const char *key, bool is_known, int64_t value);
+/* Writes null for a negative value, which stands for an unknown one. */
+void hl_emit_int_unless_negative(struct hl_emitter *out, const char *key, int64_t value);
 /* With up to 15 digits. Infinity and NaN become null. */
 void hl_emit_real(struct hl_emitter *out, const char *key, double value);
 void hl_emit_seconds(struct hl_emitter *out, const char *key, uint64_t nanoseconds);

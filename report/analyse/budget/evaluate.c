@@ -60,7 +60,7 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	result->old = before;
 	result->limit = limit;
 	result->has_stacks = view->data;
-	result->is_sampled = view->data && hl_view_is_sampled(view);
+	result->is_sampled = hl_view_is_sampled(view);
 	result->is_new = view->old && view->old->scope == HL_OF_NOTHING;
 	int64_t unseen = view->unseen.most_bytes;
 	bool is_mostly_unseen =

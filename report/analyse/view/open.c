@@ -44,7 +44,7 @@ static struct hl_view *view_of_process(struct hl_report *report, struct hl_proce
 	return view;
 }
 
-static bool has_import(const struct hl_run *run, const struct hl_importer *importer)
+static bool has_importer(const struct hl_run *run, const struct hl_importer *importer)
 {
 	for (size_t i = 0; i < run->processes.count; i++)
 		if (run->processes.items[i].importer == importer)
@@ -70,7 +70,7 @@ static struct hl_view *view_of_sum(struct hl_report *report, struct hl_run *run,
 		sum->at.is_lost |= part->at.is_lost || (spec.kind && !part->data);
 		hl_merge_add(sum, part, &report->stacks);
 		/* What a format lacks names its tool, so it need not be said of both runs. */
-		if (part->importer && (run == &report->run || !has_import(&report->run, part->importer)))
+		if (part->importer && (run == &report->run || !has_importer(&report->run, part->importer)))
 			hl_string_list_add_once(&sum->data->caveats, part->importer->lacks);
 		hl_view_free(part);
 		hl_progress("Merging", i, run->processes.count);

@@ -177,11 +177,6 @@ static void write_growth(struct json_writer *writer, const struct hl_growth *gro
 	hl_emit_end_object(out);
 }
 
-static void write_unless_negative(struct hl_emitter *out, const char *key, int64_t value)
-{
-	hl_emit_int_if(out, key, value >= 0, value);
-}
-
 static void write_timeline(struct hl_emitter *out, const struct hl_profile_data *data)
 {
 	open_list(out, "timeline", LIST_MARGIN);
@@ -190,13 +185,13 @@ static void write_timeline(struct hl_emitter *out, const struct hl_profile_data 
 		open_row(out, ROW_MARGIN);
 		hl_emit_number(out, "time_s", "%" PRIu64 ".%09" PRIu64, point->time_ns / 1000000000,
 		               point->time_ns % 1000000000);
-		write_unless_negative(out, "heap_bytes", (int64_t)point->heap_bytes);
-		write_unless_negative(out, "heap_max_bytes", (int64_t)point->heap_max_bytes);
-		write_unless_negative(out, "mapped_max_bytes", point->mapped_max_bytes);
-		write_unless_negative(out, "rss_max_bytes", point->rss_max_bytes);
-		write_unless_negative(out, "virtual_max_bytes", point->virtual_max_bytes);
-		write_unless_negative(out, "allocs", (int64_t)point->allocs);
-		write_unless_negative(out, "frees", (int64_t)point->frees);
+		hl_emit_int_unless_negative(out, "heap_bytes", (int64_t)point->heap_bytes);
+		hl_emit_int_unless_negative(out, "heap_max_bytes", (int64_t)point->heap_max_bytes);
+		hl_emit_int_unless_negative(out, "mapped_max_bytes", point->mapped_max_bytes);
+		hl_emit_int_unless_negative(out, "rss_max_bytes", point->rss_max_bytes);
+		hl_emit_int_unless_negative(out, "virtual_max_bytes", point->virtual_max_bytes);
+		hl_emit_int_unless_negative(out, "allocs", (int64_t)point->allocs);
+		hl_emit_int_unless_negative(out, "frees", (int64_t)point->frees);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);

@@ -227,9 +227,8 @@ static void write_dumps(struct hl_emitter *out, const char *key, const struct hl
 		hl_emit_int(out, "peak_bytes", (int64_t)dump->entry.peak_bytes);
 		hl_emit_int(out, "allocs", (int64_t)dump->entry.allocs);
 		hl_emit_int(out, "frees", (int64_t)dump->entry.frees);
-		hl_emit_int_if(out, "rss_bytes", dump->entry.rss_bytes >= 0, dump->entry.rss_bytes);
-		hl_emit_int_if(out, "virtual_bytes", dump->entry.virtual_bytes >= 0,
-		               dump->entry.virtual_bytes);
+		hl_emit_int_unless_negative(out, "rss_bytes", dump->entry.rss_bytes);
+		hl_emit_int_unless_negative(out, "virtual_bytes", dump->entry.virtual_bytes);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);

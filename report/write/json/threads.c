@@ -46,7 +46,7 @@ static void write_tags_within(struct hl_emitter *out, struct thread_writer *writ
 		hl_emit_break(out, 4);
 		hl_emit_object(out, NULL);
 		hl_emit_string(out, "name", scope->key.name);
-		hl_emit_int_if(out, "parent", parent_index >= 0, parent_index);
+		hl_emit_int_unless_negative(out, "parent", parent_index);
 		hl_emit_int_if(out, "visits", !threading->lacks_visits, scope->visits);
 		write_scope_costs(out, writer, id);
 		hl_emit_end_object(out);
