@@ -12,7 +12,7 @@ static uintptr_t distance(uintptr_t a, uintptr_t b)
  * vDSO. A binary can be linked at any address: gVisor's vDSO is linked at a negative one. So the right
  * interpretation is the one nearer to the section itself. If the bias is so small that both are near, an
  * address below the bias cannot include it. */
-static const void *address_in(const struct link_map *object, uintptr_t value)
+const void *hl_dynamic_address(const struct link_map *object, uintptr_t value)
 {
 	const uintptr_t larger_than_any_binary = (uintptr_t)1 << 36;
 	uintptr_t bias = object->l_addr, section = (uintptr_t)object->l_ld;
@@ -29,17 +29,17 @@ struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object)
 
 	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
 		if (entry->d_tag == DT_SYMTAB)
-			tables.symbols = address_in(object, entry->d_un.d_ptr);
+			tables.symbols = hl_dynamic_address(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_STRTAB)
-			tables.strings = address_in(object, entry->d_un.d_ptr);
+			tables.strings = hl_dynamic_address(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_GNU_HASH)
-			tables.gnu_hash = address_in(object, entry->d_un.d_ptr);
+			tables.gnu_hash = hl_dynamic_address(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_HASH)
-			tables.sysv_hash = address_in(object, entry->d_un.d_ptr);
+			tables.sysv_hash = hl_dynamic_address(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_VERSYM)
-			tables.versions = address_in(object, entry->d_un.d_ptr);
+			tables.versions = hl_dynamic_address(object, entry->d_un.d_ptr);
 		else if (entry->d_tag == DT_VERNEED)
-			tables.needs = address_in(object, entry->d_un.d_ptr);
+			tables.needs = hl_dynamic_address(object, entry->d_un.d_ptr);
 	}
 	return tables;
 }

@@ -48,6 +48,8 @@ struct hl_dynamic_tables {
 };
 
 struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object);
+/* The run-time address for a value in the binary's dynamic section. */
+const void *hl_dynamic_address(const struct link_map *object, uintptr_t value);
 /* The index in `symbols` of the name's definition, or 0. */
 uint32_t hl_symbol_index(const struct hl_dynamic_tables *tables, const char *name);
 

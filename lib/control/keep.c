@@ -144,7 +144,7 @@ static void keep_object(const struct hl_object *object)
 		copy_binary(object, &file, &name);
 }
 
-static void keep(const struct link_map *map)
+void hl_keep_library(const struct link_map *map)
 {
 	struct hl_object object;
 
@@ -164,21 +164,13 @@ void hl_keep_start(void)
 		return;
 	HL_STORE(keeper.is_on, true);
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
-		keep(map);
-}
-
-void hl_keep_library_at(uintptr_t address)
-{
-	struct hl_object object;
-
-	if (HL_LOAD(keeper.is_on) && hl_object_find(address, &object) && !hl_program_came_with(object.map))
-		keep(object.map);
+		hl_keep_library(map);
 }
 
 void hl_keep_later_libraries(void)
 {
 	for (const struct link_map *map = hl_program.last_library; map && (map = map->l_next);)
-		keep(map);
+		hl_keep_library(map);
 }
 
 void hl_keep_stop(void)

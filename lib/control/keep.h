@@ -6,13 +6,13 @@
 #ifndef HL_CONTROL_KEEP_H
 #define HL_CONTROL_KEEP_H
 
-#include <stdint.h>
+#include <link.h>
 
 /* At the start of an image that has a profile. Keeps the program and the libraries that came with it. */
 void hl_keep_start(void);
 
-/* For a library that the loader is initialising, by an address in it. */
-void hl_keep_library_at(uintptr_t address);
+/* For a library that the loader is initialising. */
+void hl_keep_library(const struct link_map *map);
 /* For all libraries that were loaded since the start. The process must have one thread, or one could be
  * unloaded. */
 void hl_keep_later_libraries(void);

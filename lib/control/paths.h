@@ -36,6 +36,8 @@ enum hl_path {
 	HL_PATH_PYTHON = 1 << 5,        /* malloc and free */
 	HL_PATH_POOLS = 1 << 6,         /* the blocks of Python's pools */
 	HL_PATH_SAMPLED_POOLS = 1 << 7, /* the pooled blocks that are not picked */
+	/* hooks/sized.h: the blocks of a built-in allocator. With Python, HL_PATH_POOLS is their path. */
+	HL_PATH_SIZED = 1 << 8,
 };
 
 /* Publishes the process's mode, and the paths that fit it. */

@@ -62,5 +62,8 @@ HL_INLINE bool hl_call_is_traced(const struct hl_hook_call *call)
  * out a block that the profile does not count. */
 void hl_call_trace(struct hl_thread *thread, struct hl_live_block old, uint32_t old_cell,
                    struct hl_live_block fresh, size_t requested, const struct hl_hook_frame *hook);
+/* That event, for a caller that holds the trace's lock across the real call. */
+struct hl_trace_event hl_call_trace_event(struct hl_live_block old, uint32_t old_cell,
+                                          struct hl_live_block fresh, size_t requested, uint32_t node);
 
 #endif

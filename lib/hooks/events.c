@@ -26,8 +26,8 @@ HL_INLINE uint32_t take_cell(const struct hl_hook_call *call, struct hl_live_blo
 	return is_general && HL_ACQUIRE(hl_shadow_roots) ? hl_shadow_take(block.key) : 0;
 }
 
-static struct hl_trace_event trace_event(struct hl_live_block old, uint32_t old_cell,
-                                         struct hl_live_block fresh, size_t requested, uint32_t node)
+struct hl_trace_event hl_call_trace_event(struct hl_live_block old, uint32_t old_cell,
+                                          struct hl_live_block fresh, size_t requested, uint32_t node)
 {
 	if (old_cell == HL_SHADOW_IGNORED || (!old_cell && !HL_SETTING(STACK_SAMPLING)))
 		old = HL_NO_BLOCK;
@@ -48,7 +48,7 @@ HL_NOINLINE void hl_call_trace(struct hl_thread *thread, struct hl_live_block ol
                                struct hl_live_block fresh, size_t requested, const struct hl_hook_frame *hook)
 {
 	uint32_t node = fresh.address && hl_thread_records() ? hl_trace_node(thread, hook) : 0;
-	struct hl_trace_event event = trace_event(old, old_cell, fresh, requested, node);
+	struct hl_trace_event event = hl_call_trace_event(old, old_cell, fresh, requested, node);
 
 	if (event.call)
 		hl_trace_add(thread, &event);
@@ -64,9 +64,9 @@ static HL_NOINLINE void *realloc_traced(struct hl_thread *thread, struct hl_live
 	void *moved = hl_real.realloc((void *)old.address, requested);
 
 	if (has_begun) {
-		struct hl_trace_event event =
-			trace_event(moved || !requested ? old : HL_NO_BLOCK, cell,
-		                    moved ? describe_new(moved, requested) : HL_NO_BLOCK, requested, node);
+		struct hl_trace_event event = hl_call_trace_event(
+			moved || !requested ? old : HL_NO_BLOCK, cell,
+			moved ? describe_new(moved, requested) : HL_NO_BLOCK, requested, node);
 		hl_trace_end(thread, &event);
 	}
 	return moved;

@@ -14,7 +14,6 @@ lib_libheapline_la_SOURCES += \
 	%D%/masks.c \
 	%D%/memlock.c \
 	%D%/mmap.c %D%/mmap.h \
-	%D%/modules.c \
 	%D%/names.c \
 	%D%/new.c \
 	%D%/operators.c %D%/operators.h \
@@ -22,4 +21,5 @@ lib_libheapline_la_SOURCES += \
 	%D%/relatives.c %D%/relatives.h \
 	%D%/sampled.c %D%/sampled.h \
 	%D%/signals.c \
+	%D%/sized.c %D%/sized.h \
 	%D%/tags.c

@@ -1,9 +1,11 @@
 #include "track/blocks.h"
 
+#include "base/allocator.h"
 #include "base/settings.h"
 #include "python/interpreter.h"
 #include "store/chunks.h"
 #include "track/sample_filter.h"
+#include "track/sized_entries.h"
 #include "track/sweep.h"
 #include "track/thread_entries.h"
 
@@ -30,6 +32,9 @@ void hl_blocks_ignore(struct hl_live_block block)
 
 bool hl_blocks_watch(const struct link_map *map)
 {
+	/* The loader's malloc may be an allocator that is built into the program. */
+	if (hl_allocator.is_bypassed && hl_sized_watch(map))
+		return true;
 	uint32_t *entry = make_special_entry(map, hl_shadow_key(map, sizeof *map));
 
 	if (entry)

@@ -26,6 +26,12 @@ HL_INLINE struct hl_live_block hl_block_of(const void *address, size_t size, boo
 		                       hl_shadow_key(address, is_glibc ? size | HL_SHADOW_ORDINARY : size) };
 }
 
+/* Whether the block is not malloc's, and so has no header of glibc's whatever malloc is. */
+HL_INLINE bool hl_block_is_sized(struct hl_live_block block)
+{
+	return block.key - HL_SHADOW_SIZED < HL_SHADOW_TINIES - HL_SHADOW_SIZED;
+}
+
 /* Marks a library's link_map, so that its free drops the library's unwind rules. That catches every way of
  * unloading, also glibc's own, which no wrapper of dlclose would see. False for lack of memory. */
 bool hl_blocks_watch(const struct link_map *map);
@@ -116,7 +122,8 @@ HL_INLINE uint32_t *hl_blocks_make_entry(struct hl_live_block block)
 
 	if (HL_LIKELY(entry))
 		return entry;
-	hl_regions_note_arena(block.address);
+	if (!hl_block_is_sized(block))
+		hl_regions_note_arena(block.address);
 	return hl_shadow_add(block.key);
 }
 
@@ -125,7 +132,7 @@ HL_INLINE void hl_blocks_note_new(struct hl_thread *thread, struct hl_live_block
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		hl_timeline_before_change(thread);
-		hl_regions_add_block(block.address, block.size);
+		hl_regions_add_block(block.address, block.size, !hl_block_is_sized(block));
 	}
 	thread->last_block = block.address;
 	hl_sizes_count(thread, requested);
@@ -154,15 +161,21 @@ HL_INLINE void hl_blocks_charge(struct hl_thread *thread, struct hl_live_block b
 		hl_blocks_slow_work(thread);
 }
 
-/* Takes the block out of the shadow table, and returns its cell. Call it before the real free or realloc:
- * another thread may get the address at once. `thread` may be NULL. */
-HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block block)
+/* The part of a free that comes before the shadow table. `thread` may be NULL. */
+HL_INLINE void hl_blocks_note_leaving(struct hl_thread *thread, struct hl_live_block block)
 {
 	if (HL_UNLIKELY(block.size >= HL_SHADOW_LARGE)) {
 		if (thread)
 			hl_timeline_before_release(thread, block.size, HL_SPACE_HEAP);
-		hl_regions_remove_block(block.address, block.size);
+		hl_regions_remove_block(block.address, block.size, !hl_block_is_sized(block));
 	}
+}
+
+/* Takes the block out of the shadow table, and returns its cell. Call it before the real free or realloc:
+ * another thread may get the address at once. `thread` may be NULL. */
+HL_INLINE uint32_t hl_blocks_take(struct hl_thread *thread, struct hl_live_block block)
+{
+	hl_blocks_note_leaving(thread, block);
 
 	uint32_t entry = hl_shadow_take(block.key);
 	return HL_UNLIKELY(entry & HL_SHADOW_WATCHED) ? hl_blocks_unwatch(block.address, entry) : entry;
@@ -176,7 +189,7 @@ HL_INLINE void hl_blocks_put_back(struct hl_live_block block, uint32_t held)
 	if (entry && held)
 		*entry = held;
 	if (block.size >= HL_SHADOW_LARGE)
-		hl_regions_add_block(block.address, block.size);
+		hl_regions_add_block(block.address, block.size, true);
 }
 
 /* An unknown block has cell 0, whose group has no owner. */

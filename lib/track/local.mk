@@ -10,6 +10,7 @@ lib_libcore_la_SOURCES += \
 	%D%/sample_filter.c %D%/sample_filter.h \
 	%D%/sampling.c %D%/sampling.h \
 	%D%/shadow.c %D%/shadow.h \
+	%D%/sized_entries.c %D%/sized_entries.h \
 	%D%/spaces.c %D%/spaces.h \
 	%D%/stack_usage.c %D%/stack_usage.h \
 	%D%/sweep.c %D%/sweep.h \

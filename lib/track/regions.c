@@ -219,12 +219,12 @@ bool hl_regions_is_current(const struct hl_range *range)
 }
 
 /* The pages that belong to the block alone; none if the block is too small to follow. */
-static struct hl_range pages_of(const void *block, size_t size)
+static struct hl_range pages_of(const void *block, size_t size, bool is_mallocs)
 {
 	uintptr_t start = (uintptr_t)block, page = hl_program.page_size;
 	struct hl_range pages = { .end = (start + size) / page * page, .stamp = UINT64_MAX };
 
-	if (hl_allocator.is_glibc && hl_glibc_header(block) & HL_GLIBC_IS_MAPPED) {
+	if (is_mallocs && hl_allocator.is_glibc && hl_glibc_header(block) & HL_GLIBC_IS_MAPPED) {
 		pages.start = start / page * page;
 		pages.end = HL_ROUND_UP(start + size, page);
 	} else {
@@ -233,18 +233,21 @@ static struct hl_range pages_of(const void *block, size_t size)
 	return pages;
 }
 
-void hl_regions_add_block(const void *block, size_t size)
+void hl_regions_add_block(const void *block, size_t size, bool is_mallocs)
 {
-	struct hl_region_change change = { apply, &hl_regions.blocks, .added = pages_of(block, size) };
+	struct hl_region_change change = { apply, &hl_regions.blocks,
+		                           .added = pages_of(block, size, is_mallocs) };
 
-	hl_regions_note_arena(block);
+	if (is_mallocs)
+		hl_regions_note_arena(block);
 	if (change.added.start < change.added.end)
 		hl_regions_submit(&change);
 }
 
-void hl_regions_remove_block(const void *block, size_t size)
+void hl_regions_remove_block(const void *block, size_t size, bool is_mallocs)
 {
-	struct hl_region_change change = { apply, &hl_regions.blocks, .removed = pages_of(block, size) };
+	struct hl_region_change change = { apply, &hl_regions.blocks,
+		                           .removed = pages_of(block, size, is_mallocs) };
 
 	if (change.removed.start < change.removed.end)
 		hl_regions_submit(&change);

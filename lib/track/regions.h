@@ -64,8 +64,8 @@ void hl_regions_note_arena(const void *block);
 /* False for a range of `allocator` that was a heap of a glibc arena, and has been unmapped. */
 bool hl_regions_is_current(const struct hl_range *range);
 
-/* For each large block. Remove it before the real free. */
-void hl_regions_add_block(const void *block, size_t size);
-void hl_regions_remove_block(const void *block, size_t size);
+/* For each large block. Remove it before the real free. `is_mallocs` is false for another allocator's. */
+void hl_regions_add_block(const void *block, size_t size, bool is_mallocs);
+void hl_regions_remove_block(const void *block, size_t size, bool is_mallocs);
 
 #endif

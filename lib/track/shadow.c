@@ -36,8 +36,7 @@ static struct {
 /* glibc has no tiny blocks, so with it their planes need no roots. */
 static bool map_roots(void)
 {
-	uint64_t end = hl_allocator.is_glibc ? hl_shadow_key((void *)UINTPTR_MAX, HL_SHADOW_LARGE) + 1
-	                                     : HL_SHADOW_END;
+	uint64_t end = hl_allocator.is_glibc ? HL_SHADOW_TINIES : HL_SHADOW_END;
 	size_t size = (end / SLOTS >> HL_SHADOW_LEAF_BITS) * sizeof *hl_shadow_roots;
 	intptr_t **none = NULL, **fresh = hl_memory_map_for(size, HL_MEMORY_SPARSE);
 

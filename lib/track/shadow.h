@@ -36,9 +36,10 @@ enum {
 #define HL_SHADOW_POOLED HL_SHADOW_PLANE(1) /* two planes for Python's objects: see pool_entries.h */
 #define HL_SHADOW_POOLED_HALVES HL_SHADOW_PLANE(2)
 #define HL_SHADOW_LARGES HL_SHADOW_PLANE(3)
-#define HL_SHADOW_TINIES HL_SHADOW_PLANE(4)     /* two planes for tiny blocks at a multiple of 16 */
-#define HL_SHADOW_ODD_TINIES HL_SHADOW_PLANE(6) /* two planes for the other tiny blocks */
-#define HL_SHADOW_END HL_SHADOW_PLANE(8)
+#define HL_SHADOW_SIZED HL_SHADOW_PLANE(4)  /* four planes for built-in allocators: see sized_entries.h */
+#define HL_SHADOW_TINIES HL_SHADOW_PLANE(8) /* two planes for tiny blocks at a multiple of 16 */
+#define HL_SHADOW_ODD_TINIES HL_SHADOW_PLANE(10) /* two planes for the other tiny blocks */
+#define HL_SHADOW_END HL_SHADOW_PLANE(12)
 
 /* A branch's slot is 0 or the address of a leaf. With this bit, a sweep will remove the leaf unless a lookup
  * clears the bit first. */

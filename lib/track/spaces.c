@@ -16,6 +16,7 @@ static struct shared_space {
 	struct hl_cell *unrecorded; /* for blocks whose stack could not be stored */
 	int64_t bytes, highest;
 	bool has_lost_since_fork;
+	bool is_open;
 } spaces[HL_SPACE_COUNT];
 
 /* In a forked child, until hl_spaces_reset. Changes then go only to the ranges. */
@@ -121,11 +122,24 @@ void hl_space_apply(const struct hl_region_change *change)
 	}
 }
 
+/* Holds hl_storage_lock. */
+static void open_space(struct shared_space *space)
+{
+	space->unrecorded = add_cell(space, hl_tree_marker_node(HL_FRAME_UNRECORDED));
+	hl_note_flag(space->layout->recorded_flag);
+	HL_PUBLISH(space->is_open, true);
+}
+
 void hl_space_submit(enum hl_space id, struct hl_region_change change, struct hl_level *level)
 {
 	struct shared_space *space = &spaces[id];
 	struct hl_cell *cell = level ? known_cell(space, level) : NULL;
 
+	if (!HL_ACQUIRE(space->is_open) && hl_lock(&hl_storage_lock)) {
+		if (!space->is_open)
+			open_space(space);
+		hl_unlock(&hl_storage_lock);
+	}
 	if (level && !cell && hl_lock(&hl_storage_lock)) {
 		cell = find_or_add(space, level, change.requested);
 		hl_unlock(&hl_storage_lock);
@@ -167,14 +181,15 @@ void hl_spaces_reset(void)
 		const struct hl_space_layout *layout = &hl_space_layouts[id];
 		struct shared_space *space = &spaces[id];
 		bool is_whole = has_regions && !space->has_lost_since_fork;
+		bool is_used = !layout->opens_on_use || space->is_open;
 
 		*space = (struct shared_space){ .layout = layout,
 			                        .table = HL_TABLE(layout->cells, struct hl_cell),
 			                        .cell_by_hash = HL_MAP(HL_MAP_SHARED) };
-		if (!is_recorded(id))
+		if (!is_recorded(id) || !is_used)
 			continue;
-		hl_header->flags |= layout->recorded_flag | (is_whole ? 0 : layout->lost_flag);
-		space->unrecorded = add_cell(space, hl_tree_marker_node(HL_FRAME_UNRECORDED));
+		hl_header->flags |= is_whole ? 0 : layout->lost_flag;
+		open_space(space);
 		inherit(space, &hl_regions.spaces[id]);
 	}
 }

@@ -31,7 +31,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	struct hl_stack stack;
 	struct hl_recent_stack *recent_stacks; /* cell_lookup.h's, as are recent_mask and shared_cell */
 	uint32_t recent_mask, shared_cell;
-	int64_t pooled_blocks; /* allocated less freed, of Python's pooled blocks */
+	int64_t pooled_blocks; /* allocated less freed, of the blocks that are not malloc's */
 	int64_t tick_allowance, tick_live, sampled_live;
 	uint64_t tick_ns;
 	uint64_t *size_counts[HL_SIZE_PAGES];      /* histograms.h's */

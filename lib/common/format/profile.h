@@ -39,7 +39,11 @@ enum hl_profile_flag {
 	HL_FLAG_CHILDREN_LOST = 1 << 13,    /* some children have no entry in HL_CHUNK_CHILDREN */
 	HL_FLAG_RAW_EXIT = 1 << 14,         /* its runtime exits by a system call that heapline cannot see */
 	HL_FLAG_UNSEEN_ESTIMATED = 1 << 16, /* most_unseen_kib was not all measured */
+	HL_FLAG_POOLS = 1 << 17,            /* the program has told of blocks in its own pools */
+	HL_FLAG_POOLS_LOST = 1 << 18,       /* some of those are missing */
 	HL_FLAG_DESCENDANTS_BARRED = 1 << 20, /* it forked or called exec where no new file could be made */
+	HL_FLAG_PAGES = 1 << 21,      /* resident pages outside the heap are charged to the running code */
+	HL_FLAG_PAGES_LOST = 1 << 22, /* some of those are missing */
 
 	/* What was given up to stay within stack:memory. */
 	HL_FLAG_SHORTENED = 1 << 24,      /* some stacks have a frame of the kind HL_FRAME_GAP */
@@ -75,6 +79,15 @@ static inline uint64_t hl_heap_with_overhead(uint64_t bytes, uint64_t blocks)
 {
 	return bytes + bytes / 32 + (blocks < bytes / 24 ? blocks * 8 : bytes / 3);
 }
+
+struct hl_space_peak {
+	uint64_t bytes;
+	uint32_t epoch; /* as peak_epoch, for the cells of the space */
+	uint32_t reserved;
+};
+
+/* A header may end after `descendants`. The fields that it lacks are 0. */
+enum { HL_SHORTEST_HEADER = 256 };
 
 struct hl_profile_header {
 	char magic[HL_PROFILE_MAGIC_SIZE];
@@ -114,6 +127,7 @@ struct hl_profile_header {
 	uint32_t reserved[3];
 	struct hl_rss_check rss_check;
 	uint32_t descendants; /* in a run's root: how many profiles run.procs had when it exited */
+	struct hl_space_peak pools, pages, reserved_peaks[2];
 };
 
 enum hl_chunk_type {
@@ -141,6 +155,8 @@ enum hl_chunk_type {
 	HL_CHUNK_COMMAND = 21,    /* bytes: a struct hl_command_entry */
 	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
 	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
+	HL_CHUNK_POOLS = 26,      /* struct hl_cell, for the blocks of the program's own pools */
+	HL_CHUNK_PAGES = 27,      /* struct hl_cell; a block is a run of resident pages */
 };
 
 struct hl_chunk {
@@ -324,7 +340,7 @@ struct hl_residency {
 
 enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
 
-_Static_assert(sizeof(struct hl_profile_header) == 256, "the file format fixes this size");
+_Static_assert(sizeof(struct hl_profile_header) == 320, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_chunk) == HL_CHUNK_ALIGN, "the file format fixes this size");
 _Static_assert(sizeof(struct hl_cell) % 64 == 0, "cells of different threads share no cache line");
 

@@ -6,10 +6,11 @@
 #include "common/format/profile.h"
 #include "common/options/options.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Profiles store these numbers. */
-enum hl_space { HL_SPACE_HEAP, HL_SPACE_MAPPINGS, HL_SPACE_COUNT };
+enum hl_space { HL_SPACE_HEAP, HL_SPACE_MAPPINGS, HL_SPACE_POOLS, HL_SPACE_PAGES, HL_SPACE_COUNT };
 
 struct hl_space_layout {
 	enum hl_chunk_type cells;
@@ -18,6 +19,7 @@ struct hl_space_layout {
 	uint32_t recorded_flag;     /* set in the header if the space is recorded; 0 if it always is */
 	uint32_t lost_flag;         /* set if some of its blocks are missing; 0 if `losses` tells */
 	enum hl_option_id setting;  /* the switch that has the library record the space */
+	bool opens_on_use;          /* it counts as recorded only from its first block on */
 };
 
 #define HL_IN_HEADER(field) offsetof(struct hl_profile_header, field)
@@ -28,6 +30,10 @@ static const struct hl_space_layout hl_space_layouts[HL_SPACE_COUNT] = {
 	[HL_SPACE_MAPPINGS] = { HL_CHUNK_MAPPINGS, 0, HL_IN_HEADER(mapped_peak_bytes),
 	                        HL_IN_HEADER(mapped_epoch), HL_FLAG_MAPPINGS, HL_FLAG_MAPPINGS_LOST,
 	                        HL_OPT_C_MMAP },
+	[HL_SPACE_POOLS] = { HL_CHUNK_POOLS, 0, HL_IN_HEADER(pools.bytes), HL_IN_HEADER(pools.epoch),
+	                     HL_FLAG_POOLS, HL_FLAG_POOLS_LOST, HL_OPT_C_POOLS, .opens_on_use = true },
+	[HL_SPACE_PAGES] = { HL_CHUNK_PAGES, 0, HL_IN_HEADER(pages.bytes), HL_IN_HEADER(pages.epoch),
+	                     HL_FLAG_PAGES, HL_FLAG_PAGES_LOST, HL_OPT_C_PAGES, .opens_on_use = true },
 };
 
 #endif

@@ -146,6 +146,8 @@ enum hl_option_type {
 	X(PYTHON_MEM, "python:mem", HL_TYPE_BOOL, "true", \
 	  "Count the small blocks of Python's mem allocator") \
 	X(PYTHON_RAW, "python:raw", HL_TYPE_BOOL, "true", "Count the blocks of Python's raw allocator") \
+	X(PYTHON_WORKERS, "python:workers", HL_TYPE_BOOL, "true", \
+	  "Charge what native threads allocate to the Python line that waits for them") \
 	X(NAMES_KEEP, "names:keep", HL_TYPE_SIZE, "2G", \
 	  "Room in the user's cache for the symbols and DWARF of profiled binaries, so that names " \
 	  "outlive a rebuild. 0 keeps none") \
@@ -154,7 +156,14 @@ enum hl_option_type {
 	X(TOOLS_NM_MAX_SIZE, "tools:nm-max-size", HL_TYPE_SIZE, "50M", "Skip larger binaries for that list") \
 	X(C_MALLOC, "c:malloc", HL_TYPE_BOOL, "true", "Count malloc and its family") \
 	X(C_MMAP, "c:mmap", HL_TYPE_BOOL, "true", \
-	  "Record the program's own mmap, mremap and munmap with their stacks, apart from the heap")
+	  "Record the program's own mmap, mremap and munmap with their stacks, apart from the heap") \
+	X(C_BUILT_IN, "c:built-in", HL_TYPE_BOOL, "true", \
+	  "Count the blocks of a jemalloc, mimalloc, tcmalloc or TBB allocator that is built into a " \
+	  "binary. heapline patches its code") \
+	X(C_PAGES, "c:pages", HL_TYPE_BOOL, "true", \
+	  "Charge resident pages outside the heap to the code that was running while they grew") \
+	X(C_POOLS, "c:pools", HL_TYPE_BOOL, "true", \
+	  "Record the blocks that the program's own pools tell of")
 
 #define HL_OPTION_ID(id, ...) HL_OPT_##id,
 enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };

@@ -109,7 +109,7 @@ static int read_header(struct hl_chunk_file *file)
 	if (file->member.is_member && !file->member.parts.count)
 		hl_pool_refresh(file->fd, &file->member);
 	size_t size = read_at(file, 0, header, sizeof *header);
-	bool whole = size == sizeof *header;
+	bool whole = size >= MIN(MAX(header->header_size, HL_SHORTEST_HEADER), sizeof *header);
 	if ((whole || !errno) && memcmp(header->magic, unwritten, sizeof unwritten) == 0)
 		return HL_FAIL(file->error, -ENODATA, "%s is cut short: it has no header", file->path);
 	if (size < offsetof(struct hl_profile_header, header_size))
@@ -122,8 +122,10 @@ static int read_header(struct hl_chunk_file *file)
 		               file->path, header->version, HL_PROFILE_VERSION);
 	if (!whole || !has_size(file, header->used_size))
 		return read_failed(file);
-	if (header->header_size < sizeof *header || header->header_size > header->used_size)
+	if (header->header_size < HL_SHORTEST_HEADER || header->header_size > header->used_size)
 		return hl_chunks_damaged(file, "its header has an impossible size");
+	if (header->header_size < size)
+		memset((char *)header + header->header_size, 0, size - header->header_size);
 	return 0;
 }
 

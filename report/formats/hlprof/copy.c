@@ -2,6 +2,8 @@
 
 #include "report/formats/pack/part.h"
 
+#include "common/format/space.h"
+
 #include <string.h>
 
 enum { ATTEMPTS = 3 };
@@ -10,11 +12,11 @@ enum { ATTEMPTS = 3 };
  * process runs. Unknown tables are copied first. */
 static const uint32_t order[] = {
 	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,     HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
-	HL_CHUNK_MOMENTS,    HL_CHUNK_FRAGMENTS, HL_CHUNK_MAPPINGS,    HL_CHUNK_CELLS,
-	HL_CHUNK_REMOTES,    HL_CHUNK_SIZES,     HL_CHUNK_TIMELINE,    HL_CHUNK_RESIDENCY,
-	HL_CHUNK_REALLOCS,   HL_CHUNK_TAGGINGS,  HL_CHUNK_TAGS,        HL_CHUNK_THREADS,
-	HL_CHUNK_NODES,      HL_CHUNK_FRAMES,    HL_CHUNK_FUNCTIONS,   HL_CHUNK_MODULES,
-	HL_CHUNK_STRINGS,
+	HL_CHUNK_MOMENTS,    HL_CHUNK_FRAGMENTS, HL_CHUNK_PAGES,       HL_CHUNK_POOLS,
+	HL_CHUNK_MAPPINGS,   HL_CHUNK_CELLS,     HL_CHUNK_REMOTES,     HL_CHUNK_SIZES,
+	HL_CHUNK_TIMELINE,   HL_CHUNK_RESIDENCY, HL_CHUNK_REALLOCS,    HL_CHUNK_TAGGINGS,
+	HL_CHUNK_TAGS,       HL_CHUNK_THREADS,   HL_CHUNK_NODES,       HL_CHUNK_FRAMES,
+	HL_CHUNK_FUNCTIONS,  HL_CHUNK_MODULES,   HL_CHUNK_STRINGS,
 };
 /* Stands for all types that `order` lacks. Padding is never copied, so its number is free. */
 enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
@@ -115,6 +117,21 @@ static bool differs_from_aside(const struct copier *copier, size_t start, size_t
 	        memcmp(copier->earlier.items, copier->copy->image.items + start, end - start) != 0);
 }
 
+/* Copies the peaks and epochs of the spaces other than the heap. Returns whether any epoch differed. */
+static bool take_other_peaks(struct hl_profile_header *header, const struct hl_profile_header *source)
+{
+	bool has_moved = false;
+
+	for (int space = HL_SPACE_HEAP + 1; space < HL_SPACE_COUNT; space++) {
+		size_t peak = hl_space_layouts[space].peak_at, epoch = hl_space_layouts[space].epoch_at;
+		has_moved |=
+			memcmp((char *)header + epoch, (const char *)source + epoch, sizeof(uint32_t)) != 0;
+		memcpy((char *)header + epoch, (const char *)source + epoch, sizeof(uint32_t));
+		memcpy((char *)header + peak, (const char *)source + peak, sizeof(uint64_t));
+	}
+	return has_moved;
+}
+
 /* After a table was copied to `start` in the image: notes what the process changed meanwhile, and keeps the
  * header that fits the copied cells. */
 static int check_for_changes(struct copier *copier, uint32_t table, size_t start, size_t previous_start)
@@ -127,10 +144,10 @@ static int check_for_changes(struct copier *copier, uint32_t table, size_t start
 	case HL_CHUNK_FRAGMENTS:
 		result = copy_aside(copier, HL_CHUNK_MOMENTS);
 		copier->moments_moved = differs_from_aside(copier, previous_start, start);
-		copier->header.mapped_epoch = now->mapped_epoch;
+		take_other_peaks(&copier->header, now);
 		return result;
 	case HL_CHUNK_MAPPINGS:
-		copy->peak_moved = now->mapped_epoch != before.mapped_epoch;
+		copy->peak_moved = take_other_peaks(&copier->header, now);
 		result = copy_aside(copier, HL_CHUNK_REMOTES);
 		copier->header = *now;
 		return result;
@@ -143,8 +160,7 @@ static int check_for_changes(struct copier *copier, uint32_t table, size_t start
 		if (copy->frees_moved)
 			drop_early_frees(copier, start);
 		copier->header = *now;
-		copier->header.mapped_epoch = before.mapped_epoch;
-		copier->header.mapped_peak_bytes = before.mapped_peak_bytes;
+		take_other_peaks(&copier->header, &before);
 		return 0;
 	default:
 		return 0;

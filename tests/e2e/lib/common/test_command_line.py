@@ -38,7 +38,7 @@ class CommandLine(harness.TestCase):
 
     def command_offset(self):
         data = (self.folder / "run.hlprof").read_bytes()
-        at = 256
+        at = struct.unpack_from("<I", data, 12)[0]
         while struct.unpack_from("<I", data, at)[0] != COMMAND:
             at += struct.unpack_from("<Q", data, at + 8)[0]
         return at

@@ -1,0 +1,81 @@
+/* sized.h: records the blocks of an allocator other than malloc, such as one that is built into a binary.
+ * They are heap blocks like any other, but their sizes are kept in the shadow table (track/sized_entries.h).
+ * The caller makes the real call, with HL_GUARD_UNCOUNTED set, so that the mappings that it makes count as an
+ * allocator's. Threads: any. Signals: safe. */
+#ifndef HL_HOOKS_SIZED_H
+#define HL_HOOKS_SIZED_H
+
+#include "hooks/fast.h"
+#include "track/sized_entries.h"
+
+struct hl_sized_allocator {
+	size_t (*usable_size)(const void *block); /* may be NULL. Without a profile, it spares the table */
+	bool is_malloc; /* it is malloc's allocator, under other names, so malloc's entries are used */
+};
+
+/* The general path. `size` is the usable size. hl_sized_alloc comes after the real call, and hl_sized_free
+ * before it. Neither takes NULL for a block. */
+void hl_sized_alloc(const struct hl_sized_allocator *allocator, void *block, size_t size, size_t requested,
+                    const struct hl_hook_frame *hook);
+void hl_sized_free(const struct hl_sized_allocator *allocator, void *block);
+
+struct hl_resized {
+	void *block; /* NULL if there is no new one */
+	size_t size;
+	bool keeps_old;
+};
+
+/* All of a realloc of a live block. `resize` makes the real call. Returns the new block. */
+void *hl_sized_resize(const struct hl_sized_allocator *allocator, void *old, size_t requested,
+                      const struct hl_hook_frame *hook, struct hl_resized (*resize)(void *context),
+                      void *context);
+
+/* The fast paths of a profile, which are not for an allocator with `is_malloc`. The caller has begun one with
+ * hl_call_begin_fast. They release the guard, and return false if they decline. */
+
+/* `id` is the thread's cell for the stack, and `code` that of the block's size. Either may be 0. */
+HL_INLINE bool hl_sized_try_alloc(struct hl_thread *thread, uint32_t id, void *block, unsigned code,
+                                  size_t requested)
+{
+	uint32_t *entry = hl_shadow_find_quickly(hl_sized_key(block));
+	uint64_t *size_count = hl_sizes_find(thread, requested);
+
+	if (HL_UNLIKELY(!id || !code || !entry || *entry || !size_count || !hl_peak_try_update(thread))) {
+		hl_guard_release(thread);
+		return false;
+	}
+	++*size_count;
+	thread->last_block = block;
+	thread->pooled_blocks++;
+	*entry = hl_sized_entry(id, code);
+	hl_fast_end(block, thread,
+	            hl_blocks_charge_cell(thread, hl_cells_at(id), hl_size_codes.sizes[code], requested));
+	return true;
+}
+
+HL_INLINE bool hl_sized_try_free(struct hl_thread *thread, void *block)
+{
+	uint32_t *entry = hl_shadow_find_quickly(hl_sized_key(block)), held = HL_LIKELY(entry) ? *entry : 0;
+	uint32_t id = hl_sized_cell_in(held);
+	const struct hl_cell_group *group = hl_cells_group(id);
+	size_t size = hl_sized_size_in(held);
+
+	if (HL_UNLIKELY(!entry || !size || group->owner != thread->owner || !hl_peak_try_update(thread))) {
+		hl_guard_release(thread);
+		return false;
+	}
+	*entry = 0;
+	thread->pooled_blocks--;
+	hl_fast_end(block, thread, hl_blocks_release_own(thread, hl_cells_in(group, id), block, size));
+	return true;
+}
+
+/* The code for a usable size, or 0 if it has none yet. */
+HL_INLINE unsigned hl_sized_code_of(size_t size)
+{
+	size_t steps = (size + HL_SIZED_STEP - 1) / HL_SIZED_STEP;
+
+	return HL_LIKELY(steps < sizeof hl_size_codes.codes) ? HL_ACQUIRE(hl_size_codes.codes[steps]) : 0;
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* Notices each binary as it is loaded, and has it examined. */
+#include "base/mode.h"
+#include "base/program.h"
+#include "common/sys/sys.h"
+#include "control/keep.h"
+#include "control/start.h"
+#include "track/stacks/tree.h"
+#include "track/thread.h"
+#include "unwind/object.h"
+
+HL_EXPORT void __gmon_start__(void);
+
+/* The binary is relocated. If it is `idle`, no other thread can be running its code. */
+static void examine(const struct hl_object *object, bool is_idle)
+{
+	(void)object;
+	(void)is_idle;
+}
+
+/* All of them are relocated before the first constructor runs. One that has no _init function may have
+ * started a thread by now. */
+static void examine_first_binaries(void)
+{
+	struct hl_object object;
+
+	hl_object_init();
+	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map))
+		if (hl_object_find((uintptr_t)map->l_ld, &object))
+			examine(&object, hl_is_single_threaded());
+}
+
+/* Returns whether the process records anything. */
+static bool start_examining(void)
+{
+	static bool has_started;
+
+	if (hl_start() == HL_MODE_OFF)
+		return false;
+	if (!__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED))
+		examine_first_binaries();
+	return true;
+}
+
+/* The _init function of each library calls this if any binary defines it, which is how gprof starts. So it
+ * runs inside dlopen, before the library's constructors and before the program can remove its file, and
+ * dlopen needs no wrapper. A program that was linked with -pg has its own, which comes first. */
+void __gmon_start__(void)
+{
+	int saved_errno = errno;
+	struct hl_object object;
+
+	if (start_examining() && hl_object_find((uintptr_t)__builtin_return_address(0), &object) &&
+	    !hl_program_came_with(object.map)) {
+		examine(&object, true);
+		if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE)
+			hl_keep_library(object.map);
+	}
+	errno = saved_errno;
+}
+
+static __attribute__((constructor)) void examine_at_the_latest(void)
+{
+	int saved_errno = errno;
+
+	start_examining();
+	errno = saved_errno;
+}
+
+/* At exit, lists the libraries that are on no stack, for their variables, and keeps copies of those that have
+ * no _init function. It needs a single thread: another could unload a library meanwhile, and to prevent that
+ * would take the loader's lock. */
+static __attribute__((destructor)) void add_later_modules(void)
+{
+	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && hl_is_single_threaded() &&
+	    hl_current.pid == hl_sys_getpid()) {
+		hl_tree_add_loaded_modules();
+		hl_keep_later_libraries();
+	}
+}

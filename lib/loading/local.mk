@@ -1,0 +1,2 @@
+lib_libheapline_la_SOURCES += \
+	%D%/libraries.c
