@@ -3,7 +3,7 @@
 #include "base/program.h"
 #include "base/signals/actions.h"
 #include "base/symbols.h"
-#include "bind/patch.h"
+#include "bind/detour.h"
 #include "common/sys/sys.h"
 #include "control/finish.h"
 #include "store/chunks.h"
@@ -44,18 +44,41 @@ __asm__(".pushsection .text\n"
         "	ud2\n"
         ".popsection");
 
+/* Searches the program's code from `start` to `end` for `size` bytes, at multiples of `size`. */
+static char *find_code(uintptr_t start, uintptr_t end, const char *code, size_t size)
+{
+	for (size_t i = 0; i < hl_program.header_count; i++) {
+		const ElfW(Phdr) *segment = &hl_program.headers[i];
+		uintptr_t low = _r_debug.r_map->l_addr + segment->p_vaddr;
+		if (segment->p_type != PT_LOAD || segment->p_flags != (PF_R | PF_X) || start < low)
+			continue;
+		uintptr_t high = HL_MIN(low + segment->p_filesz, end);
+		for (uintptr_t at = HL_ROUND_UP(start, size); at + size <= high; at += size)
+			if (memcmp((char *)at, code, size) == 0)
+				return (char *)at;
+	}
+	return NULL;
+}
+
 /* runtime.exit comes soon after `landmark`, which is also in the runtime's assembly. */
 static bool redirect_exit(uintptr_t landmark)
 {
 	enum { MAX_DISTANCE = 64 << 10, FIRST_INSTRUCTION_SIZE = 4 };
 	/* mov edi, [rsp+8]; mov eax, SYS_exit_group; syscall; ret; and the linker's padding */
 	static const char known[16] = "\x8b\x7c\x24\x08\xb8\xe7\0\0\0\x0f\x05\xc3\xcc\xcc\xcc\xcc";
-	char *code = hl_patch_find(hl_program.headers, hl_program.header_count, _r_debug.r_map->l_addr,
-	                           landmark, landmark + MAX_DISTANCE, known, sizeof known);
+	struct hl_loaded_binary program = { _r_debug.r_map, hl_program.headers, hl_program.header_count };
+	char *code = find_code(landmark, landmark + MAX_DISTANCE, known, sizeof known);
+	void *original;
 
+	if (!code)
+		return false;
+	struct hl_detour detour = { .code = code + FIRST_INSTRUCTION_SIZE,
+		                    .size = sizeof known - FIRST_INSTRUCTION_SIZE,
+		                    .hook = hl_go_exit_entry,
+		                    .original = &original };
 	hl_go_exit_call.stack_top = exit_stack + sizeof exit_stack;
 	hl_go_exit_call.function = finish_and_exit;
-	return code && hl_patch_jump(code + FIRST_INSTRUCTION_SIZE, hl_go_exit_entry);
+	return hl_detours_install(program, &detour, 1) == HL_DETOUR_DONE;
 }
 
 #else
