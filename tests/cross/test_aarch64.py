@@ -5,6 +5,7 @@ from pathlib import Path
 
 import harness
 from harness import line_of
+from lib.bind import test_detours
 from lib.hooks import test_cases
 from lib.unwind import test_unwinder
 
@@ -47,6 +48,16 @@ class CasesWith16KiBPages(Cases):
 
 class CasesWith64KiBPages(CasesWith16KiBPages):
     page_size = 64 << 10
+
+
+class Detours(WithPages, test_detours.Allocators):
+    def library(self, name):
+        return ROOT / f"usr/lib/aarch64-linux-gnu/lib{name}.so"
+
+    def small_allocator(self):
+        """With no start files, all of it has landing pads, so the loader has them checked."""
+        return compile_program("bind/small_allocator.c", "-shared", "-fPIC", "-nostartfiles",
+                               "-mbranch-protection=standard")
 
 
 class Unwinder(test_unwinder.Comparison):

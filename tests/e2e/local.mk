@@ -9,6 +9,7 @@ E2E_TESTS = \
 	%D%/launcher/test_launcher.py \
 	%D%/launcher/test_options.py \
 	%D%/launcher/test_targets.py \
+	%D%/lib/bind/test_detours.py \
 	%D%/lib/common/test_command_line.py \
 	%D%/lib/common/test_earlier.py \
 	%D%/lib/common/test_foreign_files.py \
@@ -94,6 +95,12 @@ check_PROGRAMS += tests/ask_binary
 endif
 tests_ask_binary_SOURCES = tests/programs/names/ask_binary.c
 tests_ask_binary_LDADD = report/libreport.la
+
+check_PROGRAMS += tests/decode tests/patch_allocator
+tests_decode_SOURCES = tests/programs/bind/decode.c
+tests_decode_LDADD = lib/libcore.la
+tests_patch_allocator_SOURCES = tests/programs/bind/patch_allocator.c
+tests_patch_allocator_LDADD = lib/libcore.la -ldl
 
 # -rpath makes libtool build a shared object, although it is never installed.
 check_LTLIBRARIES = tests/programs/unwind/compare.la

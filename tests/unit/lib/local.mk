@@ -39,3 +39,8 @@ UNIT_TESTS += %D%/symbols
 tests_unit_lib_symbols_SOURCES = %D%/symbols.c $(UNIT_MAIN)
 tests_unit_lib_symbols_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_lib_symbols_LDADD = lib/libcore.la $(CHECK_LIBS)
+
+UNIT_TESTS += %D%/detour
+tests_unit_lib_detour_SOURCES = %D%/detour.c %D%/detour_samples.h $(UNIT_MAIN)
+tests_unit_lib_detour_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_lib_detour_LDADD = lib/libcore.la $(CHECK_LIBS)
