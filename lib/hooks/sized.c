@@ -172,6 +172,8 @@ void *hl_sized_resize(const struct hl_sized_allocator *allocator, void *address,
 	 * first. */
 	is_traced = is_traced && hl_trace_begin();
 	struct hl_resized result = resize(context);
+	if (result.keeps_size)
+		result.size = HL_MAX(result.size, old.block.size);
 	struct hl_live_block fresh =
 		result.block ? describe(allocator, result.block, result.size) : HL_NO_BLOCK;
 	if (is_traced) {

@@ -23,6 +23,7 @@ struct hl_resized {
 	void *block; /* NULL if there is no new one */
 	size_t size;
 	bool keeps_old;
+	bool keeps_size; /* the block stayed in place, and is no smaller than it was */
 };
 
 /* All of a realloc of a live block. `resize` makes the real call. Returns the new block. */
