@@ -121,7 +121,7 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 	}
 	if (size >= LARGE_MAPPING && caller != ALLOCATOR && HL_ACQUIRE(hl_current.mode) > HL_MODE_OFF)
 		look_at_peak_rss(hook);
-	removed.stamp = caller == IGNORED ? 0 : hl_regions_stamp();
+	removed.stamp = caller == IGNORED && !hl_python_may_unmap_for_mimalloc(hook) ? 0 : hl_regions_stamp();
 	return removed;
 }
 
@@ -228,9 +228,12 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
                     int access, int flags, int fd, off_t offset)
 {
 	enum caller caller = caller_of(hook);
+	bool is_pythons = caller != ALLOCATOR && hl_python_maps_for_mimalloc(hook, address, flags);
 
-	if (caller == PROGRAM)
+	if (caller == PROGRAM || is_pythons)
 		hl_python_hook_if_idle(hook);
+	if (is_pythons)
+		caller = ALLOCATOR;
 	void *mapped = (*next)(address, size, access, flags, fd, offset);
 
 	if (mapped != MAP_FAILED) {
@@ -262,6 +265,8 @@ HL_EXPORT int munmap(void *address, size_t size)
 	int result = real.munmap(address, size);
 
 	end_trace(traced, result == 0 ? HL_TRACE_MUNMAP : 0, removed, (struct hl_range){ 0 }, size);
+	if (result == 0 && caller != ALLOCATOR && hl_python_may_unmap_for_mimalloc(HL_HOOK_FRAME))
+		hl_regions_move_allocator(removed, (struct hl_range){ 0 });
 	if (result == 0)
 		record(caller, removed, (struct hl_range){ 0 }, 0, HL_HOOK_FRAME);
 	HL_NO_TAIL_CALL();

@@ -50,16 +50,18 @@ static void add_character(struct hl_strbuf *text, uint32_t character)
 
 static const char *read_string(const char *string, char buffer[HL_PYTHON_NAME_SIZE])
 {
-	enum { IS_STRING = 1 << 28, IS_COMPACT = 0x20, IS_ASCII = 0x40, LONGEST_END = 4 + sizeof "..." };
+	enum { IS_STRING = 1 << 28, IS_COMPACT = 8, IS_ASCII = 16, LONGEST_END = 4 + sizeof "..." };
 	struct hl_strbuf text = hl_strbuf_in(buffer, HL_PYTHON_NAME_SIZE);
+	const char *type = string ? hl_pointer_at(string, hl_python_field(HL_OBJECT_TYPE)) : NULL;
 
-	if (!string || !(hl_long_at(hl_pointer_at(string, HL_OBJECT_TYPE), HL_TYPE_FLAGS) & IS_STRING))
+	if (!type || !(hl_long_at(type, hl_python_field(HL_TYPE_FLAGS)) & IS_STRING))
 		return buffer;
-	int32_t state = hl_int_at(string, HL_STRING_STATE), width = state >> 2 & 7;
+	int32_t state = hl_int_at(string, hl_python_field(HL_STRING_STATE)) >> hl_python.layout.width_bit;
+	int32_t width = state & 7;
 	const char *content = !(state & IS_COMPACT) ? hl_pointer_at(string, hl_python.layout.wide_content)
 	                      : state & IS_ASCII    ? string + hl_python.layout.ascii_content
 	                                            : string + hl_python.layout.wide_content;
-	for (uint64_t i = 0; content && i < hl_long_at(string, HL_OBJECT_LENGTH); i++) {
+	for (uint64_t i = 0; content && i < hl_long_at(string, hl_python_field(HL_OBJECT_LENGTH)); i++) {
 		if (text.length + LONGEST_END > text.capacity) {
 			hl_strbuf_add(&text, "...");
 			break;

@@ -82,8 +82,8 @@ static bool find_calls(struct symbol_source source, struct hl_python_calls *call
 /* The size tells builds that have other fields in every object, or in a code object. */
 static bool is_usual_code_type(const char *type, const struct hl_python_layout *layout)
 {
-	return type && hl_long_at(type, HL_TYPE_BASIC_SIZE) == layout->code.size &&
-	       strcmp(hl_pointer_at(type, HL_TYPE_NAME), "code") == 0;
+	return type && hl_long_at(type, layout->longer_header + HL_TYPE_BASIC_SIZE) == layout->code.size &&
+	       strcmp(hl_pointer_at(type, layout->longer_header + HL_TYPE_NAME), "code") == 0;
 }
 
 static struct hl_code code_of(const struct hl_object *object)
@@ -93,7 +93,8 @@ static struct hl_code code_of(const struct hl_object *object)
 
 static enum hl_python_trouble describe(struct symbol_source source, const struct hl_loaded_module *module)
 {
-	const struct hl_python_layout *layout = hl_python_layout_of(hl_python.version);
+	bool is_free_threaded = find(source, "_Py_MergeZeroLocalRefcount").address;
+	const struct hl_python_layout *layout = hl_python_layout_of(hl_python.version, is_free_threaded);
 	struct hl_symbol loop = find(source, "_PyEval_EvalFrameDefault");
 	struct hl_object loader;
 
@@ -101,8 +102,6 @@ static enum hl_python_trouble describe(struct symbol_source source, const struct
 		return HL_PYTHON_OTHER_VERSION;
 	if ((hl_python.version & UINT8_MAX) < RELEASE_CANDIDATE)
 		return HL_PYTHON_PRERELEASE;
-	if (find(source, "_Py_MergeZeroLocalRefcount").address)
-		return HL_PYTHON_FREE_THREADED;
 	hl_python.code_type = find_variable(source, "PyCode_Type");
 	if (!is_usual_code_type(hl_python.code_type, layout) || !loop.size ||
 	    !find_calls(source, &hl_python.calls))

@@ -53,6 +53,7 @@ extern HL_HIDDEN struct hl_python {
 	bool has_own_binary;   /* the binary holds no other program's code */
 	struct hl_code loader; /* the loader's code, if asking for a thread state may enter it */
 	bool is_hooked, has_hooked_objects;
+	bool has_hooked_mimalloc;
 	bool has_met_jit;
 	bool has_uncounted_blocks; /* some pooled blocks are not counted, and neither are their arenas */
 	uint32_t version;
@@ -71,6 +72,17 @@ void hl_python_set_trouble(enum hl_python_trouble trouble);
 
 /* Call it when the loader frees a link_map, which may be Python's. */
 void hl_python_forget(const void *map);
+
+/* Where this Python has a field whose offset layout.h gives for all versions. */
+HL_INLINE unsigned hl_python_field(unsigned usual_offset)
+{
+	return hl_python.layout.longer_header + usual_offset;
+}
+
+HL_INLINE bool hl_python_is_free_threaded(void)
+{
+	return hl_python.layout.longer_header;
+}
 
 HL_INLINE bool hl_python_is_present(void)
 {

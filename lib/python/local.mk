@@ -13,5 +13,7 @@ lib_libcore_la_SOURCES += \
 lib_libheapline_la_SOURCES += \
 	%D%/hooks/allocators.c \
 	%D%/hooks/cell_cache.c %D%/hooks/cell_cache.h \
+	%D%/hooks/mimalloc.c %D%/hooks/mimalloc.h \
 	%D%/hooks/pool_entries.h \
-	%D%/hooks/pools.c %D%/hooks/pools.h
+	%D%/hooks/pools.c %D%/hooks/pools.h \
+	%D%/hooks/wrapper.c %D%/hooks/wrapper.h

@@ -70,8 +70,7 @@ void hl_stack_merge_extension(struct hl_stack_merge *merge, const struct hl_leve
 static const char *add_python_frame(struct hl_stack_merge *merge, const char *frame)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
-	uint32_t number =
-		hl_python_positions_number(frame, hl_python_position_of(frame, layout->frame.is_object));
+	uint32_t number = hl_python_positions_number(frame, hl_python_position_of(frame, layout->frame.form));
 
 	merge->has_failed |= !number;
 	if (number != HL_HIDDEN_FRAME)

@@ -3,7 +3,7 @@
 #include "python/functions.h"
 #include "python/lines.h"
 
-enum { READERS = 64, FIRST_LOOP_OWNER = 3, REFERENCE_TAGS = 3 };
+enum { READERS = 64 };
 
 struct hl_python_positions hl_python_positions HL_CACHE_LINE = { .frame_by_position = HL_MAP(HL_MAP_CACHE) };
 
@@ -50,12 +50,13 @@ static struct hl_line_reader *reader_of(const char *code)
 
 	if (recent->code != code) {
 		const char *table = hl_pointer_at(code, hl_python.layout.code.lines);
-		*recent = (struct recent_code){ code,
-			                        { .format = hl_python.layout.line_format,
-			                          .table = (const uint8_t *)table + HL_BYTES_CONTENT,
-			                          .size = (uint32_t)hl_long_at(table, HL_OBJECT_LENGTH),
-			                          .first_line = hl_int_at(
-							  code, hl_python.layout.code.first_line) } };
+		*recent = (struct recent_code){
+			code,
+			{ .format = hl_python.layout.line_format,
+			  .table = (const uint8_t *)table + hl_python_field(HL_BYTES_CONTENT),
+			  .size = (uint32_t)hl_long_at(table, hl_python_field(HL_OBJECT_LENGTH)),
+			  .first_line = hl_int_at(code, hl_python.layout.code.first_line) }
+		};
 	}
 	return &recent->reader;
 }
@@ -78,7 +79,7 @@ static uint32_t number_in(const char *code, uint32_t function, uint32_t distance
 
 static bool is_loops_own(const char *frame)
 {
-	return hl_python.layout.frame.owner && frame[hl_python.layout.frame.owner] >= FIRST_LOOP_OWNER;
+	return hl_python.layout.frame.owner && frame[hl_python.layout.frame.owner] >= HL_FIRST_LOOP_OWNER;
 }
 
 bool hl_python_positions_is_entry(const char *frame)
@@ -90,12 +91,17 @@ bool hl_python_positions_is_entry(const char *frame)
 /* NULL if the frame has no live code that holds the position. */
 static const char *code_of(const char *frame, uintptr_t position)
 {
-	const char *code =
-		(const char *)(hl_long_at(frame, hl_python.layout.frame.code) & ~(uintptr_t)REFERENCE_TAGS);
+	const char *code = hl_python_code_of(frame);
 
-	if (!code || hl_pointer_at(code, HL_OBJECT_TYPE) != hl_python.code_type || !hl_long_at(code, 0))
+	if (!code || hl_pointer_at(code, hl_python_field(HL_OBJECT_TYPE)) != hl_python.code_type)
 		return NULL;
-	uint64_t most = hl_python.layout.frame.is_object ? INT32_MAX : 2 * hl_long_at(code, HL_OBJECT_LENGTH);
+	/* The first word is the reference count. A free-threaded build has no one count, and frees no code
+	 * that a linked frame holds. */
+	if (!hl_python_is_free_threaded() && !hl_long_at(code, 0))
+		return NULL;
+	uint64_t most = hl_python.layout.frame.is_object
+	                        ? INT32_MAX
+	                        : 2 * hl_long_at(code, hl_python_field(HL_OBJECT_LENGTH));
 	return position - first_position_of(code) <= most ? code : NULL;
 }
 

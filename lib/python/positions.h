@@ -25,14 +25,41 @@ HL_INLINE uintptr_t hl_python_position_in(const char *code, int64_t instruction)
 	return ((uintptr_t)code << 16) + (uintptr_t)instruction;
 }
 
-/* `is_object` is the layout's. A fast path passes it as a constant. */
-HL_INLINE uintptr_t hl_python_position_of(const char *frame, bool is_object)
+/* From this owner on, a frame is the evaluation loop's own, and has no code. */
+enum { HL_FIRST_LOOP_OWNER = 3 };
+
+/* From 3.14 on, the low bits of the frame's reference are tags. */
+HL_INLINE const char *hl_python_code_of(const char *frame)
+{
+	return (const char *)(hl_long_at(frame, hl_python.layout.frame.code) & ~(uintptr_t)3);
+}
+
+/* A free-threaded build gives each thread but the first a copy of the instructions, and may free that while
+ * the code lives. So the position is that of the same instruction in the code object itself. */
+HL_INLINE uintptr_t hl_python_position_in_original(const char *frame)
+{
+	const struct hl_python_layout *layout = &hl_python.layout;
+	uintptr_t instruction = hl_long_at(frame, layout->frame.instruction);
+	int32_t copy = hl_int_at(frame, layout->frame.copy); /* not set in the loop's own frame */
+	const char *code = hl_python_code_of(frame);
+
+	if (!copy || frame[layout->frame.owner] >= HL_FIRST_LOOP_OWNER || !code)
+		return instruction;
+	/* Another thread may replace the array by a longer one. The first entry is the original. */
+	const uintptr_t *copies = HL_ACQUIRE(*(const uintptr_t *const *)(code + layout->code.copies)) + 1;
+	return instruction - copies[copy] + copies[0];
+}
+
+/* `form` is the layout's. A fast path passes it as a constant. */
+HL_INLINE uintptr_t hl_python_position_of(const char *frame, enum hl_position_form form)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
 
-	if (is_object)
+	if (form == HL_POSITION_INDEX)
 		return hl_python_position_in(hl_pointer_at(frame, layout->frame.code),
 		                             hl_int_at(frame, layout->frame.instruction));
+	if (form == HL_POSITION_IN_COPY)
+		return hl_python_position_in_original(frame);
 	return hl_long_at(frame, layout->frame.instruction);
 }
 

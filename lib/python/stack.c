@@ -85,7 +85,8 @@ uint64_t hl_python_stack_hash(const struct hl_python_stack *python, const struct
 	return hash_with(hash_with(hash, extension), hl_domain_frame(domain));
 }
 
-HL_INLINE struct hl_level *follow(struct hl_python_stack *python, const char *frame, bool is_object)
+HL_INLINE struct hl_level *follow(struct hl_python_stack *python, const char *frame,
+                                  enum hl_position_form form)
 {
 	const unsigned caller = hl_python.layout.frame.caller;
 	const char **first = python->frames, **next = first;
@@ -98,10 +99,10 @@ HL_INLINE struct hl_level *follow(struct hl_python_stack *python, const char *fr
 		*next++ = frame;
 	}
 	const char **const last_known = next - HL_MIN(next - first, python->top - level);
-	for (; next != last_known && level[1].pc == hl_python_position_of(next[-1], is_object); next--)
+	for (; next != last_known && level[1].pc == hl_python_position_of(next[-1], form); next--)
 		(++level)->sp = (uintptr_t)next[-1];
 	for (; next != first; next--) {
-		uintptr_t position = hl_python_position_of(next[-1], is_object);
+		uintptr_t position = hl_python_position_of(next[-1], form);
 		uint32_t number = hl_python_positions_number(next[-1], position);
 		if (HL_UNLIKELY(!number)) {
 			python->top = level;
@@ -116,7 +117,10 @@ HL_INLINE struct hl_level *follow(struct hl_python_stack *python, const char *fr
 
 struct hl_level *hl_python_stack_follow(struct hl_python_stack *python, const char *frame)
 {
-	return hl_python.layout.frame.is_object ? follow(python, frame, true) : follow(python, frame, false);
+	if (HL_LIKELY(hl_python.layout.frame.form == HL_POSITION_POINTER))
+		return follow(python, frame, HL_POSITION_POINTER);
+	return hl_python.layout.frame.form == HL_POSITION_INDEX ? follow(python, frame, HL_POSITION_INDEX)
+	                                                        : follow(python, frame, HL_POSITION_IN_COPY);
 }
 
 static HL_NOINLINE bool record_skip(struct hl_stack *stack, const struct hl_hook_frame *hook, uint64_t key,

@@ -49,9 +49,9 @@ HL_INLINE uint64_t hl_python_stack_changes(void)
 }
 
 /* The level of the caller of `frame`, the thread's innermost Python frame. NULL if only hl_capture can tell,
- * or if `python` or `frame` is NULL. `is_object` is the layout's. */
+ * or if `python` or `frame` is NULL. `form` is the layout's. */
 HL_INLINE const struct hl_level *hl_python_stack_callers(struct hl_python_stack *python, const char *frame,
-                                                         bool is_object)
+                                                         enum hl_position_form form)
 {
 	const struct hl_python_layout *layout = &hl_python.layout;
 
@@ -66,7 +66,7 @@ HL_INLINE const struct hl_level *hl_python_stack_callers(struct hl_python_stack 
 		/* It equals `caller`, but comes from the level, so that no frame's loads wait for its
 		 * callee's. */
 		const char *same = (const char *)HL_LOAD(level->sp);
-		if (level->pc != hl_python_position_of(same, is_object))
+		if (level->pc != hl_python_position_of(same, form))
 			break;
 		caller = hl_pointer_at(same, layout->frame.caller);
 	}

@@ -11,10 +11,11 @@ void hl_python_describe(struct hl_strbuf *text, uint32_t version, uint32_t troub
 {
 	static const char *const causes[] = {
 		[HL_PYTHON_PRERELEASE] = "is an alpha or beta release",
-		[HL_PYTHON_FREE_THREADED] = "is a free-threaded build, which heapline cannot read",
+		[HL_PYTHON_FREE_THREADED] =
+			"is a free-threaded build, which that version of heapline could not read",
 		[HL_PYTHON_OTHER_BUILD] = "is built in a way that heapline does not know",
 		[HL_PYTHON_NO_SYMBOLS] = "is linked into a program that has no symbols for it",
-		[HL_PYTHON_OTHER_ALLOCATOR] = "uses an allocator other than pymalloc or malloc",
+		[HL_PYTHON_OTHER_ALLOCATOR] = "uses an allocator that heapline did not know",
 		[HL_PYTHON_PRINTS_STATISTICS] = "would print less for PYTHONMALLOCSTATS",
 	};
 

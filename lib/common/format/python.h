@@ -51,7 +51,7 @@ enum hl_python_trouble {
 	/* With the next five, stacks are native. */
 	HL_PYTHON_OTHER_VERSION,
 	HL_PYTHON_PRERELEASE,
-	HL_PYTHON_FREE_THREADED,
+	HL_PYTHON_FREE_THREADED, /* only in the profiles of earlier versions */
 	HL_PYTHON_OTHER_BUILD,
 	HL_PYTHON_NO_SYMBOLS,
 	/* With the next two, small objects are not counted. */

@@ -1,42 +1,22 @@
 /* The wrappers of Python's allocators. A block that Python takes from malloc is recorded by malloc's hook,
  * with the domain that these wrappers leave in TLS. They record only the blocks from Python's pools
- * themselves. */
+ * themselves. Where Python uses mimalloc, the wrappers are those of mimalloc.c. */
 #include "python/call.h"
+#include "python/hooks/mimalloc.h"
 #include "python/hooks/pools.h"
+#include "python/hooks/wrapper.h"
 #include "store/chunks.h"
 #include "store/message.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* Python's own functions. The wrappers keep their context, so a call that races with the wrapping gets a
- * function and a context that fit. */
+/* Python's own functions, besides those in hl_wrapped. */
 static struct {
-	struct hl_python_allocator allocators[HL_DOMAIN_COUNT];
 	struct hl_python_arenas arenas;
 	void (*destroy_code)(char *code);
 	size_t largest_pooled; /* 0 if Python has no pools */
 } wrapped;
-
-HL_INLINE void begin(enum hl_domain domain, size_t size, const struct hl_hook_frame *hook)
-{
-	if (HL_UNLIKELY(!hl_tls.python.has_variables)) {
-		hl_python.calls.running_state();
-		hl_tls.python.has_variables = true;
-	}
-	hl_tls.python.size = size;
-	hl_tls.python.domain = domain;
-	hl_tls.python.source = HL_BLOCK_AWAITED;
-	HL_KEEP_ORDER();
-	hl_tls.python.hook = hook;
-}
-
-HL_INLINE void *end(void *block)
-{
-	HL_KEEP_ORDER();
-	hl_tls.python.hook = NULL;
-	return block;
-}
 
 /* Whether the block came from a pool. The test of the size rules out the blocks of a malloc that heapline
  * cannot see. */
@@ -49,7 +29,7 @@ HL_INLINE void *end_alloc(void *block, size_t size, const struct hl_hook_frame *
 {
 	if (HL_LIKELY(is_pooled(block, size)) && HL_UNLIKELY(!hl_pooled_try_alloc(block, size, hook, domain)))
 		hl_pooled_alloc_otherwise(block, size, hook);
-	return end(block);
+	return hl_wrapper_end(block);
 }
 
 /* Under the GIL, no other thread can get the old block's address before it is released here. */
@@ -64,31 +44,30 @@ HL_INLINE void *end_realloc(void *old, void *block, size_t size, const struct hl
 	} else if (block && hl_pooled_find(old)) {
 		hl_pooled_event(old, NULL, size, hook);
 	}
-	return end(block);
+	return hl_wrapper_end(block);
 }
 
 #define POOL_HOOKS(name, domain) \
 	static void *name##_malloc(void *context, size_t size) \
 	{ \
-		begin(domain, size, HL_HOOK_FRAME); \
-		return end_alloc(wrapped.allocators[domain].malloc(context, size), size, HL_HOOK_FRAME, \
-		                 domain); \
+		hl_wrapper_begin(domain, size, HL_HOOK_FRAME); \
+		return end_alloc(hl_wrapped[domain].malloc(context, size), size, HL_HOOK_FRAME, domain); \
 	} \
 	static void *name##_calloc(void *context, size_t count, size_t size) \
 	{ \
-		begin(domain, (count) * (size), HL_HOOK_FRAME); \
-		return end_alloc(wrapped.allocators[domain].calloc(context, count, size), (count) * (size), \
+		hl_wrapper_begin(domain, (count) * (size), HL_HOOK_FRAME); \
+		return end_alloc(hl_wrapped[domain].calloc(context, count, size), (count) * (size), \
 		                 HL_HOOK_FRAME, domain); \
 	} \
 	static void *name##_realloc(void *context, void *block, size_t size) \
 	{ \
-		begin(domain, size, HL_HOOK_FRAME); \
-		return end_realloc(block, wrapped.allocators[domain].realloc(context, block, size), size, \
+		hl_wrapper_begin(domain, size, HL_HOOK_FRAME); \
+		return end_realloc(block, hl_wrapped[domain].realloc(context, block, size), size, \
 		                   HL_HOOK_FRAME, domain); \
 	} \
 	static void name##_free(void *context, void *block) \
 	{ \
-		hl_pooled_free(context, block, wrapped.allocators[domain].free); \
+		hl_pooled_free(context, block, hl_wrapped[domain].free); \
 	}
 
 POOL_HOOKS(mem, HL_DOMAIN_MEM)
@@ -104,7 +83,7 @@ HL_INLINE struct raw_call begin_raw(size_t size, const struct hl_hook_frame *hoo
 	struct raw_call call = { !hl_tls.python.hook, hl_tls.is_switched };
 
 	if (call.is_outermost) {
-		begin(HL_DOMAIN_RAW, size, hook);
+		hl_wrapper_begin(HL_DOMAIN_RAW, size, hook);
 		if (!HL_SETTING(PYTHON_RAW))
 			hl_tls.is_switched = HL_SETTING(FILTER_ENABLED);
 	}
@@ -114,28 +93,28 @@ HL_INLINE struct raw_call begin_raw(size_t size, const struct hl_hook_frame *hoo
 HL_INLINE void *end_raw(struct raw_call call, void *block)
 {
 	hl_tls.is_switched = call.was_switched;
-	return call.is_outermost ? end(block) : block;
+	return call.is_outermost ? hl_wrapper_end(block) : block;
 }
 
 static void *raw_malloc(void *context, size_t size)
 {
 	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
 
-	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].malloc(context, size));
+	return end_raw(call, hl_wrapped[HL_DOMAIN_RAW].malloc(context, size));
 }
 
 static void *raw_calloc(void *context, size_t count, size_t size)
 {
 	struct raw_call call = begin_raw(count * size, HL_HOOK_FRAME);
 
-	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].calloc(context, count, size));
+	return end_raw(call, hl_wrapped[HL_DOMAIN_RAW].calloc(context, count, size));
 }
 
 static void *raw_realloc(void *context, void *block, size_t size)
 {
 	struct raw_call call = begin_raw(size, HL_HOOK_FRAME);
 
-	return end_raw(call, wrapped.allocators[HL_DOMAIN_RAW].realloc(context, block, size));
+	return end_raw(call, hl_wrapped[HL_DOMAIN_RAW].realloc(context, block, size));
 }
 
 /* Keeps an arena from counting as a mapping, since its blocks are counted. Returns the guard to restore, or
@@ -180,7 +159,7 @@ static void destroy_code(char *code)
 
 static void hook_code_type(void)
 {
-	void (**destructor)(char *code) = (void *)(hl_python.code_type + HL_TYPE_DESTRUCTOR);
+	void (**destructor)(char *code) = (void *)(hl_python.code_type + hl_python_field(HL_TYPE_DESTRUCTOR));
 
 	/* The wrapper stays in place if Python starts anew. One that the program has put in front of it still
 	 * leads to it. */
@@ -188,16 +167,6 @@ static void hook_code_type(void)
 		return;
 	wrapped.destroy_code = *destructor;
 	HL_PUBLISH(*destructor, destroy_code);
-}
-
-/* `hooks` has NULL for a function that stays. CPython numbers its domains from 0. */
-static void hook_domain(enum hl_domain domain, struct hl_python_allocator hooks)
-{
-	hl_python.calls.get_allocator((int)domain - HL_DOMAIN_RAW, &wrapped.allocators[domain]);
-	hooks.context = wrapped.allocators[domain].context;
-	if (!hooks.free)
-		hooks.free = wrapped.allocators[domain].free;
-	hl_python.calls.set_allocator((int)domain - HL_DOMAIN_RAW, &hooks);
 }
 
 static void hook_arenas(void)
@@ -216,13 +185,13 @@ static void hook_pools(bool has_pools)
 	hl_python.has_hooked_objects = HL_SETTING(PYTHON_OBJ);
 	wrapped.largest_pooled = has_pools ? HL_POOLED_LARGEST : 0;
 	if (HL_SETTING(PYTHON_MEM))
-		hook_domain(HL_DOMAIN_MEM,
-		            (struct hl_python_allocator){ NULL, mem_malloc, mem_calloc, mem_realloc,
-		                                          has_pools ? mem_free : NULL });
+		hl_wrapper_install(HL_DOMAIN_MEM,
+		                   (struct hl_python_allocator){ NULL, mem_malloc, mem_calloc, mem_realloc,
+		                                                 has_pools ? mem_free : NULL });
 	if (HL_SETTING(PYTHON_OBJ))
-		hook_domain(HL_DOMAIN_OBJ,
-		            (struct hl_python_allocator){ NULL, obj_malloc, obj_calloc, obj_realloc,
-		                                          has_pools ? obj_free : NULL });
+		hl_wrapper_install(HL_DOMAIN_OBJ,
+		                   (struct hl_python_allocator){ NULL, obj_malloc, obj_calloc, obj_realloc,
+		                                                 has_pools ? obj_free : NULL });
 	if (has_pools)
 		hook_arenas();
 	hl_python.has_uncounted_blocks = has_pools && !(HL_SETTING(PYTHON_MEM) && HL_SETTING(PYTHON_OBJ));
@@ -235,18 +204,29 @@ static void hook_allocators(void)
 	const char *name = hl_python.calls.allocator_name();
 	const char *statistics = hl_environment_get(environ, "PYTHONMALLOCSTATS");
 	bool has_pools = name && hl_starts_with(name, "pymalloc");
+	bool has_mimalloc = name && hl_starts_with(name, "mimalloc");
+	/* A free-threaded build does not look at its allocators to tell what to print. */
+	bool prints_less =
+		(has_pools || has_mimalloc) && statistics && *statistics && !hl_python_is_free_threaded();
 
 	if (!name && hl_python.is_hooked)
 		return;
-	if (name)
-		hook_domain(HL_DOMAIN_RAW,
-		            (struct hl_python_allocator){ NULL, raw_malloc, raw_calloc, raw_realloc, NULL });
+	if (name && !(has_mimalloc && hl_python.layout.has_raw_mimalloc))
+		hl_wrapper_install(HL_DOMAIN_RAW, (struct hl_python_allocator){ NULL, raw_malloc, raw_calloc,
+		                                                                raw_realloc, NULL });
+	hl_python.has_hooked_mimalloc = has_mimalloc && !prints_less;
+	if (hl_python.has_hooked_mimalloc) {
+		hl_mimalloc_wrap(hl_ends_with(name, "_debug"));
+		return;
+	}
+	/* What mimalloc has mapped by now counts as an allocator's. */
+	hl_python.has_uncounted_blocks = has_mimalloc || hl_python_is_free_threaded();
 	if (!HL_SETTING(PYTHON_MEM) && !HL_SETTING(PYTHON_OBJ))
 		return;
-	if (!has_pools && !(name && hl_starts_with(name, "malloc")))
-		hl_python_set_trouble(HL_PYTHON_OTHER_ALLOCATOR);
-	else if (has_pools && statistics && *statistics)
+	if (prints_less)
 		hl_python_set_trouble(HL_PYTHON_PRINTS_STATISTICS);
+	else if (!has_pools && !(name && hl_starts_with(name, "malloc")))
+		hl_python_set_trouble(HL_PYTHON_OTHER_ALLOCATOR);
 	else
 		hook_pools(has_pools);
 }

@@ -12,16 +12,16 @@ uint32_t hl_cell_cache_search(struct hl_thread *thread, const struct hl_hook_fra
                               const struct hl_level *callers, uintptr_t position, enum hl_domain domain,
                               uint64_t key);
 
-/* `is_object` is the layout's, as a constant. */
+/* `form` is the layout's, as a constant. */
 HL_INLINE uint32_t hl_cell_cache_find_as(struct hl_thread *thread, const struct hl_hook_frame *hook,
-                                         const char *frame, enum hl_domain domain, bool is_object)
+                                         const char *frame, enum hl_domain domain, enum hl_position_form form)
 {
 	struct hl_stack *stack = &thread->stack;
-	const struct hl_level *callers = hl_python_stack_callers(stack->python, frame, is_object);
+	const struct hl_level *callers = hl_python_stack_callers(stack->python, frame, form);
 
 	if (HL_UNLIKELY(!callers))
 		return 0;
-	uintptr_t position = hl_python_position_of(frame, is_object);
+	uintptr_t position = hl_python_position_of(frame, form);
 	/* The key covers the bounds, so a hit shows that the hook is within them. Within one stack, `low`
 	 * moves by less than 2^32, so the bits above that can count the changes. */
 	uint64_t key = hl_signature_key(hook, NULL, stack->bounds.low ^ stack->python->changes << 32) +
@@ -46,9 +46,11 @@ HL_INLINE uint32_t hl_cell_cache_find_as(struct hl_thread *thread, const struct 
 HL_INLINE uint32_t hl_cell_cache_find(struct hl_thread *thread, const struct hl_hook_frame *hook,
                                       const char *frame, enum hl_domain domain)
 {
-	return HL_UNLIKELY(hl_python.layout.frame.is_object)
-	               ? hl_cell_cache_find_as(thread, hook, frame, domain, true)
-	               : hl_cell_cache_find_as(thread, hook, frame, domain, false);
+	if (HL_LIKELY(hl_python.layout.frame.form == HL_POSITION_POINTER))
+		return hl_cell_cache_find_as(thread, hook, frame, domain, HL_POSITION_POINTER);
+	return hl_python.layout.frame.form == HL_POSITION_INDEX
+	               ? hl_cell_cache_find_as(thread, hook, frame, domain, HL_POSITION_INDEX)
+	               : hl_cell_cache_find_as(thread, hook, frame, domain, HL_POSITION_IN_COPY);
 }
 
 #endif
