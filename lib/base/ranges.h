@@ -14,6 +14,7 @@ struct hl_range {
 	uint64_t stamp; /* see hl_ranges_cut */
 	void *owner;
 	uint32_t kind;
+	uint32_t segment; /* of a mapping: see hooks/shared_memory.h */
 };
 
 struct hl_ranges {

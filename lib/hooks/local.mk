@@ -20,6 +20,7 @@ lib_libheapline_la_SOURCES += \
 	%D%/process.c \
 	%D%/relatives.c %D%/relatives.h \
 	%D%/sampled.c %D%/sampled.h \
+	%D%/shared_memory.c %D%/shared_memory.h \
 	%D%/signals.c \
 	%D%/sized.c %D%/sized.h \
 	%D%/tags.c

@@ -1,11 +1,13 @@
-/* The hooks of mmap, mremap, munmap and sbrk. No lock is held during the real call, which may block for long,
- * and which another library may have hooked too. Only the trace holds its lock, to keep its order. */
+/* The hooks of mmap, mremap, munmap, shmat, shmdt and sbrk. No lock is held during the real call, which may
+ * block for long, and which another library may have hooked too. Only the trace holds its lock, to keep its
+ * order. */
 #include "hooks/mmap.h"
 
 #include "base/allocator.h"
 #include "base/symbols.h"
 #include "control/finish.h"
 #include "hooks/call.h"
+#include "hooks/shared_memory.h"
 #include "python/call.h"
 #include "python/stack.h"
 #include "store/chunks.h"
@@ -20,6 +22,7 @@
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #ifndef MREMAP_DONTUNMAP
@@ -133,7 +136,9 @@ static void apply_move(const struct hl_region_change *change)
 
 	if (change->added.kind == HL_MAPPING_AS_BEFORE) {
 		const struct hl_range *old = hl_ranges_after(change->set, old_start);
-		complete.added.kind = old && old->start <= old_start ? old->kind : HL_MAPPING_FILE;
+		bool is_known = old && old->start <= old_start;
+		complete.added.kind = is_known ? old->kind : HL_MAPPING_FILE;
+		complete.added.segment = is_known && old->segment ? hl_segment_mark(change->added.start) : 0;
 	}
 	hl_space_apply(&complete);
 }
@@ -215,11 +220,15 @@ static void end_trace(struct traced_call traced, enum hl_trace_call call, struct
 	hl_trace_end(traced.thread, &event);
 }
 
-static enum hl_mapping_kind kind_of(int flags)
+static enum hl_mapping_kind kind_of(enum caller caller, int flags, int fd)
 {
-	if (!(flags & MAP_ANONYMOUS) || flags & MAP_HUGETLB)
-		return HL_MAPPING_FILE;
-	if ((flags & MAP_TYPE) != MAP_PRIVATE)
+	bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+
+	if (flags & MAP_HUGETLB)
+		return HL_MAPPING_HUGE;
+	if (!(flags & MAP_ANONYMOUS))
+		return is_shared && caller == PROGRAM ? hl_shared_file_kind(fd) : HL_MAPPING_FILE;
+	if (is_shared)
 		return HL_MAPPING_SHARED;
 	return flags & (MAP_STACK | MAP_GROWSDOWN) ? HL_MAPPING_STACK : HL_MAPPING_PRIVATE;
 }
@@ -238,7 +247,7 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
 
 	if (mapped != MAP_FAILED) {
 		struct hl_range added = pages_of(mapped, size);
-		added.kind = kind_of(flags);
+		added.kind = kind_of(caller, flags, fd);
 		end_trace(begin_trace(caller, true, hook), HL_TRACE_MMAP, (struct hl_range){ 0 }, added,
 		          size);
 		record(caller, (struct hl_range){ 0 }, added, size, hook);
@@ -295,6 +304,46 @@ HL_EXPORT void *mremap(void *address, size_t size, size_t new_size, int flags, .
 		record(caller, removed, added, new_size, HL_HOOK_FRAME);
 	HL_NO_TAIL_CALL();
 	return moved;
+}
+
+HL_EXPORT void *shmat(int id, const void *address, int flags)
+{
+	HL_FIND_NEXT(shmat);
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	void *attached = next(id, address, flags);
+	size_t size = caller == PROGRAM && attached != MAP_FAILED ? hl_segment_size(id) : 0;
+
+	if (size) {
+		struct hl_range added = pages_of(attached, size);
+		added.kind = HL_MAPPING_SHARED;
+		added.segment = hl_segment_mark(added.start);
+		end_trace(begin_trace(caller, true, HL_HOOK_FRAME), HL_TRACE_MMAP, (struct hl_range){ 0 },
+		          added, size);
+		record(caller, (struct hl_range){ 0 }, added, size, HL_HOOK_FRAME);
+	}
+	HL_NO_TAIL_CALL();
+	return attached;
+}
+
+HL_EXPORT int shmdt(const void *address)
+{
+	HL_FIND_NEXT(shmdt);
+	enum caller caller = caller_of(HL_HOOK_FRAME);
+	struct hl_range removed = caller == PROGRAM ? hl_segment_at(address) : (struct hl_range){ 0 };
+	size_t size = removed.end - removed.start;
+
+	if (!size)
+		return next(address);
+	/* The segment's own stamp also spares what the program has mapped over parts of it. */
+	before_unmapping(caller, (const void *)removed.start, size, HL_HOOK_FRAME);
+	struct traced_call traced = begin_trace(caller, false, HL_HOOK_FRAME);
+	int result = next(address);
+
+	end_trace(traced, result == 0 ? HL_TRACE_MUNMAP : 0, removed, (struct hl_range){ 0 }, size);
+	if (result == 0)
+		record(caller, removed, (struct hl_range){ 0 }, 0, HL_HOOK_FRAME);
+	HL_NO_TAIL_CALL();
+	return result;
 }
 
 /* The pages that the break passes are a mapping of the program's, or else they would look like free space in

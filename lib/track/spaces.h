@@ -13,9 +13,10 @@
 /* The `kind` of a range in HL_SPACE_MAPPINGS, by which time/residency.h divides RSS. */
 enum hl_mapping_kind {
 	HL_MAPPING_PRIVATE,
-	HL_MAPPING_SHARED,
+	HL_MAPPING_SHARED, /* anonymous, System V, or a file of tmpfs: what the kernel counts as RssShmem */
 	HL_MAPPING_STACK,
-	HL_MAPPING_FILE,      /* also hugetlb pages, which RSS leaves out */
+	HL_MAPPING_FILE,
+	HL_MAPPING_HUGE,      /* hugetlb pages, which RSS leaves out */
 	HL_MAPPING_AS_BEFORE, /* for mremap: the kind of the removed range */
 };
 
