@@ -78,8 +78,6 @@ static int inspect_binary(struct hl_target *target, const struct hl_executable *
 		target->rejects_library = true;
 	} else if (!binary->is_loader && !*binary->loader) {
 		target->obstacle = "is linked statically";
-	} else if (!binary->is_loader && binary->defines_malloc) {
-		target->obstacle = "has its own malloc built in";
 	}
 	return result;
 }

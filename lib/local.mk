@@ -24,6 +24,7 @@ lib_libcore_la_LIBADD = %D%/libcommon.la
 
 lib_LTLIBRARIES += %D%/libheapline.la
 include %D%/hooks/local.mk
+include %D%/builtin/local.mk
 include %D%/loading/local.mk
 lib_libheapline_la_CFLAGS = $(GUEST_CFLAGS) -fno-builtin
 lib_libheapline_la_LIBADD = %D%/libcore.la

@@ -107,3 +107,38 @@ void hl_allocator_read_tunables(char *const *environment)
 
 	hl_allocator.has_odd_heaps = tunables && strstr(tunables, "hugetlb=");
 }
+
+/* A slot that is not in use has an end of 0. */
+enum { CODE_SLOTS = 64 };
+static struct {
+	uintptr_t start, end;
+} code[CODE_SLOTS] HL_LARGE_BSS;
+static unsigned code_count;
+
+void hl_allocator_add_code(uintptr_t start, uintptr_t end)
+{
+	unsigned slot = 0;
+
+	while (slot < code_count && code[slot].end)
+		slot++;
+	if (slot == CODE_SLOTS)
+		return;
+	HL_STORE(code[slot].start, start);
+	HL_PUBLISH(code[slot].end, end);
+	HL_PUBLISH(code_count, HL_MAX(code_count, slot + 1));
+}
+
+void hl_allocator_drop_code(uintptr_t start, uintptr_t end)
+{
+	for (unsigned slot = 0; slot < code_count; slot++)
+		if (code[slot].start < end && code[slot].end > start)
+			HL_STORE(code[slot].end, 0);
+}
+
+bool hl_allocator_has_code(uintptr_t address)
+{
+	for (unsigned slot = 0; slot < HL_ACQUIRE(code_count); slot++)
+		if (address < HL_ACQUIRE(code[slot].end) && address >= HL_LOAD(code[slot].start))
+			return true;
+	return false;
+}

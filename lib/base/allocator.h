@@ -43,6 +43,12 @@ void hl_allocator_find(void);
 
 void hl_allocator_read_tunables(char *const *environment);
 
+/* The code of built-in allocators, whose mappings are not the program's. One thread at a time may add a
+ * range, or drop those within a binary that has just been loaded. Ranges that do not fit are left out. */
+void hl_allocator_add_code(uintptr_t start, uintptr_t end);
+void hl_allocator_drop_code(uintptr_t start, uintptr_t end);
+bool hl_allocator_has_code(uintptr_t address);
+
 /* glibc keeps a chunk's size and three flags in the word before the block. */
 enum { HL_GLIBC_FLAGS = 7, HL_GLIBC_IS_MAPPED = 2, HL_GLIBC_IS_IN_ARENA = 4 };
 

@@ -39,6 +39,12 @@ struct hl_tls {
 	uint32_t unstored_tags;           /* open tags inside the current one that could not be stored */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
+	/* Whether it is in a call of a built-in allocator: see builtin/hooks.c. */
+	enum __attribute__((packed)) {
+		HL_BUILT_IN_OUTSIDE,
+		HL_BUILT_IN_INSIDE,
+		HL_BUILT_IN_MAY_THROW
+	} built_in_call;
 	bool has_handled_bus;   /* this and the next are base/signals/masks.c's */
 	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
 	struct hl_calls *calls; /* under enter-exit; unlike `thread`, they outlive a fork */

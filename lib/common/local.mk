@@ -1,4 +1,5 @@
 lib_libcommon_la_SOURCES += \
+	%D%/format/allocator_entry.h \
 	%D%/format/child_entry.h \
 	%D%/format/moment.h \
 	%D%/format/pool.c %D%/format/pool.h \

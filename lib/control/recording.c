@@ -15,6 +15,7 @@
 #include "dump/gperftools.h"
 #include "dump/triggers.h"
 #include "python/stack.h"
+#include "store/allocators.h"
 #include "store/destination.h"
 #include "store/low_disk.h"
 #include "store/message.h"
@@ -66,6 +67,7 @@ static bool start_tables(void)
 		hl_capture_reset(on_new_module);
 	has_rules = true;
 	hl_python_note_in_profile();
+	hl_allocators_reset();
 	hl_tree_reset();
 	hl_cell_lookup_reset();
 	hl_thread_entries_reset();

@@ -66,7 +66,8 @@ static bool is_from_allocator(const struct hl_hook_frame *hook)
 {
 	struct hl_object object;
 
-	if (hl_tls.guard == HL_GUARD_UNCOUNTED || hl_libunwind_holds(hook->return_address))
+	if (hl_tls.guard == HL_GUARD_UNCOUNTED || hl_tls.built_in_call ||
+	    hl_allocator_has_code(hook->return_address) || hl_libunwind_holds(hook->return_address))
 		return true;
 	return !hl_allocator.is_glibc && hl_object_find(hook->return_address, &object) &&
 	       object.map == hl_allocator.object;

@@ -58,6 +58,18 @@ static struct taken_block take_from_entries(const struct hl_hook_call *call, voi
 	return old;
 }
 
+/* An allocator may free through an entry what it made for itself, such as a thread's state. Beyond that, some
+ * of its allocations have no hook. */
+static HL_COLD void note_unknown(void)
+{
+	enum { STEP = 1024, ALLOCS_PER_TOLERATED = 4 };
+	static uint64_t count;
+	uint64_t unknown = HL_ATOMIC_ADD(count, 1);
+
+	if (unknown % STEP == 0 && unknown > hl_threads_sum().allocs / ALLOCS_PER_TOLERATED)
+		hl_note_loss(HL_LOSS_UNSEEN);
+}
+
 static struct taken_block take(const struct hl_sized_allocator *allocator, const struct hl_hook_call *call,
                                void *address)
 {
@@ -65,7 +77,7 @@ static struct taken_block take(const struct hl_sized_allocator *allocator, const
 		return take_by_asking(allocator, call, address);
 	struct taken_block old = take_from_entries(call, address);
 	if (!old.block.address)
-		hl_blocks_note_unseen();
+		note_unknown();
 	return old;
 }
 
@@ -154,6 +166,24 @@ void hl_sized_free(const struct hl_sized_allocator *allocator, void *block)
 		hl_call_trace(call.thread, old.block, old.cell, HL_NO_BLOCK, 0, NULL);
 	release(&call, old);
 	hl_guard_restore(call.guard);
+}
+
+void hl_sized_free_within(const struct hl_sized_allocator *allocator, char *start, size_t size)
+{
+	for (size_t alignment = HL_SIZED_STEP; HL_ACQUIRE(hl_shadow_roots) && alignment < size;
+	     alignment *= 2) {
+		char *block = (char *)HL_ROUND_UP((uintptr_t)start, alignment);
+		const uint32_t *entry =
+			block < start + size
+				? hl_shadow_find(
+					  describe(allocator, block, (size_t)(start + size - block)).key)
+				: NULL;
+		if (entry && *entry) {
+			hl_sized_free(allocator, block);
+			return;
+		}
+	}
+	hl_sized_free(allocator, start);
 }
 
 void *hl_sized_resize(const struct hl_sized_allocator *allocator, void *address, size_t requested,

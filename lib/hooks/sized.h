@@ -1,7 +1,7 @@
 /* sized.h: records the blocks of an allocator other than malloc, such as one that is built into a binary.
  * They are heap blocks like any other, but their sizes are kept in the shadow table (track/sized_entries.h).
- * The caller makes the real call, with HL_GUARD_UNCOUNTED set, so that the mappings that it makes count as an
- * allocator's. Threads: any. Signals: safe. */
+ * The caller makes the real call, and sees to it that the mappings made in that call count as an allocator's.
+ * Threads: any. Signals: safe. */
 #ifndef HL_HOOKS_SIZED_H
 #define HL_HOOKS_SIZED_H
 
@@ -9,7 +9,7 @@
 #include "track/sized_entries.h"
 
 struct hl_sized_allocator {
-	size_t (*usable_size)(const void *block); /* may be NULL. Without a profile, it spares the table */
+	size_t (*usable_size)(void *block); /* may be NULL. Without a profile, it spares the table */
 	bool is_malloc; /* it is malloc's allocator, under other names, so malloc's entries are used */
 };
 
@@ -18,6 +18,8 @@ struct hl_sized_allocator {
 void hl_sized_alloc(const struct hl_sized_allocator *allocator, void *block, size_t size, size_t requested,
                     const struct hl_hook_frame *hook);
 void hl_sized_free(const struct hl_sized_allocator *allocator, void *block);
+/* For a block of which only the bounds are known. The program may have got an aligned address within them. */
+void hl_sized_free_within(const struct hl_sized_allocator *allocator, char *start, size_t size);
 
 struct hl_resized {
 	void *block; /* NULL if there is no new one */

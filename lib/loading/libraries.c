@@ -1,6 +1,7 @@
 /* Notices each binary as it is loaded, and has it examined. */
 #include "base/mode.h"
 #include "base/program.h"
+#include "builtin/install.h"
 #include "common/sys/sys.h"
 #include "control/keep.h"
 #include "control/start.h"
@@ -13,8 +14,17 @@ HL_EXPORT void __gmon_start__(void);
 /* The binary is relocated. If it is `idle`, no other thread can be running its code. */
 static void examine(const struct hl_object *object, bool is_idle)
 {
-	(void)object;
-	(void)is_idle;
+	hl_builtin_examine(object, is_idle);
+}
+
+/* glibc tells only from 2.32 on. The folder has two links, and one for each thread. */
+static bool has_one_thread(void)
+{
+	struct stat status;
+
+	return hl_threads.single_threaded_flag
+	               ? hl_is_single_threaded()
+	               : hl_sys_stat("/proc/self/task", &status) == 0 && status.st_nlink == 3;
 }
 
 /* All of them are relocated before the first constructor runs. One that has no _init function may have
@@ -22,11 +32,12 @@ static void examine(const struct hl_object *object, bool is_idle)
 static void examine_first_binaries(void)
 {
 	struct hl_object object;
+	bool is_alone = has_one_thread();
 
 	hl_object_init();
 	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map))
 		if (hl_object_find((uintptr_t)map->l_ld, &object))
-			examine(&object, hl_is_single_threaded());
+			examine(&object, is_alone);
 }
 
 /* Returns whether the process records anything. */

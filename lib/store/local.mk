@@ -1,4 +1,5 @@
 lib_libcore_la_SOURCES += \
+	%D%/allocators.c %D%/allocators.h \
 	%D%/child_table.c %D%/child_table.h \
 	%D%/chunks.c %D%/chunks.h \
 	%D%/damage.c %D%/damage.h \

@@ -7,6 +7,7 @@ report_libreport_la_SOURCES += \
 	%D%/heaptrack/event_sums.c %D%/heaptrack/event_sums.h \
 	%D%/heaptrack/heaptrack.c %D%/heaptrack/heaptrack.h \
 	%D%/heaptrack/lines.c \
+	%D%/hlprof/allocators.c \
 	%D%/hlprof/cells.c \
 	%D%/hlprof/chunks.c %D%/hlprof/chunks.h \
 	%D%/hlprof/command.c \

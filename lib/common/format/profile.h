@@ -157,6 +157,7 @@ enum hl_chunk_type {
 	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
 	HL_CHUNK_POOLS = 26,      /* struct hl_cell, for the blocks of the program's own pools */
 	HL_CHUNK_PAGES = 27,      /* struct hl_cell; a block is a run of resident pages */
+	HL_CHUNK_ALLOCATORS = 28, /* struct hl_allocator_entry, of allocator_entry.h */
 };
 
 struct hl_chunk {

@@ -142,6 +142,19 @@ static void add_python(const struct hl_view *view, struct hl_string_list *caveat
 		                               : "python:obj=false, python:mem=false");
 }
 
+/* An allocator that the program hardly used is not worth a line. */
+static void add_allocators(const struct hl_view *view, struct hl_string_list *caveats)
+{
+	for (size_t i = 0; view->unseen.most_bytes >= HL_UNSEEN_NOISE && i < view->data->allocators.count;
+	     i++) {
+		const struct hl_allocator_entry *allocator = &view->data->allocators.items[i];
+		if (allocator->outcome != HL_ALLOCATOR_HOOKED)
+			hl_string_list_add(caveats, "The blocks of the %s in %s are not counted, as %s.",
+			                   allocator->family, allocator->binary,
+			                   hl_outcome_rows[allocator->outcome].cause);
+	}
+}
+
 static int64_t peak_of_all_sites(const struct hl_view *view)
 {
 	return hl_sites_unfiltered(hl_view_heap(view)).of[HL_COST_HELD_BYTES];
@@ -215,6 +228,7 @@ static void add_own(const struct hl_view *view, bool is_live, struct hl_string_l
 	if (!is_live)
 		check_peak(view, caveats);
 	add_python(view, caveats);
+	add_allocators(view, caveats);
 	if (setting_that_drops_frames(view) && view->figures[HL_FIGURE_LIVE] && !hl_view_is_moment(view) &&
 	    !is_live)
 		hl_string_list_add(

@@ -95,6 +95,8 @@ static void add_data(struct hl_view *view, struct summand *part)
 	view->own_peak.high = hl_sum(view->own_peak.high, part->view->own_peak.high);
 	for (size_t i = 0; !part->is_replaced && i < part->view->rule_uses.count; i++)
 		hl_view_add_rule_use(view, &part->view->rule_uses.items[i], i);
+	for (size_t i = 0; i < data->allocators.count; i++)
+		hl_profile_data_add_allocator(sum, &data->allocators.items[i]);
 	hl_python_join(&sum->python, &data->python);
 	for (int domain = 0; domain < HL_DOMAIN_COUNT; domain++)
 		add_lasting(&sum->python.by_domain[domain], part, data->python.by_domain[domain]);

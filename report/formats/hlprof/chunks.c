@@ -1,5 +1,6 @@
 #include "report/formats/hlprof/chunks.h"
 
+#include "common/format/allocator_entry.h"
 #include "common/format/child_entry.h"
 #include "common/format/moment.h"
 #include "common/format/python.h"
@@ -31,6 +32,7 @@ static const size_t entry_sizes[HL_CHUNK_TYPES] = {
 	[HL_CHUNK_STACK_USAGE_FRAMES] = sizeof(struct hl_stack_usage_frame),
 	[HL_CHUNK_DUMP_SLOTS] = sizeof(struct hl_dump_slot),
 	[HL_CHUNK_CHILDREN] = sizeof(struct hl_child_entry),
+	[HL_CHUNK_ALLOCATORS] = sizeof(struct hl_allocator_entry),
 };
 
 int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl_bytes *image,

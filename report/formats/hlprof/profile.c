@@ -19,19 +19,13 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		enum hl_chunk_type type;
 		bool is_wanted;
 	} after_cells[] = {
-		{ HL_CHUNK_TAGGINGS, threads },
-		{ HL_CHUNK_TAGS, threads },
-		{ HL_CHUNK_THREADS, threads },
-		{ HL_CHUNK_SIZES, all },
-		{ HL_CHUNK_REALLOCS, all },
-		{ HL_CHUNK_TIMELINE, all },
-		{ HL_CHUNK_RESIDENCY, true },
-		{ HL_CHUNK_STACK_USAGE, all },
-		{ HL_CHUNK_STACK_USAGE_FRAMES, all },
-		{ HL_CHUNK_NODES, all },
-		{ HL_CHUNK_FRAMES, all },
-		{ HL_CHUNK_FUNCTIONS, all },
-		{ HL_CHUNK_MODULES, all },
+		{ HL_CHUNK_TAGGINGS, threads }, { HL_CHUNK_TAGS, threads },
+		{ HL_CHUNK_THREADS, threads },  { HL_CHUNK_SIZES, all },
+		{ HL_CHUNK_REALLOCS, all },     { HL_CHUNK_TIMELINE, all },
+		{ HL_CHUNK_ALLOCATORS, all },   { HL_CHUNK_RESIDENCY, true },
+		{ HL_CHUNK_STACK_USAGE, all },  { HL_CHUNK_STACK_USAGE_FRAMES, all },
+		{ HL_CHUNK_NODES, all },        { HL_CHUNK_FRAMES, all },
+		{ HL_CHUNK_FUNCTIONS, all },    { HL_CHUNK_MODULES, all },
 		{ HL_CHUNK_STRINGS, true },
 	};
 	int result = hl_chunks_read(&reader->file, all ? HL_CHUNK_DUMPS : HL_CHUNK_CHILDREN);
@@ -123,6 +117,7 @@ static void decode_all_but_stacks(struct hl_profile_reader *reader, struct hl_pr
 	data->tables[HL_SPACE_HEAP]->is_sampled = header->flags & HL_FLAG_SAMPLED;
 	data->tables[HL_SPACE_HEAP]->exact = heap->total;
 	decode_python(header, data);
+	hl_allocators_decode(&reader->file, data);
 	decode_timeline(&reader->file.tables[HL_CHUNK_TIMELINE], data);
 	decode_histograms(reader, data);
 	for (size_t i = 0; i < heap->table->ranges.count; i++)

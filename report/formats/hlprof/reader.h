@@ -56,6 +56,9 @@ int hl_threads_decode(struct hl_profile_reader *reader, struct hl_threading *thr
 void hl_stack_usage_decode(const struct hl_chunk_file *file, size_t frame_count,
                            struct hl_profile_data *data);
 
+/* allocators.c */
+void hl_allocators_decode(const struct hl_chunk_file *file, struct hl_profile_data *data);
+
 /* dumps.c */
 int hl_dumps_decode(const struct hl_chunk_file *file, struct hl_dumps *dumps);
 

@@ -34,6 +34,7 @@ void hl_profile_data_free(struct hl_profile_data *data)
 	free(data->histograms.reallocs);
 	hl_dumps_free(&data->dumps);
 	hl_string_list_free(&data->suppressions);
+	free(data->allocators.items);
 	free(data->builds.items);
 	free(data->advice.items);
 	hl_string_list_free(&data->caveats);
@@ -46,6 +47,18 @@ void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space,
 	hl_sites_add(data->tables[space], site->node, &site->costs);
 	if (space == HL_SPACE_HEAP && data->threading)
 		hl_threading_add_site(data->threading, site);
+}
+
+void hl_profile_data_add_allocator(struct hl_profile_data *data, const struct hl_allocator_entry *entry)
+{
+	for (size_t i = 0; i < data->allocators.count; i++) {
+		const struct hl_allocator_entry *known = &data->allocators.items[i];
+		if (known->outcome == entry->outcome && strcmp(known->family, entry->family) == 0 &&
+		    strcmp(known->binary, entry->binary) == 0)
+			return;
+	}
+	if (data->allocators.count < HL_MOST_ALLOCATOR_ENTRIES)
+		HL_PUSH(data->allocators, *entry);
 }
 
 void hl_profile_data_drop_sites(struct hl_profile_data *data)

@@ -2,6 +2,7 @@
 #ifndef HL_MODEL_PROFILE_DATA_H
 #define HL_MODEL_PROFILE_DATA_H
 
+#include "common/format/allocator_entry.h"
 #include "common/format/profile.h"
 #include "common/format/python.h"
 #include "common/format/stack_usage.h"
@@ -89,6 +90,7 @@ struct hl_profile_data {
 	struct hl_histograms histograms;
 	struct hl_dumps dumps;
 	struct hl_python_info python;
+	HL_ARRAY(struct hl_allocator_entry) allocators; /* those that are built into binaries */
 	struct hl_recorded_settings settings;
 	uint32_t thread_entries;            /* at most this many threads allocated at the same time */
 	struct hl_string_list suppressions; /* texts that the program embeds, each of any number of lines */
@@ -104,6 +106,8 @@ struct hl_profile_data *hl_profile_data_new(void);
 void hl_profile_data_free(struct hl_profile_data *data);
 /* Adds to the table of the space, and for the heap also to the threading if there is one. */
 void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space, const struct hl_site *site);
+/* Unless it is listed already. Its strings end with a NUL. */
+void hl_profile_data_add_allocator(struct hl_profile_data *data, const struct hl_allocator_entry *entry);
 /* Frees all sites, and keeps their totals. */
 void hl_profile_data_drop_sites(struct hl_profile_data *data);
 /* Frees what neither a moment nor a difference has: the history, the stack usage and the residency. */

@@ -194,6 +194,20 @@ static void write_residency(struct hl_emitter *out, const char *key, const struc
 	hl_emit_end_object(out);
 }
 
+static void write_allocators(struct hl_emitter *out, const char *key, const struct hl_profile_data *data)
+{
+	hl_emit_array(out, key);
+	for (size_t i = 0; i < data->allocators.count; i++) {
+		const struct hl_allocator_entry *allocator = &data->allocators.items[i];
+		hl_emit_object(out, NULL);
+		hl_emit_string(out, "family", allocator->family);
+		hl_emit_string(out, "binary", allocator->binary);
+		hl_emit_string(out, "outcome", hl_outcome_rows[allocator->outcome].key);
+		hl_emit_end_object(out);
+	}
+	hl_emit_end_array(out);
+}
+
 static void write_python(struct hl_emitter *out, const char *key, const struct hl_profile_data *data)
 {
 	static const char *const keys[HL_DOMAIN_COUNT] = { [HL_DOMAIN_NONE] = "native",
@@ -317,6 +331,7 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 	if (heap->is_sampled)
 		hl_json_write_costs(out, "exact", heap, &heap->exact);
 	write_python(out, "python", data);
+	write_allocators(out, "allocators", data);
 	hl_emit_bool(out, "sizes_recorded", !data->histograms.lacks_sizes);
 	hl_emit_bool(out, "reallocs_recorded", !data->histograms.lacks_reallocs);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
