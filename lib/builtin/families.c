@@ -7,9 +7,9 @@
 const struct hl_family hl_families[HL_FAMILY_COUNT] = {
 	[HL_JEMALLOC] = { "jemalloc",
 	                  { "mallocx", "sdallocx", "malloc_message" },
-	                  { "malloc_default", "free_default", "sdallocx_default" },
-	                  { "pages_", "sdallocx", "free_sized", "free_aligned_sized", "fallback_impl",
-	                    "fallbackNewImpl", "newImpl" } },
+	                  { "malloc_default", "free_default", "sdallocx_default", "fallback_impl",
+	                    "fallbackNewImpl", "newImpl" },
+	                  { "pages_", "sdallocx", "free_sized", "free_aligned_sized" } },
 	[HL_MIMALLOC] = { "mimalloc",
 	                  { "mi_free" },
 	                  { "mi_malloc_generic", "mi_free_generic", "mi_heap_malloc_zero",

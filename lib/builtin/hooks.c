@@ -314,7 +314,7 @@ static struct hl_resized call_resize(void *context)
 
 	call_inside(call);
 	if (kind->role == HL_RESIZES_IN_PLACE)
-		return (struct hl_resized){ (void *)call->arguments[kind->block], call->result, false };
+		return (struct hl_resized){ (void *)call->arguments[kind->block], .size = call->result };
 	void *block = (void *)call->result;
 	/* With a size of 0, NULL is no failure: the block is gone. */
 	bool is_zero = !call->arguments[kind->size] || !argument(call, kind->count, 1);

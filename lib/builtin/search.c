@@ -154,10 +154,11 @@ static bool look_for_functions(const ElfW(Sym) * symbol, const char *name, void 
 {
 	struct hl_search *search = context;
 	struct hl_code_span code = { symbol->st_value, symbol->st_value + symbol->st_size };
-	bool is_mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+	/* Most names are of this kind, and only tcmalloc and TBB have namespaces. */
+	bool is_in_namespace = hl_starts_with(name, "_ZN") || hl_starts_with(name, "_R");
 
 	for (size_t i = 0; ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && i < search->count; i++)
-		if (!is_mangled || search->found[i].family >= HL_TCMALLOC)
+		if (!is_in_namespace || search->found[i].family >= HL_TCMALLOC)
 			classify(&search->found[i], code, name);
 	return true;
 }
