@@ -68,6 +68,7 @@ static bool start_tables(void)
 	has_rules = true;
 	hl_python_note_in_profile();
 	hl_allocators_reset();
+	hl_waits_reset();
 	hl_tree_reset();
 	hl_cell_lookup_reset();
 	hl_thread_entries_reset();

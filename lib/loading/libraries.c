@@ -5,6 +5,7 @@
 #include "common/sys/sys.h"
 #include "control/keep.h"
 #include "control/start.h"
+#include "python/hooks/gil.h"
 #include "track/stacks/tree.h"
 #include "track/thread.h"
 #include "unwind/object.h"
@@ -15,6 +16,7 @@ HL_EXPORT void __gmon_start__(void);
 static void examine(const struct hl_object *object, bool is_idle)
 {
 	hl_builtin_examine(object, is_idle);
+	hl_gil_examine(object);
 }
 
 /* glibc tells only from 2.32 on. The folder has two links, and one for each thread. */

@@ -8,7 +8,7 @@ static bool is_done(const struct hl_stack_merge *merge)
 	return merge->marker == HL_FRAME_CUT || merge->has_failed;
 }
 
-static void add(struct hl_stack_merge *merge, uint32_t frame)
+void hl_stack_merge_frame(struct hl_stack_merge *merge, uint32_t frame)
 {
 	if (merge->count < merge->room)
 		merge->frames[merge->count++] = frame;
@@ -39,9 +39,9 @@ void hl_stack_merge_native(struct hl_stack_merge *merge, const struct hl_level *
 
 	for (; !hl_level_is_root(native); native--) {
 		if (!folds_interpreter || !hl_python.has_own_binary || !is_interpreters(native)) {
-			add(merge, native->frame);
+			hl_stack_merge_frame(merge, native->frame);
 		} else if (!has_interpreter) {
-			add(merge, HL_INTERPRETER_FRAME);
+			hl_stack_merge_frame(merge, HL_INTERPRETER_FRAME);
 			has_interpreter = true;
 		}
 	}
@@ -60,7 +60,7 @@ void hl_stack_merge_extension(struct hl_stack_merge *merge, const struct hl_leve
 			continue;
 		enum hl_role role = hl_role_of(level->frame);
 		if (role != HL_ROLE_GENERATED || (level == native && !is_pythons_call))
-			add(merge, level->frame);
+			hl_stack_merge_frame(merge, level->frame);
 		if (role != HL_ROLE_RUNTIME)
 			return;
 	}
@@ -74,7 +74,7 @@ static const char *add_python_frame(struct hl_stack_merge *merge, const char *fr
 
 	merge->has_failed |= !number;
 	if (number != HL_HIDDEN_FRAME)
-		add(merge, number);
+		hl_stack_merge_frame(merge, number);
 	return hl_pointer_at(frame, layout->frame.caller);
 }
 
@@ -89,7 +89,7 @@ void hl_stack_merge_mixed(struct hl_stack_merge *merge, const struct hl_level *n
 	for (; !hl_level_is_root(native) && !is_done(merge); native--) {
 		if (!is_loop(native)) {
 			if (!hl_python.has_own_binary || !is_interpreters(native))
-				add(merge, native->frame);
+				hl_stack_merge_frame(merge, native->frame);
 			continue;
 		}
 		for (bool is_entry = false; frame && !is_entry && !is_done(merge);) {

@@ -16,6 +16,8 @@ struct hl_stack_merge {
 
 /* These add frames to the list. `native` is the innermost level of a capture, and `frame` a Python frame. */
 
+void hl_stack_merge_frame(struct hl_stack_merge *merge, uint32_t number);
+
 /* The native frames. With `folds_interpreter`, one frame stands for all of the interpreter's. */
 void hl_stack_merge_native(struct hl_stack_merge *merge, const struct hl_level *native,
                            bool folds_interpreter);

@@ -30,6 +30,11 @@ void hl_capture_reset(hl_module_watcher *watch)
 	uses_skips = style == PYTHON_ONLY || (style == WITH_EXTENSION && hl_capture_unwinds_plainly());
 }
 
+bool hl_python_stack_is_wanted(void)
+{
+	return style != NATIVE_ONLY;
+}
+
 bool hl_python_stack_is_cacheable(void)
 {
 	return uses_skips && HL_SETTING(STACK_DEPTH) >= INNER_FRAMES;
@@ -43,7 +48,7 @@ static void forget_levels(struct hl_python_stack *python, uint32_t marker)
 	python->changes = 0;
 }
 
-static HL_COLD struct hl_python_stack *make_python_stack(struct hl_stack *stack)
+HL_COLD struct hl_python_stack *hl_python_stack_make(struct hl_stack *stack)
 {
 	/* Besides the frames there are the root and the domain. */
 	size_t depth = HL_SETTING(STACK_DEPTH), levels = (depth + 2) * sizeof(struct hl_level);
@@ -258,8 +263,30 @@ static struct hl_level *capture_python(struct hl_stack *stack, const struct hl_h
 	return levels_of(python, &merge);
 }
 
+/* For a thread that has no Python frames. */
+static struct hl_level *capture_worker(struct hl_stack *stack, const struct hl_hook_frame *hook)
+{
+	struct hl_worker *worker = &stack->python->worker;
+	struct hl_stack_merge merge = new_merge(stack);
+	const struct hl_level *native = hl_capture_by_unwinding(stack, hook);
+
+	if (!native)
+		return NULL;
+	if (!hl_worker_find_wait(worker, native))
+		return capture_and_merge(stack, hook, NULL);
+	if (style == WITH_EXTENSION)
+		hl_stack_merge_extension(&merge, native, hl_tls.python.hook);
+	else if (style == MIXED)
+		hl_stack_merge_mixed(&merge, native, NULL);
+	merge.marker = 0; /* it is the wait's stack that ends at the root */
+	return hl_worker_merge_wait(worker, &merge) ? levels_of(stack->python, &merge)
+	                                            : capture_and_merge(stack, hook, NULL);
+}
+
 static struct hl_level *capture(struct hl_stack *stack, const struct hl_hook_frame *hook, const char *frame)
 {
+	if (!frame && hl_waits_have_begun())
+		return capture_worker(stack, hook);
 	if (!frame || style == NATIVE_ONLY || HL_LOAD(hl_python_positions.is_stale))
 		return capture_and_merge(stack, hook, NULL);
 	return style == MIXED ? capture_and_merge(stack, hook, frame) : capture_python(stack, hook, frame);
@@ -291,7 +318,7 @@ static HL_NOINLINE struct hl_level *capture_with_python(struct hl_stack *stack,
 {
 	const struct hl_python_call *call = &hl_tls.python;
 
-	if (!stack->python && !make_python_stack(stack))
+	if (!hl_python_stack_of(stack))
 		return NULL;
 	if (!call->hook)
 		return capture(stack, hook, hl_states_own_frame(stack, hook));

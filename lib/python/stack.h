@@ -7,6 +7,7 @@
 #define HL_PYTHON_STACK_H
 
 #include "python/positions.h"
+#include "python/waits.h"
 
 /* A thread's last Python stack. In a level up to `top`, `sp` is a Python frame, `pc` is its position, and
  * `frame` is 0 if it is not shown. */
@@ -15,14 +16,29 @@ struct hl_python_stack {
 	struct hl_level *top;
 	const char **frames; /* scratch space, for stack:depth of them */
 	uint32_t *numbers;   /* scratch space, for a struct hl_stack_merge */
+	struct hl_worker worker;
+	struct hl_waiter *waiter; /* NULL until the thread first waits */
+	bool is_end_watched;      /* hooks/gil.c's */
 	struct hl_level levels[];
 };
 
 /* Starts with no frames known, native or Python's. */
 void hl_capture_reset(hl_module_watcher *watch);
 
-/* As hl_capture_native. If the call came through one of Python's allocators, the innermost level names it. */
+/* As hl_capture_native. If the call came through one of Python's allocators, the innermost level names it.
+ * A worker gets the Python frames of the thread that waits for it (waits.h). */
 struct hl_level *hl_capture(struct hl_stack *stack, const struct hl_hook_frame *hook);
+
+/* Whether the settings ask for Python's frames. */
+bool hl_python_stack_is_wanted(void);
+
+struct hl_python_stack *hl_python_stack_make(struct hl_stack *stack);
+
+/* NULL for lack of memory. */
+HL_INLINE struct hl_python_stack *hl_python_stack_of(struct hl_stack *stack)
+{
+	return HL_LIKELY(stack->python) ? stack->python : hl_python_stack_make(stack);
+}
 
 /* The rest is for the cell cache, which works out the hash that hl_capture would give. */
 

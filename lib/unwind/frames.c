@@ -269,6 +269,8 @@ struct hl_frame_entry hl_frames_entry(uint32_t frame)
 			                                                              : HL_FRAME_DOMAIN };
 	if (frame == HL_GAP_FRAME)
 		return (struct hl_frame_entry){ .kind = HL_FRAME_GAP };
+	if (frame == HL_WORKER_FRAME)
+		return (struct hl_frame_entry){ .kind = HL_FRAME_WORKER };
 	if (frame < HL_FIRST_CODE_FRAME)
 		return (struct hl_frame_entry){ .address = frame - HL_UNLISTED_FRAME,
 			                        .kind = HL_FRAME_UNLISTED };

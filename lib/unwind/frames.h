@@ -23,6 +23,7 @@ struct hl_loaded_module {
 enum {
 	HL_INTERPRETER_FRAME = HL_FRAME_NO_PYTHON + 1,
 	HL_GAP_FRAME = HL_INTERPRETER_FRAME + HL_DOMAIN_COUNT, /* after those of hl_domain_frame */
+	HL_WORKER_FRAME,
 	HL_UNLISTED_FRAME, /* for native code; then one for Python code of each enum hl_origin */
 	HL_FIRST_CODE_FRAME = HL_UNLISTED_FRAME + 1 + HL_ORIGIN_COUNT
 };

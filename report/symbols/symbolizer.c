@@ -230,6 +230,8 @@ static struct hl_frame frame_of_kind(struct hl_symbolizer *symbolizer, const str
 
 	if (entry->kind == HL_FRAME_PYTHON)
 		return python_frame(symbolizer, recording, entry);
+	if (entry->kind == HL_FRAME_WORKER)
+		return (struct hl_frame){ .function = name_or_null(symbolizer, "(worker thread)") };
 	if (entry->kind == HL_FRAME_UNLISTED)
 		return (struct hl_frame){ .function = name_or_null(symbolizer, "(unlisted code)"),
 			                  .priority = entry->address ? hl_python_priority(entry->address - 1)

@@ -193,6 +193,8 @@ enum hl_frame_kind {
 	HL_FRAME_GAP = 9, /* frames were left out here. It can be anywhere in a stack */
 	/* Code that has no entry of its own. `address` is 0 for native code, or 1 + an enum hl_origin. */
 	HL_FRAME_UNLISTED = 10,
+	/* The frames inside it are a worker's, and its callers are those of the Python thread that waited. */
+	HL_FRAME_WORKER = 11,
 };
 
 struct hl_frame_entry {

@@ -2,6 +2,7 @@
  * with the domain that these wrappers leave in TLS. They record only the blocks from Python's pools
  * themselves. Where Python uses mimalloc, the wrappers are those of mimalloc.c. */
 #include "python/call.h"
+#include "python/hooks/gil.h"
 #include "python/hooks/mimalloc.h"
 #include "python/hooks/pools.h"
 #include "python/hooks/wrapper.h"
@@ -247,6 +248,7 @@ void hl_python_hook_if_started(const struct hl_hook_frame *hook)
 		hl_python.is_hooked = true;
 		hl_say_any_notice();
 		hl_pooled_install();
+		hl_gil_start();
 		HL_PUBLISH(hl_python.state, HL_PYTHON_RUNNING);
 	}
 	hl_unlock(&lock);

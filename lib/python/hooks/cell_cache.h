@@ -12,6 +12,11 @@ uint32_t hl_cell_cache_search(struct hl_thread *thread, const struct hl_hook_fra
                               const struct hl_level *callers, uintptr_t position, enum hl_domain domain,
                               uint64_t key);
 
+/* The cell for a call from a thread that has no Python frames, and not through Python's allocators. 0 where
+ * only the general path can tell. An entry is the signature of the whole native stack, whose key covers the
+ * worker's pool and the Python stack of its wait. */
+uint32_t hl_cell_cache_find_for_worker(struct hl_thread *thread, const struct hl_hook_frame *hook);
+
 /* `form` is the layout's, as a constant. */
 HL_INLINE uint32_t hl_cell_cache_find_as(struct hl_thread *thread, const struct hl_hook_frame *hook,
                                          const char *frame, enum hl_domain domain, enum hl_position_form form)

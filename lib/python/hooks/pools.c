@@ -183,7 +183,10 @@ HL_INLINE uint32_t cell_of_malloc(struct hl_thread *thread, size_t requested,
 		hook = call->hook;
 		domain = call->domain;
 	}
-	return hl_cell_cache_find(thread, hook, hl_states_own_frame(&thread->stack, hook), domain);
+	const char *frame = hl_states_own_frame(&thread->stack, hook);
+	if (HL_UNLIKELY(!frame))
+		return call->hook ? 0 : hl_cell_cache_find_for_worker(thread, hook);
+	return hl_cell_cache_find(thread, hook, frame, domain);
 }
 
 static void *alloc_with_python(void *block, size_t requested, const struct hl_hook_frame *hook)

@@ -107,7 +107,8 @@ class Native(Case):
         self.assertIn("libc.so", copy["frames"][0]["module"])
         self.assertEqual(copy["functions"][1:], ["copy", "direct", "<module>"])
         self.assertEqual(self.site_of(process, 2_000_003)["functions"], ["map", "direct", "<module>"])
-        self.assertEqual(self.site_of(process, 200_004)["functions"][:2], ["grab", "native_thread"])
+        self.assertEqual(self.site_of(process, 200_004)["functions"],
+                         ["grab", "(worker thread)", "direct", "<module>"])
         self.assertEqual(self.site_of(process, 200_005)["functions"], ["grab", "inner", "outer", "<module>"])
         self.assertEqual(self.site_of(process, 200_006)["functions"], ["inner", "outer", "<module>"])
         for size, function in ((1001, "first"), (1002, "second")):

@@ -1,0 +1,270 @@
+#include "python/waits.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "python/positions.h"
+#include "python/roles.h"
+
+enum { MOST_NESTED = 4 };
+
+struct hl_wait {
+	/* Workers read these. They hold while `serial` keeps the same odd value. */
+	uint64_t serial;
+	const struct hl_needs *binary; /* NULL if it is unknown, or if the thread has no Python stack */
+	uint64_t hash;
+	uint32_t count;
+	bool is_cut;
+	uint32_t *numbers; /* of the Python frames, innermost first; some may be HL_HIDDEN_FRAME */
+
+	const struct hl_hook_frame *hook;
+	uint64_t forget_count;
+	uintptr_t positions[]; /* those of `numbers`, as of `forget_count` */
+};
+
+/* Where a thread has taken the GIL, and is expected to give it back. */
+struct interruption {
+	bool is_open;
+	const char *frame;
+	uintptr_t position;
+};
+
+struct hl_waiter {
+	struct hl_waiter *next;
+	uint32_t count;
+	uint32_t unnoted; /* waits past MOST_NESTED, for which the innermost noted one stands */
+	struct hl_wait *waits[MOST_NESTED];                 /* outermost first */
+	struct interruption interruptions[MOST_NESTED + 1]; /* by `count` */
+};
+
+struct hl_waits hl_waits HL_CACHE_LINE;
+
+void hl_waits_reset(void)
+{
+	if (hl_waits.first)
+		hl_waits = (struct hl_waits){ 0 };
+}
+
+struct hl_waiter *hl_waits_add_waiter(void)
+{
+	struct hl_waiter *waiter = hl_memory_take(sizeof *waiter);
+
+	if (!waiter)
+		return NULL;
+	do
+		waiter->next = HL_LOAD(hl_waits.first);
+	while (!__sync_bool_compare_and_swap(&hl_waits.first, waiter->next, waiter));
+	return waiter;
+}
+
+static void tell_workers(void)
+{
+	__atomic_add_fetch(&hl_waits.changes, 1, __ATOMIC_RELEASE);
+}
+
+static struct hl_wait *innermost(const struct hl_waiter *waiter)
+{
+	return waiter->count ? waiter->waits[waiter->count - 1] : NULL;
+}
+
+static HL_COLD struct hl_wait *make_wait(void)
+{
+	size_t depth = HL_SETTING(STACK_DEPTH);
+	struct hl_wait *wait = hl_memory_take(sizeof *wait + depth * (sizeof(uintptr_t) + sizeof(uint32_t)));
+
+	if (wait)
+		wait->numbers = (uint32_t *)(wait->positions + depth);
+	return wait;
+}
+
+/* False if no frame is shown, or for lack of memory. A loop finds the positions of its last turn in place. */
+static bool note_frames(struct hl_wait *wait, const char *frame)
+{
+	const struct hl_python_layout *layout = &hl_python.layout;
+	uint64_t forget_count = HL_LOAD(hl_python_positions.forget_count), hash = 0;
+	uint32_t known = wait->forget_count == forget_count ? wait->count : 0, count = 0;
+	const uint32_t depth = (uint32_t)HL_SETTING(STACK_DEPTH);
+
+	wait->forget_count = forget_count;
+	for (; frame && count < depth; frame = hl_pointer_at(frame, layout->frame.caller), count++) {
+		uintptr_t position = hl_python_position_of(frame, layout->frame.form);
+		uint32_t number = wait->numbers[count];
+		if (count >= known || wait->positions[count] != position) {
+			if (!(number = hl_python_positions_number(frame, position))) {
+				HL_STORE(wait->count, 0);
+				return false;
+			}
+			wait->positions[count] = position;
+			HL_STORE(wait->numbers[count], number);
+		}
+		if (number != HL_HIDDEN_FRAME)
+			hash = hl_stack_hash(hash, number);
+	}
+	HL_STORE(wait->count, count);
+	HL_STORE(wait->is_cut, frame != NULL);
+	HL_STORE(wait->hash, hash);
+	return hash;
+}
+
+static uintptr_t position_of(const char *frame)
+{
+	return frame ? hl_python_position_of(frame, hl_python.layout.frame.form) : 0;
+}
+
+void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl_hook_frame *hook)
+{
+	struct interruption *last = &waiter->interruptions[waiter->count];
+
+	if (last->is_open && last->frame == frame && last->position == position_of(frame)) {
+		last->is_open = false;
+		return;
+	}
+	/* A nested wait is deeper on the stack. Any other was ended by a call that has no hook. */
+	while (waiter->count && (uintptr_t)innermost(waiter)->hook <= (uintptr_t)hook)
+		hl_waits_end(waiter);
+	if (HL_UNLIKELY(waiter->count == MOST_NESTED)) {
+		waiter->unnoted++;
+		return;
+	}
+	if (HL_UNLIKELY(!waiter->waits[waiter->count]))
+		HL_PUBLISH(waiter->waits[waiter->count], make_wait());
+	struct hl_wait *wait = waiter->waits[waiter->count];
+	if (!wait)
+		return;
+	wait->hook = hook;
+	waiter->interruptions[waiter->count + 1].is_open = false;
+	bool has_stack = !HL_LOAD(hl_python_positions.is_stale) && note_frames(wait, frame);
+	HL_PUBLISH(wait->binary, has_stack ? hl_needs_find(hook->return_address) : NULL);
+	HL_PUBLISH(wait->serial, wait->serial + 1);
+	HL_PUBLISH(waiter->count, waiter->count + 1);
+	tell_workers();
+}
+
+void hl_waits_end(struct hl_waiter *waiter)
+{
+	struct hl_wait *wait = innermost(waiter);
+
+	if (!wait)
+		return;
+	if (HL_UNLIKELY(waiter->unnoted)) {
+		waiter->unnoted--;
+		return;
+	}
+	HL_STORE(waiter->count, waiter->count - 1);
+	HL_STORE(wait->serial, wait->serial + 1);
+	HL_ORDER_STORES();
+	tell_workers();
+}
+
+void hl_waits_end_all(struct hl_waiter *waiter)
+{
+	while (waiter->count)
+		hl_waits_end(waiter);
+}
+
+void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame)
+{
+	waiter->interruptions[waiter->count] = (struct interruption){ true, frame, position_of(frame) };
+}
+
+void hl_waits_pass_on(struct hl_waiter *waiter, uintptr_t caller, uintptr_t function)
+{
+	struct hl_wait *wait = innermost(waiter);
+
+	if (!wait || waiter->unnoted || !wait->binary || wait->binary != hl_needs_find(caller))
+		return;
+	HL_PUBLISH(wait->binary, hl_needs_find(function + 1));
+	tell_workers();
+}
+
+/* Whether what was read from the wait since its `serial` was read is valid. */
+static bool has_lasted(const struct hl_wait *wait, uint64_t serial)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return serial % 2 && HL_LOAD(wait->serial) == serial;
+}
+
+/* Finds the thread's innermost wait that is related to found->pool. */
+static bool find_related(const struct hl_waiter *waiter, struct hl_worker *found)
+{
+	for (uint32_t i = HL_ACQUIRE(waiter->count); i--;) {
+		found->wait = HL_ACQUIRE(waiter->waits[i]);
+		found->serial = HL_ACQUIRE(found->wait->serial);
+		found->hash = HL_LOAD(found->wait->hash);
+		const struct hl_needs *binary = HL_ACQUIRE(found->wait->binary);
+		if (binary && hl_needs_include(binary, found->pool) && has_lasted(found->wait, found->serial))
+			return true;
+	}
+	return false;
+}
+
+static void drop_wait(struct hl_worker *worker)
+{
+	worker->wait = NULL;
+	worker->hash = 0;
+}
+
+void hl_worker_search(struct hl_worker *worker)
+{
+	worker->changes = HL_ACQUIRE(hl_waits.changes);
+	drop_wait(worker);
+	if (!worker->pool)
+		return;
+	struct hl_worker found = *worker;
+	for (const struct hl_waiter *waiter = HL_ACQUIRE(hl_waits.first); waiter; waiter = waiter->next) {
+		if (!find_related(waiter, &found))
+			continue;
+		if (worker->wait && worker->hash != found.hash) {
+			drop_wait(worker);
+			return;
+		}
+		*worker = found;
+	}
+}
+
+/* A thread that the interpreter has started is in no pool. */
+static const struct hl_needs *pool_of(const struct hl_level *native)
+{
+	const struct hl_level *level = native;
+
+	while (!hl_level_is_root(level))
+		level--;
+	while (level++ != native) {
+		uintptr_t pc = level->pc & ~HL_RULE_INTERRUPTED;
+		if (hl_role_of(level->frame) == HL_ROLE_EXTENSION)
+			return hl_code_has_call(hl_python.code.whole, pc) ? NULL : hl_needs_find(pc);
+	}
+	return NULL;
+}
+
+bool hl_worker_find_wait(struct hl_worker *worker, const struct hl_level *native)
+{
+	const struct hl_needs *pool = pool_of(native);
+
+	if (pool != worker->pool) {
+		worker->pool = pool;
+		hl_worker_search(worker);
+	}
+	hl_worker_update(worker);
+	return worker->wait;
+}
+
+bool hl_worker_merge_wait(struct hl_worker *worker, struct hl_stack_merge *merge)
+{
+	const struct hl_wait *wait = worker->wait;
+	uint32_t count = HL_LOAD(wait->count);
+
+	hl_stack_merge_frame(merge, HL_WORKER_FRAME);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t number = HL_LOAD(wait->numbers[i]);
+		if (number != HL_HIDDEN_FRAME)
+			hl_stack_merge_frame(merge, number);
+	}
+	if (HL_LOAD(wait->is_cut))
+		merge->marker = HL_FRAME_CUT;
+	if (has_lasted(wait, worker->serial))
+		return true;
+	/* Another thread may still be waiting at the same stack, so the next call must search. */
+	worker->changes--;
+	drop_wait(worker);
+	return false;
+}
