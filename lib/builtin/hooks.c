@@ -95,7 +95,9 @@ static HL_NOINLINE uint32_t python_cell(struct hl_thread *thread, const struct h
 {
 	if (hl_tls.python.hook || !hl_python.has_own_binary || hl_tls.is_switched)
 		return 0;
-	return hl_cell_cache_find(thread, hook, hl_states_own_frame(&thread->stack, hook), HL_DOMAIN_NONE);
+	const char *frame = hl_states_own_frame(&thread->stack, hook);
+	return frame ? hl_cell_cache_find(thread, hook, frame, HL_DOMAIN_NONE)
+	             : hl_cell_cache_find_for_worker(thread, hook);
 }
 
 static bool try_sampled_alloc(void *block, unsigned code, size_t requested, const struct hl_hook_frame *hook)
