@@ -31,6 +31,19 @@ struct hl_python_call {
 	bool has_variables; /* the thread has used Python's thread-local variables */
 };
 
+/* Which calls of one kind of tap get a look: see hooks/taps.c. */
+struct hl_tap_gate {
+	uint16_t period, skipped;
+	int8_t countdown;
+	uint8_t calls, eager_looks, phase;
+};
+
+struct hl_tap_state {
+	size_t fill_bytes;     /* until the next look */
+	uint64_t seen_callers; /* a bit for each hash of a recent caller */
+	struct hl_tap_gate allocating, passing;
+};
+
 struct hl_tls {
 	uintptr_t guard;
 	struct hl_thread *thread;
@@ -49,6 +62,7 @@ struct hl_tls {
 	uint64_t bus_hidden_in; /* the last mask that the program set, if SIGBUS was hidden from it; else 0 */
 	struct hl_calls *calls; /* under enter-exit; unlike `thread`, they outlive a fork */
 	struct hl_python_call python;
+	struct hl_tap_state taps;
 };
 
 extern HL_HIDDEN __thread struct hl_tls hl_tls __attribute__((tls_model("initial-exec")));

@@ -22,6 +22,7 @@
 #include "store/pool_file.h"
 #include "store/profile_file.h"
 #include "store/record_file.h"
+#include "track/pages/pages.h"
 #include "track/sampling.h"
 #include "track/shadow.h"
 #include "track/spaces.h"
@@ -78,6 +79,7 @@ static bool start_tables(void)
 	if (!hl_shadow_start() || !hl_cells_reset())
 		return false;
 	hl_spaces_reset();
+	hl_pages_reset();
 	hl_timeline_reset(on_damage);
 	hl_stack_usage_reset();
 	hl_trace_reset();

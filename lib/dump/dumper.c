@@ -10,6 +10,7 @@
 #include "dump/gperftools.h"
 #include "dump/heap_file.h"
 #include "store/profile_file.h"
+#include "track/pages/looks.h"
 #include "track/peak.h"
 #include "track/time/moments.h"
 #include "track/time/timeline.h"
@@ -94,6 +95,8 @@ static uint32_t freeze_and_store(const char *reason, const char *label)
 	struct hl_usage usage = hl_usage_read();
 	uint32_t number = 0;
 
+	if (HL_ACQUIRE(hl_pages.is_active))
+		hl_look_before_sample(true);
 	if (!hl_peak_freeze())
 		return 0;
 	if (hl_lock(&hl_timeline_lock)) {

@@ -9,6 +9,7 @@
 #include "control/finish.h"
 #include "hooks/descriptors.h"
 #include "hooks/forks.h"
+#include "hooks/taps.h"
 #include "track/thread.h"
 
 #include <grp.h>
@@ -244,6 +245,8 @@ HL_EXPORT long syscall(long number, ...)
 		arguments[i] = va_arg(rest, long);
 	va_end(rest);
 	/* futex is the frequent one: Rust's locks come this way. */
+	if (number == SYS_futex && hl_taps_are_on())
+		hl_taps_pass(HL_HOOK_FRAME);
 	if (number == SYS_futex || !hl_has_tls())
 		return pass_on(number, arguments);
 	return hl_confine_syscall(number, arguments);

@@ -23,4 +23,6 @@ lib_libheapline_la_SOURCES += \
 	%D%/shared_memory.c %D%/shared_memory.h \
 	%D%/signals.c \
 	%D%/sized.c %D%/sized.h \
-	%D%/tags.c
+	%D%/tags.c \
+	%D%/tap_slots.c %D%/tap_slots.h \
+	%D%/taps.c %D%/taps.h

@@ -8,6 +8,7 @@
 #include "control/finish.h"
 #include "hooks/call.h"
 #include "hooks/shared_memory.h"
+#include "hooks/taps.h"
 #include "python/call.h"
 #include "python/stack.h"
 #include "store/chunks.h"
@@ -118,6 +119,8 @@ static struct hl_range before_unmapping(enum caller caller, const void *address,
 	struct hl_range removed = pages_of(address, size);
 	struct hl_hook_call call;
 
+	if (caller == PROGRAM && hl_taps_are_on())
+		hl_taps_before_release(hook, size);
 	if (begin_recording(caller, &call, hook)) {
 		if (call.thread)
 			hl_timeline_before_release(call.thread, size, HL_SPACE_MAPPINGS);
@@ -142,6 +145,8 @@ static void apply_move(const struct hl_region_change *change)
 		complete.added.segment = is_known && old->segment ? hl_segment_mark(change->added.start) : 0;
 	}
 	hl_space_apply(&complete);
+	if (HL_LOAD(hl_pages.is_active))
+		hl_pages_follow_mapping(change, change->added.kind == HL_MAPPING_AS_BEFORE);
 }
 
 /* Either range may be empty. `removed` has the hl_regions_stamp from before the call. */
@@ -172,6 +177,8 @@ static void record(enum caller caller, struct hl_range removed, struct hl_range 
 		submit_move(added, (struct hl_range){ 0 }, 0, NULL);
 		added.end = added.start;
 	} else if (call.thread && requested) {
+		if (added.kind == HL_MAPPING_PRIVATE || added.kind == HL_MAPPING_AS_BEFORE)
+			hl_taps_note_mapping(call.thread, hook, requested);
 		hl_timeline_before_change(call.thread);
 		level = hl_capture(&call.thread->stack, hook);
 	}
@@ -244,6 +251,8 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
 		hl_python_hook_if_idle(hook);
 	if (is_pythons)
 		caller = ALLOCATOR;
+	if (caller == PROGRAM && flags & MAP_FIXED && hl_taps_are_on())
+		hl_taps_before_release(hook, size);
 	void *mapped = (*next)(address, size, access, flags, fd, offset);
 
 	if (mapped != MAP_FAILED) {
@@ -252,6 +261,8 @@ HL_INLINE void *map(mapper *const *next, const struct hl_hook_frame *hook, void 
 		end_trace(begin_trace(caller, true, hook), HL_TRACE_MMAP, (struct hl_range){ 0 }, added,
 		          size);
 		record(caller, (struct hl_range){ 0 }, added, size, hook);
+		if (caller == PROGRAM && flags & (MAP_POPULATE | MAP_LOCKED) && hl_taps_are_on())
+			hl_taps_after_populating(hook, added.start, added.end);
 	}
 	HL_NO_TAIL_CALL();
 	return mapped;

@@ -19,6 +19,11 @@ lib_libcore_la_SOURCES += \
 	%D%/thread_entries.c %D%/thread_entries.h \
 	%D%/totals.c %D%/totals.h \
 	%D%/trace.c %D%/trace.h \
+	%D%/pages/looks.c %D%/pages/looks.h \
+	%D%/pages/owners.c %D%/pages/owners.h \
+	%D%/pages/pages.c %D%/pages/pages.h \
+	%D%/pages/saved_stack.c %D%/pages/saved_stack.h \
+	%D%/pages/scan.c %D%/pages/scan.h \
 	%D%/stacks/cell_lookup.c %D%/stacks/cell_lookup.h \
 	%D%/stacks/shorten.c %D%/stacks/shorten.h \
 	%D%/stacks/stack_quota.c %D%/stacks/stack_quota.h \

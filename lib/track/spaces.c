@@ -166,6 +166,61 @@ static void inherit(struct shared_space *space, struct hl_ranges *blocks)
 	}
 }
 
+struct hl_cell *hl_space_cell(enum hl_space id, struct hl_level *level, size_t size)
+{
+	struct shared_space *space = &spaces[id];
+
+	if (!space->is_open)
+		open_space(space);
+	struct hl_cell *cell = find_or_add(space, level, size);
+	return cell ? cell : space->unrecorded;
+}
+
+struct hl_cell *hl_space_cell_like(enum hl_space id, const struct hl_cell *model)
+{
+	struct shared_space *space = &spaces[id];
+
+	if (!space->is_open)
+		open_space(space);
+	struct hl_cell *cell = add_cell(space, model->subject);
+	return cell ? cell : space->unrecorded;
+}
+
+void hl_space_add_blocks(enum hl_space id, struct hl_cell *cell, int64_t count, size_t size)
+{
+	struct shared_space *space = &spaces[id];
+	uint64_t bytes = (uint64_t)count * size;
+	uint32_t *epoch = (uint32_t *)((char *)hl_header + space->layout->epoch_at);
+
+	if (has_parents_cells)
+		return;
+	if (count > 0) {
+		((hl_pair *)cell)[HL_PAIR_ALLOCATED] += (hl_pair){ (uint64_t)count, bytes };
+		cell->requested_bytes += bytes;
+		HL_KEEP_ORDER();
+	}
+	change_live(space, cell, (int64_t)bytes, (int)count);
+	/* Blocks that have only changed their cell bring the space back to its peak, which is then theirs. */
+	if (count > 0 && (uint64_t)space->bytes == *(uint64_t *)((char *)hl_header + space->layout->peak_at))
+		HL_PUBLISH(*epoch, *epoch + 1);
+}
+
+struct hl_cell *hl_space_inherit_blocks(enum hl_space id, uint64_t count, size_t size)
+{
+	struct hl_cell *cell = add_cell(&spaces[id], hl_tree_marker_node(HL_FRAME_INHERITED));
+
+	if (cell)
+		change_live(&spaces[id], cell, (int64_t)(count * size), (int)count);
+	else
+		note_loss(&spaces[id]);
+	return cell;
+}
+
+void hl_space_note_loss(enum hl_space space)
+{
+	note_loss(&spaces[space]);
+}
+
 void hl_spaces_leave_parent(void)
 {
 	has_parents_cells = true;

@@ -32,6 +32,17 @@ void hl_spaces_reset(void);
 void hl_space_submit(enum hl_space space, struct hl_region_change change, struct hl_level *level);
 void hl_space_apply(const struct hl_region_change *change);
 
+/* For a space that keeps no ranges in regions.h, and whose blocks all have one size. The first two need
+ * hl_storage_lock, and return NULL for lack of room. `model` is a cell of any shared space, whose stack the
+ * result has. */
+struct hl_cell *hl_space_cell(enum hl_space space, struct hl_level *level, size_t size);
+struct hl_cell *hl_space_cell_like(enum hl_space space, const struct hl_cell *model);
+/* Needs the lock of the regions. `count` is negative for blocks that go. */
+void hl_space_add_blocks(enum hl_space space, struct hl_cell *cell, int64_t count, size_t size);
+/* After hl_spaces_reset: charges what a forked child inherits to a new cell. NULL for lack of room. */
+struct hl_cell *hl_space_inherit_blocks(enum hl_space space, uint64_t count, size_t size);
+void hl_space_note_loss(enum hl_space space);
+
 /* The live bytes, and their maximum since the previous hl_space_take_highest. -1 if the space is not
  * recorded. */
 int64_t hl_space_bytes(enum hl_space space);

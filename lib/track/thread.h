@@ -40,6 +40,7 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	uint64_t random, last_weight;             /* sampling.h's */
 	int64_t live_at_sweep;                    /* sweep.c's */
 	const struct hl_cell_owner *measured_for; /* stack_usage.h's */
+	struct hl_looks *looks;                   /* pages/looks.c's */
 	int64_t summed_live; /* `live` and allocs + frees when last added to hl_cumulative (timeline.h) */
 	uint64_t summed_calls;
 	uint64_t checked_stack_bytes; /* its deepest stack use when dump/triggers.c last looked */

@@ -1,8 +1,10 @@
 #include "track/time/timeline.h"
 
 #include "base/clock.h"
+#include "base/mode.h"
 #include "base/settings.h"
 #include "store/profile_file.h"
+#include "track/pages/looks.h"
 #include "track/peak.h"
 #include "track/spaces.h"
 #include "track/time/moments.h"
@@ -21,6 +23,8 @@ enum {
 	PEAK_PER_MOVE = 128,
 	SETTLING_BYTES = 8 << 10,
 	SMALLEST_SPIKE = 1 << 20,
+	PAGES_PER_RISE = 8,
+	PAGES_PER_SPIKE = 32,
 };
 
 static struct timeline {
@@ -98,6 +102,9 @@ static uint64_t end_of_period(uint64_t now_ns)
 /* Holds the lock. Returns the time. */
 static uint64_t sample(enum hl_occasion occasion)
 {
+	if (HL_ACQUIRE(hl_pages.is_active))
+		hl_look_before_sample(occasion == HL_AT_END);
+
 	uint64_t now_ns = hl_clock_ns();
 	struct hl_counts counts = hl_threads_sum();
 	int64_t peak = HL_LOAD(hl_peak.bytes), heap = HL_MAX(HL_MIN(counts.live, peak), 0);
@@ -229,10 +236,48 @@ static HL_COLD void report_damage(void)
 		on_damage();
 }
 
+/* RSS is read each time that the pages have grown by 1/`fraction` over their size at the last such reading. A
+ * child of vfork would read its own. */
+static void sample_if_pages_rose(int64_t fraction)
+{
+	int64_t before = HL_LOAD(timeline.at_spike[HL_SPACE_PAGES]), total = hl_space_bytes(HL_SPACE_PAGES);
+
+	if (total > before + before / fraction + SMALLEST_SPIKE && hl_owns_memory() &&
+	    hl_try_lock(&hl_timeline_lock)) {
+		HL_STORE(timeline.at_spike[HL_SPACE_PAGES], total);
+		sample_and_save(HL_AT_SPIKE);
+	}
+}
+
+void hl_timeline_follow_pages(struct hl_thread *thread)
+{
+	uint64_t now_ns = hl_clock_ns();
+
+	if (!hl_header_check())
+		report_damage();
+	sample_if_pages_rose(PAGES_PER_RISE);
+	if ((!watch && !is_due(now_ns)) || !hl_owns_memory())
+		return;
+	if (is_due(now_ns) && hl_try_lock(&hl_timeline_lock))
+		sample_and_save(HL_IN_PASSING);
+	if (watch)
+		shorten_countdown(thread, watch(thread, now_ns, 0));
+}
+
+void hl_timeline_before_pages_go(struct hl_thread *thread)
+{
+	sample_if_pages_rose(PAGES_PER_SPIKE);
+	hl_timeline_follow_pages(thread);
+}
+
 void hl_timeline_tick(struct hl_thread *thread)
 {
 	if (!hl_header_check())
 		report_damage();
+	if (HL_UNLIKELY(HL_ACQUIRE(hl_pages.is_active))) {
+		hl_look_in_slow_work(thread);
+		sample_if_pages_rose(PAGES_PER_RISE);
+	}
 
 	uint64_t now_ns = hl_clock_ns();
 	int64_t spent = thread->tick_allowance - thread->countdown, moved = thread->live - thread->tick_live;

@@ -44,6 +44,11 @@ void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_s
 /* Call it when RSS has a new peak and is about to fall, with the hook guard held. */
 void hl_timeline_note_spike(void);
 
+/* For a look outside the allocation hooks (pages/looks.h), with the hook guard held. They do what is due, as
+ * a tick does, since a program with an allocator of its own may hardly call malloc. */
+void hl_timeline_follow_pages(struct hl_thread *thread);
+void hl_timeline_before_pages_go(struct hl_thread *thread);
+
 /* Takes a last point, and notes the usage in the header. False if it could not. */
 bool hl_timeline_finish(void);
 
