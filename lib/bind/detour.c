@@ -22,7 +22,7 @@ struct stubs {
 static struct hl_array installed;
 static size_t installed_count;
 
-struct batch {
+struct detour_batch {
 	struct hl_loaded_binary binary;
 	const struct hl_detour *detours;
 	size_t count;
@@ -47,7 +47,7 @@ static size_t readable_from(struct hl_loaded_binary binary, const char *address)
 }
 
 /* Whether the address is past a function's first byte, and before the end of its patch. */
-static bool is_inside_a_patch(struct batch batch, uintptr_t address)
+static bool is_inside_a_patch(struct detour_batch batch, uintptr_t address)
 {
 	for (const struct hl_detour *detour = batch.detours; detour < batch.detours + batch.count; detour++)
 		if (address - (uintptr_t)detour->code - 1 < HL_LANDING_PAD_SIZE + HL_JUMP_SIZE &&
@@ -57,7 +57,7 @@ static bool is_inside_a_patch(struct batch batch, uintptr_t address)
 }
 
 /* A loop back to the function's first byte would enter the hook again at each turn. */
-static bool avoids_patches(struct batch batch, const struct hl_detour *detour)
+static bool avoids_patches(struct detour_batch batch, const struct hl_detour *detour)
 {
 	uintptr_t start = (uintptr_t)detour->code;
 
@@ -73,7 +73,7 @@ static bool avoids_patches(struct batch batch, const struct hl_detour *detour)
 	return !is_inside_a_patch(batch, start);
 }
 
-static bool can_patch(struct batch batch, struct hl_span *reached)
+static bool can_patch(struct detour_batch batch, struct hl_span *reached)
 {
 	for (const struct hl_detour *detour = batch.detours; detour < batch.detours + batch.count; detour++) {
 		size_t readable = readable_from(batch.binary, detour->code);
@@ -116,7 +116,7 @@ static void unmap_unused_stubs(struct hl_loaded_binary newest)
 
 /* Sets the access to the pages with patches in the first `segment_count` segments: what the binary asks for,
  * and `extra`. Returns for how many segments that worked. */
-static size_t protect(struct batch batch, size_t segment_count, int extra)
+static size_t protect(struct detour_batch batch, size_t segment_count, int extra)
 {
 	extra |= hl_machine_code_protection(batch.binary);
 	for (size_t done = 0; done < segment_count; done++) {
@@ -136,7 +136,7 @@ static size_t protect(struct batch batch, size_t segment_count, int extra)
 	return segment_count;
 }
 
-static void write_patches(struct batch batch, const char *stubs)
+static void write_patches(struct detour_batch batch, const char *stubs)
 {
 	for (size_t i = 0; i < batch.count; i++) {
 		char *site = hl_machine_patch_site(&batch.detours[i]);
@@ -146,7 +146,7 @@ static void write_patches(struct batch batch, const char *stubs)
 }
 
 /* The code stays executable throughout, so a policy that forbids the change leaves it as it was. */
-static bool patch(struct batch batch, const struct stubs *stubs)
+static bool patch(struct detour_batch batch, const struct stubs *stubs)
 {
 	for (size_t i = 0; i < batch.count; i++)
 		*batch.detours[i].original =
@@ -164,7 +164,7 @@ static bool patch(struct batch batch, const struct stubs *stubs)
 enum hl_detour_result hl_detours_install(struct hl_loaded_binary binary, const struct hl_detour *detours,
                                          size_t count)
 {
-	struct batch batch = { binary, detours, count };
+	struct detour_batch batch = { binary, detours, count };
 	struct hl_span reached = { UINTPTR_MAX, 0 };
 
 	if (!count)

@@ -5,6 +5,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
+uintptr_t hl_dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
+{
+	for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+		if (entry->d_tag == tag)
+			return entry->d_un.d_val;
+	return 0;
+}
+
 /* The import's index, or 0. Under a GNU hash table, the imports come before the first hashed symbol. */
 static uint32_t find_import(const struct hl_dynamic_tables *tables, const char *name)
 {
@@ -24,21 +32,50 @@ bool hl_is_imported(const struct link_map *object, const char *name)
 	return find_import(&tables, name);
 }
 
-const char *hl_imported_version(const struct link_map *object, const char *name)
+static const char *needed_version(const struct hl_dynamic_tables *tables, unsigned number)
 {
-	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
-	uint32_t index = tables.versions ? find_import(&tables, name) : 0;
-
-	for (const ElfW(Verneed) *need = index ? tables.needs : NULL; need;
+	for (const ElfW(Verneed) *need = tables->needs; need;
 	     need = need->vn_next ? (const void *)((const char *)need + need->vn_next) : NULL) {
 		const ElfW(Vernaux) *version = (const void *)((const char *)need + need->vn_aux);
 		for (int i = 0; i < need->vn_cnt; i++) {
-			if (version->vna_other == tables.versions[index])
-				return tables.strings + version->vna_name;
+			if (version->vna_other == number)
+				return tables->strings + version->vna_name;
 			version = (const void *)((const char *)version + version->vna_next);
 		}
 	}
 	return NULL;
+}
+
+static const char *defined_version(const struct link_map *object, const char *strings, unsigned number)
+{
+	uintptr_t table = hl_dynamic_value(object, DT_VERDEF);
+
+	for (const ElfW(Verdef) *version = table ? hl_dynamic_address(object, table) : NULL; version;
+	     version = version->vd_next ? (const void *)((const char *)version + version->vd_next) : NULL) {
+		const ElfW(Verdaux) *name = (const void *)((const char *)version + version->vd_aux);
+		if (version->vd_ndx == number)
+			return strings + name->vda_name;
+	}
+	return NULL;
+}
+
+const char *hl_version_of_symbol(const struct link_map *object, uint32_t index)
+{
+	enum { NUMBER_MASK = 0x7fff };
+	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
+	unsigned number = tables.versions ? tables.versions[index] & NUMBER_MASK : VER_NDX_GLOBAL;
+
+	if (number <= VER_NDX_GLOBAL)
+		return NULL;
+	return tables.symbols[index].st_shndx == SHN_UNDEF ? needed_version(&tables, number)
+	                                                   : defined_version(object, tables.strings, number);
+}
+
+const char *hl_imported_version(const struct link_map *object, const char *name)
+{
+	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
+
+	return hl_version_of_symbol(object, find_import(&tables, name));
 }
 
 void hl_withdraw_exports(const struct link_map *object, const ElfW(Ehdr) * header, const char *const *names,

@@ -7,4 +7,5 @@ lib_libcore_la_SOURCES += \
 	%D%/code/x86_decode.c %D%/code/x86_decode.h \
 	%D%/detour.c %D%/detour.h \
 	%D%/imports.c %D%/imports.h \
+	%D%/scopes.c %D%/scopes.h \
 	%D%/slots.c %D%/slots.h

@@ -5,6 +5,7 @@
 #include "common/sys/sys.h"
 #include "control/keep.h"
 #include "control/start.h"
+#include "loading/deepbind.h"
 #include "python/hooks/gil.h"
 #include "track/stacks/tree.h"
 #include "track/thread.h"
@@ -15,6 +16,7 @@ HL_EXPORT void __gmon_start__(void);
 /* The binary is relocated. If it is `idle`, no other thread can be running its code. */
 static void examine(const struct hl_object *object, bool is_idle)
 {
+	hl_deepbind_examine(object);
 	hl_builtin_examine(object, is_idle);
 	hl_gil_examine(object);
 }

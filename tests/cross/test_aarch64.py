@@ -7,6 +7,7 @@ import harness
 from harness import line_of
 from lib.bind import test_detours
 from lib.hooks import test_cases
+from lib.loading import test_deepbind
 from lib.unwind import test_unwinder
 
 ROOT = Path(os.environ["QEMU_LD_PREFIX"])
@@ -58,6 +59,12 @@ class Detours(WithPages, test_detours.Allocators):
         """With no start files, all of it has landing pads, so the loader has them checked."""
         return compile_program("bind/small_allocator.c", "-shared", "-fPIC", "-nostartfiles",
                                "-mbranch-protection=standard")
+
+
+class DeepBinding(WithPages, test_deepbind.Plugins):
+    def compile(self, source, *flags, **options):
+        compiler = "aarch64-linux-gnu-g++" if source.endswith(".cpp") else GCC[0]
+        return harness.compile_program(f"deepbind/{source}", *flags, compiler=compiler, **options)
 
 
 class Unwinder(test_unwinder.Comparison):

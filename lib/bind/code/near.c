@@ -11,7 +11,7 @@ static const uintptr_t room_to_grow = (uintptr_t)1 << 40;
 /* The kernel keeps a stack 256 pages away from other mappings. */
 enum { STACK_GAP_PAGES = 256, LOWEST_ADDRESS = 64 << 10 };
 
-struct search {
+struct gap_search {
 	size_t size;
 	struct hl_span allowed;
 	struct hl_span for_heap, for_stack;
@@ -24,7 +24,7 @@ static bool overlaps(struct hl_span span, uintptr_t start, size_t size)
 	return start < span.high && start + size > span.low;
 }
 
-static bool is_suitable(const struct search *search, uintptr_t start)
+static bool is_suitable(const struct gap_search *search, uintptr_t start)
 {
 	return start >= search->allowed.low && start < search->allowed.high &&
 	       search->size <= search->allowed.high - start &&
@@ -33,7 +33,7 @@ static bool is_suitable(const struct search *search, uintptr_t start)
 
 /* The address is only a hint. If it is taken, or 0, the kernel picks the one that any mapping of the
  * program's would get, which is no worse for the heap than those. */
-static void try_address(struct search *search, uintptr_t hint)
+static void try_address(struct gap_search *search, uintptr_t hint)
 {
 	if (search->found ||
 	    (hint && (!is_suitable(search, hint) || overlaps(search->for_heap, hint, search->size))))
@@ -61,7 +61,7 @@ static uintptr_t read_hex(const char **text)
 /* Tries both ends of the gap before a mapping, so as not to cut the gap in two. */
 static void try_gap(const char *line, void *context)
 {
-	struct search *search = context;
+	struct gap_search *search = context;
 	uintptr_t low = search->previous_end, high = read_hex(&line);
 
 	search->previous_end = read_hex(&line);
@@ -86,7 +86,7 @@ static struct hl_span extent_of(struct hl_loaded_binary binary)
 }
 
 /* Neither the heap nor the stack can grow past the binary. */
-static void leave_room_to_grow(struct search *search, struct hl_span binary)
+static void leave_room_to_grow(struct gap_search *search, struct hl_span binary)
 {
 	uintptr_t heap = (uintptr_t)HL_SYS(SYS_brk, 0), top = hl_program.stack_top;
 	uintptr_t depth = HL_MIN(hl_sys_limit(RLIMIT_STACK, hl_program.stack_size_limit), room_to_grow) +
@@ -104,7 +104,7 @@ char *hl_near_map(struct hl_loaded_binary binary, struct hl_span reached, size_t
 {
 	static HL_LARGE_BSS struct hl_maps_reader reader;
 	struct hl_span extent = extent_of(binary);
-	struct search search = {
+	struct gap_search search = {
 		.size = size,
 		.allowed = { HL_MAX(reached.high, (uintptr_t)HL_JUMP_REACH + LOWEST_ADDRESS) - HL_JUMP_REACH,
 		             reached.low + HL_JUMP_REACH },

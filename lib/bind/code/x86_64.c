@@ -193,7 +193,7 @@ int hl_machine_code_protection(struct hl_loaded_binary binary)
 	return 0;
 }
 
-struct search {
+struct branch_search {
 	const uint8_t *code;
 	uintptr_t address;
 	const uintptr_t *targets;
@@ -203,7 +203,7 @@ struct search {
 };
 
 /* `at` is the offset of what may be the last byte of a branch's opcode. Four bytes follow it. */
-static void try_branch(const struct search *search, size_t at)
+static void try_branch(const struct branch_search *search, size_t at)
 {
 	bool is_conditional = at && search->code[at - 1] == 0x0f && (search->code[at] & 0xf0) == 0x80;
 	int32_t distance;
@@ -232,7 +232,8 @@ static __m128i matches(__m128i bytes, uint8_t mask, uint8_t value)
 
 /* Tries 16 offsets at once. Branches are too common to look at each. But from one stretch of code to the span
  * of the targets, the third byte of the distance has only a few values, and that rules most of them out. */
-static void search_stretch(const struct search *search, size_t start, size_t end, struct hl_span targets)
+static void search_stretch(const struct branch_search *search, size_t start, size_t end,
+                           struct hl_span targets)
 {
 	uintptr_t least = targets.low - (search->address + end + HL_JUMP_SIZE);
 	uintptr_t spread = ((targets.high - targets.low + end - start) >> 16) + 1;
@@ -253,7 +254,9 @@ void hl_branches_find(const char *code, size_t size, uintptr_t address, const ui
                       size_t target_count, hl_branch_visitor *visit, void *context)
 {
 	enum { STRETCH = 32 << 10 };
-	struct search search = { (const uint8_t *)code, address, targets, target_count, visit, context };
+	struct branch_search search = {
+		(const uint8_t *)code, address, targets, target_count, visit, context
+	};
 	struct hl_span span = { UINTPTR_MAX, 0 };
 
 	if (size < HL_JUMP_SIZE || !target_count)

@@ -45,7 +45,7 @@ static const char forms_after_0f[] = "mmmmx.....x.xm.B" /* 00 */
 				     "mmmmmmmmmmmmmmmm" /* e0 */
 				     "mmmmmmmmmmmmmmmm" /* f0 */;
 
-struct decoder {
+struct x86_reader {
 	const uint8_t *code;
 	size_t size, at;
 	bool has_short_operand, has_short_address, has_repeat;
@@ -55,12 +55,12 @@ struct decoder {
 };
 
 /* Zeros follow the end, and `at` tells afterwards that it was passed. */
-static uint8_t next_byte(struct decoder *d)
+static uint8_t next_byte(struct x86_reader *d)
 {
 	return d->at++ < d->size ? d->code[d->at - 1] : 0;
 }
 
-static int32_t next_int32(struct decoder *d)
+static int32_t next_int32(struct x86_reader *d)
 {
 	int32_t value = 0;
 
@@ -71,7 +71,7 @@ static int32_t next_int32(struct decoder *d)
 }
 
 /* Returns the first byte that is no legacy or REX prefix. */
-static uint8_t read_prefixes(struct decoder *d)
+static uint8_t read_prefixes(struct x86_reader *d)
 {
 	for (;;) {
 		uint8_t byte = next_byte(d);
@@ -84,7 +84,7 @@ static uint8_t read_prefixes(struct decoder *d)
 	}
 }
 
-static char read_vector_opcode(struct decoder *d, uint8_t prefix)
+static char read_vector_opcode(struct x86_reader *d, uint8_t prefix)
 {
 	uint8_t first = next_byte(d);
 	bool is_evex = prefix == 0x62;
@@ -100,7 +100,7 @@ static char read_vector_opcode(struct decoder *d, uint8_t prefix)
 }
 
 /* Returns the opcode's form. */
-static char read_opcode(struct decoder *d)
+static char read_opcode(struct x86_reader *d)
 {
 	uint8_t byte = read_prefixes(d);
 
@@ -119,7 +119,7 @@ static char read_opcode(struct decoder *d)
 	return byte == 0x38 ? 'm' : 'B';
 }
 
-static void read_modrm(struct decoder *d)
+static void read_modrm(struct x86_reader *d)
 {
 	d->modrm = next_byte(d);
 	unsigned mode = d->modrm >> 6, base = d->modrm & 7;
@@ -135,13 +135,13 @@ static void read_modrm(struct decoder *d)
 }
 
 /* Some opcodes stand for a group of instructions, and three bits of ModRM select one. */
-static unsigned selector(const struct decoder *d)
+static unsigned selector(const struct x86_reader *d)
 {
 	return d->modrm >> 3 & 7;
 }
 
 /* False for an unknown instruction. */
-static bool read_operands(struct decoder *d, char form)
+static bool read_operands(struct x86_reader *d, char form)
 {
 	bool is_wide = d->rex & 8;
 	size_t word = d->has_short_operand && !is_wide ? 2 : 4;
@@ -183,7 +183,7 @@ static bool read_operands(struct decoder *d, char form)
 	}
 }
 
-static enum hl_x86_kind kind_of(const struct decoder *d, char form)
+static enum hl_x86_kind kind_of(const struct x86_reader *d, char form)
 {
 	switch (d->name) {
 	case 0x90:
@@ -215,7 +215,7 @@ static enum hl_x86_kind kind_of(const struct decoder *d, char form)
 
 struct hl_x86_instruction hl_x86_decode(const void *code, size_t size)
 {
-	struct decoder d = { .code = code, .size = size < LONGEST ? size : LONGEST };
+	struct x86_reader d = { .code = code, .size = size < LONGEST ? size : LONGEST };
 	char form = read_opcode(&d);
 
 	/* With an address-size prefix, a relative operand's address would be cut to 32 bits. */

@@ -60,7 +60,7 @@ static void program_break(void)
 	fill(sbrk(SIZE), SIZE);
 }
 
-/* As a library does that was loaded with RTLD_DEEPBIND. */
+/* glibc's own name for malloc has no hook. */
 static void unhooked_malloc(void)
 {
 	void *(*allocate)(size_t) = dlsym(RTLD_DEFAULT, "__libc_malloc");

@@ -1,6 +1,6 @@
 /* Functions with each kind of start that detour.c's tests need. Each takes a long and returns one. */
 #define SAMPLE(name, code) \
-	extern char name[], name##_end[]; \
+	extern char(name)[], name##_end[]; \
 	__asm__(".pushsection .text\n.p2align 4\n" #name ":\n" code "\n" #name \
 	        "_end:\n.p2align 4\n.popsection");
 

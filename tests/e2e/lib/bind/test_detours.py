@@ -1,4 +1,4 @@
-"""Detours in real allocators, and the x86-64 decoder against objdump. Each kind of start is in the unit tests."""
+"""Detours in real allocators, and the x86-64 decoder against objdump."""
 import os
 import platform
 import re
@@ -6,7 +6,7 @@ import re
 import harness
 
 PATCHER = harness.BUILD_DIR / "tests/patch_allocator"
-ENTRY = re.compile(r"(mi_|tc_|small_)?(\w*alloc|\w*allocx|\w*memalign|c?free)(_aligned|_sized)?|_Z(nw|na|dl|da).*")
+ENTRY = re.compile(r"(\w*allocx?|\w*memalign|(mi_|tc_|small_|c)?free)(_aligned|_sized)?|_Z(nw|na|dl|da).*")
 # An instruction's address, bytes and text.
 LISTED = re.compile(r"^ *([0-9a-f]+):\t([0-9a-f ]+?) *\t(.*)$", re.M)
 TARGET = re.compile(r"(?:\(%rip\).*# |\b(?:j[a-z]+|call|loop[a-z]*|xbegin)(?:,p[nt])? +)(?:0x)?([0-9a-f]+)\b")
@@ -17,18 +17,19 @@ def installed(name):
 
 
 def compare_with_objdump(binary):
-    """Returns the number of different instructions in a binary, and those that the decoder reads otherwise."""
+    """Returns how many different instructions a binary has, and those that the decoder reads otherwise."""
     expected = {}
     listing = harness.run(["objdump", "-d", "-j.text", "--insn-width=16", binary]).stdout
     for address, code, text in LISTED.findall(listing):
         # objdump lists fwait as a part of the next instruction.
         if code not in expected and not code.startswith("9b "):
             size, target = (len(code) + 1) // 3, TARGET.search(text.split("<")[0])
-            distance = (int(target[1], 16) - int(address, 16) - size + 2**31) % 2**32 - 2**31 if target else "-"
+            end = int(address, 16) + size
+            distance = (int(target[1], 16) - end + 2**31) % 2**32 - 2**31 if target else "-"
             expected[code] = f"{size} {distance}", text
     decoded = harness.run([harness.BUILD_DIR / "tests/decode"], input="\n".join([*expected, ""])).stdout
-    return len(expected), [(code, *expected[code], actual) for code, actual in zip(expected, decoded.splitlines())
-                           if actual != expected[code][0]]
+    pairs = zip(expected, decoded.splitlines())
+    return len(expected), [(code, *expected[code], read) for code, read in pairs if read != expected[code][0]]
 
 
 class Allocators(harness.TestCase):

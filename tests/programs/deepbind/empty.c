@@ -1,0 +1,2 @@
+/* A library that is only there to be a dependency, or to have some. */
+int placeholder;
