@@ -68,7 +68,7 @@ static size_t anonymous_code(void)
 
 int main(int argc, char **argv)
 {
-	uintptr_t malloc_offset = 0, free_offset = 0;
+	long mallocs = 0, frees = 0;
 	size_t before = anonymous_code();
 	char line[100], *rest;
 
@@ -88,10 +88,10 @@ int main(int argc, char **argv)
 		patch(&object);
 		for (size_t size = 1; size <= 100; size++)
 			release(memset(allocate(size * size), 1, size * size));
-		malloc_offset = (uintptr_t)allocate - object.map->l_addr;
-		free_offset = (uintptr_t)release - object.map->l_addr;
+		mallocs = calls_at((uintptr_t)allocate - object.map->l_addr);
+		frees = calls_at((uintptr_t)release - object.map->l_addr);
 		dlclose(library);
 	}
-	printf("%ld %ld %zu\n", calls_at(malloc_offset), calls_at(free_offset), anonymous_code() - before);
+	printf("%ld %ld %zu\n", mallocs, frees, anonymous_code() - before);
 	return 0;
 }

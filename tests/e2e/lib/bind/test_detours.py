@@ -51,9 +51,8 @@ class Allocators(harness.TestCase):
     def test_all_entries_of_real_allocators(self):
         for name, prefix in [("jemalloc", ""), ("mimalloc", "mi_"), ("tcmalloc_minimal", "tc_")]:
             with self.subTest(name):
-                # jemalloc's thread-local variables need the room.
-                calls = self.patch(self.library(name), prefix,
-                                   env={"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=16384"})
+                # dlopen alone may have no room for their thread-local variables.
+                calls = self.patch(self.library(name), prefix, env={"LD_PRELOAD": self.library(name)})
                 self.assertEqual(calls[:2], [100, 100])
 
     def test_the_stubs_of_unloaded_libraries_are_unmapped(self):
