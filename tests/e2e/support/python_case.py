@@ -27,8 +27,16 @@ def version_of(python):
 
 
 def is_supported(python):
-    return ask(python, "(3, 9) <= sys.version_info < (3, 16)"
-                       " and not sysconfig.get_config_var('Py_GIL_DISABLED')") == "True"
+    return ask(python, "(3, 9) <= sys.version_info < (3, 16)") == "True"
+
+
+def is_free_threaded(python):
+    return ask(python, "sysconfig.get_config_var('Py_GIL_DISABLED')") == "1"
+
+
+def mimalloc_or_pools(python):
+    """A value for PYTHONMALLOC. Python has had mimalloc since 3.13."""
+    return "mimalloc" if ask(python, "sysconfig.get_config_var('WITH_MIMALLOC')") == "1" else "pymalloc"
 
 
 def with_each_python(test):

@@ -1,5 +1,6 @@
 """Allocates in each kind of frame, and prints the stacks that Python itself gives there, by size."""
 import asyncio
+import gc
 import json
 import sys
 import threading
@@ -81,10 +82,6 @@ held += [[bytes(here()) for _ in "a"], {key: bytes(here()) for key in "a"}, list
 held.append(Thing().größe)
 sorted("a", key=lambda _: plain())
 recurse(60)
-threads = [threading.Thread(target=worker) for _ in range(2)]
-for thread in threads:
-    thread.start()
-    thread.join()
 sys.modules["stacks"] = sys.modules["__main__"]
 __import__("imported")
 
@@ -96,7 +93,14 @@ for number in range(40):
     exec(compile(source, f"/made/日本語 {number} \U0001f40d.py", "exec"), scope)
     addresses.add(id(scope[f"made_{number}"].__code__))
     scope.clear()
+    gc.collect()  # without which a free-threaded build frees no code
 assert len(addresses) < 20
+
+# Once it has a second thread, the free-threaded build of 3.13 keeps all code for ever.
+threads = [threading.Thread(target=worker) for _ in range(2)]
+for thread in threads:
+    thread.start()
+    thread.join()
 
 exec(compile("\n" * 70_000 + "plain(\n" + "\n" * 300 + "*())", "far.py", "exec"))
 types.FunctionType(plain.__code__.replace(co_name="renamed", co_firstlineno=7), globals())()

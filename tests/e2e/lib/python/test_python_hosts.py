@@ -6,8 +6,8 @@ import sys
 
 import clean_python
 from harness import LIBRARY, compile_program, sites_in, total
-from python_case import (PYTHONS, SCRIPTS, Case, ask, extension, is_supported, line_of, version_of,
-                         with_each_python)
+from python_case import (PYTHONS, SCRIPTS, Case, ask, extension, is_free_threaded, is_supported, line_of,
+                         version_of, with_each_python)
 
 PYTHON = clean_python.of()
 
@@ -167,30 +167,20 @@ class Unreadable(Case):
                                 (["-DHEXVERSION=0x030c02f0"],
                                  "3.12.2 is built in a way that heapline does not know"),
                                 (["-DHEXVERSION=0x030d00f0", "-DFREE_THREADED"],
-                                 "3.13.0 is a free-threaded build, which heapline cannot read")):
+                                 "3.13.0 is built in a way that heapline does not know")):
             self.check([compile_program("python/pretender.c", "-rdynamic", *flags)], f"Python {sentence}",
                        "PyEval_EvalCode")
         for python in PYTHONS:
             if not is_supported(python):
-                cause = versions if ask(python, "sys.version_info < (3, 9)") == "True" else \
-                    "is a free-threaded build, which heapline cannot read"
                 self.check([python, "-c", "held = bytearray(10 ** 6)"],
-                           f"Python {version_of(python)} {cause}",
-                           "_PyEval_EvalFrameDefault")
+                           f"Python {version_of(python)} {versions}", "_PyEval_EvalFrameDefault")
 
     @with_each_python
     def test_the_jit_is_named(self, python):
         has_it = ask(python, "'experimental-jit' in sysconfig.get_config_var('CONFIG_ARGS')") == "True"
+        has_it = has_it and not is_free_threaded(python)
         for value in (0, 1):
             self.heapline("-o", "run.csv", python, "-c",
                           "def loop(held):\n for n in range(300_000): held.append((n, n))\n"
                           "loop([])", env={"PYTHON_JIT": value})
             self.assertEqual("PYTHON_JIT=0" in self.text("run.csv"), has_it and value)
-
-    @with_each_python
-    def test_mimalloc(self, python):
-        has_it = ask(python, "sysconfig.get_config_var('WITH_MIMALLOC')") == "1"
-        stderr = self.heapline("-o", "run.csv", python, "-c", "import zlib\nheld = zlib.compressobj()",
-                               env={"PYTHONMALLOC": "mimalloc" if has_it else "pymalloc"}).stderr
-        self.assertEqual(stderr.count("uses an allocator other than pymalloc or malloc"), has_it)
-        self.assertTrue(sites_in(self.processes()[0], "<module>"))

@@ -1,15 +1,18 @@
 """Python's own blocks count once each. The sizes come from tracemalloc, or are known beforehand."""
 import csv
+import ctypes
 import json
 import signal
 
 import clean_python
 import harness
 from harness import sites_in, total
-from python_case import SCRIPTS, Case, ask, line_of, with_each_python
+from python_case import SCRIPTS, Case, ask, is_free_threaded, line_of, mimalloc_or_pools, with_each_python
 
 PYTHON = clean_python.of()
 MIB = 1 << 20
+MIMALLOC = ctypes.CDLL(harness.soname("mimalloc"))
+GUARD_BYTES = 24  # that Python's debug hooks add to a block
 NOISE = 40_000  # what ctypes keeps for the functions, in bytes
 REQUESTED = {"obj": 490_000 + 4 * MIB, "mem": 390_000 + 2 * MIB, "raw": 296_000 + MIB,
              "native": 200_000 + 8 * MIB}
@@ -19,9 +22,16 @@ def held_by(process, function):
     return total(sites_in(process, function), "leaked_bytes")
 
 
+def size_in_mimalloc(size):
+    """Asks a mimalloc that has the same size classes as Python's."""
+    good_size = MIMALLOC.mi_good_size
+    good_size.argtypes, good_size.restype = [ctypes.c_size_t], ctypes.c_size_t
+    return good_size(size)
+
+
 class Tracemalloc(Case):
-    def compare(self, python, env=None, slack=0):
-        """The process is killed while it holds everything."""
+    def compare(self, python, env=None, slack=0, mimalloc_adds=None):
+        """The process is killed while it holds everything. `mimalloc_adds` is None if that is not in use."""
         traced = json.loads(self.execute(python, SCRIPTS / "holders.py", "trace", env=env).stdout)
         expected = {int(line): sizes for line, sizes in traced.items() if sum(sizes) > 200_000}
         process = self.run_script(python, "holders.py", status=-signal.SIGKILL, env=env)
@@ -39,6 +49,8 @@ class Tracemalloc(Case):
             # glibc rounds to 16 bytes after its header, or to pages.
             least = sum(-(-size // 16) * 16 if size <= 512 and not slack else size for size in sizes)
             most = least + sum(4096 if size > 100_000 else 32 if size > 512 else slack for size in sizes)
+            if mimalloc_adds is not None:
+                least = most = sum(size_in_mimalloc(size + mimalloc_adds) for size in sizes)
             self.assertTrue(least - 400 <= total(lines[line], "leaked_bytes") <= most + 400,
                             (line, least, total(lines[line], "leaked_bytes"), most))
         self.assertEqual(self.top_rows()[0], f"load_rows (holders.py:{line_of('holders.py', 'most')})")
@@ -46,15 +58,24 @@ class Tracemalloc(Case):
 
     @with_each_python
     def test_with_its_own_allocator(self, python):
-        self.compare(python)
+        self.compare(python, mimalloc_adds=0 if is_free_threaded(python) else None)
 
     @with_each_python
     def test_with_malloc(self, python):
-        self.compare(python, {"PYTHONMALLOC": "malloc"}, slack=32)
+        if not is_free_threaded(python):  # which cannot use it
+            self.compare(python, {"PYTHONMALLOC": "malloc"}, slack=32)
+
+    @with_each_python
+    def test_with_mimalloc(self, python):
+        name = mimalloc_or_pools(python)
+        self.compare(python, {"PYTHONMALLOC": name}, mimalloc_adds=0 if name == "mimalloc" else None)
+        if name == "mimalloc":
+            self.compare(python, {"PYTHONMALLOC": "mimalloc_debug"}, mimalloc_adds=GUARD_BYTES)
 
     @with_each_python
     def test_with_debug_hooks(self, python):
-        self.compare(python, {"PYTHONMALLOC": "debug"}, slack=48)
+        self.compare(python, {"PYTHONMALLOC": "debug"}, slack=48,
+                     mimalloc_adds=GUARD_BYTES if is_free_threaded(python) else None)
 
 
 class Domains(Case):
@@ -68,8 +89,18 @@ class Domains(Case):
 
     @with_each_python
     def test_each_block_counts_once_in_its_domain(self, python):
-        process = self.run_domains(python=python)
-        self.assert_holds(process, **REQUESTED, resized=0, shrunk=400_000)
+        if not is_free_threaded(python):
+            process = self.run_domains(python=python)
+            self.assert_holds(process, **REQUESTED, resized=0, shrunk=400_000)
+            self.assert_split(process)
+        if mimalloc_or_pools(python) == "mimalloc":
+            process = self.run_domains(python=python, env={"PYTHONMALLOC": "mimalloc"})
+            raw = 320_000 + MIB if ask(python, "sys.version_info >= (3, 15)") == "True" else REQUESTED["raw"]
+            self.assert_holds(process, obj=512_000 + 4 * MIB, mem=448_000 + 2 * MIB, raw=raw,
+                              native=REQUESTED["native"], resized=0, shrunk=448_000)
+            self.assert_split(process)
+
+    def assert_split(self, process):
         self.assertEqual(process["warnings"], [])
         split = process["python"]
         for cost, whole in (("allocs", "allocs"), ("peak_bytes", "peak_heap_bytes"),
@@ -79,7 +110,7 @@ class Domains(Case):
             self.assertAlmostEqual(split[domain]["leaked_bytes"], size + 1.5 * MIB, delta=1.5 * MIB,
                                    msg=domain)
         self.assertRegex(self.text("run.csv"),
-                         r"Python, at peak [5-7]\.\d MiB objects, [23]\.\d MiB mem, "
+                         r"Python, at peak [5-7]\.\d MiB objects, [2-4]\.\d MiB mem, "
                          r"1\.\d MiB raw, 8\.\d MiB native")
 
     @with_each_python
