@@ -38,8 +38,8 @@ E2E_TESTS = \
 	%D%/lib/python/test_python_frames.py \
 	%D%/lib/python/test_python_hosts.py \
 	%D%/lib/python/test_python_objects.py \
-	%D%/lib/python/test_python_workers.py \
 	%D%/lib/python/test_python_parallel.py \
+	%D%/lib/python/test_python_workers.py \
 	%D%/lib/store/test_damage.py \
 	%D%/lib/store/test_death.py \
 	%D%/lib/store/test_low_disk.py \

@@ -37,7 +37,8 @@ void hl_python_describe(struct hl_strbuf *text, uint32_t version, uint32_t troub
 		hl_strbuf_add(text, ", so only what it takes from malloc is counted");
 }
 
-/* Such as /usr/lib64/python3.12/json/decoder.py, or a member of /opt/lib/python312.zip. */
+/* Such as /usr/lib64/python3.12/json/decoder.py, or a member of /opt/lib/python312.zip. A free-threaded
+ * build has a "t" after the version. */
 static bool is_standard(const char *file)
 {
 	static const char folder[] = "/python3";
@@ -47,7 +48,8 @@ static bool is_standard(const char *file)
 		size_t digits = strspn(rest, ".0123456789");
 		bool is_in_lib = (at - file >= 3 && memcmp(at - 3, "lib", 3) == 0) ||
 		                 (at - file >= 5 && memcmp(at - 5, "lib64", 5) == 0);
-		if (is_in_lib && digits && (rest[digits] == '/' || strncmp(rest + digits, "zip/", 4) == 0))
+		const char *end = rest + digits + (rest[digits] == 't');
+		if (is_in_lib && digits && (*end == '/' || hl_starts_with(end + (*end == '.'), "zip/")))
 			return true;
 	}
 	return hl_starts_with(file, "<frozen ");

@@ -1,4 +1,5 @@
-/* Prints each entry of heapline's layout that differs from the headers of the Python that this is built with. */
+/* Prints each entry of heapline's layout that differs from the headers of the Python that this is built with.
+ */
 #define Py_BUILD_CORE
 #include <Python.h>
 #if PY_MINOR_VERSION >= 14

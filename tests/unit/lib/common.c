@@ -147,6 +147,8 @@ static const struct {
 	{ "f", "/usr/lib/python3/dist-packages/a.py", HL_ORIGIN_PACKAGE },
 	{ "f", "/usr/lib64/python3.9/json/decoder.py", HL_ORIGIN_STANDARD },
 	{ "f", "/opt/lib/python312.zip/os.py", HL_ORIGIN_STANDARD },
+	{ "f", "/opt/lib/python314t.zip/os.py", HL_ORIGIN_STANDARD },
+	{ "f", "/usr/lib/python3.14t/os.py", HL_ORIGIN_STANDARD },
 	{ "f", "<frozen os>", HL_ORIGIN_STANDARD },
 	{ "__init__", "<string>", HL_ORIGIN_STANDARD },
 	{ "__init__", "<stdin>", HL_ORIGIN_STRING },

@@ -43,6 +43,8 @@ class Tracemalloc(Case):
         self.assertEqual(len(expected), 9)
         self.assertCountEqual([line for line in lines if total(lines[line], "leaked_bytes") > 200_000],
                               expected)
+        # A free-threaded build queues its delayed frees in chunks, of which it keeps a few.
+        margin = 10_000 if is_free_threaded(python) else 400
         for line, sizes in expected.items():
             # A few objects go round through Python's free lists.
             self.assertAlmostEqual(total(lines[line], "leaked_blocks"), len(sizes), delta=4, msg=line)
@@ -51,7 +53,7 @@ class Tracemalloc(Case):
             most = least + sum(4096 if size > 100_000 else 32 if size > 512 else slack for size in sizes)
             if mimalloc_adds is not None:
                 least = most = sum(size_in_mimalloc(size + mimalloc_adds) for size in sizes)
-            self.assertTrue(least - 400 <= total(lines[line], "leaked_bytes") <= most + 400,
+            self.assertTrue(least - margin <= total(lines[line], "leaked_bytes") <= most + margin,
                             (line, least, total(lines[line], "leaked_bytes"), most))
         self.assertEqual(self.top_rows()[0], f"load_rows (holders.py:{line_of('holders.py', 'most')})")
         self.assertLess(total(process["mmap_sites"], "peak_bytes"), 256 << 10)

@@ -72,6 +72,15 @@ class Threads(Case):
         self.assertAlmostEqual(total(sites_in(sampled, "make"), "allocs") / (THREADS * 10_000), 1, delta=0.1)
 
 
+class Blame(Case):
+    @with_each_python
+    def test_the_standard_library_is_not_the_users_code(self, python):
+        """A free-threaded build keeps it in a folder with another name."""
+        self.heapline("-o", "run.csv", python, "-c", "import copy\nheld = copy.copy(bytearray(5_000_000))")
+        self.assertEqual(self.top_rows()[0], "<module> (<string>:2)")
+        self.assertNotIn("copy.py", self.top_rows()[1])
+
+
 class Memory(Case):
     SOURCE = ("import os\ndef load(): return [bytes(448 - EMPTY) for _ in range(200_000)]\n"
               "EMPTY = b''.__sizeof__()\nrows = load()\ndel rows[::2]\nos._exit(0)")
