@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEP = 64 << 10, MOST = 100 };
+enum { PAGE = 4096, STEP = 64 << 10, MOST = 100 };
 
-static _Alignas(4096) char blocks[MOST][STEP];
+static _Alignas(PAGE) char blocks[MOST][STEP];
 static int calls;
 
 int own_allocator_calls(void)
@@ -12,9 +12,9 @@ int own_allocator_calls(void)
 	return calls;
 }
 
-static void *next_block(void)
+static void *next_block(size_t alignment, size_t size)
 {
-	return blocks[calls++];
+	return alignment <= PAGE && size <= STEP && calls < MOST ? blocks[calls++] : NULL;
 }
 
 static void check(const void *block)
@@ -23,29 +23,46 @@ static void check(const void *block)
 		abort();
 }
 
-#define DEFINE(name, ...) \
-	void *name(__VA_ARGS__) \
-	{ \
-		return next_block(); \
-	}
+void *malloc(size_t size)
+{
+	return next_block(1, size);
+}
 
-DEFINE(malloc, size_t size)
-DEFINE(calloc, size_t count, size_t size)
-DEFINE(aligned_alloc, size_t alignment, size_t size)
-DEFINE(memalign, size_t alignment, size_t size)
-DEFINE(valloc, size_t size)
-DEFINE(pvalloc, size_t size)
+void *calloc(size_t count, size_t size)
+{
+	return next_block(1, count * size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+	return next_block(alignment, size);
+}
+
+void *memalign(size_t alignment, size_t size)
+{
+	return next_block(alignment, size);
+}
+
+void *valloc(size_t size)
+{
+	return next_block(PAGE, size);
+}
+
+void *pvalloc(size_t size)
+{
+	return next_block(PAGE, size);
+}
 
 int posix_memalign(void **block, size_t alignment, size_t size)
 {
-	*block = next_block();
+	*block = next_block(alignment, size);
 	return 0;
 }
 
 void *realloc(void *block, size_t size)
 {
 	check(block);
-	return block ? memcpy(next_block(), block, size) : next_block();
+	return block ? memcpy(next_block(1, size), block, size) : next_block(1, size);
 }
 
 void free(void *block)

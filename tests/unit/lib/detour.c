@@ -148,6 +148,18 @@ START_TEST(the_only_gap_in_reach_is_found_and_no_mapping_is_replaced)
 }
 END_TEST
 
+/* The gap right below the stack is in reach of a binary that lies above it. */
+START_TEST(no_page_is_put_where_the_stack_grows)
+{
+	hl_program_read();
+	uintptr_t top = hl_program.stack_top & -4096UL;
+	char *page = map_near(top + 4096);
+
+	ck_assert_msg((uintptr_t)page > top || (uintptr_t)page < top - hl_program.stack_size_limit, "%p",
+	              (void *)page);
+}
+END_TEST
+
 START_TEST(no_page_is_put_where_the_heap_grows)
 {
 	uintptr_t heap = (uintptr_t)sbrk(0) & -4096UL, library = heap + (64 << 20);
@@ -221,6 +233,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_moved_call_returns_to_the_function_itself);
 	tcase_add_loop_test(tests, nothing_changes_where_the_system_forbids_it, 0, 2);
 	tcase_add_test(tests, the_only_gap_in_reach_is_found_and_no_mapping_is_replaced);
+	tcase_add_test(tests, no_page_is_put_where_the_stack_grows);
 	tcase_add_test(tests, no_page_is_put_where_the_heap_grows);
 #endif
 }
