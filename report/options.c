@@ -124,7 +124,7 @@ static int set_flame_cost(const struct hl_argument *given)
 			return 0;
 		}
 	}
-	return refuse(given, "allocations, temporary, leaked, peak or allocated");
+	return refuse(given, "allocations, temporary, leaked, peak, resident or allocated");
 }
 
 static int set_threshold(const struct hl_argument *given)
@@ -277,7 +277,7 @@ const struct hl_flag hl_report_option_table[] = {
 	HL_EXPORTERS(EXPORT)
 	FLAG("no-source", 0, options.omits_sources, "Leave the lines of source files out of --html"),
 	{ "flamegraph-cost-type", 0, HL_VALUE, "COST",
-	  "allocations (default for -F), peak (for the others), temporary, leaked or allocated",
+	  "allocations (default for -F), peak (for the others), temporary, leaked, resident or allocated",
 	  .apply = set_flame_cost },
 	{ "massif-threshold", 0, HL_VALUE, "PERCENT", "-M joins smaller branches (default: 1)",
 	  .apply = set_threshold },

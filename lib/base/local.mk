@@ -19,6 +19,7 @@ lib_libcore_la_SOURCES += \
 	%D%/symtab.c %D%/symtab.h \
 	%D%/tls.c %D%/tls.h \
 	%D%/proc/maps.c %D%/proc/maps.h \
+	%D%/proc/peek.c %D%/proc/peek.h \
 	%D%/proc/resident.c %D%/proc/resident.h \
 	%D%/proc/smaps.c %D%/proc/smaps.h \
 	%D%/proc/usage.c %D%/proc/usage.h \

@@ -139,6 +139,7 @@ static int create_own(struct hl_storage_extent *first)
 	if (result == 0)
 		result = add_mapping(fd, next_extent_size(0), first);
 	hl_storage.is_mapped = result == 0;
+	hl_storage.is_on_disk = result == 0 && !disk.is_tmpfs;
 	if (hl_storage.is_mapped)
 		hl_storage.file = hl_file_id_of(fd);
 	else

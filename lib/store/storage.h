@@ -26,6 +26,7 @@ extern HL_HIDDEN struct hl_storage_state {
 	uint64_t size;
 	uint64_t limit; /* the size that is certain once the file cannot grow, as in a sandbox; else 0 */
 	bool is_mapped;
+	bool is_on_disk;        /* it is mapped, and known not to be on a tmpfs */
 	bool is_lost;           /* the file was truncated or overwritten, and is never touched again */
 	bool is_pooled;         /* it is in an ancestor's pool: the process has no files of its own */
 	struct hl_file_id file; /* none until there is a file */

@@ -127,6 +127,15 @@ struct hl_cell hl_cells_whole(uint32_t id)
 	return cell;
 }
 
+uint32_t hl_cells_checked_id(uint32_t entry)
+{
+	if (entry < HL_GROUP_SIZE || entry / HL_GROUP_SIZE >= next_group)
+		return 0;
+	if (!hl_cells_group(entry)->cells)
+		return hl_cells.unrecorded + (uint32_t)(store.inherited - hl_cells_at(hl_cells.unrecorded));
+	return entry % HL_GROUP_SIZE < hl_cells_group(entry)->count ? entry : 0;
+}
+
 bool hl_cells_next(uint32_t *id, struct hl_cell *cell)
 {
 	for (; ++*id < next_group * HL_GROUP_SIZE; *id |= HL_GROUP_SIZE - 1) {

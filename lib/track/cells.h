@@ -92,6 +92,9 @@ HL_INLINE struct hl_cell *hl_cells_at(uint32_t id)
 /* The cell's counters plus those of its remote part. */
 struct hl_cell hl_cells_whole(uint32_t id);
 
+/* The cell that holds the block of a shadow entry which may be wrong, or 0. Hold hl_storage_lock. */
+uint32_t hl_cells_checked_id(uint32_t entry);
+
 /* As hl_space_next_cell, for the heap. Gives whole cells. */
 bool hl_cells_next(uint32_t *id, struct hl_cell *cell);
 

@@ -24,6 +24,9 @@ lib_libcore_la_SOURCES += \
 	%D%/pages/pages.c %D%/pages/pages.h \
 	%D%/pages/saved_stack.c %D%/pages/saved_stack.h \
 	%D%/pages/scan.c %D%/pages/scan.h \
+	%D%/resident/absent.c %D%/resident/absent.h \
+	%D%/resident/cell_rows.c %D%/resident/cell_rows.h \
+	%D%/resident/large_blocks.c %D%/resident/large_blocks.h \
 	%D%/stacks/cell_lookup.c %D%/stacks/cell_lookup.h \
 	%D%/stacks/shorten.c %D%/stacks/shorten.h \
 	%D%/stacks/stack_quota.c %D%/stacks/stack_quota.h \

@@ -5,11 +5,12 @@
 #include "base/program.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
+#include "track/resident/large_blocks.h"
 
 #include <linux/futex.h>
 #include <string.h>
 
-/* A smaller block in the heap is assumed to be resident, which spares it the lock. */
+/* A smaller block in the heap is counted with the allocator's regions, which spares it the lock. */
 enum { HUGE_BLOCK = 1 << 20 };
 
 enum { QUEUE_SLOTS = 1280, SLOTS_FOR_HANDLERS = 256, MOST_DRAINS = 4, ARENA_SLOTS = 1024 };
@@ -238,6 +239,7 @@ void hl_regions_add_block(const void *block, size_t size, bool is_mallocs)
 	struct hl_region_change change = { apply, &hl_regions.blocks,
 		                           .added = pages_of(block, size, is_mallocs) };
 
+	hl_large_blocks_add((struct hl_large_block){ (uintptr_t)block, size, is_mallocs });
 	if (is_mallocs)
 		hl_regions_note_arena(block);
 	if (change.added.start < change.added.end)
@@ -249,6 +251,7 @@ void hl_regions_remove_block(const void *block, size_t size, bool is_mallocs)
 	struct hl_region_change change = { apply, &hl_regions.blocks,
 		                           .removed = pages_of(block, size, is_mallocs) };
 
+	hl_large_blocks_remove(block);
 	if (change.removed.start < change.removed.end)
 		hl_regions_submit(&change);
 }

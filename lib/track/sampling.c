@@ -55,6 +55,11 @@ static uint64_t scale(uint64_t amount, size_t size, uint64_t random)
 	return (uint64_t)(((__uint128_t)amount * weight + (random >> (64 - WEIGHT_BITS))) >> WEIGHT_BITS);
 }
 
+uint64_t hl_sampling_scale(uint64_t bytes, size_t size)
+{
+	return scale(bytes, size, 0);
+}
+
 /* The live bytes and blocks that a picked block stands for. The rounding depends on the address, so that the
  * free takes off what the allocation added. */
 static hl_pair live_estimate(struct hl_live_block block)

@@ -33,6 +33,9 @@ HL_INLINE bool hl_sampling_may_pick(uint64_t random, size_t size)
 /* For a new profile. */
 void hl_sampling_reset(void);
 
+/* What `bytes` of a picked block of this size stand for. */
+uint64_t hl_sampling_scale(uint64_t bytes, size_t size);
+
 /* These replace hl_blocks_charge and hl_blocks_release. `thread` may be NULL. */
 void hl_sampling_charge(struct hl_thread *thread, struct hl_live_block block, size_t requested,
                         const struct hl_hook_frame *hook);

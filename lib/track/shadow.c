@@ -155,6 +155,62 @@ static intptr_t *slots_of_part(struct shadow_branch *branch, size_t part)
 	                                                               : NULL;
 }
 
+/* The key's leaf, or NULL. *span is how many keys around it have the same answer: a power of two. Unused
+ * parts of a branch are not read, which would give them pages. */
+static const uint32_t *peek_at_leaf(uint64_t key, uint64_t *span)
+{
+	intptr_t *root = HL_ACQUIRE(*hl_shadow_root_of(key));
+	size_t slot = (key >> HL_SHADOW_LEAF_BITS) % SLOTS;
+
+	*span = (uint64_t)SLOTS << HL_SHADOW_LEAF_BITS;
+	if (!root)
+		return NULL;
+	struct shadow_branch *branch = (struct shadow_branch *)((uintptr_t)root + offset_of_branch(key));
+	const intptr_t *slots = slots_of_part(branch, slot / SLOTS_PER_PART);
+	*span = (uint64_t)(slots ? 1 : SLOTS_PER_PART) << HL_SHADOW_LEAF_BITS;
+	return slots ? (const uint32_t *)(HL_ACQUIRE(slots[slot % SLOTS_PER_PART]) & ~HL_SHADOW_RETIRED)
+	             : NULL;
+}
+
+uint32_t hl_shadow_peek(uint64_t key)
+{
+	return hl_shadow_peek_from(&key, key + 1);
+}
+
+uint32_t hl_shadow_peek_from(uint64_t *key, uint64_t end)
+{
+	for (uint64_t at = *key, span; at < end;) {
+		const uint32_t *leaf = peek_at_leaf(at, &span);
+		uint64_t stop = HL_MIN((at | (span - 1)) + 1, end);
+		for (; leaf && at < stop; at++) {
+			uint32_t entry = HL_LOAD(leaf[at % (1 << HL_SHADOW_LEAF_BITS)]);
+			if (entry) {
+				*key = at;
+				return entry;
+			}
+		}
+		at = stop;
+	}
+	return 0;
+}
+
+uint32_t hl_shadow_peek_before(uint64_t *key, uint64_t first)
+{
+	for (uint64_t at = *key, span; at > first;) {
+		const uint32_t *leaf = peek_at_leaf(at - 1, &span);
+		uint64_t stop = HL_MAX((at - 1) & ~(span - 1), first);
+		for (; leaf && at > stop; at--) {
+			uint32_t entry = HL_LOAD(leaf[(at - 1) % (1 << HL_SHADOW_LEAF_BITS)]);
+			if (entry) {
+				*key = at - 1;
+				return entry;
+			}
+		}
+		at = stop;
+	}
+	return 0;
+}
+
 bool hl_shadow_retire(void)
 {
 	bool has_any = false;

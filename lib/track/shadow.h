@@ -2,7 +2,7 @@
  *
  * A radix tree of three levels: roots, branches and leaves. A lookup is three loads. Two blocks of a given
  * size cannot start closer together than that size, so larger blocks get a coarser index: 4 bytes for each 8
- * or 16 bytes of tiny blocks, for each 32 of ordinary ones, and for each 64 KiB of large ones. A leaf of
+ * or 16 bytes of tiny blocks, for each 32 of ordinary ones, and for each 16 KiB of large ones. A leaf of
  * ordinary blocks covers 4 KiB, so the table takes an eighth of the pages in which blocks start, however far
  * apart those are. sweep.h removes the leaves that have become empty.
  *
@@ -26,6 +26,7 @@ enum {
 	HL_SHADOW_LEAF_BITS = 7,
 	HL_SHADOW_BRANCH_BITS = 18,
 	HL_SHADOW_LARGE = 64 << 10,
+	HL_SHADOW_KEYS_PER_LARGE = 4, /* see resident/large_blocks.h */
 	HL_SHADOW_ORDINARY = 32,
 	HL_SHADOW_CELL_BITS = 26,
 };
@@ -64,7 +65,7 @@ HL_INLINE uint64_t hl_shadow_key(const void *block, size_t extent)
 	uint64_t address = (uintptr_t)block % ((uint64_t)1 << HL_SHADOW_ADDRESS_BITS);
 
 	if (HL_UNLIKELY(extent >= HL_SHADOW_LARGE))
-		return HL_SHADOW_LARGES | address / HL_SHADOW_LARGE;
+		return HL_SHADOW_LARGES | address / HL_SHADOW_LARGE * HL_SHADOW_KEYS_PER_LARGE;
 	if (extent < HL_SHADOW_ORDINARY)
 		return (address & 8 ? HL_SHADOW_ODD_TINIES : HL_SHADOW_TINIES) | address / 16;
 	return address / HL_SHADOW_ORDINARY;
@@ -138,6 +139,14 @@ HL_INLINE uint32_t hl_shadow_take(uint64_t key)
  * found. */
 uint32_t *hl_shadow_make(uint64_t key);
 uint32_t *hl_shadow_add(uint64_t key);
+
+/* For a look at entries that are not the thread's own. Other threads and sweeps go on meanwhile, so an entry
+ * may be outdated, or even another key's. Each returns 0 if there is none. hl_shadow_peek_from finds the
+ * first entry from *key to below `end`, and hl_shadow_peek_before the last from `first` to below *key. Those
+ * two set *key only if they find one, and pass quickly over unused addresses. */
+uint32_t hl_shadow_peek(uint64_t key);
+uint32_t hl_shadow_peek_from(uint64_t *key, uint64_t end);
+uint32_t hl_shadow_peek_before(uint64_t *key, uint64_t first);
 
 /* The two halves of a sweep, for one thread at a time. hl_shadow_retire marks the empty leaves, and says
  * whether there were any. Once no thread can still have a pointer from before then, hl_shadow_remove_retired

@@ -2,7 +2,12 @@
 
 /* Codes up to ALWAYS_CODED are the size divided by 8. With SPELLED_OUT and WATCHED, the size is in the next
  * entries, in the bits of the cell. Their code is 0, so they never pass for a block. */
-enum { ALWAYS_CODED = 12, WATCHED = HL_SIZED_CODES - 2, SPELLED_OUT, SIZE_ENTRIES = 2 };
+enum {
+	ALWAYS_CODED = 12,
+	WATCHED = HL_SIZED_CODES - 2,
+	SPELLED_OUT,
+	SIZE_ENTRIES = HL_SIZED_MOST_ENTRIES - 1
+};
 
 _Static_assert(ALWAYS_CODED *HL_SIZED_STEP >= (1 + SIZE_ENTRIES) * HL_SHADOW_ORDINARY,
                "a block without a code owns its entries");
@@ -58,16 +63,29 @@ bool hl_sized_put(const void *address, struct hl_sized_block block)
 	return true;
 }
 
-struct hl_sized_block hl_sized_take(const void *address)
+HL_INLINE struct hl_sized_block decode(uint64_t key, uint32_t (*get)(uint64_t key))
 {
-	uint64_t key = hl_sized_key(address);
-	uint32_t entry = HL_ACQUIRE(hl_shadow_roots) ? hl_shadow_take(key) : 0, code = entry % HL_SIZED_CODES;
+	uint32_t entry = HL_ACQUIRE(hl_shadow_roots) ? get(key) : 0, code = entry % HL_SIZED_CODES;
 	struct hl_sized_block block = { hl_sized_size_in(entry), hl_sized_cell_in(entry), code == WATCHED };
 
 	for (int i = 0; code >= WATCHED && i < SIZE_ENTRIES; i++)
-		block.size |= (size_t)hl_sized_cell_in(hl_shadow_take(key + 1 + i))
-		              << i * HL_SHADOW_CELL_BITS;
+		block.size |= (size_t)hl_sized_cell_in(get(key + 1 + i)) << i * HL_SHADOW_CELL_BITS;
 	return block;
+}
+
+static uint32_t take_entry(uint64_t key)
+{
+	return hl_shadow_take(key);
+}
+
+struct hl_sized_block hl_sized_take(const void *address)
+{
+	return decode(hl_sized_key(address), take_entry);
+}
+
+struct hl_sized_block hl_sized_peek(uint64_t key)
+{
+	return decode(key, hl_shadow_peek);
 }
 
 bool hl_sized_watch(const void *address)

@@ -57,6 +57,10 @@ bool hl_sized_put(const void *address, struct hl_sized_block block);
 /* Returns what the entries hold, and empties them. */
 struct hl_sized_block hl_sized_take(const void *address);
 
+/* The block whose first entry has this key, as hl_shadow_peek sees it. A block has at most this many. */
+enum { HL_SIZED_MOST_ENTRIES = 3 };
+struct hl_sized_block hl_sized_peek(uint64_t key);
+
 /* Marks a library's link_map. False if it is no such block. */
 bool hl_sized_watch(const void *address);
 

@@ -271,3 +271,9 @@ bool hl_space_next_cell(enum hl_space space, uint32_t *id, struct hl_cell *cell)
 	*cell = *((struct hl_cell **)spaces[space].cells.items)[(*id)++];
 	return true;
 }
+
+const struct hl_cell *hl_space_cell_at(enum hl_space space, uint32_t id)
+{
+	return space == HL_SPACE_HEAP ? hl_cells_at(id)
+	                              : ((struct hl_cell **)spaces[space].cells.items)[id - 1];
+}

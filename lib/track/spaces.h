@@ -51,5 +51,7 @@ int64_t hl_space_take_highest(enum hl_space space);
 /* Iterates over the cells of any space, the heap included, by rising id. Start with *id = 0. False after the
  * last cell. Hold hl_storage_lock. */
 bool hl_space_next_cell(enum hl_space space, uint32_t *id, struct hl_cell *cell);
+/* Where the cell with such an id is. */
+const struct hl_cell *hl_space_cell_at(enum hl_space space, uint32_t id);
 
 #endif

@@ -17,6 +17,10 @@ const struct hl_cost_row hl_cost_rows[HL_COST_COUNT] = {
 	[HL_COST_HELD_BLOCKS] = { "peak_blocks", "block", HL_KIND_HELD, .column = "Blocks" },
 	[HL_COST_LIVE_BLOCKS] = { "leaked_blocks", "block", HL_KIND_LIVE, .column = "Blocks" },
 	[HL_COST_LIVE_BYTES] = { "leaked_bytes", NULL, HL_KIND_LIVE, "leaked", .column = "Live" },
+	[HL_COST_RESIDENT_BYTES] = { "resident_bytes", NULL, HL_KIND_AT_RSS, "resident", "Resident",
+	                             .title = "Resident at the highest RSS" },
+	[HL_COST_AT_RSS_BYTES] = { "held_at_rss_bytes", NULL, HL_KIND_AT_RSS, .column = "Held then",
+	                           .title = "Held at the highest RSS" },
 };
 
 void hl_costs_add(struct hl_costs *sum, const struct hl_costs *costs)
@@ -43,6 +47,22 @@ bool hl_costs_are_zero(const struct hl_costs *costs)
 		if (costs->of[cost])
 			return false;
 	return true;
+}
+
+void hl_costs_clear(struct hl_costs *costs, uint32_t bits)
+{
+	for (int cost = 0; cost < HL_COST_COUNT; cost++)
+		if (bits & HL_COST_BIT(cost))
+			costs->of[cost] = 0;
+}
+
+bool hl_costs_are_mostly_untouched(const struct hl_costs *costs)
+{
+	enum { LEAST_ABSENT = 1 << 20 };
+	int64_t resident = costs->of[HL_COST_RESIDENT_BYTES];
+	int64_t absent = hl_sum(costs->of[HL_COST_AT_RSS_BYTES], -resident);
+
+	return absent >= LEAST_ABSENT && absent > resident && absent >= costs->of[HL_COST_HELD_BYTES] / 4;
 }
 
 struct hl_figure hl_cost_figure(enum hl_cost cost, int64_t value, bool is_signed)

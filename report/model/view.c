@@ -146,7 +146,7 @@ uint64_t hl_view_setting(const struct hl_view *view, enum hl_option_id id)
 
 const char *hl_view_title_of(const struct hl_view *view, enum hl_cost cost)
 {
-	if (hl_cost_rows[cost].kind == HL_KIND_COUNTER)
+	if (hl_cost_rows[cost].title)
 		return hl_cost_rows[cost].title;
 	return hl_cost_rows[cost].kind == HL_KIND_LIVE && !hl_view_is_moment(view) ? view->labels.live
 	                                                                           : view->labels.held;

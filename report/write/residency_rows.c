@@ -29,14 +29,17 @@ struct hl_figure hl_residency_when(const struct hl_view *view, const struct hl_r
 	               : hl_phrase("at %s s", hl_seconds(sample->time_ns).text);
 }
 
+bool hl_residency_has_row(const struct hl_profile_data *data, enum hl_residency_row row)
+{
+	return row != HL_ROW_SHARED || hl_residency_first_shown(data)->shared_bytes ||
+	       data->residency[HL_RESIDENCY_LATEST].shared_bytes;
+}
+
 const char *const hl_residency_labels[HL_RESIDENCY_ROWS] = {
-	[HL_ROW_IN_USE] = "Heap in use",
-	[HL_ROW_KEPT] = "Freed, kept by the allocator",
-	[HL_ROW_MAPPED] = "Mappings (mmap)",
-	[HL_ROW_FILES] = "Files and code",
-	[HL_ROW_OTHER] = "Other",
-	[HL_ROW_OWN] = "heapline's own",
-	[HL_ROW_ALL] = "RSS in all",
+	[HL_ROW_IN_USE] = "Heap in use",     [HL_ROW_KEPT] = "Freed, kept by the allocator",
+	[HL_ROW_MAPPED] = "Mappings (mmap)", [HL_ROW_SHARED] = "Shared memory",
+	[HL_ROW_FILES] = "Files and code",   [HL_ROW_OTHER] = "Other",
+	[HL_ROW_OWN] = "heapline's own",     [HL_ROW_ALL] = "RSS in all",
 };
 
 int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_row row)
@@ -45,6 +48,7 @@ int64_t hl_residency_bytes(const struct hl_residency *sample, enum hl_residency_
 		[HL_ROW_IN_USE] = sample->in_use_bytes,
 		[HL_ROW_KEPT] = sample->kept_bytes,
 		[HL_ROW_MAPPED] = sample->mapped_bytes,
+		[HL_ROW_SHARED] = sample->shared_bytes,
 		[HL_ROW_FILES] = sample->file_bytes,
 		[HL_ROW_OTHER] = sample->other_bytes + sample->header_bytes,
 		[HL_ROW_OWN] = sample->own_bytes,
@@ -101,6 +105,8 @@ struct hl_figure hl_residency_comment(const struct hl_view *view, const struct h
 		return hl_phrase("%s more is not resident", hl_size((int64_t)absent).text);
 	if (row == HL_ROW_MAPPED && !view->data->tables[HL_SPACE_MAPPINGS])
 		return hl_phrase("not recorded, so in Other");
+	if (row == HL_ROW_FILES && !view->data->knows_shared_bytes)
+		return hl_phrase("with any named shared memory");
 	if (has_unseen(view, sample, row))
 		return hl_phrase("with memory that heapline did not see");
 	if (row != HL_ROW_OTHER)

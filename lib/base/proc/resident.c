@@ -38,7 +38,7 @@ static uint64_t count_by_mincore(struct hl_resident *resident, uint64_t first, u
 	memset(buffer.words, 0, words * 8);
 	long result =
 		HL_SYS(SYS_mincore, first * hl_program.page_size, pages * hl_program.page_size, buffer.bytes);
-	resident->is_incomplete |= result < 0 && result != -ENOMEM;
+	resident->has_failed |= result < 0 && result != -ENOMEM;
 	for (uint64_t i = 0; i < words; i++)
 		count += (buffer.words[i] & lowest_bits) * lowest_bits >> 56;
 	return count;
@@ -49,16 +49,48 @@ static uint64_t count_by_pagemap(struct hl_resident *resident, uint64_t first, u
 	long size = HL_SYS(SYS_pread64, resident->pagemap, buffer.words, pages * 8, first * 8);
 	uint64_t count = 0;
 
+	resident->has_failed |= size < 0;
 	resident->is_incomplete |= size != (long)pages * 8;
 	for (long i = 0; i < size / 8; i++)
 		count += buffer.words[i] >> 63;
 	return count;
 }
 
-uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end)
+/* Passes the runs of absent pages on, whole even if they span several calls to the kernel. */
+struct runs {
+	hl_absent_visitor *visit;
+	void *context;
+	uint64_t first; /* the page after the last resident one */
+};
+
+static void end_run(struct runs *runs, uint64_t page)
+{
+	if (runs->first < page)
+		runs->visit(runs->context, runs->first * hl_program.page_size, page * hl_program.page_size);
+	runs->first = page + 1;
+}
+
+static void find_runs(struct runs *runs, bool has_pagemap, uint64_t first, uint64_t pages, uint64_t count)
+{
+	if (count == pages) {
+		end_run(runs, first);
+		runs->first = first + pages;
+		return;
+	}
+	for (uint64_t i = 0; count && i < pages; i++) {
+		if (has_pagemap ? buffer.words[i] >> 63 : buffer.bytes[i] & 1) {
+			end_run(runs, first + i);
+			count--;
+		}
+	}
+}
+
+uint64_t hl_resident_visit(struct hl_resident *resident, uintptr_t start, uintptr_t end,
+                           hl_absent_visitor *visit, void *context)
 {
 	bool has_pagemap = resident->pagemap >= 0;
 	uint64_t page = hl_program.page_size, first = start / page, last = (end + page - 1) / page, total = 0;
+	struct runs runs = { visit, context, first };
 
 	if (start >= end)
 		return 0;
@@ -69,9 +101,18 @@ uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintpt
 		                                     (has_pagemap ? PAGEMAP_PAGE_NS : MINCORE_PAGE_NS);
 		resident->work_ns += work_ns;
 		resident->idle_work_ns += !count && pages > HOLES_PER_PAGE ? work_ns : 0;
+		if (visit)
+			find_runs(&runs, has_pagemap, first, pages, count);
 		total += count;
 		first += pages;
 	}
-	resident->is_incomplete |= first < last;
+	if (visit)
+		end_run(&runs, last);
+	resident->is_incomplete |= first < last || resident->has_failed;
 	return total * page;
+}
+
+uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end)
+{
+	return hl_resident_visit(resident, start, end, NULL, NULL);
 }

@@ -10,6 +10,7 @@ struct hl_resident {
 	uint64_t work_ns;      /* estimated, not measured, so that load does not distort it */
 	uint64_t idle_work_ns; /* the part that found no page. Bounded, as reservations are vast */
 	bool is_incomplete;
+	bool has_failed; /* the kernel refused to answer */
 };
 
 /* mincore is several times faster, but seccomp filters may kill for it. False if there is no way to count. */
@@ -18,5 +19,11 @@ void hl_resident_close(struct hl_resident *resident);
 
 /* The resident bytes of all pages that the range overlaps. */
 uint64_t hl_resident_bytes(struct hl_resident *resident, uintptr_t start, uintptr_t end);
+
+/* The same, and calls `visit` for each run of those pages that is not resident or was not examined. `visit`
+ * may be NULL, and must not count pages itself. */
+typedef void hl_absent_visitor(void *context, uintptr_t start, uintptr_t end);
+uint64_t hl_resident_visit(struct hl_resident *resident, uintptr_t start, uintptr_t end,
+                           hl_absent_visitor *visit, void *context);
 
 #endif

@@ -44,11 +44,11 @@ struct hl_usage hl_usage_read(void)
 	return usage;
 }
 
-bool hl_usage_may_have_passed(int64_t hwm_bytes)
+int64_t hl_usage_peak_bound(void)
 {
 	struct rusage usage;
 
-	return HL_SYS(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 && usage.ru_maxrss * 1024 > hwm_bytes;
+	return HL_SYS(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 ? usage.ru_maxrss * 1024 : -1;
 }
 
 void hl_usage_hold(void)

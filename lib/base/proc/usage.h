@@ -16,9 +16,15 @@ struct hl_usage {
 
 struct hl_usage hl_usage_read(void);
 
-/* Whether VmHWM may be above `hwm_bytes`. Cheap and needs no descriptor, but counts the time before exec
- * too. */
-bool hl_usage_may_have_passed(int64_t hwm_bytes);
+/* The most that VmHWM can be, or -1. Cheap and needs no descriptor, but counts the time before exec too. */
+int64_t hl_usage_peak_bound(void);
+
+static inline bool hl_usage_may_have_passed(int64_t hwm_bytes)
+{
+	int64_t bound = hl_usage_peak_bound();
+
+	return bound >= 0 && bound > hwm_bytes;
+}
 
 /* Keeps /proc/self/status open from now on, since /proc may go out of reach. One thread at a time. */
 void hl_usage_hold(void);

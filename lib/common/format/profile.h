@@ -338,8 +338,18 @@ struct hl_residency {
 	uint64_t file_bytes, own_bytes, other_bytes;
 	uint64_t heap_bytes; /* live, whether resident or not */
 	uint32_t flags;      /* enum hl_residency_flag */
-	uint32_t reserved;
+	uint32_t first_fragment;
+
+	/* An older entry ends here. */
+	uint64_t shared_bytes; /* the part of file_bytes that is shared memory */
+	/* If `has_rows`, the fragments have a row for each cell that had live bytes: the step of its key, as
+	 * in a moment, those bytes, and how many of them were not resident. Only the highest sample's
+	 * fragments are kept. */
+	uint64_t checksum;
+	uint32_t has_rows, reserved;
 };
+
+enum { HL_SHORTEST_RESIDENCY = offsetof(struct hl_residency, shared_bytes) };
 
 enum { HL_RESIDENCY_HIGHEST, HL_RESIDENCY_LATEST, HL_RESIDENCY_COUNT };
 

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "store/chunks.h"
 #include "store/fragments.h"
+#include "track/resident/cell_rows.h"
 #include "track/spaces.h"
 #include "track/stacks/stack_quota.h"
 
@@ -241,7 +242,7 @@ static bool merge_one(enum moment_kind kind)
 }
 
 /* A quarter of history's share is for the entries of dumps, and the rest is for fragments. Room is left for
- * the next moment, and for a merged one. */
+ * the next moment, for a merged one, and for the rows of two samples of RSS. */
 static void fit_to_quota(void)
 {
 	hl_stack_quota_update();
@@ -251,6 +252,7 @@ static void fit_to_quota(void)
 	uint64_t most_fragments = (hl_quota_for_history() - for_dumps) / sizeof(struct hl_fragment);
 	const uint32_t *fragments = moments.fragment_counts;
 
+	most_fragments -= HL_MIN(most_fragments, 2 * (uint64_t)hl_cell_rows_fragments());
 	while (moments.counts[DUMP] > most_dumps && merge_one(DUMP))
 		continue;
 	while (fragments[TIMED] + fragments[DUMP] + 2 * (uint64_t)moments.longest_chain > most_fragments) {

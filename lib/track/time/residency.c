@@ -1,12 +1,16 @@
 #include "track/time/residency.h"
 
 #include "base/allocator.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/proc/resident.h"
 #include "base/program.h"
+#include "base/tls.h"
 #include "common/sys/sys.h"
 #include "python/interpreter.h"
 #include "store/chunks.h"
+#include "track/resident/absent.h"
+#include "track/resident/cell_rows.h"
 #include "track/spaces.h"
 #include "track/sweep.h"
 #include "track/thread.h"
@@ -15,24 +19,43 @@
 /* One slot is written while the highest and the latest sample stay readable. */
 enum { SLOTS = 3 };
 enum { VAST_RANGE = 256 << 20 };
+/* A block or mapping up to this size is searched for its site's sake, while that has taken little time. */
+#define LARGEST_BUFFER ((uint64_t)4 << 30)
+enum { BUFFER_SEARCH_NS = 2000000 };
 enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 400 };
+/* Samples just before RSS falls matter most, and may bring all samples to this share of the time. */
+enum { TIME_PER_URGENT_WORK = 100, FREE_WORK_NS = 2000000 };
+enum { PEAK_CHECK_NS = 250000, RELEASE_NS = 1000000 };
 
 static struct residency {
 	struct hl_residency *slots;
 	const struct hl_residency *highest, *latest;
 	int64_t latest_heap, top_heap; /* at the latest sample, and the most since */
-	uint64_t affordable_ns;
+	uint64_t highest_rss;          /* anyone may change the slots */
+	uint64_t affordable_ns, work_ns;
+	uint64_t peak_check_ns;
+	int64_t peak_bound; /* what hl_usage_peak_bound said when it last called for a sample */
+
+	/* The latest large block that a thread began to release. */
+	struct release {
+		const struct hl_thread *thread;
+		const void *tls;
+		uint64_t calls, size, time_ns;
+	} release;
 } state;
 
 /* Resident bytes of each kind of region. They may overlap, and other threads ran while they were counted. */
 struct census {
 	const struct hl_usage *usage; /* the kernel's totals */
 	struct hl_resident resident;
+	struct hl_absent absent;
 	bool is_vast_pass;
+	bool traces_heap, traces_all;       /* which absent pages are traced to their blocks */
+	uint64_t absent_in_allocator;       /* live bytes, outside the blocks */
 	uint64_t allocator, allocator_size; /* outside the blocks */
 	uint64_t blocks, blocks_size;
 	uint64_t mappings[HL_MAPPING_FILE];
-	uint64_t own, own_files;
+	uint64_t own, own_files, own_shared;
 };
 
 void hl_residency_reset(void)
@@ -42,11 +65,12 @@ void hl_residency_reset(void)
 	state = (struct residency){ .slots = hl_chunk_add_full(HL_CHUNK_RESIDENCY, sizeof none, 1, SLOTS),
 		                    .highest = &none,
 		                    .latest = &none };
+	hl_cell_rows_reset();
 }
 
 /* The part of a range that is in none of `others`, a list that ends with NULL. */
-static uint64_t count_outside(struct hl_resident *resident, uintptr_t start, uintptr_t end,
-                              const struct hl_ranges *const *others)
+static uint64_t count_outside(struct census *census, uintptr_t start, uintptr_t end,
+                              const struct hl_ranges *const *others, hl_absent_visitor *trace)
 {
 	uint64_t bytes = 0;
 
@@ -57,7 +81,7 @@ static uint64_t count_outside(struct hl_resident *resident, uintptr_t start, uin
 			if (range && range->start < next.start)
 				next = *range;
 		}
-		bytes += hl_resident_bytes(resident, start, next.start);
+		bytes += hl_resident_visit(&census->resident, start, next.start, trace, &census->absent);
 		start = next.end;
 	}
 	return bytes;
@@ -77,6 +101,23 @@ static void count_library(struct census *census)
 			*(segments[i].p_flags & PF_W ? &census->own : &census->own_files) +=
 				hl_resident_bytes(&census->resident, start, start + segments[i].p_memsz);
 	}
+}
+
+/* On a tmpfs, the profile is shared memory. It is counted exactly there, since what is left of that is the
+ * program's. */
+static void count_profile(struct census *census)
+{
+	const struct hl_storage_extent *extent;
+
+	if (!hl_storage.is_mapped)
+		return;
+	if (hl_storage.is_on_disk || !census->usage->shared_bytes) {
+		census->own_files = hl_header->used_size;
+		return;
+	}
+	for (unsigned i = 0; (extent = hl_storage_extent(i)); i++)
+		census->own_shared += hl_resident_bytes(&census->resident, (uintptr_t)extent->bytes,
+		                                        (uintptr_t)extent->bytes + extent->size);
 }
 
 /* Many ranges are adjacent, and can share one system call. */
@@ -113,41 +154,58 @@ static bool is_explained(const struct census *census)
 	return anonymous_bytes(census) + census->mappings[HL_MAPPING_SHARED] + left / 32 + FIRST_RSS >= left;
 }
 
-/* Adds the range's resident bytes to *sum. A range that is far larger than RSS is mostly reserved addresses.
- * Such ranges are left to a second pass, which takes them a part at a time, and only while some RSS is
- * unexplained. */
-static void count_range(struct census *census, struct hl_range range, uint64_t *sum)
+static bool is_worth_searching(const struct census *census, uint64_t size, bool is_of_site)
+{
+	if (census->resident.is_incomplete)
+		return false;
+	return !is_explained(census) || (is_of_site && census->traces_all && size <= LARGEST_BUFFER &&
+	                                 census->resident.idle_work_ns < BUFFER_SEARCH_NS);
+}
+
+/* Adds the range's resident bytes to *sum, and passes its absent pages to `trace` unless that is NULL. A
+ * range that is far larger than RSS is mostly reserved addresses. Such ranges are left to a second pass,
+ * which takes them a part at a time. The parts that it skips count as absent. */
+static void count_range(struct census *census, struct hl_range range, uint64_t *sum, hl_absent_visitor *trace)
 {
 	static const struct hl_ranges *const none[] = { NULL };
-	const struct hl_ranges *const *excluded = sum == &census->allocator ? other_sets : none;
-	bool is_vast = range.end - range.start > 4 * (uint64_t)census->usage->rss_bytes + VAST_RANGE;
+	bool is_allocators = sum == &census->allocator;
+	uint64_t size = range.end - range.start, absent_before = census->absent.heap_bytes;
+	bool is_vast = size > 4 * (uint64_t)census->usage->rss_bytes + VAST_RANGE;
 
 	if (is_vast != census->is_vast_pass)
 		return;
-	while (range.start < range.end &&
-	       !(is_vast && (census->resident.is_incomplete || is_explained(census)))) {
+	while (range.start < range.end && (!is_vast || is_worth_searching(census, size, !is_allocators))) {
 		uintptr_t end = is_vast ? HL_MIN(range.end, range.start + VAST_RANGE) : range.end;
-		*sum += count_outside(&census->resident, range.start, end, excluded);
+		*sum += count_outside(census, range.start, end, is_allocators ? other_sets : none, trace);
 		range.start = end;
 	}
+	if (is_allocators)
+		census->absent_in_allocator += census->absent.heap_bytes - absent_before;
+	else if (trace && range.start < range.end)
+		trace(&census->absent, range.start, range.end);
 }
 
 static void count_pass(struct census *census, struct hl_range program_break)
 {
-	count_range(census, program_break, &census->allocator);
+	hl_absent_visitor *in_allocator = census->traces_heap ? hl_absent_in_heap : NULL;
+
+	count_range(census, program_break, &census->allocator, in_allocator);
 	EACH_RANGE (range, &hl_regions.allocator) {
 		if (!hl_regions_is_current(range))
 			continue;
-		count_range(census, *range, &census->allocator);
+		count_range(census, *range, &census->allocator, in_allocator);
 		census->allocator_size += census->is_vast_pass ? 0 : range->end - range->start;
 	}
 	EACH_RANGE (range, &hl_regions.blocks) {
-		count_range(census, *range, &census->blocks);
+		count_range(census, *range, &census->blocks, census->traces_all ? hl_absent_in_heap : NULL);
 		census->blocks_size += census->is_vast_pass ? 0 : range->end - range->start;
 	}
 	EACH_RANGE (range, &hl_regions.spaces[HL_SPACE_MAPPINGS])
 		if (range->kind < HL_MAPPING_FILE)
-			count_range(census, *range, &census->mappings[range->kind]);
+			count_range(census, *range, &census->mappings[range->kind],
+			            census->traces_all && range->kind != HL_MAPPING_SHARED
+			                    ? hl_absent_in_mappings
+			                    : NULL);
 }
 
 static bool take_census(struct census *census)
@@ -162,7 +220,7 @@ static bool take_census(struct census *census)
 	struct hl_range program_break = { .start = start, .end = HL_MAX(end, start) };
 
 	census->allocator_size = program_break.end - start;
-	census->own_files = hl_storage.is_mapped ? hl_header->used_size : 0;
+	count_profile(census);
 	census->own = hl_ranges_bytes_used(&hl_regions.allocator);
 	for (const struct hl_ranges *const *set = other_sets; *set; set++)
 		census->own += hl_ranges_bytes_used(*set);
@@ -171,6 +229,8 @@ static bool take_census(struct census *census)
 	count_pass(census, program_break);
 	census->is_vast_pass = true;
 	count_pass(census, program_break);
+	if (census->traces_all)
+		hl_absent_find_in_files(&census->absent, &census->resident);
 	hl_unlock(&hl_own_memory.lock);
 	hl_regions_unlock();
 	return true;
@@ -197,7 +257,7 @@ static uint64_t take_from(uint64_t *left, uint64_t wanted)
 }
 
 /* The kernel's totals are exact and the census is not, so each part is taken out of those totals.
- * *private_mapped is the part of mapped_bytes that is neither shared nor stacks. */
+ * *private_mapped is the part of mapped_bytes that is not stacks. */
 static struct hl_residency divide(const struct hl_usage *usage, const struct census *census,
                                   struct hl_counts heap, uint64_t *private_mapped)
 {
@@ -208,13 +268,14 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 	uint64_t shared = take_from(&anonymous, (uint64_t)usage->shared_bytes);
 	struct hl_residency parts = { .rss_bytes = rss, .heap_bytes = live };
 
-	parts.mapped_bytes = take_from(&shared, census->mappings[HL_MAPPING_SHARED]);
-	files += shared;
-	parts.own_bytes = take_from(&files, census->own_files) + take_from(&anonymous, census->own);
-	parts.file_bytes = files;
+	parts.own_bytes = take_from(&shared, census->own_shared) + take_from(&files, census->own_files) +
+	                  take_from(&anonymous, census->own);
+	parts.shared_bytes = shared;
+	parts.file_bytes = files + shared;
 
 	uint64_t allocator = take_from(&anonymous, census->allocator);
-	parts.in_use_bytes = take_from(&allocator, live - HL_MIN(live, census->blocks_size));
+	parts.in_use_bytes =
+		take_from(&allocator, live - HL_MIN(live, census->blocks_size + census->absent_in_allocator));
 	parts.header_bytes = take_from(&allocator, hl_allocator.is_glibc ? headers * sizeof(size_t) : 0);
 	/* Blocks that were left out cannot be told from free ones. */
 	parts.flags = HL_LOAD(hl_header->flags) & HL_FLAG_PARTIAL || hl_python.has_uncounted_blocks
@@ -223,7 +284,7 @@ static struct hl_residency divide(const struct hl_usage *usage, const struct cen
 	parts.kept_bytes = parts.flags ? 0 : allocator;
 	parts.in_use_bytes += take_from(&anonymous, HL_MIN(census->blocks, live - parts.in_use_bytes));
 	*private_mapped = take_from(&anonymous, census->mappings[HL_MAPPING_PRIVATE]);
-	parts.mapped_bytes += *private_mapped + take_from(&anonymous, census->mappings[HL_MAPPING_STACK]);
+	parts.mapped_bytes = *private_mapped + take_from(&anonymous, census->mappings[HL_MAPPING_STACK]);
 	parts.other_bytes = anonymous + allocator - parts.kept_bytes;
 	return parts;
 }
@@ -239,8 +300,10 @@ static void store(struct hl_residency parts, uint64_t now_ns)
 	*slot = parts;
 	HL_PUBLISH(slot->time_ns, now_ns);
 	state.latest = slot;
-	if (parts.rss_bytes >= state.highest->rss_bytes)
+	if (parts.rss_bytes >= state.highest_rss) {
 		state.highest = slot;
+		HL_STORE(state.highest_rss, parts.rss_bytes);
+	}
 }
 
 static bool exceeds(uint64_t value, uint64_t base, unsigned fraction)
@@ -248,14 +311,54 @@ static bool exceeds(uint64_t value, uint64_t base, unsigned fraction)
 	return value > base + base / fraction + LEAST_CHANGE;
 }
 
+bool hl_residency_has_new_peak(uint64_t now_ns)
+{
+	if (now_ns < HL_LOAD(state.peak_check_ns))
+		return false;
+	HL_STORE(state.peak_check_ns, now_ns + PEAK_CHECK_NS);
+
+	int64_t bound = hl_usage_peak_bound();
+	uint64_t known = HL_MAX(HL_LOAD(state.highest_rss), (uint64_t)HL_LOAD(state.peak_bound));
+	if (bound < 0 || !exceeds((uint64_t)bound, HL_MAX(known, FIRST_RSS), 32))
+		return false;
+	HL_STORE(state.peak_bound, bound);
+	return true;
+}
+
+void hl_residency_note_release(const struct hl_thread *thread, size_t size)
+{
+	HL_STORE(state.release.calls, thread->allocs + thread->frees);
+	HL_STORE(state.release.size, size);
+	HL_STORE(state.release.time_ns, hl_clock_ns());
+	HL_STORE(state.release.thread, thread);
+	HL_STORE(state.release.tls, &hl_tls);
+}
+
+/* A block leaves its cell before the real free, and in a realloc before it is charged again. A sample in
+ * between would have its pages, and no site for them. A realloc may copy for about a nanosecond a byte. */
+static bool is_amid_release(uint64_t rss, uint64_t now_ns)
+{
+	const struct hl_thread *thread = HL_LOAD(state.release.thread);
+	uint64_t size = HL_LOAD(state.release.size);
+
+	return thread && HL_LOAD(state.release.tls) == &hl_tls && size >= rss / 64 &&
+	       HL_LOAD(thread->allocs) + HL_LOAD(thread->frees) == HL_LOAD(state.release.calls) + 1 &&
+	       now_ns < HL_LOAD(state.release.time_ns) + RELEASE_NS + size;
+}
+
 static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_occasion occasion)
 {
-	uint64_t highest = HL_MAX(state.highest->rss_bytes, FIRST_RSS), latest = state.latest->rss_bytes;
+	uint64_t highest = HL_MAX(state.highest_rss, FIRST_RSS), latest = state.latest->rss_bytes;
 	uint64_t moved = (uint64_t)HL_MAX(heap - state.latest_heap, state.latest_heap - heap);
 	bool is_at_top = occasion == HL_AT_SPIKE || heap < state.top_heap - state.top_heap / 64;
+	bool is_thrifty = state.work_ns > FREE_WORK_NS + now_ns / TIME_PER_URGENT_WORK;
 
+	if (occasion == HL_AT_END)
+		return true;
+	if (rss >= state.highest_rss && is_amid_release(rss, now_ns))
+		return false;
 	/* RSS cannot often grow by this much, so these samples are always affordable. */
-	if (occasion == HL_AT_END || exceeds(rss, highest, is_at_top ? 32 : 1))
+	if (exceeds(rss, highest, !is_at_top ? 1 : is_thrifty ? 8 : 32))
 		return true;
 	if (now_ns < state.affordable_ns)
 		return false;
@@ -263,32 +366,72 @@ static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_o
 	       (latest && exceeds(latest + moved, latest, 32));
 }
 
+/* Takes a census, and again with more room if it has found absent bytes in too many cells. `has_cells` says
+ * whether hl_storage_lock is held. */
+static bool survey(struct census *census, const struct hl_usage *usage, struct hl_counts heap, bool has_cells)
+{
+	bool is_taken;
+
+	do {
+		bool traces = has_cells && hl_cell_rows_begin();
+		*census = (struct census){ .usage = usage,
+			                   .absent = { .peek.is_sandboxed = usage->is_sandboxed,
+			                               .has_sized_blocks = heap.pooled_blocks > 0 },
+			                   .traces_heap = traces,
+			                   .traces_all = traces &&
+			                                 (uint64_t)usage->rss_bytes >= state.highest_rss };
+		if (!hl_resident_open(&census->resident, usage->is_sandboxed))
+			return false;
+		is_taken = take_census(census);
+		hl_resident_close(&census->resident);
+		hl_peek_close(&census->absent.peek);
+	} while (is_taken && census->traces_all && hl_cell_rows_have_overflowed());
+	return is_taken;
+}
+
+/* False if it could not. Else *rss has the sample's parts. */
+static bool take_sample(const struct hl_usage *usage, struct hl_counts heap, uint64_t now_ns, bool has_cells,
+                        struct hl_rss_parts *rss)
+{
+	struct census census;
+	uint64_t private_mapped;
+
+	if (!survey(&census, usage, heap, has_cells))
+		return false;
+	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
+	uint64_t work_ns = census.resident.work_ns + census.absent.work_ns;
+	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live);
+	if (census.traces_all && !census.resident.has_failed)
+		work_ns += hl_cell_rows_write(&parts);
+	store(parts, now_ns);
+	if (has_cells && state.highest == state.latest)
+		hl_cell_rows_replace();
+	*rss = (struct hl_rss_parts){ .own = parts.own_bytes,
+		                      .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
+		                      .allocator = parts.in_use_bytes + parts.header_bytes + parts.kept_bytes,
+		                      .mapped = private_mapped,
+		                      .rest = parts.other_bytes };
+	state.latest_heap = state.top_heap = heap.live;
+	state.work_ns += work_ns;
+	state.affordable_ns = now_ns + work_ns * TIME_PER_WORK;
+	return true;
+}
+
 void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum hl_occasion occasion)
 {
 	struct hl_counts heap = hl_threads_sum();
-	struct census census = { .usage = usage };
+	struct hl_rss_parts rss;
 
 	hl_sweep_note_rss(usage->rss_bytes);
 	heap.live = HL_MAX(heap.live, 0);
 	state.top_heap = HL_MAX(state.top_heap, heap.live);
 	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
-	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion) ||
-	    !hl_resident_open(&census.resident, usage->is_sandboxed))
+	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion))
 		return;
-	bool is_taken = take_census(&census);
-	hl_resident_close(&census.resident);
-	if (!is_taken)
-		return;
-	uint64_t private_mapped;
-	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
-	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live);
-	store(parts, now_ns);
-	struct hl_rss_parts rss = { .own = parts.own_bytes,
-		                    .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
-		                    .allocator = parts.in_use_bytes + parts.header_bytes + parts.kept_bytes,
-		                    .mapped = private_mapped,
-		                    .rest = parts.other_bytes };
-	hl_unseen_note(usage, rss, occasion == HL_AT_END);
-	state.latest_heap = state.top_heap = heap.live;
-	state.affordable_ns = now_ns + census.resident.work_ns * TIME_PER_WORK;
+	bool has_cells = hl_lock(&hl_storage_lock);
+	bool is_taken = take_sample(usage, heap, now_ns, has_cells, &rss);
+	if (has_cells)
+		hl_unlock(&hl_storage_lock);
+	if (is_taken)
+		hl_unseen_note(usage, rss, occasion == HL_AT_END);
 }

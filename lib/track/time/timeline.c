@@ -130,7 +130,8 @@ static uint64_t sample(enum hl_occasion occasion)
 		if (hl_moments_are_due(now_ns))
 			hl_moments_take(timeline.quiet_since_ns, now_ns);
 		hl_header->quiet_since_ns = timeline.quiet_since_ns = now_ns;
-		occasion = is_top_of_spike(heap) ? HL_AT_SPIKE : occasion;
+		if (is_top_of_spike(heap) || (heap < timeline.last_heap && hl_residency_has_new_peak(now_ns)))
+			occasion = HL_AT_SPIKE;
 	}
 	if (occasion != HL_IN_PASSING ||
 	    (hl_points_are_kept() && (is_new || is_new_period) && now_ns >= timeline.usage_due_ns))
@@ -337,7 +338,8 @@ static int64_t total_if_high(size_t size, enum hl_space space, int64_t last_spik
 	return HL_LOAD(hl_peak.bytes) > last_spike / 16 * 17 ? hl_threads_sum().live : 0;
 }
 
-/* Each new high of a space gets one reading of RSS, just before its first large block is released. */
+/* Each new high of a space, or of RSS, gets one reading of RSS, just before its first large block is
+ * released. */
 void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_space space)
 {
 	int64_t before = HL_LOAD(timeline.at_spike[space]), total = total_if_high(size, space, before);
@@ -346,12 +348,20 @@ void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_s
 		restart_countdown(thread, 0);
 		watch(thread, hl_clock_ns(), (int64_t)size);
 	}
-	if (size >= (size_t)total / 64 && total > before + before / 16 && hl_lock(&hl_timeline_lock)) {
-		HL_STORE(timeline.at_spike[space], total);
+	bool is_high = size >= (size_t)total / 64 && total > before + before / 16;
+	bool is_noted = size >= SMALLEST_SPIKE && space == HL_SPACE_HEAP;
+	if (is_noted)
+		hl_residency_note_release(thread, 0);
+	if ((is_high || (size >= SMALLEST_SPIKE && hl_residency_has_new_peak(hl_clock_ns()))) &&
+	    hl_lock(&hl_timeline_lock)) {
+		if (is_high)
+			HL_STORE(timeline.at_spike[space], total);
 		sample_and_save(HL_AT_SPIKE);
 	} else {
 		sample_before_change(thread);
 	}
+	if (is_noted)
+		hl_residency_note_release(thread, size);
 }
 
 void hl_timeline_note_spike(void)

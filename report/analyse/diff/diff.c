@@ -186,6 +186,7 @@ static void add_difference(struct differ *differ, size_t key, struct hl_site_tab
 	for (int side = 0; side < HL_SIDES; side++)
 		gather(&differ->sides[side], key, &costs[side], &suppressed[side]);
 	hl_costs_subtract(&costs[HL_NEW], &costs[HL_OLD]);
+	hl_costs_clear(&costs[HL_NEW], result->unknown & HL_COSTS_AT_RSS);
 	hl_costs_subtract(&suppressed[HL_NEW], &suppressed[HL_OLD]);
 	bool has_suppressed = !hl_costs_are_zero(&suppressed[HL_NEW]);
 	if (!has_suppressed && hl_costs_are_zero(&costs[HL_NEW])) {

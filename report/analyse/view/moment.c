@@ -146,6 +146,7 @@ static struct hl_costs costs_at_moment(const struct hl_costs *known, bool is_pea
 {
 	struct hl_costs costs = is_peak ? (struct hl_costs){ 0 } : *known;
 
+	hl_costs_clear(&costs, HL_COSTS_AT_RSS);
 	costs.of[HL_COST_HELD_BYTES] = costs.of[HL_COST_LIVE_BYTES] =
 		known->of[is_peak ? HL_COST_HELD_BYTES : HL_COST_LIVE_BYTES];
 	costs.of[HL_COST_HELD_BLOCKS] = costs.of[HL_COST_LIVE_BLOCKS] =
@@ -162,6 +163,7 @@ static void move_table_to_moment(struct hl_site_table *table, bool is_peak)
 {
 	hl_sites_change(table, move_site_to_moment, &is_peak);
 	table->exact = costs_at_moment(&table->exact, is_peak);
+	table->unknown |= HL_COSTS_AT_RSS;
 	for (int cost = 0; is_peak && cost < HL_COST_COUNT; cost++)
 		if (hl_cost_rows[cost].kind == HL_KIND_COUNTER)
 			table->unknown |= HL_COST_BIT(cost);
@@ -215,8 +217,7 @@ void hl_moment_apply(struct hl_view *view, struct hl_moment_spec spec, struct hl
 
 static void keep_known(void *table, struct hl_site *site)
 {
-	for (int cost = 0; cost < HL_COST_COUNT; cost++)
-		site->costs.of[cost] *= hl_sites_know(table, cost);
+	hl_costs_clear(&site->costs, ((const struct hl_site_table *)table)->unknown);
 }
 
 static void subtract_sites(struct hl_site_table *later, const struct hl_site_table *earlier)

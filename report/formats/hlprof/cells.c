@@ -209,5 +209,9 @@ struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index)
 	if (hl_cell_is_totals(cells, cell))
 		return (struct hl_site){ 0 };
 	set_peak(cells, cell, &site.costs);
+	if (cells->at_rss) {
+		site.costs.of[HL_COST_RESIDENT_BYTES] = cells->at_rss[index].resident_bytes;
+		site.costs.of[HL_COST_AT_RSS_BYTES] = cells->at_rss[index].live_bytes;
+	}
 	return site;
 }

@@ -196,6 +196,13 @@ static int read_entries(const struct hl_chunk_file *file, uint64_t offset, const
 	return result;
 }
 
+static size_t shortest_entry(enum hl_chunk_type type)
+{
+	if (type == HL_CHUNK_RESIDENCY)
+		return HL_SHORTEST_RESIDENCY;
+	return entry_sizes[type] ? entry_sizes[type] : HL_SHORTEST_CELL;
+}
+
 static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_location *location,
                       size_t entry_size, struct hl_entry_table *table)
 {
@@ -204,7 +211,7 @@ static int read_chunk(const struct hl_chunk_file *file, const struct hl_chunk_lo
 
 	if (result < 0 || !chunk.count)
 		return result;
-	if (chunk.entry_size < (entry_sizes[location->type] ? entry_size : HL_SHORTEST_CELL))
+	if (chunk.entry_size < shortest_entry(location->type))
 		return hl_chunks_damaged(file, "a chunk's entries are too short");
 	if (table->count + chunk.count > HL_TABLE_SIZE_LIMIT / entry_size)
 		return HL_FAIL(file->error, -EFBIG, "%s has a table of more than 2 GiB, which is the limit",

@@ -11,12 +11,12 @@ enum { ATTEMPTS = 3 };
 /* The order of copying. A table may refer to those after it, which then have all that it needs even while the
  * process runs. Unknown tables are copied first. */
 static const uint32_t order[] = {
-	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,     HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
-	HL_CHUNK_MOMENTS,    HL_CHUNK_FRAGMENTS, HL_CHUNK_PAGES,       HL_CHUNK_POOLS,
-	HL_CHUNK_MAPPINGS,   HL_CHUNK_CELLS,     HL_CHUNK_REMOTES,     HL_CHUNK_SIZES,
-	HL_CHUNK_TIMELINE,   HL_CHUNK_RESIDENCY, HL_CHUNK_REALLOCS,    HL_CHUNK_TAGGINGS,
-	HL_CHUNK_TAGS,       HL_CHUNK_THREADS,   HL_CHUNK_NODES,       HL_CHUNK_FRAMES,
-	HL_CHUNK_FUNCTIONS,  HL_CHUNK_MODULES,   HL_CHUNK_STRINGS,
+	HL_CHUNK_DUMP_SLOTS, HL_CHUNK_DUMPS,    HL_CHUNK_STACK_USAGE, HL_CHUNK_STACK_USAGE_FRAMES,
+	HL_CHUNK_RESIDENCY,  HL_CHUNK_MOMENTS,  HL_CHUNK_FRAGMENTS,   HL_CHUNK_PAGES,
+	HL_CHUNK_POOLS,      HL_CHUNK_MAPPINGS, HL_CHUNK_CELLS,       HL_CHUNK_REMOTES,
+	HL_CHUNK_SIZES,      HL_CHUNK_TIMELINE, HL_CHUNK_REALLOCS,    HL_CHUNK_TAGGINGS,
+	HL_CHUNK_TAGS,       HL_CHUNK_THREADS,  HL_CHUNK_NODES,       HL_CHUNK_FRAMES,
+	HL_CHUNK_FUNCTIONS,  HL_CHUNK_MODULES,  HL_CHUNK_STRINGS,
 };
 /* Stands for all types that `order` lacks. Padding is never copied, so its number is free. */
 enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
@@ -24,10 +24,11 @@ enum { UNKNOWN_TABLES = HL_CHUNK_PADDING };
 struct copier {
 	struct hl_chunk_file file;
 	struct hl_profile_copy *copy;
-	struct hl_profile_header header; /* the one that goes with the copied cells */
-	struct hl_bytes earlier;         /* a second copy of a table, to see whether it changes */
-	struct hl_entry_table cells;     /* only their ranges */
-	bool moments_moved;
+	struct hl_profile_header header;   /* the one that goes with the copied cells */
+	struct hl_bytes earlier;           /* a second copy of a table, to see whether it changes */
+	struct hl_entry_table cells;       /* only their ranges */
+	size_t samples_start, samples_end; /* where the samples of RSS are in the image */
+	bool fragments_moved; /* the moments or the samples changed while their fragments were copied */
 };
 
 static bool is_of(uint32_t table, uint32_t type)
@@ -141,9 +142,17 @@ static int check_for_changes(struct copier *copier, uint32_t table, size_t start
 	int result = 0;
 
 	switch (table) {
+	case HL_CHUNK_RESIDENCY:
+		copier->samples_start = start;
+		copier->samples_end = copy->image.count;
+		return 0;
 	case HL_CHUNK_FRAGMENTS:
 		result = copy_aside(copier, HL_CHUNK_MOMENTS);
-		copier->moments_moved = differs_from_aside(copier, previous_start, start);
+		copier->fragments_moved = differs_from_aside(copier, previous_start, start);
+		if (result == 0)
+			result = copy_aside(copier, HL_CHUNK_RESIDENCY);
+		copier->fragments_moved |=
+			differs_from_aside(copier, copier->samples_start, copier->samples_end);
 		take_other_peaks(&copier->header, now);
 		return result;
 	case HL_CHUNK_MAPPINGS:
@@ -199,7 +208,7 @@ int hl_profile_copy_take(const char *path, struct hl_profile_copy *copy, struct 
 		result = hl_chunks_refresh(&copier.file);
 	for (int attempt = 0; result == 0 && attempt < ATTEMPTS; attempt++) {
 		result = copy_once(&copier);
-		if (!copy->peak_moved && !copy->frees_moved && !copier.moments_moved &&
+		if (!copy->peak_moved && !copy->frees_moved && !copier.fragments_moved &&
 		    copier.header.state == copier.file.header.state)
 			break;
 	}

@@ -18,26 +18,32 @@ static int by_time(const void *left, const void *right)
 	                                : HL_COMPARE(a->base_ns, b->base_ns);
 }
 
-static const struct hl_fragment *fragment_at(const struct hl_chunk_file *file, uint32_t id)
+const struct hl_fragment *hl_fragment_at(const struct hl_chunk_file *file, uint32_t id)
 {
 	return (const struct hl_fragment *)file->tables[HL_CHUNK_FRAGMENTS].entries + (id - 1);
+}
+
+bool hl_fragments_are_whole(const struct hl_chunk_file *file, uint32_t first, uint64_t checksum,
+                            size_t *fragments_left)
+{
+	uint64_t sum = 0;
+
+	for (uint32_t id = first; id; id = hl_fragment_at(file, id)->next) {
+		if (id > file->tables[HL_CHUNK_FRAGMENTS].count || !*fragments_left ||
+		    hl_fragment_at(file, id)->size > sizeof hl_fragment_at(file, id)->bytes)
+			return false;
+		--*fragments_left;
+		sum = hl_fragment_checksum(sum, hl_fragment_at(file, id));
+	}
+	return sum == checksum;
 }
 
 /* No fragment is in two moments, so `fragments_left` also ends a chain that is a loop. */
 static bool is_whole(const struct hl_chunk_file *file, const struct hl_moment_entry *entry,
                      size_t *fragments_left)
 {
-	uint64_t checksum = 0;
-
-	for (uint32_t id = entry->first_fragment; id; id = fragment_at(file, id)->next) {
-		if (id > file->tables[HL_CHUNK_FRAGMENTS].count || !*fragments_left ||
-		    fragment_at(file, id)->size > sizeof fragment_at(file, id)->bytes)
-			return false;
-		--*fragments_left;
-		checksum = hl_fragment_checksum(checksum, fragment_at(file, id));
-	}
-	return checksum == entry->checksum && entry->field_count >= HL_FEWEST_MOMENT_FIELDS &&
-	       entry->time_ns <= INT64_MAX;
+	return hl_fragments_are_whole(file, entry->first_fragment, entry->checksum, fragments_left) &&
+	       entry->field_count >= HL_FEWEST_MOMENT_FIELDS && entry->time_ns <= INT64_MAX;
 }
 
 /* Keeps, by time, the moments that are whole and that build on the one before. False if the last is not. */
@@ -171,8 +177,9 @@ int hl_moments_decode(const struct hl_profile_reader *reader, struct hl_history 
 		decoder.costs[space] = hl_alloc(reader->cells[space].table->count, sizeof(struct hl_costs));
 	for (size_t i = 0; result == 0 && i < file->tables[HL_CHUNK_MOMENTS].count; i++, entry++) {
 		decoder.key = 0;
-		for (uint32_t id = entry->first_fragment; result == 0 && id; id = fragment_at(file, id)->next)
-			result = decode_fragment(&decoder, fragment_at(file, id), entry->field_count);
+		for (uint32_t id = entry->first_fragment; result == 0 && id;
+		     id = hl_fragment_at(file, id)->next)
+			result = decode_fragment(&decoder, hl_fragment_at(file, id), entry->field_count);
 		HL_PUSH(history->moments, { entry->time_ns, entry->since_ns, history->changes.count,
 		                            hl_cells_costs_now(heap, &decoder.exact) });
 	}

@@ -22,7 +22,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		{ HL_CHUNK_TAGGINGS, threads }, { HL_CHUNK_TAGS, threads },
 		{ HL_CHUNK_THREADS, threads },  { HL_CHUNK_SIZES, all },
 		{ HL_CHUNK_REALLOCS, all },     { HL_CHUNK_TIMELINE, all },
-		{ HL_CHUNK_ALLOCATORS, all },   { HL_CHUNK_RESIDENCY, true },
+		{ HL_CHUNK_ALLOCATORS, all },   { HL_CHUNK_RESIDENCY, !all },
 		{ HL_CHUNK_STACK_USAGE, all },  { HL_CHUNK_STACK_USAGE_FRAMES, all },
 		{ HL_CHUNK_NODES, all },        { HL_CHUNK_FRAMES, all },
 		{ HL_CHUNK_FUNCTIONS, all },    { HL_CHUNK_MODULES, all },
@@ -32,6 +32,8 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 
 	if (result == 0 && all)
 		result = hl_chunks_read(&reader->file, HL_CHUNK_DUMP_SLOTS);
+	if (result == 0 && all)
+		result = hl_residency_read(reader);
 	if (result == 0 && all && recording->wants_history)
 		result = hl_moments_read(reader);
 	for (int space = all ? HL_SPACE_COUNT - 1 : HL_SPACE_HEAP; result == 0 && space >= 0; space--)
@@ -122,7 +124,6 @@ static void decode_all_but_stacks(struct hl_profile_reader *reader, struct hl_pr
 	decode_histograms(reader, data);
 	for (size_t i = 0; i < heap->table->ranges.count; i++)
 		data->thread_entries = MAX(data->thread_entries, heap->table->ranges.items[i].thread);
-	hl_residency_pick(&reader->file, data->residency);
 	if (header->suppressions)
 		hl_string_list_add(&data->suppressions, "%s",
 		                   hl_profile_string(reader, header->suppressions));
@@ -145,7 +146,9 @@ static int decode_data(struct hl_profile_reader *reader, struct hl_recording *re
 
 	decode_all_but_stacks(reader, data);
 	data->threading = recording->wants_threads ? hl_threading_new() : NULL;
-	int result = data->threading ? hl_threads_decode(reader, data->threading) : 0;
+	int result = hl_residency_decode(reader, data);
+	if (result == 0 && data->threading)
+		result = hl_threads_decode(reader, data->threading);
 	if (result == 0)
 		result = hl_stacks_decode(reader, recording);
 	if (result < 0)
@@ -190,6 +193,9 @@ int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum h
 		result = read_all(&reader, process, recording);
 	hl_chunks_close(&reader.file);
 	free(reader.cells[HL_SPACE_HEAP].scopes);
+	free(reader.rss_rows.items);
+	for (int space = 0; space < HL_SPACE_COUNT; space++)
+		free(reader.cells[space].at_rss);
 	if (result < 0) {
 		hl_process_free(process);
 		if (recording)

@@ -12,23 +12,30 @@
 #include "report/formats/hlprof/chunks.h"
 #include "report/formats/hlprof/profile.h"
 
+struct hl_cell_at_rss {
+	int64_t live_bytes, resident_bytes;
+};
+
 /* The cells of one space. */
 struct hl_cells {
 	enum hl_space space;
 	struct hl_entry_table *table;    /* with the remotes added, and the peak figures filled in */
 	struct hl_profile_header header; /* as it was when these cells were read */
 	struct hl_costs total;
-	uint32_t *scopes;             /* by the cell's index, once the threads are decoded; or NULL */
-	bool at_peak;                 /* they hold more than the header's peak, so the peak is now */
-	bool peak_moved, frees_moved; /* while they were being read */
+	uint32_t *scopes;              /* by the cell's index, once the threads are decoded; or NULL */
+	struct hl_cell_at_rss *at_rss; /* by the cell's index; NULL unless the highest sample has rows */
+	bool at_peak;                  /* they hold more than the header's peak, so the peak is now */
+	bool peak_moved, frees_moved;  /* while they were being read */
 };
 
 struct hl_profile_reader {
 	struct hl_chunk_file file;
 	struct hl_cells cells[HL_SPACE_COUNT];
 	enum hl_exit_state unfinished; /* of an image whose process had not ended */
-	bool moments_are_cut;          /* the last moments cannot be used */
-	bool bad_string;               /* hl_profile_string was given an id that is no string's */
+	struct hl_bytes rss_rows;      /* of the highest sample of RSS, if has_rss_rows */
+	bool has_rss_rows;
+	bool moments_are_cut; /* the last moments cannot be used */
+	bool bad_string;      /* hl_profile_string was given an id that is no string's */
 };
 
 /* cells.c. Read the cells before the tables that they refer to. */
@@ -45,6 +52,12 @@ struct hl_site hl_cells_site(const struct hl_cells *cells, size_t index);
 /* moments.c. Read the moments before the cells. The changes have the profile's own nodes. */
 int hl_moments_read(struct hl_profile_reader *reader);
 int hl_moments_decode(const struct hl_profile_reader *reader, struct hl_history *history);
+/* Whether the chain is all there, in the table of fragments that was read, and has this checksum. It may have
+ * *fragments_left fragments, and takes its own off that. */
+bool hl_fragments_are_whole(const struct hl_chunk_file *file, uint32_t first, uint64_t checksum,
+                            size_t *fragments_left);
+/* For an id of a chain that is whole. */
+const struct hl_fragment *hl_fragment_at(const struct hl_chunk_file *file, uint32_t id);
 
 /* stacks.c. Sets the recording's modules, functions, frames, nodes, sites and history. */
 int hl_stacks_decode(struct hl_profile_reader *reader, struct hl_recording *recording);
@@ -62,8 +75,10 @@ void hl_allocators_decode(const struct hl_chunk_file *file, struct hl_profile_da
 /* dumps.c */
 int hl_dumps_decode(const struct hl_chunk_file *file, struct hl_dumps *dumps);
 
-/* residency.c. A sample is left all zero if there is none. */
-void hl_residency_pick(const struct hl_chunk_file *file, struct hl_residency samples[HL_RESIDENCY_COUNT]);
+/* residency.c. Read the samples, with the highest one's rows, before the moments and the cells. */
+int hl_residency_read(struct hl_profile_reader *reader);
+/* Sets the samples in `data`, which has its tables, and gives the cells their costs at the highest RSS. */
+int hl_residency_decode(struct hl_profile_reader *reader, struct hl_profile_data *data);
 /* For a profile whose header has no RSS check. The samples do not tell stacks, globals and shared mappings
  * from unseen memory, so the result has upper bounds. */
 struct hl_rss_check hl_residency_check(const struct hl_chunk_file *file);

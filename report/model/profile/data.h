@@ -86,7 +86,9 @@ struct hl_profile_data {
 	HL_ARRAY(struct hl_thread_stack_usage) stack_usage; /* deepest first; empty without the threading */
 	struct hl_history history;                          /* empty unless it was asked for */
 	HL_ARRAY(struct hl_point) timeline;
+	/* Here, file_bytes is without shared_bytes. An older profile has shared memory in other parts. */
 	struct hl_residency residency[HL_RESIDENCY_COUNT];
+	bool knows_shared_bytes;
 	struct hl_histograms histograms;
 	struct hl_dumps dumps;
 	struct hl_python_info python;

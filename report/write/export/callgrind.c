@@ -23,6 +23,7 @@ static const struct event {
 	{ HL_COST_ALLOCATED_BYTES, ALWAYS, "Allocated", "Bytes allocated in all" },
 	{ HL_COST_ALLOCS, ALWAYS, "Calls", "Allocations" },
 	{ HL_COST_TEMPORARY, ALWAYS, "Temporary", "Temporary allocations" },
+	{ HL_COST_RESIDENT_BYTES, IN_WHOLE_RUN, "Resident", "Bytes resident at the highest RSS" },
 };
 
 enum name_kind { BINARY, SOURCE, FUNCTION, NAME_KINDS };

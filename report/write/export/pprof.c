@@ -29,9 +29,9 @@ static const struct sample_type {
 	enum hl_cost cost;
 	const char *name;
 } sample_types[] = {
-	{ HL_COST_ALLOCS, "alloc_objects" },      { HL_COST_ALLOCATED_BYTES, "alloc_space" },
-	{ HL_COST_LIVE_BLOCKS, "inuse_objects" }, { HL_COST_LIVE_BYTES, "inuse_space" },
-	{ HL_COST_HELD_BYTES, "peak_space" },
+	{ HL_COST_ALLOCS, "alloc_objects" },          { HL_COST_ALLOCATED_BYTES, "alloc_space" },
+	{ HL_COST_LIVE_BLOCKS, "inuse_objects" },     { HL_COST_LIVE_BYTES, "inuse_space" },
+	{ HL_COST_RESIDENT_BYTES, "resident_space" }, { HL_COST_HELD_BYTES, "peak_space" },
 };
 
 struct pprof_function {

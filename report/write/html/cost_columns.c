@@ -73,6 +73,7 @@ void hl_cost_columns_write(const struct hl_cost_columns *columns, const struct h
 	write_columns(out, &columns->costs, table, HL_KIND_COUNTER);
 	write_columns(out, &columns->costs, table, HL_KIND_HELD);
 	write_columns(out, &columns->costs, table, HL_KIND_LIVE);
+	write_columns(out, &columns->costs, table, HL_KIND_AT_RSS);
 	hl_emit_end_object(out);
 	hl_emit_object(out, "suppressed");
 	write_columns(out, &columns->suppressed, table, HL_KIND_LIVE);

@@ -207,7 +207,10 @@ static void write_budgets(struct hl_emitter *out, struct hl_report *report)
 static void write_cost(struct hl_emitter *out, enum hl_cost cost)
 {
 	static const char *const kinds[] = {
-		[HL_KIND_COUNTER] = "counter", [HL_KIND_HELD] = "held", [HL_KIND_LIVE] = "live"
+		[HL_KIND_COUNTER] = "counter",
+		[HL_KIND_HELD] = "held",
+		[HL_KIND_LIVE] = "live",
+		[HL_KIND_AT_RSS] = "at_rss",
 	};
 	const struct hl_cost_row *row = &hl_cost_rows[cost];
 

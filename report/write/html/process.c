@@ -87,6 +87,8 @@ static void write_residency(struct hl_emitter *out, const struct hl_view *view)
 		hl_emit_string(out, "when", hl_residency_when(view, sample).text);
 		hl_emit_array(out, "rows");
 		for (int row = 0; row < HL_RESIDENCY_ROWS; row++) {
+			if (!hl_residency_has_row(view->data, row))
+				continue;
 			hl_emit_array(out, NULL);
 			hl_emit_string(out, NULL, hl_residency_labels[row]);
 			hl_emit_int(out, NULL, (int64_t)hl_residency_bytes(sample, row));

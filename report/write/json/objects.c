@@ -176,8 +176,11 @@ static void write_moment(struct hl_emitter *out, const char *key, const struct h
 	hl_emit_end_object(out);
 }
 
-static void write_residency(struct hl_emitter *out, const char *key, const struct hl_residency *sample)
+static void write_residency(struct hl_emitter *out, const char *key, const struct hl_profile_data *data,
+                            int which)
 {
+	const struct hl_residency *sample = &data->residency[which];
+
 	if (!hl_emit_object_if(out, key, sample->time_ns))
 		return;
 	write_time_if(out, "time_s", true, sample->time_ns);
@@ -185,6 +188,7 @@ static void write_residency(struct hl_emitter *out, const char *key, const struc
 	hl_emit_int(out, "heap_in_use_bytes", (int64_t)sample->in_use_bytes);
 	hl_emit_int(out, "allocator_free_bytes", (int64_t)sample->kept_bytes);
 	hl_emit_int(out, "mapped_bytes", (int64_t)sample->mapped_bytes);
+	hl_emit_int_if(out, "shared_bytes", data->knows_shared_bytes, (int64_t)sample->shared_bytes);
 	hl_emit_int(out, "file_bytes", (int64_t)sample->file_bytes);
 	hl_emit_int(out, "other_bytes", (int64_t)(sample->other_bytes + sample->header_bytes));
 	hl_emit_int(out, "heapline_bytes", (int64_t)sample->own_bytes);
@@ -336,8 +340,8 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 	hl_emit_bool(out, "reallocs_recorded", !data->histograms.lacks_reallocs);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
 		hl_emit_bool(out, hl_space_rows[space].recorded_key, data->tables[space]);
-	write_residency(out, "rss_highest", &data->residency[HL_RESIDENCY_HIGHEST]);
-	write_residency(out, "rss_latest", &data->residency[HL_RESIDENCY_LATEST]);
+	write_residency(out, "rss_highest", data, HL_RESIDENCY_HIGHEST);
+	write_residency(out, "rss_latest", data, HL_RESIDENCY_LATEST);
 	write_dumps(out, "dumps", &data->dumps);
 	if (!for_page) {
 		hl_emit_array(out, "stack_use");

@@ -69,6 +69,8 @@ void hl_text_write_residency(struct hl_printer *out, const struct hl_view *view)
 		hl_print_put(out, HL_PLAIN, " %*s", FIGURE_WIDTH, hl_residency_when(view, sample).text);
 	hl_print_end(out);
 	for (int row = 0; row < HL_RESIDENCY_ROWS; row++) {
+		if (!hl_residency_has_row(view->data, row))
+			continue;
 		put_label(out, HL_PLAIN, 2, hl_residency_labels[row], figures);
 		for (const struct hl_residency *sample = first; sample <= latest; sample++)
 			hl_print_put(out, row == HL_ROW_ALL ? HL_PLAIN : HL_ACCENT, " %*s", FIGURE_WIDTH,

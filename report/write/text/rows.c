@@ -189,12 +189,22 @@ static void put_cells(const struct row_table *table, struct cells cells, int cou
 			             cells.of[i].text);
 }
 
+static void write_untouched(const struct row_table *table, const struct hl_costs *costs)
+{
+	hl_print_put(table->out, HL_PLAIN, "%*s", table->indent, "");
+	hl_print_wrap(table->out, HL_ACCENT, "mostly untouched: %s of %s resident",
+	              hl_size(costs->of[HL_COST_RESIDENT_BYTES]).text,
+	              hl_size(costs->of[HL_COST_AT_RSS_BYTES]).text);
+}
+
 static void write_row(const struct row_table *table, size_t index)
 {
 	const struct hl_blame_row *row = &table->ranking->rows[index];
 
 	put_cells(table, cells_of_row(table, index), CELLS);
 	hl_text_write_frame(table->out, &row->frame);
+	if (table->columns->marks_untouched && hl_costs_are_mostly_untouched(&row->costs))
+		write_untouched(table, &row->costs);
 	if (row->caller_count)
 		write_callers(table, row);
 	if (row->node && table->ranking->query.stacks)

@@ -44,6 +44,9 @@ static struct hl_columns columns_of(const struct hl_view *view, const struct hl_
 		                    .total = view->comparison ? 0
 		                                              : hl_sites_net_total(table).of[section->cost],
 		                    .has_second = hl_sites_know(table, section->second),
+		                    .marks_untouched = section->cost == HL_COST_HELD_BYTES &&
+		                                       !view->comparison &&
+		                                       hl_sites_know(table, HL_COST_RESIDENT_BYTES),
 		                    .second = section->second };
 }
 

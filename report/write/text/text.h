@@ -41,6 +41,7 @@ struct hl_columns {
 	bool is_signed;
 	int64_t total; /* rows have a share if this is above 0 */
 	bool has_second, blank_zeros;
+	bool marks_untouched; /* a row says so if little of it was resident */
 	enum hl_cost second;
 	/* If not NULL, the second column shows held[row], and the third held[row] less the cost. */
 	const int64_t *held;

@@ -73,6 +73,18 @@ function costHeading(profile, cost, period = profile.period) {
 }
 
 /**
+ * A mark for a row of which little was resident, by the rule of hl_costs_are_mostly_untouched.
+ * @param {Costs} costs @param {(column: Float64Array) => number} costOf
+ */
+function untouchedMark({ resident_bytes, held_at_rss_bytes, peak_bytes }, costOf) {
+	if (!resident_bytes || !held_at_rss_bytes || !peak_bytes) return null;
+	const [resident, held, peak] = [resident_bytes, held_at_rss_bytes, peak_bytes].map(costOf);
+	const absent = held - resident;
+	if (absent < 2 ** 20 || absent <= resident || absent < peak / 4) return null;
+	return div("faint", `mostly untouched: ${formatSize(resident)} of ${formatSize(held)} resident`);
+}
+
+/**
  * The blamed lines whose first cost is not 0, in the stacks that match the search. A row opens into its callers.
  * @param {Profile} profile @param {Sites} sites @param {CostKey[]} keys
  * @param {{id: string, limit?: number, period?: Period, colours?: Map<number, number>}} options
@@ -92,9 +104,15 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 		...(period ? {} : WHOLE_RUN),
 		find: state.get("find"),
 	});
+	const marksUntouched = keys[0] === "peak_bytes" && !profile.isSigned(keys[0], period);
+	const label = (/** @type {BlamedRow} */ row) => {
+		const name = [named.show?.(row, null)].flat();
+		const mark = marksUntouched && !row.branch && untouchedMark(costs, (column) => costOf(row, column));
+		return mark ? [div("stacked", ...name, mark)] : name;
+	};
 	const show = (/** @type {BlamedRow} */ row) => [
 		row.branch ? span("faint from", "from") : colours && span(`swatch series-${colours.get(row.blamed) ?? "rest"}`),
-		...[named.show?.(row, null)].flat(),
+		...label(row),
 	];
 	/** @type {BlamedRow[]} */
 	const rows = sites.blamedLines.flatMap((line, blamed) => (byBlamedLine(ranking)[blamed] ? [{ line, blamed }] : []));

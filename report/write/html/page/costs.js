@@ -10,7 +10,7 @@ function costsOfKind(kind) {
 
 /** The costs that tables can be ranked by, in the order of their buttons. */
 function rankingCosts() {
-	return [...costsOfKind("held"), ...costsOfKind("live"), ...costsOfKind("counter")].filter(
+	return [...costsOfKind("held"), ...costsOfKind("live"), ...costsOfKind("counter"), ...costsOfKind("at_rss")].filter(
 		(key) => COSTS[key].can_rank,
 	);
 }

@@ -86,6 +86,7 @@ class Profile {
 			held: period ? "Held" : this.data.held_title,
 			live: this.data.live_title,
 			counter: period ? period_title : title,
+			at_rss: title,
 		};
 		const subject = can_rank ? subjects[kind] : "";
 		return (

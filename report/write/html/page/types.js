@@ -29,7 +29,7 @@
 
 /**
  * Rows of the tables in report/model/costs.h and spaces.h, which explain the members.
- * @typedef {{kind: "counter" | "held" | "live", is_bytes: boolean, can_rank: boolean, column: string,
+ * @typedef {{kind: "counter" | "held" | "live" | "at_rss", is_bytes: boolean, can_rank: boolean, column: string,
  *   title: string | null, period_title: string | null}} CostRow
  * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "hint", string>} SpaceRow
  */

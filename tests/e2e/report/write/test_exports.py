@@ -112,14 +112,15 @@ class Callgrind(Case):
 
     def test_known_run(self):
         costs = self.costs(self.record_known())
-        self.assertEqual({name: costs[name] for name in KNOWN}, KNOWN)
+        self.assertEqual({name: costs[name][:-1] for name in KNOWN}, KNOWN)
+        self.assertEqual(costs[""][-1], harness.total(self.process()["sites"], "resident_bytes"))
         self.assertEqual([cost[0] for name, cost in costs.items() if "{lambda(unsigned long)#1}" in name],
                          [LAMBDA])
         self.assertEqual(costs[""], costs["(all)"])
         self.assertEqual((costs[""][0], costs[""][3]),
                          (self.record()["peak_heap_bytes"], self.record()["allocs"]))
         own = self.costs("run.csv", inclusive="no")
-        self.assertEqual(own["pong(int)"], KNOWN["pong(int)"])
+        self.assertEqual(own["pong(int)"][:-1], KNOWN["pong(int)"])
         self.assertEqual(own.get("outer(unsigned long)", (0,))[0], 0)
 
     def test_lines(self):
@@ -185,8 +186,10 @@ class Pprof(Case):
         self.export(self.record_known())
         self.execute("gzip", "-t", "heap.pb.gz")
         self.assertIn("alloc_objects/count alloc_space/bytes inuse_objects/count inuse_space/bytes "
-                      "peak_space/bytes",
+                      "resident_space/bytes peak_space/bytes",
                       self.pprof("-raw"))
+        self.assertEqual(self.top("-sample_index=resident_space")["recursive(int)"],
+                         harness.total(harness.sites_in(self.process(), "recursive(int)"), "resident_bytes"))
         for column, flags in enumerate(([], ["-inuse_space"], ["-alloc_space"], ["-alloc_objects"])):
             top = self.top(*flags)
             self.assertEqual({name: top.get(name, 0) for name in KNOWN},

@@ -1,12 +1,13 @@
 """Where the RSS went, for programs whose resident set is known."""
 import signal
+import tempfile
 
 import harness
 from harness import compile_program
 from report_case import Case, section
 
 MIB = 1 << 20
-PARTS = ("heap_in_use", "allocator_free", "mapped", "file", "other", "heapline")
+PARTS = ("heap_in_use", "allocator_free", "mapped", "shared", "file", "other", "heapline")
 SLACK_MIB = {"file": 6, "heapline": 12, "other": 4}  # the program's libraries, and what they take
 
 
@@ -42,8 +43,24 @@ class Rss(Case):
 
     def test_only_touched_pages_count(self):
         self.check(self.sample("shared", "file", "globals", "untouched"),
-                   heap_in_use=40, mapped=20, file=30, other=30)
+                   heap_in_use=40, shared=20, file=30, other=30)
         self.assertIn("Heap in use 40.0 MiB 360.0 MiB more is not resident", self.text("run.csv"))
+
+    def test_shared_memory_has_a_row_where_there_is_some(self):
+        self.sample("shared")
+        self.assertIn("Shared memory 20.0 MiB\n", self.text("run.csv"))
+        self.sample("mapping")
+        self.assertNotIn("Shared memory", self.text("run.csv"))
+
+    def test_a_profile_on_a_tmpfs_is_not_the_programs_shared_memory(self):
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            self.record_run(f"{folder}/run.csv", compile_program("memory/resident.c"), "shared")
+            self.assertEqual(self.process(f"{folder}/run.csv")["rss_latest"]["shared_bytes"], 20 * MIB)
+
+    def test_an_older_profile_does_not_tell_shared_memory_apart(self):
+        old = harness.SOURCE_DIR / "tests/data/profile-v1-moments.hlprof"
+        self.assertIsNone(self.process(old)["rss_latest"]["shared_bytes"])
+        self.assertRegex(self.text(old), "Files and code .* with any named shared memory")
 
     def test_headers_of_small_blocks(self):
         self.check(self.sample("small_blocks"), heap_in_use=24, other=8)
