@@ -4,7 +4,7 @@ import re
 
 import clean_python
 from export_case import KNOWN, LAMBDA, ODD_SIZES, SOURCE, Case, python_profile
-from harness import compile_program, line_of
+from harness import compile_program, line_of, sites_in, total
 
 ALIKE = "report/alike.cpp"
 
@@ -113,7 +113,7 @@ class Callgrind(Case):
     def test_known_run(self):
         costs = self.costs(self.record_known())
         self.assertEqual({name: costs[name][:-1] for name in KNOWN}, KNOWN)
-        self.assertEqual(costs[""][-1], harness.total(self.process()["sites"], "resident_bytes"))
+        self.assertEqual(costs[""][-1], total(self.process()["sites"], "resident_bytes"))
         self.assertEqual([cost[0] for name, cost in costs.items() if "{lambda(unsigned long)#1}" in name],
                          [LAMBDA])
         self.assertEqual(costs[""], costs["(all)"])
@@ -189,7 +189,7 @@ class Pprof(Case):
                       "resident_space/bytes peak_space/bytes",
                       self.pprof("-raw"))
         self.assertEqual(self.top("-sample_index=resident_space")["recursive(int)"],
-                         harness.total(harness.sites_in(self.process(), "recursive(int)"), "resident_bytes"))
+                         total(sites_in(self.process(), "recursive(int)"), "resident_bytes"))
         for column, flags in enumerate(([], ["-inuse_space"], ["-alloc_space"], ["-alloc_objects"])):
             top = self.top(*flags)
             self.assertEqual({name: top.get(name, 0) for name in KNOWN},
