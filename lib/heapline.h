@@ -4,6 +4,7 @@
 #ifndef HEAPLINE_H
 #define HEAPLINE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -39,6 +40,17 @@ HEAPLINE_API_ int heapline_dump(const char *label);
 HEAPLINE_API_ void heapline_enable(void);
 HEAPLINE_API_ void heapline_disable(void);
 
+/* Tell of the blocks that the program hands out from a pool, arena or free list of its own. They are reported
+ * apart from the heap. `pool` is any address that stands for the pool, and neither it nor `block` is read.
+ * A NULL block, and the free of a block that the pool does not have, do nothing. */
+HEAPLINE_API_ void heapline_pool_alloc(const void *pool, const void *block, size_t size);
+HEAPLINE_API_ void heapline_pool_free(const void *pool, const void *block);
+/* All of the pool's blocks are gone. It keeps its name. */
+HEAPLINE_API_ void heapline_pool_reset(const void *pool);
+/* Names the pool and its live blocks. Reports add up the pools of one name. The name is copied, and NULL
+ * takes it away. */
+HEAPLINE_API_ void heapline_pool_name(const void *pool, const char *name);
+
 #ifndef HEAPLINE_BUILDING
 
 /* In code that is not position-independent, the linker would settle on a null address for good. */
@@ -70,6 +82,21 @@ HEAPLINE_IF_LOADED_(void, heapline_tag_pop, (void), if (function) function())
 HEAPLINE_IF_LOADED_(int, heapline_dump, (const char *label), return function ? function(label) : 0)
 HEAPLINE_IF_LOADED_(void, heapline_enable, (void), if (function) function())
 HEAPLINE_IF_LOADED_(void, heapline_disable, (void), if (function) function())
+HEAPLINE_IF_LOADED_(void, heapline_pool_alloc, (const void *pool, const void *block, size_t size),
+                    if (function) function(pool, block, size))
+HEAPLINE_IF_LOADED_(void, heapline_pool_free, (const void *pool, const void *block),
+                    if (function) function(pool, block))
+HEAPLINE_IF_LOADED_(void, heapline_pool_reset, (const void *pool), if (function) function(pool))
+HEAPLINE_IF_LOADED_(void, heapline_pool_name, (const void *pool, const char *name),
+                    if (function) function(pool, name))
+
+/* Hides where a pointer is from. Or GCC would warn that a new block may be read before it is written. */
+#define HEAPLINE_UNREAD_(pointer) \
+	__extension__({ \
+		const void *heapline_address_ = (pointer); \
+		__asm__("" : "+r"(heapline_address_)); \
+		heapline_address_; \
+	})
 
 #define heapline_get_stats(stats) heapline_get_stats_if_loaded(stats)
 #define heapline_tag_push(name) heapline_tag_push_if_loaded(name)
@@ -77,6 +104,12 @@ HEAPLINE_IF_LOADED_(void, heapline_disable, (void), if (function) function())
 #define heapline_dump(label) heapline_dump_if_loaded(label)
 #define heapline_enable() heapline_enable_if_loaded()
 #define heapline_disable() heapline_disable_if_loaded()
+#define heapline_pool_alloc(pool, block, size) \
+	heapline_pool_alloc_if_loaded(HEAPLINE_UNREAD_(pool), HEAPLINE_UNREAD_(block), size)
+#define heapline_pool_free(pool, block) \
+	heapline_pool_free_if_loaded(HEAPLINE_UNREAD_(pool), HEAPLINE_UNREAD_(block))
+#define heapline_pool_reset(pool) heapline_pool_reset_if_loaded(HEAPLINE_UNREAD_(pool))
+#define heapline_pool_name(pool, name) heapline_pool_name_if_loaded(HEAPLINE_UNREAD_(pool), name)
 
 HEAPLINE_INLINE_ char heapline_scope_begin_(const char *name)
 {

@@ -15,6 +15,7 @@
 #include "store/destination.h"
 #include "store/process_info.h"
 #include "store/profile_file.h"
+#include "track/pools/pools.h"
 #include "track/regions.h"
 #include "track/stacks/tree.h"
 #include "track/thread.h"
@@ -62,8 +63,10 @@ static void before_fork(void)
 		hl_memory_withhold();
 	else
 		stop_withholding();
-	if (hl_current.mode == HL_MODE_PROFILE && !hl_is_single_threaded())
+	if (hl_current.mode == HL_MODE_PROFILE && !hl_is_single_threaded()) {
+		hl_pools_before_fork();
 		hl_regions_before_fork();
+	}
 }
 
 static void stop_forking(void)
@@ -75,6 +78,7 @@ static void stop_forking(void)
 static void after_fork_in_parent(void)
 {
 	hl_regions_after_fork_in_parent();
+	hl_pools_after_fork();
 	stop_withholding();
 	stop_forking();
 	/* A server's first process may only wait from now on, so a new process title is saved here. */

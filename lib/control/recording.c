@@ -23,6 +23,7 @@
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/pages/pages.h"
+#include "track/pools/pools.h"
 #include "track/sampling.h"
 #include "track/shadow.h"
 #include "track/spaces.h"
@@ -80,6 +81,7 @@ static bool start_tables(void)
 		return false;
 	hl_spaces_reset();
 	hl_pages_reset();
+	hl_pools_reset();
 	hl_timeline_reset(on_damage);
 	hl_stack_usage_reset();
 	hl_trace_reset();

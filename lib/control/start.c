@@ -24,6 +24,7 @@
 #include "store/profile_file.h"
 #include "store/record_file.h"
 #include "track/peak.h"
+#include "track/pools/pools.h"
 #include "track/spaces.h"
 #include "track/thread_entries.h"
 
@@ -158,6 +159,7 @@ void hl_start_leave_parent(void)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
 	hl_spaces_leave_parent();
+	hl_pools_after_fork();
 	if (is_in_hook(guard)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */

@@ -17,6 +17,7 @@ lib_libheapline_la_SOURCES += \
 	%D%/names.c \
 	%D%/new.c \
 	%D%/operators.c %D%/operators.h \
+	%D%/pools.c \
 	%D%/process.c \
 	%D%/relatives.c %D%/relatives.h \
 	%D%/sampled.c %D%/sampled.h \

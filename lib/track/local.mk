@@ -6,6 +6,9 @@ lib_libcore_la_SOURCES += \
 	%D%/leaves.c %D%/leaves.h \
 	%D%/name_pattern.c %D%/name_pattern.h \
 	%D%/peak.c %D%/peak.h \
+	%D%/pools/groups.c %D%/pools/groups.h \
+	%D%/pools/pools.c %D%/pools/pools.h \
+	%D%/pools/records.c %D%/pools/records.h \
 	%D%/regions.c %D%/regions.h \
 	%D%/sample_filter.c %D%/sample_filter.h \
 	%D%/sampling.c %D%/sampling.h \

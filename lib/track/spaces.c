@@ -19,6 +19,8 @@ static struct shared_space {
 	bool is_open;
 } spaces[HL_SPACE_COUNT];
 
+static struct hl_chunk_table groupings;
+
 /* In a forked child, until hl_spaces_reset. Changes then go only to the ranges. */
 static bool has_parents_cells;
 
@@ -35,43 +37,82 @@ static void note_loss(struct shared_space *space)
 		hl_note_flag(space->layout->lost_flag);
 }
 
-/* Holds hl_storage_lock. */
-static struct hl_cell *add_cell(struct shared_space *space, uint32_t node)
+/* Adds adjacent cells for one stack, in the groups from `group` on, or in none if that is 0. Holds
+ * hl_storage_lock. */
+static struct hl_cell *add_cells(struct shared_space *space, uint32_t node, uint32_t group, uint32_t count)
 {
+	struct hl_cell cells[HL_MAPPING_GROUPS] = { 0 };
 	uint32_t id;
 
-	if (!node || !hl_array_fit(&space->cells, space->table.count + 1, sizeof(struct hl_cell *)))
+	if (!node || !hl_array_fit(&space->cells, space->table.count + count, sizeof(struct hl_cell *)))
 		return NULL;
-	struct hl_cell *cell = hl_table_add(&space->table, &(struct hl_cell){ .subject = node }, 1, &id);
-	if (cell)
-		((struct hl_cell **)space->cells.items)[id - 1] = cell;
-	return cell;
+	for (uint32_t i = 0; i < count; i++) {
+		struct hl_grouping grouping = { (uint32_t)(space - spaces), space->table.count + 1 + i,
+			                        group + i };
+		if (group && !hl_table_add(&groupings, &grouping, 1, &id))
+			return NULL;
+		cells[i].subject = node;
+	}
+	struct hl_cell *first = hl_table_add(&space->table, cells, count, &id);
+	for (uint32_t i = 0; first && i < count; i++)
+		((struct hl_cell **)space->cells.items)[id - 1 + i] = first + i;
+	return first;
 }
 
-static struct hl_cell *known_cell(const struct shared_space *space, const struct hl_level *level)
+/* A stack of mappings has a cell for each group. Which one mremap needs is known only under the lock of the
+ * regions, where no cell can be made. */
+static uint64_t add_stack(enum hl_space space, uint32_t node)
 {
-	return (struct hl_cell *)hl_map_get(&space->cell_by_hash, level->hash);
+	return (uintptr_t)(space == HL_SPACE_MAPPINGS
+	                           ? add_cells(&spaces[space], node, HL_MAPPED_PRIVATE, HL_MAPPING_GROUPS)
+	                           : add_cells(&spaces[space], node, 0, 1));
+}
+
+/* The cell for a range, given the first of its stack. */
+static struct hl_cell *cell_of_kind(const struct shared_space *space, struct hl_cell *first, uint32_t kind)
+{
+	static const uint8_t groups[] = {
+		[HL_MAPPING_PRIVATE] = HL_MAPPED_PRIVATE, [HL_MAPPING_STACK] = HL_MAPPED_PRIVATE,
+		[HL_MAPPING_SHARED] = HL_MAPPED_SHARED,   [HL_MAPPING_FILE] = HL_MAPPED_FILE,
+		[HL_MAPPING_HUGE] = HL_MAPPED_HUGE,
+	};
+
+	if (space != &spaces[HL_SPACE_MAPPINGS] || !first || first == space->unrecorded)
+		return first;
+	return first + (groups[kind] - HL_MAPPED_PRIVATE);
 }
 
 /* Holds hl_storage_lock. */
-static struct hl_cell *find_or_add(struct shared_space *space, struct hl_level *level, size_t size)
+static uint64_t find_or_add(enum hl_space space, struct hl_map *known, struct hl_level *level, size_t size,
+                            hl_stack_value_maker *make)
 {
-	bool is_limited =
-		!known_cell(space, level) && !hl_stack_quota_is_ample(hl_map_growth(&space->cell_by_hash));
+	bool is_limited = !hl_map_get(known, level->hash) && !hl_stack_quota_is_ample(hl_map_growth(known));
 	struct hl_level *shortened = is_limited ? hl_stack_quota_shorten(level) : level;
 	enum hl_exemption exemption = HL_EXEMPT_NONE;
 
 	if (!shortened)
-		return NULL;
+		return 0;
 	if (shortened != level && !(exemption = hl_stack_quota_exemption(shortened, size, false)))
 		level = shortened;
-	struct hl_cell *cell = known_cell(space, level);
-	if (cell)
-		return cell;
+	uint64_t value = hl_map_get(known, level->hash);
+	if (value)
+		return value;
 	uint32_t node = is_limited ? hl_stack_quota_node_of(level, exemption) : hl_tree_node_of(level);
-	if (node && hl_map_reserve(&space->cell_by_hash) && (cell = add_cell(space, node)))
-		hl_map_put(&space->cell_by_hash, level->hash, (uintptr_t)cell);
-	return cell;
+	if (node && hl_map_reserve(known) && (value = make(space, node)))
+		hl_map_put(known, level->hash, value);
+	return value;
+}
+
+uint64_t hl_space_find_stack(enum hl_space space, struct hl_map *known, struct hl_level *level, size_t size,
+                             hl_stack_value_maker *make)
+{
+	uint64_t value = hl_map_get(known, level->hash);
+
+	if (!value && hl_lock(&hl_storage_lock)) {
+		value = find_or_add(space, known, level, size, make);
+		hl_unlock(&hl_storage_lock);
+	}
+	return value;
 }
 
 static void change_live(struct shared_space *space, struct hl_cell *cell, int64_t bytes, int blocks)
@@ -89,6 +130,11 @@ static void change_live(struct shared_space *space, struct hl_cell *cell, int64_
 		HL_PUBLISH(*epoch, *epoch + 1);
 		HL_PUBLISH(*peak, (uint64_t)space->bytes);
 	}
+}
+
+void hl_space_change_live(enum hl_space space, struct hl_cell *cell, int64_t bytes, int blocks)
+{
+	change_live(&spaces[space], cell, bytes, blocks);
 }
 
 /* For on_cut, which has no context. The lock of the regions guards it. */
@@ -113,6 +159,7 @@ void hl_space_apply(const struct hl_region_change *change)
 	if (!hl_ranges_cut(change->set, (struct hl_range){ added.start, added.end, .stamp = UINT64_MAX },
 	                   on_cut))
 		note_loss(space);
+	added.owner = cell_of_kind(space, added.owner, added.kind);
 	if (!added.owner || !hl_ranges_add(change->set, added)) {
 		note_loss(space);
 	} else if (!has_parents_cells) {
@@ -125,25 +172,31 @@ void hl_space_apply(const struct hl_region_change *change)
 /* Holds hl_storage_lock. */
 static void open_space(struct shared_space *space)
 {
-	space->unrecorded = add_cell(space, hl_tree_marker_node(HL_FRAME_UNRECORDED));
+	space->unrecorded = add_cells(space, hl_tree_marker_node(HL_FRAME_UNRECORDED), 0, 1);
 	hl_note_flag(space->layout->recorded_flag);
 	HL_PUBLISH(space->is_open, true);
+}
+
+struct hl_cell *hl_space_add_cell(enum hl_space space, uint32_t node, uint32_t group)
+{
+	if (!spaces[space].is_open)
+		open_space(&spaces[space]);
+	return add_cells(&spaces[space], node, group, 1);
 }
 
 void hl_space_submit(enum hl_space id, struct hl_region_change change, struct hl_level *level)
 {
 	struct shared_space *space = &spaces[id];
-	struct hl_cell *cell = level ? known_cell(space, level) : NULL;
+	struct hl_cell *cell = NULL;
 
 	if (!HL_ACQUIRE(space->is_open) && hl_lock(&hl_storage_lock)) {
 		if (!space->is_open)
 			open_space(space);
 		hl_unlock(&hl_storage_lock);
 	}
-	if (level && !cell && hl_lock(&hl_storage_lock)) {
-		cell = find_or_add(space, level, change.requested);
-		hl_unlock(&hl_storage_lock);
-	}
+	if (level)
+		cell = (struct hl_cell *)hl_space_find_stack(id, &space->cell_by_hash, level,
+		                                             change.requested, add_stack);
 	change.set = &hl_regions.spaces[id];
 	change.added.owner = cell ? cell : space->unrecorded;
 	if (!hl_regions_submit(&change))
@@ -153,7 +206,10 @@ void hl_space_submit(enum hl_space id, struct hl_region_change change, struct hl
 static void inherit(struct shared_space *space, struct hl_ranges *blocks)
 {
 	struct hl_range *range = hl_ranges_after(blocks, 0);
-	struct hl_cell *inherited = range ? add_cell(space, hl_tree_marker_node(HL_FRAME_INHERITED)) : NULL;
+	struct hl_cell *inherited =
+		range ? (struct hl_cell *)add_stack((enum hl_space)(space - spaces),
+	                                            hl_tree_marker_node(HL_FRAME_INHERITED))
+		      : NULL;
 
 	if (range && !inherited) {
 		*blocks = (struct hl_ranges){ 0 };
@@ -161,8 +217,8 @@ static void inherit(struct shared_space *space, struct hl_ranges *blocks)
 		return;
 	}
 	for (; range; range = hl_ranges_after(blocks, range->end)) {
-		range->owner = inherited;
-		change_live(space, inherited, (int64_t)(range->end - range->start), 1);
+		range->owner = cell_of_kind(space, inherited, range->kind);
+		change_live(space, range->owner, (int64_t)(range->end - range->start), 1);
 	}
 }
 
@@ -172,7 +228,8 @@ struct hl_cell *hl_space_cell(enum hl_space id, struct hl_level *level, size_t s
 
 	if (!space->is_open)
 		open_space(space);
-	struct hl_cell *cell = find_or_add(space, level, size);
+	struct hl_cell *cell =
+		(struct hl_cell *)find_or_add(id, &space->cell_by_hash, level, size, add_stack);
 	return cell ? cell : space->unrecorded;
 }
 
@@ -182,7 +239,7 @@ struct hl_cell *hl_space_cell_like(enum hl_space id, const struct hl_cell *model
 
 	if (!space->is_open)
 		open_space(space);
-	struct hl_cell *cell = add_cell(space, model->subject);
+	struct hl_cell *cell = add_cells(space, model->subject, 0, 1);
 	return cell ? cell : space->unrecorded;
 }
 
@@ -207,7 +264,7 @@ void hl_space_add_blocks(enum hl_space id, struct hl_cell *cell, int64_t count, 
 
 struct hl_cell *hl_space_inherit_blocks(enum hl_space id, uint64_t count, size_t size)
 {
-	struct hl_cell *cell = add_cell(&spaces[id], hl_tree_marker_node(HL_FRAME_INHERITED));
+	struct hl_cell *cell = add_cells(&spaces[id], hl_tree_marker_node(HL_FRAME_INHERITED), 0, 1);
 
 	if (cell)
 		change_live(&spaces[id], cell, (int64_t)(count * size), (int)count);
@@ -232,6 +289,7 @@ void hl_spaces_reset(void)
 	bool has_regions = hl_regions_inherit();
 
 	has_parents_cells = false;
+	groupings = HL_TABLE(HL_CHUNK_GROUPINGS, struct hl_grouping);
 	for (enum hl_space id = HL_SPACE_HEAP + 1; id < HL_SPACE_COUNT; id++) {
 		const struct hl_space_layout *layout = &hl_space_layouts[id];
 		struct shared_space *space = &spaces[id];

@@ -43,6 +43,17 @@ void hl_space_add_blocks(enum hl_space space, struct hl_cell *cell, int64_t coun
 struct hl_cell *hl_space_inherit_blocks(enum hl_space space, uint64_t count, size_t size);
 void hl_space_note_loss(enum hl_space space);
 
+/* These three are for a space that keeps its blocks by itself, and orders its own changes. */
+
+/* The value that `known` has for the stack, or for its shortened form if the quota asks for that. `make`
+ * gives the value of a new one, with hl_storage_lock held. 0 if there is no room. */
+typedef uint64_t hl_stack_value_maker(enum hl_space space, uint32_t node);
+uint64_t hl_space_find_stack(enum hl_space space, struct hl_map *known, struct hl_level *level, size_t size,
+                             hl_stack_value_maker *make);
+/* `group` is as in struct hl_grouping. NULL if there is no room. Hold hl_storage_lock. */
+struct hl_cell *hl_space_add_cell(enum hl_space space, uint32_t node, uint32_t group);
+void hl_space_change_live(enum hl_space space, struct hl_cell *cell, int64_t bytes, int blocks);
+
 /* The live bytes, and their maximum since the previous hl_space_take_highest. -1 if the space is not
  * recorded. */
 int64_t hl_space_bytes(enum hl_space space);

@@ -45,6 +45,10 @@ struct hl_thread { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps
 	uint64_t summed_calls;
 	uint64_t checked_stack_bytes; /* its deepest stack use when dump/triggers.c last looked */
 	int dumped_stack_tid; /* the thread whose stack use caused a dump, until that use falls again */
+	struct {
+		int32_t countdown, allowance; /* in calls */
+		uint64_t tick_ns;
+	} pools; /* hooks/pools.c's */
 
 	/* Other threads use these, so they are away from the counters. */
 	struct hl_thread *next HL_CACHE_LINE;

@@ -158,6 +158,8 @@ enum hl_chunk_type {
 	HL_CHUNK_POOLS = 26,      /* struct hl_cell, for the blocks of the program's own pools */
 	HL_CHUNK_PAGES = 27,      /* struct hl_cell; a block is a run of resident pages */
 	HL_CHUNK_ALLOCATORS = 28, /* struct hl_allocator_entry, of allocator_entry.h */
+	HL_CHUNK_POOL_NAMES = 30, /* struct hl_pool_entry */
+	HL_CHUNK_GROUPINGS = 31,  /* struct hl_grouping */
 };
 
 struct hl_chunk {
@@ -228,6 +230,29 @@ struct hl_tag_entry {
 /* The tag that was innermost for all of a cell's blocks. It is written before the cell. */
 struct hl_tagging {
 	uint32_t cell, tag;
+};
+
+/* The group of a cell outside the heap: an enum hl_mapping_group, or the id of a struct hl_pool_entry. It is
+ * written before the cell. If a cell has several, the last one holds. */
+struct hl_grouping {
+	uint32_t space, cell, group;
+};
+
+enum hl_mapping_group {
+	HL_MAPPED_PRIVATE = 1,
+	HL_MAPPED_SHARED = 2,
+	HL_MAPPED_FILE = 3,
+	HL_MAPPED_HUGE = 4,
+	HL_MAPPING_GROUPS = 4,
+};
+
+enum { HL_POOL_NAME_SIZE = 128 };
+
+/* All of the program's pools that have one name. */
+struct hl_pool_entry {
+	uint64_t peak_bytes; /* the most that they held at one time */
+	uint32_t name;       /* 0 for the pools that have none */
+	uint32_t reserved;
 };
 
 /* In a sampled profile, a cell that counts every call of its thread. Its live figures can be negative. */

@@ -12,6 +12,7 @@ static void *volatile kept;
 int use_header(void)
 {
 	struct heapline_stats stats;
+	char unwritten[16];
 	HEAPLINE_SCOPE("outer");
 	HEAPLINE_SCOPE("inner");
 
@@ -20,6 +21,10 @@ int use_header(void)
 	heapline_disable();
 	heapline_enable();
 	heapline_dump("label");
+	heapline_pool_name(&stats, "pool");
+	heapline_pool_alloc(&stats, unwritten, sizeof unwritten);
+	heapline_pool_free(&stats, unwritten);
+	heapline_pool_reset(&stats);
 	if (errno != EDOM)
 		abort();
 	kept = malloc(1000);

@@ -1,0 +1,39 @@
+/* pools.h: the blocks of the program's own pools, which are the space HL_SPACE_POOLS.
+ *
+ * One lock orders all changes, so that the peak of the space and of each group is exact. It is held only for
+ * the change itself: the stack is taken before. A signal handler that cannot wait for it leaves its change in
+ * a queue. A block that lies in a large block of another pool is carved from it, and the outer block counts
+ * only with what is left. Threads: any. Signals: safe. Failure: sets HL_FLAG_POOLS_LOST. */
+#ifndef HL_TRACK_POOLS_POOLS_H
+#define HL_TRACK_POOLS_POOLS_H
+
+#include "track/pools/groups.h"
+#include "unwind/stack.h"
+
+/* The pool of heaptrack's calls. */
+#define HL_HEAPTRACK_POOL ((const void *)&hl_pool_groups.heaptrack)
+
+struct hl_pool_change {
+	enum { HL_POOL_ALLOC, HL_POOL_FREE, HL_POOL_RESET, HL_POOL_NAME } call;
+	uint32_t node; /* ALLOC: the stack, or 0 */
+	const void *pool;
+	const void *block;           /* ALLOC and FREE */
+	size_t size;                 /* ALLOC */
+	struct hl_pool_group *group; /* NAME */
+};
+
+void hl_pools_submit(const struct hl_pool_change *change);
+
+/* The node of a stack that allocates `size` bytes, or 0. *is_whole is false if the stack was shortened. */
+uint32_t hl_pools_node_of(struct hl_level *level, size_t size, bool *is_whole);
+
+/* Around a fork, changes go to the queue, so that the child copies consistent tables. Both the parent and the
+ * child call hl_pools_after_fork. */
+void hl_pools_before_fork(void);
+void hl_pools_after_fork(void);
+
+/* For a new profile, after hl_spaces_reset. A forked child keeps its parent's pools, unless the fork caught
+ * them in mid-change. */
+void hl_pools_reset(void);
+
+#endif
