@@ -258,6 +258,7 @@ const struct hl_flag hl_report_option_table[] = {
 	BUDGET("max-leaked", HL_METRIC_LEAKED, "Limit unsuppressed live memory at exit"),
 	BUDGET("max-allocs", HL_METRIC_ALLOCS, "Limit the number of allocations"),
 	BUDGET("max-rss", HL_METRIC_RSS, "Limit the peak RSS, less heapline's own"),
+	BUDGET("max-pooled", HL_METRIC_POOLED, "Limit the peak of the program's own pools"),
 	FLAG("heap-only", 0, options.heap_only,
 	     "Let --max-peak and --max-leaked ignore memory that heapline did not see"),
 

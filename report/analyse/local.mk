@@ -3,6 +3,7 @@ report_libreport_la_SOURCES += \
 	%D%/blame/blamed_frame.c %D%/blame/blamed_frame.h \
 	%D%/blame/excess.c %D%/blame/excess.h \
 	%D%/blame/gaps.c %D%/blame/gaps.h \
+	%D%/blame/group_sums.c %D%/blame/group_sums.h \
 	%D%/blame/outline.c %D%/blame/outline.h \
 	%D%/blame/owners.c %D%/blame/owners.h \
 	%D%/blame/runtime.c %D%/blame/runtime.h \

@@ -13,6 +13,7 @@ report_libreport_la_SOURCES += \
 	%D%/hlprof/command.c \
 	%D%/hlprof/copy.c %D%/hlprof/copy.h \
 	%D%/hlprof/dumps.c \
+	%D%/hlprof/groups.c \
 	%D%/hlprof/moments.c \
 	%D%/hlprof/pool.c %D%/hlprof/pool.h \
 	%D%/hlprof/process.c \

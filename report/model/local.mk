@@ -3,6 +3,7 @@ report_libreport_la_SOURCES += \
 	%D%/diagnostics.c %D%/diagnostics.h \
 	%D%/ending.c %D%/ending.h \
 	%D%/globals.h \
+	%D%/groups.h \
 	%D%/growth.c %D%/growth.h \
 	%D%/hidden.c %D%/hidden.h \
 	%D%/importer.h \

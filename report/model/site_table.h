@@ -15,7 +15,7 @@ struct hl_site_table {
 	struct hl_costs exact; /* if it is sampled: the true totals, which no filter changes */
 
 	/* The steps that make a view set the rest. */
-	struct hl_costs inherited; /* of the site of what came with fork, even if a filter drops it */
+	struct hl_costs inherited; /* of the sites of what came with fork, even if a filter drops them */
 	bool is_filtered;
 	struct hl_costs unfiltered; /* if it is filtered: the total with the dropped sites */
 	struct hl_costs untested; /* of dropped sites that lack frames or names, and so might have matched */

@@ -13,8 +13,9 @@ static const struct hl_space_row {
 	const char *verb;             /* for its bytes, in place of "Held" */
 	const char *section, *suffix; /* headings in the text: of its section, and the end of one on growth */
 	const char *calls_title, *hint; /* in the page */
-	const char *end_id, *calls_id;  /* in the page's links, for its tables of what is left and of calls */
-	const char *lost;               /* the caveat if some of its blocks are missing */
+	const char *group_title; /* in the page, over the labels of groups.h; NULL if it has no groups */
+	const char *end_id, *calls_id; /* in the page's links, for its tables of what is left and of calls */
+	const char *lost;              /* the caveat if some of its blocks are missing */
 } hl_space_rows[HL_SPACE_COUNT] = {
 	[HL_SPACE_HEAP] = { "heap", "sites", .suffix = "" },
 	[HL_SPACE_MAPPINGS] = {
@@ -29,6 +30,7 @@ static const struct hl_space_row {
 		.suffix = ", mapped with mmap",
 		.calls_title = "Calls of mmap",
 		.hint = "Address space outside the heap, whether it was touched or not.",
+		.group_title = "Kind",
 		.end_id = "mapped-at-end",
 		.calls_id = "mapping-calls",
 		.lost = "Some calls of mmap or munmap were not recorded, so the figures of mappings may be off.",
@@ -45,6 +47,7 @@ static const struct hl_space_row {
 		.suffix = ", in pools",
 		.calls_title = "Allocations from pools",
 		.hint = "Blocks that the program handed out from memory that is counted elsewhere.",
+		.group_title = "Pool",
 		.end_id = "pooled-at-end",
 		.calls_id = "pool-calls",
 		.lost = "Some blocks of the program's pools were not recorded, so their figures may be off.",

@@ -9,6 +9,7 @@ void hl_stacks_init(struct hl_stacks *stacks)
 	*stacks = (struct hl_stacks){
 		.frames = HL_SET(struct hl_frame, struct hl_frame),
 		.nodes = HL_SET(struct hl_node, struct hl_node),
+		.groups = HL_SET(struct hl_group, struct hl_group),
 	};
 }
 
@@ -17,6 +18,7 @@ void hl_stacks_free(struct hl_stacks *stacks)
 	hl_strings_free(&stacks->strings);
 	hl_set_clear(&stacks->frames);
 	hl_set_clear(&stacks->nodes);
+	hl_set_clear(&stacks->groups);
 }
 
 uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *frame)
@@ -47,6 +49,22 @@ uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker)
 {
 	return hl_stacks_add_node(stacks, 0,
 	                          hl_stacks_add_frame(stacks, &(struct hl_frame){ .marker = marker }));
+}
+
+uint32_t hl_stacks_add_group(struct hl_stacks *stacks, struct hl_group group)
+{
+	group.pool = group.pool ? hl_intern(&stacks->strings, group.pool) : NULL;
+	return hl_set_add(&stacks->groups, &group);
+}
+
+uint32_t hl_stacks_in_group(struct hl_stacks *stacks, uint32_t node, uint32_t group)
+{
+	struct hl_node grouped = *hl_stacks_node(stacks, node);
+
+	if (grouped.group == group)
+		return node;
+	grouped.group = group;
+	return hl_set_add(&stacks->nodes, &grouped);
 }
 
 uint32_t hl_stacks_without_skipped(const struct hl_stacks *stacks, uint32_t node)

@@ -4,6 +4,7 @@
 #define HL_MODEL_STACKS_H
 
 #include "common/format/python.h"
+#include "report/model/groups.h"
 #include "report/util/set.h"
 
 /* A marker is no function. It is the root of a stack, and says why the stack goes no further. Only a gap can
@@ -44,6 +45,9 @@ struct hl_frame {
 /* A stack is its innermost node. A parent has a lower id than its children, and 0 is the empty stack. */
 struct hl_node {
 	uint32_t parent, frame;
+	/* 0, or an id in hl_stacks.groups. A node with a group is a site's own, and no other node's parent.
+	 * So sites with one stack stay apart, and all that only walks a stack can ignore groups. */
+	uint32_t group;
 };
 
 /* Gives a new frame its owner. */
@@ -55,7 +59,7 @@ struct hl_owner_rules {
 
 struct hl_stacks {
 	struct hl_strings strings;
-	struct hl_set frames, nodes;
+	struct hl_set frames, nodes, groups;
 	struct hl_owner_rules owner_rules;
 	bool has_python, has_gaps;
 };
@@ -69,6 +73,11 @@ uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *fr
 uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame);
 /* The stack that is nothing but this marker. */
 uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker);
+
+/* Interns the pool's name. */
+uint32_t hl_stacks_add_group(struct hl_stacks *stacks, struct hl_group group);
+/* The same stack in this group, or in none if that is 0. */
+uint32_t hl_stacks_in_group(struct hl_stacks *stacks, uint32_t node, uint32_t group);
 
 /* The stack without the functions of --skip-function and what they called, unless nothing else is left. */
 uint32_t hl_stacks_without_skipped(const struct hl_stacks *stacks, uint32_t node);
@@ -94,6 +103,18 @@ static inline const struct hl_node *hl_stacks_node(const struct hl_stacks *stack
 static inline const struct hl_frame *hl_stacks_innermost(const struct hl_stacks *stacks, uint32_t node)
 {
 	return hl_stacks_frame(stacks, hl_stacks_node(stacks, node)->frame);
+}
+
+/* NULL for id 0. */
+static inline const struct hl_group *hl_stacks_group(const struct hl_stacks *stacks, uint32_t id)
+{
+	return id ? hl_set_at(&stacks->groups, id) : NULL;
+}
+
+/* Whether the site with this node has what came with fork. Each group has one. */
+static inline bool hl_stacks_is_inherited(const struct hl_stacks *stacks, uint32_t node)
+{
+	return node && hl_stacks_innermost(stacks, node)->marker == HL_MARKER_INHERITED;
 }
 
 #endif

@@ -313,21 +313,23 @@ static int check_size(const struct hl_recording *recording, const struct chain *
 	return 0;
 }
 
-/* Such a frame is recorded where libstdc++ is linked statically, or the program has its own operator new. */
-static bool is_operator_new(const struct hl_stacks *stacks, uint32_t frame)
+/* A frame of operator new is recorded where libstdc++ is linked statically, or the program has its own. The
+ * other is heapline.h's wrapper, which is inlined into the program. */
+static bool is_entry_point(const struct hl_stacks *stacks, uint32_t frame)
 {
 	const char *function = hl_stacks_frame(stacks, frame)->function;
 
-	return function && hl_is_operator_new(function);
+	return function &&
+	       (hl_is_operator_new(function) || hl_starts_with(function, "heapline_pool_alloc_if_loaded"));
 }
 
-/* The named stack of a recorded node, without the frames of operator new. The result is kept in `named`,
+/* The named stack of a recorded node, without those frames. The result is kept in `named`,
  * since any number of cells may share one deep stack. */
 static uint32_t site_node(struct hl_stacks *stacks, uint32_t *named, uint32_t recorded)
 {
 	uint32_t node = named[recorded];
 
-	while (node && is_operator_new(stacks, hl_stacks_node(stacks, node)->frame))
+	while (node && is_entry_point(stacks, hl_stacks_node(stacks, node)->frame))
 		node = hl_stacks_node(stacks, node)->parent;
 	named[recorded] = node;
 	return node ? node : hl_stacks_add_marker(stacks, recorded ? HL_MARKER_BROKEN : HL_MARKER_UNRECORDED);
@@ -370,6 +372,30 @@ static uint32_t as_run_by_site_module(struct hl_stacks *stacks, uint32_t id)
 	return hl_stacks_add_frame(stacks, &frame);
 }
 
+/* The id in `stacks` of each of the recording's groups. To be freed. */
+static uint32_t *add_groups(struct hl_stacks *stacks, const struct hl_recording *recording)
+{
+	uint32_t *ids = hl_alloc(recording->groups.count + 1, sizeof *ids);
+
+	for (size_t i = 0; i < recording->groups.count; i++) {
+		const struct hl_recorded_group *recorded = &recording->groups.items[i];
+		ids[i + 1] = hl_stacks_add_group(stacks, recorded->group);
+		if (!recorded->group.mapping)
+			HL_PUSH(recording->data->pool_peaks, { ids[i + 1], recorded->peak_bytes });
+	}
+	return ids;
+}
+
+static void name_site(struct hl_stacks *stacks, uint32_t *named, const uint32_t *groups, enum hl_space space,
+                      struct hl_site *site)
+{
+	site->node = site_node(stacks, named, site->node);
+	if (space != HL_SPACE_HEAP && site->scope) {
+		site->node = hl_stacks_in_group(stacks, site->node, groups[site->scope]);
+		site->scope = 0;
+	}
+}
+
 static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *recording,
                        const struct naming *naming)
 {
@@ -394,19 +420,21 @@ static void add_stacks(struct hl_symbolizer *symbolizer, struct hl_recording *re
 		hl_progress("Building stacks", i, recording->nodes.count);
 	}
 	free(is_in_site_module);
+	uint32_t *groups = add_groups(stacks, recording);
 	for (int space = 0; space < HL_SPACE_COUNT; space++) {
 		for (size_t i = 0; i < recording->sites[space].count; i++) {
 			struct hl_site site = recording->sites[space].items[i];
-			site.node = site_node(stacks, named, site.node);
+			name_site(stacks, named, groups, space, &site);
 			hl_profile_data_add_site(data, space, &site);
 		}
 	}
 	data->history = recording->history;
 	recording->history = (struct hl_history){ 0 };
 	for (size_t i = 0; i < data->history.changes.count; i++) {
-		struct hl_site *site = &data->history.changes.items[i].site;
-		site->node = site_node(stacks, named, site->node);
+		struct hl_change *change = &data->history.changes.items[i];
+		name_site(stacks, named, groups, change->space, &change->site);
 	}
+	free(groups);
 	for (size_t i = 0; i < data->stack_usage.count; i++)
 		name_stack_usage(symbolizer, naming, &data->stack_usage.items[i]);
 	for (uint32_t id = 0; recording->wants_named_nodes && id <= recording->nodes.count; id++)

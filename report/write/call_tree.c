@@ -28,7 +28,8 @@ static uint32_t call_of_stack(void *context, uint32_t caller, uint32_t label)
 	bool was_past = caller && hl_call_at(tree, caller)->past_startup;
 	bool is_past =
 		was_past || !((const struct hl_call_label *)hl_set_at(&tree->labels, label))->may_be_startup;
-	uint32_t id = hl_set_add(&tree->calls, &(struct hl_node){ is_past == was_past ? caller : 0, label });
+	uint32_t id = hl_set_add(&tree->calls,
+	                         &(struct hl_node){ is_past == was_past ? caller : 0, .frame = label });
 
 	hl_call_at(tree, id)->past_startup = is_past;
 	return id;

@@ -35,6 +35,7 @@ report_libreport_la_SOURCES += \
 	%D%/text/growth.c \
 	%D%/text/job.c \
 	%D%/text/pairs.c \
+	%D%/text/pools.c \
 	%D%/text/printer.c %D%/text/printer.h \
 	%D%/text/process.c \
 	%D%/text/residency.c \

@@ -32,7 +32,9 @@ E2E_TESTS = \
 	%D%/lib/hooks/test_hazards.py \
 	%D%/lib/hooks/test_locked_memory.py \
 	%D%/lib/hooks/test_paths.py \
+	%D%/lib/hooks/test_pools.py \
 	%D%/lib/hooks/test_real_software.py \
+	%D%/lib/hooks/test_shared_memory.py \
 	%D%/lib/loading/test_deepbind.py \
 	%D%/lib/python/test_python_clutter.py \
 	%D%/lib/python/test_python_frames.py \

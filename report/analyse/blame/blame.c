@@ -15,7 +15,7 @@ struct blamed_line {
 
 struct blamed_site {
 	uint32_t node; /* whose frame is blamed */
-	uint32_t previous_of_line;
+	uint32_t line, previous_of_line;
 };
 
 struct frame_facts {
@@ -98,14 +98,28 @@ static int64_t value_of_line(const struct blamed_line *line, const struct hl_que
 	return query->by_gain ? line->gain : line->costs.of[query->cost];
 }
 
+static uint32_t group_of_site(const struct hl_blame *blame, size_t link)
+{
+	return hl_stacks_node(blame->stacks, hl_sites_at(blame->table, link - 1)->node)->group;
+}
+
+static uint32_t line_in_group(struct hl_blame *blame, uint32_t line, uint32_t group)
+{
+	struct hl_line_key key = line_at(blame, line)->key;
+
+	key.group = group;
+	return group ? hl_set_add(&blame->lines, &key) : line;
+}
+
 static void add_site(struct hl_blame *blame, size_t index, uint32_t blamed)
 {
 	struct hl_costs costs = costs_of_site(blame, index + 1);
 	struct frame_facts *facts = facts_of(blame, blamed);
-	struct blamed_line *line = line_at(blame, facts->line);
+	uint32_t id = line_in_group(blame, facts->line, group_of_site(blame, index + 1));
+	struct blamed_line *line = line_at(blame, id);
 	uint32_t frame = hl_stacks_node(blame->stacks, blamed)->frame;
 
-	blame->sites[index] = (struct blamed_site){ blamed, line->last_site };
+	blame->sites[index] = (struct blamed_site){ blamed, id, line->last_site };
 	line->last_site = (uint32_t)index + 1;
 	hl_costs_add(&line->costs, &costs);
 	line->gain = hl_sum(line->gain, gain_of_site(blame, index + 1));
@@ -284,6 +298,7 @@ static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, cons
 {
 	const struct blamed_line line = *line_at(blame, id); /* a copy: add_callers may move the lines */
 	struct hl_blame_row row = { .frame = hl_blame_line(blame, id - 1),
+		                    .group = line.key.group,
 		                    .costs = line.costs,
 		                    .gain = line.gain,
 		                    .value = value_of_line(&line, query) };
@@ -300,6 +315,7 @@ static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link, co
 	return (struct hl_blame_row){
 		.frame = frame_to_show(
 			blame, hl_stacks_node(blame->stacks, blame->sites[link - 1].node)->frame, false),
+		.group = group_of_site(blame, link),
 		.costs = costs_of_site(blame, link),
 		.gain = gain_of_site(blame, link),
 		.value = value_of_site(blame, query, link),
@@ -343,7 +359,7 @@ uint32_t hl_blame_node_of(const struct hl_blame *blame, size_t site)
 
 size_t hl_blame_line_of(struct hl_blame *blame, size_t site)
 {
-	return facts_of(blame, blame->sites[site].node)->line - 1;
+	return blame->sites[site].line - 1;
 }
 
 struct hl_frame hl_blame_line(const struct hl_blame *blame, size_t line)
@@ -364,6 +380,8 @@ size_t hl_blame_line_count(const struct hl_blame *blame)
 int64_t hl_blame_cost(const struct hl_blame *blame, const struct hl_blame_row *row, enum hl_cost cost)
 {
 	struct hl_line_key key = hl_line_key_of(&row->frame);
+
+	key.group = row->group;
 	uint32_t id =
 		row->node ? hl_set_find(&blame->table->sites, &row->node) : hl_set_find(&blame->lines, &key);
 

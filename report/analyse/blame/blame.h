@@ -29,6 +29,7 @@ struct hl_ranked_stack {
 
 struct hl_blame_row {
 	struct hl_frame frame; /* names the blamed line */
+	uint32_t group;        /* of its sites: a line has a row for each */
 	struct hl_costs costs;
 	int64_t gain;                              /* from a growth table; else 0 */
 	int64_t value;                             /* what the query ranks by */

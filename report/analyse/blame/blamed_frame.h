@@ -31,7 +31,8 @@ uint32_t hl_blamed_frame_next_caller(struct hl_frame_blamer *blamer, uint32_t bl
 struct hl_line_key {
 	uint64_t names;    /* a hash of the file or module, and of the function where that is needed */
 	uint64_t position; /* the line or the address */
-	uint32_t old, marker;
+	uint16_t old, marker;
+	uint32_t group; /* 0, unless the caller keeps the sites of each group apart */
 };
 
 struct hl_line_key hl_line_key_of(const struct hl_frame *frame);

@@ -128,7 +128,7 @@ struct hl_check hl_check_begin(const struct hl_report *report, const struct hl_v
 
 bool hl_budget_is_filtered(const struct hl_report *report, const struct hl_budget *budget)
 {
-	return hl_filter_is_set(&report->options.filter) && budget->metric != HL_METRIC_RSS;
+	return hl_filter_is_set(&report->options.filter) && !hl_metrics[budget->metric].ignores_filter;
 }
 
 static bool has_own_rules(const struct hl_view *view)
@@ -137,6 +137,22 @@ static bool has_own_rules(const struct hl_view *view)
 		if (view->rule_uses.items[i].source != HL_RULE_BUILT_IN)
 			return true;
 	return false;
+}
+
+static const char *blocker_of_pools(const struct hl_view *view)
+{
+	if (!view->data || hl_view_lacks_profiles(view))
+		return "has no profile, and only that has the pools";
+	for (const struct hl_view *side = view; side; side = side->old) {
+		if (side->importer || !hl_view_setting(side, HL_OPT_C_POOLS))
+			return side == view ? "did not record its pools"
+			                    : "did not record its pools in the old run";
+		if (side->quality.flags & HL_FLAG_POOLS_LOST)
+			return "lacks some blocks of its pools";
+		if (side->quality.sites_are_stale)
+			return "has a profile that is older than its totals";
+	}
+	return NULL;
 }
 
 static const char *blocker_of_view(const struct hl_report *report, const struct hl_check *check, int64_t room)
@@ -149,6 +165,8 @@ static const char *blocker_of_view(const struct hl_report *report, const struct 
 	if (check->budget->metric == HL_METRIC_RSS)
 		return check->now.unseen < 0 || (is_margin && check->old.unseen < 0) ? "has no figure of RSS"
 		                                                                     : NULL;
+	if (check->budget->metric == HL_METRIC_POOLED)
+		return blocker_of_pools(view);
 	if (hl_view_mixes_sizes(view) && is_margin && cost != HL_COST_ALLOCS)
 		return "has requested bytes in one run, and usable ones in the other";
 	if (!view->data)

@@ -2,17 +2,27 @@
 #ifndef HL_ANALYSE_BUDGET_BUDGET_H
 #define HL_ANALYSE_BUDGET_BUDGET_H
 
+#include "common/format/space.h"
 #include "report/model/costs.h"
 #include "report/util/error.h"
 #include "report/util/figures.h"
 
 /* What a budget limits. */
-enum hl_metric { HL_METRIC_PEAK, HL_METRIC_LEAKED, HL_METRIC_ALLOCS, HL_METRIC_RSS, HL_METRIC_COUNT };
+enum hl_metric {
+	HL_METRIC_PEAK,
+	HL_METRIC_LEAKED,
+	HL_METRIC_ALLOCS,
+	HL_METRIC_RSS,
+	HL_METRIC_POOLED,
+	HL_METRIC_COUNT
+};
 
 extern const struct hl_metric_row {
 	enum hl_cost cost;    /* by which sites are ranked when the budget is broken */
 	const char *words;    /* follow a figure, as in "2 MiB leaked" */
 	int64_t least_margin; /* the figure varies by up to this between equal runs */
+	enum hl_space space;  /* whose sites are ranked */
+	bool ignores_filter;
 } hl_metrics[HL_METRIC_COUNT];
 
 struct hl_figure hl_metric_figure(enum hl_metric metric, int64_t value);

@@ -13,6 +13,12 @@ const char *const hl_budget_status_names[] = {
 	[HL_BUDGET_UNKNOWN] = "unknown",
 };
 
+/* NULL if the view has no sites of what the budget limits. */
+static const struct hl_site_table *table_of(const struct hl_view *view, const struct hl_budget *budget)
+{
+	return view->data ? view->data->tables[hl_metrics[budget->metric].space] : NULL;
+}
+
 /* Ranks the sites of a view that is over its limit. */
 static void rank_sites(struct hl_report *report, const struct hl_view *view, struct hl_budget_result *result)
 {
@@ -21,16 +27,17 @@ static void rank_sites(struct hl_report *report, const struct hl_view *view, str
 		                  .rows = text->rows < 0 ? USUAL_ROWS : (size_t)text->rows,
 		                  .stacks = text->stacks,
 		                  .by_stack = !text->merge_stacks };
+	const struct hl_site_table *table = table_of(view, result->budget);
 
 	hl_ranking_free(&result->sites);
-	if (!view->data || result->measured.figure <= result->limit)
+	if (!table || result->measured.figure <= result->limit)
 		return;
 	/* The matching stacks may have been over the limit at another time than the process's peak. What they
 	 * held at the peak would then not show why. */
 	if (result->budget->metric == HL_METRIC_PEAK && hl_view_is_filtered(view) &&
 	    hl_measure_own_costs(view).of[HL_COST_HELD_BYTES] <= result->limit)
 		query.cost = HL_COST_ALLOCATED_BYTES;
-	struct hl_blame *blame = hl_blame_new(view->stacks, hl_view_heap(view));
+	struct hl_blame *blame = hl_blame_new(view->stacks, table);
 	hl_blame_rank(blame, &query, &result->sites);
 	hl_blame_free(blame);
 }
@@ -50,7 +57,10 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	result->is_estimate |= check.now.is_estimate || check.old.is_estimate;
 	result->uses[subject] = (struct hl_budget_use){ true, check.now.figure, limit };
 	result->checked++;
-	result->has_sites |= view->data && hl_measure_own_costs(view).of[HL_COST_ALLOCS];
+	if (result->budget->metric == HL_METRIC_POOLED)
+		result->has_sites |= check.now.figure > 0;
+	else
+		result->has_sites |= view->data && hl_measure_own_costs(view).of[HL_COST_ALLOCS];
 	result->over += room < 0;
 	if (result->process && room >= hl_sum(result->limit, -result->measured.figure))
 		return;
@@ -107,6 +117,10 @@ bool hl_budgets_evaluate(struct hl_report *report)
 		if (hl_budget_is_filtered(report, result->budget) && result->checked && !result->has_sites &&
 		    result->budget->metric != HL_METRIC_ALLOCS)
 			hl_string_list_add(&result->blockers, "no stack matches the filter");
+		/* A build without the calls would otherwise pass for good. */
+		if (result->budget->metric == HL_METRIC_POOLED && !result->has_sites &&
+		    !result->blockers.count)
+			hl_string_list_add(&result->blockers, "no process has told of a block in a pool");
 		result->status = status_of(result);
 		kept &= result->status == HL_BUDGET_KEPT;
 	}

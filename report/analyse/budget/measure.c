@@ -93,6 +93,15 @@ static struct hl_measurement of_rss(const struct hl_unseen *unseen)
 	};
 }
 
+/* The peak of all pools, whatever the filter. */
+static int64_t own_pooled(const struct hl_view *side)
+{
+	const struct hl_site_table *table = side->data ? side->data->tables[HL_SPACE_POOLS] : NULL;
+	int64_t bytes = table ? hl_sites_unfiltered(table).of[HL_COST_HELD_BYTES] : 0;
+
+	return table && side->old ? hl_sum(bytes, own_pooled(side->old)) : bytes;
+}
+
 /* heapline's own memory is known only at the peak. For leaks, it is taken to be the same at the end. */
 static int64_t beyond_heap(const struct hl_view *side, const struct hl_unseen *unseen, enum hl_metric metric)
 {
@@ -111,6 +120,10 @@ struct hl_measurement hl_measure(const struct hl_budget *budget, const struct hl
 
 	if (budget->metric == HL_METRIC_RSS)
 		return of_rss(&unseen);
+	if (budget->metric == HL_METRIC_POOLED) {
+		int64_t bytes = own_pooled(side);
+		return (struct hl_measurement){ bytes, .bounds = { bytes, bytes } };
+	}
 	if (budget->metric == HL_METRIC_LEAKED && side->end == HL_END_REPLACED) /* exec frees everything */
 		return (struct hl_measurement){ .child = unseen.child_bytes };
 	struct hl_measurement measured = of_heap(side, hl_metrics[budget->metric].cost, suppress);

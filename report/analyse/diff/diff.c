@@ -194,7 +194,10 @@ static void add_difference(struct differ *differ, size_t key, struct hl_site_tab
 		differ->shown[key] = new->changed.count ? new->changed.items[0]->node : 0;
 		return;
 	}
-	uint32_t node = differ->shown[key] = stack_to_show(differ);
+	uint32_t stack = stack_to_show(differ);
+	const struct diff_side *side = &differ->sides[differ->sides[HL_NEW].changed.count ? HL_NEW : HL_OLD];
+	uint32_t group = hl_stacks_node(differ->stacks, side->changed.items[0]->node)->group;
+	uint32_t node = differ->shown[key] = hl_stacks_in_group(differ->stacks, stack, group);
 	hl_sites_add(result, node, &costs[HL_NEW]);
 	if (has_suppressed)
 		hl_sites_suppress(result, node, &suppressed[HL_NEW]);

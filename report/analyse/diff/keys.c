@@ -49,6 +49,7 @@ struct hl_diff_keys {
 	struct hl_python_lines python_lines;
 	struct hl_stack_memo memo;
 	enum hl_side surveyed;
+	bool lacks_kinds; /* a side is from a release that did not record the kinds of mappings */
 };
 
 static const char program_name[] = "the program";
@@ -154,6 +155,12 @@ static void survey(struct hl_diff_keys *keys, const struct hl_profile_data *data
 		for (size_t i = 0; data->tables[space] && i < data->tables[space]->sites.count; i++)
 			hl_memo_of_stack(&memo, hl_sites_at(data->tables[space], i)->node);
 	hl_stack_memo_free(&memo);
+	const struct hl_site_table *mappings = data->tables[HL_SPACE_MAPPINGS];
+	for (size_t i = 0; mappings && i < mappings->sites.count; i++) {
+		uint32_t node = hl_sites_at(mappings, i)->node;
+		keys->lacks_kinds |= !hl_stacks_node(keys->stacks, node)->group &&
+		                     hl_stacks_innermost(keys->stacks, node)->marker != HL_MARKER_UNRECORDED;
+	}
 }
 
 static bool is_on_both_sides(const struct binary *binary)
@@ -247,8 +254,8 @@ static uint32_t key_of_stack(void *context, uint32_t caller, uint32_t frame_key)
 	bool own = !frame_key_at(keys, frame_key)->is_runtime;
 	if (!own && outer.has_own_code)
 		return caller;
-	uint32_t id = hl_set_add(&keys->keys,
-	                         &(struct hl_node){ own == outer.has_own_code ? caller : 0, frame_key });
+	uint32_t id = hl_set_add(
+		&keys->keys, &(struct hl_node){ own == outer.has_own_code ? caller : 0, .frame = frame_key });
 	((struct stack_key *)hl_set_at(&keys->keys, id))->has_own_code = own;
 	return id;
 }
@@ -288,7 +295,12 @@ void hl_diff_keys_free(struct hl_diff_keys *keys)
 
 uint32_t hl_diff_key_of(struct hl_diff_keys *keys, uint32_t node)
 {
-	return hl_memo_of_stack(&keys->memo, node);
+	uint32_t key = hl_memo_of_stack(&keys->memo, node);
+	uint32_t group = node ? hl_stacks_node(keys->stacks, node)->group : 0;
+
+	if (!group || (keys->lacks_kinds && hl_stacks_group(keys->stacks, group)->mapping))
+		return key;
+	return hl_set_add(&keys->keys, &(struct hl_node){ key, .group = group });
 }
 
 void hl_diff_key_frames(struct hl_diff_keys *keys, uint32_t node, struct hl_frame_ids *frames)

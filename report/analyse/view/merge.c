@@ -6,8 +6,7 @@
 /* One process on its way into the sum. */
 struct summand {
 	const struct hl_view *view;
-	bool is_replaced;   /* by exec */
-	uint32_t inherited; /* the node of what came with fork */
+	bool is_replaced; /* by exec */
 };
 
 /* What was live when a process called exec is no leak, and no part of what the sum has at its end. */
@@ -32,12 +31,12 @@ static void add_table(struct hl_site_table *sum, const struct hl_site_table *tab
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const struct hl_site *site = hl_sites_at(table, i);
 		struct hl_costs costs = lasting_costs(part, site->costs);
-		if (site->node != part->inherited)
+		if (!hl_stacks_is_inherited(part->view->stacks, site->node))
 			hl_sites_add(sum, site->node, &costs);
 	}
 	for (size_t id = 1; !part->is_replaced && id <= table->suppressed.count; id++) {
 		const struct hl_site *site = hl_set_at(&table->suppressed, id);
-		if (site->node != part->inherited)
+		if (!hl_stacks_is_inherited(part->view->stacks, site->node))
 			hl_sites_suppress(sum, site->node, &site->costs);
 	}
 	sum->unknown |= table->unknown;
@@ -76,8 +75,9 @@ static void keep_own_and_lasting(void *context, struct hl_site *site)
 {
 	const struct summand *part = context;
 
-	site->costs =
-		site->node == part->inherited ? (struct hl_costs){ 0 } : lasting_costs(part, site->costs);
+	site->costs = hl_stacks_is_inherited(part->view->stacks, site->node)
+	                      ? (struct hl_costs){ 0 }
+	                      : lasting_costs(part, site->costs);
 }
 
 static void add_data(struct hl_view *view, struct summand *part)
@@ -214,7 +214,6 @@ void hl_merge_add(struct hl_view *sum, const struct hl_view *view, struct hl_sta
 	keep_if_equal(sum->id.job, view->id.job);
 	sum->sites_ns = sum->elapsed_ns = MAX(sum->elapsed_ns, view->elapsed_ns);
 	if (view->data) {
-		part.inherited = hl_stacks_add_marker(stacks, HL_MARKER_INHERITED);
 		add_data(sum, &part);
 	} else {
 		add_figures_as_site(sum, &part, stacks);

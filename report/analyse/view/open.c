@@ -8,6 +8,13 @@
 #include "report/analyse/view/moment.h"
 #include "report/util/progress.h"
 
+static void add_up_inherited(const struct hl_stacks *stacks, struct hl_site_table *table)
+{
+	for (size_t i = 0; i < table->sites.count; i++)
+		if (hl_stacks_is_inherited(stacks, hl_sites_at(table, i)->node))
+			hl_costs_add(&table->inherited, &hl_sites_at(table, i)->costs);
+}
+
 /* The steps that each process with a profile goes through, of either run. Merging and the diff come after. */
 static void apply_steps(struct hl_report *report, struct hl_view *view, struct hl_moment_spec spec)
 {
@@ -16,10 +23,9 @@ static void apply_steps(struct hl_report *report, struct hl_view *view, struct h
 
 	if (spec.kind)
 		hl_moment_apply(view, spec, &report->stacks);
-	uint32_t inherited = hl_stacks_add_marker(&report->stacks, HL_MARKER_INHERITED);
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		if (data->tables[space])
-			data->tables[space]->inherited = hl_sites_costs_at(data->tables[space], inherited);
+			add_up_inherited(&report->stacks, data->tables[space]);
 	if (view->quality.flags & HL_FLAG_SHORTENED)
 		hl_gaps_note(&report->stacks, data);
 	if (hl_filter_is_set(&options->filter) && !spec.kind)
@@ -120,6 +126,18 @@ static struct hl_view *view_of_side(struct hl_report *report, const struct hl_su
 	return process ? view_of_process(report, process, spec) : NULL;
 }
 
+/* A profile has no table of pools until their first block. Beside one that has, that means empty pools. */
+static void add_empty_pools(struct hl_view *view, const struct hl_view *other)
+{
+	struct hl_site_table **table = &view->data->tables[HL_SPACE_POOLS];
+
+	if (*table || !other->data->tables[HL_SPACE_POOLS] || view->importer ||
+	    !hl_view_setting(view, HL_OPT_C_POOLS))
+		return;
+	*table = hl_sites_new(HL_SPACE_POOLS);
+	(*table)->is_filtered = hl_view_is_filtered(view);
+}
+
 static struct hl_view *view_of_difference(struct hl_report *report, const struct hl_subject *subject)
 {
 	struct hl_view *view = view_of_side(report, subject, false, report->options.at);
@@ -135,6 +153,8 @@ static struct hl_view *view_of_difference(struct hl_report *report, const struct
 			"one run has requested bytes and the other usable ones, which are more. So "
 			"bytes differ even where nothing changed");
 	if (view->data && old->data) {
+		add_empty_pools(view, old);
+		add_empty_pools(old, view);
 		hl_diff_subtract(&report->stacks, view, &report->warnings);
 		hl_profile_data_drop_sites(old->data);
 	} else {

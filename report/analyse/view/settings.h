@@ -55,7 +55,9 @@ struct hl_report_options {
 static inline bool hl_options_check_unseen(const struct hl_report_options *options,
                                            const struct hl_budget *budget)
 {
-	return budget->metric == HL_METRIC_RSS || (budget->metric != HL_METRIC_ALLOCS && !options->heap_only);
+	return budget->metric == HL_METRIC_RSS ||
+	       ((budget->metric == HL_METRIC_PEAK || budget->metric == HL_METRIC_LEAKED) &&
+	        !options->heap_only);
 }
 
 static inline bool hl_options_want_tables(const struct hl_report_options *options)

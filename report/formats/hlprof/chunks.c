@@ -33,6 +33,8 @@ static const size_t entry_sizes[HL_CHUNK_TYPES] = {
 	[HL_CHUNK_DUMP_SLOTS] = sizeof(struct hl_dump_slot),
 	[HL_CHUNK_CHILDREN] = sizeof(struct hl_child_entry),
 	[HL_CHUNK_ALLOCATORS] = sizeof(struct hl_allocator_entry),
+	[HL_CHUNK_POOL_NAMES] = sizeof(struct hl_pool_entry),
+	[HL_CHUNK_GROUPINGS] = sizeof(struct hl_grouping),
 };
 
 int hl_chunks_open(struct hl_chunk_file *file, const char *path, const struct hl_bytes *image,

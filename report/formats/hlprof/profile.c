@@ -19,6 +19,7 @@ static int read_tables(struct hl_profile_reader *reader, const struct hl_recordi
 		enum hl_chunk_type type;
 		bool is_wanted;
 	} after_cells[] = {
+		{ HL_CHUNK_GROUPINGS, all },    { HL_CHUNK_POOL_NAMES, all },
 		{ HL_CHUNK_TAGGINGS, threads }, { HL_CHUNK_TAGS, threads },
 		{ HL_CHUNK_THREADS, threads },  { HL_CHUNK_SIZES, all },
 		{ HL_CHUNK_REALLOCS, all },     { HL_CHUNK_TIMELINE, all },
@@ -150,6 +151,8 @@ static int decode_data(struct hl_profile_reader *reader, struct hl_recording *re
 	if (result == 0 && data->threading)
 		result = hl_threads_decode(reader, data->threading);
 	if (result == 0)
+		result = hl_groups_decode(reader, recording);
+	if (result == 0)
 		result = hl_stacks_decode(reader, recording);
 	if (result < 0)
 		return result;
@@ -192,10 +195,11 @@ int hl_profile_read_image(const char *path, const struct hl_bytes *image, enum h
 	if (result == 0)
 		result = read_all(&reader, process, recording);
 	hl_chunks_close(&reader.file);
-	free(reader.cells[HL_SPACE_HEAP].scopes);
 	free(reader.rss_rows.items);
-	for (int space = 0; space < HL_SPACE_COUNT; space++)
+	for (int space = 0; space < HL_SPACE_COUNT; space++) {
+		free(reader.cells[space].scopes);
 		free(reader.cells[space].at_rss);
+	}
 	if (result < 0) {
 		hl_process_free(process);
 		if (recording)

@@ -22,7 +22,7 @@ struct hl_cells {
 	struct hl_entry_table *table;    /* with the remotes added, and the peak figures filled in */
 	struct hl_profile_header header; /* as it was when these cells were read */
 	struct hl_costs total;
-	uint32_t *scopes;              /* by the cell's index, once the threads are decoded; or NULL */
+	uint32_t *scopes;              /* by the cell's index, from threads.c or groups.c; or NULL */
 	struct hl_cell_at_rss *at_rss; /* by the cell's index; NULL unless the highest sample has rows */
 	bool at_peak;                  /* they hold more than the header's peak, so the peak is now */
 	bool peak_moved, frees_moved;  /* while they were being read */
@@ -64,6 +64,10 @@ int hl_stacks_decode(struct hl_profile_reader *reader, struct hl_recording *reco
 
 /* threads.c. Fills an empty threading but for its sites, and sets the scope of each cell of the heap. */
 int hl_threads_decode(struct hl_profile_reader *reader, struct hl_threading *threading);
+
+/* groups.c. Sets the recording's groups, and as the scope of each cell outside the heap the id of its group.
+ */
+int hl_groups_decode(struct hl_profile_reader *reader, struct hl_recording *recording);
 
 /* stack_usage.c. `data` has its threading. An entry that was being written is skipped, and is no fault. */
 void hl_stack_usage_decode(const struct hl_chunk_file *file, size_t frame_count,

@@ -16,7 +16,7 @@ void hl_profile_data_drop_whole_run(struct hl_profile_data *data)
 		free(data->stack_usage.items[i].thread_name);
 		free(data->stack_usage.items[i].frames);
 	}
-	data->stack_usage.count = 0;
+	data->stack_usage.count = data->pool_peaks.count = 0;
 	hl_history_free(&data->history);
 	memset(data->residency, 0, sizeof data->residency);
 }
@@ -30,6 +30,7 @@ void hl_profile_data_free(struct hl_profile_data *data)
 	hl_threading_free(data->threading);
 	hl_profile_data_drop_whole_run(data);
 	free(data->stack_usage.items);
+	free(data->pool_peaks.items);
 	free(data->timeline.items);
 	free(data->histograms.reallocs);
 	hl_dumps_free(&data->dumps);

@@ -79,6 +79,12 @@ struct hl_build {
 	uint64_t file_size, file_mtime_ns;
 };
 
+/* The most that the pools of one name held at one time. */
+struct hl_pool_peak {
+	uint32_t group; /* in the report's hl_stacks */
+	int64_t bytes;
+};
+
 struct hl_profile_data {
 	/* NULL for a space that was not recorded, but never for the heap */
 	struct hl_site_table *tables[HL_SPACE_COUNT];
@@ -89,6 +95,7 @@ struct hl_profile_data {
 	/* Here, file_bytes is without shared_bytes. An older profile has shared memory in other parts. */
 	struct hl_residency residency[HL_RESIDENCY_COUNT];
 	bool knows_shared_bytes;
+	HL_ARRAY(struct hl_pool_peak) pool_peaks; /* empty but for the whole run of one process */
 	struct hl_histograms histograms;
 	struct hl_dumps dumps;
 	struct hl_python_info python;
@@ -112,7 +119,8 @@ void hl_profile_data_add_site(struct hl_profile_data *data, enum hl_space space,
 void hl_profile_data_add_allocator(struct hl_profile_data *data, const struct hl_allocator_entry *entry);
 /* Frees all sites, and keeps their totals. */
 void hl_profile_data_drop_sites(struct hl_profile_data *data);
-/* Frees what neither a moment nor a difference has: the history, the stack usage and the residency. */
+/* Frees what neither a moment nor a difference has: the history, the peaks of pools, the stack usage and the
+ * residency. */
 void hl_profile_data_drop_whole_run(struct hl_profile_data *data);
 /* Frees a space's table, as if the space had not been recorded. */
 void hl_profile_data_drop_space(struct hl_profile_data *data, enum hl_space space);

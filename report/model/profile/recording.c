@@ -7,6 +7,7 @@ void hl_recording_free(struct hl_recording *recording)
 	free(recording->functions.items);
 	free(recording->frames.items);
 	free(recording->nodes.items);
+	free(recording->groups.items);
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
 		free(recording->sites[space].items);
 	hl_history_free(&recording->history);

@@ -3,6 +3,7 @@
 #ifndef HL_MODEL_PROFILE_RECORDING_H
 #define HL_MODEL_PROFILE_RECORDING_H
 
+#include "report/model/groups.h"
 #include "report/model/pack.h"
 #include "report/model/profile/data.h"
 
@@ -19,12 +20,18 @@ struct hl_function {
 	uint32_t origin;         /* enum hl_origin, or one of a later writer's */
 };
 
+struct hl_recorded_group {
+	struct hl_group group;
+	int64_t peak_bytes; /* of pools */
+};
+
 struct hl_recording {
 	struct hl_strings strings;
 	HL_ARRAY(struct hl_module) modules;
 	HL_ARRAY(struct hl_function) functions;
 	HL_ARRAY(struct hl_frame_entry) frames;
 	HL_ARRAY(struct hl_node_entry) nodes;
+	HL_ARRAY(struct hl_recorded_group) groups; /* outside the heap, a site's scope is an id here, or 0 */
 	/* With the recording's nodes. A node may come once for each thread and tag. */
 	HL_ARRAY(struct hl_site) sites[HL_SPACE_COUNT];
 	struct hl_history history;

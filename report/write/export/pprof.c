@@ -194,8 +194,9 @@ static uint32_t take_location(struct pprof_writer *writer, uint32_t *node)
 
 	for (bool is_inlined = true; is_inlined && *node; *node = hl_callers_next(&writer->callers, *node)) {
 		is_inlined = hl_stacks_innermost(writer->stacks, *node)->inlined;
-		id = hl_set_add(&writer->locations,
-		                &(struct hl_node){ id, hl_stacks_node(writer->stacks, *node)->frame });
+		id = hl_set_add(
+			&writer->locations,
+			&(struct hl_node){ id, .frame = hl_stacks_node(writer->stacks, *node)->frame });
 	}
 	struct pprof_location *location = hl_set_at(&writer->locations, id);
 	if (!location->is_written)

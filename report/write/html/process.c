@@ -1,12 +1,14 @@
 #include "report/write/html/process.h"
 
 #include "report/analyse/blame/blame.h"
+#include "report/analyse/blame/group_sums.h"
 #include "report/analyse/blame/outline.h"
 #include "report/analyse/growth/growth.h"
 #include "report/analyse/growth/trend.h"
 #include "report/analyse/view/caveats.h"
 #include "report/analyse/view/globals.h"
 #include "report/model/totals.h"
+#include "report/util/escape.h"
 #include "report/util/path.h"
 #include "report/write/html/cost_columns.h"
 #include "report/write/html/stacks.h"
@@ -276,6 +278,27 @@ static void write_threads(struct hl_emitter *out, const struct process_writer *w
 	free(costs);
 }
 
+static void write_groups(struct hl_emitter *out, const struct hl_view *view, enum hl_space space)
+{
+	struct hl_group_sums sums = hl_group_sums_of(view, space);
+
+	hl_emit_array(out, "groups");
+	for (size_t i = 0; i < sums.count; i++) {
+		if (!sums.items[i].group)
+			continue;
+		hl_emit_object(out, NULL);
+		hl_emit_int(out, "id", sums.items[i].group);
+		hl_emit_string_and_free(out, "name",
+		                        hl_escape_unprintable(hl_group_label(hl_stacks_group(
+								      view->stacks, sums.items[i].group)),
+		                                              SIZE_MAX));
+		hl_emit_int_unless_negative(out, "own_peak", sums.items[i].own_peak);
+		hl_emit_end_object(out);
+	}
+	hl_emit_end_array(out);
+	free(sums.items);
+}
+
 static size_t write_data(struct hl_emitter *out, const struct process_writer *writer, size_t room)
 {
 	const struct hl_profile_data *data = writer->view->data;
@@ -290,6 +313,8 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 			continue;
 		hl_emit_object(out, hl_space_rows[space].id);
 		shortened += hl_html_write_stacks(&sites, writer->names, out);
+		if (space != HL_SPACE_HEAP)
+			write_groups(out, writer->view, space);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_object(out);

@@ -24,7 +24,7 @@ struct kept_node {
 };
 
 struct kept_site {
-	uint32_t node, blamed_line;
+	uint32_t node, blamed_line, group;
 };
 
 struct pruner {
@@ -94,7 +94,7 @@ static double *weigh(const struct hl_html_sites *sites)
 
 static uint32_t keep_node(struct pruner *pruner, uint32_t parent, uint32_t frame, double weight)
 {
-	uint32_t id = hl_set_add(&pruner->nodes, &(struct hl_node){ parent, frame });
+	uint32_t id = hl_set_add(&pruner->nodes, &(struct hl_node){ parent, .frame = frame });
 
 	((struct kept_node *)hl_set_at(&pruner->nodes, id))->weight += weight;
 	return id;
@@ -114,7 +114,8 @@ static void keep_site(struct pruner *pruner, size_t index, double cut)
 	const struct hl_site *site = hl_sites_at(table, index);
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
 	struct kept_site key = { pruner->nearest[site->node],
-		                 (uint32_t)hl_blame_line_of(pruner->blame, index) };
+		                 (uint32_t)hl_blame_line_of(pruner->blame, index),
+		                 hl_stacks_node(pruner->from->stacks, site->node)->group };
 	struct hl_costs suppressed = hl_sites_suppressed_at(table, site->node);
 	double weight = pruner->weights[site->node];
 
@@ -196,6 +197,11 @@ static void write_kept(const struct pruner *pruner, struct hl_html_names *names,
 	}
 	hl_emit_ints(out, "site_steps", steps, pruner->sites.count);
 	hl_emit_ints(out, "site_blamed_lines", lines, pruner->sites.count);
+	if (pruner->from->table->space != HL_SPACE_HEAP) {
+		for (size_t id = 1; id <= pruner->sites.count; id++)
+			lines[id - 1] = ((const struct kept_site *)hl_set_at(&pruner->sites, id))->group;
+		hl_emit_ints(out, "site_groups", lines, pruner->sites.count);
+	}
 	hl_cost_columns_write(&pruner->columns, pruner->from->table, out);
 	free(steps);
 	free(lines);

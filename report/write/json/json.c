@@ -3,6 +3,7 @@
 #include "report/write/exporters.h"
 
 #include "report/analyse/blame/blame.h"
+#include "report/analyse/blame/group_sums.h"
 #include "report/analyse/view/open.h"
 #include "report/util/progress.h"
 #include "report/write/json/objects.h"
@@ -110,6 +111,32 @@ static void write_stack(struct json_writer *writer, uint32_t innermost)
 		hl_emit_string(writer->out, "marker", markers[marker]);
 }
 
+static void write_group(struct json_writer *writer, enum hl_space space, uint32_t id)
+{
+	const struct hl_group *group = hl_stacks_group(writer->stacks, id);
+
+	if (space == HL_SPACE_POOLS)
+		hl_emit_string(writer->out, "pool", group ? group->pool : NULL);
+	else if (space == HL_SPACE_MAPPINGS)
+		hl_emit_string(writer->out, "kind", group ? hl_mapping_group_rows[group->mapping].key : NULL);
+}
+
+static void write_pools(struct json_writer *writer, const struct hl_view *view)
+{
+	struct hl_group_sums sums = hl_group_sums_of(view, HL_SPACE_POOLS);
+
+	open_list(writer->out, "pools", LIST_MARGIN);
+	for (size_t i = 0; i < sums.count; i++) {
+		open_row(writer->out, ROW_MARGIN);
+		write_group(writer, HL_SPACE_POOLS, sums.items[i].group);
+		hl_emit_int_unless_negative(writer->out, "own_peak_bytes", sums.items[i].own_peak);
+		hl_json_cost_members(writer->out, view->data->tables[HL_SPACE_POOLS], &sums.items[i].costs);
+		hl_emit_end_object(writer->out);
+	}
+	hl_emit_end_array(writer->out);
+	free(sums.items);
+}
+
 static void write_sites(struct json_writer *writer, const struct hl_site_table *table)
 {
 	struct hl_emitter *out = writer->out;
@@ -124,6 +151,7 @@ static void write_sites(struct json_writer *writer, const struct hl_site_table *
 		uint32_t blamed = hl_blame_line_frame(blame, hl_blame_line_of(blame, i));
 		open_row(out, ROW_MARGIN);
 		write_stack(writer, site->node);
+		write_group(writer, table->space, hl_stacks_node(writer->stacks, site->node)->group);
 		if (hl_stacks_frame(writer->stacks, blamed)->marker)
 			hl_emit_null(out, "place");
 		else
@@ -148,6 +176,7 @@ static void write_trend_sites(struct json_writer *writer, const struct hl_growth
 		const struct hl_site *site = hl_sites_at(table->sites, i);
 		open_row(out, ROW_MARGIN);
 		write_stack(writer, site->node);
+		write_group(writer, table->sites->space, hl_stacks_node(writer->stacks, site->node)->group);
 		hl_emit_string(out, "trend", hl_trend_name(kind));
 		hl_emit_bool(out, "freed_at_exit", kind == HL_TREND_FREED);
 		for (enum hl_space space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
@@ -245,6 +274,7 @@ static void write_process(struct json_writer *writer, const struct hl_report_opt
 		write_sites(writer, data ? data->tables[space] : NULL);
 		hl_emit_end_array(out);
 	}
+	write_pools(writer, view);
 	write_timeline(out, data);
 	write_sizes(out, data);
 	write_reallocs(out, data ? data->histograms.reallocs : NULL);

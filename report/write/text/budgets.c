@@ -47,7 +47,7 @@ static void write_scope(struct hl_printer *out, const struct hl_budget_result *r
 	else if (result->checked > 1)
 		hl_print_indented(out, HL_PLAIN, "Of %s processes, %s comes nearest.",
 		                  hl_count(result->checked).text, result->process);
-	if (hl_filter_is_set(filter) && result->budget->metric != HL_METRIC_RSS) {
+	if (hl_filter_is_set(filter) && !hl_metrics[result->budget->metric].ignores_filter) {
 		char *description = hl_filter_describe(filter);
 		hl_print_indented(out, HL_PLAIN, "Only %s count%s.", description,
 		                  result->has_sites ? "" : ", and there is none");

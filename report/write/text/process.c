@@ -53,7 +53,7 @@ static int spare_lines(const struct hl_printer *out, const struct hl_view *view,
 			needed += later == HL_SECTION_LEAKS ? SHORT_LEAKS_LINES : SHORT_SECTION_LINES;
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
 		if (hl_text_has_space(out, view, space))
-			needed += SPACE_LINES;
+			needed += space == HL_SPACE_POOLS ? 3 * SPACE_LINES : SPACE_LINES;
 	if (hl_text_has_residency(out, view))
 		needed += RESIDENCY_LINES;
 	if (caveats > EARLY_CAVEATS)

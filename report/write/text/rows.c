@@ -1,13 +1,14 @@
 /* The rows of a ranking: figures, the blamed line, and its callers or whole stacks. */
 #include "report/write/text/text.h"
 
+#include "report/util/escape.h"
 #include "report/write/callers.h"
 #include "report/write/labels.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-enum { CELLS = 3, ROOMY_WIDTH = 100, LABEL_INDENT = 4, MAX_LABEL_WIDTH = 120 };
+enum { CELLS = 3, ROOMY_WIDTH = 100, LABEL_INDENT = 4, MAX_LABEL_WIDTH = 120, MAX_GROUP_WIDTH = 32 };
 
 struct cells {
 	struct hl_figure of[CELLS];
@@ -41,24 +42,45 @@ static struct hl_label fitted_label(const struct hl_printer *out, const struct h
 	return label;
 }
 
-void hl_text_write_frame(struct hl_printer *out, const struct hl_frame *frame)
+/* `suffix` is escaped. */
+static void write_frame(struct hl_printer *out, const struct hl_frame *frame, const char *suffix)
 {
+	size_t after = hl_label_columns(&(struct hl_label){ (char *)suffix, (char *)"" });
 	struct hl_label label =
-		fitted_label(out, frame, hl_printer_room(out) - MIN(hl_printer_room(out), (size_t)2));
+		fitted_label(out, frame, hl_printer_room(out) - MIN(hl_printer_room(out), 2 + after));
 
-	if (hl_label_columns(&label) + 2 > hl_printer_room(out)) {
+	if (hl_label_columns(&label) + 2 + after > hl_printer_room(out)) {
 		hl_print_end(out);
 		hl_print_put(out, HL_PLAIN, "%*s", LABEL_INDENT - 2, "");
 		hl_label_free(&label);
-		label = fitted_label(out, frame, out->terminal.width - LABEL_INDENT);
+		label = fitted_label(out, frame,
+		                     out->terminal.width - MIN(out->terminal.width, LABEL_INDENT + after));
 	}
 	hl_print_put(out, HL_PLAIN, "  ");
 	hl_print_put(out, HL_STRONG, "%s", label.name);
 	hl_print_put(out, HL_PLAIN, "%s", label.where);
+	if (*suffix)
+		hl_print_put(out, HL_FAINT, "%s", suffix);
 	hl_print_end(out);
 	hl_label_free(&label);
 	if (frame->module && (!frame->function || !frame->line))
 		hl_string_list_add_once(&out->nameless, frame->module);
+}
+
+void hl_text_write_frame(struct hl_printer *out, const struct hl_frame *frame)
+{
+	write_frame(out, frame, "");
+}
+
+static void write_line(struct hl_printer *out, const struct hl_blame_row *row)
+{
+	const struct hl_group *group = hl_stacks_group(out->stacks, row->group);
+	char *name = group ? hl_escape_unprintable(hl_group_label(group), MAX_GROUP_WIDTH) : NULL;
+	char *suffix = name ? hl_format(" [%s]", name) : NULL;
+
+	write_frame(out, &row->frame, suffix ? suffix : "");
+	free(suffix);
+	free(name);
 }
 
 static void write_callers(const struct row_table *table, const struct hl_blame_row *row)
@@ -202,7 +224,7 @@ static void write_row(const struct row_table *table, size_t index)
 	const struct hl_blame_row *row = &table->ranking->rows[index];
 
 	put_cells(table, cells_of_row(table, index), CELLS);
-	hl_text_write_frame(table->out, &row->frame);
+	write_line(table->out, row);
 	if (table->columns->marks_untouched && hl_costs_are_mostly_untouched(&row->costs))
 		write_untouched(table, &row->costs);
 	if (row->caller_count)

@@ -106,10 +106,26 @@ bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view,
 
 	if (!table || !out->options->text.sections[HL_SECTION_PEAK])
 		return false;
+	if (space == HL_SPACE_POOLS) /* the program has asked for it */
+		return table->sites.count;
 	for (size_t i = 0; i < table->sites.count; i++)
 		bytes = hl_sum(bytes, llabs(hl_sites_at(table, i)->costs.of[HL_COST_HELD_BYTES]));
 	return bytes >= LEAST_IN_SPACE &&
 	       bytes >= llabs(hl_view_heap(view)->total.of[HL_COST_HELD_BYTES]) / 100;
+}
+
+static void write_left_in_pools(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)
+{
+	const struct section *section = &sections[HL_SECTION_LEAKS];
+	struct hl_columns columns = columns_of(view, view->data->tables[HL_SPACE_POOLS], section);
+	struct hl_ranking ranking;
+
+	rank(out, view, blame, section->cost, SPACE_ROWS, &ranking);
+	if (ranking.count) {
+		hl_print_indented(out, HL_PLAIN, "Neither freed nor reset at the end:");
+		hl_text_write_rows(out, &ranking, &columns);
+	}
+	hl_ranking_free(&ranking);
 }
 
 void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enum hl_space space)
@@ -128,9 +144,15 @@ void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enu
 			out, " at its own peak, %s at the end",
 			hl_view_format(view, HL_COST_LIVE_BYTES, table->total.of[HL_COST_LIVE_BYTES]).text);
 	hl_print_wrap_draft(out, NULL, HL_STRONG);
+	if (space == HL_SPACE_POOLS)
+		hl_text_write_pools(out, view);
 	rank(out, view, blame, section->cost, SPACE_ROWS, &ranking);
+	if (space == HL_SPACE_POOLS && ranking.count)
+		hl_print_indented(out, HL_PLAIN, "Held%s:", hl_view_is_moment(view) ? "" : " at that peak");
 	hl_text_write_rows(out, &ranking, &columns);
 	hl_ranking_free(&ranking);
+	if (space == HL_SPACE_POOLS && hl_text_has_section(out, view, HL_SECTION_LEAKS))
+		write_left_in_pools(out, view, blame);
 	hl_blame_free(blame);
 }
 

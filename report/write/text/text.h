@@ -31,6 +31,8 @@ bool hl_text_has_section(const struct hl_printer *out, const struct hl_view *vie
 /* For a space other than the heap. */
 void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enum hl_space space);
 bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view, enum hl_space space);
+/* The part of the section on pools that lists them by name. */
+hl_text_part hl_text_write_pools;
 bool hl_text_has_residency(const struct hl_printer *out, const struct hl_view *view);
 /* Starts a section of figures that come from sites. */
 void hl_text_write_heading(struct hl_printer *out, const struct hl_view *view, const char *title,

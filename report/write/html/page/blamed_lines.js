@@ -87,9 +87,10 @@ function untouchedMark({ resident_bytes, held_at_rss_bytes, peak_bytes }, costOf
 /**
  * The blamed lines whose first cost is not 0, in the stacks that match the search. A row opens into its callers.
  * @param {Profile} profile @param {Sites} sites @param {CostKey[]} keys
- * @param {{id: string, limit?: number, period?: Period, colours?: Map<number, number>}} options
+ * @param {{id: string, limit?: number, period?: Period, colours?: Map<number, number>,
+ *   groupTitle?: string | null}} options
  */
-function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.period, colours }) {
+function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.period, colours, groupTitle }) {
 	/** @typedef {{line: number, blamed: number, branch?: Branch}} BlamedRow */
 	const { names } = profile;
 	const search = StackSearch.of(sites);
@@ -120,6 +121,9 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 	const figures = costFigures(profile, costs, keys, costOf, period).map((column) =>
 		sites === profile.heap ? column : { ...column, help: undefined },
 	);
+	const groupNames = groupTitle && sites.data.groups?.length ? sites.groupNames(ranking) : null;
+	const groupOf = (/** @type {BlamedRow} */ row) => (row.branch ? "" : (groupNames?.[row.blamed] ?? ""));
+	const groups = groupTitle && groupNames ? [textColumn("group", groupTitle, groupOf, { isMinor: true })] : [];
 	const blamedLines = table({
 		id,
 		rows,
@@ -127,7 +131,7 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 		sort: keys[0],
 		scope: String(profile.isFolded),
 		empty: search ? "No stack matches." : profile.isSigned(keys[0], period) ? "No change." : "Nothing.",
-		columns: [{ ...named, show }, ...figures],
+		columns: [{ ...named, show }, ...groups, ...figures],
 		keyOf: (row) => row.line,
 		mayHaveChildren: ({ line, branch }) =>
 			branch instanceof BottomUp ? branch.hasCallers() : names.functionAt(line).kind !== "marker",

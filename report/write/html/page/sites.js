@@ -65,6 +65,16 @@ class Sites {
 		return branch;
 	}
 
+	/** By blamed line: the names of the groups in which it has this cost. @param {Float64Array} column */
+	groupNames(column) {
+		const names = new Map(this.data.groups?.map(({ id, name }) => [id, name]));
+		const found = this.blamedLines.map(() => new Set());
+		this.data.site_groups?.forEach((id, site) => {
+			if (column[site] && names.has(id)) found[this.blamedOfSite[site]].add(names.get(id));
+		});
+		return found.map((own) => [...own].slice(0, 3).join(", ") + (own.size > 3 ? `, and ${own.size - 3} more` : ""));
+	}
+
 	/** The warning to show beside whole stacks, if some were cut short for room. */
 	pruningNote() {
 		const { shortened, stacks, cut } = this.data;

@@ -31,7 +31,8 @@
  * Rows of the tables in report/model/costs.h and spaces.h, which explain the members.
  * @typedef {{kind: "counter" | "held" | "live" | "at_rss", is_bytes: boolean, can_rank: boolean, column: string,
  *   title: string | null, period_title: string | null}} CostRow
- * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "hint", string>} SpaceRow
+ * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "hint", string> &
+ *   {group_title: string | null}} SpaceRow
  */
 
 /**
@@ -145,6 +146,8 @@
  * @property {number[]} node_lines
  * @property {number[]} site_steps By site: its innermost node less that of the site before.
  * @property {number[]} site_blamed_lines
+ * @property {number[]} [site_groups] Outside the heap. By site: the id of its kind of mapping or its pool, or 0.
+ * @property {{id: number, name: string, own_peak: number | null}[]} [groups]
  * @property {number} stacks How many stacks the profile has.
  * @property {number} shortened How many stacks lost frames, for room.
  * @property {number} cut The shortened stacks each have less than this share of every cost.
