@@ -7,8 +7,8 @@
 const struct hl_family hl_families[HL_FAMILY_COUNT] = {
 	[HL_JEMALLOC] = { "jemalloc",
 	                  { "mallocx", "sdallocx", "malloc_message" },
-	                  { "malloc_default", "free_default", "sdallocx_default", "fallback_impl",
-	                    "fallbackNewImpl", "newImpl" },
+	                  { "malloc_default", "free_default", "sdallocx_default", "sdallocx_noflags",
+	                    "fallback_impl", "fallbackNewImpl", "newImpl" },
 	                  { "pages_", "sdallocx", "free_sized", "free_aligned_sized" } },
 	[HL_MIMALLOC] = { "mimalloc",
 	                  { "mi_free" },

@@ -13,10 +13,10 @@ all: $(addprefix $(O)/,$(CASES)) $(PLUGINS) $(O)/locale
 .PHONY: all
 
 $(O)/%: %.c case.h | $(O)/plugins
-	$(CC) -std=gnu11 $(FLAGS) -o $@ $< $(EXTRA) -ldl
+	$(CC) -std=gnu11 $(FLAGS) -o $@ $< $(EXTRA) -ldl $(LIBS)
 
 $(O)/%: %.cpp case.h | $(O)/plugins
-	$(CXX) -std=gnu++17 $(FLAGS) -fsized-deallocation -o $@ $<
+	$(CXX) -std=gnu++17 $(FLAGS) -fsized-deallocation -o $@ $< $(LIBS)
 
 $(O)/no_unwind_tables: EXTRA = -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer
 $(O)/dlopen_runpath: EXTRA = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/plugins'

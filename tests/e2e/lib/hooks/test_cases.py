@@ -8,15 +8,15 @@ import csv
 import harness
 
 SOURCES = harness.PROGRAMS / "cases"
-BUILT = harness.COMPILED / "cases"
 
 
 class Cases(harness.TestCase):
     variables = []  # for make
+    built = harness.COMPILED / "cases"
 
     @classmethod
     def setUpClass(cls):
-        harness.run(["make", "-s", "-j2", "-C", SOURCES, f"O={BUILT}", *cls.variables], timeout=600)
+        harness.run(["make", "-s", "-j2", "-C", SOURCES, f"O={cls.built}", *cls.variables], timeout=600)
 
     def check_leak(self, case):
         processes = self.report()["processes"]
@@ -28,13 +28,19 @@ class Cases(harness.TestCase):
             self.assertIn(case["caller"], names[names.index(function):])
 
     def check(self, case):
-        program, status = BUILT / case["name"], int(case["exit_status"])
+        program, status = self.built / case["name"], int(case["exit_status"])
         status = 128 - status if status > 128 else status
         native = self.execute(program, status=status)
         for _ in range(harness.REPEAT):
             for mode in (["--summary-only"], ["-o", "run.csv"]):
                 self.assertEqual(self.heapline(*mode, program, status=status).stdout, native.stdout)
             self.check_leak(case)
+
+
+class CasesWithJemallocBuiltIn(Cases):
+    variables = ["LIBS=-Wl,-u,malloc -l:libjemalloc_pic.a -lm"]
+    built = harness.COMPILED / "cases-jemalloc"
+    test_aligned_functions = test_failing_allocations = None  # they need glibc's allocator
 
 
 def add_case(case):

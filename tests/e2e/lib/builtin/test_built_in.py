@@ -1,0 +1,156 @@
+"""Allocators that are built into a binary, or have calls of their own, are counted by their own sizes."""
+import functools
+import os
+import shutil
+from pathlib import Path
+
+import harness
+from harness import compile_program, sites_in, total
+
+ROUNDS = 2
+MIB = 1 << 20
+STATIC_JEMALLOC = ("-l:libjemalloc_pic.a", "-lm")
+JEMALLOC_NAMES = ("malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc mallocx rallocx "
+                  "xallocx sallocx dallocx sdallocx nallocx mallctl malloc_usable_size malloc_message "
+                  "free_sized free_aligned_sized").split()
+RENAMING = [f"-D{name}=own_{name}" for name in JEMALLOC_NAMES]
+
+
+@functools.cache
+def renamed_jemalloc():
+    """Debian's archive, with own_ before each public name and without C++'s operators."""
+    archive = harness.COMPILED / "libown_jemalloc.a"
+    draft = archive.with_suffix(f".{os.getpid()}")
+    harness.COMPILED.mkdir(parents=True, exist_ok=True)
+    harness.run(["objcopy", "--strip-debug", *(f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES),
+                 harness.run(["gcc", "-print-file-name=libjemalloc_pic.a"]).stdout.strip(), draft])
+    harness.run(["ar", "d", draft, "jemalloc_cpp.pic.o"])
+    return draft.replace(archive)
+
+
+def entries(family, *flags, **options):
+    return compile_program("builtin/entries.cpp", "-fno-builtin", f"-D{family}", *flags, **options)
+
+
+@functools.cache
+def renamed_object():
+    """entries.cpp, calling the renamed jemalloc."""
+    source = entries("JEMALLOC", "-DRENAMED", "-DPLUGIN", "-fPIC", "-c", name="entries.o")
+    renamed = source.with_name("renamed.o")
+    harness.run(["objcopy", *(f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES), source, renamed])
+    return renamed
+
+
+class BuiltIn(harness.TestCase):
+    def outcomes(self, process):
+        return [(found["family"], found["outcome"]) for found in process["allocators"]]
+
+    def check(self, family, *command, env=None):
+        """`command` takes the number of rounds last."""
+        result = self.heapline("-q", "-o", "run.csv", *command, ROUNDS, env=env)
+        expected = [int(word) for word in result.stdout.split()]
+        process = self.report()["processes"][0]
+        self.assertEqual((self.outcomes(process), process["warnings"]), ([(family, "hooked")], []))
+        self.assertEqual([total(sites_in(process, "use_all"), cost)
+                          for cost in ("allocs", "leaked_blocks", "leaked_bytes")], expected)
+        self.assertEqual(total(process["mmap_sites"], "allocated_bytes"), 0)
+
+        # The difference to a run of no rounds leaves the runtime's own blocks out.
+        for mode in ("--summary-only", "-Ostack:sampling=true", "-Otrace:enabled=true"):
+            with self.subTest(mode):
+                self.heapline(mode, "-o", "none.csv", *command, 0, env=env)
+                output = self.heapline(mode, "-o", "some.csv", *command, ROUNDS, env=env).stdout
+                none, some = self.record("none.csv"), self.record("some.csv")
+                allocs, frees, live = (some[key] - none[key]
+                                       for key in ("allocs", "frees", "live_heap_at_exit_bytes"))
+                self.assertEqual([allocs, allocs - frees, live], [int(word) for word in output.split()])
+
+    def plugin(self, *flags):
+        plugin = self.folder / "plugin.so"
+        self.execute("g++", "-shared", "-pthread", renamed_object(), renamed_jemalloc(), *flags, "-o", plugin)
+        return plugin
+
+    def test_jemalloc_as_a_library(self):
+        self.check("jemalloc", entries("JEMALLOC", "-ljemalloc"))
+
+    def test_jemalloc_in_the_program(self):
+        self.check("jemalloc", entries("JEMALLOC", *STATIC_JEMALLOC))
+
+    def test_renamed_jemalloc_in_a_plugin(self):
+        """Its thread-local variables need room that glibc does not keep by default."""
+        host, room = compile_program("builtin/host.c"), {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=8192"}
+        (self.folder / "exports").write_text("{ global: run_entries; use_all; local: *; };")
+        hidden = "-Wl,--version-script=exports"
+        self.check("jemalloc", host, self.plugin("-s"), env=room)
+        self.check("jemalloc", host, self.plugin(hidden), env=room)
+        # A linker drops a function that nothing calls. heapline then works out the sizes.
+        self.execute("objcopy", "--strip-symbol=own_malloc_usable_size", self.plugin(hidden))
+        self.check("jemalloc", host, self.folder / "plugin.so", env=room)
+
+    def test_mimalloc_as_malloc_and_beside_it(self):
+        self.check("mimalloc", entries("MIMALLOC", "-lmimalloc"))
+        self.check("mimalloc", entries("MIMALLOC", "-Wl,--no-as-needed", "-lstdc++", "-lc", "-lmimalloc"))
+
+    def test_tcmalloc_as_a_library_and_in_the_program(self):
+        self.check("tcmalloc", entries("TCMALLOC", "-ltcmalloc_minimal"))
+        self.check("tcmalloc", entries("TCMALLOC", "-l:libtcmalloc_minimal.a"))
+
+    def test_tbb_beside_malloc_and_as_malloc(self):
+        program = entries("TBB", "-ltbbmalloc")
+        self.check("TBB", program)
+        self.check("TBB", program, env={"LD_PRELOAD": harness.soname("tbbmalloc_proxy")})
+
+    def test_rust_with_a_global_allocator(self):
+        self.execute("rustc", "-O", "-g", harness.PROGRAMS / "builtin/global.rs", "-o", "global",
+                     f"-Clink-arg={renamed_jemalloc()}", "-Clink-arg=-lm", "-Clink-arg=-lc")
+        taken = int(self.heapline("-o", "run.csv", "./global").stdout)
+        process = self.report()["processes"][0]
+        self.assertGreater(taken, MIB)
+        self.assertEqual(total(sites_in(process, "global::index"), "leaked_bytes"), taken)
+        self.assertRegex(self.execute(harness.REPORT, "run.csv").stdout,
+                         r"Held at the peak\n.* global::index \(global.rs:\d+\)")
+
+    def test_a_destroyed_heap_leaves_nothing(self):
+        for order in (["-lmimalloc"], ["-lc", "-lmimalloc"]):
+            sites = sites_in(self.profile(compile_program("builtin/heaps.c", *order)), "fill")
+            self.assertEqual([total(sites, cost) for cost in ("allocs", "leaked_blocks")], [1000, 0])
+
+    def test_an_exception_passes_through(self):
+        for library in (STATIC_JEMALLOC, ["-l:libtcmalloc_minimal.a"]):
+            process = self.profile(compile_program("builtin/refused.cpp", *library))
+            self.assertEqual(total(sites_in(process, "afterwards"), "leaked_bytes"), 10 * 1024)
+
+    def test_an_inlined_allocator_is_left_alone(self):
+        process = self.profile(compile_program("builtin/inlined.c", *STATIC_JEMALLOC))
+        self.assertEqual((self.outcomes(process), process["sites"]), ([("jemalloc", "inlined")], []))
+        self.assertIn("The blocks of the jemalloc in inlined are not counted, as it is inlined into its callers.",
+                      process["warnings"])
+
+    def test_a_stripped_program_is_left_alone(self):
+        process = self.profile(entries("JEMALLOC", *STATIC_JEMALLOC, "-rdynamic", "-s"), 1)
+        self.assertEqual((self.outcomes(process), process["sites"]), ([("jemalloc", "stripped")], []))
+
+    def test_code_that_may_not_change_is_left_alone(self):
+        result = self.heapline("-o", "run.csv", "-O", "output:child-threshold=0",
+                               compile_program("builtin/no_new_code.c"), entries("TBB", "-ltbbmalloc"), 1)
+        self.assertRegex(result.stderr, r"the TBB in libtbbmalloc\S+ is not hooked: the process may not change")
+        (process,) = [process for process in self.report()["processes"] if process["allocators"]]
+        self.assertEqual(self.outcomes(process), [("TBB", "forbidden")])
+        self.assertLess(total(sites_in(process, "use_all"), "allocs"), 10)
+
+    def test_a_library_that_is_loaded_again_and_again(self):
+        """Each copy of mimalloc is hooked anew, and what its hooks took is given back."""
+        library = Path(self.execute("gcc", "-print-file-name=libmimalloc.so").stdout.strip())
+        shutil.copy(library, self.folder / harness.soname("mimalloc"))
+        plugin = compile_program("builtin/one_block.c", "-shared", "-fPIC", "-lmimalloc")
+        host, env = compile_program("builtin/host.c"), {"LD_LIBRARY_PATH": self.folder}
+        process = self.profile(host, plugin, 20, 1, env=env)
+        self.assertEqual(total(sites_in(process, "run_entries"), "temporary"), 20)
+        self.assertEqual(self.outcomes(process), [("mimalloc", "hooked")])
+        few, many = (self.profile(host, plugin, times, 0, env=env)["rss_latest"]["heapline_bytes"]
+                     for times in (20, 200))
+        self.assertLess(many - few, MIB)
+
+    def test_c_built_in(self):
+        process = self.profile("-O", "c:built-in=false", entries("JEMALLOC", *STATIC_JEMALLOC), 1)
+        self.assertEqual((process["allocators"], process["sites"]), ([], []))
