@@ -52,7 +52,7 @@ struct hl_tls {
 	uint32_t unstored_tags;           /* open tags inside the current one that could not be stored */
 	bool is_switched;                 /* its recording is the opposite of what filter:enabled says */
 	bool is_in_libunwind;
-	/* Whether it is in a call of a built-in allocator: see builtin/hooks.c. */
+	/* Whether it is in a call of a built-in allocator: see builtin/general.c. */
 	enum __attribute__((packed)) {
 		HL_BUILT_IN_OUTSIDE,
 		HL_BUILT_IN_INSIDE,

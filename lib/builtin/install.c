@@ -71,32 +71,41 @@ static bool is_reached_through_hooks(const struct hl_object *object, const char 
 	return false;
 }
 
+static void describe(const struct hl_object *object, const struct hl_found_allocator *found,
+                     struct hl_hooked_allocator *allocator)
+{
+	allocator->family = found->family;
+	allocator->sized.is_malloc = is_behind_malloc(object, found);
+	allocator->sized.usable_size = allocator->sized.is_malloc ? hl_allocator.usable_size : NULL;
+	for (const struct hl_found_entry *entry = found->entries; entry < found->entries + found->entry_count;
+	     entry++) {
+		void *code = (void *)(object->map->l_addr + entry->code.start);
+		if (entry->kind.role == HL_TELLS_SIZE && !allocator->sized.is_malloc)
+			allocator->sized.usable_size = code;
+		else if (entry->kind.role == HL_VISITS_BLOCKS)
+			allocator->visit_blocks = code;
+	}
+}
+
 /* Returns how many detours it has described. */
 static size_t prepare(const struct hl_object *object, const struct hl_found_allocator *found,
                       struct hook_set *set, struct hl_detour *detours)
 {
-	struct hl_hooked_allocator *allocator = &set->allocator;
 	size_t count = 0;
 
-	allocator->family = found->family;
-	allocator->sized.is_malloc = is_behind_malloc(object, found);
+	describe(object, found, &set->allocator);
 	for (const struct hl_found_entry *entry = found->entries; entry < found->entries + found->entry_count;
 	     entry++) {
-		void *code = (void *)(object->map->l_addr + entry->code.start);
+		char *code = (char *)(object->map->l_addr + entry->code.start);
 		struct hl_hooked_entry *hooked = &set->entries[count];
-		if (entry->kind.role == HL_TELLS_SIZE) {
-			allocator->sized.usable_size = code;
-		} else if (entry->kind.role == HL_VISITS_BLOCKS) {
-			allocator->visit_blocks = code;
-		} else if (!allocator->sized.is_malloc || !is_reached_through_hooks(object, code)) {
-			*hooked = (struct hl_hooked_entry){ .allocator = allocator, .kind = entry->kind };
-			detours[count++] = (struct hl_detour){ code, entry->code.end - entry->code.start,
-				                               hl_builtin_hook_for(hooked), hooked,
-				                               (void **)&hooked->original };
-		}
+		if (entry->kind.role >= HL_TELLS_SIZE ||
+		    (set->allocator.sized.is_malloc && is_reached_through_hooks(object, code)))
+			continue;
+		*hooked = (struct hl_hooked_entry){ .allocator = &set->allocator, .kind = entry->kind };
+		detours[count++] = (struct hl_detour){ code, entry->code.end - entry->code.start,
+			                               hl_builtin_prepare_hook(hooked), hooked,
+			                               (void **)&hooked->original };
 	}
-	if (allocator->sized.is_malloc)
-		allocator->sized.usable_size = hl_allocator.usable_size;
 	return count;
 }
 

@@ -155,6 +155,16 @@ void hl_event_free(void *address)
 	hl_real.free(address);
 }
 
+void hl_event_forget(void *address)
+{
+	struct hl_hook_call call;
+
+	if (hl_call_begin_plain(&call, __builtin_dwarf_cfa()))
+		record_free(&call, address, false);
+	else if (begin_general(&call, address, __builtin_dwarf_cfa()))
+		record_free(&call, address, true);
+}
+
 HL_INLINE void *resize(const struct hl_hook_call *call, void *address, size_t requested,
                        const struct hl_hook_frame *hook, bool is_general)
 {

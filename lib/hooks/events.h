@@ -9,6 +9,9 @@
 /* After the real call. Returns `block`. */
 void *hl_event_alloc(void *block, size_t requested, const struct hl_hook_frame *hook);
 
+/* Before the real call, for a free by another of the allocator's functions. */
+void hl_event_forget(void *block);
+
 /* These two make the real call themselves. */
 void hl_event_free(void *block);
 void *hl_event_realloc(void *block, size_t requested, const struct hl_hook_frame *hook);

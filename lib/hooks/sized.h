@@ -5,7 +5,7 @@
 #ifndef HL_HOOKS_SIZED_H
 #define HL_HOOKS_SIZED_H
 
-#include "hooks/fast.h"
+#include "hooks/sampled.h"
 #include "track/sized_entries.h"
 
 struct hl_sized_allocator {
@@ -70,6 +70,40 @@ HL_INLINE bool hl_sized_try_free(struct hl_thread *thread, void *block)
 	*entry = 0;
 	thread->pooled_blocks--;
 	hl_fast_end(block, thread, hl_blocks_release_own(thread, hl_cells_in(group, id), block, size));
+	return true;
+}
+
+/* Those of a sampled profile, for a block that is not picked. */
+
+HL_INLINE bool hl_sized_try_unpicked_alloc(struct hl_thread *thread, void *block, unsigned code,
+                                           size_t requested, const struct hl_hook_frame *hook)
+{
+	uint32_t *entry = hl_shadow_find_quickly(hl_sized_key(block));
+	size_t size = hl_size_codes.sizes[code];
+
+	if (HL_UNLIKELY(!code || !entry || *entry ||
+	                !hl_sampled_begin_unpicked(thread, block, size, requested, hook))) {
+		hl_guard_release(thread);
+		return false;
+	}
+	thread->pooled_blocks++;
+	*entry = hl_sized_entry(0, code);
+	hl_fast_end(block, thread, hl_blocks_charge_cell(thread, thread->owner->totals, size, requested));
+	return true;
+}
+
+HL_INLINE bool hl_sized_try_unpicked_free(struct hl_thread *thread, void *block)
+{
+	uint32_t *entry = hl_shadow_find_quickly(hl_sized_key(block));
+	size_t size = HL_LIKELY(entry && !hl_sized_cell_in(*entry)) ? hl_sized_size_in(*entry) : 0;
+
+	if (HL_UNLIKELY(!size || !hl_peak_try_update(thread))) {
+		hl_guard_release(thread);
+		return false;
+	}
+	*entry = 0;
+	thread->pooled_blocks--;
+	hl_fast_end(block, thread, hl_blocks_release_own(thread, thread->owner->totals, block, size));
 	return true;
 }
 

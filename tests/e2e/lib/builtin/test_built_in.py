@@ -53,7 +53,7 @@ class BuiltIn(harness.TestCase):
         self.assertEqual((self.outcomes(process), process["warnings"]), ([(family, "hooked")], []))
         self.assertEqual([total(sites_in(process, "use_all"), cost)
                           for cost in ("allocs", "leaked_blocks", "leaked_bytes")], expected)
-        self.assertEqual(total(process["mmap_sites"], "allocated_bytes"), 0)
+        self.assertLess(process["rss_latest"]["mapped_bytes"], MIB)
 
         # The difference to a run of no rounds leaves the runtime's own blocks out.
         for mode in ("--summary-only", "-Ostack:sampling=true", "-Otrace:enabled=true"):
