@@ -20,6 +20,9 @@ enum {
 	SECURE_GETENV = 1 << 10,
 };
 
+/* jemalloc's thread-local variables have at least so many bytes of initial values. */
+enum { JEMALLOC_THREAD_STATE = 256 };
+
 static unsigned bit_of(const char *name)
 {
 	static const struct {
@@ -68,15 +71,33 @@ static const ElfW(Phdr) * thread_segment_of(const struct hl_object *object)
 	return NULL;
 }
 
-/* In each new thread, a variable of mimalloc's starts out pointing to its empty heap. */
-static bool points_into_itself(const struct hl_object *object, const ElfW(Phdr) * segment)
+/* mimalloc's empty heap has a table of some 130 pointers, which all lead to its empty page. */
+static bool is_empty_heap(const struct hl_object *object, uintptr_t address)
+{
+	enum { MOST_WORDS = 512, LEAST_RUN = 64 };
+	const uintptr_t *words = (const uintptr_t *)address;
+	size_t count = 0, run = 0;
+
+	for (size_t i = 0; i < object->header_count && address % sizeof *words == 0; i++) {
+		const ElfW(Phdr) *segment = &object->headers[i];
+		uintptr_t offset = address - object->map->l_addr - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_R && offset < segment->p_filesz)
+			count = HL_MIN((segment->p_filesz - offset) / sizeof *words, (size_t)MOST_WORDS);
+	}
+	for (size_t i = 1; i < count && run < LEAST_RUN; i++)
+		run = words[i] == words[i - 1] && hl_object_holds(object, words[i]) ? run + 1 : 0;
+	return run == LEAST_RUN;
+}
+
+/* In each new thread, a variable of mimalloc's starts out pointing to that heap. */
+static bool has_empty_heap(const struct hl_object *object, const ElfW(Phdr) * segment)
 {
 	uintptr_t start = object->map->l_addr + segment->p_vaddr, word;
 
 	for (uintptr_t at = HL_ROUND_UP(start, sizeof word); at + sizeof word <= start + segment->p_filesz;
 	     at += sizeof word) {
 		memcpy(&word, (const void *)at, sizeof word);
-		if (hl_object_holds(object, word))
+		if (hl_object_holds(object, word) && is_empty_heap(object, word))
 			return true;
 	}
 	return false;
@@ -96,12 +117,12 @@ unsigned hl_candidates_in(const struct hl_object *object)
 	if (hl_symbol_index(&tables, "malloc") || hl_symbol_index(&tables, "scalable_malloc"))
 		return (1U << HL_FAMILY_COUNT) - 1;
 	unsigned imports = imports_of(&tables);
-	if (variables && variables->p_filesz && has_all(imports, MMAP | MADVISE | TRYLOCK | SET_KEY) &&
+	if (variables && variables->p_filesz >= JEMALLOC_THREAD_STATE && has_all(imports, MMAP | MADVISE | TRYLOCK | SET_KEY) &&
 	    __builtin_popcount(imports & (SBRK | GETCPU | SECURE_GETENV)) >= 2)
 		families |= 1U << HL_JEMALLOC;
 	/* CPython's own mimalloc is reached through its allocators, which lib/python wraps. */
 	if (variables && has_all(imports, MMAP | MADVISE | MPROTECT | SET_KEY) &&
-	    points_into_itself(object, variables) && !hl_symbol_index(&tables, "PyMem_SetAllocator"))
+	    has_empty_heap(object, variables) && !hl_symbol_index(&tables, "PyMem_SetAllocator"))
 		families |= 1U << HL_MIMALLOC;
 	if (variables && has_all(imports, MADVISE | SBRK | SET_KEY | GET_KEY))
 		families |= 1U << HL_TCMALLOC;
