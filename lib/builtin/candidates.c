@@ -117,7 +117,8 @@ unsigned hl_candidates_in(const struct hl_object *object)
 	if (hl_symbol_index(&tables, "malloc") || hl_symbol_index(&tables, "scalable_malloc"))
 		return (1U << HL_FAMILY_COUNT) - 1;
 	unsigned imports = imports_of(&tables);
-	if (variables && variables->p_filesz >= JEMALLOC_THREAD_STATE && has_all(imports, MMAP | MADVISE | TRYLOCK | SET_KEY) &&
+	if (variables && variables->p_filesz >= JEMALLOC_THREAD_STATE &&
+	    has_all(imports, MMAP | MADVISE | TRYLOCK | SET_KEY) &&
 	    __builtin_popcount(imports & (SBRK | GETCPU | SECURE_GETENV)) >= 2)
 		families |= 1U << HL_JEMALLOC;
 	/* CPython's own mimalloc is reached through its allocators, which lib/python wraps. */

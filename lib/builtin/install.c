@@ -23,7 +23,7 @@ struct hook_set {
 static struct hook_set *hook_sets;
 
 struct examination {
-	struct hl_search search;
+	struct hl_found_allocators search;
 	struct hl_detour detours[HL_MOST_ENTRIES];
 };
 
@@ -177,7 +177,8 @@ static void tell(const struct hl_object *object, enum hl_family_id family, enum 
 	hl_message_end(&text);
 }
 
-static bool forwards_to_another(const struct hl_object *object, const struct hl_search *search, size_t index)
+static bool forwards_to_another(const struct hl_object *object, const struct hl_found_allocators *search,
+                                size_t index)
 {
 	const struct hl_found_allocator *found = &search->found[index];
 
@@ -198,7 +199,7 @@ static void examine_file(const struct hl_object *object, const struct hl_symtab 
 
 	if (!work)
 		return;
-	struct hl_search *search = &work->search;
+	struct hl_found_allocators *search = &work->search;
 	hl_search_allocators(symtab, families, search);
 	if (search->count)
 		drop_unloaded(object->map);

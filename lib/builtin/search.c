@@ -8,12 +8,12 @@
 enum { WIDEST_GAP = 16 << 10 };
 
 struct marker_search {
-	struct hl_search *search;
+	struct hl_found_allocators *search;
 	unsigned families;
 	bool has_python;
 };
 
-static void add_allocator(struct hl_search *search, enum hl_family_id family, const char *prefix,
+static void add_allocator(struct hl_found_allocators *search, enum hl_family_id family, const char *prefix,
                           size_t length)
 {
 	struct hl_found_allocator *found = search->found;
@@ -152,7 +152,7 @@ static void classify(struct hl_found_allocator *allocator, struct hl_code_span c
 
 static bool look_for_functions(const ElfW(Sym) * symbol, const char *name, void *context)
 {
-	struct hl_search *search = context;
+	struct hl_found_allocators *search = context;
 	struct hl_code_span code = { symbol->st_value, symbol->st_value + symbol->st_size };
 	/* Most names are of this kind, and only tcmalloc and TBB have namespaces. */
 	bool is_in_namespace = hl_starts_with(name, "_ZN") || hl_starts_with(name, "_R");
@@ -171,7 +171,8 @@ static bool has_role(const struct hl_found_allocator *allocator, enum hl_entry_r
 	return false;
 }
 
-void hl_search_allocators(const struct hl_symtab *symtab, unsigned families, struct hl_search *search)
+void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
+                          struct hl_found_allocators *search)
 {
 	struct marker_search markers = { search, families, false };
 

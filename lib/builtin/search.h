@@ -28,14 +28,15 @@ struct hl_found_allocator {
 	struct hl_code_span spans[HL_MOST_SPANS]; /* roughly where its own functions are */
 };
 
-struct hl_search {
+struct hl_found_allocators {
 	size_t count;
 	struct hl_found_allocator found[HL_MOST_FOUND];
 };
 
 /* `families` has a bit for each to look for, and `search` is all zero. Each allocator that is found can both
  * allocate and free. */
-void hl_search_allocators(const struct hl_symtab *symtab, unsigned families, struct hl_search *search);
+void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
+                          struct hl_found_allocators *search);
 
 /* Does nothing if the address has an entry already. */
 void hl_search_add_entry(struct hl_found_allocator *allocator, struct hl_found_entry entry);

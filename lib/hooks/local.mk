@@ -10,6 +10,7 @@ lib_libheapline_la_SOURCES += \
 	%D%/fast.c %D%/fast.h \
 	%D%/forks.c %D%/forks.h \
 	%D%/instrument.c \
+	%D%/lent.c %D%/lent.h \
 	%D%/malloc.c \
 	%D%/masks.c \
 	%D%/memlock.c \

@@ -1,6 +1,7 @@
 #include "hooks/sized.h"
 
 #include "hooks/charge.h"
+#include "hooks/lent.h"
 #include "store/message.h"
 
 /* A block that has left the shadow table, and is still charged to its cell. */
@@ -131,6 +132,8 @@ static void charge(const struct hl_sized_allocator *allocator, const struct hl_h
 		hl_note_loss(HL_LOSS_UNSEEN);
 		return;
 	}
+	if (call->mode == HL_MODE_PROFILE)
+		hl_lent_note_block(block.address, block.size);
 	/* That leaves a bare cell in the entry, as for a block of malloc's. */
 	hl_call_charge(call, block, requested, hook, true);
 	put(call, (struct taken_block){ block, hl_shadow_take(block.key), false });

@@ -29,7 +29,7 @@ static const struct hl_space_layout hl_space_layouts[HL_SPACE_COUNT] = {
 	                    HL_IN_HEADER(peak_epoch), .setting = HL_OPT_C_MALLOC },
 	[HL_SPACE_MAPPINGS] = { HL_CHUNK_MAPPINGS, 0, HL_IN_HEADER(mapped_peak_bytes),
 	                        HL_IN_HEADER(mapped_epoch), HL_FLAG_MAPPINGS, HL_FLAG_MAPPINGS_LOST,
-	                        HL_OPT_C_MMAP },
+	                        .setting = HL_OPT_C_MMAP },
 	[HL_SPACE_POOLS] = { HL_CHUNK_POOLS, 0, HL_IN_HEADER(pools.bytes), HL_IN_HEADER(pools.epoch),
 	                     HL_FLAG_POOLS, HL_FLAG_POOLS_LOST, HL_OPT_C_POOLS, .opens_on_use = true },
 	[HL_SPACE_PAGES] = { HL_CHUNK_PAGES, 0, HL_IN_HEADER(pages.bytes), HL_IN_HEADER(pages.epoch),

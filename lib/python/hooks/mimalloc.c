@@ -73,19 +73,8 @@ static bool try_alloc_unpicked(void *block, size_t requested, const struct hl_ho
 {
 	struct hl_thread *thread = hl_call_begin_fast(HL_PATH_SAMPLED_POOLS, hook);
 
-	if (!thread)
-		return false;
-	size_t size = size_of(requested);
-	unsigned code = hl_sized_code_of(size);
-	uint32_t *entry = code ? hl_shadow_find(hl_sized_key(block)) : NULL;
-	if (!entry || *entry || !hl_sampled_begin_unpicked(thread, block, size, requested, hook)) {
-		hl_guard_release(thread);
-		return false;
-	}
-	thread->pooled_blocks++;
-	*entry = hl_sized_entry(0, code);
-	hl_fast_end(block, thread, hl_blocks_charge_cell(thread, thread->owner->totals, size, requested));
-	return true;
+	return thread && hl_sized_try_unpicked_alloc(thread, block, hl_sized_code_of(size_of(requested)),
+	                                             requested, hook);
 }
 
 static HL_NOINLINE void alloc_otherwise(void *block, size_t requested, const struct hl_hook_frame *hook,
@@ -135,18 +124,7 @@ static bool try_free_unpicked(void *block)
 {
 	struct hl_thread *thread = hl_call_begin_fast(HL_PATH_SAMPLED_POOLS, __builtin_dwarf_cfa());
 
-	if (!thread)
-		return false;
-	uint32_t *entry = hl_shadow_find(hl_sized_key(block));
-	size_t size = entry && !hl_sized_cell_in(*entry) ? hl_sized_size_in(*entry) : 0;
-	if (!size || !hl_peak_try_update(thread)) {
-		hl_guard_release(thread);
-		return false;
-	}
-	*entry = 0;
-	thread->pooled_blocks--;
-	hl_fast_end(block, thread, hl_blocks_release_own(thread, thread->owner->totals, block, size));
-	return true;
+	return thread && hl_sized_try_unpicked_free(thread, block);
 }
 
 static HL_NOINLINE void free_otherwise(void *block)

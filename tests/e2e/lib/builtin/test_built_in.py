@@ -115,6 +115,12 @@ class BuiltIn(harness.TestCase):
             sites = sites_in(self.profile(compile_program("builtin/heaps.c", *order)), "fill")
             self.assertEqual([total(sites, cost) for cost in ("allocs", "leaked_blocks")], [1000, 0])
 
+    def test_an_arena_of_the_programs_counts_once(self):
+        process = self.profile(compile_program("builtin/arena.c", "-fno-builtin", "-lc", "-lmimalloc"))
+        self.assertEqual(total(sites_in(process, "fill"), "leaked_bytes"), 48 * MIB)
+        self.assertAlmostEqual(process["rss_latest"]["heap_in_use_bytes"], 48 * MIB, delta=MIB)
+        self.assertLess(process["rss_latest"]["mapped_bytes"] + total(process["page_sites"], "leaked_bytes"), MIB)
+
     def test_an_exception_passes_through(self):
         for library in (STATIC_JEMALLOC, ["-l:libtcmalloc_minimal.a"]):
             process = self.profile(compile_program("builtin/refused.cpp", *library))

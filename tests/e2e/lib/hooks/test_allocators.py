@@ -33,10 +33,12 @@ class Allocators(harness.TestCase):
 
     def test_calls_that_have_no_hook_are_pointed_out(self):
         program = harness.compile_program("allocators/own_calls.c", "-fno-builtin", "-ljemalloc")
-        self.assertIn("cannot see", self.heapline("--summary-only", program, "mallocx").stderr)
+        unhooked = ("-O", "c:built-in=false")
+        self.assertIn("cannot see", self.heapline(*unhooked, "--summary-only", program, "mallocx").stderr)
         for arguments in ([], ["mallocx"]):
-            self.assertIn("cannot see", self.heapline("-o", "run.csv", program, *arguments).stderr)
+            self.assertIn("cannot see", self.heapline(*unhooked, "-o", "run.csv", program, *arguments).stderr)
             self.assertIn("cannot see", str(self.report()["processes"][0]["warnings"]))
+            self.assertNotIn("cannot see", self.heapline("-o", "run.csv", program, *arguments).stderr)
 
     def test_debugging_allocator_of_glibc_is_kept(self):
         """It alone gives a block exactly the size that was asked for."""
