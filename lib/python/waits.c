@@ -10,8 +10,7 @@ enum { MOST_NESTED = 4 };
 struct hl_wait {
 	/* Workers read these. They hold while `serial` keeps the same odd value. */
 	uint64_t serial;
-	const struct hl_needs *binary; /* NULL if it is unknown, or if the thread has no Python stack */
-	uint64_t hash;
+	const struct hl_needs *binary; /* NULL if it is unknown */
 	uint32_t count;
 	bool is_cut;
 	uint32_t *numbers; /* of the Python frames, innermost first; some may be HL_HIDDEN_FRAME */
@@ -76,33 +75,37 @@ static HL_COLD struct hl_wait *make_wait(void)
 	return wait;
 }
 
-/* False if no frame is shown, or for lack of memory. A loop finds the positions of its last turn in place. */
-static bool note_frames(struct hl_wait *wait, const char *frame)
+static HL_NOINLINE bool note_frame(struct hl_wait *wait, uint32_t index, const char *frame,
+                                   uintptr_t position)
 {
-	const struct hl_python_layout *layout = &hl_python.layout;
-	uint64_t forget_count = HL_LOAD(hl_python_positions.forget_count), hash = 0;
-	uint32_t known = wait->forget_count == forget_count ? wait->count : 0, count = 0;
-	const uint32_t depth = (uint32_t)HL_SETTING(STACK_DEPTH);
+	wait->positions[index] = position;
+	HL_STORE(wait->numbers[index], hl_python_positions_number(frame, position));
+	return wait->numbers[index];
+}
 
-	wait->forget_count = forget_count;
-	for (; frame && count < depth; frame = hl_pointer_at(frame, layout->frame.caller), count++) {
-		uintptr_t position = hl_python_position_of(frame, layout->frame.form);
-		uint32_t number = wait->numbers[count];
-		if (count >= known || wait->positions[count] != position) {
-			if (!(number = hl_python_positions_number(frame, position))) {
-				HL_STORE(wait->count, 0);
-				return false;
-			}
-			wait->positions[count] = position;
-			HL_STORE(wait->numbers[count], number);
+/* Notes none for lack of memory. A loop finds most positions of its last turn in place. `form` is the
+ * layout's. */
+HL_INLINE void note_frames(struct hl_wait *wait, const char *frame, enum hl_position_form form)
+{
+	const unsigned caller = hl_python.layout.frame.caller;
+	const uint64_t forget_count = HL_LOAD(hl_python_positions.forget_count);
+	const uint32_t known = wait->forget_count == forget_count ? wait->count : 0;
+	uint32_t count = 0;
+
+	for (; frame; frame = hl_pointer_at(frame, caller), count++) {
+		uintptr_t position = hl_python_position_of(frame, form);
+		if (HL_LIKELY(count < known && wait->positions[count] == position))
+			continue;
+		if (count == HL_SETTING(STACK_DEPTH))
+			break;
+		if (!note_frame(wait, count, frame, position)) {
+			count = 0;
+			break;
 		}
-		if (number != HL_HIDDEN_FRAME)
-			hash = hl_stack_hash(hash, number);
 	}
+	wait->forget_count = forget_count;
 	HL_STORE(wait->count, count);
 	HL_STORE(wait->is_cut, frame != NULL);
-	HL_STORE(wait->hash, hash);
-	return hash;
 }
 
 static uintptr_t position_of(const char *frame)
@@ -132,8 +135,13 @@ void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl
 		return;
 	wait->hook = hook;
 	waiter->interruptions[waiter->count + 1].is_open = false;
-	bool has_stack = !HL_LOAD(hl_python_positions.is_stale) && note_frames(wait, frame);
-	HL_PUBLISH(wait->binary, has_stack ? hl_needs_find(hook->return_address) : NULL);
+	if (HL_UNLIKELY(HL_LOAD(hl_python_positions.is_stale)))
+		HL_STORE(wait->count, 0);
+	else if (HL_LIKELY(hl_python.layout.frame.form == HL_POSITION_POINTER))
+		note_frames(wait, frame, HL_POSITION_POINTER);
+	else
+		note_frames(wait, frame, hl_python.layout.frame.form);
+	HL_PUBLISH(wait->binary, hl_needs_find(hook->return_address));
 	HL_PUBLISH(wait->serial, wait->serial + 1);
 	HL_PUBLISH(waiter->count, waiter->count + 1);
 	tell_workers();
@@ -183,15 +191,30 @@ static bool has_lasted(const struct hl_wait *wait, uint64_t serial)
 	return serial % 2 && HL_LOAD(wait->serial) == serial;
 }
 
+/* 0 if no frame is shown. Most waits have no worker, so it is the workers that work this out. */
+static uint64_t hash_of(const struct hl_wait *wait)
+{
+	uint64_t hash = 0;
+
+	for (uint32_t i = HL_LOAD(wait->count); i--;) {
+		uint32_t number = HL_LOAD(wait->numbers[i]);
+		if (number != HL_HIDDEN_FRAME)
+			hash = hl_stack_hash(hash, number);
+	}
+	return hash;
+}
+
 /* Finds the thread's innermost wait that is related to found->pool. */
 static bool find_related(const struct hl_waiter *waiter, struct hl_worker *found)
 {
 	for (uint32_t i = HL_ACQUIRE(waiter->count); i--;) {
 		found->wait = HL_ACQUIRE(waiter->waits[i]);
 		found->serial = HL_ACQUIRE(found->wait->serial);
-		found->hash = HL_LOAD(found->wait->hash);
 		const struct hl_needs *binary = HL_ACQUIRE(found->wait->binary);
-		if (binary && hl_needs_include(binary, found->pool) && has_lasted(found->wait, found->serial))
+		if (!binary || !hl_needs_include(binary, found->pool))
+			continue;
+		found->hash = hash_of(found->wait);
+		if (found->hash && has_lasted(found->wait, found->serial))
 			return true;
 	}
 	return false;

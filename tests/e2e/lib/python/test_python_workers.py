@@ -42,7 +42,7 @@ class Workers(Case):
     @with_each_python
     def test_the_waiting_line(self, python):
         self.check_lines(self.run_case(python, "lines", "-Wl,-z,lazy"))
-        self.assertRegex("\n".join(self.top_rows("-n", "20")), rf"lines \(.*workers.py:{line_of('workers.py', 'malloc')}\)")
+        self.assertIn(f"lines (workers.py:{line_of('workers.py', 'malloc')})", self.top_rows("-n", "20"))
 
     def test_read_only_imports(self):
         self.check_lines(self.run_case(PYTHON, "lines", "-fno-plt", "-Wl,-z,now,-z,relro"))
@@ -50,7 +50,8 @@ class Workers(Case):
     def test_blocks_stay_in_their_thread(self):
         self.run_case(PYTHON, "lines")
         threads = self.report()["processes"][0]["threads"]
-        self.assertEqual(sum(thread["total"]["allocs"] for thread in threads if thread["name"] == "pool") // 1000, 45)
+        self.assertEqual(sum(thread["total"]["allocs"] for thread in threads if thread["name"] == "pool"),
+                         3 + 3 * 15_000)
 
     @with_each_python
     def test_several_waiting_threads(self, python):
@@ -88,4 +89,5 @@ class Workers(Case):
                          ["pool_allocate", "pool_churn", "work", WORKER, "lines", "<module>"])
         self.assertEqual(functions("stack:mode=python"), [WORKER, "lines", "<module>"])
         self.assertEqual(functions("stack:depth=3"), ["pool_allocate", WORKER, "lines"])
-        self.assert_native(self.run_case(PYTHON, "threads", options="python:stack=none"), *range(200_001, 200_006))
+        self.assert_native(self.run_case(PYTHON, "threads", options="python:stack=none"),
+                           *range(200_001, 200_006))
