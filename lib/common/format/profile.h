@@ -367,11 +367,11 @@ struct hl_residency {
 
 	/* An older entry ends here. */
 	uint64_t shared_bytes; /* the part of file_bytes that is shared memory */
-	/* If `has_rows`, the fragments have a row for each cell that had live bytes: the step of its key, as
-	 * in a moment, those bytes, and how many of them were not resident. Only the highest sample's
-	 * fragments are kept. */
+	/* For the spaces whose bits are in `row_spaces`, the fragments have a row for each cell that had live
+	 * bytes: the step of its key, as in a moment, those bytes, and how many of them were not resident.
+	 * Only the highest sample's fragments are kept. */
 	uint64_t checksum;
-	uint32_t has_rows, reserved;
+	uint32_t row_spaces, reserved;
 };
 
 enum { HL_SHORTEST_RESIDENCY = offsetof(struct hl_residency, shared_bytes) };

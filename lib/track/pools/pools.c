@@ -365,6 +365,46 @@ uint32_t hl_pools_node_of(struct hl_level *level, size_t size, bool *is_whole)
 	                                             node_itself));
 }
 
+bool hl_pools_are_used(void)
+{
+	return HL_LOAD(pools.is_used);
+}
+
+bool hl_pools_hold(void)
+{
+	return hl_lock(&pools.lock);
+}
+
+void hl_pools_release(void)
+{
+	hl_unlock(&pools.lock);
+	drain_if_unlocked();
+}
+
+/* NULL unless the record is a live block. */
+static const struct hl_cell *cell_of(uint32_t id)
+{
+	const struct hl_pool_record *record = id ? hl_pool_record(id) : NULL;
+
+	if (!record || !record->owner || record->block.is_freed)
+		return NULL;
+	return hl_pool_site(group_of(record->owner), record->block.site)->cell;
+}
+
+bool hl_pools_next_block(uint32_t *id, size_t least, struct hl_pool_extent *extent)
+{
+	while (*id < hl_pool_records.used) {
+		const struct hl_pool_record *record = hl_pool_record(++*id);
+		if (record->block.size >= least && cell_of(*id)) {
+			*extent = (struct hl_pool_extent){ record->address,
+				                           record->address + record->block.size, cell_of(*id),
+				                           cell_of(record->block.outer) };
+			return true;
+		}
+	}
+	return false;
+}
+
 void hl_pools_before_fork(void)
 {
 	if (HL_LOAD(pools.is_used) && !hl_locks_are_in_use() && hl_lock(&pools.lock))

@@ -27,6 +27,23 @@ void hl_pools_submit(const struct hl_pool_change *change);
 /* The node of a stack that allocates `size` bytes, or 0. *is_whole is false if the stack was shortened. */
 uint32_t hl_pools_node_of(struct hl_level *level, size_t size, bool *is_whole);
 
+bool hl_pools_are_used(void);
+
+/* For a sample of RSS, once pools are used: keeps the blocks as they are, until hl_pools_release. False if
+ * that is not possible. It comes before hl_storage_lock, and so hl_pools_release comes after that is given
+ * up. */
+bool hl_pools_hold(void);
+void hl_pools_release(void);
+
+/* While they are held: the next live block of at least `least` bytes. Start with *id = 0, which counts the
+ * records that were looked at. False after the last. */
+struct hl_pool_extent {
+	uintptr_t start, end;
+	const struct hl_cell *cell,
+		*outer_cell; /* its own, and that of the block it is carved from; may be NULL */
+};
+bool hl_pools_next_block(uint32_t *id, size_t least, struct hl_pool_extent *extent);
+
 /* Around a fork, changes go to the queue, so that the child copies consistent tables. Both the parent and the
  * child call hl_pools_after_fork. */
 void hl_pools_before_fork(void);

@@ -1,14 +1,16 @@
 #include "track/resident/absent.h"
 
 #include "base/allocator.h"
+#include "base/program.h"
 #include "base/settings.h"
+#include "track/pools/pools.h"
 #include "track/resident/cell_rows.h"
 #include "track/resident/large_blocks.h"
 #include "track/sampling.h"
 #include "track/sized_entries.h"
 #include "track/spaces.h"
 
-enum { RUN_NS = 150, BLOCK_NS = 40, PEEK_NS = 1000 };
+enum { RUN_NS = 150, BLOCK_NS = 40, PEEK_NS = 1000, RECORD_NS = 5 };
 enum { KEYS_PER_ORDINARY = HL_SHADOW_LARGE / HL_SHADOW_ORDINARY }; /* the most that such a block spans */
 
 static uint64_t overlap(const struct hl_absent *absent, uintptr_t start, uintptr_t end)
@@ -28,7 +30,7 @@ static uint64_t charge(struct hl_absent *absent, uint32_t entry, uintptr_t start
 		return 0;
 	if (HL_SETTING(STACK_SAMPLING))
 		bytes = hl_sampling_scale(bytes, size);
-	hl_cell_rows_add_absent(hl_cells_at(id), bytes);
+	hl_cell_rows_add_absent(hl_cells_at(id), (int64_t)bytes);
 	return bytes;
 }
 
@@ -181,7 +183,7 @@ void hl_absent_in_mappings(void *context, uintptr_t start, uintptr_t end)
 	absent->run_end = end;
 	for (const struct hl_range *range = hl_ranges_after(mappings, start); range && range->start < end;
 	     range = hl_ranges_after(mappings, range->end)) {
-		hl_cell_rows_add_absent(range->owner, overlap(absent, range->start, range->end));
+		hl_cell_rows_add_absent(range->owner, (int64_t)overlap(absent, range->start, range->end));
 		absent->work_ns += RUN_NS;
 	}
 }
@@ -210,4 +212,27 @@ void hl_absent_find_in_files(struct hl_absent *absent, struct hl_resident *fallb
 	absent->work_ns += pagemap.work_ns;
 	fallback->has_failed |= pagemap.has_failed;
 	hl_resident_close(&pagemap);
+}
+
+/* An outer block counts only with what is not carved from it, and so do its absent bytes. */
+static void in_pool_block(void *context, uintptr_t start, uintptr_t end)
+{
+	const struct hl_pool_extent *block = context;
+	int64_t bytes = (int64_t)(HL_MIN(end, block->end) - HL_MAX(start, block->start));
+
+	hl_cell_rows_add_absent(block->cell, bytes);
+	if (block->outer_cell)
+		hl_cell_rows_add_absent(block->outer_cell, -bytes);
+}
+
+void hl_absent_find_in_pools(struct hl_absent *absent, struct hl_resident *resident)
+{
+	struct hl_pool_extent block;
+	uint32_t id = 0;
+
+	/* The program may name any address, also one that the kernel would refuse. */
+	while (hl_pools_next_block(&id, hl_program.page_size, &block))
+		if (!(block.end >> HL_SHADOW_ADDRESS_BITS))
+			hl_resident_visit(resident, block.start, block.end, in_pool_block, &block);
+	absent->work_ns += (uint64_t)id * RECORD_NS;
 }

@@ -31,4 +31,8 @@ void hl_absent_in_mappings(void *context, uintptr_t start, uintptr_t end);
 /* Asks the kernel about the mappings of files and of shared memory. */
 void hl_absent_find_in_files(struct hl_absent *absent, struct hl_resident *fallback);
 
+/* The same for the blocks of pools, between hl_pools_hold and hl_pools_release. Blocks smaller than a page
+ * are taken to be resident. */
+void hl_absent_find_in_pools(struct hl_absent *absent, struct hl_resident *resident);
+
 #endif

@@ -10,7 +10,7 @@ enum { FIRST_SLOTS = 64, GROWTH = 4, CELL_NS = 8, ROW_NS = 30 };
 
 struct slot {
 	const struct hl_cell *cell; /* NULL if the slot is free */
-	uint64_t absent;
+	int64_t absent;
 };
 
 static struct cell_rows {
@@ -50,7 +50,7 @@ static struct slot *slot_of(const struct hl_cell *cell)
 	return &slots[index];
 }
 
-void hl_cell_rows_add_absent(const struct hl_cell *cell, uint64_t bytes)
+void hl_cell_rows_add_absent(const struct hl_cell *cell, int64_t bytes)
 {
 	struct slot *slot = slot_of(cell);
 
@@ -71,19 +71,21 @@ bool hl_cell_rows_have_overflowed(void)
 static void write_row(enum hl_space space, uint32_t id, uint64_t live)
 {
 	uint8_t bytes[2 * HL_VARINT_MAX];
-	uint64_t absent = slot_of(hl_space_cell_at(space, id))->absent;
+	uint64_t absent = (uint64_t)HL_MAX(slot_of(hl_space_cell_at(space, id))->absent, 0);
 	const uint8_t *end = hl_varint_put(hl_varint_put(bytes, live), HL_MIN(absent, live));
 
 	hl_fragments_write(&rows.written,
 	                   (struct hl_moment_row){ hl_moment_key(space, id), bytes, (size_t)(end - bytes) });
 }
 
-uint64_t hl_cell_rows_write(struct hl_residency *sample)
+uint64_t hl_cell_rows_write(struct hl_residency *sample, uint32_t spaces)
 {
 	uint64_t work_ns = 0;
 	struct hl_cell cell;
 
 	for (enum hl_space space = 0; space < HL_SPACE_COUNT; space++) {
+		if (!(spaces & 1U << space))
+			continue;
 		for (uint32_t id = 0; !rows.written.has_failed && hl_space_next_cell(space, &id, &cell);) {
 			bool has_row = (int64_t)cell.live_bytes > 0 && cell.subject != HL_SUBJECT_TOTALS;
 			if (has_row)
@@ -91,8 +93,8 @@ uint64_t hl_cell_rows_write(struct hl_residency *sample)
 			work_ns += CELL_NS + (has_row ? ROW_NS : 0);
 		}
 	}
-	sample->has_rows = hl_fragments_finish(&rows.written);
-	if (!sample->has_rows)
+	sample->row_spaces = hl_fragments_finish(&rows.written) ? spaces : 0;
+	if (!sample->row_spaces)
 		rows.written = (struct hl_fragment_writer){ 0 };
 	sample->first_fragment = rows.written.first;
 	sample->checksum = rows.written.checksum;

@@ -15,13 +15,13 @@ void hl_cell_rows_reset(void);
 
 /* Empties the table, and enlarges it if it has overflowed. False for lack of memory. */
 bool hl_cell_rows_begin(void);
-void hl_cell_rows_add_absent(const struct hl_cell *cell, uint64_t bytes);
+void hl_cell_rows_add_absent(const struct hl_cell *cell, int64_t bytes);
 /* Whether some cell found no room since hl_cell_rows_begin. */
 bool hl_cell_rows_have_overflowed(void);
 
-/* Stores a row for each cell of any space that has live bytes, and points the sample at them unless there is
- * no room. Returns an estimate of the time that it took. */
-uint64_t hl_cell_rows_write(struct hl_residency *sample);
+/* Stores a row for each cell that has live bytes, in the spaces whose bits are in `spaces`, and points the
+ * sample at them unless there is no room. Returns an estimate of the time that it took. */
+uint64_t hl_cell_rows_write(struct hl_residency *sample, uint32_t spaces);
 /* Call it once a new highest sample is published, with or without rows. It frees those of the one before. */
 void hl_cell_rows_replace(void);
 

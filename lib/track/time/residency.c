@@ -9,6 +9,7 @@
 #include "common/sys/sys.h"
 #include "python/interpreter.h"
 #include "store/chunks.h"
+#include "track/pools/pools.h"
 #include "track/resident/absent.h"
 #include "track/resident/cell_rows.h"
 #include "track/spaces.h"
@@ -44,15 +45,20 @@ static struct residency {
 	} release;
 } state;
 
+/* The locks that a sample got. Without the first, it does not look at cells. */
+struct held_locks {
+	bool storage, pools;
+};
+
 /* Resident bytes of each kind of region. They may overlap, and other threads ran while they were counted. */
 struct census {
 	const struct hl_usage *usage; /* the kernel's totals */
 	struct hl_resident resident;
 	struct hl_absent absent;
 	bool is_vast_pass;
-	bool traces_heap, traces_all;       /* which absent pages are traced to their blocks */
-	uint64_t absent_in_allocator;       /* live bytes, outside the blocks */
-	uint64_t allocator, allocator_size; /* outside the blocks */
+	bool traces_heap, traces_all, traces_pools; /* which absent pages are traced to their blocks */
+	uint64_t absent_in_allocator;               /* live bytes, outside the blocks */
+	uint64_t allocator, allocator_size;         /* outside the blocks */
 	uint64_t blocks, blocks_size;
 	uint64_t mappings[HL_MAPPING_FILE];
 	uint64_t own, own_files, own_shared;
@@ -233,6 +239,8 @@ static bool take_census(struct census *census)
 		hl_absent_find_in_files(&census->absent, &census->resident);
 	hl_unlock(&hl_own_memory.lock);
 	hl_regions_unlock();
+	if (census->traces_pools)
+		hl_absent_find_in_pools(&census->absent, &census->resident);
 	return true;
 }
 
@@ -366,20 +374,21 @@ static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_o
 	       (latest && exceeds(latest + moved, latest, 32));
 }
 
-/* Takes a census, and again with more room if it has found absent bytes in too many cells. `has_cells` says
- * whether hl_storage_lock is held. */
-static bool survey(struct census *census, const struct hl_usage *usage, struct hl_counts heap, bool has_cells)
+/* Takes a census, and again with more room if it has found absent bytes in too many cells. */
+static bool survey(struct census *census, const struct hl_usage *usage, struct hl_counts heap,
+                   struct held_locks held)
 {
 	bool is_taken;
 
 	do {
-		bool traces = has_cells && hl_cell_rows_begin();
+		bool traces = held.storage && hl_cell_rows_begin();
 		*census = (struct census){ .usage = usage,
 			                   .absent = { .peek.is_sandboxed = usage->is_sandboxed,
 			                               .has_sized_blocks = heap.pooled_blocks > 0 },
 			                   .traces_heap = traces,
 			                   .traces_all = traces &&
 			                                 (uint64_t)usage->rss_bytes >= state.highest_rss };
+		census->traces_pools = census->traces_all && held.pools;
 		if (!hl_resident_open(&census->resident, usage->is_sandboxed))
 			return false;
 		is_taken = take_census(census);
@@ -389,22 +398,30 @@ static bool survey(struct census *census, const struct hl_usage *usage, struct h
 	return is_taken;
 }
 
+/* A bit for each space whose absent bytes are known. */
+static uint32_t traced_spaces(const struct census *census)
+{
+	uint32_t all = (1U << HL_SPACE_COUNT) - 1;
+
+	return census->traces_pools || !hl_pools_are_used() ? all : all & ~(1U << HL_SPACE_POOLS);
+}
+
 /* False if it could not. Else *rss has the sample's parts. */
-static bool take_sample(const struct hl_usage *usage, struct hl_counts heap, uint64_t now_ns, bool has_cells,
-                        struct hl_rss_parts *rss)
+static bool take_sample(const struct hl_usage *usage, struct hl_counts heap, uint64_t now_ns,
+                        struct held_locks held, struct hl_rss_parts *rss)
 {
 	struct census census;
 	uint64_t private_mapped;
 
-	if (!survey(&census, usage, heap, has_cells))
+	if (!survey(&census, usage, heap, held))
 		return false;
 	struct hl_residency parts = divide(usage, &census, heap, &private_mapped);
 	uint64_t work_ns = census.resident.work_ns + census.absent.work_ns;
 	parts.flags |= flags_of(&census, usage, (uint64_t)heap.live);
 	if (census.traces_all && !census.resident.has_failed)
-		work_ns += hl_cell_rows_write(&parts);
+		work_ns += hl_cell_rows_write(&parts, traced_spaces(&census));
 	store(parts, now_ns);
-	if (has_cells && state.highest == state.latest)
+	if (held.storage && state.highest == state.latest)
 		hl_cell_rows_replace();
 	*rss = (struct hl_rss_parts){ .own = parts.own_bytes,
 		                      .shared = parts.file_bytes + parts.mapped_bytes - private_mapped,
@@ -428,10 +445,15 @@ void hl_residency_consider(const struct hl_usage *usage, uint64_t now_ns, enum h
 	if (!state.slots || usage->rss_bytes < 0 || usage->file_bytes < 0 || usage->shared_bytes < 0 ||
 	    !is_worthwhile((uint64_t)usage->rss_bytes, heap.live, now_ns, occasion))
 		return;
-	bool has_cells = hl_lock(&hl_storage_lock);
-	bool is_taken = take_sample(usage, heap, now_ns, has_cells, &rss);
-	if (has_cells)
+	struct held_locks held = { .pools = hl_pools_are_used() &&
+		                            (uint64_t)usage->rss_bytes >= state.highest_rss &&
+		                            hl_pools_hold() };
+	held.storage = hl_lock(&hl_storage_lock);
+	bool is_taken = take_sample(usage, heap, now_ns, held, &rss);
+	if (held.storage)
 		hl_unlock(&hl_storage_lock);
+	if (held.pools)
+		hl_pools_release();
 	if (is_taken)
 		hl_unseen_note(usage, rss, occasion == HL_AT_END);
 }

@@ -68,7 +68,7 @@ int hl_residency_read(struct hl_profile_reader *reader)
 		if (result < 0)
 			return result;
 		pick(&reader->file, samples);
-		if (!samples[HL_RESIDENCY_HIGHEST].has_rows)
+		if (!samples[HL_RESIDENCY_HIGHEST].row_spaces)
 			return 0;
 		result = hl_chunks_read(&reader->file, HL_CHUNK_FRAGMENTS);
 		if (result < 0)
@@ -112,15 +112,14 @@ int hl_residency_decode(struct hl_profile_reader *reader, struct hl_profile_data
 		reader->file.tables[HL_CHUNK_RESIDENCY].stored_size > HL_SHORTEST_RESIDENCY;
 	for (int i = 0; i < HL_RESIDENCY_COUNT; i++)
 		data->residency[i].file_bytes -= data->residency[i].shared_bytes;
-	if (reader->has_rss_rows) {
-		exact[HL_COST_RESIDENT_BYTES] = (int64_t)highest->in_use_bytes;
-		exact[HL_COST_AT_RSS_BYTES] = (int64_t)highest->heap_bytes;
-		return decode_rows(reader);
-	}
 	for (int space = 0; space < HL_SPACE_COUNT; space++)
-		if (data->tables[space])
+		if (data->tables[space] && !(reader->has_rss_rows && highest->row_spaces & 1U << space))
 			data->tables[space]->unknown |= HL_COSTS_AT_RSS;
-	return 0;
+	if (!reader->has_rss_rows)
+		return 0;
+	exact[HL_COST_RESIDENT_BYTES] = (int64_t)highest->in_use_bytes;
+	exact[HL_COST_AT_RSS_BYTES] = (int64_t)highest->heap_bytes;
+	return decode_rows(reader);
 }
 
 static uint32_t in_kib(uint64_t bytes)

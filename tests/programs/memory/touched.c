@@ -3,6 +3,7 @@
 #include "cases/case.h"
 
 #include <fcntl.h>
+#include <heapline.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <malloc.h>
@@ -125,6 +126,23 @@ static FRAME void mapped_file(void)
 	memset(file, 1, 4 * MIB);
 }
 
+static FRAME void carved(char *start)
+{
+	heapline_pool_alloc(&page, start, 8 * MIB);
+	note(__func__, start, 8 * MIB, 3 * MIB);
+}
+
+/* A block of 32 MiB in one pool, whose last 8 are a block of another. */
+static FRAME void pooled(void)
+{
+	char *start = mmap(NULL, 32 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	heapline_pool_alloc(&block_count, start, 32 * MIB);
+	note(__func__, start, 24 * MIB, 5 * MIB);
+	carved(start + 24 * MIB);
+	NO_TAIL();
+}
+
 static void *tides(void *seed)
 {
 	char *held[64] = { 0 };
@@ -242,7 +260,7 @@ int main(int argc, char **argv)
 	} scenes[] = { SCENE(sizes),       SCENE(of_1g),   SCENE(in_thread),   SCENE(holes),
 		       SCENE(many_stacks), SCENE(mapped),  SCENE(mapped_file), SCENE(amid_threads),
 		       SCENE(late_spike),  SCENE(sandbox), SCENE(forked),      SCENE(ballast),
-		       SCENE(die) };
+		       SCENE(die),         SCENE(pooled) };
 
 	page = (size_t)sysconf(_SC_PAGESIZE);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);

@@ -11,9 +11,9 @@ COSTS = ("held_at_rss_bytes", "resident_bytes")
 
 
 class Resident(Case):
-    def play(self, *scenes, flags=(), name="run.csv", **options):
+    def play(self, *scenes, flags=(), link=(), name="run.csv", **options):
         """For each function that allocated, the program's own count of COSTS."""
-        program = compile_program("memory/touched.c")
+        program = compile_program("memory/touched.c", *link)
         counted = collections.defaultdict(lambda: [0, 0])
         for line in self.heapline("-q", "-o", name, *flags, program, *scenes, **options).stdout.splitlines():
             function, size, resident = line.split()
@@ -30,6 +30,12 @@ class Resident(Case):
             for cost, expected in zip(COSTS, counted[function]):
                 self.assertAlmostEqual(total(sites, cost), expected, delta=error * counted[function][0],
                                        msg=f"{cost} of {function}")
+
+    def space(self, key):
+        """Another space in the shape of a process, with the innermost function of each site."""
+        report = self.report()
+        return {"sites": [{**site, "functions": [report["frames"][site["stack"][0]]["function"]]}
+                          for site in report["processes"][0][key]]}
 
     def check_table(self, counted):
         sample = self.process()["rss_highest"]
@@ -65,6 +71,11 @@ class Resident(Case):
                 self.check(counted, error=0.01, leave_out=["mixed", "filled"])
                 self.check(counted, error=0.25)
 
+    def test_a_built_in_allocator(self):
+        counted = self.play("sizes", "of_1g", "ballast", link=("-l:libjemalloc.a", "-lm", "-ldl"))
+        self.check(counted)
+        self.assertLess(self.check_table(counted)["other_bytes"], 4 * MIB)
+
     def test_while_other_threads_free_and_unmap(self):
         self.check(self.play("amid_threads", "ballast", "ballast"))
 
@@ -84,11 +95,12 @@ class Resident(Case):
 
     def test_mappings(self):
         counted = self.play("mapped", "mapped_file")
-        report = self.report()
-        mappings = {"sites": [{**site, "functions": [report["frames"][site["stack"][0]]["function"]]}
-                              for site in report["processes"][0]["mmap_sites"]]}
+        mappings = self.space("mmap_sites")
         self.check(counted, mappings, error=0)
         self.assertAlmostEqual(total(sites_in(mappings, "mapped_file"), "resident_bytes"), 5 * MIB, delta=MIB)
+
+    def test_pools(self):
+        self.check(self.play("pooled"), self.space("pool_sites"), error=0)
 
     def test_a_peak_of_rss_that_is_none_of_the_heap(self):
         self.play("late_spike")

@@ -15,6 +15,13 @@ NAMED = {name.split("(")[0]: dict(zip(COSTS.values(), costs)) for name, costs in
 
 
 class Views(html_case.Case):
+    def test_untouched_blocks_are_marked_and_resident_bytes_can_be_chosen(self):
+        self.record_run("run.csv", compile_program("memory/touched.c"), "of_1g", "ballast")
+        marked = [row["name"] for row in self.show("run.csv").rows("holders") if "untouched" in row["name"]]
+        self.assertRegex("\n".join(marked), r"\Aof_1g .*mostly untouched: 2.0 MiB of 1.0 GiB resident\Z")
+        page = self.show("--flamegraph-cost-type=resident", "run.csv", fragment="view=flame")
+        self.assertIn("Resident at the highest RSS: 50.0 MiB", page.text("main"))
+
     def test_overview(self):
         page = self.show(self.record_known())
         process, text = self.process(), self.text("run.csv")
