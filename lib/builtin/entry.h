@@ -9,8 +9,14 @@
 #include "builtin/families.h"
 #include "hooks/sized.h"
 
+/* An entry may return a size beside the block. */
+struct hl_entry_result {
+	uintptr_t first, second;
+};
+
 /* No entry has more arguments, and all are integers or pointers. A hook gets its entry as a seventh. */
-typedef uintptr_t hl_entry_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef struct hl_entry_result hl_entry_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                                 uintptr_t);
 #define HL_ENTRY_PARAMETERS \
 	uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, double context
 #define HL_ENTRY_ARGUMENTS a, b, c, d, e, f

@@ -6,7 +6,7 @@
 
 const struct hl_family hl_families[HL_FAMILY_COUNT] = {
 	[HL_JEMALLOC] = { "jemalloc",
-	                  { "mallocx", "sdallocx", "malloc_message" },
+	                  { "mallocx", "malloc_message" },
 	                  { "malloc_default", "free_default", "sdallocx_default", "sdallocx_noflags",
 	                    "fallback_impl", "fallbackNewImpl", "newImpl" },
 	                  { "pages_", "sdallocx", "free_sized", "free_aligned_sized" } },
@@ -20,6 +20,10 @@ const struct hl_family hl_families[HL_FAMILY_COUNT] = {
 	                  { "allocate_full" },
 	                  { "tc_", "tcmalloc", "TCMalloc", "SbrkSysAllocator", "MmapSysAllocator",
 	                    "dispatch_allocate_full" } },
+	[HL_GOOGLE_TCMALLOC] = { "tcmalloc",
+	                         { "TCMallocInternalMalloc" },
+	                         { "slow_alloc", "FreeSmallSlow", "InvokeHooksAndFree" },
+	                         { "tcmalloc", "TCMallocInternal", "TcmallocSlab" } },
 	[HL_TBB] = { "TBB",
 	             { "scalable_malloc", "scalable_aligned_malloc" },
 	             { "internalMalloc", "internalPoolMalloc", "internalPoolFree", "allocateAligned" },
@@ -75,6 +79,18 @@ static const struct entry_row tcmalloc_rows[] = {
 	{ "newarray_aligned_nothrow", HL_ALLOCATES, "sa" }, { "delete*", HL_FREES, "b" }, { 0 },
 };
 
+/* The forms that also return the size count as throwing, since only the general hook passes a pair on. */
+static const struct entry_row google_tcmalloc_rows[] = {
+	{ "TCMallocInternalMalloc", HL_ALLOCATES, "s" }, { "TCMallocInternalCalloc", HL_ALLOCATES, "ns" },
+	{ "TCMallocInternalRealloc", HL_RESIZES, "bs" }, { "TCMallocInternalReallocArray", HL_RESIZES, "bns" },
+	{ "TCMallocInternalMemalign", HL_ALLOCATES, "as" }, { "TCMallocInternalAlignedAlloc", HL_ALLOCATES, "as" },
+	{ "TCMallocInternalPosixMemalign", HL_ALLOCATES, "ras" }, { "TCMallocInternalValloc", HL_ALLOCATES, "s" },
+	{ "TCMallocInternalPvalloc", HL_ALLOCATES, "s" }, { "TCMallocInternalNew*", HL_ALLOCATES, "s!" },
+	{ "tcmalloc_size_returning_operator_new*", HL_ALLOCATES, "s!" }, { "__size_returning_new*", HL_ALLOCATES, "s!" },
+	{ "TCMallocInternalFree*", HL_FREES, "b" }, { "TCMallocInternalDelete*", HL_FREES, "b" },
+	{ "TCMallocInternalSdallocx", HL_FREES, "b" }, { "TCMallocInternalMallocSize", HL_TELLS_SIZE, "b" }, { 0 },
+};
+
 static const struct entry_row tbb_rows[] = {
 	{ "aligned_malloc", HL_ALLOCATES, "sa" }, { "aligned_realloc", HL_RESIZES, "bsa" },
 	{ "aligned_free", HL_FREES, "b" }, { "msize", HL_TELLS_SIZE, "b" }, { 0 },
@@ -86,7 +102,7 @@ static const struct entry_row operator_rows[] = {
 	{ "_ZnwmSt11align_val_t", HL_ALLOCATES, "sa!" }, { "_ZnamSt11align_val_t", HL_ALLOCATES, "sa!" },
 	{ "_ZnwmSt11align_val_tRKSt9nothrow_t", HL_ALLOCATES, "sa" },
 	{ "_ZnamSt11align_val_tRKSt9nothrow_t", HL_ALLOCATES, "sa" },
-	{ "_ZdlPv*", HL_FREES, "b" }, { "_ZdaPv*", HL_FREES, "b" }, { 0 },
+	{ "_Znwm*", HL_ALLOCATES, "s!" }, { "_Znam*", HL_ALLOCATES, "s!" }, { "_ZdlPv*", HL_FREES, "b" }, { "_ZdaPv*", HL_FREES, "b" }, { 0 },
 };
 /* clang-format on */
 
@@ -95,9 +111,8 @@ static const struct {
 	const char *stem;
 	const struct entry_row *rows;
 } namings[HL_FAMILY_COUNT] = {
-	[HL_JEMALLOC] = { "", jemalloc_rows },
-	[HL_MIMALLOC] = { "mi_", mimalloc_rows },
-	[HL_TCMALLOC] = { "tc_", tcmalloc_rows },
+	[HL_JEMALLOC] = { "", jemalloc_rows },    [HL_MIMALLOC] = { "mi_", mimalloc_rows },
+	[HL_TCMALLOC] = { "tc_", tcmalloc_rows }, [HL_GOOGLE_TCMALLOC] = { "", google_tcmalloc_rows },
 	[HL_TBB] = { "scalable_", tbb_rows },
 };
 
@@ -143,7 +158,8 @@ static const struct entry_row *row_of(enum hl_family_id family, struct name_part
 {
 	const struct entry_row *row = row_in(namings[family].rows, name);
 
-	return row ? row : row_in(c_rows, name);
+	/* Google's tcmalloc has C's names only as aliases. */
+	return row || family == HL_GOOGLE_TCMALLOC ? row : row_in(c_rows, name);
 }
 
 static int8_t index_of(const struct entry_row *row, char letter, int first)
@@ -211,7 +227,7 @@ bool hl_name_has_any(const char *name, const char *const *parts)
 	return false;
 }
 
-/* All four have steps of 16 bytes at first, and then about four classes for each doubling. Only jemalloc
+/* They all have steps of 16 bytes at first, and then about four classes for each doubling. Only jemalloc
  * keeps those up for large blocks. */
 size_t hl_family_round(enum hl_family_id family, size_t requested, size_t alignment)
 {

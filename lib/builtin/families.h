@@ -9,7 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum hl_family_id { HL_JEMALLOC, HL_MIMALLOC, HL_TCMALLOC, HL_TBB, HL_FAMILY_COUNT };
+/* tcmalloc is that of gperftools. Google's later one has other names. */
+enum hl_family_id { HL_JEMALLOC, HL_MIMALLOC, HL_TCMALLOC, HL_GOOGLE_TCMALLOC, HL_TBB, HL_FAMILY_COUNT };
 
 enum __attribute__((packed)) hl_entry_role {
 	HL_NO_ENTRY,

@@ -11,7 +11,7 @@ enum { MOST_ARGUMENTS = 6 };
 struct entry_call {
 	const struct hl_hooked_entry *entry;
 	uintptr_t arguments[MOST_ARGUMENTS];
-	uintptr_t result;
+	struct hl_entry_result result;
 };
 
 static uintptr_t argument(const struct entry_call *call, int index, uintptr_t otherwise)
@@ -88,9 +88,9 @@ static void allocate_any(struct entry_call *call, const struct hl_hook_frame *ho
 		call_inside(call);
 	else if (!call_throwing(call))
 		return;
-	void *block = (void *)call->result;
+	void *block = (void *)call->result.first;
 	if (kind->result != HL_NO_ARGUMENT)
-		block = (int)call->result == 0 ? *(void **)call->arguments[kind->result] : NULL;
+		block = (int)call->result.first == 0 ? *(void **)call->arguments[kind->result] : NULL;
 	if (!block)
 		return;
 	size_t requested = kind->role == HL_COPIES_STRING ? strlen(block) + 1 : requested_by(call);
@@ -109,8 +109,9 @@ static struct hl_resized call_resize(void *context)
 
 	call_inside(call);
 	if (kind->role == HL_RESIZES_IN_PLACE)
-		return (struct hl_resized){ (void *)call->arguments[kind->block], .size = call->result };
-	void *block = (void *)call->result;
+		return (struct hl_resized){ (void *)call->arguments[kind->block],
+			                    .size = call->result.first };
+	void *block = (void *)call->result.first;
 	/* With a size of 0, NULL is no failure: the block is gone. */
 	bool is_zero = !call->arguments[kind->size] || !argument(call, kind->count, 1);
 	return (struct hl_resized){ block, block ? usable_size_after(call, block, requested) : 0,
@@ -142,9 +143,9 @@ static void destroy_heap(struct entry_call *call)
 	call_inside(call);
 }
 
-static HL_NOINLINE uintptr_t record_call(HL_ENTRY_PARAMETERS)
+static HL_NOINLINE struct hl_entry_result record_call(HL_ENTRY_PARAMETERS)
 {
-	struct entry_call call = { hl_detour_context(context), { HL_ENTRY_ARGUMENTS }, 0 };
+	struct entry_call call = { hl_detour_context(context), { HL_ENTRY_ARGUMENTS }, { 0 } };
 	const struct hl_entry_kind *kind = &call.entry->kind;
 	const struct hl_hooked_allocator *allocator = call.entry->allocator;
 	void *block = (void *)argument(&call, kind->block, 0);
@@ -171,7 +172,7 @@ static HL_NOINLINE uintptr_t record_call(HL_ENTRY_PARAMETERS)
 }
 
 /* Has no frame, since each malloc and free comes this way where the allocator is the one behind malloc. */
-uintptr_t hl_builtin_general_hook(HL_ENTRY_PARAMETERS)
+struct hl_entry_result hl_builtin_general_hook(HL_ENTRY_PARAMETERS)
 {
 	const struct hl_hooked_entry *entry = hl_detour_context(context);
 	bool is_inner = hl_tls.built_in_call == HL_BUILT_IN_INSIDE || hl_tls.guard == HL_GUARD_UNCOUNTED;

@@ -4,6 +4,6 @@
 
 #include "builtin/entry.h"
 
-uintptr_t hl_builtin_general_hook(HL_ENTRY_PARAMETERS);
+struct hl_entry_result hl_builtin_general_hook(HL_ENTRY_PARAMETERS);
 
 #endif

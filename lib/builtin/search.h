@@ -5,7 +5,7 @@
 #include "base/symtab.h"
 #include "builtin/families.h"
 
-enum { HL_MOST_FOUND = 6, HL_MOST_ENTRIES = 192, HL_MOST_SLOW_PATHS = 32, HL_MOST_SPANS = 6 };
+enum { HL_MOST_FOUND = 6, HL_MOST_ENTRIES = 192, HL_MOST_SLOW_PATHS = 96, HL_MOST_SPANS = 6 };
 
 /* Addresses are those in the file. */
 struct hl_code_span {
