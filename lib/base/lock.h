@@ -1,9 +1,9 @@
 /* lock.h: a lock that gives up rather than hang the program. Its holder may have been interrupted by the very
  * handler that now asks for it, stopped by a garbage collector, or taken out of heapline by longjmp.
  *
- * Lock order: start, finish, confine, keep, triggers, dumps, peak, timeline, unseen, record, pools, profile,
- * children, destination, unwinder, regions, own memory. The lock of the thread list is never nested. Only the
- * pools and the regions are locked across fork: a child builds the rest of its state anew. */
+ * Lock order: start, finish, confine, keep, triggers, dumps, peak, timeline, pages, unseen, record, pools,
+ * profile, children, destination, unwinder, regions, own memory. The lock of the thread list is never nested.
+ * Only the pools and the regions are locked across fork: a child builds the rest of its state anew. */
 #ifndef HL_BASE_LOCK_H
 #define HL_BASE_LOCK_H
 

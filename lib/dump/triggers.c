@@ -33,7 +33,8 @@ enum { DUMPS_WITHOUT_PAUSE = 8, PAUSE_S = 10, SECOND_NS = 1000000000 };
 /* The figures that take no system call to read. */
 struct figures {
 	int64_t time_ns, heap, allocs, allocated, freed;
-	int64_t held; /* the heap and the program's mappings */
+	int64_t held;  /* the heap, the program's mappings, and `pages` */
+	int64_t pages; /* resident in those mappings. They add to RSS, but not to the virtual size */
 };
 
 static struct triggers {
@@ -45,7 +46,7 @@ static struct triggers {
 	} due; /* the figures at which the other intervals end */
 	/* The kernel is asked again at reading_ns, or when `held` has moved by `leeway`. */
 	int64_t reading_ns, held_at_reading, leeway;
-	int64_t virtual_not_held; /* the virtual size less `held` */
+	int64_t virtual_not_held; /* the virtual size less the heap and the mappings */
 } state;
 
 /* While all figures are within these bounds, nothing is due. They are read without the lock. */
@@ -66,13 +67,15 @@ static struct figures figures_at(uint64_t now_ns)
 {
 	struct hl_counts counts = hl_threads_sum();
 	int64_t heap = HL_MAX(counts.live, 0), mapped = hl_space_bytes(HL_SPACE_MAPPINGS);
+	int64_t pages = HL_MAX(hl_space_bytes(HL_SPACE_PAGES), 0);
 
 	return (struct figures){ (int64_t)now_ns,
 		                 heap,
 		                 (int64_t)counts.allocs,
 		                 HL_LOAD(hl_cumulative.allocated),
 		                 HL_LOAD(hl_cumulative.freed),
-		                 heap + HL_MAX(mapped, 0) };
+		                 heap + HL_MAX(mapped, 0) + pages,
+		                 pages };
 }
 
 static int64_t after(int64_t base, int64_t step)
@@ -194,10 +197,11 @@ static bool needs_reading(const struct figures *now, int64_t released)
  * yet. */
 static int64_t virtual_size(const struct figures *now, int64_t measured, bool is_growing)
 {
+	int64_t held = now->held - now->pages;
+
 	if (!is_growing)
-		state.virtual_not_held = measured - now->held;
-	return state.kernel[VIRTUAL].is_above ? measured
-	                                      : HL_MIN(measured, state.virtual_not_held + now->held);
+		state.virtual_not_held = measured - held;
+	return state.kernel[VIRTUAL].is_above ? measured : HL_MIN(measured, state.virtual_not_held + held);
 }
 
 static void check_kernel(const struct figures *now, bool is_growing)

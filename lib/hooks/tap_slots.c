@@ -13,7 +13,7 @@ enum { LEAST_MAPPING = 64 << 10, LEAST_TOTAL = 2 << 20, MOST_BINARIES = 32, MOST
 /* The binaries that have made private mappings. One that comes when the table is full replaces the oldest. */
 static struct {
 	struct hl_lock lock;
-	struct mapper {
+	struct mapping_binary {
 		uintptr_t start, end;
 		uint64_t identity, bytes;
 	} binaries[MOST_BINARIES];
@@ -85,15 +85,15 @@ static void tap_program(void)
 	mappers.has_tapped_program = true;
 }
 
-static struct mapper *mapper_of(const struct hl_object *object)
+static struct mapping_binary *mapper_of(const struct hl_object *object)
 {
 	uint64_t identity = hl_object_identity(object->map);
 
 	for (unsigned i = 0; i < HL_MIN(mappers.count, MOST_BINARIES); i++)
 		if (mappers.binaries[i].identity == identity)
 			return &mappers.binaries[i];
-	struct mapper *mapper = &mappers.binaries[mappers.count % MOST_BINARIES];
-	*mapper = (struct mapper){ .identity = identity };
+	struct mapping_binary *mapper = &mappers.binaries[mappers.count % MOST_BINARIES];
+	*mapper = (struct mapping_binary){ .identity = identity };
 	HL_PUBLISH(mappers.count, mappers.count + 1);
 	return mapper;
 }
@@ -106,7 +106,7 @@ bool hl_tap_slots_note_mapping(uintptr_t caller, size_t size)
 		return false;
 	if (!hl_object_find(caller, &object) || !hl_try_lock(&mappers.lock))
 		return size >= LEAST_TOTAL;
-	struct mapper *mapper = mapper_of(&object);
+	struct mapping_binary *mapper = mapper_of(&object);
 	uint64_t before = mapper->bytes, after = mapper->bytes += size;
 	/* Again whenever the total has doubled: the library may have been loaded anew in the same place. */
 	if (after >= LEAST_TOTAL && (before ^ after) > before) {

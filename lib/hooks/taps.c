@@ -30,6 +30,7 @@ enum {
 	PERIOD_SHIFT = 22, /* a period is 4 ms of the coarse clock */
 	PERIODS_PER_NOVELTY = 8,
 	EAGER_LOOKS = 32,
+	EAGER_PASSING_LOOKS = 4,
 	CALLS_PER_GATE = 16,
 	CALLS_PER_SAMPLE = 256,
 	BYTES_PER_SAMPLE = 1 << 20,
@@ -57,11 +58,17 @@ static HL_COLD bool new_thread_has_room(uintptr_t sp)
 }
 
 /* Unlike a hook, a tap does not start the recording of a forked child, which may be about to call exec. */
+static bool is_recording(void)
+{
+	return hl_has_tls() && HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && hl_taps_are_on();
+}
+
+/* Takes the hook guard. NULL, with nothing held, if this is no place for a look. */
 static struct hl_thread *begin(struct tap_call *call, const struct hl_hook_frame *hook)
 {
 	uintptr_t guard = hl_tls.guard, sp = hl_hook_sp(hook);
 
-	if (!hl_has_tls() || HL_ACQUIRE(hl_current.mode) != HL_MODE_PROFILE || !hl_taps_are_on() ||
+	if (!is_recording() ||
 	    (guard & 1 ? guard != HL_GUARD_NEW || !new_thread_has_room(sp)
 	               : !guard || !has_room(&((struct hl_thread *)guard)->stack.bounds, sp)))
 		return NULL;
@@ -116,7 +123,9 @@ static void pass_gate(struct hl_tap_gate *gate, const struct hl_hook_frame *hook
 
 	if (is_new_period) {
 		if (gate->calls < 2 * EAGER_LOOKS || (uint16_t)(period - gate->period) > PERIODS_PER_NOVELTY)
-			gate->eager_looks = EAGER_LOOKS;
+			gate->eager_looks =
+				HL_MAX(gate->eager_looks,
+			               how.kind == HL_LOOK_PASSING ? EAGER_PASSING_LOOKS : EAGER_LOOKS);
 		if (gate == &hl_tls.taps.allocating &&
 		    period / PERIODS_PER_NOVELTY != gate->period / PERIODS_PER_NOVELTY)
 			hl_tls.taps.seen_callers = 0;
@@ -187,11 +196,9 @@ void hl_taps_note_mapping(struct hl_thread *thread, const struct hl_hook_frame *
 	int saved_errno = errno;
 
 	if (HL_SETTING(C_PAGES) && hl_tap_slots_note_mapping(hook->return_address, size)) {
-		hl_pages_activate();
-		if (hl_taps_are_on()) {
-			hl_look(thread, hook, (struct hl_look){ .kind = HL_LOOK_MAPPING, .is_brief = true });
-			note_growth();
-		}
+		HL_PUBLISH(hl_pages.is_active, true);
+		hl_look(thread, hook, (struct hl_look){ .kind = HL_LOOK_MAPPING, .is_brief = true });
+		note_growth();
 	}
 	errno = saved_errno;
 }
@@ -217,22 +224,15 @@ void hl_taps_after_populating(const struct hl_hook_frame *hook, uintptr_t start,
 
 	if (!begin(&call, hook))
 		return;
-	hl_pages_scan_range(start, end, &(struct hl_growth){ 0 });
+	hl_pages_scan_range(start, end, &(struct hl_touched){ 0 });
 	finish(&call);
 }
 
-/* Extensions that have mapped nothing come here too, such as those that wait for input. */
+/* Work that took a period gets its look, however many calls came before. */
 static void look_around_native_work(const struct hl_hook_frame *hook, enum hl_look_kind kind)
 {
-	struct hl_tap_gate *gate = &hl_tls.taps.allocating;
-
-	if (!hl_tap_slots_cover(hook->return_address)) {
-		pass(hook);
-		return;
-	}
-	/* Work that took a period gets its look, however many calls came before. */
-	gate->countdown = -1;
-	pass_gate(gate, hook, (struct hl_look){ .kind = kind }, false);
+	hl_tls.taps.allocating.countdown = -1;
+	pass_gate(&hl_tls.taps.allocating, hook, (struct hl_look){ .kind = kind }, false);
 }
 
 void hl_taps_begin_native_work(const struct hl_hook_frame *hook)
@@ -240,9 +240,11 @@ void hl_taps_begin_native_work(const struct hl_hook_frame *hook)
 	look_around_native_work(hook, HL_LOOK_ALLOCATING);
 }
 
+/* An extension that has mapped nothing may only have waited for input, while other threads took memory. */
 void hl_taps_end_native_work(const struct hl_hook_frame *hook)
 {
-	look_around_native_work(hook, HL_LOOK_RETURNING);
+	look_around_native_work(hook, hl_tap_slots_cover(hook->return_address) ? HL_LOOK_JOINING
+	                                                                       : HL_LOOK_RETURNING);
 }
 
 /* Whether a call that fills memory gets a look before it and one after. A large one always does. */
@@ -326,11 +328,6 @@ DEFINE_CALL_TAP(pass, int, epoll_wait, (int fd, struct epoll_event *events, int 
 DEFINE_CALL_TAP(pass, int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
                 (condition, mutex))
 DEFINE_CALL_TAP(pass, int, sem_wait, (sem_t * semaphore), (semaphore))
-
-static bool is_recording(void)
-{
-	return hl_has_tls() && HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE && hl_taps_are_on();
-}
 
 /* Runtimes reserve addresses without access, and open a part when they need it. */
 static int tap_mprotect(void *start, size_t size, int access)

@@ -62,7 +62,7 @@ static const struct hl_space_row {
 		.verb = "Resident",
 		.section = "Resident outside the heap, estimated",
 		.suffix = ", outside the heap, estimated",
-		.calls_title = "Times that pages grew",
+		.calls_title = "Pages that became resident",
 		.hint = "An estimate: resident pages outside the heap, by the code that was running while they grew.",
 		.end_id = "pages-at-end",
 		.calls_id = "page-growths",

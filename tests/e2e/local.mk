@@ -50,6 +50,7 @@ E2E_TESTS = \
 	%D%/lib/store/test_kept_binaries.py \
 	%D%/lib/track/test_exact.py \
 	%D%/lib/track/test_mappings.py \
+	%D%/lib/track/test_pages.py \
 	%D%/lib/track/test_resident.py \
 	%D%/lib/track/test_sampling.py \
 	%D%/lib/track/test_stack_memory.py \

@@ -156,7 +156,7 @@ enum hl_chunk_type {
 	HL_CHUNK_DUMP_SLOTS = 24, /* struct hl_dump_slot */
 	HL_CHUNK_CHILDREN = 25,   /* struct hl_child_entry, of child_entry.h */
 	HL_CHUNK_POOLS = 26,      /* struct hl_cell, for the blocks of the program's own pools */
-	HL_CHUNK_PAGES = 27,      /* struct hl_cell; a block is a run of resident pages */
+	HL_CHUNK_PAGES = 27,      /* struct hl_cell; a block is one resident page */
 	HL_CHUNK_ALLOCATORS = 28, /* struct hl_allocator_entry, of allocator_entry.h */
 	HL_CHUNK_POOL_NAMES = 30, /* struct hl_pool_entry */
 	HL_CHUNK_GROUPINGS = 31,  /* struct hl_grouping */

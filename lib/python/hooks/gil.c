@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "bind/slots.h"
 #include "hooks/call.h"
+#include "hooks/taps.h"
 #include "python/stack.h"
 #include "python/states.h"
 
@@ -72,6 +73,9 @@ static const char *running_frame(void)
 
 static void *save_thread(void)
 {
+	if (hl_taps_are_on())
+		hl_taps_begin_native_work(HL_HOOK_FRAME);
+
 	const char *frame = running_frame();
 	struct hl_hook_call call;
 	struct hl_waiter *waiter = hold_waiter(&call);
@@ -85,6 +89,9 @@ static void *save_thread(void)
 
 static void restore_thread(void *state)
 {
+	if (hl_taps_are_on())
+		hl_taps_end_native_work(HL_HOOK_FRAME);
+
 	struct hl_hook_call call;
 	struct hl_waiter *waiter = hold_waiter(&call);
 

@@ -10,6 +10,7 @@ enum {
 	MANY_CALLS = 64,
 	SCANS_PER_SAMPLE = 16, /* more growth than for so many scans is too much to charge to a sample */
 	MOST_LOOKS_SINCE_ALLOCATION = 8,
+	CHECKS_IN_VAIN = 4,
 };
 
 /* What a thread remembers of its earlier looks. */
@@ -20,6 +21,7 @@ struct hl_looks {
 	uint64_t claimed_faults;          /* those whose pages have an owner */
 	uint64_t claim_scan;              /* hl_pages.scans at the last claim */
 	uint64_t slow_work_ns;            /* on the coarse clock */
+	unsigned checks_left;             /* in slow work, until the clock moves or the thread has a fault */
 	struct hl_saved_stack stacks[2];  /* of the last two looks that took one */
 	unsigned last;                    /* the index of the later one */
 	uint32_t base_count;              /* how many frames all its looks have in common */
@@ -41,6 +43,7 @@ static struct hl_looks *looks_of(struct hl_thread *thread)
 	*looks = (struct hl_looks){ .tid = thread->tid,
 		                    .stacks = { { .frames = looks->frames },
 		                                { .frames = looks->frames + room } },
+		                    .claim_scan = HL_LOAD(hl_pages.scans),
 		                    .base_count = UINT32_MAX,
 		                    .allocation.frames = looks->frames + 2 * room };
 	return thread->looks = looks;
@@ -52,20 +55,25 @@ static uint32_t take_stack(struct hl_thread *thread, const struct hl_hook_frame 
 	struct hl_looks *looks = thread->looks;
 	const struct hl_saved_stack *before = &looks->stacks[looks->last];
 	struct hl_saved_stack *now = &looks->stacks[looks->last ^= 1];
+	const struct hl_hook_frame *python_hook = hl_tls.python.hook;
 
-	hl_saved_stack_set(now, hl_capture(&thread->stack, hook));
+	/* The pages are not the block's that Python's allocator may be providing, so its domain is left out.
+	 */
+	hl_tls.python.hook = NULL;
+	hl_saved_stack_set(now, hl_capture(&thread->stack, python_hook ? python_hook : hook));
+	hl_tls.python.hook = python_hook;
 	uint32_t common = hl_saved_stack_common(before, now);
 	if (common)
 		looks->base_count = HL_MIN(looks->base_count, common);
 	return common > looks->base_count || common == now->count ? common : 0;
 }
 
-static struct hl_growth growth_of(const struct hl_looks *looks, const struct hl_saved_stack *stack)
+static struct hl_touched touched_by(const struct hl_looks *looks, const struct hl_saved_stack *stack)
 {
-	return (struct hl_growth){ .stack = stack->count ? stack : NULL,
-		                   .frame_count = stack->count,
-		                   .faults = looks->faults - looks->claimed_faults,
-		                   .after_scan = looks->claim_scan };
+	return (struct hl_touched){ .stack = stack->count ? stack : NULL,
+		                    .frame_count = stack->count,
+		                    .faults = looks->faults - looks->claimed_faults,
+		                    .after_scan = looks->claim_scan };
 }
 
 static bool has_just_allocated(const struct hl_looks *looks)
@@ -74,23 +82,28 @@ static bool has_just_allocated(const struct hl_looks *looks)
 }
 
 /* Rules 2 to 4 of looks.h. */
-static struct hl_growth growth_before(const struct hl_looks *looks, uint32_t common)
+static struct hl_touched touched_earlier(const struct hl_looks *looks, uint32_t common)
 {
 	if (has_just_allocated(looks))
-		return growth_of(looks, &looks->allocation);
-	struct hl_growth growth = growth_of(looks, &looks->stacks[looks->last]);
-	growth.frame_count = common;
-	growth.stack = common ? growth.stack : NULL;
-	return growth;
+		return touched_by(looks, &looks->allocation);
+	struct hl_touched touched = touched_by(looks, &looks->stacks[looks->last]);
+	touched.frame_count = common;
+	touched.stack = common ? touched.stack : NULL;
+	return touched;
 }
 
-static bool claim(struct hl_looks *looks, const struct hl_growth *growth, bool is_last)
+static bool claim(struct hl_looks *looks, const struct hl_touched *touched, bool is_last)
 {
-	if (!hl_pages_scan(growth, is_last))
+	if (!hl_pages_scan(touched, is_last))
 		return false;
 	looks->claimed_faults = looks->faults;
 	looks->claim_scan = HL_LOAD(hl_pages.scans);
 	return true;
+}
+
+static bool ends_call(enum hl_look_kind kind)
+{
+	return kind == HL_LOOK_RETURNING || kind == HL_LOOK_JOINING;
 }
 
 static void remember(struct hl_looks *looks, enum hl_look_kind kind)
@@ -99,7 +112,7 @@ static void remember(struct hl_looks *looks, enum hl_look_kind kind)
 		looks->looks_since_allocation += looks->looks_since_allocation <= MOST_LOOKS_SINCE_ALLOCATION;
 		return;
 	}
-	looks->has_allocated = kind != HL_LOOK_RETURNING;
+	looks->has_allocated = !ends_call(kind);
 	looks->looks_since_allocation = 0;
 	if (kind == HL_LOOK_ALLOCATING)
 		hl_saved_stack_copy(&looks->allocation, &looks->stacks[looks->last]);
@@ -127,6 +140,13 @@ static void end(struct hl_looks *looks)
 	looks->is_busy = false;
 }
 
+/* Python also frees and unmaps while it takes its frames apart. They are sound only when it allocates. */
+static bool can_take_stack(const struct hl_hook_frame *hook)
+{
+	return hook && (!hl_python_is_present() || hl_tls.python.hook ||
+	                !hl_code_has_call(hl_python.code.whole, hook->return_address));
+}
+
 bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct hl_look look)
 {
 	struct hl_faults faults = hl_faults_of_thread();
@@ -134,6 +154,7 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 
 	if (!looks)
 		return false;
+	hook = can_take_stack(hook) ? hook : NULL;
 	uint64_t unclaimed = faults.count - looks->claimed_faults, due = HL_LOAD(hl_pages.due_faults);
 	bool has_grown = unclaimed >= due, is_due = has_grown || hl_pages_are_stale(faults);
 	bool is_dense = hook && look.skipped >= MANY_CALLS && unclaimed <= SCANS_PER_SAMPLE * due;
@@ -144,17 +165,17 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 	bool has_stack = hook && (is_due || !look.is_brief);
 	uint32_t common = has_stack ? take_stack(thread, hook) : 0;
 	if (is_due) {
-		struct hl_growth growth = is_dense || (hook && look.kind == HL_LOOK_RETURNING)
-		                                  ? growth_of(looks, &looks->stacks[looks->last])
-		                                  : growth_before(looks, common);
-		if (look.kind == HL_LOOK_RETURNING)
-			growth.faults = UINT64_MAX;
-		if (claim(looks, &growth, false) && has_stack && has_grown)
+		struct hl_touched touched = is_dense || (hook && ends_call(look.kind))
+		                                    ? touched_by(looks, &looks->stacks[looks->last])
+		                                    : touched_earlier(looks, common);
+		if (look.kind == HL_LOOK_JOINING)
+			touched.faults = UINT64_MAX;
+		if (claim(looks, &touched, false) && has_stack && has_grown)
 			looks->has_allocated = false;
 	} else if (!unclaimed) {
 		looks->claim_scan = HL_LOAD(hl_pages.scans);
 	}
-	if (has_stack || look.kind == HL_LOOK_MAPPING || look.kind == HL_LOOK_RETURNING)
+	if (has_stack || look.kind == HL_LOOK_MAPPING || ends_call(look.kind))
 		remember(looks, look.kind);
 	end(looks);
 	return has_grown;
@@ -172,8 +193,8 @@ bool hl_look_at_filled(struct hl_thread *thread, const struct hl_hook_frame *hoo
 	bool has_touched = looks->faults != before || !looks->faults;
 	if (has_touched) {
 		take_stack(thread, hook);
-		struct hl_growth growth = growth_of(looks, &looks->stacks[looks->last]);
-		hl_pages_scan_range(start, start + size, &growth);
+		struct hl_touched touched = touched_by(looks, &looks->stacks[looks->last]);
+		hl_pages_scan_range(start, start + size, &touched);
 		looks->claimed_faults += looks->faults - HL_MAX(before, looks->claimed_faults);
 	}
 	end(looks);
@@ -182,7 +203,7 @@ bool hl_look_at_filled(struct hl_thread *thread, const struct hl_hook_frame *hoo
 
 #if HL_CPU_UNWINDS
 /* The fast paths do not pass their frame on to the slow work, which would cost each call an instruction. So
- * it is found by stepping out of heapline's frames. False for a hook that has not set one up. */
+ * it is found by stepping out of heapline's frames. */
 static bool find_hook(struct hl_thread *thread, struct hl_registers *at)
 {
 	struct hl_stack_bounds bounds = thread->stack.bounds;
@@ -193,21 +214,27 @@ static bool find_hook(struct hl_thread *thread, struct hl_registers *at)
 	for (int steps = 0; hl_object_holds(&own, at->pc); steps++)
 		if (steps == HL_MAX_OWN_FRAMES || !hl_stack_step(at, &bounds))
 			return false;
-	return HL_CPU_LINKS || hl_word_at(at->sp - sizeof(struct hl_hook_frame)) == at->fp;
+	return true;
 }
 
 static HL_NOINLINE void look_from_hook(struct hl_thread *thread, struct hl_look look)
 {
 	struct hl_registers at = hl_hook_registers(HL_HOOK_FRAME);
-	bool is_found = find_hook(thread, &at);
-#if HL_CPU_LINKS
-	const struct hl_hook_frame *hook = &(const struct hl_hook_frame){ at.fp, at.pc, at.sp };
-#else
-	const struct hl_hook_frame *hook = (const struct hl_hook_frame *)at.sp - 1;
-#endif
 
-	hl_look(thread, is_found ? hook : NULL, look);
-	HL_NO_TAIL_CALL();
+	if (!find_hook(thread, &at)) {
+		hl_look(thread, NULL, look);
+		return;
+	}
+#if HL_CPU_LINKS
+	hl_look(thread, &(const struct hl_hook_frame){ at.fp, at.pc, at.sp }, look);
+#else
+	/* A hook that takes no stack, such as free, has a word of its own where the frame pointer belongs. */
+	struct hl_hook_frame *hook = (struct hl_hook_frame *)at.sp - 1;
+	uintptr_t own_word = hook->caller_fp;
+	hook->caller_fp = at.fp;
+	hl_look(thread, hook, look);
+	hook->caller_fp = own_word;
+#endif
 }
 #else
 static void look_from_hook(struct hl_thread *thread, struct hl_look look)
@@ -216,14 +243,26 @@ static void look_from_hook(struct hl_thread *thread, struct hl_look look)
 }
 #endif
 
+/* There is a look when the clock has moved, and in between only for growth. */
 void hl_look_in_slow_work(struct hl_thread *thread)
 {
 	struct hl_looks *looks = looks_of(thread);
 	uint64_t now_ns = hl_clock_coarse();
 
-	if (!looks || looks->slow_work_ns == now_ns)
+	if (!looks)
 		return;
-	looks->slow_work_ns = now_ns;
+	if (looks->slow_work_ns == now_ns) {
+		if (!looks->checks_left)
+			return;
+		uint64_t faults = hl_faults_of_thread().count;
+		looks->checks_left = faults > looks->faults ? CHECKS_IN_VAIN : looks->checks_left - 1;
+		looks->faults = HL_MAX(looks->faults, faults);
+		if (looks->faults - looks->claimed_faults < HL_LOAD(hl_pages.due_faults))
+			return;
+	} else {
+		looks->slow_work_ns = now_ns;
+		looks->checks_left = CHECKS_IN_VAIN;
+	}
 	look_from_hook(thread, (struct hl_look){ .kind = HL_LOOK_PASSING });
 }
 
@@ -231,15 +270,15 @@ void hl_look_before_sample(bool is_last)
 {
 	struct hl_faults faults = hl_faults_of_thread();
 	struct hl_looks *looks = hl_tls.thread ? begin(hl_tls.thread, faults) : NULL;
-	struct hl_growth growth = looks ? growth_before(looks, 0) : (struct hl_growth){ 0 };
+	struct hl_touched touched = looks ? touched_earlier(looks, 0) : (struct hl_touched){ 0 };
 
 	/* Without a stack, the thread keeps its faults for its next look, which may know better. */
-	if (is_last || growth.faults >= SCANS_PER_SAMPLE * HL_LOAD(hl_pages.due_faults) ||
+	if (is_last || touched.faults >= SCANS_PER_SAMPLE * HL_LOAD(hl_pages.due_faults) ||
 	    hl_pages_are_stale(faults)) {
-		if (growth.stack)
-			claim(looks, &growth, is_last);
+		if (touched.stack)
+			claim(looks, &touched, is_last);
 		else
-			hl_pages_scan(&growth, is_last);
+			hl_pages_scan(&touched, is_last);
 	}
 	if (looks)
 		end(looks);

@@ -22,7 +22,8 @@ enum hl_look_kind {
 	HL_LOOK_PASSING,    /* the call says nothing about memory */
 	HL_LOOK_ALLOCATING, /* it is typical of an allocator, or begins a call that may allocate */
 	HL_LOOK_MAPPING,    /* it has made a private mapping */
-	HL_LOOK_RETURNING,  /* it ends a call that other threads may have worked for */
+	HL_LOOK_RETURNING,  /* it ends a call that began with a look */
+	HL_LOOK_JOINING,    /* as HL_LOOK_RETURNING, and other threads have worked for that call */
 };
 
 struct hl_look {

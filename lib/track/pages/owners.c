@@ -32,12 +32,12 @@ static struct owners {
 } owners = { .id_by_cell = HL_MAP(HL_MAP_PLAIN) };
 
 /* Adds up the changes of one owner, since neighbours mostly have the same. */
-struct batch {
+struct page_batch {
 	uint32_t id;
 	int64_t pages;
 };
 
-static void flush(struct batch *batch)
+static void flush(struct page_batch *batch)
 {
 	struct hl_cell **cells = owners.cells.items;
 
@@ -52,7 +52,7 @@ static void flush(struct batch *batch)
 	batch->pages = 0;
 }
 
-static void count(struct batch *batch, uint32_t id, int pages)
+static void count(struct page_batch *batch, uint32_t id, int pages)
 {
 	if (id != batch->id)
 		flush(batch);
@@ -139,7 +139,7 @@ static unsigned take_page(uint64_t *bits, int word)
 	return index;
 }
 
-static void release(struct leaf *leaf, int word, uint64_t bits, struct batch *batch)
+static void release(struct leaf *leaf, int word, uint64_t bits, struct page_batch *batch)
 {
 	for (uint64_t rest = bits & leaf->owned[word]; rest;)
 		count(batch, leaf->owners[take_page(&rest, word)], -1);
@@ -153,7 +153,7 @@ static void release(struct leaf *leaf, int word, uint64_t bits, struct batch *ba
 uint64_t hl_owners_update(struct hl_page_span span, const uint64_t *resident, const uint64_t *eligible)
 {
 	struct leaf *leaf = find_leaf(span.first);
-	struct batch batch = { 0 };
+	struct page_batch batch = { 0 };
 	uint64_t found = 0;
 
 	for (int word = 0; word < HL_LEAF_WORDS; word++) {
@@ -224,7 +224,7 @@ void hl_owners_forget_fresh(void)
 
 void hl_owners_drop(struct hl_page_span span)
 {
-	struct batch batch = { 0 };
+	struct page_batch batch = { 0 };
 
 	if (span.first >= span.end)
 		return;
@@ -314,7 +314,7 @@ struct claimant {
 };
 
 static void claim_pages(struct claimant *claimant, uint64_t page, bool takes_provisional,
-                        struct batch *losers)
+                        struct page_batch *losers)
 {
 	const struct hl_page_claim *claim = claimant->claim;
 	struct leaf *leaf = find_leaf(page);
@@ -348,7 +348,7 @@ static void claim_pages(struct claimant *claimant, uint64_t page, bool takes_pro
 static void meet(const struct hl_page_claim *claim)
 {
 	struct claimant claimant = { .claim = claim };
-	struct batch losers = { 0 };
+	struct page_batch losers = { 0 };
 
 	for (int takes_provisional = 0; takes_provisional < 2; takes_provisional++) {
 		EACH_LEAF (page, claim->span) {
@@ -359,10 +359,10 @@ static void meet(const struct hl_page_claim *claim)
 	}
 	/* In this order, so that pages that change hands make no peak. */
 	flush(&losers);
-	flush(&(struct batch){ claimant.id, (int64_t)claimant.pages });
+	flush(&(struct page_batch){ claimant.id, (int64_t)claimant.pages });
 }
 
-static void assign_to_mappings(uint64_t page, uint64_t scan, struct batch *batch)
+static void assign_to_mappings(uint64_t page, uint64_t scan, struct page_batch *batch)
 {
 	struct leaf *leaf = find_leaf(page);
 	uint64_t mapping_end = 0;
@@ -387,7 +387,7 @@ static void assign_to_mappings(uint64_t page, uint64_t scan, struct batch *batch
 
 void hl_owners_assign(const struct hl_page_claim *claim, uint64_t scan)
 {
-	struct batch batch = { 0 };
+	struct page_batch batch = { 0 };
 
 	if (claim)
 		meet(claim);

@@ -6,10 +6,12 @@
 #include "base/program.h"
 #include "store/chunks.h"
 #include "track/pages/scan.h"
+#include "track/thread.h"
 
 /* A fault takes about a microsecond. Each may pay this much towards a scan, and as much towards exploring. */
 enum { NS_PER_FAULT = 64 };
-enum { LEAST_PAGES = 64, LEAST_PAGES_WITH_PAGEMAP = 1024, HUGE_PAGE = 512 };
+enum { LEAST_PAGES = 64, LEAST_PAGES_WITH_PAGEMAP = 1024, MOST_PAGES_IN_VAIN = 256 };
+enum { LEAST_FAULTS = 2, HUGE_PAGE = 512 };
 enum { TIME_PER_WORK = 400, SHORTEST_PAUSE_NS = 20000000, THOROUGH_PAUSE_NS = 1000000000 };
 enum { MOST_EXPLORING_NS = 20000000 };
 
@@ -29,23 +31,10 @@ static bool has_zero_pages;
 
 void hl_pages_reset(void)
 {
-	if (!hl_pages.is_active)
-		return;
 	state = (struct schedule){ .due_pages = LEAST_PAGES, .pages_per_fault = 1 };
 	hl_pages.due_faults = LEAST_PAGES;
-	hl_owners_reset();
-}
-
-void hl_pages_activate(void)
-{
-	if (HL_LOAD(hl_pages.is_active) || !hl_try_lock(&state.lock))
-		return;
-	if (!hl_pages.is_active) {
-		hl_pages.due_faults = state.due_pages = LEAST_PAGES;
-		state.pages_per_fault = 1;
-		HL_PUBLISH(hl_pages.is_active, true);
-	}
-	hl_unlock(&state.lock);
+	if (hl_pages.is_active)
+		hl_owners_reset();
 }
 
 static struct hl_faults read_faults(int whose)
@@ -102,38 +91,43 @@ static bool begin(struct hl_scan *scan)
 	return false;
 }
 
-/* mincore also counts a page that was only read, which takes no memory. That shows when there are more pages
- * than RSS has ever had. From then on pagemap is asked, which can tell. */
-static void leave_out_zero_pages(struct hl_scan *scan, struct hl_page_span span, struct hl_faults process)
+static bool exceeds_rss(uint64_t max_rss_bytes)
 {
 	enum { LAG_OF_RSS = 4 << 20 };
-	uint64_t bytes = (hl_owners_page_count() + hl_owners_fresh_count()) * hl_program.page_size;
+
+	return max_rss_bytes && (hl_owners_page_count() + hl_owners_fresh_count()) * hl_program.page_size >
+	                                max_rss_bytes + max_rss_bytes / 16 + LAG_OF_RSS;
+}
+
+/* mincore also counts a page that was only read, which takes no memory. That shows when there are more pages
+ * than RSS has ever had. From then on pagemap is asked, which can tell. */
+static void leave_out_zero_pages(struct hl_scan *scan)
+{
 	struct hl_resident exact;
 
-	if (has_zero_pages || !process.max_rss_bytes ||
-	    bytes <= process.max_rss_bytes + process.max_rss_bytes / 16 + LAG_OF_RSS ||
-	    !hl_resident_open(&exact, true))
+	if (has_zero_pages || !exceeds_rss(state.max_rss_bytes) ||
+	    !exceeds_rss(hl_faults_of_thread().max_rss_bytes) || !hl_resident_open(&exact, true))
 		return;
 	has_zero_pages = true;
 	hl_owners_forget_fresh();
 	hl_resident_close(&scan->kernel);
 	*scan = (struct hl_scan){ .kernel = exact, .is_thorough = true, .wants_exclusive = true };
-	hl_scan_span(scan, span);
+	hl_scan_span(scan, HL_ALL_PAGES);
 }
 
 /* Gives the fresh pages their owners, and releases what begin took. New cells need hl_storage_lock, which
  * comes before the lock of the regions, and which other threads should not have to wait for during a scan. */
-static bool finish(struct hl_scan *scan, const struct hl_growth *growth, struct hl_page_claim claim)
+static bool finish(struct hl_scan *scan, const struct hl_touched *touched, struct hl_page_claim claim)
 {
-	bool has_work = hl_owners_fresh_count() || (growth->stack && growth->after_scan < hl_pages.scans);
+	bool has_claim = touched->stack && claim.most_pages;
+	bool has_work = hl_owners_fresh_count() || (has_claim && touched->after_scan < hl_pages.scans);
 	bool is_done = !has_work;
 
 	hl_regions_unlock();
 	hl_resident_close(&scan->kernel);
 	if (has_work && hl_lock(&hl_storage_lock)) {
-		claim.stack =
-			growth->stack ? hl_saved_stack_levels(growth->stack, growth->frame_count) : NULL;
-		claim.after_scan = growth->after_scan;
+		claim.stack = has_claim ? hl_saved_stack_levels(touched->stack, touched->frame_count) : NULL;
+		claim.after_scan = touched->after_scan;
 		if ((is_done = hl_regions_try_lock())) {
 			HL_STORE(hl_pages.scans, hl_pages.scans + 1);
 			hl_owners_assign(claim.stack ? &claim : NULL, hl_pages.scans);
@@ -145,33 +139,42 @@ static bool finish(struct hl_scan *scan, const struct hl_growth *growth, struct 
 	return is_done;
 }
 
-/* `work_ns` is what the usual scan has cost, and `faults` are the process's since the scan before. */
+/* `work_ns` is what the scan has cost without exploring, and `faults` are the process's since the scan
+ * before. Scans that find nothing become rarer, since the faults may be the heap's. */
 static void plan_next(const struct hl_scan *scan, uint64_t work_ns, uint64_t faults)
 {
-	uint64_t now_ns = hl_clock_coarse();
+	uint64_t now_ns = hl_clock_coarse(), pause_ns = work_ns * TIME_PER_WORK;
 	uint64_t least = scan->kernel.pagemap >= 0 ? LEAST_PAGES_WITH_PAGEMAP : LEAST_PAGES;
-	uint64_t per_fault = faults ? HL_MIN(scan->found / faults, HUGE_PAGE) : 0;
 
-	state.pages_per_fault = HL_MAX(HL_MAX(per_fault, state.pages_per_fault / 2), 1);
+	if (!scan->found)
+		least = HL_MAX(least, HL_MIN(2 * state.due_pages, MOST_PAGES_IN_VAIN));
+	if (scan->found || faults >= LEAST_PAGES) {
+		uint64_t per_fault = HL_MIN(scan->found / HL_MAX(faults, 1), HUGE_PAGE);
+		state.pages_per_fault = HL_MAX(HL_MAX(per_fault, state.pages_per_fault / 2), 1);
+	}
 	if (scan->is_thorough)
-		HL_STORE(state.thorough_ns, now_ns + HL_MAX(work_ns * TIME_PER_WORK, THOROUGH_PAUSE_NS));
+		HL_STORE(state.thorough_ns, now_ns + HL_MAX(pause_ns, THOROUGH_PAUSE_NS));
 	else
 		HL_STORE(state.due_pages, HL_MAX(work_ns / NS_PER_FAULT, least));
-	HL_STORE(state.check_ns, now_ns + HL_MAX(work_ns * TIME_PER_WORK, SHORTEST_PAUSE_NS));
-	HL_STORE(hl_pages.due_faults, HL_MAX(state.due_pages / state.pages_per_fault, 1));
+	HL_STORE(state.check_ns, now_ns + HL_MAX(pause_ns, SHORTEST_PAUSE_NS));
+	HL_STORE(hl_pages.due_faults, HL_MAX(state.due_pages / state.pages_per_fault, LEAST_FAULTS));
 }
 
-/* How many pages a thread's faults explain. Huge pages are taken to be spread evenly over the threads. */
+/* How many pages a thread's faults explain. Huge pages are taken to be spread evenly over the threads. A few
+ * faults among many explain none: they are as likely to be on the thread's stack. */
 static uint64_t share_of(uint64_t own_faults, uint64_t all_faults, uint64_t found)
 {
-	if (own_faults == UINT64_MAX)
+	if (own_faults == UINT64_MAX || hl_is_single_threaded())
 		return UINT64_MAX;
-	uint64_t pages = own_faults * HL_MAX(all_faults ? found / all_faults : 0, state.pages_per_fault);
-	return HL_MAX(pages + pages / 8, own_faults >= all_faults - all_faults / 8 ? found : 0);
+	if (own_faults < HL_MIN(hl_pages.due_faults, all_faults / 2))
+		return 0;
+	return HL_MAX(own_faults * state.pages_per_fault,
+	              own_faults && own_faults >= all_faults - all_faults / 4 ? found : 0);
 }
 
-bool hl_pages_scan(const struct hl_growth *growth, bool is_last)
+bool hl_pages_scan(const struct hl_touched *touched, bool is_last)
 {
+	struct hl_faults process = read_faults(RUSAGE_SELF); /* before the scan adds faults of its own */
 	struct hl_scan scan;
 
 	if (!begin(&scan))
@@ -179,33 +182,34 @@ bool hl_pages_scan(const struct hl_growth *growth, bool is_last)
 	scan.is_thorough = is_last || hl_clock_coarse() >= state.thorough_ns;
 	hl_scan_span(&scan, HL_ALL_PAGES);
 
-	struct hl_faults process = read_faults(RUSAGE_SELF);
 	uint64_t faults = process.count - HL_MIN(process.count, state.faults), work_ns = scan.kernel.work_ns;
-	if (is_last || scan.found < faults - faults / 4)
-		hl_scan_explore(&scan,
-		                is_last ? MOST_EXPLORING_NS
-		                        : HL_MIN((faults - scan.found) * NS_PER_FAULT, MOST_EXPLORING_NS));
-	leave_out_zero_pages(&scan, HL_ALL_PAGES, process);
+	if (is_last)
+		hl_scan_explore(&scan, MOST_EXPLORING_NS);
+	else if (scan.found < faults - faults / 4)
+		hl_scan_explore(&scan, HL_MIN((faults - scan.found) * NS_PER_FAULT, MOST_EXPLORING_NS));
 	HL_STORE(state.faults, process.count);
 	HL_STORE(state.max_rss_bytes, process.max_rss_bytes);
+	leave_out_zero_pages(&scan);
+	/* Other threads went on during the scan, and their pages must not pass for huge ones. */
+	if (scan.found > faults && !hl_is_single_threaded())
+		faults += read_faults(RUSAGE_SELF).count - process.count;
+	plan_next(&scan, work_ns, faults);
+
 	struct hl_page_claim claim = { .span = HL_ALL_PAGES,
 		                       .most_pages =
-		                               share_of(growth->faults, faults, hl_owners_fresh_count()) };
-	plan_next(&scan, work_ns, faults);
-	return finish(&scan, growth, claim);
+		                               share_of(touched->faults, faults, hl_owners_fresh_count()) };
+	return finish(&scan, touched, claim) && claim.most_pages;
 }
 
-uint64_t hl_pages_scan_range(uintptr_t start, uintptr_t end, const struct hl_growth *growth)
+void hl_pages_scan_range(uintptr_t start, uintptr_t end, const struct hl_touched *touched)
 {
 	struct hl_page_claim claim = { .span = hl_page_span_of(start, end), .most_pages = UINT64_MAX };
 	struct hl_scan scan;
 
 	if (!begin(&scan))
-		return 0;
+		return;
 	hl_scan_span(&scan, claim.span);
-	if (scan.found)
-		leave_out_zero_pages(&scan, claim.span, hl_faults_of_thread());
-	return finish(&scan, growth, claim) ? scan.found : 0;
+	finish(&scan, touched, claim);
 }
 
 void hl_pages_follow_mapping(const struct hl_region_change *change, bool is_move)

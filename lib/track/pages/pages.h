@@ -12,14 +12,13 @@
 #include "track/regions.h"
 
 extern HL_HIDDEN struct hl_pages {
-	bool is_active;      /* the program has mapped enough. Until then nothing here is called */
+	bool is_active;      /* set once the program has mapped enough. Until then, only reset */
 	uint64_t due_faults; /* so many page faults pay for a scan */
 	uint64_t scans;      /* how many there have been */
 } hl_pages;
 
 /* For a new profile, after hl_spaces_reset. */
 void hl_pages_reset(void);
-void hl_pages_activate(void);
 
 /* The kernel's counters, read without a descriptor. All zero if that is forbidden. */
 struct hl_faults {
@@ -29,7 +28,7 @@ struct hl_faults {
 struct hl_faults hl_faults_of_thread(void);
 
 /* What a thread has touched since it last claimed pages. */
-struct hl_growth {
+struct hl_touched {
 	const struct hl_saved_stack *stack; /* NULL to leave the pages to the stacks that mapped them */
 	uint32_t frame_count;               /* of the stack's `frames` */
 	uint64_t faults;                    /* UINT64_MAX to claim the pages of other threads too */
@@ -39,12 +38,12 @@ struct hl_growth {
 /* Whether a scan is due, although the calling thread has few faults. `faults` are that thread's. */
 bool hl_pages_are_stale(struct hl_faults faults);
 
-/* Scans all mappings. The growth gets as many of the new pages as its faults explain. With `is_last` the scan
- * spares no effort. False if there was no scan. */
-bool hl_pages_scan(const struct hl_growth *growth, bool is_last);
+/* Scans all mappings. `touched` gets as many of the new pages as its faults explain. With `is_last` the scan
+ * spares no effort. False if there was no scan, or if the faults were too few to count. */
+bool hl_pages_scan(const struct hl_touched *touched, bool is_last);
 
-/* Charges the new pages at these addresses to the stack. Returns their number. */
-uint64_t hl_pages_scan_range(uintptr_t start, uintptr_t end, const struct hl_growth *growth);
+/* Charges the new pages at these addresses, which have just been written, to the stack. */
+void hl_pages_scan_range(uintptr_t start, uintptr_t end, const struct hl_touched *touched);
 
 /* Call it with the lock of the regions, as a change of the mappings is applied. With `is_move`, the pages of
  * `removed` have gone to `added`. */
