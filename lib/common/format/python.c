@@ -12,7 +12,7 @@ void hl_python_describe(struct hl_strbuf *text, uint32_t version, uint32_t troub
 	static const char *const causes[] = {
 		[HL_PYTHON_PRERELEASE] = "is an alpha or beta release",
 		[HL_PYTHON_FREE_THREADED] =
-			"is a free-threaded build, which that version of heapline could not read",
+			"is a free-threaded build, which heapline could not read at the time",
 		[HL_PYTHON_OTHER_BUILD] = "is built in a way that heapline does not know",
 		[HL_PYTHON_NO_SYMBOLS] = "is linked into a program that has no symbols for it",
 		[HL_PYTHON_OTHER_ALLOCATOR] = "uses an allocator that heapline did not know",

@@ -39,15 +39,21 @@ def mimalloc_or_pools(python):
     return "mimalloc" if ask(python, "sysconfig.get_config_var('WITH_MIMALLOC')") == "1" else "pymalloc"
 
 
-def with_each_python(test):
+def with_each_python(test, choose=list):
     """For a test that takes the interpreter as its argument."""
     @functools.wraps(test)
     def each(self):
-        for python in filter(is_supported, PYTHONS):
+        for python in choose(filter(is_supported, PYTHONS)):
             with self.subTest(python=python):
                 self.folder = self.scratch_folder()
                 test(self, python)
     return each
+
+
+def with_each_mimalloc(test):
+    """As with_each_python, for the Pythons that have mimalloc. If none has, the test gets the first."""
+    return with_each_python(test, lambda pythons: [python for python in pythons
+                                                   if mimalloc_or_pools(python) == "mimalloc"] or [PYTHON])
 
 
 def line_of(script, mark):

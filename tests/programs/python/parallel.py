@@ -12,7 +12,8 @@ held = []
 
 
 def renamed(function, name):
-    return types.FunctionType(function.__code__.replace(co_name=name), globals(), closure=function.__closure__)
+    code = function.__code__.replace(co_name=name)
+    return types.FunctionType(code, globals(), closure=function.__closure__)
 
 
 def run_all(*jobs):

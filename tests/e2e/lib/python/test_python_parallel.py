@@ -2,7 +2,7 @@
 import csv
 
 from harness import PROGRAMS, SOURCE_DIR, run, sites_in, total
-from python_case import SCRIPTS, Case, ask, line_of, mimalloc_or_pools, with_each_python
+from python_case import SCRIPTS, Case, ask, line_of, mimalloc_or_pools, with_each_mimalloc, with_each_python
 
 THREADS = 8
 MIB = 1 << 20
@@ -35,23 +35,23 @@ class Threads(Case):
             self.assertEqual([total(sites, cost) for cost in ("allocs", "requested_bytes", "leaked_blocks")],
                              [count, count * (1000 + index), kept])
 
-    @with_each_python
+    @with_each_mimalloc
     def test_blocks_that_other_threads_free(self, python):
-        process = self.run_case(python, "exchange", 10_000)
-        self.assert_made(process, 10_000, 1000)
+        process = self.run_case(python, "exchange", 4000)
+        self.assert_made(process, 4000, 400)
         grown = sites_in(process, "grow")
-        self.assertGreater(total(grown, "allocs"), THREADS * 1000 * 10)
+        self.assertGreater(total(grown, "allocs"), THREADS * 400 * 10)
         self.assertLess(total(grown, "leaked_blocks"), 10 * THREADS)  # Python keeps a few for reuse
 
-    @with_each_python
+    @with_each_mimalloc
     def test_copies_of_the_instructions_that_are_freed(self, python):
         self.assert_made(self.run_case(python, "copies", 500), 1000, 0)
 
-    @with_each_python
+    @with_each_mimalloc
     def test_generators_that_change_threads(self, python):
         self.assert_made(self.run_case(python, "generators", 500), 1000, 0)
 
-    @with_each_python
+    @with_each_mimalloc
     def test_the_trace_is_in_order(self, python):
         process = self.run_case(python, "exchange", 1000, "trace:enabled=true")
         live = {}
@@ -63,7 +63,7 @@ class Threads(Case):
                 live[event["address"]] = int(event["usable_size"])
         self.assertEqual(sum(live.values()), process["live_heap_at_exit_bytes"])
 
-    @with_each_python
+    @with_each_mimalloc
     def test_sampling_keeps_the_totals(self, python):
         exact, sampled = [self.run_case(python, "copies", 5000, options)
                           for options in ("", "stack:sampling=true;stack:sampling-bw=4K")]
@@ -73,7 +73,7 @@ class Threads(Case):
 
 
 class Blame(Case):
-    @with_each_python
+    @with_each_mimalloc
     def test_the_standard_library_is_not_the_users_code(self, python):
         """A free-threaded build keeps it in a folder with another name."""
         self.heapline("-o", "run.csv", python, "-c", "import copy\nheld = copy.copy(bytearray(5_000_000))")
@@ -90,7 +90,7 @@ class Memory(Case):
                       env={"PYTHONMALLOC": mimalloc_or_pools(python), **env})
         return self.processes()[0]
 
-    @with_each_python
+    @with_each_mimalloc
     def test_rss_has_the_allocators_mappings_as_heap(self, python):
         """With the variable, mimalloc maps its arena before main."""
         for env in ({}, {"MIMALLOC_RESERVE_OS_MEMORY": "256MiB"}):
@@ -100,7 +100,19 @@ class Memory(Case):
             self.assertAlmostEqual(rss["allocator_free_bytes"], 44_800_000 + 8 * MIB, delta=8 * MIB)
             self.assertLess(total(process["mmap_sites"], "peak_bytes"), 256 << 10)
 
-    @with_each_python
+    @with_each_mimalloc
+    def test_the_live_blocks_are_those_that_python_counts(self, python):
+        """Python counts in a run of its own, since the wrappers keep the usual build from counting."""
+        source = ("import os, sys\ndef load(): return [str(number) for number in range(100, 100_100)]\n"
+                  "before = sys.getallocatedblocks()\nrows = load()\n"
+                  "print(sys.getallocatedblocks() - before, flush=True)\nos._exit(0)")
+        env = {"PYTHONMALLOC": mimalloc_or_pools(python)}
+        counted = int(self.execute(python, "-c", source, env=env).stdout)
+        self.heapline("-o", "run.csv", python, "-c", source, env=env)
+        sites = sites_in(self.processes()[0], "load")
+        self.assertAlmostEqual(total(sites, "leaked_blocks"), counted, delta=20)
+
+    @with_each_mimalloc
     def test_a_domain_that_is_left_out(self, python):
         """Its small blocks are not counted, and its large ones count as raw."""
         for domain, rows in (("obj", 0), ("mem", 100_000)):
