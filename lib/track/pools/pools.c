@@ -239,16 +239,18 @@ static void rename_pool(uint32_t pool, struct hl_pool_group *group)
 	for (uint32_t id = hl_pool_record(pool)->next, next; id != pool; id = next) {
 		struct hl_pool_block *block = &hl_pool_record(id)->block;
 		struct hl_pool_site from = *hl_pool_site(before, block->site);
-		uint32_t site = from.cell ? hl_pool_site_id(group, from.node) : 0;
+		bool is_inherited = block->site <= hl_pool_groups.last_of_ancestors;
+		uint32_t site = is_inherited ? group->inherited_site : 0;
 
+		if (!site)
+			site = hl_pool_site_id(group, from.node);
 		next = hl_pool_record(id)->next;
-		if (!site) {
+		if (!site || !from.cell) {
 			remove_block(before, id, false);
 			note_loss();
 			continue;
 		}
 		struct hl_cell *to = hl_pool_site(group, site)->cell;
-		bool is_inherited = block->site <= hl_pool_groups.last_of_ancestors;
 		if (is_inherited) {
 			group->inherited_site = site;
 			block->epoch = 0;

@@ -143,6 +143,32 @@ static void many_blocks(void)
 	heapline_pool_reset(AT(B));
 }
 
+/* Blocks of all sizes overlap and nest in any order, and their pools change names. */
+static void shuffled(void)
+{
+	static const char *const names[] = { NULL, "a", "b" };
+	uint64_t state = 1;
+
+	for (long allocs = 0; allocs < amount;) {
+		state = state * 6364136223846793005U + 1442695040888963407U;
+		unsigned call = state >> 56, pool = (state >> 50) % 8, shift = 2 * ((state >> 44) % 7) + 6;
+		uintptr_t block = BASE + ((state >> 20) % (1 << 19) >> shift << shift);
+		if (call == 0) {
+			heapline_pool_reset(AT(pool));
+		} else if (call == 1) {
+			heapline_pool_name(AT(pool), names[shift % 3]);
+		} else if (call < 128) {
+			heapline_pool_free(AT(pool), AT(block));
+		} else {
+			first(pool, block, (size_t)1 << shift);
+			allocs++;
+		}
+	}
+	for (int pool = 0; pool < 8; pool++)
+		heapline_pool_reset(AT(pool));
+	second(A, BASE, 1 << 19);
+}
+
 static void disabled(void)
 {
 	first(A, BASE, 100);
@@ -249,7 +275,7 @@ int main(int argc, char **argv)
 	/* clang-format off */
 	SCENE(basic) SCENE(killed) SCENE(odd) SCENE(impossible) SCENE(late_name) SCENE(strange_name) SCENE(carved)
 	SCENE(requests) SCENE(many_names) SCENE(many_blocks) SCENE(disabled) SCENE(forks) SCENE(threads)
-	SCENE(grows) SCENE(heaptrack)
+	SCENE(grows) SCENE(heaptrack) SCENE(shuffled)
 		/* clang-format on */
 		return 0;
 }

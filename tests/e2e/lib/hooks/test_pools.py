@@ -105,7 +105,15 @@ class Recording(Case):
 
     def test_many_live_blocks(self):
         self.run_scene("many_blocks", 400_000)
-        self.assertEqual(self.pooled(), [{(None, "first"): (400_000, 6_400_000, 6_400_000, 1_600_000, 100_000)}])
+        self.assertEqual(self.pooled(),
+                         [{(None, "first"): (400_000, 6_400_000, 6_400_000, 1_600_000, 100_000)}])
+
+    def test_nothing_is_left_after_any_order_of_calls(self):
+        self.run_scene("shuffled", 200_000)
+        self.pooled()
+        self.assertEqual([harness.total(self.process["pool_sites"], cost)
+                          for cost in ("allocs", "leaked_bytes", "leaked_blocks")], [200_001, 1 << 19, 1])
+        self.assertEqual(self.process["warnings"], [])
 
     def test_a_disabled_thread_only_frees(self):
         self.run_scene("disabled")
@@ -143,8 +151,9 @@ class Reporting(Case):
     def test_the_text_has_pools_holders_and_leaks(self):
         self.run_scene("basic")
         section = self.text().split("In the program's own pools: ")[1]
-        self.assertRegex(section, r"^1\.3 KiB at its own peak, 750 B at the end\n +own peak +at the end +allocs"
-                                  r" +pool\n +1,?000 B +50 B +11  nodes\n +700 B +700 B +1  \(unnamed\)\n")
+        self.assertRegex(section, r"^1\.3 KiB at its own peak, 750 B at the end\n"
+                                  r" +own peak +at the end +allocs +pool\n"
+                                  r" +1,?000 B +50 B +11  nodes\n +700 B +700 B +1  \(unnamed\)\n")
         held, left = section.split("Neither freed nor reset")
         self.assertRegex(held, r"600 B .* first \(scenes\.c:\d+\) \[nodes\]\n")
         self.assertRegex(left, r"50 B .* third \(scenes\.c:\d+\) \[nodes\]\n")
@@ -157,7 +166,8 @@ class Reporting(Case):
 
     def test_filters_and_packs(self):
         self.run_scene("basic")
-        self.assertEqual(self.pooled("--filter-bt-function", "third"), [{("nodes", "third"): (1, 50, 0, 50, 1)}])
+        self.assertEqual(self.pooled("--filter-bt-function", "third"),
+                         [{("nodes", "third"): (1, 50, 0, 50, 1)}])
         self.assertEqual(self.of_pools("own_peak_bytes"), {"nodes": None})
         self.text("--pack", "run.hlpack")
         self.document = self.report("run.hlpack")

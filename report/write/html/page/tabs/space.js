@@ -68,7 +68,14 @@ function groupsCard(profile, space, sites) {
 		figures.unshift(figureColumn("own_peak", "Most at any time", formatSize, (row) => groups[row].own_peak ?? 0));
 	const id = `${space.id}-groups`;
 	const columns = [nameColumn(space.group_title, (/** @type {number} */ row) => groups[row].name), ...figures];
-	const sums = table({ id, rows: [...groups.keys()], columns, keyOf: (row) => row, sort: figures[0]?.key, limit: 10 });
+	const sums = table({
+		id,
+		rows: [...groups.keys()],
+		columns,
+		keyOf: (row) => row,
+		sort: figures[0]?.key,
+		limit: 10,
+	});
 	return card(id, `By ${space.group_title.toLowerCase()}`, sums);
 }
 
@@ -88,7 +95,11 @@ function spaceTab(space) {
 				const lines = blamedLinesTable(profile, sites, keys, options);
 				return card(id, heading, position === 0 && hint(space.hint), lines);
 			});
-			return [warnings([spacePeriodNote(profile, space), sites.pruningNote()]), groupsCard(profile, space, sites), cards];
+			return [
+				warnings([spacePeriodNote(profile, space), sites.pruningNote()]),
+				groupsCard(profile, space, sites),
+				cards,
+			];
 		},
 	};
 }
