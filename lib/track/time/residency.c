@@ -24,8 +24,7 @@ enum { VAST_RANGE = 256 << 20 };
 #define LARGEST_BUFFER ((uint64_t)4 << 30)
 enum { BUFFER_SEARCH_NS = 2000000 };
 enum { FIRST_RSS = 4 << 20, LEAST_CHANGE = 256 << 10, PERIOD_NS = 250000000, TIME_PER_WORK = 400 };
-/* Samples just before RSS falls matter most, and may bring all samples to this share of the time. */
-enum { TIME_PER_URGENT_WORK = 100, FREE_WORK_NS = 2000000 };
+enum { TIME_PER_WORK_IN_RISE = 200, TIME_PER_WORK_AT_TOP = 100, FREE_WORK_NS = 2000000 };
 enum { PEAK_CHECK_NS = 250000, RELEASE_NS = 1000000 };
 
 static struct residency {
@@ -354,19 +353,27 @@ static bool is_amid_release(uint64_t rss, uint64_t now_ns)
 	       now_ns < HL_LOAD(state.release.time_ns) + RELEASE_NS + size;
 }
 
+/* The fraction by which RSS must be above the highest sample to get one without a pause. It is small while
+ * all samples so far have kept to their share of the time, and those just before RSS falls may take more than
+ * the others. Beyond that, it is so large that RSS cannot often grow by it. */
+static unsigned urgent_rise(bool is_at_top, uint64_t now_ns)
+{
+	if (is_at_top)
+		return state.work_ns <= FREE_WORK_NS + now_ns / TIME_PER_WORK_AT_TOP ? 32 : 8;
+	return state.work_ns <= now_ns / TIME_PER_WORK_IN_RISE ? 16 : 1;
+}
+
 static bool is_worthwhile(uint64_t rss, int64_t heap, uint64_t now_ns, enum hl_occasion occasion)
 {
 	uint64_t highest = HL_MAX(state.highest_rss, FIRST_RSS), latest = state.latest->rss_bytes;
 	uint64_t moved = (uint64_t)HL_MAX(heap - state.latest_heap, state.latest_heap - heap);
 	bool is_at_top = occasion == HL_AT_SPIKE || heap < state.top_heap - state.top_heap / 64;
-	bool is_thrifty = state.work_ns > FREE_WORK_NS + now_ns / TIME_PER_URGENT_WORK;
 
 	if (occasion == HL_AT_END)
 		return true;
 	if (rss >= state.highest_rss && is_amid_release(rss, now_ns))
 		return false;
-	/* RSS cannot often grow by this much, so these samples are always affordable. */
-	if (exceeds(rss, highest, !is_at_top ? 1 : is_thrifty ? 8 : 32))
+	if (exceeds(rss, highest, urgent_rise(is_at_top, now_ns)))
 		return true;
 	if (now_ns < state.affordable_ns)
 		return false;
