@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 const struct hl_metric_row hl_metrics[HL_METRIC_COUNT] = {
-	[HL_METRIC_PEAK] = { HL_COST_HELD_BYTES, "at the peak", 0 },
-	[HL_METRIC_LEAKED] = { HL_COST_LIVE_BYTES, "leaked", 0 },
-	[HL_METRIC_ALLOCS] = { HL_COST_ALLOCS, "allocs", 0 },
+	[HL_METRIC_PEAK] = { HL_COST_HELD_BYTES, "at the peak", .least_margin = 0 },
+	[HL_METRIC_LEAKED] = { HL_COST_LIVE_BYTES, "leaked", .least_margin = 0 },
+	[HL_METRIC_ALLOCS] = { HL_COST_ALLOCS, "allocs", .least_margin = 0 },
 	[HL_METRIC_RSS] = { HL_COST_HELD_BYTES, "resident", 1 << 20, .ignores_filter = true },
 	[HL_METRIC_POOLED] = { HL_COST_HELD_BYTES, "in pools", 0, HL_SPACE_POOLS, .ignores_filter = true },
 };
