@@ -42,12 +42,15 @@ dist-hook:
 clean-local:
 	rm -rf %D%/compiled $(FUZZ_DIR)
 
-.PHONY: bench bench-bounds bench-report bench-scaling bench-sharing
+.PHONY: bench bench-bounds bench-built-in bench-report bench-scaling bench-sharing
 bench: all
 	$(PYTHON) -B $(srcdir)/%D%/bench/overhead.py --heapline launcher/heapline $(BENCH_FLAGS)
 
 bench-bounds: all
 	$(PYTHON) -B $(srcdir)/%D%/bench/bounds.py launcher/heapline $(BENCH_FLAGS)
+
+bench-built-in: all
+	$(PYTHON) -B $(srcdir)/%D%/bench/built_in.py launcher/heapline $(BENCH_FLAGS)
 
 bench-report: all
 	$(PYTHON) -B $(srcdir)/%D%/bench/report-scale --build . $(BENCH_FLAGS)
