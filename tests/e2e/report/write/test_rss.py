@@ -76,7 +76,9 @@ class Rss(Case):
         self.assertIn("it may have grown after that", self.text("run.csv"))
 
     def test_a_running_process_that_has_moved_on_says_so(self):
-        self.start_waiting(harness.HEAPLINE, "-q", "-o", "run.csv", compile_program("memory/resident.c"),
+        """With c:pages, its last write or read might bring a sample."""
+        self.start_waiting(harness.HEAPLINE, "-q", "-o", "run.csv", "-O", "c:pages=false",
+                           compile_program("memory/resident.c"),
                            "spike", "work", "mapping", "globals", "wait_for_input")
         self.assertRegex(self.text("run.csv"), r"RSS in all .* it is 8\d.\d MiB now")
 
