@@ -27,7 +27,8 @@ enum { HL_JEMALLOC_ALIGNMENT = 63 };
 struct hl_hooked_allocator {
 	struct hl_sized_allocator sized;
 	enum hl_family_id family;
-	hl_entry_function *visit_blocks; /* may be NULL */
+	hl_entry_function *visit_blocks; /* may be NULL, as may is_own */
+	bool (*is_own)(const void *block);
 };
 
 struct hl_hooked_entry {

@@ -68,7 +68,8 @@ static const struct entry_row mimalloc_rows[] = {
 	{ "new_nothrow", HL_ALLOCATES, "s" }, { "new_aligned_nothrow", HL_ALLOCATES, "sa" },
 	{ "free_size", HL_FREES, "b" }, { "free_aligned", HL_FREES, "b" }, { "free_size_aligned", HL_FREES, "b" },
 	{ "free_small", HL_FREES, "b" }, { "ufree", HL_FREES, "b" }, { "usable_size", HL_TELLS_SIZE, "b" },
-	{ "heap_destroy", HL_DESTROYS_HEAP, "" }, { "heap_visit_blocks", HL_VISITS_BLOCKS, "" }, { 0 },
+	{ "heap_destroy", HL_DESTROYS_HEAP, "" }, { "heap_visit_blocks", HL_VISITS_BLOCKS, "" },
+	{ "is_in_heap_region", HL_TELLS_IF_OWN, "b" }, { 0 },
 };
 
 static const struct entry_row tcmalloc_rows[] = {

@@ -24,6 +24,7 @@ enum __attribute__((packed)) hl_entry_role {
 	HL_DESTROYS_HEAP,    /* mimalloc's: all blocks of a heap are gone */
 	/* heapline calls these, and does not hook them. */
 	HL_TELLS_SIZE,
+	HL_TELLS_IF_OWN,
 	HL_VISITS_BLOCKS,
 };
 

@@ -6,11 +6,9 @@
 
 #include <string.h>
 
-enum { MOST_ARGUMENTS = 6 };
-
 struct entry_call {
 	const struct hl_hooked_entry *entry;
-	uintptr_t arguments[MOST_ARGUMENTS];
+	const uintptr_t *arguments;
 	struct hl_entry_result result;
 };
 
@@ -143,39 +141,57 @@ static void destroy_heap(struct entry_call *call)
 	call_inside(call);
 }
 
-static HL_NOINLINE struct hl_entry_result record_call(HL_ENTRY_PARAMETERS)
+/* The allocator must not be asked for the size of another's block. The shadow table may be. */
+static bool may_record_free(const struct hl_hooked_allocator *allocator, const void *block)
 {
-	struct entry_call call = { hl_detour_context(context), { HL_ENTRY_ARGUMENTS }, { 0 } };
+	if (allocator->is_own)
+		return allocator->is_own(block);
+	return !allocator->sized.is_malloc && HL_LOAD(hl_current.mode) == HL_MODE_PROFILE;
+}
+
+HL_INLINE bool is_inner_call(void)
+{
+	return hl_tls.built_in_call == HL_BUILT_IN_INSIDE || hl_tls.guard == HL_GUARD_UNCOUNTED;
+}
+
+struct hl_entry_result hl_builtin_call(const struct hl_hooked_entry *entry, const uintptr_t *arguments,
+                                       const struct hl_hook_frame *hook)
+{
+	struct entry_call call = { entry, arguments, { 0 } };
 	const struct hl_entry_kind *kind = &call.entry->kind;
 	const struct hl_hooked_allocator *allocator = call.entry->allocator;
 	void *block = (void *)argument(&call, kind->block, 0);
 
-	if (kind->role == HL_DESTROYS_HEAP) {
-		destroy_heap(&call);
-	} else if (kind->role == HL_FREES_IF_OWN &&
-	           (allocator->sized.is_malloc || HL_LOAD(hl_current.mode) != HL_MODE_PROFILE)) {
-		/* The allocator must not be asked about another's block. An inner entry may record it. */
+	if (is_inner_call()) {
 		call_original(&call);
+	} else if (kind->role == HL_DESTROYS_HEAP) {
+		destroy_heap(&call);
+	} else if (kind->role == HL_FREES_IF_OWN && !may_record_free(allocator, block)) {
+		call_original(&call); /* an inner entry may record it */
 	} else if (kind->role == HL_FREES || kind->role == HL_FREES_IF_OWN) {
 		if (block)
 			hl_builtin_record_free(allocator, block);
 		call_inside(&call);
 	} else if (block) {
 		hl_python_note_malloc(requested_by(&call));
-		hl_sized_resize(&allocator->sized, block, requested_by(&call), HL_HOOK_FRAME, call_resize,
-		                &call);
+		hl_sized_resize(&allocator->sized, block, requested_by(&call), hook, call_resize, &call);
 	} else {
-		allocate_any(&call, HL_HOOK_FRAME);
+		allocate_any(&call, hook);
 	}
-	HL_NO_TAIL_CALL();
 	return call.result;
+}
+
+static HL_NOINLINE struct hl_entry_result record_call(HL_ENTRY_PARAMETERS)
+{
+	return hl_builtin_call(hl_detour_context(context), (const uintptr_t[]){ HL_ENTRY_ARGUMENTS },
+	                       HL_HOOK_FRAME);
 }
 
 /* Has no frame, since each malloc and free comes this way where the allocator is the one behind malloc. */
 struct hl_entry_result hl_builtin_general_hook(HL_ENTRY_PARAMETERS)
 {
 	const struct hl_hooked_entry *entry = hl_detour_context(context);
-	bool is_inner = hl_tls.built_in_call == HL_BUILT_IN_INSIDE || hl_tls.guard == HL_GUARD_UNCOUNTED;
 
-	return is_inner ? entry->original(HL_ENTRY_ARGUMENTS) : record_call(HL_ENTRY_ARGUMENTS, context);
+	return is_inner_call() ? entry->original(HL_ENTRY_ARGUMENTS)
+	                       : record_call(HL_ENTRY_ARGUMENTS, context);
 }

@@ -6,6 +6,7 @@
 #include "bind/detour.h"
 #include "builtin/candidates.h"
 #include "builtin/hooks.h"
+#include "builtin/imports.h"
 #include "builtin/inlining.h"
 #include "store/allocators.h"
 #include "store/message.h"
@@ -84,6 +85,8 @@ static void describe(const struct hl_object *object, const struct hl_found_alloc
 			allocator->sized.usable_size = code;
 		else if (entry->kind.role == HL_VISITS_BLOCKS)
 			allocator->visit_blocks = code;
+		else if (entry->kind.role == HL_TELLS_IF_OWN)
+			allocator->is_own = code;
 	}
 }
 
@@ -109,8 +112,8 @@ static size_t prepare(const struct hl_object *object, const struct hl_found_allo
 	return count;
 }
 
-static enum hl_allocator_outcome hook(const struct hl_object *object, const struct hl_found_allocator *found,
-                                      struct hl_detour *detours)
+static enum hl_allocator_outcome patch(const struct hl_object *object, const struct hl_detour *detours,
+                                       size_t count)
 {
 	static const enum hl_allocator_outcome outcomes[] = {
 		[HL_DETOUR_DONE] = HL_ALLOCATOR_HOOKED,
@@ -118,6 +121,14 @@ static enum hl_allocator_outcome hook(const struct hl_object *object, const stru
 		[HL_DETOUR_FORBIDDEN] = HL_ALLOCATOR_FORBIDDEN,
 		[HL_DETOUR_NO_ROOM] = HL_ALLOCATOR_NO_ROOM,
 	};
+	struct hl_loaded_binary binary = { object->map, object->headers, object->header_count };
+
+	return outcomes[hl_detours_install(binary, detours, count)];
+}
+
+static enum hl_allocator_outcome hook(const struct hl_object *object, const struct hl_found_allocator *found,
+                                      struct hl_detour *detours, bool is_idle)
+{
 	size_t size = sizeof(struct hook_set) + found->entry_count * sizeof(struct hl_hooked_entry);
 	struct hook_set *set = found->is_cut ? NULL : hl_memory_map(size);
 
@@ -125,12 +136,15 @@ static enum hl_allocator_outcome hook(const struct hl_object *object, const stru
 		return HL_ALLOCATOR_NO_ROOM;
 	*set = (struct hook_set){ hook_sets, size, object->map, .identity = hl_object_identity(object->map) };
 	size_t count = prepare(object, found, set, detours);
-	enum hl_detour_result result = hl_detours_install(
-		(struct hl_loaded_binary){ object->map, object->headers, object->header_count }, detours,
-		count);
-	if (result != HL_DETOUR_DONE) {
+	enum hl_allocator_outcome outcome = is_idle ? patch(object, detours, count) : HL_ALLOCATOR_BUSY;
+	if (outcome != HL_ALLOCATOR_HOOKED && object->map != hl_allocator.object) {
 		hl_memory_unmap(set, size);
-		return outcomes[result];
+		return outcome;
+	}
+	if (outcome != HL_ALLOCATOR_HOOKED) {
+		for (size_t i = 0; i < count; i++)
+			*detours[i].original = detours[i].code;
+		hl_builtin_imports_start(object->map, set->entries, count);
 	}
 	hook_sets = set;
 	for (size_t i = 0; i < found->span_count; i++)
@@ -153,7 +167,7 @@ static enum hl_allocator_outcome try_to_hook(const struct hl_object *object, con
 		return HL_ALLOCATOR_UNKNOWN_CODE;
 	if (hl_allocator_is_inlined(object, symtab, found))
 		return HL_ALLOCATOR_INLINED;
-	return is_idle ? hook(object, found, detours) : HL_ALLOCATOR_BUSY;
+	return hook(object, found, detours, is_idle);
 }
 
 static const char *path_of(const struct hl_object *object)
@@ -219,6 +233,7 @@ void hl_builtin_examine(const struct hl_object *object, bool is_idle)
 	if (!HL_SETTING(C_BUILT_IN) || !HL_SETTING(C_MALLOC) || object->map->l_ld == _DYNAMIC)
 		return;
 	hl_allocator_drop_code(object->start, object->end);
+	hl_builtin_imports_redirect(object);
 	unsigned families = hl_candidates_in(object);
 	if (!families || object->map == hl_symbol_glibc())
 		return;

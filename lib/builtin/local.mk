@@ -4,6 +4,7 @@ lib_libheapline_la_SOURCES += \
 	%D%/families.c %D%/families.h \
 	%D%/general.c %D%/general.h \
 	%D%/hooks.c %D%/hooks.h \
+	%D%/imports.c %D%/imports.h \
 	%D%/inlining.c %D%/inlining.h \
 	%D%/install.c %D%/install.h \
 	%D%/record.c %D%/record.h \

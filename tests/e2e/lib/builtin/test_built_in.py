@@ -144,6 +144,15 @@ class BuiltIn(harness.TestCase):
         self.assertEqual(self.outcomes(process), [("TBB", "forbidden")])
         self.assertLess(total(sites_in(process, "use_all"), "allocs"), 10)
 
+    def test_the_allocator_behind_malloc_is_hooked_even_then(self):
+        for family, library in (("JEMALLOC", "-ljemalloc"), ("MIMALLOC", "-lmimalloc")):
+            result = self.heapline("-o", "run.csv", compile_program("builtin/no_new_code.c"),
+                                   entries(family, library), ROUNDS)
+            (process,) = [process for process in self.report()["processes"] if process["allocators"]]
+            self.assertEqual([total(sites_in(process, "use_all"), cost)
+                              for cost in ("allocs", "leaked_blocks", "leaked_bytes")],
+                             [int(word) for word in result.stdout.split()])
+
     def test_a_library_that_is_loaded_again_and_again(self):
         """Each copy of mimalloc is hooked anew, and what its hooks took is given back."""
         library = Path(self.execute("gcc", "-print-file-name=libmimalloc.so").stdout.strip())
