@@ -31,7 +31,7 @@ struct hl_python_call {
 	bool has_variables; /* the thread has used Python's thread-local variables */
 };
 
-/* Which calls of one kind of tap get a look: see hooks/taps.c. */
+/* Which calls of one kind of tap get a look: see hooks/taps/taps.c. */
 struct hl_tap_gate {
 	uint16_t period, skipped;
 	int8_t countdown;

@@ -9,7 +9,7 @@
 #include "control/finish.h"
 #include "hooks/descriptors.h"
 #include "hooks/forks.h"
-#include "hooks/taps.h"
+#include "hooks/taps/taps.h"
 #include "track/thread.h"
 
 #include <grp.h>

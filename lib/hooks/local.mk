@@ -26,5 +26,5 @@ lib_libheapline_la_SOURCES += \
 	%D%/signals.c \
 	%D%/sized.c %D%/sized.h \
 	%D%/tags.c \
-	%D%/tap_slots.c %D%/tap_slots.h \
-	%D%/taps.c %D%/taps.h
+	%D%/taps/tap_slots.c %D%/taps/tap_slots.h \
+	%D%/taps/taps.c %D%/taps/taps.h

@@ -8,7 +8,7 @@
 #include "control/finish.h"
 #include "hooks/call.h"
 #include "hooks/shared_memory.h"
-#include "hooks/taps.h"
+#include "hooks/taps/taps.h"
 #include "python/call.h"
 #include "python/stack.h"
 #include "store/chunks.h"

@@ -5,7 +5,7 @@
 #include "base/program.h"
 #include "bind/slots.h"
 #include "hooks/call.h"
-#include "hooks/taps.h"
+#include "hooks/taps/taps.h"
 #include "python/stack.h"
 #include "python/states.h"
 

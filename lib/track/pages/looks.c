@@ -10,7 +10,7 @@ enum {
 	MANY_CALLS = 64,
 	SCANS_PER_SAMPLE = 16, /* more growth than for so many scans is too much to charge to a sample */
 	MOST_LOOKS_SINCE_ALLOCATION = 8,
-	CHECKS_IN_VAIN = 4,
+	TICKS_PER_CHECK = 8,
 };
 
 /* What a thread remembers of its earlier looks. */
@@ -21,7 +21,7 @@ struct hl_looks {
 	uint64_t claimed_faults;          /* those whose pages have an owner */
 	uint64_t claim_scan;              /* hl_pages.scans at the last claim */
 	uint64_t slow_work_ns;            /* on the coarse clock */
-	unsigned checks_left;             /* in slow work, until the clock moves or the thread has a fault */
+	unsigned ticks_to_check;          /* for growth, in slow work; 0 after a check in vain */
 	struct hl_saved_stack stacks[2];  /* of the last two looks that took one */
 	unsigned last;                    /* the index of the later one */
 	uint32_t base_count;              /* how many frames all its looks have in common */
@@ -252,16 +252,16 @@ void hl_look_in_slow_work(struct hl_thread *thread)
 	if (!looks)
 		return;
 	if (looks->slow_work_ns == now_ns) {
-		if (!looks->checks_left)
+		if (!looks->ticks_to_check || --looks->ticks_to_check)
 			return;
 		uint64_t faults = hl_faults_of_thread().count;
-		looks->checks_left = faults > looks->faults ? CHECKS_IN_VAIN : looks->checks_left - 1;
+		looks->ticks_to_check = faults > looks->faults ? TICKS_PER_CHECK : 0;
 		looks->faults = HL_MAX(looks->faults, faults);
 		if (looks->faults - looks->claimed_faults < HL_LOAD(hl_pages.due_faults))
 			return;
 	} else {
 		looks->slow_work_ns = now_ns;
-		looks->checks_left = CHECKS_IN_VAIN;
+		looks->ticks_to_check = TICKS_PER_CHECK;
 	}
 	look_from_hook(thread, (struct hl_look){ .kind = HL_LOOK_PASSING });
 }

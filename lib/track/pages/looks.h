@@ -1,6 +1,6 @@
 /* looks.h: chooses the stack that new resident pages are charged to.
  *
- * A look is a moment at which heapline has control in some thread: in a tap (hooks/taps.h), in a mapping
+ * A look is a moment at which heapline has control in some thread: in a tap (hooks/taps/taps.h), in a mapping
  * hook, or in the slow work of malloc. The thread's count of page faults tells how many pages it has touched
  * since its earlier looks, so a thread that merely wakes up is charged nothing. Those pages go to the first
  * of:

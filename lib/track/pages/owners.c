@@ -207,6 +207,12 @@ uint64_t hl_owners_fresh_count(void)
 	return table.fresh_count;
 }
 
+/* For a page that is known to have a leaf. */
+static struct leaf *leaf_at(uint64_t page)
+{
+	return hl_ranges_after(&table.leaves, page)->owner;
+}
+
 /* Steps through the leaves that the span overlaps. `page` is the first of each. Leaves may come and go. */
 #define EACH_LEAF(page, span) \
 	for (uint64_t(page) = hl_owners_next_leaf((span).first - (span).first % HL_LEAF_PAGES); \
@@ -215,8 +221,9 @@ uint64_t hl_owners_fresh_count(void)
 void hl_owners_forget_fresh(void)
 {
 	EACH_LEAF (page, HL_ALL_PAGES) {
-		struct leaf *leaf = find_leaf(page);
-		memset(leaf->fresh, 0, sizeof leaf->fresh);
+		struct leaf *leaf = leaf_at(page);
+		for (int word = 0; word < HL_LEAF_WORDS; word++)
+			leaf->fresh[word] = 0;
 		remove_if_empty(leaf, page);
 	}
 	table.fresh_count = 0;
@@ -229,7 +236,7 @@ void hl_owners_drop(struct hl_page_span span)
 	if (span.first >= span.end)
 		return;
 	EACH_LEAF (page, span) {
-		struct leaf *leaf = find_leaf(page);
+		struct leaf *leaf = leaf_at(page);
 		for (int word = 0; word < HL_LEAF_WORDS; word++)
 			release(leaf, word, mask_of(span, page, word), &batch);
 		remove_if_empty(leaf, page);
@@ -240,7 +247,7 @@ void hl_owners_drop(struct hl_page_span span)
 /* What cannot be moved for lack of memory is left in place. */
 static void move_leaf(uint64_t page, struct hl_page_span from, uint64_t to)
 {
-	struct leaf *source = find_leaf(page), *target = NULL;
+	struct leaf *source = leaf_at(page), *target = NULL;
 	uint64_t target_number = 0;
 
 	for (int word = 0; word < HL_LEAF_WORDS; word++) {
@@ -317,7 +324,7 @@ static void claim_pages(struct claimant *claimant, uint64_t page, bool takes_pro
                         struct page_batch *losers)
 {
 	const struct hl_page_claim *claim = claimant->claim;
-	struct leaf *leaf = find_leaf(page);
+	struct leaf *leaf = leaf_at(page);
 
 	if (takes_provisional && leaf->provisional_scan <= claim->after_scan)
 		return;
@@ -364,7 +371,7 @@ static void meet(const struct hl_page_claim *claim)
 
 static void assign_to_mappings(uint64_t page, uint64_t scan, struct page_batch *batch)
 {
-	struct leaf *leaf = find_leaf(page);
+	struct leaf *leaf = leaf_at(page);
 	uint64_t mapping_end = 0;
 	uint32_t id = 0;
 

@@ -125,7 +125,7 @@ static bool finish(struct hl_scan *scan, const struct hl_touched *touched, struc
 
 	hl_regions_unlock();
 	hl_resident_close(&scan->kernel);
-	if (has_work && hl_lock(&hl_storage_lock)) {
+	if (has_work && hl_try_lock(&hl_storage_lock)) {
 		claim.stack = has_claim ? hl_saved_stack_levels(touched->stack, touched->frame_count) : NULL;
 		claim.after_scan = touched->after_scan;
 		if ((is_done = hl_regions_try_lock())) {

@@ -352,8 +352,9 @@ void hl_timeline_before_release(struct hl_thread *thread, size_t size, enum hl_s
 	bool is_noted = size >= SMALLEST_SPIKE && space == HL_SPACE_HEAP;
 	if (is_noted)
 		hl_residency_note_release(thread, 0);
+	/* A garbage collector unmaps while it has stopped the other threads, perhaps the lock's holder. */
 	if ((is_high || (size >= SMALLEST_SPIKE && hl_residency_has_new_peak(hl_clock_ns()))) &&
-	    hl_lock(&hl_timeline_lock)) {
+	    (space == HL_SPACE_HEAP ? hl_lock : hl_try_lock)(&hl_timeline_lock)) {
 		if (is_high)
 			HL_STORE(timeline.at_spike[space], total);
 		sample_and_save(HL_AT_SPIKE);

@@ -9,7 +9,8 @@ HELPERS = ("take_locked", "touch", "map")
 
 
 def program(*flags):
-    return harness.compile_program("memory/arena.c", "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,-z,now", *flags)
+    return harness.compile_program("memory/arena.c", "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,-z,now",
+                                   *flags)
 
 
 class Pages(harness.TestCase):
@@ -23,7 +24,8 @@ class Pages(harness.TestCase):
         costs = collections.Counter()
         for site in self.document["processes"][process]["page_sites"]:
             names = [self.document["frames"][frame]["function"] for frame in site["stack"]]
-            costs[next((name for name in names if name not in HELPERS), site.get("marker"))] += site[cost] / MIB
+            name = next((name for name in names if name not in HELPERS), site.get("marker"))
+            costs[name] += site[cost] / MIB
         return dict(+costs)
 
     def assert_near(self, found, expected):
@@ -64,7 +66,8 @@ class Pages(harness.TestCase):
 
     def test_child_inherits_one_figure(self):
         self.run_scene("forks")
-        self.assertEqual((self.mib(), self.mib(process=1)), ({"by_memset": 8}, {"inherited": 6, "by_read": 4}))
+        self.assertEqual(self.mib(), {"by_memset": 8})
+        self.assertEqual(self.mib(process=1), {"inherited": 6, "by_read": 4})
 
     def test_each_thread_gets_what_it_touched(self):
         self.run_scene("threads")

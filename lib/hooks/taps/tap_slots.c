@@ -1,9 +1,9 @@
-#include "hooks/tap_slots.h"
+#include "hooks/taps/tap_slots.h"
 
 #include "base/lock.h"
 #include "bind/imports.h"
 #include "bind/slots.h"
-#include "hooks/taps.h"
+#include "hooks/taps/taps.h"
 #include "unwind/object.h"
 
 #include <string.h>
@@ -45,9 +45,9 @@ static bool would_bind_alike(const struct link_map *map, const struct hl_tap *ta
 {
 	const char *wanted = hl_imported_version(map, tap->name);
 	const char *own = hl_imported_version(hl_symbol_own_object(), tap->name);
+	void *old = hl_symbol_old_in(hl_symbol_glibc(), tap->name);
 
-	return (wanted && own && strcmp(wanted, own) == 0) ||
-	       (wanted && hl_symbol_old_in(hl_symbol_glibc(), tap->name) == tap->wrapped);
+	return !old || old == tap->wrapped || (wanted && own && strcmp(wanted, own) == 0);
 }
 
 static void tap_slot(struct hl_slot slot, void *context)

@@ -1,11 +1,11 @@
 /* The taps call glibc's functions by name, and must get the plain ones. */
 #undef _FORTIFY_SOURCE
 
-#include "hooks/taps.h"
+#include "hooks/taps/taps.h"
 
 #include "base/clock.h"
 #include "hooks/call.h"
-#include "hooks/tap_slots.h"
+#include "hooks/taps/tap_slots.h"
 #include "track/time/timeline.h"
 
 #include <poll.h>
