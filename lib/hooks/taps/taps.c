@@ -35,6 +35,7 @@ enum {
 	CALLS_PER_SAMPLE = 256,
 	BYTES_PER_SAMPLE = 1 << 20,
 	BYTES_PER_FILL = 256, /* what a call counts for, besides its size */
+	LEAST_WATCHED_FILL = 16 << 10,
 	LARGE_RELEASE = 256 << 10,
 };
 
@@ -66,11 +67,11 @@ static bool is_recording(void)
 /* Takes the hook guard. NULL, with nothing held, if this is no place for a look. */
 static struct hl_thread *begin(struct tap_call *call, const struct hl_hook_frame *hook)
 {
+	if (!is_recording())
+		return NULL;
 	uintptr_t guard = hl_tls.guard, sp = hl_hook_sp(hook);
-
-	if (!is_recording() ||
-	    (guard & 1 ? guard != HL_GUARD_NEW || !new_thread_has_room(sp)
-	               : !guard || !has_room(&((struct hl_thread *)guard)->stack.bounds, sp)))
+	if (guard & 1 ? guard != HL_GUARD_NEW || !new_thread_has_room(sp)
+	              : !guard || !has_room(&((struct hl_thread *)guard)->stack.bounds, sp))
 		return NULL;
 	call->saved_errno = errno;
 	if (!hl_call_begin(&call->hook_call, hook)) {
@@ -97,20 +98,17 @@ static void note_growth(void)
 	hl_tls.taps.allocating.countdown = hl_tls.taps.passing.countdown = 0;
 }
 
-/* Returns whether the thread has touched many pages. */
-static bool look(const struct hl_hook_frame *hook, struct hl_look how)
+static void look(const struct hl_hook_frame *hook, struct hl_look how)
 {
 	struct tap_call call;
 	struct hl_thread *thread = begin(&call, hook);
 
 	if (!thread)
-		return false;
-	bool has_grown = hl_look(thread, hl_thread_records() ? hook : NULL, how);
-	if (has_grown && !how.is_sample)
+		return;
+	if (hl_look(thread, hl_thread_records() ? hook : NULL, how) && !how.is_sample)
 		note_growth();
 	hl_timeline_follow_pages(thread);
 	finish(&call);
-	return has_grown;
 }
 
 /* Decides whether a call gets a look. While calls are few, each does. When they are many, one in
@@ -154,7 +152,8 @@ static void pass_gate(struct hl_tap_gate *gate, const struct hl_hook_frame *hook
 
 static HL_NOINLINE void pass_slowly(const struct hl_hook_frame *hook)
 {
-	pass_gate(&hl_tls.taps.passing, hook, (struct hl_look){ .kind = HL_LOOK_PASSING }, false);
+	if (hl_has_tls())
+		pass_gate(&hl_tls.taps.passing, hook, (struct hl_look){ .kind = HL_LOOK_PASSING }, false);
 }
 
 HL_INLINE void pass(const struct hl_hook_frame *hook)
@@ -172,6 +171,8 @@ void hl_taps_pass(const struct hl_hook_frame *hook)
 
 static HL_NOINLINE void allocate_slowly(const struct hl_hook_frame *hook, uint64_t caller)
 {
+	if (!hl_has_tls())
+		return;
 	bool is_novel = !(hl_tls.taps.seen_callers & caller);
 
 	pass_gate(&hl_tls.taps.allocating, hook, (struct hl_look){ .kind = HL_LOOK_ALLOCATING }, is_novel);
@@ -256,27 +257,28 @@ HL_INLINE bool is_fill_picked(size_t size)
 
 static HL_NOINLINE void before_fill(const struct hl_hook_frame *hook, size_t size)
 {
+	if (!hl_has_tls())
+		return;
 	struct hl_tap_gate *gate = &hl_tls.taps.passing;
-
 	gate->phase = (uint8_t)(gate->phase * 5 + 1);
-	hl_tls.taps.fill_bytes = BYTES_PER_SAMPLE - gate->phase * (size_t)(BYTES_PER_SAMPLE / 512);
-	look(hook,
-	     (struct hl_look){ .kind = HL_LOOK_PASSING,
-	                       .skipped = (uint32_t)(BYTES_PER_SAMPLE / (size / 2 + BYTES_PER_FILL) / 2),
-	                       .is_sample = true,
-	                       .is_brief = true });
+	hl_tls.taps.fill_bytes = BYTES_PER_SAMPLE - gate->phase * (size_t)(BYTES_PER_SAMPLE / 2 / UINT8_MAX);
+	/* The calls in between are not counted, so they are taken to be of this size. */
+	look(hook, (struct hl_look){ .kind = HL_LOOK_PASSING,
+	                             .skipped = (uint32_t)(BYTES_PER_SAMPLE /
+	                                                   (HL_MIN(size, BYTES_PER_SAMPLE) + BYTES_PER_FILL)),
+	                             .is_sample = true,
+	                             .is_brief = true });
 }
 
 static HL_NOINLINE void after_fill(const struct hl_hook_frame *hook, const void *start, size_t size)
 {
 	struct tap_call call;
-	struct hl_thread *thread =
-		size >= BYTES_PER_SAMPLE / 64 && hl_thread_records() ? begin(&call, hook) : NULL;
+	struct hl_thread *thread = size >= LEAST_WATCHED_FILL ? begin(&call, hook) : NULL;
 
 	if (!thread)
 		return;
 	/* A call that has touched pages has paid for a look at the next one. */
-	if (hl_look_at_filled(thread, hook, (uintptr_t)start, size)) {
+	if (hl_thread_records() && hl_look_at_filled(thread, hook, (uintptr_t)start, size)) {
 		hl_tls.taps.fill_bytes = HL_MIN(hl_tls.taps.fill_bytes, BYTES_PER_SAMPLE / 8);
 		hl_timeline_follow_pages(thread);
 	}

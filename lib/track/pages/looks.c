@@ -140,11 +140,15 @@ static void end(struct hl_looks *looks)
 	looks->is_busy = false;
 }
 
-/* Python also frees and unmaps while it takes its frames apart. They are sound only when it allocates. */
-static bool can_take_stack(const struct hl_hook_frame *hook)
+/* Python's frames cannot be read while it takes them apart, when it also frees and unmaps, nor in a signal
+ * handler, which may write or read the clock. No allocator runs in a handler. */
+static bool can_take_stack(const struct hl_thread *thread, const struct hl_hook_frame *hook,
+                           enum hl_look_kind kind)
 {
-	return hook && (!hl_python_is_present() || hl_tls.python.hook ||
-	                !hl_code_has_call(hl_python.code.whole, hook->return_address));
+	if (!hl_python_is_present())
+		return true;
+	return (hl_tls.python.hook || !hl_code_has_call(hl_python.code.whole, hook->return_address)) &&
+	       (kind != HL_LOOK_PASSING || hl_stack_is_outside_handler(&thread->stack));
 }
 
 bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct hl_look look)
@@ -154,7 +158,6 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 
 	if (!looks)
 		return false;
-	hook = can_take_stack(hook) ? hook : NULL;
 	uint64_t unclaimed = faults.count - looks->claimed_faults, due = HL_LOAD(hl_pages.due_faults);
 	bool has_grown = unclaimed >= due, is_due = has_grown || hl_pages_are_stale(faults);
 	bool is_dense = hook && look.skipped >= MANY_CALLS && unclaimed <= SCANS_PER_SAMPLE * due;
@@ -162,15 +165,17 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 	/* Among many calls, only a fair sample may claim, and an allocator's is the best. */
 	if (is_dense && (!look.is_sample || (look.kind == HL_LOOK_PASSING && has_just_allocated(looks))))
 		is_due = false;
-	bool has_stack = hook && (is_due || !look.is_brief);
+	bool has_stack = hook && (is_due || !look.is_brief) && can_take_stack(thread, hook, look.kind);
+	bool has_claimed = false;
 	uint32_t common = has_stack ? take_stack(thread, hook) : 0;
 	if (is_due) {
-		struct hl_touched touched = is_dense || (hook && ends_call(look.kind))
+		struct hl_touched touched = has_stack && (is_dense || ends_call(look.kind))
 		                                    ? touched_by(looks, &looks->stacks[looks->last])
 		                                    : touched_earlier(looks, common);
 		if (look.kind == HL_LOOK_JOINING)
 			touched.faults = UINT64_MAX;
-		if (claim(looks, &touched, false) && has_stack && has_grown)
+		has_claimed = claim(looks, &touched, false) && has_grown;
+		if (has_claimed && has_stack)
 			looks->has_allocated = false;
 	} else if (!unclaimed) {
 		looks->claim_scan = HL_LOAD(hl_pages.scans);
@@ -178,7 +183,7 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 	if (has_stack || look.kind == HL_LOOK_MAPPING || ends_call(look.kind))
 		remember(looks, look.kind);
 	end(looks);
-	return has_grown;
+	return has_claimed;
 }
 
 bool hl_look_at_filled(struct hl_thread *thread, const struct hl_hook_frame *hook, uintptr_t start,
@@ -190,7 +195,8 @@ bool hl_look_at_filled(struct hl_thread *thread, const struct hl_hook_frame *hoo
 	if (!looks)
 		return false;
 	/* Where the kernel counts no faults, any call may have touched pages. */
-	bool has_touched = looks->faults != before || !looks->faults;
+	bool has_touched =
+		(looks->faults != before || !looks->faults) && can_take_stack(thread, hook, HL_LOOK_PASSING);
 	if (has_touched) {
 		take_stack(thread, hook);
 		struct hl_touched touched = touched_by(looks, &looks->stacks[looks->last]);

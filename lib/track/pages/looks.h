@@ -33,7 +33,7 @@ struct hl_look {
 	bool is_brief;    /* its stack is taken only if a scan is due */
 };
 
-/* Returns whether the thread had touched enough pages for a scan. */
+/* Returns whether the thread has claimed enough pages to pay for a scan. */
 bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct hl_look look);
 
 /* After a call that has filled these addresses, and that began with a look. Returns whether it touched pages.

@@ -21,8 +21,8 @@ static struct schedule {
 	struct hl_lock lock;
 	uint64_t faults, max_rss_bytes; /* of the process, at the last scan */
 	uint64_t due_pages;
-	uint64_t pages_per_fault; /* of late. It is above 1 with huge pages */
-	uint64_t check_ns, thorough_ns;
+	uint64_t pages_per_fault;                 /* of late. It is above 1 with huge pages */
+	uint64_t check_ns, thorough_ns, retry_ns; /* on the coarse clock */
 } state;
 
 /* A forked child keeps these. */
@@ -71,9 +71,10 @@ bool hl_pages_are_stale(struct hl_faults faults)
 
 /* Takes state.lock and the lock of the regions. A child of vfork has counters of its own, and must not scan.
  */
-static bool begin(struct hl_scan *scan)
+static bool begin(struct hl_scan *scan, bool is_last)
 {
-	if (!hl_owns_memory() || !hl_try_lock(&state.lock))
+	if ((!is_last && hl_clock_coarse() < HL_LOAD(state.retry_ns)) || !hl_owns_memory() ||
+	    !hl_try_lock(&state.lock))
 		return false;
 	if (seccomp == SECCOMP_UNKNOWN)
 		seccomp = hl_usage_read().is_sandboxed ? SECCOMP_ON : SECCOMP_OFF;
@@ -84,8 +85,10 @@ static bool begin(struct hl_scan *scan)
 			return true;
 		hl_resident_close(&scan->kernel);
 	} else {
-		/* The program may be out of descriptors for the moment. */
-		HL_STORE(state.check_ns, hl_clock_coarse() + SHORTEST_PAUSE_NS);
+		/* The program may be out of descriptors only for the moment. */
+		HL_STORE(state.retry_ns, hl_clock_coarse() + SHORTEST_PAUSE_NS);
+		if (is_last)
+			hl_space_note_loss(HL_SPACE_PAGES);
 	}
 	hl_unlock(&state.lock);
 	return false;
@@ -123,6 +126,8 @@ static bool finish(struct hl_scan *scan, const struct hl_touched *touched, struc
 	bool has_work = hl_owners_fresh_count() || (has_claim && touched->after_scan < hl_pages.scans);
 	bool is_done = !has_work;
 
+	if (scan->kernel.is_incomplete)
+		hl_space_note_loss(HL_SPACE_PAGES);
 	hl_regions_unlock();
 	hl_resident_close(&scan->kernel);
 	if (has_work && hl_try_lock(&hl_storage_lock)) {
@@ -177,7 +182,7 @@ bool hl_pages_scan(const struct hl_touched *touched, bool is_last)
 	struct hl_faults process = read_faults(RUSAGE_SELF); /* before the scan adds faults of its own */
 	struct hl_scan scan;
 
-	if (!begin(&scan))
+	if (!begin(&scan, is_last))
 		return false;
 	scan.is_thorough = is_last || hl_clock_coarse() >= state.thorough_ns;
 	hl_scan_span(&scan, HL_ALL_PAGES);
@@ -206,7 +211,7 @@ void hl_pages_scan_range(uintptr_t start, uintptr_t end, const struct hl_touched
 	struct hl_page_claim claim = { .span = hl_page_span_of(start, end), .most_pages = UINT64_MAX };
 	struct hl_scan scan;
 
-	if (!begin(&scan))
+	if (!begin(&scan, false))
 		return;
 	hl_scan_span(&scan, claim.span);
 	finish(&scan, touched, claim);

@@ -8,6 +8,7 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -314,6 +315,13 @@ static void *read_for_ever(void *fd)
 	return NULL;
 }
 
+/* With a block of zeros for its TLS, as Chromium's helper has. */
+static int fill_without_tls(void *unused)
+{
+	by_memset(2 * MIB);
+	return unused || poll(NULL, 0, 0) < 0;
+}
+
 /* A stack with a guard page below it. */
 static stack_t small_stack(size_t size)
 {
@@ -357,6 +365,14 @@ static void hazards(void)
 		_exit(0);
 	}
 	wait(NULL);
+
+	static char zeros[1 << 16] __attribute__((aligned(64)));
+	stack_t for_clone = small_stack(1 << 16);
+	int status;
+	CHECK(clone(fill_without_tls, (char *)for_clone.ss_sp + for_clone.ss_size,
+	            CLONE_VM | CLONE_VFORK | CLONE_SETTLS | SIGCHLD, NULL, NULL,
+	            zeros + sizeof zeros / 2) > 0);
+	CHECK(wait(&status) > 0 && status == 0);
 
 	CHECK(pipe(fds) == 0 && pthread_create(&reader, NULL, read_for_ever, fds) == 0);
 	pthread_cancel(reader);

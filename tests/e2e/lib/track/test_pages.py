@@ -1,6 +1,7 @@
 """Resident pages of the program's own mappings are charged to the code that was running while they grew."""
 import collections
 import signal
+import sys
 
 import harness
 
@@ -108,11 +109,22 @@ class Pages(harness.TestCase):
 
     def test_taps_on_small_stacks_in_handlers_after_vfork_and_at_cancellation(self):
         self.run_scene("hazards")
-        self.assertEqual((sum(self.mib().values()), self.mib()["by_read"]), (24, 4))
+        self.assertEqual((sum(self.mib().values()), self.mib()["by_read"]), (26, 4))
 
     def test_fortified_call_still_aborts(self):
         self.run_scene("overflow", status=-signal.SIGABRT)
         self.assertIn("buffer overflow detected", self.result.stderr)
+
+    def test_python_lines_with_and_without_the_gil(self):
+        library = harness.compile_program("memory/arena_library.c", "-shared", "-fPIC")
+        self.heapline("-o", "run.csv", sys.executable, "-I", harness.PROGRAMS / "memory/arena.py", library)
+        self.document = self.report()
+        costs = collections.Counter()
+        for site in self.document["processes"][0]["page_sites"]:
+            for frame in site["stack"]:
+                costs[self.document["frames"][frame]["function"]] += site["peak_bytes"] / MIB
+        for name, size in ("keeps_gil", 8), ("keeps_gil_again", 12), ("releases_gil", 16):
+            self.assertAlmostEqual(costs[name], size, delta=1, msg=name)
 
     def test_c_pages(self):
         self.run_scene("tells_of_taps", flags=["-fPIE", "-pie"])
