@@ -7,7 +7,8 @@
 
 enum { VAST_PAGES = 1 << 19 };
 /* Estimates, as in base/proc/resident.c. */
-enum { CALL_NS = 500, LEAF_NS = 60, MINCORE_LEAF_NS = 1000, PAGEMAP_LEAF_NS = 10000, HOLES_PER_LEAF = 8 };
+enum { CALL_NS = 500, MAPPING_NS = 30, LEAF_NS = 60 };
+enum { MINCORE_LEAF_NS = 1000, PAGEMAP_LEAF_NS = 10000, HOLES_PER_LEAF = 8 };
 
 /* The kernel's answer for one window of pages: a byte for each from mincore, or a word from pagemap. */
 static union {
@@ -138,10 +139,19 @@ static bool take_mapping(struct hl_page_span *rest, struct hl_page_span *part)
 	return part->first < part->end;
 }
 
+/* Small mappings often lie side by side, and then share their system calls. */
 void hl_scan_span(struct hl_scan *scan, struct hl_page_span span)
 {
-	for (struct hl_page_span part; take_mapping(&span, &part);)
-		scan_mapping(scan, part);
+	struct hl_page_span joined = { 0 };
+
+	for (struct hl_page_span part; take_mapping(&span, &part); joined.end = part.end) {
+		scan->kernel.work_ns += MAPPING_NS;
+		if (part.first != joined.end || part.end - joined.first > VAST_PAGES) {
+			scan_mapping(scan, joined);
+			joined.first = part.first;
+		}
+	}
+	scan_mapping(scan, joined);
 }
 
 void hl_scan_explore(struct hl_scan *scan, uint64_t work_ns)
