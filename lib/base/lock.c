@@ -76,7 +76,7 @@ bool hl_lock_would_wait(const struct hl_lock *lock)
 	return HL_LOAD(lock->state) != FREE && !is_hopeless(lock);
 }
 
-static HL_COLD bool wait_for(struct hl_lock *lock)
+static HL_COLD bool wait_for(struct hl_lock *lock, uint32_t patience_ns)
 {
 	if (is_hopeless(lock))
 		return false;
@@ -92,14 +92,15 @@ static HL_COLD bool wait_for(struct hl_lock *lock)
 	/* Each sleep counts for at most NAP_NS, so that a suspended job does not time out when it resumes. */
 	uint64_t waited_ns = 0;
 	while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != FREE) {
-		struct timespec nap = { .tv_nsec = NAP_NS };
+		struct timespec nap = { .tv_nsec = HL_MIN(patience_ns, NAP_NS) };
 		uint64_t start_ns = hl_clock_ns();
 		long result = HL_SYS(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, &nap);
 		uint64_t napped_ns = hl_clock_ns() - start_ns;
 
 		waited_ns = result == 0 ? 0 : waited_ns + HL_MIN(napped_ns, NAP_NS);
-		if (waited_ns >= PATIENCE_NS) {
-			HL_STORE(lock->stuck, true);
+		if (waited_ns >= patience_ns) {
+			if (patience_ns >= PATIENCE_NS)
+				HL_STORE(lock->stuck, true);
 			return false;
 		}
 	}
@@ -116,13 +117,18 @@ bool hl_try_lock(struct hl_lock *lock)
 	return false;
 }
 
-bool hl_lock(struct hl_lock *lock)
+bool hl_lock_within(struct hl_lock *lock, uint32_t patience_ns)
 {
 	begin_use();
-	if (take_if_free(lock) || wait_for(lock))
+	if (take_if_free(lock) || wait_for(lock, patience_ns))
 		return true;
 	end_use();
 	return false;
+}
+
+bool hl_lock(struct hl_lock *lock)
+{
+	return hl_lock_within(lock, PATIENCE_NS);
 }
 
 void hl_unlock(struct hl_lock *lock)

@@ -78,7 +78,7 @@ static void stop_forking(void)
 static void after_fork_in_parent(void)
 {
 	hl_regions_after_fork_in_parent();
-	hl_pools_after_fork();
+	hl_pools_after_fork_in_parent();
 	stop_withholding();
 	stop_forking();
 	/* A server's first process may only wait from now on, so a new process title is saved here. */

@@ -159,7 +159,7 @@ void hl_start_leave_parent(void)
 		hl_held_release(file);
 	hl_sys_forget_other_threads();
 	hl_spaces_leave_parent();
-	hl_pools_after_fork();
+	hl_pools_after_fork_in_child();
 	if (is_in_hook(guard)) {
 		/* A signal handler forked, and will return into a hook that is half done with the parent's
 		 * state. */

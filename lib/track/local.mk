@@ -8,6 +8,7 @@ lib_libcore_la_SOURCES += \
 	%D%/peak.c %D%/peak.h \
 	%D%/pools/groups.c %D%/pools/groups.h \
 	%D%/pools/pools.c %D%/pools/pools.h \
+	%D%/pools/queue.c %D%/pools/queue.h \
 	%D%/pools/records.c %D%/pools/records.h \
 	%D%/regions.c %D%/regions.h \
 	%D%/sample_filter.c %D%/sample_filter.h \

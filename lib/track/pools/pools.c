@@ -3,6 +3,7 @@
 #include "base/tls.h"
 #include "store/chunks.h"
 #include "track/cells.h"
+#include "track/pools/queue.h"
 #include "track/pools/records.h"
 #include "track/spaces.h"
 
@@ -14,25 +15,28 @@ enum { SMALLEST_OUTER_BLOCK = 1024, LAYERS = 4 };
  * more than the second forgets the pool that has been empty longest. */
 enum { MOST_EMPTY_POOLS = 1 << 16, EMPTY_POOLS_PER_GROUP = 256 };
 
-enum { QUEUE_SLOTS = 256 };
+/* A holder of the lock that makes no step for this long counts as stopped. */
+enum { PATIENCE_NS = 2000000 };
 
 /* No block is this large. Such a size would overflow the counters. */
 #define IMPOSSIBLE_SIZE ((uint64_t)1 << 47)
 
 static struct pools {
 	struct hl_lock lock;
-	uint32_t queue_start, queue_end; /* they only rise */
+	uint32_t steps;      /* of the lock's holders */
+	uint32_t stopped_at; /* the step at which a waiter last gave up */
+	uint32_t first_pool; /* 0 until there is one */
 	uint32_t empty_count;
-	bool is_used, is_held_for_fork;
+	bool is_used, has_several, is_held_for_fork;
 	struct hl_ranges layers[LAYERS];
 } pools HL_CACHE_LINE;
 
 static struct hl_map node_by_hash HL_CACHE_LINE;
 
-static struct queue_slot {
-	struct hl_pool_change change;
-	uint32_t end; /* queue_end with this change, once it is written */
-} queue[QUEUE_SLOTS] HL_LARGE_BSS;
+HL_INLINE void note_step(void)
+{
+	HL_STORE(pools.steps, pools.steps + 1);
+}
 
 static HL_COLD void note_loss(void)
 {
@@ -117,6 +121,7 @@ HL_INLINE void remove_block(struct hl_pool_group *group, uint32_t id, bool is_te
 	struct hl_pool_block *block = &record->block;
 	struct hl_cell *cell = hl_pool_site(group, block->site)->cell;
 
+	note_step();
 	hl_pool_record_unindex(id);
 	hl_pool_record_unlist(id);
 	hl_pool_record(record->owner)->pool.block_count--;
@@ -143,6 +148,8 @@ HL_INLINE void unlist_empty(uint32_t pool)
 
 static void delete_pool(uint32_t pool)
 {
+	if (pool == pools.first_pool)
+		pools.first_pool = 0;
 	hl_pool_record_unindex(pool);
 	hl_pool_record_delete(pool);
 }
@@ -166,6 +173,15 @@ HL_INLINE void list_empty(uint32_t pool)
 	}
 }
 
+/* Nothing can be carved while there is only one pool, so its blocks are spared the layers until then. */
+static void begin_nesting(void)
+{
+	pools.has_several = true;
+	for (uint32_t id = pools.first_pool; (id = hl_pool_record(id)->next) != pools.first_pool; note_step())
+		if (hl_pool_record(id)->block.size >= SMALLEST_OUTER_BLOCK)
+			nest(id);
+}
+
 static HL_NOINLINE uint32_t add_pool(const void *address)
 {
 	uint32_t pool = hl_pool_record_new();
@@ -174,6 +190,10 @@ static HL_NOINLINE uint32_t add_pool(const void *address)
 	if (!record)
 		return 0;
 	HL_STORE(pools.is_used, true);
+	if (!pools.first_pool)
+		pools.first_pool = pool;
+	else if (!pools.has_several)
+		begin_nesting();
 	hl_pool_record_index(pool, 0, (uintptr_t)address);
 	record->pool.group =
 		address == HL_HEAPTRACK_POOL ? &hl_pool_groups.heaptrack : &hl_pool_groups.unnamed;
@@ -203,7 +223,7 @@ HL_INLINE void add_block(uint32_t pool, const struct hl_pool_change *change)
 		(struct hl_pool_block){ change->size, change->size, site, .epoch = hl_header->pools.epoch };
 	hl_pool_record(pool)->pool.block_count++;
 	hl_pool_record(pool)->pool.newest = id;
-	if (HL_UNLIKELY(change->size >= SMALLEST_OUTER_BLOCK || has_large_blocks()) && change->size)
+	if (pools.has_several && (change->size >= SMALLEST_OUTER_BLOCK || has_large_blocks()) && change->size)
 		nest(id);
 	struct hl_cell *cell = hl_pool_site(group, site)->cell;
 	hl_cell_count_alloc(cell, hl_pair_of_first(change->size), change->size);
@@ -268,6 +288,7 @@ static void apply(const struct hl_pool_change *change)
 {
 	uint32_t pool = hl_pool_record_find(0, (uintptr_t)change->pool), id;
 
+	note_step();
 	if (HL_UNLIKELY(!pool)) {
 		if (change->call == HL_POOL_FREE || change->call == HL_POOL_RESET)
 			return;
@@ -293,60 +314,48 @@ static void apply(const struct hl_pool_change *change)
 		list_empty(pool);
 }
 
-/* The next change of the queue, or NULL. One that is still being written is not waited for. */
-static const struct hl_pool_change *queued(void)
+/* Waits only for a holder that is at work. A garbage collector may have stopped it, and may be the caller. */
+static HL_COLD bool wait_for_lock(void)
 {
-	uint32_t start = HL_LOAD(pools.queue_start);
-	const struct queue_slot *slot = &queue[start % QUEUE_SLOTS];
-
-	return HL_UNLIKELY(start != HL_LOAD(pools.queue_end)) && HL_ACQUIRE(slot->end) == start + 1
-	               ? &slot->change
-	               : NULL;
+	for (uint32_t steps; (steps = HL_LOAD(pools.steps)) != HL_LOAD(pools.stopped_at);) {
+		if (hl_lock_within(&pools.lock, PATIENCE_NS))
+			return true;
+		if (HL_LOAD(pools.steps) == steps)
+			HL_STORE(pools.stopped_at, steps);
+	}
+	return false;
 }
 
-HL_INLINE void drain(void)
+/* The changes in the queue came first, so they are applied first. */
+HL_INLINE bool lock_and_drain(void)
 {
-	for (const struct hl_pool_change *change; (change = queued());) {
-		apply(change);
-		HL_PUBLISH(pools.queue_start, pools.queue_start + 1);
-	}
+	if (HL_UNLIKELY(!hl_try_lock(&pools.lock)) && !wait_for_lock())
+		return false;
+	if (HL_UNLIKELY(!hl_pool_queue_is_empty()))
+		hl_pool_queue_drain(apply);
+	return true;
 }
 
 /* A change that was queued while the lock was held must not wait for the program's next call. */
 HL_INLINE void drain_if_unlocked(void)
 {
-	while (queued() && hl_try_lock(&pools.lock)) {
-		drain();
+	while (HL_UNLIKELY(!hl_pool_queue_is_empty()) && hl_try_lock(&pools.lock)) {
+		hl_pool_queue_drain(apply);
 		hl_unlock(&pools.lock);
 	}
-}
-
-static HL_COLD void enqueue(const struct hl_pool_change *change)
-{
-	uint32_t end = HL_LOAD(pools.queue_end);
-
-	HL_STORE(pools.is_used, true);
-	do {
-		if (end - HL_ACQUIRE(pools.queue_start) >= QUEUE_SLOTS) {
-			note_loss();
-			return;
-		}
-	} while (!__atomic_compare_exchange_n(&pools.queue_end, &end, end + 1, true, __ATOMIC_SEQ_CST,
-	                                      __ATOMIC_RELAXED));
-	queue[end % QUEUE_SLOTS].change = *change;
-	__atomic_store_n(&queue[end % QUEUE_SLOTS].end, end + 1, __ATOMIC_SEQ_CST);
 }
 
 /* A signal handler that has interrupted the holder of any lock must not wait: it may be that holder which
  * this lock's holder is waiting for. */
 void hl_pools_submit(const struct hl_pool_change *change)
 {
-	if (HL_LIKELY(!hl_locks_are_in_use() && hl_lock(&pools.lock))) {
-		drain();
+	if (HL_LIKELY(!hl_locks_are_in_use() && lock_and_drain())) {
 		apply(change);
 		hl_unlock(&pools.lock);
 	} else {
-		enqueue(change);
+		HL_STORE(pools.is_used, true);
+		if (!hl_pool_queue_add(change))
+			note_loss();
 	}
 	drain_if_unlocked();
 }
@@ -374,7 +383,7 @@ bool hl_pools_are_used(void)
 
 bool hl_pools_hold(void)
 {
-	return hl_lock(&pools.lock);
+	return lock_and_drain();
 }
 
 void hl_pools_release(void)
@@ -413,32 +422,51 @@ void hl_pools_before_fork(void)
 		HL_STORE(pools.is_held_for_fork, true);
 }
 
-void hl_pools_after_fork(void)
+static bool unlock_after_fork(void)
 {
 	if (!HL_LOAD(pools.is_held_for_fork) || HL_LOAD(pools.lock.holder) != &hl_tls)
-		return;
+		return false;
 	HL_STORE(pools.is_held_for_fork, false);
 	hl_unlock(&pools.lock);
+	return true;
+}
+
+void hl_pools_after_fork_in_parent(void)
+{
+	if (unlock_after_fork())
+		drain_if_unlocked();
+}
+
+/* The queue is left to hl_pools_reset, since the cells are still those of the parent's profile. */
+void hl_pools_after_fork_in_child(void)
+{
+	unlock_after_fork();
+}
+
+/* The stack is a node of the parent's profile, and so is left out. */
+static void apply_parents(const struct hl_pool_change *change)
+{
+	struct hl_pool_change own = *change;
+
+	own.node = 0;
+	apply(&own);
+}
+
+static void discard(const struct hl_pool_change *change)
+{
+	(void)change;
 }
 
 void hl_pools_reset(void)
 {
-	bool is_torn = hl_lock_is_held(&pools.lock);
-
-	if (is_torn) {
-		pools = (struct pools){ .queue_start = pools.queue_end, .queue_end = pools.queue_end };
+	if (hl_lock_is_held(&pools.lock)) {
+		pools = (struct pools){ 0 };
 		hl_pool_records = (struct hl_pool_records){ 0 };
+		hl_pool_queue_drain(discard);
 		note_loss();
 	}
 	node_by_hash = (struct hl_map)HL_MAP(HL_MAP_SHARED);
 	hl_pool_groups_reset(pools.is_used);
-	/* The stacks of queued changes are nodes of the parent's profile. */
-	for (uint32_t i = pools.queue_start; i != pools.queue_end; i++)
-		queue[i % QUEUE_SLOTS].change.node = 0;
-	drain();
-	/* A thread that was writing a slot is gone. */
-	if (pools.queue_start != pools.queue_end) {
-		pools.queue_start = pools.queue_end;
-		note_loss();
-	}
+	if (!hl_pool_queue_is_empty())
+		hl_pool_queue_drain(apply_parents);
 }

@@ -1,9 +1,9 @@
 /* pools.h: the blocks of the program's own pools, which are the space HL_SPACE_POOLS.
  *
  * One lock orders all changes, so that the peak of the space and of each group is exact. It is held only for
- * the change itself: the stack is taken before. A signal handler that cannot wait for it leaves its change in
- * a queue. A block that lies in a large block of another pool is carved from it, and the outer block counts
- * only with what is left. Threads: any. Signals: safe. Failure: sets HL_FLAG_POOLS_LOST. */
+ * the change itself: the stack is taken before. If its holder is stopped, or interrupted by a signal handler,
+ * changes go to queue.h. A block that lies in a large block of another pool is carved from it, and the outer
+ * block counts only with what is left. Threads: any. Signals: safe. Failure: sets HL_FLAG_POOLS_LOST. */
 #ifndef HL_TRACK_POOLS_POOLS_H
 #define HL_TRACK_POOLS_POOLS_H
 
@@ -44,10 +44,10 @@ struct hl_pool_extent {
 };
 bool hl_pools_next_block(uint32_t *id, size_t least, struct hl_pool_extent *extent);
 
-/* Around a fork, changes go to the queue, so that the child copies consistent tables. Both the parent and the
- * child call hl_pools_after_fork. */
+/* Around a fork, changes go to the queue, so that the child copies consistent tables. */
 void hl_pools_before_fork(void);
-void hl_pools_after_fork(void);
+void hl_pools_after_fork_in_parent(void);
+void hl_pools_after_fork_in_child(void);
 
 /* For a new profile, after hl_spaces_reset. A forked child keeps its parent's pools, unless the fork caught
  * them in mid-change. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,12 @@ static void carved(void)
 	heapline_pool_free(AT(B), AT(BASE));
 	heapline_dump("orphans");
 	heapline_pool_reset(AT(C));
+}
+
+static void late_pool(void)
+{
+	first(A, BASE, 10000);
+	second(B, BASE, 4000);
 }
 
 /* Each request has a pool at an address of its own. */
@@ -236,6 +243,56 @@ static void threads(void)
 	printf("%d\n", signals);
 }
 
+static sem_t has_run, has_stopped, may_go_on;
+static volatile sig_atomic_t is_over;
+
+static void on_stop(int number)
+{
+	sem_post(&has_stopped);
+	sem_wait(&may_go_on);
+	(void)number;
+}
+
+static void *mutate(void *unused)
+{
+	for (int i = 0; !is_over; i++) {
+		first(A, BASE, 64);
+		heapline_pool_free(AT(A), AT(BASE));
+		if (i % 64 == 63)
+			sem_post(&has_run);
+	}
+	return unused;
+}
+
+/* As a garbage collector does, this stops another thread wherever it is, and frees blocks meanwhile. */
+static void collects(void)
+{
+	enum { BLOCKS = 5000 };
+	pthread_t thread;
+
+	sem_init(&has_run, 0, 0);
+	sem_init(&has_stopped, 0, 0);
+	sem_init(&may_go_on, 0, 0);
+	heapline_pool_name(AT(B), "collected");
+	signal(SIGUSR1, on_stop);
+	pthread_create(&thread, NULL, mutate, NULL);
+	for (int round = 0; round < amount; round++) {
+		for (int i = 0; i < BLOCKS; i++)
+			second(B, 2 * BASE + 16 * i, 16);
+		while (sem_trywait(&has_run) == 0)
+			continue;
+		sem_wait(&has_run);
+		usleep(200); /* or it would mostly be stopped in sem_post */
+		pthread_kill(thread, SIGUSR1);
+		sem_wait(&has_stopped);
+		for (int i = 0; i < BLOCKS; i++)
+			heapline_pool_free(AT(B), AT(2 * BASE + 16 * i));
+		sem_post(&may_go_on);
+	}
+	is_over = 1;
+	pthread_join(thread, NULL);
+}
+
 /* It never calls malloc. */
 static void grows(void)
 {
@@ -275,7 +332,7 @@ int main(int argc, char **argv)
 	/* clang-format off */
 	SCENE(basic) SCENE(killed) SCENE(odd) SCENE(impossible) SCENE(late_name) SCENE(strange_name) SCENE(carved)
 	SCENE(requests) SCENE(many_names) SCENE(many_blocks) SCENE(disabled) SCENE(forks) SCENE(threads)
-	SCENE(grows) SCENE(heaptrack) SCENE(shuffled)
+	SCENE(grows) SCENE(heaptrack) SCENE(shuffled) SCENE(collects) SCENE(late_pool)
 		/* clang-format on */
 		return 0;
 }

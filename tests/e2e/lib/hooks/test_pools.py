@@ -87,6 +87,11 @@ class Recording(Case):
             self.pooled("--at", when)
             self.assertEqual(self.of_pools("leaked_bytes"), held)
 
+    def test_a_block_from_before_the_second_pool_is_carved_too(self):
+        self.run_scene("late_pool")
+        self.assertEqual(self.pooled(), [{(None, "first"): (1, 10000, 10000, 6000, 1),
+                                          (None, "second"): (1, 4000, 0, 4000, 1)}])
+
     def test_a_pool_for_each_request_takes_bounded_memory(self):
         peaks = []
         for count in (100_000, 1_000_000):
@@ -134,6 +139,11 @@ class Recording(Case):
         signals = int(self.output)
         self.assertEqual({"handler": 0, **self.of_pools("allocs")}, {None: 200_005, "handler": signals})
         self.assertEqual({"handler": 0, **self.of_pools("leaked_bytes")}, {None: 257, "handler": 8 * signals})
+
+    def test_a_stopped_thread_holds_up_no_other(self):
+        self.run_scene("collects", 40)
+        self.assertEqual(self.pooled()[0]["collected", "second"], (200_000, 3_200_000, 80_000, 0, 0))
+        self.assertEqual(self.process["warnings"], [])
 
     def test_children_of_a_process_that_is_busy_with_pools(self):
         self.run_scene("threads", 10)
