@@ -11,18 +11,20 @@ struct hl_wait {
 	/* Workers read these. They hold while `serial` keeps the same odd value. */
 	uint64_t serial;
 	const struct hl_needs *binary; /* NULL if it is unknown */
+	bool is_paused;
 	uint32_t count;
 	bool is_cut;
 	uint32_t *numbers; /* of the Python frames, innermost first; some may be HL_HIDDEN_FRAME */
 
 	const struct hl_hook_frame *hook;
+	uintptr_t call; /* the return address of the call that began it */
 	uint64_t forget_count;
 	uintptr_t positions[]; /* those of `numbers`, as of `forget_count` */
 };
 
-/* Where a thread has taken the GIL, and is expected to give it back. */
+/* Where a thread has taken the GIL. It may give it back, or that may have been the end of its wait. */
 struct interruption {
-	bool is_open;
+	uintptr_t call; /* the return address of the call that took it; 0 if there is no interruption */
 	const char *frame;
 	uintptr_t position;
 };
@@ -30,7 +32,8 @@ struct interruption {
 struct hl_waiter {
 	struct hl_waiter *next;
 	uint32_t count;
-	uint32_t unnoted; /* waits past MOST_NESTED, for which the innermost noted one stands */
+	uint32_t unnoted;     /* waits past MOST_NESTED, for which the innermost noted one stands */
+	uintptr_t brief_call; /* the latest that took the GIL and was seen to give it back */
 	struct hl_wait *waits[MOST_NESTED];                 /* outermost first */
 	struct interruption interruptions[MOST_NESTED + 1]; /* by `count` */
 };
@@ -113,14 +116,35 @@ static uintptr_t position_of(const char *frame)
 	return frame ? hl_python_position_of(frame, hl_python.layout.frame.form) : 0;
 }
 
-void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl_hook_frame *hook)
+static void set_paused(struct hl_wait *wait, bool is_paused)
+{
+	if (wait && wait->is_paused != is_paused) {
+		HL_STORE(wait->is_paused, is_paused);
+		tell_workers();
+	}
+}
+
+/* Whether releasing the GIL here only ends an interruption. It does not if the call is the one that began the
+ * wait: then a loop of Python's has come round. */
+static bool resume(struct hl_waiter *waiter, const char *frame, uintptr_t call)
 {
 	struct interruption *last = &waiter->interruptions[waiter->count];
+	struct hl_wait *wait = innermost(waiter);
 
-	if (last->is_open && last->frame == frame && last->position == position_of(frame)) {
-		last->is_open = false;
+	if (last->frame != frame || last->position != position_of(frame) || (wait && wait->call == call))
+		return false;
+	if (wait)
+		waiter->brief_call = last->call;
+	last->call = 0;
+	set_paused(wait, false);
+	return true;
+}
+
+void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl_hook_frame *hook)
+{
+	if (HL_UNLIKELY(waiter->interruptions[waiter->count].call) &&
+	    resume(waiter, frame, hook->return_address))
 		return;
-	}
 	/* A nested wait is deeper on the stack. Any other was ended by a call that has no hook. */
 	while (waiter->count && (uintptr_t)innermost(waiter)->hook <= (uintptr_t)hook)
 		hl_waits_end(waiter);
@@ -134,7 +158,9 @@ void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl
 	if (!wait)
 		return;
 	wait->hook = hook;
-	waiter->interruptions[waiter->count + 1].is_open = false;
+	wait->call = hook->return_address;
+	HL_STORE(wait->is_paused, false);
+	waiter->interruptions[waiter->count + 1].call = 0;
 	if (HL_UNLIKELY(HL_LOAD(hl_python_positions.is_stale)))
 		HL_STORE(wait->count, 0);
 	else if (HL_LIKELY(hl_python.layout.frame.form == HL_POSITION_POINTER))
@@ -169,9 +195,10 @@ void hl_waits_end_all(struct hl_waiter *waiter)
 		hl_waits_end(waiter);
 }
 
-void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame)
+void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame, uintptr_t call)
 {
-	waiter->interruptions[waiter->count] = (struct interruption){ true, frame, position_of(frame) };
+	waiter->interruptions[waiter->count] = (struct interruption){ call, frame, position_of(frame) };
+	set_paused(innermost(waiter), call != waiter->brief_call);
 }
 
 void hl_waits_pass_on(struct hl_waiter *waiter, uintptr_t caller, uintptr_t function)
@@ -212,6 +239,8 @@ static bool find_related(const struct hl_waiter *waiter, struct hl_worker *found
 		found->serial = HL_ACQUIRE(found->wait->serial);
 		const struct hl_needs *binary = HL_ACQUIRE(found->wait->binary);
 		if (!binary || !hl_needs_include(binary, found->pool))
+			continue;
+		if (HL_LOAD(found->wait->is_paused))
 			continue;
 		found->hash = hash_of(found->wait);
 		if (found->hash && has_lasted(found->wait, found->serial))

@@ -49,9 +49,9 @@ void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl
 void hl_waits_end(struct hl_waiter *waiter);
 void hl_waits_end_all(struct hl_waiter *waiter);
 
-/* The thread has taken the GIL for a while, and any wait goes on. Releasing the GIL at the same instruction
- * of `frame` begins no new wait. */
-void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame);
+/* The call that returns to `call` has taken the GIL, perhaps for good. So the wait pauses until the GIL is
+ * released at the same instruction of `frame`. Once that has happened, the same call pauses it no more. */
+void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame, uintptr_t call);
 
 /* If the wait is that of the binary at `caller`, it passes to the binary of the function that is called. */
 void hl_waits_pass_on(struct hl_waiter *waiter, uintptr_t caller, uintptr_t function);

@@ -103,8 +103,8 @@ static void restore_thread(void *state)
 }
 
 /* pybind11 takes the GIL for a while with this, as DuckDB does to check for signals. It gives the GIL back
- * with PyEval_SaveThread. PyGILState_Ensure and PyGILState_Release need no hooks, since they come in pairs.
- */
+ * with PyEval_SaveThread. Other extensions end their waits with it. PyGILState_Ensure and PyGILState_Release
+ * need no hooks, since they come in pairs. */
 static void acquire_thread(void *state)
 {
 	((void (*)(void *))real.functions[ACQUIRE])(state);
@@ -113,7 +113,7 @@ static void acquire_thread(void *state)
 	struct hl_hook_call call;
 	struct hl_waiter *waiter = hold_waiter(&call);
 	if (waiter) {
-		hl_waits_interrupt(waiter, frame);
+		hl_waits_interrupt(waiter, frame, (uintptr_t)__builtin_return_address(0));
 		hl_guard_restore(call.guard);
 	}
 }
@@ -163,8 +163,8 @@ static void *wrapper_for(enum import import, void *target, const struct hl_objec
 		                          call_second_libffi };
 	bool is_lazy = hl_object_holds(object, (uintptr_t)target);
 
-	/* The loader searches the binaries that came with the program first. Others may hold a second Python.
-	 */
+	/* A lazy slot will be bound to the first Python in the loader's order. That is certain to be this one
+	 * only if it came with the program. */
 	if (import != FOREIGN_CALL)
 		return target == real.functions[import] || target == wrappers[import] ||
 		                       (is_lazy && hl_program_came_with(real.python))
@@ -187,7 +187,9 @@ static void hook_binary(const struct hl_object *object)
 	if (object->map == real.python)
 		return;
 	hl_slots_visit(object->map, note_slot, &found);
-	for (int import = 0; import < IMPORT_COUNT && found.of[RESTORE][0]; import++) {
+	if (!found.of[RESTORE][0] && !found.of[ACQUIRE][0])
+		return;
+	for (int import = 0; import < IMPORT_COUNT; import++) {
 		for (int i = 0; i < 2 && found.of[import][i]; i++) {
 			void *wrapper = wrapper_for(import, *found.of[import][i], object);
 			if (!wrapper || !hl_slot_write(binary, found.of[import][i], wrapper))

@@ -31,11 +31,23 @@ void run_with_interruption(size_t size)
 {
 	void *state = PyEval_SaveThread();
 
-	PyEval_AcquireThread(state);
-	pool_run(pool_allocate, size);
-	PyEval_SaveThread();
+	for (volatile int turn = 0; turn < 2; turn++) {
+		PyEval_AcquireThread(state);
+		if (turn)
+			pool_run(pool_allocate, size);
+		PyEval_SaveThread();
+	}
 	pool_run(pool_allocate, size);
 	PyEval_RestoreThread(state);
+}
+
+void run_and_acquire(size_t size)
+{
+	void *state = PyEval_SaveThread();
+
+	pool_run(pool_allocate, size);
+	PyEval_AcquireThread(state);
+	__asm__ volatile("");
 }
 
 void run_after_callback(void (*callback)(void), size_t size)

@@ -75,6 +75,9 @@ def recurse(depth):
 def nested():
     extension.run_after_callback(ctypes.CFUNCTYPE(None)(callback), 200_003)  # outer
     extension.run_with_interruption(200_004)  # interrupted
+    for _ in range(3):
+        extension.run_and_acquire(200_007)  # acquires
+        pool.pool_run(pool.pool_allocate, 200_008)
     recurse(10)
     pool.pool_run(pool.pool_allocate, 200_005)
     extension.run(ctypes.CFUNCTYPE(None, ctypes.c_size_t)(in_worker), 0)
