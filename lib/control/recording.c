@@ -115,7 +115,7 @@ static bool can_have_profile(void)
 	return true;
 }
 
-/* Whatever the heap, the tables take up to 20 MiB of address space, which the program may need. */
+/* Whatever the heap, the tables take up to 24 MiB of address space, which the program may need. */
 static bool has_room_for_tables(void)
 {
 	enum { LEAST_LIMIT_MIB = 48 };

@@ -123,4 +123,5 @@ class Library(harness.TestCase):
         exported = exports(LIBRARY)
         self.assertLessEqual(C_HOOKS | {"heapline_get_stats"}, exported)
         self.assertEqual({name for name in exported - exports(libc) - {"__gmon_start__"} - OF_OTHER_ALLOCATORS
-                          if not name.startswith("heapline_") and not OPERATOR.match(name)}, set())
+                          if not name.startswith("heapline_") and not OPERATOR.match(name)},
+                         {"heaptrack_malloc", "heaptrack_realloc", "heaptrack_free"})

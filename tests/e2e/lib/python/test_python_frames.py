@@ -143,7 +143,7 @@ class Native(Case):
             self.assertGreater(process["python"]["obj"]["allocs"], 50_000)
 
     def test_python_frames_only(self):
-        process = self.run_native(PYTHON, "stack:mode=python")
+        process = self.run_native(PYTHON, "stack:mode=python;python:workers=false")
         self.assertEqual([site["functions"] for site in sites_in(process, "inner")
                           if site["leaked_bytes"] > 200_000],
                          [["inner", "outer", "<module>"]])

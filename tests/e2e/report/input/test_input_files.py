@@ -54,7 +54,7 @@ class Figures(Case):
         self.assertEqual(process["sites"], [{
             "stack": [0, 1], "functions": [None, None], "allocs": 6, "allocated_bytes": 600,
             "requested_bytes": 600, "temporary": 2, "peak_bytes": 400, "peak_blocks": 4, "leaked_blocks": 1,
-            "leaked_bytes": 100, "place": 0}])
+            "leaked_bytes": 100, "held_at_rss_bytes": None, "resident_bytes": None, "place": 0}])
         self.assertEqual(process["warnings"], [])
 
     def test_timeline_and_sizes(self):
