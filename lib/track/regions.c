@@ -1,7 +1,6 @@
 #include "track/regions.h"
 
 #include "base/allocator.h"
-#include "base/clock.h"
 #include "base/program.h"
 #include "base/tls.h"
 #include "common/sys/sys.h"
@@ -82,17 +81,12 @@ void hl_regions_unlock(void)
 		hl_unlock(&hl_regions.lock);
 }
 
-/* Gives up on a holder that a garbage collector may have stopped. */
+/* It sleeps on the lock. Threads that map all the time could starve one that only tried it now and then. */
 void hl_regions_before_fork(void)
 {
-	enum { PATIENCE_NS = 200000000 };
-	uint64_t deadline_ns = hl_clock_ns() + PATIENCE_NS;
-
-	while (!hl_regions_try_lock()) {
-		if (HL_LOAD(hl_regions.lock.holder) == &hl_tls || hl_clock_ns() > deadline_ns)
-			return;
-		HL_SYS(SYS_sched_yield);
-	}
+	if (!hl_lock(&hl_regions.lock))
+		return;
+	drain();
 	HL_PUBLISH(hl_regions.is_held_for_fork, true);
 }
 
