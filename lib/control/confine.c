@@ -1,6 +1,7 @@
 #include "control/confine.h"
 
 #include "base/mode.h"
+#include "base/proc/resident.h"
 #include "base/proc/usage.h"
 #include "base/program.h"
 #include "base/quota.h"
@@ -122,6 +123,8 @@ void hl_confine_access(const char *new_root)
 	struct confine_section section = enter();
 
 	if (section.has_files) {
+		/* Opened by root, it tells physical addresses, which a sandbox must not learn. */
+		hl_held_release(HL_HELD_PAGEMAP);
 		prepare_files();
 		prepare_pool();
 	}
@@ -161,6 +164,8 @@ void hl_confine_standard_descriptor(void)
 	/* An unmapped profile is not held open: each save writes a new file, so none is left half written. */
 	if (section.has_files)
 		hold_files(hl_storage.is_mapped);
+	if (section.has_files && hl_profile_exists() && !hl_pool_file_is_required())
+		hl_resident_hold();
 	leave(section);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/descriptors.h"
 #include "base/program.h"
+#include "base/sandbox/held_files.h"
 #include "common/sys/process.h"
 #include "common/sys/sys.h"
 
@@ -19,14 +20,23 @@ bool hl_resident_open(struct hl_resident *resident, bool is_sandboxed)
 	*resident = (struct hl_resident){ .pagemap = -1 };
 	if (!is_sandboxed)
 		return true;
-	resident->pagemap = hl_descriptor_move_high(hl_process_open_own("pagemap"));
+	resident->pagemap = hl_held_descriptor(HL_HELD_PAGEMAP);
+	resident->is_held = resident->pagemap >= 0;
+	if (!resident->is_held)
+		resident->pagemap = hl_descriptor_move_high(hl_process_open_own("pagemap"));
 	return resident->pagemap >= 0;
 }
 
 void hl_resident_close(struct hl_resident *resident)
 {
-	if (resident->pagemap >= 0)
+	if (resident->pagemap >= 0 && !resident->is_held)
 		hl_sys_close(resident->pagemap);
+}
+
+void hl_resident_hold(void)
+{
+	if (hl_held_descriptor(HL_HELD_PAGEMAP) < 0)
+		hl_held_keep(HL_HELD_PAGEMAP, hl_sys_open("/proc/self/pagemap", O_RDONLY));
 }
 
 /* mincore fails with ENOMEM at an unmapped page, but has filled in the pages before it. */

@@ -13,7 +13,14 @@
 #include <stdint.h>
 
 /* A forked child keeps only the pool. */
-enum hl_held { HL_HELD_PROFILE, HL_HELD_RECORD, HL_HELD_STATUS, HL_HELD_POOL, HL_HELD_COUNT };
+enum hl_held {
+	HL_HELD_PROFILE,
+	HL_HELD_RECORD,
+	HL_HELD_STATUS,
+	HL_HELD_PAGEMAP,
+	HL_HELD_POOL,
+	HL_HELD_COUNT
+};
 
 /* Descriptors that are held after this call get numbers that are far from any that a program uses, and that a
  * low RLIMIT_NOFILE does not count. The kernel must grow its table for that, which takes milliseconds when

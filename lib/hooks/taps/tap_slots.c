@@ -50,10 +50,30 @@ static bool would_bind_alike(const struct link_map *map, const struct hl_tap *ta
 	return !old || old == tap->wrapped || (wanted && own && strcmp(wanted, own) == 0);
 }
 
+/* A data slot gives the program a function's address, which it may compare with one that it took earlier. So
+ * such slots are left alone, except in a binary that makes its calls through them, as with Rust or -fno-plt.
+ */
+struct tapped_binary {
+	const struct hl_object *object;
+	bool has_call_slots, calls_through_data;
+};
+
+static void survey_slot(struct hl_slot slot, void *context)
+{
+	struct tapped_binary *binary = context;
+
+	binary->has_call_slots |= slot.is_for_calls;
+	/* Nobody takes the address of this one. */
+	binary->calls_through_data |= !slot.is_for_calls && strcmp(slot.name, "__errno_location") == 0;
+}
+
 static void tap_slot(struct hl_slot slot, void *context)
 {
-	const struct hl_object *object = context;
+	const struct tapped_binary *binary = context;
+	const struct hl_object *object = binary->object;
 
+	if (!slot.is_for_calls && binary->has_call_slots && !binary->calls_through_data)
+		return;
 	for (const struct hl_tap *tap = usable.items; tap < usable.items + usable.count; tap++) {
 		if (*tap->name != *slot.name || strcmp(tap->name, slot.name) != 0)
 			continue;
@@ -69,10 +89,14 @@ static void tap_slot(struct hl_slot slot, void *context)
 /* Python copies memory while its frames are half made, when no stack can be taken. */
 static void tap_binary(struct hl_object *object)
 {
+	struct tapped_binary binary = { .object = object };
+
+	if (object->map == hl_symbol_own_object() || hl_symbol_in(object->map, "PyEval_SaveThread").address)
+		return;
 	if (!usable.count)
 		hl_taps_visit(add_if_usable, NULL);
-	if (object->map != hl_symbol_own_object() && !hl_symbol_in(object->map, "PyEval_SaveThread").address)
-		hl_slots_visit(object->map, tap_slot, object);
+	hl_slots_visit(object->map, survey_slot, &binary);
+	hl_slots_visit(object->map, tap_slot, &binary);
 }
 
 /* The program itself often fills what a library has mapped. */

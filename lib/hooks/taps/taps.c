@@ -4,15 +4,19 @@
 #include "hooks/taps/taps.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "hooks/call.h"
 #include "hooks/taps/tap_slots.h"
+#include "store/chunks.h"
 #include "track/time/timeline.h"
+#include "unwind/frames.h"
 
 #include <poll.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Before glibc 2.34 these are in libpthread, which the program may not have. */
@@ -37,6 +41,7 @@ enum {
 	BYTES_PER_FILL = 256, /* what a call counts for, besides its size */
 	LEAST_WATCHED_FILL = 16 << 10,
 	LARGE_RELEASE = 256 << 10,
+	LEAST_ARENA = 64 << 20, /* a mapping whose stack is worth comparing with later ones */
 };
 
 /* A look, from begin to finish. */
@@ -91,6 +96,14 @@ static void finish(const struct tap_call *call)
 	errno = call->saved_errno;
 }
 
+/* Taking a stack or a sample may wait for these locks. A garbage collector that has stopped their holder
+ * still copies memory and reads the clock, and would wait until the lock gives up. */
+static bool could_wait(void)
+{
+	return hl_lock_is_held(&hl_storage_lock) || hl_lock_is_held(&hl_frames_lock) ||
+	       hl_lock_is_held(&hl_own_memory.lock);
+}
+
 /* Growth has paid for more looks, and the next lines may take memory too. */
 static void note_growth(void)
 {
@@ -101,13 +114,14 @@ static void note_growth(void)
 static void look(const struct hl_hook_frame *hook, struct hl_look how)
 {
 	struct tap_call call;
-	struct hl_thread *thread = begin(&call, hook);
+	struct hl_thread *thread = how.kind == HL_LOOK_PASSING && could_wait() ? NULL : begin(&call, hook);
 
 	if (!thread)
 		return;
 	if (hl_look(thread, hl_thread_records() ? hook : NULL, how) && !how.is_sample)
 		note_growth();
-	hl_timeline_follow_pages(thread);
+	if (!could_wait())
+		hl_timeline_follow_pages(thread);
 	finish(&call);
 }
 
@@ -152,13 +166,12 @@ static void pass_gate(struct hl_tap_gate *gate, const struct hl_hook_frame *hook
 
 static HL_NOINLINE void pass_slowly(const struct hl_hook_frame *hook)
 {
-	if (hl_has_tls())
-		pass_gate(&hl_tls.taps.passing, hook, (struct hl_look){ .kind = HL_LOOK_PASSING }, false);
+	pass_gate(&hl_tls.taps.passing, hook, (struct hl_look){ .kind = HL_LOOK_PASSING }, false);
 }
 
 HL_INLINE void pass(const struct hl_hook_frame *hook)
 {
-	if (HL_UNLIKELY(--hl_tls.taps.passing.countdown < 0)) {
+	if (hl_has_tls() && HL_UNLIKELY(--hl_tls.taps.passing.countdown < 0)) {
 		pass_slowly(hook);
 		HL_NO_TAIL_CALL();
 	}
@@ -171,8 +184,6 @@ void hl_taps_pass(const struct hl_hook_frame *hook)
 
 static HL_NOINLINE void allocate_slowly(const struct hl_hook_frame *hook, uint64_t caller)
 {
-	if (!hl_has_tls())
-		return;
 	bool is_novel = !(hl_tls.taps.seen_callers & caller);
 
 	pass_gate(&hl_tls.taps.allocating, hook, (struct hl_look){ .kind = HL_LOOK_ALLOCATING }, is_novel);
@@ -186,7 +197,8 @@ HL_INLINE void allocate(const struct hl_hook_frame *hook)
 	uint64_t caller = (uint64_t)1
 	                  << ((hl_hook_sp(hook) ^ hook->return_address) * 0x9e3779b97f4a7c15U >> 58);
 
-	if (HL_UNLIKELY(--hl_tls.taps.allocating.countdown < 0 || !(hl_tls.taps.seen_callers & caller))) {
+	if (hl_has_tls() &&
+	    HL_UNLIKELY(--hl_tls.taps.allocating.countdown < 0 || !(hl_tls.taps.seen_callers & caller))) {
 		allocate_slowly(hook, caller);
 		HL_NO_TAIL_CALL();
 	}
@@ -198,7 +210,8 @@ void hl_taps_note_mapping(struct hl_thread *thread, const struct hl_hook_frame *
 
 	if (HL_SETTING(C_PAGES) && hl_tap_slots_note_mapping(hook->return_address, size)) {
 		HL_PUBLISH(hl_pages.is_active, true);
-		hl_look(thread, hook, (struct hl_look){ .kind = HL_LOOK_MAPPING, .is_brief = true });
+		hl_look(thread, hook,
+		        (struct hl_look){ .kind = HL_LOOK_MAPPING, .is_brief = size < LEAST_ARENA });
 		note_growth();
 	}
 	errno = saved_errno;
@@ -210,7 +223,7 @@ void hl_taps_before_release(const struct hl_hook_frame *hook, size_t size)
 
 	if (size < LARGE_RELEASE)
 		pass(hook);
-	struct hl_thread *thread = begin(&call, hook);
+	struct hl_thread *thread = could_wait() ? NULL : begin(&call, hook);
 	if (!thread)
 		return;
 	if (size >= LARGE_RELEASE)
@@ -232,8 +245,13 @@ void hl_taps_after_populating(const struct hl_hook_frame *hook, uintptr_t start,
 /* Work that took a period gets its look, however many calls came before. */
 static void look_around_native_work(const struct hl_hook_frame *hook, enum hl_look_kind kind)
 {
-	hl_tls.taps.allocating.countdown = -1;
-	pass_gate(&hl_tls.taps.allocating, hook, (struct hl_look){ .kind = kind }, false);
+	struct hl_tap_gate *gate = &hl_tls.taps.allocating;
+
+	/* The rest of the countdown was counted in advance. This call takes its place. */
+	if (gate->countdown > 0)
+		gate->skipped -= (uint16_t)HL_MIN(gate->skipped, gate->countdown - 1);
+	gate->countdown = -1;
+	pass_gate(gate, hook, (struct hl_look){ .kind = kind }, false);
 }
 
 void hl_taps_begin_native_work(const struct hl_hook_frame *hook)
@@ -251,15 +269,15 @@ void hl_taps_end_native_work(const struct hl_hook_frame *hook)
 /* Whether a call that fills memory gets a look before it and one after. A large one always does. */
 HL_INLINE bool is_fill_picked(size_t size)
 {
-	return HL_UNLIKELY(__builtin_sub_overflow(hl_tls.taps.fill_bytes, size + BYTES_PER_FILL,
+	return hl_has_tls() &&
+	       HL_UNLIKELY(__builtin_sub_overflow(hl_tls.taps.fill_bytes, size + BYTES_PER_FILL,
 	                                          &hl_tls.taps.fill_bytes));
 }
 
 static HL_NOINLINE void before_fill(const struct hl_hook_frame *hook, size_t size)
 {
-	if (!hl_has_tls())
-		return;
 	struct hl_tap_gate *gate = &hl_tls.taps.passing;
+
 	gate->phase = (uint8_t)(gate->phase * 5 + 1);
 	hl_tls.taps.fill_bytes = BYTES_PER_SAMPLE - gate->phase * (size_t)(BYTES_PER_SAMPLE / 2 / UINT8_MAX);
 	/* The calls in between are not counted, so they are taken to be of this size. */
@@ -273,7 +291,7 @@ static HL_NOINLINE void before_fill(const struct hl_hook_frame *hook, size_t siz
 static HL_NOINLINE void after_fill(const struct hl_hook_frame *hook, const void *start, size_t size)
 {
 	struct tap_call call;
-	struct hl_thread *thread = size >= LEAST_WATCHED_FILL ? begin(&call, hook) : NULL;
+	struct hl_thread *thread = size >= LEAST_WATCHED_FILL && !could_wait() ? begin(&call, hook) : NULL;
 
 	if (!thread)
 		return;
@@ -330,15 +348,23 @@ DEFINE_CALL_TAP(pass, int, epoll_wait, (int fd, struct epoll_event *events, int 
 DEFINE_CALL_TAP(pass, int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
                 (condition, mutex))
 DEFINE_CALL_TAP(pass, int, sem_wait, (sem_t * semaphore), (semaphore))
+DEFINE_CALL_TAP(pass, int, nanosleep, (const struct timespec *wanted, struct timespec *left), (wanted, left))
+DEFINE_CALL_TAP(pass, int, usleep, (useconds_t time), (time))
+DEFINE_CALL_TAP(pass, unsigned, sleep, (unsigned time), (time))
+DEFINE_CALL_TAP(pass, clock_t, clock, (void), ())
 
 /* Runtimes reserve addresses without access, and open a part when they need it. */
 static int tap_mprotect(void *start, size_t size, int access)
 {
 	int result = mprotect(start, size, access);
+	struct tap_call call;
 
-	if (result == 0 && access == (PROT_READ | PROT_WRITE) && is_recording()) {
-		allocate(HL_HOOK_FRAME);
+	if (result != 0 || access != (PROT_READ | PROT_WRITE))
+		return result;
+	allocate(HL_HOOK_FRAME);
+	if (begin(&call, HL_HOOK_FRAME)) {
 		hl_pages_expect((uintptr_t)start);
+		finish(&call);
 	}
 	HL_NO_TAIL_CALL();
 	return result;
@@ -347,13 +373,16 @@ static int tap_mprotect(void *start, size_t size, int access)
 /* After MADV_FREE the pages stay in RSS until the kernel needs them. A later scan notices that. */
 static int tap_madvise(void *start, size_t size, int advice)
 {
-	bool discards = advice == MADV_DONTNEED && is_recording();
+	struct tap_call call;
 
-	if (discards)
-		hl_taps_before_release(HL_HOOK_FRAME, size);
+	if (advice != MADV_DONTNEED)
+		return madvise(start, size, advice);
+	hl_taps_before_release(HL_HOOK_FRAME, size);
 	int result = madvise(start, size, advice);
-	if (discards && result == 0)
+	if (result == 0 && begin(&call, HL_HOOK_FRAME)) {
 		hl_pages_discard((uintptr_t)start, (uintptr_t)start + size);
+		finish(&call);
+	}
 	HL_NO_TAIL_CALL();
 	return result;
 }
@@ -378,6 +407,10 @@ void hl_taps_visit(hl_tap_visitor *visit, void *context)
 	VISIT(epoll_wait);
 	VISIT(pthread_cond_wait);
 	VISIT(sem_wait);
+	VISIT(nanosleep);
+	VISIT(usleep);
+	VISIT(sleep);
+	VISIT(clock);
 	VISIT(mprotect);
 	VISIT(madvise);
 }

@@ -84,7 +84,7 @@ static bool has_just_allocated(const struct hl_looks *looks)
 /* Rules 2 to 4 of looks.h. */
 static struct hl_touched touched_earlier(const struct hl_looks *looks, uint32_t common)
 {
-	if (has_just_allocated(looks))
+	if (has_just_allocated(looks) && (looks->allocation.count || !common))
 		return touched_by(looks, &looks->allocation);
 	struct hl_touched touched = touched_by(looks, &looks->stacks[looks->last]);
 	touched.frame_count = common;
@@ -167,6 +167,11 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 		is_due = false;
 	bool has_stack = hook && (is_due || !look.is_brief) && can_take_stack(thread, hook, look.kind);
 	bool has_claimed = false;
+	/* Python frees about as often as it allocates, so the next slow work may well have a stack. */
+	if (is_due && hook && !has_stack && look.kind == HL_LOOK_PASSING && !has_just_allocated(looks)) {
+		is_due = false;
+		looks->slow_work_ns = 0;
+	}
 	uint32_t common = has_stack ? take_stack(thread, hook) : 0;
 	if (is_due) {
 		struct hl_touched touched = has_stack && (is_dense || ends_call(look.kind))
@@ -175,8 +180,10 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 		if (look.kind == HL_LOOK_JOINING)
 			touched.faults = UINT64_MAX;
 		has_claimed = claim(looks, &touched, false) && has_grown;
-		if (has_claimed && has_stack)
+		if (has_claimed && has_stack) {
 			looks->has_allocated = false;
+			looks->ticks_to_check = 1;
+		}
 	} else if (!unclaimed) {
 		looks->claim_scan = HL_LOAD(hl_pages.scans);
 	}

@@ -8,6 +8,8 @@
 #include "track/pages/scan.h"
 #include "track/thread.h"
 
+#include <sys/prctl.h>
+
 /* A fault takes about a microsecond. Each may pay this much towards a scan, and as much towards exploring. */
 enum { NS_PER_FAULT = 64 };
 enum { LEAST_PAGES = 64, LEAST_PAGES_WITH_PAGEMAP = 1024, MOST_PAGES_IN_VAIN = 256 };
@@ -69,6 +71,16 @@ bool hl_pages_are_stale(struct hl_faults faults)
 	return false;
 }
 
+/* Whether a seccomp filter may kill the calling thread for mincore. One that a raw system call has installed
+ * passed no hook, so the kernel is asked before each scan. /proc is too dear for that, but is the safe way to
+ * learn of a filter from before the start. */
+static bool may_have_filter(void)
+{
+	if (seccomp == SECCOMP_UNKNOWN)
+		seccomp = hl_usage_read().is_sandboxed ? SECCOMP_ON : SECCOMP_OFF;
+	return seccomp == SECCOMP_ON || HL_LOAD(hl_sys_gate) || HL_SYS(SYS_prctl, PR_GET_SECCOMP) != 0;
+}
+
 /* Takes state.lock and the lock of the regions. A child of vfork has counters of its own, and must not scan.
  */
 static bool begin(struct hl_scan *scan, bool is_last)
@@ -76,11 +88,8 @@ static bool begin(struct hl_scan *scan, bool is_last)
 	if ((!is_last && hl_clock_coarse() < HL_LOAD(state.retry_ns)) || !hl_owns_memory() ||
 	    !hl_try_lock(&state.lock))
 		return false;
-	if (seccomp == SECCOMP_UNKNOWN)
-		seccomp = hl_usage_read().is_sandboxed ? SECCOMP_ON : SECCOMP_OFF;
 	*scan = (struct hl_scan){ .wants_exclusive = has_zero_pages };
-	if (hl_resident_open(&scan->kernel,
-	                     seccomp == SECCOMP_ON || HL_LOAD(hl_sys_gate) || has_zero_pages)) {
+	if (hl_resident_open(&scan->kernel, has_zero_pages || may_have_filter())) {
 		if (hl_regions_try_lock())
 			return true;
 		hl_resident_close(&scan->kernel);

@@ -2,6 +2,7 @@
  */
 #include "heapline.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -265,7 +266,7 @@ static void huge_pages(void)
 	by_small_blocks(48 * MIB);
 }
 
-static void sandboxed(void)
+static void forbid_mincore(int (*install)(int option, ...))
 {
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -274,11 +275,82 @@ static void sandboxed(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
+	CHECK(install(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(install(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, steps }) == 0);
+}
+
+/* glibc's own definition passes no hook, like a raw system call. */
+static void forbid_mincore_unseen(void)
+{
+	forbid_mincore((int (*)(int, ...))dlsym(dlopen("libc.so.6", RTLD_LAZY), "prctl"));
+}
+
+static void sandboxed(void)
+{
 	reserve();
 	by_memset(8 * MIB);
-	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, steps }) == 0);
+	forbid_mincore(prctl);
 	by_allocator(12 * MIB);
+}
+
+static void sandboxed_unseen(void)
+{
+	reserve();
+	by_memset(8 * MIB);
+	forbid_mincore_unseen();
+	by_allocator(12 * MIB);
+}
+
+static bool has_reopened;
+
+static void *reopen_stdin(void *unused)
+{
+	while (!__atomic_load_n(&is_done, __ATOMIC_RELAXED)) {
+		close(0);
+		sched_yield();
+		CHECK(open("/dev/null", O_RDONLY) == 0);
+		__atomic_store_n(&has_reopened, true, __ATOMIC_RELAXED);
+	}
+	return unused;
+}
+
+static void reopens_stdin(void)
+{
+	pthread_t thread;
+
+	forbid_mincore_unseen();
+	reserve();
+	CHECK(pthread_create(&thread, NULL, reopen_stdin, NULL) == 0);
+	while (!__atomic_load_n(&has_reopened, __ATOMIC_RELAXED))
+		sched_yield();
+	for (int i = 0; i < 128; i++)
+		by_memset(MIB);
+	__atomic_store_n(&is_done, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+}
+
+STEP void fill_between(size_t size, bool pauses)
+{
+	pauses ? usleep(1) : clock();
+	touch(bump(size), size);
+	pauses ? usleep(1) : clock();
+}
+
+STEP void timed(size_t size)
+{
+	fill_between(size, false);
+}
+
+STEP void with_pauses(size_t size)
+{
+	fill_between(size, true);
+}
+
+static void plain_loops(void)
+{
+	reserve();
+	timed(16 * MIB);
+	with_pauses(8 * MIB);
 }
 
 static void spike(void)
@@ -299,6 +371,7 @@ static void dumps(void)
 
 static void fill_elsewhere(void)
 {
+	CHECK(mprotect(next, MIB, PROT_READ | PROT_WRITE) == 0 && madvise(next, MIB, MADV_DONTNEED) == 0);
 	by_memset(2 * MIB);
 	by_allocator(2 * MIB);
 }
@@ -422,6 +495,9 @@ int main(int argc, char **argv)
 	SCENE(only_read);
 	SCENE(huge_pages);
 	SCENE(sandboxed);
+	SCENE(sandboxed_unseen);
+	SCENE(reopens_stdin);
+	SCENE(plain_loops);
 	SCENE(spike);
 	SCENE(dumps);
 	SCENE(hazards);

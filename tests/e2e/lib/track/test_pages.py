@@ -11,7 +11,7 @@ HELPERS = ("take_locked", "touch", "map")
 
 def program(*flags):
     return harness.compile_program("memory/arena.c", "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,-z,now",
-                                   *flags)
+                                   "-ldl", *flags)
 
 
 class Pages(harness.TestCase):
@@ -88,8 +88,17 @@ class Pages(harness.TestCase):
         self.assert_near(self.mib(), {"by_allocator": 32, "by_memset": 16, "by_small_blocks": 48})
 
     def test_filter_that_forbids_mincore(self):
-        self.run_scene("sandboxed")
-        self.assertEqual(self.mib(), {"by_memset": 8, "by_allocator": 12})
+        for scene in "sandboxed", "sandboxed_unseen":
+            self.run_scene(scene)
+            self.assertEqual(self.mib(), {"by_memset": 8, "by_allocator": 12})
+
+    def test_scans_under_a_filter_leave_a_closed_stdin_free(self):
+        self.run_scene("reopens_stdin")
+        self.assertEqual(sum(self.mib().values()), 128)
+
+    def test_plain_loops_between_two_calls(self):
+        self.run_scene("plain_loops")
+        self.assertEqual(self.mib(), {"timed": 16, "with_pauses": 8})
 
     def test_highest_rss_is_sampled_without_malloc(self):
         self.run_scene("spike")
@@ -126,8 +135,13 @@ class Pages(harness.TestCase):
         for name, size in ("keeps_gil", 8), ("keeps_gil_again", 12), ("releases_gil", 16):
             self.assertAlmostEqual(costs[name], size, delta=1, msg=name)
 
+    def test_a_function_keeps_its_address(self):
+        self.run_scene("tells_of_taps", flags=["-fPIE", "-pie", "-fplt"])
+        self.assertEqual((self.result.stdout, self.mib()), ("slot kept\n", {"by_memset": 4}))
+
     def test_c_pages(self):
-        self.run_scene("tells_of_taps", flags=["-fPIE", "-pie"])
+        flags = ["-fPIE", "-pie", "-fno-plt"]
+        self.run_scene("tells_of_taps", flags=flags)
         self.assertEqual((self.result.stdout, self.mib()), ("slot changed\n", {"by_memset": 4}))
-        self.run_scene("tells_of_taps", "-O", "c:pages=false", flags=["-fPIE", "-pie"])
+        self.run_scene("tells_of_taps", "-O", "c:pages=false", flags=flags)
         self.assertEqual((self.result.stdout, self.process.get("page_sites", [])), ("slot kept\n", []))
