@@ -5,6 +5,7 @@
 #include "base/quota.h"
 #include "base/say.h"
 #include "base/settings.h"
+#include "common/format/space.h"
 #include "common/options/units.h"
 #include "store/destination.h"
 #include "store/message.h"
@@ -50,6 +51,11 @@ static void say_totals(const struct hl_record *record)
 	hl_strbuf_add_size(&text, record->peak_bytes);
 	hl_strbuf_add(&text, ", live at exit ");
 	hl_strbuf_add_size(&text, record->live_bytes);
+	uint64_t pages = hl_profile_exists() ? hl_header->pages.bytes : 0;
+	if (hl_matters_beside_heap((int64_t)pages, (int64_t)record->peak_bytes)) {
+		hl_strbuf_add(&text, "; outside the heap, a peak of about ");
+		hl_strbuf_add_size(&text, pages);
+	}
 	hl_message_end(&text);
 }
 

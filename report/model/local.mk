@@ -2,6 +2,7 @@ report_libreport_la_SOURCES += \
 	%D%/costs.c %D%/costs.h \
 	%D%/diagnostics.c %D%/diagnostics.h \
 	%D%/ending.c %D%/ending.h \
+	%D%/footprint.c %D%/footprint.h \
 	%D%/globals.h \
 	%D%/groups.h \
 	%D%/growth.c %D%/growth.h \

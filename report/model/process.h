@@ -27,6 +27,7 @@ struct hl_profile_info {
 	uint64_t time_ns;   /* how far into the run its figures reach */
 	uint64_t silent_ns; /* of a running process: how long ago it last read the clock or wrote the file */
 	int64_t inherited_bytes, inherited_blocks;
+	int64_t pages_peak_bytes; /* of HL_SPACE_PAGES */
 	int parent_pid, rank_count;
 	uint32_t descendants;
 	uint32_t flags, losses, loss_errno; /* as in the profile's header */

@@ -16,6 +16,7 @@ static const struct hl_space_row {
 	const char *group_title; /* in the page, over the labels of groups.h; NULL if it has no groups */
 	const char *end_id, *calls_id; /* in the page's links, for its tables of what is left and of calls */
 	const char *lost;              /* the caveat if some of its blocks are missing */
+	bool counts_pages;             /* its counts are of pages, and are not shown as blocks or calls */
 } hl_space_rows[HL_SPACE_COUNT] = {
 	[HL_SPACE_HEAP] = { "heap", "sites", .suffix = "" },
 	[HL_SPACE_MAPPINGS] = {
@@ -67,6 +68,7 @@ static const struct hl_space_row {
 		.end_id = "pages-at-end",
 		.calls_id = "page-growths",
 		.lost = "Some resident pages outside the heap were not charged to any code.",
+		.counts_pages = true,
 	},
 };
 

@@ -51,6 +51,14 @@ uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker)
 	                          hl_stacks_add_frame(stacks, &(struct hl_frame){ .marker = marker }));
 }
 
+uint32_t hl_stacks_add_estimate(struct hl_stacks *stacks, uint32_t node)
+{
+	stacks->estimate_name = hl_intern(&stacks->strings, "(estimated pages)");
+	struct hl_frame frame = { stacks->estimate_name, .owner = HL_OWNER_ALLOCATOR };
+
+	return hl_stacks_add_node(stacks, node, hl_stacks_add_frame(stacks, &frame));
+}
+
 uint32_t hl_stacks_add_group(struct hl_stacks *stacks, struct hl_group group)
 {
 	group.pool = group.pool ? hl_intern(&stacks->strings, group.pool) : NULL;

@@ -62,6 +62,7 @@ struct hl_stacks {
 	struct hl_set frames, nodes, groups;
 	struct hl_owner_rules owner_rules;
 	bool has_python, has_gaps;
+	const char *estimate_name; /* of the frames of hl_stacks_add_estimate; NULL until there is one */
 };
 
 void hl_stacks_init(struct hl_stacks *stacks);
@@ -73,6 +74,8 @@ uint32_t hl_stacks_add_frame(struct hl_stacks *stacks, const struct hl_frame *fr
 uint32_t hl_stacks_add_node(struct hl_stacks *stacks, uint32_t parent, uint32_t frame);
 /* The stack that is nothing but this marker. */
 uint32_t hl_stacks_add_marker(struct hl_stacks *stacks, enum hl_marker marker);
+/* The stack with one more frame, which marks its costs as estimated pages and is never blamed. */
+uint32_t hl_stacks_add_estimate(struct hl_stacks *stacks, uint32_t node);
 
 /* Interns the pool's name. */
 uint32_t hl_stacks_add_group(struct hl_stacks *stacks, struct hl_group group);
@@ -109,6 +112,21 @@ static inline const struct hl_frame *hl_stacks_innermost(const struct hl_stacks 
 static inline const struct hl_group *hl_stacks_group(const struct hl_stacks *stacks, uint32_t id)
 {
 	return id ? hl_set_at(&stacks->groups, id) : NULL;
+}
+
+/* An enum hl_mapping_group, or 0 if the site with this node has none. */
+static inline uint64_t hl_stacks_mapping_group(const struct hl_stacks *stacks, uint32_t node)
+{
+	const struct hl_group *group =
+		node ? hl_stacks_group(stacks, hl_stacks_node(stacks, node)->group) : NULL;
+
+	return group ? group->mapping : 0;
+}
+
+static inline bool hl_stacks_is_estimate(const struct hl_stacks *stacks, uint32_t node)
+{
+	return stacks->estimate_name && node &&
+	       hl_stacks_innermost(stacks, node)->function == stacks->estimate_name;
 }
 
 /* Whether the site with this node has what came with fork. Each group has one. */

@@ -68,12 +68,26 @@ static struct hl_total peak_rss(const struct hl_view *view)
 	};
 }
 
+/* The estimated pages, at their own peak or at the moment. */
+static struct hl_total pages(const struct hl_view *view)
+{
+	struct hl_total total = { "pages", .is_bytes = true, .is_shown = view->holders.sites };
+
+	if (!total.is_shown)
+		return total;
+	const struct hl_site_table *old = view->old ? view->old->data->tables[HL_SPACE_PAGES] : NULL;
+	total.old = old ? hl_sites_whole(old).of[HL_COST_HELD_BYTES] : 0;
+	total.value =
+		hl_sum(total.old, hl_sites_whole(view->data->tables[HL_SPACE_PAGES]).of[HL_COST_HELD_BYTES]);
+	return total;
+}
+
 struct hl_totals hl_totals_of(const struct hl_view *view)
 {
 	bool has_counters = hl_view_has_counters(view) && (!view->old || hl_view_has_counters(view->old));
 	struct hl_totals totals;
 
-	for (int id = 0; id < HL_TOTAL_PEAK_RSS; id++) {
+	for (int id = 0; id < HL_TOTAL_PAGES; id++) {
 		const struct total_row *row = &rows[id];
 		struct hl_total *total = &totals.of[id];
 
@@ -95,6 +109,7 @@ struct hl_totals hl_totals_of(const struct hl_view *view)
 		!view->quality.has_figures && view->process && !view->process->never_seen;
 	totals.of[HL_TOTAL_LIVE_BLOCKS].is_shown &= totals.of[HL_TOTAL_LIVE_BLOCKS].value > 0;
 	totals.of[HL_TOTAL_REQUESTED].is_shown &= !view->quality.has_requested_sizes;
+	totals.of[HL_TOTAL_PAGES] = pages(view);
 	totals.of[HL_TOTAL_PEAK_RSS] = peak_rss(view);
 	return totals;
 }

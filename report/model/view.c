@@ -45,6 +45,8 @@ struct hl_view *hl_view_of_process(const struct hl_process *process, struct hl_p
 		            hl_intern(&stacks->strings, hl_process_title(process)),
 		            .state = hl_process_state(process) },
 	};
+	if (data)
+		view->footprint = hl_footprint_of(process, data, stacks);
 	memcpy(view->id.host, record->host, sizeof view->id.host);
 	memcpy(view->id.job, record->job, sizeof view->id.job);
 	return view;
@@ -56,6 +58,8 @@ void hl_view_free(struct hl_view *view)
 		return;
 	hl_view_free(view->old);
 	hl_profile_data_free(view->data);
+	hl_sites_free(view->holders.sites);
+	hl_history_free(&view->holders.history);
 	free(view->rule_uses.items);
 	hl_growth_free(&view->growth);
 	hl_globals_free(&view->globals);

@@ -8,6 +8,7 @@
 #ifndef HL_MODEL_VIEW_H
 #define HL_MODEL_VIEW_H
 
+#include "report/model/footprint.h"
 #include "report/model/globals.h"
 #include "report/model/growth.h"
 #include "report/model/moment_spec.h"
@@ -32,6 +33,15 @@ struct hl_rule_use {
 	const char *pattern; /* interned in the report's hl_stacks */
 	enum hl_rule_source source;
 	int64_t bytes, blocks;
+};
+
+/* The heap's sites and the estimated pages together (analyse/view/holders.h). The stack of a site of pages
+ * ends in the frame of hl_stacks_add_estimate. */
+struct hl_holders {
+	struct hl_site_table *sites; /* NULL where the pages do not matter */
+	struct hl_history history;   /* of those sites */
+	bool is_at_rss;              /* their held bytes are those that were resident at the highest RSS */
+	const char *title;
 };
 
 struct hl_view {
@@ -68,10 +78,12 @@ struct hl_view {
 	/* Totals. totals.h makes the rows that people see. */
 	int64_t figures[HL_FIGURE_COUNT];
 	struct hl_unseen unseen;
-	struct hl_bounds own_peak; /* with a filter: the most that the matching stacks held at any time */
+	struct hl_footprint footprint; /* whatever the filter; all zero at a moment */
+	struct hl_bounds own_peak;     /* with a filter: the most that the matching stacks held at any time */
 
 	/* Tables. */
 	struct hl_profile_data *data; /* NULL without a profile that can be read */
+	struct hl_holders holders;
 	HL_ARRAY(struct hl_rule_use) rule_uses;
 	struct hl_growth growth;   /* all zero unless it was asked for */
 	struct hl_globals globals; /* all zero unless it was asked for */
@@ -127,6 +139,12 @@ static inline struct hl_site_table *hl_view_heap(const struct hl_view *view)
 	return view->data->tables[HL_SPACE_HEAP];
 }
 
+/* The sites that a ranking of what is held should lead with. The view must have data. */
+static inline const struct hl_site_table *hl_view_holders(const struct hl_view *view)
+{
+	return view->holders.sites ? view->holders.sites : hl_view_heap(view);
+}
+
 static inline bool hl_view_is_moment(const struct hl_view *view)
 {
 	return view->at.asked.kind;
@@ -151,6 +169,12 @@ static inline bool hl_view_is_filtered(const struct hl_view *view)
 static inline bool hl_view_is_sampled(const struct hl_view *view)
 {
 	return view->data && hl_view_heap(view)->is_sampled;
+}
+
+/* Whether hl_view_holders has estimates, from samples or of pages. */
+static inline bool hl_view_is_estimate(const struct hl_view *view)
+{
+	return hl_view_is_sampled(view) || view->holders.sites;
 }
 
 /* Whether the file has the cost. A table may still lack it, as for the calls up to the peak. */

@@ -137,8 +137,16 @@ static const char *const well_known[] = {
 	/* SQLite */
 	"sqlite3*Malloc*", "sqlite3*Realloc*", "sqlite3DbStrDup", "sqlite3DbStrNDup", "dbMallocRawFinish",
 	"dbReallocFinish", "mallocWithAlarm",
+	/* Redis and Valkey */
+	"ztry*alloc*", "z*alloc_with_flags", "zcalloc", "zcalloc_num",
+	/* jemalloc, where its entries are inlined or it runs by itself */
+	"malloc_mutex_*", "malloc_init*", "imalloc*", "iallocztm", "ipallocztm", "tcache_alloc_*", "os_pages_map",
+	/* HotSpot and V8 */
+	"AllocateHeap", "ReallocateHeap", "os::pd_*_memory*", "os::*reserve_memory*", "os::commit_memory*",
+	"v8::base::OS::Allocate", "v8::base::OS::SetPermissions", "v8::internal::VirtualMemory::*",
+	"v8::internal::MemoryAllocator::Allocate*",
 	/* Others */
-	"ztry*alloc_usable*", "zcalloc", "zcalloc_num", "CRYPTO_zalloc",
+	"CRYPTO_zalloc",
 	"CRYPTO_clear_realloc", "ngx_alloc", "luaM_realloc_", "luaM_malloc_", "l_alloc",
 	NULL,
 };

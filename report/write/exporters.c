@@ -34,6 +34,14 @@ static struct hl_export export_of(const struct hl_exporter *exporter, struct hl_
 	return file;
 }
 
+/* A picture of what is held has the estimated pages too, where they matter. */
+static bool draws_holders(const struct hl_export *file, unsigned needs)
+{
+	return file->view && file->view->holders.sites && needs & HL_TAKES_COST &&
+	       (file->cost == HL_COST_HELD_BYTES ||
+	        (file->cost == HL_COST_RESIDENT_BYTES && file->view->holders.is_at_rss));
+}
+
 static void remark_on_import(const struct hl_export *file, const struct hl_process *process)
 {
 	if (process && process->importer)
@@ -65,18 +73,20 @@ static void remark_on_scope(const struct hl_export *file, struct hl_report *repo
 		                   file->options->wants_trace ? " and --rank" : ", --rank and --merge");
 }
 
-static void remark_on_stacks(const struct hl_export *file)
+static void remark_on_stacks(const struct hl_export *file, unsigned needs)
 {
 	const struct hl_view *view = file->view;
 	const struct hl_site_table *heap = hl_view_heap(view);
 
 	if (view->process && view->process->exit_state == HL_EXIT_KILLED && !hl_end_is_orderly(view->process))
 		hl_string_list_add(file->remarks, "%s is of a process that did not exit", file->kind);
-	if (heap->is_filtered && !heap->sites.count)
+	if (heap->is_filtered && !heap->sites.count && !draws_holders(file, needs))
 		hl_string_list_add(file->remarks, "%s is empty: no stack is left by the filter", file->kind);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
 		const struct hl_site_table *table = view->data->tables[space];
 		int64_t bytes = table ? table->total.of[HL_COST_HELD_BYTES] : 0;
+		if (view->holders.sites && (space == HL_SPACE_MAPPINGS || draws_holders(file, needs)))
+			continue;
 		if (llabs(bytes) > MAX(llabs(heap->total.of[HL_COST_HELD_BYTES]), LEAST_BESIDE_HEAP))
 			hl_string_list_add(file->remarks, "%s has only the heap, and not %s of %s",
 			                   file->kind, hl_view_format(view, HL_COST_HELD_BYTES, bytes).text,
@@ -102,7 +112,7 @@ static int check_view(const struct hl_export *file, unsigned needs, struct hl_re
 	if (needs & (HL_NEEDS_SITES | HL_NEEDS_STACKS) && hl_view_is_sampled(file->view))
 		hl_string_list_add(file->remarks, "the figures in %s are estimated from samples", file->kind);
 	if (needs & HL_NEEDS_STACKS)
-		remark_on_stacks(file);
+		remark_on_stacks(file, needs);
 	if (!(needs & HL_TAKES_COST))
 		return 0;
 	if (!hl_sites_know(hl_view_heap(file->view), file->cost))
@@ -131,5 +141,16 @@ int hl_export_write(const struct hl_exporter *exporter, struct hl_report *report
 	struct hl_export file = export_of(exporter, report, path, error);
 
 	file.out = out;
+	if (!draws_holders(&file, exporter->needs))
+		return exporter->write(&file);
+
+	/* The writer gets a view in which the holders stand for the heap. */
+	struct hl_view view = *file.view;
+	struct hl_profile_data data = *view.data;
+	data.tables[HL_SPACE_HEAP] = view.holders.sites;
+	view.data = &data;
+	view.labels.held = view.holders.title;
+	file.view = &view;
+	file.cost = HL_COST_HELD_BYTES;
 	return exporter->write(&file);
 }

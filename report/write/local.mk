@@ -31,6 +31,7 @@ report_libreport_la_SOURCES += \
 	%D%/json/threads.c \
 	%D%/text/budgets.c \
 	%D%/text/dumps.c \
+	%D%/text/footprint.c \
 	%D%/text/globals.c \
 	%D%/text/growth.c \
 	%D%/text/job.c \

@@ -36,4 +36,10 @@ static const struct hl_space_layout hl_space_layouts[HL_SPACE_COUNT] = {
 	                     HL_FLAG_PAGES, HL_FLAG_PAGES_LOST, HL_OPT_C_PAGES, .opens_on_use = true },
 };
 
+/* Whether so many bytes outside the heap make figures of that heap alone misleading. */
+static inline bool hl_matters_beside_heap(int64_t bytes, int64_t heap_bytes)
+{
+	return bytes >= 8 << 20 && bytes >= heap_bytes / 10;
+}
+
 #endif

@@ -294,6 +294,13 @@ static void add_stacks(const struct hl_blame *blame, const struct blamed_line *l
 	free(selection.best.items);
 }
 
+static int64_t estimate_of_site(const struct hl_blame *blame, const struct hl_query *query, size_t link)
+{
+	return hl_stacks_is_estimate(blame->stacks, hl_sites_at(blame->table, link - 1)->node)
+	               ? value_of_site(blame, query, link)
+	               : 0;
+}
+
 static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, const struct hl_query *query)
 {
 	const struct blamed_line line = *line_at(blame, id); /* a copy: add_callers may move the lines */
@@ -303,6 +310,8 @@ static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, cons
 		                    .gain = line.gain,
 		                    .value = value_of_line(&line, query) };
 
+	for (uint32_t link = line.last_site; link; link = blame->sites[link - 1].previous_of_line)
+		row.estimated = hl_sum(row.estimated, estimate_of_site(blame, query, link));
 	if (query->stacks < 0)
 		add_callers(blame, &line, query, &row);
 	else if (query->stacks > 0)
@@ -319,6 +328,7 @@ static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link, co
 		.costs = costs_of_site(blame, link),
 		.gain = gain_of_site(blame, link),
 		.value = value_of_site(blame, query, link),
+		.estimated = estimate_of_site(blame, query, link),
 		.node = hl_sites_at(blame->table, link - 1)->node,
 	};
 }

@@ -226,6 +226,12 @@ static bool may_break(const struct hl_check *check, int64_t unseen, int64_t unse
 	               hl_budget_limit(check->budget, hl_sum(check->old.bounds.low, unseen_before));
 }
 
+bool hl_check_may_break_unseen(const struct hl_check *check)
+{
+	return may_break(check, check->now.unseen,
+	                 check->budget->form == HL_BUDGET_ABSOLUTE ? 0 : unseen_in_old_run(check));
+}
+
 /* Unseen memory may be heap. It can break a margin only as far as it exceeds that of the old run. */
 static char *blocker_of_unseen(const struct hl_check *check)
 {
@@ -235,7 +241,7 @@ static char *blocker_of_unseen(const struct hl_check *check)
 
 	if (now->unseen < 0)
 		return hl_copy("has no figure of RSS to check its heap against (see --heap-only)");
-	if (!may_break(check, now->unseen, before))
+	if (!hl_check_may_break_unseen(check))
 		return may_break(check, hl_sum(now->unseen, now->late),
 		                 is_margin ? hl_sum(before, old->late) : 0)
 		               ? hl_copy("may have filled its mappings after its last sample of RSS, enough "

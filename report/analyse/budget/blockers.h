@@ -30,5 +30,7 @@ void hl_check_add_blocker(const struct hl_report *report, const struct hl_check 
 
 /* Whether there is a filter, and it applies to the budget. */
 bool hl_budget_is_filtered(const struct hl_report *report, const struct hl_budget *budget);
+/* Whether the figure would be over the limit if the unseen memory were part of it. */
+bool hl_check_may_break_unseen(const struct hl_check *check);
 
 #endif

@@ -1,7 +1,9 @@
 #include "report/analyse/budget/evaluate.h"
 
 #include "report/analyse/budget/blockers.h"
+#include "report/analyse/view/holders.h"
 #include "report/analyse/view/open.h"
+#include "report/model/totals.h"
 #include "report/util/figures.h"
 #include "report/util/progress.h"
 
@@ -19,7 +21,26 @@ static const struct hl_site_table *table_of(const struct hl_view *view, const st
 	return view->data ? view->data->tables[hl_metrics[budget->metric].space] : NULL;
 }
 
-/* Ranks the sites of a view that is over its limit. */
+/* Whether estimated pages keep a budget for the heap from passing. */
+static bool is_blocked_by_pages(const struct hl_view *view, const struct hl_budget_result *result)
+{
+	return view->data && view->data->tables[HL_SPACE_PAGES] && result->budget->metric != HL_METRIC_RSS &&
+	       result->is_blocked_by_unseen;
+}
+
+/* What is resident: the heap or the holders, and shared memory. To be freed. */
+static struct hl_site_table *sites_of_rss(const struct hl_view *view)
+{
+	const struct hl_site_table *holders = hl_view_holders(view);
+	struct hl_site_table *table = hl_sites_new(HL_SPACE_HEAP);
+
+	for (size_t i = 0; i < holders->sites.count; i++)
+		hl_sites_add(table, hl_sites_at(holders, i)->node, &hl_sites_at(holders, i)->costs);
+	hl_holders_add_shared(table, view);
+	return table;
+}
+
+/* Ranks the sites of a view that is over its limit, or may be so by its estimated pages. */
 static void rank_sites(struct hl_report *report, const struct hl_view *view, struct hl_budget_result *result)
 {
 	const struct hl_text_options *text = &report->options.text;
@@ -28,18 +49,30 @@ static void rank_sites(struct hl_report *report, const struct hl_view *view, str
 		                  .stacks = text->stacks,
 		                  .by_stack = !text->merge_stacks };
 	const struct hl_site_table *table = table_of(view, result->budget);
+	struct hl_site_table *of_rss = NULL;
 
 	hl_ranking_free(&result->sites);
-	if (!table || result->measured.figure <= result->limit)
-		return;
-	/* The matching stacks may have been over the limit at another time than the process's peak. What they
-	 * held at the peak would then not show why. */
-	if (result->budget->metric == HL_METRIC_PEAK && hl_view_is_filtered(view) &&
-	    hl_measure_own_costs(view).of[HL_COST_HELD_BYTES] <= result->limit)
+	result->ranked = HL_RANKED_BLOCKS;
+	if (result->measured.figure <= result->limit) {
+		table = is_blocked_by_pages(view, result) ? view->data->tables[HL_SPACE_PAGES] : NULL;
+		result->ranked = HL_RANKED_PAGES;
+	} else if (table && result->budget->metric == HL_METRIC_RSS &&
+	           (view->holders.sites ||
+	            hl_matters_beside_heap(view->footprint.shared_bytes, view->figures[HL_FIGURE_HELD]))) {
+		table = of_rss = sites_of_rss(view);
+		result->ranked = HL_RANKED_RESIDENT;
+	} else if (table && result->budget->metric == HL_METRIC_PEAK && hl_view_is_filtered(view) &&
+	           hl_measure_own_costs(view).of[HL_COST_HELD_BYTES] <= result->limit) {
+		/* The matching stacks were over the limit at another time than the process's peak. What they
+		 * held at the peak would not show why. */
 		query.cost = HL_COST_ALLOCATED_BYTES;
+	}
+	if (!table)
+		return;
 	struct hl_blame *blame = hl_blame_new(view->stacks, table);
 	hl_blame_rank(blame, &query, &result->sites);
 	hl_blame_free(blame);
+	hl_sites_free(of_rss);
 }
 
 /* Adds a view to the result, which keeps the details of the view with the least room. */
@@ -60,10 +93,17 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	if (result->budget->metric == HL_METRIC_POOLED)
 		result->has_sites |= check.now.figure > 0;
 	else
-		result->has_sites |= view->data && hl_measure_own_costs(view).of[HL_COST_ALLOCS];
+		result->has_sites |=
+			view->data && (hl_measure_own_costs(view).of[HL_COST_ALLOCS] || view->holders.sites);
 	result->over += room < 0;
-	if (result->process && room >= hl_sum(result->limit, -result->measured.figure))
+	bool is_blocked = room >= 0 && hl_options_check_unseen(&report->options, result->budget) &&
+	                  hl_check_may_break_unseen(&check);
+	/* Of those within the limit, one whose unseen memory could break it comes nearer than any other. */
+	if (result->process && (!result->over && is_blocked != result->is_blocked_by_unseen
+	                                ? !is_blocked
+	                                : room >= hl_sum(result->limit, -result->measured.figure)))
 		return;
+	result->is_blocked_by_unseen = is_blocked;
 	free(result->process);
 	result->process = hl_blockers_process_name(view->process);
 	result->measured = check.now;
@@ -72,9 +112,10 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	result->has_stacks = view->data;
 	result->is_sampled = hl_view_is_sampled(view);
 	result->is_new = view->old && view->old->scope == HL_OF_NOTHING;
-	int64_t unseen = view->unseen.most_bytes;
-	bool is_mostly_unseen =
-		hl_view_has_much_unseen(view, unseen) && unseen > view->figures[HL_FIGURE_HELD];
+	int64_t pages = view->holders.sites ? hl_totals_of(view).of[HL_TOTAL_PAGES].value : 0;
+	int64_t unseen = hl_sum(view->unseen.most_bytes, -pages);
+	bool is_mostly_unseen = hl_view_has_much_unseen(view, unseen) &&
+	                        unseen > hl_sum(view->figures[HL_FIGURE_HELD], pages);
 	result->unseen_rss = result->budget->metric == HL_METRIC_RSS && is_mostly_unseen ? unseen : 0;
 	rank_sites(report, view, result);
 }

@@ -29,7 +29,13 @@ struct hl_budget_result {
 	int64_t old, limit; /* `old` is the old run's figure, from which a margin is counted */
 	int64_t unseen_rss; /* for --max-rss, the unseen memory if it exceeds the heap; else 0 */
 	bool has_stacks, is_sampled, is_new;
-	struct hl_ranking sites; /* if it is over: those that grew, or without an old run the largest */
+	bool is_blocked_by_unseen;
+	struct hl_ranking sites; /* those that grew, or without an old run the largest */
+	enum hl_ranked {
+		HL_RANKED_BLOCKS,   /* it is over the limit */
+		HL_RANKED_RESIDENT, /* its RSS is, and much of that is estimated pages or shared memory */
+		HL_RANKED_PAGES,    /* it is not, but its estimated pages could break the budget */
+	} ranked;
 };
 
 struct hl_budget_results {

@@ -243,7 +243,9 @@ static double rate_of_unseen(const struct hl_view *view, const struct hl_trend_t
 	const struct hl_profile_data *data = view->data;
 	int64_t beyond_heap[HL_TREND_MOST_POINTS] = { 0 }, latest = 0;
 
-	if (hl_view_is_filtered(view) || !hl_view_has_much_unseen(view, view->unseen.most_bytes))
+	if (hl_view_is_filtered(view) ||
+	    !hl_unseen_is_much(view->unseen.most_bytes - hl_process_pages(view->process),
+	                       hl_process_weight(view->process), view->importer))
 		return 0;
 	for (size_t i = 0, next = 0; i < times->count; beyond_heap[i++] = latest) {
 		for (; next < data->timeline.count; next++) {

@@ -1,6 +1,7 @@
 #include "report/analyse/job/job.h"
 
 #include "report/analyse/job/ranks.h"
+#include "report/model/footprint.h"
 #include "report/util/figures.h"
 #include "report/util/patterns.h"
 
@@ -8,12 +9,14 @@
 #include <sys/param.h>
 
 /* A forked child starts with its parent's heap. If it adds no more than a sixteenth, its peak only repeats
- * the parent's, so it is ranked last and left out of the statistics. */
-static bool only_inherited(const struct hl_process *process)
+ * the parent's, so it is ranked last and left out of the statistics. It may also have inherited as many
+ * estimated pages as any process that was not forked has. */
+static bool only_inherited(const struct hl_job_summary *job, const struct hl_process *process)
 {
-	int64_t inherited = process->profile.inherited_bytes;
+	int64_t inherited =
+		hl_sum(process->profile.inherited_bytes, MIN(hl_process_pages(process), job->unforked_pages));
 
-	return inherited && (int64_t)process->record.peak_bytes - inherited <= inherited / 16;
+	return process->profile.inherited_bytes && hl_process_weight(process) - inherited <= inherited / 16;
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -21,14 +24,30 @@ static int heaviest_first(const void *left, const void *right)
 	const struct hl_process *a = *(struct hl_process *const *)left,
 				*b = *(struct hl_process *const *)right;
 
-	if (only_inherited(a) != only_inherited(b))
-		return only_inherited(a) - only_inherited(b);
-	if (a->record.peak_bytes != b->record.peak_bytes)
-		return HL_COMPARE(b->record.peak_bytes, a->record.peak_bytes);
+	if (hl_process_weight(a) != hl_process_weight(b))
+		return HL_COMPARE(hl_process_weight(b), hl_process_weight(a));
 	if (a->allocated_bytes != b->allocated_bytes)
 		return HL_COMPARE(b->allocated_bytes, a->allocated_bytes);
 	return a->record.rank != b->record.rank ? HL_COMPARE(a->record.rank, b->record.rank)
 	                                        : HL_COMPARE(a, b);
+}
+
+static struct hl_process_list list_heaviest_first(const struct hl_job_summary *job, const struct hl_run *run)
+{
+	struct hl_process_list all = { 0 }, heirs = { 0 };
+
+	for (size_t i = 0; i < run->processes.count; i++) {
+		if (only_inherited(job, &run->processes.items[i]))
+			HL_PUSH(heirs, &run->processes.items[i]);
+		else
+			HL_PUSH(all, &run->processes.items[i]);
+	}
+	HL_SORT(all, heaviest_first);
+	HL_SORT(heirs, heaviest_first);
+	for (size_t i = 0; i < heirs.count; i++)
+		HL_PUSH(all, heirs.items[i]);
+	free(heirs.items);
+	return all;
 }
 
 static int by_host_and_pid(const void *left, const void *right)
@@ -71,11 +90,12 @@ static size_t add_pid(struct hl_host *host, struct hl_process *const *processes,
 	return same;
 }
 
-static size_t count_own(const struct hl_process_list *heaviest)
+static size_t count_own(const struct hl_job_summary *job)
 {
+	const struct hl_process_list *heaviest = &job->members;
 	size_t count = 0;
 
-	while (count < heaviest->count && !only_inherited(heaviest->items[count]))
+	while (count < heaviest->count && !only_inherited(job, heaviest->items[count]))
 		count++;
 	return count ? count : heaviest->count;
 }
@@ -96,18 +116,18 @@ static void add_hosts(struct hl_job_summary *job, struct hl_process **processes,
 static void add_statistics(struct hl_job_summary *job)
 {
 	struct hl_process **members = job->members.items;
-	size_t count = job->counted = count_own(&job->members);
+	size_t count = job->counted = count_own(job);
 	double sum = 0;
 
 	for (size_t i = 0; i < count; i++)
-		sum += (double)members[i]->record.peak_bytes;
+		sum += (double)hl_process_weight(members[i]);
 	for (size_t i = 0; i < job->members.count; i++)
 		job->longest_ns = MAX(job->longest_ns, members[i]->record.elapsed_ns);
-	job->minimum_bytes = (int64_t)members[count - 1]->record.peak_bytes;
-	job->median_bytes = (int64_t)((members[count / 2]->record.peak_bytes +
-	                               members[(count - 1) / 2]->record.peak_bytes) /
+	job->minimum_bytes = hl_process_weight(members[count - 1]);
+	job->median_bytes = (int64_t)(((uint64_t)hl_process_weight(members[count / 2]) +
+	                               (uint64_t)hl_process_weight(members[(count - 1) / 2])) /
 	                              2);
-	job->imbalance = sum > 0 ? (double)members[0]->record.peak_bytes * (double)count / sum : 0;
+	job->imbalance = sum > 0 ? (double)hl_process_weight(members[0]) * (double)count / sum : 0;
 
 	/* The median rank (of two, the lighter), or else the rank nearest to it that has a profile. */
 	size_t middle = count / 2;
@@ -162,14 +182,16 @@ static void warn_of_missing_descendants(const struct hl_run *run, struct hl_diag
 
 void hl_job_summarise(struct hl_job_summary *job, const struct hl_run *run, bool whole)
 {
-	struct hl_process_list all = { 0 };
-
 	*job = (struct hl_job_summary){ 0 };
-	for (size_t i = 0; i < run->processes.count; i++)
-		HL_PUSH(all, &run->processes.items[i]);
+	for (size_t i = 0; i < run->processes.count; i++) {
+		const struct hl_process *process = &run->processes.items[i];
+		job->has_pages |= hl_process_pages(process) > 0;
+		if (!(process->profile.flags & HL_FLAG_FORKED))
+			job->unforked_pages = MAX(job->unforked_pages, process->profile.pages_peak_bytes);
+	}
+	struct hl_process_list all = list_heaviest_first(job, run);
 	if (!all.count)
 		return;
-	HL_SORT(all, heaviest_first);
 	job->highest = all.items[0];
 	hl_diagnostics_copy(&job->warnings, &run->diagnostics, HL_SEVERITY_WARNING, "");
 	hl_ranks_find(&all, &job->members, whole, &job->warnings);

@@ -12,9 +12,12 @@ struct hl_host {
 	int64_t old_vmhwm;     /* those with only an earlier sample, so that the sum may be too low */
 };
 
-/* It points into the run. "Heaviest" means with the highest peak. */
+/* It points into the run. "Heaviest" means with the highest hl_process_weight, which is also the "peak" of
+ * the statistics. */
 struct hl_job_summary {
 	bool by_rank;
+	bool has_pages;         /* some weights include estimated pages */
+	int64_t unforked_pages; /* the most in a process that was not forked */
 	/* Heaviest first. With by_rank, only the heaviest process of each rank. */
 	struct hl_process_list members;
 	size_t counted; /* the first members, which the statistics cover; the rest only inherited blocks */

@@ -142,6 +142,21 @@ static void add_python(const struct hl_view *view, struct hl_string_list *caveat
 		                               : "python:obj=false, python:mem=false");
 }
 
+/* Says what the estimated pages are, and names the allocators that are known to be behind them. */
+static void add_estimate(const struct hl_view *view, struct hl_string_list *caveats)
+{
+	char *text =
+		hl_copy("Estimated pages lie outside the heap, and go to the line that ran as they grew.");
+
+	for (size_t i = 0; i < view->data->allocators.count; i++) {
+		const struct hl_allocator_entry *allocator = &view->data->allocators.items[i];
+		if (allocator->outcome != HL_ALLOCATOR_HOOKED)
+			hl_append(&text, " The %s in %s is not hooked, as %s.", allocator->family,
+			          allocator->binary, hl_outcome_rows[allocator->outcome].cause);
+	}
+	HL_PUSH(*caveats, text);
+}
+
 /* An allocator that the program hardly used is not worth a line. */
 static void add_allocators(const struct hl_view *view, struct hl_string_list *caveats)
 {
@@ -228,7 +243,10 @@ static void add_own(const struct hl_view *view, bool is_live, struct hl_string_l
 	if (!is_live)
 		check_peak(view, caveats);
 	add_python(view, caveats);
-	add_allocators(view, caveats);
+	if (view->holders.sites)
+		add_estimate(view, caveats);
+	else if (!view->process || !hl_process_pages(view->process))
+		add_allocators(view, caveats);
 	if (setting_that_drops_frames(view) && view->figures[HL_FIGURE_LIVE] && !hl_view_is_moment(view) &&
 	    !is_live)
 		hl_string_list_add(

@@ -91,6 +91,7 @@ static void add_data(struct hl_view *view, struct summand *part)
 		if (data->tables[space])
 			add_table(sum->tables[space], data->tables[space], part);
 	}
+	hl_footprint_add(&view->footprint, &part->view->footprint);
 	view->own_peak.low = hl_sum(view->own_peak.low, part->view->own_peak.low);
 	view->own_peak.high = hl_sum(view->own_peak.high, part->view->own_peak.high);
 	for (size_t i = 0; !part->is_replaced && i < part->view->rule_uses.count; i++)

@@ -186,6 +186,7 @@ static void move_figures_to_moment(struct hl_view *view)
 	figures[HL_FIGURE_VMHWM] = figures[HL_FIGURE_VMRSS] = -1;
 	view->held_ns = view->at.time_ns;
 	view->unseen = (struct hl_unseen){ 0 };
+	view->footprint = (struct hl_footprint){ 0 };
 }
 
 void hl_moment_apply(struct hl_view *view, struct hl_moment_spec spec, struct hl_stacks *stacks)

@@ -4,6 +4,7 @@
 #include "report/analyse/diff/diff.h"
 #include "report/analyse/growth/growth.h"
 #include "report/analyse/view/globals.h"
+#include "report/analyse/view/holders.h"
 #include "report/analyse/view/merge.h"
 #include "report/analyse/view/moment.h"
 #include "report/util/progress.h"
@@ -126,16 +127,20 @@ static struct hl_view *view_of_side(struct hl_report *report, const struct hl_su
 	return process ? view_of_process(report, process, spec) : NULL;
 }
 
-/* A profile has no table of pools until their first block. Beside one that has, that means empty pools. */
-static void add_empty_pools(struct hl_view *view, const struct hl_view *other)
+/* A profile has no table of pools or pages until their first use. Beside one that has, that means an empty
+ * table. But much unseen memory may be pages that were not looked for, as in an older profile. */
+static void add_empty_spaces(struct hl_view *view, const struct hl_view *other)
 {
-	struct hl_site_table **table = &view->data->tables[HL_SPACE_POOLS];
-
-	if (*table || !other->data->tables[HL_SPACE_POOLS] || view->importer ||
-	    !hl_view_setting(view, HL_OPT_C_POOLS))
-		return;
-	*table = hl_sites_new(HL_SPACE_POOLS);
-	(*table)->is_filtered = hl_view_is_filtered(view);
+	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
+		struct hl_site_table **table = &view->data->tables[space];
+		if (*table || !other->data->tables[space] || view->importer ||
+		    !hl_space_layouts[space].opens_on_use ||
+		    !hl_view_setting(view, hl_space_layouts[space].setting) ||
+		    (space == HL_SPACE_PAGES && hl_matters_beside_heap(view->unseen.most_bytes, 0)))
+			continue;
+		*table = hl_sites_new(space);
+		(*table)->is_filtered = hl_view_is_filtered(view);
+	}
 }
 
 static struct hl_view *view_of_difference(struct hl_report *report, const struct hl_subject *subject)
@@ -153,8 +158,8 @@ static struct hl_view *view_of_difference(struct hl_report *report, const struct
 			"one run has requested bytes and the other usable ones, which are more. So "
 			"bytes differ even where nothing changed");
 	if (view->data && old->data) {
-		add_empty_pools(view, old);
-		add_empty_pools(old, view);
+		add_empty_spaces(view, old);
+		add_empty_spaces(old, view);
 		hl_diff_subtract(&report->stacks, view, &report->warnings);
 		hl_profile_data_drop_sites(old->data);
 	} else {
@@ -193,6 +198,7 @@ const struct hl_view *hl_view_open(struct hl_report *report, struct hl_subject *
 	                               ? view_of_difference(report, subject)
 	                               : view_of_side(report, subject, false, options->at);
 	hl_view_set_labels(view, &report->stacks.strings);
+	hl_holders_find(view, &report->stacks);
 	if (view->data && view->data->threading)
 		hl_aggregate(&options->aggregation, &view->data->threading, &view->data->caveats);
 	return subject->view = view;

@@ -1,5 +1,6 @@
 #include "report/analyse/view/unseen_warning.h"
 
+#include "report/model/footprint.h"
 #include "report/model/unseen.h"
 #include "report/util/figures.h"
 
@@ -64,6 +65,8 @@ static void append_cause(char **text, struct hl_report *report, struct hl_proces
 		hl_append(text, " Recording was off for a part of the run.");
 		return;
 	}
+	if (hl_process_pages(process))
+		return;
 	if (!hl_process_has_profile(process)) {
 		hl_append(text, " A run with stacks tells more.");
 		return;
@@ -83,7 +86,7 @@ struct worst {
 
 static void consider(struct worst *worst, struct hl_process *process, struct hl_unseen unseen, int64_t bytes)
 {
-	if (!hl_unseen_is_much(bytes, (int64_t)process->record.peak_bytes, process->importer))
+	if (!hl_unseen_is_much(bytes, hl_process_weight(process), process->importer))
 		return;
 	worst->count++;
 	if (bytes > worst->bytes)
@@ -114,18 +117,22 @@ static void warn_of_run(struct hl_report *report, struct hl_run *run, const char
 	for (size_t i = 0; i < run->processes.count; i++) {
 		struct hl_process *process = &run->processes.items[i];
 		struct hl_unseen unseen = hl_unseen_of(process);
-		consider(&own, process, unseen, unseen.most_bytes);
+		consider(&own, process, unseen, unseen.most_bytes - hl_process_pages(process));
 		consider(&parent, process, unseen, unseen.child_bytes);
 	}
 	if (own.process) {
 		bool is_early = hl_process_awaits_interim_record(own.process);
 		char *text =
-			hl_format("%s %s of memory that heapline did not see, beside a peak heap of %s%s.",
+			hl_format("%s %s of memory that heapline did not see, beside a peak heap of %s%s",
 		                  own.unseen.is_estimate ? "may have held about" : "held",
 		                  hl_size(own.bytes).text, is_early ? "under " : "",
 		                  hl_size(is_early ? HL_FIRST_INTERIM_RECORD_BYTES
 		                                   : (int64_t)own.process->record.peak_bytes)
 		                          .text);
+		if (hl_process_pages(own.process))
+			hl_append(&text, " and %s of estimated pages",
+			          hl_size(hl_process_pages(own.process)).text);
+		hl_append(&text, ".");
 		append_cause(&text, report, own.process, own.bytes);
 		warn(report, prefix, &own, text);
 	}

@@ -75,7 +75,7 @@ int hl_process_decode(struct hl_profile_reader *reader, struct hl_process *proce
 	const char *executable = hl_profile_string(reader, header->executable);
 
 	if ((header->peak_bytes | header->peak_time_ns | header->elapsed_ns | header->inherited_bytes |
-	     header->inherited_blocks) > INT64_MAX ||
+	     header->inherited_blocks | header->pages.bytes) > INT64_MAX ||
 	    header->state > HL_STATE_REPLACED)
 		return hl_chunks_damaged(&reader->file, "its header has an impossible figure");
 	decode_figures(reader, process);
@@ -91,6 +91,7 @@ int hl_process_decode(struct hl_profile_reader *reader, struct hl_process *proce
 		.time_ns = process->record.elapsed_ns,
 		.inherited_bytes = (int64_t)header->inherited_bytes,
 		.inherited_blocks = (int64_t)header->inherited_blocks,
+		.pages_peak_bytes = (int64_t)header->pages.bytes,
 		.descendants = header->descendants,
 		.parent_pid = header->parent_pid,
 		.rank_count = header->rank_count,

@@ -75,6 +75,7 @@ static const struct packed_field {
 	{ NUMBER, AT(unseen_children.peak_rss_bytes), INT64_MAX },
 	{ NUMBER, AT(unseen_children.is_estimate), 1 },
 	{ TEXT, AT(unseen_children.name), 0 },
+	{ NUMBER, AT(profile.pages_peak_bytes), INT64_MAX },
 #undef AT
 };
 

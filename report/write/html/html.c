@@ -244,6 +244,7 @@ static void write_tables(struct hl_emitter *out)
 		hl_emit_string(out, "verb", row->verb);
 		hl_emit_string(out, "hint", row->hint);
 		hl_emit_string(out, "group_title", row->group_title);
+		hl_emit_bool(out, "counts_blocks", !row->counts_pages);
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);

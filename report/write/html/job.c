@@ -27,7 +27,11 @@ static void write_side(struct hl_emitter *out, const char *key, const struct hl_
 	hl_emit_object(out, key);
 	hl_emit_string(out, "host", process->record.host);
 	hl_emit_bool(out, "rss_is_old", process->rss_is_old);
-	write_figure(out, "peak", view, HL_FIGURE_HELD);
+	hl_emit_bool(out, "has_pages", hl_process_pages(process));
+	if (hl_process_pages(process))
+		hl_emit_int(out, "peak", hl_process_weight(process));
+	else
+		write_figure(out, "peak", view, HL_FIGURE_HELD);
 	write_figure(out, "live", view, HL_FIGURE_LIVE);
 	write_figure(out, "allocs", view, HL_FIGURE_ALLOCS);
 	write_figure(out, "vmhwm", view, HL_FIGURE_VMHWM);
@@ -81,7 +85,7 @@ static void write_excess_rows(struct hl_emitter *out, struct hl_report *report, 
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(&report->stacks, hl_view_heap(heavy), hl_view_heap(median),
+	hl_excess_find(&report->stacks, hl_view_holders(heavy), hl_view_holders(median),
 	               &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = EXCESS_ROWS }, &excess);
 	hl_caveats_of(median, &caveats);
 	hl_emit_object(out, "excess");
@@ -96,7 +100,7 @@ static void write_excess_rows(struct hl_emitter *out, struct hl_report *report, 
 	}
 	hl_emit_end_array(out);
 	hl_emit_int(out, "more", (int64_t)excess.ranking.others.count);
-	hl_emit_bool(out, "estimated", hl_view_is_sampled(heavy) || hl_view_is_sampled(median));
+	hl_emit_bool(out, "estimated", hl_view_is_estimate(heavy) || hl_view_is_estimate(median));
 	hl_emit_bool(out, "filtered", hl_view_is_filtered(heavy));
 	hl_emit_strings(out, "notes", &caveats);
 	hl_emit_end_object(out);

@@ -16,7 +16,7 @@
 #include "report/write/residency_rows.h"
 #include "report/write/words.h"
 
-enum { GROWTH_ROWS = 200, HEAP_ROOM_PER_OTHER_SPACE = 8 };
+enum { GROWTH_ROWS = 200, HEAP_ROOM_PER_OTHER_SPACE = 8, HEAP_ROOM_PER_HOLDERS = 4 };
 
 struct process_writer {
 	const struct hl_report_options *options;
@@ -101,6 +101,29 @@ static void write_residency(struct hl_emitter *out, const struct hl_view *view)
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_array(out);
+}
+
+static void write_footprint(struct hl_emitter *out, const struct hl_view *view)
+{
+	const struct hl_footprint *footprint = &view->footprint;
+	bool has_shared = hl_matters_beside_heap(footprint->shared_bytes, footprint->private_bytes);
+
+	if (view->comparison || !(has_shared || hl_footprint_is_noteworthy(footprint)))
+		return;
+	hl_emit_object(out, "footprint");
+	hl_emit_int(out, "bytes", footprint->private_bytes);
+	hl_emit_int(out, "shared_bytes", has_shared ? footprint->shared_bytes : 0);
+	hl_emit_array(out, "parts");
+	for (int part = 0; part < HL_PART_COUNT; part++) {
+		if (!footprint->parts[part])
+			continue;
+		hl_emit_array(out, NULL);
+		hl_emit_string(out, NULL, hl_part_rows[part].label);
+		hl_emit_int(out, NULL, footprint->parts[part]);
+		hl_emit_end_array(out);
+	}
+	hl_emit_end_array(out);
+	hl_emit_end_object(out);
 }
 
 static void write_time(struct hl_emitter *out, const struct hl_view *view)
@@ -299,6 +322,20 @@ static void write_groups(struct hl_emitter *out, const struct hl_view *view, enu
 	free(sums.items);
 }
 
+static size_t write_holders(struct hl_emitter *out, const struct process_writer *writer, size_t room)
+{
+	const struct hl_holders *holders = &writer->view->holders;
+
+	hl_emit_object(out, "holders");
+	size_t shortened = hl_html_write_stacks(
+		&(struct hl_html_sites){ writer->view->stacks, holders->sites, &holders->history, room },
+		writer->names, out);
+	hl_emit_string(out, "title", holders->title);
+	hl_emit_bool(out, "is_at_rss", holders->is_at_rss);
+	hl_emit_end_object(out);
+	return shortened;
+}
+
 static size_t write_data(struct hl_emitter *out, const struct process_writer *writer, size_t room)
 {
 	const struct hl_profile_data *data = writer->view->data;
@@ -318,6 +355,9 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_object(out);
+	if (writer->view->holders.sites)
+		shortened += write_holders(out, writer, room / HEAP_ROOM_PER_HOLDERS);
+	write_footprint(out, writer->view);
 	if (data->threading)
 		write_threads(out, writer);
 	write_residency(out, writer->view);

@@ -24,7 +24,7 @@ struct kept_node {
 };
 
 struct kept_site {
-	uint32_t node, blamed_line, group;
+	uint32_t node, blamed_line, group, is_estimate;
 };
 
 struct pruner {
@@ -115,7 +115,8 @@ static void keep_site(struct pruner *pruner, size_t index, double cut)
 	uint32_t blamed = hl_blame_node_of(pruner->blame, index);
 	struct kept_site key = { pruner->nearest[site->node],
 		                 (uint32_t)hl_blame_line_of(pruner->blame, index),
-		                 hl_stacks_node(pruner->from->stacks, site->node)->group };
+		                 hl_stacks_node(pruner->from->stacks, site->node)->group,
+		                 hl_stacks_is_estimate(pruner->from->stacks, site->node) };
 	struct hl_costs suppressed = hl_sites_suppressed_at(table, site->node);
 	double weight = pruner->weights[site->node];
 
@@ -202,6 +203,13 @@ static void write_kept(const struct pruner *pruner, struct hl_html_names *names,
 			lines[id - 1] = ((const struct kept_site *)hl_set_at(&pruner->sites, id))->group;
 		hl_emit_ints(out, "site_groups", lines, pruner->sites.count);
 	}
+	bool has_estimates = false;
+	for (size_t id = 1; id <= pruner->sites.count; id++) {
+		lines[id - 1] = ((const struct kept_site *)hl_set_at(&pruner->sites, id))->is_estimate;
+		has_estimates |= lines[id - 1] != 0;
+	}
+	if (has_estimates)
+		hl_emit_ints(out, "site_estimates", lines, pruner->sites.count);
 	hl_cost_columns_write(&pruner->columns, pruner->from->table, out);
 	free(steps);
 	free(lines);

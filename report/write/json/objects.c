@@ -198,6 +198,18 @@ static void write_residency(struct hl_emitter *out, const char *key, const struc
 	hl_emit_end_object(out);
 }
 
+static void write_footprint(struct hl_emitter *out, const char *key, const struct hl_footprint *footprint)
+{
+	if (!hl_emit_object_if(out, key, footprint->private_bytes))
+		return;
+	hl_emit_int(out, "bytes", footprint->private_bytes);
+	for (int part = 0; part < HL_PART_COUNT; part++)
+		hl_emit_int(out, hl_part_rows[part].key, footprint->parts[part]);
+	hl_emit_number(out, "explained_share", "%.4f",
+	               (double)hl_footprint_explained(footprint) / (double)footprint->private_bytes);
+	hl_emit_end_object(out);
+}
+
 static void write_allocators(struct hl_emitter *out, const char *key, const struct hl_profile_data *data)
 {
 	hl_emit_array(out, key);
@@ -340,6 +352,7 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 	hl_emit_bool(out, "reallocs_recorded", !data->histograms.lacks_reallocs);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
 		hl_emit_bool(out, hl_space_rows[space].recorded_key, data->tables[space]);
+	write_footprint(out, "private_memory", &view->footprint);
 	write_residency(out, "rss_highest", data, HL_RESIDENCY_HIGHEST);
 	write_residency(out, "rss_latest", data, HL_RESIDENCY_LATEST);
 	write_dumps(out, "dumps", &data->dumps);

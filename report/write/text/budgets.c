@@ -71,14 +71,28 @@ static void write_sites(struct hl_printer *out, const struct hl_budget_result *r
 	} else if (result->sites.count || result->sites.others.count) {
 		hl_print_indented(
 			out, HL_PLAIN, "%s%s%s:", compares ? "The sites that grew" : "The largest sites",
-			result->budget->metric == HL_METRIC_RSS               ? " of the heap"
+			result->ranked == HL_RANKED_RESIDENT                  ? ""
+			: result->budget->metric == HL_METRIC_RSS             ? " of the heap"
 			: result->sites.query.cost == HL_COST_ALLOCATED_BYTES ? ", by all that they allocated"
 									      : "",
 			hl_words_estimated(result->is_sampled));
-		hl_text_write_rows(out, &result->sites, &(struct hl_columns){ .is_signed = compares });
+		hl_text_write_rows(
+			out, &result->sites,
+			&(struct hl_columns){ .is_signed = compares,
+		                              .tells_estimates = result->ranked == HL_RANKED_RESIDENT });
 	} else if (compares) {
 		hl_print_indented(out, HL_PLAIN, "No site grew.");
 	}
+}
+
+static void write_pages(struct hl_printer *out, const struct hl_budget_result *result)
+{
+	bool compares = out->options->baselines.count;
+
+	hl_print_indented(out, HL_PLAIN, "Estimated pages of %s%s%s:", result->process,
+	                  hl_filter_is_set(&out->options->filter) ? " that match the filter" : "",
+	                  compares ? ", where they grew" : "");
+	hl_text_write_rows(out, &result->sites, &(struct hl_columns){ .is_signed = compares });
 }
 
 static void write_result(struct hl_printer *out, const struct hl_budget_result *result)
@@ -106,6 +120,8 @@ static void write_result(struct hl_printer *out, const struct hl_budget_result *
 		write_scope(out, result);
 	if (result->status == HL_BUDGET_BROKEN)
 		write_sites(out, result);
+	else if (result->ranked == HL_RANKED_PAGES && result->sites.count)
+		write_pages(out, result);
 }
 
 static bool has_failed(const struct hl_process *process)

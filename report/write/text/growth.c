@@ -15,10 +15,10 @@ static const struct {
 static void write_section(struct hl_printer *out, const struct hl_view *view, enum hl_trend_kind kind,
                           enum hl_space space)
 {
-	bool is_heap = space == HL_SPACE_HEAP;
+	bool leads = space == HL_SPACE_HEAP || (space == HL_SPACE_PAGES && view->holders.sites);
 	bool has_rate = hl_trend_has_rate(kind);
-	struct hl_query query = hl_text_query(
-		out, HL_COST_LIVE_BYTES, is_heap ? sections[kind].rows : sections[kind].rows_beside_heap);
+	struct hl_query query = hl_text_query(out, HL_COST_LIVE_BYTES,
+	                                      leads ? sections[kind].rows : sections[kind].rows_beside_heap);
 	struct hl_columns with_rate = { .has_second = true,
 		                        .second = HL_COST_LIVE_BYTES,
 		                        .figure = hl_growth_rate,
@@ -63,8 +63,13 @@ void hl_text_write_growth(struct hl_printer *out, const struct hl_view *view)
 		hl_print_heading(out, "%s: nothing%s%s", hl_words_trend_titles[HL_TREND_GROWING],
 		                 growth->unseen_bytes_per_s > 0 ? " that heapline sees" : "",
 		                 hl_words_estimated(hl_view_is_sampled(view)));
-	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+	for (int kind = 0; kind < HL_TREND_NONE; kind++) {
+		bool pages_lead = view->holders.sites && growth->tables[kind][HL_SPACE_PAGES].gains.count;
+		if (pages_lead)
+			write_section(out, view, kind, HL_SPACE_PAGES);
 		for (int space = 0; space < HL_SPACE_COUNT; space++)
-			if (growth->tables[kind][space].gains.count)
+			if (growth->tables[kind][space].gains.count &&
+			    !(pages_lead && space == HL_SPACE_PAGES))
 				write_section(out, view, kind, space);
+	}
 }

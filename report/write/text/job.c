@@ -68,20 +68,8 @@ static void write_top_holder(struct hl_printer *out, struct hl_report *report,
 	struct hl_subject *subject = hl_view_subject_of(report, heaviest);
 	const struct hl_view *view = hl_view_open(report, subject);
 
-	if (view->data && hl_text_has_section(out, view, HL_SECTION_PEAK)) {
-		struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
-		struct hl_ranking ranking;
-		hl_blame_rank(blame, &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = 1 }, &ranking);
-		if (ranking.count) {
-			hl_print_label(out, hl_view_is_filtered(view) ? "  top match" : "  top holder");
-			hl_print_put(out, HL_ACCENT, "%s%s",
-			             hl_size(ranking.rows[0].costs.of[HL_COST_HELD_BYTES]).text,
-			             hl_words_estimated(hl_view_is_sampled(view)));
-			hl_text_write_frame(out, &ranking.rows[0].frame);
-		}
-		hl_ranking_free(&ranking);
-		hl_blame_free(blame);
-	}
+	if (view->data && hl_text_has_section(out, view, HL_SECTION_PEAK))
+		hl_text_write_top_holder(out, view, hl_view_holders(view));
 	hl_view_close(report, subject);
 }
 
@@ -94,13 +82,15 @@ static void write_statistics(struct hl_printer *out, struct hl_report *report)
 	for (size_t i = 0; i < job->counted; i++)
 		blank += !hl_process_has_figures(job->members.items[i]) ||
 		         !hl_process_knows(job->members.items[i], HL_COST_HELD_BYTES);
-	hl_print_draft(out, "%s, ", hl_size((int64_t)heaviest->record.peak_bytes).text);
+	hl_print_draft(out, "%s%s, ", hl_size(hl_process_weight(heaviest)).text,
+	               hl_process_pages(heaviest) ? " with estimated pages" : "");
 	if (heaviest->importer)
 		hl_print_draft(out, "%s", hl_process_path(heaviest));
 	else
 		hl_print_draft(out, "%s %d on %s", job->by_rank ? "rank" : "pid",
 		               member_number(job, heaviest), heaviest->record.host);
-	hl_print_draft(out, " at %s s", hl_seconds(heaviest->record.peak_time_ns).text);
+	if (!hl_process_pages(heaviest))
+		hl_print_draft(out, " at %s s", hl_seconds(heaviest->record.peak_time_ns).text);
 	hl_print_wrap_draft(out, "Highest peak", HL_ACCENT);
 	write_top_holder(out, report, heaviest);
 	write_line(out, "Median peak", hl_size(job->median_bytes));
@@ -162,6 +152,8 @@ static struct hl_figure peak_cell(const struct hl_process *process)
 {
 	if (hl_process_awaits_interim_record(process))
 		return (struct hl_figure){ "<16 MiB" };
+	if (hl_process_pages(process))
+		return hl_phrase("~%s", hl_size(hl_process_weight(process)).text);
 	return hl_size(process->never_seen || !hl_process_knows(process, HL_COST_HELD_BYTES)
 	                       ? -1
 	                       : (int64_t)process->record.peak_bytes);
@@ -177,10 +169,11 @@ static void finish_member(struct hl_printer *out, const struct hl_process *proce
 		hl_phrase("%s%s", process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
 	                  hl_size(record->vmhwm_bytes).text);
 	int64_t whole = has_figures && !process->rss_is_old ? record->vmhwm_bytes : -1;
-	char *figures = hl_format("%7s s %11s %10s  %-8s  ",
-	                          has_figures ? hl_seconds(record->peak_time_ns).text : "?", vmhwm.text,
-	                          hl_share((int64_t)record->peak_bytes, whole).text,
-	                          hl_end_words[hl_end_of(process)].cell);
+	char *figures = hl_format(
+		"%7s s %11s %10s  %-8s  ",
+		has_figures && !hl_process_pages(process) ? hl_seconds(record->peak_time_ns).text : "?",
+		vmhwm.text, hl_share(hl_process_weight(process), whole).text,
+		hl_end_words[hl_end_of(process)].cell);
 	const char *slash = memrchr(title, '/', strcspn(title, " "));
 
 	if (slash && strlen(figures) + strlen(title) > hl_printer_room(out))
@@ -199,8 +192,8 @@ static void write_members(struct hl_printer *out, const struct hl_report *report
 
 	for (size_t i = 0; i < shown; i++)
 		width = MAX(width, strlen(job->members.items[i]->record.host));
-	hl_print_heading(out, "Top %s by peak heap (details: %s)", job->by_rank ? "ranks" : "processes",
-	                 hl_text_way_to_select(report));
+	hl_print_heading(out, "Top %s by peak heap%s (details: %s)", job->by_rank ? "ranks" : "processes",
+	                 job->has_pages ? ", ~ with estimated pages" : "", hl_text_way_to_select(report));
 	hl_print_cut(out, HL_FAINT, "  %7s  %-*s %10s %9s %11s %10s  %-8s  %s", job->by_rank ? "rank" : "pid",
 	             (int)width, "host", "peak", "at", "VmHWM", "heap/VmHWM", "state", "command");
 	for (size_t i = 0; i < shown; i++) {
@@ -218,7 +211,7 @@ static void write_members(struct hl_printer *out, const struct hl_report *report
 static struct hl_figure qualifiers(const struct hl_view *heavy, const struct hl_view *median)
 {
 	return hl_phrase("%s%s", hl_view_is_filtered(heavy) ? " (filtered)" : "",
-	                 hl_words_estimated(hl_view_is_sampled(heavy) || hl_view_is_sampled(median)));
+	                 hl_words_estimated(hl_view_is_estimate(heavy) || hl_view_is_estimate(median)));
 }
 
 static void write_excess(struct hl_printer *out, const struct hl_view *heavy, const struct hl_view *median)
@@ -229,7 +222,7 @@ static void write_excess(struct hl_printer *out, const struct hl_view *heavy, co
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(out->stacks, hl_view_heap(heavy), hl_view_heap(median), &query, &excess);
+	hl_excess_find(out->stacks, hl_view_holders(heavy), hl_view_holders(median), &query, &excess);
 	if (excess.ranking.count || excess.ranking.others.count) {
 		hl_print_wrap(out, HL_STRONG,
 		              "Why %s is heavy: where it holds more at its peak than the median, %s%s",
@@ -252,8 +245,8 @@ static void write_excess(struct hl_printer *out, const struct hl_view *heavy, co
 /* Without -n, an excess of under 1% gets one sentence in place of a table. Returns whether it did. */
 static bool write_if_level(struct hl_printer *out, const struct hl_view *heavy, const struct hl_view *median)
 {
-	int64_t peak = hl_view_heap(heavy)->total.of[HL_COST_HELD_BYTES];
-	int64_t more = hl_sum(peak, -hl_view_heap(median)->total.of[HL_COST_HELD_BYTES]);
+	int64_t peak = hl_view_holders(heavy)->total.of[HL_COST_HELD_BYTES];
+	int64_t more = hl_sum(peak, -hl_view_holders(median)->total.of[HL_COST_HELD_BYTES]);
 
 	if (out->options->text.rows >= 0 || more <= 0 || more >= peak / 100)
 		return false;

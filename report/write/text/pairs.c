@@ -5,7 +5,7 @@
 
 static int64_t peak_of(const struct hl_process *side)
 {
-	return side ? (int64_t)side->record.peak_bytes : 0;
+	return side ? hl_process_weight(side) : 0;
 }
 
 static int64_t change_of(const struct hl_subject *pair)
@@ -29,6 +29,8 @@ static bool is_unknown(const struct hl_process *side)
 
 static struct hl_figure peak_cell(const struct hl_process *side)
 {
+	if (side && hl_process_pages(side))
+		return hl_phrase("~%s", hl_size(peak_of(side)).text);
 	return side ? hl_size(is_unknown(side) ? -1 : peak_of(side)) : (struct hl_figure){ "none" };
 }
 
@@ -53,7 +55,9 @@ void hl_text_write_pairs(struct hl_printer *out, const struct hl_report *report)
 	for (size_t i = 0; i < count; i++)
 		HL_PUSH(pairs, &report->subjects.items[i]);
 	HL_SORT(pairs, most_changed_first);
-	hl_print_wrap(out, HL_STRONG, "Peak heap of each process, %s old and %s new (details: %s, --merge)",
+	hl_print_wrap(out, HL_STRONG, "Peak heap of each process%s, %s old and %s new (details: %s, --merge)",
+	              report->job.has_pages || report->baseline_job.has_pages ? " (~ with estimated pages)"
+	                                                                      : "",
 	              hl_count((int64_t)report->baseline.processes.count).text,
 	              hl_count((int64_t)report->run.processes.count).text, hl_text_way_to_select(report));
 	hl_print_cut(out, HL_FAINT, "  %7s %11s %11s %11s  %s", number, "old", "new", "change", "command");

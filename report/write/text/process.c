@@ -66,16 +66,23 @@ static int spare_lines(const struct hl_printer *out, const struct hl_view *view,
 static void write_sections(struct hl_printer *out, const struct hl_view *view, size_t caveats)
 {
 	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
-	bool timeline_waits = view->data->timeline.count &&
-	                      out->lines + HL_TEXT_TIMELINE_LINES + TOP_HOLDERS_LINES > HL_TEXT_FIRST_SCREEN;
+	bool timeline_waits =
+		view->data->timeline.count &&
+		(view->holders.sites ||
+	         out->lines + HL_TEXT_TIMELINE_LINES + TOP_HOLDERS_LINES > HL_TEXT_FIRST_SCREEN);
 
 	if (!timeline_waits)
 		hl_text_write_timeline(out, view);
 	for (int section = 0; section < HL_SECTION_COUNT; section++) {
 		int spare = spare_lines(out, view, section + 1, caveats) -
 		            (timeline_waits ? HL_TEXT_TIMELINE_LINES : 0);
-		if (hl_text_has_section(out, view, section))
+		bool is_shown = hl_text_has_section(out, view, section);
+		if (is_shown && section == HL_SECTION_PEAK && view->holders.sites) {
+			hl_text_write_holders(out, view);
+			hl_text_write_heap_peak(out, view);
+		} else if (is_shown) {
 			hl_text_write_section(out, view, blame, section, spare);
+		}
 		/* A timeline that would have pushed the peak off the first screen follows the peak. After a
 		 * long job summary it is left out, unless -n is given. */
 		if (timeline_waits && (out->options->text.rows >= 0 || out->lines <= LATEST_TIMELINE))
@@ -122,6 +129,10 @@ static void write_peak_alone(struct hl_printer *out, const struct hl_view *view)
 {
 	if (!hl_text_has_section(out, view, HL_SECTION_PEAK))
 		return;
+	if (view->holders.sites) {
+		hl_text_write_holders(out, view);
+		return;
+	}
 	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
 	hl_text_write_section(out, view, blame, HL_SECTION_PEAK, 0);
 	hl_blame_free(blame);

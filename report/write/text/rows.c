@@ -168,6 +168,19 @@ static struct cells cells_of_cost(const struct row_table *table, int64_t cost)
 	return cells;
 }
 
+static struct hl_figure kind_of_row(const struct hl_blame_row *row)
+{
+	int64_t counted = hl_sum(row->value, -row->estimated);
+
+	if (!row->estimated)
+		return hl_phrase("heap blocks");
+	if (llabs(counted) <= llabs(row->value) / 100)
+		return hl_phrase("estimated");
+	if ((counted < 0) != (row->estimated < 0)) /* changes in both directions */
+		return hl_phrase("part estimated");
+	return hl_phrase("%s estimated", hl_share(llabs(row->estimated), llabs(row->value)).text);
+}
+
 static struct cells cells_of_row(const struct row_table *table, size_t index)
 {
 	const struct hl_columns *columns = table->columns;
@@ -178,6 +191,9 @@ static struct cells cells_of_row(const struct row_table *table, size_t index)
 	if (columns->held) {
 		cells.of[1] = hl_size(columns->held[index]);
 		cells.of[2] = hl_size(hl_sum(columns->held[index], -cost));
+	} else if (columns->tells_estimates) {
+		if (!table->ranking->rows[index].group)
+			cells.of[2] = kind_of_row(&table->ranking->rows[index]);
 	} else if (columns->has_second && (second || !columns->blank_zeros)) {
 		const char *noun = hl_cost_rows[columns->second].noun;
 		struct hl_figure figure = hl_cost_figure(columns->second, second, columns->is_signed);

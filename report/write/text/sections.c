@@ -1,9 +1,11 @@
 /* The sections that rank blamed lines by one cost, for the heap and the other spaces. */
 #include "report/write/text/text.h"
 
+#include "report/analyse/view/holders.h"
+
 #include <sys/param.h>
 
-enum { SPACE_ROWS = 2, LEAST_IN_SPACE = 64 << 10 };
+enum { SPACE_ROWS = 2, LEAST_IN_SPACE = 64 << 10, FEWEST_HOLDERS = 3, MOST_HOLDERS = 10 };
 
 static const struct section {
 	const char *title; /* NULL where it depends on the view */
@@ -43,7 +45,8 @@ static struct hl_columns columns_of(const struct hl_view *view, const struct hl_
 	return (struct hl_columns){ .is_signed = view->comparison,
 		                    .total = view->comparison ? 0
 		                                              : hl_sites_net_total(table).of[section->cost],
-		                    .has_second = hl_sites_know(table, section->second),
+		                    .has_second = hl_sites_know(table, section->second) &&
+		                                  !hl_space_rows[table->space].counts_pages,
 		                    .marks_untouched = section->cost == HL_COST_HELD_BYTES &&
 		                                       !view->comparison &&
 		                                       hl_sites_know(table, HL_COST_RESIDENT_BYTES),
@@ -99,19 +102,113 @@ void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, s
 		write_suppressed(out, view);
 }
 
-bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view, enum hl_space space)
+/* As many rows as the first screen has room for, but none that is too small to tell anything. */
+static int count_holders(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)
+{
+	int lines = HL_TEXT_FIRST_SCREEN - (int)out->lines - 3, rows = 0;
+	struct hl_ranking ranking;
+
+	rank(out, view, blame, HL_COST_HELD_BYTES, MOST_HOLDERS, &ranking);
+	for (const struct hl_blame_row *row = ranking.rows; row < ranking.rows + ranking.count;
+	     row++, rows++) {
+		lines -= row->caller_count ? 2 : 1;
+		if ((lines < 0 && rows >= FEWEST_HOLDERS) ||
+		    llabs(row->value) < llabs(ranking.rows->value) / 200)
+			break;
+	}
+	hl_ranking_free(&ranking);
+	return rows;
+}
+
+void hl_text_write_holders(struct hl_printer *out, const struct hl_view *view)
+{
+	const struct hl_site_table *table = view->holders.sites;
+	struct hl_blame *blame = hl_blame_new(out->stacks, table);
+	struct hl_columns columns = { .is_signed = view->comparison, .tells_estimates = true };
+	struct hl_ranking ranking;
+
+	if (!view->comparison)
+		columns.total = table->total.of[HL_COST_HELD_BYTES];
+	if (!view->comparison && view->holders.is_at_rss && !hl_view_is_filtered(view))
+		columns.total = MAX(columns.total, view->footprint.private_bytes);
+	rank(out, view, blame, HL_COST_HELD_BYTES, count_holders(out, view, blame), &ranking);
+	hl_text_write_heading(out, view, view->holders.title, !ranking.count && !ranking.others.count);
+	hl_text_write_rows(out, &ranking, &columns);
+	hl_ranking_free(&ranking);
+	hl_blame_free(blame);
+}
+
+void hl_text_write_heap_peak(struct hl_printer *out, const struct hl_view *view)
+{
+	if (!hl_holders_miss_heap_peak(view))
+		return;
+	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
+	struct hl_columns columns = columns_of(view, hl_view_heap(view), &sections[HL_SECTION_PEAK]);
+	struct hl_ranking ranking;
+
+	rank(out, view, blame, HL_COST_HELD_BYTES, SPACE_ROWS, &ranking);
+	hl_text_write_heading(out, view, "The heap at its own peak", !ranking.count && !ranking.others.count);
+	hl_text_write_rows(out, &ranking, &columns);
+	hl_ranking_free(&ranking);
+	hl_blame_free(blame);
+}
+
+/* Private mappings tell nothing more where the estimate has their pages, or where they are only reserved
+ * beside a large heap. With -n they are shown all the same. */
+static bool omits_private(const struct hl_printer *out, const struct hl_view *view, enum hl_space space)
 {
 	const struct hl_site_table *table = view->data->tables[space];
+	int64_t heap = hl_view_heap(view)->total.of[HL_COST_HELD_BYTES];
+	struct hl_costs sum = { 0 };
+
+	if (space != HL_SPACE_MAPPINGS || out->options->text.rows >= 0)
+		return false;
+	if (view->holders.sites)
+		return true;
+	if (view->comparison || !hl_sites_know(table, HL_COST_RESIDENT_BYTES) ||
+	    !hl_matters_beside_heap(heap, 0))
+		return false;
+	for (size_t i = 0; i < table->sites.count; i++)
+		if (hl_stacks_mapping_group(out->stacks, hl_sites_at(table, i)->node) == HL_MAPPED_PRIVATE)
+			hl_costs_add(&sum, &hl_sites_at(table, i)->costs);
+	return hl_costs_are_mostly_untouched(&sum) && sum.of[HL_COST_RESIDENT_BYTES] < heap / 100 &&
+	       sum.of[HL_COST_AT_RSS_BYTES] >= sum.of[HL_COST_HELD_BYTES] - sum.of[HL_COST_HELD_BYTES] / 10;
+}
+
+/* The sites that the space's section has. To be freed. */
+static struct hl_site_table *sites_to_show(const struct hl_printer *out, const struct hl_view *view,
+                                           enum hl_space space)
+{
+	const struct hl_site_table *table = view->data->tables[space];
+	struct hl_site_table *shown = hl_sites_new(space);
+	bool omits = omits_private(out, view, space);
+
+	shown->unknown = table->unknown;
+	for (size_t i = 0; i < table->sites.count; i++) {
+		const struct hl_site *site = hl_sites_at(table, i);
+		if (!omits || hl_stacks_mapping_group(out->stacks, site->node) != HL_MAPPED_PRIVATE)
+			hl_sites_add(shown, site->node, &site->costs);
+	}
+	return shown;
+}
+
+bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view, enum hl_space space)
+{
 	int64_t bytes = 0;
 
-	if (!table || !out->options->text.sections[HL_SECTION_PEAK])
+	if (!view->data->tables[space] || !out->options->text.sections[HL_SECTION_PEAK])
 		return false;
 	if (space == HL_SPACE_POOLS) /* the program has asked for it */
-		return table->sites.count;
+		return view->data->tables[space]->sites.count;
+	if (space == HL_SPACE_PAGES && view->holders.sites)
+		return hl_holders_miss_pages_peak(view);
+
+	struct hl_site_table *table = sites_to_show(out, view, space);
 	for (size_t i = 0; i < table->sites.count; i++)
 		bytes = hl_sum(bytes, llabs(hl_sites_at(table, i)->costs.of[HL_COST_HELD_BYTES]));
+	hl_sites_free(table);
 	return bytes >= LEAST_IN_SPACE &&
-	       bytes >= llabs(hl_view_heap(view)->total.of[HL_COST_HELD_BYTES]) / 100;
+	       bytes >= llabs(hl_view_holders(view)->total.of[HL_COST_HELD_BYTES]) / 100;
 }
 
 static void write_left_in_pools(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)
@@ -130,14 +227,15 @@ static void write_left_in_pools(struct hl_printer *out, const struct hl_view *vi
 
 void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enum hl_space space)
 {
-	const struct hl_site_table *table = view->data->tables[space];
+	struct hl_site_table *table = sites_to_show(out, view, space);
+	bool is_whole = table->sites.count == view->data->tables[space]->sites.count;
 	const struct section *section = &sections[HL_SECTION_PEAK];
 	struct hl_blame *blame = hl_blame_new(out->stacks, table);
 	struct hl_columns columns = columns_of(view, table, section);
 	struct hl_ranking ranking;
 
 	hl_print_end(out);
-	hl_print_draft(out, "%s: %s", hl_space_rows[space].section,
+	hl_print_draft(out, "%s%s: %s", hl_space_rows[space].section, is_whole ? "" : ", other than private",
 	               hl_view_format(view, section->cost, table->total.of[section->cost]).text);
 	if (!hl_view_is_moment(view))
 		hl_print_draft(
@@ -154,6 +252,7 @@ void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enu
 	if (space == HL_SPACE_POOLS && hl_text_has_section(out, view, HL_SECTION_LEAKS))
 		write_left_in_pools(out, view, blame);
 	hl_blame_free(blame);
+	hl_sites_free(table);
 }
 
 void hl_text_write_suppressions(struct hl_printer *out, const struct hl_view *view)

@@ -18,7 +18,7 @@ void hl_text_write_process(struct hl_printer *out, const struct hl_view *view, b
 /* The parts, in the usual order. All but the totals and the title need a view with data. */
 typedef void hl_text_part(struct hl_printer *out, const struct hl_view *view);
 hl_text_part hl_text_write_totals, hl_text_write_filter, hl_text_write_timeline, hl_text_write_residency,
-	hl_text_write_suppressions, hl_text_write_realloc_hint;
+	hl_text_write_suppressions, hl_text_write_realloc_hint, hl_text_write_footprint;
 /* These take the place of the sections. "Trees" are the threads and tags of a file without stacks. */
 hl_text_part hl_text_write_growth, hl_text_write_dumps, hl_text_write_threads, hl_text_write_stack_usage,
 	hl_text_write_tags, hl_text_write_sizes, hl_text_write_globals, hl_text_write_trees;
@@ -27,6 +27,11 @@ void hl_text_write_title(struct hl_printer *out, const struct hl_view *view, con
 /* `spare` is how many lines the section may take, unless -n is given. */
 void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame,
                            enum hl_section section, int spare);
+/* For a view that has holders: their ranking, and then the heap at its own peak if that tells more. */
+hl_text_part hl_text_write_holders, hl_text_write_heap_peak;
+/* One line among totals, with the table's blamed line that holds most. */
+void hl_text_write_top_holder(struct hl_printer *out, const struct hl_view *view,
+                              const struct hl_site_table *table);
 bool hl_text_has_section(const struct hl_printer *out, const struct hl_view *view, enum hl_section section);
 /* For a space other than the heap. */
 void hl_text_write_space(struct hl_printer *out, const struct hl_view *view, enum hl_space space);
@@ -44,6 +49,8 @@ struct hl_columns {
 	int64_t total; /* rows have a share if this is above 0 */
 	bool has_second, blank_zeros;
 	bool marks_untouched; /* a row says so if little of it was resident */
+	bool tells_estimates; /* in place of a second cost: whether a row is of blocks or of estimated pages
+	                       */
 	enum hl_cost second;
 	/* If not NULL, the second column shows held[row], and the third held[row] less the cost. */
 	const int64_t *held;

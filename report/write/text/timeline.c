@@ -1,4 +1,5 @@
-/* The heap over time, as a few lines of bars. A column shows the highest value within it. */
+/* The heap over time, or the RSS where much of that is estimated pages, as a few lines of bars. A column
+ * shows the highest value within it. */
 #include "report/write/text/text.h"
 
 #include <string.h>
@@ -59,6 +60,22 @@ static void fill(struct chart *chart, const struct hl_view *view)
 	raise_to(chart, view->held_ns, view->held_ns, peak_bytes);
 }
 
+/* The RSS is taken to stay as it is from one sample to the next. */
+static void fill_with_rss(struct chart *chart, const struct hl_profile_data *data)
+{
+	uint64_t since_ns = 0, level = 0;
+
+	for (size_t i = 0; i < data->timeline.count; i++) {
+		const struct hl_point *point = &data->timeline.items[i];
+		if (point->rss_max_bytes < 0)
+			continue;
+		raise_to(chart, since_ns, point->time_ns, level);
+		since_ns = point->time_ns;
+		level = (uint64_t)point->rss_max_bytes;
+	}
+	raise_to(chart, since_ns, chart->end, level);
+}
+
 /* On an axis of calls the heap is never level, so a point's maximum covers all since the previous point. */
 static void fill_by_calls(struct chart *chart, const struct hl_profile_data *data)
 {
@@ -111,14 +128,18 @@ void hl_text_write_timeline(struct hl_printer *out, const struct hl_view *view)
 	const struct hl_profile_data *data = view->data;
 	const struct glyphs *glyphs = out->terminal.utf8 ? &blocks : &ascii;
 
-	if (!data->timeline.count || !view->figures[HL_FIGURE_HELD] || hl_view_is_moment(view))
+	if (!data->timeline.count || (!view->figures[HL_FIGURE_HELD] && !view->holders.sites) ||
+	    hl_view_is_moment(view))
 		return;
 	struct chart chart = {
 		.columns = MIN((size_t)MOST_COLUMNS, out->terminal.width - AXIS_WIDTH - 2),
 		.end = MAX(view->elapsed_ns, data->timeline.items[data->timeline.count - 1].time_ns) | 1,
 	};
 	chart.counts_calls = hl_view_setting(view, HL_OPT_TIME_LINEAR_INDEX);
-	if (chart.counts_calls) {
+	bool shows_rss = view->holders.sites && !chart.counts_calls;
+	if (shows_rss) {
+		fill_with_rss(&chart, data);
+	} else if (chart.counts_calls) {
 		chart.end =
 			MAX((uint64_t)hl_sum(view->figures[HL_FIGURE_ALLOCS], view->figures[HL_FIGURE_FREES]),
 		            1U);
@@ -128,7 +149,8 @@ void hl_text_write_timeline(struct hl_printer *out, const struct hl_view *view)
 	}
 	if (!chart.top)
 		return;
-	hl_print_heading(out, "Heap over %s%s", chart.counts_calls ? "allocs and frees" : "time",
+	hl_print_heading(out, "%s over %s%s", shows_rss ? "RSS" : "Heap",
+	                 chart.counts_calls ? "allocs and frees" : "time",
 	                 hl_view_is_filtered(view) ? " (all of it, not filtered)" : "");
 	for (unsigned line = 0; line < HEIGHT; line++)
 		write_bars(out, &chart, glyphs, line);

@@ -40,6 +40,13 @@ static struct hl_figure calls_figure(const struct hl_top *top, int64_t calls)
 	                                : (struct hl_figure){ "" };
 }
 
+static int64_t live_pages(const struct hl_view *view)
+{
+	const struct hl_site_table *pages = view->data ? view->data->tables[HL_SPACE_PAGES] : NULL;
+
+	return pages ? MAX(hl_sites_whole(pages).of[HL_COST_LIVE_BYTES], 0) : 0;
+}
+
 static void write_totals(struct hl_printer *out, const struct hl_top *top)
 {
 	const int64_t *now = top->view->figures, *before = top->before ? top->before->figures : now;
@@ -50,6 +57,13 @@ static void write_totals(struct hl_printer *out, const struct hl_top *top)
 	hl_print_label(out, top->view->labels.live);
 	hl_print_cut(out, HL_ACCENT, "%s%s%s", hl_size(now[HL_FIGURE_LIVE]).text, *growth.text ? ", " : "",
 	             growth.text);
+	if (top->view->holders.sites) {
+		growth = growth_figure(
+			top, top->before ? hl_sum(live_pages(top->view), -live_pages(top->before)) : 0);
+		hl_print_label(out, "Estimated pages");
+		hl_print_cut(out, HL_ACCENT, "%s%s%s", hl_size(live_pages(top->view)).text,
+		             *growth.text ? ", " : "", growth.text);
+	}
 	if (top->lines < FEWEST_LINES_FOR_TOTALS)
 		return;
 	hl_print_label(out, "Peak heap");
@@ -62,10 +76,12 @@ static void write_totals(struct hl_printer *out, const struct hl_top *top)
 		hl_print_cut(out, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_VMRSS]).text);
 	}
 	struct hl_unseen unseen = top->view->unseen;
-	if (hl_view_has_much_unseen(top->view, unseen.last_bytes)) {
+	int64_t pages = top->view->holders.sites ? live_pages(top->view) : 0;
+	if (hl_unseen_is_much(unseen.last_bytes - pages, hl_sum(now[HL_FIGURE_HELD], pages),
+	                      top->view->importer)) {
 		hl_print_label(out, "Unseen");
 		hl_print_cut(out, HL_BAD, "%s%s, which is in no row", unseen.is_estimate ? "about " : "",
-		             hl_size(unseen.last_bytes).text);
+		             hl_size(unseen.last_bytes - pages).text);
 	}
 }
 
@@ -109,14 +125,18 @@ static void write_rows(struct hl_printer *out, const struct hl_top *top)
 	                                      (int)(top->lines - MIN(top->lines, out->lines + 3)));
 	struct hl_ranking ranking;
 
-	add_sites(&rows, hl_view_heap(top->view), false);
+	add_sites(&rows, hl_view_holders(top->view), false);
 	if (top->before)
-		add_sites(&rows, hl_view_heap(top->before), true);
+		add_sites(&rows,
+		          top->view->holders.sites ? hl_view_holders(top->before) : hl_view_heap(top->before),
+		          true);
 	struct hl_blame *blame = hl_blame_of_growth(out->stacks, &rows);
 	const struct hl_growth *growth = &top->view->growth;
-	struct hl_blame *listed[HL_TREND_NONE] = { 0 };
+	struct hl_blame *listed[HL_TREND_NONE] = { 0 }, *of_pages[HL_TREND_NONE] = { 0 };
 	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known; kind++)
 		listed[kind] = hl_blame_of_growth(out->stacks, &growth->tables[kind][HL_SPACE_HEAP]);
+	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known && top->view->holders.sites; kind++)
+		of_pages[kind] = hl_blame_of_growth(out->stacks, &growth->tables[kind][HL_SPACE_PAGES]);
 	query.stacks = 0;
 	query.by_gain = order == HL_BY_GROWTH;
 	hl_blame_rank(blame, &query, &ranking);
@@ -128,10 +148,16 @@ static void write_rows(struct hl_printer *out, const struct hl_top *top)
 		const int64_t *of = ranking.rows[i].costs.of;
 		put_cells(out, HL_PLAIN,
 		          (const char *[]){ hl_size(of[HL_COST_LIVE_BYTES]).text,
-		                            hl_count(of[HL_COST_LIVE_BLOCKS]).text,
+		                            ranking.rows[i].estimated
+		                                    ? "estimated"
+		                                    : hl_count(of[HL_COST_LIVE_BLOCKS]).text,
 		                            growth_figure(top, ranking.rows[i].gain).text,
 		                            calls_figure(top, of[HL_COST_ALLOCS]).text,
-		                            *listed ? trend_of(listed, &ranking.rows[i]) : NULL });
+		                            *listed ? trend_of(ranking.rows[i].estimated ? of_pages : listed,
+		                                               &ranking.rows[i])
+		                                    : NULL });
+		if (ranking.rows[i].estimated && out->terminal.width < WIDE_ENOUGH_FOR_BLOCKS)
+			hl_print_put(out, HL_FAINT, "  (est.)");
 		hl_text_write_frame(out, &ranking.rows[i].frame);
 	}
 	if (ranking.others.count)
@@ -140,6 +166,8 @@ static void write_rows(struct hl_printer *out, const struct hl_top *top)
 	hl_blame_free(blame);
 	for (int kind = 0; kind < HL_TREND_NONE && listed[kind]; kind++)
 		hl_blame_free(listed[kind]);
+	for (int kind = 0; kind < HL_TREND_NONE && of_pages[kind]; kind++)
+		hl_blame_free(of_pages[kind]);
 	hl_growth_table_free(&rows);
 }
 

@@ -122,6 +122,15 @@ static void write_own_totals(struct hl_printer *out, const struct hl_view *view,
 			hl_print_draft(out, ", for %s requested", hl_size(of[HL_TOTAL_REQUESTED].value).text);
 		hl_print_wrap_draft(out, "Allocated", HL_PLAIN);
 	}
+	if (of[HL_TOTAL_PAGES].is_shown) {
+		hl_print_draft(out, "%s", size_of(&of[HL_TOTAL_PAGES]).text);
+		if (!hl_view_is_moment(view))
+			hl_print_draft(out, " at their peak, %s at the end",
+			               hl_size(hl_sites_whole(view->data->tables[HL_SPACE_PAGES])
+			                               .of[HL_COST_LIVE_BYTES])
+			                       .text);
+		hl_print_wrap_draft(out, "Estimated pages", HL_ACCENT);
+	}
 	if (of[HL_TOTAL_PEAK_RSS].is_shown) {
 		hl_print_label(out, "Peak RSS (HWM)");
 		hl_print_wrap(out, HL_PLAIN, "%s", size_of(&of[HL_TOTAL_PEAK_RSS]).text);
@@ -159,6 +168,7 @@ static void write_changes(struct hl_printer *out, const struct hl_view *view, co
 		[HL_TOTAL_ALLOCS] = "Allocs",
 		[HL_TOTAL_TEMPORARY] = "Temporary",
 		[HL_TOTAL_ALLOCATED] = "Allocated",
+		[HL_TOTAL_PAGES] = "Estimated pages",
 		[HL_TOTAL_PEAK_RSS] = "Peak RSS (HWM)",
 	};
 
@@ -197,6 +207,12 @@ void hl_text_write_filter(struct hl_printer *out, const struct hl_view *view)
 		hl_print_draft(out, " %s", parts[i].words);
 	}
 	hl_print_draft(out, "%s", hl_words_estimated(heap->is_sampled));
+	if (view->holders.sites)
+		hl_print_draft(
+			out, ", and %s of the estimated pages",
+			hl_view_format(view, HL_COST_HELD_BYTES,
+		                       view->data->tables[HL_SPACE_PAGES]->total.of[HL_COST_HELD_BYTES])
+				.text);
 	hl_print_wrap_draft(out, "Their part", HL_WARNING);
 	if (!view->comparison && view->own_peak.high > heap->total.of[HL_COST_HELD_BYTES]) {
 		char *range = hl_metric_range(HL_METRIC_PEAK, view->own_peak);
@@ -243,6 +259,8 @@ void hl_text_write_totals(struct hl_printer *out, const struct hl_view *view)
 	} else {
 		write_moment(out, "Moment", view);
 		write_own_totals(out, view, totals.of);
+		if (view->data)
+			hl_text_write_footprint(out, view);
 	}
 	if (view->data && view->data->python.is_read)
 		write_python(out, view);

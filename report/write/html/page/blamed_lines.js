@@ -45,9 +45,10 @@ function lineColumn(names, lineOf, also = {}) {
  * @template Row
  * @param {Profile} profile @param {Costs} costs @param {CostKey[]} keys
  * @param {(row: Row, column: Float64Array) => number} costOf @param {Period} period
+ * @param {number} whole What the shares are of, if that is more than the sum of the rows.
  * @returns {Column<Row>[]}
  */
-function costFigures(profile, costs, keys, costOf, period = profile.period) {
+function costFigures(profile, costs, keys, costOf, period = profile.period, whole = -Infinity) {
 	return keys.flatMap((key, position) => {
 		const column = costs[key];
 		if (!column) return [];
@@ -58,7 +59,7 @@ function costFigures(profile, costs, keys, costOf, period = profile.period) {
 		const help = COSTS[key].can_rank ? profile.title(key, period) : undefined;
 		if (position > 0) return [figureColumn(key, title, format, value, { isSigned, isMinor: true, help })];
 		const first = figureColumn(key, title, format, value, { isSigned, help, scale: sumOf(column.map(Math.abs)) });
-		return isSigned ? [first] : [first, shareColumn(value, sumOf(column))];
+		return isSigned ? [first] : [first, shareColumn(value, Math.max(sumOf(column), whole))];
 	});
 }
 
@@ -70,6 +71,23 @@ function costHeading(profile, cost, period = profile.period) {
 	const hidden = sumOf(profile.heap?.columns.suppressed[cost] ?? []);
 	const rest = hidden ? `, besides ${formatCost(cost, hidden, isSigned)} that is suppressed` : "";
 	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${figure}${rest}`;
+}
+
+/** "Held at the peak of RSS: 1.2 GiB" @param {Profile} profile @param {Sites} holders */
+function holdersHeading(profile, holders) {
+	const { period, data } = profile;
+	const isSigned = profile.isSigned("peak_bytes");
+	const title = period ? profile.title("peak_bytes") : data.holders?.title + changeMark(isSigned);
+	const figure = formatSize(sumOf(holders.columns.during(period).peak_bytes ?? []), isSigned);
+	return `${title}${isSigned ? " of" : ":"} ${figure}`;
+}
+
+/** Says whether a row is of blocks or of estimated pages, as kind_of_row does in the text. @param {number} all @param {number} estimated */
+function estimateWords(all, estimated) {
+	if (!estimated) return "heap blocks";
+	if (Math.abs(all - estimated) <= Math.abs(all) / 100) return "estimated";
+	if ((all - estimated) * estimated < 0) return "part estimated";
+	return `${formatShare(Math.abs(estimated), Math.abs(all))} estimated`;
 }
 
 /**
@@ -117,13 +135,20 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 	];
 	/** @type {BlamedRow[]} */
 	const rows = sites.blamedLines.flatMap((line, blamed) => (byBlamedLine(ranking)[blamed] ? [{ line, blamed }] : []));
+	const isOfRss = sites === profile.holders && profile.data.holders?.is_at_rss && !period && !profile.summary.filter;
+	const privateBytes = isOfRss ? profile.data.footprint?.bytes : undefined;
 	// The columns' tooltips name the heap's peak and its sampling, so other spaces get none.
-	const figures = costFigures(profile, costs, keys, costOf, period).map((column) =>
+	const figures = costFigures(profile, costs, keys, costOf, period, privateBytes).map((column) =>
 		sites === profile.heap ? column : { ...column, help: undefined },
 	);
 	const groupNames = groupTitle && sites.data.groups?.length ? sites.groupNames(ranking) : null;
 	const groupOf = (/** @type {BlamedRow} */ row) => (row.branch ? "" : (groupNames?.[row.blamed] ?? ""));
 	const groups = groupTitle && groupNames ? [textColumn("group", groupTitle, groupOf, { isMinor: true })] : [];
+	const { site_estimates } = sites.data;
+	const estimates = site_estimates && ranking.map((bytes, site) => bytes * site_estimates[site]);
+	const kindOf = (/** @type {BlamedRow} */ row) =>
+		estimateWords(costOf(row, ranking), estimates ? costOf(row, estimates) : 0);
+	const kinds = estimates ? [textColumn("kind", "Kind", kindOf)] : [];
 	const blamedLines = table({
 		id,
 		rows,
@@ -131,7 +156,7 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 		sort: keys[0],
 		scope: String(profile.isFolded),
 		empty: search ? "No stack matches." : profile.isSigned(keys[0], period) ? "No change." : "Nothing.",
-		columns: [{ ...named, show }, ...groups, ...figures],
+		columns: [{ ...named, show }, ...groups, ...kinds, ...figures],
 		keyOf: (row) => row.line,
 		mayHaveChildren: ({ line, branch }) =>
 			branch instanceof BottomUp ? branch.hasCallers() : names.functionAt(line).kind !== "marker",

@@ -88,15 +88,16 @@ class CostColumns {
 	/**
 	 * What each group of rows held at each moment, in one pass over the changes.
 	 * @param {Moment[]} moments @param {Int32Array} groupOfRow @param {number} groupCount
+	 * @param {boolean} knowsPeak If not, the moment before stands in for the heap's peak.
 	 */
-	heldByGroup(moments, groupOfRow, groupCount) {
+	heldByGroup(moments, groupOfRow, groupCount, knowsPeak = true) {
 		const { moment: saved = [], row = [], leaked_bytes: amounts = [] } = this.changes ?? {};
 		const running = new Float64Array(groupCount);
 		let next = 0;
 		return moments.map((moment) => {
 			for (; next < amounts.length && saved[next] <= moment.savedIndex; next++)
 				running[groupOfRow[row[next]]] += amounts[next];
-			if (moment.kind === "saved") return running.slice();
+			if (moment.kind === "saved" || (moment.kind === "peak" && !knowsPeak)) return running.slice();
 			return sumByGroup(this.at(moment).peak_bytes ?? [], groupOfRow, groupCount);
 		});
 	}

@@ -14,18 +14,27 @@ class Profile {
 			Object.entries(data.spaces ?? {}).map(([id, own]) => [id, own && new Sites(id, own, names)]),
 		);
 		this.heap = this.spaces.get("heap");
+		/** The heap and the estimated pages together, where those matter. */
+		this.holders = data.holders && new Sites("holders", data.holders, names);
 		this.threads = data.threads && new CostColumns(data.threads);
 		this.moments = momentsOf(data);
-		/** @type {Float64Array[] | null} */
-		this.held = null;
+		/** @type {Map<Sites, Float64Array[]>} */
+		this.held = new Map();
 	}
 
-	/** For each moment, what each of the heap's blamed lines held. */
-	heldAtMoments() {
-		const { heap } = this;
-		return (this.held ??= heap
-			? heap.columns.heldByGroup(this.moments, heap.blamedOfSite, heap.blamedLines.length)
-			: []);
+	/** For each moment, what each blamed line held. */
+	heldAtMoments(sites = this.heap) {
+		if (!sites) return [];
+		const held =
+			this.held.get(sites) ??
+			sites.columns.heldByGroup(this.moments, sites.blamedOfSite, sites.blamedLines.length, sites === this.heap);
+		this.held.set(sites, held);
+		return held;
+	}
+
+	/** The sites to rank by what they hold. Of the heap's own peak, only the heap is known. */
+	get leadingSites() {
+		return this.holders && spacePeriod(this) === this.period ? this.holders : this.heap;
 	}
 
 	/** @returns {Period} */

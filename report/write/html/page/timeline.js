@@ -9,13 +9,18 @@ const MOST_RSS_PER_HEAP = 8; // RSS starts hidden above this many times the peak
 const PEAK_PIXELS = 8; // the pointer snaps to the peak within this distance
 
 /** The blamed lines that ever held most, each with the number of its colour. @param {Profile} profile */
-function seriesOf(profile) {
-	const held = profile.heldAtMoments();
+function seriesOf(profile, sites = profile.heap) {
+	const held = profile.heldAtMoments(sites);
 	const most = held.length
 		? held[0].map((_, blamed) => greatestOf(held.map((blamedLines) => blamedLines[blamed])))
 		: [];
 	const ranked = [...most.keys()].filter((blamed) => most[blamed] > 0).sort((a, b) => most[b] - most[a]);
 	return new Map(ranked.slice(0, SERIES_COUNT).map((blamed, colour) => [blamed, colour]));
+}
+
+/** @param {Profile} profile */
+function timelineTitle({ holders }) {
+	return holders ? "The heap and the estimated pages over time" : "The heap over time";
 }
 
 /** @param {Moment} moment @returns {MomentChoice} */
@@ -25,21 +30,23 @@ function choiceOf(moment) {
 
 class Timeline {
 	/** @param {Profile} profile @param {"strip" | "medium" | "tall"} size */
-	constructor(profile, size) {
+	constructor(profile, size, sites = profile.heap) {
 		const { moments, data, summary } = profile;
 		this.profile = profile;
 		this.size = size;
-		this.series = seriesOf(profile);
+		this.sites = sites;
+		this.hasPages = sites !== profile.heap;
+		this.series = seriesOf(profile, sites);
 		this.points = data.time?.points ?? [];
 		this.end = moments[moments.length - 1].time;
 		this.peak = moments.find(({ kind }) => kind === "peak") ?? moments[0];
-		this.totals = profile.heldAtMoments().map(sumOf);
+		this.totals = profile.heldAtMoments(sites).map(sumOf);
 		const mostRss = greatestOf(this.points.map(([, , , rss]) => rss));
-		const fitsRss = mostRss <= MOST_RSS_PER_HEAP * (summary.peak_heap_bytes || Infinity);
+		const fitsRss = this.hasPages || mostRss <= MOST_RSS_PER_HEAP * (summary.peak_heap_bytes || Infinity);
 		this.hasRss = mostRss > 0;
 		this.showsRss = this.hasRss && size !== "strip" && (state.get("rss") ? state.get("rss") === "shown" : fitsRss);
 		// A filter does not apply to the points.
-		this.showsHighest = !summary.filter || size !== "strip";
+		this.showsHighest = !this.hasPages && (!summary.filter || size !== "strip");
 		const highs = this.points.map(([, , high, rss]) =>
 			Math.max(this.showsHighest ? high : 0, this.showsRss ? rss : 0),
 		);
@@ -54,6 +61,8 @@ class Timeline {
 	endOfRest(moment) {
 		const { time } = this.profile.moments[moment];
 		const total = this.totals[moment];
+		// The points do not have the pages, so those are drawn level until they are next known.
+		if (this.hasPages) return Math.max(time, this.profile.moments[moment + 1].since - this.riseTime);
 		const slack = Math.abs(this.totals[moment + 1] - total) / 20;
 		const moved = this.points.find(
 			([at, live, high]) => at > time && (high - total > slack || total - live > slack),
@@ -84,7 +93,7 @@ class Timeline {
 	}
 
 	areas() {
-		const held = this.profile.heldAtMoments();
+		const held = this.profile.heldAtMoments(this.sites);
 		let heights = held.map(() => 0);
 		const stacked = [...this.series].map(([blamed, colour]) => {
 			heights = heights.map((height, moment) => height + Math.max(held[moment][blamed], 0));
@@ -132,7 +141,7 @@ class Timeline {
 		return [
 			...moments.map(({ time }) => html("div", { class: "notch", style: this.left(time) })),
 			...dumpMarks,
-			html("div", { class: "mark peak", style: this.left(peak) }, span(side(peak), "peak")),
+			html("div", { class: "mark peak", style: this.left(peak) }, span(side(peak), this.hasPages ? "heap's peak" : "peak")),
 		];
 	}
 
@@ -199,13 +208,13 @@ class Timeline {
 	describe(moment) {
 		const { profile } = this;
 		const index = profile.moments.indexOf(moment);
-		const held = profile.heldAtMoments()[index];
+		const held = profile.heldAtMoments(this.sites)[index];
 		const row = (/** @type {Child[]} */ label, /** @type {number} */ bytes) =>
 			div("row", span("", label), span("", formatSize(bytes)));
 		const blamedLines = [...this.series].filter(([blamed]) => held[blamed] > 0).reverse();
 		const rest = this.totals[index] - sumOf(blamedLines.map(([blamed]) => held[blamed]));
 		return [
-			row([html("b", {}, `Held at ${momentInFull(moment)}${profile.estimateMark}`)], this.totals[index]),
+			row([html("b", {}, `Held at ${momentInFull(moment)}${this.hasPages ? " (partly estimated)" : profile.estimateMark}`)], this.totals[index]),
 			rest > 0 && row([span("swatch series-rest"), "other places"], rest),
 			...blamedLines.map(([blamed, colour]) =>
 				row([span(`swatch series-${colour}`), this.labelOf(blamed)], held[blamed]),
@@ -215,7 +224,9 @@ class Timeline {
 
 	/** @param {number} blamed */
 	labelOf(blamed) {
-		return lineLabel(this.profile.names, this.profile.heap?.blamedLines[blamed] ?? 0, { cost: "peak_bytes" });
+		/** @type {Changes} */
+		const figures = this.hasPages ? { margin: "holders" } : { cost: "peak_bytes" };
+		return lineLabel(this.profile.names, this.sites?.blamedLines[blamed] ?? 0, figures);
 	}
 
 	/** @param {HTMLElement} plot */
@@ -268,7 +279,8 @@ class Timeline {
 			"legend",
 			[...this.series].map(([blamed, colour]) => key(`series-${colour}`, this.labelOf(blamed))),
 			key("series-rest", "other places"),
-			key("highest", this.profile.summary.filter ? "whole heap, not filtered" : "highest between moments"),
+			!this.hasPages &&
+				key("highest", this.profile.summary.filter ? "whole heap, not filtered" : "highest between moments"),
 			this.hasRss && legendKey("rss", toggle("RSS", this.showsRss, { rss: this.showsRss ? "hidden" : "shown" })),
 		);
 	}

@@ -32,7 +32,7 @@
  * @typedef {{kind: "counter" | "held" | "live" | "at_rss", is_bytes: boolean, can_rank: boolean, column: string,
  *   title: string | null, period_title: string | null}} CostRow
  * @typedef {Record<"id" | "end_id" | "calls_id" | "title" | "calls_title" | "verb" | "hint", string> &
- *   {group_title: string | null}} SpaceRow
+ *   {group_title: string | null, counts_blocks: boolean}} SpaceRow
  */
 
 /**
@@ -78,7 +78,7 @@
  * @typedef {{rank: number, pid: number, host: string, command: string, state: string, forked: boolean,
  *   may_have_died: boolean, is_unfinished: boolean, new?: JobFigures, old?: JobFigures}} JobProcess
  * @typedef {"peak" | "live" | "allocs" | "vmhwm"} JobFigure
- * @typedef {{host: string, rss_is_old: boolean} & Record<JobFigure, number | null>} JobFigures
+ * @typedef {{host: string, rss_is_old: boolean, has_pages: boolean} & Record<JobFigure, number | null>} JobFigures
  */
 
 /**
@@ -96,6 +96,9 @@
  * @property {Origin} [old_origin] In a difference.
  * @property {Partial<Record<string, Total>>} totals Those to show, by their keys in report/model/totals.c.
  * @property {Partial<Record<string, SitesData>>} [spaces] By their ids.
+ * @property {SitesData & {title: string, is_at_rss: boolean}} [holders] A struct hl_holders, if the view has one.
+ * @property {{bytes: number, shared_bytes: number, parts: [label: string, bytes: number][]}} [footprint]
+ *   The private memory at the highest RSS, where the heap leaves much of it.
  * @property {CostColumnsData & {scopes: ScopeData[]}} [threads] A row is a scope, without its inner tags.
  * @property {{when: string, rows: [label: string, bytes: number, remark: string][]}[]} [residency]
  *   The parts of the RSS in each sample. The last row is their sum.
@@ -147,6 +150,7 @@
  * @property {number[]} site_steps By site: its innermost node less that of the site before.
  * @property {number[]} site_blamed_lines
  * @property {number[]} [site_groups] Outside the heap. By site: the id of its kind of mapping or its pool, or 0.
+ * @property {number[]} [site_estimates] Of the holders. By site: 1 for estimated pages, and 0 for the heap.
  * @property {{id: number, name: string, own_peak: number | null}[]} [groups]
  * @property {number} stacks How many stacks the profile has.
  * @property {number} shortened How many stacks lost frames, for room.

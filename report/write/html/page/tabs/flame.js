@@ -33,23 +33,25 @@ const flameTab = {
 		searchField("Search"),
 	],
 	body(profile) {
-		const { heap, cost } = profile;
-		const column = profile.costs[cost];
-		if (!heap || !column) return [];
-		const tree = heap.tree("functions", profile.isFolded);
+		const { cost } = profile;
+		const sites = cost === "peak_bytes" ? profile.leadingSites : profile.heap;
+		const column = sites?.columns.during(profile.period)[cost];
+		if (!sites || !column) return [];
+		const hasPages = sites === profile.holders;
+		const heading = hasPages ? `${holdersHeading(profile, sites)}, with estimated pages` : costHeading(profile, cost);
+		const tree = sites.tree("functions", profile.isFolded);
 		const root = state.get("direction") === "up" ? BottomUp.root(tree, [column]) : new TopDown(tree);
 		const isSigned = profile.isSigned(cost);
-		if (!root.moved(column))
-			return [card("flame", costHeading(profile, cost), emptyNote(isSigned ? "No change." : "Nothing."))];
+		if (!root.moved(column)) return [card("flame", heading, emptyNote(isSigned ? "No change." : "Nothing."))];
 
-		const search = StackSearch.of(heap);
+		const search = StackSearch.of(sites);
 		const flames = new Flames(profile, root, column, search?.marks(tree, column));
 		return [
 			card(
 				"flame",
-				costHeading(profile, cost),
+				heading,
 				div("spread", zoomLine(flames), search?.status(cost, column, isSigned), flameLegend(flames)),
-				warnings([heap.pruningNote()]),
+				warnings([sites.pruningNote()]),
 				flames.element(),
 				search && profile.isFolded && hint("A box is also marked if a match is folded into it."),
 				flames.hasNarrower && hint("Narrower boxes appear as you zoom in."),

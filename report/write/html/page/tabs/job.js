@@ -17,6 +17,11 @@ function toProcess(id) {
 	return { view: "overview", process: id, ...WHOLE_RUN };
 }
 
+/** Whether some peaks include estimated pages. @param {JobData} job */
+function jobHasPages({ processes }) {
+	return processes.some((process) => process.new?.has_pages || process.old?.has_pages);
+}
+
 /** Whether a process that counts for the median has no known peak. @param {JobData} job @param {"old" | "new"} side */
 function lacksPeaks(job, side) {
 	return job[side]?.members.slice(0, job[side].counted).some((id) => job.processes[id][side]?.peak === null);
@@ -124,7 +129,7 @@ function peaksChart(job) {
 	const median = html("div", { class: "median", style: `bottom:${percent(job.new.median / top)}` }, label);
 	return card(
 		"peaks",
-		`Peak heap by ${job.by_rank ? "rank" : "process"}`,
+		`${jobHasPages(job) ? "Peak heap and estimated pages" : "Peak heap"} by ${job.by_rank ? "rank" : "process"}`,
 		div("bars", sizeLevels(top), bars, median),
 		hint(
 			"Click a bar for its details.",
@@ -208,6 +213,7 @@ const jobTab = {
 			runBudgetTiles(index),
 			jobTiles(job),
 			uncountedNote(job),
+			jobHasPages(job) && hint("Where a process has many estimated pages, its peak includes theirs."),
 			peaksChart(job),
 			div("pair", excessCard(job, names), nodesCard(job)),
 			processesCard(job, budgets),

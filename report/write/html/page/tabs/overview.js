@@ -9,6 +9,7 @@ function ifKnown(value, format) {
 function totalLabels({ summary, data, estimateMark }) {
 	return {
 		peak: "Peak heap",
+		pages: "Estimated pages",
 		live: summary.from ? "Live" : data.live_title,
 		...(data.old_origin && { suppressed: `Suppressed${estimateMark}` }),
 		allocs: "Allocations",
@@ -31,6 +32,7 @@ function totalDetails({ summary, data, estimateMark }) {
 			peak &&
 			peak.value >= 0 &&
 			(summary.peak_heap_time_s === null ? ofSum : `at ${formatSeconds(summary.peak_heap_time_s)}`),
+		pages: !summary.at && "at their own peak",
 		live: live.filter(Boolean).join(", "),
 		allocs: `${ifKnown(frees?.value, formatCount)} frees`,
 		temporary:
@@ -112,10 +114,41 @@ function pythonCard({ summary: { python, difference, inherited_bytes, filter }, 
 }
 
 /** @param {Profile} profile */
+function footprintCard({ data: { footprint } }) {
+	if (!footprint) return null;
+	const { bytes, shared_bytes, parts } = footprint;
+	const size = (/** @type {typeof parts[0]} */ part) => part[1];
+	/** @type {Column<typeof parts[0]>[]} */
+	const columns = [
+		nameColumn("Part", ([label]) => label),
+		figureColumn("bytes", "Resident", formatSize, size, { scale: bytes }),
+		shareColumn(size, bytes),
+	];
+	return card(
+		"footprint",
+		`Private memory at the highest RSS: ${formatSize(bytes)}`,
+		table({ id: "footprint", rows: parts, columns, keyOf: ([label]) => label, sort: "bytes" }),
+		shared_bytes > 0 && hint(`Besides that, ${formatSize(shared_bytes)} of shared memory was resident: see Mappings.`),
+	);
+}
+
+/** The heap and the estimated pages in one ranking. @param {Profile} profile @param {Sites} holders @param {number} limit */
+function holdersWithPagesCard(profile, holders, limit) {
+	const colours = profile.moments.length ? seriesOf(profile, holders) : undefined;
+	return card(
+		"holders",
+		holdersHeading(profile, holders),
+		hint("By the line of your own code that asked for it, or that ran as its pages grew. Open a row for its callers."),
+		blamedLinesTable(profile, holders, ["peak_bytes"], { id: "holders", limit, colours }),
+	);
+}
+
+/** @param {Profile} profile */
 function holdersCard(profile) {
-	const { heap, moments } = profile;
+	const { heap, holders, moments } = profile;
 	if (!heap || !hasStacks(profile)) return null;
-	const colours = moments.length ? seriesOf(profile) : undefined;
+	if (holders && profile.leadingSites === holders) return holdersWithPagesCard(profile, holders, 10);
+	const colours = moments.length && !holders ? seriesOf(profile) : undefined;
 	return card(
 		"holders",
 		costHeading(profile, "peak_bytes"),
@@ -134,8 +167,17 @@ const overviewTab = {
 		profile.summary.filter && hint("These totals are not filtered."),
 		processBudgetTiles(profile),
 		profile.moments.length > 0 &&
-			card("heap", "The heap over time", periodLine(profile), new Timeline(profile, "medium").element()),
-		div("pair wide-first", holdersCard(profile), div("column", residencyCard(profile), pythonCard(profile))),
+			card(
+				"heap",
+				timelineTitle(profile),
+				periodLine(profile),
+				new Timeline(profile, "medium", profile.holders).element(),
+			),
+		div(
+			"pair wide-first",
+			holdersCard(profile),
+			div("column", footprintCard(profile), residencyCard(profile), pythonCard(profile)),
+		),
 		(profile.summary.advice ?? []).slice(0, 3).map(({ text }) => hint(text)),
 	],
 };

@@ -20,13 +20,14 @@ function heldWhen(profile, period) {
 }
 
 /** The tables whose first cost, which ranks them, is known. @param {Profile} profile @param {SpaceRow} space @param {Sites} sites */
-function spaceTables(profile, { id, end_id, calls_id, verb, calls_title }, sites) {
+function spaceTables(profile, { id, end_id, calls_id, verb, calls_title, counts_blocks }, sites) {
 	const period = spacePeriod(profile);
 	const costs = sites.columns.during(period);
+	const blocks = (/** @type {CostKey} */ key) => (counts_blocks ? [key] : []);
 	const tables = [
-		{ id, title: verb, when: heldWhen(profile, period), keys: ["peak_bytes", "peak_blocks"] },
-		{ id: end_id, title: verb, when: " at the end", keys: ["leaked_bytes", "leaked_blocks"] },
-		{ id: calls_id, title: calls_title, when: "", keys: ["allocs", "allocated_bytes"] },
+		{ id, title: verb, when: heldWhen(profile, period), keys: ["peak_bytes", ...blocks("peak_blocks")] },
+		{ id: end_id, title: verb, when: " at the end", keys: ["leaked_bytes", ...blocks("leaked_blocks")] },
+		{ id: calls_id, title: calls_title, when: "", keys: [...blocks("allocs"), "allocated_bytes"] },
 	];
 	return tables.flatMap(({ id, title, when, keys }) => {
 		if (!profile.offeredCosts(costs).includes(keys[0])) return [];

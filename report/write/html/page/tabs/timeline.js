@@ -39,15 +39,17 @@ const timelineTab = {
 		if (!heap) return [];
 		const chart = card(
 			"heap",
-			"The heap over time",
+			timelineTitle(profile),
 			periodLine(profile),
-			new Timeline(profile, "tall").element(),
+			new Timeline(profile, "tall", profile.holders).element(),
 			hint(
 				`Each place is known at ${counted(moments.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
 			),
 			warnings([data.time?.is_cut && "The last moments cannot be read."]),
 		);
-		const options = { id: "holders", limit: 12, colours: seriesOf(profile) };
+		if (profile.holders && profile.leadingSites === profile.holders)
+			return [chart, holdersWithPagesCard(profile, profile.holders, 12), dumpsCard(profile)];
+		const options = { id: "holders", limit: 12, colours: profile.holders ? undefined : seriesOf(profile) };
 		const holders = blamedLinesTable(profile, heap, [held, "peak_blocks", ...others], options);
 		return [chart, card("holders", costHeading(profile, "peak_bytes"), holders), dumpsCard(profile)];
 	},
