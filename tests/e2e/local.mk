@@ -65,6 +65,7 @@ E2E_TESTS = \
 	%D%/report/analyse/test_blamed_lines.py \
 	%D%/report/analyse/test_budgets.py \
 	%D%/report/analyse/test_diff.py \
+	%D%/report/analyse/test_footprint.py \
 	%D%/report/analyse/test_gate.py \
 	%D%/report/analyse/test_growth.py \
 	%D%/report/analyse/test_jobs.py \

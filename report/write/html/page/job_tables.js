@@ -133,7 +133,10 @@ function processColumns(job, budgets) {
 		textColumn("host", "Node", (id) => processes[id].host, { isMinor: true }),
 		textColumn("command", "Command", commandAt, { isMain: true, show: showCommand }),
 		textColumn("state", "State", (id) => processes[id].state, { show: showState }),
-		...jobColumns(job, "peak", job.old || jobHasPages(job) ? "Peak" : "Peak heap", formatSize, figure("peak"), { isMain: true, scale }),
+		...jobColumns(job, "peak", job.old || jobHasPages(job) ? "Peak" : "Peak heap", formatSize, figure("peak"), {
+			isMain: true,
+			scale,
+		}),
 		...jobColumns(job, "live", "Live at end", formatSize, figure("live"), { isMinor: true }),
 		...jobColumns(job, "allocs", "Calls", formatCount, figure("allocs"), { isMinor: true }),
 		...jobColumns(job, "vmhwm", "VmHWM", formatSize, figure("vmhwm"), { isMinor: true, markOf }),

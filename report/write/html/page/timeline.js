@@ -141,7 +141,11 @@ class Timeline {
 		return [
 			...moments.map(({ time }) => html("div", { class: "notch", style: this.left(time) })),
 			...dumpMarks,
-			html("div", { class: "mark peak", style: this.left(peak) }, span(side(peak), this.hasPages ? "heap's peak" : "peak")),
+			html(
+				"div",
+				{ class: "mark peak", style: this.left(peak) },
+				span(side(peak), this.hasPages ? "heap's peak" : "peak"),
+			),
 		];
 	}
 
@@ -214,7 +218,16 @@ class Timeline {
 		const blamedLines = [...this.series].filter(([blamed]) => held[blamed] > 0).reverse();
 		const rest = this.totals[index] - sumOf(blamedLines.map(([blamed]) => held[blamed]));
 		return [
-			row([html("b", {}, `Held at ${momentInFull(moment)}${this.hasPages ? " (partly estimated)" : profile.estimateMark}`)], this.totals[index]),
+			row(
+				[
+					html(
+						"b",
+						{},
+						`Held at ${momentInFull(moment)}${this.hasPages ? " (partly estimated)" : profile.estimateMark}`,
+					),
+				],
+				this.totals[index],
+			),
 			rest > 0 && row([span("swatch series-rest"), "other places"], rest),
 			...blamedLines.map(([blamed, colour]) =>
 				row([span(`swatch series-${colour}`), this.labelOf(blamed)], held[blamed]),

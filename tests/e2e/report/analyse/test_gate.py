@@ -9,6 +9,7 @@ from report_files import MIB, write_record
 UNSEEN = ("arena", "unmapped_arena", "purged_arena", "raw_arena", "program_break", "unhooked_malloc",
           "written_file")
 EXPLAINED = ("file", "unmapped_files", "shared", "reserved", "in_globals", "stacks")
+WITHOUT_PAGES = ("-O", "c:pages=false")
 MODES = ((), ("--summary-only",))
 
 
@@ -59,12 +60,12 @@ class UnseenMemory(Gate):
             self.verdict("--max-peak 150M", 0)
 
     def test_growth_tells_whether_it_keeps_growing(self):
-        self.record_run("run.csv", with_own_clock("gate/filling.c"), 1000)
+        self.record_run("run.csv", *WITHOUT_PAGES, with_own_clock("gate/filling.c"), 1000)
         self.assertAlmostEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"],
                                6.25 * MIB, delta=MIB / 2)
         self.assert_has(self.text("--growth", "run.csv"), "does not see keeps growing",
                         "Keeps growing: nothing that heapline sees")
-        self.record_run("run.csv", with_own_clock("gate/filling.c"), 400)
+        self.record_run("run.csv", *WITHOUT_PAGES, with_own_clock("gate/filling.c"), 400)
         self.assertEqual(self.process("--growth", "run.csv")["growth"]["unseen_bytes_per_s"], 0)
 
     def test_for_leaks_only_what_is_there_at_exit_counts(self):
@@ -98,7 +99,7 @@ class UnseenMemory(Gate):
                 self.verdict("--max-peak 60M --merge", 0, run)
 
     def test_the_first_line_says_how_much_and_whose(self):
-        self.hold("arena")
+        self.hold("arena", *WITHOUT_PAGES)
         self.assertRegex(self.text(env={"COLUMNS": 300}),
                          r"\AWarning: pid \d+ \(holders\) held 48.0 MiB of memory that heapline did not see, "
                          r"beside a peak heap of 1.0 MiB. It was mapped by reserve in holders.\n")
@@ -116,7 +117,7 @@ class UnseenMemory(Gate):
                          r"Heap in use [.\d]+ MiB [.\d]+ \w+ at [.\d]+ s: 48.0 MiB more is not resident\n")
 
     def test_watch_has_a_row_for_it(self):
-        self.hold("arena")
+        self.hold("arena", *WITHOUT_PAGES)
         self.assertIn("Unseen 48.0 MiB", self.text("--watch", "run.csv"))
 
     def test_recording_that_was_off_is_known_without_a_profile(self):
@@ -235,7 +236,7 @@ class Rss(Gate):
             self.verdict("-d old.csv --max-rss +5%", status)
 
     def test_a_small_heap_is_not_blamed_for_it(self):
-        self.hold("arena")
+        self.hold("arena", *WITHOUT_PAGES)
         self.assertIn("48.0 MiB of that is memory that heapline did not see", self.verdict("--max-rss 9M", 2))
 
     def test_a_program_that_failed_is_pointed_out(self):

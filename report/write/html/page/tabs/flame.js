@@ -38,7 +38,9 @@ const flameTab = {
 		const column = sites?.columns.during(profile.period)[cost];
 		if (!sites || !column) return [];
 		const hasPages = sites === profile.holders;
-		const heading = hasPages ? `${holdersHeading(profile, sites)}, with estimated pages` : costHeading(profile, cost);
+		const heading = hasPages
+			? `${holdersHeading(profile, sites)}, with estimated pages`
+			: costHeading(profile, cost);
 		const tree = sites.tree("functions", profile.isFolded);
 		const root = state.get("direction") === "up" ? BottomUp.root(tree, [column]) : new TopDown(tree);
 		const isSigned = profile.isSigned(cost);

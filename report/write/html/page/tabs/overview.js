@@ -128,7 +128,8 @@ function footprintCard({ data: { footprint } }) {
 		"footprint",
 		`Private memory at the highest RSS: ${formatSize(bytes)}`,
 		table({ id: "footprint", rows: parts, columns, keyOf: ([label]) => label, sort: "bytes" }),
-		shared_bytes > 0 && hint(`Besides that, ${formatSize(shared_bytes)} of shared memory was resident: see Mappings.`),
+		shared_bytes > 0 &&
+			hint(`Besides that, ${formatSize(shared_bytes)} of shared memory was resident: see Mappings.`),
 	);
 }
 
@@ -138,7 +139,9 @@ function holdersWithPagesCard(profile, holders, limit) {
 	return card(
 		"holders",
 		holdersHeading(profile, holders),
-		hint("By the line of your own code that asked for it, or that ran as its pages grew. Open a row for its callers."),
+		hint(
+			"By the line of your own code that asked for it, or that ran as its pages grew. Open a row for its callers.",
+		),
 		blamedLinesTable(profile, holders, ["peak_bytes"], { id: "holders", limit, colours }),
 	);
 }
