@@ -111,7 +111,7 @@ enum { MAX_WORDS = 5, MAX_WORD_SIZE = 24 };
 static const char *const allocators[] = {
 	"operator new", "operator new[[ <]*", "*::operator new", "*::operator new[[ <]*",
 	/* Of an allocator that is linked into the program. */
-	"malloc", "calloc", "realloc", "je_*alloc*", "_rjem_*alloc*", "mi_*malloc*", "_mi_*alloc*", "mi_zalloc*",
+	"malloc", "calloc", "realloc", "_rjem_*alloc*", "mi_*malloc*", "_mi_*alloc*", "mi_zalloc*",
 	"mi_calloc*", "mi_realloc*", "tc_*alloc", "tcmalloc::*",
 	/* The shims that call Rust's global allocator. */
 	"__rust_*alloc*", "__rustc::__rust_*alloc*", "__rg_*alloc*",
@@ -274,6 +274,8 @@ bool hl_is_allocator_name(const char *function)
 {
 	static const char *const rust_allocators[] = { "<* as core::alloc::*Alloc*>::*alloc*", NULL };
 
+	if (hl_starts_with(function, "je_") || hl_starts_with(function, "_rjem_je_"))
+		return true; /* jemalloc's prefix for its own functions */
 	if (!strstr(function, "lloc") && !strstr(function, "operator new")) /* most names stop here */
 		return false;
 	if (*function == '<')

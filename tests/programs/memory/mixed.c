@@ -68,7 +68,8 @@ STEP void segment(size_t size)
 
 STEP void unhooked(size_t size)
 {
-	long start = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+	long start =
+		syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
 
 	memset((void *)start, 1, size);
 }

@@ -34,7 +34,7 @@ class Profile {
 
 	/** The sites to rank by what they hold. Of the heap's own peak, only the heap is known. */
 	get leadingSites() {
-		return this.holders && spacePeriod(this) === this.period ? this.holders : this.heap;
+		return this.holders && (!this.period || spacePeriod(this)) ? this.holders : this.heap;
 	}
 
 	/** @returns {Period} */

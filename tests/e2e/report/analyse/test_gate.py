@@ -55,7 +55,7 @@ class UnseenMemory(Gate):
 
     def test_a_large_heap_does_not_hide_a_spike_between_samples(self):
         for options in MODES:
-            self.hold("large_block purged_arena", *options)
+            self.hold("large_block purged_arena", *WITHOUT_PAGES, *options)
             self.assertIn("held about", self.verdict("--max-peak 130M", 2))
             self.verdict("--max-peak 150M", 0)
 
@@ -194,7 +194,7 @@ class EndedBySignal(Gate):
         self.verdict("--max-peak 10M --max-rss 50M --merge", 0)
 
     def test_a_worker_may_have_filled_its_mappings_after_its_last_sample(self):
-        self.hold("ended_worker")
+        self.hold("ended_worker", *WITHOUT_PAGES)
         self.wait_for(lambda: "Ended by parent 1" in self.text())
         self.verdict("-d run.csv --max-peak +0", 0)
         for scope in ("", "--merge"):

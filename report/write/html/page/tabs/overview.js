@@ -126,7 +126,8 @@ function footprintCard({ data: { footprint } }) {
 	];
 	return card(
 		"footprint",
-		`Private memory at the highest RSS: ${formatSize(bytes)}`,
+		`Private memory: ${formatSize(bytes)}`,
+		hint("At the highest RSS, without files, shared memory and heapline's own."),
 		table({ id: "footprint", rows: parts, columns, keyOf: ([label]) => label, sort: "bytes" }),
 		shared_bytes > 0 &&
 			hint(`Besides that, ${formatSize(shared_bytes)} of shared memory was resident: see Mappings.`),
