@@ -294,11 +294,13 @@ static void add_stacks(const struct hl_blame *blame, const struct blamed_line *l
 	free(selection.best.items);
 }
 
-static int64_t estimate_of_site(const struct hl_blame *blame, const struct hl_query *query, size_t link)
+static void note_estimate(const struct hl_blame *blame, const struct hl_query *query, size_t link,
+                          struct hl_blame_row *row)
 {
-	return hl_stacks_is_estimate(blame->stacks, hl_sites_at(blame->table, link - 1)->node)
-	               ? value_of_site(blame, query, link)
-	               : 0;
+	if (!hl_stacks_is_estimate(blame->stacks, hl_sites_at(blame->table, link - 1)->node))
+		return;
+	row->has_estimates = true;
+	row->estimated = hl_sum(row->estimated, value_of_site(blame, query, link));
 }
 
 static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, const struct hl_query *query)
@@ -311,7 +313,7 @@ static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, cons
 		                    .value = value_of_line(&line, query) };
 
 	for (uint32_t link = line.last_site; link; link = blame->sites[link - 1].previous_of_line)
-		row.estimated = hl_sum(row.estimated, estimate_of_site(blame, query, link));
+		note_estimate(blame, query, link, &row);
 	if (query->stacks < 0)
 		add_callers(blame, &line, query, &row);
 	else if (query->stacks > 0)
@@ -321,16 +323,18 @@ static struct hl_blame_row row_of_line(struct hl_blame *blame, uint32_t id, cons
 
 static struct hl_blame_row row_of_site(struct hl_blame *blame, uint32_t link, const struct hl_query *query)
 {
-	return (struct hl_blame_row){
+	struct hl_blame_row row = {
 		.frame = frame_to_show(
 			blame, hl_stacks_node(blame->stacks, blame->sites[link - 1].node)->frame, false),
 		.group = group_of_site(blame, link),
 		.costs = costs_of_site(blame, link),
 		.gain = gain_of_site(blame, link),
 		.value = value_of_site(blame, query, link),
-		.estimated = estimate_of_site(blame, query, link),
 		.node = hl_sites_at(blame->table, link - 1)->node,
 	};
+
+	note_estimate(blame, query, link, &row);
+	return row;
 }
 
 void hl_blame_rank(struct hl_blame *blame, const struct hl_query *query, struct hl_ranking *ranking)

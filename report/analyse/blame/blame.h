@@ -31,10 +31,11 @@ struct hl_blame_row {
 	struct hl_frame frame; /* names the blamed line */
 	uint32_t group;        /* of its sites: a line has a row for each */
 	struct hl_costs costs;
-	int64_t gain;      /* from a growth table; else 0 */
-	int64_t value;     /* what the query ranks by */
-	int64_t estimated; /* the part of `value` from sites of hl_stacks_add_estimate */
-	uint32_t node;     /* the stack, with by_stack; else 0 */
+	int64_t gain;       /* from a growth table; else 0 */
+	int64_t value;      /* what the query ranks by */
+	int64_t estimated;  /* the part of `value` from sites of hl_stacks_add_estimate */
+	bool has_estimates; /* it has such sites, whatever their value */
+	uint32_t node;      /* the stack, with by_stack; else 0 */
 	struct hl_frame callers[HL_BLAME_CALLERS]; /* the costliest chain of callers, innermost first */
 	size_t caller_count;
 	int64_t cost_via_callers, cost_via_any; /* magnitudes, from the sites whose cost has the row's sign */

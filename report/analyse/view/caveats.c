@@ -245,8 +245,11 @@ static void add_own(const struct hl_view *view, bool is_live, struct hl_string_l
 	add_python(view, caveats);
 	if (view->holders.sites)
 		add_estimate(view, caveats);
-	else if (!view->process || !hl_process_pages(view->process))
+	else if (!process || !hl_process_pages(process))
 		add_allocators(view, caveats);
+	else if (!view->data->tables[HL_SPACE_PAGES])
+		hl_string_list_add(caveats, "These figures leave out estimated pages, which reached %s.",
+		                   hl_size(hl_process_pages(process)).text);
 	if (setting_that_drops_frames(view) && view->figures[HL_FIGURE_LIVE] && !hl_view_is_moment(view) &&
 	    !is_live)
 		hl_string_list_add(

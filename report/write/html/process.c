@@ -322,18 +322,18 @@ static void write_groups(struct hl_emitter *out, const struct hl_view *view, enu
 	free(sums.items);
 }
 
-static size_t write_holders(struct hl_emitter *out, const struct process_writer *writer, size_t room)
+/* What is cut for room here is not counted, as the spaces have the same stacks. */
+static void write_holders(struct hl_emitter *out, const struct process_writer *writer, size_t room)
 {
 	const struct hl_holders *holders = &writer->view->holders;
 
 	hl_emit_object(out, "holders");
-	size_t shortened = hl_html_write_stacks(
+	hl_html_write_stacks(
 		&(struct hl_html_sites){ writer->view->stacks, holders->sites, &holders->history, room },
 		writer->names, out);
 	hl_emit_string(out, "title", holders->title);
 	hl_emit_bool(out, "is_at_rss", holders->is_at_rss);
 	hl_emit_end_object(out);
-	return shortened;
 }
 
 static size_t write_data(struct hl_emitter *out, const struct process_writer *writer, size_t room)
@@ -356,7 +356,7 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 	}
 	hl_emit_end_object(out);
 	if (writer->view->holders.sites)
-		shortened += write_holders(out, writer, room / HEAP_ROOM_PER_HOLDERS);
+		write_holders(out, writer, room / HEAP_ROOM_PER_HOLDERS);
 	write_footprint(out, writer->view);
 	if (data->threading)
 		write_threads(out, writer);

@@ -111,7 +111,7 @@ static void put_cells(struct hl_printer *out, enum hl_style style, const char *c
 /* What --growth says of the row's blamed line. `listed` has the sites of each kind of trend. */
 static const char *trend_of(struct hl_blame *const *listed, const struct hl_blame_row *row)
 {
-	for (int kind = 0; kind < HL_TREND_NONE; kind++)
+	for (int kind = 0; kind < HL_TREND_NONE && listed[kind]; kind++)
 		if (hl_blame_cost(listed[kind], row, HL_COST_LIVE_BYTES) > 0)
 			return hl_trend_name(kind);
 	return "";
@@ -145,20 +145,20 @@ static void write_rows(struct hl_printer *out, const struct hl_top *top)
 	          (const char *[]){ "live", "blocks", "change", "allocs/s", *listed ? "trend" : NULL });
 	hl_print_end(out);
 	for (size_t i = 0; i < ranking.count; i++) {
-		const int64_t *of = ranking.rows[i].costs.of;
+		const struct hl_blame_row *row = &ranking.rows[i];
+		const int64_t *of = row->costs.of;
+		const char *trend = trend_of(listed, row);
+		if (row->has_estimates && *trend_of(of_pages, row))
+			trend = trend_of(of_pages, row);
 		put_cells(out, HL_PLAIN,
-		          (const char *[]){ hl_size(of[HL_COST_LIVE_BYTES]).text,
-		                            ranking.rows[i].estimated
-		                                    ? "estimated"
-		                                    : hl_count(of[HL_COST_LIVE_BLOCKS]).text,
-		                            growth_figure(top, ranking.rows[i].gain).text,
-		                            calls_figure(top, of[HL_COST_ALLOCS]).text,
-		                            *listed ? trend_of(ranking.rows[i].estimated ? of_pages : listed,
-		                                               &ranking.rows[i])
-		                                    : NULL });
-		if (ranking.rows[i].estimated && out->terminal.width < WIDE_ENOUGH_FOR_BLOCKS)
+		          (const char *[]){
+				  hl_size(of[HL_COST_LIVE_BYTES]).text,
+				  row->has_estimates ? "estimated" : hl_count(of[HL_COST_LIVE_BLOCKS]).text,
+				  growth_figure(top, row->gain).text,
+				  calls_figure(top, of[HL_COST_ALLOCS]).text, *listed ? trend : NULL });
+		if (row->has_estimates && out->terminal.width < WIDE_ENOUGH_FOR_BLOCKS)
 			hl_print_put(out, HL_FAINT, "  (est.)");
-		hl_text_write_frame(out, &ranking.rows[i].frame);
+		hl_text_write_frame(out, &row->frame);
 	}
 	if (ranking.others.count)
 		hl_print_cut(out, HL_FAINT, "%11s  and %s more", "", hl_count(ranking.others.count).text);

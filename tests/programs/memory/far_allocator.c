@@ -17,8 +17,13 @@ STEP void *take(size_t size)
 
 __asm__(".text\n.skip 1 << 19");
 
-int main(void)
+STEP void work(void)
 {
 	take(24 << 20);
 	take(12 << 20);
+}
+
+int main(void)
+{
+	work();
 }

@@ -63,7 +63,7 @@ class FirstScreen(Mixed):
     def test_the_warning_is_only_of_what_has_no_line(self):
         self.take("column=20 unhooked=40")
         self.assertRegex(self.text(env={"COLUMNS": 300}),
-                         r"\AWarning: .* (3[7-9]|40)\.\d MiB of memory that .* 20.0 MiB of estimated pages.\n")
+                         r"\AWarning: .* (3[7-9]|40)\.\d MiB of memory .* 20.0 MiB of estimated pages.\n")
         parts = self.parts()
         self.assertAlmostEqual(parts["unexplained_bytes"], 40 * MIB, delta=3 * MIB)
         self.assertAlmostEqual(parts["explained_share"], 1 / 3, delta=0.04)
@@ -71,7 +71,7 @@ class FirstScreen(Mixed):
     def test_spare_room_is_named(self):
         self.take("holes=32 table=8")
         self.assertRegex(self.text(env={"COLUMNS": 300}),
-                         r"\n (Private memory .* 2\d.\d MiB allocator's spare room|Spare room 2\d.\d MiB)")
+                         r"\n Private memory .*: 3[12].\d MiB allocator's spare room, 8.\d MiB heap blocks")
 
     def test_shared_memory_is_named_with_its_line(self):
         self.take("table=4 segment=32")
@@ -93,7 +93,8 @@ class OtherViews(Mixed):
         for old, grown in (("table=4 column=10", 30), ("table=4", 40)):
             self.take(old, name="old.csv")
             self.take("table=5 column=40")
-            self.assertEqual(self.rows(self.text("-d", "old.csv", "run.csv"))[0], (grown, "estimated", "column"))
+            self.assertEqual(self.rows(self.text("-d", "old.csv", "run.csv"))[0],
+                             (grown, "estimated", "column"))
             self.assertEqual(self.rows(self.text("-d", "run.csv", "old.csv"))[0],
                              (-grown, "estimated", "column"))
 
@@ -108,6 +109,8 @@ class OtherViews(Mixed):
                          [(12, "heap blocks", "table"), (10, "estimated", "cache")])
         self.assertEqual(self.rows(self.text("--between", "1,2", "run.csv"), "Live: changes"),
                          [(40, "estimated", "column")])
+        self.assertIn("leave out estimated pages, which reached 50.0 MiB",
+                      self.text("--at", "peak", "run.csv"))
 
     def test_budgets_name_the_estimated_lines(self):
         self.take("table=2 cache=10 column=40")
@@ -162,7 +165,8 @@ class Page(html_case.Case, Mixed):
         page = self.show("run.csv")
         self.assertEqual([(row["name"].split()[0], row["kind"], round(row["peak_bytes"] / MIB))
                           for row in page.rows("holders")[:3]],
-                         [("column", "estimated", 40), ("table", "heap blocks", 20), ("cache", "estimated", 10)])
+                         [("column", "estimated", 40), ("table", "heap blocks", 20),
+                          ("cache", "estimated", 10)])
         self.assertEqual(page.column("footprint", "bytes")["Estimated"], 50 * MIB)
         self.assertIn("50.0 MiB", page.tile("Estimated pages"))
         page.tab("Flame graph")
