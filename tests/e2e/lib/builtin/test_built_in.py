@@ -129,8 +129,8 @@ class BuiltIn(harness.TestCase):
     def test_an_inlined_allocator_is_left_alone(self):
         process = self.profile(compile_program("builtin/inlined.c", *STATIC_JEMALLOC))
         self.assertEqual((self.outcomes(process), process["sites"]), ([("jemalloc", "inlined")], []))
-        self.assertIn("The blocks of the jemalloc in inlined are not counted, as it is inlined into its callers.",
-                      process["warnings"])
+        self.assertIn("The jemalloc in inlined is not hooked, as it is inlined into its callers.",
+                      " ".join(process["warnings"]))
 
     def test_a_stripped_program_is_left_alone(self):
         process = self.profile(entries("JEMALLOC", *STATIC_JEMALLOC, "-rdynamic", "-s"), 1)
