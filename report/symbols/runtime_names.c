@@ -138,7 +138,7 @@ static const char *const well_known[] = {
 	"sqlite3*Malloc*", "sqlite3*Realloc*", "sqlite3DbStrDup", "sqlite3DbStrNDup", "dbMallocRawFinish",
 	"dbReallocFinish", "mallocWithAlarm",
 	/* Redis and Valkey */
-	"ztry*alloc*", "z*alloc_with_flags", "zcalloc", "zcalloc_num",
+	"ztry*alloc*", "z*alloc_with_flags", "zcalloc", "zcalloc_num", "zfree",
 	/* jemalloc, where its entries are inlined or it runs by itself */
 	"malloc_mutex_*", "malloc_init*", "imalloc*", "iallocztm", "ipallocztm", "tcache_alloc_*", "os_pages_map",
 	/* HotSpot and V8 */

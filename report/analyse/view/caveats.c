@@ -180,8 +180,9 @@ static void check_peak(const struct hl_view *view, struct hl_string_list *caveat
 	int64_t peak = view->figures[HL_FIGURE_HELD], sites = peak_of_all_sites(view);
 	int64_t tolerance = hl_view_peak_error(view);
 
+	/* In a picture, the holders may stand for the heap. */
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_HELD_BYTES) ||
-	    view->comparison == HL_COMPARES_MOMENTS ||
+	    hl_view_heap(view) == view->holders.sites || view->comparison == HL_COMPARES_MOMENTS ||
 	    (hl_view_is_moment(view) && view->at.asked.kind != HL_AT_PEAK))
 		return;
 	if (view->old)

@@ -38,6 +38,17 @@ static void write_section(struct hl_printer *out, const struct hl_view *view, en
 	hl_blame_free(blame);
 }
 
+/* Whether a section that follows the one on pages would only repeat it. */
+static bool repeats_pages(const struct hl_printer *out, const struct hl_site_table *table)
+{
+	if (table->space != HL_SPACE_MAPPINGS || out->options->text.rows >= 0)
+		return table->space == HL_SPACE_PAGES;
+	for (size_t i = 0; i < table->sites.count; i++)
+		if (hl_stacks_mapping_group(out->stacks, hl_sites_at(table, i)->node) != HL_MAPPED_PRIVATE)
+			return false;
+	return true;
+}
+
 void hl_text_write_growth(struct hl_printer *out, const struct hl_view *view)
 {
 	const struct hl_growth *growth = &view->growth;
@@ -69,7 +80,7 @@ void hl_text_write_growth(struct hl_printer *out, const struct hl_view *view)
 			write_section(out, view, kind, HL_SPACE_PAGES);
 		for (int space = 0; space < HL_SPACE_COUNT; space++)
 			if (growth->tables[kind][space].gains.count &&
-			    !(pages_lead && space == HL_SPACE_PAGES))
+			    !(pages_lead && repeats_pages(out, growth->tables[kind][space].sites)))
 				write_section(out, view, kind, space);
 	}
 }

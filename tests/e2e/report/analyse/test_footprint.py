@@ -152,11 +152,15 @@ class OtherViews(Mixed):
         self.assertRegex(text, r"Keeps growing, outside the heap, estimated\n.*\n.* main \(filling.c")
         self.assertNotIn("does not see", text)
 
-    def test_folded_stacks(self):
+    def test_pictures(self):
         self.take("table=2 column=40")
         result = self.run_report("-F", "-", "--flamegraph-cost-type", "peak", "run.csv")
         self.assertIn(f"main (mixed.c);column (mixed.c);(estimated pages); {40 * MIB}\n", result.stdout)
         self.assertNotIn("only the heap", result.stderr)
+        self.run_report("--graph", "graph.dot", "run.csv")
+        graph = (self.folder / "graph.dot").read_text()
+        self.assertIn("Held at the peak of RSS: 42.0 MiB", graph)
+        self.assertNotIn("sites add up", graph)
 
 
 class Page(html_case.Case, Mixed):
