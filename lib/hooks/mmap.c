@@ -327,7 +327,7 @@ HL_EXPORT void *shmat(int id, const void *address, int flags)
 
 	if (size) {
 		struct hl_range added = pages_of(attached, size);
-		added.kind = HL_MAPPING_SHARED;
+		added.kind = hl_segment_kind(added.start);
 		added.segment = hl_segment_mark(added.start);
 		end_trace(begin_trace(caller, true, HL_HOOK_FRAME), HL_TRACE_MMAP, (struct hl_range){ 0 },
 		          added, size);

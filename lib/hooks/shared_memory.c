@@ -35,6 +35,17 @@ enum hl_mapping_kind hl_shared_file_kind(int fd)
 	return system.f_type == TMPFS_MAGIC ? HL_MAPPING_SHARED : HL_MAPPING_FILE;
 }
 
+/* A resize to the same size does nothing, but from Linux 5.16 on it is refused within a huge page. */
+enum hl_mapping_kind hl_segment_kind(uintptr_t address)
+{
+	enum { USUAL_HUGE_PAGE = 2 << 20 };
+	size_t page = hl_program.page_size;
+	bool is_huge = address % USUAL_HUGE_PAGE == 0 &&
+	               HL_SYS(SYS_mremap, address + page, page, page, 0) == -EINVAL;
+
+	return is_huge ? HL_MAPPING_HUGE : HL_MAPPING_SHARED;
+}
+
 uint32_t hl_segment_mark(uintptr_t address)
 {
 	return (uint32_t)(address / hl_program.page_size % UINT32_MAX) + 1;

@@ -9,6 +9,9 @@
  * asks a file server for its statistics. HL_MAPPING_FILE if a seccomp filter leaves no way to tell. */
 enum hl_mapping_kind hl_shared_file_kind(int fd);
 
+/* The kind of the System V segment that is attached at this address. */
+enum hl_mapping_kind hl_segment_kind(uintptr_t address);
+
 /* The `segment` of the ranges of a System V segment that is attached at this address. Never 0. */
 uint32_t hl_segment_mark(uintptr_t address);
 
