@@ -68,6 +68,22 @@ static struct hl_wait *innermost(const struct hl_waiter *waiter)
 	return waiter->count ? waiter->waits[waiter->count - 1] : NULL;
 }
 
+HL_INLINE void end_innermost(struct hl_waiter *waiter)
+{
+	struct hl_wait *wait = innermost(waiter);
+
+	if (!wait)
+		return;
+	if (HL_UNLIKELY(waiter->unnoted)) {
+		waiter->unnoted--;
+		return;
+	}
+	HL_STORE(waiter->count, waiter->count - 1);
+	HL_STORE(wait->serial, wait->serial + 1);
+	HL_ORDER_STORES();
+	tell_workers();
+}
+
 static HL_COLD struct hl_wait *make_wait(void)
 {
 	size_t depth = HL_SETTING(STACK_DEPTH);
@@ -147,7 +163,7 @@ void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl
 		return;
 	/* A nested wait is deeper on the stack. Any other was ended by a call that has no hook. */
 	while (waiter->count && (uintptr_t)innermost(waiter)->hook <= (uintptr_t)hook)
-		hl_waits_end(waiter);
+		end_innermost(waiter);
 	if (HL_UNLIKELY(waiter->count == MOST_NESTED)) {
 		waiter->unnoted++;
 		return;
@@ -175,24 +191,16 @@ void hl_waits_begin(struct hl_waiter *waiter, const char *frame, const struct hl
 
 void hl_waits_end(struct hl_waiter *waiter)
 {
-	struct hl_wait *wait = innermost(waiter);
-
-	if (!wait)
-		return;
-	if (HL_UNLIKELY(waiter->unnoted)) {
-		waiter->unnoted--;
-		return;
-	}
-	HL_STORE(waiter->count, waiter->count - 1);
-	HL_STORE(wait->serial, wait->serial + 1);
-	HL_ORDER_STORES();
-	tell_workers();
+	/* A wait that is still paused was a nested one, and is over. */
+	while (HL_UNLIKELY(waiter->count > 1 && innermost(waiter)->is_paused) && !waiter->unnoted)
+		end_innermost(waiter);
+	end_innermost(waiter);
 }
 
 void hl_waits_end_all(struct hl_waiter *waiter)
 {
 	while (waiter->count)
-		hl_waits_end(waiter);
+		end_innermost(waiter);
 }
 
 void hl_waits_interrupt(struct hl_waiter *waiter, const char *frame, uintptr_t call)

@@ -78,6 +78,8 @@ def nested():
     for _ in range(3):
         extension.run_and_acquire(200_007)  # acquires
         pool.pool_run(pool.pool_allocate, 200_008)
+    extension.run_after_callback(ctypes.CFUNCTYPE(None)(lambda: extension.run_and_acquire(1)), 1)
+    pool.pool_run(pool.pool_allocate, 200_009)
     recurse(10)
     pool.pool_run(pool.pool_allocate, 200_005)
     extension.run(ctypes.CFUNCTYPE(None, ctypes.c_size_t)(in_worker), 0)

@@ -67,7 +67,7 @@ class Workers(Case):
         self.assert_charged(self.site_of(process, 200_003, 2), "outer")
         self.assert_charged(self.site_of(process, 200_004, 2), "interrupted")
         self.assert_charged(self.site_of(process, 200_007, 3), "acquires")
-        self.assert_native(process, 200_005, 3 * 200_008)
+        self.assert_native(process, 200_005, 3 * 200_008, 200_009)
         self.assertEqual(self.site_of(process, 200_006)["functions"], ["in_worker"])
 
     @with_each_python
