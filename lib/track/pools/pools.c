@@ -15,8 +15,9 @@ enum { SMALLEST_OUTER_BLOCK = 1024, LAYERS = 4 };
  * more than the second forgets the pool that has been empty longest. */
 enum { MOST_EMPTY_POOLS = 1 << 16, EMPTY_POOLS_PER_GROUP = 256 };
 
-/* A holder of the lock that makes no step for this long counts as stopped. */
-enum { PATIENCE_NS = 2000000 };
+/* A holder of the lock that makes no step for this long counts as stopped. It may only lack a processor,
+ * so the others wait for it again each time they have queued this many changes. */
+enum { PATIENCE_NS = 2000000, CHANGES_PER_WAIT = 16384 };
 
 /* No block is this large. Such a size would overflow the counters. */
 #define IMPOSSIBLE_SIZE ((uint64_t)1 << 47)
@@ -25,6 +26,7 @@ static struct pools {
 	struct hl_lock lock;
 	uint32_t steps;      /* of the lock's holders */
 	uint32_t stopped_at; /* the step at which a waiter last gave up */
+	uint32_t queued;     /* changes, in all */
 	uint32_t first_pool; /* 0 until there is one */
 	uint32_t empty_count;
 	bool is_used, has_several, is_held_for_fork;
@@ -345,6 +347,15 @@ HL_INLINE void drain_if_unlocked(void)
 	}
 }
 
+static HL_COLD void enqueue(const struct hl_pool_change *change)
+{
+	HL_STORE(pools.is_used, true);
+	if (!hl_pool_queue_add(change))
+		note_loss();
+	else if (__atomic_add_fetch(&pools.queued, 1, __ATOMIC_RELAXED) % CHANGES_PER_WAIT == 0)
+		HL_STORE(pools.stopped_at, HL_LOAD(pools.steps) - 1);
+}
+
 /* A signal handler that has interrupted the holder of any lock must not wait: it may be that holder which
  * this lock's holder is waiting for. */
 void hl_pools_submit(const struct hl_pool_change *change)
@@ -353,9 +364,7 @@ void hl_pools_submit(const struct hl_pool_change *change)
 		apply(change);
 		hl_unlock(&pools.lock);
 	} else {
-		HL_STORE(pools.is_used, true);
-		if (!hl_pool_queue_add(change))
-			note_loss();
+		enqueue(change);
 	}
 	drain_if_unlocked();
 }

@@ -25,7 +25,7 @@ ALLOCATOR(first)
 ALLOCATOR(second)
 ALLOCATOR(third)
 
-enum { A = 1, B, C, BASE = 1 << 20, THREADS = 4, ROUNDS = 50000 };
+enum { A = 1, B, C, BASE = 1 << 20, THREADS = 4, CROWD = 16, ROUNDS = 50000 };
 
 static long amount;
 
@@ -293,6 +293,36 @@ static void collects(void)
 	pthread_join(thread, NULL);
 }
 
+static void on_pause(int number)
+{
+	usleep(8000);
+	(void)number;
+}
+
+static void *churn_and_tell(void *own)
+{
+	for (int i = 0; i < amount; i++)
+		churn(own);
+	sem_post(&has_run);
+	return NULL;
+}
+
+/* More threads than processors, each of which is held up now and then. */
+static void crowd(void)
+{
+	pthread_t threads[CROWD];
+
+	sem_init(&has_run, 0, 0);
+	signal(SIGUSR1, on_pause);
+	for (int i = 0; i < CROWD; i++)
+		pthread_create(&threads[i], NULL, churn_and_tell, AT(BASE + 64 * i));
+	for (int turn = 0, ended = 0; ended < CROWD; turn++) {
+		pthread_kill(threads[turn % CROWD], SIGUSR1);
+		usleep(2000);
+		ended += sem_trywait(&has_run) == 0;
+	}
+}
+
 /* It never calls malloc. */
 static void grows(void)
 {
@@ -332,7 +362,7 @@ int main(int argc, char **argv)
 	/* clang-format off */
 	SCENE(basic) SCENE(killed) SCENE(odd) SCENE(impossible) SCENE(late_name) SCENE(strange_name) SCENE(carved)
 	SCENE(requests) SCENE(many_names) SCENE(many_blocks) SCENE(disabled) SCENE(forks) SCENE(threads)
-	SCENE(grows) SCENE(heaptrack) SCENE(shuffled) SCENE(collects) SCENE(late_pool)
+	SCENE(grows) SCENE(heaptrack) SCENE(shuffled) SCENE(collects) SCENE(late_pool) SCENE(crowd)
 		/* clang-format on */
 		return 0;
 }

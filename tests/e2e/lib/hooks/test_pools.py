@@ -145,6 +145,12 @@ class Recording(Case):
         self.assertEqual(self.pooled()[0]["collected", "second"], (200_000, 3_200_000, 80_000, 0, 0))
         self.assertEqual(self.process["warnings"], [])
 
+    def test_busy_threads_do_not_overfill_the_queue(self):
+        self.run_scene("crowd", 6)
+        self.pooled()
+        self.assertEqual((self.of_pools("allocs"), self.of_pools("leaked_bytes"), self.process["warnings"]),
+                         ({None: 16 * 6 * 50_001}, {None: 16 * 64}, []))
+
     def test_children_of_a_process_that_is_busy_with_pools(self):
         self.run_scene("threads", 10)
         self.pooled()
