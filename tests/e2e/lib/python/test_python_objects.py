@@ -70,6 +70,8 @@ class Tracemalloc(Case):
     @with_each_python
     def test_with_mimalloc(self, python):
         name = mimalloc_or_pools(python)
+        if is_free_threaded(python):  # which has it in the other tests
+            return
         self.compare(python, {"PYTHONMALLOC": name}, mimalloc_adds=0 if name == "mimalloc" else None)
         if name == "mimalloc":
             self.compare(python, {"PYTHONMALLOC": "mimalloc_debug"}, mimalloc_adds=GUARD_BYTES)

@@ -2,21 +2,26 @@
 import shutil
 
 import harness
-from python_case import PYTHON, Case, line_of, with_each_python
+import html_case
+from python_case import PYTHON, SCRIPTS, Case, line_of, with_each_python
 
 WORKER = "(worker thread)"
 
 
+def libraries_in(folder, *flags):
+    """The extension needs the pool's library under another name than the one that Python loads."""
+    library = harness.compile_program("python/pool.c", "-shared", "-fPIC", name="libpool.so")
+    extension = harness.compile_program("python/pool_extension.c", "-shared", "-fPIC", *flags,
+                                        f"-L{library.parent}", "-lpool", "-Wl,-rpath,$ORIGIN")
+    (folder / "libpool.so").symlink_to("libpool.so.1")
+    return [shutil.copy(source, folder / name) for source, name in
+            [(library, "libpool.so.1"), (extension, "extension.so"), (library, "libother.so")]]
+
+
 class Workers(Case):
     def run_case(self, python, case, *flags, options=""):
-        """The extension needs the pool's library under another name than the one that Python loads."""
-        library = harness.compile_program("python/pool.c", "-shared", "-fPIC", name="libpool.so")
-        extension = harness.compile_program("python/pool_extension.c", "-shared", "-fPIC", *flags,
-                                            f"-L{library.parent}", "-lpool", "-Wl,-rpath,$ORIGIN")
         self.folder = self.scratch_folder()
-        paths = [shutil.copy(source, self.folder / name) for source, name in
-                 [(library, "libpool.so.1"), (extension, "extension.so"), (library, "libother.so")]]
-        (self.folder / "libpool.so").symlink_to("libpool.so.1")
+        paths = libraries_in(self.folder, *flags)
         return self.run_script(python, "workers.py", case, *paths, options=options)
 
     def assert_charged(self, site, mark, function="pool_allocate"):
@@ -92,3 +97,14 @@ class Workers(Case):
         self.assertEqual(functions("stack:depth=3"), ["pool_allocate", WORKER, "lines"])
         self.assert_native(self.run_case(PYTHON, "threads", options="python:stack=none"),
                            *range(200_001, 200_006))
+
+
+class Page(html_case.Case):
+    def test_the_flame_graph_has_the_worker_under_the_line(self):
+        self.heapline("-o", "run.csv", PYTHON, SCRIPTS / "workers.py", "lines", *libraries_in(self.folder))
+        page = self.show("run.csv")
+        self.assertIn(f"lines workers.py:{line_of('workers.py', 'malloc')}",
+                      [row["name"] for row in page.rows("holders")])
+        page.tab("Flame graph")
+        names = [box["name"] for box in page.boxes()]
+        self.assertLess(names.index("lines"), names.index(WORKER))
