@@ -174,6 +174,10 @@ bool hl_look(struct hl_thread *thread, const struct hl_hook_frame *hook, struct 
 	}
 	uint32_t common = has_stack ? take_stack(thread, hook) : 0;
 	if (is_due) {
+		/* A little growth between two lines of one function is taken to be the later line's. */
+		if (common && common + 1 == looks->stacks[looks->last].count &&
+		    unclaimed <= SCANS_PER_SAMPLE * due)
+			common++;
 		struct hl_touched touched = has_stack && (is_dense || ends_call(look.kind))
 		                                    ? touched_by(looks, &looks->stacks[looks->last])
 		                                    : touched_earlier(looks, common);

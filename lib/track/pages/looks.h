@@ -8,6 +8,7 @@
  * 1. This look's stack, if it ends a call whose work they are, or is one sample of very many calls.
  * 2. The thread's last allocation, since a program fills what it has just allocated. A mapping is none.
  * 3. The frames that this look and the one before have in common, unless all the thread's looks have them.
+ *    If only the innermost differs and the pages are few, it is this look's stack.
  * 4. The stack that made the mapping.
  *
  * Call these only while hl_pages.is_active, with the hook guard held. `hook` is NULL if no stack can be

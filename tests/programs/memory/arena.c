@@ -124,7 +124,7 @@ static void with_malloc(void)
 {
 	reserve();
 	by_memset(8 * MIB);
-	beside_malloc(32 * MIB);
+	beside_malloc(128 * MIB);
 }
 
 STEP char *first_buffer(size_t size)

@@ -6,7 +6,7 @@ import sys
 import harness
 
 MIB = 1 << 20
-HELPERS = ("take_locked", "touch", "map")
+HELPERS = ("take_locked", "touch", "map", "fill_between")
 
 
 def program(*flags):
@@ -46,7 +46,7 @@ class Pages(harness.TestCase):
 
     def test_calls_of_malloc_show_what_is_running(self):
         self.run_scene("with_malloc")
-        self.assert_near(self.mib(), {"by_memset": 8, "beside_malloc": 32})
+        self.assert_near(self.mib(), {"by_memset": 8, "beside_malloc": 128})
 
     def test_plain_buffers_go_to_the_lines_that_mapped_them(self):
         self.run_scene("buffers", status=-signal.SIGKILL)
@@ -73,7 +73,7 @@ class Pages(harness.TestCase):
     def test_each_thread_gets_what_it_touched(self):
         self.run_scene("threads")
         self.assert_near(self.mib(), {"by_allocator": 48, "by_small_blocks": 24})
-        self.assertNotIn("wake_often", self.mib())
+        self.assertLess(self.mib().get("wake_often", 0), 1)
 
     def test_pages_deep_in_a_vast_reservation(self):
         self.run_scene("vast")
@@ -134,6 +134,7 @@ class Pages(harness.TestCase):
                 costs[self.document["frames"][frame]["function"]] += site["peak_bytes"] / MIB
         for name, size in ("keeps_gil", 8), ("keeps_gil_again", 12), ("releases_gil", 16):
             self.assertAlmostEqual(costs[name], size, delta=1, msg=name)
+        self.assertAlmostEqual(costs["stores_bytes"], 128, delta=128 / 5)
 
     def test_a_function_keeps_its_address(self):
         self.run_scene("tells_of_taps", flags=["-fPIE", "-pie", "-fplt"])
