@@ -8,7 +8,7 @@
 
 enum { FIRST_SLOTS = 64, GROWTH = 4, CELL_NS = 8, ROW_NS = 30 };
 
-struct slot {
+struct absent_slot {
 	const struct hl_cell *cell; /* NULL if the slot is free */
 	int64_t absent;
 };
@@ -29,10 +29,10 @@ bool hl_cell_rows_begin(void)
 {
 	size_t count = HL_MAX(rows.slot_count * (rows.has_overflowed ? GROWTH : 1), FIRST_SLOTS);
 
-	if (!hl_array_fit(&rows.slots, count, sizeof(struct slot)))
+	if (!hl_array_fit(&rows.slots, count, sizeof(struct absent_slot)))
 		return false;
 	if (rows.used)
-		memset(rows.slots.items, 0, rows.slot_count * sizeof(struct slot));
+		memset(rows.slots.items, 0, rows.slot_count * sizeof(struct absent_slot));
 	rows.slot_count = count;
 	rows.used = 0;
 	rows.has_overflowed = false;
@@ -40,9 +40,9 @@ bool hl_cell_rows_begin(void)
 }
 
 /* The cell's slot, or else the free one that it would get. */
-static struct slot *slot_of(const struct hl_cell *cell)
+static struct absent_slot *slot_of(const struct hl_cell *cell)
 {
-	struct slot *slots = rows.slots.items;
+	struct absent_slot *slots = rows.slots.items;
 	size_t mask = rows.slot_count - 1, index = hl_checksum_add(0, (uintptr_t)cell) >> 32 & mask;
 
 	while (slots[index].cell && slots[index].cell != cell)
@@ -52,14 +52,14 @@ static struct slot *slot_of(const struct hl_cell *cell)
 
 void hl_cell_rows_add_absent(const struct hl_cell *cell, int64_t bytes)
 {
-	struct slot *slot = slot_of(cell);
+	struct absent_slot *slot = slot_of(cell);
 
 	if (!slot->cell && rows.used == rows.slot_count / 2) {
 		rows.has_overflowed = true;
 		return;
 	}
 	rows.used += !slot->cell;
-	*slot = (struct slot){ cell, slot->absent + bytes };
+	*slot = (struct absent_slot){ cell, slot->absent + bytes };
 }
 
 bool hl_cell_rows_have_overflowed(void)
