@@ -109,11 +109,13 @@ class Resident(Case):
         self.assertAlmostEqual(total(sites_in(process, "grow"), "resident_bytes"), 64 * MIB, delta=8 * KIB)
 
     def test_the_text_marks_only_what_is_mostly_untouched(self):
-        self.play("of_1g", "ballast", "mapped")
+        self.play("of_1g", "ballast")
         text = self.text("run.csv")
         self.assertRegex(text, r"of_1g .*\n mostly untouched: 2.0 MiB of 1.0 GiB resident\n")
-        self.assertRegex(text, r"mapped .*\n mostly untouched: 6.0 MiB of 64.0 MiB resident\n")
-        self.assertEqual(text.count("untouched"), 2)
+        self.assertEqual(text.count("untouched"), 1)
+        self.play("mapped")
+        self.assertRegex(self.text("run.csv"),
+                         r"mapped .*\n mostly untouched: 6.0 MiB of 64.0 MiB resident\n")
 
     def test_it_follows_filters_sums_differences_and_packs(self):
         def resident(*arguments):
