@@ -3,7 +3,7 @@
 enum { SLOTS_PER_PART = 4096, MOST_PARTS = 1024 };
 
 /* Slots are numbered from 1. Each is in a list: that of the queue, newest first, or that of unused slots. */
-struct slot {
+struct queue_slot {
 	struct hl_pool_change change;
 	uint32_t next;
 };
@@ -21,9 +21,9 @@ uint32_t hl_pool_queue_newest;
 
 static union unused_list unused;
 static uint64_t made_count;
-static struct slot *parts[MOST_PARTS] HL_LARGE_BSS;
+static struct queue_slot *parts[MOST_PARTS] HL_LARGE_BSS;
 
-static struct slot *slot_at(uint32_t id)
+static struct queue_slot *slot_at(uint32_t id)
 {
 	return HL_ACQUIRE(parts[id / SLOTS_PER_PART]) + id % SLOTS_PER_PART;
 }
@@ -34,9 +34,9 @@ static uint32_t make_slot(void)
 
 	if (id / SLOTS_PER_PART >= MOST_PARTS)
 		return 0;
-	struct slot **part = &parts[id / SLOTS_PER_PART];
+	struct queue_slot **part = &parts[id / SLOTS_PER_PART];
 	if (!HL_ACQUIRE(*part)) {
-		struct slot *slots = hl_memory_map(SLOTS_PER_PART * sizeof *slots);
+		struct queue_slot *slots = hl_memory_map(SLOTS_PER_PART * sizeof *slots);
 		if (!slots)
 			return 0;
 		if (!__sync_bool_compare_and_swap(part, NULL, slots))
