@@ -101,6 +101,15 @@ void hl_allocator_find(void)
 	hl_allocator.object = object;
 }
 
+void hl_allocator_bypass_patch(const void *function, void *original)
+{
+#define BYPASS(result, name, ...) \
+	if ((const void *)next.name == function) \
+		next.name = original;
+	CALLS(BYPASS)
+	BYPASS(void, free, (a))
+}
+
 void hl_allocator_read_tunables(char *const *environment)
 {
 	const char *tunables = hl_environment_get(environment, "GLIBC_TUNABLES");

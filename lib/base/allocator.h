@@ -41,6 +41,10 @@ extern HL_HIDDEN struct hl_allocator {
 /* Fills in hl_real and hl_allocator. May be called again. */
 void hl_allocator_find(void);
 
+/* One of the allocator's functions was patched. hl_real then calls `original`, which spares it a second hook.
+ */
+void hl_allocator_bypass_patch(const void *function, void *original);
+
 void hl_allocator_read_tunables(char *const *environment);
 
 /* The code of built-in allocators, whose mappings are not the program's. One thread at a time may add a

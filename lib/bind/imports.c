@@ -1,5 +1,6 @@
 #include "bind/imports.h"
 
+#include "bind/slots.h"
 #include "common/sys/sys.h"
 
 #include <string.h>
@@ -13,23 +14,42 @@ uintptr_t hl_dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
 	return 0;
 }
 
-/* The import's index, or 0. Under a GNU hash table, the imports come before the first hashed symbol. */
-static uint32_t find_import(const struct hl_dynamic_tables *tables, const char *name)
+static void count_symbol(struct hl_slot slot, void *context)
+{
+	uint32_t *count = context;
+
+	*count = HL_MAX(*count, slot.symbol + 1);
+}
+
+/* How many of the first symbols may be imports. Under a GNU hash table, they come before the first hashed
+ * symbol. If no symbol is hashed, GNU ld gives that index as 1, and only the relocations tell. */
+static uint32_t import_range(const struct link_map *object, const struct hl_dynamic_tables *tables)
 {
 	const uint32_t *hash = tables->gnu_hash ? tables->gnu_hash : tables->sysv_hash;
+	uint32_t count = tables->symbols && tables->strings && hash ? hash[1] : 0;
 
-	for (uint32_t index = 1; tables->symbols && tables->strings && hash && index < hash[1]; index++)
-		if (tables->symbols[index].st_shndx == SHN_UNDEF &&
-		    strcmp(tables->strings + tables->symbols[index].st_name, name) == 0)
+	if (count == 1)
+		hl_slots_visit(object, count_symbol, &count);
+	return count;
+}
+
+/* The import's index, or 0. This runs for each import of each binary, so it seldom calls strcmp. */
+static uint32_t find_import(const struct link_map *object, const char *name)
+{
+	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
+
+	for (uint32_t index = 1, count = import_range(object, &tables); index < count; index++) {
+		const char *other = tables.strings + tables.symbols[index].st_name;
+		if (other[0] == name[0] && other[1] == name[1] &&
+		    tables.symbols[index].st_shndx == SHN_UNDEF && strcmp(other, name) == 0)
 			return index;
+	}
 	return 0;
 }
 
 bool hl_is_imported(const struct link_map *object, const char *name)
 {
-	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
-
-	return find_import(&tables, name);
+	return find_import(object, name);
 }
 
 static const char *needed_version(const struct hl_dynamic_tables *tables, unsigned number)
@@ -73,9 +93,7 @@ const char *hl_version_of_symbol(const struct link_map *object, uint32_t index)
 
 const char *hl_imported_version(const struct link_map *object, const char *name)
 {
-	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object);
-
-	return hl_version_of_symbol(object, find_import(&tables, name));
+	return hl_version_of_symbol(object, find_import(object, name));
 }
 
 void hl_withdraw_exports(const struct link_map *object, const ElfW(Ehdr) * header, const char *const *names,

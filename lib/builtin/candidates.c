@@ -1,67 +1,12 @@
 #include "builtin/candidates.h"
 
-#include "base/symbols.h"
+#include "bind/imports.h"
 #include "builtin/families.h"
 
 #include <string.h>
 
-/* The functions of glibc's that the families call. */
-enum {
-	MMAP = 1 << 0,
-	MADVISE = 1 << 1,
-	MPROTECT = 1 << 2,
-	MREMAP = 1 << 3,
-	TRYLOCK = 1 << 4,
-	SET_KEY = 1 << 5,
-	GET_KEY = 1 << 6,
-	YIELD = 1 << 7,
-	SBRK = 1 << 8,
-	GETCPU = 1 << 9,
-	SECURE_GETENV = 1 << 10,
-};
-
 /* jemalloc's thread-local variables have at least so many bytes of initial values. */
 enum { JEMALLOC_THREAD_STATE = 256 };
-
-static unsigned bit_of(const char *name)
-{
-	static const struct {
-		char name[22];
-		uint16_t bit;
-	} known[] = {
-		{ "mmap", MMAP },
-		{ "mmap64", MMAP },
-		{ "madvise", MADVISE },
-		{ "mprotect", MPROTECT },
-		{ "mremap", MREMAP },
-		{ "pthread_mutex_trylock", TRYLOCK },
-		{ "pthread_setspecific", SET_KEY },
-		{ "pthread_getspecific", GET_KEY },
-		{ "sched_yield", YIELD },
-		{ "sbrk", SBRK },
-		{ "__sbrk", SBRK },
-		{ "sched_getcpu", GETCPU },
-		{ "secure_getenv", SECURE_GETENV },
-	};
-
-	for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-		if (name[0] == known[i].name[0] && name[1] == known[i].name[1] &&
-		    strcmp(name, known[i].name) == 0)
-			return known[i].bit;
-	return 0;
-}
-
-/* Under a GNU hash table, the imports come before the first hashed symbol. */
-static unsigned imports_of(const struct hl_dynamic_tables *tables)
-{
-	const uint32_t *hash = tables->gnu_hash ? tables->gnu_hash : tables->sysv_hash;
-	unsigned bits = 0;
-
-	for (uint32_t index = 1; tables->symbols && tables->strings && hash && index < hash[1]; index++)
-		if (tables->symbols[index].st_shndx == SHN_UNDEF)
-			bits |= bit_of(tables->strings + tables->symbols[index].st_name);
-	return bits;
-}
 
 static const ElfW(Phdr) * thread_segment_of(const struct hl_object *object)
 {
@@ -103,31 +48,38 @@ static bool has_empty_heap(const struct hl_object *object, const ElfW(Phdr) * se
 	return false;
 }
 
-static bool has_all(unsigned bits, unsigned wanted)
+/* A family is told by the functions of glibc's that it calls. The rarest come first. */
+#define IMPORTS(name) hl_is_imported(object->map, name)
+#define IMPORTS_MMAP (IMPORTS("mmap") || IMPORTS("mmap64"))
+#define IMPORTS_SBRK (IMPORTS("sbrk") || IMPORTS("__sbrk"))
+
+static unsigned families_with_variables(const struct hl_object *object, const ElfW(Phdr) * variables)
 {
-	return (bits & wanted) == wanted;
+	unsigned families = 0;
+
+	if (!IMPORTS("madvise") || !IMPORTS("pthread_setspecific"))
+		return 0;
+	if (variables->p_filesz >= JEMALLOC_THREAD_STATE && IMPORTS("pthread_mutex_trylock") &&
+	    IMPORTS_MMAP && IMPORTS_SBRK + IMPORTS("sched_getcpu") + IMPORTS("secure_getenv") >= 2)
+		families |= 1U << HL_JEMALLOC;
+	/* CPython's own mimalloc is reached through its allocators, which lib/python wraps. */
+	if (has_empty_heap(object, variables) && !hl_symbol_in(object->map, "PyMem_SetAllocator").address)
+		families |= 1U << HL_MIMALLOC;
+	if (IMPORTS_SBRK && IMPORTS("pthread_getspecific"))
+		families |= 1U << HL_TCMALLOC;
+	return families;
 }
 
 unsigned hl_candidates_in(const struct hl_object *object)
 {
 	struct hl_dynamic_tables tables = hl_dynamic_tables_of(object->map);
 	const ElfW(Phdr) *variables = thread_segment_of(object);
-	unsigned families = 0;
 
 	if (hl_symbol_index(&tables, "malloc") || hl_symbol_index(&tables, "scalable_malloc"))
 		return (1U << HL_FAMILY_COUNT) - 1;
-	unsigned imports = imports_of(&tables);
-	if (variables && variables->p_filesz >= JEMALLOC_THREAD_STATE &&
-	    has_all(imports, MMAP | MADVISE | TRYLOCK | SET_KEY) &&
-	    __builtin_popcount(imports & (SBRK | GETCPU | SECURE_GETENV)) >= 2)
-		families |= 1U << HL_JEMALLOC;
-	/* CPython's own mimalloc is reached through its allocators, which lib/python wraps. */
-	if (variables && has_all(imports, MMAP | MADVISE | MPROTECT | SET_KEY) &&
-	    has_empty_heap(object, variables) && !hl_symbol_index(&tables, "PyMem_SetAllocator"))
-		families |= 1U << HL_MIMALLOC;
-	if (variables && has_all(imports, MADVISE | SBRK | SET_KEY | GET_KEY))
-		families |= 1U << HL_TCMALLOC;
-	if (has_all(imports, MMAP | MREMAP | SET_KEY | GET_KEY | YIELD) && !(imports & MPROTECT))
+	unsigned families = variables ? families_with_variables(object, variables) : 0;
+	if (IMPORTS("mremap") && IMPORTS("sched_yield") && IMPORTS("pthread_setspecific") &&
+	    IMPORTS("pthread_getspecific") && IMPORTS_MMAP && !IMPORTS("mprotect"))
 		families |= 1U << HL_TBB;
 	return families;
 }

@@ -45,10 +45,15 @@ static const struct entry_row c_rows[] = {
 	{ "free", HL_FREES, "b" }, { "free_sized", HL_FREES, "b" }, { "free_aligned_sized", HL_FREES, "b" },
 	{ "posix_memalign", HL_ALLOCATES, "ras" }, { "aligned_alloc", HL_ALLOCATES, "as" },
 	{ "memalign", HL_ALLOCATES, "as" }, { "valloc", HL_ALLOCATES, "s" }, { "pvalloc", HL_ALLOCATES, "s" },
-	{ "reallocarray", HL_RESIZES, "bns" }, { "reallocf", HL_RESIZES_OR_FREES, "bs" },
-	{ "cfree", HL_FREES_IF_OWN, "b" }, { "vfree", HL_FREES, "b" },
-	{ "strdup", HL_COPIES_STRING, "" }, { "strndup", HL_COPIES_STRING, "" },
 	{ "malloc_usable_size", HL_TELLS_SIZE, "b" }, { "malloc_size", HL_TELLS_SIZE, "b" }, { 0 },
+};
+
+/* Only mimalloc has these. Beside a jemalloc without a prefix, such a name is the program's own. */
+static const struct entry_row rare_c_rows[] = {
+	{ "reallocarray", HL_RESIZES, "bns" }, { "reallocarr", HL_RESIZES, "rns" },
+	{ "reallocf", HL_RESIZES_OR_FREES, "bs" }, { "cfree", HL_FREES_IF_OWN, "b" }, { "vfree", HL_FREES, "b" },
+	{ "strdup", HL_COPIES_STRING, "" }, { "strndup", HL_COPIES_STRING, "" },
+	{ "_aligned_malloc", HL_ALLOCATES, "as" }, { "__posix_memalign", HL_ALLOCATES, "ras" }, { 0 },
 };
 
 static const struct entry_row jemalloc_rows[] = {
@@ -68,6 +73,7 @@ static const struct entry_row mimalloc_rows[] = {
 	{ "new_nothrow", HL_ALLOCATES, "s" }, { "new_aligned_nothrow", HL_ALLOCATES, "sa" },
 	{ "free_size", HL_FREES, "b" }, { "free_aligned", HL_FREES, "b" }, { "free_size_aligned", HL_FREES, "b" },
 	{ "free_small", HL_FREES, "b" }, { "ufree", HL_FREES, "b" }, { "usable_size", HL_TELLS_SIZE, "b" },
+	{ "heap_new*", HL_KEEPS_BOOKS, "" }, { "heap_delete", HL_KEEPS_BOOKS, "" },
 	{ "heap_destroy", HL_DESTROYS_HEAP, "" }, { "heap_visit_blocks", HL_VISITS_BLOCKS, "" },
 	{ "is_in_heap_region", HL_TELLS_IF_OWN, "b" }, { 0 },
 };
@@ -80,13 +86,13 @@ static const struct entry_row tcmalloc_rows[] = {
 	{ "newarray_aligned_nothrow", HL_ALLOCATES, "sa" }, { "delete*", HL_FREES, "b" }, { 0 },
 };
 
-/* The forms that also return the size count as throwing, since only the general hook passes a pair on. */
 static const struct entry_row google_tcmalloc_rows[] = {
 	{ "TCMallocInternalMalloc", HL_ALLOCATES, "s" }, { "TCMallocInternalCalloc", HL_ALLOCATES, "ns" },
 	{ "TCMallocInternalRealloc", HL_RESIZES, "bs" }, { "TCMallocInternalReallocArray", HL_RESIZES, "bns" },
 	{ "TCMallocInternalMemalign", HL_ALLOCATES, "as" }, { "TCMallocInternalAlignedAlloc", HL_ALLOCATES, "as" },
 	{ "TCMallocInternalPosixMemalign", HL_ALLOCATES, "ras" }, { "TCMallocInternalValloc", HL_ALLOCATES, "s" },
-	{ "TCMallocInternalPvalloc", HL_ALLOCATES, "s" }, { "TCMallocInternalNew*", HL_ALLOCATES, "s!" },
+	{ "TCMallocInternalPvalloc", HL_ALLOCATES, "s" }, { "TCMallocInternalNew", HL_ALLOCATES, "s!" },
+	{ "TCMallocInternalNewArray", HL_ALLOCATES, "s!" }, { "TCMallocInternalNew*", HL_ALLOCATES, "s!" },
 	{ "tcmalloc_size_returning_operator_new*", HL_ALLOCATES, "s!" }, { "__size_returning_new*", HL_ALLOCATES, "s!" },
 	{ "TCMallocInternalFree*", HL_FREES, "b" }, { "TCMallocInternalDelete*", HL_FREES, "b" },
 	{ "TCMallocInternalSdallocx", HL_FREES, "b" }, { "TCMallocInternalMallocSize", HL_TELLS_SIZE, "b" }, { 0 },
@@ -160,7 +166,9 @@ static const struct entry_row *row_of(enum hl_family_id family, struct name_part
 	const struct entry_row *row = row_in(namings[family].rows, name);
 
 	/* Google's tcmalloc has C's names only as aliases. */
-	return row || family == HL_GOOGLE_TCMALLOC ? row : row_in(c_rows, name);
+	if (!row && family != HL_GOOGLE_TCMALLOC)
+		row = row_in(c_rows, name);
+	return !row && family == HL_MIMALLOC ? row_in(rare_c_rows, name) : row;
 }
 
 static int8_t index_of(const struct entry_row *row, char letter, int first)
@@ -177,6 +185,7 @@ static struct hl_entry_kind kind_of(const struct entry_row *row, int first)
 		return (struct hl_entry_kind){ HL_NO_ENTRY };
 	return (struct hl_entry_kind){ row->role,
 		                       .may_throw = strchr(row->arguments, '!'),
+		                       .is_vague = strchr(row->name, '*'),
 		                       .block = index_of(row, 'b', first),
 		                       .size = index_of(row, 's', first),
 		                       .count = index_of(row, 'n', first),
@@ -215,7 +224,8 @@ struct hl_entry_kind hl_standard_kind_of(const char *name, size_t length)
 	if (cut_front(&rest, "_Z"))
 		return kind_of(row_in(operator_rows, (struct name_part){ name, length }), 0);
 	cut_front(&rest, "__libc_");
-	return kind_of(row_in(c_rows, rest), 0);
+	const struct entry_row *row = row_in(c_rows, rest);
+	return kind_of(row ? row : row_in(rare_c_rows, rest), 0);
 }
 
 /* In a mangled name, a word follows its length. */

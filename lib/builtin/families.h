@@ -22,6 +22,7 @@ enum __attribute__((packed)) hl_entry_role {
 	HL_RESIZES_OR_FREES, /* the old block is gone even after a failure */
 	HL_RESIZES_IN_PLACE, /* it returns the new usable size */
 	HL_DESTROYS_HEAP,    /* mimalloc's: all blocks of a heap are gone */
+	HL_KEEPS_BOOKS,      /* what it allocates and frees is the allocator's own */
 	/* heapline calls these, and does not hook them. */
 	HL_TELLS_SIZE,
 	HL_TELLS_IF_OWN,
@@ -34,9 +35,11 @@ enum { HL_NO_ARGUMENT = -1 };
 struct hl_entry_kind {
 	enum hl_entry_role role;
 	bool may_throw;
+	bool is_vague; /* it may have an alignment that is not known, or return a size beside the block */
 	int8_t block, size, count, alignment;
 	int8_t flags;  /* jemalloc's, which include the alignment */
-	int8_t result; /* where the new block is stored, as by posix_memalign */
+	int8_t result; /* where the new block is stored, as by posix_memalign. A resize finds the old one
+	                  there */
 };
 
 extern const struct hl_family {

@@ -77,6 +77,27 @@ static bool call_throwing(struct entry_call *call)
 	return !is_recorded;
 }
 
+static void *block_at(uintptr_t place)
+{
+	return place ? *(void **)place : NULL;
+}
+
+static void *old_block_of(const struct entry_call *call)
+{
+	const struct hl_entry_kind *kind = &call->entry->kind;
+
+	return kind->role == HL_RESIZES && kind->result != HL_NO_ARGUMENT
+	               ? block_at(call->arguments[kind->result])
+	               : (void *)argument(call, kind->block, 0);
+}
+
+static void *new_block_of(const struct entry_call *call)
+{
+	if (call->entry->kind.result == HL_NO_ARGUMENT)
+		return (void *)call->result.first;
+	return (int)call->result.first == 0 ? block_at(call->arguments[call->entry->kind.result]) : NULL;
+}
+
 static void allocate_any(struct entry_call *call, const struct hl_hook_frame *hook)
 {
 	const struct hl_hooked_allocator *allocator = call->entry->allocator;
@@ -86,9 +107,7 @@ static void allocate_any(struct entry_call *call, const struct hl_hook_frame *ho
 		call_inside(call);
 	else if (!call_throwing(call))
 		return;
-	void *block = (void *)call->result.first;
-	if (kind->result != HL_NO_ARGUMENT)
-		block = (int)call->result.first == 0 ? *(void **)call->arguments[kind->result] : NULL;
+	void *block = new_block_of(call);
 	if (!block)
 		return;
 	size_t requested = kind->role == HL_COPIES_STRING ? strlen(block) + 1 : requested_by(call);
@@ -109,7 +128,7 @@ static struct hl_resized call_resize(void *context)
 	if (kind->role == HL_RESIZES_IN_PLACE)
 		return (struct hl_resized){ (void *)call->arguments[kind->block],
 			                    .size = call->result.first };
-	void *block = (void *)call->result.first;
+	void *block = new_block_of(call);
 	/* With a size of 0, NULL is no failure: the block is gone. */
 	bool is_zero = !call->arguments[kind->size] || !argument(call, kind->count, 1);
 	return (struct hl_resized){ block, block ? usable_size_after(call, block, requested) : 0,
@@ -160,10 +179,12 @@ struct hl_entry_result hl_builtin_call(const struct hl_hooked_entry *entry, cons
 	struct entry_call call = { entry, arguments, { 0 } };
 	const struct hl_entry_kind *kind = &call.entry->kind;
 	const struct hl_hooked_allocator *allocator = call.entry->allocator;
-	void *block = (void *)argument(&call, kind->block, 0);
+	void *block = old_block_of(&call);
 
 	if (is_inner_call()) {
 		call_original(&call);
+	} else if (kind->role == HL_KEEPS_BOOKS) {
+		call_inside(&call);
 	} else if (kind->role == HL_DESTROYS_HEAP) {
 		destroy_heap(&call);
 	} else if (kind->role == HL_FREES_IF_OWN && !may_record_free(allocator, block)) {

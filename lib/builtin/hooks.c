@@ -5,6 +5,9 @@
 #include "builtin/record.h"
 #include "python/call.h"
 
+/* The usual entries that allocate: as malloc, as calloc, and as operator new, which may throw. */
+enum shape { AS_MALLOC, AS_CALLOC, AS_NEW, SHAPES };
+
 /* None of the usual entries has more than three arguments. */
 HL_INLINE uintptr_t call_original(const struct hl_hooked_entry *entry, uintptr_t a, uintptr_t b, uintptr_t c)
 {
@@ -18,6 +21,22 @@ HL_INLINE void call_free(const struct hl_hooked_entry *entry, uintptr_t a, uintp
 	hl_tls.built_in_call = HL_BUILT_IN_OUTSIDE;
 }
 
+/* Returns whether there is a block to record, and then leaves the thread marked as inside. As in
+ * general.c, an entry that may throw leaves the block to an entry that it calls. */
+HL_INLINE bool call_alloc(enum shape shape, const struct hl_hooked_entry *entry, uintptr_t a, uintptr_t b,
+                          uintptr_t c, void **block)
+{
+	hl_tls.built_in_call = shape == AS_NEW ? HL_BUILT_IN_MAY_THROW : HL_BUILT_IN_INSIDE;
+	*block = (void *)call_original(entry, a, b, c);
+	if (HL_UNLIKELY(!*block || (shape == AS_NEW && hl_tls.built_in_call != HL_BUILT_IN_MAY_THROW))) {
+		hl_tls.built_in_call = HL_BUILT_IN_OUTSIDE;
+		return false;
+	}
+	if (shape == AS_NEW)
+		hl_tls.built_in_call = HL_BUILT_IN_INSIDE;
+	return true;
+}
+
 /* Where the code of the block's size is kept, or NULL if the request does not tell the size. */
 HL_INLINE uint8_t *code_slot(struct hl_hooked_entry *entry, size_t requested, uintptr_t second)
 {
@@ -28,16 +47,19 @@ HL_INLINE uint8_t *code_slot(struct hl_hooked_entry *entry, size_t requested, ui
 	                          : NULL;
 }
 
-HL_INLINE void *allocate(enum hl_builtin_path path, struct hl_hooked_entry *entry, size_t requested,
-                         uintptr_t b, uintptr_t c, const struct hl_hook_frame *hook)
+HL_INLINE void *allocate(enum hl_builtin_path path, enum shape shape, struct hl_hooked_entry *entry,
+                         uintptr_t a, uintptr_t b, uintptr_t c, const struct hl_hook_frame *hook)
 {
-	hl_tls.built_in_call = HL_BUILT_IN_INSIDE;
-	void *block = (void *)call_original(entry, requested, b, c);
+	size_t requested = shape == AS_CALLOC ? a * b : a;
+	void *block;
+
+	if (!call_alloc(shape, entry, a, b, c, &block))
+		return block;
 	uint8_t *slot = code_slot(entry, requested, b);
 	unsigned code = slot ? HL_LOAD(*slot) : 0;
 	size_t size = 0;
 
-	if (HL_UNLIKELY(!code) && block) {
+	if (HL_UNLIKELY(!code)) {
 		size = hl_builtin_usable_size(entry, block, requested, b);
 		code = hl_sized_code_of(size);
 		/* A block that the allocator picks for its own sampling can be far larger than its like. */
@@ -45,8 +67,6 @@ HL_INLINE void *allocate(enum hl_builtin_path path, struct hl_hooked_entry *entr
 			HL_STORE(*slot, (uint8_t)code);
 	}
 	hl_tls.built_in_call = HL_BUILT_IN_OUTSIDE;
-	if (HL_UNLIKELY(!block))
-		return NULL;
 	/* Python must learn of a block that it asked for. */
 	if (HL_UNLIKELY(!code || (path == HL_BUILTIN_SAMPLED && hl_python_is_present()) ||
 	                !hl_builtin_try_alloc(path, block, code, requested, hook)))
@@ -65,17 +85,18 @@ HL_INLINE void release(enum hl_builtin_path path, const struct hl_hooked_entry *
 
 /* Without a profile. The allocator tells the sizes. */
 
-HL_INLINE void *allocate_counting(const struct hl_hooked_entry *entry, size_t requested, uintptr_t b,
-                                  uintptr_t c, const struct hl_hook_frame *hook)
+HL_INLINE void *allocate_counting(enum shape shape, const struct hl_hooked_entry *entry, uintptr_t a,
+                                  uintptr_t b, uintptr_t c, const struct hl_hook_frame *hook)
 {
-	hl_tls.built_in_call = HL_BUILT_IN_INSIDE;
-	void *block = (void *)call_original(entry, requested, b, c);
-	size_t size = HL_LIKELY(block) ? hl_builtin_usable_size(entry, block, requested, b) : 0;
+	size_t requested = shape == AS_CALLOC ? a * b : a;
+	void *block;
+
+	if (!call_alloc(shape, entry, a, b, c, &block))
+		return block;
+	size_t size = hl_builtin_usable_size(entry, block, requested, b);
 	hl_tls.built_in_call = HL_BUILT_IN_OUTSIDE;
 	struct hl_thread *thread = hl_builtin_counting_thread();
 
-	if (HL_UNLIKELY(!block))
-		return NULL;
 	if (HL_UNLIKELY(!thread))
 		hl_builtin_record_alloc(entry->allocator, block, size, requested, hook);
 	else if (HL_UNLIKELY(!hl_count_alloc(thread, HL_ROUND_UP(size, HL_SIZED_STEP))))
@@ -122,9 +143,9 @@ HL_INLINE void release_as_malloc(const struct hl_hooked_entry *entry, uintptr_t 
 	call_uncounted(entry, block, b, c);
 }
 
-/* Defines NAME_alloc and NAME_free, which pass a call on if `is_inner`. */
-#define DEFINE_HOOKS(name, is_inner, allocation, freeing) \
-	static uintptr_t name##_alloc(uintptr_t a, uintptr_t b, uintptr_t c, double context) \
+/* These define a hook, which passes a call on if `is_inner`. */
+#define DEFINE_ALLOC(name, is_inner, allocation) \
+	static uintptr_t name(uintptr_t a, uintptr_t b, uintptr_t c, double context) \
 	{ \
 		struct hl_hooked_entry *entry = (struct hl_hooked_entry *)hl_detour_context(context); \
 		if (HL_UNLIKELY(is_inner)) \
@@ -132,8 +153,9 @@ HL_INLINE void release_as_malloc(const struct hl_hooked_entry *entry, uintptr_t 
 		void *block = allocation; \
 		HL_NO_TAIL_CALL(); \
 		return (uintptr_t)block; \
-	} \
-	static uintptr_t name##_free(uintptr_t a, uintptr_t b, uintptr_t c, double context) \
+	}
+#define DEFINE_FREE(name, is_inner, freeing) \
+	static uintptr_t name(uintptr_t a, uintptr_t b, uintptr_t c, double context) \
 	{ \
 		const struct hl_hooked_entry *entry = hl_detour_context(context); \
 		if (HL_UNLIKELY((is_inner) || !a)) \
@@ -142,48 +164,68 @@ HL_INLINE void release_as_malloc(const struct hl_hooked_entry *entry, uintptr_t 
 		return 0; \
 	}
 
-#define IS_INSIDE (hl_tls.built_in_call == HL_BUILT_IN_INSIDE)
-#define DEFINE_PATH(name, path) \
-	DEFINE_HOOKS(name, IS_INSIDE, allocate(path, entry, a, b, c, HL_HOOK_FRAME), \
-	             release(path, entry, a, b, c))
+typedef uintptr_t usual_hook(uintptr_t, uintptr_t, uintptr_t, double);
 
-DEFINE_PATH(profile, HL_BUILTIN_PROFILE)
-DEFINE_PATH(python, HL_BUILTIN_PYTHON)
-DEFINE_PATH(sampled, HL_BUILTIN_SAMPLED)
-DEFINE_HOOKS(counting, IS_INSIDE, allocate_counting(entry, a, b, c, HL_HOOK_FRAME),
-             release_counting(entry, a, b, c))
-DEFINE_HOOKS(as_malloc, hl_tls.guard == HL_GUARD_UNCOUNTED, allocate_as_malloc(entry, a, b, c, HL_HOOK_FRAME),
-             release_as_malloc(entry, a, b, c))
-
-struct hook_pair {
-	uintptr_t (*alloc)(uintptr_t, uintptr_t, uintptr_t, double),
-		(*free)(uintptr_t, uintptr_t, uintptr_t, double);
+struct usual_hooks {
+	usual_hook *free, *alloc[SHAPES]; /* NULL leaves a shape to the general hook */
 };
 
-/* Each pair is right in any state of the process, and fast in the present one. */
-static struct hook_pair pair_for(const struct hl_hooked_allocator *allocator)
+#define IS_INSIDE (hl_tls.built_in_call == HL_BUILT_IN_INSIDE)
+/* Defines NAME_hooks. What follows `freeing`, if anything, is a first argument for both functions. */
+#define DEFINE_HOOKS(name, allocation, freeing, ...) \
+	DEFINE_ALLOC(name##_malloc, IS_INSIDE, \
+	             allocation(__VA_ARGS__ AS_MALLOC, entry, a, b, c, HL_HOOK_FRAME)) \
+	DEFINE_ALLOC(name##_calloc, IS_INSIDE, \
+	             allocation(__VA_ARGS__ AS_CALLOC, entry, a, b, c, HL_HOOK_FRAME)) \
+	DEFINE_ALLOC(name##_new, IS_INSIDE, allocation(__VA_ARGS__ AS_NEW, entry, a, b, c, HL_HOOK_FRAME)) \
+	DEFINE_FREE(name##_free, IS_INSIDE, freeing(__VA_ARGS__ entry, a, b, c)) \
+	static const struct usual_hooks name##_hooks = { name##_free, \
+		                                         { name##_malloc, name##_calloc, name##_new } };
+
+DEFINE_HOOKS(profile, allocate, release, HL_BUILTIN_PROFILE, )
+DEFINE_HOOKS(python, allocate, release, HL_BUILTIN_PYTHON, )
+DEFINE_HOOKS(sampled, allocate, release, HL_BUILTIN_SAMPLED, )
+DEFINE_HOOKS(counting, allocate_counting, release_counting, )
+
+#define IS_UNCOUNTED (hl_tls.guard == HL_GUARD_UNCOUNTED)
+DEFINE_ALLOC(as_malloc_alloc, IS_UNCOUNTED, allocate_as_malloc(entry, a, b, c, HL_HOOK_FRAME))
+DEFINE_FREE(as_malloc_free, IS_UNCOUNTED, release_as_malloc(entry, a, b, c))
+static const struct usual_hooks as_malloc_hooks = { as_malloc_free, { [AS_MALLOC] = as_malloc_alloc } };
+
+/* Each set is right in any state of the process, and fast in the present one. */
+static const struct usual_hooks *hooks_for(const struct hl_hooked_allocator *allocator)
 {
 	if (allocator->sized.is_malloc)
-		return (struct hook_pair){ as_malloc_alloc, as_malloc_free };
+		return &as_malloc_hooks;
 	if (HL_ACQUIRE(hl_current.mode) == HL_MODE_COUNT && allocator->sized.usable_size)
-		return (struct hook_pair){ counting_alloc, counting_free };
+		return &counting_hooks;
 	if (HL_SETTING(STACK_SAMPLING))
-		return (struct hook_pair){ sampled_alloc, sampled_free };
-	return hl_python_is_present() ? (struct hook_pair){ python_alloc, python_free }
-	                              : (struct hook_pair){ profile_alloc, profile_free };
+		return &sampled_hooks;
+	return hl_python_is_present() ? &python_hooks : &profile_hooks;
+}
+
+/* NULL for an entry that is not a usual one. */
+static usual_hook *pick(const struct usual_hooks *hooks, const struct hl_entry_kind *kind)
+{
+	if (kind->role == HL_FREES && kind->block == 0)
+		return hooks->free;
+	if (kind->role != HL_ALLOCATES || kind->is_vague)
+		return NULL;
+	if (kind->size == 0)
+		return hooks->alloc[kind->may_throw ? AS_NEW : AS_MALLOC];
+	return kind->count == 0 && kind->alignment == HL_NO_ARGUMENT && !kind->may_throw
+	               ? hooks->alloc[AS_CALLOC]
+	               : NULL;
 }
 
 void (*hl_builtin_prepare_hook(struct hl_hooked_entry *entry))(void)
 {
 	const struct hl_entry_kind *kind = &entry->kind;
+	usual_hook *hook = pick(hooks_for(entry->allocator), kind);
 
 	/* Any block is aligned to 8 bytes. */
 	entry->aligning_bits = kind->flags == 1       ? HL_JEMALLOC_ALIGNMENT & ~3
 	                       : kind->alignment == 1 ? ~(uintptr_t)15
 	                                              : 0;
-	if (kind->role == HL_FREES && kind->block == 0)
-		return (void (*)(void))pair_for(entry->allocator).free;
-	if (kind->role == HL_ALLOCATES && kind->size == 0 && !kind->may_throw)
-		return (void (*)(void))pair_for(entry->allocator).alloc;
-	return (void (*)(void))hl_builtin_general_hook;
+	return hook ? (void (*)(void))hook : (void (*)(void))hl_builtin_general_hook;
 }

@@ -11,6 +11,8 @@
 #include "store/allocators.h"
 #include "store/message.h"
 
+#include <string.h>
+
 /* What the hooks of one allocator need, for as long as its binary is loaded. */
 struct hook_set {
 	struct hook_set *next;
@@ -58,20 +60,6 @@ static bool is_behind_malloc(const struct hl_object *object, const struct hl_fou
 	        hl_symbol_first("scalable_malloc").object == object->map);
 }
 
-/* jemalloc's malloc and the like are reached through heapline's own, and need no patch. */
-static bool is_reached_through_hooks(const struct hl_object *object, const char *code)
-{
-	static const char *const names[] = { "malloc",         "free",          "calloc",   "realloc",
-		                             "posix_memalign", "aligned_alloc", "memalign", "valloc" };
-
-	if (hl_symbol_in(object->map, "mi_malloc").address || hl_symbol_in(object->map, "tc_malloc").address)
-		return false;
-	for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-		if (hl_symbol_in(object->map, names[i]).address == code)
-			return true;
-	return false;
-}
-
 static void describe(const struct hl_object *object, const struct hl_found_allocator *found,
                      struct hl_hooked_allocator *allocator)
 {
@@ -101,8 +89,7 @@ static size_t prepare(const struct hl_object *object, const struct hl_found_allo
 	     entry++) {
 		char *code = (char *)(object->map->l_addr + entry->code.start);
 		struct hl_hooked_entry *hooked = &set->entries[count];
-		if (entry->kind.role >= HL_TELLS_SIZE ||
-		    (set->allocator.sized.is_malloc && is_reached_through_hooks(object, code)))
+		if (entry->kind.role >= HL_TELLS_SIZE)
 			continue;
 		*hooked = (struct hl_hooked_entry){ .allocator = &set->allocator, .kind = entry->kind };
 		detours[count++] = (struct hl_detour){ code, entry->code.end - entry->code.start,
@@ -110,6 +97,23 @@ static size_t prepare(const struct hl_object *object, const struct hl_found_allo
 			                               (void **)&hooked->original };
 	}
 	return count;
+}
+
+/* Whether each entry starts as the file says. A debugger's breakpoint must not be moved, and the file may
+ * have been replaced since it was loaded. */
+static bool is_as_in_file(const struct hl_object *object, const struct hl_symtab *symtab,
+                          const struct hl_found_allocator *found)
+{
+	enum { COMPARED = 32 };
+
+	for (const struct hl_found_entry *entry = found->entries; entry < found->entries + found->entry_count;
+	     entry++) {
+		const char *code = hl_code_in_file(object, symtab, entry->code);
+		if (!code || memcmp(code, (const void *)(object->map->l_addr + entry->code.start),
+		                    HL_MIN(entry->code.end - entry->code.start, (size_t)COMPARED)) != 0)
+			return false;
+	}
+	return true;
 }
 
 static enum hl_allocator_outcome patch(const struct hl_object *object, const struct hl_detour *detours,
@@ -126,8 +130,9 @@ static enum hl_allocator_outcome patch(const struct hl_object *object, const str
 	return outcomes[hl_detours_install(binary, detours, count)];
 }
 
-static enum hl_allocator_outcome hook(const struct hl_object *object, const struct hl_found_allocator *found,
-                                      struct hl_detour *detours, bool is_idle)
+static enum hl_allocator_outcome hook(const struct hl_object *object, const struct hl_symtab *symtab,
+                                      const struct hl_found_allocator *found, struct hl_detour *detours,
+                                      bool is_idle)
 {
 	size_t size = sizeof(struct hook_set) + found->entry_count * sizeof(struct hl_hooked_entry);
 	struct hook_set *set = found->is_cut ? NULL : hl_memory_map(size);
@@ -136,7 +141,10 @@ static enum hl_allocator_outcome hook(const struct hl_object *object, const stru
 		return HL_ALLOCATOR_NO_ROOM;
 	*set = (struct hook_set){ hook_sets, size, object->map, .identity = hl_object_identity(object->map) };
 	size_t count = prepare(object, found, set, detours);
-	enum hl_allocator_outcome outcome = is_idle ? patch(object, detours, count) : HL_ALLOCATOR_BUSY;
+	enum hl_allocator_outcome outcome = HL_ALLOCATOR_BUSY;
+	if (is_idle)
+		outcome = is_as_in_file(object, symtab, found) ? patch(object, detours, count)
+		                                               : HL_ALLOCATOR_UNKNOWN_CODE;
 	if (outcome != HL_ALLOCATOR_HOOKED && object->map != hl_allocator.object) {
 		hl_memory_unmap(set, size);
 		return outcome;
@@ -146,6 +154,8 @@ static enum hl_allocator_outcome hook(const struct hl_object *object, const stru
 			*detours[i].original = detours[i].code;
 		hl_builtin_imports_start(object->map, set->entries, count);
 	}
+	for (size_t i = 0; object->map == hl_allocator.object && i < count; i++)
+		hl_allocator_bypass_patch(detours[i].code, *detours[i].original);
 	hook_sets = set;
 	for (size_t i = 0; i < found->span_count; i++)
 		hl_allocator_add_code(object->map->l_addr + found->spans[i].start,
@@ -156,7 +166,7 @@ static enum hl_allocator_outcome hook(const struct hl_object *object, const stru
 /* A stripped library exports all that its callers use. A stripped program exports only some entries, and
  * nothing tells what was inlined. */
 static enum hl_allocator_outcome try_to_hook(const struct hl_object *object, const struct hl_symtab *symtab,
-                                             struct hl_found_allocator *found, struct hl_detour *detours,
+                                             struct examination *work, struct hl_found_allocator *found,
                                              bool is_idle)
 {
 	if (object->map == _r_debug.r_map && !hl_symtab_has_section(symtab, ".symtab"))
@@ -165,9 +175,9 @@ static enum hl_allocator_outcome try_to_hook(const struct hl_object *object, con
 	 */
 	if (object->map == _r_debug.r_map && !found->has_internals)
 		return HL_ALLOCATOR_UNKNOWN_CODE;
-	if (hl_allocator_is_inlined(object, symtab, found))
+	if (hl_allocator_is_inlined(object, symtab, &work->search, found))
 		return HL_ALLOCATOR_INLINED;
-	return hook(object, found, detours, is_idle);
+	return hook(object, symtab, found, work->detours, is_idle);
 }
 
 static const char *path_of(const struct hl_object *object)
@@ -191,16 +201,15 @@ static void tell(const struct hl_object *object, enum hl_family_id family, enum 
 	hl_message_end(&text);
 }
 
-static bool forwards_to_another(const struct hl_object *object, const struct hl_found_allocators *search,
-                                size_t index)
+static bool forwards_to_another(const struct hl_object *object, const struct hl_symtab *symtab,
+                                const struct hl_found_allocators *search, size_t index)
 {
 	const struct hl_found_allocator *found = &search->found[index];
 
 	for (const struct hl_found_allocator *other = search->found; other < search->found + search->count;
 	     other++)
 		if (other != found && other->family == found->family &&
-		    hl_allocator_forwards(object, found, other) &&
-		    (other < found || !hl_allocator_forwards(object, other, found)))
+		    hl_allocator_forwards(object, symtab, found, other))
 			return true;
 	return false;
 }
@@ -209,7 +218,6 @@ static void examine_file(const struct hl_object *object, const struct hl_symtab 
                          bool is_idle)
 {
 	struct examination *work = hl_memory_map(sizeof *work);
-	bool is_wrapper[HL_MOST_FOUND];
 
 	if (!work)
 		return;
@@ -217,12 +225,17 @@ static void examine_file(const struct hl_object *object, const struct hl_symtab 
 	hl_search_allocators(symtab, families, search);
 	if (search->count)
 		drop_unloaded(object->map);
-	for (size_t i = 0; i < search->count; i++)
-		is_wrapper[i] = forwards_to_another(object, search, i);
-	for (size_t i = 0; i < search->count; i++)
-		if (!is_wrapper[i])
-			tell(object, search->found[i].family,
-			     try_to_hook(object, symtab, &search->found[i], work->detours, is_idle));
+	for (size_t i = search->count; i-- > 0;)
+		if (forwards_to_another(object, symtab, search, i))
+			hl_search_remove(search, i);
+	for (struct hl_found_allocator *found = search->found; found < search->found + search->count;
+	     found++) {
+		if (hl_search_is_whole(found))
+			tell(object, found->family, try_to_hook(object, symtab, work, found, is_idle));
+		else if (hl_allocator_is_inlined(object, symtab, search,
+		                                 found)) /* so much that entries are gone */
+			tell(object, found->family, HL_ALLOCATOR_INLINED);
+	}
 	hl_memory_unmap(work, sizeof *work);
 }
 

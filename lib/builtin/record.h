@@ -53,6 +53,8 @@ HL_INLINE struct hl_thread *hl_builtin_counting_thread(void)
 	uintptr_t guard = hl_tls.guard;
 	unsigned plain = HL_LOAD(hl_current.paths) & (HL_PATH_PLAIN_COUNT | HL_PATH_PLAIN_PROFILE);
 
+	if (!guard)
+		__builtin_unreachable();
 	return HL_LIKELY(plain == HL_PATH_PLAIN_COUNT && !(guard & 1)) ? (struct hl_thread *)guard : NULL;
 }
 

@@ -33,7 +33,6 @@ static bool look_for_markers(const ElfW(Sym) * symbol, const char *name, void *c
 {
 	struct marker_search *markers = context;
 
-	(void)symbol;
 	if (name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
 		return true; /* C++ and Rust */
 	size_t length = strlen(name);
@@ -42,7 +41,10 @@ static bool look_for_markers(const ElfW(Sym) * symbol, const char *name, void *c
 		for (const char *const *marker = hl_families[family].markers;
 		     markers->families >> family & 1 && *marker; marker++) {
 			size_t prefix = length - strlen(*marker);
+			/* Only a later marker may be a variable. folly has a pointer called mallocx. */
 			if (prefix <= length && strcmp(name + prefix, *marker) == 0 &&
+			    (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+			     marker != hl_families[family].markers) &&
 			    (!prefix || family == HL_JEMALLOC || name[prefix - 1] == '_'))
 				add_allocator(markers->search, family, name, prefix);
 		}
@@ -58,6 +60,8 @@ void hl_search_add_entry(struct hl_found_allocator *allocator, struct hl_found_e
 			continue;
 		/* The linker may have folded two functions that do the same. */
 		known->kind.may_throw |= entry.kind.may_throw;
+		known->kind.is_vague |= entry.kind.is_vague;
+		known->lacks_prefix &= entry.lacks_prefix;
 		if (known->kind.role == HL_FREES_IF_OWN && entry.kind.role == HL_FREES)
 			known->kind.role = HL_FREES;
 		return;
@@ -130,6 +134,18 @@ bool hl_search_is_own(const struct hl_found_allocator *allocator, const char *na
 	       hl_name_has_any(name, family->slow_paths);
 }
 
+/* For a name such as sdallocx. A plain malloc or free may be any allocator's. */
+static void add_if_prefix_is_missing(struct hl_found_allocator *allocator, struct hl_code_span code,
+                                     const char *name)
+{
+	size_t length = strlen(name);
+	struct hl_entry_kind kind = hl_entry_kind_of(allocator->family, name, length);
+
+	if (kind.role != HL_NO_ENTRY && length == hl_plain_length(name) &&
+	    hl_standard_kind_of(name, length).role == HL_NO_ENTRY)
+		hl_search_add_entry(allocator, (struct hl_found_entry){ code, kind, true });
+}
+
 static void classify(struct hl_found_allocator *allocator, struct hl_code_span code, const char *name)
 {
 	const struct hl_family *family = &hl_families[allocator->family];
@@ -139,10 +155,12 @@ static void classify(struct hl_found_allocator *allocator, struct hl_code_span c
 
 	/* A copy of an entry has other arguments, or lacks a start that was inlined. */
 	if (kind.role != HL_NO_ENTRY && *suffix != '.')
-		hl_search_add_entry(allocator, (struct hl_found_entry){ code, kind });
+		hl_search_add_entry(allocator, (struct hl_found_entry){ code, kind, false });
 	else if (is_called && ((kind.role != HL_NO_ENTRY && kind.role < HL_TELLS_SIZE) ||
 	                       hl_name_has_any(name, family->slow_paths)))
 		add_slow_path(allocator, code.start);
+	else if (*allocator->prefix && kind.role == HL_NO_ENTRY)
+		add_if_prefix_is_missing(allocator, code, name);
 	if (is_called && (hl_name_has_any(name, family->internals) ||
 	                  (allocator->family == HL_JEMALLOC && *allocator->prefix &&
 	                   hl_starts_with(name, allocator->prefix))))
@@ -166,9 +184,24 @@ static bool look_for_functions(const ElfW(Sym) * symbol, const char *name, void 
 static bool has_role(const struct hl_found_allocator *allocator, enum hl_entry_role role)
 {
 	for (size_t i = 0; i < allocator->entry_count; i++)
-		if (allocator->entries[i].kind.role == role)
+		if (allocator->entries[i].kind.role == role && !allocator->entries[i].lacks_prefix)
 			return true;
 	return false;
+}
+
+bool hl_search_is_whole(const struct hl_found_allocator *allocator)
+{
+	return has_role(allocator, HL_ALLOCATES) && has_role(allocator, HL_FREES);
+}
+
+static void drop_entries_without_prefix(struct hl_found_allocator *allocator)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < allocator->entry_count; i++)
+		if (!allocator->entries[i].lacks_prefix)
+			allocator->entries[kept++] = allocator->entries[i];
+	allocator->entry_count = kept;
 }
 
 void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
@@ -179,11 +212,23 @@ void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
 	hl_symtab_visit(symtab, look_for_markers, &markers);
 	if (search->count)
 		hl_symtab_visit(symtab, look_for_functions, search);
-	size_t kept = 0;
-	for (const struct hl_found_allocator *found = search->found; found < search->found + search->count;
-	     found++)
-		if (has_role(found, HL_ALLOCATES) && has_role(found, HL_FREES) &&
-		    !(markers.has_python && found->family == HL_MIMALLOC))
-			memmove(&search->found[kept++], found, sizeof *found);
-	search->count = kept;
+	bool has_whole = false;
+	for (size_t i = 0; i < search->count; i++)
+		has_whole |= hl_search_is_whole(&search->found[i]);
+	for (size_t i = search->count; i-- > 0;) {
+		const struct hl_found_allocator *found = &search->found[i];
+		if (!found->entry_count || (has_whole && !hl_search_is_whole(found)) ||
+		    (markers.has_python && found->family == HL_MIMALLOC))
+			hl_search_remove(search, i);
+	}
+	/* Among several allocators, a name without a prefix may be another one's. */
+	for (size_t i = 0; search->count > 1 && i < search->count; i++)
+		drop_entries_without_prefix(&search->found[i]);
+}
+
+void hl_search_remove(struct hl_found_allocators *search, size_t index)
+{
+	struct hl_found_allocator *found = &search->found[index];
+
+	memmove(found, found + 1, (--search->count - index) * sizeof *found);
 }

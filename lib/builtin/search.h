@@ -15,6 +15,7 @@ struct hl_code_span {
 struct hl_found_entry {
 	struct hl_code_span code;
 	struct hl_entry_kind kind;
+	bool lacks_prefix; /* a build that renames the functions may leave some out */
 };
 
 struct hl_found_allocator {
@@ -33,10 +34,15 @@ struct hl_found_allocators {
 	struct hl_found_allocator found[HL_MOST_FOUND];
 };
 
-/* `families` has a bit for each to look for, and `search` is all zero. Each allocator that is found can both
- * allocate and free. */
+/* `families` has a bit for each to look for, and `search` is all zero. Each allocator that is found has an
+ * entry. One that cannot both allocate and free is kept only if no other was found. */
 void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
                           struct hl_found_allocators *search);
+
+void hl_search_remove(struct hl_found_allocators *search, size_t index);
+
+/* Whether it has entries both to allocate and to free. */
+bool hl_search_is_whole(const struct hl_found_allocator *allocator);
 
 /* Does nothing if the address has an entry already. */
 void hl_search_add_entry(struct hl_found_allocator *allocator, struct hl_found_entry entry);

@@ -6,6 +6,7 @@ from pathlib import Path
 import harness
 from harness import line_of
 from lib.bind import test_detours
+from lib.builtin import test_built_in
 from lib.hooks import test_cases
 from lib.loading import test_deepbind
 from lib.unwind import test_unwinder
@@ -59,6 +60,26 @@ class Detours(WithPages, test_detours.Allocators):
         """With no start files, all of it has landing pads, so the loader has them checked."""
         return compile_program("bind/small_allocator.c", "-shared", "-fPIC", "-nostartfiles",
                                "-mbranch-protection=standard")
+
+
+class BuiltIn(WithPages, test_built_in.Checks):
+    def entries(self, family, *flags):
+        libraries = ROOT / "usr/lib/aarch64-linux-gnu"
+        return compile_program("builtin/entries.cpp", "-fno-builtin", f"-D{family}", SIGNED, "-idirafter",
+                               ROOT / "usr/include", f"-L{libraries}", f"-Wl,-rpath-link,{libraries}", *flags,
+                               compiler=["aarch64-linux-gnu-g++"])
+
+    def test_jemalloc_as_a_library_and_in_the_program(self):
+        self.check("jemalloc", self.entries("JEMALLOC", "-ljemalloc"))
+        self.check("jemalloc", self.entries("JEMALLOC", "-l:libjemalloc_pic.a"))
+
+    def test_mimalloc_as_malloc_and_beside_it(self):
+        self.check("mimalloc", self.entries("MIMALLOC", "-lmimalloc"))
+        self.check("mimalloc", self.entries("MIMALLOC", "-Wl,--no-as-needed", "-lstdc++", "-lc", "-lmimalloc"))
+
+    def test_tcmalloc_as_a_library_and_in_the_program(self):
+        self.check("tcmalloc", self.entries("TCMALLOC", "-ltcmalloc_minimal"))
+        self.check("tcmalloc", self.entries("TCMALLOC", "-l:libtcmalloc_minimal.a"))
 
 
 class DeepBinding(WithPages, test_deepbind.Plugins):

@@ -70,6 +70,8 @@ const way ways[] = {
 	{ 1, MAKE(block = mi_new_aligned(size, 128)), DROP(mi_free(block)) },
 	{ 1, MAKE((void)size; block = mi_strdup("some text")), DROP(mi_free(block)) },
 	{ 2, MAKE(block = mi_realloc(mi_malloc(10), size)), DROP(mi_free(block)) },
+	{ 2, MAKE(CHECK(!mi_reallocarr(&block, 2, 5) && !mi_reallocarr(&block, 2, size))),
+	  DROP(mi_free(block)) },
 	{ 2, MAKE(block = mi_recalloc(mi_zalloc(10), size, 2)),
 	  DROP(CHECK(!mi_reallocf(block, SIZE_MAX / 2))) },
 };
@@ -104,7 +106,7 @@ size_t calls, blocks, bytes;
 } // namespace
 
 // Of three blocks, one stays, one is freed here and one by another thread.
-extern "C" FRAME void use_all()
+FRAME void use_all()
 {
 	for (size_t w = 0; w < WAYS; w++) {
 		for (size_t s = 0; s < SIZES; s++) {

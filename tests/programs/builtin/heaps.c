@@ -9,11 +9,20 @@ static FRAME void fill(mi_heap_t *heap)
 		CHECK(mi_heap_malloc(heap, i * 10) && mi_heap_malloc_aligned(heap, 1000 + i, 512));
 }
 
-int main(void)
+static FRAME mi_heap_t *make_heap(void)
 {
 	mi_heap_t *heap = mi_heap_new();
 
+	NO_TAIL();
+	return heap;
+}
+
+int main(void)
+{
+	mi_heap_t *heap = make_heap();
+
 	fill(heap);
 	mi_heap_destroy(heap);
+	mi_heap_delete(make_heap());
 	return ok();
 }

@@ -13,7 +13,7 @@ STATIC_JEMALLOC = ("-l:libjemalloc_pic.a", "-lm")
 JEMALLOC_NAMES = ("malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc mallocx rallocx "
                   "xallocx sallocx dallocx sdallocx nallocx mallctl malloc_usable_size malloc_message "
                   "free_sized free_aligned_sized").split()
-RENAMING = [f"-D{name}=own_{name}" for name in JEMALLOC_NAMES]
+RENAMING = [f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES]
 
 
 @functools.cache
@@ -22,7 +22,7 @@ def renamed_jemalloc():
     archive = harness.COMPILED / "libown_jemalloc.a"
     draft = archive.with_suffix(f".{os.getpid()}")
     harness.COMPILED.mkdir(parents=True, exist_ok=True)
-    harness.run(["objcopy", "--strip-debug", *(f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES),
+    harness.run(["objcopy", "--strip-debug", *RENAMING,
                  harness.run(["gcc", "-print-file-name=libjemalloc_pic.a"]).stdout.strip(), draft])
     harness.run(["ar", "d", draft, "jemalloc_cpp.pic.o"])
     return draft.replace(archive)
@@ -37,11 +37,11 @@ def renamed_object():
     """entries.cpp, calling the renamed jemalloc."""
     source = entries("JEMALLOC", "-DRENAMED", "-DPLUGIN", "-fPIC", "-c", name="entries.o")
     renamed = source.with_name("renamed.o")
-    harness.run(["objcopy", *(f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES), source, renamed])
+    harness.run(["objcopy", *RENAMING, source, renamed])
     return renamed
 
 
-class BuiltIn(harness.TestCase):
+class Checks(harness.TestCase):
     def outcomes(self, process):
         return [(found["family"], found["outcome"]) for found in process["allocators"]]
 
@@ -65,6 +65,8 @@ class BuiltIn(harness.TestCase):
                                        for key in ("allocs", "frees", "live_heap_at_exit_bytes"))
                 self.assertEqual([allocs, allocs - frees, live], [int(word) for word in output.split()])
 
+
+class BuiltIn(Checks):
     def plugin(self, *flags):
         plugin = self.folder / "plugin.so"
         self.execute("g++", "-shared", "-pthread", renamed_object(), renamed_jemalloc(), *flags, "-o", plugin)
@@ -86,6 +88,37 @@ class BuiltIn(harness.TestCase):
         # A linker drops a function that nothing calls. heapline then works out the sizes.
         self.execute("objcopy", "--strip-symbol=own_malloc_usable_size", self.plugin(hidden))
         self.check("jemalloc", host, self.folder / "plugin.so", env=room)
+
+    def test_a_library_that_calls_its_own_malloc_directly(self):
+        library = entries("JEMALLOC", *STATIC_JEMALLOC, "-shared", "-fPIC", "-Wl,-Bsymbolic", name="libmain.so")
+        self.execute("gcc", library, "-o", "program")
+        self.check("jemalloc", "./program")
+
+    def own_program(self, *flags):
+        """The renamed jemalloc in a program."""
+        (self.folder / "main.c").write_text("#include <stdlib.h>\nvoid run_entries(int rounds);\n"
+                                            "int main(int count, char **words) { run_entries(atoi(words[1])); }")
+        self.execute("gcc", "-pthread", "-no-pie", "main.c", renamed_object(), *flags, "-lm", "-o", "program")
+        return "./program"
+
+    def test_a_program_that_exports_nothing(self):
+        """Its hash table is empty, and does not tell how many imports there are."""
+        (self.folder / "exports").write_text("{ local: *; };")
+        self.check("jemalloc", self.own_program(renamed_jemalloc(), "-Wl,--version-script=exports"))
+
+    def test_entries_that_were_not_renamed(self):
+        self.execute("objcopy", "--redefine-sym=own_sdallocx=sdallocx", "--redefine-sym=own_rallocx=rallocx",
+                     self.own_program(renamed_jemalloc()))
+        self.check("jemalloc", "./program")
+
+    def test_two_jemallocs_in_one_program(self):
+        self.execute("ld", "-r", "-u", "own_malloc", renamed_jemalloc(), "-o", "own.o")
+        self.execute("objcopy", "--wildcard", "--keep-global-symbol=own_*", "--remove-section=.group", "own.o")
+        self.check("jemalloc", self.own_program("own.o", "-u", "malloc", *STATIC_JEMALLOC))
+
+    def test_code_with_a_breakpoint_is_left_alone(self):
+        process = self.profile(compile_program("builtin/breakpoint.c", *STATIC_JEMALLOC))
+        self.assertEqual(self.outcomes(process), [("jemalloc", "unknown_code")])
 
     def test_mimalloc_as_malloc_and_beside_it(self):
         self.check("mimalloc", entries("MIMALLOC", "-lmimalloc"))
@@ -112,7 +145,9 @@ class BuiltIn(harness.TestCase):
 
     def test_a_destroyed_heap_leaves_nothing(self):
         for order in (["-lmimalloc"], ["-lc", "-lmimalloc"]):
-            sites = sites_in(self.profile(compile_program("builtin/heaps.c", *order)), "fill")
+            process = self.profile(compile_program("builtin/heaps.c", *order))
+            self.assertEqual((sites_in(process, "make_heap"), process["warnings"]), ([], []))
+            sites = sites_in(process, "fill")
             self.assertEqual([total(sites, cost) for cost in ("allocs", "leaked_blocks")], [1000, 0])
 
     def test_an_arena_of_the_programs_counts_once(self):
