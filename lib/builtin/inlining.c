@@ -74,14 +74,6 @@ static bool has_call_in(const struct slow_calls *calls, struct hl_code_span code
 	return low < calls->count && calls->addresses[low] < code.end;
 }
 
-static bool is_entry(const struct hl_found_allocator *allocator, uintptr_t address)
-{
-	for (size_t i = 0; i < allocator->entry_count; i++)
-		if (allocator->entries[i].code.start == address)
-			return true;
-	return false;
-}
-
 /* Another build of the same family in the binary. Its slow paths may have the same names. */
 static const struct hl_found_allocator *next_sibling(const struct slow_calls *calls,
                                                      const struct hl_found_allocator *previous)
@@ -116,13 +108,13 @@ static bool judge_caller(const ElfW(Sym) * symbol, const char *name, void *conte
 
 	if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !has_call_in(calls, code))
 		return true;
-	if (is_entry(calls->allocator, code.start)) {
+	if (hl_search_has_entry_at(calls->allocator, code.start)) {
 		calls->is_from_own_entry = true;
 		return true;
 	}
 	for (const struct hl_found_allocator *sibling = NULL; (sibling = next_sibling(calls, sibling));) {
-		calls->is_from_sibling |= is_entry(sibling, code.start);
-		if (is_entry(sibling, code.start) || hl_search_is_own(sibling, name))
+		calls->is_from_sibling |= hl_search_has_entry_at(sibling, code.start);
+		if (hl_search_has_entry_at(sibling, code.start) || hl_search_is_own(sibling, name))
 			return true;
 	}
 	if (hl_search_is_own(calls->allocator, name))

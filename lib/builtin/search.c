@@ -204,6 +204,22 @@ static void drop_entries_without_prefix(struct hl_found_allocator *allocator)
 	allocator->entry_count = kept;
 }
 
+bool hl_search_has_entry_at(const struct hl_found_allocator *allocator, uintptr_t address)
+{
+	for (size_t i = 0; i < allocator->entry_count; i++)
+		if (allocator->entries[i].code.start == address)
+			return true;
+	return false;
+}
+
+/* What looked like a copy of an entry may be only another name for it, such as GCC's mi_free.localalias. */
+static void drop_slow_paths_that_are_entries(struct hl_found_allocator *allocator)
+{
+	for (size_t i = allocator->slow_path_count; i-- > 0;)
+		if (hl_search_has_entry_at(allocator, allocator->slow_paths[i]))
+			allocator->slow_paths[i] = allocator->slow_paths[--allocator->slow_path_count];
+}
+
 void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
                           struct hl_found_allocators *search)
 {
@@ -213,8 +229,10 @@ void hl_search_allocators(const struct hl_symtab *symtab, unsigned families,
 	if (search->count)
 		hl_symtab_visit(symtab, look_for_functions, search);
 	bool has_whole = false;
-	for (size_t i = 0; i < search->count; i++)
+	for (size_t i = 0; i < search->count; i++) {
+		drop_slow_paths_that_are_entries(&search->found[i]);
 		has_whole |= hl_search_is_whole(&search->found[i]);
+	}
 	for (size_t i = search->count; i-- > 0;) {
 		const struct hl_found_allocator *found = &search->found[i];
 		if (!found->entry_count || (has_whole && !hl_search_is_whole(found)) ||

@@ -44,6 +44,8 @@ void hl_search_remove(struct hl_found_allocators *search, size_t index);
 /* Whether it has entries both to allocate and to free. */
 bool hl_search_is_whole(const struct hl_found_allocator *allocator);
 
+bool hl_search_has_entry_at(const struct hl_found_allocator *allocator, uintptr_t address);
+
 /* Does nothing if the address has an entry already. */
 void hl_search_add_entry(struct hl_found_allocator *allocator, struct hl_found_entry entry);
 

@@ -31,6 +31,9 @@ static bool has_one_thread(void)
 	               : hl_sys_stat("/proc/self/task", &status) == 0 && status.st_nlink == 3;
 }
 
+/* The last of the binaries that came with the program. Any other follows it in the loader's list. */
+static const struct link_map *last_first_binary;
+
 /* All of them are relocated before the first constructor runs. One that has no _init function may have
  * started a thread by now. */
 static void examine_first_binaries(void)
@@ -39,9 +42,19 @@ static void examine_first_binaries(void)
 	bool is_alone = has_one_thread();
 
 	hl_object_init();
-	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map))
+	for (const struct link_map *map = _r_debug.r_map; map; map = hl_program_next_library(map)) {
 		if (hl_object_find((uintptr_t)map->l_ld, &object))
 			examine(&object, is_alone);
+		HL_STORE(last_first_binary, map);
+	}
+}
+
+/* To find a binary by an address takes system calls, and this spares them at the start. */
+static bool may_have_later_binaries(void)
+{
+	const struct link_map *last = HL_LOAD(last_first_binary);
+
+	return !last || last->l_next;
 }
 
 /* Returns whether the process records anything. */
@@ -64,7 +77,8 @@ void __gmon_start__(void)
 	int saved_errno = errno;
 	struct hl_object object;
 
-	if (start_examining() && hl_object_find((uintptr_t)__builtin_return_address(0), &object) &&
+	if (start_examining() && may_have_later_binaries() &&
+	    hl_object_find((uintptr_t)__builtin_return_address(0), &object) &&
 	    !hl_program_came_with(object.map)) {
 		examine(&object, true);
 		if (HL_ACQUIRE(hl_current.mode) == HL_MODE_PROFILE)

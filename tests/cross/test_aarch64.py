@@ -64,10 +64,8 @@ class Detours(WithPages, test_detours.Allocators):
 
 class BuiltIn(WithPages, test_built_in.Checks):
     def entries(self, family, *flags):
-        libraries = ROOT / "usr/lib/aarch64-linux-gnu"
-        return compile_program("builtin/entries.cpp", "-fno-builtin", f"-D{family}", SIGNED, "-idirafter",
-                               ROOT / "usr/include", f"-L{libraries}", f"-Wl,-rpath-link,{libraries}", *flags,
-                               compiler=["aarch64-linux-gnu-g++"])
+        return compile_program("builtin/entries.cpp", "-fno-builtin", f"-D{family}", SIGNED,
+                               f"--sysroot={ROOT}", *flags, compiler=["aarch64-linux-gnu-g++"])
 
     def test_jemalloc_as_a_library_and_in_the_program(self):
         self.check("jemalloc", self.entries("JEMALLOC", "-ljemalloc"))

@@ -104,11 +104,22 @@ class BuiltIn(Checks):
     def test_a_program_that_exports_nothing(self):
         """Its hash table is empty, and does not tell how many imports there are."""
         (self.folder / "exports").write_text("{ local: *; };")
-        self.check("jemalloc", self.own_program(renamed_jemalloc(), "-Wl,--version-script=exports"))
+        # A program also exports an import whose address it takes, as jemalloc does with pthread_create.
+        (self.folder / "wrap.c").write_text("void *__real_pthread_create(void *, void *, void *, void *);\n"
+                                            "void *__wrap_pthread_create(void *a, void *b, void *c, void *d)\n"
+                                            "{ return __real_pthread_create(a, b, c, d); }")
+        self.check("jemalloc", self.own_program(renamed_jemalloc(), "wrap.c",
+                                                "-Wl,--version-script=exports,--wrap=pthread_create"))
 
     def test_entries_that_were_not_renamed(self):
         self.execute("objcopy", "--redefine-sym=own_sdallocx=sdallocx", "--redefine-sym=own_rallocx=rallocx",
                      self.own_program(renamed_jemalloc()))
+        self.check("jemalloc", "./program")
+
+    def test_a_compilers_alias_of_an_entry_is_no_sign_of_inlining(self):
+        symbols = self.execute("nm", self.own_program(renamed_jemalloc())).stdout.splitlines()
+        (address,) = [int(line.split()[0], 16) for line in symbols if line.endswith(" own_free")]
+        self.execute("objcopy", f"--add-symbol=own_free.localalias={address},local,function", "program")
         self.check("jemalloc", "./program")
 
     def test_two_jemallocs_in_one_program(self):
