@@ -1,6 +1,6 @@
 /* hooks.h: picks what runs in place of a built-in allocator's entry. The usual entries, which are like
- * malloc, calloc, operator new or free, have a hook for each fast path. The others get general.h's. Threads:
- * any. */
+ * malloc, calloc, realloc, operator new or free, have a hook for each fast path. The others get general.h's.
+ * Threads: any. */
 #ifndef HL_BUILTIN_HOOKS_H
 #define HL_BUILTIN_HOOKS_H
 

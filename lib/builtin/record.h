@@ -37,11 +37,17 @@ HL_INLINE bool hl_builtin_try_alloc(enum hl_builtin_path path, void *block, unsi
 	return hl_sized_try_alloc(thread, id, block, code, requested);
 }
 
+/* A release takes no stack, so Python makes no difference to it. */
+HL_INLINE struct hl_thread *hl_builtin_begin_release(enum hl_builtin_path path, const void *frame)
+{
+	return hl_call_begin_fast(
+		path == HL_BUILTIN_SAMPLED ? HL_PATH_SAMPLED_POOLS : HL_PATH_SIZED | HL_PATH_POOLS, frame);
+}
+
 HL_INLINE bool hl_builtin_try_free(enum hl_builtin_path path, void *block)
 {
 	bool is_sampled = path == HL_BUILTIN_SAMPLED;
-	struct hl_thread *thread = hl_call_begin_fast(
-		is_sampled ? HL_PATH_SAMPLED_POOLS : HL_PATH_SIZED | HL_PATH_POOLS, __builtin_dwarf_cfa());
+	struct hl_thread *thread = hl_builtin_begin_release(path, __builtin_dwarf_cfa());
 
 	return HL_LIKELY(thread) &&
 	       (is_sampled ? hl_sized_try_unpicked_free(thread, block) : hl_sized_try_free(thread, block));

@@ -107,6 +107,46 @@ HL_INLINE bool hl_sized_try_unpicked_free(struct hl_thread *thread, void *block)
 	return true;
 }
 
+/* A realloc, with or without sampling. Before the real call, hl_sized_try_take empties the old block's entry,
+ * since another thread may get the address at once. It returns what that held, and keeps the guard unless it
+ * declines with 0. Either hl_sized_end_resize or hl_sized_cancel_resize follows. */
+
+HL_INLINE uint32_t hl_sized_try_take(struct hl_thread *thread, void *block, bool is_sampled)
+{
+	uint32_t *entry = hl_shadow_find_quickly(hl_sized_key(block)), held = HL_LIKELY(entry) ? *entry : 0;
+	uint32_t id = hl_sized_cell_in(held);
+
+	if (HL_UNLIKELY(!entry || !hl_sized_size_in(held) ||
+	                (is_sampled ? id != 0 : hl_cells_group(id)->owner != thread->owner))) {
+		hl_guard_release(thread);
+		return 0;
+	}
+	*entry = 0;
+	return held;
+}
+
+/* Releases the old block. The caller then records the new one, whose size is 0 if there is none. */
+HL_INLINE void hl_sized_end_resize(struct hl_thread *thread, void *old, uint32_t held, size_t new_size)
+{
+	uint32_t id = hl_sized_cell_in(held);
+	size_t size = hl_sized_size_in(held);
+
+	if (new_size && HL_SETTING(DISTR_REALLOC_JUMP) && hl_thread_records())
+		hl_reallocs_count(thread, size, HL_ROUND_UP(new_size, HL_SIZED_STEP));
+	thread->pooled_blocks--;
+	hl_peak_begin_update(thread);
+	hl_fast_end(old, thread,
+	            hl_blocks_release_own(thread, id ? hl_cells_at(id) : thread->owner->totals, old, size));
+}
+
+HL_INLINE void hl_sized_cancel_resize(struct hl_thread *thread, void *old, uint32_t held)
+{
+	if (!hl_sized_put(old,
+	                  (struct hl_sized_block){ hl_sized_size_in(held), hl_sized_cell_in(held), false }))
+		hl_note_loss(HL_LOSS_FREES);
+	hl_guard_release(thread);
+}
+
 /* The code for a usable size, or 0 if it has none yet. */
 HL_INLINE unsigned hl_sized_code_of(size_t size)
 {

@@ -70,6 +70,10 @@ const way ways[] = {
 	{ 1, MAKE(block = mi_new_aligned(size, 128)), DROP(mi_free(block)) },
 	{ 1, MAKE((void)size; block = mi_strdup("some text")), DROP(mi_free(block)) },
 	{ 2, MAKE(block = mi_realloc(mi_malloc(10), size)), DROP(mi_free(block)) },
+	{ 2,
+	  MAKE(block = mi_realloc_aligned_at(mi_malloc(10), size + 200, 64, 16);
+	       CHECK((uintptr_t)block % 64 == 48)),
+	  DROP(mi_free(block)) },
 	{ 2, MAKE(CHECK(!mi_reallocarr(&block, 2, 5) && !mi_reallocarr(&block, 2, size))),
 	  DROP(mi_free(block)) },
 	{ 2, MAKE(block = mi_recalloc(mi_zalloc(10), size, 2)),
