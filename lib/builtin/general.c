@@ -181,14 +181,13 @@ struct hl_entry_result hl_builtin_call(const struct hl_hooked_entry *entry, cons
 	const struct hl_hooked_allocator *allocator = call.entry->allocator;
 	void *block = old_block_of(&call);
 
-	if (is_inner_call()) {
+	/* An inner entry may still record the free of a block that is not known to be the allocator's. */
+	if (is_inner_call() || (kind->role == HL_FREES_IF_OWN && !may_record_free(allocator, block))) {
 		call_original(&call);
 	} else if (kind->role == HL_KEEPS_BOOKS) {
 		call_inside(&call);
 	} else if (kind->role == HL_DESTROYS_HEAP) {
 		destroy_heap(&call);
-	} else if (kind->role == HL_FREES_IF_OWN && !may_record_free(allocator, block)) {
-		call_original(&call); /* an inner entry may record it */
 	} else if (kind->role == HL_FREES || kind->role == HL_FREES_IF_OWN) {
 		if (block)
 			hl_builtin_record_free(allocator, block);

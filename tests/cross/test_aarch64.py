@@ -73,7 +73,8 @@ class BuiltIn(WithPages, test_built_in.Checks):
 
     def test_mimalloc_as_malloc_and_beside_it(self):
         self.check("mimalloc", self.entries("MIMALLOC", "-lmimalloc"))
-        self.check("mimalloc", self.entries("MIMALLOC", "-Wl,--no-as-needed", "-lstdc++", "-lc", "-lmimalloc"))
+        beside = self.entries("MIMALLOC", "-Wl,--no-as-needed", "-lstdc++", "-lc", "-lmimalloc")
+        self.check("mimalloc", beside)
 
     def test_tcmalloc_as_a_library_and_in_the_program(self):
         self.check("tcmalloc", self.entries("TCMALLOC", "-ltcmalloc_minimal"))

@@ -10,9 +10,9 @@ from harness import compile_program, sites_in, total
 ROUNDS = 2
 MIB = 1 << 20
 STATIC_JEMALLOC = ("-l:libjemalloc_pic.a", "-lm")
-JEMALLOC_NAMES = ("malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc mallocx rallocx "
-                  "xallocx sallocx dallocx sdallocx nallocx mallctl malloc_usable_size malloc_message "
-                  "free_sized free_aligned_sized").split()
+JEMALLOC_NAMES = ("malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc mallocx "
+                  "rallocx xallocx sallocx dallocx sdallocx nallocx mallctl malloc_usable_size "
+                  "malloc_message free_sized free_aligned_sized").split()
 RENAMING = [f"--redefine-sym={name}=own_{name}" for name in JEMALLOC_NAMES]
 
 
@@ -80,7 +80,8 @@ class BuiltIn(Checks):
 
     def test_renamed_jemalloc_in_a_plugin(self):
         """Its thread-local variables need room that glibc does not keep by default."""
-        host, room = compile_program("builtin/host.c"), {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=8192"}
+        host = compile_program("builtin/host.c")
+        room = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=8192"}
         (self.folder / "exports").write_text("{ global: run_entries; use_all; local: *; };")
         hidden = "-Wl,--version-script=exports"
         self.check("jemalloc", host, self.plugin("-s"), env=room)
@@ -90,14 +91,15 @@ class BuiltIn(Checks):
         self.check("jemalloc", host, self.folder / "plugin.so", env=room)
 
     def test_a_library_that_calls_its_own_malloc_directly(self):
-        library = entries("JEMALLOC", *STATIC_JEMALLOC, "-shared", "-fPIC", "-Wl,-Bsymbolic", name="libmain.so")
+        library = entries("JEMALLOC", *STATIC_JEMALLOC, "-shared", "-fPIC", "-Wl,-Bsymbolic",
+                          name="libmain.so")
         self.execute("gcc", library, "-o", "program")
         self.check("jemalloc", "./program")
 
     def own_program(self, *flags):
         """The renamed jemalloc in a program."""
         (self.folder / "main.c").write_text("#include <stdlib.h>\nvoid run_entries(int rounds);\n"
-                                            "int main(int count, char **words) { run_entries(atoi(words[1])); }")
+                                            "int main(int argc, char **argv) { run_entries(atoi(argv[1])); }")
         self.execute("gcc", "-pthread", "-no-pie", "main.c", renamed_object(), *flags, "-lm", "-o", "program")
         return "./program"
 
@@ -105,9 +107,10 @@ class BuiltIn(Checks):
         """Its hash table is empty, and does not tell how many imports there are."""
         (self.folder / "exports").write_text("{ local: *; };")
         # A program also exports an import whose address it takes, as jemalloc does with pthread_create.
-        (self.folder / "wrap.c").write_text("void *__real_pthread_create(void *, void *, void *, void *);\n"
-                                            "void *__wrap_pthread_create(void *a, void *b, void *c, void *d)\n"
-                                            "{ return __real_pthread_create(a, b, c, d); }")
+        (self.folder / "wrap.c").write_text(
+            "int __real_pthread_create(void *, void *, void *, void *);\n"
+            "int __wrap_pthread_create(void *a, void *b, void *c, void *d)\n"
+            "{ return __real_pthread_create(a, b, c, d); }")
         self.check("jemalloc", self.own_program(renamed_jemalloc(), "wrap.c",
                                                 "-Wl,--version-script=exports,--wrap=pthread_create"))
 
@@ -124,7 +127,7 @@ class BuiltIn(Checks):
 
     def test_two_jemallocs_in_one_program(self):
         self.execute("ld", "-r", "-u", "own_malloc", renamed_jemalloc(), "-o", "own.o")
-        self.execute("objcopy", "--wildcard", "--keep-global-symbol=own_*", "--remove-section=.group", "own.o")
+        self.execute("objcopy", "-w", "--keep-global-symbol=own_*", "--remove-section=.group", "own.o")
         self.check("jemalloc", self.own_program("own.o", "-u", "malloc", *STATIC_JEMALLOC))
 
     def test_code_with_a_breakpoint_is_left_alone(self):
@@ -165,7 +168,8 @@ class BuiltIn(Checks):
         process = self.profile(compile_program("builtin/arena.c", "-fno-builtin", "-lc", "-lmimalloc"))
         self.assertEqual(total(sites_in(process, "fill"), "leaked_bytes"), 48 * MIB)
         self.assertAlmostEqual(process["rss_latest"]["heap_in_use_bytes"], 48 * MIB, delta=MIB)
-        self.assertLess(process["rss_latest"]["mapped_bytes"] + total(process["page_sites"], "leaked_bytes"), MIB)
+        estimated = total(process["page_sites"], "leaked_bytes")
+        self.assertLess(process["rss_latest"]["mapped_bytes"] + estimated, MIB)
 
     def test_an_exception_passes_through(self):
         for library in (STATIC_JEMALLOC, ["-l:libtcmalloc_minimal.a"]):
@@ -185,7 +189,8 @@ class BuiltIn(Checks):
     def test_code_that_may_not_change_is_left_alone(self):
         result = self.heapline("-o", "run.csv", "-O", "output:child-threshold=0",
                                compile_program("builtin/no_new_code.c"), entries("TBB", "-ltbbmalloc"), 1)
-        self.assertRegex(result.stderr, r"the TBB in libtbbmalloc\S+ is not hooked: the process may not change")
+        self.assertRegex(result.stderr,
+                         r"the TBB in libtbbmalloc\S+ is not hooked: the process may not change")
         (process,) = [process for process in self.report()["processes"] if process["allocators"]]
         self.assertEqual(self.outcomes(process), [("TBB", "forbidden")])
         self.assertLess(total(sites_in(process, "use_all"), "allocs"), 10)
