@@ -31,7 +31,7 @@ check-local:
 	@echo "make check needs Check: install check (apt) or check-devel (dnf), then configure again" >&2; exit 1
 endif
 
-EXTRA_DIST += %D%/bench %D%/cross %D%/data %D%/packaging %D%/programs
+EXTRA_DIST += %D%/bench %D%/cross %D%/data %D%/large %D%/packaging %D%/programs
 
 # A folder in EXTRA_DIST brings along what was built in it.
 dist-hook:

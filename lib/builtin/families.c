@@ -182,7 +182,7 @@ static int8_t index_of(const struct entry_row *row, char letter, int first)
 static struct hl_entry_kind kind_of(const struct entry_row *row, int first)
 {
 	if (!row)
-		return (struct hl_entry_kind){ HL_NO_ENTRY };
+		return (struct hl_entry_kind){ .role = HL_NO_ENTRY };
 	return (struct hl_entry_kind){ row->role,
 		                       .may_throw = strchr(row->arguments, '!'),
 		                       .is_vague = strchr(row->name, '*'),

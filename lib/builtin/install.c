@@ -228,12 +228,12 @@ static void examine_file(const struct hl_object *object, const struct hl_symtab 
 	for (size_t i = search->count; i-- > 0;)
 		if (forwards_to_another(object, symtab, search, i))
 			hl_search_remove(search, i);
+	/* An allocator may have been inlined so much that entries are gone. */
 	for (struct hl_found_allocator *found = search->found; found < search->found + search->count;
 	     found++) {
 		if (hl_search_is_whole(found))
 			tell(object, found->family, try_to_hook(object, symtab, work, found, is_idle));
-		else if (hl_allocator_is_inlined(object, symtab, search,
-		                                 found)) /* so much that entries are gone */
+		else if (hl_allocator_is_inlined(object, symtab, search, found))
 			tell(object, found->family, HL_ALLOCATOR_INLINED);
 	}
 	hl_memory_unmap(work, sizeof *work);

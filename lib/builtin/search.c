@@ -122,7 +122,7 @@ static struct hl_entry_kind kind_of(const struct hl_found_allocator *allocator, 
 	size_t prefix = strlen(allocator->prefix);
 
 	if (strncmp(name, allocator->prefix, prefix) != 0)
-		return (struct hl_entry_kind){ HL_NO_ENTRY };
+		return (struct hl_entry_kind){ .role = HL_NO_ENTRY };
 	return hl_entry_kind_of(allocator->family, name + prefix, hl_plain_length(name + prefix));
 }
 

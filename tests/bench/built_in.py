@@ -35,8 +35,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         programs = {name: str(Path(scratch, str(number))) for number, name in enumerate(BUILDS)}
         for name, flags in BUILDS.items():
-            subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / "synthetic.c", *flags, "-o", programs[name]],
-                           check=True)
+            subprocess.run(["gcc", "-O2", "-g", "-pthread", HERE / "synthetic.c", *flags,
+                            "-o", programs[name]], check=True)
         for _ in range(arguments.rounds):
             for name, program in programs.items():
                 for mode, prefix in modes.items():

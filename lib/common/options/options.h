@@ -162,8 +162,7 @@ enum hl_option_type {
 	  "binary. heapline patches its code") \
 	X(C_PAGES, "c:pages", HL_TYPE_BOOL, "true", \
 	  "Charge resident pages outside the heap to the code that was running while they grew") \
-	X(C_POOLS, "c:pools", HL_TYPE_BOOL, "true", \
-	  "Record the blocks that the program's own pools tell of")
+	X(C_POOLS, "c:pools", HL_TYPE_BOOL, "true", "Record the blocks that the program's own pools tell of")
 
 #define HL_OPTION_ID(id, ...) HL_OPT_##id,
 enum hl_option_id { HL_OPTIONS(HL_OPTION_ID) HL_OPTION_COUNT };

@@ -57,7 +57,8 @@ class Targets(harness.TestCase):
             self.assertIn("/hello is linked statically", self.stderr_of(script, env={"PATH": self.folder}))
 
     def test_malloc_built_in(self):
-        self.assertIn("has a malloc of its own, which heapline cannot see", self.stderr_of(compile_program("launcher/own_malloc.c")))
+        self.assertIn("has a malloc of its own, which heapline cannot see",
+                      self.stderr_of(compile_program("launcher/own_malloc.c")))
 
     def test_sanitizers(self):
         for compiler, *flags in (("gcc", "-fsanitize=address"), ("clang", "-fsanitize=address"),

@@ -1,5 +1,6 @@
 /* Takes memory from mappings of its own, in the scene that its argument names. Compile it with -fno-builtin.
  */
+#include "cases/case.h"
 #include "heapline.h"
 
 #include <dlfcn.h>
@@ -26,9 +27,6 @@
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
-#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), _exit(1)))
-/* A function that keeps its own frame and name. */
-#define STEP static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 
 static char *arena, *next;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -50,7 +48,7 @@ STEP void reserve(void)
 
 static char *bump(size_t size)
 {
-	return __atomic_fetch_add(&next, size, __ATOMIC_RELAXED);
+	return __atomic_fetch_add(&next, (ptrdiff_t)size, __ATOMIC_RELAXED);
 }
 
 /* Like the slow path of jemalloc. */
@@ -434,7 +432,7 @@ static void hazards(void)
 	raise(SIGUSR2);
 
 	if (vfork() == 0) {
-		fill_elsewhere();
+		fill_elsewhere(); // NOLINT(clang-analyzer-unix.Vfork): programs do
 		_exit(0);
 	}
 	wait(NULL);

@@ -1,9 +1,9 @@
 /* Two lines take 24 and 12 MiB from an allocator whose code lies far from theirs, as in a large program.
  * Compile it with -fno-builtin and -fno-toplevel-reorder. */
+#include "cases/case.h"
+
 #include <string.h>
 #include <sys/mman.h>
-
-#define STEP static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 
 STEP void *take(size_t size)
 {

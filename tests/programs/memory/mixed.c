@@ -1,5 +1,6 @@
 /* Takes memory in the ways that its arguments name, as in "column=40 table=10". Sizes are in MiB. Compile it
  * with -fno-builtin. */
+#include "cases/case.h"
 #include "heapline.h"
 
 #include <stdlib.h>
@@ -10,8 +11,6 @@
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
-/* A function that keeps its own frame and name. */
-#define STEP static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 
 static char *arena;
 static size_t used;
