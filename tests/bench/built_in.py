@@ -15,20 +15,21 @@ from overhead import HERE, SAMPLING, Command, require, run_once
 
 PAIRS = 5_000_000
 # How churn is linked. With -lc first, malloc stays glibc's.
-BUILDS = {"glibc": [],
-          "jemalloc in the program": ["-l:libjemalloc_pic.a", "-lm"],
-          "tcmalloc in the program": ["-l:libtcmalloc_minimal.a", "-lstdc++", "-lm"],
-          "mi_malloc": ["-Dmalloc=mi_malloc", "-Dfree=mi_free", "-lc", "-lmimalloc"],
-          "scalable_malloc": ["-Dmalloc=scalable_malloc", "-Dfree=scalable_free", "-ltbbmalloc"]}
+BUILDS: dict[str, Command] = {
+    "glibc": [],
+    "jemalloc in the program": ["-l:libjemalloc_pic.a", "-lm"],
+    "tcmalloc in the program": ["-l:libtcmalloc_minimal.a", "-lstdc++", "-lm"],
+    "mi_malloc": ["-Dmalloc=mi_malloc", "-Dfree=mi_free", "-lc", "-lmimalloc"],
+    "scalable_malloc": ["-Dmalloc=scalable_malloc", "-Dfree=scalable_free", "-ltbbmalloc"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("heapline", type=os.path.abspath)
+    parser.add_argument("heapline")
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
     require("gcc")
-    profile = [arguments.heapline, "-o", "run.csv"]
+    profile = [os.path.abspath(arguments.heapline), "-o", "run.csv"]
     modes: dict[str, Command] = {"native": [], "profile": profile, "sampled": [*profile, "-O", SAMPLING],
                                  "summary": [*profile, "--summary-only"]}
     best: dict[tuple[str, str], float] = {}
