@@ -11,6 +11,7 @@ E2E_TESTS = \
 	%D%/launcher/test_targets.py \
 	%D%/lib/bind/test_detours.py \
 	%D%/lib/builtin/test_built_in.py \
+	%D%/lib/builtin/test_built_in_cases.py \
 	%D%/lib/common/test_command_line.py \
 	%D%/lib/common/test_earlier.py \
 	%D%/lib/common/test_foreign_files.py \

@@ -37,12 +37,6 @@ class Cases(harness.TestCase):
             self.check_leak(case)
 
 
-class CasesWithJemallocBuiltIn(Cases):
-    variables = ["LIBS=-Wl,-u,malloc -l:libjemalloc_pic.a -lm"]
-    built = harness.COMPILED / "cases-jemalloc"
-    test_aligned_functions = test_failing_allocations = None  # they need glibc's allocator
-
-
 def add_case(case):
     def test(self):
         self.check(case)
