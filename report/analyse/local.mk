@@ -29,10 +29,10 @@ report_libreport_la_SOURCES += \
 	%D%/view/aggregate_file.c \
 	%D%/view/caveats.c %D%/view/caveats.h \
 	%D%/view/checks.c %D%/view/checks.h \
+	%D%/view/combined.c %D%/view/combined.h \
 	%D%/view/filter.c %D%/view/filter.h \
 	%D%/view/filter_peak.c \
 	%D%/view/globals.c %D%/view/globals.h \
-	%D%/view/holders.c %D%/view/holders.h \
 	%D%/view/merge.c %D%/view/merge.h \
 	%D%/view/moment.c %D%/view/moment.h \
 	%D%/view/open.c %D%/view/open.h \

@@ -71,7 +71,7 @@ static struct hl_total peak_rss(const struct hl_view *view)
 /* The estimated pages, at their own peak or at the moment. */
 static struct hl_total pages(const struct hl_view *view)
 {
-	struct hl_total total = { "pages", .is_bytes = true, .is_shown = view->holders.sites };
+	struct hl_total total = { "pages", .is_bytes = true, .is_shown = view->combined.sites };
 
 	if (!total.is_shown)
 		return total;

@@ -58,8 +58,8 @@ void hl_view_free(struct hl_view *view)
 		return;
 	hl_view_free(view->old);
 	hl_profile_data_free(view->data);
-	hl_sites_free(view->holders.sites);
-	hl_history_free(&view->holders.history);
+	hl_sites_free(view->combined.sites);
+	hl_history_free(&view->combined.history);
 	free(view->rule_uses.items);
 	hl_growth_free(&view->growth);
 	hl_globals_free(&view->globals);

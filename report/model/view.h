@@ -35,9 +35,9 @@ struct hl_rule_use {
 	int64_t bytes, blocks;
 };
 
-/* The heap's sites and the estimated pages together (analyse/view/holders.h). The stack of a site of pages
+/* The heap's sites and the estimated pages together (analyse/view/combined.h). The stack of a site of pages
  * ends in the frame of hl_stacks_add_estimate. */
-struct hl_holders {
+struct hl_combined {
 	struct hl_site_table *sites; /* NULL where the pages do not matter */
 	struct hl_history history;   /* of those sites */
 	bool is_at_rss;              /* their held bytes are those that were resident at the highest RSS */
@@ -83,7 +83,7 @@ struct hl_view {
 
 	/* Tables. */
 	struct hl_profile_data *data; /* NULL without a profile that can be read */
-	struct hl_holders holders;
+	struct hl_combined combined;
 	HL_ARRAY(struct hl_rule_use) rule_uses;
 	struct hl_growth growth;   /* all zero unless it was asked for */
 	struct hl_globals globals; /* all zero unless it was asked for */
@@ -140,9 +140,9 @@ static inline struct hl_site_table *hl_view_heap(const struct hl_view *view)
 }
 
 /* The sites that a ranking of what is held should lead with. The view must have data. */
-static inline const struct hl_site_table *hl_view_holders(const struct hl_view *view)
+static inline const struct hl_site_table *hl_view_combined(const struct hl_view *view)
 {
-	return view->holders.sites ? view->holders.sites : hl_view_heap(view);
+	return view->combined.sites ? view->combined.sites : hl_view_heap(view);
 }
 
 static inline bool hl_view_is_moment(const struct hl_view *view)
@@ -171,10 +171,10 @@ static inline bool hl_view_is_sampled(const struct hl_view *view)
 	return view->data && hl_view_heap(view)->is_sampled;
 }
 
-/* Whether hl_view_holders has estimates, from samples or of pages. */
+/* Whether hl_view_combined has estimates, from samples or of pages. */
 static inline bool hl_view_is_estimate(const struct hl_view *view)
 {
-	return hl_view_is_sampled(view) || view->holders.sites;
+	return hl_view_is_sampled(view) || view->combined.sites;
 }
 
 /* Whether the file has the cost. A table may still lack it, as for the calls up to the peak. */

@@ -35,11 +35,11 @@ static struct hl_export export_of(const struct hl_exporter *exporter, struct hl_
 }
 
 /* A picture of what is held has the estimated pages too, where they matter. */
-static bool draws_holders(const struct hl_export *file, unsigned needs)
+static bool draws_combined(const struct hl_export *file, unsigned needs)
 {
-	return file->view && file->view->holders.sites && needs & HL_TAKES_COST &&
+	return file->view && file->view->combined.sites && needs & HL_TAKES_COST &&
 	       (file->cost == HL_COST_HELD_BYTES ||
-	        (file->cost == HL_COST_RESIDENT_BYTES && file->view->holders.is_at_rss));
+	        (file->cost == HL_COST_RESIDENT_BYTES && file->view->combined.is_at_rss));
 }
 
 static void remark_on_import(const struct hl_export *file, const struct hl_process *process)
@@ -80,12 +80,12 @@ static void remark_on_stacks(const struct hl_export *file, unsigned needs)
 
 	if (view->process && view->process->exit_state == HL_EXIT_KILLED && !hl_end_is_orderly(view->process))
 		hl_string_list_add(file->remarks, "%s is of a process that did not exit", file->kind);
-	if (heap->is_filtered && !heap->sites.count && !draws_holders(file, needs))
+	if (heap->is_filtered && !heap->sites.count && !draws_combined(file, needs))
 		hl_string_list_add(file->remarks, "%s is empty: no stack is left by the filter", file->kind);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++) {
 		const struct hl_site_table *table = view->data->tables[space];
 		int64_t bytes = table ? table->total.of[HL_COST_HELD_BYTES] : 0;
-		if (view->holders.sites && (space == HL_SPACE_MAPPINGS || draws_holders(file, needs)))
+		if (view->combined.sites && (space == HL_SPACE_MAPPINGS || draws_combined(file, needs)))
 			continue;
 		if (llabs(bytes) > MAX(llabs(heap->total.of[HL_COST_HELD_BYTES]), LEAST_BESIDE_HEAP))
 			hl_string_list_add(file->remarks, "%s has only the heap, and not %s of %s",
@@ -141,15 +141,15 @@ int hl_export_write(const struct hl_exporter *exporter, struct hl_report *report
 	struct hl_export file = export_of(exporter, report, path, error);
 
 	file.out = out;
-	if (!draws_holders(&file, exporter->needs))
+	if (!draws_combined(&file, exporter->needs))
 		return exporter->write(&file);
 
-	/* The writer gets a view in which the holders stand for the heap. */
+	/* The writer gets a view in which the combined table stands for the heap. */
 	struct hl_view view = *file.view;
 	struct hl_profile_data data = *view.data;
-	data.tables[HL_SPACE_HEAP] = view.holders.sites;
+	data.tables[HL_SPACE_HEAP] = view.combined.sites;
 	view.data = &data;
-	view.labels.held = view.holders.title;
+	view.labels.held = view.combined.title;
 	file.view = &view;
 	file.cost = HL_COST_HELD_BYTES;
 	return exporter->write(&file);

@@ -1,7 +1,7 @@
 #include "report/analyse/budget/evaluate.h"
 
 #include "report/analyse/budget/blockers.h"
-#include "report/analyse/view/holders.h"
+#include "report/analyse/view/combined.h"
 #include "report/analyse/view/open.h"
 #include "report/model/totals.h"
 #include "report/util/figures.h"
@@ -28,15 +28,15 @@ static bool is_blocked_by_pages(const struct hl_view *view, const struct hl_budg
 	       result->is_blocked_by_unseen;
 }
 
-/* What is resident: the heap or the holders, and shared memory. To be freed. */
+/* What is resident: the heap, any estimated pages, and shared memory. To be freed. */
 static struct hl_site_table *sites_of_rss(const struct hl_view *view)
 {
-	const struct hl_site_table *holders = hl_view_holders(view);
+	const struct hl_site_table *combined = hl_view_combined(view);
 	struct hl_site_table *table = hl_sites_new(HL_SPACE_HEAP);
 
-	for (size_t i = 0; i < holders->sites.count; i++)
-		hl_sites_add(table, hl_sites_at(holders, i)->node, &hl_sites_at(holders, i)->costs);
-	hl_holders_add_shared(table, view);
+	for (size_t i = 0; i < combined->sites.count; i++)
+		hl_sites_add(table, hl_sites_at(combined, i)->node, &hl_sites_at(combined, i)->costs);
+	hl_combined_add_shared(table, view);
 	return table;
 }
 
@@ -57,7 +57,7 @@ static void rank_sites(struct hl_report *report, const struct hl_view *view, str
 		table = is_blocked_by_pages(view, result) ? view->data->tables[HL_SPACE_PAGES] : NULL;
 		result->ranked = HL_RANKED_PAGES;
 	} else if (table && result->budget->metric == HL_METRIC_RSS &&
-	           (view->holders.sites ||
+	           (view->combined.sites ||
 	            hl_matters_beside_heap(view->footprint.shared_bytes, view->figures[HL_FIGURE_HELD]))) {
 		table = of_rss = sites_of_rss(view);
 		result->ranked = HL_RANKED_RESIDENT;
@@ -94,7 +94,7 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 		result->has_sites |= check.now.figure > 0;
 	else
 		result->has_sites |=
-			view->data && (hl_measure_own_costs(view).of[HL_COST_ALLOCS] || view->holders.sites);
+			view->data && (hl_measure_own_costs(view).of[HL_COST_ALLOCS] || view->combined.sites);
 	result->over += room < 0;
 	bool is_blocked = room >= 0 && hl_options_check_unseen(&report->options, result->budget) &&
 	                  hl_check_may_break_unseen(&check);
@@ -112,7 +112,7 @@ static void check_view(struct hl_report *report, const struct hl_view *view, siz
 	result->has_stacks = view->data;
 	result->is_sampled = hl_view_is_sampled(view);
 	result->is_new = view->old && view->old->scope == HL_OF_NOTHING;
-	int64_t pages = view->holders.sites ? hl_totals_of(view).of[HL_TOTAL_PAGES].value : 0;
+	int64_t pages = view->combined.sites ? hl_totals_of(view).of[HL_TOTAL_PAGES].value : 0;
 	int64_t unseen = hl_sum(view->unseen.most_bytes, -pages);
 	bool is_mostly_unseen = hl_view_has_much_unseen(view, unseen) &&
 	                        unseen > hl_sum(view->figures[HL_FIGURE_HELD], pages);

@@ -180,9 +180,9 @@ static void check_peak(const struct hl_view *view, struct hl_string_list *caveat
 	int64_t peak = view->figures[HL_FIGURE_HELD], sites = peak_of_all_sites(view);
 	int64_t tolerance = hl_view_peak_error(view);
 
-	/* In a picture, the holders may stand for the heap. */
+	/* In a picture, the combined table may stand for the heap. */
 	if (!hl_sites_know(hl_view_heap(view), HL_COST_HELD_BYTES) ||
-	    hl_view_heap(view) == view->holders.sites || view->comparison == HL_COMPARES_MOMENTS ||
+	    hl_view_heap(view) == view->combined.sites || view->comparison == HL_COMPARES_MOMENTS ||
 	    (hl_view_is_moment(view) && view->at.asked.kind != HL_AT_PEAK))
 		return;
 	if (view->old)
@@ -244,7 +244,7 @@ static void add_own(const struct hl_view *view, bool is_live, struct hl_string_l
 	if (!is_live)
 		check_peak(view, caveats);
 	add_python(view, caveats);
-	if (view->holders.sites)
+	if (view->combined.sites)
 		add_estimate(view, caveats);
 	else if (!process || !hl_process_pages(process))
 		add_allocators(view, caveats);

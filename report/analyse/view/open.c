@@ -3,8 +3,8 @@
 #include "report/analyse/blame/gaps.h"
 #include "report/analyse/diff/diff.h"
 #include "report/analyse/growth/growth.h"
+#include "report/analyse/view/combined.h"
 #include "report/analyse/view/globals.h"
-#include "report/analyse/view/holders.h"
 #include "report/analyse/view/merge.h"
 #include "report/analyse/view/moment.h"
 #include "report/util/progress.h"
@@ -198,7 +198,7 @@ const struct hl_view *hl_view_open(struct hl_report *report, struct hl_subject *
 	                               ? view_of_difference(report, subject)
 	                               : view_of_side(report, subject, false, options->at);
 	hl_view_set_labels(view, &report->stacks.strings);
-	hl_holders_find(view, &report->stacks);
+	hl_combined_find(view, &report->stacks);
 	if (view->data && view->data->threading)
 		hl_aggregate(&options->aggregation, &view->data->threading, &view->data->caveats);
 	return subject->view = view;

@@ -85,7 +85,7 @@ static void write_excess_rows(struct hl_emitter *out, struct hl_report *report, 
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(&report->stacks, hl_view_holders(heavy), hl_view_holders(median),
+	hl_excess_find(&report->stacks, hl_view_combined(heavy), hl_view_combined(median),
 	               &(struct hl_query){ .cost = HL_COST_HELD_BYTES, .rows = EXCESS_ROWS }, &excess);
 	hl_caveats_of(median, &caveats);
 	hl_emit_object(out, "excess");

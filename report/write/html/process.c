@@ -16,7 +16,7 @@
 #include "report/write/residency_rows.h"
 #include "report/write/words.h"
 
-enum { GROWTH_ROWS = 200, HEAP_ROOM_PER_OTHER_SPACE = 8, HEAP_ROOM_PER_HOLDERS = 4 };
+enum { GROWTH_ROWS = 200, HEAP_ROOM_PER_OTHER_SPACE = 8, HEAP_ROOM_PER_COMBINED = 4 };
 
 struct process_writer {
 	const struct hl_report_options *options;
@@ -323,16 +323,16 @@ static void write_groups(struct hl_emitter *out, const struct hl_view *view, enu
 }
 
 /* What is cut for room here is not counted, as the spaces have the same stacks. */
-static void write_holders(struct hl_emitter *out, const struct process_writer *writer, size_t room)
+static void write_combined(struct hl_emitter *out, const struct process_writer *writer, size_t room)
 {
-	const struct hl_holders *holders = &writer->view->holders;
+	const struct hl_combined *combined = &writer->view->combined;
 
-	hl_emit_object(out, "holders");
+	hl_emit_object(out, "combined");
 	hl_html_write_stacks(
-		&(struct hl_html_sites){ writer->view->stacks, holders->sites, &holders->history, room },
+		&(struct hl_html_sites){ writer->view->stacks, combined->sites, &combined->history, room },
 		writer->names, out);
-	hl_emit_string(out, "title", holders->title);
-	hl_emit_bool(out, "is_at_rss", holders->is_at_rss);
+	hl_emit_string(out, "title", combined->title);
+	hl_emit_bool(out, "is_at_rss", combined->is_at_rss);
 	hl_emit_end_object(out);
 }
 
@@ -355,8 +355,8 @@ static size_t write_data(struct hl_emitter *out, const struct process_writer *wr
 		hl_emit_end_object(out);
 	}
 	hl_emit_end_object(out);
-	if (writer->view->holders.sites)
-		write_holders(out, writer, room / HEAP_ROOM_PER_HOLDERS);
+	if (writer->view->combined.sites)
+		write_combined(out, writer, room / HEAP_ROOM_PER_COMBINED);
 	write_footprint(out, writer->view);
 	if (data->threading)
 		write_threads(out, writer);

@@ -1,7 +1,7 @@
 /* The lines among the totals that tell of memory other than the heap's blocks, where there is much. */
 #include "report/write/text/text.h"
 
-#include "report/analyse/view/holders.h"
+#include "report/analyse/view/combined.h"
 #include "report/write/residency_rows.h"
 
 /* The largest part comes first, and those under 1% are left out. */
@@ -47,7 +47,7 @@ static void write_shared(struct hl_printer *out, const struct hl_view *view)
 	hl_print_label(out, "Shared memory");
 	hl_print_wrap(out, HL_PLAIN, "%s resident at the highest RSS",
 	              hl_size(view->footprint.shared_bytes).text);
-	hl_holders_add_shared(shared, view);
+	hl_combined_add_shared(shared, view);
 	hl_text_write_top_holder(out, view, shared);
 	hl_sites_free(shared);
 }

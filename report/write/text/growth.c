@@ -15,7 +15,7 @@ static const struct {
 static void write_section(struct hl_printer *out, const struct hl_view *view, enum hl_trend_kind kind,
                           enum hl_space space)
 {
-	bool leads = space == HL_SPACE_HEAP || (space == HL_SPACE_PAGES && view->holders.sites);
+	bool leads = space == HL_SPACE_HEAP || (space == HL_SPACE_PAGES && view->combined.sites);
 	bool has_rate = hl_trend_has_rate(kind);
 	struct hl_query query = hl_text_query(out, HL_COST_LIVE_BYTES,
 	                                      leads ? sections[kind].rows : sections[kind].rows_beside_heap);
@@ -75,7 +75,7 @@ void hl_text_write_growth(struct hl_printer *out, const struct hl_view *view)
 		                 growth->unseen_bytes_per_s > 0 ? " that heapline sees" : "",
 		                 hl_words_estimated(hl_view_is_sampled(view)));
 	for (int kind = 0; kind < HL_TREND_NONE; kind++) {
-		bool pages_lead = view->holders.sites && growth->tables[kind][HL_SPACE_PAGES].gains.count;
+		bool pages_lead = view->combined.sites && growth->tables[kind][HL_SPACE_PAGES].gains.count;
 		if (pages_lead)
 			write_section(out, view, kind, HL_SPACE_PAGES);
 		for (int space = 0; space < HL_SPACE_COUNT; space++)

@@ -69,7 +69,7 @@ static void write_top_holder(struct hl_printer *out, struct hl_report *report,
 	const struct hl_view *view = hl_view_open(report, subject);
 
 	if (view->data && hl_text_has_section(out, view, HL_SECTION_PEAK))
-		hl_text_write_top_holder(out, view, hl_view_holders(view));
+		hl_text_write_top_holder(out, view, hl_view_combined(view));
 	hl_view_close(report, subject);
 }
 
@@ -222,7 +222,7 @@ static void write_excess(struct hl_printer *out, const struct hl_view *heavy, co
 	struct hl_string_list caveats = { 0 };
 	struct hl_excess excess;
 
-	hl_excess_find(out->stacks, hl_view_holders(heavy), hl_view_holders(median), &query, &excess);
+	hl_excess_find(out->stacks, hl_view_combined(heavy), hl_view_combined(median), &query, &excess);
 	if (excess.ranking.count || excess.ranking.others.count) {
 		hl_print_wrap(out, HL_STRONG,
 		              "Why %s is heavy: where it holds more at its peak than the median, %s%s",
@@ -245,8 +245,8 @@ static void write_excess(struct hl_printer *out, const struct hl_view *heavy, co
 /* Without -n, an excess of under 1% gets one sentence in place of a table. Returns whether it did. */
 static bool write_if_level(struct hl_printer *out, const struct hl_view *heavy, const struct hl_view *median)
 {
-	int64_t peak = hl_view_holders(heavy)->total.of[HL_COST_HELD_BYTES];
-	int64_t more = hl_sum(peak, -hl_view_holders(median)->total.of[HL_COST_HELD_BYTES]);
+	int64_t peak = hl_view_combined(heavy)->total.of[HL_COST_HELD_BYTES];
+	int64_t more = hl_sum(peak, -hl_view_combined(median)->total.of[HL_COST_HELD_BYTES]);
 
 	if (out->options->text.rows >= 0 || more <= 0 || more >= peak / 100)
 		return false;

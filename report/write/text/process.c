@@ -68,7 +68,7 @@ static void write_sections(struct hl_printer *out, const struct hl_view *view, s
 	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
 	bool timeline_waits =
 		view->data->timeline.count &&
-		(view->holders.sites ||
+		(view->combined.sites ||
 	         out->lines + HL_TEXT_TIMELINE_LINES + TOP_HOLDERS_LINES > HL_TEXT_FIRST_SCREEN);
 
 	if (!timeline_waits)
@@ -77,8 +77,8 @@ static void write_sections(struct hl_printer *out, const struct hl_view *view, s
 		int spare = spare_lines(out, view, section + 1, caveats) -
 		            (timeline_waits ? HL_TEXT_TIMELINE_LINES : 0);
 		bool is_shown = hl_text_has_section(out, view, section);
-		if (is_shown && section == HL_SECTION_PEAK && view->holders.sites) {
-			hl_text_write_holders(out, view);
+		if (is_shown && section == HL_SECTION_PEAK && view->combined.sites) {
+			hl_text_write_combined(out, view);
 			hl_text_write_heap_peak(out, view);
 		} else if (is_shown) {
 			hl_text_write_section(out, view, blame, section, spare);
@@ -129,8 +129,8 @@ static void write_peak_alone(struct hl_printer *out, const struct hl_view *view)
 {
 	if (!hl_text_has_section(out, view, HL_SECTION_PEAK))
 		return;
-	if (view->holders.sites) {
-		hl_text_write_holders(out, view);
+	if (view->combined.sites) {
+		hl_text_write_combined(out, view);
 		return;
 	}
 	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));

@@ -1,11 +1,11 @@
 /* The sections that rank blamed lines by one cost, for the heap and the other spaces. */
 #include "report/write/text/text.h"
 
-#include "report/analyse/view/holders.h"
+#include "report/analyse/view/combined.h"
 
 #include <sys/param.h>
 
-enum { SPACE_ROWS = 2, LEAST_IN_SPACE = 64 << 10, FEWEST_HOLDERS = 3, MOST_HOLDERS = 10 };
+enum { SPACE_ROWS = 2, LEAST_IN_SPACE = 64 << 10, FEWEST_COMBINED_ROWS = 3, MOST_COMBINED_ROWS = 10 };
 
 static const struct section {
 	const char *title; /* NULL where it depends on the view */
@@ -103,16 +103,16 @@ void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, s
 }
 
 /* As many rows as the first screen has room for, but none that is too small to tell anything. */
-static int count_holders(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)
+static int count_combined_rows(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)
 {
 	int lines = HL_TEXT_FIRST_SCREEN - (int)out->lines - 3, rows = 0;
 	struct hl_ranking ranking;
 
-	rank(out, view, blame, HL_COST_HELD_BYTES, MOST_HOLDERS, &ranking);
+	rank(out, view, blame, HL_COST_HELD_BYTES, MOST_COMBINED_ROWS, &ranking);
 	for (const struct hl_blame_row *row = ranking.rows; row < ranking.rows + ranking.count;
 	     row++, rows++) {
 		lines -= row->caller_count ? 2 : 1;
-		if ((lines < 0 && rows >= FEWEST_HOLDERS) ||
+		if ((lines < 0 && rows >= FEWEST_COMBINED_ROWS) ||
 		    llabs(row->value) < llabs(ranking.rows->value) / 200)
 			break;
 	}
@@ -120,19 +120,19 @@ static int count_holders(struct hl_printer *out, const struct hl_view *view, str
 	return rows;
 }
 
-void hl_text_write_holders(struct hl_printer *out, const struct hl_view *view)
+void hl_text_write_combined(struct hl_printer *out, const struct hl_view *view)
 {
-	const struct hl_site_table *table = view->holders.sites;
+	const struct hl_site_table *table = view->combined.sites;
 	struct hl_blame *blame = hl_blame_new(out->stacks, table);
 	struct hl_columns columns = { .is_signed = view->comparison, .tells_estimates = true };
 	struct hl_ranking ranking;
 
 	if (!view->comparison)
 		columns.total = table->total.of[HL_COST_HELD_BYTES];
-	if (!view->comparison && view->holders.is_at_rss && !hl_view_is_filtered(view))
+	if (!view->comparison && view->combined.is_at_rss && !hl_view_is_filtered(view))
 		columns.total = MAX(columns.total, view->footprint.private_bytes);
-	rank(out, view, blame, HL_COST_HELD_BYTES, count_holders(out, view, blame), &ranking);
-	hl_text_write_heading(out, view, view->holders.title, !ranking.count && !ranking.others.count);
+	rank(out, view, blame, HL_COST_HELD_BYTES, count_combined_rows(out, view, blame), &ranking);
+	hl_text_write_heading(out, view, view->combined.title, !ranking.count && !ranking.others.count);
 	hl_text_write_rows(out, &ranking, &columns);
 	hl_ranking_free(&ranking);
 	hl_blame_free(blame);
@@ -140,7 +140,7 @@ void hl_text_write_holders(struct hl_printer *out, const struct hl_view *view)
 
 void hl_text_write_heap_peak(struct hl_printer *out, const struct hl_view *view)
 {
-	if (!hl_holders_miss_heap_peak(view))
+	if (!hl_combined_misses_heap_peak(view))
 		return;
 	struct hl_blame *blame = hl_blame_new(out->stacks, hl_view_heap(view));
 	struct hl_columns columns = columns_of(view, hl_view_heap(view), &sections[HL_SECTION_PEAK]);
@@ -163,7 +163,7 @@ static bool omits_private(const struct hl_printer *out, const struct hl_view *vi
 
 	if (space != HL_SPACE_MAPPINGS || out->options->text.rows >= 0)
 		return false;
-	if (view->holders.sites)
+	if (view->combined.sites)
 		return true;
 	if (view->comparison || !hl_sites_know(table, HL_COST_RESIDENT_BYTES) ||
 	    !hl_matters_beside_heap(heap, 0))
@@ -200,15 +200,15 @@ bool hl_text_has_space(const struct hl_printer *out, const struct hl_view *view,
 		return false;
 	if (space == HL_SPACE_POOLS) /* the program has asked for it */
 		return view->data->tables[space]->sites.count;
-	if (space == HL_SPACE_PAGES && view->holders.sites)
-		return hl_holders_miss_pages_peak(view);
+	if (space == HL_SPACE_PAGES && view->combined.sites)
+		return hl_combined_misses_pages_peak(view);
 
 	struct hl_site_table *table = sites_to_show(out, view, space);
 	for (size_t i = 0; i < table->sites.count; i++)
 		bytes = hl_sum(bytes, llabs(hl_sites_at(table, i)->costs.of[HL_COST_HELD_BYTES]));
 	hl_sites_free(table);
 	return bytes >= LEAST_IN_SPACE &&
-	       bytes >= llabs(hl_view_holders(view)->total.of[HL_COST_HELD_BYTES]) / 100;
+	       bytes >= llabs(hl_view_combined(view)->total.of[HL_COST_HELD_BYTES]) / 100;
 }
 
 static void write_left_in_pools(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame)

@@ -27,8 +27,8 @@ void hl_text_write_title(struct hl_printer *out, const struct hl_view *view, con
 /* `spare` is how many lines the section may take, unless -n is given. */
 void hl_text_write_section(struct hl_printer *out, const struct hl_view *view, struct hl_blame *blame,
                            enum hl_section section, int spare);
-/* For a view that has holders: their ranking, and then the heap at its own peak if that tells more. */
-hl_text_part hl_text_write_holders, hl_text_write_heap_peak;
+/* For a view with a combined table: its ranking, and then the heap at its own peak if that tells more. */
+hl_text_part hl_text_write_combined, hl_text_write_heap_peak;
 /* One line among totals, with the table's blamed line that holds most. */
 void hl_text_write_top_holder(struct hl_printer *out, const struct hl_view *view,
                               const struct hl_site_table *table);

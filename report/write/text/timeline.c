@@ -128,7 +128,7 @@ void hl_text_write_timeline(struct hl_printer *out, const struct hl_view *view)
 	const struct hl_profile_data *data = view->data;
 	const struct glyphs *glyphs = out->terminal.utf8 ? &blocks : &ascii;
 
-	if (!data->timeline.count || (!view->figures[HL_FIGURE_HELD] && !view->holders.sites) ||
+	if (!data->timeline.count || (!view->figures[HL_FIGURE_HELD] && !view->combined.sites) ||
 	    hl_view_is_moment(view))
 		return;
 	struct chart chart = {
@@ -136,7 +136,7 @@ void hl_text_write_timeline(struct hl_printer *out, const struct hl_view *view)
 		.end = MAX(view->elapsed_ns, data->timeline.items[data->timeline.count - 1].time_ns) | 1,
 	};
 	chart.counts_calls = hl_view_setting(view, HL_OPT_TIME_LINEAR_INDEX);
-	bool shows_rss = view->holders.sites && !chart.counts_calls;
+	bool shows_rss = view->combined.sites && !chart.counts_calls;
 	if (shows_rss) {
 		fill_with_rss(&chart, data);
 	} else if (chart.counts_calls) {

@@ -57,7 +57,7 @@ static void write_totals(struct hl_printer *out, const struct hl_top *top)
 	hl_print_label(out, top->view->labels.live);
 	hl_print_cut(out, HL_ACCENT, "%s%s%s", hl_size(now[HL_FIGURE_LIVE]).text, *growth.text ? ", " : "",
 	             growth.text);
-	if (top->view->holders.sites) {
+	if (top->view->combined.sites) {
 		growth = growth_figure(
 			top, top->before ? hl_sum(live_pages(top->view), -live_pages(top->before)) : 0);
 		hl_print_label(out, "Estimated pages");
@@ -76,7 +76,7 @@ static void write_totals(struct hl_printer *out, const struct hl_top *top)
 		hl_print_cut(out, HL_PLAIN, "%s", hl_size(now[HL_FIGURE_VMRSS]).text);
 	}
 	struct hl_unseen unseen = top->view->unseen;
-	int64_t pages = top->view->holders.sites ? live_pages(top->view) : 0;
+	int64_t pages = top->view->combined.sites ? live_pages(top->view) : 0;
 	if (hl_unseen_is_much(unseen.last_bytes - pages, hl_sum(now[HL_FIGURE_HELD], pages),
 	                      top->view->importer)) {
 		hl_print_label(out, "Unseen");
@@ -125,17 +125,18 @@ static void write_rows(struct hl_printer *out, const struct hl_top *top)
 	                                      (int)(top->lines - MIN(top->lines, out->lines + 3)));
 	struct hl_ranking ranking;
 
-	add_sites(&rows, hl_view_holders(top->view), false);
+	add_sites(&rows, hl_view_combined(top->view), false);
 	if (top->before)
 		add_sites(&rows,
-		          top->view->holders.sites ? hl_view_holders(top->before) : hl_view_heap(top->before),
+		          top->view->combined.sites ? hl_view_combined(top->before)
+		                                    : hl_view_heap(top->before),
 		          true);
 	struct hl_blame *blame = hl_blame_of_growth(out->stacks, &rows);
 	const struct hl_growth *growth = &top->view->growth;
 	struct hl_blame *listed[HL_TREND_NONE] = { 0 }, *of_pages[HL_TREND_NONE] = { 0 };
 	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known; kind++)
 		listed[kind] = hl_blame_of_growth(out->stacks, &growth->tables[kind][HL_SPACE_HEAP]);
-	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known && top->view->holders.sites; kind++)
+	for (int kind = 0; kind < HL_TREND_NONE && growth->is_known && top->view->combined.sites; kind++)
 		of_pages[kind] = hl_blame_of_growth(out->stacks, &growth->tables[kind][HL_SPACE_PAGES]);
 	query.stacks = 0;
 	query.by_gain = order == HL_BY_GROWTH;

@@ -207,7 +207,7 @@ void hl_text_write_filter(struct hl_printer *out, const struct hl_view *view)
 		hl_print_draft(out, " %s", parts[i].words);
 	}
 	hl_print_draft(out, "%s", hl_words_estimated(heap->is_sampled));
-	if (view->holders.sites)
+	if (view->combined.sites)
 		hl_print_draft(
 			out, ", and %s of the estimated pages",
 			hl_view_format(view, HL_COST_HELD_BYTES,

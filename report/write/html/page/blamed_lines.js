@@ -73,12 +73,12 @@ function costHeading(profile, cost, period = profile.period) {
 	return `${profile.title(cost, period)}${isSigned ? " of" : ":"} ${figure}${rest}`;
 }
 
-/** "Held at the peak of RSS: 1.2 GiB" @param {Profile} profile @param {Sites} holders */
-function holdersHeading(profile, holders) {
+/** "Held at the peak of RSS: 1.2 GiB" @param {Profile} profile @param {Sites} combined */
+function combinedHeading(profile, combined) {
 	const { period, data } = profile;
 	const isSigned = profile.isSigned("peak_bytes");
-	const title = period ? profile.title("peak_bytes") : data.holders?.title + changeMark(isSigned);
-	const figure = formatSize(sumOf(holders.columns.during(period).peak_bytes ?? []), isSigned);
+	const title = period ? profile.title("peak_bytes") : data.combined?.title + changeMark(isSigned);
+	const figure = formatSize(sumOf(combined.columns.during(period).peak_bytes ?? []), isSigned);
 	return `${title}${isSigned ? " of" : ":"} ${figure}`;
 }
 
@@ -135,7 +135,7 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 	];
 	/** @type {BlamedRow[]} */
 	const rows = sites.blamedLines.flatMap((line, blamed) => (byBlamedLine(ranking)[blamed] ? [{ line, blamed }] : []));
-	const isOfRss = sites === profile.holders && profile.data.holders?.is_at_rss && !period && !profile.summary.filter;
+	const isOfRss = sites === profile.combined && profile.data.combined?.is_at_rss && !period && !profile.summary.filter;
 	const privateBytes = isOfRss ? profile.data.footprint?.bytes : undefined;
 	// The columns' tooltips name the heap's peak and its sampling, so other spaces get none.
 	const figures = costFigures(profile, costs, keys, costOf, period, privateBytes).map((column) =>

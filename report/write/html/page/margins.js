@@ -98,9 +98,9 @@ function marginOfOtherTab(profile) {
 	const [, id, which] = /^(.*?)(?:-(\w*))?$/s.exec(state.get("margin")) ?? [];
 	const space = profile.index.spaces.find((row) => row.id === id);
 	if (space) return spaceMargin(profile, space, which);
-	if (id === "holders" && profile.holders && profile.leadingSites === profile.holders) {
-		const words = { title: "With estimates", heading: holdersHeading(profile, profile.holders) };
-		return sitesMargin(profile, profile.holders, "peak_bytes", profile.period, words);
+	if (id === "combined" && profile.combined && profile.leadingSites === profile.combined) {
+		const words = { title: "With estimates", heading: combinedHeading(profile, profile.combined) };
+		return sitesMargin(profile, profile.combined, "peak_bytes", profile.period, words);
 	}
 	if (id === "growth") return growthMargin(profile, which);
 	if (id === "stack") return stackMargin(profile, which);

@@ -15,7 +15,7 @@ class Profile {
 		);
 		this.heap = this.spaces.get("heap");
 		/** The heap and the estimated pages together, where those matter. */
-		this.holders = data.holders && new Sites("holders", data.holders, names);
+		this.combined = data.combined && new Sites("combined", data.combined, names);
 		this.threads = data.threads && new CostColumns(data.threads);
 		this.moments = momentsOf(data);
 		/** @type {Map<Sites, Float64Array[]>} */
@@ -34,7 +34,7 @@ class Profile {
 
 	/** The sites to rank by what they hold. Of the heap's own peak, only the heap is known. */
 	get leadingSites() {
-		return this.holders && (!this.period || spacePeriod(this)) ? this.holders : this.heap;
+		return this.combined && (!this.period || spacePeriod(this)) ? this.combined : this.heap;
 	}
 
 	/** @returns {Period} */

@@ -19,8 +19,8 @@ function seriesOf(profile, sites = profile.heap) {
 }
 
 /** @param {Profile} profile */
-function timelineTitle({ holders }) {
-	return holders ? "The heap and the estimated pages over time" : "The heap over time";
+function timelineTitle({ combined }) {
+	return combined ? "The heap and the estimated pages over time" : "The heap over time";
 }
 
 /** @param {Moment} moment @returns {MomentChoice} */
@@ -238,7 +238,7 @@ class Timeline {
 	/** @param {number} blamed */
 	labelOf(blamed) {
 		/** @type {Changes} */
-		const figures = this.hasPages ? { margin: "holders" } : { cost: "peak_bytes" };
+		const figures = this.hasPages ? { margin: "combined" } : { cost: "peak_bytes" };
 		return lineLabel(this.profile.names, this.sites?.blamedLines[blamed] ?? 0, figures);
 	}
 

@@ -96,7 +96,7 @@
  * @property {Origin} [old_origin] In a difference.
  * @property {Partial<Record<string, Total>>} totals Those to show, by their keys in report/model/totals.c.
  * @property {Partial<Record<string, SitesData>>} [spaces] By their ids.
- * @property {SitesData & {title: string, is_at_rss: boolean}} [holders] A struct hl_holders, if the view has one.
+ * @property {SitesData & {title: string, is_at_rss: boolean}} [combined] A struct hl_combined, if the view has one.
  * @property {{bytes: number, shared_bytes: number, parts: [label: string, bytes: number][]}} [footprint]
  *   The private memory at the highest RSS, where the heap leaves much of it.
  * @property {CostColumnsData & {scopes: ScopeData[]}} [threads] A row is a scope, without its inner tags.
@@ -150,7 +150,7 @@
  * @property {number[]} site_steps By site: its innermost node less that of the site before.
  * @property {number[]} site_blamed_lines
  * @property {number[]} [site_groups] Outside the heap. By site: the id of its kind of mapping or its pool, or 0.
- * @property {number[]} [site_estimates] Of the holders. By site: 1 for estimated pages, and 0 for the heap.
+ * @property {number[]} [site_estimates] Of the combined table. By site: 1 for estimated pages, and 0 for the heap.
  * @property {{id: number, name: string, own_peak: number | null}[]} [groups]
  * @property {number} stacks How many stacks the profile has.
  * @property {number} shortened How many stacks lost frames, for room.

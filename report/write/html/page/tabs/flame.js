@@ -37,9 +37,9 @@ const flameTab = {
 		const sites = cost === "peak_bytes" ? profile.leadingSites : profile.heap;
 		const column = sites?.columns.during(profile.period)[cost];
 		if (!sites || !column) return [];
-		const hasPages = sites === profile.holders;
+		const hasPages = sites === profile.combined;
 		const heading = hasPages
-			? `${holdersHeading(profile, sites)}, with estimated pages`
+			? `${combinedHeading(profile, sites)}, with estimated pages`
 			: costHeading(profile, cost);
 		const tree = sites.tree("functions", profile.isFolded);
 		const root = state.get("direction") === "up" ? BottomUp.root(tree, [column]) : new TopDown(tree);

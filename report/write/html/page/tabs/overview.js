@@ -134,25 +134,25 @@ function footprintCard({ data: { footprint } }) {
 	);
 }
 
-/** The heap and the estimated pages in one ranking. @param {Profile} profile @param {Sites} holders @param {number} limit */
-function holdersWithPagesCard(profile, holders, limit) {
-	const colours = profile.moments.length ? seriesOf(profile, holders) : undefined;
+/** The heap and the estimated pages in one ranking. @param {Profile} profile @param {Sites} combined @param {number} limit */
+function combinedCard(profile, combined, limit) {
+	const colours = profile.moments.length ? seriesOf(profile, combined) : undefined;
 	return card(
 		"holders",
-		holdersHeading(profile, holders),
+		combinedHeading(profile, combined),
 		hint(
 			"By the line of your own code that asked for it, or that ran as its pages grew. Open a row for its callers.",
 		),
-		blamedLinesTable(profile, holders, ["peak_bytes"], { id: "holders", limit, colours }),
+		blamedLinesTable(profile, combined, ["peak_bytes"], { id: "holders", limit, colours }),
 	);
 }
 
 /** @param {Profile} profile */
 function holdersCard(profile) {
-	const { heap, holders, moments } = profile;
+	const { heap, combined, moments } = profile;
 	if (!heap || !hasStacks(profile)) return null;
-	if (holders && profile.leadingSites === holders) return holdersWithPagesCard(profile, holders, 10);
-	const colours = moments.length && !holders ? seriesOf(profile) : undefined;
+	if (combined && profile.leadingSites === combined) return combinedCard(profile, combined, 10);
+	const colours = moments.length && !combined ? seriesOf(profile) : undefined;
 	return card(
 		"holders",
 		costHeading(profile, "peak_bytes"),
@@ -175,7 +175,7 @@ const overviewTab = {
 				"heap",
 				timelineTitle(profile),
 				periodLine(profile),
-				new Timeline(profile, "medium", profile.holders).element(),
+				new Timeline(profile, "medium", profile.combined).element(),
 			),
 		div(
 			"pair wide-first",

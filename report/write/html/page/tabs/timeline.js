@@ -41,15 +41,15 @@ const timelineTab = {
 			"heap",
 			timelineTitle(profile),
 			periodLine(profile),
-			new Timeline(profile, "tall", profile.holders).element(),
+			new Timeline(profile, "tall", profile.combined).element(),
 			hint(
 				`Each place is known at ${counted(moments.length, "moment")}, the notches on the axis. Straight lines join them. RSS is sampled only when the program allocates or frees.`,
 			),
 			warnings([data.time?.is_cut && "The last moments cannot be read."]),
 		);
-		if (profile.holders && profile.leadingSites === profile.holders)
-			return [chart, holdersWithPagesCard(profile, profile.holders, 12), dumpsCard(profile)];
-		const options = { id: "holders", limit: 12, colours: profile.holders ? undefined : seriesOf(profile) };
+		if (profile.combined && profile.leadingSites === profile.combined)
+			return [chart, combinedCard(profile, profile.combined, 12), dumpsCard(profile)];
+		const options = { id: "holders", limit: 12, colours: profile.combined ? undefined : seriesOf(profile) };
 		const holders = blamedLinesTable(profile, heap, [held, "peak_blocks", ...others], options);
 		return [chart, card("holders", costHeading(profile, "peak_bytes"), holders), dumpsCard(profile)];
 	},

@@ -1,4 +1,4 @@
-#include "report/analyse/view/holders.h"
+#include "report/analyse/view/combined.h"
 
 #include <sys/param.h>
 
@@ -53,29 +53,29 @@ static uint32_t without_allocator(const struct hl_stacks *stacks, const struct m
 }
 
 /* A page is no block and no call, so those costs are the heap's alone. */
-static struct hl_site holder_of(const struct hl_view *view, struct hl_stacks *stacks,
-                                const struct mappers *mappers, enum hl_space space,
-                                const struct hl_site *site)
+static struct hl_site combined_site(const struct hl_view *view, struct hl_stacks *stacks,
+                                    const struct mappers *mappers, enum hl_space space,
+                                    const struct hl_site *site)
 {
 	const int64_t *of = site->costs.of;
-	struct hl_site holder = { .node = site->node };
+	struct hl_site copy = { .node = site->node };
 
-	holder.costs.of[HL_COST_HELD_BYTES] =
-		of[view->holders.is_at_rss ? HL_COST_RESIDENT_BYTES : HL_COST_HELD_BYTES];
-	holder.costs.of[HL_COST_LIVE_BYTES] = of[HL_COST_LIVE_BYTES];
+	copy.costs.of[HL_COST_HELD_BYTES] =
+		of[view->combined.is_at_rss ? HL_COST_RESIDENT_BYTES : HL_COST_HELD_BYTES];
+	copy.costs.of[HL_COST_LIVE_BYTES] = of[HL_COST_LIVE_BYTES];
 	if (space == HL_SPACE_PAGES) {
-		holder.node = hl_stacks_add_estimate(stacks, without_allocator(stacks, mappers, site->node));
+		copy.node = hl_stacks_add_estimate(stacks, without_allocator(stacks, mappers, site->node));
 	} else {
-		holder.costs.of[HL_COST_LIVE_BLOCKS] = of[HL_COST_LIVE_BLOCKS];
-		holder.costs.of[HL_COST_ALLOCS] = of[HL_COST_ALLOCS];
+		copy.costs.of[HL_COST_LIVE_BLOCKS] = of[HL_COST_LIVE_BLOCKS];
+		copy.costs.of[HL_COST_ALLOCS] = of[HL_COST_ALLOCS];
 	}
-	return holder;
+	return copy;
 }
 
 static void add_history(struct hl_view *view, struct hl_stacks *stacks, const struct mappers *mappers)
 {
 	const struct hl_history *history = &view->data->history;
-	struct hl_history *own = &view->holders.history;
+	struct hl_history *own = &view->combined.history;
 	size_t next = 0;
 
 	for (size_t i = 0; i < history->moments.count; i++) {
@@ -85,7 +85,7 @@ static void add_history(struct hl_view *view, struct hl_stacks *stacks, const st
 			if ((change->space == HL_SPACE_HEAP || change->space == HL_SPACE_PAGES) &&
 			    hl_sites_find_change(view->data->tables[change->space], change))
 				HL_PUSH(own->changes,
-				        { holder_of(view, stacks, mappers, change->space, &change->site),
+				        { combined_site(view, stacks, mappers, change->space, &change->site),
 				          HL_SPACE_HEAP, HL_DOMAIN_COUNT });
 		}
 		moment.change_end = own->changes.count;
@@ -117,10 +117,10 @@ static bool knows_rss(const struct hl_view *view)
 	       !hl_view_lacks_profiles(view);
 }
 
-void hl_holders_find(struct hl_view *view, struct hl_stacks *stacks)
+void hl_combined_find(struct hl_view *view, struct hl_stacks *stacks)
 {
 	static const enum hl_space spaces[] = { HL_SPACE_HEAP, HL_SPACE_PAGES };
-	struct hl_holders *holders = &view->holders;
+	struct hl_combined *combined = &view->combined;
 
 	if (!view->data || !view->data->tables[HL_SPACE_PAGES])
 		return;
@@ -129,53 +129,53 @@ void hl_holders_find(struct hl_view *view, struct hl_stacks *stacks)
 	    !(knows_rss(view) && pages_matter(view, HL_COST_RESIDENT_BYTES)))
 		return;
 	struct mappers mappers = find_mappers(stacks, view->data->tables[HL_SPACE_MAPPINGS]);
-	holders->is_at_rss = knows_rss(view);
-	holders->title = holders->is_at_rss        ? "Held at the peak of RSS"
-	                 : hl_view_is_moment(view) ? view->labels.held
-	                                           : "Held at the peaks of the heap and of the pages";
-	holders->sites = hl_sites_new(HL_SPACE_HEAP);
-	holders->sites->unknown = ~(HL_COST_BIT(HL_COST_HELD_BYTES) | HL_COST_BIT(HL_COST_LIVE_BYTES));
-	holders->sites->is_sampled = hl_view_is_sampled(view);
+	combined->is_at_rss = knows_rss(view);
+	combined->title = combined->is_at_rss       ? "Held at the peak of RSS"
+	                  : hl_view_is_moment(view) ? view->labels.held
+	                                            : "Held at the peaks of the heap and of the pages";
+	combined->sites = hl_sites_new(HL_SPACE_HEAP);
+	combined->sites->unknown = ~(HL_COST_BIT(HL_COST_HELD_BYTES) | HL_COST_BIT(HL_COST_LIVE_BYTES));
+	combined->sites->is_sampled = hl_view_is_sampled(view);
 	for (size_t n = 0; n < HL_COUNT_OF(spaces); n++) {
 		const struct hl_site_table *table = view->data->tables[spaces[n]];
 		for (size_t i = 0; i < table->sites.count; i++) {
-			struct hl_site holder =
-				holder_of(view, stacks, &mappers, spaces[n], hl_sites_at(table, i));
-			hl_sites_add(holders->sites, holder.node, &holder.costs);
+			struct hl_site copy =
+				combined_site(view, stacks, &mappers, spaces[n], hl_sites_at(table, i));
+			hl_sites_add(combined->sites, copy.node, &copy.costs);
 		}
 	}
 	add_history(view, stacks, &mappers);
 }
 
-/* Whether the table's sites held more at its own peak than at the highest RSS, by a tenth of all holders. */
+/* Whether the table's sites held more at its own peak than at the highest RSS, by a tenth of both spaces. */
 static bool misses_peak(const struct hl_view *view, const struct hl_site_table *table)
 {
-	const struct hl_site_table *holders = view->holders.sites;
+	const struct hl_site_table *combined = view->combined.sites;
 	int64_t missed = 0, shown = 0;
 
-	if (!view->holders.is_at_rss)
+	if (!view->combined.is_at_rss)
 		return false;
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const int64_t *of = hl_sites_at(table, i)->costs.of;
 		int64_t more = hl_sum(of[HL_COST_HELD_BYTES], -of[HL_COST_RESIDENT_BYTES]);
 		missed = hl_sum(missed, view->comparison ? llabs(more) : MAX(more, 0));
 	}
-	for (size_t i = 0; i < holders->sites.count; i++)
-		shown = hl_sum(shown, llabs(hl_sites_at(holders, i)->costs.of[HL_COST_HELD_BYTES]));
+	for (size_t i = 0; i < combined->sites.count; i++)
+		shown = hl_sum(shown, llabs(hl_sites_at(combined, i)->costs.of[HL_COST_HELD_BYTES]));
 	return missed > shown / 10;
 }
 
-bool hl_holders_miss_heap_peak(const struct hl_view *view)
+bool hl_combined_misses_heap_peak(const struct hl_view *view)
 {
 	return misses_peak(view, hl_view_heap(view));
 }
 
-bool hl_holders_miss_pages_peak(const struct hl_view *view)
+bool hl_combined_misses_pages_peak(const struct hl_view *view)
 {
 	return misses_peak(view, view->data->tables[HL_SPACE_PAGES]);
 }
 
-void hl_holders_add_shared(struct hl_site_table *table, const struct hl_view *view)
+void hl_combined_add_shared(struct hl_site_table *table, const struct hl_view *view)
 {
 	const struct hl_site_table *mappings = view->data->tables[HL_SPACE_MAPPINGS];
 
