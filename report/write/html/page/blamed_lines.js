@@ -135,7 +135,8 @@ function blamedLinesTable(profile, sites, keys, { id, limit, period = profile.pe
 	];
 	/** @type {BlamedRow[]} */
 	const rows = sites.blamedLines.flatMap((line, blamed) => (byBlamedLine(ranking)[blamed] ? [{ line, blamed }] : []));
-	const isOfRss = sites === profile.combined && profile.data.combined?.is_at_rss && !period && !profile.summary.filter;
+	const isOfRss =
+		sites === profile.combined && profile.data.combined?.is_at_rss && !period && !profile.summary.filter;
 	const privateBytes = isOfRss ? profile.data.footprint?.bytes : undefined;
 	// The columns' tooltips name the heap's peak and its sampling, so other spaces get none.
 	const figures = costFigures(profile, costs, keys, costOf, period, privateBytes).map((column) =>
