@@ -42,17 +42,18 @@ fn held() -> u64 {
 }
 
 #[inline(never)]
-fn index() -> HashMap<String, Vec<u32>> {
+fn index(count: u32) -> HashMap<String, Vec<u32>> {
     let mut words: HashMap<String, Vec<u32>> = HashMap::new();
-    for i in 0..200_000u32 {
-        words.entry(format!("word {}", i % 20_000)).or_default().push(i);
+    for i in 0..10 * count {
+        words.entry(format!("word {}", i % count)).or_default().push(i);
     }
     words
 }
 
 fn main() {
+    let count = std::env::args().nth(1).map_or(20_000, |word| word.parse().unwrap());
     let before = held();
-    let words = index();
+    let words = index(count);
     let taken = held() - before;
     std::mem::forget(words);
     println!("{}", taken);
