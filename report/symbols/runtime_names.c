@@ -145,6 +145,8 @@ static const char *const well_known[] = {
 	"AllocateHeap", "ReallocateHeap", "os::pd_*_memory*", "os::*reserve_memory*", "os::commit_memory*",
 	"v8::base::OS::Allocate", "v8::base::OS::SetPermissions", "v8::internal::VirtualMemory::*",
 	"v8::internal::MemoryAllocator::Allocate*",
+	/* HotSpot locks before it hands out more of its heap, so that is where new pages are found. */
+	"Mutex::lock",
 	/* Others */
 	"CRYPTO_zalloc",
 	"CRYPTO_clear_realloc", "ngx_alloc", "luaM_realloc_", "luaM_malloc_", "l_alloc",

@@ -146,7 +146,8 @@ static void add_python(const struct hl_view *view, struct hl_string_list *caveat
 static void add_estimate(const struct hl_view *view, struct hl_string_list *caveats)
 {
 	char *text =
-		hl_copy("Estimated pages lie outside the heap, and go to the line that ran as they grew.");
+		hl_copy("Estimated pages lie outside the heap, and go to the line that ran as they grew. "
+	                "They stay with it if the allocator keeps or reuses them after a free.");
 
 	for (size_t i = 0; i < view->data->allocators.count; i++) {
 		const struct hl_allocator_entry *allocator = &view->data->allocators.items[i];

@@ -169,11 +169,14 @@ static void finish_member(struct hl_printer *out, const struct hl_process *proce
 		hl_phrase("%s%s", process->rss_is_old && record->vmhwm_bytes >= 0 ? ">=" : "",
 	                  hl_size(record->vmhwm_bytes).text);
 	int64_t whole = has_figures && !process->rss_is_old ? record->vmhwm_bytes : -1;
-	char *figures = hl_format(
-		"%7s s %11s %10s  %-8s  ",
-		has_figures && !hl_process_pages(process) ? hl_seconds(record->peak_time_ns).text : "?",
-		vmhwm.text, hl_share(hl_process_weight(process), whole).text,
-		hl_end_words[hl_end_of(process)].cell);
+	/* The heap and the pages each have a peak of their own, so their sum has no time. */
+	struct hl_figure time =
+		hl_process_pages(process)
+			? hl_phrase("-")
+			: hl_phrase("%s s", has_figures ? hl_seconds(record->peak_time_ns).text : "?");
+	char *figures = hl_format("%9s %11s %10s  %-8s  ", time.text, vmhwm.text,
+	                          hl_share(hl_process_weight(process), whole).text,
+	                          hl_end_words[hl_end_of(process)].cell);
 	const char *slash = memrchr(title, '/', strcspn(title, " "));
 
 	if (slash && strlen(figures) + strlen(title) > hl_printer_room(out))
@@ -195,7 +198,8 @@ static void write_members(struct hl_printer *out, const struct hl_report *report
 	hl_print_heading(out, "Top %s by peak heap%s (details: %s)", job->by_rank ? "ranks" : "processes",
 	                 job->has_pages ? ", ~ with estimated pages" : "", hl_text_way_to_select(report));
 	hl_print_cut(out, HL_FAINT, "  %7s  %-*s %10s %9s %11s %10s  %-8s  %s", job->by_rank ? "rank" : "pid",
-	             (int)width, "host", "peak", "at", "VmHWM", "heap/VmHWM", "state", "command");
+	             (int)width, "host", "peak", "at", "VmHWM", job->has_pages ? "peak/VmHWM" : "heap/VmHWM",
+	             "state", "command");
 	for (size_t i = 0; i < shown; i++) {
 		const struct hl_process *process = job->members.items[i];
 		int number = member_number(job, process);

@@ -33,6 +33,7 @@ class FirstScreen(Mixed):
                          [(40, "estimated", "column"), (20, "heap blocks", "table"),
                           (10, "estimated", "cache")])
         self.assertIn("RSS over time", text)
+        self.assertIn("stay with it if the allocator keeps or reuses them", " ".join(text.split()))
         for absent in ("Warning", "Mapped with mmap", "Resident outside", "The heap at its own peak"):
             self.assertNotIn(absent, text)
         parts = self.parts()
@@ -87,6 +88,15 @@ class FirstScreen(Mixed):
         self.assertEqual([round(float(size) / 12) for size, _ in rows], [2, 1])
         self.assertTrue(all(int(address, 16) > 1 << 19 for _, address in rows), rows)
 
+    def test_the_lock_of_hotspot_is_not_blamed(self):
+        (self.folder / "vm.cpp").write_text(
+            "struct Mutex { char *kept; void lock() { kept = new char[8 << 20](); } } mutex;\n"
+            "void refill() { mutex.lock(); }\n"
+            "int main() { refill(); }\n")
+        self.execute("g++", "-g", "-o", "vm", "vm.cpp")
+        self.record_run("run.csv", "./vm")
+        self.assertEqual(self.rows(self.text()), [(8, "1 block", "refill")])
+
 
 class OtherViews(Mixed):
     def test_a_regression_in_pages_leads_the_difference(self):
@@ -129,6 +139,7 @@ class OtherViews(Mixed):
         text = self.text()
         self.assertRegex(text, r"Highest peak 52.0 MiB with estimated pages.*\n top holder 40.0 MiB "
                                r"\(estimated\) column ")
+        self.assertRegex(text, r" peak/VmHWM state command\n \d+ \S+ ~52.0 MiB - \d")
         self.assertEqual(self.rows(self.text("--merge", "run.csv")),
                          [(40, "estimated", "column"), (12, "heap blocks", "table")])
         self.assertAlmostEqual(self.parts("--merge", "run.csv")["heap_bytes"], 12 * MIB, delta=MIB / 8)
