@@ -241,10 +241,10 @@ static void write_row(const struct row_table *table, size_t index)
 
 	put_cells(table, cells_of_row(table, index), CELLS);
 	write_line(table->out, row);
-	if (table->columns->marks_untouched && hl_costs_are_mostly_untouched(&row->costs))
-		write_untouched(table, &row->costs);
 	if (row->caller_count)
 		write_callers(table, row);
+	if (table->columns->marks_untouched && hl_costs_are_mostly_untouched(&row->costs))
+		write_untouched(table, &row->costs);
 	if (row->node && table->ranking->query.stacks)
 		write_stack(table, row->node);
 	write_stacks(table, row);

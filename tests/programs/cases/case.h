@@ -14,14 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* FRAME: a function that keeps its own stack frame and its plain, unmangled name. A STEP is static, and also
- * keeps its frame during its last call. */
+/* FRAME: a function that keeps its own stack frame and its plain, unmangled name. A STATIC_FRAME is static,
+ * and also keeps its frame during its last call. */
 #ifdef __clang__
 #define OPAQUE __attribute__((noinline))
-#define STEP static OPAQUE __attribute__((disable_tail_calls))
+#define STATIC_FRAME static OPAQUE __attribute__((disable_tail_calls))
 #else
 #define OPAQUE __attribute__((noipa))
-#define STEP static OPAQUE __attribute__((optimize("no-optimize-sibling-calls")))
+#define STATIC_FRAME static OPAQUE __attribute__((optimize("no-optimize-sibling-calls")))
 #endif
 #ifdef __cplusplus
 #define FRAME extern "C" OPAQUE

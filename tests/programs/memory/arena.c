@@ -41,7 +41,7 @@ static inline __attribute__((always_inline)) char *map(void *at, size_t size, in
 	return start;
 }
 
-STEP void reserve(void)
+STATIC_FRAME void reserve(void)
 {
 	arena = next = map(NULL, 256 * MIB, PROT_READ | PROT_WRITE, 0);
 }
@@ -52,7 +52,7 @@ static char *bump(size_t size)
 }
 
 /* Like the slow path of jemalloc. */
-STEP char *take_locked(size_t size)
+STATIC_FRAME char *take_locked(size_t size)
 {
 	while (pthread_mutex_trylock(&lock) != 0)
 		continue;
@@ -62,18 +62,18 @@ STEP char *take_locked(size_t size)
 }
 
 /* With no call that heapline could see. */
-STEP void touch(volatile char *start, size_t size)
+STATIC_FRAME void touch(volatile char *start, size_t size)
 {
 	for (size_t i = 0; i < size; i += 1024)
 		start[i] = 1;
 }
 
-STEP void by_memset(size_t size)
+STATIC_FRAME void by_memset(size_t size)
 {
 	memset(bump(size), 1, size);
 }
 
-STEP void by_read(size_t size)
+STATIC_FRAME void by_read(size_t size)
 {
 	int fd = open("/dev/zero", O_RDONLY);
 
@@ -81,18 +81,18 @@ STEP void by_read(size_t size)
 	close(fd);
 }
 
-STEP void by_allocator(size_t size)
+STATIC_FRAME void by_allocator(size_t size)
 {
 	touch(take_locked(size), size);
 }
 
-STEP void by_small_blocks(size_t size)
+STATIC_FRAME void by_small_blocks(size_t size)
 {
 	for (size_t i = 0; i < size / 256; i++)
 		*take_locked(256) = 1;
 }
 
-STEP void by_small_copies(size_t size)
+STATIC_FRAME void by_small_copies(size_t size)
 {
 	static const char record[128] = "record";
 
@@ -100,7 +100,7 @@ STEP void by_small_copies(size_t size)
 		memcpy(bump(sizeof record), record, sizeof record);
 }
 
-STEP void beside_malloc(size_t size)
+STATIC_FRAME void beside_malloc(size_t size)
 {
 	for (size_t i = 0; i < size / 4096; i++) {
 		touch(bump(4096), 4096);
@@ -125,17 +125,17 @@ static void with_malloc(void)
 	beside_malloc(128 * MIB);
 }
 
-STEP char *first_buffer(size_t size)
+STATIC_FRAME char *first_buffer(size_t size)
 {
 	return map(NULL, size, PROT_READ | PROT_WRITE, 0);
 }
 
-STEP char *second_buffer(size_t size)
+STATIC_FRAME char *second_buffer(size_t size)
 {
 	return map(NULL, size, PROT_READ | PROT_WRITE, 0);
 }
 
-STEP char *populated_buffer(size_t size)
+STATIC_FRAME char *populated_buffer(size_t size)
 {
 	return map(NULL, size, PROT_READ | PROT_WRITE, MAP_POPULATE);
 }
@@ -171,7 +171,7 @@ static void unseen_release(void)
 	CHECK(syscall(SYS_madvise, arena, 6 * MIB, MADV_DONTNEED) == 0);
 }
 
-STEP void on_even_pages(size_t size, size_t page)
+STATIC_FRAME void on_even_pages(size_t size, size_t page)
 {
 	take_locked(0);
 	for (size_t i = 0; i < size; i += 2 * page)
@@ -200,7 +200,7 @@ static void forks(void)
 
 static bool is_done;
 
-STEP void *wake_often(void *unused)
+STATIC_FRAME void *wake_often(void *unused)
 {
 	while (!__atomic_load_n(&is_done, __ATOMIC_RELAXED)) {
 		take_locked(0);
@@ -209,7 +209,7 @@ STEP void *wake_often(void *unused)
 	return unused;
 }
 
-STEP void *work(void *size)
+STATIC_FRAME void *work(void *size)
 {
 	by_allocator((size_t)size);
 	take_locked(0);
@@ -229,7 +229,7 @@ static void threads(void)
 	pthread_join(idle, NULL);
 }
 
-STEP void open_part(char *start, size_t size)
+STATIC_FRAME void open_part(char *start, size_t size)
 {
 	CHECK(mprotect(start, size, PROT_READ | PROT_WRITE) == 0);
 	touch(start, size);
@@ -327,19 +327,19 @@ static void reopens_stdin(void)
 	pthread_join(thread, NULL);
 }
 
-STEP void fill_between(size_t size, bool pauses)
+STATIC_FRAME void fill_between(size_t size, bool pauses)
 {
 	pauses ? usleep(1) : clock();
 	touch(bump(size), size);
 	pauses ? usleep(1) : clock();
 }
 
-STEP void timed(size_t size)
+STATIC_FRAME void timed(size_t size)
 {
 	fill_between(size, false);
 }
 
-STEP void with_pauses(size_t size)
+STATIC_FRAME void with_pauses(size_t size)
 {
 	fill_between(size, true);
 }
@@ -461,7 +461,7 @@ static void overflow(void)
 }
 
 /* Position-independent code finds a function's address in the slot that a tap would take. */
-STEP void *address_of_write(void)
+STATIC_FRAME void *address_of_write(void)
 {
 	return (void *)write;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-STEP void *take(size_t size)
+STATIC_FRAME void *take(size_t size)
 {
 	static char *next;
 
@@ -17,7 +17,7 @@ STEP void *take(size_t size)
 
 __asm__(".text\n.skip 1 << 19");
 
-STEP void work(void)
+STATIC_FRAME void work(void)
 {
 	take(24 << 20);
 	take(12 << 20);

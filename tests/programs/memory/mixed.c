@@ -15,7 +15,7 @@
 static char *arena;
 static size_t used;
 
-STEP char *map(size_t size, int flags)
+STATIC_FRAME char *map(size_t size, int flags)
 {
 	char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -30,42 +30,42 @@ static char *from_arena(size_t size)
 	return arena + used - size;
 }
 
-STEP void column(size_t size)
+STATIC_FRAME void column(size_t size)
 {
 	memset(from_arena(size), 1, size);
 }
 
-STEP void cache(size_t size)
+STATIC_FRAME void cache(size_t size)
 {
 	memset(from_arena(size), 1, size);
 }
 
-STEP void table(size_t size)
+STATIC_FRAME void table(size_t size)
 {
 	memset(malloc(size), 1, size);
 }
 
-STEP void scratch(size_t size)
+STATIC_FRAME void scratch(size_t size)
 {
 	free(memset(malloc(size), 1, size));
 }
 
-STEP void untouched(size_t size)
+STATIC_FRAME void untouched(size_t size)
 {
 	*(volatile char *)malloc(size) = 1;
 }
 
-STEP void reserved(size_t size)
+STATIC_FRAME void reserved(size_t size)
 {
 	map(size, MAP_PRIVATE);
 }
 
-STEP void segment(size_t size)
+STATIC_FRAME void segment(size_t size)
 {
 	memset(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 1, size);
 }
 
-STEP void unhooked(size_t size)
+STATIC_FRAME void unhooked(size_t size)
 {
 	long start =
 		syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
@@ -74,7 +74,7 @@ STEP void unhooked(size_t size)
 }
 
 /* Keeps one of every 128 blocks. */
-STEP void holes(size_t size)
+STATIC_FRAME void holes(size_t size)
 {
 	static char *blocks[1 << 16];
 	size_t count = size / 4096;

@@ -111,11 +111,11 @@ class Resident(Case):
     def test_the_text_marks_only_what_is_mostly_untouched(self):
         self.play("of_1g", "ballast")
         text = self.text("run.csv")
-        self.assertRegex(text, r"of_1g .*\n mostly untouched: 2.0 MiB of 1.0 GiB resident\n")
+        self.assertRegex(text, r"of_1g .*\n from .*\n mostly untouched: 2.0 MiB of 1.0 GiB resident\n")
         self.assertEqual(text.count("untouched"), 1)
         self.play("mapped")
         self.assertRegex(self.text("run.csv"),
-                         r"mapped .*\n mostly untouched: 6.0 MiB of 64.0 MiB resident\n")
+                         r"mapped .*\n from .*\n mostly untouched: 6.0 MiB of 64.0 MiB resident\n")
 
     def test_it_follows_filters_sums_differences_and_packs(self):
         def resident(*arguments):

@@ -126,7 +126,8 @@ class RealRuns(Uncached):
 
     def test_rows_lead_to_the_users_code(self):
         self.run_copy()
-        peak = self.text().split("Held at the peak\n")[1].splitlines()
+        peak = [line for line in self.text().split("Held at the peak\n")[1].splitlines()
+                if "mostly untouched" not in line]
         self.assertRegex(peak[0],
                          rf"7.6 MiB .* 1 block  shop::Shelf<>::stock \(names.cpp:{line_of('stock')}\)$")
         self.assertEqual(peak[1].strip(), f"from main (names.cpp:{line_of('main')})")
