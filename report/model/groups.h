@@ -14,7 +14,7 @@ struct hl_group {
 static const struct {
 	const char *key, *label; /* in the JSON, and for people */
 } hl_mapping_group_rows[HL_MAPPING_GROUPS + 1] = {
-	[HL_MAPPED_PRIVATE] = { "private", "private" },
+	[HL_MAPPED_PRIVATE] = { "anonymous", "anonymous" },
 	[HL_MAPPED_SHARED] = { "shared", "shared memory" },
 	[HL_MAPPED_FILE] = { "file", "file" },
 	[HL_MAPPED_HUGE] = { "hugetlb", "huge pages" },

@@ -40,14 +40,14 @@ pub fn measure@(rows: &[Row@]) -> usize {
 
 def print_row(name, process, own, found):
     print(f"\n{name}: its own counter {own / MIB:.1f} MiB, heapline {found / MIB:.1f} MiB "
-          f"({found / own - 1:+.1%}), {process['private_memory']['explained_share']:.1%} explained",
+          f"({found / own - 1:+.1%}), {process['footprint']['explained_share']:.1%} explained",
           file=sys.stderr)
 
 
 class Shares(harness.TestCase):
     def check(self, name, process, own, found, margin):
         print_row(name, process, own, found)
-        self.assertGreaterEqual(process["private_memory"]["explained_share"], 0.9)
+        self.assertGreaterEqual(process["footprint"]["explained_share"], 0.9)
         self.assertAlmostEqual(found, own, delta=margin * own)
 
     def measure(self, variable, steps, script, **environment):
@@ -166,7 +166,7 @@ class Shares(harness.TestCase):
         process = self.profile(*command)
         self.assertEqual([(found["family"], found["outcome"]) for found in process["allocators"]],
                          [("jemalloc", "hooked")])
-        found = process["private_memory"]["bytes"] + process["rss_highest"]["file_bytes"]
+        found = process["footprint"]["bytes"] + process["rss_highest"]["file_bytes"]
         self.check("rustc", process, own, found, HOOKED)
 
     def test_rust_with_a_global_allocator(self):

@@ -123,8 +123,11 @@ static char *put_moved(char *out, const char *code, struct hl_x86_instruction in
 {
 	uintptr_t target = target_of(code, instruction);
 
-	if (is_call(instruction)) /* push [constant] */
-		out = put_relative(out, "\xff\x35",
+	/* The processor predicts each return by the last call. Without a call here it would miss the return
+	 * of every frame outside as well. So this calls over one byte, and then replaces the return address:
+	 * call +1; int3; add rsp, 8; push [constant]. */
+	if (is_call(instruction))
+		out = put_relative(put(out, "\xe8\x01\0\0\0\xcc\x48\x83\xc4\x08", 10), "\xff\x35",
 		                   put_constant(constant, (uintptr_t)code + instruction.size));
 	switch (instruction.kind) {
 	case HL_X86_CALL:

@@ -352,7 +352,7 @@ void hl_json_process_members(struct hl_emitter *out, const struct hl_report_opti
 	hl_emit_bool(out, "reallocs_recorded", !data->histograms.lacks_reallocs);
 	for (int space = HL_SPACE_AFTER_HEAP; space < HL_SPACE_COUNT; space++)
 		hl_emit_bool(out, hl_space_rows[space].recorded_key, data->tables[space]);
-	write_footprint(out, "private_memory", &view->footprint);
+	write_footprint(out, "footprint", &view->footprint);
 	write_residency(out, "rss_highest", data, HL_RESIDENCY_HIGHEST);
 	write_residency(out, "rss_latest", data, HL_RESIDENCY_LATEST);
 	write_dumps(out, "dumps", &data->dumps);

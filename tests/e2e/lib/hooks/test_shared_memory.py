@@ -24,16 +24,16 @@ class SharedMemory(harness.TestCase):
     def test_each_kind_of_mapping(self):
         self.run_scene("kinds")
         on_disk = "shared" if self.execute("stat", "-Lfc%T", "/bin/sh").stdout == "tmpfs\n" else "file"
-        expected = Counter({("map", "private"): 1, ("map", "shared"): 2, ("map_memfd", "shared"): 3,
+        expected = Counter({("map", "anonymous"): 1, ("map", "shared"): 2, ("map_memfd", "shared"): 3,
                             ("map_zero", "shared"): 4, ("map_copy", "file"): 5})
         self.assertEqual(self.mapped(), [expected + Counter({("map", on_disk): 6})])
         text = self.execute(REPORT, "-n", "9", "run.csv").stdout
         self.assertRegex(text, r"3\.0 MiB .* map_memfd \(shared\.c:\d+\) \[shared memory\]\n")
-        self.assertRegex(text, r"1\.0 MiB .* map \(shared\.c:\d+\) \[private\]\n")
+        self.assertRegex(text, r"1\.0 MiB .* map \(shared\.c:\d+\) \[anonymous\]\n")
 
     def test_shmdt_spares_what_was_mapped_over_the_segment(self):
         self.run_scene("segments")
-        self.assertEqual(self.mapped(), [{("attach", "shared"): 2, ("map", "private"): 1}])
+        self.assertEqual(self.mapped(), [{("attach", "shared"): 2, ("map", "anonymous"): 1}])
         self.assertEqual(self.mapped(cost="peak_bytes"), [{("attach", "shared"): 8}])
         (process,) = self.document["processes"]
         self.assertEqual(harness.total(process["mmap_sites"], "requested_bytes"), 12 * MIB - 100)
@@ -41,12 +41,12 @@ class SharedMemory(harness.TestCase):
 
     def test_mremap_keeps_the_kind(self):
         self.run_scene("remaps")
-        self.assertEqual(self.mapped(), [{("resize", "shared"): 2, ("resize", "private"): 3}])
+        self.assertEqual(self.mapped(), [{("resize", "shared"): 2, ("resize", "anonymous"): 3}])
 
     def test_a_child_inherits_each_kind_and_a_sum_counts_it_once(self):
         self.run_scene("forks")
-        parent = {("attach", "shared"): 3, ("map", "private"): 4}
-        self.assertEqual(self.mapped(), [parent, {("inherited", "shared"): 2, ("inherited", "private"): 4}])
+        parent = {("attach", "shared"): 3, ("map", "anonymous"): 4}
+        self.assertEqual(self.mapped(), [parent, {("inherited", "shared"): 2, ("inherited", "anonymous"): 4}])
         self.assertEqual(self.mapped("--merge"), [parent])
 
     def test_a_filter_that_kills_for_heaplines_questions(self):

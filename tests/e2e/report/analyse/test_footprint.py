@@ -19,7 +19,7 @@ class Mixed(Case):
         return [(round(float(row[1])), row[2], row[3]) for row in found if row]
 
     def parts(self, *arguments):
-        parts = self.process(*arguments)["private_memory"]
+        parts = self.process(*arguments)["footprint"]
         self.assertEqual(sum(parts[key] for key in parts if key.endswith("_bytes")), parts["bytes"])
         return parts
 
