@@ -20,6 +20,8 @@ struct hl_lock {
 __attribute__((warn_unused_result)) bool hl_lock(struct hl_lock *lock);
 /* As hl_lock, with a time of the caller's choice. Giving up does not make other callers give up. */
 __attribute__((warn_unused_result)) bool hl_lock_within(struct hl_lock *lock, uint32_t patience_ns);
+/* A fork's patience. A garbage collector may fork while it has stopped the holder. */
+enum { HL_FORK_PATIENCE_NS = 200000000 };
 __attribute__((warn_unused_result)) bool hl_try_lock(struct hl_lock *lock);
 void hl_unlock(struct hl_lock *lock);
 

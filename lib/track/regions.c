@@ -84,7 +84,7 @@ void hl_regions_unlock(void)
 /* It sleeps on the lock. Threads that map all the time could starve one that only tried it now and then. */
 void hl_regions_before_fork(void)
 {
-	if (!hl_lock(&hl_regions.lock))
+	if (!hl_lock_within(&hl_regions.lock, HL_FORK_PATIENCE_NS))
 		return;
 	drain();
 	HL_PUBLISH(hl_regions.is_held_for_fork, true);

@@ -427,7 +427,8 @@ bool hl_pools_next_block(uint32_t *id, size_t least, struct hl_pool_extent *exte
 
 void hl_pools_before_fork(void)
 {
-	if (HL_LOAD(pools.is_used) && !hl_locks_are_in_use() && hl_lock(&pools.lock))
+	if (HL_LOAD(pools.is_used) && !hl_locks_are_in_use() &&
+	    hl_lock_within(&pools.lock, HL_FORK_PATIENCE_NS))
 		HL_STORE(pools.is_held_for_fork, true);
 }
 
