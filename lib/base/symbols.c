@@ -51,7 +51,8 @@ static bool consider(const struct hl_dynamic_tables *tables, uint32_t index, con
 	enum { NOT_DEFAULT = 0x8000 };
 	const ElfW(Sym) *symbol = &tables->symbols[index];
 
-	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+	if ((symbol->st_shndx == SHN_UNDEF) != tables->wants_import ||
+	    ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
 	    strcmp(tables->strings + symbol->st_name, name) != 0)
 		return false;
 	bool is_default = !tables->versions || !(tables->versions[index] & NOT_DEFAULT);

@@ -44,7 +44,8 @@ struct hl_dynamic_tables {
 	const uint32_t *gnu_hash, *sysv_hash;
 	const uint16_t *versions;
 	const ElfW(Verneed) * needs;
-	bool wants_old; /* set it to find only versions that are not the default */
+	bool wants_old;    /* set it to find only versions that are not the default */
+	bool wants_import; /* set it to find an import, among the few that are hashed, and no definition */
 };
 
 struct hl_dynamic_tables hl_dynamic_tables_of(const struct link_map *object);

@@ -44,7 +44,9 @@ static uint32_t find_import(const struct link_map *object, const char *name)
 		    tables.symbols[index].st_shndx == SHN_UNDEF && strcmp(other, name) == 0)
 			return index;
 	}
-	return 0;
+	/* GNU ld also hashes the imports of a program that takes their addresses. */
+	tables.wants_import = true;
+	return object == _r_debug.r_map ? hl_symbol_index(&tables, name) : 0;
 }
 
 bool hl_is_imported(const struct link_map *object, const char *name)

@@ -389,8 +389,10 @@ static void *read_for_ever(void *fd)
 /* With a block of zeros for its TLS, as Chromium's helper has. */
 static int fill_without_tls(void *unused)
 {
+	struct timespec now;
+
 	by_memset(2 * MIB);
-	return unused || poll(NULL, 0, 0) < 0;
+	return unused || clock_gettime(CLOCK_MONOTONIC, &now) < 0;
 }
 
 /* A stack with a guard page below it. */

@@ -63,7 +63,10 @@ class Checks(harness.TestCase):
                 none, some = self.record("none.csv"), self.record("some.csv")
                 allocs, frees, live = (some[key] - none[key]
                                        for key in ("allocs", "frees", "live_heap_at_exit_bytes"))
-                self.assertEqual([allocs, allocs - frees, live], [int(word) for word in output.split()])
+                *counts, size = map(int, output.split())
+                self.assertEqual([allocs, allocs - frees], counts)
+                # mimalloc 3.0 may give an aligned block a larger size at its free than it did at first.
+                self.assertAlmostEqual(live, size, delta=1024 if family == "mimalloc" else 0)
 
 
 class BuiltIn(Checks):
@@ -156,6 +159,16 @@ class BuiltIn(Checks):
         self.assertEqual(total(sites_in(process, "global::index"), "leaked_bytes"), taken)
         self.assertRegex(self.execute(harness.REPORT, "run.csv").stdout,
                          r"Held at the peak\n.* global::index \(global.rs:\d+\)")
+
+    def test_a_program_that_takes_the_addresses_of_its_imports(self):
+        """The linker then lists those imports among the exports."""
+        (self.folder / "addresses.c").write_text(
+            "#include <sys/mman.h>\nvoid *address(void) { return (void *)madvise; }\n")
+        self.execute("gcc", "-fno-pic", "-c", "addresses.c")
+        (self.folder / "main.c").write_text("void run_entries(int);\nint main(void) { run_entries(1); }\n")
+        self.execute("g++", "-no-pie", "-pthread", "-xc", "main.c", "-xnone", "addresses.o", renamed_object(),
+                     renamed_jemalloc(), "-o", "takes")
+        self.assertEqual(self.outcomes(self.profile("./takes")), [("jemalloc", "hooked")])
 
     def test_a_destroyed_heap_leaves_nothing(self):
         for order in (["-lmimalloc"], ["-lc", "-lmimalloc"]):

@@ -23,7 +23,9 @@ def held_by(process, function):
 
 
 def size_in_mimalloc(size):
-    """Asks a mimalloc that has the same size classes as Python's."""
+    """Up to 128 KiB, any mimalloc has the same size classes as Python's. Above, that takes whole pages."""
+    if size > 128 << 10:
+        return -(-size // 4096) * 4096
     good_size = MIMALLOC.mi_good_size
     good_size.argtypes, good_size.restype = [ctypes.c_size_t], ctypes.c_size_t
     return good_size(size)
