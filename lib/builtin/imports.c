@@ -53,9 +53,7 @@ static void redirect(struct hl_slot slot, void *context)
 		    hl_symbol_first(slot.name).object != allocator.library)
 			continue;
 		hl_entry_function *hook = hook_for(&allocator.entries[i]);
-		if (!hook || !hl_slot_write((struct hl_loaded_binary){ object->map, object->headers,
-		                                                       object->header_count },
-		                            slot.address, (void *)hook))
+		if (!hook || !hl_slot_write(hl_object_binary(object), slot.address, (void *)hook))
 			hl_note_loss(HL_LOSS_UNSEEN);
 	}
 }

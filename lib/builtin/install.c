@@ -125,7 +125,7 @@ static enum hl_allocator_outcome patch(const struct hl_object *object, const str
 		[HL_DETOUR_FORBIDDEN] = HL_ALLOCATOR_FORBIDDEN,
 		[HL_DETOUR_NO_ROOM] = HL_ALLOCATOR_NO_ROOM,
 	};
-	struct hl_loaded_binary binary = { object->map, object->headers, object->header_count };
+	struct hl_loaded_binary binary = hl_object_binary(object);
 
 	return outcomes[hl_detours_install(binary, detours, count)];
 }

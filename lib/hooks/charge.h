@@ -53,6 +53,13 @@ HL_INLINE void hl_call_release(const struct hl_hook_call *call, struct hl_live_b
 	}
 }
 
+/* For a block that is not malloc's, whose shadow entry has `cell`. */
+static inline void hl_call_count_pooled(const struct hl_hook_call *call, uint32_t cell, int64_t change)
+{
+	if (cell != HL_SHADOW_IGNORED)
+		HL_ATOMIC_ADD((call->thread ? call->thread : &hl_shared_thread)->pooled_blocks, change);
+}
+
 HL_INLINE bool hl_call_is_traced(const struct hl_hook_call *call)
 {
 	return HL_UNLIKELY(HL_SETTING(TRACE_ENABLED)) && call->mode == HL_MODE_PROFILE;

@@ -24,12 +24,6 @@ static struct hl_live_block describe(const struct hl_sized_allocator *allocator,
 		                       hl_sized_key(address) };
 }
 
-static void count_block(const struct hl_hook_call *call, uint32_t cell, int64_t change)
-{
-	if (cell != HL_SHADOW_IGNORED)
-		HL_ATOMIC_ADD((call->thread ? call->thread : &hl_shared_thread)->pooled_blocks, change);
-}
-
 static struct taken_block take_by_asking(const struct hl_sized_allocator *allocator,
                                          const struct hl_hook_call *call, void *address)
 {
@@ -53,7 +47,7 @@ static struct taken_block take_from_entries(const struct hl_hook_call *call, voi
 
 	if (!held.size)
 		return (struct taken_block){ HL_NO_BLOCK, HL_SHADOW_IGNORED, false };
-	count_block(call, old.cell, -1);
+	hl_call_count_pooled(call, old.cell, -1);
 	if (call->mode == HL_MODE_PROFILE)
 		hl_blocks_note_leaving(call->thread, old.block);
 	return old;
@@ -93,7 +87,7 @@ static void put(const struct hl_hook_call *call, struct taken_block held)
 {
 	if (hl_sized_put(held.block.address,
 	                 (struct hl_sized_block){ held.block.size, held.cell, held.is_watched }))
-		count_block(call, held.cell, 1);
+		hl_call_count_pooled(call, held.cell, 1);
 	else
 		hl_note_loss(HL_LOSS_FREES);
 }

@@ -41,16 +41,14 @@ static void redirect(struct hl_slot slot, void *context)
 		hook = glibc_hook;
 	else if (!leads_to(library, slot, hl_binaries_find_after(library->own, slot.name)))
 		return;
-	hl_slot_write((struct hl_loaded_binary){ object->map, object->headers, object->header_count },
-	              slot.address, hook);
+	hl_slot_write(hl_object_binary(object), slot.address, hook);
 }
 
 static void redirect_all(const struct hl_object *object, const struct hl_lookup_scope *scope)
 {
 	struct library library = { object, scope, hl_symbol_own_object() };
 
-	hl_slots_visit_all((struct hl_loaded_binary){ object->map, object->headers, object->header_count },
-	                   redirect, &library);
+	hl_slots_visit_all(hl_object_binary(object), redirect, &library);
 }
 
 void hl_deepbind_examine(const struct hl_object *object)

@@ -4,6 +4,7 @@
 #ifndef HL_UNWIND_OBJECT_H
 #define HL_UNWIND_OBJECT_H
 
+#include "bind/slots.h"
 #include "common/sys/strbuf.h"
 
 #include <limits.h>
@@ -19,6 +20,12 @@ struct hl_object {
 	const uint8_t *eh_frame_hdr; /* NULL if it has none */
 	bool has_holes;              /* the kernel mapped it, so others may lie between its segments */
 };
+
+/* The part of it that lib/bind needs. */
+static inline struct hl_loaded_binary hl_object_binary(const struct hl_object *object)
+{
+	return (struct hl_loaded_binary){ object->map, object->headers, object->header_count };
+}
 
 void hl_object_init(void);
 bool hl_object_find(uintptr_t address, struct hl_object *object);

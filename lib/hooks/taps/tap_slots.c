@@ -80,9 +80,7 @@ static void tap_slot(struct hl_slot slot, void *context)
 		void *bound = HL_LOAD(*slot.address);
 		if (bound == tap->wrapped ||
 		    (hl_object_holds(object, (uintptr_t)bound) && would_bind_alike(object->map, tap)))
-			hl_slot_write((struct hl_loaded_binary){ object->map, object->headers,
-			                                         object->header_count },
-			              slot.address, tap->wrapper);
+			hl_slot_write(hl_object_binary(object), slot.address, tap->wrapper);
 	}
 }
 

@@ -49,17 +49,7 @@ HL_INLINE void *end_realloc(void *old, void *block, size_t size, const struct hl
 }
 
 #define POOL_HOOKS(name, domain) \
-	static void *name##_malloc(void *context, size_t size) \
-	{ \
-		hl_wrapper_begin(domain, size, HL_HOOK_FRAME); \
-		return end_alloc(hl_wrapped[domain].malloc(context, size), size, HL_HOOK_FRAME, domain); \
-	} \
-	static void *name##_calloc(void *context, size_t count, size_t size) \
-	{ \
-		hl_wrapper_begin(domain, (count) * (size), HL_HOOK_FRAME); \
-		return end_alloc(hl_wrapped[domain].calloc(context, count, size), (count) * (size), \
-		                 HL_HOOK_FRAME, domain); \
-	} \
+	HL_WRAP_ALLOCS(name, domain, end_alloc) \
 	static void *name##_realloc(void *context, void *block, size_t size) \
 	{ \
 		hl_wrapper_begin(domain, size, HL_HOOK_FRAME); \

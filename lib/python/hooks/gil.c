@@ -181,7 +181,7 @@ static void *wrapper_for(enum import import, void *target, const struct hl_objec
 
 static void hook_binary(const struct hl_object *object)
 {
-	struct hl_loaded_binary binary = { object->map, object->headers, object->header_count };
+	struct hl_loaded_binary binary = hl_object_binary(object);
 	struct found_slots found = { 0 };
 
 	if (object->map == real.python)

@@ -10,12 +10,6 @@ struct pooled_block {
 	uint32_t cell;
 };
 
-static void count_pooled(const struct hl_hook_call *call, uint32_t cell, int64_t change)
-{
-	if (cell != HL_SHADOW_IGNORED)
-		HL_ATOMIC_ADD((call->thread ? call->thread : &hl_shared_thread)->pooled_blocks, change);
-}
-
 /* Empties the entry, which may be NULL, and returns what it held. */
 HL_INLINE struct pooled_block take(const struct hl_hook_call *call, const void *address, uint32_t *entry)
 {
@@ -24,7 +18,7 @@ HL_INLINE struct pooled_block take(const struct hl_hook_call *call, const void *
 	struct pooled_block old = { { .address = address, .size = hl_pooled_size_in(*entry) },
 		                    hl_pooled_cell_in(*entry) };
 	*entry = 0;
-	count_pooled(call, old.cell, -1);
+	hl_call_count_pooled(call, old.cell, -1);
 	return old;
 }
 
@@ -52,7 +46,7 @@ static void charge(const struct hl_hook_call *call, struct hl_live_block block, 
 	/* The slow work of either call may have swept the entry's leaf away. */
 	uint32_t *entry = make_entry(block.key);
 	if (entry) {
-		count_pooled(call, *entry, 1);
+		hl_call_count_pooled(call, *entry, 1);
 		*entry = hl_pooled_entry(*entry, block.size);
 	}
 }

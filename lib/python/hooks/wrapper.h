@@ -33,4 +33,18 @@ HL_INLINE void *hl_wrapper_end(void *block)
 	return block;
 }
 
+/* Defines NAME_malloc and NAME_calloc. `end` records the block, and calls hl_wrapper_end. */
+#define HL_WRAP_ALLOCS(name, domain, end) \
+	static void *name##_malloc(void *context, size_t size) \
+	{ \
+		hl_wrapper_begin(domain, size, HL_HOOK_FRAME); \
+		return end(hl_wrapped[domain].malloc(context, size), size, HL_HOOK_FRAME, domain); \
+	} \
+	static void *name##_calloc(void *context, size_t count, size_t size) \
+	{ \
+		hl_wrapper_begin(domain, (count) * (size), HL_HOOK_FRAME); \
+		return end(hl_wrapped[domain].calloc(context, count, size), (count) * (size), HL_HOOK_FRAME, \
+		           domain); \
+	}
+
 #endif
