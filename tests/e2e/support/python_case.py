@@ -3,6 +3,7 @@
 They run with the Python that runs the tests, and with each one in HL_PYTHONS, a list like PATH. Each is
 put in a clean environment first.
 """
+import csv
 import functools
 import os
 
@@ -75,6 +76,16 @@ class Case(report_case.Case):
                 site["script"] = [[frame["function"], frame["file"], frame["line"]]
                                   for frame in site["frames"] if frame.get("python") and frame["file"]]
         return report["processes"]
+
+    def assert_trace_is_in_order(self, process):
+        live = {}
+        for event in csv.DictReader(self.run_report("--trace", "-", "run.csv").stdout.splitlines()):
+            if event["call"] in ("free", "realloc"):
+                del live[event["old_address" if event["call"] == "realloc" else "address"]]
+            if event["call"] in ("malloc", "realloc"):
+                self.assertNotIn(event["address"], live)
+                live[event["address"]] = int(event["usable_size"])
+        self.assertEqual(sum(live.values()), process["live_heap_at_exit_bytes"])
 
     def run_script(self, python, script, *arguments, options="", **more):
         """Returns the first process. self.result has the output."""

@@ -1,11 +1,10 @@
 /* touched SCENE...: allocates blocks and touches parts of them. In the end it asks mincore about each block,
  * and prints a line for each function that allocated: its name, the bytes, and those in resident pages. */
 #include "cases/case.h"
+#include "memory/forbid.h"
 
 #include <fcntl.h>
 #include <heapline.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <stddef.h>
 #include <sys/prctl.h>
@@ -194,15 +193,7 @@ static void late_spike(void)
 
 static void sandbox(void)
 {
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, filter }) == 0);
+	forbid(SYS_process_vm_readv, SECCOMP_RET_KILL_PROCESS, prctl);
 }
 
 /* The child goes on with the next scenes. */

@@ -1,5 +1,4 @@
 """Python's own blocks count once each. The sizes come from tracemalloc, or are known beforehand."""
-import csv
 import ctypes
 import json
 import signal
@@ -163,14 +162,7 @@ class Domains(Case):
 
     def test_the_trace_has_them_in_order(self):
         process = self.run_domains("trace:enabled=true")
-        live = {}
-        for event in csv.DictReader(self.run_report("--trace", "-", "run.csv").stdout.splitlines()):
-            if event["call"] in ("free", "realloc"):
-                del live[event["old_address" if event["call"] == "realloc" else "address"]]
-            if event["call"] in ("malloc", "realloc"):
-                self.assertNotIn(event["address"], live)
-                live[event["address"]] = int(event["usable_size"])
-        self.assertEqual(sum(live.values()), process["live_heap_at_exit_bytes"])
+        self.assert_trace_is_in_order(process)
 
     def test_sampling_counts_every_block(self):
         """A trace keeps all calls off the short paths."""

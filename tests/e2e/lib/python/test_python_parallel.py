@@ -1,5 +1,4 @@
 """Free-threaded builds and Python's own mimalloc. A Python that has neither must pass these tests too."""
-import csv
 
 from harness import PROGRAMS, SOURCE_DIR, run, sites_in, total
 from python_case import SCRIPTS, Case, ask, line_of, mimalloc_or_pools, with_each_mimalloc, with_each_python
@@ -54,14 +53,7 @@ class Threads(Case):
     @with_each_mimalloc
     def test_the_trace_is_in_order(self, python):
         process = self.run_case(python, "exchange", 1000, "trace:enabled=true")
-        live = {}
-        for event in csv.DictReader(self.run_report("--trace", "-", "run.csv").stdout.splitlines()):
-            if event["call"] in ("free", "realloc"):
-                del live[event["old_address" if event["call"] == "realloc" else "address"]]
-            if event["call"] in ("malloc", "realloc"):
-                self.assertNotIn(event["address"], live)
-                live[event["address"]] = int(event["usable_size"])
-        self.assertEqual(sum(live.values()), process["live_heap_at_exit_bytes"])
+        self.assert_trace_is_in_order(process)
 
     @with_each_mimalloc
     def test_sampling_keeps_the_totals(self, python):

@@ -7,16 +7,18 @@ import harness
 
 MIB = 1 << 20
 HELPERS = ("take_locked", "touch", "map", "fill_between")
+HAZARDS = {"sandboxed", "sandboxed_unseen", "reopens_stdin", "hazards", "overflow", "tells_of_taps"}
 
 
-def program(*flags):
-    return harness.compile_program("memory/arena.c", "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,-z,now",
-                                   "-ldl", *flags)
+def program(scene, *flags):
+    source = "memory/arena_hazards.c" if scene in HAZARDS else "memory/arena.c"
+    return harness.compile_program(source, "-fno-builtin", "-U_FORTIFY_SOURCE", "-Wl,-z,now", "-ldl", *flags)
 
 
 class Pages(harness.TestCase):
     def run_scene(self, scene, *settings, flags=(), **options):
-        self.result = self.heapline("-q", "-o", "run.csv", *settings, program(*flags), scene, **options)
+        self.result = self.heapline("-q", "-o", "run.csv", *settings, program(scene, *flags), scene,
+                                    **options)
         self.document = self.report()
         self.process = self.document["processes"][0]
 
